@@ -1,0 +1,1 @@
+"""Three gates around coding agents: each tool call, each commit, each merge."""

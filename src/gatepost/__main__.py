@@ -1,0 +1,3 @@
+from gatepost.surfaces.cli import main
+
+main()

@@ -1,0 +1,81 @@
+"""A clone in which `gatepost init` has run: its target, its state and the policy in force."""
+
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+
+from gatepost.config import POLICY_FILE, Policy
+from gatepost.config.layers import Layer, file_layer, load
+from gatepost.core.digest import digest
+from gatepost.core.error import Exit, GatepostError
+from gatepost.git import Git
+from gatepost.git.repository import Repository
+from gatepost.locks import locked
+from gatepost.places import Places
+
+TARGET_SETTING = "gatepost.target"
+
+
+class Clone:
+    def __init__(self, git: Git, repository: Repository, places: Places) -> None:
+        self.git = git.at(repository.root)
+        self.root = repository.root
+        self.common = repository.common
+        self.places = places
+        self.state = repository.common / "gatepost"
+        self.ledger_file = self.state / "ledger.sqlite"
+        self.pinned_file = self.state / "pinned.toml"  # stands in until the target has a gatepost.toml
+        self.override_file = self.state / "config.toml"
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        return self.git.settings()
+
+    @property
+    def initialised(self) -> bool:
+        return TARGET_SETTING in self.settings
+
+    @property
+    def target(self) -> str:
+        if not self.initialised:
+            message = f"Gatepost is not set up in {self.root}"
+            raise GatepostError("not-initialised", message, "gatepost init", Exit.USAGE)
+        return self.settings[TARGET_SETTING]
+
+    @property
+    def key(self) -> str:
+        """Tells this clone from the user's others."""
+        return digest(bytes(self.common))[:12]
+
+    def lock_file(self, name: str) -> Path:
+        return self.state / "locks" / name
+
+    def repository_lock(self) -> AbstractContextManager[None]:
+        """For git work that must not overlap. It is never held across an agent or a check."""
+        return locked(self.lock_file("repository"))
+
+    def target_ref(self, remote: str) -> str:
+        return f"refs/remotes/{remote}/{self.target}" if remote else f"refs/heads/{self.target}"
+
+    @cached_property
+    def policy(self) -> Policy:
+        """The policy on the target as this clone last saw it. The local branch only names the remote."""
+        local = self.policy_at(self.target_ref(""))
+        if not local.land.remote:
+            return local
+        committed = self._committed(self.target_ref(local.land.remote))
+        return self._layered(committed) if committed else local
+
+    def policy_at(self, revision: str) -> Policy:
+        pinned = Layer("The gatepost.toml that init pinned", file_layer(self.pinned_file).content, "gatepost init")
+        return self._layered(self._committed(revision) or pinned)
+
+    def _committed(self, revision: str) -> Layer | None:
+        content = self.git.blob(revision, POLICY_FILE)
+        if content is None:
+            return None
+        repair = f"git switch {self.target} && $EDITOR {POLICY_FILE} && git commit {POLICY_FILE}"
+        return Layer(f"{POLICY_FILE} on {self.target}", content, repair)
+
+    def _layered(self, project: Layer) -> Policy:
+        return load([file_layer(self.places.config_file), project, file_layer(self.override_file)])

@@ -1,0 +1,36 @@
+"""The policy: every setting, with its default beside it."""
+
+from msgspec import field
+
+from gatepost.config.actions import Actions, Rules
+from gatepost.config.checks import Check, Workspace
+from gatepost.config.context import Context
+from gatepost.config.guards import Guards
+from gatepost.config.landing import Land, OnError
+from gatepost.config.roles import Binding
+from gatepost.config.section import Section
+from gatepost.config.undo import Undo
+from gatepost.config.work import Work
+
+POLICY_FILE = "gatepost.toml"
+
+
+class Policy(Section):
+    checks: dict[str, Check] = field(default_factory=dict)
+    workspace: Workspace = Workspace()
+    roles: dict[str, Binding] = field(default_factory=dict)
+    land: Land = Land()
+    on_error: OnError = OnError()
+    rules: Rules = Rules()
+    actions: Actions = Actions()
+    work: Work = Work()
+    guards: Guards = Guards()
+    undo: Undo = Undo()
+    context: Context = Context()
+
+    def binding(self, role: str) -> Binding | None:
+        """Who fills a role. A reviewer that nothing binds is a person; any other such role is vacant."""
+        binding = self.roles.get(role) or self.roles.get("default")
+        if binding is None:
+            return Binding(person=True) if role == "reviewer" else None
+        return None if binding.none else binding

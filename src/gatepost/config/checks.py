@@ -1,0 +1,22 @@
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from gatepost.config.section import Seconds, Section
+
+
+class Check(Section):
+    run: Annotated[str, Meta(min_length=1)]  # by `sh -c`, at the root of the tree under test
+    at: tuple[Literal["commit", "land"], ...] = ("commit", "land")  # the gates that run it
+    paths: tuple[str, ...] = ()  # gitignore patterns; with any, it runs only when a changed path matches
+    timeout: Seconds = 1800
+    exclusive: bool = False  # never run beside another candidate's checks
+
+
+class Workspace(Section):
+    setup: str = ""  # prepares a fresh checkout, and runs again when the lock files change
+    keep: tuple[str, ...] = ()  # all that survives between candidates in a reused checkout
+    timeout: Seconds = 1800  # for `setup`
+    env: tuple[str, ...] = ()  # variables that agents and checks get although they hold credentials
+    writable: tuple[str, ...] = ()  # further paths that confined agents and checks may write
+    confine: bool = True  # have the operating system confine agents and checks

@@ -1,0 +1,5 @@
+from gatepost.config.section import Section
+
+
+class Context(Section):
+    pass

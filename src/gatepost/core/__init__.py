@@ -1,0 +1,1 @@
+"""The shared words as types, and the ports that join the parts."""

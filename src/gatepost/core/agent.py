@@ -1,0 +1,63 @@
+"""The one port for agents: give a role a brief, get a typed result."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Generic, Literal, Protocol, TypeVar
+
+from msgspec import Struct
+
+from gatepost.core.error import GatepostError
+from gatepost.core.stop import Stop
+
+T = TypeVar("T")
+
+
+class Brief(Struct, frozen=True, kw_only=True):
+    role: str
+    instructions: str
+    facts: Mapping[str, object]  # labelled data, never instructions; each value is encodable as JSON
+    cwd: Path
+    writes: bool = False  # whether the agent may change files under `cwd`
+
+
+class Verdict(Struct, frozen=True):
+    verdict: Literal["pass", "fail"]
+    notes: str = ""
+    redirect: Literal["plan", "implement"] | None = None  # with "fail", where the goal should go back to
+
+
+class Report(Struct, frozen=True, forbid_unknown_fields=True):
+    """The result of a role that answers in prose. An answer that is not this object is all `notes`."""
+
+    notes: str = ""
+    verdict: Literal["pass", "fail"] | None = None
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    seconds: float = 0
+    tokens: int = 0
+    cost: float = 0  # in US dollars, where the host reports it
+
+
+class Answer(Struct, Generic[T], frozen=True):
+    value: T
+    by: str  # who really answered, such as "command", "host claude (claude-opus-4-5)" or "person"
+    usage: Usage = Usage()
+    confinement: str = "none"
+
+
+class AgentFailed(GatepostError):
+    """No result came. The code is provider-error, unreadable-answer, stalled or timed-out."""
+
+    def __init__(self, code: str, message: str, next: str, output: str = "") -> None:
+        super().__init__(code, message, next)
+        self.output = output
+
+
+class PersonNeeded(Exception):
+    """The role is bound to a person, and there is none at a terminal."""
+
+
+class Agents(Protocol):
+    def run(self, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
+        """Raises AgentFailed, PersonNeeded, or Stopped once `stop` is set. The role must be bound."""

@@ -1,0 +1,28 @@
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Ending(StrEnum):
+    EXITED = "exited"
+    STALLED = "stalled"
+    TIMED_OUT = "timed-out"
+
+
+class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One run of one check, bound to the tree that it saw."""
+
+    name: str
+    command: str
+    definition: str  # a digest of everything in the policy that decides how the check runs
+    tree: str
+    exit_code: int
+    seconds: float
+    output: str  # secrets redacted, and the middle cut from a long one
+    ending: Ending = Ending.EXITED
+    altered: tuple[str, ...] = ()  # tracked files that the check changed, so that it did not judge `tree`
+    confinement: str = "none"
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and self.ending is Ending.EXITED and not self.altered

@@ -1,0 +1,25 @@
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Protocol
+
+Launch = tuple[Sequence[str], Mapping[str, str]]
+
+
+class Sandbox(Protocol):
+    @property
+    def mechanism(self) -> str:
+        """What the evidence calls it; "none" when nothing is enforced."""
+
+    def confine(
+        self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool
+    ) -> AbstractContextManager[Launch]:
+        """The command line and environment that run a program confined to a checkout."""
+
+
+class Unconfined:
+    mechanism = "none"
+
+    @contextmanager
+    def confine(self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool) -> Iterator[Launch]:
+        yield argv, env

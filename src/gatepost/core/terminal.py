@@ -1,0 +1,22 @@
+"""How an operation reaches whoever called it while it is still running."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+
+class Progress(Struct, frozen=True):
+    subject: str  # a later report on the same subject replaces this one in a live view
+    state: str
+    detail: str = ""
+
+
+class Terminal(Protocol):
+    """A person at a keyboard."""
+
+    def show(self, text: str, *, diff: bool = False) -> None: ...
+
+    def choose(self, question: str, choices: Sequence[str], default: str | None = None) -> str: ...
+
+    def ask(self, question: str) -> str: ...

@@ -1,0 +1,34 @@
+from collections.abc import Iterable
+
+
+def short(commit: str) -> str:
+    return commit[:10]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    every = list(names)
+    shown = ", ".join(every[:most])
+    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
+
+
+def headline(text: str, most: int = 72) -> str:
+    line = text.strip().partition("\n")[0].strip()
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the likeliest of the known words, or all of them."""
+    from difflib import get_close_matches
+
+    choices = sorted(known)
+    match = get_close_matches(word, choices, n=1, cutoff=0.5)
+    return f"Did you mean `{match[0]}`?" if match else f"Choose from: {listed(choices, 20)}."
+
+
+def printable(text: str) -> str:
+    """Paths keep their undecodable bytes as surrogates, which neither JSON nor a terminal can carry."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -1,0 +1,35 @@
+from pathlib import Path
+
+from msgspec import Struct
+
+from gatepost.core.error import Exit, GatepostError
+from gatepost.git import Git
+
+
+class Repository(Struct, frozen=True):
+    root: Path  # of the checkout that the caller is in
+    common: Path  # the git directory that all of the clone's checkouts share
+
+
+class Worktree(Struct, frozen=True):
+    path: Path
+    branch: str | None
+
+
+def find_repository(git: Git) -> Repository:
+    done = git.attempt("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+    if done.code:
+        message = f"{git.cwd} is not in a git checkout: {done.stderr.removeprefix('fatal: ')}"
+        raise GatepostError("no-repository", message, "git init", Exit.USAGE)
+    root, common = done.text.split("\n")
+    return Repository(Path(root), Path(common))
+
+
+def worktrees(git: Git) -> list[Worktree]:
+    found = []
+    for record in git.text("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
+        fields = {name: value for name, _, value in (field.partition(" ") for field in record.split("\0"))}
+        if "bare" not in fields and "prunable" not in fields:
+            branch = fields.get("branch", "").removeprefix("refs/heads/")
+            found.append(Worktree(Path(fields["worktree"]), branch or None))
+    return found

@@ -1,0 +1,51 @@
+"""Kernel locks: freed the moment that their holder dies, and never taken from one that is only stopped."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class Lock:
+    """One holder at a time, between threads as between processes. Each holder makes its own Lock."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._descriptor: int | None = None
+
+    @property
+    def held(self) -> bool:
+        return self._descriptor is not None
+
+    def acquire(self, *, wait: bool) -> bool:
+        if self.held:
+            return True
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            self._descriptor = descriptor
+        except BlockingIOError:
+            pass
+        finally:
+            if not self.held:
+                os.close(descriptor)
+        return self.held
+
+    def release(self) -> None:
+        if self._descriptor is not None:
+            # Closing is not enough while a child that another thread has just forked shares the descriptor.
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
+            os.close(self._descriptor)
+            self._descriptor = None
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    lock = Lock(path)
+    lock.acquire(wait=True)
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,69 @@
+"""Recognising credentials in text."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+
+REDACTED = "[redacted]"
+
+# Formats that say what they are, so that a match is reason enough to refuse a commit.
+_FORMATS = {
+    "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----[\w\s+/=:,\\]*",
+    "AWS access key": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
+    "GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})",
+    "GitLab token": r"\bglpat-[\w-]{20,}",
+    "Slack token": r"\bxox[abeprs]-[0-9][A-Za-z0-9-]{15,}",
+    "Stripe key": r"\b[sr]k_live_[A-Za-z0-9]{16,}",
+    "Google API key": r"\bAIza[\w-]{35}",
+    "model provider key": r"\bsk-(?:(?:ant|proj|svcacct|or)-[\w-]{24,}|[A-Za-z0-9]{40,})",
+    "npm token": r"\bnpm_[A-Za-z0-9]{36}",
+    "PyPI token": r"\bpypi-AgE[\w-]{50,}",
+    "Hugging Face token": r"\bhf_[A-Za-z]{34}\b",
+}
+_NAME = r"(?:token|secret|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
+# Places where a credential usually stands: reason enough to hide the value, and for nothing more.
+_PLACES = (
+    rf"{_NAME}[\"']?(?:=|[ \t]?[=:][ \t]?[\"'])[\"']?([^\s\"'$&;]{{6,}})",
+    rf"--{_NAME} [\"']?([^\s\"'$-][^\s\"']{{5,}})",
+    r"\b(?:bearer|authorization: (?:basic|token)|api-key:) ([\w.~+/=-]{8,})",
+    r"://[^\s/:@]{0,100}:([^\s/@$]{1,200})@",
+    r"\b(eyJ[\w-]{10,500}\.eyJ[\w-]{10,}\.[\w-]{10,})",
+)
+
+
+@cache
+def _formats() -> re.Pattern[str]:
+    return re.compile("|".join(f"({pattern})" for pattern in _FORMATS.values()))
+
+
+@cache
+def _places() -> re.Pattern[str]:
+    return re.compile("|".join(_PLACES), re.IGNORECASE)
+
+
+def find(text: str) -> Iterator[tuple[str, int]]:
+    """The kind and the offset of each credential in a known format."""
+    kinds = list(_FORMATS)
+    for match in _formats().finditer(text):
+        yield kinds[(match.lastindex or 1) - 1], match.start()
+
+
+def is_secret_name(variable: str) -> bool:
+    return re.search(_NAME, variable, re.IGNORECASE) is not None
+
+
+def values_in(env: Mapping[str, str]) -> list[str]:
+    return [value for name, value in env.items() if len(value) >= 8 and is_secret_name(name)]
+
+
+def redact(text: str, known: Iterable[str] = ()) -> str:
+    if not text:
+        return text
+    for value in sorted(known, key=len, reverse=True):
+        text = text.replace(value, REDACTED)
+    return _places().sub(_hide_value, _formats().sub(REDACTED, text))
+
+
+def _hide_value(match: re.Match[str]) -> str:
+    start, end = match.span(match.lastindex or 0)
+    return match.string[match.start() : start] + REDACTED + match.string[end : match.end()]

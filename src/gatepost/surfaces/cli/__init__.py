@@ -1,0 +1,79 @@
+"""The command line, and the one handler of errors."""
+
+import importlib
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from gatepost import operations
+from gatepost.core.error import Exit, GatepostError, Problem
+from gatepost.core.text import printable
+from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
+from gatepost.surfaces.cli.page import Page
+
+_COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
+
+
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*operations.words(), *operations.module_names(_COMMANDS)})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in operations.module_names(_COMMANDS):
+            command: click.Command = importlib.import_module(f"{__name__}.commands.{cmd_name}").command
+            return command
+        return command_for(cmd_name, operations.under(cmd_name)) if cmd_name in operations.words() else None
+
+
+@click.group(cls=_Root, params=[json_option()], context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "directory", type=click.Path(exists=True, file_okay=False), help="Run as if started there.")
+@click.version_option(package_name="gatepost", message="gatepost %(version)s")
+@click.pass_obj
+def root(invocation: Invocation, directory: str | None) -> None:
+    """Let coding agents work unattended, and let onto the branch only what was checked.
+
+    New here? `gatepost demo` shows the whole job on a sample repository.
+    """
+    invocation.directory = Path(directory or ".")
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    invocation = Invocation()
+    try:
+        code = root.main(prog_name="gatepost", standalone_mode=False, obj=invocation)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        code = Exit.USAGE
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = Exit.FAILED
+    except (Exception, KeyboardInterrupt) as error:
+        problem, code = _diagnose(error)
+        if invocation.json or "--json" in sys.argv:
+            print_json({"error": Problem(problem.code, printable(problem.message), printable(problem.next))})
+        else:
+            Page(sys.stderr).problem(problem)
+    sys.exit(code)
+
+
+def _diagnose(error: BaseException) -> tuple[Problem, Exit]:
+    match error:
+        case GatepostError():
+            return error.problem, error.exit
+        case click.UsageError():
+            command = error.ctx.command_path if error.ctx else "gatepost"
+            return Problem("usage", error.format_message(), f"{command} --help"), Exit.USAGE
+        case click.Abort() | KeyboardInterrupt():
+            return Problem("interrupted", "Interrupted.", "gatepost status"), Exit.INTERRUPTED
+        case OSError():
+            return Problem("system", str(error), "gatepost doctor"), Exit.FAILED
+    if os.environ.get("GATEPOST_DEBUG"):
+        sys.excepthook(type(error), error, error.__traceback__)
+    message = f"This is a bug in Gatepost: {type(error).__name__}: {error}"
+    return Problem("bug", message, "GATEPOST_DEBUG=debug.jsonl gatepost " + " ".join(sys.argv[1:])), Exit.BUG

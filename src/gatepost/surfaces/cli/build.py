@@ -1,0 +1,121 @@
+"""Turns operations into click commands."""
+
+import importlib
+import os
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from enum import Enum
+from functools import partial
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+import click
+import msgspec
+
+from gatepost.app import App
+from gatepost.core.error import Exit
+from gatepost.core.text import printable
+from gatepost.operations import Operation, Parameter
+from gatepost.surfaces.cli.page import Page
+from gatepost.surfaces.cli.terminal import Screen
+from gatepost.surfaces.cli.views import show
+
+
+class Invocation:
+    """The options that every command takes."""
+
+    directory = Path()
+    json = False
+
+    def app(self, screen: Screen | None = None) -> App:
+        cwd, env = self.directory.resolve(), dict(os.environ)
+        if screen is None or self.json:
+            return App(cwd, env)
+        attended = sys.stdin.isatty() and sys.stderr.isatty()
+        return App(cwd, env, terminal=screen if attended else None, progress=screen.progress)
+
+
+def json_option() -> click.Option:
+    def remember(context: click.Context, _: click.Parameter, given: bool) -> None:
+        context.obj.json |= given
+
+    return click.Option(
+        ["--json"], is_flag=True, expose_value=False, is_eager=True, callback=remember, help="Print the result as JSON."
+    )
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+
+
+def command_for(word: str, operations: list[Operation]) -> click.Command:
+    """A word with several operations is a group. An operation named by the word alone is what it does bare."""
+    bare = next((it for it in operations if it.name == word), None)
+    if bare and len(operations) == 1:
+        return _command(bare, click.Command)
+    if bare:
+        group = _command(bare, partial(click.Group, invoke_without_command=True))
+    else:
+        group = click.Group(word, help=sys.modules[operations[0].function.__module__].__doc__, params=[json_option()])
+    assert isinstance(group, click.Group)
+    for operation in operations:
+        if operation is not bare:
+            group.add_command(_command(operation, click.Command))
+    return group
+
+
+def _command(operation: Operation, make: Callable[..., click.Command]) -> click.Command:
+    parameters = operation.parameters
+    described = [f"  {it.name.upper()}  {it.help}" for it in parameters if it.positional and it.help]
+    return make(
+        operation.name.split()[-1],
+        params=[*map(_parameter, parameters), json_option()],
+        help=operation.help,
+        epilog="\n".join(["\b", "Arguments:", *described]) if described else None,
+        callback=partial(_run, operation),
+    )
+
+
+def _parameter(parameter: Parameter) -> click.Parameter:
+    kind = parameter.type
+    if get_origin(kind) in (UnionType, Union):
+        (kind,) = (it for it in get_args(kind) if it is not NoneType)
+    many = get_origin(kind) is tuple
+    kind = get_args(kind)[0] if many else kind
+    required = parameter.default is msgspec.NODEFAULT
+    common: dict[str, Any] = {"required": True} if required else {"default": parameter.default}
+    if parameter.positional:
+        return click.Argument([parameter.name], type=_type(kind), nargs=-1 if many else 1, **common)
+    names = ["--" + parameter.name.rstrip("_").replace("_", "-"), parameter.name]
+    if kind is bool:
+        return click.Option(names, is_flag=True, help=parameter.help, **common)
+    return click.Option(names, type=_type(kind), multiple=many, help=parameter.help, **common)
+
+
+class _Named(click.Choice[Any]):
+    def normalize_choice(self, choice: Any, ctx: click.Context | None) -> str:
+        return str(choice.value if isinstance(choice, Enum) else choice)
+
+
+def _type(kind: Any) -> Any:
+    if get_origin(kind) is Literal:
+        return _Named(get_args(kind))
+    return _Named(kind) if issubclass(kind, Enum) else kind
+
+
+def _run(operation: Operation, /, **arguments: object) -> int:
+    context = click.get_current_context()
+    if context.invoked_subcommand:
+        return Exit.DONE
+    arguments = {name: printable(it) if isinstance(it, str) else it for name, it in arguments.items()}
+    with closing(Screen()) as screen:
+        result = operation.call(context.obj.app(screen), arguments)
+    if context.obj.json:
+        print_json(result)
+    else:
+        importlib.import_module(f"gatepost.surfaces.cli.views.{operation.name.split()[0]}")
+        show(result, Page(sys.stdout))
+    # A result that is not plain success says so itself, and then carries an `error` too.
+    return int(getattr(result, "exit", Exit.DONE))

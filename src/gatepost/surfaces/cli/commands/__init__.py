@@ -1,0 +1,1 @@
+"""Commands that are no operation because they start a surface. Each module has a click `command`."""

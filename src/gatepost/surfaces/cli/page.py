@@ -1,0 +1,75 @@
+"""Writing to a terminal. Whatever is written stays text: no control character gets through."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from typing import TextIO
+
+from msgspec import Struct
+
+from gatepost.core.error import Problem
+from gatepost.core.text import printable
+
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Style(Enum):
+    BOLD = 1
+    DIM = 2
+    BAD = 31
+    GOOD = 32
+    WAIT = 33
+    COMMAND = 36
+
+    def __call__(self, text: str) -> "Styled":
+        return Styled(text, self)
+
+
+class Styled(Struct, frozen=True):
+    text: str
+    style: Style
+
+
+Part = str | Styled
+
+
+def harmless(text: str) -> str:
+    text = _COLOURS.sub("", printable(text)).replace("\r\n", "\n")
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+class Page:
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+        self.coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+    def line(self, *parts: Part) -> None:
+        self.stream.write("".join(map(self._paint, parts)) + "\n")
+
+    def block(self, text: str, indent: int = 2, style: Style | None = None) -> None:
+        for line in text.rstrip().split("\n"):
+            self.line(" " * indent, style(line) if style else line)
+
+    def table(self, rows: Iterable[Sequence[Part]], indent: int = 0) -> None:
+        cells = [[(cell, len(harmless(_text(cell)))) for cell in row] for row in rows]
+        widths = [max(width for _, width in column) for column in zip(*cells, strict=True)]
+        for row in cells:
+            padded = (self._paint(cell) + " " * (room - width) for (cell, width), room in zip(row, widths, strict=True))
+            self.stream.write(" " * indent + "  ".join(padded).rstrip() + "\n")
+
+    def next(self, command: str, indent: int = 0) -> None:
+        self.line(" " * indent, Style.DIM("next: "), Style.COMMAND(command))
+
+    def problem(self, problem: Problem) -> None:
+        self.line(Style.BAD("error: "), problem.message)
+        self.next(problem.next)
+
+    def _paint(self, part: Part) -> str:
+        text = harmless(_text(part))
+        return f"\x1b[{part.style.value}m{text}\x1b[0m" if self.coloured and isinstance(part, Styled) else text
+
+
+def _text(part: Part) -> str:
+    return part if isinstance(part, str) else part.text
