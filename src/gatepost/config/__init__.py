@@ -15,7 +15,7 @@ from gatepost.config.work import Work
 POLICY_FILE = "gatepost.toml"
 
 
-class Policy(Section):
+class Policy(Section, frozen=True):
     checks: dict[str, Check] = field(default_factory=dict)
     workspace: Workspace = Workspace()
     roles: dict[str, Binding] = field(default_factory=dict)

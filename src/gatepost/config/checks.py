@@ -5,7 +5,7 @@ from msgspec import Meta
 from gatepost.config.section import Seconds, Section
 
 
-class Check(Section):
+class Check(Section, frozen=True):
     run: Annotated[str, Meta(min_length=1)]  # by `sh -c`, at the root of the tree under test
     at: tuple[Literal["commit", "land"], ...] = ("commit", "land")  # the gates that run it
     paths: tuple[str, ...] = ()  # gitignore patterns; with any, it runs only when a changed path matches
@@ -13,7 +13,7 @@ class Check(Section):
     exclusive: bool = False  # never run beside another candidate's checks
 
 
-class Workspace(Section):
+class Workspace(Section, frozen=True):
     setup: str = ""  # prepares a fresh checkout, and runs again when the lock files change
     keep: tuple[str, ...] = ()  # all that survives between candidates in a reused checkout
     timeout: Seconds = 1800  # for `setup`

@@ -1,5 +1,5 @@
 from gatepost.config.section import Section
 
 
-class Context(Section):
+class Context(Section, frozen=True):
     pass

@@ -1,5 +1,5 @@
 from gatepost.config.section import Section
 
 
-class Guards(Section):
+class Guards(Section, frozen=True):
     pass

@@ -3,7 +3,7 @@ from typing import Literal
 from gatepost.config.section import Count, Seconds, Section
 
 
-class Land(Section):
+class Land(Section, frozen=True):
     remote: str = ""  # absent: nothing is pushed
     via: Literal["push", "branch"] = "push"  # "branch" publishes a review branch and leaves the target alone
     strategy: Literal["rebase", "merge", "squash"] = "rebase"
@@ -19,7 +19,7 @@ class Land(Section):
     max_seconds: Seconds | None = None  # a goal's budget of time in agents and checks
 
 
-class OnError(Section):
+class OnError(Section, frozen=True):
     command: str = ""  # handles a goal's error; or else
     role: str = ""  # this role does
     deadline: Seconds = 300  # after which the goal fails

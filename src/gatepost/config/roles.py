@@ -5,7 +5,7 @@ from gatepost.config.section import Section
 ROLES = ("default", "planner", "critic", "implementer", "tester", "reviewer", "resolver", "handler")
 
 
-class Binding(Section):
+class Binding(Section, frozen=True):
     host: Literal["claude", "codex", "pi", "gemini", "opencode"] | None = None
     model: str = ""  # PROVIDER:NAME; beside `host`, that host's own name for a model
     command: str = ""  # run by `sh -c`, with GATEPOST_BRIEF naming a JSON file

@@ -1,5 +1,5 @@
 from gatepost.config.section import Section
 
 
-class Undo(Section):
+class Undo(Section, frozen=True):
     pass

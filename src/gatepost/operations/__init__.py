@@ -9,7 +9,7 @@ import importlib
 import os
 from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar, get_args
 
 from msgspec import NODEFAULT, Struct
 
@@ -51,7 +51,7 @@ class Operation(Struct, frozen=True):
         parameters = []
         for name in names[1:]:
             hint = self.function.__annotations__[name]
-            kind, help = get_args(hint) if get_origin(hint) is Annotated else (hint, "")
+            kind, help = get_args(hint) if hasattr(hint, "__metadata__") else (hint, "")
             parameters.append(Parameter(name, kind, help, given.get(name, NODEFAULT), name in positional))
         return parameters
 
