@@ -1,0 +1,52 @@
+"""Gatepost's own checkouts, where checks and agents run. The user's checkouts are never among them.
+
+They lie outside the repository, so that no tool finds the user's node_modules or config by looking upwards.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from gatepost.checkouts.checkout import Checkout
+from gatepost.checkouts.preparation import prepare
+from gatepost.checks import Bench
+from gatepost.clone import Clone
+from gatepost.config import Policy
+from gatepost.core.sandbox import Sandbox
+from gatepost.core.stop import Stop
+from gatepost.locks import Lock
+
+
+class Checkouts:
+    def __init__(self, clone: Clone, env: Mapping[str, str], sandbox: Sandbox) -> None:
+        self._clone = clone
+        self._env = env
+        self._sandbox = sandbox
+
+    def named(self, name: str) -> Checkout:
+        return Checkout(self._clone, self._clone.places.checkouts / self._clone.key / name)
+
+    @contextmanager
+    def borrow(self, pool: str) -> Iterator[Checkout]:
+        """The first checkout of a pool that nobody is using."""
+        for number in itertools.count(1):
+            lock = Lock(self._clone.lock_file(f"{pool}-{number}"))
+            if lock.acquire(wait=False):
+                break
+        try:
+            yield self.named(f"{pool}-{number}")
+        finally:
+            lock.release()
+
+    def prepare(self, checkout: Checkout, commit: str, policy: Policy, stop: Stop, base: str | None = None) -> Bench:
+        """Make a checkout hold exactly a commit, set up for the project's commands.
+
+        With a `base`, what `keep` names survives only from a commit that the base contains. So nothing
+        is inherited from a candidate that was rejected, or that is still to be judged.
+        """
+        return prepare(checkout, commit, base, policy, self._env, self._sandbox, stop)
+
+    @contextmanager
+    def clean(self, commit: str, policy: Policy, stop: Stop) -> Iterator[Bench]:
+        with self.borrow("trial") as checkout:
+            yield self.prepare(checkout, commit, policy, stop)

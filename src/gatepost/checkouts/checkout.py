@@ -1,0 +1,103 @@
+import os
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+from gatepost.clone import Clone
+from gatepost.core.error import GatepostError
+from gatepost.core.text import short
+from gatepost.git import Git
+
+_WHOLE = ("-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false")
+
+
+class Checkout:
+    """A linked worktree of ours, always on a detached HEAD."""
+
+    def __init__(self, clone: Clone, path: Path) -> None:
+        self.clone = clone
+        self.path = path
+        # Should the .git file vanish, git must not go on to reset some repository further up.
+        self.git = Git(path, {**clone.git.env, "GIT_CEILING_DIRECTORIES": str(path.parent)})
+
+    @property
+    def git_directory(self) -> Path | None:
+        """None unless the checkout and the clone still point at each other."""
+        try:
+            directory = (self.path / os.fsdecode((self.path / ".git").read_bytes()[8:].rstrip(b"\n"))).resolve()
+            back = directory / os.fsdecode((directory / "gitdir").read_bytes().rstrip(b"\n"))
+        except OSError:
+            return None
+        ours = directory.parent == self.clone.common.resolve() / "worktrees"
+        return directory if ours and back.resolve() == (self.path / ".git").resolve() else None
+
+    @property
+    def rebasing(self) -> bool:
+        return (directory := self.git_directory) is not None and (directory / "rebase-merge").exists()
+
+    def reset(self, commit: str, keep: Collection[str] = ()) -> bool:
+        """Hold the commit and nothing else but `keep`. Returns whether the checkout was reused."""
+        reused = self.git_directory is not None and not self.rebasing and self._reuse(commit, keep)
+        if not reused:
+            self._create(commit)
+        if (self.path / ".gitmodules").exists():
+            self._populate(commit)
+        return reused
+
+    def _reuse(self, commit: str, keep: Collection[str]) -> bool:
+        kept = (f"--exclude={pattern}" for pattern in keep)
+        return not (
+            self.git.attempt(*_WHOLE, "checkout", "--quiet", "--force", "--detach", commit).code
+            or self.git.attempt("clean", "-ffdxq", *kept).code
+        )
+
+    def _create(self, commit: str) -> None:
+        self._delete_files()
+        with self.clone.repository_lock():
+            # Twice --force takes over the registration of a checkout that was deleted, even a locked one.
+            adding = ("worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout")
+            self.clone.git.run(*_WHOLE, *adding, str(self.path), commit)
+        self.git.run(*_WHOLE, "checkout", "--quiet", "--force", "--detach", commit)
+
+    def _populate(self, commit: str) -> None:
+        clone = self.clone
+        # Git distrusts a submodule at a local path. One that the target itself names is the user's choice.
+        approved = clone.git.blob(clone.target_ref(clone.policy.land.remote), ".gitmodules")
+        trusted = ("-c", "protocol.file.allow=always") if approved == clone.git.blob(commit, ".gitmodules") else ()
+        # Unlike --init, submodule.active writes nothing to the config that all checkouts share.
+        updating = ("-c", "submodule.active=.", "submodule", "update", "--checkout", "--force", "--recursive")
+        done = self.git.attempt(*trusted, *updating)
+        if done.code:
+            message = f"The submodules of {short(commit)} cannot be fetched. Are their commits pushed?\n{done.stderr}"
+            raise GatepostError("submodule-unavailable", message, "git submodule foreach git push")
+        self.git.run("submodule", "foreach", "--quiet", "--recursive", "git clean -ffdxq")
+
+    def altered(self) -> tuple[str, ...]:
+        """The tracked files that no longer match HEAD."""
+        return tuple(self.git.fields("diff", "--name-only", "-z", "--ignore-submodules=untracked", "HEAD"))
+
+    def tree(self, leaving: Collection[str] = ()) -> str:
+        """Stage everything but the untracked paths in `leaving`, and return the tree."""
+        self.git.run(*_WHOLE, "add", "--all")
+        if leaving:
+            paths = os.fsencode("\0".join(leaving))
+            unstaging = ("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+            self.git.run("--literal-pathspecs", *unstaging, stdin=paths)
+        return self.git.text("write-tree")
+
+    def untracked(self) -> list[str]:
+        return self.git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+
+    def remove(self) -> None:
+        directory = self.git_directory
+        self._delete_files()
+        if directory:
+            with self.clone.repository_lock():
+                shutil.rmtree(directory)
+
+    def _delete_files(self) -> None:
+        # Some tools, Go's among them, leave directories that their owner may not write.
+        for folder, _, _ in os.walk(self.path):
+            os.chmod(folder, 0o700)
+        if self.path.exists():
+            shutil.rmtree(self.path)
