@@ -2,7 +2,9 @@ from typing import Literal
 
 from gatepost.config.section import Section
 
-ROLES = ("default", "planner", "critic", "implementer", "tester", "reviewer", "resolver", "handler")
+ROLES = ("default", "planner", "critic", "implementer", "tester", "reviewer", "resolver", "handler", "judge")
+
+Effort = Literal["low", "medium", "high", "max"]
 
 
 class Binding(Section, frozen=True):
@@ -11,7 +13,32 @@ class Binding(Section, frozen=True):
     command: str = ""  # run by `sh -c`, with GATEPOST_BRIEF naming a JSON file
     person: bool = False
     none: bool = False  # leave the role vacant
+    effort: Effort | None = None  # how hard a host or a model reasons; absent: its own default
+    fallbacks: tuple["Binding", ...] = ()  # tried in order after an outage, and never after an answer
+    base_url: str = ""  # the server of a `model`, if it is not the provider's own
+    key_env: str = ""  # the variable that holds the API key of a `model`, if it is not the provider's usual one
+    region: str = ""  # of a `model` on Vertex AI
+    project: str = ""  # of a `model` on Vertex AI
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.host or self.model, self.command, self.person, self.none))) != 1:
             raise ValueError("A role needs exactly one of `host`, `model`, `command`, `person` and `none`")
+        if self.effort and not (self.host or self.model):
+            raise ValueError("Only a `host` or a `model` has an `effort`")
+        if self.kind != "model" and (self.base_url or self.key_env or self.region or self.project):
+            raise ValueError("Only a `model` without a `host` has `base_url`, `key_env`, `region` and `project`")
+        if self.fallbacks and (self.person or self.none):
+            raise ValueError("Only a `host`, a `model` or a `command` has `fallbacks`")
+        if any(fallback.none or fallback.fallbacks for fallback in self.fallbacks):
+            raise ValueError("A fallback can neither be `none` nor have `fallbacks` of its own")
+
+    @property
+    def kind(self) -> Literal["host", "model", "command", "person"]:
+        if self.host or self.model:
+            return "host" if self.host else "model"
+        return "command" if self.command else "person"
+
+    @property
+    def label(self) -> str:
+        """Such as "command", "host claude" or "model openai:gpt-5"."""
+        return f"{self.kind} {self.host or self.model}".rstrip()

@@ -1,0 +1,41 @@
+"""What every kind of binding is given, and what it must do."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from msgspec import Struct
+
+from gatepost import secrets
+from gatepost.config.roles import Binding
+from gatepost.core.agent import AgentFailed, Answer, Brief, T
+from gatepost.core.sandbox import Sandbox
+from gatepost.core.stop import Stop
+
+
+class AnsweredAndFailed(AgentFailed):
+    """A provider error that is no outage, since an answer came with it. No fallback follows."""
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """One brief, for one binding."""
+
+    brief: Brief
+    binding: Binding
+    env: Mapping[str, str]
+    sandbox: Sandbox  # every process that the agent runs goes through it
+    stall: float
+    timeout: float
+    stop: Stop
+
+    def redact(self, text: str) -> str:
+        return secrets.redact(text, secrets.values_in(self.env))
+
+    def failure(self, code: str, what: str, output: str = "", kind: type[AgentFailed] = AgentFailed) -> AgentFailed:
+        """`what` continues a sentence whose subject is the agent, such as "exited with status 1"."""
+        message = f"The {self.brief.role} ({self.binding.label}) {self.redact(what)}"
+        return kind(code, message, "gatepost doctor", self.redact(output))
+
+
+class Backend(Protocol):
+    def run(self, job: Job, result: type[T]) -> Answer[T]:
+        """Raises as `Agents.run` does. Fallbacks are the roster's business."""

@@ -1,0 +1,37 @@
+"""A role that is bound to a shell command."""
+
+from pathlib import Path
+
+from gatepost import process
+from gatepost.agents.backend import AnsweredAndFailed, Job
+from gatepost.agents.launch import desk, encoded, launch
+from gatepost.agents.results import last_line, parse, read_result
+from gatepost.core.agent import AgentFailed, Answer, T, Usage
+from gatepost.core.text import headline
+
+
+class CommandBackend:
+    def __init__(self, desks: Path) -> None:
+        self._desks = desks
+
+    def run(self, job: Job, result: type[T]) -> Answer[T]:
+        brief = job.brief
+        with desk(self._desks) as folder:
+            file = folder / "brief.json"
+            file.write_bytes(encoded({**brief.facts, "role": brief.role, "instructions": brief.instructions}))
+            outcome = launch(job, process.shell(job.binding.command), {"GATEPOST_BRIEF": str(file)})
+        if outcome.exit_code:
+            said = headline(job.redact(last_line(outcome.output)), 200)
+            what = f"exited with status {outcome.exit_code}" + (f": {said}" if said else "")
+            kind = AnsweredAndFailed if _holds_result(outcome.stdout, result) else AgentFailed
+            raise job.failure("provider-error", what, outcome.output, kind)
+        value = read_result(job, outcome.stdout, result, outcome.output)
+        return Answer(value, "command", Usage(seconds=round(outcome.seconds, 3)), job.sandbox.mechanism)
+
+
+def _holds_result(stdout: str, result: type[T]) -> bool:
+    try:
+        parse(last_line(stdout), result)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,56 @@
+"""Starting an agent's process: its brief on disk, its confinement and its limits."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from gatepost import process
+from gatepost.agents.backend import Job
+from gatepost.core.evidence import Ending
+
+
+def encoded(value: object) -> bytes:
+    # A path's undecodable bytes are lone surrogates, and a backslash escape is how JSON spells those.
+    return json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=2).encode(errors="backslashreplace")
+
+
+@contextmanager
+def desk(desks: Path) -> Iterator[Path]:
+    """A directory for what one agent is handed. Unlike the temporary directory, no confined process can write it."""
+    desks.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for left in desks.iterdir():
+        if not _owner_lives(left):
+            shutil.rmtree(left, ignore_errors=True)
+    path = desks / f"{os.getpid()}-{os.urandom(6).hex()}"
+    path.mkdir()
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def _owner_lives(path: Path) -> bool:
+    try:
+        os.kill(int(path.name.partition("-")[0]), 0)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def launch(job: Job, argv: Sequence[str], variables: dict[str, str]) -> process.Outcome:
+    """Raises if a limit ended the run. The exit code is the caller's to judge."""
+    brief = job.brief
+    with job.sandbox.confine(argv, {**job.env, **variables}, brief.cwd, writes=brief.writes) as (confined, env):
+        outcome = process.run(confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop)
+    match outcome.ending:
+        case Ending.STALLED:
+            raise job.failure("stalled", f"was silent for {job.stall:g} s, which is `[land] stall`", outcome.output)
+        case Ending.TIMED_OUT:
+            raise job.failure("timed-out", f"ran for {job.timeout:g} s, which is `[land] timeout`", outcome.output)
+        case Ending.EXITED:
+            return outcome

@@ -1,0 +1,52 @@
+"""A role that is bound to whoever sits at the terminal."""
+
+import threading
+from typing import Literal, get_args, get_origin
+
+import msgspec
+
+from gatepost.agents.backend import Job
+from gatepost.agents.launch import encoded
+from gatepost.core.agent import Answer, Brief, PersonNeeded, T
+from gatepost.core.terminal import Terminal
+
+_ONE_AT_A_TIME = threading.Lock()  # a diff and the question about it must not be parted by another goal's
+
+
+class PersonBackend:
+    def __init__(self, terminal: Terminal | None) -> None:
+        self._terminal = terminal
+
+    def run(self, job: Job, result: type[T]) -> Answer[T]:
+        if self._terminal is None:
+            raise PersonNeeded
+        with _ONE_AT_A_TIME:
+            job.stop.check()
+            _present(self._terminal, job.brief)
+            answers = _interview(self._terminal, job.brief, result)
+        job.stop.check()
+        return Answer(msgspec.convert(answers, result), "person")
+
+
+def _present(terminal: Terminal, brief: Brief) -> None:
+    terminal.show(f"\nYou are the {brief.role}. The files are in {brief.cwd}")
+    for name, fact in brief.facts.items():
+        if fact and name != "diff":
+            text = fact if isinstance(fact, str) else encoded(fact).decode()
+            label = name.replace("_", " ").capitalize()
+            terminal.show(f"{label}:\n{text}" if "\n" in text.strip() else f"{label}: {text}")
+    if diff := brief.facts.get("diff"):
+        terminal.show(str(diff), diff=True)
+
+
+def _interview(terminal: Terminal, brief: Brief, result: type) -> dict[str, str]:
+    """Asks for each choice that the result requires, with no default, and for each text that it can hold."""
+    answers = {}
+    for field in msgspec.structs.fields(result):
+        question = field.name.replace("_", " ").capitalize()
+        if field.required and get_origin(field.type) is Literal:
+            answers[field.encode_name] = terminal.choose(question, get_args(field.type))
+        elif field.type is str:
+            wait = ", once you have made any changes" if brief.writes and not answers else ""
+            answers[field.encode_name] = terminal.ask(question + wait)
+    return answers

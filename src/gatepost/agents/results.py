@@ -1,0 +1,45 @@
+"""Reading an agent's answer. What does not fit the result type is refused, and never repaired."""
+
+import json
+from typing import cast
+
+import msgspec
+
+from gatepost.agents.backend import Job
+from gatepost.core.agent import Report, T
+from gatepost.core.text import headline
+
+
+def last_line(text: str) -> str:
+    return text.rstrip().rpartition("\n")[2].strip().removeprefix("\ufeff")
+
+
+def parse(text: str, result: type[T]) -> T:
+    """Raises ValueError, saying what is wrong."""
+    if not text:
+        raise ValueError("it is empty")
+    try:
+        return msgspec.convert(json.loads(text, object_pairs_hook=_unambiguous), result)
+    except (json.JSONDecodeError, RecursionError):
+        raise ValueError("it is not JSON") from None
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error)) from None
+
+
+def read_result(job: Job, text: str, result: type[T], output: str = "") -> T:
+    """The result on the last line of `text`. `output` is what a failure keeps, if that is more than `text`."""
+    line = last_line(text)
+    try:
+        return parse(line, result)
+    except ValueError as error:
+        if result is Report:
+            return cast(T, Report(notes=text.strip().removeprefix("\ufeff")))
+        quoted = f" `{headline(job.redact(line))}`" if line else ""
+        what = f"gave no readable result. Its last line{quoted} should be a JSON object, but: {error}"
+        raise job.failure("unreadable-answer", what, output or text) from None
+
+
+def _unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError("it gives a key twice")
+    return members

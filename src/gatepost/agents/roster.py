@@ -1,0 +1,74 @@
+"""Gives a brief to whoever fills its role, and to that binding's fallbacks after an outage."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.agents.backend import AnsweredAndFailed, Backend, Job
+from gatepost.config import Policy
+from gatepost.config.roles import Binding
+from gatepost.core.agent import AgentFailed, Answer, Brief, T
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.sandbox import Sandbox
+from gatepost.core.stop import Stop
+
+
+class Roster(Struct, frozen=True):
+    policy: Policy
+    env: Mapping[str, str]
+    sandbox: Sandbox
+    backend: Callable[[Binding], Backend]
+
+    def run(self, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
+        first = self.policy.binding(brief.role)
+        if first is None:
+            message = f"Nobody is bound to the role {brief.role}. Add [roles.{brief.role}] to gatepost.toml"
+            raise GatepostError("vacant-role", message, "$EDITOR gatepost.toml", Exit.USAGE)
+        outages: list[AgentFailed] = []
+        for binding in (first, *first.fallbacks):
+            try:
+                answer = self.run_as(binding, _after(outages, brief), result, stop)
+            except AgentFailed as failure:
+                outages.append(failure)
+                if not _is_outage(failure):
+                    break
+            else:
+                return replace(answer, by=f"{answer.by}, as the fallback for {first.label}") if outages else answer
+        raise _together(outages)
+
+    def run_as(self, binding: Binding, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
+        """One binding alone, whatever the role is bound to."""
+        limits = self.policy.land
+        job = Job(
+            brief=brief,
+            binding=binding,
+            env=self.env,
+            sandbox=self.sandbox,
+            stall=limits.stall,
+            timeout=limits.timeout,
+            stop=stop,
+        )
+        answer = self.backend(binding).run(job, result)
+        value: Any = answer.value
+        if notes := getattr(value, "notes", ""):
+            return replace(answer, value=replace(value, notes=job.redact(notes)))
+        return answer
+
+
+def _is_outage(failure: AgentFailed) -> bool:
+    return failure.code in ("provider-error", "stalled") and not isinstance(failure, AnsweredAndFailed)
+
+
+def _after(outages: list[AgentFailed], brief: Brief) -> Brief:
+    """A writer that takes over is told why the checkout may hold unfinished work."""
+    if not (outages and brief.writes):
+        return brief
+    return replace(brief, facts={**brief.facts, "interrupted_attempts": [str(outage) for outage in outages]})
+
+
+def _together(failures: list[AgentFailed]) -> AgentFailed:
+    last = failures[-1]
+    output = "\n".join(failure.output for failure in failures if failure.output)
+    return AgentFailed(last.code, "\n".join(map(str, failures)), last.problem.next, output)
