@@ -1,0 +1,105 @@
+"""The ports through which the gates, the judge and a goal's agents meet a session."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from msgspec import Struct
+
+from gatepost.core.action import Action
+from gatepost.core.effect import Analysis, Assessment
+from gatepost.core.error import Problem
+from gatepost.core.event import Event, Reply
+from gatepost.core.mode import Mode
+
+SERVER = "gatepost"  # the name under which hosts know our MCP server
+
+
+class Heard(Struct, frozen=True):
+    """An event, with what the session knows of it."""
+
+    event: Event
+    analysis: Analysis | None  # whenever the event has an action
+    mode: Mode
+    suspended: bool = False  # `off` or `--observe` is in force: keep the books, and hold nothing up
+
+
+class Question(Struct, frozen=True):
+    key: str  # names exactly what the person would agree to, such as "adopt:DIGEST"
+    text: str
+
+
+class Remark(Struct, frozen=True, kw_only=True):
+    """What a gate has to say of an event. It has no way to allow."""
+
+    rule: str = ""  # names the guard or the rule in the log
+    refusal: Problem | None = None  # at the end of a turn, this sends the agent back to work
+    question: Question | None = None  # the call runs only if a person agrees
+    rewritten: Action | None = None
+    context: str = ""  # for the model
+    notice: str = ""  # for the person
+    planning: bool | None = None  # put the session into plan mode, or back to the mode that it had before
+
+
+class Gate(Protocol):
+    """It is called from many threads. Whatever it raises before a call denies that call."""
+
+    def hear(self, heard: Heard) -> Remark | None:
+        """Every event, unless an earlier gate refused it."""
+
+    def admitted(self, heard: Heard, *, questioned: bool) -> None:
+        """A call was not denied, so it may now run; `heard` has it as rewritten.
+
+        With `questioned`, this gate's question was agreed to, or is in the dialog that the call has to pass.
+        """
+
+
+class Briefing(Protocol):
+    def __call__(self, heard: Heard) -> str:
+        """Context for the model at the start of a session or of a helper."""
+
+
+class Case(Struct, frozen=True):
+    """A call that the pipeline left undecided. Its secrets are not yet redacted."""
+
+    action: Action
+    analysis: Analysis
+    assessment: Assessment
+
+
+class Opinion(Struct, frozen=True):
+    dangerous: bool | None  # None is doubt. Only False lets the call run; all else goes to the person
+    reason: str
+    by: str = ""
+
+
+class Judge(Protocol):
+    def warm(self) -> None:
+        """Called at the start of a session. It returns at once."""
+
+    def consider(self, case: Case) -> Opinion:
+        """Returns before the hook's deadline. No lock is held meanwhile."""
+
+
+class Charter(Struct, frozen=True):
+    """The most that an agent which Gatepost started may do. It runs unattended, outside the work gate."""
+
+    role: str
+    checkout: str
+    writes: bool = False
+    spawns: bool = False
+
+
+class Post(Protocol):
+    """The action gate, as one chartered agent meets it."""
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        """For a host's environment, from which its hook passes them on."""
+
+    def decide(self, action: Action) -> Reply:
+        """For a tool loop in this process. The ruling is ALLOW or DENY."""
+
+
+class Warden(Protocol):
+    def __call__(self, charter: Charter) -> AbstractContextManager[Post]: ...
