@@ -1,0 +1,70 @@
+"""What a checkout holds at one moment, as git trees."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+from gatepost.clone import Clone
+from gatepost.core.digest import digest
+from gatepost.work.snapshot.index import enter, nul_separated, read_index
+from gatepost.work.snapshot.store import Store
+from gatepost.work.snapshot.trees import Trees
+
+VERSION = 1
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    head: str | None  # None while the branch is unborn
+    index: str  # the tree that a commit would hold; of a conflict, our side
+    tree: str  # all tracked and unignored files, as `git add --all` would store them
+    disk: str  # the same files as their bytes lie on disk, before line endings are converted or filters run
+    conflicted: bool = False
+
+    @property
+    def digest(self) -> str:
+        record = {"version": VERSION, "head": self.head, "index": self.index, "tree": self.tree}
+        return digest({**record, "conflicted": self.conflicted})
+
+
+class Snapshots:
+    """Snapshots of one checkout. Wherever a tree is asked for, a commit's id does too."""
+
+    def __init__(self, clone: Clone) -> None:
+        self.root = clone.root
+        self.common = clone.common
+        self.store = Store(clone.git, clone.state / "snapshots", clone.common)
+        self.git = self.store.git
+        self.trees = Trees(self.store)
+
+    @cached_property
+    def git_dir(self) -> Path:
+        return Path(self.git.text("rev-parse", "--absolute-git-dir"))
+
+    def take(self) -> Snapshot:
+        """Reads every file afresh, and trusts no time stamp and no flag in the index."""
+        index = read_index(self.store, self.git_dir / "index")
+        with self.store.scratch() as scratch:
+            git = self.git.with_index(scratch / "index", "core.sparseCheckout=false")
+            enter(git, index.entries)
+            if absent := [path for path in index.sparse if not os.path.lexists(self.root / path)]:
+                git.run("update-index", "-z", "--skip-worktree", "--stdin", stdin=nul_separated(absent))
+            git.run("add", "--all")
+            tree = git.text("write-tree", "--missing-ok")
+        head = self.git.resolve("HEAD")
+        return Snapshot(head=head, index=index.tree, tree=tree, disk=tree, conflicted=index.conflicted)
+
+    def tree_of(self, commit: str | None) -> str:
+        """A commit's tree, or the empty one for an unborn branch."""
+        return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}") if commit else self.trees.empty()
+
+    def changed(self, before: str, after: str) -> list[str]:
+        return list(self.trees.changes(before, after))
+
+    def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
+        """The tree `base` with these files as they are in `source`, or removed where it has none."""
+        changes = self.trees.changes(base, source)
+        edits = {path: changes[path].after for path in paths if path in changes}
+        return self.trees.edit(base, edits) if edits else self.tree_of(base)
