@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.repo import Repo
 
+pytest_plugins = ["tests.support.fixtures"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )

@@ -1,0 +1,99 @@
+"""One model reply in each provider's wire format: a stream of events, or one document."""
+
+import json
+from dataclasses import dataclass
+
+INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
+
+
+@dataclass
+class Call:
+    tool: str  # for the Responses API, "NAMESPACE/NAME" where the tool has a namespace
+    input: dict | str  # text is the input of a free-form tool
+    id: str = ""
+
+
+def messages(text, calls, request):
+    blocks = [{"type": "tool_use", "id": it.id, "name": it.tool, "input": it.input} for it in calls]
+    blocks = blocks or [{"type": "text", "text": text}]
+    ending = {"stop_reason": "tool_use" if calls else "end_turn"}
+    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
+    whole = {"id": request.id, "type": "message", "role": "assistant", "model": request.model, "usage": usage}
+    if not request.streams:
+        return whole | ending | {"content": blocks}
+    events = [{"type": "message_start", "message": whole | {"content": [], "stop_reason": None}}]
+    for index, block in enumerate(blocks):
+        if calls:
+            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        else:
+            empty, delta = {"text": ""}, {"type": "text_delta", "text": text}
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": block | empty},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
+    return [*events, {"type": "message_delta", "delta": ending, "usage": usage}, {"type": "message_stop"}]
+
+
+def responses(text, calls, request):
+    said = {"type": "output_text", "text": text, "annotations": []}
+    items = [_response_call(it) for it in calls]
+    items = items or [{"type": "message", "role": "assistant", "id": request.id, "content": [said]}]
+    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
+    whole = {"id": request.id, "object": "response", "created_at": 1, "model": request.model}
+    finished = whole | {"status": "completed", "output": items, "usage": usage}
+    if not request.streams:
+        return finished
+    return [
+        {"type": "response.created", "response": whole},
+        *({"type": "response.output_item.done", "item": item} for item in items),
+        {"type": "response.completed", "response": finished},
+    ]
+
+
+def _response_call(call):
+    namespace, _, name = call.tool.rpartition("/")
+    item = {"call_id": call.id, "name": name} | ({"namespace": namespace} if namespace else {})
+    if isinstance(call.input, str):
+        return item | {"type": "custom_tool_call", "input": call.input}
+    return item | {"type": "function_call", "arguments": json.dumps(call.input)}
+
+
+def chat(text, calls, request):
+    functions = [{"name": it.tool, "arguments": json.dumps(it.input)} for it in calls]
+    made = [{"index": n, "id": it.id, "type": "function", "function": functions[n]} for n, it in enumerate(calls)]
+    message = {"role": "assistant"} | ({"tool_calls": made} if calls else {"content": text})
+    ending = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
+    usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+    usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
+    whole = {"id": request.id, "created": 1, "model": request.model}
+    if not request.streams:
+        return whole | {"object": "chat.completion", "choices": [ending | {"message": message}], "usage": usage}
+    chunk = whole | {"object": "chat.completion.chunk"}
+    return [
+        chunk | {"choices": [{"index": 0, "delta": message}]},
+        chunk | {"choices": [ending | {"delta": {}}], "usage": usage},
+        "[DONE]",
+    ]
+
+
+def gemini(text, calls, request):
+    parts = [{"functionCall": {"id": it.id, "name": it.tool, "args": it.input}} for it in calls] or [{"text": text}]
+    usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
+    whole = {
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
+        "usageMetadata": usage | {"totalTokenCount": INPUT_TOKENS + OUTPUT_TOKENS},
+    }
+    return [whole] if request.streams else whole
+
+
+BY_PATH = {"/messages": messages, "/responses": responses, "/chat/completions": chat, "generatecontent": gemini}
+
+
+def as_stream(events):
+    lines = []
+    for event in events:
+        if isinstance(event, dict) and "type" in event:
+            lines.append(f"event: {event['type']}\n")
+        lines.append(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n")
+    return "".join(lines)
