@@ -1,0 +1,158 @@
+import json
+
+import pytest
+
+from gatepost.config.layers import Layer, load
+from gatepost.landing.scrutiny import MAX_DIFF, Secret, scrutinise
+
+TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+MAKEFILE = """\
+RUN = pytest
+DOCS = site
+.PHONY: test lint docs
+test: lint
+\t@$(RUN) docs
+lint:
+\t./tools/lint.py
+docs:
+\tmkdocs build -d $(DOCS)
+"""
+
+
+def look(repo, before, after, policy=""):
+    base = repo.commit(before) if before else repo.tip()
+    return between(repo, base, repo.commit(after), policy)
+
+
+def between(repo, base, commit, policy=""):
+    return scrutinise(repo.app().git, load([Layer("policy", policy.encode(), "")]), base, commit)
+
+
+def check(command):
+    return f"[checks]\ntest = {json.dumps(command)}\n"
+
+
+def test_policy_and_host_settings_are_gates_and_instructions_are_pointed_out(repo):
+    gates = [".claude/settings.json", ".gatepost/AGENTS.md", ".mcp.json", "deploy/prod.tf", "gatepost.toml"]
+    seen = look(repo, {}, dict.fromkeys([*gates, "web/CLAUDE.md", "app.py"], "x\n"), '[land]\nprotect = ["deploy/"]')
+    assert list(seen.gate_changes) == gates
+    assert {"web/CLAUDE.md", ".claude/settings.json"} <= set(seen.role_files)
+    assert "app.py" not in seen.role_files
+    assert "web/CLAUDE.md" in seen.remarks[0]
+
+
+def test_the_script_that_a_command_runs_is_a_gate_and_its_arguments_are_not(repo):
+    files = ["gate.sh", "ci/run.py", "web/go", "tests/test_a.py", "pytest.py", "justfile"]
+    base, commit = repo.tip(), repo.commit(dict.fromkeys(files, "true\n"))
+    for command, expected in {
+        "./gate.sh tests/test_a.py": ["gate.sh"],
+        "A=1 timeout 5 bash -euo pipefail gate.sh >log 2>&1": ["gate.sh"],
+        "sh -c 'true && sh ./gate.sh'": ["gate.sh"],
+        "uv run --with x python3.12 -W error ci/run.py": ["ci/run.py"],
+        "python -m ci.run": ["ci/run.py"],
+        "python -m pytest tests/test_a.py": ["pytest.py"],
+        "(cd web && ./go)": ["web/go"],
+        'test "$(./gate.sh)" = ok': ["gate.sh"],
+        "just test": ["justfile"],
+        "pytest tests/test_a.py": [],
+        "node --test tests/test_a.py": [],
+        "shellcheck gate.sh; grep -q 'it''s' ci/run.py": [],
+    }.items():
+        assert list(between(repo, base, commit, check(command)).gate_changes) == expected, command
+
+
+def test_a_script_is_followed_into_its_tooling_but_not_into_the_product(repo):
+    script = '#!/bin/sh\n. "$(dirname "$0")/common"\npython app.py\npython tests/test_a.py\n'
+    after = {"bin/common": "exit 0\n", "app.py": "", "tests/test_a.py": ""}
+    assert look(repo, {"bin/ci": script}, after, check("bin/ci")).gate_changes == ("bin/common",)
+
+
+def test_a_script_is_followed_through_a_symlink(repo):
+    (repo.path / "gate").symlink_to("real/gate")
+    repo.git("add", "gate")
+    assert look(repo, {"real/gate": "a b"}, {"real/gate": "true\n"}, check("./gate")).gate_changes == ("real/gate",)
+
+
+@pytest.mark.parametrize(
+    ("after", "gate"),
+    [
+        ({"Makefile": MAKEFILE.replace("mkdocs", "sphinx").replace("site", "out")}, False),
+        ({"Makefile": MAKEFILE.replace("lint docs", "lint docs new") + "# why\nnew:\n\ttrue\n"}, False),
+        ({"Makefile": MAKEFILE.replace("= pytest", "= true")}, True),
+        ({"Makefile": MAKEFILE.replace("./tools", "-./tools")}, True),
+        ({"Makefile": MAKEFILE + "SHELL = true\n"}, True),
+        ({"Makefile": MAKEFILE + ".IGNORE:\n"}, True),
+        ({"GNUmakefile": "%:\n\ttrue\n"}, True),
+        ({"tools/lint.py": ""}, True),
+    ],
+)
+def test_only_what_decides_the_make_target_is_a_gate(repo, after, gate):
+    assert look(repo, {"Makefile": MAKEFILE}, after, check("make -j 2 test")).gate_changes == (*after,) * gate
+
+
+@pytest.mark.parametrize(
+    ("scripts", "gate"),
+    [({"docs": "x"}, False), ({"unit": "true"}, True), ({"pretest": "x"}, True), ({"postinstall": "x"}, True)],
+)
+def test_only_the_package_scripts_that_run_are_gates(repo, scripts, gate):
+    before = {"scripts": {"test": "npm run unit", "unit": "jest"}}
+    after = {"scripts": before["scripts"] | scripts, "dependencies": {"left-pad": "1"}}
+    policy = check("npm test") + '[workspace]\nsetup = "npm ci"'
+    seen = look(repo, {"package.json": json.dumps(before)}, {"package.json": json.dumps(after)}, policy)
+    assert seen.gate_changes == ("package.json",) * gate
+
+
+def test_all_that_a_role_runs_is_a_role_file(repo):
+    before = {"review.sh": "#!/bin/sh\npython ask.py\n"}
+    seen = look(repo, before, {"ask.py": "", "app.py": ""}, '[roles.reviewer]\ncommand = "./review.sh"')
+    assert seen.role_files == seen.gate_changes == ("ask.py",)
+
+
+def test_removed_and_skipped_tests_and_their_settings_are_remarked_on(repo):
+    before = {"tests/test_a.py": "def test_kept(): ...\ndef test_lost(): ...\n", "b.test.js": "it('works', f)\n"}
+    after = {"tests/test_a.py": "@pytest.mark.skip\ndef test_kept(x): ...\n", "b.test.js": None}
+    remarks = "\n".join(look(repo, before, after | {"pyproject.toml": "addopts = '-k no'\n"}).remarks)
+    for expected in ("files: b.test.js", "test_lost", "out, in: tests/test_a.py", "configured, in: pyproject.toml"):
+        assert expected in remarks
+    assert "test_kept" not in remarks
+
+
+def test_the_diff_is_exact_whatever_the_attributes_say(repo):
+    base = repo.commit({"old name": "same\n" * 9, "link": "file\n"})
+    (repo.path / "link").unlink()
+    (repo.path / "link").symlink_to("README.md")
+    repo.git("add", "link")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{base},lib")
+    commit = repo.commit({"old name": None, "néw": "same\n" * 9, "z": "diff --git a b\n"})
+    expected = repo.git("-c", "core.quotePath=false", "diff", base, commit) + "\n"
+    repo.write({".gitattributes": "* -diff\n"})
+    seen = between(repo, base, commit)
+    assert seen.diff == expected
+    assert (seen.changed, seen.gitlinks, seen.remarks) == (("lib", "link", "néw", "old name", "z"), ("lib",), ())
+    assert between(repo, base, base).changed == ()
+
+
+def test_what_the_diff_leaves_out_is_named(repo):
+    seen = look(repo, {}, {"a.lock": "x\n" * MAX_DIFF, "b.png": b"\0\0\1", "c.py": "code\n"})
+    assert "+code" in seen.diff
+    assert len(seen.diff) < 1000
+    assert [remark.rpartition(" ")[2] for remark in seen.remarks] == ["b.png", "a.lock"]
+
+
+def test_a_secret_is_found_in_any_commit_message_or_encoding(repo):
+    base = repo.tip()
+    added = repo.commit({'a "b".env': f"KEY={TOKEN}\n", "wide": f"KEY={TOKEN}\r\n".encode("utf-16")})
+    removed = repo.commit({'a "b".env': None, "wide": None}, f"Remove {TOKEN}")
+    seen = between(repo, base, removed)
+    assert {(it.commit, it.path) for it in seen.secrets} == {(added, 'a "b".env'), (added, "wide"), (removed, "")}
+    assert TOKEN not in repr(seen)
+
+
+def test_a_merge_adds_only_the_secrets_that_no_parent_had(repo):
+    repo.branch("side", {"side": "x\n"})
+    base = repo.commit({"known": f"{TOKEN}\n"})
+    repo.git("switch", "--quiet", "side")
+    repo.git("merge", "--no-commit", "main")
+    merge = repo.commit({"slipped": f"key {TOKEN}\n"})
+    indented = repo.commit({"known": f"  {TOKEN}\r\n"})
+    assert between(repo, base, indented).secrets == (Secret("GitHub token", merge, "slipped"),)
