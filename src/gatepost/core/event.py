@@ -49,3 +49,4 @@ class Reply(Struct, frozen=True, kw_only=True):
     context: str = ""  # for the model
     notice: str = ""  # for the person
     status: str = ""  # for the host's status line
+    model: str = ""  # "PROVIDER/ID" of a model to switch to, on a host that lets us
