@@ -1,5 +1,5 @@
-from gatepost.config.section import Section
+from gatepost.config.section import Count, Section
 
 
 class Undo(Section, frozen=True):
-    pass
+    days: Count = 7  # how long a checkpoint is kept

@@ -1,7 +1,6 @@
 """What a checkout holds at one moment, as git trees."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -9,9 +8,10 @@ from msgspec import Struct
 
 from gatepost.clone import Clone
 from gatepost.core.digest import digest
-from gatepost.work.snapshot.index import enter, nul_separated, read_index
+from gatepost.work.snapshot.content import read_content
+from gatepost.work.snapshot.index import Index, read_index
 from gatepost.work.snapshot.store import Store
-from gatepost.work.snapshot.trees import Trees
+from gatepost.work.snapshot.trees import Listing, Trees, edits_between
 
 VERSION = 1
 
@@ -45,16 +45,25 @@ class Snapshots:
 
     def take(self) -> Snapshot:
         """Reads every file afresh, and trusts no time stamp and no flag in the index."""
-        index = read_index(self.store, self.git_dir / "index")
-        with self.store.scratch() as scratch:
-            git = self.git.with_index(scratch / "index", "core.sparseCheckout=false")
-            enter(git, index.entries)
-            if absent := [path for path in index.sparse if not os.path.lexists(self.root / path)]:
-                git.run("update-index", "-z", "--skip-worktree", "--stdin", stdin=nul_separated(absent))
-            git.run("add", "--all")
-            tree = git.text("write-tree", "--missing-ok")
+        index = self.index()
+        tree, disk = self.reread(index, [""], index.tracked, index.tracked)
         head = self.git.resolve("HEAD")
-        return Snapshot(head=head, index=index.tree, tree=tree, disk=tree, conflicted=index.conflicted)
+        return Snapshot(head=head, index=index.tree, tree=tree, disk=disk, conflicted=index.conflicted)
+
+    def index(self) -> Index:
+        return read_index(self.store, self.trees, self.git_dir / "index")
+
+    def reread(self, index: Index, paths: Sequence[str], tree: str, disk: str) -> tuple[str, str]:
+        """A snapshot's `tree` and `disk`, with whatever is at or below some paths as it is now."""
+        tracked = self.trees.under(index.tracked, paths)
+        stored, unconverted = read_content(self.store, paths, tracked, index.sparse)
+
+        def replaced(base: str, files: Listing) -> str:
+            old = tracked if base == index.tracked else self.trees.under(base, paths)
+            return self.trees.edit(base, edits_between(old, files))
+
+        new = replaced(tree, stored)
+        return new, new if disk == tree and not unconverted else replaced(disk, stored | unconverted)
 
     def tree_of(self, commit: str | None) -> str:
         """A commit's tree, or the empty one for an unborn branch."""

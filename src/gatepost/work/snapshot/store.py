@@ -2,24 +2,28 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 from gatepost.core.files import replace_file
 from gatepost.git import TIMEOUT, Completed, Git
 
-# Each of these would have git skip a file, refuse one, or leave something of ours in the user's git directory.
+# Each of these would have git pack an object, skip or refuse a file, or leave something in the user's git directory.
 _SETTINGS = (
+    "core.bigFileThreshold=1024g",
     "core.fsmonitor=false",
     "core.ignoreStat=false",
     "core.safecrlf=false",
     "core.splitIndex=false",
     "core.untrackedCache=false",
 )
+_CHUNK = 1 << 16
+_BATCH = 200
 
 
 class PrivateGit(Git):
@@ -54,10 +58,10 @@ class Store:
     def __init__(self, git: Git, folder: Path, common: Path) -> None:
         self.folder = folder
         self.objects = folder / "objects"
-        alternates = self.objects / "info/alternates"
-        if not alternates.exists():
+        self.alternates = self.objects / "info/alternates"
+        if not self.alternates.exists():
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            replace_file(alternates, os.fsencode(os.path.relpath(common / "objects", self.objects)) + b"\n")
+            replace_file(self.alternates, os.fsencode(os.path.relpath(common / "objects", self.objects)) + b"\n")
         self.git = PrivateGit(git.cwd, git.env, {"GIT_OBJECT_DIRECTORY": str(self.objects)}, *_SETTINGS)
 
     @cached_property
@@ -71,9 +75,14 @@ class Store:
 
     def blob_id(self, file: str) -> str:
         """The name that a file's bytes would have as a blob."""
-        with open(file, "rb") as stream:
-            header = b"blob %d\0" % os.fstat(stream.fileno()).st_size
-            return hashlib.file_digest(stream, lambda: hashlib.new(self.algorithm, header)).hexdigest()
+        descriptor = os.open(file, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            hashed = hashlib.new(self.algorithm, b"blob %d\0" % os.fstat(descriptor).st_size)
+            while chunk := os.read(descriptor, _CHUNK):
+                hashed.update(chunk)
+        finally:
+            os.close(descriptor)
+        return hashed.hexdigest()
 
     def put_tree(self, content: bytes) -> str:
         """Starting git for each directory above a changed file would cost more than the rest of a snapshot."""
@@ -86,3 +95,25 @@ class Store:
             stream.write(zlib.compress(record, 1))
         os.replace(draft, folder / name[2:])
         return name
+
+    def prune(self, keep: Iterable[str], before: float) -> None:
+        """Delete what was last written before some time, unless one of these trees reaches it."""
+        walk = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin")
+        reached = set(self.git.run(*walk, stdin="".join(f"{tree}\n" for tree in keep).encode()).text.split())
+        for file in self.objects.glob("??/*"):
+            with suppress(FileNotFoundError):
+                if file.parent.name + file.name not in reached and file.stat().st_mtime < before:
+                    file.unlink()
+        for left in self.folder.glob("scratch-*"):
+            with suppress(FileNotFoundError):
+                if left.stat().st_mtime < before:
+                    shutil.rmtree(left)
+
+
+def nul_separated(words: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{word}\0" for word in words))
+
+
+def batches(words: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Few enough at a time to fit on a command line."""
+    return (words[start : start + _BATCH] for start in range(0, len(words), _BATCH))

@@ -11,7 +11,7 @@ from gatepost.core.error import GatepostError
 from gatepost.work.snapshot.store import Store
 
 FILE, EXECUTABLE, SYMLINK, GITLINK, TREE = "100644", "100755", "120000", "160000", "40000"
-_CACHED_TREES = 2048
+_CACHED_ENTRIES = 20_000
 
 
 class Entry(NamedTuple):
@@ -31,40 +31,49 @@ class Trees:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._listings: dict[str, Listing] = {}
+        self._cached = 0
 
-    def changes(self, before: str, after: str) -> dict[str, Change]:
-        """By path. A rename is a removal and an addition."""
-        if before == after:
-            return {}
-        fields = self._store.git.fields(
-            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", before, after
-        )
+    def changes(self, before: str | None, after: str | None) -> dict[str, Change]:
+        """By path, in order. A rename is a removal and an addition."""
         changes = {}
-        for record, path in zip(fields[::2], fields[1::2], strict=True):
-            old_mode, new_mode, old, new, _ = record[1:].split()
-            changes[path] = Change(_entry(old_mode, old), _entry(new_mode, new))
-        return changes
+        level = [("", before, after)] if before != after else []
+        while level:
+            listings = self._load(tree for _, *pair in level for tree in pair if tree)
+            deeper = []
+            for prefix, old_tree, new_tree in level:
+                old, new = (listings[tree] if tree else {} for tree in (old_tree, new_tree))
+                for name in {name for name, _ in old.items() ^ new.items()}:
+                    pair = old.get(name), new.get(name)
+                    old_below, new_below = (it.id if it and it.mode == TREE else None for it in pair)
+                    if old_below or new_below:
+                        deeper.append((f"{prefix}{name}/", old_below, new_below))
+                    if any(files := [it if it and it.mode != TREE else None for it in pair]):
+                        changes[prefix + name] = Change(*files)
+            level = deeper
+        return {path: changes[path] for path in sorted(changes)}
 
     def find(self, tree: str, path: str) -> Entry | None:
         entry: Entry | None = Entry(TREE, tree)
-        for name in path.split("/"):
+        for name in path.split("/") if path else ():
             if entry is None or entry.mode != TREE:
                 return None
             entry = self._listing(entry.id).get(name)
         return entry
 
-    def under(self, tree: str, path: str) -> Listing:
-        """The file at a path, or all the files below it."""
-        entry = self.find(tree, path)
-        if entry is None or entry.mode != TREE:
-            return {path: entry} if entry else {}
-        return {f"{path}/{name}": it for name, it in self.files(entry.id)}
-
-    def files(self, tree: str) -> Iterator[tuple[str, Entry]]:
-        for record in self._store.git.fields("ls-tree", "-r", "-z", tree):
-            facts, _, path = record.partition("\t")
-            mode, _, name = facts.split()
-            yield path, Entry(mode, name)
+    def under(self, tree: str, paths: Iterable[str]) -> Listing:
+        """The files at or below some paths. The empty path is the root."""
+        files = {}
+        for path in paths:
+            entry = self.find(tree, path)
+            if entry and entry.mode == TREE:
+                prefix = f"{path}/" if path else ""
+                for record in self._store.git.fields("ls-tree", "-r", "-z", "--full-tree", entry.id):
+                    facts, _, name = record.partition("\t")
+                    mode, _, id = facts.split()
+                    files[prefix + name] = Entry(mode, id)
+            elif entry:
+                files[path] = entry
+        return files
 
     def edit(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
         """None removes a path and all below it. A new entry displaces a file or a directory that is in its way."""
@@ -87,9 +96,9 @@ class Trees:
             else:
                 listing.pop(name, None)
         subtrees = {name: it.id for name in deeper if (it := listing.get(name)) and it.mode == TREE}
-        self._load(subtrees.values())
+        listings = self._load(subtrees.values())
         for name, below in deeper.items():
-            if inner := self._edited(self._listing(subtrees[name]) if name in subtrees else {}, below):
+            if inner := self._edited(listings[subtrees[name]] if name in subtrees else {}, below):
                 listing[name] = Entry(TREE, self._put(inner))
             elif name in subtrees:
                 del listing[name]
@@ -102,30 +111,38 @@ class Trees:
             for name, (mode, id) in listing.items()
         )
         tree = self._store.put_tree(b"".join(record for _, record in records))
-        self._remember({tree: listing})
+        self._remember(tree, listing)
         return tree
 
     def _listing(self, tree: str) -> Listing:
-        known = self._listings.get(tree)
-        return self._load([tree])[tree] if known is None else known
+        return self._load([tree])[tree]
 
     def _load(self, trees: Iterable[str]) -> dict[str, Listing]:
-        loaded: dict[str, Listing] = {}
-        if missing := [tree for tree in trees if tree not in self._listings]:
+        wanted = {tree: self._listings.get(tree) for tree in trees}
+        found = {tree: listing for tree, listing in wanted.items() if listing is not None}
+        if missing := wanted.keys() - found.keys():
             request = "".join(f"{tree}^{{tree}}\n" for tree in missing).encode()
             stream = io.BytesIO(self._store.git.run("cat-file", "--batch", stdin=request).stdout)
-            loaded = {tree: _parse(tree, stream) for tree in missing}
-            self._remember(loaded)
-        return loaded
+            for tree in missing:
+                found[tree] = _parse(tree, stream)
+                self._remember(tree, found[tree])
+        return found
 
-    def _remember(self, listings: Mapping[str, Listing]) -> None:
-        if len(self._listings) > _CACHED_TREES:
-            self._listings = {}
-        self._listings.update(listings)
+    def _remember(self, tree: str, listing: Listing) -> None:
+        if self._cached > _CACHED_ENTRIES:
+            self._listings, self._cached = {}, 0
+        self._listings[tree] = listing
+        self._cached += len(listing)
 
 
-def _entry(mode: str, name: str) -> Entry | None:
-    return Entry(mode, name) if int(mode) else None
+def edits_between(old: Listing, new: Listing) -> dict[str, Entry | None]:
+    removed = dict.fromkeys(old.keys() - new.keys())
+    return removed | {path: entry for path, entry in new.items() if old.get(path) != entry}
+
+
+def parents(path: str) -> Iterator[str]:
+    """The directories above a path, from the outermost, without the root."""
+    return (path[:end] for end, letter in enumerate(path) if letter == "/")
 
 
 def _parse(tree: str, stream: io.BytesIO) -> Listing:

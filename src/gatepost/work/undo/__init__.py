@@ -1,0 +1,53 @@
+"""Checkpoints: what each mutating call found and left, kept so that it can be taken back."""
+
+import time
+from collections.abc import Iterable
+
+from gatepost import secrets
+from gatepost.config.undo import Undo
+from gatepost.core.text import headline, printable
+from gatepost.ledger import Database
+from gatepost.ledger.undo import Checkpoint, UndoLedger
+from gatepost.work.snapshot import Snapshot, Snapshots
+
+DAY = 24 * 3600
+
+
+class Checkpoints:
+    """Of one checkout. The database must have been opened with the part "undo"."""
+
+    def __init__(self, snapshots: Snapshots, database: Database, settings: Undo) -> None:
+        self.snapshots = snapshots
+        self._ledger = UndoLedger(database)
+        self._lifetime = settings.days * DAY
+
+    def record(self, before: Snapshot, after: Snapshot, *, session: str, work: str, call: str) -> None:
+        if before.disk != after.disk:
+            label = headline(secrets.redact(printable(call.strip().partition("\n")[0])))
+            self.add(
+                Checkpoint(
+                    at=time.time(),
+                    session=session,
+                    work=work,
+                    call=label,
+                    before=before.disk,
+                    after=after.disk,
+                    moved_head=before.head != after.head,
+                )
+            )
+
+    def add(self, checkpoint: Checkpoint) -> int:
+        return self._ledger.add(self.snapshots.root, checkpoint)
+
+    def all(self) -> list[Checkpoint]:
+        """Newest first."""
+        return self._ledger.of(self.snapshots.root, time.time() - self._lifetime)
+
+    def expire(self, keep: Iterable[Snapshot | str]) -> None:
+        """Once a day, drop old checkpoints, and the old objects that neither the others nor `keep` need."""
+        now = time.time()
+        if self._ledger.claim_expiry(now, DAY):
+            needed = self._ledger.expire(now - self._lifetime)
+            for it in keep:
+                needed.update([it] if isinstance(it, str) else [it.index, it.tree, it.disk])
+            self.snapshots.store.prune(needed, now - self._lifetime)
