@@ -1,0 +1,50 @@
+"""Signed statements of what landed, and their audit."""
+
+import importlib
+from functools import cached_property
+
+import msgspec
+
+from gatepost.clone import Clone
+from gatepost.landing.attest.envelope import Envelope
+from gatepost.landing.attest.keys import SigningKey
+from gatepost.landing.attest.statement import PAYLOAD_TYPE, Checked, Landing, Statement
+from gatepost.landing.likeness import likeness
+
+__all__ = ["STATEMENTS", "Checked", "Landing", "Notary", "ref_name", "seal", "warm"]
+
+STATEMENTS = "refs/gatepost/statements/"
+
+
+def warm() -> None:
+    importlib.import_module("cryptography.hazmat.primitives.asymmetric.ed25519")
+
+
+def seal(landing: Landing, key: SigningKey) -> bytes:
+    """The same landing always gives the same bytes: Ed25519 is deterministic, and no clock is read."""
+    payload = msgspec.json.encode(Statement.about(landing))
+    return msgspec.json.encode(Envelope.sealed(PAYLOAD_TYPE, payload, key)) + b"\n"
+
+
+def ref_name(landing: Landing, blob: str) -> str:
+    """Named by its content, so that no two writers ever want different things under one name."""
+    return f"{STATEMENTS}{landing.base[:12]}-{landing.tree[:12]}-{blob[:16]}"
+
+
+class Notary:
+    def __init__(self, clone: Clone) -> None:
+        self._clone = clone
+
+    @cached_property
+    def _key(self) -> SigningKey:
+        return SigningKey(self._clone.places)
+
+    def record(self, landing: Landing, *, for_forge: bool = False) -> str:
+        """Sign and store a statement, and return the ref to push. `for_forge`: someone else will merge the commit."""
+        git = self._clone.git
+        if for_forge:
+            landing = msgspec.structs.replace(landing, likeness=likeness(git, landing.base, landing.commit))
+        blob = git.run("hash-object", "-w", "--stdin", stdin=seal(landing, self._key)).text
+        ref = ref_name(landing, blob)
+        git.run("update-ref", ref, blob)
+        return ref

@@ -1,0 +1,53 @@
+"""Which commits an audit is about."""
+
+from msgspec import Struct
+
+from gatepost.clone import Clone
+from gatepost.config import POLICY_FILE
+from gatepost.core.error import Exit, GatepostError
+from gatepost.git import Git
+from gatepost.landing.attest.keys import KEYS_FILE
+
+
+class Scope(Struct, frozen=True):
+    tips: tuple[str, ...]
+    stops: tuple[str, ...]  # each with its leading ^
+    founding: str = ""
+
+
+def require_whole_history(git: Git) -> None:
+    if git.text("rev-parse", "--is-shallow-repository") == "true":
+        message = "This clone is shallow, and an audit needs the history."
+        raise GatepostError("shallow-clone", message, "git fetch --unshallow", Exit.USAGE)
+
+
+def target_tip(clone: Clone, target: str, remote: str) -> str:
+    """The remote's branch, unless this clone lands on its own."""
+    refs = [f"refs/remotes/{remote}/{target}", f"refs/heads/{target}"]
+    if clone.initialised and not clone.policy.land.remote:
+        refs.reverse()
+    if tip := next(filter(None, map(clone.git.resolve, refs)), None):
+        return tip
+    raise GatepostError("no-target", f"There is no branch {target}", "gatepost audit --target BRANCH", Exit.USAGE)
+
+
+def given(git: Git, revisions: str) -> Scope:
+    done = git.attempt("rev-parse", "--revs-only", revisions, "--")
+    names = [] if done.code or revisions.startswith("-") else done.text.split()
+    tips = [git.resolve(name) for name in names if name[0] != "^"]
+    if not tips or None in tips:
+        message = f"`{revisions}` is not a range of commits, such as v1.0..main"
+        raise GatepostError("bad-range", message, "gatepost audit", Exit.USAGE)
+    return Scope(tuple(filter(None, tips)), tuple(name for name in names if name[0] == "^"))
+
+
+def since_the_policy(git: Git, target: str, tip: str) -> Scope:
+    """It starts after the oldest addition, so that removing the files and adding them again hides nothing."""
+    walk = ("rev-list", "--first-parent", "--reverse", tip, "--")
+    firsts = [name for path in (POLICY_FILE, KEYS_FILE) for name in git.text(*walk, path).split()[:1]]
+    if not firsts:
+        message = f"{target} has no {POLICY_FILE} and no {KEYS_FILE}, so there is nothing to audit against."
+        way = f"gatepost init && git add {POLICY_FILE} {KEYS_FILE} && git commit -m 'Add the Gatepost policy'"
+        raise GatepostError("no-policy", message, way, Exit.USAGE)
+    founding = firsts[-1] if git.is_ancestor(firsts[0], firsts[-1]) else firsts[0]
+    return Scope((tip,), (f"^{founding}",), founding)

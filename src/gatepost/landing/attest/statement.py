@@ -1,0 +1,58 @@
+"""What is said of a landing: an in-toto statement. It holds no command, prompt, output or note."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from gatepost.core.evidence import CheckResult
+from gatepost.landing.likeness import Likeness
+
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+ObjectName = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40}(?:[0-9a-f]{24})?\Z")]
+
+
+class Checked(Struct, frozen=True):
+    name: str
+    definition: str
+    passed: bool
+
+    @classmethod
+    def of(cls, result: CheckResult) -> "Checked":
+        return cls(result.name, result.definition, result.passed)
+
+
+class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
+    target: str
+    base: ObjectName
+    commit: ObjectName
+    tree: ObjectName
+    policy: str  # a digest of the policy in force
+    checks: tuple[Checked, ...]
+    verdict: Literal["pass", "fail", "none"]
+    reviewer: str  # who gave the verdict
+    approver: str = ""  # who let a change to the gates through
+    rewrites: tuple[str, ...] = ()
+    waived: tuple[str, ...] = ()
+    bypassed: tuple[str, ...] = ()
+    forced: bool = False
+    no_reviewer: bool = False
+    no_checks: bool = False
+    confinement: str = "none"
+    likeness: Likeness | None = None  # given when a forge may rewrite the commit
+
+
+class Subject(Struct, frozen=True):
+    name: str
+    digest: dict[str, str]
+
+
+class Statement(Struct, frozen=True, rename="camel"):
+    type: Literal["https://in-toto.io/Statement/v1"] = field(name="_type")
+    subject: tuple[Subject, ...]
+    predicate_type: Literal["urn:gatepost:landing:v1"]
+    predicate: Landing
+
+    @classmethod
+    def about(cls, landing: Landing) -> "Statement":
+        subject = Subject(landing.target, {"gitCommit": landing.commit, "gitTree": landing.tree})
+        return cls("https://in-toto.io/Statement/v1", (subject,), "urn:gatepost:landing:v1", landing)

@@ -1,0 +1,119 @@
+"""Protected branches: asking a forge about them, opening a request, and seeing what became of it."""
+
+import re
+import shutil
+from enum import StrEnum
+from typing import Literal
+from urllib.parse import quote, urlsplit
+
+import msgspec
+from msgspec import Struct
+
+from gatepost import process, secrets
+from gatepost.core.error import GatepostError
+from gatepost.git import Git
+from gatepost.landing.likeness import Likeness, first_parents, history, is_copy, likeness, reappearances
+
+MAX_BODY = 60_000  # GitHub takes 65,536 characters
+
+
+class Outcome(StrEnum):
+    OPEN = "open"
+    EXACT = "exact"
+    NEWER_BASE = "newer-base"
+
+
+class Fate(Struct, frozen=True):
+    outcome: Outcome
+    commit: str = ""  # where the change arrived on the target
+
+
+def fate(git: Git, tip: str, base: str, commit: str, known: Likeness | None = None) -> Fate:
+    """What became of a judged commit. It is exact only if the target once stood at its tree, on its base."""
+    commits = history(git, f"{base}..{tip}")
+    spine = list(first_parents(commits, tip))[::-1]
+    if not spine:
+        return Fate(Outcome.OPEN)
+    known = known or likeness(git, base, commit)
+    for it in spine:
+        if it.id == commit or (it.tree in known.trees[:1] and is_copy(commits, it, base, commit, known.trees)):
+            return Fate(Outcome.EXACT, it.id)
+    for _, it, _ in reappearances(git, commits, spine, [known]):
+        return Fate(Outcome.NEWER_BASE, it.id)
+    if commit in commits:  # merged, with conflicts resolved on the way
+        return Fate(Outcome.NEWER_BASE, next(it.id for it in spine if git.is_ancestor(commit, it.id)))
+    return Fate(Outcome.OPEN)
+
+
+class _Branch(Struct):
+    protected: bool
+
+
+class _Request(Struct):
+    html_url: str = ""
+    web_url: str = ""
+
+
+class _Forge(Struct, frozen=True):
+    program: Literal["gh", "glab"]
+    host: str
+    project: str
+
+    @property
+    def root(self) -> str:
+        return f"repos/{self.project}" if self.program == "gh" else f"projects/{quote(self.project, safe='')}"
+
+    def api(self, git: Git, method: str, path: str, fields: dict[str, str], timeout: float = 60) -> process.Outcome:
+        # A raw field is sent as it is. A typed one would read the file that a leading @ names.
+        given = (word for name, value in fields.items() for word in ("--raw-field", f"{name}={value}"))
+        argv = [self.program, "api", "--hostname", self.host, "--method", method, f"{self.root}/{path}", *given]
+        return process.run(argv, cwd=git.cwd, env={**git.env, "NO_COLOR": "1"}, timeout=timeout)
+
+
+def _forge(git: Git, remote: str) -> _Forge | None:
+    url = git.attempt("config", "--get", f"remote.{remote}.url").text
+    parts = urlsplit(url if "://" in url else re.sub(r"^([^/:]+):/?", r"ssh://\1/", url))
+    host, project = parts.hostname or "", parts.path.strip("/").removesuffix(".git")
+    programs: dict[Literal["gh", "glab"], bool] = {
+        "gh": "github" in host or host == git.env.get("GH_HOST"),
+        "glab": "gitlab" in host or host == git.env.get("GITLAB_HOST", "").rpartition("://")[2],
+    }
+    usable = (name for name, fits in programs.items() if host and fits and shutil.which(name, path=git.env.get("PATH")))
+    return next((_Forge(name, host, project) for name in usable), None)
+
+
+def is_protected(git: Git, remote: str, target: str) -> bool | None:
+    """None where it cannot be told."""
+    if not (forge := _forge(git, remote)):
+        return None
+    folder = "branches" if forge.program == "gh" else "repository/branches"
+    answer = forge.api(git, "GET", f"{folder}/{quote(target, safe='')}", {}, timeout=10)
+    try:
+        return msgspec.json.decode(answer.stdout, type=_Branch).protected
+    except msgspec.DecodeError:
+        return None
+
+
+def open_request(git: Git, remote: str, branch: str, target: str, title: str, body: str) -> str | None:
+    """The address of the branch's open request, made if need be. None where neither gh nor glab serves the remote."""
+    if not (forge := _forge(git, remote)):
+        return None
+    title, body = secrets.redact(title)[:250], secrets.redact(body).encode()[:MAX_BODY].decode(errors="ignore")
+    if forge.program == "gh":
+        path, ends = "pulls", {"head": f"{forge.project.partition('/')[0]}:{branch}", "base": target}
+        state, text = {"state": "open"}, {"title": title, "body": body}
+    else:
+        path, ends = "merge_requests", {"source_branch": branch, "target_branch": target}
+        state, text = {"state": "opened"}, {"title": title, "description": body}
+    answer = forge.api(git, "GET", path, ends | state)
+    try:
+        requests = msgspec.json.decode(answer.stdout, type=list[_Request])
+        if not requests:
+            answer = forge.api(git, "POST", path, ends | text)
+            requests = [msgspec.json.decode(answer.stdout, type=_Request)]
+    except msgspec.DecodeError:
+        requests = []
+    if answer.succeeded and requests:
+        return requests[0].html_url or requests[0].web_url
+    message = f"{branch} is pushed, but {forge.program} opened no request: {secrets.redact(answer.output)[-500:]}"
+    raise GatepostError("request-failed", message.strip(), f"{forge.program} auth status")

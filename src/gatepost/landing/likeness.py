@@ -1,0 +1,87 @@
+"""Knowing a change again after a forge has merged, squashed or rebased it."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from gatepost.git import PLAIN_DIFF, Git
+
+_BATCH = 250
+_POSITIONS = re.compile(rb"^(?:@@|index) [^\n]*\n", re.MULTILINE)
+
+
+class Commit(Struct, frozen=True):
+    id: str
+    tree: str
+    parents: tuple[str, ...]
+    title: str
+
+
+class Likeness(Struct, frozen=True):
+    trees: tuple[str, ...]  # of the candidate's commits along their first parents, the newest first
+    change: str  # a digest of the lines that it adds and removes, whatever their line numbers
+
+
+History = dict[str, Commit]  # children before their parents
+
+
+def history(git: Git, *revisions: str) -> History:
+    shape = ("--topo-order", "--no-commit-header", "--encoding=UTF-8", "--format=%H %T %P%x00%s")
+    commits = {}
+    for line in git.run("rev-list", *shape, *revisions, "--").stdout.decode(errors="replace").split("\n")[:-1]:
+        names, _, title = line.partition("\0")
+        name, tree, *parents = names.split()
+        commits[name] = Commit(name, tree, tuple(parents), title)
+    return commits
+
+
+def first_parents(commits: History, tip: str) -> Iterator[Commit]:
+    while commit := commits.get(tip):
+        yield commit
+        tip = commit.parents[0] if commit.parents else ""
+
+
+def likeness(git: Git, base: str, commit: str) -> Likeness:
+    trees = tuple(it.tree for it in first_parents(history(git, f"{base}..{commit}"), commit))
+    return Likeness(trees, _digests(git, [(base, commit)])[0])
+
+
+def is_copy(commits: History, commit: Commit, base: str, judged: str, trees: Sequence[str]) -> bool:
+    """Whether a commit with the judged tree is the judged one squashed, merged or rebased on the same base."""
+    if commit.parents in ((base,), (base, judged)):
+        return True
+    run = [it for _, it in zip(trees, first_parents(commits, commit.id), strict=False)]
+    linear = all(len(it.parents) == 1 for it in run)
+    return bool(run) and linear and run[-1].parents == (base,) and [it.tree for it in run] == list(trees)
+
+
+def reappearances(
+    git: Git, commits: History, among: Iterable[Commit], wanted: Iterable[Likeness]
+) -> Iterator[tuple[str, Commit, str]]:
+    """Each wanted change that ends at one of the commits, with the commit that it was put on."""
+    changes = {(it.change, length) for it in wanted for length in (1, len(it.trees))}
+    lengths = {length for _, length in changes}
+    spans = [
+        (commit, length, first.parents[0])
+        for commit in among
+        for length, first in zip(range(1, max(lengths, default=0) + 1), first_parents(commits, commit.id), strict=False)
+        if length in lengths and first.parents
+    ]
+    for start in range(0, len(spans), _BATCH):
+        batch = spans[start : start + _BATCH]
+        digests = _digests(git, [(onto, commit.id) for commit, _, onto in batch])
+        for (commit, length, onto), change in zip(batch, digests, strict=True):
+            if (change, length) in changes:
+                yield change, commit, onto
+
+
+def _digests(git: Git, spans: Sequence[tuple[str, str]]) -> list[str]:
+    # diff-tree copies a line that names no object to its output, which parts the patches.
+    mark = f"-{os.urandom(16).hex()}\n"
+    request = "".join(f"{new} {old}\n{mark}" for old, new in spans).encode()
+    shape = ("--no-commit-id", "--patch", "--text", "-U0", "--no-renames", "--ignore-submodules=none", *PLAIN_DIFF)
+    patches = git.run("diff-tree", "--stdin", *shape, stdin=request).stdout.split(mark.encode())[:-1]
+    return [hashlib.sha256(_POSITIONS.sub(b"", patch)).hexdigest() for patch in patches]

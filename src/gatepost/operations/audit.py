@@ -1,0 +1,77 @@
+from collections import Counter
+from typing import Annotated, Literal
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.core.error import Exit, Problem
+from gatepost.core.text import counted, listed, short
+from gatepost.git.target import likely_target
+from gatepost.landing.attest import scope, store
+from gatepost.landing.attest.audit import Auditor, Mark, Standing, Trust
+from gatepost.landing.attest.keys import PublicKey
+from gatepost.landing.likeness import history
+from gatepost.operations import Who, operation
+
+Allowance = Literal["newer-base", "waived", "forced", "ungoverned"]
+
+
+class Audit(Struct, frozen=True):
+    target: str
+    range: str
+    commits: list[Mark]  # the newest first
+    counts: dict[str, int]
+    allowed: tuple[str, ...]
+    unreadable: int  # objects among the statements that are none
+    error: Problem | None
+
+    @property
+    def exit(self) -> Exit:
+        return Exit.FAILED if self.error else Exit.DONE
+
+
+@operation("audit", Who.ANYONE)
+def audit(
+    app: App,
+    range: Annotated[str, "Such as v1.0..main. By default, all that follows the commit that added the policy"] = "",
+    *,
+    allow: Annotated[tuple[Allowance, ...], "Accept commits of this class too"] = (),
+    target: Annotated[str, "The branch that goals land on, if it is not the clone's usual one"] = "",
+    formerly: Annotated[tuple[str, ...], "A name that the target used to have"] = (),
+    remote: Annotated[str, "Where to fetch from; by default [land] remote, or else origin"] = "",
+    trust: Annotated[tuple[str, ...], "A public key to trust besides those in .gatepost/keys"] = (),
+    offline: Annotated[bool, "Fetch nothing"] = False,
+) -> Audit:
+    """Show which commits on the target passed the gates. It needs only a clone."""
+    clone, git = app.clone, app.clone.git
+    extra = [PublicKey.given(it) for it in trust]
+    scope.require_whole_history(git)
+    target = target or (clone.target if clone.initialised else likely_target(git)) or "main"
+    chosen = remote or (clone.policy.land.remote if clone.initialised else "")
+    blobs = store.local_statements(git)
+    if not offline and (chosen or "remote.origin.url" in clone.settings):
+        blobs |= store.fetch(git, chosen or "origin", target)
+    tip = scope.target_tip(clone, target, chosen or "origin")
+    span = scope.given(git, range) if range else scope.since_the_policy(git, target, tip)
+    claims = store.claims(git, blobs)
+    # A range may end inside a landing, whose statement is about a later commit.
+    commits = history(git, tip, *span.tips, *span.stops)
+    auditor = Auditor(git, commits, claims, Trust({target, *formerly}, extra, span.founding))
+    marks = auditor.marks([tip, *span.tips])
+    shown = [marks[name] for name in (commits if span.tips == (tip,) else history(git, *span.tips, *span.stops))]
+    return Audit(
+        target=target,
+        range=range or f"{short(span.founding)}..{short(tip)}",
+        commits=shown,
+        counts=dict(Counter(it.status.value for it in shown)),
+        allowed=allow,
+        unreadable=len(blobs) - len(claims),
+        error=_objection([it for it in shown if it.status not in (Standing.GOVERNED, *allow)]),
+    )
+
+
+def _objection(marks: list[Mark]) -> Problem | None:
+    if not marks:
+        return None
+    message = f"{counted(len(marks), 'commit')} did not land as judged: {listed((short(it.commit) for it in marks), 5)}"
+    return Problem("not-governed", message, f"git show {short(marks[0].commit)}")

@@ -1,0 +1,219 @@
+import base64
+import json
+
+import pytest
+
+from gatepost.landing.attest import STATEMENTS, Checked, Notary, seal
+from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
+from gatepost.operations.audit import audit
+from gatepost.places import Places
+from tests.support.statements import landing
+
+LINES = "".join(f"line {number}\n" for number in range(20))
+
+
+@pytest.fixture
+def ours(repo):
+    key = SigningKey(repo.app().places)
+    repo.govern("", {KEYS_FILE: key.public.line + "\n", "text": LINES})
+    return key
+
+
+@pytest.fixture
+def theirs(tmp_path):
+    return SigningKey(Places.of({"HOME": str(tmp_path / "elsewhere")}))
+
+
+def store(repo, content, name=None):
+    git = repo.app().git
+    blob = git.run("hash-object", "-w", "--stdin", stdin=content).text
+    git.run("update-ref", STATEMENTS + (name or blob), blob)
+
+
+def land(repo, key, *changes, **facts):
+    base = repo.tip()
+    commit = [repo.commit(files) for files in changes][-1]
+    store(repo, seal(landing(repo, base, commit, **facts), key))
+    return commit
+
+
+def standings(repo, *args, **options):
+    """The oldest first."""
+    return [mark.status.value for mark in reversed(audit(repo.app(), *args, **options).commits)]
+
+
+def newest(repo, *args):
+    mark = audit(repo.app(), *args).commits[0]
+    return f"{mark.status}: {mark.detail}"
+
+
+def test_a_stranger_needs_only_a_clone_and_machines_never_conflict(repo, ours, theirs, tmp_path):
+    land(repo, ours, {KEYS_FILE: f"{ours.public.line}\n{theirs.public.line}\n"})
+    remote = repo.add_remote()
+    other = remote.clone(tmp_path / "other")
+    land(other, theirs, {"a": "1"}, {"b": "2"})
+    other.git("push", "origin", "main", f"{STATEMENTS}*:{STATEMENTS}*")
+    repo.git("push", "origin", f"{STATEMENTS}*:{STATEMENTS}*")
+    stranger = remote.clone(tmp_path / "stranger")
+    stranger.git("switch", "--detach")
+    assert stranger.gatepost("audit", "--json").json["counts"] == {"governed": 3}
+    assert "landed with" in stranger.gatepost("audit").stdout
+
+
+def test_a_commit_straight_to_the_target_is_ungoverned(repo, ours):
+    land(repo, ours, {"a": "1"})
+    direct = repo.commit({"b": "2"})
+    land(repo, ours, {"c": "3"})
+    assert standings(repo) == ["governed", "ungoverned", "governed"]
+    assert repo.gatepost("audit", "--json", code=1).json["error"]["next"] == f"git show {direct[:10]}"
+    repo.gatepost("audit", f"{direct}..main")
+
+
+def test_waived_and_forced_commits_pass_only_when_allowed(repo, ours):
+    land(repo, ours, {"a": "1"}, checks=(Checked("e2e", "", False),), waived=("e2e",))
+    land(repo, ours, {"b": "2"}, forced=True, bypassed=("governance",), verdict="none")
+    land(repo, ours, {"c": "3"}, no_reviewer=True, verdict="none")
+    assert standings(repo) == ["waived", "forced", "governed"]
+    assert newest(repo) == "governed: no reviewer, by policy"
+    assert "bypassed governance" in repo.gatepost("audit", "--allow", "waived", code=1).stdout
+    assert audit(repo.app(), allow=("waived", "forced")).error is None
+
+
+@pytest.mark.parametrize("facts", [{"verdict": "fail"}, {"verdict": "none"}, {"checks": (Checked("a", "", False),)}])
+def test_a_statement_of_failure_governs_nothing(repo, ours, facts):
+    land(repo, ours, {"a": "1"}, **facts)
+    assert standings(repo) == ["ungoverned"]
+
+
+def test_valid_evidence_for_one_commit_does_not_serve_another(repo, ours):
+    base = repo.tip()
+    judged = repo.branch("judged", {"a": "good"})
+    other = repo.commit({"a": "evil"})
+    store(repo, seal(landing(repo, base, judged), ours), f"{base[:12]}-{repo.tip('main^{tree}')[:12]}-0")
+    store(repo, seal(landing(repo, base, other, tree=repo.tip("judged^{tree}")), ours))
+    assert standings(repo) == ["ungoverned"]
+
+
+def test_a_forged_statement_is_refused_and_rubbish_is_counted(repo, ours):
+    base, commit = repo.tip(), repo.commit({"a": "1"})
+    envelope = json.loads(seal(landing(repo, base, commit, verdict="fail"), ours))
+    envelope["payload"] = base64.b64encode(base64.b64decode(envelope["payload"]).replace(b"fail", b"pass")).decode()
+    store(repo, json.dumps(envelope).encode())
+    store(repo, b"\xff{")
+    repo.git("update-ref", f"{STATEMENTS}commit", commit)
+    assert newest(repo) == "ungoverned: the signature on its statement is not valid"
+    assert audit(repo.app()).unreadable == 2
+
+
+def test_a_commit_cannot_vouch_for_itself(repo, ours, theirs):
+    land(repo, theirs, {KEYS_FILE: theirs.public.line}, {"a": "1"})
+    assert standings(repo) == ["ungoverned"] * 2
+    assert "did not list" in newest(repo)
+    assert standings(repo, trust=(theirs.public.line,)) == ["governed"] * 2
+
+
+@pytest.mark.parametrize("span", ["", "main~1..main"])
+def test_a_withdrawn_key_cannot_reach_back_to_a_base_from_its_own_time(repo, ours, theirs, span):
+    old = land(repo, ours, {KEYS_FILE: f"{ours.public.line}\n{theirs.public.line}\n"})
+    land(repo, ours, {KEYS_FILE: ours.public.line})
+    store(repo, seal(landing(repo, old, repo.commit({"a": "1"})), theirs))
+    assert newest(repo, span).startswith("ungoverned: signed by a key that had been withdrawn")
+
+
+def test_a_statement_for_another_branch_counts_only_after_a_rename(repo, ours):
+    land(repo, ours, {"a": "1"}, target="master")
+    assert newest(repo) == "ungoverned: its statement is for the target master"
+    assert standings(repo, formerly=("master",)) == ["governed"]
+
+
+def test_removing_the_policy_and_adding_it_again_hides_nothing(repo, ours):
+    repo.commit({"gatepost.toml": None, KEYS_FILE: None})
+    repo.govern("", {KEYS_FILE: ours.public.line})
+    assert standings(repo) == ["ungoverned"] * 2
+
+
+def test_the_policy_may_arrive_inside_the_first_landing(repo, theirs):
+    land(repo, theirs, {"gatepost.toml": "", KEYS_FILE: theirs.public.line}, {"a": "1"})
+    assert standings(repo) == ["governed"]
+
+
+def test_a_range_may_start_and_end_inside_a_landing(repo, ours):
+    land(repo, ours, {"a": "1"}, {"b": "2"}, {"c": "3"})
+    assert standings(repo, "main~2..main~1") == ["governed"]
+
+
+def test_a_landed_merge_does_not_cover_what_the_target_already_had(repo, ours):
+    land(repo, ours, {"first": "1"})
+    repo.branch("side", {"a": "1"})
+    base = repo.commit({"direct": "1"})
+    repo.git("switch", "side")
+    repo.git("merge", "--no-edit", "main")
+    store(repo, seal(landing(repo, base, repo.tip("side")), ours))
+    repo.git("branch", "--force", "main", "side")
+    assert [it.commit for it in audit(repo.app()).commits if it.status != "governed"] == [base]
+
+
+def offer(repo):
+    base = repo.tip()
+    repo.git("switch", "--create", "review")
+    repo.commit({"text": LINES + "last\n"})
+    judged = repo.commit({"b": b"\0\1"})
+    repo.git("switch", "main")
+    Notary(repo.app().clone).record(landing(repo, base, judged), for_forge=True)
+    return base
+
+
+def merge_as_a_forge(repo, how, base):
+    if how == "squash":
+        repo.git("merge", "--squash", "review")
+        repo.git("commit", "--message", "Squashed")
+    elif how == "merge":
+        repo.git("merge", "--no-ff", "--no-edit", "review")
+    else:
+        repo.git("cherry-pick", "-x", f"{base}..review")
+
+
+@pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.parametrize(("how", "commits"), [("squash", 1), ("merge", 3), ("rebase", 2)])
+def test_a_forge_may_rewrite_the_commit_and_a_newer_base_is_never_called_exact(
+    repo, ours, how, commits, moved, tmp_path
+):
+    base = offer(repo)
+    if moved:
+        land(repo, ours, {"text": "first\n" + LINES})
+    before = repo.tip()
+    merge_as_a_forge(repo, how, base)
+    repo.git("clone", "--no-local", "--single-branch", ".", tmp_path / "stranger")
+    stranger = type(repo)(tmp_path / "stranger")
+    expected = ["newer-base" if moved else "governed"] * commits
+    assert standings(stranger) == ["governed"] * moved + expected
+    assert standings(stranger, f"{before}..main") == expected
+
+
+@pytest.mark.parametrize("span", ["", "main~1..main"])
+def test_a_statement_cannot_be_replayed_after_a_revert(repo, ours, span):
+    merge_as_a_forge(repo, "squash", offer(repo))
+    land(repo, ours, {"text": LINES, "b": None})
+    repo.git("revert", "--no-edit", "HEAD")
+    assert standings(repo, span)[-1] == "ungoverned"
+
+
+def test_a_detour_to_the_judged_tree_is_not_governed(repo, ours):
+    offer(repo)
+    repo.commit({"b": "smuggled"})
+    repo.commit({"text": LINES + "last\n", "b": b"\0\1"})
+    assert "governed" not in standings(repo)
+
+
+def test_what_cannot_be_audited_is_an_error_with_a_way_on(repo, tmp_path):
+    def refusal(where, *args, code=2):
+        return where.gatepost("audit", "--json", *args, code=code).json["error"]["code"]
+
+    assert refusal(repo) == "no-policy"
+    assert refusal(repo, "nothing..main") == "bad-range"
+    repo.govern("")
+    repo.git("clone", "--no-local", "--depth=1", ".", tmp_path / "shallow")
+    assert refusal(type(repo)(tmp_path / "shallow")) == "shallow-clone"
+    repo.git("remote", "add", "origin", tmp_path / "gone")
+    assert refusal(repo, code=1) == "fetch-failed"
+    repo.gatepost("audit", "--offline")
