@@ -1,7 +1,42 @@
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
 from gatepost.app import App
 from gatepost.config import Policy
-from gatepost.core.sandbox import Sandbox, Unconfined
+from gatepost.confinement.rules import Grounds
+from gatepost.confinement.sandbox import Confinement
+from gatepost.core.finding import Finding, Health
+from gatepost.core.sandbox import Sandbox
+from gatepost.git.repository import worktrees
+
+_UNCONFINED = "Agents and checks can write and read whatever you can"
 
 
-def sandbox(app: App, policy: Policy) -> Sandbox:
-    return Unconfined()
+def sandbox(app: App, policy: Policy, host: str | None = None, readable: Iterable[Path] = ()) -> Sandbox:
+    """With `host`, that host keeps its own state and login."""
+    clone = app.governed
+    repository = (clone.common, clone.root, *(tree.path for tree in worktrees(clone.git))) if clone else ()
+    grounds = Grounds(
+        env=app.env,
+        places=app.places,
+        workspace=policy.workspace,
+        repository=repository,
+        ledger=clone.state if clone else None,
+        host=host,
+        readable=tuple(readable),
+    )
+    return Confinement(grounds)
+
+
+def findings(app: App) -> Iterator[Finding]:
+    if not app.governed:
+        return
+    mechanism = sandbox(app, app.policy).mechanism
+    if not app.policy.workspace.confine:
+        message = f"{_UNCONFINED}, since `[workspace] confine` is false"
+        yield Finding("confinement", Health.WARNING, message, "$EDITOR gatepost.toml")
+    elif mechanism == "none":
+        message = f"{_UNCONFINED}: none of bubblewrap, Landlock and Seatbelt works here"
+        yield Finding("confinement", Health.WARNING, message, "sudo apt-get install bubblewrap")
+    else:
+        yield Finding("confinement", Health.OK, f"Agents and checks are confined by {mechanism}")

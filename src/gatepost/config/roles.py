@@ -2,7 +2,8 @@ from typing import Literal
 
 from gatepost.config.section import Section
 
-ROLES = ("default", "planner", "critic", "implementer", "tester", "reviewer", "resolver", "handler", "judge")
+_OF_GOALS = ("planner", "critic", "implementer", "tester", "reviewer", "resolver", "handler")
+ROLES = ("default", *_OF_GOALS, "judge", "reflector")
 
 Effort = Literal["low", "medium", "high", "max"]
 

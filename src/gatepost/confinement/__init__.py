@@ -1,0 +1,1 @@
+"""Has the operating system confine the agents and checks that Gatepost starts."""

@@ -1,0 +1,145 @@
+"""What a confined process may do with each path. All is readable, and then the nearest rule above a path decides."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from gatepost.config.checks import Workspace
+from gatepost.confinement.known import expand, known
+from gatepost.places import Places
+
+Access = Literal["hidden", "read", "write"]
+Rules = dict[str, Access]  # by real path
+
+_HOLDS_CREDENTIAL = r'(?i)token|passw|secret|_auth|"auth"|^BUNDLE_\w+__\w+: "[^/\s]+:'
+_PROGRAM = (sys.prefix, str(Path(__file__).parents[1]))
+
+
+class Grounds(Struct, frozen=True, kw_only=True):
+    """The surroundings that the rules are drawn from."""
+
+    env: Mapping[str, str]
+    places: Places
+    workspace: Workspace
+    repository: tuple[Path, ...]  # the git directory and the user's own checkouts
+    ledger: Path | None  # the clone's own state
+    host: str | None = None
+    readable: tuple[Path, ...] = ()  # what the host's hooks need, even inside a hidden directory
+
+    def expand(self, entries: Iterable[str]) -> list[str]:
+        return expand(entries, self.env, self.places.home)
+
+
+def standing_rules(grounds: Grounds) -> Rules:
+    """Everything but the checkout. Of two rules for one path the later stands."""
+    places, workspace = grounds.places, grounds.workspace
+    ours = [places.config, places.cache]
+    private = [places.state, *filter(None, [grounds.ledger])]
+    _make_directories([*ours, *private])
+    return {
+        **_rule("write", _caches(grounds)),
+        **_rule("read", [places.home, *_PROGRAM, *grounds.expand(known().settings)]),
+        **_rule("write", grounds.expand(known().scratch)),
+        **_rule("hidden", _credentials(grounds)),
+        **(_host_rules(grounds, grounds.host) if grounds.host else {}),
+        **_rule("read", [*ours, *grounds.repository, *grounds.readable]),
+        **_rule("read", _granted_by_variable(grounds)),
+        **_rule("write", _named(grounds, workspace.writable)),
+        **_rule("hidden", private),
+    }
+
+
+def with_checkout(standing: Rules, checkout: Path, *, writes: bool) -> Rules:
+    """The rules that change anything, each after those above it."""
+    rules = standing | _rule("write" if writes else "read", [checkout]) | _rule("read", [checkout / ".git"])
+    needed: Rules = {}
+    for path in sorted(rules):
+        above = access_to(path, needed)
+        if rules[path] == above:
+            continue
+        if above == "write":
+            # Renaming a directory above a protected path would move the protection away with it.
+            needed |= {parent: "write" for parent in _parents(path)[::-1] if access_to(parent, needed) == "write"}
+        needed[path] = rules[path]
+    return needed
+
+
+def access_to(path: str, rules: Rules) -> Access:
+    return next((rules[above] for above in (path, *_parents(path)) if above in rules), "read")
+
+
+def _parents(path: str) -> list[str]:
+    parent = os.path.dirname(path)
+    return [] if parent == path else [parent, *_parents(parent)]
+
+
+def _rule(access: Access, paths: Iterable[str | Path]) -> Rules:
+    return {os.path.realpath(path): access for path in paths if os.path.exists(path)}
+
+
+def _make_directories(paths: Iterable[str | Path]) -> None:
+    """A rule needs its path to exist. What cannot be made here cannot be made under confinement either."""
+    for path in paths:
+        with suppress(OSError):
+            os.makedirs(path, mode=0o700, exist_ok=True)
+
+
+def _named(grounds: Grounds, entries: Iterable[str]) -> list[str]:
+    return [path for path in grounds.expand(entries) if os.path.isabs(path)]
+
+
+def _granted_by_variable(grounds: Grounds) -> list[str]:
+    """Naming a variable such as KUBECONFIG would be no use without the file that it points to."""
+    patterns = [f"${pattern}" for pattern in grounds.workspace.env]
+    return grounds.expand(entry for entry in known().credentials if any(fnmatchcase(entry, it) for it in patterns))
+
+
+def _caches(grounds: Grounds) -> list[str]:
+    caches = []
+    for program, entries in known().caches.items():
+        caches += (paths := grounds.expand(entries))
+        if not all(map(os.path.exists, paths)) and shutil.which(program, path=grounds.env.get("PATH")):
+            _make_directories(paths)
+    _make_directories(path for path in _named(grounds, grounds.workspace.writable) if not os.path.exists(path))
+    return caches
+
+
+def _credentials(grounds: Grounds) -> list[str]:
+    logins = [
+        f"{home}/{file}"
+        for name, host in known().hosts.items()
+        if name != grounds.host
+        for home in grounds.expand(host.home)
+        for file in host.login
+    ]
+    return [*grounds.expand(known().credentials), *logins, *filter(_holds_credential, grounds.expand(known().mixed))]
+
+
+def _holds_credential(path: str) -> bool:
+    try:
+        text = Path(path).read_text(errors="replace")
+    except OSError:
+        return False
+    return re.search(_HOLDS_CREDENTIAL, text, re.MULTILINE) is not None
+
+
+def _host_rules(grounds: Grounds, name: str) -> Rules:
+    host = known().hosts[name]
+    home = grounds.expand(host.home)[0]
+    state = [home, *grounds.expand(host.state)]
+    settings = [f"{home}/{entry}" for entry in host.settings]
+    _make_directories([*state, *(path for path in settings if path.endswith("/"))])
+    for path in settings:
+        # An empty setting holds the place, so that the agent cannot write one that the user's next session would obey.
+        with suppress(OSError), open(path, "x") as file:
+            file.write("{}\n" if path.endswith(".json") else "")
+    clouds = [file for cloud in known().clouds_of(name, grounds.env) for file in grounds.expand(cloud.files)]
+    return _rule("write", state) | _rule("read", [*settings, *clouds])

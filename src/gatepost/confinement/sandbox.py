@@ -1,0 +1,29 @@
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from gatepost.confinement.mechanisms import MECHANISMS, available
+from gatepost.confinement.rules import Grounds, standing_rules, with_checkout
+from gatepost.confinement.variables import without_credentials
+from gatepost.core.sandbox import Launch
+
+
+class Confinement:
+    def __init__(self, grounds: Grounds) -> None:
+        self._grounds = grounds
+
+    @cached_property
+    def mechanism(self) -> str:
+        return available(self._grounds.env.get("PATH", os.defpath)) if self._grounds.workspace.confine else "none"
+
+    @contextmanager
+    def confine(self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool) -> Iterator[Launch]:
+        grounds = self._grounds
+        env = without_credentials(env, grounds.workspace.env, grounds.host)
+        if self.mechanism == "none":
+            yield argv, env
+            return
+        rules = with_checkout(standing_rules(grounds), checkout, writes=writes)
+        yield [*MECHANISMS[self.mechanism](rules), *argv], env

@@ -1,0 +1,164 @@
+"""Each rule, seen to fire under each mechanism. The repository and HOME lie in the temporary directory here."""
+
+import os
+import shlex
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gatepost import process
+from gatepost.app.sandbox import sandbox
+
+pytestmark = pytest.mark.live
+
+# How a container or a security module leaves a process: with no right to make mounts.
+NO_MOUNTS = ["setpriv", "--bounding-set=-sys_admin"]
+
+
+class Cell:
+    def __init__(self, repo, home, mechanism):
+        self.repo, self.mechanism = repo, mechanism
+        self.checkout = home / ".cache/gatepost/checkouts/one"
+        repo.govern("")
+        repo.git("worktree", "add", "--quiet", "--detach", self.checkout)
+
+    def run(self, command, writes=True, host=None):
+        app = self.repo.app()
+        box = sandbox(app, app.policy, host)
+        assert box.mechanism == self.mechanism.split()[0]
+        with box.confine(process.shell(command), app.env, self.checkout, writes=writes) as (argv, env):
+            outer = NO_MOUNTS if self.mechanism == "landlock alone" else []
+            return process.run([*outer, *argv], cwd=self.checkout, env=env, timeout=120)
+
+    def says(self, command, **options):
+        outcome = self.run(command, **options)
+        assert outcome.succeeded, outcome.output
+        return outcome.stdout.strip()
+
+    def can_write(self, path, **options):
+        return self.says(f"(echo x >> {quoted(path)}) && echo yes || echo no", **options) == "yes"
+
+    def sees(self, path, **options):
+        return self.says(f"cat {quoted(path)} || :", **options)
+
+
+def quoted(path):
+    return shlex.quote(str(path))
+
+
+def put(path, text="private"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+@pytest.fixture(params=["bubblewrap", "landlock", "landlock alone"])
+def cell(request, repo, home):
+    if request.param != "bubblewrap":
+        put(home / "bin/bwrap", "#!/bin/sh\nexit 1").chmod(0o755)
+        os.environ["PATH"] = f"{home}/bin:{os.environ['PATH']}"
+    return Cell(repo, home, request.param)
+
+
+def test_a_writer_changes_its_checkout_and_a_reader_does_not(cell):
+    assert not cell.can_write("README.md", writes=False)
+    assert not cell.can_write("new", writes=False)
+    cell.says("echo more >> README.md && mkdir a && echo x > a/b && mv a/b c && rm gatepost.toml")
+    assert (cell.checkout / "c").exists()
+
+
+def test_nothing_else_of_the_users_can_be_written(cell, repo, home, tmp_path):
+    repo.git("worktree", "add", "--quiet", "--detach", tmp_path / "second")
+    for path in [
+        repo.path / "README.md",
+        repo.path / ".git/refs/heads/main",
+        tmp_path / "second/README.md",
+        home / ".bashrc",
+        home / ".config/gatepost/config.toml",
+        put(cell.checkout.with_name("two") / "file"),
+    ]:
+        assert not cell.can_write(path), path
+
+
+def test_git_reads_and_cannot_move_the_target(cell, repo):
+    tip = repo.tip()
+    assert cell.says("echo x > new; git status --short; git log -1 --format=%H; git diff HEAD") == f"?? new\n{tip}"
+    assert not cell.run("git update-ref refs/heads/main HEAD~").succeeded
+    assert repo.tip() == tip
+
+
+def test_a_protected_directory_cannot_be_moved_aside(cell, repo, tmp_path):
+    assert not cell.run(f"mv {tmp_path} {tmp_path}.moved").succeeded
+    assert repo.files()
+
+
+def test_the_ledgers_keys_and_credentials_are_hidden(cell, repo, home):
+    for path in [
+        repo.path / ".git/gatepost/ledger.sqlite",
+        home / ".local/state/gatepost/keys/signing",
+        home / ".ssh/id_ed25519",
+        home / ".netrc",
+        home / ".cache/huggingface/token",
+        home / ".claude/.credentials.json",
+    ]:
+        put(path)
+        assert cell.sees(path) == ""
+        cell.can_write(path)
+        assert path.read_text() == "private"
+    assert cell.sees(put(home / ".gitconfig", "# public")) == "# public"
+
+
+def test_a_process_outside_is_no_way_round(cell, home):
+    key = put(home / ".ssh/id_ed25519")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env={"GH_TOKEN": "dummy"}) as outside:
+        assert cell.sees(f"/proc/{outside.pid}/root{key}") == ""
+        assert cell.sees(f"/proc/{outside.pid}/environ") == ""
+
+
+def test_a_registry_setting_is_hidden_only_when_it_holds_a_credential(cell, home):
+    assert cell.sees(put(home / ".npmrc", "fund=false")) == "fund=false"
+    assert cell.sees(put(home / ".npmrc", "//example.com/:_authToken=abc")) == ""
+
+
+def test_the_policy_opens_further_paths_but_never_the_ledger(cell, home):
+    cell.repo.govern('[workspace]\nwritable = ["~/data", "~/.local"]')
+    assert cell.can_write(home / "data/file")
+    assert cell.sees(put(home / ".local/state/gatepost/ledger.sqlite")) == ""
+
+
+def test_a_variable_that_the_policy_names_brings_its_file(cell, home):
+    os.environ["KUBECONFIG"] = str(put(home / ".kube/test"))
+    assert cell.sees(home / ".kube/test") == ""
+    cell.repo.govern('[workspace]\nenv = ["KUBECONFIG"]')
+    assert (cell.sees(home / ".kube/test"), cell.sees(put(home / ".kube/config"))) == ("private", "")
+
+
+def test_a_host_keeps_its_own_login_and_state_but_cannot_change_its_settings(cell, home):
+    login, other = put(home / ".claude/.credentials.json"), put(home / ".codex/auth.json")
+    assert (cell.sees(login, host="claude"), cell.sees(other, host="claude")) == ("private", "")
+    assert cell.can_write(login, host="claude", writes=False)
+    assert not cell.can_write(home / ".claude/settings.json", host="claude")
+    assert not cell.can_write(home / ".claude/hooks/new", host="claude")
+
+
+def test_scratch_space_and_caches_are_writable_for_a_reader_too(cell, home, tmp_path):
+    assert cell.can_write(put(home / ".cache/pip/entry"), writes=False)
+    assert cell.can_write(put(tmp_path / "counter"), writes=False)
+    cell.says('file=$(mktemp) && echo x > "$file" && rm "$file"', writes=False)
+    # Landlock alone cannot open a directory to new files and keep a part of it shut.
+    assert cell.can_write(tmp_path / "new", writes=False) == (cell.mechanism != "landlock alone")
+
+
+def test_loopback_pipes_and_exit_codes_work_as_they_do_outside(cell):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        cell.says(f'{sys.executable} -c "import socket; socket.create_connection({server.getsockname()})"')
+    assert cell.run("yes | head -1; exit 7").output == "y\n"
+    assert cell.run("exit 7").exit_code == 7
+
+
+def test_a_daemon_that_a_confined_process_starts_is_ended(cell):
+    pid = cell.says("setsid sleep 600 >/dev/null 2>&1 & echo $!")
+    assert not Path(f"/proc/{pid}").exists()
