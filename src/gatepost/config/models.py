@@ -3,11 +3,15 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from gatepost.config.section import Count, Seconds, Section
+from gatepost.core.mode import Mode
+
+HostModel = Annotated[str, Meta(pattern="^[^/ ]+/[^ ]+$")]  # PROVIDER/ID
 
 
 class Models(Section, frozen=True):
     retries: Annotated[int, Meta(ge=0)] = 4  # of one request, after a rate limit, an outage or a broken stream
     turns: Count = 200  # replies that a model may give to one brief
+    modes: dict[Mode, HostModel] = field(default_factory=dict)  # the model that a live session uses in each mode
 
 
 class Vertex(Section, frozen=True):
