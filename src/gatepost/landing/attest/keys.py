@@ -10,8 +10,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from gatepost.clone import Clone
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.files import replace_file
+from gatepost.core.text import printable
 from gatepost.places import Places
 
 KEYS_FILE = ".gatepost/keys"
@@ -79,6 +81,11 @@ class SigningKey:
 
     def sign(self, message: bytes) -> bytes:
         return self._key.sign(message)
+
+
+def machine_key(clone: Clone) -> PublicKey:
+    """This machine's public key, labelled as its user's commits are."""
+    return PublicKey(SigningKey(clone.places).public.raw, printable(clone.settings.get("user.email", "")))
 
 
 def _create(path: Path, seed: bytes) -> None:

@@ -1,0 +1,1 @@
+"""Setting a clone up: what `gatepost init` proposes, writes and tries."""

@@ -1,0 +1,51 @@
+"""What the user should know about a clone that is set up, and do next."""
+
+from collections.abc import Iterator
+
+from gatepost.clone import Clone
+from gatepost.config import POLICY_FILE
+from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
+
+
+def uncommitted(clone: Clone) -> list[str]:
+    """Those of the files for teammates that the target lacks."""
+    paths = (path for path in (POLICY_FILE, KEYS_FILE) if (clone.root / path).exists())
+    return [path for path in paths if clone.git.blob(clone.target_ref(""), path) is None]
+
+
+def notes(clone: Clone, *, local: bool) -> Iterator[str]:
+    policy, target = clone.policy, clone.target
+    if not policy.checks and not policy.land.unchecked:
+        yield (
+            "No check was found, and nothing lands without one. Name the command that tests this project with --check,"
+            " or set `unchecked = true` under [land]."
+        )
+    reviewer = policy.binding("reviewer")
+    if reviewer is None:
+        yield "Changes land with no review, as the policy says."
+    else:
+        yield "You review each change yourself." if reviewer.person else f"The reviewer is {reviewer.label}."
+    if not policy.land.remote:
+        yield f"Changes land on your own {target}, and nothing is pushed."
+    elif policy.land.via == "branch":
+        yield f"`gatepost land` pushes a review branch to {policy.land.remote} and leaves {target} to the forge."
+    else:
+        yield f"`gatepost land` pushes {target} to {policy.land.remote}."
+    yield from _about_the_files(clone, local)
+
+
+def _about_the_files(clone: Clone, local: bool) -> Iterator[str]:
+    target, file = clone.target, clone.root / POLICY_FILE
+    if local:
+        yield f"Teammates see nothing of this. The settings are in {clone.override_file}"
+    elif waiting := uncommitted(clone):
+        yield (
+            f"Commit {' and '.join(waiting)} on {target} for teammates and for `gatepost audit`. Landing works"
+            " meanwhile; after an edit, run `gatepost init` again."
+        )
+    committed = clone.git.blob(clone.target_ref(""), POLICY_FILE)
+    if committed is not None and file.exists() and file.read_bytes().splitlines() != committed.splitlines():
+        yield f"The {POLICY_FILE} in force is the one committed on {target}, which differs from the one here."
+    keys = clone.git.blob(clone.target_ref(""), KEYS_FILE)
+    if keys is not None and machine_key(clone).id not in listed_keys(keys):
+        yield "This machine's key is not trusted yet, so its landings would fail the audit. See `gatepost key`."

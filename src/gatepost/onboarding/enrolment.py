@@ -1,0 +1,123 @@
+"""Choosing the target, and putting a policy and a key in place. Nothing is committed or overwritten."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from gatepost import secrets
+from gatepost.clone import TARGET_SETTING, Clone
+from gatepost.config import POLICY_FILE
+from gatepost.config.landing import Land
+from gatepost.config.layers import Layer, file_layer, load
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.files import replace_file
+from gatepost.core.terminal import Terminal
+from gatepost.core.text import nearest
+from gatepost.git.target import likely_target
+from gatepost.landing.attest.keys import KEYS_FILE, KEYS_HEADER, machine_key
+from gatepost.landing.forge import is_protected
+from gatepost.landing.scrutiny.founding import remember
+from gatepost.onboarding import document
+from gatepost.onboarding.proposal import HOSTS, propose
+
+
+def choose_target(clone: Clone, given: str) -> str:
+    git = clone.git
+    target = given or (clone.target if clone.initialised else likely_target(git))
+    if not target:
+        message = "No branch is checked out, so the target cannot be told."
+        raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
+    branches = git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+    if target in branches or target == git.current_branch():
+        return target
+    if git.resolve(f"refs/remotes/origin/{target}"):
+        git.run("branch", "--track", "--", target, f"refs/remotes/origin/{target}")
+        return target
+    message = f"There is no branch `{target}`. {nearest(target, branches or [git.current_branch() or 'main'])}"
+    raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
+
+
+class Enrolment:
+    def __init__(self, clone: Clone, target: str, terminal: Terminal | None, *, local: bool) -> None:
+        self._clone, self._git, self._target, self._terminal = clone, clone.git, target, terminal
+        self._shared = clone.root / POLICY_FILE
+        # Running init again in a clone that was set up privately must not start writing for teammates.
+        self.local = local or document.is_ours(file_layer(clone.override_file).content)
+        self.file = clone.override_file if self.local else self._shared
+        self.written: dict[Path, bytes] = {}
+        self.notes: list[str] = []
+
+    def enrol(self, commands: Sequence[str], remote: str) -> None:
+        project, own = self._project_layer(), file_layer(self._clone.override_file)
+        user = file_layer(self._clone.places.config_file)
+        policy = load([user, project, own])
+        existing = own.content if self.local else project.content
+        if not (self.file.exists() or project.content):
+            self._write_policy(self._draft(commands, remote, bound=bool({"default", "reviewer"} & {*policy.roles})))
+        elif commands and (self.local or (document.is_ours(existing) and not policy.checks)):
+            self._write_policy(document.with_checks(existing, propose(self._git, commands).checks))
+        elif commands or remote:
+            self.notes.append(
+                f"A policy exists and is kept, so --check and --remote were not applied. Edit {self.file}"
+            )
+        self._place_key()
+        self.pin()
+        self._git.run("config", "--local", TARGET_SETTING, self._target)
+
+    def amend(self, content: bytes) -> None:
+        self._write_policy(content)
+        self.pin()
+
+    def pin(self) -> None:
+        replace_file(self._clone.pinned_file, self._project_layer().content)
+
+    def _project_layer(self) -> Layer:
+        """The file in the checkout, or else the target's: this branch may be older than the policy."""
+        if self._shared.exists():
+            return file_layer(self._shared)
+        return Layer(
+            f"{POLICY_FILE} on {self._target}", self._committed(POLICY_FILE) or b"", f"git switch {self._target}"
+        )
+
+    def _committed(self, path: str) -> bytes | None:
+        blobs = (self._git.blob(f"refs/{kind}/{self._target}", path) for kind in ("heads", "remotes/origin"))
+        return next((blob for blob in blobs if blob is not None), None)
+
+    def _draft(self, commands: Sequence[str], remote: str, *, bound: bool) -> bytes:
+        hosts = (host for host in HOSTS if shutil.which(host, path=self._git.env.get("PATH")))
+        return document.render(propose(self._git, commands), "" if bound else next(hosts, ""), self._publishing(remote))
+
+    def _publishing(self, given: str) -> Land:
+        """The target is pushed only at the user's word. A review branch changes nothing that others build on."""
+        upstream = given or self._clone.settings.get(f"branch.{self._target}.remote", "origin")
+        if f"remote.{upstream}.url" not in self._clone.settings:
+            if given:
+                raise GatepostError("no-remote", f"There is no remote `{given}`", "git remote -v", Exit.USAGE)
+            return Land()
+        if is_protected(self._git, upstream, self._target):
+            return Land(remote=upstream, via="branch")
+        question = f"Push {self._target} to {upstream} whenever something lands?"
+        agreed = given or (self._terminal and self._terminal.choose(question, ("yes", "no"), "no") == "yes")
+        return Land(remote=upstream) if agreed else Land()
+
+    def _write_policy(self, content: bytes) -> None:
+        for kind, _ in secrets.find(content.decode()):
+            message = f"A check holds a credential ({kind}), which would be written down. Name a variable instead."
+            raise GatepostError("secret", message, "gatepost init --check CMD", Exit.USAGE)
+        load([Layer("The policy that init would write", content, "gatepost init --check CMD")])
+        self._write(self.file, content)
+
+    def _place_key(self) -> None:
+        key, path = machine_key(self._clone), self._clone.root / KEYS_FILE
+        if not (self.local or path.exists() or self._committed(KEYS_FILE) is not None):
+            self._write(path, f"{KEYS_HEADER}{key.line}\n".encode())
+
+    def _write(self, path: Path, content: bytes) -> None:
+        if path.is_symlink() or not path.resolve().is_relative_to(
+            self._clone.state if self.local else self._clone.root
+        ):
+            raise GatepostError("symlink", f"{path} leads elsewhere, so it is not written.", "gatepost init --local")
+        replace_file(path, content)
+        self.written[path] = content
+        if not self.local:
+            remember(self._clone, path.relative_to(self._clone.root).as_posix(), content)

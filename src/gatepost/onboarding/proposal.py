@@ -1,0 +1,72 @@
+"""What a repository's files suggest as its policy."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.config.checks import Check, Workspace
+from gatepost.git import Git
+from gatepost.onboarding import python, toolchains
+from gatepost.onboarding.project import Project, Recipe
+
+HOSTS = ("claude", "codex", "gemini", "opencode", "pi")
+_NOT_PROJECTS = re.compile(r"\..*|docs?|examples?|samples?|tests?|vendor|third.party|bench\w*|fuzz|node_modules")
+_KINDS = re.compile(r"lint|e2e|test|build|mypy|ruff|clippy|vet")
+
+
+class Proposal(Struct, frozen=True):
+    checks: dict[str, Check]
+    workspace: Workspace
+
+
+def propose(git: Git, given: Sequence[str]) -> Proposal:
+    """With commands `given`, they are the checks, and only the set-up that they rely on is proposed."""
+    files = git.fields("ls-files", "-z") or git.fields("ls-files", "-z", "--others", "--exclude-standard")
+    recipes = _recipes(git.cwd, files, git.env.get("PATH", ""))
+    checks = _named(given)
+    for recipe in () if given else recipes:
+        checks |= {f"{recipe.name}-{name}" if name in checks else name: it for name, it in recipe.checks.items()}
+    used = [it for it in recipes if it.used_by and any(re.search(it.used_by, check.run) for check in checks.values())]
+    setup = " && ".join(it.setup for it in used if it.setup)
+    return Proposal(checks, Workspace(setup, tuple(dict.fromkeys(path for it in used for path in it.keep))))
+
+
+def _named(commands: Sequence[str]) -> dict[str, Check]:
+    checks: dict[str, Check] = {}
+    for number, command in enumerate(commands, 1):
+        name = kind[0] if (kind := _KINDS.search(command)) else "check"
+        checks[f"{name}-{number}" if name in checks else name] = Check(command)
+    return checks
+
+
+def _recipes(root: Path, files: list[str], search_path: str) -> list[Recipe]:
+    """The root's toolchains, then those that only a folder just below it uses."""
+    top = Project(root, set(files), search_path)
+    recipes = list(_languages(top))
+    covered = {it.name for it in recipes if it.checks}
+    folders: dict[str, set[str]] = {}
+    for folder, _, name in (file.partition("/") for file in files if "/" in file):
+        folders.setdefault(folder, set()).add(name)
+    for folder, names in sorted(folders.items()):
+        if not _NOT_PROJECTS.fullmatch(folder) and folder.isprintable():
+            found = _languages(Project(root / folder, names, search_path))
+            recipes += [_within(folder, it) for it in found if it.checks and it.name not in covered]
+    if make := toolchains.make(top):
+        taken = {name for it in recipes for name in it.checks}
+        taken |= {"build"} if taken else set()
+        recipes.append(replace(make, checks={name: it for name, it in make.checks.items() if name not in taken}))
+    return recipes
+
+
+def _languages(project: Project) -> Iterator[Recipe]:
+    return filter(None, (it(project) for it in (python.recipe, toolchains.node, toolchains.rust, toolchains.go)))
+
+
+def _within(folder: str, recipe: Recipe) -> Recipe:
+    enter = f"cd {shlex.quote(folder)} && "
+    checks = {f"{folder}-{name}": replace(it, run=enter + it.run) for name, it in recipe.checks.items()}
+    return replace(recipe, checks=checks, setup=recipe.setup and f"({enter}{recipe.setup})")

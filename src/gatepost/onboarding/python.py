@@ -1,0 +1,161 @@
+"""Proposals for a Python project."""
+
+import re
+import shlex
+import tomllib
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from gatepost.config.checks import Check
+from gatepost.onboarding.project import Project, Recipe
+
+_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "pytest.ini", "tox.ini")
+_TEST_FILE = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test|tests?)\.py")
+_FOR_TESTS = ("test", "tests", "testing", "dev")
+_REQUIREMENTS = re.compile(
+    r"(?:(?:dev|tests?)[-_])?requirements(?:[-_./](?:dev|tests?|base))?\.txt|tests/requirements\.txt"
+)
+_SLOW_FOLDERS = ("tests/e2e", "tests/integration", "tests/slow")
+# Lock file: the set-up, and what runs a command in the environment that it makes.
+_MANAGERS = {
+    "uv.lock": ("uv sync --frozen", "uv run --frozen"),
+    "poetry.lock": ("POETRY_VIRTUALENVS_IN_PROJECT=true poetry install", "poetry run"),
+    "pdm.lock": ("pdm sync", "pdm run"),
+    "Pipfile.lock": ("PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev", "pipenv run"),
+}
+
+
+class _Metadata(Struct, rename="kebab"):
+    dependencies: list[str] = []
+    optional_dependencies: dict[str, list[str]] = {}
+    dynamic: list[str] = []
+
+
+class _Pyproject(Struct, rename="kebab"):
+    project: _Metadata | None = None
+    dependency_groups: dict[str, list[Any]] = {}
+    tool: dict[str, Any] = {}
+
+
+def recipe(project: Project) -> Recipe | None:
+    tests = sorted(name for name in project.files if _TEST_FILE.fullmatch(name))
+    plain = any(name.count("/") == 0 or name.startswith(("test/", "tests/")) for name in tests)
+    if not (plain or any(name in project.files for name in _MARKERS)):
+        return None
+    try:
+        manifest = msgspec.convert(tomllib.loads(project.read("pyproject.toml")), _Pyproject)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError):
+        manifest = _Pyproject()  # the trial run shows the project's own tools saying what is wrong
+    lock = next((name for name in _MANAGERS if name in project.files and project.has_program(_tool(name))), None)
+    if lock:
+        return _managed(project, manifest, lock, tests)
+    return (_bare(project, manifest, tests) or _in_venv(project, manifest)) if tests else None
+
+
+def _tool(lock: str) -> str:
+    return _MANAGERS[lock][1].split()[0]
+
+
+def _managed(project: Project, manifest: _Pyproject, lock: str, tests: list[str]) -> Recipe:
+    setup, run = _MANAGERS[lock]
+    locked = project.read(lock)
+    if lock == "uv.lock":
+        options = [f"--extra {name}" for name in _extras(manifest)]
+        options += [f"--group {name}" for name in _groups(manifest) if name != "dev"]
+        setup, run = " ".join([setup, *options]), " ".join([run, *options])
+    elif lock == "poetry.lock":
+        setup += "".join(f" --extras {name}" for name in _extras(manifest))
+    checks = {}
+    if tests and '"pytest"' in locked:
+        checks = _pytest(project, f"{run} python -m pytest -q")
+    elif tests and lock == "uv.lock" and not _only_unittest(project, tests):
+        checks = _pytest(project, f"{run} --with pytest python -m pytest -q")
+    elif tests:
+        checks = {"test": Check(_unittest(project, f"{run} python", tests))}
+    if '"ruff"' in locked and ("ruff" in manifest.tool or "ruff.toml" in project.files):
+        checks["lint"] = Check(f"{run} ruff check .")
+    return Recipe("python", checks, setup, (".venv",), rf"\b({_tool(lock)}|make|just)\b|\.venv")
+
+
+def _bare(project: Project, manifest: _Pyproject, tests: list[str]) -> Recipe | None:
+    """A project that depends on nothing needs no environment of its own."""
+    metadata = manifest.project or _Metadata()
+    wanted = [*metadata.dependencies, *metadata.dynamic, *_test_requirements(manifest)]
+    legacy = project.read("setup.py") + project.read("setup.cfg")
+    elsewhere = re.search("_require|Extension", legacy) or "poetry" in manifest.tool or "Pipfile" in project.files
+    if elsewhere or _requirement_files(project) or any(not re.match(r"pytest($|[ <>=~])", it) for it in wanted):
+        return None
+    source = "PYTHONPATH=src:$PYTHONPATH " if any(name.startswith("src/") for name in project.files) else ""
+    if project.has_program("pytest"):
+        return Recipe("python", _pytest(project, f"{source or 'PYTHONPATH=.:$PYTHONPATH '}pytest -q"))
+    if _only_unittest(project, tests):
+        return Recipe("python", {"test": Check(_unittest(project, f"{source}python3", tests))})
+    return None
+
+
+def _in_venv(project: Project, manifest: _Pyproject) -> Recipe:
+    wanted = [word for name in _requirement_files(project) for word in ("-r", name)]
+    if manifest.project or "poetry" in manifest.tool or "setup.py" in project.files:
+        extras = _extras(manifest) or re.findall(r"""["'](tests?|testing)["']\s*:""", project.read("setup.py"))[:1]
+        wanted += ["-e", f".[{extras[0]}]" if extras else "."]
+    wanted += [it for name in _groups(manifest) for it in _group(manifest, name)]
+    wanted += [] if "pytest" in wanted else ["pytest"]
+    setup = f"python3 -m venv .venv && .venv/bin/pip install -q {shlex.join(wanted)}"
+    checks = _pytest(project, ".venv/bin/python -m pytest -q")
+    if not (project.path / ".venv/bin/pytest").exists():
+        # Before a commit, checks run in the user's own checkout, which has no such environment.
+        checks = {name: Check(check.run, at=("land",)) for name, check in checks.items()}
+    return Recipe("python", checks, setup, (".venv",), r"\.venv")
+
+
+def _pytest(project: Project, command: str) -> dict[str, Check]:
+    tests = [name for name in project.files if _TEST_FILE.fullmatch(name)]
+    slow = [folder for folder in _SLOW_FOLDERS if any(name.startswith(f"{folder}/") for name in tests)]
+    if not slow or all(name.startswith(_SLOW_FOLDERS) for name in tests):
+        return {"test": Check(command)}
+    return {
+        "test": Check(" ".join([command, *(f"--ignore {folder}" for folder in slow)])),
+        "slow": Check(" ".join([command, *slow]), at=("land",)),
+    }
+
+
+def _only_unittest(project: Project, tests: list[str]) -> bool:
+    return all("unittest" in text and "pytest" not in text for text in map(project.read, tests[:20]))
+
+
+def _unittest(project: Project, python: str, tests: list[str]) -> str:
+    folder = tests[0].rpartition("/")[0]
+    start = f" discover -s {shlex.quote(folder)}" if folder and f"{folder}/__init__.py" not in project.files else ""
+    return f"{python} -m unittest{start}"
+
+
+def _requirement_files(project: Project) -> list[str]:
+    return sorted(filter(_REQUIREMENTS.fullmatch, project.files))
+
+
+def _extras(manifest: _Pyproject) -> list[str]:
+    return [name for name in _FOR_TESTS if manifest.project and name in manifest.project.optional_dependencies][:1]
+
+
+def _groups(manifest: _Pyproject) -> list[str]:
+    return [name for name in _FOR_TESTS if name in manifest.dependency_groups][:1]
+
+
+def _group(manifest: _Pyproject, name: str) -> list[str]:
+    """A group's requirements, and those of the groups that it includes."""
+    names, found = [name], []
+    for group in names:
+        for entry in manifest.dependency_groups.get(group, ()):
+            if isinstance(entry, str):
+                found.append(entry)
+            elif isinstance(entry, dict) and str(entry.get("include-group")) not in names:
+                names.append(str(entry.get("include-group")))
+    return found
+
+
+def _test_requirements(manifest: _Pyproject) -> list[str]:
+    extras = manifest.project.optional_dependencies if manifest.project else {}
+    from_extras = (it for name in _extras(manifest) for it in extras[name])
+    return [*from_extras, *(it for name in _groups(manifest) for it in _group(manifest, name))]

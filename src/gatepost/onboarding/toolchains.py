@@ -1,0 +1,83 @@
+"""Proposals for Node, Rust, Go and Make."""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+from gatepost.config.checks import Check
+from gatepost.onboarding.project import Project, Recipe
+
+# The names that projects give to their checks, and whether each is slow.
+_TASKS = {
+    "test": False,
+    "lint": False,
+    "typecheck": False,
+    "type-check": False,
+    **dict.fromkeys(("e2e", "test:e2e", "test-e2e", "integration", "test:integration", "test-integration"), True),
+}
+_INSTALLS = {
+    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
+    ".yarnrc.yml": "yarn install --immutable",
+    "yarn.lock": "yarn install --frozen-lockfile",
+    "bun.lock": "bun install --frozen-lockfile",
+    "bun.lockb": "bun install --frozen-lockfile",
+    "package-lock.json": "npm ci",
+    "npm-shrinkwrap.json": "npm ci",
+}
+# npm's placeholder, and scripts that never end or that rewrite the files under test.
+_UNFIT = re.compile(r"no test specified|--watch(All)?(?![=\w])|--fix\b|--write\b")
+
+
+class _Package(Struct, rename="camel"):
+    scripts: dict[str, str] = {}
+    dependencies: dict[str, str] = {}
+    dev_dependencies: dict[str, str] = {}
+
+
+def _tasks(runner: str, defined: set[str]) -> dict[str, Check]:
+    return {
+        re.sub(r"test[:-]", "", name): Check(f"{runner} {name}", at=("land",)) if slow else Check(f"{runner} {name}")
+        for name, slow in _TASKS.items()
+        if name in defined
+    }
+
+
+def node(project: Project) -> Recipe | None:
+    try:
+        package = msgspec.json.decode(project.read("package.json"), type=_Package)
+    except msgspec.DecodeError:
+        return None
+    unlocked = "npm install --no-package-lock" if package.dependencies or package.dev_dependencies else ""
+    setup = next((install for lock, install in _INSTALLS.items() if lock in project.files), unlocked)
+    manager = setup.partition(" ")[0] or "npm"
+    checks = _tasks(f"{manager} run", {name for name, script in package.scripts.items() if not _UNFIT.search(script)})
+    if "test" in checks and manager != "bun":  # `bun test` is bun's own runner
+        checks["test"] = Check(f"{manager} test")
+    if not checks and "build" in package.scripts:
+        checks["build"] = Check(f"{manager} run build")
+    used_by = r"\b(np[mx]|pnpm|yarn|bunx?|node|node_modules|make|just)\b"
+    return Recipe("node", checks, setup, ("node_modules",) if setup else (), used_by)
+
+
+def rust(project: Project) -> Recipe | None:
+    if not (manifest := project.read("Cargo.toml")):
+        return None
+    options = " --workspace" * ("[workspace" in manifest) + " --locked" * ("Cargo.lock" in project.files)
+    return Recipe("rust", {"test": Check(f"cargo test{options}")}, keep=("target",), used_by=r"\b(cargo|make|just)\b")
+
+
+def go(project: Project) -> Recipe | None:
+    checks = {"test": Check("go test ./..."), "vet": Check("go vet ./...")}
+    return Recipe("go", checks) if "go.mod" in project.files else None
+
+
+def make(project: Project) -> Recipe | None:
+    makefile = project.read("GNUmakefile") or project.read("makefile") or project.read("Makefile")
+    heads = re.findall(r"^(\w[\w .-]*):(?!:?=)", makefile, re.MULTILINE)
+    targets = {target for head in heads for target in head.split()}
+    checks = _tasks("make", targets)
+    for name, target in (("test", "tests"), ("test", "check"), ("build", "build"), ("build", "all")):
+        if target in targets and not {"test", "build"} & checks.keys():
+            checks[name] = Check(f"make {target}")
+    return Recipe("make", checks) if checks else None

@@ -1,0 +1,93 @@
+from typing import Annotated
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.app import App
+from gatepost.app.sandbox import sandbox
+from gatepost.checkouts import Checkouts
+from gatepost.clone import Clone
+from gatepost.core.error import Exit, Problem
+from gatepost.core.evidence import CheckResult
+from gatepost.core.text import listed, printable
+from gatepost.git.repository import find_repository
+from gatepost.onboarding import advice, document
+from gatepost.onboarding.enrolment import Enrolment, choose_target
+from gatepost.onboarding.trial import SLOW, run_trial
+from gatepost.operations import Who, operation
+
+
+class Initialised(Struct, frozen=True):
+    target: str
+    written: dict[str, str]  # each file and its content
+    checks: dict[str, str]
+    notes: list[str]
+    trial: list[CheckResult]
+    next: str
+    error: Problem | None
+
+    @property
+    def exit(self) -> Exit:
+        return Exit.FAILED if self.error else Exit.DONE
+
+
+@operation("init", Who.OPERATOR)
+def init(
+    app: App,
+    *,
+    target: Annotated[str, "The branch that changes land on"] = "",
+    check: Annotated[tuple[str, ...], "A command that must pass, in place of those proposed"] = (),
+    remote: Annotated[str, "Push what lands to this remote"] = "",
+    local: Annotated[bool, "Write nothing that teammates would see"] = False,
+    trial: Annotated[bool, "Run the checks once on the target, in a clean checkout"] = False,
+) -> Initialised:
+    """Turn on the work and landing gates in this repository, proposing a policy if it has none."""
+    enrolment = Enrolment(app.clone, choose_target(app.clone, target), app.terminal, local=local)
+    enrolment.enrol(check, remote)
+    clone = _afresh(app)
+    tried = _try(app, clone, enrolment) if clone.policy.checks and (trial or _wants_trial(app, clone)) else []
+    clone = _afresh(app)
+    return Initialised(
+        target=clone.target,
+        written={
+            printable(str(path if enrolment.local else path.relative_to(clone.root))): content.decode()
+            for path, content in enrolment.written.items()
+        },
+        checks={name: it.run for name, it in clone.policy.checks.items()},
+        notes=[*map(printable, [*enrolment.notes, *advice.notes(clone, local=enrolment.local)])],
+        trial=tried,
+        next="gatepost land BRANCH"
+        if clone.policy.checks or clone.policy.land.unchecked
+        else "gatepost init --check CMD",
+        error=_failure(tried, enrolment),
+    )
+
+
+def _afresh(app: App) -> Clone:
+    """A Clone remembers the settings and the policy that it first read."""
+    app.clone = Clone(app.git, find_repository(app.git), app.places)
+    return app.clone
+
+
+def _wants_trial(app: App, clone: Clone) -> bool:
+    if app.terminal is None or not clone.git.resolve(clone.target_ref("")):
+        return False
+    commands = {"setup": clone.policy.workspace.setup} | {name: it.run for name, it in clone.policy.checks.items()}
+    app.terminal.show("\n".join(f"  {name}: {command}" for name, command in commands.items() if command))
+    return app.terminal.choose("Try these now, in a clean checkout?", ("yes", "no"), "yes") == "yes"
+
+
+def _try(app: App, clone: Clone, enrolment: Enrolment) -> list[CheckResult]:
+    results = run_trial(clone, Checkouts(clone, app.env, sandbox(app, clone.policy)), app.progress)
+    slow = {it.name: replace(clone.policy.checks[it.name], at=("land",)) for it in results if it.seconds > SLOW}
+    if slow and (content := enrolment.written.get(enrolment.file)):
+        enrolment.amend(document.with_checks(content, slow))
+        enrolment.notes.append(f"Too slow to run before each commit, so run only at landing: {listed(slow)}")
+    return results
+
+
+def _failure(tried: list[CheckResult], enrolment: Enrolment) -> Problem | None:
+    if not (failed := [it.name for it in tried if not it.passed]):
+        return None
+    message = f"The target itself does not pass {listed(failed)}, so only a change that mends that could land."
+    return Problem("trial-failed", message, printable(f"$EDITOR '{enrolment.file}' && gatepost init --trial"))

@@ -1,0 +1,152 @@
+import os
+import shutil
+
+import pytest
+
+from gatepost.core.error import GatepostError
+from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
+from gatepost.landing.scrutiny.founding import without_founding
+from gatepost.operations.init import init
+from tests.support.repo import Repo
+
+
+class Answers:
+    def __init__(self, *answers):
+        self.answers = list(answers)
+
+    def show(self, text, *, diff=False):
+        self.shown = text
+
+    def choose(self, question, choices, default=None):
+        return self.answers.pop(0)
+
+
+def checks(repo):
+    return [check.run for check in repo.app().policy.checks.values()]
+
+
+def test_init_writes_a_policy_and_a_key_shows_them_and_commits_nothing(repo):
+    before, odd = repo.tip(), "test \"$A\" != 'é\\'"
+    shown = repo.gatepost("init", "--check", odd, "--check", "test -f README.md").stdout
+    assert checks(repo) == [odd, "test -f README.md"]
+    assert 'test-2 = "test -f README.md"' in shown
+    assert machine_key(repo.app().clone).id in listed_keys((repo.path / KEYS_FILE).read_bytes())
+    assert (repo.tip(), repo.git("status", "--short")) == (before, "?? .gatepost/\n?? gatepost.toml")
+
+
+def test_a_host_on_the_path_fills_the_roles_unless_the_user_has_chosen(repo, home, tmp_path):
+    (home / "codex").touch(0o755)
+    (home / "git").symlink_to(shutil.which("git"))
+    os.environ["PATH"] = str(home)
+    init(repo.app())
+    assert repo.app().policy.binding("reviewer").host == "codex"
+    other = Repo.create(tmp_path / "other")
+    Repo(home).write({".config/gatepost/config.toml": '[roles.default]\ncommand = "mine"'})
+    init(other.app())
+    assert other.app().policy.binding("reviewer").command == "mine"
+
+
+def test_an_existing_policy_is_kept_and_pinned_again_after_an_edit(repo):
+    repo.write({"gatepost.toml": '[checks]\r\na = "one"\r\n'})
+    assert "not applied" in init(repo.app(), check=("other",)).notes[0]
+    repo.write({"gatepost.toml": '[checks]\na = "two"\n'})
+    assert checks(repo) == ["one"]
+    init(repo.app())
+    assert checks(repo) == ["two"]
+
+
+def test_a_misspelt_key_is_refused_before_anything_is_written(repo):
+    repo.write({"gatepost.toml": "[land]\nwindoe = 2\n"})
+    assert "`window`" in repo.gatepost("init", code=2).stderr
+    assert not repo.app().clone.initialised
+    assert not (repo.path / KEYS_FILE).exists()
+
+
+def test_with_no_check_found_the_next_command_adds_one(repo):
+    done = init(repo.app())
+    assert (done.next, "unchecked = true" in done.notes[0]) == ("gatepost init --check CMD", True)
+    init(repo.app(), check=("true",))
+    assert checks(repo) == ["true"]
+
+
+def test_local_writes_nothing_that_teammates_would_see_even_when_run_again(repo):
+    init(repo.app(), local=True, check=("true",))
+    init(repo.app())
+    assert checks(repo) == ["true"]
+    assert repo.git("status", "--short", "--ignored") == ""
+
+
+def test_a_teammate_on_an_older_branch_gets_the_targets_policy_and_no_new_key_list(repo, tmp_path):
+    repo.git("branch", "old")
+    repo.govern('[checks]\na = "theirs"', {KEYS_FILE: ""})
+    other = repo.clone(tmp_path / "other")
+    other.git("switch", "old")
+    other.git("branch", "--delete", "--force", "main")
+    done = init(other.app())
+    assert (done.target, done.written, checks(other)) == ("main", {}, ["theirs"])
+    assert "not trusted yet" in done.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "answers", "remote"),
+    [({}, None, ""), ({"remote": "origin"}, None, "origin"), ({}, ["yes"], "origin"), ({}, ["no"], "")],
+)
+def test_the_target_is_pushed_only_at_the_users_word(repo, options, answers, remote):
+    repo.add_remote()
+    init(repo.app(terminal=answers and Answers(*answers)), **options)
+    assert repo.app().policy.land.remote == remote
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": "mian"}, "Did you mean `main`"),
+        ({"remote": "nowhere"}, "no remote"),
+        ({"check": ("",)}, "not valid"),
+        ({"check": ("KEY=ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8 make",)}, "credential"),
+    ],
+)
+def test_a_wrong_option_is_refused_and_leaves_no_file(repo, options, message):
+    with pytest.raises(GatepostError, match=message):
+        init(repo.app(), **options)
+    assert repo.git("status", "--short") == ""
+
+
+def test_a_repository_with_no_commit_can_be_set_up(tmp_path):
+    repo = Repo(tmp_path)
+    repo.git("init", "--initial-branch=trunk")
+    repo.write({"Makefile": "test:\n"})
+    assert (init(repo.app()).target, checks(repo)) == ("trunk", ["make test"])
+
+
+def test_the_trial_is_offered_and_runs_the_proposal_in_a_clean_checkout(repo):
+    repo.commit({"src/a.py": "A = 1\n", "tests/test_a.py": "import a\ndef test_a(): assert a.A == 1\n"})
+    repo.write({"src/a.py": "A = 2\n"})
+    (result,) = init(repo.app(terminal=Answers("yes"))).trial
+    assert result.passed
+    assert "1 passed" in result.output
+
+
+def test_a_failed_trial_shows_why(repo):
+    shown = repo.gatepost(
+        "init", "--trial", "--check", "echo br''oken; false", "--check", "date >README.md", code=1
+    ).text
+    assert "broken" in shown
+    assert "changed README.md" in shown
+
+
+def test_a_check_that_proves_slow_waits_for_landing(repo, monkeypatch):
+    monkeypatch.setattr("gatepost.operations.init.SLOW", -1)
+    init(repo.app(), check=("true",), trial=True)
+    assert repo.app().policy.checks["check"].at == ("land",)
+
+
+def test_only_the_files_exactly_as_init_wrote_them_change_no_gate(repo):
+    init(repo.app(), check=("true",))
+    base, paths = repo.tip(), ("gatepost.toml", KEYS_FILE)
+    repo.git("add", "--all")
+    swept = repo.commit({"a": "1"})
+    edited = repo.commit(dict.fromkeys(paths, "# edited"))
+    clone = repo.app().clone
+    assert without_founding(clone, base, swept, paths) == ()
+    assert without_founding(clone, base, edited, paths) == without_founding(clone, edited, swept, paths) == paths
