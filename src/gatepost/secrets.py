@@ -8,7 +8,7 @@ REDACTED = "[redacted]"
 
 # Formats that say what they are, so that a match is reason enough to refuse a commit.
 _FORMATS = {
-    "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----[\w\s+/=:,\\]*",
+    "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?![\"'`])[\w\s+/=:,\\]*",
     "AWS access key": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
     "GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})",
     "GitLab token": r"\bglpat-[\w-]{20,}",
@@ -18,6 +18,11 @@ _FORMATS = {
     "model provider key": r"\bsk-(?:(?:ant|proj|svcacct|or)-[\w-]{24,}|[A-Za-z0-9]{40,})",
     "npm token": r"\bnpm_[A-Za-z0-9]{36}",
     "PyPI token": r"\bpypi-AgE[\w-]{50,}",
+    "Google client secret": r"\bGOCSPX-[\w-]{28}",
+    "Slack webhook": r"hooks\.slack\.com/services/T[A-Z0-9]{8,12}/B[A-Z0-9]{8,12}/[A-Za-z0-9]{24}",
+    "SendGrid key": r"\bSG\.[\w-]{22}\.[\w-]{43}",
+    "DigitalOcean token": r"\bdo[opr]_v1_[0-9a-f]{64}",
+    "age key": r"\bAGE-SECRET-KEY-1[0-9A-Z]{58}",
     "Hugging Face token": r"\bhf_[A-Za-z]{34}\b",
 }
 _NAME = r"(?:token|secret|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
@@ -41,11 +46,16 @@ def _places() -> re.Pattern[str]:
     return re.compile("|".join(_PLACES), re.IGNORECASE)
 
 
-def find(text: str) -> Iterator[tuple[str, int]]:
-    """The kind and the offset of each credential in a known format."""
+def matches(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """Each credential in a known format, with its kind."""
     kinds = list(_FORMATS)
     for match in _formats().finditer(text):
-        yield kinds[(match.lastindex or 1) - 1], match.start()
+        yield kinds[(match.lastindex or 1) - 1], match
+
+
+def find(text: str) -> Iterator[tuple[str, int]]:
+    """The kind and the offset of each credential in a known format."""
+    return ((kind, match.start()) for kind, match in matches(text))
 
 
 def is_secret_name(variable: str) -> bool:

@@ -1,6 +1,7 @@
 """Git objects that are kept beside a repository's own, where no ref reaches them and no push carries them."""
 
 import hashlib
+import io
 import os
 import shutil
 import tempfile
@@ -10,6 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from gatepost.core.error import GatepostError
 from gatepost.core.files import replace_file
 from gatepost.git import TIMEOUT, Completed, Git
 
@@ -99,7 +101,7 @@ class Store:
     def prune(self, keep: Iterable[str], before: float) -> None:
         """Delete what was last written before some time, unless one of these trees reaches it."""
         walk = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin")
-        reached = set(self.git.run(*walk, stdin="".join(f"{tree}\n" for tree in keep).encode()).text.split())
+        reached = set(self.git.run(*walk, stdin=_lines(keep)).text.split())
         for file in self.objects.glob("??/*"):
             with suppress(FileNotFoundError):
                 if file.parent.name + file.name not in reached and file.stat().st_mtime < before:
@@ -117,3 +119,28 @@ def nul_separated(words: Iterable[str]) -> bytes:
 def batches(words: Sequence[str]) -> Iterator[Sequence[str]]:
     """Few enough at a time to fit on a command line."""
     return (words[start : start + _BATCH] for start in range(0, len(words), _BATCH))
+
+
+def sizes(git: Git, ids: Iterable[str]) -> dict[str, int]:
+    """Of the objects that exist."""
+    report = git.run("cat-file", "--batch-check", stdin=_lines(ids)).text
+    return {words[0]: int(words[2]) for words in map(str.split, report.splitlines()) if len(words) == 3}
+
+
+def contents(git: Git, ids: Sequence[str]) -> Iterator[bytes]:
+    for batch in batches(ids):
+        stream = io.BytesIO(git.run("cat-file", "--batch", stdin=_lines(batch)).stdout)
+        for id in batch:
+            header = stream.readline().split()
+            if len(header) != 3:
+                raise gone(id)
+            yield stream.read(int(header[2]) + 1)[:-1]
+
+
+def gone(id: str) -> GatepostError:
+    message = f"The object {id.partition('^')[0]}, which a snapshot needs, has expired or was pruned by `git gc`."
+    return GatepostError("snapshot-gone", message, "gatepost work status")
+
+
+def _lines(words: Iterable[str]) -> bytes:
+    return "".join(f"{word}\n" for word in words).encode()

@@ -1,14 +1,13 @@
 """Comparing and editing git trees, at a cost that follows the change and not the size of the tree."""
 
-import io
+import hashlib
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gatepost.core.error import GatepostError
-from gatepost.work.snapshot.store import Store
+from gatepost.work.snapshot.store import Store, contents
 
 FILE, EXECUTABLE, SYMLINK, GITLINK, TREE = "100644", "100755", "120000", "160000", "40000"
 _CACHED_ENTRIES = 20_000
@@ -120,12 +119,10 @@ class Trees:
     def _load(self, trees: Iterable[str]) -> dict[str, Listing]:
         wanted = {tree: self._listings.get(tree) for tree in trees}
         found = {tree: listing for tree, listing in wanted.items() if listing is not None}
-        if missing := wanted.keys() - found.keys():
-            request = "".join(f"{tree}^{{tree}}\n" for tree in missing).encode()
-            stream = io.BytesIO(self._store.git.run("cat-file", "--batch", stdin=request).stdout)
-            for tree in missing:
-                found[tree] = _parse(tree, stream)
-                self._remember(tree, found[tree])
+        missing = list(wanted.keys() - found.keys())
+        for tree, content in zip(missing, contents(self._store.git, [f"{it}^{{tree}}" for it in missing]), strict=True):
+            found[tree] = _parse(content, hashlib.new(self._store.algorithm).digest_size)
+            self._remember(tree, found[tree])
         return found
 
     def _remember(self, tree: str, listing: Listing) -> None:
@@ -145,10 +142,6 @@ def parents(path: str) -> Iterator[str]:
     return (path[:end] for end, letter in enumerate(path) if letter == "/")
 
 
-def _parse(tree: str, stream: io.BytesIO) -> Listing:
-    header = stream.readline().split()
-    if header[1] != b"tree":
-        raise GatepostError("snapshot-gone", f"The snapshot's tree {tree} is no longer stored.", "gatepost work status")
-    content = stream.read(int(header[2]) + 1)[:-1]
-    records = re.findall(rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % (len(header[0]) // 2), content)
+def _parse(content: bytes, id_size: int) -> Listing:
+    records = re.findall(rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % id_size, content)
     return {os.fsdecode(name): Entry(mode.decode(), id.hex()) for mode, name, id in records}

@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+from gatepost.app import App
+from gatepost.core.finding import Finding, Health
+from gatepost.core.gate import Gate
+from gatepost.work.guards.accounts import on_account
+from gatepost.work.guards.drift import on_setup
+from gatepost.work.guards.gate import GuardGate
+from gatepost.work.guards.reflection import on_binding
+from gatepost.work.guards.rules import on_email
+
+
+def guards(app: App) -> Gate | None:
+    return GuardGate(app.governed) if app.governed and app.policy.work.enabled else None
+
+
+def findings(app: App) -> Iterator[Finding]:
+    """What would have a guard refuse every commit, whatever it holds."""
+    if guards(app) is None:
+        return
+    settings, git = app.policy.guards, app.clone.git
+    email = git.attempt("var", "GIT_COMMITTER_IDENT").text.partition("<")[2].partition(">")[0]
+    accounts = {"gh": settings.gh, "glab": settings.glab}
+    problems = [
+        on_setup(git) if settings.drift else None,
+        on_email(settings, email or "nobody"),
+        on_binding(app.policy),
+        *(on_account(program, expected, app.env) for program, expected in accounts.items() if expected),
+    ]
+    for problem in filter(None, problems):
+        yield Finding("commit guards", Health.WARNING, problem.message, problem.next)
+    if not any(problems):
+        yield Finding("commit guards", Health.OK, "This clone is set up as they require.")

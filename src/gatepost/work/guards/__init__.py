@@ -1,0 +1,1 @@
+"""The commit guards. They are the same in every mode, and can refuse or fix but never allow."""

@@ -1,0 +1,84 @@
+"""Which guards a repository already follows, told from its history and its files."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from gatepost.config.guards import Guards
+from gatepost.git import Git
+from gatepost.work.guards.content import debt_comments, licence_of, texts
+from gatepost.work.guards.drift import declared_managers, on_setup
+from gatepost.work.guards.known import comment_form
+from gatepost.work.guards.rules import BY_GIT, CONVENTIONAL
+
+Settings = dict[str, bool | str | list[str]]
+
+_COMMITS = 50
+_FILES = 400
+_FEWEST = 3  # fewer examples than this show no habit
+_SHARE = 0.8
+_OPEN_DOMAINS = ("gmail.com", "outlook.com", "users.noreply.github.com", "users.noreply.gitlab.com")
+
+
+def followed(git: Git, target: str) -> Settings:
+    """The settings for [guards]. `git` is at the root of a checkout."""
+    settings: Settings = {"hooks": True, "secrets": True}
+    if tip := git.resolve(target):
+        settings |= _messages(git, tip) | _branch(git, tip, target) | _emails(git, tip) | _sources(git, tip)
+    if declared_managers(git.cwd) and on_setup(git) is None:
+        settings["drift"] = True
+    return settings
+
+
+def _is_habit(following: int, examples: int) -> bool:
+    return following >= max(_FEWEST, _SHARE * examples)
+
+
+def _log(git: Git, tip: str, form: str, *options: str) -> Sequence[str]:
+    """Without the first commit, which seldom follows any convention."""
+    arguments = ("--no-commit-header", "--min-parents=1", f"--max-count={_COMMITS}", f"--format={form}", *options)
+    return git.text("rev-list", *arguments, tip, "--").splitlines()
+
+
+def _messages(git: Git, tip: str) -> Settings:
+    usual = Guards().types
+    subjects = [it for it in _log(git, tip, "%s", "--no-merges") if not BY_GIT.match(it)]
+    types = Counter(match["type"].lower() for it in subjects if (match := CONVENTIONAL.match(it)))
+    configured = any(git.cwd.glob(".commitlintrc*")) or any(git.cwd.glob("commitlint.config.*"))
+    # "net: fix a leak" has the form, but there the word names a part of the project.
+    mostly_usual = 2 * sum(types[it] for it in usual) > types.total()
+    if not (configured or (mostly_usual and _is_habit(types.total(), len(subjects)))):
+        return {}
+    own = sorted(types.keys() - usual)
+    return {"conventional": True, "types": [*usual, *own]} if own else {"conventional": True}
+
+
+def _branch(git: Git, tip: str, target: str) -> Settings:
+    """Commits come to a protected branch as merges, or squashed under the number of a pull request."""
+    commits = _log(git, tip, "%p|%s", "--first-parent")
+    reviewed = [it for it in commits if " " in it.partition("|")[0] or re.search(r"\(#\d+\)$", it)]
+    return {"protected": [target]} if _is_habit(len(reviewed), len(commits)) else {}
+
+
+def _emails(git: Git, tip: str) -> Settings:
+    """Only where several people, this user among them, all have their address at one organisation."""
+    people = {it.lower() for it in _log(git, tip, "%ae", "--no-merges") if "[bot]" not in it}
+    domain, *others = {it.rpartition("@")[2] for it in (*people, git.settings().get("user.email", "").lower())}
+    return {"email": [f"*@{domain}"]} if len(people) >= _FEWEST and not others and domain not in _OPEN_DOMAINS else {}
+
+
+def _sources(git: Git, tip: str) -> Settings:
+    records = (record.partition("\t") for record in git.fields("ls-tree", "-r", "-z", tip))
+    sources = [(path, facts.split()[2]) for facts, _, path in records if facts[:2] == "10" and comment_form(path)]
+    usual = Guards()
+    licences: Counter[str | None] = Counter()
+    debts: list[bool] = []
+    for path, text in texts(git, sources[:: len(sources) // _FILES + 1]):
+        if text.strip():
+            licences[licence_of(text)] += 1
+        debts += (bool(re.search(usual.tracker, comment)) for _, _, comment in debt_comments(usual, path, text))
+    settings: Settings = {"debt": True} if _is_habit(sum(debts), len(debts)) else {}
+    for licence, count in licences.most_common(1):
+        if licence and _is_habit(count, licences.total()):
+            settings["spdx"] = licence
+    return settings

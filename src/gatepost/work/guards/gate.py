@@ -1,0 +1,111 @@
+"""The guards that act before a call.
+
+What a commit will hold is seldom known by then, so the guards on it speak here only where they are sure, and all of
+them again on the finished commit.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gatepost.clone import Clone
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Analysis, GitCall, Kind, Part
+from gatepost.core.error import Problem
+from gatepost.core.event import Moment
+from gatepost.core.gate import Heard, Remark
+from gatepost.core.text import printable
+from gatepost.work.guards import rules
+from gatepost.work.guards.accounts import on_account
+from gatepost.work.guards.arguments import read_commit, skipped_hooks
+from gatepost.work.guards.content import changed_files, header_for, on_content
+from gatepost.work.guards.drift import on_setup
+from gatepost.work.guards.fixes import with_header
+from gatepost.work.guards.known import known
+
+
+class GuardGate:
+    def __init__(self, clone: Clone) -> None:
+        self._root = clone.root
+        self._git = clone.git
+        self._guards = clone.policy.guards
+
+    def hear(self, heard: Heard) -> Remark | None:
+        event = heard.event
+        if heard.suspended:
+            return None
+        if event.moment is Moment.SESSION_START and self._guards.drift and (drift := on_setup(self._git)):
+            return Remark(rule=drift.code, notice=f"{drift.message} Run: {drift.next}")
+        if event.moment is not Moment.BEFORE_CALL or event.action is None or heard.analysis is None:
+            return None
+        if event.action.tool is Tool.WRITE:
+            return self._add_header(event.action)
+        problem = next(filter(None, self._problems(heard.analysis)), None)
+        return Remark(rule=problem.code, refusal=problem) if problem else None
+
+    def admitted(self, heard: Heard, *, questioned: bool) -> None:
+        """The guards keep no books."""
+
+    def _problems(self, analysis: Analysis) -> Iterator[Problem | None]:
+        exported: list[tuple[str, str]] = []
+        for place, part in enumerate(analysis.parts):
+            program = os.path.basename(part.argv[0]) if part.argv else ""
+            if program == "export":
+                exported += (word.partition("=")[::2] for word in part.argv[1:])
+            elif part.git:
+                yield self._on_hooks(part.git, [*exported, *part.assignments])
+                if part.git.subcommand == "commit" and self._is_here(part.git.directory):
+                    earlier = {it.kind for it in analysis.effects if it.part < place and not it.only_looks}
+                    yield from self._on_commit(part, part.git, earlier)
+            elif program in ("gh", "glab") and any(it.part == place and not it.only_looks for it in analysis.effects):
+                yield self._on_forge(program, part, dict([*exported, *part.assignments]))
+
+    def _on_hooks(self, call: GitCall, variables: list[tuple[str, str]]) -> Problem | None:
+        if self._guards.hooks and (word := skipped_hooks(call, variables)):
+            message = (
+                f"`{word}` skips this repository's git hooks. Run the command without it, and fix what they report."
+            )
+            return Problem("skipped-hooks", message, f"git {call.subcommand}")
+        return None
+
+    def _on_commit(self, part: Part, call: GitCall, earlier: set[Kind]) -> Iterator[Problem | None]:
+        commit = read_commit(part, call)
+        if commit.dry:
+            return
+        if earlier <= {Kind.STAGE, Kind.COMMIT, Kind.WRITE, Kind.EDIT, Kind.DELETE} and self._guards.protected:
+            yield rules.on_branch(self._guards, self._git.current_branch())
+        if self._guards.drift:
+            yield on_setup(self._git)
+        if commit.message:
+            yield rules.on_message(self._guards, commit.message)
+        if commit.takes_the_index and not earlier and not self._git.resolve("MERGE_HEAD"):
+            staged = changed_files(self._git, "diff", "--cached", "--no-relative")
+            yield on_content(self._guards, self._git, staged, finished=False)
+
+    def _on_forge(self, program: str, part: Part, variables: dict[str, str]) -> Problem | None:
+        expected = self._guards.gh if program == "gh" else self._guards.glab
+        if not expected or part.argv[1:2] == ("auth",):
+            return None
+        # This process's tokens are those of whichever session started it.
+        own = {name: it for name, it in self._git.env.items() if name not in known().forges[program].token_variables}
+        return on_account(program, expected, own | variables)
+
+    def _add_header(self, action: Action) -> Remark | None:
+        if not self._guards.spdx or len(action.paths) != 1:
+            return None
+        file = Path(os.path.realpath(os.path.join(action.cwd, action.paths[0])))
+        if os.path.lexists(file) or not self._is_here(str(file.parent)):
+            return None
+        path = str(file.relative_to(self._root))
+        header = header_for(self._guards, path, action.content)
+        content = with_header(path, action.content, header) if header else None
+        if content is None or not self._git.attempt("check-ignore", "--quiet", f"./{path}").code:
+            return None
+        told = f"Gatepost put `{header}` at the top of {printable(path)}, as this repository requires."
+        return Remark(rule="spdx-header", rewritten=replace(action, content=content), context=told)
+
+    def _is_here(self, directory: str) -> bool:
+        folders = (Path(directory), *Path(directory).parents) if directory else ()
+        return next((it for it in folders if os.path.lexists(it / ".git")), None) == self._root

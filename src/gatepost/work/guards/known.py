@@ -1,0 +1,43 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+
+class Manager(Struct, frozen=True):
+    files: tuple[str, ...]
+    marker: str
+    install: str
+
+
+class Forge(Struct, frozen=True):
+    host: str
+    folder: str
+    file: str
+    folder_variable: str
+    token_variables: tuple[str, ...]
+    switch: str
+
+
+class Known(Struct, frozen=True):
+    skipping: dict[str, str]
+    comments: dict[str, str]
+    managers: tuple[Manager, ...]
+    forges: dict[str, Forge]
+
+
+@cache
+def known() -> Known:
+    return msgspec.toml.decode(Path(__file__).with_name("known.toml").read_bytes(), type=Known)
+
+
+def comment_form(path: str) -> str | None:
+    """None for anything but a source file."""
+    return _forms().get(os.path.splitext(path)[1][1:].lower())
+
+
+@cache
+def _forms() -> dict[str, str]:
+    return {ending: form for form, endings in known().comments.items() for ending in endings.split()}
