@@ -1,0 +1,33 @@
+from typing import Annotated
+
+from gatepost.app import App
+from gatepost.app.undo import checkpoints
+from gatepost.core.error import Exit, GatepostError
+from gatepost.locks import locked
+from gatepost.operations import Who, operation, require_operator
+from gatepost.work.undo.listing import Calls, recent_calls
+from gatepost.work.undo.take_back import Undone, take_back
+
+
+@operation("undo", Who.ANYONE)
+def undo(
+    app: App,
+    id: Annotated[int | None, "The checkpoint whose call to take back. Without one, they are listed."] = None,
+    *,
+    since: Annotated[bool, "Take back every later call too."] = False,
+    force: Annotated[bool, "Where later changes overlap, drop them too. They are saved first."] = False,
+    dry_run: Annotated[bool, "Say what would change, and change nothing."] = False,
+    limit: Annotated[int, "How many checkpoints to list."] = 20,
+) -> Calls | Undone:
+    """List what agents' calls did to this checkout's files, or take a call back."""
+    if limit < 1:
+        raise GatepostError("usage", "--limit has to be at least 1.", "gatepost undo", Exit.USAGE)
+    if id is None and (since or force or dry_run):
+        raise GatepostError("usage", "Name the checkpoint to take back.", "gatepost undo", Exit.USAGE)
+    with checkpoints(app) as kept:
+        if id is None:
+            return recent_calls(kept, limit)
+        if not dry_run:
+            require_operator(app, "Taking back a call")
+        with locked(app.clone.lock_file("undo")):
+            return take_back(kept, id, since=since, force=force, dry_run=dry_run)

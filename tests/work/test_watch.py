@@ -1,0 +1,196 @@
+import errno
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gatepost.work.snapshot import Snapshots
+from gatepost.work.snapshot.store import Store
+from gatepost.work.watch import MOST_CHECKOUTS, Watch, Watches, best_monitor
+from gatepost.work.watch.status import Status
+from tests.support.repo import Repo
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
+
+paths = st.lists(st.sampled_from(["a", "b", "é c"]), min_size=1, max_size=3).map("/".join)
+folders = st.sampled_from([".", "a", "a/b"])
+steps = st.one_of(
+    st.tuples(st.just("write"), paths, st.sampled_from([b"", b"one\n", b"two\n", b"one\r\n"])),
+    st.tuples(st.sampled_from(["remove", "chmod", "mkdir", "add", "forget", "hide", "nest"]), paths),
+    st.tuples(st.sampled_from(["move", "link"]), paths, paths),
+    st.tuples(st.just("ignore"), folders, st.sampled_from(["", "a", "b/", "*\n!b", "/a/*\n!/a/b"])),
+    st.tuples(st.just("convert"), folders, st.sampled_from(["", "* text=auto", "b -text"])),
+    st.tuples(st.just("exclude"), st.sampled_from(["", "b"])),
+    st.tuples(st.sampled_from(["commit", "reset"])),
+)
+
+
+class Hands:
+    """Does things to a checkout. One that cannot be done there and then is passed over."""
+
+    def __init__(self, root):
+        self.root = root
+
+    def do(self, name, *arguments):
+        with suppress(OSError):
+            getattr(self, name)(*arguments)
+
+    def git(self, *arguments):
+        subprocess.run(["git", *arguments], cwd=self.root, capture_output=True)
+
+    def write(self, path, content):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_bytes(content)
+
+    def remove(self, path):
+        file = self.root / path
+        shutil.rmtree(file) if file.is_dir() and not file.is_symlink() else file.unlink()
+
+    def chmod(self, path):
+        if (self.root / path).is_file():
+            (self.root / path).chmod((self.root / path).stat().st_mode ^ 0o100)
+
+    def mkdir(self, path):
+        (self.root / path).mkdir(parents=True)
+
+    def move(self, source, target):
+        (self.root / source).rename(self.root / target)
+
+    def link(self, path, target):
+        (self.root / path).symlink_to(target)
+
+    def ignore(self, folder, rules):
+        self.write(f"{folder}/.gitignore", rules.encode())
+
+    def convert(self, folder, rules):
+        self.write(f"{folder}/.gitattributes", rules.encode())
+
+    def exclude(self, rules):
+        self.write(".git/info/exclude", rules.encode())
+
+    def add(self, path):
+        self.git("add", "--force", path)
+
+    def forget(self, path):
+        self.git("rm", "-r", "--cached", "--force", path)
+
+    def hide(self, path):
+        self.git("update-index", "--skip-worktree", path)
+
+    def nest(self, path):
+        self.git("init", "--template=", path)
+        self.git("-C", path, "-c", "user.name=T", "-c", "user.email=t@t", "commit", "--allow-empty", "-m", "Nest")
+
+    def commit(self):
+        self.git("add", "--all")
+        self.git("commit", "-m", "Step")
+
+    def reset(self):
+        self.git("reset", "--hard")
+
+    def flood(self):
+        """More events than the kernel queues. It folds an event into an equal one before it, so two files alternate."""
+        self.write("flood-0", b"")
+        self.write("flood-1", b"")
+        for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 1):
+            os.utime(f"{self.root}/flood-{number % 2}")
+
+
+def rationed(most):
+    """The kernel's limit on watches is the whole user's, so a test can only give its answer in the kernel's place."""
+
+    def monitor(snapshots):
+        inotify = best_monitor(snapshots)
+        add_watch = inotify._queue.add_watch
+
+        def add_within_limit(path, mask):
+            if len(inotify._directories) >= most:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return add_watch(path, mask)
+
+        inotify._queue.add_watch = add_within_limit
+        return inotify
+
+    return monitor
+
+
+@linux
+@settings(max_examples=30)
+@given(st.lists(st.tuples(st.integers(0, 9), st.lists(steps, min_size=1, max_size=4)), min_size=3, max_size=6))
+def test_a_watched_snapshot_equals_a_fresh_one(tmp_path_factory, rounds):
+    repo = Repo.create(tmp_path_factory.mktemp("watched") / "repo")
+    repo.commit({"a/a": "1\n", "a/b/a": "2\n", "b/b": "3\n"})
+    clone, hands = repo.app().clone, Hands(repo.path)
+    watches = [Watch(clone), Watch(clone, rationed(2)), Watch(clone, Status)]
+    try:
+        for luck, batch in [(0, []), *rounds]:
+            if luck == 9:
+                hands.flood()
+            for step in batch:
+                hands.do(*step)
+            assert [watch.take() for watch in watches] == [Snapshots(clone).take()] * len(watches)
+    finally:
+        for watch in watches:
+            watch.close()
+
+
+@linux
+def test_a_change_whose_event_overflowed_the_queue_is_seen(repo):
+    with closing(Watch(repo.app().clone)) as watch:
+        watch.take()
+        Hands(repo.path).flood()
+        repo.write({"lost/file": "1"})
+        assert watch.take() == watch.snapshots.take()
+        repo.write({"lost/file": "2"})
+        assert watch.take() == watch.snapshots.take()
+
+
+@linux
+def test_only_what_changed_is_read(repo, monkeypatch):
+    repo.commit({".gitignore": "build/\n", "src/a": "1", "src/b": "2"})
+    repo.write({"build/out": "1"})
+    read, blob_id = [], Store.blob_id
+    with closing(Watch(repo.app().clone)) as watch:
+        before = watch.take()
+        monkeypatch.setattr(Store, "blob_id", lambda store, file: read.append(file) or blob_id(store, file))
+        repo.write({"src/a": "3", "build/out": "2"})
+        repo.git("config", "branch.main.remote", "origin")
+        assert watch.snapshots.changed(before.tree, watch.take().tree) == ["src/a"]
+    assert read == [str(repo.path / "src/a")]
+
+
+def test_a_change_of_gits_settings_is_followed(repo, home):
+    repo.write({"crlf": b"1\r\n", "private": "1"})
+    with closing(Watch(repo.app().clone)) as watch:
+        seen = [watch.take()]
+        repo.git("config", "--global", "core.autocrlf", "input")
+        seen.append(watch.take())
+        Repo(home).write({".config/git/ignore": "private\n"})
+        seen.append(watch.take())
+        assert len(set(seen)) == 3
+        assert seen[-1] == watch.snapshots.take()
+
+
+def test_a_clone_that_was_deleted_and_made_again_is_read_afresh(repo):
+    with closing(Watch(repo.app().clone)) as watch:
+        watch.take()
+        shutil.rmtree(repo.path)
+        Repo.create(repo.path).write({"new": "1"})
+        assert watch.take() == watch.snapshots.take()
+
+
+def test_a_watch_that_gave_way_to_others_still_answers(repo, tmp_path):
+    with closing(Watches()) as watches:
+        first = watches.of(repo.app().clone)
+        first.take()
+        for number in range(MOST_CHECKOUTS):
+            repo.git("worktree", "add", "--detach", tmp_path / str(number))
+            watches.of(Repo(tmp_path / str(number)).app().clone)
+        repo.write({"new": "1"})
+        assert first.take() == first.snapshots.take()
