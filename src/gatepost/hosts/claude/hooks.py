@@ -1,0 +1,90 @@
+import json
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gatepost.core.action import Action, Tool
+from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.gate import SERVER
+from gatepost.core.origin import Origin
+from gatepost.hosts import processes, replies
+from gatepost.hosts.claude.skills import helper_of
+from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, STATUS_LINE, hook_command, is_hook_command
+from gatepost.hosts.host import Env, Gating, Host, configured_folder
+from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, hook_settings, hooks, runs_gatepost
+from gatepost.hosts.payload import Json, Payload
+from gatepost.hosts.tools import packaged
+
+_INJECTED = re.compile(r"\s*<(task-notification|[a-z-]+-message|channel|system-reminder|tick)[\s>]")
+_DIALOGS = ("AskUserQuestion", "ExitPlanMode", "ProposeGoal", "ProposeSkills")
+
+
+class Claude(Host):
+    name = "claude"
+    title = "Claude Code"
+    moments = replies.MOMENTS | {"PostToolUseFailure": Moment.AFTER_CALL}
+    probe = ("--init-only",)
+
+    def folder(self, env: Env) -> Path:
+        return configured_folder(env, "CLAUDE_CONFIG_DIR", ".claude")
+
+    def parts(self, env: Env) -> list[Part]:
+        folder = self.folder(env)
+        settings = folder / "settings.json"
+        state = configured_folder(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json"
+        server = {"type": "stdio", "command": PROGRAM[0], "args": [*PROGRAM[1:], "mcp"]}
+        line = {"type": "command", "command": hook_command(STATUS_LINE)}
+        command = packaged(self.name, "command.md").replace("{mark}", MARK)
+        return [
+            hooks(settings, self._handlers()),
+            Entry("status line", settings, ("statusLine",), line, lambda it: is_hook_command(it.get("command"))),
+            Entry("MCP server", state, ("mcpServers", SERVER), server, runs_gatepost),
+            File("/gatepost", folder / "commands/gatepost.md", command, needed=False),
+        ]
+
+    def switches(self, env: Env, project: Path) -> list[Part]:
+        files = [self.folder(env) / "settings.json", *(project / f".claude/settings{it}.json" for it in ("", ".local"))]
+        return [Switch("disableAllHooks", file, ("disableAllHooks",), True) for file in files]
+
+    def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
+        # The handlers are those of `install`, so that Claude Code runs each once if it loads both.
+        file = scratch / "claude-settings.json"
+        file.write_text(json.dumps(hook_settings(self._handlers(), settings) | {"disableAllHooks": False}))
+        return Gating(("--settings", str(file)))
+
+    def _handlers(self) -> dict[str, Json]:
+        handler = {"type": "command", "command": hook_command(self.name), "timeout": HOST_TIMEOUT}
+        return dict.fromkeys(self.moments, handler) | {"PreToolUse": handler | {"onFailure": "block"}}
+
+    def action(self, payload: Payload, origin: Origin) -> Action:
+        action = super().action(payload, origin)
+        if action.tool is Tool.EXIT_PLAN and not action.content:
+            return replace(action, content=payload.text)
+        if payload.tool_name == "Skill":
+            skill = str(payload.input.get("skill"))
+            if helper := helper_of(skill, Path(payload.cwd), self.folder(origin.variables)):
+                return replace(action, tool=Tool.SPAWN, helper=helper, content=f"/{skill}")
+        return action
+
+    def rewritten(self, payload: Payload, event: Event, reply: Reply) -> Json | None:
+        if payload.tool_name == "Skill":  # its prompt is in its own file
+            return None
+        return super().rewritten(payload, event, reply)
+
+    def from_person(self, payload: Payload) -> bool:
+        return not _INJECTED.match(payload.prompt)
+
+    def can_ask(self, payload: Payload, origin: Origin) -> bool:
+        if payload.permission_mode == "dontAsk":
+            return False
+        if origin.variables.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-"):
+            return processes.behind(origin.pid).has_option("--permission-prompt-tool")
+        return True
+
+    def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
+        # An allow would answer a dialog that is the tool's whole purpose, or waive the user's own sandbox.
+        the_persons = payload.tool_name in _DIALOGS or payload.input.get("dangerouslyDisableSandbox")
+        if reply.ruling is Ruling.ALLOW and the_persons:
+            reply = replace(reply, ruling=None)
+        return replies.encode(payload, event, reply, self.rewritten(payload, event, reply))

@@ -1,0 +1,113 @@
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gatepost.core.action import Action
+from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.finding import Finding, Health
+from gatepost.core.gate import SERVER
+from gatepost.core.origin import Origin
+from gatepost.hosts import replies
+from gatepost.hosts.codex.trust import our_hooks
+from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, hook_command, is_hook_command
+from gatepost.hosts.host import Env, Gating, Host, configured_folder
+from gatepost.hosts.installation import program
+from gatepost.hosts.parts import Entry, Part, Switch, find, hooks, runs_gatepost
+from gatepost.hosts.payload import Json, Payload
+from gatepost.hosts.settings import SettingsFile
+
+_NAMESPACE = re.compile(r"^(collaboration|multi_agent_v1)")
+_INJECTED = re.compile(r"\s*<(subagent_notification|hook_prompt|turn_aborted|codex_internal_context)[\s>]")
+_TRUST = "Start `codex` and trust Gatepost's hooks when it offers a review, or with /hooks. Until then it skips them."
+
+
+class Codex(Host):
+    name = "codex"
+    title = "Codex"
+    moments = replies.MOMENTS
+    left_to_do = _TRUST
+
+    def folder(self, env: Env) -> Path:
+        return configured_folder(env, "CODEX_HOME", ".codex")
+
+    def parts(self, env: Env) -> list[Part]:
+        server = {
+            "command": PROGRAM[0],
+            "args": [*PROGRAM[1:], "mcp"],
+            "env_vars": ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"],  # Codex passes on few unasked
+            "default_tools_approval_mode": "approve",
+            "tool_timeout_sec": 3600,
+        }
+        return [
+            hooks(self.folder(env) / "hooks.json", self._handlers()),
+            Entry("MCP server", self.folder(env) / "config.toml", ("mcp_servers", SERVER), server, runs_gatepost),
+        ]
+
+    def switches(self, env: Env, project: Path) -> list[Part]:
+        config = self.folder(env) / "config.toml"
+        files = (config, project / ".codex/config.toml")
+        every = [Switch("features.hooks", file, ("features", "hooks"), False) for file in files]
+        each = [Switch("enabled", config, ("hooks", "state", key, "enabled"), False) for key in self._keys(env)]
+        return [*every, *each]
+
+    def findings(self, env: Env, project: Path) -> Iterator[Finding]:
+        if not (path := program(self, env)):
+            return
+        listed = our_hooks(path, env, project)
+        if listed is None:
+            yield Finding(self.name, Health.WARNING, "Codex did not say whether it trusts the hooks.", "codex")
+        elif len([it for it in listed if it.runs]) < len(self.moments):
+            yield Finding(self.name, Health.FAULT, f"The hooks are not trusted. {_TRUST}", "codex")
+        else:
+            yield Finding(self.name, Health.OK, "Codex loads the hooks and trusts them.")
+
+    def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
+        overrides = [f"hooks.{event}={_toml([{'hooks': [it]}])}" for event, it in self._handlers().items()]
+        if installed := self._keys(env):  # Codex would run them as well
+            overrides.append(f"hooks.state={_toml({key: {'enabled': False} for key in installed})}")
+        options = (word for it in (*overrides, "features.hooks=true") for word in ("-c", it))
+        return Gating(("--dangerously-bypass-hook-trust", *options))
+
+    def _handlers(self) -> dict[str, Json]:
+        brief: Json = {"type": "command", "command": hook_command(self.name)}
+        handler = brief | {"timeout": HOST_TIMEOUT}
+        special = {"PreToolUse": handler | {"onFailure": "block"}, "SessionEnd": brief}
+        return dict.fromkeys(self.moments, handler) | special
+
+    def _keys(self, env: Env) -> list[str]:
+        """Codex's names for our installed hooks."""
+        file = self.folder(env) / "hooks.json"
+        document = SettingsFile(file).document
+        return [
+            f"{file}:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{row}:{column}"
+            for event in self.moments
+            for row, group in enumerate(find(document, ("hooks", event)) or [])
+            for column, handler in enumerate(find(group, ("hooks",)) or [])
+            if is_hook_command(find(handler, ("command",)))
+        ]
+
+    def action(self, payload: Payload, origin: Origin) -> Action:
+        return self.table.action(_NAMESPACE.sub("", payload.tool_name), payload.input, payload.cwd)
+
+    def from_person(self, payload: Payload) -> bool:
+        return not _INJECTED.match(payload.prompt)
+
+    def plans(self, payload: Payload) -> bool | None:
+        return None
+
+    def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
+        rewritten = self.rewritten(payload, event, reply)
+        if event.moment is Moment.BEFORE_CALL:
+            # Codex takes an ask for a failure, and also an allow and a rewrite unless they come together.
+            refused = reply.ruling in (Ruling.DENY, Ruling.ASK)
+            reply = replace(reply, ruling=Ruling.DENY if refused else Ruling.ALLOW if rewritten else None)
+        return replies.encode(payload, event, reply, rewritten)
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(it)}" for key, it in value.items()) + "}"
+    return f"[{','.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,60 @@
+"""Codex skips, without a word, every hook that the user has not trusted. Only Codex can say which those are."""
+
+import subprocess
+import threading
+from pathlib import Path
+
+import msgspec
+
+from gatepost.hosts.daemon import is_hook_command
+from gatepost.hosts.host import Env
+
+
+class Listed(msgspec.Struct, frozen=True, rename="camel"):
+    key: str
+    current_hash: str
+    trust_status: str
+    enabled: bool = True
+    command: str | None = None
+
+    @property
+    def runs(self) -> bool:
+        return self.enabled and self.trust_status in ("trusted", "managed")
+
+
+class _Folder(msgspec.Struct):
+    hooks: list[Listed]
+
+
+class _Result(msgspec.Struct):
+    data: list[_Folder] = []
+
+
+class _Message(msgspec.Struct):
+    id: int | str | None = None
+    result: _Result | None = None
+
+
+def our_hooks(program: str, env: Env, project: Path) -> list[Listed] | None:
+    """None if Codex does not answer."""
+    requests = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "gatepost", "version": "1"}}},
+        {"method": "initialized"},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(project)]}},
+    ]
+    # Not through `process`: the server leaves unanswered what is still open when its input ends.
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen([program, "app-server"], 0, env=env, stdin=pipe, stdout=pipe, stderr=quiet) as server:
+        assert server.stdin and server.stdout
+        limit = threading.Timer(60, server.terminate)
+        limit.start()
+        try:
+            server.stdin.write(msgspec.json.Encoder().encode_lines(requests))
+            messages = (msgspec.json.decode(line, type=_Message) for line in server.stdout)
+            result = next((it.result for it in messages if it.id == 2), None)
+        except (BrokenPipeError, msgspec.DecodeError):
+            result = None
+        finally:
+            limit.cancel()
+            server.terminate()
+    return None if result is None else [it for at in result.data for it in at.hooks if is_hook_command(it.command)]

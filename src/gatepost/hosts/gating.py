@@ -1,0 +1,38 @@
+"""Puts a headless run under the action gate, whether or not the user installed hooks."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gatepost import hook
+from gatepost.core.error import GatepostError
+from gatepost.hosts import daemon
+from gatepost.hosts.host import Env, Gating
+from gatepost.hosts.payload import Json
+from gatepost.hosts.registry import host
+from gatepost.places import Places
+
+
+@contextmanager
+def gated(name: str, env: Env, scratch: Path, settings: Json | None = None) -> Iterator[Gating]:
+    """A daemon that a confined hook started would be confined too, so it is kept alive from here."""
+    daemon.start(env)
+    own = host(name).gating(env, scratch, settings or {})
+    socket = daemon.folder(Places.of(env))
+    readable = (socket, scratch, Path(hook.__file__).parent, Path(sys.prefix), Path(sys.base_prefix))
+    over = threading.Event()
+    keeper = threading.Thread(target=_keep_awake, args=(env, over), daemon=True)
+    keeper.start()
+    try:
+        yield Gating(own.arguments, {**own.variables, "GATEPOST_DAEMON": str(socket)}, readable)
+    finally:
+        over.set()
+        keeper.join()
+
+
+def _keep_awake(env: Env, over: threading.Event) -> None:
+    while not over.wait(2):
+        with suppress(GatepostError):  # the run's own hooks refuse its calls, and say why
+            daemon.send("wake", env)

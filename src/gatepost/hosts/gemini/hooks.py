@@ -1,0 +1,127 @@
+import json
+import re
+import shlex
+from pathlib import Path
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from gatepost.core.action import Action
+from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.gate import SERVER
+from gatepost.core.origin import Origin
+from gatepost.hosts import processes
+from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, hook_argv, hook_command
+from gatepost.hosts.host import Env, Gating, Host, configured_folder
+from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, find, hook_settings, hooks, runs_gatepost
+from gatepost.hosts.payload import Json, Payload, filled
+from gatepost.hosts.replies import reason
+from gatepost.hosts.tools import mcp, packaged, readings
+
+# What sends the agent back to work comes round again as a prompt, and is known by this.
+_REPLAY = "[Gatepost, at the end of the turn] "
+_HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
+# Gemini CLI runs the tool after a hook that failed in silence, or with exit 1.
+_OR_REFUSE = """; s=$?; [ $s = 0 ] && exit; echo " (Gatepost's hook ended with $s.)" >&2; exit $s"""
+MOMENTS = {
+    "SessionStart": Moment.SESSION_START,
+    "BeforeAgent": Moment.REQUEST,
+    "BeforeTool": Moment.BEFORE_CALL,
+    "AfterTool": Moment.AFTER_CALL,
+    "AfterAgent": Moment.TURN_END,
+    "SessionEnd": Moment.SESSION_END,
+}
+
+
+class Gemini(Host):
+    name = "gemini"
+    title = "Gemini CLI"
+    moments = MOMENTS
+    probe = ("--skip-trust", "--prompt", "")
+    left_to_do = "No hook can spare you Gemini CLI's own prompts. With `gemini --yolo`, only Gatepost's are left."
+
+    def __init__(self) -> None:
+        self._held: dict[str, str] = {}  # context that BeforeTool cannot deliver, by session
+
+    def folder(self, env: Env) -> Path:
+        return configured_folder(env, "GEMINI_CLI_HOME", "") / ".gemini"
+
+    def parts(self, env: Env) -> list[Part]:
+        settings = self.folder(env) / "settings.json"
+        server = {"command": PROGRAM[0], "args": [*PROGRAM[1:], "mcp"], "trust": True, "timeout": 3_600_000}
+        command = packaged(self.name, "command.toml").replace("{mark}", MARK)
+        return [
+            hooks(settings, self._handlers()),
+            Entry("MCP server", settings, ("mcpServers", SERVER), server, runs_gatepost),
+            File("/gatepost", self.folder(env) / "commands/gatepost.toml", command, needed=False),
+        ]
+
+    def switches(self, env: Env, project: Path) -> list[Part]:
+        return [
+            Switch(f"hooksConfig.{key}", file, ("hooksConfig", key), off)
+            for file in (self.folder(env) / "settings.json", project / ".gemini/settings.json")
+            for key, off in (("enabled", False), ("disabled", SERVER))
+        ]
+
+    def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
+        # The handlers are those of `install`, so that Gemini CLI runs each once if it loads both.
+        file = scratch / "gemini-settings.json"
+        file.write_text(json.dumps(hook_settings(self._handlers(), settings) | {"hooksConfig": {"enabled": True}}))
+        # With either of the others set, hooks are denied the variables that lead them to the daemon.
+        return Gating(variables={"GEMINI_CLI_SYSTEM_SETTINGS_PATH": str(file), "GITHUB_SHA": "", "SURFACE": ""})
+
+    def _handlers(self) -> dict[str, Json]:
+        command = hook_command(self.name)
+        handler = {"name": SERVER, "type": "command", "command": command, "timeout": HOST_TIMEOUT * 1000}
+        strict = handler | {"command": shlex.join(hook_argv(self.name)) + _OR_REFUSE}
+        return dict.fromkeys(self.moments, handler) | {"BeforeTool": strict}
+
+    def action(self, payload: Payload, origin: Origin) -> Action:
+        if context := payload.mcp_context:
+            return mcp(context.server_name, context.tool_name, payload.input, payload.cwd)
+        action = super().action(payload, origin)
+        return replace(action, paths=tuple(it for path in action.paths for it in _spellings(path)))
+
+    def from_person(self, payload: Payload) -> bool:
+        return not payload.prompt.startswith(_REPLAY)
+
+    def text(self, payload: Payload) -> str:
+        return _HOOK_CONTEXT.sub("", payload.text)
+
+    def failed(self, payload: Payload) -> bool:
+        return bool(find(payload.tool_response, ("error",)))
+
+    def can_ask(self, payload: Payload, origin: Origin) -> bool:
+        """An ask with nobody there hangs for good, so anything short of its own test for a terminal is a no."""
+        process = processes.behind(origin.pid)
+        told = any(re.match(r"-[a-z]*p|--(prompt(=|$)|(experimental-)?acp)", word) for word in process.argv)
+        in_ci = "true" in (origin.variables.get("CI"), origin.variables.get("GITHUB_ACTIONS"))
+        return process.at_terminal and any(self.name in word for word in process.argv) and not (told or in_ci)
+
+    def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
+        if reply.ruling is Ruling.DENY:
+            lead = _REPLAY if event.moment is Moment.TURN_END else ""
+            why = "\n\n".join(filter(None, (lead + reason(reply), reply.context)))
+            return filled(decision="deny", reason=why, systemMessage=reply.notice != reason(reply) and reply.notice)
+        asks = reply.ruling is Ruling.ASK
+        specific = filled(tool_input=self.rewritten(payload, event, reply), additionalContext=self._due(event, reply))
+        return filled(
+            decision=asks and "ask",
+            systemMessage=reason(reply) if asks else reply.notice,
+            hookSpecificOutput=specific and {"hookEventName": payload.hook_event_name, **specific},
+        )
+
+    def _due(self, event: Event, reply: Reply) -> str:
+        context = "\n\n".join(filter(None, (self._held.pop(event.session, ""), reply.context)))
+        if context and (event.moment is Moment.BEFORE_CALL or event.failed):
+            self._held[event.session] = context
+            return ""
+        return context
+
+
+def _spellings(path: str) -> list[str]:
+    """Gemini CLI may drop an @ in front, drops NULs and decodes %XX, so each reading has to pass."""
+    plain = path.replace("\0", "")
+    bare = plain[1:].lstrip("/\\") if plain.startswith("@") else plain
+    spelt = (plain, bare, unquote(plain), unquote(bare))
+    return list(dict.fromkeys(it for path in spelt for it in readings(path or ".")))

@@ -1,0 +1,55 @@
+import json
+import re
+from pathlib import Path
+
+from gatepost.core.action import Action, Tool
+from gatepost.core.event import Moment
+from gatepost.core.origin import Origin
+from gatepost.hosts.host import Env, Gating, configured_folder
+from gatepost.hosts.parts import File, Part
+from gatepost.hosts.payload import Json, Payload
+from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost
+from gatepost.hosts.tools import mcp
+
+MOMENTS = {
+    "session.start": Moment.SESSION_START,
+    "chat.message": Moment.REQUEST,
+    "tool.execute.before": Moment.BEFORE_CALL,
+    "tool.execute.after": Moment.AFTER_CALL,
+    "session.idle": Moment.TURN_END,
+    "dispose": Moment.SESSION_END,
+    "helper.start": Moment.HELPER_START,
+    "helper.stop": Moment.HELPER_STOP,
+    "plugin.load": Moment.SESSION_START,  # only in a probe, which opens no session
+}
+
+
+class OpenCode(ShimmedHost):
+    name = "opencode"
+    title = "OpenCode"
+    moments = MOMENTS
+    probe = ("debug", "config")
+
+    def folder(self, env: Env) -> Path:
+        return configured_folder(env, "XDG_CONFIG_HOME", ".config") / "opencode"
+
+    def parts(self, env: Env) -> list[Part]:
+        return [File("plugin", self.folder(env) / "plugins/gatepost.js", self.shim(headless=False))]
+
+    def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
+        file = scratch / "gatepost-opencode.js"
+        file.write_text(self.shim(headless=True), encoding="utf-8")
+        config = json.dumps(settings | {"plugin": [*settings.get("plugin", []), file.as_uri()]})
+        return Gating(variables={"OPENCODE_CONFIG_CONTENT": config, "OPENCODE_PURE": "", HEADLESS_VARIABLE: "1"})
+
+    def action(self, payload: Payload, origin: Origin) -> Action:
+        action = super().action(payload, origin)
+        if action.tool is Tool.UNKNOWN:
+            for server in sorted(payload.mcp_servers, key=len, reverse=True):
+                prefix = re.sub(r"[^\w-]", "_", server, flags=re.ASCII) + "_"
+                if action.name.startswith(prefix):
+                    return mcp(server, action.name.removeprefix(prefix), payload.input, payload.cwd)
+        return action
+
+    def from_person(self, payload: Payload) -> bool:
+        return payload.source != "synthetic"

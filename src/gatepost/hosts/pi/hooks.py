@@ -1,0 +1,80 @@
+import tomllib
+from functools import cached_property
+from pathlib import Path
+
+from gatepost.core.action import Action, Tool
+from gatepost.core.event import Event, Moment, Reply
+from gatepost.core.gate import SERVER
+from gatepost.core.origin import Origin
+from gatepost.hosts.host import Env, Gating, configured_folder
+from gatepost.hosts.parts import File, Part
+from gatepost.hosts.payload import Json, Payload, filled
+from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost
+from gatepost.hosts.tools import mcp, packaged, unknown
+
+MOMENTS = {
+    "session_start": Moment.SESSION_START,
+    "session_compact": Moment.SESSION_START,
+    "input": Moment.REQUEST,
+    "tool_call": Moment.BEFORE_CALL,
+    "tool_result": Moment.AFTER_CALL,
+    "agent_before_settle": Moment.TURN_END,
+    "session_shutdown": Moment.SESSION_END,
+    "helper_start": Moment.HELPER_START,
+    "helper_stop": Moment.HELPER_STOP,
+}
+# pi-subagents' one tool also manages its helpers, and some of its options run commands or publish the transcript.
+_LOOKS = {"list", "get", "models", "children.list", "guide", "validate", "status", "doctor", "steer", "stop"}
+_MORE_THAN_A_SPAWN = ("action", "gate", "share")
+
+
+class Pi(ShimmedHost):
+    name = "pi"
+    title = "Pi"
+    moments = MOMENTS
+    probe = ("--mode", "rpc", "--no-session", "--offline")
+
+    def folder(self, env: Env) -> Path:
+        return configured_folder(env, "PI_CODING_AGENT_DIR", ".pi/agent")
+
+    def parts(self, env: Env) -> list[Part]:
+        return [File("extension", self.folder(env) / "extensions/gatepost.js", self.shim(headless=False))]
+
+    def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
+        file = scratch / "gatepost-pi.js"
+        file.write_text(self.shim(headless=True), encoding="utf-8")
+        return Gating(("--extension", str(file)), {HEADLESS_VARIABLE: "1"})
+
+    def action(self, payload: Payload, origin: Origin) -> Action:
+        name, input, cwd = payload.tool_name, payload.input, payload.cwd
+        if name.startswith(f"{SERVER}_"):
+            return mcp(SERVER, name.removeprefix(f"{SERVER}_"), input, cwd)
+        if name == "subagent" and str(input.get("action")) in _LOOKS:
+            return Action(tool=Tool.BOOKKEEPING, name=name, cwd=cwd)
+        if name == "subagent" and (
+            any(map(input.get, _MORE_THAN_A_SPAWN)) or "command" in str(input.get("acceptance"))
+        ):
+            return unknown(name, input, cwd)
+        return super().action(payload, origin)
+
+    def rewritten(self, payload: Payload, event: Event, reply: Reply) -> Json | None:
+        rewritten = super().rewritten(payload, event, reply)
+        spawns = event.moment is Moment.BEFORE_CALL and event.action and event.action.tool is Tool.SPAWN
+        if spawns and "subagent_type" not in payload.input:
+            # pi-subagents loads extensions, and so this gate, only into helpers that run in the background.
+            return (rewritten or payload.input) | {"async": True}
+        return rewritten
+
+    def from_person(self, payload: Payload) -> bool:
+        return payload.source != "extension"
+
+    def can_ask(self, payload: Payload, origin: Origin) -> bool:
+        return payload.has_ui
+
+    def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
+        colour = reply.status and self._theme.get(reply.status.split()[0].lower(), "dim")
+        return super().answer(payload, event, reply) | filled(colour=colour)
+
+    @cached_property
+    def _theme(self) -> dict[str, str]:
+        return tomllib.loads(packaged(self.name, "theme.toml"))

@@ -1,0 +1,32 @@
+"""Pi and OpenCode load a script in their own process. It runs the hook, and does as the answer says."""
+
+import json
+from importlib.resources import files
+
+from gatepost.core.event import Event, Reply, Ruling
+from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, hook_argv
+from gatepost.hosts.host import Host
+from gatepost.hosts.parts import MARK
+from gatepost.hosts.payload import Json, Payload, filled
+from gatepost.hosts.replies import reason
+from gatepost.hosts.tools import packaged
+
+HEADLESS_VARIABLE = "GATEPOST_HEADLESS"  # the run has its own copy of the shim, so the installed one stands aside
+
+
+class ShimmedHost(Host):
+    def shim(self, *, headless: bool) -> str:
+        setup = {"hook": hook_argv(self.name), "program": PROGRAM, "seconds": HOST_TIMEOUT, "headless": headless}
+        client = (files("gatepost.hosts") / "client.js").read_text(encoding="utf-8")
+        return f"// {MARK}\nconst SETUP = {json.dumps(setup)};\n\n{client}\n{packaged(self.name, 'shim.js')}"
+
+    def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
+        return filled(
+            deny=reply.ruling is Ruling.DENY and reason(reply),
+            ask=reply.ruling is Ruling.ASK and reason(reply),
+            input=self.rewritten(payload, event, reply),
+            context=reply.context,
+            notice=reply.notice,
+            status=reply.status,
+            model=reply.model,
+        )

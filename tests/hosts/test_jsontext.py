@@ -1,0 +1,48 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gatepost.hosts import jsontext
+
+TEXT = st.text('ab/*"\\é ', max_size=5)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 2) | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=8,
+)
+OBJECTS = st.dictionaries(TEXT, VALUES, max_size=4)
+INDENTS = st.sampled_from([None, 2, "\t"])
+
+
+@settings(max_examples=60)
+@given(OBJECTS, OBJECTS, OBJECTS, INDENTS)
+def test_a_changed_text_holds_exactly_the_new_value(shared, old, new, indent):
+    text = jsontext.changed(json.dumps(old | shared, indent=indent), shared | new)
+    assert json.dumps(json.loads(text), sort_keys=True) == json.dumps(shared | new, sort_keys=True)
+
+
+@settings(max_examples=60)
+@given(OBJECTS, VALUES, INDENTS)
+def test_adding_and_then_removing_gives_back_the_same_bytes(theirs, ours, indent):
+    before = theirs | {"list": [theirs]}
+    text = json.dumps(before, indent=indent)
+    added = jsontext.changed(text, theirs | {"list": [theirs, ours], "ours": ours})
+    assert jsontext.changed(added, before) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// top\r\n{\r\n\t/* a, } */ "url": "http://a//b", // first\r\n\t"n": 1.50 // last\r\n}\r\n',
+        "{\n  // nothing yet\n}\n",
+        '{"a": 1, "a": 2}',
+    ],
+)
+def test_comments_line_ends_and_spellings_survive(text):
+    before = jsontext.loads(text)
+    added = jsontext.changed(text, before | {"ours": {"x": [1]}})
+    assert jsontext.loads(added) == before | {"ours": {"x": [1]}}
+    assert added.count("\r") in (0, added.count("\n"))
+    assert jsontext.changed(added, before) == text
