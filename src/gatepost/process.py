@@ -118,6 +118,14 @@ def run(
     return Outcome(ending, keeper.returncode, stdout.text(), output.text(), time.monotonic() - started)
 
 
+def start(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+    """Start a program of our own that is spoken to in lines, and that leaves when its stdin closes."""
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+    )
+
+
 def _limit_passed(running: float, timeout: float, silent: float, stall: float | None) -> Ending:
     if running > timeout:
         return Ending.TIMED_OUT

@@ -7,12 +7,14 @@ from gatepost.config.checks import Check, Workspace
 from gatepost.config.context import Context
 from gatepost.config.guards import Guards
 from gatepost.config.landing import Land, OnError
+from gatepost.config.models import Judge, Models, Vertex, Web
 from gatepost.config.roles import Binding
 from gatepost.config.section import Section
 from gatepost.config.undo import Undo
 from gatepost.config.work import Work
 
 POLICY_FILE = "gatepost.toml"
+_OPTIONAL_ROLES = ("judge", "tester")  # these exist only when they are bound by name
 
 
 class Policy(Section, frozen=True):
@@ -27,10 +29,14 @@ class Policy(Section, frozen=True):
     guards: Guards = Guards()
     undo: Undo = Undo()
     context: Context = Context()
+    models: Models = Models()
+    vertex: Vertex = Vertex()
+    web: Web = Web()
+    judge: Judge = Judge()
 
     def binding(self, role: str) -> Binding | None:
         """Who fills a role. A reviewer that nothing binds is a person; any other such role is vacant."""
-        binding = self.roles.get(role) or self.roles.get("default")
+        binding = self.roles.get(role) or (None if role in _OPTIONAL_ROLES else self.roles.get("default"))
         if binding is None:
             return Binding(person=True) if role == "reviewer" else None
         return None if binding.none else binding

@@ -19,4 +19,5 @@ class Workspace(Section, frozen=True):
     timeout: Seconds = 1800  # for `setup`
     env: tuple[str, ...] = ()  # variables that agents and checks get although they hold credentials
     writable: tuple[str, ...] = ()  # further paths that confined agents and checks may write
+    readable: tuple[str, ...] = ()  # hidden credential files that they may read after all, such as ~/.npmrc
     confine: bool = True  # have the operating system confine agents and checks

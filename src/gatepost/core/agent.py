@@ -18,6 +18,8 @@ class Brief(Struct, frozen=True, kw_only=True):
     facts: Mapping[str, object]  # labelled data, never instructions; each value is encodable as JSON
     cwd: Path
     writes: bool = False  # whether the agent may change files under `cwd`
+    tools: bool = True  # whether it may use tools at all
+    timeout: float | None = None  # instead of [land] timeout
 
 
 class Verdict(Struct, frozen=True):

@@ -1,5 +1,7 @@
 from collections.abc import Iterable
 
+import msgspec
+
 
 def short(commit: str) -> str:
     return commit[:10]
@@ -32,3 +34,19 @@ def nearest(word: str, known: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """Paths keep their undecodable bytes as surrogates, which neither JSON nor a terminal can carry."""
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def to_json(value: object) -> bytes:
+    """JSON of a value that may name paths which are not UTF-8."""
+    return msgspec.json.encode(_printable_throughout(msgspec.to_builtins(value)))
+
+
+def _printable_throughout(value: object) -> object:
+    match value:
+        case str():
+            return value if value.isascii() else printable(value)
+        case dict():
+            return {_printable_throughout(key): _printable_throughout(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_printable_throughout(item) for item in value]
+    return value

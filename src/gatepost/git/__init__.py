@@ -26,7 +26,13 @@ _INHERITED = (
     "GIT_SSH",
     "GIT_SSL_",
 )
-_FIXED = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "LANGUAGE": "en"}
+_FIXED = {
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_EDITOR": "true",
+    "LANGUAGE": "en",
+}
 _SETTINGS = ("color.ui=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false")
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
 TIMEOUT = 600

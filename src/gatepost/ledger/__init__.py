@@ -91,5 +91,8 @@ class Database:
             message = f"The ledger {self.path} cannot be used: {error}."
             raise GatepostError("ledger-unavailable", message, f"df -h '{self.path.parent}'") from error
         except sqlite3.DatabaseError as error:
-            message = f"The ledger {self.path} is corrupt: {error}. Move it aside to start a new one."
-            raise GatepostError("ledger-corrupt", message, f"mv '{self.path}' '{self.path}.corrupt'") from error
+            raise self.corrupt(error) from error
+
+    def corrupt(self, cause: Exception) -> GatepostError:
+        message = f"The ledger {self.path} is corrupt: {cause}. Move it aside to start a new one."
+        return GatepostError("ledger-corrupt", message, f"mv '{self.path}' '{self.path}.corrupt'")
