@@ -64,7 +64,8 @@ def test_a_pass_from_a_command_that_failed_does_not_count(ask):
 def test_the_brief_is_one_flat_file_outside_the_checkout_and_is_removed(ask, repo, tmp_path):
     facts = {"goal": "café $(x)", "paths": ["a\udcff"], "role": "impostor"}
     answer = ask(bound(f'cp "$GATEPOST_BRIEF" {tmp_path}/copy; echo "$GATEPOST_BRIEF"'), Report, facts=facts)
-    assert json.loads((tmp_path / "copy").read_text()) == {**facts, "role": "reviewer", "instructions": "Look closely."}
+    frame = {"role": "reviewer", "instructions": "Look closely."}
+    assert json.loads((tmp_path / "copy").read_text()) == {"goal": "café $(x)", "paths": ["a\\xff"], **frame}
     file = Path(answer.value.notes)
     assert not file.is_relative_to(repo.path)
     assert not file.parent.exists()

@@ -1,6 +1,5 @@
 """Starting an agent's process: its brief on disk, its confinement and its limits."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
@@ -12,11 +11,11 @@ import msgspec
 from gatepost import process
 from gatepost.agents.backend import Job
 from gatepost.core.evidence import Ending
+from gatepost.core.text import to_json
 
 
 def encoded(value: object) -> bytes:
-    # A path's undecodable bytes are lone surrogates, and a backslash escape is how JSON spells those.
-    return json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=2).encode(errors="backslashreplace")
+    return msgspec.json.format(to_json(value))
 
 
 @contextmanager
@@ -51,6 +50,7 @@ def launch(job: Job, argv: Sequence[str], variables: dict[str, str]) -> process.
         case Ending.STALLED:
             raise job.failure("stalled", f"was silent for {job.stall:g} s, which is `[land] stall`", outcome.output)
         case Ending.TIMED_OUT:
-            raise job.failure("timed-out", f"ran for {job.timeout:g} s, which is `[land] timeout`", outcome.output)
+            limit = "its limit" if brief.timeout else "`[land] timeout`"
+            raise job.failure("timed-out", f"ran for {job.timeout:g} s, which is {limit}", outcome.output)
         case Ending.EXITED:
             return outcome

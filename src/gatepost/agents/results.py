@@ -39,6 +39,20 @@ def read_result(job: Job, text: str, result: type[T], output: str = "") -> T:
         raise job.failure("unreadable-answer", what, output or text) from None
 
 
+def read_message(job: Job, message: str, result: type[T]) -> T:
+    """The result that ends a model's message. Models spread JSON over lines and fence it, which changes no meaning."""
+    body = message.strip().removesuffix("```").rstrip()
+    before, newline, rest = f"\n{body}".rpartition("\n{")
+    try:
+        value = parse(newline.strip() + rest, result)
+    except ValueError:
+        return read_result(job, message, result)
+    if isinstance(value, Report) and not value.notes:
+        prose = before.rstrip().removesuffix("```json").removesuffix("```").strip()
+        return cast(T, Report(prose, value.verdict))
+    return value
+
+
 def _unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:
     if len(members := dict(pairs)) < len(pairs):
         raise ValueError("it gives a key twice")

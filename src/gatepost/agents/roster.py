@@ -47,7 +47,7 @@ class Roster(Struct, frozen=True):
             env=self.env,
             sandbox=self.sandbox,
             stall=limits.stall,
-            timeout=limits.timeout,
+            timeout=brief.timeout or limits.timeout,
             stop=stop,
         )
         answer = self.backend(binding).run(job, result)
