@@ -11,6 +11,7 @@ import pytest
 
 from gatepost import process
 from gatepost.app.sandbox import sandbox
+from gatepost.confinement.rules import Guest
 
 pytestmark = pytest.mark.live
 
@@ -27,7 +28,7 @@ class Cell:
 
     def run(self, command, writes=True, host=None):
         app = self.repo.app()
-        box = sandbox(app, app.policy, host)
+        box = sandbox(app, app.policy, host and Guest(host))
         assert box.mechanism == self.mechanism.split()[0]
         with box.confine(process.shell(command), app.env, self.checkout, writes=writes) as (argv, env):
             outer = NO_MOUNTS if self.mechanism == "landlock alone" else []
@@ -124,7 +125,8 @@ def test_a_registry_setting_is_hidden_only_when_it_holds_a_credential(cell, home
 
 
 def test_the_policy_opens_further_paths_but_never_the_ledger(cell, home):
-    cell.repo.govern('[workspace]\nwritable = ["~/data", "~/.local"]')
+    cell.repo.govern('[workspace]\nwritable = ["~/data", "~/.local"]\nreadable = ["~/.netrc"]')
+    assert cell.sees(put(home / ".netrc")) == "private"
     assert cell.can_write(home / "data/file")
     assert cell.sees(put(home / ".local/state/gatepost/ledger.sqlite")) == ""
 

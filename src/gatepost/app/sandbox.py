@@ -1,9 +1,8 @@
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 from gatepost.app import App
 from gatepost.config import Policy
-from gatepost.confinement.rules import Grounds
+from gatepost.confinement.rules import Grounds, Guest
 from gatepost.confinement.sandbox import Confinement
 from gatepost.core.finding import Finding, Health
 from gatepost.core.sandbox import Sandbox
@@ -12,8 +11,7 @@ from gatepost.git.repository import worktrees
 _UNCONFINED = "Agents and checks can write and read whatever you can"
 
 
-def sandbox(app: App, policy: Policy, host: str | None = None, readable: Iterable[Path] = ()) -> Sandbox:
-    """With `host`, that host keeps its own state and login."""
+def sandbox(app: App, policy: Policy, guest: Guest | None = None) -> Sandbox:
     clone = app.governed
     repository = (clone.common, clone.root, *(tree.path for tree in worktrees(clone.git))) if clone else ()
     grounds = Grounds(
@@ -22,8 +20,7 @@ def sandbox(app: App, policy: Policy, host: str | None = None, readable: Iterabl
         workspace=policy.workspace,
         repository=repository,
         ledger=clone.state if clone else None,
-        host=host,
-        readable=tuple(readable),
+        guest=guest,
     )
     return Confinement(grounds)
 

@@ -51,7 +51,7 @@ def known() -> Known:
 
 
 def expand(entries: Iterable[str], env: Mapping[str, str], home: Path) -> list[str]:
-    """Absolute paths, without the entries whose variable is not set to one."""
+    """Leaves out each entry whose variable is not set to an absolute path."""
     paths = []
     for entry in entries:
         first, slash, rest = entry.partition("/")

@@ -23,6 +23,15 @@ _HOLDS_CREDENTIAL = r'(?i)token|passw|secret|_auth|"auth"|^BUNDLE_\w+__\w+: "[^/
 _PROGRAM = (sys.prefix, str(Path(__file__).parents[1]))
 
 
+class Guest(Struct, frozen=True):
+    """A host that is to run confined."""
+
+    host: str
+    readable: tuple[Path, ...] = ()  # what its hooks need, even inside a hidden directory
+    writable: tuple[Path, ...] = ()
+    hidden: tuple[Path, ...] = ()
+
+
 class Grounds(Struct, frozen=True, kw_only=True):
     """The surroundings that the rules are drawn from."""
 
@@ -31,8 +40,11 @@ class Grounds(Struct, frozen=True, kw_only=True):
     workspace: Workspace
     repository: tuple[Path, ...]  # the git directory and the user's own checkouts
     ledger: Path | None  # the clone's own state
-    host: str | None = None
-    readable: tuple[Path, ...] = ()  # what the host's hooks need, even inside a hidden directory
+    guest: Guest | None = None
+
+    @property
+    def host(self) -> str | None:
+        return self.guest.host if self.guest else None
 
     def expand(self, entries: Iterable[str]) -> list[str]:
         return expand(entries, self.env, self.places.home)
@@ -49,9 +61,9 @@ def standing_rules(grounds: Grounds) -> Rules:
         **_rule("read", [places.home, *_PROGRAM, *grounds.expand(known().settings)]),
         **_rule("write", grounds.expand(known().scratch)),
         **_rule("hidden", _credentials(grounds)),
-        **(_host_rules(grounds, grounds.host) if grounds.host else {}),
-        **_rule("read", [*ours, *grounds.repository, *grounds.readable]),
-        **_rule("read", _granted_by_variable(grounds)),
+        **(_host_rules(grounds, grounds.guest) if grounds.guest else {}),
+        **_rule("read", [*ours, *grounds.repository]),
+        **_rule("read", [*_named(grounds, workspace.readable), *_granted_by_variable(grounds)]),
         **_rule("write", _named(grounds, workspace.writable)),
         **_rule("hidden", private),
     }
@@ -131,15 +143,19 @@ def _holds_credential(path: str) -> bool:
     return re.search(_HOLDS_CREDENTIAL, text, re.MULTILINE) is not None
 
 
-def _host_rules(grounds: Grounds, name: str) -> Rules:
-    host = known().hosts[name]
+def _host_rules(grounds: Grounds, guest: Guest) -> Rules:
+    host = known().hosts[guest.host]
     home = grounds.expand(host.home)[0]
     state = [home, *grounds.expand(host.state)]
-    settings = [f"{home}/{entry}" for entry in host.settings]
-    _make_directories([*state, *(path for path in settings if path.endswith("/"))])
+    settings = [os.path.join(home, entry) for entry in grounds.expand(host.settings)]
+    _make_directories([*state, *map(os.path.dirname, settings)])
     for path in settings:
         # An empty setting holds the place, so that the agent cannot write one that the user's next session would obey.
         with suppress(OSError), open(path, "x") as file:
             file.write("{}\n" if path.endswith(".json") else "")
-    clouds = [file for cloud in known().clouds_of(name, grounds.env) for file in grounds.expand(cloud.files)]
-    return _rule("write", state) | _rule("read", [*settings, *clouds])
+    clouds = [file for cloud in known().clouds_of(guest.host, grounds.env) for file in grounds.expand(cloud.files)]
+    return {
+        **_rule("write", [*state, *guest.writable]),
+        **_rule("read", [*settings, *clouds, *guest.readable]),
+        **_rule("hidden", guest.hidden),
+    }
