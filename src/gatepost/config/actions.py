@@ -1,11 +1,35 @@
-from gatepost.config.section import Section
+import re
+from typing import Annotated
+
+from msgspec import Meta, field
+
+from gatepost.config.section import Count, Section
+from gatepost.core.mode import Mode
+
+SUBJECTS = ("read", "write", "fetch", "mcp", "spawn", "tool")
+TYPED_RULE = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
 
 
 class Rules(Section, frozen=True):
     allow: tuple[str, ...] = ()
     ask: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
+    high_consequence: tuple[str, ...] = ()  # a person decides each time, whatever else would allow it
+
+    def __post_init__(self) -> None:
+        for rule in (*self.allow, *self.ask, *self.deny, *self.high_consequence):
+            if not rule.strip():
+                raise ValueError("A rule cannot be empty")
+            if (typed := TYPED_RULE.fullmatch(rule.strip())) and (typed[1] not in SUBJECTS or not typed[2]):
+                forms = ", ".join(f"{it}(...)" for it in SUBJECTS)
+                raise ValueError(f"`{rule}` would never match. Write a command, such as `just *`, or one of {forms}")
 
 
 class Actions(Section, frozen=True):
-    pass
+    mode: Mode = Mode.AUTO  # of a new session
+    helpers: dict[Mode, tuple[str, ...]] = field(default_factory=dict)  # the kinds of helper that a mode may spawn
+    models: dict[Mode, str] = field(default_factory=dict)  # the model that a mode should run on
+    refusals: Count = 3  # after so many in a row, a person is brought in
+    wait: Annotated[float, Meta(ge=0)] = 0  # seconds for which a call is held for an answer from `gatepost asks`
+    keep_days: Count = 30  # how long decisions are kept; read from the user's config alone
+    keep_decisions: Count = 200_000  # and how many

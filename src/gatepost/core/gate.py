@@ -13,6 +13,7 @@ from gatepost.core.event import Event, Reply
 from gatepost.core.mode import Mode
 
 SERVER = "gatepost"  # the name under which hosts know our MCP server
+CONSENT = "consent:"
 
 
 class Heard(Struct, frozen=True):
@@ -27,6 +28,11 @@ class Heard(Struct, frozen=True):
 class Question(Struct, frozen=True):
     key: str  # names exactly what the person would agree to, such as "adopt:DIGEST"
     text: str
+
+    @property
+    def consent(self) -> str:
+        """The key under which a yes is kept."""
+        return CONSENT + self.key
 
 
 class Remark(Struct, frozen=True, kw_only=True):
@@ -68,7 +74,7 @@ class Case(Struct, frozen=True):
 
 
 class Opinion(Struct, frozen=True):
-    dangerous: bool | None  # None is doubt. Only False lets the call run; all else goes to the person
+    dangerous: bool | None  # True refuses the call, and None, which is doubt, sends it to the person
     reason: str
     by: str = ""
 

@@ -1,0 +1,1 @@
+"""The action gate: may this tool call run?"""

@@ -1,0 +1,90 @@
+"""Asks that no dialog can carry, and the answers that are remembered."""
+
+import time
+
+from msgspec.structs import replace
+
+from gatepost.core.error import Exit, GatepostError
+from gatepost.ledger.asks import NEVER, Ask, Scope, State
+from gatepost.ledger.user import UserLedger
+
+_DAY = 24 * 3600
+_OPEN_FOR = 7 * _DAY
+_LASTS = {Scope.ONCE: _DAY, Scope.SESSION: 7 * _DAY, Scope.ALWAYS: NEVER}
+_POLL = 0.1
+
+
+def settled(ask: Ask, state: State, scope: Scope, answer: str = "") -> Ask:
+    key = ask.family if ask.family and scope is not Scope.ONCE else ask.key
+    return replace(ask, key=key, state=state, scope=scope, answer=answer, expires=time.time() + _LASTS[scope])
+
+
+class Broker:
+    def __init__(self, ledger: UserLedger) -> None:
+        self._ledger = ledger
+        self._asks = ledger.asks
+
+    def answer_to(self, ask: Ask) -> Ask | None:
+        """The answer in force, if any. A no outweighs a yes, and an answer for one call is used up."""
+        answers = [it for it in self._asks.about(ask.key, ask.family) if self._binds(it, ask)]
+        for answer in sorted(answers, key=lambda it: it.state is not State.DENIED):
+            if answer.scope is not Scope.ONCE or self._asks.swap(answer, replace(answer, state=State.SPENT)):
+                return answer
+        return None
+
+    def _binds(self, answer: Ask, ask: Ask) -> bool:
+        if answer.state is State.OPEN:
+            return False
+        if ask.each_time and answer.state is State.ALLOWED and answer.scope is not Scope.ONCE:
+            return False
+        if answer.scope is Scope.ALWAYS or answer.session == ask.session:
+            return True
+        # A headless run is over by the time that anyone answers. Its rerun is a new session.
+        asker = self._ledger.sessions.get(answer.session)
+        return answer.scope is Scope.ONCE and (asker is None or asker.ended or bool(asker.role))
+
+    def file(self, ask: Ask) -> Ask:
+        with self._ledger.database.transaction():
+            same = (it for it in self._asks.about(ask.key) if it.state is State.OPEN and it.session == ask.session)
+            now = time.time()
+            return next(same, None) or self._asks.add(replace(ask, asked=now, expires=now + _OPEN_FOR))
+
+    def wait(self, ask: Ask, seconds: float) -> Ask | None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() + _POLL < deadline:
+            time.sleep(_POLL)
+            if answer := self.answer_to(ask):
+                return answer
+        return None
+
+    def settle(self, id: int, state: State, scope: Scope | None, answer: str = "") -> Ask:
+        ask = self._asks.get(id)
+        if ask is None or ask.state is not State.OPEN:
+            raise _not_waiting(id)
+        if ask.question and state is State.ALLOWED:
+            raise _misfit(f"Ask {id} is a question, and wants an answer in words.", f"gatepost asks answer {id} yes")
+        if state is State.ANSWERED and not ask.question:
+            raise _misfit(f"Ask {id} is for a call, and wants a yes or a no.", f"gatepost asks allow {id}")
+        scope = scope or (Scope.ALWAYS if ask.family and state is State.ALLOWED else Scope.ONCE)
+        if ask.each_time and state is State.ALLOWED and scope is not Scope.ONCE:
+            raise _misfit(f"Ask {id} needs a person each time, so it is allowed once.", f"gatepost asks allow {id}")
+        done = settled(ask, state, scope, answer)
+        if not self._asks.swap(ask, done):
+            raise _not_waiting(id)
+        return done
+
+    def forget(self, id: int) -> Ask:
+        ask = self._asks.get(id)
+        if ask is None or ask.state is State.SPENT:
+            raise GatepostError("no-ask", f"Nothing is remembered as {id}.", "gatepost asks --remembered", Exit.USAGE)
+        spent = replace(ask, state=State.SPENT, expires=time.time())
+        self._asks.swap(ask, spent)
+        return spent
+
+
+def _not_waiting(id: int) -> GatepostError:
+    return GatepostError("no-ask", f"Ask {id} is not waiting for an answer.", "gatepost asks", Exit.USAGE)
+
+
+def _misfit(message: str, next: str) -> GatepostError:
+    return GatepostError("wrong-answer", message, next, Exit.USAGE)

@@ -1,0 +1,101 @@
+"""Where an ask goes: to an answer that the person gave earlier, to the host's dialog, or to the broker."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from gatepost.actions import tools
+from gatepost.actions.broker import Broker, settled
+from gatepost.actions.call import Call
+from gatepost.actions.decision import Decision, Stage, describe
+from gatepost.core.action import Action, Tool
+from gatepost.core.digest import digest
+from gatepost.core.event import Event, Ruling
+from gatepost.core.gate import CONSENT, Question
+from gatepost.core.mode import Mode
+from gatepost.ledger.asks import Ask, Scope, State
+from gatepost.ledger.user import UserLedger
+
+_UNVOUCHED = (Stage.PERSON, Stage.DENIAL_LOOP, Stage.JUDGE)
+_ELICITING_HOSTS = ("codex",)
+
+
+def call_key(action: Action) -> str:
+    return "call:" + digest(tools.without_ticket(action))
+
+
+def ask_about(call: Call, decision: Decision, questions: Sequence[Question], session: str, host: str) -> Ask:
+    """The key covers the effects too, so that a script which has been rewritten since is a new call."""
+    family = tools.family(call.action) if decision.stage in _UNVOUCHED and not questions else None
+    return Ask(
+        key=digest([tools.without_ticket(call.action), call.analysis.effects, [it.key for it in questions]]),
+        session=session,
+        host=host,
+        directory=call.action.cwd,
+        subject=describe(tools.without_ticket(call.action)),
+        reason=decision.reason,
+        each_time=bool(questions) or decision.stage is Stage.HIGH_CONSEQUENCE,
+        family=family.key if family else "",
+        covers=family.description if family else "",
+    )
+
+
+def _decision(answer: Ask) -> Decision:
+    reason = f"The person has answered: {answer.verdict}."
+    ruling = Ruling.ALLOW if answer.state is State.ALLOWED else Ruling.DENY
+    return Decision(ruling, Stage.ANSWER, reason, f"ask {answer.id}", answer.answer or "Carry on without it.")
+
+
+class Desk:
+    def __init__(self, ledger: UserLedger, durable: UserLedger, redact: Callable[[str], str]) -> None:
+        self._asks = ledger.asks
+        self._durable = durable
+        self._broker = Broker(durable)
+        self._redact = redact
+
+    def earlier_answer(self, ask: Ask) -> Decision | None:
+        answer = self._broker.answer_to(ask)
+        return _decision(answer) if answer else None
+
+    def to_dialog(self, ask: Ask, call: Call, decision: Decision) -> Decision:
+        """A call that was merely unknown is not asked about again once it has been seen to run."""
+        grave = call.action.tool is Tool.MCP and not ask.family
+        if decision.stage not in _UNVOUCHED or ask.each_time or grave:
+            return decision
+        self._asks.show(ask.session, call_key(call.action), self._redacted(ask))
+        covered = ask.covers or "this very call, in this session"
+        return replace(decision, reason=f"{decision.reason} A yes is remembered for {covered}.")
+
+    def to_broker(self, ask: Ask, call: Call, decision: Decision, seconds: float) -> Decision:
+        filed = self._broker.file(self._redacted(ask))
+        if answer := self._broker.wait(ask, seconds):
+            return _decision(answer)
+        how = f"The person can approve it, in a terminal of their own, with `gatepost asks allow {filed.id}`."
+        if ask.host in _ELICITING_HOSTS and call.mode is not Mode.UNATTENDED:
+            how = f"To put it to the person now, call Gatepost's `ask` tool with id={filed.id}. {how}"
+        instead = f"{decision.instead} {how} Then make exactly the same call again. Meanwhile, do other work."
+        return replace(
+            decision,
+            ruling=Ruling.DENY,
+            reason=f"{decision.reason} It waits as ask {filed.id}.",
+            instead=instead.strip(),
+        )
+
+    def pass_on(self, session: str, questions: Sequence[Question]) -> None:
+        """If the call runs, the person has agreed to these, and its operation will want to know."""
+        for question in questions:
+            self._asks.show(session, question.consent, None)
+
+    def follow(self, event: Event, *, ran: Callable[[], bool]) -> None:
+        """Learn from a call that came through its dialog. A consent does not outlive the call that carried it."""
+        if not (shown := self._asks.shown(event.session)):
+            return
+        for key in shown:
+            if key.startswith(CONSENT) and not event.helper:
+                self._asks.dismiss(event.session, key)
+        lesson = shown.get(key := call_key(event.action) if event.action else "")
+        if lesson and self._asks.dismiss(event.session, key) and ran():
+            self._durable.asks.add(settled(lesson, State.ALLOWED, Scope.ALWAYS if lesson.family else Scope.SESSION))
+
+    def _redacted(self, ask: Ask) -> Ask:
+        return replace(ask, subject=self._redact(ask.subject), reason=self._redact(ask.reason))

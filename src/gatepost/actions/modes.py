@@ -1,0 +1,92 @@
+"""How a session's state follows its events. These functions are pure."""
+
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from gatepost.actions.switches import Enforcement
+from gatepost.core.action import Tool
+from gatepost.core.event import Event, Moment, Ruling
+from gatepost.core.mode import Mode
+from gatepost.core.text import counted
+from gatepost.ledger.sessions import Counts, Session
+
+_SLASH = re.compile(r"(?:/gatepost(?: +mode)?|gatepost +mode)(?: +(\S+))?")
+_MOST_HELPERS = 100
+
+
+def switched(session: Session, mode: Mode) -> Session:
+    if mode is Mode.PLAN:
+        return replace(session, planning=True)
+    return replace(session, chosen=mode, planning=False, host_plans=False)
+
+
+def planning(on: bool) -> Callable[[Session], Session]:
+    return lambda session: replace(session, planning=on)
+
+
+def followed(session: Session, event: Event) -> Session:
+    session = replace(session, host_plans=_host_plans(session, event))
+    others = tuple(it for it in session.helpers if it != event.helper)
+    match event.moment:
+        case Moment.SESSION_START:
+            return replace(session, ended=False, directory=event.cwd)
+        case Moment.REQUEST:
+            return replace(session, ended=False, refusals=0)
+        case Moment.HELPER_START:
+            return replace(session, helpers=(*others, event.helper)[-_MOST_HELPERS:])
+        case Moment.HELPER_STOP:
+            return replace(session, helpers=others)
+        case Moment.SESSION_END:
+            return replace(session, ended=True, helpers=())
+        case _:
+            return session
+
+
+def _host_plans(session: Session, event: Event) -> bool:
+    if event.helper:
+        return session.host_plans
+    ran = event.action.tool if event.action and event.moment is Moment.AFTER_CALL and not event.failed else None
+    if ran in (Tool.ENTER_PLAN, Tool.EXIT_PLAN):
+        return ran is Tool.ENTER_PLAN
+    return session.host_plans if event.host_plans is None else event.host_plans
+
+
+def counting(session: Session, ruling: Ruling, *, changes: bool) -> Session:
+    """A look between two refusals does not break the run of them."""
+    counts = session.counts
+    return replace(
+        session,
+        counts=Counts(
+            counts.allowed + (ruling is Ruling.ALLOW),
+            counts.asked + (ruling is Ruling.ASK),
+            counts.denied + (ruling is Ruling.DENY),
+        ),
+        refusals=session.refusals + 1 if ruling is Ruling.DENY else 0 if changes else session.refusals,
+    )
+
+
+def slash_command(text: str) -> str | None:
+    """The word after the person's `/gatepost`, which is empty when they only want to know the mode."""
+    match = _SLASH.fullmatch(text[:200].strip().partition("\n")[0].strip())
+    return (match[1] or "") if match else None
+
+
+def announcement(mode: Mode, enforcement: Enforcement) -> str:
+    line = f"Gatepost is in {mode} mode: {mode.meaning}."
+    return line if enforcement is Enforcement.ENFORCING else f"{line} It is {enforcement} for now, and stops nothing."
+
+
+def status_line(session: Session, enforcement: Enforcement, waiting: int) -> str:
+    counts = session.counts
+    fields = [
+        session.mode,
+        enforcement,
+        f"{counts.allowed:,} allowed, {counts.asked:,} asked, {counts.denied:,} denied",
+    ]
+    if session.helpers:
+        fields.append(counted(len(session.helpers), "helper"))
+    if waiting:
+        fields.append(f"{waiting:,} in gatepost asks")
+    return " · ".join(fields)

@@ -1,0 +1,232 @@
+"""The permission pipeline. The first stage to decide a finding wins, and the strictest answer stands."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from gatepost.actions import tools
+from gatepost.actions.call import Call, is_plan_draft
+from gatepost.actions.decision import Decision, Stage
+from gatepost.actions.rules import wildcard
+from gatepost.core.effect import Effect, Finding, Kind, Level
+from gatepost.core.event import Ruling
+from gatepost.core.gate import Case
+from gatepost.core.mode import Mode
+from gatepost.core.text import counted, listed
+
+ALLOW, ASK, DENY = Ruling.ALLOW, Ruling.ASK, Ruling.DENY
+
+_STRICTNESS = {ALLOW: 0, ASK: 1, DENY: 2}
+_MOST_REASONS = 3
+_ROUTINE = Decision(ALLOW, Stage.ROUTINE, "It is routine.")
+_MAY_ONLY_LOOK = frozenset({Kind.RUN, Kind.UNKNOWN, Kind.MCP})
+_ASK_THE_PERSON = "Do not look for another way round. If it is needed, ask the person."
+
+
+def decide(call: Call) -> Decision:
+    decided, undecided = list(call.questions), []
+    for finding in call.assessment.findings or (Finding(Level.ROUTINE, 0),):
+        if decision := _first(EACH_FINDING, call, finding):
+            decided.append(decision)
+        else:
+            undecided.append(finding)
+    strictest = max(decided, key=_weight, default=None)
+    if strictest and strictest.ruling is ASK:
+        reasons = [
+            strictest.reason,
+            *(it.reason for it in decided if it.ruling is ASK),
+            *(it.reason for it in undecided),
+        ]
+        asked = replace(strictest, reason=" ".join(list(dict.fromkeys(reasons))[: _MOST_REASONS + len(call.questions)]))
+        return call.earlier_answer(call, asked) or asked
+    if strictest and (strictest.ruling is DENY or not undecided):
+        return strictest
+    return _first(WHAT_IS_LEFT, call, undecided[0]) or person(call, undecided[0])
+
+
+def decide_parts(call: Call) -> dict[int, Decision]:
+    """What each part would come to by itself, with no judge."""
+    decisions = dict.fromkeys(range(len(call.analysis.parts)), _ROUTINE)
+    for finding in call.assessment.findings:
+        decision = _first(EACH_FINDING, call, finding) or person(call, finding)
+        decisions[finding.part] = max(decisions.get(finding.part, _ROUTINE), decision, key=_weight)
+    return decisions
+
+
+def _first(stages: "tuple[Step, ...]", call: Call, finding: Finding) -> Decision | None:
+    return next(filter(None, (stage(call, finding) for stage in stages)), None)
+
+
+def _weight(decision: Decision) -> tuple[int, bool, bool]:
+    return _STRICTNESS[decision.ruling], decision.stage is Stage.HIGH_CONSEQUENCE, decision.stage is not Stage.ROUTINE
+
+
+def self_protection(call: Call, finding: Finding) -> Decision | None:
+    if finding.level is Level.PROTECTED and not is_plan_draft(finding.effect):
+        return Decision(DENY, Stage.SELF_PROTECTION, finding.reason, finding.hazard or "", finding.instead)
+    for effect in call.effects.get(finding.part, ()):
+        if effect.kind is Kind.GATEPOST and (mode := _mode_set_by(effect)) and not mode.tightens(call.mode):
+            reason = f"An agent may only tighten the mode, which is {call.mode}."
+            return Decision(DENY, Stage.SELF_PROTECTION, reason, "operator", f"Ask the person for `/gatepost {mode}`.")
+    return None
+
+
+def ceiling(call: Call, finding: Finding) -> Decision | None:
+    if not (charter := call.charter):
+        return None
+    for effect in call.effects.get(finding.part, ()):
+        if effect.kind is Kind.SPAWN and not charter.spawns:
+            return Decision(DENY, Stage.CEILING, "This role has no helpers.", charter.role, "Do the task yourself.")
+        if effect.kind is Kind.GATEPOST or tools.is_ours(call.action):
+            reason = "Gatepost itself verifies, commits and lands this work."
+            return Decision(DENY, Stage.CEILING, reason, charter.role, "Finish the task, and give your result.")
+        elsewhere = effect.changes_path and not call.is_inside(effect)
+        if (
+            elsewhere
+            and finding.effect
+            and finding.level is Level.WORKSPACE_WRITE
+            and not call.is_inside(finding.effect)
+        ):
+            reason = "This role changes nothing outside its own checkout."
+            return Decision(DENY, Stage.CEILING, reason, charter.role, f"Work in {charter.checkout}.")
+        reads = not _changes(call, effect) or effect.kind is Kind.RUN
+        if not charter.writes and not reads and not (elsewhere and finding.level is Level.ROUTINE):
+            reason = "This role only reads, and the call may change something."
+            return Decision(DENY, Stage.CEILING, reason, charter.role, "Say in your result what should change.")
+    return None
+
+
+def delegation(call: Call, finding: Finding) -> Decision | None:
+    default = tools.knowledge().planning_helpers if call.mode is Mode.PLAN else ("*",)
+    allowed = call.policy.actions.helpers.get(call.mode, default)
+    for effect in call.effects.get(finding.part, ()):
+        if effect.kind is Kind.SPAWN and not any(wildcard(it.lower(), effect.detail.lower()) for it in allowed):
+            reason = f"In {call.mode} mode, `{effect.detail or call.action.name}` may not be spawned."
+            instead = f"Use one of these: {listed(allowed, 12)}." if allowed else "Do the task yourself."
+            return Decision(DENY, Stage.DELEGATION, reason, call.mode, instead)
+    return None
+
+
+def plan_mode(call: Call, finding: Finding) -> Decision | None:
+    if call.mode is Mode.PLAN and any(it.kind not in _MAY_ONLY_LOOK for it in _changes_of(call, finding)):
+        instead = "Finish the plan and present it. The person can also leave plan mode with `/gatepost auto`."
+        return Decision(DENY, Stage.MODE, "In plan mode only the plan draft is writable.", call.mode, instead)
+    return None
+
+
+def rules(call: Call, finding: Finding) -> Decision | None:
+    if rule := call.denied.get(finding.part):
+        return Decision(DENY, Stage.RULES, "A deny rule matches it.", rule, _ASK_THE_PERSON)
+    theirs = _host_would_stop(call) if call.original else None
+    if theirs and (theirs.ruling is DENY or finding.part not in call.consequential):
+        return theirs
+    if finding.part in call.consequential:
+        return None
+    if rule := call.asked.get(finding.part):
+        return Decision(ASK, Stage.RULES, "An ask rule matches it.", rule)
+    if rule := call.allowed_by(call.policy.rules.allow, finding):
+        return Decision(ALLOW, Stage.RULES, "An allow rule matches it.", rule)
+    return None
+
+
+def _host_would_stop(call: Call) -> Decision | None:
+    """A host sees only the rewritten call, so its rules are applied here to the one that the agent made."""
+    theirs = call.host_rules()
+    for ruling, patterns in ((DENY, theirs.deny), (ASK, theirs.ask)):
+        for rule in call.stopped_by(patterns).values():
+            return Decision(
+                ruling, Stage.HOST_RULES, f"The host's own {ruling} rule matches it.", rule, _ASK_THE_PERSON
+            )
+    return None
+
+
+def high_consequence(call: Call, finding: Finding) -> Decision | None:
+    if rule := call.consequential.get(finding.part):
+        return Decision(ASK, Stage.HIGH_CONSEQUENCE, "It is on the list of calls that always need a person.", rule)
+    return None
+
+
+def danger(call: Call, finding: Finding) -> Decision | None:
+    if finding.level is Level.DANGEROUS and not is_plan_draft(finding.effect):
+        return Decision(ASK, Stage.DANGER, finding.reason, finding.hazard or "", finding.instead)
+    if tools.is_ours(call.action) and call.action.name in tools.knowledge().asked_for:
+        return Decision(ASK, Stage.DANGER, "It can put work on the target branch.", "target")
+    return None
+
+
+def strict_modes(call: Call, finding: Finding) -> Decision | None:
+    if call.mode in (Mode.PLAN, Mode.MANUAL) and _changes_of(call, finding):
+        return Decision(ASK, Stage.MODE, f"It may change something, and the session is in {call.mode} mode.", call.mode)
+    return None
+
+
+def routine(call: Call, finding: Finding) -> Decision | None:
+    if finding.level is Level.WORKSPACE_WRITE:
+        return Decision(ALLOW, Stage.WORKSPACE_WRITE, "It changes files in the workspace.")
+    if finding.level is Level.ROUTINE or tools.is_ours(call.action) or is_plan_draft(finding.effect):
+        return _ROUTINE
+    if rule := call.allowed_by(call.host_allows, finding):
+        return Decision(ALLOW, Stage.HOST_RULES, "The host's own settings allow it.", rule)
+    return None
+
+
+def remembered(call: Call, finding: Finding) -> Decision | None:
+    return call.earlier_answer(call, person(call, finding))
+
+
+def denial_loop(call: Call, finding: Finding) -> Decision | None:
+    if call.refusals >= call.policy.actions.refusals:
+        reason = f"{finding.reason} The agent has been refused {counted(call.refusals, 'time')} in a row."
+        return Decision(ASK, Stage.DENIAL_LOOP, reason, instead=finding.instead)
+    return None
+
+
+def judge(call: Call, finding: Finding) -> Decision | None:
+    if not call.judge:
+        return None
+    opinion = call.judge.consider(Case(call.action, call.analysis, call.assessment))
+    ruling = {True: DENY, False: ALLOW, None: ASK}[opinion.dangerous]
+    return Decision(ruling, Stage.JUDGE, opinion.reason, opinion.by, finding.instead or _ASK_THE_PERSON)
+
+
+def person(call: Call, finding: Finding) -> Decision:
+    return Decision(ASK, Stage.PERSON, finding.reason, "unknown", finding.instead)
+
+
+Step = Callable[[Call, Finding], Decision | None]
+
+EACH_FINDING: tuple[Step, ...] = (
+    self_protection,
+    ceiling,
+    delegation,
+    plan_mode,
+    rules,
+    high_consequence,
+    danger,
+    strict_modes,
+    routine,
+)
+WHAT_IS_LEFT: tuple[Step, ...] = (remembered, denial_loop, judge, person)
+
+
+def _mode_set_by(effect: Effect) -> Mode | None:
+    word, *rest = effect.detail.split() or [""]
+    return next((it for it in Mode if it in rest), None) if word == "mode" else None
+
+
+def _changes(call: Call, effect: Effect) -> bool:
+    match effect.kind:
+        case Kind.SPAWN:
+            return False
+        case Kind.GATEPOST:
+            return effect.detail.partition(" ")[0] not in ("work", "mode", "ask")
+        case Kind.MCP if tools.is_ours(call.action):
+            return call.action.name in tools.knowledge().asked_for
+        case Kind.MCP:
+            return not ((family := tools.family(call.action)) and family.reads)
+        case _:
+            return not effect.only_looks and not is_plan_draft(effect)
+
+
+def _changes_of(call: Call, finding: Finding) -> list[Effect]:
+    return [it for it in call.effects.get(finding.part, ()) if _changes(call, it)]

@@ -1,0 +1,176 @@
+"""Matching the user's rules. One that stops a call reaches wide, and one that allows no further than it says."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from gatepost.config.actions import TYPED_RULE
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Analysis, Effect, Kind, Part
+
+_SEPARATOR = re.compile(r"\s*(\|\||&&|[|;])\s*")
+_SYNTAX = "|&;<>`()\n"
+
+
+class Anchors(Struct, frozen=True):
+    """What a rule's paths are relative to."""
+
+    root: str
+    home: str
+
+
+def wildcard(pattern: str, text: str) -> bool:
+    """`*` stands for any text, and a final ` *` for no arguments too. It never backtracks."""
+    if pattern.endswith(" *"):
+        text += " "
+    first, *rest = pattern.split("*")
+    if not rest:
+        return text == first
+    if not text.startswith(first):
+        return False
+    position = len(first)
+    for piece in rest[:-1]:
+        if (found := text.find(piece, position)) < 0:
+            return False
+        position = found + len(piece)
+    return len(text) - len(rest[-1]) >= position and text.endswith(rest[-1])
+
+
+def _spaced(line: str) -> str:
+    words = " ".join(filter(None, line.strip().replace("\t", " ").split(" ")))
+    return " ".join(piece.strip(" ") for piece in re.split(r"(\|\||&&|[|;])", words))
+
+
+class Rule(Struct, frozen=True):
+    text: str  # as the user wrote it
+    subject: str  # empty for a command
+    pattern: str
+
+    @property
+    def is_compound(self) -> bool:
+        return any(it in self.pattern for it in _SYNTAX)
+
+    def stops(self, action: Action, analysis: Analysis, anchors: Anchors) -> list[int]:
+        """The parts that an ask or a deny rule applies to."""
+        if self.subject:
+            calls = [0] if self.names_call(action) else []
+            return calls + [it.part for it in analysis.effects if self._touches(it, anchors)]
+        if action.tool is not Tool.SHELL:
+            return []
+        parts = analysis.parts
+        stages = _SEPARATOR.split(self.pattern)
+        patterns, separators = stages[::2], stages[1::2]
+        found = []
+        if all(it in action.command or any(it in part.text for part in parts) for it in separators):
+            for start in range(len(parts) - len(patterns) + 1):
+                if all(_resembles(it, parts[start + offset]) for offset, it in enumerate(patterns)):
+                    found.append(start)
+        return found or ([0] if wildcard(self.pattern, _spaced(action.command)) else [])
+
+    def spells(self, line: str) -> bool:
+        """It matches shell text, and no `*` stands for shell syntax."""
+        if self.subject or any(line.strip().count(it) != self.pattern.count(it) for it in _SYNTAX):
+            return False
+        return wildcard(self.pattern, _spaced(line))
+
+    def names_command(self, part: Part) -> bool:
+        return not self.subject and bool(part.argv) and wildcard(self.pattern, " ".join(part.argv))
+
+    def names_call(self, action: Action) -> bool:
+        match self.subject:
+            case "mcp":
+                pattern = self.pattern if "/" in self.pattern else f"{self.pattern}/*"
+                return action.tool is Tool.MCP and wildcard(pattern, f"{action.server}/{action.name}")
+            case "spawn":
+                return action.tool is Tool.SPAWN and wildcard(self.pattern.lower(), action.helper.lower())
+            case "tool":
+                return wildcard(self.pattern, action.name)
+            case _:
+                return False
+
+    def names_effect(self, effect: Effect, anchors: Anchors) -> bool:
+        if self.subject == "fetch":
+            return effect.kind in (Kind.FETCH, Kind.SEND) and wildcard(self.pattern.lower(), _host(effect.detail))
+        if not self._concerns(effect):
+            return False
+        return any(
+            wildcard(it, effect.path) or wildcard(it.rstrip("/") + "/*", effect.path + "/")
+            for it in self._paths(anchors)
+        )
+
+    def _touches(self, effect: Effect, anchors: Anchors) -> bool:
+        if self.names_effect(effect, anchors):
+            return True
+        swept = self._concerns(effect) and effect.changes_path and effect.recursive and not effect.names
+        return swept and any(it.startswith(effect.path.rstrip("/") + "/") for it in self._paths(anchors))
+
+    def _concerns(self, effect: Effect) -> bool:
+        return effect.kind is Kind.READ if self.subject == "read" else self.subject == "write" and effect.changes_path
+
+    def _paths(self, anchors: Anchors) -> Iterator[str]:
+        pattern = anchors.home + self.pattern[1:] if self.pattern.partition("/")[0] == "~" else self.pattern
+        for form in {pattern, pattern.replace("**/", "")}:
+            # An effect's path has its symlinks resolved.
+            yield os.path.realpath(os.path.join(anchors.root, form))
+
+
+@lru_cache(maxsize=64)
+def parsed(rules: tuple[str, ...]) -> tuple[Rule, ...]:
+    return tuple(
+        Rule(it, typed[1], typed[2]) if (typed := TYPED_RULE.fullmatch(it.strip())) else Rule(it, "", _spaced(it))
+        for it in rules
+    )
+
+
+def stopping(rules: tuple[str, ...], action: Action, analysis: Analysis, anchors: Anchors) -> dict[int, str]:
+    """For each part, the first of the rules that applies to it."""
+    return {part: rule.text for rule in reversed(parsed(rules)) for part in rule.stops(action, analysis, anchors)}
+
+
+def _host(address: str) -> str:
+    try:
+        return urlsplit(address if "//" in address else f"//{address}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _resembles(pattern: str, part: Part) -> bool:
+    """However the program is reached, and wherever its options stand."""
+    if not part.argv:
+        return False
+    if wildcard(pattern, part.text) or wildcard(pattern, " ".join(part.argv)):
+        return True
+    program, words = os.path.basename(part.argv[0]), part.argv[1:]
+    wanted = pattern.split(" ")
+    if not wildcard(wanted[0].removeprefix("./"), program):
+        return False
+    given = _options(words)
+    if not all(any(wildcard(option, it) for it in given) for option in _options(wanted[1:])):
+        return False
+    rest = " ".join([program, *(it for it in wanted[1:] if not it.startswith("-"))])
+    return any(wildcard(rest, " ".join([program, *operands])) for operands in _operands(words))
+
+
+def _options(words: Iterable[str]) -> set[str]:
+    options: set[str] = set()
+    for word in words:
+        if re.fullmatch(r"-[A-Za-z]{2,4}", word):
+            options.update(f"-{letter}" for letter in word[1:])
+        elif word.startswith("-"):
+            options.add(word)
+    return options
+
+
+def _operands(words: Sequence[str]) -> Iterator[list[str]]:
+    """The words that are not options, both with and without those that may be a leading option's value."""
+    for start, word in enumerate(words[:16]):
+        if not word.startswith("-"):
+            yield [it for it in words[start:] if not it.startswith("-")]
+            if not start or not words[start - 1].startswith("-") or "=" in words[start - 1]:
+                return
+    if all(it.startswith("-") for it in words):
+        yield []

@@ -1,0 +1,54 @@
+"""Whether the gates are in force. The switches are plain files, which work when the ledger or the daemon fails."""
+
+import time
+from enum import StrEnum
+
+from gatepost.actions.stamps import stamp
+from gatepost.core.files import replace_file
+from gatepost.places import Places
+
+
+class Enforcement(StrEnum):
+    ENFORCING = "enforcing"
+    OBSERVING = "observing"
+    OFF = "off"
+
+
+class Switches:
+    def __init__(self, places: Places) -> None:
+        self._off = places.state / "off"
+        self._observe = places.state / "observe"
+        self._installed = places.state / "installed"
+
+    @property
+    def enforcement(self) -> Enforcement:
+        if self.off_until:
+            return Enforcement.OFF
+        return Enforcement.OBSERVING if self.observing else Enforcement.ENFORCING
+
+    @property
+    def off_until(self) -> int | None:
+        try:
+            until = int(self._off.read_bytes())
+        except (OSError, ValueError):
+            return None
+        return until if until > time.time() else None
+
+    @property
+    def observing(self) -> bool:
+        return stamp(self._observe) is not None
+
+    def installed_before(self, moment: float) -> bool:
+        return self._installed.exists() and self._installed.stat().st_mtime <= moment
+
+    def switch_off(self, until: int) -> None:
+        self._off.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        replace_file(self._off, str(until).encode())
+
+    def install(self, *, observe: bool) -> None:
+        self._installed.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._installed.touch()
+        if observe:
+            self._observe.touch()
+        else:
+            self._observe.unlink(missing_ok=True)

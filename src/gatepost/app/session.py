@@ -1,0 +1,99 @@
+"""The action gate, as the daemon, a goal's agents and the operations meet it. Its heavy parts are imported late."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost import secrets
+from gatepost.actions.broker import Broker
+from gatepost.actions.switches import Enforcement, Switches
+from gatepost.app import App
+from gatepost.core.error import Exit, GatepostError
+from gatepost.ledger.asks import Ask, State
+from gatepost.ledger.decisions import Day
+from gatepost.ledger.sessions import Session
+from gatepost.ledger.user import UserLedger, user_ledger_file
+
+if TYPE_CHECKING:
+    from gatepost.core.gate import Question
+
+
+def observe(app: App, on: bool) -> None:
+    Switches(app.places).install(observe=on)
+
+
+def observing(app: App) -> bool:
+    return Switches(app.places).observing
+
+
+class Standing(Struct, frozen=True):
+    enforcement: Enforcement
+    off_until: int | None  # in seconds since the epoch
+    asks: tuple[Ask, ...] = ()  # those that wait for an answer
+    sessions: tuple[Session, ...] = ()  # those that are live in this directory
+    today: Day | None = None
+
+
+def standing(app: App) -> Standing:
+    """Its cost does not grow with the log."""
+    switches = Switches(app.places)
+    standing = Standing(switches.enforcement, switches.off_until)
+    if not user_ledger_file(app.places).exists():
+        return standing
+    with UserLedger(app.places) as ledger:
+        asks, live = ledger.asks.in_state(State.OPEN), live_here(app, ledger)
+        return replace(standing, asks=tuple(asks), sessions=tuple(live), today=ledger.decisions.today())
+
+
+def live_here(app: App, ledger: UserLedger) -> list[Session]:
+    def is_here(directory: Path) -> bool:
+        return app.cwd.is_relative_to(directory) or directory.is_relative_to(app.cwd)
+
+    found = [it for it in ledger.sessions.latest() if not it.ended and not it.role and is_here(Path(it.directory))]
+    if not found:
+        return []
+    from gatepost.actions.roster import is_live
+
+    return list(filter(is_live, found))
+
+
+def calling_session(app: App, ledger: UserLedger) -> Session:
+    if session := ledger.sessions.get(app.caller.session):
+        return session
+    message = "This call does not come from a session that Gatepost knows, so its hooks may not be firing."
+    raise GatepostError("no-session", message, "gatepost doctor")
+
+
+def named_session(ledger: UserLedger, name: str) -> Session:
+    exact = ledger.sessions.get(name)
+    found = [exact] if exact else [it for it in ledger.sessions.latest() if it.id.startswith(name)]
+    if len(found) != 1:
+        message = f"{'More than one' if found else 'No'} session has an id that starts with `{name}`."
+        raise GatepostError("no-session", message, "gatepost mode", Exit.USAGE)
+    return found[0]
+
+
+def set_planning(app: App, on: bool) -> None:
+    with UserLedger(app.places) as ledger:
+        ledger.sessions.update(calling_session(app, ledger), lambda it: replace(it, planning=on))
+
+
+def consent(app: App, question: "Question") -> None:
+    """Returns only if the caller is an operator, or the person has agreed to exactly this."""
+    if app.caller.operator:
+        return
+    text = secrets.redact(question.text, secrets.values_in(app.env))
+    ask = Ask(key=question.consent, session=app.caller.session, directory=str(app.cwd), subject=text, each_time=True)
+    with UserLedger(app.places) as ledger:
+        if ledger.asks.dismiss(ask.session, ask.key):
+            return
+        broker = Broker(ledger)
+        answer = broker.answer_to(ask)
+        if answer is None:
+            filed = broker.file(ask)
+            message = f"This needs the person's yes, and waits as ask {filed.id}. Once they give it, call again. {text}"
+            raise GatepostError("needs-person", message, f"gatepost asks allow {filed.id}", Exit.WAITING)
+    if answer.state is State.DENIED:
+        raise GatepostError("declined", f"The person said no. {answer.answer}".rstrip(), "gatepost status")

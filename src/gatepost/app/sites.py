@@ -1,0 +1,74 @@
+"""The policy and the gates of each directory, kept until a file that they came from changes."""
+
+import threading
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from gatepost.actions.site import Site
+from gatepost.actions.stamps import Stamp, stamp
+from gatepost.app import App
+from gatepost.core.error import GatepostError
+
+_MOST = 32
+
+
+class _Kept(NamedTuple):
+    site: Site
+    stamps: dict[str, Stamp]
+    settings: Mapping[str, str]
+
+    @property
+    def fresh(self) -> bool:
+        return all(stamp(path) == it for path, it in self.stamps.items())
+
+
+class SiteCache:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self._env = env
+        self._kept: dict[str, _Kept] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, root: str) -> Site:
+        if (kept := self._kept.get(root)) and kept.fresh:
+            return kept.site
+        with self._lock:
+            if not (kept := self._kept.get(root)) or not kept.fresh:
+                kept = self._kept[root] = _load(App(Path(root), self._env), kept)
+                if len(self._kept) > _MOST:
+                    del self._kept[next(iter(self._kept))]
+            return kept.site
+
+
+def _load(app: App, before: _Kept | None) -> _Kept:
+    """Each file is stamped before it is read, so that a change in between is seen next time."""
+    stamps = _stamps(app.places.config_file, app.cwd / ".git/config")
+    if stamp(app.cwd / ".git"):
+        stamps |= _git_stamps(app)
+    settings = app.governed.settings if app.governed else {}
+    unchanged = before and before.site.policy == app.policy and before.settings == settings
+    return _Kept(before.site if before and unchanged else _site(app), stamps, settings)
+
+
+def _git_stamps(app: App) -> dict[str, Stamp]:
+    try:
+        stamps = _stamps(app.clone.common / "config")
+    except GatepostError as error:
+        if error.code != "no-repository":
+            raise
+        return {}
+    if not (clone := app.governed):
+        return stamps
+    remotes = {key[len("remote.") : -len(".url")] for key in clone.settings if fnmatchcase(key, "remote.*.url")}
+    refs = [clone.target_ref(it) for it in ("", *remotes)]
+    files = (clone.common / it for it in (*refs, "packed-refs", "reftable/tables.list"))
+    return stamps | _stamps(clone.pinned_file, clone.override_file, *files)
+
+
+def _stamps(*paths: Path) -> dict[str, Stamp]:
+    return {str(it): stamp(it) for it in paths}
+
+
+def _site(app: App) -> Site:
+    return Site(app.policy)

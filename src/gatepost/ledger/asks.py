@@ -1,0 +1,106 @@
+"""What was put to the person, and what they answered."""
+
+import time
+from enum import StrEnum
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.ledger import Database, Value
+
+NEVER = 1e18
+
+
+class State(StrEnum):
+    OPEN = "open"
+    ALLOWED = "allowed"
+    DENIED = "denied"
+    ANSWERED = "answered"  # a question, in words
+    SPENT = "spent"
+
+
+class Scope(StrEnum):
+    ONCE = "once"
+    SESSION = "session"
+    ALWAYS = "always"
+
+
+class Ask(Struct, frozen=True, kw_only=True):
+    id: int = 0
+    key: str  # of exactly what an answer covers
+    session: str
+    host: str = ""
+    directory: str
+    subject: str
+    reason: str = ""
+    question: bool = False  # it wants words, and not a yes or a no
+    choices: tuple[str, ...] = ()
+    each_time: bool = False  # no approval outlasts one call
+    family: str = ""  # the key of the MCP tools that a lasting answer covers
+    covers: str = ""  # those tools, in words
+    asked: float = 0
+    expires: float = NEVER
+    state: State = State.OPEN
+    scope: Scope = Scope.ONCE
+    answer: str = ""
+
+    @property
+    def covered(self) -> str:
+        return self.covers if self.key == self.family else self.subject
+
+    @property
+    def verdict(self) -> str:
+        lasting = {Scope.ONCE: "once", Scope.SESSION: "for the session", Scope.ALWAYS: "for good"}
+        return f"{self.state} {lasting[self.scope]}"
+
+
+class AskTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, ask: Ask) -> Ask:
+        sql = "INSERT INTO asks (key, session, state, expires, ask) VALUES (?, ?, ?, ?, ?)"
+        with self._database.transaction():
+            self._database.execute(sql, [ask.key, ask.session, ask.state, ask.expires, msgspec.json.encode(ask)])
+            return replace(ask, id=self._database.query("SELECT last_insert_rowid()")[0][0])
+
+    def swap(self, old: Ask, new: Ask) -> bool:
+        """False when someone else changed it first."""
+        sql = "UPDATE asks SET key = ?, state = ?, expires = ?, ask = ? WHERE id = ? AND state = ?"
+        values = (new.key, new.state, new.expires, msgspec.json.encode(new), old.id, old.state)
+        return self._database.execute(sql, values) == 1
+
+    def get(self, id: int) -> Ask | None:
+        return next(iter(self._where("id = ?", id)), None) if abs(id) < 2**63 else None
+
+    def about(self, key: str, family: str = "") -> list[Ask]:
+        return self._where("key IN (?, ?) AND +state != 'spent'", key, family)
+
+    def in_state(self, state: State) -> list[Ask]:
+        return self._where("state = ?", state)
+
+    def waiting(self, session: str) -> int:
+        sql = "SELECT count(*) FROM asks WHERE state = 'open' AND session = ? AND expires > ?"
+        return int(self._database.query(sql, [session, time.time()])[0][0])
+
+    def _where(self, condition: str, *values: Value) -> list[Ask]:
+        sql = f"SELECT id, ask FROM asks WHERE {condition} AND expires > ? ORDER BY id"
+        rows = self._database.query(sql, [*values, time.time()])
+        return [replace(msgspec.json.decode(ask, type=Ask), id=id) for id, ask in rows]
+
+    def show(self, session: str, key: str, lesson: Ask | None) -> None:
+        """A host's dialog is putting this to the person. `lesson` is what a yes would teach."""
+        sql = "INSERT OR REPLACE INTO dialogs VALUES (?, ?, ?, ?)"
+        self._database.execute(sql, [session, key, msgspec.json.encode(lesson), time.time()])
+
+    def shown(self, session: str) -> dict[str, Ask | None]:
+        rows = self._database.query("SELECT key, lesson FROM dialogs WHERE session = ?", [session])
+        return {key: msgspec.json.decode(lesson, type=Ask | None) for key, lesson in rows}
+
+    def dismiss(self, session: str, key: str) -> bool:
+        return self._database.execute("DELETE FROM dialogs WHERE session = ? AND key = ?", [session, key]) == 1
+
+    def prune(self, before: float) -> None:
+        self._database.execute("DELETE FROM asks WHERE expires < ?", [before])
+        self._database.execute("DELETE FROM dialogs WHERE at < ?", [before])

@@ -1,0 +1,97 @@
+"""Live sessions, and the processes that are known to be their hosts."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from gatepost.core.gate import Charter
+from gatepost.core.mode import Mode
+from gatepost.ledger import Database
+
+
+class Counts(Struct, frozen=True):
+    allowed: int = 0
+    asked: int = 0
+    denied: int = 0
+
+
+class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    host: str
+    directory: str  # where the person is working, wherever the agent's shell has wandered
+    process: str = ""  # of whatever runs its hooks
+    seen: float = 0
+    ended: bool = False
+    role: str = ""  # set when Gatepost started its agent
+    chosen: Mode = Mode.AUTO  # the mode outside planning
+    planning: bool = False
+    host_plans: bool = False
+    counts: Counts = Counts()
+    refusals: int = 0  # since the last request or change
+    helpers: tuple[str, ...] = ()
+
+    @property
+    def mode(self) -> Mode:
+        return Mode.PLAN if self.planning or self.host_plans else self.chosen
+
+
+_decode = msgspec.json.Decoder(Session).decode
+
+
+class SessionTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, id: str) -> Session | None:
+        rows = self._database.query("SELECT state FROM sessions WHERE id = ?", [id])
+        return _decode(rows[0][0]) if rows else None
+
+    def update(self, known: Session, change: Callable[[Session], Session]) -> Session:
+        """Change the stored session, which another process may have touched since `known` was read."""
+        with self._database.transaction():
+            session = change(self.get(known.id) or known)
+            values = (session.id, session.seen, msgspec.json.encode(session))
+            self._database.execute("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", values)
+        return session
+
+    def latest(self, most: int = 200) -> list[Session]:
+        rows = self._database.query("SELECT state FROM sessions ORDER BY seen DESC LIMIT ?", [most])
+        return [_decode(state) for (state,) in rows]
+
+    def mark_host(self, process: str, session: str) -> None:
+        self._database.execute("INSERT OR REPLACE INTO hosts VALUES (?, ?)", [process, session])
+
+    def hosted_by(self, processes: Sequence[str]) -> Session | None:
+        """The latest session of the first of these processes that is a host."""
+        marks = ", ".join("?" * len(processes))
+        found = dict(self._database.query(f"SELECT process, session FROM hosts WHERE process IN ({marks})", processes))
+        return next((self.get(found[it]) for it in processes if it in found), None)
+
+    def starting_mode(self, directory: str) -> Mode | None:
+        rows = self._database.query("SELECT directory, mode FROM starting_modes ORDER BY length(directory) DESC")
+        return next((Mode(mode) for above, mode in rows if Path(directory).is_relative_to(above)), None)
+
+    def start_in(self, directory: str, mode: Mode | None) -> None:
+        if mode:
+            self._database.execute("INSERT OR REPLACE INTO starting_modes VALUES (?, ?)", [directory, mode])
+        else:
+            self._database.execute("DELETE FROM starting_modes WHERE directory = ?", [directory])
+
+    def charter(self, token: str) -> Charter | None:
+        rows = self._database.query("SELECT charter FROM charters WHERE token = ?", [token])
+        return msgspec.json.decode(rows[0][0], type=Charter) if rows else None
+
+    def grant(self, token: str, charter: Charter) -> None:
+        sql = "INSERT INTO charters VALUES (?, ?, ?)"
+        self._database.execute(sql, [token, msgspec.json.encode(charter), time.time()])
+
+    def revoke(self, token: str) -> None:
+        self._database.execute("DELETE FROM charters WHERE token = ?", [token])
+
+    def prune(self, before: float) -> None:
+        self._database.execute("DELETE FROM sessions WHERE seen < ?", [before])
+        self._database.execute("DELETE FROM hosts WHERE session NOT IN (SELECT id FROM sessions)")
+        self._database.execute("DELETE FROM charters WHERE issued < ?", [before])

@@ -1,0 +1,38 @@
+"""The action gate's part of the user's ledger."""
+
+import time
+from pathlib import Path
+
+from gatepost.ledger import Database
+from gatepost.ledger.asks import AskTable
+from gatepost.ledger.decisions import DecisionTable
+from gatepost.ledger.sessions import SessionTable
+from gatepost.ledger.tickets import TicketTable
+from gatepost.places import Places
+
+
+def user_ledger_file(places: Places) -> Path:
+    return places.state / "ledger.sqlite"
+
+
+class UserLedger:
+    def __init__(self, places: Places, *, durable: bool = True) -> None:
+        self.database = Database(user_ledger_file(places), "actions", durable=durable)
+        self.sessions = SessionTable(self.database)
+        self.decisions = DecisionTable(self.database)
+        self.asks = AskTable(self.database)
+        self.tickets = TicketTable(self.database)
+
+    def __enter__(self) -> "UserLedger":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    def prune(self, days: int, decisions: int) -> None:
+        before = time.time() - days * 24 * 3600
+        with self.database.transaction():
+            self.decisions.prune(before, decisions)
+            self.sessions.prune(before)
+            self.asks.prune(before)
+            self.tickets.prune()

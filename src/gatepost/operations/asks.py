@@ -1,0 +1,69 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.actions.broker import Broker
+from gatepost.app import App
+from gatepost.core.error import Exit, GatepostError
+from gatepost.ledger.asks import Ask, Scope, State
+from gatepost.ledger.user import UserLedger
+from gatepost.operations import Who, operation
+
+Id = Annotated[int, "As `gatepost asks` lists it."]
+
+
+class Asks(Struct, frozen=True):
+    asks: tuple[Ask, ...]
+    remembered: bool
+
+
+class Settled(Struct, frozen=True):
+    ask: Ask
+
+
+@operation("asks", Who.ANYONE)
+def asks(app: App, *, remembered: Annotated[bool, "List the answers that are in force instead."] = False) -> Asks:
+    """List and answer what agents are waiting to hear from you."""
+    with UserLedger(app.places) as ledger:
+        states = (State.ALLOWED, State.DENIED) if remembered else (State.OPEN,)
+        return Asks(tuple(it for state in states for it in ledger.asks.in_state(state)), remembered)
+
+
+@operation("asks allow", Who.OPERATOR)
+def allow(
+    app: App, id: Id, *, for_: Annotated[Scope | None, "How long it holds: once, but always for an MCP tool."] = None
+) -> Settled:
+    """Allow exactly this call. The agent then makes it again."""
+    return _settle(app, id, State.ALLOWED, for_)
+
+
+@operation("asks deny", Who.OPERATOR)
+def deny(
+    app: App,
+    id: Id,
+    *,
+    for_: Annotated[Scope, "How long it holds."] = Scope.SESSION,
+    reason: Annotated[str, "What the agent is told."] = "",
+) -> Settled:
+    """Refuse this call, or decline this question."""
+    return _settle(app, id, State.DENIED, for_, reason)
+
+
+@operation("asks answer", Who.OPERATOR)
+def answer(app: App, id: Id, text: Annotated[str, "Your answer."]) -> Settled:
+    """Answer an agent's question."""
+    if not text.strip():
+        raise GatepostError("usage", "The answer is empty.", f"gatepost asks deny {id}", Exit.USAGE)
+    return _settle(app, id, State.ANSWERED, Scope.ONCE, text)
+
+
+@operation("asks forget", Who.OPERATOR)
+def forget(app: App, id: Id) -> Settled:
+    """Take an answer back, so that the call asks again."""
+    with UserLedger(app.places) as ledger:
+        return Settled(Broker(ledger).forget(id))
+
+
+def _settle(app: App, id: int, state: State, scope: Scope | None, text: str = "") -> Settled:
+    with UserLedger(app.places) as ledger:
+        return Settled(Broker(ledger).settle(id, state, scope, text))

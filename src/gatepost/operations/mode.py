@@ -1,0 +1,74 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.actions import modes
+from gatepost.actions.switches import Enforcement, Switches
+from gatepost.app import App
+from gatepost.app.session import calling_session, live_here, named_session
+from gatepost.core.error import GatepostError
+from gatepost.core.mode import Mode
+from gatepost.ledger.sessions import Session
+from gatepost.ledger.user import UserLedger
+from gatepost.operations import Who, operation
+
+
+class SessionMode(Struct, frozen=True):
+    id: str
+    host: str
+    directory: str
+    mode: Mode
+
+
+class Modes(Struct, frozen=True):
+    mode: Mode  # of the latest session; without one, of the next
+    enforcement: Enforcement
+    sessions: tuple[SessionMode, ...]
+    new_sessions: Mode  # what one that starts here gets
+
+
+@operation("mode", Who.ANYONE, tool="mode")
+def mode(
+    app: App,
+    mode: Annotated[Mode | None, "The mode to switch to."] = None,
+    *,
+    session: Annotated[str, "Only the session whose id starts with this."] = "",
+) -> Modes:
+    """Show or switch how freely a session may act. An agent may only tighten its own.
+
+    In plan mode only the plan draft is writable. In manual, every change asks. In auto, routine calls run and the
+    rest ask. Unattended is like auto, but asks wait in `gatepost asks`.
+
+    It applies to the live sessions in this directory, or, with none, to those that start here from now on.
+    """
+    with UserLedger(app.places) as ledger:
+        sessions = _chosen(app, ledger, session)
+        if mode:
+            sessions = [ledger.sessions.update(it, lambda it: _switched(app, it, mode)) for it in sessions]
+            if app.caller.operator and not session:
+                ledger.sessions.start_in(str(app.cwd), None)
+                if not sessions and mode is not _starting(app, ledger):
+                    ledger.sessions.start_in(str(app.cwd), mode)
+        starting = _starting(app, ledger)
+    shown = tuple(SessionMode(it.id, it.host, it.directory, it.mode) for it in sessions)
+    return Modes(shown[0].mode if shown else starting, Switches(app.places).enforcement, shown, starting)
+
+
+def _chosen(app: App, ledger: UserLedger, name: str) -> list[Session]:
+    if app.caller.operator:
+        return [named_session(ledger, name)] if name else live_here(app, ledger)
+    own = calling_session(app, ledger)
+    if not own.id.startswith(name):
+        raise GatepostError("not-operator", "An agent's mode is the only one that it can see or set.", "gatepost mode")
+    return [own]
+
+
+def _starting(app: App, ledger: UserLedger) -> Mode:
+    return ledger.sessions.starting_mode(str(app.cwd)) or app.policy.actions.mode
+
+
+def _switched(app: App, session: Session, mode: Mode) -> Session:
+    if not app.caller.operator and not mode.tightens(session.mode):
+        message = f"An agent may only tighten the mode, which is {session.mode}. Ask the person to switch it."
+        raise GatepostError("not-operator", message, f"gatepost mode {mode} --session {session.id}")
+    return modes.switched(session, mode)

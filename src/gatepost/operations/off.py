@@ -1,0 +1,66 @@
+import math
+import re
+import time
+from contextlib import suppress
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.actions.decision import Stage
+from gatepost.actions.switches import Enforcement, Switches
+from gatepost.app import App
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.event import Ruling
+from gatepost.core.mode import Mode
+from gatepost.ledger.decisions import Entry
+from gatepost.ledger.user import UserLedger
+from gatepost.operations import Who, operation
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600}
+_SPAN = r"(\d{1,6}(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) ?"
+
+
+class Suspension(Struct, frozen=True):
+    enforcement: Enforcement
+    until: int | None  # in seconds since the epoch
+
+
+@operation("off", Who.OPERATOR)
+def off(app: App, duration: Annotated[str, "Such as 30m or 2h, and a day at most. 0 switches back on."]) -> Suspension:
+    """Suspend the action and work gates for a while, on the record.
+
+    Landing, and the agents that Gatepost starts, stay gated.
+    """
+    seconds, now = _seconds(duration), time.time()
+    switches = Switches(app.places)
+    switches.switch_off(math.ceil(now + seconds) if seconds else 0)
+    entry = Entry(
+        at=now,
+        session="",
+        host="operator",
+        directory=str(app.cwd),
+        mode=Mode.AUTO,
+        subject=f"gatepost off {duration}",
+        ruling=Ruling.ALLOW,
+        stage=Stage.OFF,
+        rule="",
+        reason="An operator switched the gates off." if seconds else "An operator switched the gates back on.",
+    )
+    # The ledger may be the very fault that this is the way out of.
+    with suppress(GatepostError), UserLedger(app.places) as ledger:
+        ledger.decisions.add(entry)
+    return Suspension(switches.enforcement, switches.off_until)
+
+
+def _seconds(duration: str) -> float:
+    text = duration.strip().lower()
+    if text == "0":
+        return 0
+    if not re.fullmatch(f"(?:{_SPAN})+", text):
+        message = f"`{duration}` is not a duration. Give a number and a unit, such as 90s, 30m or 2h."
+        raise GatepostError("bad-duration", message, "gatepost off 30m", Exit.USAGE)
+    seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in re.findall(_SPAN, text))
+    if seconds > _UNITS["d"]:
+        message = "The gates can be off for a day at most. For longer, observe without stopping anything."
+        raise GatepostError("bad-duration", message, "gatepost install --observe", Exit.USAGE)
+    return seconds

@@ -1,0 +1,36 @@
+import sys
+
+import click
+import msgspec
+
+from gatepost.core.error import Exit, Problem
+from gatepost.surfaces import mcp
+from gatepost.surfaces.cli.build import Invocation, json_option, print_json
+
+
+@click.command("mcp", params=[json_option()])
+@click.option("--list", "listed", is_flag=True, help="Print the tools as JSON, and exit.")
+@click.option("--call", "tool", metavar="TOOL", help="Call one tool, with its arguments as JSON on stdin.")
+@click.pass_obj
+def command(invocation: Invocation, listed: bool, tool: str | None) -> Exit:
+    """Serve agents their tools, over MCP on stdin and stdout.
+
+    `gatepost install` registers this with each host.
+    """
+    app = invocation.app()
+    if listed:
+        print_json(mcp.listing())
+    elif tool is not None:
+        try:
+            arguments = msgspec.json.decode(sys.stdin.buffer.read() or b"{}", type=dict[str, object])
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            print_json(
+                mcp.failure(Problem("usage", f"The arguments are no JSON object: {error}.", "gatepost mcp --list"))
+            )
+        else:
+            print_json(mcp.call(tool, arguments, app.cwd, app.env))
+    else:
+        from gatepost.surfaces.mcp.server import serve
+
+        serve(app.cwd, app.env)
+    return Exit.DONE

@@ -1,0 +1,37 @@
+import time
+
+from gatepost.ledger.asks import Ask, State
+from gatepost.operations.asks import Asks, Settled
+from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.views import show
+
+
+@show.register
+def _(result: Asks, page: Page) -> None:
+    if not result.asks:
+        page.line("No answer is remembered." if result.remembered else "Nothing is waiting for you.")
+        return
+    for ask in result.asks:
+        when = time.strftime("%a %H:%M", time.localtime(ask.asked))
+        about = ask.verdict if result.remembered else when
+        page.line(Style.BOLD(str(ask.id)), f"  {about}  ", Style.DIM(f"{ask.host} {ask.directory}".strip()))
+        page.block(ask.covered if result.remembered else ask.subject, indent=3)
+        if detail := "" if result.remembered else ask.reason or " | ".join(ask.choices):
+            page.block(detail, indent=3, style=Style.DIM)
+    page.next(_next(result.asks[0]))
+
+
+def _next(ask: Ask) -> str:
+    if ask.state is not State.OPEN:
+        return f"gatepost asks forget {ask.id}"
+    return f"gatepost asks answer {ask.id} TEXT" if ask.question else f"gatepost asks allow {ask.id}"
+
+
+@show.register
+def _(result: Settled, page: Page) -> None:
+    ask = result.ask
+    said = {State.SPENT: "forgotten", State.ANSWERED: "answered"}.get(ask.state, ask.verdict)
+    page.line(f"Ask {ask.id} is {said}:")
+    page.block(ask.covered)
+    if ask.state in (State.ALLOWED, State.ANSWERED):
+        page.line(Style.DIM("The agent learns this when it makes the call again."))

@@ -1,0 +1,144 @@
+"""An agent's tools: the operations that have a tool name. Only `server` imports the MCP library."""
+
+import inspect
+import os
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Struct
+
+from gatepost import operations
+from gatepost.app import App
+from gatepost.caller import Caller, agent, identify
+from gatepost.core.error import Exit, GatepostError, Problem
+from gatepost.core.terminal import Terminal
+from gatepost.core.text import nearest, printable
+from gatepost.ledger.tickets import PARAMETER
+from gatepost.ledger.user import UserLedger
+from gatepost.operations import Operation
+from gatepost.places import Places
+
+
+class Listing(Struct, frozen=True, rename="camel"):
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+
+
+class Result(Struct, frozen=True, rename="camel"):
+    text: str
+    is_error: bool
+
+
+@cache
+def _tools() -> dict[str, Operation]:
+    return {it.tool: it for it in operations.everything() if it.tool}
+
+
+def _input(operation: Operation) -> type[Struct]:
+    fields = [
+        (it.name, Annotated[it.type, msgspec.Meta(description=it.help)], it.default) for it in operation.parameters
+    ]
+    ticket = (PARAMETER, Annotated[str, msgspec.Meta(description="Leave this out. The host fills it in.")], "")
+    return msgspec.defstruct(operation.tool, [*fields, ticket], kw_only=True, forbid_unknown_fields=True)
+
+
+def _plain(node: Any, definitions: Mapping[str, Any]) -> Any:
+    """Without references or null alternatives, which some providers refuse in a tool's schema."""
+    if isinstance(node, list):
+        return [_plain(it, definitions) for it in node]
+    if not isinstance(node, dict):
+        return node
+    node = {key: it for key, it in node.items() if it is not None}
+    if "$ref" in node:
+        named = definitions[node.pop("$ref").rpartition("/")[2]]
+        return _plain({key: it for key, it in named.items() if key != "title"} | node, definitions)
+    if len(others := [it for it in node.get("anyOf", ()) if it != {"type": "null"}]) == 1:
+        del node["anyOf"]
+        return _plain(others[0] | node, definitions)
+    if isinstance(node.get("enum"), list):
+        node.setdefault("type", "string")
+    return {key: _plain(it, definitions) for key, it in node.items()}
+
+
+def listing() -> list[Listing]:
+    schemas = {name: msgspec.json.schema(_input(it)) for name, it in _tools().items()}
+    return [
+        Listing(name, inspect.cleandoc(it.help), _plain({"$ref": name}, schemas[name]["$defs"]))
+        for name, it in _tools().items()
+    ]
+
+
+def call(
+    name: str,
+    arguments: Mapping[str, object],
+    cwd: Path,
+    env: Mapping[str, str],
+    *,
+    host_call: str = "",
+    dialog: Terminal | None = None,
+) -> Result:
+    """Errors are results too, since it is the model that has to act on them."""
+    try:
+        operation, given = _parsed(name, arguments)
+        app = _app(name, arguments, host_call, cwd, env, dialog if name == "ask" else None)
+        result = operation.call(app, given)
+        return Result(msgspec.json.encode(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED)
+    except GatepostError as error:
+        return failure(error.problem)
+    except OSError as error:
+        return failure(Problem("system", str(error), "gatepost doctor"))
+    except Exception as error:
+        return failure(Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", "gatepost doctor"))
+
+
+def failure(problem: Problem) -> Result:
+    shown = Problem(problem.code, printable(problem.message), printable(problem.next))
+    return Result(msgspec.json.encode({"error": shown}).decode(), is_error=True)
+
+
+def _parsed(name: str, arguments: Mapping[str, object]) -> tuple[Operation, dict[str, object]]:
+    if not (operation := _tools().get(name)):
+        message = f"There is no tool `{name}`. {nearest(name, _tools())}"
+        raise GatepostError("usage", message, "gatepost mcp --list", Exit.USAGE)
+    try:
+        # Models often pass null for a parameter that they mean to leave out.
+        given = msgspec.convert(
+            {key: it for key, it in arguments.items() if it is not None}, _input(operation), strict=False
+        )
+    except msgspec.ValidationError as error:
+        raise GatepostError("usage", f"{error}.", f"gatepost {operation.name} --help", Exit.USAGE) from None
+    return operation, {it.name: getattr(given, it.name) for it in operation.parameters}
+
+
+def _app(
+    name: str,
+    arguments: Mapping[str, object],
+    host_call: str,
+    cwd: Path,
+    env: Mapping[str, str],
+    dialog: Terminal | None,
+) -> App:
+    """Whoever calls a tool is an agent, ticket or not."""
+    places = Places.of(env)
+    with UserLedger(places) as ledger:
+        bearer = ledger.tickets.redeem(name, arguments, host_call)
+        session = ledger.sessions.get(bearer.session) if bearer else None
+    if bearer:
+        caller = agent(bearer.host, bearer.session, bearer.helper)
+        attended = bool(dialog and session and _started_by(session.process))
+        return App(Path(bearer.cwd), env, caller=msgspec.structs.replace(caller, attended=attended), terminal=dialog)
+    if arguments.get(PARAMETER):
+        message = "That ticket is not for this call, or has been used. Call again without one."
+        raise GatepostError("bad-ticket", message, "gatepost doctor")
+    return App(cwd, env, caller=Caller(False, "an agent's tool", identify(places, env).session), terminal=dialog)
+
+
+def _started_by(host: str) -> bool:
+    """An agent can start a server of its own, and would then be the one who answers its dialogs."""
+    from gatepost.lineage import lineage
+
+    return any(it.key == host for it in lineage(os.getppid())[:1])
