@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shlex
 from pathlib import Path
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from gatepost.core.action import Action
 from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.files import replace_file
 from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
 from gatepost.hosts import processes
@@ -16,6 +18,7 @@ from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, find, hook_settings, hooks, runs_gatepost
 from gatepost.hosts.payload import Json, Payload, filled
 from gatepost.hosts.replies import reason
+from gatepost.hosts.settings import SettingsFile
 from gatepost.hosts.tools import mcp, packaged, readings
 
 # What sends the agent back to work comes round again as a prompt, and is known by this.
@@ -23,6 +26,7 @@ _REPLAY = "[Gatepost, at the end of the turn] "
 _HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 # Gemini CLI runs the tool after a hook that failed in silence, or with exit 1.
 _OR_REFUSE = """; s=$?; [ $s = 0 ] && exit; echo " (Gatepost's hook ended with $s.)" >&2; exit $s"""
+_WRITTEN = ("tmp", "history", "projects.json", "state.json")  # by every run
 MOMENTS = {
     "SessionStart": Moment.SESSION_START,
     "BeforeAgent": Moment.REQUEST,
@@ -64,11 +68,17 @@ class Gemini(Host):
         ]
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
-        # The handlers are those of `install`, so that Gemini CLI runs each once if it loads both.
-        file = scratch / "gemini-settings.json"
-        file.write_text(json.dumps(hook_settings(self._handlers(), settings) | {"hooksConfig": {"enabled": True}}))
+        # It takes settings by flag or variable only from a file of root's, so the run gets a home of its own.
+        theirs, own = self.folder(env), scratch / "state/.gemini"
+        own.mkdir(parents=True, exist_ok=True)
+        merged = _merged(dict(SettingsFile(theirs / "settings.json").document), settings)
+        merged = hook_settings(self._handlers(), merged) | {"hooksConfig": {"enabled": True}}
+        replace_file(own / "settings.json", json.dumps(merged).encode(), 0o600)
+        for entry in theirs.glob("*"):
+            if entry.name not in _WRITTEN and not os.path.lexists(own / entry.name):
+                (own / entry.name).symlink_to(entry)
         # With either of the others set, hooks are denied the variables that lead them to the daemon.
-        return Gating(variables={"GEMINI_CLI_SYSTEM_SETTINGS_PATH": str(file), "GITHUB_SHA": "", "SURFACE": ""})
+        return Gating(variables={"GEMINI_CLI_HOME": str(own.parent), "GITHUB_SHA": "", "SURFACE": ""})
 
     def _handlers(self) -> dict[str, Json]:
         command = hook_command(self.name)
@@ -117,6 +127,11 @@ class Gemini(Host):
             self._held[event.session] = context
             return ""
         return context
+
+
+def _merged(base: Json, over: Json) -> Json:
+    both = (key for key in over if isinstance(base.get(key), dict) and isinstance(over[key], dict))
+    return base | over | {key: _merged(base[key], over[key]) for key in both}
 
 
 def _spellings(path: str) -> list[str]:
