@@ -1,0 +1,117 @@
+"""Fetching one page from the public web, and from nowhere else."""
+
+import asyncio
+import zlib
+from collections.abc import Callable
+
+import httpx2
+from bs4 import BeautifulSoup, UnicodeDammit
+from markdownify import MarkdownConverter
+
+from gatepost.agents.web import addresses
+from gatepost.core.error import GatepostError
+from gatepost.core.text import headline
+
+MAX_BYTES = 5 * 1024 * 1024
+MAX_REDIRECTS = 5
+SECONDS = 30
+PAGE = 30_000  # characters
+_HEADERS = {"user-agent": "gatepost", "accept": "text/markdown, text/html, */*;q=0.5", "accept-encoding": "gzip"}
+
+Resolver = Callable[[str, int], list[str]]
+
+
+class _Failed(Exception):
+    code = "fetch-failed"
+
+
+class _NotPublic(_Failed):
+    code = "address-refused"
+
+
+def fetch(url: str, resolve: Resolver = addresses.resolve, transport: httpx2.AsyncBaseTransport | None = None) -> str:
+    try:
+        return asyncio.run(asyncio.wait_for(_follow(httpx2.URL(url), resolve, transport), SECONDS))
+    except (_Failed, httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError, zlib.error, RecursionError) as error:
+        why = f"it took more than {SECONDS} s" if isinstance(error, TimeoutError) else str(error) or repr(error)
+        code = error.code if isinstance(error, _Failed) else _Failed.code
+        message = f"Cannot fetch {headline(url, 200)}: {why}"
+        raise GatepostError(code, message, "gatepost web fetch --help") from error
+
+
+def excerpt(text: str, offset: int) -> str:
+    end = offset + PAGE
+    return text[offset:end] + (f"\n[Read on from offset {end} of {len(text)}]" if end < len(text) else "")
+
+
+async def _follow(url: httpx2.URL, resolve: Resolver, transport: httpx2.AsyncBaseTransport | None) -> str:
+    for _ in range(MAX_REDIRECTS + 1):
+        found = await _public_addresses(url, resolve)
+        # A transport for each hop, because a pooled connection was verified for the earlier host's name.
+        async with transport or httpx2.AsyncHTTPTransport() as hop:
+            response = await _get(hop, url, found)
+            if not response.has_redirect_location:
+                return await _text(response, url)
+            url = url.join(response.headers["location"])
+    raise _Failed(f"it redirects more than {MAX_REDIRECTS} times")
+
+
+async def _public_addresses(url: httpx2.URL, resolve: Resolver) -> list[str]:
+    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+        raise _NotPublic("only http:// and https:// addresses are fetched")
+    found = await asyncio.to_thread(resolve, url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
+    if not all(map(addresses.is_public, found)):
+        raise _NotPublic(f"{url.host} is a private, local or metadata address")
+    return found
+
+
+async def _get(transport: httpx2.AsyncBaseTransport, url: httpx2.URL, found: list[str]) -> httpx2.Response:
+    """Connects to the very addresses that were checked, so a second look-up cannot answer differently."""
+    headers = _HEADERS | {"host": url.netloc.decode()}
+    extensions = {"sni_hostname": url.raw_host.decode(), "timeout": httpx2.Timeout(SECONDS, connect=5).as_dict()}
+    for address in found:
+        request = httpx2.Request("GET", url.copy_with(host=address), headers=headers, extensions=extensions)
+        try:
+            return await transport.handle_async_request(request)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            if address == found[-1]:
+                raise
+    raise _Failed(f"{url.host} has no address")
+
+
+async def _text(response: httpx2.Response, url: httpx2.URL) -> str:
+    if not response.is_success:
+        raise _Failed(f"the server answered {response.status_code} {response.reason_phrase}")
+    kind = response.headers.get("content-type", "text/plain").partition(";")[0].strip().lower()
+    if not (kind.startswith("text/") or kind.endswith(("json", "xml", "yaml", "toml", "javascript"))):
+        raise _Failed(f"it is {kind}, not text")
+    html = "html" in kind
+    declared = [response.charset_encoding] if response.charset_encoding else []
+    text = UnicodeDammit(await _body(response), declared, is_html=html, user_encodings=["utf-8"]).unicode_markup or ""
+    return _markdown(text, url) if html else text
+
+
+async def _body(response: httpx2.Response) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        body += chunk
+        if len(body) > MAX_BYTES:
+            break
+    else:
+        if response.headers.get("content-encoding") == "gzip":
+            body[:] = zlib.decompressobj(wbits=31).decompress(body, MAX_BYTES + 1)
+    if len(body) > MAX_BYTES:
+        raise _Failed("it is larger than 5 MB")
+    return bytes(body)
+
+
+def _markdown(html: str, url: httpx2.URL) -> str:
+    page = BeautifulSoup(html, "html.parser")
+    for noise in page(["script", "style", "noscript", "svg", "template", "nav", "img"]):
+        noise.extract()
+    for link in page("a", href=True):
+        try:
+            link["href"] = str(url.join(str(link["href"])))
+        except (httpx2.InvalidURL, ValueError):
+            del link["href"]
+    return MarkdownConverter(heading_style="ATX", escape_underscores=False).convert_soup(page).strip()
