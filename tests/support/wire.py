@@ -46,14 +46,26 @@ def responses(text, calls, request):
         return finished
     return [
         {"type": "response.created", "response": whole},
-        *({"type": "response.output_item.done", "item": item} for item in items),
+        *(event for index, item in enumerate(items) for event in _item_events(index, item)),
         {"type": "response.completed", "response": finished},
     ]
 
 
+def _item_events(index, item):
+    place = {"output_index": index, "item_id": item["id"]}
+    added = {"type": "response.output_item.added", "output_index": index}
+    if item["type"] == "message":
+        yield added | {"item": item | {"content": []}}
+        yield place | {"type": "response.output_text.delta", "content_index": 0, "delta": item["content"][0]["text"]}
+    elif item["type"] == "function_call":
+        yield added | {"item": item | {"arguments": ""}}
+        yield place | {"type": "response.function_call_arguments.delta", "delta": item["arguments"]}
+    yield {"type": "response.output_item.done", "output_index": index, "item": item}
+
+
 def _response_call(call):
     namespace, _, name = call.tool.rpartition("/")
-    item = {"call_id": call.id, "name": name} | ({"namespace": namespace} if namespace else {})
+    item = {"id": f"fc_{call.id}", "call_id": call.id, "name": name} | ({"namespace": namespace} if namespace else {})
     if isinstance(call.input, str):
         return item | {"type": "custom_tool_call", "input": call.input}
     return item | {"type": "function_call", "arguments": json.dumps(call.input)}

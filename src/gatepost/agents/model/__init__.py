@@ -1,0 +1,41 @@
+"""A role that is bound to a model's API, and the tool loop that lets a bare model fill it."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+from gatepost.agents import extras
+from gatepost.agents.backend import Job
+from gatepost.config import Policy
+from gatepost.config.roles import Binding
+from gatepost.core.agent import Answer, T
+from gatepost.core.error import GatepostError
+from gatepost.core.gate import Charter, Warden
+
+# pydantic-ai would otherwise look online for its own updates, and print a banner.
+os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
+
+
+class ModelBackend:
+    def __init__(self, policy: Policy, warden: Warden) -> None:
+        self._policy = policy
+        self._warden = warden
+
+    def run(self, job: Job, result: type[T]) -> Answer[T]:
+        brief = job.brief
+        extras.require("models", f"The {brief.role} ({job.binding.label})")
+        from gatepost.agents.model.loop import converse
+        from gatepost.agents.model.toolbox import Toolbox
+
+        if not brief.tools:
+            return converse(job, self._policy, None, result)
+        with self._warden(Charter(brief.role, str(brief.cwd), brief.writes)) as post:
+            return converse(job, self._policy, Toolbox(job, self._policy.web, post), result)
+
+
+def preload(policy: Policy, binding: Binding, env: Mapping[str, str]) -> None:
+    """Import what a binding needs, which takes seconds, without sending anything."""
+    from gatepost.agents.model import loop, providers  # noqa: F401
+
+    with suppress(GatepostError, providers.MissingKey):
+        providers.connect(binding, policy.vertex, env, stall=1)

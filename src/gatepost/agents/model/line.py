@@ -1,0 +1,117 @@
+"""One job's connection to its model: streamed requests, with their limits and retries."""
+
+import asyncio
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+
+from pydantic_ai import exceptions
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+
+from gatepost.agents.backend import Job
+from gatepost.agents.model.providers import MissingKey, connect
+from gatepost.agents.model.retry import pause_after
+from gatepost.config import Policy
+from gatepost.core.agent import AgentFailed
+from gatepost.core.error import Stopped
+from gatepost.core.text import counted, headline
+
+# These are addressed to a programmer, and would land in the middle of a goal's progress.
+for _category in (exceptions.DeprecatedModelWarning, exceptions.UnsupportedSettingWarning):
+    warnings.simplefilter("ignore", _category)
+
+
+class TooLong(Exception):
+    """The conversation no longer fits the model's context."""
+
+
+class Line:
+    def __init__(self, job: Job, model: Model, runner: asyncio.Runner, retries: int) -> None:
+        self.model = model
+        self.started = time.monotonic()
+        self._job, self._runner, self._retries = job, runner, retries
+        self._settings = ModelSettings(cache=True) if model.profile.get("supports_cache") else ModelSettings()
+        if job.binding.effort:
+            self._settings["thinking"] = job.binding.effort
+
+    @property
+    def seconds_left(self) -> float:
+        return self._job.timeout - (time.monotonic() - self.started)
+
+    def ask(self, history: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+        try:
+            return self._runner.run(self._limited(history, parameters))
+        except TimeoutError:
+            raise self._job.failure("timed-out", f"gave no result within {self._job.timeout:g} s") from None
+        except asyncio.CancelledError:
+            raise Stopped from None
+
+    async def _limited(self, history: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+        task, loop = asyncio.current_task(), asyncio.get_running_loop()
+        assert task
+        with self._job.stop.reaction(lambda: loop.call_soon_threadsafe(task.cancel)):
+            async with asyncio.timeout(self.seconds_left):
+                return await self._persist(history, parameters)
+
+    async def _persist(self, history: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+        """Only the one request is repeated: the turns so far, and what their calls did, stand."""
+        for attempt in count():
+            try:
+                return await self._request(history, parameters)
+            except exceptions.ModelContextWindowExceededError as error:
+                raise TooLong from error
+            except exceptions.ModelAPIError as error:
+                if isinstance(error, exceptions.ModelTimeoutError) and error.phase == "read":
+                    raise self._job.failure("stalled", f"was silent for {self._job.stall:g} s") from error
+                pause = pause_after(error, attempt, self._retries)
+                if pause is None or pause >= self.seconds_left:
+                    raise self._outage(error, attempt + 1) from error
+                await asyncio.sleep(pause)
+            except (exceptions.AgentRunError, exceptions.UserError) as error:
+                raise self._outage(error, attempt + 1) from error
+        raise AssertionError
+
+    async def _request(self, history: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+        async with model_request_stream(
+            self.model, history, model_settings=self._settings, model_request_parameters=parameters
+        ) as stream:
+            async for _ in stream:
+                pass
+            return stream.get()
+
+    def _outage(self, error: Exception, attempts: int) -> AgentFailed:
+        if isinstance(error, exceptions.ModelHTTPError):
+            what = f"was refused with status {error.status_code}: {_complaint(error.body)}"
+        elif isinstance(error, exceptions.ModelConnectionError):
+            what = f"lost or got no connection to {self.model.base_url}"
+        else:
+            what = f"gave no usable reply: {error}"
+        tries = f" ({counted(attempts, 'attempt')})" if attempts > 1 else ""
+        return self._job.failure("provider-error", headline(self._job.redact(what), 400) + tries, str(error))
+
+
+def _complaint(body: object) -> str:
+    """The sentence inside a provider's error, however it is wrapped."""
+    if isinstance(body, list) and body:
+        return _complaint(body[0])
+    if isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        return _complaint(inner)
+    return str(body or "no reason given")
+
+
+@contextmanager
+def line_to(job: Job, policy: Policy) -> Iterator[Line]:
+    try:
+        model, http = connect(job.binding, policy.vertex, job.env, job.stall)
+    except MissingKey as missing:
+        raise job.failure("provider-error", f"has no API key: the variable {missing} is not set") from None
+    with asyncio.Runner() as runner:
+        try:
+            yield Line(job, model, runner, policy.models.retries)
+        finally:
+            runner.run(http.aclose())

@@ -1,0 +1,119 @@
+"""The tool loop: ask the model, carry out its calls, and go on until it answers."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.tools import ToolDefinition
+
+from gatepost.agents.backend import Job
+from gatepost.agents.described import described
+from gatepost.agents.model.files import Refused
+from gatepost.agents.model.line import Line, TooLong, line_to
+from gatepost.agents.model.toolbox import Toolbox
+from gatepost.agents.prompt import prompt, schema
+from gatepost.agents.results import read_message
+from gatepost.config import Policy
+from gatepost.core.agent import AgentFailed, Answer, T, Usage
+from gatepost.core.text import counted
+
+_REMINDER = "That reply could not be read. Give the same answer again, as just the JSON object, on one line."
+_DROPPED = "[Left out to make room. Call the tool again if you still need this.]"
+
+
+def converse(job: Job, policy: Policy, toolbox: Toolbox | None, result: type[T]) -> Answer[T]:
+    with line_to(job, policy) as line:
+        talk = _Conversation(job, line, toolbox, policy.models.turns)
+        text = talk.say(prompt(job.brief, result))
+        try:
+            value = read_message(job, text, result)
+        except AgentFailed as unreadable:
+            try:
+                value = read_message(job, talk.say(_REMINDER, schema(result)), result)
+            except AgentFailed:
+                # Even after an outage: the model has answered, so no fallback may answer in its place.
+                raise unreadable from None
+        by = f"{job.binding.label} ({talk.answered_by})" if talk.answered_by else job.binding.label
+        return Answer(value, by, talk.usage(), job.sandbox.mechanism)
+
+
+class _Conversation:
+    def __init__(self, job: Job, line: Line, toolbox: Toolbox | None, turns: int) -> None:
+        self._job, self._line, self._toolbox, self._turns = job, line, toolbox, turns
+        self._history: list[ModelMessage] = []
+        self._replies: list[ModelResponse] = []
+        self._tools = [
+            ToolDefinition(name=it.name, description=it.description, parameters_json_schema=it.parameters, strict=False)
+            for it in map(described, toolbox.tools.values() if toolbox else ())
+        ]
+
+    @property
+    def answered_by(self) -> str:
+        """The name that the server gave, where it is not the one that was asked for."""
+        name = self._replies[-1].model_name or ""
+        return "" if name == self._line.model.model_name else name
+
+    def say(self, text: str, shape: dict[str, Any] | None = None) -> str:
+        """The model's next reply that calls no tool."""
+        self._history.append(ModelRequest.user_text_prompt(text))
+        while len(self._replies) < self._turns:
+            reply = self._ask(self._parameters(shape))
+            self._replies.append(reply)
+            self._history.append(reply)
+            if reply.tool_calls:
+                self._history.append(ModelRequest([self._carry_out(call) for call in reply.tool_calls]))
+            elif reply.finish_reason in ("length", "content_filter"):
+                raise self._job.failure("unreadable-answer", f"was cut off ({reply.finish_reason})", reply.text or "")
+            else:
+                return reply.text or ""
+        what = f"had no result after {counted(self._turns, 'turn')}, which is `[models] turns`"
+        raise self._job.failure("timed-out", what)
+
+    def usage(self) -> Usage:
+        cost = 0.0
+        with suppress(LookupError):  # a model with no known price
+            cost = float(sum(reply.cost().total_price for reply in self._replies))
+        tokens = sum(reply.usage.total_tokens for reply in self._replies)
+        return Usage(round(time.monotonic() - self._line.started, 3), tokens, cost)
+
+    def _parameters(self, shape: dict[str, Any] | None) -> ModelRequestParameters:
+        # Few servers can enforce a schema while tools are on offer.
+        if shape and not self._tools and self._line.model.profile.get("supports_json_schema_output"):
+            return ModelRequestParameters(output_mode="native", output_object=OutputObjectDefinition(shape))
+        return ModelRequestParameters(function_tools=self._tools)
+
+    def _ask(self, parameters: ModelRequestParameters) -> ModelResponse:
+        while True:
+            try:
+                return self._line.ask(self._history, parameters)
+            except TooLong as error:
+                if not _make_room(self._history):
+                    what = "was sent more than fits its context"
+                    raise self._job.failure("provider-error", what, str(error.__cause__)) from error
+
+    def _carry_out(self, call: ToolCallPart) -> ToolReturnPart:
+        try:
+            if self._toolbox is None:
+                raise Refused("You have no tools.")
+            output = self._toolbox.use(call.tool_name, call.args_as_json_str(), self._line.seconds_left)
+        except Refused as refusal:
+            return ToolReturnPart(call.tool_name, str(refusal), call.tool_call_id, outcome="failed")
+        return ToolReturnPart(call.tool_name, output, call.tool_call_id)
+
+
+def _make_room(history: Sequence[ModelMessage]) -> bool:
+    """Drop the older half of the long tool results. False when none is left."""
+    long: list[ToolReturnPart] = [
+        part
+        for message in history
+        if isinstance(message, ModelRequest)
+        for part in message.parts
+        if isinstance(part, ToolReturnPart) and len(str(part.content)) > 4 * len(_DROPPED)
+    ]
+    for part in long[: (len(long) + 1) // 2]:
+        part.content = _DROPPED
+    return bool(long)

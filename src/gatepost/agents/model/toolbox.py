@@ -1,0 +1,159 @@
+"""The tools that a bound model may call. Each call is put to the action gate first."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from gatepost import process, secrets
+from gatepost.agents import extras, web
+from gatepost.agents.backend import Job
+from gatepost.agents.model import files
+from gatepost.agents.model.files import Refused
+from gatepost.config.models import Web
+from gatepost.core.action import Action, Tool
+from gatepost.core.error import GatepostError
+from gatepost.core.event import Ruling
+from gatepost.core.evidence import Ending
+from gatepost.core.gate import Post
+
+Text = Annotated[str, Meta(min_length=1)]
+
+
+class Read(Struct):
+    """Read a text file from `line` on, or list a directory."""
+
+    name: ClassVar = "read"
+    path: Text
+    line: Annotated[int, Meta(ge=1)] = 1
+
+
+class Search(Struct):
+    """Find the lines that match an extended regular expression, in the unignored files under a path or glob."""
+
+    name: ClassVar = "search"
+    pattern: Text
+    path: Text = "."
+
+
+class Write(Struct):
+    """Create a file, or replace all of one."""
+
+    name: ClassVar = "write"
+    path: Text
+    content: str
+
+
+class Edit(Struct):
+    """Replace the text `old`, which must occur exactly once in the file, with `new`."""
+
+    name: ClassVar = "edit"
+    path: Text
+    old: Text
+    new: str
+
+
+class Shell(Struct):
+    """Run a bash command at the root of the checkout. Nothing that it starts outlives it."""
+
+    name: ClassVar = "shell"
+    command: Text
+    seconds: Annotated[int, Meta(ge=1)] = 300
+
+
+Call = Read | Search | Write | Edit | Shell | web.FetchUrl | web.SearchWeb
+
+
+class Toolbox:
+    def __init__(self, job: Job, settings: Web, post: Post) -> None:
+        self._job, self._web, self._post = job, settings, post
+        self.tools = {tool.name: tool for tool in _offered(job, settings)}
+
+    def use(self, name: str, arguments: str, seconds: float) -> str:
+        """What the model is told. Raises Refused."""
+        self._job.stop.check()
+        if name not in self.tools:
+            raise Refused(f"There is no tool `{name}`. You have: {', '.join(self.tools)}.")
+        try:
+            call: Call = msgspec.json.decode(arguments, type=self.tools[name])
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise Refused(f"The arguments are not valid: {error}") from None
+        try:
+            reply = self._post.decide(self._action(call))
+            if reply.ruling is not Ruling.ALLOW:
+                raise Refused(reply.reason)
+            if reply.rewritten and isinstance(call, Shell):
+                call.command = reply.rewritten.command
+            return self._without_secrets(self._carry_out(call, seconds))
+        except (OSError, ValueError, GatepostError) as error:
+            raise Refused(str(error)) from None
+
+    def _without_secrets(self, text: str) -> str:
+        """Only this environment's own: a guess at others would garble source code that the model then writes back."""
+        for secret in secrets.values_in(self._job.env):
+            text = text.replace(secret, secrets.REDACTED)
+        return text
+
+    def _action(self, call: Call) -> Action:
+        given: dict[str, Any]
+        match call:
+            case Read():
+                given = {"tool": Tool.READ, "paths": (call.path,)}
+            case Search():
+                given = {"tool": Tool.SEARCH, "paths": (call.path,)}
+            case Write():
+                given = {"tool": Tool.WRITE, "paths": (call.path,), "content": call.content}
+            case Edit():
+                given = {"tool": Tool.EDIT, "paths": (call.path,), "content": call.new}
+            case Shell():
+                given = {"tool": Tool.SHELL, "command": call.command}
+            case web.FetchUrl():
+                given = {"tool": Tool.FETCH, "urls": (call.url,)}
+            case web.SearchWeb():
+                given = {"tool": Tool.FETCH, "content": call.query}
+        return Action(name=call.name, cwd=str(self._job.brief.cwd), **given)
+
+    def _carry_out(self, call: Call, seconds: float) -> str:
+        checkout = self._job.brief.cwd
+        match call:
+            case Read():
+                return files.read(files.inside(checkout, call.path), call.line)
+            case Write():
+                return files.write(files.inside(checkout, call.path), call.content)
+            case Edit():
+                return files.edit(files.inside(checkout, call.path), call.old, call.new)
+            case Search():
+                return self._search(call, seconds)
+            case Shell():
+                outcome = self._run(["bash", "-c", call.command], min(call.seconds, seconds), self._job.brief.writes)
+                ended = f"Exit status {outcome.exit_code}" if outcome.ending is Ending.EXITED else "Out of time"
+                return f"{outcome.output.rstrip()}\n[{ended}]".lstrip("\n")
+            case web.FetchUrl() | web.SearchWeb():
+                return call.run(self._web)
+
+    def _search(self, call: Search, seconds: float) -> str:
+        checkout = self._job.brief.cwd
+        scope = files.inside(checkout, call.path).relative_to(checkout.resolve())
+        grep = ["git", "-c", "core.quotePath=off", "grep", "--no-index", "--exclude-standard", "--no-color", "-nIE"]
+        outcome = self._run([*grep, "-e", call.pattern, "--", str(scope)], min(60, seconds), writes=False)
+        if outcome.ending is not Ending.EXITED or outcome.exit_code > 1:
+            raise Refused(outcome.output or "The search took too long.")
+        return outcome.output or "No line matches."
+
+    def _run(self, argv: Sequence[str], seconds: float, writes: bool) -> process.Outcome:
+        job = self._job
+        with job.sandbox.confine(argv, job.env, job.brief.cwd, writes=writes) as (confined, env):
+            return process.run(confined, cwd=job.brief.cwd, env=env, timeout=seconds, stop=job.stop)
+
+
+def _offered(job: Job, settings: Web) -> list[type[Call]]:
+    tools: list[type[Call]] = [Read, Search]
+    if job.brief.writes:
+        tools += [Write, Edit]
+    # A reader has a shell only where the operating system keeps it from writing.
+    if job.brief.writes or job.sandbox.mechanism != "none":
+        tools.append(Shell)
+    if settings.enabled and extras.installed("web"):
+        tools += web.TOOLS
+    return tools
