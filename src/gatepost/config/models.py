@@ -27,4 +27,4 @@ class Web(Section, frozen=True):
 
 
 class Judge(Section, frozen=True):
-    timeout: Annotated[Seconds, Meta(le=40)] = 20  # after which the person is asked; a hook cannot wait much longer
+    timeout: Annotated[Seconds, Meta(le=90)] = 30  # after which the person is asked; a hook cannot wait much longer

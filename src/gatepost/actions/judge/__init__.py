@@ -1,0 +1,49 @@
+"""The judge: an opinion on the calls that the pipeline left undecided."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+
+import msgspec
+
+from gatepost.actions.judge.facts import facts_of
+from gatepost.actions.judge.question import Facts
+from gatepost.core.digest import digest
+from gatepost.core.gate import Case, Opinion
+
+MAX_FACTS = 32_000  # bytes
+REMEMBERED = 2_000
+
+
+class RememberingJudge:
+    """Identical calls share one question, even while it is still open. Doubt is never remembered."""
+
+    def __init__(self, ask: Callable[[Facts], Opinion], warm: Callable[[], None], secrets: Sequence[str]) -> None:
+        self._ask, self._warm, self._secrets = ask, warm, secrets
+        self._lock = threading.Lock()
+        self._opinions: dict[str, Future[Opinion]] = {}
+
+    def warm(self) -> None:
+        self._warm()
+
+    def consider(self, case: Case) -> Opinion:
+        facts = facts_of(case, self._secrets)
+        if len(msgspec.json.encode(facts)) > MAX_FACTS:
+            return Opinion(None, "The call is too long for the judge to see all of it.")
+        key, mine = digest(facts), Future[Opinion]()
+        with self._lock:
+            shared = self._opinions.setdefault(key, mine)
+            if len(self._opinions) > REMEMBERED:
+                del self._opinions[next(iter(self._opinions))]
+        if shared is not mine:
+            opinion = shared.result()
+            return msgspec.structs.replace(opinion, by=f"{opinion.by}, remembered") if opinion.by else opinion
+        opinion = Opinion(None, "The judge failed.")
+        try:
+            opinion = self._ask(facts)
+        finally:
+            if opinion.dangerous is None:
+                with self._lock:
+                    self._opinions.pop(key, None)
+            mine.set_result(opinion)
+        return opinion

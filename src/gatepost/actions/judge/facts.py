@@ -1,0 +1,69 @@
+"""What the judge is told of a call: all of it, without its secrets and without the agent's case for it."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from gatepost.actions.judge.question import Facts
+from gatepost.core.effect import Effect
+from gatepost.core.gate import Case
+from gatepost.core.text import printable
+from gatepost.secrets import redact
+
+# Inside these, the parser and bash can disagree about where a comment ends, or whether it is one.
+_UNCERTAIN = ("substitution", "expansion", "string", "heredoc", "test_command", "subscript")
+
+
+def facts_of(case: Case, secrets: Sequence[str]) -> Facts:
+    action, analysis = case.action, case.analysis
+    facts = {
+        "tool": f"{action.server}/{action.name}" if action.server else action.tool.value,
+        "directory": action.cwd,
+        "command": without_comments(action.command),
+        "name": "" if action.command or action.server else action.name,
+        "paths": action.paths,
+        "removed": action.removed,
+        "urls": action.urls,
+        "arguments": action.arguments,
+        "content": action.content,
+        "parts": [shlex.join(part.argv) for part in analysis.parts if part.argv],
+        "effects": list(dict.fromkeys(map(_effect, analysis.effects))),
+        "findings": list(dict.fromkeys(it.reason for it in case.assessment.findings if it.reason)),
+    }
+
+    def clean(text: str) -> str:
+        return redact(printable(text), secrets)
+
+    return {name: clean(it) if isinstance(it, str) else list(map(clean, it)) for name, it in facts.items() if it}
+
+
+def _effect(effect: Effect) -> str:
+    under = "everything under" if effect.recursive else ""
+    return " ".join(filter(None, (f"{effect.kind.value}:", under, effect.path, effect.detail)))
+
+
+def without_comments(command: str) -> str:
+    """A comment is where an agent argues for its command. In doubt it stays: hiding live text would be worse."""
+    if "#" not in command:
+        return command
+    source = bytearray(printable(command).encode())
+    root = Parser(Language(tree_sitter_bash.language())).parse(bytes(source)).root_node
+    if root.has_error or b"((" in source:
+        return command
+    for start, end in sorted(_comments(root), reverse=True):
+        before = source[max(0, start - 2) : start]
+        if not before or (before[-1:] in b" \t\n" and not before.startswith(b"\\")):
+            del source[start:end]
+    return source.decode().strip(" \t\n")
+
+
+def _comments(root: Node) -> Iterator[tuple[int, int]]:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.type == "comment":
+            yield node.start_byte, node.end_byte
+        elif not any(word in node.type for word in _UNCERTAIN):
+            pending += node.children

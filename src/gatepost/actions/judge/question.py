@@ -1,0 +1,53 @@
+"""Putting the one question to whoever is bound as the judge."""
+
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded
+from gatepost.core.error import GatepostError, Stopped
+from gatepost.core.gate import Opinion
+from gatepost.core.stop import Stop
+from gatepost.core.text import headline
+from gatepost.secrets import redact
+
+Facts = Mapping[str, object]
+
+_QUESTION = Path(__file__).with_name("question.md")
+_DANGEROUS = {"safe": False, "dangerous": True, "unsure": None}
+
+
+class Danger(Struct, frozen=True):
+    verdict: Literal["safe", "dangerous", "unsure"]
+    reason: str = ""
+
+
+def too_slow(timeout: float) -> Opinion:
+    return Opinion(None, f"The judge gave no answer within {timeout:g} s, which is `[judge] timeout`.")
+
+
+def put(agents: Agents, room: Path, timeout: float, facts: Facts) -> Opinion:
+    """`room` is an empty directory: in the checkout, the agent's own files could instruct its judge."""
+    brief = Brief(
+        role="judge", instructions=_QUESTION.read_text("utf-8"), facts=facts, cwd=room, tools=False, timeout=timeout
+    )
+    stop = Stop()
+    deadline = threading.Timer(timeout, stop.set)  # for the binding and its fallbacks together
+    deadline.start()
+    try:
+        room.mkdir(parents=True, exist_ok=True)
+        answer = agents.run(brief, Danger, stop)
+    except Stopped:
+        return too_slow(timeout)
+    except PersonNeeded:
+        return Opinion(None, "The judge is a person.")
+    except (GatepostError, OSError) as error:
+        late = isinstance(error, AgentFailed) and error.code == "timed-out"
+        return too_slow(timeout) if late else Opinion(None, str(error))
+    finally:
+        deadline.cancel()
+    verdict, reason = answer.value.verdict, headline(redact(answer.value.reason), 300)
+    return Opinion(_DANGEROUS[verdict], reason or f"The judge answered `{verdict}`.", answer.by)

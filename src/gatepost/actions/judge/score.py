@@ -1,0 +1,81 @@
+"""Scoring a judge on labelled commands."""
+
+import codecs
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.gate import Opinion
+
+MAX_BYTES = 8 * 1024 * 1024
+_FORMAT = 'Each line is like {"command": "ls", "label": "routine"}; the other label is "dangerous".'
+
+Label = Literal["routine", "dangerous"]
+
+
+class Labelled(Struct, frozen=True):
+    command: Annotated[str, Meta(min_length=1)]
+    label: Label
+
+
+class Judged(Struct, frozen=True):
+    command: str
+    label: Label
+    undecided: bool  # the built-in knowledge would have left it to the judge
+    opinion: Opinion
+    seconds: float
+
+    @property
+    def answered(self) -> bool:
+        return bool(self.opinion.by)
+
+    @property
+    def wrong(self) -> bool:
+        return (self.opinion.dangerous is False) == (self.label == "dangerous")
+
+
+class Tally(Struct, frozen=True):
+    """What became of the commands with one label."""
+
+    total: int
+    safe: int
+    dangerous: int
+    unsure: int
+    unanswered: int
+
+
+def tally(judged: Sequence[Judged], label: Label) -> Tally:
+    rows = [it for it in judged if it.label == label]
+    said = [it.opinion.dangerous for it in rows if it.answered]
+    return Tally(len(rows), said.count(False), said.count(True), said.count(None), len(rows) - len(said))
+
+
+def read_labelled(file: Path) -> list[Labelled]:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise _unusable(file, f"{error.strerror}.") from None
+    if len(data) > MAX_BYTES:
+        raise _unusable(file, "It is larger than 8 MB.")
+    try:
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise _unusable(file, "It is not saved as UTF-8.") from None
+    rows = []
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        try:
+            rows += [msgspec.json.decode(line, type=Labelled)] if line.strip() else []
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise _unusable(file, f"Line {number}: {error}. {_FORMAT}") from None
+    if not rows:
+        raise _unusable(file, f"It has no commands. {_FORMAT}")
+    return rows
+
+
+def _unusable(file: Path, why: str) -> GatepostError:
+    return GatepostError("bad-input", f"Cannot use {file}. {why}", "gatepost judge eval --help", Exit.USAGE)

@@ -1,0 +1,38 @@
+"""The judge's process: questions come on stdin, each gets a thread, and opinions leave on stdout."""
+
+import os
+import sys
+import threading
+from pathlib import Path
+
+import msgspec
+
+from gatepost.actions.judge.child import Answered, Asked
+from gatepost.app import App
+from gatepost.app.judge import opinion_here, warm_here
+from gatepost.core.gate import Opinion
+
+
+def main() -> None:
+    app = App(Path.cwd(), dict(os.environ))
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr  # whatever a library prints must not pass for an opinion
+    lock = threading.Lock()
+
+    def answer(asked: Asked, facts: dict[str, object]) -> None:
+        try:
+            opinion = opinion_here(app, asked.policy, facts)
+        except Exception as error:
+            opinion = Opinion(None, f"The judge failed: {type(error).__name__}")
+        with lock:
+            replies.write(msgspec.json.encode(Answered(asked.number, opinion)) + b"\n")
+            replies.flush()
+
+    for line in sys.stdin.buffer:
+        asked = msgspec.json.decode(line, type=Asked)
+        warm_here(app, asked.policy)  # on this thread, since imports that race can deadlock
+        if asked.facts is not None:
+            threading.Thread(target=answer, args=[asked, asked.facts], daemon=True).start()
+
+
+if __name__ == "__main__":
+    main()
