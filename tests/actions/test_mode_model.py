@@ -1,0 +1,46 @@
+import pytest
+
+from gatepost.actions.mode_model import ModeModels
+from gatepost.core.event import Event, Moment, Reply
+from gatepost.core.mode import Mode
+from gatepost.ledger.mode_models import ModeModelLedger
+
+
+@pytest.fixture
+def session(tmp_path):
+    """Each event meets a new ledger object, as it would after the daemon has been replaced."""
+
+    def hear(named, mode, model, moment=Moment.REQUEST, host="pi"):
+        event = Event(moment=moment, host=host, session="s", cwd="/", model=model)
+        return ModeModels(named, ModeModelLedger(tmp_path / "ledger.sqlite")).follow(event, mode, Reply())
+
+    return hear
+
+
+def test_pi_gets_the_plan_model_and_its_own_back_afterwards_even_across_a_resume(session):
+    named = {Mode.PLAN: "p/deep"}
+    assert session(named, Mode.AUTO, "p/own", Moment.SESSION_START) == Reply()
+    assert session(named, Mode.PLAN, "p/own").model == "p/deep"
+    assert session(named, Mode.PLAN, "p/deep") == Reply()
+    assert session(named, Mode.PLAN, "p/default", Moment.SESSION_START).model == "p/deep"
+    assert session(named, Mode.AUTO, "p/deep").model == "p/own"
+    assert session(named, Mode.AUTO, "p/chosen", Moment.SESSION_START) == Reply()
+
+
+def test_drift_is_told_once_and_not_undone(session):
+    named = {Mode.AUTO: "p/quick"}
+    session(named, Mode.AUTO, "p/own", Moment.SESSION_START)
+    drifted = session(named, Mode.AUTO, "p/other")
+    assert drifted.model == ""
+    assert "names the model p/quick, but this session is on p/other" in drifted.notice
+    assert session(named, Mode.AUTO, "p/other") == Reply()
+    assert session(named, Mode.AUTO, "p/quick") == Reply()
+    assert session(named, Mode.AUTO, "p/other") == drifted
+
+
+def test_another_host_is_only_told_of_a_mismatch(session):
+    named = {Mode.AUTO: "anthropic/opus"}
+    assert session(named, Mode.AUTO, "opus[1m]", Moment.SESSION_START, "claude") == Reply()
+    assert session(named, Mode.AUTO, "", host="claude") == Reply()
+    told = session(named, Mode.AUTO, "haiku", Moment.SESSION_START, "claude")
+    assert (told.model, "this session is on haiku" in told.notice) == ("", True)
