@@ -2,29 +2,31 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 REDACTED = "[redacted]"
 
-# Formats that say what they are, so that a match is reason enough to refuse a commit.
+# Formats that say what they are, so that a match is reason enough to refuse a commit. Before each pattern
+# stands what any match must hold: looking for that first is many times quicker than running the pattern.
 _FORMATS = {
-    "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?![\"'`])[\w\s+/=:,\\]*",
-    "AWS access key": r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b",
-    "GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})",
-    "GitLab token": r"\bglpat-[\w-]{20,}",
-    "Slack token": r"\bxox[abeprs]-[0-9][A-Za-z0-9-]{15,}",
-    "Stripe key": r"\b[sr]k_live_[A-Za-z0-9]{16,}",
-    "Google API key": r"\bAIza[\w-]{35}",
-    "model provider key": r"\bsk-(?:(?:ant|proj|svcacct|or)-[\w-]{24,}|[A-Za-z0-9]{40,})",
-    "npm token": r"\bnpm_[A-Za-z0-9]{36}",
-    "PyPI token": r"\bpypi-AgE[\w-]{50,}",
-    "Google client secret": r"\bGOCSPX-[\w-]{28}",
-    "Slack webhook": r"hooks\.slack\.com/services/T[A-Z0-9]{8,12}/B[A-Z0-9]{8,12}/[A-Za-z0-9]{24}",
-    "SendGrid key": r"\bSG\.[\w-]{22}\.[\w-]{43}",
-    "DigitalOcean token": r"\bdo[opr]_v1_[0-9a-f]{64}",
-    "age key": r"\bAGE-SECRET-KEY-1[0-9A-Z]{58}",
-    "Hugging Face token": r"\bhf_[A-Za-z]{34}\b",
+    "private key": ("PRIVATE KEY", r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?![\"'`])[\w\s+/=:,\\]*"),
+    "AWS access key": ("AKIA|ASIA", r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
+    "GitHub token": ("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})"),
+    "GitLab token": ("glpat-", r"\bglpat-[\w-]{20,}"),
+    "Slack token": ("xox", r"\bxox[abeprs]-[0-9][A-Za-z0-9-]{15,}"),
+    "Stripe key": ("k_live_", r"\b[sr]k_live_[A-Za-z0-9]{16,}"),
+    "Google API key": ("AIza", r"\bAIza[\w-]{35}"),
+    "model provider key": ("sk-", r"\bsk-(?:(?:ant|proj|svcacct|or)-[\w-]{24,}|[A-Za-z0-9]{40,})"),
+    "npm token": ("npm_", r"\bnpm_[A-Za-z0-9]{36}"),
+    "PyPI token": ("pypi-AgE", r"\bpypi-AgE[\w-]{50,}"),
+    "Google client secret": ("GOCSPX-", r"\bGOCSPX-[\w-]{28}"),
+    "Slack webhook": ("hooks.slack", r"hooks\.slack\.com/services/T[A-Z0-9]{8,12}/B[A-Z0-9]{8,12}/[A-Za-z0-9]{24}"),
+    "SendGrid key": ("SG.", r"\bSG\.[\w-]{22}\.[\w-]{43}"),
+    "DigitalOcean token": ("_v1_", r"\bdo[opr]_v1_[0-9a-f]{64}"),
+    "age key": ("AGE-SECRET", r"\bAGE-SECRET-KEY-1[0-9A-Z]{58}"),
+    "Hugging Face token": ("hf_", r"\bhf_[A-Za-z]{34}\b"),
 }
+_SIGNS = [(sign, kind) for kind, (signs, _) in _FORMATS.items() for sign in signs.split("|")]
 _NAME = r"(?:token|secret|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
 # Places where a credential usually stands: reason enough to hide the value, and for nothing more.
 _PLACES = (
@@ -36,9 +38,13 @@ _PLACES = (
 )
 
 
-@cache
-def _formats() -> re.Pattern[str]:
-    return re.compile("|".join(f"({pattern})" for pattern in _FORMATS.values()))
+@lru_cache(maxsize=64)
+def _formats(kinds: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(f"({_FORMATS[kind][1]})" for kind in kinds))
+
+
+def _possible(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(kind for sign, kind in _SIGNS if sign in text))
 
 
 @cache
@@ -48,9 +54,9 @@ def _places() -> re.Pattern[str]:
 
 def matches(text: str) -> Iterator[tuple[str, re.Match[str]]]:
     """Each credential in a known format, with its kind."""
-    kinds = list(_FORMATS)
-    for match in _formats().finditer(text):
-        yield kinds[(match.lastindex or 1) - 1], match
+    if kinds := _possible(text):
+        for match in _formats(kinds).finditer(text):
+            yield kinds[(match.lastindex or 1) - 1], match
 
 
 def find(text: str) -> Iterator[tuple[str, int]]:
@@ -71,7 +77,9 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
         return text
     for value in sorted(known, key=len, reverse=True):
         text = text.replace(value, REDACTED)
-    return _places().sub(_hide_value, _formats().sub(REDACTED, text))
+    if kinds := _possible(text):
+        text = _formats(kinds).sub(REDACTED, text)
+    return _places().sub(_hide_value, text)
 
 
 def _hide_value(match: re.Match[str]) -> str:

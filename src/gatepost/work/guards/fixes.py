@@ -12,7 +12,7 @@ from gatepost.work.guards.content import SPDX_TAG
 
 TRAILER = "Gatepost-Work"
 # Lines that have their meaning only at the very top of a file.
-_OPENING = re.compile(r"\ufeff?(?:(?:#!(?!\[)|<\?php\s*?(?=\n)|@charset |#.*coding[:=]).*\n){0,2}")
+_OPENING = re.compile(r"\ufeff?(?:(?:#!(?!\[)|<\?php\s*?(?=\n)|@charset |#.{0,80}coding[:=]).*\n){0,2}")
 
 
 def with_header(path: str, text: str, header: str) -> str | None:

@@ -50,7 +50,7 @@ def read_content(store: Store, paths: Sequence[str], tracked: Listing, sparse: S
         except (GatepostError, OSError) as error:
             # A file can go while it is being read, say under a build in the background.
             if not (attempts := attempts - 1):
-                message = f"The checkout cannot be read: {error}. Make the file readable, or have git ignore it."
+                message = f"The checkout cannot be read: {error}"
                 raise GatepostError("unreadable-checkout", message, "git status") from error
 
 
@@ -64,7 +64,11 @@ class _Reading:
         stored: Listing = {}
         changed: dict[str, str | None] = {}  # with the name of their bytes, if they are files
         for path in (*tracked, *self._untracked(paths, tracked)):
-            mode, known = self._disk.mode(path), tracked.get(path)
+            known = tracked.get(path)
+            # A file that another user left here, say from a container, is not ours and must not stop all work.
+            if not (known or os.access(self._disk.prefix + path, os.R_OK, follow_symlinks=False)):
+                continue
+            mode = self._disk.mode(path)
             if mode is None:
                 if known and path in sparse:
                     stored[path] = known

@@ -1,0 +1,39 @@
+import pytest
+
+from gatepost import secrets
+
+SAMPLES = [
+    ("private key", "-----BEGIN OPENSSH " + "PRIVATE KEY-----\nb3Blbn"),
+    *(("AWS access key", start + "A1" * 8) for start in ("AKIA", "ASIA")),
+    *(("GitHub token", f"gh{letter}_" + "a1" * 18) for letter in "pousr"),
+    ("GitHub token", "github_pat_" + "a1" * 41),
+    ("GitLab token", "glpat-" + "a1" * 10),
+    ("Slack token", "xoxb-" + "12-a" * 8),
+    ("Stripe key", "rk_live_" + "a1" * 12),
+    ("Google API key", "AIza" + "a" * 35),
+    ("model provider key", "sk-ant-" + "a1" * 20),
+    ("npm token", "npm_" + "a1" * 18),
+    ("PyPI token", "pypi-AgE" + "a1" * 30),
+    ("Google client secret", "GOCSPX-" + "a1" * 14),
+    ("Slack webhook", "hooks.slack.com/services/T12345678/B12345678/" + "a1" * 12),
+    ("SendGrid key", f"SG.{'a' * 22}.{'b' * 43}"),
+    ("DigitalOcean token", "dop_v1_" + "a1" * 32),
+    ("age key", "AGE-SECRET-KEY-1" + "A1" * 29),
+    ("Hugging Face token", "hf_" + "ab" * 17),
+]
+
+
+@pytest.mark.parametrize(("kind", "sample"), SAMPLES, ids=[kind for kind, _ in SAMPLES])
+def test_each_format_is_found_and_redacted(kind, sample):
+    assert list(secrets.find(f"x ({sample})")) == [(kind, 3)]
+    assert secrets.redact(f"x ({sample})") == "x ([redacted])"
+
+
+def test_formats_keep_their_kinds_among_others():
+    text = "; ".join(sample for _, sample in SAMPLES)
+    assert [kind for kind, _ in secrets.find(text)] == [kind for kind, _ in SAMPLES]
+
+
+def test_words_that_only_begin_like_a_credential_are_left():
+    text = "task-runner sk-learn npm_config_cache hf_hub_download ASIA"
+    assert secrets.redact(text) == text
