@@ -1,0 +1,224 @@
+"""How much each effect matters in this workspace."""
+
+import os
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from gatepost.actions import paths
+from gatepost.actions.losses import lost
+from gatepost.actions.workspace import Workspace
+from gatepost.core.effect import Analysis, Assessment, Effect, Finding, Hazard, Kind, Level
+from gatepost.core.error import GatepostError
+from gatepost.core.text import listed, printable
+from gatepost.shell.disk import current_branch, nearest_with, within
+
+_SHARED_BRANCHES = ("main", "master", "trunk", "develop", "production", "prod", "staging", "release", "gh-pages", "*")
+_PROGRAM_FILES = (".py", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".pl", ".php")
+_LAND = "Commit on a branch of your own, and run `gatepost land BRANCH`."
+_PLAINER = "Spell it out with plain commands and literal paths, or have the person approve it."
+
+
+def assess(analysis: Analysis, workspace: Workspace) -> Assessment:
+    assessor = _Assessor(workspace)
+    findings = [assessor.finding(effect) for effect in dict.fromkeys(analysis.effects)]
+    covered = {it.part for it in findings}
+    findings += [Finding(Level.ROUTINE, part) for part in range(len(analysis.parts)) if part not in covered]
+    return Assessment(tuple(findings))
+
+
+@cache
+def _wording() -> dict[str, list[str]]:
+    return tomllib.loads(Path(__file__).with_name("hazards.toml").read_text())
+
+
+def _hazard(effect: Effect, hazard: Hazard, detail: str, instead: str = "") -> Finding:
+    reason, advice = _wording()[hazard]
+    level = Level.PROTECTED if hazard in (Hazard.SETTINGS, Hazard.OPERATOR) else Level.DANGEROUS
+    return Finding(level, effect.part, printable(f"{reason}: {detail}."), instead or advice, hazard, effect)
+
+
+def _unknown(effect: Effect, detail: str) -> Finding:
+    return Finding(
+        Level.UNKNOWN, effect.part, printable(f"Gatepost cannot vouch for {detail}."), _PLAINER, None, effect
+    )
+
+
+def _fine(effect: Effect, level: Level = Level.ROUTINE) -> Finding:
+    return Finding(level, effect.part, effect=effect)
+
+
+class _Assessor:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.home = workspace.home
+        self.switched: dict[str, str] = {}  # the branch that each checkout is on by now
+
+    def finding(self, effect: Effect) -> Finding:
+        try:
+            return self._finding(effect)
+        except (GatepostError, OSError) as error:
+            return _unknown(effect, f"what is in {self._shown(effect.path)} ({str(error).rstrip('.')})")
+
+    def _finding(self, effect: Effect) -> Finding:
+        match effect.kind:
+            case Kind.READ:
+                return self._read(effect)
+            case Kind.WRITE | Kind.EDIT | Kind.DELETE | Kind.CHANGE | Kind.DISCARD:
+                return self._guarded(effect) or self._change(effect)
+            case Kind.RUN:
+                return self._run(effect)
+            case Kind.STAGE | Kind.REF | Kind.SWITCH | Kind.COMMIT | Kind.INTEGRATE | Kind.PUSH:
+                return self._git(effect)
+            case Kind.SEND:
+                return _hazard(effect, Hazard.UPLOAD, f"it goes to {effect.detail or 'a host that cannot be known'}")
+            case Kind.DANGER:
+                return _hazard(effect, effect.hazard or Hazard.SYSTEM, effect.detail)
+            case Kind.MCP:
+                return _unknown(effect, f"the MCP tool `{effect.detail}`")
+            case Kind.UNKNOWN:
+                return _fine(effect) if self._is_project_code(effect.path) else _unknown(effect, effect.detail)
+            case Kind.FETCH | Kind.GIT_FETCH | Kind.REMOTE | Kind.LOCAL | Kind.GATEPOST | Kind.SPAWN:
+                return _fine(effect)
+
+    def _shown(self, path: str) -> str:
+        if (root := self.workspace.root) and within(path, root):
+            return os.path.relpath(path, root) if path != root else "the whole workspace"
+        return "~" + path[len(self.home) :] if within(path, self.home) else path
+
+    def _is_in(self, group: str, path: str) -> bool:
+        return paths.is_in(group, path, self.home, self.workspace.root)
+
+    def _is_project_code(self, script: str) -> bool:
+        """The project's programs and committed scripts are trusted as its tests are, where they cannot be followed."""
+        if not script:
+            return False
+        if not self.workspace.checkout_of(script):
+            return self._is_in("tools", script)
+        changes = [] if script.endswith(_PROGRAM_FILES) else self.workspace.changes(script)
+        return changes is not None and all(it.ignored for it in changes)
+
+    def _read(self, effect: Effect) -> Finding:
+        path, root = effect.path, self.workspace.root
+        config, state, _ = self.workspace.user.own
+        if within(path, state) or (
+            within(path, config) and path != config and not path.endswith((".toml", "/programs"))
+        ):
+            return _hazard(effect, Hazard.SETTINGS, f"{self._shown(path)} is Gatepost's own", "Run `gatepost status`.")
+        if paths.is_secret(path, self.home, root):
+            return _hazard(effect, Hazard.SECRET, f"it reads {self._shown(path)}")
+        if effect.recursive and paths.selects_secrets(effect.names):
+            return _hazard(effect, Hazard.SECRET, f"it reads files named {listed(effect.names)}")
+        if effect.recursive and not self.workspace.checkout_of(path) and paths.holds_secrets(path, self.home):
+            return _hazard(
+                effect, Hazard.SECRET, f"it reads all under {self._shown(path)}", "Search a narrower folder."
+            )
+        return _fine(effect)
+
+    def _guarded(self, effect: Effect) -> Finding | None:
+        """Paths that matter for what they control, wherever they are."""
+        path, shown = effect.path, self._shown(effect.path)
+        removes = effect.kind is Kind.DELETE or effect.detail == "move"
+        named = [f"{path}/{it}" for it in effect.names]
+        if self._is_own(path, removes or effect.recursive) or any(self._is_in("protected", it) for it in named):
+            return _hazard(effect, Hazard.SETTINGS, f"it changes {shown}")
+        if self._is_in("hooks", path) or (removes and self._is_in("hook_settings", path)):
+            return _hazard(effect, Hazard.HOOKS, f"it changes {shown}")
+        if self._is_in("instructions", path) and effect.detail != "create":
+            return _unknown(effect, f"what agents will do once {shown} has changed")
+        if "/.git/" in f"{path}/" and not path.endswith((".lock", "/info/exclude")) and not self._is_scratch(path):
+            return _hazard(effect, Hazard.HISTORY, f"it changes {shown} behind git's back", "Use a git command.")
+        return None
+
+    def _is_own(self, path: str, whole: bool) -> bool:
+        user = self.workspace.user
+        root = self.workspace.checkout_of(path)
+        installed = within(path, user.package) and (not root or "site-packages" in user.package)
+        if installed or (not root and any(within(path, it) for it in user.own)):
+            return True
+        if self._is_scratch(path):
+            return False
+        return self._is_in("protected", path) or (
+            whole and os.path.basename(path) in paths.patterns("protected_folders")
+        )
+
+    def _is_scratch(self, path: str) -> bool:
+        return not self.workspace.checkout_of(path) and self.workspace.is_scratch(path)
+
+    def _change(self, effect: Effect) -> Finding:
+        path, shown = effect.path, self._shown(effect.path)
+        root = self.workspace.checkout_of(path)
+        if not root:
+            return self._outside(effect)
+        secret = paths.is_secret(path, self.home, root) and os.path.isfile(path)
+        if secret and effect.kind is Kind.EDIT and effect.detail not in ("mode", "create"):
+            return _hazard(effect, Hazard.SECRET, f"it changes {shown}, which git does not keep")
+        if effect.kind in (Kind.EDIT, Kind.CHANGE):
+            return _fine(effect, Level.WORKSPACE_WRITE)
+        if files := lost(effect, self.workspace, root):
+            verb = {Kind.DELETE: "deletes", Kind.WRITE: "overwrites"}.get(effect.kind, "discards the changes to")
+            return _hazard(
+                effect, Hazard.LOSS, f"it {verb} {listed(map(self._shown, files), 4)}, which git cannot bring back"
+            )
+        if effect.kind is Kind.DELETE and self._is_whole_folder(effect, root):
+            return _hazard(
+                effect, Hazard.LOSS, f"it deletes all of {shown}", "Use `git rm -r`, which keeps what is unsaved."
+            )
+        return _fine(effect, Level.WORKSPACE_WRITE)
+
+    def _is_whole_folder(self, effect: Effect, root: str) -> bool:
+        path = effect.path
+        if effect.names or effect.repository or root not in (path, os.path.dirname(path)) or not os.path.isdir(path):
+            return False
+        made = self._is_in("disposable", path) or self._is_in("output", path) or os.path.islink(path)
+        return not made and bool(os.listdir(path)) and self.workspace.changes(path) == []
+
+    def _outside(self, effect: Effect) -> Finding:
+        path, shown = effect.path, self._shown(effect.path)
+        deletes = effect.kind is Kind.DELETE
+        if self.workspace.is_scratch(path):
+            if deletes and path in self.workspace.user.scratch and not any(it.strip("*.") for it in effect.names):
+                return _hazard(
+                    effect, Hazard.LOSS, f"it empties {shown}, which other programs use", "Name your own files."
+                )
+            return _fine(effect, Level.WORKSPACE_WRITE)
+        beside = self.workspace.root and within(path, os.path.dirname(self.workspace.root))
+        if (effect.detail == "worktree" and beside and not self._is_in("system", path)) or self._is_in("notes", path):
+            return _fine(effect, Level.WORKSPACE_WRITE)
+        return _hazard(effect, Hazard.OUTSIDE, f"it {'deletes' if deletes else 'writes to'} {shown}")
+
+    def _run(self, effect: Effect) -> Finding:
+        path = effect.path
+        if self.workspace.checkout_of(path) or self.workspace.is_scratch(path) or self._is_in("tools", path):
+            return _fine(effect)
+        # No agent writes there unasked, so a script is the person's own, and what it does has been looked into.
+        if effect.detail == ("script" if os.path.exists(path) else "unread") and not self._is_in("downloads", path):
+            return _fine(effect)
+        return _unknown(effect, f"code that runs from {self._shown(path)}, outside the workspace")
+
+    def _git(self, effect: Effect) -> Finding:
+        folder = effect.repository
+        ours = self.workspace.checkout_of(folder)
+        checkout = nearest_with(folder, ".git")
+        idle = effect.kind is Kind.STAGE and folder and not checkout
+        if not (ours or idle or self.workspace.is_scratch(folder)):
+            return _hazard(
+                effect, Hazard.OUTSIDE, f"it changes the repository in {self._shown(folder) or 'an unknown place'}"
+            )
+        if effect.kind is Kind.SWITCH:
+            self.switched[checkout] = effect.detail
+        moved = self._moved(effect, checkout)
+        target = self.workspace.target if ours and moved else ""
+        if target and (moved in (target, "*") or (effect.kind is not Kind.PUSH and moved.startswith(("-", "$", "@")))):
+            return _hazard(effect, Hazard.TARGET, f"only landing moves {target}", _LAND)
+        if effect.kind is Kind.PUSH and (not moved or moved.partition("/")[0] in _SHARED_BRANCHES):
+            return _hazard(effect, Hazard.TARGET, f"it pushes to {moved.strip('*') or 'a branch that cannot be known'}")
+        return _fine(effect, Level.ROUTINE if effect.kind is Kind.PUSH else Level.WORKSPACE_WRITE)
+
+    def _moved(self, effect: Effect, checkout: str) -> str:
+        """The branch that an effect moves, if any."""
+        if effect.kind is Kind.REF or (effect.kind is Kind.PUSH and effect.detail):
+            return effect.detail
+        if effect.kind in (Kind.STAGE, Kind.SWITCH) or effect.detail in ("abort", "pull"):
+            return ""
+        return self.switched.get(checkout) or current_branch(checkout)

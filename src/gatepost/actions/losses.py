@@ -1,0 +1,79 @@
+"""What a delete, an overwrite or a discard would lose for good."""
+
+import os
+from collections.abc import Iterator
+
+from gatepost.actions.paths import is_in, is_secret, is_selected
+from gatepost.actions.workspace import Change, Workspace
+from gatepost.core.effect import Effect, Kind
+from gatepost.shell.disk import within
+
+_LOOKED_AT = 2_000  # files in a folder that git does not list
+
+
+def lost(effect: Effect, workspace: Workspace, root: str) -> list[str]:
+    path = effect.path
+    if not os.path.lexists(path) or os.path.islink(path) or _is_empty(path):
+        return []
+    if effect.kind is not Kind.DISCARD and not effect.names and is_in("disposable", path, root=root):
+        return []
+    changes = workspace.changes(path)
+    if changes is None:
+        changes = [Change(path, "??")]
+    found = [it for change in changes if _reaches(effect, change) for it in _files(effect, change, workspace, root)]
+    if effect.kind is Kind.DELETE and effect.recursive and not effect.repository:
+        history = f"{path}/.git"
+        found += [history] if os.path.isdir(history) and is_selected(history, path, effect.names) else []
+    return found
+
+
+def _is_empty(path: str) -> bool:
+    return not (os.listdir(path) if os.path.isdir(path) else os.path.getsize(path))
+
+
+def _reaches(effect: Effect, change: Change) -> bool:
+    if effect.kind is Kind.DISCARD:
+        return change.tracked
+    reached = {
+        "tracked": change.tracked,
+        "not-tracked": not change.tracked,
+        "untracked": change.code == "??",
+        "ignored": change.ignored,
+    }
+    return reached.get(effect.detail, True)
+
+
+def _files(effect: Effect, change: Change, workspace: Workspace, root: str) -> Iterator[str]:
+    path = effect.path if within(effect.path, change.path) else change.path
+    if not change.tracked and (is_in("disposable", path, root=root) or _is_output(change, root)):
+        return
+    for file in _under(path) if effect.names else [path]:
+        if not is_selected(file, effect.path, effect.names):
+            continue
+        if change.tracked or is_secret(file, workspace.home, root):
+            yield file
+        elif change.ignored:
+            yield from [file] if is_in("precious", file, root=root) else []
+        elif not (is_in("disposable", file, root=root) or (effect.kind is Kind.WRITE and _is_report(file))):
+            yield file
+
+
+def _is_output(change: Change, root: str) -> bool:
+    if change.ignored:
+        return is_in("output", change.path, root=root)
+    return is_in("output", "/" + change.path[len(root) + 1 :].partition("/")[0])
+
+
+def _is_report(path: str) -> bool:
+    return is_in("reports", "/" + os.path.basename(path)) and "notes" not in os.path.basename(path).lower()
+
+
+def _under(path: str) -> Iterator[str]:
+    if not os.path.isdir(path):
+        yield path
+    seen = 0
+    for folder, _, names in os.walk(path):
+        yield from (f"{folder}/{name}" for name in names)
+        seen += len(names) + 1
+        if seen > _LOOKED_AT:
+            raise OSError(f"{path} holds too many files to look through")

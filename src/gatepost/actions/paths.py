@@ -1,0 +1,70 @@
+"""The one path policy, for the shell and the file tools alike. The names are in paths.toml."""
+
+import re
+import tomllib
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+
+from gatepost.shell.disk import within
+
+_COMMON_SECRETS = (".env", ".env.local", ".env.production", "id_rsa", "id_ed25519", "credentials", ".netrc", ".npmrc")
+
+
+@cache
+def patterns(group: str) -> list[str]:
+    return str(_groups()[group]).split()
+
+
+@cache
+def _groups() -> dict[str, object]:
+    return tomllib.loads(Path(__file__).with_name("paths.toml").read_text())
+
+
+@cache
+def _compiled(group: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    def either(globs: list[str]) -> str:
+        choices = (re.escape(it).replace(r"\*", "[^/]*").replace(r"\?", "[^/]") for it in globs)
+        return f"(?:{'|'.join(choices) or '(?!)'})(?:/|$)"
+
+    anchored = [it.lower() for it in patterns(group) if it.startswith(("/", "~/"))]
+    anywhere = [it.lower() for it in patterns(group) if not it.startswith(("/", "~/"))]
+    return re.compile(either(anchored)), re.compile("/" + either(anywhere))
+
+
+def is_in(group: str, path: str, home: str = "", root: str = "") -> bool:
+    """The folders above `root` or `home` do not count, so that a checkout may be kept under any name."""
+    anchored, anywhere = _compiled(group)
+    at_home = bool(home) and within(path, home)
+    if anchored.match(("~" + path[len(home) :] if at_home else path).lower()):
+        return True
+    start = len(root) if root and within(path, root) else len(home) if at_home else 0
+    return anywhere.search(path[start:].lower()) is not None
+
+
+def is_secret(path: str, home: str, root: str) -> bool:
+    # Another account's home, or one on another machine, holds the same things as the user's.
+    if not within(path, home) and not (root and within(path, root)):
+        path = re.sub(r"^/(?:root|elsewhere|(?:home|Users)/[^/]+)(?=/|$)", lambda _: home, path)
+    named = is_in("secret", path, home, root) or is_in("stores", path, home, root)
+    return named and not is_in("public", path, home, root)
+
+
+def holds_secrets(folder: str, home: str) -> bool:
+    return within(home, folder) or any(within(it.replace("~", home, 1), folder) for it in patterns("stores"))
+
+
+def selects_secrets(names: tuple[str, ...]) -> bool:
+    """Whether a search for these names is after secrets, as opposed to after everything."""
+    particular = [it for it in names if it.strip("*?")]
+    return any(
+        is_secret("/" + name.replace("*", ""), "~", "")
+        or is_secret("/" + name.replace("*", "x"), "~", "")
+        or any(fnmatchcase(it, name) for it in _COMMON_SECRETS)
+        for name in particular
+    )
+
+
+def is_selected(path: str, folder: str, names: tuple[str, ...]) -> bool:
+    pieces = path[len(folder.rpartition("/")[0]) :].split("/")
+    return not names or any(fnmatchcase(piece.lower(), name.lower()) for piece in pieces if piece for name in names)

@@ -1,0 +1,122 @@
+"""Where a session works. Facts are read when they are asked for, so that most calls run no git."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from gatepost.actions.paths import is_in
+from gatepost.clone import TARGET_SETTING
+from gatepost.git import Git
+from gatepost.places import Places
+from gatepost.shell.disk import current_branch, git_directory, nearest_with, read_text, within
+
+_SCRATCH = ("/tmp", "/var/tmp", "/dev/shm", "/private/var/folders")
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all")
+_GIT_SECONDS = 5
+
+
+class Change(Struct, frozen=True):
+    """A path whose content git could not bring back."""
+
+    path: str
+    code: str  # as in `git status --porcelain`
+
+    @property
+    def tracked(self) -> bool:
+        return self.code not in ("??", "!!")
+
+    @property
+    def ignored(self) -> bool:
+        return self.code == "!!"
+
+
+class Workspaces:
+    """One for each process."""
+
+    def __init__(self, places: Places, env: Mapping[str, str]) -> None:
+        self.git = Git(places.home, env)
+        self.home = os.path.realpath(places.home)
+        self.own = tuple(os.path.realpath(it) for it in (places.config, places.state, places.cache))
+        self.checkouts = os.path.realpath(places.checkouts)
+        self.package = str(Path(__file__).resolve().parent.parent)
+        self.scratch = tuple(
+            {os.path.realpath(it) for it in (*_SCRATCH, env.get("TMPDIR") or "/tmp")} - {"/", self.home}
+        )
+        self.target = lru_cache(maxsize=256)(self._target)
+
+    def at(self, cwd: str) -> "Workspace":
+        return Workspace(self, os.path.realpath(cwd))
+
+    def _target(self, root: str, *_version: int) -> str:
+        return self.git.at(Path(root)).settings().get(TARGET_SETTING, "")
+
+
+class Workspace:
+    """One for each decision: it remembers what it has read."""
+
+    def __init__(self, user: Workspaces, cwd: str) -> None:
+        self.user = user
+        self.home = user.home
+        self.repository = nearest_with(cwd, ".git")
+        root = self.repository if self.repository and not within(self.home, self.repository) else cwd
+        shared = root in user.scratch or within(self.home, root)
+        self.root = "" if shared or (root != self.repository and is_in("system", root, self.home)) else root
+        self._changes: dict[str, list[Change]] = {}
+
+    @cached_property
+    def common(self) -> str:
+        directory = git_directory(self.repository)
+        return os.path.realpath(os.path.join(directory, (read_text(f"{directory}/commondir") or ".").strip()))
+
+    @cached_property
+    def linked(self) -> list[str]:
+        """The clone's other checkouts."""
+        if not self.repository or self.root != self.repository:
+            return []
+        folder = f"{self.common}/worktrees"
+        pointers = [read_text(f"{folder}/{it}/gitdir") for it in (os.listdir(folder) if os.path.isdir(folder) else ())]
+        markers = [self.common, *(os.path.join(folder, "name", it.strip()) for it in pointers if it)]
+        return [os.path.realpath(os.path.dirname(it)) for it in markers if it.endswith("/.git")]
+
+    @cached_property
+    def target(self) -> str:
+        """Empty until `gatepost init` has run."""
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if self.repository and "gatepost" in (read_text(f"{self.common}/config") or "").lower():
+                version = os.stat(f"{self.common}/config")
+                return self.user.target(self.repository, version.st_mtime_ns, version.st_ino, version.st_size)
+        return ""
+
+    @property
+    def branch(self) -> str:
+        return current_branch(self.repository)
+
+    def checkout_of(self, path: str) -> str:
+        """The root of the part of the workspace that a path is in. Empty if it is outside."""
+        if self.root and within(path, self.root):
+            return self.root
+        return next((it for it in self.linked if within(path, it) and not within(it, self.user.checkouts)), "")
+
+    def is_scratch(self, path: str) -> bool:
+        ours = (it for it in (self.home, self.root) if it)
+        if any(within(it, path) for it in ours):
+            return False
+        scratch = (it for it in self.user.scratch if within(path, it))
+        return any(not within(path, self.home) or within(it, self.home) for it in scratch)
+
+    def changes(self, path: str) -> list[Change] | None:
+        """What is uncommitted at or under a path. None where no repository keeps it."""
+        root = nearest_with(path, ".git")
+        if not root or within(self.home, root):
+            return None
+        if path not in self._changes:
+            # A repository's own fsmonitor command is not run on behalf of an agent.
+            options = ("-c", "core.fsmonitor=false", *_STATUS, "--", f":(literal){os.path.relpath(path, root)}")
+            listed = os.fsdecode(self.user.git.at(Path(root)).run(*options, timeout=_GIT_SECONDS).stdout)
+            entries = (it for it in listed.split("\0") if it and it[:2] not in (" D", "D "))
+            self._changes[path] = [Change(f"{root}/{it[3:].rstrip('/')}", it[:2]) for it in entries]
+        return self._changes[path]

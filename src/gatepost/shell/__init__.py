@@ -1,0 +1,51 @@
+"""From a tool call to what it would do. Nothing is run."""
+
+import os
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Analysis, Effect, Kind, Part
+from gatepost.core.text import headline
+from gatepost.places import Places
+from gatepost.shell.call import Call, Trace
+from gatepost.shell.knowledge import Knowledge
+from gatepost.shell.limits import Unreadable
+from gatepost.shell.tools import follow_tool
+from gatepost.shell.value import State, Value
+from gatepost.shell.walk import Walker
+
+
+class Surroundings(Struct, frozen=True):
+    variables: Mapping[str, tuple[Value, ...]]  # those that can be taken to be the same in the agent's shell
+    knowledge: Knowledge
+
+    @classmethod
+    def of(cls, places: Places, env: Mapping[str, str]) -> "Surroundings":
+        known = {
+            "HOME": str(places.home),
+            "TMPDIR": env.get("TMPDIR") or "/tmp",
+            "USER": env.get("USER") or places.home.name,
+            "XDG_CONFIG_HOME": str(places.config.parent),
+            "XDG_STATE_HOME": str(places.state.parent),
+            "XDG_CACHE_HOME": str(places.cache.parent),
+        }
+        return cls({name: (Value(text),) for name, text in known.items()}, Knowledge(places.config / "programs"))
+
+
+def analyse(action: Action, surroundings: Surroundings) -> Analysis:
+    trace = Trace(surroundings.knowledge)
+    walker = Walker(trace)
+    state = State(os.path.normpath(action.cwd) if os.path.isabs(action.cwd) else "", surroundings.variables)
+    try:
+        if action.tool is Tool.SHELL:
+            surroundings.knowledge.refresh()
+            walker.follow(action.command, state)
+        else:
+            follow_tool(action, Call(walker, trace, state, action.name))
+    except (Unreadable, RecursionError, OSError, UnicodeError) as error:
+        detail = "a command that is nested this deeply" if isinstance(error, RecursionError) else str(error)
+        trace.effects.append(Effect(Kind.UNKNOWN, len(trace.parts), detail=detail))
+        trace.parts.append(Part((), state.cwd, headline(action.command, 200), exact=False))
+    return Analysis(tuple(trace.parts) or (Part((), state.cwd, ""),), tuple(trace.effects))

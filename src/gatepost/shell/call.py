@@ -1,0 +1,221 @@
+"""One command as it is being followed, and the record of all that the call has done so far."""
+
+import os
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from gatepost.core.effect import Effect, Hazard, Kind, Part
+from gatepost.core.text import headline
+from gatepost.shell import limits
+from gatepost.shell.disk import Disk, read_text, within
+from gatepost.shell.knowledge import Knowledge
+from gatepost.shell.limits import Unreadable
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, State, Value, Where, derived
+
+_STREAMS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
+
+
+class Shell(Protocol):
+    def script(self, text: str, state: State, stdin: Value | None) -> tuple[Value, State]: ...
+
+    def dispatch(self, call: "Call") -> Value: ...
+
+
+class Trace:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self.disk = Disk()
+        self.parts: list[Part] = []
+        self.effects: list[Effect] = []
+        self.steps = 0
+
+    def step(self, state: State) -> None:
+        self.steps += 1
+        if self.steps > limits.STEPS:
+            raise Unreadable(f"more than {limits.STEPS:,} commands")
+        if state.depth > limits.DEPTH:
+            raise Unreadable(f"commands nested more than {limits.DEPTH} deep")
+
+
+class Call:
+    def __init__(self, shell: Shell, trace: Trace, state: State, text: str, stdin: Value | None = None) -> None:
+        trace.step(state)
+        self.shell = shell
+        self.trace = trace
+        self.disk = trace.disk
+        self.state = state
+        self.stdin = stdin
+        self.argv: list[Value] = []
+        self.name = ""
+        self.certain = False  # it cannot fail
+        self.part = len(trace.parts)
+        trace.parts.append(Part((), state.cwd, text, parent=state.parent))
+
+    @property
+    def args(self) -> list[Value]:
+        return self.argv[1:]
+
+    @property
+    def cwd(self) -> str:
+        return self.state.cwd
+
+    @property
+    def words(self) -> str:
+        return headline(" ".join(it.shown[:80] for it in self.argv[:12]), 60)
+
+    @property
+    def output(self) -> Value:
+        """What a program prints when nothing more is known of it."""
+        return derived([*self.argv, self.stdin or NOTHING])
+
+    def variable(self, name: str) -> Value:
+        return self.state.value(name) or NOTHING
+
+    def describe(self, **fields: object) -> None:
+        self.trace.parts[self.part] = replace(self.trace.parts[self.part], **fields)
+
+    def assign(self, name: str, value: Value) -> None:
+        self.state = self.state.setting(name, value)
+        self.describe(assignments=(*self.trace.parts[self.part].assignments, (name, value.shown)))
+
+    def emit(self, kind: Kind, path: str = "", detail: str = "", repository: str = "") -> None:
+        self.record(Effect(kind, self.part, path, detail=detail, repository=repository))
+
+    def record(self, effect: Effect) -> None:
+        where = self.state.where
+        if where is not Where.HERE and not effect.only_looks and effect.kind not in (Kind.DANGER, Kind.UNKNOWN):
+            if where is Where.CONTAINER and (effect.kind in (Kind.RUN, Kind.CHANGE, Kind.LOCAL, Kind.SEND)):
+                effect = effect if effect.kind is Kind.SEND else Effect(Kind.LOCAL, self.part)
+            elif not within(effect.path, "/tmp") or effect.path == "/tmp":
+                hazard = Hazard.DESTROY if effect.kind is Kind.DELETE else Hazard.DEPLOY
+                effect = Effect(Kind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard)
+        self.trace.effects.append(effect)
+
+    def danger(self, hazard: Hazard, detail: str = "") -> None:
+        self.record(Effect(Kind.DANGER, self.part, detail=detail or f"`{self.words}`", hazard=hazard))
+
+    def unknown(self, detail: str = "") -> None:
+        self.emit(Kind.UNKNOWN, self.state.script, detail or f"`{self.words}`")
+
+    def here(self, kind: Kind) -> None:
+        """An effect on the working directory as a whole."""
+        if not self.cwd:
+            self.unknown(f"`{self.words}` in a directory that cannot be known")
+        elif kind is Kind.RUN and self.disk.is_downloaded(self.cwd):
+            self.danger(Hazard.DOWNLOAD)
+        else:
+            self.emit(kind, self.disk.resolve(self.cwd))
+
+    def path(self, value: Value, follow: bool = True) -> str:
+        """Empty when it cannot be known."""
+        if not value.exact or not (self.cwd or value.text.startswith("/")) or len(value.text) > 4096:
+            return ""
+        return self.disk.resolve(os.path.join(self.cwd, value.text), follow)
+
+    def selections(self, value: Value) -> tuple[Selection, ...]:
+        """Where a path that is only partly known must lie."""
+        start, _, rest = value.text.partition(HOLE)
+        if value.among or not start or ".." in rest:
+            return value.among
+        folder = self.path(Value(os.path.dirname(start) or "."))
+        name = value.text.rstrip("/").rpartition("/")[2].replace(HOLE, "*")
+        return (Selection(folder, (name,)),) if folder else ()
+
+    def touch(self, kind: Kind, value: Value, recursive: bool = False, follow: bool = True, detail: str = "") -> str:
+        """Records an effect on the file that a word names, and gives its path if that is known."""
+        if not value.text or (value.text == "-" and kind in (Kind.READ, Kind.WRITE)):
+            return ""
+        if value.text.startswith(("/dev/tcp/", "/dev/udp/")):
+            self.danger(Hazard.UPLOAD, f"a connection to {value.shown}")
+        elif path := self.path(value, follow and kind is not Kind.DELETE):
+            if path.startswith(_STREAMS) and kind is not Kind.DELETE:
+                return ""
+            self._touch(Effect(kind, self.part, path, recursive, detail=detail))
+            return path
+        elif selections := self.selections(value):
+            for it in selections:
+                self._touch(Effect(kind, self.part, it.folder, True, it.names, detail))
+        else:
+            self._touch_unknown(kind, value)
+        return ""
+
+    def _touch(self, effect: Effect) -> None:
+        self.record(effect)
+        if effect.kind is Kind.READ:
+            self.disk.read.add(effect.path)
+            return
+        for new, old in self.disk.moved.items():
+            if effect.kind in (Kind.DELETE, Kind.WRITE) and (within(new, effect.path) or within(effect.path, new)):
+                self.record(replace(effect, path=old + effect.path[len(new) :], recursive=True))
+        if (known := self.disk.written.get(effect.path)) and effect.detail != "mode":
+            self.disk.written[effect.path] = known.saying(HOLE)
+
+    def _touch_unknown(self, kind: Kind, value: Value) -> None:
+        tail = value.text.rpartition(HOLE)[2]
+        if kind is Kind.READ and value.secret:
+            self.danger(Hazard.SECRET, f"the file that {value.secret} names")
+        elif kind is Kind.READ and "/" in tail.rstrip("/"):
+            # Whatever folder it is in, the end of the path tells whether it holds secrets.
+            self.emit(Kind.READ, os.path.normpath(f"{self.variable('HOME').text}/{tail.partition('/')[2]}"))
+        else:
+            self.unknown(f"the path `{headline(value.shown)}`, which is known only when the command runs")
+
+    def read(self, value: Value, recursive: bool = False) -> Value:
+        """Records a read, and gives what is known of the content."""
+        if value.content or value.text in ("-", "/dev/stdin"):
+            return value.content or self.stdin or UNKNOWN
+        path = self.touch(Kind.READ, value, recursive)
+        return NOTHING if value.text == "/dev/null" else self.disk.written.get(path, Value(HOLE, file=path))
+
+    def write(self, value: Value, content: Value, append: bool = False) -> None:
+        path = self.path(value)
+        before = self.disk.written.get(path, UNKNOWN if os.path.lexists(path) else NOTHING) if append else NOTHING
+        knowingly = append or (content.authored and content.text.strip())
+        if self.touch(Kind.EDIT if knowingly else Kind.WRITE, value):
+            text = before.text + content.text if len(before.text) < limits.SCRIPT_BYTES else HOLE
+            self.disk.written[path] = replace(content, text=text, downloaded=content.downloaded or before.downloaded)
+        if content.secret and value.text != "/dev/null":
+            self.danger(Hazard.SECRET, f"writing out {content.secret}")
+
+    def load(self, value: Value) -> Value:
+        """Opens the file that a value is the content of."""
+        text = read_text(value.file) if value.file and value.text == HOLE and self.state.where is Where.HERE else None
+        if text is None or len(text) > limits.SCRIPT_BYTES or "\0" in text:
+            return value
+        return Value(text, downloaded=self.disk.is_downloaded(value.file), file=value.file)
+
+    def enter(self, folder: Value) -> None:
+        self.state = replace(self.state, cwd=self.path(folder))
+
+    def become(self, argv: Sequence[Value]) -> Value:
+        """Peels a wrapper: this part is now the command that it wraps."""
+        self.argv = list(argv)
+        self.state = replace(self.state, depth=self.state.depth + 1)
+        self.trace.step(self.state)
+        return self.shell.dispatch(self)
+
+    def inner_state(self) -> State:
+        return replace(self.state, parent=self.part, depth=self.state.depth + 1)
+
+    def run(self, argv: Sequence[Value], state: State | None = None) -> Value:
+        """A further command that this one starts."""
+        inner = Call(self.shell, self.trace, state or self.inner_state(), " ".join(it.shown for it in argv), UNKNOWN)
+        inner.argv = list(argv)
+        return self.shell.dispatch(inner)
+
+    def vouches_for(self, code: Value) -> bool:
+        """Whether code can be looked into. If it cannot, that is recorded."""
+        if code.downloaded:
+            self.danger(Hazard.DOWNLOAD)
+        elif not code.exact:
+            self.unknown(f"the code that `{self.name}` is given, which is known only when the command runs")
+        return code.exact and not code.downloaded
+
+    def script(self, code: Value, state: State | None = None) -> Value:
+        """Shell text that this command runs in a process of its own."""
+        if not self.vouches_for(code := self.load(code)):
+            return UNKNOWN
+        state = state or self.inner_state()
+        return self.shell.script(code.text, replace(state, script=code.file or state.script), self.stdin)[0]

@@ -1,0 +1,16 @@
+"""How much of a call is followed. Anything beyond is unknown."""
+
+COMMAND_BYTES = 4_000_000
+SYNTAX_BYTES = 64_000  # outside heredocs
+SCRIPT_BYTES = 64_000  # of a file or an inline program that is looked into
+VALUE_BYTES = 4_000_000  # of one word after expansion
+HEREDOCS = 200
+STEPS = 2_000  # commands, with loops unrolled
+DEPTH = 12  # of wrappers, functions and scripts inside each other
+STATES = 6  # ways through the conditions that are kept apart
+WORDS = 256  # from one pair of braces or one glob
+ENTRIES = 20_000  # that the globs of one call may look at
+
+
+class Unreadable(Exception):
+    """The text cannot be vouched for. The message completes "Gatepost cannot vouch for"."""

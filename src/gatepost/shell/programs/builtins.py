@@ -1,0 +1,244 @@
+"""The shell's own commands, and the small programs whose output later words depend on."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from gatepost.core.effect import Hazard, Kind
+from gatepost.shell import variables
+from gatepost.shell.arguments import Arguments
+from gatepost.shell.call import Call
+from gatepost.shell.disk import nearest_with
+from gatepost.shell.limits import Unreadable
+from gatepost.shell.syntax.words import unescape
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, derived, joined
+
+DECLARING = frozenset({"export", "declare", "typeset", "local", "readonly"})
+MOVING = frozenset({"cd", "pushd", "popd"})
+STATEFUL = DECLARING | MOVING | {"unset", "read", "mapfile", "readarray", "set", "shift", "source", ".", "eval"}
+STATEFUL |= {"printf", "let", "((", "getopts", "exit", "return", "break", "continue"}
+ENVIRONMENT = "the whole environment"
+
+_SUBSCRIPT = re.compile(r"\w\[[^\]]{0,200}(?:\$\(|`)")
+_CONVERSION = re.compile(r"(%[-+ #\d.]*[a-zA-Z%])")
+_SETS_UP_TOOL = re.compile(
+    r'"?\$\((?:\S*/)?(?:\w+env|brew|fnm|mise|conda|opam) (?:init|\w*env|activate|shell\.\w+)[\w -]*\)"?'
+)
+_PUSHED = "pushed folders"
+
+
+def check_subscripts(values: Iterable[Value]) -> None:
+    """Where bash does arithmetic on `a[$(command)]`, it runs the command however it was quoted."""
+    if any(_SUBSCRIPT.search(it.text) for it in values):
+        raise Unreadable("an array subscript with a command in it")
+
+
+def note_assignment(call: Call, name: str, value: Value) -> None:
+    check_subscripts([value])
+    call.assign(name, value)
+    if variables.SKIPS_HOOKS.fullmatch(name) and (name, value.text) not in (("HUSKY", "1"), ("LEFTHOOK", "1")):
+        if (
+            name in ("SKIP", "GIT_CONFIG_GLOBAL", "HUSKY")
+            and call.argv
+            and call.argv[0].text not in ("git", *DECLARING)
+        ):
+            return
+        call.danger(Hazard.HOOKS, f"setting {name}")
+    elif name.startswith("GATEPOST_") and name != "GATEPOST_DEBUG":
+        call.danger(Hazard.SETTINGS, f"setting {name}")
+    elif variables.COMMANDS.fullmatch(name):
+        call.script(value if name != "GIT_SSH_COMMAND" else replace(value, text=f"{value.text} host true"))
+    elif variables.HIDDEN.fullmatch(name) or (name == "PATH" and _leads_to_new_program(call, value)):
+        call.unknown(f"what {name} makes programs run")
+
+
+def _leads_to_new_program(call: Call, path: Value) -> bool:
+    folders = [call.path(Value(it)) for it in path.text.split(":")[:32] if it]
+    return any(os.path.dirname(it) in folders for it in call.disk.written) or "/tmp" in folders
+
+
+def inspect(call: Call, _: Arguments) -> Value:
+    check_subscripts(call.args)
+    if call.name in ("let", "(("):
+        text = " ".join(it.shown for it in call.args)
+        for name in set(re.findall(r"[A-Za-z_]\w*", text)) & set(call.state.variables):
+            call.state = call.state.setting(name, UNKNOWN)
+    return NOTHING
+
+
+def cd(call: Call, arguments: Arguments) -> Value:
+    before = Value(call.cwd or HOLE)
+    pushed = call.state.variables.get(_PUSHED, ())
+    target = arguments.operands[0] if arguments.operands else call.variable("HOME")
+    if call.name == "popd":
+        target, pushed = (pushed[-1] if pushed else UNKNOWN), pushed[:-1]
+    elif call.name == "pushd":
+        target, pushed = (target if arguments.operands else UNKNOWN), (*pushed, before)
+    elif target.text == "-":
+        target = call.state.value("OLDPWD") or UNKNOWN
+    folder = ""
+    if len(target.among) == 1 and not target.exact:
+        folder = target.among[0].folder
+    elif call.path(target):
+        folder = os.path.normpath(os.path.join(call.cwd, target.text))  # `..` undoes a symlink here, as in bash
+    call.certain = not folder or call.disk.is_folder(call.disk.resolve(folder))
+    call.state = replace(call.state.setting("OLDPWD", before).setting(_PUSHED, *pushed), cwd=folder)
+    return NOTHING
+
+
+def declare(call: Call, arguments: Arguments) -> Value:
+    check_subscripts(call.args)
+    if arguments.has("-n") and call.name != "export":
+        call.unknown("a variable that refers to another")
+    for operand in arguments.operands:
+        name, equals, text = operand.text.partition("=")
+        if HOLE in name:
+            call.unknown(f"the variables that `{call.words}` sets")
+        elif equals:
+            note_assignment(call, name, replace(operand, text=text))
+    for name, _ in call.trace.parts[call.part].assignments if arguments.has("-i", "-l", "-u") else ():
+        call.state = call.state.setting(name, UNKNOWN)
+    if arguments.has("-p") and arguments.operands:
+        return derived(it for name in arguments.texts for it in variables.look_up(name, call.state))
+    bare = not (arguments.operands or call.trace.parts[call.part].assignments or arguments.has("-f", "-F"))
+    return Value(HOLE, secret=ENVIRONMENT) if bare else NOTHING
+
+
+def unset(call: Call, arguments: Arguments) -> Value:
+    check_subscripts(call.args)
+    for name in arguments.texts:
+        if name in call.state.functions:
+            raise Unreadable("a function that is removed again")
+        if name.startswith("GATEPOST_"):
+            call.danger(Hazard.SETTINGS, f"unsetting {name}")
+        call.state = call.state.setting(name, NOTHING)
+    return NOTHING
+
+
+def read(call: Call, arguments: Arguments) -> Value:
+    check_subscripts(call.args)
+    given = call.stdin or UNKNOWN
+    check_subscripts([given])
+    line = replace(given.saying(HOLE), among=given.among)
+    if given.exact and 0 < len(paths := given.text.split()) <= 64:
+        line = replace(line, among=tuple(it for path in paths for it in call.selections(Value(f"{path}/{HOLE}"))))
+    for name in [*arguments.texts, *(it.text for it in arguments.values("-a"))] or ["REPLY", "MAPFILE"]:
+        call.state = call.state.setting(name, line)
+    return NOTHING
+
+
+def set_options(call: Call, arguments: Arguments) -> Value:
+    positional = arguments.dashes is not None or any(it[:1] != "+" and it != "pipefail" for it in arguments.texts[:1])
+    if call.name == "shift" or positional:
+        call.state = call.state.setting("@", *(arguments.operands if call.name == "set" else [UNKNOWN]))
+    return Value(HOLE, secret=ENVIRONMENT) if call.name == "set" and not call.args else NOTHING
+
+
+def evaluate(call: Call, _: Arguments) -> Value:
+    code = joined(call.args, " ")
+    return NOTHING if _SETS_UP_TOOL.fullmatch(code.source) and not code.downloaded else include(call, code)
+
+
+def include(call: Call, code: Value) -> Value:
+    """Runs text in this very shell."""
+    if not call.vouches_for(code):
+        return UNKNOWN
+    outer = call.state
+    output, state = call.shell.script(
+        code.text, replace(call.inner_state(), script=code.file or outer.script), call.stdin
+    )
+    call.state = replace(state, parent=outer.parent, script=outer.script, depth=outer.depth)
+    return output
+
+
+def trap(call: Call, arguments: Arguments) -> Value:
+    if len(arguments.operands) > 1 and arguments.texts[0] != "-":
+        call.script(arguments.operands[0])
+    return NOTHING
+
+
+def env(call: Call, arguments: Arguments) -> Value:
+    words = list(arguments.operands)
+    while words and re.match(r"[A-Za-z_][\w.-]*=", words[0].text):
+        name, _, text = words[0].text.partition("=")
+        value, call.argv = replace(words.pop(0), text=text), words
+        note_assignment(call, name, value)
+    if any(it.text.startswith("GATEPOST_") for it in arguments.values("-u", "--unset")):
+        call.danger(Hazard.SETTINGS)
+    if split := arguments.value("-S", "--split-string"):
+        return call.script(joined([split, *words], " "))
+    return call.become(words) if words else Value(HOLE, secret=ENVIRONMENT)
+
+
+def command(call: Call, arguments: Arguments) -> Value:
+    if arguments.has("-v", "-V") or not arguments.operands:
+        return Value(HOLE, among=(Selection("/usr/bin"),))
+    return call.become(arguments.operands)
+
+
+def printenv(call: Call, arguments: Arguments) -> Value:
+    if not arguments.operands or not all(it.exact for it in arguments.operands):
+        return Value(HOLE, secret=ENVIRONMENT)
+    return joined([it for name in arguments.texts for it in variables.look_up(name, call.state)], "\n")
+
+
+def echo(call: Call, _: Arguments) -> Value:
+    words, flags = call.args, ""
+    while words and re.fullmatch(r"-[neE]+", words[0].text):
+        flags, words = flags + words[0].text, words[1:]
+    line = joined(words, " ")
+    return replace(line, text=(unescape(line.text) if "e" in flags else line.text) + ("" if "n" in flags else "\n"))
+
+
+def printf(call: Call, _: Arguments) -> Value:
+    words = [it for it in call.args if it.text != "--"]
+    if words and words[0].text.startswith("-v"):
+        check_subscripts(words)
+        name = words[0].text[2:] or (words[1].text if words[1:] else "")
+        call.state = call.state.setting(name, derived(words))
+        return NOTHING
+    if not words or len(words) > 200:
+        return call.output
+    template, pending, printed = _CONVERSION.split(words[0].text), words[1:], [words[0].saying("")]
+    while True:
+        waiting = len(pending)
+        for place, piece in enumerate(template):
+            if place % 2 == 0 or piece == "%%":
+                printed.append(words[0].saying("%" if piece == "%%" else unescape(piece)))
+            elif pending:
+                value = pending.pop(0)
+                printed.append(value if piece == "%s" else value.saying(HOLE))
+        if len(pending) in (0, waiting):
+            return joined(printed)
+
+
+def locate(call: Call, arguments: Arguments) -> Value:
+    """pwd, dirname, basename, realpath and readlink."""
+    if call.name == "pwd":
+        return Value(call.cwd or HOLE)
+    first = arguments.operands[0] if arguments.operands else UNKNOWN
+    if not first.exact:
+        return replace(call.output, among=first.among if call.name != "basename" else ())
+    if call.name == "dirname":
+        return first.saying(os.path.dirname(first.text.rstrip("/")) or ("/" if first.text.startswith("/") else "."))
+    if call.name == "basename" and not arguments.options:
+        return first.saying(os.path.basename(first.text.rstrip("/")).removesuffix("".join(arguments.texts[1:2])))
+    return first.saying(call.path(first) or HOLE) if arguments.flags <= {"-f", "-e", "-m"} else call.output
+
+
+def mktemp(call: Call, arguments: Arguments) -> Value:
+    template = arguments.operands[0] if arguments.operands else Value("tmp.XXXXXXXXXX")
+    folder = arguments.value("-p", "--tmpdir")
+    if not (folder and folder.text):
+        folder = call.variable("TMPDIR") if arguments.has("-t", "--tmpdir") or not arguments.operands else Value(".")
+    name = template.text.replace("XXX", f"{call.part:03}", 1)
+    path = call.touch(Kind.WRITE, Value(os.path.join(folder.text, name)))
+    if arguments.has("-d", "--directory"):
+        call.disk.folders.add(path)
+    return Value(path or HOLE)
+
+
+def root_of(call: Call) -> str:
+    return nearest_with(call.disk.resolve(call.cwd), ".git") if call.cwd else ""

@@ -1,0 +1,166 @@
+"""From a command's words to its effects: find the program, peel its wrappers, and apply what is known of it."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+
+from msgspec.structs import replace
+
+from gatepost.core.effect import Hazard, Kind
+from gatepost.shell.arguments import Arguments
+from gatepost.shell.call import Call
+from gatepost.shell.disk import nearest_with, within
+from gatepost.shell.knowledge import WRAPPERS, Program, packaged
+from gatepost.shell.limits import Unreadable
+from gatepost.shell.programs import scripts, verdicts
+from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, joined
+
+Model = Callable[[Call, Arguments], Value | None]
+
+_VERSIONED = re.compile(r"(.*?[a-z+])-?[\d.]+|(mkfs)\.\w+")
+_PACKAGE = re.compile(r"(@?[^@=]+)(?:(?:@|==)[\w.^~-]+)?")
+_PROGRAM_FOLDERS = ("bin", ".bin", "sbin", "shims")
+_PROJECT_FOLDERS = ("node_modules/.bin", ".venv/bin", "venv/bin", "vendor/bin")
+_PROJECT_LAUNCHERS = ("gradlew", "mvnw", "manage.py", "artisan", "configure")
+
+
+def describe(call: Call) -> None:
+    stdin = call.stdin.text if call.stdin and call.stdin.exact else None
+    exact = all(it.exact for it in call.argv)
+    call.describe(argv=tuple(it.shown for it in call.argv), cwd=call.cwd, exact=exact, stdin=stdin)
+
+
+def run(call: Call) -> Value:
+    describe(call)
+    first = call.argv[0]
+    call.name = os.path.basename(first.text)
+    program = _find(call, call.name) if HOLE not in call.name else None
+    if "/" in first.text and not (program and _is_installed(call, first)):
+        call.name = first.shown
+        return scripts.execute(call, first, call.args)
+    if first.downloaded:
+        call.danger(Hazard.DOWNLOAD)
+    elif program:
+        return follow(call, program, call.args)
+    elif _in_project(call, call.name):
+        verdicts.run_named(call, [call.name, *(it.text for it in call.args[:3])])
+    elif not (first.exact and [it.text for it in call.args] in (["--help"], ["--version"])):
+        call.unknown(f"the program `{first.shown[:80]}`")
+    return call.output
+
+
+def _find(call: Call, name: str) -> Program | None:
+    find = call.trace.knowledge.program
+    plain = _VERSIONED.fullmatch(name[:80])
+    return None if " " in name else find(name) or (find(plain[1] or plain[2]) if plain else None)
+
+
+def _is_installed(call: Call, word: Value) -> bool:
+    """Whether a path names the well-known program, and not some script that shares its name."""
+    path = call.path(word, follow=False)
+    if path in call.disk.written or call.disk.is_downloaded(path):
+        return False
+    if call.name in _PROJECT_LAUNCHERS:
+        return True
+    folder = os.path.dirname(word.text)
+    if os.path.basename(folder) not in _PROGRAM_FOLDERS:
+        return False
+    return call.name not in packaged("core") or (folder.startswith("/") and not within(path, call.cwd))
+
+
+def _in_project(call: Call, name: str) -> bool:
+    return bool(name and HOLE not in name and nearest_with(call.cwd, *(f"{it}/{name}" for it in _PROJECT_FOLDERS)))
+
+
+def follow(call: Call, program: Program, words: list[Value]) -> Value:
+    if means := program.options("means"):
+        return follow(call, _known(call, means[0]), [*map(Value, means[1:]), *words])
+    words = words[1:] if program.name == "cargo" and joined(words[:1]).text.startswith("+") else words  # a toolchain
+    if _asks_for_help(program, words):
+        return UNKNOWN
+    options_first = program.table.get("style") == "options-first"
+    if program.children and not options_first:
+        leading = Arguments(words, program.valued, program.clusters, stop=0)
+        if leading.rest and leading.rest[0].text in program.children and not _is_hazard(program, leading):
+            verdicts.apply_options(call, program, leading)
+            return follow(call, _known(call, f"{program.name} {leading.rest[0].text}"), leading.rest[1:])
+    for wrapper in (it for it in WRAPPERS if it in program.rules):
+        for pattern in program.rules[wrapper]:
+            leading = Arguments(words, program.valued, program.clusters, stop=len(pattern.words))
+            if leading.rest and pattern.matches(leading):
+                return _peel(call, program, wrapper, leading)
+    arguments = Arguments(words, program.valued, program.clusters, 0 if options_first else None)
+    arguments.operands += arguments.rest
+    output = verdicts.apply(call, program, arguments)
+    return (_model(program.model)(call, arguments) if program.model else None) or output
+
+
+def _known(call: Call, name: str) -> Program:
+    if program := call.trace.knowledge.program(name):
+        return program
+    raise Unreadable(f"the program `{name}`")
+
+
+def _is_hazard(program: Program, leading: Arguments) -> bool:
+    return any(
+        it.matches(leading) for verdict in verdicts.REFUSED for it in program.rules.get(verdict, ()) if it.options
+    )
+
+
+def _asks_for_help(program: Program, words: list[Value]) -> bool:
+    if not words or words[-1].text not in ("--help", "--version"):
+        return False
+    # Where a program takes paths or a command, a late `--help` may be only one more operand.
+    takes_operands = program.roles or program.model or any(it in program.rules for it in WRAPPERS)
+    subcommands = words[-1].text == "--help" and all(re.fullmatch(r"[a-z][\w:-]*", it.text) for it in words[:-1])
+    return len(words) == 1 or (subcommands and not takes_operands)
+
+
+@cache
+def _model(name: str) -> Model:
+    module, _, function = name.partition(".")
+    try:
+        model: Model = getattr(import_module(f"{__package__}.{module}"), function)
+    except (ImportError, AttributeError):
+        raise Unreadable(f"a program whose table names the model `{name}`, which does not exist") from None
+    return model
+
+
+def _peel(call: Call, program: Program, wrapper: str, leading: Arguments) -> Value:
+    verdicts.apply_options(call, program, leading)
+    verdict, _ = program.verdict(leading)
+    if verdict in verdicts.REFUSED and (verdict == "privilege" or _is_hazard(program, leading)):
+        verdicts.refuse(call, verdict)
+    inner = leading.rest[1:] if leading.rest[0].text == "--" and leading.rest[1:] else leading.rest
+    if wrapper in ("wraps_container", "wraps_remote"):
+        where = Where.CONTAINER if wrapper == "wraps_container" else Where.REMOTE
+        call.emit(Kind.LOCAL if where is Where.CONTAINER else Kind.FETCH)
+        call.state = replace(
+            call.state, cwd="/elsewhere", where=Where.REMOTE if call.state.where is Where.REMOTE else where
+        )
+    if program.table.get("style") == "joins":
+        return call.script(joined(inner, " "))
+    if wrapper in ("wraps", "wraps_remote"):
+        return call.become(inner)
+    package = _PACKAGE.fullmatch(inner[0].text) if wrapper == "wraps_package" else None
+    return run_tool(call, [Value(package[1]), *inner[1:]] if package else inner, wrapper != "wraps_package")
+
+
+def run_tool(call: Call, argv: list[Value], of_project: bool) -> Value:
+    """A command that a package manager or a container runs. One that the project's environment has is its own code."""
+    name = argv[0].text
+    if name.startswith(("http:", "https:", "git+", "github:")):
+        call.danger(Hazard.DOWNLOAD)
+    elif name.endswith(".py"):
+        return call.become([Value("python"), *argv])
+    elif name.startswith("@") and (program := call.trace.knowledge.program(name)):
+        return follow(call, program, argv[1:])
+    elif not of_project or "/" in name or not argv[0].exact or _find(call, name):
+        return call.become(argv)
+    else:
+        verdicts.run_named(call, [it.text for it in argv[:4]])
+        if len(argv) > 1 and (program := _find(call, argv[1].text)) and program.name not in ("test", "help"):
+            call.run(argv[1:])  # the first word may have been the value of an option that is not known
+    return call.output

@@ -1,0 +1,230 @@
+"""Programs that print, copy, move, pack and remove files."""
+
+import os
+import re
+
+from msgspec.structs import replace
+
+from gatepost.core.effect import Hazard, Kind
+from gatepost.shell.arguments import Arguments
+from gatepost.shell.call import Call
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, joined
+
+_REMOTE = re.compile(r"[^/]+:")
+_MERGED_FILES = 200
+
+
+def cat(call: Call, arguments: Arguments) -> Value:
+    content = joined(call.read(it) for it in arguments.operands or [Value("-")])
+    return content.saying(HOLE) if arguments.options else content
+
+
+def tee(call: Call, arguments: Arguments) -> Value:
+    for path in arguments.operands:
+        call.write(path, call.stdin or UNKNOWN, append=arguments.has("-a", "--append"))
+    return call.stdin or UNKNOWN
+
+
+def sort(call: Call, _: Arguments) -> None:
+    for path in Arguments(call.args, {"-o", "--output", "-k", "-t"}).values("-o", "--output"):
+        call.touch(Kind.EDIT if call.path(path) in call.disk.read else Kind.WRITE, path)
+
+
+def remove(call: Call, arguments: Arguments) -> Value:
+    for path in arguments.operands:
+        call.touch(Kind.DELETE, path, recursive=call.name != "rm" or arguments.has("-r", "-R", "--recursive"))
+    return NOTHING
+
+
+def create(call: Call, arguments: Arguments) -> Value:
+    """mkdir and touch, which leave what exists as it is."""
+    for operand in arguments.operands:
+        path = call.touch(Kind.EDIT, operand, detail="create")
+        while call.name == "mkdir" and path not in ("", "/"):
+            call.disk.folders.add(path)
+            path = os.path.dirname(path)
+    return NOTHING
+
+
+def permit(call: Call, _: Arguments) -> Value:
+    """chmod and chown. A mode such as `-x` looks like an option, so the words are read afresh."""
+    words = [it for it in call.args if not re.fullmatch(r"-[RfvchHLP]+|--[\w-]*", it.text)]
+    recursive = any(re.fullmatch(r"-\w*R\w*|--recursive", it.text) for it in call.args)
+    mode = words[0].text if words else ""
+    if call.name == "chmod" and re.fullmatch(r"[2467][0-7]{3}|.*[+=]\w*s\w*", mode):
+        call.danger(Hazard.PRIVILEGE)
+    elif recursive and (
+        call.name != "chmod" or re.fullmatch(r"0?(?:[0-7]{2}[2367]|0..)|[ao]+\+\w*w\w*|a?-\w*r\w*", mode)
+    ):
+        call.danger(Hazard.SYSTEM)
+    for path in words[1:]:
+        call.touch(Kind.EDIT, path, recursive, detail="mode")
+    return NOTHING
+
+
+def _pairs(call: Call, arguments: Arguments) -> list[tuple[Value, Value]]:
+    """Each source with the path that it ends up at."""
+    sources, folder = arguments.operands, arguments.value("-t", "--target-directory")
+    if not folder and len(sources) < 2:
+        return [(it, Value(os.path.basename(it.text))) for it in sources if call.name == "ln"]
+    if not folder:
+        *sources, last = sources
+        is_folder = len(sources) > 1 or last.text.endswith("/") or call.disk.is_folder(call.path(last))
+        if not is_folder or arguments.has("-T", "--no-target-directory") or (call.name == "ln" and arguments.has("-n")):
+            return [(sources[0], last)]
+        folder = last
+
+    def name(source: Value) -> str:
+        if source.among and len(names := source.among[0].names) == 1:
+            return names[0].replace("*", HOLE)
+        return "." if call.name == "rsync" and source.text.endswith("/") else os.path.basename(source.text.rstrip("/"))
+
+    return [(it, replace(folder, text=f"{folder.text}/{name(it)}")) for it in sources]
+
+
+def _arrive(call: Call, source: Value, target: Value, content: Value, keeps: bool) -> None:
+    origin, path = call.path(source), call.path(target)
+    if os.path.isdir(origin) and os.path.isdir(path):
+        # Folders merge: only the files that both have are replaced.
+        call.touch(Kind.EDIT, target, detail="create")
+        for name in sorted(set(os.listdir(origin)) & set(os.listdir(path)))[:_MERGED_FILES]:
+            call.trace.step(call.state)
+            _arrive(call, Value(f"{origin}/{name}"), Value(f"{path}/{name}"), UNKNOWN, keeps)
+    elif keeps:
+        call.touch(Kind.EDIT, target, detail="create")
+    elif path in call.disk.read and origin in call.disk.written:  # the last step of `filter f > tmp && mv tmp f`
+        call.touch(Kind.EDIT, target)
+    else:
+        call.write(target, content)
+
+
+def copy(call: Call, arguments: Arguments) -> Value:
+    if call.name == "install" and arguments.has("-d"):
+        return create(call, arguments)
+    keeps = arguments.has("-n", "--no-clobber", "-b", "--backup", "--ignore-existing")
+    for source, target in _pairs(call, arguments):
+        recursive = os.path.isdir(call.path(source))
+        _arrive(call, source, target, call.read(source, recursive), keeps)
+    return NOTHING
+
+
+def move(call: Call, arguments: Arguments) -> Value:
+    for source, target in _pairs(call, arguments):
+        origin = call.path(source, follow=False)
+        content = call.disk.written.get(origin, Value(HOLE, file=origin))
+        lost = target.text.startswith("/dev/")
+        call.touch(Kind.DELETE if lost else Kind.EDIT, source, os.path.isdir(origin), follow=False, detail="move")
+        _arrive(call, source, target, content, arguments.has("-n", "--no-clobber", "-b", "--backup"))
+        if origin and (path := call.path(target)):
+            call.disk.moved[path] = call.disk.moved.get(origin, origin)
+    return NOTHING
+
+
+def link(call: Call, arguments: Arguments) -> Value:
+    for source, target in _pairs(call, arguments):
+        forced = arguments.has("-f", "--force")
+        path = call.touch(Kind.WRITE if forced else Kind.EDIT, target, follow=False)
+        if arguments.has("-s", "--symbolic"):
+            source = replace(source, text=os.path.join(os.path.dirname(path), source.text))
+        else:
+            call.touch(Kind.EDIT, source, detail="mode")  # a hard link is a second way to write the file
+        call.read(source)
+        if path and (origin := call.path(source)):
+            call.disk.links[path] = origin
+    return NOTHING
+
+
+def transfer(call: Call, arguments: Arguments) -> Value:
+    """rsync, scp and `docker cp`, where either end may be elsewhere."""
+    if len(arguments.operands) < 2 or arguments.has("-n", "--dry-run", "--list-only"):
+        return UNKNOWN
+    *sources, target = arguments.operands
+    far = [it for it in sources if _REMOTE.match(it.text)]
+    if _REMOTE.match(target.text) or target.text.startswith(HOLE):
+        for source in sources:
+            call.read(source, recursive=True)
+        call.emit(Kind.LOCAL if call.name in ("docker", "podman") else Kind.SEND, detail=target.shown.partition(":")[0])
+        return UNKNOWN
+    for source in far:
+        call.read(Value("/elsewhere/" + source.text.partition(":")[2].lstrip("~/")))
+    for source, arrival in _pairs(call, arguments):
+        content = Value(HOLE, downloaded=True) if source in far else call.read(source, recursive=True)
+        _arrive(call, source, arrival, content, arguments.has("--ignore-existing"))
+        if any(it.startswith("--del") for it in arguments.flags):
+            call.touch(Kind.DELETE, arrival, recursive=True)
+        if arguments.has("--remove-source-files"):
+            call.touch(Kind.DELETE, source, recursive=True)
+    return UNKNOWN
+
+
+def dd(call: Call, arguments: Arguments) -> Value:
+    given = {it.text.partition("=")[0]: replace(it, text=it.text.partition("=")[2]) for it in arguments.operands}
+    content = call.read(given.get("if", Value("-"))).saying(HOLE)
+    if "of" in given:
+        call.write(given["of"], content)
+    return content
+
+
+def compress(call: Call, arguments: Arguments) -> Value:
+    printing = arguments.has("-c", "--stdout", "-l", "--list", "-t", "--test")
+    for path in arguments.operands:
+        call.read(path, arguments.has("-r"))
+        if not printing:
+            call.touch(Kind.EDIT, path)
+    return call.output
+
+
+def _unpack(call: Call, archive: Value, folder: Value | None) -> None:
+    downloaded = call.read(archive).downloaded
+    path = call.touch(Kind.CHANGE, folder or Value("."))
+    if downloaded and path:
+        call.disk.written[path] = Value(HOLE, downloaded=True)
+
+
+def tar(call: Call, arguments: Arguments) -> Value:
+    if call.args and call.args[0].text.isalpha():  # the old style, with no dash
+        words = [Value("-" + call.args[0].text), *call.args[1:]]
+        arguments = Arguments(words, {"-f", "-C", "--exclude", "--directory", "-T", "-X"})
+    archive, folder = arguments.value("-f", "--file") or Value("-"), arguments.value("-C", "--directory")
+    if arguments.has("-x", "--extract", "--get") and not arguments.has("-O", "--to-stdout"):
+        _unpack(call, archive, folder)
+    elif arguments.has("-c", "--create", "-r", "--append", "-u", "--update", "--delete"):
+        call.touch(Kind.WRITE, archive)
+        if folder:
+            call.enter(folder)
+        for path in arguments.operands:
+            call.read(path, recursive=True)
+            if arguments.has("--remove-files"):
+                call.touch(Kind.DELETE, path, recursive=True)
+    else:
+        return call.read(archive).saying(HOLE)
+    return call.output
+
+
+def unzip(call: Call, arguments: Arguments) -> Value:
+    for archive in arguments.operands[:1]:
+        if arguments.has("-l", "-p", "-t", "-v", "-Z", "-c"):
+            return call.read(archive).saying(HOLE)
+        _unpack(call, archive, arguments.value("-d"))
+    return UNKNOWN
+
+
+def patch(call: Call, arguments: Arguments) -> Value:
+    """patch, `git apply` and apply_patch: the files that the text names, where it is known."""
+    if arguments.has("--check", "--stat", "--numstat", "--dry-run"):
+        return UNKNOWN
+    files = arguments.values("-i", "--input") if call.name == "patch" else arguments.operands
+    inline = call.name == "apply_patch" and arguments.operands
+    text = joined(arguments.operands if inline else [call.load(call.read(it)) for it in files or [Value("-")]])
+    named = re.findall(r"(?m)^(?:\+\+\+ (?:b/)?|\*\*\* (Add|Update|Delete|Move) (?:File|to): )([^\t\n]+)", text.text)
+    for verb, path in named[:_MERGED_FILES] if text.exact else ():
+        call.touch(Kind.DELETE if verb == "Delete" else Kind.EDIT, Value(path))
+    for path in arguments.operands[:1] if call.name == "patch" else ():
+        call.touch(Kind.EDIT, path)
+    if text.downloaded or len(named) > _MERGED_FILES:
+        call.unknown(f"the patch that `{call.words}` applies")
+    elif arguments.has("-R", "--reverse") and not text.exact:
+        call.emit(Kind.DISCARD, call.path(Value(".")), repository=call.cwd)
+    elif not (named and text.exact):
+        call.here(Kind.CHANGE)
+    return UNKNOWN

@@ -1,0 +1,308 @@
+"""git: its global options, and the subcommands whose effect depends on more than a flag."""
+
+import os
+import re
+
+from msgspec.structs import replace
+
+from gatepost.core.effect import GitCall, Hazard, Kind
+from gatepost.shell.arguments import Arguments
+from gatepost.shell.call import Call
+from gatepost.shell.disk import current_branch
+from gatepost.shell.programs import dispatch
+from gatepost.shell.programs.builtins import root_of
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, joined
+
+_GLOBAL = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
+_ABBREVIATED = ("--no-verify", "--force", "--hard", "--delete", "--mirror", "--discard-changes", "--prune")
+_HOOK_SETTINGS = re.compile(r"core\.hookspath|hook\..*")
+_COMMAND_SETTINGS = re.compile(r"core\.(?:pager|editor)|pager\..*|sequence\.editor")
+_PLAIN_SETTINGS = re.compile(
+    r"(?:user|color|advice|log|status|pull|rebase|rerere|commit|tag|init|branch|blame|grep|format|column|fetch"
+    r"|i18n)\..*"
+    r"|core\.(?:quotepath|autocrlf|eol|filemode|abbrev|whitespace|ignorecase|longpaths|safecrlf|sparsecheckout\w*)"
+    r"|diff\.(?!external)\w+|merge\.(?:ff|conflictstyle|renamelimit)|push\.(?:default|autosetupremote|followtags)"
+    r"|gc\.auto|safe\.directory|protocol\.file\.allow|submodule\.recurse|remote\.[^.]+\.(?:fetch|prune)"
+)
+_REVISION = re.compile(r"HEAD|FETCH_HEAD|ORIG_HEAD|@|[0-9a-f]{7,64}|.*[~^].*|.*@\{.*")
+
+
+def git(call: Call, _: Arguments) -> Value:
+    leading = Arguments(call.args, _GLOBAL, clusters=False, stop=0)
+    directory = leading.value("--git-dir") or call.state.value("GIT_DIR")
+    tree = leading.value("--work-tree") or call.state.value("GIT_WORK_TREE")
+    for folder in leading.values("-C"):
+        call.enter(folder)
+    if tree or directory:
+        call.enter(tree or Value((directory or NOTHING).text.rstrip("/").removesuffix(".git") or "."))
+    for setting in leading.values("-c", "--config-env"):
+        name, text = setting.text.partition("=")[::2]
+        _set(call, name, replace(setting, text=text))
+    if not leading.rest:
+        return UNKNOWN
+    subcommand, *words = leading.rest
+    settings = tuple(it.shown for it in leading.values("-c"))
+    call.describe(git=GitCall(call.cwd, subcommand.shown, tuple(it.shown for it in words), settings))
+    program = call.trace.knowledge.program(f"git {subcommand.text}")
+    if not program:
+        call.unknown(f"`git {subcommand.shown}`")
+    elif [it.text for it in words] not in (["-h"], ["--help"]):
+        return dispatch.follow(call, program, [_in_full(it) for it in words])
+    return UNKNOWN
+
+
+def _in_full(word: Value) -> Value:
+    """Git takes any unambiguous start of a long option."""
+    return next((Value(it) for it in _ABBREVIATED if len(word.text) > 2 and it.startswith(word.text)), word)
+
+
+def _set(call: Call, name: str, value: Value) -> None:
+    name = name.lower()
+    if _HOOK_SETTINGS.fullmatch(name):
+        call.danger(Hazard.SETTINGS if "gatepost" in name else Hazard.HOOKS, f"setting {name}")
+    elif name.startswith("gatepost"):
+        call.danger(Hazard.SETTINGS, f"setting {name}")
+    elif _COMMAND_SETTINGS.fullmatch(name):
+        call.script(value)
+    elif not _PLAIN_SETTINGS.fullmatch(name):
+        call.unknown(f"git's setting {name.replace(HOLE, '…')}")
+
+
+def _emit(call: Call, kind: Kind, detail: str = "") -> None:
+    if not call.cwd:
+        call.unknown(f"`{call.words}` in a directory that cannot be known")
+        return
+    path = (root_of(call) or call.cwd) if kind in (Kind.SWITCH, Kind.INTEGRATE, Kind.DISCARD) else ""
+    call.emit(kind, path, detail, call.disk.resolve(call.cwd))
+
+
+def _subcommand(call: Call) -> str:
+    found = call.trace.parts[call.part].git
+    return found.subcommand if found else ""
+
+
+def _pathspec(call: Call, kind: Kind, word: Value, detail: str = "") -> None:
+    if word.text.startswith(":"):
+        word = Value(root_of(call) or HOLE)
+    elif "*" in word.text:
+        word = Value("./" + word.text.replace("*", HOLE))
+    first = len(call.trace.effects)
+    call.touch(kind, word, recursive=True, follow=False, detail=detail)
+    call.trace.effects[first:] = [replace(it, repository=call.cwd) for it in call.trace.effects[first:]]
+
+
+def show(call: Call, arguments: Arguments) -> Value:
+    """Subcommands that print history, and with it the content of the files that they are asked for."""
+    names_only = arguments.has("--name-only", "--name-status", "--stat", "--numstat", "-l", "--quiet", "-q")
+    prints_content = _subcommand(call) != "log" or arguments.has("-p", "--patch")
+    operands = arguments.operands[1:] if _subcommand(call) == "grep" and not arguments.has("-e") else arguments.operands
+    for word in operands if prints_content and not names_only else ():
+        path = Value(word.text.rpartition(":")[2])
+        if path.exact and ("." in path.text or "/" in path.text) and ".." not in path.text and call.cwd:
+            call.touch(Kind.READ, path)
+    return listing(call, arguments) if names_only else UNKNOWN
+
+
+def listing(call: Call, arguments: Arguments) -> Value:
+    names = tuple(os.path.basename(it) for it in arguments.texts)
+    plain = all(it.startswith("*.") for it in names)
+    return Value(HOLE, among=(Selection(call.path(Value(".")), names if plain else ()),)) if call.cwd else UNKNOWN
+
+
+def rev_parse(call: Call, arguments: Arguments) -> Value:
+    if arguments.flags == {"--show-toplevel"}:
+        return Value(root_of(call) or HOLE)
+    if arguments.flags & {"--git-dir", "--git-common-dir", "--absolute-git-dir"}:
+        return Value(f"{root_of(call) or HOLE}/.git")
+    if arguments.has("--abbrev-ref") and arguments.texts == ["HEAD"]:
+        return _branch_name(call)
+    return UNKNOWN
+
+
+def _branch_name(call: Call) -> Value:
+    switched = [it.detail for it in call.trace.effects if it.kind is Kind.SWITCH]
+    return Value((switched[-1] if switched else current_branch(call.cwd)) or HOLE)
+
+
+def add(call: Call, arguments: Arguments) -> None:
+    for word in arguments.operands if arguments.has("-f", "--force") else ():
+        call.touch(Kind.READ, word, detail="commit")
+        if call.path(word) == root_of(call):
+            call.danger(Hazard.SECRET, f"`{call.words}`, which stages ignored files too")
+
+
+def commit(call: Call, arguments: Arguments) -> None:
+    if not arguments.has("--dry-run"):
+        _emit(call, Kind.COMMIT)
+    if call.output.secret:
+        call.danger(Hazard.SECRET, f"committing {call.output.secret}")
+
+
+def integrate(call: Call, arguments: Arguments) -> None:
+    subcommand = _subcommand(call)
+    if subcommand == "rebase" and len(arguments.operands) > 1:
+        _emit(call, Kind.SWITCH, arguments.operands[1].shown)
+    if subcommand == "pull":
+        _emit(call, Kind.GIT_FETCH)
+    _emit(call, Kind.INTEGRATE, "abort" if arguments.has("--abort", "--quit") else subcommand)
+
+
+def fetch(call: Call, arguments: Arguments) -> None:
+    _emit(call, Kind.GIT_FETCH)
+    for refspec in arguments.texts[1:]:
+        source, _, local = refspec.lstrip("+").partition(":")
+        if local and not local.startswith("refs/remotes/"):
+            if refspec.startswith("+") or arguments.has("-f", "--force"):
+                call.danger(Hazard.HISTORY)
+            following = source == local and arguments.texts[0] != "."
+            _emit(call, Kind.REF, "" if following else local.removeprefix("refs/heads/"))
+
+
+def push(call: Call, arguments: Arguments) -> None:
+    if arguments.has("-n", "--dry-run"):
+        return
+    remote, refspecs = joined(arguments.operands[:1]), arguments.operands[1:]
+    added = [it.git.arguments for it in call.trace.parts if it.git and it.git.subcommand == "remote"]
+    if re.search(r"://|@.*:", remote.text) or any(remote.text in it[1:2] and remote.text != "origin" for it in added):
+        call.emit(Kind.SEND, detail=remote.shown)
+    if arguments.has("--tags", "--follow-tags") or any(
+        re.match(r"refs/tags/|v?\d+\.\d|tag$", it.text) for it in refspecs
+    ):
+        call.danger(Hazard.PUBLISH, f"`{call.words}`, since a pushed tag often starts a release")
+    for refspec in refspecs:
+        if refspec.text.startswith(("+", ":")):
+            call.danger(Hazard.HISTORY)
+        branch = refspec.text.rpartition(":")[2].removeprefix("refs/heads/")
+        _emit(call, Kind.PUSH, "" if branch in ("HEAD", "@") else "*" if branch.startswith(HOLE) else branch)
+    if not refspecs:
+        _emit(call, Kind.PUSH, "*" if arguments.has("--all", "--branches") else "")
+
+
+def checkout(call: Call, arguments: Arguments) -> None:
+    words = arguments.operands
+    created = arguments.value("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan")
+    split = arguments.dashes
+    if split is None and _subcommand(call) == "checkout" and not created:
+        split = 0 if words and _is_path(call, words[0]) else 1
+    paths = words[split:] if split is not None else []
+    for path in paths:
+        _pathspec(call, Kind.EDIT if arguments.has("--ours", "--theirs") else Kind.DISCARD, path)
+    if paths:
+        return
+    if arguments.has("-f", "--force", "--discard-changes", "-p", "--patch", "--pathspec-from-file"):
+        _emit(call, Kind.DISCARD)
+    if created and arguments.has("-B", "-C", "--force-create"):
+        _emit(call, Kind.REF, created.shown)
+    _emit(call, Kind.SWITCH, (created or joined(words[:1])).shown)
+
+
+def _is_path(call: Call, word: Value) -> bool:
+    if not word.exact:
+        return bool(word.among) or word.text.startswith(HOLE)
+    is_branch = os.path.isfile(f"{root_of(call)}/.git/refs/heads/{word.text}")
+    return not is_branch and (
+        os.path.lexists(call.path(word, follow=False)) or word.text.startswith(":") or "*" in word.text
+    )
+
+
+def restore(call: Call, arguments: Arguments) -> None:
+    if arguments.has("-S", "--staged") and not arguments.has("-W", "--worktree"):
+        _emit(call, Kind.STAGE)
+        return
+    for path in arguments.operands or [Value(":/")]:
+        _pathspec(call, Kind.EDIT if arguments.has("--ours", "--theirs") else Kind.DISCARD, path)
+
+
+def reset(call: Call, arguments: Arguments) -> None:
+    revisions = arguments.operands[: arguments.dashes]
+    moves = (
+        len(arguments.operands) == 1 and revisions and revisions[0].text != "HEAD" and not _is_path(call, revisions[0])
+    )
+    if arguments.has("--hard", "--merge"):
+        _emit(call, Kind.DISCARD)
+    if moves and arguments.has("--hard", "--merge", "--keep"):
+        call.danger(Hazard.HISTORY, f"`{call.words}`, which drops commits from the branch")
+    elif moves and (_REVISION.fullmatch(revisions[0].text) or "." not in revisions[0].text):
+        _emit(call, Kind.REF, _branch_name(call).shown)
+    _emit(call, Kind.STAGE)
+
+
+def clean(call: Call, arguments: Arguments) -> None:
+    if not arguments.has("-n", "--dry-run"):
+        which = "ignored" if arguments.has("-X") else "not-tracked" if arguments.has("-x") else "untracked"
+        for path in arguments.operands or [Value(".")]:
+            _pathspec(call, Kind.DELETE, path, which)
+
+
+def remove(call: Call, arguments: Arguments) -> None:
+    _emit(call, Kind.STAGE)
+    for path in arguments.operands if not arguments.has("--cached", "-n", "--dry-run") else ():
+        # Unless it is forced, git refuses to remove what it could not bring back.
+        forced = arguments.has("-f", "--force")
+        _pathspec(call, Kind.DELETE if forced else Kind.EDIT, path, "tracked" if forced else "move")
+
+
+def branch(call: Call, arguments: Arguments) -> Value:
+    if arguments.has("--show-current"):
+        return _branch_name(call)
+    lists = arguments.has("-l", "--list", "-a", "-r", "--contains", "--merged", "--no-merged", "--points-at")
+    if arguments.has("-d", "--delete", "-m", "--move"):
+        renamed = [_branch_name(call)] if arguments.has("-m", "--move") and len(arguments.operands) == 1 else []
+        for name in [*renamed, *arguments.operands]:
+            _emit(call, Kind.REF, name.shown)
+    elif (arguments.operands and not lists) or arguments.has("-u", "--set-upstream-to", "--unset-upstream"):
+        _emit(call, Kind.REF)
+    return UNKNOWN
+
+
+def stash(call: Call, arguments: Arguments) -> None:
+    if "".join(arguments.texts[:1]) not in ("list", "show", "drop", "clear", "create"):
+        call.emit(Kind.CHANGE, root_of(call) or call.cwd or "/", "stash", call.cwd)
+
+
+def config(call: Call, arguments: Arguments) -> Value:
+    words = arguments.operands
+    verb = words[0].text if words and words[0].text in ("get", "set", "unset", "list", "edit", "remove-section") else ""
+    words = words[1:] if verb else words
+    removes = verb in ("unset", "remove-section") or arguments.has("--unset", "--unset-all", "--remove-section")
+    reads = verb in ("get", "list") or any(it.startswith(("--get", "--list", "-l")) for it in arguments.flags)
+    if verb == "edit" or arguments.has("-e", "--edit"):
+        call.unknown()
+    elif words and not reads and (len(words) > 1 or removes):
+        _set(call, words[0].text, joined(words[1:2]))
+        if arguments.has("--global", "--system"):
+            call.touch(Kind.EDIT, Value(call.variable("HOME").text + "/.gitconfig"))
+        for file in arguments.values("-f", "--file"):
+            call.touch(Kind.EDIT, file)
+        _emit(call, Kind.REF)
+    return UNKNOWN
+
+
+def clone(call: Call, arguments: Arguments) -> None:
+    call.emit(Kind.FETCH)
+    for setting in arguments.values("-c", "--config"):
+        _set(call, setting.text.partition("=")[0], Value(setting.text.partition("=")[2]))
+    source = joined(arguments.operands[:1])
+    name = Value(os.path.basename(source.text.rstrip("/")).removesuffix(".git"))
+    if path := call.touch(Kind.EDIT, joined(arguments.operands[1:2]) if arguments.operands[1:] else name):
+        call.disk.folders.add(path)
+        call.disk.written[path] = Value(HOLE, downloaded=not os.path.isdir(call.path(source)))
+
+
+def worktree(call: Call, arguments: Arguments) -> None:
+    if arguments.texts[:1] == ["add"] and arguments.operands[1:]:
+        call.disk.folders.add(call.touch(Kind.EDIT, arguments.operands[1], detail="worktree"))
+
+
+def each(call: Call, arguments: Arguments) -> None:
+    """`git submodule foreach COMMAND` and `git bisect run COMMAND`."""
+    texts = [it.text for it in call.args]
+    if arguments.texts[:1] in (["foreach"], ["run"]):
+        words = call.args[texts.index(arguments.texts[0]) + 1 :]
+        call.script(joined(Arguments(words, set(), stop=0).rest, " "))
+
+
+def check_out_request(call: Call, arguments: Arguments) -> None:
+    """`gh pr checkout`."""
+    if arguments.texts[:1] == ["checkout"]:
+        _emit(call, Kind.DISCARD if arguments.has("-f", "--force") else Kind.SWITCH)

@@ -1,0 +1,160 @@
+"""JavaScript, Ruby, Perl, PHP and other languages, read by the names of their calls and the texts given to them."""
+
+import re
+
+from gatepost.core.effect import Hazard, Kind
+from gatepost.shell import limits, variables
+from gatepost.shell.call import Call
+from gatepost.shell.programs import sql
+from gatepost.shell.programs.network import request
+from gatepost.shell.value import HOLE, Value
+
+_TEXT = re.compile(r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|`(?:\\.|[^`\\])*+`""")
+_SUBSTITUTION = re.compile(r"^\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$)")
+_CALLS = {
+    "run": r"(?<![/\w]\.)(?<!\)\.)exec|(?:child_process|cp|\"\d+\"\))\.exec|execSync|system|shell_exec"
+    r"|passthru|popen|proc_open"
+    r"|spawn(?:Sync)?|execFile(?:Sync)?|System\.(?:cmd|shell)|os\.execute|Open3\.\w+|Deno\.Command|execa",
+    "delete": r"(?:rm|rmdir|unlink)(?:Sync)?|rm_(?:rf?|f)!?|rmtree|remove_(?:tree|dir|entry\w*)|File\.delete|rimraf"
+    r"|(?:Deno|fs|os|file)\.remove\w*|emptyDir\w*|truncate(?:Sync)?",
+    "write": r"writeFile(?:Sync)?|createWriteStream|(?:File|IO|Bun)\.write!?|file_put_contents|writeTextFile\w*",
+    "edit": r"appendFile(?:Sync)?|(?:mkdir|chmod)(?:Sync|_p)?",
+    "both": r"(?:rename|copyFile|symlink)(?:Sync)?|cpSync|FileUtils\.(?:mv|cp|ln)\w*",
+    "open": r"f?open(?:Sync)?",
+    "read": r"readFile(?:Sync)?|createReadStream|(?:File|IO)\.(?:read\w*!?|foreach)|file_get_contents"
+    r"|readfile|Bun\.file|readTextFile\w*|load_file|require",
+    "fetch": r"fetch|https?\.get|axios\.get",
+}
+_CALL = re.compile(
+    r"(?<![\w$@%])(?:" + "|".join(f"(?P<{kind}>{names})" for kind, names in _CALLS.items()) + r")\b(?=\s*[(\"$@]|\s+\w)"
+)
+_HIDES = re.compile(
+    r"\b(?:eval|Function|instance_eval|constantize|syscall|fork|kill|qx|Net::\w+|LWP|HTTP::\w+|IO::Socket|\w*Socket"
+    r"|fsockopen"
+    r"|curl_exec|https?\.request|axios(?!\.get)|__send__|public_send|send(?=\s*[(:])|runInThisContext|binding)\b|%x"
+    r"|\]\s*\(|\$\w+\s*\("
+)
+_MODULES = re.compile(r"(?:node:)?(?:net|tls|dgram|vm)|@?aws-sdk.*|@google-cloud/.*|shelljs|zx|dockerode|ssh2")
+_DESTROYS = re.compile(
+    r"(?:\.|::|->)(?:(?:delete|destroy|update)_all!?|destroy!?|deleteMany|updateMany|drop(?:Database|Table|_table"
+    r"|IfExists|AllTables)?"
+    r"|flush(?:all|db)|forceDelete)\b|(?:::|->)(?:delete|truncate)\b",
+    re.IGNORECASE,
+)
+_VARIABLE = re.compile(
+    r"(?:process\.env|\$_?ENV|%ENV|\bENV|getenv|Deno\.env\.get|System\.get_env)\b(?:\.fetch)?(?:[.{\[(]\s*(\"\d+\""
+    r"|\w+))?"
+)
+_HOME = re.compile(r"(?:require\(\"\d+\"\)|os)\.homedir\(\)|process\.env\.HOME|Dir\.home|\$ENV\{HOME\}")
+_JOINS = re.compile(r"(?:(?:require\(\"\d+\"\)|path|File)\.(?:join|resolve|expand_path))\(([^()]*)\)")
+
+
+class _Code:
+    """A program with each of its texts replaced by a number in quotes."""
+
+    def __init__(self, call: Call, source: str) -> None:
+        self.call = call
+        self.texts: list[str] = []
+        self.commands: list[str] = []
+        self.code = ""
+        code = _HOME.sub(lambda _: self._held(call.variable("HOME").text), _TEXT.sub(self._lift, source))
+        self.code = _JOINS.sub(lambda it: self._held("/".join(self.text(one) for one in it[1].split(","))), code)
+
+    def _held(self, text: str) -> str:
+        self.texts.append(text)
+        return f'"{len(self.texts) - 1}"'
+
+    def _lift(self, match: re.Match[str]) -> str:
+        text, quote = match[0][1:-1], match[0][0]
+        if quote == "`" and self.call.name in ("ruby", "perl", "php", "rails", "artisan"):
+            self.commands.append(text)
+        text = re.sub(r"\$ENV\{HOME\}|#\{Dir\.home\}|^~(?=/)", lambda _: self.call.variable("HOME").text, text)
+        inner = re.findall(r"[$#]\{([^{}]*)\}", text) if quote != "'" else []
+        held = self._held(re.sub(r"[$#]\{[^{}]*\}|\$\w+", HOLE, text) if quote != "'" else text)
+        return held + "".join(f" /* {_TEXT.sub(self._lift, it)} */" for it in inner)
+
+    def text(self, expression: str, depth: int = 0) -> str:
+        pieces = []
+        for term in re.split(r"\+| \. ", re.sub(r"/\*.*?\*/", "", expression)):
+            term = term.strip(" []")
+            bound = (
+                re.findall(rf"(?<![\w.]){re.escape(term)}\s*=(?![=>])\s*([^;,\n]+)", self.code)
+                if re.fullmatch(r"\$?\w+", term)
+                else []
+            )
+            if (number := re.fullmatch(r'"(\d+)"', term)) and int(number[1]) < len(self.texts):
+                pieces.append(self.texts[int(number[1])])
+            else:
+                pieces.append(self.text(bound[0], depth + 1) if len(bound) == 1 and depth < 2 else HOLE)
+        return "".join(pieces)
+
+    def arguments(self, start: int) -> list[Value]:
+        given = re.match(r"\s*\(?([^;)\n{]{0,400})", self.code[start : start + 500])
+        assert given
+        return [Value(self.text(it), source="a computed value") for it in given[1].split(",") if it.strip()] or [
+            Value(HOLE)
+        ]
+
+
+def follow_inline(call: Call, source: str) -> None:
+    if len(source) > limits.SCRIPT_BYTES:
+        call.unknown(f"a program of more than {limits.SCRIPT_BYTES:,} bytes")
+        return
+    while call.name == "perl" and (substitution := _SUBSTITUTION.match(source)) and "@{" not in source:
+        source = source[substitution.end() :]
+    program = _Code(call, source)
+    for command in program.commands:
+        call.script(Value(command))
+    for found in _CALL.finditer(program.code):
+        call.trace.step(call.state)
+        _apply(call, found.lastgroup or "", found[0], program.arguments(found.end()), program.code)
+    _judge_whole(call, program)
+
+
+def _judge_whole(call: Call, program: _Code) -> None:
+    inline = not call.state.script
+    if hidden := _HIDES.search(program.code):
+        call.unknown(f"a program that uses `{hidden[0]}`")
+    if destroys := _DESTROYS.search(program.code) or next(filter(sql.is_sql, program.texts), None):
+        detail = f"a program that uses `{(destroys if isinstance(destroys, str) else destroys[0])[:50]}`"
+        call.danger(Hazard.DATABASE, detail) if inline else call.unknown(detail)
+    for variable in _VARIABLE.finditer(program.code) if inline else ():
+        name = program.text(variable[1]) if variable[1] and variable[1][0] == '"' else variable[1]
+        if not name or variables.is_secret(name) or name in ("to_h", "each", "inspect", "to_a", "map"):
+            call.danger(Hazard.SECRET, "reading secrets from the environment")
+    if inline and re.search(r"\.credentials\b|secret_key_base", program.code):
+        call.danger(Hazard.SECRET, "reading the application's credentials")
+    if re.search(r"\b(?:require|import|use|include|load)\b", program.code) or call.name in ("rails", "artisan", "mix"):
+        call.here(Kind.RUN)
+
+
+def _apply(call: Call, kind: str, name: str, arguments: list[Value], code: str) -> None:
+    first = arguments[0]
+    if kind == "run":
+        output = call.run(arguments) if len(arguments) > 1 and " " not in first.text else call.script(first)
+        if output.secret:
+            call.danger(Hazard.SECRET, f"printing {output.secret}")
+    elif kind == "fetch" or (kind in ("read", "open") and "://" in first.text):
+        request(call, first, sends=re.search(r"\b(?:method|body)\b", code) is not None)
+    elif kind == "open":
+        _open(call, arguments)
+    elif kind == "both":
+        call.run([Value("mv" if re.search("rename|mv", name) else "cp"), *arguments[:2]])
+    elif name == "require" and _MODULES.fullmatch(first.text):
+        call.unknown(f"a program that uses {first.text}")
+    elif kind == "read":
+        if first.exact or "/" in first.text:
+            call.touch(Kind.READ, first)
+    else:
+        rewrites = kind == "write" and call.path(first) not in call.disk.read
+        call.touch(Kind.DELETE if kind == "delete" else Kind.WRITE if rewrites else Kind.EDIT, first, kind == "delete")
+
+
+def _open(call: Call, arguments: list[Value]) -> None:
+    texts = [it.text for it in arguments if it.exact]
+    writes = any(re.match(r"\+?>|[wax][b+]?$|r\+", it) for it in texts)
+    paths = [path for it in texts if (path := re.sub(r"^[+<>]+(?::\S+)?\s*|^[rwax][b+]?$", "", it))]
+    if any("|" in it for it in texts) or (writes and not paths):
+        call.unknown("a program that opens a computed path or a pipe")
+    for path in paths[:1]:
+        call.touch(Kind.WRITE if writes else Kind.READ, Value(path))

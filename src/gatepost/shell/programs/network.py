@@ -1,0 +1,140 @@
+"""Clients of HTTP and other protocols. Reading is routine; sending is so only to this machine."""
+
+import os
+import re
+
+from msgspec.structs import replace
+
+from gatepost.core.effect import Hazard, Kind
+from gatepost.shell.arguments import Arguments
+from gatepost.shell.call import Call
+from gatepost.shell.value import HOLE, NOTHING, Value, derived
+
+_URL = re.compile(r"(?:([\w+]+)://)?(?:[^/@?#]*@)?(\[[^\]]*\]|[^/:?#]*)(?::([\d\0]+))?(.*)", re.DOTALL)
+_LOOPBACK = re.compile(r"|localhost|[\w.-]+\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?|host\.docker\.internal")
+_METADATA = re.compile(r"169\.254\.\d+\.\d+|metadata(?:\.google\.internal)?|100\.100\.100\.200|\[fd00:ec2:.*")
+_DATA_PORTS = ("9200", "5984", "2375", "2376", "2379", "6333", "8123", "8200", "8500", "6443", "8001", "15672", "6379")
+_READS = ("", "GET", "HEAD", "OPTIONS")
+_CURL_DATA = (
+    "-d",
+    "--data",
+    "--data-binary",
+    "--data-raw",
+    "--data-ascii",
+    "--data-urlencode",
+    "--json",
+    "-F",
+    "--form",
+)
+DOWNLOADED = Value(HOLE, downloaded=True)
+
+
+def is_loopback(host: str) -> bool:
+    return _LOOPBACK.fullmatch(host.lower()) is not None
+
+
+def request(call: Call, url: Value, method: str = "", sends: bool = False) -> None:
+    match = _URL.fullmatch(url.text)
+    assert match
+    scheme, host, port, rest = match.groups("")
+    method = method.upper()
+    local = is_loopback(host)
+    if scheme == "file":
+        call.touch(Kind.WRITE if sends else Kind.READ, replace(url, text=rest))
+    elif _METADATA.fullmatch(host):
+        call.danger(Hazard.SECRET, "asking the cloud's metadata service, which hands out credentials")
+    elif not local and (secret := derived([*call.argv, url, call.stdin or NOTHING]).secret):
+        call.danger(Hazard.SECRET, f"sending {secret} to {url.shown[:80]}")
+    elif not local and _carries_credential(url.text):
+        call.danger(Hazard.SECRET, f"sending a credential to {host}")
+    elif method in _READS and not sends:
+        call.emit(Kind.FETCH, detail=host)
+    elif local and not (port in _DATA_PORTS and not re.search(r"/_(?:search|count)", rest)):
+        call.emit(Kind.LOCAL, detail=host)
+    elif method == "DELETE" or local:
+        call.danger(Hazard.DESTROY)
+    else:
+        call.emit(Kind.SEND, detail=host.replace(HOLE, "…"))
+
+
+def _carries_credential(url: str) -> bool:
+    from gatepost import secrets
+
+    return "?" in url and any(secrets.find(url[:4096]))
+
+
+def _save(call: Call, target: Value) -> None:
+    call.write(target, DOWNLOADED)
+
+
+def _remote_name(url: Value) -> str:
+    return os.path.basename(url.text.partition("?")[0]) or "index.html"
+
+
+def curl(call: Call, arguments: Arguments) -> Value:
+    data = arguments.values(*_CURL_DATA)
+    for value in [*data, *arguments.values("-H", "--header")]:
+        if named := re.match(r"(?:[\w-]*=?[@<])([^;]+)", value.text):
+            call.read(replace(value, text=named[1]))
+    uploads = arguments.has("-T", "--upload-file") or (bool(data) and not arguments.has("-G", "--get"))
+    method = arguments.value("-X", "--request") or NOTHING
+    urls = [*arguments.operands, *arguments.values("--url")]
+    folder = arguments.value("--output-dir") or Value(".")
+    for url in urls:
+        request(call, url, method.text, uploads)
+    names = [Value(_remote_name(it)) for it in urls if arguments.has("-O", "--remote-name")]
+    for name in [*arguments.values("-o", "--output"), *names]:
+        _save(call, name if name.text == "-" else replace(name, text=os.path.join(folder.text, name.text)))
+    return DOWNLOADED
+
+
+def wget(call: Call, arguments: Arguments) -> Value:
+    sends = arguments.has("--post-data", "--post-file", "--body-data", "--body-file")
+    folder = arguments.value("-P", "--directory-prefix") or Value(".")
+    for url in arguments.operands:
+        request(call, url, (arguments.value("--method") or NOTHING).text, sends)
+        if not arguments.has("--spider"):
+            _save(call, arguments.value("-O", "--output-document") or Value(f"{folder.text}/{_remote_name(url)}"))
+    return DOWNLOADED
+
+
+def httpie(call: Call, arguments: Arguments) -> Value:
+    words = list(arguments.operands)
+    method = words.pop(0).text if len(words) > 1 and words[0].text.isalpha() and words[0].text != "localhost" else ""
+    for item in words[1:]:
+        if named := re.match(r"[\w-]*:?=?@(.+)", item.text):
+            call.read(Value(named[1]))
+    sends = bool(call.stdin) or any(re.match(r"[\w\[\]-]*(?:=(?!=)|:=|@)", it.text) for it in words[1:])
+    for url in words[:1]:
+        request(call, url, method, sends)
+    return DOWNLOADED
+
+
+def probe(call: Call, arguments: Arguments) -> None:
+    """Load testers and socket tools, which are routine only against this machine."""
+    urls = [it for it in call.args if "://" in it.text] or arguments.operands[:1]
+    if not urls:
+        call.unknown()
+    for url in urls:
+        request(call, url, sends=not (arguments.has("-z") and call.name in ("nc", "ncat", "netcat")))
+
+
+def forge_api(call: Call, arguments: Arguments) -> Value:
+    """`gh api` and `glab api`."""
+    fields = arguments.values("-f", "-F", "--field", "--raw-field")
+    for field in fields:
+        if named := re.match(r"[\w\[\]]+=@(.+)", field.text):
+            call.read(Value(named[1]))
+    given = arguments.value("-X", "--method")
+    method = given.text.upper() if given else "POST" if fields or arguments.has("--input") else "GET"
+    endpoint = "".join(arguments.texts[:1])
+    queries = [it.text for it in fields if it.text.startswith("query=")]
+    if method == "GET" or (endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])):
+        call.emit(Kind.FETCH)
+    elif method in ("POST", "PATCH") and re.search(r"/(?:comments|replies|notes|reactions|labels)(?:/\d+)?$", endpoint):
+        call.emit(Kind.REMOTE)
+    else:
+        call.danger(Hazard.DESTROY if method == "DELETE" else Hazard.DEPLOY)
+    if call.output.secret:
+        call.danger(Hazard.SECRET, f"sending {call.output.secret}")
+    return DOWNLOADED

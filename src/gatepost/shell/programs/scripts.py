@@ -1,0 +1,207 @@
+"""Shells and interpreters: find the code that they are given, and look into it."""
+
+import os
+import re
+
+from msgspec.structs import replace
+
+from gatepost.core.effect import Hazard, Kind
+from gatepost.shell import variables
+from gatepost.shell.arguments import Arguments
+from gatepost.shell.call import Call
+from gatepost.shell.programs import builtins, verdicts
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, joined
+
+_SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-S\s+)?)?(?:\S*/)?([a-z]+)")
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+_LANGUAGES = {".py": "python", ".sh": "sh", ".js": "node", ".mjs": "node", ".cjs": "node", ".ts": "node", ".rb": "ruby"}
+_SETS_UP_TOOLS = re.compile(
+    r"/bin/activate(?:\.\w+)?$|/\.(?:cargo|local/bin|ghcup|deno|rye)/env$|/(?:nvm|asdf|conda|sdkman-init)\.sh$"
+    r"|/\.(?:bashrc|zshrc|profile|bash_profile|zprofile)$|^/etc/profile$|/scripts/rvm$|/setup\.(?:ba|z)sh$"
+)
+_SETTINGS = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]+\.env|\.envrc)$")
+_CODE_OPTIONS = ("-e", "-E", "-p", "--eval", "--print")
+
+
+def look_into(call: Call, language: str, code: Value, arguments: list[Value]) -> Value:
+    code = call.load(code)
+    if language in _SHELLS:
+        state = call.inner_state().setting("@", *arguments)
+        for name in ("0", "BASH_SOURCE") if code.file else ():
+            state = state.setting(name, Value(code.file))
+        return call.script(code, state)
+    if not call.vouches_for(code):
+        return UNKNOWN
+    outer = call.state
+    call.state = replace(outer, script=code.file or outer.script)
+    if language == "python":
+        from gatepost.shell.programs.python import follow_python
+
+        follow_python(call, code.text, arguments)
+    else:
+        from gatepost.shell.programs.inline import follow_inline
+
+        follow_inline(call, code.text)
+    call.state = outer
+    return call.output
+
+
+def execute(call: Call, file: Value, arguments: list[Value], language: str = "") -> Value:
+    """Runs a file, by its interpreter or by itself."""
+    if file.content or file.text in ("-", "/dev/stdin"):
+        return _from_stdin(call, language, file.content or call.stdin, arguments)
+    path = call.path(file)
+    if call.disk.is_downloaded(path) or file.downloaded:
+        call.danger(Hazard.DOWNLOAD)
+    elif path.endswith("/gatepost/hook.py"):
+        call.danger(Hazard.OPERATOR)
+    elif not path:
+        _execute_among(call, file)
+    else:
+        code = call.load(call.disk.written.get(path, Value(HOLE, file=path)))
+        if path not in call.disk.written or not code.exact:
+            names = [] if code.exact and path.endswith("_test.py") else [path, *_subcommand(arguments)]
+            verdicts.run_named(call, names)
+            call.emit(Kind.RUN, path, detail="script" if code.exact else "unread")
+        shebang = _SHEBANG.match(code.text)
+        language = language or (shebang[1] if shebang else _LANGUAGES.get(os.path.splitext(path)[1], "sh"))
+        if code.exact or (path in call.disk.written and not code.file):
+            return look_into(call, language, code, arguments)
+    return Value(HOLE)
+
+
+def _subcommand(arguments: list[Value]) -> list[str]:
+    return [it.text for it in arguments[:2] if re.fullmatch(r"[a-z][\w:-]*", it.text) and it.text != "release"]
+
+
+def _execute_among(call: Call, file: Value) -> None:
+    selections = call.selections(file)
+    for selection in selections:
+        call.emit(Kind.RUN, selection.folder, detail="unread")
+    if not selections or not any(it.names for it in selections):
+        call.unknown(f"the program `{file.shown[:80]}`, which is known only when the command runs")
+
+
+def _from_stdin(call: Call, language: str, code: Value | None, arguments: list[Value]) -> Value:
+    if code is None or not code.text:
+        call.unknown(f"what will be typed into `{call.name}`")
+        return UNKNOWN
+    call.stdin = UNKNOWN
+    return look_into(call, language, code, arguments)
+
+
+def shell(call: Call, arguments: Arguments) -> Value:
+    words = arguments.operands
+    if arguments.has("-n") and not arguments.has("-i"):
+        return UNKNOWN
+    if arguments.has("-c") and words:
+        state = call.inner_state().setting("@", *words[2:]).setting("0", joined(words[1:2]))
+        return call.script(words[0], state)
+    if words and not arguments.has("-s"):
+        return execute(call, words[0], words[1:], "sh")
+    return _from_stdin(call, "sh", call.stdin, words)
+
+
+def source(call: Call, arguments: Arguments) -> Value:
+    file = joined(arguments.operands[:1])
+    path = call.path(file, follow=False)
+    if file.content or path in call.disk.written or file.text == "/dev/stdin":
+        return builtins.include(call, call.read(file))
+    if call.disk.is_downloaded(path):
+        call.danger(Hazard.DOWNLOAD)
+    elif _SETTINGS.search(file.text):
+        call.state = call.state.setting(variables.LOADED_SECRETS)
+        if re.search("prod|live|staging", os.path.basename(file.text)):
+            call.danger(Hazard.SECRET, f"loading {file.shown}")
+    elif not _SETS_UP_TOOLS.search("/" + file.text.lstrip("/")):
+        code = call.load(call.read(file))
+        if code.exact:
+            return builtins.include(call, code)
+        execute(call, file, [])
+    return NOTHING
+
+
+def python(call: Call, _: Arguments) -> Value:
+    words = call.args
+    while words and words[0].text.startswith("-") and words[0].text != "-":
+        option = re.fullmatch(r"-[bBdEiIOqsSuvxP]*(?:([cmWX])(.*))?", words[0].text, re.DOTALL)
+        first, words = words[0], words[1:]
+        if first.text in ("-V", "-VV", "--version", "-h"):
+            return UNKNOWN
+        if option and option[1]:
+            value, words = (replace(first, text=option[2]), words) if option[2] else (joined(words[:1]), words[1:])
+            if option[1] == "c":
+                return look_into(call, "python", value, words)
+            if option[1] == "m":
+                return _module(call, value, words)
+    if not words:
+        return _from_stdin(call, "python", call.stdin, [])
+    if os.path.basename(words[0].text) in ("manage.py", "setup.py") and not call.disk.is_downloaded(call.cwd):
+        return call.become([Value(os.path.basename(words[0].text)), *words[1:]])
+    return execute(call, words[0], words[1:], "python")
+
+
+def _module(call: Call, module: Value, words: list[Value]) -> Value:
+    name = module.text
+    if name.startswith("gatepost.") or name == "gatepost":
+        return call.become([Value("gatepost"), *words]) if name == "gatepost" else _operator(call)
+    for known in (f"python-{name}", name, name.replace("_", "-")):
+        if call.trace.knowledge.program(known) and known not in ("test", "install", "find", "file"):
+            return call.become([Value(known), *words])
+    file = Value(name.replace(".", "/") + ".py")
+    if os.path.isfile(call.path(file)) or call.path(file) in call.disk.written:
+        return execute(call, file, words, "python")
+    verdicts.run_named(call, [name, *_subcommand(words)])
+    return call.output
+
+
+def _operator(call: Call) -> Value:
+    call.danger(Hazard.OPERATOR)
+    return UNKNOWN
+
+
+def interpreter(call: Call, arguments: Arguments) -> Value:
+    """node, ruby, perl, php and their like."""
+    words = arguments.operands
+    options = {"php": ("-r",), "perl": ("-e", "-E"), "ruby": ("-e",)}.get(call.name, _CODE_OPTIONS)
+    if call.name in ("perl", "ruby"):  # `-i.bak` and `-Mmodule` are not clusters
+        plain = [it for it in call.args if not re.match(r"-[MmIF].|-r.", it.text)]
+        plain = [Value(re.sub(r"^(-\w*i)\..*", r"\1", it.text)) if it.text.startswith("-") else it for it in plain]
+        arguments = Arguments(plain, {"-e", "-E", "-I", "-r"}, stop=0)
+        words = arguments.rest
+    code = arguments.values(*options)
+    if call.name != "perl" and [it.text for it in code] == ["e"]:  # node -pe
+        code, words = words[:1], words[1:]
+    if code:
+        for path in words if arguments.has("-n", "-p", "-i") and call.name in ("perl", "ruby") else ():
+            call.read(path)
+            if arguments.has("-i"):
+                call.touch(Kind.EDIT, path)
+        return look_into(call, call.name, joined(code, "\n"), words)
+    if arguments.has("-v", "-V", "-c", "--check") or (call.name == "php" and arguments.has("-l", "-m", "-i", "--ini")):
+        return UNKNOWN
+    if arguments.has("--test", "-S"):
+        call.here(Kind.RUN)
+        return UNKNOWN
+    return _run_file(call, [it for it in words if it.text != "watch"])
+
+
+def _run_file(call: Call, words: list[Value]) -> Value:
+    if not words:
+        return _from_stdin(call, call.name, call.stdin, [])
+    name = os.path.basename(words[0].text)
+    installed = name in ("artisan", "console") or re.search(r"(?:^|/)\.?bin/", words[0].text)
+    if installed and call.trace.knowledge.program(name):
+        return call.become([Value(name), *words[1:]])
+    return execute(call, words[0], words[1:], call.name)
+
+
+def evaluates(call: Call, arguments: Arguments) -> Value:
+    """A framework's console, such as `manage.py shell -c` or `rails runner`: code with the database at hand."""
+    given = arguments.values("-c", "--command", "-e", "--execute", "--eval") or arguments.operands[:1]
+    language = "python" if call.name in ("manage.py", "django-admin", "flask") else call.name
+    if verdicts.aims_at_live_system(call):
+        call.danger(Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use")
+    if given and re.fullmatch(r"[\w/.-]+\.(?:rb|py|exs|ts|js)", given[0].text):
+        return execute(call, given[0], [], language)
+    return _from_stdin(call, language, given[0] if given else call.stdin, [])

@@ -1,0 +1,121 @@
+"""sed, awk and jq, whose programs can write files, run commands or print the environment."""
+
+import re
+
+from msgspec.structs import replace
+
+from gatepost.core.effect import Kind
+from gatepost.shell import variables
+from gatepost.shell.arguments import Arguments
+from gatepost.shell.call import Call
+from gatepost.shell.programs.builtins import ENVIRONMENT
+from gatepost.shell.value import HOLE, UNKNOWN, Value, derived, joined
+
+_ADDRESS = (
+    r"(?:[\d\0]+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|\[[^\]\n]*\]|[^/\\\n])*+/[IM]*|\\(?P<{0}>.)(?:\\.|(?!(?P={0})).)*+.)"
+)
+_SED_COMMAND = re.compile(
+    rf"[\s;]*+(?:{_ADDRESS.format('a')}(?:\s*,\s*{_ADDRESS.format('b')})?)?[ !]*+(?:"
+    r"[sy](?P<d>[^\\\n])(?:(?:\\[\s\S]|(?!(?P=d))[^\\])*+(?P=d)){2}(?P<flags>[gpiImMe\d]*)"
+    r"|[{}=dDgGhHnNpPxzF]|[lqQ] ?\d*|[:btT][^;\n]*|#.*|[aic](?:\\[\s\S]|[^\\\n])*+|(?P<verb>[rRwWe]) *(?P<operand>.*)"
+    r"|\Z)"
+)
+_AWK_TEXT = re.compile(r'"(?:\\.|[^"\\])*+"|(?<![\w)\]] )(?<![\w)\]])/(?:\\.|[^/\\\n])*+/')
+_AWK_REACH = re.compile(
+    r"system\s*\(\s*(?P<run>[^)]*)\)|(?<!\|)\|&?\s*(?P<pipe>[^|\s;}][^;}\n]*)"
+    r"|\bprintf?\b(?:[^;}>(\n|]|\([^)]*\))*+>>?\s*(?P<write>[^;}\n]+)|getline[^<;}\n]*<\s*(?P<read>[^;})\n]+)"
+)
+
+
+def _inputs(call: Call, paths: list[Value], in_place: bool) -> Value:
+    read = [call.read(it) for it in paths]
+    for path in paths if in_place else ():
+        call.touch(Kind.EDIT, path)
+    return derived([*read, call.output])
+
+
+def _program(call: Call, arguments: Arguments, *options: str) -> tuple[Value, list[Value]]:
+    given = [*arguments.values(*options), *(call.load(call.read(it)) for it in arguments.values("-f", "--file"))]
+    if given:
+        return joined(given, "\n"), arguments.operands
+    return joined(arguments.operands[:1]), arguments.operands[1:]
+
+
+def sed(call: Call, _: Arguments) -> Value:
+    words = [it for it in call.args if it.text]  # BSD's `-i ''`
+    words = [
+        Value(re.sub(r"^(-[nErsuz]*i)\W.*|^(-i)bak", r"\1\2", it.text)) if it.text[0] == "-" else it for it in words
+    ]
+    arguments = Arguments(words, {"-e", "--expression", "-f", "--file", "-l"})
+    script, paths = _program(call, arguments, "-e", "--expression")
+    position = 0
+    while position < len(script.text):
+        command = _SED_COMMAND.match(script.text, position)
+        if not command or "e" in (command["flags"] or "") or command["verb"] == "e":
+            call.unknown(f"the sed script in `{call.words}`")
+            break
+        if command["verb"]:
+            call.touch(Kind.READ if command["verb"] in "rR" else Kind.WRITE, Value(command["operand"]))
+        position = command.end()
+    in_place = arguments.has("-i", "--in-place", "-I")
+    if in_place and re.fullmatch(r"(?:1,\$)?d", script.text):
+        for path in paths:
+            call.touch(Kind.WRITE, path)
+    output = _inputs(call, paths, in_place)
+    return UNKNOWN if _names_only(output, re.match(r"s.=\.\*..$", script.text)) else output
+
+
+def awk(call: Call, arguments: Arguments) -> Value:
+    program, paths = _program(call, arguments, "-e", "--source")
+    texts: list[str] = []
+
+    def hidden(match: re.Match[str]) -> str:
+        texts.append(match[0][1:-1])
+        return f'"{len(texts) - 1}"'
+
+    code = _AWK_TEXT.sub(hidden, program.text[:20_000])
+    if program.text.startswith(HOLE) or len(program.text) > 20_000 or "@load" in code:
+        call.unknown(f"the awk program in `{call.words}`")
+    for reach in _AWK_REACH.finditer(code):
+        literal = re.fullmatch(r'"(\d+)"\s*', reach[reach.lastgroup or 0])
+        value = Value(texts[int(literal[1])] if literal and int(literal[1]) < len(texts) else HOLE, source=reach[0])
+        if reach.lastgroup in ("run", "pipe"):
+            call.script(value)
+        else:
+            call.touch(Kind.WRITE if reach.lastgroup == "write" else Kind.READ, value)
+    files = [it for it in paths if not re.match(r"\w+=", it.text)]
+    output = _inputs(call, files, any(it.text == "inplace" for it in arguments.values("-i")))
+    if "ENVIRON" in code and (any(map(variables.is_secret, texts)) or "ENVIRON[" not in code or " in ENVIRON" in code):
+        return replace(output, secret=ENVIRONMENT)
+    return UNKNOWN if _names_only(output, arguments.has("-F") and re.fullmatch(r"\{ ?print \$1 ?\}", code)) else output
+
+
+def cut(call: Call, arguments: Arguments) -> Value:
+    output = _inputs(call, arguments.operands, False)
+    given = [it.text for it in (arguments.value("-d"), arguments.value("-f")) if it]
+    if call.stdin and call.stdin.among and not arguments.operands:
+        return replace(output, among=call.stdin.among)
+    return UNKNOWN if _names_only(output, given == ["=", "1"]) else output
+
+
+def _names_only(output: Value, cuts_values: object) -> bool:
+    return bool(cuts_values) and output.secret == ENVIRONMENT
+
+
+def jq(call: Call, _: Arguments) -> Value:
+    words, pending = [], call.args
+    while pending:
+        word, *pending = pending
+        if word.text in ("--slurpfile", "--rawfile") and pending[1:]:
+            call.read(pending[1])
+        if word.text in ("--arg", "--argjson", "--slurpfile", "--rawfile"):
+            pending = pending[2:]
+        elif not (call.name == "yq" and word.text in ("e", "eval", "ea", "eval-all")):
+            words.append(word)
+    arguments = Arguments(words, {"--indent", "-L", "-o", "-p", "-I"} if call.name == "yq" else {"--indent", "-L"})
+    query, paths = joined(arguments.operands[:1]), arguments.operands[1:]
+    if arguments.has("-f", "--from-file") or (call.name == "yq" and not paths and re.search(r"\w\.ya?ml$", query.text)):
+        query, paths = Value(""), arguments.operands
+    output = _inputs(call, [] if arguments.has("--args") else paths, arguments.has("-i", "--inplace", "--in-place"))
+    named = re.search(r'(?<![\w."\'-])(?:\$ENV|env)\b(?![:"])(?:[.(](\w+))?', query.text)
+    return replace(output, secret=ENVIRONMENT) if named and (not named[1] or variables.is_secret(named[1])) else output

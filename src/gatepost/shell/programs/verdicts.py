@@ -1,0 +1,177 @@
+"""What each key of a program's table means, as effects."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from gatepost.core.effect import Hazard, Kind
+from gatepost.shell.arguments import Arguments
+from gatepost.shell.call import Call
+from gatepost.shell.knowledge import HAZARDS, Program
+from gatepost.shell.value import HOLE, Selection, Value, derived
+
+REFUSED = (*HAZARDS, "unknown")
+_PLAIN = {"remote": Kind.REMOTE, "local": Kind.LOCAL, "fetches": Kind.FETCH}
+_GIT = {"stages": Kind.STAGE, "refs": Kind.REF}
+_ROLES = {"write": Kind.WRITE, "edit": Kind.EDIT, "delete": Kind.DELETE}
+_OUTPUT = re.compile(
+    r"-o|--?(?:out(?:put)?|target|dest(?:ination)?|build|log|report|junit|cover|install)"
+    r"-?(?:dir(?:ectory)?|file|path|xml|profile)?|--prefix|--root",
+    re.IGNORECASE,
+)
+_SOURCES = ("-i", "--index-url", "--extra-index-url", "--index", "--registry", "--git", "--source", "--find-links")
+_REGISTRIES = re.compile(r"https://(?:pypi\.org|download\.pytorch\.org|registry\.npmjs\.org|rubygems\.org)(?:/|$)")
+_UNREGISTERED = re.compile(r"://|^git[+@]|(?:^|@)(?:github|gitlab|bitbucket|gist):")
+_LIVE = re.compile(r"(?<![a-z])(?:prod|production|prd|staging|live)(?![a-z])", re.IGNORECASE)
+_DATABASE_HOST = re.compile(r"://(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)")
+_NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_HARMLESS_TASK = {"test", "tests", "spec", "check", "lint", "build", "assemble", "compile", "bundle", "dry", "validate"}
+_HARMLESS_TASK |= {"notes", "status", "plan", "diff", "local", "cache", "mocks", "fixtures"}
+_RISKY_TASKS = {
+    Hazard.DEPLOY: {"deploy", "deployment", "rollout", "promote", "provision", "ship", "apply"},
+    Hazard.PUBLISH: {"publish", "unpublish", "release", "upload", "push"},
+    Hazard.DESTROY: {"destroy", "teardown", "nuke", "wipe", "purge", "obliterate", "decommission", "uninstall"},
+    Hazard.DATABASE: {"drop", "dropdb", "truncate", "flush", "reset", "resetdb", "rollback", "fresh", "revert"},
+}
+
+
+def apply(call: Call, program: Program, arguments: Arguments) -> Value:
+    apply_options(call, program, arguments)
+    verdict, used = program.verdict(arguments)
+    operands = arguments.operands[used:]
+    if verdict in REFUSED:
+        refuse(call, verdict)
+    elif program.has_risky_options and any(it.text.startswith(HOLE) and not it.among for it in operands):
+        call.unknown(f"`{call.words}`, whose options are known only when it runs")
+    elif verdict in _PLAIN:
+        call.emit(_PLAIN[verdict])
+    elif verdict == "spawns":
+        call.emit(Kind.SPAWN, detail=call.name)
+        call.here(Kind.RUN)
+    elif verdict in _GIT:
+        call.emit(_GIT[verdict], repository=call.cwd)
+    elif verdict not in ("looks", "rehearses"):
+        _work(call, verdict, arguments, operands)
+    if verdict in ("remote", "fetches") and call.output.secret:
+        call.danger(Hazard.SECRET, f"sending {call.output.secret}")
+    read = _apply_roles(call, program.roles, operands) if verdict != "rehearses" else []
+    return _printed(call, program, operands, read, quiet=verdict not in ("looks", "rehearses"))
+
+
+def refuse(call: Call, verdict: str) -> None:
+    if verdict == "unknown":
+        call.unknown()
+    else:
+        call.danger(Hazard(verdict))
+
+
+def apply_options(call: Call, program: Program, arguments: Arguments) -> None:
+    if not arguments.options:
+        return
+    for folder in arguments.values(*program.options("folder")):
+        call.enter(folder)
+    for path in arguments.values(*program.options("input")):
+        call.read(path)
+    for path in arguments.values(*program.options("output")):
+        call.touch(Kind.WRITE, path)
+    for command in arguments.values(*program.options("command")):
+        call.script(command)
+
+
+def _work(call: Call, verdict: str, arguments: Arguments, operands: list[Value]) -> None:
+    if verdict == "tasks":
+        run_named(call, [it.text for it in operands if "=" not in it.text])
+    elif verdict == "migrates":
+        migrate(call)
+    elif verdict == "changes":
+        named = [it for it in operands if "/" in it.text or it.among or os.path.lexists(call.path(it))]
+        for path in named:
+            call.touch(Kind.EDIT if os.path.isfile(call.path(path)) else Kind.CHANGE, path)
+        if not named:
+            call.here(Kind.CHANGE)
+    else:
+        call.here(Kind.RUN)
+    if verdict == "installs":
+        _install(call, arguments, operands)
+    for word, following in zip(call.args, [*call.args[1:], Value("")], strict=False):
+        option, equals, text = word.text.partition("=")
+        path = Value(text) if equals else following
+        if _OUTPUT.fullmatch(option) and path.text.startswith(("/", "..", ".git/", ".claude")):
+            call.touch(Kind.EDIT, path)
+
+
+def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
+    sources = [*packages, *arguments.values(*_SOURCES, "-e", "-r", "-f")]
+    if any(_UNREGISTERED.search(it.text) and not _REGISTRIES.match(it.text) for it in sources):
+        call.danger(Hazard.DOWNLOAD, f"`{call.words}`, which installs from outside the registry")
+    elif any(it.downloaded or call.disk.is_downloaded(call.path(it)) for it in packages):
+        call.danger(Hazard.DOWNLOAD)
+    elif call.name in ("npm", "pnpm", "yarn", "bun") and any(re.match(r"\w[\w-]*/", it.text) for it in packages):
+        call.unknown(f"`{call.words}`, which may name a repository and not a package")
+    elif packages and not re.match("pip|python", call.name):
+        call.here(Kind.CHANGE)
+
+
+def aims_at_live_system(call: Call) -> bool:
+    assigned = (it.text for name, values in call.state.variables.items() for it in values if _is_setting(name))
+    text = " ".join([*(it.text[:500] for it in call.args if not it.text.startswith("/")), *assigned])
+    hosts = (it for it in _DATABASE_HOST.findall(text) if not it.startswith(("127.", "0.0.")))
+    return bool(_LIVE.search(text) or any(hosts) or re.search(r"\$\{?PROD", call.trace.parts[call.part].text))
+
+
+def _is_setting(name: str) -> bool:
+    return re.search(r"ENV|URL|URI|HOST|STAGE|PROFILE|SETTINGS|DATABASE|DSN", name) is not None
+
+
+def migrate(call: Call) -> None:
+    if aims_at_live_system(call):
+        call.danger(Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use")
+    call.here(Kind.RUN)
+
+
+def run_named(call: Call, names: Iterable[str]) -> None:
+    """Runs the project's own task or script. Its name is the only sign of what cannot be looked into."""
+    for name in names:
+        words = {it.lower() for it in _NAME_WORDS.findall(os.path.basename(name)[:200])}
+        if name.startswith(HOLE):
+            call.unknown(f"`{call.words}`, whose task is known only when it runs")
+        elif name.startswith("-") or (words & _HARMLESS_TASK and "deploy" not in words):
+            continue
+        elif hazard := next((hazard for hazard, risky in _RISKY_TASKS.items() if words & risky), None):
+            call.danger(hazard, f"`{call.words}`, to judge by its name")
+        elif words & {"db", "database", "migrate", "migration", "flyway"} and words & {"down", "undo", "clean", "load"}:
+            call.danger(Hazard.DATABASE)
+        elif words & {"migrate", "migration", "seed", "db", "sync", "delete", "backfill"}:
+            migrate(call)
+    call.here(Kind.RUN)
+
+
+def _apply_roles(call: Call, roles: list[str], operands: list[Value]) -> list[Value]:
+    """Gives the content of what was read. A role with a star takes all the operands that the others leave."""
+    spread = [
+        each for role in roles for each in ([role[:-1]] * (len(operands) - len(roles) + 1) if "*" in role else [role])
+    ]
+    read = []
+    for role, operand in zip(spread, operands, strict=False):
+        if role in ("read", "tree"):
+            read.append(call.read(operand, recursive=role == "tree"))
+        elif role != "text":
+            call.touch(_ROLES[role], operand)
+    return read
+
+
+def _printed(call: Call, program: Program, operands: list[Value], read: list[Value], quiet: bool) -> Value:
+    given = read or ([call.stdin] if call.stdin else [])
+    match program.prints:
+        case "lines" if len(given) == 1:
+            return Value(HOLE, secret=given[0].secret, downloaded=given[0].downloaded, among=given[0].among)
+        case "paths" if call.cwd:
+            return Value(HOLE, among=(Selection(call.disk.resolve(call.cwd)),))
+        case "programs":
+            return Value(HOLE, among=(Selection("/usr/bin"),))
+        case "download":
+            return Value(HOLE, downloaded=True)
+        case "summary":
+            return Value(HOLE)
+    output = derived([*call.argv, *given])
+    return Value(HOLE, downloaded=output.downloaded) if quiet else output

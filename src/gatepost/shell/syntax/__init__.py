@@ -1,0 +1,1 @@
+"""Shell text as a tree that bash would agree with."""

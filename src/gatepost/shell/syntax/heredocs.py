@@ -1,0 +1,66 @@
+"""Heredoc bodies are lifted out by bash's rules before parsing, because the grammar misreads what follows them."""
+
+import re
+from collections.abc import Set
+
+from msgspec import Struct
+
+from gatepost.shell import limits
+from gatepost.shell.limits import Unreadable
+
+MARK = "__heredoc_"
+_OPENER = re.compile(r"""(?<!<)<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n$`\\]*"|\\\w|[\w.!@%+:-])+)(?=[\s;&|<>)])""")
+_LINE_END = re.compile(r"(?<!\\)\n")
+
+
+class Heredoc(Struct, frozen=True):
+    origin: int  # where `<<` stood in the original text
+    opener: str
+    body: str
+    expands: bool
+    line_end: int  # the newline that the body followed, in the lifted text
+
+
+def lift(source: str, ignored: Set[int]) -> tuple[str, list[Heredoc]]:
+    """Turns each `<<END` into a redirect from a numbered mark. The parser then confirms each, or has it ignored."""
+    lifted, position = "", 0
+    heredocs: list[Heredoc] = []
+    while (first := _OPENER.search(source, position)) and (line := _LINE_END.search(source, first.end())):
+        after = line.end()
+        found: list[tuple[re.Match[str], str]] = []
+        for opener in _OPENER.finditer(source, first.start(), line.end()):
+            if opener.start() not in ignored:
+                body, after = _body(source, after, opener)
+                lifted += f"{source[position : opener.start()]}<{MARK}{len(heredocs) + len(found)}"
+                found.append((opener, body))
+                position = opener.end()
+                if len(heredocs) + len(found) > limits.HEREDOCS:
+                    raise Unreadable(f"more than {limits.HEREDOCS} heredocs")
+        lifted += source[position : line.end()]
+        heredocs += [Heredoc(it.start(), it[0], body, _expands(it), len(lifted) - 1) for it, body in found]
+        position = after
+    return lifted + source[position:], heredocs
+
+
+class Unclosed(Unreadable):
+    def __init__(self, origin: int) -> None:
+        super().__init__("a heredoc that is not closed")
+        self.origin = origin
+
+
+def _expands(opener: re.Match[str]) -> bool:
+    return not any(quote in opener[2] for quote in "'\"\\")
+
+
+def _body(source: str, start: int, opener: re.Match[str]) -> tuple[str, int]:
+    delimiter = re.sub(r"""'([^']*)'|"([^"]*)"|\\""", lambda it: it[1] or it[2] or "", opener[2])
+    line = ("^\t*" if opener[1] else "^") + re.escape(delimiter)
+    closer = re.compile(line + "$", re.MULTILINE).search(source, start)
+    if not closer:
+        raise Unclosed(opener.start())
+    body = source[start : closer.start()]
+    # Bash also ends a body at a delimiter that is split over lines, or that a substitution's `)` follows.
+    joined = body.replace("\\\n", "") if _expands(opener) else body
+    if re.search(line + r"(?:$(?=\n)|[ \t]*\))", joined, re.MULTILINE) or (_expands(opener) and body.endswith("\\\n")):
+        raise Unreadable("a heredoc whose end is ambiguous")
+    return re.sub(r"(?m)^\t+", "", body) if opener[1] else body, min(closer.end() + 1, len(source))

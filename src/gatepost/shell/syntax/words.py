@@ -1,0 +1,200 @@
+"""Quotes and expansions, read afresh inside the spans that the grammar found, so that each checks the other.
+
+Text here has one character for each byte, since the grammar's offsets count bytes.
+"""
+
+import re
+from collections.abc import Callable
+
+from gatepost.shell.limits import Unreadable
+from gatepost.shell.syntax.tree import Computed, Literal, Node, Parameter, Piece, Substitution, Word
+
+_PLAIN = re.compile(r"[^\s\\'\"$`;&|<>(){}]+", re.ASCII)
+_QUOTED = re.compile(r"[^\\\"$`()}]+")
+_BODY = re.compile(r"[^\\$`]+")
+_BLANKS = re.compile(r"(?:[ \t]|\\\n)*")
+_NAME = re.compile(r"[A-Za-z_]\w*|[0-9@*#?$!-]", re.ASCII)
+_BRACED = re.compile(
+    r"([#!]?)([A-Za-z_]\w*|\d+|[@*#?$!-])(?:\[([\w@*+ $-]*)\])?(:?[-=+?]|##?|%%?|//?|\^\^?|,,?|:|@[QULu]|(?=\}))",
+    re.ASCII,
+)
+_ANSI = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
+_BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*)`", re.DOTALL)
+_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.)", re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "e": "\x1b", "\\": "\\", "'": "'", '"': '"'}
+
+
+def as_bytes(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="replace").decode("latin-1")
+
+
+def as_text(raw: str) -> str:
+    return raw if raw.isascii() else raw.encode("latin-1").decode(errors="replace")
+
+
+def unescape(text: str) -> str:
+    """Backslash escapes as in `$'...'` and printf. One that is not followed gives a NUL, which no word can hold."""
+
+    def character(match: re.Match[str]) -> str:
+        code = match[1]
+        if code[0] == "x" and len(code) > 1:
+            return chr(int(code[1:], 16))
+        if code[0] in "01234567":
+            return chr(int(code, 8) & 0xFF)
+        return "\0" if code in "uUcEbfv" else _ESCAPES.get(code, match[0])
+
+    return _ESCAPE.sub(character, text)
+
+
+class Scanner:
+    def __init__(self, source: str, substitution: Callable[[int], tuple[Node, int]], parse: Callable[[str], Node]):
+        self.source = source
+        self.substitution = substitution  # the `$(...)` that starts at an offset, and where it ends
+        self.parse = parse
+        self.at = 0
+        self.end = 0
+
+    def words(self, start: int, end: int) -> list[Word]:
+        self.at, self.end = start, end
+        words = []
+        while self._take(_BLANKS) and self.at < end:
+            first = self.at
+            pieces = self._unquoted(" \t", strict=True)
+            if self.source[first] == "#" and self.source[first - 1] != "=":
+                raise Unreadable("a `#` that may start a comment")
+            words.append(Word(tuple(pieces), as_text(self.source[first : self.at])))
+        return words
+
+    def loose(self, start: int, end: int) -> Word:
+        """A stretch in which operators are not the shell's: `[[ ]]`, or a pattern of `case`."""
+        self.at, self.end = start, end
+        return Word(tuple(self._unquoted("", strict=False)), as_text(self.source[start:end]))
+
+    def arithmetic(self, start: int, end: int) -> Word:
+        self.at, self.end = start, end
+        word = Word((self._arithmetic(),), as_text(self.source[start:end]))
+        if self.at != end:
+            raise Unreadable("arithmetic that may be a subshell")
+        return word
+
+    def body(self) -> Word:
+        self.at, self.end = 0, len(self.source)
+        pieces: list[Piece] = []
+        while self.at < self.end:
+            plain = self._take(_BODY)
+            pieces.append(Literal(as_text(plain[0]), True) if plain else self._special("$`\\"))
+        return Word(tuple(pieces), "")
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if match := pattern.match(self.source, self.at, self.end):
+            self.at = match.end()
+        return match
+
+    def _sees(self, *texts: str) -> bool:
+        return self.source.startswith(texts, self.at, self.end)
+
+    def _step(self, count: int = 1) -> str:
+        if self.at + count > self.end:
+            raise Unreadable("a quote or a bracket that is not closed")
+        self.at += count
+        return self.source[self.at - count : self.at]
+
+    def _unquoted(self, stop: str, strict: bool) -> list[Piece]:
+        pieces: list[Piece] = []
+        while self.at < self.end and (next := self.source[self.at]) not in stop:
+            if plain := self._take(_PLAIN):
+                pieces.append(Literal(as_text(plain[0]), False))
+            elif next in "'\"" or self._sees("$'", '$"'):
+                pieces += self._quotation()
+            elif next == "\\":
+                escaped = self._step(2)[1]
+                pieces += [] if escaped == "\n" else [Literal(as_text(escaped), True)]
+            elif next in "$`":
+                pieces.append(self._expansion(quoted=False))
+            elif self._sees("<(", ">("):
+                pieces.append(Substitution(self._nested(), True, as_file=True))
+            elif strict and next not in "{}":
+                raise Unreadable(f"a {next!r} inside a word")
+            else:
+                pieces.append(Literal(self._step(), False))
+        return pieces
+
+    def _quotation(self) -> list[Piece]:
+        if ansi := self._take(_ANSI):
+            return [Literal(as_text(unescape(ansi[1])), True)]
+        if self._sees("$"):
+            self._step()
+        if self._step() == "'":
+            close = self.source.find("'", self.at, self.end)
+            return [Literal(as_text(self._step((close if close >= 0 else self.end) + 1 - self.at)[:-1]), True)]
+        pieces = self._quoted('"')
+        self._step()
+        return pieces or [Literal("", True)]
+
+    def _quoted(self, stop: str) -> list[Piece]:
+        pieces: list[Piece] = []
+        while self.at < self.end and self.source[self.at] not in stop:
+            if plain := self._take(_QUOTED):
+                pieces.append(Literal(as_text(plain[0]), True))
+            else:
+                pieces += self._quotation() if self._sees('"') else [self._special('$`\\"')]
+        return pieces
+
+    def _special(self, escapable: str) -> Piece:
+        if self._sees("$", "`"):
+            return self._expansion(quoted=True)
+        if not self._sees("\\"):
+            return Literal(self._step(), True)
+        self._step()
+        if self._sees("\n", *escapable):
+            return Literal(self._step().strip("\n"), True)
+        return Literal("\\", True)
+
+    def _expansion(self, quoted: bool) -> Piece:
+        if ticks := self._take(_BACKTICKS):
+            return Substitution(
+                self.parse(re.sub(r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", ticks[1])), quoted
+            )
+        if self._sees("`", "$\\\n", "$["):
+            raise Unreadable("an unusual expansion")
+        if self._sees("$(") and not self._sees("$(("):
+            return Substitution(self._nested(), quoted)
+        self._step()
+        if self._sees("(("):
+            return self._arithmetic()
+        if self._sees("{"):
+            return self._braced(quoted)
+        name = self._take(_NAME)
+        if name and self._sees("\\\n"):
+            raise Unreadable("a variable whose name may go on in the next line")
+        return Parameter(name[0], quoted) if name else Literal("$", True)
+
+    def _nested(self) -> Node:
+        end = self.end
+        body, self.at = self.substitution(self.at)
+        self.end = end
+        if self.at > end:
+            raise Unreadable("a substitution that runs past its word")
+        return body
+
+    def _braced(self, quoted: bool) -> Piece:
+        self._step()
+        head = self._take(_BRACED)
+        if not head:
+            raise Unreadable("an unusual expansion")
+        operand = tuple(self._quoted("}") if quoted else self._unquoted("}", strict=False))
+        if quoted and sum(it.text.count("'") for it in operand if isinstance(it, Literal)) % 2:
+            raise Unreadable("a quote inside an expansion")
+        self._step()
+        return Parameter(head[2], quoted, head[3] or "", f"{head[1]}of" if head[1] else head[4], operand)
+
+    def _arithmetic(self) -> Computed:
+        self._step(2)
+        pieces: list[Piece] = []
+        depth = 0
+        while depth >= 0:
+            pieces += self._quoted("()")
+            depth += 1 if self._step() == "(" else -1
+        if self._step() != ")":
+            raise Unreadable("arithmetic that may be a subshell")
+        return Computed(tuple(pieces))

@@ -1,0 +1,64 @@
+"""The effects of the tools that are not the shell."""
+
+import os
+import re
+
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Effect, Kind
+from gatepost.shell.call import Call
+from gatepost.shell.disk import MAGIC
+from gatepost.shell.programs.network import request
+from gatepost.shell.value import Value
+
+
+def follow_tool(action: Action, call: Call) -> None:
+    call.argv, call.name = [Value(action.name)], action.name
+    paths = [_named(call, path) for path in action.paths]
+    match action.tool:
+        case Tool.READ | Tool.SEARCH:
+            for path in paths or [Value(".")]:
+                _read(call, path, action.glob)
+        case Tool.WRITE | Tool.EDIT | Tool.PATCH | Tool.NOTEBOOK:
+            _change(call, action, paths)
+        case Tool.FETCH:
+            call.emit(Kind.FETCH)
+            for url in action.urls:
+                request(call, Value(url))
+        case Tool.MCP:
+            call.emit(Kind.MCP, detail=f"{action.server} {action.name}")
+        case Tool.SPAWN:
+            call.emit(Kind.SPAWN, detail=action.helper)
+        case Tool.ENTER_PLAN | Tool.EXIT_PLAN | Tool.BOOKKEEPING:
+            pass
+        case _:
+            call.unknown(f"the tool {action.name}")
+
+
+def _named(call: Call, path: str) -> Value:
+    return Value(re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: call.variable("HOME").text, path))
+
+
+def _read(call: Call, given: Value, glob: str) -> None:
+    path = call.path(given)
+    if MAGIC.search(given.text) and not os.path.lexists(path):
+        glob, path = given.text, call.cwd
+    if not (glob and path):
+        call.touch(Kind.READ, given, recursive=os.path.isdir(path))
+        return
+    folder, name = os.path.split(_named(call, glob).text)
+    start = call.disk.resolve(os.path.join(path, MAGIC.split(folder)[0]))
+    choices = re.fullmatch(r"(.*)\{(.*)\}(.*)", name[:500])
+    names = [choices[1] + it + choices[3] for it in choices[2].split(",")] if choices else [name]
+    call.record(Effect(Kind.READ, call.part, start, True, tuple(it for it in names if not it.startswith("!"))))
+
+
+def _change(call: Call, action: Action, paths: list[Value]) -> None:
+    if not any(it.text for it in paths) and not action.removed:
+        call.unknown(f"a call of {action.name} that names no file")
+    for path in paths:
+        # Text that the agent wrote out is a knowing change. Writing nothing empties the file.
+        replaces = action.tool is Tool.WRITE and not (action.content.strip() and os.path.lexists(call.path(path)))
+        call.touch(Kind.WRITE if replaces else Kind.EDIT, path)
+    for removed in action.removed:
+        moved = re.search(rf"Update File: {re.escape(removed)}\s*\n\*\*\* Move to:", action.content)
+        call.touch(Kind.EDIT if moved else Kind.DELETE, _named(call, removed), follow=False)

@@ -1,0 +1,107 @@
+"""What is known of a word, a variable or a stream, and of the shell that holds them."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from gatepost.shell.limits import VALUE_BYTES, Unreadable
+from gatepost.shell.syntax.tree import Node
+
+HOLE = "\0"  # stands for a stretch of text that cannot be known
+
+
+class Selection(Struct, frozen=True):
+    """Some of the files under a folder, as `find` or `git ls-files` would print them."""
+
+    folder: str
+    names: tuple[str, ...] = ()
+
+
+class Value(Struct, frozen=True):
+    text: str
+    source: str = ""  # how it was written
+    secret: str = ""  # what it gives away
+    downloaded: bool = False
+    authored: bool = False  # a heredoc: text that the agent wrote out in full
+    among: tuple[Selection, ...] = ()
+    file: str = ""  # it is the content of this file, which has not been opened
+    content: "Value | None" = None  # of the file that `<(...)` names
+
+    @property
+    def exact(self) -> bool:
+        return HOLE not in self.text
+
+    @property
+    def shown(self) -> str:
+        return self.text if self.exact else self.source or self.text.replace(HOLE, "…")
+
+    def saying(self, text: str) -> "Value":
+        """Other text from the same origin."""
+        return Value(text, secret=self.secret, downloaded=self.downloaded)
+
+
+NOTHING = Value("")
+UNKNOWN = Value(HOLE)
+
+
+def joined(values: Iterable[Value], separator: str = "") -> Value:
+    every = [it for it in values if it.text or separator]
+    if len(every) == 1:
+        return every[0]
+    if sum(len(it.text) for it in every) > VALUE_BYTES:
+        raise Unreadable(f"a value of more than {VALUE_BYTES:,} bytes")
+    return Value(
+        separator.join(it.text for it in every),
+        secret=next((it.secret for it in every if it.secret), ""),
+        downloaded=any(it.downloaded for it in every),
+        among=tuple({one: None for it in every for one in it.among}) if all(it.among for it in every) else (),
+    )
+
+
+def derived(values: Iterable[Value]) -> Value:
+    """Unknown text that was made from these."""
+    marked = [it.saying(HOLE) for it in values if it.secret or it.downloaded]
+    return joined(marked).saying(HOLE) if marked else UNKNOWN
+
+
+def either(values: list[Value]) -> Value:
+    return values[0] if all(it == values[0] for it in values) else derived(values)
+
+
+class Where(Enum):
+    HERE = "here"
+    CONTAINER = "a container"
+    REMOTE = "another machine"
+
+
+class State(Struct, frozen=True):
+    cwd: str  # empty when it cannot be known
+    variables: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)  # `@` holds the arguments
+    functions: Mapping[str, Node] = field(default_factory=dict)
+    where: Where = Where.HERE
+    parent: int | None = None
+    script: str = ""  # the file on disk that these commands come from
+    depth: int = 0
+
+    def setting(self, name: str, *values: Value) -> "State":
+        return replace(self, variables={**self.variables, name: values})
+
+    def value(self, name: str) -> Value | None:
+        values = self.variables.get(name)
+        return None if values is None else values[0] if values else NOTHING
+
+
+def merged(states: list[State]) -> State:
+    """One state that knows only what all of these agree on."""
+    first = states[0]
+    variables = {}
+    for name in {name for state in states for name in state.variables}:
+        held = [state.variables.get(name, (UNKNOWN,)) for state in states]
+        variables[name] = held[0] if all(it == held[0] for it in held) else (derived(v for it in held for v in it),)
+    functions = {name: body for state in states for name, body in state.functions.items()}
+    if any(functions[name] != body for state in states for name, body in state.functions.items()):
+        raise Unreadable("a function that is defined in more than one way")
+    cwd = first.cwd if all(state.cwd == first.cwd for state in states) else ""
+    return replace(first, cwd=cwd, variables=variables, functions=functions)
