@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from gatepost.actions.decision import Decision
 from gatepost.actions.host_rules import HostRules
 from gatepost.actions.rules import Anchors, Rule, parsed, stopping
+from gatepost.actions.workspace import Workspace
 from gatepost.config import Policy
 from gatepost.core.action import Action, Tool
 from gatepost.core.effect import Analysis, Assessment, Effect, Finding, Kind, Level, Part
@@ -31,7 +32,7 @@ class Call:
     assessment: Assessment
     policy: Policy
     mode: Mode
-    anchors: Anchors
+    workspace: Workspace
     assess: Callable[[Action], Assessment]  # of another call in the same workspace
     host_rules: Callable[[], HostRules] = HostRules
     original: tuple[Action, Analysis] | None = None  # what the agent asked for, if a gate rewrote it
@@ -59,18 +60,8 @@ class Call:
         return self.host_rules().allow
 
     @cached_property
-    def effects(self) -> dict[int, list[Effect]]:
-        """By part, with one effect standing for all of its sort: a glob can have thousands."""
-        sorts = {
-            (it.part, it.kind, it.detail, is_plan_draft(it), self.is_inside(it)): it for it in self.analysis.effects
-        }
-        grouped: dict[int, list[Effect]] = {}
-        for effect in sorts.values():
-            grouped.setdefault(effect.part, []).append(effect)
-        return grouped
-
-    def is_inside(self, effect: Effect) -> bool:
-        return f"{effect.path}/".startswith(f"{self.anchors.root}/")
+    def anchors(self) -> Anchors:
+        return Anchors(self.workspace.root or self.action.cwd, self.workspace.home)
 
     def stopped_by(self, rules: tuple[str, ...]) -> dict[int, str]:
         found = stopping(rules, self.action, self.analysis, self.anchors)

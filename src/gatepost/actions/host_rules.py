@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatepost.actions.stamps import stamp
+from gatepost.git import Git
 
 Found = Iterator[tuple[str, str]]  # allow, ask or deny, and the rule
 Reader = Callable[[str], Found]
@@ -67,6 +68,7 @@ class _File(NamedTuple):
     path: Path
     reader: Reader
     own: bool = True  # a repository's settings may come from a stranger, and then they allow nothing
+    local: bool = False  # it is in the repository, and the user's own unless it has been committed
 
 
 def _files(host: str, root: Path, env: Mapping[str, str], home: Path) -> list[_File]:
@@ -76,7 +78,7 @@ def _files(host: str, root: Path, env: Mapping[str, str], home: Path) -> list[_F
             project = Path(env.get("CLAUDE_PROJECT_DIR") or root) / ".claude"
             return [
                 _File(user / "settings.json", _claude),
-                _File(project / "settings.local.json", _claude),
+                _File(project / "settings.local.json", _claude, local=True),
                 _File(project / "settings.json", _claude, own=False),
             ]
         case "codex":
@@ -92,17 +94,22 @@ def _files(host: str, root: Path, env: Mapping[str, str], home: Path) -> list[_F
 
 
 @lru_cache(maxsize=64)
-def _read(file: _File, version: object) -> list[tuple[str, str]]:
+def _read(file: _File, version: object, env: tuple[tuple[str, str], ...]) -> list[tuple[str, str]]:
     try:
         found = list(file.reader(file.path.read_text("utf-8-sig")))
     except (OSError, ValueError, SyntaxError, TypeError, AttributeError, KeyError):
         # The host reports the mistake. Here, such a file allows nothing and may hold any rule.
         return [("ask", "*")]
+    own = file.own and not (file.local and _is_committed(file.path, dict(env)))
     # Allowing every command is how people switch a host's prompts off. It vouches for none.
-    return [(ruling, rule) for ruling, rule in found if ruling != "allow" or (file.own and rule.strip("* "))]
+    return [(ruling, rule) for ruling, rule in found if ruling != "allow" or (own and rule.strip("* "))]
+
+
+def _is_committed(path: Path, env: Mapping[str, str]) -> bool:
+    return bool(Git(path.parent, env).attempt("ls-files", "--", path.name).stdout)
 
 
 def host_rules(host: str, root: Path, env: Mapping[str, str], home: Path) -> HostRules:
     versions = ((file, stamp(file.path)) for file in _files(host, root, env, home))
-    found = [it for file, version in versions if version for it in _read(file, version)]
+    found = [it for file, version in versions if version for it in _read(file, version, tuple(env.items()))]
     return HostRules(*(tuple(rule for it, rule in found if it == ruling) for ruling in ("allow", "ask", "deny")))

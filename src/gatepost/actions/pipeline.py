@@ -1,6 +1,7 @@
 """The permission pipeline. The first stage to decide a finding wins, and the strictest answer stands."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -64,51 +65,46 @@ def _weight(decision: Decision) -> tuple[int, bool, bool]:
 def self_protection(call: Call, finding: Finding) -> Decision | None:
     if finding.level is Level.PROTECTED and not is_plan_draft(finding.effect):
         return Decision(DENY, Stage.SELF_PROTECTION, finding.reason, finding.hazard or "", finding.instead)
-    for effect in call.effects.get(finding.part, ()):
-        if effect.kind is Kind.GATEPOST and (mode := _mode_set_by(effect)) and not mode.tightens(call.mode):
-            reason = f"An agent may only tighten the mode, which is {call.mode}."
-            return Decision(DENY, Stage.SELF_PROTECTION, reason, "operator", f"Ask the person for `/gatepost {mode}`.")
+    if (mode := _mode_set_by(call, finding.effect)) and not mode.tightens(call.mode):
+        reason = f"An agent may only tighten the mode, which is {call.mode}."
+        return Decision(DENY, Stage.SELF_PROTECTION, reason, "operator", f"Ask the person for `/gatepost {mode}`.")
     return None
 
 
 def ceiling(call: Call, finding: Finding) -> Decision | None:
-    if not (charter := call.charter):
+    if not (charter := call.charter) or not (effect := finding.effect):
         return None
-    for effect in call.effects.get(finding.part, ()):
-        if effect.kind is Kind.SPAWN and not charter.spawns:
-            return Decision(DENY, Stage.CEILING, "This role has no helpers.", charter.role, "Do the task yourself.")
-        if effect.kind is Kind.GATEPOST or tools.is_ours(call.action):
-            reason = "Gatepost itself verifies, commits and lands this work."
-            return Decision(DENY, Stage.CEILING, reason, charter.role, "Finish the task, and give your result.")
-        elsewhere = effect.changes_path and not call.is_inside(effect)
-        if (
-            elsewhere
-            and finding.effect
-            and finding.level is Level.WORKSPACE_WRITE
-            and not call.is_inside(finding.effect)
-        ):
-            reason = "This role changes nothing outside its own checkout."
-            return Decision(DENY, Stage.CEILING, reason, charter.role, f"Work in {charter.checkout}.")
-        reads = not _changes(call, effect) or effect.kind is Kind.RUN
-        if not charter.writes and not reads and not (elsewhere and finding.level is Level.ROUTINE):
-            reason = "This role only reads, and the call may change something."
-            return Decision(DENY, Stage.CEILING, reason, charter.role, "Say in your result what should change.")
+    refused = partial(Decision, DENY, Stage.CEILING, rule=charter.role)
+    if effect.kind is Kind.SPAWN and not charter.spawns:
+        return refused("This role has no helpers.", instead="Do the task yourself.")
+    if effect.kind is Kind.GATEPOST or tools.is_ours(call.action):
+        return refused("Gatepost itself verifies and lands this work.", instead="Finish, and give your result.")
+    if not _changes(call, effect) or effect.kind is Kind.RUN:
+        return None
+    checkout = call.workspace.checkout_of(effect.path or effect.repository)
+    if checkout not in ("", call.workspace.root):
+        return refused("This role changes nothing outside its own checkout.", instead=f"Work in {charter.checkout}.")
+    scratch = effect.changes_path and not checkout and call.workspace.is_scratch(effect.path)
+    if not charter.writes and not scratch:
+        return refused("This role only reads.", instead="Say in your result what should change.")
     return None
 
 
 def delegation(call: Call, finding: Finding) -> Decision | None:
+    if not (effect := finding.effect) or effect.kind is not Kind.SPAWN:
+        return None
     default = tools.knowledge().planning_helpers if call.mode is Mode.PLAN else ("*",)
     allowed = call.policy.actions.helpers.get(call.mode, default)
-    for effect in call.effects.get(finding.part, ()):
-        if effect.kind is Kind.SPAWN and not any(wildcard(it.lower(), effect.detail.lower()) for it in allowed):
-            reason = f"In {call.mode} mode, `{effect.detail or call.action.name}` may not be spawned."
-            instead = f"Use one of these: {listed(allowed, 12)}." if allowed else "Do the task yourself."
-            return Decision(DENY, Stage.DELEGATION, reason, call.mode, instead)
-    return None
+    if any(wildcard(it.lower(), effect.detail.lower()) for it in allowed):
+        return None
+    reason = f"In {call.mode} mode, `{effect.detail or call.action.name}` may not be spawned."
+    instead = f"Use one of these: {listed(allowed, 12)}." if allowed else "Do the task yourself."
+    return Decision(DENY, Stage.DELEGATION, reason, call.mode, instead)
 
 
 def plan_mode(call: Call, finding: Finding) -> Decision | None:
-    if call.mode is Mode.PLAN and any(it.kind not in _MAY_ONLY_LOOK for it in _changes_of(call, finding)):
+    effect = finding.effect
+    if call.mode is Mode.PLAN and effect and effect.kind not in _MAY_ONLY_LOOK and _changes(call, effect):
         instead = "Finish the plan and present it. The person can also leave plan mode with `/gatepost auto`."
         return Decision(DENY, Stage.MODE, "In plan mode only the plan draft is writable.", call.mode, instead)
     return None
@@ -149,13 +145,11 @@ def high_consequence(call: Call, finding: Finding) -> Decision | None:
 def danger(call: Call, finding: Finding) -> Decision | None:
     if finding.level is Level.DANGEROUS and not is_plan_draft(finding.effect):
         return Decision(ASK, Stage.DANGER, finding.reason, finding.hazard or "", finding.instead)
-    if tools.is_ours(call.action) and call.action.name in tools.knowledge().asked_for:
-        return Decision(ASK, Stage.DANGER, "It can put work on the target branch.", "target")
     return None
 
 
 def strict_modes(call: Call, finding: Finding) -> Decision | None:
-    if call.mode in (Mode.PLAN, Mode.MANUAL) and _changes_of(call, finding):
+    if call.mode in (Mode.PLAN, Mode.MANUAL) and finding.effect and _changes(call, finding.effect):
         return Decision(ASK, Stage.MODE, f"It may change something, and the session is in {call.mode} mode.", call.mode)
     return None
 
@@ -209,9 +203,10 @@ EACH_FINDING: tuple[Step, ...] = (
 WHAT_IS_LEFT: tuple[Step, ...] = (remembered, denial_loop, judge, person)
 
 
-def _mode_set_by(effect: Effect) -> Mode | None:
-    word, *rest = effect.detail.split() or [""]
-    return next((it for it in Mode if it in rest), None) if word == "mode" else None
+def _mode_set_by(call: Call, effect: Effect | None) -> Mode | None:
+    if not effect or (effect.kind, effect.detail) != (Kind.GATEPOST, "mode"):
+        return None
+    return next((it for it in Mode if it in call.analysis.parts[effect.part].argv), None)
 
 
 def _changes(call: Call, effect: Effect) -> bool:
@@ -221,12 +216,8 @@ def _changes(call: Call, effect: Effect) -> bool:
         case Kind.GATEPOST:
             return effect.detail.partition(" ")[0] not in ("work", "mode", "ask")
         case Kind.MCP if tools.is_ours(call.action):
-            return call.action.name in tools.knowledge().asked_for
+            return call.action.name in tools.knowledge().changing_tools
         case Kind.MCP:
             return not ((family := tools.family(call.action)) and family.reads)
         case _:
             return not effect.only_looks and not is_plan_draft(effect)
-
-
-def _changes_of(call: Call, finding: Finding) -> list[Effect]:
-    return [it for it in call.effects.get(finding.part, ()) if _changes(call, it)]

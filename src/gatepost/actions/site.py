@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from gatepost.actions.decision import Stage
+from gatepost.actions.mode_model import ModeModels
 from gatepost.config import Policy
 from gatepost.core.gate import Briefing, Gate, Judge
 
@@ -14,6 +15,7 @@ class Site:
     gates: Sequence[tuple[Stage, Gate]] = ()  # in the order in which they hear an event
     judge: Judge | None = None
     briefings: Sequence[Briefing] = ()
+    mode_models: ModeModels | None = None
 
 
 Sites = Callable[[str], Site]  # by the root of a workspace

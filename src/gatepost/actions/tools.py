@@ -25,7 +25,7 @@ class _Verbs(Struct, frozen=True):
 class Knowledge(Struct, frozen=True):
     planning_helpers: tuple[str, ...]
     interpreters: frozenset[str]
-    asked_for: frozenset[str]
+    changing_tools: frozenset[str]
     verbs: _Verbs
 
 

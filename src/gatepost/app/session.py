@@ -1,5 +1,9 @@
 """The action gate, as the daemon, a goal's agents and the operations meet it. Its heavy parts are imported late."""
 
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,14 +14,25 @@ from gatepost import secrets
 from gatepost.actions.broker import Broker
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
+from gatepost.config.layers import file_layer, load
 from gatepost.core.error import Exit, GatepostError
 from gatepost.ledger.asks import Ask, State
 from gatepost.ledger.decisions import Day
 from gatepost.ledger.sessions import Session
 from gatepost.ledger.user import UserLedger, user_ledger_file
+from gatepost.places import Places
 
 if TYPE_CHECKING:
-    from gatepost.core.gate import Question
+    from gatepost.core.gate import Charter, Post, Question, Warden
+    from gatepost.session import Sessions
+
+
+def sessions(env: Mapping[str, str]) -> "Sessions":
+    from gatepost.app.sites import SiteCache
+    from gatepost.session import Sessions
+
+    places = Places.of(env)
+    return Sessions(places, env, SiteCache(env), lambda: load([file_layer(places.config_file)]))
 
 
 def observe(app: App, on: bool) -> None:
@@ -97,3 +112,20 @@ def consent(app: App, question: "Question") -> None:
             raise GatepostError("needs-person", message, f"gatepost asks allow {filed.id}", Exit.WAITING)
     if answer.state is State.DENIED:
         raise GatepostError("declined", f"The person said no. {answer.answer}".rstrip(), "gatepost status")
+
+
+def warden(app: App) -> "Warden":
+    return partial(_post, app)
+
+
+@contextmanager
+def _post(app: App, charter: "Charter") -> "Iterator[Post]":
+    from gatepost.session.post import CharteredPost
+
+    token = os.urandom(16).hex()
+    with UserLedger(app.places) as ledger, closing(sessions(app.env)) as hearer:
+        ledger.sessions.grant(token, replace(charter, checkout=os.path.realpath(charter.checkout)))
+        try:
+            yield CharteredPost(hearer, charter, token)
+        finally:
+            ledger.sessions.revoke(token)

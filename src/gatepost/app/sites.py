@@ -6,9 +6,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
+from gatepost.actions.decision import Stage
 from gatepost.actions.site import Site
 from gatepost.actions.stamps import Stamp, stamp
 from gatepost.app import App
+from gatepost.app.guards import guards
+from gatepost.app.judge import judge
+from gatepost.app.mode_model import mode_models
 from gatepost.core.error import GatepostError
 
 _MOST = 32
@@ -71,4 +75,6 @@ def _stamps(*paths: Path) -> dict[str, Stamp]:
 
 
 def _site(app: App) -> Site:
-    return Site(app.policy)
+    gates = [(Stage.GUARDS, guards(app))]
+    present = [(stage, gate) for stage, gate in gates if gate]
+    return Site(app.policy, present, judge(app), mode_models=mode_models(app))

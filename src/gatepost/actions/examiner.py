@@ -1,0 +1,86 @@
+"""Gathering what the pipeline needs to know of an action."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from gatepost.actions import pipeline
+from gatepost.actions.assess import assess
+from gatepost.actions.call import Call
+from gatepost.actions.host_rules import HostRules, host_rules
+from gatepost.actions.workspace import Workspace, Workspaces
+from gatepost.config import Policy
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Analysis
+from gatepost.core.event import Ruling
+from gatepost.core.mode import Mode
+from gatepost.places import Places
+from gatepost.shell import Surroundings, analyse
+
+_FORGE_PROGRAMS = ("git", "gh", "glab")
+
+
+class Examiner:
+    """Turns an action into a call for the pipeline. It changes nothing and asks nobody."""
+
+    def __init__(self, places: Places, env: Mapping[str, str]) -> None:
+        self._home = places.home
+        self._env = env
+        self._surroundings = Surroundings.of(places, env)
+        self._workspaces = Workspaces(places, env)
+
+    def analyse(self, action: Action) -> Analysis:
+        return analyse(action, self._surroundings)
+
+    def workspace(self, directory: str, cwd: str) -> Workspace:
+        """A call does not make another directory its workspace by being run there."""
+        own = self._workspaces.at(directory)
+        if cwd == directory:
+            return own
+        there = self._workspaces.at(cwd)
+        if there.repository in ("", own.repository):
+            return own
+        return there if own.checkout_of(there.repository) or Path(cwd).is_relative_to(directory) else own
+
+    def call(
+        self,
+        action: Action,
+        analysis: Analysis,
+        workspace: Workspace,
+        policy: Policy,
+        mode: Mode,
+        host: str = "",
+        variables: Mapping[str, str] | None = None,
+    ) -> Call:
+        @cache
+        def theirs() -> HostRules:
+            return host_rules(host, Path(workspace.root or action.cwd), {**self._env, **(variables or {})}, self._home)
+
+        return Call(
+            action=action,
+            analysis=analysis,
+            assessment=assess(analysis, workspace),
+            policy=policy,
+            mode=mode,
+            workspace=workspace,
+            assess=lambda other: assess(self.analyse(other), workspace),
+            host_rules=theirs,
+        )
+
+
+def seat(workspace: Workspace) -> str:
+    """The directory whose policy applies."""
+    return workspace.repository or workspace.home
+
+
+def may_skip_host_prompt(call: Call) -> bool:
+    """Codex prompts for every MCP tool, and for git, which its sandbox shuts out of `.git` and the network.
+
+    Any other program that wants to leave the sandbox is left to the person, as is whatever their own rules name.
+    """
+    programs = [it.argv[0] for it in call.analysis.parts if it.argv and it.argv[0] != "cd"]
+    only_git = call.action.tool is Tool.SHELL and bool(programs) and all(it in _FORGE_PROGRAMS for it in programs)
+    if not only_git and call.action.tool is not Tool.MCP:
+        return False
+    theirs = call.host_rules()
+    return not call.stopped_by(theirs.ask + theirs.deny) and pipeline.decide(call).ruling is Ruling.ALLOW

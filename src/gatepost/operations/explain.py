@@ -1,0 +1,78 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost import secrets
+from gatepost.actions import pipeline
+from gatepost.actions.call import Call
+from gatepost.actions.decision import Decision, Stage
+from gatepost.actions.switches import Enforcement, Switches
+from gatepost.app import App
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Effect
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.event import Ruling
+from gatepost.core.mode import Mode
+from gatepost.operations import Who, operation
+
+
+class ExplainedPart(Struct, frozen=True):
+    text: str
+    inside: int | None  # the part that runs this one
+    decision: Decision
+    effects: tuple[Effect, ...]
+
+
+class Explanation(Struct, frozen=True):
+    command: str
+    ruling: Ruling
+    stage: Stage
+    rule: str
+    reason: str
+    instead: str
+    mode: Mode
+    enforcement: Enforcement
+    judge: bool  # a judge would be consulted before the person
+    parts: tuple[ExplainedPart, ...]
+
+
+@operation("explain", Who.ANYONE, tool="explain")
+def explain(
+    app: App,
+    command: Annotated[str, "A shell command, quoted as one argument."],
+    *,
+    mode: Annotated[Mode | None, "Decide as in this mode."] = None,
+) -> Explanation:
+    """Give the action gate's answer for a shell command, and why. Nothing is run."""
+    from gatepost.actions.examiner import Examiner
+
+    if not command.strip():
+        raise GatepostError("usage", "There is no command to explain.", "gatepost explain 'git push'", Exit.USAGE)
+    examiner, cwd = Examiner(app.places, app.env), str(app.cwd)
+    action = Action(tool=Tool.SHELL, name="shell", cwd=cwd, command=command)
+    mode = mode or app.policy.actions.mode
+    call = examiner.call(action, examiner.analyse(action), examiner.workspace(cwd, cwd), app.policy, mode)
+    decision = pipeline.decide(call)
+    return Explanation(
+        secrets.redact(command),
+        decision.ruling,
+        decision.stage,
+        decision.rule,
+        secrets.redact(decision.reason),
+        decision.instead,
+        mode,
+        Switches(app.places).enforcement,
+        decision.stage is Stage.PERSON and app.policy.binding("judge") is not None,
+        _parts(call),
+    )
+
+
+def _parts(call: Call) -> tuple[ExplainedPart, ...]:
+    effects: dict[int, list[Effect]] = {}
+    for effect in call.analysis.effects:
+        effects.setdefault(effect.part, []).append(effect)
+    decisions = pipeline.decide_parts(call)
+    return tuple(
+        ExplainedPart(secrets.redact(part.text), part.parent, decisions[index], tuple(effects.get(index, ())))
+        for index, part in enumerate(call.analysis.parts)
+    )

@@ -1,0 +1,89 @@
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.config import Policy
+from gatepost.config.layers import Layer, file_layer, load
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.event import Ruling
+from gatepost.ledger.decisions import Day, Entry
+from gatepost.ledger.user import UserLedger
+from gatepost.operations import Who, operation
+
+if TYPE_CHECKING:
+    from gatepost.actions.hindsight import Change, Suggestion
+
+_LISTED = 20
+_REPLAYED = 10_000
+_DAYS = 30
+
+
+class Verdicts(Struct, frozen=True):
+    verdicts: tuple[Entry, ...]  # the oldest first
+    today: Day
+    why: bool
+
+
+class Days(Struct, frozen=True):
+    days: tuple[Day, ...]
+
+
+class Replay(Struct, frozen=True):
+    replayed: int
+    changes: "tuple[Change, ...]"
+
+
+class Suggestions(Struct, frozen=True):
+    prompts: int
+    suggestions: "tuple[Suggestion, ...]"
+    file: str  # the user's config
+
+
+@operation("verdicts", Who.ANYONE)
+def verdicts(
+    app: App,
+    *,
+    why: Annotated[bool, "Show the rule and the reason for each."] = False,
+    stopped: Annotated[bool, "Leave out the calls that were allowed."] = False,
+    session: Annotated[str, "Only the session whose id starts with this."] = "",
+    limit: Annotated[int | None, f"How many to read: {_LISTED} in a list, else {_REPLAYED:,}."] = None,
+    days: Annotated[bool, "Count the calls and prompts of each day."] = False,
+    replay: Annotated[bool, "Show the past calls that today's policy decides differently."] = False,
+    policy: Annotated[str, "With --replay or --suggest, a draft to read in place of gatepost.toml."] = "",
+    suggest: Annotated[bool, "Propose the narrowest rules that would have saved the most prompts."] = False,
+) -> Verdicts | Days | Replay | Suggestions:
+    """List what the action gate decided, or try a policy on it."""
+    if sum((days, replay, suggest)) > 1 or (policy and not (replay or suggest)):
+        message = "Give one of --days, --replay and --suggest. --policy goes with the last two."
+        raise GatepostError("usage", message, "gatepost verdicts --help", Exit.USAGE)
+    if limit is not None and not 0 < limit < 2**31:
+        raise GatepostError("usage", "--limit needs a number above 0.", "gatepost verdicts --limit 50", Exit.USAGE)
+    with UserLedger(app.places) as ledger:
+        entries = ledger.decisions.newest(session, (Ruling.ASK, Ruling.DENY) if stopped or suggest else tuple(Ruling))
+        if days:
+            return Days(tuple(reversed(ledger.decisions.days(limit or _DAYS))))
+        if not (replay or suggest):
+            return Verdicts(tuple(islice(entries, limit or _LISTED))[::-1], ledger.decisions.today(), why)
+        from gatepost.actions.examiner import Examiner
+        from gatepost.actions.hindsight import Hindsight, replayable
+
+        hindsight = Hindsight(Examiner(app.places, app.env), _policies(app, policy))
+        past = replayable(islice(entries, limit or _REPLAYED))
+    if replay:
+        return Replay(sum(it.calls for it in past), tuple(hindsight.changes(past)))
+    prompts = sum(it.calls for it in past if it.entry.ruling is Ruling.ASK)
+    return Suggestions(prompts, tuple(hindsight.suggestions(past)), str(app.places.config_file))
+
+
+def _policies(app: App, draft: str) -> Callable[[str], Policy]:
+    if not draft:
+        return lambda root: App(Path(root), app.env).policy
+    if not (app.cwd / draft).is_file():
+        raise GatepostError("no-file", f"There is no file {app.cwd / draft}", "gatepost verdicts --replay", Exit.USAGE)
+    layers: list[Layer] = [file_layer(app.places.config_file), file_layer(app.cwd / draft)]
+    policy = load([*layers, file_layer(app.governed.override_file)] if app.governed else layers)
+    return lambda _: policy
