@@ -1,0 +1,133 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from gatepost.app.session import standing
+from gatepost.core.error import GatepostError
+from gatepost.core.event import Moment
+from gatepost.core.origin import Origin
+from gatepost.ledger.asks import Scope
+from gatepost.operations import asks
+from tests.support.agent import configure
+from tests.support.cli import wait_for
+from tests.support.gate import DANGEROUS, UNKNOWN
+
+
+@pytest.fixture
+def headless(agent):
+    agent.can_ask = False
+    return agent
+
+
+def test_with_no_dialog_an_ask_is_a_denial_and_its_approval_covers_exactly_that_call_once(headless, repo):
+    for _ in range(2):
+        reply = headless.shell(DANGEROUS)
+        assert (reply.ruling, "`gatepost asks allow 1`" in reply.reason) == ("deny", True)
+    assert DANGEROUS in repo.gatepost("asks").stdout
+    assert "allowed once" in repo.gatepost("asks", "allow", "1").stdout
+    assert headless.shell(DANGEROUS + " --no-verify").ruling == "deny"
+    assert headless.other().shell(DANGEROUS).ruling == "deny"
+    assert [headless.shell(DANGEROUS).ruling for _ in range(2)] == ["allow", "deny"]
+    assert "not waiting" in repo.gatepost("asks", "allow", "1", code=2).stderr
+
+
+def test_an_approval_passes_to_the_rerun_of_a_session_that_has_ended(headless, repo):
+    headless.shell(DANGEROUS)
+    headless.tell(Moment.SESSION_END)
+    asks.allow(repo.app(), 1)
+    assert headless.other().shell(DANGEROUS).ruling == "allow"
+
+
+def test_an_approval_does_not_cover_a_script_that_has_changed(headless, repo):
+    repo.write({"ship.sh": "#!/bin/sh\ngit push --force origin feature2\n"})
+    headless.shell("./ship.sh")
+    asks.allow(repo.app(), 1, for_=Scope.ALWAYS)
+    assert headless.shell("./ship.sh").ruling == "allow"
+    repo.write({"ship.sh": "#!/bin/sh\ngit push --force origin feature3\n"})
+    assert headless.shell("./ship.sh").ruling == "deny"
+
+
+@pytest.mark.parametrize(("scope", "elsewhere"), [("session", "deny"), ("always", "allow")])
+def test_an_answer_can_last_until_it_is_forgotten(headless, repo, scope, elsewhere):
+    headless.shell(UNKNOWN)
+    repo.gatepost("asks", "allow", "1", "--for", scope)
+    assert [it.shell(UNKNOWN).ruling for it in (headless, headless, headless.other())] == ["allow", "allow", elsewhere]
+    assert UNKNOWN in repo.gatepost("asks", "--remembered").stdout
+    asks.forget(repo.app(), 1)
+    assert headless.shell(UNKNOWN).ruling == "deny"
+
+
+def test_an_answer_does_not_outweigh_a_later_deny_rule(headless, repo):
+    headless.shell(UNKNOWN)
+    asks.allow(repo.app(), 1, for_=Scope.ALWAYS)
+    configure('[rules]\ndeny = ["frobnicate *"]')
+    assert headless.shell(UNKNOWN).ruling == "deny"
+
+
+def test_the_persons_no_reaches_the_agent_and_is_not_asked_again(headless, repo):
+    headless.shell(UNKNOWN)
+    repo.gatepost("asks", "deny", "1", "--reason", "Use make.")
+    assert headless.shell(UNKNOWN).reason.endswith("Use make.")
+    assert standing(repo.app()).asks == ()
+
+
+def test_a_high_consequence_call_is_allowed_only_once(headless, repo):
+    configure('[rules]\nhigh_consequence = ["ls *"]')
+    headless.shell("ls")
+    with pytest.raises(GatepostError, match="each time"):
+        asks.allow(repo.app(), 1, for_=Scope.ALWAYS)
+
+
+def test_one_approval_lets_one_of_many_racing_calls_through(headless, repo):
+    headless.shell(DANGEROUS)
+    asks.allow(repo.app(), 1)
+    with ThreadPoolExecutor(16) as pool:
+        assert [it.ruling for it in pool.map(headless.shell, [DANGEROUS] * 16)].count("allow") == 1
+
+
+def test_a_call_is_held_for_an_answer_but_never_past_the_hooks_patience(headless, repo):
+    configure("[actions]\nwait = 600")
+    headless.origin = Origin(patience=0.2)
+    assert headless.shell(UNKNOWN).ruling == "deny"
+    headless.origin = Origin(patience=100)
+    with ThreadPoolExecutor() as pool:
+        held = pool.submit(headless.shell, DANGEROUS)
+        wait_for(lambda: len(standing(repo.app()).asks) == 2)
+        assert headless.shell("ls").ruling == "allow"
+        asks.allow(repo.app(), 2)
+        assert held.result().ruling == "allow"
+
+
+def test_an_mcp_tool_asks_once_and_a_servers_read_only_tools_ask_together(agent):
+    names = ["get_issue", "listPullRequests", "create_issue", "create_issue", "get_or_create_label", "search_code"]
+    rulings = [agent.other(f"s{n}").approved(agent.tool("forge", it, n=n)).ruling for n, it in enumerate(names)]
+    assert rulings == ["ask", "allow", "ask", "allow", "ask", "allow"]
+    assert agent.attempt(agent.tool("other", "get_issue")).ruling == "ask"
+
+
+def test_a_yes_to_an_mcp_tool_does_not_cover_what_destroys_or_leaks(agent):
+    agent.approved(agent.tool("db", "query", sql="select 1"))
+    agent.approved(agent.tool("db", "list_tables"))
+    for action in [
+        agent.tool("db", "query", sql="DROP\nTABLE users"),
+        agent.tool("db", "list_tables", key="ghp_" + "a" * 36),
+        agent.tool("db", "get_secret"),
+        agent.tool("db", "delete_rows"),
+    ]:
+        assert [agent.approved(action).ruling for _ in range(2)] == ["ask", "ask"], action
+
+
+def test_the_broker_remembers_an_mcp_tool_too(headless, repo):
+    headless.attempt(headless.tool("forge", "get_issue"))
+    assert "the read-only tools of forge" in repo.gatepost("asks", "allow", "1").stdout
+    assert headless.other().attempt(headless.tool("forge", "list_issues")).ruling == "allow"
+
+
+def test_only_a_call_that_was_seen_to_pass_its_dialog_is_remembered(agent):
+    action = agent.command(UNKNOWN)
+    agent.ran(action)
+    assert agent.attempt(action).ruling == "ask"
+    agent.ran(action, failed=True)
+    assert agent.approved(action).ruling == "ask"
+    assert [agent.attempt(action).ruling, agent.other().attempt(action).ruling] == ["allow", "ask"]
+    assert [agent.approved(agent.command(DANGEROUS)).ruling for _ in range(2)] == ["ask", "ask"]

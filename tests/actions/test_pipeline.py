@@ -1,0 +1,145 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from gatepost.actions.site import Site
+from gatepost.app.session import warden
+from gatepost.config import Policy
+from gatepost.core.action import Tool
+from gatepost.core.event import Moment
+from gatepost.core.gate import Charter, Opinion
+from gatepost.core.origin import Origin
+from gatepost.places import Places
+from gatepost.session import Sessions
+from tests.support.agent import Agent, configure
+from tests.support.gate import DANGEROUS, UNKNOWN
+
+
+def test_routine_calls_run_and_dangerous_or_unknown_ones_ask(agent):
+    assert [agent.shell(it).ruling for it in ("git status", DANGEROUS, UNKNOWN)] == ["allow", "ask", "ask"]
+    assert agent.write("new.py").ruling == "allow"
+
+
+def test_an_ask_names_each_thing_that_it_would_let_through(agent):
+    reason = agent.shell(f"ls; {UNKNOWN}; {DANGEROUS}").reason
+    assert "frobnicate" in reason
+    assert "(danger: history)" in reason
+
+
+def test_a_refusal_says_who_blocked_what_why_and_what_to_do(agent):
+    configure('[rules]\ndeny = ["ls *"]')
+    assert agent.shell("ls src").reason == (
+        "Gatepost blocked `ls src` (rules: ls *). A deny rule matches it."
+        " Do not look for another way round. If it is needed, ask the person."
+    )
+
+
+def test_the_high_consequence_list_outweighs_an_allow_rule_and_is_never_remembered(agent):
+    configure('[rules]\nallow = ["frobnicate *"]\nhigh_consequence = ["frobnicate --all"]')
+    assert agent.shell("frobnicate one").ruling == "allow"
+    for _ in range(2):
+        assert "(high-consequence: frobnicate --all)" in agent.approved(agent.command(UNKNOWN)).reason
+
+
+def test_a_mode_spawns_only_its_own_helpers(agent):
+    def spawn(kind):
+        return agent.attempt(agent.action(Tool.SPAWN, helper=kind)).ruling
+
+    assert spawn("general-purpose") == "allow"
+    configure('[actions.helpers]\nauto = ["scout"]')
+    assert [spawn("scout"), spawn("general-purpose")] == ["allow", "deny"]
+    agent.say("/gatepost plan")
+    assert [spawn("Explore"), spawn("general-purpose")] == ["allow", "deny"]
+
+
+def test_running_a_call_elsewhere_does_not_make_that_place_the_workspace(agent):
+    agent.start()
+    assert agent.attempt(agent.action(Tool.SHELL, command="echo > motd", cwd="/etc")).ruling == "ask"
+
+
+def test_the_hosts_own_dialogs_are_left_alone(agent):
+    assert [agent.attempt(agent.action(it)).ruling for it in (Tool.EXIT_PLAN, Tool.BOOKKEEPING)] == [None, None]
+
+
+class ScriptedJudge:
+    def __init__(self):
+        self.cases, self.warmed, self.dangerous = [], 0, False
+
+    def warm(self):
+        self.warmed += 1
+
+    def consider(self, case):
+        self.cases.append(case.action.command)
+        return Opinion(self.dangerous, "So it seems.", "scripted")
+
+
+@pytest.fixture
+def judged(repo):
+    judge, env = ScriptedJudge(), dict(os.environ)
+    sessions = Sessions(Places.of(env), env, lambda _: Site(Policy(), judge=judge), Policy)
+    yield Agent(sessions, repo.path), judge
+    sessions.close()
+
+
+def test_the_judge_hears_only_what_is_left_undecided(judged):
+    agent, judge = judged
+    agent.start()
+    rulings = [agent.shell(it).ruling for it in ("ls", DANGEROUS, f"{UNKNOWN}; {DANGEROUS}", UNKNOWN)]
+    assert (rulings, judge.cases, judge.warmed) == (["allow", "ask", "ask", "allow"], [UNKNOWN], 1)
+    judge.dangerous = None
+    assert agent.shell(UNKNOWN).ruling == "ask"
+
+
+def test_repeated_refusals_go_to_the_person(judged):
+    agent, judge = judged
+    judge.dangerous = True
+    replies = []
+    for _ in range(4):
+        replies.append(agent.shell(UNKNOWN))
+        agent.shell("ls")
+    assert [it.ruling for it in replies] == ["deny", "deny", "deny", "ask"]
+    assert ["3 times in a row" in it.notice for it in replies] == [False, False, True, False]
+    assert "(denial-loop)" in replies[-1].reason
+    assert agent.shell("gatepost off 1h").ruling == "deny"
+    agent.say("Try again.")
+    assert agent.shell(UNKNOWN).ruling == "deny"
+
+
+def test_a_reader_changes_nothing(agent, repo):
+    with warden(repo.app())(Charter("reviewer", str(repo.path))) as post:
+        for command in ["git diff", "pytest -q", "cat README.md"]:
+            assert post.decide(agent.command(command)).ruling == "allow", command
+        for command in ["echo > a.txt", "git commit -m a", "ruff format .", UNKNOWN, "gatepost work open a"]:
+            assert "(role: reviewer)" in post.decide(agent.command(command)).reason, command
+        assert post.decide(agent.action(Tool.SPAWN, helper="scout")).ruling == "deny"
+        assert post.decide(agent.action(Tool.BOOKKEEPING)).ruling == "allow"
+
+
+def test_a_writer_keeps_to_its_own_checkout_and_is_never_attended(agent, repo, tmp_path):
+    repo.govern('[checks]\ntest = "true"')
+    repo.git("worktree", "add", "--quiet", "--detach", tmp_path / "goal")
+    repo.gatepost("off", "5m")
+    with warden(repo.app())(Charter("implementer", str(tmp_path / "goal"), writes=True)) as post:
+        hosted = agent.other(cwd=tmp_path / "goal", origin=Origin(0, post.variables))
+        assert hosted.write("new.py").ruling == "allow"
+        assert hosted.write(repo.path / "new.py").ruling == "deny"
+        assert "gatepost asks allow 1" in hosted.shell(DANGEROUS).reason
+        assert "Only the person" in hosted.say("/gatepost auto").reason
+        assert hosted.tell(Moment.SESSION_START, host_plans=False).status.startswith("unattended")
+    assert "is over" in hosted.shell("ls").reason
+
+
+def test_plan_mode_writes_only_the_draft(agent):
+    agent.say("/gatepost plan")
+    assert agent.write(Path.home() / ".claude/plans/a.md").ruling == "allow"
+    assert agent.write("a.py").ruling == "deny"
+    rulings = {"git log": "allow", "touch a": "deny", "git commit -m a": "deny", "pytest": "ask", UNKNOWN: "ask"}
+    assert {it: agent.shell(it).ruling for it in rulings} == rulings
+
+
+def test_manual_mode_asks_about_every_change_every_time(agent):
+    agent.say("/gatepost manual")
+    assert agent.shell("git log").ruling == "allow"
+    assert agent.write("a.py").ruling == "ask"
+    assert [agent.approved(agent.command("pytest")).ruling for _ in range(2)] == ["ask", "ask"]

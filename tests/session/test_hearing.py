@@ -1,0 +1,227 @@
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from gatepost.actions.decision import Stage
+from gatepost.actions.site import Site
+from gatepost.app.session import consent, observe, set_planning
+from gatepost.caller import Caller
+from gatepost.config import Policy
+from gatepost.core.error import GatepostError, Problem
+from gatepost.core.event import Moment
+from gatepost.core.gate import Question, Remark
+from gatepost.core.origin import Origin
+from gatepost.operations import asks
+from gatepost.places import Places
+from gatepost.session import Sessions
+from tests.support.agent import Agent, configure
+from tests.support.gate import DANGEROUS, UNKNOWN
+
+QUESTION = Question("adopt:a", "Adopt a.py?")
+INSIDE = Caller(False, "an agent", "s1")
+
+
+class ScriptedGate:
+    def __init__(self):
+        self.remark = lambda heard: None
+        self.admissions = []
+
+    def hear(self, heard):
+        return self.remark(heard)
+
+    def admitted(self, heard, *, questioned):
+        self.admissions.append((heard.event.action.command, questioned))
+
+
+@pytest.fixture
+def gate():
+    return ScriptedGate()
+
+
+@pytest.fixture
+def gated(repo, gate):
+    env = dict(os.environ)
+    site = Site(Policy(), [(Stage.WORK, gate)], briefings=[lambda heard: "Remember the milk."])
+    sessions = Sessions(Places.of(env), env, lambda _: site, Policy)
+    yield Agent(sessions, repo.path)
+    sessions.close()
+
+
+def rewriting(command):
+    return lambda heard: Remark(rewritten=replace(heard.event.action, command=command), context="Fixed.")
+
+
+def test_a_gate_learns_of_each_call_that_is_not_denied(gated, gate):
+    for command in ("ls", UNKNOWN, "gatepost off 1h"):
+        gated.shell(command)
+    assert gate.admissions == [("ls", False), (UNKNOWN, False)]
+
+
+def test_a_gates_refusal_denies_a_call_and_prolongs_a_turn(gated, gate):
+    gate.remark = lambda _: Remark(refusal=Problem("no-work", "No work is open.", "gatepost work open"))
+    expected = "Gatepost blocked `ls` (work-gate: no-work). No work is open. Next: gatepost work open"
+    assert (gated.shell("ls").reason, gate.admissions) == (expected, [])
+    assert [gated.tell(it).ruling for it in (Moment.TURN_END, Moment.REQUEST)] == ["deny", None]
+
+
+def test_a_rewritten_call_is_judged_as_it_will_run_and_by_the_hosts_rules_as_it_was_made(gated, gate):
+    gate.remark = rewriting(DANGEROUS)
+    assert gated.shell("ls").ruling == "ask"
+    gate.remark = rewriting("ls -l")
+    reply = gated.shell("ls")
+    assert (reply.ruling, reply.rewritten.command, reply.context) == ("allow", "ls -l", "Fixed.")
+    (Path.home() / ".claude").mkdir()
+    (Path.home() / ".claude/settings.json").write_text('{"permissions": {"deny": ["Bash(pwd)"]}}')
+    assert "(host-rules: pwd)" in gated.shell("pwd").reason
+
+
+def test_a_question_that_passes_its_dialog_is_consent_for_that_call_alone(gated, gate, repo):
+    gate.remark = lambda _: Remark(question=QUESTION)
+    assert gated.shell("ls").reason == "Gatepost asks (work-gate). Adopt a.py?"
+    assert gate.admissions == [("ls", True)]
+    consent(repo.app(caller=INSIDE), QUESTION)
+    with pytest.raises(GatepostError, match="waits as ask 1"):
+        consent(repo.app(caller=INSIDE), QUESTION)
+
+
+def test_a_question_that_was_turned_down_leaves_no_consent(gated, gate, repo):
+    gate.remark = lambda _: Remark(question=QUESTION)
+    gated.shell("ls")
+    gate.remark = lambda _: None
+    gated.shell("pwd")
+    with pytest.raises(GatepostError, match="waits as ask 1"):
+        consent(repo.app(caller=INSIDE), QUESTION)
+    asks.allow(repo.app(), 1)
+    consent(repo.app(caller=INSIDE), QUESTION)
+
+
+def test_a_question_with_no_dialog_needs_one_yes_at_the_broker(gated, gate, repo):
+    gate.remark, gated.can_ask = lambda _: Remark(question=QUESTION), False
+    assert (gated.shell("ls").ruling, gate.admissions) == ("deny", [])
+    asks.allow(repo.app(), 1)
+    assert (gated.shell("ls").ruling, gate.admissions) == ("allow", [("ls", True)])
+    consent(repo.app(caller=INSIDE), QUESTION)
+
+
+def test_planning_returns_to_the_mode_that_it_left(gated, gate, repo):
+    gated.say("/gatepost manual")
+    set_planning(repo.app(caller=INSIDE), True)
+    assert gated.write("a.py").ruling == "deny"
+    gate.remark = lambda _: Remark(planning=False)
+    assert gated.say("Implement the plan.").status.startswith("manual")
+
+
+def test_a_session_starts_with_its_briefings(gated):
+    assert gated.start().context.endswith("\n\nRemember the milk.")
+
+
+def test_a_fault_is_a_denial_and_off_is_the_way_out(gated, gate, repo):
+    gate.remark = lambda _: 1 / 0
+    reply = gated.shell("ls")
+    assert (reply.ruling, "ZeroDivisionError" in reply.reason, "gatepost off 30m" in reply.reason) == (
+        "deny",
+        True,
+        True,
+    )
+    assert "off until" in repo.gatepost("off", "30m").stdout
+    assert gated.shell(DANGEROUS).ruling is None
+    repo.gatepost("off", "0")
+    assert gated.shell("ls").ruling == "deny"
+    log = [(it["stage"], it["subject"]) for it in repo.gatepost("verdicts", "--json").json["verdicts"]]
+    assert log[:3] == [("fault", "ls"), ("off", "gatepost off 30m"), ("off", DANGEROUS)]
+
+
+def test_a_broken_config_denies_with_the_way_on_until_it_is_mended(agent):
+    path = configure("[rules\n")
+    assert f"$EDITOR '{path}'" in agent.shell("ls").reason
+    assert "is not valid" in agent.start().notice
+    configure("")
+    assert agent.shell("ls").ruling == "allow"
+
+
+def test_a_corrupt_ledger_denies_until_it_is_moved_aside(agent, repo):
+    ledger = Path.home() / ".local/state/gatepost/ledger.sqlite"
+    ledger.parent.mkdir(parents=True)
+    ledger.write_text("no database " * 100)
+    assert f"mv '{ledger}'" in agent.shell("ls").reason
+    repo.gatepost("off", "0")
+    ledger.rename(ledger.with_suffix(".corrupt"))
+    assert agent.shell("ls").ruling == "allow"
+
+
+def test_observing_logs_what_would_have_happened_and_stops_nothing(agent, repo):
+    observe(repo.app(), True)
+    agent.can_ask = False
+    assert "stops nothing" in agent.start().notice
+    assert [agent.shell(it).ruling for it in ("ls", DANGEROUS, "gatepost off 1h")] == [None] * 3
+    log = repo.gatepost("verdicts", "--json").json["verdicts"]
+    assert [(it["ruling"], it["enforced"]) for it in log] == [("allow", False), ("ask", False), ("deny", False)]
+    assert asks.asks(repo.app()).asks == ()
+
+
+def test_the_policy_follows_the_target_and_not_the_checkout(agent, repo):
+    policy = '[work]\nenabled = false\n[rules]\ndeny = ["ls *"]'
+    repo.commit({"gatepost.toml": policy})
+    assert agent.shell("ls").ruling == "allow"
+    repo.git("config", "gatepost.target", "main")
+    assert agent.shell("ls").ruling == "allow"
+    repo.git("branch", "--force", "main")
+    assert agent.shell("ls").ruling == "deny"
+    repo.git("pack-refs", "--all")
+    repo.commit({"gatepost.toml": ""})
+    assert agent.shell("ls").ruling == "deny"
+    repo.git("branch", "--force", "main")
+    assert agent.shell("ls").ruling == "allow"
+
+
+def test_thirty_two_sessions_at_once_get_no_wrong_or_lost_decision(agent, repo):
+    def work(number):
+        own = agent.other(f"session-{number:02}")
+        own.say("/gatepost plan" if number % 2 else "Go.")
+        return {(own.write(f"{n}.py").ruling, own.shell("ls").ruling) for n in range(10)}
+
+    with ThreadPoolExecutor(32) as pool:
+        assert list(pool.map(work, range(32))) == [{("allow", "allow")}, {("deny", "allow")}] * 16
+    listed = repo.gatepost("verdicts", "--limit", "1000", "--json").json
+    assert (len(listed["verdicts"]), listed["today"]["denied"]) == (640, 160)
+    assert "10 allowed, 0 asked, 10 denied" in agent.sessions.status("session-31")
+
+
+def test_no_secret_reaches_the_ledger_the_debug_stream_or_a_refusal(agent, tmp_path):
+    secret, stream = "ghp_" + "x7" * 18, tmp_path / "debug.jsonl"
+    agent.origin, agent.can_ask = Origin(0, {"GATEPOST_DEBUG": str(stream)}), False
+    replies = [agent.shell(it) for it in (f"frobnicate {secret}", f"{secret} a", f"echo {'a' * 7970} {secret}")]
+    replies.append(agent.attempt(agent.tool("forge", "post", body=secret)))
+    agent.sessions.close()
+    stored = b"".join(it.read_bytes() for it in (Path.home() / ".local/state/gatepost").iterdir() if it.is_file())
+    assert b"frobnicate [redacted]" in stored
+    assert "ghp_x7" not in stored.decode("latin-1") + stream.read_text() + repr(replies)
+    assert [json.loads(it)["decision"]["ruling"] for it in stream.read_text().splitlines()] == [
+        "ask",
+        "ask",
+        "allow",
+        "ask",
+    ]
+
+
+def test_the_debug_stream_is_never_appended_to_another_kind_of_file(agent):
+    agent.origin = Origin(0, {"GATEPOST_DEBUG": str(Path.home() / ".profile")})
+    agent.shell("ls")
+    assert not (Path.home() / ".profile").exists()
+    assert (Path.home() / ".local/state/gatepost/debug.jsonl").exists()
+
+
+def test_the_log_keeps_to_its_limit_and_the_days_count_outlives_it(agent, repo):
+    configure("[actions]\nkeep_decisions = 5")
+    for number in range(20):
+        agent.shell(f"ls {number}")
+    agent.start()
+    listed = repo.gatepost("verdicts", "--json").json
+    assert ([it["subject"] for it in listed["verdicts"]], listed["today"]["allowed"]) == (
+        [f"ls {n}" for n in range(15, 20)],
+        20,
+    )

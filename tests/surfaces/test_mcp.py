@@ -1,0 +1,114 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from gatepost.core.origin import Origin
+from gatepost.operations import asks
+from gatepost.surfaces import mcp
+from tests.support.cli import PROGRAM
+from tests.support.gate import DANGEROUS
+
+
+def ticketed(agent, tool, call="", **arguments):
+    return json.loads(agent.attempt(agent.tool("gatepost", tool, **arguments), call=call).rewritten.arguments)
+
+
+def served(tool, arguments, **options):
+    return json.loads(mcp.call(tool, arguments, Path.home(), dict(os.environ), **options).text)
+
+
+def test_a_ticket_names_the_session_and_is_good_once_for_that_very_call(agent):
+    agent.start()
+    arguments = ticketed(agent, "mode", mode="manual", ticket="chosen by the model")
+    assert served("mode", arguments | {"mode": "plan"})["error"]["code"] == "bad-ticket"
+    assert [(it["id"], it["mode"]) for it in served("mode", arguments)["sessions"]] == [("s1", "manual")]
+    assert served("mode", arguments)["error"]["code"] == "bad-ticket"
+
+
+def test_the_hosts_id_for_the_call_serves_as_its_ticket(agent):
+    ticketed(agent, "count", call="call_1", path="README.md")
+    assert served("count", {"path": "README.md"}, host_call="call_1")["words"] == 2
+
+
+def test_a_tool_never_acts_as_an_operator(agent):
+    agent.say("/gatepost plan")
+    assert served("mode", ticketed(agent, "mode", mode="auto"))["error"]["code"] == "not-operator"
+    assert served("mode", {"mode": "auto", "session": "s1"})["error"]["code"] == "no-session"
+
+
+def test_bad_input_is_a_result_that_the_model_can_act_on():
+    assert "Did you mean `count`?" in served("cuont", {})["error"]["message"]
+    assert "unknown field `txt`" in served("count", {"txt": "a"})["error"]["message"]
+    assert served("count", {"text": "a b", "path": None})["words"] == 2
+
+
+def test_a_question_waits_at_the_broker_until_it_is_answered(agent, repo):
+    def ask():
+        return served("ask", ticketed(agent, "ask", question="Which port?"))
+
+    assert [ask()["error"]["next"] for _ in range(2)] == ["gatepost asks answer 1 TEXT"] * 2
+    assert "in words" in repo.gatepost("asks", "allow", "1", code=2).stderr
+    repo.gatepost("asks", "answer", "1", "8080")
+    assert ask() == {"answer": "8080"}
+
+
+def test_a_shim_lists_and_calls_the_same_tools(repo):
+    schemas = {it["name"]: it["inputSchema"] for it in repo.gatepost("mcp", "--list").json}
+    assert all(it["type"] == "object" and "ticket" in it["properties"] for it in schemas.values())
+    assert not any(word in json.dumps(schemas) for word in ("$ref", '"null"'))
+    assert schemas["explain"]["required"] == ["command"]
+    done = subprocess.run([PROGRAM, "mcp", "--call", "count"], input=b'{"text": "a b"}', capture_output=True)
+    assert json.loads(done.stdout) == {"text": '{"lines":1,"words":2,"characters":3,"bytes":3}', "isError": False}
+
+
+class Client:
+    def __init__(self, server):
+        self.server = server
+        self.dialogs = []
+        hello = {"protocolVersion": "2025-06-18", "clientInfo": {"name": "test", "version": "1"}}
+        self.request("initialize", hello | {"capabilities": {"elicitation": {}}})
+        self.send(method="notifications/initialized")
+
+    def send(self, **message):
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=self.server.stdin, flush=True)
+
+    def request(self, method, params, answer=None):
+        self.send(id=1, method=method, params=params)
+        while "method" in (message := json.loads(self.server.stdout.readline())):
+            self.dialogs.append(message["params"]["message"])
+            result = {"action": "accept", "content": {"answer": answer}} if answer else {"action": "decline"}
+            self.send(id=message["id"], result=result)
+        return message["result"]
+
+    def ask(self, agent, answer, **arguments):
+        result = self.request("tools/call", {"name": "ask", "arguments": ticketed(agent, "ask", **arguments)}, answer)
+        return result["content"][0]["text"]
+
+
+@pytest.fixture
+def client():
+    with subprocess.Popen([PROGRAM, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        yield Client(server)
+
+
+def test_the_server_puts_questions_and_waiting_calls_to_the_person_in_its_own_hosts_dialog(agent, repo, client):
+    assert {"ask", "count"} <= {it["name"] for it in client.request("tools/list", {})["tools"]}
+    assert client.ask(agent, "b", question="Which?", choices=["a", "b"]) == '{"answer":"b"}'
+    assert "gatepost asks answer 1" in client.ask(agent, None, question="Well?")
+
+    stranger = agent.other("stranger", host="codex", can_ask=False)
+    assert "`ask` tool with id=2" in stranger.shell(DANGEROUS).reason
+    assert "Nobody has answered" in client.ask(stranger, "yes, once", id=2)
+    assert client.dialogs == ["Which?", "Well?"]
+
+    # The server stands in for the hook: both are children of this process, which makes it the session's host.
+    own = agent.other("own", host="codex", can_ask=False, origin=Origin(client.server.pid))
+    own.shell(DANGEROUS)
+    assert "No call of this session" in client.ask(own, "yes, once", id=2)
+    assert "allowed it" in client.ask(own, "yes, once", id=3)
+    assert DANGEROUS in client.dialogs[-1]
+    assert [own.shell(DANGEROUS).ruling for _ in range(2)] == ["allow", "deny"]
+    assert [it.id for it in asks.asks(repo.app()).asks] == [1, 2, 4]
