@@ -1,0 +1,98 @@
+import time
+
+from gatepost.core.text import listed, short
+from gatepost.surfaces.cli.page import Page, Part, Style
+from gatepost.surfaces.cli.views import show
+from gatepost.work.depth import Depth
+from gatepost.work.records import Standing
+from gatepost.work.refusals import OPEN
+from gatepost.work.reports import Checked, Details, Presented, Status, Summary, Verified
+
+
+def _heading(work: Summary, page: Page) -> None:
+    page.line(Style.BOLD(work.id), "  ", work.title, Style.DIM(f"  {work.depth}, {work.state}"))
+
+
+@show.register
+def _summary(work: Summary, page: Page) -> None:
+    _heading(work, page)
+    if work.note:
+        page.line(work.note)
+    if work.next:
+        page.next(work.next)
+
+
+def _check_row(check: Checked) -> list[Part]:
+    style = Style.GOOD if check.passed else Style.BAD
+    remark = "on this tree before" if check.reused else f"{check.seconds:.1f} s"
+    return [check.name, style(check.outcome), Style.DIM(remark + (", as on the baseline" * check.fails_on_baseline))]
+
+
+@show.register
+def _verified(result: Verified, page: Page) -> None:
+    page.table(map(_check_row, result.checks))
+    for check in result.checks:
+        if check.output.strip():
+            page.line(Style.BOLD(f"{check.name}:"))
+            page.block(check.output)
+    if result.error and result.running:
+        page.line(Style.WAIT(result.error.message))
+        page.next(result.error.next)
+    elif result.error:
+        page.problem(result.error)
+    else:
+        vacuous = "" if result.checks else ", with no check due"
+        page.line(
+            Style.GOOD("Verified"), f" tree {short(result.tree)}{vacuous}: {listed(result.paths) or 'as committed'}"
+        )
+        if result.left_out:
+            page.line(f"Not part of it: {listed(result.left_out)}")
+
+
+@show.register
+def _presented(result: Presented, page: Page) -> None:
+    if result.plan:
+        page.block(result.plan)
+        page.line()
+    if review := result.review:
+        page.line(Style.BOLD(f"A cold review by {review.by}"), f" ({review.verdict})" if review.verdict else "")
+        page.block(review.notes or "No remarks.")
+    if result.error:
+        page.line(Style.WAIT(result.error.message), Style.DIM(f" Its draft is {result.draft}"))
+        page.next(result.error.next)
+    else:
+        page.line(Style.GOOD("Accepted"), f" the plan of {result.work}")
+
+
+def _standing(standing: Standing) -> Part:
+    return (Style.GOOD if standing is Standing.VERIFIED else Style.WAIT)(standing)
+
+
+def _details(details: Details, page: Page) -> None:
+    _heading(details.work, page)
+    rows: list[tuple[str, Part]] = [
+        ("checkout", details.work.checkout),
+        ("plan", details.plan if details.plan != "none" else ""),
+        ("standing", _standing(details.standing) if details.work.depth is not Depth.READ_ONLY else ""),
+        ("changes", listed(details.scope)),
+        ("mixed with the person's", listed(details.mixed)),
+        ("not its own", listed(details.others)),
+        ("pending", listed(details.pending)),
+        ("commits", listed(f"{short(it.id)} ({it.standing})" for it in details.commits)),
+    ]
+    page.table(((Style.DIM(name), value) for name, value in rows if value), indent=2)
+    page.line()
+    clock = (time.strftime("%b %d %H:%M", time.localtime(it.at)) for it in details.history)
+    page.table(((Style.DIM(at), it.by, it.what) for at, it in zip(clock, details.history, strict=True)), indent=2)
+
+
+@show.register
+def _status(status: Status, page: Page) -> None:
+    if status.current:
+        _details(status.current, page)
+    else:
+        page.line("No work is open here.")
+    if status.unfinished:
+        page.line(Style.BOLD("Unfinished"))
+        page.table(((it.id, it.title, Style.DIM(f"{it.depth}, {it.state}")) for it in status.unfinished), indent=2)
+    page.next(status.current.next if status.current else OPEN)

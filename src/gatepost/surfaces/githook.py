@@ -1,0 +1,49 @@
+"""What git's hook runs while an agent's call is under way. It needs no daemon, and never holds the person up."""
+
+import os
+import sys
+from pathlib import Path
+
+from gatepost.app import App
+from gatepost.app.work import is_on, workplaces
+from gatepost.core.error import Exit, GatepostError, Problem
+from gatepost.lineage import lineage
+from gatepost.surfaces.cli.page import Page
+from gatepost.work import permits
+from gatepost.work.githook import MESSAGE
+from gatepost.work.guards.fixes import add_trailer
+
+
+def main(name: str, argument: str) -> int:
+    git = next((it for it in lineage(os.getppid()) if it.argv and os.path.basename(it.argv[0]) == "git"), None)
+    if git is None or not permits.is_git_commit(git.argv):
+        return Exit.DONE
+    app = App(Path.cwd(), dict(os.environ))
+    session = app.caller.session
+    if not session or not permits.permit_file(app.clone, session).exists():
+        return Exit.DONE
+    try:
+        problem = _act(app, session, name, argument) if is_on(app) else None
+    except GatepostError as error:
+        problem = error.problem
+    if problem:
+        Page(sys.stderr).problem(
+            Problem(problem.code, f"Gatepost stopped this commit. {problem.message}", problem.next)
+        )
+    return Exit.FAILED if problem else Exit.DONE
+
+
+def _act(app: App, session: str, name: str, argument: str) -> Problem | None:
+    with workplaces(app) as places:
+        place = places(str(app.clone.root))
+        if name == MESSAGE:
+            seat = place.books.seat(session)
+            if seat.is_bound and place.policy.guards.trailer and not place.under_way:
+                add_trailer(app.clone.git, Path(argument), seat.work)
+            return None
+        commit = permits.new_commit(os.fsdecode(sys.stdin.buffer.read()))
+        return permits.judge(place, session, commit) if commit else None
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:3]))

@@ -1,0 +1,67 @@
+"""The work gate's part of a clone's ledger."""
+
+import os
+import time
+
+from msgspec.structs import replace
+
+from gatepost.core.evidence import CheckResult
+from gatepost.ledger import Database
+from gatepost.ledger.work import Table
+from gatepost.work.records import Call, Commit, Entry, Seat, Verification, Work
+
+
+class Books:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.works = Table(database, "works", Work, "id", "checkout", "finished")
+        self.history = Table(database, "work_history", Entry, "work")
+        self.seats = Table(database, "work_seats", Seat, "session", "writes")
+        self.calls = Table(database, "work_calls", Call, "session", "id", "checkout")
+        self.verifications = Table(database, "work_verifications", Verification, "work", "tree")
+        self.runs = Table(database, "work_runs", CheckResult, "tree", "definition")
+        self.commits = Table(database, "work_commits", Commit, "id", "work", "stamp")
+
+    def work(self, id: str) -> Work | None:
+        return self.works.latest(id=id) if id else None
+
+    def current(self, work: Work) -> Work:
+        return self.work(work.id) or work
+
+    def save(self, work: Work, by: str, what: str) -> Work:
+        """A change of state and its line of history are one transaction."""
+        with self.database.transaction():
+            self.history.put(Entry(work.id, time.time(), by, what))
+            return self.works.put(work)
+
+    def new_id(self) -> str:
+        while self.work(id := f"w-{os.urandom(3).hex()}"):
+            pass
+        return id
+
+    def seat(self, session: str) -> Seat:
+        return self.seats.latest(session=session) or Seat(session=session, request=nonce(), requested=time.time())
+
+    def change_seat(self, session: str, **changes: object) -> Seat:
+        with self.database.transaction():
+            return self.seats.put(replace(self.seat(session), **changes))
+
+    def other_writer(self, checkout: str, session: str, idle: float) -> Seat | None:
+        others = (it for it in self.seats.find(writes=checkout) if it.session != session)
+        return next((it for it in others if it.is_present(time.time(), idle)), None)
+
+    def lease(self, checkout: str, session: str, idle: float) -> bool:
+        """Make a session the checkout's writer, unless another is."""
+        with self.database.transaction():
+            if self.other_writer(checkout, session, idle):
+                return False
+            holders = [it.session for it in self.seats.find(writes=checkout)]
+            if holders != [session]:
+                for holder in holders:
+                    self.change_seat(holder, writes="")
+                self.change_seat(session, writes=checkout, seen=time.time(), ended=False)
+            return True
+
+
+def nonce() -> str:
+    return os.urandom(16).hex()

@@ -1,0 +1,83 @@
+"""Work that outlasts the call which started it, since a host gives up on a tool long before a test suite ends."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+
+import msgspec
+
+from gatepost import process
+from gatepost.core.error import GatepostError, Problem
+from gatepost.core.files import replace_file
+from gatepost.core.text import printable
+from gatepost.locks import Lock, locked
+from gatepost.work.workplace import Workplace
+
+_POLL = 0.05
+
+
+class Errand:
+    """One kind of job for one work. Its result is in the ledger; its file says only that it has ended, and how."""
+
+    def __init__(self, place: Workplace, kind: str, work: str) -> None:
+        self._root = place.clone.root
+        self._words = [kind, work]
+        self._lock = place.clone.lock_file(f"{kind}-{work}")
+        self._ending = self._lock.with_suffix(".ended")
+
+    @property
+    def running(self) -> bool:
+        lock = Lock(self._lock)
+        try:
+            return not lock.acquire(wait=False)
+        finally:
+            lock.release()
+
+    def perform(self, job: Callable[[], object]) -> None:
+        """In the background process."""
+        with locked(self._lock):
+            problem = None
+            try:
+                job()
+            except GatepostError as error:
+                problem = Problem(error.code, printable(error.problem.message), printable(error.problem.next))
+            replace_file(self._ending, msgspec.json.encode(problem))
+
+    def attend(self, env: Mapping[str, str], seconds: float, answers: Callable[[], bool]) -> bool:
+        """Join the run that is under way or has ended unheard, if it still `answers`; or else start one.
+
+        Returns False when the time is up first.
+        """
+        deadline = time.monotonic() + seconds
+        joined = False
+        while self.running:
+            if time.monotonic() >= deadline:
+                return False
+            joined = True
+            time.sleep(_POLL)
+        if self._collect(raising=joined) and answers():
+            return True
+        argv = [sys.executable, "-EP", "-m", "gatepost.surfaces.errand", *self._words]
+        child = process.start(argv, cwd=self._root, env=env)
+        # However little time is left, it has to hold the lock before a second call looks.
+        while child.poll() is None and not self.running:
+            time.sleep(_POLL)
+        try:
+            child.communicate(timeout=max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            return False
+        if self._collect(raising=True) or child.returncode == 0:
+            return True
+        message = f"The background process ended with no result (exit {child.returncode})."
+        raise GatepostError("interrupted", message, "gatepost work status")
+
+    def _collect(self, *, raising: bool) -> bool:
+        try:
+            problem = msgspec.json.decode(self._ending.read_bytes(), type=Problem | None)
+        except FileNotFoundError:
+            return False
+        self._ending.unlink(missing_ok=True)
+        if problem and raising:
+            raise GatepostError(problem.code, problem.message, problem.next)
+        return problem is None

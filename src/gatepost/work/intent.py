@@ -1,0 +1,108 @@
+"""What a call means for a checkout, read from its effects."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from enum import IntEnum
+from pathlib import Path
+
+from msgspec import Struct
+
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Analysis, Effect, Kind, Part
+from gatepost.core.gate import SERVER
+from gatepost.work.scope import Reach
+
+_INSPECTING = frozenset(
+    {"test", "tests", "pytest", "unittest", "tox", "nox", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest"}
+    | {"check", "lint", "typecheck", "vet", "clippy", "mypy", "pyright", "pylint", "flake8", "eslint", "--noEmit"}
+)
+_ELSEWHERE = (Kind.SEND, Kind.REMOTE, Kind.LOCAL, Kind.PUSH, Kind.GATEPOST, Kind.SPAWN)
+_NO_COMMIT = frozenset({"--dry-run", "--short", "--porcelain", "--help", "-h"})
+
+
+class Need(IntEnum):
+    WATCH = 0  # it should change no file; whatever it does change is recorded
+    TURN = 1  # it moves the checkout to other commits, which needs no work but must not happen under another writer
+    WORK = 2
+
+
+class Intent(Struct, frozen=True):
+    need: Need
+    reach: Reach
+    commits: bool
+    verifies: bool  # it runs `gatepost work verify` too, so what it may commit is not known yet
+
+
+Locate = Callable[[str], tuple[Path, bool] | None]  # a path's checkout, and whether it is in a repository inside that
+
+
+class _Touch(Struct, frozen=True):
+    effect: Effect
+    need: Need
+    named: str | None
+    nested: bool
+
+
+def intents(action: Action, analysis: Analysis, locate: Locate) -> dict[Path, Intent]:
+    touches: dict[Path, list[_Touch]] = defaultdict(list)
+    for root, touch in _touches(action, analysis, locate):
+        touches[root].append(touch)
+    verifies = any(it.detail.startswith("work verify") for it in analysis.of(Kind.GATEPOST))
+    return {root: _intent(found, analysis, verifies) for root, found in touches.items()}
+
+
+def _touches(action: Action, analysis: Analysis, locate: Locate) -> Iterator[tuple[Path, _Touch]]:
+    for effect in analysis.effects:
+        if effect.only_looks or effect.kind in _ELSEWHERE or action.server == SERVER:
+            continue
+        part = analysis.parts[effect.part]
+        places = [effect.path or effect.repository or part.cwd or action.cwd]
+        if effect.kind is Kind.RUN:  # a script is found in one place and runs in another
+            places.append(part.cwd or action.cwd)
+        for root, nested in filter(None, map(locate, places)):
+            named = "/".join(Path(effect.path).relative_to(root).parts) if effect.changes_path else None
+            if named is None or named.partition("/")[0] != ".git":
+                yield root, _Touch(effect, _need(action, analysis, effect), named, nested)
+
+
+def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
+    match effect.kind:
+        case Kind.SWITCH:
+            return Need.TURN
+        case Kind.INTEGRATE if effect.detail == "pull":
+            return Need.TURN
+        case Kind.REF | Kind.MCP:
+            return Need.WATCH
+        case Kind.DANGER if not effect.path:
+            return Need.WATCH
+        case Kind.UNKNOWN if action.tool is Tool.UNKNOWN:
+            return Need.WATCH
+        case Kind.RUN | Kind.UNKNOWN if _inspects(analysis, analysis.parts[effect.part]):
+            return Need.WATCH
+        case Kind.COMMIT if not _commits(analysis.parts[effect.part]):
+            return Need.WATCH
+        case _:
+            return Need.WORK
+
+
+def _inspects(analysis: Analysis, part: Part) -> bool:
+    """Tests and linters answer questions, so they count as reading."""
+    words = {word.rpartition("/")[2].partition(":")[0] for word in part.argv[:3]}
+    return bool(words & _INSPECTING) or (part.parent is not None and _inspects(analysis, analysis.parts[part.parent]))
+
+
+def _commits(part: Part) -> bool:
+    return part.git is not None and part.git.subcommand == "commit" and _NO_COMMIT.isdisjoint(part.git.arguments)
+
+
+def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent:
+    own = [it.effect for it in touches if not it.nested]
+    stashes = any(it.kind is Kind.CHANGE and it.detail == "stash" for it in own)
+    reach = Reach(
+        named=tuple(sorted({it.named for it in touches if it.named is not None})),
+        anywhere=any(it.named is None for it in touches),
+        integrates=any(it.kind in (Kind.INTEGRATE, Kind.SWITCH) for it in own),
+        stashes=stashes,
+    )
+    commits = any(it.kind is Kind.COMMIT and _commits(analysis.parts[it.part]) for it in own)
+    return Intent(max(it.need for it in touches), reach, commits, verifies)

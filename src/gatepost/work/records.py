@@ -1,0 +1,130 @@
+"""What the work gate remembers."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from gatepost.core.error import Problem
+from gatepost.core.evidence import CheckResult
+from gatepost.work.depth import Depth
+from gatepost.work.lifecycle import State
+from gatepost.work.scope import Reach, Scope
+from gatepost.work.snapshot import Snapshot
+
+
+class Review(Struct, frozen=True):
+    digest: str  # of the text that was read
+    by: str
+    notes: str
+    verdict: str = ""
+
+
+class Acceptance(Struct, frozen=True):
+    text: str
+    at: float
+
+
+class Plan(Struct, frozen=True):
+    draft: str  # the file that holds it
+    review: Review | None = None
+    acceptance: Acceptance | None = None
+
+
+class Work(Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    depth: Depth
+    state: State = State.ACTIVE
+    session: str  # whose it is; empty while it is the person's own
+    checkout: str
+    branch: str | None  # where it was opened, for the record only
+    baseline: Snapshot
+    seen: Snapshot  # as of which `scope` holds
+    scope: Scope = Scope()
+    owed: frozenset[str] = frozenset()  # paths that reached HEAD unverified, whose checks are due as well
+    plan: Plan | None = None
+    waived: str = ""  # the tree that the person lets be committed unverified
+    waiver: str = ""  # and why
+
+    @property
+    def finished(self) -> bool:
+        return self.state.is_final
+
+
+class Seat(Struct, frozen=True, kw_only=True):
+    """A session, as the work gate knows it."""
+
+    session: str
+    request: str  # the nonce of the person's latest message
+    requested: float
+    work: str = ""
+    bound: str = ""  # the request under which `work` was last opened or continued
+    floor: Depth = Depth.READ_ONLY  # the least depth of a change under this request
+    writes: str = ""  # the checkout whose one writer it is
+    seen: float = 0
+    ended: bool = False
+    told: str = ""  # the unverified tree of which it has been told
+    told_at: float = 0
+
+    @property
+    def is_bound(self) -> bool:
+        return bool(self.work) and self.bound == self.request
+
+    def is_present(self, now: float, idle: float) -> bool:
+        return not self.ended and now - self.seen < idle
+
+
+class Call(Struct, frozen=True, kw_only=True):
+    """A call that may change a checkout, from just before it runs until its end is heard of or its turn is over."""
+
+    session: str
+    id: str
+    checkout: str
+    helper: str
+    work: str  # empty when its changes are no work's
+    label: str
+    reach: Reach
+    started: float
+    before: Snapshot
+    integrating: bool  # a merge or a rebase was under way before it
+    after: Snapshot | None = None  # None while it is pending
+
+
+class Verification(Struct, frozen=True, kw_only=True):
+    work: str
+    tree: str  # the one that the checks saw, and that a pass permits
+    snapshot: str  # the digest of the checkout when they began
+    definitions: str  # a digest of all that the policy says of verifying
+    staged: bool
+    at: float
+    paths: frozenset[str]  # in which `tree` differs from HEAD
+    left_out: frozenset[str]  # and in which it differs from the checkout
+    results: tuple[CheckResult, ...]
+    reused: tuple[str, ...] = ()  # the checks that had passed on this tree before
+    inherited: tuple[str, ...] = ()  # the checks that fail on the baseline too
+    problem: Problem | None = None  # None is a pass
+
+
+class Standing(StrEnum):
+    VERIFIED = "verified"
+    WAIVED = "waived"  # unverified, with the person's approval
+    INTEGRATED = "integrated"  # made by a merge, a rebase or the like
+    UNVERIFIED = "unverified"
+
+
+class Commit(Struct, frozen=True, kw_only=True):
+    id: str
+    work: str
+    tree: str
+    stamp: str  # of what a rebase keeps: the author, the author's date and the subject
+    standing: Standing
+    waiver: str = ""
+
+
+class Entry(Struct, frozen=True):
+    """A line of a work's history."""
+
+    work: str
+    at: float
+    by: str
+    what: str

@@ -1,0 +1,107 @@
+"""Why a call or a commit may not go ahead, and the way on. These functions are pure."""
+
+import shlex
+from collections.abc import Collection, Iterable
+
+from gatepost.core.error import GatepostError, Problem
+from gatepost.core.text import listed, printable
+from gatepost.work.depth import Depth
+from gatepost.work.lifecycle import State
+from gatepost.work.records import Seat, Work
+
+OPEN = 'gatepost work open "TITLE" --depth direct-change'
+VERIFY = "gatepost work verify"
+STATUS = "gatepost work status"
+NO_WORK = Problem("no-work", "No work is open for this request. Open it (tool: work_open), then call again.", OPEN)
+
+
+def refuse(problem: Problem | None) -> None:
+    if problem:
+        raise GatepostError(problem.code, problem.message, problem.next)
+
+
+def on_state(work: Work) -> Problem | None:
+    if work.finished:
+        return Problem("work-finished", f"Work {work.id} is {work.state}, and stays so. Open new work.", OPEN)
+    if work.state is State.PAUSED:
+        message = f"Work {work.id} is paused. Resume it (tool: work_resume), or open other work."
+        return Problem("work-paused", message, f"gatepost work resume {work.id}")
+    return None
+
+
+def on_binding(seat: Seat, work: Work | None) -> Problem | None:
+    if work is None:
+        return NO_WORK
+    if problem := on_state(work):
+        return problem
+    if not seat.is_bound:
+        message = (
+            f"Work {work.id} ({work.title}) belongs to an earlier request. Continue it if this request carries it on "
+            "(tool: work_continue), or else open new work (tool: work_open)."
+        )
+        return Problem("stale-work", message, f"gatepost work continue {work.id}")
+    return None
+
+
+def on_depth(work: Work, *, accepted: bool) -> Problem | None:
+    if work.depth is Depth.READ_ONLY:
+        message = f"Work {work.id} is read-only. If the person asked for a change, raise its depth."
+        return Problem("read-only", message, f"gatepost work continue {work.id} --depth direct-change")
+    if work.depth is Depth.PLANNED and not accepted:
+        voided = work.plan is not None and work.plan.acceptance is not None
+        cause = "its plan was edited after it was accepted" if voided else "no plan has been accepted"
+        message = f"Work {work.id} is a planned change, and {cause}. Present the plan (tool: work_plan)."
+        return Problem("plan-needed", message, "gatepost work plan" if work.plan else 'gatepost work plan "TEXT"')
+    return None
+
+
+def other_writer(checkout: str, work: Work | None) -> Problem:
+    message = (
+        f"Another session is writing in {checkout}, and a checkout has one writer at a time. "
+        "Take a worktree of your own, or wait for that session's turn to end."
+    )
+    resumable = work is not None and not work.finished
+    command = f"gatepost work continue {work.id}" if work and resumable else OPEN
+    return Problem("other-writer", message, f"{command} --worktree")
+
+
+def other_checkout(work: Work) -> Problem:
+    message = f"Work {work.id} has its changes in {work.checkout}. Work there, or open new work for this checkout."
+    return Problem("other-checkout", message, OPEN)
+
+
+def unverified(work: Work, since: Collection[str] | None) -> Problem:
+    """`since` is what has changed since the last pass, if there was one."""
+    if since is None:
+        cause = f"The changes of work {work.id} have not passed verification."
+    elif since:
+        cause = f"These changed after work {work.id} was verified: {paths(since)}."
+    else:
+        cause = f"The pass of work {work.id} no longer holds: the checks have changed, or have failed since."
+    ways = "Verify (tool: work_verify), or ask the person to let it through unverified (tool: work_waive)."
+    return Problem("unverified", f"{cause} {ways}", VERIFY)
+
+
+def swept_in(work: Work, foreign: Collection[str]) -> Problem:
+    message = (
+        f"Work {work.id} did not change {paths(foreign)}. Leave that out of the commit, "
+        "or, if the person wants it in, ask them to agree (tool: work_adopt)."
+    )
+    return Problem("unrelated-files", message, command("git reset --quiet --", foreign))
+
+
+def left_out(work: Work, missing: Collection[str]) -> Problem:
+    message = (
+        f"The commit does not hold what work {work.id} was verified with in {paths(missing)}. "
+        f"Stage that too; or, to commit a part, stage the part and run `{VERIFY} --staged`."
+    )
+    return Problem("files-left-out", message, command("git add --all --", missing))
+
+
+def paths(names: Iterable[str]) -> str:
+    return listed(map(printable, sorted(names)))
+
+
+def command(start: str, names: Iterable[str]) -> str:
+    """The paths are from the root, wherever the command is run."""
+    return f"{start} {shlex.join(f':/{printable(it)}' for it in sorted(names)[:200])}"

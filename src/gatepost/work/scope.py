@@ -1,0 +1,60 @@
+"""Which of a checkout's uncommitted changes are a work's own. These functions are pure."""
+
+from collections.abc import Iterable, Set
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+Paths = frozenset[str]
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    paths: Paths = frozenset()
+    mixed: Paths = frozenset()  # those of `paths` that already held someone else's changes
+    aside: Paths = frozenset()  # someone else's changes that a call stashed
+
+
+class Reach(Struct, frozen=True, kw_only=True):
+    """How a call may change one checkout."""
+
+    named: tuple[str, ...] = ()  # files and directories, from the root
+    anywhere: bool = False
+    integrates: bool = False  # it brings in what other commits hold: a pull, a merge, a rebase, a switch
+    stashes: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        return not (self.anywhere or self.integrates or self.stashes)
+
+    def names(self, paths: Iterable[str]) -> Paths:
+        # On macOS a call can spell a path in another case than git does.
+        prefixes = tuple(f"{it.casefold()}/" if it else "" for it in self.named)
+        return frozenset(it for it in paths if f"{it.casefold()}/".startswith(prefixes))
+
+
+class Difference(Struct, frozen=True, kw_only=True):
+    """Between the snapshots around a call."""
+
+    changed: Paths
+    dirty_before: Paths  # what differed from HEAD
+    dirty_after: Paths
+    integrating: bool  # a merge or a rebase was under way at either end
+
+
+def after_call(scope: Scope, reach: Reach, difference: Difference) -> Scope:
+    gained = reach.names(difference.changed)
+    newly_dirty = difference.dirty_after - difference.dirty_before
+    if reach.integrates:
+        gained |= frozenset() if difference.integrating else newly_dirty
+    elif not reach.is_exact:
+        gained |= difference.changed | newly_dirty
+    theirs = difference.dirty_before - scope.paths
+    if reach.stashes:
+        gained -= (scope.aside | theirs) - reach.names(gained)
+        scope = replace(scope, aside=(scope.aside | theirs) - difference.dirty_after)
+    mixed = frozenset() if difference.integrating else gained & theirs
+    return replace(scope, paths=scope.paths | gained, mixed=scope.mixed | mixed)
+
+
+def within(scope: Scope, paths: Set[str]) -> Scope:
+    return replace(scope, paths=scope.paths & paths, mixed=scope.mixed & paths)

@@ -1,0 +1,189 @@
+"""Running the checks on exactly the tree that a commit would hold."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from gatepost import checks
+from gatepost.checkouts import Checkouts
+from gatepost.checks import Bench
+from gatepost.core.agent import Agents
+from gatepost.core.error import GatepostError, Problem
+from gatepost.core.evidence import CheckResult
+from gatepost.core.sandbox import Sandbox
+from gatepost.core.stop import Stop
+from gatepost.core.terminal import Progress
+from gatepost.core.text import listed, printable, short
+from gatepost.work import drafts, evidence, refusals, settle
+from gatepost.work.guards.reflection import reflect
+from gatepost.work.records import Verification, Work
+from gatepost.work.snapshot import Snapshot
+from gatepost.work.workplace import Workplace
+
+_WHO = {"NAME": "Gatepost", "EMAIL": "gatepost@localhost"}
+_SIGNATURE = {f"GIT_{role}_{part}": it for role in ("AUTHOR", "COMMITTER") for part, it in _WHO.items()}
+
+
+@dataclass(frozen=True)
+class Verifier:
+    place: Workplace
+    sandbox: Sandbox
+    agents: Agents
+    progress: Callable[[Progress], None]
+    stop: Stop
+
+    def verify(self, work: Work, *, staged: bool) -> Verification:
+        place = self.place
+        with place.observing() as now:
+            settle.reconcile(place, now, lambda it: it.work == work.id)
+            work = settle.caught_up(place, work, now)
+            tree = now.index if staged else evidence.candidate(place, work, now)
+        self._require_verifiable(work, now, tree)
+        due = self._due(work, now, tree)
+        reused = {name: it for name in due if (it := self._earlier(name, tree)) and it.passed}
+        ran = self._run([it for it in due if it not in reused], now, tree)
+        results = tuple((reused | ran)[name] for name in due)
+        again = f"{refusals.VERIFY} --staged" if staged else refusals.VERIFY
+        problem = self._on_change(now, again, staged=staged) if ran else None
+        if problem is None or tree != now.tree:
+            for result in ran.values():
+                place.books.runs.put(result)
+        failed = [] if problem else [it for it in results if not it.passed]
+        inherited = self._inherited(work, failed)
+        verification = Verification(
+            work=work.id,
+            tree=tree,
+            snapshot=now.digest,
+            definitions=evidence.definitions(place.policy),
+            staged=staged,
+            at=time.time(),
+            paths=place.changed(now.head, tree),
+            left_out=place.changed(tree, now.tree),
+            results=results,
+            reused=tuple(reused),
+            inherited=inherited,
+            problem=problem or _on_failure(work, failed, inherited, again) or self._reflect(work, now, tree),
+        )
+        with place.books.database.transaction():
+            outcome = verification.problem.code if verification.problem else "passed"
+            place.books.save(place.books.current(work), "gatepost", f"verified tree {short(tree)}: {outcome}")
+            return place.books.verifications.put(verification)
+
+    def _require_verifiable(self, work: Work, now: Snapshot, tree: str) -> None:
+        if now.conflicted:
+            message = "The index has conflicts. Resolve them and continue, which needs no verification; then verify."
+            raise GatepostError("conflicted", message, "git status")
+        if swept := evidence.foreign(self.place, work, now, tree):
+            refusals.refuse(refusals.swept_in(work, swept))
+
+    def _due(self, work: Work, now: Snapshot, tree: str) -> list[str]:
+        """With nothing changed there is nothing to narrow the checks by, so all are due."""
+        policy = self.place.policy
+        if changed := self.place.changed(now.head, tree) | work.owed:
+            return list(checks.due(policy, "commit", changed))
+        if passed := evidence.pass_for(self.place, work, tree):
+            return [it.name for it in passed.results]
+        return [name for name, it in policy.checks.items() if "commit" in it.at]
+
+    def _earlier(self, name: str, tree: str) -> CheckResult | None:
+        result = self.place.books.runs.latest(tree=tree, definition=checks.definition(self.place.policy, name))
+        return replace(result, name=name) if result else None
+
+    def _run(self, names: Sequence[str], now: Snapshot, tree: str) -> dict[str, CheckResult]:
+        """In the checkout itself where that holds just this tree, and otherwise in a clean one."""
+        if not names:
+            return {}
+        if tree != now.tree:
+            return self._run_clean(names, self._commit_of(tree, now.head), tree)
+        root = self.place.clone.root
+        bench = Bench(root, {**self.place.clone.git.env, "PWD": str(root)}, self.sandbox)
+        return self._run_on(nullcontext(bench), names, tree, lambda _: ())
+
+    def _run_clean(self, names: Sequence[str], commit: str, tree: str) -> dict[str, CheckResult]:
+        clone = self.place.clone
+
+        def altered(bench: Bench) -> Collection[str]:
+            return clone.git.at(bench.path).fields("diff", "--name-only", "--no-renames", "-z", commit, "--")
+
+        self.progress(Progress("checkout", "preparing", f"a clean one of tree {short(tree)}"))
+        clean = Checkouts(clone, clone.git.env, self.sandbox).clean(commit, self.place.policy, self.stop)
+        return self._run_on(clean, names, tree, altered)
+
+    def _run_on(
+        self,
+        prepared: AbstractContextManager[Bench],
+        names: Sequence[str],
+        tree: str,
+        altered: Callable[[Bench], Collection[str]],
+    ) -> dict[str, CheckResult]:
+        results, spoilt = {}, set[str]()
+        with prepared as bench:
+            for name in names:
+                self.progress(Progress(name, "running"))
+                result = checks.run_check(self.place.policy, name, tree, bench, self.stop)
+                spoilt.update(map(printable, altered(bench)))
+                results[name] = replace(result, altered=tuple(sorted(spoilt)))
+        return results
+
+    def _commit_of(self, tree: str, head: str | None) -> str:
+        """A commit that the repository can check out. No ref reaches it, so git's own gc removes it."""
+        private = self.place.snapshots.git
+        parent = ("-p", head) if head else ()
+        commit = private.run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree, env=_SIGNATURE).text
+        wanted = f"{commit}\n^{head}\n" if head else f"{commit}\n"
+        pack = private.run("pack-objects", "--quiet", "--revs", "--stdout", stdin=wanted.encode()).stdout
+        self.place.clone.git.run("unpack-objects", "-q", stdin=pack)
+        return commit
+
+    def _on_change(self, before: Snapshot, again: str, *, staged: bool) -> Problem | None:
+        after = self.place.snapshots.take()
+        changed = self.place.changed(before.index, after.index) if staged else frozenset()
+        if not staged or before.index == before.tree:
+            changed |= self.place.changed(before.tree, after.tree)
+        if not changed:
+            return None
+        message = (
+            f"The tree changed while the checks ran, so it is not verified: {refusals.paths(changed)}. "
+            "If a check leaves such files behind, have git ignore them."
+        )
+        return Problem("tree-changed", message, again)
+
+    def _inherited(self, work: Work, failed: Sequence[CheckResult]) -> tuple[str, ...]:
+        """The checks that fail in the same way on the commit that the work started from."""
+        if not failed or not (commit := work.baseline.head):
+            return ()
+        tree = self.place.snapshots.tree_of(commit)
+        theirs = {it.name: earlier for it in failed if (earlier := self._earlier(it.name, tree))}
+        if unknown := [it.name for it in failed if it.name not in theirs]:
+            with suppress(GatepostError):  # the verdict on the work does not depend on the baseline's set-up
+                for name, result in self._run_clean(unknown, commit, tree).items():
+                    theirs[name] = self.place.books.runs.put(result)
+        return tuple(it.name for it in failed if it.name in theirs and _outcome(theirs[it.name]) == _outcome(it))
+
+    def _reflect(self, work: Work, now: Snapshot, tree: str) -> Problem | None:
+        place = self.place
+        if evidence.pass_for(place, work, tree):
+            return None
+        purpose = f"{work.title}\n\n{drafts.text_of(work)}".strip()
+        return reflect(
+            place.snapshots, place.policy, self.agents, purpose=purpose, base=now.head, tree=tree, stop=self.stop
+        )
+
+
+def _outcome(result: CheckResult) -> object:
+    return result.exit_code, result.ending, result.altered
+
+
+def _on_failure(work: Work, failed: Sequence[CheckResult], inherited: Sequence[str], again: str) -> Problem | None:
+    if not failed:
+        return None
+    message = f"Not verified: {listed(it.name for it in failed)} failed."
+    if inherited:
+        message += (
+            f" On the baseline ({short(work.baseline.head or '')}), without this work, {listed(inherited)} failed too."
+            " The person can let a commit through all the same (tool: work_waive)."
+        )
+    return Problem("checks-failed", message, again)

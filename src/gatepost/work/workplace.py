@@ -1,0 +1,66 @@
+"""One checkout, as the work gate sees it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gatepost.clone import Clone
+from gatepost.config import Policy
+from gatepost.core.digest import digest
+from gatepost.locks import locked
+from gatepost.work.books import Books
+from gatepost.work.scope import Paths
+from gatepost.work.snapshot import Snapshot, Snapshots
+from gatepost.work.undo import Checkpoints
+from gatepost.work.watch import Watches
+
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+class Workplace:
+    def __init__(self, clone: Clone, policy: Policy, books: Books, watches: Watches | None = None) -> None:
+        self.clone = clone
+        self.policy = policy
+        self.books = books
+        self.root = str(clone.root)
+        self.snapshots = Snapshots(clone)
+        self.checkpoints = Checkpoints(self.snapshots, books.database, policy.undo)
+        self._watches = watches
+
+    @contextmanager
+    def observing(self) -> Iterator[Snapshot]:
+        """A snapshot and a transaction. Observers take turns, so that no older snapshot overrules a newer one."""
+        with locked(self.clone.lock_file(f"work-{digest(os.fsencode(self.root))[:12]}")):
+            now = (self._watches.of(self.clone) if self._watches else self.snapshots).take()
+            with self.books.database.transaction():
+                yield now
+
+    @property
+    def under_way(self) -> list[str]:
+        """Git's marks of a merge, a rebase or the like that has stopped half way."""
+        return [it for it in _UNDER_WAY if (self.snapshots.git_dir / it).exists()]
+
+    def changed(self, before: str | None, after: str | None) -> Paths:
+        return frozenset(self.snapshots.trees.changes(before, after))
+
+    def dirty(self, snapshot: Snapshot) -> Paths:
+        return self.changed(snapshot.head, snapshot.tree)
+
+
+def checkout_of(path: str, common: Path) -> tuple[Path, bool] | None:
+    """Which of a clone's checkouts holds a path, and whether another repository lies in between."""
+    nested = False
+    for folder in (Path(path), *Path(path).parents):
+        mark = folder / ".git"
+        if os.path.lexists(mark):
+            directory = _git_directory(mark)
+            if directory == common or directory.parent == common / "worktrees":
+                return folder.resolve(), nested
+            nested = True
+    return None
+
+
+def _git_directory(mark: Path) -> Path:
+    named = os.fsdecode(mark.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n") if mark.is_file() else ".git"
+    return (mark.parent / named).resolve()
