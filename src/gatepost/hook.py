@@ -41,7 +41,7 @@ def start(folder: bytes) -> bool:
         lock.truncate(0)
         # The daemon inherits the lock as its standard input, so that of many hooks only one starts it.
         streams = [(os.POSIX_SPAWN_DUP2, it.fileno(), number) for number, it in enumerate((lock, log, log))]
-        argv = [sys.executable, "-E", "-P", "-m", "gatepost.surfaces.daemon"]
+        argv = [sys.executable, "-E", "-P", "-m", "gatepost.surfaces.daemon", __file__]
         env = {**posix.environ, b"MALLOC_ARENA_MAX": b"2"}
         os.waitpid(os.posix_spawn(argv[0], argv, env, file_actions=streams, setsid=True), 0)
     return True
@@ -113,7 +113,9 @@ def main() -> int:
         return 0
     except BaseException as error:
         # Exit 2 refuses a call. At other events it would swallow a prompt, or send the agent back to work for ever.
-        refuse = (b'"hook_event_name"' not in payload or any(it in payload for it in GATING)) and not suspended()
+        refuse = b'"hook_event_name"' not in payload or any(it in payload for it in GATING)
+        if refuse and payload and suspended():
+            return 0
         lead = "Gatepost refused this call, as it could not decide" if refuse else "Gatepost missed an event"
         way = "Try again. If it lasts, the person can run `gatepost doctor`, or `gatepost off 30m`."
         posix.write(2, f"{lead}: {error}. {way}\n".encode(errors="replace"))

@@ -132,8 +132,12 @@ class Pi(LiveHost):
     def write(self, path, content):
         return Call("write", {"path": str(path), "content": content})
 
+    def spawn(self, prompt):
+        """Needs pi-subagents."""
+        return Call("subagent", {"agent": "delegate", "task": prompt, "async": False, "context": "fresh"})
+
     def mcp(self, server, tool, arguments):
-        return Call(f"mcp__{server}__{tool}", arguments)
+        return Call(f"{server}_{tool}" if server == "gatepost" else f"mcp__{server}__{tool}", arguments)
 
 
 class Gemini(LiveHost):

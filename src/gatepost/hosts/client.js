@@ -14,14 +14,13 @@ function run([program, ...args], input, options) {
   });
 }
 
-// Never throws. Exit 1 is the hook's way of saying that a failure should hold nothing up.
+// Never throws.
 async function tell(payload, gating = false) {
   try {
-    return JSON.parse(await run(SETUP.hook, payload, { cwd: "/", timeout: SETUP.seconds * 1000 }));
+    return JSON.parse((await run(SETUP.hook, payload, { cwd: "/", timeout: SETUP.seconds * 1000 })) || "{}");
   } catch (error) {
     const said = error.said || `Gatepost's hook failed (${error.message}). The person can run \`gatepost doctor\`.`;
-    const excused = error.code === 1 && said.startsWith("Gatepost missed");
-    return gating && !excused ? { deny: said } : { notice: said };
+    return gating ? { deny: said } : { notice: said };
   }
 }
 

@@ -1,12 +1,16 @@
 """One of a host's settings files, JSON or TOML, edited so that all else in it stays as the user wrote it."""
 
 import json
+import re
 import shlex
+import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 from gatepost.core.error import Exit, GatepostError
 from gatepost.hosts import jsontext
 from gatepost.hosts.parts import Document
+from gatepost.hosts.payload import Json
 
 _BOM = "\ufeff"
 
@@ -51,13 +55,33 @@ class SettingsFile:
         return json.dumps(self.document, sort_keys=True, default=str)
 
     def render(self) -> str:
-        if not self._toml:
-            return self._bom + jsontext.changed(self._text if self._text.strip() else "{}\n", self.document)
+        if self._toml:
+            return self._bom + self._render_toml()
+        return self._bom + jsontext.changed(self._text if self._text.strip() else "{}\n", self.document)
+
+    def _render_toml(self) -> str:
+        """Inside a file tomlkit may move what is not ours, so the end is tried first, and either is read back."""
         import tomlkit
 
-        text = tomlkit.dumps(self.document)
-        if "\r\n" in self._text:
-            text = text.replace("\r\n", "\n").replace("\n", "\r\n")
-        # tomlkit puts a blank line before a new table, and leaves it when the table goes.
-        ending = self._text[len(self._text.rstrip("\r\n")) :] if self._text else "\n"
-        return self._bom + text.rstrip("\r\n") + ending
+        assert isinstance(self.document, tomlkit.TOMLDocument)
+        wanted, body = self.document.unwrap(), self._text.rstrip("\r\n")
+        appended = f"{body}\n\n{tomlkit.dumps(_added(tomllib.loads(self._text), wanted))}".lstrip("\n")
+        for draft in (appended, tomlkit.dumps(self.document)):
+            text = draft.rstrip("\r\n")
+            text = re.sub("\r?\n", "\r\n", text) if "\r\n" in self._text else text
+            text += self._text[len(body) :] if body else "\n"
+            with suppress(tomllib.TOMLDecodeError):
+                if _pruned(tomllib.loads(text)) == _pruned(wanted):
+                    return text
+        raise unusable(self.path, "its layout cannot be edited safely")
+
+
+def _added(old: Json, new: Json) -> Json:
+    inner = {key: _added(it, new[key]) for key, it in old.items() if isinstance(it, dict) and key in new}
+    return {key: it for key, it in new.items() if key not in old} | {key: it for key, it in inner.items() if it}
+
+
+def _pruned(table: Json) -> Json:
+    """A table with nothing in it may have no header."""
+    inner = {key: _pruned(it) if isinstance(it, dict) else it for key, it in table.items()}
+    return {key: it for key, it in inner.items() if it != {}}

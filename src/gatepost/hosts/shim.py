@@ -14,11 +14,15 @@ from gatepost.hosts.tools import packaged
 HEADLESS_VARIABLE = "GATEPOST_HEADLESS"  # the run has its own copy of the shim, so the installed one stands aside
 
 
+def script(setup: Json, *sources: str) -> str:
+    return "\n".join((f"// {MARK}\nconst SETUP = {json.dumps(setup)};\n", *sources))
+
+
 class ShimmedHost(Host):
     def shim(self, *, headless: bool) -> str:
         setup = {"hook": hook_argv(self.name), "program": PROGRAM, "seconds": HOST_TIMEOUT, "headless": headless}
         client = (files("gatepost.hosts") / "client.js").read_text(encoding="utf-8")
-        return f"// {MARK}\nconst SETUP = {json.dumps(setup)};\n\n{client}\n{packaged(self.name, 'shim.js')}"
+        return script(setup, client, packaged(self.name, "shim.js"))
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
         return filled(

@@ -1,6 +1,8 @@
 import json
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,6 +23,8 @@ from gatepost.hosts.settings import SettingsFile
 
 _NAMESPACE = re.compile(r"^(collaboration|multi_agent_v1)")
 _INJECTED = re.compile(r"\s*<(subagent_notification|hook_prompt|turn_aborted|codex_internal_context)[\s>]")
+_TURN_MODE = re.compile(rb'"collaboration_mode(?:_kind":|":\{"mode":)"(\w+)"')
+_TRANSCRIPT_TAIL = 1024 * 1024
 _TRUST = "Start `codex` and trust Gatepost's hooks when it offers a review, or with /hooks. Until then it skips them."
 
 
@@ -96,6 +100,14 @@ class Codex(Host):
         return not _INJECTED.match(payload.prompt)
 
     def plans(self, payload: Payload) -> bool | None:
+        """Only the transcript tells, at the start of each turn."""
+        path = payload.transcript_path or ""
+        if payload.hook_event_name != "UserPromptSubmit" or not os.path.isfile(path):
+            return None
+        with suppress(OSError), open(path, "rb") as transcript:
+            transcript.seek(max(0, os.path.getsize(path) - _TRANSCRIPT_TAIL))
+            if modes := _TURN_MODE.findall(transcript.read()):
+                return bool(modes[-1] == b"plan")
         return None
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:

@@ -25,7 +25,7 @@ from gatepost.hosts.tools import mcp, packaged, readings
 _REPLAY = "[Gatepost, at the end of the turn] "
 _HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 # Gemini CLI runs the tool after a hook that failed in silence, or with exit 1.
-_OR_REFUSE = """; s=$?; [ $s = 0 ] && exit; echo " (Gatepost's hook ended with $s.)" >&2; exit $s"""
+_OR_REFUSE = " || { echo ' The call was not run.' >&2; exit 2; }"
 _WRITTEN = ("tmp", "history", "projects.json", "state.json")  # by every run
 MOMENTS = {
     "SessionStart": Moment.SESSION_START,

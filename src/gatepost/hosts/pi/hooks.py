@@ -1,3 +1,4 @@
+import sys
 import tomllib
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ from gatepost.core.origin import Origin
 from gatepost.hosts.host import Env, Gating, configured_folder
 from gatepost.hosts.parts import File, Part
 from gatepost.hosts.payload import Json, Payload, filled
-from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost
+from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost, script
 from gatepost.hosts.tools import mcp, packaged, unknown
 
 MOMENTS = {
@@ -38,7 +39,11 @@ class Pi(ShimmedHost):
         return configured_folder(env, "PI_CODING_AGENT_DIR", ".pi/agent")
 
     def parts(self, env: Env) -> list[Part]:
-        return [File("extension", self.folder(env) / "extensions/gatepost.js", self.shim(headless=False))]
+        folder, extras = self.folder(env) / "extensions", packaged(self.name, "extras.js")
+        return [
+            File("extension", folder / "gatepost.js", self.shim(headless=False)),
+            File("web tools and Vertex AI", folder / "gatepost-extras.js", script({"python": sys.executable}, extras)),
+        ]
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
         file = scratch / "gatepost-pi.js"

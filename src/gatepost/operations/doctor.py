@@ -1,0 +1,40 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.doctor import examine, repair_hosts
+from gatepost.core.error import Exit, Problem
+from gatepost.core.finding import Finding, Health
+from gatepost.core.text import counted
+from gatepost.hosts.installation import Change
+from gatepost.operations import Who, operation, require_operator
+
+
+class Checkup(Struct, frozen=True, omit_defaults=True):
+    findings: tuple[Finding, ...]
+    repaired: tuple[Change, ...] = ()
+    error: Problem | None = None
+
+    @property
+    def exit(self) -> Exit:
+        return Exit.FAILED if self.error else Exit.DONE
+
+
+@operation("doctor", Who.ANYONE)
+def doctor(
+    app: App, *, repair: Annotated[bool, "First restore the hooks, and remove settings that switch them off."] = False
+) -> Checkup:
+    """Check that the gates really stand.
+
+    It starts each host that has our hooks, with no prompt, to see that they fire.
+    """
+    if repair:
+        require_operator(app, "`gatepost doctor --repair`")
+    repaired = repair_hosts(app) if repair else ()
+    findings = examine(app)
+    faults = [it for it in findings if it.health is Health.FAULT]
+    if not faults:
+        return Checkup(findings, repaired)
+    message = f"{counted(len(faults), 'fault')} found."
+    return Checkup(findings, repaired, Problem("unhealthy", message, faults[0].next or "gatepost doctor"))

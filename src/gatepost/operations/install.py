@@ -1,0 +1,52 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.session import observe as set_observing
+from gatepost.core.error import GatepostError
+from gatepost.hosts.host import Host
+from gatepost.hosts.installation import Change, Edit, editing, present, wanting
+from gatepost.hosts.registry import HOSTS, HostName
+from gatepost.operations import Who, operation
+
+
+class Installation(Struct, frozen=True):
+    host: str
+    changes: tuple[Change, ...]
+    left_to_do: tuple[str, ...]
+
+
+class Installed(Struct, frozen=True):
+    hosts: tuple[Installation, ...]
+    observing: bool
+
+
+@operation("install", Who.OPERATOR)
+def install(
+    app: App,
+    hosts: Annotated[tuple[HostName, ...], "Without any, every host that is found."] = (),
+    *,
+    observe: Annotated[bool, "Log what would be stopped, and stop nothing."] = False,
+) -> Installed:
+    """Put the action gate into your coding agents.
+
+    It adds hooks, an MCP server and a /gatepost command to your user-level settings, and changes nothing else there.
+    """
+    chosen = [HOSTS[name] for name in dict.fromkeys(hosts)] or [it for it in HOSTS.values() if present(it, app.env)]
+    if not chosen:
+        message = f"No host was found on PATH or by its settings folder. Name yours: {', '.join(HOSTS)}."
+        raise GatepostError("no-host", message, "gatepost install claude")
+    with editing(app.places) as edit:
+        done = tuple(_install(app, host, edit) for host in chosen)
+    set_observing(app, observe)
+    return Installed(done, observe)
+
+
+def _install(app: App, host: Host, edit: Edit) -> Installation:
+    changes = edit.install(host, app.env)
+    silenced = [
+        f"`{part.what}` in {part.path} switches the hooks off. `gatepost doctor --repair` removes it."
+        for part in wanting(host.switches(app.env, app.cwd))
+    ]
+    return Installation(host.name, changes, tuple(filter(None, (*silenced, host.left_to_do if changes else ""))))

@@ -1,0 +1,25 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.hosts import daemon
+from gatepost.hosts.installation import Change, editing, installed
+from gatepost.hosts.registry import HOSTS, HostName
+from gatepost.operations import Who, operation
+
+
+class Uninstalled(Struct, frozen=True):
+    hosts: dict[str, tuple[Change, ...]]
+    kept: str  # the folder with the log of decisions
+
+
+@operation("uninstall", Who.OPERATOR)
+def uninstall(app: App, hosts: Annotated[tuple[HostName, ...], "Without any, all of them."] = ()) -> Uninstalled:
+    """Take out of your coding agents all that `install` put in."""
+    chosen = [HOSTS[name] for name in dict.fromkeys(hosts or HOSTS) if installed(HOSTS[name], app.env)]
+    with editing(app.places) as edit:
+        removed = {host.name: edit.uninstall(host, app.env) for host in chosen}
+    if not any(installed(host, app.env) for host in HOSTS.values()):
+        daemon.stop(app.env)
+    return Uninstalled(removed, str(app.places.state))

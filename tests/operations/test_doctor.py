@@ -1,0 +1,50 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.support.cli import gatepost
+from tests.support.repo import Repo
+
+
+@pytest.fixture
+def doctor(repo, home):
+    """With a PATH of git and sh alone, so that no host of this machine's is started."""
+    (programs := home / "bin").mkdir()
+    for name in ("git", "sh", "sleep"):
+        (programs / name).symlink_to(shutil.which(name))
+    env = os.environ | {"PATH": str(programs)}
+    return lambda *args, code=0: repo.gatepost("doctor", *args, env=env, code=code)
+
+
+def faults(ran):
+    return [it for it in ran.json["findings"] if it["health"] == "fault"]
+
+
+def test_drift_and_switched_off_hooks_are_faults_that_the_offered_command_repairs(doctor, repo, home):
+    gatepost("install", "claude", "pi", "gemini")
+    claude = json.loads((home / ".claude/settings.json").read_text())
+    del claude["hooks"]["PreToolUse"][0]["hooks"][0]["onFailure"]
+    Repo(home).write({".claude/settings.json": json.dumps(claude), ".pi/agent/extensions/gatepost.js": None})
+    repo.write({".claude/settings.local.json": '{"disableAllHooks": true, "model": "x"}'})
+    repo.write({".gemini/settings.json": '{"hooksConfig": {"disabled": ["mine", "gatepost"]}}'})
+    ran = doctor("--json", code=1)
+    assert [it["subject"] for it in faults(ran)] == ["claude", "claude", "pi", "gemini"]
+    assert ran.json["error"]["next"] == "gatepost doctor --repair"
+    assert doctor("--repair").stdout.count("reaches the daemon") == 3
+    assert json.loads((repo.path / ".claude/settings.local.json").read_text()) == {"model": "x"}
+    assert (repo.path / ".gemini/settings.json").read_text() == '{"hooksConfig": {"disabled": ["mine"]}}'
+
+
+def test_a_host_that_starts_and_runs_no_hook_is_a_fault(doctor, home):
+    gatepost("install", "claude")
+    Repo(home).write({"bin/claude": "#!/bin/sh\n"})
+    assert "ran no hook" in faults(doctor("--json", code=1))[0]["message"]
+
+
+def test_a_broken_file_is_one_finding_and_the_rest_is_still_checked(doctor, home):
+    Repo(home).write({".config/gatepost/config.toml": "[rules", ".codex/config.toml": ""})
+    ran = doctor("--json", code=1)
+    assert [it["subject"] for it in faults(ran)] == ["policy"]
+    assert "gatepost install codex" in [it["next"] for it in ran.json["findings"]]

@@ -1,0 +1,136 @@
+import json
+import os
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from gatepost.app import App
+from gatepost.caller import Caller
+from gatepost.core.error import GatepostError
+from gatepost.hosts import jsontext
+from gatepost.hosts.registry import HOSTS
+from gatepost.operations.install import install
+from gatepost.operations.uninstall import uninstall
+from tests.support.cli import gatepost
+from tests.support.hook import hook, ruling, shell_call
+from tests.support.repo import Repo
+
+THEIRS = {
+    ".claude/settings.json": (
+        '\ufeff{\r\n\t"model": "é",\r\n\t"statusLine": {"type": "command", "command": "mine"},\r\n'
+        '\t"hooks": {"Stop": [], "PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "mine"}]}]}\r\n}'
+    ),
+    ".claude/commands/gatepost.md": "My own command\n",
+    ".claude.json": '{"mcpServers":{},"numStartups":3}',
+    ".codex/config.toml": '# Mine\r\nmodel = "x"  # pinned\r\n\r\n[mcp_servers.other]\r\ncommand = "y"\r\n',
+    ".gemini/settings.json": '{\n    // Mine\n    "ui": {"theme": "x"} // last\n}\n',
+    ".pi/agent/extensions/mine.ts": "export default () => {}\n",
+}
+
+
+@pytest.fixture
+def app(home):
+    return App(home, dict(os.environ), caller=Caller(True, "an operator"))
+
+
+def contents(home):
+    paths = (it for it in home.rglob("*") if ".local" not in it.parts)
+    return {str(it.relative_to(home)): it.read_bytes() if it.is_file() else None for it in paths}
+
+
+def settings(name=".claude/settings.json"):
+    return jsontext.loads((Path.home() / name).read_text("utf-8-sig"))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {},
+        THEIRS,
+        {".claude/settings.json": "{}", ".codex/config.toml": 'model = "x"'},
+        {".codex/config.toml": 'mcp_servers = { other = { command = "y" } }\n'},
+        {".codex/config.toml": '[mcp_servers.a]\ncommand = "y"\n\n# Last\n[tui]\nx = 1\n'},
+        {".codex/config.toml": 'mcp_servers.a.command = "y"\nmodel = "x"\n'},
+    ],
+)
+def test_install_is_idempotent_and_uninstall_gives_back_every_byte(app, home, files):
+    Repo(home).write(files)
+    before = contents(home)
+    install(app, tuple(HOSTS))
+    once = contents(home)
+    codex = tomllib.loads(once[".codex/config.toml"].decode())
+    assert codex["mcp_servers"].pop("gatepost")["args"][-1] == "mcp"
+    assert codex == {"mcp_servers": {}} | tomllib.loads(files.get(".codex/config.toml", ""))
+    assert not any(it.changes for it in install(app, tuple(HOSTS)).hosts)
+    assert contents(home) == once
+    uninstall(app)
+    assert contents(home) == before
+
+
+def test_the_users_own_hooks_status_line_and_command_stay_first_and_whole(app, home):
+    Repo(home).write(THEIRS)
+    install(app, ("claude",))
+    mine, ours = settings()["hooks"]["PreToolUse"]
+    assert mine == {"matcher": "Bash", "hooks": [{"command": "mine"}]}
+    assert ours["hooks"][0]["onFailure"] == "block"
+    assert settings()["statusLine"]["command"] == "mine"
+    assert (home / ".claude/commands/gatepost.md").read_text() == "My own command\n"
+
+
+def test_what_the_user_changed_after_install_survives_uninstall(app, home):
+    install(app, ("claude",))
+    changed = settings() | {"model": "x"}
+    changed["hooks"]["Stop"][0]["hooks"].append({"command": "mine"})
+    (home / ".claude/settings.json").write_text(json.dumps(changed))
+    uninstall(app, ("claude",))
+    assert settings() == {"model": "x", "hooks": {"Stop": [{"hooks": [{"command": "mine"}]}]}}
+
+
+def test_the_hooks_of_an_installation_that_has_moved_are_replaced(app, home):
+    old = {"hooks": [{"command": "exec '/old place/python' -I -S '/old place/gatepost/hook.py' claude"}]}
+    Repo(home).write({".claude/settings.json": json.dumps({"hooks": {"Stop": [old, {"hooks": []}]}})})
+    install(app, ("claude",))
+    assert [len(it["hooks"]) for it in settings()["hooks"]["Stop"]] == [1, 0]
+    assert "old place" not in json.dumps(settings())
+
+
+def test_a_settings_file_that_is_a_link_stays_one(app, home):
+    Repo(home).write({"dotfiles/claude.json": "{}\n", ".claude/other": ""})
+    (home / ".claude/settings.json").symlink_to("../dotfiles/claude.json")
+    install(app, ("claude",))
+    assert "hooks" in settings("dotfiles/claude.json")
+
+
+@pytest.mark.parametrize(
+    "broken", ['{"hooks": ', "[]", '{"hooks": []}', '{"hooks": {"BeforeTool": 1}}', b"\xff\xfe{\0"]
+)
+def test_settings_that_cannot_be_used_are_named_and_nothing_is_changed(app, home, broken):
+    Repo(home).write({".gemini/settings.json": broken})
+    before = contents(home)
+    with pytest.raises(GatepostError, match=r"\.gemini/settings\.json cannot be used"):
+        install(app, ("claude", "gemini"))
+    assert contents(home) == before
+
+
+def test_install_finds_the_hosts_and_says_what_is_left_to_do(home, tmp_path):
+    env = os.environ | {"PATH": str(tmp_path), "CLAUDE_CONFIG_DIR": str(home / "work")}
+    assert gatepost("install", "--json", env=env, code=1).json["error"]["code"] == "no-host"
+    Repo(tmp_path).write({"codex": "#!/bin/sh\n"})
+    (home / "work").mkdir()
+    assert "trust Gatepost's hooks" in gatepost("install", env=env).stdout
+    assert {it for it in contents(home) if it.endswith(".json")} == {
+        ".codex/hooks.json",
+        "work/settings.json",
+        "work/.claude.json",
+    }
+    assert "Codex: removed" in gatepost("uninstall", env=env).stdout
+
+
+def test_observing_stops_nothing_until_the_next_install(app, repo):
+    install(app, ("claude",), observe=True)
+    installed = ["sh", "-c", settings()["hooks"]["PreToolUse"][0]["hooks"][0]["command"]]
+    call = shell_call("git push --force origin main", repo.path)
+    assert ruling(hook(call, argv=installed)) is None
+    install(app, ("claude",))
+    assert ruling(hook(call, argv=installed)) in ("ask", "deny")

@@ -1,0 +1,58 @@
+"""A host's own interface, in a private tmux server."""
+
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.cli import wait_for
+
+
+class Screen:
+    def tmux(self, *args):
+        command = ["tmux", "-f", "/dev/null", "-u", "-S", "tmux.socket", *map(str, args)]
+        return subprocess.run(command, cwd=Path.home(), capture_output=True, text=True).stdout
+
+    @property
+    def text(self):
+        return self.tmux("capture-pane", "-p", "-J", "-S", "-200")
+
+    def expect(self, text):
+        try:
+            wait_for(lambda: text in self.text, 120)
+        except AssertionError:
+            raise AssertionError(f"{text!r} never appeared in:\n{self.text}") from None
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def press_until(self, key, condition):
+        """Interfaces ignore keys for a moment after a paste or when a dialog opens."""
+
+        def pressed():
+            self.press(key)
+            for _ in range(30):
+                if condition():
+                    return True
+                time.sleep(0.05)
+            return False
+
+        try:
+            wait_for(pressed, 120)
+        except AssertionError:
+            raise AssertionError(f"{key} had no effect on:\n{self.text}") from None
+
+    def say(self, text, until):
+        self.press("-l", text)
+        self.expect(text)
+        self.press_until("Enter", until)
+
+
+@contextmanager
+def screen(cwd, *argv):
+    opened = Screen()
+    opened.tmux("new-session", "-d", "-x", "200", "-y", "50", "-c", cwd, "env", *argv)
+    try:
+        yield opened
+    finally:
+        opened.tmux("kill-server")

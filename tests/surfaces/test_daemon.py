@@ -1,0 +1,181 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+
+from gatepost import hook as client
+from gatepost.hosts import daemon
+from gatepost.hosts.gating import gated
+from tests.support.cli import gatepost, wait_for
+from tests.support.hook import event, hook, ruling, shell_call
+
+POLICY = '[rules]\nask = ["touch ask*"]\ndeny = ["touch deny*"]\n[actions]\nwait = 90\n'
+
+
+@pytest.fixture(autouse=True)
+def _policy(home):
+    (home / ".config/gatepost").mkdir(parents=True)
+    (home / ".config/gatepost/config.toml").write_text(POLICY)
+
+
+@pytest.fixture
+def allowed(repo):
+    return lambda **options: ruling(hook(shell_call("ls", repo.path), **options)) == "allow"
+
+
+def pid():
+    running = daemon.send("status", os.environ)
+    return running and running.pid
+
+
+def gone(process):
+    try:
+        return psutil.Process(process).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def impatient(**limits):
+    """The hook with shorter limits, so that a test need not sit them out."""
+    code = f"from gatepost import hook; vars(hook).update({limits}); raise SystemExit(hook.main())"
+    return [sys.executable, "-c", code, "codex"]
+
+
+def held_call(threads, repo, **options):
+    """A call that the daemon holds until a person answers it."""
+    call = threads.submit(hook, shell_call("touch ask", repo.path, session_id="held"), "codex", **options)
+    wait_for(lambda: call.done() or "touch ask" in gatepost("asks", cwd=repo.path).stdout)
+    return call
+
+
+def test_the_daemon_starts_on_demand_and_comes_back_after_a_stop_or_a_kill(allowed, home):
+    assert gatepost("daemon", "status", "--json").json["running"] is False
+    assert allowed()
+    first = gatepost("daemon", "status", "--json").json["pid"]
+    assert (home / ".local/state/gatepost/daemon").stat().st_mode & 0o077 == 0
+    assert gatepost("daemon", "stop", "--json").json == {"stopped": True, "pid": first}
+    assert gone(first)
+    assert allowed()
+    os.kill(second := pid(), signal.SIGKILL)
+    wait_for(lambda: gone(second))
+    assert allowed()
+
+
+def test_thirty_two_sessions_that_start_at_once_each_get_their_own_answers(repo):
+    def session(number):
+        commands = (f"touch allow{number}", f"touch deny{number}", f"touch ask{number}")
+        return [hook(shell_call(it, repo.path, session_id=f"s{number}")) for it in commands]
+
+    with ThreadPoolExecutor(32) as threads:
+        for number, answers in enumerate(threads.map(session, range(32))):
+            assert [(it.code, ruling(it)) for it in answers] == [(0, "allow"), (0, "deny"), (0, "ask")]
+            assert f"touch deny{number}`" in answers[1].stdout
+    log = gatepost("verdicts", "--json", "--limit", "200", cwd=repo.path).stdout
+    assert all(f'"touch {kind}{number}"' in log for kind in ("allow", "deny", "ask") for number in range(32))
+
+
+def test_a_slow_decision_holds_up_no_other_and_a_crash_denies_it(repo, allowed):
+    with ThreadPoolExecutor() as threads:
+        held = held_call(threads, repo)
+        assert allowed()
+        assert not held.done()
+        os.kill(pid(), signal.SIGKILL)
+        assert held.result().code == 2
+        assert "daemon died" in held.result().stderr
+
+
+def test_a_daemon_that_is_told_to_stop_still_finishes_what_it_holds(repo, allowed):
+    with ThreadPoolExecutor() as threads:
+        held = held_call(threads, repo)
+        old = daemon.send("stop", os.environ).pid
+        wait_for(lambda: allowed() and pid() != old)
+        gatepost("asks", "allow", "1", cwd=repo.path)
+        assert (held.result().code, ruling(held.result())) == (0, None)
+    wait_for(lambda: gone(old))
+
+
+@pytest.mark.parametrize("frozen", [True, False])
+def test_a_hung_daemon_is_a_denial_and_is_replaced(repo, allowed, frozen):
+    assert allowed()
+    hung = pid()
+    if frozen:
+        os.kill(hung, signal.SIGSTOP)
+    limits = {"SILENCE": 0.2} if frozen else {"DEADLINE": 0}
+    ran = hook(shell_call("touch ask", repo.path), argv=impatient(**limits))
+    assert ran.code == 2
+    assert "daemon hung" in ran.stderr
+    wait_for(lambda: gone(hung))
+    assert allowed()
+
+
+def test_an_upgrade_replaces_the_daemon_without_losing_the_call(allowed, tmp_path):
+    assert allowed()
+    old = pid()
+    upgraded = shutil.copy(client.__file__, tmp_path)
+    assert allowed(argv=[sys.executable, "-I", "-S", upgraded, "claude"])
+    wait_for(lambda: gone(old))
+
+
+def test_a_daemon_that_was_started_with_another_config_does_not_judge(repo, tmp_path):
+    call = shell_call("touch deny", repo.path)
+    assert ruling(hook(call, env={"XDG_CONFIG_HOME": str(tmp_path)})) == "allow"
+    assert ruling(hook(call)) == "deny"
+
+
+def test_an_idle_daemon_leaves(home):
+    (home / ".local/state/gatepost/daemon").mkdir(parents=True)
+    code = "from gatepost.surfaces.daemon import server; server.IDLE = 0; server.BEAT = 0.01; server.serve(0, '/')"
+    subprocess.run([sys.executable, "-c", code], stdin=subprocess.DEVNULL, check=True)
+    assert not (home / ".local/state/gatepost/daemon/socket").exists()
+
+
+def test_a_state_folder_too_long_for_a_socket_address_works(allowed, tmp_path):
+    state = tmp_path / ("é" * 100)
+    assert allowed(env={"XDG_STATE_HOME": str(state)})
+    left = daemon.send("status", os.environ | {"XDG_STATE_HOME": str(state)}).pid
+    shutil.rmtree(state)
+    wait_for(lambda: gone(left))
+
+
+def test_input_that_is_unreadable_or_too_large_is_refused():
+    for payload in (b"", b"not json", event("PreToolUse"), shell_call("x" * client.LIMIT)):
+        ran = hook(payload)
+        assert (ran.code, ran.stdout) == (2, "")
+        assert "gatepost doctor" in ran.stderr
+
+
+def test_without_a_daemon_only_calls_are_refused_and_off_is_the_way_out(home):
+    state = home / ".local/state/gatepost"
+    (state / "daemon/lock").parent.mkdir(parents=True)
+    (state / "daemon/socket").mkdir()
+    (state / "daemon/log").mkdir()
+    assert hook(shell_call("ls")).code == 2
+    assert hook(event("Stop", last_assistant_message='"PreToolUse"')).code == 1
+    (state / "off").write_text(str(int(time.time()) - 1))
+    assert hook(shell_call("ls")).code == 2
+    gatepost("off", "30m")
+    assert (hook(shell_call("ls")).code, hook(shell_call("ls")).stdout) == (0, "")
+    assert hook(shell_call("ls"), env={"GATEPOST_CHARTER": "x"}).code == 2
+
+
+def test_a_confined_hook_starts_no_daemon_and_its_run_keeps_one_alive(allowed, tmp_path):
+    nowhere = {"GATEPOST_DAEMON": str(tmp_path)}
+    assert hook(shell_call("ls"), env=nowhere, argv=impatient(SILENCE=0.02)).code == 2
+    assert pid() is None
+    with gated("claude", dict(os.environ), tmp_path) as gating:
+        os.kill(first := pid(), signal.SIGKILL)
+        wait_for(lambda: gone(first))
+        assert allowed(env=dict(gating.variables))
+        assert Path(gating.variables["GATEPOST_DAEMON"]) in gating.readable
+
+
+def test_the_status_line_names_the_sessions_mode(repo):
+    hook(event("UserPromptSubmit", repo.path, prompt="/gatepost manual"))
+    assert "manual" in hook({"session_id": "one"}, daemon.STATUS_LINE).stdout
