@@ -66,7 +66,7 @@ def test_an_allow_rule_vouches_for_its_own_command_and_no_more(agent):
         "{ frobnicate; } > /etc/motd",
         "sudo frobnicate a",
         "frobnicated",
-        "/opt/frobnicate",
+        "~/Downloads/frobnicate",
     ]:
         assert agent.shell(command).ruling == "ask", command
 
