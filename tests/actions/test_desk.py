@@ -64,6 +64,21 @@ def test_an_answer_does_not_outweigh_a_later_deny_rule(headless, repo):
     assert headless.shell(UNKNOWN).ruling == "deny"
 
 
+def test_a_yes_to_an_unknown_call_does_not_answer_a_rule_or_a_mode(agent):
+    agent.approved(agent.command(UNKNOWN))
+    configure('[rules]\nask = ["frobnicate *"]')
+    assert agent.shell(UNKNOWN).ruling == "ask"
+    configure("")
+    agent.say("/gatepost manual")
+    assert agent.shell(UNKNOWN).ruling == "ask"
+
+
+def test_a_file_name_that_is_not_utf8_can_be_asked_about(headless, repo):
+    repo.write({"caf\udce9.txt": "unsaved"})
+    assert "asks allow 1" in headless.shell("rm *.txt").reason
+    assert repo.gatepost("explain", "rm *.txt", "--json").json["ruling"] == "ask"
+
+
 def test_the_persons_no_reaches_the_agent_and_is_not_asked_again(headless, repo):
     headless.shell(UNKNOWN)
     repo.gatepost("asks", "deny", "1", "--reason", "Use make.")

@@ -14,6 +14,7 @@ from gatepost.places import Places
 from gatepost.session import Sessions
 from tests.support.agent import Agent, configure
 from tests.support.gate import DANGEROUS, UNKNOWN
+from tests.support.repo import Repo
 
 
 def test_routine_calls_run_and_dangerous_or_unknown_ones_ask(agent):
@@ -56,6 +57,15 @@ def test_a_mode_spawns_only_its_own_helpers(agent):
 def test_running_a_call_elsewhere_does_not_make_that_place_the_workspace(agent):
     agent.start()
     assert agent.attempt(agent.action(Tool.SHELL, command="echo > motd", cwd="/etc")).ruling == "ask"
+
+
+def test_the_workspace_follows_the_person_to_another_repository(agent):
+    other = Repo.create(Path.home() / "other")
+    agent.start()
+    agent.cwd = str(other.path)
+    assert agent.write("a.py").ruling == "ask"
+    agent.say("Work here now.")
+    assert agent.write("a.py").ruling == "allow"
 
 
 def test_the_hosts_own_dialogs_are_left_alone(agent):
@@ -141,5 +151,6 @@ def test_plan_mode_writes_only_the_draft(agent):
 def test_manual_mode_asks_about_every_change_every_time(agent):
     agent.say("/gatepost manual")
     assert agent.shell("git log").ruling == "allow"
-    assert agent.write("a.py").ruling == "ask"
+    configure('[rules]\nallow = ["echo *"]')
+    assert [agent.write("a.py").ruling, agent.shell("echo > a.py").ruling] == ["ask", "ask"]
     assert [agent.approved(agent.command("pytest")).ruling for _ in range(2)] == ["ask", "ask"]

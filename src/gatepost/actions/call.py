@@ -14,7 +14,7 @@ from gatepost.actions.rules import Anchors, Rule, parsed, stopping
 from gatepost.actions.workspace import Workspace
 from gatepost.config import Policy
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Assessment, Effect, Finding, Kind, Level, Part
+from gatepost.core.effect import Analysis, Assessment, Effect, Finding, Kind, Part
 from gatepost.core.gate import Charter, Judge
 from gatepost.core.mode import Mode
 
@@ -23,6 +23,10 @@ _PLAN_DRAFT = re.compile(r"/(?:\.claude|\.opencode|\.local/share/opencode|\.gemi
 
 def is_plan_draft(effect: Effect | None) -> bool:
     return effect is not None and effect.kind in (Kind.WRITE, Kind.EDIT) and bool(_PLAN_DRAFT.search(effect.path))
+
+
+def _gist(finding: Finding) -> object:
+    return finding.level, finding.reason, finding.effect and (finding.effect.kind, finding.effect.path)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +45,7 @@ class Call:
     judge: Judge | None = None
     questions: tuple[Decision, ...] = ()  # that the gates before the pipeline have for the person
     earlier_answer: Callable[["Call", Decision], Decision | None] = lambda *_: None
-    _alone: dict[tuple[str, str], set[tuple[Level, str]]] = field(default_factory=dict)
+    _alone: dict[tuple[str, str], set[object]] = field(default_factory=dict)
 
     @cached_property
     def denied(self) -> dict[int, str]:
@@ -97,9 +101,9 @@ class Call:
             command = shlex.join(part.argv) if part.exact else " ".join(part.argv)
         else:
             return False
-        if command == self.action.command or finding.level in (Level.ROUTINE, Level.WORKSPACE_WRITE):
+        if command == self.action.command:
             return True
         if (key := (command, part.cwd)) not in self._alone:
             alone = self.assess(replace(self.action, command=command, cwd=part.cwd or self.action.cwd))
-            self._alone[key] = {(it.level, it.reason) for it in alone.findings}
-        return (finding.level, finding.reason) in self._alone[key]
+            self._alone[key] = set(map(_gist, alone.findings))
+        return _gist(finding) in self._alone[key]

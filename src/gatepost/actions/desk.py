@@ -21,14 +21,17 @@ _ELICITING_HOSTS = ("codex",)
 
 
 def call_key(action: Action) -> str:
-    return "call:" + digest(tools.without_ticket(action))
+    """The same before and after the call, which may have changed directory."""
+    return "call:" + digest(replace(tools.without_ticket(action), cwd=""))
 
 
 def ask_about(call: Call, decision: Decision, questions: Sequence[Question], session: str, host: str) -> Ask:
-    """The key covers the effects too, so that a script which has been rewritten since is a new call."""
+    """A script that has been rewritten since is a new call, and so is one that now asks for another reason."""
+    ground = () if decision.stage in _UNVOUCHED else (decision.stage, decision.rule)
+    facts = (tools.without_ticket(call.action), call.analysis.effects, ground, [it.key for it in questions])
     family = tools.family(call.action) if decision.stage in _UNVOUCHED and not questions else None
     return Ask(
-        key=digest([tools.without_ticket(call.action), call.analysis.effects, [it.key for it in questions]]),
+        key=digest(ascii(facts)),  # a file's name need not be UTF-8
         session=session,
         host=host,
         directory=call.action.cwd,

@@ -28,12 +28,14 @@ def planning(on: bool) -> Callable[[Session], Session]:
 
 def followed(session: Session, event: Event) -> Session:
     session = replace(session, host_plans=_host_plans(session, event))
+    if _moves(session, event):
+        session = replace(session, directory=event.cwd)
     others = tuple(it for it in session.helpers if it != event.helper)
     match event.moment:
         case Moment.SESSION_START:
-            return replace(session, ended=False, directory=event.cwd)
+            return replace(session, ended=False, announced=True)
         case Moment.REQUEST:
-            return replace(session, ended=False, refusals=0)
+            return replace(session, ended=False, announced=True, refusals=0)
         case Moment.HELPER_START:
             return replace(session, helpers=(*others, event.helper)[-_MOST_HELPERS:])
         case Moment.HELPER_STOP:
@@ -42,6 +44,12 @@ def followed(session: Session, event: Event) -> Session:
             return replace(session, ended=True, helpers=())
         case _:
             return session
+
+
+def _moves(session: Session, event: Event) -> bool:
+    """Only the person takes a session elsewhere."""
+    personal = event.moment in (Moment.SESSION_START, Moment.REQUEST) or not session.announced
+    return personal and not f"{event.cwd}/".startswith(f"{session.directory}/")
 
 
 def _host_plans(session: Session, event: Event) -> bool:

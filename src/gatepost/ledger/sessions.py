@@ -22,6 +22,7 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     host: str
     directory: str  # where the person is working, wherever the agent's shell has wandered
+    announced: bool = False  # the host has said where that is; until then it is wherever the last call ran
     process: str = ""  # of whatever runs its hooks
     seen: float = 0
     ended: bool = False

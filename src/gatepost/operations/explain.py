@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatepost import secrets
 from gatepost.actions import pipeline
@@ -13,6 +14,7 @@ from gatepost.core.effect import Effect
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.event import Ruling
 from gatepost.core.mode import Mode
+from gatepost.core.text import printable
 from gatepost.operations import Who, operation
 
 
@@ -67,12 +69,19 @@ def explain(
     )
 
 
+def _shown(effect: Effect) -> Effect:
+    detail = printable(secrets.redact(effect.detail))
+    return replace(effect, path=printable(effect.path), repository=printable(effect.repository), detail=detail)
+
+
 def _parts(call: Call) -> tuple[ExplainedPart, ...]:
     effects: dict[int, list[Effect]] = {}
     for effect in call.analysis.effects:
-        effects.setdefault(effect.part, []).append(effect)
+        effects.setdefault(effect.part, []).append(_shown(effect))
     decisions = pipeline.decide_parts(call)
     return tuple(
-        ExplainedPart(secrets.redact(part.text), part.parent, decisions[index], tuple(effects.get(index, ())))
+        ExplainedPart(
+            printable(secrets.redact(part.text)), part.parent, decisions[index], tuple(effects.get(index, ()))
+        )
         for index, part in enumerate(call.analysis.parts)
     )
