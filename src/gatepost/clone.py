@@ -4,13 +4,15 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.git import Git
 from gatepost.git.repository import Repository
-from gatepost.locks import locked
+from gatepost.locks import Lock, locked
 from gatepost.places import Places
 
 TARGET_SETTING = "gatepost.target"
@@ -26,6 +28,7 @@ class Clone:
         self.ledger_file = self.state / "ledger.sqlite"
         self.pinned_file = self.state / "pinned.toml"  # stands in until the target has a gatepost.toml
         self.override_file = self.state / "config.toml"
+        self._seen: set[bytes] = set()
 
     @cached_property
     def settings(self) -> dict[str, str]:
@@ -35,11 +38,14 @@ class Clone:
     def initialised(self) -> bool:
         return TARGET_SETTING in self.settings
 
-    @property
-    def target(self) -> str:
+    def require_initialised(self) -> None:
         if not self.initialised:
             message = f"Gatepost is not set up in {self.root}"
             raise GatepostError("not-initialised", message, "gatepost init", Exit.USAGE)
+
+    @property
+    def target(self) -> str:
+        self.require_initialised()
         return self.settings[TARGET_SETTING]
 
     @property
@@ -54,6 +60,16 @@ class Clone:
         """For git work that must not overlap. It is never held across an agent or a check."""
         return locked(self.lock_file("repository"))
 
+    def working(self) -> AbstractContextManager[None]:
+        """Held by every process that is working the queue."""
+        return locked(self.lock_file("working"), shared=True)
+
+    def is_being_worked(self) -> bool:
+        probe = Lock(self.lock_file("working"))
+        free = probe.acquire(wait=False)
+        probe.release()
+        return not free
+
     def target_ref(self, remote: str) -> str:
         return f"refs/remotes/{remote}/{self.target}" if remote else f"refs/heads/{self.target}"
 
@@ -64,7 +80,19 @@ class Clone:
         if not local.land.remote:
             return local
         committed = self._committed(self.target_ref(local.land.remote))
-        return self._layered(committed) if committed else local
+        policy = self._layered(committed) if committed else local
+        return replace(policy, land=replace(policy.land, remote=local.land.remote))
+
+    def policy_notes(self) -> tuple[str, ...]:
+        """Says so if the policy file in the caller's checkout has an edit that is not in force."""
+        on_disk = file_layer(self.root / POLICY_FILE).content
+        if (
+            not on_disk
+            or on_disk in self._seen
+            or not self.git.fields("status", "--porcelain", "-z", "--", POLICY_FILE)
+        ):
+            return ()
+        return (f"Your uncommitted {POLICY_FILE} is not in force: the policy is the one on {self.target}.",)
 
     def policy_at(self, revision: str) -> Policy:
         pinned = Layer("The gatepost.toml that init pinned", file_layer(self.pinned_file).content, "gatepost init")
@@ -78,4 +106,5 @@ class Clone:
         return Layer(f"{POLICY_FILE} on {self.target}", content, repair)
 
     def _layered(self, project: Layer) -> Policy:
+        self._seen.add(project.content)
         return load([file_layer(self.places.config_file), project, file_layer(self.override_file)])

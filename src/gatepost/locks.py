@@ -18,13 +18,13 @@ class Lock:
     def held(self) -> bool:
         return self._descriptor is not None
 
-    def acquire(self, *, wait: bool) -> bool:
+    def acquire(self, *, wait: bool, shared: bool = False) -> bool:
         if self.held:
             return True
         self.path.parent.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
             self._descriptor = descriptor
         except BlockingIOError:
             pass
@@ -42,9 +42,9 @@ class Lock:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, *, shared: bool = False) -> Iterator[None]:
     lock = Lock(path)
-    lock.acquire(wait=True)
+    lock.acquire(wait=True, shared=shared)
     try:
         yield
     finally:

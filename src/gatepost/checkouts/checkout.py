@@ -72,9 +72,10 @@ class Checkout:
             raise GatepostError("submodule-unavailable", message, "git submodule foreach git push")
         self.git.run("submodule", "foreach", "--quiet", "--recursive", "git clean -ffdxq")
 
-    def altered(self) -> tuple[str, ...]:
-        """The tracked files that no longer match HEAD."""
-        return tuple(self.git.fields("diff", "--name-only", "-z", "--ignore-submodules=untracked", "HEAD"))
+    def altered(self, commit: str | None) -> tuple[str, ...]:
+        """The tracked files that differ from a commit, or with None from the index."""
+        against = (commit, "--") if commit else ()
+        return tuple(self.git.fields("diff", "--name-only", "-z", "--ignore-submodules=untracked", *against))
 
     def tree(self, leaving: Collection[str] = ()) -> str:
         """Stage everything but the untracked paths in `leaving`, and return the tree."""
@@ -85,8 +86,9 @@ class Checkout:
             self.git.run("--literal-pathspecs", *unstaging, stdin=paths)
         return self.git.text("write-tree")
 
-    def untracked(self) -> list[str]:
-        return self.git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+    def untracked(self, *, ignored: bool) -> list[str]:
+        options = () if ignored else ("--exclude-standard",)
+        return self.git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory", *options)
 
     def remove(self) -> None:
         directory = self.git_directory

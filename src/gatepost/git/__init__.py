@@ -48,6 +48,12 @@ class Completed(Struct, frozen=True):
         return os.fsdecode(self.stdout).removesuffix("\n")
 
 
+class _Child(subprocess.Popen[bytes]):
+    def wait(self, timeout: float | None = None) -> int:
+        # Git exits as its pipes close. A timed wait would poll for that, and add a third to a short command.
+        return super().wait()
+
+
 def inheritable(env: Mapping[str, str]) -> dict[str, str]:
     """The environment without the variables that tie git to one repository."""
     return {key: value for key, value in env.items() if not key.startswith("GIT_") or key.startswith(_INHERITED)}
@@ -75,7 +81,7 @@ class Git:
         argv = ["git", "-C", str(self.cwd), *(word for pair in settings for word in ("-c", pair)), *args]
         try:
             # In its own session, an operation under way outlives Ctrl-C and leaves no lock file behind.
-            child = subprocess.Popen(
+            child = _Child(
                 argv,
                 env={**self.env, **_FIXED, **(env or {})},
                 stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,

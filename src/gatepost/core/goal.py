@@ -1,0 +1,126 @@
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from gatepost.core.error import Problem
+
+Strategy = Literal["rebase", "merge", "squash"]
+
+
+class Step(StrEnum):
+    BACKLOG = "backlog"
+    TODO = "todo"
+    PLAN = "plan"
+    IMPLEMENT = "implement"
+    QUALITY = "quality"
+    GOVERNANCE = "governance"
+    REVIEW = "review"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+AUTHORING = (Step.TODO, Step.PLAN, Step.IMPLEMENT)
+GATES = (Step.QUALITY, Step.GOVERNANCE)
+
+
+class Delivery(StrEnum):
+    """What happens to a candidate that has passed."""
+
+    PUSH = "push"  # the target moves to it
+    BRANCH = "branch"  # it goes to a review branch
+    ATTEST = "attest"  # only its statement is written
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """Part of what the ledger stores as JSON."""
+
+
+class Candidate(Record, frozen=True):
+    base: str
+    commit: str
+    tree: str
+    rewrites: tuple[str, ...] = ()  # what Gatepost and its agents did to the change as it was handed in
+
+
+class Failure(Record, frozen=True):
+    problem: Problem
+    step: Step
+    tip: str = ""  # the target at the time
+    output: str = ""
+    deadline: float = 0  # until when the error handler may answer
+
+
+class Decision(Record, frozen=True):
+    """The intent to publish. It stays on the goal, whatever else happens to it, until git's answer is recorded."""
+
+    round: int
+    occurrence: int
+    node: str
+    branch: str
+    base: str
+    candidate: str
+    target: str
+    remote: str
+    delivery: Delivery
+
+
+class Fate(StrEnum):
+    OPEN = "open"
+    EXACT = "landed exactly"
+    NEWER_BASE = "merged on a newer base"
+    PRESENT = "already on the target"
+    ATTESTED = "attested"
+
+
+class Result(Record, frozen=True):
+    fate: Fate
+    base: str
+    commit: str
+    review_branch: str = ""
+    url: str = ""
+
+
+class Waiver(Record, frozen=True):
+    check: str
+    commit: str
+    reason: str
+
+
+class Goal(Record, frozen=True, kw_only=True):
+    number: int = 0
+    step: Step
+    occurrence: int = 1
+    round: int = 1
+    request: str  # what the round asks for
+    target: str
+    priority: int = 0
+    after: tuple[int, ...] = ()
+    strategy: Strategy | None = None  # None follows the policy, as does
+    delivery: Delivery | None = None
+    branch: str = ""  # the user's branch, and
+    submitted: str = ""  # the commit that it named when it was handed in
+    authored: bool = False  # an agent wrote it, so that a person looks at it after it lands
+    context: dict[str, str] | None = None  # the project's documents, pinned for the round
+    notes: tuple[str, ...] = ()  # from moves and retries, for the next agent
+    plan: str | None = None
+    handoff: str = ""  # the implementer's account of the change
+    source: Candidate | None = None  # the change, from which each candidate is built
+    candidate: Candidate | None = None
+    waivers: tuple[Waiver, ...] = ()
+    fresh_after: int = 0  # verdicts up to this history entry were set aside by a move or a retry
+    forced: str = ""  # the reason, while this occurrence is a forced integration
+    waiting: Problem | None = None  # what only a person can do next
+    failure: Failure | None = None  # in any step but `failed`, the error handler has it
+    errors_handled: int = 0
+    decision: Decision | None = None
+    result: Result | None = None
+
+    @property
+    def id(self) -> str:
+        return goal_id(self.number)
+
+
+def goal_id(number: int) -> str:
+    return f"g{number}"

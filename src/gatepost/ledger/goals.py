@@ -1,0 +1,182 @@
+"""Goals and their history. A change of state and its history are one transaction, under the goal's fence."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.core.agent import Usage
+from gatepost.core.error import Exit, GatepostError, Stopped
+from gatepost.core.goal import Goal, Step, goal_id
+from gatepost.core.history import Entry, Fact, usage_of
+from gatepost.core.text import headline, printable, to_json
+from gatepost.ledger import Database, Value
+
+_COLUMNS = ("step", "occurrence", "priority", "waiting", "failing", "deciding", "submitted", "fate", "title", "body")
+_ENTRY = "SELECT sequence, goal, occurrence, at, fact FROM history"
+_QUEUE_ORDER = "ORDER BY priority DESC, number"
+
+
+class Superseded(Stopped):
+    """The goal has entered another occurrence, so that work begun under the old one may advance nothing."""
+
+
+class Summary(Struct, frozen=True):
+    id: str
+    step: str
+    title: str
+    waiting: bool
+    fate: str
+
+
+class Goals:
+    def __init__(self, path: Path) -> None:
+        self._db = Database(path, "goals")
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._db.transaction()
+
+    def add(self, goal: Goal, *facts: Fact) -> Goal:
+        with self.transaction():
+            ((number,),) = self._db.query("SELECT COALESCE(MAX(number), 0) + 1 FROM goals")
+            goal = replace(goal, number=number)
+            sql = f"INSERT INTO goals (number, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
+            self._db.execute(sql, [number, *_row(goal)])
+            for fact in facts:
+                self.record(goal, fact)
+        return goal
+
+    def change(self, seen: Goal, edit: Callable[[Goal], Goal], *facts: Fact) -> Goal:
+        """Edit the goal as it now is, provided that it is still in the occurrence that the caller saw."""
+        with self.transaction():
+            goal = edit(self.current(seen))
+            sql = f"UPDATE goals SET {', '.join(f'{name} = ?' for name in _COLUMNS)} WHERE number = ?"
+            self._db.execute(sql, [*_row(goal), goal.number])
+            for fact in facts:
+                self.record(goal, fact)
+        return goal
+
+    def record(self, goal: Goal, fact: Fact, subject: str | None = None) -> None:
+        """Append to history against the given occurrence, even one that has been superseded."""
+        usage = usage_of(fact)
+        self._db.execute(
+            "INSERT INTO history (goal, occurrence, at, subject, seconds, tokens, cost, fact)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [goal.number, goal.occurrence, time.time(), subject, usage.seconds, usage.tokens, usage.cost, _json(fact)],
+        )
+
+    def get(self, number: int) -> Goal:
+        for goal in self._select("number = ?", [number]):
+            return goal
+        raise _unknown(goal_id(number))
+
+    def named(self, name: str) -> Goal:
+        digits = name.lower().removeprefix("g")
+        if not (digits.isascii() and digits.isdigit() and len(digits) < 16):
+            raise _unknown(name)
+        return self.get(int(digits))
+
+    def is_current(self, seen: Goal) -> bool:
+        return bool(
+            self._db.query("SELECT 1 FROM goals WHERE number = ? AND occurrence = ?", [seen.number, seen.occurrence])
+        )
+
+    def current(self, seen: Goal) -> Goal:
+        goal = self.get(seen.number)
+        if goal.occurrence != seen.occurrence:
+            raise Superseded
+        return goal
+
+    def ready(self, steps: Collection[Step], limit: int = -1) -> list[int]:
+        """The goals in these steps that wait for neither a person nor the error handler, most urgent first."""
+        sql = f"SELECT number FROM goals WHERE {_among(steps)} AND waiting = 0 AND failing = 0 {_QUEUE_ORDER} LIMIT ?"
+        return [number for (number,) in self._db.query(sql, [*steps, limit])]
+
+    def waiting(self, steps: Collection[Step], limit: int = -1) -> list[Goal]:
+        return self._select(f"{_among(steps)} AND waiting = 1 {_QUEUE_ORDER} LIMIT ?", [*steps, limit])
+
+    def failing(self, steps: Collection[Step], limit: int = -1) -> list[Goal]:
+        return self._select(f"{_among(steps)} AND failing = 1 ORDER BY number DESC LIMIT ?", [*steps, limit])
+
+    def deciding(self) -> list[Goal]:
+        return self._select("deciding = 1 ORDER BY number")
+
+    def proposed(self) -> list[Goal]:
+        return self._select("fate = 'open' ORDER BY number")
+
+    def submitted(self, commit: str) -> list[Goal]:
+        return self._select("submitted = ? ORDER BY number DESC", [commit])
+
+    def summaries(self, steps: Collection[Step], limit: int) -> list[Summary]:
+        """The newest ones, oldest first."""
+        sql = f"SELECT number, step, title, waiting, fate FROM goals WHERE {_among(steps)} ORDER BY number DESC LIMIT ?"
+        rows = reversed(self._db.query(sql, [*steps, limit]))
+        return [Summary(goal_id(number), step, title, bool(waits), fate) for number, step, title, waits, fate in rows]
+
+    def counts(self) -> dict[Step, int]:
+        counted = dict(self._db.query("SELECT step, COUNT(*) FROM goals GROUP BY step"))
+        return {step: counted[step] for step in Step if step in counted}
+
+    def history(self, number: int) -> list[Entry]:
+        return self._entries("goal = ? ORDER BY sequence", [number])
+
+    def since(self, sequence: int) -> list[Entry]:
+        return self._entries("sequence > ? ORDER BY sequence", [sequence])
+
+    def latest(self, subject: str) -> Entry | None:
+        return next(iter(self._entries("subject = ? ORDER BY sequence DESC LIMIT 1", [subject])), None)
+
+    def last_sequence(self) -> int:
+        return int(self._db.query("SELECT COALESCE(MAX(sequence), 0) FROM history")[0][0])
+
+    def spent(self, number: int) -> Usage:
+        sql = "SELECT SUM(seconds), SUM(tokens), SUM(cost) FROM history WHERE goal = ?"
+        return Usage(*self._db.query(sql, [number])[0])
+
+    def _select(self, condition: str, values: Sequence[Value] = ()) -> list[Goal]:
+        return [
+            self._decode(body, Goal) for (body,) in self._db.query(f"SELECT body FROM goals WHERE {condition}", values)
+        ]
+
+    def _entries(self, condition: str, values: Sequence[Value]) -> list[Entry]:
+        rows = self._db.query(f"{_ENTRY} WHERE {condition}", values)
+        return [
+            Entry(sequence, goal, occurrence, at, self._decode(fact, Fact))
+            for sequence, goal, occurrence, at, fact in rows
+        ]
+
+    def _decode(self, text: str, kind: object) -> Any:
+        try:
+            return _decoder(kind).decode(text)
+        except msgspec.DecodeError as error:
+            raise self._db.corrupt(error) from error
+
+
+@cache
+def _decoder(kind: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(kind)
+
+
+def _json(value: object) -> str:
+    return to_json(value).decode()
+
+
+def _row(goal: Goal) -> list[Value]:
+    flags = (int(it is not None) for it in (goal.waiting, goal.failure, goal.decision))
+    fate = goal.result.fate if goal.result else ""
+    title = printable(headline(goal.request))
+    return [goal.step, goal.occurrence, goal.priority, *flags, goal.submitted, fate, title, _json(goal)]
+
+
+def _among(steps: Collection[Step]) -> str:
+    return f"step IN ({', '.join('?' * len(steps))})"
+
+
+def _unknown(name: str) -> GatepostError:
+    return GatepostError("no-such-goal", f"There is no goal {name}", "gatepost goal list", Exit.USAGE)

@@ -1,0 +1,33 @@
+-- `body` is the goal. The columns before it repeat what lists and the scheduler select by.
+CREATE TABLE goals (
+    number INTEGER PRIMARY KEY,
+    step TEXT NOT NULL,
+    occurrence INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    waiting INTEGER NOT NULL,
+    failing INTEGER NOT NULL,
+    deciding INTEGER NOT NULL,
+    submitted TEXT NOT NULL,
+    fate TEXT NOT NULL,
+    title TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX goals_by_step ON goals (step, priority DESC, number);
+CREATE INDEX goals_by_commit ON goals (submitted);
+CREATE INDEX goals_deciding ON goals (number) WHERE deciding = 1;
+CREATE INDEX goals_open ON goals (number) WHERE fate = 'open';
+
+-- `subject` is a digest of the inputs that a reusable fact is bound to.
+CREATE TABLE history (
+    sequence INTEGER PRIMARY KEY,
+    goal INTEGER NOT NULL REFERENCES goals,
+    occurrence INTEGER NOT NULL,
+    at REAL NOT NULL,
+    subject TEXT,
+    seconds REAL NOT NULL,
+    tokens INTEGER NOT NULL,
+    cost REAL NOT NULL,
+    fact TEXT NOT NULL
+);
+CREATE INDEX history_by_goal ON history (goal, sequence);
+CREATE INDEX history_by_subject ON history (subject, sequence) WHERE subject IS NOT NULL;
