@@ -1,0 +1,144 @@
+"""From a request to a commit: plan, critique, implementation and tests."""
+
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
+
+from msgspec.structs import replace
+
+from gatepost.checkouts.checkout import Checkout
+from gatepost.core.agent import AgentFailed, Report
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.goal import Candidate, Goal, Step
+from gatepost.core.history import Entered, Erred, Noted
+from gatepost.core.stop import Stop
+from gatepost.core.text import headline, listed, short
+from gatepost.git import PLAIN_DIFF
+from gatepost.landing import roles, steps
+from gatepost.landing.commits import make_commit, pin, tree_of
+from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.scrutiny import scrutinise
+
+
+def work_on(gate: Gate, goal: Goal, tip: str, stop: Stop) -> None:
+    """Do the goal's present step, and enter the next."""
+    if gate.policy.binding("implementer") is None:
+        message = f"No agent is bound to write {goal.id}. Set [roles.implementer] or [roles.default] in gatepost.toml."
+        raise GatepostError("no-implementer", message, retry_command(goal), Exit.USAGE)
+    if goal.context is None:
+        context = gate.context_at(tip)
+        goal = gate.goals.change(goal, lambda it: replace(it, context=context))
+    match goal.step:
+        case Step.TODO:
+            _advance(gate, goal, Step.PLAN)
+        case Step.PLAN:
+            _advance(gate, goal, Step.IMPLEMENT, plan=_plan(gate, goal, tip, stop))
+        case _:
+            source, handoff = _Writing(gate, goal, tip, stop).write()
+            _advance(gate, goal, Step.QUALITY, source=source, candidate=None, handoff=handoff, authored=True)
+
+
+def _advance(gate: Gate, goal: Goal, step: Step, **products: object) -> None:
+    gate.goals.change(goal, lambda it: steps.enter(replace(it, **products), step), Entered(step))
+
+
+def _plan(gate: Gate, goal: Goal, tip: str, stop: Stop) -> str:
+    if gate.policy.binding("planner") is None:
+        gate.goals.record(goal, Noted("No planner is bound, so the implementer works from the request alone."))
+        return ""
+    checkout = gate.checkouts.named(goal.id)
+    checkout.reset(tip)
+    earlier = _last_error(gate, goal)
+
+    def read(role: str, **facts: object) -> Report:
+        report = roles.report(gate, goal, role, checkout.path, stop, earlier | facts)
+        if changed := [*checkout.altered(tip), *checkout.untracked(ignored=False)]:
+            message = f"The {role} changed {listed(changed)}, and planning may change no file."
+            raise GatepostError("plan-changed-files", message, retry_command(goal))
+        return report
+
+    draft = read("planner").notes
+    if gate.policy.binding("critic") is None:
+        gate.goals.record(goal, Noted("No critic is bound, so the plan stands as it was drafted."))
+        return draft
+    critique = read("critic", draft=draft)
+    if critique.verdict == "pass" or not critique.notes:
+        return draft
+    return read("planner", draft=draft, critique=critique.notes).notes
+
+
+def _last_error(gate: Gate, goal: Goal) -> dict[str, object]:
+    errors = [entry.fact.failure for entry in gate.goals.history(goal.number) if isinstance(entry.fact, Erred)]
+    return {"last_error": f"{errors[-1].problem.message}\n{errors[-1].output}".strip()} if errors else {}
+
+
+class _Writing:
+    def __init__(self, gate: Gate, goal: Goal, tip: str, stop: Stop) -> None:
+        self.gate, self.goal, self.stop = gate, goal, stop
+        self.checkout: Checkout = gate.checkouts.named(goal.id)
+        self.facts = _last_error(gate, goal) | {"checks": {name: it.run for name, it in gate.policy.checks.items()}}
+        self.start = self._starting_point(tip)
+        gate.checkouts.prepare(self.checkout, self.start.commit, gate.policy, stop)
+        # What set-up made or .worktreeinclude copied stays out of the commit, whatever the agent does to .gitignore.
+        self.strays = self.checkout.untracked(ignored=True)
+
+    def _starting_point(self, tip: str) -> Candidate:
+        """The earlier work, if there is some that fits the target; otherwise the tip."""
+        gate, goal, git = self.gate, self.goal, self.gate.clone.git
+        for earlier in filter(None, (goal.candidate, goal.source)):
+            if not (git.resolve(earlier.commit) and git.is_ancestor(earlier.base, tip)):
+                continue
+            if not git.attempt("merge-tree", "--write-tree", tip, earlier.commit).code:
+                return earlier
+            self.facts["earlier_diff"] = git.text("diff", *PLAIN_DIFF, earlier.base, earlier.commit)
+        if goal.source:
+            gate.goals.record(
+                goal, Noted(f"The earlier work does not fit {goal.target}: starting afresh from {short(tip)}")
+            )
+        return Candidate(tip, tip, tree_of(gate.clone, tip))
+
+    def write(self) -> tuple[Candidate, str]:
+        handoff = self._run("implementer", self.start, {})
+        source = self._commit(handoff)
+        if source.tree == tree_of(self.gate.clone, source.base):
+            raise GatepostError("no-change", "The implementer changed nothing.", retry_command(self.goal))
+        if self.gate.policy.binding("tester"):
+            diff = scrutinise(self.gate.clone.git, self.gate.policy, source.base, source.commit).diff
+            tested = self._run("tester", source, {"implementation": handoff, "diff": diff})
+            source, handoff = self._commit(handoff), f"{handoff}\n\nThe tester adds: {tested}"
+        return source, handoff
+
+    def _run(self, role: str, on: Candidate, facts: Mapping[str, object]) -> str:
+        try:
+            with base_scripts(self.gate, self.checkout, on):
+                told = {**self.facts, **facts}
+                return roles.report(self.gate, self.goal, role, self.checkout.path, self.stop, told, writes=True).notes
+        except AgentFailed:
+            if self.checkout.tree(self.strays) != on.tree:
+                unfinished = self._commit("Unfinished.").commit
+                self.gate.goals.record(self.goal, Noted(f"The {role}'s unfinished work is kept as {unfinished}"))
+            raise
+
+    def _commit(self, account: str) -> Candidate:
+        """One commit on the base for an agent's work. A person's commits stay, and the agent's goes on top."""
+        clone, goal, start = self.gate.clone, self.goal, self.start
+        tree = self.checkout.tree(self.strays)
+        if dirty := self.checkout.altered(None):
+            message = f"There are uncommitted changes inside {listed(dirty)}. They are kept in {self.checkout.path}"
+            raise GatepostError("submodule-dirty", message, f"git -C '{self.checkout.path}' status")
+        on_top = bool(goal.branch) and start.commit != start.base
+        subject = "Address the review" if on_top else headline(goal.request)
+        message = "\n\n".join(filter(None, (subject, account.strip()[:4000], f"Gatepost-Goal: {goal.id}")))
+        commit = make_commit(clone, self.gate.policy, tree, [start.commit if on_top else start.base], message)
+        pin(clone, commit)
+        rewrites = (*start.rewrites, f"An agent added {short(commit)}") if on_top else ()
+        return Candidate(start.base, commit, tree, rewrites)
+
+
+def base_scripts(
+    gate: Gate, checkout: Checkout, change: Candidate, sparing: Collection[str] = ()
+) -> AbstractContextManager[None]:
+    """For a role that writes: the base's version of the scripts and host settings that the change alters."""
+    scrutiny = scrutinise(gate.clone.git, gate.policy, change.base, change.commit)
+    return roles.from_base(
+        checkout, change.base, sorted({*scrutiny.role_files} & {*scrutiny.gate_changes} - {*sparing})
+    )

@@ -1,0 +1,71 @@
+"""Making and pinning commits, without a checkout."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from gatepost.clone import Clone
+from gatepost.config import Policy
+from gatepost.core.error import GatepostError
+
+_FIELDS = ("%H", "%P", "%T", "%an", "%ae", "%ad", "%B")
+
+
+class Commit(Struct, frozen=True):
+    id: str
+    parents: list[str]
+    tree: str
+    author: dict[str, str]  # as the variables that git reads it from
+    message: str
+
+
+def commits_between(clone: Clone, base: str, head: str) -> list[Commit]:
+    """Oldest first."""
+    layout = ("--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=" + "%x00".join(_FIELDS) + "%x00")
+    fields = clone.git.fields("rev-list", "--reverse", "--topo-order", *layout, f"{base}..{head}")
+    commits = []
+    for start in range(0, len(fields), len(_FIELDS)):
+        commit, parents, tree, name, email, date, message = fields[start : start + len(_FIELDS)]
+        author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
+        commits.append(Commit(commit.strip(), parents.split(), tree, author, message))
+    return commits
+
+
+def signs(clone: Clone) -> bool:
+    return clone.settings.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
+
+
+def make_commit(
+    clone: Clone, policy: Policy, tree: str, parents: Sequence[str], message: str, author: dict[str, str] | None = None
+) -> str:
+    # Unlike `git commit`, commit-tree pays no heed to commit.gpgSign.
+    options = [*(["-S"] if signs(clone) else []), *(word for parent in parents for word in ("-p", parent))]
+    text = os.fsencode(message.replace("\0", "").rstrip("\n") + "\n")
+    with signing(clone):
+        return clone.git.run(
+            "commit-tree", *options, tree, stdin=text, env=author, timeout=policy.land.sign_timeout
+        ).text
+
+
+@contextmanager
+def signing(clone: Clone) -> Iterator[None]:
+    """Names the signer as the cause when making a commit fails or hangs."""
+    try:
+        yield
+    except GatepostError as error:
+        if not signs(clone):
+            raise
+        why = f"commit.gpgSign is on, and the commit could not be signed. {error.problem.message}"
+        raise GatepostError("signing-failed", why, "git commit-tree -S -m test 'HEAD^{tree}'") from error
+
+
+def tree_of(clone: Clone, commit: str) -> str:
+    return clone.git.text("rev-parse", f"{commit}^{{tree}}")
+
+
+def pin(clone: Clone, *commits: str) -> None:
+    """Keep commits from git's garbage collection. It comes before any mention of them in the ledger."""
+    updates = "".join(f"update refs/gatepost/candidates/{commit} {commit}\n" for commit in set(commits))
+    clone.git.run("-c", "core.filesRefLockTimeout=10000", "update-ref", "--stdin", stdin=updates.encode())

@@ -1,0 +1,95 @@
+"""Building a candidate that conflicts, in the goal's checkout and with the resolver's help."""
+
+import re
+
+from msgspec.structs import replace
+
+from gatepost.core.error import GatepostError
+from gatepost.core.goal import Candidate, Goal
+from gatepost.core.stop import Stop
+from gatepost.core.text import listed, short
+from gatepost.git import Completed
+from gatepost.landing import roles
+from gatepost.landing.authoring import base_scripts
+from gatepost.landing.build import AlreadyThere, Conflict, combine, rebased, strategy_of
+from gatepost.landing.commits import commits_between, signing, signs, tree_of
+from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.target import race
+
+# The user's own settings could move their branches, or resolve a conflict with nobody told.
+_PLAINLY = ("-c", "rebase.updateRefs=false", "-c", "rebase.autoSquash=false", "-c", "rerere.enabled=false")
+_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+
+
+class Resolution:
+    def __init__(self, gate: Gate, goal: Goal, base: str, conflict: Conflict, stop: Stop) -> None:
+        assert goal.source
+        self.gate, self.goal, self.source, self.base, self.stop = gate, goal, goal.source, base, stop
+        self.fork = conflict.fork
+        self.checkout = gate.checkouts.named(f"{goal.id}-conflict")
+        self.resolved: list[str] = []
+
+    def build(self) -> Candidate | AlreadyThere:
+        built = self._rebase() if strategy_of(self.goal, self.gate.policy) == "rebase" else self._merge()
+        if isinstance(built, Candidate) and self.resolved:
+            rewrite = f"The resolver settled conflicts in {listed(dict.fromkeys(self.resolved))}"
+            return replace(built, rewrites=(*built.rewrites, rewrite))
+        return built
+
+    def _rebase(self) -> Candidate | AlreadyThere:
+        self.checkout.reset(self.source.commit)
+        done = self._hold("rebase", "--merge", "--no-fork-point", "--onto", self.base, self.fork)
+        while done.code:
+            self._resolve(done)
+            done = self._hold("rebase", "--continue")
+        head = self.checkout.git.text("rev-parse", "HEAD")
+        return rebased(self.source, self.base, head, tree_of(self.gate.clone, head))
+
+    def _merge(self) -> Candidate | AlreadyThere:
+        self.checkout.reset(self.base)
+        done = self._hold("merge", "--no-commit", "--no-ff", self.source.commit)
+        if done.code:
+            self._resolve(done)
+        self._prove_tip()
+        clone = self.gate.clone
+        commits = commits_between(clone, self.fork, self.source.commit)
+        return combine(clone, self.gate.policy, self.goal, self.base, commits, self.checkout.tree())
+
+    def _hold(self, *args: str) -> Completed:
+        self._prove_tip()
+        clone, land = self.gate.clone, self.gate.policy.land
+        with clone.repository_lock(), signing(clone):
+            return self.checkout.git.attempt(
+                *_PLAINLY, *args, timeout=land.sign_timeout if signs(clone) else land.timeout
+            )
+
+    def _prove_tip(self) -> None:
+        self.gate.goals.current(self.goal)
+        if (tip := self.gate.target.look()) != self.base:
+            raise race(self.gate.target, self.goal.id, self.base, tip)
+
+    def _resolve(self, stopped: Completed) -> None:
+        gate, goal, checkout = self.gate, self.goal, self.checkout
+        paths = checkout.git.fields("diff", "--name-only", "-z", "--diff-filter=U")
+        if not paths:
+            with signing(gate.clone):
+                raise GatepostError(
+                    "git-failed", f"git could not build {goal.id}: {stopped.stderr}", retry_command(goal)
+                )
+        if gate.policy.binding("resolver") is None:
+            raise self._unresolved(paths, "No resolver is bound.")
+        with base_scripts(gate, checkout, self.source, sparing=paths):
+            report = roles.report(gate, goal, "resolver", checkout.path, self.stop, {"conflicts": paths}, writes=True)
+        files = {path: checkout.path / path for path in paths}
+        marked = [path for path, file in files.items() if file.is_file() and _MARKER.search(file.read_bytes())]
+        if marked or report.verdict == "fail":
+            raise self._unresolved(marked or paths, f"The resolver did not settle it. {report.notes}".strip())
+        checkout.tree()
+        self.resolved += paths
+
+    def _unresolved(self, paths: list[str], why: str) -> GatepostError:
+        goal, target = self.goal, self.gate.target.label
+        message = f"{goal.branch or goal.id} conflicts with {target} at {short(self.base)} in {listed(paths)}. {why}"
+        by_hand = f"git rebase {target} {goal.branch} && gatepost land {goal.branch}"
+        way_on = by_hand if goal.branch else f"gatepost goal move {goal.id} implement"
+        return GatepostError("conflict", f"{message} The attempt is kept in {self.checkout.path}", way_on)

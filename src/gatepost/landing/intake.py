@@ -1,0 +1,23 @@
+"""Taking in a request as a goal."""
+
+from gatepost import secrets
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.goal import Goal
+from gatepost.core.history import Entered, Requested
+from gatepost.ledger.goals import Goals
+
+MAX_REQUEST = 100_000
+
+
+def valid_request(text: str) -> str:
+    if not text.strip() or len(text) > MAX_REQUEST:
+        message = f"A goal needs a text of 1 to {MAX_REQUEST:,} characters."
+        raise GatepostError("bad-request", message, "gatepost goal add 'What should change'", Exit.USAGE)
+    for kind, _ in secrets.find(text):
+        message = f"The text holds a secret ({kind}), which would reach prompts and commits. Leave it out."
+        raise GatepostError("secret", message, "gatepost goal add 'What should change'", Exit.USAGE)
+    return text.strip()
+
+
+def add(goals: Goals, goal: Goal) -> Goal:
+    return goals.add(goal, Requested(goal.round, goal.request), Entered(goal.step))

@@ -1,0 +1,73 @@
+"""Briefing the roles of a goal."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from gatepost.checkouts.checkout import Checkout
+from gatepost.core.agent import Answer, Brief, Report
+from gatepost.core.goal import Goal
+from gatepost.core.history import Reported
+from gatepost.core.stop import Stop
+from gatepost.landing.gate import Gate
+
+T = TypeVar("T")
+
+
+def packaged_instructions(role: str) -> str:
+    return (Path(__file__).with_name("instructions") / f"{role}.md").read_text("utf-8")
+
+
+def ask(
+    gate: Gate,
+    goal: Goal,
+    role: str,
+    result: type[T],
+    cwd: Path,
+    stop: Stop,
+    facts: Mapping[str, object],
+    *,
+    writes: bool = False,
+    instructions: str | None = None,
+) -> Answer[T]:
+    gate.require_budget(goal)
+    known = {**about(goal), **facts}
+    brief = Brief(
+        role=role, instructions=instructions or packaged_instructions(role), facts=known, cwd=cwd, writes=writes
+    )
+    return gate.agents.run(brief, result, stop)
+
+
+def report(
+    gate: Gate, goal: Goal, role: str, cwd: Path, stop: Stop, facts: Mapping[str, object], *, writes: bool = False
+) -> Report:
+    answer = ask(gate, goal, role, Report, cwd, stop, facts, writes=writes)
+    gate.goals.record(goal, Reported(role, answer.by, answer.value.notes, answer.usage))
+    return answer.value
+
+
+def about(goal: Goal) -> dict[str, object]:
+    told = {"notes": goal.notes, "context": goal.context, "plan": goal.plan, "implementation": goal.handoff}
+    return {"id": goal.id, "goal": goal.request, "target": goal.target} | {name: it for name, it in told.items() if it}
+
+
+@contextmanager
+def from_base(checkout: Checkout, base: str, paths: Collection[str]) -> Iterator[None]:
+    """While a role runs, these files are the base's, so that a change cannot script its own agents."""
+    if not paths:
+        yield
+        return
+    git, listing = checkout.git, os.fsencode("\0".join(paths))
+    restoring = ("restore", "--worktree", "--ignore-unmerged", "--pathspec-from-file=-", "--pathspec-file-nul")
+    git.run("--literal-pathspecs", *restoring, f"--source={base}", stdin=listing)
+    try:
+        yield
+    finally:
+        for path in paths:
+            file = checkout.path / path
+            if file.parent.resolve().is_relative_to(checkout.path.resolve()) and not file.is_dir():
+                file.unlink(missing_ok=True)
+        # It complains of a path that the change deletes, and still writes the others.
+        git.attempt("checkout-index", "--force", "--quiet", "-z", "--stdin", stdin=listing)

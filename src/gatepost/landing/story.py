@@ -1,0 +1,134 @@
+"""A goal's history in words, and what it needs from a person."""
+
+from typing import assert_never
+
+from msgspec import Struct
+
+from gatepost.core.error import Exit, Problem
+from gatepost.core.evidence import CheckResult, Ending
+from gatepost.core.goal import Fate, Goal, Result, Step
+from gatepost.core.history import (
+    Built,
+    Checked,
+    Decided,
+    Entered,
+    Erred,
+    Fact,
+    Judged,
+    Noted,
+    Published,
+    Reported,
+    Requested,
+    Staged,
+    Waived,
+)
+from gatepost.core.text import counted, headline, listed, short
+from gatepost.landing import steps
+from gatepost.ledger.goals import Goals
+
+
+class Line(Struct, frozen=True):
+    text: str
+    detail: str = ""
+
+
+class Standing(Struct, frozen=True):
+    """Where a goal is, in brief."""
+
+    id: str
+    step: Step
+    occurrence: int
+    title: str
+    branch: str
+    candidate: str
+    result: Result | None
+    problem: Problem | None  # why it failed, or what it waits for
+    output: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def exit(self) -> Exit:
+        if self.step in (Step.FAILED, Step.CANCELLED):
+            return Exit.FAILED
+        return Exit.WAITING if self.problem and self.result is None else Exit.DONE
+
+
+def standing(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> Standing:
+    problem = goal.failure.problem if goal.failure else goal.waiting
+    if earlier := unmet(goals, goal):
+        message = f"{goal.id} comes after {listed(f'{it.id} ({it.step})' for it in earlier)}."
+        problem = Problem("blocked", message, f"gatepost goal show {earlier[0].id}")
+    commit, output = goal.candidate.commit if goal.candidate else "", goal.failure.output if goal.failure else ""
+    title = headline(goal.request)
+    return Standing(
+        goal.id, goal.step, goal.occurrence, title, goal.branch, commit, goal.result, problem, output, notes
+    )
+
+
+def unmet(goals: Goals, goal: Goal) -> list[Goal]:
+    """The goals that this one comes after, and that have not landed yet."""
+    earlier = map(goals.get, goal.after if goal.step is Step.TODO else ())
+    return [it for it in earlier if it.step is not Step.DONE and not steps.has_landed(it)]
+
+
+def narrate(fact: Fact) -> Line:  # noqa: C901
+    match fact:
+        case Requested():
+            return Line(f"round {fact.round} was requested", fact.request)
+        case Entered():
+            return Line(f"→ {fact.step}" + (f" ({fact.why})" if fact.why else ""), fact.notes)
+        case Reported():
+            return Line(
+                f"the {fact.role} ({fact.by}) answered{_took(fact.usage.seconds, fact.usage.tokens)}", fact.notes
+            )
+        case Built():
+            replacing = f", replacing {short(fact.replaces.commit)}" if fact.replaces else ""
+            built = f"candidate {short(fact.candidate.commit)} on {short(fact.candidate.base)}{replacing}"
+            return Line(built, "\n".join(fact.candidate.rewrites))
+        case Checked():
+            return _checked(fact)
+        case Waived():
+            return Line(f"check {fact.waiver.check} waived for {short(fact.waiver.commit)}", fact.waiver.reason)
+        case Judged():
+            took = _took(fact.usage.seconds, fact.usage.tokens)
+            return Line(
+                f"verdict on {short(fact.commit)}: {fact.verdict.verdict} ({fact.by}){took}", fact.verdict.notes
+            )
+        case Decided():
+            bypassing = f", bypassing {listed(fact.bypassed)}" if fact.bypassed else ""
+            return Line(f"decided to publish {short(fact.decision.candidate)}{bypassing}", fact.reason)
+        case Staged():
+            return Line(f"statement signed; {short(fact.commit)} is not published yet")
+        case Published():
+            return Line(outcome(fact.result) + (", after the goal had moved on" if fact.late else ""), fact.result.url)
+        case Erred():
+            return Line(f"error: {fact.failure.problem.code}", fact.failure.problem.message)
+        case Noted():
+            return Line(fact.text)
+        case _:
+            assert_never(fact)
+
+
+def outcome(result: Result) -> str:
+    if result.fate is Fate.OPEN:
+        return f"open on {result.review_branch} as {short(result.commit)}"
+    return f"{result.fate}" if result.fate is Fate.PRESENT else f"{result.fate}: {short(result.commit)}"
+
+
+def how_it_failed(result: CheckResult) -> str:
+    if result.ending is not Ending.EXITED:
+        return f"timed out after {result.seconds:.0f} s"
+    return f"exited {result.exit_code}" if result.exit_code else f"changed {listed(result.altered)} while it ran"
+
+
+def _checked(fact: Checked) -> Line:
+    result = fact.result
+    where = f"the base {short(fact.commit)}" if fact.of_base else short(fact.commit)
+    how = ", reused for the same tree" if fact.reused else _took(result.seconds, 0)
+    if result.passed:
+        return Line(f"check {result.name} passed on {where}{how}", f"$ {result.command}")
+    return Line(f"check {result.name} {how_it_failed(result)} on {where}{how}", f"$ {result.command}\n{result.output}")
+
+
+def _took(seconds: float, tokens: int) -> str:
+    return (f" in {seconds:.1f} s" if seconds else "") + (f", {counted(tokens, 'token')}" if tokens else "")

@@ -1,0 +1,104 @@
+"""Taking in a branch or a range as a goal."""
+
+import shlex
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from gatepost import secrets
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.goal import Candidate, Delivery, Goal, Step, Strategy
+from gatepost.core.history import Entered
+from gatepost.core.text import nearest, printable, short
+from gatepost.landing import steps
+from gatepost.landing.commits import commits_between, pin
+from gatepost.landing.gate import Gate
+from gatepost.landing.intake import MAX_REQUEST, add
+from gatepost.ledger.goals import Goals
+
+
+def submit_branches(gate: Gate, names: Sequence[str], strategy: Strategy | None, priority: int) -> list[Goal | str]:
+    """A goal for each branch, or its name if the target has all of it. One bad name stops them all."""
+    tip = gate.target.last_seen()
+    drafts = [(name, _draft(gate, name, tip)) for name in dict.fromkeys(names)]
+    pin(gate.clone, *(draft.submitted for _, draft in drafts if draft))
+    with gate.goals.transaction():
+        return [
+            _enqueue(gate, replace(it, strategy=strategy, priority=priority)) if it else name for name, it in drafts
+        ]
+
+
+def _draft(gate: Gate, name: str, tip: str) -> Goal | None:
+    git = gate.clone.git
+    on_branch = git.resolve(f"refs/heads/{name}")
+    commit = on_branch or git.resolve(name)
+    if commit is None:
+        branches = git.text("for-each-ref", "--format=%(refname:short)", "refs/heads").splitlines()
+        raise GatepostError(
+            "no-such-branch", f"There is no branch `{name}`. {nearest(name, branches)}", "git branch", Exit.USAGE
+        )
+    base = git.attempt("merge-base", tip, commit).text
+    if base == commit and gate.target.remote:
+        base = git.attempt("merge-base", gate.target.look(), commit).text
+    if not base:
+        shallow = (gate.clone.common / "shallow").exists()
+        way_on = "git fetch --unshallow" if shallow else f"git log --oneline {shlex.quote(name)}"
+        raise GatepostError("unrelated", f"{name} shares no history with {gate.target.label}", way_on)
+    return None if base == commit else _goal_for(gate, base, commit, name if on_branch else "")
+
+
+def _goal_for(gate: Gate, base: str, commit: str, branch: str) -> Goal:
+    commits = commits_between(gate.clone, base, commit)
+    messages = "\n\n".join(it.message.strip() for it in commits)
+    request = secrets.redact(printable(f"{branch or short(commit)}: {messages}"))[:MAX_REQUEST]
+    source = Candidate(base, commit, commits[-1].tree)
+    return Goal(
+        step=Step.QUALITY, request=request, target=gate.target.name, branch=branch, submitted=commit, source=source
+    )
+
+
+def _enqueue(gate: Gate, draft: Goal) -> Goal:
+    """Handing in the same commit again takes up the goal that it already has."""
+    goals = gate.goals
+    for goal in goals.submitted(draft.submitted):
+        if goal.target != draft.target or goal.delivery is Delivery.ATTEST or goal.step is Step.CANCELLED:
+            continue
+        if (
+            steps.has_landed(goal)
+            and goal.result
+            and gate.clone.git.is_ancestor(goal.result.commit, gate.target.last_seen())
+        ):
+            return goal
+        if goal.step is Step.DONE:
+            continue
+        if goal.step in (Step.FAILED, Step.BACKLOG) or goal.strategy != draft.strategy:
+            source = goal.source if goal.authored else draft.source
+            again = replace(steps.move(goal, Step.QUALITY), source=source, strategy=draft.strategy, branch=draft.branch)
+            return goals.change(goal, lambda _: again, Entered(Step.QUALITY, "handed in again"))  # noqa: B023
+        return goal
+    _retire_earlier(goals, draft)
+    return add(goals, draft)
+
+
+def _retire_earlier(goals: Goals, draft: Goal) -> None:
+    """A branch that was fixed and handed in again leaves no stale goal asking for attention."""
+    for goal in (*goals.failing([Step.FAILED], 200), *goals.waiting([Step.QUALITY, Step.GOVERNANCE, Step.REVIEW], 200)):
+        if draft.branch and goal.branch == draft.branch and not steps.has_landed(goal):
+            entered = Entered(Step.CANCELLED, f"{draft.branch} was handed in again at {short(draft.submitted)}")
+            goals.change(goal, lambda it: steps.enter(it, Step.CANCELLED), entered)
+
+
+def submit_range(gate: Gate, text: str) -> Goal:
+    """BASE..COMMIT, or a commit alone, to be judged exactly as it is and attested."""
+    git, tip = gate.clone.git, gate.target.look()
+    start, dots, end = text.rpartition("..")
+    commit = git.resolve(end or "HEAD")
+    base = git.resolve(start or "HEAD") if dots else commit and git.attempt("merge-base", tip, commit).text
+    way_on = f"gatepost check {gate.target.label}..HEAD"
+    if not base or not commit or base == commit or not git.is_ancestor(base, commit):
+        raise GatepostError("bad-range", f"`{text}` is not a commit and an earlier base for it.", way_on, Exit.USAGE)
+    if not git.is_ancestor(base, tip):
+        message = f"The base {short(base)} is not on {gate.target.label}, so its policy does not count."
+        raise GatepostError("bad-range", message, way_on, Exit.USAGE)
+    pin(gate.clone, commit)
+    return add(gate.goals, replace(_goal_for(gate, base, commit, ""), delivery=Delivery.ATTEST))

@@ -1,0 +1,134 @@
+"""The branch that goals land on: reading its tip, and moving it by compare-and-swap."""
+
+import os
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+
+from gatepost import secrets
+from gatepost.clone import Clone
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.text import listed, short
+from gatepost.git import Git
+from gatepost.git.repository import worktrees
+
+_RACED = 3
+# One child moves the files and the ref, so that they move together even if Gatepost is killed meanwhile.
+_ADVANCE = f"""!advance() {{
+    test "$(git symbolic-ref HEAD) $(git rev-parse HEAD)" = "$1 $2" || exit {_RACED}
+    git update-index -q --refresh
+    git -c submodule.recurse=false read-tree -m -u "$2" "$3" || exit 1
+    git update-ref -m "gatepost: land" "$1" "$3" "$2" && exit
+    git -c submodule.recurse=false read-tree -m -u "$3" "$2"
+    exit {_RACED}
+}}; advance"""
+
+
+class Target:
+    def __init__(self, clone: Clone, remote: str) -> None:
+        self.clone = clone
+        self.git = clone.git
+        self.name = clone.target
+        self.remote = remote
+        self.branch_ref = f"refs/heads/{self.name}"
+        self.label = f"{remote}/{self.name}" if remote else self.name
+
+    def last_seen(self) -> str:
+        """The tip, without asking the remote unless it was never fetched."""
+        return self.git.resolve(self.clone.target_ref(self.remote)) or self.look()
+
+    def look(self) -> str:
+        """The tip as it is now."""
+        seen = self.git.resolve(self.clone.target_ref(self.remote))
+        if not self.remote:
+            if seen is None:
+                message = f"The target {self.name} has no commit in this clone."
+                raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
+            return seen
+        tip = self.remote_tip(self.branch_ref)
+        if tip is None:
+            message = f"{self.remote} has no branch {self.name} to land on."
+            raise GatepostError("no-target", message, f"git push {self.remote} {self.name}", Exit.USAGE)
+        if tip == seen:
+            return tip
+        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        with self.clone.repository_lock():
+            self._reach(
+                "fetch", *quietly, "--", self.remote, f"+{self.branch_ref}:{self.clone.target_ref(self.remote)}"
+            )
+        return self.last_seen()
+
+    def remote_tip(self, ref: str) -> str | None:
+        advertised = (line.split("\t") for line in self._reach("ls-remote", "--", self.remote, ref).splitlines())
+        return next((commit for commit, name in advertised if name == ref), None)
+
+    def _reach(self, *args: str) -> str:
+        done = self.git.attempt(*args)
+        if done.code:
+            message = f"{self.remote} cannot be reached: {secrets.redact(done.stderr)}"
+            raise GatepostError("remote-unreachable", message, f"git fetch {self.remote} && gatepost run")
+        return done.text
+
+    def advance(self, old: str, new: str, before: Callable[[], object] = lambda: None) -> bool:
+        """Move the local branch, and the checkout that is on it. Returns False if the branch was not at `old`.
+
+        `before` is called at the last moment, and may raise to prevent the move.
+        """
+        with self.clone.repository_lock():
+            checkout = next((it.path for it in worktrees(self.git) if it.branch == self.name), None)
+            if checkout is None:
+                before()
+                done = self.git.attempt("update-ref", "-m", "gatepost: land", self.branch_ref, new, old)
+            else:
+                git = self.git.at(checkout)
+                _refuse_overlap(checkout, _untracked_in_the_way(git, old, new), new)
+                before()
+                done = git.attempt(
+                    "-c", f"alias.gatepost-advance={_ADVANCE}", "gatepost-advance", self.branch_ref, old, new
+                )
+            if not done.code:
+                return True
+            if self.git.resolve(self.branch_ref) != old:
+                return False
+            if checkout is not None:
+                changed = set(self.git.fields("diff-tree", "-r", "-z", "--name-only", old, new))
+                status = git.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+                _refuse_overlap(checkout, [entry[3:] for entry in status if entry[3:] in changed], new)
+            raise GatepostError("checkout-busy", f"{self.name} could not be moved: {done.stderr}", "git status")
+
+    def follow(self, tip: str) -> str | None:
+        """Bring the local branch up to the remote's tip. Returns why that is not safe, if it is not."""
+        local = self.git.resolve(self.branch_ref)
+        if local is None or local == tip:
+            return None
+        if not self.git.is_ancestor(local, tip):
+            return (
+                f"Your {self.name} stays where it is, since it has commits that {self.label} lacks: git pull --rebase"
+            )
+        try:
+            self.advance(local, tip)
+        except GatepostError as error:
+            return f"Your {self.name} stays behind {self.label}. {error.problem.message}"
+        return None
+
+
+def race(target: Target, goal: str, base: str, tip: str) -> GatepostError:
+    message = f"{target.label} moved from {short(base)} to {short(tip)} while {goal} was judged on it."
+    return GatepostError("race", message, f"gatepost goal retry {goal}")
+
+
+def _untracked_in_the_way(git: Git, old: str, new: str) -> list[str]:
+    """Git protects untracked files, but would overwrite ignored ones such as a .env."""
+    suspects = set()
+    for added in git.fields("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new):
+        for path in (Path(added), *Path(added).parents[:-1]):
+            full = git.cwd / path
+            if os.path.lexists(full) and (str(path) == added or full.is_symlink() or not full.is_dir()):
+                suspects.add(str(path))
+    return git.fields("--literal-pathspecs", "ls-files", "-z", "--others", "--", *suspects) if suspects else []
+
+
+def _refuse_overlap(checkout: Path, paths: list[str], commit: str) -> None:
+    if paths:
+        message = f"{short(commit)} would overwrite your uncommitted {listed(paths)} in {checkout}"
+        raise GatepostError("overlap", message, f"git -C {shlex.quote(str(checkout))} status")
