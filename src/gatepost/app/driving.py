@@ -1,0 +1,59 @@
+"""Working the queue in the foreground, and saying how it went."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.core.error import Exit, Problem
+from gatepost.core.goal import Step, goal_id
+from gatepost.core.history import Entered, Entry, Noted
+from gatepost.core.terminal import Progress
+from gatepost.landing.story import Standing, narrate, standing
+
+if TYPE_CHECKING:
+    from gatepost.landing.gate import Gate
+
+
+class Driven(Struct, frozen=True, omit_defaults=True):
+    target: str
+    goals: list[Standing]
+    notes: tuple[str, ...] = ()
+    error: Problem | None = None
+
+    @property
+    def exit(self) -> Exit:
+        exits = {goal.exit for goal in self.goals} if self.error else set()
+        return next((it for it in (Exit.FAILED, Exit.WAITING) if it in exits), Exit.DONE)
+
+
+def drive(app: App, gate: "Gate", wanted: Collection[int] | None, notes: tuple[str, ...] = ()) -> Driven:
+    from gatepost.landing.scheduler import Scheduler
+
+    goals = gate.goals
+    remarks = defaultdict[int, tuple[str, ...]](tuple)
+    labels: dict[int, str] = {}
+    states: dict[int, Step] = {}
+
+    def on_entry(entry: Entry) -> None:
+        number, fact = entry.goal, entry.fact
+        if number not in labels:
+            goal = goals.get(number)
+            labels[number], states[number] = f"{goal_id(number)} {goal.branch}".strip(), goal.step
+        if isinstance(fact, Entered):
+            states[number] = fact.step
+        if isinstance(fact, Noted) and fact.notable:
+            remarks[number] += (fact.text,)
+        app.progress(Progress(labels[number], states[number], narrate(fact).text))
+
+    seen_to = Scheduler(gate, wanted, on_entry).run()
+    standings = [standing(goals, goals.get(number), remarks[number]) for number in seen_to]
+    # Cancelling one goal is no failure of a run over them all.
+    stopped = [it for it in standings if it.exit and (wanted is not None or it.step is not Step.CANCELLED)]
+    error = None
+    if stopped:
+        worst = min(stopped, key=lambda it: it.exit)
+        error = worst.problem or Problem("cancelled", f"{worst.id} was cancelled.", f"gatepost goal show {worst.id}")
+    return Driven(gate.target.label, standings, notes, error)

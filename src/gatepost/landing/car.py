@@ -1,0 +1,215 @@
+"""One goal in the train, on one exact base: its candidate, and what the gates made of it."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost import checks
+from gatepost.core.agent import PersonNeeded
+from gatepost.core.digest import digest
+from gatepost.core.error import GatepostError
+from gatepost.core.evidence import CheckResult
+from gatepost.core.goal import Candidate, Delivery, Goal, Step
+from gatepost.core.history import Built, Checked, Entered, Fact, Judged
+from gatepost.core.stop import Stop
+from gatepost.core.text import listed, short
+from gatepost.landing import attest, quality, steps
+from gatepost.landing.build import AlreadyThere, Conflict, build, strategy_of
+from gatepost.landing.commits import pin
+from gatepost.landing.gate import Gate
+from gatepost.landing.governance import Edited, Review, verdict_needed
+from gatepost.landing.integration import delivery_of
+from gatepost.landing.scrutiny import Scrutiny, scrutinise
+from gatepost.landing.scrutiny.founding import without_founding
+from gatepost.landing.stack import Phase
+from gatepost.landing.verdicts import PERSON, standing_verdict
+
+
+class Passed(Struct, frozen=True):
+    """Nothing has said no. A person's verdict may still be due."""
+
+    judged: Judged | None
+
+
+Outcome = Passed | Judged | Checked | Edited | Conflict | AlreadyThere | GatepostError
+
+
+class Car:
+    candidate: Candidate
+    scrutiny: Scrutiny
+
+    def __init__(self, gate: Gate, goal: Goal, base: str) -> None:
+        self.gate = gate
+        self.goal = goal  # as last written from here: its occurrence is the fence
+        self.base = base
+        self.phase = Phase.BUILT
+        self.outcome: Outcome | None = None  # a bare Judged or Checked is one that failed
+        self.results: list[CheckResult] = []
+        self.stop = Stop()
+        self.needs_person = False
+        self._will_wait = False
+
+    @property
+    def top(self) -> str | None:
+        hopeful = self.outcome is None or isinstance(self.outcome, Passed)
+        lands = hopeful and not self._will_wait and delivery_of(self.gate, self.goal) is Delivery.PUSH
+        return self.candidate.commit if lands else None
+
+    @property
+    def is_barrier(self) -> bool:
+        """Nothing is built behind a car that would change the policy, or whose commit is still to be made."""
+        resolving = isinstance(self.outcome, Conflict) and self.phase is Phase.LEAVING
+        return is_fixed(self.goal) or resolving or bool(self.top and self.scrutiny.gate_changes)
+
+    @property
+    def failed_output(self) -> str:
+        return "".join(result.output for result in self.results if not result.passed)
+
+    def conclude(self, outcome: Outcome) -> None:
+        self.phase, self.outcome = Phase.JUDGED, outcome
+
+    def board(self) -> None:
+        try:
+            built = self._build()
+            if isinstance(built, Candidate):
+                self._take(built)
+            else:
+                self.conclude(built)
+        except GatepostError as error:
+            self.conclude(error)
+
+    def _build(self) -> Candidate | Conflict | AlreadyThere:
+        gate, goal, git = self.gate, self.goal, self.gate.clone.git
+        if goal.target != gate.target.name:
+            message = f"{goal.id} is for {goal.target}, and the target is now {gate.target.name}."
+            raise GatepostError("inputs-changed", message, f"gatepost goal cancel {goal.id}")
+        if steps.has_landed(goal) and goal.result and git.is_ancestor(goal.result.commit, self.base):
+            return AlreadyThere()
+        if is_fixed(goal):
+            fixed = goal.candidate if goal.forced else goal.source
+            assert fixed
+            return fixed
+        # The same change on the same base is the same commit, so that its verdict still stands.
+        earlier = gate.goals.latest(self._recipe)
+        if earlier and isinstance(earlier.fact, Built) and git.resolve(earlier.fact.candidate.commit):
+            return earlier.fact.candidate
+        return build(gate.clone, gate.policy, goal, self.base)
+
+    @property
+    def _recipe(self) -> str:
+        return digest(["build", self.goal.source, self.base, strategy_of(self.goal, self.gate.policy)])
+
+    def _take(self, candidate: Candidate) -> None:
+        gate, goal = self.gate, self.goal
+        self.candidate = candidate
+        if candidate != goal.candidate:
+            if goal.source is None or candidate.commit != goal.source.commit:
+                pin(gate.clone, candidate.commit)
+            with gate.goals.transaction():
+                self._enter(Step.QUALITY, "the candidate was rebuilt", candidate=candidate)
+                gate.goals.record(self.goal, Built(candidate, goal.candidate), None if is_fixed(goal) else self._recipe)
+        scrutiny = scrutinise(gate.clone.git, gate.policy, candidate.base, candidate.commit)
+        gate_changes = without_founding(gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes)
+        self.scrutiny = replace(scrutiny, gate_changes=tuple(gate_changes))
+        if scrutiny.secrets and (gate.target.remote or not goal.forced):
+            raise self._secret_found()
+        reviewer = gate.policy.binding("reviewer")
+        self.needs_person = not goal.forced and bool(gate_changes or (reviewer and reviewer.person))
+        self._will_wait = self.needs_person and not gate.attended and not self._verdict_of_person()
+        if goal.forced:
+            self.conclude(Passed(None))
+
+    def _secret_found(self) -> GatepostError:
+        goal = self.goal
+        found = (f"{it.kind} in {it.path or 'the message'} of {short(it.commit)}" for it in self.scrutiny.secrets)
+        message = f"The candidate holds a secret: {listed(found)}. It must leave every commit, not only the last."
+        rewrite = f"git rebase --interactive {self.gate.target.label} {goal.branch}"
+        return GatepostError("secret", message, rewrite if goal.branch else f"gatepost goal move {goal.id} implement")
+
+    def _verdict_of_person(self) -> Judged | None:
+        return standing_verdict(self.gate.goals, self.goal, self.candidate, PERSON)
+
+    def _enter(self, step: Step, why: str = "", **changes: object) -> None:
+        """Write the changes, in a new occurrence unless the goal is in that step already."""
+        entering = self.goal.step is not step
+        facts: list[Fact] = [Entered(step, why)] if entering else []
+        if entering or changes:
+            self.goal = self.gate.goals.change(
+                self.goal, lambda it: replace(steps.enter(it, step) if entering else it, **changes), *facts
+            )
+
+    def quality(self, floor: quality.Floor) -> quality.Quality:
+        return quality.Quality(self.gate, self.goal, self.candidate, floor, self.stop)
+
+    def checked(self, done: list[Checked]) -> None:
+        self.results = [it.result for it in done]
+        if done and not done[-1].result.passed:
+            self.conclude(done[-1])
+        else:
+            self._enter(Step.GOVERNANCE)
+            self.phase = Phase.CHECKED
+
+    def review(self) -> Outcome:
+        reviewer = self.gate.policy.binding("reviewer")
+        if reviewer is None or reviewer.person:
+            return Passed(None)
+        answer = self._review(self.gate).by(reviewer)
+        return Passed(answer) if isinstance(answer, Judged) and answer.verdict.verdict == "pass" else answer
+
+    def ask_person(self) -> Judged | None:
+        """With nobody there to ask, the goal waits for `goal verdict`."""
+        try:
+            answer = self._review(self.gate.with_role("reviewer", PERSON)).by(PERSON)
+        except PersonNeeded:
+            waiting = verdict_needed(self.goal, self.candidate, self.scrutiny)
+            self.gate.goals.change(self.goal, lambda it: replace(it, waiting=waiting))
+            return None
+        assert isinstance(answer, Judged)
+        return answer
+
+    def _review(self, gate: Gate) -> Review:
+        return Review(gate, self.goal, self.candidate, self.scrutiny, self.results, self.stop)
+
+    def restart_from(self, source: Candidate, why: str) -> None:
+        """The change itself is now another, and both gates are still before it."""
+        pin(self.gate.clone, source.commit)
+        self._enter(Step.QUALITY, why, source=source)
+
+    def landing(self, judged: Judged | None, person: Judged | None) -> attest.Landing:
+        """What the signed statement will say."""
+        policy, candidate, goal = self.gate.policy, self.candidate, self.goal
+        reviewer, waived = policy.binding("reviewer"), quality.waived(goal, candidate)
+        results, bypassed = self.results, []
+        if goal.forced:
+            due = checks.due(policy, "land", self.scrutiny.changed)
+            last = {name: quality.last_result(self.gate, name, candidate.tree) for name in due}
+            results = [result for result in last.values() if result]
+            judged = standing_verdict(self.gate.goals, goal, candidate, reviewer) if reviewer else None
+            bypassed = [f"check {name}" for name, it in last.items() if not (it and it.passed) and name not in waived]
+            bypassed += ["review"] if reviewer and not (judged and judged.verdict.verdict == "pass") else []
+            bypassed += ["a person's verdict on a change to the gates"] if self.scrutiny.gate_changes else []
+            bypassed += ["the scan for secrets"] if self.scrutiny.secrets else []
+        verdict = judged or person
+        mechanisms = {result.confinement for result in results} | ({judged.confinement} if judged else set())
+        return attest.Landing(
+            target=goal.target,
+            base=candidate.base,
+            commit=candidate.commit,
+            tree=candidate.tree,
+            policy=digest(policy),
+            checks=tuple(map(attest.Checked.of, results)),
+            verdict=verdict.verdict.verdict if verdict else "none",
+            reviewer=verdict.by if verdict else "",
+            approver=person.by if person and self.scrutiny.gate_changes else "",
+            rewrites=candidate.rewrites,
+            waived=tuple(sorted(waived)),
+            bypassed=tuple(bypassed),
+            forced=bool(goal.forced),
+            no_reviewer=reviewer is None,
+            no_checks=quality.lacks_checks(policy),
+            confinement=mechanisms.pop() if len(mechanisms) == 1 else "none",
+        )
+
+
+def is_fixed(goal: Goal) -> bool:
+    """Whether the goal names its exact commit, so that nothing is built for it and it travels alone."""
+    return bool(goal.forced) or goal.delivery is Delivery.ATTEST

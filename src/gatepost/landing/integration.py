@@ -1,0 +1,183 @@
+"""Publishing a judged commit: write the intent, do the effect, write the outcome.
+
+Only the holder of the target's lease calls anything here.
+"""
+
+import re
+
+from msgspec.structs import replace
+
+from gatepost.core.error import GatepostError
+from gatepost.core.goal import Candidate, Decision, Delivery, Fate, Goal, Result
+from gatepost.core.history import Decided, Entered, Fact, Noted, Published, Staged
+from gatepost.core.text import headline, short
+from gatepost.landing import steps
+from gatepost.landing.attest import Landing, Notary
+from gatepost.landing.errors import fail
+from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.push import Pushed, push
+from gatepost.landing.target import race
+from gatepost.ledger.goals import Goals
+
+
+def delivery_of(gate: Gate, goal: Goal) -> Delivery:
+    return goal.delivery or Delivery(gate.policy.land.via)
+
+
+def integrate(gate: Gate, goal: Goal, candidate: Candidate, landing: Landing) -> Result:
+    goals, delivery = gate.goals, delivery_of(gate, goal)
+    decision = Decision(
+        goal.round,
+        goal.occurrence,
+        gate.node,
+        goal.branch,
+        candidate.base,
+        candidate.commit,
+        goal.target,
+        gate.target.remote,
+        delivery,
+    )
+    goals.change(goal, lambda it: replace(it, decision=decision), Decided(decision, landing.bypassed, goal.forced))
+    statement = Notary(gate.clone).record(landing, for_forge=delivery is not Delivery.PUSH)
+    goals.record(goal, Staged(candidate.commit))
+    match delivery:
+        case Delivery.PUSH:
+            result = _move_target(gate, goal, decision, statement)
+        case Delivery.BRANCH:
+            result = _propose(gate, goal, decision, statement, landing)
+        case Delivery.ATTEST:
+            if decision.remote and statement not in (pushed := _push(gate, goal, decision, statement, "", "")).accepted:
+                raise _not_pushed(gate, goal, pushed, statement)
+            result = Result(Fate.ATTESTED, candidate.base, candidate.commit)
+    settle(goals, goal, result)
+    return result
+
+
+def _move_target(gate: Gate, goal: Goal, decision: Decision, statement: str) -> Result:
+    target, base, commit = gate.target, decision.base, decision.candidate
+    pushed = None
+    if target.remote:
+        pushed = _push(gate, goal, decision, statement, target.branch_ref, base)
+        moved = target.branch_ref in pushed.accepted
+    else:
+        moved = target.advance(base, commit, before=lambda: gate.goals.current(goal))
+    # A push can fail after it took effect, so only the target itself can say.
+    if not moved and not gate.clone.git.is_ancestor(commit, tip := target.look()):
+        raise (
+            _not_pushed(gate, goal, pushed, target.branch_ref)
+            if pushed and tip == base
+            else race(target, goal.id, base, tip)
+        )
+    return Result(Fate.EXACT, base, commit)
+
+
+def _propose(gate: Gate, goal: Goal, decision: Decision, statement: str, landing: Landing) -> Result:
+    from gatepost.landing import forge
+
+    target = gate.target
+    if not target.remote:
+        message = "A review branch needs a remote. Set `[land] remote` in gatepost.toml."
+        raise GatepostError("no-remote", message, retry_command(goal))
+    branch = "gatepost/" + re.sub(r"[^\w.-]+", "-", goal.branch or f"{goal.id}-{gate.clone.key[:6]}")
+    ref = f"refs/heads/{branch}"
+    # It may replace only a commit that this clone judged, never one that somebody added there.
+    there = target.remote_tip(ref) or ""
+    expected = there if gate.clone.git.resolve(f"refs/gatepost/candidates/{there}") else ""
+    if ref not in (pushed := _push(gate, goal, decision, statement, ref, expected)).accepted:
+        raise _not_pushed(gate, goal, pushed, ref)
+    try:
+        url = forge.open_request(
+            gate.clone.git, target.remote, branch, target.name, headline(goal.request), _summary(landing)
+        )
+    except GatepostError as error:
+        gate.goals.record(goal, Noted(error.problem.message, notable=True))
+        url = None
+    return Result(Fate.OPEN, decision.base, decision.candidate, branch, url or "")
+
+
+def _push(gate: Gate, goal: Goal, decision: Decision, statement: str, ref: str, expected: str) -> Pushed:
+    updates = [f"{statement}:{statement}", *([f"{decision.candidate}:{ref}"] if ref else [])]
+    lease = f"{ref}:{expected}" if ref else ""
+    pushed = push(gate, decision.base, updates, lease=lease, before=lambda: gate.goals.current(goal))
+    if ref in pushed.accepted and statement not in pushed.accepted:
+        text = (
+            f"{decision.remote} did not take the signed statement. To send it: git push {decision.remote} {statement}"
+        )
+        gate.goals.record(goal, Noted(text, notable=True))
+    return pushed
+
+
+def _not_pushed(gate: Gate, goal: Goal, pushed: Pushed, ref: str) -> GatepostError:
+    remote = gate.target.remote
+    if ref not in pushed.declined:
+        return GatepostError("push-failed", f"The push to {remote} failed.\n{pushed.complaint}", retry_command(goal))
+    way_on = retry_command(goal) + (" --via branch" if ref == gate.target.branch_ref else "")
+    return GatepostError("push-rejected", f"{remote} rejected the push.\n{pushed.complaint}", way_on)
+
+
+def _summary(landing: Landing) -> str:
+    lines = [
+        f"Gatepost judged `{landing.commit}` on `{landing.base}`. The evidence holds for that base alone.\n",
+        *(f"- Check `{check.name}`: {'passed' if check.passed else 'failed'}" for check in landing.checks),
+        *(f"- Check `{name}`: waived" for name in landing.waived),
+        f"- Verdict: {landing.verdict} ({landing.reviewer or 'no reviewer is bound'})",
+        *(f"- Bypassed: {what}" for what in landing.bypassed),
+        *(f"- {rewrite}" for rewrite in landing.rewrites),
+    ]
+    return "\n".join(lines)
+
+
+def settle(goals: Goals, goal: Goal, result: Result) -> None:
+    """Record what git did against the occurrence that asked for it. Only if that is still current does it advance."""
+    with goals.transaction():
+        now = goals.get(goal.number)
+        late = now.occurrence != goal.occurrence
+        goals.record(goal, Published(result, late))
+        facts: list[Fact] = []
+        if late:
+            # Knowing what landed keeps a retry from landing it again.
+            same = now.candidate is not None and now.candidate.commit == result.commit
+            settled = replace(now, result=result) if same and result.fate is Fate.EXACT else now
+        else:
+            settled = steps.conclude(now, result)
+            facts.append(Entered(settled.step))
+        goals.change(now, lambda _: replace(settled, decision=None), *facts)
+
+
+def withdraw(goals: Goals, goal: Goal) -> Goal:
+    """The decision is known to have had no effect."""
+    with goals.transaction():
+        return goals.change(goals.get(goal.number), lambda it: replace(it, decision=None))
+
+
+def reconcile(gate: Gate, goal: Goal, tip: str) -> None:
+    """Learn from git what became of a decision whose outcome was never written."""
+    decision, git, goals = goal.decision, gate.clone.git, gate.goals
+    assert decision
+    deciding = replace(goal, occurrence=decision.occurrence)
+    if decision.delivery is Delivery.PUSH and git.is_ancestor(decision.candidate, tip):
+        settle(goals, deciding, Result(Fate.EXACT, decision.base, decision.candidate))
+        return
+    with goals.transaction():
+        now = withdraw(goals, goal)
+        if now.occurrence != decision.occurrence or now.failure:
+            goals.record(deciding, Noted(f"{short(decision.candidate)} was not published."))
+        elif (decision.target, decision.remote) != (gate.target.name, gate.target.remote) or not git.resolve(
+            decision.candidate
+        ):
+            message = f"The interrupted landing of {short(decision.candidate)} cannot be verified, and is not replayed."
+            fail(gate, now, GatepostError("inputs-changed", message, retry_command(goal)), tip)
+        elif decision.base != tip and decision.delivery is Delivery.PUSH:
+            fail(gate, now, race(gate.target, goal.id, decision.base, tip), tip)
+
+
+def review_proposals(gate: Gate, tip: str) -> None:
+    """See which review branches have been merged."""
+    for goal in gate.goals.proposed():
+        from gatepost.landing import forge
+
+        assert goal.result
+        outcome = forge.fate(gate.clone.git, tip, goal.result.base, goal.result.commit).outcome
+        if outcome is not forge.Outcome.OPEN and goal.step not in steps.FINAL:
+            fate = Fate.EXACT if outcome is forge.Outcome.EXACT else Fate.NEWER_BASE
+            settle(gate.goals, goal, replace(goal.result, fate=fate))

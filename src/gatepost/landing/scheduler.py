@@ -1,0 +1,179 @@
+"""Works the queue. Any number of processes may do so at once: they meet only in the ledger and in kernel locks."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from gatepost.config.roles import Binding
+from gatepost.core.agent import PersonNeeded
+from gatepost.core.digest import digest
+from gatepost.core.error import GatepostError, Problem, Stopped
+from gatepost.core.goal import AUTHORING, GATES, Goal, goal_id
+from gatepost.core.history import Entry
+from gatepost.core.stop import Stop
+from gatepost.landing import attest, authoring, errors, steps
+from gatepost.landing.gate import Gate
+from gatepost.landing.story import unmet
+from gatepost.landing.tasks import Tasks
+from gatepost.landing.train import Train
+from gatepost.locks import Lock
+
+POLL = 0.1
+_ACTIVE = (*AUTHORING, *GATES)
+
+
+class Scheduler:
+    def __init__(self, gate: Gate, wanted: Collection[int] | None, on_entry: Callable[[Entry], None]) -> None:
+        """Runs until the wanted goals have landed or stopped; with None, until the queue is empty."""
+        self._gate, self._goals, self._on_entry = gate, gate.goals, on_entry
+        self._everything = wanted is None
+        self._wanted = set(wanted or ())
+        self._tasks = Tasks()
+        self._lease = Lock(gate.clone.lock_file(f"target-{digest(gate.target.name)[:16]}"))
+        self._train: Train | None = None
+        self._working: dict[int, tuple[Goal, Stop]] = {}
+        self._told = self._goals.last_sequence()
+
+    def run(self) -> list[int]:
+        """Returns the goals that it saw to."""
+        self._wake()
+        self._tasks.start(attest.warm, lambda _: None)
+        try:
+            with self._gate.clone.working():
+                while self._turn():
+                    pass
+        except KeyboardInterrupt:
+            self._halt()
+            self._hold_back()
+            raise
+        finally:
+            self._halt()
+            self._lease.release()
+        return sorted(self._wanted)
+
+    def _turn(self) -> bool:
+        queued, authored = self._ours(self._goals.ready(GATES)), self._ours(self._goals.ready(AUTHORING))
+        failing = [goal for goal in self._goals.failing(_ACTIVE) if self._ours([goal.number])]
+        for goal, stop in self._working.values():
+            if not self._goals.is_current(goal):
+                stop.set()
+        for goal in failing:
+            self._start(goal, self._handle)
+        workable = self._start_authoring(authored)
+        hurry = self._drive_train(wanted=bool(queued))
+        self._tell()
+        if not (queued or workable or failing or self._train or self._tasks):
+            # Another process may have moved a goal between the questions above.
+            return self._any_running()
+        if not self._tasks.collect(0 if hurry else POLL) and not hurry and self._train:
+            self._train.follow()
+        return True
+
+    def _ours(self, numbers: list[int]) -> list[int]:
+        if self._everything:
+            self._wanted.update(numbers)
+        return [number for number in numbers if number in self._wanted]
+
+    def _any_running(self) -> bool:
+        goals = self._goals
+        with goals.transaction():
+            ready = [goals.get(number) for number in self._ours(goals.ready(_ACTIVE))]
+            failing = self._ours([goal.number for goal in goals.failing(_ACTIVE)])
+        self._tell()
+        return bool(failing) or any(not unmet(self._goals, goal) for goal in ready)
+
+    def _drive_train(self, *, wanted: bool) -> bool:
+        if self._train is None:
+            if not (wanted or self._goals.deciding()) or not self._lease.acquire(wait=False):
+                return False
+            self._ours([goal.number for goal in self._goals.deciding()])
+            self._train = Train(self._gate, self._tasks)
+        # Other processes' candidates ride along, but are no reason to stay: those processes take over.
+        hurry = self._train.advance(boarding=wanted)
+        if self._train.idle and not hurry:
+            self._train.follow()
+            self._gate, self._train = self._train.gate, None
+            self._lease.release()
+        return hurry
+
+    def _start_authoring(self, numbers: list[int]) -> bool:
+        """Returns whether any of these goals can be worked on, here or elsewhere."""
+        workable = False
+        for number in numbers:
+            if len(self._working) >= self._gate.policy.land.agents:
+                return True
+            goal = self._goals.get(number)
+            if goal.step in AUTHORING and not (goal.waiting or goal.failure or unmet(self._goals, goal)):
+                workable = True
+                self._start(goal, self._author)
+        return workable
+
+    def _start(self, goal: Goal, work: Callable[[Goal, Stop], None]) -> None:
+        lock = Lock(self._gate.clone.lock_file(goal.id))
+        if goal.number in self._working or not lock.acquire(wait=False):
+            return
+        if self._goals.get(goal.number) != goal:
+            lock.release()
+            return
+
+        def finished(result: GatepostError | Stopped | None) -> None:
+            del self._working[goal.number]
+            lock.release()
+            if isinstance(result, GatepostError):
+                raise result
+
+        stop = Stop()
+        self._working[goal.number] = goal, stop
+        self._tasks.start(partial(work, goal, stop), finished)
+
+    def _author(self, goal: Goal, stop: Stop) -> None:
+        gate = self._gate
+        try:
+            tip = gate.target.look()
+            gate = gate.under(gate.clone.policy_at(tip))
+            authoring.work_on(gate, goal, tip, stop)
+        except GatepostError as error:
+            errors.fail(gate, goal, error, gate.target.last_seen())
+        except PersonNeeded:
+            waiting = Problem(
+                "person-needed", f"{goal.id} waits in {goal.step} for a person at a terminal.", "gatepost run"
+            )
+            gate.goals.change(goal, lambda it: replace(it, waiting=waiting))
+
+    def _handle(self, goal: Goal, stop: Stop) -> None:
+        gate = self._gate
+        on_error = gate.policy.on_error
+        binding = Binding(command=on_error.command) if on_error.command else gate.policy.binding(on_error.role)
+        errors.handle(gate.with_role("handler", binding or Binding(none=True)), goal, stop)
+
+    def _tell(self) -> None:
+        for entry in self._goals.since(self._told):
+            self._told = entry.sequence
+            if self._everything or entry.goal in self._wanted:
+                self._on_entry(entry)
+
+    def _wake(self) -> None:
+        """A goal that waits is tried again: there may be a terminal now, or its base may have moved."""
+        for goal in self._goals.waiting(_ACTIVE):
+            if self._ours([goal.number]):
+                with suppress(Stopped):
+                    self._goals.change(goal, lambda it: replace(it, waiting=None))
+
+    def _halt(self) -> None:
+        if self._train:
+            self._train.halt()
+        for _, stop in self._working.values():
+            stop.set()
+        self._tasks.join()
+
+    def _hold_back(self) -> None:
+        """What a person interrupted must not land on the next passing train."""
+        for number in () if self._everything else self._wanted:
+            waiting = Problem("interrupted", f"The landing of {goal_id(number)} was interrupted.", "gatepost run")
+            with self._goals.transaction():
+                goal = self._goals.get(number)
+                if steps.is_running(goal) and not goal.failure:
+                    held = replace(goal, waiting=waiting, occurrence=goal.occurrence + 1)
+                    self._goals.change(goal, lambda _: held)  # noqa: B023
