@@ -11,7 +11,6 @@ import click
 
 from gatepost import operations
 from gatepost.core.error import Exit, GatepostError, Problem
-from gatepost.core.text import printable
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
 from gatepost.surfaces.cli.page import Page
 
@@ -56,7 +55,7 @@ def main() -> NoReturn:
     except (Exception, KeyboardInterrupt) as error:
         problem, code = _diagnose(error)
         if invocation.json or "--json" in sys.argv:
-            print_json({"error": Problem(problem.code, printable(problem.message), printable(problem.next))})
+            print_json({"error": problem})
         else:
             Page(sys.stderr).problem(problem)
     sys.exit(code)

@@ -16,7 +16,7 @@ import msgspec
 
 from gatepost.app import App
 from gatepost.core.error import Exit
-from gatepost.core.text import printable
+from gatepost.core.text import printable, to_json
 from gatepost.operations import Operation, Parameter
 from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.terminal import Screen
@@ -47,7 +47,7 @@ def json_option() -> click.Option:
 
 
 def print_json(value: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+    sys.stdout.buffer.write(to_json(value) + b"\n")
 
 
 def command_for(word: str, operations: list[Operation]) -> click.Command:

@@ -43,7 +43,8 @@ def harmless(text: str) -> str:
 class Page:
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
-        self.coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self.interactive = stream.isatty() and os.environ.get("TERM") != "dumb"
+        self.coloured = self.interactive and not os.environ.get("NO_COLOR")
 
     def line(self, *parts: Part) -> None:
         self.stream.write("".join(map(self._paint, parts)) + "\n")

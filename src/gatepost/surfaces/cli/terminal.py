@@ -1,5 +1,6 @@
 """Progress and questions, on stderr so that stdout holds only the result."""
 
+import shutil
 import sys
 import threading
 from collections.abc import Sequence
@@ -10,30 +11,75 @@ from gatepost.core.terminal import Progress
 from gatepost.surfaces.cli.page import Page, Style, harmless
 
 _DIFF_STYLES = {"+": Style.GOOD, "-": Style.BAD, "@": Style.COMMAND}
+_STATE_STYLES = {"done": Style.GOOD, "review": Style.GOOD, "failed": Style.BAD, "cancelled": Style.DIM}
+
+
+def state_style(state: str) -> Style:
+    return _STATE_STYLES.get(state, Style.WAIT)
 
 
 class Screen:
+    """At a terminal, progress is redrawn in place, a row for each subject. Elsewhere it is plain lines."""
+
     def __init__(self) -> None:
         self._page = Page(sys.stderr)
         self._lock = threading.Lock()
+        self._rows: dict[str, Progress] = {}
+        self._drawn = 0
 
     def progress(self, progress: Progress) -> None:
-        with self._lock:
-            self._page.line(Style.DIM(f"{progress.subject}: {progress.state} {progress.detail}".rstrip()))
+        # A question has the screen until it is answered.
+        self._rows[progress.subject] = progress
+        if not self._lock.acquire(blocking=not self._page.interactive):
+            return
+        try:
+            if self._page.interactive:
+                self._draw()
+            else:
+                self._page.line(f"{progress.subject}: {progress.detail or progress.state}")
+        finally:
+            self._lock.release()
+
+    def _draw(self) -> None:
+        columns, lines = shutil.get_terminal_size()
+        # Where they do not all fit, those that are still moving matter most.
+        rows = list(self._rows.values())
+        room = max(1, lines - 2)
+        if len(rows) > room:
+            rows = sorted(rows, key=lambda row: row.state in _STATE_STYLES)[:room]
+        width = min(max(len(row.subject) for row in rows), columns // 3)
+        self._erase()
+        self._page.stream.write("\x1b[?7l")  # a row that wrapped would be miscounted
+        for row in rows:
+            subject, detail = (" ".join(text.split()) for text in (row.subject, row.detail))
+            self._page.line(
+                f"{subject:{width}.{width}}  ", state_style(row.state)(f"{row.state:10}"), "  ", Style.DIM(detail)
+            )
+        self._page.stream.write("\x1b[?7h")
+        self._drawn = len(rows)
+
+    def _erase(self) -> None:
+        if self._drawn:
+            self._page.stream.write(f"\r\x1b[{self._drawn}A\x1b[J")
+            self._drawn = 0
 
     def close(self) -> None:
+        self._erase()
         self._page.stream.flush()
 
     def show(self, text: str, *, diff: bool = False) -> None:
         with self._lock:
+            self._erase()
             for line in text.rstrip().split("\n"):
                 style = _DIFF_STYLES.get(line[:1]) if diff else None
                 self._page.line(style(line) if style else line)
 
     def choose(self, question: str, choices: Sequence[str], default: str | None = None) -> str:
         with self._lock:
+            self._erase()
             return str(click.prompt(harmless(question), default, type=click.Choice(choices), err=True))
 
     def ask(self, question: str) -> str:
         with self._lock:
+            self._erase()
             return str(click.prompt(harmless(question), "", show_default=False, err=True))

@@ -1,0 +1,23 @@
+from typing import Annotated
+
+from gatepost.app import App
+from gatepost.app.driving import Driven, drive
+from gatepost.app.landing import landing_gate
+from gatepost.landing.submission import submit_range
+from gatepost.operations import Who, operation
+
+
+@operation("check", Who.ANYONE)
+def check(
+    app: App, range: Annotated[str, "BASE..COMMIT, or a commit, whose base is where it leaves the target."]
+) -> Driven:
+    """Run both gates on a commit exactly as it is, and attest it. Nothing lands.
+
+    It is meant for a forge's required check or merge queue. The policy is the base's.
+
+    \b
+    Example:
+      gatepost check origin/main..HEAD
+    """
+    gate = landing_gate(app)
+    return drive(app, gate, [submit_range(gate, range).number])

@@ -1,0 +1,43 @@
+from typing import Annotated
+
+from gatepost.app import App
+from gatepost.app.driving import Driven, drive
+from gatepost.app.landing import landing_gate
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.goal import Goal, Strategy
+from gatepost.landing.quality import require_checks
+from gatepost.landing.submission import submit_branches
+from gatepost.operations import Who, operation
+
+
+@operation("land", Who.ANYONE)
+def land(
+    app: App,
+    branches: Annotated[tuple[str, ...], "The branches to land; by default the current one."] = (),
+    *,
+    strategy: Annotated[Strategy | None, "The history to build, instead of the policy's."] = None,
+    priority: Annotated[int, "A higher one goes first."] = 0,
+) -> Driven:
+    """Put branches on the target, each as the very commit that passed the checks and a review.
+
+    Your own branches are not moved. On the target itself, this judges and pushes the commits that the remote lacks.
+
+    \b
+    Examples:
+      gatepost land
+      gatepost land fix-login add-search --strategy squash
+    """
+    gate = landing_gate(app)
+    require_checks(gate.policy)
+    handed_in = submit_branches(gate, branches or [_current_branch(app)], strategy, priority)
+    numbers = [it.number for it in handed_in if isinstance(it, Goal)]
+    notes = [f"Nothing to land: {gate.target.label} has all of {it}." for it in handed_in if isinstance(it, str)]
+    return drive(app, gate, numbers, (*notes, *app.clone.policy_notes()))
+
+
+def _current_branch(app: App) -> str:
+    if branch := app.git.current_branch():
+        return branch
+    raise GatepostError(
+        "no-branch", "No branch is checked out. Name what should land.", "gatepost land HEAD", Exit.USAGE
+    )

@@ -1,0 +1,14 @@
+from gatepost.app import App
+from gatepost.app.driving import Driven, drive
+from gatepost.app.landing import landing_gate
+from gatepost.landing.integration import review_proposals
+from gatepost.operations import Who, operation
+
+
+@operation("run", Who.ANYONE)
+def run(app: App) -> Driven:
+    """Resume what was interrupted, and work the queue until it is empty."""
+    gate = landing_gate(app)
+    if gate.goals.proposed():
+        review_proposals(gate, gate.target.look())
+    return drive(app, gate, None, app.clone.policy_notes())

@@ -1,0 +1,50 @@
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.goals import goals, refresh_proposals
+from gatepost.app.session import standing as action_gate
+from gatepost.core.error import Problem
+from gatepost.core.goal import AUTHORING, GATES, Step
+from gatepost.core.text import counted, headline
+from gatepost.landing.story import Standing, standing
+from gatepost.operations import Who, operation
+
+SHOWN = 20
+
+
+class Status(Struct, frozen=True):
+    target: str | None  # None where `gatepost init` has not run
+    counts: dict[Step, int]
+    goals: list[Standing]  # those that need a person
+    needs: list[Problem]  # whatever else does
+    notes: tuple[str, ...]
+    enforcement: str
+    sessions: int  # live in this checkout
+
+
+@operation("status", Who.ANYONE)
+def status(app: App) -> Status:
+    """Say what needs you, and the command for it."""
+    actions = action_gate(app)
+    needs = [Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks") for ask in actions.asks[:SHOWN]]
+    if (clone := app.governed) is None:
+        return Status(None, {}, [], needs, (), actions.enforcement, len(actions.sessions))
+    ledger, remote = goals(app), clone.policy.land.remote
+    refresh_proposals(app, ledger)
+    counts, moving = ledger.counts(), (*AUTHORING, *GATES)
+    stopped = [*ledger.waiting([*moving, Step.REVIEW], SHOWN), *ledger.failing([Step.FAILED], SHOWN)]
+    queued = sum(counts.get(step, 0) for step in moving)
+    if (ledger.ready(moving, 1) or ledger.failing(moving, 1) or ledger.deciding()) and not clone.is_being_worked():
+        needs.append(
+            Problem("queued", f"Nothing is working on the queue of {counted(queued, 'goal')}.", "gatepost run")
+        )
+    target = f"{remote}/{clone.target}" if remote else clone.target
+    return Status(
+        target,
+        counts,
+        [standing(ledger, goal) for goal in stopped],
+        needs,
+        clone.policy_notes(),
+        actions.enforcement,
+        len(actions.sessions),
+    )

@@ -1,0 +1,1 @@
+from gatepost.surfaces.cli.views import _goals  # noqa: F401
