@@ -1,0 +1,50 @@
+"""A sample repository in which a scripted agent stands in for a model."""
+
+import shlex
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from gatepost.config import POLICY_FILE
+from gatepost.core.error import Exit, GatepostError
+from gatepost.git import Git
+
+REQUESTS = (
+    "Add coffee to the menu",
+    "Rename price() to price_of()",
+    "Add a bill() that sums prices",
+)
+
+
+def sample_environment(env: Mapping[str, str], folder: Path) -> dict[str, str]:
+    """The demo keeps its key and its checkouts to itself, and none of the user's settings apply to it."""
+    kept = {name: env[name] for name in ("PATH", "LANG", "TMPDIR") if name in env}
+    return {**kept, "HOME": str(folder / "home"), "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+def new_folder(wanted: Path | None) -> Path:
+    if wanted is None:
+        return Path(tempfile.mkdtemp(prefix="gatepost-demo-")).resolve()
+    if wanted.exists() and any(wanted.iterdir()):
+        raise GatepostError("not-empty", f"{wanted} is not empty.", "gatepost demo", Exit.USAGE)
+    return wanted.resolve()
+
+
+def create_sample(root: Path, env: Mapping[str, str]) -> None:
+    root.mkdir(parents=True)
+    Path(env["HOME"]).mkdir()
+    python = shlex.quote(sys.executable).replace("\\", "\\\\").replace('"', '\\"')
+    for template in Path(__file__).with_name("sample").iterdir():
+        text = template.read_text("utf-8")
+        name = template.name.removesuffix(".txt")
+        (root / name).write_text(text.replace("PYTHON", python) if name == POLICY_FILE else text, "utf-8")
+    git = Git(root, env)
+    git.run("init", "--quiet", "--initial-branch=main")
+    git.run("config", "user.name", "Gatepost demo")
+    git.run("config", "user.email", "demo@example.com")
+
+
+def commit_sample(git: Git, message: str) -> None:
+    git.run("add", "--all")
+    git.run("commit", "--quiet", "--message", message)
