@@ -50,13 +50,13 @@ def without_comments(command: str) -> str:
         return command
     source = bytearray(printable(command).encode())
     root = Parser(Language(tree_sitter_bash.language())).parse(bytes(source)).root_node
-    if root.has_error or b"((" in source:
+    if root.has_error or any(mark in command for mark in ("((", "$$", "$[")):
         return command
     for start, end in sorted(_comments(root), reverse=True):
         before = source[max(0, start - 2) : start]
         if not before or (before[-1:] in b" \t\n" and not before.startswith(b"\\")):
             del source[start:end]
-    return source.decode().strip(" \t\n")
+    return source.decode()
 
 
 def _comments(root: Node) -> Iterator[tuple[int, int]]:
