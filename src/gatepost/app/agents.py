@@ -24,5 +24,10 @@ def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
             from gatepost.agents.person import PersonBackend
 
             return PersonBackend(app.terminal if app.terminal and app.caller.operator else None)
-        case "host" | "model":
+        case "model":
+            from gatepost.agents.model import ModelBackend
+            from gatepost.app.session import warden
+
+            return ModelBackend(policy, warden(app))
+        case "host":
             raise GatepostError("unsupported", f"Cannot run {binding.label}", "$EDITOR gatepost.toml", Exit.USAGE)

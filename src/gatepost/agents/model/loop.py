@@ -28,17 +28,20 @@ _DROPPED = "[Left out to make room. Call the tool again if you still need this.]
 def converse(job: Job, policy: Policy, toolbox: Toolbox | None, result: type[T]) -> Answer[T]:
     with line_to(job, policy) as line:
         talk = _Conversation(job, line, toolbox, policy.models.turns)
-        text = talk.say(prompt(job.brief, result))
-        try:
-            value = read_message(job, text, result)
-        except AgentFailed as unreadable:
-            try:
-                value = read_message(job, talk.say(_REMINDER, schema(result)), result)
-            except AgentFailed:
-                # Even after an outage: the model has answered, so no fallback may answer in its place.
-                raise unreadable from None
+        value = _result(job, talk, result)
         by = f"{job.binding.label} ({talk.answered_by})" if talk.answered_by else job.binding.label
         return Answer(value, by, talk.usage(), job.sandbox.mechanism)
+
+
+def _result(job: Job, talk: "_Conversation", result: type[T]) -> T:
+    try:
+        return read_message(job, talk.say(prompt(job.brief, result)), result)
+    except AgentFailed as failure:
+        if failure.code != "unreadable-answer" or not (shape := schema(result)):
+            raise
+        with suppress(AgentFailed):
+            return read_message(job, talk.say(_REMINDER, shape), result)
+        raise  # the first failure even after an outage: the model has answered, so no fallback may answer for it
 
 
 class _Conversation:
