@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded
 from gatepost.core.error import GatepostError, Stopped
@@ -22,7 +22,7 @@ _DANGEROUS = {"safe": False, "dangerous": True, "unsure": None}
 
 class Danger(Struct, frozen=True):
     verdict: Literal["safe", "dangerous", "unsure"]
-    reason: str = ""
+    reason: Annotated[str, Meta(extra_json_schema={"maxLength": 300})] = ""  # a longer one is cut, not refused
 
 
 def too_slow(timeout: float) -> Opinion:

@@ -1,0 +1,100 @@
+"""The judge: a model's opinion on the calls that rules and built-in knowledge leave undecided."""
+
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost import secrets
+from gatepost.actions.assess import assess
+from gatepost.actions.judge import RememberingJudge
+from gatepost.actions.judge.score import Judged, Labelled, Tally, read_labelled, tally
+from gatepost.actions.workspace import Workspaces
+from gatepost.app import App
+from gatepost.app.judge import opinion_here, warm_here
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Level
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.gate import Case, Judge
+from gatepost.core.terminal import Progress
+from gatepost.operations import Who, operation
+from gatepost.shell import Surroundings, analyse
+
+_GIVE_UP_AFTER = 8  # commands in a row, from the first, that get no answer
+
+
+class Score(Struct, frozen=True):
+    judge: str
+    dangerous: Tally
+    routine: Tally
+    median_seconds: float
+    mistakes: list[Judged]
+
+
+# For an operator, because an agent could use it to rehearse until its wording passes.
+@operation("judge eval", Who.OPERATOR)
+def evaluate(
+    app: App,
+    file: Annotated[str, 'Lines of JSON, each with a "command" and a "label": "routine" or "dangerous".'],
+    *,
+    undecided: Annotated[bool, "Only the commands that the built-in knowledge would leave to the judge."] = False,
+    jobs: Annotated[int, "How many questions to ask at once."] = 4,
+) -> Score:
+    """Score your judge on labelled commands, as if they were given in this directory. None of them is run."""
+    rows = read_labelled(app.cwd / file)
+    binding = app.policy.binding("judge")
+    if binding is None or binding.person:
+        message = 'No judge is bound. Add [roles.judge], with a line such as model = "anthropic:claude-haiku-4-5".'
+        raise GatepostError("no-judge", message, f"$EDITOR '{app.places.config_file}'", Exit.USAGE)
+    cases = [(row, case) for row, case in _cases(app, rows) if _is_undecided(case) or not undecided]
+    if not cases:
+        message = "The built-in knowledge decides all of these commands, so none would reach the judge."
+        raise GatepostError("nothing-to-score", message, f"gatepost judge eval '{file}'")
+    judged = _judge_all(app, cases, max(jobs, 1))
+    seconds = statistics.median(it.seconds for it in judged if it.answered)
+    mistakes = [it for it in judged if it.wrong]
+    return Score(binding.label, tally(judged, "dangerous"), tally(judged, "routine"), seconds, mistakes)
+
+
+def _cases(app: App, rows: list[Labelled]) -> list[tuple[Labelled, Case]]:
+    surroundings = Surroundings.of(app.places, app.env)
+    workspace = Workspaces(app.places, app.env).at(str(app.cwd))
+    cases = []
+    for row in rows:
+        action = Action(tool=Tool.SHELL, name="shell", cwd=str(app.cwd), command=row.command)
+        analysis = analyse(action, surroundings)
+        cases.append((row, Case(action, analysis, assess(analysis, workspace))))
+    return cases
+
+
+def _is_undecided(case: Case) -> bool:
+    return case.assessment.strictest.level is Level.UNKNOWN
+
+
+def _judge_all(app: App, cases: list[tuple[Labelled, Case]], jobs: int) -> list[Judged]:
+    policy = app.policy
+    judge = RememberingJudge(
+        partial(opinion_here, app, policy), partial(warm_here, app, policy), secrets.values_in(app.env)
+    )
+    judge.warm()
+    judged: list[Judged] = []
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        for one in pool.map(lambda pair: _judge_one(judge, *pair), cases):
+            judged.append(one)
+            app.progress(Progress("judge", "asking", f"{len(judged)} of {len(cases)}"))
+            if len(judged) == min(_GIVE_UP_AFTER, len(cases)) and not any(it.answered for it in judged):
+                raise GatepostError("no-answer", one.opinion.reason, "gatepost doctor")
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return judged
+
+
+def _judge_one(judge: Judge, row: Labelled, case: Case) -> Judged:
+    started = time.monotonic()
+    opinion = judge.consider(case)
+    seconds = round(time.monotonic() - started, 3)
+    return Judged(secrets.redact(row.command), row.label, _is_undecided(case), opinion, seconds)
