@@ -5,6 +5,7 @@ import time
 from msgspec.structs import replace
 
 from gatepost.core.error import Exit, GatepostError
+from gatepost.core.mode import Mode
 from gatepost.ledger.asks import NEVER, Ask, Scope, State
 from gatepost.ledger.user import UserLedger
 
@@ -17,6 +18,14 @@ _POLL = 0.1
 def settled(ask: Ask, state: State, scope: Scope, answer: str = "") -> Ask:
     key = ask.family if ask.family and scope is not Scope.ONCE else ask.key
     return replace(ask, key=key, state=state, scope=scope, answer=answer, expires=time.time() + _LASTS[scope])
+
+
+def way_to_approve(ask: Ask, mode: Mode) -> str:
+    """Codex has no dialog for a hook, but it does have one for a tool."""
+    way = f"The person can approve it, in a terminal of their own, with `gatepost asks allow {ask.id}`."
+    if ask.host == "codex" and mode is not Mode.UNATTENDED:
+        way = f"To put it to the person now, call Gatepost's `ask` tool with id={ask.id}. {way}"
+    return f"{way} Then make exactly the same call again."
 
 
 class Broker:

@@ -14,6 +14,7 @@ from gatepost.ledger.sessions import Counts, Session
 
 _SLASH = re.compile(r"(?:/gatepost(?: +mode)?|gatepost +mode)(?: +(\S+))?")
 _MOST_HELPERS = 100
+_MOST_VISITED = 16
 
 
 def switched(session: Session, mode: Mode) -> Session:
@@ -24,6 +25,10 @@ def switched(session: Session, mode: Mode) -> Session:
 
 def planning(on: bool) -> Callable[[Session], Session]:
     return lambda session: replace(session, planning=on)
+
+
+def visiting(checkout: str) -> Callable[[Session], Session]:
+    return lambda session: replace(session, visited=(*session.visited, checkout)[-_MOST_VISITED:])
 
 
 def followed(session: Session, event: Event) -> Session:

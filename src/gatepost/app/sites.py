@@ -13,6 +13,7 @@ from gatepost.app import App
 from gatepost.app.guards import guards
 from gatepost.app.judge import judge
 from gatepost.app.mode_model import mode_models
+from gatepost.app.work import work_gate
 from gatepost.core.error import GatepostError
 
 _MOST = 32
@@ -75,6 +76,6 @@ def _stamps(*paths: Path) -> dict[str, Stamp]:
 
 
 def _site(app: App) -> Site:
-    gates = [(Stage.GUARDS, guards(app))]
+    gates = [(Stage.GUARDS, guards(app)), (Stage.WORK, work_gate(app))]
     present = [(stage, gate) for stage, gate in gates if gate]
     return Site(app.policy, present, judge(app), mode_models=mode_models(app))

@@ -33,6 +33,7 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     counts: Counts = Counts()
     refusals: int = 0  # since the last request or change
     helpers: tuple[str, ...] = ()
+    visited: tuple[str, ...] = ()  # the checkouts whose gates have heard its calls
 
     @property
     def mode(self) -> Mode:

@@ -15,7 +15,7 @@ from gatepost.actions.site import Site, Sites
 from gatepost.actions.switches import Enforcement
 from gatepost.core.action import Action, Tool
 from gatepost.core.event import Event, Moment, Reply, Ruling
-from gatepost.core.gate import Heard, Question, Remark
+from gatepost.core.gate import Gate, Heard, Question, Remark
 from gatepost.core.mode import Mode
 from gatepost.core.origin import Origin
 from gatepost.core.text import counted, nearest
@@ -38,6 +38,7 @@ class Hearing:
         self._enforced = enforcement is Enforcement.ENFORCING
         self._books = books
         self._examiner = examiner
+        self._sites = sites
         self._charter = books.charter(origin)
         self._remarks: list[tuple[Stage, Remark]] = []
 
@@ -86,7 +87,7 @@ class Hearing:
         return self._answer(call, outcome)
 
     def _through_gates(self, heard: Heard) -> tuple[Heard, Decision | None]:
-        for stage, gate in self._site.gates:
+        for stage, gate in self._listeners():
             remark = None
             with self._tolerance():
                 remark = gate.hear(heard)
@@ -102,6 +103,15 @@ class Hearing:
                 event = replace(heard.event, action=remark.rewritten)
                 heard = replace(heard, event=event, analysis=self._examiner.analyse(remark.rewritten))
         return heard, None
+
+    def _listeners(self) -> list[tuple[Stage, Gate]]:
+        """A request or a turn's end concerns every checkout that the session has worked in."""
+        gates, here, visited = list(self._site.gates), seat(self._workspace), self._session.visited
+        if self._event.moment is Moment.BEFORE_CALL and gates and here not in visited:
+            self._session = self._books.roster.change(self._session, modes.visiting(here))
+        if self._event.moment in (Moment.REQUEST, Moment.TURN_END, Moment.SESSION_END):
+            gates += [gate for it in visited if it != here for gate in self._sites(it).gates]
+        return gates
 
     def _through_pipeline(self, call: Call) -> Decision:
         if self._enforcement is Enforcement.OFF:
