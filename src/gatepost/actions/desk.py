@@ -5,19 +5,17 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from gatepost.actions import tools
-from gatepost.actions.broker import Broker, settled
+from gatepost.actions.broker import Broker, settled, way_to_approve
 from gatepost.actions.call import Call
 from gatepost.actions.decision import Decision, Stage, describe
 from gatepost.core.action import Action, Tool
 from gatepost.core.digest import digest
 from gatepost.core.event import Event, Ruling
 from gatepost.core.gate import CONSENT, Question
-from gatepost.core.mode import Mode
 from gatepost.ledger.asks import Ask, Scope, State
 from gatepost.ledger.user import UserLedger
 
 _UNVOUCHED = (Stage.PERSON, Stage.DENIAL_LOOP, Stage.JUDGE)
-_ELICITING_HOSTS = ("codex",)
 
 
 def call_key(action: Action) -> str:
@@ -73,16 +71,9 @@ class Desk:
         filed = self._broker.file(self._redacted(ask))
         if answer := self._broker.wait(ask, seconds):
             return _decision(answer)
-        how = f"The person can approve it, in a terminal of their own, with `gatepost asks allow {filed.id}`."
-        if ask.host in _ELICITING_HOSTS and call.mode is not Mode.UNATTENDED:
-            how = f"To put it to the person now, call Gatepost's `ask` tool with id={filed.id}. {how}"
-        instead = f"{decision.instead} {how} Then make exactly the same call again. Meanwhile, do other work."
-        return replace(
-            decision,
-            ruling=Ruling.DENY,
-            reason=f"{decision.reason} It waits as ask {filed.id}.",
-            instead=instead.strip(),
-        )
+        reason = f"{decision.reason} It waits as ask {filed.id}."
+        instead = f"{decision.instead} {way_to_approve(filed, call.mode)} Meanwhile, do other work."
+        return replace(decision, ruling=Ruling.DENY, reason=reason, instead=instead.strip())
 
     def pass_on(self, session: str, questions: Sequence[Question]) -> None:
         """If the call runs, the person has agreed to these, and its operation will want to know."""

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost import secrets
-from gatepost.actions.broker import Broker
+from gatepost.actions.broker import Broker, way_to_approve
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
 from gatepost.config.layers import file_layer, load
@@ -107,8 +107,9 @@ def consent(app: App, question: "Question") -> None:
         broker = Broker(ledger)
         answer = broker.answer_to(ask)
         if answer is None:
-            filed = broker.file(ask)
-            message = f"This needs the person's yes, and waits as ask {filed.id}. Once they give it, call again. {text}"
+            session = ledger.sessions.get(ask.session) or Session(id="", host="", directory="")
+            filed = broker.file(replace(ask, host=session.host))
+            message = f"{text}\nThis waits as ask {filed.id}. {way_to_approve(filed, session.chosen)}"
             raise GatepostError("needs-person", message, f"gatepost asks allow {filed.id}", Exit.WAITING)
     if answer.state is State.DENIED:
         raise GatepostError("declined", f"The person said no. {answer.answer}".rstrip(), "gatepost status")
