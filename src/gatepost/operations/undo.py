@@ -2,6 +2,7 @@ from typing import Annotated
 
 from gatepost.app import App
 from gatepost.app.undo import checkpoints
+from gatepost.app.work import reconcile
 from gatepost.core.error import Exit, GatepostError
 from gatepost.locks import locked
 from gatepost.operations import Who, operation, require_operator
@@ -24,6 +25,7 @@ def undo(
         raise GatepostError("usage", "--limit has to be at least 1.", "gatepost undo", Exit.USAGE)
     if id is None and (since or force or dry_run):
         raise GatepostError("usage", "Name the checkpoint to take back.", "gatepost undo", Exit.USAGE)
+    reconcile(app)
     with checkpoints(app) as kept:
         if id is None:
             return recent_calls(kept, limit)

@@ -53,7 +53,7 @@ class GuardGate:
         for place, part in enumerate(analysis.parts):
             program = os.path.basename(part.argv[0]) if part.argv else ""
             if program == "export":
-                exported += (word.partition("=")[::2] for word in part.argv[1:])
+                exported += part.assignments
             elif part.git:
                 yield self._on_hooks(part.git, [*exported, *part.assignments])
                 if part.git.subcommand == "commit" and self._is_here(part.git.directory):

@@ -26,11 +26,26 @@ class Change(NamedTuple):
 Listing = dict[str, Entry]
 
 
+class _Cache:
+    """A tree's id names its content, so one cache serves every checkout and thread. No listing is ever changed."""
+
+    def __init__(self) -> None:
+        self.listings: dict[str, Listing] = {}
+        self._entries = 0
+
+    def add(self, tree: str, listing: Listing) -> None:
+        if self._entries > _CACHED_ENTRIES:
+            self.listings, self._entries = {}, 0
+        self.listings[tree] = listing
+        self._entries += len(listing)
+
+
+_cache = _Cache()
+
+
 class Trees:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._listings: dict[str, Listing] = {}
-        self._cached = 0
 
     def changes(self, before: str | None, after: str | None) -> dict[str, Change]:
         """By path, in order. A rename is a removal and an addition."""
@@ -110,26 +125,20 @@ class Trees:
             for name, (mode, id) in listing.items()
         )
         tree = self._store.put_tree(b"".join(record for _, record in records))
-        self._remember(tree, listing)
+        _cache.add(tree, listing)
         return tree
 
     def _listing(self, tree: str) -> Listing:
         return self._load([tree])[tree]
 
     def _load(self, trees: Iterable[str]) -> dict[str, Listing]:
-        wanted = {tree: self._listings.get(tree) for tree in trees}
+        wanted = {tree: _cache.listings.get(tree) for tree in trees}
         found = {tree: listing for tree, listing in wanted.items() if listing is not None}
         missing = list(wanted.keys() - found.keys())
         for tree, content in zip(missing, contents(self._store.git, [f"{it}^{{tree}}" for it in missing]), strict=True):
             found[tree] = _parse(content, hashlib.new(self._store.algorithm).digest_size)
-            self._remember(tree, found[tree])
+            _cache.add(tree, found[tree])
         return found
-
-    def _remember(self, tree: str, listing: Listing) -> None:
-        if self._cached > _CACHED_ENTRIES:
-            self._listings, self._cached = {}, 0
-        self._listings[tree] = listing
-        self._cached += len(listing)
 
 
 def edits_between(old: Listing, new: Listing) -> dict[str, Entry | None]:
