@@ -3,8 +3,9 @@
 import re
 import shutil
 from enum import StrEnum
+from tempfile import NamedTemporaryFile
 from typing import Literal
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -63,11 +64,15 @@ class _Forge(Struct, frozen=True):
     def root(self) -> str:
         return f"repos/{self.project}" if self.program == "gh" else f"projects/{quote(self.project, safe='')}"
 
-    def api(self, git: Git, method: str, path: str, fields: dict[str, str], timeout: float = 60) -> process.Outcome:
-        # A raw field is sent as it is. A typed one would read the file that a leading @ names.
-        given = (word for name, value in fields.items() for word in ("--raw-field", f"{name}={value}"))
-        argv = [self.program, "api", "--hostname", self.host, "--method", method, f"{self.root}/{path}", *given]
+    def api(self, git: Git, path: str, *options: str, timeout: float = 60) -> process.Outcome:
+        argv = [self.program, "api", "--hostname", self.host, f"{self.root}/{path}", *options]
         return process.run(argv, cwd=git.cwd, env={**git.env, "NO_COLOR": "1"}, timeout=timeout)
+
+    def post(self, git: Git, path: str, fields: dict[str, str]) -> process.Outcome:
+        # Given as options, text would be interpreted: glab turns "[wip]" into a list.
+        with NamedTemporaryFile(buffering=0) as file:
+            file.write(msgspec.json.encode(fields))
+            return self.api(git, path, "--method=POST", "--header=Content-Type: application/json", "--input", file.name)
 
 
 def _forge(git: Git, remote: str) -> _Forge | None:
@@ -87,7 +92,7 @@ def is_protected(git: Git, remote: str, target: str) -> bool | None:
     if not (forge := _forge(git, remote)):
         return None
     folder = "branches" if forge.program == "gh" else "repository/branches"
-    answer = forge.api(git, "GET", f"{folder}/{quote(target, safe='')}", {}, timeout=10)
+    answer = forge.api(git, f"{folder}/{quote(target, safe='')}", timeout=10)
     try:
         return msgspec.json.decode(answer.stdout, type=_Branch).protected
     except msgspec.DecodeError:
@@ -105,11 +110,11 @@ def open_request(git: Git, remote: str, branch: str, target: str, title: str, bo
     else:
         path, ends = "merge_requests", {"source_branch": branch, "target_branch": target}
         state, text = {"state": "opened"}, {"title": title, "description": body}
-    answer = forge.api(git, "GET", path, ends | state)
+    answer = forge.api(git, f"{path}?{urlencode(ends | state)}")
     try:
         requests = msgspec.json.decode(answer.stdout, type=list[_Request])
         if not requests:
-            answer = forge.api(git, "POST", path, ends | text)
+            answer = forge.post(git, path, ends | text)
             requests = [msgspec.json.decode(answer.stdout, type=_Request)]
     except msgspec.DecodeError:
         requests = []

@@ -19,12 +19,13 @@ def is_ours(content: bytes) -> bool:
     return content.startswith(_SIGNATURE)
 
 
-def render(proposal: Proposal, host: str, land: Land) -> bytes:
+def render(proposal: Proposal, host: str, land: Land, guards: Mapping[str, object]) -> bytes:
     return (
         Template(_TEMPLATE)
         .substitute(
             checks=tomlkit.dumps({name: _value(check) for name, check in proposal.checks.items()}),
             workspace=tomlkit.dumps(msgspec.to_builtins(proposal.workspace)),
+            guards=tomlkit.dumps(guards),
             roles=f'[roles.default]\nhost = "{host}"\n' if host else "# [roles.reviewer]\n# person = true\n",
             land=tomlkit.dumps(msgspec.to_builtins(land)) or '# remote = "origin"\n',
         )

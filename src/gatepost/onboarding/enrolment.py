@@ -19,6 +19,7 @@ from gatepost.landing.forge import is_protected
 from gatepost.landing.scrutiny.founding import remember
 from gatepost.onboarding import document
 from gatepost.onboarding.proposal import HOSTS, propose
+from gatepost.work.guards.detect import followed
 
 
 def choose_target(clone: Clone, given: str) -> str:
@@ -85,7 +86,8 @@ class Enrolment:
 
     def _draft(self, commands: Sequence[str], remote: str, *, bound: bool) -> bytes:
         hosts = (host for host in HOSTS if shutil.which(host, path=self._git.env.get("PATH")))
-        return document.render(propose(self._git, commands), "" if bound else next(hosts, ""), self._publishing(remote))
+        host, guards = "" if bound else next(hosts, ""), followed(self._git, self._target)
+        return document.render(propose(self._git, commands), host, self._publishing(remote), guards)
 
     def _publishing(self, given: str) -> Land:
         """The target is pushed only at the user's word. A review branch changes nothing that others build on."""

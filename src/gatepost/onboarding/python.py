@@ -132,7 +132,9 @@ def _unittest(project: Project, python: str, tests: list[str]) -> str:
 
 
 def _requirement_files(project: Project) -> list[str]:
-    return sorted(filter(_REQUIREMENTS.fullmatch, project.files))
+    files = sorted(filter(_REQUIREMENTS.fullmatch, project.files))
+    for_tests = any("test" in name for name in files)
+    return [name for name in files if not (for_tests and "dev" in name)]
 
 
 def _extras(manifest: _Pyproject) -> list[str]:

@@ -90,4 +90,6 @@ def _failure(tried: list[CheckResult], enrolment: Enrolment) -> Problem | None:
     if not (failed := [it.name for it in tried if not it.passed]):
         return None
     message = f"The target itself does not pass {listed(failed)}, so only a change that mends that could land."
+    if any("read-only file system" in it.output.lower() for it in tried if not it.passed):
+        message += " Checks are confined: name the folders that they must write in `writable`, under [workspace]."
     return Problem("trial-failed", message, printable(f"$EDITOR '{enrolment.file}' && gatepost init --trial"))
