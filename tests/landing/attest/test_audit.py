@@ -1,7 +1,11 @@
 import base64
 import json
+import os
+import subprocess
+from pathlib import Path
 
 import pytest
+import yaml
 
 from gatepost.landing.attest import STATEMENTS, Checked, Notary, seal
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
@@ -217,3 +221,19 @@ def test_what_cannot_be_audited_is_an_error_with_a_way_on(repo, tmp_path):
     repo.git("remote", "add", "origin", tmp_path / "gone")
     assert refusal(repo, code=1) == "fetch-failed"
     repo.gatepost("audit", "--offline")
+
+
+@pytest.mark.parametrize("name", ["github-actions.yml", "gitlab-ci.yml"])
+def test_the_ci_examples_audit_a_detached_checkout_with_no_local_branch(repo, ours, tmp_path, name):
+    example = yaml.safe_load((Path(__file__).parents[3] / "examples/ci" / name).read_text())
+    command = (
+        example["jobs"]["audit"]["steps"][-1]["run"] if "jobs" in example else example["gatepost-audit"]["script"][-1]
+    )
+    land(repo, ours, {"a": "1"})
+    runner = repo.clone(tmp_path / "runner")
+    runner.git("switch", "--detach")
+    runner.git("branch", "--delete", "main")
+    env = os.environ | {"GITHUB_REF_NAME": "main", "CI_DEFAULT_BRANCH": "main"}
+    assert subprocess.run(["sh", "-c", command], cwd=runner.path, env=env).returncode == 0
+    repo.commit({"b": "2"})
+    assert subprocess.run(["sh", "-c", command], cwd=runner.path, env=env).returncode == 1

@@ -1,0 +1,186 @@
+/*
+ * The lease, the fence and publication, as in landing/train.py, landing/integration.py and ledger/goals.py.
+ *
+ * Two processes work one queue as a train. Around them an operator cancels and retries, someone pushes past
+ * Gatepost, and a process is killed at any step while the git that it started carries on.
+ * Each -DNO_... takes one safeguard away, and a named assertion then fails.
+ */
+
+#define GOALS 2
+#define COMMITS 12
+#define OUTSIDE GOALS
+
+mtype = { queued, done, failed, cancelled };
+
+/* Git. Commit 0 is the first tip. */
+byte tip, made = 1;
+byte parent[COMMITS];
+byte holds[COMMITS];     /* a bit for each change that the commit contains */
+bit reachable[COMMITS];  /* from the target */
+
+/* The ledger. Each d_step that touches it is one transaction. */
+mtype step[GOALS] = queued;
+byte occurrence[GOALS];
+byte decision[GOALS];    /* the candidate whose outcome is still to be written */
+byte decided_in[GOALS];  /* and the occurrence that chose it */
+
+bit leased;              /* a kernel lock: it ends with its holder */
+
+/* What the surroundings may still do. */
+byte kills = 1, orders = 2, pushes = 1;
+
+/* Known only to the assertions. */
+bit passed[COMMITS];     /* both gates, on this very commit */
+bit under_way[COMMITS];  /* its publication has passed the last look at the ledger */
+bit called_off[COMMITS]; /* by an operator, before that */
+byte author[COMMITS];
+bit stays_cancelled[GOALS];
+bit disturbed;           /* the target may have been moved by someone who does not hold the lease */
+
+#define has(commit, g) (holds[commit] & (1 << g))
+#define WAITING (step[0] == queued || step[1] == queued || decision[0] || decision[1])
+
+#ifdef NO_FENCE
+#define current(g) true
+#else
+#define current(g) (occurrence[g] == seen[g])
+#endif
+
+inline make(commit, base, g) {
+    commit = made; made++;
+    parent[commit] = base; holds[commit] = holds[base] | (1 << g); author[commit] = g
+}
+
+inline enter(g, next) { step[g] = next; occurrence[g]++ }
+
+inline settle(g, asked_in) {
+    if
+#ifndef NO_LATE_CHECK
+    :: occurrence[g] != asked_in  /* recorded against its own request, and advances nothing */
+#endif
+    :: else -> enter(g, done)
+    fi;
+    decision[g] = 0
+}
+
+/* A push or an update-ref. It runs in its own session, so it outlives the process that started it. */
+inline finish_git(c) {
+    if
+#ifndef NO_SWAP
+    :: tip != parent[c]
+#endif
+    :: else ->
+        assert(passed[c] && tip == parent[c]);  /* exact: judged, on the base that it lands on */
+        assert(!called_off[c]);                 /* fenced */
+        assert(!has(tip, author[c]));           /* once */
+        tip = c; reachable[c] = true
+    fi
+}
+
+byte orphan;  /* the commit that a killed process was publishing */
+
+#define KILLED :: d_step { kills > 0 -> kills--; disturbed = true; orphan = pushing }; goto release
+
+active [2] proctype owner() {
+    byte g, base, pushing, car[GOALS], seen[GOALS];
+
+end:
+#ifdef NO_LEASE
+    WAITING;
+#else
+    atomic { WAITING && !leased -> leased = true };
+#endif
+    base = tip;
+
+    /* Recovery reads git to learn what became of each decision. Then each candidate is built on the one ahead. */
+    for (g : 0 .. GOALS - 1) {
+        if
+        KILLED
+        :: d_step {
+            if
+            :: decision[g] && reachable[decision[g]] -> settle(g, decided_in[g])
+            :: else -> decision[g] = 0
+            fi;
+            seen[g] = occurrence[g];
+            if
+            :: step[g] == queued && has(base, g) -> enter(g, done)  /* nothing of it is left to land */
+            :: step[g] == queued && !has(base, g) -> make(car[g], base, g); base = car[g]
+            :: else
+            fi
+        }
+        fi
+    }
+
+    /* They are published in order. When one stops, those behind it are built and judged afresh. */
+    for (g : 0 .. GOALS - 1) {
+        if
+        :: !car[g]
+        :: else ->
+            if
+            KILLED
+            :: passed[car[g]] = true
+            :: d_step { if :: current(g) -> enter(g, failed) :: else fi }; goto release
+            fi;
+            if  /* the intent */
+            KILLED
+            :: d_step { current(g) -> decision[g] = car[g]; decided_in[g] = seen[g] }
+            :: !current(g) -> goto release
+            fi;
+            if  /* the last look, and git starts */
+            KILLED
+            :: d_step { current(g) -> under_way[car[g]] = true; pushing = car[g] }
+            :: !current(g) -> goto release
+            fi;
+            if  /* the effect, which the network may lose */
+            KILLED
+            :: d_step { finish_git(pushing); pushing = 0 }
+            :: pushing = 0
+            fi;
+            if  /* the outcome */
+            KILLED
+            :: d_step { reachable[car[g]] -> settle(g, seen[g]) }
+            :: d_step {
+                !reachable[car[g]] ->
+                assert(tip == parent[car[g]] || disturbed);  /* leased: two of ours never race */
+                if :: current(g) -> enter(g, failed) :: else fi;
+                decision[g] = 0
+            }; goto release
+            fi
+        fi
+    }
+
+release:
+    atomic { leased = false; g = 0; base = 0; pushing = 0; car[0] = 0; car[1] = 0; seen[0] = 0; seen[1] = 0 };
+    goto end
+}
+
+inline order(g, next) {
+    orders--; enter(g, next); stays_cancelled[g] = (next == cancelled);
+    for (c : 1 .. made - 1) { called_off[c] = called_off[c] || (author[c] == g && !under_way[c]) }
+    c = 0
+}
+
+active proctype surroundings() {
+    byte c;
+end:
+    do
+    :: d_step { orders && step[0] == queued -> order(0, cancelled) }
+    :: d_step { orders && step[1] == queued -> order(1, cancelled) }
+    :: d_step { orders && step[0] != done -> order(0, queued) }
+    :: d_step { orders && step[1] != done -> order(1, queued) }
+    :: d_step { pushes -> pushes--; disturbed = true; make(c, tip, OUTSIDE); tip = c; c = 0 }
+    :: d_step { orphan -> finish_git(orphan); orphan = 0 }
+    od
+}
+
+#define overruled(g) (stays_cancelled[g] && step[g] != cancelled)
+#define unfounded(g) (step[g] == done && !has(tip, g))
+
+active proctype invariants() {
+end:
+    if
+    :: atomic { overruled(0) || overruled(1) -> assert(!stays_cancelled[0] && !stays_cancelled[1]) }
+    :: atomic { unfounded(0) || unfounded(1) -> assert(step[0] != done && step[1] != done) }
+    :: atomic { timeout -> assert(!WAITING) }  /* when nothing can move, nothing is left waiting */
+    fi
+}
