@@ -7,13 +7,13 @@
  */
 
 #define GOALS 2
-#define COMMITS 12
+#define COMMITS 7
 #define OUTSIDE GOALS
 
 mtype = { queued, done, failed, cancelled };
 
 /* Git. Commit 0 is the first tip. */
-byte tip, made = 1;
+byte tip;
 byte parent[COMMITS];
 byte holds[COMMITS];     /* a bit for each change that the commit contains */
 bit reachable[COMMITS];  /* from the target */
@@ -47,8 +47,19 @@ bit disturbed;           /* the target may have been moved by someone who does n
 #endif
 
 inline make(commit, base, g) {
-    commit = made; made++;
+    commit = 1; do :: holds[commit] -> commit++ :: else -> break od;
     parent[commit] = base; holds[commit] = holds[base] | (1 << g); author[commit] = g
+}
+
+/* Forgetting a candidate that nothing refers to any more keeps the number of states down. */
+inline forget(g) {
+    if
+    :: car[g] && !reachable[car[g]] && decision[g] != car[g] && orphan != car[g] ->
+        parent[car[g]] = 0; holds[car[g]] = 0; author[car[g]] = 0;
+        passed[car[g]] = false; under_way[car[g]] = false; called_off[car[g]] = false
+    :: else
+    fi;
+    car[g] = 0; seen[g] = 0
 }
 
 inline enter(g, next) { step[g] = next; occurrence[g]++ }
@@ -60,7 +71,7 @@ inline settle(g, asked_in) {
 #endif
     :: else -> enter(g, done)
     fi;
-    decision[g] = 0
+    decision[g] = 0; decided_in[g] = 0
 }
 
 /* A push or an update-ref. It runs in its own session, so it outlives the process that started it. */
@@ -150,13 +161,13 @@ end:
     }
 
 release:
-    atomic { leased = false; g = 0; base = 0; pushing = 0; car[0] = 0; car[1] = 0; seen[0] = 0; seen[1] = 0 };
+    atomic { leased = false; g = 0; base = 0; pushing = 0; forget(0); forget(1) };
     goto end
 }
 
 inline order(g, next) {
     orders--; enter(g, next); stays_cancelled[g] = (next == cancelled);
-    for (c : 1 .. made - 1) { called_off[c] = called_off[c] || (author[c] == g && !under_way[c]) }
+    for (c : 1 .. COMMITS - 1) { called_off[c] = called_off[c] || (holds[c] && author[c] == g && !under_way[c]) }
     c = 0
 }
 
