@@ -76,7 +76,8 @@ def make(project: Project) -> Recipe | None:
     makefile = project.read("GNUmakefile") or project.read("makefile") or project.read("Makefile")
     heads = re.findall(r"^(\w[\w .-]*):(?!:?=)", makefile, re.MULTILINE)
     targets = {target for head in heads for target in head.split()}
-    checks = _tasks("make", targets)
+    # A makefile declares no dependencies, so its linters are often not installed.
+    checks = _tasks("make", targets - {"lint", "typecheck", "type-check"})
     for name, target in (("test", "tests"), ("test", "check"), ("build", "build"), ("build", "all")):
         if target in targets and not {"test", "build"} & checks.keys():
             checks[name] = Check(f"make {target}")
