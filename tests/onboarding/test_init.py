@@ -150,3 +150,14 @@ def test_only_the_files_exactly_as_init_wrote_them_change_no_gate(repo):
     clone = repo.app().clone
     assert without_founding(clone, base, swept, paths) == ()
     assert without_founding(clone, base, edited, paths) == without_founding(clone, edited, swept, paths) == paths
+
+
+@pytest.mark.parametrize("swept_up", [False, True])
+def test_the_first_land_works_with_nothing_committed_after_init(repo, home, swept_up):
+    Repo(home).write({".config/gatepost/config.toml": "[roles.reviewer]\nnone = true"})
+    repo.commit({"tests/test_a.py": "def test_a(): open(\"feature\")\n"})
+    repo.gatepost("init")
+    repo.git("add", "." if swept_up else "tests")
+    commit = repo.branch("feature", {"feature": ""})
+    repo.gatepost("land", "feature")
+    assert repo.tip() == commit

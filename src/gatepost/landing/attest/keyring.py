@@ -1,0 +1,53 @@
+"""The target's list of trusted keys, and branches that change it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gatepost.clone import Clone
+from gatepost.core.digest import digest
+from gatepost.core.error import GatepostError
+from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, listed_keys, machine_key
+from gatepost.landing.commits import make_commit
+
+
+def trusted_keys(clone: Clone) -> dict[str, PublicKey]:
+    return listed_keys(clone.git.blob(clone.target_ref(clone.policy.land.remote), KEYS_FILE) or b"")
+
+
+def change_branch(clone: Clone, tip: str, key: PublicKey, *, trust: bool) -> str:
+    """A branch on the tip that adds or removes a key. Asking again gives the same branch."""
+    content = clone.git.blob(tip, KEYS_FILE)
+    _require_sensible(clone, content, key, trust)
+    lines = (content or b"").decode("utf-8-sig", errors="replace").splitlines()
+    lines = [line for line in lines if key.id not in listed_keys(line.encode())] + [key.line] * trust
+    branch = f"gatepost-key-{digest([tip, lines])[:10]}"
+    if not clone.git.resolve(f"refs/heads/{branch}"):
+        tree = _tree_with(clone, tip, "\n".join([*lines, ""]).encode())
+        message = f"chore: {'trust' if trust else 'withdraw'} the key {key.id}"
+        clone.git.run("branch", "--", branch, make_commit(clone, clone.policy, tree, [tip], message))
+    return branch
+
+
+def _require_sensible(clone: Clone, content: bytes | None, key: PublicKey, trust: bool) -> None:
+    listed, ours = listed_keys(content or b""), machine_key(clone)
+    if content is None:
+        way = f"gatepost init && git add {KEYS_FILE} && git commit -m 'List the first key'"
+        raise GatepostError("no-keys", f"{clone.target} has no {KEYS_FILE} yet.", way)
+    if ours.id not in listed:
+        message = "This machine's key is not trusted, so it cannot vouch for another. Use a machine whose key is."
+        raise GatepostError("untrusted-key", message, "gatepost key")
+    if (key.id in listed) == trust:
+        raise GatepostError("no-change", f"That key is {'already' if trust else 'not'} trusted.", "gatepost key")
+    if not trust and len(listed) == 1:
+        message = "That is the only trusted key, and without one no other can be added. Add its successor first."
+        raise GatepostError("last-key", message, "gatepost key add KEY")
+
+
+def _tree_with(clone: Clone, commit: str, content: bytes) -> str:
+    git = clone.git
+    blob = git.run("hash-object", "-w", "--stdin", stdin=content).text
+    with TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
+        git.run("read-tree", commit, env=env)
+        git.run("update-index", "--cacheinfo", f"100644,{blob},{KEYS_FILE}", env=env)
+        return git.run("write-tree", env=env).text
