@@ -7,6 +7,7 @@ from gatepost.core.error import GatepostError
 from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
 from gatepost.landing.scrutiny.founding import without_founding
 from gatepost.operations.init import init
+from gatepost.work.githook import GitHook
 from tests.support.repo import Repo
 
 
@@ -155,9 +156,19 @@ def test_only_the_files_exactly_as_init_wrote_them_change_no_gate(repo):
 @pytest.mark.parametrize("swept_up", [False, True])
 def test_the_first_land_works_with_nothing_committed_after_init(repo, home, swept_up):
     Repo(home).write({".config/gatepost/config.toml": "[roles.reviewer]\nnone = true"})
-    repo.commit({"tests/test_a.py": "def test_a(): open(\"feature\")\n"})
+    repo.commit({"tests/test_a.py": 'def test_a(): open("feature")\n'})
     repo.gatepost("init")
     repo.git("add", "." if swept_up else "tests")
     commit = repo.branch("feature", {"feature": ""})
     repo.gatepost("land", "feature")
     assert repo.tip() == commit
+
+
+def test_a_manifest_that_cannot_be_read_is_named(repo):
+    repo.commit({"package.json": '{"scripts": {"test": "jest"},}'})
+    assert "package.json: JSON is malformed" in init(repo.app()).notes[0]
+
+
+def test_the_git_hook_is_registered(repo):
+    init(repo.app())
+    assert GitHook(repo.app().clone).registered

@@ -67,7 +67,10 @@ def proposed(repo, home):
         ({"package.json": package(test="x"), "pnpm-lock.yaml": ""}, ["pnpm install --frozen-lockfile", "pnpm test"]),
         ({"package.json": package(test='echo "Error: no test specified" && exit 1')}, [""]),
         ({"Cargo.toml": "[workspace]", "Cargo.lock": ""}, ["", "cargo test --workspace --locked"]),
-        ({"go.mod": "", "Makefile": "test:\r\nlint:\r\ne2e:\r\nall:\r\n"}, ["", "go test ./...", "go vet ./...", "make e2e @land"]),
+        (
+            {"go.mod": "", "Makefile": "test:\r\nlint:\r\ne2e:\r\nall:\r\n"},
+            ["", "go test ./...", "go vet ./...", "make e2e @land"],
+        ),
         ({"Makefile": "test := 1\nall: a\ncheck: all\ndeploy:\n"}, ["", "make check"]),
         (
             {"my web/package.json": package(test="x"), "api/go.mod": "", "examples/Cargo.toml": "x"},

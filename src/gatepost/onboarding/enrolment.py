@@ -87,7 +87,9 @@ class Enrolment:
     def _draft(self, commands: Sequence[str], remote: str, *, bound: bool) -> bytes:
         hosts = (host for host in HOSTS if shutil.which(host, path=self._git.env.get("PATH")))
         host, guards = "" if bound else next(hosts, ""), followed(self._git, self._target)
-        return document.render(propose(self._git, commands), host, self._publishing(remote), guards)
+        proposal = propose(self._git, commands)
+        self.notes += proposal.complaints
+        return document.render(proposal, host, self._publishing(remote), guards)
 
     def _publishing(self, given: str) -> Land:
         """The target is pushed only at the user's word. A review branch changes nothing that others build on."""

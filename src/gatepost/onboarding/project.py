@@ -30,3 +30,4 @@ class Recipe(Struct, frozen=True):
     setup: str = ""
     keep: tuple[str, ...] = ()
     used_by: str = ""  # a pattern for the commands that rely on `setup` and `keep`
+    complaint: str = ""  # why a file could not be used

@@ -21,6 +21,7 @@ _KINDS = re.compile(r"lint|e2e|test|build|mypy|ruff|clippy|vet")
 class Proposal(Struct, frozen=True):
     checks: dict[str, Check]
     workspace: Workspace
+    complaints: list[str]
 
 
 def propose(git: Git, given: Sequence[str]) -> Proposal:
@@ -32,7 +33,8 @@ def propose(git: Git, given: Sequence[str]) -> Proposal:
         checks |= {f"{recipe.name}-{name}" if name in checks else name: it for name, it in recipe.checks.items()}
     used = [it for it in recipes if it.used_by and any(re.search(it.used_by, check.run) for check in checks.values())]
     setup = " && ".join(it.setup for it in used if it.setup)
-    return Proposal(checks, Workspace(setup, tuple(dict.fromkeys(path for it in used for path in it.keep))))
+    keep = tuple(dict.fromkeys(path for it in used for path in it.keep))
+    return Proposal(checks, Workspace(setup, keep), [it.complaint for it in recipes if it.complaint])
 
 
 def _named(commands: Sequence[str]) -> dict[str, Check]:
@@ -54,7 +56,7 @@ def _recipes(root: Path, files: list[str], search_path: str) -> list[Recipe]:
     for folder, names in sorted(folders.items()):
         if not _NOT_PROJECTS.fullmatch(folder) and folder.isprintable():
             found = _languages(Project(root / folder, names, search_path))
-            recipes += [_within(folder, it) for it in found if it.checks and it.name not in covered]
+            recipes += [_within(folder, it) for it in found if (it.checks or it.complaint) and it.name not in covered]
     if make := toolchains.make(top):
         taken = {name for it in recipes for name in it.checks}
         taken |= {"build"} if taken else set()

@@ -44,10 +44,12 @@ def _tasks(runner: str, defined: set[str]) -> dict[str, Check]:
 
 
 def node(project: Project) -> Recipe | None:
+    if "package.json" not in project.files:
+        return None
     try:
         package = msgspec.json.decode(project.read("package.json"), type=_Package)
-    except msgspec.DecodeError:
-        return None
+    except msgspec.DecodeError as error:
+        return Recipe("node", {}, complaint=f"No check is proposed from {project.path / 'package.json'}: {error}")
     unlocked = "npm install --no-package-lock" if package.dependencies or package.dev_dependencies else ""
     setup = next((install for lock, install in _INSTALLS.items() if lock in project.files), unlocked)
     manager = setup.partition(" ")[0] or "npm"

@@ -5,12 +5,12 @@ from msgspec.structs import replace
 
 from gatepost.app import App
 from gatepost.app.sandbox import sandbox
+from gatepost.app.work import register_hook
 from gatepost.checkouts import Checkouts
 from gatepost.clone import Clone
-from gatepost.core.error import Exit, Problem
+from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.evidence import CheckResult
 from gatepost.core.text import listed, printable
-from gatepost.git.repository import find_repository
 from gatepost.onboarding import advice, document
 from gatepost.onboarding.enrolment import Enrolment, choose_target
 from gatepost.onboarding.trial import SLOW, run_trial
@@ -44,9 +44,14 @@ def init(
     """Turn on the work and landing gates in this repository, proposing a policy if it has none."""
     enrolment = Enrolment(app.clone, choose_target(app.clone, target), app.terminal, local=local)
     enrolment.enrol(check, remote)
-    clone = _afresh(app)
+    app = _afresh(app)
+    try:
+        register_hook(app)
+    except GatepostError as error:
+        enrolment.notes.append(error.problem.message)
+    clone = app.clone
     tried = _try(app, clone, enrolment) if clone.policy.checks and (trial or _wants_trial(app, clone)) else []
-    clone = _afresh(app)
+    clone = _afresh(app).clone
     return Initialised(
         target=clone.target,
         written={
@@ -63,10 +68,9 @@ def init(
     )
 
 
-def _afresh(app: App) -> Clone:
-    """A Clone remembers the settings and the policy that it first read."""
-    app.clone = Clone(app.git, find_repository(app.git), app.places)
-    return app.clone
+def _afresh(app: App) -> App:
+    """An App remembers the settings and the policy that it first read."""
+    return App(app.cwd, app.env, caller=app.caller, terminal=app.terminal, progress=app.progress)
 
 
 def _wants_trial(app: App, clone: Clone) -> bool:

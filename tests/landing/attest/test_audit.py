@@ -237,3 +237,17 @@ def test_the_ci_examples_audit_a_detached_checkout_with_no_local_branch(repo, ou
     assert subprocess.run(["sh", "-c", command], cwd=runner.path, env=env).returncode == 0
     repo.commit({"b": "2"})
     assert subprocess.run(["sh", "-c", command], cwd=runner.path, env=env).returncode == 1
+
+
+@pytest.mark.parametrize("via", ["push", "branch"])
+def test_what_land_publishes_is_governed_in_a_strangers_clone(repo, ours, tmp_path, via):
+    repo.govern(f'[checks]\na = "true"\n[roles.reviewer]\nnone = true\n[land]\nremote = "origin"\nvia = "{via}"')
+    remote, start = repo.add_remote(), repo.tip()
+    repo.branch("feature", {"a": "1"})
+    repo.gatepost("land", "feature", code=None)
+    stranger = remote.clone(tmp_path / "stranger")
+    if via == "branch":
+        stranger.git("merge", "--squash", "origin/gatepost/feature")
+        stranger.git("commit", "--message", "Squashed")
+        stranger.git("push")
+    assert standings(stranger, f"{start}..main") == ["governed"]
