@@ -11,7 +11,6 @@ from gatepost.actions.site import Site
 from gatepost.app.session import consent, observe, set_planning
 from gatepost.caller import Caller
 from gatepost.config import Policy
-from gatepost.core.action import Tool
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.event import Moment
 from gatepost.core.gate import Question, Remark
@@ -116,15 +115,18 @@ def test_planning_returns_to_the_mode_that_it_left(gated, gate, repo):
     assert gated.say("Implement the plan.").status.startswith("manual")
 
 
-def test_a_request_reaches_the_gates_of_a_checkout_that_the_session_wandered_into(repo, gate):
+def test_the_gates_of_a_clone_hear_a_session_that_reaches_into_it_from_elsewhere(repo, gate):
     env, heard = dict(os.environ), []
     gate.remark = lambda it: heard.append(it.event.moment)
     sites = {os.path.realpath(repo.path): Site(Policy(), [(Stage.WORK, gate)])}
     agent = Agent(Sessions(Places.of(env), env, lambda it: sites.get(it, Site(Policy())), Policy), repo.path.parent)
     agent.start()
-    agent.attempt(agent.action(Tool.SHELL, command="ls", cwd=str(repo.path)))
+    agent.shell(f"cat '{repo.path}/README.md'")
+    assert heard == []
+    agent.write(repo.path / "new/a.py")
+    agent.shell(f"git -C '{repo.path}' commit -m a")
     agent.say("Next.")
-    assert heard == [Moment.BEFORE_CALL, Moment.REQUEST]
+    assert (heard, len(gate.admissions)) == ([Moment.BEFORE_CALL, Moment.BEFORE_CALL, Moment.REQUEST], 2)
 
 
 def test_a_session_starts_with_its_briefings(gated):

@@ -27,8 +27,8 @@ def planning(on: bool) -> Callable[[Session], Session]:
     return lambda session: replace(session, planning=on)
 
 
-def visiting(checkout: str) -> Callable[[Session], Session]:
-    return lambda session: replace(session, visited=(*session.visited, checkout)[-_MOST_VISITED:])
+def visiting(checkouts: list[str]) -> Callable[[Session], Session]:
+    return lambda session: replace(session, visited=(*session.visited, *checkouts)[-_MOST_VISITED:])
 
 
 def followed(session: Session, event: Event) -> Session:

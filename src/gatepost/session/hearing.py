@@ -14,6 +14,7 @@ from gatepost.actions.examiner import Examiner, may_skip_host_prompt, seat
 from gatepost.actions.site import Site, Sites
 from gatepost.actions.switches import Enforcement
 from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Analysis
 from gatepost.core.event import Event, Moment, Reply, Ruling
 from gatepost.core.gate import Gate, Heard, Question, Remark
 from gatepost.core.mode import Mode
@@ -21,8 +22,10 @@ from gatepost.core.origin import Origin
 from gatepost.core.text import counted, nearest
 from gatepost.ledger.asks import Ask
 from gatepost.ledger.decisions import Entry
+from gatepost.session.audience import Audience, Gates
 
 _HOSTS_OWN = (Tool.BOOKKEEPING, Tool.ENTER_PLAN, Tool.EXIT_PLAN)  # a yes from us would skip their dialogs
+_LOOPING = "Gatepost has refused this agent {} in a row. See why: gatepost verdicts --why"
 
 
 class Hearing:
@@ -38,9 +41,9 @@ class Hearing:
         self._enforced = enforcement is Enforcement.ENFORCING
         self._books = books
         self._examiner = examiner
-        self._sites = sites
         self._charter = books.charter(origin)
         self._remarks: list[tuple[Stage, Remark]] = []
+        self._questioners: list[Gate] = []
 
         def default() -> Mode:
             return sites(seat(examiner.workspace(event.cwd, event.cwd))).policy.actions.mode
@@ -50,6 +53,7 @@ class Hearing:
         self._workspace = examiner.workspace(self._session.directory, self._session.directory if self._charter else cwd)
         site = sites(seat(self._workspace))
         self._site = Site(site.policy, judge=site.judge) if self._charter else site
+        self._audience = Audience(self._workspace, examiner, sites)
         helper_plans = bool(event.helper and event.host_plans and not self._charter)
         self._mode = Mode.PLAN if helper_plans else self._session.mode
 
@@ -77,23 +81,26 @@ class Hearing:
     def _before_call(self, action: Action) -> Reply:
         """The order: analyse, commit guards, work gate, pipeline, person, ledger, reply."""
         asked = Heard(self._event, self._examiner.analyse(action), self._mode, not self._enforced)
-        heard, refusal = self._through_gates(asked)
+        gates = self._gates_for(asked.analysis)
+        heard, refusal = self._through_gates(gates, asked)
         call = self._call(heard, asked)
         decision = refusal or self._through_pipeline(call)
         outcome = self._to_person(call, decision)
         if outcome.ruling is not Ruling.DENY or not self._enforced:
-            self._admit(heard)
+            self._admit(gates, heard)
         self._record(call, decision, outcome)
         return self._answer(call, outcome)
 
-    def _through_gates(self, heard: Heard) -> tuple[Heard, Decision | None]:
-        for stage, gate in self._listeners():
+    def _through_gates(self, gates: Gates, heard: Heard) -> tuple[Heard, Decision | None]:
+        for stage, gate in gates:
             remark = None
             with self._tolerance():
                 remark = gate.hear(heard)
             if remark is None:
                 continue
             self._remarks.append((stage, remark))
+            if remark.question:
+                self._questioners.append(gate)
             if remark.planning is not None and (remark.planning or self._from_host):
                 self._session = self._books.roster.change(self._session, modes.planning(remark.planning))
             if problem := remark.refusal:
@@ -104,14 +111,16 @@ class Hearing:
                 heard = replace(heard, event=event, analysis=self._examiner.analyse(remark.rewritten))
         return heard, None
 
-    def _listeners(self) -> list[tuple[Stage, Gate]]:
-        """A request or a turn's end concerns every checkout that the session has worked in."""
-        gates, here, visited = list(self._site.gates), seat(self._workspace), self._session.visited
-        if self._event.moment is Moment.BEFORE_CALL and gates and here not in visited:
-            self._session = self._books.roster.change(self._session, modes.visiting(here))
-        if self._event.moment in (Moment.REQUEST, Moment.TURN_END, Moment.SESSION_END):
-            gates += [gate for it in visited if it != here for gate in self._sites(it).gates]
-        return gates
+    def _gates_for(self, analysis: Analysis | None) -> Gates:
+        """A call goes to the clones that it reaches, and all that follows to every clone that has had one."""
+        if self._charter:
+            return []
+        if analysis is None:
+            return self._audience.gates(list(self._session.visited))
+        reached = self._audience.reached_by(analysis)
+        if new := [it for it in reached if it not in self._session.visited]:
+            self._session = self._books.roster.change(self._session, modes.visiting(new))
+        return self._audience.gates(reached)
 
     def _through_pipeline(self, call: Call) -> Decision:
         if self._enforcement is Enforcement.OFF:
@@ -133,11 +142,10 @@ class Hearing:
             desk.pass_on(self._session.id, self._questions)
         return decision
 
-    def _admit(self, heard: Heard) -> None:
-        questioning = {stage for stage, remark in self._remarks if remark.question and self._enforced}
-        for stage, gate in self._site.gates:
+    def _admit(self, gates: Gates, heard: Heard) -> None:
+        for _, gate in gates:
             with self._tolerance():
-                gate.admitted(heard, questioned=stage in questioning)
+                gate.admitted(heard, questioned=self._enforced and any(it is gate for it in self._questioners))
 
     def _record(self, call: Call, decision: Decision, outcome: Decision) -> None:
         """A denial that stands for a prompt is counted as the prompt that it is."""
@@ -152,29 +160,22 @@ class Hearing:
     def _answer(self, call: Call, outcome: Decision) -> Reply:
         redact = self._books.journal.redact
         if outcome.ruling is Ruling.DENY and self._enforced:
-            looping = self._session.refusals == call.policy.actions.refusals and self._session.refusals > call.refusals
-            notice = f"Gatepost has refused this agent {counted(self._session.refusals, 'time')} in a row. See why: "
             reason = redact(wording(outcome, redact(describe(call.action))))
-            return Reply(
-                ruling=Ruling.DENY, reason=reason, notice=notice + "gatepost verdicts --why" if looping else ""
-            )
+            looping = call.refusals < self._session.refusals == call.policy.actions.refusals
+            notice = _LOOPING.format(counted(self._session.refusals, "time")) if looping else ""
+            return Reply(ruling=Ruling.DENY, reason=reason, notice=notice)
         rewritten = call.action if call.original else None
         if tools.is_ours(call.action):
             rewritten = self._books.ticketed(self._event, call.action)
         if not self._enforced or (outcome.ruling is Ruling.ALLOW and call.action.tool in _HOSTS_OWN):
             return Reply(rewritten=rewritten)
-        reason = wording(outcome, "")
-        return Reply(
-            ruling=outcome.ruling,
-            reason=reason if outcome.ruling is Ruling.ALLOW else redact(reason),
-            rewritten=rewritten,
-        )
+        return Reply(ruling=outcome.ruling, reason=redact(wording(outcome, "")), rewritten=rewritten)
 
     def _other_moment(self) -> Reply:
-        event, site = self._event, self._site
+        event, gates = self._event, self._gates_for(None)
         escalates = event.moment is Moment.PERMISSION and event.host == "codex" and self._enforced
-        analysis = self._examiner.analyse(event.action) if event.action and (site.gates or escalates) else None
-        heard, refusal = self._through_gates(Heard(event, analysis, self._mode, not self._enforced))
+        analysis = self._examiner.analyse(event.action) if event.action and (gates or escalates) else None
+        heard, refusal = self._through_gates(gates, Heard(event, analysis, self._mode, not self._enforced))
         match event.moment:
             case Moment.SESSION_START | Moment.HELPER_START:
                 return self._start(heard)
