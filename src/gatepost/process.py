@@ -93,6 +93,7 @@ def run(
     assert keeper.stdin and keeper.stdout and keeper.stderr
     with keeper, stop.reaction(keeper.stdin.close), _reader(keeper.stdout, keeper.stderr) as streams:
         while streams.get_map():
+            ended = keeper.poll() is not None
             ready = streams.select(_TICK)
             now = time.monotonic()
             for key, _ in ready:
@@ -105,8 +106,8 @@ def run(
                     stdout.add(chunk)
                 if on_output:
                     on_output(chunk)
-            if not ready and keeper.poll() is not None:
-                break
+            if ended and not ready:
+                break  # where there is no subreaper, a stray process may hold the pipes open
             if ending is Ending.EXITED:
                 ending = _limit_passed(now - started, timeout, now - heard, stall)
                 if ending is not Ending.EXITED:

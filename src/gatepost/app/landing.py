@@ -6,6 +6,7 @@ from gatepost.app import App
 from gatepost.app.agents import agents
 from gatepost.app.goals import goals
 from gatepost.app.sandbox import sandbox
+from gatepost.app.work import provenance
 from gatepost.checkouts import Checkouts
 from gatepost.config import Policy
 from gatepost.landing.gate import Gate
@@ -44,4 +45,5 @@ def _context_at(app: App, commit: str) -> dict[str, str]:
 
 
 def _work_behind(app: App, base: str, commit: str) -> Mapping[str, object]:
-    return {}
+    found = provenance(app, app.git.text("rev-list", f"{base}..{commit}").split())
+    return {"work": found} if found else {}

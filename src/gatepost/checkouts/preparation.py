@@ -65,7 +65,7 @@ def _set_up(checkout: Checkout, bench: Bench, policy: Policy, stop: Stop) -> Non
     if not outcome.succeeded:
         how = f"exited {outcome.exit_code}" if outcome.ending == "exited" else "timed out"
         message = f"The set-up command {how}, so nothing was checked.\n{output[-2000:]}".rstrip()
-        raise GatepostError("setup-failed", message, "gatepost init")
+        raise GatepostError("setup-failed", message, "gatepost init --trial")
     # An installer may rewrite a lock file, and the checks must see the commit's own.
     checkout.git.run("reset", "--quiet", "--hard")
 

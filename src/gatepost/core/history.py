@@ -59,6 +59,8 @@ class Decided(_Fact, frozen=True):
     decision: Decision
     bypassed: tuple[str, ...] = ()
     reason: str = ""
+    unchecked: bool = False  # by the policy's explicit setting, as is
+    unreviewed: bool = False
 
 
 class Staged(_Fact, frozen=True):

@@ -1,5 +1,7 @@
 """Building the candidate: the history that is wanted, on an exact base, before anything judges it."""
 
+import shlex
+
 from msgspec import Struct
 
 from gatepost.clone import Clone
@@ -29,10 +31,11 @@ def build(clone: Clone, policy: Policy, goal: Goal, base: str) -> Candidate | Co
     fork = clone.git.attempt("merge-base", base, source.commit).text
     if fork == source.commit:
         return AlreadyThere()
+    _require_descent(clone, goal, source, fork)
     if fork == base and (strategy == "rebase" or _has_shape(clone, strategy, base, source.commit)):
         return Candidate(base, source.commit, source.tree, source.rewrites)
     if fork != base:
-        _require_refreshable(clone, goal, source, fork)
+        _require_unmoved_branch(clone, goal)
     commits = commits_between(clone, fork, source.commit)
     if strategy == "rebase":
         return _replay(clone, policy, goal, base, fork, commits)
@@ -69,20 +72,24 @@ def _has_shape(clone: Clone, strategy: Strategy, base: str, commit: str) -> bool
     return first == base and bool(others) == (strategy == "merge")
 
 
-def _require_refreshable(clone: Clone, goal: Goal, source: Candidate, fork: str) -> None:
-    again = f"gatepost land {goal.branch}" if goal.branch else f"gatepost goal move {goal.id} plan"
+def _require_descent(clone: Clone, goal: Goal, source: Candidate, fork: str) -> None:
     if not fork and not (clone.git.resolve(source.base) and clone.git.resolve(source.commit)):
-        message = f"The commits of {goal.id} are no longer in the repository."
-        raise GatepostError("inputs-missing", message, again)
+        raise GatepostError("inputs-missing", f"The commits of {goal.id} are no longer in the repository.", _anew(goal))
     if not fork or not clone.git.is_ancestor(source.base, fork):
         message = f"{goal.target} no longer contains {short(source.base)}, on which {goal.id} was made."
-        raise GatepostError("target-rewritten", message, again)
-    now = clone.git.resolve(f"refs/heads/{goal.branch}") if goal.branch else None
-    if now not in (None, goal.submitted):
+        raise GatepostError("target-rewritten", message, _anew(goal))
+
+
+def _require_unmoved_branch(clone: Clone, goal: Goal) -> None:
+    if goal.branch and clone.git.resolve(f"refs/heads/{goal.branch}") not in (None, goal.submitted):
         message = (
             f"{goal.branch} has moved from {short(goal.submitted)} since it was handed in, and so has {goal.target}."
         )
-        raise GatepostError("branch-moved", message, again)
+        raise GatepostError("branch-moved", message, _anew(goal))
+
+
+def _anew(goal: Goal) -> str:
+    return f"gatepost land {shlex.quote(goal.branch)}" if goal.branch else f"gatepost goal move {goal.id} plan"
 
 
 def _replay(
@@ -93,7 +100,7 @@ def _replay(
     if any(len(commit.parents) != 1 for commit in commits):
         message = f"{goal.target} has moved, and {goal.branch or goal.id} cannot be rebased because it contains merges."
         raise GatepostError(
-            "not-linear", message, f"gatepost land --strategy merge {goal.branch or goal.source.commit}"
+            "not-linear", message, f"gatepost land --strategy merge {shlex.quote(goal.branch or goal.source.commit)}"
         )
     head, head_tree = base, tree_of(clone, base)
     for commit in commits:

@@ -1,5 +1,7 @@
 """One goal in the train, on one exact base: its candidate, and what the gates made of it."""
 
+import shlex
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -122,7 +124,8 @@ class Car:
         goal = self.goal
         found = (f"{it.kind} in {it.path or 'the message'} of {short(it.commit)}" for it in self.scrutiny.secrets)
         message = f"The candidate holds a secret: {listed(found)}. It must leave every commit, not only the last."
-        rewrite = f"git rebase --interactive {self.gate.target.label} {goal.branch}"
+        branch = shlex.quote(goal.branch)
+        rewrite = f"git rebase --interactive {shlex.quote(self.gate.target.label)} {branch} && gatepost land {branch}"
         return GatepostError("secret", message, rewrite if goal.branch else f"gatepost goal move {goal.id} implement")
 
     def _verdict_of_person(self) -> Judged | None:

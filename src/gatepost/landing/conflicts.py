@@ -1,6 +1,7 @@
 """Building a candidate that conflicts, in the goal's checkout and with the resolver's help."""
 
 import re
+import shlex
 
 from msgspec.structs import replace
 
@@ -90,6 +91,7 @@ class Resolution:
     def _unresolved(self, paths: list[str], why: str) -> GatepostError:
         goal, target = self.goal, self.gate.target.label
         message = f"{goal.branch or goal.id} conflicts with {target} at {short(self.base)} in {listed(paths)}. {why}"
-        by_hand = f"git rebase {target} {goal.branch} && gatepost land {goal.branch}"
+        branch = shlex.quote(goal.branch)
+        by_hand = f"git rebase {shlex.quote(target)} {branch} && gatepost land {branch}"
         way_on = by_hand if goal.branch else f"gatepost goal move {goal.id} implement"
         return GatepostError("conflict", f"{message} The attempt is kept in {self.checkout.path}", way_on)

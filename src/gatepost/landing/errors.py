@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.core.agent import AgentFailed, Brief, PersonNeeded
-from gatepost.core.error import GatepostError
+from gatepost.core.error import GatepostError, Problem
 from gatepost.core.goal import Failure, Goal, Step
 from gatepost.core.history import Entered, Erred, Noted, Reported
 from gatepost.core.stop import Stop
@@ -27,7 +27,10 @@ class Remedy(Struct, frozen=True):
 def fail(gate: Gate, goal: Goal, error: GatepostError, tip: str, output: str = "") -> None:
     handler, problem = gate.policy.on_error, error.problem
     if isinstance(error, AgentFailed):
-        output, problem = error.output, replace(problem, next=retry_command(goal))
+        output = error.output
+    # An error from below the gate knows how to look into its cause, but not how the goal goes on.
+    if "gatepost goal" not in problem.next and "gatepost land" not in problem.next:
+        problem = Problem(problem.code, f"{problem.message}\nTo look into it: {problem.next}", retry_command(goal))
     handled = bool(handler.command or handler.role) and goal.errors_handled < handler.limit
     failure = Failure(problem, goal.step, tip, output[-OUTPUT_KEPT:], time.time() + handler.deadline if handled else 0)
     with gate.goals.transaction():

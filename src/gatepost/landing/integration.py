@@ -17,7 +17,7 @@ from gatepost.landing.errors import fail
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.push import Pushed, push
 from gatepost.landing.target import race
-from gatepost.ledger.goals import Goals
+from gatepost.ledger.goals import Goals, Superseded
 
 
 def delivery_of(gate: Gate, goal: Goal) -> Delivery:
@@ -37,20 +37,31 @@ def integrate(gate: Gate, goal: Goal, candidate: Candidate, landing: Landing) ->
         gate.target.remote,
         delivery,
     )
-    goals.change(goal, lambda it: replace(it, decision=decision), Decided(decision, landing.bypassed, goal.forced))
+    decided = Decided(decision, landing.bypassed, goal.forced, landing.no_checks, landing.no_reviewer)
+    goals.change(goal, lambda it: replace(it, decision=decision), decided)
     statement = Notary(gate.clone).record(landing, for_forge=delivery is not Delivery.PUSH)
     goals.record(goal, Staged(candidate.commit))
-    match delivery:
+    try:
+        result = _deliver(gate, goal, decision, statement, landing)
+    except Superseded:
+        goals.record(goal, Noted(f"{short(candidate.commit)} was not published."))
+        withdraw(goals, goal)
+        raise
+    settle(goals, goal, result)
+    return result
+
+
+def _deliver(gate: Gate, goal: Goal, decision: Decision, statement: str, landing: Landing) -> Result:
+    """The occurrence is read again right before the effect starts. One that is under way then runs to its end."""
+    match decision.delivery:
         case Delivery.PUSH:
-            result = _move_target(gate, goal, decision, statement)
+            return _move_target(gate, goal, decision, statement)
         case Delivery.BRANCH:
-            result = _propose(gate, goal, decision, statement, landing)
+            return _propose(gate, goal, decision, statement, landing)
         case Delivery.ATTEST:
             if decision.remote and statement not in (pushed := _push(gate, goal, decision, statement, "", "")).accepted:
                 raise _not_pushed(gate, goal, pushed, statement)
-            result = Result(Fate.ATTESTED, candidate.base, candidate.commit)
-    settle(goals, goal, result)
-    return result
+            return Result(Fate.ATTESTED, decision.base, decision.candidate)
 
 
 def _move_target(gate: Gate, goal: Goal, decision: Decision, statement: str) -> Result:

@@ -95,8 +95,7 @@ def narrate(fact: Fact) -> Line:  # noqa: C901
                 f"verdict on {short(fact.commit)}: {fact.verdict.verdict} ({fact.by}){took}", fact.verdict.notes
             )
         case Decided():
-            bypassing = f", bypassing {listed(fact.bypassed)}" if fact.bypassed else ""
-            return Line(f"decided to publish {short(fact.decision.candidate)}{bypassing}", fact.reason)
+            return _decided(fact)
         case Staged():
             return Line(f"statement signed; {short(fact.commit)} is not published yet")
         case Published():
@@ -128,6 +127,19 @@ def _checked(fact: Checked) -> Line:
     if result.passed:
         return Line(f"check {result.name} passed on {where}{how}", f"$ {result.command}")
     return Line(f"check {result.name} {how_it_failed(result)} on {where}{how}", f"$ {result.command}\n{result.output}")
+
+
+def _decided(fact: Decided) -> Line:
+    caveats = {
+        f"bypassing {listed(fact.bypassed)}": fact.bypassed,
+        "with no checks, as the policy allows": fact.unchecked,
+        "with no reviewer, as the policy allows": fact.unreviewed,
+    }
+    parts = (
+        f"decided to publish {short(fact.decision.candidate)}",
+        *(text for text, holds in caveats.items() if holds),
+    )
+    return Line(", ".join(parts), fact.reason)
 
 
 def _took(seconds: float, tokens: int) -> str:

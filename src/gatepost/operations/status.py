@@ -3,6 +3,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.goals import goals, refresh_proposals
 from gatepost.app.session import standing as action_gate
+from gatepost.app.work import needing_attention
 from gatepost.core.error import Problem
 from gatepost.core.goal import AUTHORING, GATES, Step
 from gatepost.core.text import counted, headline
@@ -38,6 +39,7 @@ def status(app: App) -> Status:
         needs.append(
             Problem("queued", f"Nothing is working on the queue of {counted(queued, 'goal')}.", "gatepost run")
         )
+    needs += (Problem("work", f"{it.work} ({it.title}) {it.why}", it.next) for it in needing_attention(app))
     target = f"{remote}/{clone.target}" if remote else clone.target
     return Status(
         target,

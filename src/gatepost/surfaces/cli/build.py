@@ -109,7 +109,7 @@ def _run(operation: Operation, /, **arguments: object) -> int:
     context = click.get_current_context()
     if context.invoked_subcommand:
         return Exit.DONE
-    arguments = {name: printable(it) if isinstance(it, str) else it for name, it in arguments.items()}
+    arguments = {name: printable(it) if type(it) is str else it for name, it in arguments.items()}
     with closing(Screen()) as screen:
         result = operation.call(context.obj.app(screen), arguments)
     if context.obj.json:

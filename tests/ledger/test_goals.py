@@ -1,0 +1,45 @@
+import sqlite3
+
+import pytest
+from msgspec.structs import replace
+
+from gatepost.core.error import GatepostError
+from gatepost.core.goal import Goal, Step
+from gatepost.core.history import Noted
+from gatepost.landing import steps
+from gatepost.ledger.goals import Goals, Superseded
+
+
+@pytest.fixture
+def goals(tmp_path):
+    return Goals(tmp_path / "ledger.sqlite")
+
+
+def added(goals):
+    return goals.add(Goal(step=Step.TODO, request="Write it", target="main"))
+
+
+def test_a_superseded_occurrence_may_record_and_changes_nothing(goals):
+    old = added(goals)
+    new = goals.change(old, lambda it: steps.enter(it, Step.PLAN))
+    with pytest.raises(Superseded):
+        goals.change(old, lambda it: replace(it, plan="late"), Noted("changed"))
+    goals.record(old, Noted("late"))
+    assert goals.get(1) == new and [(it.occurrence, it.fact) for it in goals.history(1)] == [(1, Noted("late"))]
+
+
+def test_a_change_and_its_history_are_one_transaction(goals):
+    goal = added(goals)
+    with pytest.raises(TypeError):
+        goals.change(goal, lambda it: steps.enter(it, Step.PLAN), Noted("first"), Noted(object()))
+    assert goals.get(1) == goal and goals.history(1) == []
+
+
+def test_corrupt_and_unsupported_are_different_errors(goals, tmp_path):
+    with sqlite3.connect(tmp_path / "ledger.sqlite") as connection:
+        connection.execute("INSERT INTO versions VALUES ('goals', 99)")
+    (tmp_path / "junk.sqlite").write_bytes(b"junk" * 1000)
+    for name, code in (("ledger.sqlite", "ledger-unsupported"), ("junk.sqlite", "ledger-corrupt")):
+        with pytest.raises(GatepostError) as caught:
+            Goals(tmp_path / name)
+        assert caught.value.code == code

@@ -1,0 +1,33 @@
+"""`python mortal.py N COMMAND ARGS...` is `gatepost ARGS...`, held right after its Nth effect while COMMAND runs.
+
+An effect is a write to the ledger, or a git command that changes something. `kill -KILL $PPID` is a crash there.
+"""
+
+import itertools
+import subprocess
+import sys
+
+from gatepost.git import Git
+from gatepost.ledger import Database
+from gatepost.surfaces.cli import main
+
+GIT_EFFECTS = {"checkout", "commit-tree", "fetch", "gatepost-advance", "hash-object", "push", "update-ref", "worktree"}
+point, command = int(sys.argv.pop(1)), sys.argv.pop(1)
+effects = itertools.count(1)
+
+
+def counted(function, is_effect):
+    def wrapper(self, *args, **options):
+        result = function(self, *args, **options)
+        if is_effect(self, *args) and next(effects) == point:
+            subprocess.run(command, shell=True, capture_output=True)
+        return result
+
+    return wrapper
+
+
+Git.attempt = counted(Git.attempt, lambda _, *args: GIT_EFFECTS.intersection(args) and "list" not in args)
+Database.execute = counted(
+    Database.execute, lambda self, sql, *_: sql.startswith(("COMMIT", "INSERT")) and not self._connection.in_transaction
+)
+main()
