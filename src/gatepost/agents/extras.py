@@ -1,5 +1,7 @@
 """The optional parts of the installation."""
 
+import shlex
+import sys
 from importlib.util import find_spec
 from typing import Literal
 
@@ -17,4 +19,5 @@ def installed(extra: Extra) -> bool:
 def require(extra: Extra, purpose: str) -> None:
     if not installed(extra):
         message = f"{purpose} needs Gatepost's extra `{extra}`, which is not installed."
-        raise GatepostError("missing-extra", message, "uv tool install --force 'gatepost[models,web]'", Exit.USAGE)
+        install = shlex.join(["uv", "pip", "install", "--python", sys.executable, f"gatepost[{extra}]"])
+        raise GatepostError("missing-extra", message, install, Exit.USAGE)

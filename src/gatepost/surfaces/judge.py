@@ -29,8 +29,9 @@ def main() -> None:
 
     for line in sys.stdin.buffer:
         asked = msgspec.json.decode(line, type=Asked)
-        warm_here(app, asked.policy)  # on this thread, since imports that race can deadlock
-        if asked.facts is not None:
+        if asked.facts is None:
+            warm_here(app, asked.policy)
+        else:
             threading.Thread(target=answer, args=[asked, asked.facts], daemon=True).start()
 
 

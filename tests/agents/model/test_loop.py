@@ -66,11 +66,11 @@ def test_a_mistaken_call_is_explained_to_the_model(ask, model, bound):
 
 
 def test_the_environments_secrets_are_kept_from_the_model(ask, model, bound, repo):
-    os.environ["SERVICE_TOKEN"] = "a-long-dummy-value"
-    repo.write({"log.txt": "sent a-long-dummy-value\n"})
+    os.environ.update(SERVICE_TOKEN="a-long-dummy-value", DB_PASSWORD="postgres")
+    repo.write({"log.txt": "postgres sent a-long-dummy-value\n"})
     model.script(Call("read", {"path": "log.txt"}))
     ask(bound, Report)
-    assert results(model) == ["sent [redacted]\n"]
+    assert results(model) == ["postgres sent [redacted]\n"]
 
 
 def test_a_command_that_runs_too_long_is_ended_and_the_run_goes_on(ask, model, bound):

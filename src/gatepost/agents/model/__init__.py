@@ -1,6 +1,7 @@
 """A role that is bound to a model's API, and the tool loop that lets a bare model fill it."""
 
 import os
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -15,6 +16,9 @@ from gatepost.core.gate import Charter, Warden
 # pydantic-ai would otherwise look online for its own updates, and print a banner.
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
 
+_IMPORTING = threading.Lock()  # threads that race to import these libraries can meet them half loaded
+_loaded: set[str] = set()
+
 
 class ModelBackend:
     def __init__(self, policy: Policy, warden: Warden) -> None:
@@ -24,6 +28,7 @@ class ModelBackend:
     def run(self, job: Job, result: type[T]) -> Answer[T]:
         brief = job.brief
         extras.require("models", f"The {brief.role} ({job.binding.label})")
+        preload(self._policy, job.binding, job.env)
         from gatepost.agents.model.loop import converse
         from gatepost.agents.model.toolbox import Toolbox
 
@@ -35,7 +40,11 @@ class ModelBackend:
 
 def preload(policy: Policy, binding: Binding, env: Mapping[str, str]) -> None:
     """Import what a binding needs, which takes seconds, without sending anything."""
-    from gatepost.agents.model import loop, providers  # noqa: F401
+    with _IMPORTING:
+        if binding.model in _loaded:
+            return
+        from gatepost.agents.model import loop, providers  # noqa: F401
 
-    with suppress(GatepostError, providers.MissingKey):
-        providers.connect(binding, policy.vertex, env, stall=1)
+        with suppress(GatepostError, providers.MissingKey):  # the run itself reports these
+            providers.connect(binding, policy.vertex, env, stall=1)
+            _loaded.add(binding.model)

@@ -90,9 +90,10 @@ class Toolbox:
             raise Refused(str(error)) from None
 
     def _without_secrets(self, text: str) -> str:
-        """Only this environment's own: a guess at others would garble source code that the model then writes back."""
+        """Only this environment's long ones: hiding a guess, or "postgres", would garble code that is written back."""
         for secret in secrets.values_in(self._job.env):
-            text = text.replace(secret, secrets.REDACTED)
+            if len(secret) >= 16:
+                text = text.replace(secret, secrets.REDACTED)
         return text
 
     def _action(self, call: Call) -> Action:
