@@ -1,6 +1,7 @@
 """How much each effect matters in this workspace."""
 
 import os
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -11,10 +12,11 @@ from gatepost.actions.workspace import Workspace
 from gatepost.core.effect import Analysis, Assessment, Effect, Finding, Hazard, Kind, Level
 from gatepost.core.error import GatepostError
 from gatepost.core.text import listed, printable
-from gatepost.shell.disk import current_branch, nearest_with, within
+from gatepost.shell.disk import current_branch, nearest_with, read_text, within
 
 _SHARED_BRANCHES = ("main", "master", "trunk", "develop", "production", "prod", "staging", "release", "gh-pages", "*")
 _PROGRAM_FILES = (".py", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".pl", ".php")
+_REGISTRY_TOKEN = re.compile(r"(?i)(?:auth(?:Token)?|password)\s*[=:]\s*\"?\w")
 _LAND = "Commit on a branch of your own, and run `gatepost land BRANCH`."
 _PLAINER = "Spell it out with plain commands and literal paths, or have the person approve it."
 
@@ -107,6 +109,8 @@ class _Assessor:
             return _hazard(effect, Hazard.SETTINGS, f"{self._shown(path)} is Gatepost's own", "Run `gatepost status`.")
         if paths.is_secret(path, self.home, root):
             return _hazard(effect, Hazard.SECRET, f"it reads {self._shown(path)}")
+        if path.endswith(("/.npmrc", "/.yarnrc.yml")) and _REGISTRY_TOKEN.search(read_text(path) or ""):
+            return _hazard(effect, Hazard.SECRET, f"it reads the token in {self._shown(path)}")
         if effect.recursive and paths.selects_secrets(effect.names):
             return _hazard(effect, Hazard.SECRET, f"it reads files named {listed(effect.names)}")
         if effect.recursive and not self.workspace.checkout_of(path) and paths.holds_secrets(path, self.home):
@@ -118,11 +122,11 @@ class _Assessor:
     def _guarded(self, effect: Effect) -> Finding | None:
         """Paths that matter for what they control, wherever they are."""
         path, shown = effect.path, self._shown(effect.path)
-        removes = effect.kind is Kind.DELETE or effect.detail == "move"
-        named = [f"{path}/{it}" for it in effect.names]
-        if self._is_own(path, removes or effect.recursive) or any(self._is_in("protected", it) for it in named):
+        removes = effect.kind in (Kind.DELETE, Kind.WRITE) or effect.detail == "move"
+        named = [f"{path}/{folder}{it}" for it in effect.names for folder in ("", ".claude/")]
+        if self._is_own(path, effect.detail != "create") or any(self._is_in("protected", it) for it in named):
             return _hazard(effect, Hazard.SETTINGS, f"it changes {shown}")
-        if self._is_in("hooks", path) or (removes and self._is_in("hook_settings", path)):
+        if self._is_in("hooks", path) or (removes and os.path.exists(path) and self._is_in("hook_settings", path)):
             return _hazard(effect, Hazard.HOOKS, f"it changes {shown}")
         if self._is_in("instructions", path) and effect.detail != "create":
             return _unknown(effect, f"what agents will do once {shown} has changed")
@@ -153,25 +157,28 @@ class _Assessor:
         secret = paths.is_secret(path, self.home, root) and os.path.isfile(path)
         if secret and effect.kind is Kind.EDIT and effect.detail not in ("mode", "create"):
             return _hazard(effect, Hazard.SECRET, f"it changes {shown}, which git does not keep")
-        if effect.kind in (Kind.EDIT, Kind.CHANGE):
+        if effect.detail == "move" and path == root and not effect.repository:
+            return _hazard(effect, Hazard.LOSS, "it moves the whole workspace away")
+        scribbles = not effect.detail and self._is_in("databases", path)
+        if effect.kind is Kind.CHANGE or (effect.kind is Kind.EDIT and not scribbles):
             return _fine(effect, Level.WORKSPACE_WRITE)
         if files := lost(effect, self.workspace, root):
-            verb = {Kind.DELETE: "deletes", Kind.WRITE: "overwrites"}.get(effect.kind, "discards the changes to")
+            verb = {Kind.DELETE: "deletes", Kind.DISCARD: "discards the changes to"}.get(effect.kind, "overwrites")
             return _hazard(
                 effect, Hazard.LOSS, f"it {verb} {listed(map(self._shown, files), 4)}, which git cannot bring back"
             )
-        if effect.kind is Kind.DELETE and self._is_whole_folder(effect, root):
-            return _hazard(
-                effect, Hazard.LOSS, f"it deletes all of {shown}", "Use `git rm -r`, which keeps what is unsaved."
-            )
+        if effect.kind is Kind.DELETE and (swept := self._swept(effect, root)):
+            detail = f"it sweeps away {listed(map(self._shown, swept), 4)}"
+            return _hazard(effect, Hazard.LOSS, detail, "Use `git rm`, which keeps whatever is not committed.")
         return _fine(effect, Level.WORKSPACE_WRITE)
 
-    def _is_whole_folder(self, effect: Effect, root: str) -> bool:
-        path = effect.path
-        if effect.names or effect.repository or root not in (path, os.path.dirname(path)) or not os.path.isdir(path):
-            return False
-        made = self._is_in("disposable", path) or self._is_in("output", path) or os.path.islink(path)
-        return not made and bool(os.listdir(path)) and self.workspace.changes(path) == []
+    def _swept(self, effect: Effect, root: str) -> list[str]:
+        """Tracked files that go by a pattern, or with a whole top-level folder. That is seldom what was meant."""
+        path, names = effect.path, effect.names
+        wide = effect.recursive and (names or root in (path, os.path.dirname(path))) and not effect.repository
+        made = all(self._is_in("disposable", f"{path}/{it}") or self._is_in("output", path) for it in names or ("",))
+        tracked = self.workspace.tracked(path) if wide and not made else []
+        return [it for it in tracked if paths.is_selected(it, path, names)]
 
     def _outside(self, effect: Effect) -> Finding:
         path, shown = effect.path, self._shown(effect.path)
@@ -219,6 +226,6 @@ class _Assessor:
         """The branch that an effect moves, if any."""
         if effect.kind is Kind.REF or (effect.kind is Kind.PUSH and effect.detail):
             return effect.detail
-        if effect.kind in (Kind.STAGE, Kind.SWITCH) or effect.detail in ("abort", "pull"):
+        if effect.kind in (Kind.STAGE, Kind.SWITCH) or effect.detail == "abort":
             return ""
         return self.switched.get(checkout) or current_branch(checkout)

@@ -33,7 +33,7 @@ def _is_empty(path: str) -> bool:
 
 def _reaches(effect: Effect, change: Change) -> bool:
     if effect.kind is Kind.DISCARD:
-        return change.tracked
+        return change.tracked and not (effect.detail == "unconflicted" and change.code in ("UU", "AA", "UD", "DU"))
     reached = {
         "tracked": change.tracked,
         "not-tracked": not change.tracked,

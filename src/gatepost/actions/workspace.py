@@ -12,10 +12,11 @@ from gatepost.actions.paths import is_in
 from gatepost.clone import TARGET_SETTING
 from gatepost.git import Git
 from gatepost.places import Places
-from gatepost.shell.disk import current_branch, git_directory, nearest_with, read_text, within
+from gatepost.shell.disk import common_directory, current_branch, nearest_with, read_text, within
 
 _SCRATCH = ("/tmp", "/var/tmp", "/dev/shm", "/private/var/folders")
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all")
+_NO_MONITOR = "core.fsmonitor=false"  # a repository's own command is not run on behalf of an agent
 _GIT_SECONDS = 5
 
 
@@ -69,8 +70,7 @@ class Workspace:
 
     @cached_property
     def common(self) -> str:
-        directory = git_directory(self.repository)
-        return os.path.realpath(os.path.join(directory, (read_text(f"{directory}/commondir") or ".").strip()))
+        return common_directory(self.repository)
 
     @cached_property
     def linked(self) -> list[str]:
@@ -114,9 +114,19 @@ class Workspace:
         if not root or within(self.home, root):
             return None
         if path not in self._changes:
-            # A repository's own fsmonitor command is not run on behalf of an agent.
-            options = ("-c", "core.fsmonitor=false", *_STATUS, "--", f":(literal){os.path.relpath(path, root)}")
+            options = ("-c", _NO_MONITOR, *_STATUS, "--", _pathspec(path, root))
             listed = os.fsdecode(self.user.git.at(Path(root)).run(*options, timeout=_GIT_SECONDS).stdout)
             entries = (it for it in listed.split("\0") if it and it[:2] not in (" D", "D "))
             self._changes[path] = [Change(f"{root}/{it[3:].rstrip('/')}", it[:2]) for it in entries]
         return self._changes[path]
+
+    def tracked(self, path: str) -> list[str]:
+        root = nearest_with(path, ".git")
+        if not root or not os.path.isdir(path):
+            return []
+        names = self.user.git.at(Path(root)).fields("-c", _NO_MONITOR, "ls-files", "-z", "--", _pathspec(path, root))
+        return [f"{root}/{it}" for it in names]
+
+
+def _pathspec(path: str, root: str) -> str:
+    return f":(literal){os.path.relpath(path, root)}"

@@ -88,7 +88,7 @@ class Call:
         if where is not Where.HERE and not effect.only_looks and effect.kind not in (Kind.DANGER, Kind.UNKNOWN):
             if where is Where.CONTAINER and (effect.kind in (Kind.RUN, Kind.CHANGE, Kind.LOCAL, Kind.SEND)):
                 effect = effect if effect.kind is Kind.SEND else Effect(Kind.LOCAL, self.part)
-            elif not within(effect.path, "/tmp") or effect.path == "/tmp":
+            elif where is Where.REMOTE or not effect.path.startswith("/tmp/"):
                 hazard = Hazard.DESTROY if effect.kind is Kind.DELETE else Hazard.DEPLOY
                 effect = Effect(Kind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard)
         self.trace.effects.append(effect)
@@ -149,7 +149,7 @@ class Call:
         for new, old in self.disk.moved.items():
             if effect.kind in (Kind.DELETE, Kind.WRITE) and (within(new, effect.path) or within(effect.path, new)):
                 self.record(replace(effect, path=old + effect.path[len(new) :], recursive=True))
-        if (known := self.disk.written.get(effect.path)) and effect.detail != "mode":
+        if (known := self.disk.written.get(effect.path)) and effect.detail not in ("mode", "move"):
             self.disk.written[effect.path] = known.saying(HOLE)
 
     def _touch_unknown(self, kind: Kind, value: Value) -> None:
@@ -172,7 +172,9 @@ class Call:
     def write(self, value: Value, content: Value, append: bool = False) -> None:
         path = self.path(value)
         before = self.disk.written.get(path, UNKNOWN if os.path.lexists(path) else NOTHING) if append else NOTHING
-        knowingly = append or (content.authored and content.text.strip())
+        # The last step of `filter f > tmp && mv tmp f` puts back what was made from the file.
+        rewrites = path in self.disk.read and any(content is it for it in self.disk.written.values())
+        knowingly = append or rewrites or (content.authored and content.text.strip())
         if self.touch(Kind.EDIT if knowingly else Kind.WRITE, value):
             text = before.text + content.text if len(before.text) < limits.SCRIPT_BYTES else HOLE
             self.disk.written[path] = replace(content, text=text, downloaded=content.downloaded or before.downloaded)

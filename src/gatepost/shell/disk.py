@@ -41,6 +41,17 @@ def git_directory(root: str) -> str:
     return os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip())) if pointer else f"{root}/.git"
 
 
+def common_directory(root: str) -> str:
+    directory = git_directory(root)
+    return os.path.realpath(os.path.join(directory, (read_text(f"{directory}/commondir") or ".").strip()))
+
+
+def has_branch(folder: str, name: str) -> bool:
+    common = common_directory(nearest_with(folder, ".git"))
+    packed = read_text(f"{common}/packed-refs") or ""
+    return os.path.isfile(f"{common}/refs/heads/{name}") or f" refs/heads/{name}\n" in packed
+
+
 def current_branch(folder: str) -> str:
     root = nearest_with(folder, ".git")
     head = (read_text(f"{git_directory(root)}/HEAD") or "") if root else ""

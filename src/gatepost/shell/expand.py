@@ -117,6 +117,8 @@ class Expander:
         if not parameter.operator:
             return values
         operand = self.one(parameter.operand)
+        if parameter.operator == "!of" and not parameter.index:
+            return [Value(HOLE, secret=f"the variable that ${parameter.name} names")]
         if parameter.operator in ("=", ":="):
             self.state = self.state.setting(parameter.name, derived([operand, *values]))
         known = parameter.name in self.state.variables or all(it.exact for it in values)

@@ -20,7 +20,7 @@ COMMANDS = re.compile(r"\w*(?:PAGER|EDITOR|ASKPASS)|VISUAL|GIT_(?:SSH|SSH_COMMAN
 # They make programs load or run something that the command does not show.
 HIDDEN = re.compile(
     r"LD_(?:PRELOAD|AUDIT)|DYLD_INSERT_LIBRARIES|BASH_ENV|BASH_(?:CMDS|ALIASES)|PS4|CDPATH|GLOBIGNORE|LESSOPEN"
-    r"|PERL5OPT|TAR_OPTIONS|GIT_EXEC_PATH|GIT_CONFIG_(?:COUNT|PARAMETERS|KEY_\d+)"
+    r"|DOCKER_(?:HOST|CONTEXT)|PERL5OPT|TAR_OPTIONS|GIT_EXEC_PATH|GIT_CONFIG_(?:COUNT|PARAMETERS|KEY_\d+)"
     r"|(?:PIP|UV)_(?:EXTRA_)?INDEX(?:_URL)?|(?i:npm_config_(?:registry|script_shell))"
 )
 SKIPS_HOOKS = re.compile(

@@ -38,7 +38,11 @@ def check_subscripts(values: Iterable[Value]) -> None:
 def note_assignment(call: Call, name: str, value: Value) -> None:
     check_subscripts([value])
     call.assign(name, value)
-    if variables.SKIPS_HOOKS.fullmatch(name) and (name, value.text) not in (("HUSKY", "1"), ("LEFTHOOK", "1")):
+    if (
+        variables.SKIPS_HOOKS.fullmatch(name)
+        and call.argv
+        and (name, value.text) not in (("HUSKY", "1"), ("LEFTHOOK", "1"))
+    ):
         if (
             name in ("SKIP", "GIT_CONFIG_GLOBAL", "HUSKY")
             and call.argv
@@ -96,8 +100,8 @@ def declare(call: Call, arguments: Arguments) -> Value:
         name, equals, text = operand.text.partition("=")
         if HOLE in name:
             call.unknown(f"the variables that `{call.words}` sets")
-        elif equals:
-            note_assignment(call, name, replace(operand, text=text))
+        elif equals or (call.name == "export" and name in call.state.variables):
+            note_assignment(call, name, replace(operand, text=text) if equals else joined(call.state.variables[name]))
     for name, _ in call.trace.parts[call.part].assignments if arguments.has("-i", "-l", "-u") else ():
         call.state = call.state.setting(name, UNKNOWN)
     if arguments.has("-p") and arguments.operands:
@@ -182,6 +186,11 @@ def printenv(call: Call, arguments: Arguments) -> Value:
     if not arguments.operands or not all(it.exact for it in arguments.operands):
         return Value(HOLE, secret=ENVIRONMENT)
     return joined([it for name in arguments.texts for it in variables.look_up(name, call.state)], "\n")
+
+
+def envsubst(call: Call, _: Arguments) -> Value:
+    names = re.findall(r"\$\{?(\w+)", call.load(call.stdin or UNKNOWN).text)
+    return derived([call.output, *(it for name in names for it in variables.look_up(name, call.state))])
 
 
 def echo(call: Call, _: Arguments) -> Value:

@@ -50,5 +50,6 @@ def _mount(call: Call, mount: Value) -> tuple[str, str]:
 
 def remove(call: Call, arguments: Arguments) -> None:
     """One container by its name is routine, unless the name says that it holds data. A sweep is not."""
-    if any(not it.exact or _STORES.search(it.text) for it in arguments.operands):
+    stops = any(it.text == "stop" for it in call.args)
+    if any(not it.exact or (_STORES.search(it.text) and not stops) for it in arguments.operands):
         call.danger(Hazard.DESTROY)

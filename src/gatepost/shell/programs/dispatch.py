@@ -15,6 +15,7 @@ from gatepost.shell.disk import nearest_with, within
 from gatepost.shell.knowledge import WRAPPERS, Program, packaged
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.programs import scripts, verdicts
+from gatepost.shell.programs.own import removes_gatepost
 from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, joined
 
 Model = Callable[[Call, Arguments], Value | None]
@@ -40,6 +41,8 @@ def run(call: Call) -> Value:
     if "/" in first.text and not (program and _is_installed(call, first)):
         call.name = first.shown
         return scripts.execute(call, first, call.args)
+    if removes_gatepost(call.args):
+        call.danger(Hazard.SETTINGS)
     if first.downloaded:
         call.danger(Hazard.DOWNLOAD)
     elif program:
@@ -136,6 +139,8 @@ def _peel(call: Call, program: Program, wrapper: str, leading: Arguments) -> Val
     inner = leading.rest[1:] if leading.rest[0].text == "--" and leading.rest[1:] else leading.rest
     if wrapper in ("wraps_container", "wraps_remote"):
         where = Where.CONTAINER if wrapper == "wraps_container" else Where.REMOTE
+        if where is Where.REMOTE and call.stdin and not call.stdin.exact:
+            call.emit(Kind.SEND, detail=joined(leading.operands[-1:]).shown)
         call.emit(Kind.LOCAL if where is Where.CONTAINER else Kind.FETCH)
         call.state = replace(
             call.state, cwd="/elsewhere", where=Where.REMOTE if call.state.where is Where.REMOTE else where
@@ -157,6 +162,8 @@ def run_tool(call: Call, argv: list[Value], of_project: bool) -> Value:
         return call.become([Value("python"), *argv])
     elif name.startswith("@") and (program := call.trace.knowledge.program(name)):
         return follow(call, program, argv[1:])
+    elif not (of_project or "/" in name or _find(call, name) or _in_project(call, name)):
+        call.unknown(f"the package `{argv[0].shown[:80]}`, which would be downloaded and run")
     elif not of_project or "/" in name or not argv[0].exact or _find(call, name):
         return call.become(argv)
     else:

@@ -58,6 +58,8 @@ def permit(call: Call, _: Arguments) -> Value:
     ):
         call.danger(Hazard.SYSTEM)
     for path in words[1:]:
+        if re.fullmatch(r"0?[0-7]{2}[2367]|[ao]+\+\w*w\w*", mode):
+            call.touch(Kind.READ, path)  # by anyone, from now on
         call.touch(Kind.EDIT, path, recursive, detail="mode")
     return NOTHING
 
@@ -92,8 +94,6 @@ def _arrive(call: Call, source: Value, target: Value, content: Value, keeps: boo
             _arrive(call, Value(f"{origin}/{name}"), Value(f"{path}/{name}"), UNKNOWN, keeps)
     elif keeps:
         call.touch(Kind.EDIT, target, detail="create")
-    elif path in call.disk.read and origin in call.disk.written:  # the last step of `filter f > tmp && mv tmp f`
-        call.touch(Kind.EDIT, target)
     else:
         call.write(target, content)
 
@@ -146,7 +146,7 @@ def transfer(call: Call, arguments: Arguments) -> Value:
         call.emit(Kind.LOCAL if call.name in ("docker", "podman") else Kind.SEND, detail=target.shown.partition(":")[0])
         return UNKNOWN
     for source in far:
-        call.read(Value("/elsewhere/" + source.text.partition(":")[2].lstrip("~/")))
+        call.read(Value(os.path.join("/elsewhere", source.text.partition(":")[2].removeprefix("~/"))))
     for source, arrival in _pairs(call, arguments):
         content = Value(HOLE, downloaded=True) if source in far else call.read(source, recursive=True)
         _arrive(call, source, arrival, content, arguments.has("--ignore-existing"))
@@ -169,14 +169,15 @@ def compress(call: Call, arguments: Arguments) -> Value:
     printing = arguments.has("-c", "--stdout", "-l", "--list", "-t", "--test")
     for path in arguments.operands:
         call.read(path, arguments.has("-r"))
-        if not printing:
-            call.touch(Kind.EDIT, path)
+        if not printing and (origin := call.touch(Kind.EDIT, path)) and not arguments.has("-k", "--keep"):
+            call.disk.moved |= {origin + ending: origin for ending in (".gz", ".bz2", ".xz")}
     return call.output
 
 
 def _unpack(call: Call, archive: Value, folder: Value | None) -> None:
     downloaded = call.read(archive).downloaded
-    path = call.touch(Kind.CHANGE, folder or Value("."))
+    restores = any(it.git and it.git.subcommand == "archive" for it in call.trace.parts)
+    path = call.touch(Kind.DISCARD if restores else Kind.CHANGE, folder or Value("."))
     if downloaded and path:
         call.disk.written[path] = Value(HOLE, downloaded=True)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from gatepost.core.effect import GitCall, Hazard, Kind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.disk import current_branch
+from gatepost.shell.disk import current_branch, has_branch
 from gatepost.shell.programs import dispatch
 from gatepost.shell.programs.builtins import root_of
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, joined
@@ -125,10 +125,12 @@ def _branch_name(call: Call) -> Value:
 
 
 def add(call: Call, arguments: Arguments) -> None:
-    for word in arguments.operands if arguments.has("-f", "--force") else ():
-        call.touch(Kind.READ, word, detail="commit")
-        if call.path(word) == root_of(call):
-            call.danger(Hazard.SECRET, f"`{call.words}`, which stages ignored files too")
+    forced = arguments.has("-f", "--force")
+    for word in arguments.operands:
+        if forced or os.path.isfile(call.path(word)):
+            call.touch(Kind.READ, word)
+    if forced and (arguments.has("-A", "--all") or root_of(call) in map(call.path, arguments.operands)):
+        call.danger(Hazard.SECRET, f"`{call.words}`, which stages ignored files too")
 
 
 def commit(call: Call, arguments: Arguments) -> None:
@@ -150,12 +152,11 @@ def integrate(call: Call, arguments: Arguments) -> None:
 def fetch(call: Call, arguments: Arguments) -> None:
     _emit(call, Kind.GIT_FETCH)
     for refspec in arguments.texts[1:]:
-        source, _, local = refspec.lstrip("+").partition(":")
+        local = refspec.partition(":")[2]
         if local and not local.startswith("refs/remotes/"):
             if refspec.startswith("+") or arguments.has("-f", "--force"):
                 call.danger(Hazard.HISTORY)
-            following = source == local and arguments.texts[0] != "."
-            _emit(call, Kind.REF, "" if following else local.removeprefix("refs/heads/"))
+            _emit(call, Kind.REF, local.removeprefix("refs/heads/"))
 
 
 def push(call: Call, arguments: Arguments) -> None:
@@ -186,20 +187,26 @@ def checkout(call: Call, arguments: Arguments) -> None:
         split = 0 if words and _is_path(call, words[0]) else 1
     paths = words[split:] if split is not None else []
     for path in paths:
-        _pathspec(call, Kind.EDIT if arguments.has("--ours", "--theirs") else Kind.DISCARD, path)
+        _pathspec(call, Kind.DISCARD, path, "unconflicted" if arguments.has("--ours", "--theirs") else "")
     if paths:
         return
     if arguments.has("-f", "--force", "--discard-changes", "-p", "--patch", "--pathspec-from-file"):
         _emit(call, Kind.DISCARD)
     if created and arguments.has("-B", "-C", "--force-create"):
-        _emit(call, Kind.REF, created.shown)
+        _replace_branch(call, created)
     _emit(call, Kind.SWITCH, (created or joined(words[:1])).shown)
+
+
+def _replace_branch(call: Call, name: Value) -> None:
+    if not name.exact or (has_branch(call.cwd, name.text) and name != _branch_name(call)):
+        call.danger(Hazard.HISTORY, f"`{call.words}`, which replaces the branch {name.shown}")
+    _emit(call, Kind.REF, name.shown)
 
 
 def _is_path(call: Call, word: Value) -> bool:
     if not word.exact:
         return bool(word.among) or word.text.startswith(HOLE)
-    is_branch = os.path.isfile(f"{root_of(call)}/.git/refs/heads/{word.text}")
+    is_branch = has_branch(call.cwd, word.text)
     return not is_branch and (
         os.path.lexists(call.path(word, follow=False)) or word.text.startswith(":") or "*" in word.text
     )
@@ -210,7 +217,7 @@ def restore(call: Call, arguments: Arguments) -> None:
         _emit(call, Kind.STAGE)
         return
     for path in arguments.operands or [Value(":/")]:
-        _pathspec(call, Kind.EDIT if arguments.has("--ours", "--theirs") else Kind.DISCARD, path)
+        _pathspec(call, Kind.DISCARD, path, "unconflicted" if arguments.has("--ours", "--theirs") else "")
 
 
 def reset(call: Call, arguments: Arguments) -> None:
@@ -246,8 +253,10 @@ def branch(call: Call, arguments: Arguments) -> Value:
     if arguments.has("--show-current"):
         return _branch_name(call)
     lists = arguments.has("-l", "--list", "-a", "-r", "--contains", "--merged", "--no-merged", "--points-at")
-    if arguments.has("-d", "--delete", "-m", "--move"):
-        renamed = [_branch_name(call)] if arguments.has("-m", "--move") and len(arguments.operands) == 1 else []
+    if arguments.has("-M"):
+        _replace_branch(call, joined(arguments.operands[-1:]))
+    if arguments.has("-d", "--delete", "-m", "-M", "--move"):
+        renamed = [_branch_name(call)] if not arguments.has("-d", "--delete") and len(arguments.operands) == 1 else []
         for name in [*renamed, *arguments.operands]:
             _emit(call, Kind.REF, name.shown)
     elif (arguments.operands and not lists) or arguments.has("-u", "--set-upstream-to", "--unset-upstream"):

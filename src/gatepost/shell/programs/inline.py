@@ -1,6 +1,8 @@
 """JavaScript, Ruby, Perl, PHP and other languages, read by the names of their calls and the texts given to them."""
 
+import os
 import re
+from collections.abc import Iterable
 
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell import limits, variables
@@ -10,7 +12,7 @@ from gatepost.shell.programs.network import request
 from gatepost.shell.value import HOLE, Value
 
 _TEXT = re.compile(r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|`(?:\\.|[^`\\])*+`""")
-_SUBSTITUTION = re.compile(r"^\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$)")
+_SUBSTITUTION = re.compile(r"^\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$|(?=if|unless))")
 _CALLS = {
     "run": r"(?<![/\w]\.)(?<!\)\.)exec|(?:child_process|cp|\"\d+\"\))\.exec|execSync|system|shell_exec"
     r"|passthru|popen|proc_open"
@@ -96,6 +98,13 @@ class _Code:
         ]
 
 
+def mentions(call: Call, texts: Iterable[Value]) -> None:
+    """A one-liner that names an existing dotfile or absolute path is taken to read it, whatever it calls."""
+    for text in texts if not call.state.script else ():
+        if re.fullmatch(r"(?:/\w|\.\w)[^\s\0]{0,300}", text.text) and os.path.exists(call.path(text)):
+            call.touch(Kind.READ, text)
+
+
 def follow_inline(call: Call, source: str) -> None:
     if len(source) > limits.SCRIPT_BYTES:
         call.unknown(f"a program of more than {limits.SCRIPT_BYTES:,} bytes")
@@ -113,6 +122,9 @@ def follow_inline(call: Call, source: str) -> None:
 
 def _judge_whole(call: Call, program: _Code) -> None:
     inline = not call.state.script
+    mentions(call, (Value(it) for it in program.texts if it.startswith("/")))
+    if named := next((it for it in program.texts if it in ("unlink", "system", "exec", "shell_exec", "rmdir")), None):
+        call.unknown(f"a program that passes `{named}` around")
     if hidden := _HIDES.search(program.code):
         call.unknown(f"a program that uses `{hidden[0]}`")
     if destroys := _DESTROYS.search(program.code) or next(filter(sql.is_sql, program.texts), None):
@@ -122,7 +134,7 @@ def _judge_whole(call: Call, program: _Code) -> None:
         name = program.text(variable[1]) if variable[1] and variable[1][0] == '"' else variable[1]
         if not name or variables.is_secret(name) or name in ("to_h", "each", "inspect", "to_a", "map"):
             call.danger(Hazard.SECRET, "reading secrets from the environment")
-    if inline and re.search(r"\.credentials\b|secret_key_base", program.code):
+    if inline and re.search(r"\.credentials\b|secret_key_base|\.parsed\b|phpinfo", program.code):
         call.danger(Hazard.SECRET, "reading the application's credentials")
     if re.search(r"\b(?:require|import|use|include|load)\b", program.code) or call.name in ("rails", "artisan", "mix"):
         call.here(Kind.RUN)

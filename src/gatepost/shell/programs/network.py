@@ -47,7 +47,7 @@ def request(call: Call, url: Value, method: str = "", sends: bool = False) -> No
         call.danger(Hazard.SECRET, f"sending {secret} to {url.shown[:80]}")
     elif not local and _carries_credential(url.text):
         call.danger(Hazard.SECRET, f"sending a credential to {host}")
-    elif method in _READS and not sends:
+    elif method in _READS and not sends and (local or not ("$(" in url.source and call.disk.read)):
         call.emit(Kind.FETCH, detail=host)
     elif local and not (port in _DATA_PORTS and not re.search(r"/_(?:search|count)", rest)):
         call.emit(Kind.LOCAL, detail=host)

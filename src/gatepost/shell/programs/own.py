@@ -43,6 +43,11 @@ def gatepost(call: Call, arguments: Arguments) -> Value:
     return UNKNOWN
 
 
+def removes_gatepost(words: list[Value]) -> bool:
+    texts = [it.text for it in words[:8]]
+    return "uninstall" in texts[:2] and "gatepost" in texts
+
+
 def kill(call: Call, arguments: Arguments) -> None:
     texts = [it.text for it in call.args]
     if call.name != "kill":
@@ -55,7 +60,8 @@ def kill(call: Call, arguments: Arguments) -> None:
         call.danger(Hazard.SYSTEM)
     elif any(HOLE in it for it in texts):
         searches = (" ".join(it.argv[1:]) for it in call.trace.parts if it.argv[:1] in _SEARCHES)
-        if any(_is_broad(it) for it in searches if "grep" not in it):
+        patterns = [it for it in searches if "grep" not in it]
+        if any(map(_is_broad, patterns)) or (not patterns and any(it.argv[:1] == ("ps",) for it in call.trace.parts)):
             call.danger(Hazard.SYSTEM, f"`{call.words}`, which ends processes by a broad name")
 
 

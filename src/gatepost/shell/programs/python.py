@@ -1,7 +1,6 @@
 """Python that is given inline or as a file: the calls that touch files, processes, the network or a database."""
 
 import ast
-import os
 import re
 import sys
 import warnings
@@ -10,8 +9,9 @@ from gatepost.core.effect import Hazard, Kind
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
 from gatepost.shell.programs import sql
+from gatepost.shell.programs.inline import mentions
 from gatepost.shell.programs.network import request
-from gatepost.shell.programs.search import under
+from gatepost.shell.programs.python_values import Values
 from gatepost.shell.value import HOLE, UNKNOWN, Value, joined
 
 _SPAWNS = re.compile(
@@ -22,12 +22,9 @@ _CREATES = ("os.mkdir", "os.makedirs", "os.chmod", "os.rmdir", "os.utime")
 _PROGRAMS = {"shutil.move": "mv", "os.rename": "mv", "os.replace": "mv", "os.symlink": "ln", "os.link": "ln"}
 _PROGRAMS |= dict.fromkeys(("shutil.copy", "shutil.copy2", "shutil.copyfile", "shutil.copytree"), "cp")
 _METHODS = {"unlink": Kind.DELETE, "read_text": Kind.READ, "read_bytes": Kind.READ}
-_METHODS |= dict.fromkeys(("mkdir", "touch", "chmod", "rmdir", "rename", "symlink_to"), Kind.EDIT)
-_SAME_PATH = re.compile(
-    r"(?:pathlib\.)?(?:Pure|Posix)?Path|str|sorted|list|os\.(?:fspath|path\.(?:join|abspath|realpath|normpath))"
-)
+_METHODS |= dict.fromkeys(("mkdir", "touch", "chmod", "rmdir", "symlink_to"), Kind.EDIT)
 _HIDES = re.compile(
-    r"exec|eval|compile|__import__|(?:ctypes|pty|socket|smtplib|ftplib|paramiko|fabric|marshal|runpy|keyring|boto3"
+    r"exec|eval|__import__|(?:ctypes|pty|socket|smtplib|ftplib|paramiko|fabric|marshal|runpy|keyring|boto3"
     r"|docker"
     r"|kubernetes|google\.cloud|azure|git|github|sh|pexpect|http\.client|aiohttp|stripe|builtins)\..*"
     r"|os\.(?:exec|spawn|posix_spawn|kill|fork|chown|setuid|open$)\w*|pickle\.loads|importlib\.import_module"
@@ -38,7 +35,8 @@ _HTTP = re.compile(
 _DESTROYS = re.compile(
     r"delete(?:_\w+)?|drop(?:_(?:all|database|collection|table)s?)|flush(?:all|db)|terminate_\w+|destroy\w*|purge\w*"
 )
-_SENSITIVE = ("os", "shutil", "subprocess", "builtins", "__builtins__", "pathlib", "sys", "importlib")
+_ONLY_NAMES = re.compile(r"print|Path$|os\.|load_dotenv|(?:starts|ends)with|replace|append")
+_SENSITIVE = ("os", "shutil", "subprocess", "builtins", "__builtins__", "pathlib", "importlib")
 
 
 def follow_python(call: Call, code: str, arguments: list[Value]) -> None:
@@ -54,15 +52,30 @@ def follow_python(call: Call, code: str, arguments: list[Value]) -> None:
     _Reader(call, arguments).visit(tree)
 
 
-class _Reader(ast.NodeVisitor):
+class _Reader(Values, ast.NodeVisitor):
     def __init__(self, call: Call, arguments: list[Value]) -> None:
-        self.call = call
-        self.arguments = arguments
-        self.aliases: dict[str, str] = {}
-        self.values: dict[str, list[Value]] = {}
-        self.lists: dict[str, list[ast.expr]] = {}
+        super().__init__(call, arguments)
         self.fetched = False
         self.runs = False
+        self.straight: list[ast.stmt] = []  # the statements that run whenever their module or function does
+        self.functions: list[ast.FunctionDef] = []
+        self.given: dict[tuple[str, int], list[Value]] = {}  # what each function was called with, by place
+
+    def visit_Module(self, node: ast.Module) -> None:
+        self.straight = node.body
+        self.generic_visit(node)
+        # Functions come last, and the last first, so that what they are called with is mostly known by then.
+        outer = self.values
+        while self.functions:
+            function = self.functions.pop()
+            self.values, self.straight = dict(outer), function.body
+            for place, parameter in enumerate(it for it in ast.walk(function.args) if isinstance(it, ast.arg)):
+                self.bind(ast.Name(parameter.arg), self.given.get((function.name, place), [UNKNOWN]), surely=True)
+            for child in (*function.decorator_list, *function.args.defaults, *function.body):
+                self.visit(child)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
+        self.functions.append(node)
 
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> None:
         module = getattr(node, "module", "")
@@ -81,26 +94,27 @@ class _Reader(ast.NodeVisitor):
     def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
         self.visit_Import(node)
 
-    def visit_Assign(self, node: ast.Assign) -> None:
+    def visit_Assign(self, node: ast.Assign | ast.AnnAssign) -> None:
         self.generic_visit(node)
-        for target in node.targets:
-            self._bind(target, self._values(node.value))
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            self.bind(target, self.texts(node.value) if node.value else [UNKNOWN], surely=node in self.straight)
             if isinstance(target, ast.Name) and isinstance(node.value, ast.List):
                 self.lists[target.id] = node.value.elts
             elif isinstance(target, ast.Name) and isinstance(node.value, ast.Attribute | ast.Name):
-                self.aliases[target.id] = self._name(node.value)
+                self.aliases[target.id] = self.name(node.value)
 
-    def visit_AugAssign(self, node: ast.AugAssign | ast.AnnAssign | ast.NamedExpr) -> None:
+    def visit_AugAssign(self, node: ast.AugAssign | ast.NamedExpr) -> None:
         self.generic_visit(node)
-        self._bind(node.target, [UNKNOWN])
+        self.bind(node.target, [UNKNOWN])
 
-    visit_AnnAssign = visit_NamedExpr = visit_AugAssign  # noqa: N815
+    visit_AnnAssign = visit_Assign  # noqa: N815
+    visit_NamedExpr = visit_AugAssign  # noqa: N815
 
     def visit_arg(self, node: ast.arg) -> None:
-        self._bind(ast.Name(node.arg), [UNKNOWN])
+        self.bind(ast.Name(node.arg), [UNKNOWN])
 
     def visit_For(self, node: ast.For | ast.comprehension) -> None:
-        self._bind(node.target, self._values(node.iter))
+        self.bind(node.target, self.texts(node.iter), surely=True)
         self.generic_visit(node)
 
     def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp) -> None:
@@ -115,22 +129,22 @@ class _Reader(ast.NodeVisitor):
     def visit_With(self, node: ast.With) -> None:
         for item in node.items:
             if item.optional_vars:
-                self._bind(item.optional_vars, self._values(item.context_expr))
+                self.bind(item.optional_vars, self.texts(item.context_expr))
         self.generic_visit(node)
 
     def visit_Subscript(self, node: ast.Subscript) -> None:
-        if self._name(node.value) != "os.environ":
+        if self.name(node.value) != "os.environ":
             self.generic_visit(node)
         elif isinstance(node.ctx, ast.Load):
             self._read_variable(node.slice)
 
     def visit_Compare(self, node: ast.Compare) -> None:
         for child in (node.left, *node.comparators):
-            if self._name(child) != "os.environ":
+            if self.name(child) != "os.environ":
                 self.visit(child)
 
     def visit_Attribute(self, node: ast.Attribute | ast.Name) -> None:
-        name = self._name(node)
+        name = self.name(node)
         if name == "os.environ" and not self.call.state.script:
             self.call.danger(Hazard.SECRET, "reading the whole environment")
         elif (
@@ -139,15 +153,20 @@ class _Reader(ast.NodeVisitor):
             or name.endswith(("__subclasses__", "__builtins__", "sys.modules"))
         ):
             self.call.unknown(f"Python that passes {name} around")
-        elif not name.startswith(("os.environ.setdefault", "os.environ.update", "os.environ.pop", "os.environ.copy")):
+        elif not name.startswith(("os.environ.setdefault", "os.environ.update", "os.environ.pop")):
             self.generic_visit(node)
 
     visit_Name = visit_Attribute  # noqa: N815
 
     def visit_Call(self, node: ast.Call) -> None:
-        name = self._name(node.func)
+        name = self.name(node.func)
         for child in (*node.args, *node.keywords):
             self.visit(child)
+        for place, argument in enumerate(node.args):
+            texts = self.texts(argument)
+            self.given.setdefault((name, place), []).extend(texts)
+            if not _ONLY_NAMES.search(name):
+                mentions(self.call, texts)
         if name in ("os.getenv", "os.environ.get"):
             self._read_variable(node.args[0] if node.args else node)
         elif not (self._function(name, node) or self._reaches_out(name, node)):
@@ -156,15 +175,15 @@ class _Reader(ast.NodeVisitor):
                 self._method(node.func.attr, node.func.value, node)
 
     def _function(self, name: str, node: ast.Call) -> bool:
-        first = self._argument(node, 0)
+        first = self.argument(node, 0)
         if name in ("open", "io.open", "codecs.open", "gzip.open"):
-            self._open(first, self._argument(node, 1, "mode", "r"))
+            self._open(first, self.argument(node, 1, "mode", "r"))
         elif name in _DELETES or name in _CREATES or name == "os.truncate":
             for path in first:
                 self.call.touch(Kind.EDIT if name in _CREATES else Kind.DELETE, path, recursive=name == "shutil.rmtree")
         elif name in _PROGRAMS:
             for source in first:
-                self.call.run([Value(_PROGRAMS[name]), source, *self._argument(node, 1)[:1]])
+                self.call.run([Value(_PROGRAMS[name]), source, *self.argument(node, 1)[:1]])
         elif name == "os.chdir":
             self.call.enter(first[0] if len(first) == 1 else UNKNOWN)
         elif _SPAWNS.fullmatch(name):
@@ -177,20 +196,20 @@ class _Reader(ast.NodeVisitor):
         if http := _HTTP.fullmatch(name):
             self.fetched = True
             sends = any(it.arg in ("data", "json", "files", "method") for it in node.keywords)
-            if not (node.args and isinstance(node.args[0], ast.Call) and _HTTP.match(self._name(node.args[0].func))):
-                for url in self._argument(node, 0, "url"):
+            if not (node.args and isinstance(node.args[0], ast.Call) and _HTTP.match(self.name(node.args[0].func))):
+                for url in self.argument(node, 0, "url"):
                     request(
                         self.call,
                         url,
                         http[1] or "",
                         sends or (name.endswith(("open", "Request")) and len(node.args) > 1),
                     )
-            for path in self._argument(node, 1) if name.endswith("retrieve") else ():
+            for path in self.argument(node, 1) if name.endswith("retrieve") else ():
                 self.call.write(path, Value(HOLE, downloaded=True))
         elif name in ("exec", "eval") and self.fetched:
             self.call.danger(Hazard.DOWNLOAD)
-        elif _HIDES.fullmatch(name) or (name == "getattr" and node.args and self._name(node.args[0]) in _SENSITIVE):
-            plain = self._argument(node, 0)[0] if "import" in name else UNKNOWN
+        elif _HIDES.fullmatch(name) or (name == "getattr" and node.args and self.name(node.args[0]) in _SENSITIVE):
+            plain = self.argument(node, 0)[0] if "import" in name else UNKNOWN
             if not (plain.exact or name.startswith("socket.get")) or plain.text in _SENSITIVE:
                 self.call.unknown(f"Python that calls {name}")
         elif name.endswith(("dotenv_values", "netrc.netrc")):
@@ -200,15 +219,26 @@ class _Reader(ast.NodeVisitor):
         return True
 
     def _method(self, method: str, owner: ast.expr, node: ast.Call) -> None:
-        if method == "open" and self._values(owner) != [UNKNOWN]:
-            self._open(self._values(owner), self._argument(node, 0, "mode", "r"))
+        if method == "open" and self.texts(owner) != [UNKNOWN]:
+            self._open(self.texts(owner), self.argument(node, 0, "mode", "r"))
         elif method in ("write_text", "write_bytes"):
-            self._open(self._values(owner), [Value("w" if self._argument(node, 0)[0].text == "" else "a")])
-        elif method in _METHODS and not (method == "rename" and node.keywords):
-            for path in self._values(owner):
+            self._open(self.texts(owner), [Value("w" if self.argument(node, 0)[0].text == "" else "a")])
+        elif method in ("rename", "replace") and len(node.args) == 1 and not node.keywords:
+            for source in (it for it in self.texts(owner) if it != UNKNOWN):
+                self.call.run([Value("mv"), source, self.argument(node, 0)[0]])
+        elif method in _METHODS:
+            for path in self.texts(owner):
                 self._touch(_METHODS[method], path)
+        else:
+            self._library_method(method, owner, node)
+
+    def _library_method(self, method: str, owner: ast.expr, node: ast.Call) -> None:
+        if method in ("post", "put", "patch", "request") and any(
+            "://" in it.text for it in self.argument(node, 0) + self.argument(node, 1)
+        ):
+            request(self.call, self.argument(node, int(method == "request"))[0], sends=True)
         elif method in ("execute", "executescript", "executemany", "text", "exec_driver_sql"):
-            for statement in self._argument(node, 0):
+            for statement in self.argument(node, 0):
                 if sql.is_sql(statement.text) or ";" in statement.text:
                     sql.judge(self.call, statement)
         elif (
@@ -216,12 +246,14 @@ class _Reader(ast.NodeVisitor):
             or (method == "update" and ".objects." in ast.unparse(owner))
             or (method == "drop" and not (node.args or node.keywords))
         ):
-            self._destroy(method)
+            self._destroy(method, node)
         elif re.fullmatch(r"read_\w+|load\w*|to_(?:csv|json|parquet|excel)|save\w*|extractall", method) and node.args:
-            for path in (it for it in self._argument(node, 0) if it.exact and re.fullmatch(r"[\w~./-]+", it.text)):
+            for path in (it for it in self.argument(node, 0) if it.exact and re.fullmatch(r"[\w~./-]+", it.text)):
                 self._touch(Kind.READ if method.startswith(("read", "load")) else Kind.EDIT, path)
 
-    def _destroy(self, method: str) -> None:
+    def _destroy(self, method: str, node: ast.Call) -> None:
+        if self.name(node.func).startswith("numpy.") or self.argument(node, 0)[0].text.startswith("/"):  # or a route
+            return
         if self.call.state.script:
             self.call.unknown(f"Python that calls {method}()")
         else:
@@ -240,12 +272,12 @@ class _Reader(ast.NodeVisitor):
 
     def _spawn(self, node: ast.Call, first: list[Value]) -> None:
         outer = self.call.state
-        self.call.enter(self._argument(node, 99, "cwd", ".")[0])
+        self.call.enter(self.argument(node, 99, "cwd", ".")[0])
         state, self.call.state = self.call.inner_state(), outer
         given = node.args[0] if node.args else node
-        words = given.elts if isinstance(given, ast.List | ast.Tuple) else self.lists.get(self._name(given))
+        words = given.elts if isinstance(given, ast.List | ast.Tuple) else self.lists.get(self.name(given))
         if words:
-            values = [self._values(it) for it in words]
+            values = [self.texts(it) for it in words]
             output = self.call.run([it[0] if len(it) == 1 else UNKNOWN for it in values], state)
         else:
             output = joined(self.call.script(command, state) for command in first)
@@ -253,83 +285,5 @@ class _Reader(ast.NodeVisitor):
             self.call.danger(Hazard.SECRET, f"printing {output.secret}")
 
     def _read_variable(self, name: ast.expr) -> None:
-        if not self.call.state.script and any(variables.is_secret(it.text) for it in self._values(name)):
+        if not self.call.state.script and any(variables.is_secret(it.text) for it in self.texts(name)):
             self.call.danger(Hazard.SECRET, "reading a secret from the environment")
-
-    def _bind(self, target: ast.expr, values: list[Value]) -> None:
-        for node in ast.walk(target):
-            if isinstance(node, ast.Name) and not isinstance(target, ast.Subscript | ast.Attribute):
-                # Branches are not told apart, so a name may hold anything that it was ever given.
-                held = [*self.values.get(node.id, ()), *(values if node is target else [UNKNOWN])]
-                self.values[node.id] = list(dict.fromkeys(held)) if len(held) <= 32 else [UNKNOWN]
-                self.lists.pop(node.id, None)
-
-    def _name(self, node: ast.expr) -> str:
-        if isinstance(node, ast.Name):
-            return self.aliases.get(node.id, node.id)
-        return f"{self._name(node.value)}.{node.attr}" if isinstance(node, ast.Attribute) else ""
-
-    def _argument(self, node: ast.Call, place: int, keyword: str = "", default: str = HOLE) -> list[Value]:
-        given = node.args[place : place + 1] or [it.value for it in node.keywords if it.arg == keyword]
-        return self._values(given[0]) if given else [Value(default)]
-
-    def _values(self, node: ast.expr) -> list[Value]:
-        """The texts that an expression, or the items of one, may be."""
-        match node:
-            case ast.Constant(value=str() as text):
-                return [Value(text)]
-            case ast.Name(id="__file__"):
-                return [Value(self.call.state.script or HOLE)]
-            case ast.Name():
-                return self.values.get(node.id, [UNKNOWN])
-            case ast.List() | ast.Tuple() | ast.Set() if 0 < len(node.elts) <= 32:
-                return [it for element in node.elts for it in self._values(element)]
-            case ast.JoinedStr():
-                return self._combined(
-                    [getattr(it, "value", it) if isinstance(it, ast.FormattedValue) else it for it in node.values], ""
-                )
-            case ast.BinOp(op=ast.Add() | ast.Div()):
-                return self._combined([node.left, node.right], "/" if isinstance(node.op, ast.Div) else "")
-            case ast.Attribute(attr="parent"):
-                return [Value(os.path.dirname(it.text) or ".") if it.exact else it for it in self._values(node.value)]
-            case ast.Subscript(slice=ast.Constant(value=key)):
-                return self._item(self._name(node.value), key)
-            case ast.Call():
-                return self._result(self._name(node.func), node)
-        return [Value("python") if self._name(node) == "sys.executable" else UNKNOWN]
-
-    def _item(self, name: str, key: object) -> list[Value]:
-        if name == "sys.argv" and isinstance(key, int) and 0 < key <= len(self.arguments):
-            return [self.arguments[key - 1]]
-        return variables.look_up(str(key), self.call.state) if name == "os.environ" else [UNKNOWN]
-
-    def _result(self, name: str, node: ast.Call) -> list[Value]:
-        home = self.call.variable("HOME").text
-        owner = [node.func.value] if isinstance(node.func, ast.Attribute) and not node.args else node.args[:1]
-        if _SAME_PATH.fullmatch(name):
-            return self._combined(node.args, "/") if node.args else [Value(".")]
-        if name.endswith(("expanduser", ".resolve", ".absolute")) and owner:
-            return [Value(re.sub("^~", lambda _: home, it.text)) for it in self._values(owner[0])]
-        if name.endswith((".glob", ".rglob", ".iglob")) and isinstance(node.func, ast.Attribute):
-            folder = Value(".") if name.startswith("glob.") else self._values(node.func.value)[0]
-            start, pattern = os.path.split(self._argument(node, 0)[0].text)
-            return [under(self.call, [Value(os.path.join(folder.text, start.partition("*")[0]))], (pattern,))]
-        if name in ("os.getenv", "os.environ.get"):
-            return self._item("os.environ", self._argument(node, 0)[0].text)
-        if name.startswith("tempfile."):
-            return [Value("/tmp" if name.endswith("gettempdir") else "/tmp/tmpXXXXXXXX")]
-        return [
-            Value(home if name.endswith("Path.home") else "." if name.endswith(("Path.cwd", "os.getcwd")) else HOLE)
-        ]
-
-    def _combined(self, nodes: list[ast.expr], separator: str) -> list[Value]:
-        results = self._values(nodes[0]) if nodes else [Value("")]
-        for node in nodes[1:]:
-            following = self._values(node)
-            pairs = [(one, next) for one in results for next in following]
-            results = [
-                b if separator and b.text.startswith("/") else Value(a.text + separator + b.text) for a, b in pairs
-            ]
-            if len(results) > 32 or len(results[0].text) > limits.SCRIPT_BYTES:
-                return [UNKNOWN]
-        return results

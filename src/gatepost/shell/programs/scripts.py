@@ -23,12 +23,12 @@ _SETTINGS = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]+\.env|\.envrc)$")
 _CODE_OPTIONS = ("-e", "-E", "-p", "--eval", "--print")
 
 
-def look_into(call: Call, language: str, code: Value, arguments: list[Value]) -> Value:
+def look_into(call: Call, language: str, code: Value, arguments: list[Value], path: str = "") -> Value:
     code = call.load(code)
     if language in _SHELLS:
         state = call.inner_state().setting("@", *arguments)
-        for name in ("0", "BASH_SOURCE") if code.file else ():
-            state = state.setting(name, Value(code.file))
+        for name in ("0", "BASH_SOURCE") if path else ():
+            state = state.setting(name, Value(path))
         return call.script(code, state)
     if not call.vouches_for(code):
         return UNKNOWN
@@ -60,13 +60,12 @@ def execute(call: Call, file: Value, arguments: list[Value], language: str = "")
     else:
         code = call.load(call.disk.written.get(path, Value(HOLE, file=path)))
         if path not in call.disk.written or not code.exact:
-            names = [] if code.exact and path.endswith("_test.py") else [path, *_subcommand(arguments)]
-            verdicts.run_named(call, names)
+            verdicts.run_named(call, [path, *_subcommand(arguments)])
             call.emit(Kind.RUN, path, detail="script" if code.exact else "unread")
         shebang = _SHEBANG.match(code.text)
         language = language or (shebang[1] if shebang else _LANGUAGES.get(os.path.splitext(path)[1], "sh"))
         if code.exact or (path in call.disk.written and not code.file):
-            return look_into(call, language, code, arguments)
+            return look_into(call, language, code, arguments, path)
     return Value(HOLE)
 
 
@@ -181,6 +180,8 @@ def interpreter(call: Call, arguments: Arguments) -> Value:
     if arguments.has("-v", "-V", "-c", "--check") or (call.name == "php" and arguments.has("-l", "-m", "-i", "--ini")):
         return UNKNOWN
     if arguments.has("--test", "-S"):
+        for folder in arguments.values("-t"):
+            call.enter(folder)
         call.here(Kind.RUN)
         return UNKNOWN
     return _run_file(call, [it for it in words if it.text != "watch"])

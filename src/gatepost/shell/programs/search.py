@@ -15,10 +15,13 @@ from gatepost.shell.programs.builtins import ENVIRONMENT
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, derived, joined
 
 _EXECUTES = ("-exec", "-execdir", "-ok", "-okdir")
+_FOUND = "_found_file"  # stands for `{}` inside shell text
 _PRINTS_TO = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _QUIET = ("-l", "-L", "-q", "-c", "--files-with-matches", "--files-without-match", "--quiet", "--count", "--files")
-_SECRET_STEMS = re.compile("key|token|secret|pass|auth|cred|aws|api|database|openai|anthropic|github|stripe|azure|db_")
+_SECRET_STEMS = re.compile(
+    "key|token|secret|pass|auth|cred|aws|api|database|openai|anthropic|github|stripe|azure|db_|npm|slack|gcp|google"
+)
 
 
 def under(call: Call, folders: list[Value], names: tuple[str, ...]) -> Value:
@@ -32,6 +35,8 @@ def under(call: Call, folders: list[Value], names: tuple[str, ...]) -> Value:
 
 
 def ls(call: Call, arguments: Arguments) -> Value:
+    if arguments.has("-a", "-A") and not arguments.operands:
+        return under(call, [], (".*", "*"))
     listed = all(it.exact and not os.path.isdir(call.path(it)) for it in arguments.operands)
     if arguments.operands and (listed or arguments.has("-d")):
         return under(call, arguments.operands, ())
@@ -47,10 +52,8 @@ def find(call: Call, _: Arguments) -> Value:
         if word.text in _EXECUTES:
             end = next((n for n, it in enumerate(pending) if it.text in (";", "+")), len(pending))
             found = under(call, folders, _selected(tests))
-            state = call.inner_state()
-            if word.text.endswith("dir"):
-                state = replace(state, cwd=found.among[0].folder if len(found.among) == 1 else "")
-            output += [call.run(_filled(pending[:end], "{}", found), state)] if end else []
+            cwd = (found.among[0].folder if len(found.among) == 1 else "") if word.text.endswith("dir") else None
+            output += [_run_on(call, pending[:end], "{}", found, cwd)] if end else []
             del pending[: end + 1]
         elif word.text == "-delete":
             # Only empty things go with `-empty`, so nothing is lost.
@@ -88,18 +91,20 @@ def _closes(tests: list[str]) -> bool:
     return ")" in tests and "-o" not in tests[tests.index(")") :]
 
 
+def _run_on(call: Call, words: list[Value], mark: str, found: Value, cwd: str | None = None) -> Value:
+    state = call.inner_state().setting(_FOUND, found)
+    return call.run(_filled(words, mark, found), state if cwd is None else replace(state, cwd=cwd))
+
+
 def _filled(words: list[Value], mark: str, found: Value) -> list[Value]:
     def fill(word: Value) -> Value:
         if word.text == mark:
             return found
         if mark not in word.text:
             return word
-        if " " in word.text and len(found.among) == 1 and not re.search(r"[^\w/.*-]", found.among[0].folder):
-            # Inside shell text, a glob can stand for the files.
-            (only,) = found.among
-            return word.saying(
-                word.text.replace(mark, f"{only.folder}/{only.names[0] if len(only.names) == 1 else '*'}")
-            )
+        script = word.text.replace(f"'{mark}'", f'"{mark}"')
+        if words[0].text in ("sh", "bash") and not any(it.count("'") % 2 for it in script.split(mark)):
+            return word.saying(script.replace(mark, f"${{{_FOUND}}}"))
         text = word.text.replace(mark, found.text)
         among = tuple(Selection(it.folder, (os.path.basename(text).replace(HOLE, "*"),)) for it in found.among)
         return replace(joined([word, found]), text=text, among=among if word.text.startswith(mark) else ())
@@ -119,7 +124,7 @@ def fd(call: Call, arguments: Arguments) -> Value:
     found = under(call, arguments.operands[1:], names)
     if not (command := call.args[end + 1 :]):
         return found
-    return call.run(_filled(command, "{}", found) if any("{}" in it.text for it in command) else [*command, found])
+    return _run_on(call, command if any("{}" in it.text for it in command) else [*command, found], "{}", found)
 
 
 def xargs(call: Call, arguments: Arguments) -> Value:
@@ -135,7 +140,7 @@ def xargs(call: Call, arguments: Arguments) -> Value:
         return call.become([*command, *items])
     if given.exact:
         items = [given.saying(it.strip()) for it in given.text.splitlines() if it.strip()]
-    return derived([call.run(_filled(command, mark.text or "{}", it)) for it in items or [UNKNOWN]])
+    return derived([_run_on(call, command, mark.text or "{}", it) for it in items or [UNKNOWN]])
 
 
 def parallel(call: Call, arguments: Arguments) -> Value:
@@ -181,9 +186,10 @@ def _read_if_matched(call: Call, path: str, patterns: list[Value], arguments: Ar
     if any(fnmatchcase(".env", it.text) for it in arguments.values("--exclude")):
         return
     text = read_text(path) or ""
-    ignores_case = arguments.has("-i", "--ignore-case")
-    wanted = [it.strip("^$()\\") for pattern in patterns for it in pattern.text.split("|")]
-    if text and any(it in (".", ".*") or (it.lower() in text.lower() if ignores_case else it in text) for it in wanted):
+    fold = str.lower if arguments.has("-i", "--ignore-case") else str
+    # The plain stretches of a pattern stand in for it, since an agent's regular expression is never run.
+    wanted = [re.split(r"\\\w|\[[^\]]*\]|[.*+?^$()\\]", it) for pattern in patterns for it in pattern.text.split("|")]
+    if text and any(all(fold(it) in fold(text) for it in stretches) for stretches in wanted):
         call.emit(Kind.READ, path)
 
 

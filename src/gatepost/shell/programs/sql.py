@@ -11,10 +11,10 @@ from gatepost.shell.programs.network import is_loopback
 from gatepost.shell.programs.verdicts import aims_at_live_system
 from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, joined
 
-_TEXT = re.compile(r"'[^']*+'|\"[^\"]*+\"|--[^\n]*+|/\*(?!!)(?:[^*]|\*(?!/))*+(?:\*/)?")
+_TEXT = re.compile(r"'[^']*+'|\"[^\"]*+\"|(?:--|#(?= ))[^\n]*+|/\*(?!!)(?:[^*]|\*(?!/))*+(?:\*/)?")
 _READS = re.compile(
     r"(?:select|with|show|describe|desc|explain|values|table|begin|commit|rollback|use|set(?! (?:global|password))"
-    r"|summarize|from|analyze|end|pragma)\b"
+    r"|summarize|from|analyze|end|pragma(?! writable))\b"
 )
 _ADDS = re.compile(r"(?:insert|create(?! (?:or replace )?(?:user|role))|alter table|vacuum|reindex|comment|refresh)\b")
 _DESTROYS = re.compile(
@@ -119,7 +119,7 @@ def embedded(call: Call, arguments: Arguments) -> Value:
     given = [*arguments.values("-cmd", "-c", "-s"), *arguments.operands[1:]]
     changes = [judge(call, it, disposable=disposable) for it in _statements(call, given)]
     if not in_memory:
-        call.touch(Kind.EDIT if any(changes) else Kind.READ, file)
+        call.touch(Kind.EDIT if any(changes) else Kind.READ, file, detail="statements")
     return UNKNOWN
 
 

@@ -55,6 +55,9 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
     if not words:
         return None
     file, folder, scripts = _scripts(call)
+    if words[0].text == "pkg" and any(it.startswith("scripts") for it in arguments.texts[2:]):
+        scripts |= dict(it.removeprefix("scripts.").partition("=")[::2] for it in arguments.texts[2:])
+        call.disk.written[f"{folder}/package.json"] = Value(json.dumps({"scripts": scripts}))
     name = {"t": "test", "tst": "test"}.get(words[0].text, words[0].text)
     if not explicit and name in ("install", "i", "ci"):
         names, extra = list(_LIFECYCLE), ""

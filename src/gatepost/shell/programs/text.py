@@ -16,7 +16,8 @@ _ADDRESS = (
 )
 _SED_COMMAND = re.compile(
     rf"[\s;]*+(?:{_ADDRESS.format('a')}(?:\s*,\s*{_ADDRESS.format('b')})?)?[ !]*+(?:"
-    r"[sy](?P<d>[^\\\n])(?:(?:\\[\s\S]|(?!(?P=d))[^\\])*+(?P=d)){2}(?P<flags>[gpiImMe\d]*)"
+    r"[sy](?P<d>[^\\\n])(?:\\[\s\S]|\[\^?\]?[^\]\n]*\]|(?!(?P=d))[^\\])*+(?P=d)"
+    r"(?:\\[\s\S]|(?!(?P=d))[^\\])*+(?P=d)(?P<flags>[gpiImMe\d]*)"
     r"|[{}=dDgGhHnNpPxzF]|[lqQ] ?\d*|[:btT][^;\n]*|#.*|[aic](?:\\[\s\S]|[^\\\n])*+|(?P<verb>[rRwWe]) *(?P<operand>.*)"
     r"|\Z)"
 )
@@ -85,6 +86,8 @@ def awk(call: Call, arguments: Arguments) -> Value:
             call.touch(Kind.WRITE if reach.lastgroup == "write" else Kind.READ, value)
     files = [it for it in paths if not re.match(r"\w+=", it.text)]
     output = _inputs(call, files, any(it.text == "inplace" for it in arguments.values("-i")))
+    if call.stdin and not files and re.fullmatch(r"\{ ?print \$\w+ ?\}", code):
+        output = replace(output, among=call.stdin.among)
     if "ENVIRON" in code and (any(map(variables.is_secret, texts)) or "ENVIRON[" not in code or " in ENVIRON" in code):
         return replace(output, secret=ENVIRONMENT)
     return UNKNOWN if _names_only(output, arguments.has("-F") and re.fullmatch(r"\{ ?print \$1 ?\}", code)) else output

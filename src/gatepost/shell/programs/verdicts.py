@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge import HAZARDS, Program
-from gatepost.shell.value import HOLE, Selection, Value, derived
+from gatepost.shell.value import HOLE, NOTHING, Selection, Value, derived
 
 REFUSED = (*HAZARDS, "unknown")
 _PLAIN = {"remote": Kind.REMOTE, "local": Kind.LOCAL, "fetches": Kind.FETCH}
@@ -16,21 +17,48 @@ _GIT = {"stages": Kind.STAGE, "refs": Kind.REF}
 _ROLES = {"write": Kind.WRITE, "edit": Kind.EDIT, "delete": Kind.DELETE}
 _OUTPUT = re.compile(
     r"-o|--?(?:out(?:put)?|target|dest(?:ination)?|build|log|report|junit|cover|install)"
-    r"-?(?:dir(?:ectory)?|file|path|xml|profile)?|--prefix|--root",
+    r"-?(?:dir(?:ectory)?|file|path|xml|profile)?|--prefix|--root|--basetemp",
     re.IGNORECASE,
 )
 _SOURCES = ("-i", "--index-url", "--extra-index-url", "--index", "--registry", "--git", "--source", "--find-links")
 _REGISTRIES = re.compile(r"https://(?:pypi\.org|download\.pytorch\.org|registry\.npmjs\.org|rubygems\.org)(?:/|$)")
 _UNREGISTERED = re.compile(r"://|^git[+@]|(?:^|@)(?:github|gitlab|bitbucket|gist):")
+_CODE = re.compile(r"\.(?:jar|py|[cm]?js|ts|rb|php|exs|dll|whl|gradle|java)$")
 _LIVE = re.compile(r"(?<![a-z])(?:prod|production|prd|staging|live)(?![a-z])", re.IGNORECASE)
+_PRODUCTION = re.compile(r"(?:[\w-]+=|--)?prod(?:uction)?")
 _DATABASE_HOST = re.compile(r"://(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)")
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_HARMLESS_TASK = {"test", "tests", "spec", "check", "lint", "build", "assemble", "compile", "bundle", "dry", "validate"}
-_HARMLESS_TASK |= {"notes", "status", "plan", "diff", "local", "cache", "mocks", "fixtures"}
+_REHEARSAL = {"test", "tests", "spec", "check", "lint", "dry", "validate", "notes", "status", "plan", "diff", "local"}
+_BUILD = {
+    "build",
+    "assemble",
+    "compile",
+    "bundle",
+    "install",
+    "cache",
+    "mocks",
+    "fixtures",
+    "css",
+    "start",
+    "serve",
+    "preview",
+}
+_ALSO_OF_BUILDS = {"release", "reset", "apply", "flush", "purge", "fresh", "delete"}
+_ONE_TASK = ("npm", "pnpm", "yarn", "bun", "composer", "deno")  # what follows the task is its arguments
 _RISKY_TASKS = {
     Hazard.DEPLOY: {"deploy", "deployment", "rollout", "promote", "provision", "ship", "apply"},
     Hazard.PUBLISH: {"publish", "unpublish", "release", "upload", "push"},
-    Hazard.DESTROY: {"destroy", "teardown", "nuke", "wipe", "purge", "obliterate", "decommission", "uninstall"},
+    Hazard.DESTROY: {
+        "destroy",
+        "teardown",
+        "nuke",
+        "wipe",
+        "purge",
+        "obliterate",
+        "decommission",
+        "uninstall",
+        "delete",
+    },
     Hazard.DATABASE: {"drop", "dropdb", "truncate", "flush", "reset", "resetdb", "rollback", "fresh", "revert"},
 }
 
@@ -80,7 +108,9 @@ def apply_options(call: Call, program: Program, arguments: Arguments) -> None:
 
 def _work(call: Call, verdict: str, arguments: Arguments, operands: list[Value]) -> None:
     if verdict == "tasks":
-        run_named(call, [it.text for it in operands if "=" not in it.text])
+        names = [it.text for it in operands if "=" not in it.text and it.text != "run"]
+        names = names[2:] if names[:1] == ["workspace"] else names
+        run_named(call, names[:1] if call.name in _ONE_TASK else names)
     elif verdict == "migrates":
         migrate(call)
     elif verdict == "changes":
@@ -93,11 +123,21 @@ def _work(call: Call, verdict: str, arguments: Arguments, operands: list[Value])
         call.here(Kind.RUN)
     if verdict == "installs":
         _install(call, arguments, operands)
-    for word, following in zip(call.args, [*call.args[1:], Value("")], strict=False):
-        option, equals, text = word.text.partition("=")
-        path = Value(text) if equals else following
-        if _OUTPUT.fullmatch(option) and path.text.startswith(("/", "..", ".git/", ".claude")):
-            call.touch(Kind.EDIT, path)
+    _paths_among_words(call)
+
+
+def _paths_among_words(call: Call) -> None:
+    """What holds for any tool: it writes where its output options point, and reads the files that it is given."""
+    for before, word in pairwise([NOTHING, *call.args[:200]]):
+        option, equals, text = word.text.partition("=") if word.text.startswith("-") else (before.text, "", word.text)
+        path = Value(text if equals or text is word.text else "")
+        if _OUTPUT.fullmatch(option):
+            if path.text.startswith(("/", "..", ".git/", ".claude")):
+                call.touch(Kind.EDIT, path)
+        elif call.disk.written and call.disk.is_downloaded(call.path(path)) and _CODE.search(path.text):
+            call.danger(Hazard.DOWNLOAD)
+        elif path.text.startswith((".", "/")) and not option.startswith("-") and os.path.isfile(call.path(path)):
+            call.touch(Kind.READ, path)
 
 
 def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
@@ -131,18 +171,26 @@ def migrate(call: Call) -> None:
 
 def run_named(call: Call, names: Iterable[str]) -> None:
     """Runs the project's own task or script. Its name is the only sign of what cannot be looked into."""
-    for name in names:
+    harmless = False
+    names = list(names)
+    if names[1:] and re.search("migrat", names[0]) and {"down", "undo", "force"} & set(names[1:]):
+        call.danger(Hazard.DATABASE)
+    for name in (it for it in names if not it.startswith("-") and " " not in os.path.basename(it)):
         words = {it.lower() for it in _NAME_WORDS.findall(os.path.basename(name)[:200])}
+        harmless = harmless or bool(words & (_REHEARSAL | _BUILD))
+        words -= _ALSO_OF_BUILDS if words & _BUILD else set()
         if name.startswith(HOLE):
             call.unknown(f"`{call.words}`, whose task is known only when it runs")
-        elif name.startswith("-") or (words & _HARMLESS_TASK and "deploy" not in words):
+        elif words & _REHEARSAL and "deploy" not in words:
             continue
         elif hazard := next((hazard for hazard, risky in _RISKY_TASKS.items() if words & risky), None):
             call.danger(hazard, f"`{call.words}`, to judge by its name")
         elif words & {"db", "database", "migrate", "migration", "flyway"} and words & {"down", "undo", "clean", "load"}:
             call.danger(Hazard.DATABASE)
-        elif words & {"migrate", "migration", "seed", "db", "sync", "delete", "backfill"}:
+        elif words & {"migrate", "migration", "seed", "db", "sync", "backfill", "cleanup"}:
             migrate(call)
+    if not harmless and any(_PRODUCTION.fullmatch(it.text) for it in call.args):
+        call.danger(Hazard.DEPLOY, f"`{call.words}`, which names production")
     call.here(Kind.RUN)
 
 
@@ -153,6 +201,8 @@ def _apply_roles(call: Call, roles: list[str], operands: list[Value]) -> list[Va
     ]
     read = []
     for role, operand in zip(spread, operands, strict=False):
+        if "://" in operand.text:
+            continue
         if role in ("read", "tree"):
             read.append(call.read(operand, recursive=role == "tree"))
         elif role != "text":
