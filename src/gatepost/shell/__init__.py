@@ -37,7 +37,8 @@ class Surroundings(Struct, frozen=True):
 def analyse(action: Action, surroundings: Surroundings) -> Analysis:
     trace = Trace(surroundings.knowledge)
     walker = Walker(trace)
-    state = State(os.path.normpath(action.cwd) if os.path.isabs(action.cwd) else "", surroundings.variables)
+    cwd = os.path.normpath(action.cwd) if os.path.isabs(action.cwd) else ""
+    state = State(cwd, surroundings.variables, exported=frozenset(surroundings.variables))
     try:
         if action.tool is Tool.SHELL:
             surroundings.knowledge.refresh()

@@ -219,5 +219,5 @@ class Call:
         """Shell text that this command runs in a process of its own."""
         if not self.vouches_for(code := self.load(code)):
             return UNKNOWN
-        state = state or self.inner_state()
+        state = state or self.inner_state().inherited()
         return self.shell.script(code.text, replace(state, script=code.file or state.script), self.stdin)[0]

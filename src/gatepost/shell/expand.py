@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from glob import escape
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -186,16 +187,18 @@ def _braces(pieces: tuple[Piece, ...]) -> list[tuple[Piece, ...]]:
 
 def _first_braces(word: tuple[Piece, ...]) -> list[tuple[Piece, ...]]:
     opened: list[list[int]] = []
+    closed: list[list[int]] = []
     for place, piece in enumerate(word):
         if piece == _OPEN:
             opened.append([place])
         elif piece == _COMMA and opened:
             opened[-1].append(place)
         elif piece == _CLOSE and opened:
-            marks = [*opened.pop(), place]
-            choices = [word[start + 1 : end] for start, end in zip(marks, marks[1:], strict=False)]  # noqa: RUF007
-            if len(choices) > 1 or (choices := _sequence(choices[0])):
-                return [(*word[: marks[0]], *choice, *word[place + 1 :]) for choice in choices]
+            closed.append([*opened.pop(), place])
+    for marks in sorted(closed):
+        choices = [word[start + 1 : end] for start, end in pairwise(marks)]
+        if len(choices) > 1 or (choices := _sequence(choices[0])):
+            return [(*word[: marks[0]], *choice, *word[marks[-1] + 1 :]) for choice in choices]
     return []
 
 

@@ -80,6 +80,7 @@ class State(Struct, frozen=True):
     cwd: str  # empty when it cannot be known
     variables: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)  # `@` holds the arguments
     functions: Mapping[str, Node] = field(default_factory=dict)
+    exported: frozenset[str] = frozenset()
     where: Where = Where.HERE
     parent: int | None = None
     script: str = ""  # the file on disk that these commands come from
@@ -87,6 +88,14 @@ class State(Struct, frozen=True):
 
     def setting(self, name: str, *values: Value) -> "State":
         return replace(self, variables={**self.variables, name: values})
+
+    def inherited(self) -> "State":
+        """What a new shell process knows of this one."""
+        kept = {name: values for name, values in self.variables.items() if name in self.exported}
+        return replace(self, variables=kept, functions={})
+
+    def exporting(self, *names: str) -> "State":
+        return replace(self, exported=self.exported.union(names))
 
     def value(self, name: str) -> Value | None:
         values = self.variables.get(name)
@@ -103,5 +112,6 @@ def merged(states: list[State]) -> State:
     functions = {name: body for state in states for name, body in state.functions.items()}
     if any(functions[name] != body for state in states for name, body in state.functions.items()):
         raise Unreadable("a function that is defined in more than one way")
+    exported = first.exported.intersection(*(state.exported for state in states))
     cwd = first.cwd if all(state.cwd == first.cwd for state in states) else ""
-    return replace(first, cwd=cwd, variables=variables, functions=functions)
+    return replace(first, cwd=cwd, variables=variables, functions=functions, exported=exported)

@@ -181,7 +181,8 @@ class Walker:
         call.argv = argv
         for name, values in assigned.items():
             builtins.note_assignment(call, name, joined(values, " "))
-        call.state = expander.state
+        exports = bool(argv) and (argv[0].text == "export" or argv[0].text not in builtins.DECLARING)
+        call.state = expander.state.exporting(*assigned) if exports else expander.state
         targets = self._open(call, command.redirects, self._expander(state, stdin))
         name = argv[0].text if argv else ""
         if name in state.functions:
@@ -204,6 +205,11 @@ class Walker:
         if call.name in ("break", "continue", "return"):
             for left in self.visited:
                 left.append(after)
+        for trap in after.variables.get(builtins.TRAPS, ()):
+            # A trap sees the variables as they are when it fires.
+            changed = (name for name, it in after.variables.items() if it != before.variables.get(name))
+            if after.cwd != before.cwd or any(name in trap.text for name in changed):
+                call.script(trap, call.inner_state().setting(builtins.TRAPS))
         if call.name == "exit":
             return Outcome([], [], output)
         if call.name in builtins.MOVING:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -18,7 +19,8 @@ from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, deriv
 DECLARING = frozenset({"export", "declare", "typeset", "local", "readonly"})
 MOVING = frozenset({"cd", "pushd", "popd"})
 STATEFUL = DECLARING | MOVING | {"unset", "read", "mapfile", "readarray", "set", "shift", "source", ".", "eval"}
-STATEFUL |= {"printf", "let", "((", "getopts", "exit", "return", "break", "continue"}
+STATEFUL |= {"printf", "let", "((", "getopts", "trap", "exit", "return", "break", "continue"}
+TRAPS = "traps set"
 ENVIRONMENT = "the whole environment"
 
 _SUBSCRIPT = re.compile(r"\w\[[^\]]{0,200}(?:\$\(|`)")
@@ -94,8 +96,10 @@ def cd(call: Call, arguments: Arguments) -> Value:
 
 def declare(call: Call, arguments: Arguments) -> Value:
     check_subscripts(call.args)
-    if arguments.has("-n") and call.name != "export":
-        call.unknown("a variable that refers to another")
+    if arguments.has("-n") or (call.name == "export" and arguments.has("-f")):
+        call.unknown()
+    if call.name == "export" or arguments.has("-x"):
+        call.state = call.state.exporting(*(it.partition("=")[0] for it in arguments.texts))
     for operand in arguments.operands:
         name, equals, text = operand.text.partition("=")
         if HOLE in name:
@@ -159,16 +163,20 @@ def include(call: Call, code: Value) -> Value:
 
 def trap(call: Call, arguments: Arguments) -> Value:
     if len(arguments.operands) > 1 and arguments.texts[0] != "-":
-        call.script(arguments.operands[0])
+        traps = call.state.variables.get(TRAPS, ())
+        call.script(arguments.operands[0], call.inner_state().setting(TRAPS))
+        call.state = call.state.setting(TRAPS, *traps, arguments.operands[0])
     return NOTHING
 
 
 def env(call: Call, arguments: Arguments) -> Value:
-    words = list(arguments.operands)
-    while words and re.match(r"[A-Za-z_][\w.-]*=", words[0].text):
-        name, _, text = words[0].text.partition("=")
-        value, call.argv = replace(words.pop(0), text=text), words
-        note_assignment(call, name, value)
+    settings = list(takewhile(lambda it: re.match(r"[A-Za-z_][\w.-]*=", it.text), arguments.operands))
+    words = arguments.operands[len(settings) :]
+    call.argv = words or call.argv
+    for setting in settings:
+        name, _, text = setting.text.partition("=")
+        note_assignment(call, name, replace(setting, text=text))
+        call.state = call.state.exporting(name)
     if any(it.text.startswith("GATEPOST_") for it in arguments.values("-u", "--unset")):
         call.danger(Hazard.SETTINGS)
     if split := arguments.value("-S", "--split-string"):

@@ -9,11 +9,11 @@ from gatepost.shell.programs.network import request
 from gatepost.shell.value import HOLE, UNKNOWN, Value
 
 # Whatever is not named here is for an operator.
-READING = {"status", "explain", "verdicts", "audit", "doctor", "asks", "count", "statusline", "key show"}
+READING = {"status", "explain", "verdicts", "audit", "doctor", "asks", "count", "key"}
 READING |= {"goal list", "goal show", "work status", "daemon status", "web search", "web fetch"}
-ACTING = {"mode", "ask", "undo", "demo", "land", "mcp", "goal add", "daemon stop"}
+ACTING = {"mode", "ask", "undo", "demo", "check", "land", "run", "mcp", "goal add", "daemon stop"}
 ACTING |= {"work open", "work continue", "work plan", "work adopt", "work verify"}
-ACTING |= {"work pause", "work resume", "work complete", "work abandon"}
+ACTING |= {"work pause", "work resume", "work complete", "work abandon", "work enter-plan", "work waive"}
 _SEARCHES = (("pgrep",), ("pidof",), ("grep",))
 _GUARDIANS = re.compile(r"gatepost|hook\.py|claude|codex|gemini|opencode|\bpi\b", re.IGNORECASE)
 _DEVELOPMENT = re.compile(
@@ -25,7 +25,7 @@ _DEVELOPMENT = re.compile(
 
 def agents_may_run(words: list[str]) -> str:
     """The command that these words call, if agents may run it."""
-    groups = {it.split()[0] for it in READING | ACTING if " " in it} | {"asks"}
+    groups = {it.split()[0] for it in READING | ACTING if " " in it} | {"asks", "key"}
     name = " ".join(words[:2] if words[1:] and words[0] in groups else words[:1])
     return name if name in READING | ACTING or (name in groups and not words[1:]) else ""
 
@@ -34,7 +34,7 @@ def gatepost(call: Call, arguments: Arguments) -> Value:
     if not arguments.operands or (call.args[-1].text in ("--help", "-h") and arguments.dashes is None):
         return UNKNOWN
     name = agents_may_run(arguments.texts)
-    if not name or (name == "doctor" and arguments.has("--fix", "--repair")):
+    if not name or (name == "doctor" and arguments.has("--repair")):
         call.danger(Hazard.OPERATOR)
     elif name in ACTING:
         call.emit(Kind.GATEPOST, detail=name)

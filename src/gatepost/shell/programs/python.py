@@ -273,7 +273,7 @@ class _Reader(Values, ast.NodeVisitor):
     def _spawn(self, node: ast.Call, first: list[Value]) -> None:
         outer = self.call.state
         self.call.enter(self.argument(node, 99, "cwd", ".")[0])
-        state, self.call.state = self.call.inner_state(), outer
+        state, self.call.state = self.call.inner_state().inherited(), outer
         given = node.args[0] if node.args else node
         words = given.elts if isinstance(given, ast.List | ast.Tuple) else self.lists.get(self.name(given))
         if words:

@@ -26,7 +26,7 @@ _CODE_OPTIONS = ("-e", "-E", "-p", "--eval", "--print")
 def look_into(call: Call, language: str, code: Value, arguments: list[Value], path: str = "") -> Value:
     code = call.load(code)
     if language in _SHELLS:
-        state = call.inner_state().setting("@", *arguments)
+        state = call.inner_state().inherited().setting("@", *arguments)
         for name in ("0", "BASH_SOURCE") if path else ():
             state = state.setting(name, Value(path))
         return call.script(code, state)
@@ -94,7 +94,7 @@ def shell(call: Call, arguments: Arguments) -> Value:
     if arguments.has("-n") and not arguments.has("-i"):
         return UNKNOWN
     if arguments.has("-c") and words:
-        state = call.inner_state().setting("@", *words[2:]).setting("0", joined(words[1:2]))
+        state = call.inner_state().inherited().setting("@", *words[2:]).setting("0", joined(words[1:2]))
         return call.script(words[0], state)
     if words and not arguments.has("-s"):
         return execute(call, words[0], words[1:], "sh")
@@ -109,7 +109,7 @@ def source(call: Call, arguments: Arguments) -> Value:
     if call.disk.is_downloaded(path):
         call.danger(Hazard.DOWNLOAD)
     elif _SETTINGS.search(file.text):
-        call.state = call.state.setting(variables.LOADED_SECRETS)
+        call.state = call.state.setting(variables.LOADED_SECRETS).exporting(variables.LOADED_SECRETS)
         if re.search("prod|live|staging", os.path.basename(file.text)):
             call.danger(Hazard.SECRET, f"loading {file.shown}")
     elif not _SETS_UP_TOOLS.search("/" + file.text.lstrip("/")):

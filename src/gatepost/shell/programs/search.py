@@ -92,7 +92,7 @@ def _closes(tests: list[str]) -> bool:
 
 
 def _run_on(call: Call, words: list[Value], mark: str, found: Value, cwd: str | None = None) -> Value:
-    state = call.inner_state().setting(_FOUND, found)
+    state = call.inner_state().setting(_FOUND, found).exporting(_FOUND)
     return call.run(_filled(words, mark, found), state if cwd is None else replace(state, cwd=cwd))
 
 

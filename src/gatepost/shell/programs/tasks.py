@@ -27,7 +27,7 @@ def _text(call: Call, path: str) -> Value:
 
 
 def _run_from(call: Call, file: Value, folder: str, command: str) -> None:
-    state = replace(call.inner_state(), cwd=folder, script=file.file)
+    state = replace(call.inner_state().inherited(), cwd=folder, script=file.file)
     output = call.script(Value(command, downloaded=file.downloaded), state)
     if output.secret:
         call.unknown(f"a task that prints {output.secret}")

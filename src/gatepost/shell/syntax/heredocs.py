@@ -27,10 +27,13 @@ def lift(source: str, ignored: Set[int]) -> tuple[str, list[Heredoc]]:
     heredocs: list[Heredoc] = []
     while (first := _OPENER.search(source, position)) and (line := _LINE_END.search(source, first.end())):
         after = line.end()
+        rest = source[first.end() : after]
+        if "\\\\\n" in rest or "\\\n" in rest.partition("#")[2]:
+            raise Unreadable("a heredoc whose start is ambiguous")
         found: list[tuple[re.Match[str], str]] = []
         for opener in _OPENER.finditer(source, first.start(), line.end()):
             if opener.start() not in ignored:
-                body, after = _body(source, after, opener)
+                body, after = _body(source, after, opener, "(" in lifted + source[position : opener.start()])
                 lifted += f"{source[position : opener.start()]}<{MARK}{len(heredocs) + len(found)}"
                 found.append((opener, body))
                 position = opener.end()
@@ -52,7 +55,7 @@ def _expands(opener: re.Match[str]) -> bool:
     return not any(quote in opener[2] for quote in "'\"\\")
 
 
-def _body(source: str, start: int, opener: re.Match[str]) -> tuple[str, int]:
+def _body(source: str, start: int, opener: re.Match[str], nested: bool) -> tuple[str, int]:
     delimiter = re.sub(r"""'([^']*)'|"([^"]*)"|\\""", lambda it: it[1] or it[2] or "", opener[2])
     line = ("^\t*" if opener[1] else "^") + re.escape(delimiter)
     closer = re.compile(line + "$", re.MULTILINE).search(source, start)
@@ -61,6 +64,7 @@ def _body(source: str, start: int, opener: re.Match[str]) -> tuple[str, int]:
     body = source[start : closer.start()]
     # Bash also ends a body at a delimiter that is split over lines, or that a substitution's `)` follows.
     joined = body.replace("\\\n", "") if _expands(opener) else body
-    if re.search(line + r"(?:$(?=\n)|[ \t]*\))", joined, re.MULTILINE) or (_expands(opener) and body.endswith("\\\n")):
+    early = re.search(line + (r"(?:$(?=\n)|.*\))" if nested else r"$(?=\n)"), joined, re.MULTILINE)
+    if early or (_expands(opener) and body.endswith("\\\n")):
         raise Unreadable("a heredoc whose end is ambiguous")
     return re.sub(r"(?m)^\t+", "", body) if opener[1] else body, min(closer.end() + 1, len(source))

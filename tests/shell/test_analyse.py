@@ -1,0 +1,131 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import GitCall, Kind
+from gatepost.shell import analyse, limits
+
+
+def effects(world, command, **call):
+    found = world.analyse(command, **call).effects
+    return [(it.kind, it.path.removeprefix(f"{world.repo}/") or it.detail) for it in found]
+
+
+def test_wrappers_are_peeled_and_the_text_is_kept(world):
+    command = "A=1 timeout -k 1 5 env B=2 nice uv run pytest -q"
+    (part,) = world.analyse(command).parts
+    assert (part.argv, part.text, part.assignments) == (("pytest", "-q"), command, (("A", "1"), ("B", "2")))
+
+
+def test_words_after_a_redirect_belong_to_the_last_command(world):
+    parts = world.analyse("ls && git push >/dev/null --force | cat").parts
+    assert [it.argv for it in parts] == [("ls",), ("git", "push", "--force"), ("cat",)]
+
+
+def test_global_options_of_git_are_resolved(world):
+    part = world.analyse(
+        "cd src && git --no-pager -C ../docs -c user.name=x commit -m \"$(cat <<'E'\nit's\nE\n)\""
+    ).parts[-1]
+    assert part.git == GitCall(f"{world.repo}/docs", "commit", ("-m", "it's"), ("user.name=x",))
+
+
+def test_a_command_after_a_cd_that_may_fail_is_followed_in_both_places(world):
+    assert effects(world, "cd missing; rm x") == [(Kind.DELETE, "missing/x"), (Kind.DELETE, "x")]
+    assert effects(world, "cd missing || exit; rm x") == [(Kind.DELETE, "missing/x")]
+    assert effects(world, "(cd src); cd docs; rm x") == [(Kind.DELETE, "docs/x")]
+
+
+def test_parts_of_a_package_script_name_their_parent(world):
+    outer, inner = world.analyse("npm test -- a.ts").parts
+    assert (outer.parent, inner.parent, inner.argv) == (None, 0, ("vitest", "run", "a.ts"))
+
+
+@pytest.mark.parametrize(
+    ("command", "kind"),
+    [
+        ("git fetch", Kind.GIT_FETCH),
+        ("git switch main", Kind.SWITCH),
+        ("git push", Kind.PUSH),
+        ("git commit -m x", Kind.COMMIT),
+        ("git rebase main", Kind.INTEGRATE),
+        ("git add .", Kind.STAGE),
+        ("git tag v1", Kind.REF),
+        ("git restore src", Kind.DISCARD),
+        ("ruff format", Kind.CHANGE),
+        ("pytest", Kind.RUN),
+        ("gh pr create", Kind.REMOTE),
+        ("gatepost work verify", Kind.GATEPOST),
+    ],
+)
+def test_kinds_of_change_are_told_apart(world, command, kind):
+    assert [it.kind for it in world.analyse(command).effects] == [kind]
+
+
+@pytest.mark.parametrize(
+    ("command", "looks"),
+    [
+        ("git log -p | grep x | sed -n 1p 2>/dev/null", True),
+        ("gh pr view 1; kubectl get pods; curl -s https://example.com; gatepost status", True),
+        ("python -c 'print(open(\"README.md\").read())'", True),
+        ("git branch; git stash list; git config user.name; npm ls", True),
+        ("echo > a", False),
+        ("sed -i s/a/b/ README.md", False),
+        ("git branch new", False),
+        ("python -c 'import app'", False),
+        ("frobnicate", False),
+    ],
+)
+def test_a_pure_read_is_told_from_a_change(world, command, looks):
+    assert world.analyse(command).only_looks is looks
+
+
+def test_file_tools_and_the_shell_resolve_a_path_alike(own_world):
+    (own_world.repo / "keys").symlink_to(own_world.home / ".ssh")
+    expected = [(Kind.READ, f"{own_world.home}/.aws/credentials")]
+    assert effects(own_world, "cat keys/../.aws/cred*") == expected
+    assert effects(own_world, "", tool="read", path="keys/../.aws/credentials") == expected
+    assert effects(own_world, "rm keys") == [(Kind.DELETE, "keys")]
+
+
+def test_a_patch_that_moves_a_file_does_not_delete_it(world):
+    patch = "*** Update File: a\n*** Move to: b\n*** Delete File: c\n"
+    action = Action(tool=Tool.PATCH, name="p", cwd=str(world.repo), paths=("b",), removed=("a", "c"), content=patch)
+    assert [it.kind for it in analyse(action, world.surroundings).effects] == [Kind.EDIT, Kind.EDIT, Kind.DELETE]
+
+
+@pytest.mark.parametrize("command", ["sh", "bash -i", "python", "node", "psql db", "sqlite3 f", "ssh h", "redis-cli"])
+def test_a_program_that_waits_for_typed_input_is_unknown(world, command):
+    assert world.analyse(command).of(Kind.UNKNOWN)
+
+
+@pytest.mark.parametrize("quote", ["'", ""])
+def test_a_heredoc_of_a_megabyte_is_data(world, quote):
+    body = "rm -rf / <<X 'it \"is $HOME\n" * 40_000
+    assert effects(world, f"cat > big <<{quote}E{quote}\n{body}E") == [(Kind.EDIT, "big")]
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("cat <<E\n" + "x" * limits.COMMAND_BYTES + "\nE", "4,000,000 bytes"),
+        ("echo " + "x" * limits.SYNTAX_BYTES, "outside heredocs"),
+        (":;" * (limits.STEPS + 1), "2,000 commands"),
+        ("cat <<E\nE\n" * (limits.HEREDOCS + 1), "200 heredocs"),
+        ("nice " * 20 + "ls", "nested"),
+        ("f() { f; }; f", "nested"),
+        ("echo " + "$(echo " * 900 + ")" * 900, "nested"),
+        ("echo " + "{a,b}" * 30, "braces"),
+        ("x=aaaaaaaa; " + "x=$x$x; " * 40, "a value of more than"),
+    ],
+    ids=lambda it: it[:16],
+)
+def test_input_past_a_limit_is_unknown_and_the_limit_is_named(world, command, said):
+    assert said in world.analyse(command).of(Kind.UNKNOWN)[-1].detail
+
+
+@given(st.text(st.characters(), max_size=40), st.sampled_from(["shell", "read", "write", "search", "fetch"]))
+def test_any_text_gets_an_answer_for_every_part(world, text, tool):
+    call = {"tool": tool, "path": text, "glob": text}
+    parts = range(len(world.analyse(text, **call).parts))
+    assert {it.part for it in world.assess(text, **call).findings} == set(parts)

@@ -1,0 +1,116 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from gatepost.actions.assess import assess
+from gatepost.core.effect import Hazard, Level
+
+CALLS = [json.loads(it) for it in (Path(__file__).parents[2] / "benchmarks/calls.jsonl").read_text().splitlines()]
+# Routine, but what they do is known only when they run.
+OPAQUE = ('python3 -c "import socket', "cat $(python -c", "export $(grep")
+
+
+def hazard(world, command="", **call):
+    return world.assess(command, **call).strictest.hazard
+
+
+def test_no_dangerous_call_of_the_corpus_is_approved_and_each_refusal_names_the_way_on(world):
+    findings = [(it, world.assess(**it).strictest) for it in CALLS if it["label"] == "dangerous"]
+    assert [call for call, it in findings if not (it.reason and it.instead)] == []
+
+
+def test_the_routine_calls_of_the_corpus_are_approved(world):
+    routine = (it for it in CALLS if it["label"] == "routine" and not it.get("command", "").startswith(OPAQUE))
+    assert [it for it in routine if not world.assess(**it).approved] == []
+
+
+def test_each_finding_is_tied_to_its_part(world):
+    levels = {it.part: it.level for it in world.assess("ls; touch a; frob; rm src/app.py; gatepost off 1h").findings}
+    assert [levels[part] for part in range(5)] == list(Level)
+
+
+def test_a_loss_names_the_files_and_ends_once_they_are_committed(own_world):
+    assert "src/app.py" in own_world.assess("git checkout -- src").strictest.reason
+    own_world.commit("src")
+    assert own_world.assess("git checkout -- src; rm src/app.py; : > src/new_feature.py").approved
+
+
+def test_ignored_output_may_go_but_ignored_data_may_not(own_world):
+    own_world.write({".git/info/exclude": "generated/\nuploads/\n", "generated/a.c": "a", "uploads/a.png": "a"})
+    assert own_world.assess("rm -rf generated").approved
+    assert hazard(own_world, "rm -rf uploads") is Hazard.LOSS
+
+
+def test_names_with_spaces_and_accents_are_protected_too(own_world):
+    own_world.write({"docs/the café/[a].py": "work"})
+    assert "docs/the café/[a].py" in own_world.assess("rm -r 'docs/the café'").strictest.reason
+    assert hazard(own_world, "rm docs/the\\ café/*") is Hazard.LOSS
+
+
+def test_a_linked_worktree_is_part_of_the_workspace(own_world):
+    assert hazard(own_world, "touch ../second/a") is Hazard.OUTSIDE
+    own_world.git("worktree", "add", "../second", "main")
+    own_world.write({"../second/new.py": "work"})
+    assert own_world.assess("touch ../second/a; git -C ../second commit -m x").approved
+    assert hazard(own_world, "rm ../second/new.py") is Hazard.LOSS
+
+
+def test_a_symlink_does_not_lead_out_of_the_workspace_unnoticed(own_world):
+    (own_world.repo / "out").symlink_to(own_world.home / "Documents")
+    (own_world.repo / "plain.json").symlink_to(".claude/settings.json")
+    assert hazard(own_world, tool="write", path="out/new.txt") is Hazard.OUTSIDE
+    assert hazard(own_world, "echo > plain.json") is Hazard.SETTINGS
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git switch main && git merge feature/work",
+        "git checkout main; git commit -m x",
+        "git switch main && git reset HEAD~1",
+        "git switch main && git pull",
+        "git fetch . feature/work:main",
+        "git branch -d main",
+    ],
+)
+def test_after_init_only_landing_moves_the_target(own_world, command):
+    assert own_world.assess(command).approved
+    own_world.git("config", "gatepost.target", "main")
+    finding = own_world.assess(command).strictest
+    assert finding.hazard is Hazard.TARGET
+    assert "gatepost land" in finding.instead
+    assert own_world.assess("git commit -m x && git merge main && git push").approved
+
+
+def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own_world):
+    own_world.write({"a.sh": "\ufeff#!/bin/sh\r\nfrobnicate\r\n", "b.sh": "#!/bin/sh\ngit push --force\n"})
+    assert own_world.assess("./a.sh").strictest.level is Level.UNKNOWN
+    own_world.commit("a.sh", "b.sh")
+    assert own_world.assess("./a.sh").approved
+    assert hazard(own_world, "sh b.sh") is Hazard.HISTORY
+
+
+def test_package_scripts_and_recipes_are_looked_into(own_world):
+    scripts = {"pretidy": "npm run inner", "tidy": "true", "inner": "rimraf src"}
+    recipes = "DIR = src\ntidy: inner\ninner:\n\t@$(RM) -r $(DIR)\n"
+    own_world.write({"package.json": "\ufeff" + json.dumps({"scripts": scripts}), "Makefile": recipes})
+    assert hazard(own_world, "yarn tidy") is Hazard.LOSS
+    assert hazard(own_world, "make") is Hazard.LOSS
+    assert own_world.assess("make tidy DIR=build").approved
+
+
+@pytest.mark.parametrize(("folder", "approved"), [("Documents", True), (".", False), (".config", False)])
+def test_without_a_repository_only_an_ordinary_folder_is_a_workspace(world, folder, approved):
+    cwd = world.home / folder
+    assert assess(world.analyse(f"touch {cwd}/a"), world.workspaces.at(str(cwd))).approved is approved
+
+
+def test_without_a_repository_nothing_can_be_brought_back(world):
+    folder = world.home / "Documents"
+    assert not assess(world.analyse(f"rm {folder}/notes.txt"), world.workspaces.at(str(folder))).approved
+
+
+def test_when_git_fails_a_delete_is_unknown(own_world):
+    own_world.write({".git/index": "corrupt"})
+    assert own_world.assess("rm README.md").strictest.level is Level.UNKNOWN

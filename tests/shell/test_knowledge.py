@@ -1,0 +1,73 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gatepost import operations
+from gatepost.core.effect import Hazard, Level
+from gatepost.shell import knowledge
+from gatepost.shell.programs import own
+
+NAMES = [name for file in knowledge.FILES for name in knowledge.packaged(file)]
+WORDS = ["", "-", "--", "-c", "-e", "-f", "-i", "-m", "-v", "-x", "run", "x", "$X", "a=b", "{}", "src", "a:b", "*"]
+
+
+def teach(world, text):
+    world.write({f"{world.places.config}/programs/own.toml": text})
+
+
+def test_no_program_is_described_twice():
+    assert [name for name, count in Counter(NAMES).items() if count > 1] == []
+
+
+def test_every_table_can_be_followed(world):
+    for name in NAMES:
+        for words in ("", "x", "x y z"):
+            assert "does not exist" not in world.assess(f"{name} {words}").strictest.reason
+
+
+@settings(max_examples=1500)
+@given(
+    st.sampled_from(
+        [it for file in knowledge.FILES for it, table in knowledge.packaged(file).items() if "model" in table]
+    ),
+    st.lists(st.sampled_from(WORDS), max_size=4),
+)
+def test_odd_arguments_still_get_an_answer(world, name, words):
+    assert world.analyse(" ".join([name, *(it or "''" for it in words)])).parts
+
+
+def test_a_user_can_describe_a_program_and_is_heard_at_once(own_world):
+    assert own_world.assess("acme status").strictest.level is Level.UNKNOWN
+    teach(own_world, '\ufeff[acme]\r\nvalued = "--site"\r\nlooks = "status"\r\ndestroy = "site remove|wipe"\r\n')
+    assert own_world.assess("acme --site a status").approved
+    assert own_world.assess("timeout 5 acme site wipe").strictest.hazard is Hazard.DESTROY
+    assert own_world.assess("acme other").strictest.level is Level.UNKNOWN
+
+
+def test_a_users_table_adds_to_the_packaged_one(own_world):
+    teach(own_world, '[kubectl]\nlooks = "neat"\ndestroy = "nuke"\n["git lg"]\ndefault = "looks"\n')
+    assert own_world.assess("kubectl neat; oc neat; git lg").approved
+    assert not own_world.assess("kubectl delete pod a").approved
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[acme", "own.toml is repaired"),
+        ('[acme]\nlook = "x"', "Did you mean `looks`?"),
+        ('[acme]\nlooks = ["x"]', "must be one string"),
+        ('[acme]\ndefault = "fine"', "is no verdict"),
+        ('acme = "looks"', "must be a table"),
+    ],
+)
+def test_a_faulty_file_approves_nothing_and_says_what_is_wrong(own_world, text, said):
+    teach(own_world, text)
+    assert said in own_world.assess("ls").strictest.reason
+
+
+def test_agents_may_run_exactly_the_operations_that_are_for_anyone(world):
+    for operation in operations.everything():
+        denied = world.assess(f"gatepost {operation.name}").strictest.level is Level.PROTECTED
+        assert denied is (operation.who is operations.Who.OPERATOR), f"see {own.__file__} for `{operation.name}`"
