@@ -137,3 +137,15 @@ def test_no_input_makes_a_shell_or_file_action_without_its_subject(data):
     it = action(host, tool, data.draw(st.dictionaries(keys, odd) | odd))
     assert it.tool is not Tool.SHELL or it.command
     assert it.tool not in (Tool.READ, Tool.WRITE, Tool.EDIT) or (it.paths and all(it.paths))
+
+
+def test_gemini_has_an_approved_plan_only_when_its_result_says_so():
+    def exit_plan(name, shown=None):
+        call = {"tool_name": "exit_plan_mode", "tool_input": {"plan_filename": "p.md"}}
+        result = shown and {"returnDisplay": shown}
+        return heard("gemini", event(name, **call, tool_response=result, transcript_path="/g/repo/chats/x.jsonl"))
+
+    assert exit_plan("BeforeTool").action.paths == ("/g/repo/one/plans/p.md",)
+    approved = exit_plan("AfterTool", "Plan approved: /plans/p.md")
+    assert (approved.failed, approved.action.paths) == (False, ("/plans/p.md",))
+    assert exit_plan("AfterTool", "Rejected (no feedback)").failed

@@ -58,9 +58,10 @@ class Claude(Host):
         return dict.fromkeys(self.moments, handler) | {"PreToolUse": handler | {"onFailure": "block"}}
 
     def action(self, payload: Payload, origin: Origin) -> Action:
+        if payload.tool_name == "ExitPlanMode" and isinstance(payload.tool_response, dict):
+            # The person may have edited the plan before approving it.
+            return self.table.action(payload.tool_name, payload.tool_response, payload.cwd)
         action = super().action(payload, origin)
-        if action.tool is Tool.EXIT_PLAN and not action.content:
-            return replace(action, content=payload.text)
         if payload.tool_name == "Skill":
             skill = str(payload.input.get("skill"))
             if helper := helper_of(skill, Path(payload.cwd), self.folder(origin.variables)):

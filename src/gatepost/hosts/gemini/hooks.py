@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from gatepost.core.action import Action
+from gatepost.core.action import Action, Tool
 from gatepost.core.event import Event, Moment, Reply, Ruling
 from gatepost.core.files import replace_file
 from gatepost.core.gate import SERVER
@@ -90,6 +90,8 @@ class Gemini(Host):
         if context := payload.mcp_context:
             return mcp(context.server_name, context.tool_name, payload.input, payload.cwd)
         action = super().action(payload, origin)
+        if action.tool is Tool.EXIT_PLAN:
+            return replace(action, paths=_plan_file(payload))
         return replace(action, paths=tuple(it for path in action.paths for it in _spellings(path)))
 
     def from_person(self, payload: Payload) -> bool:
@@ -99,6 +101,8 @@ class Gemini(Host):
         return _HOOK_CONTEXT.sub("", payload.text)
 
     def failed(self, payload: Payload) -> bool:
+        if payload.tool_name == "exit_plan_mode" and payload.tool_response:  # a rejection is no error
+            return not _approved_plan(payload)
         return bool(find(payload.tool_response, ("error",)))
 
     def can_ask(self, payload: Payload, origin: Origin) -> bool:
@@ -127,6 +131,19 @@ class Gemini(Host):
             self._held[event.session] = context
             return ""
         return context
+
+
+def _approved_plan(payload: Payload) -> str:
+    approval = re.match("Plan approved: (.+)", str(find(payload.tool_response, ("returnDisplay",))))
+    return approval[1] if approval else ""
+
+
+def _plan_file(payload: Payload) -> tuple[str, ...]:
+    if approved := _approved_plan(payload):
+        return (approved,)
+    name = os.path.basename(str(payload.input.get("plan_filename", "")))
+    project = Path(payload.transcript_path or "").parent.parent
+    return (str(project / payload.session_id / "plans" / name),) if payload.transcript_path and name else ()
 
 
 def _merged(base: Json, over: Json) -> Json:
