@@ -15,8 +15,8 @@ _LONG_VALUED = (
     *("--message", "--file", "--author", "--date", "--template", "--reuse-message", "--reedit-message"),
     *("--fixup", "--squash", "--cleanup", "--trailer", "--pathspec-from-file"),
 )
-_PATHSPEC = ""
-_MORE_THAN_THE_INDEX = {_PATHSPEC, "-a", "--all", "-o", "--only", "-p", "--patch", "--pathspec-from-file"}
+PATHSPEC = ""
+_MORE_THAN_THE_INDEX = {PATHSPEC, "-a", "--all", "-o", "--only", "-p", "--patch", "--pathspec-from-file"}
 _OTHER_MESSAGE = {"--fixup", "--squash", "-e", "--edit"}
 
 
@@ -27,7 +27,7 @@ class CommitCall(Struct, frozen=True):
 
 
 def read_commit(part: Part, call: GitCall) -> CommitCall:
-    options = list(_commit_options(call.arguments))
+    options = list(commit_options(call.arguments))
     names = {name for name, _ in options}
     paragraphs = [value for name, value in options if name in ("-m", "--message")]
     piped = ("-F", "-") in options or ("--file", "-") in options
@@ -44,7 +44,7 @@ def skipped_hooks(call: GitCall, variables: Sequence[tuple[str, str]]) -> str | 
     if call.subcommand not in _HOOKED:
         return None
     committing = call.subcommand == "commit"
-    for word in [name for name, _ in _commit_options(call.arguments)] if committing else call.arguments:
+    for word in [name for name, _ in commit_options(call.arguments)] if committing else call.arguments:
         # Git takes any unambiguous start of an option's name, and -n means something else to most commands.
         if word in ("--no-veri", "--no-verif", "--no-verify") or (word == "-n" and call.subcommand in ("commit", "am")):
             return word
@@ -55,11 +55,11 @@ def skipped_hooks(call: GitCall, variables: Sequence[tuple[str, str]]) -> str | 
     return next((name for name, value in variables if name in skipping and re.fullmatch(skipping[name], value)), None)
 
 
-def _commit_options(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+def commit_options(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
     words = iter(arguments)
     for word in words:
         if word == "--":
-            yield from ((_PATHSPEC, path) for path in words)
+            yield from ((PATHSPEC, path) for path in words)
         elif word.startswith("--"):
             name, given, value = word.partition("=")
             valued = [it for it in _LONG_VALUED if it.startswith(name)]
@@ -70,4 +70,4 @@ def _commit_options(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
                 if letter in _SHORT_VALUED + _SHORT_ATTACHED:
                     break
         else:
-            yield _PATHSPEC, word
+            yield PATHSPEC, word
