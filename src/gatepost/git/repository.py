@@ -20,7 +20,9 @@ def find_repository(git: Git) -> Repository:
     done = git.attempt("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
     if done.code:
         message = f"{git.cwd} is not in a git checkout: {done.stderr.removeprefix('fatal: ')}"
-        raise GatepostError("no-repository", message, "git init", Exit.USAGE)
+        foreign = "safe.directory" in done.stderr
+        way_on = done.stderr.splitlines()[-1].strip() if foreign else "git init"
+        raise GatepostError("no-repository", message, way_on, Exit.USAGE)
     root, common = done.text.split("\n")
     return Repository(Path(root), Path(common))
 

@@ -29,6 +29,11 @@ class Gate(Struct, frozen=True, kw_only=True):
     context_at: Callable[[str], dict[str, str]]  # the project's documents at a commit
     work_behind: Callable[[str, str], Mapping[str, object]]  # what live sessions recorded for a range of commits
 
+    def at(self, commit: str) -> "Gate":
+        """Under the policy that a commit on the target has."""
+        policy = self.clone.policy_at(commit)
+        return self if policy == self.policy else self.under(policy)
+
     def with_role(self, role: str, binding: Binding) -> "Gate":
         return self.under(replace(self.policy, roles={**self.policy.roles, role: binding}))
 

@@ -132,7 +132,7 @@ class Scheduler:
         gate = self._gate
         try:
             tip = gate.target.look()
-            gate = gate.under(gate.clone.policy_at(tip))
+            gate = gate.at(tip)
             authoring.work_on(gate, goal, tip, stop)
         except GatepostError as error:
             errors.fail(gate, goal, error, gate.target.last_seen())

@@ -85,7 +85,7 @@ class Train:
     def _stand_on(self, tip: str, *, same_policy: bool = False) -> None:
         self._unseen.clear()
         if tip != self.tip and not same_policy:
-            self.gate = self.gate.under(self.gate.clone.policy_at(tip))
+            self.gate = self.gate.at(tip)
         self.tip = tip
 
     def _restack(self) -> str:
@@ -121,7 +121,7 @@ class Train:
         if goal.step not in GATES or goal.failure or goal.waiting or (is_fixed(goal) and self.cars):
             return
         if goal.delivery is Delivery.ATTEST and goal.source:
-            gate = gate.under(gate.clone.policy_at(goal.source.base))
+            gate = gate.at(goal.source.base)
         car = Car(gate, goal, base)
         with suppress(Stopped):
             car.board()

@@ -1,5 +1,6 @@
 """The command line, and the one handler of errors."""
 
+import gc
 import importlib
 import os
 import signal
@@ -58,6 +59,7 @@ def main() -> NoReturn:
             print_json({"error": problem})
         else:
             Page(sys.stderr).problem(problem)
+    gc.freeze()  # spares the interpreter a last collection, which is a tenth of a short command
     sys.exit(code)
 
 
