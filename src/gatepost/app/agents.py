@@ -6,20 +6,27 @@ from gatepost.app import App
 from gatepost.app.sandbox import sandbox
 from gatepost.config import Policy
 from gatepost.config.roles import Binding
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.finding import Finding
 
 
 def agents(app: App, policy: Policy) -> Roster:
     return Roster(policy, app.env, sandbox(app, policy), partial(_backend, app, policy))
 
 
+def findings(app: App) -> list[Finding]:
+    from gatepost.agents.trial import try_bindings
+
+    return try_bindings(agents(app, app.policy), app.governed.root if app.governed else app.cwd)
+
+
 def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
     """Each backend is imported when it is first needed, to keep `land` quick."""
+    desks = app.places.cache / "desks"
     match binding.kind:
         case "command":
             from gatepost.agents.command import CommandBackend
 
-            return CommandBackend(app.places.cache / "desks")
+            return CommandBackend(desks)
         case "person":
             from gatepost.agents.person import PersonBackend
 
@@ -30,4 +37,8 @@ def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
 
             return ModelBackend(policy, warden(app))
         case "host":
-            raise GatepostError("unsupported", f"Cannot run {binding.label}", "$EDITOR gatepost.toml", Exit.USAGE)
+            from gatepost.agents.host import HostBackend
+            from gatepost.app.session import warden
+
+            assert binding.host
+            return HostBackend(binding.host, desks, warden(app), partial(sandbox, app, policy))

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from gatepost.app import App, guards, sandbox
+from gatepost.app import App, agents, guards, sandbox
 from gatepost.app.session import observing
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
@@ -25,6 +25,7 @@ def examine(app: App) -> tuple[Finding, ...]:
         "policy": _policy,
         "guards": guards.findings,
         "sandbox": sandbox.findings,
+        "roles": agents.findings,
     }
     ask = partial(_ask, app)
     with ThreadPoolExecutor() as threads:

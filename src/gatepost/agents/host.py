@@ -1,0 +1,90 @@
+"""A role that is bound to a host, which runs headless, confined, and under the action gate."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost import process
+from gatepost.agents.backend import Job
+from gatepost.agents.launch import desk, launch
+from gatepost.agents.prompt import prompt, schema
+from gatepost.agents.results import last_line, read_message
+from gatepost.confinement.rules import Guest
+from gatepost.core.agent import Answer, T, Usage
+from gatepost.core.gate import Charter, Warden
+from gatepost.core.sandbox import Sandbox
+from gatepost.core.text import headline
+from gatepost.hosts.gating import gated
+from gatepost.hosts.headless import Invocation, Order, Transcript, headless
+
+
+class HostBackend(Struct, frozen=True):
+    name: str
+    desks: Path
+    warden: Warden
+    sandbox: Callable[[Guest], Sandbox]
+
+    def run(self, job: Job, result: type[T]) -> Answer[T]:
+        if not shutil.which(self.name, path=job.env.get("PATH")):
+            raise job.failure("provider-error", f"cannot start: `{self.name}` is not on PATH")
+        host = headless(self.name)
+        with desk(self.desks) as folder:
+            order = _order(job, result, folder)
+            outcome = self._launch(job, host.invocation(order), folder)
+            read = host.transcript(order, outcome.stdout, outcome.output)
+        if outcome.exit_code or not read.finished:
+            raise job.failure("provider-error", _cause(job, read, outcome), outcome.output)
+        by = f"host {self.name} ({read.model})" if read.model else f"host {self.name}"
+        usage = Usage(round(outcome.seconds, 3), read.tokens, read.cost)
+        return Answer(read_message(job, read.text, result), by, usage, job.sandbox.mechanism)
+
+    def _launch(self, job: Job, invocation: Invocation, folder: Path) -> process.Outcome:
+        brief = job.brief
+        hidden = _kept_from_a_reviewer(job, invocation) if brief.role == "reviewer" else ()
+        # A prompt with a diff in it is too long for an argument, and arguments are public.
+        file = folder / "prompt.md"
+        file.write_text(invocation.prompt)
+        from_file = [*process.shell('exec "$@" < "$0"'), str(file)]
+        state = folder / "state"  # for a host that takes our hooks only in a home of its own
+        state.mkdir()
+        with (
+            self.warden(Charter(brief.role, str(brief.cwd), brief.writes)) as post,
+            gated(self.name, job.env, folder, settings=invocation.settings) as gate,
+        ):
+            argv = [*from_file, self.name, *invocation.arguments, *gate.arguments]
+            variables = {**invocation.variables, **gate.variables, **post.variables}
+            sandbox = self.sandbox(Guest(self.name, gate.readable, (state,), hidden))
+            return launch(replace(job, sandbox=sandbox), argv, variables)
+
+
+def _order(job: Job, result: type, folder: Path) -> Order:
+    return Order(
+        prompt=prompt(job.brief, result),
+        cwd=job.brief.cwd,
+        env=job.env,
+        folder=folder,
+        model=job.binding.model,
+        effort=job.binding.effort,
+        tools=job.brief.tools,
+        writes=job.brief.writes,
+        confined=job.sandbox.mechanism != "none",
+        schema=schema(result),
+    )
+
+
+def _kept_from_a_reviewer(job: Job, invocation: Invocation) -> tuple[Path, ...]:
+    """A candidate never configures its own review, so what the host cannot be told to ignore is hidden from it."""
+    present = tuple(path for name in invocation.unavoidable if (path := job.brief.cwd / name).exists())
+    for path in present:
+        if job.sandbox.mechanism == "none" or (path.is_symlink() and path.is_dir()):
+            what = f"would obey the candidate's {path.name}, which only confinement can hide, and not if it is a link"
+            raise job.failure("provider-error", what)
+    return present
+
+
+def _cause(job: Job, read: Transcript, outcome: process.Outcome) -> str:
+    said = headline(job.redact(read.error or last_line(outcome.output)), 300)
+    return f"failed: {said}" if read.error else f"ended with status {outcome.exit_code} before it had answered: {said}"

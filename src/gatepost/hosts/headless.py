@@ -1,0 +1,73 @@
+"""Running a host for one prompt, which it reads from standard input. Each host's own module says how."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol, cast
+
+from msgspec import Struct, field
+
+from gatepost.config.roles import Effort
+
+
+class Order(Struct, frozen=True, kw_only=True):
+    prompt: str
+    cwd: Path
+    env: Mapping[str, str]
+    folder: Path  # for files that the host is to read
+    model: str
+    effort: Effort | None
+    tools: bool
+    writes: bool
+    confined: bool
+    schema: Mapping[str, object] | None  # of the result, unless prose will do
+
+    @property
+    def shell(self) -> bool:
+        """A reader gets a shell only where the operating system keeps it from writing."""
+        return self.tools and (self.writes or self.confined)
+
+
+class Invocation(Struct, frozen=True, kw_only=True):
+    """It loads no settings, hooks, servers, skills or instructions from the checkout, bar the `unavoidable`."""
+
+    arguments: list[str]
+    prompt: str
+    variables: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)  # in the host's own format, beside our hooks
+    unavoidable: tuple[str, ...] = ()  # entries of the checkout that the host loads whatever it is told
+
+
+class Transcript(Struct, kw_only=True):
+    """What a host's own events say of a run. Its exit code alone does not tell."""
+
+    finished: bool = False
+    text: str = ""  # the final message
+    error: str = ""
+    model: str = ""
+    tokens: int = 0
+    cost: float = 0
+
+
+class Headless(Protocol):
+    def invocation(self, order: Order) -> Invocation: ...
+
+    def transcript(self, order: Order, stdout: str, output: str) -> Transcript:
+        """`output` is the start and the end of both streams."""
+
+
+def headless(host: str) -> Headless:
+    return cast(Headless, import_module(f"gatepost.hosts.{host}.headless"))
+
+
+def events(lines: str) -> Iterator[dict[str, Any]]:
+    for line in lines.split("\n"):
+        if line.startswith("{"):
+            with suppress(ValueError):
+                yield json.loads(line)
+
+
+def option(name: str, value: str | None) -> list[str]:
+    return [name, value] if value else []
