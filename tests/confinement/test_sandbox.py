@@ -131,6 +131,13 @@ def test_the_policy_opens_further_paths_but_never_the_ledger(cell, home):
     assert cell.sees(put(home / ".local/state/gatepost/ledger.sqlite")) == ""
 
 
+def test_opening_home_leaves_the_credentials_and_gateposts_own_files_protected(cell, home):
+    cell.repo.govern('[workspace]\nwritable = ["~"]')
+    assert cell.can_write(put(home / ".dotfile"))
+    assert cell.sees(put(home / ".ssh/id_ed25519")) == ""
+    assert not cell.can_write(home / ".config/gatepost/config.toml")
+
+
 def test_a_variable_that_the_policy_names_brings_its_file(cell, home):
     os.environ["KUBECONFIG"] = str(put(home / ".kube/test"))
     assert cell.sees(home / ".kube/test") == ""
