@@ -12,6 +12,7 @@ import pytest
 from gatepost import process
 from gatepost.app.sandbox import sandbox
 from gatepost.confinement.rules import Guest
+from tests.support.cli import PROGRAM
 
 pytestmark = pytest.mark.live
 
@@ -171,3 +172,9 @@ def test_loopback_pipes_and_exit_codes_work_as_they_do_outside(cell):
 def test_a_daemon_that_a_confined_process_starts_is_ended(cell):
     pid = cell.says("setsid sleep 600 >/dev/null 2>&1 & echo $!")
     assert not Path(f"/proc/{pid}").exists()
+
+
+def test_a_confined_process_is_no_operator(cell):
+    outcome = cell.run(f"{PROGRAM} --json goal force-done 1 --reason mine")
+    assert outcome.exit_code == 1
+    assert "operator" in outcome.stdout
