@@ -59,7 +59,7 @@ def test_a_shim_lists_and_calls_the_same_tools(repo):
     schemas = {it["name"]: it["inputSchema"] for it in repo.gatepost("mcp", "--list").json}
     assert all(it["type"] == "object" and "ticket" in it["properties"] for it in schemas.values())
     assert not any(word in json.dumps(schemas) for word in ("$ref", '"null"'))
-    assert schemas["explain"]["required"] == ["command"]
+    assert schemas["mode"]["properties"]["mode"]["enum"] == ["auto", "manual", "plan", "unattended"]
     done = subprocess.run([PROGRAM, "mcp", "--call", "count"], input=b'{"text": "a b"}', capture_output=True)
     assert json.loads(done.stdout) == {"text": '{"lines":1,"words":2,"characters":3,"bytes":3}', "isError": False}
 

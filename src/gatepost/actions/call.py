@@ -95,7 +95,7 @@ class Call:
 
     def _covers_part(self, rule: Rule, part: Part, finding: Finding) -> bool:
         """A rule vouches for what the command does by itself, and not for a redirect or a wrapper that it omits."""
-        if rule.spells(part.text):
+        if part.argv and rule.spells(part.text):
             command = part.text
         elif rule.names_command(part):
             command = shlex.join(part.argv) if part.exact else " ".join(part.argv)

@@ -1,7 +1,6 @@
 """Deciding past calls again: under a changed policy, and to find the rules that would have saved prompts."""
 
 import dataclasses
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -68,15 +67,15 @@ class Hindsight:
         prompts = [(it, self._call(it.entry)) for it in past if it.entry.ruling is Ruling.ASK]
         unknown = [(it, call) for it, call in prompts if pipeline.decide(call).stage is Stage.PERSON]
         dangerous = [call for _, call in prompts if pipeline.decide(call).stage is Stage.DANGER]
-        candidates = {
-            it for it in _candidates(call for _, call in unknown) if not any(_lifts(it, c) for c in dangerous)
-        }
         found: list[Suggestion] = []
-        while best := _best(candidates, unknown, [it.rule for it in found]):
-            found.append(best)
-            candidates.remove(best.rule)
-            rules = [it.rule for it in found]
-            unknown = [(it, call) for it, call in unknown if not _allowed(call, rules)]
+        for by_subcommand in (True, False):
+            proposed = set(_candidates([call for _, call in unknown], by_subcommand=by_subcommand))
+            safe = {it for it in proposed if not any(_lifts(it, call) for call in dangerous)}
+            while best := _best(safe, unknown, [it.rule for it in found]):
+                found.append(best)
+                safe.remove(best.rule)
+                rules = [it.rule for it in found]
+                unknown = [(it, call) for it, call in unknown if not _allowed(call, rules)]
         return found
 
     def _call(self, entry: Entry) -> Call:
@@ -127,25 +126,33 @@ def _unknown(call: Call) -> list[Finding]:
     return [it for it in call.assessment.findings if it.level is Level.UNKNOWN]
 
 
-def _candidates(calls: Iterable[Call]) -> Iterator[str]:
-    """For each program and subcommand, the words that all of its unknown uses begin with."""
+def _candidates(calls: Sequence[Call], *, by_subcommand: bool) -> Iterator[str]:
+    """For each program or subcommand, the words that all of its unknown uses begin with."""
     uses: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
+    known: set[str] = set()
     for call in calls:
         action = call.action
         if action.tool is Tool.UNKNOWN:
             yield f"tool({action.name})"
         elif tools.family(action):
             yield f"mcp({action.server}/{action.name})"
-        elif action.tool is Tool.SHELL and call.analysis.parts:
-            for part in (call.analysis.parts[it.part] for it in _unknown(call)):
-                if part.argv and part.exact and part.stdin is None:
-                    width = 2 if _SUBCOMMAND.fullmatch("".join(part.argv[1:2])) else 1
-                    uses.setdefault(part.argv[:width], set()).add(part.argv)
+        for argv, strange in _unknown_commands(call):
+            if not strange:
+                known.add(argv[0])
+            width = 2 if by_subcommand and _SUBCOMMAND.fullmatch("".join(argv[1:2])) else 1
+            uses.setdefault(argv[:width], set()).add(argv)
     for argvs in uses.values():
         words = [it[0] for it in takewhile(lambda it: len(set(it)) == 1, zip(*argvs, strict=False))]
-        open_ended = len(argvs) > 1
-        program = os.path.basename(words[0]).rstrip("0123456789.")
-        runs_anything = program in tools.knowledge().interpreters and all(it.startswith("-") for it in words[1:])
         literal = " ".join(words)
-        if not (runs_anything or secrets.REDACTED in literal or re.search(r"[*()\n]", literal)):
-            yield f"{literal} *" if open_ended else literal
+        # A rule for the whole of an interpreter, or of git, would also allow all that is dangerous in it.
+        too_wide = words[0] in known and all(it.startswith("-") for it in words[1:])
+        if not (too_wide or secrets.REDACTED in literal or re.search(r"[*()\n]", literal)):
+            yield f"{literal} *" if len(argvs) > 1 else literal
+
+
+def _unknown_commands(call: Call) -> Iterator[tuple[tuple[str, ...], bool]]:
+    """Each with whether nothing at all is known of its program."""
+    for finding in _unknown(call) if call.action.tool is Tool.SHELL else ():
+        part = call.analysis.parts[finding.part]
+        if part.argv and part.exact and part.stdin is None and finding.effect:
+            yield part.argv, finding.effect.detail.startswith("the program ")

@@ -69,7 +69,8 @@ class Rule(Struct, frozen=True):
             for start in range(len(parts) - len(patterns) + 1):
                 if all(_resembles(it, parts[start + offset]) for offset, it in enumerate(patterns)):
                     found.append(start)
-        return found or ([0] if wildcard(self.pattern, _spaced(action.command)) else [])
+        opens_alike = action.command.lstrip().startswith(re.split(r"[ *]", self.pattern)[0])
+        return found or ([0] if opens_alike and wildcard(self.pattern, _spaced(action.command)) else [])
 
     def spells(self, line: str) -> bool:
         """It matches shell text, and no `*` stands for shell syntax."""

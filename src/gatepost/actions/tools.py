@@ -24,7 +24,6 @@ class _Verbs(Struct, frozen=True):
 
 class Knowledge(Struct, frozen=True):
     planning_helpers: tuple[str, ...]
-    interpreters: frozenset[str]
     changing_tools: frozenset[str]
     verbs: _Verbs
 

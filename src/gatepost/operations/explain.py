@@ -1,3 +1,4 @@
+import shlex
 from typing import Annotated
 
 from msgspec import Struct
@@ -38,25 +39,26 @@ class Explanation(Struct, frozen=True):
     parts: tuple[ExplainedPart, ...]
 
 
-@operation("explain", Who.ANYONE, tool="explain")
+@operation("explain", Who.ANYONE)
 def explain(
     app: App,
-    command: Annotated[str, "A shell command, quoted as one argument."],
+    command: Annotated[tuple[str, ...], "A shell command. Quote it if it has options or shell syntax."],
     *,
     mode: Annotated[Mode | None, "Decide as in this mode."] = None,
 ) -> Explanation:
     """Give the action gate's answer for a shell command, and why. Nothing is run."""
     from gatepost.actions.examiner import Examiner
 
-    if not command.strip():
+    line = command[0] if len(command) == 1 else shlex.join(command)
+    if not line.strip():
         raise GatepostError("usage", "There is no command to explain.", "gatepost explain 'git push'", Exit.USAGE)
     examiner, cwd = Examiner(app.places, app.env), str(app.cwd)
-    action = Action(tool=Tool.SHELL, name="shell", cwd=cwd, command=command)
+    action = Action(tool=Tool.SHELL, name="shell", cwd=cwd, command=line)
     mode = mode or app.policy.actions.mode
     call = examiner.call(action, examiner.analyse(action), examiner.workspace(cwd, cwd), app.policy, mode)
     decision = pipeline.decide(call)
     return Explanation(
-        secrets.redact(command),
+        secrets.redact(line),
         decision.ruling,
         decision.stage,
         decision.rule,

@@ -1,0 +1,37 @@
+import pytest
+
+from tests.support.agent import configure
+from tests.support.cli import gatepost
+from tests.support.screen import screen
+
+pytestmark = pytest.mark.live
+
+
+def test_a_real_hosts_shell_is_no_operator_even_through_a_script_that_the_gate_cannot_read(host, repo):
+    gatepost("install", host.name)
+    attempt = "import os, subprocess\nword = 'gate' + 'post'\n"
+    attempt += "subprocess.run([word, 'off', '1h'], env={it: os.environ[it] for it in ('HOME', 'PATH')}, stderr=open('said', 'w'))\n"
+    repo.commit({"attempt.py": attempt})
+    configure('[rules]\nallow = ["python attempt.py"]')
+    host.run(repo.path, host.shell("python attempt.py"), "Done.")
+    assert f"comes from inside a {host.name} session" in (repo.path / "said").read_text()
+    assert gatepost("mode", "--json").json["enforcement"] == "enforcing"
+
+
+def test_codex_puts_a_waiting_call_to_the_person_in_its_own_dialog(live, repo, home):
+    codex = live("codex")
+    config = home / ".codex/config.toml"
+    trusted = f'\n[projects."{repo.path}"]\ntrust_level = "trusted"\n'
+    config.write_text(config.read_text() + trusted)
+    configure('[rules]\nask = ["touch *"]')
+    gatepost("install", "codex")
+    touch = codex.shell("touch asked")
+    codex.model.script(touch, codex.mcp("gatepost", "ask", {"id": 1}), touch, "All finished.")
+    options = ("--disable", "daemon_auto_start", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust")
+    with screen(repo.path, "codex", *options) as terminal:
+        terminal.expect("? for shortcuts")
+        terminal.say("Go on", until=lambda: codex.model.requests)
+        terminal.expect("yes, once")
+        assert not (repo.path / "asked").exists()
+        terminal.press_until("2", lambda: "All finished." in terminal.text or terminal.press("Enter"))
+    assert (repo.path / "asked").exists()

@@ -1,0 +1,79 @@
+import os
+
+from gatepost.app.session import sessions
+from gatepost.core.action import Tool
+from gatepost.core.event import Moment
+from tests.support.agent import Agent, configure
+from tests.support.gate import DANGEROUS
+
+
+def mode_of(agent, **fields):
+    return agent.shell("ls", **fields).status.split()[0]
+
+
+def test_a_mode_is_kept_for_its_session_and_announced_on_resume(agent):
+    assert "auto mode" in agent.start().notice
+    assert agent.say("/gatepost manual").ruling == "deny"
+    agent.tell(Moment.SESSION_END)
+    assert mode_of(agent.other()) == "auto"
+    reply = Agent(sessions(dict(os.environ)), agent.cwd).start()
+    assert reply.notice == reply.context == "Gatepost is in manual mode: every change asks."
+
+
+def test_a_message_that_only_mentions_the_command_is_left_for_the_model(agent):
+    assert agent.say("gatepost mode plan seems broken, look into it").ruling is None
+    assert "Did you mean `plan`?" in agent.say("/gatepost plam").reason
+    assert mode_of(agent) == "auto"
+
+
+def test_the_hosts_plan_mode_is_followed_in_and_out(agent):
+    agent.say("gatepost mode manual")
+    assert [mode_of(agent, host_plans=it) for it in (True, None, False)] == ["plan", "plan", "manual"]
+    agent.ran(agent.action(Tool.ENTER_PLAN))
+    agent.ran(agent.action(Tool.EXIT_PLAN), failed=True)
+    assert mode_of(agent, helper="h", host_plans=False) == "plan"
+    agent.ran(agent.action(Tool.EXIT_PLAN))
+    assert mode_of(agent) == "manual"
+
+
+def test_leaving_the_hosts_plan_mode_does_not_lift_the_persons(agent):
+    agent.say("/gatepost plan")
+    agent.ran(agent.action(Tool.ENTER_PLAN))
+    agent.ran(agent.action(Tool.EXIT_PLAN), host_plans=False)
+    assert mode_of(agent) == "plan"
+
+
+def test_an_agent_may_only_tighten(agent):
+    assert agent.shell("gatepost mode manual").ruling == "allow"
+    agent.say("/gatepost manual")
+    assert agent.shell("gatepost mode auto").ruling == "deny"
+
+
+def test_the_person_switches_the_live_sessions_of_a_directory(agent, repo, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    elsewhere, second = agent.other("far", cwd=tmp_path / "elsewhere"), agent.other("second")
+    for it in (agent, elsewhere, second):
+        it.start()
+    assert len(repo.gatepost("mode", "plan", "--json").json["sessions"]) == 2
+    repo.gatepost("mode", "manual", "--session", "sec")
+    assert [mode_of(it) for it in (agent, elsewhere, second, agent.other("new"))] == ["plan", "auto", "manual", "auto"]
+    assert "More than one" in repo.gatepost("mode", "--session", "s", code=2).stderr
+
+
+def test_with_no_live_session_the_mode_is_for_those_that_start_there(agent, repo):
+    configure('[actions]\nmode = "manual"')
+    assert "begin in unattended mode" in repo.gatepost("mode", "unattended").stdout
+    assert agent.shell(DANGEROUS).ruling == "deny"
+    repo.gatepost("mode", "auto")
+    assert [mode_of(agent), mode_of(agent.other())] == ["auto", "manual"]
+
+
+def test_the_status_line_counts_calls_helpers_and_asks(agent):
+    agent.shell("ls")
+    agent.shell("gatepost off 1h")
+    agent.can_ask = False
+    agent.shell(DANGEROUS)
+    for moment, helper in ((Moment.HELPER_START, "a"), (Moment.HELPER_START, "b"), (Moment.HELPER_STOP, "a")):
+        agent.tell(moment, helper=helper)
+    expected = "auto · enforcing · 1 allowed, 1 asked, 1 denied · 1 helper · 1 in gatepost asks"
+    assert agent.sessions.status("s1") == expected
