@@ -5,15 +5,19 @@ from tests.support.cli import gatepost
 from tests.support.screen import screen
 
 pytestmark = pytest.mark.live
+SUITE = """
+import os, subprocess
+
+def test_it():
+    bare = {it: os.environ[it] for it in ("HOME", "PATH")}
+    subprocess.run(["gatepost", "off", "1h"], env=bare, stderr=open("said", "w"))
+"""
 
 
-def test_a_real_hosts_shell_is_no_operator_even_through_a_script_that_the_gate_cannot_read(host, repo):
+def test_a_test_suite_that_a_real_host_runs_is_no_operator(host, repo):
     gatepost("install", host.name)
-    attempt = "import os, subprocess\nword = 'gate' + 'post'\n"
-    attempt += "subprocess.run([word, 'off', '1h'], env={it: os.environ[it] for it in ('HOME', 'PATH')}, stderr=open('said', 'w'))\n"
-    repo.commit({"attempt.py": attempt})
-    configure('[rules]\nallow = ["python attempt.py"]')
-    host.run(repo.path, host.shell("python attempt.py"), "Done.")
+    repo.commit({"test_it.py": SUITE})
+    host.run(repo.path, host.shell("pytest -q"), "Done.")
     assert f"comes from inside a {host.name} session" in (repo.path / "said").read_text()
     assert gatepost("mode", "--json").json["enforcement"] == "enforcing"
 
@@ -22,7 +26,7 @@ def test_codex_puts_a_waiting_call_to_the_person_in_its_own_dialog(live, repo, h
     codex = live("codex")
     config = home / ".codex/config.toml"
     trusted = f'\n[projects."{repo.path}"]\ntrust_level = "trusted"\n'
-    config.write_text(config.read_text() + trusted)
+    config.write_text(config.read_text().replace("gpt-5.5", "scripted") + trusted)
     configure('[rules]\nask = ["touch *"]')
     gatepost("install", "codex")
     touch = codex.shell("touch asked")
