@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.agent import configure
-from tests.support.cli import gatepost
+from tests.support.cli import gatepost, wait_for
 from tests.support.screen import screen
 
 pytestmark = pytest.mark.live
@@ -35,7 +35,8 @@ def test_codex_puts_a_waiting_call_to_the_person_in_its_own_dialog(live, repo, h
     with screen(repo.path, "codex", *options) as terminal:
         terminal.expect("? for shortcuts")
         terminal.say("Go on", until=lambda: codex.model.requests)
-        terminal.expect("yes, once")
+        wait_for(lambda: "yes, once" in terminal.text or "All finished." in terminal.text, 120)
+        assert "yes, once" in terminal.text, [it.turns[-1] for it in codex.model.requests[2:3]]
         assert not (repo.path / "asked").exists()
         terminal.press_until("2", lambda: "All finished." in terminal.text or terminal.press("Enter"))
     assert (repo.path / "asked").exists()

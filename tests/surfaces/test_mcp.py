@@ -17,7 +17,7 @@ def ticketed(agent, tool, call="", **arguments):
 
 
 def served(tool, arguments, **options):
-    return json.loads(mcp.call(tool, arguments, Path.home(), dict(os.environ), **options).text)
+    return json.loads(mcp.ToolCall(tool, arguments, Path.home(), dict(os.environ), **options).run().text)
 
 
 def test_a_ticket_names_the_session_and_is_good_once_for_that_very_call(agent):

@@ -28,7 +28,6 @@ class Rules(Section, frozen=True):
 class Actions(Section, frozen=True):
     mode: Mode = Mode.AUTO  # of a new session
     helpers: dict[Mode, tuple[str, ...]] = field(default_factory=dict)  # the kinds of helper that a mode may spawn
-    models: dict[Mode, str] = field(default_factory=dict)  # the model that a mode should run on
     refusals: Count = 3  # after so many in a row, a person is brought in
     wait: Annotated[float, Meta(ge=0)] = 0  # seconds for which a call is held for an answer from `gatepost asks`
     keep_days: Count = 30  # how long decisions are kept; read from the user's config alone

@@ -3,12 +3,14 @@
 import inspect
 import os
 from collections.abc import Mapping
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatepost import operations
 from gatepost.app import App
@@ -72,27 +74,46 @@ def listing() -> list[Listing]:
     ]
 
 
-def call(
-    name: str,
-    arguments: Mapping[str, object],
-    cwd: Path,
-    env: Mapping[str, str],
-    *,
-    host_call: str = "",
-    dialog: Terminal | None = None,
-) -> Result:
-    """Errors are results too, since it is the model that has to act on them."""
-    try:
-        operation, given = _parsed(name, arguments)
-        app = _app(name, arguments, host_call, cwd, env, dialog if name == "ask" else None)
-        result = operation.call(app, given)
-        return Result(msgspec.json.encode(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED)
-    except GatepostError as error:
-        return failure(error.problem)
-    except OSError as error:
-        return failure(Problem("system", str(error), "gatepost doctor"))
-    except Exception as error:
-        return failure(Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", "gatepost doctor"))
+@dataclass
+class ToolCall:
+    name: str
+    arguments: Mapping[str, object]
+    cwd: Path
+    env: Mapping[str, str]
+    host_call: str = ""  # the host's id for it
+
+    def run(self, dialog: Terminal | None = None) -> Result:
+        """Errors are results too, since it is the model that has to act on them."""
+        try:
+            operation, given = _parsed(self.name, self.arguments)
+            caller, cwd = self._origin
+            result = operation.call(
+                App(cwd, self.env, caller=caller, terminal=dialog if self.name == "ask" else None), given
+            )
+            return Result(msgspec.json.encode(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED)
+        except GatepostError as error:
+            return failure(error.problem)
+        except OSError as error:
+            return failure(Problem("system", str(error), "gatepost doctor"))
+        except Exception as error:
+            return failure(
+                Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", "gatepost doctor")
+            )
+
+    @cached_property
+    def _origin(self) -> tuple[Caller, Path]:
+        """Whoever calls a tool is an agent, ticket or not."""
+        places = Places.of(self.env)
+        with UserLedger(places) as ledger:
+            bearer = ledger.tickets.redeem(self.name, self.arguments, self.host_call)
+            session = ledger.sessions.get(bearer.session) if bearer else None
+        if bearer:
+            caller = agent(bearer.host, bearer.session, bearer.helper)
+            return replace(caller, attended=bool(session and _started_by(session.process))), Path(bearer.cwd)
+        if self.arguments.get(PARAMETER):
+            message = "That ticket is not for this call, or has been used. Call again without one."
+            raise GatepostError("bad-ticket", message, "gatepost doctor")
+        return Caller(False, "an agent's tool", identify(places, self.env).session), self.cwd
 
 
 def failure(problem: Problem) -> Result:
@@ -112,29 +133,6 @@ def _parsed(name: str, arguments: Mapping[str, object]) -> tuple[Operation, dict
     except msgspec.ValidationError as error:
         raise GatepostError("usage", f"{error}.", f"gatepost {operation.name} --help", Exit.USAGE) from None
     return operation, {it.name: getattr(given, it.name) for it in operation.parameters}
-
-
-def _app(
-    name: str,
-    arguments: Mapping[str, object],
-    host_call: str,
-    cwd: Path,
-    env: Mapping[str, str],
-    dialog: Terminal | None,
-) -> App:
-    """Whoever calls a tool is an agent, ticket or not."""
-    places = Places.of(env)
-    with UserLedger(places) as ledger:
-        bearer = ledger.tickets.redeem(name, arguments, host_call)
-        session = ledger.sessions.get(bearer.session) if bearer else None
-    if bearer:
-        caller = agent(bearer.host, bearer.session, bearer.helper)
-        attended = bool(dialog and session and _started_by(session.process))
-        return App(Path(bearer.cwd), env, caller=msgspec.structs.replace(caller, attended=attended), terminal=dialog)
-    if arguments.get(PARAMETER):
-        message = "That ticket is not for this call, or has been used. Call again without one."
-        raise GatepostError("bad-ticket", message, "gatepost doctor")
-    return App(cwd, env, caller=Caller(False, "an agent's tool", identify(places, env).session), terminal=dialog)
 
 
 def _started_by(host: str) -> bool:

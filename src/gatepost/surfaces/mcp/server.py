@@ -1,7 +1,7 @@
 """The tools over MCP's stdio transport."""
 
+import os
 from collections.abc import Mapping, Sequence
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,58 +14,101 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from gatepost.core.gate import SERVER
-from gatepost.surfaces.mcp import call, listing
+from gatepost.surfaces.mcp import ToolCall, listing
 
 Context = ServerRequestContext[Any]
+Outcome = types.CallToolResult | types.InputRequiredResult
+
 _CALL_IDS = ("claudecode/toolUseId", "callId")
+_FIELD = "answer"
 _PATIENCE = 600
 
 
-class Dialog:
-    """The person, through the host's elicitation. With no answer it gives an empty one."""
+class Unanswered(BaseException):
+    """Breaks an operation off at its question. It is run again once there is an answer."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._shown: list[str] = []
+    def __init__(self, message: str, limits: Mapping[str, object]) -> None:
+        self.message = message
+        # Codex accepts by itself a form that has no required field.
+        self.form = {"type": "object", "properties": {_FIELD: {"type": "string", **limits}}, "required": [_FIELD]}
+
+
+class Dialog:
+    """The person, through the host's elicitation. One who declines gives the empty answer."""
+
+    def __init__(self, answer: str | None) -> None:
+        self._answer = answer
+        self._shown = ""
 
     def show(self, text: str, *, diff: bool = False) -> None:
-        self._shown.append(text)
+        self._shown += f"{text}\n\n"
 
     def choose(self, question: str, choices: Sequence[str], default: str | None = None) -> str:
-        answer = anyio.from_thread.run(self._elicit, question, {"enum": list(choices)})
-        return answer if answer in choices else ""
+        if self._answer is None:
+            raise Unanswered(self._shown + question, {"enum": list(choices)})
+        return self._answer if self._answer in choices else ""
 
     def ask(self, question: str) -> str:
-        return anyio.from_thread.run(self._elicit, question, {})
-
-    async def _elicit(self, question: str, limits: Mapping[str, object]) -> str:
-        # Codex accepts by itself a form that has no required field.
-        form = {"type": "object", "properties": {"answer": {"type": "string", **limits}}, "required": ["answer"]}
-        message, self._shown = "\n\n".join([*self._shown, question]), []
-        try:
-            with anyio.fail_after(_PATIENCE):
-                result = await self._context.session.elicit_form(message, form, self._context.request_id)
-        except (MCPError, TimeoutError):
-            return ""
-        return str((result.content or {}).get("answer", "")) if result.action == "accept" else ""
+        if self._answer is None:
+            raise Unanswered(self._shown + question, {})
+        return self._answer
 
 
-def serve(cwd: Path, env: Mapping[str, str]) -> None:
-    async def list_tools(context: Context, _: object) -> types.ListToolsResult:
+def _answer_in(result: object) -> str:
+    accepted = result.content if isinstance(result, types.ElicitResult) and result.action == "accept" else None
+    return str((accepted or {}).get(_FIELD, ""))
+
+
+class _Tools:
+    def __init__(self, cwd: Path, env: Mapping[str, str]) -> None:
+        self._cwd = cwd
+        self._env = env
+        self._interrupted: dict[str, ToolCall] = {}  # their tickets are spent, so they are kept for the retry
+
+    async def list(self, context: Context, _: object) -> types.ListToolsResult:
         tools = [types.Tool(name=it.name, description=it.description, input_schema=it.input_schema) for it in listing()]
         return types.ListToolsResult(tools=tools)
 
-    async def call_tool(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call(self, context: Context, request: types.CallToolRequestParams) -> Outcome:
+        if call := self._interrupted.pop(request.request_state or "", None):
+            return await self._run(context, call, _answer_in((request.input_responses or {}).get(_FIELD)))
         meta: Mapping[str, object] = context.meta or {}
         host_call = next((str(meta[it]) for it in _CALL_IDS if it in meta), "")
+        call = ToolCall(request.name, request.arguments or {}, self._cwd, self._env, host_call)
+        return await self._run(context, call, None)
+
+    async def _run(self, context: Context, call: ToolCall, answer: str | None) -> Outcome:
         capabilities = context.session.client_capabilities
-        dialog = Dialog(context) if capabilities and capabilities.elicitation is not None else None
-        work = partial(call, request.name, request.arguments or {}, cwd, env, host_call=host_call, dialog=dialog)
-        result = await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+        dialog = Dialog(answer) if capabilities and capabilities.elicitation is not None else None
+        try:
+            result = await anyio.to_thread.run_sync(call.run, dialog, abandon_on_cancel=True)
+        except Unanswered as question:
+            return await self._elicit(context, call, question)
         return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.is_error)
 
+    async def _elicit(self, context: Context, call: ToolCall, question: Unanswered) -> Outcome:
+        """Since the protocol's revision of 2026-07-28 a server sends no requests, and the client calls again."""
+        if not context.session.can_send_request:
+            self._interrupted[state := os.urandom(16).hex()] = call
+            form = types.ElicitRequestFormParams(message=question.message, requested_schema=question.form)
+            return types.InputRequiredResult(
+                input_requests={_FIELD: types.ElicitRequest(params=form)}, request_state=state
+            )
+        try:
+            with anyio.fail_after(_PATIENCE):
+                answer = _answer_in(
+                    await context.session.elicit_form(question.message, question.form, context.request_id)
+                )
+        except (MCPError, TimeoutError):
+            answer = ""
+        return await self._run(context, call, answer)
+
+
+def serve(cwd: Path, env: Mapping[str, str]) -> None:
+    tools = _Tools(cwd, env)
+    server = Server(SERVER, version=version("gatepost"), on_list_tools=tools.list, on_call_tool=tools.call)
+
     async def run() -> None:
-        server = Server(SERVER, version=version("gatepost"), on_list_tools=list_tools, on_call_tool=call_tool)
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 

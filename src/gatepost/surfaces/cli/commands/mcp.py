@@ -28,7 +28,7 @@ def command(invocation: Invocation, listed: bool, tool: str | None) -> Exit:
                 mcp.failure(Problem("usage", f"The arguments are no JSON object: {error}.", "gatepost mcp --list"))
             )
         else:
-            print_json(mcp.call(tool, arguments, app.cwd, app.env))
+            print_json(mcp.ToolCall(tool, arguments, app.cwd, app.env).run())
     else:
         from gatepost.surfaces.mcp.server import serve
 
