@@ -1,8 +1,14 @@
 import os
 
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gatepost.actions import modes
 from gatepost.app.session import sessions
-from gatepost.core.action import Tool
-from gatepost.core.event import Moment
+from gatepost.core.action import Action, Tool
+from gatepost.core.event import Event, Moment
+from gatepost.core.mode import Mode
+from gatepost.ledger.sessions import Session
 from tests.support.agent import Agent, configure
 from tests.support.gate import DANGEROUS
 
@@ -77,3 +83,24 @@ def test_the_status_line_counts_calls_helpers_and_asks(agent):
         agent.tell(moment, helper=helper)
     expected = "auto · enforcing · 1 allowed, 1 asked, 1 denied · 1 helper · 1 in gatepost asks"
     assert agent.sessions.status("s1") == expected
+
+
+EVENTS = st.builds(
+    Event,
+    moment=st.sampled_from(Moment),
+    host=st.just("claude"),
+    session=st.just("s"),
+    cwd=st.just("/a"),
+    action=st.builds(Action, tool=st.sampled_from([Tool.ENTER_PLAN, Tool.EXIT_PLAN, Tool.SHELL])),
+    helper=st.sampled_from(["", "h"]),
+    failed=st.booleans(),
+    host_plans=st.none() | st.booleans(),
+)
+
+
+@given(st.sampled_from(Mode), st.lists(EVENTS, max_size=8))
+def test_no_run_of_events_makes_a_session_freer_than_the_person_chose(chosen, events):
+    session = modes.switched(Session(id="s", host="claude", directory="/a"), chosen)
+    for event in events:
+        session = modes.followed(session, event)
+        assert session.mode.tightens(chosen)
