@@ -54,9 +54,7 @@ def test_a_shell_call_is_the_same_action_on_every_host(host):
         ("pi", "write", {"path": "link/../a"}, {"paths": ("link/../a", "a")}),
         ("pi", "edit", {"path": "a", "edits": [{"newText": "x"}, {"newText": "y"}]}, {"content": "x\ny"}),
         ("pi", "gatepost_count", {}, {"tool": Tool.MCP, "server": "gatepost", "name": "count"}),
-        ("pi", "subagent", {"agent": "scout", "task": "look"}, {"tool": Tool.SPAWN, "helper": "scout"}),
         ("pi", "subagent", {"action": "list"}, {"tool": Tool.BOOKKEEPING}),
-        ("pi", "subagent", {"agent": "scout", "gate": "make"}, {"tool": Tool.UNKNOWN}),
         ("opencode", "bash", {"command": "ls", "workdir": "/else"}, {"cwd": "/else"}),
         ("opencode", "apply_patch", {"patchText": PATCH}, {"removed": ("old", "gone")}),
     ],
@@ -70,6 +68,13 @@ def test_mcp_names_that_are_ambiguous_are_split_by_the_hosts_own_servers():
     gemini = action("gemini", "mcp_a_b_c", {}, mcp_context={"server_name": "a_b", "tool_name": "c"})
     opencode = action("opencode", "a_b_c", {}, mcp_servers=["a", "a.b"])
     assert [(it.server, it.name) for it in (gemini, opencode)] == [("a_b", "c"), ("a.b", "c")]
+
+
+def test_a_pi_helper_is_a_spawn_only_if_it_will_be_gated_and_runs_no_command_of_its_own():
+    task = {"agent": "scout", "task": "Look"}
+    assert action("pi", "subagent", task, helpers_gated=True).helper == "scout"
+    assert action("pi", "subagent", task).tool is Tool.UNKNOWN
+    assert action("pi", "subagent", task | {"gate": "make"}, helpers_gated=True).tool is Tool.UNKNOWN
 
 
 def test_a_skill_is_a_spawn_unless_its_definition_shows_that_it_does_not_fork(tmp_path):

@@ -6,8 +6,9 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from gatepost.app import App, agents, guards, sandbox
-from gatepost.app.session import observing
+from gatepost.actions.switches import Enforcement
+from gatepost.app import App, agents, attest, guards, sandbox, work
+from gatepost.app.session import standing
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
 from gatepost.hosts import checkup, daemon
@@ -24,8 +25,10 @@ def examine(app: App) -> tuple[Finding, ...]:
     project: dict[str, Source] = {
         "policy": _policy,
         "guards": guards.findings,
-        "sandbox": sandbox.findings,
+        "work": work.findings,
+        "signing key": attest.findings,
         "roles": agents.findings,
+        "sandbox": sandbox.findings,
     }
     ask = partial(_ask, app)
     with ThreadPoolExecutor() as threads:
@@ -61,7 +64,9 @@ def _daemon(app: App) -> Iterator[Finding]:
 def _action_gate(app: App) -> Iterator[Finding]:
     if not any(installed(host, app.env) for host in HOSTS.values()):
         yield Finding("action gate", Health.WARNING, "It is installed in no host.", "gatepost install")
-    elif observing(app):
+    if (gate := standing(app)).off_until:
+        yield Finding("action gate", Health.WARNING, "It is switched off for now.", "gatepost off 0")
+    elif gate.enforcement is Enforcement.OBSERVING:
         yield Finding("action gate", Health.WARNING, "It only observes, and stops nothing.", "gatepost install")
 
 

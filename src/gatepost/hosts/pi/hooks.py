@@ -56,19 +56,9 @@ class Pi(ShimmedHost):
             return mcp(SERVER, name.removeprefix(f"{SERVER}_"), input, cwd)
         if name == "subagent" and str(input.get("action")) in _LOOKS:
             return Action(tool=Tool.BOOKKEEPING, name=name, cwd=cwd)
-        if name == "subagent" and (
-            any(map(input.get, _MORE_THAN_A_SPAWN)) or "command" in str(input.get("acceptance"))
-        ):
+        if name == "subagent" and not _plain_spawn(payload):
             return unknown(name, input, cwd)
         return super().action(payload, origin)
-
-    def rewritten(self, payload: Payload, event: Event, reply: Reply) -> Json | None:
-        rewritten = super().rewritten(payload, event, reply)
-        spawns = event.moment is Moment.BEFORE_CALL and event.action and event.action.tool is Tool.SPAWN
-        if spawns and "subagent_type" not in payload.input:
-            # pi-subagents loads extensions, and so this gate, only into helpers that run in the background.
-            return (rewritten or payload.input) | {"async": True}
-        return rewritten
 
     def from_person(self, payload: Payload) -> bool:
         return payload.source != "extension"
@@ -83,3 +73,10 @@ class Pi(ShimmedHost):
     @cached_property
     def _theme(self) -> dict[str, str]:
         return tomllib.loads(packaged(self.name, "theme.toml"))
+
+
+def _plain_spawn(payload: Payload) -> bool:
+    """@gotgenes/pi-subagents, whose tool takes `subagent_type`, gives its helpers every extension unasked."""
+    input = payload.input
+    gated = payload.helpers_gated or "subagent_type" in input
+    return gated and not any(map(input.get, _MORE_THAN_A_SPAWN)) and "command" not in str(input.get("acceptance"))

@@ -1,13 +1,27 @@
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+
+const ROOT = Symbol.for("gatepost.session"); // helpers in the foreground share their parent's process
+
+// pi-subagents loads no extension into a helper unless it is told to.
+async function requireInHelpers(pi, sessionId) {
+  const { sourceInfo } = pi.getAllTools().find((tool) => tool.name === "subagent");
+  const api = await import(createRequire(sourceInfo.path).resolve("pi-subagents/required-child-extensions"));
+  const extensions = [{ id: "gatepost", path: fileURLToPath(import.meta.url) }];
+  return api.registerRequiredChildExtensions({ sessionId, extensions });
+}
+
 export default async function (pi) {
   if (standsAside) return;
-  const parent = process.env.PI_SUBAGENT_CHILD && process.env.PI_SUBAGENT_PARENT_SESSION;
+  let parent = process.env.PI_SUBAGENT_CHILD && process.env.PI_SUBAGENT_PARENT_SESSION;
+  let required;
   let held = []; // context that waits for an event that can carry it to the model
   let prolonged = false;
 
   async function hear(name, ctx, facts) {
     const session = ctx.sessionManager.getSessionId();
     const model = ctx.model && `${ctx.model.provider}/${ctx.model.id}`;
-    const where = { session_id: parent || session, agent_id: parent && session, cwd: ctx.cwd, has_ui: ctx.hasUI };
+    const where = { session_id: parent || session, agent_id: parent ? session : null, cwd: ctx.cwd, has_ui: ctx.hasUI };
     const answer = await tell({ hook_event_name: name, ...where, model, ...facts }, name === "tool_call");
     if (answer.context) held.push(answer.context);
     if (answer.notice && ctx.hasUI) ctx.ui.notify(answer.notice, "info");
@@ -33,14 +47,29 @@ export default async function (pi) {
     return { action: "handled" };
   }
 
-  pi.on("session_start", async (_, ctx) => void (await hear(parent ? "helper_start" : "session_start", ctx)));
+  pi.on("session_start", async (_, ctx) => {
+    const session = ctx.sessionManager.getSessionId();
+    parent ||= globalThis[ROOT] !== session && globalThis[ROOT];
+    if (parent) return void (await hear("helper_start", ctx));
+    globalThis[ROOT] = session;
+    required ??= await requireInHelpers(pi, session).catch(() => undefined);
+    await hear("session_start", ctx);
+  });
+
+  pi.on("session_shutdown", async (_, ctx) => {
+    if (parent) return;
+    delete globalThis[ROOT];
+    required = required?.dispose();
+    await hear("session_shutdown", ctx);
+  });
+
   pi.on("session_compact", async (_, ctx) => void (parent || (await hear("session_compact", ctx))));
-  pi.on("session_shutdown", async (_, ctx) => void (parent || (await hear("session_shutdown", ctx))));
   pi.on("input", (event, ctx) => request(event.text, event.source, ctx));
   pi.on("before_agent_start", () => (held.length ? { message: note(due()) } : undefined));
 
   pi.on("tool_call", async (event, ctx) => {
-    const { deny, ask, input } = await hear("tool_call", ctx, call(event));
+    const helpers_gated = Boolean(parent || required);
+    const { deny, ask, input } = await hear("tool_call", ctx, { ...call(event), helpers_gated });
     if (deny) return { block: true, reason: deny };
     if (ask && !(await ctx.ui.confirm("Run this call?", ask))) return { block: true, reason: `Declined. ${ask}` };
     overwrite(event.input, input);

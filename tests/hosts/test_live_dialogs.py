@@ -1,0 +1,56 @@
+"""With a person at the host's own interface."""
+
+import json
+
+import pytest
+
+from tests.support.cli import gatepost
+from tests.support.repo import Repo
+from tests.support.screen import screen
+
+pytestmark = pytest.mark.live
+STARTS = {
+    "claude": (["--permission-mode", "manual"], "auto ·"),
+    "pi": ([], "auto ·"),
+    "gemini": (["--yolo"], "Type your message"),
+}
+
+
+@pytest.mark.parametrize("name", STARTS)
+def test_an_ask_opens_the_hosts_dialog_and_the_slash_command_switches_the_mode(live, repo, home, name):
+    host, (options, ready) = live(name), STARTS[name]
+    Repo(home).write({".config/gatepost/config.toml": '[rules]\nask = ["touch ask*"]\n'})
+    if name == "claude":
+        trusted = {"projects": {str(repo.path): {"hasTrustDialogAccepted": True}}}
+        (home / ".claude.json").write_text(json.dumps(json.loads((home / ".claude.json").read_text()) | trusted))
+    gatepost("install", name)
+    host.model.script(host.shell("touch asked"), "All finished.")
+    with screen(repo.path, name, *options) as terminal:
+        terminal.expect(ready)
+        terminal.say("Go on", until=lambda: host.model.requests)
+        terminal.expect("touch ask*")
+        assert not (repo.path / "asked").exists()
+        terminal.press_until("Enter", (repo.path / "asked").exists)
+        terminal.expect("All finished.")
+        terminal.say("/gatepost manual", until=lambda: "every change asks" in terminal.text)
+        assert "manual" in repo.gatepost("mode").stdout
+    assert len(host.model.requests) == 2
+
+
+def test_codex_runs_the_hooks_once_they_are_trusted_and_its_plan_mode_is_followed(live, repo, home):
+    codex = live("codex")
+    config = home / ".codex/config.toml"
+    trusted = f'\n[projects."{repo.path}"]\ntrust_level = "trusted"\n'
+    config.write_text(config.read_text().replace("gpt-5.5", "scripted") + trusted)
+    gatepost("install", "codex")
+    codex.model.script(codex.shell("touch planned"), "All finished.")
+    with screen(repo.path, "codex", "--disable", "daemon_auto_start", "--sandbox", "danger-full-access") as terminal:
+        terminal.expect("Trust all")
+        terminal.press_until("2", lambda: "trusted_hash" in config.read_text() or terminal.press("Enter"))
+        terminal.expect("? for shortcuts")
+        terminal.press_until("BTab", lambda: "Plan mode" in terminal.text)
+        terminal.say("Go on", until=lambda: codex.model.requests)
+        terminal.expect("All finished.")
+    assert not (repo.path / "planned").exists()
+    assert "Gatepost" in codex.model.requests[-1].turns[-1]["output"]
+    assert "loads the hooks and trusts them" in repo.gatepost("doctor").stdout
