@@ -90,7 +90,8 @@ def mergetrain(branches, check="true"):
         subprocess.run([sys.executable, "-m", "venv", PEER], check=True)
         subprocess.run([PEER / "bin/pip", "install", "--quiet", "mergetrain==3.7.1"], check=True)
     with project(branches) as it:
-        config = f"version: 2\nproject:\n  name: bench\nqueue:\n  processing: ordered\ngates:\n  - name: test\n    run: '{check}'\n"
+        gates = f"gates:\n  - name: test\n    run: '{check}'\n"
+        config = f"version: 2\nproject:\n  name: bench\nqueue:\n  processing: ordered\n{gates}"
         (it.path / ".mergetrain.yaml").write_text(config)
         (it.path / ".gitignore").write_text(".mergetrain/\n")
         it.publish_and_branch()
@@ -118,9 +119,7 @@ def instant():
 def waiting():
     ours, _ = gatepost(8, "sleep 2", f"sleep 2; {PASS}", jobs=8)
     theirs, _ = mergetrain(8, "sleep 4")
-    print(
-        f"land 8, 2 s checks and 2 s reviews: {ours:.1f} s; mergetrain {theirs:.1f} s; ratio {ours / theirs:.2f} (target 0.2)"
-    )
+    print(f"land 8, 2 s for each gate: {ours:.1f} s; mergetrain {theirs:.1f} s; ratio {ours / theirs:.2f} (target 0.2)")
 
 
 def bad():
@@ -130,7 +129,8 @@ def bad():
         for finder, check, due in (("check", "test ! -e bad", 40 - len(spoilt)), ("reviewer", "true", 40)):
             seconds, reviews = gatepost(40, f"sleep 0.5; {check}", rejecting, jobs=8, bad=spoilt)
             print(
-                f"land 40, {share:.0%} bad, found by the {finder}: {seconds:.1f} s ({seconds / 40:.2f} of one after another), {reviews - due} reviews wasted"
+                f"land 40, {share:.0%} bad, found by the {finder}: {seconds:.1f} s "
+                f"({seconds / 40:.2f} of one after another), {reviews - due} reviews wasted"
             )
 
 
@@ -160,7 +160,7 @@ def lists():
         for args, before in zip(commands, empty, strict=True):
             after = statistics.median(it.timed(GATEPOST, *args) for _ in range(11))
             print(
-                f"{' '.join(args)}, 10,000 goals: {after:.3f} s, {after / before:.2f} of an empty ledger's (target 0.15 s)"
+                f"{' '.join(args)}, 10,000 goals: {after:.3f} s, {after / before:.2f} of an empty one's (target 0.15 s)"
             )
 
 
