@@ -7,6 +7,7 @@ import pytest
 from gatepost.core.agent import AgentFailed, Verdict
 from gatepost.core.error import Exit, GatepostError, Stopped
 from gatepost.core.stop import Stop
+from tests.support.cli import gatepost
 from tests.support.model import Call
 
 PASS = '{"verdict": "pass"}'
@@ -111,3 +112,12 @@ def test_a_stop_ends_a_request_that_is_under_way(ask, model, bound):
     with pytest.raises(Stopped):
         ask(bound, stop=stop, tools=False)
     release.set()
+
+
+def test_doctor_tries_a_model_and_its_fallback(model, home):
+    (home / ".config/gatepost").mkdir(parents=True)
+    binding = f'model = "openai:small"\nbase_url = "{model.url}"\nfallbacks = [{{ model = "gemini:keyless" }}]'
+    (home / ".config/gatepost/config.toml").write_text(f"[roles.judge]\n{binding}")
+    found = {it["subject"]: it for it in gatepost("doctor", "--json", code=1).json["findings"]}
+    assert (found["role judge"]["health"], len(model.requests)) == ("ok", 1)
+    assert "GEMINI_API_KEY is not set" in found["role judge (fallback)"]["message"]
