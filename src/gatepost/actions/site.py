@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gatepost.actions.decision import Stage
 from gatepost.actions.mode_model import ModeModels
 from gatepost.config import Policy
-from gatepost.core.gate import Briefing, Gate, Judge
+from gatepost.core.gate import Briefing, Command, Gate, Judge
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Site:
     judge: Judge | None = None
     briefings: Sequence[Briefing] = ()
     mode_models: ModeModels | None = None
+    command: Command | None = None
 
 
 Sites = Callable[[str], Site]  # by the root of a workspace

@@ -65,6 +65,11 @@ class Briefing(Protocol):
         """Context for the model at the start of a session or of a helper."""
 
 
+class Command(Protocol):
+    def __call__(self, event: Event) -> str:
+        """The answer to a message from the person that is meant for Gatepost; empty for any other message."""
+
+
 class Case(Struct, frozen=True):
     """A call that the pipeline left undecided. Its secrets are not yet redacted."""
 

@@ -64,8 +64,8 @@ class Hearing:
             self._books.desk.follow(event, ran=lambda: ran and self._from_host)
         if event.moment is Moment.BEFORE_CALL and event.action:
             reply = self._before_call(event.action)
-        elif event.moment is Moment.REQUEST and (word := modes.slash_command(event.text)) is not None:
-            reply = self._slash_command(word)
+        elif event.moment is Moment.REQUEST and (said := self._own_command() or self._mode_command()):
+            reply = Reply(ruling=Ruling.DENY, reason=said, notice=said)  # a message for us is kept from the model
         else:
             reply = self._other_moment()
         if self._site.mode_models:
@@ -198,17 +198,19 @@ class Hearing:
             self._site.judge.warm()
         return Reply(context=context, notice=announcement)
 
-    def _slash_command(self, word: str) -> Reply:
-        """The message is for Gatepost, so it is kept from the model."""
-        if word and word not in tuple(Mode):
-            said = f"Gatepost has no mode `{word}`. {nearest(word, Mode)}"
-        elif word and (self._charter or not (Mode(word).tightens(self._mode) or self._from_host)):
-            said = "Only the person can loosen the mode."
-        else:
-            if word:
-                self._session = self._books.roster.change(self._session, lambda it: modes.switched(it, Mode(word)))
-            said = modes.announcement(self._session.mode, self._enforcement)
-        return Reply(ruling=Ruling.DENY, reason=said, notice=said)
+    def _own_command(self) -> str:
+        return self._site.command(self._event) if self._site.command and self._from_host else ""
+
+    def _mode_command(self) -> str:
+        if (word := modes.slash_command(self._event.text)) is None:
+            return ""
+        if word:
+            if word not in tuple(Mode):
+                return f"Gatepost has no mode `{word}`. {nearest(word, Mode)}"
+            if self._charter or not (Mode(word).tightens(self._mode) or self._from_host):
+                return "Only the person can loosen the mode."
+            self._session = self._books.roster.change(self._session, lambda it: modes.switched(it, Mode(word)))
+        return modes.announcement(self._session.mode, self._enforcement)
 
     def _call(self, heard: Heard, asked: Heard) -> Call:
         action, original = heard.event.action, asked.event.action
