@@ -209,3 +209,18 @@ def test_overlay_lays_only_the_given_paths_over_the_base(repo):
     assert snapshots.changed(tree, now.tree) == ["other"]
     repo.git("add", "a", "c", "d")
     assert tree == repo.git("write-tree")
+    assert snapshots.overlay(now.tree, now.head, snapshots.changed(now.head, now.tree)) == repo.tip("HEAD^{tree}")
+
+
+def test_a_mode_that_git_is_told_to_disregard_is_the_tracked_one(repo, taker):
+    repo.git("config", "core.fileMode", "false")
+    take = taker(repo)
+    repo.write({"README.md": "#! now executable"})
+    assert take().tree == added(repo)
+
+
+def test_a_single_edit_is_converted_too(repo, taker):
+    repo.commit({".gitattributes": "* text\n"})
+    take = taker(repo)
+    repo.write({"README.md": b"one\r\n"})
+    assert take().tree == added(repo)

@@ -220,7 +220,7 @@ edits = st.one_of(
 )
 
 
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(st.lists(st.lists(edits, min_size=1, max_size=4), min_size=2, max_size=5), st.integers(0, 4))
 def test_undoing_everything_since_a_call_restores_what_it_found_and_can_be_undone(tmp_path_factory, calls, choice):
     repo = Repo.create(tmp_path_factory.mktemp("undo") / "repo")

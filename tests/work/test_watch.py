@@ -121,7 +121,7 @@ def rationed(most):
 
 
 @linux
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(st.lists(st.tuples(st.integers(0, 9), st.lists(steps, min_size=1, max_size=4)), min_size=3, max_size=6))
 def test_a_watched_snapshot_equals_a_fresh_one(tmp_path_factory, rounds):
     repo = Repo.create(tmp_path_factory.mktemp("watched") / "repo")

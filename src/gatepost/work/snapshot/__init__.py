@@ -76,4 +76,6 @@ class Snapshots:
         """The tree `base` with these files as they are in `source`, or removed where it has none."""
         changes = self.trees.changes(base, source)
         edits = {path: changes[path].after for path in paths if path in changes}
-        return self.trees.edit(base, edits) if edits else self.tree_of(base)
+        if not edits:
+            return self.tree_of(base)
+        return self.trees.root(source) if len(edits) == len(changes) else self.trees.edit(base, edits)

@@ -62,7 +62,7 @@ class _Reading:
 
     def read(self, paths: Sequence[str], tracked: Listing, sparse: Set[str]) -> tuple[Listing, Listing]:
         stored: Listing = {}
-        changed: dict[str, str | None] = {}  # with the name of their bytes, if they are files
+        changed: Listing = {}  # as they lie on disk
         for path in (*tracked, *self._untracked(paths, tracked)):
             known = tracked.get(path)
             # A file that another user left here, say from a container, is not ours and must not stop all work.
@@ -76,14 +76,22 @@ class _Reading:
                 if link := self._gitlink(path, known):
                     stored[path] = link
             else:
-                id = None if mode == SYMLINK else self._store.blob_id(self._disk.prefix + path)
-                if known and known == (mode, id):
-                    stored[path] = known
-                else:
-                    changed[path] = id
+                entry = Entry(mode, "" if mode == SYMLINK else self._store.blob_id(self._disk.prefix + path))
+                (stored if entry == known else changed)[path] = entry
+        if self._stored_as_it_is(changed, tracked):
+            return stored | changed, {}
         added = self._add(list(changed), tracked)
-        converted = {path: it for path, it in added.items() if changed.get(path) not in (None, it.id)}
+        converted = {path: it for path, it in added.items() if path in changed and changed[path].id not in ("", it.id)}
         return stored | added, self._unconverted(converted)
+
+    def _stored_as_it_is(self, changed: Listing, tracked: Listing) -> bool:
+        """The commonest change, an edit to one file that git does not convert, takes one process instead of two."""
+        if len(changed) != 1:
+            return False
+        ((path, entry),) = changed.items()
+        if entry.mode == SYMLINK or path not in tracked or tracked[path].mode != entry.mode:
+            return False
+        return self._git.text("hash-object", "-w", "--", path) == entry.id
 
     def _untracked(self, paths: Sequence[str], tracked: Listing) -> list[str]:
         listing = ("--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--")

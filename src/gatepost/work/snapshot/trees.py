@@ -95,6 +95,9 @@ class Trees:
             return tree
         return self._put(self._edited(self._listing(tree), edits))
 
+    def root(self, tree_or_commit: str) -> str:
+        return self._put(self._listing(tree_or_commit))
+
     def empty(self) -> str:
         return self._put({})
 
