@@ -1,0 +1,167 @@
+import pytest
+
+from gatepost.app.work import findings, provenance
+from gatepost.core.event import Moment, Ruling
+from gatepost.core.finding import Health
+from tests.support.coder import Coder, refused
+from tests.support.repo import Repo
+
+
+def standings(coder):
+    return [it["standing"] for it in coder.status["commits"]]
+
+
+def test_the_verified_tree_is_committed_however_the_command_is_put(verified):
+    verified.shell("git add new.py && git commit -qam Fix")
+    verified.shell("git commit -q --amend -m Reworded")
+    verified.shell("git reset -q --soft HEAD~1")
+    verified.shell("git -C . commit -qm Again app.py new.py")
+    assert standings(verified) == ["verified"] * 3
+
+
+def test_an_edit_after_verifying_blocks_the_commit_in_the_same_command_too(verified):
+    start = verified.repo.tip("HEAD")
+    late = refused(verified.try_shell("echo x >> app.py && git add -A && git commit -m Fix"), "changed after", "app.py")
+    early = refused(verified.try_shell("git commit -m Fix"), "changed after", "app.py")
+    assert (late.denied, early.denied, verified.repo.tip("HEAD")) == (False, True, start)
+    verified.shell("gatepost work verify && git commit -qm Fix")
+
+
+def test_no_new_file_is_forgotten_and_no_unrelated_file_is_swept_in(verified):
+    def follow(outcome):
+        verified.shell(outcome.text.partition("next: ")[2].partition("\n")[0])
+
+    verified.repo.write({"the person's.txt": "x\n"})
+    follow(refused(verified.try_shell("git commit -am Fix"), "new.py"))
+    follow(refused(verified.try_shell("git add -A && git commit -m Fix"), "did not change the person's.txt"))
+    verified.shell("git commit -qm Fix")
+    assert verified.repo.git("show", "--format=", "--name-only") == "app.py\nnew.py"
+
+
+def test_what_a_reformatting_hook_makes_has_to_be_verified_in_turn(verified):
+    verified.repo.write({".git/hooks/pre-commit": "#!/bin/sh\nsed -i s/two/TWO/ app.py && git add app.py\n"})
+    refused(verified.try_shell("git add -A && git commit -m Fix"), "changed after", "app.py")
+    verified.work("verify")
+    verified.shell("git commit -qm Fix")
+    assert verified.repo.git("show", "HEAD:app.py") == "TWO"
+
+
+def test_a_commit_inside_a_script_is_judged_and_the_persons_meanwhile_is_not(coder):
+    def persons():
+        coder.repo.commit({"notes.txt": "BROKEN\n"}, "Mine")
+
+    coder.open()
+    coder.write("ship.py", "import os\nos.system(open('steps').read())\n")
+    coder.write("steps", "git commit -qam Ship --allow-empty")
+    assert "stopped this commit" in coder.try_shell("python3 ship.py", meanwhile=persons).text
+    assert coder.repo.git("log", "-1", "--format=%s") == "Mine"
+
+
+def test_the_person_can_approve_exactly_one_unverified_tree(coder):
+    coder.open()
+    coder.write("app.py", "BROKEN\n")
+    assert coder.try_work("waive", reason="Work in progress").asked
+    refused(coder.try_shell("touch more.py && git add -A && git commit -m More"), "have not passed")
+    coder.shell("git rm -qf more.py")
+    coder.shell("git commit -qm Half")
+    (fact,) = provenance(coder.repo.app(), [coder.repo.tip("HEAD")]).commits
+    assert (fact.standing.partition(":")[0], fact.waiver) == ("unverified", "Work in progress")
+    refused(coder.try_work("complete"), "unverified")
+
+
+def test_a_commit_made_some_other_way_is_recorded_as_unverified(coder):
+    coder.open()
+    coder.write("app.py", "BROKEN\n")
+    coder.write("ship.py", "import os\nos.system('git reset -q $(git commit-tree -p @ -m X $(git write-tree))')\n")
+    coder.shell("git add -A")
+    coder.shell("python3 ship.py")
+    assert standings(coder) == ["unverified"]
+
+
+def test_the_guards_judge_the_finished_commit_and_add_their_trailer(verified, override):
+    override("[guards]\ntrailer = true\nconventional = true")
+    refused(verified.try_shell("git add -A && git commit -m $(date +%Y)"), "stopped this commit")
+    verified.shell("git commit -qm 'fix: count higher'")
+    assert verified.status["work"]["id"] in verified.repo.git("log", "-1", "--format=%B")
+    assert "Gatepost-Work" in provenance(verified.repo.app(), [verified.repo.tip("HEAD")]).tooling[0]
+
+
+def test_the_first_commit_of_a_sha256_repository_is_judged(tmp_path):
+    repo = Repo.create(tmp_path / "new", "--object-format=sha256")
+    repo.govern('[checks]\nok = "true"')
+    repo.git("switch", "--quiet", "--orphan", "fresh")
+    repo.write({"theirs.txt": "x\n"})
+    coder = Coder(repo)
+    coder.open()
+    coder.write("first.py", "x\n")
+    coder.work("verify")
+    refused(coder.try_shell("git add -A && git commit -m First"), "theirs.txt")
+    coder.shell("git commit -qm First first.py")
+    assert standings(coder) == ["verified"]
+
+
+@pytest.mark.parametrize("folder", [".git/hooks", ".husky/_"])
+def test_the_hook_is_repaired_chained_and_invisible(verified, folder, tmp_path):
+    repo = verified.repo
+    repo.git("config", "core.hooksPath", folder)
+    repo.write({f"{folder}/reference-transaction": f'#!/bin/sh\necho "${{0##*/}} $1 $(cat)" >> {tmp_path}/heard\n'})
+    repo.write({".git/info/exclude": f"/{folder}/reference-transaction"})
+    assert [it.health for it in findings(repo.app())] == [Health.WARNING]
+    refused(verified.try_shell("git commit -am Fix"), "new.py")
+    assert [it.health for it in findings(repo.app())] == [Health.OK]
+    assert f"reference-transaction prepared {repo.tip('HEAD')}" in (tmp_path / "heard").read_text()
+    assert repo.git("status", "--porcelain") == " M app.py\n?? new.py"
+
+
+def test_a_tracked_hook_is_never_displaced(coder):
+    coder.repo.commit({"hooks/reference-transaction": "#!/bin/sh\ncat > /dev/null\n"})
+    coder.repo.git("config", "core.hooksPath", "hooks")
+    coder.open()
+    coder.write("app.py", "two\n")
+    coder.work("verify")
+    line = refused(coder.try_shell("git commit -am Fix"), "cannot put its git hook").text
+    coder.repo.commit({"hooks/reference-transaction": "#!/bin/sh\n" + line[line.index('gatepost="') :].split('"$@"')[0] + '"$@"\n'})
+    coder.work("verify")
+    refused(coder.try_shell("touch x && git add x && git commit -am Fix"), "stopped this commit")
+
+
+def test_an_ordinary_day_meets_no_refusal(coder, tmp_path):
+    repo = coder.repo
+    colleague = repo.add_remote().clone(tmp_path / "colleague")
+    colleague.commit({"theirs.py": "x\n"})
+    colleague.git("push", "--quiet")
+    repo.write({"scratch.txt": "the person's\n"})
+    coder.shell("git switch main && git pull && git switch -c day")
+    coder.open()
+    coder.write("app.py", "ours\n")
+    coder.write("README.md", "Docs\n")
+    coder.work("verify")
+    coder.shell("git add app.py")
+    coder.work("verify", staged=True)
+    coder.shell("git commit -qm Code")
+    coder.shell("git commit -qam Docs")
+    colleague.commit({"app.py": "theirs\n", "more.py": "x\n"})
+    colleague.git("push", "--quiet")
+    assert not refused(coder.try_shell("git fetch && git rebase origin/main"), "CONFLICT").denied
+    coder.write("app.py", "both\n")
+    assert coder.status["scope"] == ["app.py"]
+    coder.shell("git add app.py && git rebase --continue")
+    assert coder.hear(Moment.TURN_END).ruling is Ruling.DENY
+    coder.work("verify")
+    coder.shell("git push -qu origin day")
+    assert standings(coder) == ["verified", "verified", "integrated", "integrated"]
+    assert coder.status["others"] == ["scratch.txt"]
+    coder.work("complete")
+
+
+def test_a_merge_is_concluded_or_aborted_without_verification(coder):
+    coder.repo.branch("other", {"app.py": "theirs\n", "more.py": "x\n"})
+    coder.repo.commit({"app.py": "ours\n"})
+    coder.open()
+    refused(coder.try_shell("git merge other"), "CONFLICT")
+    refused(coder.try_work("verify"), "conflicted")
+    coder.shell("git merge --abort")
+    refused(coder.try_shell("git merge other"), "CONFLICT")
+    coder.write("app.py", "both\n")
+    coder.shell("git commit -qa --no-edit")
+    assert (standings(coder), coder.status["standing"]) == (["integrated"], "unverified")

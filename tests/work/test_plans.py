@@ -1,0 +1,74 @@
+from pathlib import Path
+
+from gatepost.app.work import provenance
+from gatepost.core.action import Action, Tool
+from tests.support.coder import Coder, refused
+
+PLAN = "# Count higher\n\n1. Change one to two."
+
+
+def exit_plan(coder, **options):
+    action = Action(tool=Tool.EXIT_PLAN, name="ExitPlanMode", cwd=str(coder.cwd), content=PLAN)
+    return coder.call(action, lambda _: ("", True), **options)
+
+
+def test_a_planned_change_waits_for_the_persons_yes_to_its_plan(coder):
+    coder.open(depth="planned-change")
+    refused(coder.try_write("app.py", "two\n"), "no plan has been accepted")
+    assert PLAN in coder.try_work("plan", text=PLAN, agree=False).text
+    refused(coder.try_work("plan", text=PLAN, accept=True, agree=True), "not-operator")
+    refused(coder.try_write("app.py", "two\n"), "no plan has been accepted")
+    coder.work("plan", text=PLAN)
+    coder.write("app.py", "two\n")
+
+
+def test_editing_the_code_keeps_the_acceptance_and_editing_the_plan_voids_it(coder):
+    draft = Path(coder.work("plan", text=PLAN)["draft"])
+    coder.write("app.py", "two\n")
+    coder.write("app.py", "three\n")
+    draft.write_text(PLAN + "\n2. And more.")
+    refused(coder.try_write("app.py", "four\n"), "edited after it was accepted")
+    assert "And more" in coder.try_work("plan").reply.reason
+    coder.write("app.py", "four\n")
+
+
+def test_plan_mode_is_entered_and_left_through_tools(coder):
+    assert coder.try_work("enter_plan").ok
+    assert coder.request().status.startswith("plan")
+    coder.work("plan", text=PLAN)
+    assert coder.write("app.py", "two\n").reply.status.startswith("auto")
+    assert coder.status["work"]["title"] == "Count higher"
+
+
+def test_approval_in_the_hosts_own_dialog_opens_the_work_and_reaches_the_reviewer(coder):
+    exit_plan(coder, post=False)
+    refused(coder.try_write("app.py", "two\n"), "No work is open")
+    exit_plan(coder)
+    coder.write("app.py", "two\n")
+    coder.work("verify")
+    coder.shell("git commit -qam Count")
+    facts = provenance(coder.repo.app(), [coder.repo.tip("HEAD")])
+    assert (facts.work[0].accepted_plan, facts.commits[0].checks_passed) == (PLAN, ("sound",))
+
+
+def test_a_host_with_nobody_to_ask_does_not_approve_its_own_plan(project):
+    refused(exit_plan(Coder(project, can_ask=False)), "gatepost asks allow")
+
+
+def test_a_cold_reviewer_reads_the_draft_that_the_person_is_shown(coder, override):
+    override("""[roles.critic]\ncommand = 'echo "I read: $(grep -o "one to [a-z]*" "$GATEPOST_BRIEF")"'""")
+    refused(exit_plan(coder), "work_plan")
+    assert not refused(coder.try_work("plan", text=PLAN), "I read: one to two").asked
+    revised = PLAN.replace("two", "ten")
+    refused(coder.try_work("plan", text=revised), "I read: one to ten")
+    dialog = coder.try_work("plan").reply.reason
+    assert revised in dialog and "I read: one to ten" in dialog
+    coder.write("app.py", "ten\n")
+
+
+def test_a_person_accepts_a_plan_from_a_file_saved_on_windows(project, tmp_path):
+    file = tmp_path / "plan é.md"
+    file.write_bytes(PLAN.replace("\n", "\r\n").encode("utf-8-sig"))
+    project.gatepost("work", "plan", code=2)
+    assert project.gatepost("work", "plan", "--file", file, "--json", code=3).json["plan"] == PLAN
+    assert "Accepted" in project.gatepost("work", "plan", "--accept").stdout
