@@ -1,0 +1,107 @@
+"""The work gate in the real hosts, through the installed hooks, the daemon and the MCP server."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import gatepost
+from tests.support.coder import Coder, refused
+
+pytestmark = pytest.mark.live
+
+RESUME = {"claude": ["--continue"], "pi": ["--continue"], "gemini": ["--resume", "latest"], "opencode": ["--continue"]}
+COMMIT = "git add -A && git commit -m"
+
+
+class Script:
+    """Steps for the model, each with what the model must have been told once it has taken it."""
+
+    def __init__(self, host, repo):
+        self.host, self.repo = host, repo
+        self.steps, self.told, self.expected = [], [], []
+
+    def add(self, step, *words):
+        def take(request):
+            self.told.append(request.text)
+            return step
+
+        self.steps.append(take)
+        self.expected.append(words)
+
+    def shell(self, command, *words):
+        self.add(self.host.shell(command), *words)
+
+    def write(self, name, content, *words):
+        self.add(self.host.write(self.repo.path / name, content), *words)
+
+    def work(self, verb, *words, **arguments):
+        self.add(self.host.mcp("gatepost", f"work_{verb}", arguments), *words)
+
+    def run(self, *, resume=False):
+        self.add("Done.")
+        options = {"options": RESUME.get(self.host.name)} if resume else {}
+        if resume and self.host.name == "codex":
+            options = {"prompt": "resume", "options": ["--last", "Go on."]}
+        ran = self.host.run(self.repo.path, *self.steps, **options)
+        assert len(self.told) == len(self.steps), ran.text
+        for before, after, words in zip(self.told, self.told[1:], self.expected, strict=False):
+            news = "\n".join(Counter(after.splitlines()) - Counter(before.splitlines()))
+            assert all(it in news for it in words), news
+            assert ("Gatepost blocked" in news) == ("Gatepost blocked" in words), news
+
+
+def subjects(repo, revision="HEAD"):
+    return repo.git("log", "--format=%s", f"main..{revision}").splitlines()
+
+
+def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(host, project, tmp_path):
+    colleague = project.add_remote().clone(tmp_path / "colleague")
+    gatepost("install", host.name)
+
+    first = Script(host, project)
+    first.write("fix.py", "early\n", "Gatepost blocked", "No work is open")
+    first.work("open", "direct-change", title="Fix it", depth="direct-change")
+    first.write("fix.py", "ours\n")
+    first.work("verify", "sound")
+    first.shell(f"{COMMIT} Fix")
+    first.shell(f"echo late >> fix.py && {COMMIT} Late", "Gatepost stopped this commit")
+    first.shell("git commit -m Late", "Gatepost blocked", "changed after")
+    first.shell("echo ours > fix.py && git add fix.py")
+    first.run()
+    assert "work gate is on" in first.told[0]
+    assert (subjects(project), project.git("show", "HEAD:fix.py")) == (["Fix"], "ours")
+
+    colleague.commit({"fix.py": "theirs\n"}, "Theirs")
+    colleague.git("push", "--quiet")
+    day = Script(host, project)
+    day.write("docs.md", "early\n", "Gatepost blocked", "earlier request")
+    day.shell("git switch main && git pull && git switch topic", "Fast-forward")
+    day.work("continue")
+    day.shell("git rebase main", "CONFLICT")
+    day.shell("echo both > fix.py && git add fix.py && GIT_EDITOR=true git rebase --continue")
+    day.write("docs.md", "Docs\n")
+    day.write("more.py", "more\n")
+    day.shell("git add docs.md")
+    day.work("verify", "sound", staged=True)
+    day.shell("git commit -m Docs")
+    day.shell(f"gatepost work verify && {COMMIT} More && git push -u origin topic", "Verified")
+    day.run(resume=True)
+    assert subjects(project, "origin/topic") == ["More", "Docs", "Fix"]
+    commits = project.gatepost("work", "status", "--json").json["current"]["commits"]
+    assert [it["standing"] for it in commits] == ["verified", "integrated", "verified", "verified"]
+
+
+def test_a_recent_git_takes_the_hook_from_its_config_wherever_the_hooks_directory_is(project):
+    programs = Path(__file__).parents[2] / ".tools/git/bin"
+    assert (programs / "git").exists(), "Run scripts/live/recent-git."
+    os.environ["PATH"] = f"{programs}:{os.environ['PATH']}"
+    project.git("config", "core.hooksPath", os.devnull)
+    coder = Coder(project)
+    coder.open()
+    coder.write("new.py", "new\n")
+    coder.work("verify")
+    refused(coder.try_shell("git commit --allow-empty -m Fix"), "stopped this commit", "new.py")
+    coder.shell(f"{COMMIT} Fix")
+    assert "gatepost" in project.git("hook", "list", "reference-transaction")
