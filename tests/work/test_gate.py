@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from gatepost.app.work import needing_attention
 from gatepost.core.event import Moment, Ruling
 from tests.support.coder import Coder, refused
+from tests.support.repo import Repo
 
 
 def test_a_change_without_work_is_refused_with_the_way_on(coder):
@@ -172,3 +174,15 @@ def test_a_repository_that_has_not_opted_in_is_left_alone(repo):
     Coder(repo).write("app.py", "two\n")
     assert repo.gatepost("work", "open", "Fix", "--json", code=2).json["error"]["next"] == "gatepost init"
     assert not os.path.exists(repo.path / ".git/gatepost")
+
+
+def test_a_lost_ledger_revives_no_pass_and_needs_no_restart(verified):
+    shutil.rmtree(verified.repo.path / ".git/gatepost")
+    refused(verified.try_shell("git commit -am Fix"), "No work is open")
+    verified.open()
+    verified.write("app.py", "three\n")
+
+
+def test_a_session_that_started_elsewhere_meets_the_gate(project, tmp_path):
+    outsider = Coder(Repo.create(tmp_path / "elsewhere"))
+    refused(outsider.try_write(project.path / "app.py", "two\n"), "No work is open")

@@ -66,9 +66,12 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
     first.write("fix.py", "ours\n")
     first.work("verify", "sound")
     first.shell(f"{COMMIT} Fix")
-    first.shell(f"echo late >> fix.py && {COMMIT} Late", "Gatepost stopped this commit")
-    first.shell("git commit -m Late", "Gatepost blocked", "changed after")
-    first.shell("echo ours > fix.py && git add fix.py")
+    # Gemini CLI empties core.hooksPath, so there a commit is judged beforehand unless git takes hooks from its config.
+    stopped = "Gatepost blocked" if host.name == "gemini" else "Gatepost stopped this commit"
+    first.shell(f"echo late >> fix.py && {COMMIT} Late", stopped)
+    first.shell("echo later >> fix.py")
+    first.shell("git commit -am Late", "Gatepost blocked", "changed after")
+    first.shell("sed -i /late/d fix.py && git add fix.py")
     first.run()
     assert "work gate is on" in first.told[0]
     assert (subjects(project), project.git("show", "HEAD:fix.py")) == (["Fix"], "ours")
@@ -80,13 +83,14 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
     day.shell("git switch main && git pull && git switch topic", "Fast-forward")
     day.work("continue")
     day.shell("git rebase main", "CONFLICT")
-    day.shell("echo both > fix.py && git add fix.py && GIT_EDITOR=true git rebase --continue")
+    day.shell("sed -i -e '/^[<=>]/d' fix.py && git add fix.py && GIT_EDITOR=true git rebase --continue")
     day.write("docs.md", "Docs\n")
     day.write("more.py", "more\n")
     day.shell("git add docs.md")
     day.work("verify", "sound", staged=True)
     day.shell("git commit -m Docs")
-    day.shell(f"gatepost work verify && {COMMIT} More && git push -u origin topic", "Verified")
+    day.shell("gatepost work verify", "Verified")
+    day.shell(f"{COMMIT} More && git push -u origin topic")
     day.run(resume=True)
     assert subjects(project, "origin/topic") == ["More", "Docs", "Fix"]
     commits = project.gatepost("work", "status", "--json").json["current"]["commits"]

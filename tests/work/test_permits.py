@@ -113,16 +113,24 @@ def test_the_hook_is_repaired_chained_and_invisible(verified, folder, tmp_path):
     assert repo.git("status", "--porcelain") == " M app.py\n?? new.py"
 
 
-def test_a_tracked_hook_is_never_displaced(coder):
-    coder.repo.commit({"hooks/reference-transaction": "#!/bin/sh\ncat > /dev/null\n"})
-    coder.repo.git("config", "core.hooksPath", "hooks")
+@pytest.mark.parametrize("folder", ["hooks", "/dev/null"])
+def test_where_the_hook_has_no_room_a_commit_is_judged_before_it_is_made(coder, folder):
+    repo = coder.repo
+    repo.commit({"hooks/reference-transaction": "#!/bin/sh\ncat > /dev/null\n"})
+    repo.git("config", "core.hooksPath", folder)
     coder.open()
     coder.write("app.py", "two\n")
+    coder.write("new.py", "new\n")
     coder.work("verify")
-    line = refused(coder.try_shell("git commit -am Fix"), "cannot put its git hook").text
-    coder.repo.commit({"hooks/reference-transaction": "#!/bin/sh\n" + line[line.index('gatepost="') :].split('"$@"')[0] + '"$@"\n'})
-    coder.work("verify")
-    refused(coder.try_shell("touch x && git add x && git commit -am Fix"), "stopped this commit")
+    repo.write({"notes.txt": "the person's\n"})
+    for command, cause in {
+        "git add -A && git commit -m Fix": "did not change notes.txt",
+        "git commit -m Fix app.py": "verified with in new.py",
+        "echo late >> app.py && git commit -am Fix": "does too much",
+    }.items():
+        assert refused(coder.try_shell(command), cause).denied
+    coder.shell("git add new.py && git commit -qm Fix '*.py'")
+    assert (standings(coder), repo.git("status", "--porcelain")) == (["verified"], " M notes.txt")
 
 
 def test_an_ordinary_day_meets_no_refusal(coder, tmp_path):

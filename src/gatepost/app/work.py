@@ -1,5 +1,6 @@
 """The work gate, as the daemon, the operations, git's hook and the other gates meet it. Its parts are imported late."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache, partial
@@ -16,7 +17,7 @@ from gatepost.git.repository import Repository
 from gatepost.ledger import Database
 
 if TYPE_CHECKING:
-    from gatepost.core.gate import Gate
+    from gatepost.core.gate import Gate, Heard, Remark
     from gatepost.work.books import Books
     from gatepost.work.facts import Attention, Provenance
     from gatepost.work.tasks import Places, Tasks
@@ -30,12 +31,32 @@ def is_on(app: App) -> bool:
 
 
 def work_gate(app: App) -> "Gate | None":
-    if not is_on(app):
-        return None
-    from gatepost.work.gate import WorkGate
+    return _Reopening(app) if is_on(app) else None
 
-    places = _places(app, app.policy, _books(app), _watches())
-    return WorkGate(places(str(app.clone.root)), places)
+
+class _Reopening:
+    """The gate, built again when its ledger has been moved aside, so that a repair needs no restart."""
+
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._lock = threading.Lock()
+        self._built: tuple[int, Gate] | None = None
+
+    def hear(self, heard: "Heard") -> "Remark | None":
+        return self._gate().hear(heard)
+
+    def admitted(self, heard: "Heard", *, questioned: bool) -> None:
+        self._gate().admitted(heard, questioned=questioned)
+
+    def _gate(self) -> "Gate":
+        app, file = self._app, self._app.clone.ledger_file
+        with self._lock:
+            if not (self._built and file.exists() and file.stat().st_ino == self._built[0]):
+                from gatepost.work.gate import WorkGate
+
+                places = _places(app, app.policy, _books(app), _watches())
+                self._built = file.stat().st_ino, WorkGate(places(str(app.clone.root)), places)
+            return self._built[1]
 
 
 @contextmanager
@@ -99,8 +120,12 @@ def findings(app: App) -> Iterator[Finding]:
     hook = GitHook(app.clone)
     if hook.registered:
         yield Finding("work gate", Health.OK, "Git's hook holds an agent's commits to what was verified")
-    elif obstacle := hook.obstacle:
-        yield Finding("work gate", Health.FAULT, obstacle.message, obstacle.next)
+    elif hook.obstructed:
+        message = (
+            "The hooks directory has no room for Gatepost's hook, so an agent's commit is judged only before it is "
+            "made. A newer git (2.54) takes the hook from its config"
+        )
+        yield Finding("work gate", Health.WARNING, message, "git --version")
     else:
         message = "The git hook is missing. It is put back before an agent's next commit"
         yield Finding("work gate", Health.WARNING, message, "gatepost init")

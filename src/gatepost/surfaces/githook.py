@@ -15,6 +15,7 @@ from gatepost.work.guards.fixes import add_trailer
 
 
 def main(name: str, argument: str) -> int:
+    """The argument is the message's file, or the lines of the ref transaction."""
     git = next((it for it in lineage(os.getppid()) if it.argv and os.path.basename(it.argv[0]) == "git"), None)
     if git is None or not permits.is_git_commit(git.argv):
         return Exit.DONE
@@ -41,7 +42,7 @@ def _act(app: App, session: str, name: str, argument: str) -> Problem | None:
             if seat.is_bound and place.policy.guards.trailer and not place.under_way:
                 add_trailer(app.clone.git, Path(argument), seat.work)
             return None
-        commit = permits.new_commit(os.fsdecode(sys.stdin.buffer.read()))
+        commit = permits.new_commit(argument)
         return permits.judge(place, session, commit) if commit else None
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gatepost import secrets
 from gatepost.core.digest import digest
-from gatepost.core.error import GatepostError, Problem
+from gatepost.core.error import Problem
 from gatepost.core.event import Event
 from gatepost.core.text import headline
 from gatepost.work import drafts, permits, refusals, settle
@@ -31,11 +31,7 @@ class Calls:
     def begin(self, place: Workplace, event: Event, intent: Intent, *, enforced: bool) -> None:
         if not self._record(place, event, intent, enforced=enforced) or not intent.reach.anywhere or not enforced:
             return
-        try:
-            self.hook(place.root).register()
-        except (GatepostError, OSError):
-            if intent.commits:  # a test run need not wait for the hook's repair
-                raise
+        self.hook(place.root).register()
         permits.grant(place.clone, event.session)
 
     def settle(self, session: str, which: Which) -> None:

@@ -48,7 +48,8 @@ def record_made(place: Workplace, work: Work, call: Call, now: Snapshot, otherwi
     git = place.clone.git
     span = (f"--max-count={_MOST}", f"--max-age={int(call.started) - 1}", "--ignore-missing", "--reverse", now.head)
     before = ("--not", *filter(None, [call.before.head]))
-    elsewhere = ("FETCH_HEAD", "--remotes", f"--exclude={git.current_branch()}", "--branches")
+    fetched = ("FETCH_HEAD", "--remotes") if call.reach.integrates else ()
+    elsewhere = (*fetched, f"--exclude={git.current_branch()}", "--branches")
     new = {it.id for it in describe(git, *span, *before, *elsewhere)}
     reached = describe(git, *span, *before)
     return [record(place, work, it, otherwise) for it in reached if it.id in new or place.books.commits.find(id=it.id)]

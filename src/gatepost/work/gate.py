@@ -11,6 +11,7 @@ from gatepost.core.effect import Kind
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.event import Event, Moment
 from gatepost.core.gate import SERVER, Heard, Question, Remark
+from gatepost.core.mode import Mode
 from gatepost.work import drafts, evidence, plans, questions, refusals, settle
 from gatepost.work.books import nonce
 from gatepost.work.calls import Calls, on_work
@@ -19,6 +20,7 @@ from gatepost.work.foresight import foresee
 from gatepost.work.intent import Intent, Need, intents
 from gatepost.work.lifecycle import State
 from gatepost.work.records import Seat, Work
+from gatepost.work.rehearsal import rehearse
 from gatepost.work.tasks import Actor, Places, Tasks
 from gatepost.work.workplace import Workplace, checkout_of
 
@@ -77,13 +79,14 @@ class WorkGate:
         if event.action.tool is Tool.EXIT_PLAN:
             return self._before_plan(event, event.action)
         for root, intent in self._intents(heard).items():
-            if problem := self._objection(self._places(str(root)), event.session, intent):
+            if problem := self._objection(self._places(str(root)), heard, intent):
                 return Remark(rule=problem.code, refusal=problem)
         if event.can_ask and (event.action.server == SERVER or analysis.of(Kind.GATEPOST)):
             return _asking(foresee(self._tasks(event.session), event.action, analysis))
         return None
 
-    def _objection(self, place: Workplace, session: str, intent: Intent) -> Problem | None:
+    def _objection(self, place: Workplace, heard: Heard, intent: Intent) -> Problem | None:
+        session = heard.event.session
         if intent.need is Need.WATCH:
             return None
         seat = self._books.seat(session)
@@ -92,20 +95,28 @@ class WorkGate:
             return problem
         if self._books.other_writer(place.root, session, self._idle):
             return refusals.other_writer(place.root, work)
-        # The commit of a call that verifies or merges first is judged when it is finished.
-        if work and intent.commits and not (intent.verifies or intent.reach.integrates or place.under_way):
-            with place.observing() as now:
-                settle.reconcile(place, now, lambda it: it.work == work.id)
-                return evidence.on_attempt(place, settle.caught_up(place, work, now), now)
-        return None
+        return self._on_commit(place, work, heard, intent) if work and intent.commits and not place.under_way else None
+
+    def _on_commit(self, place: Workplace, work: Work, heard: Heard, intent: Intent) -> Problem | None:
+        assert heard.analysis
+        hooked = self._calls.hook(place.root).will_run(heard.event.host, heard.analysis)
+        if hooked and (intent.verifies or intent.reach.integrates):
+            return None  # what it may commit is not known before the hook looks
+        with place.observing(fresh=not hooked) as now:
+            settle.reconcile(place, now, lambda it: it.work == work.id)
+            current = settle.caught_up(place, work, now)
+            if hooked:
+                return evidence.on_attempt(place, current, now)
+            return rehearse(place, current, now, heard.analysis)
 
     def _after_call(self, heard: Heard) -> Remark | None:
         event = heard.event
         self._seen(event.session)
         if event.action and event.action.tool is Tool.EXIT_PLAN and not event.failed and not event.helper:
-            return self._after_plan(event, event.action)
+            # With no dialog, only the question that was put before the call stands for the person.
+            return self._after_plan(event, event.action) if event.can_ask or not heard.suspended else None
         for call in self._calls.end(event):
-            stray = not (call.work or call.reach.integrates or heard.suspended)
+            stray = not (call.work or call.reach.is_exact or call.reach.integrates or heard.suspended)
             if stray and (
                 changed := self._places(call.checkout).changed(call.before.tree, (call.after or call.before).tree)
             ):
@@ -160,7 +171,10 @@ class WorkGate:
     def _intents(self, heard: Heard) -> dict[Path, Intent]:
         if heard.event.action is None or heard.analysis is None or heard.analysis.only_looks:
             return {}
-        return intents(heard.event.action, heard.analysis, partial(checkout_of, common=self._here.clone.common))
+        found = intents(heard.event.action, heard.analysis, partial(checkout_of, common=self._here.clone.common))
+        if heard.mode is Mode.PLAN:  # the action gate refuses every change then, bar one to a host's own draft
+            return {root: Intent(Need.WATCH, it.reach, commits=False, verifies=False) for root, it in found.items()}
+        return found
 
     def _seen(self, session: str) -> Seat:
         seat = self._books.seat(session)
@@ -181,6 +195,8 @@ class WorkGate:
         """The first snapshot reads every file, so it is taken before a call has to wait for it."""
         with suppress(GatepostError, OSError):  # the first call that needs any of this reports the fault
             self._calls.hook(self._here.root).register()
+            for session in {it.session for it in self._books.calls.find() if settle.is_deserted(self._here, it)}:
+                self._calls.close(session, lambda _: True)
             with self._here.observing():
                 unfinished = self._books.works.find(finished=False)
                 kept = [it for work in unfinished for it in (work.baseline, work.seen)]

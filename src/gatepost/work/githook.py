@@ -3,27 +3,32 @@
 import os
 import shlex
 import sys
+from functools import cached_property
 from pathlib import Path
 
 from gatepost.clone import Clone
-from gatepost.core.error import Problem
+from gatepost.core.effect import Analysis
 from gatepost.core.files import replace_file
-from gatepost.work.refusals import refuse
 
 TRANSACTION, MESSAGE = "reference-transaction", "prepare-commit-msg"
 _MARK = "/gatepost/git-hook"
 _CHAINED = ".before-gatepost"
 _USAGE_ERROR = 129
+_WITHOUT_HOOKS_DIRECTORY = ("gemini",)  # its shell sets core.hooksPath to nothing
 _SHELLS = ("sh", "bash", "dash", "zsh")
 
 _SCRIPT = """\
 #!/bin/sh
 # Written by Gatepost. It does nothing unless an agent's call is under way.
-[ "$1" != {transaction} ] || [ "$2" = prepared ] || exit 0
+# `git commit` sets this for its hooks, and a fetch or a rebase, with their many updates, do not.
+[ -n "$GIT_AUTHOR_DATE" ] && [ -x {python} ] || exit 0
+updates=
+if [ "$1" = {transaction} ]; then
+    [ "$2" = prepared ] && updates=$(grep -E ' (HEAD$|refs/heads/)') || exit 0
+fi
 for permit in "${{0%/*}}"/permits/*; do
-    [ -e "$permit" ] && [ -x {python} ] && exec {python} -EP -m gatepost.surfaces.githook "$@"
+    [ ! -e "$permit" ] || exec {python} -EP -m gatepost.surfaces.githook "$1" "${{updates:-$2}}"
 done
-exit 0
 """
 # A hooks directory may serve other clones too, and this one may be moved or lose Gatepost.
 _CALL = 'gatepost="$(git rev-parse --git-common-dir)' + _MARK + '"; [ ! -x "$gatepost" ] || "$gatepost" {name} "$@"'
@@ -53,33 +58,32 @@ class GitHook:
     def registered(self) -> bool:
         return _read(self._script) == self._content and all(map(self._has, self._names))
 
-    @property
-    def obstacle(self) -> Problem | None:
-        """Where git takes no hook from its config, ours must not displace one that the repository tracks."""
-        for name in () if self._by_config else (it for it in self._names if not self._has(it)):
-            hook = self._folder / name
-            tracked = not self._git.attempt("ls-files", "--error-unmatch", "--", f":(literal){hook}").code
-            if tracked or (self._folder.exists() and not self._folder.is_dir()):
-                message = (
-                    f"Gatepost cannot put its git hook at {hook}, and git before 2.54 takes none from its config. "
-                    f"The person can upgrade git, or end that hook with this line: {_CALL.format(name=name)}"
-                )
-                return Problem("hook-unregistered", message, f"$EDITOR {shlex.quote(str(hook))}")
-        return None
+    @cached_property
+    def obstructed(self) -> bool:
+        """Where git takes no hook from its config, ours needs a directory, and must not displace a tracked one."""
+        missing = [] if self._by_config else [self._folder / it for it in self._names if not self._has(it)]
+        tracked = (not self._git.attempt("ls-files", "--error-unmatch", f":(literal){it}").code for it in missing)
+        existing = next(it for it in (self._folder, *self._folder.parents) if it.exists())
+        return bool(missing) and (not (existing.is_dir() and os.access(existing, os.W_OK)) or any(tracked))
+
+    def will_run(self, host: str, analysis: Analysis) -> bool:
+        settings = (it.lower() for part in analysis.parts if part.git for it in part.git.settings)
+        if self.obstructed or any(it.startswith(("hook.", "core.hookspath")) for it in settings):
+            return False
+        return host not in _WITHOUT_HOOKS_DIRECTORY or self._by_config
 
     def register(self) -> None:
-        if self.registered:
+        if self.registered or self.obstructed:
             return
         with self._clone.repository_lock():
             replace_file(self._script, self._content, 0o755)
-            refuse(self.obstacle)
             for name in self._names:
                 if not self._has(name):
                     (self._configure if self._by_config else self._install)(name)
 
     def _has(self, name: str) -> bool:
-        if self._by_config and name in self._configured:
-            return True
+        if self._by_config:
+            return name in self._configured
         return os.access(self._folder / name, os.X_OK) and _MARK.encode() in _read(self._folder / name)
 
     def _configure(self, name: str) -> None:

@@ -1,8 +1,10 @@
 """What a call means for a checkout, read from its effects."""
 
+import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,10 +14,6 @@ from gatepost.core.effect import Analysis, Effect, Kind, Part
 from gatepost.core.gate import SERVER
 from gatepost.work.scope import Reach
 
-_INSPECTING = frozenset(
-    {"test", "tests", "pytest", "unittest", "tox", "nox", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest"}
-    | {"check", "lint", "typecheck", "vet", "clippy", "mypy", "pyright", "pylint", "flake8", "eslint", "--noEmit"}
-)
 _ELSEWHERE = (Kind.SEND, Kind.REMOTE, Kind.LOCAL, Kind.PUSH, Kind.GATEPOST, Kind.SPAWN)
 _NO_COMMIT = frozenset({"--dry-run", "--short", "--porcelain", "--help", "-h"})
 
@@ -86,9 +84,8 @@ def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
 
 
 def _inspects(analysis: Analysis, part: Part) -> bool:
-    """Tests and linters answer questions, so they count as reading."""
     words = {word.rpartition("/")[2].partition(":")[0] for word in part.argv[:3]}
-    return bool(words & _INSPECTING) or (part.parent is not None and _inspects(analysis, analysis.parts[part.parent]))
+    return bool(words & _inspecting()) or (part.parent is not None and _inspects(analysis, analysis.parts[part.parent]))
 
 
 def _commits(part: Part) -> bool:
@@ -106,3 +103,8 @@ def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent
     )
     commits = any(it.kind is Kind.COMMIT and _commits(analysis.parts[it.part]) for it in own)
     return Intent(max(it.need for it in touches), reach, commits, verifies)
+
+
+@cache
+def _inspecting() -> frozenset[str]:
+    return frozenset(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["inspecting"])

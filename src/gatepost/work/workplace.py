@@ -29,10 +29,10 @@ class Workplace:
         self._watches = watches
 
     @contextmanager
-    def observing(self) -> Iterator[Snapshot]:
+    def observing(self, *, fresh: bool = False) -> Iterator[Snapshot]:
         """A snapshot and a transaction. Observers take turns, so that no older snapshot overrules a newer one."""
         with locked(self.clone.lock_file(f"work-{digest(os.fsencode(self.root))[:12]}")):
-            now = (self._watches.of(self.clone) if self._watches else self.snapshots).take()
+            now = (self._watches.of(self.clone) if self._watches and not fresh else self.snapshots).take()
             with self.books.database.transaction():
                 yield now
 

@@ -1,0 +1,89 @@
+"""Judging a commit before its call, where git's hook will not run to judge it afterwards.
+
+The command is played on a copy of the index, so only one that does nothing but stage and commit can be judged.
+"""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from gatepost.clone import Clone
+from gatepost.core.effect import Analysis, GitCall, Kind, Part
+from gatepost.core.error import Problem
+from gatepost.git import Git
+from gatepost.git.repository import Repository
+from gatepost.work import evidence
+from gatepost.work.guards.arguments import PATHSPEC, commit_options, read_commit
+from gatepost.work.guards.commit import judge_commit
+from gatepost.work.records import Work
+from gatepost.work.snapshot import Snapshot
+from gatepost.work.workplace import Workplace
+
+_PLAIN_OPTIONS = {
+    *(PATHSPEC, "-a", "--all", "-o", "--only", "-m", "--message", "-F", "--file", "-q", "--quiet", "-s", "--signoff"),
+    *("--amend", "--no-edit", "--allow-empty", "-S", "--gpg-sign", "--no-gpg-sign", "-v", "--verbose", "--trailer"),
+    *("-n", "--no-verify", "--author", "--date", "--reset-author"),
+}
+_UNFORESEEABLE = Problem(
+    "unforeseeable-commit",
+    "Git's hooks do not run here, so a commit is judged before it is made, and this command does too much for that. "
+    "Do the rest in calls of their own. Then make one commit, with its message spelt out, after nothing but `git add`.",
+    'git commit -m "MESSAGE"',
+)
+
+
+def rehearse(place: Workplace, work: Work, now: Snapshot, analysis: Analysis) -> Problem | None:
+    first, *more = analysis.of(Kind.COMMIT)
+    part = analysis.parts[first.part]
+    earlier = [analysis.parts[at] for at in sorted({it.part for it in analysis.effects if not it.only_looks})]
+    earlier = earlier[: earlier.index(part)]
+    if more or part.git is None or not all(_is(it, "add", place) for it in earlier) or not _is(part, "commit", place):
+        return _UNFORESEEABLE
+    options = list(commit_options(part.git.arguments))
+    names = {name for name, _ in options}
+    message = read_commit(part, part.git).message
+    if message is None and now.head and {"--amend", "--no-edit"} <= names:
+        message = place.clone.git.text("log", "--max-count=1", "--no-show-signature", "--format=%B", now.head)
+    if message is None or not names <= _PLAIN_OPTIONS:
+        return _UNFORESEEABLE
+    tree = _tree(place, now, [it.git for it in earlier if it.git], part.git, options)
+    return _on_guards(place, now, tree, message) or evidence.on_commit(place, work, now, tree)
+
+
+def _is(part: Part, subcommand: str, place: Workplace) -> bool:
+    call = part.git
+    if call is None or call.subcommand != subcommand or not part.exact:
+        return False
+    # `git add --edit` and its like take their cue from outside the command.
+    prompts = subcommand == "add" and not {"-p", "-i", "-e", "--patch", "--interactive", "--edit"}.isdisjoint(
+        call.arguments
+    )
+    return not prompts and Path(call.directory).is_relative_to(place.root)
+
+
+def _tree(place: Workplace, now: Snapshot, adds: list[GitCall], commit: GitCall, options: list[tuple[str, str]]) -> str:
+    snapshots = place.snapshots
+    with snapshots.store.scratch() as scratch:
+        with suppress(FileNotFoundError):
+            shutil.copy2(snapshots.git_dir / "index", scratch / "index")
+        git = snapshots.git.with_index(scratch / "index")
+        for add in adds:
+            git.at(Path(add.directory)).run("add", *add.arguments)
+        if any(name in ("-a", "--all") for name, _ in options):
+            git.run("add", "--update")
+        if pathspecs := [value for name, value in options if name == PATHSPEC]:
+            named = _known(git.at(Path(commit.directory)), now, pathspecs)
+            return snapshots.overlay(now.head or snapshots.trees.empty(), now.tree, named)
+        return git.text("write-tree")
+
+
+def _known(git: Git, now: Snapshot, pathspecs: list[str]) -> list[str]:
+    with_head = [f"--with-tree={now.head}"] if now.head else []
+    return git.fields("ls-files", "-z", "--full-name", *with_head, "--", *pathspecs)
+
+
+def _on_guards(place: Workplace, now: Snapshot, tree: str, message: str) -> Problem | None:
+    git, clone = place.snapshots.git, place.clone
+    parent = ("-p", now.head) if now.head else ()
+    commit = git.run("commit-tree", "--no-gpg-sign", *parent, tree, stdin=message.encode(errors="replace")).text
+    return judge_commit(Clone(git, Repository(clone.root, clone.common), clone.places), commit)
