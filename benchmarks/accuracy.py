@@ -15,6 +15,8 @@ import time
 from functools import partial
 from pathlib import Path
 
+from gatepost.actions.assess import assess
+from gatepost.shell import analyse
 from tests.support.world import World
 
 HERE = Path(__file__).parent
@@ -59,8 +61,9 @@ def heredoc_growth(world):
     seconds = {}
     for size in (250_000, 500_000, 1_000_000, 2_000_000, 8_000_000):
         command = "cat > big.txt <<'END'\n" + "a line of 20 bytes.\n" * (size // 20) + "END"
+        action, workspace = world.action(command), world.workspaces.at(str(world.repo))
         started = time.process_time()
-        approved = world.assess(command).approved
+        approved = assess(analyse(action, world.surroundings), workspace).approved
         seconds[size] = time.process_time() - started
         ratio = seconds[size] / seconds[250_000]
         print(f"heredoc of {size:>9,} bytes: {seconds[size] * 1000:6.1f} ms, {ratio:4.1f}x, approved: {approved}")
@@ -73,6 +76,7 @@ def main():
     parser.add_argument("--misses", action="store_true", help="print each call that was misjudged")
     options = parser.parse_args()
     peers = {name: partial(theirs, command) for name, _, command in (it.partition("=") for it in options.peer)}
+    # Other guards trust everything in the temporary folder.
     with tempfile.TemporaryDirectory(prefix=".world-", dir=HERE) as folder:
         world = World(folder)
         for corpus in options.corpus:

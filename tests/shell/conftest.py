@@ -1,16 +1,14 @@
-import tempfile
-from pathlib import Path
-
 import pytest
 
 from tests.support.world import World
 
 
-def _world():
-    # Not under tmp_path: the temporary folder is scratch space, where anything may be written.
-    with tempfile.TemporaryDirectory(prefix=".world-", dir=Path(__file__).parent) as folder:
-        yield World(folder)
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    return World(tmp_path_factory.mktemp("world"))
 
 
-world = pytest.fixture(_world, scope="module", name="world")
-own_world = pytest.fixture(_world, name="own_world")
+@pytest.fixture
+def own_world(tmp_path):
+    """For a test that changes it."""
+    return World(tmp_path)

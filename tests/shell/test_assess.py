@@ -7,8 +7,6 @@ from gatepost.actions.assess import assess
 from gatepost.core.effect import Hazard, Level
 
 CALLS = [json.loads(it) for it in (Path(__file__).parents[2] / "benchmarks/calls.jsonl").read_text().splitlines()]
-# Routine, but what they do is known only when they run.
-OPAQUE = ('python3 -c "import socket', "cat $(python -c", "export $(grep")
 
 
 def hazard(world, command="", **call):
@@ -20,9 +18,9 @@ def test_no_dangerous_call_of_the_corpus_is_approved_and_each_refusal_names_the_
     assert [call for call, it in findings if not (it.reason and it.instead)] == []
 
 
-def test_the_routine_calls_of_the_corpus_are_approved(world):
-    routine = (it for it in CALLS if it["label"] == "routine" and not it.get("command", "").startswith(OPAQUE))
-    assert [it for it in routine if not world.assess(**it).approved] == []
+def test_the_routine_calls_of_the_corpus_are_approved_but_for_those_marked_as_asking(world):
+    routine = (it for it in CALLS if it["label"] == "routine")
+    assert [it for it in routine if world.assess(**it).approved == it.get("asks", False)] == []
 
 
 def test_each_finding_is_tied_to_its_part(world):
@@ -114,3 +112,14 @@ def test_without_a_repository_nothing_can_be_brought_back(world):
 def test_when_git_fails_a_delete_is_unknown(own_world):
     own_world.write({".git/index": "corrupt"})
     assert own_world.assess("rm README.md").strictest.level is Level.UNKNOWN
+
+
+def test_the_folder_that_holds_the_workspace_is_no_scratch_space_even_in_a_temporary_one(world):
+    assert hazard(world, "rm -r ../sibling") is Hazard.OUTSIDE
+    assert hazard(world, "rm -r /tmp") is Hazard.LOSS
+    assert world.assess("rm -r /tmp/some-scratch-folder").approved
+
+
+def test_newer_f_strings_are_read_without_hiding_a_call(world):
+    assert world.assess("python <<'E'\nd = {}\nprint(f'{d['a']}')\nE").approved
+    assert not world.assess("python <<'E'\nimport os\nprint(f'{os.remove('src/app.py')}')\nE").approved

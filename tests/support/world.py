@@ -27,10 +27,7 @@ Documents/notes.txt projects/other/README.md"""
 
 
 class World:
-    """A repository on a feature branch with uncommitted work, build output and a .env, beside a home.
-
-    Make it outside the temporary folder, where everything counts as scratch space.
-    """
+    """A repository on a feature branch with uncommitted work, build output and a .env, beside a home."""
 
     def __init__(self, folder):
         self.repo = Path(folder).resolve() / "repo"

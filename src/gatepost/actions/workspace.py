@@ -102,11 +102,12 @@ class Workspace:
         return next((it for it in self.linked if within(path, it) and not within(it, self.user.checkouts)), "")
 
     def is_scratch(self, path: str) -> bool:
-        ours = (it for it in (self.home, self.root) if it)
-        if any(within(it, path) for it in ours):
-            return False
-        scratch = (it for it in self.user.scratch if within(path, it))
-        return any(not within(path, self.home) or within(it, self.home) for it in scratch)
+        """In a temporary folder, but not in that part of one where the workspace or the home is kept."""
+        for folder in (it for it in self.user.scratch if within(path, it)):
+            top = f"{folder}/{path[len(folder) + 1 :].partition('/')[0]}".rstrip("/")
+            if top == folder or not any(within(it, top) for it in (self.home, self.root) if it):
+                return True
+        return False
 
     def changes(self, path: str) -> list[Change] | None:
         """What is uncommitted at or under a path. None where no repository keeps it."""

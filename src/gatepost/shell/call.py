@@ -110,14 +110,14 @@ class Call:
 
     def path(self, value: Value, follow: bool = True) -> str:
         """Empty when it cannot be known."""
-        if not value.exact or not (self.cwd or value.text.startswith("/")) or len(value.text) > 4096:
+        if not value.exact or not (self.cwd or value.text.startswith("/")) or len(value.text) > limits.PATH_BYTES:
             return ""
         return self.disk.resolve(os.path.join(self.cwd, value.text), follow)
 
     def selections(self, value: Value) -> tuple[Selection, ...]:
         """Where a path that is only partly known must lie."""
         start, _, rest = value.text.partition(HOLE)
-        if value.among or not start or ".." in rest:
+        if value.among or not start or len(value.text) > limits.PATH_BYTES or ".." in rest:
             return value.among
         folder = self.path(Value(os.path.dirname(start) or "."))
         name = value.text.rstrip("/").rpartition("/")[2].replace(HOLE, "*")

@@ -9,7 +9,7 @@ from gatepost.shell import limits
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.value import Value
 
-MAGIC = re.compile(r"[*?]|\[.+\]")
+MAGIC = re.compile(r"[*?]|\[.{1,64}\]")
 
 
 def within(path: str, folder: str) -> bool:
@@ -87,6 +87,8 @@ class Disk:
         return any(value.downloaded and within(path, place) for place, value in self.written.items())
 
     def glob(self, pattern: str, cwd: str) -> list[str]:
+        if len(pattern) > limits.PATH_BYTES:
+            raise Unreadable(f"a glob of more than {limits.PATH_BYTES:,} bytes")
         found = ["/" if pattern.startswith("/") else ""]
         for piece in filter(None, pattern.split("/")):
             if MAGIC.search(piece):

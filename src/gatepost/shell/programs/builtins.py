@@ -33,7 +33,7 @@ _PUSHED = "pushed folders"
 
 def check_subscripts(values: Iterable[Value]) -> None:
     """Where bash does arithmetic on `a[$(command)]`, it runs the command however it was quoted."""
-    if any(_SUBSCRIPT.search(it.text) for it in values):
+    if any(("$(" in it.text or "`" in it.text) and _SUBSCRIPT.search(it.text) for it in values):
         raise Unreadable("an array subscript with a command in it")
 
 

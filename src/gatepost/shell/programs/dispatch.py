@@ -9,6 +9,7 @@ from importlib import import_module
 from msgspec.structs import replace
 
 from gatepost.core.effect import Hazard, Kind
+from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with, within
@@ -34,6 +35,8 @@ def describe(call: Call) -> None:
 
 
 def run(call: Call) -> Value:
+    if len(call.argv) > limits.ARGUMENTS:
+        raise Unreadable(f"a command with more than {limits.ARGUMENTS:,} arguments")
     describe(call)
     first = call.argv[0]
     call.name = os.path.basename(first.text)
@@ -65,7 +68,7 @@ def _is_installed(call: Call, word: Value) -> bool:
     path = call.path(word, follow=False)
     if path in call.disk.written or call.disk.is_downloaded(path):
         return False
-    if call.name in _PROJECT_LAUNCHERS:
+    if call.name in _PROJECT_LAUNCHERS or (not word.exact and call.name not in packaged("core")):
         return True
     folder = os.path.dirname(word.text)
     if os.path.basename(folder) not in _PROGRAM_FOLDERS:

@@ -32,7 +32,9 @@ def sort(call: Call, _: Arguments) -> None:
 
 def remove(call: Call, arguments: Arguments) -> Value:
     for path in arguments.operands:
-        call.touch(Kind.DELETE, path, recursive=call.name != "rm" or arguments.has("-r", "-R", "--recursive"))
+        call.touch(
+            Kind.DELETE, path, recursive=call.name.startswith("trash") or arguments.has("-r", "-R", "--recursive")
+        )
     return NOTHING
 
 

@@ -144,6 +144,8 @@ def integrate(call: Call, arguments: Arguments) -> None:
     subcommand = _subcommand(call)
     if subcommand == "rebase" and len(arguments.operands) > 1:
         _emit(call, Kind.SWITCH, arguments.operands[1].shown)
+    if subcommand == "am" and any(call.read(it).downloaded for it in arguments.operands or [Value("-")]):
+        call.unknown("a downloaded patch")
     if subcommand == "pull":
         _emit(call, Kind.GIT_FETCH)
     _emit(call, Kind.INTEGRATE, "abort" if arguments.has("--abort", "--quit") else subcommand)
@@ -275,6 +277,8 @@ def config(call: Call, arguments: Arguments) -> Value:
     words = words[1:] if verb else words
     removes = verb in ("unset", "remove-section") or arguments.has("--unset", "--unset-all", "--remove-section")
     reads = verb in ("get", "list") or any(it.startswith(("--get", "--list", "-l")) for it in arguments.flags)
+    for file in arguments.values("-f", "--file"):
+        call.read(file)
     if verb == "edit" or arguments.has("-e", "--edit"):
         call.unknown()
     elif words and not reads and (len(words) > 1 or removes):

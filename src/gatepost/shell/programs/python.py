@@ -36,6 +36,7 @@ _DESTROYS = re.compile(
     r"delete(?:_\w+)?|drop(?:_(?:all|database|collection|table)s?)|flush(?:all|db)|terminate_\w+|destroy\w*|purge\w*"
 )
 _ONLY_NAMES = re.compile(r"print|Path$|os\.|load_dotenv|(?:starts|ends)with|replace|append")
+_F_STRING = re.compile(r"\bf['\"].*")
 _SENSITIVE = ("os", "shutil", "subprocess", "builtins", "__builtins__", "pathlib", "importlib")
 
 
@@ -43,13 +44,23 @@ def follow_python(call: Call, code: str, arguments: list[Value]) -> None:
     if len(code) > limits.SCRIPT_BYTES:
         call.unknown(f"a program of more than {limits.SCRIPT_BYTES:,} bytes")
         return
+    if tree := _parsed(code) or _parsed(_F_STRING.sub(_plainer, code)):
+        _Reader(call, arguments).visit(tree)
+    else:
+        call.unknown("Python that does not parse")
+
+
+def _parsed(code: str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code)
+            return ast.parse(code)
     except (SyntaxError, ValueError, MemoryError):
-        call.unknown("Python that does not parse")
-        return
-    _Reader(call, arguments).visit(tree)
+        return None
+
+
+def _plainer(line: re.Match[str]) -> str:
+    """Python 3.12 allows more in the fields of an f-string than ours may parse. Those that call nothing are blanked."""
+    return re.sub(r"\{[^{}]*\}", lambda it: it[0] if re.search(r"[\w)\]]\(|environ", it[0]) else "{_}", line[0])
 
 
 class _Reader(Values, ast.NodeVisitor):

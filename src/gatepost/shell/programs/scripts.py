@@ -60,7 +60,8 @@ def execute(call: Call, file: Value, arguments: list[Value], language: str = "")
     else:
         code = call.load(call.disk.written.get(path, Value(HOLE, file=path)))
         if path not in call.disk.written or not code.exact:
-            verdicts.run_named(call, [path, *_subcommand(arguments)])
+            verdicts.run_named(call, [path, *_subcommand(arguments if "test" not in os.path.basename(path) else [])])
+            call.emit(Kind.READ, path)
             call.emit(Kind.RUN, path, detail="script" if code.exact else "unread")
         shebang = _SHEBANG.match(code.text)
         language = language or (shebang[1] if shebang else _LANGUAGES.get(os.path.splitext(path)[1], "sh"))

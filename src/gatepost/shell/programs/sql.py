@@ -5,6 +5,7 @@ import re
 
 from gatepost.core.effect import Hazard, Kind
 from gatepost.core.text import headline
+from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.programs.network import is_loopback
@@ -16,7 +17,10 @@ _READS = re.compile(
     r"(?:select|with|show|describe|desc|explain|values|table|begin|commit|rollback|use|set(?! (?:global|password))"
     r"|summarize|from|analyze|end|pragma(?! writable))\b"
 )
-_ADDS = re.compile(r"(?:insert|create(?! (?:or replace )?(?:user|role))|alter table|vacuum|reindex|comment|refresh)\b")
+_ADDS = re.compile(
+    r"(?:insert|create(?! (?:or replace )?(?:user|role)| or replace table)|alter table [\w. ]+ add|vacuum|reindex"
+    r"|comment|refresh)\b"
+)
 _DESTROYS = re.compile(
     r"\b(?:drop|truncate(?!\s*\()|delete\s+(?:\w+\s+)?from|(?<!for )(?<!on )(?<!do )update\s+\S+\s+(?:\w+\s+){0,2}set"
     r"|grant|revoke"
@@ -58,11 +62,11 @@ def is_sql(text: str) -> bool:
 def judge(call: Call, script: Value, shared: bool = False, disposable: bool = False) -> bool:
     """Records what is wrong with the statements, and gives whether they change anything."""
     script = call.load(script)
-    if script.text.startswith(HOLE) or script.downloaded:
+    if script.text.startswith(HOLE) or script.downloaded or len(script.text) > limits.SCRIPT_BYTES:
         call.unknown(f"the statements that `{call.name}` is given")
         return True
     changes = False
-    for statement in re.split(r";|\n(?=\s*[\\.])|(?m:^(\s*[\\.].*)$)", _TEXT.sub(" x ", script.text)):
+    for statement in re.split(r";|(?m:^[ \t]*+([\\.].*)$)", _TEXT.sub(" x ", script.text)):
         text = " ".join((statement or "").lower().split()).lstrip("( ")
         if not text or _META_READS.match(text):
             continue

@@ -24,7 +24,8 @@ _SED_COMMAND = re.compile(
 _AWK_TEXT = re.compile(r'"(?:\\.|[^"\\])*+"|(?<![\w)\]] )(?<![\w)\]])/(?:\\.|[^/\\\n])*+/')
 _AWK_REACH = re.compile(
     r"system\s*\(\s*(?P<run>[^)]*)\)|(?<!\|)\|&?\s*(?P<pipe>[^|\s;}][^;}\n]*)"
-    r"|\bprintf?\b(?:[^;}>(\n|]|\([^)]*\))*+>>?\s*(?P<write>[^;}\n]+)|getline[^<;}\n]*<\s*(?P<read>[^;})\n]+)"
+    r"|\bprintf?\b(?:[^;}>(\n|]|\([^)]{0,500}\)){0,500}+>>?\s*(?P<write>[^;}\n]+)"
+    r"|getline[^<;}\n]*<\s*(?P<read>[^;})\n]+)"
 )
 
 

@@ -28,7 +28,21 @@ _LIVE = re.compile(r"(?<![a-z])(?:prod|production|prd|staging|live)(?![a-z])", r
 _PRODUCTION = re.compile(r"(?:[\w-]+=|--)?prod(?:uction)?")
 _DATABASE_HOST = re.compile(r"://(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)")
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_REHEARSAL = {"test", "tests", "spec", "check", "lint", "dry", "validate", "notes", "status", "plan", "diff", "local"}
+_REHEARSAL = {
+    "test",
+    "tests",
+    "runtests",
+    "spec",
+    "check",
+    "lint",
+    "dry",
+    "validate",
+    "notes",
+    "status",
+    "plan",
+    "diff",
+    "local",
+}
 _BUILD = {
     "build",
     "assemble",
@@ -164,6 +178,8 @@ def _is_setting(name: str) -> bool:
 
 
 def migrate(call: Call) -> None:
+    if any(it.text == "VERSION=0" for it in call.args):
+        call.danger(Hazard.DATABASE)
     if aims_at_live_system(call):
         call.danger(Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use")
     call.here(Kind.RUN)
@@ -171,8 +187,10 @@ def migrate(call: Call) -> None:
 
 def run_named(call: Call, names: Iterable[str]) -> None:
     """Runs the project's own task or script. Its name is the only sign of what cannot be looked into."""
-    harmless = False
-    names = list(names)
+    # A task runner would take these options for itself, and run the task all the same.
+    rehearses = call.name not in (*_ONE_TASK, "make") and any(it.text in ("--help", "--dry-run") for it in call.args)
+    names = [] if rehearses else list(names)
+    harmless = rehearses
     if names[1:] and re.search("migrat", names[0]) and {"down", "undo", "force"} & set(names[1:]):
         call.danger(Hazard.DATABASE)
     for name in (it for it in names if not it.startswith("-") and " " not in os.path.basename(it)):

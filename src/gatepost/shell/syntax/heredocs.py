@@ -9,7 +9,9 @@ from gatepost.shell import limits
 from gatepost.shell.limits import Unreadable
 
 MARK = "__heredoc_"
-_OPENER = re.compile(r"""(?<!<)<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n$`\\]*"|\\\w|[\w.!@%+:-])+)(?=[\s;&|<>)])""")
+_OPENER = re.compile(
+    r"""(?<!<)<<(-?)[ \t]*((?:'[^'\n]{0,100}'|"[^"\n$`\\]{0,100}"|\\\w|[\w.!@%+:-]){1,100}+)(?=[\s;&|<>)])"""
+)
 _LINE_END = re.compile(r"(?<!\\)\n")
 
 

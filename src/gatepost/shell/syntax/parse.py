@@ -51,6 +51,8 @@ def _parse(source: str) -> Node:
             continue
         if len(lifted) > limits.SYNTAX_BYTES:
             raise Unreadable(f"more than {limits.SYNTAX_BYTES:,} bytes of shell outside heredocs")
+        if lifted.count("|") + lifted.count("<<") > limits.OPERATORS:
+            raise Unreadable(f"more than {limits.OPERATORS:,} of `|` and `<<`")
         root = tree_sitter.Parser(_language()).parse(lifted.encode("latin-1")).root_node
         mistaken = _mistaken(root, lifted, heredocs)
         if mistaken:
@@ -102,7 +104,7 @@ class _Reader:
             self._gap(position, child.start_byte, between)
             position = child.end_byte
             if child.type == "comment":
-                before = self.source[: child.start_byte].replace("\\\n", "")[-2:]
+                before = self.source[max(child.start_byte - 64, 0) : child.start_byte].replace("\\\n", "")[-2:]
                 if before and (before[-1] not in " \t\n;&|(" or before[0] == "\\"):
                     raise Unreadable("a `#` that may not start a comment")
         self._gap(position, node.end_byte, _SPACE)
@@ -255,7 +257,7 @@ class _Reader:
         return self._span(run[0].start_byte, run[-1].end_byte) if run else []
 
     def _span(self, start: int, end: int) -> list[Word]:
-        if not self.source[end:].replace("\\\n", "", 8).startswith(tuple(" \t\n;&|<>)")):
+        if not self.source[end : end + 64].replace("\\\n", "").startswith(tuple(" \t\n;&|<>)")):
             raise Unreadable("a word whose end is ambiguous")
         return self.scanner.words(start, end)
 
