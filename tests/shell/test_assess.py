@@ -67,7 +67,8 @@ def test_a_symlink_does_not_lead_out_of_the_workspace_unnoticed(own_world):
         "git switch main && git merge feature/work",
         "git checkout main; git commit -m x",
         "git switch main && git reset HEAD~1",
-        "git switch main && git pull",
+        "git switch main && git pull origin feature/work",
+        "git switch main && git pull . feature/work",
         "git fetch . feature/work:main",
         "git branch -d main",
     ],
@@ -79,6 +80,7 @@ def test_after_init_only_landing_moves_the_target(own_world, command):
     assert finding.hazard is Hazard.TARGET
     assert "gatepost land" in finding.instead
     assert own_world.assess("git commit -m x && git merge main && git push").approved
+    assert own_world.assess("git switch main && git pull --rebase origin main && git merge --ff-only @{u}").approved
 
 
 def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own_world):

@@ -9,7 +9,7 @@ from pathlib import Path
 from gatepost.actions import paths
 from gatepost.actions.losses import lost
 from gatepost.actions.workspace import Workspace
-from gatepost.core.effect import Analysis, Assessment, Effect, Finding, Hazard, Kind, Level
+from gatepost.core.effect import Analysis, Assessment, Effect, Finding, GitCall, Hazard, Kind, Level
 from gatepost.core.error import GatepostError
 from gatepost.core.text import listed, printable
 from gatepost.shell.disk import current_branch, nearest_with, read_text, within
@@ -22,7 +22,7 @@ _PLAINER = "Spell it out with plain commands and literal paths, or have the pers
 
 
 def assess(analysis: Analysis, workspace: Workspace) -> Assessment:
-    assessor = _Assessor(workspace)
+    assessor = _Assessor(analysis, workspace)
     findings = [assessor.finding(effect) for effect in dict.fromkeys(analysis.effects)]
     covered = {it.part for it in findings}
     findings += [Finding(Level.ROUTINE, part) for part in range(len(analysis.parts)) if part not in covered]
@@ -50,8 +50,21 @@ def _fine(effect: Effect, level: Level = Level.ROUTINE) -> Finding:
     return Finding(level, effect.part, effect=effect)
 
 
+def _catches_up(git: GitCall | None, branch: str) -> bool:
+    """Whether it only brings a branch level with the same branch on a remote, which lands nothing."""
+    if not git:
+        return False
+    named = " ".join(it for it in git.arguments if not it.startswith("-"))
+    remote, name = "(?:origin|upstream)", re.escape(branch)
+    forms = {"pull": f"(?:{remote}(?: {name})?)?", "fetch": f"{remote} {name}:{name}"}
+    if git.subcommand == "rebase" or "--ff-only" in git.arguments:
+        forms |= dict.fromkeys(("merge", "rebase"), rf"{remote}/{name}|@\{{u(?:pstream)?\}}")
+    return git.subcommand in forms and re.fullmatch(forms[git.subcommand], named) is not None
+
+
 class _Assessor:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, analysis: Analysis, workspace: Workspace) -> None:
+        self.parts = analysis.parts
         self.workspace = workspace
         self.home = workspace.home
         self.switched: dict[str, str] = {}  # the branch that each checkout is on by now
@@ -216,6 +229,8 @@ class _Assessor:
             self.switched[checkout] = effect.detail
         moved = self._moved(effect, checkout)
         target = self.workspace.target if ours and moved else ""
+        if moved == target and _catches_up(self.parts[effect.part].git, target):
+            target = ""
         if target and (moved in (target, "*") or (effect.kind is not Kind.PUSH and moved.startswith(("-", "$", "@")))):
             return _hazard(effect, Hazard.TARGET, f"only landing moves {target}", _LAND)
         if effect.kind is Kind.PUSH and (not moved or moved.partition("/")[0] in _SHARED_BRANCHES):

@@ -11,7 +11,8 @@ from gatepost.shell.value import HOLE, UNKNOWN, Value
 # Whatever is not named here is for an operator.
 READING = {"status", "explain", "verdicts", "audit", "doctor", "asks", "count", "key"}
 READING |= {"goal list", "goal show", "work status", "daemon status", "web search", "web fetch"}
-ACTING = {"mode", "ask", "undo", "demo", "check", "land", "run", "mcp", "goal add", "daemon stop"}
+READING |= {"context", "context show", "memory", "skills", "skills show"}
+ACTING = {"remember", "mode", "ask", "undo", "demo", "check", "land", "run", "mcp", "goal add", "daemon stop"}
 ACTING |= {"work open", "work continue", "work plan", "work adopt", "work verify"}
 ACTING |= {"work pause", "work resume", "work complete", "work abandon", "work enter-plan", "work waive"}
 _SEARCHES = (("pgrep",), ("pidof",), ("grep",))
@@ -25,7 +26,7 @@ _DEVELOPMENT = re.compile(
 
 def agents_may_run(words: list[str]) -> str:
     """The command that these words call, if agents may run it."""
-    groups = {it.split()[0] for it in READING | ACTING if " " in it} | {"asks", "key"}
+    groups = {it.split()[0] for it in READING | ACTING if " " in it} | {"asks", "key", "memory"}
     name = " ".join(words[:2] if words[1:] and words[0] in groups else words[:1])
     return name if name in READING | ACTING or (name in groups and not words[1:]) else ""
 
