@@ -86,7 +86,7 @@ class Coder:
 
     def try_work(self, verb, *, agree=True, **arguments):
         def run(action):
-            result = mcp.call(action.name, json.loads(action.arguments), self.cwd, dict(os.environ))
+            result = mcp.ToolCall(action.name, json.loads(action.arguments), self.cwd, dict(os.environ)).run()
             return result.text, not result.is_error and "error" not in json.loads(result.text)
 
         call = {"name": f"work_{verb}", "server": "gatepost", "arguments": json.dumps(arguments)}

@@ -72,3 +72,13 @@ def test_a_person_accepts_a_plan_from_a_file_saved_on_windows(project, tmp_path)
     project.gatepost("work", "plan", code=2)
     assert project.gatepost("work", "plan", "--file", file, "--json", code=3).json["plan"] == PLAN
     assert "Accepted" in project.gatepost("work", "plan", "--accept").stdout
+
+
+def test_notes_belong_to_one_planned_change(coder):
+    coder.open()
+    refused(coder.try_work("note", text="The cache is shared."), "Only a planned change")
+    coder.work("continue", depth="planned-change")
+    coder.work("note", text="The cache is shared.")
+    assert coder.status["notes"] == ["The cache is shared."]
+    coder.open("Another")
+    assert coder.status["notes"] == []

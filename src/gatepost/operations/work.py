@@ -63,7 +63,7 @@ def verify(
     """Run the checks on the work's changes. A pass permits a commit of exactly those bytes."""
     with wiring.tasks(app) as tasks:
         work = tasks.own(id)
-        if work.finished:
+        if work.finished or work.barred:
             refusals.refuse(refusals.on_state(work))
         place = tasks.place(work)
         if not tasks.actor.session:
@@ -180,6 +180,13 @@ def _for_person(app: App, tasks: Tasks, work: Work, text: str, *, accept: bool) 
 def _presented(work: Work, text: str, problem: Problem | None = None, *, shown: bool = False) -> Presented:
     draft = printable(work.plan.draft) if work.plan else ""
     return Presented(work.id, problem is None, draft, text if shown else "", drafts.review_of(work, text), problem)
+
+
+@operation("work note", Who.ANYONE, tool="work_note")
+def note(app: App, text: Annotated[str, "A finding or a decision that whoever carries on will need."]) -> Summary:
+    """Keep a note with a planned change. The work's status shows it, and it authorises nothing."""
+    with wiring.tasks(app) as tasks:
+        return reports.summary(tasks.note(text))
 
 
 @operation("work status", Who.ANYONE, tool="work_status")

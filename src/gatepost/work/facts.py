@@ -93,6 +93,8 @@ def needing_attention(books: Books) -> list[Attention]:
 
 
 def _want(books: Books, work: Work) -> tuple[str, str] | None:
+    if work.barred:
+        return "was imported, and cannot be resumed", work.barred.next
     if work.state is State.PAUSED:
         return "is paused", f"{refusals.STATUS} {work.id}"
     if work.depth is Depth.PLANNED and work.plan and not work.plan.acceptance:

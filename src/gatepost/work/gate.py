@@ -42,7 +42,7 @@ class WorkGate:
         match event.moment:
             case Moment.SESSION_START:
                 threading.Thread(target=self._prepare, daemon=True).start()
-                return Remark(context=f"{_teaching()}\n{self._reminder(self._seen(event.session))}".rstrip())
+                return Remark(context=f"{teaching()}\n{self._reminder(self._seen(event.session))}".rstrip())
             case Moment.HELPER_START:
                 return Remark(context="Your edits belong to the work that this session has open. Open none yourself.")
             case Moment.REQUEST if not event.helper:
@@ -219,5 +219,5 @@ def _plan_in(action: Action) -> tuple[str, Path | None]:
 
 
 @cache
-def _teaching() -> str:
+def teaching() -> str:
     return Path(__file__).with_name("teaching.md").read_text("utf-8").rstrip()

@@ -45,6 +45,8 @@ class Work(Struct, frozen=True, kw_only=True):
     plan: Plan | None = None
     waived: str = ""  # the tree that the person lets be committed unverified
     waiver: str = ""  # and why
+    notes: tuple[str, ...] = ()
+    barred: Problem | None = None  # why it can never be selected; all that is left is to abandon it
 
     @property
     def finished(self) -> bool:

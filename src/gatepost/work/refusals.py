@@ -23,6 +23,8 @@ def refuse(problem: Problem | None) -> None:
 def on_state(work: Work) -> Problem | None:
     if work.finished:
         return Problem("work-finished", f"Work {work.id} is {work.state}, and stays so. Open new work.", OPEN)
+    if work.barred:
+        return work.barred
     if work.state is State.PAUSED:
         message = f"Work {work.id} is paused. Resume it (tool: work_resume), or open other work."
         return Problem("work-paused", message, f"gatepost work resume {work.id}")

@@ -118,6 +118,7 @@ class Details(Struct, frozen=True, kw_only=True):
     mixed: tuple[str, ...]  # those that also hold someone else's changes
     others: tuple[str, ...]  # uncommitted changes that are not the work's
     pending: tuple[str, ...]
+    notes: tuple[str, ...]
     commits: tuple[Commit, ...]
     history: tuple[Entry, ...]
     next: str
@@ -157,6 +158,7 @@ def _details(place: Workplace, work: Work, now: Snapshot) -> Details:
         mixed=_shown(work.scope.mixed & own),
         others=() if work.finished else _shown(place.dirty(now) - own),
         pending=tuple(it.label for it in settle.pending(place) if it.work == work.id),
+        notes=work.notes,
         commits=made,
         history=tuple(reversed(books.history.find(_OTHERS_SHOWN, work=work.id))),
         next=_next(work, standing, accepted=accepted, changed=bool(own)),

@@ -24,6 +24,8 @@ from gatepost.work.workplace import Workplace
 
 WORKTREES = ".worktrees"
 _LONGEST_TITLE = 200
+_LONGEST_NOTE = 4000
+_LOOK_BACK = 20
 
 Places = Callable[[str], Workplace]  # by the root of a checkout
 
@@ -55,7 +57,8 @@ class Tasks:
         work = self.books.work(self.seat.work)
         if self.actor.session or (work and not work.finished):
             return work
-        return self.books.works.latest(checkout=self.here.root, finished=False) or work
+        unfinished = self.books.works.find(_LOOK_BACK, checkout=self.here.root, finished=False)
+        return next((it for it in unfinished if not it.barred), work)
 
     def find(self, id: str = "") -> Work:
         if work := self.books.work(id) if id else self.pointed():
@@ -126,6 +129,8 @@ class Tasks:
 
     def move(self, id: str, move: Move) -> Work:
         work = self.own(id)
+        if move is not Move.ABANDON:
+            refusals.refuse(work.barred)
         if move is Move.ABANDON and not Path(work.checkout, ".git").exists():
             with self.books.database.transaction():
                 return self._moved(work, move)
@@ -163,6 +168,17 @@ class Tasks:
         with self.books.database.transaction():
             work = replace(self.active(), waived=tree, waiver=headline(secrets.redact(reason), _LONGEST_TITLE))
             return self.books.save(work, "person", f"waived verification: {work.waiver}")
+
+    def note(self, text: str) -> Work:
+        if not 0 < len(text := text.strip()) <= _LONGEST_NOTE:
+            message = f"A note has between 1 and {_LONGEST_NOTE:,} characters."
+            raise GatepostError("bad-note", message, 'gatepost work note "TEXT"', Exit.USAGE)
+        with self.books.database.transaction():
+            work = self.active()
+            if work.depth is not Depth.PLANNED:
+                message = f"Only a planned change keeps notes, and work {work.id} is {work.depth}."
+                raise GatepostError("no-notes", message, f"gatepost work continue {work.id} --depth {Depth.PLANNED}")
+            return self.books.save(replace(work, notes=(*work.notes, secrets.redact(text))), self.actor.name, "noted")
 
     def to_worktree(self, work: Work) -> Work:
         """It lies inside the checkout, since hosts keep their agents there, and git ignores it."""

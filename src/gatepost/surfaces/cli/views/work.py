@@ -81,6 +81,9 @@ def _details(details: Details, page: Page) -> None:
         ("commits", listed(f"{short(it.id)} ({it.standing})" for it in details.commits)),
     ]
     page.table(((Style.DIM(name), value) for name, value in rows if value), indent=2)
+    for note in details.notes:
+        page.line()
+        page.block(note)
     page.line()
     clock = (time.strftime("%b %d %H:%M", time.localtime(it.at)) for it in details.history)
     page.table(((Style.DIM(at), it.by, it.what) for at, it in zip(clock, details.history, strict=True)), indent=2)
