@@ -7,6 +7,7 @@ An answer is a dot for each second that it takes, then 0 and the reply, ! and a 
 
 import _socket
 import posix
+import pwd
 import sys
 import time
 
@@ -24,7 +25,8 @@ def peer(connection: _socket.socket) -> int:
 
 def state() -> bytes:
     given = posix.environ.get(b"XDG_STATE_HOME", b"")
-    return (given if given[:1] == b"/" else posix.environ[b"HOME"] + b"/.local/state") + b"/gatepost"
+    home = posix.environ.get(b"HOME") or pwd.getpwuid(posix.getuid()).pw_dir.encode()
+    return (given if given[:1] == b"/" else home + b"/.local/state") + b"/gatepost"
 
 
 def start(folder: bytes) -> bool:

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from gatepost.core.mode import Mode
 from gatepost.hosts import daemon
 from gatepost.hosts.gating import gated
 from tests.support.cli import gatepost, wait_for
@@ -149,3 +150,33 @@ def test_a_pi_helper_in_the_background_is_gated_as_part_of_its_parents_session(l
     assert made(repo) == {"allowed"}
     assert len(calls := events(home, "before-call")) == 3
     assert len({it["session"] for it in calls}) == 1
+
+
+def test_context_reaches_the_model_and_being_sent_back_to_work_is_no_request(host, repo, home):
+    repo.govern('[checks]\ntest = "true"\n')
+    gatepost("install", host.name)
+    opening = host.mcp("gatepost", "work_open", {"title": "Add a file", "depth": "direct-change"})
+    ran = host.run(repo.path, opening, host.write(repo.path / "new", "x\n"))
+    assert "new" in made(repo), ran.text
+    assert Mode.AUTO.meaning in host.model.requests[0].text
+    assert len(events(home, "request")) == 1
+    assert events(home, "turn-end")[0]["reply"]["ruling"] == "deny"
+    if host.name != "opencode":  # `opencode run` ends without waiting to hear
+        assert "has unverified changes" in host.model.requests[-1].text
+        assert len(events(home, "turn-end")) == 2
+
+
+def test_the_notice_of_a_finished_background_command_is_no_request(live, repo, home):
+    claude = live("claude")
+    gatepost("install", "claude")
+    background = Call("Bash", {"command": "touch allowed", "run_in_background": True})
+
+    def until_notified(request):
+        if "<task-id>" in str(request.turns):
+            return "Done."
+        claude.model.script(until_notified)
+        return claude.shell("ls")
+
+    claude.run(repo.path, background, until_notified)
+    assert made(repo) == {"allowed"}
+    assert len(events(home, "request")) == 1

@@ -1,5 +1,6 @@
 """A host's own interface, in a private tmux server."""
 
+import re
 import subprocess
 import time
 from contextlib import contextmanager
@@ -41,6 +42,11 @@ class Screen:
             wait_for(pressed, 120)
         except AssertionError:
             raise AssertionError(f"{key} had no effect on:\n{self.text}") from None
+
+    def choose(self, option, until):
+        """In one of Codex's menus."""
+        self.press_until("Down", lambda: re.search(f"\u203a.*{option}", self.text))
+        self.press_until("Enter", until)
 
     def say(self, text, until):
         self.press("-l", text)

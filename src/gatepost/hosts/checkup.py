@@ -66,5 +66,7 @@ def _reaches_daemon(argv: Sequence[str], env: Env) -> tuple[bool, process.Outcom
     nowhere.mkdir(parents=True, exist_ok=True)
     token = secrets.token_hex(8)
     daemon.start(env)
-    outcome = process.run(argv, cwd=nowhere, env={**env, "PWD": str(nowhere), daemon.PROBE_VARIABLE: token}, timeout=90)
+    # OpenCode would wait for npm, for over a minute where there is no network.
+    variables = {"PWD": str(nowhere), "npm_config_offline": "true", daemon.PROBE_VARIABLE: token}
+    outcome = process.run(argv, cwd=nowhere, env={**env, **variables}, timeout=90)
     return token in daemon.start(env).probes, outcome

@@ -79,7 +79,7 @@ class Server:
             connection, _ = self._listener.accept()
         except (BlockingIOError, ConnectionAbortedError):
             return False
-        connection.setblocking(True)
+        connection.settimeout(3 * hook.SILENCE)
         self._active = time.monotonic()
         with self._guard:
             self._waiting[connection] = True
@@ -107,7 +107,7 @@ class Server:
         with self._guard:
             for connection in filter(self._waiting.get, self._waiting):
                 with suppress(OSError):
-                    connection.send(b".", socket.MSG_DONTWAIT)
+                    connection.send(b".")
 
     def _keep_house(self) -> None:
         if not os.path.exists(ADDRESS) or (not self._waiting and time.monotonic() - self._active > IDLE):
