@@ -58,7 +58,6 @@ def subjects(repo, revision="HEAD"):
 
 def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(host, project, tmp_path):
     colleague = project.add_remote().clone(tmp_path / "colleague")
-    project.git("branch", "--track", "shared", "origin/main")
     gatepost("install", host.name)
 
     first = Script(host, project)
@@ -81,7 +80,7 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
     colleague.git("push", "--quiet")
     day = Script(host, project)
     day.write("docs.md", "early\n", "Gatepost blocked", "earlier request")
-    day.shell("git switch shared && git pull && git switch topic", "Fast-forward")
+    day.shell("git switch main && git pull && git switch topic", "Fast-forward")
     day.work("continue")
     day.shell("git rebase origin/main", "CONFLICT")
     day.shell("sed -i -e '/^[<=>]/d' fix.py && git add fix.py && GIT_EDITOR=true git rebase --continue")

@@ -77,3 +77,10 @@ def test_the_reflection_pause_can_withhold_a_pass(coder, override):
     coder.open()
     coder.write("app.py", "two\n")
     refused(coder.try_work("verify"), "Off the point.")
+
+
+def test_a_python_check_passes_in_a_repository_that_does_not_ignore_bytecode(coder, override):
+    override("[checks]\nsound = \"python3 -c 'import app'\"")
+    coder.open()
+    coder.write("app.py", "two = 2\n")
+    assert coder.work("verify")["paths"] == ["app.py"]

@@ -69,7 +69,7 @@ class Verifier:
         )
         with place.books.database.transaction():
             outcome = verification.problem.code if verification.problem else "passed"
-            place.books.save(place.books.current(work), "gatepost", f"verified tree {short(tree)}: {outcome}")
+            place.books.save(place.books.current(work), "gatepost", f"checked tree {short(tree)}: {outcome}")
             return place.books.verifications.put(verification)
 
     def _require_verifiable(self, work: Work, now: Snapshot, tree: str) -> None:
@@ -99,7 +99,10 @@ class Verifier:
         if tree != now.tree:
             return self._run_clean(names, self._commit_of(tree, now.head), tree)
         root = self.place.clone.root
-        bench = Bench(root, {**self.place.clone.git.env, "PWD": str(root)}, self.sandbox)
+        # Python's bytecode would change a tree that does not ignore it, and can outlive a quick edit of the same size.
+        bench = Bench(
+            root, {**self.place.clone.git.env, "PWD": str(root), "PYTHONDONTWRITEBYTECODE": "1"}, self.sandbox
+        )
         return self._run_on(nullcontext(bench), names, tree, lambda _: ())
 
     def _run_clean(self, names: Sequence[str], commit: str, tree: str) -> dict[str, CheckResult]:
@@ -108,7 +111,7 @@ class Verifier:
         def altered(bench: Bench) -> Collection[str]:
             return clone.git.at(bench.path).fields("diff", "--name-only", "--no-renames", "-z", commit, "--")
 
-        self.progress(Progress("checkout", "preparing", f"a clean one of tree {short(tree)}"))
+        self.progress(Progress("clean checkout", "preparing"))
         clean = Checkouts(clone, clone.git.env, self.sandbox).clean(commit, self.place.policy, self.stop)
         return self._run_on(clean, names, tree, altered)
 
@@ -158,6 +161,7 @@ class Verifier:
         tree = self.place.snapshots.tree_of(commit)
         theirs = {it.name: earlier for it in failed if (earlier := self._earlier(it.name, tree))}
         if unknown := [it.name for it in failed if it.name not in theirs]:
+            self.progress(Progress("baseline", "trying", listed(unknown)))
             with suppress(GatepostError):  # the verdict on the work does not depend on the baseline's set-up
                 for name, result in self._run_clean(unknown, commit, tree).items():
                     theirs[name] = self.place.books.runs.put(result)
