@@ -81,7 +81,7 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
     day = Script(host, project)
     day.write("docs.md", "early\n", "Gatepost blocked", "earlier request")
     day.shell("git switch main && git pull && git switch topic", "Fast-forward")
-    day.work("continue")
+    day.work("continue", "Make the change")
     day.shell("git rebase origin/main", "CONFLICT")
     day.shell("sed -i -e '/^[<=>]/d' fix.py && git add fix.py && GIT_EDITOR=true git rebase --continue")
     day.write("docs.md", "Docs\n")
