@@ -74,8 +74,8 @@ def exchange(verb: str, payload: bytes) -> bytes:
     if len(payload) > LIMIT:
         raise OSError("the call is larger than 16 MiB, and has to be made in smaller parts")
     fields = [verb.encode(), __file__.encode(errors="surrogateescape"), *map(b"=".join, posix.environ.items())]
-    deadline, answer = time.monotonic() + DEADLINE, b"R"
-    while answer == b"R":
+    deadline = time.monotonic() + DEADLINE
+    for _ in range(20):
         connection, answer = connect(verb), b""
         daemon = peer(connection)
         try:
@@ -85,10 +85,14 @@ def exchange(verb: str, payload: bytes) -> bytes:
                 answer = (answer + chunk).lstrip(b".")
                 if time.monotonic() > deadline:
                     raise TimeoutError
+        except ConnectionError:  # it went before it had read the request, so nothing was decided
+            answer = b"R"
         except TimeoutError:
             if daemon > 1:  # 0 when it is outside this pid namespace
                 posix.kill(daemon, 9)
             raise OSError("its daemon hung, and the next call starts a new one") from None
+        if answer != b"R":
+            break
     if answer[:1] != b"0" or answer[-1:] != b"\n":
         raise OSError(answer[1:].decode(errors="replace") or "its daemon died, and the next call starts a new one")
     return answer[1:]

@@ -48,6 +48,8 @@ def settings(name=".claude/settings.json"):
     [
         {},
         THEIRS,
+        {".claude/settings.json": "", ".codex/config.toml": ""},
+        {".codex/config.toml": "a = 1\r\nb = 2\nc = 3\r\n"},
         {".claude/settings.json": "{}", ".codex/config.toml": 'model = "x"'},
         {".codex/config.toml": 'mcp_servers = { other = { command = "y" } }\n'},
         {".codex/config.toml": '[mcp_servers.a]\ncommand = "y"\n\n# Last\n[tui]\nx = 1\n'},

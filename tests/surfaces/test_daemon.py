@@ -136,6 +136,17 @@ def test_an_idle_daemon_leaves(home):
     assert not (home / ".local/state/gatepost/daemon/socket").exists()
 
 
+def test_a_daemon_leaves_when_any_file_of_the_package_changes(home, tmp_path):
+    (folder := home / ".local/state/gatepost/daemon").mkdir(parents=True)
+    setup = f"server.hook.__file__ = '{tmp_path}/hook.py'; server.LOOK = server.BEAT = 0.01"
+    code = f"from gatepost.surfaces.daemon import server; {setup}; server.serve(0, '/')"
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.DEVNULL) as server:
+        wait_for(pid)
+        (tmp_path / "new.py").touch()
+        assert server.wait() == 0
+    assert not (folder / "socket").exists()
+
+
 def test_a_state_folder_too_long_for_a_socket_address_works(allowed, tmp_path):
     state = tmp_path / ("é" * 100)
     assert allowed(env={"XDG_STATE_HOME": str(state)})

@@ -39,10 +39,6 @@ def observe(app: App, on: bool) -> None:
     Switches(app.places).install(observe=on)
 
 
-def observing(app: App) -> bool:
-    return Switches(app.places).observing
-
-
 class Standing(Struct, frozen=True):
     enforcement: Enforcement
     off_until: int | None  # in seconds since the epoch

@@ -89,8 +89,13 @@ class Edit:
     def _note(self, file: SettingsFile, before: str) -> bool:
         if file.fingerprint() == before:
             return False
-        spent = not file.document and str(file.path) in self.receipt.created
-        self._texts[file.path] = None if spent else file.render()
+        path = str(file.path)
+        if file.before == "":
+            self.receipt.empty.add((path,))
+        if not file.document and path in self.receipt.created:
+            self._texts[file.path] = None
+        else:
+            self._texts[file.path] = "" if not file.document and (path,) in self.receipt.empty else file.render()
         return True
 
     def _set_file(self, part: File, text: str | None) -> bool:

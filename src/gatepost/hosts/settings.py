@@ -1,7 +1,6 @@
 """One of a host's settings files, JSON or TOML, edited so that all else in it stays as the user wrote it."""
 
 import json
-import re
 import shlex
 import tomllib
 from contextlib import suppress
@@ -65,11 +64,10 @@ class SettingsFile:
 
         assert isinstance(self.document, tomlkit.TOMLDocument)
         wanted, body = self.document.unwrap(), self._text.rstrip("\r\n")
-        appended = f"{body}\n\n{tomlkit.dumps(_added(tomllib.loads(self._text), wanted))}".lstrip("\n")
+        added = ("\n\n" if body else "") + tomlkit.dumps(_added(tomllib.loads(self._text), wanted))
+        appended = body + (added.replace("\n", "\r\n") if "\r\n" in self._text else added)
         for draft in (appended, tomlkit.dumps(self.document)):
-            text = draft.rstrip("\r\n")
-            text = re.sub("\r?\n", "\r\n", text) if "\r\n" in self._text else text
-            text += self._text[len(body) :] if body else "\n"
+            text = draft.rstrip("\r\n") + (self._text[len(body) :] if body else "\n")
             with suppress(tomllib.TOMLDecodeError):
                 if _pruned(tomllib.loads(text)) == _pruned(wanted):
                     return text

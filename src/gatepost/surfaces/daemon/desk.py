@@ -84,4 +84,4 @@ class Desk:
 def _build(path: str) -> tuple[int, int]:
     """Installing any version writes this file anew."""
     status = os.stat(path)
-    return status.st_ino, status.st_mtime_ns
+    return status.st_ino, status.st_ctime_ns

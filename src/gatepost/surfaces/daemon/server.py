@@ -21,6 +21,7 @@ from gatepost.surfaces.daemon.desk import Desk
 
 IDLE = 30 * 60
 BEAT = 1.0
+LOOK = 5.0
 THREADS = 256
 LOG_LIMIT = 1024 * 1024
 ADDRESS = "socket"
@@ -47,7 +48,8 @@ class Server:
         self._threads = ThreadPoolExecutor(THREADS)
         self._waiting: dict[socket.socket, bool] = {}  # true until its answer begins
         self._guard = threading.Lock()
-        self._active = self._beaten = time.monotonic()
+        self._active = self._beaten = self._looked = time.monotonic()
+        self._edition = _edition()
         self._bell, self._rope = socket.socketpair()
         with suppress(FileNotFoundError):
             os.unlink(ADDRESS)
@@ -112,8 +114,22 @@ class Server:
     def _keep_house(self) -> None:
         if not os.path.exists(ADDRESS) or (not self._waiting and time.monotonic() - self._active > IDLE):
             self.desk.leaving.set()
+        if time.monotonic() - self._looked > LOOK:
+            self._looked = time.monotonic()
+            if _edition() != self._edition:
+                self.desk.leaving.set()
         if os.fstat(2).st_size > LOG_LIMIT:
             os.ftruncate(2, 0)
+
+
+def _edition() -> int:
+    """A `git pull` in a clone changes the package and not the hook, and looking at each call would cost too much."""
+    stamps = 0
+    for directory, folders, files in os.walk(os.path.dirname(hook.__file__)):
+        folders[:] = (it for it in folders if it != "__pycache__")
+        with suppress(OSError):
+            stamps += sum(os.stat(os.path.join(directory, it)).st_mtime_ns for it in files)
+    return stamps
 
 
 def _receive(connection: socket.socket) -> bytes:
