@@ -132,7 +132,7 @@ class Call:
         elif path := self.path(value, follow and kind is not Kind.DELETE):
             if path.startswith(_STREAMS) and kind is not Kind.DELETE:
                 return ""
-            self._touch(Effect(kind, self.part, path, recursive, detail=detail))
+            self._touch(Effect(kind, self.part, path, recursive and not os.path.isfile(path), detail=detail))
             return path
         elif selections := self.selections(value):
             for it in selections:
@@ -210,7 +210,7 @@ class Call:
     def vouches_for(self, code: Value) -> bool:
         """Whether code can be looked into. If it cannot, that is recorded."""
         if code.downloaded:
-            self.danger(Hazard.DOWNLOAD)
+            self.danger(Hazard.DOWNLOAD, f"what `{self.name}` is given comes from the network")
         elif not code.exact:
             self.unknown(f"the code that `{self.name}` is given, which is known only when the command runs")
         return code.exact and not code.downloaded
