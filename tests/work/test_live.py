@@ -59,6 +59,8 @@ def subjects(repo, revision="HEAD"):
 def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(host, project, tmp_path):
     colleague = project.add_remote().clone(tmp_path / "colleague")
     gatepost("install", host.name)
+    if host.name == "codex":  # it begins without a server that is slow to start, and a scripted model does not wait
+        host.headless = (*host.headless, "-c", "mcp_servers.gatepost.required=true")
 
     first = Script(host, project)
     first.write("fix.py", "early\n", "Gatepost blocked", "No work is open")
