@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.repo import Repo
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.gate", "tests.support.landing"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.gate", "tests.support.landing", "tests.support.postgres"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -1,5 +1,6 @@
 """A clone in which `gatepost init` has run: its target, its state and the policy in force."""
 
+import os
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -52,6 +53,11 @@ class Clone:
     def key(self) -> str:
         """Tells this clone from the user's others."""
         return digest(bytes(self.common))[:12]
+
+    @property
+    def identity(self) -> str:
+        """Tells it from the clones on other machines too."""
+        return f"{os.uname().nodename}-{self.key[:6]}"
 
     def lock_file(self, name: str) -> Path:
         return self.state / "locks" / name

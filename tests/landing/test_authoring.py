@@ -83,6 +83,7 @@ def test_eight_goals_start_at_once_and_leave_no_stray_branch(yard, repo):
     assert "/g1 " not in repo.git("worktree", "list")
 
 
+@pytest.mark.one_machine
 def test_priority_and_after_decide_the_order(yard, repo):
     yard.govern(
         more=roles(yard, implementer=f'basename "$PWD" >> {yard.file("order")}; ls g*.txt; {OWN_FILE}'), agents=1

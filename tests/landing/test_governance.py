@@ -43,6 +43,7 @@ def test_a_verdict_does_not_carry_over_to_a_refreshed_candidate(yard, repo):
     assert yard.tip == moved
 
 
+@pytest.mark.one_machine
 def test_a_person_at_a_terminal_sees_the_diff_and_answers(yard, repo):
     yard.govern(reviewer=None)
     commit = repo.branch("feature", {"a": "a new line\n"})

@@ -97,6 +97,7 @@ def test_a_rejected_push_is_no_race_and_can_go_to_a_review_branch(yard, repo):
     assert yard.log("reviewed") == [commit]
 
 
+@pytest.mark.one_machine
 def test_a_failed_push_is_finished_by_a_retry_without_judging_again(yard, repo):
     base = yard.govern(remote=True)
     commit = repo.branch("feature", {"a": ""})
@@ -110,6 +111,7 @@ def test_a_failed_push_is_finished_by_a_retry_without_judging_again(yard, repo):
     assert (decision.branch, decision.base, decision.candidate, decision.remote) == ("feature", base, commit, "origin")
 
 
+@pytest.mark.one_machine
 def test_only_the_judged_commit_is_published_and_the_local_branch_follows_only_when_safe(yard, repo):
     yard.govern(remote=True)
     commit = repo.branch("feature", {"a": ""})

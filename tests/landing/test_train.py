@@ -2,6 +2,7 @@ import os
 import signal
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -101,6 +102,7 @@ def test_one_that_waits_for_a_person_holds_up_no_other(yard, repo):
     assert "a" not in yard.files
 
 
+@pytest.mark.one_machine
 def test_several_processes_join_one_train_and_take_over_from_a_dead_owner(yard, repo):
     yard.govern(reviewer=f"{yard.hold('review')}; {PASS}")
     branches(repo, "a", "b")
@@ -115,6 +117,7 @@ def test_several_processes_join_one_train_and_take_over_from_a_dead_owner(yard, 
     assert joiner.wait() == 0 and {"a", "b"} <= set(yard.files)
 
 
+@pytest.mark.one_machine
 def test_the_lease_of_a_stopped_owner_is_never_stolen(yard, repo):
     base = yard.govern(reviewer=f"if [ ! -e b ]; then {yard.hold('review')}; fi; {PASS}")
     branches(repo, "a", "b")

@@ -1,4 +1,5 @@
 import sqlite3
+import uuid
 
 import pytest
 from msgspec.structs import replace
@@ -7,12 +8,17 @@ from gatepost.core.error import GatepostError
 from gatepost.core.goal import Goal, Step
 from gatepost.core.history import Noted
 from gatepost.landing import steps
+from gatepost.ledger import Database
 from gatepost.ledger.goals import Goals, Superseded
 
 
-@pytest.fixture
-def goals(tmp_path):
-    return Goals(tmp_path / "ledger.sqlite")
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.live)])
+def goals(request, tmp_path):
+    if request.param == "postgres":
+        from gatepost.ledger.postgres import Postgres
+
+        return Goals(Postgres(request.getfixturevalue("postgres").url, f"test_{uuid.uuid4().hex}", "goals", lease=30))
+    return Goals(Database(tmp_path / "ledger.sqlite", "goals"))
 
 
 def added(goals):
@@ -35,11 +41,12 @@ def test_a_change_and_its_history_are_one_transaction(goals):
     assert goals.get(1) == goal and goals.history(1) == []
 
 
-def test_corrupt_and_unsupported_are_different_errors(goals, tmp_path):
+def test_corrupt_and_unsupported_are_different_errors(tmp_path):
+    Database(tmp_path / "ledger.sqlite", "goals").close()
     with sqlite3.connect(tmp_path / "ledger.sqlite") as connection:
         connection.execute("INSERT INTO versions VALUES ('goals', 99)")
     (tmp_path / "junk.sqlite").write_bytes(b"junk" * 1000)
     for name, code in (("ledger.sqlite", "ledger-unsupported"), ("junk.sqlite", "ledger-corrupt")):
         with pytest.raises(GatepostError) as caught:
-            Goals(tmp_path / name)
+            Database(tmp_path / name, "goals")
         assert caught.value.code == code

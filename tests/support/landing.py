@@ -1,6 +1,7 @@
 """A governed repository whose checks and roles are shell snippets that a test can watch and hold."""
 
 import json
+import os
 import shlex
 import subprocess
 
@@ -44,7 +45,16 @@ class Yard:
         base = self.repo.govern(policy + toml("workspace", confine=confine, **workspace or {}) + more, files)
         if remote:
             self.remote = self.repo.add_remote()
+        if "GATEPOST_DATABASE" in os.environ:
+            self.close()
+            self.start("worker", "--capacity", "16")
         return base
+
+    def close(self):
+        while self.children:
+            child = self.children.pop()
+            child.kill()
+            child.communicate()
 
     def file(self, name):
         return shlex.quote(str(self.scratch / name))
@@ -70,7 +80,7 @@ class Yard:
         (self.scratch / f"{name}.go").touch()
 
     def start(self, *args):
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": None}
         self.children.append(subprocess.Popen([PROGRAM, *args], cwd=self.repo.path, text=True, **pipes))
         return self.children[-1]
 
@@ -109,10 +119,21 @@ class Yard:
         return commit
 
 
+def pytest_generate_tests(metafunc):
+    """Every test of landing runs on SQLite, and again on PostgreSQL with a worker."""
+    if "yard" in metafunc.fixturenames:
+        fleet = (
+            []
+            if metafunc.definition.get_closest_marker("one_machine")
+            else [pytest.param("fleet", marks=pytest.mark.live)]
+        )
+        metafunc.parametrize("yard", ["sqlite", *fleet], indirect=True)
+
+
 @pytest.fixture
-def yard(repo, tmp_path):
+def yard(request, repo, tmp_path):
     made = Yard(repo, tmp_path / "scratch")
+    if request.param == "fleet":
+        os.environ["GATEPOST_DATABASE"] = request.getfixturevalue("postgres").url
     yield made
-    for child in made.children:
-        child.kill()
-        child.communicate()
+    made.close()

@@ -27,7 +27,5 @@ def counted(function, is_effect):
 
 
 Git.attempt = counted(Git.attempt, lambda _, *args: GIT_EFFECTS.intersection(args) and "list" not in args)
-Database.execute = counted(
-    Database.execute, lambda self, sql, *_: sql.startswith(("COMMIT", "INSERT")) and not self._connection.in_transaction
-)
+Database.execute = counted(Database.execute, lambda self, sql, *_: sql == "COMMIT")
 main()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from gatepost.app import App
+from gatepost.app.fleet import dispatch
 from gatepost.core.error import Exit, Problem
 from gatepost.core.goal import Step, goal_id
 from gatepost.core.history import Entered, Entry, Noted
@@ -48,7 +49,11 @@ def drive(app: App, gate: "Gate", wanted: Collection[int] | None, notes: tuple[s
             remarks[number] += (fact.text,)
         app.progress(Progress(labels[number], states[number], narrate(fact).text))
 
+    if (fleet := dispatch(app)) and not any(node.online for node in fleet.book.nodes()):
+        app.progress(Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`"))
     seen_to = Scheduler(gate, wanted, on_entry).run()
+    if fleet and gate.target.remote and (obstacle := gate.target.follow(gate.target.look())):
+        notes += (obstacle,)
     standings = [standing(goals, goals.get(number), remarks[number]) for number in seen_to]
     # Cancelling one goal is no failure of a run over them all.
     stopped = [it for it in standings if it.exit and (wanted is not None or it.step is not Step.CANCELLED)]

@@ -1,12 +1,20 @@
 """The goals alone, for operations that run no gate and must start quickly."""
 
 from gatepost.app import App
+from gatepost.app.fleet import dispatch
+from gatepost.ledger import Database
 from gatepost.ledger.goals import Goals
 
 
 def goals(app: App) -> Goals:
     app.clone.require_initialised()
-    return Goals(app.clone.ledger_file)
+    fleet = dispatch(app)
+    return Goals(fleet.book.store, fleet.changed) if fleet else local_goals(app)
+
+
+def local_goals(app: App) -> Goals:
+    app.clone.require_initialised()
+    return Goals(Database(app.clone.ledger_file, "goals"))
 
 
 def refresh_proposals(app: App, ledger: Goals) -> None:

@@ -1,41 +1,55 @@
-import os
 from collections.abc import Mapping
 from functools import partial
 
 from gatepost.app import App
 from gatepost.app.agents import agents
+from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
 from gatepost.app.sandbox import sandbox
 from gatepost.app.work import provenance
 from gatepost.checkouts import Checkouts
 from gatepost.config import Policy
-from gatepost.landing.gate import Gate
+from gatepost.core.agent import Agents
+from gatepost.landing.gate import Alone, Fleet, Gate
 from gatepost.landing.target import Target
 
 _DOCUMENTS = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 _DOCUMENT_LIMIT = 40_000
 
 
-def landing_gate(app: App) -> Gate:
+def landing_gate(app: App, node: str = "") -> Gate:
     clone, ledger = app.clone, goals(app)
-    target = Target(clone, clone.policy.land.remote)
+    # Whoever has the database's address could write evidence, so agents and checks do not get it.
+    fleet = dispatch(app)
+    if fleet:
+        app.env = {name: value for name, value in app.env.items() if value != fleet.book.store.url}
 
-    def under(policy: Policy) -> Gate:
-        return Gate(
-            clone=clone,
-            goals=ledger,
-            policy=policy,
-            target=target,
-            checkouts=Checkouts(clone, app.env, sandbox(app, policy)),
-            agents=agents(app, policy),
-            node=os.uname().nodename,
-            attended=app.terminal is not None,
-            under=under,
-            context_at=partial(_context_at, app),
-            work_behind=partial(_work_behind, app),
-        )
+    def equip(policy: Policy) -> tuple[Checkouts, Agents]:
+        return Checkouts(clone, app.env, sandbox(app, policy)), agents(app, policy)
 
-    return under(clone.policy)
+    checkouts, roster = equip(clone.policy)
+    return Gate(
+        clone=clone,
+        goals=ledger,
+        policy=clone.policy,
+        target=Target(clone, clone.policy.land.remote),
+        checkouts=checkouts,
+        agents=roster,
+        equip=equip,
+        fleet=_fleet(app),
+        node=node or clone.identity,
+        attended=app.terminal is not None and not fleet,
+        context_at=partial(_context_at, app),
+        work_behind=partial(_work_behind, app),
+    )
+
+
+def _fleet(app: App) -> Fleet:
+    if (found := dispatch(app)) is None:
+        return Alone()
+    from gatepost.landing.fleet.courier import Courier
+
+    return Courier(found)
 
 
 def _context_at(app: App, commit: str) -> dict[str, str]:
@@ -45,5 +59,5 @@ def _context_at(app: App, commit: str) -> dict[str, str]:
 
 
 def _work_behind(app: App, base: str, commit: str) -> Mapping[str, object]:
-    found = provenance(app, app.git.text("rev-list", f"{base}..{commit}").split())
+    found = provenance(app, app.git.attempt("rev-list", f"{base}..{commit}").text.split())
     return {"work": found} if found else {}

@@ -5,6 +5,7 @@ from msgspec import field
 from gatepost.config.actions import Actions, Rules
 from gatepost.config.checks import Check, Workspace
 from gatepost.config.context import Context
+from gatepost.config.fleet import Fleet
 from gatepost.config.guards import Guards
 from gatepost.config.landing import Land, OnError
 from gatepost.config.models import Judge, Models, Vertex, Web
@@ -23,6 +24,7 @@ class Policy(Section, frozen=True):
     roles: dict[str, Binding] = field(default_factory=dict)
     land: Land = Land()
     on_error: OnError = OnError()
+    fleet: Fleet = Fleet()
     rules: Rules = Rules()
     actions: Actions = Actions()
     work: Work = Work()

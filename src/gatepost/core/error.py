@@ -33,5 +33,9 @@ class GatepostError(Exception):
         return self.problem.code
 
 
+class Outage(GatepostError):
+    """The database or the remote is away. That is no fault of any goal's, and a fleet waits it out."""
+
+
 class Stopped(Exception):
     """Work was abandoned because whoever started it no longer wants the result."""

@@ -101,6 +101,7 @@ class Goal(Record, frozen=True, kw_only=True):
     delivery: Delivery | None = None
     branch: str = ""  # the user's branch, and
     submitted: str = ""  # the commit that it named when it was handed in
+    clone: str = ""  # where it was handed in, and so where that branch is
     authored: bool = False  # an agent wrote it, so that a person looks at it after it lands
     context: dict[str, str] | None = None  # the project's documents, pinned for the round
     notes: tuple[str, ...] = ()  # from moves and retries, for the next agent
@@ -110,6 +111,8 @@ class Goal(Record, frozen=True, kw_only=True):
     candidate: Candidate | None = None
     waivers: tuple[Waiver, ...] = ()
     fresh_after: int = 0  # verdicts up to this history entry were set aside by a move or a retry
+    node: str = ""  # in a fleet, who has taken this occurrence, and
+    assigned: str = ""  # who is meant to
     forced: str = ""  # the reason, while this occurrence is a forced integration
     waiting: Problem | None = None  # what only a person can do next
     failure: Failure | None = None  # in any step but `failed`, the error handler has it

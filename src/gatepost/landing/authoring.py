@@ -34,6 +34,7 @@ def work_on(gate: Gate, goal: Goal, tip: str, stop: Stop) -> None:
             _advance(gate, goal, Step.IMPLEMENT, plan=_plan(gate, goal, tip, stop))
         case _:
             source, handoff = _Writing(gate, goal, tip, stop).write()
+            gate.fleet.share(gate, goal, source)
             _advance(gate, goal, Step.QUALITY, source=source, candidate=None, handoff=handoff, authored=True)
 
 
@@ -85,7 +86,7 @@ class _Writing:
         """The earlier work, if there is some that fits the target; otherwise the tip."""
         gate, goal, git = self.gate, self.goal, self.gate.clone.git
         for earlier in filter(None, (goal.candidate, goal.source)):
-            if not (git.resolve(earlier.commit) and git.is_ancestor(earlier.base, tip)):
+            if not (gate.fleet.obtain(gate, earlier.commit) and git.is_ancestor(earlier.base, tip)):
                 continue
             if not git.attempt("merge-tree", "--write-tree", tip, earlier.commit).code:
                 return earlier

@@ -81,7 +81,11 @@ def _require_descent(clone: Clone, goal: Goal, source: Candidate, fork: str) -> 
 
 
 def _require_unmoved_branch(clone: Clone, goal: Goal) -> None:
-    if goal.branch and clone.git.resolve(f"refs/heads/{goal.branch}") not in (None, goal.submitted):
+    if (
+        goal.branch
+        and goal.clone == clone.identity
+        and clone.git.resolve(f"refs/heads/{goal.branch}") not in (None, goal.submitted)
+    ):
         message = (
             f"{goal.branch} has moved from {short(goal.submitted)} since it was handed in, and so has {goal.target}."
         )

@@ -1,7 +1,5 @@
 """One goal in the train, on one exact base: its candidate, and what the gates made of it."""
 
-import shlex
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -13,13 +11,14 @@ from gatepost.core.evidence import CheckResult
 from gatepost.core.goal import Candidate, Delivery, Goal, Step
 from gatepost.core.history import Built, Checked, Entered, Fact, Judged
 from gatepost.core.stop import Stop
-from gatepost.core.text import listed, short
 from gatepost.landing import attest, quality, steps
 from gatepost.landing.build import AlreadyThere, Conflict, build, strategy_of
 from gatepost.landing.commits import pin
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import Errand, Gate
 from gatepost.landing.governance import Edited, Review, verdict_needed
 from gatepost.landing.integration import delivery_of
+from gatepost.landing.leaks import refuse_secrets
+from gatepost.landing.quality import Floor
 from gatepost.landing.scrutiny import Scrutiny, scrutinise
 from gatepost.landing.scrutiny.founding import without_founding
 from gatepost.landing.stack import Phase
@@ -39,14 +38,14 @@ class Car:
     candidate: Candidate
     scrutiny: Scrutiny
 
-    def __init__(self, gate: Gate, goal: Goal, base: str) -> None:
+    def __init__(self, gate: Gate, goal: Goal, base: str, stop: Stop | None = None) -> None:
         self.gate = gate
         self.goal = goal  # as last written from here: its occurrence is the fence
         self.base = base
         self.phase = Phase.BUILT
         self.outcome: Outcome | None = None  # a bare Judged or Checked is one that failed
         self.results: list[CheckResult] = []
-        self.stop = Stop()
+        self.stop = stop or Stop()
         self.needs_person = False
         self._will_wait = False
 
@@ -61,6 +60,10 @@ class Car:
         """Nothing is built behind a car that would change the policy, or whose commit is still to be made."""
         resolving = isinstance(self.outcome, Conflict) and self.phase is Phase.LEAVING
         return is_fixed(self.goal) or resolving or bool(self.top and self.scrutiny.gate_changes)
+
+    @property
+    def publishing(self) -> bool:
+        return self.phase is Phase.LEAVING and isinstance(self.outcome, Passed)
 
     @property
     def failed_output(self) -> str:
@@ -89,11 +92,14 @@ class Car:
         if is_fixed(goal):
             fixed = goal.candidate if goal.forced else goal.source
             assert fixed
+            gate.fleet.obtain(gate, fixed.commit)
             return fixed
         # The same change on the same base is the same commit, so that its verdict still stands.
         earlier = gate.goals.latest(self._recipe)
-        if earlier and isinstance(earlier.fact, Built) and git.resolve(earlier.fact.candidate.commit):
+        if earlier and isinstance(earlier.fact, Built) and gate.fleet.obtain(gate, earlier.fact.candidate.commit):
             return earlier.fact.candidate
+        if gate.fleet.spread and goal.source:
+            gate.fleet.obtain(gate, goal.source.commit)
         return build(gate.clone, gate.policy, goal, self.base)
 
     @property
@@ -102,31 +108,26 @@ class Car:
 
     def _take(self, candidate: Candidate) -> None:
         gate, goal = self.gate, self.goal
-        self.candidate = candidate
         if candidate != goal.candidate:
             if goal.source is None or candidate.commit != goal.source.commit:
                 pin(gate.clone, candidate.commit)
             with gate.goals.transaction():
                 self._enter(Step.QUALITY, "the candidate was rebuilt", candidate=candidate)
                 gate.goals.record(self.goal, Built(candidate, goal.candidate), None if is_fixed(goal) else self._recipe)
-        scrutiny = scrutinise(gate.clone.git, gate.policy, candidate.base, candidate.commit)
-        gate_changes = without_founding(gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes)
-        self.scrutiny = replace(scrutiny, gate_changes=tuple(gate_changes))
-        if scrutiny.secrets and (gate.target.remote or not goal.forced):
-            raise self._secret_found()
+        self.examine(candidate)
+        if gate.target.remote or not goal.forced:
+            refuse_secrets(gate, goal, self.scrutiny)
         reviewer = gate.policy.binding("reviewer")
-        self.needs_person = not goal.forced and bool(gate_changes or (reviewer and reviewer.person))
+        self.needs_person = not goal.forced and bool(self.scrutiny.gate_changes or (reviewer and reviewer.person))
         self._will_wait = self.needs_person and not gate.attended and not self._verdict_of_person()
         if goal.forced:
             self.conclude(Passed(None))
 
-    def _secret_found(self) -> GatepostError:
-        goal = self.goal
-        found = (f"{it.kind} in {it.path or 'the message'} of {short(it.commit)}" for it in self.scrutiny.secrets)
-        message = f"The candidate holds a secret: {listed(found)}. It must leave every commit, not only the last."
-        branch = shlex.quote(goal.branch)
-        rewrite = f"git rebase --interactive {shlex.quote(self.gate.target.label)} {branch} && gatepost land {branch}"
-        return GatepostError("secret", message, rewrite if goal.branch else f"gatepost goal move {goal.id} implement")
+    def examine(self, candidate: Candidate) -> None:
+        gate = self.gate
+        scrutiny = scrutinise(gate.clone.git, gate.policy, candidate.base, candidate.commit)
+        gate_changes = without_founding(gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes)
+        self.candidate, self.scrutiny = candidate, replace(scrutiny, gate_changes=gate_changes)
 
     def _verdict_of_person(self) -> Judged | None:
         return standing_verdict(self.gate.goals, self.goal, self.candidate, PERSON)
@@ -140,8 +141,15 @@ class Car:
                 self.goal, lambda it: replace(steps.enter(it, step) if entering else it, **changes), *facts
             )
 
-    def quality(self, floor: quality.Floor) -> quality.Quality:
+    def quality(self, floor: Floor) -> quality.Quality:
         return quality.Quality(self.gate, self.goal, self.candidate, floor, self.stop)
+
+    def check(self, floor: Floor) -> list[Checked]:
+        self.gate.fleet.delegate(self.gate, self.goal, Errand(self.candidate), self.stop)
+        return self.check_here(floor)
+
+    def check_here(self, floor: Floor) -> list[Checked]:
+        return self.quality(floor).run(self.scrutiny.changed)
 
     def checked(self, done: list[Checked]) -> None:
         self.results = [it.result for it in done]
@@ -155,6 +163,13 @@ class Car:
         reviewer = self.gate.policy.binding("reviewer")
         if reviewer is None or reviewer.person:
             return Passed(None)
+        errand = Errand(self.candidate, review=True, results=tuple(self.results))
+        edited = self.gate.fleet.delegate(self.gate, self.goal, errand, self.stop)
+        return Edited(edited) if edited else self.review_here()
+
+    def review_here(self) -> Outcome:
+        reviewer = self.gate.policy.binding("reviewer")
+        assert reviewer
         answer = self._review(self.gate).by(reviewer)
         return Passed(answer) if isinstance(answer, Judged) and answer.verdict.verdict == "pass" else answer
 
@@ -175,6 +190,7 @@ class Car:
     def restart_from(self, source: Candidate, why: str) -> None:
         """The change itself is now another, and both gates are still before it."""
         pin(self.gate.clone, source.commit)
+        self.gate.fleet.share(self.gate, self.goal, source)
         self._enter(Step.QUALITY, why, source=source)
 
     def landing(self, judged: Judged | None, person: Judged | None) -> attest.Landing:

@@ -10,6 +10,7 @@ from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.error import GatepostError
 
+PINS = "refs/gatepost/candidates/"
 _FIELDS = ("%H", "%P", "%T", "%an", "%ae", "%ad", "%B")
 
 
@@ -67,5 +68,5 @@ def tree_of(clone: Clone, commit: str) -> str:
 
 def pin(clone: Clone, *commits: str) -> None:
     """Keep commits from git's garbage collection. It comes before any mention of them in the ledger."""
-    updates = "".join(f"update refs/gatepost/candidates/{commit} {commit}\n" for commit in set(commits))
+    updates = "".join(f"update {PINS}{commit} {commit}\n" for commit in set(commits))
     clone.git.run("-c", "core.filesRefLockTimeout=10000", "update-ref", "--stdin", stdin=updates.encode())

@@ -25,6 +25,15 @@ def redirect(goals: Goals, goal: Goal, step: Step | None, notes: str, who: str, 
         )
 
 
+def transfer(goals: Goals, goal: Goal, node: str) -> Goal:
+    """Start the step afresh on a node. What the old one still produces is recorded, and advances nothing."""
+    if not steps.is_running(goal):
+        message = f"No node is working on {goal.id}: it is in {goal.step}."
+        raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
+    entered = Entered(goal.step, f"transferred to {node}")
+    return goals.change(goal, lambda it: replace(steps.again(it), assigned=node), entered)
+
+
 def start_round(goals: Goals, goal: Goal, request: str) -> Goal:
     facts = Requested(goal.round + 1, request), Entered(Step.TODO, "a new round")
     return goals.change(goal, lambda it: steps.new_round(it, request), *facts)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.core.agent import AgentFailed, Brief, PersonNeeded
-from gatepost.core.error import GatepostError, Problem
+from gatepost.core.error import GatepostError, Outage, Problem
 from gatepost.core.goal import Failure, Goal, Step
 from gatepost.core.history import Entered, Erred, Noted, Reported
 from gatepost.core.stop import Stop
@@ -25,6 +25,8 @@ class Remedy(Struct, frozen=True):
 
 
 def fail(gate: Gate, goal: Goal, error: GatepostError, tip: str, output: str = "") -> None:
+    if isinstance(error, Outage) and gate.fleet.spread:
+        raise error
     handler, problem = gate.policy.on_error, error.problem
     if isinstance(error, AgentFailed):
         output = error.output
@@ -34,7 +36,7 @@ def fail(gate: Gate, goal: Goal, error: GatepostError, tip: str, output: str = "
     handled = bool(handler.command or handler.role) and goal.errors_handled < handler.limit
     failure = Failure(problem, goal.step, tip, output[-OUTPUT_KEPT:], time.time() + handler.deadline if handled else 0)
     with gate.goals.transaction():
-        goal = gate.goals.change(goal, lambda it: replace(it, failure=failure), Erred(failure))
+        goal = gate.goals.change(goal, lambda it: replace(it, failure=failure, node="", assigned=""), Erred(failure))
         if not handled:
             _give_up(gate, goal)
 
@@ -48,6 +50,8 @@ def handle(gate: Gate, goal: Goal, stop: Stop) -> None:
     """The gate's agents must have the configured handler in the role `handler`."""
     try:
         _apply(gate, goal, _ask_handler(gate, goal, stop))
+    except Outage:
+        raise
     except GatepostError as error:
         _give_up(gate, goal, Noted(f"The error handler did not act. {error.problem.message}"))
     except PersonNeeded:

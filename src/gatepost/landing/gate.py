@@ -1,4 +1,5 @@
 from collections.abc import Callable, Mapping
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,9 +10,52 @@ from gatepost.config import Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import Agents
 from gatepost.core.error import GatepostError
-from gatepost.core.goal import Goal
+from gatepost.core.evidence import CheckResult
+from gatepost.core.goal import Candidate, Goal
+from gatepost.core.stop import Stop
 from gatepost.landing.target import Target
 from gatepost.ledger.goals import Goals
+
+
+class Errand(Struct, frozen=True):
+    """A candidate's checks, or with `review` its review, for whichever node is free."""
+
+    candidate: Candidate
+    review: bool = False
+    results: tuple[CheckResult, ...] = ()
+
+
+class Fleet(Protocol):
+    """The other nodes, if there are any."""
+
+    spread: bool
+
+    def checks_at_once(self, policy: Policy) -> int: ...
+
+    def share(self, gate: "Gate", goal: Goal, candidate: Candidate) -> None:
+        """Put a commit where they can get it."""
+
+    def obtain(self, gate: "Gate", commit: str) -> bool:
+        """Whether a commit is here, once it has been fetched if need be."""
+
+    def delegate(self, gate: "Gate", goal: Goal, errand: Errand, stop: Stop) -> Candidate | None:
+        """Have the errand's evidence put in the ledger, where the caller then finds it. Returns a reviewer's edit."""
+
+
+class Alone:
+    spread = False
+
+    def checks_at_once(self, policy: Policy) -> int:
+        return policy.land.jobs
+
+    def share(self, gate: "Gate", goal: Goal, candidate: Candidate) -> None:
+        pass
+
+    def obtain(self, gate: "Gate", commit: str) -> bool:
+        return gate.clone.git.resolve(commit) is not None
+
+    def delegate(self, gate: "Gate", goal: Goal, errand: Errand, stop: Stop) -> Candidate | None:
+        return None
 
 
 class Gate(Struct, frozen=True, kw_only=True):
@@ -23,11 +67,19 @@ class Gate(Struct, frozen=True, kw_only=True):
     target: Target
     checkouts: Checkouts
     agents: Agents
+    fleet: Fleet
     node: str
     attended: bool  # there is a terminal at which a person could be asked
-    under: "Callable[[Policy], Gate]"  # the same gate under another policy
+    equip: Callable[[Policy], tuple[Checkouts, Agents]]
     context_at: Callable[[str], dict[str, str]]  # the project's documents at a commit
     work_behind: Callable[[str, str], Mapping[str, object]]  # what live sessions recorded for a range of commits
+
+    def under(self, policy: Policy) -> "Gate":
+        checkouts, agents = self.equip(policy)
+        return replace(self, policy=policy, checkouts=checkouts, agents=agents)
+
+    def fenced(self, guard: Callable[[], bool]) -> "Gate":
+        return replace(self, goals=self.goals.fenced(guard))
 
     def at(self, commit: str) -> "Gate":
         """Under the policy that a commit on the target has."""

@@ -7,12 +7,13 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.error import GatepostError
+from gatepost.core.error import GatepostError, Outage
 from gatepost.core.goal import Candidate, Decision, Delivery, Fate, Goal, Result
 from gatepost.core.history import Decided, Entered, Fact, Noted, Published, Staged
 from gatepost.core.text import headline, short
 from gatepost.landing import steps
 from gatepost.landing.attest import Landing, Notary
+from gatepost.landing.commits import PINS
 from gatepost.landing.errors import fail
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.push import Pushed, push
@@ -93,7 +94,7 @@ def _propose(gate: Gate, goal: Goal, decision: Decision, statement: str, landing
     ref = f"refs/heads/{branch}"
     # It may replace only a commit that this clone judged, never one that somebody added there.
     there = target.remote_tip(ref) or ""
-    expected = there if gate.clone.git.resolve(f"refs/gatepost/candidates/{there}") else ""
+    expected = there if gate.clone.git.resolve(PINS + there) else ""
     if ref not in (pushed := _push(gate, goal, decision, statement, ref, expected)).accepted:
         raise _not_pushed(gate, goal, pushed, ref)
     try:
@@ -121,7 +122,8 @@ def _push(gate: Gate, goal: Goal, decision: Decision, statement: str, ref: str, 
 def _not_pushed(gate: Gate, goal: Goal, pushed: Pushed, ref: str) -> GatepostError:
     remote = gate.target.remote
     if ref not in pushed.declined:
-        return GatepostError("push-failed", f"The push to {remote} failed.\n{pushed.complaint}", retry_command(goal))
+        kind = Outage if pushed.broken else GatepostError
+        return kind("push-failed", f"The push to {remote} failed.\n{pushed.complaint}", retry_command(goal))
     way_on = retry_command(goal) + (" --via branch" if ref == gate.target.branch_ref else "")
     return GatepostError("push-rejected", f"{remote} rejected the push.\n{pushed.complaint}", way_on)
 
@@ -142,8 +144,12 @@ def settle(goals: Goals, goal: Goal, result: Result) -> None:
     """Record what git did against the occurrence that asked for it. Only if that is still current does it advance."""
     with goals.transaction():
         now = goals.get(goal.number)
-        late = now.occurrence != goal.occurrence
-        goals.record(goal, Published(result, late))
+        late = not goals.is_current(goal)
+        earlier = (entry.fact for entry in goals.history(goal.number) if late)
+        if not any(isinstance(fact, Published) and fact.result == result for fact in earlier):
+            goals.record(goal, Published(result, late))
+        if not goals.is_current(now):
+            return  # the lease is another's now, who will learn the same from git
         facts: list[Fact] = []
         if late:
             # Knowing what landed keeps a retry from landing it again.
@@ -169,13 +175,12 @@ def reconcile(gate: Gate, goal: Goal, tip: str) -> None:
     if decision.delivery is Delivery.PUSH and git.is_ancestor(decision.candidate, tip):
         settle(goals, deciding, Result(Fate.EXACT, decision.base, decision.candidate))
         return
+    present = gate.fleet.obtain(gate, decision.candidate)
     with goals.transaction():
         now = withdraw(goals, goal)
         if now.occurrence != decision.occurrence or now.failure:
             goals.record(deciding, Noted(f"{short(decision.candidate)} was not published."))
-        elif (decision.target, decision.remote) != (gate.target.name, gate.target.remote) or not git.resolve(
-            decision.candidate
-        ):
+        elif (decision.target, decision.remote) != (gate.target.name, gate.target.remote) or not present:
             message = f"The interrupted landing of {short(decision.candidate)} cannot be verified, and is not replayed."
             fail(gate, now, GatepostError("inputs-changed", message, retry_command(goal)), tip)
         elif decision.base != tip and decision.delivery is Delivery.PUSH:

@@ -17,6 +17,7 @@ class Pushed(Struct, frozen=True):
     accepted: frozenset[str]
     declined: frozenset[str]  # by the remote itself, as against a broken connection or a stale lease
     complaint: str
+    broken: bool  # git never got an answer
 
 
 def push(gate: Gate, base: str, updates: Sequence[str], *, lease: str, before: Callable[[], object]) -> Pushed:
@@ -36,6 +37,7 @@ def push(gate: Gate, base: str, updates: Sequence[str], *, lease: str, before: C
         frozenset(ref for flag, ref, _ in outcomes if flag != "!"),
         frozenset(ref for _, ref, summary in outcomes if summary.startswith("[remote rejected]")),
         secrets.redact("\n".join([*refusals, done.stderr]).strip()),
+        broken=done.code > 1 or any(summary.startswith("[remote failure]") for _, _, summary in outcomes),
     )
 
 

@@ -1,26 +1,24 @@
 """Works the queue. Any number of processes may do so at once: they meet only in the ledger and in kernel locks."""
 
+import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
 
-from gatepost.config.roles import Binding
-from gatepost.core.agent import PersonNeeded
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError, Problem, Stopped
 from gatepost.core.goal import AUTHORING, GATES, Goal, goal_id
 from gatepost.core.history import Entry
 from gatepost.core.stop import Stop
-from gatepost.landing import attest, authoring, errors, steps
+from gatepost.landing import attest, duties, steps
 from gatepost.landing.gate import Gate
 from gatepost.landing.story import unmet
-from gatepost.landing.tasks import Tasks
+from gatepost.landing.tasks import POLL, Tasks
 from gatepost.landing.train import Train
 from gatepost.locks import Lock
 
-POLL = 0.1
 _ACTIVE = (*AUTHORING, *GATES)
 
 
@@ -42,7 +40,7 @@ class Scheduler:
         self._tasks.start(attest.warm, lambda _: None)
         try:
             with self._gate.clone.working():
-                while self._turn():
+                while self._watch() if self._gate.fleet.spread else self._turn():
                     pass
         except KeyboardInterrupt:
             self._halt()
@@ -53,6 +51,13 @@ class Scheduler:
             self._lease.release()
         return sorted(self._wanted)
 
+    def _watch(self) -> bool:
+        """In a fleet the workers do it all."""
+        running = self._any_running()
+        if running:
+            time.sleep(POLL)
+        return running
+
     def _turn(self) -> bool:
         queued, authored = self._ours(self._goals.ready(GATES)), self._ours(self._goals.ready(AUTHORING))
         failing = [goal for goal in self._goals.failing(_ACTIVE) if self._ours([goal.number])]
@@ -60,7 +65,7 @@ class Scheduler:
             if not self._goals.is_current(goal):
                 stop.set()
         for goal in failing:
-            self._start(goal, self._handle)
+            self._start(goal, duties.handle)
         workable = self._start_authoring(authored)
         hurry = self._drive_train(wanted=bool(queued))
         self._tell()
@@ -79,10 +84,11 @@ class Scheduler:
     def _any_running(self) -> bool:
         goals = self._goals
         with goals.transaction():
-            ready = [goals.get(number) for number in self._ours(goals.ready(_ACTIVE))]
-            failing = self._ours([goal.number for goal in goals.failing(_ACTIVE)])
+            ready = map(goals.get, self._ours(goals.ready(_ACTIVE)))
+            busy = self._ours([goal.number for goal in (*goals.failing(_ACTIVE), *goals.deciding())])
+            running = bool(busy) or any(not unmet(goals, goal) for goal in ready)
         self._tell()
-        return bool(failing) or any(not unmet(self._goals, goal) for goal in ready)
+        return running
 
     def _drive_train(self, *, wanted: bool) -> bool:
         if self._train is None:
@@ -107,10 +113,10 @@ class Scheduler:
             goal = self._goals.get(number)
             if goal.step in AUTHORING and not (goal.waiting or goal.failure or unmet(self._goals, goal)):
                 workable = True
-                self._start(goal, self._author)
+                self._start(goal, duties.author)
         return workable
 
-    def _start(self, goal: Goal, work: Callable[[Goal, Stop], None]) -> None:
+    def _start(self, goal: Goal, work: Callable[[Gate, Goal, Stop], None]) -> None:
         lock = Lock(self._gate.clone.lock_file(goal.id))
         if goal.number in self._working or not lock.acquire(wait=False):
             return
@@ -126,27 +132,7 @@ class Scheduler:
 
         stop = Stop()
         self._working[goal.number] = goal, stop
-        self._tasks.start(partial(work, goal, stop), finished)
-
-    def _author(self, goal: Goal, stop: Stop) -> None:
-        gate = self._gate
-        try:
-            tip = gate.target.look()
-            gate = gate.at(tip)
-            authoring.work_on(gate, goal, tip, stop)
-        except GatepostError as error:
-            errors.fail(gate, goal, error, gate.target.last_seen())
-        except PersonNeeded:
-            waiting = Problem(
-                "person-needed", f"{goal.id} waits in {goal.step} for a person at a terminal.", "gatepost run"
-            )
-            gate.goals.change(goal, lambda it: replace(it, waiting=waiting))
-
-    def _handle(self, goal: Goal, stop: Stop) -> None:
-        gate = self._gate
-        on_error = gate.policy.on_error
-        binding = Binding(command=on_error.command) if on_error.command else gate.policy.binding(on_error.role)
-        errors.handle(gate.with_role("handler", binding or Binding(none=True)), goal, stop)
+        self._tasks.start(partial(work, self._gate, goal, stop), finished)
 
     def _tell(self) -> None:
         for entry in self._goals.since(self._told):
@@ -175,5 +161,5 @@ class Scheduler:
             with self._goals.transaction():
                 goal = self._goals.get(number)
                 if steps.is_running(goal) and not goal.failure:
-                    held = replace(goal, waiting=waiting, occurrence=goal.occurrence + 1)
+                    held = replace(steps.again(goal), waiting=waiting)
                     self._goals.change(goal, lambda _: held)  # noqa: B023

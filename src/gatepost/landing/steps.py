@@ -32,7 +32,14 @@ def enter(goal: Goal, step: Step, *, forced: bool = False) -> Goal:
     if step not in _NEXT[goal.step] and not forced:
         message = f"{goal.id} cannot go from {goal.step} to {step}."
         raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
-    return replace(goal, step=step, occurrence=goal.occurrence + 1, waiting=None, failure=None, forced="")
+    return replace(
+        goal, step=step, occurrence=goal.occurrence + 1, waiting=None, failure=None, forced="", node="", assigned=""
+    )
+
+
+def again(goal: Goal) -> Goal:
+    """The same step, as it stands, in a new occurrence."""
+    return replace(goal, occurrence=goal.occurrence + 1, node="", assigned="")
 
 
 def move(goal: Goal, step: Step, notes: str = "") -> Goal:
@@ -86,6 +93,11 @@ def conclude(goal: Goal, result: Result) -> Goal:
 
 def has_landed(goal: Goal) -> bool:
     return goal.result is not None and goal.result.fate not in (Fate.OPEN, Fate.ATTESTED)
+
+
+def satisfies(goal: Goal) -> bool:
+    """Whether the goals that come after this one may start."""
+    return goal.step is Step.DONE or has_landed(goal)
 
 
 def is_back(goal: Goal, step: Step) -> bool:

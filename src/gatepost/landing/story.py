@@ -68,7 +68,7 @@ def standing(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> Standing:
 def unmet(goals: Goals, goal: Goal) -> list[Goal]:
     """The goals that this one comes after, and that have not landed yet."""
     earlier = map(goals.get, goal.after if goal.step is Step.TODO else ())
-    return [it for it in earlier if it.step is not Step.DONE and not steps.has_landed(it)]
+    return [it for it in earlier if not steps.satisfies(it)]
 
 
 def narrate(fact: Fact) -> Line:  # noqa: C901

@@ -22,10 +22,17 @@ def submit_branches(gate: Gate, names: Sequence[str], strategy: Strategy | None,
     tip = gate.target.last_seen()
     drafts = [(name, _draft(gate, name, tip)) for name in dict.fromkeys(names)]
     pin(gate.clone, *(draft.submitted for _, draft in drafts if draft))
+    for draft in filter(None, (draft for _, draft in drafts)):
+        _share(gate, draft)
     with gate.goals.transaction():
         return [
             _enqueue(gate, replace(it, strategy=strategy, priority=priority)) if it else name for name, it in drafts
         ]
+
+
+def _share(gate: Gate, draft: Goal) -> None:
+    assert draft.source
+    gate.fleet.share(gate, draft, draft.source)
 
 
 def _draft(gate: Gate, name: str, tip: str) -> Goal | None:
@@ -53,7 +60,13 @@ def _goal_for(gate: Gate, base: str, commit: str, branch: str) -> Goal:
     request = secrets.redact(printable(f"{branch or short(commit)}: {messages}"))[:MAX_REQUEST]
     source = Candidate(base, commit, commits[-1].tree)
     return Goal(
-        step=Step.QUALITY, request=request, target=gate.target.name, branch=branch, submitted=commit, source=source
+        step=Step.QUALITY,
+        request=request,
+        target=gate.target.name,
+        branch=branch,
+        clone=gate.clone.identity,
+        submitted=commit,
+        source=source,
     )
 
 
@@ -101,4 +114,6 @@ def submit_range(gate: Gate, text: str) -> Goal:
         message = f"The base {short(base)} is not on {gate.target.label}, so its policy does not count."
         raise GatepostError("bad-range", message, way_on, Exit.USAGE)
     pin(gate.clone, commit)
-    return add(gate.goals, replace(_goal_for(gate, base, commit, ""), delivery=Delivery.ATTEST))
+    draft = replace(_goal_for(gate, base, commit, ""), delivery=Delivery.ATTEST)
+    _share(gate, draft)
+    return add(gate.goals, draft)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from gatepost import secrets
 from gatepost.clone import Clone
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.error import Exit, GatepostError, Outage
 from gatepost.core.text import listed, short
 from gatepost.git import Git
 from gatepost.git.repository import worktrees
 
+FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _RACED = 3
 # One child moves the files and the ref, so that they move together even if Gatepost is killed meanwhile.
 _ADVANCE = f"""!advance() {{
@@ -51,22 +52,19 @@ class Target:
             raise GatepostError("no-target", message, f"git push {self.remote} {self.name}", Exit.USAGE)
         if tip == seen:
             return tip
-        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
         with self.clone.repository_lock():
-            self._reach(
-                "fetch", *quietly, "--", self.remote, f"+{self.branch_ref}:{self.clone.target_ref(self.remote)}"
-            )
+            self.reach(*FETCH, "--", self.remote, f"+{self.branch_ref}:{self.clone.target_ref(self.remote)}")
         return self.last_seen()
 
     def remote_tip(self, ref: str) -> str | None:
-        advertised = (line.split("\t") for line in self._reach("ls-remote", "--", self.remote, ref).splitlines())
+        advertised = (line.split("\t") for line in self.reach("ls-remote", "--", self.remote, ref).splitlines())
         return next((commit for commit, name in advertised if name == ref), None)
 
-    def _reach(self, *args: str) -> str:
+    def reach(self, *args: str) -> str:
         done = self.git.attempt(*args)
         if done.code:
             message = f"{self.remote} cannot be reached: {secrets.redact(done.stderr)}"
-            raise GatepostError("remote-unreachable", message, f"git fetch {self.remote} && gatepost run")
+            raise Outage("remote-unreachable", message, f"git fetch {self.remote} && gatepost run")
         return done.text
 
     def advance(self, old: str, new: str, before: Callable[[], object] = lambda: None) -> bool:

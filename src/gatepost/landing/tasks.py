@@ -10,6 +10,7 @@ from typing import TypeVar
 from gatepost.core.error import GatepostError, Stopped
 
 T = TypeVar("T")
+POLL = 0.1  # how soon a change that another process made is noticed
 _PATIENCE = 10
 
 

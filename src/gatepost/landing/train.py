@@ -49,6 +49,14 @@ class Train:
     def idle(self) -> bool:
         return not self.cars and not self._checking and not self._resolving
 
+    @property
+    def publishing(self) -> bool:
+        return bool(self.cars) and self.cars[0].publishing
+
+    @property
+    def _may_check(self) -> bool:
+        return self._checking < self.gate.fleet.checks_at_once(self.gate.policy)
+
     def advance(self, *, boarding: bool) -> bool:
         """Start whatever can start. Returns whether there may be more to do at once."""
         before = [(car, car.phase) for car in self.cars]
@@ -61,10 +69,10 @@ class Train:
             car.phase = Phase.REVIEWING
             self._start(car, car.review, car.conclude)
         for car in self.cars:
-            if car.phase is Phase.BUILT and self._checking < self.gate.policy.land.jobs:
+            if car.phase is Phase.BUILT and self._may_check:
                 car.phase = Phase.CHECKING
                 self._unseen.add(car)
-                self._start_checks(car, partial(car.quality(self._floor).run, car.scrutiny.changed), car.checked)
+                self._start_checks(car, partial(car.check, self._floor), car.checked)
         if boarding:
             self._board(base)
         return before != [(car, car.phase) for car in self.cars]
@@ -92,8 +100,7 @@ class Train:
         """Drop the cars whose goal has moved on or whose base will not be there. Returns the base for the next."""
         for car in list(self.cars):
             # A publication that is under way runs to its end, and is recorded whatever became of the goal.
-            publishing = car.phase is Phase.LEAVING and isinstance(car.outcome, Passed)
-            if not publishing and not self.gate.goals.is_current(car.goal):
+            if not car.publishing and not self.gate.goals.is_current(car.goal):
                 self._drop(car)
         if self.cars and is_fixed(self.cars[0].goal):
             return self.tip
@@ -202,7 +209,7 @@ class Train:
                 self.gate.checkouts.named(name).remove()
 
     def _compare_with_base(self, head: Car, failed: Checked) -> None:
-        if self._checking < self.gate.policy.land.jobs:
+        if self._may_check:
             head.phase = Phase.LEAVING
             self._start_checks(head, partial(head.quality(self._floor).finding, failed), head.conclude)
 
@@ -227,8 +234,11 @@ class Train:
         if isinstance(source, AlreadyThere):
             head.conclude(source)
         else:
-            self._drop(head)
-            head.restart_from(source, why)
+            try:
+                head.restart_from(source, why)
+                self._drop(head)
+            except GatepostError as error:
+                head.conclude(error)
 
     def _already_there(self, head: Car) -> None:
         self._drop(head)

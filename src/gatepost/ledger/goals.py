@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -16,9 +15,11 @@ from gatepost.core.error import Exit, GatepostError, Stopped
 from gatepost.core.goal import Goal, Step, goal_id
 from gatepost.core.history import Entry, Fact, usage_of
 from gatepost.core.text import headline, printable, to_json
-from gatepost.ledger import Database, Value
+from gatepost.ledger import Value
+from gatepost.ledger.store import Store
 
 _COLUMNS = ("step", "occurrence", "priority", "waiting", "failing", "deciding", "submitted", "fate", "title", "body")
+_ALL = 2**62
 _ENTRY = "SELECT sequence, goal, occurrence, at, fact FROM history"
 _QUEUE_ORDER = "ORDER BY priority DESC, number"
 
@@ -35,9 +36,27 @@ class Summary(Struct, frozen=True):
     fate: str
 
 
+class Row(Struct, frozen=True):
+    """A history entry with all that is stored for it."""
+
+    entry: Entry
+    subject: str | None
+
+
+OnChange = Callable[["Goals", Goal | None, Goal], None]
+
+
 class Goals:
-    def __init__(self, path: Path) -> None:
-        self._db = Database(path, "goals")
+    def __init__(
+        self, store: Store, on_change: OnChange | None = None, guard: Callable[[], bool] = lambda: True
+    ) -> None:
+        self._db = store
+        self._on_change = on_change  # runs inside the transaction of each change
+        self._guard = guard
+
+    def fenced(self, guard: Callable[[], bool]) -> "Goals":
+        """The same ledger for the holder of a lease. Once the guard says no, it may record and change nothing."""
+        return Goals(self._db, self._on_change, guard)
 
     def transaction(self) -> AbstractContextManager[None]:
         return self._db.transaction()
@@ -45,31 +64,63 @@ class Goals:
     def add(self, goal: Goal, *facts: Fact) -> Goal:
         with self.transaction():
             ((number,),) = self._db.query("SELECT COALESCE(MAX(number), 0) + 1 FROM goals")
-            goal = replace(goal, number=number)
-            sql = f"INSERT INTO goals (number, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
-            self._db.execute(sql, [number, *_row(goal)])
-            for fact in facts:
-                self.record(goal, fact)
+            goal = self._insert(replace(goal, number=number))
+            self._changed(None, goal, facts)
+        return goal
+
+    def _insert(self, goal: Goal) -> Goal:
+        sql = f"INSERT INTO goals (number, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
+        self._db.execute(sql, [goal.number, *_row(goal)])
         return goal
 
     def change(self, seen: Goal, edit: Callable[[Goal], Goal], *facts: Fact) -> Goal:
         """Edit the goal as it now is, provided that it is still in the occurrence that the caller saw."""
         with self.transaction():
-            goal = edit(self.current(seen))
+            goal = edit(old := self.current(seen))
             sql = f"UPDATE goals SET {', '.join(f'{name} = ?' for name in _COLUMNS)} WHERE number = ?"
             self._db.execute(sql, [*_row(goal), goal.number])
-            for fact in facts:
-                self.record(goal, fact)
+            self._changed(old, goal, facts)
         return goal
+
+    def _changed(self, old: Goal | None, new: Goal, facts: Sequence[Fact]) -> None:
+        for fact in facts:
+            self.record(new, fact)
+        if self._on_change:
+            self._on_change(self, old, new)
 
     def record(self, goal: Goal, fact: Fact, subject: str | None = None) -> None:
         """Append to history against the given occurrence, even one that has been superseded."""
-        usage = usage_of(fact)
-        self._db.execute(
-            "INSERT INTO history (goal, occurrence, at, subject, seconds, tokens, cost, fact)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [goal.number, goal.occurrence, time.time(), subject, usage.seconds, usage.tokens, usage.cost, _json(fact)],
-        )
+        # Numbered inside the transaction, entries appear in order, and a reader who follows them misses none.
+        with self.transaction():
+            self._append(Row(Entry(self.last_sequence() + 1, goal.number, goal.occurrence, time.time(), fact), subject))
+
+    def _append(self, row: Row) -> None:
+        entry, usage = row.entry, usage_of(row.entry.fact)
+        place = [entry.sequence, entry.goal, entry.occurrence, entry.at, row.subject]
+        values = [*place, usage.seconds, usage.tokens, usage.cost, _json(entry.fact)]
+        self._db.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+
+    def everything(self) -> tuple[list[Goal], list[Row]]:
+        with self.transaction():
+            subjects = dict(self._db.query("SELECT sequence, subject FROM history WHERE subject IS NOT NULL"))
+            return self._select("number > 0 ORDER BY number"), [
+                Row(it, subjects.get(it.sequence)) for it in self.since(0)
+            ]
+
+    def require_empty(self) -> None:
+        if self.counts():
+            message = f"{self._db.label} has goals already, and an import overwrites nothing."
+            raise GatepostError("ledger-not-empty", message, "gatepost goal list")
+
+    def restore(self, goals: Sequence[Goal], rows: Sequence[Row]) -> None:
+        with self.transaction():
+            self.require_empty()
+            for goal in goals:
+                self._insert(goal)
+            for row in rows:
+                self._append(row)
+            for goal in goals:
+                self._changed(None, goal, ())
 
     def get(self, number: int) -> Goal:
         for goal in self._select("number = ?", [number]):
@@ -78,30 +129,29 @@ class Goals:
 
     def named(self, name: str) -> Goal:
         digits = name.lower().removeprefix("g")
-        if not (digits.isascii() and digits.isdigit() and len(digits) < 16):
+        if not (digits.isascii() and digits.isdigit() and len(digits) < 10):
             raise _unknown(name)
         return self.get(int(digits))
 
     def is_current(self, seen: Goal) -> bool:
-        return bool(
-            self._db.query("SELECT 1 FROM goals WHERE number = ? AND occurrence = ?", [seen.number, seen.occurrence])
-        )
+        sql = "SELECT 1 FROM goals WHERE number = ? AND occurrence = ?"
+        return bool(self._db.query(sql, [seen.number, seen.occurrence])) and self._guard()
 
     def current(self, seen: Goal) -> Goal:
         goal = self.get(seen.number)
-        if goal.occurrence != seen.occurrence:
+        if goal.occurrence != seen.occurrence or not self._guard():
             raise Superseded
         return goal
 
-    def ready(self, steps: Collection[Step], limit: int = -1) -> list[int]:
+    def ready(self, steps: Collection[Step], limit: int = _ALL) -> list[int]:
         """The goals in these steps that wait for neither a person nor the error handler, most urgent first."""
         sql = f"SELECT number FROM goals WHERE {_among(steps)} AND waiting = 0 AND failing = 0 {_QUEUE_ORDER} LIMIT ?"
         return [number for (number,) in self._db.query(sql, [*steps, limit])]
 
-    def waiting(self, steps: Collection[Step], limit: int = -1) -> list[Goal]:
+    def waiting(self, steps: Collection[Step], limit: int = _ALL) -> list[Goal]:
         return self._select(f"{_among(steps)} AND waiting = 1 {_QUEUE_ORDER} LIMIT ?", [*steps, limit])
 
-    def failing(self, steps: Collection[Step], limit: int = -1) -> list[Goal]:
+    def failing(self, steps: Collection[Step], limit: int = _ALL) -> list[Goal]:
         return self._select(f"{_among(steps)} AND failing = 1 ORDER BY number DESC LIMIT ?", [*steps, limit])
 
     def deciding(self) -> list[Goal]:
@@ -136,7 +186,7 @@ class Goals:
         return int(self._db.query("SELECT COALESCE(MAX(sequence), 0) FROM history")[0][0])
 
     def spent(self, number: int) -> Usage:
-        sql = "SELECT SUM(seconds), SUM(tokens), SUM(cost) FROM history WHERE goal = ?"
+        sql = "SELECT SUM(seconds), CAST(SUM(tokens) AS BIGINT), SUM(cost) FROM history WHERE goal = ?"
         return Usage(*self._db.query(sql, [number])[0])
 
     def _select(self, condition: str, values: Sequence[Value] = ()) -> list[Goal]:
@@ -170,7 +220,7 @@ def _json(value: object) -> str:
 def _row(goal: Goal) -> list[Value]:
     flags = (int(it is not None) for it in (goal.waiting, goal.failure, goal.decision))
     fate = goal.result.fate if goal.result else ""
-    title = printable(headline(goal.request))
+    title = printable(headline(goal.request)).replace("\0", "")
     return [goal.step, goal.occurrence, goal.priority, *flags, goal.submitted, fate, title, _json(goal)]
 
 

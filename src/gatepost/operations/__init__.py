@@ -37,6 +37,7 @@ class Operation(Struct, frozen=True):
     who: Who
     tool: str  # its name among an agent's tools, if it is one
     function: Callable[..., Struct]
+    local: bool = False  # it takes over the process or names files on this machine, so only the CLI offers it
 
     @property
     def help(self) -> str:
@@ -64,9 +65,9 @@ class Operation(Struct, frozen=True):
 _declared: dict[str, Operation] = {}
 
 
-def operation(name: str, who: Who, *, tool: str = "") -> Callable[[F], F]:
+def operation(name: str, who: Who, *, tool: str = "", local: bool = False) -> Callable[[F], F]:
     def declare(function: F) -> F:
-        _declared[name] = Operation(name, who, tool, function)
+        _declared[name] = Operation(name, who, tool, function, local)
         return function
 
     return declare

@@ -8,6 +8,7 @@ from gatepost.app.landing import landing_gate
 from gatepost.core.goal import AUTHORING
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
+from gatepost.git import Git
 from gatepost.landing import authoring
 from gatepost.landing.story import Standing
 from gatepost.onboarding import demo as sample
@@ -19,7 +20,7 @@ class Demonstrated(Struct, frozen=True):
     goals: list[Standing]
 
 
-@operation("demo", Who.ANYONE)
+@operation("demo", Who.ANYONE, local=True)
 def demo(
     app: App, *, into: Annotated[str, "An empty folder for the sample, instead of a temporary one."] = ""
 ) -> Demonstrated:
@@ -27,9 +28,9 @@ def demo(
     folder = sample.new_folder(app.cwd / into if into else None)
     root, env = folder / "shop", sample.sample_environment(app.env, folder)
     sample.create_sample(root, env)
+    sample.commit_sample(Git(root, env), "Open the shop")
+    init.init(App(root, env))
     shop = App(root, env, progress=app.progress)
-    sample.commit_sample(shop.git, "Open the shop")
-    init.init(shop)
     sample.commit_sample(shop.git, "Turn on Gatepost")
     gate = landing_gate(shop)
     # All three are written before any lands, as happens when real agents work side by side.

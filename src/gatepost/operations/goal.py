@@ -188,6 +188,19 @@ def force_done(app: App, id: Id, *, reason: Reason, occurrence: Expected = None)
     return _changed(_decide(app, id, occurrence, lambda ledger, it: controls.force_done(ledger, it, _given(reason))))
 
 
+@operation("goal transfer", Who.OPERATOR)
+def transfer(
+    app: App, id: Id, node: Annotated[str, "The node that takes it."], *, occurrence: Expected = None
+) -> Changed:
+    """In a fleet, start a goal's present step afresh on another node."""
+    from gatepost.operations.nodes import known_node
+
+    found = known_node(app, node)
+    if found.draining or not found.online:
+        raise GatepostError("node-unavailable", f"{node} takes no work: it is offline or draining.", "gatepost nodes")
+    return _changed(_decide(app, id, occurrence, lambda ledger, it: controls.transfer(ledger, it, node)))
+
+
 def _decide(app: App, id: str, occurrence: int | None, control: Callable[[Goals, Goal], Goal]) -> Goal:
     ledger = goals(app)
     try:

@@ -1,6 +1,7 @@
 from msgspec import Struct
 
 from gatepost.app import App
+from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals, refresh_proposals
 from gatepost.app.session import standing as action_gate
 from gatepost.app.work import needing_attention
@@ -35,9 +36,15 @@ def status(app: App) -> Status:
     counts, moving = ledger.counts(), (*AUTHORING, *GATES)
     stopped = [*ledger.waiting([*moving, Step.REVIEW], SHOWN), *ledger.failing([Step.FAILED], SHOWN)]
     queued = sum(counts.get(step, 0) for step in moving)
-    if (ledger.ready(moving, 1) or ledger.failing(moving, 1) or ledger.deciding()) and not clone.is_being_worked():
+    fleet = dispatch(app)
+    worked = any(node.online for node in fleet.book.nodes()) if fleet else clone.is_being_worked()
+    if not worked and (ledger.ready(moving, 1) or ledger.failing(moving, 1) or ledger.deciding()):
         needs.append(
-            Problem("queued", f"Nothing is working on the queue of {counted(queued, 'goal')}.", "gatepost run")
+            Problem(
+                "queued",
+                f"Nothing is working on the queue of {counted(queued, 'goal')}.",
+                "gatepost worker" if fleet else "gatepost run",
+            )
         )
     needs += (Problem("work", f"{it.work} ({it.title}) {it.why}", it.next) for it in needing_attention(app))
     target = f"{remote}/{clone.target}" if remote else clone.target

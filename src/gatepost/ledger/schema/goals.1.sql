@@ -3,7 +3,7 @@ CREATE TABLE goals (
     number INTEGER PRIMARY KEY,
     step TEXT NOT NULL,
     occurrence INTEGER NOT NULL,
-    priority INTEGER NOT NULL,
+    priority BIGINT NOT NULL,
     waiting INTEGER NOT NULL,
     failing INTEGER NOT NULL,
     deciding INTEGER NOT NULL,
@@ -22,11 +22,11 @@ CREATE TABLE history (
     sequence INTEGER PRIMARY KEY,
     goal INTEGER NOT NULL REFERENCES goals,
     occurrence INTEGER NOT NULL,
-    at REAL NOT NULL,
+    at DOUBLE PRECISION NOT NULL,
     subject TEXT,
-    seconds REAL NOT NULL,
-    tokens INTEGER NOT NULL,
-    cost REAL NOT NULL,
+    seconds DOUBLE PRECISION NOT NULL,
+    tokens BIGINT NOT NULL,
+    cost DOUBLE PRECISION NOT NULL,
     fact TEXT NOT NULL
 );
 CREATE INDEX history_by_goal ON history (goal, sequence);

@@ -1,0 +1,164 @@
+"""A node: it announces itself, and runs the jobs that PGQueuer delivers until it is drained."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import AsyncGenerator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+from pgqueuer import models
+from pgqueuer.errors import RetryRequested
+from pgqueuer.qm import QueueManager
+from pgqueuer.queries import Queries
+from pgqueuer.types import QueueEntrypoint
+
+from gatepost.core.error import GatepostError, Outage
+from gatepost.core.goal import goal_id
+from gatepost.core.stop import Stop
+from gatepost.core.terminal import Progress
+from gatepost.landing.fleet.dispatch import Duty, Job
+from gatepost.landing.fleet.driver import PatientDriver
+from gatepost.landing.fleet.jobs import Jobs
+
+_PAUSE = timedelta(seconds=1)
+
+
+class _Intake(QueueManager):
+    """Asks only for the kinds of job that there is room for. PGQueuer's own limits span all nodes, or start at two."""
+
+    worker: "Worker"
+
+    def entrypoints_below_capacity_limits(self) -> set[QueueEntrypoint]:
+        return {name for name in self.entrypoint_registry if self.worker.has_room(name)}
+
+    async def fetch_jobs(self, *args: Any, **options: Any) -> AsyncGenerator[models.Job, None]:
+        if not self.entrypoints_below_capacity_limits():
+            return
+        async for job in super().fetch_jobs(*args, **options):
+            if job.id not in self.job_context:
+                self.worker.taken[job.id] = msgspec.json.decode(job.payload or b"", type=Job)
+            yield job
+
+
+class Worker:
+    def __init__(self, jobs: Jobs, capacity: int, duties: Sequence[Duty], progress: Callable[[Progress], None]) -> None:
+        self.jobs, self.capacity, self.duties, self.progress = jobs, capacity, duties, progress
+        self.name, self.book, self.store = jobs.gate.node, jobs.book, jobs.book.store
+        self.taken: dict[int, Job] = {}
+        self.done = 0
+        self._stops: set[Stop] = set()
+        self._fault: BaseException | None = None
+        entrypoint = jobs.courier.dispatch.entrypoint
+        self._entrypoints = {entrypoint(it): it for it in duties} | {entrypoint(f"node/{self.name}"): None}
+
+    @property
+    def running(self) -> int:
+        """Leading the train takes no slot, or one node alone would wait for itself."""
+        return sum(job.duty is not Duty.TRAIN for job in self.taken.values())
+
+    def has_room(self, entrypoint: str) -> bool:
+        duty = self._entrypoints[entrypoint]
+        alike = sum(job.duty is duty for job in self.taken.values())
+        if self.jobs.draining:
+            return False
+        if duty is Duty.TRAIN:
+            return alike < 2
+        return self.running < self.capacity and (duty is not Duty.CHECKS or alike < self.jobs.gate.policy.land.jobs)
+
+    def run(self) -> None:
+        logging.getLogger("pgqueuer").disabled = True  # what goes wrong in a job is reported here
+        self.book.enlist(self.name, self.capacity, list(self.duties))
+        self.store.patient = True
+        asyncio.run(self._serve())
+        if self._fault:
+            raise self._fault
+
+    async def _serve(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(2 * self.capacity + 8))
+        driver = PatientDriver(self.store.url, max(self.store.lease, 2))
+        intake = _Intake(Queries(driver))
+        intake.worker = self
+        for name in self._entrypoints:
+            intake.entrypoint(name, accepts_context=True)(self._deliver)
+        lease = timedelta(seconds=self.store.lease)
+        taking = asyncio.create_task(
+            intake.run(dequeue_timeout=min(lease / 3, _PAUSE), batch_size=1, heartbeat_timeout=lease)
+        )
+        living = asyncio.create_task(self._live(intake))
+        loop.add_signal_handler(signal.SIGTERM, self._drain)
+        loop.add_signal_handler(signal.SIGINT, self._abandon, KeyboardInterrupt(), taking)
+        try:
+            with suppress(asyncio.CancelledError):
+                await taking
+        finally:
+            living.cancel()
+            self._abandon(self._fault, None)
+            with suppress(GatepostError):
+                await asyncio.to_thread(self.book.discharge, self.name)
+            driver.close()
+
+    async def _live(self, intake: _Intake) -> None:
+        # Not PGQueuer's own shutdown, which would end the heartbeats of the jobs that are still running.
+        while not (self.jobs.draining and not self.taken):
+            try:
+                await asyncio.to_thread(self._beat)
+            except Outage:
+                pass
+            except GatepostError as error:
+                self._abandon(error, None)
+            await asyncio.sleep(min(self.store.lease / 4, 0.1 if self.jobs.draining else 1))
+        intake.shutdown.set()
+
+    def _beat(self) -> None:
+        for part in ("goals", "fleet"):
+            self.store.pending_scripts(part)
+        if lease := self.jobs.lease:
+            self.book.renew(lease)
+        if self.book.report(self.name, self.running):
+            self._drain()
+        elif self.jobs.draining:
+            self.book.drain(self.name)
+        elif Duty.TRAIN in self.duties and self.has_room(self.jobs.courier.dispatch.entrypoint(Duty.TRAIN)):
+            self.jobs.call_for_leader()
+
+    def _drain(self) -> None:
+        if not self.jobs.draining:
+            self.jobs.draining = True
+            self.progress(Progress(self.name, "draining", "draining: it takes nothing new, and leaves when it is done"))
+
+    def _abandon(self, fault: BaseException | None, taking: "asyncio.Task[None] | None") -> None:
+        """Stop all jobs now. They go back to the queue."""
+        self._fault, self.jobs.draining, self.store.patient = self._fault or fault, True, False
+        for stop in self._stops:
+            stop.set()
+        if taking:
+            asyncio.get_running_loop().call_later(5, taking.cancel)  # in case the database is away
+
+    async def _deliver(self, delivery: models.Job, context: models.Context) -> None:
+        job, stop = self.taken[delivery.id], Stop()
+        subject = goal_id(job.goal) if job.goal else self.name
+        self._stops.add(stop)
+        if job.duty is not Duty.TRAIN:
+            self.progress(Progress(subject, job.duty, f"taken as {job.duty}"))
+        running = asyncio.ensure_future(asyncio.to_thread(self.jobs.do, job, stop))
+        try:
+            with context.cancellation:
+                await asyncio.shield(running)
+            stop.set()
+            await running
+            self.done += job.duty is not Duty.TRAIN
+        except GatepostError as error:
+            self.progress(Progress(subject, "paused", f"paused: {error.problem.message}"))
+            raise RetryRequested(delay=_PAUSE if isinstance(error, Outage) else 30 * _PAUSE) from error
+        except Exception as error:
+            self._abandon(error, None)
+        finally:
+            self._stops.discard(stop)
+            del self.taken[delivery.id]
+        if self._fault:
+            raise RetryRequested(delay=timedelta(0))

@@ -1,0 +1,70 @@
+import shutil
+from typing import Annotated, Literal
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.fleet import required_dispatch
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.terminal import Progress
+from gatepost.operations import Who, operation
+
+Role = Literal["planner", "implementer", "checks", "reviewer", "handler", "train"]
+_NEEDS: dict[Role, tuple[str, ...]] = {
+    "planner": ("planner", "critic"),
+    "implementer": ("implementer", "tester"),
+    "checks": (),
+    "reviewer": ("reviewer",),
+    "handler": (),
+    "train": ("resolver",),
+}
+
+
+class Worked(Struct, frozen=True):
+    node: str
+    steps: int
+
+
+@operation("worker", Who.OPERATOR, local=True)
+def worker(
+    app: App,
+    *,
+    capacity: Annotated[int | None, "Steps at once; by default `[land] agents`."] = None,
+    role: Annotated[tuple[Role, ...], "Offer only this role; by default all whose hosts are on PATH."] = (),
+    name: Annotated[str, "The node's name; by default the machine's and the clone's."] = "",
+) -> Worked:
+    """Take steps from the fleet's queue until drained. SIGTERM drains; Ctrl-C hands the steps back at once.
+
+    \b
+    Example:
+      GATEPOST_DATABASE=postgresql://db.internal/gatepost gatepost worker --capacity 4
+    """
+    dispatch = required_dispatch(app)
+    from gatepost.app.landing import landing_gate
+    from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
+    from gatepost.landing.fleet.courier import Courier
+    from gatepost.landing.fleet.dispatch import Duty
+    from gatepost.landing.fleet.jobs import Jobs
+    from gatepost.landing.fleet.worker import Worker
+
+    if capacity is not None and capacity < 1:
+        raise GatepostError("usage", "The capacity must be at least 1.", "gatepost worker --help", Exit.USAGE)
+    gate = landing_gate(app, name)
+    tip = gate.target.last_seen()
+    duties = [Duty(it) for it in role or _fillable(app)]
+    node = Worker(Jobs(gate, Courier(dispatch)), capacity or gate.policy.land.agents, duties, app.progress)
+    app.progress(Progress(gate.node, "online", f"online with {node.capacity} slots, as {', '.join(duties)}"))
+    key = machine_key(app.clone)
+    if Duty.TRAIN in duties and key.id not in listed_keys(app.clone.git.blob(tip, KEYS_FILE) or b""):
+        advice = f"`audit` will not trust what this node lands until a trusted one runs: gatepost key add '{key.line}'"
+        app.progress(Progress("key", "untrusted", advice))
+    node.run()
+    return Worked(gate.node, node.done)
+
+
+def _fillable(app: App) -> list[Role]:
+    def is_here(role: str) -> bool:
+        binding = app.policy.binding(role)
+        return not (binding and binding.host) or bool(shutil.which(binding.host, path=app.env.get("PATH")))
+
+    return [duty for duty, roles in _NEEDS.items() if all(map(is_here, roles))]

@@ -1,0 +1,26 @@
+from gatepost.operations.nodes import Nodes
+from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.views import show
+
+
+@show.register
+def _(fleet: Nodes, page: Page) -> None:
+    if not fleet.fleet:
+        page.line("This repository is not part of a fleet: `[fleet] database` is not set.")
+    elif not fleet.nodes:
+        page.line("No worker is running.")
+        page.next("gatepost worker")
+    page.table(
+        (
+            Style.BOLD(node.name),
+            Style.BAD("offline")
+            if not node.online
+            else Style.WAIT("draining")
+            if node.draining
+            else Style.GOOD("online"),
+            f"{node.running} of {node.capacity} busy",
+            ", ".join(node.roles),
+            "leads the train" if node.leads else "",
+        )
+        for node in fleet.nodes
+    )
