@@ -72,7 +72,8 @@ class Claude(LiveHost):
         approved = {"approved": ["dummy"], "rejected": []}
         _write(".claude.json", {"hasCompletedOnboarding": True, "customApiKeyResponses": approved})
         quiet = ("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
-        return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy"} | dict.fromkeys(quiet, "1")
+        patient = dict.fromkeys(("MCP_TIMEOUT", "MCP_CONNECT_TIMEOUT_MS", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"), "120000")
+        return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy"} | dict.fromkeys(quiet, "1") | patient
 
     def shell(self, command):
         return Call("Bash", {"command": command})

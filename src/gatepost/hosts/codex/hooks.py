@@ -43,6 +43,8 @@ class Codex(Host):
             "args": [*PROGRAM[1:], "mcp"],
             "env_vars": ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"],  # Codex passes on few unasked
             "default_tools_approval_mode": "approve",
+            "required": True,  # or on a busy machine the first turn begins without the tools that refusals name
+            "startup_timeout_sec": 60,
             "tool_timeout_sec": 3600,
         }
         return [
