@@ -51,20 +51,20 @@ def test_a_goal_is_planned_critiqued_written_tested_and_landed(yard, repo):
 def test_a_planner_that_changes_a_file_fails_the_goal(yard, repo):
     yard.govern(more=roles(yard, planner="touch sneaky; echo plan", implementer=OWN_FILE), confine=False)
     add(repo)
-    assert yard.run().error.code == "plan-changed-files"
+    assert yard.run_to_failure() == "plan-changed-files"
 
 
 @pytest.mark.parametrize(("cast", "code"), [({}, "no-implementer"), ({"implementer": "true"}, "no-change")])
 def test_a_goal_that_nobody_writes_fails(yard, repo, cast, code):
     yard.govern(more=roles(yard, **cast))
     add(repo)
-    assert yard.run().error.code == code
+    assert yard.run_to_failure() == code
 
 
 def test_a_failed_agents_work_is_kept(yard, repo):
     yard.govern(more=roles(yard, implementer="echo half > a; exit 1"))
     add(repo)
-    assert yard.run().error.code == "provider-error"
+    assert yard.run_to_failure() == "provider-error"
     assert repo.git("show", yard.facts(Noted)[-1].text.split()[-1] + ":a") == "half"
 
 
@@ -122,7 +122,7 @@ def test_a_new_round_starts_from_what_landed(yard, repo):
 
 def test_a_move_forward_skips_no_gate_and_rebuilds_what_is_missing(yard, repo):
     yard.govern(more=roles(yard, implementer=OWN_FILE))
-    add(repo)
+    add(repo, backlog=True)
     repo.gatepost("goal", "move", "g1", "done", code=1)
     repo.gatepost("goal", "approve", "g1", code=1)
     assert repo.gatepost("goal", "move", "g1", "governance", "--json").json["step"] == "plan"
@@ -153,7 +153,7 @@ def test_only_the_projects_instructions_let_a_reviewer_redirect(yard, repo, own_
 def test_a_goal_stops_at_its_budget(yard, repo):
     yard.govern(more=roles(yard, implementer=f"sleep 0.1; {OWN_FILE}"), max_seconds=0.05)
     add(repo)
-    assert yard.run().error.code == "over-budget" and not yard.log("checked")
+    assert yard.run_to_failure() == "over-budget" and not yard.log("checked")
     assert repo.gatepost("goal", "show", "g1", "--json").json["spent"]["seconds"] >= 0.1
 
 

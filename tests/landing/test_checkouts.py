@@ -107,7 +107,7 @@ def test_work_that_exists_only_inside_a_submodule_neither_lands_nor_is_cleaned_u
     implementer = toml("roles.implementer", command=f"touch a; cd lib; echo more > README.md; {committing}")
     base = with_submodule(yard, tmp_path, more=implementer, confine=False)
     goal.add(repo.app(), "Write it")
-    assert (yard.run().error.code, yard.tip) == (code, base)
+    assert (yard.run_to_failure(), yard.tip) == (code, base)
     repo.gatepost("goal", "cancel", "g1")
     (kept,) = repo.app().places.checkouts.glob("*/g1/lib/README.md")
     assert kept.read_text() == "more\n"

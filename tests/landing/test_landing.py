@@ -53,9 +53,9 @@ def test_a_waiver_does_not_follow_a_refreshed_candidate(yard, repo):
     yard.govern("false")
     repo.branch("feature", {"a": ""})
     yard.land("feature")
-    repo.gatepost("goal", "waive", "g1", "test", "--reason", "red")
     moved = yard.outside_commit({"b": ""})
-    assert yard.run().error.code == "check-failed" and yard.tip == moved
+    repo.gatepost("goal", "waive", "g1", "test", "--reason", "red")
+    assert yard.run_to_failure() == "check-failed" and yard.tip == moved
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_branch_that_has_moved_on_is_not_refreshed(yard, repo):
     yard.outside_commit({"b": ""})
     repo.git("switch", "-q", "feature")
     repo.commit({"c": ""})
-    assert yard.run().error.code == "branch-moved"
+    assert yard.run_to_failure() == "branch-moved"
     assert yard.land().error.code == "verdict-needed" and yard.goal().step is Step.CANCELLED
 
 
@@ -141,7 +141,7 @@ def test_a_rewritten_target_is_not_rebased_onto(yard, repo):
     yard.land("feature")
     repo.git("reset", "-q", "--hard", base)
     yard.outside_commit({"b": ""})
-    assert yard.run().error.code == "target-rewritten"
+    assert yard.run_to_failure() == "target-rewritten"
 
 
 def test_a_target_that_was_rewound_does_not_get_its_dropped_commit_back(yard, repo):
@@ -150,7 +150,7 @@ def test_a_target_that_was_rewound_does_not_get_its_dropped_commit_back(yard, re
     repo.branch("feature", {"a": ""})
     yard.land("feature")
     repo.git("reset", "-q", "--hard", base)
-    assert yard.run().error.code == "target-rewritten"
+    assert yard.run_to_failure() == "target-rewritten"
 
 
 @pytest.mark.parametrize(("strategy", "parents"), [("merge", 2), ("squash", 1)])
@@ -210,6 +210,7 @@ def test_landing_unchecked_or_unreviewed_is_an_explicit_setting(yard, repo):
     assert "no checks" in story and "no reviewer" in story
 
 
+@pytest.mark.one_machine
 def test_a_secret_in_any_commit_is_never_pushed(yard, repo):
     base = yard.govern(remote=True)
     token = "ghp_" + "a1B2" * 9

@@ -100,7 +100,7 @@ def test_an_interrupted_landing_whose_target_has_moved_is_settled_and_not_replay
     landing.communicate()
     yard.release("push")
     moved = yard.outside_commit({"b": ""})
-    assert (yard.run().error.code, yard.tip, len(yard.facts(Decided))) == ("race", moved, 1)
+    assert (yard.run_to_failure(), yard.tip, len(yard.facts(Decided))) == ("race", moved, 1)
 
 
 def test_no_interleaving_of_controls_outside_pushes_and_crashes_lands_an_unjudged_commit(tmp_path):

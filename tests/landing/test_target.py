@@ -148,7 +148,7 @@ def test_a_cancel_just_before_the_push_publishes_nothing(yard, repo):
 
 def test_a_push_that_finishes_after_a_cancel_is_recorded_and_advances_nothing(yard, repo):
     yard.govern(remote=True)
-    yard.remote.write({"hooks/pre-receive": f"#!/bin/sh\n{yard.hold('push')}"})
+    yard.remote.write({"hooks/update": f"#!/bin/sh\n[ $1 != refs/heads/main ] || {yard.hold('push')}"})
     commit = repo.branch("feature", {"a": ""})
     landing = yard.start("land", "feature")
     yard.reach("push")
@@ -180,7 +180,7 @@ def test_check_attests_a_commit_as_it_is_and_lands_nothing(yard, repo):
     repo.gatepost("check", "main..broken", code=1)
     repo.gatepost("check", "main..feature")
     assert (yard.tip, yard.log("reviewed")) == (base, [commit])
-    assert len(yard.remote.git("for-each-ref", "refs/gatepost").splitlines()) == 1
+    assert len(yard.remote.git("for-each-ref", "refs/gatepost/statements").splitlines()) == 1
     repo.git("merge", "-q", "feature")
     repo.git("push", "-q")
     repo.gatepost("audit")

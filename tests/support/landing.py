@@ -91,6 +91,10 @@ class Yard:
         app = self.repo.app()
         return drive(app, landing_gate(app), None)
 
+    def run_to_failure(self):
+        self.run()
+        return self.code()
+
     def goal(self, name="g1"):
         return goals(self.repo.app()).named(name)
 
