@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from gatepost.core.agent import Usage, Verdict
 from gatepost.core.evidence import CheckResult
-from gatepost.core.goal import Candidate, Decision, Failure, Result, Step, Waiver
+from gatepost.core.goal import Candidate, Decision, Failure, Fate, Result, Step, Waiver
 
 
 class _Fact(Struct, frozen=True, omit_defaults=True, tag_field="kind", tag=str.lower):
@@ -92,6 +92,10 @@ class Entry(Struct, frozen=True):
     occurrence: int
     at: float
     fact: Fact
+
+
+def is_landing(fact: Fact) -> bool:
+    return isinstance(fact, Published) and fact.result.fate in (Fate.EXACT, Fate.NEWER_BASE)
 
 
 def usage_of(fact: Fact) -> Usage:

@@ -7,6 +7,7 @@ from gatepost.core.history import Entered, Requested
 from gatepost.ledger.goals import Goals
 
 MAX_REQUEST = 100_000
+MAX_PRIORITY = 100_000
 
 
 def valid_request(text: str) -> str:
@@ -20,4 +21,7 @@ def valid_request(text: str) -> str:
 
 
 def add(goals: Goals, goal: Goal) -> Goal:
+    if abs(goal.priority) > MAX_PRIORITY:
+        message = f"A priority lies between -{MAX_PRIORITY} and {MAX_PRIORITY}."
+        raise GatepostError("bad-request", message, "gatepost goal add --help", Exit.USAGE)
     return goals.add(goal, Requested(goal.round, goal.request), Entered(goal.step))

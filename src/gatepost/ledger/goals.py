@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from gatepost.core.agent import Usage
 from gatepost.core.error import Exit, GatepostError, Stopped
 from gatepost.core.goal import Goal, Step, goal_id
-from gatepost.core.history import Entry, Fact, usage_of
+from gatepost.core.history import Entry, Fact, is_landing, usage_of
 from gatepost.core.text import headline, printable, to_json
 from gatepost.ledger import Value
 from gatepost.ledger.store import Store
@@ -58,6 +58,10 @@ class Goals:
         """The same ledger for the holder of a lease. Once the guard says no, it may record and change nothing."""
         return Goals(self._db, self._on_change, guard)
 
+    @property
+    def store(self) -> Store:
+        return self._db
+
     def transaction(self) -> AbstractContextManager[None]:
         return self._db.transaction()
 
@@ -97,8 +101,8 @@ class Goals:
     def _append(self, row: Row) -> None:
         entry, usage = row.entry, usage_of(row.entry.fact)
         place = [entry.sequence, entry.goal, entry.occurrence, entry.at, row.subject]
-        values = [*place, usage.seconds, usage.tokens, usage.cost, _json(entry.fact)]
-        self._db.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+        values = [*place, usage.seconds, usage.tokens, usage.cost, int(is_landing(entry.fact)), _json(entry.fact)]
+        self._db.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
 
     def everything(self) -> tuple[list[Goal], list[Row]]:
         with self.transaction():
@@ -163,10 +167,12 @@ class Goals:
     def submitted(self, commit: str) -> list[Goal]:
         return self._select("submitted = ? ORDER BY number DESC", [commit])
 
-    def summaries(self, steps: Collection[Step], limit: int) -> list[Summary]:
+    def summaries(self, steps: Collection[Step], limit: int, before: int = _ALL) -> list[Summary]:
         """The newest ones, oldest first."""
-        sql = f"SELECT number, step, title, waiting, fate FROM goals WHERE {_among(steps)} ORDER BY number DESC LIMIT ?"
-        rows = reversed(self._db.query(sql, [*steps, limit]))
+        sql = f"SELECT number, step, title, waiting, fate FROM goals WHERE {_among(steps)} AND number < ?"
+        rows = reversed(
+            self._db.query(f"{sql} ORDER BY number DESC LIMIT ?", [*steps, before, max(0, min(limit, _ALL))])
+        )
         return [Summary(goal_id(number), step, title, bool(waits), fate) for number, step, title, waits, fate in rows]
 
     def counts(self) -> dict[Step, int]:

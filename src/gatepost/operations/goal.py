@@ -69,11 +69,13 @@ def list_(
     *,
     step: Annotated[tuple[Step, ...], "Only goals in this step."] = (),
     limit: Annotated[int, "How many of the newest."] = 500,
+    before: Annotated[str, "Only goals older than this one, for the next page."] = "",
 ) -> Listing:
     """List goals, the newest last."""
     ledger, steps = goals(app), step or tuple(Step)
     refresh_proposals(app, ledger)
-    return Listing(ledger.summaries(steps, limit), sum(count for it, count in ledger.counts().items() if it in steps))
+    page = ledger.summaries(steps, limit, ledger.named(before).number) if before else ledger.summaries(steps, limit)
+    return Listing(page, sum(count for it, count in ledger.counts().items() if it in steps))
 
 
 @operation("goal show", Who.ANYONE, tool="goal_show")

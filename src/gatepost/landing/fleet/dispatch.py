@@ -8,11 +8,12 @@ from msgspec import Struct
 from gatepost.core.goal import AUTHORING, GATES, Goal, Step
 from gatepost.landing import steps
 from gatepost.landing.gate import Errand
+from gatepost.landing.intake import MAX_PRIORITY
 from gatepost.landing.story import unmet
 from gatepost.ledger.fleet import FleetBook
 from gatepost.ledger.goals import Goals
 
-_URGENT = 1_000_000  # finishing a goal comes before starting one
+_URGENT = 10 * MAX_PRIORITY  # finishing a goal comes before starting one
 
 
 class Duty(StrEnum):
@@ -45,7 +46,7 @@ class Dispatch:
     def send(self, job: Job, priority: int = 0, node: str = "") -> int:
         from gatepost.ledger import queue
 
-        priority = max(-_URGENT, min(priority, _URGENT)) + (2 * _URGENT if job.errand else 0)
+        priority = _URGENT if job.errand else priority
         entrypoint = self.entrypoint(f"node/{node}" if node else job.duty)
         return queue.enqueue(self.book.store, entrypoint, msgspec.json.encode(job), priority)
 

@@ -27,7 +27,10 @@ CREATE TABLE history (
     seconds DOUBLE PRECISION NOT NULL,
     tokens BIGINT NOT NULL,
     cost DOUBLE PRECISION NOT NULL,
+    landed INTEGER NOT NULL,
     fact TEXT NOT NULL
 );
+CREATE INDEX history_landed ON history (at, goal) WHERE landed = 1;
+CREATE INDEX history_spent ON history (at, tokens, cost) WHERE tokens > 0 OR cost > 0;
 CREATE INDEX history_by_goal ON history (goal, sequence);
 CREATE INDEX history_by_subject ON history (subject, sequence) WHERE subject IS NOT NULL;
