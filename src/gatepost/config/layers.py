@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.config import Policy
+from gatepost.config.organisation import organisations
 from gatepost.config.roles import ROLES
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import nearest
@@ -33,10 +34,10 @@ def file_layer(path: Path) -> Layer:
 
 
 def load(layers: Iterable[Layer]) -> Policy:
-    """Later layers win, setting by setting. A check or a role is replaced whole, and rules add up."""
+    """Organisations come first. Later layers win by setting; a check or a role is replaced whole, and rules add up."""
     merged: dict[str, dict[str, Any]] = {}
     policy = Policy()
-    for layer in layers:
+    for layer in (*(file_layer(it.policy_file) for it in organisations()), *layers):
         if not layer.content:
             continue
         for name, table in _tables(layer).items():

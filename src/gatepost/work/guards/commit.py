@@ -6,6 +6,7 @@ from gatepost.clone import Clone
 from gatepost.core.error import Problem
 from gatepost.work.guards import rules
 from gatepost.work.guards.content import changed_files, on_content
+from gatepost.work.guards.organisation import on_organisation
 
 
 def judge_commit(clone: Clone, commit: str) -> Problem | None:
@@ -27,4 +28,4 @@ def judge_commit(clone: Clone, commit: str) -> Problem | None:
     for other in others:  # what a merge takes whole from one side is not its own
         differing = {it.path for it in other}
         files = [it for it in files if it.path in differing]
-    return on_content(guards, git, files)
+    return on_content(guards, git, files) or on_organisation(clone.root, commit)
