@@ -34,7 +34,7 @@ def test_a_goal_is_planned_critiqued_written_tested_and_landed(yard, repo):
     repo.gatepost("run")
     assert yard.brief("critic")["draft"] == "first draft" and yard.brief("implementer")["plan"] == "final plan"
     review = yard.brief()
-    assert (review["plan"], review["context"]) == ("final plan", {"CONTEXT.md": "A shop."})
+    assert (review["plan"], review["context"]["CONTEXT.md"]) == ("final plan", "A shop.")
     assert "wrote a" in review["implementation"] and "+a" in yard.brief("tester")["diff"]
     assert (repo.tip("main^"), repo.git("log", "-1", "--format=%s"), yard.log("reviewed")) == (
         base,
@@ -107,7 +107,7 @@ def test_a_move_keeps_the_round_and_its_context_and_carries_notes(yard, repo):
     repo.gatepost("goal", "move", "g1", "plan", "--notes", "use b")
     assert yard.run().error is None and "a" not in yard.files
     brief = yard.brief("planner")
-    assert (brief["goal"], brief["context"], brief["notes"]) == ("Write it", {"CONTEXT.md": "old"}, ["use b"])
+    assert (brief["goal"], brief["context"]["CONTEXT.md"], brief["notes"]) == ("Write it", "old", ["use b"])
     assert "`test` exited 1" in brief["last_error"] and yard.goal().round == 1
 
 

@@ -91,7 +91,7 @@ def test_the_reviewer_is_told_of_removed_tests(yard, repo):
     repo.branch("feature", {"tests/test_a.py": None})
     yard.land("feature")
     assert "tests/test_a.py" in " ".join(yard.brief()["remarks"])
-    assert yard.brief()["context"] == {"AGENTS.md": "Use tabs."}
+    assert yard.brief()["context"]["AGENTS.md"] == "Use tabs."
 
 
 def test_a_reviewers_edit_is_a_new_candidate_for_both_gates(yard, repo):

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from gatepost.actions.switches import Enforcement
-from gatepost.app import App, agents, attest, guards, sandbox, work
+from gatepost.app import App, agents, attest, context, guards, memory, sandbox, work
 from gatepost.app.session import standing
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
@@ -29,6 +29,8 @@ def examine(app: App) -> tuple[Finding, ...]:
         "signing key": attest.findings,
         "roles": agents.findings,
         "sandbox": sandbox.findings,
+        "context": context.findings,
+        "memory": memory.findings,
     }
     ask = partial(_ask, app)
     with ThreadPoolExecutor() as threads:

@@ -3,6 +3,7 @@ from functools import partial
 
 from gatepost.app import App
 from gatepost.app.agents import agents
+from gatepost.app.context import context_at
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
 from gatepost.app.sandbox import sandbox
@@ -12,9 +13,6 @@ from gatepost.config import Policy
 from gatepost.core.agent import Agents
 from gatepost.landing.gate import Alone, Fleet, Gate
 from gatepost.landing.target import Target
-
-_DOCUMENTS = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
-_DOCUMENT_LIMIT = 40_000
 
 
 def landing_gate(app: App, node: str = "") -> Gate:
@@ -39,7 +37,7 @@ def landing_gate(app: App, node: str = "") -> Gate:
         fleet=_fleet(app),
         node=node or clone.identity,
         attended=app.terminal is not None and not fleet,
-        context_at=partial(_context_at, app),
+        context_at=partial(context_at, app, clone.policy),
         work_behind=partial(_work_behind, app),
     )
 
@@ -50,12 +48,6 @@ def _fleet(app: App) -> Fleet:
     from gatepost.landing.fleet.courier import Courier
 
     return Courier(found)
-
-
-def _context_at(app: App, commit: str) -> dict[str, str]:
-    git = app.clone.git
-    present = git.fields("ls-tree", "-z", "--name-only", commit, "--", *_DOCUMENTS)
-    return {name: (git.blob(commit, name) or b"").decode("utf-8-sig", "replace")[:_DOCUMENT_LIMIT] for name in present}
 
 
 def _work_behind(app: App, base: str, commit: str) -> Mapping[str, object]:

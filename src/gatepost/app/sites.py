@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,13 @@ from gatepost.actions.decision import Stage
 from gatepost.actions.site import Site
 from gatepost.actions.stamps import Stamp, stamp
 from gatepost.app import App
+from gatepost.app.context import briefing
 from gatepost.app.guards import guards
 from gatepost.app.judge import judge
+from gatepost.app.memory import slash_command
 from gatepost.app.mode_model import mode_models
 from gatepost.app.work import work_gate
+from gatepost.config import organisation
 from gatepost.core.error import GatepostError
 
 _MOST = 32
@@ -48,7 +52,7 @@ class SiteCache:
 
 def _load(app: App, before: _Kept | None) -> _Kept:
     """Each file is stamped before it is read, so that a change in between is seen next time."""
-    stamps = _stamps(app.places.config_file, app.cwd / ".git/config")
+    stamps = _stamps(app.places.config_file, app.cwd / ".git/config", *organisation.watched())
     if stamp(app.cwd / ".git"):
         stamps |= _git_stamps(app)
     settings = app.governed.settings if app.governed else {}
@@ -78,4 +82,6 @@ def _stamps(*paths: Path) -> dict[str, Stamp]:
 def _site(app: App) -> Site:
     gates = [(Stage.GUARDS, guards(app)), (Stage.WORK, work_gate(app))]
     present = [(stage, gate) for stage, gate in gates if gate]
-    return Site(app.policy, present, judge(app), mode_models=mode_models(app))
+    return Site(
+        app.policy, present, judge(app), [partial(briefing, app)], mode_models(app), partial(slash_command, app)
+    )

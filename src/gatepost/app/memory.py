@@ -1,0 +1,61 @@
+"""The governed memory, as the operations and the slash command meet it."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from gatepost import secrets
+from gatepost.app import App
+from gatepost.app.context import repository
+from gatepost.context.memory import Checkout, Scope, State, Store
+from gatepost.core.error import GatepostError
+from gatepost.core.event import Event
+from gatepost.core.finding import Finding, Health
+from gatepost.core.text import counted, short
+from gatepost.ledger import Database
+from gatepost.ledger.memory import Staging
+from gatepost.ledger.user import user_ledger_file
+
+# Some hosts turn `/gatepost WORDS` into `gatepost mode WORDS`.
+_SLASH = re.compile(r"\s*/?gatepost(?: +mode)? +remember(?: +--scope[ =](user|project))?(?:\s+(.*))?", re.DOTALL)
+
+
+@contextmanager
+def store(app: App) -> Iterator[Store]:
+    clone = repository(app)
+    checkout = Checkout(clone.root, clone.key, clone.initialised) if clone else None
+    with closing(Database(user_ledger_file(app.places), "memory")) as database:
+        days = app.policy.context.staged_days
+        yield Store(Staging(database), app.places.config, checkout, days, secrets.values_in(app.env))
+
+
+def provenance(app: App, who: str, session: str = "") -> str:
+    commit = app.git.resolve("HEAD")
+    places = (
+        f"{time.strftime('%Y-%m-%d')}, from {who}",
+        session and f"session {session}",
+        commit and f"at {short(commit)}",
+    )
+    return ", ".join(filter(None, places))
+
+
+def slash_command(app: App, event: Event) -> str:
+    if not (typed := _SLASH.fullmatch(event.text)):
+        return ""
+    scope, text = Scope(typed[1]) if typed[1] else None, (typed[2] or "").strip()
+    try:
+        with store(app) as memories:
+            origin = provenance(app, f"the person in {event.host}", event.session)
+            staged = memories.stage(re.sub(r'^"([^"]*)"$', r"\1", text), scope, origin)
+    except GatepostError as error:
+        return f"{error.problem.message} Next: {error.problem.next}"
+    return f"Staged for the {staged.scope}. To give it to agents, run in a terminal: gatepost memory accept {staged.id}"
+
+
+def findings(app: App) -> Iterator[Finding]:
+    with store(app) as memories:
+        if waiting := sum(it.state is State.STAGED for it in memories.all()):
+            yield Finding(
+                "memory", Health.OK, f"Staged for your review: {counted(waiting, 'fact')}.", "gatepost memory"
+            )

@@ -1,0 +1,114 @@
+"""What an agent is given, and in which order. These functions are pure."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from enum import StrEnum
+
+from msgspec import Struct
+
+from gatepost.context import export, facts
+from gatepost.context.documents import Decisions
+from gatepost.context.knowledge import knowledge
+from gatepost.context.shelf import MEMORY, Owner, Project, Shelf
+from gatepost.context.skills import Skill, skills_on
+from gatepost.core.text import headline, printable
+
+_MOSTLY = 0.9
+
+
+class Kind(StrEnum):
+    GUIDANCE = "guidance"
+    DATA = "data"
+
+
+class Part(Struct, frozen=True):
+    name: str
+    kind: Kind
+    origin: str
+    text: str
+    owner: Owner = Owner.PROJECT
+
+
+class Sources(Struct, frozen=True):
+    project: Project
+    organisations: tuple[Shelf, ...]
+    user: Shelf
+    packaged: tuple[Shelf, ...]  # none, if it is switched off
+    languages: tuple[str, ...]
+
+    @property
+    def skills(self) -> list[Skill]:
+        return skills_on([self.project.shelf, self.user, *self.organisations, *self.packaged])
+
+    def loaded_by(self, host: str, settings: str = "") -> list[str]:
+        """The instruction files that a host reads by itself. `settings` is the text of its settings."""
+        files = self.project.instructions
+        first = [it for it in knowledge().habits(host).loads if it in files][:1]
+        loaded = [*first, *(it for it in files if re.search(rf"[\"']{re.escape(it)}[\"']", settings))]
+        if host in ("claude", "gemini"):
+            loaded += (name for it in list(loaded) for name in re.findall(r"(?<!\S)@(?:\.\.?/)?(\w+\.md)", files[it]))
+        return [it for it in dict.fromkeys(loaded) if it in files]
+
+
+def compose(sources: Sources, loaded: Collection[str] = (), *, tools: bool = True) -> list[Part]:
+    """The most important first. A part that the agent has already, from its host or an earlier part, is left out.
+
+    An agent without Gatepost's tools is given each skill's file instead of its name.
+    """
+    seen = {line for it in loaded for line in _lines(sources.project.instructions[it])}
+    parts = []
+    for part in _in_order(sources, tools=tools):
+        lines = _lines(part.text)
+        if sum(map(len, lines & seen)) < _MOSTLY * sum(map(len, lines)):
+            parts.append(_tidy(part))
+            seen |= lines
+    return parts
+
+
+def every_part(sources: Sources) -> list[Part]:
+    """All that can be asked for by name."""
+    skills = (Part(f"skill:{it.name}", Kind.GUIDANCE, it.file, it.text) for it in sources.skills)
+    return [_tidy(it) for it in (*_in_order(sources, tools=True), *skills) if it.text.strip()]
+
+
+def installed_guidance(sources: Sources) -> str:
+    """That which comes from packages, and so is in none of the project's files."""
+    parts = _guidance([*sources.organisations, *sources.packaged], sources.languages)
+    return "\n\n".join(it.text.strip() for it in parts)
+
+
+def _in_order(sources: Sources, *, tools: bool) -> Iterator[Part]:
+    project = sources.project
+    yield from _guidance(sources.organisations, sources.languages)
+    for name in knowledge().instructions:
+        text = export.without_block(project.instructions.get(name, ""))
+        yield Part(name, Kind.GUIDANCE, name, re.sub(r"(?m)^@(?:\./)?(?:AGENTS|CLAUDE)\.md$", "", text))
+    yield from _guidance([project.shelf, sources.user], sources.languages)
+    for shelf in (project.shelf, sources.user):
+        live = (f"- {it.text}" for it in reversed(facts.parse(shelf.texts.get(MEMORY, ""))) if not it.archived)
+        yield Part(shelf.label + MEMORY, Kind.DATA, shelf.location + MEMORY, "\n".join(live), shelf.owner)
+    for name, text in project.domain.items():
+        yield Part(name, Kind.DATA, name, text)
+    decisions = Decisions.among(project.names)
+    index = [f"The next is {decisions.next_path('title')}", *(f"- {printable(it)}" for it in decisions.records)]
+    yield Part("decisions", Kind.DATA, f"{decisions.folder}/", "\n".join(index) if decisions.records else "")
+    described = ((f"skill:{it.name}" if tools else it.file, it.description) for it in sources.skills if it.description)
+    offered = (f"- {printable(name)}: {headline(description, 240)}" for name, description in described)
+    yield Part("skills", Kind.DATA, "gatepost skills", "\n".join(offered))
+    yield from _guidance(sources.packaged, sources.languages)
+
+
+def _guidance(shelves: Iterable[Shelf], languages: Iterable[str]) -> Iterator[Part]:
+    for shelf in shelves:
+        general = (it for it in shelf.texts if it.startswith("guidance/"))
+        for path in (*general, *(f"languages/{it}.md" for it in languages)):
+            if path in shelf.texts:
+                yield Part(shelf.label + path, Kind.GUIDANCE, shelf.location + path, shelf.texts[path], shelf.owner)
+
+
+def _tidy(part: Part) -> Part:
+    return Part(printable(part.name), part.kind, printable(part.origin), part.text.strip(), part.owner)
+
+
+def _lines(text: str) -> set[str]:
+    return set(map(str.strip, text.split("\n")))

@@ -1,0 +1,66 @@
+"""The format of a memory file: a Markdown list with one fact an item. These functions are pure.
+
+An archived fact is struck through rather than removed, and outweighs a live copy of itself. So the union of two
+branches' lines, which is how git is told to merge the file, is always right.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+HEADER = "# Memory\n\n"
+_ITEM = re.compile(r"^[-*+] +(\S.*(?:\n[ \t]+\S.*)*)\n?", re.MULTILINE)
+_JOINERS = "\u200c\u200d"
+
+
+class Fact(Struct, frozen=True):
+    text: str
+    provenance: str = ""
+    archived: bool = False
+
+    @property
+    def key(self) -> str:
+        """The same for two facts that differ only in case, spacing or a closing full stop."""
+        return unicodedata.normalize("NFKC", self.text).casefold().rstrip(" .!")
+
+    @property
+    def line(self) -> str:
+        strike = "~~" * self.archived
+        return f"- {strike}{self.text}{strike} <!-- {re.sub('--+', '-', self.provenance)} -->\n"
+
+
+def tidy(text: str) -> str:
+    """One line, with nothing in it that a model would read and a person would not see."""
+    seen = (it for it in text if it.isspace() or it in _JOINERS or unicodedata.category(it) not in ("Cc", "Cf", "Cs"))
+    return re.sub(r"^(?:~~ ?)+", "", " ".join("".join(seen).split()))
+
+
+def parse(document: str) -> list[Fact]:
+    """Each fact once, the oldest first."""
+    facts: dict[str, Fact] = {}
+    for _, fact in _items(document):
+        key = fact.key
+        if key not in facts or fact.archived:
+            facts[key] = fact
+    return list(facts.values())
+
+
+def with_fact(document: str, fact: Fact) -> str:
+    """It takes the place of every copy of itself, or else goes last. The rest of the document is kept as it is."""
+    copies = [match for match, it in _items(document) if it.key == fact.key]
+    for match in reversed(copies):
+        document = document[: match.start()] + (fact.line if match is copies[0] else "") + document[match.end() :]
+    if copies:
+        return document
+    return (document.removesuffix("\n") + "\n" if document else HEADER) + fact.line
+
+
+def _items(document: str) -> Iterator[tuple[re.Match[str], Fact]]:
+    for match in _ITEM.finditer(document):
+        text, provenance = " ".join(match[1].split()), ""
+        if text.endswith("-->") and " <!--" in text:
+            text, _, provenance = text.removesuffix("-->").rpartition(" <!--")
+        struck = len(text) > 4 and text.startswith("~~") and text.endswith("~~")
+        yield match, Fact(text[2:-2] if struck else text, provenance.strip(), struck)

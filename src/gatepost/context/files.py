@@ -1,0 +1,98 @@
+"""Files on disk or in a commit, read in the same way. Paths are relative, and a folder's ends with a slash."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+from gatepost.core.error import GatepostError
+from gatepost.core.files import replace_file
+from gatepost.git import Git
+
+MAX_BYTES = 2 * 1024 * 1024
+_MOST_ENTRIES = 3000
+
+
+class Files(Protocol):
+    def names(self, folders: Sequence[str]) -> list[str]:
+        """What lies directly in these folders, in order. The root is the empty string."""
+
+    def read(self, paths: Sequence[str]) -> dict[str, str]:
+        """The texts of those that exist."""
+
+
+def decoded(content: bytes, errors: str = "replace") -> str:
+    return content.decode("utf-8-sig", errors).replace("\r\n", "\n")
+
+
+class Folder:
+    """With `confined`, a symlink that leads out of it is not followed: a repository must not name a private file."""
+
+    def __init__(self, root: Path, *, confined: bool = False) -> None:
+        self._root = os.path.join(os.path.realpath(root), "")
+        self._confined = confined
+
+    def names(self, folders: Sequence[str]) -> list[str]:
+        found: list[str] = []
+        for folder in folders:
+            with suppress(OSError), os.scandir(self._root + folder) as entries:
+                found += (folder + it.name + "/" * it.is_dir() for it in islice(entries, _MOST_ENTRIES))
+        return sorted(found)
+
+    def read(self, paths: Sequence[str]) -> dict[str, str]:
+        texts = {}
+        for path in paths:
+            file = self._root + path
+            if os.path.isfile(file) and (not self._confined or os.path.realpath(file).startswith(self._root)):
+                with suppress(OSError), open(file, "rb") as stream:
+                    texts[path] = decoded(stream.read(MAX_BYTES))
+        return texts
+
+
+class Commit:
+    def __init__(self, git: Git, commit: str) -> None:
+        self._git = git
+        self._commit = commit
+
+    def names(self, folders: Sequence[str]) -> list[str]:
+        entries = self._git.fields("ls-tree", "-z", "-t", self._commit, "--", *(it or "." for it in folders))
+        return sorted(it.partition("\t")[2] + "/" * it.startswith("04") for it in entries)
+
+    def read(self, paths: Sequence[str]) -> dict[str, str]:
+        if not (asked := [it for it in paths if it.isprintable()]):
+            return {}
+        request = os.fsencode("".join(f"{self._commit}:{it}\n" for it in asked))
+        output = self._git.run("cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks", stdin=request)
+        texts, start = {}, 0
+        for path in asked:
+            end = output.stdout.index(b"\n", start)
+            kind, _, size = output.stdout[start:end].rpartition(b" ")
+            start = end + 1
+            if size.isdigit():  # or else "missing"
+                if kind == b"blob":
+                    texts[path] = decoded(output.stdout[start : start + min(int(size), MAX_BYTES)])
+                start += int(size) + 1
+        return texts
+
+
+class Editable:
+    """A person's text file, which keeps its line endings and its BOM."""
+
+    def __init__(self, path: Path, within: Path | None = None) -> None:
+        self.path = path
+        if within and not path.resolve().is_relative_to(within.resolve()):
+            raise GatepostError("outside-repository", f"{path} leads out of the repository.", f"ls -l '{path}'")
+        if path.exists() and path.stat().st_size > MAX_BYTES:
+            raise GatepostError("too-large", f"{path} is larger than 2 MB.", f"$EDITOR '{path}'")
+        self._content = path.read_bytes() if path.exists() else b""
+        try:
+            self.text = decoded(self._content, "strict")
+        except UnicodeDecodeError:
+            raise GatepostError("unreadable", f"{path} is not saved as UTF-8.", f"$EDITOR '{path}'") from None
+
+    def save(self, text: str) -> None:
+        ending = "\r\n" if b"\r\n" in self._content else "\n"
+        marked = self._content.startswith(b"\xef\xbb\xbf")
+        replace_file(self.path, text.replace("\n", ending).encode("utf-8-sig" if marked else "utf-8"))

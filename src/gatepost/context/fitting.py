@@ -1,0 +1,107 @@
+"""Keeping the context within a limit, which is in bytes of UTF-8. These functions are pure."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from msgspec import Struct
+
+from gatepost import secrets
+from gatepost.context.composition import Part
+from gatepost.context.shelf import PACKAGED, Owner
+from gatepost.core.text import counted, listed
+
+# The parts take turns, in order, for a tenth of the room, then for a quarter, then for the rest. So the most
+# important get the most, and no long one shuts the others out.
+_ROUNDS = (10, 4, 1)
+_LEAST = 120  # a shorter excerpt would say nothing
+_INDEX = 300  # for naming the parts that are left out
+
+Pointer = Callable[[Part], str]  # says where the whole of a part is
+
+
+class Excerpt(Struct, frozen=True):
+    part: Part
+    text: str  # empty if there was no room
+    whole: bool
+
+
+def size(text: str) -> int:
+    return len(text.encode())
+
+
+def fit(parts: Sequence[Part], room: int, pointer: Pointer) -> list[Excerpt]:
+    """Each excerpt leaves room for its heading."""
+    texts = [_safe(it, room) for it in parts]
+    frames = [size(_heading(it)) + 3 for it in parts]
+    needs = [frame + size(text) for frame, text in zip(frames, texts, strict=True)]
+    grants, left = [0] * len(parts), room
+    for share in _ROUNDS:
+        for index, need in enumerate(needs):
+            more = min(left, min(need, room // share) - grants[index])
+            grants[index] += more
+            left -= more
+    return [
+        _excerpt(part, text, grant - frame, pointer)
+        for part, text, grant, frame in zip(parts, texts, grants, frames, strict=True)
+    ]
+
+
+def for_session(parts: Sequence[Part], limit: int) -> tuple[str, list[Excerpt]]:
+    if not parts:
+        return "", []
+    excerpts = fit(parts, limit - size(_opening()) - _INDEX, lambda it: f"context part {it.name}")
+    blocks = [_opening(), *(f"{_heading(it.part)}\n{it.text}" for it in excerpts if it.text)]
+    if absent := [it.part.name for it in excerpts if not it.text]:
+        blocks.append(clipped(f"=== Parts that did not fit: {listed(absent)}", _INDEX - 20))
+    return "\n\n".join([*blocks, "=== end"]), excerpts
+
+
+def pages(text: str, room: int) -> list[str]:
+    found, start = [], 0
+    while start < len(text):
+        found.append(clipped(text[start : start + room + 1], room))
+        start += len(found[-1])
+        start += text.startswith("\n", start)
+    return found or [""]
+
+
+def clipped(text: str, room: int) -> str:
+    """At the end of a line, unless that would waste most of the room."""
+    if size(text) <= room:
+        return text
+    start = text.encode()[: max(room, 0)].decode(errors="ignore")
+    lines = start.rpartition("\n")[0]
+    return lines if len(lines) > len(start) // 3 else start
+
+
+def _excerpt(part: Part, text: str, room: int, pointer: Pointer) -> Excerpt:
+    if size(text) <= room:
+        return Excerpt(part, text, True)
+
+    def note(shown: str) -> str:
+        more = max(part.text.count("\n") - shown.count("\n"), 1)
+        return f"\n[{counted(more, 'more line')}: {pointer(part)}]"
+
+    room -= size(note(""))
+    shown = clipped(text, room).rstrip()
+    return Excerpt(part, shown + note(shown) if room >= _LEAST else "", False)
+
+
+def _safe(part: Part, room: int) -> str:
+    """With no credential, and no line that could pass for a heading. Only as much as could be shown is searched."""
+    if part.owner is Owner.PACKAGE:
+        return part.text
+    text = secrets.redact(part.text[: 2 * room])
+    if size(text) <= room and len(part.text) > 2 * room:
+        text = secrets.redact(part.text)
+    return re.sub(r"(?m)^(?==== )", r"\\", text)
+
+
+def _heading(part: Part) -> str:
+    return f"=== {' '.join(part.name.split())} ({part.kind})"
+
+
+@cache
+def _opening() -> str:
+    return (PACKAGED / "opening.md").read_text("utf-8").strip()

@@ -1,0 +1,180 @@
+"""The governed store. Anyone stages a fact, in the ledger; a person moves it to a file, which agents are given."""
+
+import shlex
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+
+from msgspec import Struct
+
+from gatepost import secrets
+from gatepost.context import facts
+from gatepost.context.facts import Fact
+from gatepost.context.files import Editable
+from gatepost.context.shelf import MEMORY, PROJECT
+from gatepost.core.digest import digest
+from gatepost.core.error import Exit, GatepostError
+from gatepost.ledger.memory import Staged, Staging
+
+LONGEST = 500
+MOST_STAGED = 100
+_UNION = f"{MEMORY} merge=union"
+_AGAIN = 'gatepost remember "TEXT"'
+
+
+class Scope(StrEnum):
+    PROJECT = "project"
+    USER = "user"
+
+
+class State(StrEnum):
+    STAGED = "staged"
+    ACCEPTED = "accepted"
+    ARCHIVED = "archived"
+
+
+class Memory(Struct, frozen=True):
+    id: str  # follows from the text, so that a person accepts only the words that they were shown
+    scope: Scope
+    state: State
+    text: str
+    provenance: str
+    filed: bool  # it is in the scope's file, and not in the ledger
+
+    @classmethod
+    def of(cls, fact: Fact, scope: Scope, *, filed: bool) -> "Memory":
+        state = State.ARCHIVED if fact.archived else State.ACCEPTED if filed else State.STAGED
+        return cls(digest([scope, fact.key])[:8], scope, state, fact.text, fact.provenance, filed)
+
+
+class Checkout(Struct, frozen=True):
+    root: Path
+    key: str  # of its clone
+    governed: bool
+
+
+class Store:
+    def __init__(
+        self, staging: Staging, config: Path, checkout: Checkout | None, days: int, known_secrets: Collection[str]
+    ) -> None:
+        self._staging = staging
+        self._config = config
+        self._checkout = checkout
+        self._known_secrets = known_secrets
+        staging.prune(time.time() - days * 24 * 3600, [self._owner(it) for it in self._scopes])
+
+    def all(self) -> list[Memory]:
+        found: dict[str, Memory] = {}
+        for scope in self._scopes:
+            filed = facts.parse(self._file(scope).text) if self._has_file(scope) else []
+            staged = (Fact(it.text, it.provenance, it.archived) for it in self._staging.of(self._owner(scope)))
+            for memory in (
+                *(Memory.of(it, scope, filed=True) for it in filed),
+                *(Memory.of(it, scope, filed=False) for it in staged),
+            ):
+                found.setdefault(memory.id, memory)
+        return list(found.values())
+
+    def path(self, scope: Scope) -> Path:
+        return self._checkout.root / PROJECT / MEMORY if self._checkout and scope is Scope.PROJECT else self._user_file
+
+    def stage(self, text: str, scope: Scope | None, provenance: str) -> Memory:
+        scope = scope or self._scopes[0]
+        if scope not in self._scopes:
+            message = "This is not in a git checkout, so there is no project to remember it for."
+            raise GatepostError("no-repository", message, f"{_AGAIN} --scope user", Exit.USAGE)
+        fact = Fact(self._checked(text), facts.tidy(provenance))
+        with self._staging.transaction():
+            everything = self.all()
+            self._refuse_copy(fact, scope, everything)
+            if sum(it.state is State.STAGED and it.scope is scope for it in everything) >= MOST_STAGED:
+                message = f"{MOST_STAGED} facts already wait for the person, who has to review those first."
+                raise GatepostError("staging-full", message, "gatepost memory")
+            return self._put(fact, scope, filed=False)
+
+    def accept(self, ids: Sequence[str]) -> list[Memory]:
+        with self._changing(ids) as chosen:
+            return [self._put(Fact(it.text, it.provenance), it.scope, filed=True) for it in chosen]
+
+    def archive(self, ids: Sequence[str]) -> list[Memory]:
+        with self._changing(ids) as chosen:
+            return [self._put(Fact(it.text, it.provenance, True), it.scope, filed=it.filed) for it in chosen]
+
+    def edit(self, id: str, text: str) -> Memory:
+        with self._changing([id]) as (old,):
+            provenance = f"{old.provenance.removesuffix(', edited')}, edited".lstrip(", ")
+            fact = Fact(self._checked(text), provenance, old.state is State.ARCHIVED)
+            self._refuse_copy(fact, old.scope, [it for it in self.all() if it.id != old.id])
+            self._staging.remove(self._owner(old.scope), old.id)
+            new = self._put(fact, old.scope, filed=old.filed)
+            if old.filed and new.id != old.id:
+                self._put(Fact(old.text, old.provenance, True), old.scope, filed=True)
+            return new
+
+    @contextmanager
+    def _changing(self, ids: Sequence[str]) -> Iterator[list[Memory]]:
+        """The ledger's transaction also makes the writers of the files take turns."""
+        with self._staging.transaction():
+            everything = self.all()
+            yield [_named(it, everything) for it in ids]
+
+    def _put(self, fact: Fact, scope: Scope, *, filed: bool) -> Memory:
+        memory, owner = Memory.of(fact, scope, filed=filed), self._owner(scope)
+        if not filed:
+            self._staging.put(Staged(owner, memory.id, fact.text, fact.provenance, fact.archived, time.time()))
+            return memory
+        if not self._has_file(scope):
+            message = "A project's memory is a file in it, and Gatepost is not set up here."
+            raise GatepostError("not-initialised", message, "gatepost init", Exit.USAGE)
+        file = self._file(scope)
+        if scope is Scope.PROJECT and not file.text:
+            attributes = Editable(file.path.with_name(".gitattributes"), file.path.parent)
+            if _UNION not in attributes.text:
+                attributes.save(f"{attributes.text.rstrip()}\n{_UNION}\n".lstrip())
+        file.save(facts.with_fact(file.text, fact))
+        self._staging.remove(owner, memory.id)
+        return memory
+
+    def _checked(self, given: str) -> str:
+        text = facts.tidy(given[: 20 * LONGEST])
+        if len(text) > LONGEST or len(given) > 20 * LONGEST:
+            message = f"A fact may have {LONGEST} characters at most. Longer knowledge belongs in CONTEXT.md."
+            raise GatepostError("too-long", message, _AGAIN, Exit.USAGE)
+        if not any(map(str.isalnum, text)):
+            raise GatepostError("usage", "There is nothing to remember.", _AGAIN, Exit.USAGE)
+        if secrets.redact(text, self._known_secrets) != text:
+            message = "That holds what looks like a credential, so it was not kept. Say where it is kept instead."
+            raise GatepostError("secret", message, _AGAIN)
+        return text
+
+    def _refuse_copy(self, fact: Fact, scope: Scope, others: Sequence[Memory]) -> None:
+        covering = {Memory.of(fact, it, filed=False).id for it in (scope, Scope.USER)}
+        if copy := next((it for it in others if it.id in covering), None):
+            way_on = f"gatepost memory --search {shlex.quote(copy.id)}"
+            raise GatepostError("duplicate", f"That is already {copy.state}, as {copy.id}", way_on)
+
+    @property
+    def _scopes(self) -> list[Scope]:
+        return list(Scope) if self._checkout else [Scope.USER]
+
+    @property
+    def _user_file(self) -> Path:
+        return self._config / MEMORY
+
+    def _owner(self, scope: Scope) -> str:
+        return self._checkout.key if self._checkout and scope is Scope.PROJECT else ""
+
+    def _has_file(self, scope: Scope) -> bool:
+        return scope is Scope.USER or bool(self._checkout and self._checkout.governed)
+
+    def _file(self, scope: Scope) -> Editable:
+        return Editable(self.path(scope), self._checkout.root if self._checkout and scope is Scope.PROJECT else None)
+
+
+def _named(id: str, memories: Sequence[Memory]) -> Memory:
+    found = [it for it in memories if it.id == id]
+    if not found:
+        raise GatepostError("no-such-memory", f"No fact here has the id `{id}`.", "gatepost memory", Exit.USAGE)
+    return found[0]

@@ -1,0 +1,167 @@
+from typing import Annotated, Literal
+
+from msgspec import Struct
+
+from gatepost import secrets
+from gatepost.actions.modes import announcement
+from gatepost.actions.switches import Switches
+from gatepost.app import App
+from gatepost.app import context as wiring
+from gatepost.app.work import is_on
+from gatepost.context import documents, export
+from gatepost.context.composition import Kind, every_part, installed_guidance
+from gatepost.context.files import Editable
+from gatepost.context.fitting import Excerpt, pages, size
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.text import nearest
+from gatepost.operations import Who, operation
+
+Host = Literal["claude", "codex", "pi", "gemini", "opencode"]
+Extent = Literal["whole", "in part", "by name only", "read by the host"]
+_PAGE = 8000
+
+
+class Given(Struct, frozen=True):
+    name: str
+    kind: Kind
+    origin: str
+    given: Extent
+    bytes: int
+
+
+class Composed(Struct, frozen=True):
+    text: str
+    parts: tuple[Given, ...]
+    notes: tuple[str, ...]
+
+
+class Shown(Struct, frozen=True):
+    part: str
+    kind: Kind
+    origin: str
+    text: str
+    page: int
+    pages: int
+
+
+class Written(Struct, frozen=True):
+    path: str
+    changed: bool = True
+
+
+@operation("context", Who.ANYONE)
+def context(
+    app: App,
+    *,
+    host: Annotated[Host | None, "As a session of this host gets it, without what the host reads by itself."] = None,
+    goal: Annotated[bool, "As a goal's agents get it, from the target."] = False,
+) -> Composed:
+    """Print exactly what an agent is given when it starts, and where each part comes from."""
+    return _for_goal(app) if goal else _for_session(app, host or "")
+
+
+def _for_goal(app: App) -> Composed:
+    target = app.clone.target_ref(app.policy.land.remote)
+    commit = app.clone.git.resolve(target)
+    if commit is None:
+        raise GatepostError("no-target", f"{target} has no commit yet.", "gatepost context")
+    excerpts = wiring.for_goal(app, app.policy, commit)
+    text = "\n\n".join(f"=== {it.part.name}\n{it.text}" for it in excerpts if it.text)
+    return Composed(text, tuple(map(_given, excerpts)), (f"The project's files are those on {app.clone.target}.",))
+
+
+def _for_session(app: App, host: str) -> Composed:
+    from gatepost.work.gate import teaching
+
+    found, enabled = wiring.sources(app), app.policy.context.enabled
+    text, excerpts = wiring.for_host(app, found, host) if enabled else ("", [])
+    mode = announcement(app.policy.actions.mode, Switches(app.places).enforcement)
+    work = teaching() if is_on(app) else ""
+    parts = [
+        Given("mode", Kind.GUIDANCE, "the action gate", "whole", size(mode)),
+        *map(_given, excerpts),
+        *([Given("work", Kind.GUIDANCE, "the work gate", "whole", size(work))] if work else []),
+        *(Given(it, Kind.GUIDANCE, it, "read by the host", 0) for it in wiring.loaded_by(app, found, host)),
+    ]
+    notes = {
+        "The rest is switched off, by `[context] enabled`.": not enabled,
+        "The project's own files are given once `gatepost init` has run.": not app.governed and wiring.repository(app),
+        "With --host, the files that it reads by itself are left out.": not host and found.project.instructions,
+    }
+    return Composed("\n\n".join(filter(None, (mode, text, work))), tuple(parts), tuple(it for it in notes if notes[it]))
+
+
+def _given(excerpt: Excerpt) -> Given:
+    part, text = excerpt.part, excerpt.text
+    how: Extent = "whole" if excerpt.whole else "in part" if text else "by name only"
+    return Given(part.name, part.kind, part.origin, how, size(text))
+
+
+@operation("context show", Who.ANYONE, tool="context")
+def show(
+    app: App,
+    part: Annotated[str, "The name of a part, such as CONTEXT.md, or of a skill, such as skill:record-decision."],
+    *,
+    page: Annotated[int, "Which page of a long part."] = 1,
+    search: Annotated[str, "Only the lines that hold this text."] = "",
+) -> Shown:
+    """Read a part of the context in full, or a skill. It informs you, and approves nothing."""
+    parts = {it.name: it for it in every_part(wiring.sources(app))}
+    if not (found := parts.get(part) or parts.get(f"skill:{part}")):
+        raise GatepostError(
+            "usage", f"There is no part `{part}`. {nearest(part, parts)}", "gatepost context", Exit.USAGE
+        )
+    lines = (it for it in secrets.redact(found.text).split("\n") if search.casefold() in it.casefold())
+    texts = pages("\n".join(lines), _PAGE)
+    if not 1 <= page <= len(texts):
+        message = f"The pages of {found.name} go from 1 to {len(texts)}."
+        raise GatepostError("usage", message, f"gatepost context show '{found.name}'", Exit.USAGE)
+    return Shown(found.name, found.kind, found.origin, texts[page - 1], page, len(texts))
+
+
+@operation("context write", Who.OPERATOR)
+def write(
+    app: App,
+    *,
+    file: Annotated[Literal["AGENTS.md", "CLAUDE.md", "GEMINI.md"], "Which file; AGENTS.md by default."] = "AGENTS.md",
+    force: Annotated[bool, "Replace a block that was edited."] = False,
+) -> Written:
+    """Copy the installed guidance into a marked block of AGENTS.md, for agents that run without Gatepost."""
+    app.clone.require_initialised()
+    document, guidance = Editable(app.clone.root / file, app.clone.root), installed_guidance(wiring.sources(app))
+    if not guidance:
+        message = "There is no guidance to write: `[context] packaged` is off, and no organisation adds any."
+        raise GatepostError("no-guidance", message, "gatepost context")
+    drift = export.drift(document.text, guidance)
+    if drift is export.Drift.EDITED and not force:
+        message = f"Gatepost's block in {file} was edited. Move your lines out of it first, or they are lost."
+        raise GatepostError("edited", message, f"gatepost context write --file {file} --force")
+    if drift is not export.Drift.CURRENT:
+        document.save(export.with_block(document.text, guidance))
+    return Written(file, drift is not export.Drift.CURRENT)
+
+
+@operation("context term", Who.OPERATOR)
+def term(
+    app: App, term: Annotated[str, "A word of the domain."], meaning: Annotated[str, "What it means here."]
+) -> Written:
+    """Define a term in CONTEXT.md, which appears with the first one."""
+    words = (" ".join(_substantial(it, "term TERM MEANING").split()) for it in (term, meaning))
+    return Written(documents.define_term(app.clone.root, *words))
+
+
+@operation("context adr", Who.OPERATOR)
+def adr(
+    app: App, title: Annotated[str, "The decision."], text: Annotated[str, "Why, and what was turned down."]
+) -> Written:
+    """Record a decision that is hard to reverse, under the repository's next number."""
+    title, text = (_substantial(it, "adr TITLE TEXT") for it in (title, text))
+    return Written(documents.record_decision(app.clone.root, " ".join(title.split()), text))
+
+
+def _substantial(text: str, usage: str) -> str:
+    if not text.strip():
+        raise GatepostError("usage", "Nothing is written without content.", f"gatepost context {usage}", Exit.USAGE)
+    if any(secrets.find(text)):
+        raise GatepostError("secret", "That holds a credential, so it was not written.", f"gatepost context {usage}")
+    return text.replace("\r\n", "\n").strip()

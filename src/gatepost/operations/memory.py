@@ -1,0 +1,64 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.memory import store
+from gatepost.context.memory import Memory, Scope, State, Store
+from gatepost.core.text import printable
+from gatepost.operations import Who, operation
+
+Ids = Annotated[tuple[str, ...], "As `gatepost memory` lists them."]
+
+
+class Memories(Struct, frozen=True):
+    memories: tuple[Memory, ...]
+
+
+class Changed(Struct, frozen=True):
+    memories: tuple[Memory, ...]
+    to_commit: str  # the project's file, if that changed
+
+
+@operation("memory", Who.ANYONE)
+def memory(
+    app: App,
+    *,
+    search: Annotated[str, "Only the facts with this text or id, archived ones too."] = "",
+    archived: Annotated[bool, "List the archived facts instead."] = False,
+) -> Memories:
+    """List what agents are told to remember, and review what they have proposed."""
+    with store(app) as memories:
+        found = [it for it in memories.all() if search.casefold() in f"{it.id} {it.text}".casefold()]
+    if archived or not search:
+        found = [it for it in found if (it.state is State.ARCHIVED) == archived]
+    return Memories(tuple(found))
+
+
+@operation("memory accept", Who.OPERATOR)
+def accept(app: App, ids: Ids) -> Changed:
+    """Have agents be given these facts, which are staged or archived."""
+    with store(app) as memories:
+        return _changed(memories, memories.accept(ids))
+
+
+@operation("memory edit", Who.OPERATOR)
+def edit(
+    app: App, id: Annotated[str, "As `gatepost memory` lists it."], text: Annotated[str, "Its new text."]
+) -> Changed:
+    """Reword a fact. It gets a new id, and a staged one stays staged."""
+    with store(app) as memories:
+        return _changed(memories, [memories.edit(id, text)])
+
+
+@operation("memory archive", Who.OPERATOR)
+def archive(app: App, ids: Ids) -> Changed:
+    """Turn down staged facts, or retire accepted ones."""
+    with store(app) as memories:
+        return _changed(memories, memories.archive(ids))
+
+
+def _changed(memories: Store, changed: Sequence[Memory]) -> Changed:
+    shared = any(it.filed and it.scope is Scope.PROJECT for it in changed)
+    return Changed(tuple(changed), printable(str(memories.path(Scope.PROJECT))) if shared else "")

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.context import sources
+from gatepost.context.importing import import_skill
+from gatepost.context.memory import Scope
+from gatepost.context.shelf import PROJECT
+from gatepost.context.skills import Provenance
+from gatepost.core.text import printable
+from gatepost.operations import Who, operation
+
+
+class Listed(Struct, frozen=True):
+    name: str
+    provenance: Provenance
+    description: str
+    file: str
+    source: str
+
+
+class Skills(Struct, frozen=True):
+    skills: tuple[Listed, ...]
+
+
+class Added(Struct, frozen=True):
+    name: str
+    folder: str
+
+
+@operation("skills", Who.ANYONE)
+def skills(app: App) -> Skills:
+    """List the skills that agents are told of, and where each came from."""
+    return Skills(
+        tuple(Listed(it.name, it.provenance, it.description, it.file, it.source) for it in sources(app).skills)
+    )
+
+
+@operation("skills add", Who.OPERATOR)
+def add(
+    app: App,
+    folder: Annotated[str, "A folder with a SKILL.md in it."],
+    *,
+    scope: Annotated[Scope, "For this project, or for you in every project."] = Scope.PROJECT,
+) -> Added:
+    """Import a copy of a skill."""
+    if scope is Scope.PROJECT:
+        app.clone.require_initialised()
+    shelf = app.clone.root / PROJECT if scope is Scope.PROJECT else app.places.config
+    name = import_skill(app.cwd / Path(folder).expanduser(), shelf, app.places.home)
+    return Added(name, printable(str(shelf / "skills" / name)))
