@@ -1,0 +1,102 @@
+"""Which of GedPi's checkpoints, if any, is unambiguously active. These functions are pure."""
+
+import json
+import re
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.context.migration.legacy import File, Legacy
+from gatepost.core.text import printable
+
+PATH = re.compile(r"(\.\w+)/runtime/(?:([^/]+)/)?checkpoints\.json")
+
+
+class Standing(StrEnum):
+    ACTIVE = "active"
+    AMBIGUOUS = "ambiguous"
+    INACTIVE = "inactive"
+    CORRUPT = "corrupt"
+    UNSUPPORTED = "unsupported"
+
+
+class Record(Struct, frozen=True):
+    path: str
+    standing: Standing
+    why: str
+    goal: str = ""
+    trivial: bool = False
+
+
+class _Checkpoint(Struct, frozen=True, rename="camel"):
+    """GedPi does not check what is nested in these, and nothing in them is believed here."""
+
+    schema_version: float
+    classification: Literal["trivial", "non-trivial"]
+    classification_reason: str
+    plan_checkpoints: dict[str, Any] | list[Any]
+    task_checkpoints: dict[str, Any] | list[Any]
+    lifecycle_status: Literal["active", "verified", "closed"] | None = None
+    worker_runs: list[Any] | None = None
+    clarification: Any = None
+
+
+def examine(legacy: Legacy) -> list[Record]:
+    """At most one is active. The current branch is no help: its name maps to a folder lossily."""
+    records = [_record(printable(path), file) for path, file in legacy.items() if PATH.fullmatch(path)]
+    rivals = sum(it.standing in (Standing.ACTIVE, Standing.AMBIGUOUS) for it in records)
+    why = f"it is one of {rivals} that may be active, and nothing tells which is meant"
+    return [
+        replace(it, standing=Standing.AMBIGUOUS, why=why) if rivals > 1 and it.standing is Standing.ACTIVE else it
+        for it in records
+    ]
+
+
+def _record(path: str, file: File) -> Record:
+    if file.link:
+        return Record(path, Standing.UNSUPPORTED, "it is a symlink")
+    try:
+        document = json.loads(file.content)
+    except (ValueError, RecursionError) as error:
+        return Record(path, Standing.CORRUPT, f"it is not JSON: {error}")
+    if not isinstance(document, dict):
+        return Record(path, Standing.CORRUPT, "it is not a JSON object")
+    version = document.get("schemaVersion")
+    if not isinstance(version, int | float) or not version >= 2:
+        return Record(path, Standing.UNSUPPORTED, "it is of version 1")
+    if version > 3:
+        return Record(path, Standing.UNSUPPORTED, f"its version, {version}, is unknown")
+    try:
+        checkpoint = msgspec.convert(document, _Checkpoint)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        return Record(path, Standing.CORRUPT, str(error))
+    goal = _at(checkpoint.clarification, "evidence", "goal")
+    goal = goal if isinstance(goal, str) and goal.strip() else checkpoint.classification_reason
+    legible = goal.encode(errors="replace").decode()
+    return Record(path, *_standing(checkpoint), legible, checkpoint.classification == "trivial")
+
+
+def _standing(checkpoint: _Checkpoint) -> tuple[Standing, str]:
+    if checkpoint.lifecycle_status == "closed":
+        return Standing.INACTIVE, "it is closed"
+    if checkpoint.classification_reason.rstrip(". ").endswith("auto-classified"):
+        return Standing.AMBIGUOUS, "GedPi made it when a sub-agent finished, and nobody opened it"
+    if checkpoint.schema_version < 3 and checkpoint.lifecycle_status is None and _passed(checkpoint):
+        return Standing.AMBIGUOUS, "its verifier passed it, and version 2 does not say whether it was then finished"
+    return Standing.ACTIVE, "it is the only one that is open"
+
+
+def _passed(checkpoint: _Checkpoint) -> bool:
+    tasks = checkpoint.task_checkpoints
+    verifiers = [_at(it, "ged-verifier") for it in (tasks.values() if isinstance(tasks, dict) else tasks)]
+    return bool(verifiers) and all(_at(it, "status") == "completed" and not _at(it, "blocksCommit") for it in verifiers)
+
+
+def _at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value

@@ -1,0 +1,74 @@
+"""Files that appear whole, once, and never change. Whoever comes second takes what the first one wrote."""
+
+import os
+import re
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from gatepost.core.error import GatepostError
+
+T = TypeVar("T")
+DRAFT = ".gatepost-draft-"
+
+
+def publish(path: Path, content: bytes, mode: int = 0o644) -> None:
+    """Does nothing if the name is taken."""
+    if os.path.lexists(path):
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{DRAFT}{os.getpid()}-{threading.get_native_id()}-{os.urandom(4).hex()}")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileExistsError):
+            os.link(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def sweep(folder: Path, *, deep: bool = False) -> None:
+    """Removes the drafts of processes that died."""
+    for draft in list((folder.rglob if deep else folder.glob)(f"{DRAFT}*")):
+        if owner := re.match(r"\d+", draft.name.removeprefix(DRAFT)):
+            try:
+                os.kill(int(owner[0]), 0)
+            except ProcessLookupError:
+                draft.unlink(missing_ok=True)
+            except PermissionError:
+                pass
+
+
+class Journal:
+    """One migration's phases."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def read(self, phase: str, kind: type[T]) -> T | None:
+        file = self._folder / f"{phase}.json"
+        try:
+            return msgspec.json.decode(file.read_bytes(), type=kind)
+        except FileNotFoundError:
+            return None
+        except msgspec.DecodeError as error:
+            message = f"The journal {file} is corrupt: {error}. Move it aside; the backup stays."
+            way_on = f"mv '{self._folder.parent}' '{self._folder.parent}.corrupt'"
+            raise GatepostError("journal-corrupt", message, way_on) from None
+
+    def phase(self, phase: str, kind: type[T], do: Callable[[], T]) -> T:
+        """`do` must be safe to run twice, and at once. Only one of its results is ever published."""
+        while (done := self.read(phase, kind)) is None:
+            publish(self._folder / f"{phase}.json", msgspec.json.format(msgspec.json.encode(do())) + b"\n", 0o444)
+        return done

@@ -1,0 +1,88 @@
+"""GedPi's files, as they are read and as they are backed up."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from gatepost.context.migration.journal import DRAFT, publish
+from gatepost.core.digest import digest
+from gatepost.core.error import GatepostError
+from gatepost.core.text import printable
+
+FOLDERS = (".ged", ".omni")  # the later name first
+MAX_BYTES = 500 * 1024 * 1024
+
+
+class File(Struct, frozen=True):
+    content: bytes  # of a symlink, where it points
+    link: bool = False
+    executable: bool = False
+
+    @property
+    def sum(self) -> str:
+        return ("link:" if self.link else "") + hashlib.sha256(self.content).hexdigest()
+
+    @property
+    def mode(self) -> int:
+        return 0o755 if self.executable else 0o644
+
+
+Legacy = Mapping[str, File]  # by the path from the root
+
+
+class Manifest(Struct, frozen=True):
+    sums: dict[str, str]
+
+    @classmethod
+    def of(cls, legacy: Legacy) -> "Manifest":
+        return cls({printable(path): file.sum for path, file in legacy.items()})
+
+    @property
+    def name(self) -> str:
+        return digest(self.sums)[:12]
+
+
+def read(root: Path) -> dict[str, File]:
+    """No symlink inside the folders is followed."""
+    found = sorted(it for name in FOLDERS if (root / name).is_dir() for it in _walk(root / name))
+    if sum(status.st_size for _, status in found) > MAX_BYTES:
+        message = "GedPi's folder holds more than 500 MB. Move what is not GedPi's own out of it."
+        raise GatepostError("too-large", message, f"du -ah '{root}'/.ged | sort -h | tail")
+    return {
+        str(path.relative_to(root)): File(os.fsencode(os.readlink(path)), link=True)
+        if stat.S_ISLNK(status.st_mode)
+        else File(path.read_bytes(), executable=bool(status.st_mode & stat.S_IXUSR))
+        for path, status in found
+    }
+
+
+def back_up(legacy: Legacy, folder: Path) -> None:
+    for path, file in legacy.items():
+        if file.link:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                os.symlink(file.content, os.fsencode(folder / path))
+        else:
+            publish(folder / path, file.content, file.mode)
+
+
+def from_backup(folder: Path, manifest: Manifest) -> dict[str, File]:
+    legacy = {path: file for path, file in read(folder).items() if printable(path) in manifest.sums}
+    if Manifest.of(legacy) != manifest:
+        message = f"The backup {folder} is not what was written there, so the migration cannot go on from it."
+        raise GatepostError("backup-corrupt", message, f"mv '{folder.parents[1]}' '{folder.parents[1]}.corrupt'")
+    return legacy
+
+
+def _walk(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    for path in (it for it in folder.iterdir() if not it.name.startswith(DRAFT)):
+        status = path.lstat()
+        if stat.S_ISDIR(status.st_mode):
+            yield from _walk(path)
+        elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+            yield path, status

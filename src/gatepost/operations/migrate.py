@@ -1,0 +1,33 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.context.migration.checkpoints import Record
+from gatepost.context.migration.homes import Item
+from gatepost.context.migration.plan import Candidate
+from gatepost.core.text import printable
+from gatepost.operations import Who, operation
+
+
+class Migrated(Struct, frozen=True):
+    dry_run: bool
+    changed: bool  # or would be, in a dry run
+    backup: str = ""  # empty where there is nothing of GedPi's
+    files: int = 0
+    documents: tuple[Item, ...] = ()
+    checkpoints: tuple[Record, ...] = ()
+    work: Candidate | None = None
+    carry_on: tuple[str, ...] = ()  # commands
+
+
+@operation("migrate", Who.OPERATOR)
+def migrate(app: App, *, dry_run: Annotated[bool, "Say what would be done, and write nothing."] = False) -> Migrated:
+    """Bring over GedPi's decisions, notes, skills and unfinished work. Its own files stay as they are."""
+    from gatepost.app.migration import migration, way_on
+
+    if not (done := migration(app).run(dry=dry_run)):
+        return Migrated(dry_run, changed=False)
+    commands = tuple(way_on(app, done.work, done.backup)) if done.work else ()
+    backup = printable(str(done.backup))
+    return Migrated(dry_run, done.fresh, backup, done.files, done.items, done.checkpoints, done.work, commands)
