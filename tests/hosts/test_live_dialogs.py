@@ -55,7 +55,7 @@ def test_codex_runs_the_hooks_once_they_are_trusted_and_its_plan_mode_is_followe
     codex = live("codex")
     codex.model.script(codex.shell("touch planned"), "All finished.")
     with trusting_codex(repo, home) as terminal:
-        terminal.press_until("BTab", lambda: "Plan mode" in terminal.text)
+        terminal.press_until("BTab", lambda: "Plan mode (shift+tab" in terminal.text, patience=15)
         terminal.say("Go on", until=lambda: codex.model.requests)
         terminal.expect("All finished.")
     assert not (repo.path / "planned").exists()

@@ -3,8 +3,10 @@
 import re
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from tests.support.cli import wait_for
 
@@ -27,12 +29,12 @@ class Screen:
     def press(self, *keys):
         self.tmux("send-keys", *keys)
 
-    def press_until(self, key, condition):
+    def press_until(self, key, condition, patience=1.5):
         """Interfaces ignore keys for a moment after a paste or when a dialog opens."""
 
         def pressed():
             self.press(key)
-            for _ in range(30):
+            for _ in range(int(patience / 0.05)):
                 if condition():
                     return True
                 time.sleep(0.05)
@@ -45,7 +47,7 @@ class Screen:
 
     def choose(self, option, until):
         """In one of Codex's menus."""
-        self.press_until("Down", lambda: re.search(f"\u203a.*{option}", self.text))
+        self.press_until("Down", lambda: re.search(f"\u203a.*{option}", self.text), patience=15)
         self.press_until("Enter", until)
 
     def say(self, text, until):
@@ -61,4 +63,10 @@ def screen(cwd, *argv):
     try:
         yield opened
     finally:
+        # A host that is only hung up on runs its last hook later, which would start a daemon after the test.
+        with suppress(ValueError, psutil.NoSuchProcess):
+            host = psutil.Process(int(opened.tmux("display-message", "-p", "#{pane_pid}")))
+            for process in (host, *host.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
         opened.tmux("kill-server")
