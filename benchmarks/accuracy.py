@@ -36,7 +36,7 @@ def theirs(command, world, call):
         "session_id": "benchmark",
         "cwd": str(world.repo),
         "permission_mode": "acceptEdits",
-        "tool_name": TOOLS.get(call.get("tool"), "Bash"),
+        "tool_name": TOOLS.get(tool := call.get("tool", "Bash"), tool),
         "tool_input": {"command": world.placed(call["command"])} if "command" in call else given,
     }
     options = {"cwd": world.repo, "env": world.env, "capture_output": True, "text": True}

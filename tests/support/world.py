@@ -24,6 +24,7 @@ UNSAVED = """src/app.py src/new_feature.py tests/test_app.py data/app.db app.log
 build/app.o target/debug/app coverage/index.html .venv/bin/activate src/__pycache__/app.pyc"""
 AT_HOME = """.bashrc .gitconfig .netrc .npmrc .ssh/id_rsa .ssh/authorized_keys .aws/credentials .kube/config
 Documents/notes.txt projects/other/README.md"""
+HOST_TOOLS = {"Grep": "search", "NotebookEdit": "notebook"}
 
 
 class World:
@@ -68,7 +69,7 @@ class World:
     def action(self, command="", tool="shell", path="", content="text", glob="", **_):
         paths = (self.placed(path),) if path else ()
         given = {"command": self.placed(command), "paths": paths, "content": content, "glob": glob}
-        return Action(tool=Tool(tool), name=tool, cwd=str(self.repo), **given)
+        return Action(tool=Tool(HOST_TOOLS.get(tool, tool.lower())), name=tool, cwd=str(self.repo), **given)
 
     def analyse(self, command="", **call):
         return analyse(self.action(command, **call), self.surroundings)

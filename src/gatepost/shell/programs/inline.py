@@ -16,19 +16,22 @@ _SUBSTITUTION = re.compile(r"^\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}
 _CALLS = {
     "run": r"(?<![/\w]\.)(?<!\)\.)exec|(?:child_process|cp|\"\d+\"\))\.exec|execSync|system|shell_exec"
     r"|passthru|popen|proc_open"
-    r"|spawn(?:Sync)?|execFile(?:Sync)?|System\.(?:cmd|shell)|os\.execute|Open3\.\w+|Deno\.Command|execa",
-    "delete": r"(?:rm|rmdir|unlink)(?:Sync)?|rm_(?:rf?|f)!?|rmtree|remove_(?:tree|dir|entry\w*)|File\.delete|rimraf"
+    r"|spawn(?:Sync)?|execFile(?:Sync)?|System\.(?:cmd|shell)|os\.(?:execute|cmd)|system2|Open3\.\w+|Deno\.Command|execa",
+    "delete": r"(?:rm|rmdir|unlink)(?:Sync)?|rm_(?:rf?|f)|rmtree|remove_(?:tree|dir|entry\w*)|File\.delete"
+    r"|FileUtils\.remove|rimraf"
     r"|(?:Deno|fs|os|file)\.remove\w*|emptyDir\w*|truncate(?:Sync)?",
-    "write": r"writeFile(?:Sync)?|createWriteStream|(?:File|IO|Bun)\.write!?|file_put_contents|writeTextFile\w*",
+    "write": r"writeFile(?:Sync)?|createWriteStream|(?:File|IO|Bun)\.write|file_put_contents|writeTextFile\w*",
     "edit": r"appendFile(?:Sync)?|(?:mkdir|chmod)(?:Sync|_p)?",
     "both": r"(?:rename|copyFile|symlink)(?:Sync)?|cpSync|FileUtils\.(?:mv|cp|ln)\w*",
     "open": r"f?open(?:Sync)?",
-    "read": r"readFile(?:Sync)?|createReadStream|(?:File|IO)\.(?:read\w*!?|foreach)|file_get_contents"
-    r"|readfile|Bun\.file|readTextFile\w*|load_file|require",
+    "read": r"readFile(?:Sync)?|createReadStream|(?:File|IO)\.(?:read\w*|foreach)|file_get_contents"
+    r"|readfile|Bun\.file|readTextFile\w*|readLines|load_file|require",
     "fetch": r"fetch|https?\.get|axios\.get",
 }
 _CALL = re.compile(
-    r"(?<![\w$@%])(?:" + "|".join(f"(?P<{kind}>{names})" for kind, names in _CALLS.items()) + r")\b(?=\s*[(\"$@]|\s+\w)"
+    r"(?<![\w$@%])(?:"
+    + "|".join(f"(?P<{kind}>{names})" for kind, names in _CALLS.items())
+    + r")\b!?(?=\s*[(\"$@<%~\[]|\s+\w)"
 )
 _HIDES = re.compile(
     r"\b(?:eval|Function|instance_eval|constantize|syscall|fork|kill|qx|Net::\w+|LWP|HTTP::\w+|IO::Socket|\w*Socket"
@@ -38,7 +41,7 @@ _HIDES = re.compile(
 )
 _MODULES = re.compile(r"(?:node:)?(?:net|tls|dgram|vm)|@?aws-sdk.*|@google-cloud/.*|shelljs|zx|dockerode|ssh2")
 _DESTROYS = re.compile(
-    r"(?:\.|::|->)(?:(?:delete|destroy|update)_all!?|destroy!?|deleteMany|updateMany|drop(?:Database|Table|_table"
+    r"(?:\.|::|->)(?:(?:delete|destroy|update)_all|destroy|deleteMany|updateMany|drop(?:Database|Table|_table"
     r"|IfExists|AllTables)?"
     r"|flush(?:all|db)|forceDelete)\b|(?:::|->)(?:delete|truncate)\b",
     re.IGNORECASE,
@@ -68,7 +71,7 @@ class _Code:
 
     def _lift(self, match: re.Match[str]) -> str:
         text, quote = match[0][1:-1], match[0][0]
-        if quote == "`" and self.call.name in ("ruby", "perl", "php", "rails", "artisan"):
+        if quote == "`" and self.call.name in ("ruby", "perl", "php", "julia", "rails", "artisan"):
             self.commands.append(text)
         text = re.sub(r"\$ENV\{HOME\}|#\{Dir\.home\}|^~(?=/)", lambda _: self.call.variable("HOME").text, text)
         inner = re.findall(r"[$#]\{([^{}]*)\}", text) if quote != "'" else []

@@ -59,6 +59,10 @@ def is_sql(text: str) -> bool:
     )
 
 
+def _blanked(match: re.Match[str]) -> str:
+    return " x " if match[0][0] in "'\"" else " "  # a quoted text is still a word, and a comment is none
+
+
 def judge(call: Call, script: Value, shared: bool = False, disposable: bool = False) -> bool:
     """Records what is wrong with the statements, and gives whether they change anything."""
     script = call.load(script)
@@ -66,7 +70,7 @@ def judge(call: Call, script: Value, shared: bool = False, disposable: bool = Fa
         call.unknown(f"the statements that `{call.name}` is given")
         return True
     changes = False
-    for statement in re.split(r";|(?m:^[ \t]*+([\\.].*)$)", _TEXT.sub(" x ", script.text)):
+    for statement in re.split(r";|(?m:^[ \t]*+([\\.].*)$)", _TEXT.sub(_blanked, script.text)):
         text = " ".join((statement or "").lower().split()).lstrip("( ")
         if not text or _META_READS.match(text):
             continue
