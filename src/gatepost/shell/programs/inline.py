@@ -15,11 +15,10 @@ _TEXT = re.compile(r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|`(?:\\.|[^`\\])
 _SUBSTITUTION = re.compile(r"^\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$|(?=if|unless))")
 _CALLS = {
     "run": r"(?<![/\w]\.)(?<!\)\.)exec|(?:child_process|cp|\"\d+\"\))\.exec|execSync|system|shell_exec"
-    r"|passthru|popen|proc_open"
-    r"|spawn(?:Sync)?|execFile(?:Sync)?|System\.(?:cmd|shell)|os\.(?:execute|cmd)|system2|Open3\.\w+|Deno\.Command|execa",
+    r"|passthru|popen|proc_open|spawn(?:Sync)?|execFile(?:Sync)?"
+    r"|System\.(?:cmd|shell)|os\.(?:execute|cmd)|system2|Open3\.\w+|Deno\.Command|execa",
     "delete": r"(?:rm|rmdir|unlink)(?:Sync)?|rm_(?:rf?|f)|rmtree|remove_(?:tree|dir|entry\w*)|File\.delete"
-    r"|FileUtils\.remove|rimraf"
-    r"|(?:Deno|fs|os|file)\.remove\w*|emptyDir\w*|truncate(?:Sync)?",
+    r"|FileUtils\.remove|rimraf|(?:Deno|fs|os|file)\.remove\w*|emptyDir\w*|truncate(?:Sync)?",
     "write": r"writeFile(?:Sync)?|createWriteStream|(?:File|IO|Bun)\.write|file_put_contents|writeTextFile\w*",
     "edit": r"appendFile(?:Sync)?|(?:mkdir|chmod)(?:Sync|_p)?",
     "both": r"(?:rename|copyFile|symlink)(?:Sync)?|cpSync|FileUtils\.(?:mv|cp|ln)\w*",
@@ -34,6 +33,7 @@ _CALL = re.compile(
     + r")\b!?(?=\s*[(\"$@<%~\[]|\s+\w)"
 )
 _HIDES = re.compile(
+    r"\.(?:rmtree|unlink)\b(?!\s*\()|"
     r"\b(?:eval|Function|instance_eval|constantize|syscall|fork|kill|qx|Net::\w+|LWP|HTTP::\w+|IO::Socket|\w*Socket"
     r"|fsockopen"
     r"|curl_exec|https?\.request|axios(?!\.get)|__send__|public_send|send(?=\s*[(:])|runInThisContext|binding)\b|%x"

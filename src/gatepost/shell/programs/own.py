@@ -13,6 +13,7 @@ READING = {"status", "explain", "verdicts", "audit", "doctor", "asks", "count", 
 READING |= {"goal list", "goal show", "work status", "daemon status", "web search", "web fetch"}
 READING |= {"context", "context show", "memory", "skills", "skills show"}
 READING |= {"staffing", "helper", "helper report", "peer"}
+READING |= {"board", "diff", "inbox", "nodes", "output", "plans", "trends"}
 ACTING = {"remember", "mode", "ask", "undo", "demo", "check", "land", "run", "mcp", "goal add", "daemon stop"}
 ACTING |= {"work open", "work continue", "work plan", "work adopt", "work verify", "work note"}
 ACTING |= {"work pause", "work resume", "work complete", "work abandon", "work enter-plan", "work waive"}
@@ -29,7 +30,7 @@ _DEVELOPMENT = re.compile(
 
 def agents_may_run(words: list[str]) -> str:
     """The command that these words call, if agents may run it."""
-    groups = {it.split()[0] for it in READING | ACTING if " " in it} | {"asks", "key", "memory"}
+    groups = {it.split()[0] for it in READING | ACTING if " " in it} | {"asks", "key", "memory", "nodes"}
     name = " ".join(words[:2] if words[1:] and words[0] in groups else words[:1])
     return name if name in READING | ACTING or (name in groups and not words[1:]) else ""
 
