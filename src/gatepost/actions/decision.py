@@ -10,6 +10,7 @@ from gatepost.core.text import headline
 
 
 class Stage(StrEnum):
+    STAFFING = "staffing"
     GUARDS = "commit-guards"
     WORK = "work-gate"
     SELF_PROTECTION = "self-protection"

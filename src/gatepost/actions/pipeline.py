@@ -77,6 +77,8 @@ def ceiling(call: Call, finding: Finding) -> Decision | None:
     refused = partial(Decision, DENY, Stage.CEILING, rule=charter.role)
     if effect.kind is Kind.SPAWN and not charter.spawns:
         return refused("This role has no helpers.", instead="Do the task yourself.")
+    if effect.kind is Kind.GATEPOST and charter.helper:
+        return None  # staffing has let through only the commands that reach its parent
     if effect.kind is Kind.GATEPOST or tools.is_ours(call.action):
         return refused("Gatepost itself verifies and lands this work.", instead="Finish, and give your result.")
     if not _changes(call, effect) or effect.kind is Kind.RUN:

@@ -51,7 +51,7 @@ class HostBackend(Struct, frozen=True):
         state = folder / "state"  # for a host that takes our hooks only in a home of its own
         state.mkdir()
         with (
-            self.warden(Charter(brief.role, str(brief.cwd), brief.writes)) as post,
+            self.warden(Charter(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as post,
             gated(self.name, job.env, folder, settings=invocation.settings) as gate,
         ):
             argv = [*from_file, self.name, *invocation.arguments, *gate.arguments]
@@ -70,6 +70,8 @@ def _order(job: Job, result: type, folder: Path) -> Order:
         effort=job.binding.effort,
         tools=job.brief.tools,
         writes=job.brief.writes,
+        may_run=job.brief.shell,
+        web=job.brief.web or job.brief.writes,
         confined=job.sandbox.mechanism != "none",
         schema=schema(result),
     )

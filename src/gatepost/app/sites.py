@@ -16,6 +16,7 @@ from gatepost.app.guards import guards
 from gatepost.app.judge import judge
 from gatepost.app.memory import slash_command
 from gatepost.app.mode_model import mode_models
+from gatepost.app.staffing import staffing_gate
 from gatepost.app.work import work_gate
 from gatepost.config import organisation
 from gatepost.core.error import GatepostError
@@ -82,6 +83,5 @@ def _stamps(*paths: Path) -> dict[str, Stamp]:
 def _site(app: App) -> Site:
     gates = [(Stage.GUARDS, guards(app)), (Stage.WORK, work_gate(app))]
     present = [(stage, gate) for stage, gate in gates if gate]
-    return Site(
-        app.policy, present, judge(app), [partial(briefing, app)], mode_models(app), partial(slash_command, app)
-    )
+    briefings, command = [partial(briefing, app)], partial(slash_command, app)
+    return Site(app.policy, present, judge(app), briefings, mode_models(app), command, staffing_gate(app))

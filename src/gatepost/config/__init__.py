@@ -11,6 +11,7 @@ from gatepost.config.landing import Land, OnError
 from gatepost.config.models import Judge, Models, Vertex, Web
 from gatepost.config.roles import Binding
 from gatepost.config.section import Section
+from gatepost.config.staffing import Staffing
 from gatepost.config.undo import Undo
 from gatepost.config.work import Work
 
@@ -28,6 +29,7 @@ class Policy(Section, frozen=True):
     rules: Rules = Rules()
     actions: Actions = Actions()
     work: Work = Work()
+    staffing: Staffing = Staffing()
     guards: Guards = Guards()
     undo: Undo = Undo()
     context: Context = Context()

@@ -3,7 +3,8 @@ from typing import Literal
 from gatepost.config.section import Section
 
 _OF_GOALS = ("planner", "critic", "implementer", "tester", "reviewer", "resolver", "handler")
-ROLES = ("default", *_OF_GOALS, "judge", "reflector")
+_HELPERS = ("scout", "researcher", "verifier", "worker", "smart-worker")
+ROLES = ("default", *_OF_GOALS, *_HELPERS, "judge", "reflector")
 
 Effort = Literal["low", "medium", "high", "max"]
 

@@ -19,6 +19,9 @@ class Brief(Struct, frozen=True, kw_only=True):
     cwd: Path
     writes: bool = False  # whether the agent may change files under `cwd`
     tools: bool = True  # whether it may use tools at all
+    shell: bool = True
+    web: bool = False  # whether a reader may use the web, as a writer may
+    helper: str = ""  # its id, when it is a session's helper
     timeout: float | None = None  # instead of [land] timeout
 
 

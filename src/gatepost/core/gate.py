@@ -99,6 +99,7 @@ class Charter(Struct, frozen=True):
     checkout: str
     writes: bool = False
     spawns: bool = False
+    helper: str = ""  # its id, when it is a session's helper, whose role then limits it further
 
 
 class Post(Protocol):

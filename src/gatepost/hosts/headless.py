@@ -21,13 +21,15 @@ class Order(Struct, frozen=True, kw_only=True):
     effort: Effort | None
     tools: bool
     writes: bool
+    may_run: bool
+    web: bool
     confined: bool
     schema: Mapping[str, object] | None  # of the result, unless prose will do
 
     @property
     def shell(self) -> bool:
         """A reader gets a shell only where the operating system keeps it from writing."""
-        return self.tools and (self.writes or self.confined)
+        return self.tools and self.may_run and (self.writes or self.confined)
 
 
 class Invocation(Struct, frozen=True, kw_only=True):

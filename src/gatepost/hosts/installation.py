@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from gatepost.core.files import replace_file
+from gatepost.hosts.definitions import is_unedited
 from gatepost.hosts.host import Env, Host
 from gatepost.hosts.parts import MARK, File, Misshapen, Part, Setting, find
 from gatepost.hosts.settings import SettingsFile, read, unusable
@@ -100,7 +101,7 @@ class Edit:
 
     def _set_file(self, part: File, text: str | None) -> bool:
         present = read(part.path)
-        if present is not None and MARK not in present:
+        if present is not None and not (is_unedited(present) if part.seeded else MARK in present):
             if part.needed and text is not None:
                 raise unusable(part.path, "it is not Gatepost's and stands where Gatepost's has to go")
             return False
@@ -168,6 +169,21 @@ def _is_there(part: Part) -> bool:
 
 
 def wanting(parts: Iterable[Part]) -> list[Part]:
-    """Those that are missing, or not as this installation would write them."""
+    """Those that are missing, or not as this installation would write them. A seeded file may be done without."""
     edit = Edit(Receipt())
-    return [part for part in parts if edit.put(part)]
+    return [part for part in parts if not _is_seeded(part) and edit.put(part)]
+
+
+def reseed(hosts: Iterable[Host], env: Env) -> None:
+    """Bring the seeded files that are there, and unedited, up to this version."""
+    places = Places.of(env)
+    chosen = [it for it in hosts if it.name in receipt(places).hosts]
+    seeded = [part for it in chosen for part in it.parts(env) if _is_seeded(part) and part.path.exists()]
+    if stale := [it for it in seeded if Edit(Receipt()).put(it)]:
+        with editing(places) as edit:
+            for part in stale:
+                edit.put(part)
+
+
+def _is_seeded(part: Part) -> bool:
+    return isinstance(part, File) and part.seeded

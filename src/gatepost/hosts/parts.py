@@ -24,6 +24,7 @@ class File(Struct, frozen=True):
     path: Path
     text: str
     needed: bool = True  # if not, a file of the user's in its place is left alone
+    seeded: bool = False  # it has a checksum in place of MARK, and is the user's once they have edited it
 
 
 class Setting(Struct, frozen=True):

@@ -17,7 +17,7 @@ def user_ledger_file(places: Places) -> Path:
 
 class UserLedger:
     def __init__(self, places: Places, *, durable: bool = True) -> None:
-        self.database = Database(user_ledger_file(places), "actions", durable=durable)
+        self.database = Database(user_ledger_file(places), "actions", "staffing", durable=durable)
         self.sessions = SessionTable(self.database)
         self.decisions = DecisionTable(self.database)
         self.asks = AskTable(self.database)

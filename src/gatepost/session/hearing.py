@@ -53,6 +53,8 @@ class Hearing:
         self._workspace = examiner.workspace(self._session.directory, self._session.directory if self._charter else cwd)
         site = sites(seat(self._workspace))
         self._site = Site(site.policy, judge=site.judge) if self._charter else site
+        staffing = site.staffing and site.staffing(books.ledger.database, self._charter)
+        self._staffing: Gates = [(Stage.STAFFING, staffing)] if staffing else []
         self._audience = Audience(self._workspace, examiner, sites)
         helper_plans = bool(event.helper and event.host_plans and not self._charter)
         self._mode = Mode.PLAN if helper_plans else self._session.mode
@@ -79,9 +81,9 @@ class Hearing:
         )
 
     def _before_call(self, action: Action) -> Reply:
-        """The order: analyse, commit guards, work gate, pipeline, person, ledger, reply."""
+        """The order: analyse, staffing, commit guards, work gate, pipeline, person, ledger, reply."""
         asked = Heard(self._event, self._examiner.analyse(action), self._mode, not self._enforced)
-        gates = self._gates_for(asked.analysis)
+        gates = self._staffing + self._gates_for(asked.analysis)
         heard, refusal = self._through_gates(gates, asked)
         call = self._call(heard, asked)
         decision = refusal or self._through_pipeline(call)
@@ -175,11 +177,12 @@ class Hearing:
         event, gates = self._event, self._gates_for(None)
         escalates = event.moment is Moment.PERMISSION and event.host == "codex" and self._enforced
         analysis = self._examiner.analyse(event.action) if event.action and (gates or escalates) else None
-        heard, refusal = self._through_gates(gates, Heard(event, analysis, self._mode, not self._enforced))
+        heard = Heard(event, analysis, self._mode, not self._enforced)
+        heard, refusal = self._through_gates(self._staffing + gates, heard)
         match event.moment:
             case Moment.SESSION_START | Moment.HELPER_START:
                 return self._start(heard)
-            case Moment.TURN_END if refusal and self._enforced:
+            case Moment.TURN_END | Moment.HELPER_STOP if refusal and self._enforced:
                 return Reply(
                     ruling=Ruling.DENY, reason=f"Gatepost ({refusal.stage}): {refusal.reason} {refusal.instead}"
                 )

@@ -34,7 +34,7 @@ class ModelBackend:
 
         if not brief.tools:
             return converse(job, self._policy, None, result)
-        with self._warden(Charter(brief.role, str(brief.cwd), brief.writes)) as post:
+        with self._warden(Charter(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as post:
             return converse(job, self._policy, Toolbox(job, self._policy.web, post), result)
 
 

@@ -153,7 +153,7 @@ def _offered(job: Job, settings: Web) -> list[type[Call]]:
     if job.brief.writes:
         tools += [Write, Edit]
     # A reader has a shell only where the operating system keeps it from writing.
-    if job.brief.writes or job.sandbox.mechanism != "none":
+    if job.brief.shell and (job.brief.writes or job.sandbox.mechanism != "none"):
         tools.append(Shell)
     if settings.enabled and extras.installed("web"):
         tools += web.TOOLS

@@ -29,8 +29,9 @@ def invocation(order: Order) -> Invocation:
 def _tools(order: Order) -> list[str]:
     if not order.tools:
         return []
-    changing = ["Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"] if order.writes else []
-    return ["Read", "Grep", "Glob", *(["Bash"] if order.shell else []), *changing]
+    changing = ["Edit", "Write", "NotebookEdit"] if order.writes else []
+    web = ["WebFetch", "WebSearch"] if order.web else []
+    return ["Read", "Grep", "Glob", *(["Bash"] if order.shell else []), *changing, *web]
 
 
 def transcript(order: Order, stdout: str, output: str) -> Transcript:

@@ -11,6 +11,7 @@ from gatepost.core.origin import Origin
 from gatepost.hosts import processes, replies
 from gatepost.hosts.claude.skills import helper_of
 from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, STATUS_LINE, hook_command, is_hook_command
+from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, hook_settings, hooks, runs_gatepost
 from gatepost.hosts.payload import Json, Payload
@@ -41,6 +42,7 @@ class Claude(Host):
             Entry("status line", settings, ("statusLine",), line, lambda it: is_hook_command(it.get("command"))),
             Entry("MCP server", state, ("mcpServers", SERVER), server, runs_gatepost),
             File("/gatepost", folder / "commands/gatepost.md", command, needed=False),
+            *definitions(self.name, folder),
         ]
 
     def switches(self, env: Env, project: Path) -> list[Part]:

@@ -15,6 +15,7 @@ from gatepost.core.origin import Origin
 from gatepost.hosts import replies
 from gatepost.hosts.codex.trust import our_hooks
 from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, hook_command, is_hook_command
+from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.installation import program
 from gatepost.hosts.parts import Entry, Part, Switch, find, hooks, runs_gatepost
@@ -50,6 +51,7 @@ class Codex(Host):
         return [
             hooks(self.folder(env) / "hooks.json", self._handlers()),
             Entry("MCP server", self.folder(env) / "config.toml", ("mcp_servers", SERVER), server, runs_gatepost),
+            *definitions(self.name, self.folder(env)),
         ]
 
     def switches(self, env: Env, project: Path) -> list[Part]:

@@ -5,7 +5,6 @@ from gatepost.hosts.headless import Invocation, Order, Transcript, events, optio
 
 # Leaving plan mode is approved unasked when nobody is there, and brings every tool with it.
 _NEVER = ("enter_plan_mode", "exit_plan_mode", "invoke_agent", "activate_skill", "save_memory", "ask_user")
-_CHANGING = ("write_file", "replace", "web_fetch", "google_web_search")
 _THINKING = {"low": ("LOW", 1024), "medium": ("MEDIUM", 8192), "high": ("HIGH", 16384), "max": ("HIGH", 24576)}
 
 
@@ -37,7 +36,9 @@ def invocation(order: Order) -> Invocation:
 def _denied(order: Order) -> list[str]:
     if not order.tools:
         return ["*"]
-    return [*_NEVER, *([] if order.writes else _CHANGING), *([] if order.shell else ["run_shell_command"])]
+    changing = [] if order.writes else ["write_file", "replace"]
+    web = [] if order.web else ["web_fetch", "google_web_search"]
+    return [*_NEVER, *changing, *web, *([] if order.shell else ["run_shell_command"])]
 
 
 def _without_mentions(prompt: str) -> str:

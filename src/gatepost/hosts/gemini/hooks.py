@@ -14,6 +14,7 @@ from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
 from gatepost.hosts import processes
 from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, hook_argv, hook_command
+from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, find, hook_settings, hooks, runs_gatepost
 from gatepost.hosts.payload import Json, Payload, filled
@@ -58,6 +59,7 @@ class Gemini(Host):
             hooks(settings, self._handlers()),
             Entry("MCP server", settings, ("mcpServers", SERVER), server, runs_gatepost),
             File("/gatepost", self.folder(env) / "commands/gatepost.toml", command, needed=False),
+            *definitions(self.name, self.folder(env)),
         ]
 
     def switches(self, env: Env, project: Path) -> list[Part]:

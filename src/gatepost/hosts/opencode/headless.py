@@ -8,7 +8,8 @@ _AGENT = "gatepost"
 def invocation(order: Order) -> Invocation:
     tools = ["read", "grep", "glob", "list", "external_directory"] if order.tools else []
     tools += ["bash"] if order.shell else []
-    tools += ["edit", "webfetch", "websearch", "todowrite"] if order.writes else []
+    tools += ["edit", "todowrite"] if order.writes else []
+    tools += ["webfetch", "websearch"] if order.web else []
     # A prompt would end the run with nobody there, so each tool is either absent or left to the gate.
     agent = {"mode": "primary", "permission": {"*": "deny"} | dict.fromkeys(tools, "allow")}
     arguments = [

@@ -5,6 +5,7 @@ from pathlib import Path
 from gatepost.core.action import Action, Tool
 from gatepost.core.event import Moment
 from gatepost.core.origin import Origin
+from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, configured_folder
 from gatepost.hosts.parts import File, Part
 from gatepost.hosts.payload import Json, Payload
@@ -34,7 +35,11 @@ class OpenCode(ShimmedHost):
         return configured_folder(env, "XDG_CONFIG_HOME", ".config") / "opencode"
 
     def parts(self, env: Env) -> list[Part]:
-        return [File("plugin", self.folder(env) / "plugins/gatepost.js", self.shim(headless=False))]
+        folder = self.folder(env)
+        return [
+            File("plugin", folder / "plugins/gatepost.js", self.shim(headless=False)),
+            *definitions(self.name, folder),
+        ]
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
         file = scratch / "gatepost-opencode.js"

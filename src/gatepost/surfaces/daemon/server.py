@@ -14,8 +14,11 @@ from functools import partial
 
 from gatepost import hook
 from gatepost.app.session import sessions
+from gatepost.core.error import GatepostError
 from gatepost.core.origin import VARIABLES
 from gatepost.hosts.daemon import folder
+from gatepost.hosts.installation import reseed
+from gatepost.hosts.registry import HOSTS
 from gatepost.places import Places
 from gatepost.surfaces.daemon.desk import Desk
 
@@ -32,6 +35,8 @@ def serve(lock: int, client: str) -> None:
     env = {name: value for name, value in os.environ.items() if name not in VARIABLES}
     os.chdir(folder(Places.of(env)))
     os.chmod(".", 0o700)
+    with suppress(GatepostError, OSError):  # each upgrade starts a new daemon, and the gate matters more than this
+        reseed(HOSTS.values(), env)
     with closing(sessions(env)) as gates:
         server = Server(Desk(gates, env, client))
         signal.signal(signal.SIGTERM, lambda *_: server.desk.leaving.set())

@@ -81,6 +81,7 @@ class ToolCall:
     cwd: Path
     env: Mapping[str, str]
     host_call: str = ""  # the host's id for it
+    caller: Caller | None = None  # where the way that the call came proves whose it is
 
     def run(self, dialog: Terminal | None = None) -> Result:
         """Errors are results too, since it is the model that has to act on them."""
@@ -103,6 +104,8 @@ class ToolCall:
     @cached_property
     def _origin(self) -> tuple[Caller, Path]:
         """Whoever calls a tool is an agent, ticket or not."""
+        if self.caller:
+            return self.caller, self.cwd
         places = Places.of(self.env)
         with UserLedger(places) as ledger:
             bearer = ledger.tickets.redeem(self.name, self.arguments, self.host_call)

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+from gatepost.app import App
+from gatepost.app import staffing as wiring
+from gatepost.core.staffing import Role
+from gatepost.operations import Who, operation
+from gatepost.operations.helper import fetch, stop
+from gatepost.work.staffing.reports import Report, report
+
+
+@operation("delegate", Who.ANYONE, tool="delegate")
+def delegate(
+    app: App,
+    role: Annotated[Role, "A scout explores, a researcher reads the web, a verifier tests; only workers write."],
+    task: Annotated[str, "All that the helper needs to know. It sees nothing of this conversation."],
+    *,
+    background: Annotated[bool, "Return at once, and fetch the report later with helper_report."] = False,
+    worktree: Annotated[bool, "Write in a worktree, beside other writers. helper_accept brings it in."] = False,
+) -> Report:
+    """Hand one task to a helper. Its result is advice: verifying, accepting and committing stay with you."""
+    from gatepost.work.staffing.dispatch import dispatch
+
+    if relayed := wiring.relayed(app, "delegate", Report, role=role, task=task, background=background):
+        return relayed
+    with wiring.roll(app) as roll:
+        parent = wiring.parent(app, roll)
+        wiring.require_leave(app, roll, parent, role, task)
+        helper = dispatch(roll, wiring.grounds(app), parent, role, task, worktree=worktree)
+    try:
+        return report(helper) if background else fetch(app, helper.id, wait=True)
+    except KeyboardInterrupt:
+        stop(app, helper.id)
+        raise

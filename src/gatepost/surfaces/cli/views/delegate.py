@@ -1,0 +1,1 @@
+from gatepost.surfaces.cli.views import helper  # noqa: F401

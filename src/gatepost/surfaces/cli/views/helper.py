@@ -1,0 +1,40 @@
+from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.views import show
+from gatepost.work.staffing.records import State
+from gatepost.work.staffing.reports import Heard, Report, Reports
+
+_STYLES = {State.LAUNCHING: Style.WAIT, State.RUNNING: Style.WAIT, State.DONE: Style.GOOD, State.FAILED: Style.BAD}
+
+
+@show.register
+def _(result: Report, page: Page) -> None:
+    page.line(Style.BOLD(result.id), f"  {result.role}  ", _STYLES[result.state](result.state), f"  {result.task}")
+    said = dict(result.result or {})
+    if summary := said.pop("summary", ""):
+        page.block(summary)
+    seen = {"changed": result.changed or said.get("changed"), "files": result.files, "by": result.by}
+    for label, value in (said | {"progress": result.progress, "question": result.question} | seen).items():
+        if value and isinstance(value, str):
+            page.line("  ", Style.DIM(f"{label}: "), value)
+        elif value:
+            page.line("  ", Style.DIM(f"{label}:"))
+            page.block("\n".join(value), 4)
+    if result.error:
+        page.problem(result.error)
+    if result.next:
+        page.next(result.next)
+
+
+@show.register
+def _(result: Reports, page: Page) -> None:
+    page.table((it.id, it.role, _STYLES[it.state](it.state), it.task) for it in result.helpers)
+    if not result.helpers:
+        page.line("No helper has worked here.")
+        page.next("gatepost delegate --help")
+
+
+@show.register
+def _(result: Heard, page: Page) -> None:
+    page.line(result.said)
+    if result.answer:
+        page.block(result.answer)

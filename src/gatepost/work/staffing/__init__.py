@@ -1,0 +1,1 @@
+"""Helpers: capacity for the agent that coordinates, and never authority."""

@@ -1,0 +1,138 @@
+"""Staffing, as a session's events meet it."""
+
+import time
+
+from gatepost.config import Policy
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Analysis
+from gatepost.core.error import Problem
+from gatepost.core.event import Event, Moment
+from gatepost.core.gate import SERVER, Heard, Remark
+from gatepost.work.staffing import casting, limits, peers
+from gatepost.work.staffing.launches import Launches
+from gatepost.work.staffing.records import STOPPED, Helper
+from gatepost.work.staffing.roll import Roll, taken
+
+_SEEN_EVERY = 20  # seconds, so that a run of reads does not write to the ledger each time
+_CLOSING = frozenset({"work_verify", "work_complete", "work_pause", "work_abandon", "work_waive", "undo"})
+
+
+class StaffingGate:
+    """It keeps no state of its own. With `governed`, the work gate is on, and a host's general helpers count too."""
+
+    def __init__(self, roll: Roll, policy: Policy, reads: limits.Reads, *, governed: bool) -> None:
+        self._roll = roll
+        self._policy = policy
+        self._reads = reads
+        self._governed = governed
+
+    def hear(self, heard: Heard) -> Remark | None:
+        event = heard.event
+        launches = Launches(self._roll, self._policy, event)
+        match event.moment:
+            case Moment.BEFORE_CALL if event.action and heard.analysis and not heard.suspended:
+                return _refusing(self._objection(event, event.action, heard.analysis, launches))
+            case Moment.AFTER_CALL:
+                if event.action and event.action.tool is Tool.SPAWN:
+                    launches.returned(event.action)
+                return self._letters(event)
+            case Moment.HELPER_START:
+                helper = launches.started()
+                if helper and helper.role and helper.kind != helper.role.kind:
+                    return Remark(context=helper.role.brief("tools"))
+            case Moment.HELPER_STOP if event.helper:
+                for helper in self._acting(event):
+                    return _refusing(launches.stopped(helper))
+            case Moment.REQUEST | Moment.TURN_END if not event.helper:
+                launches.forget_unstarted()
+                return self._letters(event) if event.moment is Moment.REQUEST else None
+            case Moment.SESSION_END if not event.helper:
+                for helper in self._roll.live(event.session):
+                    self._roll.stop(helper)
+        return None
+
+    def admitted(self, heard: Heard, *, questioned: bool) -> None:
+        event, action = heard.event, heard.event.action
+        if action is None or heard.analysis is None or action.server == SERVER or heard.suspended:
+            return
+        launches = Launches(self._roll, self._policy, event)
+        if action.tool is Tool.SPAWN:
+            launches.launch(action, self._parent(event))
+            return
+        writer = next(iter(self._acting(event)), None)
+        if writer or (event.helper and self._governed):
+            for checkout in limits.written(action, heard.analysis)[:1]:
+                self._roll.lease(writer or launches.new(None, event.helper_kind, agent=event.helper), checkout)
+
+    def _objection(self, event: Event, action: Action, analysis: Analysis, launches: Launches) -> Problem | None:
+        if action.tool is Tool.SPAWN:
+            if action.server == SERVER:  # `delegate`, putting itself to the action gate
+                return None
+            return launches.objection(action, self._parent(event), strict=self._governed)
+        acting = self._acting(event)
+        for helper in acting:
+            if helper.stopping:
+                return Problem("stopped", "Your parent has stopped you. End now.", helper.report_command)
+            if problem := limits.on_call(helper, action, analysis, self._reads):
+                return problem
+            if helper.lease and time.time() - helper.seen > _SEEN_EVERY:
+                self._roll.change(helper, seen=time.time())
+        for checkout in limits.written(action, analysis):
+            if (holder := self._roll.writer(checkout)) and all(it.id != holder.id for it in acting):
+                return taken(holder)
+        if _CLOSING.intersection(limits.tool_names(action, analysis)):
+            return self._pending(event)
+        return None
+
+    def _pending(self, event: Event) -> Problem | None:
+        for helper in self._roll.live(event.session):
+            if helper.role and helper.lease and self._roll.writer(helper.lease):
+                message = f"The changes of helper {helper.name} are pending until it ends. Wait for it, or stop it."
+                return Problem("pending-writer", message, f"{helper.report_command} --wait")
+        return None
+
+    def _acting(self, event: Event) -> list[Helper]:
+        found = self._roll.acting(event.session, event.helper, marked=casting.ways(event.host).marked)
+        if event.helper and event.moment is Moment.BEFORE_CALL and all(it.ended and not it.stopping for it in found):
+            # Its start was not heard, or its parent has given it more to do.
+            return list(filter(None, [Launches(self._roll, self._policy, event).started()]))
+        return found
+
+    def _parent(self, event: Event) -> Helper | None:
+        """The host that does not mark its helpers' calls also lets them start none."""
+        return next(iter(self._acting(event)), None) if event.helper else None
+
+    def _letters(self, event: Event) -> Remark | None:
+        acting = self._acting(event)
+        if len(acting) > 1 or (event.helper and not acting):
+            return None
+        letters = self._roll.collect(event.session, acting[0].id if acting else "")
+        texts = [
+            peers.labelled(it) if it.peer else it.text for it in letters if self._policy.staffing.peers or not it.peer
+        ]
+        return Remark(context="\n".join(texts)) if texts else None
+
+
+class DelegateGate:
+    """For the calls of one helper that Gatepost runs."""
+
+    def __init__(self, roll: Roll, id: str, reads: limits.Reads) -> None:
+        self._roll = roll
+        self._id = id
+        self._reads = reads
+
+    def hear(self, heard: Heard) -> Remark | None:
+        event = heard.event
+        if event.moment is not Moment.BEFORE_CALL or not event.action or not heard.analysis:
+            return None
+        helper = self._roll.helpers.latest(id=self._id)
+        if helper is None or helper.ended:
+            return _refusing(STOPPED)
+        return _refusing(limits.on_call(helper, event.action, heard.analysis, self._reads))
+
+    def admitted(self, heard: Heard, *, questioned: bool) -> None:
+        pass
+
+
+def _refusing(problem: Problem | None) -> Remark | None:
+    return Remark(rule=problem.code, refusal=problem) if problem else None

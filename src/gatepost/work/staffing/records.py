@@ -1,0 +1,84 @@
+"""What is remembered of helpers."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from gatepost.core.error import Problem
+from gatepost.core.staffing import Role
+
+STOPPED = Problem("stopped", "It was stopped. Whatever it had changed is kept.", "git status")
+
+
+class State(StrEnum):
+    LAUNCHING = "launching"  # a host has been let start it, and has not yet said that it did
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Helper(Struct, frozen=True, kw_only=True):
+    id: str
+    role: Role | None  # None for a host's general helper, which is listed only once it writes
+    session: str  # empty when the person delegated to it
+    parent: str = ""  # the helper that started it, if one did
+    task: str = ""
+    checkout: str
+    state: State = State.RUNNING
+    started: float
+    seen: float
+    process: str = ""  # it cannot outlive this one
+    lease: str = ""  # the checkout whose one writer it is
+
+    host: str = ""  # of the session
+    kind: str = ""  # the host's name for its definition; empty when Gatepost runs it
+    agent: str = ""  # the id that its calls carry
+    call: str = ""  # the host's call that started it, until that returns
+
+    worktree: bool = False
+    worktree_path: str = ""
+    base: str = ""  # the tree that its worktree started from
+    gathered: bool = False  # what it changed has been taken in
+    accepted: bool = False
+    stopping: bool = False
+
+    progress: str = ""
+    question: str = ""
+    answer: str = ""
+
+    result: str = ""  # JSON
+    files: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()  # as observed, whatever the result claims
+    by: str = ""
+    problem: Problem | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.state in (State.DONE, State.FAILED)
+
+    @property
+    def delegated(self) -> bool:
+        return not self.kind
+
+    @property
+    def name(self) -> str:
+        return f"{self.id} ({self.role or self.kind})"
+
+    @property
+    def report_command(self) -> str:
+        return f"gatepost helper report {self.id}"
+
+
+class Letter(Struct, frozen=True, kw_only=True):
+    """It waits for the next event of exactly one reader."""
+
+    session: str
+    helper: str = ""
+    text: str
+    about: str = ""  # the helper that it tells of
+    peer: str = ""  # the session that sent it
+
+
+class Link(Struct, frozen=True):
+    sender: str
+    target: str

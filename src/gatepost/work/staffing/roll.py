@@ -1,0 +1,132 @@
+"""The roll of one user's helpers, and the lease that gives a checkout one writer."""
+
+import os
+import time
+from typing import Any
+
+from msgspec.structs import replace
+
+from gatepost import secrets
+from gatepost.core.error import Problem
+from gatepost.core.text import printable
+from gatepost.ledger import Database
+from gatepost.ledger.sessions import SessionTable
+from gatepost.ledger.work import Table
+from gatepost.lineage import is_running
+from gatepost.work.refusals import refuse
+from gatepost.work.staffing.records import STOPPED, Helper, Letter, Link, State
+
+LAUNCH_SECONDS = 60
+
+
+class Roll:
+    def __init__(self, database: Database, idle: float) -> None:
+        self.database = database
+        self.helpers = Table(database, "helpers", Helper, "id", "session", "agent", "checkout", "lease", "ended")
+        self.letters = Table(database, "letters", Letter, "session", "helper")
+        self.links = Table(database, "peer_links", Link, "sender", "target")
+        self.sessions = SessionTable(database)
+        self._idle = idle
+
+    def new(self, **fields: Any) -> Helper:
+        now = time.time()
+        return Helper(id=f"h-{os.urandom(5).hex()}", started=now, seen=now, **fields)
+
+    def get(self, id: str) -> Helper | None:
+        helper = self.helpers.latest(id=id)
+        return helper and self._recovered(helper)
+
+    def current(self, helper: Helper) -> Helper:
+        return self.get(helper.id) or helper
+
+    def live(self, session: str) -> list[Helper]:
+        """The latest first."""
+        found = map(self._recovered, self.helpers.find(session=session, ended=False))
+        return sorted((it for it in found if not it.ended), key=lambda it: -it.started)
+
+    def acting(self, session: str, agent: str, *, marked: bool) -> list[Helper]:
+        """The helpers whose call this may be. Where a host does not mark calls, that is each that it is running."""
+        if agent:
+            return self.helpers.find(1, session=session, agent=agent)
+        return [] if marked else [it for it in self.live(session) if not it.delegated]
+
+    def change(self, helper: Helper, **changes: object) -> Helper:
+        with self.database.transaction():
+            return self.helpers.put(replace(self.helpers.latest(id=helper.id) or helper, **changes))
+
+    def writer(self, checkout: str) -> Helper | None:
+        """A lease lasts as long as its holder's process. A host's helper may vanish unheard, so it must be seen."""
+        for holder in map(self._recovered, self.helpers.find(lease=checkout)):
+            patience = LAUNCH_SECONDS if holder.state is State.LAUNCHING else self._idle
+            if holder.lease and (holder.delegated or time.time() - holder.seen < patience):
+                return holder
+        return None
+
+    def lease(self, helper: Helper, checkout: str) -> Helper:
+        """Put a helper on the roll as a checkout's one writer, or raise."""
+        with self.database.transaction():
+            holder = self.writer(checkout)
+            if holder and holder.id != helper.id:
+                refuse(taken(holder))
+            for lapsed in self.helpers.find(lease=checkout):
+                self.change(lapsed, lease="")
+            return self.change(helper, lease=checkout, seen=time.time())
+
+    def end(self, helper: Helper, problem: Problem | None = None, **changes: object) -> Helper:
+        """Free its lease, stop what it started, and tell its parent."""
+        with self.database.transaction():
+            stored = self.helpers.latest(id=helper.id) or helper
+            if stored.ended:
+                return stored
+            state = State.FAILED if problem else State.DONE
+            helper = self.change(helper, state=state, problem=problem, lease="", question="", **changes)
+            for child in self.helpers.find(session=helper.session, ended=False):
+                if child.parent == helper.id:
+                    self.stop(child)
+            if helper.role:
+                how = f"failed, so do not rely on what it said. {problem.message}" if problem else "has ended."
+                self.tell_parent(helper, f"{how} Its report: the tool helper_report")
+            return helper
+
+    def stop(self, helper: Helper) -> Helper:
+        """One that Gatepost runs keeps its lease until it has really ended. A host's is refused every further call."""
+        if helper.ended:
+            return helper
+        return self.change(helper, stopping=True) if helper.delegated else self.end(helper, STOPPED, stopping=True)
+
+    def tell_parent(self, helper: Helper, what: str) -> None:
+        if helper.session:
+            text = secrets.redact(f"Helper {helper.name} {what}")
+            self.letters.put(Letter(session=helper.session, helper=helper.parent, text=text, about=helper.id))
+
+    def collect(self, session: str, helper: str, about: str = "") -> list[Letter]:
+        """Take a reader's letters, oldest first; with `about`, only those that tell of that helper."""
+        if not self.letters.latest(session=session, helper=helper):
+            return []
+        with self.database.transaction():
+            letters = self.letters.find(session=session, helper=helper)[::-1]
+            self.letters.delete(session=session, helper=helper)
+            for letter in letters:
+                if about and letter.about != about:
+                    self.letters.put(letter)
+        return [it for it in letters if not about or it.about == about]
+
+    def _recovered(self, helper: Helper) -> Helper:
+        if helper.ended or not helper.process or is_running(helper.process):
+            return helper
+        with self.database.transaction():
+            # It may have been handed to another process since it was read.
+            stored = self.helpers.latest(id=helper.id) or helper
+            if stored.process != helper.process:
+                return stored
+            message = "Its process ended before it did. Whatever it had changed is kept."
+            return self.end(stored, Problem("interrupted", message, "git status"))
+
+
+def taken(holder: Helper) -> Problem:
+    message = (
+        f"Helper {holder.name} is writing in {printable(holder.lease)}, and a checkout has one writer at a time. "
+        "Wait for it or stop it (tools: helper_report, helper_stop), or give the task to a writer in a worktree of "
+        "its own (tool: delegate, with worktree)."
+    )
+    return Problem("checkout-taken", message, f"{holder.report_command} --wait")

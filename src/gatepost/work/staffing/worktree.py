@@ -1,0 +1,60 @@
+"""The worktree of a parallel writer. Its changes reach the checkout as a patch, when the coordinator accepts them."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from gatepost.checkouts import Checkouts
+from gatepost.clone import Clone
+from gatepost.config import Policy
+from gatepost.core.error import GatepostError
+from gatepost.core.stop import Stop
+from gatepost.git import PLAIN_DIFF
+
+_IDENTITY = {f"GIT_{who}_{what}": "Gatepost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+
+
+class Worktree:
+    def __init__(self, clone: Clone, checkouts: Checkouts, id: str) -> None:
+        self._git = clone.git
+        self._checkouts = checkouts
+        self._checkout = checkouts.named(id)
+        self.path = self._checkout.path
+        self.ref = f"refs/gatepost/helpers/{id}"
+
+    def create(self, policy: Policy, stop: Stop) -> tuple[str, dict[str, str]]:
+        """It holds what the checkout holds, committed or not. Returns its tree once set up, and its environment."""
+        git = self._git
+        with tempfile.TemporaryDirectory() as folder:
+            index = Path(folder, "index")
+            if (theirs := git.cwd / git.text("rev-parse", "--git-path", "index")).exists():
+                shutil.copy2(theirs, index)
+            git.run("add", "--all", env={"GIT_INDEX_FILE": str(index)})
+            tree = git.run("write-tree", env={"GIT_INDEX_FILE": str(index)}).text
+        start = self._commit(tree, git.resolve("HEAD"), "Uncommitted changes")
+        bench = self._checkouts.prepare(self._checkout, start, policy, stop)
+        return self._checkout.tree(), dict(bench.env)
+
+    def put_away(self, base: str) -> None:
+        """Pin what the helper left, and only then remove the worktree."""
+        if base and self._checkout.git_directory:
+            before = self._commit(base, None, "Before the helper")
+            self._git.run("update-ref", self.ref, self._commit(self._checkout.tree(), before, "The helper's changes"))
+        self._checkout.remove()
+
+    def changed(self) -> tuple[str, ...]:
+        if not self._git.resolve(self.ref):
+            return ()
+        return tuple(self._git.fields("diff-tree", "-r", "-z", "--name-only", f"{self.ref}^", self.ref))
+
+    def apply(self) -> None:
+        """All of the changes or none, to the files alone."""
+        patch = self._git.run("diff-tree", "-p", "--binary", *PLAIN_DIFF, f"{self.ref}^", self.ref).stdout
+        done = self._git.attempt("apply", "--whitespace=nowarn", stdin=patch)
+        if done.code:
+            message = f"The changes no longer fit the checkout, which is as it was. Make them by hand.\n{done.stderr}"
+            raise GatepostError("conflict", message, f"git show {self.ref}")
+
+    def _commit(self, tree: str, parent: str | None, subject: str) -> str:
+        parents = ("-p", parent) if parent else ()
+        return self._git.run("commit-tree", "--no-gpg-sign", *parents, "-m", subject, tree, env=_IDENTITY).text

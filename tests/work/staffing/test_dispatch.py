@@ -1,0 +1,83 @@
+"""Helpers that Gatepost runs. Shell commands fill the roles."""
+
+import os
+import signal
+
+from gatepost.app import staffing
+from gatepost.core.event import Moment
+from tests.support.cli import wait_for
+from tests.support.coder import refused
+from tests.support.staff import SCOUTED, WORKED, Lead, bind
+
+FOREVER = "echo two > app.py; exec sleep 600"
+
+
+def test_a_person_delegates_and_a_broken_contract_fails_the_report(repo):
+    bind(scout=f"echo '{SCOUTED}'", verifier="echo 'All fine.'")
+    assert "app.py:1: here" in repo.gatepost("delegate", "scout", "Look.").stdout
+    id = repo.gatepost("delegate", "verifier", "Check.", "--background", "--json").json["id"]
+    assert repo.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"] == "broken-contract"
+
+
+def test_a_background_writer_asks_its_parent_and_its_changes_become_the_works_when_it_ends(lead, project):
+    script = 'echo two > app.py; gatepost helper ask "Which name?" > new.txt; gatepost yield Made --status done'
+    bind(worker=f"{script} --files new.txt")
+    work = lead.open()
+    asked = lead.tool("delegate", role="worker", task="Change it.")
+    assert (asked["state"], asked["question"]) == ("running", "Which name?")
+    refused(lead.try_tool("delegate", role="worker", task="More."), "one writer at a time")
+    refused(lead.try_write("other.py", "x\n"), "one writer at a time")
+    refused(lead.try_work("verify"), "pending until it ends")
+    assert "may still be changing" in project.gatepost("work", "complete", work, code=1).stderr
+    lead.tool("helper_answer", id=asked["id"], text="Call it Ada.")
+    report = lead.tool("helper_report", id=asked["id"], wait=True)
+    assert report["changed"] == ["app.py", "new.txt"]
+    assert "Call it Ada." in lead.shell(f"cat '{report['files'][0]}'").text
+    lead.work("verify")
+    lead.shell("git add -A && git commit -m x")
+
+
+def test_a_child_never_has_more_than_its_parent(project):
+    bind('[rules]\ndeny = ["spawn(gatepost-scout)"]\n', default="touch ran")
+    lead = Lead(project)
+    refused(lead.try_tool("delegate", role="worker", task="Do."), "work_open")
+    refused(lead.try_tool("delegate", role="scout", task="Look."), "deny rule")
+    lead.open()
+    for mode in ("manual", "plan"):
+        lead.request(f"/gatepost {mode}")
+        refused(lead.try_tool("delegate", role="worker", task="Do.", worktree=True), f"In {mode} mode")
+    assert lead.tool("helper_list")["helpers"] == []
+
+
+def test_parallel_writers_get_worktrees_and_their_changes_still_meet_every_gate(lead, project):
+    lead.write("app.py", "uncommitted\n")
+    bind(worker=f"cat app.py > copy.py; echo BROKEN >> copy.py; echo '{WORKED}'")
+    started = [lead.tool("delegate", role="worker", task="Do.", worktree=True, background=True) for _ in range(2)]
+    first, second = (lead.tool("helper_report", id=it["id"], wait=True) for it in started)
+    assert first["changed"] == ["copy.py"] and not (project.path / "copy.py").exists()
+    assert len(project.git("worktree", "list").splitlines()) == 1
+    lead.tool("helper_accept", id=first["id"])
+    assert (project.path / "copy.py").read_text() == "uncommitted\nBROKEN\n"
+    refused(lead.try_tool("helper_accept", id=second["id"]), "no longer fit")
+    assert "BROKEN" in project.git("show", f"refs/gatepost/helpers/{second['id']}")
+    refused(lead.try_shell("git add -A && git commit -m x"), "verif")
+    refused(lead.try_work("verify"), "BROKEN")
+
+
+def test_a_killed_helpers_lease_is_recovered_and_its_changes_are_kept(lead, project):
+    bind("[staffing]\nmost = 1\n", worker=FOREVER, scout="true")
+    id = lead.tool("delegate", role="worker", task="Do.", background=True)["id"]
+    refused(lead.try_tool("delegate", role="scout", task="Look."), "too-many-helpers")
+    wait_for(lambda: (project.path / "app.py").read_text() == "two\n")
+    with staffing.roll(project.app()) as roll:
+        os.kill(int(roll.get(id).process.partition("@")[0]), signal.SIGKILL)
+    lead.restart()
+    refused(lead.try_tool("helper_report", id=id, wait=True), "interrupted", "app.py")
+    lead.write("new.py", "x\n")
+
+
+def test_a_helper_ends_with_its_session(lead, project):
+    bind(worker=FOREVER)
+    id = lead.tool("delegate", role="worker", task="Do.", background=True)["id"]
+    lead.hear(Moment.SESSION_END)
+    assert project.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"] == "stopped"

@@ -1,0 +1,51 @@
+import multiprocessing
+import os
+from collections import Counter
+
+from gatepost.core.error import GatepostError
+from gatepost.core.staffing import Role
+from gatepost.ledger import Database
+from gatepost.lineage import lineage
+from gatepost.work.staffing.roll import Roll
+
+ROUNDS = 1000
+
+
+def race(file, barrier, results):
+    roll = Roll(Database(file, "staffing", durable=False), idle=900)
+    process, won = lineage(os.getpid())[0].key, []
+    for round in range(ROUNDS):
+        helper = roll.new(role=Role.WORKER, session="", checkout="/work", process=process)
+        barrier.wait()
+        try:
+            roll.lease(helper, "/work")
+            won.append(round)
+        except GatepostError as error:
+            assert error.code == "checkout-taken"
+        barrier.wait()
+        if won[-1:] == [round]:
+            roll.end(helper)
+    results.put(won)
+
+
+def test_two_processes_race_for_a_checkout_a_thousand_times_with_one_winner_each_time(tmp_path):
+    context = multiprocessing.get_context("spawn")
+    barrier, results = context.Barrier(2, timeout=120), context.Queue()
+    racers = [context.Process(target=race, args=(tmp_path / "ledger", barrier, results)) for _ in range(2)]
+    for racer in racers:
+        racer.start()
+    first, second = results.get(timeout=600), results.get(timeout=600)
+    for racer in racers:
+        racer.join()
+    assert Counter(first + second) == dict.fromkeys(range(ROUNDS), 1)
+    assert first and second
+
+
+def test_the_lease_of_a_hosts_helper_lapses_when_it_falls_silent(tmp_path):
+    roll = Roll(Database(tmp_path / "ledger", "staffing"), idle=900)
+    first, second = (roll.new(role=Role.WORKER, session="one", checkout="/work", kind="any") for _ in range(2))
+    roll.lease(first, "/work")
+    assert roll.writer("/work").id == first.id
+    roll.change(first, seen=first.seen - 901)
+    roll.lease(second, "/work")
+    assert [it.id for it in roll.helpers.find(lease="/work")] == [second.id]
