@@ -28,9 +28,11 @@ class Fleet:
         self.app = self.repo.app()
         self.goals = goals(self.app)
 
-    def start(self, name, *options, prefix=()):
+    def start(self, name, *options, prefix=(), stderr=None):
         argv = [*prefix, PROGRAM, "worker", "--name", name, *options]
-        child = subprocess.Popen(argv, cwd=self.clones[name].path, env=self.env[name], stdin=subprocess.DEVNULL)
+        child = subprocess.Popen(
+            argv, cwd=self.clones[name].path, env=self.env[name], stdin=subprocess.DEVNULL, stderr=stderr
+        )
         self.yard.children.append(child)
         self.workers[name] = child
         return child
