@@ -53,10 +53,12 @@ def trusting_codex(repo, home):
 
 def test_codex_runs_the_hooks_once_they_are_trusted_and_its_plan_mode_is_followed(live, repo, home):
     codex = live("codex")
-    codex.model.script(codex.shell("touch planned"), "All finished.")
+    codex.model.script("Ready.", codex.shell("touch planned"), "All finished.")
     with trusting_codex(repo, home) as terminal:
-        terminal.press_until("BTab", lambda: "Plan mode (shift+tab" in terminal.text, patience=15)
-        terminal.say("Go on", until=lambda: codex.model.requests)
+        # Codex forgets a mode that is chosen before its session has started.
+        terminal.say("Hello", until=lambda: codex.model.requests)
+        terminal.expect("Worked for")
+        terminal.say("/plan Go on", until=lambda: len(codex.model.requests) > 1)
         terminal.expect("All finished.")
     assert not (repo.path / "planned").exists()
     assert "Gatepost" in codex.model.requests[-1].turns[-1]["output"]

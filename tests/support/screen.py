@@ -47,7 +47,7 @@ class Screen:
 
     def choose(self, option, until):
         """In one of Codex's menus."""
-        self.press_until("Down", lambda: re.search(f"\u203a.*{option}", self.text), patience=15)
+        self.press_until("Down", lambda: re.search(f"\u203a.*{option}", self.text), patience=5)
         self.press_until("Enter", until)
 
     def say(self, text, until):
