@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from gatepost.work.staffing.worktree import Worktree
 
 T = TypeVar("T")
+_FOLDER = "helpers"
 
 
 def staffing_gate(app: App) -> "Staffing":
@@ -167,6 +169,9 @@ def work_shift(app: App, id: str, answer: "Callable[[Helper, Request], str]") ->
         return agents(App(app.cwd, env), policy)
 
     with roll(app) as helpers:
+        for folder in (app.places.cache / _FOLDER).glob("h-*"):
+            if not helpers.helpers.latest(id=folder.name):
+                shutil.rmtree(folder, ignore_errors=True)
         if (helper := helpers.get(id)) and not helper.ended:
             shift = Shift(helpers, grounds(app), helper, Hatch(_folder(app, id) / "hatch"), hire)
             shift.work(partial(answer, helper))
@@ -196,4 +201,4 @@ def _worktree(app: App, helper: "Helper") -> "Worktree":
 
 
 def _folder(app: App, id: str) -> Path:
-    return app.places.cache / "helpers" / id
+    return app.places.cache / _FOLDER / id

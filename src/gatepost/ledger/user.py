@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from gatepost.ledger import Database
+from gatepost.ledger import Database, staffing
 from gatepost.ledger.asks import AskTable
 from gatepost.ledger.decisions import DecisionTable
 from gatepost.ledger.sessions import SessionTable
@@ -36,3 +36,4 @@ class UserLedger:
             self.sessions.prune(before)
             self.asks.prune(before)
             self.tickets.prune()
+            staffing.prune(self.database, before)

@@ -62,6 +62,10 @@ def test_parallel_writers_get_worktrees_and_their_changes_still_meet_every_gate(
     assert "BROKEN" in project.git("show", f"refs/gatepost/helpers/{second['id']}")
     refused(lead.try_shell("git add -A && git commit -m x"), "verif")
     refused(lead.try_work("verify"), "BROKEN")
+    lead.write("copy.py", "sound\n")
+    lead.work("verify")
+    project.write({".git/hooks/pre-commit": "#!/bin/sh\necho My own hook; exit 1\n"})
+    refused(lead.try_shell("git add -A && git commit -m x"), "My own hook")
 
 
 def test_a_killed_helpers_lease_is_recovered_and_its_changes_are_kept(lead, project):

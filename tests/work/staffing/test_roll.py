@@ -5,7 +5,9 @@ from collections import Counter
 from gatepost.core.error import GatepostError
 from gatepost.core.staffing import Role
 from gatepost.ledger import Database
+from gatepost.ledger.user import UserLedger
 from gatepost.lineage import lineage
+from gatepost.places import Places
 from gatepost.work.staffing.roll import Roll
 
 ROUNDS = 1000
@@ -49,3 +51,12 @@ def test_the_lease_of_a_hosts_helper_lapses_when_it_falls_silent(tmp_path):
     roll.change(first, seen=first.seen - 901)
     roll.lease(second, "/work")
     assert [it.id for it in roll.helpers.find(lease="/work")] == [second.id]
+
+
+def test_helpers_are_kept_as_long_as_decisions():
+    with UserLedger(Places.of(os.environ)) as ledger:
+        roll = Roll(ledger.database, idle=900)
+        old, new = (roll.end(roll.new(role=Role.SCOUT, session="gone", checkout="/work")) for _ in range(2))
+        roll.change(old, seen=old.seen - 31 * 24 * 3600)
+        ledger.prune(days=30, decisions=10)
+        assert (roll.helpers.find(), roll.letters.find()) == ([new], [])

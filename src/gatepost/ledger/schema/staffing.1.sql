@@ -4,6 +4,7 @@ CREATE TABLE helpers (
     agent TEXT NOT NULL,
     checkout TEXT NOT NULL,
     lease TEXT NOT NULL,
+    seen REAL NOT NULL,
     ended INTEGER NOT NULL,
     record TEXT NOT NULL
 );

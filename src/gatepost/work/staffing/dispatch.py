@@ -124,7 +124,7 @@ def _require_sense(grounds: Grounds, parent: Parent, role: Role, task: str, *, w
         raise GatepostError("usage", message, f"gatepost delegate {role} TASK", Exit.USAGE)
     binding = casting.binding(grounds.policy, role, parent.host)
     if binding is None or binding.person:
-        message = f'No agent is bound to the role {role}. Under [roles.{role}], set such as host = "claude".'
+        message = f'No agent is bound to the role {role}. Bind one under [roles.{role}], for example host = "claude".'
         raise GatepostError("vacant-role", message, "$EDITOR gatepost.toml", Exit.USAGE)
 
 

@@ -93,7 +93,8 @@ class StaffingGate:
 
     def _acting(self, event: Event) -> list[Helper]:
         found = self._roll.acting(event.session, event.helper, marked=casting.ways(event.host).marked)
-        if event.helper and event.moment is Moment.BEFORE_CALL and all(it.ended and not it.stopping for it in found):
+        unlisted = all(it.ended and not it.stopping for it in found) and (found or event.helper_kind)
+        if event.helper and event.moment is Moment.BEFORE_CALL and unlisted:
             # Its start was not heard, or its parent has given it more to do.
             return list(filter(None, [Launches(self._roll, self._policy, event).started()]))
         return found

@@ -22,6 +22,7 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
     result: dict[str, Any] | None = None  # fits the role's contract
     files: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
+    accepted: bool = False  # its worktree's changes are in the checkout
     by: str = ""
     next: str = ""
     error: Problem | None = None
@@ -65,6 +66,7 @@ def report(helper: Helper) -> Report:
         result=result,
         files=helper.files,
         changed=helper.changed,
+        accepted=helper.accepted,
         by=helper.by,
         next=_next(helper, question),
         error=error,

@@ -22,7 +22,9 @@ LAUNCH_SECONDS = 60
 class Roll:
     def __init__(self, database: Database, idle: float) -> None:
         self.database = database
-        self.helpers = Table(database, "helpers", Helper, "id", "session", "agent", "checkout", "lease", "ended")
+        self.helpers = Table(
+            database, "helpers", Helper, "id", "session", "agent", "checkout", "lease", "seen", "ended"
+        )
         self.letters = Table(database, "letters", Letter, "session", "helper")
         self.links = Table(database, "peer_links", Link, "sender", "target")
         self.sessions = SessionTable(database)

@@ -19,6 +19,8 @@ def _(result: Report, page: Page) -> None:
         elif value:
             page.line("  ", Style.DIM(f"{label}:"))
             page.block("\n".join(value), 4)
+    if result.accepted:
+        page.line("  Its changes were brought into the checkout, uncommitted.")
     if result.error:
         page.problem(result.error)
     if result.next:
