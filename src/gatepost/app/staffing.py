@@ -119,14 +119,13 @@ def require_leave(app: App, roll: "Roll", parent: "Parent", role: Role, task: st
     from gatepost.app.session import sessions
     from gatepost.core.event import Event, Moment, Ruling
     from gatepost.core.gate import SERVER
-    from gatepost.core.mode import Mode
     from gatepost.core.origin import Origin
+    from gatepost.work.refusals import refuse
+    from gatepost.work.staffing.limits import on_mode
 
     if not (session := roll.sessions.get(parent.session)):
         return
-    if role.can.writes and session.mode in (Mode.PLAN, Mode.MANUAL):
-        message = f"In {session.mode} mode {session.mode.meaning}, and a {role} would write unasked. Do it yourself."
-        raise GatepostError("mode", message, "gatepost mode")
+    refuse(on_mode(role, session.mode))
     where = session.directory
     action = Action(tool=Tool.SPAWN, name="delegate", cwd=where, server=SERVER, helper=role.kind, content=task)
     event = Event(moment=Moment.BEFORE_CALL, host=session.host, session=session.id, cwd=where, action=action)

@@ -4,7 +4,10 @@ import os
 import signal
 
 from gatepost.app import staffing
-from gatepost.core.event import Moment
+from gatepost.app.session import warden
+from gatepost.core.action import Action, Tool
+from gatepost.core.event import Moment, Ruling
+from gatepost.core.gate import Charter
 from tests.support.cli import wait_for
 from tests.support.coder import refused
 from tests.support.staff import SCOUTED, WORKED, Lead, bind
@@ -80,8 +83,13 @@ def test_a_killed_helpers_lease_is_recovered_and_its_changes_are_kept(lead, proj
     lead.write("new.py", "x\n")
 
 
-def test_a_helper_ends_with_its_session(lead, project):
+def test_a_helper_follows_its_sessions_mode_and_ends_with_it(lead, project):
     bind(worker=FOREVER)
     id = lead.tool("delegate", role="worker", task="Do.", background=True)["id"]
+    write = Action(tool=Tool.WRITE, name="Write", cwd=str(project.path), paths=("new.py",), content="new\n")
+    with warden(project.app())(Charter("worker", str(project.path), writes=True, helper=id)) as post:
+        assert post.decide(write).ruling is Ruling.ALLOW
+        lead.request("/gatepost plan")
+        assert "In plan mode" in post.decide(write).reason
     lead.hear(Moment.SESSION_END)
     assert project.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"] == "stopped"

@@ -112,3 +112,30 @@ def test_a_smart_workers_own_helper_has_no_shell_and_no_way_to_write(live, proje
     assert {it["function"]["name"] for it in offered} == {"read", "grep", "find", "ls"}
     assert "may start only a scout" in told(host, "THINKING")
     assert "app.py:1: here" in told(host, "THINKING")
+
+
+def test_a_coordinator_meets_the_lease_the_pending_changes_and_a_question(live, project, override):
+    host = live("claude")
+    install(host)
+    asking = 'gatepost helper ask "Which name?" > new.txt && gatepost yield Made --status done'
+    override(f"[roles.worker]\ncommand = '{asking}'\n")
+
+    def about(tool, **arguments):
+        return lambda _: ours(host, tool, id=project.gatepost("helper", "--json").json["helpers"][0]["id"], **arguments)
+
+    steps = {
+        "is unclear": spawn(host, "db-migrator", "Migrate."),
+        "direct-change": ours(host, "work_open", title="Add it"),
+        "Which name?": ours(host, "delegate", role="worker", task="Name it."),
+        "checkout-taken": host.write(project.path / "mine.py", "mine\n"),
+        "one writer at a time": spawn(host, "gatepost-smart-worker", "Think."),
+        "pending until it ends": ours(host, "work_verify"),
+        "peers-off": ours(host, "peer_send", target="other", text="Hello."),
+        '"state":"running"': about("helper_answer", text="Ada."),
+        '"changed":["new.txt"]': about("helper_report", wait=True),
+    }
+    host.run(project.path, *steps.values())
+    for words, request in zip(steps, host.model.requests[1:], strict=False):
+        assert words in "\n".join(map(str, request.turns[-2:])), request.turns[-2:]
+    assert len(host.model.requests) > len(steps)
+    assert project.git("status", "--porcelain") == "?? new.txt"

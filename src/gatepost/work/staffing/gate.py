@@ -129,6 +129,10 @@ class DelegateGate:
         helper = self._roll.helpers.latest(id=self._id)
         if helper is None or helper.ended:
             return _refusing(STOPPED)
+        session = self._roll.sessions.get(helper.session)
+        changes = session and limits.written(event.action, heard.analysis)
+        if session and changes and (problem := limits.on_mode(helper.role, session.mode)):
+            return _refusing(problem)
         return _refusing(limits.on_call(helper, event.action, heard.analysis, self._reads))
 
     def admitted(self, heard: Heard, *, questioned: bool) -> None:

@@ -8,6 +8,7 @@ from gatepost.core.action import Action, Tool
 from gatepost.core.effect import Analysis, Effect, Kind
 from gatepost.core.error import Problem
 from gatepost.core.gate import SERVER
+from gatepost.core.mode import Mode
 from gatepost.core.staffing import Role
 from gatepost.work.intent import Need, intents
 from gatepost.work.staffing.records import Helper
@@ -51,6 +52,14 @@ def on_spawn(parent: Helper, child: Role | None) -> Problem | None:
         return _refusal("leaf", f"A {parent.role} starts no helpers. Do the task yourself.")
     if child is None or child.can.writes:
         return _refusal("nested-writer", "A smart worker may start only a scout, a researcher or a verifier.")
+    return None
+
+
+def on_mode(role: Role | None, mode: Mode) -> Problem | None:
+    """Nobody is at the dialogs of a helper that Gatepost runs."""
+    if role and role.can.writes and mode in (Mode.PLAN, Mode.MANUAL):
+        message = f"In {mode} mode {mode.meaning}, and a delegated {role} would write unasked."
+        return Problem("mode", message, "gatepost mode")
     return None
 
 
