@@ -100,16 +100,18 @@ class Clone:
             return ()
         return (f"Your uncommitted {POLICY_FILE} is not in force: the policy is the one on {self.target}.",)
 
-    def policy_at(self, revision: str) -> Policy:
+    def policy_at(self, revision: str, where: str = "") -> Policy:
         pinned = Layer("The gatepost.toml that init pinned", file_layer(self.pinned_file).content, "gatepost init")
-        return self._layered(self._committed(revision) or pinned)
+        return self._layered(self._committed(revision, where) or pinned)
 
-    def _committed(self, revision: str) -> Layer | None:
+    def _committed(self, revision: str, where: str = "") -> Layer | None:
         content = self.git.blob(revision, POLICY_FILE)
         if content is None:
             return None
         repair = f"git switch {self.target} && $EDITOR {POLICY_FILE} && git commit {POLICY_FILE}"
-        return Layer(f"{POLICY_FILE} on {self.target}", content, repair)
+        if not revision.startswith("refs/heads/"):
+            repair = repair.replace(" && ", " && git pull && ", 1) + " && git push"
+        return Layer(f"{POLICY_FILE} {where or f'on {self.target}'}", content, repair)
 
     def _layered(self, project: Layer) -> Policy:
         self._seen.add(project.content)

@@ -74,6 +74,13 @@ def test_an_editable_install_does_not_make_checks_pass_on_the_users_code(yard, r
     assert "passes on the base" in yard.land("feature").error.message
 
 
+@pytest.mark.live
+def test_a_write_that_confinement_stops_is_named_as_such(yard, repo):
+    yard.govern(f"touch '{repo.path}/litter'")
+    repo.branch("feature", {"a": ""})
+    assert "[workspace] writable" in yard.land("feature").error.message
+
+
 def test_a_deleted_checkout_is_made_again(yard, repo):
     yard.govern()
     for name in "ab":

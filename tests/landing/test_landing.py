@@ -1,5 +1,7 @@
 """One branch, from `land` to the target."""
 
+import random
+
 import pytest
 
 from gatepost.core.goal import Step
@@ -108,6 +110,55 @@ def test_two_branches_from_one_old_base_both_survive(yard, repo):
     assert repo.git(*layout, "main") == repo.git(*layout, "b", "--")
     assert "rebased" in yard.brief()["rewrites"][0]
     assert yard.land("b").error is None and len(yard.log("reviewed")) == 2
+
+
+@pytest.mark.parametrize("strategy", ["rebase", "merge", "squash"])
+@pytest.mark.parametrize("in_one_train", [False, True])
+def test_a_commit_that_undoes_part_of_one_that_landed_rewritten_is_not_lost(yard, repo, strategy, in_one_train):
+    yard.govern(files={"limit": "1"})
+    repo.branch("lower", {"debug": "", "limit": "9"})
+    repo.branch("upper", {"debug": None, "limit": "1", "new": ""}, start="lower")
+    yard.outside_commit({"other": ""})
+    if not in_one_train:
+        yard.land("lower")
+    assert yard.land("lower", "upper", strategy=strategy).error is None
+    assert "debug" not in yard.files and "new" in yard.files and repo.git("show", "main:limit") == "1"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rebuilt_branch_is_what_git_rebase_makes_of_it(yard, repo, seed):
+    chance, names = random.Random(seed), "abc"
+    yard.govern(files=dict.fromkeys(names, "0"))
+    repo.git("switch", "-qc", "feature")
+    commits = [repo.commit({chance.choice(names): chance.choice("012")}, f"Step {n}") for n in range(6)]
+    repo.git("switch", "-q", "main")
+    repo.commit({"other": ""})
+    repo.git("cherry-pick", "--allow-empty", commits[0])
+    base = yard.tip
+    assert yard.land("feature").error is None
+    repo.git("rebase", "-q", "--reapply-cherry-picks", base, "feature")
+    story = ("log", "--format=%T %s")
+    assert repo.git(*story, f"{base}..main") == repo.git(*story, f"{base}..feature")
+
+
+def test_a_branch_that_is_handed_in_again_replaces_its_queued_commit(yard, repo):
+    yard.govern(f"[ ! -e oops ] || {yard.hold('check')}")
+    repo.git("switch", "-qc", "feature")
+    repo.commit({"oops": "", "a": ""})
+    landing = yard.start("land")
+    yard.reach("check")
+    landing.kill()
+    repo.git("rm", "-q", "oops")
+    repo.git("commit", "-q", "--amend", "--no-edit")
+    yard.land()
+    assert (yard.tip, yard.goal().step) == (repo.tip("feature"), Step.CANCELLED)
+
+
+def test_a_policy_that_cannot_be_read_does_not_land(yard, repo):
+    yard.govern()
+    repo.branch("feature", {"gatepost.toml": "[land]\nwindw = 3\n"})
+    error = yard.land("feature").error
+    assert (error.code, error.next) == ("bad-config", "gatepost land feature") and "`window`" in error.message
 
 
 def test_a_target_that_moves_during_the_checks_is_a_refresh(yard, repo):

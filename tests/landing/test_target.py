@@ -44,6 +44,13 @@ def test_staged_unstaged_and_untracked_changes_survive_a_landing(yard, repo):
     assert repo.git("stash", "list") == ""
 
 
+def test_nothing_lands_under_a_rebase_of_the_target(yard, repo):
+    base = yard.govern()
+    repo.branch("feature", {"a": ""})
+    repo.git("-c", "sequence.editor=sed -i.old s/^pick/edit/", "rebase", "-qi", "HEAD~1")
+    assert (yard.land("feature").error.code, yard.tip) == ("checkout-busy", base)
+
+
 def test_ref_index_and_files_move_together_in_a_linked_worktree(yard, repo, tmp_path):
     yard.govern()
     repo.git("switch", "-qc", "feature")

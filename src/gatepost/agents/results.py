@@ -56,4 +56,4 @@ def read_message(job: Job, message: str, result: type[T]) -> T:
 def _unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:
     if len(members := dict(pairs)) < len(pairs):
         raise ValueError("it gives a key twice")
-    return members
+    return {key: value for key, value in members.items() if value is not None}  # null is as good as left out

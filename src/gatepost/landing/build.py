@@ -9,12 +9,13 @@ from gatepost.config import Policy
 from gatepost.core.error import GatepostError
 from gatepost.core.goal import Candidate, Goal, Strategy
 from gatepost.core.text import counted, short
-from gatepost.landing.commits import Commit, commits_between, make_commit, tree_of
+from gatepost.landing.commits import Commit, commits_between, make_commit, stand_in, tree_of
+from gatepost.landing.gate import Gate
 
 
 class Conflict(Struct, frozen=True):
-    fork: str  # the commit from which the change is replayed
-    paths: tuple[str, ...]
+    ours: str  # the base, or for a merge a commit that stands in for it
+    commits: list[Commit]  # what is to be applied to it
 
 
 class AlreadyThere(Struct, frozen=True):
@@ -25,7 +26,8 @@ def strategy_of(goal: Goal, policy: Policy) -> Strategy:
     return goal.strategy or policy.land.strategy
 
 
-def build(clone: Clone, policy: Policy, goal: Goal, base: str) -> Candidate | Conflict | AlreadyThere:
+def build(gate: Gate, goal: Goal, base: str) -> Candidate | Conflict | AlreadyThere:
+    clone, policy = gate.clone, gate.policy
     source, strategy = goal.source, strategy_of(goal, policy)
     assert source
     fork = clone.git.attempt("merge-base", base, source.commit).text
@@ -36,11 +38,28 @@ def build(clone: Clone, policy: Policy, goal: Goal, base: str) -> Candidate | Co
         return Candidate(base, source.commit, source.tree, source.rewrites)
     if fork != base:
         _require_unmoved_branch(clone, goal)
-    commits = commits_between(clone, fork, source.commit)
+    every = commits_between(clone, fork, source.commit)
+    landed = _landed_part(gate, base, every)
+    commits = commits_between(clone, fork, source.commit, landed) if landed else every
+    if not commits:
+        return AlreadyThere()
     if strategy == "rebase":
-        return _replay(clone, policy, goal, base, fork, commits)
-    tree, conflicts = _merge(clone, base, source.commit)
-    return Conflict(fork, conflicts) if conflicts else combine(clone, policy, goal, base, commits, tree)
+        return _replay(gate, goal, base, fork, commits)
+    ours = stand_in(clone, tree_of(clone, base), landed, fork) if landed else base
+    tree, conflicts = _merge(clone, ours, source.commit)
+    return Conflict(ours, commits) if conflicts else combine(clone, policy, goal, base, commits, tree)
+
+
+def _landed_part(gate: Gate, base: str, commits: list[Commit]) -> str | None:
+    """The last of the commits that the base has in rewritten form, as happens because a branch is never moved.
+
+    Merging them in again would cancel out a later commit that undoes part of them.
+    """
+    for commit in reversed(commits):
+        built = (goal.candidate.commit for goal in gate.goals.submitted(commit.id) if goal.candidate)
+        if any(gate.clone.git.is_ancestor(candidate, base) for candidate in built):
+            return commit.id
+    return None
 
 
 def combine(
@@ -74,10 +93,10 @@ def _has_shape(clone: Clone, strategy: Strategy, base: str, commit: str) -> bool
 
 def _require_descent(clone: Clone, goal: Goal, source: Candidate, fork: str) -> None:
     if not fork and not (clone.git.resolve(source.base) and clone.git.resolve(source.commit)):
-        raise GatepostError("inputs-missing", f"The commits of {goal.id} are no longer in the repository.", _anew(goal))
+        raise GatepostError("inputs-missing", f"The commits of {goal.id} are no longer in the repository.", anew(goal))
     if not fork or not clone.git.is_ancestor(source.base, fork):
         message = f"{goal.target} no longer contains {short(source.base)}, on which {goal.id} was made."
-        raise GatepostError("target-rewritten", message, _anew(goal))
+        raise GatepostError("target-rewritten", message, anew(goal))
 
 
 def _require_unmoved_branch(clone: Clone, goal: Goal) -> None:
@@ -89,36 +108,37 @@ def _require_unmoved_branch(clone: Clone, goal: Goal) -> None:
         message = (
             f"{goal.branch} has moved from {short(goal.submitted)} since it was handed in, and so has {goal.target}."
         )
-        raise GatepostError("branch-moved", message, _anew(goal))
+        raise GatepostError("branch-moved", message, anew(goal))
 
 
-def _anew(goal: Goal) -> str:
-    return f"gatepost land {shlex.quote(goal.branch)}" if goal.branch else f"gatepost goal move {goal.id} plan"
+def anew(goal: Goal, step: str = "plan") -> str:
+    """The command that has the change made again."""
+    return f"gatepost land {shlex.quote(goal.branch)}" if goal.branch else f"gatepost goal move {goal.id} {step}"
 
 
-def _replay(
-    clone: Clone, policy: Policy, goal: Goal, base: str, fork: str, commits: list[Commit]
-) -> Candidate | Conflict | AlreadyThere:
-    """A rebase in the object store: each commit in turn is merged with the base, and keeps its author and message."""
+def _replay(gate: Gate, goal: Goal, base: str, fork: str, commits: list[Commit]) -> Candidate | Conflict | AlreadyThere:
+    """A rebase in the object store. Commits keep author and message; one that has become empty is dropped."""
     assert goal.source
+    clone, policy = gate.clone, gate.policy
     if any(len(commit.parents) != 1 for commit in commits):
         message = f"{goal.target} has moved, and {goal.branch or goal.id} cannot be rebased because it contains merges."
-        raise GatepostError(
-            "not-linear", message, f"gatepost land --strategy merge {shlex.quote(goal.branch or goal.source.commit)}"
-        )
+        way_on = f"gatepost land --strategy merge {shlex.quote(goal.branch or goal.source.commit)}"
+        raise GatepostError("not-linear", message, way_on)
     head, head_tree = base, tree_of(clone, base)
     for commit in commits:
-        tree, conflicts = _merge(clone, base, commit.id)
+        (parent,) = commit.parents
+        forks_here = head == base and parent == fork
+        tree, conflicts = _merge(clone, base if forks_here else stand_in(clone, head_tree, parent), commit.id)
         if conflicts:
-            return Conflict(fork, conflicts)
-        if tree != head_tree:
+            return Conflict(base, commits)
+        if tree != head_tree or commit.tree == tree_of(clone, parent):
             head, head_tree = make_commit(clone, policy, tree, [head], commit.message, commit.author), tree
     return rebased(goal.source, base, head, head_tree)
 
 
-def _merge(clone: Clone, ours: str, theirs: str) -> tuple[str, tuple[str, ...]]:
-    done = clone.git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
-    tree, *conflicts = done.text.rstrip("\0").split("\0")
-    if not tree:
+def _merge(clone: Clone, ours: str, theirs: str) -> tuple[str, bool]:
+    """The merged tree, and whether it has conflicts."""
+    done = clone.git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", ours, theirs)
+    if not done.text:
         raise GatepostError("git-failed", f"`git merge-tree` failed: {done.stderr}", "git --version")
-    return tree, tuple(conflicts or ["a renamed directory"]) if done.code else ()
+    return done.text.partition("\n")[0], bool(done.code)

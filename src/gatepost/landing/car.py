@@ -4,6 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost import checks
+from gatepost.config import POLICY_FILE
 from gatepost.core.agent import PersonNeeded
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
@@ -11,10 +12,11 @@ from gatepost.core.evidence import CheckResult
 from gatepost.core.goal import Candidate, Delivery, Goal, Step
 from gatepost.core.history import Built, Checked, Entered, Fact, Judged
 from gatepost.core.stop import Stop
+from gatepost.core.text import short
 from gatepost.landing import attest, quality, steps
-from gatepost.landing.build import AlreadyThere, Conflict, build, strategy_of
+from gatepost.landing.build import AlreadyThere, Conflict, anew, build, strategy_of
 from gatepost.landing.commits import pin
-from gatepost.landing.gate import Errand, Gate
+from gatepost.landing.gate import Errand, Gate, retry_command
 from gatepost.landing.governance import Edited, Review, verdict_needed
 from gatepost.landing.integration import delivery_of
 from gatepost.landing.leaks import refuse_secrets
@@ -92,6 +94,9 @@ class Car:
         if is_fixed(goal):
             fixed = goal.candidate if goal.forced else goal.source
             assert fixed
+            if fixed.base != self.base and delivery_of(gate, goal) is Delivery.PUSH:
+                message = f"{gate.target.label} is no longer at {short(fixed.base)}, the base of {short(fixed.commit)}"
+                raise GatepostError("race", message, retry_command(goal))
             gate.fleet.obtain(gate, fixed.commit)
             return fixed
         # The same change on the same base is the same commit, so that its verdict still stands.
@@ -100,7 +105,7 @@ class Car:
             return earlier.fact.candidate
         if gate.fleet.spread and goal.source:
             gate.fleet.obtain(gate, goal.source.commit)
-        return build(gate.clone, gate.policy, goal, self.base)
+        return build(gate, goal, self.base)
 
     @property
     def _recipe(self) -> str:
@@ -117,11 +122,20 @@ class Car:
         self.examine(candidate)
         if gate.target.remote or not goal.forced:
             refuse_secrets(gate, goal, self.scrutiny)
+        if POLICY_FILE in self.scrutiny.changed:
+            self._require_valid_policy()
         reviewer = gate.policy.binding("reviewer")
         self.needs_person = not goal.forced and bool(self.scrutiny.gate_changes or (reviewer and reviewer.person))
         self._will_wait = self.needs_person and not gate.attended and not self._verdict_of_person()
         if goal.forced:
             self.conclude(Passed(None))
+
+    def _require_valid_policy(self) -> None:
+        """A policy that cannot be read would stop every later landing, its own repair included."""
+        try:
+            self.gate.clone.policy_at(self.candidate.commit, f"in {short(self.candidate.commit)}")
+        except GatepostError as error:
+            raise GatepostError("bad-config", error.problem.message, anew(self.goal, "implement")) from error
 
     def examine(self, candidate: Candidate) -> None:
         gate = self.gate

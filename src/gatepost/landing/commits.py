@@ -22,10 +22,10 @@ class Commit(Struct, frozen=True):
     message: str
 
 
-def commits_between(clone: Clone, base: str, head: str) -> list[Commit]:
+def commits_between(clone: Clone, base: str, head: str, *without: str) -> list[Commit]:
     """Oldest first."""
     layout = ("--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=" + "%x00".join(_FIELDS) + "%x00")
-    fields = clone.git.fields("rev-list", "--reverse", "--topo-order", *layout, f"{base}..{head}")
+    fields = clone.git.fields("rev-list", "--reverse", "--topo-order", *layout, head, "--not", base, *without)
     commits = []
     for start in range(0, len(fields), len(_FIELDS)):
         commit, parents, tree, name, email, date, message = fields[start : start + len(_FIELDS)]
@@ -48,6 +48,13 @@ def make_commit(
         return clone.git.run(
             "commit-tree", *options, tree, stdin=text, env=author, timeout=policy.land.sign_timeout
         ).text
+
+
+def stand_in(clone: Clone, tree: str, *parents: str) -> str:
+    """A throwaway commit, which makes git merge a tree from the ancestor that we choose."""
+    return clone.git.text(
+        "commit-tree", "-m", "stand-in", *(word for parent in parents for word in ("-p", parent)), tree
+    )
 
 
 @contextmanager

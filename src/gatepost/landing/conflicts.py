@@ -13,7 +13,7 @@ from gatepost.git import Completed
 from gatepost.landing import roles
 from gatepost.landing.authoring import base_scripts
 from gatepost.landing.build import AlreadyThere, Conflict, combine, rebased, strategy_of
-from gatepost.landing.commits import commits_between, signing, signs, tree_of
+from gatepost.landing.commits import signing, signs, tree_of
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.target import race
 
@@ -26,7 +26,7 @@ class Resolution:
     def __init__(self, gate: Gate, goal: Goal, base: str, conflict: Conflict, stop: Stop) -> None:
         assert goal.source
         self.gate, self.goal, self.source, self.base, self.stop = gate, goal, goal.source, base, stop
-        self.fork = conflict.fork
+        self.conflict = conflict
         self.checkout = gate.checkouts.named(f"{goal.id}-conflict")
         self.resolved: list[str] = []
 
@@ -39,7 +39,10 @@ class Resolution:
 
     def _rebase(self) -> Candidate | AlreadyThere:
         self.checkout.reset(self.source.commit)
-        done = self._hold("rebase", "--merge", "--no-fork-point", "--onto", self.base, self.fork)
+        # Against the base itself, git also leaves out the commits whose patch is there already.
+        start = self.conflict.commits[0].parents[0]
+        upstream = self.base if self.gate.clone.git.is_ancestor(start, self.base) else start
+        done = self._hold("rebase", "--merge", "--no-fork-point", "--onto", self.base, upstream)
         while done.code:
             self._resolve(done)
             done = self._hold("rebase", "--continue")
@@ -47,14 +50,14 @@ class Resolution:
         return rebased(self.source, self.base, head, tree_of(self.gate.clone, head))
 
     def _merge(self) -> Candidate | AlreadyThere:
-        self.checkout.reset(self.base)
+        self.checkout.reset(self.conflict.ours)
         done = self._hold("merge", "--no-commit", "--no-ff", self.source.commit)
         if done.code:
             self._resolve(done)
         self._prove_tip()
-        clone = self.gate.clone
-        commits = commits_between(clone, self.fork, self.source.commit)
-        return combine(clone, self.gate.policy, self.goal, self.base, commits, self.checkout.tree())
+        return combine(
+            self.gate.clone, self.gate.policy, self.goal, self.base, self.conflict.commits, self.checkout.tree()
+        )
 
     def _hold(self, *args: str) -> Completed:
         self._prove_tip()

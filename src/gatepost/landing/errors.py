@@ -16,6 +16,10 @@ from gatepost.landing.controls import redirect
 from gatepost.landing.gate import Gate, retry_command
 
 OUTPUT_KEPT = 8000
+_CONFINED = (
+    "It tried to write where confinement does not let it. `[workspace] writable` opens further paths. "
+    "The git directory stays closed, since Gatepost makes the commit."
+)
 
 
 class Remedy(Struct, frozen=True):
@@ -30,6 +34,8 @@ def fail(gate: Gate, goal: Goal, error: GatepostError, tip: str, output: str = "
     handler, problem = gate.policy.on_error, error.problem
     if isinstance(error, AgentFailed):
         output = error.output
+    if "Read-only file system" in output + problem.message and gate.policy.workspace.confine:
+        problem = Problem(problem.code, f"{problem.message}\n{_CONFINED}", retry_command(goal))
     # An error from below the gate knows how to look into its cause, but not how the goal goes on.
     if "gatepost goal" not in problem.next and "gatepost land" not in problem.next:
         problem = Problem(problem.code, f"{problem.message}\nTo look into it: {problem.next}", retry_command(goal))

@@ -73,6 +73,7 @@ def _goal_for(gate: Gate, base: str, commit: str, branch: str) -> Goal:
 def _enqueue(gate: Gate, draft: Goal) -> Goal:
     """Handing in the same commit again takes up the goal that it already has."""
     goals = gate.goals
+    _retire_earlier(goals, draft)
     for goal in goals.submitted(draft.submitted):
         if goal.target != draft.target or goal.delivery is Delivery.ATTEST or goal.step is Step.CANCELLED:
             continue
@@ -86,17 +87,22 @@ def _enqueue(gate: Gate, draft: Goal) -> Goal:
             continue
         if goal.step in (Step.FAILED, Step.BACKLOG) or goal.strategy != draft.strategy:
             source = goal.source if goal.authored else draft.source
-            again = replace(steps.move(goal, Step.QUALITY), source=source, strategy=draft.strategy, branch=draft.branch)
+            again = replace(
+                steps.move(goal, Step.QUALITY),
+                source=source,
+                strategy=draft.strategy,
+                branch=draft.branch,
+                clone=draft.clone,
+            )
             return goals.change(goal, lambda _: again, Entered(Step.QUALITY, "handed in again"))  # noqa: B023
         return goal
-    _retire_earlier(goals, draft)
     return add(goals, draft)
 
 
 def _retire_earlier(goals: Goals, draft: Goal) -> None:
-    """A branch that was fixed and handed in again leaves no stale goal asking for attention."""
-    for goal in (*goals.failing([Step.FAILED], 200), *goals.waiting([Step.QUALITY, Step.GOVERNANCE, Step.REVIEW], 200)):
-        if draft.branch and goal.branch == draft.branch and not steps.has_landed(goal):
+    """Only the branch as it now is should land, and no stale goal should ask for attention."""
+    for goal in goals.unfinished_on(draft.branch) if draft.branch else ():
+        if goal.clone == draft.clone and goal.submitted != draft.submitted and not steps.has_landed(goal):
             entered = Entered(Step.CANCELLED, f"{draft.branch} was handed in again at {short(draft.submitted)}")
             goals.change(goal, lambda it: steps.enter(it, Step.CANCELLED), entered)
 

@@ -73,6 +73,7 @@ class Target:
         `before` is called at the last moment, and may raise to prevent the move.
         """
         with self.clone.repository_lock():
+            self._refuse_while_rebased()
             checkout = next((it.path for it in worktrees(self.git) if it.branch == self.name), None)
             if checkout is None:
                 before()
@@ -93,6 +94,14 @@ class Target:
                 status = git.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
                 _refuse_overlap(checkout, [entry[3:] for entry in status if entry[3:] in changed], new)
             raise GatepostError("checkout-busy", f"{self.name} could not be moved: {done.stderr}", "git status")
+
+    def _refuse_while_rebased(self) -> None:
+        """That checkout looks detached, and `git rebase --abort` there would take the landing back."""
+        common = self.clone.common
+        for marker in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
+            if os.fsdecode(marker.read_bytes()).strip() == self.branch_ref:
+                message = f"A rebase of {self.name} is under way. Finish it or abort it first."
+                raise GatepostError("checkout-busy", message, "git worktree list")
 
     def follow(self, tip: str) -> str | None:
         """Bring the local branch up to the remote's tip. Returns why that is not safe, if it is not."""

@@ -18,7 +18,19 @@ from gatepost.core.text import headline, printable, to_json
 from gatepost.ledger import Value
 from gatepost.ledger.store import Store
 
-_COLUMNS = ("step", "occurrence", "priority", "waiting", "failing", "deciding", "submitted", "fate", "title", "body")
+_COLUMNS = (
+    "step",
+    "occurrence",
+    "priority",
+    "waiting",
+    "failing",
+    "deciding",
+    "branch",
+    "submitted",
+    "fate",
+    "title",
+    "body",
+)
 _ALL = 2**62
 _ENTRY = "SELECT sequence, goal, occurrence, at, fact FROM history"
 _QUEUE_ORDER = "ORDER BY priority DESC, number"
@@ -167,6 +179,9 @@ class Goals:
     def submitted(self, commit: str) -> list[Goal]:
         return self._select("submitted = ? ORDER BY number DESC", [commit])
 
+    def unfinished_on(self, branch: str) -> list[Goal]:
+        return self._select("branch = ? AND step NOT IN ('done', 'cancelled')", [printable(branch)])
+
     def summaries(self, steps: Collection[Step], limit: int, before: int = _ALL) -> list[Summary]:
         """The newest ones, oldest first."""
         sql = f"SELECT number, step, title, waiting, fate FROM goals WHERE {_among(steps)} AND number < ?"
@@ -227,7 +242,17 @@ def _row(goal: Goal) -> list[Value]:
     flags = (int(it is not None) for it in (goal.waiting, goal.failure, goal.decision))
     fate = goal.result.fate if goal.result else ""
     title = printable(headline(goal.request)).replace("\0", "")
-    return [goal.step, goal.occurrence, goal.priority, *flags, goal.submitted, fate, title, _json(goal)]
+    return [
+        goal.step,
+        goal.occurrence,
+        goal.priority,
+        *flags,
+        printable(goal.branch),
+        goal.submitted,
+        fate,
+        title,
+        _json(goal),
+    ]
 
 
 def _among(steps: Collection[Step]) -> str:

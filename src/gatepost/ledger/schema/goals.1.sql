@@ -7,12 +7,14 @@ CREATE TABLE goals (
     waiting INTEGER NOT NULL,
     failing INTEGER NOT NULL,
     deciding INTEGER NOT NULL,
+    branch TEXT NOT NULL,
     submitted TEXT NOT NULL,
     fate TEXT NOT NULL,
     title TEXT NOT NULL,
     body TEXT NOT NULL
 );
 CREATE INDEX goals_by_step ON goals (step, priority DESC, number);
+CREATE INDEX goals_by_branch ON goals (branch);
 CREATE INDEX goals_by_commit ON goals (submitted);
 CREATE INDEX goals_deciding ON goals (number) WHERE deciding = 1;
 CREATE INDEX goals_open ON goals (number) WHERE fate = 'open';

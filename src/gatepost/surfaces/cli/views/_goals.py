@@ -37,4 +37,4 @@ def _(driven: Driven, page: Page) -> None:
     for note in driven.notes:
         page.line(note)
     if not driven.goals and not driven.notes:
-        page.line("The queue is empty.")
+        page.line("The queue is empty. ", Style.COMMAND("gatepost status"), " says whether anything needs you.")
