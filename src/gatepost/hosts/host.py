@@ -93,6 +93,10 @@ class Host(ABC):
             return None
         return self.table.rewritten(payload.input, event.action, reply.rewritten)
 
+    def compacted(self, payload: Payload, event: Event) -> bool:
+        """Whether its history was summarised since the last event, on a host that has no event for that."""
+        return False
+
     def from_person(self, payload: Payload) -> bool:
         return True
 

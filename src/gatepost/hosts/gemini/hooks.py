@@ -15,6 +15,7 @@ from gatepost.core.origin import Origin
 from gatepost.hosts import processes
 from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, hook_argv, hook_command
 from gatepost.hosts.definitions import definitions
+from gatepost.hosts.gemini.compression import Transcripts
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, find, hook_settings, hooks, runs_gatepost
 from gatepost.hosts.payload import Json, Payload, filled
@@ -47,6 +48,7 @@ class Gemini(Host):
 
     def __init__(self) -> None:
         self._held: dict[str, str] = {}  # context that BeforeTool cannot deliver, by session
+        self._transcripts = Transcripts()
 
     def folder(self, env: Env) -> Path:
         return configured_folder(env, "GEMINI_CLI_HOME", "") / ".gemini"
@@ -95,6 +97,11 @@ class Gemini(Host):
         if action.tool is Tool.EXIT_PLAN:
             return replace(action, paths=_plan_file(payload))
         return replace(action, paths=tuple(it for path in action.paths for it in _spellings(path)))
+
+    def compacted(self, payload: Payload, event: Event) -> bool:
+        if event.moment not in (Moment.SESSION_START, Moment.REQUEST, Moment.AFTER_CALL):
+            return False
+        return self._transcripts.compressed(payload.transcript_path or "") and event.moment is not Moment.SESSION_START
 
     def from_person(self, payload: Payload) -> bool:
         return not payload.prompt.startswith(_REPLAY)

@@ -49,7 +49,7 @@ export const Gatepost = async ({ client, directory }) => {
     async config(config) {
       if (!SETUP.headless) {
         const server = { type: "local", command: [...SETUP.program, "mcp"], timeout: 3600000 };
-        const command = { template: "gatepost mode $ARGUMENTS", description: "Show or switch Gatepost's mode" };
+        const command = { template: "gatepost mode $ARGUMENTS", description: "Switch the mode, or remember a fact" };
         config.mcp = { gatepost: server, ...config.mcp };
         config.command = { gatepost: command, ...config.command };
       }

@@ -91,7 +91,7 @@ export default async function (pi) {
   if (SETUP.headless) return;
 
   pi.registerCommand("gatepost", {
-    description: "Show or switch Gatepost's mode for this session",
+    description: "Show or switch Gatepost's mode, or have it remember a fact",
     handler: (mode, ctx) => request(`gatepost mode ${mode}`, "interactive", ctx),
   });
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import msgspec
 import psutil
+from msgspec.structs import replace
 
 from gatepost import hook
 from gatepost.core.event import Event, Moment, Reply, Ruling
@@ -70,7 +71,11 @@ class Desk:
         event = host.event(payload, origin)
         if event is None:
             return b"{}"
-        return msgspec.json.encode(host.answer(payload, event, self._decide(event, origin)))
+        reply = self._decide(event, origin)
+        if reply.ruling is not Ruling.DENY and host.compacted(payload, event):
+            start = Event(moment=Moment.SESSION_START, host=event.host, session=event.session, cwd=event.cwd)
+            reply = replace(reply, context=f"{self._decide(start, origin).context}\n\n{reply.context}".strip())
+        return msgspec.json.encode(host.answer(payload, event, reply))
 
     def _decide(self, event: Event, origin: Origin) -> Reply:
         if probe := origin.variables.get(PROBE_VARIABLE):
