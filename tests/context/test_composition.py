@@ -4,7 +4,8 @@ import os
 import pytest
 
 from gatepost.app import context
-from gatepost.context.files import Commit, Folder
+from gatepost.context import export
+from gatepost.context.files import MOST_ENTRIES, Commit, Folder
 from gatepost.context.shelf import project_in
 from gatepost.core.event import Moment
 from tests.support.agent import configure
@@ -120,6 +121,20 @@ def test_languages_are_chosen_from_the_repository(repo, files, languages):
 def test_instructions_are_given_only_where_the_host_does_not_read_them(repo, host, files, times):
     repo.govern(POLICY, files)
     assert given(repo, host).count("Use tabs.") == times
+
+
+def test_a_root_too_crowded_to_list_still_gives_its_documents(repo):
+    repo.govern(POLICY, {**FILES, "Cargo.toml": ""})
+    for number in range(3 * MOST_ENTRIES):
+        (repo.path / str(number)).touch()
+    assert all(it in given(repo, "gemini") for it in ("Use tabs.", "A shop.", "Older", "Our Rust."))
+
+
+def test_a_block_that_lost_its_end_never_swallows_the_projects_text():
+    broken = export.with_block("", "Old").replace("<!-- gatepost:end -->", "Ours")
+    assert export.drift(broken, "Old") is export.Drift.EDITED
+    again = export.with_block(export.with_block(broken, "New"), "Newer")
+    assert (again.startswith(broken), export.drift(again, "Newer")) == (True, export.Drift.CURRENT)
 
 
 def test_a_strangers_clone_gives_nothing_of_its_own(repo):

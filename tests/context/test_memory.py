@@ -163,6 +163,14 @@ def test_facts_accepted_at_once_are_all_kept(repo):
     assert states(repo) == {f"Fact {it}": "accepted" for it in range(12)}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_from_windows_is_read_and_keeps_its_form(repo, encoding):
+    repo.write({".gatepost/memory.md": "- Café\r\n".encode(encoding)})
+    accepted(repo, "More")
+    assert (repo.path / ".gatepost/memory.md").read_bytes() == "- Café\r\n- More <!-- a test -->\r\n".encode(encoding)
+    assert states(repo) == {"Café": "accepted", "More": "accepted"}
+
+
 def test_a_file_that_is_not_utf8_is_not_rewritten(repo):
     repo.write({".gatepost/memory.md": b"- caf\xe9\n"})
     assert "UTF-8" in repo.gatepost("remember", "--accept", "More", code=1).stderr

@@ -5,7 +5,9 @@ from enum import Enum
 
 from gatepost.core.digest import digest
 
-_BLOCK = re.compile(r"<!-- gatepost:begin (\w+)[^\n]*-->\n(.*?)<!-- gatepost:end -->\n?", re.DOTALL)
+_BLOCK = re.compile(
+    r"<!-- gatepost:begin (\w+)[^\n]*-->\n((?:(?!<!-- gatepost:).)*)<!-- gatepost:end -->\n?", re.DOTALL
+)
 
 
 class Drift(Enum):

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 HEADER = "# Memory\n\n"
-_ITEM = re.compile(r"^[-*+] +(\S.*(?:\n[ \t]+\S.*)*)\n?", re.MULTILINE)
+_ITEM = re.compile(r"^[-*+][ \t\xa0]+(\S.*(?:\n[ \t]+\S.*)*)\n?", re.MULTILINE)
 _JOINERS = "\u200c\u200d"
 
 

@@ -1,5 +1,6 @@
 """Files on disk or in a commit, read in the same way. Paths are relative, and a folder's ends with a slash."""
 
+import codecs
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +13,8 @@ from gatepost.core.files import replace_file
 from gatepost.git import Git
 
 MAX_BYTES = 2 * 1024 * 1024
-_MOST_ENTRIES = 3000
+MOST_ENTRIES = 3000  # that are listed of one folder on disk
+_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
 class Files(Protocol):
@@ -24,7 +26,11 @@ class Files(Protocol):
 
 
 def decoded(content: bytes, errors: str = "replace") -> str:
-    return content.decode("utf-8-sig", errors).replace("\r\n", "\n")
+    return content.decode(_encoding(content), errors).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding(content: bytes) -> str:
+    return next((name for mark, name in _MARKS.items() if content.startswith(mark)), "utf-8")
 
 
 class Folder:
@@ -38,7 +44,7 @@ class Folder:
         found: list[str] = []
         for folder in folders:
             with suppress(OSError), os.scandir(self._root + folder) as entries:
-                found += (folder + it.name + "/" * it.is_dir() for it in islice(entries, _MOST_ENTRIES))
+                found += (folder + it.name + "/" * it.is_dir() for it in islice(entries, MOST_ENTRIES))
         return sorted(found)
 
     def read(self, paths: Sequence[str]) -> dict[str, str]:
@@ -93,6 +99,6 @@ class Editable:
             raise GatepostError("unreadable", f"{path} is not saved as UTF-8.", f"$EDITOR '{path}'") from None
 
     def save(self, text: str) -> None:
-        ending = "\r\n" if b"\r\n" in self._content else "\n"
-        marked = self._content.startswith(b"\xef\xbb\xbf")
-        replace_file(self.path, text.replace("\n", ending).encode("utf-8-sig" if marked else "utf-8"))
+        encoding = _encoding(self._content)
+        ending = "\r\n" if "\r\n" in self._content.decode(encoding) else "\n"
+        replace_file(self.path, text.replace("\n", ending).encode(encoding))

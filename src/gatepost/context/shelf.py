@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.context.files import Files, Folder
+from gatepost.context.files import MOST_ENTRIES, Files, Folder
 from gatepost.context.knowledge import knowledge
 
 PACKAGED = Path(__file__).with_name("packaged")
@@ -59,11 +59,14 @@ def project_in(files: Files, *, trusted: bool = True) -> Project:
     folders = [*known.decisions, *known.workspaces, *(PROJECT + it for it in ("guidance", "languages", "skills"))]
     names = files.names(["", PROJECT, ".claude/", *(f"{it}/" for it in folders)])
     instructions = {*known.instructions, *(it for host in known.hosts.values() for it in host.loads)}
+    members = _members(names)
+    if len(names) >= MOST_ENTRIES:  # the listing may be cut short, so what matters is tried by name
+        names, members = sorted({*names, *instructions, "CONTEXT.md", PROJECT}), ["", *members]
     domain = sorted(filter(DOMAIN.fullmatch, names), key=len) if trusted else []
     shelved = list(_shelved(names, PROJECT)) if trusted and PROJECT in names else []
     guides = [it for it in names if it in instructions] if trusted else []
     manifests = [it for signs in known.languages.values() for it in signs.manifests]
-    nested = [member + it for member in _members(names) for it in manifests]
+    nested = [member + it for member in members for it in manifests]
     texts = files.read([*guides, *domain, *shelved, *nested])
 
     def of(paths: Iterable[str], prefix: str = "") -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Which of GedPi's checkpoints, if any, is unambiguously active. These functions are pure."""
 
-import json
 import re
 from collections.abc import Mapping
 from enum import StrEnum
@@ -60,7 +59,7 @@ def _record(path: str, file: File) -> Record:
     if file.link:
         return Record(path, Standing.UNSUPPORTED, "it is a symlink")
     try:
-        document = json.loads(file.content)
+        document = file.as_json()
     except (ValueError, RecursionError) as error:
         return Record(path, Standing.CORRUPT, f"it is not JSON: {error}")
     if not isinstance(document, dict):
@@ -92,7 +91,8 @@ def _standing(checkpoint: _Checkpoint) -> tuple[Standing, str]:
 
 def _passed(checkpoint: _Checkpoint) -> bool:
     tasks = checkpoint.task_checkpoints
-    verifiers = [_at(it, "ged-verifier") for it in (tasks.values() if isinstance(tasks, dict) else tasks)]
+    roles = tasks.values() if isinstance(tasks, dict) else tasks
+    verifiers = [record for it in roles if (record := _at(it, "ged-verifier"))]
     return bool(verifiers) and all(_at(it, "status") == "completed" and not _at(it, "blocksCommit") for it in verifiers)
 
 

@@ -1,7 +1,6 @@
 """Where each of GedPi's documents and skills goes. It only reads the repository."""
 
 import itertools
-import json
 import os
 from collections.abc import Collection, Iterator
 from enum import StrEnum
@@ -115,7 +114,7 @@ class Homes:
         if not (file := self._files.get("SKILLS-STATE.json")):
             return {}
         try:
-            return {it["name"]: str(it.get("source")) for it in json.loads(file.content).get("managed") or ()}
+            return {it["name"]: str(it.get("source")) for it in file.as_json().get("managed") or ()}
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             return None
 

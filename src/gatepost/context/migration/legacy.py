@@ -1,20 +1,25 @@
 """GedPi's files, as they are read and as they are backed up."""
 
 import hashlib
+import json
 import os
+import re
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
+from gatepost.context.files import decoded
 from gatepost.context.migration.journal import DRAFT, publish
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
 from gatepost.core.text import printable
 
 FOLDERS = (".ged", ".omni")  # the later name first
+_STRAYS = (r"//[^\n]*|/\*.*?(?:\*/|\Z)", r",(?=\s*[]}])")
 MAX_BYTES = 500 * 1024 * 1024
 
 
@@ -26,6 +31,13 @@ class File(Struct, frozen=True):
     @property
     def sum(self) -> str:
         return ("link:" if self.link else "") + hashlib.sha256(self.content).hexdigest()
+
+    def as_json(self) -> Any:
+        """Agents and people edited these by hand, so comments and trailing commas pass."""
+        text = decoded(self.content)
+        for stray in _STRAYS:
+            text = re.sub(rf'(?s)("(?:[^"\\]++|\\.)*+"?)|{stray}', r"\1", text)
+        return json.loads(text)
 
     @property
     def mode(self) -> int:
