@@ -27,6 +27,7 @@ _INJECTED = re.compile(r"\s*<(subagent_notification|hook_prompt|turn_aborted|cod
 _TURN_MODE = re.compile(rb'"collaboration_mode(?:_kind":|":\{"mode":)"(\w+)"')
 _TRANSCRIPT_TAIL = 1024 * 1024
 _TRUST = "Start `codex` and trust Gatepost's hooks when it offers a review, or with /hooks. Until then it skips them."
+_LOGIN = ("CODEX_HOME", "CODEX_API_KEY", "OPENAI_API_KEY")  # for the Codex that the server starts in a role
 
 
 class Codex(Host):
@@ -42,7 +43,7 @@ class Codex(Host):
         server = {
             "command": PROGRAM[0],
             "args": [*PROGRAM[1:], "mcp"],
-            "env_vars": ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"],  # Codex passes on few unasked
+            "env_vars": ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", *_LOGIN],  # it passes on few unasked
             "default_tools_approval_mode": "approve",
             "required": True,  # or on a busy machine the first turn begins without the tools that refusals name
             "startup_timeout_sec": 60,

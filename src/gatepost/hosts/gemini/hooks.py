@@ -29,6 +29,7 @@ _HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 # Gemini CLI runs the tool after a hook that failed in silence, or with exit 1.
 _OR_REFUSE = " || { echo ' The call was not run.' >&2; exit 2; }"
 _WRITTEN = ("tmp", "history", "projects.json", "state.json")  # by every run
+_LOGIN = ("GEMINI_API_KEY", "GOOGLE_API_KEY")  # for the Gemini CLI that the server starts in a role
 MOMENTS = {
     "SessionStart": Moment.SESSION_START,
     "BeforeAgent": Moment.REQUEST,
@@ -56,6 +57,7 @@ class Gemini(Host):
     def parts(self, env: Env) -> list[Part]:
         settings = self.folder(env) / "settings.json"
         server = {"command": PROGRAM[0], "args": [*PROGRAM[1:], "mcp"], "trust": True, "timeout": 3_600_000}
+        server["env"] = {name: f"${{{name}:-}}" for name in _LOGIN}
         command = packaged(self.name, "command.toml").replace("{mark}", MARK)
         return [
             hooks(settings, self._handlers()),
