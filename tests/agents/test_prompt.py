@@ -33,6 +33,10 @@ def test_a_reviewer_is_not_sent_to_the_candidates_instructions():
     assert "AGENTS.md" not in prompt(brief("reviewer"), Verdict)
 
 
+def test_instructions_that_are_in_the_context_are_not_read_a_second_time():
+    assert prompt(brief("implementer", context={"AGENTS.md": "Use tabs."}), Report).count("AGENTS.md") == 1
+
+
 def test_a_schema_is_an_object_at_the_top():
     assert (schema(Verdict)["type"], schema(Verdict)["required"], schema(Report)) == ("object", ["verdict"], None)
 
