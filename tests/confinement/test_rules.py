@@ -12,7 +12,7 @@ from gatepost.confinement.rules import access_to, with_checkout
 paths = st.lists(st.sampled_from(["a", "a b", "b"]), min_size=1, max_size=4).map(lambda parts: "/".join(["", *parts]))
 
 
-@given(st.dictionaries(paths, st.sampled_from(["hidden", "read", "write"])), paths)
+@given(st.dictionaries(paths, st.sampled_from(["hidden", "read", "layer", "write"])), paths)
 def test_leaving_out_needless_rules_changes_no_access_and_parents_come_first(rules, path):
     needed = with_checkout(rules, Path(tempfile.gettempdir(), "no such checkout"), writes=True)
     assert access_to(path, needed) == access_to(path, rules)

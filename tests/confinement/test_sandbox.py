@@ -78,11 +78,37 @@ def test_nothing_else_of_the_users_can_be_written(cell, repo, home, tmp_path):
         repo.path / "README.md",
         repo.path / ".git/refs/heads/main",
         tmp_path / "second/README.md",
-        home / ".bashrc",
+        put(home / ".bashrc"),
         home / ".config/gatepost/config.toml",
         put(cell.checkout.with_name("two") / "file"),
     ]:
         assert not cell.can_write(path), path
+
+
+def test_new_dotfiles_go_to_a_layer_that_is_thrown_away(cell, home):
+    old = put(home / ".config/tool/old")
+    (home / ".link").symlink_to(".config/tool/old")
+    made = "mkdir -p ~/.new ~/.config/new ~/.local/share/new && echo x > ~/.new/file && cat ~/.new/file ~/.link"
+    assert cell.run(made).stdout == ("" if cell.mechanism == "landlock alone" else "x\nprivate")
+    assert not any((home / name).exists() for name in (".new", ".config/new", ".local/share/new"))
+    assert cell.sees(home / ".new/file") == ""
+    assert not cell.can_write(home / ".link")
+    assert not cell.run("rm -r ~/.config/tool || mv ~/.config/tool ~/.config/moved").succeeded
+    assert old.read_text() == "private"
+
+
+def test_a_remote_on_this_machine_can_be_fetched_from_and_not_pushed_to(cell, repo, tmp_path):
+    repo.git("clone", "--quiet", "--bare", ".", tmp_path / "hub.git")
+    repo.git("remote", "add", "hub", tmp_path / "hub.git")
+    assert not cell.run("git push --force hub HEAD~:refs/heads/main").succeeded
+    assert cell.says("git ls-remote hub refs/heads/main").split()[0] == repo.tip()
+
+
+def test_a_key_or_a_password_that_gateposts_own_settings_name_is_withheld(cell, home):
+    os.environ["HOUSE_MODEL"] = "sesame"
+    own = '[roles.judge]\nmodel = "openai:m"\nkey_env = "HOUSE_MODEL"\nbase_url = "http://me:sesame@127.0.0.1"'
+    assert cell.sees(put(home / ".config/gatepost/config.toml", own)) == ""
+    assert "sesame" not in cell.says("env")
 
 
 def test_git_reads_and_cannot_move_the_target(cell, repo):
@@ -157,6 +183,7 @@ def test_a_host_keeps_its_own_login_and_state_but_cannot_change_its_settings(cel
 def test_scratch_space_and_caches_are_writable_for_a_reader_too(cell, home, tmp_path):
     assert cell.can_write(put(home / ".cache/pip/entry"), writes=False)
     assert cell.can_write(put(tmp_path / "counter"), writes=False)
+    assert cell.can_write(put(tmp_path / "logs/old").with_name("new"), writes=False)
     cell.says('file=$(mktemp) && echo x > "$file" && rm "$file"', writes=False)
     # Landlock alone cannot open a directory to new files and keep a part of it shut.
     assert cell.can_write(tmp_path / "new", writes=False) == (cell.mechanism != "landlock alone")

@@ -1,6 +1,9 @@
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from gatepost.app import App
+from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.confinement.rules import Grounds, Guest
 from gatepost.confinement.sandbox import Confinement
@@ -13,16 +16,24 @@ _UNCONFINED = "Agents and checks can write and read whatever you can"
 
 def sandbox(app: App, policy: Policy, guest: Guest | None = None) -> Sandbox:
     clone = app.governed
-    repository = (clone.common, clone.root, *(tree.path for tree in worktrees(clone.git))) if clone else ()
     grounds = Grounds(
         env=app.env,
         places=app.places,
         workspace=policy.workspace,
-        repository=repository,
+        repository=_repository(clone) if clone else (),
         ledger=clone.state if clone else None,
+        keys=tuple(it.key_env for role in policy.roles.values() for it in (role, *role.fallbacks) if it.key_env),
         guest=guest,
     )
     return Confinement(grounds)
+
+
+def _repository(clone: Clone) -> tuple[Path, ...]:
+    """A remote that is a path holds the target's ref too. Any other address names nothing that exists."""
+    urls = (url for key, url in clone.settings.items() if key.startswith("remote.") and key.endswith("url"))
+    paths = (clone.root / os.path.expanduser(url.removeprefix("file://")) for url in urls)
+    remotes = (it for path in paths for it in (path, Path(f"{path}.git")))
+    return (clone.common, clone.root, *(tree.path for tree in worktrees(clone.git)), *remotes)
 
 
 def findings(app: App) -> Iterator[Finding]:

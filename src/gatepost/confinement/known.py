@@ -33,6 +33,7 @@ class Host(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Known(Struct, frozen=True, forbid_unknown_fields=True):
     scratch: tuple[str, ...]
+    layers: tuple[str, ...]
     credentials: tuple[str, ...]
     mixed: tuple[str, ...]
     settings: tuple[str, ...]

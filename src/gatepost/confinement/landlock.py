@@ -10,15 +10,16 @@ import os
 import signal
 import struct
 import sys
+from contextlib import suppress
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _MOUNT_SETATTR = 444, 445, 446, 442  # the same on every architecture
 _WRITE_FILE, _READ_FILE, _TRUNCATE = 1 << 1, 1 << 2, 1 << 14
 _CHANGE_ENTRIES = 0b11_1111_1111_0000  # remove, make, and move between directories
 _FILE_RIGHTS = _WRITE_FILE | _READ_FILE | _TRUNCATE
-_RIGHTS = {"hidden": 0, "read": _READ_FILE, "write": _FILE_RIGHTS | _CHANGE_ENTRIES}
+_RIGHTS = {"hidden": 0, "read": _READ_FILE, "layer": _READ_FILE, "write": _FILE_RIGHTS | _CHANGE_ENTRIES}
 _NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
 _BIND, _RECURSIVE, _SLAVE = 0x1000, 0x4000, 0x80000
-_AT_CWD, _NO_NEW_PRIVILEGES, _DROP_CAPABILITY = -100, 38, 24
+_AT_CWD, _AT_RECURSIVE, _NO_NEW_PRIVILEGES, _DROP_CAPABILITY = -100, 0x8000, 38, 24
 # The numbers of the capabilities that root keeps under bubblewrap too.
 _ROOT_KEEPS = (0, 1, 3, 4, 5, 6, 7, 10, 31)
 
@@ -55,24 +56,47 @@ def _may_mount() -> bool:
 
 def _mount(rules: dict[str, str]) -> None:
     _enter_namespace()
-    sources = {path: os.open(path, os.O_PATH) for path in rules}
+    sources = {path: f"/proc/self/fd/{os.open(path, os.O_PATH)}" for path in rules}
     for path, access in rules.items():
-        target = os.fsencode(path)
-        if access != "hidden":
-            _make_mount_point(path, sources[path])
-            _call("mount", b"/proc/self/fd/%d" % sources[path], target, None, _BIND | _RECURSIVE, None)
+        source = sources[path]
+        _make_mount_point(path, source)
+        if access in ("read", "write"):
+            _bind(source, path, writable=access == "write")
         elif os.path.isdir(path):
-            _call("mount", b"tmpfs", target, b"tmpfs", 0, None)
+            _call("mount", b"tmpfs", os.fsencode(path), b"tmpfs", 0, b"mode=755")
         else:
-            _call("mount", b"/dev/null", target, None, _BIND, None)
+            _bind(os.devnull, path, writable=False)
+        if access == "layer":
+            _show_entries(source, path)
     for path, access in rules.items():
-        if access != "write":
-            _call("syscall", _MOUNT_SETATTR, _AT_CWD, os.fsencode(path), 0, struct.pack("4Q", 1, 0, 0, 0), 32)
+        if access == "hidden":
+            _seal(path, 0)
     os.chdir(os.getcwd())  # the old working directory lies beneath the new mounts
 
 
-def _make_mount_point(path: str, source: int) -> None:
-    """One is missing only inside a hidden directory."""
+def _bind(source: str, path: str, *, writable: bool) -> None:
+    _call("mount", os.fsencode(source), os.fsencode(path), None, _BIND | _RECURSIVE, None)
+    if not writable:
+        _seal(path, _AT_RECURSIVE)
+
+
+def _seal(path: str, flags: int) -> None:
+    _call("syscall", _MOUNT_SETATTR, _AT_CWD, os.fsencode(path), flags, struct.pack("4Q", 1, 0, 0, 0), 32)
+
+
+def _show_entries(source: str, layer: str) -> None:
+    for entry in _entries(source):
+        path = f"{layer}/{entry.name}"
+        with suppress(FileNotFoundError):  # gone since it was listed
+            if entry.is_symlink():
+                os.symlink(os.readlink(entry), path)
+            else:
+                _make_mount_point(path, entry.path)
+                _bind(entry.path, path, writable=False)
+
+
+def _make_mount_point(path: str, source: str) -> None:
+    """One is missing only inside a hidden directory or a layer."""
     if not os.path.exists(path):
         is_directory = os.path.isdir(source)
         os.makedirs(path if is_directory else os.path.dirname(path), exist_ok=True)
@@ -133,7 +157,7 @@ def main(arguments: list[str]) -> None:
     rules = {path: access for access, _, path in (rule.partition(":") for rule in arguments[:end])}
     if _may_mount():
         _mount(rules)
-        rules = {path: access for path, access in rules.items() if access == "write"}
+        rules = {path: "write" for path, access in rules.items() if access in ("write", "layer")}
     else:
         # Landlock has no say over a socket, so a rule for one would only shut its directory.
         rules = {path: access for path, access in rules.items() if os.path.isdir(path) or os.path.isfile(path)}

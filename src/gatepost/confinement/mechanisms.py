@@ -21,7 +21,9 @@ def bubblewrap(rules: Rules) -> list[str]:
         argv += ["--cap-drop", "ALL", *(word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}"))]
     sealed = []
     for path, access in rules.items():
-        if access != "hidden":
+        if access == "layer":
+            argv += ["--tmpfs", path, *(word for it in os.scandir(path) if it.path not in rules for word in _kept(it))]
+        elif access != "hidden":
             argv += ["--bind-try" if access == "write" else "--ro-bind-try", path, path]
         elif os.path.isdir(path):
             argv += ["--tmpfs", path]
@@ -29,6 +31,12 @@ def bubblewrap(rules: Rules) -> list[str]:
         else:
             argv += ["--dev-bind", os.devnull, path]
     return [*argv, *sealed, "--"]
+
+
+def _kept(entry: os.DirEntry[str]) -> list[str]:
+    if entry.is_symlink():
+        return ["--symlink", os.readlink(entry), entry.path]
+    return ["--ro-bind-try", entry.path, entry.path]
 
 
 def landlock(rules: Rules) -> list[str]:

@@ -16,10 +16,12 @@ from gatepost.config.checks import Workspace
 from gatepost.confinement.known import expand, known
 from gatepost.places import Places
 
-Access = Literal["hidden", "read", "write"]
+# A "layer" is read, but takes new entries that only this process sees. Without mounts it is merely read.
+Access = Literal["hidden", "read", "layer", "write"]
 Rules = dict[str, Access]  # by real path
 
-_HOLDS_CREDENTIAL = r'(?i)token|passw|secret|_auth|"auth"|^BUNDLE_\w+__\w+: "[^/\s]+:'
+_HOLDS_CREDENTIAL = r'(?i)token|passw|secret|_auth|"auth"|^BUNDLE_\w+__\w+: "[^/\s]+:|://[^\s/:@]*:[^\s/@]+@'
+_MOST_ENTRIES = 500  # of a layer, since each is a mount
 _PROGRAM = (sys.prefix, str(Path(__file__).parents[1]))
 
 
@@ -38,8 +40,9 @@ class Grounds(Struct, frozen=True, kw_only=True):
     env: Mapping[str, str]
     places: Places
     workspace: Workspace
-    repository: tuple[Path, ...]  # the git directory and the user's own checkouts
+    repository: tuple[Path, ...]  # the git directory, the user's own checkouts, and remotes on this machine
     ledger: Path | None  # the clone's own state
+    keys: tuple[str, ...] = ()  # the variables that the policy says hold API keys
     guest: Guest | None = None
 
     @property
@@ -59,6 +62,7 @@ def standing_rules(grounds: Grounds) -> Rules:
     return {
         **_rule("write", _caches(grounds)),
         **_rule("read", [places.home, *_PROGRAM, *grounds.expand(known().settings)]),
+        **_rule("layer", _layers(grounds)),
         **_rule("write", grounds.expand(known().scratch)),
         **_rule("hidden", _credentials(grounds)),
         **(_host_rules(grounds, grounds.guest) if grounds.guest else {}),
@@ -71,7 +75,9 @@ def standing_rules(grounds: Grounds) -> Rules:
 
 def with_checkout(standing: Rules, checkout: Path, *, writes: bool) -> Rules:
     """The rules that change anything, each after those above it."""
-    rules = standing | _rule("write" if writes else "read", [checkout]) | _rule("read", [checkout / ".git"])
+    inside = f"{os.path.realpath(checkout)}/"
+    rules = {path: access for path, access in standing.items() if access != "layer" or not path.startswith(inside)}
+    rules |= _rule("write" if writes else "read", [checkout]) | _rule("read", [checkout / ".git"])
     needed: Rules = {}
     for path in sorted(rules):
         above = access_to(path, needed)
@@ -85,7 +91,8 @@ def with_checkout(standing: Rules, checkout: Path, *, writes: bool) -> Rules:
 
 
 def access_to(path: str, rules: Rules) -> Access:
-    return next((rules[above] for above in (path, *_parents(path)) if above in rules), "read")
+    access = next((rules[above] for above in (path, *_parents(path)) if above in rules), "read")
+    return "read" if access == "layer" and path not in rules else access
 
 
 def _parents(path: str) -> list[str]:
@@ -112,6 +119,16 @@ def _granted_by_variable(grounds: Grounds) -> list[str]:
     """Naming a variable such as KUBECONFIG would be no use without the file that it points to."""
     patterns = [f"${pattern}" for pattern in grounds.workspace.env]
     return grounds.expand(entry for entry in known().credentials if any(fnmatchcase(entry, it) for it in patterns))
+
+
+def _layers(grounds: Grounds) -> list[str]:
+    opened = _rule("write", _named(grounds, grounds.workspace.writable))
+    layers = []
+    for path in map(os.path.realpath, grounds.expand(known().layers)):
+        with suppress(OSError):
+            if path != "/" and access_to(path, opened) != "write" and len(os.listdir(path)) <= _MOST_ENTRIES:
+                layers.append(path)
+    return layers
 
 
 def _caches(grounds: Grounds) -> list[str]:

@@ -21,7 +21,7 @@ class Confinement:
     @contextmanager
     def confine(self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool) -> Iterator[Launch]:
         grounds = self._grounds
-        env = without_credentials(env, grounds.workspace.env, grounds.host)
+        env = without_credentials(env, grounds.workspace.env, grounds.host, grounds.keys)
         if self.mechanism == "none":
             yield argv, env
             return

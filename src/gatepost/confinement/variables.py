@@ -11,8 +11,10 @@ _REMOTE_PASSWORD = r"://[^\s/:@]*:[^\s/@]+@(?!(localhost|127\.0\.0\.1|\[::1\])([
 _SHORTEST_CREDENTIAL = 20
 
 
-def without_credentials(env: Mapping[str, str], named: Collection[str], host: str | None) -> dict[str, str]:
-    """`named` are patterns for the variables that stay all the same, as the host's own login does."""
+def without_credentials(
+    env: Mapping[str, str], named: Collection[str], host: str | None, keys: Collection[str] = ()
+) -> dict[str, str]:
+    """`keys` go whatever they look like. `named` are patterns for those that stay, as the host's own login does."""
     logins = []
     if host:
         owners = [known().hosts[host].variables, *(cloud.variables for cloud in known().clouds_of(host, env))]
@@ -20,7 +22,7 @@ def without_credentials(env: Mapping[str, str], named: Collection[str], host: st
     return {
         name: value
         for name, value in env.items()
-        if not _is_credential(name, value)
+        if not (name in keys or _is_credential(name, value))
         or any(fnmatchcase(name, pattern) for pattern in named)
         or any(re.fullmatch(pattern, name) for pattern in logins)
     }
