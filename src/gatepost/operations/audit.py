@@ -7,7 +7,7 @@ from gatepost.app import App
 from gatepost.core.error import Exit, Problem
 from gatepost.core.text import counted, listed, short
 from gatepost.git.target import likely_target
-from gatepost.landing.attest import scope, store
+from gatepost.landing.attest import STATEMENTS, scope, store
 from gatepost.landing.attest.audit import Auditor, Mark, Standing, Trust
 from gatepost.landing.attest.keys import PublicKey
 from gatepost.landing.likeness import history
@@ -66,12 +66,17 @@ def audit(
         counts=dict(Counter(it.status.value for it in shown)),
         allowed=allow,
         unreadable=len(blobs) - len(claims),
-        error=_objection([it for it in shown if it.status not in (Standing.GOVERNED, *allow)]),
+        error=_objection([it for it in shown if it.status not in (Standing.GOVERNED, *allow)], bool(claims)),
     )
 
 
-def _objection(marks: list[Mark]) -> Problem | None:
+def _objection(marks: list[Mark], any_statement: bool) -> Problem | None:
     if not marks:
         return None
     message = f"{counted(len(marks), 'commit')} did not land as judged: {listed((short(it.commit) for it in marks), 5)}"
+    if not any_statement:
+        push = f"git push origin '{STATEMENTS}*:{STATEMENTS}*'"
+        message += (
+            f"\nThere are no statements at all. If a clone landed these without `[land] remote`, run there: {push}"
+        )
     return Problem("not-governed", message, f"git show {short(marks[0].commit)}")

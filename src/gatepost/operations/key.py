@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.driving import Driven
-from gatepost.landing.attest.keyring import change_branch, trusted_keys
+from gatepost.landing.attest.keyring import key_change, trusted_keys
 from gatepost.landing.attest.keys import PublicKey, machine_key
 from gatepost.landing.target import Target
 from gatepost.operations import Who, operation
@@ -42,4 +42,4 @@ def remove(app: App, key: Key) -> Driven:
 def _land_change(app: App, line: str, *, trust: bool) -> Driven:
     given, clone = PublicKey.given(line), app.clone
     tip = Target(clone, clone.policy.land.remote).look()
-    return land(app, (change_branch(clone, tip, given, trust=trust),))
+    return land(app, (key_change(clone, tip, given, trust=trust),))

@@ -1,6 +1,7 @@
 import base64
 import json
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -134,6 +135,21 @@ def test_removing_the_policy_and_adding_it_again_hides_nothing(repo, ours):
     repo.commit({"gatepost.toml": None, KEYS_FILE: None})
     repo.govern("", {KEYS_FILE: ours.public.line})
     assert standings(repo) == ["ungoverned"] * 2
+
+
+@pytest.mark.parametrize(("between", "seen"), [([], []), ([{"a": "1"}], ["ungoverned"] * 2)])
+def test_keys_that_come_after_the_policy_hide_nothing_between(repo, theirs, between, seen):
+    for files in [{"gatepost.toml": ""}, *between, {KEYS_FILE: theirs.public.line}]:
+        repo.commit(files)
+    land(repo, theirs, {"b": "2"})
+    assert standings(repo) == [*seen, "governed"]
+
+
+def test_a_clone_that_got_no_statements_says_how_to_publish_them(repo, ours, tmp_path):
+    land(repo, ours, {"a": "1"})
+    stranger = repo.add_remote().clone(tmp_path / "stranger")
+    repo.git(*shlex.split(audit(stranger.app()).error.message.rpartition(": git ")[2]))
+    assert standings(stranger) == ["governed"]
 
 
 def test_the_policy_may_arrive_inside_the_first_landing(repo, theirs):

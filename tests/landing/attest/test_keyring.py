@@ -26,6 +26,7 @@ def governed(repo):
 
 def test_keys_are_added_and_removed_through_the_gates_and_the_audit_agrees(governed):
     passed_by_a_person(governed, "key", "add", STRANGER)
+    assert governed.git("branch", "--format=%(refname:short)") == "main"
     assert STRANGER in governed.gatepost("key", "--json").json["listed"]
     passed_by_a_person(governed, "key", "remove", governed.gatepost("key").stdout.splitlines()[0])
     assert governed.gatepost("audit", "--json").json["counts"] == {"governed": 2}

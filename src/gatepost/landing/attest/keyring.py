@@ -1,4 +1,4 @@
-"""The target's list of trusted keys, and branches that change it."""
+"""The target's list of trusted keys, and commits that change it."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,18 +14,19 @@ def trusted_keys(clone: Clone) -> dict[str, PublicKey]:
     return listed_keys(clone.git.blob(clone.target_ref(clone.policy.land.remote), KEYS_FILE) or b"")
 
 
-def change_branch(clone: Clone, tip: str, key: PublicKey, *, trust: bool) -> str:
-    """A branch on the tip that adds or removes a key. Asking again gives the same branch."""
+def key_change(clone: Clone, tip: str, key: PublicKey, *, trust: bool) -> str:
+    """A commit on the tip that adds or removes a key. Asking again gives the same commit, and so the same goal."""
     content = clone.git.blob(tip, KEYS_FILE)
     _require_sensible(clone, content, key, trust)
     lines = (content or b"").decode("utf-8-sig", errors="replace").splitlines()
     lines = [line for line in lines if key.id not in listed_keys(line.encode())] + [key.line] * trust
-    branch = f"gatepost-key-{digest([tip, lines])[:10]}"
-    if not clone.git.resolve(f"refs/heads/{branch}"):
+    ref = f"refs/gatepost/keys/{digest([tip, lines])[:16]}"
+    if not (commit := clone.git.resolve(ref)):
         tree = _tree_with(clone, tip, "\n".join([*lines, ""]).encode())
         message = f"chore: {'trust' if trust else 'withdraw'} the key {key.id}"
-        clone.git.run("branch", "--", branch, make_commit(clone, clone.policy, tree, [tip], message))
-    return branch
+        commit = make_commit(clone, clone.policy, tree, [tip], message)
+        clone.git.run("update-ref", ref, commit)
+    return commit
 
 
 def _require_sensible(clone: Clone, content: bytes | None, key: PublicKey, trust: bool) -> None:

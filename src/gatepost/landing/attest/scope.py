@@ -44,10 +44,11 @@ def given(git: Git, revisions: str) -> Scope:
 def since_the_policy(git: Git, target: str, tip: str) -> Scope:
     """It starts after the oldest addition, so that removing the files and adding them again hides nothing."""
     walk = ("rev-list", "--first-parent", "--reverse", tip, "--")
-    firsts = [name for path in (POLICY_FILE, KEYS_FILE) for name in git.text(*walk, path).split()[:1]]
-    if not firsts:
+    policy, keys = (git.text(*walk, path).partition("\n")[0] for path in (POLICY_FILE, KEYS_FILE))
+    if not (policy or keys):
         message = f"{target} has no {POLICY_FILE} and no {KEYS_FILE}, so there is nothing to audit against."
         way = f"gatepost init && git add {POLICY_FILE} {KEYS_FILE} && git commit -m 'Add the Gatepost policy'"
         raise GatepostError("no-policy", message, way, Exit.USAGE)
-    founding = firsts[-1] if git.is_ancestor(firsts[0], firsts[-1]) else firsts[0]
+    # The first keys may follow at once. Any later, and starting after them would hide what came between.
+    founding = keys if not policy or (keys and git.resolve(f"{keys}^") == policy) else policy
     return Scope((tip,), (f"^{founding}",), founding)
