@@ -108,6 +108,13 @@ def test_all_that_a_role_runs_is_a_role_file(repo):
     assert seen.role_files == seen.gate_changes == ("ask.py",)
 
 
+def test_a_fallbacks_script_and_what_python_would_import_beside_it_are_role_files(repo):
+    policy = '[roles.reviewer]\nhost = "pi"\nfallbacks = [{ command = "python3 review.py" }]'
+    after = dict.fromkeys(["re.py", "rubric/__init__.py", "app.py", "lib/json.py", "test/test_app.py"], "")
+    seen = look(repo, {"review.py": "import json, rubric\n"}, after, policy)
+    assert seen.role_files == seen.gate_changes == ("re.py", "rubric/__init__.py")
+
+
 def test_removed_and_skipped_tests_and_their_settings_are_remarked_on(repo):
     before = {"tests/test_a.py": "def test_kept(): ...\ndef test_lost(): ...\n", "b.test.js": "it('works', f)\n"}
     after = {"tests/test_a.py": "@pytest.mark.skip\ndef test_kept(x): ...\n", "b.test.js": None}

@@ -38,7 +38,8 @@ def scrutinise(git: Git, policy: Policy, base: str, commit: str) -> Scrutiny:
             reach.follow(command)
         return reach.altered
 
-    by_roles = reached([policy.on_error.command, *(it.command for it in policy.roles.values())], whole=True)
+    roles = [it.command for role in policy.roles.values() for it in (role, *role.fallbacks)]
+    by_roles = reached([policy.on_error.command, *roles], whole=True)
     by_checks = reached([policy.workspace.setup, *(it.run for it in policy.checks.values())], whole=False)
     instructions = {path for path in changed if is_a("instructions", path)}
     settings = {path for path in changed - instructions if is_a("policy", path) or is_a("host_settings", path)}

@@ -6,6 +6,7 @@ This reads ordinary commands as they are written. A path that is only known at r
 import posixpath
 import re
 import shlex
+import sys
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
@@ -17,6 +18,7 @@ from gatepost.git import Git
 from gatepost.landing.scrutiny.knowledge import PROGRAMS, RUNNERS, is_a
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_STANDARD = sys.stdlib_module_names
 _FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--cwd", "--dir")
 _EVERY_PACKAGE = (
     "-r",
@@ -113,6 +115,16 @@ class Reach:
             self._script(_join(posixpath.dirname(path), text), _Place(), shell=shell)
         elif shell or path.endswith(".sh") or re.match(r"#!.*sh\b", text):
             self.follow(text, _Place(place.cwd, path))
+        elif self._whole and text and (path.endswith(".py") or re.match(r"#!.*python", text)):
+            self._imports(posixpath.dirname(path), text)
+
+    def _imports(self, folder: str, source: str) -> None:
+        """Python looks beside a script first, even for a module that the standard library has."""
+        names = set(re.findall(r"\w+", " ".join(re.findall(r"^\s*(?:from\s+\w+|import\s.*)", source, re.MULTILINE))))
+        for path in self._changed:
+            module = re.fullmatch(rf"{re.escape(posixpath.join(folder, ''))}(\w+)(/.*)?\.py", path)
+            if module and (module[1] in names or (module[1] in _STANDARD and module[2] in (None, "/__init__"))):
+                self._note(path)
 
     def _make(self, arguments: list[str], place: _Place) -> None:
         cwd = _join(place.cwd, _option(arguments, _FOLDER_OPTIONS))
