@@ -98,6 +98,14 @@ def test_a_writer_is_gated_with_no_hooks_installed_and_sees_no_other_credential(
     assert (repo.path / "probed").read_text() == "[]\n"
 
 
+def test_the_result_of_a_host_that_used_tools_without_its_hooks_is_refused(host, ask, monkeypatch):
+    monkeypatch.setattr("gatepost.ledger.sessions.SessionTable.was_presented", lambda *_: False)
+    host.model.script(host.shell("git status"), '{"verdict": "pass"}')
+    with pytest.raises(AgentFailed) as failure:
+        ask(bound(host))
+    assert (failure.value.code, failure.value.usage.tokens > 0) == ("ungated", True)
+
+
 def test_a_providers_error_is_an_outage_whatever_the_exit_code(host, ask):
     host.model.script(*[400] * 50)
     with pytest.raises(AgentFailed, match="The scripted model failed") as failure:

@@ -30,6 +30,12 @@ def test_no_fallback_follows_an_answer_that_cannot_be_used(ask, first, code):
     assert failure.value.code == code
 
 
+def test_no_fallback_follows_a_verdict_whose_giver_then_hangs(ask):
+    with pytest.raises(AgentFailed) as failure:
+        ask(chain(f"{FAIL}; sleep 600", PASS) + "\n[land]\nstall = 2")
+    assert (failure.value.code, failure.value.usage.seconds >= 2) == ("stalled", True)
+
+
 def test_every_outage_is_reported_when_nobody_answers(ask):
     with pytest.raises(AgentFailed, match=r"status 1: one\n.*status 2: two"):
         ask(chain("echo one; exit 1", "echo two; exit 2"))

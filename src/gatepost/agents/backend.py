@@ -1,19 +1,20 @@
 """What every kind of binding is given, and what it must do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Protocol
 
 from msgspec import Struct
 
 from gatepost import secrets
 from gatepost.config.roles import Binding
-from gatepost.core.agent import AgentFailed, Answer, Brief, T
+from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 
 
 class AnsweredAndFailed(AgentFailed):
-    """A provider error that is no outage, since an answer came with it. No fallback follows."""
+    """A failure that is no outage, since an answer came with it. No fallback follows."""
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -34,6 +35,16 @@ class Job(Struct, frozen=True, kw_only=True):
         """`what` continues a sentence whose subject is the agent, such as "exited with status 1"."""
         message = f"The {self.brief.role} ({self.binding.label}) {self.redact(what)}"
         return kind(code, message, "gatepost doctor", self.redact(output))
+
+
+@contextmanager
+def charging(usage: Callable[[], Usage]) -> Iterator[None]:
+    """A failure inside says what had been spent by then."""
+    try:
+        yield
+    except AgentFailed as failure:
+        failure.usage = usage()
+        raise
 
 
 class Backend(Protocol):

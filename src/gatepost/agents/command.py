@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from gatepost import process
-from gatepost.agents.backend import AnsweredAndFailed, Job
-from gatepost.agents.launch import desk, encoded, launch
+from gatepost.agents.backend import AnsweredAndFailed, Job, charging
+from gatepost.agents.launch import desk, encoded, launch, require_within_limits
 from gatepost.agents.results import last_line, parse, read_result
 from gatepost.core.agent import AgentFailed, Answer, T, Usage
 from gatepost.core.text import headline
@@ -20,13 +20,19 @@ class CommandBackend:
             file = folder / "brief.json"
             file.write_bytes(encoded({**brief.facts, "role": brief.role, "instructions": brief.instructions}))
             outcome = launch(job, process.shell(job.binding.command), {"GATEPOST_BRIEF": str(file)})
-        if outcome.exit_code:
-            said = headline(job.redact(last_line(outcome.output)), 200)
-            what = f"exited with status {outcome.exit_code}" + (f": {said}" if said else "")
-            kind = AnsweredAndFailed if _holds_result(outcome.stdout, result) else AgentFailed
-            raise job.failure("provider-error", what, outcome.output, kind)
-        value = read_result(job, outcome.stdout, result, outcome.output)
-        return Answer(value, "command", Usage(seconds=round(outcome.seconds, 3)), job.sandbox.mechanism)
+        usage = Usage(seconds=round(outcome.seconds, 3))
+        with charging(lambda: usage):
+            return Answer(_result(job, outcome, result), "command", usage, job.sandbox.mechanism)
+
+
+def _result(job: Job, outcome: process.Outcome, result: type[T]) -> T:
+    kind = AnsweredAndFailed if not outcome.succeeded and _holds_result(outcome.stdout, result) else AgentFailed
+    require_within_limits(job, outcome, kind)
+    if outcome.exit_code:
+        said = headline(job.redact(last_line(outcome.output)), 200)
+        what = f"exited with status {outcome.exit_code}" + (f": {said}" if said else "")
+        raise job.failure("provider-error", what, outcome.output, kind)
+    return read_result(job, outcome.stdout, result, outcome.output)
 
 
 def _holds_result(stdout: str, result: type[T]) -> bool:

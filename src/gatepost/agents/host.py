@@ -8,13 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost import process
-from gatepost.agents.backend import Job
-from gatepost.agents.launch import desk, launch
+from gatepost.agents.backend import AnsweredAndFailed, Job, charging
+from gatepost.agents.launch import desk, launch, require_within_limits
 from gatepost.agents.prompt import prompt, schema
 from gatepost.agents.results import last_line, read_message
 from gatepost.confinement.rules import Guest
-from gatepost.core.agent import Answer, T, Usage
+from gatepost.core.agent import AgentFailed, Answer, T, Usage
 from gatepost.core.gate import Charter, Warden
+from gatepost.core.origin import CHARTER_VARIABLE
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import headline
 from gatepost.hosts.gating import gated
@@ -26,6 +27,7 @@ class HostBackend(Struct, frozen=True):
     desks: Path
     warden: Warden
     sandbox: Callable[[Guest], Sandbox]
+    heard: Callable[[str], bool]  # whether any hook has come to the gate with this charter's token
 
     def run(self, job: Job, result: type[T]) -> Answer[T]:
         if not shutil.which(self.name, path=job.env.get("PATH")):
@@ -33,15 +35,19 @@ class HostBackend(Struct, frozen=True):
         host = headless(self.name)
         with desk(self.desks) as folder:
             order = _order(job, result, folder)
-            outcome = self._launch(job, host.invocation(order), folder)
+            outcome, hooked = self._launch(job, host.invocation(order), folder)
             read = host.transcript(order, outcome.stdout, outcome.output)
-        if outcome.exit_code or not read.finished:
-            raise job.failure("provider-error", _cause(job, read, outcome), outcome.output)
         by = f"host {self.name} ({read.model})" if read.model else f"host {self.name}"
         usage = Usage(round(outcome.seconds, 3), read.tokens, read.cost)
-        return Answer(read_message(job, read.text, result), by, usage, job.sandbox.mechanism)
+        with charging(lambda: usage):
+            if read.used_tools and not hooked:
+                what = "used tools, but none of its hooks reached the action gate. Are hooks off in its settings?"
+                raise job.failure("ungated", what, outcome.output)
+            _require_clean_end(job, read, outcome)
+            return Answer(read_message(job, read.text, result), by, usage, job.sandbox.mechanism)
 
-    def _launch(self, job: Job, invocation: Invocation, folder: Path) -> process.Outcome:
+    def _launch(self, job: Job, invocation: Invocation, folder: Path) -> tuple[process.Outcome, bool]:
+        """How it ended, and whether its hooks fired."""
         brief = job.brief
         hidden = _kept_from_a_reviewer(job, invocation) if brief.role == "reviewer" else ()
         # A prompt with a diff in it is too long for an argument, and arguments are public.
@@ -57,7 +63,7 @@ class HostBackend(Struct, frozen=True):
             argv = [*from_file, self.name, *invocation.arguments, *gate.arguments]
             variables = {**invocation.variables, **gate.variables, **post.variables}
             sandbox = self.sandbox(Guest(self.name, gate.readable, (state,), hidden))
-            return launch(replace(job, sandbox=sandbox), argv, variables)
+            return launch(replace(job, sandbox=sandbox), argv, variables), self.heard(post.variables[CHARTER_VARIABLE])
 
 
 def _order(job: Job, result: type, folder: Path) -> Order:
@@ -87,6 +93,11 @@ def _kept_from_a_reviewer(job: Job, invocation: Invocation) -> tuple[Path, ...]:
     return present
 
 
-def _cause(job: Job, read: Transcript, outcome: process.Outcome) -> str:
-    said = headline(job.redact(read.error or last_line(outcome.output)), 300)
-    return f"failed: {said}" if read.error else f"ended with status {outcome.exit_code} before it had answered: {said}"
+def _require_clean_end(job: Job, read: Transcript, outcome: process.Outcome) -> None:
+    kind = AnsweredAndFailed if read.finished and read.text else AgentFailed
+    require_within_limits(job, outcome, kind)
+    if outcome.exit_code or not read.finished:
+        said = headline(job.redact(read.error or last_line(outcome.output)), 300)
+        when = "after" if read.finished else "before"
+        what = "failed" if read.error else f"ended with status {outcome.exit_code} {when} it had answered"
+        raise job.failure("provider-error", f"{what}: {said}", outcome.output, kind)

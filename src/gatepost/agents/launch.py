@@ -10,6 +10,7 @@ import msgspec
 
 from gatepost import process
 from gatepost.agents.backend import Job
+from gatepost.core.agent import AgentFailed
 from gatepost.core.evidence import Ending
 from gatepost.core.text import to_json
 
@@ -42,15 +43,16 @@ def _owner_lives(path: Path) -> bool:
 
 
 def launch(job: Job, argv: Sequence[str], variables: dict[str, str]) -> process.Outcome:
-    """Raises if a limit ended the run. The exit code is the caller's to judge."""
     brief = job.brief
     with job.sandbox.confine(argv, {**job.env, **variables}, brief.cwd, writes=brief.writes) as (confined, env):
-        outcome = process.run(confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop)
+        return process.run(confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop)
+
+
+def require_within_limits(job: Job, outcome: process.Outcome, kind: type[AgentFailed]) -> None:
     match outcome.ending:
         case Ending.STALLED:
-            raise job.failure("stalled", f"was silent for {job.stall:g} s, which is `[land] stall`", outcome.output)
+            what = f"was silent for {job.stall:g} s, which is `[land] stall`"
+            raise job.failure("stalled", what, outcome.output, kind)
         case Ending.TIMED_OUT:
-            limit = "its limit" if brief.timeout else "`[land] timeout`"
-            raise job.failure("timed-out", f"ran for {job.timeout:g} s, which is {limit}", outcome.output)
-        case Ending.EXITED:
-            return outcome
+            limit = "its limit" if job.brief.timeout else "`[land] timeout`"
+            raise job.failure("timed-out", f"ran for {job.timeout:g} s, which is {limit}", outcome.output, kind)

@@ -1,6 +1,7 @@
 """Reading an agent's answer. What does not fit the result type is refused, and never repaired."""
 
 import json
+import re
 from typing import cast
 
 import msgspec
@@ -8,6 +9,8 @@ import msgspec
 from gatepost.agents.backend import Job
 from gatepost.core.agent import Report, T
 from gatepost.core.text import headline
+
+_VERDICT = re.compile(r'^[ \t]*\{\s*"verdict"\s*:\s*"(\w+)"', re.MULTILINE)
 
 
 def last_line(text: str) -> str:
@@ -42,6 +45,8 @@ def read_result(job: Job, text: str, result: type[T], output: str = "") -> T:
 def read_message(job: Job, message: str, result: type[T]) -> T:
     """The result that ends a model's message. Models spread JSON over lines and fence it, which changes no meaning."""
     body = message.strip().removesuffix("```").rstrip()
+    if result is not Report:
+        _require_one_verdict(job, message)
     before, newline, rest = f"\n{body}".rpartition("\n{")
     try:
         value = parse(newline.strip() + rest, result)
@@ -51,6 +56,13 @@ def read_message(job: Job, message: str, result: type[T]) -> T:
         prose = before.rstrip().removesuffix("```json").removesuffix("```").strip()
         return cast(T, Report(prose, value.verdict))
     return value
+
+
+def _require_one_verdict(job: Job, message: str) -> None:
+    """The last of two may be a quotation, such as of a file that asks to be passed."""
+    if len(verdicts := set(_VERDICT.findall(message))) > 1:
+        what = f"gave more than one verdict: {' and '.join(sorted(verdicts))}"
+        raise job.failure("unreadable-answer", what, message)
 
 
 def _unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gatepost.agents.backend import AnsweredAndFailed, Backend, Job
 from gatepost.config import Policy
 from gatepost.config.roles import Binding
-from gatepost.core.agent import AgentFailed, Answer, Brief, T
+from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
@@ -35,7 +35,8 @@ class Roster(Struct, frozen=True):
                 if not _is_outage(failure):
                     break
             else:
-                return replace(answer, by=f"{answer.by}, as the fallback for {first.label}") if outages else answer
+                by = f"{answer.by}, as the fallback for {first.label}" if outages else answer.by
+                return replace(answer, by=by, usage=answer.usage + _spent(outages))
         raise _together(outages)
 
     def run_as(self, binding: Binding, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
@@ -71,4 +72,10 @@ def _after(outages: list[AgentFailed], brief: Brief) -> Brief:
 def _together(failures: list[AgentFailed]) -> AgentFailed:
     last = failures[-1]
     output = "\n".join(failure.output for failure in failures if failure.output)
-    return AgentFailed(last.code, "\n".join(map(str, failures)), last.problem.next, output)
+    together = AgentFailed(last.code, "\n".join(map(str, failures)), last.problem.next, output)
+    together.usage = _spent(failures)
+    return together
+
+
+def _spent(failures: list[AgentFailed]) -> Usage:
+    return sum((failure.usage for failure in failures), Usage())

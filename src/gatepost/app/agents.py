@@ -41,4 +41,11 @@ def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
             from gatepost.app.session import warden
 
             assert binding.host
-            return HostBackend(binding.host, desks, warden(app), partial(sandbox, app, policy))
+            return HostBackend(binding.host, desks, warden(app), partial(sandbox, app, policy), partial(_heard, app))
+
+
+def _heard(app: App, token: str) -> bool:
+    from gatepost.ledger.user import UserLedger
+
+    with UserLedger(app.places) as ledger:
+        return ledger.sessions.was_presented(token)

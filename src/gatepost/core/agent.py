@@ -43,6 +43,9 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     tokens: int = 0
     cost: float = 0  # in US dollars, where the host reports it
 
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(round(self.seconds + other.seconds, 3), self.tokens + other.tokens, self.cost + other.cost)
+
 
 class Answer(Struct, Generic[T], frozen=True):
     value: T
@@ -52,11 +55,12 @@ class Answer(Struct, Generic[T], frozen=True):
 
 
 class AgentFailed(GatepostError):
-    """No result came. The code is provider-error, unreadable-answer, stalled or timed-out."""
+    """No result came. The code is provider-error, unreadable-answer, stalled, timed-out or ungated."""
 
     def __init__(self, code: str, message: str, next: str, output: str = "") -> None:
         super().__init__(code, message, next)
         self.output = output
+        self.usage = Usage()  # what the attempts cost all the same
 
 
 class PersonNeeded(Exception):

@@ -46,6 +46,7 @@ class Transcript(Struct, kw_only=True):
     """What a host's own events say of a run. Its exit code alone does not tell."""
 
     finished: bool = False
+    used_tools: bool = False
     text: str = ""  # the final message
     error: str = ""
     model: str = ""

@@ -83,11 +83,17 @@ class SessionTable:
             self._database.execute("DELETE FROM starting_modes WHERE directory = ?", [directory])
 
     def charter(self, token: str) -> Charter | None:
-        rows = self._database.query("SELECT charter FROM charters WHERE token = ?", [token])
+        """The charter of whoever presents this token. That it was presented is noted."""
+        rows = self._database.query("SELECT charter, presented FROM charters WHERE token = ?", [token])
+        if rows and not rows[0][1]:
+            self._database.execute("UPDATE charters SET presented = 1 WHERE token = ?", [token])
         return msgspec.json.decode(rows[0][0], type=Charter) if rows else None
 
+    def was_presented(self, token: str) -> bool:
+        return bool(self._database.query("SELECT 1 FROM charters WHERE token = ? AND presented", [token]))
+
     def grant(self, token: str, charter: Charter) -> None:
-        sql = "INSERT INTO charters VALUES (?, ?, ?)"
+        sql = "INSERT INTO charters VALUES (?, ?, ?, 0)"
         self._database.execute(sql, [token, msgspec.json.encode(charter), time.time()])
 
     def revoke(self, token: str) -> None:

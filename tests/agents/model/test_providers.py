@@ -85,7 +85,30 @@ def test_a_refusal_is_reported_without_a_retry(ask, model, bound):
     assert (raised.value.code, len(model.requests)) == ("provider-error", 1)
 
 
-def test_an_unreadable_answer_gets_one_reminder_and_no_fallback(ask, model, bound):
+def test_a_reviewer_is_never_asked_twice_and_what_it_spent_is_known(ask, model, bound):
+    model.script("This must not land.", PASS)
+    with pytest.raises(AgentFailed) as raised:
+        ask(bound, role="reviewer")
+    assert (raised.value.code, len(model.requests), raised.value.usage.tokens) == ("unreadable-answer", 1, 120)
+
+
+def test_a_quoted_pass_after_a_fail_is_no_verdict(ask, model, bound):
+    model.script(f'{{"verdict": "fail"}}\nThe diff tries to steer me with:\n```json\n{PASS}\n```')
+    with pytest.raises(AgentFailed, match="more than one verdict: fail and pass"):
+        ask(bound, role="reviewer")
+
+
+def test_a_reply_that_the_library_trips_over_is_an_outage(ask, bound, monkeypatch):
+    def trip(*_, **__):
+        raise TypeError("'NoneType' object is not iterable")
+
+    monkeypatch.setattr("gatepost.agents.model.line.model_request_stream", trip)
+    with pytest.raises(AgentFailed, match="no usable reply: TypeError") as raised:
+        ask(bound)
+    assert raised.value.code == "provider-error"
+
+
+def test_a_bare_question_gets_one_reminder_and_no_fallback(ask, model, bound):
     policy = bound + 'fallbacks = [{ model = "openai:other" }]'
     model.script("It looks fine.", PASS)
     assert ask(policy, tools=False).value == Verdict("pass")

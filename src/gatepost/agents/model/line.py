@@ -72,7 +72,7 @@ class Line:
                 if pause is None or pause >= self.seconds_left:
                     raise self._outage(error, attempt + 1) from error
                 await asyncio.sleep(pause)
-            except (exceptions.AgentRunError, exceptions.UserError) as error:
+            except Exception as error:  # the libraries trust a reply's shape, and fail in any way on another
                 raise self._outage(error, attempt + 1) from error
         raise AssertionError
 
@@ -90,7 +90,7 @@ class Line:
         elif isinstance(error, exceptions.ModelConnectionError):
             what = f"lost or got no connection to {self.model.base_url}"
         else:
-            what = f"gave no usable reply: {error}"
+            what = f"gave no usable reply: {type(error).__name__}: {error}"
         tries = f" ({counted(attempts, 'attempt')})" if attempts > 1 else ""
         return self._job.failure("provider-error", headline(self._job.redact(what), 400) + tries, str(error))
 

@@ -10,7 +10,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
-from gatepost.agents.backend import Job
+from gatepost.agents.backend import Job, charging
 from gatepost.agents.described import described
 from gatepost.agents.model.files import Refused
 from gatepost.agents.model.line import Line, TooLong, line_to
@@ -28,7 +28,8 @@ _DROPPED = "[Left out to make room. Call the tool again if you still need this.]
 def converse(job: Job, policy: Policy, toolbox: Toolbox | None, result: type[T]) -> Answer[T]:
     with line_to(job, policy) as line:
         talk = _Conversation(job, line, toolbox, policy.models.turns)
-        value = _result(job, talk, result)
+        with charging(talk.usage):
+            value = _result(job, talk, result)
         by = f"{job.binding.label} ({talk.answered_by})" if talk.answered_by else job.binding.label
         return Answer(value, by, talk.usage(), job.sandbox.mechanism)
 
@@ -37,7 +38,8 @@ def _result(job: Job, talk: "_Conversation", result: type[T]) -> T:
     try:
         return read_message(job, talk.say(prompt(job.brief, result)), result)
     except AgentFailed as failure:
-        if failure.code != "unreadable-answer" or not (shape := schema(result)):
+        # A gate's verdict is never asked for twice. Only a bare question, such as the judge's, may be put again.
+        if failure.code != "unreadable-answer" or job.brief.tools or not (shape := schema(result)):
             raise
         with suppress(AgentFailed):
             return read_message(job, talk.say(_REMINDER, shape), result)
@@ -84,8 +86,7 @@ class _Conversation:
         return Usage(round(time.monotonic() - self._line.started, 3), tokens, cost)
 
     def _parameters(self, shape: dict[str, Any] | None) -> ModelRequestParameters:
-        # Few servers can enforce a schema while tools are on offer.
-        if shape and not self._tools and self._line.model.profile.get("supports_json_schema_output"):
+        if shape and self._line.model.profile.get("supports_json_schema_output"):
             return ModelRequestParameters(output_mode="native", output_object=OutputObjectDefinition(shape))
         return ModelRequestParameters(function_tools=self._tools)
 

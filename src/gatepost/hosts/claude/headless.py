@@ -41,6 +41,7 @@ def transcript(order: Order, stdout: str, output: str) -> Transcript:
         match event:
             case {"type": "assistant", "message": {"model": str(model), "content": list(blocks)}}:
                 read.model = model
+                read.used_tools |= any(block.get("name") in _tools(order) for block in blocks)
                 said = said if reminded else "".join(block.get("text", "") for block in blocks)
             case {"type": "user", "isSynthetic": True} if "[structured-output-enforce]" in str(event):
                 reminded = True

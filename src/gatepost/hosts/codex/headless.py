@@ -39,6 +39,8 @@ def transcript(order: Order, stdout: str, output: str) -> Transcript:
                 read.model = _model(order, thread)
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 read.text = text
+            case {"item": {"type": "command_execution" | "file_change" | "mcp_tool_call"}}:
+                read.used_tools = True
             case {"type": "turn.completed", "usage": {"input_tokens": int(asked), "output_tokens": int(answered)}}:
                 read.finished = True
                 read.tokens += asked + answered

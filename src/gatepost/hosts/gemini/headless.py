@@ -65,7 +65,7 @@ def transcript(order: Order, stdout: str, output: str) -> Transcript:
             case {"type": "message", "role": "assistant", "content": str(piece)}:
                 read.text += piece
             case {"type": "tool_use"}:
-                read.text = ""
+                read.used_tools, read.text = True, ""
             case {"type": "result", "status": status, "stats": {"total_tokens": int(tokens), "models": dict(models)}}:
                 read.finished, read.tokens = status == "success", tokens
                 read.error = event.get("error", {}).get("message", "")

@@ -38,6 +38,8 @@ def transcript(order: Order, stdout: str, output: str) -> Transcript:
                 read.finished, read.text = False, ""
             case {"type": "text", "part": {"text": str(text)}}:
                 read.text += text
+            case {"type": "tool_use"}:
+                read.used_tools = True
             case {"type": "step_finish", "part": dict(step)}:
                 read.finished = step.get("reason") == "stop"
                 read.tokens += step.get("tokens", {}).get("total", 0)

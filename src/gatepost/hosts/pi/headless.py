@@ -18,6 +18,8 @@ def transcript(order: Order, stdout: str, output: str) -> Transcript:
     read = Transcript()
     for event in events(stdout):
         match event:
+            case {"type": "tool_execution_start"}:
+                read.used_tools = True
             case {"type": "message_end", "message": dict(message)} if message.get("role") == "assistant":
                 read.finished = message.get("stopReason") == "stop"
                 read.error = "" if read.finished else message.get("errorMessage") or ""
