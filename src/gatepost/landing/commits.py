@@ -31,6 +31,7 @@ def commits_between(clone: Clone, base: str, head: str, *without: str) -> list[C
         commit, parents, tree, name, email, date, message = fields[start : start + len(_FIELDS)]
         author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
         commits.append(Commit(commit.strip(), parents.split(), tree, author, message))
+    clone.trees.update((it.id, it.tree) for it in commits[-1:])
     return commits
 
 
@@ -45,9 +46,9 @@ def make_commit(
     options = [*(["-S"] if signs(clone) else []), *(word for parent in parents for word in ("-p", parent))]
     text = os.fsencode(message.replace("\0", "").rstrip("\n") + "\n")
     with signing(clone):
-        return clone.git.run(
-            "commit-tree", *options, tree, stdin=text, env=author, timeout=policy.land.sign_timeout
-        ).text
+        made = clone.git.run("commit-tree", *options, tree, stdin=text, env=author, timeout=policy.land.sign_timeout)
+    clone.trees[made.text] = tree
+    return made.text
 
 
 def stand_in(clone: Clone, tree: str, *parents: str) -> str:
@@ -70,7 +71,7 @@ def signing(clone: Clone) -> Iterator[None]:
 
 
 def tree_of(clone: Clone, commit: str) -> str:
-    return clone.git.text("rev-parse", f"{commit}^{{tree}}")
+    return clone.trees.get(commit) or clone.git.text("rev-parse", f"{commit}^{{tree}}")
 
 
 def pin(clone: Clone, *commits: str) -> None:

@@ -32,6 +32,7 @@ class Target:
         self.name = clone.target
         self.remote = remote
         self.branch_ref = f"refs/heads/{self.name}"
+        self._fetched = ""
         self.label = f"{remote}/{self.name}" if remote else self.name
 
     def last_seen(self) -> str:
@@ -40,9 +41,8 @@ class Target:
 
     def look(self) -> str:
         """The tip as it is now."""
-        seen = self.git.resolve(self.clone.target_ref(self.remote))
         if not self.remote:
-            if seen is None:
+            if (seen := self.git.resolve(self.branch_ref)) is None:
                 message = f"The target {self.name} has no commit in this clone."
                 raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
             return seen
@@ -50,7 +50,8 @@ class Target:
         if tip is None:
             message = f"{self.remote} has no branch {self.name} to land on."
             raise GatepostError("no-target", message, f"git push {self.remote} {self.name}", Exit.USAGE)
-        if tip == seen:
+        if tip == self._fetched or tip == self.git.resolve(self.clone.target_ref(self.remote)):
+            self._fetched = tip
             return tip
         with self.clone.repository_lock():
             self.reach(*FETCH, "--", self.remote, f"+{self.branch_ref}:{self.clone.target_ref(self.remote)}")

@@ -43,6 +43,8 @@ def root(invocation: Invocation, directory: str | None) -> None:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Threads mostly wait for git. One that wakes should not wait 5 ms more for another that is computing.
+    sys.setswitchinterval(0.0005)
     invocation = Invocation()
     try:
         code = root.main(prog_name="gatepost", standalone_mode=False, obj=invocation)
