@@ -1,0 +1,131 @@
+"""Writes docs/cli.md and docs/config.md from the code. Run it with .venv/bin/python; `--check` only compares."""
+
+import inspect
+import re
+import sys
+from enum import Enum
+from pathlib import Path
+
+import click
+import msgspec
+from msgspec import inspect as types
+
+from gatepost import operations
+from gatepost.config import Policy
+from gatepost.surfaces.cli import root
+from gatepost.surfaces.cli.build import Invocation
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+CLI = """# Commands
+
+<!-- Written by scripts/reference.py. -->
+
+`gatepost -C DIR ...` runs as if started in `DIR`. Every command takes `--json`, and an error is then
+`{"error": {"code", "message", "next"}}`. Commands marked *operator* refuse an agent or a check.
+
+| Exit code | Meaning |
+|---|---|
+| 0 | Done. |
+| 1 | A gate said no, or the operation failed. |
+| 2 | A wrong call or config. |
+| 3 | Waiting for a person. |
+| 70 | A bug in Gatepost. |
+| 130 | Interrupted. |
+"""
+CONFIG = """# Settings
+
+<!-- Written by scripts/reference.py. -->
+
+The same tables serve `~/.config/gatepost/config.toml`, a project's `gatepost.toml` and a clone's
+`.git/gatepost/config.toml`. [The architecture](architecture.md#policy) says which wins. A file is UTF-8, and at most 1 MB.
+"""
+
+
+def cell(text):
+    return text.replace("|", "\\|")
+
+
+def commands(command, context):
+    """Each command that does something, with its context."""
+    if context.parent and (not isinstance(command, click.Group) or command.invoke_without_command):
+        yield command, context
+    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
+        child = command.get_command(context, name)
+        if not child.hidden:
+            yield from commands(child, click.Context(child, context, name))
+
+
+def cli():
+    known = {f"gatepost {it.name}": it for it in operations.everything()}
+    yield CLI
+    for command, context in commands(root, click.Context(root, info_name="gatepost", obj=Invocation())):
+        operation = known.get(context.command_path)
+        arguments = [it.make_metavar(context) for it in command.params if isinstance(it, click.Argument)]
+        yield f"## `{' '.join([context.command_path, *arguments])}`\n"
+        text, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
+        yield ("*Operator.* " if operation and operation.who is operations.Who.OPERATOR else "") + text.strip() + "\n"
+        rows = [
+            (it.name.upper(), it.help)
+            for it in (operation.parameters if operation else ())
+            if it.positional and it.help
+        ]
+        rows += [
+            record
+            for it in command.params
+            if it.name != "json" and isinstance(it, click.Option) and (record := it.get_help_record(context))
+        ]
+        if rows:
+            yield "".join(f"- `{name}`: {' '.join(about.split())}\n" for name, about in rows)
+        if examples:
+            yield "```sh\n" + "\n".join(line.strip() for line in examples.splitlines()[1:]) + "\n```\n"
+
+
+def tables(name, node):
+    """Each table of the config file, with its struct."""
+    match node:
+        case types.DictType(value_type=types.StructType()):
+            yield from tables(f"{name}.NAME", node.value_type)
+        case types.StructType():
+            yield name, node
+            for field in node.fields:
+                yield from tables(f"{name}.{field.encode_name}".lstrip("."), field.type)
+
+
+def default(field):
+    if field.required:
+        return "required"
+    value = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+    value = value.value if isinstance(value, Enum) else value
+    return "" if value in (None, "", (), {}) else f"`{msgspec.json.encode(value).decode()}`"
+
+
+def choices(node):
+    if isinstance(node, types.UnionType):
+        return [choice for it in node.types for choice in choices(it)]
+    if isinstance(node, types.CollectionType):
+        return choices(node.item_type)
+    if isinstance(node, types.EnumType):
+        return [it.value for it in node.cls]
+    return list(node.values) if isinstance(node, types.LiteralType) else []
+
+
+def config():
+    yield CONFIG
+    for name, node in list(tables("", types.type_info(Policy)))[1:]:
+        source = inspect.getsource(node.cls)
+        yield f"## `[{name}]`\n\n| Setting | Default | Meaning |\n|---|---|---|"
+        for field in node.fields:
+            if not list(tables("", field.type)):
+                found = re.search(rf"^(?:    # (.*)\n)?    {field.name}: (?:.*  # (.*))?", source, re.MULTILINE)
+                among = ", ".join(f"`{it}`" for it in choices(field.type))
+                meaning = "; ".join(filter(None, (found[2] or found[1], among and f"from {among}")))
+                yield f"| `{field.encode_name}` | {cell(default(field))} | {cell(meaning)} |"
+        yield ""
+
+
+for path, lines in ((DOCS / "cli.md", cli()), (DOCS / "config.md", config())):
+    page = "\n".join(lines).rstrip() + "\n"
+    if "--check" not in sys.argv:
+        path.write_text(page, "utf-8")
+    elif path.read_text("utf-8") != page:
+        sys.exit(f"docs/{path.name} is out of date. Run: .venv/bin/python scripts/reference.py")
