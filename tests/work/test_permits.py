@@ -173,3 +173,79 @@ def test_a_merge_is_concluded_or_aborted_without_verification(coder):
     coder.write("app.py", "both\n")
     coder.shell("git commit -qa --no-edit")
     assert (standings(coder), coder.status["standing"]) == (["integrated"], "unverified")
+
+
+INTEGRATIONS = [
+    ("merge other", "commit --no-edit"),
+    ("merge other", "merge --continue"),
+    ("rebase other", "rebase --continue"),
+    ("cherry-pick other", "cherry-pick --continue"),
+]
+THEIR_TOKEN, NEW_TOKEN = (f"ghp_{it}B3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5" for it in "ab")
+
+
+@pytest.fixture
+def diverged(coder):
+    coder.repo.branch("other", {"app.py": f"{THEIR_TOKEN}\n", "more.py": "x\n"})
+    coder.repo.commit({"app.py": "ours\n"})
+    return coder
+
+
+@pytest.mark.parametrize(("begin", "conclude"), INTEGRATIONS)
+def test_a_resolution_meets_the_guards_and_sweeps_nothing_in(diverged, override, begin, conclude):
+    coder, repo = diverged, diverged.repo
+    override("[guards]\nconventional = true")  # which the replayed message does not follow
+    repo.write({"[private].txt": "the person's\n", "p.txt": "x\n"})
+    coder.open()
+    refused(coder.try_shell(f"git {begin}"), "CONFLICT")
+    coder.write("app.py", f"{NEW_TOKEN}\n")
+    refused(coder.try_shell(f"git add -A && git {conclude}"), "credential")
+    coder.write("app.py", f"ours\n{THEIR_TOKEN}\n")
+    coder.write("notes.txt", "to suit both\n")
+    swept = refused(coder.try_shell(f"git add -A && git {conclude}"), "did not change [private].txt")
+    coder.shell(swept.text.partition("next: ")[2].partition("\n")[0])
+    coder.shell(f"git {conclude}")
+    assert (standings(coder), repo.git("status", "--porcelain")) == (["integrated"], "?? [private].txt\n?? p.txt")
+
+
+def test_a_merge_carries_no_earlier_change_past_verification(coder):
+    coder.repo.branch("other", {"more.py": "x\n"})
+    coder.open()
+    coder.write("app.py", "two\n")
+    coder.shell("git merge --no-ff --no-commit other")
+    refused(coder.try_shell("git commit -a --no-edit"), "app.py before this merge")
+    coder.work("verify")
+    coder.shell("git commit -qa --no-edit")
+    assert standings(coder) == ["verified"]
+
+
+def test_squashing_is_not_blamed_for_what_the_commits_already_held(coder, override):
+    override("[guards]\nconventional = true")
+    coder.repo.commit({"app.py": f"{THEIR_TOKEN}\n"}, "First")
+    coder.repo.commit({"more.py": f"{NEW_TOKEN}\n"}, "squash! First")
+    coder.open()
+    coder.shell("git rebase -i --autosquash main")
+    assert coder.repo.git("log", "--format=%s", "main..") == "First"
+
+
+def test_a_pull_that_needed_no_work_is_aborted_without_any(diverged):
+    refused(diverged.try_shell("git pull --no-rebase . other"), "CONFLICT")
+    diverged.shell("git merge --abort")
+
+
+@pytest.mark.parametrize("command", ["cherry-pick other", "revert HEAD", "merge --no-ff other"])
+def test_a_protected_branch_takes_no_commit_by_another_name(diverged, override, command):
+    override('[guards]\nprotected = ["topic"]')
+    diverged.open()
+    assert refused(diverged.try_shell(f"git {command}"), "takes no commits").denied
+
+
+def test_the_changes_of_earlier_work_are_named_as_that_works(coder):
+    first = coder.open()
+    coder.write("app.py", "two\n")
+    coder.request("Now commit it.")
+    assert first in coder.work("open", title="Commit")["note"]
+    coder.work("verify")
+    refused(coder.try_shell("git commit -am Fix"), f"next: gatepost work continue {first}")
+    coder.hear(Moment.SESSION_END)
+    refused(Coder(coder.repo, "two").try_work("continue"), "gatepost work continue w-")

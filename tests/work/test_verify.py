@@ -1,4 +1,10 @@
+import os
+import py_compile
+import sys
+import venv
+
 from tests.support.coder import refused
+from tests.support.repo import Repo
 
 
 def test_a_pass_is_reused_for_the_same_tree_and_the_same_checks(verified, runs, override):
@@ -84,3 +90,47 @@ def test_a_python_check_passes_in_a_repository_that_does_not_ignore_bytecode(cod
     coder.open()
     coder.write("app.py", "two = 2\n")
     assert coder.work("verify")["paths"] == ["app.py"]
+
+
+def test_stale_bytecode_passes_nothing(coder, override):
+    override(f"[checks]\nsound = \"{sys.executable} -c 'import app; assert app.n == 1'\"")
+    source = coder.repo.path / "app.py"
+    coder.repo.commit({"app.py": "n = 1\n", ".gitignore": "__pycache__\n"})
+    py_compile.compile(str(source), invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    before = source.stat()
+    coder.open()
+    coder.write("app.py", "n = 2\n")
+    os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+    refused(coder.try_work("verify"), "AssertionError")
+
+
+def test_a_clean_checkout_borrows_the_installed_dependencies(coder, override):
+    repo = coder.repo
+    override("[checks]\nsound = \".venv/bin/python -c 'import app' && sh web/node_modules/.bin/lint\"")
+    repo.commit({".gitignore": ".venv/\nnode_modules/\n", "web/index.js": "x\n"})
+    venv.create(repo.path / ".venv", symlinks=True)
+    (packages,) = repo.path.glob(".venv/lib/*/site-packages")
+    repo.write({packages / "library.py": "", "web/node_modules/.bin/lint": "mkdir web/node_modules/.cache\n"})
+    repo.write({"scratch.txt": "the person's\n"})
+    coder.open()
+    coder.write("app.py", "import library\n")
+    assert coder.work("verify")["left_out"] == ["scratch.txt"]
+    assert (packages / "library.py").exists() and not (repo.path / "web/node_modules/.cache").exists()
+
+
+def test_a_change_cannot_pass_by_leaning_on_an_edit_inside_a_submodule(coder, override, tmp_path):
+    repo, library = coder.repo, Repo.create(tmp_path / "library")
+    library.commit({"version": "old\n"})
+    repo.git("switch", "--quiet", "main")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", str(library.path), "the lib")
+    repo.git("commit", "-qm", "Add the library")
+    override("[checks]\nsound = \"grep -qf app.py 'the lib/version'\"")
+    coder.open()
+    coder.write("app.py", "new\n")
+    coder.write("the lib/version", "new\n")
+    assert refused(coder.try_work("verify"), "clean checkout").json["left_out"] == ["the lib"]
+
+
+def test_what_the_person_adds_to_one_of_the_works_files_is_pointed_out(verified):
+    verified.repo.write({"app.py": "two\nand the person's\n"})
+    assert verified.work("verify")["mixed"] == verified.status["mixed"] == ["app.py"]

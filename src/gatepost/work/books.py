@@ -2,13 +2,17 @@
 
 import os
 import time
+from collections.abc import Set
 
 from msgspec.structs import replace
 
 from gatepost.core.evidence import CheckResult
 from gatepost.ledger import Database
 from gatepost.ledger.work import Table
+from gatepost.work.lifecycle import State
 from gatepost.work.records import Call, Commit, Entry, Seat, Verification, Work
+
+_LOOK_BACK = 20
 
 
 class Books:
@@ -27,6 +31,15 @@ class Books:
 
     def current(self, work: Work) -> Work:
         return self.work(work.id) or work
+
+    def unfinished(self, checkout: str) -> list[Work]:
+        """The latest first."""
+        return [it for it in self.works.find(_LOOK_BACK, checkout=checkout, finished=False) if not it.barred]
+
+    def holder(self, work: Work, paths: Set[str]) -> Work | None:
+        """Other active work in the same checkout, whose changes are among these paths."""
+        others = (it for it in self.unfinished(work.checkout) if it.id != work.id and it.state is State.ACTIVE)
+        return next((it for it in others if it.scope.paths & paths), None)
 
     def save(self, work: Work, by: str, what: str) -> Work:
         """A change of state and its line of history are one transaction."""

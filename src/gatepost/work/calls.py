@@ -80,13 +80,15 @@ class Calls:
                     work = moved_to(place, work, now, "agent")
             elif self._books.other_writer(place.root, event.session, self._idle):
                 return False
-            work = work if work and not problem and work.checkout == place.root else None
+            work = settle.caught_up(place, work, now) if work and not problem and work.checkout == place.root else None
+            if work and place.under_way:
+                settle.note_beside(place, work, now)
             call = Call(
                 session=event.session,
                 id=_call_id(event),
                 checkout=place.root,
                 helper=event.helper,
-                work=settle.caught_up(place, work, now).id if work else "",
+                work=work.id if work else "",
                 label=_label(event, intent),
                 reach=intent.reach,
                 started=time.time(),

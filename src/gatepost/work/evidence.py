@@ -19,7 +19,7 @@ def definitions(policy: Policy) -> str:
 
 def own_paths(place: Workplace, work: Work, now: Snapshot) -> Paths:
     """The person has no calls, so every change is their own work's."""
-    return work.scope.paths if work.session else place.dirty(now) | place.changed(now.head, now.index)
+    return work.scope.paths if work.session else place.uncommitted(now)
 
 
 def candidate(place: Workplace, work: Work, now: Snapshot) -> str:
@@ -29,9 +29,12 @@ def candidate(place: Workplace, work: Work, now: Snapshot) -> str:
     return now.tree if place.changed(base, now.tree) <= own else place.snapshots.overlay(base, now.tree, own)
 
 
-def foreign(place: Workplace, work: Work, now: Snapshot, tree: str) -> Paths:
-    """What a tree changes that the work did not."""
-    return frozenset() if place.under_way else place.changed(now.head, tree) - own_paths(place, work, now)
+def on_foreign(place: Workplace, work: Work, now: Snapshot, tree: str) -> Problem | None:
+    """Whether a tree changes something that neither the work did nor a merge brought in."""
+    foreign = place.changed(now.head, tree) - own_paths(place, work, now)
+    if place.under_way:
+        foreign &= work.scope.beside
+    return refusals.swept_in(work, foreign, place.books.holder(work, foreign)) if foreign else None
 
 
 def pass_for(place: Workplace, work: Work, tree: str) -> Verification | None:
@@ -71,14 +74,24 @@ def on_attempt(place: Workplace, work: Work, now: Snapshot) -> Problem | None:
 
 
 def on_commit(place: Workplace, work: Work, now: Snapshot, tree: str) -> Problem | None:
-    if swept := foreign(place, work, now, tree):
-        return refusals.swept_in(work, swept)
+    if problem := on_foreign(place, work, now, tree):
+        return problem
     whole = candidate(place, work, now)
     if is_permitted(place, work, tree, whole=tree == whole):
         return None
     if is_permitted(place, work, whole, whole=True):
         return refusals.left_out(work, place.changed(tree, whole))
     return why_unverified(place, work, whole)
+
+
+def on_resolution(place: Workplace, work: Work, now: Snapshot, tree: str) -> Problem | None:
+    """Concluding a merge or the like needs no pass, so nothing else may come along unverified."""
+    if problem := on_foreign(place, work, now, tree):
+        return problem
+    early = place.changed(now.head, tree) & work.scope.beside
+    if early and not is_permitted(place, work, tree, whole=tree == candidate(place, work, now)):
+        return refusals.not_resolution(work, early)
+    return None
 
 
 def why_unverified(place: Workplace, work: Work, tree: str) -> Problem:

@@ -1,5 +1,6 @@
 """What a call means for a checkout, read from its effects."""
 
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -67,7 +68,7 @@ def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
     match effect.kind:
         case Kind.SWITCH:
             return Need.TURN
-        case Kind.INTEGRATE if effect.detail == "pull":
+        case Kind.INTEGRATE if effect.detail in ("pull", "abort"):
             return Need.TURN
         case Kind.REF | Kind.MCP:
             return Need.WATCH
@@ -84,7 +85,7 @@ def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
 
 
 def _inspects(analysis: Analysis, part: Part) -> bool:
-    words = {word.rpartition("/")[2].partition(":")[0] for word in part.argv[:3]}
+    words = {re.split(r":|\.(?:sh|bash|py|js)$", word.rpartition("/")[2])[0] for word in part.argv[:3]}
     return bool(words & _inspecting()) or (part.parent is not None and _inspects(analysis, analysis.parts[part.parent]))
 
 

@@ -8,7 +8,7 @@ from gatepost.core.digest import digest
 from gatepost.core.error import Problem
 from gatepost.work import commits, drafts, evidence, refusals, settle
 from gatepost.work.guards.commit import judge_commit
-from gatepost.work.records import Standing
+from gatepost.work.records import Seat, Work
 from gatepost.work.workplace import Workplace
 
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
@@ -32,7 +32,7 @@ def is_git_commit(argv: Sequence[str]) -> bool:
         if word in _GIT_OPTIONS_WITH_VALUE:
             next(words, None)
         elif not word.startswith("-"):
-            return word == "commit"
+            return word == "commit" or (word == "merge" and "--continue" in words)
     return False
 
 
@@ -45,24 +45,38 @@ def new_commit(updates: str) -> str | None:
 
 
 def judge(place: Workplace, session: str, commit: str) -> Problem | None:
-    if under_way := place.under_way:
-        return judge_commit(place.clone, commit) if under_way == ["MERGE_HEAD"] else None
     seat = place.books.seat(session)
     work = place.books.work(seat.work)
-    problem = refusals.on_binding(seat, work)
-    if problem or work is None:
+    under_way = bool(place.under_way)
+    problem = None if under_way else _on_authority(place, seat, work)
+    if problem := problem or judge_commit(place.clone, commit, _replayed(place) if under_way else ()):
         return problem
-    if work.checkout != place.root:
-        return refusals.other_checkout(work)
-    if problem := refusals.on_depth(work, accepted=drafts.is_accepted(work)) or judge_commit(place.clone, commit):
-        return problem
+    if work is None or work.finished or work.checkout != place.root:
+        return None  # git is concluding a pull, which needs no work
     (made,) = commits.describe(place.clone.git, "--max-count=1", commit)
     with place.observing() as now:
         for call in reversed(place.books.calls.find(session=session, checkout=place.root)):
             if call.after is None or not call.reach.is_exact:
                 settle.settle(place, call, now)
         work = settle.caught_up(place, work, now)
+        if under_way:
+            return evidence.on_resolution(place, work, now, made.tree)
         if problem := evidence.on_commit(place, work, now, made.tree):
             return problem
-        commits.record(place, work, made, Standing.UNVERIFIED)
+        commits.record(place, work, made)
     return None
+
+
+def _on_authority(place: Workplace, seat: Seat, work: Work | None) -> Problem | None:
+    if (problem := refusals.on_binding(seat, work)) or work is None:
+        return problem
+    if work.checkout != place.root:
+        return refusals.other_checkout(work)
+    return refusals.on_depth(work, accepted=drafts.is_accepted(work))
+
+
+def _replayed(place: Workplace) -> list[str]:
+    """The commits from which a rebase, a cherry-pick or a revert takes what it commits."""
+    if place.under_way == ["MERGE_HEAD"]:
+        return []
+    return list(filter(None, map(place.clone.git.resolve, ("HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD^"))))

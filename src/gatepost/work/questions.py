@@ -23,7 +23,7 @@ def lowering(work: Work, depth: Depth) -> Question:
 
 
 def adoptable(place: Workplace, work: Work, now: Snapshot, cwd: Path, given: Iterable[str]) -> Paths:
-    changed = place.dirty(now) | place.changed(now.head, now.index)
+    changed = place.uncommitted(now)
     found: Paths = frozenset()
     for name in given:
         full = Path(os.path.normpath(cwd / name))
@@ -45,8 +45,7 @@ def adoption(place: Workplace, work: Work, now: Snapshot, paths: Paths) -> Quest
 
 def waivable(place: Workplace, work: Work, now: Snapshot, *, staged: bool) -> str:
     tree = now.index if staged else evidence.candidate(place, work, now)
-    if swept := evidence.foreign(place, work, now, tree):
-        refusals.refuse(refusals.swept_in(work, swept))
+    refusals.refuse(evidence.on_foreign(place, work, now, tree))
     return tree
 
 

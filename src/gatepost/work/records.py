@@ -101,6 +101,7 @@ class Verification(Struct, frozen=True, kw_only=True):
     at: float
     paths: frozenset[str]  # in which `tree` differs from HEAD
     left_out: frozenset[str]  # and in which it differs from the checkout
+    mixed: frozenset[str] = frozenset()  # the work's paths that hold someone else's changes too
     results: tuple[CheckResult, ...]
     reused: tuple[str, ...] = ()  # the checks that had passed on this tree before
     inherited: tuple[str, ...] = ()  # the checks that fail on the baseline too

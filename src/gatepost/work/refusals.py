@@ -1,5 +1,6 @@
 """Why a call or a commit may not go ahead, and the way on. These functions are pure."""
 
+import re
 import shlex
 from collections.abc import Collection, Iterable
 
@@ -84,18 +85,36 @@ def unverified(work: Work, since: Collection[str] | None) -> Problem:
     return Problem("unverified", f"{cause} {ways}", VERIFY)
 
 
-def swept_in(work: Work, foreign: Collection[str]) -> Problem:
+def held_by(work: Work) -> str:
+    return f" The changes to {paths(work.scope.paths)} are those of work {work.id}: continue that to commit them."
+
+
+def swept_in(work: Work, foreign: Collection[str], holder: Work | None) -> Problem:
+    unstage = command("git reset --quiet --", foreign)
+    if holder:
+        message = f"Work {work.id} did not change {paths(foreign)}.{held_by(holder)}"
+        return Problem(
+            "unrelated-files", message, unstage if work.scope.paths else f"gatepost work continue {holder.id}"
+        )
     message = (
         f"Work {work.id} did not change {paths(foreign)}. Leave that out of the commit, "
         "or, if the person wants it in, ask them to agree (tool: work_adopt)."
     )
-    return Problem("unrelated-files", message, command("git reset --quiet --", foreign))
+    return Problem("unrelated-files", message, unstage)
+
+
+def not_resolution(work: Work, early: Collection[str]) -> Problem:
+    message = (
+        f"Work {work.id} changed {paths(early)} before this merge or rebase began, so that is no part of resolving it. "
+        f"Leave it out of the commit, or verify first (`{VERIFY}`)."
+    )
+    return Problem("unverified", message, command("git reset --quiet --", early))
 
 
 def left_out(work: Work, missing: Collection[str]) -> Problem:
     message = (
         f"The commit does not hold what work {work.id} was verified with in {paths(missing)}. "
-        f"Stage that too; or, to commit a part, stage the part and run `{VERIFY} --staged`."
+        f"Stage that too, or have git ignore it if it is only output. To commit a part, run `{VERIFY} --staged`."
     )
     return Problem("files-left-out", message, command("git add --all --", missing))
 
@@ -106,4 +125,8 @@ def paths(names: Iterable[str]) -> str:
 
 def command(start: str, names: Iterable[str]) -> str:
     """The paths are from the root, wherever the command is run."""
-    return f"{start} {shlex.join(f':/{printable(it)}' for it in sorted(names)[:200])}"
+    return f"{start} {shlex.join(_pathspec(printable(it)) for it in sorted(names)[:200])}"
+
+
+def _pathspec(path: str) -> str:
+    return f":/{path}" if re.fullmatch(r"\w[^*?\[\\]*", path) else f":(top,literal){path}"

@@ -43,7 +43,10 @@ def bound(tasks: Tasks, work: Work) -> Summary:
         problem = refusals.other_writer(work.checkout, work)
         return summary(work, problem.message, problem.next)
     where = "" if work.checkout == tasks.here.root else f" in {printable(work.checkout)}"
-    return summary(work, f"Make the change{where}, and verify it before you commit.", refusals.VERIFY)
+    note = f"Make the change{where}, and verify it before you commit."
+    if session and (earlier := tasks.books.holder(work, tasks.place(work).dirty(work.seen) - work.scope.paths)):
+        note += refusals.held_by(earlier)
+    return summary(work, note, refusals.VERIFY)
 
 
 class Checked(Struct, frozen=True, omit_defaults=True):
@@ -63,6 +66,7 @@ class Verified(Struct, frozen=True, omit_defaults=True):
     checks: tuple[Checked, ...] = ()
     paths: tuple[str, ...] = ()  # what the permitted commit changes
     left_out: tuple[str, ...] = ()  # uncommitted changes that it does not hold
+    mixed: tuple[str, ...] = ()  # of `paths`, those that also hold someone else's changes
     running: bool = False
     error: Problem | None = None
 
@@ -80,6 +84,7 @@ def verified(verification: Verification) -> Verified:
         checks,
         _shown(verification.paths),
         _shown(verification.left_out),
+        _shown(verification.mixed & verification.paths),
         error=verification.problem,
     )
 

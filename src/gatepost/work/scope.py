@@ -12,6 +12,9 @@ class Scope(Struct, frozen=True, kw_only=True):
     paths: Paths = frozenset()
     mixed: Paths = frozenset()  # those of `paths` that already held someone else's changes
     aside: Paths = frozenset()  # someone else's changes that a call stashed
+    # While a merge, a rebase or the like is under way:
+    resolved: Paths = frozenset()  # what the work has changed since it began
+    beside: Paths = frozenset()  # other changes, which it did not bring in
 
 
 class Reach(Struct, frozen=True, kw_only=True):
@@ -52,8 +55,16 @@ def after_call(scope: Scope, reach: Reach, difference: Difference) -> Scope:
     if reach.stashes:
         gained -= (scope.aside | theirs) - reach.names(gained)
         scope = replace(scope, aside=(scope.aside | theirs) - difference.dirty_after)
-    mixed = frozenset() if difference.integrating else gained & theirs
-    return replace(scope, paths=scope.paths | gained, mixed=scope.mixed | mixed)
+    if difference.integrating:
+        return replace(
+            scope, paths=scope.paths | gained, resolved=scope.resolved | gained, beside=scope.beside - gained
+        )
+    return replace(scope, paths=scope.paths | gained, mixed=scope.mixed | gained & theirs)
+
+
+def between_calls(scope: Scope, edited: Paths, committed: Paths) -> Scope:
+    """What someone has committed and then changed again is their change."""
+    return within(replace(scope, mixed=scope.mixed | edited), scope.paths - (committed & edited))
 
 
 def within(scope: Scope, paths: Set[str]) -> Scope:

@@ -39,11 +39,18 @@ def caught_up(place: Workplace, work: Work, now: Snapshot) -> Work:
     work = place.books.current(work)
     if work.finished or work.seen == now or any(it.work == work.id for it in pending(place)):
         return work
-    # What someone has committed and then changed again is their change.
-    taken_over = place.changed(work.seen.head, now.head) & place.changed(work.seen.tree, now.tree)
     if not place.under_way:
-        work = replace(work, scope=scope.within(work.scope, work.scope.paths - taken_over))
+        edited, committed = place.changed(work.seen.tree, now.tree), place.changed(work.seen.head, now.head)
+        work = replace(work, scope=scope.between_calls(work.scope, edited, committed))
     return place.books.works.put(_as_of(place, work, now, moved=work.seen.head != now.head))
+
+
+def note_beside(place: Workplace, work: Work, now: Snapshot) -> None:
+    """Before a call stages them, other changes can still be told from what a merge under way has brought in."""
+    unmerged = place.clone.git.fields("ls-files", "-z", "--unmerged") if now.conflicted else []
+    brought = place.changed(now.head, now.index) | {it.partition("\t")[2] for it in unmerged}
+    beside = (work.scope.beside & place.dirty(now)) | (place.changed(now.index, now.tree) - brought)
+    place.books.works.put(replace(work, scope=replace(work.scope, beside=beside - work.scope.resolved)))
 
 
 def _checkpoint(place: Workplace, call: Call, now: Snapshot) -> None:
@@ -78,6 +85,7 @@ def _credited(place: Workplace, work: Work, call: Call, now: Snapshot) -> Work:
 def _as_of(place: Workplace, work: Work, now: Snapshot, *, moved: bool) -> Work:
     work = replace(work, seen=now, baseline=now if moved else work.baseline)
     # Half way through a rebase, changes may be waiting in git's autostash.
-    if place.under_way or not work.scope.paths:
+    if place.under_way:
         return work
-    return replace(work, scope=scope.within(work.scope, place.dirty(now) | place.changed(now.head, now.index)))
+    kept = scope.within(work.scope, place.uncommitted(now)) if work.scope.paths else work.scope
+    return replace(work, scope=replace(kept, resolved=frozenset(), beside=frozenset()))

@@ -25,7 +25,6 @@ from gatepost.work.workplace import Workplace
 WORKTREES = ".worktrees"
 _LONGEST_TITLE = 200
 _LONGEST_NOTE = 4000
-_LOOK_BACK = 20
 
 Places = Callable[[str], Workplace]  # by the root of a checkout
 
@@ -57,21 +56,22 @@ class Tasks:
         work = self.books.work(self.seat.work)
         if self.actor.session or (work and not work.finished):
             return work
-        unfinished = self.books.works.find(_LOOK_BACK, checkout=self.here.root, finished=False)
-        return next((it for it in unfinished if not it.barred), work)
+        return next(iter(self.books.unfinished(self.here.root)), work)
 
     def find(self, id: str = "") -> Work:
         if work := self.books.work(id) if id else self.pointed():
             return work
         if id:
             raise GatepostError("no-such-work", f"There is no work {id}", refusals.STATUS, Exit.USAGE)
+        if free := next(filter(self._may_take, self.books.unfinished(self.here.root)), None):
+            verb = "resume" if free.state is State.PAUSED else "continue"
+            message = f"No work is open in this session. Open some, or {verb} the unfinished {free.id} ({free.title})."
+            raise GatepostError("no-work", message, f"gatepost work {verb} {free.id}")
         raise GatepostError("no-work", "No work is open.", refusals.OPEN)
 
     def own(self, id: str = "") -> Work:
         work = self.find(id)
-        owner = self.books.seat(work.session)
-        mine = not self.actor.session or work.session in ("", self.actor.session)
-        if not mine and not work.finished and owner.is_present(time.time(), self.here.policy.work.idle):
+        if not (work.finished or self._may_take(work)):
             message = f"Work {work.id} is another session's, and that session has not ended."
             raise GatepostError("not-your-work", message, refusals.OPEN)
         return work
@@ -195,6 +195,11 @@ class Tasks:
         there = self.places(str(folder.resolve()))
         with there.observing() as now:
             return self._bind(moved_to(there, self.books.current(work), now, self.actor.name))
+
+    def _may_take(self, work: Work) -> bool:
+        if not self.actor.session or work.session in ("", self.actor.session):
+            return True
+        return not self.books.seat(work.session).is_present(time.time(), self.here.policy.work.idle)
 
     @property
     def _floor(self) -> Depth:

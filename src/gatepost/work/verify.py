@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from gatepost import checks
-from gatepost.checkouts import Checkouts
 from gatepost.checks import Bench
 from gatepost.core.agent import Agents
 from gatepost.core.error import GatepostError, Problem
@@ -17,14 +16,11 @@ from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
 from gatepost.core.text import listed, printable, short
-from gatepost.work import drafts, evidence, refusals, settle
+from gatepost.work import benches, drafts, evidence, refusals, settle
 from gatepost.work.guards.reflection import reflect
 from gatepost.work.records import Verification, Work
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.workplace import Workplace
-
-_WHO = {"NAME": "Gatepost", "EMAIL": "gatepost@localhost"}
-_SIGNATURE = {f"GIT_{role}_{part}": it for role in ("AUTHOR", "COMMITTER") for part, it in _WHO.items()}
 
 
 @dataclass(frozen=True)
@@ -44,11 +40,13 @@ class Verifier:
         self._require_verifiable(work, now, tree)
         due = self._due(work, now, tree)
         reused = {name: it for name in due if (it := self._earlier(name, tree)) and it.passed}
-        ran = self._run([it for it in due if it not in reused], now, tree)
+        surplus = benches.surplus(place, now, tree)
+        clean = staged or bool(surplus)
+        ran = self._run([it for it in due if it not in reused], now, tree, clean=clean)
         results = tuple((reused | ran)[name] for name in due)
         again = f"{refusals.VERIFY} --staged" if staged else refusals.VERIFY
         problem = self._on_change(now, again, staged=staged) if ran else None
-        if problem is None or tree != now.tree:
+        if problem is None or clean:
             for result in ran.values():
                 place.books.runs.put(result)
         failed = [] if problem else [it for it in results if not it.passed]
@@ -61,11 +59,12 @@ class Verifier:
             staged=staged,
             at=time.time(),
             paths=place.changed(now.head, tree),
-            left_out=place.changed(tree, now.tree),
+            left_out=surplus,
+            mixed=work.scope.mixed,
             results=results,
             reused=tuple(reused),
             inherited=inherited,
-            problem=problem or _on_failure(work, failed, inherited, again) or self._reflect(work, now, tree),
+            problem=problem or _on_failure(work, failed, inherited, surplus, again) or self._reflect(work, now, tree),
         )
         with place.books.database.transaction():
             outcome = verification.problem.code if verification.problem else "passed"
@@ -76,8 +75,7 @@ class Verifier:
         if now.conflicted:
             message = "The index has conflicts. Resolve them and continue, which needs no verification; then verify."
             raise GatepostError("conflicted", message, "git status")
-        if swept := evidence.foreign(self.place, work, now, tree):
-            refusals.refuse(refusals.swept_in(work, swept))
+        refusals.refuse(evidence.on_foreign(self.place, work, now, tree))
 
     def _due(self, work: Work, now: Snapshot, tree: str) -> list[str]:
         """With nothing changed there is nothing to narrow the checks by, so all are due."""
@@ -92,28 +90,20 @@ class Verifier:
         result = self.place.books.runs.latest(tree=tree, definition=checks.definition(self.place.policy, name))
         return replace(result, name=name) if result else None
 
-    def _run(self, names: Sequence[str], now: Snapshot, tree: str) -> dict[str, CheckResult]:
-        """In the checkout itself where that holds just this tree, and otherwise in a clean one."""
+    def _run(self, names: Sequence[str], now: Snapshot, tree: str, *, clean: bool) -> dict[str, CheckResult]:
         if not names:
             return {}
-        if tree != now.tree:
-            return self._run_clean(names, self._commit_of(tree, now.head), tree)
-        root = self.place.clone.root
-        # Python's bytecode would change a tree that does not ignore it, and can outlive a quick edit of the same size.
-        bench = Bench(
-            root, {**self.place.clone.git.env, "PWD": str(root), "PYTHONDONTWRITEBYTECODE": "1"}, self.sandbox
-        )
-        return self._run_on(nullcontext(bench), names, tree, lambda _: ())
+        if clean:
+            return self._run_clean(names, benches.commit_of(self.place, tree, now.head), tree)
+        return self._run_on(benches.in_place(self.place, now, self.sandbox), names, tree, lambda _: ())
 
     def _run_clean(self, names: Sequence[str], commit: str, tree: str) -> dict[str, CheckResult]:
-        clone = self.place.clone
-
         def altered(bench: Bench) -> Collection[str]:
-            return clone.git.at(bench.path).fields("diff", "--name-only", "--no-renames", "-z", commit, "--")
+            listing = ("diff", "--name-only", "--no-renames", "--ignore-submodules=untracked", "-z", commit, "--")
+            return self.place.clone.git.at(bench.path).fields(*listing)
 
         self.progress(Progress("clean checkout", "preparing"))
-        clean = Checkouts(clone, clone.git.env, self.sandbox).clean(commit, self.place.policy, self.stop)
-        return self._run_on(clean, names, tree, altered)
+        return self._run_on(benches.clean(self.place, commit, self.sandbox, self.stop), names, tree, altered)
 
     def _run_on(
         self,
@@ -131,20 +121,10 @@ class Verifier:
                 results[name] = replace(result, altered=tuple(sorted(spoilt)))
         return results
 
-    def _commit_of(self, tree: str, head: str | None) -> str:
-        """A commit that the repository can check out. No ref reaches it, so git's own gc removes it."""
-        private = self.place.snapshots.git
-        parent = ("-p", head) if head else ()
-        commit = private.run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree, env=_SIGNATURE).text
-        wanted = f"{commit}\n^{head}\n" if head else f"{commit}\n"
-        pack = private.run("pack-objects", "--quiet", "--revs", "--stdout", stdin=wanted.encode()).stdout
-        self.place.clone.git.run("unpack-objects", "-q", stdin=pack)
-        return commit
-
     def _on_change(self, before: Snapshot, again: str, *, staged: bool) -> Problem | None:
         after = self.place.snapshots.take()
         changed = self.place.changed(before.index, after.index) if staged else frozenset()
-        if not staged or before.index == before.tree:
+        if not staged:
             changed |= self.place.changed(before.tree, after.tree)
         if not changed:
             return None
@@ -181,7 +161,9 @@ def _outcome(result: CheckResult) -> object:
     return result.exit_code, result.ending, result.altered
 
 
-def _on_failure(work: Work, failed: Sequence[CheckResult], inherited: Sequence[str], again: str) -> Problem | None:
+def _on_failure(
+    work: Work, failed: Sequence[CheckResult], inherited: Sequence[str], surplus: Collection[str], again: str
+) -> Problem | None:
     if not failed:
         return None
     message = f"Not verified: {listed(it.name for it in failed)} failed."
@@ -189,5 +171,10 @@ def _on_failure(work: Work, failed: Sequence[CheckResult], inherited: Sequence[s
         message += (
             f" On the baseline ({short(work.baseline.head or '')}), without this work, {listed(inherited)} failed too."
             " The person can let a commit through all the same (tool: work_waive)."
+        )
+    if surplus:
+        message += (
+            f" The checks ran in a clean checkout, without the changes to {refusals.paths(surplus)}, which the commit"
+            " would not hold, and with only the ignored files that `[workspace] setup` or .worktreeinclude provide."
         )
     return Problem("checks-failed", message, again)

@@ -38,14 +38,21 @@ class Workplace:
 
     @property
     def under_way(self) -> list[str]:
-        """Git's marks of a merge, a rebase or the like that has stopped half way."""
-        return [it for it in _UNDER_WAY if (self.snapshots.git_dir / it).exists()]
+        return under_way(self.snapshots.git_dir)
 
     def changed(self, before: str | None, after: str | None) -> Paths:
         return frozenset(self.snapshots.trees.changes(before, after))
 
     def dirty(self, snapshot: Snapshot) -> Paths:
         return self.changed(snapshot.head, snapshot.tree)
+
+    def uncommitted(self, snapshot: Snapshot) -> Paths:
+        return self.dirty(snapshot) | self.changed(snapshot.head, snapshot.index)
+
+
+def under_way(git_dir: Path) -> list[str]:
+    """Git's marks of a merge, a rebase or the like that has stopped half way."""
+    return [it for it in _UNDER_WAY if (git_dir / it).exists()]
 
 
 def checkout_of(path: str, common: Path) -> tuple[Path, bool] | None:

@@ -1,31 +1,53 @@
 """The guards on a finished commit, which is the only sure view of what was staged and what hooks made of it."""
 
 import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from gatepost.clone import Clone
 from gatepost.core.error import Problem
+from gatepost.git import Git
 from gatepost.work.guards import rules
-from gatepost.work.guards.content import changed_files, on_content
+from gatepost.work.guards.content import Changed, changed_files, on_content
 from gatepost.work.guards.organisation import on_organisation
 
 
-def judge_commit(clone: Clone, commit: str) -> Problem | None:
+def judge_commit(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> Problem | None:
+    """What a commit keeps of its parents, or of the `replayed` commits that it is made from, is not held against it."""
     guards, git = clone.policy.guards, clone.git
-    header, _, message = git.text("cat-file", "commit", commit).partition("\n\n")
-    parents = re.findall(r"(?m)^parent (\w+)$", header)
+    header, message = _read(git, commit)
+    files = _own_files(git, commit, [*re.findall(r"(?m)^parent (\w+)$", header), *replayed])
+    if _subject(message) in {_subject(_read(git, it)[1]) for it in replayed}:
+        if not files:
+            return None
+        guards = replace(guards, conventional=False)
     (author, written), (committer, committed) = re.findall(r"(?m)^(?:author|committer) .*<(.*)> (-?\d+) ", header)
     # A commit that was written earlier is being amended or picked, and keeps its author.
     emails = [committer, author] if written == committed else [committer]
-    problem = (
+    return (
         (rules.on_branch(guards, git.current_branch()) if guards.protected else None)
         or next(filter(None, (rules.on_email(guards, email) for email in emails)), None)
         or rules.on_message(guards, message)
+        or on_content(guards, git, files)
+        or on_organisation(clone.root, commit)
     )
-    if problem:
-        return problem
-    comparisons = [[parent, commit] for parent in parents] or [["--root", "--no-commit-id", commit]]
-    files, *others = (changed_files(git, "diff-tree", *operands) for operands in comparisons)
-    for other in others:  # what a merge takes whole from one side is not its own
-        differing = {it.path for it in other}
-        files = [it for it in files if it.path in differing]
-    return on_content(guards, git, files) or on_organisation(clone.root, commit)
+
+
+def _read(git: Git, commit: str) -> tuple[str, str]:
+    header, _, message = git.text("cat-file", "commit", commit).partition("\n\n")
+    return header, message
+
+
+def _subject(message: str) -> str:
+    return message.strip().partition("\n")[0]
+
+
+def _own_files(git: Git, commit: str, sources: Sequence[str]) -> list[Changed]:
+    """The files that the commit takes whole from no source, each with its version in every source that has one."""
+    comparisons = [[it, commit] for it in dict.fromkeys(sources)] or [["--root", "--no-commit-id", commit]]
+    sides = [changed_files(git, "diff-tree", *operands) for operands in comparisons]
+    own = set.intersection(*({it.path for it in side} for side in sides))
+    versions = [it for side in sides for it in side if it.path in own]
+    known = {it.path for it in versions if it.before}
+    return list(dict.fromkeys(it for it in versions if it.before or it.path not in known))

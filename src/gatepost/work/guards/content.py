@@ -68,7 +68,7 @@ def on_content(guards: Guards, git: Git, files: Sequence[Changed], *, finished: 
     leaks: list[Mark] = []
     debts: list[Mark] = []
     bare = []
-    for path, text in texts(git, ((it.path, it.after) for it in files)):
+    for path, text in texts(git, dict.fromkeys((it.path, it.after) for it in files)):
         leaks += _leaks(guards, path, text)
         debts += _debts(guards, path, text)
         if finished and path in new and header_for(guards, path, text):

@@ -24,6 +24,7 @@ from gatepost.work.guards.content import changed_files, header_for, on_content
 from gatepost.work.guards.drift import on_setup
 from gatepost.work.guards.fixes import with_header
 from gatepost.work.guards.known import known
+from gatepost.work.workplace import under_way
 
 
 class GuardGate:
@@ -56,7 +57,7 @@ class GuardGate:
                 exported += part.assignments
             elif part.git:
                 yield self._on_hooks(part.git, [*exported, *part.assignments])
-                if part.git.subcommand == "commit" and self._is_here(part.git.directory):
+                if _commits(part, part.git) and self._is_here(part.git.directory):
                     earlier = {it.kind for it in analysis.effects if it.part < place and not it.only_looks}
                     yield from self._on_commit(part, part.git, earlier)
             elif program in ("gh", "glab") and any(it.part == place and not it.only_looks for it in analysis.effects):
@@ -71,16 +72,18 @@ class GuardGate:
         return None
 
     def _on_commit(self, part: Part, call: GitCall, earlier: set[Kind]) -> Iterator[Problem | None]:
-        commit = read_commit(part, call)
-        if commit.dry:
-            return
         if earlier <= {Kind.STAGE, Kind.COMMIT, Kind.WRITE, Kind.EDIT, Kind.DELETE} and self._guards.protected:
             yield rules.on_branch(self._guards, self._git.current_branch())
+        if call.subcommand != "commit":
+            return
+        commit = read_commit(part, call)
         if self._guards.drift:
             yield on_setup(self._git)
+        if under_way(Path(self._git.text("rev-parse", "--absolute-git-dir"))):
+            return  # only the finished commit shows what is its own
         if commit.message:
             yield rules.on_message(self._guards, commit.message)
-        if commit.takes_the_index and not earlier and not self._git.resolve("MERGE_HEAD"):
+        if commit.takes_the_index and not earlier:
             staged = changed_files(self._git, "diff", "--cached", "--no-relative")
             yield on_content(self._guards, self._git, staged, finished=False)
 
@@ -109,3 +112,13 @@ class GuardGate:
     def _is_here(self, directory: str) -> bool:
         folders = (Path(directory), *Path(directory).parents) if directory else ()
         return next((it for it in folders if os.path.lexists(it / ".git")), None) == self._root
+
+
+def _commits(part: Part, call: GitCall) -> bool:
+    """Whether it is sure to put a new commit on the current branch."""
+    if call.subcommand == "commit":
+        return not read_commit(part, call).dry
+    if call.subcommand == "merge":
+        return "--no-ff" in call.arguments
+    stops = {"--abort", "--quit", "--skip", "--no-commit", "-n", "--help", "-h", "--show-current-patch"}
+    return call.subcommand in ("cherry-pick", "revert", "am") and stops.isdisjoint(call.arguments)

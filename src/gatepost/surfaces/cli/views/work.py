@@ -47,6 +47,8 @@ def _verified(result: Verified, page: Page) -> None:
         )
         if result.left_out:
             page.line(f"Not part of it: {listed(result.left_out)}")
+        if result.mixed:
+            page.line(f"Also changed outside this work: {listed(result.mixed)}")
 
 
 @show.register
@@ -75,7 +77,7 @@ def _details(details: Details, page: Page) -> None:
         ("plan", details.plan if details.plan != "none" else ""),
         ("standing", _standing(details.standing) if details.work.depth is not Depth.READ_ONLY else ""),
         ("changes", listed(details.scope)),
-        ("mixed with the person's", listed(details.mixed)),
+        ("also changed outside it", listed(details.mixed)),
         ("not its own", listed(details.others)),
         ("pending", listed(details.pending)),
         ("commits", listed(f"{short(it.id)} ({it.standing})" for it in details.commits)),
