@@ -205,3 +205,9 @@ def test_a_confined_process_is_no_operator(cell):
     outcome = cell.run(f"{PROGRAM} --json goal force-done 1 --reason mine")
     assert outcome.exit_code == 1
     assert "operator" in outcome.stdout
+
+
+def test_doctor_warns_only_where_landlock_has_no_mounts(cell):
+    alone = cell.mechanism == "landlock alone"
+    said = subprocess.run([*(NO_MOUNTS if alone else []), PROGRAM, "doctor"], cwd=cell.repo.path, capture_output=True)
+    assert (b"no mount namespace" in said.stdout) == alone

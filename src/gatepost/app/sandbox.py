@@ -5,6 +5,7 @@ from pathlib import Path
 from gatepost.app import App
 from gatepost.clone import Clone
 from gatepost.config import Policy
+from gatepost.confinement.mechanisms import landlock_mounts
 from gatepost.confinement.rules import Grounds, Guest
 from gatepost.confinement.sandbox import Confinement
 from gatepost.core.finding import Finding, Health
@@ -45,6 +46,12 @@ def findings(app: App) -> Iterator[Finding]:
         yield Finding("confinement", Health.WARNING, message, "$EDITOR gatepost.toml")
     elif mechanism == "none":
         message = f"{_UNCONFINED}: none of bubblewrap, Landlock and Seatbelt works here"
+        yield Finding("confinement", Health.WARNING, message, "sudo apt-get install bubblewrap")
+    elif mechanism == "landlock" and not landlock_mounts():
+        message = (
+            "Landlock confines agents and checks, with no mount namespace. So they can make no new file straight in"
+            " HOME or ~/.cache, nor in a directory above the repository. $TMPDIR takes them"
+        )
         yield Finding("confinement", Health.WARNING, message, "sudo apt-get install bubblewrap")
     else:
         yield Finding("confinement", Health.OK, f"Agents and checks are confined by {mechanism}")

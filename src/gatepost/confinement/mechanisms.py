@@ -70,7 +70,16 @@ MECHANISMS: dict[str, Callable[[Rules], list[str]]] = (
 def available(search_path: str) -> str:
     """The first mechanism that works here, or "none". Containers and security modules often forbid an installed one."""
     for name, prefix in MECHANISMS.items():
-        argv = [*prefix({}), *process.shell(":")]
-        if process.run(argv, cwd=Path("/"), env={"PATH": search_path}, timeout=_PROBE_SECONDS).succeeded:
+        if _succeeds([*prefix({}), *process.shell(":")], search_path):
             return name
     return "none"
+
+
+def landlock_mounts() -> bool:
+    """Only a mount hides a file's name."""
+    file = Path(__file__).resolve()
+    return _succeeds([*landlock({str(file.parent): "hidden"}), *process.shell('test ! -e "$0"'), str(file)], os.defpath)
+
+
+def _succeeds(argv: list[str], search_path: str) -> bool:
+    return process.run(argv, cwd=Path("/"), env={"PATH": search_path}, timeout=_PROBE_SECONDS).succeeded

@@ -21,7 +21,7 @@ Access = Literal["hidden", "read", "layer", "write"]
 Rules = dict[str, Access]  # by real path
 
 _HOLDS_CREDENTIAL = r'(?i)token|passw|secret|_auth|"auth"|^BUNDLE_\w+__\w+: "[^/\s]+:|://[^\s/:@]*:[^\s/@]+@'
-_MOST_ENTRIES = 500  # of a layer, since each is a mount
+_MOST_ENTRIES = 200  # of a layer, since each is a mount
 _PROGRAM = (sys.prefix, str(Path(__file__).parents[1]))
 
 
@@ -91,7 +91,7 @@ def with_checkout(standing: Rules, checkout: Path, *, writes: bool) -> Rules:
 
 
 def access_to(path: str, rules: Rules) -> Access:
-    access = next((rules[above] for above in (path, *_parents(path)) if above in rules), "read")
+    access: Access = next((rules[above] for above in (path, *_parents(path)) if above in rules), "read")
     return "read" if access == "layer" and path not in rules else access
 
 
