@@ -1,21 +1,25 @@
 """Where an ask goes: to an answer that the person gave earlier, to the host's dialog, or to the broker."""
 
+import os
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from gatepost import notices
 from gatepost.actions import tools
 from gatepost.actions.broker import Broker, settled, way_to_approve
 from gatepost.actions.call import Call
 from gatepost.actions.decision import Decision, Stage, describe
 from gatepost.core.action import Action, Tool
 from gatepost.core.digest import digest
+from gatepost.core.effect import Effect, Kind
 from gatepost.core.event import Event, Ruling
 from gatepost.core.gate import CONSENT, Question
 from gatepost.ledger.asks import Ask, Scope, State
 from gatepost.ledger.user import UserLedger
 
 _UNVOUCHED = (Stage.PERSON, Stage.DENIAL_LOOP, Stage.JUDGE)
+_EFFECTS_SHOWN = 12
 
 
 def call_key(action: Action) -> str:
@@ -35,10 +39,20 @@ def ask_about(call: Call, decision: Decision, questions: Sequence[Question], ses
         directory=call.action.cwd,
         subject=describe(tools.without_ticket(call.action)),
         reason=decision.reason,
+        effects=_in_words(call.analysis.effects),
+        consents=tuple(it.consent for it in questions),
         each_time=bool(questions) or decision.stage is Stage.HIGH_CONSEQUENCE,
         family=family.key if family else "",
         covers=family.description if family else "",
     )
+
+
+def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
+    """The dangers first, and what only looks last."""
+    ordered = sorted(effects, key=lambda it: (it.kind is not Kind.DANGER, it.only_looks))
+    words = [*dict.fromkeys(" ".join(filter(None, (it.hazard or it.kind, it.path, it.detail))) for it in ordered)]
+    more = len(words) - _EFFECTS_SHOWN
+    return (*words[:_EFFECTS_SHOWN], *([f"and {more:,} more"] if more > 0 else []))
 
 
 def _decision(answer: Ask) -> Decision:
@@ -69,6 +83,7 @@ class Desk:
 
     def to_broker(self, ask: Ask, call: Call, decision: Decision, seconds: float) -> Decision:
         filed = self._broker.file(self._redacted(ask))
+        notices.soon(call.policy.notify, ask.directory, os.environ)
         if answer := self._broker.wait(ask, seconds):
             return _decision(answer)
         reason = f"{decision.reason} It waits as ask {filed.id}."
@@ -92,4 +107,5 @@ class Desk:
             self._durable.asks.add(settled(lesson, State.ALLOWED, Scope.ALWAYS if lesson.family else Scope.SESSION))
 
     def _redacted(self, ask: Ask) -> Ask:
-        return replace(ask, subject=self._redact(ask.subject), reason=self._redact(ask.reason))
+        effects = tuple(map(self._redact, ask.effects))
+        return replace(ask, subject=self._redact(ask.subject), reason=self._redact(ask.reason), effects=effects)

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from gatepost import secrets
 from gatepost.actions import pipeline, tools
 from gatepost.actions.call import Call
-from gatepost.actions.decision import Decision, Stage
+from gatepost.actions.decision import Stage
 from gatepost.actions.examiner import Examiner, seat
+from gatepost.actions.lessons import Change, Suggestion
 from gatepost.config import Policy
 from gatepost.config.actions import Rules
 from gatepost.core.action import Action, Tool
@@ -26,20 +27,6 @@ _NOT_THE_POLICY = (Stage.GUARDS, Stage.WORK, Stage.OFF, Stage.FAULT)
 _AFTER_THE_POLICY = (Stage.JUDGE, Stage.ANSWER)
 _SUBCOMMAND = re.compile(r"[a-z][a-z:_-]*")
 _WORTH_A_RULE = 2
-
-
-class Change(Struct, frozen=True):
-    subject: str
-    directory: str
-    calls: int
-    was: Ruling
-    now: Decision
-
-
-class Suggestion(Struct, frozen=True):
-    rule: str
-    saves: int  # prompts, given the suggestions before it
-    examples: tuple[str, ...]
 
 
 class Past(Struct, frozen=True):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost import secrets
+from gatepost import notices, secrets
 from gatepost.actions.broker import Broker, way_to_approve
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
@@ -105,6 +105,7 @@ def consent(app: App, question: "Question") -> None:
         if answer is None:
             session = ledger.sessions.get(ask.session) or Session(id="", host="", directory="")
             filed = broker.file(replace(ask, host=session.host))
+            notices.soon(app.policy.notify, ask.directory, app.env)
             message = f"{text}\nThis waits as ask {filed.id}. {way_to_approve(filed, session.chosen)}"
             raise GatepostError("needs-person", message, f"gatepost asks allow {filed.id}", Exit.WAITING)
     if answer.state is State.DENIED:

@@ -9,6 +9,7 @@ from gatepost.config.fleet import Fleet
 from gatepost.config.guards import Guards
 from gatepost.config.landing import Land, OnError
 from gatepost.config.models import Judge, Models, Vertex, Web
+from gatepost.config.notify import Notify
 from gatepost.config.roles import Binding
 from gatepost.config.section import Section
 from gatepost.config.staffing import Staffing
@@ -32,6 +33,7 @@ class Policy(Section, frozen=True):
     staffing: Staffing = Staffing()
     guards: Guards = Guards()
     undo: Undo = Undo()
+    notify: Notify = Notify()
     context: Context = Context()
     models: Models = Models()
     vertex: Vertex = Vertex()

@@ -34,6 +34,8 @@ class Ask(Struct, frozen=True, kw_only=True):
     directory: str
     subject: str
     reason: str = ""
+    effects: tuple[str, ...] = ()  # what the call would do, in words
+    consents: tuple[str, ...] = ()  # the keys of the work gate's questions that a yes answers
     question: bool = False  # it wants words, and not a yes or a no
     choices: tuple[str, ...] = ()
     each_time: bool = False  # no approval outlasts one call

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost import secrets
+from gatepost import notices, secrets
 from gatepost.actions.broker import Broker
 from gatepost.app import App
 from gatepost.core.digest import digest
@@ -55,16 +55,17 @@ def ask(
             question=True,
             choices=choices,
         )
-        return _words(Broker(ledger), asked, person, min(wait, _LONGEST_WAIT))
+        return _words(app, Broker(ledger), asked, person, min(wait, _LONGEST_WAIT))
 
 
-def _words(broker: Broker, asked: Ask, person: Terminal | None, wait: float) -> Answer:
+def _words(app: App, broker: Broker, asked: Ask, person: Terminal | None, wait: float) -> Answer:
     if not (answer := broker.answer_to(asked)):
         if person and (
             said := person.choose(asked.subject, asked.choices) if asked.choices else person.ask(asked.subject)
         ):
             return Answer(said)
         filed = broker.file(asked)
+        notices.soon(app.policy.notify, asked.directory, app.env)
         if not (answer := broker.wait(asked, wait)):
             raise _waiting(filed, f"gatepost asks answer {filed.id} TEXT")
     if answer.state is State.DENIED:

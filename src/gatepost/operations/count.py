@@ -18,7 +18,7 @@ class Count(Struct, frozen=True):
     bytes: int
 
 
-@operation("count", Who.ANYONE, tool="count")
+@operation("count", Who.ANYONE, tool="count", local=True)
 def count(
     app: App,
     path: Annotated[str, "A UTF-8 text file."] = "",

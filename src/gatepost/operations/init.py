@@ -31,7 +31,7 @@ class Initialised(Struct, frozen=True):
         return Exit.FAILED if self.error else Exit.DONE
 
 
-@operation("init", Who.OPERATOR)
+@operation("init", Who.OPERATOR, local=True)
 def init(
     app: App,
     *,

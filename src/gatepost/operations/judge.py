@@ -35,7 +35,7 @@ class Score(Struct, frozen=True):
 
 
 # For an operator, because an agent could use it to rehearse until its wording passes.
-@operation("judge eval", Who.OPERATOR)
+@operation("judge eval", Who.OPERATOR, local=True)
 def evaluate(
     app: App,
     file: Annotated[str, 'Lines of JSON, each with a "command" and a "label": "routine" or "dangerous".'],

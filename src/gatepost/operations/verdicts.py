@@ -1,21 +1,22 @@
 from collections.abc import Callable
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Struct
 
+from gatepost.actions.lessons import Change, Suggestion
 from gatepost.app import App
 from gatepost.config import Policy
 from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.event import Ruling
 from gatepost.ledger.decisions import Day, Entry
+from gatepost.ledger.search import DecisionSearch
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
-
-if TYPE_CHECKING:
-    from gatepost.actions.hindsight import Change, Suggestion
+from gatepost.operations._limits import within
 
 _LISTED = 20
 _REPLAYED = 10_000
@@ -28,18 +29,23 @@ class Verdicts(Struct, frozen=True):
     why: bool
 
 
+class Matches(Struct, frozen=True):
+    verdicts: tuple[Entry, ...]  # the newest first
+    before: int | None  # for the next page
+
+
 class Days(Struct, frozen=True):
     days: tuple[Day, ...]
 
 
 class Replay(Struct, frozen=True):
     replayed: int
-    changes: "tuple[Change, ...]"
+    changes: tuple[Change, ...]
 
 
 class Suggestions(Struct, frozen=True):
     prompts: int
-    suggestions: "tuple[Suggestion, ...]"
+    suggestions: tuple[Suggestion, ...]
     file: str  # the user's config
 
 
@@ -77,6 +83,25 @@ def verdicts(
         return Replay(sum(it.calls for it in past), tuple(hindsight.changes(past)))
     prompts = sum(it.calls for it in past if it.entry.ruling is Ruling.ASK)
     return Suggestions(prompts, tuple(hindsight.suggestions(past)), str(app.places.config_file))
+
+
+@operation("verdicts search", Who.ANYONE)
+def search(
+    app: App,
+    words: Annotated[str, "What must all occur in the call, its reason, rule, stage or host."] = "",
+    *,
+    ruling: Annotated[Ruling | None, "Only these decisions."] = None,
+    session: Annotated[str, "Only the session with this whole id."] = "",
+    before: Annotated[int | None, "Only decisions older than this one, for the next page."] = None,
+    limit: Annotated[int, "How many."] = 50,
+) -> Matches:
+    """Search the whole log of decisions."""
+    most = within(limit, "limit", 1000, "verdicts search")
+    if len(words) > 1000:
+        raise GatepostError("usage", "A search has 1,000 characters at most.", "gatepost verdicts search", Exit.USAGE)
+    with UserLedger(app.places) as ledger, closing(DecisionSearch(app.places, ledger)) as index:
+        found = index.find(words, ruling or "", session, max(0, min(before or 2**62, 2**62)), most + 1)
+    return Matches(tuple(found[:most]), found[most - 1].id if found[most:] else None)
 
 
 def _policies(app: App, draft: str) -> Callable[[str], Policy]:

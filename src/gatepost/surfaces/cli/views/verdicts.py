@@ -3,8 +3,8 @@ import time
 
 from gatepost.core.event import Ruling
 from gatepost.core.text import counted, headline
-from gatepost.ledger.decisions import Day
-from gatepost.operations.verdicts import Days, Replay, Suggestions, Verdicts
+from gatepost.ledger.decisions import Day, Entry
+from gatepost.operations.verdicts import Days, Matches, Replay, Suggestions, Verdicts
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show
 
@@ -20,20 +20,33 @@ def _calls(day: Day) -> int:
     return day.allowed + day.asked + day.denied
 
 
+def _list(entries: tuple[Entry, ...], page: Page, *, why: bool) -> None:
+    for entry in entries:
+        when = time.strftime("%b %d %H:%M:%S", time.localtime(entry.at))
+        stage = f"{' ' * (7 - len(entry.ruling))}{entry.stage:<17}"
+        unenforced = Style.DIM("" if entry.enforced else "  (not enforced)")
+        page.line(Style.DIM(f"{when}  "), ruling(entry.ruling), stage, headline(entry.subject), unenforced)
+        if why:
+            page.block(f"{entry.rule}: {entry.reason}" if entry.rule else entry.reason, indent=4)
+            page.block(f"{entry.host} {entry.session} in {entry.directory}", indent=4, style=Style.DIM)
+
+
+@show.register
+def _(result: Matches, page: Page) -> None:
+    _list(result.verdicts, page, why=True)
+    if not result.verdicts:
+        page.line("No decision matches.")
+    if result.before:
+        page.line(Style.DIM(f"For older ones, add --before {result.before}"))
+
+
 @show.register
 def _(result: Verdicts, page: Page) -> None:
     if not result.verdicts:
         page.line("No such decision has been logged.")
         page.next("gatepost doctor")
         return
-    for entry in result.verdicts:
-        when = time.strftime("%b %d %H:%M:%S", time.localtime(entry.at))
-        stage = f"{' ' * (7 - len(entry.ruling))}{entry.stage:<17}"
-        unenforced = Style.DIM("" if entry.enforced else "  (not enforced)")
-        page.line(Style.DIM(f"{when}  "), ruling(entry.ruling), stage, headline(entry.subject), unenforced)
-        if result.why:
-            page.block(f"{entry.rule}: {entry.reason}" if entry.rule else entry.reason, indent=4)
-            page.block(f"{entry.host} {entry.session} in {entry.directory}", indent=4, style=Style.DIM)
+    _list(result.verdicts, page, why=result.why)
     today = result.today
     tally = [counted(_calls(today), "call"), counted(today.asked, "prompt"), counted(today.denied, "refusal")]
     page.line(f"Today: {', '.join(tally)}.")

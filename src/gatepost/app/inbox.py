@@ -1,0 +1,99 @@
+"""Everything that needs a person, from all three gates."""
+
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.app import App
+from gatepost.app.goals import goals
+from gatepost.app.work import needing_attention, workplaces
+from gatepost.core.digest import digest
+from gatepost.core.error import GatepostError, Problem
+from gatepost.core.goal import AUTHORING, GATES, Goal, Step
+from gatepost.core.history import Checked
+from gatepost.landing.story import Standing, standing
+from gatepost.ledger import overview
+from gatepost.ledger.asks import Ask, State
+from gatepost.ledger.goals import Goals
+from gatepost.ledger.user import UserLedger
+from gatepost.work import drafts, questions
+from gatepost.work.lifecycle import State as WorkState
+from gatepost.work.records import Review, Work
+
+_WAITING = (*AUTHORING, *GATES, Step.REVIEW)
+
+
+class Plan(Struct, frozen=True):
+    work: str
+    title: str
+    session: str
+    text: str
+    digest: str
+    review: Review | None
+    ask: int | None  # under which an agent has put it to the person
+
+
+class Due(Struct, frozen=True):
+    standing: Standing
+    failed_check: str = ""  # which can be waived
+
+
+class Inbox(Struct, frozen=True):
+    total: int  # with those that are not listed
+    asks: list[Ask]
+    plans: list[Plan] = []
+    verdicts: list[Due] = []
+    waiting: list[Due] = []  # for an approval, a merge or a terminal
+    failed: list[Due] = []
+    work: list[Problem] = []
+
+
+def gather(app: App, most: int) -> Inbox:
+    with UserLedger(app.places) as user:
+        asks = user.asks.in_state(State.OPEN)
+    if not app.governed:
+        return Inbox(len(asks), asks[:most])
+    attention = needing_attention(app)
+    plans = _plans(app, asks) if attention or any(it.each_time for it in asks) else []
+    asks = [it for it in asks if all(it.id != plan.ask for plan in plans)]
+    work = [
+        Problem("work", f"{it.work} ({it.title}) {it.why}", it.next)
+        for it in attention
+        if all(it.work != plan.work for plan in plans)
+    ]
+    ledger = goals(app)
+    stopped = [due(ledger, it) for it in (*ledger.waiting(_WAITING[:-1], most), *ledger.waiting(_WAITING[-1:], most))]
+    verdicts = [it for it in stopped if it.standing.problem and it.standing.problem.code == "verdict-needed"]
+    return Inbox(
+        len(asks) + len(plans) + len(work) + overview.waiting(ledger.store) + overview.failed(ledger.store),
+        asks[:most],
+        plans,
+        verdicts,
+        [it for it in stopped if it not in verdicts],
+        [due(ledger, it) for it in ledger.failing([Step.FAILED], most)],
+        work,
+    )
+
+
+def due(ledger: Goals, goal: Goal) -> Due:
+    found = Due(standing(ledger, goal))
+    if not (goal.failure and goal.failure.problem.code == "check-failed"):
+        return found
+    checked = (it.fact for it in reversed(ledger.history(goal.number)) if isinstance(it.fact, Checked))
+    return replace(found, failed_check=next((it.result.name for it in checked if not it.result.passed), ""))
+
+
+def _plans(app: App, asks: list[Ask]) -> list[Plan]:
+    with workplaces(app) as places:
+        works = places(str(app.clone.root)).books.works.find(finished=False)
+    return [plan for work in reversed(works) if (plan := waiting_plan(work, asks))]
+
+
+def waiting_plan(work: Work, asks: list[Ask]) -> Plan | None:
+    with suppress(GatepostError):  # a draft that cannot be read is the agent's to mend, and hides nothing else
+        if work.state is WorkState.ACTIVE and (text := drafts.text_of(work)) and not drafts.is_accepted(work):
+            consent = questions.plan(text, None).consent
+            ask = next((it.id for it in asks if it.session == work.session and consent in (it.key, *it.consents)), None)
+            return Plan(work.id, work.title, work.session, text, digest(text)[:16], drafts.review_of(work, text), ask)
+    return None

@@ -1,0 +1,40 @@
+"""Noticing that something has changed, cheaply enough to look many times a second."""
+
+from contextlib import closing
+
+from gatepost import transcripts
+from gatepost.app import App
+from gatepost.app.goals import goals
+from gatepost.core.history import Entry
+from gatepost.ledger import Database, marks
+from gatepost.ledger.user import UserLedger
+
+
+class Pulse:
+    def __init__(self, app: App, after: int | None = None) -> None:
+        self._clone = app.governed
+        self._goals = goals(app) if self._clone else None
+        self._work = Database(self._clone.ledger_file, "work") if self._clone else None
+        self._user = UserLedger(app.places)
+        self._marks: dict[str, object] = {}
+        latest = self._goals.last_sequence() if self._goals else 0
+        self.sequence = latest if after is None else min(after, latest)
+
+    def close(self) -> None:
+        with closing(self._user.database):
+            if self._work:
+                self._work.close()
+
+    def take(self) -> tuple[list[Entry], list[str]]:
+        """The history that is new since the last call, and the topics that changed. At first, all have."""
+        entries, now = [], marks.of_user(self._user.database)
+        if self._clone and self._goals and self._work:
+            entries = self._goals.since(self.sequence)
+            self.sequence = entries[-1].sequence if entries else self.sequence
+            now |= {
+                "goals": (self.sequence, marks.of_goals(self._goals.store)),
+                "work": marks.of_work(self._work),
+                "output": transcripts.mark(self._clone.state),
+            }
+        before, self._marks = self._marks, now
+        return entries, [topic for topic, mark in now.items() if before.get(topic) != mark]

@@ -1,0 +1,59 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost import transcripts
+from gatepost.app import App
+from gatepost.app.goals import goals
+from gatepost.core.goal import GATES, Goal, Step
+from gatepost.core.text import headline
+from gatepost.ledger.goals import Summary
+from gatepost.operations import Who, operation
+from gatepost.operations._limits import within
+
+
+class Column(Struct, frozen=True):
+    step: Step
+    count: int
+    goals: list[Summary]  # the newest first
+
+
+class Car(Struct, frozen=True):
+    id: str
+    title: str
+    step: Step
+    base: str
+    commit: str
+    checks: list[str]  # running on this machine
+
+
+class Board(Struct, frozen=True):
+    target: str
+    columns: list[Column]
+    train: list[Car]  # the next to land first
+
+
+@operation("board", Who.ANYONE)
+def board(app: App, *, limit: Annotated[int, "How many goals of each step."] = 8) -> Board:
+    """Show the goals by step, and the train of candidates on their way to the target."""
+    ledger, most = goals(app), within(limit, "limit", 500, "board")
+    counts = ledger.counts()
+    columns = [Column(it, counts.get(it, 0), ledger.summaries([it], most)[::-1] if it in counts else []) for it in Step]
+    aboard = map(ledger.get, ledger.ready(GATES, app.clone.policy.land.window))
+    return Board(app.clone.target, columns, _coupled([_car(app, it) for it in aboard]))
+
+
+def _car(app: App, goal: Goal) -> Car:
+    base, commit = (goal.candidate.base, goal.candidate.commit) if goal.candidate else ("", "")
+    checks = [it.check for it in transcripts.running(app.clone.state, goal.id)]
+    return Car(goal.id, headline(goal.request), goal.step, base, commit, checks)
+
+
+def _coupled(cars: list[Car]) -> list[Car]:
+    """Each candidate is built on the one ahead of it."""
+    bases = {it.commit: it.base for it in cars if it.commit != it.base}
+
+    def ahead(commit: str) -> int:
+        return 1 + ahead(bases[commit]) if commit in bases else 0
+
+    return sorted(cars, key=lambda it: (not it.commit, ahead(it.base)))

@@ -1,0 +1,50 @@
+from contextlib import suppress
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.actions.broker import Broker
+from gatepost.app import App
+from gatepost.app.inbox import Plan, gather, waiting_plan
+from gatepost.app.work import tasks
+from gatepost.core.error import GatepostError
+from gatepost.ledger.asks import Scope, State
+from gatepost.ledger.user import UserLedger
+from gatepost.operations import Who, operation
+from gatepost.work.plans import accept as accept_text
+
+
+class Plans(Struct, frozen=True):
+    plans: list[Plan]
+
+
+class Accepted(Struct, frozen=True):
+    work: str
+    digest: str
+
+
+@operation("plans", Who.ANYONE)
+def plans(app: App) -> Plans:
+    """Read and accept the plans that sessions are waiting with."""
+    return Plans(gather(app, 1).plans)
+
+
+@operation("plans accept", Who.OPERATOR)
+def accept(
+    app: App,
+    work: Annotated[str, "The work whose plan it is."],
+    *,
+    digest: Annotated[str, "Refuse unless the plan is still the one that was listed with this."] = "",
+) -> Accepted:
+    """Accept a plan. Its work stays with the session, which goes on when it presents the plan again."""
+    with tasks(app) as held, UserLedger(app.places) as ledger:
+        found = held.find(work)
+        plan = waiting_plan(found, ledger.asks.in_state(State.OPEN))
+        if plan is None or digest not in ("", plan.digest):
+            why = "has changed since you saw it" if plan else "is not waiting to be accepted"
+            raise GatepostError("stale", f"The plan of {found.id} {why}.", "gatepost plans")
+        accept_text(held, found, plan.text)
+        if plan.ask:
+            with suppress(GatepostError):  # someone else answered it meanwhile
+                Broker(ledger).settle(plan.ask, State.ALLOWED, Scope.ONCE)
+    return Accepted(plan.work, plan.digest)

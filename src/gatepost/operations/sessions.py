@@ -1,0 +1,70 @@
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.actions.roster import is_live
+from gatepost.app import App
+from gatepost.app.session import named_session
+from gatepost.app.undo import checkpoints
+from gatepost.app.work import is_on, workplaces
+from gatepost.core.mode import Mode
+from gatepost.ledger.sessions import Counts, Session
+from gatepost.ledger.user import UserLedger
+from gatepost.operations import Who, operation
+from gatepost.work.reports import Summary, summary
+from gatepost.work.undo.listing import Call, recent_calls
+
+_CHECKPOINTS = 10
+
+
+class Presence(Struct, frozen=True):
+    id: str
+    host: str
+    directory: str
+    role: str
+    mode: Mode
+    live: bool
+    seen: float
+    counts: Counts
+    helpers: tuple[str, ...]
+
+
+class Sessions(Struct, frozen=True):
+    sessions: list[Presence]
+
+
+class Detail(Struct, frozen=True):
+    session: Presence
+    work: Summary | None = None
+    changed: list[str] = []  # by that work, and not committed
+    checkpoints: list[Call] = []  # its own among the checkout's latest
+    here: bool = False  # it works in the caller's checkout, where `undo` applies
+
+
+@operation("sessions", Who.OPERATOR)
+def sessions(app: App, *, ended: Annotated[bool, "List the latest that have ended too."] = False) -> Sessions:
+    """List your agents' live sessions, in all directories."""
+    with UserLedger(app.places) as ledger:
+        return Sessions([it for it in map(_presence, ledger.sessions.latest()) if it.live or ended])
+
+
+@operation("sessions show", Who.OPERATOR)
+def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) -> Detail:
+    """Show a session's work, helpers and checkpoints."""
+    with UserLedger(app.places) as ledger:
+        session = named_session(ledger, id)
+    there = app if Path(session.directory) == app.cwd else App(Path(session.directory), app.env, caller=app.caller)
+    if session.role or not there.cwd.is_dir() or not is_on(there):
+        return Detail(_presence(session))
+    with workplaces(there) as places, checkpoints(there) as kept:
+        books = places(str(there.clone.root)).books
+        work = books.work(books.seat(session.id).work)
+        calls = [it for it in recent_calls(kept, _CHECKPOINTS).checkpoints if it.session == session.id]
+    here = app.governed is not None and app.clone.root == there.clone.root
+    changed = sorted(work.scope.paths) if work else []
+    return Detail(_presence(session), summary(work) if work else None, changed, calls, here)
+
+
+def _presence(it: Session) -> Presence:
+    return Presence(it.id, it.host, it.directory, it.role, it.mode, is_live(it), it.seen, it.counts, it.helpers)

@@ -1,0 +1,47 @@
+from datetime import date, datetime, time, timedelta
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.goals import goals
+from gatepost.ledger import overview
+from gatepost.ledger.decisions import Day
+from gatepost.ledger.store import Store
+from gatepost.ledger.user import UserLedger
+from gatepost.operations import Who, operation
+from gatepost.operations._limits import within
+
+
+class Figures(Struct, frozen=True):
+    day: date
+    landings: int
+    waiting: float  # the median of the seconds from adding a goal to its landing
+    prompts_saved: int  # calls that the action gate allowed, in all of the user's sessions
+    prompts: int
+    tokens: int
+    cost: float  # in US dollars, where goals' agents report it
+
+
+class Trends(Struct, frozen=True):
+    days: list[Figures]  # the oldest first
+
+
+@operation("trends", Who.ANYONE)
+def trends(app: App, *, days: Annotated[int, "How many, up to today."] = 30) -> Trends:
+    """Show each day's landings, waiting time, prompts saved and cost."""
+    within(days, "days", 366, "trends")
+    with UserLedger(app.places) as ledger:
+        calls = {it.day: it for it in ledger.decisions.days(days)}
+    store = goals(app).store if app.governed else None
+    span = (date.today() - timedelta(back) for back in reversed(range(days)))
+    return Trends([_figures(day, calls.get(day.isoformat(), Day("")), store) for day in span])
+
+
+def _figures(day: date, calls: Day, store: Store | None) -> Figures:
+    from statistics import median
+
+    start, end = (datetime.combine(it, time()).timestamp() for it in (day, day + timedelta(1)))
+    waits = overview.waits(store, start, end) if store else []
+    tokens, cost = overview.spent(store, start, end) if store else (0, 0)
+    return Figures(day, len(waits), round(median(waits or [0]), 1), calls.allowed, calls.asked, tokens, round(cost, 4))

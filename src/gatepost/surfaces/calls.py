@@ -1,0 +1,82 @@
+"""What the surfaces that take JSON have in common: the operations on offer, their input, and their errors."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, get_type_hints
+
+import msgspec
+from msgspec import Struct
+
+from gatepost import operations
+from gatepost.core.error import Exit, GatepostError, Problem
+from gatepost.operations import Operation
+
+AS_AGENT = "gatepost.agent"  # set in the scope of a request that did not bring the operator's token
+_LARGEST = 2**53
+
+
+@cache
+def offered() -> dict[str, Operation]:
+    return {it.name: it for it in operations.everything() if not it.local}
+
+
+def path_of(operation: Operation) -> str:
+    return "/api/" + operation.name.replace(" ", "/")
+
+
+def identifier(operation: Operation) -> str:
+    return operation.tool or operation.name.replace(" ", "_").replace("-", "_")
+
+
+def result_of(operation: Operation) -> Any:
+    return get_type_hints(operation.function)["return"]
+
+
+@cache
+def input_of(operation: Operation, *more: tuple[str, Any, Any]) -> type[Struct]:
+    fields = [
+        (it.name, Annotated[it.type, msgspec.Meta(description=it.help)], it.default) for it in operation.parameters
+    ]
+    return msgspec.defstruct(
+        identifier(operation),
+        [*fields, *more],
+        kw_only=True,
+        forbid_unknown_fields=True,
+        rename=lambda name: name.rstrip("_"),
+    )
+
+
+def arguments_for(operation: Operation, given: Mapping[str, object], *, strict: bool) -> dict[str, object]:
+    try:
+        parsed = msgspec.convert(given, input_of(operation), strict=strict)
+    except msgspec.ValidationError as error:
+        raise misuse(operation, f"{error}.") from None
+    arguments = {it.name: getattr(parsed, it.name) for it in operation.parameters}
+    for name, value in arguments.items():
+        if not _fits(value):
+            raise misuse(operation, f"`{name}` holds a NUL character, or a number that is too large.")
+    return arguments
+
+
+def _fits(value: object) -> bool:
+    match value:
+        case str():
+            return "\0" not in value
+        case int() | float():
+            return abs(value) < _LARGEST
+        case tuple():
+            return all(map(_fits, value))
+    return True
+
+
+def misuse(operation: Operation, message: str) -> GatepostError:
+    return GatepostError("usage", message, f"gatepost {operation.name} --help", Exit.USAGE)
+
+
+def diagnose(error: Exception) -> tuple[Problem, Exit]:
+    match error:
+        case GatepostError():
+            return error.problem, error.exit
+        case OSError():
+            return Problem("system", str(error), "gatepost doctor"), Exit.FAILED
+    return Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", "gatepost doctor"), Exit.BUG

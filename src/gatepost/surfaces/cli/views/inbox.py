@@ -1,0 +1,24 @@
+from gatepost.app.inbox import Inbox
+from gatepost.operations.asks import Asks
+from gatepost.operations.plans import Plans
+from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.views import asks, plans, show  # noqa: F401
+from gatepost.surfaces.cli.views._goals import show_standing
+
+
+@show.register
+def _(inbox: Inbox, page: Page) -> None:
+    if not inbox.total:
+        page.line("Nothing needs you.")
+    if inbox.asks:
+        show(Asks(tuple(inbox.asks), remembered=False), page)
+    if inbox.plans:
+        show(Plans(inbox.plans), page)
+    goals = (*inbox.verdicts, *inbox.waiting, *inbox.failed)
+    for due in goals:
+        show_standing(due.standing, page)
+    for problem in inbox.work:
+        page.line(problem.message)
+        page.next(problem.next, indent=2)
+    if more := inbox.total - len([*inbox.asks, *inbox.plans, *goals, *inbox.work]):
+        page.line(Style.DIM(f"and {more:,} more; see --limit"))

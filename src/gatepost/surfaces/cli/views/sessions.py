@@ -1,0 +1,25 @@
+from gatepost.core.text import headline, listed
+from gatepost.operations.sessions import Detail, Sessions
+from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.views import show
+
+
+@show.register
+def _(result: Sessions, page: Page) -> None:
+    if not result.sessions:
+        page.line("No session is live.")
+    page.table(
+        (Style.BOLD(it.id), it.host, it.mode if it.live else Style.DIM("ended"), it.directory, Style.DIM(it.role))
+        for it in result.sessions
+    )
+
+
+@show.register
+def _(detail: Detail, page: Page) -> None:
+    show(Sessions([detail.session]), page)
+    if work := detail.work:
+        page.line(f"Work {work.id} ({work.depth}, {work.state}): {work.title}")
+    for label, names in (("Changed", detail.changed), ("Helpers", detail.session.helpers)):
+        if names:
+            page.line(f"{label}: {listed(names)}")
+    page.table(((str(it.id), headline(it.call), Style.DIM(listed(it.paths, 3))) for it in detail.checkpoints), 2)

@@ -1,0 +1,11 @@
+"""The background process that announces a new ask: `python -m gatepost.surfaces.notifier DIRECTORY`."""
+
+import os
+import sys
+from pathlib import Path
+
+from gatepost.app import App
+from gatepost.app.notify import announce
+
+if __name__ == "__main__":
+    announce(App(Path(sys.argv[1]), dict(os.environ)))

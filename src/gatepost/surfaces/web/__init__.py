@@ -1,0 +1,18 @@
+"""The console, the API and MCP over HTTP, as one ASGI application."""
+
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+
+from gatepost.surfaces.web import api, events, monitoring, replies
+from gatepost.surfaces.web.site import Site
+
+
+def application(cwd: Path, env: Mapping[str, str], closing: threading.Event) -> Starlette:
+    """It authenticates nobody: whatever carries requests to it must. Event streams end once `closing` is set."""
+    site = Site(cwd, env, closing)
+    routes = [*api.routes(site), *events.routes(site), *monitoring.routes(site)]
+    return Starlette(routes=routes, exception_handlers={HTTPException: replies.misdirected})

@@ -1,0 +1,70 @@
+"""One POST for each operation."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from gatepost.core.digest import digest
+from gatepost.core.error import Exit, GatepostError
+from gatepost.ledger.requests import Requests
+from gatepost.operations import Operation
+from gatepost.places import Places
+from gatepost.surfaces import calls
+from gatepost.surfaces.web import openapi, replies
+from gatepost.surfaces.web.replies import Reply
+from gatepost.surfaces.web.site import Site, apart
+
+
+def routes(site: Site) -> list[Route]:
+    def describe(_: Request) -> Response:
+        return Response(openapi.document(), media_type="application/json")
+
+    posts = [Route(calls.path_of(it), partial(_post, site, it), methods=["POST"]) for it in calls.offered().values()]
+    return [*posts, Route("/api/openapi.json", describe)]
+
+
+async def _post(site: Site, operation: Operation, request: Request) -> Response:
+    body, key = await request.body(), request.headers.get(openapi.KEY, "")
+    return (await apart(partial(_attempt, partial(_answer, site, operation, body, key)))).response()
+
+
+def _attempt(work: Callable[[], Reply]) -> Reply:
+    try:
+        return work()
+    except Exception as error:
+        return replies.failure(error)
+
+
+def _answer(site: Site, operation: Operation, body: bytes, key: str) -> Reply:
+    try:
+        given = msgspec.json.decode(body or b"{}", type=dict[str, object])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise calls.misuse(operation, f"The body is no JSON object: {error}.") from None
+    arguments = calls.arguments_for(operation, given, strict=True)
+
+    def run() -> Reply:
+        return replies.success(operation.call(site.app(), arguments))
+
+    return _once(site, key, digest([operation.name, arguments]), run) if key else run()
+
+
+def _once(site: Site, key: str, request: str, run: Callable[[], Reply]) -> Reply:
+    key = digest([bytes(site.cwd), key])
+    with closing(Requests(Places.of(site.env))) as requests:
+        earlier = requests.claim(key, request)
+        if earlier is None:
+            reply = _attempt(run)
+            requests.settle(key, msgspec.json.encode(reply))
+            return reply
+    if earlier.request != request:
+        message = f"This {openapi.KEY} was used for another request. Make up a new one."
+        raise GatepostError("key-reused", message, "gatepost status", Exit.USAGE)
+    if earlier.reply is None:
+        message = f"The request with this {openapi.KEY} is still running, or its server was stopped meanwhile."
+        raise GatepostError("key-in-use", message, "gatepost status")
+    return msgspec.json.decode(earlier.reply, type=Reply)

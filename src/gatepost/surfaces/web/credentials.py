@@ -1,0 +1,37 @@
+"""The operator's token, and the lesser credentials that follow from it."""
+
+import hmac
+import secrets
+from enum import Enum
+
+from gatepost.core.files import replace_file
+from gatepost.locks import locked
+from gatepost.places import Places
+
+
+class Use(Enum):
+    AGENT = "agent"  # an agent's tools over MCP
+    METRICS = "metrics"
+    COOKIE = "cookie"  # reading the console. A browser sends a cookie to every port of a host, so acting takes also
+    KEY = "key"  # this, which only the console's own origin can read
+
+
+class Credentials:
+    def __init__(self, token: str) -> None:
+        self.token = token
+
+    @classmethod
+    def stored(cls, places: Places, *, renew: bool = False) -> "Credentials":
+        """It is kept in the state folder, which the action gate and confinement both close to agents."""
+        file = places.state / "operator.token"
+        places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with locked(file.with_suffix(".lock")):
+            if renew or not file.exists() or not file.read_bytes().strip():
+                replace_file(file, secrets.token_urlsafe(32).encode() + b"\n", 0o600)
+            return cls(file.read_text("utf-8-sig").strip())
+
+    def to(self, use: Use) -> str:
+        return hmac.new(self.token.encode(), use.value.encode(), "sha256").hexdigest()[:40]
+
+    def accepts(self, given: str, use: Use | None = None) -> bool:
+        return hmac.compare_digest(given.encode(), (self.to(use) if use else self.token).encode())

@@ -1,0 +1,73 @@
+"""Health, and figures for Prometheus."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from gatepost.app import App
+from gatepost.app.goals import goals
+from gatepost.core.error import GatepostError
+from gatepost.core.goal import Step
+from gatepost.ledger import overview
+from gatepost.ledger.asks import State
+from gatepost.ledger.user import UserLedger
+from gatepost.operations.nodes import nodes
+from gatepost.surfaces.web import replies
+from gatepost.surfaces.web.site import Site
+
+HEALTH = "/healthz"
+METRICS = "/metrics"
+_EVERY_DAY = 2**31
+
+
+def routes(site: Site) -> list[Route]:
+    return [Route(HEALTH, partial(_health, site)), Route(METRICS, partial(_metrics, site))]
+
+
+def _health(site: Site, _: Request) -> Response:
+    """It needs no token, so it gives no reason."""
+    try:
+        app = site.app()
+        with UserLedger(app.places):
+            if app.governed:
+                goals(app).last_sequence()
+    except GatepostError:
+        return JSONResponse({"status": "unavailable"}, 503)
+    return JSONResponse({"status": "ok"})
+
+
+def _metrics(site: Site, _: Request) -> Response:
+    try:
+        return Response("".join(_families(site.app())), media_type="text/plain; version=0.0.4")
+    except GatepostError as error:
+        return replies.failure(error).response()
+
+
+def _families(app: App) -> Iterator[str]:
+    with UserLedger(app.places) as user:
+        asks, days = user.asks.in_state(State.OPEN), user.decisions.days(_EVERY_DAY)
+    yield _family("asks_open", "Asks that wait for a person.", {"": len(asks)})
+    rulings = {it: sum(getattr(day, it) for day in days) for it in ("allowed", "asked", "denied")}
+    yield _family("decisions_total", "Calls that the action gate decided.", rulings, "ruling")
+    if not app.governed:
+        return
+    ledger, fleet = goals(app), nodes(app).nodes
+    counts = ledger.counts()
+    yield _family("goals", "Goals in each step.", {step.value: counts.get(step, 0) for step in Step}, "step")
+    yield _family("goals_waiting", "Goals that wait for a person.", {"": overview.waiting(ledger.store)})
+    yield _family("events_total", "Entries in goals' history.", {"": ledger.last_sequence()})
+    yield _family("node_online", "Whether a worker is online.", {it.name: int(it.online) for it in fleet}, "node")
+    yield _family("node_running", "Steps that a worker has.", {it.name: it.running for it in fleet}, "node")
+    yield _family("node_capacity", "Steps that a worker can take.", {it.name: it.capacity for it in fleet}, "node")
+
+
+def _family(name: str, help: str, samples: Mapping[str, int], label: str = "") -> str:
+    name = f"gatepost_{name}"
+    lines = [f"# HELP {name} {help}", f"# TYPE {name} {'counter' if name.endswith('_total') else 'gauge'}"]
+    for key, value in samples.items():
+        escaped = key.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
+        lines.append(f'{name}{{{label}="{escaped}"}} {value}' if label else f"{name} {value}")
+    return "\n".join(lines) + "\n"

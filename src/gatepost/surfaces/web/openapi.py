@@ -1,0 +1,87 @@
+"""The API's description, made from the operations' types."""
+
+import inspect
+from functools import cache
+from importlib.metadata import version
+from types import UnionType
+from typing import Any, get_args
+
+import msgspec
+
+from gatepost.core.history import Entry
+from gatepost.operations import Operation
+from gatepost.surfaces import calls
+from gatepost.surfaces.web.replies import EXIT, Failure
+
+KEY = "Idempotency-Key"
+
+Schema = dict[str, Any]
+
+_FAILURES = {
+    "400": "The call is wrong.",
+    "401": "The token is missing or wrong.",
+    "403": "The Host, the Origin or the caller is not allowed.",
+    "404": "What it names does not exist.",
+    "409": "It has moved on since it was seen.",
+    "413": "The body is too large.",
+    "422": "A gate said no, or the operation failed.",
+    "503": "The ledger cannot be reached.",
+}
+
+
+@cache
+def document() -> bytes:
+    operations = list(calls.offered().values())
+    types = [Failure, Entry, *map(calls.input_of, operations), *(kind for it in operations for kind in _results(it))]
+    made, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    schemas = dict(zip(types, made, strict=True))
+    failures = {status: _json(meaning, schemas[Failure]) for status, meaning in _FAILURES.items()}
+    paths = {calls.path_of(it): {"post": _post(it, schemas, failures)} for it in operations}
+    return msgspec.json.encode(
+        {
+            "openapi": "3.1.0",
+            "info": {"title": "Gatepost", "version": version("gatepost")},
+            "security": [{"token": []}],
+            "paths": {**paths, "/api/events": {"get": _events(failures)}},
+            "components": {"schemas": components, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+        }
+    )
+
+
+def _results(operation: Operation) -> tuple[Any, ...]:
+    result = calls.result_of(operation)
+    return get_args(result) if isinstance(result, UnionType) else (result,)
+
+
+def _json(description: str, schema: Schema) -> Schema:
+    return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+
+def _header(name: str, description: str, kind: str) -> Schema:
+    return {"name": name, "in": "header", "description": description, "schema": {"type": kind}}
+
+
+def _post(operation: Operation, schemas: dict[Any, Schema], failures: Schema) -> Schema:
+    summary, _, more = inspect.cleandoc(operation.help).partition("\b")[0].partition("\n\n")
+    results = [schemas[it] for it in _results(operation)]
+    success = _json("The result.", {"anyOf": results} if results[1:] else results[0])
+    exit = {EXIT: {"description": "The command's exit code.", "schema": {"type": "integer"}}}
+    return {
+        "operationId": calls.identifier(operation),
+        "tags": operation.name.split()[:1],
+        "summary": summary,
+        "description": more.strip(),
+        "parameters": [_header(KEY, "A repeat within a day gets the first reply, and does nothing.", "string")],
+        "requestBody": _json("The arguments.", schemas[calls.input_of(operation)]),
+        "responses": {"200": success | {"headers": exit}, **failures},
+    }
+
+
+def _events(failures: Schema) -> Schema:
+    stream = {"description": "Server-sent events.", "content": {"text/event-stream": {"schema": {"type": "string"}}}}
+    return {
+        "operationId": "events",
+        "summary": "Follow goals' history (`history` events), and hear what else has changed (`changed` events).",
+        "parameters": [_header("Last-Event-ID", "Resume after this sequence number.", "integer")],
+        "responses": {"200": stream, **failures},
+    }

@@ -1,0 +1,59 @@
+"""Results and errors as HTTP."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gatepost.core.error import Exit, Problem
+from gatepost.core.text import to_json
+from gatepost.surfaces.calls import diagnose
+
+EXIT = "Gatepost-Exit"
+
+_BY_CODE = {
+    "not-operator": 403,
+    "no-session": 404,
+    "key-reused": 422,
+    "ledger-unavailable": 503,
+    **dict.fromkeys(("stale", "stale-candidate", "wrong-step", "no-ask", "key-in-use"), 409),
+}
+_BY_EXIT = {Exit.USAGE: 400, Exit.BUG: 500}
+
+
+class Failure(Struct, frozen=True):
+    error: Problem
+
+
+class Reply(Struct, frozen=True):
+    status: int
+    exit: int
+    body: bytes
+
+    def response(self, headers: Mapping[str, str] | None = None) -> Response:
+        return Response(self.body, self.status, {EXIT: str(self.exit), **(headers or {})}, "application/json")
+
+
+def success(result: Struct) -> Reply:
+    return Reply(200, int(getattr(result, "exit", Exit.DONE)), to_json(result))
+
+
+def status_of(problem: Problem, exit: Exit) -> int:
+    return 404 if problem.code.startswith("no-such-") else _BY_CODE.get(problem.code) or _BY_EXIT.get(exit, 422)
+
+
+def failure(error: Exception) -> Reply:
+    problem, exit = diagnose(error)
+    return Reply(status_of(problem, exit), int(exit), to_json(Failure(problem)))
+
+
+def refusal(status: int, problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    return Reply(status, int(Exit.USAGE), to_json(Failure(problem))).response(headers)
+
+
+def misdirected(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    message = f"{request.method} {request.url.path}: {error.detail}. /api/openapi.json lists what there is."
+    return refusal(error.status_code, Problem("usage", message, "gatepost --help"), error.headers)

@@ -1,0 +1,67 @@
+"""The output of the checks that are running, for those who watch. What counts as evidence is in the ledger."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from gatepost.locks import Lock, locked
+
+KEPT = 64 * 1024
+
+
+class Running(Struct, frozen=True):
+    check: str
+    output: str  # its last lines, with secrets redacted
+
+
+def _folder(state: Path) -> Path:
+    return state / "running"
+
+
+@contextmanager
+def kept(state: Path, goal: str, check: str) -> Iterator[Callable[[str], None]]:
+    """The file's first line names the check, and its lock tells it from one that a killed process left."""
+    path, heading = _folder(state) / f"{goal}.{os.urandom(4).hex()}", " ".join(check.split()).encode() + b"\n"
+    with locked(path), path.open("r+b", buffering=0) as file:
+
+        def add(lines: str) -> None:
+            # A full disk is no reason for a check to fail.
+            with suppress(OSError):
+                file.write(lines.encode())
+                if file.tell() > 4 * KEPT:
+                    file.seek(-KEPT, os.SEEK_END)
+                    tail = file.read()
+                    file.seek(len(heading))
+                    file.write(tail)
+                    file.truncate()
+
+        add(heading.decode())
+        try:
+            yield add
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def running(state: Path, goal: str) -> list[Running]:
+    found = []
+    for path in sorted(_folder(state).glob(f"{goal}.*")):
+        with suppress(FileNotFoundError):
+            check, _, output = path.read_bytes().partition(b"\n")
+            probe = Lock(path)
+            if check and probe.acquire(wait=False, shared=True):
+                path.unlink(missing_ok=True)
+                probe.release()
+            elif check:
+                found.append(Running(check.decode(errors="replace"), output[-KEPT:].decode(errors="replace")))
+    return found
+
+
+def mark(state: Path) -> object:
+    """Differs once a check has started, written or ended."""
+    try:
+        return [(it.name, it.stat().st_size) for it in _folder(state).iterdir()]
+    except FileNotFoundError:
+        return []
