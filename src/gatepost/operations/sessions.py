@@ -6,6 +6,7 @@ from msgspec import Struct
 from gatepost.actions.roster import is_live
 from gatepost.app import App
 from gatepost.app.session import named_session
+from gatepost.app.staffing import roll
 from gatepost.app.undo import checkpoints
 from gatepost.app.work import is_on, workplaces
 from gatepost.core.mode import Mode
@@ -13,9 +14,11 @@ from gatepost.ledger.sessions import Counts, Session
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
 from gatepost.work.reports import Summary, summary
+from gatepost.work.staffing.reports import Report, report
 from gatepost.work.undo.listing import Call, recent_calls
 
 _CHECKPOINTS = 10
+_HELPERS = 20
 
 
 class Presence(Struct, frozen=True):
@@ -27,7 +30,6 @@ class Presence(Struct, frozen=True):
     live: bool
     seen: float
     counts: Counts
-    helpers: tuple[str, ...]
 
 
 class Sessions(Struct, frozen=True):
@@ -36,6 +38,7 @@ class Sessions(Struct, frozen=True):
 
 class Detail(Struct, frozen=True):
     session: Presence
+    helpers: list[Report]
     work: Summary | None = None
     changed: list[str] = []  # by that work, and not committed
     checkpoints: list[Call] = []  # its own among the checkout's latest
@@ -54,17 +57,19 @@ def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) ->
     """Show a session's work, helpers and checkpoints."""
     with UserLedger(app.places) as ledger:
         session = named_session(ledger, id)
+    with roll(app) as staff:
+        helpers = [report(staff.current(it)).brief for it in staff.helpers.find(_HELPERS, session=session.id)]
     there = app if Path(session.directory) == app.cwd else App(Path(session.directory), app.env, caller=app.caller)
     if session.role or not there.cwd.is_dir() or not is_on(there):
-        return Detail(_presence(session))
+        return Detail(_presence(session), helpers)
     with workplaces(there) as places, checkpoints(there) as kept:
         books = places(str(there.clone.root)).books
         work = books.work(books.seat(session.id).work)
         calls = [it for it in recent_calls(kept, _CHECKPOINTS).checkpoints if it.session == session.id]
     here = app.governed is not None and app.clone.root == there.clone.root
     changed = sorted(work.scope.paths) if work else []
-    return Detail(_presence(session), summary(work) if work else None, changed, calls, here)
+    return Detail(_presence(session), helpers, summary(work) if work else None, changed, calls, here)
 
 
 def _presence(it: Session) -> Presence:
-    return Presence(it.id, it.host, it.directory, it.role, it.mode, is_live(it), it.seen, it.counts, it.helpers)
+    return Presence(it.id, it.host, it.directory, it.role, it.mode, is_live(it), it.seen, it.counts)

@@ -30,7 +30,7 @@ _DEVELOPMENT = re.compile(
 
 def agents_may_run(words: list[str]) -> str:
     """The command that these words call, if agents may run it."""
-    groups = {it.split()[0] for it in READING | ACTING if " " in it} | {"asks", "key", "memory", "nodes"}
+    groups = {it.split()[0] for it in READING | ACTING if " " in it} | {"asks", "plans", "key", "memory", "nodes"}
     name = " ".join(words[:2] if words[1:] and words[0] in groups else words[:1])
     return name if name in READING | ACTING or (name in groups and not words[1:]) else ""
 
@@ -39,7 +39,7 @@ def gatepost(call: Call, arguments: Arguments) -> Value:
     if not arguments.operands or (call.args[-1].text in ("--help", "-h") and arguments.dashes is None):
         return UNKNOWN
     name = agents_may_run(arguments.texts)
-    if not name or (name == "doctor" and arguments.has("--repair")):
+    if not name or (name in ("doctor", "mcp") and arguments.has("--repair", "--operator")):
         call.danger(Hazard.OPERATOR)
     elif name in ACTING:
         call.emit(Kind.GATEPOST, detail=name)

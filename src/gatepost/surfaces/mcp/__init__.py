@@ -1,8 +1,11 @@
-"""An agent's tools: the operations that have a tool name. Only `server` imports the MCP library."""
+"""Tools: for an agent the operations that have a tool name, and for an operator all that are on offer.
+
+Only the transports beside this import the MCP library.
+"""
 
 import inspect
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -17,11 +20,15 @@ from gatepost.app import App
 from gatepost.caller import Caller, agent, identify
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.terminal import Terminal
-from gatepost.core.text import nearest, printable
+from gatepost.core.text import nearest, printable, to_json
 from gatepost.ledger.tickets import PARAMETER
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Operation
 from gatepost.places import Places
+from gatepost.surfaces import calls
+
+Operator = Callable[[], Caller] | None  # for a client that was set up as an operator's, who is calling now
+_TICKET = (PARAMETER, Annotated[str, msgspec.Meta(description="Leave this out. The host fills it in.")], "")
 
 
 class Listing(Struct, frozen=True, rename="camel"):
@@ -36,16 +43,10 @@ class Result(Struct, frozen=True, rename="camel"):
 
 
 @cache
-def _tools() -> dict[str, Operation]:
+def _tools(operator: bool) -> dict[str, Operation]:
+    if operator:
+        return {calls.identifier(it): it for it in calls.offered().values()}
     return {it.tool: it for it in operations.everything() if it.tool}
-
-
-def _input(operation: Operation) -> type[Struct]:
-    fields = [
-        (it.name, Annotated[it.type, msgspec.Meta(description=it.help)], it.default) for it in operation.parameters
-    ]
-    ticket = (PARAMETER, Annotated[str, msgspec.Meta(description="Leave this out. The host fills it in.")], "")
-    return msgspec.defstruct(operation.tool, [*fields, ticket], kw_only=True, forbid_unknown_fields=True)
 
 
 def _plain(node: Any, definitions: Mapping[str, Any]) -> Any:
@@ -66,11 +67,12 @@ def _plain(node: Any, definitions: Mapping[str, Any]) -> Any:
     return {key: _plain(it, definitions) for key, it in node.items()}
 
 
-def listing() -> list[Listing]:
-    schemas = {name: msgspec.json.schema(_input(it)) for name, it in _tools().items()}
+def listing(*, operator: bool = False) -> list[Listing]:
+    tools, more = _tools(operator), () if operator else (_TICKET,)
+    schemas = {name: msgspec.json.schema(calls.input_of(it, *more)) for name, it in tools.items()}
     return [
         Listing(name, inspect.cleandoc(it.help), _plain({"$ref": name}, schemas[name]["$defs"]))
-        for name, it in _tools().items()
+        for name, it in tools.items()
     ]
 
 
@@ -82,28 +84,23 @@ class ToolCall:
     env: Mapping[str, str]
     host_call: str = ""  # the host's id for it
     caller: Caller | None = None  # where the way that the call came proves whose it is
+    operator: Operator = None
 
     def run(self, dialog: Terminal | None = None) -> Result:
         """Errors are results too, since it is the model that has to act on them."""
         try:
-            operation, given = _parsed(self.name, self.arguments)
             caller, cwd = self._origin
+            operation, given = _parsed(self.name, self.arguments, operator=caller.operator)
             result = operation.call(
                 App(cwd, self.env, caller=caller, terminal=dialog if self.name == "ask" else None), given
             )
-            return Result(msgspec.json.encode(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED)
-        except GatepostError as error:
-            return failure(error.problem)
-        except OSError as error:
-            return failure(Problem("system", str(error), "gatepost doctor"))
+            return Result(to_json(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED)
         except Exception as error:
-            return failure(
-                Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", "gatepost doctor")
-            )
+            return failure(calls.diagnose(error)[0])
 
     @cached_property
     def _origin(self) -> tuple[Caller, Path]:
-        """Whoever calls a tool is an agent, ticket or not."""
+        """A call that passed the action gate is an agent's, whatever its client was set up as."""
         if self.caller:
             return self.caller, self.cwd
         places = Places.of(self.env)
@@ -116,6 +113,8 @@ class ToolCall:
         if self.arguments.get(PARAMETER):
             message = "That ticket is not for this call, or has been used. Call again without one."
             raise GatepostError("bad-ticket", message, "gatepost doctor")
+        if self.operator:
+            return self.operator(), self.cwd
         return Caller(False, "an agent's tool", identify(places, self.env).session), self.cwd
 
 
@@ -124,18 +123,13 @@ def failure(problem: Problem) -> Result:
     return Result(msgspec.json.encode({"error": shown}).decode(), is_error=True)
 
 
-def _parsed(name: str, arguments: Mapping[str, object]) -> tuple[Operation, dict[str, object]]:
-    if not (operation := _tools().get(name)):
-        message = f"There is no tool `{name}`. {nearest(name, _tools())}"
+def _parsed(name: str, arguments: Mapping[str, object], *, operator: bool) -> tuple[Operation, dict[str, object]]:
+    if not (operation := _tools(operator).get(name)):
+        message = f"There is no tool `{name}`. {nearest(name, _tools(operator))}"
         raise GatepostError("usage", message, "gatepost mcp --list", Exit.USAGE)
-    try:
-        # Models often pass null for a parameter that they mean to leave out.
-        given = msgspec.convert(
-            {key: it for key, it in arguments.items() if it is not None}, _input(operation), strict=False
-        )
-    except msgspec.ValidationError as error:
-        raise GatepostError("usage", f"{error}.", f"gatepost {operation.name} --help", Exit.USAGE) from None
-    return operation, {it.name: getattr(given, it.name) for it in operation.parameters}
+    # Models often pass null for a parameter that they mean to leave out.
+    given = {key: it for key, it in arguments.items() if it is not None and key != PARAMETER}
+    return operation, calls.arguments_for(operation, given, strict=False)
 
 
 def _started_by(host: str) -> bool:

@@ -1,4 +1,4 @@
-"""The tools over MCP's stdio transport."""
+"""The tools as an MCP server, and its stdio transport."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from gatepost.core.gate import SERVER
-from gatepost.surfaces.mcp import ToolCall, listing
+from gatepost.surfaces.mcp import Operator, ToolCall, listing
 
 Context = ServerRequestContext[Any]
 Outcome = types.CallToolResult | types.InputRequiredResult
@@ -60,13 +60,15 @@ def _answer_in(result: object) -> str:
 
 
 class _Tools:
-    def __init__(self, cwd: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, cwd: Path, env: Mapping[str, str], operator: Operator) -> None:
+        self._operator = operator
         self._cwd = cwd
         self._env = env
         self._interrupted: dict[str, ToolCall] = {}  # their tickets are spent, so they are kept for the retry
 
     async def list(self, context: Context, _: object) -> types.ListToolsResult:
-        tools = [types.Tool(name=it.name, description=it.description, input_schema=it.input_schema) for it in listing()]
+        listed = listing(operator=self._operator is not None and self._operator().operator)
+        tools = [types.Tool(name=it.name, description=it.description, input_schema=it.input_schema) for it in listed]
         return types.ListToolsResult(tools=tools)
 
     async def call(self, context: Context, request: types.CallToolRequestParams) -> Outcome:
@@ -74,7 +76,7 @@ class _Tools:
             return await self._run(context, call, _answer_in((request.input_responses or {}).get(_FIELD)))
         meta: Mapping[str, object] = context.meta or {}
         host_call = next((str(meta[it]) for it in _CALL_IDS if it in meta), "")
-        call = ToolCall(request.name, request.arguments or {}, self._cwd, self._env, host_call)
+        call = ToolCall(request.name, request.arguments or {}, self._cwd, self._env, host_call, operator=self._operator)
         return await self._run(context, call, None)
 
     async def _run(self, context: Context, call: ToolCall, answer: str | None) -> Outcome:
@@ -104,9 +106,13 @@ class _Tools:
         return await self._run(context, call, answer)
 
 
-def serve(cwd: Path, env: Mapping[str, str]) -> None:
-    tools = _Tools(cwd, env)
-    server = Server(SERVER, version=version("gatepost"), on_list_tools=tools.list, on_call_tool=tools.call)
+def server_for(cwd: Path, env: Mapping[str, str], operator: Operator) -> Server[Any]:
+    tools = _Tools(cwd, env, operator)
+    return Server(SERVER, version=version("gatepost"), on_list_tools=tools.list, on_call_tool=tools.call)
+
+
+def serve(cwd: Path, env: Mapping[str, str], operator: Operator) -> None:
+    server = server_for(cwd, env, operator)
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):

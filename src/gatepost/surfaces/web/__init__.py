@@ -6,13 +6,17 @@ from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
+from gatepost.surfaces.mcp.http import Endpoint
 from gatepost.surfaces.web import api, events, monitoring, replies
 from gatepost.surfaces.web.site import Site
 
 
 def application(cwd: Path, env: Mapping[str, str], closing: threading.Event) -> Starlette:
     """It authenticates nobody: whatever carries requests to it must. Event streams end once `closing` is set."""
-    site = Site(cwd, env, closing)
-    routes = [*api.routes(site), *events.routes(site), *monitoring.routes(site)]
-    return Starlette(routes=routes, exception_handlers={HTTPException: replies.misdirected})
+    site, tools = Site(cwd, env, closing), Endpoint(cwd, env)
+    routes = [*api.routes(site), *events.routes(site), *monitoring.routes(site), Route("/mcp", tools)]
+    return Starlette(
+        routes=routes, lifespan=lambda _: tools.running(), exception_handlers={HTTPException: replies.misdirected}
+    )

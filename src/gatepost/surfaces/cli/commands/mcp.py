@@ -1,9 +1,12 @@
 import sys
+from functools import partial
 
 import click
 import msgspec
 
+from gatepost.caller import identify
 from gatepost.core.error import Exit, Problem
+from gatepost.operations import require_operator
 from gatepost.surfaces import mcp
 from gatepost.surfaces.cli.build import Invocation, json_option, print_json
 
@@ -11,15 +14,20 @@ from gatepost.surfaces.cli.build import Invocation, json_option, print_json
 @click.command("mcp", params=[json_option()])
 @click.option("--list", "listed", is_flag=True, help="Print the tools as JSON, and exit.")
 @click.option("--call", "tool", metavar="TOOL", help="Call one tool, with its arguments as JSON on stdin.")
+@click.option("--operator", is_flag=True, help="Offer every control, to a client of yours that is under no gate.")
 @click.pass_obj
-def command(invocation: Invocation, listed: bool, tool: str | None) -> Exit:
+def command(invocation: Invocation, listed: bool, tool: str | None, operator: bool) -> Exit:
     """Serve agents their tools, over MCP on stdin and stdout.
 
     `gatepost install` registers this with each host.
     """
     app = invocation.app()
+    if operator:
+        require_operator(app, "`gatepost mcp --operator`")
+    # A host's session becomes known only after its servers have started.
+    caller = partial(identify, app.places) if operator else None
     if listed:
-        print_json(mcp.listing())
+        print_json(mcp.listing(operator=operator))
     elif tool is not None:
         try:
             arguments = msgspec.json.decode(sys.stdin.buffer.read() or b"{}", type=dict[str, object])
@@ -28,9 +36,9 @@ def command(invocation: Invocation, listed: bool, tool: str | None) -> Exit:
                 mcp.failure(Problem("usage", f"The arguments are no JSON object: {error}.", "gatepost mcp --list"))
             )
         else:
-            print_json(mcp.ToolCall(tool, arguments, app.cwd, app.env).run())
+            print_json(mcp.ToolCall(tool, arguments, app.cwd, app.env, operator=caller).run())
     else:
         from gatepost.surfaces.mcp.server import serve
 
-        serve(app.cwd, app.env)
+        serve(app.cwd, app.env, caller)
     return Exit.DONE

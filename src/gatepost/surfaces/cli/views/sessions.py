@@ -19,7 +19,7 @@ def _(detail: Detail, page: Page) -> None:
     show(Sessions([detail.session]), page)
     if work := detail.work:
         page.line(f"Work {work.id} ({work.depth}, {work.state}): {work.title}")
-    for label, names in (("Changed", detail.changed), ("Helpers", detail.session.helpers)):
-        if names:
-            page.line(f"{label}: {listed(names)}")
+    if detail.changed:
+        page.line(f"Changed: {listed(detail.changed)}")
+    page.table(((it.id, it.role, it.state, it.task) for it in detail.helpers), 2)
     page.table(((str(it.id), headline(it.call), Style.DIM(listed(it.paths, 3))) for it in detail.checkpoints), 2)
