@@ -37,7 +37,8 @@ CONFIG = """# Settings
 <!-- Written by scripts/reference.py. -->
 
 The same tables serve `~/.config/gatepost/config.toml`, a project's `gatepost.toml` and a clone's
-`.git/gatepost/config.toml`. [The architecture](architecture.md#policy) says which wins. A file is UTF-8, and at most 1 MB.
+`.git/gatepost/config.toml`. [The architecture](architecture.md#policy) says which wins.
+A file is UTF-8, and at most 1 MB.
 """
 
 

@@ -9,14 +9,14 @@ class Check(Section, frozen=True):
     run: Annotated[str, Meta(min_length=1)]  # by `sh -c`, at the root of the tree under test
     at: tuple[Literal["commit", "land"], ...] = ("commit", "land")  # the gates that run it
     paths: tuple[str, ...] = ()  # gitignore patterns; with any, it runs only when a changed path matches
-    timeout: Seconds = 1800
+    timeout: Seconds = 1800  # seconds after which it is ended, and fails
     exclusive: bool = False  # never run beside another candidate's checks
 
 
 class Workspace(Section, frozen=True):
     setup: str = ""  # prepares a fresh checkout, and runs again when the lock files change
     keep: tuple[str, ...] = ()  # all that survives between candidates in a reused checkout
-    timeout: Seconds = 1800  # for `setup`
+    timeout: Seconds = 1800  # seconds for `setup`
     env: tuple[str, ...] = ()  # variables that agents and checks get although they hold credentials
     writable: tuple[str, ...] = ()  # further paths that confined agents and checks may write
     readable: tuple[str, ...] = ()  # hidden credential files that they may read after all, such as ~/.npmrc

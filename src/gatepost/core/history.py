@@ -81,6 +81,7 @@ class Erred(_Fact, frozen=True):
 class Noted(_Fact, frozen=True):
     text: str
     notable: bool = False  # worth saying when the command ends
+    usage: Usage = Usage()
 
 
 Fact = Requested | Entered | Reported | Built | Checked | Waived | Judged | Decided | Staged | Published | Erred | Noted
@@ -100,7 +101,7 @@ def is_landing(fact: Fact) -> bool:
 
 def usage_of(fact: Fact) -> Usage:
     match fact:
-        case Reported() | Judged():
+        case Reported() | Judged() | Noted():
             return fact.usage
         case Checked(reused=False):
             return Usage(seconds=fact.result.seconds)

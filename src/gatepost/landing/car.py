@@ -192,7 +192,7 @@ class Car:
         try:
             answer = self._review(self.gate.with_role("reviewer", PERSON)).by(PERSON)
         except PersonNeeded:
-            waiting = verdict_needed(self.goal, self.candidate, self.scrutiny)
+            waiting = verdict_needed(self.gate, self.goal, self.candidate, self.scrutiny)
             self.gate.goals.change(self.goal, lambda it: replace(it, waiting=waiting))
             return None
         assert isinstance(answer, Judged)

@@ -15,7 +15,7 @@ from gatepost.core.history import Judged
 from gatepost.core.stop import Stop
 from gatepost.core.text import listed, short
 from gatepost.landing import roles
-from gatepost.landing.commits import make_commit, pin
+from gatepost.landing.commits import PINS, make_commit, pin
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.quality import waived
 from gatepost.landing.scrutiny import Scrutiny
@@ -33,10 +33,12 @@ class Edited(Struct, frozen=True):
     candidate: Candidate
 
 
-def verdict_needed(goal: Goal, candidate: Candidate, scrutiny: Scrutiny) -> Problem:
+def verdict_needed(gate: Gate, goal: Goal, candidate: Candidate, scrutiny: Scrutiny) -> Problem:
     why = f"It changes the gates themselves: {listed(scrutiny.gate_changes)}." if scrutiny.gate_changes else ""
     message = f"{goal.id} passed its checks, and waits for a person's verdict. {why}".strip()
-    look = f"To read it: git diff {short(candidate.base)} {short(candidate.commit)}"
+    remote = gate.target.remote
+    fetch = f"git fetch {remote} {PINS}{candidate.commit} && " if gate.fleet.spread and remote else ""
+    look = f"To read it: {fetch}git diff {short(candidate.base)} {short(candidate.commit)}"
     command = f"gatepost goal verdict {goal.id} pass --candidate {short(candidate.commit)}"
     return Problem("verdict-needed", f"{message} {look}", command)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from gatepost.checkouts.checkout import Checkout
-from gatepost.core.agent import Answer, Brief, Report
+from gatepost.core.agent import AgentFailed, Answer, Brief, Report
 from gatepost.core.goal import Goal
-from gatepost.core.history import Reported
+from gatepost.core.history import Noted, Reported
 from gatepost.core.stop import Stop
 from gatepost.landing.gate import Gate
 
@@ -37,7 +37,11 @@ def ask(
     brief = Brief(
         role=role, instructions=instructions or packaged_instructions(role), facts=known, cwd=cwd, writes=writes
     )
-    return gate.agents.run(brief, result, stop)
+    try:
+        return gate.agents.run(brief, result, stop)
+    except AgentFailed as failure:
+        gate.goals.record(goal, Noted(f"the {role} gave no result", usage=failure.usage))
+        raise
 
 
 def report(

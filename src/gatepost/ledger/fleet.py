@@ -81,8 +81,12 @@ class FleetBook:
         )
 
     def result(self, name: str) -> tuple[bool, str | None]:
-        """Whether the errand is posted, and its answer if it has one."""
-        rows = self.store.query("SELECT result FROM claims WHERE name = ?", [name])
+        """Whether the errand is posted, and its answer if it has one.
+
+        A worker that wakes late can end the job that was since given to another. That errand counts as not posted.
+        """
+        alive = "result IS NOT NULL OR EXISTS (SELECT 1 FROM pgqueuer WHERE id = job)"
+        rows = self.store.query(f"SELECT result FROM claims WHERE name = ? AND ({alive})", [name])
         return bool(rows), rows[0][0] if rows else None
 
     def recall(self, goal: int) -> list[int]:

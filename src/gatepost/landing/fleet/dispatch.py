@@ -57,6 +57,8 @@ class Dispatch:
             queue.cancel(self.book.store, job)
 
     def changed(self, goals: Goals, old: Goal | None, new: Goal) -> None:
+        if old is None and new.step in (Step.REVIEW, *steps.FINAL):
+            return  # imported, with nothing left to do
         if old is None or _situation(old) != _situation(new):
             self.cancel([*self.book.unassign(new.number), *self.book.recall(new.number)])
             self._call_for(goals, new)

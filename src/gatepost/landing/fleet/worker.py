@@ -154,7 +154,10 @@ class Worker:
             self.done += job.duty is not Duty.TRAIN
         except GatepostError as error:
             self.progress(Progress(subject, "paused", f"paused: {error.problem.message}"))
-            raise RetryRequested(delay=_PAUSE if isinstance(error, Outage) else 30 * _PAUSE) from error
+            # The slot stays taken for a moment, so that a long queue does not hammer at what is away.
+            await asyncio.sleep(_PAUSE.total_seconds())
+            if job.goal:  # the next beat calls for a leader again
+                raise RetryRequested(delay=timedelta(0) if isinstance(error, Outage) else 30 * _PAUSE) from error
         except Exception as error:
             self._abandon(error, None)
         finally:
