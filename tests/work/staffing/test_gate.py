@@ -125,6 +125,7 @@ def test_questions_and_progress_reach_the_parent_and_nobody_else(lead, project):
     assert lead.news == stranger.news == ""
     assert '"Which module?"' in lead.shell("ls", helper="smart").text
     id = lead.tool("helper_list", "smart")["helpers"][0]["id"]
+    refused(lead.try_shell(f"gatepost helper report {id}", helper="smart"), "not its command")
     for other in (lead, stranger):
         refused(other.try_tool("helper_answer", id=id, text="Any."), "no-helper")
     lead.tool("helper_answer", "smart", id=id, text="app.py")

@@ -12,13 +12,13 @@ from gatepost.shell.value import HOLE, UNKNOWN, Value
 READING = {"status", "explain", "verdicts", "audit", "doctor", "asks", "count", "key"}
 READING |= {"goal list", "goal show", "work status", "daemon status", "web search", "web fetch"}
 READING |= {"context", "context show", "memory", "skills", "skills show"}
-READING |= {"staffing", "helper", "helper report", "peer"}
+READING |= {"staffing", "peer"}
 READING |= {"board", "diff", "inbox", "nodes", "output", "plans", "trends"}
 ACTING = {"remember", "mode", "ask", "undo", "demo", "check", "land", "run", "mcp", "goal add", "daemon stop"}
 ACTING |= {"work open", "work continue", "work plan", "work adopt", "work verify", "work note"}
 ACTING |= {"work pause", "work resume", "work complete", "work abandon", "work enter-plan", "work waive"}
 ACTING |= {"delegate", "yield", "peer send"}
-ACTING |= {"helper ask", "helper progress", "helper answer", "helper accept", "helper stop"}
+ACTING |= {"helper", "helper report", "helper ask", "helper progress", "helper answer", "helper accept", "helper stop"}
 _SEARCHES = (("pgrep",), ("pidof",), ("grep",))
 _GUARDIANS = re.compile(r"gatepost|hook\.py|claude|codex|gemini|opencode|\bpi\b", re.IGNORECASE)
 _DEVELOPMENT = re.compile(
