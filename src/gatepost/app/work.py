@@ -1,5 +1,6 @@
 """The work gate, as the daemon, the operations, git's hook and the other gates meet it. Its parts are imported late."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -80,6 +81,9 @@ def tasks(app: App) -> "Iterator[Tasks]":
         raise GatepostError("work-disabled", message, "gatepost status", Exit.USAGE)
     actor = Actor("", lambda _: None)
     if not app.caller.operator:
+        if not os.access(app.clone.common, os.W_OK):
+            message = "This shell may not write to the git directory, as in a host's sandbox. Use the work_* tools."
+            raise GatepostError("sandboxed", message, "gatepost doctor")
         with UserLedger(app.places) as ledger:
             session = calling_session(app, ledger)
         actor = Actor(session.id, partial(consent, app), planning=session.mode is Mode.PLAN)
@@ -105,6 +109,12 @@ def reconcile(app: App) -> None:
                 settle.reconcile(place, now)
 
 
+def expire_checkpoints(app: App) -> None:
+    if _was_used(app):
+        with workplaces(app) as places:
+            places(str(app.clone.root)).expire()
+
+
 def register_hook(app: App) -> None:
     from gatepost.work.githook import GitHook
 
@@ -123,7 +133,7 @@ def findings(app: App) -> Iterator[Finding]:
     elif hook.obstructed:
         message = (
             "The hooks directory has no room for Gatepost's hook, so an agent's commit is judged only before it is "
-            "made. A newer git (2.54) takes the hook from its config"
+            "made. From 2.54, git takes the hook from its config"
         )
         yield Finding("work gate", Health.WARNING, message, "git --version")
     else:

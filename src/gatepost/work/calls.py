@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 
 from gatepost import secrets
 from gatepost.core.digest import digest
@@ -15,7 +14,7 @@ from gatepost.work.githook import GitHook
 from gatepost.work.intent import Intent, Need
 from gatepost.work.records import Call, Seat, Work
 from gatepost.work.tasks import Places, moved_to
-from gatepost.work.workplace import Workplace
+from gatepost.work.workplace import Workplace, is_checkout
 
 Which = Callable[[Call], bool]
 
@@ -99,7 +98,7 @@ class Calls:
         return True
 
     def _places_of(self, calls: list[Call]) -> list[Workplace]:
-        return [self._places(root) for root in {it.checkout for it in calls} if Path(root, ".git").exists()]
+        return [self._places(root) for root in {it.checkout for it in calls} if is_checkout(root)]
 
 
 def on_work(seat: Seat, work: Work | None, place: Workplace) -> Problem | None:

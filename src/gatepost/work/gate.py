@@ -22,7 +22,7 @@ from gatepost.work.lifecycle import State
 from gatepost.work.records import Seat, Work
 from gatepost.work.rehearsal import rehearse
 from gatepost.work.tasks import Actor, Places, Tasks
-from gatepost.work.workplace import Workplace, checkout_of
+from gatepost.work.workplace import Workplace, checkout_of, is_checkout
 
 _SEEN_EVERY = 20  # of `idle`, so that a run of reads does not write to the ledger each time
 
@@ -129,7 +129,8 @@ class WorkGate:
         seat = self._books.seat(event.session)
         work = self._books.work(seat.work)
         remark = None
-        if work and work.state is State.ACTIVE and seat.is_bound and (work.scope.paths or work.owed):
+        current = work and work.state is State.ACTIVE and seat.is_bound and is_checkout(work.checkout)
+        if work and current and (work.scope.paths or work.owed):
             remark = self._on_unverified(event, seat, work)
         if not (remark and remark.refusal) and not self._books.calls.find(session=event.session):
             self._books.change_seat(event.session, writes="")
@@ -197,12 +198,7 @@ class WorkGate:
             self._calls.hook(self._here.root).register()
             for session in {it.session for it in self._books.calls.find() if settle.is_deserted(self._here, it)}:
                 self._calls.close(session, lambda _: True)
-            with self._here.observing():
-                unfinished = self._books.works.find(finished=False)
-                kept = [it for work in unfinished for it in (work.baseline, work.seen)]
-                kept += [it.before for it in self._books.calls.find()]
-            passed = [it.tree for work in unfinished for it in self._books.verifications.find(work=work.id)]
-            self._here.checkpoints.expire([*kept, *passed])
+            self._here.expire()
 
 
 def _asking(question: Question | None) -> Remark | None:

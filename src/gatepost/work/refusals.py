@@ -59,6 +59,9 @@ def on_depth(work: Work, *, accepted: bool) -> Problem | None:
 
 
 def other_writer(checkout: str, work: Work | None) -> Problem:
+    if work and not work.finished and work.checkout != checkout:
+        message = f"Another session is writing in {checkout}. Work {work.id} has its own checkout: {work.checkout}"
+        return Problem("other-writer", message, f"cd {shlex.quote(printable(work.checkout))}")
     message = (
         f"Another session is writing in {checkout}, and a checkout has one writer at a time. "
         "Take a worktree of your own, or wait for that session's turn to end."

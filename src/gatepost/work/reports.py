@@ -11,7 +11,7 @@ from gatepost.work.lifecycle import State
 from gatepost.work.records import Commit, Entry, Review, Standing, Verification, Work
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.tasks import Tasks
-from gatepost.work.workplace import Workplace
+from gatepost.work.workplace import Workplace, is_checkout
 
 _OUTPUT_SHOWN = 6000
 _PATHS_SHOWN = 200
@@ -44,7 +44,7 @@ def bound(tasks: Tasks, work: Work) -> Summary:
         return summary(work, problem.message, problem.next)
     where = "" if work.checkout == tasks.here.root else f" in {printable(work.checkout)}"
     note = f"Make the change{where}, and verify it before you commit."
-    if session and (earlier := tasks.books.holder(work, tasks.place(work).dirty(work.seen) - work.scope.paths)):
+    if session and (earlier := tasks.books.holder(work, tasks.here.dirty(work.seen) - work.scope.paths)):
         note += refusals.held_by(earlier)
     return summary(work, note, refusals.VERIFY)
 
@@ -135,6 +135,8 @@ class Status(Struct, frozen=True):
 
 
 def status(tasks: Tasks, work: Work | None) -> Status:
+    if work and not (work.finished or is_checkout(work.checkout)):
+        work = None  # all that can be said of it is in the list
     others = (it for it in tasks.books.works.find(_OTHERS_SHOWN, finished=False) if not work or it.id != work.id)
     unfinished = tuple(map(summary, others))
     if work is None:

@@ -20,7 +20,7 @@ from gatepost.work.lifecycle import Move, State
 from gatepost.work.records import Seat, Work
 from gatepost.work.scope import Scope
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.workplace import Workplace
+from gatepost.work.workplace import Workplace, is_checkout
 
 WORKTREES = ".worktrees"
 _LONGEST_TITLE = 200
@@ -82,7 +82,7 @@ class Tasks:
         return work
 
     def place(self, work: Work) -> Workplace:
-        if not Path(work.checkout, ".git").exists():
+        if not is_checkout(work.checkout):
             message = f"The checkout of work {work.id} is gone: {work.checkout}"
             raise GatepostError("checkout-gone", message, f"gatepost work abandon {work.id}")
         return self.places(work.checkout)
@@ -131,7 +131,7 @@ class Tasks:
         work = self.own(id)
         if move is not Move.ABANDON:
             refusals.refuse(work.barred)
-        if move is Move.ABANDON and not Path(work.checkout, ".git").exists():
+        if move is Move.ABANDON and not is_checkout(work.checkout):
             with self.books.database.transaction():
                 return self._moved(work, move)
         place = self.place(work)

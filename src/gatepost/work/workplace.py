@@ -36,6 +36,15 @@ class Workplace:
             with self.books.database.transaction():
                 yield now
 
+    def expire(self) -> None:
+        """Drop old checkpoints, and the objects that no unfinished work or call needs."""
+        with self.observing():
+            unfinished = self.books.works.find(finished=False)
+            kept = [it for work in unfinished for it in (work.baseline, work.seen)]
+            kept += [it.before for it in self.books.calls.find()]
+        passed = [it.tree for work in unfinished for it in self.books.verifications.find(work=work.id)]
+        self.checkpoints.expire([*kept, *passed])
+
     @property
     def under_way(self) -> list[str]:
         return under_way(self.snapshots.git_dir)
@@ -48,6 +57,11 @@ class Workplace:
 
     def uncommitted(self, snapshot: Snapshot) -> Paths:
         return self.dirty(snapshot) | self.changed(snapshot.head, snapshot.index)
+
+
+def is_checkout(root: str) -> bool:
+    """A worktree may have been removed."""
+    return Path(root, ".git").exists()
 
 
 def under_way(git_dir: Path) -> list[str]:
