@@ -91,3 +91,9 @@ def test_checks_and_set_up_follow_from_the_projects_files(proposed, files, expec
 def test_a_given_check_gets_only_the_set_up_that_it_relies_on(proposed, command, setup):
     files = {"package.json": package(test="x"), "package-lock.json": ""}
     assert proposed(files, given=[command]) == [setup, command]
+
+
+def test_a_manifest_that_cannot_be_read_is_named(repo):
+    repo.commit({"pyproject.toml": "not toml", **PYTEST})
+    (complaint,) = propose(repo.app().git, ()).complaints
+    assert "pyproject.toml, which cannot be read" in complaint

@@ -52,7 +52,7 @@ class HostBackend(Struct, frozen=True):
         hidden = _kept_from_a_reviewer(job, invocation) if brief.role == "reviewer" else ()
         # A prompt with a diff in it is too long for an argument, and arguments are public.
         file = folder / "prompt.md"
-        file.write_text(invocation.prompt)
+        file.write_text(invocation.prompt, "utf-8")
         from_file = [*process.shell('exec "$@" < "$0"'), str(file)]
         state = folder / "state"  # for a host that takes our hooks only in a home of its own
         state.mkdir()

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatepost.config.checks import Check
 from gatepost.onboarding.project import Project, Recipe
@@ -46,8 +47,13 @@ def recipe(project: Project) -> Recipe | None:
         return None
     try:
         manifest = msgspec.convert(tomllib.loads(project.read("pyproject.toml")), _Pyproject)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError):
-        manifest = _Pyproject()  # the trial run shows the project's own tools saying what is wrong
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        complaint = f"The proposal leaves out {project.path / 'pyproject.toml'}, which cannot be read: {error}"
+        return replace(_recipe(project, _Pyproject(), tests) or Recipe("python", {}), complaint=complaint)
+    return _recipe(project, manifest, tests)
+
+
+def _recipe(project: Project, manifest: _Pyproject, tests: list[str]) -> Recipe | None:
     lock = next((name for name in _MANAGERS if name in project.files and project.has_program(_tool(name))), None)
     if lock:
         return _managed(project, manifest, lock, tests)
