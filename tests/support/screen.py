@@ -1,5 +1,6 @@
 """A host's own interface, in a private tmux server."""
 
+import json
 import re
 import subprocess
 import time
@@ -8,7 +9,15 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.cli import wait_for
+from tests.support.cli import gatepost, wait_for
+
+STARTS = {  # a host's options, and what it shows once it is ready
+    "claude": (["--permission-mode", "manual"], "auto ·"),
+    "codex": (["--disable", "daemon_auto_start", "--sandbox", "danger-full-access"], "? for shortcuts"),
+    "pi": ([], "auto ·"),
+    "gemini": (["--yolo"], "Type your message"),
+    "opencode": ([], "Ask anything"),
+}
 
 
 class Screen:
@@ -70,3 +79,23 @@ def screen(cwd, *argv):
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
         opened.tmux("kill-server")
+
+
+@contextmanager
+def started(name, repo):
+    """A host at its prompt, with the hooks installed and trusted."""
+    state, config = Path.home() / ".claude.json", Path.home() / ".codex/config.toml"
+    if name == "claude":
+        trusted = {"projects": {str(repo.path): {"hasTrustDialogAccepted": True}}}
+        state.write_text(json.dumps(json.loads(state.read_text()) | trusted))
+    if name == "codex":
+        trusted = f'\n[projects."{repo.path}"]\ntrust_level = "trusted"\n'
+        config.write_text(config.read_text().replace("gpt-5.5", "scripted") + trusted)
+    gatepost("install", name)
+    options, ready = STARTS[name]
+    with screen(repo.path, name, *options) as terminal:
+        if name == "codex":
+            terminal.expect("Trust all")
+            terminal.choose("Trust all", until=lambda: "trusted_hash" in config.read_text())
+        terminal.expect(ready)
+        yield terminal

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from gatepost.actions import modes, tools
 from gatepost.actions.desk import Desk
 from gatepost.actions.journal import Journal
+from gatepost.actions.presence import Presence
 from gatepost.actions.roster import Roster
 from gatepost.actions.stamps import stamp
 from gatepost.actions.switches import Enforcement, Switches
@@ -28,6 +29,7 @@ class Books:
         self._inode = os.stat(self.ledger.database.path).st_ino
         self.journal = Journal(self.ledger, places.state, env)
         self.desk = Desk(self.ledger, self._durable, self.journal.redact)
+        self.presence = Presence(places)
         self.roster = Roster(self.ledger.sessions, switches)
 
     @property

@@ -1,6 +1,7 @@
 """Asks that no dialog can carry, and the answers that are remembered."""
 
 import time
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -58,13 +59,17 @@ class Broker:
             now = time.time()
             return next(same, None) or self._asks.add(replace(ask, asked=now, expires=now + _OPEN_FOR))
 
-    def wait(self, ask: Ask, seconds: float) -> Ask | None:
+    def wait(self, ask: Ask, seconds: float, hopeful: Callable[[], bool] = lambda: True) -> Ask | None:
         deadline = time.monotonic() + seconds
-        while time.monotonic() + _POLL < deadline:
+        while time.monotonic() + _POLL < deadline and hopeful():
             time.sleep(_POLL)
             if answer := self.answer_to(ask):
                 return answer
         return None
+
+    def withdraw(self, filed: Ask) -> bool:
+        """False when an answer came first."""
+        return self._asks.swap(filed, replace(filed, state=State.SPENT, expires=time.time()))
 
     def settle(self, id: int, state: State, scope: Scope | None, answer: str = "") -> Ask:
         ask = self._asks.get(id)

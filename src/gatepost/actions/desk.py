@@ -10,6 +10,7 @@ from gatepost.actions import tools
 from gatepost.actions.broker import Broker, settled, way_to_approve
 from gatepost.actions.call import Call
 from gatepost.actions.decision import Decision, Stage, describe
+from gatepost.actions.presence import Presence
 from gatepost.core.action import Action, Tool
 from gatepost.core.digest import digest
 from gatepost.core.effect import Effect, Kind
@@ -64,6 +65,7 @@ def _decision(answer: Ask) -> Decision:
 class Desk:
     def __init__(self, ledger: UserLedger, durable: UserLedger, redact: Callable[[str], str]) -> None:
         self._asks = ledger.asks
+        self._steering = ledger.steering
         self._durable = durable
         self._broker = Broker(durable)
         self._redact = redact
@@ -82,10 +84,27 @@ class Desk:
         return replace(decision, reason=f"{decision.reason} A yes is remembered for {covered}.")
 
     def to_broker(self, ask: Ask, call: Call, decision: Decision, seconds: float) -> Decision:
+        filed = self._file(ask, call)
+        answer = self._broker.wait(ask, seconds)
+        return _decision(answer) if answer else self._postponed(filed, call, decision)
+
+    def to_device(
+        self, ask: Ask, call: Call, decision: Decision, seconds: float, presence: Presence, *, dialog: bool
+    ) -> Decision | None:
+        """None when the device has left without answering, and the host's dialog is to ask instead."""
+        filed = self._file(ask, call)
+        answer = self._broker.wait(ask, seconds, lambda: presence.watched and not self._steering.stopped(ask.session))
+        if not answer and dialog and not presence.watched and self._broker.withdraw(filed):
+            return None
+        answer = answer or self._broker.answer_to(ask)
+        return _decision(answer) if answer else self._postponed(filed, call, decision)
+
+    def _file(self, ask: Ask, call: Call) -> Ask:
         filed = self._broker.file(self._redacted(ask))
         notices.soon(call.policy.notify, ask.directory, os.environ)
-        if answer := self._broker.wait(ask, seconds):
-            return _decision(answer)
+        return filed
+
+    def _postponed(self, filed: Ask, call: Call, decision: Decision) -> Decision:
         reason = f"{decision.reason} It waits as ask {filed.id}."
         instead = f"{decision.instead} {way_to_approve(filed, call.mode)} Meanwhile, do other work."
         return replace(decision, ruling=Ruling.DENY, reason=reason, instead=instead.strip())

@@ -32,7 +32,13 @@ def sessions(env: Mapping[str, str]) -> "Sessions":
     from gatepost.session import Sessions
 
     places = Places.of(env)
-    return Sessions(places, env, SiteCache(env), lambda: load([file_layer(places.config_file)]))
+
+    def remote(directory: str, stop: bool) -> str:
+        from gatepost.app.remote import slash_command
+
+        return slash_command(App(Path(directory), env), stop=stop)
+
+    return Sessions(places, env, SiteCache(env), lambda: load([file_layer(places.config_file)]), remote)
 
 
 def observe(app: App, on: bool) -> None:
@@ -82,7 +88,7 @@ def named_session(ledger: UserLedger, name: str) -> Session:
     found = [exact] if exact else [it for it in ledger.sessions.latest() if it.id.startswith(name)]
     if len(found) != 1:
         message = f"{'More than one' if found else 'No'} session has an id that starts with `{name}`."
-        raise GatepostError("no-session", message, "gatepost mode", Exit.USAGE)
+        raise GatepostError("no-session", message, "gatepost sessions", Exit.USAGE)
     return found[0]
 
 

@@ -10,6 +10,7 @@ from gatepost.config.guards import Guards
 from gatepost.config.landing import Land, OnError
 from gatepost.config.models import Judge, Models, Vertex, Web
 from gatepost.config.notify import Notify
+from gatepost.config.remote import Remote
 from gatepost.config.roles import Binding
 from gatepost.config.section import Section
 from gatepost.config.staffing import Staffing
@@ -39,6 +40,7 @@ class Policy(Section, frozen=True):
     vertex: Vertex = Vertex()
     web: Web = Web()
     judge: Judge = Judge()
+    remote: Remote = Remote()
 
     def binding(self, role: str) -> Binding | None:
         """Who fills a role. A reviewer that nothing binds is a person; any other such role is vacant."""

@@ -17,6 +17,7 @@ class Moment(StrEnum):
     HELPER_STOP = "helper-stop"
     TURN_END = "turn-end"
     SESSION_END = "session-end"
+    BELL = "bell"  # the host has seen the bell change, and asks whether the news is for this session
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -50,3 +51,6 @@ class Reply(Struct, frozen=True, kw_only=True):
     notice: str = ""  # for the person
     status: str = ""  # for the host's status line
     model: str = ""  # "PROVIDER/ID" of a model to switch to, on a host that lets us
+    halt: bool = False  # end the agent's turn, on a host that lets us
+    message: str = ""  # from the person, in reply to a bell
+    bell: str = ""  # a file that changes when a message or a stop may be waiting

@@ -21,6 +21,11 @@ def reason(reply: Reply) -> str:
     return reply.reason or reply.notice or "Gatepost refused this. `gatepost verdicts --why` has the cause."
 
 
+def halting(reply: Reply) -> Json:
+    """For Claude Code and Gemini CLI, beside a denial. Codex would take it for a failure, and run the call."""
+    return {"continue": False, "stopReason": reason(reply)} if reply.halt else {}
+
+
 def encode(payload: Payload, event: Event, reply: Reply, rewritten: Json | None) -> Json:
     denied = reply.ruling is Ruling.DENY
     specific, blocks = filled(additionalContext=reply.context), denied

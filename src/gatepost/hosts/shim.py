@@ -33,4 +33,7 @@ class ShimmedHost(Host):
             notice=reply.notice,
             status=reply.status,
             model=reply.model,
+            halt=reply.halt,
+            message=reply.message,
+            bell=reply.bell,
         )

@@ -73,6 +73,13 @@ class DecisionTable:
             yield from (replace(_decode(entry), id=id) for id, entry in rows)
             below = rows[-1][0]
 
+    def since(self, session: str, after: int, most: int) -> tuple[list[Entry], int]:
+        """The latest of one session's, oldest first, and the id up to which the log was searched."""
+        top = self._database.query("SELECT coalesce(max(id), 0) FROM decisions")[0][0]
+        sql = "SELECT id, entry FROM decisions WHERE session = ? AND id > ? AND id <= ? ORDER BY id DESC LIMIT ?"
+        rows = self._database.query(sql, [session, after, top, most])
+        return [replace(_decode(entry), id=id) for id, entry in reversed(rows)], top
+
     def days(self, most: int) -> list[Day]:
         return [Day(*row) for row in self._database.query("SELECT * FROM days ORDER BY day DESC LIMIT ?", [most])]
 

@@ -7,6 +7,7 @@ from gatepost.ledger import Database, staffing
 from gatepost.ledger.asks import AskTable
 from gatepost.ledger.decisions import DecisionTable
 from gatepost.ledger.sessions import SessionTable
+from gatepost.ledger.steering import SteeringTable
 from gatepost.ledger.tickets import TicketTable
 from gatepost.places import Places
 
@@ -17,10 +18,11 @@ def user_ledger_file(places: Places) -> Path:
 
 class UserLedger:
     def __init__(self, places: Places, *, durable: bool = True) -> None:
-        self.database = Database(user_ledger_file(places), "actions", "staffing", durable=durable)
+        self.database = Database(user_ledger_file(places), "actions", "staffing", "steering", durable=durable)
         self.sessions = SessionTable(self.database)
         self.decisions = DecisionTable(self.database)
         self.asks = AskTable(self.database)
+        self.steering = SteeringTable(self.database)
         self.tickets = TicketTable(self.database)
 
     def __enter__(self) -> "UserLedger":
@@ -35,5 +37,6 @@ class UserLedger:
             self.decisions.prune(before, decisions)
             self.sessions.prune(before)
             self.asks.prune(before)
+            self.steering.prune(before)
             self.tickets.prune()
             staffing.prune(self.database, before)

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from gatepost import notices, secrets
 from gatepost.actions.broker import Broker
+from gatepost.actions.presence import Presence
 from gatepost.app import App
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
@@ -42,7 +43,10 @@ def ask(
         raise GatepostError("usage", message, "gatepost ask 'Which database?'", Exit.USAGE)
     with UserLedger(app.places) as ledger:
         session = ledger.sessions.get(app.caller.session)
-        person = None if session and session.chosen is Mode.UNATTENDED else app.terminal
+        unattended = session and session.chosen is Mode.UNATTENDED
+        person = None if unattended else app.terminal
+        if not app.caller.operator and Presence(app.places).watched and not unattended:
+            person, wait = None, _LONGEST_WAIT
         if id is not None:
             return _approval(ledger, id, app, person if app.caller.operator or app.caller.attended else None)
         text = secrets.redact(question, secrets.values_in(app.env))

@@ -17,6 +17,7 @@ from gatepost.core.origin import CHARTER_VARIABLE, DEBUG_VARIABLE, Origin
 from gatepost.ledger.sessions import Session
 from gatepost.places import Places
 from gatepost.session.hearing import Hearing
+from gatepost.session.steering import Remote, Steering
 
 _PRUNE_EVERY = 500
 
@@ -24,7 +25,15 @@ _PRUNE_EVERY = 500
 class Sessions:
     """Hears every session of one user, from any number of threads."""
 
-    def __init__(self, places: Places, env: Mapping[str, str], sites: Sites, own_policy: Callable[[], Policy]) -> None:
+    def __init__(
+        self,
+        places: Places,
+        env: Mapping[str, str],
+        sites: Sites,
+        own_policy: Callable[[], Policy],
+        remote: Remote | None = None,
+    ) -> None:
+        self._remote = remote
         self._places = places
         self._env = env
         self._sites = sites
@@ -57,8 +66,11 @@ class Sessions:
         try:
             if CHARTER_VARIABLE not in origin.variables:
                 enforcement = self._switches.enforcement
-            hearing = Hearing(event, origin, enforcement, self._books, self._examiner, self._sites)
-            reply, entry = hearing.reply(), hearing.entry
+            steering = Steering(event, origin, self._books, self._remote)
+            if (reply := steering.instead()) is None:
+                hearing = Hearing(event, origin, enforcement, self._books, self._examiner, self._sites)
+                reply, entry = hearing.reply(), hearing.entry
+            reply = steering.steered(reply)
             if (entry and entry.id % _PRUNE_EVERY == 1) or event.moment is Moment.SESSION_START:
                 self._prune()
         except Exception as error:

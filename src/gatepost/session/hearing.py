@@ -1,6 +1,7 @@
 """The one place where a host's event meets the gates."""
 
 import dataclasses
+import time
 from contextlib import AbstractContextManager, nullcontext, suppress
 
 from msgspec.structs import replace
@@ -35,6 +36,7 @@ class Hearing:
         self, event: Event, origin: Origin, enforcement: Enforcement, books: Books, examiner: Examiner, sites: Sites
     ) -> None:
         self.entry: Entry | None = None
+        self._began = time.monotonic()
         self._event = event
         self._origin = origin
         self._enforcement = enforcement
@@ -132,17 +134,27 @@ class Hearing:
     def _to_person(self, call: Call, decision: Decision) -> Decision:
         if not self._enforced or decision.ruling is Ruling.DENY:
             return decision
-        desk = self._books.desk
         if decision.ruling is Ruling.ASK:
-            ask = self._ask(call, decision)
-            attended = self._event.can_ask and self._session.chosen is not Mode.UNATTENDED
-            if attended and (not self._questions or self._from_host):
-                decision = desk.to_dialog(ask, call, decision)
-            else:
-                decision = desk.to_broker(ask, call, decision, min(call.policy.actions.wait, self._origin.patience))
+            decision = self._put(self._ask(call, decision), call, decision)
         if decision.ruling is not Ruling.DENY:
-            desk.pass_on(self._session.id, self._questions)
+            self._books.desk.pass_on(self._session.id, self._questions)
         return decision
+
+    def _put(self, ask: Ask, call: Call, decision: Decision) -> Decision:
+        """To a connected device, or else in the host's dialog, or else to the broker."""
+        desk, attended = self._books.desk, self._session.chosen is not Mode.UNATTENDED
+        dialog = attended and self._event.can_ask and (not self._questions or self._from_host)
+        if attended and self._books.presence.watched:
+            seconds = min(max(call.policy.remote.hold, call.policy.actions.wait), self._patience)
+            if outcome := desk.to_device(ask, call, decision, seconds, self._books.presence, dialog=dialog):
+                return outcome
+        if dialog:
+            return desk.to_dialog(ask, call, decision)
+        return desk.to_broker(ask, call, decision, min(call.policy.actions.wait, self._patience))
+
+    @property
+    def _patience(self) -> float:
+        return self._origin.patience - (time.monotonic() - self._began)
 
     def _admit(self, gates: Gates, heard: Heard) -> None:
         for _, gate in gates:

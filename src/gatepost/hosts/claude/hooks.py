@@ -90,4 +90,4 @@ class Claude(Host):
         the_persons = payload.tool_name in _DIALOGS or payload.input.get("dangerouslyDisableSandbox")
         if reply.ruling is Ruling.ALLOW and the_persons:
             reply = replace(reply, ruling=None)
-        return replies.encode(payload, event, reply, self.rewritten(payload, event, reply))
+        return replies.encode(payload, event, reply, self.rewritten(payload, event, reply)) | replies.halting(reply)

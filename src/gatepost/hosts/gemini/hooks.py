@@ -19,7 +19,7 @@ from gatepost.hosts.gemini.compression import Transcripts
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, find, hook_settings, hooks, runs_gatepost
 from gatepost.hosts.payload import Json, Payload, filled
-from gatepost.hosts.replies import reason
+from gatepost.hosts.replies import halting, reason
 from gatepost.hosts.settings import SettingsFile
 from gatepost.hosts.tools import mcp, packaged, readings
 
@@ -127,7 +127,8 @@ class Gemini(Host):
         if reply.ruling is Ruling.DENY:
             lead = _REPLAY if event.moment is Moment.TURN_END else ""
             why = "\n\n".join(filter(None, (lead + reason(reply), reply.context)))
-            return filled(decision="deny", reason=why, systemMessage=reply.notice != reason(reply) and reply.notice)
+            notice = reply.notice != reason(reply) and reply.notice
+            return filled(decision="deny", reason=why, systemMessage=notice) | halting(reply)
         asks = reply.ruling is Ruling.ASK
         specific = filled(tool_input=self.rewritten(payload, event, reply), additionalContext=self._due(event, reply))
         return filled(

@@ -20,7 +20,10 @@ export const Gatepost = async ({ client, directory }) => {
     return answer;
   }
 
-  const toast = (message) => client.tui.showToast({ body: { message, variant: "info" } }).catch(() => {});
+  const toast = (message) => {
+    const duration = message.includes("remote connect") ? 60000 : 5000; // a pairing code has to be copied
+    return client.tui.showToast({ body: { message, variant: "info", duration } }).catch(() => {});
+  };
   const due = (id) => sessions.get(id).held.splice(0).join("\n\n");
   const start = (id) => hear(sessions.get(id).root === id ? "session.start" : "helper.start", id);
   const call = (tool, callID, args) => ({ tool_name: tool, tool_use_id: callID, tool_input: args });
@@ -49,7 +52,7 @@ export const Gatepost = async ({ client, directory }) => {
     async config(config) {
       if (!SETUP.headless) {
         const server = { type: "local", command: [...SETUP.program, "mcp"], timeout: 3600000 };
-        const command = { template: "gatepost mode $ARGUMENTS", description: "Switch the mode, or remember a fact" };
+        const command = { template: "gatepost mode $ARGUMENTS", description: "A mode, remember, or remote" };
         config.mcp = { gatepost: server, ...config.mcp };
         config.command = { gatepost: command, ...config.command };
       }

@@ -23,6 +23,7 @@ MOMENTS = {
     "session_shutdown": Moment.SESSION_END,
     "helper_start": Moment.HELPER_START,
     "helper_stop": Moment.HELPER_STOP,
+    "bell": Moment.BELL,
 }
 # pi-subagents' one tool also manages its helpers, and some of its options run commands or publish the transcript.
 _LOOKS = {"list", "get", "models", "children.list", "guide", "validate", "status", "doctor", "steer", "stop"}

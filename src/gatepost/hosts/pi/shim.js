@@ -1,3 +1,4 @@
+import { unwatchFile, watchFile } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
@@ -17,12 +18,15 @@ export default async function (pi) {
   let required;
   let held = []; // context that waits for an event that can carry it to the model
   let prolonged = false;
+  let deafen;
 
   async function hear(name, ctx, facts) {
     const session = ctx.sessionManager.getSessionId();
     const model = ctx.model && `${ctx.model.provider}/${ctx.model.id}`;
     const where = { session_id: parent || session, agent_id: parent ? session : null, cwd: ctx.cwd, has_ui: ctx.hasUI };
     const answer = await tell({ hook_event_name: name, ...where, model, ...facts }, name === "tool_call");
+    if (answer.halt) ctx.abort();
+    if (answer.message) pi.sendUserMessage(answer.message, { deliverAs: "steer" });
     if (answer.context) held.push(answer.context);
     if (answer.notice && ctx.hasUI) ctx.ui.notify(answer.notice, "info");
     if (answer.status && ctx.hasUI) ctx.ui.setStatus("gatepost", ctx.ui.theme.fg(answer.colour, answer.status));
@@ -42,8 +46,8 @@ export default async function (pi) {
     prolonged = false;
     const { deny, notice } = await hear("input", ctx, { prompt, source });
     if (!deny) return { action: "continue" };
-    if (!ctx.hasUI) console.error(deny);
-    else if (deny !== notice) ctx.ui.notify(deny, "info");
+    if (!ctx.hasUI) console.error(notice || deny);
+    else if (!notice) ctx.ui.notify(deny, "info");
     return { action: "handled" };
   }
 
@@ -53,11 +57,17 @@ export default async function (pi) {
     if (parent) return void (await hear("helper_start", ctx));
     globalThis[ROOT] = session;
     required ??= await requireInHelpers(pi, session).catch(() => undefined);
-    await hear("session_start", ctx);
+    const { bell } = await hear("session_start", ctx);
+    deafen?.();
+    if (!bell) return;
+    const rung = () => hear("bell", ctx).catch(() => {}); // the session may end while the hook runs
+    watchFile(bell, { interval: 100, persistent: false }, rung);
+    deafen = () => unwatchFile(bell, rung);
   });
 
   pi.on("session_shutdown", async (_, ctx) => {
     if (parent) return;
+    deafen?.();
     delete globalThis[ROOT];
     required = required?.dispose();
     await hear("session_shutdown", ctx);
@@ -91,7 +101,7 @@ export default async function (pi) {
   if (SETUP.headless) return;
 
   pi.registerCommand("gatepost", {
-    description: "Show or switch Gatepost's mode, or have it remember a fact",
+    description: "Switch Gatepost's mode, remember a fact, or start remote control",
     handler: (mode, ctx) => request(`gatepost mode ${mode}`, "interactive", ctx),
   });
 

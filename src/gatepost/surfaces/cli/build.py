@@ -3,13 +3,13 @@
 import importlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from enum import Enum
 from functools import partial
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
 
 import click
 import msgspec
@@ -22,12 +22,16 @@ from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.terminal import Screen
 from gatepost.surfaces.cli.views import show
 
+if TYPE_CHECKING:
+    from gatepost.surfaces.remote.calls import Afar
+
 
 class Invocation:
     """The options that every command takes."""
 
     directory = Path()
     json = False
+    afar: "Afar | None" = None  # set when the command is to run on a paired machine
 
     def app(self, screen: Screen | None = None) -> App:
         cwd, env = self.directory.resolve(), dict(os.environ)
@@ -35,6 +39,15 @@ class Invocation:
             return App(cwd, env)
         attended = sys.stdin.isatty() and sys.stderr.isatty()
         return App(cwd, env, terminal=screen if attended else None, progress=screen.progress)
+
+    def call(self, operation: Operation, arguments: Mapping[str, object]) -> msgspec.Struct:
+        if self.afar:
+            return self.afar.call(operation, arguments)
+        with closing(Screen()) as screen:
+            return operation.call(self.app(screen), arguments)
+
+    def page(self) -> Page:
+        return self.afar.page(sys.stdout) if self.afar else Page(sys.stdout)
 
 
 def json_option() -> click.Option:
@@ -110,12 +123,14 @@ def _run(operation: Operation, /, **arguments: object) -> int:
     if context.invoked_subcommand:
         return Exit.DONE
     arguments = {name: printable(it) if type(it) is str else it for name, it in arguments.items()}
-    with closing(Screen()) as screen:
-        result = operation.call(context.obj.app(screen), arguments)
+    result = context.obj.call(operation, arguments)
     if context.obj.json:
         print_json(result)
     else:
         importlib.import_module(f"gatepost.surfaces.cli.views.{operation.name.split()[0]}")
-        show(result, Page(sys.stdout))
+        show(result, context.obj.page())
+        while sequel := getattr(result, "sequel", None):  # the arguments that fetch what comes next
+            sys.stdout.flush()
+            show(result := context.obj.call(operation, sequel), context.obj.page())
     # A result that is not plain success says so itself, and then carries an `error` too.
     return int(getattr(result, "exit", Exit.DONE))

@@ -1,0 +1,30 @@
+"""The files through which the gate and the person's other devices notice each other."""
+
+import os
+from pathlib import Path
+
+from gatepost.core.files import replace_file
+from gatepost.locks import Lock
+from gatepost.places import Places
+
+
+class Presence:
+    def __init__(self, places: Places) -> None:
+        self.lock_file: Path = places.state / "remote/watched.lock"  # the link holds it while a device is connected
+        self.bell: Path = places.state / "remote/bell"  # changes when there is news for some session
+
+    @property
+    def watched(self) -> bool:
+        return is_held(self.lock_file)
+
+    def ring(self) -> None:
+        replace_file(self.bell, os.urandom(8).hex().encode(), 0o600)
+
+
+def is_held(lock_file: Path) -> bool:
+    """By an exclusive holder. Those who only look do not hinder each other."""
+    lock = Lock(lock_file)
+    try:
+        return lock_file.exists() and not lock.acquire(wait=False, shared=True)
+    finally:
+        lock.release()

@@ -1,0 +1,13 @@
+CREATE TABLE devices (
+    key BLOB PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    paired REAL NOT NULL,
+    seen REAL NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE pairing_codes (digest BLOB PRIMARY KEY, expires REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE machines (
+    key BLOB PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    relay TEXT NOT NULL,
+    room BLOB NOT NULL
+) WITHOUT ROWID

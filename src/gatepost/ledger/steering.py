@@ -1,0 +1,62 @@
+"""What passes between a person and a session from outside the host's own interface."""
+
+import time
+from enum import StrEnum
+
+from msgspec import Struct
+
+from gatepost.ledger import Database, Value
+
+
+class Kind(StrEnum):
+    MESSAGE = "message"  # pending until the agent has it
+    STOP = "stop"  # pending for as long as it holds
+    RESUME = "resume"
+    REQUEST = "request"  # what the person typed at the host
+    REPLY = "reply"  # what the agent said at the end of its turn
+
+
+class Note(Struct, frozen=True):
+    id: int
+    at: float
+    kind: Kind
+    text: str
+    pending: bool
+
+
+class SteeringTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, session: str, kind: Kind, text: str = "") -> None:
+        values = (session, time.time(), kind, text, kind in (Kind.MESSAGE, Kind.STOP))
+        self._database.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)", values)
+
+    def pending(self, session: str) -> list[Note]:
+        return self._where("session = ? AND pending ORDER BY id", session)
+
+    def stopped(self, session: str) -> bool:
+        return any(it.kind is Kind.STOP for it in self.pending(session))
+
+    def resume(self, session: str) -> None:
+        with self._database.transaction():
+            if self.take(session, Kind.STOP):
+                self.add(session, Kind.RESUME)
+
+    def take(self, session: str, kind: Kind) -> list[Note]:
+        """Each is taken once, however many events arrive together."""
+        with self._database.transaction():
+            notes = [it for it in self.pending(session) if it.kind is kind]
+            self._database.execute("UPDATE notes SET pending = 0 WHERE session = ? AND kind = ?", [session, kind])
+        return notes
+
+    def since(self, session: str, after: int, most: int) -> list[Note]:
+        """The latest of them, oldest first."""
+        return self._where("session = ? AND id > ? ORDER BY id DESC LIMIT ?", session, after, most)[::-1]
+
+    def prune(self, before: float) -> None:
+        self._database.execute("DELETE FROM notes WHERE at < ?", [before])
+
+    def _where(self, condition: str, *values: Value) -> list[Note]:
+        rows = self._database.query(f"SELECT id, at, kind, text, pending FROM notes WHERE {condition}", values)
+        return [Note(id, at, Kind(kind), text, bool(pending)) for id, at, kind, text, pending in rows]

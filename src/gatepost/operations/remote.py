@@ -1,0 +1,84 @@
+"""The pinned keys of remote control, and its end."""
+
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.actions.presence import Presence
+from gatepost.app import App
+from gatepost.app.remote import Link, Station
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.pairing import fingerprint
+from gatepost.ledger.remote import Pairings
+from gatepost.operations import Who, operation
+
+Name = Annotated[str, "As `gatepost remote devices` lists it."]
+
+
+class PairedDevice(Struct, frozen=True):
+    name: str
+    fingerprint: str
+    paired: float
+    seen: float  # when it last connected
+
+
+class PairedMachine(Struct, frozen=True):
+    name: str
+    fingerprint: str
+    relay: str
+
+
+class Paired(Struct, frozen=True):
+    link: Link | None
+    watched: bool  # a device is connected
+    devices: tuple[PairedDevice, ...]  # which may steer this machine
+    machines: tuple[PairedMachine, ...]  # which this one may steer
+
+
+class Unpaired(Struct, frozen=True):
+    name: str
+    revoked: bool
+
+
+class LinkEnded(Struct, frozen=True):
+    link: Link | None  # absent when there was none
+
+
+@operation("remote devices", Who.OPERATOR)
+def devices(app: App) -> Paired:
+    """List the devices that may steer this machine, and the machines that it may steer."""
+    with Pairings(app.places) as pairings:
+        return Paired(
+            Station(app).link,
+            Presence(app.places).watched,
+            tuple(PairedDevice(it.name, fingerprint(it.key), it.paired, it.seen) for it in pairings.devices()),
+            tuple(PairedMachine(it.name, fingerprint(it.address.key), it.address.relay) for it in pairings.machines()),
+        )
+
+
+@operation("remote revoke", Who.OPERATOR)
+def revoke(app: App, device: Name) -> Unpaired:
+    """Shut a device out, even while it is connected. It needs a new code to come back."""
+    with Pairings(app.places) as pairings:
+        if not pairings.revoke(device):
+            raise _unknown("device", device)
+    return Unpaired(device, revoked=True)
+
+
+@operation("remote forget", Who.OPERATOR)
+def forget(app: App, machine: Name) -> Unpaired:
+    """Drop a machine from those that this device steers."""
+    with Pairings(app.places) as pairings:
+        if not pairings.forget(machine):
+            raise _unknown("machine", machine)
+    return Unpaired(machine, revoked=False)
+
+
+@operation("remote stop", Who.OPERATOR, local=True)
+def stop(app: App) -> LinkEnded:
+    """End this machine's link. Its devices stay paired."""
+    return LinkEnded(Station(app).stop())
+
+
+def _unknown(kind: str, name: str) -> GatepostError:
+    return GatepostError(f"no-{kind}", f"No paired {kind} is called `{name}`.", "gatepost remote devices", Exit.USAGE)

@@ -1,0 +1,118 @@
+"""A person's stops and messages, as they meet a session's events, and `/gatepost remote`."""
+
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from gatepost.actions.books import Books
+from gatepost.actions.decision import Decision, Stage
+from gatepost.core.error import GatepostError
+from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.origin import CHARTER_VARIABLE, Origin
+from gatepost.ledger.sessions import Session
+from gatepost.ledger.steering import Kind
+
+Remote = Callable[[str, bool], str]  # from a directory and whether to stop, to what the person is shown
+
+# Hosts turn `/gatepost WORDS` into `gatepost mode WORDS`.
+_SLASH = re.compile(r"/?gatepost(?: +mode)? +remote( +stop)?")
+_STOPPED = "The person has stopped this session. Make no more calls, and end your turn now."
+_NO_CODE = "Gatepost has shown its answer to the person."
+_SPOKEN = {Moment.REQUEST: Kind.REQUEST, Moment.TURN_END: Kind.REPLY}
+_CARRIERS = (Moment.SESSION_START, Moment.REQUEST, Moment.BEFORE_CALL, Moment.AFTER_CALL, Moment.TURN_END, Moment.BELL)
+
+
+class Steering:
+    def __init__(self, event: Event, origin: Origin, books: Books, remote: Remote | None) -> None:
+        self._event = event
+        self._origin = origin
+        self._books = books
+        self._notes = books.ledger.steering
+        self._remote = remote
+
+    def instead(self) -> Reply | None:
+        """The reply to an event that the gates are not to hear. A stop holds even while they are switched off."""
+        event = self._event
+        if event.moment is Moment.REQUEST and self._remote and (slash := _SLASH.fullmatch(event.text[:200].strip())):
+            return self._slash(self._remote, stop=bool(slash[1]))
+        if event.moment is Moment.REQUEST and self._notes.stopped(event.session) and self._from_person:
+            self._notes.resume(event.session)
+        if event.moment is Moment.BEFORE_CALL and self._notes.stopped(event.session):
+            self._record_refusal()
+            return self._halted(Reply())
+        return Reply() if event.moment is Moment.BELL else None
+
+    def steered(self, reply: Reply) -> Reply:
+        event = self._event
+        self._listen_in(reply)
+        if event.moment is Moment.SESSION_START:
+            reply = replace(reply, bell=str(self._books.presence.bell))
+        pending = {it.kind for it in self._notes.pending(event.session)}
+        if Kind.STOP in pending:
+            return self._halted(reply)
+        return self._with_messages(reply) if pending and self._can_carry(reply) else reply
+
+    def _slash(self, remote: Remote, *, stop: bool) -> Reply:
+        """Some hosts tell the model the reason, so the code goes in the notice alone."""
+        if not self._from_person:
+            return Reply(ruling=Ruling.DENY, reason="Only the person can switch remote control.")
+        try:
+            notice = remote(self._event.cwd, stop)
+        except GatepostError as error:
+            notice = f"{error.problem.message} Next: {error.problem.next}"
+        return Reply(ruling=Ruling.DENY, reason=_NO_CODE, notice=notice)
+
+    def _record_refusal(self) -> None:
+        event = self._event
+        assert event.action
+        session = Session(id=event.session, host=event.host, directory=event.cwd)
+        decision = Decision(Ruling.DENY, Stage.ANSWER, _STOPPED, "stop")
+        self._books.journal.record(session, event.action, decision, enforced=True)
+
+    def _halted(self, reply: Reply) -> Reply:
+        match self._event.moment:
+            case Moment.BEFORE_CALL:
+                return Reply(ruling=Ruling.DENY, reason=_STOPPED, halt=True, status=reply.status)
+            case Moment.TURN_END:
+                return replace(reply, ruling=None, reason="")
+            case Moment.BELL:
+                return Reply(halt=True)
+            case _:
+                return reply
+
+    def _listen_in(self, reply: Reply) -> None:
+        """The conversation is kept only while a device is there to follow it."""
+        event, kind = self._event, _SPOKEN.get(self._event.moment)
+        swallowed = kind is Kind.REQUEST and reply.ruling is Ruling.DENY
+        if kind and event.text and not swallowed and self._books.presence.watched and self._from_session:
+            self._notes.add(event.session, kind, self._books.journal.redact(event.text))
+
+    def _can_carry(self, reply: Reply) -> bool:
+        moment = self._event.moment
+        swallowed = moment is Moment.REQUEST and reply.ruling is Ruling.DENY
+        # Pi would hold it back until a call has run, and its bell is quicker.
+        held = moment is Moment.BEFORE_CALL and self._event.host == "pi"
+        return moment in _CARRIERS and not (self._event.helper or swallowed or held) and self._from_session
+
+    def _with_messages(self, reply: Reply) -> Reply:
+        if not (messages := [it.text for it in self._notes.take(self._event.session, Kind.MESSAGE)]):
+            return reply
+        if self._event.moment is Moment.BELL:
+            return Reply(message="\n\n".join(messages))
+        told = [f"The person has sent you this through Gatepost:\n{it}" for it in messages]
+        if self._event.moment is Moment.TURN_END:
+            return replace(reply, ruling=Ruling.DENY, reason="\n\n".join(filter(None, [*told, reply.reason])))
+        return replace(reply, context="\n\n".join(filter(None, [reply.context, *told])))
+
+    @property
+    def _from_person(self) -> bool:
+        return not self._chartered and self._books.roster.is_from_host(self._origin)
+
+    @property
+    def _from_session(self) -> bool:
+        return self._chartered or self._books.roster.is_from_host(self._origin)
+
+    @property
+    def _chartered(self) -> bool:
+        return CHARTER_VARIABLE in self._origin.variables

@@ -1,0 +1,154 @@
+import sys
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from gatepost import operations
+from gatepost.app import App
+from gatepost.app.remote import Invitation, Station, paired_machine
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.pairing import Code, fingerprint
+from gatepost.ledger.remote import Pairings
+from gatepost.operations import require_operator
+from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
+from gatepost.surfaces.cli.page import Page, Style
+
+if TYPE_CHECKING:
+    from gatepost.ledger.remote import Machine
+    from gatepost.surfaces.remote.messages import Welcome
+
+_LONGER_THAN_A_NAME = 60
+
+
+@click.group("remote", invoke_without_command=True, params=[json_option()])
+@click.option("--relay", default="", metavar="URL", help="The relay; else `[remote] relay`, or the one last used.")
+@click.option("--detach", is_flag=True, help="Keep the link in the background, until `gatepost remote stop`.")
+@click.option("--no-code", is_flag=True, help="Let in only the devices that are paired already.")
+@click.option("--qr", is_flag=True, help="Show the code as a QR code too.")
+@click.pass_context
+def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr: bool) -> Exit:
+    """Steer this machine from another, through a relay that can read nothing.
+
+    Dials the relay, opening no port, and prints a code that pairs one device. If the link is up, it prints a new code.
+    """
+    if context.invoked_subcommand:
+        return Exit.DONE
+    app = _operator(context.obj, "remote")
+    station = Station(app)
+    running = station.link
+    link = running if running and not relay else station.planned(relay)
+    if running and running.relay != link.relay:
+        raise GatepostError(
+            "link-up", f"Remote control is on already, through {running.relay}.", "gatepost remote stop"
+        )
+
+    def ready() -> None:
+        invitation = Invitation(running or link, "", 0) if no_code else station.invite(running or link)
+        _announce(context.obj, invitation, qr=qr)
+
+    if not running and not detach:
+        from gatepost.surfaces.remote.machine import keep_link
+
+        keep_link(app, link, ready=ready, tell=_tell)
+        return Exit.DONE
+    if not running:
+        station.detach(link)
+    ready()
+    return Exit.DONE
+
+
+def _announce(invocation: Invocation, invitation: Invitation, *, qr: bool) -> None:
+    page, link = Page(sys.stdout), invitation.link
+    if invocation.json:
+        print_json(invitation)
+    else:
+        page.line(f"Remote control is on for {link.directory}, through {link.relay}")
+    if invitation.code and not invocation.json:
+        page.line(f"Whoever has this code can act as you here. It works once, within {invitation.lifetime}.")
+        if qr:
+            import segno
+
+            segno.make(invitation.code).terminal(compact=True)
+        page.line("On the other machine:\n")
+        page.line("  ", Style.COMMAND(f"gatepost remote connect {invitation.code}"), "\n")
+    sys.stdout.flush()
+
+
+@command.command("connect", params=[json_option()])
+@click.argument("code", default="")
+@click.option("--name", default="", help="What the machine calls this device, when it pairs; else its host name.")
+@click.option("--port", default=0, type=click.IntRange(0, 65535), help="The console's port here; else any free one.")
+@click.pass_obj
+def connect(invocation: Invocation, code: str, name: str, port: int) -> Exit:
+    """Open another machine's console here, and have its asks wait for you.
+
+    CODE is what `gatepost remote` printed there. Once paired, give the machine's name, or nothing if there is only one.
+    """
+    import secrets
+    import socket
+
+    from gatepost.surfaces.remote.messages import Hello
+    from gatepost.surfaces.remote.window import Window
+    from gatepost.surfaces.web.server import listen
+
+    app = _operator(invocation, "remote connect")
+    is_code = "@" in code or len(code) > _LONGER_THAN_A_NAME
+    given = Code.parse(code) if is_code else Code(paired_machine(app, code).address, b"")
+    hello = Hello((name or socket.gethostname())[:_LONGER_THAN_A_NAME], given.secret, watching=True)
+    window, token = Window(given.address, Station(app).identity("device").private, hello), secrets.token_urlsafe(32)
+    listener = listen("127.0.0.1", port)
+
+    def opened(welcome: "Welcome") -> None:
+        with Pairings(app.places) as pairings:
+            machine = pairings.pin(welcome.name, given.address)
+        _greet(invocation, machine, welcome.directory, f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
+
+    window.open(listener, token, opened, _tell)
+    return Exit.DONE
+
+
+def _greet(invocation: Invocation, machine: "Machine", directory: str, url: str) -> None:
+    if invocation.json:
+        print_json({"machine": machine.name, "directory": directory, "url": url})
+    else:
+        page = Page(sys.stdout)
+        page.line(f"Connected to {machine.name} ({fingerprint(machine.address.key)}), in {directory}")
+        page.line("Its console: ", Style.COMMAND(url))
+        page.line("Its commands: ", Style.COMMAND(f"gatepost remote on {machine.name} status"))
+        page.line(Style.DIM("Its asks wait for you here, until you press Ctrl-C."))
+    sys.stdout.flush()
+
+
+@command.command("on", params=[json_option()], context_settings={"allow_interspersed_args": False})
+@click.argument("machine")
+@click.argument("words", nargs=-1, required=True, type=click.UNPROCESSED, metavar="COMMAND...")
+@click.pass_context
+def on(context: click.Context, machine: str, words: tuple[str, ...]) -> object:
+    """Run a command on a paired machine, as in `gatepost remote on desk asks allow 4`."""
+    from gatepost.surfaces.remote.calls import Afar
+
+    app = _operator(context.obj, "remote on")
+    afar = context.obj.afar = Afar(paired_machine(app, machine), Station(app).identity("device").private)
+    word, *rest = words
+    if word not in operations.words():
+        message = f"`{word}` is not a command that runs over the link."
+        raise GatepostError("local-only", message, afar.there("gatepost status"), Exit.USAGE)
+    there = command_for(word, operations.under(word))
+    with there.make_context(afar.there(f"gatepost {word}"), rest, obj=context.obj) as inner:
+        return there.invoke(inner)
+
+
+def _operator(invocation: Invocation, words: str) -> App:
+    app = invocation.app()
+    require_operator(app, f"`gatepost {words}`")
+    return app
+
+
+def _tell(news: str) -> None:
+    Page(sys.stderr).line(Style.DIM(time.strftime("%H:%M:%S  ")), news)
+
+
+_operations = command_for("remote", operations.under("remote"))
+assert isinstance(_operations, click.Group)
+command.commands.update(_operations.commands)

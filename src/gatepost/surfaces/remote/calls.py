@@ -1,0 +1,77 @@
+"""An operation that is called here and runs on a paired machine."""
+
+import asyncio
+import shlex
+from collections.abc import Mapping
+from typing import TextIO
+
+import msgspec
+from msgspec import Struct
+
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.text import to_json
+from gatepost.ledger.remote import Machine
+from gatepost.operations import Operation
+from gatepost.surfaces import calls
+from gatepost.surfaces.cli.page import Page
+from gatepost.surfaces.remote.channel import Dropped
+from gatepost.surfaces.remote.device import connected, unreachable
+from gatepost.surfaces.remote.messages import Head, Hello
+from gatepost.surfaces.web.guard import MAX_BODY
+from gatepost.surfaces.web.replies import EXIT, Failure
+
+
+class Afar(Struct, frozen=True):
+    machine: Machine
+    private: bytes
+
+    def call(self, operation: Operation, arguments: Mapping[str, object]) -> Struct:
+        if operation.local:
+            message = f"`gatepost {operation.name}` runs only at the machine itself."
+            raise GatepostError("local-only", message, self.there("gatepost status"), Exit.USAGE)
+        body = to_json({name.rstrip("_"): value for name, value in arguments.items()})
+        if len(body) > MAX_BODY:
+            raise calls.misuse(operation, f"A call over the link may have {MAX_BODY:,} bytes at most.")
+        head, answer = asyncio.run(self._post(calls.path_of(operation), body))
+        try:
+            if head.status == 200:
+                result: Struct = msgspec.json.decode(answer, type=calls.result_of(operation))
+                return result
+            problem = msgspec.json.decode(answer, type=Failure).error
+        except msgspec.DecodeError as error:
+            message = f"{self.machine.name} answered, in a form that this version of Gatepost cannot read: {error}."
+            raise GatepostError("other-version", message, "uv tool upgrade gatepost") from None
+        exit = Exit(int(dict(head.headers).get(EXIT.lower().encode(), Exit.FAILED)))
+        raise GatepostError(problem.code, problem.message, self.there(problem.next), exit)
+
+    def page(self, stream: TextIO) -> Page:
+        return _PageFrom(self, stream)
+
+    def there(self, command: str) -> str:
+        """Pasted as it stands, a next command would act on the wrong machine."""
+        program, _, words = command.partition(" ")
+        if program != "gatepost":
+            return f"{command}  # on {self.machine.name}"
+        return f"gatepost remote on {shlex.quote(self.machine.name)} {words}"
+
+    async def _post(self, path: str, body: bytes) -> tuple[Head, bytes]:
+        address, sent = self.machine.address, False
+        try:
+            async with connected(address, self.private, Hello("", b"", watching=False)) as connection:
+                sent = True
+                async with connection.request("POST", path, b"", [(b"content-type", b"application/json")], body) as it:
+                    return await it.head(), b"".join([piece async for piece in it.body()])
+        except Dropped as cause:
+            if not sent:
+                raise unreachable(address, cause, self.there("gatepost status")) from cause
+            message = f"The link dropped: {cause}. The call may or may not have run, and was not sent again."
+            raise GatepostError("link-dropped", message, self.there("gatepost status")) from cause
+
+
+class _PageFrom(Page):
+    def __init__(self, afar: Afar, stream: TextIO) -> None:
+        super().__init__(stream)
+        self._afar = afar
+
+    def next(self, command: str, indent: int = 0) -> None:
+        super().next(self._afar.there(command), indent)

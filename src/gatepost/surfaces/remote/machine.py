@@ -1,0 +1,132 @@
+"""The machine's end. It listens on no port: it dials the relay, and dials again for each device that calls."""
+
+import asyncio
+import re
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+
+from starlette.types import ASGIApp
+
+from gatepost.actions.presence import Presence
+from gatepost.app import App
+from gatepost.app.remote import Link, Station
+from gatepost.core.error import GatepostError, Problem
+from gatepost.core.pairing import fingerprint, room_of
+from gatepost.ledger.remote import Pairings
+from gatepost.locks import Lock
+from gatepost.surfaces.remote.channel import Channel, Dropped, dial, pauses
+from gatepost.surfaces.remote.messages import STALE_SECONDS, Hello, Refusal, Welcome
+from gatepost.surfaces.remote.relay import MOST_CALLS
+from gatepost.surfaces.remote.signals import run_until_signalled
+from gatepost.surfaces.remote.visit import NOT_PAIRED, Visit
+from gatepost.surfaces.web import application
+
+_CALL = re.compile(r"[0-9a-f]{24}")
+_LONGEST_HELLO = 1024
+_SPENT = Problem(
+    "code-spent",
+    "That code has been used, has expired or was replaced. Run `gatepost remote` on the machine for another.",
+    "gatepost remote connect CODE",
+)
+
+
+def keep_link(app: App, link: Link, *, ready: Callable[[], None], tell: Callable[[str], None]) -> None:
+    """Until SIGTERM or SIGINT."""
+    closing = threading.Event()
+    failures: list[GatepostError] = []
+
+    async def keep(pairings: Pairings) -> None:
+        console = application(app.cwd, app.env, closing)
+        async with console.router.lifespan_context(console):
+            try:
+                await Switchboard(app, link, pairings, console, tell).listen(ready)
+            except GatepostError as error:
+                failures.append(error)  # the lifespan would wrap it in a group
+            finally:
+                closing.set()
+
+    with Station(app).keeping(link), Pairings(app.places) as pairings:
+        run_until_signalled(keep(pairings))
+    if failures:
+        raise failures[0]
+
+
+class Switchboard:
+    def __init__(self, app: App, link: Link, pairings: Pairings, console: ASGIApp, tell: Callable[[str], None]) -> None:
+        self._link = link
+        self._pairings = pairings
+        self._console = console
+        self._tell = tell
+        self._identity = Station(app).identity("machine")
+        self._presence = Lock(Presence(app.places).lock_file)
+        self._watchers = 0
+        self._calls: set[asyncio.Task[None]] = set()
+
+    async def listen(self, ready: Callable[[], None]) -> None:
+        """A relay that is not there at first is an error. Afterwards it is waited for."""
+        claim, waits, reached, up = self._identity.claim, pauses(), False, False
+        while True:
+            try:
+                async with dial(self._link.relay, "listen", room_of(claim).hex(), claim) as line:
+                    await asyncio.wait_for(line.recv(), STALE_SECONDS)
+                    if reached:
+                        self._tell("The relay is back.")
+                    else:
+                        ready()
+                    waits, reached, up = pauses(), True, True
+                    while True:
+                        self._ring(await line.recv())
+            except Dropped as cause:
+                if not reached:
+                    message = f"Remote control through {self._link.relay} did not start: {cause}."
+                    raise GatepostError("relay-unreachable", message, "gatepost relay --help") from cause
+                if up:
+                    self._tell(f"Lost the relay: {cause}. Dialling again.")
+                up = False
+            await asyncio.sleep(next(waits))
+
+    def _ring(self, call: str | bytes) -> None:
+        if isinstance(call, str) and _CALL.fullmatch(call) and len(self._calls) < MOST_CALLS:
+            task = asyncio.create_task(self._answer(call))
+            self._calls.add(task)
+            task.add_done_callback(self._calls.discard)
+
+    async def _answer(self, call: str) -> None:
+        try:
+            async with dial(self._link.relay, "answer", call) as line:
+                async with asyncio.timeout(STALE_SECONDS):
+                    channel = await Channel.respond(line, self._identity.private)
+                    hello = await channel.receive(_LONGEST_HELLO)
+                if isinstance(hello, Hello):
+                    await self._admit(channel, hello)
+        except Dropped:
+            pass  # anyone who knows the room can call, so this is no news
+        except GatepostError as error:
+            self._tell(error.problem.message)
+
+    async def _admit(self, channel: Channel, hello: Hello) -> None:
+        known = self._pairings.device(channel.peer)
+        if not (device := self._pairings.admit(channel.peer, hello.name, hello.secret)):
+            await channel.send(Refusal(_SPENT if hello.secret else NOT_PAIRED))
+            return
+        if not known:
+            self._tell(f"Paired with {device.name} ({fingerprint(device.key)}).")
+        with self._watched_by(device.name) if hello.watching else nullcontext():
+            await channel.send(Welcome(socket.gethostname(), self._link.directory, time.time()))
+            await Visit(channel, self._console, lambda: bool(self._pairings.device(channel.peer))).serve()
+
+    @contextmanager
+    def _watched_by(self, name: str) -> Iterator[None]:
+        self._watchers += 1
+        self._presence.acquire(wait=True)
+        try:
+            self._tell(f"{name} is connected.")
+            yield
+        finally:
+            self._watchers -= 1
+            if not self._watchers:
+                self._presence.release()
+            self._tell(f"{name} has left.")

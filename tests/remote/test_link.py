@@ -1,0 +1,86 @@
+"""The installed program at both ends."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from gatepost.core.origin import Origin
+from tests.support.cli import gatepost, wait_for
+from tests.support.gate import UNKNOWN
+from tests.support.relay import MeddlingRelay
+
+
+def there(laptop, *args, **options):
+    return gatepost("remote", *args, env=os.environ | {"HOME": str(laptop)}, **options)
+
+
+def waiting(window):
+    return json.load(window.http("/api/asks", {})).get("asks")
+
+
+def test_a_device_pairs_answers_an_ask_loses_the_link_and_is_revoked(programs, laptop, agent, repo):
+    relay = programs.enter_context(MeddlingRelay())
+    link = programs.start("remote", "--relay", relay.url, cwd=repo.path)
+    window = programs.start("remote", "connect", link.said["code"], "--name", "laptop", home=laptop)
+    machine = window.said["machine"]
+    assert not [it for it in psutil.Process(link.process.pid).net_connections() if it.status == psutil.CONN_LISTEN]
+    assert window.http("/api/asks", {}, Authorization="Bearer wrong").status == 401
+    assert window.http("/api/asks", {}, Origin="http://elsewhere.example").status == 403
+    assert window.http("/api/asks", {}, Host="elsewhere.example").status == 403
+
+    agent.origin = Origin(patience=100)
+    with ThreadPoolExecutor() as pool:
+        with window.http("/api/events") as events:
+            reply = pool.submit(agent.shell, UNKNOWN)
+            assert any(line.startswith(b"event: changed") for line in events)
+        wait_for(lambda: waiting(window))
+        listed = there(laptop, "on", machine, "asks").stdout
+        assert UNKNOWN in listed and f"next: gatepost remote on {machine} asks allow 1" in listed
+        assert window.http("/api/asks/allow", {"id": 1}).status == 200
+        assert reply.result().ruling == "allow"
+        assert there(laptop, "on", machine, "asks", "deny", 1, "--json", code=2).json["error"]["code"] == "no-ask"
+
+        reply = pool.submit(agent.shell, UNKNOWN)
+        wait_for(lambda: waiting(window))
+        relay.cut()
+        assert reply.result().ruling == "ask"
+    wait_for(lambda: waiting(window) == [])
+    assert UNKNOWN.encode() not in relay.seen
+
+    gatepost("remote", "revoke", "laptop")
+    assert window.process.wait(60) == 1
+    assert json.load(window.process.stdout)["error"]["code"] == "not-paired"
+
+
+@pytest.mark.live
+def test_goals_are_controlled_over_a_detached_link_which_can_be_started_again(programs, laptop, repo):
+    repo.govern('[checks]\ntest = "true"\n')
+    relay = programs.start("relay", "--port", 0).said["url"]
+    programs.callback(gatepost, "remote", "stop")
+    code = repo.gatepost("remote", "--relay", relay, "--detach", "--json").json["code"]
+    window = programs.start("remote", "connect", code, home=laptop)
+    machine = window.said["machine"]
+    there(laptop, "on", machine, "goal", "add", "Paint the <b>café</b>")
+    (goal,) = there(laptop, "on", machine, "goal", "list", "--json").json["goals"]
+    there(laptop, "on", machine, "goal", "cancel", goal["id"])
+    for words in (["goal", "show", goal["id"]], ["goal", "list"], ["status"]):
+        assert there(laptop, "on", machine, *words, "--json").json == repo.gatepost(*words, "--json").json
+    assert "cancelled" in there(laptop, "on", machine, "goal", "show", goal["id"]).stdout
+    for local in (["serve"], ["ledger", "export", "file"], ["remote", "stop"]):
+        assert there(laptop, "on", machine, *local, "--json", code=2).json["error"]["code"] == "local-only"
+
+    gatepost("remote", "stop")
+    assert "not at the relay" in there(laptop, "on", machine, "status", code=1).stderr
+    assert window.http("/api/status", {}).status == 503
+    assert "gp1" not in repo.gatepost("remote", "--detach", "--no-code").stdout
+    wait_for(lambda: window.http("/api/status", {}).status == 200)
+
+
+def test_a_relay_that_is_not_there_is_an_error_and_no_code_is_printed(programs):
+    with MeddlingRelay() as relay:
+        pass
+    ran = gatepost("remote", "--relay", relay.url, "--detach", code=1)
+    assert "cannot be reached" in ran.stderr and not ran.stdout
