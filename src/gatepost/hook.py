@@ -45,7 +45,7 @@ def start(folder: bytes) -> bool:
         streams = [(os.POSIX_SPAWN_DUP2, it.fileno(), number) for number, it in enumerate((lock, log, log))]
         argv = [sys.executable, "-E", "-P", "-m", "gatepost.surfaces.daemon", __file__]
         env = {**posix.environ, b"MALLOC_ARENA_MAX": b"2"}
-        os.waitpid(os.posix_spawn(argv[0], argv, env, file_actions=streams, setsid=True), 0)
+        os.waitpid(os.posix_spawn(argv[0], argv, env, file_actions=streams), 0)
     return True
 
 

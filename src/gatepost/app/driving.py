@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.fleet import dispatch
+from gatepost.app.notify import notifying
 from gatepost.core.error import Exit, Problem
 from gatepost.core.goal import Step, goal_id
 from gatepost.core.history import Entered, Entry, Noted
@@ -51,7 +52,8 @@ def drive(app: App, gate: "Gate", wanted: Collection[int] | None, notes: tuple[s
 
     if (fleet := dispatch(app)) and not any(node.online for node in fleet.book.nodes()):
         app.progress(Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`"))
-    seen_to = Scheduler(gate, wanted, on_entry).run()
+    with notifying(app):
+        seen_to = Scheduler(gate, wanted, on_entry).run()
     if fleet and gate.target.remote and (obstacle := gate.target.follow(gate.target.look())):
         notes += (obstacle,)
     standings = [standing(goals, goals.get(number), remarks[number]) for number in seen_to]

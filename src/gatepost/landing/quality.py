@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from msgspec.structs import replace
 
-from gatepost import checks
+from gatepost import checks, transcripts
 from gatepost.checkouts.checkout import Checkout
 from gatepost.config import Policy
 from gatepost.core.digest import digest
@@ -144,8 +144,11 @@ class Quality:
 
     def _check(self, name: str, checkout: Checkout, bench: checks.Bench) -> Checked:
         policy, candidate = self.gate.policy, self.candidate
-        with self.floor.turn(alone=policy.checks[name].exclusive) as crowded:
-            result = checks.run_check(policy, name, candidate.tree, bench, self.stop)
+        with (
+            self.floor.turn(alone=policy.checks[name].exclusive) as crowded,
+            transcripts.kept(self.gate.clone.state, self.goal.id, name) as on_lines,
+        ):
+            result = checks.run_check(policy, name, candidate.tree, bench, self.stop, on_lines)
         result = replace(result, altered=checkout.altered(candidate.commit))
         checked = Checked(candidate.commit, result, of_base=self._is_base, crowded=crowded[0])
         self.gate.goals.record(self.goal, checked, _subject(policy, name, candidate.tree))

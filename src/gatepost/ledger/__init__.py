@@ -24,7 +24,9 @@ class Database(Store):
         self._lock = threading.RLock()
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with self._translated():
-            self._connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(
+                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
         self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         for part in parts:
             if self.pending_scripts(part):

@@ -197,8 +197,8 @@ class Goals:
     def history(self, number: int) -> list[Entry]:
         return self._entries("goal = ? ORDER BY sequence", [number])
 
-    def since(self, sequence: int) -> list[Entry]:
-        return self._entries("sequence > ? ORDER BY sequence", [sequence])
+    def since(self, sequence: int, most: int = _ALL) -> list[Entry]:
+        return self._entries("sequence > ? ORDER BY sequence LIMIT ?", [sequence, most])
 
     def latest(self, subject: str) -> Entry | None:
         return next(iter(self._entries("subject = ? ORDER BY sequence DESC LIMIT 1", [subject])), None)

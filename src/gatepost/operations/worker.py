@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.fleet import required_dispatch
+from gatepost.app.notify import notifying
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.terminal import Progress
 from gatepost.operations import Who, operation
@@ -58,7 +59,8 @@ def worker(
     if Duty.TRAIN in duties and key.id not in listed_keys(app.clone.git.blob(tip, KEYS_FILE) or b""):
         advice = f"`audit` will not trust what this node lands until a trusted one runs: gatepost key add '{key.line}'"
         app.progress(Progress("key", "untrusted", advice))
-    node.run()
+    with notifying(app):
+        node.run()
     return Worked(gate.node, node.done)
 
 

@@ -1,0 +1,63 @@
+"""What the landing gate leaves behind, and no longer needs."""
+
+import time
+from collections.abc import Iterator
+
+from gatepost.core.goal import Goal
+from gatepost.core.history import Built
+from gatepost.landing import steps
+from gatepost.landing.commits import PINS
+from gatepost.landing.gate import Gate
+from gatepost.locks import Lock
+
+_POOLS = ("check", "review", "push", "trial")
+
+
+def remove_checkouts(gate: Gate, *, dry_run: bool) -> Iterator[str]:
+    """Those of a pool that nobody is using, and those of goals that have ended."""
+    clone = gate.clone
+    for path in sorted((clone.places.checkouts / clone.key).glob("*")):
+        owner = path.name.partition("-")[0]
+        if owner not in _POOLS and not _has_ended(gate, owner, holds_submodules=(path / ".gitmodules").exists()):
+            continue
+        lock = Lock(clone.lock_file(path.name if owner in _POOLS else owner))
+        if lock.acquire(wait=False):
+            try:
+                if not dry_run:
+                    gate.checkouts.named(path.name).remove()
+            finally:
+                lock.release()
+            yield str(path)
+
+
+def _has_ended(gate: Gate, name: str, *, holds_submodules: bool) -> bool:
+    if not (name.startswith("g") and name[1:].isdigit()):
+        return False
+    goal = gate.goals.named(name)
+    # A commit that an agent made inside a submodule may exist nowhere else.
+    return goal.step in steps.FINAL and (steps.has_landed(goal) or not holds_submodules)
+
+
+def release_pins(gate: Gate, days: float, *, dry_run: bool) -> int:
+    """Unpin the candidates of goals that landed long enough ago. Those of any other goal stay."""
+    goals, rows = gate.goals.everything()
+    last = {row.entry.goal: row.entry.at for row in rows}
+    settled = {
+        it.number
+        for it in goals
+        if it.step in steps.FINAL and steps.has_landed(it) and last[it.number] < time.time() - days * 86400
+    }
+    owners = [(goal.number, commit) for goal in goals for commit in _commits(goal)]
+    owners += [(row.entry.goal, row.entry.fact.candidate.commit) for row in rows if isinstance(row.entry.fact, Built)]
+    spent = {commit for number, commit in owners if number in settled} - {
+        commit for number, commit in owners if number not in settled
+    }
+    git = gate.clone.git
+    spent &= set(git.text("for-each-ref", "--format=%(objectname)", PINS).split())
+    if not dry_run:
+        git.run("update-ref", "--stdin", stdin="".join(f"delete {PINS}{commit}\n" for commit in spent).encode())
+    return len(spent)
+
+
+def _commits(goal: Goal) -> list[str]:
+    return [goal.submitted, *(it.commit for it in (goal.source, goal.candidate) if it)]

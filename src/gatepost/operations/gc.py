@@ -1,0 +1,45 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.landing import landing_gate
+from gatepost.app.work import expire_checkpoints
+from gatepost.config.layers import file_layer, load
+from gatepost.landing import leftovers
+from gatepost.ledger.user import UserLedger, user_ledger_file
+from gatepost.operations import Who, operation
+
+
+class Collected(Struct, frozen=True):
+    checkouts: list[str]
+    pins: int
+    dry_run: bool
+
+
+@operation("gc", Who.OPERATOR)
+def gc(
+    app: App,
+    *,
+    days: Annotated[float, "How long a landed goal's candidates stay pinned."] = 30,
+    dry_run: Annotated[bool, "Only say what would go."] = False,
+) -> Collected:
+    """Remove idle checkouts, expired checkpoints and old decisions, and unpin what landed long ago.
+
+    Goals, their history and signed statements stay, as does every candidate that has not landed.
+
+    \b
+    Example:
+      gatepost gc --dry-run
+    """
+    if not dry_run and user_ledger_file(app.places).exists():
+        kept = load([file_layer(app.places.config_file)]).actions
+        with UserLedger(app.places) as ledger:
+            ledger.prune(kept.keep_days, kept.keep_decisions)
+    if not app.governed:
+        return Collected([], 0, dry_run)
+    if not dry_run:
+        expire_checkpoints(app)
+    gate = landing_gate(app)
+    checkouts = list(leftovers.remove_checkouts(gate, dry_run=dry_run))
+    return Collected(checkouts, leftovers.release_pins(gate, days, dry_run=dry_run), dry_run)
