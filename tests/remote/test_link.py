@@ -7,9 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from gatepost import process
 from gatepost.core.origin import Origin
-from tests.support.cli import gatepost, wait_for
+from gatepost.hosts.daemon import hook_command
+from tests.support.cli import PROGRAM, gatepost, wait_for
 from tests.support.gate import UNKNOWN
+from tests.support.hook import event
 from tests.support.relay import MeddlingRelay
 
 
@@ -79,8 +82,21 @@ def test_goals_are_controlled_over_a_detached_link_which_can_be_started_again(pr
     wait_for(lambda: window.http("/api/status", {}).status == 200)
 
 
-def test_a_relay_that_is_not_there_is_an_error_and_no_code_is_printed(programs):
+def test_a_relay_that_is_not_there_is_an_error_and_no_code_is_printed(home):
     with MeddlingRelay() as relay:
         pass
     ran = gatepost("remote", "--relay", relay.url, "--detach", code=1)
     assert "cannot be reached" in ran.stderr and not ran.stdout
+    assert (home / ".local/state/gatepost").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.live
+def test_a_process_under_an_agent_gets_no_code_by_the_command_or_by_the_hook(home):
+    (home / "event").write_text(json.dumps(event("UserPromptSubmit", home, prompt="/gatepost remote")))
+    for command, refusal in [
+        (f"'{PROGRAM}' remote", "is for an operator"),
+        (f"'{PROGRAM}' remote connect", "is for an operator"),
+        (f"'{PROGRAM}' remote on desk status", "is for an operator"),
+        (f"{hook_command('claude')} < event", "Only the person"),
+    ]:
+        assert refusal in process.run(process.shell(command), cwd=home, env=os.environ, timeout=120).output

@@ -66,13 +66,13 @@ class Station:
         self._folder = app.places.state / "remote"
         self._lock_file = self._folder / "link.lock"
         self._record_file = self._folder / "link.json"
+        app.places.state.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A repository has no say in who may steer the machine.
         self._settings = load([file_layer(app.places.config_file)]).remote
 
     def identity(self, role: str) -> Identity:
         """`role` is "machine" or "device". The key is made when it is first wanted."""
         path = self._folder / f"{role}.key"
-        self._app.places.state.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked(self._folder / "keys.lock"):
             if not path.exists():
                 replace_file(path, os.urandom(KEY_BYTES), 0o600)
