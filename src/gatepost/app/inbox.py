@@ -46,7 +46,7 @@ class Inbox(Struct, frozen=True):
     verdicts: list[Due] = []
     waiting: list[Due] = []  # for an approval, a merge or a terminal
     failed: list[Due] = []
-    work: list[Problem] = []
+    other: list[Problem] = []
 
 
 def gather(app: App, most: int) -> Inbox:
@@ -57,22 +57,28 @@ def gather(app: App, most: int) -> Inbox:
     attention = needing_attention(app)
     plans = _plans(app, asks) if attention or any(it.each_time for it in asks) else []
     asks = [it for it in asks if all(it.id != plan.ask for plan in plans)]
-    work = [
+    other = [
         Problem("work", f"{it.work} ({it.title}) {it.why}", it.next)
         for it in attention
         if all(it.work != plan.work for plan in plans)
     ]
-    ledger = goals(app)
+    sessions = Inbox(len(asks) + len(plans) + len(other), asks[:most], plans, other=other)
+    try:
+        return _with_goals(sessions, goals(app), most)
+    except GatepostError as error:
+        # Live sessions are served while a fleet's database is away.
+        return replace(sessions, total=sessions.total + 1, other=[error.problem, *other])
+
+
+def _with_goals(inbox: Inbox, ledger: Goals, most: int) -> Inbox:
     stopped = [due(ledger, it) for it in (*ledger.waiting(_WAITING[:-1], most), *ledger.waiting(_WAITING[-1:], most))]
     verdicts = [it for it in stopped if it.standing.problem and it.standing.problem.code == "verdict-needed"]
-    return Inbox(
-        len(asks) + len(plans) + len(work) + overview.waiting(ledger.store) + overview.failed(ledger.store),
-        asks[:most],
-        plans,
-        verdicts,
-        [it for it in stopped if it not in verdicts],
-        [due(ledger, it) for it in ledger.failing([Step.FAILED], most)],
-        work,
+    return replace(
+        inbox,
+        total=inbox.total + overview.waiting(ledger.store) + overview.failed(ledger.store),
+        verdicts=verdicts,
+        waiting=[it for it in stopped if it not in verdicts],
+        failed=[due(ledger, it) for it in ledger.failing([Step.FAILED], most)],
     )
 
 

@@ -9,14 +9,14 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from gatepost.surfaces.mcp.http import Endpoint
-from gatepost.surfaces.web import api, events, monitoring, replies
+from gatepost.surfaces.web import api, events, monitoring, pages, replies
 from gatepost.surfaces.web.site import Site
 
 
 def application(cwd: Path, env: Mapping[str, str], closing: threading.Event) -> Starlette:
     """It authenticates nobody: whatever carries requests to it must. Event streams end once `closing` is set."""
     site, tools = Site(cwd, env, closing), Endpoint(cwd, env)
-    routes = [*api.routes(site), *events.routes(site), *monitoring.routes(site), Route("/mcp", tools)]
+    routes = [*api.routes(site), *events.routes(site), *monitoring.routes(site), *pages.routes(site), Route("/mcp", tools)]
     return Starlette(
         routes=routes, lifespan=lambda _: tools.running(), exception_handlers={HTTPException: replies.misdirected}
     )

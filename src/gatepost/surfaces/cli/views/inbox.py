@@ -17,8 +17,8 @@ def _(inbox: Inbox, page: Page) -> None:
     goals = (*inbox.verdicts, *inbox.waiting, *inbox.failed)
     for due in goals:
         show_standing(due.standing, page)
-    for problem in inbox.work:
+    for problem in inbox.other:
         page.line(problem.message)
         page.next(problem.next, indent=2)
-    if more := inbox.total - len([*inbox.asks, *inbox.plans, *goals, *inbox.work]):
+    if more := inbox.total - len([*inbox.asks, *inbox.plans, *goals, *inbox.other]):
         page.line(Style.DIM(f"and {more:,} more; see --limit"))

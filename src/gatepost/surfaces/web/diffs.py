@@ -1,0 +1,109 @@
+"""A patch as files of numbered, highlighted lines."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from markupsafe import Markup, escape
+from msgspec import Struct
+from pygments import token
+from pygments.lexer import Lexer
+from pygments.lexers import get_all_lexers, get_lexer_by_name
+
+from gatepost.surfaces.cli.page import harmless
+
+MOST_LINES = 3000
+_MOST_COLOURED = 30_000  # characters, since lexing is slow
+_LONGEST_COLOURED = 400  # and on a long line, some lexers are very slow
+
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_NAMES = re.compile(r'(?:rename to|copy to|\+\+\+ "?b/|--- "?a/) ?(.*?)"?\t?$')
+_UNREMARKABLE = ("diff --git ", "index ", "--- ", "+++ ", "rename to ", "similarity ")
+_KINDS = {"+": "added", "-": "removed", " ": "same"}
+_CLASSES = {
+    token.Comment: "c",
+    token.Keyword: "k",
+    token.Operator.Word: "k",
+    token.String: "s",
+    token.Number: "n",
+    token.Name.Builtin: "n",
+    token.Name.Function: "f",
+    token.Name.Class: "f",
+    token.Name.Tag: "f",
+}
+
+
+class Line(Struct, frozen=True):
+    kind: str
+    old: int | None
+    new: int | None
+    html: Markup
+
+
+class File(Struct, frozen=True):
+    name: str
+    notes: list[str]  # such as its mode, or that it is binary
+    added: int
+    removed: int
+    lines: list[Line]
+    left_out: int
+
+
+@lru_cache(maxsize=8)
+def files(patch: str) -> list[File]:
+    found, room, colours = [], MOST_LINES, _MOST_COLOURED
+    for part in re.split(r"^(?=diff --git )", patch, flags=re.MULTILINE)[1:]:
+        lines = part.removesuffix("\n").split("\n")
+        start = next((at for at, it in enumerate(lines) if it.startswith("@@")), len(lines))
+        head, body, name = lines[:start], lines[start:], _name(lines[:start])
+        shown, lexer = body[:room], _lexer(name) if len(part) <= colours else None
+        room, colours = room - len(shown), colours - (len(part) if lexer else 0)
+        notes = [it for it in head if not it.startswith(_UNREMARKABLE)]
+        added, removed = (sum(it.startswith(sign) for it in body) for sign in "+-")
+        found.append(File(name, notes, added, removed, list(_numbered(shown, lexer)), len(body) - len(shown)))
+    return found
+
+
+def _name(head: list[str]) -> str:
+    both = head[0].removeprefix("diff --git ")
+    named = [match[1] for it in head if (match := _NAMES.match(it))]
+    return named[-1] if named else both[len(both) // 2 + 1 :].strip('"').removeprefix("b/")
+
+
+@lru_cache(maxsize=256)
+def _lexer(path: str) -> Lexer | None:
+    """Pygments' own search by name looks for plugins each time, which takes longer than a page may."""
+    name = path.rpartition("/")[2]
+    for _, aliases, patterns, _ in get_all_lexers(plugins=False):
+        if aliases and any(fnmatchcase(name, it) for it in patterns):
+            return get_lexer_by_name(aliases[0])
+    return None
+
+
+def _numbered(lines: list[str], lexer: Lexer | None) -> Iterator[Line]:
+    old = new = 0
+    for line in lines:
+        if hunk := _HUNK.match(line):
+            old, new = int(hunk[1]) - 1, int(hunk[2]) - 1
+        if not (kind := _KINDS.get(line[:1])):
+            yield Line("hunk", None, None, escape(harmless(line)))
+            continue
+        old, new = old + (kind != "added"), new + (kind != "removed")
+        html = _coloured(harmless(line[1:].removesuffix("\r")), lexer)
+        yield Line(kind, None if kind == "added" else old, None if kind == "removed" else new, html)
+
+
+def _coloured(text: str, lexer: Lexer | None) -> Markup:
+    """By itself, so that an open comment or string cannot make the lines after it look idle."""
+    if lexer is None or len(text) > _LONGEST_COLOURED:
+        return escape(text)
+    tokens = [(kind, value.replace("\n", "")) for _, kind, value in lexer.get_tokens_unprocessed(text + "\n")]
+    if "".join(value for _, value in tokens) != text:
+        return escape(text)
+    classes = (next((name for family, name in _CLASSES.items() if kind in family), "") for kind, _ in tokens)
+    spans = (
+        f'<span class="{name}">{escape(value)}</span>' if name else escape(value)
+        for name, (_, value) in zip(classes, tokens, strict=True)
+    )
+    return Markup("".join(spans))

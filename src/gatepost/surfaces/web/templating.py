@@ -1,0 +1,74 @@
+"""Templates. All that they print is escaped, and a control character shows as its escape."""
+
+import inspect
+import re
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+from markupsafe import Markup, escape
+
+from gatepost.core.goal import Step
+from gatepost.core.text import counted, headline, short, to_json
+from gatepost.landing import story
+from gatepost.surfaces import calls
+from gatepost.surfaces.cli.page import harmless
+from gatepost.surfaces.web import diffs
+
+_UNITS = ((2 * 86400, 86400, "d"), (2 * 3600, 3600, "h"), (90, 60, "min"))
+
+
+def duration(seconds: float) -> str:
+    for least, size, unit in _UNITS:
+        if seconds >= least:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.1f} s" if 0 < seconds < 10 else f"{seconds:.0f} s"
+
+
+def _ago(moment: float) -> str:
+    seconds = time.time() - moment
+    return "just now" if seconds < 90 else f"{duration(seconds)} ago"
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(harmless(text)))))
+
+
+def _finalize(value: object) -> object:
+    return harmless(value) if type(value) is str else value
+
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    finalize=_finalize,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(
+    steps=list(Step),
+    api=lambda name: calls.path_of(calls.offered()[name]),
+    narrate=story.narrate,
+    outcome=story.outcome,
+    how_it_failed=story.how_it_failed,
+)
+_templates.filters.update(
+    ago=_ago,
+    clock=lambda moment, form="%b %d %H:%M:%S": time.strftime(form, time.localtime(moment)),
+    counted=counted,
+    duration=duration,
+    files=diffs.files,
+    headline=headline,
+    help=lambda text: inspect.cleandoc(text).partition("\b")[0].strip(),
+    json=lambda value: to_json(value).decode(),
+    kind=lambda fact: type(fact).__name__.lower(),
+    number="{:,}".format,
+    prose=_prose,
+    short=short,
+)
+
+
+def render(name: str, context: Mapping[str, object]) -> str:
+    return _templates.get_template(f"{name}.html").render(context)
