@@ -16,7 +16,13 @@ from gatepost.surfaces.web.site import Site
 def application(cwd: Path, env: Mapping[str, str], closing: threading.Event) -> Starlette:
     """It authenticates nobody: whatever carries requests to it must. Event streams end once `closing` is set."""
     site, tools = Site(cwd, env, closing), Endpoint(cwd, env)
-    routes = [*api.routes(site), *events.routes(site), *monitoring.routes(site), *pages.routes(site), Route("/mcp", tools)]
+    routes = [
+        *api.routes(site),
+        *events.routes(site),
+        *monitoring.routes(site),
+        *pages.routes(site),
+        Route("/mcp", tools),
+    ]
     return Starlette(
         routes=routes, lifespan=lambda _: tools.running(), exception_handlers={HTTPException: replies.misdirected}
     )

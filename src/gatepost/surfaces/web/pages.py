@@ -75,7 +75,10 @@ def _sessions(visit: _Visit) -> Context:
 
 
 def _session(visit: _Visit) -> Context:
-    return {"detail": visit.call("sessions show", id=visit.named), "activity": visit.call("session follow", id=visit.named)}
+    return {
+        "detail": visit.call("sessions show", id=visit.named),
+        "activity": visit.call("session follow", id=visit.named),
+    }
 
 
 def _decisions(visit: _Visit) -> Context:
@@ -129,7 +132,7 @@ def routes(site: Site) -> list[BaseRoute]:
 
 def _show(site: Site, template: str, gather: Callable[[_Visit], Context], request: Request) -> Response:
     visit = _Visit(site.app(), request)
-    frame = {"page": template, "query": visit.query, "place": site.cwd.name, "needs": 0, "governed": False}
+    frame = {"page": template, "query": visit.query, "place": site.cwd.name, "home": visit.app.places.home, "needs": 0}
     try:
         context = gather(visit)
         return HTMLResponse(render(template, {**frame, **_frame(visit, context), **context}))

@@ -31,6 +31,10 @@ def _ago(moment: float) -> str:
     return "just now" if seconds < 90 else f"{duration(seconds)} ago"
 
 
+def _from_home(path: str, home: Path) -> str:
+    return str("~" / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else path
+
+
 def _prose(text: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(harmless(text)))))
 
@@ -60,6 +64,7 @@ _templates.filters.update(
     counted=counted,
     duration=duration,
     files=diffs.files,
+    from_home=_from_home,
     headline=headline,
     help=lambda text: inspect.cleandoc(text).partition("\b")[0].strip(),
     json=lambda value: to_json(value).decode(),

@@ -8,3 +8,6 @@ document.getElementById("theme").addEventListener("click", () => {
   root.dataset.theme = dark ? "light" : "dark";
   localStorage.setItem("theme", root.dataset.theme);
 });
+
+const current = document.querySelector(".side [aria-current]");
+if (current) current.parentElement.scrollLeft = current.offsetLeft - 100;

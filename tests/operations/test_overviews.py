@@ -1,0 +1,58 @@
+import io
+from importlib import import_module
+
+import pytest
+
+from gatepost import operations
+from gatepost.core.error import GatepostError
+from gatepost.ledger.user import UserLedger
+from gatepost.operations import plans, trends, verdicts, work
+from gatepost.surfaces.cli.page import Page
+from gatepost.surfaces.cli.views import show
+
+
+def printed(repo, word, **arguments):
+    import_module(f"gatepost.surfaces.cli.views.{word}")
+    show(operations.under(word)[0].call(repo.app(), arguments), Page(text := io.StringIO()))
+    return text.getvalue()
+
+
+def test_the_terminal_shows_what_the_console_does(yard):
+    yard.govern(check="echo Looked; test ! -e bad", confine=False)
+    for name in ("good", "bad"):
+        yard.repo.branch(name, {name: "content\n"})
+    yard.land("good", "bad")
+    assert "g2 bad  failed (check-failed)" in printed(yard.repo, "inbox")
+    assert "done 1\n  g1" in printed(yard.repo, "board")
+    assert "+content" in printed(yard.repo, "diff", id="g2")
+    assert printed(yard.repo, "output", id="g2") == "test exited 1\n  Looked\n"
+    assert sum(it.landings for it in trends.trends(yard.repo.app()).days) == 1
+
+
+def test_a_plan_that_changed_since_it_was_seen_is_not_accepted(repo):
+    repo.govern("")
+    work.plan(repo.app(), "The first plan")
+    (seen,) = plans.plans(repo.app()).plans
+    work.plan(repo.app(), "Another plan")
+    with pytest.raises(GatepostError, match="has changed"):
+        plans.accept(repo.app(), seen.work, digest=seen.digest)
+    plans.accept(repo.app(), seen.work, digest=plans.plans(repo.app()).plans[0].digest)
+    assert not plans.plans(repo.app()).plans
+
+
+def test_the_log_is_searched_by_words_in_pages_and_follows_a_new_log(agent, repo):
+    def subjects(*words, **options):
+        return [it.subject for it in verdicts.search(repo.app(), *words, **options).verdicts]
+
+    for command in ("ls café", "git status", "git log"):
+        agent.shell(command)
+    agent.other().shell("frobnicate")
+    assert subjects("git") == ["git log", "git status"]
+    assert subjects("git", before=verdicts.search(repo.app(), "git", limit=1).before) == ["git status"]
+    assert subjects("CAFE ls") == ["ls café"]
+    assert subjects("frob") == subjects(session="s2") == subjects(ruling="ask") == ["frobnicate"]
+    assert subjects('" OR * NEAR( nothing') == []
+    with UserLedger(repo.app().places) as ledger:
+        ledger.database.execute("DELETE FROM decisions")
+    agent.shell("pwd")
+    assert (subjects("café"), subjects("pwd")) == ([], ["pwd"])

@@ -1,0 +1,50 @@
+from html import unescape
+
+from gatepost.surfaces.web import diffs
+from tests.support.console import MARKUP
+
+PAGES = ["/", "/board", "/goals", "/sessions", "/decisions", "/audit?verify=yes", "/trends", "/nodes"]
+
+
+def test_markup_in_a_goal_diff_branch_name_or_log_stays_text(site, yard, agent):
+    yard.repo.git("switch", "--quiet", "main")
+    yard.govern(check="cat *.html; false", confine=False)
+    yard.repo.branch("<b>bold</b>", {"<i>.html": f"{MARKUP}\u202e\n"})
+    yard.land("<b>bold</b>")
+    site.call("goal add", {"text": MARKUP, "backlog": True})
+    agent.other(MARKUP, can_ask=False).shell(f"frobnicate '{MARKUP}'")
+    for path in (*PAGES, "/goals/g1", "/goals/g2", "/sessions/%3Cimg", "/commands/goal/show?id=%3Cimg%20src=x"):
+        page = site.get(path)
+        assert page.status == 200, page.text
+        assert not any(it in page.text for it in ("<img src=x", "<script>", "<b>bold", "<i>", "\u202e")), path
+    assert all(MARKUP in unescape(site.get(it).text) for it in ("/", "/board", "/goals/g1", "/decisions"))
+
+
+def test_empty_pages_say_what_to_do(site, repo):
+    assert "gatepost init" in site.get("/").text and "gatepost init" in site.get("/board").text
+    repo.govern("")
+    ways = ["add a goal", "gatepost land", "add a goal", "gatepost install", "gatepost install", "gatepost land"]
+    for path, way in zip(PAGES, [*ways, "Nothing yet", "gatepost worker"], strict=True):
+        assert way in site.get(path).text, path
+    assert [site.get(it).status for it in ("/goals/g9", "/sessions/x", "/trends?days=x")] == [404, 404, 400]
+
+
+def test_a_diff_is_numbered_and_hides_nothing(repo):
+    repo.commit({"a b.py": "one = 1\n-- two\n", "gone": "x\n", "old": "same\n" * 5})
+    repo.commit({"a b.py": "one = 1\r\nif two:\n", "gone": None, "old": None, "new": "same\n" * 5, "bin": b"\0\1"})
+    found = {it.name: it for it in diffs.files(repo.git("diff", "HEAD~", "HEAD"))}
+    assert list(found) == ["a b.py", "bin", "gone", "new"]
+    lines = found["a b.py"].lines[1:]
+    assert [(it.kind, it.old, it.new) for it in lines] == [
+        ("removed", 1, None),
+        ("removed", 2, None),
+        ("added", None, 1),
+        ("added", None, 2),
+    ]
+    assert lines[-1].html == '<span class="k">if</span> two:'
+    assert "Binary" in found["bin"].notes[-1] and found["new"].notes == ["rename from old"]
+
+
+def test_a_long_diff_says_how_much_is_left_out():
+    (file,) = diffs.files("diff --git a/f b/f\n@@ -0,0 +1,4000 @@\n" + "+x\n" * 4000)
+    assert (file.added, len(file.lines) + file.left_out, len(file.lines)) == (4000, 4001, diffs.MOST_LINES)
