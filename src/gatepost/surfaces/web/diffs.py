@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from markupsafe import Markup, escape
 from msgspec import Struct
-from pygments import token
-from pygments.lexer import Lexer
-from pygments.lexers import get_all_lexers, get_lexer_by_name
+from pygments import token  # type: ignore[import-untyped]
+from pygments.lexer import Lexer  # type: ignore[import-untyped]
+from pygments.lexers import get_all_lexers, get_lexer_by_name  # type: ignore[import-untyped]
 
 from gatepost.surfaces.cli.page import harmless
 
