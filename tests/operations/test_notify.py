@@ -27,6 +27,7 @@ def test_an_ask_is_announced_with_no_server_running(heard, agent, home):
     assert not (home / "ran").exists()
 
 
+@pytest.mark.one_machine
 def test_a_verdict_that_is_due_and_a_failure_are_announced_once_each(heard, yard):
     yard.govern(check="test ! -e bad", reviewer=None, confine=False)
     for name in ("good", "bad"):

@@ -9,6 +9,8 @@ from gatepost.core.history import Entry
 from gatepost.ledger import Database, marks
 from gatepost.ledger.user import UserLedger
 
+_AT_ONCE = 2000
+
 
 class Pulse:
     def __init__(self, app: App, after: int | None = None) -> None:
@@ -29,7 +31,7 @@ class Pulse:
         """The history that is new since the last call, and the topics that changed. At first, all have."""
         entries, now = [], marks.of_user(self._user.database)
         if self._clone and self._goals and self._work:
-            entries = self._goals.since(self.sequence)
+            entries = self._goals.since(self.sequence, _AT_ONCE)
             self.sequence = entries[-1].sequence if entries else self.sequence
             now |= {
                 "goals": (self.sequence, marks.of_goals(self._goals.store)),

@@ -9,7 +9,10 @@ def of_user(store: Store) -> dict[str, object]:
     return {
         "asks": store.query("SELECT id FROM asks WHERE state = 'open' AND expires > ?", [time.time()]),
         "decisions": store.query("SELECT max(id) FROM decisions"),
-        "sessions": store.query("SELECT state FROM sessions ORDER BY seen DESC LIMIT 20"),
+        "sessions": (
+            store.query("SELECT state FROM sessions ORDER BY seen DESC LIMIT 20"),
+            store.query("SELECT * FROM notes ORDER BY id DESC LIMIT 5"),
+        ),
     }
 
 

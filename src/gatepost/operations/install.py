@@ -22,7 +22,7 @@ class Installed(Struct, frozen=True):
     observing: bool
 
 
-@operation("install", Who.OPERATOR)
+@operation("install", Who.OPERATOR, local=True)
 def install(
     app: App,
     hosts: Annotated[tuple[HostName, ...], "Without any, every host that is found."] = (),

@@ -14,7 +14,7 @@ class Uninstalled(Struct, frozen=True):
     kept: str  # the folder with the log of decisions
 
 
-@operation("uninstall", Who.OPERATOR)
+@operation("uninstall", Who.OPERATOR, local=True)
 def uninstall(app: App, hosts: Annotated[tuple[HostName, ...], "Without any, all of them."] = ()) -> Uninstalled:
     """Take out of your coding agents all that `install` put in."""
     chosen = [HOSTS[name] for name in dict.fromkeys(hosts or HOSTS) if installed(HOSTS[name], app.env)]

@@ -25,7 +25,7 @@ def path_of(operation: Operation) -> str:
 
 
 def identifier(operation: Operation) -> str:
-    return operation.tool or operation.name.replace(" ", "_").replace("-", "_")
+    return operation.name.replace(" ", "_").replace("-", "_")
 
 
 def result_of(operation: Operation) -> Any:

@@ -11,7 +11,7 @@ from tests.support.console import MARKUP, chromium
 from tests.support.gate import UNKNOWN
 from tests.support.landing import toml
 
-pytestmark = pytest.mark.live
+pytestmark = [pytest.mark.live, pytest.mark.one_machine]
 expect.set_options(timeout=60_000)
 
 

@@ -1,11 +1,14 @@
 from html import unescape
 
+import pytest
+
 from gatepost.surfaces.web import diffs
 from tests.support.console import MARKUP
 
 PAGES = ["/", "/board", "/goals", "/sessions", "/decisions", "/audit?verify=yes", "/trends", "/nodes"]
 
 
+@pytest.mark.one_machine
 def test_markup_in_a_goal_diff_branch_name_or_log_stays_text(site, yard, agent):
     yard.repo.git("switch", "--quiet", "main")
     yard.govern(check="cat *.html; false", confine=False)

@@ -62,6 +62,7 @@ def test_a_real_host_calls_a_tool_over_http(live, repo):
 
 
 @pytest.mark.live
+@pytest.mark.one_machine
 def test_serve_works_the_queue_and_resumes_what_it_was_stopped_in(yard):
     yard.govern(check=yard.hold("check"), confine=False, more=toml("roles.default", command="touch made; echo Done"))
     with served(yard.repo.path) as server:
@@ -79,6 +80,7 @@ def test_serve_works_the_queue_and_resumes_what_it_was_stopped_in(yard):
 
 
 @pytest.mark.live
+@pytest.mark.one_machine
 def test_a_confined_check_can_neither_read_the_token_nor_start_a_server(yard, home):
     file = home / ".local/state/gatepost/operator.token"
     yard.govern(check=f"cat {file}; {PROGRAM} serve --port 0; false")
@@ -90,6 +92,7 @@ def test_a_confined_check_can_neither_read_the_token_nor_start_a_server(yard, ho
 
 
 @pytest.mark.live
+@pytest.mark.one_machine
 def test_schemathesis_finds_the_api_true_to_its_description(site, yard):
     import schemathesis
     from hypothesis import given, settings

@@ -71,7 +71,7 @@ def listing(*, operator: bool = False) -> list[Listing]:
     tools, more = _tools(operator), () if operator else (_TICKET,)
     schemas = {name: msgspec.json.schema(calls.input_of(it, *more)) for name, it in tools.items()}
     return [
-        Listing(name, inspect.cleandoc(it.help), _plain({"$ref": name}, schemas[name]["$defs"]))
+        Listing(name, inspect.cleandoc(it.help), _plain({"$ref": schemas[name]["$ref"]}, schemas[name]["$defs"]))
         for name, it in tools.items()
     ]
 
