@@ -56,6 +56,20 @@ def test_the_slash_command_stages_a_fact_and_keeps_the_message_from_the_model(re
     assert agent.say("Please have gatepost remember things").ruling is None
 
 
+def test_status_and_the_slash_command_say_what_waits_for_the_person(repo, agent, tmp_path):
+    accepted(repo, "Known")
+    assert "Nothing needs you." in repo.gatepost("status").stdout
+    with store(repo.app()) as memories:
+        staged = [memories.stage(f"Fact {n}", it, "a test") for n, it in enumerate([*Scope, Scope.USER])]
+        memories.archive([staged[2].id])
+    assert repo.gatepost("status").stdout.endswith("Staged for your review: 2 facts. gatepost memory\n")
+    assert Repo.create(tmp_path / "other").gatepost("status", "--json").json["staged_facts"] == 1
+    reply = agent.say("/gatepost memory")
+    assert reply.ruling is Ruling.DENY
+    assert "1 fact accepted, and 2 staged" in reply.notice
+    assert f"{staged[0].id}  Fact 0" in reply.notice
+
+
 def test_an_agent_cannot_accept_by_any_route(repo, agent):
     assert call_tool(repo, "remember", text="Mine", accept=True)["error"]["code"] == "not-operator"
     app = repo.app(caller=agent_caller("claude", "s1"))

@@ -12,13 +12,15 @@ from gatepost.context.memory import Checkout, Scope, State, Store
 from gatepost.core.error import GatepostError
 from gatepost.core.event import Event
 from gatepost.core.finding import Finding, Health
-from gatepost.core.text import counted, short
+from gatepost.core.text import counted, headline, short
 from gatepost.ledger import Database
 from gatepost.ledger.memory import Staging
 from gatepost.ledger.user import user_ledger_file
 
 # Some hosts turn `/gatepost WORDS` into `gatepost mode WORDS`.
 _SLASH = re.compile(r"\s*/?gatepost(?: +mode)? +remember(?: +--scope[ =](user|project))?(?:\s+(.*))?", re.DOTALL)
+_SLASH_LIST = re.compile(r"\s*/?gatepost(?: +mode)? +memory\s*")
+_LISTED = 10
 
 
 @contextmanager
@@ -41,16 +43,28 @@ def provenance(app: App, who: str, session: str = "") -> str:
 
 
 def slash_command(app: App, event: Event) -> str:
-    if not (typed := _SLASH.fullmatch(event.text)):
-        return ""
-    scope, text = Scope(typed[1]) if typed[1] else None, (typed[2] or "").strip()
     try:
-        with store(app) as memories:
-            origin = provenance(app, f"the person in {event.host}", event.session)
-            staged = memories.stage(re.sub(r'^"([^"]*)"$', r"\1", text), scope, origin)
+        if typed := _SLASH.fullmatch(event.text):
+            return _remember(app, event, Scope(typed[1]) if typed[1] else None, (typed[2] or "").strip())
+        return _overview(app) if _SLASH_LIST.fullmatch(event.text) else ""
     except GatepostError as error:
         return f"{error.problem.message} Next: {error.problem.next}"
+
+
+def _remember(app: App, event: Event, scope: Scope | None, text: str) -> str:
+    with store(app) as memories:
+        origin = provenance(app, f"the person in {event.host}", event.session)
+        staged = memories.stage(re.sub(r'^"([^"]*)"$', r"\1", text), scope, origin)
     return f"Staged for the {staged.scope}. To give it to agents, run in a terminal: gatepost memory accept {staged.id}"
+
+
+def _overview(app: App) -> str:
+    with store(app) as memories:
+        found = memories.all()
+    staged = [f"{it.id}  {headline(it.text)}" for it in found if it.state is State.STAGED]
+    accepted = counted(sum(it.state is State.ACCEPTED for it in found), "fact")
+    head = f"Memory has {accepted} accepted, and {len(staged)} staged. Review them in a terminal: gatepost memory"
+    return "\n".join([head, *staged[:_LISTED]])
 
 
 def findings(app: App) -> Iterator[Finding]:

@@ -45,7 +45,7 @@ def _import(app: App, candidate: Candidate) -> None:
         f"Work {candidate.id} was imported from {candidate.checkpoint}, and nothing that GedPi recorded counts as "
         "approved or verified. Open new work to carry it on, and abandon this."
     )
-    bar = Problem("migration-required", message, _opening(candidate))
+    bar = Problem(candidate.failed_evidence, message, _opening(candidate))
     with closing(Database(app.clone.ledger_file, "work", "undo")) as database:
         place = Workplace(app.clone, app.policy, Books(database))
         import_work(place, candidate.id, candidate.title, _depth(candidate), bar)

@@ -1,6 +1,6 @@
 """The facts that no person has accepted, in the user's ledger."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 
 from msgspec import Struct
@@ -29,6 +29,10 @@ class Staging:
         sql = "SELECT id, text, provenance, archived, at FROM staged_facts WHERE owner = ? ORDER BY at"
         rows = self._database.query(sql, [owner])
         return [Staged(owner, id, text, provenance, bool(archived), at) for id, text, provenance, archived, at in rows]
+
+    def waiting(self, owners: Collection[str], since: float) -> int:
+        sql = "SELECT owner, COUNT(*) FROM staged_facts WHERE NOT archived AND at >= ? GROUP BY owner"
+        return sum(count for owner, count in self._database.query(sql, [since]) if owner in owners)
 
     def put(self, staged: Staged) -> None:
         self._database.execute("INSERT OR REPLACE INTO staged_facts VALUES (?, ?, ?, ?, ?, ?)", astuple(staged))

@@ -4,6 +4,7 @@ from gatepost.app import App
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals, refresh_proposals
 from gatepost.app.session import standing as action_gate
+from gatepost.app.staged import staged_facts
 from gatepost.app.work import needing_attention
 from gatepost.core.error import Problem
 from gatepost.core.goal import AUTHORING, GATES, Step
@@ -22,6 +23,7 @@ class Status(Struct, frozen=True):
     notes: tuple[str, ...]
     enforcement: str
     sessions: int  # live in this checkout
+    staged_facts: int
 
 
 @operation("status", Who.ANYONE)
@@ -30,7 +32,7 @@ def status(app: App) -> Status:
     actions = action_gate(app)
     needs = [Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks") for ask in actions.asks[:SHOWN]]
     if (clone := app.governed) is None:
-        return Status(None, {}, [], needs, (), actions.enforcement, len(actions.sessions))
+        return Status(None, {}, [], needs, (), actions.enforcement, len(actions.sessions), staged_facts(app))
     ledger, remote = goals(app), clone.policy.land.remote
     refresh_proposals(app, ledger)
     counts, moving = ledger.counts(), (*AUTHORING, *GATES)
@@ -56,4 +58,5 @@ def status(app: App) -> Status:
         clone.policy_notes(),
         actions.enforcement,
         len(actions.sessions),
+        staged_facts(app),
     )

@@ -138,7 +138,7 @@ def status(tasks: Tasks, work: Work | None) -> Status:
     if work and not (work.finished or is_checkout(work.checkout)):
         work = None  # all that can be said of it is in the list
     others = (it for it in tasks.books.works.find(_OTHERS_SHOWN, finished=False) if not work or it.id != work.id)
-    unfinished = tuple(map(summary, others))
+    unfinished = tuple(summary(it, it.barred.code, it.barred.next) if it.barred else summary(it) for it in others)
     if work is None:
         return Status(None, unfinished)
     place = tasks.here if work.finished else tasks.place(work)

@@ -103,7 +103,9 @@ def test_imported_work_cannot_be_selected_and_the_reports_way_on_works(repo, age
     report = repo.gatepost("migrate", "--json").json
     id = report["work"]["id"]
     assert ledger(repo)[:2] == ([(id, "Speed up the café's till", "paused", None)], ["migration-required"])
-    assert repo.gatepost("work", "status", "--json").json["current"] is None
+    assert (report["work"]["state"], report["work"]["failed_evidence"]) == ("paused", "migration-required")
+    status = repo.gatepost("work", "status", "--json").json
+    assert (status["current"], status["unfinished"][0]["note"]) == (None, "migration-required")
     for verb in ("continue", "resume", "verify", "complete"):
         assert repo.gatepost("work", verb, id, "--json", code=1).json["error"]["code"] == "migration-required"
     assert "No work is open" in agent.write("till.py").reason
@@ -120,6 +122,23 @@ def test_it_works_before_init_and_on_the_oldest_layout(tmp_path):
     report = old.gatepost("migrate", "--json").json
     assert (report["carry_on"][0], report["work"]["papers"]) == ("gatepost init", [".omni/SPEC.md"])
     assert b"Tea" in made(old)["CONTEXT.md"]
+
+
+def test_a_note_that_had_no_template_is_copied_as_it_is(repo):
+    outline = "# Questions\n\n## Is the till slow?\n\n\n## Why?\n"
+    repo.write({".ged/specs/outline.md": outline})
+    migrate(repo)
+    assert made(repo)["docs/notes/specs/outline.md"] == outline.encode()
+
+
+def test_the_older_folder_beside_the_later_one_gives_what_only_it_has(repo):
+    older = {path.replace(".ged/", ".omni/"): text for path, text in LAYOUT.items() if "/runtime/" not in path}
+    changes = {".omni/GLOSSARY.md": "- Urn: holds tea\n", ".omni/project-skills/ours/SKILL.md": skill("older")}
+    repo.write(older | changes)
+    fates = {it.source: (it.fate, it.to) for it in migrate(repo).items if it.source.startswith(".omni/")}
+    assert [it for it in fates.values() if it[0] == "moved"] == [("moved", "CONTEXT.gedpi.md")]
+    assert fates[".omni/project-skills/ours/"] == ("left", "")
+    assert made(repo)["CONTEXT.gedpi.md"] == b"# Context\n\n- Urn: holds tea\n"
 
 
 def test_nothing_is_overwritten_and_no_credential_is_spread(repo, agent):

@@ -11,7 +11,7 @@ from msgspec import Struct
 from gatepost import secrets
 from gatepost.context.documents import DOMAIN_FILE, Decisions
 from gatepost.context.files import Folder, decoded
-from gatepost.context.migration.legacy import Legacy
+from gatepost.context.migration.legacy import FOLDERS, Legacy
 from gatepost.context.migration.starters import demoted, substance
 from gatepost.context.shelf import DOMAIN, IMPORTED, PROJECT
 from gatepost.context.skills import FILE
@@ -47,14 +47,20 @@ class Write(Struct, frozen=True, omit_defaults=True):
 
 
 class Homes:
-    def __init__(self, root: Path, legacy: Legacy, base: str, moved_before: Collection[str]) -> None:
+    def __init__(self, root: Path, legacy: Legacy, moved_before: Collection[str]) -> None:
         self.items: list[Item] = []
         self.writes: list[Write] = []
         self._root = root
         self._folder = Folder(root)
-        self._base = base
-        self._files = {it.removeprefix(base): file for it, file in legacy.items() if it.startswith(base)}
+        self._legacy = legacy
         self._moved_before = moved_before
+        for name in FOLDERS:
+            self._place(f"{name}/")
+
+    def _place(self, base: str) -> None:
+        self._base = base
+        self._planned = {it.path: it for it in self.writes}  # from the later folder
+        self._files = {it.removeprefix(base): file for it, file in self._legacy.items() if it.startswith(base)}
         self._domain()
         self._decisions()
         for name in _GUIDANCE:
@@ -64,7 +70,7 @@ class Homes:
         self._skills()
 
     def _domain(self) -> None:
-        present = list(filter(DOMAIN.fullmatch, self._folder.names([""])))
+        present = list(filter(DOMAIN.fullmatch, [*self._folder.names([""]), *self._planned]))
         sections = {name: text for name in _DOMAIN if (text := self._new(name, present, demote=True))}
         if sections:
             path = self._free(DOMAIN_FILE)
@@ -73,7 +79,9 @@ class Homes:
 
     def _decisions(self) -> None:
         decisions = Decisions.at(self._root)
-        if text := self._new("DECISIONS.md", [f"{decisions.folder}/{it}" for it in decisions.records], demote=True):
+        planned = [it for it in self._planned if it.startswith(f"{decisions.folder}/")]
+        present = [*(f"{decisions.folder}/{it}" for it in decisions.records), *planned]
+        if text := self._new("DECISIONS.md", present, demote=True):
             head = "# Decisions made with GedPi\n\nStatus: migrated. This is a record, and approves nothing."
             self._move("DECISIONS.md", Write(self._free(decisions.next_path("GedPi decisions")), f"{head}\n\n{text}\n"))
 
@@ -104,7 +112,7 @@ class Homes:
     def _objection(self, name: str, home: str, sources: dict[str, str] | None) -> str:
         if sources is None:
             return "SKILLS-STATE.json is corrupt, so it cannot be told from a generated one"
-        if os.path.lexists(self._root / home):
+        if self._is_taken(home + FILE) or os.path.lexists(self._root / home):
             return f"{home} is another skill"
         if name == "governance":
             return "under that name it would instruct the reviewer"
@@ -129,7 +137,7 @@ class Homes:
             self.items.append(Item(source, Fate.LEFT, why="it is not saved as UTF-8"))
             return ""
         text = demoted(text) if demote else text
-        holder = next((path for path, it in self._folder.read(present).items() if text in it), "")
+        holder = next((path for path, it in self._texts(present).items() if text in it), "")
         if not text or holder or source in self._moved_before:
             self.items.append(Item(source, Fate.PRESENT, holder) if text else Item(source, Fate.TEMPLATE))
             return ""
@@ -143,7 +151,7 @@ class Homes:
         return not why
 
     def _is_there(self, name: str, path: str) -> bool:
-        same = self._folder.read([path]).get(path) == decoded(self._files[name].content)
+        same = self._texts([path]).get(path) == decoded(self._files[name].content)
         if there := same or self._base + name in self._moved_before:
             self.items.append(Item(self._base + name, Fate.PRESENT, path if same else ""))
         return there
@@ -153,7 +161,16 @@ class Homes:
         self.items.append(Item(self._base + name, Fate.MOVED, write.path))
 
     def _free(self, path: str) -> str:
-        return next(it for it in _variants(path) if not os.path.lexists(self._root / it))
+        return next(it for it in _variants(path) if not self._is_taken(it))
+
+    def _is_taken(self, path: str) -> bool:
+        return path in self._planned or os.path.lexists(self._root / path)
+
+    def _texts(self, paths: list[str]) -> dict[str, str]:
+        """Of the files that are there, or will be."""
+        writes = filter(None, map(self._planned.get, paths))
+        planned = {it.path: decoded(self._legacy[it.copy_of].content) if it.copy_of else it.text for it in writes}
+        return self._folder.read(paths) | planned
 
 
 def _variants(path: str) -> Iterator[str]:

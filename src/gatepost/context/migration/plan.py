@@ -12,7 +12,7 @@ from gatepost.context.files import decoded
 from gatepost.context.migration import checkpoints
 from gatepost.context.migration.checkpoints import Record, Standing
 from gatepost.context.migration.homes import Fate, Homes, Item, Write
-from gatepost.context.migration.legacy import FOLDERS, Legacy, Manifest
+from gatepost.context.migration.legacy import Legacy, Manifest
 from gatepost.context.migration.starters import substance
 from gatepost.core.digest import digest
 from gatepost.core.text import headline, printable
@@ -28,6 +28,8 @@ class Candidate(Struct, frozen=True):
     planned: bool
     checkpoint: str
     papers: tuple[str, ...]  # those of its documents that somebody wrote in
+    state: str = "paused"
+    failed_evidence: str = "migration-required"
 
 
 class Plan(Struct, frozen=True):
@@ -46,8 +48,7 @@ def make_plan(root: Path, legacy: Legacy, earlier: Sequence[tuple[Manifest, Plan
         for it in plan.items
         if it.fate is Fate.MOVED and manifest.sums[it.source] == sums.get(it.source)
     }
-    base = next(f"{it}/" for it in FOLDERS if any(path.startswith(f"{it}/") for path in legacy))
-    homes, records = Homes(root, legacy, base, moved), checkpoints.examine(legacy)
+    homes, records = Homes(root, legacy, moved), checkpoints.examine(legacy)
     active = next((it for it in records if it.standing is Standing.ACTIVE), None)
     candidate = _candidate(active, legacy) if active else None
     if before := next((plan.candidate for _, plan in earlier if plan.candidate), None):
@@ -63,5 +64,5 @@ def _candidate(record: Record, legacy: Legacy) -> Candidate:
     folder = f"{base}/work/{name}/" if name else f"{base}/"
     files = {it: file for it in _PAPERS if (file := legacy.get(folder + it)) and not file.link}
     papers = tuple(printable(folder + it) for it, file in files.items() if substance(it, decoded(file.content)))
-    title = headline(facts.tidy(secrets.redact(record.goal)), 100).lstrip("- ") or f"GedPi's work on {name or 'root'}"
+    title = headline(facts.tidy(secrets.redact(record.goal)), 100).lstrip("- ") or f"Carry on {name or 'root'}"
     return Candidate(f"w-{digest([record.path, title])[:6]}", title, not record.trivial, record.path, papers)

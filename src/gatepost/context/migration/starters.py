@@ -13,6 +13,8 @@ _DETECTED = re.compile(r"- Detected (?:languages|frameworks|tools):")
 
 def substance(name: str, text: str) -> str:
     """Without the starter's lines and the headings that they leave empty. An untouched template has none."""
+    if "/" in name and name not in _starters():  # the folders start with a README alone
+        return text.strip("\n")
     kept: list[str] = []  # from the end, since what stays depends on what follows it
     level, indent = 0, 0  # of the next line that is kept: 7 is prose, and 0 the end
     for line, fenced in reversed(list(_lines(text))):

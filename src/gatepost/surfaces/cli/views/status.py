@@ -24,5 +24,7 @@ def _(status: Status, page: Page) -> None:
     for problem in status.needs:
         page.line(problem.message)
         page.next(problem.next, indent=2)
-    if not status.goals and not status.needs:
+    if status.staged_facts:
+        page.line(f"Staged for your review: {counted(status.staged_facts, 'fact')}. ", Style.COMMAND("gatepost memory"))
+    elif not status.goals and not status.needs:
         page.line("Nothing needs you.")

@@ -99,5 +99,6 @@ def _status(status: Status, page: Page) -> None:
         page.line("No work is open here.")
     if status.unfinished:
         page.line(Style.BOLD("Unfinished"))
-        page.table(((it.id, it.title, Style.DIM(f"{it.depth}, {it.state}")) for it in status.unfinished), indent=2)
+        rows = ((it.id, it.title, Style.DIM(f"{it.depth}, {it.state}"), it.note) for it in status.unfinished)
+        page.table(rows, indent=2)
     page.next(status.current.next if status.current else OPEN)
