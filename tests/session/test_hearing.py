@@ -33,8 +33,8 @@ class ScriptedGate:
     def hear(self, heard):
         return self.remark(heard)
 
-    def admitted(self, heard, *, questioned):
-        self.admissions.append((heard.event.action.command, questioned))
+    def admitted(self, heard, *, in_dialog):
+        self.admissions.append((heard.event.action.command, in_dialog))
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def rewriting(command):
 def test_a_gate_learns_of_each_call_that_is_not_denied(gated, gate):
     for command in ("ls", UNKNOWN, "gatepost off 1h"):
         gated.shell(command)
-    assert gate.admissions == [("ls", False), (UNKNOWN, False)]
+    assert gate.admissions == [("ls", False), (UNKNOWN, True)]
 
 
 def test_a_gates_refusal_denies_a_call_and_prolongs_a_turn(gated, gate):
@@ -103,7 +103,7 @@ def test_a_question_with_no_dialog_needs_one_yes_at_the_broker(gated, gate, repo
     gate.remark, gated.can_ask = lambda _: Remark(question=QUESTION), False
     assert (gated.shell("ls").ruling, gate.admissions) == ("deny", [])
     asks.allow(repo.app(), 1)
-    assert (gated.shell("ls").ruling, gate.admissions) == ("allow", [("ls", True)])
+    assert (gated.shell("ls").ruling, gate.admissions) == ("allow", [("ls", False)])
     consent(repo.app(caller=INSIDE), QUESTION)
 
 

@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 import sqlite3
 
@@ -186,3 +187,26 @@ def test_a_lost_ledger_revives_no_pass_and_needs_no_restart(verified):
 def test_a_session_that_started_elsewhere_meets_the_gate(project, tmp_path):
     outsider = Coder(Repo.create(tmp_path / "elsewhere"))
     refused(outsider.try_write(project.path / "app.py", "two\n"), "No work is open")
+
+
+def test_what_the_person_edits_after_declining_a_call_is_theirs(coder):
+    coder.open()
+    coder.write("app.py", "two\n")
+    assert coder.try_shell("frobnicate", agree=False).asked
+    coder.repo.write({"notes.txt": "by hand\n"})
+    coder.request("I did that myself.")
+    assert (coder.status["scope"], coder.status["others"]) == (["app.py"], ["notes.txt"])
+
+
+def test_work_outlives_its_worktree(coder):
+    there = coder.work("open", title="Fix", worktree=True)["checkout"]
+    coder.write(f"{there}/app.py", "two\n")
+    coder.repo.git("worktree", "remove", "--force", there)
+    assert coder.hear(Moment.TURN_END).ruling is None
+    assert [it["checkout"] for it in coder.work("status")["unfinished"]] == [there]
+
+
+def test_a_second_writer_that_has_a_worktree_is_sent_there(verified):
+    second = Coder(verified.repo, "two")
+    there = second.work("open", title="Other", worktree=True)["checkout"]
+    refused(second.try_write("app.py", "x\n"), f"Next: cd {shlex.quote(there)}")

@@ -99,6 +99,26 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
     assert [it["standing"] for it in commits] == ["verified", "integrated", "verified", "verified"]
 
 
+@pytest.mark.parametrize("host", ["codex"], indirect=True)
+def test_in_codexs_sandbox_the_tools_work_and_a_commit_is_judged_where_one_can_be_made(host, project):
+    gatepost("install", host.name)
+    sandboxed = (it.replace("danger-full-access", "workspace-write") for it in host.headless)
+    host.headless = (*sandboxed, "-c", "mcp_servers.gatepost.required=true")
+    closed = Script(host, project)
+    closed.shell("gatepost work open Fix", "Use the work_* tools")
+    closed.work("open", "direct-change", title="Fix it")
+    closed.write("fix.py", "ours\n")
+    closed.work("verify", "sound")
+    closed.run()
+
+    host.headless += ("-c", f'sandbox_workspace_write.writable_roots=["{project.path}/.git"]')
+    opened = Script(host, project)
+    opened.work("continue", "Make the change")
+    opened.shell(f"{COMMIT} Fix", "1 file changed")
+    opened.shell(f"echo late >> fix.py && {COMMIT} Late", "Gatepost stopped this commit")
+    opened.run(resume=True)
+
+
 def test_a_recent_git_takes_the_hook_from_its_config_wherever_the_hooks_directory_is(project):
     programs = Path(__file__).parents[2] / ".tools/git/bin"
     assert (programs / "git").exists(), "Run scripts/live/recent-git."

@@ -46,8 +46,8 @@ class _Reopening:
     def hear(self, heard: "Heard") -> "Remark | None":
         return self._gate().hear(heard)
 
-    def admitted(self, heard: "Heard", *, questioned: bool) -> None:
-        self._gate().admitted(heard, questioned=questioned)
+    def admitted(self, heard: "Heard", *, in_dialog: bool) -> None:
+        self._gate().admitted(heard, in_dialog=in_dialog)
 
     def _gate(self) -> "Gate":
         app, file = self._app, self._app.clone.ledger_file

@@ -53,10 +53,10 @@ class Gate(Protocol):
     def hear(self, heard: Heard) -> Remark | None:
         """Every event, unless an earlier gate refused it."""
 
-    def admitted(self, heard: Heard, *, questioned: bool) -> None:
+    def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
         """A call was not denied, so it may now run; `heard` has it as rewritten.
 
-        With `questioned`, this gate's question was agreed to, or is in the dialog that the call has to pass.
+        With `in_dialog`, the person may still say no to it, and no host reports that.
         """
 
 

@@ -17,7 +17,7 @@ from gatepost.actions.switches import Enforcement
 from gatepost.core.action import Action, Tool
 from gatepost.core.effect import Analysis
 from gatepost.core.event import Event, Moment, Reply, Ruling
-from gatepost.core.gate import Gate, Heard, Question, Remark
+from gatepost.core.gate import Heard, Question, Remark
 from gatepost.core.mode import Mode
 from gatepost.core.origin import Origin
 from gatepost.core.text import counted, nearest
@@ -45,7 +45,6 @@ class Hearing:
         self._examiner = examiner
         self._charter = books.charter(origin)
         self._remarks: list[tuple[Stage, Remark]] = []
-        self._questioners: list[Gate] = []
 
         def default() -> Mode:
             return sites(seat(examiner.workspace(event.cwd, event.cwd))).policy.actions.mode
@@ -91,7 +90,7 @@ class Hearing:
         decision = refusal or self._through_pipeline(call)
         outcome = self._to_person(call, decision)
         if outcome.ruling is not Ruling.DENY or not self._enforced:
-            self._admit(gates, heard)
+            self._admit(gates, heard, in_dialog=self._enforced and outcome.ruling is Ruling.ASK)
         self._record(call, decision, outcome)
         return self._answer(call, outcome)
 
@@ -103,8 +102,6 @@ class Hearing:
             if remark is None:
                 continue
             self._remarks.append((stage, remark))
-            if remark.question:
-                self._questioners.append(gate)
             if remark.planning is not None and (remark.planning or self._from_host):
                 self._session = self._books.roster.change(self._session, modes.planning(remark.planning))
             if problem := remark.refusal:
@@ -156,10 +153,10 @@ class Hearing:
     def _patience(self) -> float:
         return self._origin.patience - (time.monotonic() - self._began)
 
-    def _admit(self, gates: Gates, heard: Heard) -> None:
+    def _admit(self, gates: Gates, heard: Heard, *, in_dialog: bool) -> None:
         for _, gate in gates:
             with self._tolerance():
-                gate.admitted(heard, questioned=self._enforced and any(it is gate for it in self._questioners))
+                gate.admitted(heard, in_dialog=in_dialog)
 
     def _record(self, call: Call, decision: Decision, outcome: Decision) -> None:
         """A denial that stands for a prompt is counted as the prompt that it is."""

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from functools import cache
 
+from msgspec.structs import replace
+
 from gatepost import secrets
 from gatepost.core.digest import digest
 from gatepost.core.error import Problem
@@ -27,11 +29,18 @@ class Calls:
         self._idle = here.policy.work.idle
         self.hook = cache(lambda root: GitHook(places(root).clone))
 
-    def begin(self, place: Workplace, event: Event, intent: Intent, *, enforced: bool) -> None:
-        if not self._record(place, event, intent, enforced=enforced) or not intent.reach.anywhere or not enforced:
-            return
-        self.hook(place.root).register()
-        permits.grant(place.clone, event.session)
+    def begin(self, place: Workplace, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False) -> None:
+        recorded = self._record(place, event, intent, enforced=enforced, in_dialog=in_dialog)
+        if recorded and intent.reach.anywhere and enforced:
+            self.hook(place.root).register()
+            permits.grant(place.clone, event.session)
+
+    def interrupt(self, session: str) -> None:
+        """A no in the host's dialog ends the turn unheard, and what the person edits next is not that call's doing."""
+        with self._books.database.transaction():
+            for call in self._books.calls.find(session=session):
+                if call.in_dialog and call.after is None and not call.helper:
+                    self._books.calls.put(replace(call, declined=True))
 
     def settle(self, session: str, which: Which) -> None:
         """For a caller that has gone on to something else, and may never hear of its earlier calls again."""
@@ -47,7 +56,7 @@ class Calls:
         for place in self._places_of(calls):
             with place.observing() as now:
                 for call in self._books.calls.find(session=event.session, id=_call_id(event), checkout=place.root):
-                    ended.append(settle.settle(place, call, now))
+                    ended.append(settle.settle(place, replace(call, declined=False), now))
         self._forget(event.session, calls)
         return ended
 
@@ -64,7 +73,7 @@ class Calls:
             if not any(it.reach.anywhere for it in self._books.calls.find(session=session)):
                 permits.permit_file(self._clone, session).unlink(missing_ok=True)
 
-    def _record(self, place: Workplace, event: Event, intent: Intent, *, enforced: bool) -> bool:
+    def _record(self, place: Workplace, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool) -> bool:
         """Beside another writer, what changes cannot be told to be this call's doing, so nothing is recorded."""
         with place.observing() as now:
             settle.reconcile(place, now, lambda it: it.session != event.session and settle.is_deserted(place, it))
@@ -93,6 +102,7 @@ class Calls:
                 started=time.time(),
                 before=now,
                 integrating=bool(place.under_way),
+                in_dialog=in_dialog,
             )
             self._books.calls.put(call)
         return True

@@ -58,15 +58,18 @@ class WorkGate:
             case Moment.TURN_END if not event.helper:
                 return self._turn_end(event)
             case Moment.SESSION_END if not event.helper:
+                self._calls.interrupt(event.session)
                 self._calls.close(event.session, lambda _: True)
                 self._books.change_seat(event.session, ended=True, writes="")
         return None
 
-    def admitted(self, heard: Heard, *, questioned: bool) -> None:
+    def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
         for root, intent in self._intents(heard).items():
-            self._calls.begin(self._places(str(root)), heard.event, intent, enforced=not heard.suspended)
+            place = self._places(str(root))
+            self._calls.begin(place, heard.event, intent, enforced=not heard.suspended, in_dialog=in_dialog)
 
     def _request(self, event: Event) -> Remark:
+        self._calls.interrupt(event.session)
         self._calls.settle(event.session, lambda it: not it.helper)
         now = time.time()
         fresh = {"request": nonce(), "requested": now, "floor": floor_of(event.text), "seen": now, "ended": False}

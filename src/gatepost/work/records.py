@@ -89,6 +89,8 @@ class Call(Struct, frozen=True, kw_only=True):
     started: float
     before: Snapshot
     integrating: bool  # a merge or a rebase was under way before it
+    in_dialog: bool = False  # it waited for the person's yes
+    declined: bool = False  # presumably, since they went on to something else and its end was never heard of
     after: Snapshot | None = None  # None while it is pending
 
 

@@ -70,7 +70,8 @@ def _credited(place: Workplace, work: Work, call: Call, now: Snapshot) -> Work:
         dirty_after=place.dirty(now),
         integrating=integrating,
     )
-    work = replace(work, scope=scope.after_call(work.scope, call.reach, difference))
+    reach = scope.Reach(named=call.reach.named) if call.declined else call.reach
+    work = replace(work, scope=scope.after_call(work.scope, reach, difference))
     moved = before.head != now.head and not call.reach.is_exact
     integrated = call.reach.integrates or integrating
     if moved:

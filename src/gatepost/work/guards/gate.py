@@ -46,7 +46,7 @@ class GuardGate:
         problem = next(filter(None, self._problems(heard.analysis)), None)
         return Remark(rule=problem.code, refusal=problem) if problem else None
 
-    def admitted(self, heard: Heard, *, questioned: bool) -> None:
+    def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
         """The guards keep no books."""
 
     def _problems(self, analysis: Analysis) -> Iterator[Problem | None]:

@@ -51,7 +51,7 @@ class StaffingGate:
                     self._roll.stop(helper)
         return None
 
-    def admitted(self, heard: Heard, *, questioned: bool) -> None:
+    def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
         event, action = heard.event, heard.event.action
         if action is None or heard.analysis is None or action.server == SERVER or heard.suspended:
             return
@@ -135,7 +135,7 @@ class DelegateGate:
             return _refusing(problem)
         return _refusing(limits.on_call(helper, event.action, heard.analysis, self._reads))
 
-    def admitted(self, heard: Heard, *, questioned: bool) -> None:
+    def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
         pass
 
 
