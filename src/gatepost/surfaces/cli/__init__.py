@@ -13,6 +13,7 @@ import click
 from gatepost import operations
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
+from gatepost.surfaces.cli.guide import sections, with_examples
 from gatepost.surfaces.cli.page import Page
 
 _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
@@ -24,9 +25,16 @@ class _Root(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in operations.module_names(_COMMANDS):
-            command: click.Command = importlib.import_module(f"{__name__}.commands.{cmd_name}").command
-            return command
-        return command_for(cmd_name, operations.under(cmd_name)) if cmd_name in operations.words() else None
+            return with_examples(importlib.import_module(f"{__name__}.commands.{cmd_name}").command)
+        if cmd_name in operations.words():
+            return with_examples(command_for(cmd_name, operations.under(cmd_name)))
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, words in sections(self.list_commands(ctx)):
+            shown = ((word, it) for word in words if (it := self.get_command(ctx, word)) and not it.hidden)
+            with formatter.section(title):
+                formatter.write_dl([(f"{word:10}", it.get_short_help_str(limit=200)) for word, it in shown])
 
 
 @click.group(cls=_Root, params=[json_option()], context_settings={"help_option_names": ["-h", "--help"]})
@@ -47,8 +55,10 @@ def main() -> NoReturn:
     sys.setswitchinterval(0.0005)
     invocation = Invocation()
     try:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         code = root.main(prog_name="gatepost", standalone_mode=False, obj=invocation)
         sys.stdout.flush()
+        _stop_catching()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         code = Exit.USAGE
@@ -56,6 +66,7 @@ def main() -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = Exit.FAILED
     except (Exception, KeyboardInterrupt) as error:
+        _stop_catching()
         problem, code = _diagnose(error)
         if invocation.json or "--json" in sys.argv:
             print_json({"error": problem})
@@ -63,6 +74,12 @@ def main() -> NoReturn:
             Page(sys.stderr).problem(problem)
     gc.freeze()  # spares the interpreter a last collection, which is a tenth of a short command
     sys.exit(code)
+
+
+def _stop_catching() -> None:
+    """Nothing is left to put in order, so from here on an interruption just ends the process."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def _diagnose(error: BaseException) -> tuple[Problem, Exit]:
