@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
 
@@ -89,7 +90,7 @@ def test_whoever_installed_the_hook_and_runs_it_by_hand_stays_an_operator(repo):
     hook(event("SessionStart", repo.path, source="startup"))
     assert ruling(hook(shell_call("ls", repo.path))) == "allow"
     gatepost("off", "0")
-    script = f"{' '.join(hook_argv('claude'))} && {PROGRAM} off 0"
+    script = f"{shlex.join(hook_argv('claude'))} && {shlex.quote(PROGRAM)} off 0"
     (repo.path / "by-hand.sh").write_text(script)
     started = json.dumps(event("SessionStart", repo.path, session_id="two"))
     assert subprocess.run(["bash", "by-hand.sh"], cwd=repo.path, input=started, text=True).returncode == 0
