@@ -59,5 +59,5 @@ def test_opencode_switches_the_mode_and_can_be_sent_back_to_work(live, repo):
         terminal.say("Go on", until=lambda: opencode.model.requests)
         terminal.expect("All finished.")
         assert "has unverified changes" in opencode.model.requests[-1].prompts
-        terminal.say("/gatepost manual", until=lambda: "every change asks" in opencode.model.heard)
+        terminal.say("/gatepost manual", until=lambda: "every change asks" in opencode.model.requests[-1].prompts)
         assert "manual" in repo.gatepost("mode").stdout
