@@ -173,7 +173,7 @@ def _for_person(app: App, tasks: Tasks, work: Work, text: str, *, accept: bool) 
         accept = app.terminal.choose("This plan", ("approve", "keep-planning"), "keep-planning") == "approve"
     if accept:
         return _presented(plans.accept(tasks, work, text), text)
-    problem = Problem("not-accepted", "The plan is not accepted yet.", f"{_PRESENT} --accept")
+    problem = Problem("not-accepted", "The plan is not accepted yet.", f"{_PRESENT} --work {work.id} --accept")
     return _presented(work, text, problem, shown=not app.terminal)
 
 
