@@ -31,7 +31,9 @@ class Driven(Struct, frozen=True, omit_defaults=True):
         return next((it for it in (Exit.FAILED, Exit.WAITING) if it in exits), Exit.DONE)
 
 
-def drive(app: App, gate: "Gate", wanted: Collection[int] | None, notes: tuple[str, ...] = ()) -> Driven:
+def drive(
+    app: App, gate: "Gate", wanted: Collection[int] | None, notes: tuple[str, ...] = (), *, wake: bool = True
+) -> Driven:
     from gatepost.landing.scheduler import Scheduler
 
     goals = gate.goals
@@ -53,7 +55,7 @@ def drive(app: App, gate: "Gate", wanted: Collection[int] | None, notes: tuple[s
     if (fleet := dispatch(app)) and not any(node.online for node in fleet.book.nodes()):
         app.progress(Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`"))
     with notifying(app):
-        seen_to = Scheduler(gate, wanted, on_entry).run()
+        seen_to = Scheduler(gate, wanted, on_entry).run(wake=wake)
     if fleet and gate.target.remote and (obstacle := gate.target.follow(gate.target.look())):
         notes += (obstacle,)
     standings = [standing(goals, goals.get(number), remarks[number]) for number in seen_to]

@@ -33,7 +33,7 @@ def keep_working(fresh: Callable[[], App]) -> NoReturn:
         try:
             if _comes_to_have_work(app):
                 app = fresh()
-                drive(app, landing_gate(app), None)
+                drive(app, landing_gate(app), None, wake=False)
             said = ""
         except (GatepostError, OSError) as error:
             if said != (said := str(error)):

@@ -34,9 +34,10 @@ class Scheduler:
         self._working: dict[int, tuple[Goal, Stop]] = {}
         self._told = self._goals.last_sequence()
 
-    def run(self) -> list[int]:
-        """Returns the goals that it saw to."""
-        self._wake()
+    def run(self, *, wake: bool) -> list[int]:
+        """Returns the goals that it saw to. With `wake`, those that wait for a person are looked at again."""
+        if wake:
+            self._wake()
         self._tasks.start(attest.warm, lambda _: None)
         try:
             with self._gate.clone.working():
