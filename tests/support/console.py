@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from tests.support.cli import PROGRAM
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+AUTHORS = '[roles.planner]\ncommand = "echo A plan"\n[roles.implementer]\ncommand = "touch made; echo Done"\n'
 
 
 @dataclass

@@ -7,7 +7,7 @@ from gatepost.core.event import Ruling
 from gatepost.core.goal import Step
 from tests.support.cli import wait_for
 from tests.support.coder import Coder
-from tests.support.console import MARKUP, chromium
+from tests.support.console import AUTHORS, MARKUP, chromium
 from tests.support.gate import UNKNOWN
 from tests.support.landing import toml
 
@@ -81,7 +81,7 @@ def test_a_branch_is_watched_through_its_check_read_and_passed(page, site, yard)
 
 
 def test_a_goal_is_added_fails_is_waived_and_approved(page, site, yard):
-    yard.govern(check="test ! -e made", confine=False, more=toml("roles.default", command="touch made; echo Done"))
+    yard.govern(check="test ! -e made", confine=False, more=AUTHORS)
     visit(page, site, "/board")
     page.get_by_label("What should change?").fill(MARKUP)
     press(page, "Add goal")

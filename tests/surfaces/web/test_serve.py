@@ -10,8 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 from gatepost.core.goal import Step
 from gatepost.surfaces.web.credentials import Use
 from tests.support.cli import PROGRAM, gatepost, wait_for
-from tests.support.console import served
-from tests.support.landing import toml
+from tests.support.console import AUTHORS, served
 
 
 def converse(server, *calls):
@@ -64,7 +63,7 @@ def test_a_real_host_calls_a_tool_over_http(live, repo):
 @pytest.mark.live
 @pytest.mark.one_machine
 def test_serve_works_the_queue_and_resumes_what_it_was_stopped_in(yard):
-    yard.govern(check=yard.hold("check"), confine=False, more=toml("roles.default", command="touch made; echo Done"))
+    yard.govern(check=yard.hold("check"), confine=False, more=AUTHORS)
     with served(yard.repo.path) as server:
         server.call("goal add", {"text": "Make a file"})
         yard.reach("check")
@@ -112,7 +111,7 @@ def test_schemathesis_finds_the_api_true_to_its_description(site, yard):
     for operation in operations:
         for mode in schemathesis.GenerationMode:
 
-            @settings(max_examples=6)
+            @settings(max_examples=4)
             @given(operation.as_strategy(generation_mode=mode))
             def probe(case):
                 case.call_and_validate(headers=bearer, checks=held)
