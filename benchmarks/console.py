@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
+import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
@@ -80,9 +81,14 @@ def timed(request):
     return time.perf_counter() - started
 
 
-def report(label, seconds, floor):
+def cpu(server):
+    return sum(psutil.Process(server.process.pid).cpu_times()[:4])
+
+
+def report(label, seconds, floor, worked):
     median, p95 = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
-    print(f"{label:42} median {median * 1000:6.1f} ms   p95 {p95 * 1000:6.1f} ms   {median / floor:5.1f} x the floor")
+    times = f"median {median * 1000:6.1f} ms   p95 {p95 * 1000:6.1f} ms   server's CPU {worked / RUNS * 1000:5.1f} ms"
+    print(f"{label:36} {times}   {median / floor:5.1f} x the floor")
 
 
 def until_shown(page, ledger, n):
@@ -110,11 +116,13 @@ def main(goal_count=10_000, decision_count=1_000_000):
         print(f"the floor, a static file: {floor * 1000:.1f} ms")
         requests = {path: partial(server.get, path) for path in (*PAGES.split(), f"/goals/{waiting}")}
         for label, request in (requests | {name: partial(server.call, name) for name in LISTS}).items():
-            report(label, [timed(request) for _ in range(RUNS)], floor)
+            before = cpu(server)
+            report(label, [timed(request) for _ in range(RUNS)], floor, cpu(server) - before)
         with chromium() as browser:
             page, ledger = browser.new_page(), goals(repo.app())
             page.goto(f"{server.origin}/board?token={server.token}")
-            report("an event, until the board shows it", [until_shown(page, ledger, n) for n in range(RUNS)], floor)
+            before, delays = cpu(server), [until_shown(page, ledger, n) for n in range(RUNS)]
+            report("an event, until the board shows it", delays, floor, cpu(server) - before)
 
 
 if __name__ == "__main__":

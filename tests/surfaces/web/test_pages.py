@@ -51,3 +51,16 @@ def test_a_diff_is_numbered_and_hides_nothing(repo):
 def test_a_long_diff_says_how_much_is_left_out():
     (file,) = diffs.files("diff --git a/f b/f\n@@ -0,0 +1,4000 @@\n" + "+x\n" * 4000)
     assert (file.added, len(file.lines) + file.left_out, len(file.lines)) == (4000, 4001, diffs.MOST_LINES)
+
+
+def test_pages_events_and_metrics_work_on_either_database(yard, request):
+    yard.govern(confine=False)
+    site = request.getfixturevalue("site")
+    stream = site.events()
+    yard.repo.branch("change", {"a": "a"})
+    yard.land("change")
+    next(it for it in stream if it["event"] == "history" and it["data"]["fact"]["kind"] == "published")
+    assert {site.get(it).status for it in (*PAGES, "/goals/g1", "/healthz")} == {200}
+    metrics, nodes = site.get("/metrics").text, site.call("nodes").json
+    assert 'gatepost_goals{step="done"} 1' in metrics
+    assert nodes["fleet"] == ("gatepost_node_online{" in metrics) == (">online<" in site.get("/nodes").text)

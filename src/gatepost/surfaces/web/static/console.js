@@ -10,4 +10,4 @@ document.getElementById("theme").addEventListener("click", () => {
 });
 
 const current = document.querySelector(".side [aria-current]");
-if (current) current.parentElement.scrollLeft = current.offsetLeft - 100;
+if (current) current.parentElement.scrollLeft = current.offsetLeft - 140;
