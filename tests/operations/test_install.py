@@ -89,6 +89,14 @@ def test_what_the_user_changed_after_install_survives_uninstall(app, home):
     assert settings() == {"model": "x", "hooks": {"Stop": [{"hooks": [{"command": "mine"}]}]}}
 
 
+def test_an_earlier_installation_has_no_say_in_what_uninstall_gives_back(app, home):
+    for text in ("", "{}"):
+        Repo(home).write({".claude/settings.json": text})
+        install(app, ("claude",))
+        uninstall(app, ("claude",))
+        assert (home / ".claude/settings.json").read_text() == text
+
+
 def test_the_hooks_of_an_installation_that_has_moved_are_replaced(app, home):
     old = {"hooks": [{"command": "exec '/old place/python' -I -S '/old place/gatepost/hook.py' claude"}]}
     Repo(home).write({".claude/settings.json": json.dumps({"hooks": {"Stop": [old, {"hooks": []}]}})})

@@ -46,7 +46,12 @@ class Edit:
 
     def uninstall(self, host: Host, env: Env) -> tuple[Change, ...]:
         self.receipt.hosts.discard(host.name)
-        return tuple(Change.of(part) for part in host.parts(env) if self.take(part))
+        changes = tuple(Change.of(part) for part in host.parts(env) if self.take(part))
+        # The files are the user's again, so a later `install` must find out afresh how they stand.
+        paths = {str(part.path) for part in host.parts(env)}
+        self.receipt.created -= paths
+        self.receipt.empty = {it for it in self.receipt.empty if it[0] not in paths}
+        return changes
 
     def put(self, part: Part) -> bool:
         """Whether that changes anything."""
