@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from gatepost import operations
 from gatepost.core.effect import Hazard, Level
 from gatepost.shell import knowledge
-from gatepost.shell.programs import own
 
 NAMES = [name for file in knowledge.FILES for name in knowledge.packaged(file)]
 WORDS = ["", "-", "--", "-c", "-e", "-f", "-i", "-m", "-v", "-x", "run", "x", "$X", "a=b", "{}", "src", "a:b", "*"]
@@ -70,4 +69,6 @@ def test_a_faulty_file_approves_nothing_and_says_what_is_wrong(own_world, text, 
 def test_agents_may_run_exactly_the_operations_that_are_for_anyone(world):
     for operation in operations.everything():
         denied = world.assess(f"gatepost {operation.name}").strictest.level is Level.PROTECTED
-        assert denied is (operation.who is operations.Who.OPERATOR), f"see {own.__file__} for `{operation.name}`"
+        assert denied is (operation.who is operations.Who.OPERATOR), operation.name
+    for command in ("asks --for always allow 1", "asks $WHAT 1", "doctor --repair", "frobnicate"):
+        assert world.assess(f"gatepost {command}").strictest.level is Level.PROTECTED, command

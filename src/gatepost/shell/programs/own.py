@@ -1,6 +1,8 @@
 """Gatepost's own commands, and the ways in which an agent could put an end to it."""
 
 import re
+from functools import cache
+from pathlib import Path
 
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell.arguments import Arguments
@@ -8,17 +10,8 @@ from gatepost.shell.call import Call
 from gatepost.shell.programs.network import request
 from gatepost.shell.value import HOLE, UNKNOWN, Value
 
-# Whatever is not named here is for an operator.
-READING = {"status", "explain", "verdicts", "audit", "doctor", "asks", "count", "key"}
-READING |= {"goal list", "goal show", "work status", "daemon status", "web search", "web fetch"}
-READING |= {"context", "context show", "memory", "skills", "skills show"}
-READING |= {"staffing", "peer"}
-READING |= {"board", "diff", "inbox", "nodes", "output", "plans", "trends"}
-ACTING = {"remember", "mode", "ask", "undo", "demo", "check", "land", "run", "mcp", "goal add", "daemon stop"}
-ACTING |= {"work open", "work continue", "work plan", "work adopt", "work verify", "work note"}
-ACTING |= {"work pause", "work resume", "work complete", "work abandon", "work enter-plan", "work waive"}
-ACTING |= {"delegate", "yield", "peer send"}
-ACTING |= {"helper", "helper report", "helper ask", "helper progress", "helper answer", "helper accept", "helper stop"}
+_OPERATIONS = Path(__file__).parents[2] / "operations"
+_DECLARATION = re.compile(r'(?m)^@operation\(\s*"([^"]+)",\s*Who\.(\w+)')
 _SEARCHES = (("pgrep",), ("pidof",), ("grep",))
 _GUARDIANS = re.compile(r"gatepost|hook\.py|claude|codex|gemini|opencode|\bpi\b", re.IGNORECASE)
 _DEVELOPMENT = re.compile(
@@ -28,20 +21,33 @@ _DEVELOPMENT = re.compile(
 )
 
 
-def agents_may_run(words: list[str]) -> str:
-    """The command that these words call, if agents may run it."""
-    groups = {it.split()[0] for it in READING | ACTING if " " in it} | {"asks", "plans", "key", "memory", "nodes"}
-    name = " ".join(words[:2] if words[1:] and words[0] in groups else words[:1])
-    return name if name in READING | ACTING or (name in groups and not words[1:]) else ""
+@cache
+def _declared() -> dict[str, bool]:
+    """Whether each operation is for anyone. They are read and not imported, which keeps the daemon small."""
+    lines = (it for path in _OPERATIONS.glob("*.py") for it in _DECLARATION.finditer(path.read_text("utf-8")))
+    return {"mcp": True} | {it[1]: it[2] == "ANYONE" for it in lines}
+
+
+def _open_command(words: list[str]) -> str:
+    """The command that these words call, if agents may run it. Whatever is not declared is for an operator."""
+    first, *rest = words
+    group = {name.partition(" ")[2]: anyone for name, anyone in _declared().items() if name.split()[0] == first}
+    if rest and rest[0] and rest[0] in group:
+        return f"{first} {rest[0]}" if group[rest[0]] else ""
+    # The value of an option may stand before the subcommand.
+    hidden = any(it == name or HOLE in it for it in rest for name, anyone in group.items() if not anyone)
+    return first if group.get("", bool(group) and not rest) and not hidden else ""
 
 
 def gatepost(call: Call, arguments: Arguments) -> Value:
     if not arguments.operands or (call.args[-1].text in ("--help", "-h") and arguments.dashes is None):
         return UNKNOWN
-    name = agents_may_run(arguments.texts)
-    if not name or (name in ("doctor", "mcp") and arguments.has("--repair", "--operator")):
+    name = _open_command(arguments.texts)
+    table = call.trace.knowledge.program("gatepost")
+    assert table
+    if not name:
         call.danger(Hazard.OPERATOR)
-    elif name in ACTING:
+    elif not any(it.matches(arguments) for it in table.rules["looks"]):
         call.emit(Kind.GATEPOST, detail=name)
     for url in arguments.operands[2:] if name == "web fetch" else ():
         request(call, url)
