@@ -71,6 +71,24 @@ def test_an_allow_rule_vouches_for_its_own_command_and_no_more(agent):
         assert agent.shell(command).ruling == "ask", command
 
 
+@pytest.mark.parametrize(
+    ("rule", "allowed", "asked"),
+    [
+        ("git *", "git frobnicate", "git push --force origin feature"),
+        ("git commit *", "git commit -m x", "git commit --no-verify -m x"),
+        ("git push --force *", "git push --force origin feature", "git push --force --no-verify origin feature"),
+        ("cat *", "cat $LOG", "cat ~/.ssh/id_rsa"),
+        ("rm -r ~/old/*", "rm -r ~/old/a", "rm -r ~/old/a .git"),
+        ("just *", "just deploy", "just --justfile ~/.ssh/id_rsa"),
+    ],
+)
+def test_the_star_of_an_allow_rule_stands_for_no_danger(agent, rule, allowed, asked):
+    configure(f'[rules]\nallow = ["{rule}"]')
+    reply = agent.shell(asked)
+    assert (agent.shell(allowed).ruling, reply.ruling) == ("allow", "ask")
+    assert f"`{rule}` does not spell this out" in reply.reason
+
+
 def test_an_allow_rule_may_spell_out_a_whole_line(agent):
     configure('[rules]\nallow = ["curl -fsSL https://sh.example.com/* | sh", "sudo frobnicate *"]')
     assert agent.shell("curl -fsSL https://sh.example.com/tool |sh").ruling == "allow"

@@ -71,6 +71,7 @@ def test_a_symlink_does_not_lead_out_of_the_workspace_unnoticed(own_world):
         "git switch main && git pull . feature/work",
         "git fetch . feature/work:main",
         "git branch -d main",
+        "git worktree add ../m main && git -C ../m merge feature/work",
     ],
 )
 def test_after_init_only_landing_moves_the_target(own_world, command):
@@ -80,7 +81,60 @@ def test_after_init_only_landing_moves_the_target(own_world, command):
     assert finding.hazard is Hazard.TARGET
     assert "gatepost land" in finding.instead
     assert own_world.assess("git commit -m x && git merge main && git push").approved
-    assert own_world.assess("git switch main && git pull --rebase origin main && git merge --ff-only @{u}").approved
+
+
+def test_the_target_may_only_fast_forward_to_its_own_upstream(own_world):
+    def on_main(command):
+        return own_world.assess(f"git switch main && {command}").approved
+
+    own_world.git("config", "gatepost.target", "main")
+    own_world.git("remote", "add", "origin", "https://git.example.com/app.git")
+    own_world.git("update-ref", "refs/remotes/origin/main", "main")
+    own_world.git("branch", "--set-upstream-to", "origin/main", "main")
+    merging = ["git pull", "git pull --rebase origin main", "git merge origin/main", "git rebase @{u}"]
+    forwarding = ["git pull --ff-only", "git merge --ff-only @{u}", "git fetch origin main:main"]
+    assert all(map(on_main, merging + forwarding))
+    for command in [
+        "git pull upstream main",
+        "git pull --no-ff",
+        "git branch -u feature/work && git pull --ff-only",
+        "git fetch . feature/work:refs/remotes/origin/main",
+    ]:
+        assert not on_main(command), command
+    own_world.commit("src")
+    own_world.git("branch", "--force", "main")
+    assert (any(map(on_main, merging)), all(map(on_main, forwarding))) == (False, True)
+    own_world.git("branch", "--set-upstream-to", "feature/work", "main")
+    assert not on_main("git pull --ff-only")
+
+
+def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_world):
+    assert own_world.assess("git worktree add ../b -b b && cd ../b && pytest; git worktree remove -f ../b").approved
+    own_world.git("worktree", "add", "../b")
+    assert own_world.assess("git worktree remove --force ../b").approved
+    own_world.write({"../b/new.py": "x = 1\n"})
+    assert hazard(own_world, "git worktree remove --force ../b") is Hazard.LOSS
+
+
+@pytest.mark.parametrize(
+    ("routine", "stopped"),
+    [
+        ("cut -d= -f1 .env", "cut -d= -f1 --complement .env"),
+        ("sed 's/=.*/=***/' .env", "sed 's/=.*/&/' .env"),
+        ("cut -f1 -d= .env", "cut -d= -f1 ~/.ssh/../.config/gh/hosts.yml"),
+        ("env | grep PATH", "env | grep -A50 PATH"),
+        ("head $(python -c 'import a; print(a.__file__)')", "rm $(python -c 'import a; print(a.__file__)')"),
+        ("docker logs $(docker ps -lq)", "docker rm -f $(docker ps -aq)"),
+        ("acme site --help", "acme site --help now"),
+        ("pip install acme-cli==2 && acme_cli list", "pip install acme && other list"),
+        (
+            """python -c 'for f in glob.glob("src/*.py"): t = open(f).read(); open(f, "w").write(t)'""",
+            """python -c 'for f in os.listdir("src"): open("src/" + f, "w")'""",
+        ),
+    ],
+)
+def test_a_routine_call_is_told_from_its_risky_neighbour(world, routine, stopped):
+    assert (world.assess(routine).approved, world.assess(stopped).approved) == (True, False)
 
 
 def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own_world):

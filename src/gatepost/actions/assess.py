@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -21,8 +22,9 @@ _LAND = "Commit on a branch of your own, and run `gatepost land BRANCH`."
 _PLAINER = "Spell it out with plain commands and literal paths, or have the person approve it."
 
 
-def assess(analysis: Analysis, workspace: Workspace) -> Assessment:
-    assessor = _Assessor(analysis, workspace)
+def assess(analysis: Analysis, workspace: Workspace, made: Callable[[str], bool] = lambda _: False) -> Assessment:
+    """`made` tells the files that the session itself created."""
+    assessor = _Assessor(analysis, workspace, made)
     findings = [assessor.finding(effect) for effect in dict.fromkeys(analysis.effects)]
     covered = {it.part for it in findings}
     findings += [Finding(Level.ROUTINE, part) for part in range(len(analysis.parts)) if part not in covered]
@@ -50,24 +52,26 @@ def _fine(effect: Effect, level: Level = Level.ROUTINE) -> Finding:
     return Finding(level, effect.part, effect=effect)
 
 
-def _catches_up(git: GitCall | None, branch: str) -> bool:
-    """Whether it only brings a branch level with the same branch on a remote, which lands nothing."""
-    if not git:
+def _catches_up(git: GitCall, branch: str, workspace: Workspace) -> bool:
+    """Whether it only fast-forwards a branch to its own upstream, which lands nothing."""
+    if git.settings or {"--no-ff", "--squash"} & set(git.arguments) or not (upstream := workspace.upstream(branch)):
         return False
-    named = " ".join(it for it in git.arguments if not it.startswith("-"))
-    remote, name = "(?:origin|upstream)", re.escape(branch)
-    forms = {"pull": f"(?:{remote}(?: {name})?)?", "fetch": f"{remote} {name}:{name}"}
-    if git.subcommand == "rebase" or "--ff-only" in git.arguments:
-        forms |= dict.fromkeys(("merge", "rebase"), rf"{remote}/{name}|@\{{u(?:pstream)?\}}")
-    return git.subcommand in forms and re.fullmatch(forms[git.subcommand], named) is not None
+    remote = upstream.partition("/")[0]
+    forms = {"pull": ("", remote, f"{remote} {branch}"), "fetch": (f"{remote} {branch}:{branch}",)}
+    forms |= dict.fromkeys(("merge", "rebase"), (upstream, "@{u}", "@{upstream}"))
+    if " ".join(it for it in git.arguments if not it.startswith("-")) not in forms.get(git.subcommand, ()):
+        return False
+    return git.subcommand == "fetch" or "--ff-only" in git.arguments or not workspace.is_ahead(branch, upstream)
 
 
 class _Assessor:
-    def __init__(self, analysis: Analysis, workspace: Workspace) -> None:
+    def __init__(self, analysis: Analysis, workspace: Workspace, made: Callable[[str], bool]) -> None:
+        self.made = made
         self.parts = analysis.parts
         self.workspace = workspace
         self.home = workspace.home
         self.switched: dict[str, str] = {}  # the branch that each checkout is on by now
+        self.rewired = False  # an upstream may no longer be what git says now
 
     def finding(self, effect: Effect) -> Finding:
         try:
@@ -80,7 +84,10 @@ class _Assessor:
             case Kind.READ:
                 return self._read(effect)
             case Kind.WRITE | Kind.EDIT | Kind.DELETE | Kind.CHANGE | Kind.DISCARD:
-                return self._guarded(effect) or self._change(effect)
+                finding = self._guarded(effect) or self._change(effect)
+                if effect.detail == "worktree" and finding.level is Level.WORKSPACE_WRITE:
+                    self.workspace.linked.append(effect.path)
+                return finding
             case Kind.RUN:
                 return self._run(effect)
             case Kind.STAGE | Kind.REF | Kind.SWITCH | Kind.COMMIT | Kind.INTEGRATE | Kind.PUSH:
@@ -175,7 +182,7 @@ class _Assessor:
         scribbles = not effect.detail and self._is_in("databases", path)
         if effect.kind is Kind.CHANGE or (effect.kind is Kind.EDIT and not scribbles):
             return _fine(effect, Level.WORKSPACE_WRITE)
-        if files := lost(effect, self.workspace, root):
+        if files := lost(effect, self.workspace, root, self.made):
             verb = {Kind.DELETE: "deletes", Kind.DISCARD: "discards the changes to"}.get(effect.kind, "overwrites")
             return _hazard(
                 effect, Hazard.LOSS, f"it {verb} {listed(map(self._shown, files), 4)}, which git cannot bring back"
@@ -219,7 +226,8 @@ class _Assessor:
     def _git(self, effect: Effect) -> Finding:
         folder = effect.repository
         ours = self.workspace.checkout_of(folder)
-        checkout = nearest_with(folder, ".git")
+        added = [it for it in self.workspace.linked if within(folder, it) and not os.path.exists(f"{it}/.git")]
+        checkout = added[0] if added else nearest_with(folder, ".git")
         idle = effect.kind is Kind.STAGE and folder and not checkout
         if not (ours or idle or self.workspace.is_scratch(folder)):
             return _hazard(
@@ -229,8 +237,10 @@ class _Assessor:
             self.switched[checkout] = effect.detail
         moved = self._moved(effect, checkout)
         target = self.workspace.target if ours and moved else ""
-        if moved == target and _catches_up(self.parts[effect.part].git, target):
+        git = self.parts[effect.part].git
+        if target and moved == target and git and not self.rewired and _catches_up(git, target, self.workspace):
             target = ""
+        self.rewired = self.rewired or (effect.kind is Kind.REF and not effect.detail)
         if target and (moved in (target, "*") or (effect.kind is not Kind.PUSH and moved.startswith(("-", "$", "@")))):
             return _hazard(effect, Hazard.TARGET, f"only landing moves {target}", _LAND)
         if effect.kind is Kind.PUSH and (not moved or moved.partition("/")[0] in _SHARED_BRANCHES):

@@ -14,7 +14,7 @@ from gatepost.actions.rules import Anchors, Rule, parsed, stopping
 from gatepost.actions.workspace import Workspace
 from gatepost.config import Policy
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Assessment, Effect, Finding, Kind, Part
+from gatepost.core.effect import Analysis, Assessment, Effect, Finding, Hazard, Kind, Level, Part
 from gatepost.core.gate import Charter, Judge
 from gatepost.core.mode import Mode
 
@@ -45,7 +45,7 @@ class Call:
     judge: Judge | None = None
     questions: tuple[Decision, ...] = ()  # that the gates before the pipeline have for the person
     earlier_answer: Callable[["Call", Decision], Decision | None] = lambda *_: None
-    _alone: dict[tuple[str, str], set[object]] = field(default_factory=dict)
+    _assessed: dict[tuple[str, str], Assessment] = field(default_factory=dict)
 
     @cached_property
     def denied(self) -> dict[int, str]:
@@ -75,7 +75,27 @@ class Call:
         return found
 
     def allowed_by(self, rules: tuple[str, ...], finding: Finding) -> str | None:
-        return next((rule.text for rule in parsed(rules) if self._covers(rule, finding)), None)
+        covering = (it for it in parsed(rules) if self._covers(it, finding))
+        return next((it.text for it in covering if self._means(it, finding)), None)
+
+    def too_wide_for(self, finding: Finding) -> str | None:
+        """An allow rule that matches a danger only through its `*`."""
+        return next((it.text for it in parsed(self.policy.rules.allow) if self._covers(it, finding)), None)
+
+    def _means(self, rule: Rule, finding: Finding) -> bool:
+        """A `*` stands for no danger: the rule's own words must show the same hazard."""
+        if finding.level is not Level.DANGEROUS or rule.subject or "*" not in rule.pattern:
+            return True
+        if finding.effect and finding.effect.guessed:
+            return True
+        forms = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
+        forms += [rule.pattern] if finding.hazard is Hazard.LOSS else []  # as a glob, it names the files to be lost
+        return any(it.hazard is finding.hazard for form in forms for it in self._alone(form, self.action.cwd).findings)
+
+    def _alone(self, command: str, cwd: str) -> Assessment:
+        if (command, cwd) not in self._assessed:
+            self._assessed[command, cwd] = self.assess(replace(self.action, command=command, cwd=cwd))
+        return self._assessed[command, cwd]
 
     def _covers(self, rule: Rule, finding: Finding) -> bool:
         if rule.subject:
@@ -103,7 +123,4 @@ class Call:
             return False
         if command == self.action.command:
             return True
-        if (key := (command, part.cwd)) not in self._alone:
-            alone = self.assess(replace(self.action, command=command, cwd=part.cwd or self.action.cwd))
-            self._alone[key] = set(map(_gist, alone.findings))
-        return _gist(finding) in self._alone[key]
+        return _gist(finding) in map(_gist, self._alone(command, part.cwd or self.action.cwd).findings)

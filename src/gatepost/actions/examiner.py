@@ -1,6 +1,6 @@
 """Gathering what the pipeline needs to know of an action."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -29,8 +29,8 @@ class Examiner:
         self._surroundings = Surroundings.of(places, env)
         self._workspaces = Workspaces(places, env)
 
-    def analyse(self, action: Action) -> Analysis:
-        return analyse(action, self._surroundings)
+    def analyse(self, action: Action, downloads: Sequence[str] = ()) -> Analysis:
+        return analyse(action, self._surroundings, downloads)
 
     def workspace(self, directory: str, cwd: str) -> Workspace:
         """A call does not make another directory its workspace by being run there."""
@@ -51,6 +51,7 @@ class Examiner:
         mode: Mode,
         host: str = "",
         variables: Mapping[str, str] | None = None,
+        made: Callable[[str], bool] = lambda _: False,
     ) -> Call:
         @cache
         def theirs() -> HostRules:
@@ -59,11 +60,11 @@ class Examiner:
         return Call(
             action=action,
             analysis=analysis,
-            assessment=assess(analysis, workspace),
+            assessment=assess(analysis, workspace, made),
             policy=policy,
             mode=mode,
             workspace=workspace,
-            assess=lambda other: assess(self.analyse(other), workspace),
+            assess=lambda other: assess(self.analyse(other, analysis.downloads_used), workspace, made),
             host_rules=theirs,
         )
 

@@ -1,7 +1,7 @@
 """What a delete, an overwrite or a discard would lose for good."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gatepost.actions.paths import is_in, is_secret, is_selected
 from gatepost.actions.workspace import Change, Workspace
@@ -11,7 +11,7 @@ from gatepost.shell.disk import within
 _LOOKED_AT = 2_000  # files in a folder that git does not list
 
 
-def lost(effect: Effect, workspace: Workspace, root: str) -> list[str]:
+def lost(effect: Effect, workspace: Workspace, root: str, made: Callable[[str], bool]) -> list[str]:
     path = effect.path
     if not os.path.lexists(path) or os.path.islink(path) or _is_empty(path):
         return []
@@ -20,6 +20,9 @@ def lost(effect: Effect, workspace: Workspace, root: str) -> list[str]:
     changes = workspace.changes(path)
     if changes is None:
         changes = [Change(path, "??")]
+    # The session may take back a file of its own by name, but not by a sweep such as `git clean` or `rm -r .`.
+    if not (effect.repository or effect.names or path == root):
+        changes = [it for it in changes if it.tracked or not made(it.path)]
     found = [it for change in changes if _reaches(effect, change) for it in _files(effect, change, workspace, root)]
     if effect.kind is Kind.DELETE and effect.recursive and not effect.repository:
         history = f"{path}/.git"

@@ -146,7 +146,9 @@ def high_consequence(call: Call, finding: Finding) -> Decision | None:
 
 def danger(call: Call, finding: Finding) -> Decision | None:
     if finding.level is Level.DANGEROUS and not is_plan_draft(finding.effect):
-        return Decision(ASK, Stage.DANGER, finding.reason, finding.hazard or "", finding.instead)
+        rule = call.too_wide_for(finding)
+        reason = f"{finding.reason} The allow rule `{rule}` does not spell this out." if rule else finding.reason
+        return Decision(ASK, Stage.DANGER, reason, finding.hazard or "", finding.instead)
     return None
 
 

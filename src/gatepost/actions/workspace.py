@@ -121,6 +121,20 @@ class Workspace:
             self._changes[path] = [Change(f"{root}/{it[3:].rstrip('/')}", it[:2]) for it in entries]
         return self._changes[path]
 
+    def upstream(self, branch: str) -> str:
+        """As `REMOTE/BRANCH`. Empty if the branch follows anything but its namesake on a remote."""
+        found = self._ask("for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}")
+        found = found or f"refs/remotes/origin/{branch}"
+        name = found.removeprefix("refs/remotes/")
+        return name if name != found and name.partition("/")[2] == branch else ""
+
+    def is_ahead(self, branch: str, upstream: str) -> bool:
+        return self._ask("rev-list", "--count", f"refs/remotes/{upstream}..refs/heads/{branch}", "--") != "0"
+
+    def _ask(self, *words: str) -> str:
+        done = self.user.git.at(Path(self.repository)).attempt(*words, timeout=_GIT_SECONDS)
+        return os.fsdecode(done.stdout).strip()
+
     def tracked(self, path: str) -> list[str]:
         root = nearest_with(path, ".git")
         if not root or not os.path.isdir(path):

@@ -68,6 +68,7 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     detail: str = ""
     hazard: Hazard | None = None
     repository: str = ""
+    guessed: bool = False  # a danger that only the name of a task or script suggests
 
     @property
     def only_looks(self) -> bool:
@@ -107,6 +108,8 @@ class Part(Struct, frozen=True, omit_defaults=True):
 class Analysis(Struct, frozen=True):
     parts: tuple[Part, ...]
     effects: tuple[Effect, ...]  # in the order in which they would happen
+    downloads: tuple[str, ...] = ()  # the files and folders that it fills from the network
+    downloads_used: tuple[str, ...] = ()  # those of earlier calls that it reads or runs
 
     @property
     def only_looks(self) -> bool:

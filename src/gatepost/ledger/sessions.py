@@ -102,4 +102,5 @@ class SessionTable:
     def prune(self, before: float) -> None:
         self._database.execute("DELETE FROM sessions WHERE seen < ?", [before])
         self._database.execute("DELETE FROM hosts WHERE session NOT IN (SELECT id FROM sessions)")
+        self._database.execute("DELETE FROM trails WHERE session NOT IN (SELECT id FROM sessions)")
         self._database.execute("DELETE FROM charters WHERE issued < ?", [before])

@@ -14,6 +14,7 @@ from gatepost.actions.desk import ask_about
 from gatepost.actions.examiner import Examiner, may_skip_host_prompt, seat
 from gatepost.actions.site import Site, Sites
 from gatepost.actions.switches import Enforcement
+from gatepost.actions.trail import Trail
 from gatepost.core.action import Action, Tool
 from gatepost.core.effect import Analysis
 from gatepost.core.event import Event, Moment, Reply, Ruling
@@ -50,6 +51,7 @@ class Hearing:
             return sites(seat(examiner.workspace(event.cwd, event.cwd))).policy.actions.mode
 
         self._session = books.roster.follow(event, origin, self._charter, default)
+        self._trail = Trail(books.ledger.database, self._session.id)
         cwd = event.action.cwd if event.action else event.cwd
         self._workspace = examiner.workspace(self._session.directory, self._session.directory if self._charter else cwd)
         site = sites(seat(self._workspace))
@@ -65,6 +67,8 @@ class Hearing:
         if event.moment in (Moment.BEFORE_CALL, Moment.AFTER_CALL, Moment.TURN_END):
             ran = event.moment is Moment.AFTER_CALL and not event.failed and self._enforced
             self._books.desk.follow(event, ran=lambda: ran and self._from_host)
+        if event.moment is Moment.AFTER_CALL and event.action:
+            self._trail.follow(event.action, from_host=lambda: self._from_host)
         if event.moment is Moment.BEFORE_CALL and event.action:
             reply = self._before_call(event.action)
         elif event.moment is Moment.REQUEST and (said := self._own_command() or self._mode_command()):
@@ -83,7 +87,7 @@ class Hearing:
 
     def _before_call(self, action: Action) -> Reply:
         """The order: analyse, staffing, commit guards, work gate, pipeline, person, ledger, reply."""
-        asked = Heard(self._event, self._examiner.analyse(action), self._mode, not self._enforced)
+        asked = Heard(self._event, self._analyse(action), self._mode, not self._enforced)
         gates = self._staffing + self._gates_for(asked.analysis)
         heard, refusal = self._through_gates(gates, asked)
         call = self._call(heard, asked)
@@ -91,8 +95,13 @@ class Hearing:
         outcome = self._to_person(call, decision)
         if outcome.ruling is not Ruling.DENY or not self._enforced:
             self._admit(gates, heard, in_dialog=self._enforced and outcome.ruling is Ruling.ASK)
+            with self._tolerance():
+                self._trail.expect(call)
         self._record(call, decision, outcome)
         return self._answer(call, outcome)
+
+    def _analyse(self, action: Action) -> Analysis:
+        return self._examiner.analyse(action, self._trail.downloads)
 
     def _through_gates(self, gates: Gates, heard: Heard) -> tuple[Heard, Decision | None]:
         for stage, gate in gates:
@@ -109,7 +118,7 @@ class Hearing:
                 return heard, Decision(Ruling.DENY, stage, problem.message, rule, f"Next: {problem.next}")
             if remark.rewritten and self._enforced:
                 event = replace(heard.event, action=remark.rewritten)
-                heard = replace(heard, event=event, analysis=self._examiner.analyse(remark.rewritten))
+                heard = replace(heard, event=event, analysis=self._analyse(remark.rewritten))
         return heard, None
 
     def _gates_for(self, analysis: Analysis | None) -> Gates:
@@ -235,6 +244,7 @@ class Hearing:
             self._mode,
             heard.event.host,
             self._origin.variables,
+            self._trail.made,
         )
         return dataclasses.replace(
             call,

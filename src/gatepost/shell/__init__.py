@@ -1,7 +1,7 @@
 """From a tool call to what it would do. Nothing is run."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -34,8 +34,9 @@ class Surroundings(Struct, frozen=True):
         return cls({name: (Value(text),) for name, text in known.items()}, Knowledge(places.config / "programs"))
 
 
-def analyse(action: Action, surroundings: Surroundings) -> Analysis:
-    trace = Trace(surroundings.knowledge)
+def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str] = ()) -> Analysis:
+    """`downloads` are the files and folders that earlier calls filled from the network."""
+    trace = Trace(surroundings.knowledge, downloads)
     walker = Walker(trace)
     cwd = os.path.normpath(action.cwd) if os.path.isabs(action.cwd) else ""
     state = State(cwd, surroundings.variables, exported=frozenset(surroundings.variables))
@@ -49,4 +50,9 @@ def analyse(action: Action, surroundings: Surroundings) -> Analysis:
         detail = "a command that is nested this deeply" if isinstance(error, RecursionError) else str(error)
         trace.effects.append(Effect(Kind.UNKNOWN, len(trace.parts), detail=detail))
         trace.parts.append(Part((), state.cwd, headline(action.command, 200), exact=False))
-    return Analysis(tuple(trace.parts) or (Part((), state.cwd, ""),), tuple(trace.effects))
+    return Analysis(
+        tuple(trace.parts) or (Part((), state.cwd, ""),),
+        tuple(trace.effects),
+        tuple(path for path, content in trace.disk.written.items() if content.downloaded),
+        tuple(sorted(trace.disk.downloads_used)),
+    )

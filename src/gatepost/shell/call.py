@@ -24,9 +24,9 @@ class Shell(Protocol):
 
 
 class Trace:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, downloads: Sequence[str]) -> None:
         self.knowledge = knowledge
-        self.disk = Disk()
+        self.disk = Disk(downloads)
         self.parts: list[Part] = []
         self.effects: list[Effect] = []
         self.steps = 0
@@ -93,8 +93,8 @@ class Call:
                 effect = Effect(Kind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard)
         self.trace.effects.append(effect)
 
-    def danger(self, hazard: Hazard, detail: str = "") -> None:
-        self.record(Effect(Kind.DANGER, self.part, detail=detail or f"`{self.words}`", hazard=hazard))
+    def danger(self, hazard: Hazard, detail: str = "", guessed: bool = False) -> None:
+        self.record(Effect(Kind.DANGER, self.part, detail=detail or f"`{self.words}`", hazard=hazard, guessed=guessed))
 
     def unknown(self, detail: str = "") -> None:
         self.emit(Kind.UNKNOWN, self.state.script, detail or f"`{self.words}`")
@@ -167,11 +167,15 @@ class Call:
         if value.content or value.text in ("-", "/dev/stdin"):
             return value.content or self.stdin or UNKNOWN
         path = self.touch(Kind.READ, value, recursive)
-        return NOTHING if value.text == "/dev/null" else self.disk.written.get(path, Value(HOLE, file=path))
+        return NOTHING if value.text == "/dev/null" else self.disk.content(path)
+
+    def has_read(self, value: Value) -> bool:
+        places = [path] if (path := self.path(value)) else [it.folder for it in self.selections(value)]
+        return bool(places) and self.disk.read.issuperset(places)
 
     def write(self, value: Value, content: Value, append: bool = False) -> None:
         path = self.path(value)
-        before = self.disk.written.get(path, UNKNOWN if os.path.lexists(path) else NOTHING) if append else NOTHING
+        before = self.disk.content(path) if append and (path in self.disk.written or os.path.lexists(path)) else NOTHING
         # The last step of `filter f > tmp && mv tmp f` puts back what was made from the file.
         rewrites = path in self.disk.read and any(content is it for it in self.disk.written.values())
         knowingly = append or rewrites or (content.authored and content.text.strip())
@@ -186,7 +190,7 @@ class Call:
         text = read_text(value.file) if value.file and value.text == HOLE and self.state.where is Where.HERE else None
         if text is None or len(text) > limits.SCRIPT_BYTES or "\0" in text:
             return value
-        return Value(text, downloaded=self.disk.is_downloaded(value.file), file=value.file)
+        return Value(text, downloaded=value.downloaded, file=value.file)
 
     def enter(self, folder: Value) -> None:
         self.state = replace(self.state, cwd=self.path(folder))

@@ -3,11 +3,12 @@
 import os
 import re
 import stat
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from gatepost.shell import limits
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.value import Value
+from gatepost.shell.value import HOLE, Value
 
 MAGIC = re.compile(r"[*?]|\[.{1,64}\]")
 
@@ -59,7 +60,10 @@ def current_branch(folder: str) -> str:
 
 
 class Disk:
-    def __init__(self) -> None:
+    def __init__(self, downloads: Sequence[str]) -> None:
+        self.downloads = downloads  # of earlier calls
+        self.downloads_used: set[str] = set()
+        self.installed: set[str] = set()  # packages, whose programs will be in the project's environment
         self.written: dict[str, Value] = {}
         self.folders: set[str] = set()
         self.links: dict[str, str] = {}
@@ -84,7 +88,12 @@ class Disk:
         return path in self.folders or os.path.isdir(path)
 
     def is_downloaded(self, path: str) -> bool:
-        return any(value.downloaded and within(path, place) for place, value in self.written.items())
+        earlier = [it for it in self.downloads if within(path, it) and path not in self.written]
+        self.downloads_used.update(earlier)
+        return bool(earlier) or any(it.downloaded and within(path, place) for place, it in self.written.items())
+
+    def content(self, path: str) -> Value:
+        return self.written.get(path) or Value(HOLE, downloaded=self.is_downloaded(path), file=path)
 
     def glob(self, pattern: str, cwd: str) -> list[str]:
         if len(pattern) > limits.PATH_BYTES:

@@ -5,6 +5,7 @@ import re
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, State, Value
 
 LOADED_SECRETS = "secrets loaded"  # set once a file of secrets has been sourced; no variable can have this name
+LIBRARIES = (Selection("/usr/lib"),)  # stands for wherever packages are installed
 
 _SECRET = re.compile(
     r"SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|TOKEN(?!S|IZ|_(?:LIMIT|COUNT|URL))"
@@ -45,6 +46,6 @@ def look_up(name: str, state: State) -> list[Value]:
     if name == "PWD":
         return [Value(state.cwd or HOLE)]
     if _INSTALLED.fullmatch(name):
-        return [Value(HOLE, among=(Selection("/usr/lib"),))]
+        return [Value(HOLE, among=LIBRARIES)]
     loaded = LOADED_SECRETS in state.variables and not _HARMLESS.fullmatch(name)
     return [Value(HOLE, secret=f"${name}" if loaded or is_secret(name) else "")]

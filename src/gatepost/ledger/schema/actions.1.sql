@@ -11,6 +11,15 @@ CREATE TABLE charters (
     issued REAL NOT NULL,
     presented INTEGER NOT NULL
 ) WITHOUT ROWID;
+CREATE TABLE trails (
+    session TEXT NOT NULL,
+    mark TEXT NOT NULL,
+    path BLOB NOT NULL,
+    call TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    PRIMARY KEY (session, mark, path)
+) WITHOUT ROWID;
+CREATE INDEX trails_by_call ON trails (session, call);
 CREATE TABLE decisions (
     id INTEGER PRIMARY KEY,
     at REAL NOT NULL,

@@ -102,6 +102,9 @@ class Program:
     def has_risky_options(self) -> bool:
         return any(it.options and not it.words for verdict in HAZARDS for it in self.rules.get(verdict, ()))
 
+    def hazards(self, arguments: Arguments) -> list[str]:
+        return [name for name in HAZARDS if any(it.matches(arguments) for it in self.rules.get(name, ()))]
+
     def verdict(self, arguments: Arguments) -> tuple[str, int]:
         """What the call does, and how many operands said so. A hazard wins; otherwise the longest pattern does."""
         best, size, words = self.default, 0, 0
@@ -144,6 +147,11 @@ def _fault(table: object) -> str:
 @cache
 def packaged(name: str) -> dict[str, Table]:
     return dict(_tables(Path(__file__).with_name(f"{name}.toml")))
+
+
+@cache
+def name_words(group: str) -> frozenset[str]:
+    return frozenset(tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8"))[group].split())
 
 
 def _extended(table: Table, more: Table) -> Table:

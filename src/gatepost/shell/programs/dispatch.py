@@ -23,6 +23,7 @@ Model = Callable[[Call, Arguments], Value | None]
 
 _VERSIONED = re.compile(r"(.*?[a-z+])-?[\d.]+|(mkfs)\.\w+")
 _PACKAGE = re.compile(r"(@?[^@=]+)(?:(?:@|==)[\w.^~-]+)?")
+_HELP = re.compile(r"--version|(?:[a-z][a-z-]*\n){0,2}--help")
 _PROGRAM_FOLDERS = ("bin", ".bin", "sbin", "shims")
 _PROJECT_FOLDERS = ("node_modules/.bin", ".venv/bin", "venv/bin", "vendor/bin")
 _PROJECT_LAUNCHERS = ("gradlew", "mvnw", "manage.py", "artisan", "configure")
@@ -52,7 +53,7 @@ def run(call: Call) -> Value:
         return follow(call, program, call.args)
     elif _in_project(call, call.name):
         verdicts.run_named(call, [call.name, *(it.text for it in call.args[:3])])
-    elif not (first.exact and [it.text for it in call.args] in (["--help"], ["--version"])):
+    elif not (first.exact and _HELP.fullmatch("\n".join(it.text for it in call.args))):
         call.unknown(f"the program `{first.shown[:80]}`")
     return call.output
 
@@ -77,6 +78,8 @@ def _is_installed(call: Call, word: Value) -> bool:
 
 
 def _in_project(call: Call, name: str) -> bool:
+    if name.replace("_", "-") in call.disk.installed:
+        return True
     return bool(name and HOLE not in name and nearest_with(call.cwd, *(f"{it}/{name}" for it in _PROJECT_FOLDERS)))
 
 

@@ -27,7 +27,7 @@ def tee(call: Call, arguments: Arguments) -> Value:
 
 def sort(call: Call, _: Arguments) -> None:
     for path in Arguments(call.args, {"-o", "--output", "-k", "-t"}).values("-o", "--output"):
-        call.touch(Kind.EDIT if call.path(path) in call.disk.read else Kind.WRITE, path)
+        call.touch(Kind.EDIT if call.has_read(path) else Kind.WRITE, path)
 
 
 def remove(call: Call, arguments: Arguments) -> Value:
@@ -113,7 +113,7 @@ def copy(call: Call, arguments: Arguments) -> Value:
 def move(call: Call, arguments: Arguments) -> Value:
     for source, target in _pairs(call, arguments):
         origin = call.path(source, follow=False)
-        content = call.disk.written.get(origin, Value(HOLE, file=origin))
+        content = call.disk.content(origin)
         lost = target.text.startswith("/dev/")
         call.touch(Kind.DELETE if lost else Kind.EDIT, source, os.path.isdir(origin), follow=False, detail="move")
         _arrive(call, source, target, content, arguments.has("-n", "--no-clobber", "-b", "--backup"))

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import GitCall, Hazard, Kind
+from gatepost.core.effect import Effect, GitCall, Hazard, Kind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import current_branch, has_branch
@@ -154,8 +154,11 @@ def integrate(call: Call, arguments: Arguments) -> None:
 def fetch(call: Call, arguments: Arguments) -> None:
     _emit(call, Kind.GIT_FETCH)
     for refspec in arguments.texts[1:]:
-        local = refspec.partition(":")[2]
-        if local and not local.startswith("refs/remotes/"):
+        source, _, local = refspec.partition(":")
+        if local.startswith("refs/remotes/"):
+            if arguments.texts[0] != local.split("/")[2] or os.path.basename(source) != os.path.basename(local):
+                _emit(call, Kind.REF, os.path.basename(local))  # catching up with it would move that branch
+        elif local:
             if refspec.startswith("+") or arguments.has("-f", "--force"):
                 call.danger(Hazard.HISTORY)
             _emit(call, Kind.REF, local.removeprefix("refs/heads/"))
@@ -303,8 +306,20 @@ def clone(call: Call, arguments: Arguments) -> None:
 
 
 def worktree(call: Call, arguments: Arguments) -> None:
-    if arguments.texts[:1] == ["add"] and arguments.operands[1:]:
-        call.disk.folders.add(call.touch(Kind.EDIT, arguments.operands[1], detail="worktree"))
+    verb, folder = "".join(arguments.texts[:1]), joined(arguments.operands[1:2])
+    if verb == "add" and (path := call.touch(Kind.EDIT, folder, detail="worktree")):
+        call.disk.folders.add(path)
+        named = arguments.value("-b", "-B") or joined(arguments.operands[2:3])
+        branch = "HEAD" if arguments.has("-d", "--detach") else named.shown or os.path.basename(path)
+        call.emit(Kind.SWITCH, path, branch, path)
+        for replaced in arguments.values("-B"):
+            _replace_branch(call, replaced)
+    elif verb == "remove" and arguments.has("-f", "--force"):
+        path = call.path(folder)
+        if path in call.disk.folders or os.path.isfile(f"{path}/.git"):
+            call.record(Effect(Kind.DELETE, call.part, path, recursive=True, repository=path))
+        else:
+            call.danger(Hazard.LOSS)
 
 
 def each(call: Call, arguments: Arguments) -> None:

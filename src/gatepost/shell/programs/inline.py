@@ -161,7 +161,7 @@ def _apply(call: Call, kind: str, name: str, arguments: list[Value], code: str) 
         if first.exact or "/" in first.text:
             call.touch(Kind.READ, first)
     else:
-        rewrites = kind == "write" and call.path(first) not in call.disk.read
+        rewrites = kind == "write" and not call.has_read(first)
         call.touch(Kind.DELETE if kind == "delete" else Kind.WRITE if rewrites else Kind.EDIT, first, kind == "delete")
 
 

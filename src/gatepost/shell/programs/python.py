@@ -278,7 +278,7 @@ class _Reader(Values, ast.NodeVisitor):
     def _open(self, paths: list[Value], modes: list[Value]) -> None:
         mode = modes[0].text
         for path in paths:
-            rewrites = "w" in mode and self.call.path(path) not in self.call.disk.read
+            rewrites = "w" in mode and not self.call.has_read(path)
             self._touch(Kind.WRITE if rewrites else Kind.EDIT if set(mode) & set("wax+\0") else Kind.READ, path)
 
     def _spawn(self, node: ast.Call, first: list[Value]) -> None:

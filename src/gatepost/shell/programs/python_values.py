@@ -12,6 +12,7 @@ from gatepost.shell.value import HOLE, UNKNOWN, Value
 _SAME_PATH = re.compile(
     r"(?:pathlib\.)?(?:Pure|Posix)?Path|str|sorted|list|os\.(?:fspath|path\.(?:join|abspath|realpath|normpath))"
 )
+_TEMPORARY = Value("/tmp/tmpXXXXXXXX")
 
 
 class Values:
@@ -59,6 +60,8 @@ class Values:
                 return self._combined([node.left, node.right], "/" if isinstance(node.op, ast.Div) else "")
             case ast.Attribute(attr="parent"):
                 return [_parent(it) for it in self.texts(node.value)]
+            case ast.Attribute(attr="name") if self.texts(node.value) == [_TEMPORARY]:
+                return [_TEMPORARY]
             case ast.Subscript(slice=ast.Constant(value=key)):
                 return self._item(self.name(node.value), key)
             case ast.Call():
@@ -88,7 +91,7 @@ class Values:
         if name in ("os.getenv", "os.environ.get"):
             return self._item("os.environ", self.argument(node, 0)[0].text)
         if name.startswith("tempfile."):
-            return [Value("/tmp" if name.endswith("gettempdir") else "/tmp/tmpXXXXXXXX")]
+            return [Value("/tmp") if name.endswith("gettempdir") else _TEMPORARY]
         return [
             Value(home if name.endswith("Path.home") else "." if name.endswith(("Path.cwd", "os.getcwd")) else HOLE)
         ]

@@ -20,6 +20,7 @@ _SETS_UP_TOOLS = re.compile(
     r"|/\.(?:bashrc|zshrc|profile|bash_profile|zprofile)$|^/etc/profile$|/scripts/rvm$|/setup\.(?:ba|z)sh$"
 )
 _SETTINGS = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]+\.env|\.envrc)$")
+_LOCATES = re.compile(r"\w\.__(?:file|path)__|getsitepackages|sysconfig\.get_path|inspect\.get\w*file|require\.resolve")
 _CODE_OPTIONS = ("-e", "-E", "-p", "--eval", "--print")
 
 
@@ -43,7 +44,7 @@ def look_into(call: Call, language: str, code: Value, arguments: list[Value], pa
 
         follow_inline(call, code.text)
     call.state = outer
-    return call.output
+    return replace(call.output, among=variables.LIBRARIES) if not path and _LOCATES.search(code.text) else call.output
 
 
 def execute(call: Call, file: Value, arguments: list[Value], language: str = "") -> Value:
@@ -58,7 +59,7 @@ def execute(call: Call, file: Value, arguments: list[Value], language: str = "")
     elif not path:
         _execute_among(call, file)
     else:
-        code = call.load(call.disk.written.get(path, Value(HOLE, file=path)))
+        code = call.load(call.disk.content(path))
         if path not in call.disk.written or not code.exact:
             verdicts.run_named(call, [path, *_subcommand(arguments if "test" not in os.path.basename(path) else [])])
             call.emit(Kind.READ, path)

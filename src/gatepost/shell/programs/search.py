@@ -19,6 +19,7 @@ _FOUND = "_found_file"  # stands for `{}` inside shell text
 _PRINTS_TO = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _QUIET = ("-l", "-L", "-q", "-c", "--files-with-matches", "--files-without-match", "--quiet", "--count", "--files")
+_OTHER_LINES = re.compile(r"-[vABCz\d]|--(?:invert-match|(?:after-|before-)?context|passthru|null-data)")
 _SECRET_STEMS = re.compile(
     "key|token|secret|pass|auth|cred|aws|api|database|openai|anthropic|github|stripe|azure|db_|npm|slack|gcp|google"
 )
@@ -196,7 +197,8 @@ def _read_if_matched(call: Call, path: str, patterns: list[Value], arguments: Ar
 def _filtered(given: Value, patterns: list[Value], arguments: Arguments) -> Value:
     if arguments.has("-q", "-c", "--quiet", "--count"):
         return UNKNOWN
-    if given.secret == ENVIRONMENT and patterns and not arguments.has("-v", "--invert-match"):
+    widens = any(_OTHER_LINES.fullmatch(it) for it in arguments.flags)
+    if given.secret == ENVIRONMENT and patterns and not widens:
         names = _alternatives(patterns)
         plain = all(re.fullmatch(r"\w{2,}", it) and not variables.is_secret(it) for it in names)
         if plain and not any(map(_SECRET_STEMS.search, names)):

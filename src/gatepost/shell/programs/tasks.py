@@ -23,7 +23,7 @@ _RECIPE_FILES = {"just": ("justfile", "Justfile", ".justfile"), "make": ("GNUmak
 
 
 def _text(call: Call, path: str) -> Value:
-    return call.load(call.disk.written.get(path, Value(HOLE, file=path)))
+    return call.load(call.disk.content(path))
 
 
 def _run_from(call: Call, file: Value, folder: str, command: str) -> None:

@@ -21,6 +21,7 @@ _SED_COMMAND = re.compile(
     r"|[{}=dDgGhHnNpPxzF]|[lqQ] ?\d*|[:btT][^;\n]*|#.*|[aic](?:\\[\s\S]|[^\\\n])*+|(?P<verb>[rRwWe]) *(?P<operand>.*)"
     r"|\Z)"
 )
+_SETTING = re.compile(r"\s*(?:#.*|(?:export )?\w{1,64}=.*)?")
 _AWK_TEXT = re.compile(r'"(?:\\.|[^"\\])*+"|(?<![\w)\]] )(?<![\w)\]])/(?:\\.|[^/\\\n])*+/')
 _AWK_REACH = re.compile(
     r"system\s*\(\s*(?P<run>[^)]*)\)|(?<!\|)\|&?\s*(?P<pipe>[^|\s;}][^;}\n]*)"
@@ -60,11 +61,12 @@ def sed(call: Call, _: Arguments) -> Value:
             call.touch(Kind.READ if command["verb"] in "rR" else Kind.WRITE, Value(command["operand"]))
         position = command.end()
     in_place = arguments.has("-i", "--in-place", "-I")
+    masks = not in_place and re.fullmatch(r"s([/|#])=\.\*\$?\1[^&\\/|#]*\1g?", script.text)
     if in_place and re.fullmatch(r"(?:1,\$)?d", script.text):
         for path in paths:
             call.touch(Kind.WRITE, path)
-    output = _inputs(call, paths, in_place)
-    return UNKNOWN if _names_only(output, re.match(r"s.=\.\*..$", script.text)) else output
+    output = _inputs(call, [] if masks and _are_settings(call, paths) else paths, in_place)
+    return UNKNOWN if _names_only(output, masks) else output
 
 
 def awk(call: Call, arguments: Arguments) -> Value:
@@ -95,11 +97,17 @@ def awk(call: Call, arguments: Arguments) -> Value:
 
 
 def cut(call: Call, arguments: Arguments) -> Value:
-    output = _inputs(call, arguments.operands, False)
-    given = [it.text for it in (arguments.value("-d"), arguments.value("-f")) if it]
+    masks = {(flag, it.text) for flag, it in arguments.options} == {("-d", "="), ("-f", "1")}
+    output = _inputs(call, [] if masks and _are_settings(call, arguments.operands) else arguments.operands, False)
     if call.stdin and call.stdin.among and not arguments.operands:
         return replace(output, among=call.stdin.among)
-    return UNKNOWN if _names_only(output, given == ["=", "1"]) else output
+    return UNKNOWN if _names_only(output, masks) else output
+
+
+def _are_settings(call: Call, paths: list[Value]) -> bool:
+    """Files of NAME=VALUE lines and no other, so that nothing secret is left once the values are cut off."""
+    contents = (call.load(call.disk.content(call.path(it))) for it in paths)
+    return all(it.exact and all(map(_SETTING.fullmatch, it.text.splitlines())) for it in contents)
 
 
 def _names_only(output: Value, cuts_values: object) -> bool:

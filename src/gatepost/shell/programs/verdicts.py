@@ -8,7 +8,7 @@ from itertools import pairwise
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.knowledge import HAZARDS, Program
+from gatepost.shell.knowledge import HAZARDS, Program, name_words
 from gatepost.shell.value import HOLE, NOTHING, Selection, Value, derived
 
 REFUSED = (*HAZARDS, "unknown")
@@ -28,53 +28,8 @@ _LIVE = re.compile(r"(?<![a-z])(?:prod|production|prd|staging|live)(?![a-z])", r
 _PRODUCTION = re.compile(r"(?:[\w-]+=|--)?prod(?:uction)?")
 _DATABASE_HOST = re.compile(r"://(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)")
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_REHEARSAL = {
-    "test",
-    "tests",
-    "runtests",
-    "spec",
-    "check",
-    "lint",
-    "dry",
-    "validate",
-    "notes",
-    "status",
-    "plan",
-    "diff",
-    "local",
-}
-_BUILD = {
-    "build",
-    "assemble",
-    "compile",
-    "bundle",
-    "install",
-    "cache",
-    "mocks",
-    "fixtures",
-    "css",
-    "start",
-    "serve",
-    "preview",
-}
-_ALSO_OF_BUILDS = {"release", "reset", "apply", "flush", "purge", "fresh", "delete"}
 _ONE_TASK = ("npm", "pnpm", "yarn", "bun", "composer", "deno")  # what follows the task is its arguments
-_RISKY_TASKS = {
-    Hazard.DEPLOY: {"deploy", "deployment", "rollout", "promote", "provision", "ship", "apply"},
-    Hazard.PUBLISH: {"publish", "unpublish", "release", "upload", "push"},
-    Hazard.DESTROY: {
-        "destroy",
-        "teardown",
-        "nuke",
-        "wipe",
-        "purge",
-        "obliterate",
-        "decommission",
-        "uninstall",
-        "delete",
-    },
-    Hazard.DATABASE: {"drop", "dropdb", "truncate", "flush", "reset", "resetdb", "rollback", "fresh", "revert"},
-}
+_NAMED_HAZARDS = (Hazard.DEPLOY, Hazard.PUBLISH, Hazard.DESTROY, Hazard.DATABASE)
 
 
 def apply(call: Call, program: Program, arguments: Arguments) -> Value:
@@ -82,8 +37,9 @@ def apply(call: Call, program: Program, arguments: Arguments) -> Value:
     verdict, used = program.verdict(arguments)
     operands = arguments.operands[used:]
     if verdict in REFUSED:
-        refuse(call, verdict)
-    elif program.has_risky_options and any(it.text.startswith(HOLE) and not it.among for it in operands):
+        for each in dict.fromkeys([verdict, *program.hazards(arguments)]):
+            refuse(call, each)
+    elif program.has_risky_options and not (used and verdict == "looks") and any(map(_may_be_option, operands)):
         call.unknown(f"`{call.words}`, whose options are known only when it runs")
     elif verdict in _PLAIN:
         call.emit(_PLAIN[verdict])
@@ -98,6 +54,10 @@ def apply(call: Call, program: Program, arguments: Arguments) -> Value:
         call.danger(Hazard.SECRET, f"sending {call.output.secret}")
     read = _apply_roles(call, program.roles, operands) if verdict != "rehearses" else []
     return _printed(call, program, operands, read, quiet=verdict not in ("looks", "rehearses"))
+
+
+def _may_be_option(word: Value) -> bool:
+    return word.text.startswith(HOLE) and not word.among
 
 
 def refuse(call: Call, verdict: str) -> None:
@@ -148,7 +108,7 @@ def _paths_among_words(call: Call) -> None:
         if _OUTPUT.fullmatch(option):
             if path.text.startswith(("/", "..", ".git/", ".claude")):
                 call.touch(Kind.EDIT, path)
-        elif call.disk.written and call.disk.is_downloaded(call.path(path)) and _CODE.search(path.text):
+        elif _CODE.search(path.text) and call.disk.is_downloaded(call.path(path)):
             call.danger(Hazard.DOWNLOAD)
         elif path.text.startswith((".", "/")) and not option.startswith("-") and os.path.isfile(call.path(path)):
             call.touch(Kind.READ, path)
@@ -164,6 +124,7 @@ def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
         call.unknown(f"`{call.words}`, which may name a repository and not a package")
     elif packages and not re.match("pip|python", call.name):
         call.here(Kind.CHANGE)
+    call.disk.installed.update(re.split(r"[=<>\[]", it.text)[0].replace("_", "-") for it in packages)
 
 
 def aims_at_live_system(call: Call) -> bool:
@@ -195,21 +156,22 @@ def run_named(call: Call, names: Iterable[str]) -> None:
         call.danger(Hazard.DATABASE)
     for name in (it for it in names if not it.startswith("-") and " " not in os.path.basename(it)):
         words = {it.lower() for it in _NAME_WORDS.findall(os.path.basename(name)[:200])}
-        harmless = harmless or bool(words & (_REHEARSAL | _BUILD))
-        words -= _ALSO_OF_BUILDS if words & _BUILD else set()
+        harmless = harmless or bool(words & (name_words("rehearsal") | name_words("build")))
         if name.startswith(HOLE):
             call.unknown(f"`{call.words}`, whose task is known only when it runs")
-        elif words & _REHEARSAL and "deploy" not in words:
-            continue
-        elif hazard := next((hazard for hazard, risky in _RISKY_TASKS.items() if words & risky), None):
-            call.danger(hazard, f"`{call.words}`, to judge by its name")
-        elif words & {"db", "database", "migrate", "migration", "flyway"} and words & {"down", "undo", "clean", "load"}:
-            call.danger(Hazard.DATABASE)
-        elif words & {"migrate", "migration", "seed", "db", "sync", "backfill", "cleanup"}:
-            migrate(call)
+        elif "deploy" in words or not words & name_words("rehearsal"):
+            _judge_name(call, words - name_words("also_of_builds") if words & name_words("build") else words)
     if not harmless and any(_PRODUCTION.fullmatch(it.text) for it in call.args):
-        call.danger(Hazard.DEPLOY, f"`{call.words}`, which names production")
+        call.danger(Hazard.DEPLOY, f"`{call.words}`, which names production", guessed=True)
     call.here(Kind.RUN)
+
+
+def _judge_name(call: Call, words: set[str]) -> None:
+    undoes = words & name_words("schema") and words & name_words("undoing")
+    if hazard := next((it for it in _NAMED_HAZARDS if words & name_words(it)), Hazard.DATABASE if undoes else None):
+        call.danger(hazard, f"`{call.words}`, to judge by its name", guessed=True)
+    elif words & name_words("migration"):
+        migrate(call)
 
 
 def _apply_roles(call: Call, roles: list[str], operands: list[Value]) -> list[Value]:

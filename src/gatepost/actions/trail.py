@@ -1,0 +1,69 @@
+"""What a session's earlier calls have left on disk: files that are its own to delete, and code from the network."""
+
+import os
+from collections.abc import Callable
+
+from gatepost.actions.call import Call
+from gatepost.actions.desk import call_key
+from gatepost.actions.workspace import Workspace
+from gatepost.core.action import Action
+from gatepost.core.effect import Hazard, Kind
+from gatepost.ledger import Database
+from gatepost.ledger.trails import Mark, TrailTable
+from gatepost.shell.disk import within
+
+
+class Trail:
+    def __init__(self, database: Database, session: str) -> None:
+        self._table = TrailTable(database, session)
+
+    @property
+    def downloads(self) -> list[str]:
+        return self._table.paths(Mark.DOWNLOADED)
+
+    def made(self, path: str) -> bool:
+        """The session created this file, and nothing else has changed it since."""
+        stamp = self._table.stamp(path)
+        return bool(stamp) and stamp == _stamp(path)
+
+    def expect(self, call: Call) -> None:
+        """Takes note of a call that may be about to run."""
+        analysis, workspace = call.analysis, call.workspace
+        written = {it.path for it in analysis.of(Kind.WRITE, Kind.EDIT) if not it.recursive}
+        for path in written.intersection(self.downloads) if written else ():
+            if not os.path.lexists(path):
+                self._table.remove(Mark.DOWNLOADED, path)
+        for path in analysis.downloads:
+            if not _holds_more(path, workspace):
+                self._table.put(Mark.DOWNLOADED, path)
+        if any(it.hazard is Hazard.DOWNLOAD for it in call.assessment.findings):
+            for path in analysis.downloads_used:
+                self._table.put(Mark.DOWNLOADED, path, call=call_key(call.action))
+        # After a move, or a loss that the person agreed to, a new file may be the only copy of their work.
+        if call.assessment.approved and not any(it.detail == "move" for it in analysis.effects):
+            own = [it for it in written if workspace.checkout_of(it) and (not os.path.lexists(it) or self.made(it))]
+            key = call_key(call.action) if own else ""
+            for path in own:
+                self._table.put(Mark.MADE, path, call=key, stamp=_stamp(path))
+
+    def follow(self, action: Action, *, from_host: Callable[[], bool]) -> None:
+        """The call has run. If it asked about a download, the person has accepted that one."""
+        waiting = self._table.waiting_for(call_key(action))
+        for mark, path in waiting if waiting and from_host() else ():
+            if mark is Mark.MADE and (stamp := _stamp(path)):
+                self._table.put(mark, path, stamp=stamp)
+            else:
+                self._table.remove(mark, path)
+
+
+def _stamp(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    status = os.stat(path)
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+
+
+def _holds_more(path: str, workspace: Workspace) -> bool:
+    """Unpacking an archive into the project, or into all of /tmp, does not make the rest of it a download."""
+    shared = any(within(it, path) for it in (workspace.root, workspace.home, *workspace.user.scratch) if it)
+    return shared or bool(workspace.checkout_of(path) and workspace.tracked(path))
