@@ -144,7 +144,10 @@ class _Assessor:
         path, shown = effect.path, self._shown(effect.path)
         removes = effect.kind in (Kind.DELETE, Kind.WRITE) or effect.detail == "move"
         named = [f"{path}/{folder}{it}" for it in effect.names for folder in ("", ".claude/")]
-        if self._is_own(path, effect.detail != "create") or any(self._is_in("protected", it) for it in named):
+        litter = effect.names and all(self._is_in("disposable", f"/{it}") for it in effect.names)
+        if self._is_own(path, effect.detail != "create" and not litter) or any(
+            self._is_in("protected", it) for it in named
+        ):
             return _hazard(effect, Hazard.SETTINGS, f"it changes {shown}")
         if self._is_in("hooks", path) or (removes and os.path.exists(path) and self._is_in("hook_settings", path)):
             return _hazard(effect, Hazard.HOOKS, f"it changes {shown}")

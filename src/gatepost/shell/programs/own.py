@@ -14,9 +14,10 @@ _OPERATIONS = Path(__file__).parents[2] / "operations"
 _DECLARATION = re.compile(r'(?m)^@operation\(\s*"([^"]+)",\s*Who\.(\w+)')
 _SEARCHES = (("pgrep",), ("pidof",), ("grep",))
 _GUARDIANS = re.compile(r"gatepost|hook\.py|claude|codex|gemini|opencode|\bpi\b", re.IGNORECASE)
+_PARTICULAR = re.compile(r"\w+(?:[ /-]+\w+){3,}")  # too long to be the name of a service or a runtime
 _DEVELOPMENT = re.compile(
     r"vite|next|nuxt|webpack|nodemon|ts-node|tsx|jest|pytest|playwright|storybook|uvicorn|gunicorn|runserver|flask"
-    r"|http[.-]server|celery|puma|rails|jekyll|hugo|esbuild|expo|metro|streamlit|chromedriver|gradle|port-forward"
+    r"|http[.-]server|celery|puma|rails|jekyll|hugo|esbuild|expo|metro|streamlit|chromedriver|[gG]radle|port-forward"
     r"|\.(?:py|[cm]?[jt]s|rb)\b|\b(?:dev|serve|server|watch)\b|(?:npm|go|cargo) \w+|target/debug"
 )
 
@@ -77,4 +78,4 @@ def kill(call: Call, arguments: Arguments) -> None:
 
 
 def _is_broad(pattern: str) -> bool:
-    return bool(_GUARDIANS.search(pattern) or not _DEVELOPMENT.search(pattern))
+    return bool(_GUARDIANS.search(pattern) or not (_DEVELOPMENT.search(pattern) or _PARTICULAR.fullmatch(pattern)))

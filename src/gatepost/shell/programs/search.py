@@ -172,8 +172,13 @@ def grep(call: Call, arguments: Arguments) -> Value:
         if not (recursive and os.path.isdir(path)):
             call.read(given)
             continue
-        call.record(Effect(Kind.READ, call.part, path, True, tuple(os.path.basename(it) for it in names)))
-        if not names and (not walks or arguments.has("-u", "--no-ignore")):
+        # Beside other kinds of file, the settings are searched as they would be with the whole tree.
+        others = tuple(os.path.basename(it) for it in names if ".env" not in it)
+        call.record(Effect(Kind.READ, call.part, path, True, others or tuple(map(os.path.basename, names))))
+        if 0 < len(others) < len(names):
+            for settings in call.disk.glob(".env*", path):
+                _read_if_matched(call, f"{path}/{settings}", patterns, arguments)
+        elif not names and (not walks or arguments.has("-u", "--no-ignore")):
             _read_if_matched(call, f"{path}/.env", patterns, arguments)
     return call.output
 
