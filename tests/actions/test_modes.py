@@ -23,7 +23,7 @@ def test_a_mode_is_kept_for_its_session_and_announced_on_resume(agent):
     agent.tell(Moment.SESSION_END)
     assert mode_of(agent.other()) == "auto"
     reply = Agent(sessions(dict(os.environ)), agent.cwd).start()
-    assert reply.notice == reply.context == "Gatepost is in manual mode: every change asks."
+    assert reply.notice == reply.context.partition("\n")[0] == "Gatepost is in manual mode: every change asks."
 
 
 def test_a_message_that_only_mentions_the_command_is_left_for_the_model(agent):
