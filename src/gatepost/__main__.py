@@ -1,10 +1,10 @@
 """The program's entry. It imports nothing else until Ctrl-C can no longer show a traceback."""
 
-import signal
+import _signal  # type: ignore[import-not-found]  # `signal` would import `enum` first
 
 
 def main() -> None:
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # until the handler of errors stands
+    _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGINT])  # until the handler of errors stands
     from gatepost.surfaces import cli
 
     cli.main()
