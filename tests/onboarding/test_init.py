@@ -128,6 +128,12 @@ def test_the_trial_is_offered_and_runs_the_proposal_in_a_clean_checkout(repo):
     assert "1 passed" in result.output
 
 
+def test_the_trial_names_what_a_check_leaves_unignored(repo):
+    repo.commit({".gitignore": "*.log\n"})
+    notes = init(repo.app(), check=("mkdir coverage logs && touch coverage/a logs/a.log",), trial=True).notes
+    assert notes[0].endswith("needs git to ignore: coverage/")
+
+
 def test_a_failed_trial_shows_why(repo):
     shown = repo.gatepost(
         "init", "--trial", "--check", "echo br''oken; false", "--check", "date >README.md", code=1

@@ -82,7 +82,9 @@ def _wants_trial(app: App, clone: Clone) -> bool:
 
 
 def _try(app: App, clone: Clone, enrolment: Enrolment) -> list[CheckResult]:
-    results = run_trial(clone, Checkouts(clone, app.env, sandbox(app, clone.policy)), app.progress)
+    results, left = run_trial(clone, Checkouts(clone, app.env, sandbox(app, clone.policy)), app.progress)
+    if left:
+        enrolment.notes.append(f"The checks leave files that `work verify` needs git to ignore: {listed(left)}")
     slow = {it.name: replace(clone.policy.checks[it.name], at=("land",)) for it in results if it.seconds > SLOW}
     if slow and (content := enrolment.written.get(enrolment.file)):
         enrolment.amend(document.with_checks(content, slow))
