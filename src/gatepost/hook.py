@@ -33,9 +33,10 @@ def start(folder: bytes) -> bool:
     import fcntl
     import os
 
-    os.makedirs(state(), 0o700, exist_ok=True)
-    os.makedirs(folder, 0o700, exist_ok=True)
-    with open(folder + b"/lock", "ab") as lock, open(folder + b"/log", "ab") as log:
+    name = os.fsdecode(folder)  # or an error would show it as bytes
+    os.makedirs(os.path.dirname(name), 0o700, exist_ok=True)
+    os.makedirs(name, 0o700, exist_ok=True)
+    with open(name + "/lock", "ab") as lock, open(name + "/log", "ab") as log:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -1,6 +1,9 @@
 import json
 import os
 import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -48,3 +51,21 @@ def test_a_broken_file_is_one_finding_and_the_rest_is_still_checked(doctor, home
     ran = doctor("--json", code=1)
     assert [it["subject"] for it in faults(ran)] == ["policy"]
     assert "gatepost install codex" in [it["next"] for it in ran.json["findings"]]
+
+
+def test_a_folder_that_cannot_be_written_is_the_first_fault_and_the_rest_is_still_examined(doctor, home):
+    (home / ".cache").write_text("a file")
+    ran = doctor("--json", code=1)
+    assert (faults(ran)[0]["subject"], ran.json["error"]["next"]) == ("storage", f"ls -ld {home}/.cache")
+    assert "policy" in [it["subject"] for it in ran.json["findings"]]
+
+
+def test_damage_to_the_clones_ledger_is_found_and_the_offered_command_ends_it(doctor, repo):
+    repo.gatepost("init", "--check", "true")
+    repo.gatepost("goal", "add", "Something")
+    ledger = repo.path / ".git/gatepost/ledger.sqlite"
+    with closing(sqlite3.connect(ledger)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    ledger.write_bytes(ledger.read_bytes()[:-4096] + b"\xff" * 4096)
+    subprocess.run(doctor("--json", code=1).json["error"]["next"], shell=True, check=True)
+    doctor()

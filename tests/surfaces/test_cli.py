@@ -1,5 +1,6 @@
 import os
 import shlex
+import subprocess
 
 import click
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from gatepost.surfaces.cli import root
 from gatepost.surfaces.cli.build import Invocation
 from gatepost.surfaces.cli.guide import EXAMPLES
-from tests.support.cli import gatepost
+from tests.support.cli import PROGRAM, gatepost
 
 
 @pytest.mark.parametrize("line", EXAMPLES.read_text("utf-8").splitlines())
@@ -26,10 +27,10 @@ def test_help_lists_each_command_once_and_the_first_steps_first():
     assert sorted(listed) == root.list_commands(click.Context(root))
 
 
-@pytest.mark.parametrize("module", ["click", "gatepost.operations.status"])
+@pytest.mark.parametrize("module", ["signal", "click", "gatepost.operations.status"])
 def test_ctrl_c_during_an_import_is_an_interruption_like_any_other(module, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
-        "import signal, sys\n"
+        "import _signal as signal, sys\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "class Finder:\n"
         "    def find_spec(name, *_):\n"
@@ -39,3 +40,17 @@ def test_ctrl_c_during_an_import_is_an_interruption_like_any_other(module, tmp_p
     )
     ran = gatepost("status", env=os.environ | {"PYTHONPATH": str(tmp_path)}, code=130)
     assert "Interrupted" in ran.stderr and "Traceback" not in ran.stderr
+
+
+def test_a_deleted_directory_is_named_as_the_cause(tmp_path):
+    (gone := tmp_path / "gone").mkdir()
+    ran = subprocess.run(["sh", "-c", 'rmdir "$PWD"; "$0" status', PROGRAM], cwd=gone, capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (2, "error: The current directory has been deleted.\nnext: cd\n")
+
+
+def test_what_the_system_refuses_names_the_path_and_a_command_that_works(home):
+    (home / "é t").write_text("a file")
+    env = os.environ | {"XDG_STATE_HOME": str(home / "é t")}
+    error = gatepost("install", "claude", "--json", env=env, code=1).json["error"]
+    assert error["message"] == f"Not a directory: {home}/é t/gatepost"
+    assert "é t" in subprocess.check_output(error["next"], shell=True, text=True)

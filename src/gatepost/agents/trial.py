@@ -1,6 +1,7 @@
 """Trying each binding, for `doctor`."""
 
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -41,7 +42,9 @@ def _try(roster: Roster, binding: Binding, root: Path) -> tuple[Health, str, str
     try:
         answer = roster.run_as(binding, brief, Report, Stop())
     except AgentFailed as failure:
-        return Health.FAULT, str(failure), _EDIT
+        # Starting a host is how one logs in to it, or sees what else it lacks.
+        there = binding.host and shutil.which(binding.host, path=roster.env.get("PATH", ""))
+        return Health.FAULT, str(failure), binding.host if binding.host and there else _EDIT
     except GatepostError as error:
         return Health.FAULT, str(error), error.problem.next
     return Health.OK, f"Answered in {answer.usage.seconds:.1f} s by {answer.by}", ""

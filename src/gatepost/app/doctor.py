@@ -7,10 +7,11 @@ from itertools import chain
 from pathlib import Path
 
 from gatepost.actions.switches import Enforcement
-from gatepost.app import App, agents, attest, context, guards, memory, sandbox, work
+from gatepost.app import App, agents, attest, context, guards, memory, sandbox, storage, work
 from gatepost.app.session import standing
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
+from gatepost.core.system import refusal
 from gatepost.hosts import checkup, daemon
 from gatepost.hosts.host import Host
 from gatepost.hosts.installation import Change, editing, installed
@@ -20,10 +21,11 @@ Source = Callable[[App], Iterable[Finding]]
 
 
 def examine(app: App) -> tuple[Finding, ...]:
-    machine: dict[str, Source] = {"daemon": _daemon, "action gate": _action_gate}
+    machine: dict[str, Source] = {"storage": storage.own_findings, "daemon": _daemon, "action gate": _action_gate}
     hosts: dict[str, Source] = {name: partial(_host, host) for name, host in HOSTS.items()}
     project: dict[str, Source] = {
         "policy": _policy,
+        "ledger": storage.clone_findings,
         "guards": guards.findings,
         "work": work.findings,
         "signing key": attest.findings,
@@ -56,7 +58,10 @@ def _ask(app: App, entry: tuple[str, Source]) -> list[Finding]:
     try:
         return list(source(app))
     except GatepostError as error:
-        return [Finding(subject, Health.FAULT, error.problem.message, error.problem.next)]
+        problem = error.problem
+    except OSError as error:
+        problem = refusal(error)
+    return [Finding(subject, Health.FAULT, problem.message, problem.next)]
 
 
 def _daemon(app: App) -> Iterator[Finding]:

@@ -76,5 +76,7 @@ def send(verb: str, env: Mapping[str, str]) -> Running | None:
     done = subprocess.run(hook_argv(verb), env=env, cwd=os.sep, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").partition(": ")[2].partition(". Try again")[0]
-        raise GatepostError("daemon-failed", f"Gatepost cannot decide calls: {cause}.", "gatepost doctor")
+        log = folder(Places.of(env)) / "log"
+        look = f"tail {shlex.quote(str(log))}" if os.path.exists(log) else "gatepost doctor"
+        raise GatepostError("daemon-failed", f"Gatepost cannot decide calls: {cause}.", look)
     return msgspec.json.decode(done.stdout, type=Running) if done.stdout else None

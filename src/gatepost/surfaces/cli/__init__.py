@@ -12,6 +12,7 @@ import click
 
 from gatepost import operations
 from gatepost.core.error import Exit, GatepostError, Problem
+from gatepost.core.system import refusal
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
 from gatepost.surfaces.cli.guide import sections, with_examples
 from gatepost.surfaces.cli.page import Page
@@ -46,7 +47,10 @@ def root(invocation: Invocation, directory: str | None) -> None:
 
     New here? `gatepost demo` shows the whole job on a sample repository.
     """
-    invocation.directory = Path(directory or ".")
+    try:
+        invocation.directory = Path(directory or ".").absolute()
+    except FileNotFoundError:
+        raise GatepostError("no-directory", "The current directory has been deleted.", "cd", Exit.USAGE) from None
 
 
 def main() -> NoReturn:
@@ -92,7 +96,7 @@ def _diagnose(error: BaseException) -> tuple[Problem, Exit]:
         case click.Abort() | KeyboardInterrupt():
             return Problem("interrupted", "Interrupted.", "gatepost status"), Exit.INTERRUPTED
         case OSError():
-            return Problem("system", str(error), "gatepost doctor"), Exit.FAILED
+            return refusal(error), Exit.FAILED
     if os.environ.get("GATEPOST_DEBUG"):
         sys.excepthook(type(error), error, error.__traceback__)
     message = f"This is a bug in Gatepost: {type(error).__name__}: {error}"

@@ -1,0 +1,25 @@
+"""What the operating system refused, in words that name the way on."""
+
+import errno
+import os
+import shlex
+
+from gatepost.core.error import Problem
+
+
+def refusal(error: OSError) -> Problem:
+    cause = error.strerror or str(error)
+    if not isinstance(error.filename, str | bytes | os.PathLike):
+        return Problem("system", f"{cause}.", "df -h ~ ." if _is_full(error) else "gatepost doctor")
+    path = os.path.abspath(os.fsdecode(error.filename))
+    return Problem("system", f"{cause}: {path}", _look(error, path))
+
+
+def _look(error: OSError, path: str) -> str:
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
+    return f"{'df -h' if _is_full(error) or error.errno == errno.EROFS else 'ls -ld'} {shlex.quote(path)}"
+
+
+def _is_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
