@@ -155,6 +155,13 @@ def test_a_secret_is_found_in_any_commit_message_or_encoding(repo):
     assert TOKEN not in repr(seen)
 
 
+def test_only_the_targets_policy_exempts_a_file_from_the_scan_and_never_a_message(repo):
+    base, exempting = repo.tip(), '[guards]\nexempt.secrets = ["*", "!real.env"]\n'
+    commit = repo.commit({"fixture.env": TOKEN, "real.env": TOKEN, "gatepost.toml": exempting}, f"Add {TOKEN}")
+    assert {it.path for it in between(repo, base, commit).secrets} == {"fixture.env", "real.env", ""}
+    assert {it.path for it in between(repo, base, commit, exempting).secrets} == {"real.env", ""}
+
+
 def test_a_merge_adds_only_the_secrets_that_no_parent_had(repo):
     repo.branch("side", {"side": "x\n"})
     base = repo.commit({"known": f"{TOKEN}\n"})

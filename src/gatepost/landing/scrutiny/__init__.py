@@ -50,9 +50,14 @@ def scrutinise(git: Git, policy: Policy, base: str, commit: str) -> Scrutiny:
         role_files=tuple(sorted(settings | by_roles | instructions)),
         remarks=tuple(map(printable, _remarks(found, instructions, left_out))),
         gitlinks=tuple(it.new for it in found if it.gitlink),
-        secrets=tuple(added_secrets(git, base, commit)),
+        secrets=_unexempted(policy, list(added_secrets(git, base, commit))),
         diff="".join(_shown(it, it.path in left_out) for it in found),
     )
+
+
+def _unexempted(policy: Policy, found: list[Secret]) -> tuple[Secret, ...]:
+    exempt = matching(policy.guards.exempt.secrets, {it.path for it in found if it.path}) if found else []
+    return tuple(it for it in found if it.path not in exempt)
 
 
 def _protected(policy: Policy, changed: set[str]) -> list[str]:
