@@ -22,6 +22,11 @@ def test_routine_calls_run_and_dangerous_or_unknown_ones_ask(agent):
     assert agent.write("new.py").ruling == "allow"
 
 
+def test_one_unknown_part_among_routine_ones_asks(agent):
+    lines = (f"git status && {UNKNOWN}", f"{UNKNOWN} | head", f"{UNKNOWN} > new.txt")
+    assert [agent.shell(it).ruling for it in lines] == ["ask"] * 3
+
+
 def test_an_ask_names_each_thing_that_it_would_let_through(agent):
     reason = agent.shell(f"ls; {UNKNOWN}; {DANGEROUS}").reason
     assert "frobnicate" in reason

@@ -5,10 +5,12 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import msgspec
 import pytest
 import yaml
 
 from gatepost.landing.attest import STATEMENTS, Checked, Notary, seal
+from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
 from gatepost.operations.audit import audit
 from gatepost.places import Places
@@ -97,6 +99,21 @@ def test_valid_evidence_for_one_commit_does_not_serve_another(repo, ours):
     store(repo, seal(landing(repo, base, judged), ours), f"{base[:12]}-{repo.tip('main^{tree}')[:12]}-0")
     store(repo, seal(landing(repo, base, other, tree=repo.tip("judged^{tree}")), ours))
     assert standings(repo) == ["ungoverned"]
+
+
+def test_a_statement_whose_subject_is_not_what_it_judged_proves_nothing(repo, ours):
+    base, commit = repo.tip(), repo.commit({"a": "1"})
+    envelope = json.loads(seal(landing(repo, base, commit), ours))
+    statement = json.loads(base64.b64decode(envelope["payload"]))
+
+    def signed(subject):
+        statement["subject"][0]["digest"]["gitCommit"] = subject
+        return msgspec.json.encode(Envelope.sealed(envelope["payloadType"], json.dumps(statement).encode(), ours))
+
+    store(repo, signed(base))
+    assert standings(repo) == ["ungoverned"]
+    store(repo, signed(commit))
+    assert standings(repo) == ["governed"]
 
 
 def test_a_forged_statement_is_refused_and_rubbish_is_counted(repo, ours):
