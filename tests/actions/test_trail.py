@@ -55,3 +55,10 @@ def test_a_download_that_the_person_has_let_run_does_not_ask_again(agent, run):
 def test_unpacking_into_the_project_does_not_make_all_of_it_a_download(agent, run):
     run("curl https://example.com/data.tgz | tar xz")
     assert agent.shell("pytest").ruling == "allow"
+
+
+def test_a_replay_decides_as_the_session_did(agent, run, repo):
+    agent.write("a.py")
+    run("echo 1 > b.py", {"a.py": "text\n", "b.py": "1\n"})
+    assert [run("rm b.py"), run(FETCH, {"get.sh": "echo hello\n"}), run("sh get.sh")] == ["allow", "allow", "ask"]
+    assert repo.gatepost("verdicts", "--replay", "--json").json["changes"] == []

@@ -1,4 +1,5 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,16 @@ def test_the_target_may_only_fast_forward_to_its_own_upstream(own_world):
     assert (any(map(on_main, merging)), all(map(on_main, forwarding))) == (False, True)
     own_world.git("branch", "--set-upstream-to", "feature/work", "main")
     assert not on_main("git pull --ff-only")
+
+
+def test_a_conflicted_file_may_be_written_anew(own_world):
+    own_world.commit()
+    own_world.git("switch", "main")
+    own_world.write({"src/app.py": "other = 1\n"})
+    own_world.commit()
+    with pytest.raises(subprocess.CalledProcessError):
+        own_world.git("merge", "feature/work")
+    assert own_world.assess("printf 'both\\n' > src/app.py").approved
 
 
 def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_world):

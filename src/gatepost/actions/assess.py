@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gatepost.actions import paths
 from gatepost.actions.losses import lost
 from gatepost.actions.workspace import Workspace
@@ -191,8 +193,9 @@ class _Assessor:
                 effect, Hazard.LOSS, f"it {verb} {listed(map(self._shown, files), 4)}, which git cannot bring back"
             )
         if effect.kind is Kind.DELETE and (swept := self._swept(effect, root)):
-            detail = f"it sweeps away {listed(map(self._shown, swept), 4)}"
-            return _hazard(effect, Hazard.LOSS, detail, "Use `git rm`, which keeps whatever is not committed.")
+            finding = _hazard(effect, Hazard.LOSS, "", "Use `git rm`, which keeps whatever is not committed.")
+            reason = f"This sweeps away tracked files: {listed(map(self._shown, swept), 4)}."
+            return replace(finding, reason=printable(reason))
         return _fine(effect, Level.WORKSPACE_WRITE)
 
     def _swept(self, effect: Effect, root: str) -> list[str]:

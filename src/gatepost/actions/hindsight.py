@@ -70,7 +70,10 @@ class Hindsight:
         assert action
         workspace = self._examiner.workspace(entry.directory, action.cwd)
         policy = self._policy_at(seat(workspace))
-        return self._examiner.call(action, self._examiner.analyse(action), workspace, policy, entry.mode, entry.host)
+        analysis = self._examiner.analyse(action, entry.downloads)
+        # An untracked file that the call did not put at stake then was its own, or has come since.
+        harmless = entry.stage == Stage.WORKSPACE_WRITE
+        return self._examiner.call(action, analysis, workspace, policy, entry.mode, entry.host, made=lambda _: harmless)
 
 
 def replayable(entries: Iterable[Entry]) -> list[Past]:

@@ -53,6 +53,7 @@ class Journal:
             reason=decision.reason if decision.stage is Stage.ROUTINE else self.redact(decision.reason),
             enforced=enforced,
             action=self._replayable(action, subject) if call and not call.charter else None,
+            downloads=tuple(map(printable, call.analysis.downloads_used)) if call else (),
         )
         with self._ledger.database.transaction():
             id = self._ledger.decisions.add(entry)
@@ -69,7 +70,7 @@ class Journal:
         return replace(
             action,
             command=subject if action.command else "",
-            content="",
+            content="…" if action.content.strip() else "",  # writing nothing would empty the file
             arguments=self.redact(action.arguments),
             urls=tuple(map(self.redact, action.urls)),
         )

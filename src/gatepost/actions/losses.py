@@ -36,7 +36,9 @@ def _is_empty(path: str) -> bool:
 
 def _reaches(effect: Effect, change: Change) -> bool:
     if effect.kind is Kind.DISCARD:
-        return change.tracked and not (effect.detail == "unconflicted" and change.code in ("UU", "AA", "UD", "DU"))
+        return change.tracked and not (effect.detail == "unconflicted" and change.conflicted)
+    if effect.kind is Kind.WRITE and change.conflicted:
+        return False  # both sides are in the index
     reached = {
         "tracked": change.tracked,
         "not-tracked": not change.tracked,

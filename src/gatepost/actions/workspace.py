@@ -34,6 +34,10 @@ class Change(Struct, frozen=True):
     def ignored(self) -> bool:
         return self.code == "!!"
 
+    @property
+    def conflicted(self) -> bool:
+        return self.code in ("UU", "AA", "UD", "DU")
+
 
 class Workspaces:
     """One for each process."""

@@ -30,6 +30,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     reason: str
     enforced: bool = True
     action: Action | None = None  # redacted; absent when the call cannot be decided again
+    downloads: tuple[str, ...] = ()  # those of earlier calls that it used, for a replay
 
 
 class Day(Struct, frozen=True):
