@@ -54,3 +54,11 @@ def test_what_the_system_refuses_names_the_path_and_a_command_that_works(home):
     error = gatepost("install", "claude", "--json", env=env, code=1).json["error"]
     assert error["message"] == f"Not a directory: {home}/é t/gatepost"
     assert "é t" in subprocess.check_output(error["next"], shell=True, text=True)
+
+
+def test_a_locale_that_cannot_hold_a_name_is_no_bug_and_the_offered_command_works(repo):
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    repo.write({"gatepost.toml": '[checks]\ntest = "echo é"\n'})
+    error = repo.gatepost("init", "--trial", "--json", env=env, code=2).json["error"]
+    assert error["code"] == "locale"
+    subprocess.run(error["next"], shell=True, cwd=repo.path, env=env, check=True, stdin=subprocess.DEVNULL)

@@ -3,6 +3,7 @@
 import gc
 import importlib
 import os
+import shlex
 import signal
 import sys
 from pathlib import Path
@@ -97,7 +98,14 @@ def _diagnose(error: BaseException) -> tuple[Problem, Exit]:
             return Problem("interrupted", "Interrupted.", "gatepost status"), Exit.INTERRUPTED
         case OSError():
             return refusal(error), Exit.FAILED
+        case UnicodeEncodeError() if sys.getfilesystemencoding() != "utf-8":
+            message = f"Your locale's encoding, {error.encoding}, cannot hold a name or a command that is used here."
+            return Problem("locale", message, _again("PYTHONUTF8=1")), Exit.USAGE
     if os.environ.get("GATEPOST_DEBUG"):
         sys.excepthook(type(error), error, error.__traceback__)
     message = f"This is a bug in Gatepost: {type(error).__name__}: {error}"
-    return Problem("bug", message, "GATEPOST_DEBUG=debug.jsonl gatepost " + " ".join(sys.argv[1:])), Exit.BUG
+    return Problem("bug", message, _again("GATEPOST_DEBUG=debug.jsonl")), Exit.BUG
+
+
+def _again(setting: str) -> str:
+    return f"{setting} {shlex.join(['gatepost', *sys.argv[1:]])}"
