@@ -208,7 +208,8 @@ def _decide(app: App, id: str, occurrence: int | None, control: Callable[[Goals,
     try:
         with ledger.transaction():
             goal = ledger.named(id)
-            return control(ledger, ledger.current(replace(goal, occurrence=occurrence or goal.occurrence)))
+            seen = goal if occurrence is None else replace(goal, occurrence=occurrence)
+            return control(ledger, ledger.current(seen))
     except Superseded:
         raise GatepostError("stale", f"{id} has moved on since you saw it.", f"gatepost goal show {id}") from None
 

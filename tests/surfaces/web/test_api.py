@@ -54,10 +54,15 @@ def test_bad_input_is_a_usage_error(site):
     assert site.call("demo").refusal == (404, "usage")
 
 
+def test_a_body_may_start_with_a_byte_order_mark(site):
+    assert site.request("POST", "/api/goal/add", '{"text": "Café"}\r\n'.encode("utf-8-sig")).json["id"] == "g1"
+
+
 def test_a_decision_on_a_stale_occurrence_is_a_conflict(site):
     seen = {"id": "g1", "occurrence": add(site).json["occurrence"]}
     assert site.call("goal move", seen | {"step": "todo"}).status == 200
     assert site.call("goal cancel", seen).refusal == (409, "stale")
+    assert site.call("goal cancel", seen | {"occurrence": 0}).refusal == (409, "stale")
     assert site.call("goal show", {"id": "g1"}).json["step"] == "todo"
 
 

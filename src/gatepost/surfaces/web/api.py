@@ -1,5 +1,6 @@
 """One POST for each operation."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -42,7 +43,7 @@ def _attempt(work: Callable[[], Reply]) -> Reply:
 
 def _answer(site: Site, operation: Operation, body: bytes, key: str) -> Reply:
     try:
-        given = msgspec.json.decode(body or b"{}", type=dict[str, object])
+        given = msgspec.json.decode(body.removeprefix(BOM_UTF8) or b"{}", type=dict[str, object])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise calls.misuse(operation, f"The body is no JSON object: {error}.") from None
     arguments = calls.arguments_for(operation, given, strict=True)
