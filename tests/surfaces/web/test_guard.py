@@ -36,6 +36,11 @@ def test_the_link_logs_in_and_the_cookie_alone_only_reads(site):
     assert site.call("status", headers=cookie | {KEY: key}, token=None).status == 200
 
 
+def test_logging_in_keeps_the_rest_of_the_address(site):
+    login = site.get(f"/decisions?words=a%26b&token={site.token}&ruling=ask", token=None)
+    assert login.headers["Location"].startswith("/decisions?words=a%26b&ruling=ask#key=")
+
+
 def test_a_body_past_the_limit_is_refused_whether_or_not_it_says_so(site):
     declared = {"Content-Length": str(MAX_BODY + 1)}
     assert site.request("POST", "/api/status", headers=declared).refusal == (413, "too-large")

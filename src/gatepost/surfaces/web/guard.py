@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
@@ -74,6 +74,8 @@ class Guard:
         if request.method != "GET" or not self._credentials.accepts(request.query_params.get("token", "").strip()):
             return None
         path = quote("/" + request.scope["path"].lstrip("/"))
+        if rest := [it for it in request.query_params.multi_items() if it[0] != "token"]:
+            path += f"?{urlencode(rest)}"
         response = RedirectResponse(f"{path}#key={self._credentials.to(Use.KEY)}", 303)
         secure = request.headers.get("x-forwarded-proto") == "https"
         cookie = self._credentials.to(Use.COOKIE)

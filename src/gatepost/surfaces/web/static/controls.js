@@ -3,7 +3,7 @@ import { refresh } from "./live.js";
 
 if (location.hash.startsWith("#key=")) {
   localStorage.setItem("key", location.hash.slice("#key=".length));
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(null, "", location.pathname + location.search);
 }
 
 const readers = {
