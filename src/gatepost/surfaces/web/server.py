@@ -1,5 +1,6 @@
 """Running an application on a socket, beside whatever the main thread does."""
 
+import asyncio
 import socket
 import threading
 import time
@@ -7,11 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gatepost.core.error import GatepostError
+from gatepost.core.error import GatepostError, Problem
+from gatepost.surfaces.web.replies import refusal
 
-_GRACE = 2
+_GRACE = 1  # seconds that a request is given to finish, once the server is stopping
+_STOPPED = Problem(
+    "server-stopped", "The server was stopped during this call, so look before you repeat it.", "gatepost status"
+)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -25,13 +30,55 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+class _Server(uvicorn.Server):
+    """It ends the requests that outlast it. Left to uvicorn, each would be a traceback here and a bare 500 there."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        # No access log: a line of it could hold the token.
+        config = uvicorn.Config(
+            self._answer,
+            interface="asgi3",
+            log_level="error",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=5 * _GRACE,
+        )
+        super().__init__(config)
+        self._app = app
+        self._limits: set[asyncio.Timeout] = set()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for limit in self._limits:
+            limit.reschedule(asyncio.get_running_loop().time() + _GRACE)
+        await super().shutdown(sockets)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        limit, begun = asyncio.timeout(None), False
+
+        async def noting(message: Message) -> None:
+            nonlocal begun
+            begun = True
+            await send(message)
+
+        try:
+            async with limit:
+                self._limits.add(limit)
+                await self._app(scope, receive, noting)
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            await (send({"type": "http.response.body"}) if begun else refusal(503, _STOPPED)(scope, receive, send))
+        finally:
+            self._limits.discard(limit)
+        return None
+
+
 @contextmanager
 def serving(app: ASGIApp, listener: socket.socket, closing: threading.Event) -> Iterator[None]:
-    # No access log: a line of it could hold the token.
-    config = uvicorn.Config(
-        app, log_level="error", access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=_GRACE
-    )
-    server = uvicorn.Server(config)
+    server = _Server(app)
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     thread.start()
     try:
