@@ -213,6 +213,19 @@ def test_a_revoked_device_is_refused_on_the_connection_that_it_has(desk):
     assert desk.done == []
 
 
+def test_a_revoked_device_that_says_nothing_is_shut_out_too(desk, monkeypatch):
+    monkeypatch.setattr(visit, "BEAT_SECONDS", 0.05)
+    desk.relay.up = lambda frames: frames[-1:] if len(frames) <= 2 else []
+
+    async def listen_after_revocation():
+        async with desk.visit() as connection:
+            with Pairings(desk.app.places) as pairings:
+                pairings.revoke("my-laptop")
+            return await connection.ending
+
+    assert asyncio.run(listen_after_revocation()).code == "not-paired"
+
+
 def test_the_machine_dials_again_after_a_cut(desk):
     desk.relay.cut()
     wait_for(lambda: sum("/listen/" in it for it in desk.relay.paths) == 2)

@@ -30,20 +30,27 @@ class Visit:
 
     async def serve(self) -> None:
         """Until the device is revoked, or the link drops."""
-        beating = asyncio.create_task(self._beat())
+        duties = [asyncio.create_task(self._beat()), asyncio.create_task(self._listen())]
         try:
-            while await self._hear():
-                pass
-            await self._channel.send(Refusal(NOT_PAIRED))
+            await asyncio.wait(duties, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in (beating, *self._requests.values()):
+            for task in (*duties, *self._requests.values()):
                 task.cancel()
+        for outcome in await asyncio.gather(*duties, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise outcome
+        await self._channel.send(Refusal(NOT_PAIRED))
 
     async def _beat(self) -> None:
-        with suppress(Dropped):
-            while True:
-                await asyncio.sleep(BEAT_SECONDS)
-                await self._channel.send(Beat(time.time()))
+        """It looks too, or a revoked device that only listened would keep its streams."""
+        await asyncio.sleep(BEAT_SECONDS)
+        while self._is_paired():
+            await self._channel.send(Beat(time.time()))
+            await asyncio.sleep(BEAT_SECONDS)
+
+    async def _listen(self) -> None:
+        while await self._hear():
+            pass
 
     async def _hear(self) -> bool:
         async with asyncio.timeout(STALE_SECONDS):
