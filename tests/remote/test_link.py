@@ -3,6 +3,7 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
@@ -11,6 +12,7 @@ from gatepost import process
 from gatepost.core.origin import Origin
 from gatepost.hosts.daemon import hook_command
 from tests.support.cli import PROGRAM, gatepost, wait_for
+from tests.support.coder import Coder
 from tests.support.gate import UNKNOWN
 from tests.support.hook import event
 from tests.support.relay import MeddlingRelay
@@ -80,6 +82,54 @@ def test_goals_are_controlled_over_a_detached_link_which_can_be_started_again(pr
     assert window.http("/api/status", {}).status == 503
     assert "gp1" not in repo.gatepost("remote", "--detach", "--no-code").stdout
     wait_for(lambda: window.http("/api/status", {}).status == 200)
+
+
+@pytest.fixture
+def desk(programs, laptop, repo):
+    """Runs a command on a machine that the laptop is connected to."""
+    repo.govern("")
+    relay = programs.enter_context(MeddlingRelay())
+    code = programs.start("remote", "--relay", relay.url, cwd=repo.path).said["code"]
+    machine = programs.start("remote", "connect", code, home=laptop).said["machine"]
+    return partial(there, laptop, "on", machine)
+
+
+@pytest.mark.live
+def test_plans_are_approved_over_the_link_while_their_agent_waits(desk, repo):
+    repo.git("switch", "--quiet", "--create", "feature")
+    coder = Coder(repo)
+    coder.origin = Origin(patience=60)
+    with ThreadPoolExecutor() as pool:
+        presented = pool.submit(coder.try_work, "plan", text="Write the notes", agree=False)
+        (ask,) = wait_for(lambda: desk("asks", "--json").json["asks"])
+        assert "Write the notes" in ask["reason"]
+        desk("asks", "allow", ask["id"])
+        assert presented.result().ok
+        coder.write("notes.md", "Notes\n")
+
+        coder.work("enter_plan")
+        presented = pool.submit(coder.try_work, "plan", agree=False)
+        (plan,) = wait_for(lambda: [it for it in desk("plans", "--json").json["plans"] if it["ask"]])
+        stale = desk("plans", "accept", plan["work"], "--digest", "0" * 16, "--json", code=1)
+        assert stale.json["error"]["code"] == "stale" and not presented.done()
+        desk("plans", "accept", plan["work"], "--digest", plan["digest"])
+        assert presented.result().ok
+    coder.write("notes.md", "More notes\n")
+    assert desk("inbox", "--json").json["total"] == 0
+
+
+@pytest.mark.live
+def test_a_command_with_several_kinds_of_result_prints_as_at_the_machine(desk, repo):
+    for words in (["undo"], ["verdicts"], ["verdicts", "--days"], ["verdicts", "--replay"]):
+        assert desk(*words, "--json").json == repo.gatepost(*words, "--json").json
+
+
+@pytest.mark.live
+def test_no_code_voids_the_code_that_is_out(desk, laptop):
+    (stranger := laptop / "another").mkdir()
+    code = gatepost("remote", "--json").json["code"]
+    gatepost("remote", "--no-code")
+    assert there(stranger, "connect", code, "--json", code=1).json["error"]["code"] == "code-spent"
 
 
 def test_a_relay_that_is_not_there_is_an_error_and_no_code_is_printed(home):

@@ -42,6 +42,7 @@ class Coder:
         self.cwd = repo.path
         self.session = session
         self.can_ask = can_ask
+        self.origin = Origin()
         self.restart()
         self.request()
 
@@ -51,7 +52,7 @@ class Coder:
 
     def hear(self, moment, **fields):
         fields = {"host": "claude", "session": self.session, "cwd": str(self.cwd), "can_ask": self.can_ask} | fields
-        return self.gates.hear(Event(moment=moment, **fields), Origin())
+        return self.gates.hear(Event(moment=moment, **fields), self.origin)
 
     def request(self, text="Go on."):
         return self.hear(Moment.REQUEST, text=text)

@@ -83,7 +83,7 @@ class Station:
 
     @property
     def link(self) -> Link | None:
-        return self._running.link if self._running else None
+        return running.link if (running := self._running) else None
 
     @property
     def _running(self) -> _Record | None:
@@ -115,12 +115,12 @@ class Station:
                 raise GatepostError("link-up", "Remote control is on already.", "gatepost remote devices")
             replace_file(self._record_file, msgspec.json.encode(_Record(link, os.getpid())), 0o600)
         try:
-            self._withdraw_code()
+            self.withdraw_code()
             yield
         finally:
             lock.release()
 
-    def _withdraw_code(self) -> None:
+    def withdraw_code(self) -> None:
         with Pairings(self._app.places) as pairings:
             pairings.withdraw()
 

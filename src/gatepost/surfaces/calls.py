@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Annotated, Any, get_type_hints
+from types import UnionType
+from typing import Annotated, Any, get_args, get_type_hints
 
 import msgspec
 from msgspec import Struct
@@ -28,8 +29,10 @@ def identifier(operation: Operation) -> str:
     return operation.name.replace(" ", "_").replace("-", "_")
 
 
-def result_of(operation: Operation) -> Any:
-    return get_type_hints(operation.function)["return"]
+def results_of(operation: Operation) -> tuple[type[Struct], ...]:
+    """The kinds of result that it may have."""
+    result = get_type_hints(operation.function)["return"]
+    return get_args(result) if isinstance(result, UnionType) else (result,)
 
 
 @cache

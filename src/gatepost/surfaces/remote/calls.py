@@ -3,6 +3,7 @@
 import asyncio
 import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TextIO
 
 import msgspec
@@ -35,8 +36,7 @@ class Afar(Struct, frozen=True):
         head, answer = asyncio.run(self._post(calls.path_of(operation), body))
         try:
             if head.status == 200:
-                result: Struct = msgspec.json.decode(answer, type=calls.result_of(operation))
-                return result
+                return _result(operation, answer)
             problem = msgspec.json.decode(answer, type=Failure).error
         except msgspec.DecodeError as error:
             message = f"{self.machine.name} answered, in a form that this version of Gatepost cannot read: {error}."
@@ -66,6 +66,15 @@ class Afar(Struct, frozen=True):
                 raise unreachable(address, cause, self.there("gatepost status")) from cause
             message = f"The link dropped: {cause}. The call may or may not have run, and was not sent again."
             raise GatepostError("link-dropped", message, self.there("gatepost status")) from cause
+
+
+def _result(operation: Operation, answer: bytes) -> Struct:
+    """A result carries no tag, so its kind is the first whose fields it has."""
+    *others, last = calls.results_of(operation)
+    for kind in others:
+        with suppress(msgspec.ValidationError):
+            return msgspec.json.decode(answer, type=kind)
+    return msgspec.json.decode(answer, type=last)
 
 
 class _PageFrom(Page):

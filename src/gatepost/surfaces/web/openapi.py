@@ -3,8 +3,7 @@
 import inspect
 from functools import cache
 from importlib.metadata import version
-from types import UnionType
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
@@ -25,14 +24,15 @@ _FAILURES = {
     "409": "It has moved on since it was seen.",
     "413": "The body is too large.",
     "422": "A gate said no, or the operation failed.",
-    "503": "The ledger cannot be reached.",
+    "503": "The ledger cannot be reached, or the server was stopped during the call.",
 }
 
 
 @cache
 def document() -> bytes:
     operations = list(calls.offered().values())
-    types = [Failure, Entry, *map(calls.input_of, operations), *(kind for it in operations for kind in _results(it))]
+    results = (kind for it in operations for kind in calls.results_of(it))
+    types = [Failure, Entry, *map(calls.input_of, operations), *results]
     made, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     schemas = dict(zip(types, made, strict=True))
     failures = {status: _json(meaning, schemas[Failure]) for status, meaning in _FAILURES.items()}
@@ -48,11 +48,6 @@ def document() -> bytes:
     )
 
 
-def _results(operation: Operation) -> tuple[Any, ...]:
-    result = calls.result_of(operation)
-    return get_args(result) if isinstance(result, UnionType) else (result,)
-
-
 def _json(description: str, schema: Schema) -> Schema:
     return {"description": description, "content": {"application/json": {"schema": schema}}}
 
@@ -63,7 +58,7 @@ def _header(name: str, description: str, kind: str) -> Schema:
 
 def _post(operation: Operation, schemas: dict[Any, Schema], failures: Schema) -> Schema:
     summary, _, more = inspect.cleandoc(operation.help).partition("\b")[0].partition("\n\n")
-    results = [schemas[it] for it in _results(operation)]
+    results = [schemas[it] for it in calls.results_of(operation)]
     success = _json("The result.", {"anyOf": results} if results[1:] else results[0])
     exit = {EXIT: {"description": "The command's exit code.", "schema": {"type": "integer"}}}
     return {

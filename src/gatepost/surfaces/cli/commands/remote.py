@@ -44,6 +44,7 @@ def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr:
         )
 
     def ready() -> None:
+        station.withdraw_code()
         invitation = Invitation(running or link, "", 0) if no_code else station.invite(running or link)
         _announce(context.obj, invitation, qr=qr)
 
