@@ -17,6 +17,8 @@ _opened: "WeakKeyDictionary[App, Dispatch]" = WeakKeyDictionary()
 
 
 def database_url(app: App) -> str:
+    if app in _opened:  # its variable is gone from the environment once a gate is built
+        return _opened[app].book.store.url
     setting = app.env.get(VARIABLE) or app.clone.policy.fleet.database
     url = app.env.get(setting[1:].strip("{}"), "") if setting.startswith("$") else setting
     if setting and not re.match("postgres(ql)?://", url):

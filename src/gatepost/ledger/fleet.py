@@ -25,10 +25,10 @@ class FleetBook:
             [name, capacity, " ".join(roles), self.store.lease],
         )
 
-    def report(self, name: str, running: int) -> bool:
-        """Say that a node is alive. Returns whether it has been told to drain."""
+    def report(self, name: str, running: int) -> bool | None:
+        """Say that a node is alive. Returns whether it has been told to drain, or None if it has been forgotten."""
         sql = f"UPDATE nodes SET running = ?, expires = {_LATER} WHERE name = ? RETURNING draining"
-        return any(draining for (draining,) in self.store.query(sql, [running, self.store.lease, name]))
+        return next((draining for (draining,) in self.store.query(sql, [running, self.store.lease, name])), None)
 
     def drain(self, name: str) -> None:
         self.store.execute("UPDATE nodes SET draining = true WHERE name = ?", [name])
@@ -102,6 +102,14 @@ class FleetBook:
 
     def blocked(self) -> list[int]:
         return [goal for (goal,) in self.store.query("SELECT goal FROM steps WHERE job IS NULL")]
+
+    def stranded(self, prefix: str) -> list[bytes]:
+        """The payloads of the jobs that only a node which is gone could take. Its entry point is prefix and name."""
+        sql = (
+            "SELECT payload FROM pgqueuer WHERE starts_with(entrypoint, ?)"
+            " AND entrypoint NOT IN (SELECT ? || name FROM nodes WHERE expires > now())"
+        )
+        return [payload for (payload,) in self.store.query(sql, [prefix, prefix])]
 
     def note_shared(self, goal: int, commit: str) -> None:
         self.store.execute("INSERT INTO shared VALUES (?, ?) ON CONFLICT DO NOTHING", [goal, commit])

@@ -1,5 +1,6 @@
 """A fleet's store: one schema for each repository, beside the queue that they all share."""
 
+import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -8,19 +9,30 @@ from enum import StrEnum
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
-from gatepost import secrets
-from gatepost.core.error import GatepostError, Outage
+from gatepost.core.error import Exit, GatepostError, Outage
 from gatepost.ledger.store import Store, Value
 
 QUEUE_SCHEMA = "gatepost"
 RECONNECT_PAUSE = 0.25
+_STRAY_AT = re.compile(r"\w+://[^/@]*(/[^?]*@|@[^/?]*@)")
+
+
+def _parsed(url: str) -> dict[str, str]:
+    """Nothing of a URL that is misread may be shown: any piece of it could be the password."""
+    with suppress(psycopg.Error, UnicodeError):
+        if not _STRAY_AT.match(url):
+            return {name: str(value) for name, value in conninfo_to_dict(url).items()}
+    message = "The database's URL cannot be read. In a password, write @ as %40, / as %2F, % as %25 and a space as %20."
+    raise GatepostError("bad-config", message, "export GATEPOST_DATABASE=postgresql://HOST/DATABASE", Exit.USAGE)
 
 
 class Postgres(Store):
     def __init__(self, url: str, schema: str, *parts: str, lease: float) -> None:
         self.url, self.schema, self.lease = url, schema, lease
-        self.label = f"The database {secrets.redact(url)}"
+        self.options = _parsed(url)
+        self.label = f"The database {self.options.get('dbname', '')} on {self.options.get('host', 'this machine')}"
         self.patient = False  # wait out an outage, instead of failing
         self._lock = threading.RLock()
         self._connection: psycopg.Connection[Any] | None = None
@@ -40,6 +52,7 @@ class Postgres(Store):
             self._connection = psycopg.connect(
                 self.url,
                 autocommit=True,
+                client_encoding="UTF8",
                 options=settings,
                 connect_timeout=5,
                 tcp_user_timeout=milliseconds,
@@ -102,7 +115,7 @@ class Postgres(Store):
         try:
             yield
         except psycopg.Error as error:
-            cause = secrets.redact(str(error).partition("\n")[0])
+            cause = str(error).partition("\n")[0]
             message = f"{self.label} cannot be used: {cause}"
             if isinstance(error, psycopg.OperationalError) or (self._connection and self._connection.closed):
                 self.close()

@@ -1,3 +1,4 @@
+import itertools
 import shutil
 from typing import Annotated, Literal
 
@@ -6,8 +7,10 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.fleet import required_dispatch
 from gatepost.app.notify import notifying
+from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.terminal import Progress
+from gatepost.locks import Lock
 from gatepost.operations import Who, operation
 
 Role = Literal["planner", "implementer", "checks", "reviewer", "handler", "train"]
@@ -50,7 +53,7 @@ def worker(
 
     if capacity is not None and capacity < 1:
         raise GatepostError("usage", "The capacity must be at least 1.", "gatepost worker --help", Exit.USAGE)
-    gate = landing_gate(app, name)
+    gate = landing_gate(app, _own_name(app, name or app.clone.identity))
     tip = gate.target.last_seen()
     duties = [Duty(it) for it in role or _fillable(app)]
     node = Worker(Jobs(gate, Courier(dispatch)), capacity or gate.policy.land.agents, duties, app.progress)
@@ -62,6 +65,12 @@ def worker(
     with notifying(app):
         node.run()
     return Worked(gate.node, node.done)
+
+
+def _own_name(app: App, wanted: str) -> str:
+    """Workers of one clone must not answer to one name. The lock is held until the process ends."""
+    names = (f"{wanted}-{number}" if number > 1 else wanted for number in itertools.count(1))
+    return next(it for it in names if Lock(app.clone.lock_file(f"node-{digest(it)[:16]}")).acquire(wait=False))
 
 
 def _fillable(app: App) -> list[Role]:

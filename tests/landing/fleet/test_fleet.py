@@ -16,14 +16,6 @@ from tests.support.repo import Repo
 pytestmark = pytest.mark.live
 
 
-@pytest.fixture
-def site(repo, tmp_path, postgres):
-    os.environ["FLEET_URL"] = postgres.url
-    made = Yard(repo, tmp_path / "scratch")
-    yield made
-    made.close()
-
-
 def notes(site, name="g1"):
     return [it.text for it in site.facts(Noted, name)]
 

@@ -1,30 +1,40 @@
 """PGQueuer's connection, made to wait out an outage so that heartbeats go on afterwards and no job is dropped."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 import asyncpg
 from pgqueuer.db import AsyncpgDriver
 
-from gatepost.ledger.postgres import QUEUE_SCHEMA, RECONNECT_PAUSE
+from gatepost.ledger.postgres import QUEUE_SCHEMA, RECONNECT_PAUSE, Postgres
 
 T = TypeVar("T")
-_LOST = (
+LOST = (
     OSError,
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.TransactionRollbackError,
+)
+# asyncpg takes any other of libpq's options for a setting of the server, which refuses it.
+_UNDERSTOOD = re.compile(
+    "user|password|passfile|dbname|service|target_session_attrs|krbsrvname|gsslib|application_name"
+    "|ssl(mode|cert|key|rootcert|crl|password|negotiation|_m(in|ax)_protocol_version)"
 )
 
 
 class PatientDriver(AsyncpgDriver):
-    def __init__(self, url: str, timeout: float) -> None:
+    def __init__(self, store: Postgres) -> None:
         super().__init__(None)
-        self._url, self._timeout = url, timeout
+        self._store = store
         self._listeners: dict[str, Any] = {}
         self._turn = asyncio.Lock()
+        self.given_up = False
 
     async def fetch(self, query: str, *args: object) -> list[dict[str, object]]:
         return await self._patiently(super().fetch, query, *args)
@@ -51,14 +61,23 @@ class PatientDriver(AsyncpgDriver):
                     if self._connection is None:
                         await self._connect()
                     return await call(*args)
-                except _LOST:
+                except LOST:
                     self.close()
+                    if self.given_up:
+                        raise
                     await asyncio.sleep(RECONNECT_PAUSE)
 
     async def _connect(self) -> None:
-        settings = {"search_path": QUEUE_SCHEMA}
+        options = self._store.options
+        hosts = options.get("host") or options.get("hostaddr")
+        ports = [int(it or 5432) for it in options["port"].split(",")] if "port" in options else None
         self._connection = await asyncpg.connect(
-            self._url, timeout=5, command_timeout=self._timeout, server_settings=settings
+            "postgresql://?" + urlencode({name: it for name, it in options.items() if _UNDERSTOOD.fullmatch(name)}),
+            host=hosts.split(",") if hosts else None,
+            port=ports[0] if ports and len(ports) == 1 else ports,
+            timeout=5,
+            command_timeout=max(self._store.lease, 2),
+            server_settings={"search_path": QUEUE_SCHEMA},
         )
         for channel, callback in self._listeners.items():
             await super().add_listener(channel, callback)

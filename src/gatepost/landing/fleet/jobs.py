@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
+import msgspec
 from msgspec.structs import replace
 
 from gatepost.core.agent import AgentFailed
@@ -132,6 +133,20 @@ class Jobs:
 
     def _has_work(self) -> bool:
         return bool(self.gate.goals.ready(GATES, 1) or self.gate.goals.deciding())
+
+    def is_moot(self, job: Job) -> bool:
+        """A cancellation that was sent while this node was cut off is not sent again."""
+        return bool(job.goal) and self.gate.goals.get(job.goal).occurrence != job.occurrence
+
+    def rescue(self) -> None:
+        """A goal that was transferred to a node goes back to all of them when that node is gone."""
+        goals = self.gate.goals
+        for payload in self.book.stranded(self.courier.dispatch.entrypoint("node/")):
+            job = msgspec.json.decode(payload, type=Job)
+            with goals.transaction():
+                goal = goals.get(job.goal)
+                if goal.occurrence == job.occurrence:
+                    goals.change(goal, steps.again, Entered(goal.step, f"{goal.assigned} is gone"))
 
     def call_for_leader(self) -> None:
         """For when the lease has lapsed with goals still waiting."""

@@ -14,17 +14,18 @@ from pgqueuer import models
 from pgqueuer.errors import RetryRequested
 from pgqueuer.qm import QueueManager
 from pgqueuer.queries import Queries
-from pgqueuer.types import QueueEntrypoint
+from pgqueuer.types import JobId, QueueEntrypoint
 
 from gatepost.core.error import GatepostError, Outage
 from gatepost.core.goal import goal_id
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
 from gatepost.landing.fleet.dispatch import Duty, Job
-from gatepost.landing.fleet.driver import PatientDriver
+from gatepost.landing.fleet.driver import LOST, PatientDriver
 from gatepost.landing.fleet.jobs import Jobs
 
 _PAUSE = timedelta(seconds=1)
+_FAREWELL = 2  # seconds that a worker with nothing left to do waits for a database that is away
 
 
 class _Intake(QueueManager):
@@ -43,6 +44,12 @@ class _Intake(QueueManager):
                 self.worker.taken[job.id] = msgspec.json.decode(job.payload or b"", type=Job)
             yield job
 
+    def forget_job(self, job_id: JobId, context: models.Context, task: asyncio.Task[None]) -> None:
+        """A job that is cancelled before it starts never reaches the worker."""
+        super().forget_job(job_id, context, task)
+        if job_id not in self.job_context:
+            self.worker.taken.pop(job_id, None)
+
 
 class Worker:
     def __init__(self, jobs: Jobs, capacity: int, duties: Sequence[Duty], progress: Callable[[Progress], None]) -> None:
@@ -50,7 +57,7 @@ class Worker:
         self.name, self.book, self.store = jobs.gate.node, jobs.book, jobs.book.store
         self.taken: dict[int, Job] = {}
         self.done = 0
-        self._stops: set[Stop] = set()
+        self._stops: dict[Stop, Job] = {}
         self._fault: BaseException | None = None
         entrypoint = jobs.courier.dispatch.entrypoint
         self._entrypoints = {entrypoint(it): it for it in duties} | {entrypoint(f"node/{self.name}"): None}
@@ -80,7 +87,7 @@ class Worker:
     async def _serve(self) -> None:
         loop = asyncio.get_running_loop()
         loop.set_default_executor(ThreadPoolExecutor(2 * self.capacity + 8))
-        driver = PatientDriver(self.store.url, max(self.store.lease, 2))
+        driver = PatientDriver(self.store)
         intake = _Intake(Queries(driver))
         intake.worker = self
         for name in self._entrypoints:
@@ -89,37 +96,53 @@ class Worker:
         taking = asyncio.create_task(
             intake.run(dequeue_timeout=min(lease / 3, _PAUSE), batch_size=1, heartbeat_timeout=lease)
         )
-        living = asyncio.create_task(self._live(intake))
+        attending = [asyncio.create_task(self._live()), asyncio.create_task(self._leave(intake, driver))]
         loop.add_signal_handler(signal.SIGTERM, self._drain)
-        loop.add_signal_handler(signal.SIGINT, self._abandon, KeyboardInterrupt(), taking)
+        loop.add_signal_handler(signal.SIGINT, self._abandon, KeyboardInterrupt())
         try:
-            with suppress(asyncio.CancelledError):
-                await taking
+            await taking
+        except LOST:
+            if not driver.given_up:
+                raise
         finally:
-            living.cancel()
-            self._abandon(self._fault, None)
+            for task in attending:
+                task.cancel()
+            self._abandon(None)
             with suppress(GatepostError):
                 await asyncio.to_thread(self.book.discharge, self.name)
             driver.close()
 
-    async def _live(self, intake: _Intake) -> None:
-        # Not PGQueuer's own shutdown, which would end the heartbeats of the jobs that are still running.
-        while not (self.jobs.draining and not self.taken):
+    async def _leave(self, intake: _Intake, driver: PatientDriver) -> None:
+        # PGQueuer's own shutdown comes last, since it ends the heartbeats of the jobs that are still running.
+        while self.taken or not self.jobs.draining:
+            await asyncio.sleep(0.1)
+        intake.shutdown.set()
+        await asyncio.sleep(_FAREWELL)
+        driver.given_up = True
+
+    async def _live(self) -> None:
+        while True:
             try:
                 await asyncio.to_thread(self._beat)
             except Outage:
                 pass
-            except GatepostError as error:
-                self._abandon(error, None)
+            except Exception as error:
+                self._abandon(error)
             await asyncio.sleep(min(self.store.lease / 4, 0.1 if self.jobs.draining else 1))
-        intake.shutdown.set()
 
     def _beat(self) -> None:
         for part in ("goals", "fleet"):
             self.store.pending_scripts(part)
         if lease := self.jobs.lease:
             self.book.renew(lease)
-        if self.book.report(self.name, self.running):
+        for stop, job in self._stops.copy().items():
+            if self.jobs.is_moot(job):
+                stop.set()
+        dismissed = self.book.report(self.name, self.running)
+        self.jobs.rescue()
+        if dismissed is None and not self.jobs.draining:
+            self.book.enlist(self.name, self.capacity, list(self.duties))
+        elif dismissed:
             self._drain()
         elif self.jobs.draining:
             self.book.drain(self.name)
@@ -131,18 +154,16 @@ class Worker:
             self.jobs.draining = True
             self.progress(Progress(self.name, "draining", "draining: it takes nothing new, and leaves when it is done"))
 
-    def _abandon(self, fault: BaseException | None, taking: "asyncio.Task[None] | None") -> None:
+    def _abandon(self, fault: BaseException | None) -> None:
         """Stop all jobs now. They go back to the queue."""
         self._fault, self.jobs.draining, self.store.patient = self._fault or fault, True, False
         for stop in self._stops:
             stop.set()
-        if taking:
-            asyncio.get_running_loop().call_later(5, taking.cancel)  # in case the database is away
 
     async def _deliver(self, delivery: models.Job, context: models.Context) -> None:
         job, stop = self.taken[delivery.id], Stop()
         subject = goal_id(job.goal) if job.goal else self.name
-        self._stops.add(stop)
+        self._stops[stop] = job
         if job.duty is not Duty.TRAIN:
             self.progress(Progress(subject, job.duty, f"taken as {job.duty}"))
         running = asyncio.ensure_future(asyncio.to_thread(self.jobs.do, job, stop))
@@ -159,9 +180,9 @@ class Worker:
             if job.goal:  # the next beat calls for a leader again
                 raise RetryRequested(delay=timedelta(0) if isinstance(error, Outage) else 30 * _PAUSE) from error
         except Exception as error:
-            self._abandon(error, None)
+            self._abandon(error)
         finally:
-            self._stops.discard(stop)
+            del self._stops[stop]
             del self.taken[delivery.id]
         if self._fault:
             raise RetryRequested(delay=timedelta(0))

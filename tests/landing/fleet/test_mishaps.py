@@ -1,0 +1,142 @@
+"""What a fleet meets outside the laboratory: odd URLs, remotes that say no, and nodes that go at the wrong moment."""
+
+import os
+
+import psycopg
+import pytest
+
+from gatepost.app.fleet import dispatch
+from gatepost.core.goal import Step
+from gatepost.core.history import Erred, Noted
+from tests.support.cli import wait_for
+from tests.support.fleet import OWN_FILE, Fleet
+from tests.support.postgres import running_server
+
+pytestmark = pytest.mark.live
+
+
+def refuse_at_the_remote(site, pattern):
+    hook = site.remote.path / "hooks/pre-receive"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f"#!/bin/sh\nif grep -q '{pattern}'; then echo Not here; exit 1; fi\n")
+    hook.chmod(0o755)
+
+
+def test_a_plain_role_with_libpqs_options_works_in_an_ascii_database(site, postgres):
+    with psycopg.connect(postgres.url, autocommit=True) as admin:
+        admin.execute("CREATE ROLE plain LOGIN")
+        admin.execute("CREATE DATABASE plain OWNER plain ENCODING 'SQL_ASCII' TEMPLATE template0")
+    url = postgres.url.replace("gatepost@/postgres", "plain:a#b[c@/plain")
+    os.environ["FLEET_URL"] = f"{url}&connect_timeout=10&channel_binding=prefer"
+    fleet = Fleet(site, "a")
+    fleet.start("a")
+    fleet.add("Write the café's menu")
+    fleet.reaches(Step.REVIEW)
+    assert "café" in site.repo.gatepost("goal", "list").stdout
+
+
+def test_no_part_of_a_password_is_shown_however_the_url_is_written(site):
+    site.govern()
+    for password in ("hun$ter2", "hun%zzter2", "hun@ter2", "hun/ter2", "hun ter2", "hun/x?ter2"):
+        for url in (f"me:{password}@/db?host={site.scratch}", f"/db?host={site.scratch}&password={password}"):
+            os.environ["GATEPOST_DATABASE"] = f"postgresql://{url}"
+            ran = site.repo.gatepost("nodes", code=None)
+            assert ran.code in (1, 2) and "hun" not in ran.text and "ter2" not in ran.text, ran.text
+
+
+def test_a_candidate_that_the_remote_refuses_fails_its_goal_and_is_not_written_again(site):
+    fleet = Fleet(site, "a", implementer=f"echo x >> {site.file('wrote')}; {OWN_FILE}")
+    refuse_at_the_remote(site, "refs/gatepost/candidates")
+    fleet.start("a")
+    fleet.add()
+    fleet.reaches(Step.FAILED)
+    assert site.code() == "push-rejected" and len(site.log("wrote")) == 1
+
+
+def test_a_remote_that_deletes_nothing_holds_up_no_landing(site):
+    fleet = Fleet(site, "a")
+    refuse_at_the_remote(site, " 00000000")
+    fleet.start("a")
+    fleet.add()
+    wait_for(lambda: any("stay on origin" in it.text for it in site.facts(Noted)))
+    fleet.add()
+    fleet.reaches(Step.REVIEW, 2)
+
+
+def test_an_agents_work_outlasts_an_outage_of_the_remote(site):
+    fleet = Fleet(site, "a", implementer=f"{site.hold('writing')}; {OWN_FILE}")
+    fleet.start("a")
+    fleet.add()
+    site.reach("writing")
+    away = site.remote.path.rename(site.remote.path.with_name("away"))
+    site.release("writing")
+    wait_for(lambda: any("waits for origin" in it.text for it in site.facts(Noted)))
+    away.rename(site.remote.path)
+    fleet.reaches(Step.REVIEW)
+    assert len(site.log("writing")) == 1
+
+
+def test_a_goal_that_was_transferred_to_a_node_that_dies_goes_to_another(site):
+    fleet = Fleet(site, "ab", implementer=f"[ $NODE = b ] || {site.hold('writing')}; {OWN_FILE}", lease=3)
+    fleet.start("a")
+    fleet.add()
+    site.reach("writing")
+    site.repo.gatepost("goal", "transfer", "g1", "a")
+    fleet.workers["a"].kill()
+    fleet.start("b")
+    fleet.reaches(Step.REVIEW)
+
+
+def test_a_step_is_stopped_although_its_cancellation_was_not_heard(site):
+    fleet = Fleet(site, "a", implementer=site.hold("writing"))
+    fleet.start("a")
+    fleet.add()
+    site.reach("writing")
+    wait_for(lambda: fleet.nodes[0].running)
+    dispatch(fleet.app).book.store.execute("UPDATE goals SET occurrence = occurrence + 1")
+    wait_for(lambda: not fleet.nodes[0].running)
+
+
+def test_an_idle_worker_leaves_on_sigterm_while_the_database_is_away(site):
+    with running_server() as server:
+        os.environ["FLEET_URL"] = server.url
+        fleet = Fleet(site, "a")
+        worker = fleet.start("a")
+        fleet.add()
+        fleet.reaches(Step.REVIEW)
+        store = dispatch(fleet.app).book.store
+        wait_for(lambda: not store.query("SELECT 1 FROM pgqueuer"))
+        server.stop()
+        worker.terminate()
+        try:
+            assert worker.wait(60) == 0
+        finally:
+            server.start()
+
+
+def test_workers_of_one_clone_have_names_of_their_own_and_a_forgotten_one_comes_back(site):
+    fleet = Fleet(site, "a")
+    fleet.start("a")
+    fleet.start("a")
+    fleet.online("a", "a-2")
+    dispatch(fleet.app).book.discharge("a")
+    fleet.online("a", "a-2")
+
+
+def test_a_leader_frozen_with_its_push_lands_nothing_twice(site):
+    fleet = Fleet(site, "ab", implementer='echo "$(basename "$PWD")" >> list', lease=3)
+    fleet.clones["a"].write({".git/hooks/pre-push": f"#!/bin/sh\ngrep -q heads/main || exit 0\n{site.hold('push')}"})
+    leader = fleet.start("a")
+    fleet.add()
+    site.reach("push")
+    fleet.freeze("a")
+    fleet.start("b")
+    fleet.reaches(Step.REVIEW)
+    fleet.add()
+    fleet.reaches(Step.REVIEW, 2)
+    site.release("push")
+    fleet.thaw("a")
+    leader.terminate()
+    assert leader.wait() == 0
+    assert site.remote.git("show", "main:list").split() == ["g1", "g2"] and not site.facts(Erred)
+    fleet.audit()
