@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gatepost.config import Policy
     from gatepost.core.agent import Agents
     from gatepost.core.gate import Charter, Gate
+    from gatepost.git import Git
     from gatepost.work.staffing.dispatch import Grounds, Parent
     from gatepost.work.staffing.hatch import Request
     from gatepost.work.staffing.line import Line
@@ -156,7 +157,7 @@ def side_files(app: App, helper: "Helper", names: tuple[str, ...]) -> tuple[str,
 def grounds(app: App) -> "Grounds":
     from gatepost.work.staffing.dispatch import Grounds
 
-    return Grounds(app.env, app.policy, partial(_pending, app), partial(_worktree, app))
+    return Grounds(app.env, app.policy, partial(_pending, app), partial(_worktree, app), partial(_exposed, app))
 
 
 def work_shift(app: App, id: str, answer: "Callable[[Helper, Request], str]") -> None:
@@ -197,6 +198,14 @@ def _worktree(app: App, helper: "Helper") -> "Worktree":
     there = App(Path(helper.checkout), app.env)
     there.clone.require_initialised()
     return Worktree(there.clone, Checkouts(there.clone, app.env, sandbox(there, there.policy)), helper.id)
+
+
+def _exposed(app: App, helper: "Helper") -> "Git | None":
+    from gatepost.app.sandbox import sandbox
+
+    there = App(Path(helper.checkout), app.env)
+    unconfined = sandbox(there, there.policy).mechanism == "none"
+    return there.git if unconfined and (there.cwd / ".git").exists() else None
 
 
 def _folder(app: App, id: str) -> Path:

@@ -12,6 +12,7 @@ from tests.support.cli import wait_for
 from tests.support.coder import refused
 from tests.support.staff import SCOUTED, WORKED, Lead, bind
 
+UNCONFINED = "[workspace]\nconfine = false\n"
 FOREVER = "echo two > app.py; exec sleep 600"
 
 
@@ -20,6 +21,25 @@ def test_a_person_delegates_and_a_broken_contract_fails_the_report(repo):
     assert "app.py:1: here" in repo.gatepost("delegate", "scout", "Look.").stdout
     id = repo.gatepost("delegate", "verifier", "Check.", "--background", "--json").json["id"]
     assert repo.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"] == "broken-contract"
+
+
+def test_an_unconfined_reader_that_changes_the_tree_fails(repo):
+    repo.commit({"app.py": "one\n"}, "Start")
+    repo.write({"app.py": "mine\n"})
+    bind(UNCONFINED, scout=f"echo '{SCOUTED}'")
+    repo.gatepost("delegate", "scout", "Look.")
+    bind(UNCONFINED, scout=f"echo nine > app.py; touch new; echo '{SCOUTED}'")
+    report = repo.gatepost("delegate", "scout", "Look.", "--json", code=1).json
+    assert (report["error"]["code"], report["changed"]) == ("reader-changed-files", ["app.py", "new"])
+
+
+def test_an_unconfined_reader_is_not_blamed_for_what_its_parent_wrote(lead):
+    bind(UNCONFINED, scout=f"gatepost helper ask Ready?; echo '{SCOUTED}'")
+    id = lead.tool("delegate", role="scout", task="Look.")["id"]
+    lead.write("new.py", "x\n")
+    lead.tool("helper_answer", id=id, text="Yes.")
+    report = lead.tool("helper_report", id=id, wait=True)
+    assert (report["state"], report["changed"]) == ("done", ["new.py"])
 
 
 def test_a_background_writer_asks_its_parent_and_its_changes_become_the_works_when_it_ends(lead, project):

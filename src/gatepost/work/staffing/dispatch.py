@@ -13,6 +13,7 @@ from gatepost.config import Policy
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.staffing import Role
 from gatepost.core.text import counted
+from gatepost.git import Git
 from gatepost.lineage import lineage
 from gatepost.work.refusals import refuse
 from gatepost.work.staffing import casting, contracts, limits
@@ -30,6 +31,7 @@ class Grounds:
     policy: Policy
     pending: Callable[[Helper], AbstractContextManager[Pending | None]]  # None where the work gate is off
     worktree: Callable[[Helper], Worktree]
+    exposed: Callable[[Helper], Git | None]  # its checkout, if that is a repository and nothing confines it
 
 
 @dataclass(frozen=True)

@@ -60,9 +60,11 @@ class StaffingGate:
             launches.launch(action, self._parent(event))
             return
         writer = next(iter(self._acting(event)), None)
-        if writer or (event.helper and self._governed):
-            for checkout in limits.written(action, heard.analysis)[:1]:
-                self._roll.lease(writer or launches.new(None, event.helper_kind, agent=event.helper), checkout)
+        checkouts = limits.written(action, heard.analysis)
+        for checkout in checkouts:
+            self._roll.note_writing(checkout)
+        if checkouts and (writer or (event.helper and self._governed)):
+            self._roll.lease(writer or launches.new(None, event.helper_kind, agent=event.helper), checkouts[0])
 
     def _objection(self, event: Event, action: Action, analysis: Analysis, launches: Launches) -> Problem | None:
         if action.tool is Tool.SPAWN:

@@ -40,6 +40,7 @@ class Helper(Struct, frozen=True, kw_only=True):
     base: str = ""  # the tree that its worktree started from
     gathered: bool = False  # what it changed has been taken in
     accepted: bool = False
+    alone: bool = False  # an unconfined reader, beside which no agent has been let write
     stopping: bool = False
 
     progress: str = ""

@@ -72,7 +72,14 @@ class Roll:
                 refuse(taken(holder))
             for lapsed in self.helpers.find(lease=checkout):
                 self.change(lapsed, lease="")
+            self.note_writing(checkout)
             return self.change(helper, lease=checkout, seen=time.time())
+
+    def note_writing(self, checkout: str) -> None:
+        """What changes there from now on cannot be laid at a reader's door."""
+        for reader in self.helpers.find(checkout=checkout, ended=False):
+            if reader.alone:
+                self.change(reader, alone=False)
 
     def end(self, helper: Helper, problem: Problem | None = None, **changes: object) -> Helper:
         """Free its lease, stop what it started, and tell its parent."""

@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from pathlib import Path
 
 import msgspec
@@ -22,6 +23,7 @@ from gatepost.work.staffing.hatch import POLL, Hatch, Request
 from gatepost.work.staffing.line import Line
 from gatepost.work.staffing.records import STOPPED, Helper
 from gatepost.work.staffing.roll import Roll
+from gatepost.work.staffing.vigil import vigil
 
 Hire = Callable[[Policy, Mapping[str, str]], Agents]
 
@@ -42,7 +44,9 @@ class Shift:
         problem = None
         try:
             try:
-                self._attend(answer)
+                git = None if self._role.can.writes else self._grounds.exposed(self._helper)
+                with vigil(self._roll, self._helper, git) if git else nullcontext():
+                    self._attend(answer)
             finally:
                 shutil.rmtree(self._hatch.folder, ignore_errors=True)
                 gather(self._roll, self._grounds, self._roll.current(self._helper))
