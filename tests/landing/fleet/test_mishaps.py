@@ -8,6 +8,8 @@ import pytest
 from gatepost.app.fleet import dispatch
 from gatepost.core.goal import Step
 from gatepost.core.history import Erred, Noted
+from gatepost.landing import steps
+from gatepost.ledger.goals import Goals
 from tests.support.cli import wait_for
 from tests.support.fleet import OWN_FILE, Fleet
 from tests.support.postgres import running_server
@@ -93,7 +95,7 @@ def test_a_step_is_stopped_although_its_cancellation_was_not_heard(site):
     fleet.add()
     site.reach("writing")
     wait_for(lambda: fleet.nodes[0].running)
-    dispatch(fleet.app).book.store.execute("UPDATE goals SET occurrence = occurrence + 1")
+    Goals(fleet.goals.store).change(site.goal(), steps.again)
     wait_for(lambda: not fleet.nodes[0].running)
 
 
