@@ -26,7 +26,7 @@ def vigil(roll: Roll, helper: Helper, git: Git) -> Iterator[None]:
         helper = roll.change(helper, changed=changed)
     if changed and helper.alone:
         message = (
-            f"{listed(changed)} changed while it ran. A {helper.role} may change nothing, and nothing confines it here. "
+            f"{listed(changed)} changed while it ran. A {helper.role} may change nothing, and it ran unconfined. "
             "Nothing was undone."
         )
         raise GatepostError("reader-changed-files", message, "git status")
