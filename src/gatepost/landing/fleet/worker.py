@@ -37,12 +37,17 @@ class _Intake(QueueManager):
         return {name for name in self.entrypoint_registry if self.worker.has_room(name)}
 
     async def fetch_jobs(self, *args: Any, **options: Any) -> AsyncGenerator[models.Job, None]:
-        if not self.entrypoints_below_capacity_limits():
+        if not self.entrypoints_below_capacity_limits() or await self._is_dismissed():
             return
         async for job in super().fetch_jobs(*args, **options):
             if job.id not in self.job_context:
                 self.worker.taken[job.id] = msgspec.json.decode(job.payload or b"", type=Job)
             yield job
+
+    async def _is_dismissed(self) -> bool:
+        """`nodes drain` holds from the moment that it returns, and the next beat may be a second away."""
+        sql = f"SELECT 1 FROM {self.worker.store.schema}.nodes WHERE name = $1 AND draining"
+        return bool(await self.queries.driver.fetch(sql, self.worker.name))
 
     def forget_job(self, job_id: JobId, context: models.Context, task: asyncio.Task[None]) -> None:
         """A job that is cancelled before it starts never reaches the worker."""
