@@ -46,7 +46,7 @@ def _plan(gate: Gate, goal: Goal, tip: str, stop: Stop) -> str:
     if gate.policy.binding("planner") is None:
         gate.goals.record(goal, Noted("No planner is bound, so the implementer works from the request alone."))
         return ""
-    checkout = gate.checkouts.named(goal.id)
+    checkout = gate.checkout_of(goal)
     checkout.reset(tip)
     earlier = _last_error(gate, goal)
 
@@ -75,7 +75,7 @@ def _last_error(gate: Gate, goal: Goal) -> dict[str, object]:
 class _Writing:
     def __init__(self, gate: Gate, goal: Goal, tip: str, stop: Stop) -> None:
         self.gate, self.goal, self.stop = gate, goal, stop
-        self.checkout: Checkout = gate.checkouts.named(goal.id)
+        self.checkout: Checkout = gate.checkout_of(goal)
         self.facts = _last_error(gate, goal) | {"checks": {name: it.run for name, it in gate.policy.checks.items()}}
         self.start = self._starting_point(tip)
         gate.checkouts.prepare(self.checkout, self.start.commit, gate.policy, stop)

@@ -5,6 +5,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.checkouts import Checkouts
+from gatepost.checkouts.checkout import Checkout
 from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.config.roles import Binding
@@ -73,6 +74,10 @@ class Gate(Struct, frozen=True, kw_only=True):
     equip: Callable[[Policy], tuple[Checkouts, Agents]]
     context_at: Callable[[str], dict[str, str]]  # the project's documents at a commit
     work_behind: Callable[[str, str], Mapping[str, object]]  # what live sessions recorded for a range of commits
+    aside: str = ""  # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
+
+    def checkout_of(self, goal: Goal) -> Checkout:
+        return self.checkouts.named(goal.id + self.aside)
 
     def under(self, policy: Policy) -> "Gate":
         checkouts, agents = self.equip(policy)

@@ -8,7 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from gatepost.core.digest import digest
-from gatepost.core.error import GatepostError, Problem, Stopped
+from gatepost.core.error import GatepostError, Outage, Problem, Stopped
 from gatepost.core.goal import AUTHORING, GATES, Goal, goal_id
 from gatepost.core.history import Entry
 from gatepost.core.stop import Stop
@@ -54,7 +54,9 @@ class Scheduler:
 
     def _watch(self) -> bool:
         """In a fleet the workers do it all."""
-        running = self._any_running()
+        running = True
+        with suppress(Outage):  # they wait for the database too
+            running = self._any_running()
         if running:
             time.sleep(POLL)
         return running

@@ -3,6 +3,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
+from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
 from gatepost.core.error import GatepostError
 from gatepost.git import PLAIN_DIFF
@@ -25,6 +26,11 @@ def diff(app: App, id: Annotated[str, "The goal, such as g12."]) -> Diff:
     goal, git, remote = goals(app).named(id), app.clone.git, app.clone.policy.land.remote
     if not (candidate := goal.candidate or goal.source):
         raise GatepostError("no-candidate", f"{goal.id} has no change yet.", f"gatepost goal show {goal.id}")
+    if dispatch(app) and not git.resolve(candidate.commit):
+        from gatepost.app.landing import landing_gate
+
+        gate = landing_gate(app)
+        gate.fleet.obtain(gate, candidate.commit)
     options = (*PLAIN_DIFF, "--patch", "--find-renames", "--ignore-submodules=none")
     made = git.attempt("diff-tree", *options, candidate.base, candidate.commit)
     if made.code:

@@ -1,6 +1,7 @@
 """What a fleet meets outside the laboratory: odd URLs, remotes that say no, and nodes that go at the wrong moment."""
 
 import os
+import signal
 
 import psycopg
 import pytest
@@ -123,6 +124,45 @@ def test_workers_of_one_clone_have_names_of_their_own_and_a_forgotten_one_comes_
     fleet.online("a", "a-2")
     dispatch(fleet.app).book.discharge("a")
     fleet.online("a", "a-2")
+
+
+def test_a_frozen_worker_does_not_hold_up_another_in_the_same_clone(site):
+    first = f"mkdir {site.file('first')}"
+    fleet = Fleet(site, "a", implementer=f"if {first}; then {site.hold('writing')}; touch late; fi; touch it", lease=3)
+    frozen = fleet.start("a")
+    fleet.add()
+    site.reach("writing")
+    frozen.send_signal(signal.SIGSTOP)
+    site.release("writing")
+    fleet.start("a")
+    fleet.reaches(Step.REVIEW)
+    frozen.send_signal(signal.SIGCONT)
+    frozen.terminate()
+    assert frozen.wait() == 0 and "it" in site.files and "late" not in site.files
+
+
+def test_land_waits_out_a_restart_of_the_database(site):
+    with running_server() as server:
+        os.environ["FLEET_URL"] = server.url
+        fleet = Fleet(site, "a", check=f"{site.hold('check')}; echo x >> {site.file('ended')}")
+        fleet.start("a")
+        site.repo.branch("feature", {"mine": ""})
+        landing = site.start("land", "feature")
+        site.reach("check")
+        server.stop()
+        site.release("check")
+        site.reach("ended")
+        server.start()
+        assert landing.wait() == 0 and "mine" in site.files
+        site.close()
+
+
+def test_a_clone_that_lacks_a_candidate_shows_its_diff(site):
+    fleet = Fleet(site, "a", check="false")
+    fleet.start("a")
+    fleet.add()
+    fleet.reaches(Step.FAILED)
+    assert "g1.txt" in site.repo.gatepost("diff", "g1").stdout
 
 
 def test_a_leader_frozen_with_its_push_lands_nothing_twice(site):

@@ -22,7 +22,7 @@ from gatepost.landing.quality import Floor
 from gatepost.landing.tasks import POLL, Tasks
 from gatepost.landing.train import Train
 from gatepost.ledger.fleet import Claim
-from gatepost.locks import locked
+from gatepost.locks import Lock
 
 
 class Jobs:
@@ -61,12 +61,17 @@ class Jobs:
                 goals.change(goal, steps.again, Entered(goal.step, f"{goal.node} did not finish it"))
                 return
             goal = goals.change(goal, lambda it: replace(it, node=gate.node), Noted(f"{gate.node} took the step"))
-        with locked(gate.clone.lock_file(goal.id)):
+        lock = Lock(gate.clone.lock_file(goal.id))
+        if not lock.acquire(wait=False):
+            gate = replace(gate, aside=f"-{goal.occurrence}")
+        try:
             (duties.handle if goal.failure else duties.author)(gate, goal, stop)
             # The next step may be another node's. Commits inside a submodule may exist nowhere else.
-            checkout = gate.checkouts.named(goal.id)
+            checkout = gate.checkout_of(goal)
             if not (checkout.path / ".gitmodules").exists():
                 checkout.remove()
+        finally:
+            lock.release()
 
     def _run_errand(self, job: Job, errand: Errand, goal: Goal, stop: Stop) -> None:
         claim = self.book.take(errand_name(job), self.gate.node)
