@@ -31,7 +31,7 @@ def test_not_even_keep_survives_a_rejected_candidate(yard, repo):
 
 def test_included_files_reach_the_checks_but_no_commit_and_no_evidence(yard, repo):
     implementer = toml("roles.implementer", command="rm .gitignore; touch a")
-    files = {".gitignore": ".env\n.other\n", ".worktreeinclude": b"\xef\xbb\xbf.env\r\n"}
+    files = {".gitignore": ".env\n.other\n", ".worktreeinclude": b"\xef\xbb\xbf.env \r\n"}
     yard.govern("cat .env && test ! -e .other", files=files, more=implementer)
     repo.write({".env": "DATABASE=very-private\n", ".other": ""})
     goal.add(repo.app(), "Write it")

@@ -1,5 +1,6 @@
 """From a bare checkout to one in which the project's commands work."""
 
+import codecs
 import os
 import re
 import shutil
@@ -93,7 +94,8 @@ def _included(clone: Clone, destination: Path) -> list[str]:
     listing = clone.git.blob(clone.target_ref(clone.policy.land.remote), INCLUDE_FILE)
     if listing is None and clone.git.fields("ls-files", "-z", "--others", "--", INCLUDE_FILE):
         listing = (clone.root / INCLUDE_FILE).read_bytes()
-    patterns = [line for line in (listing or b"").decode("utf-8-sig").splitlines() if line and line[0] != "#"]
+    lines = (listing or b"").removeprefix(codecs.BOM_UTF8).splitlines()
+    patterns = [os.fsdecode(line.rstrip()) for line in lines if line.strip() and not line.startswith(b"#")]
     if not patterns:
         return []
     named = clone.git.run("ls-files", "-z", "--others", "--ignored", *(f"--exclude={line}" for line in patterns))

@@ -70,7 +70,7 @@ class Database(Store):
             raise
         except sqlite3.OperationalError as error:
             message = f"The ledger {self.path} cannot be used: {error}."
-            raise Outage("ledger-unavailable", message, f"df -h '{self.path.parent}'") from error
+            raise Outage("ledger-unavailable", message, "gatepost doctor") from error
         except sqlite3.DatabaseError as error:
             raise self.corrupt(error) from error
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from gatepost import operations
 from gatepost.core.error import Exit, GatepostError, Problem
+from gatepost.core.system import refusal
 from gatepost.operations import Operation
 
 AS_AGENT = "gatepost.agent"  # set in the scope of a request that did not bring the operator's token
@@ -81,5 +82,5 @@ def diagnose(error: Exception) -> tuple[Problem, Exit]:
         case GatepostError():
             return error.problem, error.exit
         case OSError():
-            return Problem("system", str(error), "gatepost doctor"), Exit.FAILED
+            return refusal(error), Exit.FAILED
     return Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", "gatepost doctor"), Exit.BUG

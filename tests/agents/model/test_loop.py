@@ -103,9 +103,10 @@ def test_old_results_make_room_when_the_context_is_full(ask, model, bound, repo,
 
 @pytest.mark.live
 def test_the_shell_is_confined_even_where_the_gate_sees_no_harm(ask, model, bound, repo, home):
-    repo.commit({"test_out.py": f"def test_out():\n    open({str(home / 'escaped')!r}, 'w')\n"})
+    (home / "notes").write_text("mine")
+    repo.commit({"test_out.py": f"def test_out():\n    open({str(home / 'notes')!r}, 'w')\n"})
     model.script(Call("shell", {"command": "pytest -q -p no:cacheprovider"}))
     answer = ask(bound, Report, writes=True)
     assert answer.confinement == "bubblewrap"
     assert "1 failed" in results(model)[0]
-    assert not (home / "escaped").exists()
+    assert (home / "notes").read_text() == "mine"

@@ -11,7 +11,7 @@ from gatepost.surfaces.cli.views._goals import show_standing, step_label
 
 @show.register
 def _(changed: Changed, page: Page) -> None:
-    page.line(Style.BOLD(changed.id), " is in ", step_label(changed.step))
+    page.line(Style.BOLD(changed.id), " → ", step_label(changed.step))
     if changed.next:
         page.next(changed.next)
 
