@@ -11,6 +11,7 @@ from gatepost.shell.programs.network import request
 from gatepost.shell.value import HOLE, UNKNOWN, Value
 
 _OPERATIONS = Path(__file__).parents[2] / "operations"
+_SURFACES = Path(__file__).parents[2] / "surfaces/cli/commands"  # commands that are no operation
 _DECLARATION = re.compile(r'(?m)^@operation\(\s*"([^"]+)",\s*Who\.(\w+)')
 _SEARCHES = (("pgrep",), ("pidof",), ("grep",))
 _GUARDIANS = re.compile(r"gatepost|hook\.py|claude|codex|gemini|opencode|\bpi\b", re.IGNORECASE)
@@ -26,7 +27,8 @@ _DEVELOPMENT = re.compile(
 def _declared() -> dict[str, bool]:
     """Whether each operation is for anyone. They are read and not imported, which keeps the daemon small."""
     lines = (it for path in _OPERATIONS.glob("*.py") for it in _DECLARATION.finditer(path.read_text("utf-8")))
-    return {"mcp": True} | {it[1]: it[2] == "ANYONE" for it in lines}
+    surfaces = {path.stem: path.stem in ("mcp", "completion") for path in _SURFACES.glob("[!_]*.py")}
+    return surfaces | {it[1]: it[2] == "ANYONE" for it in lines}
 
 
 def _open_command(words: list[str]) -> str:
