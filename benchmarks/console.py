@@ -1,4 +1,4 @@
-"""The console and the API over 10,000 goals and a million decisions, beside a request that does no work.
+"""The CLI, console and API over 10,000 goals and a million decisions, beside a request that does no work.
 
 Usage: .venv/bin/python benchmarks/console.py [GOALS DECISIONS]
 It needs Chromium on PATH.
@@ -7,9 +7,11 @@ It needs Chromium on PATH.
 import os
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -28,6 +30,7 @@ from gatepost.ledger.goals import Row
 from gatepost.ledger.search import DecisionSearch
 from gatepost.ledger.sessions import Session
 from gatepost.ledger.user import UserLedger
+from tests.support.cli import PROGRAM
 from tests.support.console import chromium, served
 from tests.support.repo import Repo
 
@@ -105,12 +108,22 @@ def until_shown(page, ledger, n):
     return page.evaluate("window.shown") / 1000 - committed
 
 
+def median_run(repo, *argv):
+    return statistics.median(timeit.repeat(partial(subprocess.check_output, argv, cwd=repo.path), number=1, repeat=15))
+
+
 def main(goal_count=10_000, decision_count=1_000_000):
     random.seed(1)
     repo = Repo.create(Path.home() / "project")
     repo.govern('[checks]\ntest = "true"\n')
     waiting = fill_goals(repo, goal_count)
     fill_decisions(repo, decision_count)
+    bare = median_run(repo, sys.executable, "-c", "pass")
+    for command in ("status", "goal list"):
+        seconds = median_run(repo, PROGRAM, *command.split())
+        print(
+            f"gatepost {command}: {seconds:.3f} s (target 0.15), {seconds / bare:.1f} x an interpreter that does nothing"
+        )
     with served(repo.path) as server:
         floor = statistics.median(timed(partial(server.get, "/static/logo.svg")) for _ in range(RUNS))
         print(f"the floor, a static file: {floor * 1000:.1f} ms")

@@ -1,6 +1,6 @@
 """Landing, beside mergetrain in ordered mode. Both push to a remote on the same disk.
 
-Usage: .venv/bin/python benchmarks/landing.py [instant | waiting | bad | many | lists]...
+Usage: .venv/bin/python benchmarks/landing.py [instant | waiting | bad | many]...
 """
 
 import os
@@ -139,31 +139,6 @@ def many():
     print(f"land 50: {few:.1f} s; land 200: {lots:.1f} s; time for each grows {lots / few / 4:.2f} times (linear is 1)")
 
 
-def lists():
-    from gatepost.core.goal import Goal, Step
-    from gatepost.core.history import Entered, Requested
-    from gatepost.ledger import Database
-    from gatepost.ledger.goals import Goals
-
-    with project(0) as it:
-        govern(it, "true", PASS)
-        it.publish_and_branch()
-        commands = (["status"], ["goal", "list"])
-        empty = [statistics.median(it.timed(GATEPOST, *args) for _ in range(11)) for args in commands]
-        goals = Goals(Database(it.path / ".git/gatepost/ledger.sqlite", "goals"))
-        with goals.transaction():
-            for n in range(10_000):
-                step = Step.DONE if n % 10 else Step.TODO
-                goals.add(
-                    Goal(step=step, request=f"Change {n}", target="main"), Requested(1, "x" * 500), *[Entered(step)] * 9
-                )
-        for args, before in zip(commands, empty, strict=True):
-            after = statistics.median(it.timed(GATEPOST, *args) for _ in range(11))
-            print(
-                f"{' '.join(args)}, 10,000 goals: {after:.3f} s, {after / before:.2f} of an empty one's (target 0.15 s)"
-            )
-
-
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["instant", "waiting", "bad", "many", "lists"]:
+    for name in sys.argv[1:] or ["instant", "waiting", "bad", "many"]:
         globals()[name]()
