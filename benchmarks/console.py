@@ -121,9 +121,7 @@ def main(goal_count=10_000, decision_count=1_000_000):
     bare = median_run(repo, sys.executable, "-c", "pass")
     for command in ("status", "goal list"):
         seconds = median_run(repo, PROGRAM, *command.split())
-        print(
-            f"gatepost {command}: {seconds:.3f} s (target 0.15), {seconds / bare:.1f} x an interpreter that does nothing"
-        )
+        print(f"gatepost {command}: {seconds:.3f} s (target 0.15), {seconds / bare:.1f} x a bare interpreter")
     with served(repo.path) as server:
         floor = statistics.median(timed(partial(server.get, "/static/logo.svg")) for _ in range(RUNS))
         print(f"the floor, a static file: {floor * 1000:.1f} ms")
