@@ -1,0 +1,64 @@
+"""The manual is held to the program."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from gatepost.config.layers import Layer, load
+from gatepost.surfaces.cli import root
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+each_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.stem)
+
+
+def blocks(page, language):
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def test_the_references_are_what_the_code_generates():
+    subprocess.run([sys.executable, ROOT / "scripts/reference.py", "--check"], check=True)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings], anchor
+
+
+@each_page
+def test_commands_and_their_options_exist(page):
+    for line in re.findall(
+        r"(?:^ *|&& |scripts/)gatepost (.*?)(?= &&| [|>]|$)", "".join(blocks(page, "sh")), re.MULTILINE
+    ):
+        command, words = root, shlex.split(line.rstrip("\\"), comments=True)
+        while (
+            isinstance(command, click.Group)
+            and words
+            and (child := command.get_command(click.Context(command), words[0]))
+        ):
+            command, words = child, words[1:]
+        known = {"--help", *(name for it in command.params for name in it.opts)}
+        assert command is not root or words[0] in known, line
+        assert command.name == "on" or {word.partition("=")[0] for word in words if word.startswith("--")} <= known, (
+            line
+        )
+
+
+@each_page
+def test_examples_of_the_policy_are_valid(page):
+    for block in blocks(page, "toml"):
+        if re.search(
+            r"^ *\[(checks|land|roles\.|rules|workspace|fleet|on_error|actions|guards|notify|judge)",
+            block,
+            re.MULTILINE,
+        ):
+            assert load([Layer(page.name, block.encode(), "")]) != load([])
