@@ -56,7 +56,6 @@ class Hazard(StrEnum):
 
 _LOOKS = frozenset({Kind.READ, Kind.FETCH, Kind.GIT_FETCH})
 _NAMED_CHANGES = frozenset({Kind.WRITE, Kind.EDIT, Kind.DELETE})
-_OPEN_CHANGES = frozenset({Kind.CHANGE, Kind.RUN, Kind.SWITCH, Kind.INTEGRATE, Kind.DISCARD, Kind.DANGER, Kind.UNKNOWN})
 
 
 class Effect(Struct, frozen=True, omit_defaults=True):
@@ -78,11 +77,6 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     def changes_path(self) -> bool:
         """It changes `path`, and nothing else."""
         return self.kind in _NAMED_CHANGES
-
-    @property
-    def may_change_anything(self) -> bool:
-        """It may change files that it does not name."""
-        return self.kind in _OPEN_CHANGES
 
 
 class GitCall(Struct, frozen=True):
