@@ -4,21 +4,15 @@ import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import click
 import pytest
 
 from gatepost.config.layers import Layer, load
 from gatepost.surfaces.cli import root
+from tests.support.manual import PAGES, ROOT, blocks
 
-ROOT = Path(__file__).parent.parent
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
-each_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.stem)
-
-
-def blocks(page, language):
-    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.MULTILINE | re.DOTALL)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
 def test_the_references_are_what_the_code_generates():
