@@ -128,4 +128,4 @@ def test_input_past_a_limit_is_unknown_and_the_limit_is_named(world, command, sa
 def test_any_text_gets_an_answer_for_every_part(world, text, tool):
     call = {"tool": tool, "path": text, "glob": text}
     parts = range(len(world.analyse(text, **call).parts))
-    assert {it.part for it in world.assess(text, **call).findings} == set(parts)
+    assert {it.part for it in world.assess(text, **call).ratings} == set(parts)

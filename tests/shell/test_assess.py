@@ -25,7 +25,7 @@ def test_the_routine_calls_of_the_corpus_are_approved_but_for_those_marked_as_as
 
 
 def test_each_finding_is_tied_to_its_part(world):
-    levels = {it.part: it.level for it in world.assess("ls; touch a; frob; rm src/app.py; gatepost off 1h").findings}
+    levels = {it.part: it.level for it in world.assess("ls; touch a; frob; rm src/app.py; gatepost off 1h").ratings}
     assert [levels[part] for part in range(5)] == list(Level)
 
 

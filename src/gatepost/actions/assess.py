@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gatepost.actions import paths
 from gatepost.actions.losses import lost
 from gatepost.actions.workspace import Workspace
-from gatepost.core.effect import Analysis, Assessment, Effect, Finding, GitCall, Hazard, Kind, Level
+from gatepost.core.effect import Analysis, Assessment, Effect, GitCall, Hazard, Kind, Level, Rating
 from gatepost.core.error import GatepostError
 from gatepost.core.text import listed, printable
 from gatepost.shell.disk import current_branch, nearest_with, read_text, within
@@ -27,10 +27,10 @@ _PLAINER = "Spell it out with plain commands and literal paths, or have the pers
 def assess(analysis: Analysis, workspace: Workspace, made: Callable[[str], bool] = lambda _: False) -> Assessment:
     """`made` tells the files that the session itself created."""
     assessor = _Assessor(analysis, workspace, made)
-    findings = [assessor.finding(effect) for effect in dict.fromkeys(analysis.effects)]
-    covered = {it.part for it in findings}
-    findings += [Finding(Level.ROUTINE, part) for part in range(len(analysis.parts)) if part not in covered]
-    return Assessment(tuple(findings))
+    ratings = [assessor.rating(effect) for effect in dict.fromkeys(analysis.effects)]
+    covered = {it.part for it in ratings}
+    ratings += [Rating(Level.ROUTINE, part) for part in range(len(analysis.parts)) if part not in covered]
+    return Assessment(tuple(ratings))
 
 
 @cache
@@ -38,20 +38,18 @@ def _wording() -> dict[str, list[str]]:
     return tomllib.loads(Path(__file__).with_name("hazards.toml").read_text())
 
 
-def _hazard(effect: Effect, hazard: Hazard, detail: str, instead: str = "") -> Finding:
+def _hazard(effect: Effect, hazard: Hazard, detail: str, instead: str = "") -> Rating:
     reason, advice = _wording()[hazard]
     level = Level.PROTECTED if hazard in (Hazard.SETTINGS, Hazard.OPERATOR) else Level.DANGEROUS
-    return Finding(level, effect.part, printable(f"{reason}: {detail}."), instead or advice, hazard, effect)
+    return Rating(level, effect.part, printable(f"{reason}: {detail}."), instead or advice, hazard, effect)
 
 
-def _unknown(effect: Effect, detail: str) -> Finding:
-    return Finding(
-        Level.UNKNOWN, effect.part, printable(f"Gatepost cannot vouch for {detail}."), _PLAINER, None, effect
-    )
+def _unknown(effect: Effect, detail: str) -> Rating:
+    return Rating(Level.UNKNOWN, effect.part, printable(f"Gatepost cannot vouch for {detail}."), _PLAINER, None, effect)
 
 
-def _fine(effect: Effect, level: Level = Level.ROUTINE) -> Finding:
-    return Finding(level, effect.part, effect=effect)
+def _fine(effect: Effect, level: Level = Level.ROUTINE) -> Rating:
+    return Rating(level, effect.part, effect=effect)
 
 
 def _catches_up(git: GitCall, branch: str, workspace: Workspace) -> bool:
@@ -75,21 +73,21 @@ class _Assessor:
         self.switched: dict[str, str] = {}  # the branch that each checkout is on by now
         self.rewired = False  # an upstream may no longer be what git says now
 
-    def finding(self, effect: Effect) -> Finding:
+    def rating(self, effect: Effect) -> Rating:
         try:
-            return self._finding(effect)
+            return self._rating(effect)
         except (GatepostError, OSError) as error:
             return _unknown(effect, f"what is in {self._shown(effect.path)} ({str(error).rstrip('.')})")
 
-    def _finding(self, effect: Effect) -> Finding:
+    def _rating(self, effect: Effect) -> Rating:
         match effect.kind:
             case Kind.READ:
                 return self._read(effect)
             case Kind.WRITE | Kind.EDIT | Kind.DELETE | Kind.CHANGE | Kind.DISCARD:
-                finding = self._guarded(effect) or self._change(effect)
-                if effect.detail == "worktree" and finding.level is Level.WORKSPACE_WRITE:
+                rating = self._guarded(effect) or self._change(effect)
+                if effect.detail == "worktree" and rating.level is Level.WORKSPACE_WRITE:
                     self.workspace.linked.append(effect.path)
-                return finding
+                return rating
             case Kind.RUN:
                 return self._run(effect)
             case Kind.STAGE | Kind.REF | Kind.SWITCH | Kind.COMMIT | Kind.INTEGRATE | Kind.PUSH:
@@ -122,7 +120,7 @@ class _Assessor:
         changes = [] if script.endswith(_PROGRAM_FILES) else self.workspace.changes(script)
         return changes is not None and all(it.ignored for it in changes)
 
-    def _read(self, effect: Effect) -> Finding:
+    def _read(self, effect: Effect) -> Rating:
         path, root = effect.path, self.workspace.root
         config, state, _ = self.workspace.user.own
         if within(path, state) or (
@@ -141,7 +139,7 @@ class _Assessor:
             )
         return _fine(effect)
 
-    def _guarded(self, effect: Effect) -> Finding | None:
+    def _guarded(self, effect: Effect) -> Rating | None:
         """Paths that matter for what they control, wherever they are."""
         path, shown = effect.path, self._shown(effect.path)
         removes = effect.kind in (Kind.DELETE, Kind.WRITE) or effect.detail == "move"
@@ -174,7 +172,7 @@ class _Assessor:
     def _is_scratch(self, path: str) -> bool:
         return not self.workspace.checkout_of(path) and self.workspace.is_scratch(path)
 
-    def _change(self, effect: Effect) -> Finding:
+    def _change(self, effect: Effect) -> Rating:
         path, shown = effect.path, self._shown(effect.path)
         root = self.workspace.checkout_of(path)
         if not root:
@@ -193,9 +191,9 @@ class _Assessor:
                 effect, Hazard.LOSS, f"it {verb} {listed(map(self._shown, files), 4)}, which git cannot bring back"
             )
         if effect.kind is Kind.DELETE and (swept := self._swept(effect, root)):
-            finding = _hazard(effect, Hazard.LOSS, "", "Use `git rm`, which keeps whatever is not committed.")
+            rating = _hazard(effect, Hazard.LOSS, "", "Use `git rm`, which keeps whatever is not committed.")
             reason = f"This sweeps away tracked files: {listed(map(self._shown, swept), 4)}."
-            return replace(finding, reason=printable(reason))
+            return replace(rating, reason=printable(reason))
         return _fine(effect, Level.WORKSPACE_WRITE)
 
     def _swept(self, effect: Effect, root: str) -> list[str]:
@@ -206,7 +204,7 @@ class _Assessor:
         tracked = self.workspace.tracked(path) if wide and not made else []
         return [it for it in tracked if paths.is_selected(it, path, names)]
 
-    def _outside(self, effect: Effect) -> Finding:
+    def _outside(self, effect: Effect) -> Rating:
         path, shown = effect.path, self._shown(effect.path)
         deletes = effect.kind is Kind.DELETE
         if self.workspace.is_scratch(path):
@@ -220,7 +218,7 @@ class _Assessor:
             return _fine(effect, Level.WORKSPACE_WRITE)
         return _hazard(effect, Hazard.OUTSIDE, f"it {'deletes' if deletes else 'writes to'} {shown}")
 
-    def _run(self, effect: Effect) -> Finding:
+    def _run(self, effect: Effect) -> Rating:
         path = effect.path
         if self.workspace.checkout_of(path) or self.workspace.is_scratch(path) or self._is_in("tools", path):
             return _fine(effect)
@@ -229,7 +227,7 @@ class _Assessor:
             return _fine(effect)
         return _unknown(effect, f"code that runs from {self._shown(path)}, outside the workspace")
 
-    def _git(self, effect: Effect) -> Finding:
+    def _git(self, effect: Effect) -> Rating:
         folder = effect.repository
         ours = self.workspace.checkout_of(folder)
         added = [it for it in self.workspace.linked if within(folder, it) and not os.path.exists(f"{it}/.git")]

@@ -14,7 +14,7 @@ from gatepost.actions.rules import Anchors, Rule, parsed, stopping
 from gatepost.actions.workspace import Workspace
 from gatepost.config import Policy
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Assessment, Effect, Finding, Hazard, Kind, Level, Part
+from gatepost.core.effect import Analysis, Assessment, Effect, Hazard, Kind, Level, Part, Rating
 from gatepost.core.gate import Charter, Judge
 from gatepost.core.mode import Mode
 
@@ -25,8 +25,8 @@ def is_plan_draft(effect: Effect | None) -> bool:
     return effect is not None and effect.kind in (Kind.WRITE, Kind.EDIT) and bool(_PLAN_DRAFT.search(effect.path))
 
 
-def _gist(finding: Finding) -> object:
-    return finding.level, finding.reason, finding.effect and (finding.effect.kind, finding.effect.path)
+def _gist(rating: Rating) -> object:
+    return rating.level, rating.reason, rating.effect and (rating.effect.kind, rating.effect.path)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,46 +74,46 @@ class Call:
             return {0: rule} if rule else {}
         return found
 
-    def allowed_by(self, rules: tuple[str, ...], finding: Finding) -> str | None:
-        covering = (it for it in parsed(rules) if self._covers(it, finding))
-        return next((it.text for it in covering if self._means(it, finding)), None)
+    def allowed_by(self, rules: tuple[str, ...], rating: Rating) -> str | None:
+        covering = (it for it in parsed(rules) if self._covers(it, rating))
+        return next((it.text for it in covering if self._means(it, rating)), None)
 
-    def too_wide_for(self, finding: Finding) -> str | None:
+    def too_wide_for(self, rating: Rating) -> str | None:
         """An allow rule that matches a danger only through its `*`."""
-        return next((it.text for it in parsed(self.policy.rules.allow) if self._covers(it, finding)), None)
+        return next((it.text for it in parsed(self.policy.rules.allow) if self._covers(it, rating)), None)
 
-    def _means(self, rule: Rule, finding: Finding) -> bool:
+    def _means(self, rule: Rule, rating: Rating) -> bool:
         """A `*` stands for no danger: the rule's own words must show the same hazard."""
-        if finding.level is not Level.DANGEROUS or rule.subject or "*" not in rule.pattern:
+        if rating.level is not Level.DANGEROUS or rule.subject or "*" not in rule.pattern:
             return True
-        if finding.effect and finding.effect.guessed:
+        if rating.effect and rating.effect.guessed:
             return True
         forms = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
-        forms += [rule.pattern] if finding.hazard is Hazard.LOSS else []  # as a glob, it names the files to be lost
-        return any(it.hazard is finding.hazard for form in forms for it in self._alone(form, self.action.cwd).findings)
+        forms += [rule.pattern] if rating.hazard is Hazard.LOSS else []  # as a glob, it names the files to be lost
+        return any(it.hazard is rating.hazard for form in forms for it in self._alone(form, self.action.cwd).ratings)
 
     def _alone(self, command: str, cwd: str) -> Assessment:
         if (command, cwd) not in self._assessed:
             self._assessed[command, cwd] = self.assess(replace(self.action, command=command, cwd=cwd))
         return self._assessed[command, cwd]
 
-    def _covers(self, rule: Rule, finding: Finding) -> bool:
+    def _covers(self, rule: Rule, rating: Rating) -> bool:
         if rule.subject:
-            effect = finding.effect
+            effect = rating.effect
             return rule.names_call(self.action) or (effect is not None and rule.names_effect(effect, self.anchors))
         if self.action.tool is not Tool.SHELL:
             return False
         if rule.is_compound and rule.spells(self.action.command):
             return True
-        index = finding.part if self.analysis.parts else None
+        index = rating.part if self.analysis.parts else None
         while index is not None:
             part = self.analysis.parts[index]
-            if self._covers_part(rule, part, finding):
+            if self._covers_part(rule, part, rating):
                 return True
             index = part.parent
         return False
 
-    def _covers_part(self, rule: Rule, part: Part, finding: Finding) -> bool:
+    def _covers_part(self, rule: Rule, part: Part, rating: Rating) -> bool:
         """A rule vouches for what the command does by itself, and not for a redirect or a wrapper that it omits."""
         if part.argv and rule.spells(part.text):
             command = part.text
@@ -123,4 +123,4 @@ class Call:
             return False
         if command == self.action.command:
             return True
-        return _gist(finding) in map(_gist, self._alone(command, part.cwd or self.action.cwd).findings)
+        return _gist(rating) in map(_gist, self._alone(command, part.cwd or self.action.cwd).ratings)

@@ -18,7 +18,7 @@ from gatepost.actions.lessons import Change, Suggestion
 from gatepost.config import Policy
 from gatepost.config.actions import Rules
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Finding, Level
+from gatepost.core.effect import Level, Rating
 from gatepost.core.event import Ruling
 from gatepost.core.mode import Mode
 from gatepost.ledger.decisions import Entry
@@ -100,7 +100,7 @@ def _allowed(call: Call, rules: Sequence[str]) -> bool:
 
 
 def _lifts(rule: str, call: Call) -> bool:
-    return any(call.allowed_by((rule,), it) for it in call.assessment.findings if it.level is Level.DANGEROUS)
+    return any(call.allowed_by((rule,), it) for it in call.assessment.ratings if it.level is Level.DANGEROUS)
 
 
 def _best(candidates: set[str], unknown: Sequence[tuple[Past, Call]], taken: list[str]) -> Suggestion | None:
@@ -112,8 +112,8 @@ def _best(candidates: set[str], unknown: Sequence[tuple[Past, Call]], taken: lis
     return max((it for it in scored if it.saves >= _WORTH_A_RULE), key=lambda it: it.saves, default=None)
 
 
-def _unknown(call: Call) -> list[Finding]:
-    return [it for it in call.assessment.findings if it.level is Level.UNKNOWN]
+def _unknown(call: Call) -> list[Rating]:
+    return [it for it in call.assessment.ratings if it.level is Level.UNKNOWN]
 
 
 def _candidates(calls: Sequence[Call], *, by_subcommand: bool) -> Iterator[str]:
@@ -142,7 +142,7 @@ def _candidates(calls: Sequence[Call], *, by_subcommand: bool) -> Iterator[str]:
 
 def _unknown_commands(call: Call) -> Iterator[tuple[tuple[str, ...], bool]]:
     """Each with whether nothing at all is known of its program."""
-    for finding in _unknown(call) if call.action.tool is Tool.SHELL else ():
-        part = call.analysis.parts[finding.part]
-        if part.argv and part.exact and part.stdin is None and finding.effect:
-            yield part.argv, finding.effect.detail.startswith("the program ")
+    for rating in _unknown(call) if call.action.tool is Tool.SHELL else ():
+        part = call.analysis.parts[rating.part]
+        if part.argv and part.exact and part.stdin is None and rating.effect:
+            yield part.argv, rating.effect.detail.startswith("the program ")

@@ -1,4 +1,4 @@
-"""The permission pipeline. The first stage to decide a finding wins, and the strictest answer stands."""
+"""The permission pipeline. The first stage to decide a rating wins, and the strictest answer stands."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +9,7 @@ from gatepost.actions import tools
 from gatepost.actions.call import Call, is_plan_draft
 from gatepost.actions.decision import Decision, Stage
 from gatepost.actions.rules import wildcard
-from gatepost.core.effect import Effect, Finding, Kind, Level
+from gatepost.core.effect import Effect, Kind, Level, Rating
 from gatepost.core.event import Ruling
 from gatepost.core.gate import Case
 from gatepost.core.mode import Mode
@@ -26,11 +26,11 @@ _ASK_THE_PERSON = "Do not look for another way round. If it is needed, ask the p
 
 def decide(call: Call) -> Decision:
     decided, undecided = list(call.questions), []
-    for finding in call.assessment.findings or (Finding(Level.ROUTINE, 0),):
-        if decision := _first(EACH_FINDING, call, finding):
+    for rating in call.assessment.ratings or (Rating(Level.ROUTINE, 0),):
+        if decision := _first(EACH_RATING, call, rating):
             decided.append(decision)
         else:
-            undecided.append(finding)
+            undecided.append(rating)
     strictest = max(decided, key=_weight, default=None)
     if strictest and strictest.ruling is ASK:
         reasons = [
@@ -48,31 +48,31 @@ def decide(call: Call) -> Decision:
 def decide_parts(call: Call) -> dict[int, Decision]:
     """What each part would come to by itself, with no judge."""
     decisions = dict.fromkeys(range(len(call.analysis.parts)), _ROUTINE)
-    for finding in call.assessment.findings:
-        decision = _first(EACH_FINDING, call, finding) or person(call, finding)
-        decisions[finding.part] = max(decisions.get(finding.part, _ROUTINE), decision, key=_weight)
+    for rating in call.assessment.ratings:
+        decision = _first(EACH_RATING, call, rating) or person(call, rating)
+        decisions[rating.part] = max(decisions.get(rating.part, _ROUTINE), decision, key=_weight)
     return decisions
 
 
-def _first(stages: "tuple[Step, ...]", call: Call, finding: Finding) -> Decision | None:
-    return next(filter(None, (stage(call, finding) for stage in stages)), None)
+def _first(stages: "tuple[Step, ...]", call: Call, rating: Rating) -> Decision | None:
+    return next(filter(None, (stage(call, rating) for stage in stages)), None)
 
 
 def _weight(decision: Decision) -> tuple[int, bool, bool]:
     return _STRICTNESS[decision.ruling], decision.stage is Stage.HIGH_CONSEQUENCE, decision.stage is not Stage.ROUTINE
 
 
-def self_protection(call: Call, finding: Finding) -> Decision | None:
-    if finding.level is Level.PROTECTED and not is_plan_draft(finding.effect):
-        return Decision(DENY, Stage.SELF_PROTECTION, finding.reason, finding.hazard or "", finding.instead)
-    if (mode := _mode_set_by(call, finding.effect)) and not mode.tightens(call.mode):
+def self_protection(call: Call, rating: Rating) -> Decision | None:
+    if rating.level is Level.PROTECTED and not is_plan_draft(rating.effect):
+        return Decision(DENY, Stage.SELF_PROTECTION, rating.reason, rating.hazard or "", rating.instead)
+    if (mode := _mode_set_by(call, rating.effect)) and not mode.tightens(call.mode):
         reason = f"An agent may only tighten the mode, which is {call.mode}."
         return Decision(DENY, Stage.SELF_PROTECTION, reason, "operator", f"Ask the person for `/gatepost {mode}`.")
     return None
 
 
-def ceiling(call: Call, finding: Finding) -> Decision | None:
-    if not (charter := call.charter) or not (effect := finding.effect):
+def ceiling(call: Call, rating: Rating) -> Decision | None:
+    if not (charter := call.charter) or not (effect := rating.effect):
         return None
     refused = partial(Decision, DENY, Stage.CEILING, rule=charter.role)
     if effect.kind is Kind.SPAWN and not charter.spawns:
@@ -92,8 +92,8 @@ def ceiling(call: Call, finding: Finding) -> Decision | None:
     return None
 
 
-def delegation(call: Call, finding: Finding) -> Decision | None:
-    if not (effect := finding.effect) or effect.kind is not Kind.SPAWN:
+def delegation(call: Call, rating: Rating) -> Decision | None:
+    if not (effect := rating.effect) or effect.kind is not Kind.SPAWN:
         return None
     default = tools.knowledge().planning_helpers if call.mode is Mode.PLAN else ("*",)
     allowed = call.policy.actions.helpers.get(call.mode, default)
@@ -104,25 +104,25 @@ def delegation(call: Call, finding: Finding) -> Decision | None:
     return Decision(DENY, Stage.DELEGATION, reason, call.mode, instead)
 
 
-def plan_mode(call: Call, finding: Finding) -> Decision | None:
-    effect = finding.effect
+def plan_mode(call: Call, rating: Rating) -> Decision | None:
+    effect = rating.effect
     if call.mode is Mode.PLAN and effect and effect.kind not in _MAY_ONLY_LOOK and _changes(call, effect):
         instead = "Finish the plan and present it. The person can also leave plan mode with `/gatepost auto`."
         return Decision(DENY, Stage.MODE, "In plan mode only the plan draft is writable.", call.mode, instead)
     return None
 
 
-def rules(call: Call, finding: Finding) -> Decision | None:
-    if rule := call.denied.get(finding.part):
+def rules(call: Call, rating: Rating) -> Decision | None:
+    if rule := call.denied.get(rating.part):
         return Decision(DENY, Stage.RULES, "A deny rule matches it.", rule, _ASK_THE_PERSON)
     theirs = _host_would_stop(call) if call.original else None
-    if theirs and (theirs.ruling is DENY or finding.part not in call.consequential):
+    if theirs and (theirs.ruling is DENY or rating.part not in call.consequential):
         return theirs
-    if finding.part in call.consequential:
+    if rating.part in call.consequential:
         return None
-    if rule := call.asked.get(finding.part):
+    if rule := call.asked.get(rating.part):
         return Decision(ASK, Stage.RULES, "An ask rule matches it.", rule)
-    if rule := call.allowed_by(call.policy.rules.allow, finding):
+    if rule := call.allowed_by(call.policy.rules.allow, rating):
         return Decision(ALLOW, Stage.RULES, "An allow rule matches it.", rule)
     return None
 
@@ -138,62 +138,62 @@ def _host_would_stop(call: Call) -> Decision | None:
     return None
 
 
-def high_consequence(call: Call, finding: Finding) -> Decision | None:
-    if rule := call.consequential.get(finding.part):
+def high_consequence(call: Call, rating: Rating) -> Decision | None:
+    if rule := call.consequential.get(rating.part):
         return Decision(ASK, Stage.HIGH_CONSEQUENCE, "It is on the list of calls that always need a person.", rule)
     return None
 
 
-def danger(call: Call, finding: Finding) -> Decision | None:
-    if finding.level is Level.DANGEROUS and not is_plan_draft(finding.effect):
-        rule = call.too_wide_for(finding)
-        reason = f"{finding.reason} The allow rule `{rule}` does not spell this out." if rule else finding.reason
-        return Decision(ASK, Stage.DANGER, reason, finding.hazard or "", finding.instead)
+def danger(call: Call, rating: Rating) -> Decision | None:
+    if rating.level is Level.DANGEROUS and not is_plan_draft(rating.effect):
+        rule = call.too_wide_for(rating)
+        reason = f"{rating.reason} The allow rule `{rule}` does not spell this out." if rule else rating.reason
+        return Decision(ASK, Stage.DANGER, reason, rating.hazard or "", rating.instead)
     return None
 
 
-def strict_modes(call: Call, finding: Finding) -> Decision | None:
-    if call.mode in (Mode.PLAN, Mode.MANUAL) and finding.effect and _changes(call, finding.effect):
+def strict_modes(call: Call, rating: Rating) -> Decision | None:
+    if call.mode in (Mode.PLAN, Mode.MANUAL) and rating.effect and _changes(call, rating.effect):
         return Decision(ASK, Stage.MODE, f"It may change something, and the session is in {call.mode} mode.", call.mode)
     return None
 
 
-def routine(call: Call, finding: Finding) -> Decision | None:
-    if finding.level is Level.WORKSPACE_WRITE:
+def routine(call: Call, rating: Rating) -> Decision | None:
+    if rating.level is Level.WORKSPACE_WRITE:
         return Decision(ALLOW, Stage.WORKSPACE_WRITE, "It changes files in the workspace.")
-    if finding.level is Level.ROUTINE or tools.is_ours(call.action) or is_plan_draft(finding.effect):
+    if rating.level is Level.ROUTINE or tools.is_ours(call.action) or is_plan_draft(rating.effect):
         return _ROUTINE
-    if rule := call.allowed_by(call.host_allows, finding):
+    if rule := call.allowed_by(call.host_allows, rating):
         return Decision(ALLOW, Stage.HOST_RULES, "The host's own settings allow it.", rule)
     return None
 
 
-def remembered(call: Call, finding: Finding) -> Decision | None:
-    return call.earlier_answer(call, person(call, finding))
+def remembered(call: Call, rating: Rating) -> Decision | None:
+    return call.earlier_answer(call, person(call, rating))
 
 
-def denial_loop(call: Call, finding: Finding) -> Decision | None:
+def denial_loop(call: Call, rating: Rating) -> Decision | None:
     if call.refusals >= call.policy.actions.refusals:
-        reason = f"{finding.reason} The agent has been refused {counted(call.refusals, 'time')} in a row."
-        return Decision(ASK, Stage.DENIAL_LOOP, reason, instead=finding.instead)
+        reason = f"{rating.reason} The agent has been refused {counted(call.refusals, 'time')} in a row."
+        return Decision(ASK, Stage.DENIAL_LOOP, reason, instead=rating.instead)
     return None
 
 
-def judge(call: Call, finding: Finding) -> Decision | None:
+def judge(call: Call, rating: Rating) -> Decision | None:
     if not call.judge:
         return None
     opinion = call.judge.consider(Case(call.action, call.analysis, call.assessment))
     ruling = {True: DENY, False: ALLOW, None: ASK}[opinion.dangerous]
-    return Decision(ruling, Stage.JUDGE, opinion.reason, opinion.by, finding.instead or _ASK_THE_PERSON)
+    return Decision(ruling, Stage.JUDGE, opinion.reason, opinion.by, rating.instead or _ASK_THE_PERSON)
 
 
-def person(call: Call, finding: Finding) -> Decision:
-    return Decision(ASK, Stage.PERSON, finding.reason, "unknown", finding.instead)
+def person(call: Call, rating: Rating) -> Decision:
+    return Decision(ASK, Stage.PERSON, rating.reason, "unknown", rating.instead)
 
 
-Step = Callable[[Call, Finding], Decision | None]
+Step = Callable[[Call, Rating], Decision | None]
 
-EACH_FINDING: tuple[Step, ...] = (
+EACH_RATING: tuple[Step, ...] = (
     self_protection,
     ceiling,
     delegation,

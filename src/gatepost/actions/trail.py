@@ -36,7 +36,7 @@ class Trail:
         for path in analysis.downloads:
             if not _holds_more(path, workspace):
                 self._table.put(Mark.DOWNLOADED, path)
-        if any(it.hazard is Hazard.DOWNLOAD for it in call.assessment.findings):
+        if any(it.hazard is Hazard.DOWNLOAD for it in call.assessment.ratings):
             for path in analysis.downloads_used:
                 self._table.put(Mark.DOWNLOADED, path, call=call_key(call.action))
         # After a move, or a loss that the person agreed to, a new file may be the only copy of their work.

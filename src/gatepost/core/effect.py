@@ -126,21 +126,23 @@ class Level(StrEnum):
 _ORDER = {level: rank for rank, level in enumerate(Level)}
 
 
-class Finding(Struct, frozen=True):
+class Rating(Struct, frozen=True):
+    """How much one effect matters in a workspace."""
+
     level: Level
     part: int
-    reason: str = ""  # a sentence; every finding from UNKNOWN up has one
+    reason: str = ""  # a sentence; every rating from UNKNOWN up has one
     instead: str = ""  # a sentence
     hazard: Hazard | None = None
     effect: Effect | None = None
 
 
 class Assessment(Struct, frozen=True):
-    findings: tuple[Finding, ...]  # at least one for each part
+    ratings: tuple[Rating, ...]  # at least one for each part
 
     @property
-    def strictest(self) -> Finding:
-        return max(self.findings, key=lambda it: _ORDER[it.level], default=Finding(Level.ROUTINE, 0))
+    def strictest(self) -> Rating:
+        return max(self.ratings, key=lambda it: _ORDER[it.level], default=Rating(Level.ROUTINE, 0))
 
     @property
     def approved(self) -> bool:

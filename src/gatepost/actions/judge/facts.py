@@ -30,7 +30,7 @@ def facts_of(case: Case, secrets: Sequence[str]) -> Facts:
         "content": action.content,
         "parts": [shlex.join(part.argv) for part in analysis.parts if part.argv],
         "effects": list(dict.fromkeys(map(_effect, analysis.effects))),
-        "findings": list(dict.fromkeys(it.reason for it in case.assessment.findings if it.reason)),
+        "findings": list(dict.fromkeys(it.reason for it in case.assessment.ratings if it.reason)),
     }
 
     def clean(text: str) -> str:
