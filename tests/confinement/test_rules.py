@@ -1,4 +1,5 @@
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -25,6 +26,16 @@ def test_a_path_is_never_part_of_a_seatbelt_profile():
     _, _, profile, *parameters = seatbelt({path: "hidden"})
     assert path not in profile
     assert parameters == ["-D", f"P0={path}", "--"]
+
+
+def test_a_worktree_is_protected_even_if_it_was_added_after_the_sandbox_was_made(repo, tmp_path):
+    repo.govern("")
+    app = repo.app()
+    box = sandbox(app, app.policy)
+    box.mechanism = "seatbelt" if sys.platform == "darwin" else "landlock"
+    repo.git("worktree", "add", "--quiet", "--detach", tmp_path / "später da")
+    with box.confine(["true"], {}, repo.path, writes=True) as (argv, _):
+        assert any(word.endswith(f"{tmp_path.resolve()}/später da") for word in argv)
 
 
 def test_with_confinement_off_the_evidence_says_so_and_credentials_are_still_withheld(repo):

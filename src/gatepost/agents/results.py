@@ -10,7 +10,7 @@ from gatepost.agents.backend import Job
 from gatepost.core.agent import Report, T
 from gatepost.core.text import headline
 
-_VERDICT = re.compile(r'^[ \t]*\{\s*"verdict"\s*:\s*"(\w+)"', re.MULTILINE)
+_VERDICT = r'(?m)^[ \t]*\{\s*"verdict"\s*:\s*"(\w+)"'
 
 
 def last_line(text: str) -> str:
@@ -60,7 +60,7 @@ def read_message(job: Job, message: str, result: type[T]) -> T:
 
 def _require_one_verdict(job: Job, message: str) -> None:
     """The last of two may be a quotation, such as of a file that asks to be passed."""
-    if len(verdicts := set(_VERDICT.findall(message))) > 1:
+    if len(verdicts := set(re.findall(_VERDICT, message))) > 1:
         what = f"gave more than one verdict: {' and '.join(sorted(verdicts))}"
         raise job.failure("unreadable-answer", what, message)
 

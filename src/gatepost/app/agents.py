@@ -13,6 +13,13 @@ def agents(app: App, policy: Policy) -> Roster:
     return Roster(policy, app.env, sandbox(app, policy), partial(_backend, app, policy))
 
 
+def warm(app: App, policy: Policy) -> None:
+    """Does ahead, for a thread of its own, what the first check and the first review would wait for."""
+    sandbox(app, policy).warm()
+    if (reviewer := policy.binding("reviewer")) and reviewer.command:
+        _backend(app, policy, reviewer)
+
+
 def findings(app: App) -> list[Finding]:
     from gatepost.agents.trial import try_bindings
 

@@ -1,5 +1,7 @@
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from gatepost.app import App
@@ -9,19 +11,17 @@ from gatepost.confinement.mechanisms import landlock_mounts
 from gatepost.confinement.rules import Grounds, Guest
 from gatepost.confinement.sandbox import Confinement
 from gatepost.core.finding import Finding, Health
-from gatepost.core.sandbox import Sandbox
-from gatepost.git.repository import worktrees
 
 _UNCONFINED = "Agents and checks can write and read whatever you can"
 
 
-def sandbox(app: App, policy: Policy, guest: Guest | None = None) -> Sandbox:
+def sandbox(app: App, policy: Policy, guest: Guest | None = None) -> Confinement:
     clone = app.governed
     grounds = Grounds(
         env=app.env,
         places=app.places,
         workspace=policy.workspace,
-        repository=_repository(clone) if clone else (),
+        repository=partial(_repository, clone) if clone else list,
         ledger=clone.state if clone else None,
         keys=tuple(it.key_env for role in policy.roles.values() for it in (role, *role.fallbacks) if it.key_env),
         guest=guest,
@@ -29,12 +29,21 @@ def sandbox(app: App, policy: Policy, guest: Guest | None = None) -> Sandbox:
     return Confinement(grounds)
 
 
-def _repository(clone: Clone) -> tuple[Path, ...]:
+def _repository(clone: Clone) -> list[Path]:
     """A remote that is a path holds the target's ref too. Any other address names nothing that exists."""
     urls = (url for key, url in clone.settings.items() if key.startswith("remote.") and key.endswith("url"))
     paths = (clone.root / os.path.expanduser(url.removeprefix("file://")) for url in urls)
     remotes = (it for path in paths for it in (path, Path(f"{path}.git")))
-    return (clone.common, clone.root, *(tree.path for tree in worktrees(clone.git)), *remotes)
+    return [clone.common, clone.root, *_worktrees(clone.common), *remotes]
+
+
+def _worktrees(common: Path) -> Iterator[Path]:
+    """Read as gitrepository-layout(5) describes them, which is cheap enough to do afresh for every process."""
+    if common.name == ".git":
+        yield common.parent
+    for link in common.glob("worktrees/*/gitdir"):
+        with suppress(FileNotFoundError):  # removed since it was listed
+            yield (link.parent / os.fsdecode(link.read_bytes()).rstrip("\r\n")).parent
 
 
 def findings(app: App) -> Iterator[Finding]:

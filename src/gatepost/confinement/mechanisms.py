@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from gatepost.confinement.rules import Rules
 # What root needs to own, unpack and serve files. With the rest it could undo the mounts or enter another process.
 _ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETFCAP", "SETGID", "SETUID")
 _PROBE_SECONDS = 60
+_PROBING = threading.Lock()
 
 
 def bubblewrap(rules: Rules) -> list[str]:
@@ -66,9 +68,14 @@ MECHANISMS: dict[str, Callable[[Rules], list[str]]] = (
 )
 
 
-@cache
 def available(search_path: str) -> str:
     """The first mechanism that works here, or "none". Containers and security modules often forbid an installed one."""
+    with _PROBING:
+        return _probe(search_path)
+
+
+@cache
+def _probe(search_path: str) -> str:
     for name, prefix in MECHANISMS.items():
         if _succeeds([*prefix({}), *process.shell(":")], search_path):
             return name

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -40,7 +40,7 @@ class Grounds(Struct, frozen=True, kw_only=True):
     env: Mapping[str, str]
     places: Places
     workspace: Workspace
-    repository: tuple[Path, ...]  # the git directory, the user's own checkouts, and remotes on this machine
+    repository: Callable[[], list[Path]]  # the git directory, the user's own checkouts, and remotes on this machine
     ledger: Path | None  # the clone's own state
     keys: tuple[str, ...] = ()  # the variables that the policy says hold API keys
     guest: Guest | None = None
@@ -66,7 +66,7 @@ def standing_rules(grounds: Grounds) -> Rules:
         **_rule("write", grounds.expand(known().scratch)),
         **_rule("hidden", _credentials(grounds)),
         **(_host_rules(grounds, grounds.guest) if grounds.guest else {}),
-        **_rule("read", [*ours, *grounds.repository]),
+        **_rule("read", [*ours, *grounds.repository()]),
         **_rule("read", [*_named(grounds, workspace.readable), *_granted_by_variable(grounds)]),
         **_rule("write", _named(grounds, workspace.writable)),
         **_rule("hidden", private),

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from gatepost.confinement.known import known
 from gatepost.confinement.mechanisms import MECHANISMS, available
 from gatepost.confinement.rules import Grounds, standing_rules, with_checkout
 from gatepost.confinement.variables import without_credentials
@@ -17,6 +18,10 @@ class Confinement:
     @cached_property
     def mechanism(self) -> str:
         return available(self._grounds.env.get("PATH", os.defpath)) if self._grounds.workspace.confine else "none"
+
+    def warm(self) -> None:
+        if self.mechanism != "none":
+            known()
 
     @contextmanager
     def confine(self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool) -> Iterator[Launch]:

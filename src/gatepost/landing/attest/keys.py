@@ -19,7 +19,7 @@ from gatepost.places import Places
 KEYS_FILE = ".gatepost/keys"
 KEYS_HEADER = "# The keys whose statements `gatepost audit` trusts. Add one with `gatepost key add`.\n"
 _WIRE_PREFIX = b"\0\0\0\x0bssh-ed25519\0\0\0\x20"
-_LINE = re.compile(r"\s*(?:ssh-ed25519\s+)?(AAAAC3NzaC1lZDI1NTE5AAAAI[A-P][A-Za-z0-9+/]{42})(?:\s+(.*?))?\s*")
+_LINE = r"\s*(?:ssh-ed25519\s+)?(AAAAC3NzaC1lZDI1NTE5AAAAI[A-P][A-Za-z0-9+/]{42})(?:\s+(.*?))?\s*"
 
 
 class PublicKey(Struct, frozen=True):
@@ -28,7 +28,7 @@ class PublicKey(Struct, frozen=True):
 
     @classmethod
     def parse(cls, line: str) -> "PublicKey | None":
-        match = _LINE.fullmatch(line)
+        match = re.fullmatch(_LINE, line)
         return cls(base64.b64decode(match[1]).removeprefix(_WIRE_PREFIX), match[2] or "") if match else None
 
     @classmethod
