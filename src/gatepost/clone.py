@@ -29,7 +29,6 @@ class Clone:
         self.ledger_file = self.state / "ledger.sqlite"
         self.pinned_file = self.state / "pinned.toml"  # stands in until the target has a gatepost.toml
         self.override_file = self.state / "config.toml"
-        self.trees: dict[str, str] = {}  # of commits that have been met, to save asking git
         self._seen: set[bytes] = set()
 
     @cached_property

@@ -3,14 +3,16 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from msgspec import Struct
 
 from gatepost import secrets
 from gatepost.core.error import GatepostError
+from gatepost.git.objects import Objects
 
 # Any other GIT_ variable may come from a hook that we run under, and would point git at the wrong files.
 _INHERITED = (
@@ -65,9 +67,33 @@ class Git:
     def __init__(self, cwd: Path, env: Mapping[str, str]) -> None:
         self.cwd = cwd
         self.env = inheritable(env)
+        self._variables = _FIXED
+        self._settings: tuple[str, ...] = _SETTINGS
+        # `with git.objects:` has one process answer all that is resolved or read in the block.
+        self.objects = Objects(lambda: self._start(["cat-file", "--batch", "-z"], PIPE, DEVNULL))
 
     def at(self, cwd: Path) -> "Git":
-        return Git(cwd, self.env)
+        moved = Git(cwd, self.env)
+        moved._variables, moved._settings = self._variables, self._settings
+        return moved
+
+    def using(self, *settings: str, **variables: str) -> "Git":
+        """With further config settings and environment variables for each command."""
+        git = self.at(self.cwd)
+        git._variables, git._settings = self._variables | variables, self._settings + settings
+        return git
+
+    def _start(
+        self, args: Sequence[str], stdin: int, stderr: int, env: Mapping[str, str] | None = None, hooks: bool = False
+    ) -> _Child:
+        settings = self._settings if hooks else (*self._settings, f"core.hooksPath={os.devnull}")
+        argv = ["git", "-C", str(self.cwd), *(word for pair in settings for word in ("-c", pair)), *args]
+        env = {**self.env, **self._variables, **(env or {})}
+        try:
+            # In its own session, an operation under way outlives Ctrl-C and leaves no lock file behind.
+            return _Child(argv, env=env, stdin=stdin, stdout=PIPE, stderr=stderr, start_new_session=True)
+        except FileNotFoundError:
+            raise GatepostError("no-git", "git is not on PATH. Install 2.39 or later.", "git --version") from None
 
     def attempt(
         self,
@@ -77,21 +103,7 @@ class Git:
         hooks: bool = False,
         timeout: float = TIMEOUT,
     ) -> Completed:
-        settings = _SETTINGS if hooks else (*_SETTINGS, f"core.hooksPath={os.devnull}")
-        argv = ["git", "-C", str(self.cwd), *(word for pair in settings for word in ("-c", pair)), *args]
-        try:
-            # In its own session, an operation under way outlives Ctrl-C and leaves no lock file behind.
-            child = _Child(
-                argv,
-                env={**self.env, **_FIXED, **(env or {})},
-                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
-        except FileNotFoundError:
-            raise GatepostError("no-git", "git is not on PATH. Install 2.39 or later.", "git --version") from None
-        with child:
+        with self._start(args, PIPE if stdin else DEVNULL, PIPE, env, hooks) as child:
             try:
                 stdout, stderr = child.communicate(stdin or None, timeout)
             except subprocess.TimeoutExpired:
@@ -124,17 +136,26 @@ class Git:
 
     def resolve(self, revision: str) -> str | None:
         """The commit that a revision names, if any."""
-        done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        return None if done.code else done.text
+        try:
+            found = self.objects.read(f"{revision}^{{commit}}")
+        except GatepostError as error:
+            if error.code == "git-failed":  # as it does outside a repository, or for `@{upstream}` where there is none
+                return None
+            raise
+        return found.id if found else None
+
+    def tree_of(self, commit: str) -> str:
+        if found := self.objects.read(f"{commit}^{{tree}}"):
+            return found.id
+        raise GatepostError("git-failed", f"The commit {commit} is not in the repository.", "git fsck")
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         return ancestor == descendant or not self.attempt("merge-base", "--is-ancestor", ancestor, descendant).code
 
     def blob(self, revision: str, path: str) -> bytes | None:
         """A file as it is committed, or None where the revision or the file does not exist."""
-        name = os.fsencode(f"{revision}:{path}")
-        header, _, content = self.run("cat-file", "--batch", "-z", stdin=name + b"\0").stdout.partition(b"\n")
-        return content[:-1] if header.split()[1:2] == [b"blob"] else None
+        found = self.objects.read(f"{revision}:{path}")
+        return found.content if found and found.kind == "blob" else None
 
     def settings(self) -> dict[str, str]:
         """Git's effective configuration. Section and variable names are in lower case."""

@@ -14,7 +14,7 @@ from gatepost.core.stop import Stop
 from gatepost.core.text import headline, listed, short
 from gatepost.git import PLAIN_DIFF
 from gatepost.landing import roles, steps
-from gatepost.landing.commits import make_commit, pin, tree_of
+from gatepost.landing.commits import make_commit, pin
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.scrutiny import scrutinise
 
@@ -95,12 +95,12 @@ class _Writing:
             gate.goals.record(
                 goal, Noted(f"The earlier work does not fit {goal.target}: starting afresh from {short(tip)}")
             )
-        return Candidate(tip, tip, tree_of(gate.clone, tip))
+        return Candidate(tip, tip, gate.clone.git.tree_of(tip))
 
     def write(self) -> tuple[Candidate, str]:
         handoff = self._run("implementer", self.start, {})
         source = self._commit(handoff)
-        if source.tree == tree_of(self.gate.clone, source.base):
+        if source.tree == self.gate.clone.git.tree_of(source.base):
             raise GatepostError("no-change", "The implementer changed nothing.", retry_command(self.goal))
         if self.gate.policy.binding("tester"):
             diff = scrutinise(self.gate.clone.git, self.gate.policy, source.base, source.commit).diff

@@ -9,7 +9,7 @@ from gatepost.config import Policy
 from gatepost.core.error import GatepostError
 from gatepost.core.goal import Candidate, Goal, Strategy
 from gatepost.core.text import counted, short
-from gatepost.landing.commits import Commit, commits_between, make_commit, stand_in, tree_of
+from gatepost.landing.commits import Commit, commits_between, make_commit, stand_in
 from gatepost.landing.gate import Gate
 
 
@@ -45,7 +45,7 @@ def build(gate: Gate, goal: Goal, base: str) -> Candidate | Conflict | AlreadyTh
         return AlreadyThere()
     if strategy == "rebase":
         return _replay(gate, goal, base, fork, commits)
-    ours = stand_in(clone, tree_of(clone, base), landed, fork) if landed else base
+    ours = stand_in(clone, clone.git.tree_of(base), landed, fork) if landed else base
     tree, conflicts = _merge(clone, ours, source.commit)
     return Conflict(ours, commits) if conflicts else combine(clone, policy, goal, base, commits, tree)
 
@@ -67,7 +67,7 @@ def combine(
 ) -> Candidate | AlreadyThere:
     """The merge commit or the squashed commit that has this tree."""
     assert goal.source
-    if tree == tree_of(clone, base):
+    if tree == clone.git.tree_of(base):
         return AlreadyThere()
     if strategy_of(goal, policy) == "merge":
         message = f"Merge {goal.branch or goal.id} into {goal.target}"
@@ -124,14 +124,14 @@ def _replay(gate: Gate, goal: Goal, base: str, fork: str, commits: list[Commit])
         message = f"{goal.target} has moved, and {goal.branch or goal.id} cannot be rebased because it contains merges."
         way_on = f"gatepost land --strategy merge {shlex.quote(goal.branch or goal.source.commit)}"
         raise GatepostError("not-linear", message, way_on)
-    head, head_tree = base, tree_of(clone, base)
+    head, head_tree = base, clone.git.tree_of(base)
     for commit in commits:
         (parent,) = commit.parents
         forks_here = head == base and parent == fork
         tree, conflicts = _merge(clone, base if forks_here else stand_in(clone, head_tree, parent), commit.id)
         if conflicts:
             return Conflict(base, commits)
-        if tree != head_tree or commit.tree == tree_of(clone, parent):
+        if tree != head_tree or commit.tree == clone.git.tree_of(parent):
             head, head_tree = make_commit(clone, policy, tree, [head], commit.message, commit.author), tree
     return rebased(goal.source, base, head, head_tree)
 

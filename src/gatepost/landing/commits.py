@@ -31,7 +31,6 @@ def commits_between(clone: Clone, base: str, head: str, *without: str) -> list[C
         commit, parents, tree, name, email, date, message = fields[start : start + len(_FIELDS)]
         author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
         commits.append(Commit(commit.strip(), parents.split(), tree, author, message))
-    clone.trees.update((it.id, it.tree) for it in commits[-1:])
     return commits
 
 
@@ -47,7 +46,6 @@ def make_commit(
     text = os.fsencode(message.replace("\0", "").rstrip("\n") + "\n")
     with signing(clone):
         made = clone.git.run("commit-tree", *options, tree, stdin=text, env=author, timeout=policy.land.sign_timeout)
-    clone.trees[made.text] = tree
     return made.text
 
 
@@ -68,10 +66,6 @@ def signing(clone: Clone) -> Iterator[None]:
             raise
         why = f"commit.gpgSign is on, and the commit could not be signed. {error.problem.message}"
         raise GatepostError("signing-failed", why, "git commit-tree -S -m test 'HEAD^{tree}'") from error
-
-
-def tree_of(clone: Clone, commit: str) -> str:
-    return clone.trees.get(commit) or clone.git.text("rev-parse", f"{commit}^{{tree}}")
 
 
 def pin(clone: Clone, *commits: str) -> None:

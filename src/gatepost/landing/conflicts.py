@@ -13,7 +13,7 @@ from gatepost.git import Completed
 from gatepost.landing import roles
 from gatepost.landing.authoring import base_scripts
 from gatepost.landing.build import AlreadyThere, Conflict, combine, rebased, strategy_of
-from gatepost.landing.commits import signing, signs, tree_of
+from gatepost.landing.commits import signing, signs
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.target import race
 
@@ -47,7 +47,7 @@ class Resolution:
             self._resolve(done)
             done = self._hold("rebase", "--continue")
         head = self.checkout.git.text("rev-parse", "HEAD")
-        return rebased(self.source, self.base, head, tree_of(self.gate.clone, head))
+        return rebased(self.source, self.base, head, self.gate.clone.git.tree_of(head))
 
     def _merge(self) -> Candidate | AlreadyThere:
         self.checkout.reset(self.conflict.ours)

@@ -16,7 +16,6 @@ from gatepost.core.goal import Candidate, Goal
 from gatepost.core.history import Checked
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
-from gatepost.landing.commits import tree_of
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.story import how_it_failed
 
@@ -89,7 +88,7 @@ class Quality:
     def finding(self, failed: Checked) -> GatepostError:
         """The error for a failed check, once the base has been tried too."""
         gate, goal, result = self.gate, self.goal, failed.result
-        base = Candidate(self.candidate.base, self.candidate.base, tree_of(gate.clone, self.candidate.base))
+        base = Candidate(self.candidate.base, self.candidate.base, gate.clone.git.tree_of(self.candidate.base))
         waive = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
         way_on = f"gatepost goal show {goal.id}" if goal.branch else f"gatepost goal move {goal.id} implement"
         try:

@@ -40,7 +40,7 @@ class Scheduler:
             self._wake()
         self._tasks.start(attest.warm, lambda _: None)
         try:
-            with self._gate.clone.working():
+            with self._gate.clone.working(), self._gate.clone.git.objects:
                 while self._watch() if self._gate.fleet.spread else self._turn():
                     pass
         except KeyboardInterrupt:

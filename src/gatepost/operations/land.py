@@ -27,12 +27,13 @@ def land(
       gatepost land
       gatepost land fix-login add-search --strategy squash
     """
-    gate = landing_gate(app)
-    require_checks(gate.policy)
-    handed_in = submit_branches(gate, branches or [_current_branch(app)], strategy, priority)
-    numbers = [it.number for it in handed_in if isinstance(it, Goal)]
-    notes = [f"Nothing to land: {gate.target.label} has all of {it}." for it in handed_in if isinstance(it, str)]
-    return drive(app, gate, numbers, (*notes, *app.clone.policy_notes()))
+    with app.clone.git.objects:
+        gate = landing_gate(app)
+        require_checks(gate.policy)
+        handed_in = submit_branches(gate, branches or [_current_branch(app)], strategy, priority)
+        numbers = [it.number for it in handed_in if isinstance(it, Goal)]
+        notes = [f"Nothing to land: {gate.target.label} has all of {it}." for it in handed_in if isinstance(it, str)]
+        return drive(app, gate, numbers, (*notes, *app.clone.policy_notes()))
 
 
 def _current_branch(app: App) -> str:

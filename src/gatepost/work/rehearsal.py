@@ -66,7 +66,7 @@ def _tree(place: Workplace, now: Snapshot, adds: list[GitCall], commit: GitCall,
     with snapshots.store.scratch() as scratch:
         with suppress(FileNotFoundError):
             shutil.copy2(snapshots.git_dir / "index", scratch / "index")
-        git = snapshots.git.with_index(scratch / "index")
+        git = snapshots.git.using(GIT_INDEX_FILE=str(scratch / "index"))
         for add in adds:
             git.at(Path(add.directory)).run("add", *add.arguments)
         if any(name in ("-a", "--all") for name, _ in options):

@@ -57,7 +57,7 @@ def read_content(store: Store, paths: Sequence[str], tracked: Listing, sparse: S
 class _Reading:
     def __init__(self, store: Store, index: Path) -> None:
         self._store = store
-        self._git = store.git.with_index(index, "core.sparseCheckout=false")
+        self._git = store.git.using("core.sparseCheckout=false", GIT_INDEX_FILE=str(index))
         self._disk = Disk(store.git.cwd)
 
     def read(self, paths: Sequence[str], tracked: Listing, sparse: Set[str]) -> tuple[Listing, Listing]:

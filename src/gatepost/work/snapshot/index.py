@@ -25,7 +25,7 @@ def read_index(store: Store, trees: Trees, file: Path) -> Index:
     with store.scratch() as scratch:
         with suppress(FileNotFoundError):
             shutil.copy2(file, scratch / "index")
-        git = store.git.with_index(scratch / "index")
+        git = store.git.using(GIT_INDEX_FILE=str(scratch / "index"))
         tagged = b"\0" + git.run("ls-files", "-z", "-t").stdout
         sparse = frozenset(map(os.fsdecode, re.findall(rb"\0S ([^\0]+)", tagged)))
         ours: Listing = {}

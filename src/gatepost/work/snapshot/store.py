@@ -6,14 +6,14 @@ import os
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 from gatepost.core.error import GatepostError
 from gatepost.core.files import replace_file
-from gatepost.git import TIMEOUT, Completed, Git
+from gatepost.git import Git
 
 # Each of these would have git pack an object, skip or refuse a file, or leave something in the user's git directory.
 _SETTINGS = (
@@ -28,34 +28,6 @@ _CHUNK = 1 << 16
 _BATCH = 200
 
 
-class PrivateGit(Git):
-    """Git that reads the repository's objects and ours, and writes only ours."""
-
-    def __init__(self, cwd: Path, env: Mapping[str, str], private: Mapping[str, str], *settings: str) -> None:
-        super().__init__(cwd, env)
-        self._private = private
-        self._settings = settings
-
-    def at(self, cwd: Path) -> "PrivateGit":
-        return PrivateGit(cwd, self.env, self._private, *self._settings)
-
-    def with_index(self, index: Path, *settings: str) -> "PrivateGit":
-        private = {**self._private, "GIT_INDEX_FILE": str(index)}
-        return PrivateGit(self.cwd, self.env, private, *self._settings, *settings)
-
-    def attempt(
-        self,
-        *args: str,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        hooks: bool = False,
-        timeout: float = TIMEOUT,
-    ) -> Completed:
-        settings = (word for pair in self._settings for word in ("-c", pair))
-        env = {**self._private, **(env or {})}
-        return super().attempt(*settings, *args, stdin=stdin, env=env, hooks=hooks, timeout=timeout)
-
-
 class Store:
     def __init__(self, git: Git, folder: Path, common: Path) -> None:
         self.folder = folder
@@ -64,7 +36,8 @@ class Store:
         if not self.alternates.exists():
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             replace_file(self.alternates, os.fsencode(os.path.relpath(common / "objects", self.objects)) + b"\n")
-        self.git = PrivateGit(git.cwd, git.env, {"GIT_OBJECT_DIRECTORY": str(self.objects)}, *_SETTINGS)
+        # It reads the repository's objects and ours, and writes only ours.
+        self.git = git.using(*_SETTINGS, GIT_OBJECT_DIRECTORY=str(self.objects))
 
     @cached_property
     def algorithm(self) -> str:

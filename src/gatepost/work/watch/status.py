@@ -25,7 +25,7 @@ class Status:
         self._original = snapshots.git_dir / "index"
         self._scratch = ExitStack()
         self._copy = self._scratch.enter_context(snapshots.store.scratch()) / "index"
-        self._git = snapshots.git.with_index(self._copy, *_SETTINGS)
+        self._git = snapshots.git.using(*_SETTINGS, GIT_INDEX_FILE=str(self._copy))
         self._version: object = None
         self._hidden: set[str] = set()  # paths that the index tells git not to look at
         self._reported: set[str] = set()

@@ -1,0 +1,75 @@
+"""Reading objects from one `git cat-file`, which answers in a twentieth of the time that it takes to start."""
+
+import os
+import re
+import shlex
+import subprocess
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec import Struct
+
+from gatepost.core.error import GatepostError
+
+_HEADER = re.compile(rb"([0-9a-f]+) ([a-z]+) (\d+)\n")
+
+
+class Object(Struct, frozen=True):
+    id: str
+    kind: str
+    content: bytes
+
+
+class Objects:
+    """Git is started at the first read, and ended when the last `with` block around this ends."""
+
+    def __init__(self, start: Callable[[], "subprocess.Popen[bytes]"]) -> None:
+        self._start = start
+        self._lock = threading.Lock()
+        self._child: subprocess.Popen[bytes] | None = None
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._end()
+
+    def read(self, name: str) -> Object | None:
+        """What a name stands for at this moment, if anything."""
+        if "\0" in name:
+            return None
+        with self, self._lock:
+            try:
+                return self._ask(os.fsencode(name))
+            except BaseException:
+                self._end()  # or the rest of this answer would be taken for the next
+                raise
+
+    def _ask(self, name: bytes) -> Object | None:
+        child = self._child = self._child or self._start()
+        assert child.stdin and child.stdout
+        with suppress(BrokenPipeError):
+            child.stdin.write(name + b"\0")
+            child.stdin.flush()
+        line = child.stdout.readline()
+        if line[:-1] == name.partition(b"\n")[0]:  # git repeats a name that it does not find, line breaks and all
+            line = b"".join(child.stdout.readline() for _ in range(name.count(b"\n")))
+        header = _HEADER.fullmatch(line)
+        if header and len(content := child.stdout.read(int(header[3]) + 1)) > int(header[3]):
+            return Object(header[1].decode(), header[2].decode(), content[:-1])
+        if line and not header:
+            return None
+        shown = os.fsdecode(name)
+        raise GatepostError("git-failed", f"git could not read {shown}", f"git cat-file -p {shlex.quote(shown)}")
+
+    def _end(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            with suppress(BrokenPipeError), child:
+                child.kill()
