@@ -3,11 +3,9 @@ from functools import partial
 
 from gatepost.app import App
 from gatepost.app.agents import agents
-from gatepost.app.context import context_at
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
 from gatepost.app.sandbox import sandbox
-from gatepost.app.work import provenance
 from gatepost.checkouts import Checkouts
 from gatepost.config import Policy
 from gatepost.core.agent import Agents
@@ -37,7 +35,7 @@ def landing_gate(app: App, node: str = "") -> Gate:
         fleet=_fleet(app),
         node=node or clone.identity,
         attended=app.terminal is not None and not fleet,
-        context_at=partial(context_at, app, clone.policy),
+        context_at=partial(_context_at, app, clone.policy),
         work_behind=partial(_work_behind, app),
     )
 
@@ -50,6 +48,14 @@ def _fleet(app: App) -> Fleet:
     return Courier(found)
 
 
+def _context_at(app: App, policy: Policy, commit: str) -> dict[str, str]:
+    from gatepost.app.context import context_at
+
+    return context_at(app, policy, commit)
+
+
 def _work_behind(app: App, base: str, commit: str) -> Mapping[str, object]:
+    from gatepost.app.work import provenance
+
     found = provenance(app, app.git.attempt("rev-list", f"{base}..{commit}").text.split())
     return {"work": found} if found else {}

@@ -1,6 +1,8 @@
+import threading
 from typing import Annotated
 
 from gatepost.app import App
+from gatepost.app.agents import warm
 from gatepost.app.driving import Driven, drive
 from gatepost.app.landing import landing_gate
 from gatepost.core.error import Exit, GatepostError
@@ -30,6 +32,7 @@ def land(
     with app.clone.git.objects:
         gate = landing_gate(app)
         require_checks(gate.policy)
+        threading.Thread(target=warm, args=(app, gate.policy), daemon=True).start()
         handed_in = submit_branches(gate, branches or [_current_branch(app)], strategy, priority)
         numbers = [it.number for it in handed_in if isinstance(it, Goal)]
         notes = [f"Nothing to land: {gate.target.label} has all of {it}." for it in handed_in if isinstance(it, str)]
