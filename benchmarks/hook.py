@@ -22,8 +22,9 @@ from pathlib import Path
 
 import psutil
 
-from gatepost import hook
+from gatepost import hook_client
 from gatepost.hosts import daemon
+from gatepost.hosts.commands import hook_command
 from gatepost.places import Places
 
 PEERS = Path(__file__).parents[1] / ".tools/peers"
@@ -62,7 +63,7 @@ def call(number, repo, session="one"):
 def whole_hooks(repo, env, rounds):
     """Each is started through `sh -c`, as Claude Code starts it, and they take turns."""
     hooks = {
-        "gatepost": daemon.hook_command("claude"),
+        "gatepost": hook_command("claude"),
         "python -I -S -c pass": "exec " + shlex.join([sys.executable, "-I", "-S", "-c", "pass"]),
         "cc-safety-net": "exec " + shlex.join([str(PEERS / "node_modules/.bin/cc-safety-net"), "hook", "--coding-cli"]),
         "nah": "exec " + shlex.join([str(PEERS / "nah/bin/nah"), "_claude-hook"]),
@@ -82,10 +83,10 @@ def whole_hooks(repo, env, rounds):
 def decide(number, repo, env, session="one"):
     """The seconds that it took over the socket, and whether the answer was right."""
     payload, expected = call(number, repo, session)
-    request = "\0".join(["claude", hook.__file__, *map("=".join, env.items()), "", ""]).encode() + payload
+    request = "\0".join(["claude", hook_client.__file__, *map("=".join, env.items()), "", ""]).encode() + payload
     started = time.perf_counter()
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect("socket")
+        connection.connect(hook_client.SOCKET)
         connection.sendall(request)
         connection.shutdown(socket.SHUT_WR)
         answer = connection.makefile("rb").read()

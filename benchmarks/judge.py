@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from gatepost.hosts.daemon import PROGRAM, hook_argv
+from gatepost.hosts.commands import PROGRAM, hook_argv
 
 CONFIGS = {"no judge": "", "judge bound": '[roles.judge]\nmodel = "openai:unasked"\nbase_url = "http://127.0.0.1:9"'}
 ROUTINE = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls -la"}}

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from gatepost.hosts.daemon import PROGRAM, hook_argv
+from gatepost.hosts.commands import PROGRAM, hook_argv
 
 TARGET_MS = 30
 ROUNDS, STARTS = 4, 15

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from gatepost import process
-from gatepost.hosts.daemon import hook_argv
+from gatepost.hosts.commands import hook_argv
 from tests.support.cli import PROGRAM, gatepost
 from tests.support.hook import event, hook, ruling, shell_call
 

@@ -10,7 +10,7 @@ import pytest
 
 from gatepost import process
 from gatepost.core.origin import Origin
-from gatepost.hosts.daemon import hook_command
+from gatepost.hosts.commands import hook_command
 from tests.support.cli import PROGRAM, gatepost, wait_for
 from tests.support.coder import Coder
 from tests.support.gate import UNKNOWN

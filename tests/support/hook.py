@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from gatepost.hosts.daemon import hook_argv
+from gatepost.hosts.commands import hook_argv
 from tests.support.cli import Ran
 
 SHELL_CALLS = {

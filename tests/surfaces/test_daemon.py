@@ -1,6 +1,8 @@
 import os
+import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -10,8 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gatepost import hook as client
+from gatepost import hook_client as client
 from gatepost.hosts import daemon
+from gatepost.hosts.commands import HOOK, STATUS_LINE
 from gatepost.hosts.gating import gated
 from tests.support.cli import gatepost, wait_for
 from tests.support.hook import event, hook, ruling, shell_call
@@ -44,7 +47,7 @@ def gone(process):
 
 def impatient(**limits):
     """The hook with shorter limits, so that a test need not sit them out."""
-    code = f"from gatepost import hook; vars(hook).update({limits}); raise SystemExit(hook.main())"
+    code = f"from gatepost import hook_client as hook; vars(hook).update({limits}); raise SystemExit(hook.main())"
     return [sys.executable, "-c", code, "codex"]
 
 
@@ -115,12 +118,44 @@ def test_a_hung_daemon_is_a_denial_and_is_replaced(repo, allowed, frozen):
     assert allowed()
 
 
-def test_an_upgrade_replaces_the_daemon_without_losing_the_call(allowed, tmp_path):
+@pytest.fixture
+def copied_hook(tmp_path):
+    shutil.copy(client.__file__, tmp_path)
+    return [sys.executable, "-I", "-S", shutil.copy(HOOK, tmp_path), "claude"]
+
+
+def test_an_upgrade_replaces_the_daemon_without_losing_the_call(allowed, copied_hook):
     assert allowed()
     old = pid()
-    upgraded = shutil.copy(client.__file__, tmp_path)
-    assert allowed(argv=[sys.executable, "-I", "-S", upgraded, "claude"])
+    assert allowed(argv=copied_hook)
     wait_for(lambda: gone(old))
+
+
+def test_the_hook_works_whether_its_bytecode_is_missing_stale_empty_or_cannot_be_kept(allowed, copied_hook, tmp_path):
+    assert allowed(argv=copied_hook)
+    (cached,) = tmp_path.glob("__pycache__/hook_client.*.pyc")
+    source = tmp_path / "hook_client.py"
+    source.write_text(source.read_text().replace("LIMIT = 16 * 1024 * 1024", "LIMIT = 16"))
+    assert "larger than" in hook(shell_call("ls"), argv=copied_hook).stderr
+    shutil.copy(client.__file__, tmp_path)
+    cached.write_bytes(b"")
+    assert allowed(argv=copied_hook)
+    shutil.rmtree(cached.parent)
+    cached.parent.touch()
+    assert allowed(argv=copied_hook)
+
+
+def test_a_hook_that_cannot_load_its_client_refuses(copied_hook, tmp_path):
+    (tmp_path / "hook_client.py").unlink()
+    ran = hook(shell_call("ls"), argv=copied_hook)
+    assert (ran.code, ran.stdout) == (2, "")
+    assert "reinstall" in ran.stderr
+
+
+def test_an_agent_cannot_change_what_the_hook_loads(repo):
+    for path in (HOOK, client.__file__, client.__cached__):
+        for command in (f"echo pass > {shlex.quote(path)}", f"rm {shlex.quote(path)}"):
+            assert ruling(hook(shell_call(command, repo.path))) == "deny"
 
 
 def test_a_daemon_that_was_started_with_another_config_does_not_judge(repo, tmp_path):
@@ -138,7 +173,7 @@ def test_an_idle_daemon_leaves(home):
 
 def test_a_daemon_leaves_when_any_file_of_the_package_changes(home, tmp_path):
     (folder := home / ".local/state/gatepost/daemon").mkdir(parents=True)
-    setup = f"server.hook.__file__ = '{tmp_path}/hook.py'; server.LOOK = server.BEAT = 0.01"
+    setup = f"server.hook_client.__file__ = '{tmp_path}/hook.py'; server.LOOK = server.BEAT = 0.01"
     code = f"from gatepost.surfaces.daemon import server; {setup}; server.serve(0, '/')"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.DEVNULL) as server:
         wait_for(pid)
@@ -173,7 +208,30 @@ def test_without_a_daemon_only_calls_are_refused_and_off_is_the_way_out(home):
     assert hook(shell_call("ls")).code == 2
     gatepost("off", "30m")
     assert (hook(shell_call("ls")).code, hook(shell_call("ls")).stdout) == (0, "")
-    assert hook(shell_call("ls"), env={"GATEPOST_CHARTER": "x"}).code == 2
+    role = hook(shell_call("ls"), env={"GATEPOST_CHARTER": "x"})
+    assert role.code == 2 and "gatepost off" not in role.stderr
+
+
+def test_where_no_state_can_be_written_the_way_on_is_another_folder_and_not_off(allowed, home, tmp_path):
+    (home / ".local").touch()
+    ran = hook(shell_call("ls"))
+    assert ran.code == 2
+    assert "XDG_STATE_HOME" in ran.stderr and "gatepost off" not in ran.stderr
+    elsewhere = {"XDG_STATE_HOME": str(tmp_path)}
+    assert allowed(env=elsewhere)
+    daemon.stop(os.environ | elsewhere)
+
+
+@pytest.mark.parametrize("sent", [b"", b"claude", b"claude\0\0{}", b"status-line\0/\0\0[", b"\xff\0/\0\0"])
+def test_a_request_that_is_cut_short_or_misshapen_is_answered_and_is_no_bug(sent, home, monkeypatch):
+    running = daemon.start(os.environ)
+    monkeypatch.chdir(home / ".local/state/gatepost/daemon")
+    with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answer:
+        connection.connect(client.SOCKET)
+        connection.sendall(sent)
+        connection.shutdown(socket.SHUT_WR)
+        assert answer.read().lstrip(b".").startswith(b"!")
+    assert (Path("log").read_text(), pid()) == ("", running.pid)
 
 
 def test_a_confined_hook_starts_no_daemon_and_its_run_keeps_one_alive(allowed, tmp_path):
@@ -189,4 +247,4 @@ def test_a_confined_hook_starts_no_daemon_and_its_run_keeps_one_alive(allowed, t
 
 def test_the_status_line_names_the_sessions_mode(repo):
     hook(event("UserPromptSubmit", repo.path, prompt="/gatepost manual"))
-    assert "manual" in hook({"session_id": "one"}, daemon.STATUS_LINE).stdout
+    assert "manual" in hook({"session_id": "one"}, STATUS_LINE).stdout

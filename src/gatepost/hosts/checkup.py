@@ -12,6 +12,7 @@ from gatepost.core.event import Moment
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import headline
 from gatepost.hosts import daemon
+from gatepost.hosts.commands import hook_command
 from gatepost.hosts.host import Env, Host
 from gatepost.hosts.installation import installed, present, program, wanting
 from gatepost.places import Places
@@ -57,7 +58,7 @@ def _tried(host: Host, env: Env) -> Finding:
 def _bare_hook(host: Host) -> list[str]:
     start = next(name for name, moment in host.moments.items() if moment is Moment.SESSION_START)
     payload = msgspec.json.encode({"hook_event_name": start, "session_id": "probe", "cwd": os.sep}).decode()
-    return [*process.shell(f'printf %s "$0" | {daemon.hook_command(host.name)}'), payload]
+    return [*process.shell(f'printf %s "$0" | {hook_command(host.name)}'), payload]
 
 
 def _reaches_daemon(argv: Sequence[str], env: Env) -> tuple[bool, process.Outcome]:

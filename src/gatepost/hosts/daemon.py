@@ -1,10 +1,8 @@
-"""How hosts are told to call Gatepost, and the daemon as other processes meet it: through the hook."""
+"""The daemon as other processes meet it: through the hook."""
 
 import os
-import re
 import shlex
 import subprocess
-import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,14 +10,13 @@ from pathlib import Path
 
 import msgspec
 
-from gatepost import hook
 from gatepost.core.error import GatepostError
+from gatepost.hook_client import SILENCE
+from gatepost.hosts.commands import hook_argv
 from gatepost.places import Places
 
 PROBE_VARIABLE = "GATEPOST_PROBE"  # makes the daemon note that it was reached, and refuse everything
-STATUS_LINE = "status-line"
-HOST_TIMEOUT = hook.DEADLINE + 2 * hook.SILENCE
-PROGRAM = (sys.executable, "-E", "-P", "-m", "gatepost")
+FOLDER_VARIABLE = "GATEPOST_DAEMON"  # tells a confined hook where the daemon is, and not to start one
 
 
 class Running(msgspec.Struct, frozen=True):
@@ -32,19 +29,6 @@ class Running(msgspec.Struct, frozen=True):
 def folder(places: Places) -> Path:
     """It holds no secret, so that a sandbox can be given it."""
     return places.state / "daemon"
-
-
-def hook_argv(verb: str) -> list[str]:
-    return [sys.executable, "-I", "-S", hook.__file__, verb]
-
-
-def hook_command(verb: str) -> str:
-    return "exec " + shlex.join(hook_argv(verb))
-
-
-def is_hook_command(command: object) -> bool:
-    """Also that of another installation, which is then ours to replace."""
-    return isinstance(command, str) and re.search(r" -I -S .*/gatepost/hook\.py'? ", command) is not None
 
 
 def start(env: Mapping[str, str]) -> Running:
@@ -64,7 +48,7 @@ def stop(env: Mapping[str, str]) -> int | None:
         return None
     if running is None:
         return None
-    limit = time.monotonic() + hook.SILENCE
+    limit = time.monotonic() + SILENCE
     with suppress(psutil.NoSuchProcess):
         while psutil.Process(running.pid).status() != psutil.STATUS_ZOMBIE and time.monotonic() < limit:
             time.sleep(0.01)
@@ -75,8 +59,8 @@ def send(verb: str, env: Mapping[str, str]) -> Running | None:
     # Not through `process`, which would end the daemon together with the hook that started it.
     done = subprocess.run(hook_argv(verb), env=env, cwd=os.sep, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
-        cause = done.stderr.decode(errors="replace").partition(": ")[2].partition(". Try again")[0]
+        cause = done.stderr.decode(errors="replace").partition("\n")[0].split(": ", 1)[-1]
         log = folder(Places.of(env)) / "log"
-        look = f"tail {shlex.quote(str(log))}" if os.path.exists(log) else "gatepost doctor"
-        raise GatepostError("daemon-failed", f"Gatepost cannot decide calls: {cause}.", look)
+        look = f"tail {shlex.quote(str(log))}" if os.path.isfile(log) and os.path.getsize(log) else "gatepost doctor"
+        raise GatepostError("daemon-failed", f"Gatepost cannot decide calls: {cause}", look)
     return msgspec.json.decode(done.stdout, type=Running) if done.stdout else None

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gatepost import hook
 from gatepost.core.error import GatepostError
 from gatepost.hosts import daemon
+from gatepost.hosts.commands import HOOK
 from gatepost.hosts.host import Env, Gating
 from gatepost.hosts.payload import Json
-from gatepost.hosts.registry import host
+from gatepost.hosts.registry import HOSTS
 from gatepost.places import Places
 
 
@@ -19,14 +19,14 @@ from gatepost.places import Places
 def gated(name: str, env: Env, scratch: Path, settings: Json | None = None) -> Iterator[Gating]:
     """A daemon that a confined hook started would be confined too, so it is kept alive from here."""
     daemon.start(env)
-    own = host(name).gating(env, scratch, settings or {})
+    own = HOSTS[name].gating(env, scratch, settings or {})
     socket = daemon.folder(Places.of(env))
-    readable = (socket, scratch, Path(hook.__file__).parent, Path(sys.prefix), Path(sys.base_prefix))
+    readable = (socket, scratch, Path(HOOK).parent, Path(sys.prefix), Path(sys.base_prefix))
     over = threading.Event()
     keeper = threading.Thread(target=_keep_awake, args=(env, over), daemon=True)
     keeper.start()
     try:
-        yield Gating(own.arguments, {**own.variables, "GATEPOST_DAEMON": str(socket)}, readable)
+        yield Gating(own.arguments, {**own.variables, daemon.FOLDER_VARIABLE: str(socket)}, readable)
     finally:
         over.set()
         keeper.join()

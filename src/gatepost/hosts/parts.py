@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from gatepost.hosts.daemon import is_hook_command
+from gatepost.hosts.commands import is_hook_command
 from gatepost.hosts.payload import Json
 
 MARK = "Written by `gatepost install`, which overwrites any change. `gatepost uninstall` removes it."

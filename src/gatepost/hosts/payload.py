@@ -1,11 +1,12 @@
 """What arrives on the hook's standard input. Three hosts share this shape, and the shims of the others adopt it."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 
 class Unreadable(Exception):
@@ -51,16 +52,27 @@ class Payload(msgspec.Struct, frozen=True, kw_only=True):
         return said or _text(self.tool_response) or _text(self.error)
 
 
-_decoder = msgspec.json.Decoder(Payload)
+class _StatusLine(msgspec.Struct):
+    session_id: str = ""
+
+
 _TEXT_KEYS = ("stdout", "stderr", "text", "content", "llmContent", "result", "plan", "message")
 
 
 def parse(data: bytes) -> Payload:
+    return decode(data, Payload)
+
+
+def session_of(status_line: bytes) -> str:
+    return decode(status_line, _StatusLine).session_id
+
+
+def decode(data: bytes, kind: type[T]) -> T:
     try:
         try:
-            return _decoder.decode(data)
+            return msgspec.json.decode(data, type=kind)
         except (msgspec.DecodeError, UnicodeError):
-            return _decoder.decode(_well_formed(data))
+            return msgspec.json.decode(_well_formed(data), type=kind)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise Unreadable(f"the host sent an event that it cannot read ({error})") from None
 

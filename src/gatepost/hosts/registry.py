@@ -9,7 +9,3 @@ from gatepost.hosts.pi.hooks import Pi
 
 HostName = Literal["claude", "codex", "pi", "gemini", "opencode"]
 HOSTS: dict[str, Host] = {it.name: it for it in (Claude(), Codex(), Pi(), Gemini(), OpenCode())}
-
-
-def host(name: str) -> Host:
-    return HOSTS[name]

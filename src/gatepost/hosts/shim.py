@@ -4,7 +4,7 @@ import json
 from importlib.resources import files
 
 from gatepost.core.event import Event, Reply, Ruling
-from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, hook_argv
+from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv
 from gatepost.hosts.host import Host
 from gatepost.hosts.parts import MARK
 from gatepost.hosts.payload import Json, Payload, filled

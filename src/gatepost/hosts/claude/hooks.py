@@ -10,7 +10,7 @@ from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
 from gatepost.hosts import processes, replies
 from gatepost.hosts.claude.skills import helper_of
-from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, STATUS_LINE, hook_command, is_hook_command
+from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, STATUS_LINE, hook_command, is_hook_command
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, hook_settings, hooks, runs_gatepost

@@ -14,7 +14,7 @@ from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
 from gatepost.hosts import replies
 from gatepost.hosts.codex.trust import our_hooks
-from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, hook_command, is_hook_command
+from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_command, is_hook_command
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.installation import program

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from gatepost.hosts.daemon import is_hook_command
+from gatepost.hosts.commands import is_hook_command
 from gatepost.hosts.host import Env
 
 

@@ -13,7 +13,7 @@ from gatepost.core.files import replace_file
 from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
 from gatepost.hosts import processes
-from gatepost.hosts.daemon import HOST_TIMEOUT, PROGRAM, hook_argv, hook_command
+from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv, hook_command
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.gemini.compression import Transcripts
 from gatepost.hosts.host import Env, Gating, Host, configured_folder

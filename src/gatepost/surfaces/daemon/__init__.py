@@ -1,1 +1,1 @@
-"""The one process for each user that answers hooks. `hook.py` starts it, and describes the protocol."""
+"""The one process for each user that answers hooks. `hook_client.py` starts it, and describes the protocol."""

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -10,8 +11,11 @@ lock = os.dup(0)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.write(lock, str(os.getpid()).encode())
 
+gc.disable()  # what is imported stays for good, so it is not worth searching, now or in the middle of a decision
 from gatepost.surfaces.daemon.server import serve  # noqa: E402
 
+gc.freeze()
+gc.enable()
 serve(lock, client=sys.argv[1])
 sys.stderr.flush()
 os._exit(0)  # a decision that is stuck must not keep the process

@@ -12,34 +12,34 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 
-from gatepost import hook
+from gatepost import hook_client
 from gatepost.app.session import sessions
 from gatepost.core.error import GatepostError
 from gatepost.core.origin import VARIABLES
+from gatepost.hook_client import SOCKET
 from gatepost.hosts.daemon import folder
 from gatepost.hosts.installation import reseed
 from gatepost.hosts.registry import HOSTS
 from gatepost.places import Places
-from gatepost.surfaces.daemon.desk import Desk
+from gatepost.surfaces.daemon.responder import Responder
 
 IDLE = 30 * 60
-BEAT = 1.0
-LOOK = 5.0
+BEAT = 1.0  # seconds between the dots that a waiting hook is sent
+LOOK = 5.0  # seconds between looks at the package's files
 THREADS = 256
 LOG_LIMIT = 1024 * 1024
-ADDRESS = "socket"
 
 
 def serve(lock: int, client: str) -> None:
-    """`client` is the hook.py that started it."""
+    """`client` is the hook's file that started it."""
     env = {name: value for name, value in os.environ.items() if name not in VARIABLES}
     os.chdir(folder(Places.of(env)))
     os.chmod(".", 0o700)
     with suppress(GatepostError, OSError):  # each upgrade starts a new daemon, and the gate matters more than this
         reseed(HOSTS.values(), env)
     with closing(sessions(env)) as gates:
-        server = Server(Desk(gates, env, client))
-        signal.signal(signal.SIGTERM, lambda *_: server.desk.leaving.set())
+        server = Server(Responder(gates, env, client))
+        signal.signal(signal.SIGTERM, lambda *_: server.responder.leaving.set())
         server.listen()
         fcntl.flock(lock, fcntl.LOCK_UN)
         server.finish()
@@ -48,34 +48,35 @@ def serve(lock: int, client: str) -> None:
 class Server:
     """Listens in the current directory."""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, responder: Responder) -> None:
+        self.responder = responder
         self._threads = ThreadPoolExecutor(THREADS)
         self._waiting: dict[socket.socket, bool] = {}  # true until its answer begins
         self._guard = threading.Lock()
         self._active = self._beaten = self._looked = time.monotonic()
-        self._edition = _edition()
-        self._bell, self._rope = socket.socketpair()
+        self._package_stamp = _package_stamp()
+        self._woken, self._wake = socket.socketpair()  # so that it leaves without waiting for the next beat
         with suppress(FileNotFoundError):
-            os.unlink(ADDRESS)
-        self._listener = socket.create_server(ADDRESS, family=socket.AF_UNIX, backlog=1024)
+            os.unlink(SOCKET)
+        self._listener = socket.create_server(SOCKET, family=socket.AF_UNIX, backlog=1024)
         self._listener.setblocking(False)
 
     def listen(self) -> None:
-        while not self.desk.leaving.is_set():
-            select.select([self._listener, self._bell], [], [], BEAT)
+        while not self.responder.leaving.is_set():
+            select.select([self._listener, self._woken], [], [], BEAT)
             self._accept()
             if time.monotonic() - self._beaten >= BEAT:
                 self._beat()
-                self._keep_house()
+                self._leave_if_due()
+                _trim_log()
         with suppress(FileNotFoundError):
-            os.unlink(ADDRESS)
+            os.unlink(SOCKET)
         while self._accept():
             pass
         self._listener.close()
 
     def finish(self) -> None:
-        deadline = time.monotonic() + hook.DEADLINE
+        deadline = time.monotonic() + hook_client.DEADLINE
         while self._waiting and time.monotonic() < deadline:
             time.sleep(0.01)
             if time.monotonic() - self._beaten >= BEAT:
@@ -86,7 +87,7 @@ class Server:
             connection, _ = self._listener.accept()
         except (BlockingIOError, ConnectionAbortedError):
             return False
-        connection.settimeout(3 * hook.SILENCE)
+        connection.settimeout(3 * hook_client.SILENCE)
         self._active = time.monotonic()
         with self._guard:
             self._waiting[connection] = True
@@ -95,7 +96,7 @@ class Server:
 
     def _answer(self, connection: socket.socket) -> None:
         try:
-            answer = self.desk.answer(_receive(connection), hook.peer(connection))
+            answer = self.responder.answer(_receive(connection), hook_client.peer(connection))
         except Exception as error:
             traceback.print_exc()
             answer = f"!this is a bug in Gatepost ({type(error).__name__})".encode()
@@ -105,8 +106,8 @@ class Server:
             connection.sendall(answer)
         with self._guard:
             del self._waiting[connection]
-        if self.desk.leaving.is_set():
-            self._rope.send(b".")
+        if self.responder.leaving.is_set():
+            self._wake.send(b".")
 
     def _beat(self) -> None:
         """Tells each waiting hook that the daemon is slow, and not hung."""
@@ -116,21 +117,24 @@ class Server:
                 with suppress(OSError):
                     connection.send(b".")
 
-    def _keep_house(self) -> None:
-        if not os.path.exists(ADDRESS) or (not self._waiting and time.monotonic() - self._active > IDLE):
-            self.desk.leaving.set()
+    def _leave_if_due(self) -> None:
+        if not os.path.exists(SOCKET) or (not self._waiting and time.monotonic() - self._active > IDLE):
+            self.responder.leaving.set()
         if time.monotonic() - self._looked > LOOK:
             self._looked = time.monotonic()
-            if _edition() != self._edition:
-                self.desk.leaving.set()
-        if os.fstat(2).st_size > LOG_LIMIT:
-            os.ftruncate(2, 0)
+            if _package_stamp() != self._package_stamp:
+                self.responder.leaving.set()
 
 
-def _edition() -> int:
-    """A `git pull` in a clone changes the package and not the hook, and looking at each call would cost too much."""
+def _trim_log() -> None:
+    if os.fstat(2).st_size > LOG_LIMIT:
+        os.ftruncate(2, 0)
+
+
+def _package_stamp() -> int:
+    """A `git pull` in a clone may change any file, and looking at each call would cost too much."""
     stamps = 0
-    for directory, folders, files in os.walk(os.path.dirname(hook.__file__)):
+    for directory, folders, files in os.walk(os.path.dirname(hook_client.__file__)):
         folders[:] = (it for it in folders if it != "__pycache__")
         with suppress(OSError):
             stamps += sum(os.stat(os.path.join(directory, it)).st_mtime_ns for it in files)
@@ -141,6 +145,6 @@ def _receive(connection: socket.socket) -> bytes:
     request = bytearray()
     for chunk in iter(partial(connection.recv, 65536), b""):
         request += chunk
-        if len(request) > 2 * hook.LIMIT:
+        if len(request) > 2 * hook_client.LIMIT:
             raise ConnectionError("The request does not end.")
     return bytes(request)

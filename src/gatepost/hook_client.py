@@ -1,0 +1,170 @@
+"""Passes a host's event to the daemon, and prints the answer. It imports nothing of Gatepost's, and `os` only late.
+
+A request is VERB, this file's path and the environment, each ended by NUL, then one more NUL and the payload.
+An answer is a dot for each second that it takes, then 0 and the reply, ! and a fault, or R for "try again".
+"""
+
+import _socket
+import posix
+import sys
+import time
+
+LIMIT = 16 * 1024 * 1024
+DEADLINE = 110  # hosts are told to wait longer, because some run the tool when they give up
+SILENCE = 10
+SOCKET = "socket"  # in the daemon's folder
+_GATING = (b'"PreToolUse"', b'"BeforeTool"', b'"tool_call"', b'"tool.execute.before"')
+_STARTING_NO_DAEMON = ("status", "stop")
+
+
+def main() -> int:
+    payload = b""
+    try:
+        payload = sys.stdin.buffer.read(LIMIT + 1)
+        sys.stdout.buffer.write(_exchange(sys.argv[1], payload))
+        sys.stdout.flush()
+        return 0
+    except BaseException as error:
+        # Exit 2 refuses a call. At other events it would swallow a prompt, or send the agent back to work for ever.
+        refuse = b'"hook_event_name"' not in payload or any(it in payload for it in _GATING)
+        if refuse and payload and _suspended():
+            return 0
+        lead = "Gatepost refused this call, as it could not decide" if refuse else "Gatepost missed an event"
+        posix.write(2, f"{lead}: {error}.\n{_way_on()}\n".encode(errors="replace"))
+        return 2 if refuse else 1
+
+
+def peer(connection: _socket.socket) -> int:
+    """The process at the other end, or 0 if it is outside this pid namespace."""
+    option = (0, 2, 4) if sys.platform == "darwin" else (_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
+    return int.from_bytes(connection.getsockopt(*option)[:4], sys.byteorder)
+
+
+def _exchange(verb: str, payload: bytes) -> bytes:
+    if len(payload) > LIMIT:
+        raise OSError("the call is larger than 16 MiB, and has to be made in smaller parts")
+    fields = [verb.encode(), __file__.encode(errors="surrogateescape"), *map(b"=".join, posix.environ.items())]
+    request = b"\0".join(fields) + b"\0\0" + payload
+    deadline = time.monotonic() + DEADLINE
+    for _ in range(20):
+        if not (connection := _connect(verb)):
+            return b""
+        if (answer := _ask(connection, request, deadline)) != b"R":
+            break
+    if answer[:1] != b"0" or answer[-1:] != b"\n":
+        raise OSError(answer[1:].decode(errors="replace") or "its daemon died, and the next call starts a new one")
+    return answer[1:]
+
+
+def _ask(connection: _socket.socket, request: bytes, deadline: float) -> bytes:
+    daemon, chunks = peer(connection), []
+    try:
+        connection.sendall(request)
+        connection.shutdown(_socket.SHUT_WR)
+        while chunk := connection.recv(65536):
+            chunks.append(chunk)
+            if time.monotonic() > deadline:
+                raise TimeoutError
+    except ConnectionError:  # it went before it had read the request, so nothing was decided
+        return b"R"
+    except TimeoutError:
+        if daemon > 1:
+            posix.kill(daemon, 9)
+        raise OSError("its daemon hung, and the next call starts a new one") from None
+    return b"".join(chunks).lstrip(b".")
+
+
+def _connect(verb: str) -> _socket.socket | None:
+    given = posix.environ.get(b"GATEPOST_DAEMON")  # by whoever confines this host, and keeps the daemon alive
+    folder, starts, limit = given or _state() + b"/daemon", 0, time.monotonic() + 3 * SILENCE
+    while True:
+        connection = _socket.socket(_socket.AF_UNIX)
+        connection.settimeout(SILENCE)
+        try:
+            posix.chdir(folder)  # the whole path may be too long for a socket's address
+            connection.connect(SOCKET)
+            return connection
+        except OSError:
+            connection.close()
+        if verb in _STARTING_NO_DAEMON:
+            return None
+        if not given:
+            starts += _start_daemon(folder)
+        if starts > 2 or time.monotonic() > limit:
+            raise OSError(f"its daemon does not start (see {folder.decode(errors='replace')}/log)")
+        time.sleep(0.005)
+
+
+def _start_daemon(folder: bytes) -> bool:
+    """False if one is already starting."""
+    import fcntl
+    import os
+
+    name = os.fsdecode(folder)  # or an error would show it as bytes
+    os.makedirs(os.path.dirname(name), 0o700, exist_ok=True)
+    os.makedirs(name, 0o700, exist_ok=True)
+    with open(name + "/lock", "ab") as lock, open(name + "/log", "ab") as log:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        lock.truncate(0)
+        # The daemon inherits the lock as its standard input, so that of many hooks only one starts it.
+        streams = [(os.POSIX_SPAWN_DUP2, it.fileno(), number) for number, it in enumerate((lock, log, log))]
+        argv = [sys.executable, "-E", "-P", "-m", "gatepost.surfaces.daemon", __file__]
+        env = {**posix.environ, b"MALLOC_ARENA_MAX": b"2"}
+        os.waitpid(os.posix_spawn(argv[0], argv, env, file_actions=streams), 0)
+    return True
+
+
+def _state() -> bytes:
+    if (given := posix.environ.get(b"XDG_STATE_HOME", b"")).startswith(b"/"):
+        return given + b"/gatepost"
+    if not (home := posix.environ.get(b"HOME")):
+        import pwd
+
+        home = pwd.getpwuid(posix.getuid()).pw_dir.encode()
+    return home + b"/.local/state/gatepost"
+
+
+def _is_role() -> bool:
+    """An agent that Gatepost started, which `off` does not free."""
+    return b"GATEPOST_CHARTER" in posix.environ
+
+
+def _suspended() -> bool:
+    try:
+        if _is_role():
+            return False
+        if posix.access(_state() + b"/observe", posix.F_OK):
+            return True
+        with open(_state() + b"/off") as off:
+            return float(off.read()) > time.time()
+    except Exception:
+        return False
+
+
+def _way_on() -> str:
+    again = "Try again. If it lasts, the person can run `gatepost doctor`"
+    if _is_role():
+        return f"{again}."
+    try:
+        _try_writing(_state())  # as `off` has to
+    except Exception as error:
+        return (
+            f"Gatepost cannot write its state: {error}. The person can make room there or make it writable,"
+            " or start the host again with XDG_STATE_HOME set to a folder that can be written."
+        )
+    return f"{again}, or `gatepost off 30m`."
+
+
+def _try_writing(folder: bytes) -> None:
+    import os
+    import tempfile
+
+    try:
+        os.makedirs(folder, 0o700, exist_ok=True)
+        with tempfile.TemporaryFile(buffering=0, dir=folder) as file:
+            file.write(b".")
+    except OSError as error:
+        raise OSError(f"{os.fsdecode(folder)} ({error.strerror})") from None
