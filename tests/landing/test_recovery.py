@@ -152,3 +152,34 @@ def test_no_interleaving_of_controls_outside_pushes_and_crashes_lands_an_unjudge
     run_state_machine_as_test(
         Landings, settings=settings(max_examples=10, stateful_step_count=4, phases=[Phase.generate])
     )
+
+
+def killed_in_its_push(tmp_path, *, takes_effect):
+    """A landing of `a` on a review branch, whose process died while its push was under way."""
+    yard = new_yard(tmp_path, remote=True, via="branch")
+    yard.repo.branch("a", {"a": ""})
+    yard.repo.write({".git/hooks/pre-push": f"#!/bin/sh\n{yard.hold('push')}; exit {int(not takes_effect)}"})
+    landing = yard.start("land", "a")
+    yard.reach("push")
+    (push,) = (it for it in psutil.Process(landing.pid).children() if "push" in it.cmdline())
+    landing.kill()
+    landing.communicate()
+    yard.release("push")
+    wait_for(lambda: not push.is_running() or push.status() == psutil.STATUS_ZOMBIE)
+    yard.repo.write({".git/hooks/pre-push": None})
+    return yard
+
+
+def test_a_review_branch_that_was_pushed_is_on_the_record_although_its_goal_was_cancelled(tmp_path):
+    yard = killed_in_its_push(tmp_path, takes_effect=True)
+    yard.repo.gatepost("goal", "cancel", "g1")
+    yard.run()
+    (published,) = yard.facts(Published)
+    assert (published.result.commit, published.late) == (yard.remote.tip("gatepost/a"), True)
+    assert yard.goal().step is Step.CANCELLED
+
+
+def test_an_interrupted_proposal_does_not_become_a_push_to_the_target(tmp_path):
+    yard = killed_in_its_push(tmp_path, takes_effect=False)
+    yard.repo.write({".git/gatepost/config.toml": landing.toml("land", via="push")})
+    assert (yard.run_to_failure(), yard.tip) == ("inputs-changed", yard.base)

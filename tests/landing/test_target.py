@@ -2,6 +2,7 @@
 
 import pytest
 
+from gatepost.core.error import Outage
 from gatepost.core.goal import Fate, Step
 from gatepost.core.history import Decided, Erred, Published, Staged
 from tests.support.landing import PASS
@@ -213,3 +214,15 @@ def test_rebased_commits_are_signed_or_do_not_land(yard, repo, signer):
         assert error is None and "gpgsig" in repo.git("cat-file", "commit", "main")
     else:
         assert (error.code, yard.tip) == ("signing-failed", moved)
+
+
+@pytest.mark.one_machine
+def test_a_remote_that_hangs_is_an_outage_and_no_fault_of_the_goal(yard, repo, monkeypatch):
+    yard.govern(remote=True)
+    commit = repo.branch("feature", {"a": ""})
+    with monkeypatch.context() as patch, pytest.raises(Outage, match="did not finish"):
+        patch.setattr("gatepost.landing.target.ANSWER_SECONDS", 0.1)
+        repo.git("config", "remote.origin.uploadpack", "sleep 100; :")
+        yard.land("feature")
+    repo.git("config", "--unset", "remote.origin.uploadpack")
+    assert (yard.run().error, yard.tip) == (None, commit)

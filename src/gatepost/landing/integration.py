@@ -90,7 +90,7 @@ def _propose(gate: Gate, goal: Goal, decision: Decision, statement: str, landing
     if not target.remote:
         message = "A review branch needs a remote. Set `[land] remote` in gatepost.toml."
         raise GatepostError("no-remote", message, retry_command(goal))
-    branch = "gatepost/" + re.sub(r"[^\w.-]+", "-", goal.branch or f"{goal.id}-{gate.clone.key[:6]}")
+    branch = _review_branch(gate, goal, decision)
     ref = f"refs/heads/{branch}"
     # It may replace only a commit that this clone judged, never one that somebody added there.
     there = target.remote_tip(ref) or ""
@@ -105,6 +105,10 @@ def _propose(gate: Gate, goal: Goal, decision: Decision, statement: str, landing
         gate.goals.record(goal, Noted(error.problem.message, notable=True))
         url = None
     return Result(Fate.OPEN, decision.base, decision.candidate, branch, url or "")
+
+
+def _review_branch(gate: Gate, goal: Goal, decision: Decision) -> str:
+    return "gatepost/" + re.sub(r"[^\w.-]+", "-", decision.branch or f"{goal.id}-{gate.clone.key[:6]}")
 
 
 def _push(gate: Gate, goal: Goal, decision: Decision, statement: str, ref: str, expected: str) -> Pushed:
@@ -169,22 +173,35 @@ def withdraw(goals: Goals, goal: Goal) -> Goal:
 
 def reconcile(gate: Gate, goal: Goal, tip: str) -> None:
     """Learn from git what became of a decision whose outcome was never written."""
-    decision, git, goals = goal.decision, gate.clone.git, gate.goals
+    decision, goals = goal.decision, gate.goals
     assert decision
     deciding = replace(goal, occurrence=decision.occurrence)
-    if decision.delivery is Delivery.PUSH and git.is_ancestor(decision.candidate, tip):
-        settle(goals, deciding, Result(Fate.EXACT, decision.base, decision.candidate))
+    same_target = (decision.target, decision.remote) == (gate.target.name, gate.target.remote)
+    if same_target and (result := _effect(gate, goal, decision, tip)):
+        settle(goals, deciding, result)
         return
-    present = gate.fleet.obtain(gate, decision.candidate)
+    repeatable = same_target and decision.delivery is delivery_of(gate, goal)
+    repeatable = repeatable and gate.fleet.obtain(gate, decision.candidate)
     with goals.transaction():
         now = withdraw(goals, goal)
         if now.occurrence != decision.occurrence or now.failure:
             goals.record(deciding, Noted(f"{short(decision.candidate)} was not published."))
-        elif (decision.target, decision.remote) != (gate.target.name, gate.target.remote) or not present:
+        elif not repeatable:
             message = f"The interrupted landing of {short(decision.candidate)} cannot be verified, and is not replayed."
             fail(gate, now, GatepostError("inputs-changed", message, retry_command(goal)), tip)
         elif decision.base != tip and decision.delivery is Delivery.PUSH:
             fail(gate, now, race(gate.target, goal.id, decision.base, tip), tip)
+
+
+def _effect(gate: Gate, goal: Goal, decision: Decision, tip: str) -> Result | None:
+    if decision.delivery is Delivery.PUSH and gate.clone.git.is_ancestor(decision.candidate, tip):
+        return Result(Fate.EXACT, decision.base, decision.candidate)
+    # For a goal that still wants it, proposing again also opens the request.
+    if decision.delivery is Delivery.BRANCH and decision.remote and goal.occurrence != decision.occurrence:
+        branch = _review_branch(gate, goal, decision)
+        if gate.target.remote_tip(f"refs/heads/{branch}") == decision.candidate:
+            return Result(Fate.OPEN, decision.base, decision.candidate, branch)
+    return None
 
 
 def review_proposals(gate: Gate, tip: str) -> None:

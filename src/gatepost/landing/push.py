@@ -11,6 +11,7 @@ from gatepost import secrets
 from gatepost.core.stop import Stop
 from gatepost.git import Git
 from gatepost.landing.gate import Gate
+from gatepost.landing.target import contact
 
 
 class Pushed(Struct, frozen=True):
@@ -29,7 +30,7 @@ def push(gate: Gate, base: str, updates: Sequence[str], *, lease: str, before: C
     with _hooked(gate, base) as (git, settings):
         before()
         leasing = [f"--force-with-lease={lease}"] if lease else []
-        done = git.attempt(*settings, "push", *options, *leasing, "--", gate.target.remote, *updates, hooks=True)
+        done = contact(git, *settings, "push", *options, *leasing, "--", gate.target.remote, *updates, hooks=True)
     lines = [line.split("\t") for line in done.text.splitlines() if line.count("\t") == 2]
     outcomes = [(flag, refs.partition(":")[2], summary) for flag, refs, summary in lines]
     refusals = [f"{ref}: {summary}" for flag, ref, summary in outcomes if flag == "!"]

@@ -9,14 +9,15 @@ from gatepost import secrets
 from gatepost.clone import Clone
 from gatepost.core.error import Exit, GatepostError, Outage
 from gatepost.core.text import listed, short
-from gatepost.git import Git
+from gatepost.git import TIMEOUT, Completed, Git
 from gatepost.git.repository import worktrees
 
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+ANSWER_SECONDS = 60  # for a question. One comes before each transfer, which may take longer
 _RACED = 3
 # One child moves the files and the ref, so that they move together even if Gatepost is killed meanwhile.
 _ADVANCE = f"""!advance() {{
-    test "$(git symbolic-ref HEAD) $(git rev-parse HEAD)" = "$1 $2" || exit {_RACED}
+    test "$(git rev-parse HEAD --symbolic-full-name HEAD)" = "$2\n$1" || exit {_RACED}
     git update-index -q --refresh
     git -c submodule.recurse=false read-tree -m -u "$2" "$3" || exit 1
     git update-ref -m "gatepost: land" "$1" "$3" "$2" && exit
@@ -58,11 +59,12 @@ class Target:
         return self.last_seen()
 
     def remote_tip(self, ref: str) -> str | None:
-        advertised = (line.split("\t") for line in self.reach("ls-remote", "--", self.remote, ref).splitlines())
+        listing = self.reach("ls-remote", "--", self.remote, ref, timeout=ANSWER_SECONDS)
+        advertised = (line.split("\t") for line in listing.splitlines())
         return next((commit for commit, name in advertised if name == ref), None)
 
-    def reach(self, *args: str) -> str:
-        done = self.git.attempt(*args)
+    def reach(self, *args: str, timeout: float = TIMEOUT) -> str:
+        done = contact(self.git, *args, timeout=timeout)
         if done.code:
             message = f"{self.remote} cannot be reached: {secrets.redact(done.stderr)}"
             raise Outage("remote-unreachable", message, f"git fetch {self.remote} && gatepost run")
@@ -118,6 +120,16 @@ class Target:
         except GatepostError as error:
             return f"Your {self.name} stays behind {self.label}. {error.problem.message}"
         return None
+
+
+def contact(git: Git, *args: str, hooks: bool = False, timeout: float = TIMEOUT) -> Completed:
+    """Run a command that talks to a remote. One that hangs ends as one whose connection broke."""
+    try:
+        return git.attempt(*args, hooks=hooks, timeout=timeout)
+    except GatepostError as error:
+        if error.code != "git-timeout":
+            raise
+        return Completed(128, b"", error.problem.message)
 
 
 def race(target: Target, goal: str, base: str, tip: str) -> GatepostError:
