@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from gatepost.landing.attest import Checked, Landing, ref_name, seal
+from gatepost.landing.attest import Checked, Landing, ref_name, sign
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
 from gatepost.places import Places
 
@@ -38,7 +38,7 @@ def build(origin, count):
         base, name, tree = line.split()
         facts = {"policy": "0" * 64, "checks": (Checked("test", "1" * 64, True),), "reviewer": "command"}
         landing = Landing(target="main", base=base, commit=name, tree=tree, verdict="pass", **facts)
-        envelope = seal(landing, key)
+        envelope = sign(landing, key)
         blob = hashlib.sha1(b"blob %d\0%b" % (len(envelope), envelope)).hexdigest()
         blobs.append(b"blob\ndata %d\n%b" % (len(envelope), envelope))
         refs.append(f"{blob} {ref_name(landing, blob)}\n")

@@ -11,7 +11,7 @@ import pytest
 
 from gatepost import process
 from gatepost.app.sandbox import sandbox
-from gatepost.confinement.rules import Guest
+from gatepost.confinement.rules import HostPaths
 from tests.support.cli import PROGRAM
 
 pytestmark = pytest.mark.live
@@ -29,7 +29,7 @@ class Cell:
 
     def run(self, command, writes=True, host=None):
         app = self.repo.app()
-        box = sandbox(app, app.policy, host and Guest(host))
+        box = sandbox(app, app.policy, host and HostPaths(host))
         assert box.mechanism == self.mechanism.split()[0]
         with box.confine(process.shell(command), app.env, self.checkout, writes=writes) as (argv, env):
             outer = NO_MOUNTS if self.mechanism == "landlock alone" else []

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Protocol
 
+import msgspec
 from msgspec import Struct
 
 from gatepost import secrets
@@ -11,6 +12,7 @@ from gatepost.config.roles import Binding
 from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
+from gatepost.core.text import to_json
 
 
 class AnsweredAndFailed(AgentFailed):
@@ -31,10 +33,15 @@ class Job(Struct, frozen=True, kw_only=True):
     def redact(self, text: str) -> str:
         return secrets.redact(text, secrets.values_in(self.env))
 
-    def failure(self, code: str, what: str, output: str = "", kind: type[AgentFailed] = AgentFailed) -> AgentFailed:
+    def failure(self, code: str, what: str, output: str = "", *, answered: bool = False, next: str = "") -> AgentFailed:
         """`what` continues a sentence whose subject is the agent, such as "exited with status 1"."""
         message = f"The {self.brief.role} ({self.binding.label}) {self.redact(what)}"
-        return kind(code, message, "gatepost doctor", self.redact(output))
+        kind = AnsweredAndFailed if answered else AgentFailed
+        return kind(code, message, next or "gatepost doctor", self.redact(output))
+
+
+def as_text(fact: object) -> str:
+    return fact if isinstance(fact, str) else msgspec.json.format(to_json(fact)).decode()
 
 
 @contextmanager

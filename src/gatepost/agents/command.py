@@ -2,23 +2,24 @@
 
 from pathlib import Path
 
+from msgspec import Struct
+
 from gatepost import process
-from gatepost.agents.backend import AnsweredAndFailed, Job, charging
-from gatepost.agents.launch import desk, encoded, launch, require_within_limits
+from gatepost.agents.backend import Job, as_text, charging
+from gatepost.agents.launch import brief_folder, launch, require_within_limits
 from gatepost.agents.results import last_line, parse, read_result
-from gatepost.core.agent import AgentFailed, Answer, T, Usage
+from gatepost.core.agent import Answer, T, Usage
 from gatepost.core.text import headline
 
 
-class CommandBackend:
-    def __init__(self, desks: Path) -> None:
-        self._desks = desks
+class CommandBackend(Struct, frozen=True):
+    briefs: Path
 
     def run(self, job: Job, result: type[T]) -> Answer[T]:
         brief = job.brief
-        with desk(self._desks) as folder:
+        with brief_folder(self.briefs) as folder:
             file = folder / "brief.json"
-            file.write_bytes(encoded({**brief.facts, "role": brief.role, "instructions": brief.instructions}))
+            file.write_text(as_text({**brief.facts, "role": brief.role, "instructions": brief.instructions}), "utf-8")
             outcome = launch(job, process.shell(job.binding.command), {"GATEPOST_BRIEF": str(file)})
         usage = Usage(seconds=round(outcome.seconds, 3))
         with charging(lambda: usage):
@@ -26,12 +27,12 @@ class CommandBackend:
 
 
 def _result(job: Job, outcome: process.Outcome, result: type[T]) -> T:
-    kind = AnsweredAndFailed if not outcome.succeeded and _holds_result(outcome.stdout, result) else AgentFailed
-    require_within_limits(job, outcome, kind)
+    answered = not outcome.succeeded and _holds_result(outcome.stdout, result)
+    require_within_limits(job, outcome, answered=answered)
     if outcome.exit_code:
         said = headline(job.redact(last_line(outcome.output)), 200)
         what = f"exited with status {outcome.exit_code}" + (f": {said}" if said else "")
-        raise job.failure("provider-error", what, outcome.output, kind)
+        raise job.failure("provider-error", what, outcome.output, answered=answered)
     return read_result(job, outcome.stdout, result, outcome.output)
 
 

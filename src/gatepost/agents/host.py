@@ -8,12 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost import process
-from gatepost.agents.backend import AnsweredAndFailed, Job, charging
-from gatepost.agents.launch import desk, launch, require_within_limits
+from gatepost.agents.backend import Job, charging
+from gatepost.agents.launch import brief_folder, launch, require_within_limits
 from gatepost.agents.prompt import prompt, schema
 from gatepost.agents.results import last_line, read_message
-from gatepost.confinement.rules import Guest
-from gatepost.core.agent import AgentFailed, Answer, T, Usage
+from gatepost.confinement.rules import HostPaths
+from gatepost.core.agent import Answer, T, Usage
 from gatepost.core.gate import Charter, Warden
 from gatepost.core.origin import CHARTER_VARIABLE
 from gatepost.core.sandbox import Sandbox
@@ -24,16 +24,16 @@ from gatepost.hosts.headless import Invocation, Order, Transcript, headless
 
 class HostBackend(Struct, frozen=True):
     name: str
-    desks: Path
+    briefs: Path
     warden: Warden
-    sandbox: Callable[[Guest], Sandbox]
+    sandbox: Callable[[HostPaths], Sandbox]
     heard: Callable[[str], bool]  # whether any hook has come to the gate with this charter's token
 
     def run(self, job: Job, result: type[T]) -> Answer[T]:
         if not shutil.which(self.name, path=job.env.get("PATH")):
             raise job.failure("provider-error", f"cannot start: `{self.name}` is not on PATH")
         host = headless(self.name)
-        with desk(self.desks) as folder:
+        with brief_folder(self.briefs) as folder:
             order = _order(job, result, folder)
             outcome, hooked = self._launch(job, host.invocation(order), folder)
             read = host.transcript(order, outcome.stdout, outcome.output)
@@ -62,7 +62,7 @@ class HostBackend(Struct, frozen=True):
         ):
             argv = [*from_file, self.name, *invocation.arguments, *gate.arguments]
             variables = {**invocation.variables, **gate.variables, **post.variables}
-            sandbox = self.sandbox(Guest(self.name, gate.readable, (state,), hidden))
+            sandbox = self.sandbox(HostPaths(self.name, gate.readable, (state,), hidden))
             return launch(replace(job, sandbox=sandbox), argv, variables), self.heard(post.variables[CHARTER_VARIABLE])
 
 
@@ -94,10 +94,10 @@ def _kept_from_a_reviewer(job: Job, invocation: Invocation) -> tuple[Path, ...]:
 
 
 def _require_clean_end(job: Job, read: Transcript, outcome: process.Outcome) -> None:
-    kind = AnsweredAndFailed if read.finished and read.text else AgentFailed
-    require_within_limits(job, outcome, kind)
+    answered = read.finished and bool(read.text)
+    require_within_limits(job, outcome, answered=answered)
     if outcome.exit_code or not read.finished:
         said = headline(job.redact(read.error or last_line(outcome.output)), 300)
         when = "after" if read.finished else "before"
         what = "failed" if read.error else f"ended with status {outcome.exit_code} {when} it had answered"
-        raise job.failure("provider-error", f"{what}: {said}", outcome.output, kind)
+        raise job.failure("provider-error", f"{what}: {said}", outcome.output, answered=answered)

@@ -6,27 +6,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
-
 from gatepost import process
 from gatepost.agents.backend import Job
-from gatepost.core.agent import AgentFailed
 from gatepost.core.evidence import Ending
-from gatepost.core.text import to_json
-
-
-def encoded(value: object) -> bytes:
-    return msgspec.json.format(to_json(value))
 
 
 @contextmanager
-def desk(desks: Path) -> Iterator[Path]:
+def brief_folder(parent: Path) -> Iterator[Path]:
     """A directory for what one agent is handed. Unlike the temporary directory, no confined process can write it."""
-    desks.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for left in desks.iterdir():
+    parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for left in parent.iterdir():
         if not _owner_lives(left):
             shutil.rmtree(left, ignore_errors=True)
-    path = desks / f"{os.getpid()}-{os.urandom(6).hex()}"
+    path = parent / f"{os.getpid()}-{os.urandom(6).hex()}"
     path.mkdir()
     try:
         yield path
@@ -48,11 +40,11 @@ def launch(job: Job, argv: Sequence[str], variables: dict[str, str]) -> process.
         return process.run(confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop)
 
 
-def require_within_limits(job: Job, outcome: process.Outcome, kind: type[AgentFailed]) -> None:
+def require_within_limits(job: Job, outcome: process.Outcome, *, answered: bool) -> None:
     match outcome.ending:
         case Ending.STALLED:
             what = f"was silent for {job.stall:g} s, which is `[land] stall`"
-            raise job.failure("stalled", what, outcome.output, kind)
+            raise job.failure("stalled", what, outcome.output, answered=answered)
         case Ending.TIMED_OUT:
             limit = "its limit" if job.brief.timeout else "`[land] timeout`"
-            raise job.failure("timed-out", f"ran for {job.timeout:g} s, which is {limit}", outcome.output, kind)
+            raise job.failure("timed-out", f"ran for {job.timeout:g} s, which is {limit}", outcome.output)

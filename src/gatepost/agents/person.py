@@ -5,8 +5,7 @@ from typing import Literal, get_args, get_origin
 
 import msgspec
 
-from gatepost.agents.backend import Job
-from gatepost.agents.launch import encoded
+from gatepost.agents.backend import Job, as_text
 from gatepost.core.agent import Answer, Brief, PersonNeeded, T
 from gatepost.core.terminal import Terminal
 
@@ -32,7 +31,7 @@ def _present(terminal: Terminal, brief: Brief) -> None:
     terminal.show(f"\nYou are the {brief.role}. The files are in {brief.cwd}")
     for name, fact in brief.facts.items():
         if fact and name != "diff":
-            text = fact if isinstance(fact, str) else encoded(fact).decode()
+            text = as_text(fact)
             label = name.replace("_", " ").capitalize()
             terminal.show(f"{label}:\n{text}" if "\n" in text.strip() else f"{label}: {text}")
     if diff := brief.facts.get("diff"):

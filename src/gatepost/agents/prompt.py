@@ -1,4 +1,4 @@
-"""A brief as the text that a host or a model is given."""
+"""What a host or a model is told: its brief, the shape of its result, and its tools."""
 
 import json
 import tomllib
@@ -7,11 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
-from gatepost.agents.launch import encoded
+from gatepost.agents.backend import as_text
 from gatepost.core.agent import Brief, Report
 from gatepost.core.digest import digest
 from gatepost.core.text import printable
+
+
+class ToolDescription(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON schema
 
 
 def prompt(brief: Brief, result: type) -> str:
@@ -36,12 +43,19 @@ def schema(result: type) -> dict[str, Any] | None:
     return own | ({"$defs": whole["$defs"]} if whole["$defs"] else {})
 
 
+def describe_tool(tool: Any) -> ToolDescription:
+    """A tool is a struct of its arguments, with a `name` and a docstring."""
+    parameters = schema(tool) or {}
+    del parameters["title"]
+    return ToolDescription(tool.name, parameters.pop("description"), parameters)
+
+
 def _facts(brief: Brief) -> list[str]:
-    texts = {name: fact if isinstance(fact, str) else encoded(fact).decode() for name, fact in brief.facts.items()}
+    texts = {name: as_text(fact) for name, fact in brief.facts.items()}
     if not texts:
         return []
     # No fact can hold the digest of itself, so none can close its own tag.
-    mark = digest(encoded(texts))[:16]
+    mark = digest(as_text(texts))[:16]
     tagged = [f"<{name} {mark}>\n{text}\n</{name} {mark}>" for name, text in texts.items()]
     return [_frame()["facts"].format(mark=mark), *tagged]
 

@@ -21,19 +21,19 @@ def warm(app: App, policy: Policy) -> None:
 
 
 def findings(app: App) -> list[Finding]:
-    from gatepost.agents.trial import try_bindings
+    from gatepost.agents.doctor import try_bindings
 
     return try_bindings(agents(app, app.policy), app.governed.root if app.governed else app.cwd)
 
 
 def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
     """Each backend is imported when it is first needed, to keep `land` quick."""
-    desks = app.places.cache / "desks"
+    briefs = app.places.cache / "briefs"
     match binding.kind:
         case "command":
             from gatepost.agents.command import CommandBackend
 
-            return CommandBackend(desks)
+            return CommandBackend(briefs)
         case "person":
             from gatepost.agents.person import PersonBackend
 
@@ -48,7 +48,7 @@ def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
             from gatepost.app.session import warden
 
             assert binding.host
-            return HostBackend(binding.host, desks, warden(app), partial(sandbox, app, policy), partial(_heard, app))
+            return HostBackend(binding.host, briefs, warden(app), partial(sandbox, app, policy), partial(_heard, app))
 
 
 def _heard(app: App, token: str) -> bool:

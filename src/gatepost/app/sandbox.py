@@ -8,25 +8,25 @@ from gatepost.app import App
 from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.confinement.mechanisms import landlock_mounts
-from gatepost.confinement.rules import Grounds, Guest
+from gatepost.confinement.rules import HostPaths, Surroundings
 from gatepost.confinement.sandbox import Confinement
 from gatepost.core.finding import Finding, Health
 
 _UNCONFINED = "Agents and checks can write and read whatever you can"
 
 
-def sandbox(app: App, policy: Policy, guest: Guest | None = None) -> Confinement:
+def sandbox(app: App, policy: Policy, host_paths: HostPaths | None = None) -> Confinement:
     clone = app.governed
-    grounds = Grounds(
+    around = Surroundings(
         env=app.env,
         places=app.places,
         workspace=policy.workspace,
         repository=partial(_repository, clone) if clone else list,
         ledger=clone.state if clone else None,
         keys=tuple(it.key_env for role in policy.roles.values() for it in (role, *role.fallbacks) if it.key_env),
-        guest=guest,
+        host_paths=host_paths,
     )
-    return Confinement(grounds)
+    return Confinement(around)
 
 
 def _repository(clone: Clone) -> list[Path]:

@@ -10,10 +10,10 @@ Effort = Literal["low", "medium", "high", "max"]
 
 
 class Binding(Section, frozen=True):
-    host: Literal["claude", "codex", "pi", "gemini", "opencode"] | None = None
+    host: Literal["claude", "codex", "pi", "gemini", "opencode"] | None = None  # an agent program, run headless
     model: str = ""  # PROVIDER:NAME; beside `host`, that host's own name for a model
     command: str = ""  # run by `sh -c`, with GATEPOST_BRIEF naming a JSON file
-    person: bool = False
+    person: bool = False  # whoever is at the terminal; with nobody there, the goal waits
     none: bool = False  # leave the role vacant
     effort: Effort | None = None  # how hard a host or a model reasons; absent: its own default
     fallbacks: tuple["Binding", ...] = ()  # tried in order after an outage, and never after an answer

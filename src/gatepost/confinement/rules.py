@@ -25,8 +25,8 @@ _MOST_ENTRIES = 200  # of a layer, since each is a mount
 _PROGRAM = (sys.prefix, str(Path(__file__).parents[1]))
 
 
-class Guest(Struct, frozen=True):
-    """A host that is to run confined."""
+class HostPaths(Struct, frozen=True):
+    """The paths of one run of a host, beyond those that are known for every run of it."""
 
     host: str
     readable: tuple[Path, ...] = ()  # what its hooks need, even inside a hidden directory
@@ -34,8 +34,8 @@ class Guest(Struct, frozen=True):
     hidden: tuple[Path, ...] = ()
 
 
-class Grounds(Struct, frozen=True, kw_only=True):
-    """The surroundings that the rules are drawn from."""
+class Surroundings(Struct, frozen=True, kw_only=True):
+    """What the rules are drawn from."""
 
     env: Mapping[str, str]
     places: Places
@@ -43,32 +43,32 @@ class Grounds(Struct, frozen=True, kw_only=True):
     repository: Callable[[], list[Path]]  # the git directory, the user's own checkouts, and remotes on this machine
     ledger: Path | None  # the clone's own state
     keys: tuple[str, ...] = ()  # the variables that the policy says hold API keys
-    guest: Guest | None = None
+    host_paths: HostPaths | None = None
 
     @property
     def host(self) -> str | None:
-        return self.guest.host if self.guest else None
+        return self.host_paths.host if self.host_paths else None
 
     def expand(self, entries: Iterable[str]) -> list[str]:
         return expand(entries, self.env, self.places.home)
 
 
-def standing_rules(grounds: Grounds) -> Rules:
+def standing_rules(around: Surroundings) -> Rules:
     """Everything but the checkout. Of two rules for one path the later stands."""
-    places, workspace = grounds.places, grounds.workspace
+    places, workspace = around.places, around.workspace
     ours = [places.config, places.cache]
-    private = [places.state, *filter(None, [grounds.ledger])]
+    private = [places.state, *filter(None, [around.ledger])]
     _make_directories([*ours, *private])
     return {
-        **_rule("write", _caches(grounds)),
-        **_rule("read", [places.home, *_PROGRAM, *grounds.expand(known().settings)]),
-        **_rule("layer", _layers(grounds)),
-        **_rule("write", grounds.expand(known().scratch)),
-        **_rule("hidden", _credentials(grounds)),
-        **(_host_rules(grounds, grounds.guest) if grounds.guest else {}),
-        **_rule("read", [*ours, *grounds.repository()]),
-        **_rule("read", [*_named(grounds, workspace.readable), *_granted_by_variable(grounds)]),
-        **_rule("write", _named(grounds, workspace.writable)),
+        **_rule("write", _caches(around)),
+        **_rule("read", [places.home, *_PROGRAM, *around.expand(known().settings)]),
+        **_rule("layer", _layers(around)),
+        **_rule("write", around.expand(known().scratch)),
+        **_rule("hidden", _credentials(around)),
+        **(_host_rules(around, around.host_paths) if around.host_paths else {}),
+        **_rule("read", [*ours, *around.repository()]),
+        **_rule("read", [*_named(around, workspace.readable), *_granted_by_variable(around)]),
+        **_rule("write", _named(around, workspace.writable)),
         **_rule("hidden", private),
     }
 
@@ -111,45 +111,45 @@ def _make_directories(paths: Iterable[str | Path]) -> None:
             os.makedirs(path, mode=0o700, exist_ok=True)
 
 
-def _named(grounds: Grounds, entries: Iterable[str]) -> list[str]:
-    return [path for path in grounds.expand(entries) if os.path.isabs(path)]
+def _named(around: Surroundings, entries: Iterable[str]) -> list[str]:
+    return [path for path in around.expand(entries) if os.path.isabs(path)]
 
 
-def _granted_by_variable(grounds: Grounds) -> list[str]:
+def _granted_by_variable(around: Surroundings) -> list[str]:
     """Naming a variable such as KUBECONFIG would be no use without the file that it points to."""
-    patterns = [f"${pattern}" for pattern in grounds.workspace.env]
-    return grounds.expand(entry for entry in known().credentials if any(fnmatchcase(entry, it) for it in patterns))
+    patterns = [f"${pattern}" for pattern in around.workspace.env]
+    return around.expand(entry for entry in known().credentials if any(fnmatchcase(entry, it) for it in patterns))
 
 
-def _layers(grounds: Grounds) -> list[str]:
-    opened = _rule("write", _named(grounds, grounds.workspace.writable))
+def _layers(around: Surroundings) -> list[str]:
+    opened = _rule("write", _named(around, around.workspace.writable))
     layers = []
-    for path in map(os.path.realpath, grounds.expand(known().layers)):
+    for path in map(os.path.realpath, around.expand(known().layers)):
         with suppress(OSError):
             if path != "/" and access_to(path, opened) != "write" and len(os.listdir(path)) <= _MOST_ENTRIES:
                 layers.append(path)
     return layers
 
 
-def _caches(grounds: Grounds) -> list[str]:
+def _caches(around: Surroundings) -> list[str]:
     caches = []
     for program, entries in known().caches.items():
-        caches += (paths := grounds.expand(entries))
-        if not all(map(os.path.exists, paths)) and shutil.which(program, path=grounds.env.get("PATH")):
+        caches += (paths := around.expand(entries))
+        if not all(map(os.path.exists, paths)) and shutil.which(program, path=around.env.get("PATH")):
             _make_directories(paths)
-    _make_directories(path for path in _named(grounds, grounds.workspace.writable) if not os.path.exists(path))
+    _make_directories(path for path in _named(around, around.workspace.writable) if not os.path.exists(path))
     return caches
 
 
-def _credentials(grounds: Grounds) -> list[str]:
+def _credentials(around: Surroundings) -> list[str]:
     logins = [
         f"{home}/{file}"
         for name, host in known().hosts.items()
-        if name != grounds.host
-        for home in grounds.expand(host.home)
+        if name != around.host
+        for home in around.expand(host.home)
         for file in host.login
     ]
-    return [*grounds.expand(known().credentials), *logins, *filter(_holds_credential, grounds.expand(known().mixed))]
+    return [*around.expand(known().credentials), *logins, *filter(_holds_credential, around.expand(known().mixed))]
 
 
 def _holds_credential(path: str) -> bool:
@@ -160,19 +160,19 @@ def _holds_credential(path: str) -> bool:
     return re.search(_HOLDS_CREDENTIAL, text, re.MULTILINE) is not None
 
 
-def _host_rules(grounds: Grounds, guest: Guest) -> Rules:
-    host = known().hosts[guest.host]
-    home = grounds.expand(host.home)[0]
-    state = [home, *grounds.expand(host.state)]
-    settings = [os.path.join(home, entry) for entry in grounds.expand(host.settings)]
+def _host_rules(around: Surroundings, host_paths: HostPaths) -> Rules:
+    host = known().hosts[host_paths.host]
+    home = around.expand(host.home)[0]
+    state = [home, *around.expand(host.state)]
+    settings = [os.path.join(home, entry) for entry in around.expand(host.settings)]
     _make_directories([*state, *map(os.path.dirname, settings)])
     for path in settings:
         # An empty setting holds the place, so that the agent cannot write one that the user's next session would obey.
         with suppress(OSError), open(path, "x") as file:
             file.write("{}\n" if path.endswith(".json") else "")
-    clouds = [file for cloud in known().clouds_of(guest.host, grounds.env) for file in grounds.expand(cloud.files)]
+    clouds = [file for cloud in known().clouds_of(host_paths.host, around.env) for file in around.expand(cloud.files)]
     return {
-        **_rule("write", [*state, *guest.writable]),
-        **_rule("read", [*settings, *clouds, *guest.readable]),
-        **_rule("hidden", guest.hidden),
+        **_rule("write", [*state, *host_paths.writable]),
+        **_rule("read", [*settings, *clouds, *host_paths.readable]),
+        **_rule("hidden", host_paths.hidden),
     }

@@ -12,7 +12,7 @@ from gatepost.core.goal import Candidate, Decision, Delivery, Fate, Goal, Result
 from gatepost.core.history import Decided, Entered, Fact, Noted, Published, Staged
 from gatepost.core.text import headline, short
 from gatepost.landing import steps
-from gatepost.landing.attest import Landing, Notary
+from gatepost.landing.attest import Landing, record
 from gatepost.landing.commits import PINS
 from gatepost.landing.errors import fail
 from gatepost.landing.gate import Gate, retry_command
@@ -40,7 +40,7 @@ def integrate(gate: Gate, goal: Goal, candidate: Candidate, landing: Landing) ->
     )
     decided = Decided(decision, landing.bypassed, goal.forced, landing.no_checks, landing.no_reviewer)
     goals.change(goal, lambda it: replace(it, decision=decision), decided)
-    statement = Notary(gate.clone).record(landing, for_forge=delivery is not Delivery.PUSH)
+    statement = record(gate.clone, landing, for_forge=delivery is not Delivery.PUSH)
     goals.record(goal, Staged(candidate.commit))
     try:
         result = _deliver(gate, goal, decision, statement, landing)

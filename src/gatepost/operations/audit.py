@@ -8,7 +8,7 @@ from gatepost.core.error import Exit, Problem
 from gatepost.core.text import counted, listed, short
 from gatepost.git.target import likely_target
 from gatepost.landing.attest import STATEMENTS, scope, store
-from gatepost.landing.attest.audit import Auditor, Mark, Standing, Trust
+from gatepost.landing.attest.audit import Auditor, Mark, Status, Trust
 from gatepost.landing.attest.keys import PublicKey
 from gatepost.landing.likeness import history
 from gatepost.operations import Who, operation
@@ -66,7 +66,7 @@ def audit(
         counts=dict(Counter(it.status.value for it in shown)),
         allowed=allow,
         unreadable=len(blobs) - len(claims),
-        error=_objection([it for it in shown if it.status not in (Standing.GOVERNED, *allow)], bool(claims)),
+        error=_objection([it for it in shown if it.status not in (Status.GOVERNED, *allow)], bool(claims)),
     )
 
 

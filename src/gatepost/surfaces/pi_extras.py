@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.agents import extras, web
-from gatepost.agents.described import Described, described
+from gatepost.agents.prompt import ToolDescription, describe_tool
 from gatepost.app import App
 from gatepost.core.error import GatepostError
 
@@ -29,7 +29,7 @@ class _Model(Struct, frozen=True):
 
 
 class _Offer(Struct, frozen=True):
-    tools: dict[str, Described] = {}  # by the word after `gatepost web`
+    tools: dict[str, ToolDescription] = {}  # by the word after `gatepost web`
     models: list[_Model] = []
     key: str = ""
     problem: str = ""
@@ -40,7 +40,7 @@ def main() -> None:
     tools = {}
     try:
         if app.policy.web.enabled and extras.installed("web"):
-            tools = {word: described(tool) for tool, word in _COMMANDS.items()}
+            tools = {word: describe_tool(tool) for tool, word in _COMMANDS.items()}
         if app.policy.vertex.models:
             return _relay(app, tools)
         _say(_Offer(tools))
@@ -48,7 +48,7 @@ def main() -> None:
         _say(_Offer(tools, problem=str(error)))
 
 
-def _relay(app: App, tools: dict[str, Described]) -> None:
+def _relay(app: App, tools: dict[str, ToolDescription]) -> None:
     import asyncio
     import socket
 

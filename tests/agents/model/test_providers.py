@@ -102,7 +102,7 @@ def test_a_reply_that_the_library_trips_over_is_an_outage(ask, bound, monkeypatc
     def trip(*_, **__):
         raise TypeError("'NoneType' object is not iterable")
 
-    monkeypatch.setattr("gatepost.agents.model.line.model_request_stream", trip)
+    monkeypatch.setattr("gatepost.agents.model.connection.model_request_stream", trip)
     with pytest.raises(AgentFailed, match="no usable reply: TypeError") as raised:
         ask(bound)
     assert raised.value.code == "provider-error"

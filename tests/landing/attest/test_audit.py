@@ -9,7 +9,7 @@ import msgspec
 import pytest
 import yaml
 
-from gatepost.landing.attest import STATEMENTS, Checked, Notary, seal
+from gatepost.landing.attest import STATEMENTS, Checked, record, sign
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
 from gatepost.operations.audit import audit
@@ -40,7 +40,7 @@ def store(repo, content, name=None):
 def land(repo, key, *changes, **facts):
     base = repo.tip()
     commit = [repo.commit(files) for files in changes][-1]
-    store(repo, seal(landing(repo, base, commit, **facts), key))
+    store(repo, sign(landing(repo, base, commit, **facts), key))
     return commit
 
 
@@ -96,14 +96,14 @@ def test_valid_evidence_for_one_commit_does_not_serve_another(repo, ours):
     base = repo.tip()
     judged = repo.branch("judged", {"a": "good"})
     other = repo.commit({"a": "evil"})
-    store(repo, seal(landing(repo, base, judged), ours), f"{base[:12]}-{repo.tip('main^{tree}')[:12]}-0")
-    store(repo, seal(landing(repo, base, other, tree=repo.tip("judged^{tree}")), ours))
+    store(repo, sign(landing(repo, base, judged), ours), f"{base[:12]}-{repo.tip('main^{tree}')[:12]}-0")
+    store(repo, sign(landing(repo, base, other, tree=repo.tip("judged^{tree}")), ours))
     assert standings(repo) == ["ungoverned"]
 
 
 def test_a_statement_whose_subject_is_not_what_it_judged_proves_nothing(repo, ours):
     base, commit = repo.tip(), repo.commit({"a": "1"})
-    envelope = json.loads(seal(landing(repo, base, commit), ours))
+    envelope = json.loads(sign(landing(repo, base, commit), ours))
     statement = json.loads(base64.b64decode(envelope["payload"]))
 
     def signed(subject):
@@ -118,7 +118,7 @@ def test_a_statement_whose_subject_is_not_what_it_judged_proves_nothing(repo, ou
 
 def test_a_forged_statement_is_refused_and_rubbish_is_counted(repo, ours):
     base, commit = repo.tip(), repo.commit({"a": "1"})
-    envelope = json.loads(seal(landing(repo, base, commit, verdict="fail"), ours))
+    envelope = json.loads(sign(landing(repo, base, commit, verdict="fail"), ours))
     envelope["payload"] = base64.b64encode(base64.b64decode(envelope["payload"]).replace(b"fail", b"pass")).decode()
     store(repo, json.dumps(envelope).encode())
     store(repo, b"\xff{")
@@ -138,7 +138,7 @@ def test_a_commit_cannot_vouch_for_itself(repo, ours, theirs):
 def test_a_withdrawn_key_cannot_reach_back_to_a_base_from_its_own_time(repo, ours, theirs, span):
     old = land(repo, ours, {KEYS_FILE: f"{ours.public.line}\n{theirs.public.line}\n"})
     land(repo, ours, {KEYS_FILE: ours.public.line})
-    store(repo, seal(landing(repo, old, repo.commit({"a": "1"})), theirs))
+    store(repo, sign(landing(repo, old, repo.commit({"a": "1"})), theirs))
     assert newest(repo, span).startswith("ungoverned: signed by a key that had been withdrawn")
 
 
@@ -185,7 +185,7 @@ def test_a_landed_merge_does_not_cover_what_the_target_already_had(repo, ours):
     base = repo.commit({"direct": "1"})
     repo.git("switch", "side")
     repo.git("merge", "--no-edit", "main")
-    store(repo, seal(landing(repo, base, repo.tip("side")), ours))
+    store(repo, sign(landing(repo, base, repo.tip("side")), ours))
     repo.git("branch", "--force", "main", "side")
     assert [it.commit for it in audit(repo.app()).commits if it.status != "governed"] == [base]
 
@@ -196,7 +196,7 @@ def offer(repo):
     repo.commit({"text": LINES + "last\n"})
     judged = repo.commit({"b": b"\0\1"})
     repo.git("switch", "main")
-    Notary(repo.app().clone).record(landing(repo, base, judged), for_forge=True)
+    record(repo.app().clone, landing(repo, base, judged), for_forge=True)
     return base
 
 

@@ -8,14 +8,14 @@ from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
 from gatepost.core.error import GatepostError
-from gatepost.landing.attest import STATEMENTS, Notary
+from gatepost.landing.attest import STATEMENTS, record
 from gatepost.landing.attest.keys import PublicKey, SigningKey, listed_keys
 from tests.support.statements import landing
 
 
 def test_an_independent_dsse_verifier_accepts_the_envelope_and_no_altered_one(repo):
     app, base, commit = repo.app(), repo.tip(), repo.commit({"a": "1"})
-    ref = Notary(app.clone).record(landing(repo, base, commit))
+    ref = record(app.clone, landing(repo, base, commit))
     public = SigningKey(app.places).public
     key = SSlibKey(public.id, "ed25519", "ed25519", {"public": public.raw.hex()})
     envelope = Envelope.from_dict(json.loads(repo.git("cat-file", "blob", ref)))
@@ -35,7 +35,7 @@ def test_an_independent_dsse_verifier_accepts_the_envelope_and_no_altered_one(re
 
 def test_recording_again_changes_nothing(repo):
     facts = landing(repo, repo.tip(), repo.commit({"a": "1"}))
-    refs = {Notary(repo.app().clone).record(facts) for _ in range(2)}
+    refs = {record(repo.app().clone, facts) for _ in range(2)}
     assert [*refs] == repo.git("for-each-ref", "--format=%(refname)", STATEMENTS).split()
 
 

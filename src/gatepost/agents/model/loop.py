@@ -11,11 +11,10 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
 from gatepost.agents.backend import Job, charging
-from gatepost.agents.described import described
+from gatepost.agents.model.connection import Connection, TooLong, connection_for
 from gatepost.agents.model.files import Refused
-from gatepost.agents.model.line import Line, TooLong, line_to
 from gatepost.agents.model.toolbox import Toolbox
-from gatepost.agents.prompt import prompt, schema
+from gatepost.agents.prompt import describe_tool, prompt, schema
 from gatepost.agents.results import read_message
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed, Answer, T, Usage
@@ -26,41 +25,41 @@ _DROPPED = "[Left out to make room. Call the tool again if you still need this.]
 
 
 def converse(job: Job, policy: Policy, toolbox: Toolbox | None, result: type[T]) -> Answer[T]:
-    with line_to(job, policy) as line:
-        talk = _Conversation(job, line, toolbox, policy.models.turns)
-        with charging(talk.usage):
-            value = _result(job, talk, result)
-        by = f"{job.binding.label} ({talk.answered_by})" if talk.answered_by else job.binding.label
-        return Answer(value, by, talk.usage(), job.sandbox.mechanism)
+    with connection_for(job, policy) as connection:
+        conversation = _Conversation(job, connection, toolbox, policy.models.turns)
+        with charging(conversation.usage):
+            value = _result(job, conversation, result)
+        by = f"{job.binding.label} ({conversation.answered_by})" if conversation.answered_by else job.binding.label
+        return Answer(value, by, conversation.usage(), job.sandbox.mechanism)
 
 
-def _result(job: Job, talk: "_Conversation", result: type[T]) -> T:
+def _result(job: Job, conversation: "_Conversation", result: type[T]) -> T:
     try:
-        return read_message(job, talk.say(prompt(job.brief, result)), result)
+        return read_message(job, conversation.say(prompt(job.brief, result)), result)
     except AgentFailed as failure:
         # A gate's verdict is never asked for twice. Only a bare question, such as the judge's, may be put again.
         if failure.code != "unreadable-answer" or job.brief.tools or not (shape := schema(result)):
             raise
         with suppress(AgentFailed):
-            return read_message(job, talk.say(_REMINDER, shape), result)
+            return read_message(job, conversation.say(_REMINDER, shape), result)
         raise  # the first failure even after an outage: the model has answered, so no fallback may answer for it
 
 
 class _Conversation:
-    def __init__(self, job: Job, line: Line, toolbox: Toolbox | None, turns: int) -> None:
-        self._job, self._line, self._toolbox, self._turns = job, line, toolbox, turns
+    def __init__(self, job: Job, connection: Connection, toolbox: Toolbox | None, turns: int) -> None:
+        self._job, self._connection, self._toolbox, self._turns = job, connection, toolbox, turns
         self._history: list[ModelMessage] = []
         self._replies: list[ModelResponse] = []
         self._tools = [
             ToolDefinition(name=it.name, description=it.description, parameters_json_schema=it.parameters, strict=False)
-            for it in map(described, toolbox.tools.values() if toolbox else ())
+            for it in map(describe_tool, toolbox.tools.values() if toolbox else ())
         ]
 
     @property
     def answered_by(self) -> str:
         """The name that the server gave, where it is not the one that was asked for."""
         name = self._replies[-1].model_name or ""
-        return "" if name == self._line.model.model_name else name
+        return "" if name == self._connection.model.model_name else name
 
     def say(self, text: str, shape: dict[str, Any] | None = None) -> str:
         """The model's next reply that calls no tool."""
@@ -83,17 +82,17 @@ class _Conversation:
         with suppress(LookupError):  # a model with no known price
             cost = float(sum(reply.cost().total_price for reply in self._replies))
         tokens = sum(reply.usage.total_tokens for reply in self._replies)
-        return Usage(round(time.monotonic() - self._line.started, 3), tokens, cost)
+        return Usage(round(time.monotonic() - self._connection.started, 3), tokens, cost)
 
     def _parameters(self, shape: dict[str, Any] | None) -> ModelRequestParameters:
-        if shape and self._line.model.profile.get("supports_json_schema_output"):
+        if shape and self._connection.model.profile.get("supports_json_schema_output"):
             return ModelRequestParameters(output_mode="native", output_object=OutputObjectDefinition(shape))
         return ModelRequestParameters(function_tools=self._tools)
 
     def _ask(self, parameters: ModelRequestParameters) -> ModelResponse:
         while True:
             try:
-                return self._line.ask(self._history, parameters)
+                return self._connection.ask(self._history, parameters)
             except TooLong as error:
                 if not _make_room(self._history):
                     what = "was sent more than fits its context"
@@ -103,7 +102,7 @@ class _Conversation:
         try:
             if self._toolbox is None:
                 raise Refused("You have no tools.")
-            output = self._toolbox.use(call.tool_name, call.args_as_json_str(), self._line.seconds_left)
+            output = self._toolbox.use(call.tool_name, call.args_as_json_str(), self._connection.seconds_left)
         except Refused as refusal:
             return ToolReturnPart(call.tool_name, str(refusal), call.tool_call_id, outcome="failed")
         return ToolReturnPart(call.tool_name, output, call.tool_call_id)

@@ -1,7 +1,8 @@
 """The tools that a bound model may call. Each call is put to the action gate first."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar
+from functools import partial
+from typing import Annotated, ClassVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -97,23 +98,22 @@ class Toolbox:
         return text
 
     def _action(self, call: Call) -> Action:
-        given: dict[str, Any]
+        action = partial(Action, name=call.name, cwd=str(self._job.brief.cwd))
         match call:
             case Read():
-                given = {"tool": Tool.READ, "paths": (call.path,)}
+                return action(tool=Tool.READ, paths=(call.path,))
             case Search():
-                given = {"tool": Tool.SEARCH, "paths": (call.path,)}
+                return action(tool=Tool.SEARCH, paths=(call.path,))
             case Write():
-                given = {"tool": Tool.WRITE, "paths": (call.path,), "content": call.content}
+                return action(tool=Tool.WRITE, paths=(call.path,), content=call.content)
             case Edit():
-                given = {"tool": Tool.EDIT, "paths": (call.path,), "content": call.new}
+                return action(tool=Tool.EDIT, paths=(call.path,), content=call.new)
             case Shell():
-                given = {"tool": Tool.SHELL, "command": call.command}
+                return action(tool=Tool.SHELL, command=call.command)
             case web.FetchUrl():
-                given = {"tool": Tool.FETCH, "urls": (call.url,)}
+                return action(tool=Tool.FETCH, urls=(call.url,))
             case web.SearchWeb():
-                given = {"tool": Tool.FETCH, "content": call.query}
-        return Action(name=call.name, cwd=str(self._job.brief.cwd), **given)
+                return action(tool=Tool.FETCH, content=call.query)
 
     def _carry_out(self, call: Call, seconds: float) -> str:
         checkout = self._job.brief.cwd

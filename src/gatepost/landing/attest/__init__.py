@@ -1,7 +1,6 @@
 """Signed statements of what landed, and their audit."""
 
 import importlib
-from functools import cached_property
 
 import msgspec
 
@@ -11,7 +10,7 @@ from gatepost.landing.attest.keys import SigningKey
 from gatepost.landing.attest.statement import PAYLOAD_TYPE, Checked, Landing, Statement
 from gatepost.landing.likeness import likeness
 
-__all__ = ["STATEMENTS", "Checked", "Landing", "Notary", "ref_name", "seal", "warm"]
+__all__ = ["STATEMENTS", "Checked", "Landing", "record", "ref_name", "sign", "warm"]
 
 STATEMENTS = "refs/gatepost/statements/"
 
@@ -20,10 +19,10 @@ def warm() -> None:
     importlib.import_module("cryptography.hazmat.primitives.asymmetric.ed25519")
 
 
-def seal(landing: Landing, key: SigningKey) -> bytes:
+def sign(landing: Landing, key: SigningKey) -> bytes:
     """The same landing always gives the same bytes: Ed25519 is deterministic, and no clock is read."""
     payload = msgspec.json.encode(Statement.about(landing))
-    return msgspec.json.encode(Envelope.sealed(PAYLOAD_TYPE, payload, key)) + b"\n"
+    return msgspec.json.encode(Envelope.signed(PAYLOAD_TYPE, payload, key)) + b"\n"
 
 
 def ref_name(landing: Landing, blob: str) -> str:
@@ -31,20 +30,12 @@ def ref_name(landing: Landing, blob: str) -> str:
     return f"{STATEMENTS}{landing.base[:12]}-{landing.tree[:12]}-{blob[:16]}"
 
 
-class Notary:
-    def __init__(self, clone: Clone) -> None:
-        self._clone = clone
-
-    @cached_property
-    def _key(self) -> SigningKey:
-        return SigningKey(self._clone.places)
-
-    def record(self, landing: Landing, *, for_forge: bool = False) -> str:
-        """Sign and store a statement, and return the ref to push. `for_forge`: someone else will merge the commit."""
-        git = self._clone.git
-        if for_forge:
-            landing = msgspec.structs.replace(landing, likeness=likeness(git, landing.base, landing.commit))
-        blob = git.run("hash-object", "-w", "--stdin", stdin=seal(landing, self._key)).text
-        ref = ref_name(landing, blob)
-        git.run("update-ref", ref, blob)
-        return ref
+def record(clone: Clone, landing: Landing, *, for_forge: bool = False) -> str:
+    """Sign and store a statement, and return the ref to push. `for_forge`: someone else will merge the commit."""
+    git = clone.git
+    if for_forge:
+        landing = msgspec.structs.replace(landing, likeness=likeness(git, landing.base, landing.commit))
+    blob = git.run("hash-object", "-w", "--stdin", stdin=sign(landing, SigningKey(clone.places))).text
+    ref = ref_name(landing, blob)
+    git.run("update-ref", ref, blob)
+    return ref

@@ -15,7 +15,7 @@ from gatepost.landing.forge import fate
 from gatepost.landing.likeness import Commit, History, first_parents, is_copy, reappearances
 
 
-class Standing(StrEnum):
+class Status(StrEnum):
     """From the best to the worst."""
 
     GOVERNED = "governed"
@@ -25,13 +25,13 @@ class Standing(StrEnum):
     UNGOVERNED = "ungoverned"
 
 
-_rank = list(Standing).index
+_rank = list(Status).index
 
 
 class Mark(Struct, frozen=True):
     commit: str
     title: str
-    status: Standing
+    status: Status
     detail: str
     landing: str = ""  # the newest commit of the range that it landed in
     key: str = ""  # that vouches for it
@@ -51,7 +51,7 @@ class Auditor:
     def __init__(self, git: Git, commits: History, claims: Iterable[Claim], trust: Trust) -> None:
         self._git, self._commits, self._trust = git, commits, trust
         self._position = {name: position for position, name in enumerate(commits)}
-        self._claims = sorted(claims, key=lambda it: _rank(_standing(it.landing)))
+        self._claims = sorted(claims, key=lambda it: _rank(_status(it.landing)))
         self._by_tree: dict[str, list[Claim]] = defaultdict(list)
         for claim in self._claims:
             self._by_tree[claim.landing.tree].append(claim)
@@ -81,7 +81,7 @@ class Auditor:
                 else:
                     self._used[commit.id] = landing
                     return
-        self._marks[commit.id] = Mark(commit.id, commit.title, Standing.UNGOVERNED, why)
+        self._marks[commit.id] = Mark(commit.id, commit.title, Status.UNGOVERNED, why)
 
     def _mark_newer_bases(self, spine: History) -> None:
         """A statement accounts for one appearance of its change: the first."""
@@ -91,7 +91,7 @@ class Auditor:
             if claim.landing.likeness and (claim.landing.base, claim.landing.tree) not in spent:
                 waiting[claim.landing.likeness.change].append(claim)
         wanted = [it.landing.likeness for group in waiting.values() for it in group if it.landing.likeness]
-        unexplained = [it for it in spine.values() if self._marks[it.id].status is Standing.UNGOVERNED]
+        unexplained = [it for it in spine.values() if self._marks[it.id].status is Status.UNGOVERNED]
         for change, commit, onto in reappearances(self._git, self._commits, reversed(unexplained), wanted):
             for claim in waiting[change]:
                 landing = claim.landing
@@ -99,7 +99,7 @@ class Auditor:
                     try:
                         self._accept(claim, commit, onto, newer=True)
                     except _Rejected as rejection:
-                        self._marks[commit.id] = Mark(commit.id, commit.title, Standing.UNGOVERNED, str(rejection))
+                        self._marks[commit.id] = Mark(commit.id, commit.title, Status.UNGOVERNED, str(rejection))
                     else:
                         spent.add((landing.base, landing.tree))
                         break
@@ -119,13 +119,13 @@ class Auditor:
         key = self._signer(claim, onto, covered)
         if landing.target not in self._trust.targets:
             raise _Rejected(f"its statement is for the target {landing.target}")
-        standing = _standing(landing)
-        if standing is Standing.UNGOVERNED:
+        status = _status(landing)
+        if status is Status.UNGOVERNED:
             raise _Rejected("its statement does not say that it passed both gates")
-        standing = max(standing, Standing.NEWER_BASE, key=_rank) if newer else standing
+        status = max(status, Status.NEWER_BASE, key=_rank) if newer else status
         detail = _detail(landing, newer)
         for it in covered:
-            self._marks[it.id] = Mark(it.id, it.title, standing, detail, commit.id, key.id)
+            self._marks[it.id] = Mark(it.id, it.title, status, detail, commit.id, key.id)
 
     def _signer(self, claim: Claim, onto: str, covered: list[Commit]) -> PublicKey:
         founded = onto not in self._commits and onto not in self._keys
@@ -180,13 +180,13 @@ def _walk(commits: History, position: dict[str, int], base: str, tip: str) -> li
     return found if base == tip or any(base in it.parents for it in found) else None
 
 
-def _standing(landing: Landing) -> Standing:
+def _status(landing: Landing) -> Status:
     if landing.forced or landing.bypassed:
-        return Standing.FORCED
+        return Status.FORCED
     reviewed = landing.verdict == "pass" or (landing.no_reviewer and landing.verdict == "none")
     if not reviewed or not all(it.passed or it.name in landing.waived for it in landing.checks):
-        return Standing.UNGOVERNED
-    return Standing.WAIVED if landing.waived else Standing.GOVERNED
+        return Status.UNGOVERNED
+    return Status.WAIVED if landing.waived else Status.GOVERNED
 
 
 def _detail(landing: Landing, newer: bool) -> str:

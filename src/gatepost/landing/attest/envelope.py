@@ -18,7 +18,7 @@ class Envelope(Struct, frozen=True, rename="camel"):
     signatures: tuple[Signature, ...]
 
     @classmethod
-    def sealed(cls, payload_type: str, payload: bytes, key: SigningKey) -> "Envelope":
+    def signed(cls, payload_type: str, payload: bytes, key: SigningKey) -> "Envelope":
         return cls(payload_type, payload, (Signature(key.sign(_encoding(payload_type, payload)), key.public.id),))
 
     def signer(self, keys: Iterable[PublicKey]) -> PublicKey | None:

@@ -30,7 +30,7 @@ class TooLong(Exception):
     """The conversation no longer fits the model's context."""
 
 
-class Line:
+class Connection:
     def __init__(self, job: Job, model: Model, runner: asyncio.Runner, retries: int) -> None:
         self.model = model
         self.started = time.monotonic()
@@ -105,13 +105,13 @@ def _complaint(body: object) -> str:
 
 
 @contextmanager
-def line_to(job: Job, policy: Policy) -> Iterator[Line]:
+def connection_for(job: Job, policy: Policy) -> Iterator[Connection]:
     try:
         model, http = connect(job.binding, policy.vertex, job.env, job.stall)
     except MissingKey as missing:
         raise job.failure("provider-error", f"has no API key: the variable {missing} is not set") from None
     with asyncio.Runner() as runner:
         try:
-            yield Line(job, model, runner, policy.models.retries)
+            yield Connection(job, model, runner, policy.models.retries)
         finally:
             runner.run(http.aclose())
