@@ -1,18 +1,22 @@
+import os
+
 import pytest
 
-from gatepost.actions.mode_model import ModeModels
+from gatepost.actions import mode_model
 from gatepost.core.event import Event, Moment, Reply
 from gatepost.core.mode import Mode
-from gatepost.ledger.mode_models import ModeModelLedger
+from gatepost.ledger.user import UserLedger
+from gatepost.places import Places
 
 
 @pytest.fixture
-def session(tmp_path):
+def session():
     """Each event meets a new ledger object, as it would after the daemon has been replaced."""
 
     def hear(named, mode, model, moment=Moment.REQUEST, host="pi"):
         event = Event(moment=moment, host=host, session="s", cwd="/", model=model)
-        return ModeModels(named, ModeModelLedger(tmp_path / "ledger.sqlite")).follow(event, mode, Reply())
+        with UserLedger(Places.of(os.environ)) as ledger:
+            return mode_model.follow(ledger.mode_models, named, event, mode, Reply())
 
     return hear
 

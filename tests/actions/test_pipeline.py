@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.actions.site import Site
 from gatepost.app.session import warden
 from gatepost.config import Policy
 from gatepost.core.action import Tool
@@ -11,7 +10,8 @@ from gatepost.core.event import Moment
 from gatepost.core.gate import Charter, Opinion
 from gatepost.core.origin import Origin
 from gatepost.places import Places
-from gatepost.session import Sessions
+from gatepost.session.gate_set import GateSet
+from gatepost.session.sessions import Sessions
 from tests.support.agent import Agent, configure
 from tests.support.gate import DANGEROUS, UNKNOWN
 from tests.support.repo import Repo
@@ -92,7 +92,7 @@ class ScriptedJudge:
 @pytest.fixture
 def judged(repo):
     judge, env = ScriptedJudge(), dict(os.environ)
-    sessions = Sessions(Places.of(env), env, lambda _: Site(Policy(), judge=judge), Policy)
+    sessions = Sessions(Places.of(env), env, lambda _: GateSet(Policy(), judge=judge), Policy)
     yield Agent(sessions, repo.path), judge
     sessions.close()
 

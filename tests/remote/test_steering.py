@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gatepost.actions.presence import Presence
+from gatepost.actions.devices import Devices
 from gatepost.app import App
 from gatepost.caller import OPERATOR, Caller
 from gatepost.core.error import GatepostError
@@ -24,7 +24,7 @@ def app(repo):
 @pytest.fixture
 def device(app):
     """The mark that the link sets while a device is connected."""
-    lock = Lock(Presence(app.places).lock_file)
+    lock = Lock(Devices(app.places).lock_file)
     lock.acquire(wait=True)
     yield lock
     lock.release()

@@ -2,10 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from gatepost.actions.decision import Decision
@@ -15,7 +15,7 @@ from gatepost.actions.workspace import Workspace
 from gatepost.config import Policy
 from gatepost.core.action import Action, Tool
 from gatepost.core.effect import Analysis, Assessment, Effect, Hazard, Kind, Level, Part, Rating
-from gatepost.core.gate import Charter, Judge
+from gatepost.core.gate import Charter, Judge, Question
 from gatepost.core.mode import Mode
 
 _PLAN_DRAFT = re.compile(r"/(?:\.claude|\.opencode|\.local/share/opencode|\.gemini/tmp/.+)/plans/[^/]+\.md\Z")
@@ -29,8 +29,7 @@ def _gist(rating: Rating) -> object:
     return rating.level, rating.reason, rating.effect and (rating.effect.kind, rating.effect.path)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Call:
+class Call(Struct, frozen=True, kw_only=True, dict=True):
     action: Action
     analysis: Analysis
     assessment: Assessment
@@ -38,12 +37,14 @@ class Call:
     mode: Mode
     workspace: Workspace
     assess: Callable[[Action], Assessment]  # of another call in the same workspace
-    host_rules: Callable[[], HostRules] = HostRules
+    host: str
+    read_host_rules: Callable[[], HostRules]
+    session: str = ""
     original: tuple[Action, Analysis] | None = None  # what the agent asked for, if a gate rewrote it
     charter: Charter | None = None
     refusals: int = 0
     judge: Judge | None = None
-    questions: tuple[Decision, ...] = ()  # that the gates before the pipeline have for the person
+    questions: Mapping[Question, Decision] = field(default_factory=dict)  # the earlier gates', for the person
     earlier_answer: Callable[["Call", Decision], Decision | None] = lambda *_: None
     _assessed: dict[tuple[str, str], Assessment] = field(default_factory=dict)
 
@@ -60,14 +61,16 @@ class Call:
         return self.stopped_by(self.policy.rules.high_consequence)
 
     @cached_property
-    def host_allows(self) -> tuple[str, ...]:
-        return self.host_rules().allow
+    def host_rules(self) -> HostRules:
+        return self.read_host_rules()
 
     @cached_property
     def anchors(self) -> Anchors:
         return Anchors(self.workspace.root or self.action.cwd, self.workspace.home)
 
     def stopped_by(self, rules: tuple[str, ...]) -> dict[int, str]:
+        if not rules:
+            return {}
         found = stopping(rules, self.action, self.analysis, self.anchors)
         if self.original and not found:
             rule = next(iter(stopping(rules, *self.original, self.anchors).values()), None)

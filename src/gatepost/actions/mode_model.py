@@ -7,30 +7,30 @@ from msgspec.structs import replace
 
 from gatepost.core.event import Event, Moment, Reply
 from gatepost.core.mode import Mode
-from gatepost.ledger.mode_models import ModeModelLedger, Standing
+from gatepost.ledger.mode_models import ModelState, ModeModelTable
 
 _SWITCHABLE = ("pi",)
 
 
 class Step(Struct, frozen=True):
-    standing: Standing
+    state: ModelState
     switch: str = ""
     notice: str = ""
 
 
-def step(standing: Standing, event: Event, mode: Mode, named: str) -> Step:
+def step(state: ModelState, event: Event, mode: Mode, named: str) -> Step:
     current = event.model
-    if mode != standing.mode or event.moment is Moment.SESSION_START:
-        if event.host in _SWITCHABLE and (wanted := named or standing.own):
-            own = (standing.own or current) if named else ""
-            return Step(Standing(mode, own), switch="" if wanted == current else wanted)
-        standing = Standing(mode)
+    if mode != state.mode or event.moment is Moment.SESSION_START:
+        if event.host in _SWITCHABLE and (wanted := named or state.own):
+            own = (state.own or current) if named else ""
+            return Step(ModelState(mode, own), switch="" if wanted == current else wanted)
+        state = ModelState(mode)
     if not named or not current:
-        return Step(standing)
+        return Step(state)
     if _same(named, current):
-        return Step(replace(standing, noticed=""))
+        return Step(replace(state, noticed=""))
     notice = f"The {mode} mode names the model {named}, but this session is on {current}. Change it with /model."
-    return Step(replace(standing, noticed=current), notice="" if current == standing.noticed else notice)
+    return Step(replace(state, noticed=current), notice="" if current == state.noticed else notice)
 
 
 def _same(named: str, current: str) -> bool:
@@ -38,16 +38,12 @@ def _same(named: str, current: str) -> bool:
     return named == current or named.endswith(f"/{current.partition('[')[0]}")
 
 
-class ModeModels(Struct, frozen=True):
-    named: Mapping[Mode, str]
-    ledger: ModeModelLedger
-
-    def follow(self, event: Event, mode: Mode, reply: Reply) -> Reply:
-        """`mode` is the session's mode once the event has been dealt with."""
-        if event.helper:
-            return reply
-        before = self.ledger.standing(event.session)
-        taken = step(before, event, mode, self.named.get(mode, ""))
-        if taken.standing != before:
-            self.ledger.keep(event.session, taken.standing)
-        return replace(reply, model=taken.switch, notice="\n".join(filter(None, (reply.notice, taken.notice))))
+def follow(table: ModeModelTable, named: Mapping[Mode, str], event: Event, mode: Mode, reply: Reply) -> Reply:
+    """`mode` is the session's mode once the event has been dealt with."""
+    if event.helper:
+        return reply
+    before = table.get(event.session)
+    taken = step(before, event, mode, named.get(mode, ""))
+    if taken.state != before:
+        table.put(event.session, taken.state)
+    return replace(reply, model=taken.switch, notice="\n".join(filter(None, (reply.notice, taken.notice))))

@@ -12,6 +12,8 @@ from gatepost.core.mode import Mode
 from gatepost.core.text import counted
 from gatepost.ledger.sessions import Counts, Session
 
+Change = Callable[[Session], Session]
+
 _SLASH = re.compile(r"(?:/gatepost(?: +mode)?|gatepost +mode)(?: +(\S+))?")
 _MOST_HELPERS = 100
 _MOST_VISITED = 16
@@ -23,11 +25,11 @@ def switched(session: Session, mode: Mode) -> Session:
     return replace(session, chosen=mode, planning=False, host_plans=False)
 
 
-def planning(on: bool) -> Callable[[Session], Session]:
+def planning(on: bool) -> Change:
     return lambda session: replace(session, planning=on)
 
 
-def visiting(checkouts: list[str]) -> Callable[[Session], Session]:
+def visiting(checkouts: list[str]) -> Change:
     return lambda session: replace(session, visited=(*session.visited, *checkouts)[-_MOST_VISITED:])
 
 

@@ -9,6 +9,7 @@ from gatepost.actions import tools
 from gatepost.actions.call import Call, is_plan_draft
 from gatepost.actions.decision import Decision, Stage
 from gatepost.actions.rules import wildcard
+from gatepost.core.action import Tool
 from gatepost.core.effect import Effect, Kind, Level, Rating
 from gatepost.core.event import Ruling
 from gatepost.core.gate import Case
@@ -21,11 +22,12 @@ _STRICTNESS = {ALLOW: 0, ASK: 1, DENY: 2}
 _MOST_REASONS = 3
 _ROUTINE = Decision(ALLOW, Stage.ROUTINE, "It is routine.")
 _MAY_ONLY_LOOK = frozenset({Kind.RUN, Kind.UNKNOWN, Kind.MCP})
+_FORGE_PROGRAMS = ("git", "gh", "glab")
 _ASK_THE_PERSON = "Do not look for another way round. If it is needed, ask the person."
 
 
 def decide(call: Call) -> Decision:
-    decided, undecided = list(call.questions), []
+    decided, undecided = list(call.questions.values()), []
     for rating in call.assessment.ratings or (Rating(Level.ROUTINE, 0),):
         if decision := _first(EACH_RATING, call, rating):
             decided.append(decision)
@@ -52,6 +54,19 @@ def decide_parts(call: Call) -> dict[int, Decision]:
         decision = _first(EACH_RATING, call, rating) or person(call, rating)
         decisions[rating.part] = max(decisions.get(rating.part, _ROUTINE), decision, key=_weight)
     return decisions
+
+
+def may_skip_host_prompt(call: Call) -> bool:
+    """Codex prompts for every MCP tool, and for git, which its sandbox shuts out of `.git` and the network.
+
+    Any other program that wants to leave the sandbox is left to the person, as is whatever their own rules name.
+    """
+    programs = [it.argv[0] for it in call.analysis.parts if it.argv and it.argv[0] != "cd"]
+    only_git = call.action.tool is Tool.SHELL and bool(programs) and all(it in _FORGE_PROGRAMS for it in programs)
+    if not only_git and call.action.tool is not Tool.MCP:
+        return False
+    theirs = call.host_rules
+    return not call.stopped_by(theirs.ask + theirs.deny) and decide(call).ruling is ALLOW
 
 
 def _first(stages: "tuple[Step, ...]", call: Call, rating: Rating) -> Decision | None:
@@ -129,7 +144,7 @@ def rules(call: Call, rating: Rating) -> Decision | None:
 
 def _host_would_stop(call: Call) -> Decision | None:
     """A host sees only the rewritten call, so its rules are applied here to the one that the agent made."""
-    theirs = call.host_rules()
+    theirs = call.host_rules
     for ruling, patterns in ((DENY, theirs.deny), (ASK, theirs.ask)):
         for rule in call.stopped_by(patterns).values():
             return Decision(
@@ -163,7 +178,7 @@ def routine(call: Call, rating: Rating) -> Decision | None:
         return Decision(ALLOW, Stage.WORKSPACE_WRITE, "It changes files in the workspace.")
     if rating.level is Level.ROUTINE or tools.is_ours(call.action) or is_plan_draft(rating.effect):
         return _ROUTINE
-    if rule := call.allowed_by(call.host_allows, rating):
+    if rule := call.allowed_by(call.host_rules.allow, rating):
         return Decision(ALLOW, Stage.HOST_RULES, "The host's own settings allow it.", rule)
     return None
 

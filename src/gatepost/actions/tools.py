@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from gatepost import secrets
 from gatepost.core.action import Action, Tool
+from gatepost.core.digest import digest
 from gatepost.core.gate import SERVER
 from gatepost.ledger.tickets import PARAMETER
 
@@ -57,6 +58,11 @@ def without_ticket(action: Action) -> Action:
     if not is_ours(action):
         return action
     return with_arguments(action, {name: it for name, it in arguments_of(action).items() if name != PARAMETER})
+
+
+def call_key(action: Action) -> str:
+    """The same before and after the call, which may have changed directory."""
+    return "call:" + digest(replace(without_ticket(action), cwd=""))
 
 
 def family(action: Action) -> Family | None:

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from gatepost import transcripts
+from gatepost import live_output
 from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.core.history import Entry
@@ -36,7 +36,7 @@ class Pulse:
             now |= {
                 "goals": (self.sequence, marks.of_goals(self._goals.store)),
                 "work": marks.of_work(self._work),
-                "output": transcripts.mark(self._clone.state),
+                "output": live_output.mark(self._clone.state),
             }
         before, self._marks = self._marks, now
         return entries, [topic for topic, mark in now.items() if before.get(topic) != mark]

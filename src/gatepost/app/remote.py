@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from gatepost import process
-from gatepost.actions.presence import is_held
+from gatepost.actions.devices import is_held
 from gatepost.app import App
 from gatepost.config.layers import file_layer, load
 from gatepost.core.error import Exit, GatepostError, Problem

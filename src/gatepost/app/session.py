@@ -24,12 +24,12 @@ from gatepost.places import Places
 
 if TYPE_CHECKING:
     from gatepost.core.gate import Charter, Post, Question, Warden
-    from gatepost.session import Sessions
+    from gatepost.session.sessions import Sessions
 
 
 def sessions(env: Mapping[str, str]) -> "Sessions":
-    from gatepost.app.sites import SiteCache
-    from gatepost.session import Sessions
+    from gatepost.app.gate_sets import GateSetCache
+    from gatepost.session.sessions import Sessions
 
     places = Places.of(env)
 
@@ -38,7 +38,7 @@ def sessions(env: Mapping[str, str]) -> "Sessions":
 
         return slash_command(App(Path(directory), env), stop=stop)
 
-    return Sessions(places, env, SiteCache(env), lambda: load([file_layer(places.config_file)]), remote)
+    return Sessions(places, env, GateSetCache(env), lambda: load([file_layer(places.config_file)]), remote)
 
 
 def observe(app: App, on: bool) -> None:
@@ -71,7 +71,7 @@ def live_here(app: App, ledger: UserLedger) -> list[Session]:
     found = [it for it in ledger.sessions.latest() if not it.ended and not it.role and is_here(Path(it.directory))]
     if not found:
         return []
-    from gatepost.actions.roster import is_live
+    from gatepost.session.tracker import is_live
 
     return list(filter(is_live, found))
 
@@ -124,12 +124,12 @@ def warden(app: App) -> "Warden":
 
 @contextmanager
 def _post(app: App, charter: "Charter") -> "Iterator[Post]":
-    from gatepost.session.post import CharteredPost
+    from gatepost.session.role_gate import CharteredGate
 
     token = os.urandom(16).hex()
-    with UserLedger(app.places) as ledger, closing(sessions(app.env)) as hearer:
+    with UserLedger(app.places) as ledger, closing(sessions(app.env)) as gates:
         ledger.sessions.grant(token, replace(charter, checkout=os.path.realpath(charter.checkout)))
         try:
-            yield CharteredPost(hearer, charter, token)
+            yield CharteredGate(gates, charter, token)
         finally:
             ledger.sessions.revoke(token)

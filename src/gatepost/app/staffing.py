@@ -17,11 +17,11 @@ from gatepost.ledger import Database
 from gatepost.ledger.user import UserLedger
 
 if TYPE_CHECKING:
-    from gatepost.actions.site import Staffing
     from gatepost.config import Policy
     from gatepost.core.agent import Agents
     from gatepost.core.gate import Charter, Gate
     from gatepost.git import Git
+    from gatepost.session.gate_set import Staffing
     from gatepost.work.staffing.dispatch import Grounds, Parent
     from gatepost.work.staffing.hatch import Request
     from gatepost.work.staffing.line import Line

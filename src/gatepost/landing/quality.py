@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from msgspec.structs import replace
 
-from gatepost import checks, transcripts
+from gatepost import checks, live_output
 from gatepost.checkouts.checkout import Checkout
 from gatepost.config import Policy
 from gatepost.core.digest import digest
@@ -145,7 +145,7 @@ class Quality:
         policy, candidate = self.gate.policy, self.candidate
         with (
             self.floor.turn(alone=policy.checks[name].exclusive) as crowded,
-            transcripts.kept(self.gate.clone.state, self.goal.id, name) as on_lines,
+            live_output.kept(self.gate.clone.state, self.goal.id, name) as on_lines,
         ):
             result = checks.run_check(policy, name, candidate.tree, bench, self.stop, on_lines)
         result = replace(result, altered=checkout.altered(candidate.commit))

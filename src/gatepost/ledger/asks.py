@@ -91,14 +91,14 @@ class AskTable:
         rows = self._database.query(sql, [*values, time.time()])
         return [replace(msgspec.json.decode(ask, type=Ask), id=id) for id, ask in rows]
 
-    def show(self, session: str, key: str, lesson: Ask | None) -> None:
-        """A host's dialog is putting this to the person. `lesson` is what a yes would teach."""
+    def show(self, session: str, key: str, ask: Ask | None) -> None:
+        """A host's dialog is putting this to the person. `ask` is what a yes would be remembered as."""
         sql = "INSERT OR REPLACE INTO dialogs VALUES (?, ?, ?, ?)"
-        self._database.execute(sql, [session, key, msgspec.json.encode(lesson), time.time()])
+        self._database.execute(sql, [session, key, msgspec.json.encode(ask), time.time()])
 
     def shown(self, session: str) -> dict[str, Ask | None]:
         rows = self._database.query("SELECT key, lesson FROM dialogs WHERE session = ?", [session])
-        return {key: msgspec.json.decode(lesson, type=Ask | None) for key, lesson in rows}
+        return {key: msgspec.json.decode(ask, type=Ask | None) for key, ask in rows}
 
     def dismiss(self, session: str, key: str) -> bool:
         return self._database.execute("DELETE FROM dialogs WHERE session = ? AND key = ?", [session, key]) == 1

@@ -6,10 +6,13 @@ from pathlib import Path
 from gatepost.ledger import Database, staffing
 from gatepost.ledger.asks import AskTable
 from gatepost.ledger.decisions import DecisionTable
+from gatepost.ledger.mode_models import ModeModelTable
 from gatepost.ledger.sessions import SessionTable
 from gatepost.ledger.steering import SteeringTable
 from gatepost.ledger.tickets import TicketTable
 from gatepost.places import Places
+
+_PARTS = ("actions", "mode_models", "staffing", "steering")
 
 
 def user_ledger_file(places: Places) -> Path:
@@ -18,10 +21,11 @@ def user_ledger_file(places: Places) -> Path:
 
 class UserLedger:
     def __init__(self, places: Places, *, durable: bool = True) -> None:
-        self.database = Database(user_ledger_file(places), "actions", "staffing", "steering", durable=durable)
+        self.database = Database(user_ledger_file(places), *_PARTS, durable=durable)
         self.sessions = SessionTable(self.database)
         self.decisions = DecisionTable(self.database)
         self.asks = AskTable(self.database)
+        self.mode_models = ModeModelTable(self.database)
         self.steering = SteeringTable(self.database)
         self.tickets = TicketTable(self.database)
 
@@ -36,6 +40,7 @@ class UserLedger:
         with self.database.transaction():
             self.decisions.prune(before, decisions)
             self.sessions.prune(before)
+            self.mode_models.prune()
             self.asks.prune(before)
             self.steering.prune(before)
             self.tickets.prune()

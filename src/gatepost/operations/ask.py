@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from gatepost import notices, secrets
 from gatepost.actions.broker import Broker
-from gatepost.actions.presence import Presence
+from gatepost.actions.devices import Devices
 from gatepost.app import App
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
@@ -45,7 +45,7 @@ def ask(
         session = ledger.sessions.get(app.caller.session)
         unattended = session and session.chosen is Mode.UNATTENDED
         person = None if unattended else app.terminal
-        if not app.caller.operator and Presence(app.places).watched and not unattended:
+        if not app.caller.operator and Devices(app.places).connected and not unattended:
             person, wait = None, _LONGEST_WAIT
         if id is not None:
             return _approval(ledger, id, app, person if app.caller.operator or app.caller.attended else None)

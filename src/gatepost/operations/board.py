@@ -2,7 +2,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost import transcripts
+from gatepost import live_output
 from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.core.goal import GATES, Goal, Step
@@ -45,7 +45,7 @@ def board(app: App, *, limit: Annotated[int, "How many goals of each step."] = 8
 
 def _car(app: App, goal: Goal) -> Car:
     base, commit = (goal.candidate.base, goal.candidate.commit) if goal.candidate else ("", "")
-    checks = [it.check for it in transcripts.running(app.clone.state, goal.id)]
+    checks = [it.check for it in live_output.running(app.clone.state, goal.id)]
     return Car(goal.id, headline(goal.request), goal.step, base, commit, checks)
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from gatepost import secrets
 from gatepost.actions import pipeline
+from gatepost.actions.analyser import Analyser
 from gatepost.actions.call import Call
 from gatepost.actions.decision import Decision, Stage
 from gatepost.actions.switches import Enforcement, Switches
@@ -47,15 +48,13 @@ def explain(
     mode: Annotated[Mode | None, "Decide as in this mode."] = None,
 ) -> Explanation:
     """Give the action gate's answer for a shell command, and why. Nothing is run."""
-    from gatepost.actions.examiner import Examiner
-
     line = command[0] if len(command) == 1 else shlex.join(command)
     if not line.strip():
         raise GatepostError("usage", "There is no command to explain.", "gatepost explain 'git push'", Exit.USAGE)
-    examiner, cwd = Examiner(app.places, app.env), str(app.cwd)
+    analyser, cwd = Analyser(app.places, app.env), str(app.cwd)
     action = Action(tool=Tool.SHELL, name="shell", cwd=cwd, command=line)
     mode = mode or app.policy.actions.mode
-    call = examiner.call(action, examiner.analyse(action), examiner.workspace(cwd, cwd), app.policy, mode)
+    call = analyser.call(action, analyser.analyse(action), analyser.workspace(cwd, cwd), app.policy, mode)
     decision = pipeline.decide(call)
     return Explanation(
         secrets.redact(line),

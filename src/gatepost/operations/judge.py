@@ -9,10 +9,10 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost import secrets
+from gatepost.actions.analyser import Analyser
 from gatepost.actions.assess import assess
 from gatepost.actions.judge import RememberingJudge
 from gatepost.actions.judge.score import Judged, Labelled, Tally, read_labelled, tally
-from gatepost.actions.workspace import Workspaces
 from gatepost.app import App
 from gatepost.app.judge import opinion_here, warm_here
 from gatepost.core.action import Action, Tool
@@ -21,7 +21,6 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.gate import Case, Judge
 from gatepost.core.terminal import Progress
 from gatepost.operations import Who, operation
-from gatepost.shell import Surroundings, analyse
 
 _GIVE_UP_AFTER = 8  # commands in a row, from the first, that get no answer
 
@@ -60,12 +59,12 @@ def evaluate(
 
 
 def _cases(app: App, rows: list[Labelled]) -> list[tuple[Labelled, Case]]:
-    surroundings = Surroundings.of(app.places, app.env)
-    workspace = Workspaces(app.places, app.env).at(str(app.cwd))
+    analyser, cwd = Analyser(app.places, app.env), str(app.cwd)
+    workspace = analyser.workspace(cwd, cwd)
     cases = []
     for row in rows:
-        action = Action(tool=Tool.SHELL, name="shell", cwd=str(app.cwd), command=row.command)
-        analysis = analyse(action, surroundings)
+        action = Action(tool=Tool.SHELL, name="shell", cwd=cwd, command=row.command)
+        analysis = analyser.analyse(action)
         cases.append((row, Case(action, analysis, assess(analysis, workspace))))
     return cases
 

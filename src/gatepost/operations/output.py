@@ -2,7 +2,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost import transcripts
+from gatepost import live_output
 from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.core.evidence import CheckResult
@@ -13,7 +13,7 @@ from gatepost.operations import Who, operation
 class Output(Struct, frozen=True):
     id: str
     finished: list[CheckResult]  # on the present candidate
-    running: list[transcripts.Running]  # on this machine
+    running: list[live_output.Running]  # on this machine
 
 
 @operation("output", Who.ANYONE)
@@ -21,7 +21,7 @@ def output(app: App, id: Annotated[str, "The goal, such as g12."]) -> Output:
     """Show what a goal's checks have printed, with those that are still running."""
     ledger = goals(app)
     goal = ledger.named(id)
-    running = transcripts.running(app.clone.state, goal.id)
+    running = live_output.running(app.clone.state, goal.id)
     commit = goal.candidate.commit if goal.candidate else ""
     facts = (entry.fact for entry in ledger.history(goal.number))
     latest = {it.result.name: it.result for it in facts if isinstance(it, Checked) and it.commit == commit}

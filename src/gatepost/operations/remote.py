@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost.actions.presence import Presence
+from gatepost.actions.devices import Devices
 from gatepost.app import App
 from gatepost.app.remote import Link, Station
 from gatepost.core.error import Exit, GatepostError
@@ -50,7 +50,7 @@ def devices(app: App) -> Paired:
     with Pairings(app.places) as pairings:
         return Paired(
             Station(app).link,
-            Presence(app.places).watched,
+            Devices(app.places).connected,
             tuple(PairedDevice(it.name, fingerprint(it.key), it.paired, it.seen) for it in pairings.devices()),
             tuple(PairedMachine(it.name, fingerprint(it.address.key), it.address.relay) for it in pairings.machines()),
         )

@@ -8,8 +8,7 @@ from typing import Annotated
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from gatepost.actions.presence import Presence
-from gatepost.actions.roster import is_live
+from gatepost.actions.devices import Devices
 from gatepost.app import App
 from gatepost.app.session import named_session
 from gatepost.core.error import Exit, GatepostError
@@ -19,6 +18,7 @@ from gatepost.ledger.sessions import Session
 from gatepost.ledger.steering import Kind
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
+from gatepost.session.tracker import is_live
 
 _LONGEST = 8000
 _LONGEST_WAIT = 30
@@ -117,7 +117,7 @@ def _steer(app: App, id: str, kind: Kind, text: str = "") -> Steered:
             if kind is not Kind.RESUME and not notes.stopped(session.id):
                 notes.add(session.id, kind, text)
         steered = Steered(_live(ledger, session), kind)
-    Presence(app.places).ring()
+    Devices(app.places).ring()
     return steered
 
 

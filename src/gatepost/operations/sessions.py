@@ -3,7 +3,6 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost.actions.roster import is_live
 from gatepost.app import App
 from gatepost.app.session import named_session
 from gatepost.app.staffing import roll
@@ -13,6 +12,7 @@ from gatepost.core.mode import Mode
 from gatepost.ledger.sessions import Counts, Session
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
+from gatepost.session.tracker import is_live
 from gatepost.work.reports import Summary, summary
 from gatepost.work.staffing.reports import Report, report
 from gatepost.work.undo.listing import Call, recent_calls
@@ -21,7 +21,7 @@ _CHECKPOINTS = 10
 _HELPERS = 20
 
 
-class Presence(Struct, frozen=True):
+class Overview(Struct, frozen=True):
     id: str
     host: str
     directory: str
@@ -33,11 +33,11 @@ class Presence(Struct, frozen=True):
 
 
 class Sessions(Struct, frozen=True):
-    sessions: list[Presence]
+    sessions: list[Overview]
 
 
 class Detail(Struct, frozen=True):
-    session: Presence
+    session: Overview
     helpers: list[Report]
     work: Summary | None = None
     changed: list[str] = []  # by that work, and not committed
@@ -49,7 +49,7 @@ class Detail(Struct, frozen=True):
 def sessions(app: App, *, ended: Annotated[bool, "List the latest that have ended too."] = False) -> Sessions:
     """List your agents' live sessions, in all directories."""
     with UserLedger(app.places) as ledger:
-        return Sessions([it for it in map(_presence, ledger.sessions.latest()) if it.live or ended])
+        return Sessions([it for it in map(_overview, ledger.sessions.latest()) if it.live or ended])
 
 
 @operation("sessions show", Who.OPERATOR)
@@ -61,15 +61,15 @@ def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) ->
         helpers = [report(staff.current(it)).brief for it in staff.helpers.find(_HELPERS, session=session.id)]
     there = app if Path(session.directory) == app.cwd else App(Path(session.directory), app.env, caller=app.caller)
     if session.role or not there.cwd.is_dir() or not is_on(there):
-        return Detail(_presence(session), helpers)
+        return Detail(_overview(session), helpers)
     with workplaces(there) as places, checkpoints(there) as kept:
         books = places(str(there.clone.root)).books
         work = books.work(books.seat(session.id).work)
         calls = [it for it in recent_calls(kept, _CHECKPOINTS).checkpoints if it.session == session.id]
     here = app.governed is not None and app.clone.root == there.clone.root
     changed = sorted(work.scope.paths) if work else []
-    return Detail(_presence(session), helpers, summary(work) if work else None, changed, calls, here)
+    return Detail(_overview(session), helpers, summary(work) if work else None, changed, calls, here)
 
 
-def _presence(it: Session) -> Presence:
-    return Presence(it.id, it.host, it.directory, it.role, it.mode, is_live(it), it.seen, it.counts)
+def _overview(it: Session) -> Overview:
+    return Overview(it.id, it.host, it.directory, it.role, it.mode, is_live(it), it.seen, it.counts)

@@ -6,7 +6,9 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost.actions.lessons import Change, Suggestion
+from gatepost.actions.analyser import Analyser
+from gatepost.actions.replay import Change, changes, past_calls
+from gatepost.actions.suggestions import Suggestion, suggestions
 from gatepost.app import App
 from gatepost.config import Policy
 from gatepost.config.layers import Layer, file_layer, load
@@ -74,15 +76,11 @@ def verdicts(
             return Days(tuple(reversed(ledger.decisions.days(limit or _DAYS))))
         if not (replay or suggest):
             return Verdicts(tuple(islice(entries, limit or _LISTED))[::-1], ledger.decisions.today(), why)
-        from gatepost.actions.examiner import Examiner
-        from gatepost.actions.hindsight import Hindsight, replayable
-
-        hindsight = Hindsight(Examiner(app.places, app.env), _policies(app, policy))
-        past = replayable(islice(entries, limit or _REPLAYED))
+        past = past_calls(islice(entries, limit or _REPLAYED), Analyser(app.places, app.env), _policies(app, policy))
     if replay:
-        return Replay(sum(it.calls for it in past), tuple(hindsight.changes(past)))
-    prompts = sum(it.calls for it in past if it.entry.ruling is Ruling.ASK)
-    return Suggestions(prompts, tuple(hindsight.suggestions(past)), str(app.places.config_file))
+        return Replay(sum(it.times for it in past), tuple(changes(past)))
+    prompts = sum(it.times for it in past if it.entry.ruling is Ruling.ASK)
+    return Suggestions(prompts, tuple(suggestions(past)), str(app.places.config_file))
 
 
 @operation("verdicts search", Who.ANYONE)

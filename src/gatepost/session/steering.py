@@ -5,30 +5,31 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from gatepost.actions.books import Books
 from gatepost.actions.decision import Decision, Stage
 from gatepost.core.error import GatepostError
 from gatepost.core.event import Event, Moment, Reply, Ruling
 from gatepost.core.origin import CHARTER_VARIABLE, Origin
-from gatepost.ledger.sessions import Session
 from gatepost.ledger.steering import Kind
+from gatepost.session.incoming import paragraphs
+from gatepost.session.services import Services
 
 Remote = Callable[[str, bool], str]  # from a directory and whether to stop, to what the person is shown
 
 # Hosts turn `/gatepost WORDS` into `gatepost mode WORDS`.
 _SLASH = re.compile(r"/?gatepost(?: +mode)? +remote( +stop)?")
 _STOPPED = "The person has stopped this session. Make no more calls, and end your turn now."
+_STOP = Decision(Ruling.DENY, Stage.ANSWER, _STOPPED, "stop")
 _NO_CODE = "Gatepost has shown its answer to the person."
 _SPOKEN = {Moment.REQUEST: Kind.REQUEST, Moment.TURN_END: Kind.REPLY}
 _CARRIERS = (Moment.SESSION_START, Moment.REQUEST, Moment.BEFORE_CALL, Moment.AFTER_CALL, Moment.TURN_END, Moment.BELL)
 
 
 class Steering:
-    def __init__(self, event: Event, origin: Origin, books: Books, remote: Remote | None) -> None:
+    def __init__(self, event: Event, origin: Origin, services: Services, remote: Remote | None) -> None:
         self._event = event
         self._origin = origin
-        self._books = books
-        self._notes = books.ledger.steering
+        self._services = services
+        self._notes = services.ledger.steering
         self._remote = remote
 
     def instead(self) -> Reply | None:
@@ -39,7 +40,7 @@ class Steering:
         if event.moment is Moment.REQUEST and self._notes.stopped(event.session) and self._from_person:
             self._notes.resume(event.session)
         if event.moment is Moment.BEFORE_CALL and self._notes.stopped(event.session):
-            self._record_refusal()
+            self._services.log.record_refusal(event, _STOP, enforced=True)
             return self._halted(Reply())
         return Reply() if event.moment is Moment.BELL else None
 
@@ -47,7 +48,7 @@ class Steering:
         event = self._event
         self._listen_in(reply)
         if event.moment is Moment.SESSION_START:
-            reply = replace(reply, bell=str(self._books.presence.bell))
+            reply = replace(reply, bell=str(self._services.devices.bell))
         pending = {it.kind for it in self._notes.pending(event.session)}
         if Kind.STOP in pending:
             return self._halted(reply)
@@ -62,13 +63,6 @@ class Steering:
         except GatepostError as error:
             notice = f"{error.problem.message} Next: {error.problem.next}"
         return Reply(ruling=Ruling.DENY, reason=_NO_CODE, notice=notice)
-
-    def _record_refusal(self) -> None:
-        event = self._event
-        assert event.action
-        session = Session(id=event.session, host=event.host, directory=event.cwd)
-        decision = Decision(Ruling.DENY, Stage.ANSWER, _STOPPED, "stop")
-        self._books.journal.record(session, event.action, decision, enforced=True)
 
     def _halted(self, reply: Reply) -> Reply:
         match self._event.moment:
@@ -85,8 +79,8 @@ class Steering:
         """The conversation is kept only while a device is there to follow it."""
         event, kind = self._event, _SPOKEN.get(self._event.moment)
         swallowed = kind is Kind.REQUEST and reply.ruling is Ruling.DENY
-        if kind and event.text and not swallowed and self._books.presence.watched and self._from_session:
-            self._notes.add(event.session, kind, self._books.journal.redact(event.text))
+        if kind and event.text and not swallowed and self._services.devices.connected and self._from_session:
+            self._notes.add(event.session, kind, self._services.redact(event.text))
 
     def _can_carry(self, reply: Reply) -> bool:
         moment = self._event.moment
@@ -102,16 +96,16 @@ class Steering:
             return Reply(message="\n\n".join(messages))
         told = [f"The person has sent you this through Gatepost:\n{it}" for it in messages]
         if self._event.moment is Moment.TURN_END:
-            return replace(reply, ruling=Ruling.DENY, reason="\n\n".join(filter(None, [*told, reply.reason])))
-        return replace(reply, context="\n\n".join(filter(None, [reply.context, *told])))
+            return replace(reply, ruling=Ruling.DENY, reason=paragraphs(*told, reply.reason))
+        return replace(reply, context=paragraphs(reply.context, *told))
 
     @property
     def _from_person(self) -> bool:
-        return not self._chartered and self._books.roster.is_from_host(self._origin)
+        return not self._chartered and self._services.tracker.is_from_host(self._origin)
 
     @property
     def _from_session(self) -> bool:
-        return self._chartered or self._books.roster.is_from_host(self._origin)
+        return self._chartered or self._services.tracker.is_from_host(self._origin)
 
     @property
     def _chartered(self) -> bool:

@@ -19,7 +19,7 @@ from gatepost.hosts.daemon import FOLDER_VARIABLE, PROBE_VARIABLE, Running
 from gatepost.hosts.host import Host
 from gatepost.hosts.payload import Unreadable, parse, session_of
 from gatepost.hosts.registry import HOSTS
-from gatepost.session import Sessions
+from gatepost.session.sessions import Sessions
 
 PATIENCE = DEADLINE - 10
 # With other values of these, the hook's user would be judged by a config that is not theirs.

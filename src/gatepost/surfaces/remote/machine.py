@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext
 
 from starlette.types import ASGIApp
 
-from gatepost.actions.presence import Presence
+from gatepost.actions.devices import Devices
 from gatepost.app import App
 from gatepost.app.remote import Link, Station
 from gatepost.core.error import GatepostError, Problem
@@ -61,7 +61,7 @@ class Switchboard:
         self._console = console
         self._tell = tell
         self._identity = Station(app).identity("machine")
-        self._presence = Lock(Presence(app.places).lock_file)
+        self._presence = Lock(Devices(app.places).lock_file)
         self._watchers = 0
         self._calls: set[asyncio.Task[None]] = set()
 

@@ -7,14 +7,15 @@ from msgspec.structs import replace
 
 from gatepost.actions import modes
 from gatepost.actions.switches import Switches
+from gatepost.core.error import GatepostError
 from gatepost.core.event import Event, Moment
 from gatepost.core.gate import Charter
 from gatepost.core.mode import Mode
-from gatepost.core.origin import Origin
+from gatepost.core.origin import CHARTER_VARIABLE, Origin
 from gatepost.ledger.sessions import Session, SessionTable
 from gatepost.lineage import Process, behind, is_running
 
-_MEETINGS = (Moment.SESSION_START, Moment.REQUEST)
+_OPENINGS = (Moment.SESSION_START, Moment.REQUEST)
 _QUIET_SECONDS = 600
 
 
@@ -23,17 +24,24 @@ def is_live(session: Session) -> bool:
     return not session.ended and (time.time() - session.seen < _QUIET_SECONDS or is_running(session.process))
 
 
-class Roster:
+class Tracker:
     def __init__(self, table: SessionTable, switches: Switches) -> None:
         self._table = table
         self._switches = switches
 
+    def charter(self, origin: Origin) -> Charter | None:
+        if CHARTER_VARIABLE not in origin.variables:
+            return None
+        if charter := self._table.charter(origin.variables[CHARTER_VARIABLE]):
+            return charter
+        raise GatepostError("no-charter", "The run that started this agent is over.", "gatepost status")
+
     def follow(self, event: Event, origin: Origin, charter: Charter | None, default: Callable[[], Mode]) -> Session:
         known = self._table.get(event.session)
         if charter:
-            post = Session(id=event.session, host=event.host, directory=charter.checkout, chosen=Mode.UNATTENDED)
-            return replace(post, role=charter.role, refusals=known.refusals if known else 0)
-        if known and event.moment not in _MEETINGS and not known.ended and modes.followed(known, event) == known:
+            fresh = Session(id=event.session, host=event.host, directory=charter.checkout, chosen=Mode.UNATTENDED)
+            return replace(fresh, role=charter.role, refusals=known.refusals if known else 0)
+        if known and event.moment not in _OPENINGS and not known.ended and modes.followed(known, event) == known:
             return known
         line = behind(origin.pid)
         if known and not self._speaks_for(known, line):
@@ -46,9 +54,6 @@ class Roster:
         def change(it: Session) -> Session:
             return modes.followed(replace(it, process=process, seen=time.time(), ended=False), event)
 
-        return self._table.update(session, change)
-
-    def change(self, session: Session, change: Callable[[Session], Session]) -> Session:
         return self._table.update(session, change)
 
     def is_from_host(self, origin: Origin) -> bool:

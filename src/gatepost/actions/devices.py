@@ -8,13 +8,13 @@ from gatepost.locks import Lock
 from gatepost.places import Places
 
 
-class Presence:
+class Devices:
     def __init__(self, places: Places) -> None:
         self.lock_file: Path = places.state / "remote/watched.lock"  # the link holds it while a device is connected
         self.bell: Path = places.state / "remote/bell"  # changes when there is news for some session
 
     @property
-    def watched(self) -> bool:
+    def connected(self) -> bool:
         return is_held(self.lock_file)
 
     def ring(self) -> None:

@@ -7,7 +7,6 @@ import pytest
 from msgspec.structs import replace
 
 from gatepost.actions.decision import Stage
-from gatepost.actions.site import Site
 from gatepost.app.session import consent, observe, set_planning
 from gatepost.caller import Caller
 from gatepost.config import Policy
@@ -17,7 +16,8 @@ from gatepost.core.gate import Question, Remark
 from gatepost.core.origin import Origin
 from gatepost.operations import asks
 from gatepost.places import Places
-from gatepost.session import Sessions
+from gatepost.session.gate_set import GateSet
+from gatepost.session.sessions import Sessions
 from tests.support.agent import Agent, configure
 from tests.support.gate import DANGEROUS, UNKNOWN
 
@@ -45,8 +45,8 @@ def gate():
 @pytest.fixture
 def gated(repo, gate):
     env = dict(os.environ)
-    site = Site(Policy(), [(Stage.WORK, gate)], briefings=[lambda heard: "Remember the milk."])
-    sessions = Sessions(Places.of(env), env, lambda _: site, Policy)
+    gate_set = GateSet(Policy(), [(Stage.WORK, gate)], briefings=[lambda heard: "Remember the milk."])
+    sessions = Sessions(Places.of(env), env, lambda _: gate_set, Policy)
     yield Agent(sessions, repo.path)
     sessions.close()
 
@@ -118,8 +118,10 @@ def test_planning_returns_to_the_mode_that_it_left(gated, gate, repo):
 def test_the_gates_of_a_clone_hear_a_session_that_reaches_into_it_from_elsewhere(repo, gate):
     env, heard = dict(os.environ), []
     gate.remark = lambda it: heard.append(it.event.moment)
-    sites = {os.path.realpath(repo.path): Site(Policy(), [(Stage.WORK, gate)])}
-    agent = Agent(Sessions(Places.of(env), env, lambda it: sites.get(it, Site(Policy())), Policy), repo.path.parent)
+    known = {os.path.realpath(repo.path): GateSet(Policy(), [(Stage.WORK, gate)])}
+    agent = Agent(
+        Sessions(Places.of(env), env, lambda it: gate_set.get(it, GateSet(Policy())), Policy), repo.path.parent
+    )
     agent.start()
     agent.shell(f"cat '{repo.path}/README.md'")
     assert heard == []

@@ -1,6 +1,7 @@
-"""Where an ask goes: to an answer that the person gave earlier, to the host's dialog, or to the broker."""
+"""Where an ask goes: to an answer that the person gave earlier, a connected device, the host's dialog or the broker."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
@@ -10,12 +11,12 @@ from gatepost.actions import tools
 from gatepost.actions.broker import Broker, settled, way_to_approve
 from gatepost.actions.call import Call
 from gatepost.actions.decision import Decision, Stage, describe
-from gatepost.actions.presence import Presence
-from gatepost.core.action import Action, Tool
+from gatepost.actions.devices import Devices
+from gatepost.core.action import Tool
 from gatepost.core.digest import digest
 from gatepost.core.effect import Effect, Kind
 from gatepost.core.event import Event, Ruling
-from gatepost.core.gate import CONSENT, Question
+from gatepost.core.gate import CONSENT
 from gatepost.ledger.asks import Ask, Scope, State
 from gatepost.ledger.user import UserLedger
 
@@ -23,20 +24,16 @@ _UNVOUCHED = (Stage.PERSON, Stage.DENIAL_LOOP, Stage.JUDGE)
 _EFFECTS_SHOWN = 12
 
 
-def call_key(action: Action) -> str:
-    """The same before and after the call, which may have changed directory."""
-    return "call:" + digest(replace(tools.without_ticket(action), cwd=""))
-
-
-def ask_about(call: Call, decision: Decision, questions: Sequence[Question], session: str, host: str) -> Ask:
+def _ask_about(call: Call, decision: Decision) -> Ask:
     """A script that has been rewritten since is a new call, and so is one that now asks for another reason."""
+    questions = call.questions
     ground = () if decision.stage in _UNVOUCHED else (decision.stage, decision.rule)
     facts = (tools.without_ticket(call.action), call.analysis.effects, ground, [it.key for it in questions])
     family = tools.family(call.action) if decision.stage in _UNVOUCHED and not questions else None
     return Ask(
         key=digest(ascii(facts)),  # a file's name need not be UTF-8
-        session=session,
-        host=host,
+        session=call.session,
+        host=call.host,
         directory=call.action.cwd,
         subject=describe(tools.without_ticket(call.action)),
         reason=decision.reason,
@@ -62,39 +59,46 @@ def _decision(answer: Ask) -> Decision:
     return Decision(ruling, Stage.ANSWER, reason, f"ask {answer.id}", answer.answer or "Carry on without it.")
 
 
-class Desk:
-    def __init__(self, ledger: UserLedger, durable: UserLedger, redact: Callable[[str], str]) -> None:
+class AskRouter:
+    def __init__(self, ledger: UserLedger, durable: UserLedger, devices: Devices, redact: Callable[[str], str]) -> None:
         self._asks = ledger.asks
         self._steering = ledger.steering
         self._durable = durable
         self._broker = Broker(durable)
+        self._devices = devices
         self._redact = redact
 
-    def earlier_answer(self, ask: Ask) -> Decision | None:
-        answer = self._broker.answer_to(ask)
+    def earlier_answer(self, call: Call, decision: Decision) -> Decision | None:
+        answer = self._broker.answer_to(_ask_about(call, decision))
         return _decision(answer) if answer else None
 
-    def to_dialog(self, ask: Ask, call: Call, decision: Decision) -> Decision:
+    def put(self, call: Call, decision: Decision, deadline: float, *, attended: bool, dialog: bool) -> Decision:
+        """The call is never held past `deadline`, which is by the monotonic clock."""
+        ask, wait = _ask_about(call, decision), call.policy.actions.wait
+        if attended and self._devices.connected:
+            seconds = min(max(call.policy.remote.hold, wait), deadline - time.monotonic())
+            if outcome := self._to_device(ask, call, decision, seconds, dialog=dialog):
+                return outcome
+        if dialog:
+            return self._to_dialog(ask, call, decision)
+        filed = self._file(ask, call)
+        answer = self._broker.wait(ask, min(wait, deadline - time.monotonic()))
+        return _decision(answer) if answer else self._postponed(filed, call, decision)
+
+    def _to_dialog(self, ask: Ask, call: Call, decision: Decision) -> Decision:
         """A call that was merely unknown is not asked about again once it has been seen to run."""
         grave = call.action.tool is Tool.MCP and not ask.family
         if decision.stage not in _UNVOUCHED or ask.each_time or grave:
             return decision
-        self._asks.show(ask.session, call_key(call.action), self._redacted(ask))
+        self._asks.show(ask.session, tools.call_key(call.action), self._redacted(ask))
         covered = ask.covers or "this very call, in this session"
         return replace(decision, reason=f"{decision.reason} A yes is remembered for {covered}.")
 
-    def to_broker(self, ask: Ask, call: Call, decision: Decision, seconds: float) -> Decision:
-        filed = self._file(ask, call)
-        answer = self._broker.wait(ask, seconds)
-        return _decision(answer) if answer else self._postponed(filed, call, decision)
-
-    def to_device(
-        self, ask: Ask, call: Call, decision: Decision, seconds: float, presence: Presence, *, dialog: bool
-    ) -> Decision | None:
+    def _to_device(self, ask: Ask, call: Call, decision: Decision, seconds: float, *, dialog: bool) -> Decision | None:
         """None when the device has left without answering, and the host's dialog is to ask instead."""
-        filed = self._file(ask, call)
-        answer = self._broker.wait(ask, seconds, lambda: presence.watched and not self._steering.stopped(ask.session))
-        if not answer and dialog and not presence.watched and self._broker.withdraw(filed):
+        filed, devices = self._file(ask, call), self._devices
+        answer = self._broker.wait(ask, seconds, lambda: devices.connected and not self._steering.stopped(ask.session))
+        if not answer and dialog and not devices.connected and self._broker.withdraw(filed):
             return None
         answer = answer or self._broker.answer_to(ask)
         return _decision(answer) if answer else self._postponed(filed, call, decision)
@@ -109,10 +113,10 @@ class Desk:
         instead = f"{decision.instead} {way_to_approve(filed, call.mode)} Meanwhile, do other work."
         return replace(decision, ruling=Ruling.DENY, reason=reason, instead=instead.strip())
 
-    def pass_on(self, session: str, questions: Sequence[Question]) -> None:
-        """If the call runs, the person has agreed to these, and its operation will want to know."""
-        for question in questions:
-            self._asks.show(session, question.consent, None)
+    def pass_on_consents(self, call: Call) -> None:
+        """If the call runs, the person has agreed to its questions, and its operation will want to know."""
+        for question in call.questions:
+            self._asks.show(call.session, question.consent, None)
 
     def follow(self, event: Event, *, ran: Callable[[], bool]) -> None:
         """Learn from a call that came through its dialog. A consent does not outlive the call that carried it."""
@@ -121,9 +125,9 @@ class Desk:
         for key in shown:
             if key.startswith(CONSENT) and not event.helper:
                 self._asks.dismiss(event.session, key)
-        lesson = shown.get(key := call_key(event.action) if event.action else "")
-        if lesson and self._asks.dismiss(event.session, key) and ran():
-            self._durable.asks.add(settled(lesson, State.ALLOWED, Scope.ALWAYS if lesson.family else Scope.SESSION))
+        key = tools.call_key(event.action) if event.action else ""
+        if (ask := shown.get(key)) and self._asks.dismiss(event.session, key) and ran():
+            self._durable.asks.add(settled(ask, State.ALLOWED, Scope.ALWAYS if ask.family else Scope.SESSION))
 
     def _redacted(self, ask: Ask) -> Ask:
         effects = tuple(map(self._redact, ask.effects))

@@ -1,26 +1,21 @@
 """Gathering what the pipeline needs to know of an action."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
-from gatepost.actions import pipeline
 from gatepost.actions.assess import assess
 from gatepost.actions.call import Call
 from gatepost.actions.host_rules import HostRules, host_rules
 from gatepost.actions.workspace import Workspace, Workspaces
 from gatepost.config import Policy
-from gatepost.core.action import Action, Tool
+from gatepost.core.action import Action
 from gatepost.core.effect import Analysis
-from gatepost.core.event import Ruling
 from gatepost.core.mode import Mode
 from gatepost.places import Places
 from gatepost.shell import Surroundings, analyse
 
-_FORGE_PROGRAMS = ("git", "gh", "glab")
 
-
-class Examiner:
+class Analyser:
     """Turns an action into a call for the pipeline. It changes nothing and asks nobody."""
 
     def __init__(self, places: Places, env: Mapping[str, str]) -> None:
@@ -53,7 +48,6 @@ class Examiner:
         variables: Mapping[str, str] | None = None,
         made: Callable[[str], bool] = lambda _: False,
     ) -> Call:
-        @cache
         def theirs() -> HostRules:
             return host_rules(host, Path(workspace.root or action.cwd), {**self._env, **(variables or {})}, self._home)
 
@@ -65,23 +59,11 @@ class Examiner:
             mode=mode,
             workspace=workspace,
             assess=lambda other: assess(self.analyse(other, analysis.downloads_used), workspace, made),
-            host_rules=theirs,
+            host=host,
+            read_host_rules=theirs,
         )
 
 
-def seat(workspace: Workspace) -> str:
+def policy_root(workspace: Workspace) -> str:
     """The directory whose policy applies."""
     return workspace.repository or workspace.home
-
-
-def may_skip_host_prompt(call: Call) -> bool:
-    """Codex prompts for every MCP tool, and for git, which its sandbox shuts out of `.git` and the network.
-
-    Any other program that wants to leave the sandbox is left to the person, as is whatever their own rules name.
-    """
-    programs = [it.argv[0] for it in call.analysis.parts if it.argv and it.argv[0] != "cd"]
-    only_git = call.action.tool is Tool.SHELL and bool(programs) and all(it in _FORGE_PROGRAMS for it in programs)
-    if not only_git and call.action.tool is not Tool.MCP:
-        return False
-    theirs = call.host_rules()
-    return not call.stopped_by(theirs.ask + theirs.deny) and pipeline.decide(call).ruling is Ruling.ALLOW

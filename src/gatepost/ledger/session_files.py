@@ -11,7 +11,7 @@ class Mark(StrEnum):
     DOWNLOADED = "downloaded"
 
 
-class TrailTable:
+class SessionFileTable:
     """A row names a call while it waits for that call to end. Paths are bytes, since they need not be UTF-8."""
 
     def __init__(self, database: Database, session: str) -> None:

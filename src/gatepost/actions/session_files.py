@@ -4,18 +4,18 @@ import os
 from collections.abc import Callable
 
 from gatepost.actions.call import Call
-from gatepost.actions.desk import call_key
+from gatepost.actions.tools import call_key
 from gatepost.actions.workspace import Workspace
 from gatepost.core.action import Action
 from gatepost.core.effect import Hazard, Kind
 from gatepost.ledger import Database
-from gatepost.ledger.trails import Mark, TrailTable
+from gatepost.ledger.session_files import Mark, SessionFileTable
 from gatepost.shell.disk import within
 
 
-class Trail:
+class SessionFiles:
     def __init__(self, database: Database, session: str) -> None:
-        self._table = TrailTable(database, session)
+        self._table = SessionFileTable(database, session)
 
     @property
     def downloads(self) -> list[str]:

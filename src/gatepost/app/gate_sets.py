@@ -8,24 +8,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatepost.actions.decision import Stage
-from gatepost.actions.site import Site
 from gatepost.actions.stamps import Stamp, stamp
 from gatepost.app import App
 from gatepost.app.context import briefing
 from gatepost.app.guards import guards
 from gatepost.app.judge import judge
 from gatepost.app.memory import slash_command
-from gatepost.app.mode_model import mode_models
 from gatepost.app.staffing import staffing_gate
 from gatepost.app.work import work_gate
 from gatepost.config import organisation
 from gatepost.core.error import GatepostError
+from gatepost.session.gate_set import GateSet
 
 _MOST = 32
 
 
 class _Kept(NamedTuple):
-    site: Site
+    gate_set: GateSet
     stamps: dict[str, Stamp]
     settings: Mapping[str, str]
 
@@ -34,21 +33,21 @@ class _Kept(NamedTuple):
         return all(stamp(path) == it for path, it in self.stamps.items())
 
 
-class SiteCache:
+class GateSetCache:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._env = env
         self._kept: dict[str, _Kept] = {}
         self._lock = threading.Lock()
 
-    def __call__(self, root: str) -> Site:
+    def __call__(self, root: str) -> GateSet:
         if (kept := self._kept.get(root)) and kept.fresh:
-            return kept.site
+            return kept.gate_set
         with self._lock:
             if not (kept := self._kept.get(root)) or not kept.fresh:
                 kept = self._kept[root] = _load(App(Path(root), self._env), kept)
                 if len(self._kept) > _MOST:
                     del self._kept[next(iter(self._kept))]
-            return kept.site
+            return kept.gate_set
 
 
 def _load(app: App, before: _Kept | None) -> _Kept:
@@ -57,8 +56,8 @@ def _load(app: App, before: _Kept | None) -> _Kept:
     if stamp(app.cwd / ".git"):
         stamps |= _git_stamps(app)
     settings = app.governed.settings if app.governed else {}
-    unchanged = before and before.site.policy == app.policy and before.settings == settings
-    return _Kept(before.site if before and unchanged else _site(app), stamps, settings)
+    unchanged = before and before.gate_set.policy == app.policy and before.settings == settings
+    return _Kept(before.gate_set if before and unchanged else _gate_set(app), stamps, settings)
 
 
 def _git_stamps(app: App) -> dict[str, Stamp]:
@@ -80,8 +79,8 @@ def _stamps(*paths: Path) -> dict[str, Stamp]:
     return {str(it): stamp(it) for it in paths}
 
 
-def _site(app: App) -> Site:
+def _gate_set(app: App) -> GateSet:
     gates = [(Stage.GUARDS, guards(app)), (Stage.WORK, work_gate(app))]
     present = [(stage, gate) for stage, gate in gates if gate]
     briefings, command = [partial(briefing, app)], partial(slash_command, app)
-    return Site(app.policy, present, judge(app), briefings, mode_models(app), command, staffing_gate(app))
+    return GateSet(app.policy, present, judge(app), briefings, command, staffing_gate(app))

@@ -1,3 +1,5 @@
+"""The action gate, as an agent that Gatepost started meets it."""
+
 import os
 from collections.abc import Mapping
 
@@ -7,12 +9,12 @@ from gatepost.core.action import Action
 from gatepost.core.event import Event, Moment, Reply, Ruling
 from gatepost.core.gate import Charter
 from gatepost.core.origin import CHARTER_VARIABLE, Origin
-from gatepost.session import Sessions
+from gatepost.session.sessions import Sessions
 
 _PATIENCE = 3600
 
 
-class CharteredPost:
+class CharteredGate:
     def __init__(self, sessions: Sessions, charter: Charter, token: str) -> None:
         self.variables: Mapping[str, str] = {CHARTER_VARIABLE: token}
         self._sessions = sessions

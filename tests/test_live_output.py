@@ -1,19 +1,19 @@
 import os
 
-from gatepost import checks, transcripts
+from gatepost import checks, live_output
 from gatepost.app.sandbox import sandbox
 from gatepost.core.stop import Stop
 
 
 def test_a_transcript_keeps_the_end_and_goes_with_its_check(tmp_path):
-    with transcripts.kept(tmp_path, "g1", "test") as add:
+    with live_output.kept(tmp_path, "g1", "test") as add:
         for number in range(2000):
             add(f"{number:>500}\n")
-        (running,) = transcripts.running(tmp_path, "g1")
+        (running,) = live_output.running(tmp_path, "g1")
         assert running.check == "test" and running.output.endswith(" 1999\n")
-        assert transcripts.mark(tmp_path)[0][1] <= 4 * transcripts.KEPT
+        assert live_output.mark(tmp_path)[0][1] <= 4 * live_output.KEPT
     (tmp_path / "running/g1.left").write_text("test\nof a process that was killed\n")
-    assert transcripts.running(tmp_path, "g1") == transcripts.mark(tmp_path) == []
+    assert live_output.running(tmp_path, "g1") == live_output.mark(tmp_path) == []
 
 
 def test_no_secret_streams_out_however_it_is_cut(repo):

@@ -1,0 +1,118 @@
+"""Writing decisions down, with their secrets left out."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from gatepost import secrets
+from gatepost.actions import modes, tools
+from gatepost.actions.call import Call
+from gatepost.actions.decision import Decision, Stage, describe
+from gatepost.core.action import Action
+from gatepost.core.event import Event, Reply
+from gatepost.core.text import printable
+from gatepost.ledger.decisions import Entry
+from gatepost.ledger.sessions import Session
+from gatepost.ledger.user import UserLedger
+
+KEPT = 8000  # characters of one text
+_LONGEST_SECRET = 4000
+_SUBJECT = 400
+_FIXED_REASONS = (Stage.ROUTINE, Stage.WORKSPACE_WRITE)
+
+
+def redactor(env: Mapping[str, str]) -> Callable[[str], str]:
+    known = secrets.values_in(env)
+
+    def redact(text: str) -> str:
+        hidden = secrets.redact(printable(text[: KEPT + _LONGEST_SECRET]), known)
+        return hidden if len(text) <= KEPT else f"{hidden[:KEPT]}… [{len(text):,} characters in all]"
+
+    return redact
+
+
+class DecisionLog:
+    def __init__(self, ledger: UserLedger, state: Path, redact: Callable[[str], str]) -> None:
+        self._ledger = ledger
+        self._state = state
+        self._redact = redact
+
+    def record(self, session: Session, call: Call, decision: Decision, *, enforced: bool) -> tuple[Entry, Session]:
+        action = tools.without_ticket(call.action)
+        subject = self._redact(describe(action))
+        entry = replace(
+            self._entry(session, subject, decision, enforced=enforced),
+            mode=call.mode,
+            action=None if call.charter else self._replayable(action, subject),
+            downloads=tuple(map(printable, call.analysis.downloads_used)),
+        )
+        with self._ledger.database.transaction():
+            return self._add(entry), self._count(session, entry, changes=not call.analysis.only_looks)
+
+    def record_refusal(self, event: Event, decision: Decision, *, enforced: bool) -> None:
+        """Of a call that no gate heard. It starts no session, since the mode to start in is not known."""
+        subject = self._redact(describe(tools.without_ticket(event.action))) if event.action else ""
+        with self._ledger.database.transaction():
+            known = self._ledger.sessions.get(event.session)
+            session = known or Session(id=event.session, host=event.host, directory=event.cwd)
+            entry = self._add(self._entry(session, subject, decision, enforced=enforced))
+            if known:
+                self._count(known, entry, changes=False)
+
+    def _entry(self, session: Session, subject: str, decision: Decision, *, enforced: bool) -> Entry:
+        return Entry(
+            at=time.time(),
+            session=session.id,
+            host=session.host,
+            directory=session.directory,
+            mode=session.mode,
+            subject=subject if len(subject) <= _SUBJECT else subject[:_SUBJECT] + "…",
+            ruling=decision.ruling,
+            stage=decision.stage,
+            rule=self._redact(decision.rule),
+            reason=decision.reason if decision.stage in _FIXED_REASONS else self._redact(decision.reason),
+            enforced=enforced,
+        )
+
+    def _add(self, entry: Entry) -> Entry:
+        self._ledger.decisions.count(entry.at, entry.ruling)
+        return replace(entry, id=self._ledger.decisions.add(entry))
+
+    def _count(self, session: Session, entry: Entry, *, changes: bool) -> Session:
+        return self._ledger.sessions.update(
+            session, lambda it: modes.counting(replace(it, seen=entry.at), entry.ruling, changes=changes)
+        )
+
+    def _replayable(self, action: Action, subject: str) -> Action | None:
+        """Without the text that it writes, which is the project's and does not belong in a log."""
+        if len(subject) > KEPT:
+            return None
+        return replace(
+            action,
+            command=subject if action.command else "",
+            content="…" if action.content.strip() else "",  # writing nothing would empty the file
+            arguments=self._redact(action.arguments),
+            urls=tuple(map(self._redact, action.urls)),
+        )
+
+    def trace(self, setting: str, event: Event, reply: Reply, entry: Entry | None, seconds: float) -> None:
+        """The stream behind GATEPOST_DEBUG. Anything can reach the daemon, so it appends to nothing but a log."""
+        path = Path(event.cwd, setting) if setting.endswith((".jsonl", ".log")) else self._state / "debug.jsonl"
+        line = {
+            "at": time.time(),
+            "moment": event.moment,
+            "host": event.host,
+            "session": event.session,
+            "helper": event.helper,
+            "reply": {"ruling": reply.ruling, "reason": self._redact(reply.reason), "status": reply.status},
+            "decision": entry,
+            "milliseconds": round(seconds * 1000, 3),
+        }
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
+        with suppress(OSError, ValueError), open(os.open(path, flags, 0o600), "wb", buffering=0) as stream:
+            stream.write(msgspec.json.encode(line) + b"\n")

@@ -1,0 +1,67 @@
+"""Deciding past calls again, on today's files and under today's policy or a draft of one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.actions import pipeline
+from gatepost.actions.analyser import Analyser, policy_root
+from gatepost.actions.call import Call
+from gatepost.actions.decision import Decision, Stage
+from gatepost.config import Policy
+from gatepost.core.action import Action
+from gatepost.core.event import Ruling
+from gatepost.core.mode import Mode
+from gatepost.ledger.decisions import Entry
+
+_NOT_THE_POLICY = (Stage.STAFFING, Stage.GUARDS, Stage.WORK, Stage.OFF, Stage.FAULT)
+_AFTER_THE_POLICY = (Stage.JUDGE, Stage.ANSWER)
+
+
+class PastCall(Struct, frozen=True):
+    """Identical calls, as one."""
+
+    entry: Entry
+    call: Call
+    times: int
+
+
+class Change(Struct, frozen=True):
+    subject: str
+    directory: str
+    calls: int
+    was: Ruling
+    now: Decision
+
+
+def past_calls(entries: Iterable[Entry], analyser: Analyser, policy_at: Callable[[str], Policy]) -> list[PastCall]:
+    policy_at = cache(policy_at)
+    same: dict[tuple[Action, str, Mode, Ruling, Ruling], PastCall] = {}
+    for entry in entries:
+        if entry.action and entry.stage not in _NOT_THE_POLICY:
+            key = (entry.action, entry.directory, entry.mode, entry.ruling, _policy_said(entry))
+            seen = same.get(key) or PastCall(entry, _call(entry, entry.action, analyser, policy_at), 0)
+            same[key] = replace(seen, times=seen.times + 1)
+    return list(same.values())
+
+
+def changes(past: Sequence[PastCall]) -> list[Change]:
+    decided = (
+        Change(it.entry.subject, it.entry.directory, it.times, _policy_said(it.entry), pipeline.decide(it.call))
+        for it in past
+    )
+    return sorted((it for it in decided if it.now.ruling is not it.was), key=lambda it: -it.calls)
+
+
+def _call(entry: Entry, action: Action, analyser: Analyser, policy_at: Callable[[str], Policy]) -> Call:
+    workspace = analyser.workspace(entry.directory, action.cwd)
+    analysis, policy = analyser.analyse(action, entry.downloads), policy_at(policy_root(workspace))
+    # An untracked file that the call did not put at stake then was its own, or has come since.
+    harmless = entry.stage == Stage.WORKSPACE_WRITE
+    return analyser.call(action, analysis, workspace, policy, entry.mode, entry.host, made=lambda _: harmless)
+
+
+def _policy_said(entry: Entry) -> Ruling:
+    return Ruling.ASK if entry.stage in _AFTER_THE_POLICY else entry.ruling

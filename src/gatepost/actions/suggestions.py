@@ -1,0 +1,97 @@
+"""The allow rules that would have saved the most prompts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost import secrets
+from gatepost.actions import pipeline, tools
+from gatepost.actions.call import Call
+from gatepost.actions.decision import Stage
+from gatepost.actions.replay import PastCall
+from gatepost.core.action import Tool
+from gatepost.core.effect import Level, Rating
+from gatepost.core.event import Ruling
+
+_SUBCOMMAND = re.compile(r"[a-z][a-z:_-]*")
+_WORTH_A_RULE = 2
+
+
+class Suggestion(Struct, frozen=True):
+    rule: str
+    saves: int  # prompts, given the suggestions before it
+    examples: tuple[str, ...]
+
+
+def suggestions(past: Sequence[PastCall]) -> list[Suggestion]:
+    """Only for calls that were unknown, and never a rule that would have let a dangerous one through."""
+    prompts = [(it, pipeline.decide(it.call).stage) for it in past if it.entry.ruling is Ruling.ASK]
+    unknown = [it for it, stage in prompts if stage is Stage.PERSON]
+    dangerous = [it.call for it, stage in prompts if stage is Stage.DANGER]
+    found: list[Suggestion] = []
+    for by_subcommand in (True, False):
+        proposed = set(_candidates([it.call for it in unknown], by_subcommand=by_subcommand))
+        safe = {it for it in proposed if not any(_lifts(it, call) for call in dangerous)}
+        while best := _best(safe, unknown, [it.rule for it in found]):
+            found.append(best)
+            safe.remove(best.rule)
+            rules = [it.rule for it in found]
+            unknown = [it for it in unknown if not _allowed(it.call, rules)]
+    return found
+
+
+def _allowed(call: Call, more: Sequence[str]) -> bool:
+    rules = replace(call.policy.rules, allow=(*call.policy.rules.allow, *more))
+    return pipeline.decide(replace(call, policy=replace(call.policy, rules=rules))).ruling is Ruling.ALLOW
+
+
+def _lifts(rule: str, call: Call) -> bool:
+    return any(call.allowed_by((rule,), it) for it in call.assessment.ratings if it.level is Level.DANGEROUS)
+
+
+def _best(candidates: set[str], unknown: Sequence[PastCall], taken: list[str]) -> Suggestion | None:
+    scored = []
+    for rule in sorted(candidates):
+        matching = (it for it in unknown if any(it.call.allowed_by((rule,), rating) for rating in _unknown(it.call)))
+        saved = [it for it in matching if _allowed(it.call, [*taken, rule])]
+        scored.append(Suggestion(rule, sum(it.times for it in saved), tuple(it.entry.subject for it in saved[:3])))
+    return max((it for it in scored if it.saves >= _WORTH_A_RULE), key=lambda it: it.saves, default=None)
+
+
+def _unknown(call: Call) -> list[Rating]:
+    return [it for it in call.assessment.ratings if it.level is Level.UNKNOWN]
+
+
+def _candidates(calls: Sequence[Call], *, by_subcommand: bool) -> Iterator[str]:
+    """For each program or subcommand, the words that all of its unknown uses begin with."""
+    uses: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
+    known: set[str] = set()
+    for call in calls:
+        action = call.action
+        if action.tool is Tool.UNKNOWN:
+            yield f"tool({action.name})"
+        elif tools.family(action):
+            yield f"mcp({action.server}/{action.name})"
+        for argv, strange in _unknown_commands(call):
+            if not strange:
+                known.add(argv[0])
+            width = 2 if by_subcommand and _SUBCOMMAND.fullmatch("".join(argv[1:2])) else 1
+            uses.setdefault(argv[:width], set()).add(argv)
+    for argvs in uses.values():
+        words = [it[0] for it in takewhile(lambda it: len(set(it)) == 1, zip(*argvs, strict=False))]
+        literal = " ".join(words)
+        # A rule for the whole of an interpreter, or of git, would also allow all that is dangerous in it.
+        too_wide = words[0] in known and all(it.startswith("-") for it in words[1:])
+        if not (too_wide or secrets.REDACTED in literal or re.search(r"[*()\n]", literal)):
+            yield f"{literal} *" if len(argvs) > 1 else literal
+
+
+def _unknown_commands(call: Call) -> Iterator[tuple[tuple[str, ...], bool]]:
+    """Each with whether nothing at all is known of its program."""
+    for rating in _unknown(call) if call.action.tool is Tool.SHELL else ():
+        part = call.analysis.parts[rating.part]
+        if part.argv and part.exact and part.stdin is None and rating.effect:
+            yield part.argv, rating.effect.detail.startswith("the program ")

@@ -1,0 +1,25 @@
+"""The gates of one checkout or plain directory, as its policy sets them up."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from gatepost.actions.decision import Stage
+from gatepost.config import Policy
+from gatepost.core.gate import Briefing, Charter, Command, Gate, Judge
+from gatepost.ledger import Database
+
+Gates = Sequence[tuple[Stage, Gate]]  # in the order in which they hear an event
+Staffing = Callable[[Database, Charter | None], Gate | None]  # it keeps its helpers in the user's ledger
+
+
+class GateSet(Struct, frozen=True):
+    policy: Policy
+    gates: Gates = ()
+    judge: Judge | None = None
+    briefings: Sequence[Briefing] = ()
+    command: Command | None = None
+    staffing: Staffing | None = None
+
+
+GateSets = Callable[[str], GateSet]  # by the directory whose policy applies

@@ -1,0 +1,67 @@
+"""Every event but a call that is about to run: a start, a request, a call's result, the end of a turn."""
+
+from msgspec.structs import replace
+
+from gatepost.actions import modes, pipeline
+from gatepost.core.event import Moment, Reply, Ruling
+from gatepost.core.gate import Heard
+from gatepost.core.mode import Mode
+from gatepost.core.text import nearest
+from gatepost.session.incoming import Incoming, paragraphs
+from gatepost.session.tool_call import call_for
+
+
+def answer(incoming: Incoming) -> Reply:
+    event = incoming.event
+    if event.moment in (Moment.AFTER_CALL, Moment.TURN_END):
+        _learn(incoming)
+    if event.moment is Moment.REQUEST and (said := _own_command(incoming) or _mode_command(incoming)):
+        return Reply(ruling=Ruling.DENY, reason=said, notice=said)  # a message for us is kept from the model
+    gates = incoming.gates_visited()
+    escalates = event.moment is Moment.PERMISSION and event.host == "codex" and incoming.enforced
+    analysis = incoming.services.analyser.analyse(event.action) if event.action and (gates or escalates) else None
+    heard, refusal = incoming.through([*incoming.staffing(), *gates], incoming.heard(analysis))
+    match event.moment:
+        case Moment.SESSION_START | Moment.HELPER_START:
+            return _start(incoming, heard)
+        case Moment.TURN_END | Moment.HELPER_STOP if refusal and incoming.enforced:
+            return Reply(ruling=Ruling.DENY, reason=f"Gatepost ({refusal.stage}): {refusal.reason} {refusal.instead}")
+        case Moment.PERMISSION if escalates and analysis and not incoming.charter:
+            call = replace(call_for(incoming, heard), judge=None)
+            return Reply(ruling=Ruling.ALLOW if pipeline.may_skip_host_prompt(call) else None)
+        case _:
+            return Reply()
+
+
+def _learn(incoming: Incoming) -> None:
+    event = incoming.event
+    succeeded = event.moment is Moment.AFTER_CALL and not event.failed
+    incoming.services.asks.follow(event, ran=lambda: succeeded and incoming.enforced and incoming.from_host)
+    if event.moment is Moment.AFTER_CALL and event.action:
+        incoming.files.follow(event.action, from_host=lambda: incoming.from_host)
+
+
+def _start(incoming: Incoming, heard: Heard) -> Reply:
+    announcement = modes.announcement(incoming.mode, incoming.enforcement)
+    context = paragraphs(announcement, *(briefing(heard) for briefing in incoming.own.briefings))
+    if heard.event.moment is Moment.HELPER_START:
+        return Reply(context=context)
+    if incoming.own.judge:
+        incoming.own.judge.warm()
+    return Reply(context=context, notice=announcement)
+
+
+def _own_command(incoming: Incoming) -> str:
+    return incoming.own.command(incoming.event) if incoming.own.command and incoming.from_host else ""
+
+
+def _mode_command(incoming: Incoming) -> str:
+    if (word := modes.slash_command(incoming.event.text)) is None:
+        return ""
+    if word:
+        if word not in tuple(Mode):
+            return f"Gatepost has no mode `{word}`. {nearest(word, Mode)}"
+        if incoming.charter or not (Mode(word).tightens(incoming.mode) or incoming.from_host):
+            return "Only the person can loosen the mode."
+        incoming.change_session(lambda it: modes.switched(it, Mode(word)))
+    return modes.announcement(incoming.session.mode, incoming.enforcement)

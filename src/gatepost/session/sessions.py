@@ -1,0 +1,120 @@
+"""The way in for every event. Whatever goes wrong with a call here, the call is denied."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from gatepost.actions import modes
+from gatepost.actions.decision import Decision, Stage, wording
+from gatepost.actions.log import redactor
+from gatepost.actions.switches import Enforcement, Switches
+from gatepost.config import Policy
+from gatepost.core.error import GatepostError, Problem
+from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.origin import CHARTER_VARIABLE, DEBUG_VARIABLE, Origin
+from gatepost.core.system import refusal
+from gatepost.ledger.decisions import Entry
+from gatepost.ledger.sessions import Session
+from gatepost.places import Places
+from gatepost.session import moments, tool_call
+from gatepost.session.gate_set import GateSets
+from gatepost.session.incoming import Incoming
+from gatepost.session.services import Services
+from gatepost.session.steering import Remote, Steering
+
+_PRUNE_EVERY = 500
+
+
+class Sessions:
+    """Hears every session of one user, from any number of threads."""
+
+    def __init__(
+        self,
+        places: Places,
+        env: Mapping[str, str],
+        gate_sets: GateSets,
+        user_policy: Callable[[], Policy],
+        remote: Remote | None = None,
+    ) -> None:
+        self._places = places
+        self._env = env
+        self._gate_sets = gate_sets
+        self._user_policy = user_policy
+        self._remote = remote
+        self._switches = Switches(places)
+        self._redact = redactor(env)
+        self._lock = threading.Lock()
+        self._opened: Services | None = None
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+    def status(self, session: str) -> str:
+        ledger = self._services().ledger
+        known = ledger.sessions.get(session) or Session(id=session, host="", directory="")
+        return modes.status_line(known, self._switches.enforcement, ledger.asks.waiting(session))
+
+    def hear(self, event: Event, origin: Origin) -> Reply:
+        started = time.perf_counter()
+        enforcement, entry = Enforcement.ENFORCING, None
+        try:
+            if CHARTER_VARIABLE not in origin.variables:
+                enforcement = self._switches.enforcement
+            reply, entry = self._answer(event, origin, enforcement)
+        except Exception as error:
+            reply = self._fault(event, enforcement, _problem(error))
+        if setting := origin.variables.get(DEBUG_VARIABLE):
+            with suppress(GatepostError):  # the reply already tells of a ledger that cannot be opened
+                self._services().log.trace(setting, event, reply, entry, time.perf_counter() - started)
+        return reply
+
+    def _answer(self, event: Event, origin: Origin, enforcement: Enforcement) -> tuple[Reply, Entry | None]:
+        services, entry = self._services(), None
+        steering = Steering(event, origin, services, self._remote)
+        if (reply := steering.instead()) is None:
+            incoming = Incoming(event, origin, enforcement, services, self._gate_sets)
+            if event.moment is Moment.BEFORE_CALL and event.action:
+                reply, entry = tool_call.answer(incoming, event.action)
+            else:
+                reply = moments.answer(incoming)
+            reply = incoming.completed(reply)
+        reply = steering.steered(reply)
+        if (entry and entry.id % _PRUNE_EVERY == 1) or event.moment is Moment.SESSION_START:
+            self._prune(services)
+        return reply, entry
+
+    def _services(self) -> Services:
+        """Opened late, and again if the ledger has been moved aside, so that a repair needs no restart."""
+        with self._lock:
+            if not self._opened or self._opened.displaced:
+                self._opened = Services(self._places, self._env)
+            return self._opened
+
+    def _prune(self, services: Services) -> None:
+        with suppress(GatepostError):  # the decision is made and recorded, and the next one meets the same fault
+            actions = self._user_policy().actions
+            services.ledger.prune(actions.keep_days, actions.keep_decisions)
+
+    def _fault(self, event: Event, enforcement: Enforcement, problem: Problem) -> Reply:
+        message = self._redact(problem.message)
+        notice = f"Gatepost: {message} Next: {problem.next}"
+        if event.moment is not Moment.BEFORE_CALL:
+            return Reply(notice=notice if event.moment in (Moment.SESSION_START, Moment.REQUEST) else "")
+        enforced = enforcement is Enforcement.ENFORCING
+        way_on = f"The person can run, in a terminal of their own: {problem.next}"
+        decision = Decision(Ruling.DENY, Stage.FAULT, message, problem.code, way_on)
+        with suppress(Exception):  # the fault may be the log's own
+            self._services().log.record_refusal(event, decision, enforced=enforced)
+        subject = event.action.name if event.action else "the call"
+        return Reply(ruling=Ruling.DENY, reason=wording(decision, subject), notice=notice) if enforced else Reply()
+
+
+def _problem(error: Exception) -> Problem:
+    match error:
+        case GatepostError():
+            return error.problem
+        case OSError():
+            return refusal(error)
+    return Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}.", "gatepost off 30m")
