@@ -13,7 +13,7 @@ from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.git import Git
 from gatepost.git.repository import Repository
-from gatepost.locks import Lock, locked
+from gatepost.locks import is_held, locked
 from gatepost.places import Places
 
 TARGET_SETTING = "gatepost.target"
@@ -71,10 +71,7 @@ class Clone:
         return locked(self.lock_file("working"), shared=True)
 
     def is_being_worked(self) -> bool:
-        probe = Lock(self.lock_file("working"))
-        free = probe.acquire(wait=False)
-        probe.release()
-        return not free
+        return is_held(self.lock_file("working"), even_shared=True)
 
     def target_ref(self, remote: str) -> str:
         return f"refs/remotes/{remote}/{self.target}" if remote else f"refs/heads/{self.target}"

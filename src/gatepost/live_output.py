@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.locks import Lock, locked
+from gatepost.locks import is_held, locked
 
 KEPT = 64 * 1024
 
@@ -50,12 +50,10 @@ def running(state: Path, goal: str) -> list[Running]:
     for path in sorted(_folder(state).glob(f"{goal}.*")):
         with suppress(FileNotFoundError):
             check, _, output = path.read_bytes().partition(b"\n")
-            probe = Lock(path)
-            if check and probe.acquire(wait=False, shared=True):
-                path.unlink(missing_ok=True)
-                probe.release()
-            elif check:
+            if check and is_held(path):
                 found.append(Running(check.decode(errors="replace"), output[-KEPT:].decode(errors="replace")))
+            elif check:
+                path.unlink(missing_ok=True)
     return found
 
 

@@ -49,3 +49,12 @@ def locked(path: Path, *, shared: bool = False) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_held(path: Path, *, even_shared: bool = False) -> bool:
+    """By an exclusive holder, so that those who only look do not hinder each other; or else by any."""
+    probe = Lock(path)
+    try:
+        return path.exists() and not probe.acquire(wait=False, shared=not even_shared)
+    finally:
+        probe.release()

@@ -1,8 +1,6 @@
 """Telling a person who is elsewhere that they are needed."""
 
-import subprocess
 import sys
-import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -31,9 +29,7 @@ def channels(settings: Notify, env: Mapping[str, str]) -> dict[str, Callable[[No
 def soon(settings: Notify, directory: str, env: Mapping[str, str]) -> None:
     """Have another process announce what is new, so that no agent's call waits for a webhook."""
     if settings.wanted:
-        argv, nowhere = [sys.executable, "-P", "-m", "gatepost.surfaces.notifier", directory], subprocess.DEVNULL
-        child = subprocess.Popen(argv, env=env, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
-        threading.Thread(target=child.wait, daemon=True).start()
+        process.detach([sys.executable, "-P", "-m", "gatepost.surfaces.notifier", directory], env=env)
 
 
 def _run(settings: Notify, env: Mapping[str, str], notice: Notice) -> None:

@@ -5,6 +5,7 @@ import selectors
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -125,6 +126,13 @@ def start(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str]) -> "subproc
     return subprocess.Popen(
         argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
     )
+
+
+def detach(argv: Sequence[str], *, env: Mapping[str, str]) -> None:
+    """Start a program of our own that nobody waits for."""
+    nowhere = subprocess.DEVNULL
+    child = subprocess.Popen(argv, env=env, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
+    threading.Thread(target=child.wait, daemon=True).start()
 
 
 def _limit_passed(running: float, timeout: float, silent: float, stall: float | None) -> Ending:

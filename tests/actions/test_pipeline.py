@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.app.session import warden
+from gatepost.app.session import role_gates
 from gatepost.config import Policy
 from gatepost.core.action import Tool
 from gatepost.core.event import Moment
@@ -122,21 +122,21 @@ def test_repeated_refusals_go_to_the_person(judged):
 
 
 def test_a_reader_changes_nothing(agent, repo):
-    with warden(repo.app())(Charter("reviewer", str(repo.path))) as post:
+    with role_gates(repo.app())(Charter("reviewer", str(repo.path))) as role_gate:
         for command in ["git diff", "pytest -q", "cat README.md"]:
-            assert post.decide(agent.command(command)).ruling == "allow", command
+            assert role_gate.decide(agent.command(command)).ruling == "allow", command
         for command in ["echo > a.txt", "git commit -m a", "ruff format .", UNKNOWN, "gatepost work open a"]:
-            assert "(role: reviewer)" in post.decide(agent.command(command)).reason, command
-        assert post.decide(agent.action(Tool.SPAWN, helper="scout")).ruling == "deny"
-        assert post.decide(agent.action(Tool.BOOKKEEPING)).ruling == "allow"
+            assert "(role: reviewer)" in role_gate.decide(agent.command(command)).reason, command
+        assert role_gate.decide(agent.action(Tool.SPAWN, helper="scout")).ruling == "deny"
+        assert role_gate.decide(agent.action(Tool.BOOKKEEPING)).ruling == "allow"
 
 
 def test_a_writer_keeps_to_its_own_checkout_and_is_never_attended(agent, repo, tmp_path):
     repo.govern('[checks]\ntest = "true"')
     repo.git("worktree", "add", "--quiet", "--detach", tmp_path / "goal")
     repo.gatepost("off", "5m")
-    with warden(repo.app())(Charter("implementer", str(tmp_path / "goal"), writes=True)) as post:
-        hosted = agent.other(cwd=tmp_path / "goal", origin=Origin(0, post.variables))
+    with role_gates(repo.app())(Charter("implementer", str(tmp_path / "goal"), writes=True)) as role_gate:
+        hosted = agent.other(cwd=tmp_path / "goal", origin=Origin(0, role_gate.variables))
         assert hosted.write("new.py").ruling == "allow"
         assert hosted.write(repo.path / "new.py").ruling == "deny"
         assert "gatepost asks allow 1" in hosted.shell(DANGEROUS).reason

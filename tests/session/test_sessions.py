@@ -119,9 +119,7 @@ def test_the_gates_of_a_clone_hear_a_session_that_reaches_into_it_from_elsewhere
     env, heard = dict(os.environ), []
     gate.remark = lambda it: heard.append(it.event.moment)
     known = {os.path.realpath(repo.path): GateSet(Policy(), [(Stage.WORK, gate)])}
-    agent = Agent(
-        Sessions(Places.of(env), env, lambda it: gate_set.get(it, GateSet(Policy())), Policy), repo.path.parent
-    )
+    agent = Agent(Sessions(Places.of(env), env, lambda it: known.get(it, GateSet(Policy())), Policy), repo.path.parent)
     agent.start()
     agent.shell(f"cat '{repo.path}/README.md'")
     assert heard == []

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from gatepost.core.files import replace_file
-from gatepost.locks import Lock
+from gatepost.locks import is_held
 from gatepost.places import Places
 
 
@@ -19,12 +19,3 @@ class Devices:
 
     def ring(self) -> None:
         replace_file(self.bell, os.urandom(8).hex().encode(), 0o600)
-
-
-def is_held(lock_file: Path) -> bool:
-    """By an exclusive holder. Those who only look do not hinder each other."""
-    lock = Lock(lock_file)
-    try:
-        return lock_file.exists() and not lock.acquire(wait=False, shared=True)
-    finally:
-        lock.release()

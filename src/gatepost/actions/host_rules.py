@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gatepost.actions.stamps import stamp
+from gatepost.core.files import stamp
 from gatepost.git import Git
 
 Found = Iterator[tuple[str, str]]  # allow, ask or deny, and the rule

@@ -3,8 +3,7 @@
 import time
 from enum import StrEnum
 
-from gatepost.actions.stamps import stamp
-from gatepost.core.files import replace_file
+from gatepost.core.files import replace_file, stamp
 from gatepost.places import Places
 
 

@@ -14,7 +14,7 @@ from gatepost.agents.prompt import prompt, schema
 from gatepost.agents.results import last_line, read_message
 from gatepost.confinement.rules import HostPaths
 from gatepost.core.agent import Answer, T, Usage
-from gatepost.core.gate import Charter, Warden
+from gatepost.core.gate import Charter, RoleGates
 from gatepost.core.origin import CHARTER_VARIABLE
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import headline
@@ -25,7 +25,7 @@ from gatepost.hosts.headless import Invocation, Order, Transcript, headless
 class HostBackend(Struct, frozen=True):
     name: str
     briefs: Path
-    warden: Warden
+    role_gates: RoleGates
     sandbox: Callable[[HostPaths], Sandbox]
     heard: Callable[[str], bool]  # whether any hook has come to the gate with this charter's token
 
@@ -57,13 +57,15 @@ class HostBackend(Struct, frozen=True):
         state = folder / "state"  # for a host that takes our hooks only in a home of its own
         state.mkdir()
         with (
-            self.warden(Charter(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as post,
+            self.role_gates(Charter(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as role_gate,
             gated(self.name, job.env, folder, settings=invocation.settings) as gate,
         ):
             argv = [*from_file, self.name, *invocation.arguments, *gate.arguments]
-            variables = {**invocation.variables, **gate.variables, **post.variables}
+            variables = {**invocation.variables, **gate.variables, **role_gate.variables}
             sandbox = self.sandbox(HostPaths(self.name, gate.readable, (state,), hidden))
-            return launch(replace(job, sandbox=sandbox), argv, variables), self.heard(post.variables[CHARTER_VARIABLE])
+            return launch(replace(job, sandbox=sandbox), argv, variables), self.heard(
+                role_gate.variables[CHARTER_VARIABLE]
+            )
 
 
 def _order(job: Job, result: type, folder: Path) -> Order:

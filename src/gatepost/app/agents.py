@@ -40,15 +40,17 @@ def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
             return PersonBackend(app.terminal if app.terminal and app.caller.operator else None)
         case "model":
             from gatepost.agents.model import ModelBackend
-            from gatepost.app.session import warden
+            from gatepost.app.session import role_gates
 
-            return ModelBackend(policy, warden(app))
+            return ModelBackend(policy, role_gates(app))
         case "host":
             from gatepost.agents.host import HostBackend
-            from gatepost.app.session import warden
+            from gatepost.app.session import role_gates
 
             assert binding.host
-            return HostBackend(binding.host, briefs, warden(app), partial(sandbox, app, policy), partial(_heard, app))
+            return HostBackend(
+                binding.host, briefs, role_gates(app), partial(sandbox, app, policy), partial(_heard, app)
+            )
 
 
 def _heard(app: App, token: str) -> bool:

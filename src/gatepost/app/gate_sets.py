@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatepost.actions.decision import Stage
-from gatepost.actions.stamps import Stamp, stamp
 from gatepost.app import App
 from gatepost.app.context import briefing
 from gatepost.app.guards import guards
@@ -18,6 +17,7 @@ from gatepost.app.staffing import staffing_gate
 from gatepost.app.work import work_gate
 from gatepost.config import organisation
 from gatepost.core.error import GatepostError
+from gatepost.core.files import Stamp, stamp
 from gatepost.session.gate_set import GateSet
 
 _MOST = 32

@@ -12,7 +12,6 @@ import msgspec
 from msgspec import Struct
 
 from gatepost import process
-from gatepost.actions.devices import is_held
 from gatepost.app import App
 from gatepost.config.layers import file_layer, load
 from gatepost.core.error import Exit, GatepostError, Problem
@@ -20,7 +19,7 @@ from gatepost.core.files import replace_file
 from gatepost.core.pairing import KEY_BYTES, SECRET_BYTES, Address, Code, relay_address, room_of
 from gatepost.core.text import counted, listed, printable
 from gatepost.ledger.remote import Machine, Pairings
-from gatepost.locks import Lock, locked
+from gatepost.locks import Lock, is_held, locked
 
 
 class Identity(Struct, frozen=True):

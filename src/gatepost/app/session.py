@@ -23,7 +23,7 @@ from gatepost.ledger.user import UserLedger, user_ledger_file
 from gatepost.places import Places
 
 if TYPE_CHECKING:
-    from gatepost.core.gate import Charter, Post, Question, Warden
+    from gatepost.core.gate import Charter, Question, RoleGate, RoleGates
     from gatepost.session.sessions import Sessions
 
 
@@ -118,12 +118,12 @@ def consent(app: App, question: "Question") -> None:
         raise GatepostError("declined", f"The person said no. {answer.answer}".rstrip(), "gatepost status")
 
 
-def warden(app: App) -> "Warden":
-    return partial(_post, app)
+def role_gates(app: App) -> "RoleGates":
+    return partial(_role_gate, app)
 
 
 @contextmanager
-def _post(app: App, charter: "Charter") -> "Iterator[Post]":
+def _role_gate(app: App, charter: "Charter") -> "Iterator[RoleGate]":
     from gatepost.session.role_gate import CharteredGate
 
     token = os.urandom(16).hex()

@@ -137,7 +137,7 @@ def require_leave(app: App, roll: "Roll", parent: "Parent", role: Role, task: st
 
 
 def side_files(app: App, helper: "Helper", names: tuple[str, ...]) -> tuple[str, ...]:
-    from gatepost.app.session import warden
+    from gatepost.app.session import role_gates
     from gatepost.core.event import Ruling
     from gatepost.core.gate import Charter
     from gatepost.work.staffing.side_files import collect
@@ -145,11 +145,11 @@ def side_files(app: App, helper: "Helper", names: tuple[str, ...]) -> tuple[str,
     if not names:
         return ()
     checkout = helper.worktree_path or helper.checkout
-    with warden(app)(Charter(str(helper.role), checkout)) as post:
+    with role_gates(app)(Charter(str(helper.role), checkout)) as role_gate:
 
         def may_read(path: Path) -> bool:
             read = Action(tool=Tool.READ, name="yield", cwd=checkout, paths=(str(path),))
-            return post.decide(read).ruling is Ruling.ALLOW
+            return role_gate.decide(read).ruling is Ruling.ALLOW
 
         return collect(names, Path(checkout), _folder(app, helper.id) / "files", may_read, app.env)
 

@@ -2,6 +2,17 @@ import os
 import threading
 from pathlib import Path
 
+Stamp = tuple[int, int, int] | None
+
+
+def stamp(path: Path | str) -> Stamp:
+    """Changes whenever the file does. None where there is no file."""
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns
+
 
 def replace_file(path: Path, content: bytes, mode: int = 0o644) -> None:
     """Write a file whole or not at all. A symlink is followed, and an existing file keeps its mode."""

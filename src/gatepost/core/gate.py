@@ -22,7 +22,7 @@ class Heard(Struct, frozen=True):
     event: Event
     analysis: Analysis | None  # whenever the event has an action
     mode: Mode
-    suspended: bool = False  # `off` or `--observe` is in force: keep the books, and hold nothing up
+    suspended: bool = False  # `off` or `--observe` is in force: keep the records, and hold nothing up
 
 
 class Question(Struct, frozen=True):
@@ -102,7 +102,7 @@ class Charter(Struct, frozen=True):
     helper: str = ""  # its id, when it is a session's helper, whose role then limits it further
 
 
-class Post(Protocol):
+class RoleGate(Protocol):
     """The action gate, as one chartered agent meets it."""
 
     @property
@@ -113,5 +113,7 @@ class Post(Protocol):
         """For a tool loop in this process. The ruling is ALLOW or DENY."""
 
 
-class Warden(Protocol):
-    def __call__(self, charter: Charter) -> AbstractContextManager[Post]: ...
+class RoleGates(Protocol):
+    """The charter holds until the block ends."""
+
+    def __call__(self, charter: Charter) -> AbstractContextManager[RoleGate]: ...

@@ -7,8 +7,8 @@ from gatepost.actions.analyser import Analyser
 from gatepost.actions.ask_router import AskRouter
 from gatepost.actions.devices import Devices
 from gatepost.actions.log import DecisionLog, redactor
-from gatepost.actions.stamps import stamp
 from gatepost.actions.switches import Switches
+from gatepost.core.files import stamp
 from gatepost.ledger.user import UserLedger
 from gatepost.places import Places
 from gatepost.session.tracker import Tracker

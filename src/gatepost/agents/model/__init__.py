@@ -11,7 +11,7 @@ from gatepost.config import Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import Answer, T
 from gatepost.core.error import GatepostError
-from gatepost.core.gate import Charter, Warden
+from gatepost.core.gate import Charter, RoleGates
 
 # pydantic-ai would otherwise look online for its own updates, and print a banner.
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
@@ -21,9 +21,9 @@ _loaded: set[str] = set()
 
 
 class ModelBackend:
-    def __init__(self, policy: Policy, warden: Warden) -> None:
+    def __init__(self, policy: Policy, role_gates: RoleGates) -> None:
         self._policy = policy
-        self._warden = warden
+        self._role_gates = role_gates
 
     def run(self, job: Job, result: type[T]) -> Answer[T]:
         brief = job.brief
@@ -34,8 +34,8 @@ class ModelBackend:
 
         if not brief.tools:
             return converse(job, self._policy, None, result)
-        with self._warden(Charter(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as post:
-            return converse(job, self._policy, Toolbox(job, self._policy.web, post), result)
+        with self._role_gates(Charter(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as role_gate:
+            return converse(job, self._policy, Toolbox(job, self._policy.web, role_gate), result)
 
 
 def preload(policy: Policy, binding: Binding, env: Mapping[str, str]) -> None:

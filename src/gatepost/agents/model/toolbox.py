@@ -17,7 +17,7 @@ from gatepost.core.action import Action, Tool
 from gatepost.core.error import GatepostError
 from gatepost.core.event import Ruling
 from gatepost.core.evidence import Ending
-from gatepost.core.gate import Post
+from gatepost.core.gate import RoleGate
 
 Text = Annotated[str, Meta(min_length=1)]
 
@@ -67,8 +67,8 @@ Call = Read | Search | Write | Edit | Shell | web.FetchUrl | web.SearchWeb
 
 
 class Toolbox:
-    def __init__(self, job: Job, settings: Web, post: Post) -> None:
-        self._job, self._web, self._post = job, settings, post
+    def __init__(self, job: Job, settings: Web, role_gate: RoleGate) -> None:
+        self._job, self._web, self._role_gate = job, settings, role_gate
         self.tools = {tool.name: tool for tool in _offered(job, settings)}
 
     def use(self, name: str, arguments: str, seconds: float) -> str:
@@ -81,7 +81,7 @@ class Toolbox:
         except (msgspec.DecodeError, UnicodeError) as error:
             raise Refused(f"The arguments are not valid: {error}") from None
         try:
-            reply = self._post.decide(self._action(call))
+            reply = self._role_gate.decide(self._action(call))
             if reply.ruling is not Ruling.ALLOW:
                 raise Refused(reply.reason)
             if reply.rewritten and isinstance(call, Shell):
