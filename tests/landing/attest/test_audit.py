@@ -108,7 +108,7 @@ def test_a_statement_whose_subject_is_not_what_it_judged_proves_nothing(repo, ou
 
     def signed(subject):
         statement["subject"][0]["digest"]["gitCommit"] = subject
-        return msgspec.json.encode(Envelope.sealed(envelope["payloadType"], json.dumps(statement).encode(), ours))
+        return msgspec.json.encode(Envelope.signed(envelope["payloadType"], json.dumps(statement).encode(), ours))
 
     store(repo, signed(base))
     assert standings(repo) == ["ungoverned"]
