@@ -1,8 +1,7 @@
-"""Protected branches: asking a forge about them, opening a request, and seeing what became of it."""
+"""Protected branches: asking a forge about them, and opening a request."""
 
 import re
 import shutil
-from enum import StrEnum
 from tempfile import NamedTemporaryFile
 from typing import Literal
 from urllib.parse import quote, urlencode, urlsplit
@@ -13,37 +12,8 @@ from msgspec import Struct
 from gatepost import process, secrets
 from gatepost.core.error import GatepostError
 from gatepost.git import Git
-from gatepost.landing.likeness import Likeness, first_parents, history, is_copy, likeness, reappearances
 
 MAX_BODY = 60_000  # GitHub takes 65,536 characters
-
-
-class Outcome(StrEnum):
-    OPEN = "open"
-    EXACT = "exact"
-    NEWER_BASE = "newer-base"
-
-
-class Fate(Struct, frozen=True):
-    outcome: Outcome
-    commit: str = ""  # where the change arrived on the target
-
-
-def fate(git: Git, tip: str, base: str, commit: str, known: Likeness | None = None) -> Fate:
-    """What became of a judged commit. It is exact only if the target once stood at its tree, on its base."""
-    commits = history(git, f"{base}..{tip}")
-    spine = list(first_parents(commits, tip))[::-1]
-    if not spine:
-        return Fate(Outcome.OPEN)
-    known = known or likeness(git, base, commit)
-    for it in spine:
-        if it.id == commit or (it.tree in known.trees[:1] and is_copy(commits, it, base, commit, known.trees)):
-            return Fate(Outcome.EXACT, it.id)
-    for _, it, _ in reappearances(git, commits, spine, [known]):
-        return Fate(Outcome.NEWER_BASE, it.id)
-    if commit in commits:  # merged, with conflicts resolved on the way
-        return Fate(Outcome.NEWER_BASE, next(it.id for it in spine if git.is_ancestor(commit, it.id)))
-    return Fate(Outcome.OPEN)
 
 
 class _Branch(Struct):

@@ -16,6 +16,7 @@ from gatepost.landing.attest import Landing, record
 from gatepost.landing.commits import PINS
 from gatepost.landing.errors import fail
 from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.likeness import arrival
 from gatepost.landing.push import Pushed, push
 from gatepost.landing.target import race
 from gatepost.ledger.goals import Goals, Superseded
@@ -207,10 +208,7 @@ def _effect(gate: Gate, goal: Goal, decision: Decision, tip: str) -> Result | No
 def review_proposals(gate: Gate, tip: str) -> None:
     """See which review branches have been merged."""
     for goal in gate.goals.proposed():
-        from gatepost.landing import forge
-
         assert goal.result
-        outcome = forge.fate(gate.clone.git, tip, goal.result.base, goal.result.commit).outcome
-        if outcome is not forge.Outcome.OPEN and goal.step not in steps.FINAL:
-            fate = Fate.EXACT if outcome is forge.Outcome.EXACT else Fate.NEWER_BASE
+        fate = arrival(gate.clone.git, tip, goal.result.base, goal.result.commit).fate
+        if fate is not Fate.OPEN and goal.step not in steps.FINAL:
             settle(gate.goals, goal, replace(goal.result, fate=fate))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
+from gatepost.core.goal import Fate
 from gatepost.git import PLAIN_DIFF, Git
 
 _BATCH = 250
@@ -23,6 +24,11 @@ class Commit(Struct, frozen=True):
 class Likeness(Struct, frozen=True):
     trees: tuple[str, ...]  # of the candidate's commits along their first parents, the newest first
     change: str  # a digest of the lines that it adds and removes, whatever their line numbers
+
+
+class Arrival(Struct, frozen=True):
+    fate: Fate
+    commit: str = ""  # where the change arrived on the target
 
 
 History = dict[str, Commit]  # children before their parents
@@ -47,6 +53,23 @@ def first_parents(commits: History, tip: str) -> Iterator[Commit]:
 def likeness(git: Git, base: str, commit: str) -> Likeness:
     trees = tuple(it.tree for it in first_parents(history(git, f"{base}..{commit}"), commit))
     return Likeness(trees, _digests(git, [(base, commit)])[0])
+
+
+def arrival(git: Git, tip: str, base: str, commit: str, known: Likeness | None = None) -> Arrival:
+    """What became of a judged commit. It is exact only if the target once stood at its tree, on its base."""
+    commits = history(git, f"{base}..{tip}")
+    spine = list(first_parents(commits, tip))[::-1]
+    if not spine:
+        return Arrival(Fate.OPEN)
+    known = known or likeness(git, base, commit)
+    for it in spine:
+        if it.id == commit or (it.tree in known.trees[:1] and is_copy(commits, it, base, commit, known.trees)):
+            return Arrival(Fate.EXACT, it.id)
+    for _, it, _ in reappearances(git, commits, spine, [known]):
+        return Arrival(Fate.NEWER_BASE, it.id)
+    if commit in commits:  # merged, with conflicts resolved on the way
+        return Arrival(Fate.NEWER_BASE, next(it.id for it in spine if git.is_ancestor(commit, it.id)))
+    return Arrival(Fate.OPEN)
 
 
 def is_copy(commits: History, commit: Commit, base: str, judged: str, trees: Sequence[str]) -> bool:

@@ -11,8 +11,7 @@ from gatepost.git import Git
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey
 from gatepost.landing.attest.statement import Landing
 from gatepost.landing.attest.store import Claim, keys_at
-from gatepost.landing.forge import fate
-from gatepost.landing.likeness import Commit, History, first_parents, is_copy, reappearances
+from gatepost.landing.likeness import Commit, History, arrival, first_parents, is_copy, reappearances
 
 
 class Status(StrEnum):
@@ -109,7 +108,7 @@ class Auditor:
             return False
         if landing.base in self._commits:
             return True
-        return fate(self._git, commit.id, landing.base, landing.commit, landing.likeness).commit == commit.id
+        return arrival(self._git, commit.id, landing.base, landing.commit, landing.likeness).commit == commit.id
 
     def _accept(self, claim: Claim, commit: Commit, onto: str, *, newer: bool = False) -> None:
         landing = claim.landing
