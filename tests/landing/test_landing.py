@@ -1,11 +1,14 @@
 """One branch, from `land` to the target."""
 
+import json
+import os
 import random
 
 import pytest
 
 from gatepost.core.goal import Step
 from gatepost.core.history import Built, Checked
+from gatepost.surfaces import mcp
 from tests.support.landing import FAIL, PASS, toml
 
 
@@ -297,3 +300,16 @@ def test_text_from_a_branch_cannot_drive_the_terminal(yard, repo):
     repo.commit({"caf\udce9": ""}, "\x1b[2Jwiped")
     for args in (["land"], ["goal", "show", "g1"], ["goal", "list"]):
         assert "\x1b" not in repo.gatepost(*args, code=1 if args == ["land"] else 0).text
+
+
+@pytest.mark.one_machine
+def test_an_agents_land_tool_queues_a_branch_and_lands_nothing_by_itself(yard, repo):
+    base = yard.govern()
+    commit = repo.branch("feature", {"a": ""})
+    for _ in range(2):
+        result = mcp.ToolCall("land", {"branches": ["feature"]}, repo.path, dict(os.environ)).run()
+        answer = json.loads(result.text)
+        assert [(it["id"], it["step"]) for it in answer["goals"]] == [("g1", "quality")] and not result.is_error
+    assert "gatepost run" in answer["notes"][0] and (yard.tip, yard.log("checked")) == (base, [])
+    assert (yard.run().error, yard.tip, yard.log("reviewed")) == (None, commit, [commit])
+    assert "Nothing to land" in repo.gatepost("goal", "submit", "feature").stdout

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost import secrets
@@ -14,20 +15,35 @@ from gatepost.landing import steps
 from gatepost.landing.commits import commits_between, pin
 from gatepost.landing.gate import Gate
 from gatepost.landing.intake import MAX_REQUEST, add
+from gatepost.landing.quality import require_checks
 from gatepost.ledger.goals import Goals
 
 
-def submit_branches(gate: Gate, names: Sequence[str], strategy: Strategy | None, priority: int) -> list[Goal | str]:
-    """A goal for each branch, or its name if the target has all of it. One bad name stops them all."""
+class HandedIn(Struct, frozen=True):
+    goals: list[Goal]
+    notes: tuple[str, ...]
+
+
+def submit_branches(gate: Gate, names: Sequence[str], strategy: Strategy | None, priority: int) -> HandedIn:
+    """A goal for each branch that the target lacks, or with no names for the current one. One bad name stops all."""
+    require_checks(gate.policy)
     tip = gate.target.last_seen()
-    drafts = [(name, _draft(gate, name, tip)) for name in dict.fromkeys(names)]
-    pin(gate.clone, *(draft.submitted for _, draft in drafts if draft))
-    for draft in filter(None, (draft for _, draft in drafts)):
+    named = {name: _draft(gate, name, tip) for name in names or [_current_branch(gate)]}
+    drafts = [replace(draft, strategy=strategy, priority=priority) for draft in named.values() if draft]
+    pin(gate.clone, *(draft.submitted for draft in drafts))
+    for draft in drafts:
         _share(gate, draft)
     with gate.goals.transaction():
-        return [
-            _enqueue(gate, replace(it, strategy=strategy, priority=priority)) if it else name for name, it in drafts
-        ]
+        goals = [_enqueue(gate, draft) for draft in drafts]
+    notes = (f"Nothing to land: {gate.target.label} has all of {name}." for name, draft in named.items() if not draft)
+    return HandedIn(goals, tuple(notes))
+
+
+def _current_branch(gate: Gate) -> str:
+    if branch := gate.clone.git.current_branch():
+        return branch
+    message = "No branch is checked out. Name what should land."
+    raise GatepostError("no-branch", message, "gatepost land HEAD", Exit.USAGE)
 
 
 def _share(gate: Gate, draft: Goal) -> None:

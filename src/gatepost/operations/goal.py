@@ -11,7 +11,7 @@ from gatepost.app.driving import Driven, drive
 from gatepost.app.goals import goals, refresh_proposals
 from gatepost.core.agent import Usage, Verdict
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.goal import Delivery, Goal, Step
+from gatepost.core.goal import GATES, Delivery, Goal, Step, Strategy
 from gatepost.core.history import Entry
 from gatepost.landing import controls, intake
 from gatepost.landing.story import Standing, standing
@@ -20,6 +20,7 @@ from gatepost.operations import Who, operation
 
 Id = Annotated[str, "The goal, such as g12."]
 Notes = Annotated[str, "Words for the next agent."]
+Priority = Annotated[int, "A higher one goes first."]
 Reason = Annotated[str, "Why, for the record."]
 Expected = Annotated[int | None, "Refuse unless the goal is still in this occurrence."]
 
@@ -50,7 +51,7 @@ def add(
     app: App,
     text: Annotated[str, "What should change."],
     *,
-    priority: Annotated[int, "A higher one goes first."] = 0,
+    priority: Priority = 0,
     after: Annotated[tuple[str, ...], "A goal that must land before this one starts."] = (),
     backlog: Annotated[bool, "Keep it out of the queue until it is moved to todo."] = False,
 ) -> Changed:
@@ -61,6 +62,25 @@ def add(
     return _changed(
         intake.add(ledger, Goal(step=step, request=request, target=app.clone.target, priority=priority, after=earlier))
     )
+
+
+@operation("goal submit", Who.ANYONE, tool="land")
+def submit(
+    app: App,
+    branches: Annotated[tuple[str, ...], "The branches to land; by default the current one."] = (),
+    *,
+    strategy: Annotated[Strategy | None, "The history to build, instead of the policy's."] = None,
+    priority: Priority = 0,
+) -> Driven:
+    """Ask for branches to be landed, and return at once. `gatepost run` or `serve` takes them through the gates."""
+    from gatepost.app.landing import landing_gate
+    from gatepost.landing.submission import submit_branches
+
+    gate = landing_gate(app)
+    handed_in = submit_branches(gate, branches, strategy, priority)
+    queued = any(it.step in GATES and not it.waiting for it in handed_in.goals)
+    notes = ("Queued, and not yet checked. `gatepost run` or `serve` works the queue.",) if queued else ()
+    return Driven(gate.target.label, [standing(gate.goals, it) for it in handed_in.goals], handed_in.notes + notes)
 
 
 @operation("goal list", Who.ANYONE, tool="goal_list")

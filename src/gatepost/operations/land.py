@@ -5,9 +5,7 @@ from gatepost.app import App
 from gatepost.app.agents import warm
 from gatepost.app.driving import Driven, drive
 from gatepost.app.landing import landing_gate
-from gatepost.core.error import Exit, GatepostError
-from gatepost.core.goal import Goal, Strategy
-from gatepost.landing.quality import require_checks
+from gatepost.core.goal import Strategy
 from gatepost.landing.submission import submit_branches
 from gatepost.operations import Who, operation
 
@@ -31,17 +29,6 @@ def land(
     """
     with app.clone.git.objects:
         gate = landing_gate(app)
-        require_checks(gate.policy)
         threading.Thread(target=warm, args=(app, gate.policy), daemon=True).start()
-        handed_in = submit_branches(gate, branches or [_current_branch(app)], strategy, priority)
-        numbers = [it.number for it in handed_in if isinstance(it, Goal)]
-        notes = [f"Nothing to land: {gate.target.label} has all of {it}." for it in handed_in if isinstance(it, str)]
-        return drive(app, gate, numbers, (*notes, *app.clone.policy_notes()))
-
-
-def _current_branch(app: App) -> str:
-    if branch := app.git.current_branch():
-        return branch
-    raise GatepostError(
-        "no-branch", "No branch is checked out. Name what should land.", "gatepost land HEAD", Exit.USAGE
-    )
+        handed_in = submit_branches(gate, branches, strategy, priority)
+        return drive(app, gate, [it.number for it in handed_in.goals], (*handed_in.notes, *app.clone.policy_notes()))
