@@ -38,7 +38,10 @@ def printable(text: str) -> str:
 
 def to_json(value: object) -> bytes:
     """JSON of a value that may name paths which are not UTF-8."""
-    return msgspec.json.encode(_printable_throughout(msgspec.to_builtins(value)))
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        return msgspec.json.encode(_printable_throughout(msgspec.to_builtins(value)))
 
 
 def _printable_throughout(value: object) -> object:
