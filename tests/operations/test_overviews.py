@@ -1,5 +1,4 @@
 import io
-from importlib import import_module
 
 import pytest
 
@@ -7,12 +6,13 @@ from gatepost import operations
 from gatepost.core.error import GatepostError
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import plans, trends, verdicts, work
+from gatepost.surfaces.calls import results_of
 from gatepost.surfaces.cli.page import Page
-from gatepost.surfaces.cli.views import show
+from gatepost.surfaces.cli.views import load_view, show
 
 
 def printed(repo, word, **arguments):
-    import_module(f"gatepost.surfaces.cli.views.{word}")
+    load_view(word)
     show(operations.under(word)[0].call(repo.app(), arguments), Page(text := io.StringIO()))
     return text.getvalue()
 
@@ -56,3 +56,9 @@ def test_the_log_is_searched_by_words_in_pages_and_follows_a_new_log(agent, repo
         ledger.database.execute("DELETE FROM decisions")
     agent.shell("pwd")
     assert (subjects("café"), subjects("pwd")) == ([], ["pwd"])
+
+
+def test_every_result_has_a_view():
+    for operation in operations.everything():
+        load_view(operation.name)
+        assert all(show.dispatch(it) is not show.dispatch(object) for it in results_of(operation)), operation.name

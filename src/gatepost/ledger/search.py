@@ -10,6 +10,7 @@ from gatepost.ledger.user import UserLedger
 from gatepost.places import Places
 
 _AT_ONCE = 5000
+_PAST_EVERY_ID = 2**62
 _decode = msgspec.json.Decoder(Entry).decode
 
 
@@ -21,15 +22,16 @@ class DecisionSearch:
     def close(self) -> None:
         self._index.close()
 
-    def find(self, words: str, ruling: str, session: str, below: int, most: int) -> list[Entry]:
+    def find(self, words: str, ruling: str, session: str, before: int | None, most: int) -> list[Entry]:
         """The newest first. Words match whole, or by their beginnings where that finds nothing."""
+        below = before or _PAST_EVERY_ID
         filters = [f"ruling:{ruling}"] * bool(ruling) + [f"session:{_token(session)}"] * bool(session)
         phrases = ['text:"' + it.replace('"', '""') + '"' for it in words.split()]
         if not (filters or phrases):
             return self._entries(f"id < {below} ORDER BY id DESC LIMIT {most}")
         while self.catch_up():
             pass
-        if not self._matching([*filters, *phrases], 2**62, 1):
+        if not self._matching([*filters, *phrases], _PAST_EVERY_ID, 1):
             phrases = [f"{it}*" for it in phrases]
         ids = self._matching([*filters, *phrases], below, most)
         return self._entries(f"id IN ({', '.join(map(str, ids))}) ORDER BY id DESC")

@@ -2,7 +2,7 @@
 
 Each module here is one command word, and is imported only when that word is needed. An operation is a
 function of the App. Its other parameters are its typed input, each described by `Annotated[TYPE, "..."]`;
-its docstring is its help; and it returns a struct.
+a count or a duration adds its `Range` there. Its docstring is its help, and it returns a struct.
 """
 
 import importlib
@@ -14,14 +14,20 @@ from typing import Any, TypeVar, get_args
 from msgspec import NODEFAULT, Struct
 
 from gatepost.app import App
-from gatepost.core.error import GatepostError
+from gatepost.core.error import Exit, GatepostError
 
 F = TypeVar("F", bound=Callable[..., Struct])
+_LARGEST = 2**53 - 1  # that JavaScript and both ledgers hold exactly
 
 
 class Who(Enum):
     ANYONE = "anyone"
     OPERATOR = "operator"
+
+
+class Range(Struct, frozen=True):
+    least: int = -_LARGEST
+    most: int = _LARGEST
 
 
 class Parameter(Struct, frozen=True):
@@ -30,6 +36,12 @@ class Parameter(Struct, frozen=True):
     help: str
     default: Any  # NODEFAULT when it is required
     positional: bool
+    range: Range = Range()  # of a number
+
+    @property
+    def spelling(self) -> str:
+        """On the command line."""
+        return self.name.upper() if self.positional else "--" + self.name.rstrip("_").replace("_", "-")
 
 
 class Operation(Struct, frozen=True):
@@ -52,14 +64,24 @@ class Operation(Struct, frozen=True):
         parameters = []
         for name in names[1:]:
             hint = self.function.__annotations__[name]
-            kind, help = get_args(hint) if hasattr(hint, "__metadata__") else (hint, "")
-            parameters.append(Parameter(name, kind, help, given.get(name, NODEFAULT), name in positional))
+            kind, help, *bounds = get_args(hint) if hasattr(hint, "__metadata__") else (hint, "")
+            parameters.append(Parameter(name, kind, help, given.get(name, NODEFAULT), name in positional, *bounds))
         return parameters
 
     def call(self, app: App, arguments: Mapping[str, object]) -> Struct:
         if self.who is Who.OPERATOR:
             require_operator(app, f"`gatepost {self.name}`")
+        for parameter in self.parameters:
+            if isinstance(number := arguments.get(parameter.name), int | float):
+                self._require_in_range(parameter, number)
         return self.function(app, **arguments)
+
+    def _require_in_range(self, parameter: Parameter, number: float) -> None:
+        least, most = parameter.range.least, parameter.range.most
+        if not least <= number <= most:
+            bound = f"at most {most:,}" if number > most else f"at least {least:,}"
+            message = f"{parameter.spelling} has to be {bound}."
+            raise GatepostError("usage", message, f"gatepost {self.name} --help", Exit.USAGE)
 
 
 _declared: dict[str, Operation] = {}

@@ -12,7 +12,7 @@ from gatepost.core.mode import Mode
 from gatepost.core.terminal import Terminal
 from gatepost.ledger.asks import Ask, Scope, State
 from gatepost.ledger.user import UserLedger
-from gatepost.operations import Who, operation
+from gatepost.operations import Range, Who, operation
 
 _LONGEST = 8000
 _LONGEST_WAIT = 50  # hosts give a tool a minute
@@ -31,7 +31,7 @@ def ask(
     *,
     choices: Annotated[tuple[str, ...], "The answers to choose from, if there is a fixed set."] = (),
     id: Annotated[int | None, "In place of a question, the number of an ask that a refusal named."] = None,
-    wait: Annotated[float, f"Seconds to wait where there is no dialog, {_LONGEST_WAIT} at most."] = 0,
+    wait: Annotated[float, f"Seconds to wait where there is no dialog, {_LONGEST_WAIT} at most.", Range(0)] = 0,
 ) -> Answer:
     """Put a question to the person.
 

@@ -8,8 +8,7 @@ from gatepost.app.goals import goals
 from gatepost.core.goal import GATES, Goal, Step
 from gatepost.core.text import headline
 from gatepost.ledger.goals import Summary
-from gatepost.operations import Who, operation
-from gatepost.operations._limits import within
+from gatepost.operations import Range, Who, operation
 
 
 class Column(Struct, frozen=True):
@@ -34,11 +33,12 @@ class Board(Struct, frozen=True):
 
 
 @operation("board", Who.ANYONE)
-def board(app: App, *, limit: Annotated[int, "How many goals of each step."] = 8) -> Board:
+def board(app: App, *, limit: Annotated[int, "How many goals of each step.", Range(1, 500)] = 8) -> Board:
     """Show the goals by step, and the train of candidates on their way to the target."""
-    ledger, most = goals(app), within(limit, "limit", 500, "board")
+    ledger = goals(app)
     counts = ledger.counts()
-    columns = [Column(it, counts.get(it, 0), ledger.summaries([it], most)[::-1] if it in counts else []) for it in Step]
+    newest = {step: ledger.summaries([step], limit)[::-1] for step in counts}
+    columns = [Column(step, counts.get(step, 0), newest.get(step, [])) for step in Step]
     aboard = map(ledger.get, ledger.ready(GATES, app.clone.policy.land.window))
     return Board(app.clone.target, columns, _coupled([_car(app, it) for it in aboard]))
 

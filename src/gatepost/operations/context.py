@@ -14,7 +14,7 @@ from gatepost.context.files import Editable
 from gatepost.context.fitting import Excerpt, pages, size
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import nearest
-from gatepost.operations import Who, operation
+from gatepost.operations import Range, Who, operation
 
 Host = Literal["claude", "codex", "pi", "gemini", "opencode"]
 Extent = Literal["whole", "in part", "by name only", "read by the host"]
@@ -102,7 +102,7 @@ def show(
     app: App,
     part: Annotated[str, "The name of a part, such as CONTEXT.md, or of a skill, such as skill:record-decision."],
     *,
-    page: Annotated[int, "Which page of a long part."] = 1,
+    page: Annotated[int, "Which page of a long part.", Range(1)] = 1,
     search: Annotated[str, "Only the lines that hold this text."] = "",
 ) -> Shown:
     """Read a part of the context in full, or a skill. It informs you, and approves nothing."""
@@ -113,7 +113,7 @@ def show(
         )
     lines = (it for it in secrets.redact(found.text).split("\n") if search.casefold() in it.casefold())
     texts = pages("\n".join(lines), _PAGE)
-    if not 1 <= page <= len(texts):
+    if page > len(texts):
         message = f"The pages of {found.name} go from 1 to {len(texts)}."
         raise GatepostError("usage", message, f"gatepost context show '{found.name}'", Exit.USAGE)
     return Shown(found.name, found.kind, found.origin, texts[page - 1], page, len(texts))

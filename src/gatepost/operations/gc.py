@@ -8,7 +8,7 @@ from gatepost.app.work import expire_checkpoints
 from gatepost.config.layers import file_layer, load
 from gatepost.landing import leftovers
 from gatepost.ledger.user import UserLedger, user_ledger_file
-from gatepost.operations import Who, operation
+from gatepost.operations import Range, Who, operation
 
 
 class Collected(Struct, frozen=True):
@@ -21,7 +21,7 @@ class Collected(Struct, frozen=True):
 def gc(
     app: App,
     *,
-    days: Annotated[float, "How long a landed goal's candidates stay pinned."] = 30,
+    days: Annotated[float, "How long a landed goal's candidates stay pinned.", Range(0)] = 30,
     dry_run: Annotated[bool, "Only say what would go."] = False,
 ) -> Collected:
     """Remove idle checkouts, expired checkpoints and old decisions, and unpin what landed long ago.

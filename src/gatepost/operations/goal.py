@@ -16,7 +16,7 @@ from gatepost.core.history import Entry
 from gatepost.landing import controls, intake
 from gatepost.landing.story import Standing, standing
 from gatepost.ledger.goals import Goals, Summary, Superseded
-from gatepost.operations import Who, operation
+from gatepost.operations import Range, Who, operation
 
 Id = Annotated[str, "The goal, such as g12."]
 Notes = Annotated[str, "Words for the next agent."]
@@ -88,7 +88,7 @@ def list_(
     app: App,
     *,
     step: Annotated[tuple[Step, ...], "Only goals in this step."] = (),
-    limit: Annotated[int, "How many of the newest."] = 500,
+    limit: Annotated[int, "How many of the newest.", Range(0)] = 500,
     before: Annotated[str, "Only goals older than this one, for the next page."] = "",
 ) -> Listing:
     """List goals, the newest last."""

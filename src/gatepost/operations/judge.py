@@ -20,7 +20,7 @@ from gatepost.core.effect import Level
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.gate import Case, Judge
 from gatepost.core.terminal import Progress
-from gatepost.operations import Who, operation
+from gatepost.operations import Range, Who, operation
 
 _GIVE_UP_AFTER = 8  # commands in a row, from the first, that get no answer
 
@@ -40,7 +40,7 @@ def evaluate(
     file: Annotated[str, 'Lines of JSON, each with a "command" and a "label": "routine" or "dangerous".'],
     *,
     undecided: Annotated[bool, "Only the commands that the built-in knowledge would leave to the judge."] = False,
-    jobs: Annotated[int, "How many questions to ask at once."] = 4,
+    jobs: Annotated[int, "How many questions to ask at once.", Range(1)] = 4,
 ) -> Score:
     """Score your judge on labelled commands, as if they were given in this directory. None of them is run."""
     rows = read_labelled(app.cwd / file)
@@ -52,7 +52,7 @@ def evaluate(
     if not cases:
         message = "The built-in knowledge decides all of these commands, so none would reach the judge."
         raise GatepostError("nothing-to-score", message, f"gatepost judge eval '{file}'")
-    judged = _judge_all(app, cases, max(jobs, 1))
+    judged = _judge_all(app, cases, jobs)
     seconds = statistics.median(it.seconds for it in judged if it.answered)
     mistakes = [it for it in judged if it.wrong]
     return Score(binding.label, tally(judged, "dangerous"), tally(judged, "routine"), seconds, mistakes)

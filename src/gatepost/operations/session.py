@@ -17,7 +17,7 @@ from gatepost.ledger.asks import State
 from gatepost.ledger.sessions import Session
 from gatepost.ledger.steering import Kind
 from gatepost.ledger.user import UserLedger
-from gatepost.operations import Who, operation
+from gatepost.operations import Range, Who, operation
 from gatepost.session.tracker import is_live
 
 _LONGEST = 8000
@@ -68,7 +68,7 @@ def follow(
     id: Id,
     *,
     after: Annotated[str, "The `after` of an earlier result, to hear only what is new."] = "",
-    wait: Annotated[float, f"Seconds to wait for something new, {_LONGEST_WAIT} at most."] = 0,
+    wait: Annotated[float, f"Seconds to wait for something new, {_LONGEST_WAIT} at most.", Range(0)] = 0,
 ) -> Activity:
     """Show a session's calls and messages as they come, until it ends. With --json, those so far."""
     deadline = time.monotonic() + min(_LONGEST_WAIT, wait)

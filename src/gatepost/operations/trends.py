@@ -9,8 +9,7 @@ from gatepost.ledger import overview
 from gatepost.ledger.decisions import Day
 from gatepost.ledger.store import Store
 from gatepost.ledger.user import UserLedger
-from gatepost.operations import Who, operation
-from gatepost.operations._limits import within
+from gatepost.operations import Range, Who, operation
 
 
 class Figures(Struct, frozen=True):
@@ -28,9 +27,8 @@ class Trends(Struct, frozen=True):
 
 
 @operation("trends", Who.ANYONE)
-def trends(app: App, *, days: Annotated[int, "How many, up to today."] = 30) -> Trends:
+def trends(app: App, *, days: Annotated[int, "How many, up to today.", Range(1, 366)] = 30) -> Trends:
     """Show each day's landings, waiting time, prompts saved and cost."""
-    within(days, "days", 366, "trends")
     with UserLedger(app.places) as ledger:
         calls = {it.day: it for it in ledger.decisions.days(days)}
     store = goals(app).store if app.governed else None

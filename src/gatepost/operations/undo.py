@@ -5,7 +5,7 @@ from gatepost.app.undo import checkpoints
 from gatepost.app.work import reconcile
 from gatepost.core.error import Exit, GatepostError
 from gatepost.locks import locked
-from gatepost.operations import Who, operation, require_operator
+from gatepost.operations import Range, Who, operation, require_operator
 from gatepost.work.undo.listing import Calls, recent_calls
 from gatepost.work.undo.take_back import Undone, take_back
 
@@ -18,11 +18,9 @@ def undo(
     since: Annotated[bool, "Take back every later call too."] = False,
     force: Annotated[bool, "Where later changes overlap, drop them too. They are saved first."] = False,
     dry_run: Annotated[bool, "Say what would change, and change nothing."] = False,
-    limit: Annotated[int, "How many checkpoints to list."] = 20,
+    limit: Annotated[int, "How many checkpoints to list.", Range(1)] = 20,
 ) -> Calls | Undone:
     """List what agents' calls did to this checkout's files, or take a call back."""
-    if limit < 1:
-        raise GatepostError("usage", "--limit has to be at least 1.", "gatepost undo", Exit.USAGE)
     if id is None and (since or force or dry_run):
         raise GatepostError("usage", "Name the checkpoint to take back.", "gatepost undo", Exit.USAGE)
     reconcile(app)

@@ -17,8 +17,7 @@ from gatepost.core.event import Ruling
 from gatepost.ledger.decisions import Day, Entry
 from gatepost.ledger.search import DecisionSearch
 from gatepost.ledger.user import UserLedger
-from gatepost.operations import Who, operation
-from gatepost.operations._limits import within
+from gatepost.operations import Range, Who, operation
 
 _LISTED = 20
 _REPLAYED = 10_000
@@ -58,7 +57,7 @@ def verdicts(
     why: Annotated[bool, "Show the rule and the reason for each."] = False,
     stopped: Annotated[bool, "Leave out the calls that were allowed."] = False,
     session: Annotated[str, "Only the session whose id starts with this."] = "",
-    limit: Annotated[int | None, f"How many to read: {_LISTED} in a list, else {_REPLAYED:,}."] = None,
+    limit: Annotated[int | None, f"How many to read: {_LISTED} in a list, else {_REPLAYED:,}.", Range(1)] = None,
     days: Annotated[bool, "Count the calls and prompts of each day."] = False,
     replay: Annotated[bool, "Show the past calls that today's policy decides differently."] = False,
     policy: Annotated[str, "With --replay or --suggest, a draft to read in place of gatepost.toml."] = "",
@@ -68,8 +67,6 @@ def verdicts(
     if sum((days, replay, suggest)) > 1 or (policy and not (replay or suggest)):
         message = "Give one of --days, --replay and --suggest. --policy goes with the last two."
         raise GatepostError("usage", message, "gatepost verdicts --help", Exit.USAGE)
-    if limit is not None and not 0 < limit < 2**31:
-        raise GatepostError("usage", "--limit needs a number above 0.", "gatepost verdicts --limit 50", Exit.USAGE)
     with UserLedger(app.places) as ledger:
         entries = ledger.decisions.newest(session, (Ruling.ASK, Ruling.DENY) if stopped or suggest else tuple(Ruling))
         if days:
@@ -90,16 +87,15 @@ def search(
     *,
     ruling: Annotated[Ruling | None, "Only these decisions."] = None,
     session: Annotated[str, "Only the session with this whole id."] = "",
-    before: Annotated[int | None, "Only decisions older than this one, for the next page."] = None,
-    limit: Annotated[int, "How many."] = 50,
+    before: Annotated[int | None, "Only decisions older than this one, for the next page.", Range(1)] = None,
+    limit: Annotated[int, "How many.", Range(1, 1000)] = 50,
 ) -> Matches:
     """Search the whole log of decisions."""
-    most = within(limit, "limit", 1000, "verdicts search")
     if len(words) > 1000:
         raise GatepostError("usage", "A search has 1,000 characters at most.", "gatepost verdicts search", Exit.USAGE)
     with UserLedger(app.places) as ledger, closing(DecisionSearch(app.places, ledger)) as index:
-        found = index.find(words, ruling or "", session, max(0, min(before or 2**62, 2**62)), most + 1)
-    return Matches(tuple(found[:most]), found[most - 1].id if found[most:] else None)
+        found = index.find(words, ruling or "", session, before, limit + 1)
+    return Matches(tuple(found[:limit]), found[limit - 1].id if found[limit:] else None)
 
 
 def _policies(app: App, draft: str) -> Callable[[str], Policy]:

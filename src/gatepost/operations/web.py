@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gatepost.agents.web import FetchUrl, SearchWeb
 from gatepost.app import App
-from gatepost.operations import Who, operation
+from gatepost.operations import Range, Who, operation
 
 
 class Found(Struct, frozen=True):
@@ -18,10 +18,10 @@ def fetch(
     app: App,
     url: Annotated[str, "An http:// or https:// address."],
     *,
-    offset: Annotated[int, "Start at this character of a long page."] = 0,
+    offset: Annotated[int, "Start at this character of a long page.", Range(0)] = 0,
 ) -> Found:
     """Print a public page as Markdown. Private, local and metadata addresses are refused, after redirects too."""
-    return Found(FetchUrl(url, max(offset, 0)).run(app.policy.web))
+    return Found(FetchUrl(url, offset).run(app.policy.web))
 
 
 @operation("web search", Who.ANYONE)

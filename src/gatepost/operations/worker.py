@@ -8,10 +8,9 @@ from gatepost.app import App
 from gatepost.app.fleet import required_dispatch
 from gatepost.app.notify import notifying
 from gatepost.core.digest import digest
-from gatepost.core.error import Exit, GatepostError
 from gatepost.core.terminal import Progress
 from gatepost.locks import Lock
-from gatepost.operations import Who, operation
+from gatepost.operations import Range, Who, operation
 
 Role = Literal["planner", "implementer", "checks", "reviewer", "handler", "train"]
 _NEEDS: dict[Role, tuple[str, ...]] = {
@@ -33,7 +32,7 @@ class Worked(Struct, frozen=True):
 def worker(
     app: App,
     *,
-    capacity: Annotated[int | None, "Steps at once; by default `[land] agents`."] = None,
+    capacity: Annotated[int | None, "Steps at once; by default `[land] agents`.", Range(1, 2**31 - 1)] = None,
     role: Annotated[tuple[Role, ...], "Offer only this role; by default all whose hosts are on PATH."] = (),
     name: Annotated[str, "The node's name; by default the machine's and the clone's."] = "",
 ) -> Worked:
@@ -51,8 +50,6 @@ def worker(
     from gatepost.landing.fleet.jobs import Jobs
     from gatepost.landing.fleet.worker import Worker
 
-    if capacity is not None and capacity < 1:
-        raise GatepostError("usage", "The capacity must be at least 1.", "gatepost worker --help", Exit.USAGE)
     gate = landing_gate(app, _own_name(app, name or app.clone.identity))
     tip = gate.target.last_seen()
     duties = [Duty(it) for it in role or _fillable(app)]

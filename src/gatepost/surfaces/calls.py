@@ -7,14 +7,14 @@ from typing import Annotated, Any, get_args, get_type_hints
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from gatepost import operations
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.system import refusal
-from gatepost.operations import Operation
+from gatepost.operations import Operation, Parameter, Range
 
 AS_AGENT = "gatepost.agent"  # set in the scope of a request that did not bring the operator's token
-_LARGEST = 2**53
 
 
 @cache
@@ -38,9 +38,7 @@ def results_of(operation: Operation) -> tuple[type[Struct], ...]:
 
 @cache
 def input_of(operation: Operation, *more: tuple[str, Any, Any]) -> type[Struct]:
-    fields = [
-        (it.name, Annotated[it.type, msgspec.Meta(description=it.help)], it.default) for it in operation.parameters
-    ]
+    fields = [(it.name, Annotated[it.type, _described(it)], it.default) for it in operation.parameters]
     return msgspec.defstruct(
         identifier(operation),
         [*fields, *more],
@@ -50,6 +48,12 @@ def input_of(operation: Operation, *more: tuple[str, Any, Any]) -> type[Struct]:
     )
 
 
+def _described(parameter: Parameter) -> msgspec.Meta:
+    bounds = zip(("minimum", "maximum"), astuple(parameter.range), astuple(Range()), strict=True)
+    stated = {word: bound for word, bound, widest in bounds if bound != widest}
+    return msgspec.Meta(description=parameter.help, extra_json_schema=stated)
+
+
 def arguments_for(operation: Operation, given: Mapping[str, object], *, strict: bool) -> dict[str, object]:
     try:
         parsed = msgspec.convert(given, input_of(operation), strict=strict)
@@ -57,20 +61,9 @@ def arguments_for(operation: Operation, given: Mapping[str, object], *, strict: 
         raise misuse(operation, f"{error}.") from None
     arguments = {it.name: getattr(parsed, it.name) for it in operation.parameters}
     for name, value in arguments.items():
-        if not _fits(value):
-            raise misuse(operation, f"`{name}` holds a NUL character, or a number that is too large.")
+        if any("\0" in str(it) for it in (value if isinstance(value, tuple) else [value])):
+            raise misuse(operation, f"`{name}` holds a NUL character.")
     return arguments
-
-
-def _fits(value: object) -> bool:
-    match value:
-        case str():
-            return "\0" not in value
-        case int() | float():
-            return abs(value) < _LARGEST
-        case tuple():
-            return all(map(_fits, value))
-    return True
 
 
 def misuse(operation: Operation, message: str) -> GatepostError:

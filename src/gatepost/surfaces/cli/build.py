@@ -1,6 +1,5 @@
 """Turns operations into click commands."""
 
-import importlib
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -20,7 +19,7 @@ from gatepost.core.text import printable, to_json
 from gatepost.operations import Operation, Parameter
 from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.terminal import Screen
-from gatepost.surfaces.cli.views import show
+from gatepost.surfaces.cli.views import load_view, show
 
 if TYPE_CHECKING:
     from gatepost.surfaces.remote.calls import Afar
@@ -101,7 +100,7 @@ def _parameter(parameter: Parameter) -> click.Parameter:
     common: dict[str, Any] = {"required": True} if required else {"default": parameter.default}
     if parameter.positional:
         return click.Argument([parameter.name], type=_type(kind), nargs=-1 if many else 1, **common)
-    names = ["--" + parameter.name.rstrip("_").replace("_", "-"), parameter.name]
+    names = [parameter.spelling, parameter.name]
     if kind is bool:
         return click.Option(names, is_flag=True, help=parameter.help, **common)
     return click.Option(names, type=_type(kind), multiple=many, help=parameter.help, **common)
@@ -127,7 +126,7 @@ def _run(operation: Operation, /, **arguments: object) -> int:
     if context.obj.json:
         print_json(result)
     else:
-        importlib.import_module(f"gatepost.surfaces.cli.views.{operation.name.split()[0]}")
+        load_view(operation.name)
         show(result, context.obj.page())
         while sequel := getattr(result, "sequel", None):  # the arguments that fetch what comes next
             sys.stdout.flush()

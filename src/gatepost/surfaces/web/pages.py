@@ -108,7 +108,7 @@ def _command(visit: _Visit) -> Context:
     return {"operation": operation, "fields": forms.fields(operation, visit.query)}
 
 
-_PAGES: dict[str, tuple[str, Callable[[_Visit], Context]]] = {
+PAGES: dict[str, tuple[str, Callable[[_Visit], Context]]] = {
     "/": ("inbox", _inbox),
     "/board": ("board", _board),
     "/goals": ("goals", _goals),
@@ -127,7 +127,7 @@ _PAGES: dict[str, tuple[str, Callable[[_Visit], Context]]] = {
 
 def routes(site: Site) -> list[BaseRoute]:
     static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    return [*(Route(path, partial(_show, site, *page)) for path, page in _PAGES.items()), static]
+    return [*(Route(path, partial(_show, site, *page)) for path, page in PAGES.items()), static]
 
 
 def _show(site: Site, template: str, gather: Callable[[_Visit], Context], request: Request) -> Response:

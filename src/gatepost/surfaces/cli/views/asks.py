@@ -7,7 +7,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Asks, page: Page) -> None:
+def show_asks(result: Asks, page: Page) -> None:
     if not result.asks:
         page.line("No answer is remembered." if result.remembered else "Nothing is waiting for you.")
         return

@@ -2,7 +2,7 @@ from gatepost.core.text import short
 from gatepost.operations.board import Board
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.surfaces.cli.views._goals import step_label
+from gatepost.surfaces.cli.views.land import step_label
 
 
 @show.register

@@ -4,7 +4,7 @@ from gatepost.core.goal import Step
 from gatepost.operations.demo import Demonstrated
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.surfaces.cli.views._goals import show_standing
+from gatepost.surfaces.cli.views.land import show_standing
 
 
 @show.register

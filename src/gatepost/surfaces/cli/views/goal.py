@@ -6,7 +6,7 @@ from gatepost.landing.story import narrate
 from gatepost.operations.goal import Changed, Listing, Story
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.surfaces.cli.views._goals import show_standing, step_label
+from gatepost.surfaces.cli.views.land import show_standing, step_label
 
 
 @show.register

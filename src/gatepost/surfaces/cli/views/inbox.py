@@ -2,8 +2,10 @@ from gatepost.app.inbox import Inbox
 from gatepost.operations.asks import Asks
 from gatepost.operations.plans import Plans
 from gatepost.surfaces.cli.page import Page, Style
-from gatepost.surfaces.cli.views import asks, plans, show  # noqa: F401
-from gatepost.surfaces.cli.views._goals import show_standing
+from gatepost.surfaces.cli.views import show
+from gatepost.surfaces.cli.views.asks import show_asks
+from gatepost.surfaces.cli.views.land import show_standing
+from gatepost.surfaces.cli.views.plans import show_plans
 
 
 @show.register
@@ -11,9 +13,9 @@ def _(inbox: Inbox, page: Page) -> None:
     if not inbox.total:
         page.line("Nothing needs you.")
     if inbox.asks:
-        show(Asks(tuple(inbox.asks), remembered=False), page)
+        show_asks(Asks(tuple(inbox.asks), remembered=False), page)
     if inbox.plans:
-        show(Plans(inbox.plans), page)
+        show_plans(Plans(inbox.plans), page)
     goals = (*inbox.verdicts, *inbox.waiting, *inbox.failed)
     for due in goals:
         show_standing(due.standing, page)

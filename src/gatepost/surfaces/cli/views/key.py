@@ -3,7 +3,7 @@ import shlex
 from gatepost.core.text import counted
 from gatepost.operations.key import Keys
 from gatepost.surfaces.cli.page import Page, Style
-from gatepost.surfaces.cli.views import land, show  # noqa: F401  (`key add` reads as a landing does)
+from gatepost.surfaces.cli.views import show
 
 
 @show.register

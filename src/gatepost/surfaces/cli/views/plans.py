@@ -5,7 +5,7 @@ from gatepost.work.questions import beside
 
 
 @show.register
-def _(result: Plans, page: Page) -> None:
+def show_plans(result: Plans, page: Page) -> None:
     if not result.plans:
         page.line("No plan is waiting for you.")
     for plan in result.plans:

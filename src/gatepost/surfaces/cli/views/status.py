@@ -2,7 +2,7 @@ from gatepost.core.text import counted
 from gatepost.operations.status import Status
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.surfaces.cli.views._goals import show_standing
+from gatepost.surfaces.cli.views.land import show_standing
 
 
 @show.register

@@ -1,1 +1,0 @@
-from gatepost.surfaces.cli.views import helper  # noqa: F401

@@ -1,1 +1,0 @@
-from gatepost.surfaces.cli.views import _goals  # noqa: F401

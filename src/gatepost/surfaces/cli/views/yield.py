@@ -1,2 +1,0 @@
-# ruff: noqa: N999
-from gatepost.surfaces.cli.views import helper  # noqa: F401
