@@ -4,11 +4,13 @@ from msgspec import Meta, field
 
 from gatepost.config.section import Count, Section
 
-Standing = Literal["scout", "researcher", "verifier", "worker", "smart-worker", "session"]
+CountsAs = Literal["scout", "researcher", "verifier", "worker", "smart-worker", "session"]
 
 
 class Staffing(Section, frozen=True):
-    kinds: dict[str, Standing] = field(default_factory=dict)  # what a host's other helpers count as, by name or pattern
+    # the role whose limits hold for a kind of your host's helpers, by name or pattern; others count as the `session`
+    kinds: dict[str, CountsAs] = field(default_factory=dict)
     most: Count = 8  # helpers that one session may have delegated to at once
-    wait: Annotated[float, Meta(ge=0)] = 100  # an agent's wait for a helper, or for an answer, returns after this long
-    peers: bool = False  # whether sessions that the person has linked may send each other messages
+    # seconds after which an agent's wait for a helper, or for an answer, returns; the helper carries on
+    wait: Annotated[float, Meta(ge=0)] = 100
+    peers: bool = False  # whether sessions that you have linked may send each other messages

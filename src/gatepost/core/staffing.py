@@ -10,7 +10,6 @@ from typing import Literal
 from msgspec import Struct, convert
 
 KIND_PREFIX = "gatepost-"
-HATCH_VARIABLE = "GATEPOST_HATCH"
 
 Tier = Literal["quick", "cheap", "strong"]
 

@@ -1,10 +1,12 @@
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app import staffing as wiring
+from gatepost.app.delegation import dispatcher, forwarded, require_allowed
+from gatepost.app.staffing import helper_store
 from gatepost.core.staffing import Role
 from gatepost.operations import Who, operation
 from gatepost.operations.helper import fetch, stop
+from gatepost.work.staffing import parents
 from gatepost.work.staffing.reports import Report, report
 
 
@@ -18,14 +20,13 @@ def delegate(
     worktree: Annotated[bool, "Write in a worktree, beside other writers. helper_accept brings it in."] = False,
 ) -> Report:
     """Hand one task to a helper. Its result is advice: verifying, accepting and committing stay with you."""
-    from gatepost.work.staffing.dispatch import dispatch
-
-    if relayed := wiring.relayed(app, "delegate", Report, role=role, task=task, background=background):
-        return relayed
-    with wiring.roll(app) as roll:
-        parent = wiring.parent(app, roll)
-        wiring.require_leave(app, roll, parent, role, task)
-        helper = dispatch(roll, wiring.grounds(app), parent, role, task, worktree=worktree)
+    if result := forwarded(app, "delegate", Report, role=role, task=task, background=background, worktree=worktree):
+        return result
+    with helper_store(app) as store:
+        parent = parents.calling(store, app.caller, app.cwd)
+        if session := store.sessions.get(parent.session):
+            require_allowed(app, session, role, task)
+        helper = dispatcher(app, store).start(parent, role, task, worktree=worktree)
     try:
         return report(helper) if background else fetch(app, helper.id, wait=True)
     except KeyboardInterrupt:

@@ -3,11 +3,12 @@
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app import staffing as wiring
+from gatepost.app.delegation import dispatcher, forwarded
+from gatepost.app.staffing import helper_store, patience, to_parent
 from gatepost.operations import Who, operation
-from gatepost.work.staffing import dispatch
-from gatepost.work.staffing.line import Line
-from gatepost.work.staffing.reports import Heard, Report, Reports, report
+from gatepost.work.staffing import parents
+from gatepost.work.staffing.conversation import Conversation, Receipt
+from gatepost.work.staffing.reports import Report, Reports, report
 
 Which = Annotated[str, "The helper's id."]
 _LISTED = 20
@@ -16,13 +17,13 @@ _LISTED = 20
 @operation("helper", Who.ANYONE, tool="helper_list")
 def list_(app: App) -> Reports:
     """List your latest helpers. Their results are in their reports."""
-    with wiring.roll(app) as roll:
-        parent = wiring.parent(app, roll)
+    with helper_store(app) as store:
+        parent = parents.calling(store, app.caller, app.cwd)
         if app.caller.operator:
-            found = roll.helpers.find(_LISTED, checkout=parent.checkout)
+            found = store.helpers.find(_LISTED, checkout=parent.checkout)
         else:
-            found = list(filter(parent.has, roll.helpers.find(_LISTED, session=parent.session)))
-        return Reports(tuple(report(roll.current(it)).brief for it in sorted(found, key=lambda it: it.started)))
+            found = list(filter(parent.started, store.helpers.find(_LISTED, session=parent.session)))
+        return Reports(tuple(report(store.current(it)).brief for it in sorted(found, key=lambda it: it.started)))
 
 
 @operation("helper report", Who.ANYONE, tool="helper_report")
@@ -30,57 +31,55 @@ def fetch(
     app: App, id: Which, *, wait: Annotated[bool, "Wait until it ends or has a question for you."] = False
 ) -> Report:
     """Fetch a helper's report: its result and files, or else its progress or question."""
-    if relayed := wiring.relayed(app, "helper_report", Report, id=id, wait=wait):
-        return relayed
-    with wiring.roll(app) as roll:
-        line = Line(roll, wiring.child(app, roll, id), app.env)
-        helper = line.until(lambda it: bool(it.question and not it.answer), wiring.patience(app) if wait else 0)
+    if result := forwarded(app, "helper_report", Report, id=id, wait=wait):
+        return result
+    with helper_store(app) as store:
+        helper = parents.child(store, app.caller, app.cwd, id)
+        helper = store.wait(helper, patience(app) if wait else 0, lambda it: bool(it.open_question))
         if not app.caller.operator:
-            roll.collect(helper.session, helper.parent, about=helper.id)
-        return report(dispatch.gather(roll, wiring.grounds(app), helper) if helper.ended else helper)
+            store.take_messages(helper.session, helper.parent, about=helper.id)  # the report says it all
+        return report(dispatcher(app, store).gather(helper) if helper.ended else helper)
 
 
 @operation("helper answer", Who.ANYONE, tool="helper_answer")
 def answer(app: App, id: Which, text: Annotated[str, "The answer."]) -> Report:
     """Answer the question of a helper that you started."""
-    if relayed := wiring.relayed(app, "helper_answer", Report, id=id, text=text):
-        return relayed
-    with wiring.roll(app) as roll:
-        return report(Line(roll, wiring.child(app, roll, id), app.env).answer(text))
+    if result := forwarded(app, "helper_answer", Report, id=id, text=text):
+        return result
+    with helper_store(app) as store:
+        return report(Conversation(store, parents.child(store, app.caller, app.cwd, id), app.env).answer(text))
 
 
 @operation("helper stop", Who.ANYONE, tool="helper_stop")
 def stop(app: App, id: Which) -> Report:
     """Stop a helper and free its checkout. What it has changed is kept."""
-    if relayed := wiring.relayed(app, "helper_stop", Report, id=id):
-        return relayed
-    with wiring.roll(app) as roll:
-        helper = roll.stop(wiring.child(app, roll, id))
-        return report(Line(roll, helper, app.env).until(lambda _: False, wiring.patience(app))).brief
+    if result := forwarded(app, "helper_stop", Report, id=id):
+        return result
+    with helper_store(app) as store:
+        helper = store.stop(parents.child(store, app.caller, app.cwd, id))
+        return report(store.wait(helper, patience(app))).brief
 
 
 @operation("helper accept", Who.ANYONE, tool="helper_accept")
 def accept(app: App, id: Which) -> Report:
     """Bring the changes from a helper's worktree into the checkout, uncommitted and unverified."""
-    with wiring.roll(app) as roll:
-        grounds, helper = wiring.grounds(app), wiring.child(app, roll, id)
-        helper = dispatch.gather(roll, grounds, helper) if helper.ended else helper
-        return report(dispatch.accept(roll, grounds, helper)).brief
+    with helper_store(app) as store:
+        return report(dispatcher(app, store).accept(parents.child(store, app.caller, app.cwd, id))).brief
 
 
 @operation("helper progress", Who.ANYONE, tool="helper_progress")
-def progress(app: App, text: Annotated[str, "How far you are."]) -> Heard:
+def progress(app: App, text: Annotated[str, "How far you are."]) -> Receipt:
     """Only for a helper: tell the parent that started you how far you are."""
-    if relayed := wiring.relayed(app, "helper_progress", Heard, text=text):
-        return relayed
-    with wiring.own_line(app) as line:
-        return line.progress(text)
+    if result := forwarded(app, "helper_progress", Receipt, text=text):
+        return result
+    with to_parent(app) as conversation:
+        return conversation.progress(text)
 
 
 @operation("helper ask", Who.ANYONE, tool="helper_ask")
-def ask(app: App, question: Annotated[str, "What you need decided."]) -> Heard:
+def ask(app: App, question: Annotated[str, "What you need decided."]) -> Receipt:
     """Only for a helper: put a question to the parent that started you, and wait for its answer."""
-    if relayed := wiring.relayed(app, "helper_ask", Heard, question=question):
-        return relayed
-    with wiring.own_line(app) as line:
-        return line.ask(question, wiring.patience(app))
+    if result := forwarded(app, "helper_ask", Receipt, question=question):
+        return result
+    with to_parent(app) as conversation:
+        return conversation.ask(question, patience(app))

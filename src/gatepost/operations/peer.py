@@ -1,18 +1,19 @@
 """Let independent sessions pass each other information."""
 
+import shlex
 from typing import Annotated
 
 from msgspec import Struct
 
 from gatepost import secrets
 from gatepost.app import App
-from gatepost.app import staffing as wiring
 from gatepost.app.session import calling_session, named_session
+from gatepost.app.staffing import helper_store
 from gatepost.core.error import Exit, GatepostError
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
 from gatepost.work.staffing import peers
-from gatepost.work.staffing.messages import sayable
+from gatepost.work.staffing.conversation import checked
 from gatepost.work.staffing.records import Link
 
 Sender = Annotated[str, "The session that writes, by the start of its id. `gatepost mode` lists them."]
@@ -31,8 +32,8 @@ class Sent(Struct, frozen=True):
 @operation("peer", Who.ANYONE)
 def list_(app: App) -> Links:
     """List which session may write to which."""
-    with wiring.roll(app) as roll:
-        links = roll.links.find() if app.caller.operator else roll.links.find(sender=app.caller.session)
+    with helper_store(app) as store:
+        links = store.links.find() if app.caller.operator else store.links.find(sender=app.caller.session)
     return Links(app.policy.staffing.peers, tuple(links))
 
 
@@ -40,8 +41,8 @@ def list_(app: App) -> Links:
 def link(app: App, sender: Sender, target: Target) -> Links:
     """Name a session that another may write to. It holds in that direction only."""
     _require_enabled(app)
-    with wiring.roll(app) as roll:
-        roll.links.put(_between(app, sender, target))
+    with helper_store(app) as store:
+        store.links.put(_between(app, sender, target))
     return list_(app)
 
 
@@ -49,8 +50,8 @@ def link(app: App, sender: Sender, target: Target) -> Links:
 def unlink(app: App, sender: Sender, target: Target) -> Links:
     """Take that back."""
     link = _between(app, sender, target)
-    with wiring.roll(app) as roll:
-        roll.links.delete(sender=link.sender, target=link.target)
+    with helper_store(app) as store:
+        store.links.delete(sender=link.sender, target=link.target)
     return list_(app)
 
 
@@ -60,10 +61,9 @@ def send(app: App, target: Target, text: Annotated[str, "A fact that you have ch
     _require_enabled(app)
     if app.caller.helper:
         raise GatepostError("coordinators", "A helper speaks only to its parent.", "gatepost helper progress TEXT")
-    with UserLedger(app.places) as ledger, wiring.roll(app) as roll:
-        return Sent(
-            peers.send(roll, calling_session(app, ledger).id, target, sayable(text, secrets.values_in(app.env)))
-        )
+    text = checked(text, secrets.values_in(app.env))
+    with UserLedger(app.places) as ledger, helper_store(app) as store:
+        return Sent(peers.send(store, calling_session(app, ledger).id, target, text))
 
 
 def _between(app: App, sender: str, target: str) -> Link:
@@ -74,4 +74,4 @@ def _between(app: App, sender: str, target: str) -> Link:
 def _require_enabled(app: App) -> None:
     if not app.policy.staffing.peers:
         message = "Messages between sessions are off. The person can set `peers = true` under [staffing]."
-        raise GatepostError("peers-off", message, f"$EDITOR '{app.places.config_file}'", Exit.USAGE)
+        raise GatepostError("peers-off", message, f"$EDITOR {shlex.quote(str(app.places.config_file))}", Exit.USAGE)

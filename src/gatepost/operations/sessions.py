@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.session import named_session
-from gatepost.app.staffing import roll
+from gatepost.app.staffing import helper_store
 from gatepost.app.undo import checkpoints
 from gatepost.app.work import is_on, workplaces
 from gatepost.core.mode import Mode
@@ -57,7 +57,7 @@ def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) ->
     """Show a session's work, helpers and checkpoints."""
     with UserLedger(app.places) as ledger:
         session = named_session(ledger, id)
-    with roll(app) as staff:
+    with helper_store(app) as staff:
         helpers = [report(staff.current(it)).brief for it in staff.helpers.find(_HELPERS, session=session.id)]
     there = app if Path(session.directory) == app.cwd else App(Path(session.directory), app.env, caller=app.caller)
     if session.role or not there.cwd.is_dir() or not is_on(there):

@@ -3,15 +3,15 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app import staffing as wiring
+from gatepost.app.staffing import helper_store
 from gatepost.config.roles import Binding
 from gatepost.core.staffing import Role
 from gatepost.operations import Who, operation
-from gatepost.work.staffing import casting
+from gatepost.work.staffing.delegated.bindings import binding
 from gatepost.work.staffing.profile import Degree, Profile, recommend
 
 
-class Post(Struct, frozen=True):
+class Suggestion(Struct, frozen=True):
     role: Role
     description: str
     binding: Binding | None  # who would fill it when it is delegated to
@@ -20,7 +20,7 @@ class Post(Struct, frozen=True):
 class Advice(Struct, frozen=True):
     profile: Profile
     why: str
-    roles: tuple[Post, ...]
+    roles: tuple[Suggestion, ...]
 
 
 @operation("staffing", Who.ANYONE, tool="staffing")
@@ -34,7 +34,7 @@ def staffing(
 ) -> Advice:
     """Recommend which helpers a task deserves. The choice is yours, and no safeguard depends on it."""
     advice = recommend(decomposability=decomposability, spread=spread, difficulty=difficulty, budget=budget)
-    with wiring.roll(app) as roll:
-        host = session.host if (session := roll.sessions.get(app.caller.session)) else ""
-    posts = (Post(it, it.can.description, casting.binding(app.policy, it, host)) for it in advice.roles)
-    return Advice(advice.profile, advice.why, tuple(posts))
+    with helper_store(app) as store:
+        host = session.host if (session := store.sessions.get(app.caller.session)) else ""
+    roles = (Suggestion(it, it.can.description, binding(app.policy, it, host)) for it in advice.roles)
+    return Advice(advice.profile, advice.why, tuple(roles))

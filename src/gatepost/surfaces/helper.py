@@ -2,29 +2,41 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
+
+from gatepost import operations
 from gatepost.app import App
-from gatepost.app.staffing import work_shift
+from gatepost.app.delegation import runner
+from gatepost.app.staffing import helper_store
 from gatepost.caller import agent
-from gatepost.core.error import Problem
-from gatepost.surfaces import mcp
-from gatepost.work.staffing.hatch import Request
+from gatepost.core.error import GatepostError
+from gatepost.surfaces import calls
+from gatepost.work.staffing.delegated.call_folder import Request
 from gatepost.work.staffing.limits import OWN_TOOLS, PARENTS_TOOLS
 from gatepost.work.staffing.records import Helper
 
 
 def main(id: str) -> None:
     app = App(Path.cwd(), dict(os.environ))
+    sys.stdin.read()  # until the dispatcher has recorded this process
+    with helper_store(app) as store:
+        if (helper := store.get(id)) and not helper.ended:
+            runner(app, store, helper).run(partial(_carry_out, app, helper))
 
-    def answer(helper: Helper, request: Request) -> str:
-        if request.tool not in OWN_TOOLS | PARENTS_TOOLS:
-            return mcp.failure(Problem("coordinators", "That is for the coordinator.", "gatepost yield --help")).text
-        caller = agent(helper.host, helper.session, helper.id)
-        return mcp.ToolCall(request.tool, request.arguments, app.cwd, app.env, caller=caller).run().text
 
-    sys.stdin.read()  # until the dispatcher has put this process on the roll
-    work_shift(app, id, answer)
+def _carry_out(app: App, helper: Helper, request: Request) -> Struct:
+    if request.tool not in OWN_TOOLS | PARENTS_TOOLS:
+        raise GatepostError("coordinators", "That is for the coordinator.", "gatepost yield --help")
+    try:
+        (operation,) = (it for it in operations.under(request.tool.partition("_")[0]) if it.tool == request.tool)
+        arguments = calls.arguments_for(operation, request.arguments, strict=True)
+        return operation.call(App(app.cwd, app.env, caller=agent(helper.host, helper.session, helper.id)), arguments)
+    except Exception as error:  # the helper waits for a reply, whatever went wrong
+        problem, exit = calls.diagnose(error)
+        raise GatepostError(problem.code, problem.message, problem.next, exit) from error
 
 
 if __name__ == "__main__":

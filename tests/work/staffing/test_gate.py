@@ -68,7 +68,7 @@ def test_only_a_smart_worker_spawns_and_only_readers_with_no_shell_one_level_dee
     refused(lead.try_tool("delegate", "w", role="scout", task="Look."), "starts no helpers")
     lead.finish("w", WORKED)
     lead.spawn("gatepost-smart-worker", "smart")
-    for kind in ("gatepost-worker", "general-purpose"):
+    for kind in ("gatepost-worker", "general-purpose", "db-migrator"):
         refused(lead.try_spawn(kind, helper="smart"), "only a scout")
     refused(lead.try_tool("delegate", "smart", role="worker", task="Do."), "only a scout")
     lead.spawn("gatepost-scout", "s", helper="smart")
@@ -77,13 +77,46 @@ def test_only_a_smart_worker_spawns_and_only_readers_with_no_shell_one_level_dee
     assert "one" in lead.shell("cat app.py", helper="smart").text
 
 
-def test_a_launch_whose_capability_is_unclear_is_refused_until_the_person_says_what_it_is(lead):
-    refused(lead.try_spawn("gatepost-wroker"), "Did you mean `gatepost-worker`")
-    refused(lead.try_spawn("workflow"), "is unclear")
-    refused(lead.try_spawn("security-auditor"), "[staffing.kinds]")
+def test_a_users_own_kinds_of_helper_need_no_setting_and_have_no_more_than_the_session(project):
+    lead = Lead(project)
+    lead.spawn("db-migrator", "a")
+    lead.spawn("my-plugin:code-reviewer", "b")
+    refused(lead.try_write("a.py", "a\n", helper="a"), "work_open")
+    lead.open()
+    lead.write("a.py", "a\n", helper="a")
+    assert "one" in lead.shell("cat app.py", helper="b").text
+    refused(lead.try_write("b.py", "b\n", helper="b"), "one writer at a time")
+    refused(lead.try_shell("git add -A && git commit -m x", helper="a"), "verif")
+    lead.finish("a", "Done.")
+    lead.write("b.py", "b\n", helper="b")
+
+
+def test_a_kind_that_is_given_a_role_is_held_to_it(lead):
     configure('[staffing.kinds]\n"*-auditor" = "verifier"\n')
     assert "`verdict`" in lead.spawn("security-auditor", "a").context
     refused(lead.try_write("app.py", "two\n", helper="a"), "only reads")
+
+
+def test_a_launch_whose_capability_is_unclear_is_refused_until_the_person_says_what_it_is(lead):
+    refused(lead.try_spawn("gatepost-wroker"), "Did you mean `gatepost-worker`")
+    for kind in ("workflow", ""):
+        refused(lead.try_spawn(kind), "is unclear", "[staffing.kinds]")
+    lead.host = "pi"
+    refused(lead.try_spawn("other-program"), "is unclear")
+    configure('[staffing.kinds]\nworkflow = "session"\nother-program = "session"\n')
+    assert lead.try_spawn("workflow").ok and lead.try_spawn("other-program").ok
+
+
+def test_where_calls_are_unmarked_a_helper_that_may_write_runs_alone(lead):
+    lead.host = "gemini"
+    assert lead.try_spawn("db-migrator", call="").ok
+    lead.write("app.py", "two\n")
+    for kind in ("generalist", "db-migrator", "gatepost-scout"):
+        refused(lead.try_spawn(kind, call=""), "when that one has ended")
+    assert lead.try_spawn("codebase_investigator", call="").ok
+    lead.hear(Moment.AFTER_CALL, action=lead.spawning("db-migrator"), text="Done.")
+    assert lead.try_spawn("gatepost-worker", call="").ok
+    refused(lead.try_spawn("generalist", call=""), "when that one has ended")
 
 
 def test_a_role_that_is_bound_is_not_filled_by_the_hosts_own_helper(lead):

@@ -124,7 +124,7 @@ def test_a_coordinator_meets_the_lease_the_pending_changes_and_a_question(live, 
         return lambda _: ours(host, tool, id=project.gatepost("helper", "--json").json["helpers"][0]["id"], **arguments)
 
     steps = {
-        "is unclear": spawn(host, "db-migrator", "Migrate."),
+        "is unclear": spawn(host, "workflow", "Migrate."),
         "direct-change": ours(host, "work_open", title="Add it"),
         "Which name?": ours(host, "delegate", role="worker", task="Name it."),
         "checkout-taken": host.write(project.path / "mine.py", "mine\n"),

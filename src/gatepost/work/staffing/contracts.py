@@ -2,14 +2,17 @@
 
 import json
 import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from gatepost.core.error import Problem
+from gatepost import secrets
+from gatepost.core.error import GatepostError
 from gatepost.core.staffing import Role
+from gatepost.core.text import headline
 
 MOST_CHARACTERS = 64_000
 _OPENING = re.compile(r"^[ \t]*(?=\{)", re.MULTILINE)
@@ -50,30 +53,41 @@ CONTRACTS: dict[Role, type[Contract]] = {
 }
 
 
+class Broken(GatepostError):
+    def __init__(self, role: Role, fault: str) -> None:
+        message = f"The result breaks the {role}'s contract: {headline(secrets.redact(fault), 300)}."
+        super().__init__("broken-contract", message, f"gatepost delegate {role} TASK")
+
+
 def read(role: Role, text: str) -> Contract:
-    """Raises ValueError, saying what is wrong."""
     if len(text) > MOST_CHARACTERS:
-        raise ValueError(f"it is longer than {MOST_CHARACTERS:,} characters; put the detail in a file")
+        raise Broken(role, f"it is longer than {MOST_CHARACTERS:,} characters; put the detail in a file")
     try:
         return msgspec.json.decode(text, type=CONTRACTS[role])
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ValueError(str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise Broken(role, str(error)) from None
 
 
-def ending(role: Role, message: str) -> Contract:
-    """The result at the end of a message, which the model may have fenced and the host wrapped."""
+def at_end_of(role: Role, message: str) -> Contract:
+    """The last JSON object that starts a line. The model may have fenced it, and the host wrapped it."""
     found, covered = "", 0
     tail = message[-2 * MOST_CHARACTERS :]
     for opening in list(_OPENING.finditer(tail))[-_TRIED:]:
-        with suppress(ValueError, RecursionError):
+        with suppress(ValueError, RecursionError):  # that brace opens something else
             if opening.end() >= covered:
                 covered = json.JSONDecoder().raw_decode(tail, opening.end())[1]
                 found = tail[opening.end() : covered]
     if not found:
-        raise ValueError("it yielded nothing, and its last message holds no JSON object")
+        raise Broken(role, "it yielded nothing, and its last message holds no JSON object")
     return read(role, found)
 
 
-def broken(role: Role, fault: object) -> Problem:
-    message = f"The result breaks the {role}'s contract: {fault}."
-    return Problem("broken-contract", message, f"gatepost delegate {role} TASK")
+def redacted(fields: Mapping[str, object], known_secrets: Collection[str] = ()) -> str:
+    """A result as it is stored."""
+
+    def clean(value: object) -> object:
+        if isinstance(value, tuple):
+            return list(map(clean, value))
+        return secrets.redact(value, known_secrets) if isinstance(value, str) else value
+
+    return json.dumps({name: clean(it) for name, it in fields.items()}, ensure_ascii=False)

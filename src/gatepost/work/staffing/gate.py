@@ -8,69 +8,67 @@ from gatepost.core.effect import Analysis
 from gatepost.core.error import Problem
 from gatepost.core.event import Event, Moment
 from gatepost.core.gate import SERVER, Heard, Remark
-from gatepost.work.staffing import casting, limits, peers
-from gatepost.work.staffing.launches import Launches
+from gatepost.work.staffing import hosts, limits, peers
+from gatepost.work.staffing.hosted import HostedHelpers
 from gatepost.work.staffing.records import STOPPED, Helper
-from gatepost.work.staffing.roll import Roll, taken
+from gatepost.work.staffing.store import Store, taken
 
 _SEEN_EVERY = 20  # seconds, so that a run of reads does not write to the ledger each time
 _CLOSING = frozenset({"work_verify", "work_complete", "work_pause", "work_abandon", "work_waive", "undo"})
 
 
-class StaffingGate:
-    """It keeps no state of its own. With `governed`, the work gate is on, and a host's general helpers count too."""
+class SessionGate:
+    """For the calls of a session and of the helpers that its host runs. It keeps no state of its own."""
 
-    def __init__(self, roll: Roll, policy: Policy, reads: limits.Reads, *, governed: bool) -> None:
-        self._roll = roll
+    def __init__(self, store: Store, policy: Policy, reads: limits.Reads, *, governed: bool) -> None:
+        self._store = store
         self._policy = policy
         self._reads = reads
         self._governed = governed
 
     def hear(self, heard: Heard) -> Remark | None:
         event = heard.event
-        launches = Launches(self._roll, self._policy, event)
         match event.moment:
             case Moment.BEFORE_CALL if event.action and heard.analysis and not heard.suspended:
-                return _refusing(self._objection(event, event.action, heard.analysis, launches))
+                return _refusing(self._objection(event, event.action, heard.analysis))
             case Moment.AFTER_CALL:
                 if event.action and event.action.tool is Tool.SPAWN:
-                    launches.returned(event.action)
-                return self._letters(event)
+                    self._hosted(event).returned(event.action)
+                return self._messages(event)
             case Moment.HELPER_START:
-                helper = launches.started()
+                helper = self._hosted(event).started()
                 if helper and helper.role and helper.kind != helper.role.kind:
                     return Remark(context=helper.role.brief("tools"))
             case Moment.HELPER_STOP if event.helper:
                 for helper in self._acting(event):
-                    return _refusing(launches.stopped(helper))
+                    return _refusing(self._hosted(event).stopped(helper))
             case Moment.REQUEST | Moment.TURN_END if not event.helper:
-                launches.forget_unstarted()
-                return self._letters(event) if event.moment is Moment.REQUEST else None
+                self._hosted(event).forget_unstarted()
+                return self._messages(event) if event.moment is Moment.REQUEST else None
             case Moment.SESSION_END if not event.helper:
-                for helper in self._roll.live(event.session):
-                    self._roll.stop(helper)
+                for helper in self._store.live(event.session):
+                    self._store.stop(helper)
         return None
 
     def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
         event, action = heard.event, heard.event.action
         if action is None or heard.analysis is None or action.server == SERVER or heard.suspended:
             return
-        launches = Launches(self._roll, self._policy, event)
         if action.tool is Tool.SPAWN:
-            launches.launch(action, self._parent(event))
+            self._hosted(event).launch(action, self._parent(event))
             return
         writer = next(iter(self._acting(event)), None)
         checkouts = limits.written(action, heard.analysis)
         for checkout in checkouts:
-            self._roll.note_writing(checkout)
-        if checkouts and (writer or (event.helper and self._governed)):
-            self._roll.lease(writer or launches.new(None, event.helper_kind, agent=event.helper), checkouts[0])
+            self._store.note_writing(checkout)
+        if checkouts:
+            self._hosted(event).writes(writer, checkouts[0])
 
-    def _objection(self, event: Event, action: Action, analysis: Analysis, launches: Launches) -> Problem | None:
+    def _objection(self, event: Event, action: Action, analysis: Analysis) -> Problem | None:
         if action.tool is Tool.SPAWN:
             if action.server == SERVER:  # `delegate`, putting itself to the action gate
                 return None
-            return launches.objection(action, self._parent(event), strict=self._governed)
+            return self._hosted(event).objection(action, self._parent(event))
         acting = self._acting(event)
         for helper in acting:
             if helper.stopping:
@@ -78,49 +76,51 @@ class StaffingGate:
             if problem := limits.on_call(helper, action, analysis, self._reads):
                 return problem
             if helper.lease and time.time() - helper.seen > _SEEN_EVERY:
-                self._roll.change(helper, seen=time.time())
+                self._store.change(helper, seen=time.time())
         for checkout in limits.written(action, analysis):
-            if (holder := self._roll.writer(checkout)) and all(it.id != holder.id for it in acting):
+            if (holder := self._store.writer(checkout)) and all(it.id != holder.id for it in acting):
                 return taken(holder)
         if _CLOSING.intersection(limits.tool_names(action, analysis)):
             return self._pending(event)
         return None
 
     def _pending(self, event: Event) -> Problem | None:
-        for helper in self._roll.live(event.session):
-            if helper.role and helper.lease and self._roll.writer(helper.lease):
+        for helper in self._store.live(event.session):
+            if helper.role and helper.lease and self._store.writer(helper.lease):
                 message = f"The changes of helper {helper.name} are pending until it ends. Wait for it, or stop it."
                 return Problem("pending-writer", message, f"{helper.report_command} --wait")
         return None
 
+    def _hosted(self, event: Event) -> HostedHelpers:
+        return HostedHelpers(self._store, self._policy, event, governed=self._governed)
+
     def _acting(self, event: Event) -> list[Helper]:
-        found = self._roll.acting(event.session, event.helper, marked=casting.ways(event.host).marked)
+        found = self._store.acting(event.session, event.helper, marked=hosts.named(event.host).marks_calls)
         unlisted = all(it.ended and not it.stopping for it in found) and (found or event.helper_kind)
         if event.helper and event.moment is Moment.BEFORE_CALL and unlisted:
             # Its start was not heard, or its parent has given it more to do.
-            return list(filter(None, [Launches(self._roll, self._policy, event).started()]))
+            return list(filter(None, [self._hosted(event).started()]))
         return found
 
     def _parent(self, event: Event) -> Helper | None:
         """The host that does not mark its helpers' calls also lets them start none."""
         return next(iter(self._acting(event)), None) if event.helper else None
 
-    def _letters(self, event: Event) -> Remark | None:
+    def _messages(self, event: Event) -> Remark | None:
         acting = self._acting(event)
         if len(acting) > 1 or (event.helper and not acting):
             return None
-        letters = self._roll.collect(event.session, acting[0].id if acting else "")
-        texts = [
-            peers.labelled(it) if it.peer else it.text for it in letters if self._policy.staffing.peers or not it.peer
-        ]
+        messages = self._store.take_messages(event.session, acting[0].id if acting else "")
+        wanted = (it for it in messages if self._policy.staffing.peers or not it.peer)
+        texts = [peers.labelled(it) if it.peer else it.text for it in wanted]
         return Remark(context="\n".join(texts)) if texts else None
 
 
-class DelegateGate:
+class DelegatedGate:
     """For the calls of one helper that Gatepost runs."""
 
-    def __init__(self, roll: Roll, id: str, reads: limits.Reads) -> None:
-        self._roll = roll
+    def __init__(self, store: Store, id: str, reads: limits.Reads) -> None:
+        self._store = store
         self._id = id
         self._reads = reads
 
@@ -128,12 +128,12 @@ class DelegateGate:
         event = heard.event
         if event.moment is not Moment.BEFORE_CALL or not event.action or not heard.analysis:
             return None
-        helper = self._roll.helpers.latest(id=self._id)
+        helper = self._store.helpers.latest(id=self._id)
         if helper is None or helper.ended:
             return _refusing(STOPPED)
-        session = self._roll.sessions.get(helper.session)
-        changes = session and limits.written(event.action, heard.analysis)
-        if session and changes and (problem := limits.on_mode(helper.role, session.mode)):
+        session = self._store.sessions.get(helper.session)
+        problem = limits.on_mode(helper.role, session.mode) if session else None
+        if problem and limits.written(event.action, heard.analysis):
             return _refusing(problem)
         return _refusing(limits.on_call(helper, event.action, heard.analysis, self._reads))
 

@@ -24,19 +24,23 @@ _SCRATCH = ("/tmp/", "/var/tmp/", "/private/tmp/", "/private/var/folders/")
 _SAY_SO = 'gatepost yield "WHAT YOU FOUND, AND WHAT IS LEFT"'
 
 
-def checkout_at(path: str) -> Path | None:
+def checkout_or_folder(path: str) -> str:
+    return os.path.realpath(_checkout_at(path) or path)
+
+
+def _checkout_at(path: str) -> Path | None:
     return next((it for it in (Path(path), *Path(path).parents) if os.path.lexists(it / ".git")), None)
 
 
 def is_scratch(path: str) -> bool:
-    return path.startswith(_SCRATCH) and not checkout_at(path)
+    return path.startswith(_SCRATCH) and not _checkout_at(path)
 
 
 def written(action: Action, analysis: Analysis) -> list[str]:
     """The checkouts that a call is meant to change. Running tests is not that."""
     if analysis.only_looks:
         return []
-    found = intents(action, analysis, lambda path: (root, False) if (root := checkout_at(path)) else None)
+    found = intents(action, analysis, lambda path: (root, False) if (root := _checkout_at(path)) else None)
     return [os.path.realpath(root) for root, intent in found.items() if intent.need is not Need.WATCH]
 
 
@@ -48,7 +52,7 @@ def tool_names(action: Action, analysis: Analysis) -> list[str]:
 
 def on_spawn(parent: Helper, child: Role | None) -> Problem | None:
     """`child` is None for a helper that has no role."""
-    if not may_spawn(parent):
+    if not _may_spawn(parent):
         return _refusal("leaf", f"A {parent.role} starts no helpers. Do the task yourself.")
     if child is None or child.can.writes:
         return _refusal("nested-writer", "A smart worker may start only a scout, a researcher or a verifier.")
@@ -63,7 +67,7 @@ def on_mode(role: Role | None, mode: Mode) -> Problem | None:
     return None
 
 
-def may_spawn(helper: Helper) -> bool:
+def _may_spawn(helper: Helper) -> bool:
     return helper.role is not None and helper.role.can.spawns and not helper.parent
 
 
@@ -88,7 +92,7 @@ def on_call(helper: Helper, action: Action, analysis: Analysis, reads: Reads) ->
 
 def _on_own_tools(helper: Helper, action: Action, analysis: Analysis) -> Problem | None:
     for name in tool_names(action, analysis):
-        if name in PARENTS_TOOLS and not may_spawn(helper):
+        if name in PARENTS_TOOLS and not _may_spawn(helper):
             return on_spawn(helper, None)
         if name not in OWN_TOOLS | PARENTS_TOOLS | _HARMLESS_TOOLS:
             return _refusal("coordinators", "The scope, the acceptance and the life of work are the coordinator's.")

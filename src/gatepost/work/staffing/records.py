@@ -1,8 +1,10 @@
 """What is remembered of helpers."""
 
+import os
+import time
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from gatepost.core.error import Problem
 from gatepost.core.staffing import Role
@@ -18,15 +20,15 @@ class State(StrEnum):
 
 
 class Helper(Struct, frozen=True, kw_only=True):
-    id: str
-    role: Role | None  # None for a host's general helper, which is listed only once it writes
+    id: str = field(default_factory=lambda: f"h-{os.urandom(5).hex()}")
+    role: Role | None  # None for a host's helper that acts as the session itself
     session: str  # empty when the person delegated to it
     parent: str = ""  # the helper that started it, if one did
     task: str = ""
     checkout: str
     state: State = State.RUNNING
-    started: float
-    seen: float
+    started: float = field(default_factory=time.time)
+    seen: float = field(default_factory=time.time)
     process: str = ""  # it cannot outlive this one
     lease: str = ""  # the checkout whose one writer it is
 
@@ -62,6 +64,23 @@ class Helper(Struct, frozen=True, kw_only=True):
         return not self.kind
 
     @property
+    def writes(self) -> bool:
+        """Whether its role is a writer's."""
+        return self.role is not None and self.role.can.writes
+
+    @property
+    def directory(self) -> str:
+        return self.worktree_path or self.checkout
+
+    @property
+    def open_question(self) -> str:
+        return "" if self.answer else self.question
+
+    @property
+    def awaits_acceptance(self) -> bool:
+        return self.worktree and bool(self.changed) and not self.accepted
+
+    @property
     def name(self) -> str:
         return f"{self.id} ({self.role or self.kind})"
 
@@ -70,7 +89,7 @@ class Helper(Struct, frozen=True, kw_only=True):
         return f"gatepost helper report {self.id}"
 
 
-class Letter(Struct, frozen=True, kw_only=True):
+class Message(Struct, frozen=True, kw_only=True):
     """It waits for the next event of exactly one reader."""
 
     session: str

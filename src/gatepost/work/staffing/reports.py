@@ -1,10 +1,7 @@
 """What a parent is shown of a helper."""
 
-from typing import Any
-
-import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from gatepost.core.error import Exit, Problem
 from gatepost.core.text import headline
@@ -19,7 +16,7 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
     state: State
     progress: str = ""
     question: str = ""
-    result: dict[str, Any] | None = None  # fits the role's contract
+    result: dict[str, str | tuple[str, ...]] | None = None  # fits the role's contract
     files: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
     accepted: bool = False  # its worktree's changes are in the checkout
@@ -40,40 +37,32 @@ class Reports(Struct, frozen=True):
     helpers: tuple[Report, ...]
 
 
-class Heard(Struct, frozen=True):
-    """What a helper is told when it has spoken to its parent."""
-
-    said: str
-    answer: str = ""
-
-
 def report(helper: Helper) -> Report:
     """The contract is held to here, whatever was stored and by whichever version."""
     result, error = None, helper.problem
     if helper.state is State.DONE and helper.role:
         try:
-            result = msgspec.to_builtins(contracts.read(helper.role, helper.result))
-        except ValueError as fault:
-            error = contracts.broken(helper.role, fault)
-    question = "" if helper.answer else helper.question
+            result = asdict(contracts.read(helper.role, helper.result))
+        except contracts.Broken as broken:
+            error = broken.problem
     return Report(
         id=helper.id,
         role=helper.role or helper.kind,
         task=headline(helper.task),
         state=State.FAILED if error else helper.state,
         progress="" if helper.ended else helper.progress,
-        question=question,
+        question=helper.open_question,
         result=result,
         files=helper.files,
         changed=helper.changed,
         accepted=helper.accepted,
         by=helper.by,
-        next=_next(helper, question),
+        next=_next(helper),
         error=error,
     )
 
 
-def _next(helper: Helper, question: str) -> str:
-    if not helper.ended:
-        return f"gatepost helper answer {helper.id} TEXT" if question else f"{helper.report_command} --wait"
-    return f"gatepost helper accept {helper.id}" if helper.worktree and helper.changed and not helper.accepted else ""
+def _next(helper: Helper) -> str:
+    if helper.ended:
+        return f"gatepost helper accept {helper.id}" if helper.awaits_acceptance else ""
+    return f"gatepost helper answer {helper.id} TEXT" if helper.open_question else f"{helper.report_command} --wait"

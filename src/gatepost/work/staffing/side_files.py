@@ -14,7 +14,7 @@ MOST_FILES = 16
 MOST_BYTES = 4 * 1024 * 1024
 
 
-def collect(
+def copy(
     names: Sequence[str], checkout: Path, into: Path, may_read: Callable[[Path], bool], env: Mapping[str, str]
 ) -> tuple[str, ...]:
     if len(names) > MOST_FILES:

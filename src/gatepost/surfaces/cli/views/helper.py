@@ -1,7 +1,8 @@
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
+from gatepost.work.staffing.conversation import Receipt
 from gatepost.work.staffing.records import State
-from gatepost.work.staffing.reports import Heard, Report, Reports
+from gatepost.work.staffing.reports import Report, Reports
 
 _STYLES = {State.LAUNCHING: Style.WAIT, State.RUNNING: Style.WAIT, State.DONE: Style.GOOD, State.FAILED: Style.BAD}
 
@@ -11,7 +12,7 @@ def _(result: Report, page: Page) -> None:
     page.line(Style.BOLD(result.id), f"  {result.role}  ", _STYLES[result.state](result.state), f"  {result.task}")
     said = dict(result.result or {})
     if summary := said.pop("summary", ""):
-        page.block(summary)
+        page.block(str(summary))
     seen = {"changed": result.changed or said.get("changed"), "files": result.files, "by": result.by}
     for label, value in (said | {"progress": result.progress, "question": result.question} | seen).items():
         if value and isinstance(value, str):
@@ -36,7 +37,7 @@ def _(result: Reports, page: Page) -> None:
 
 
 @show.register
-def _(result: Heard, page: Page) -> None:
+def _(result: Receipt, page: Page) -> None:
     page.line(result.said)
     if result.answer:
         page.block(result.answer)

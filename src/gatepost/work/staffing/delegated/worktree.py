@@ -35,8 +35,7 @@ class Worktree:
         bench = self._checkouts.prepare(self._checkout, start, policy, stop)
         return self._checkout.tree(), dict(bench.env)
 
-    def put_away(self, base: str) -> None:
-        """Pin what the helper left, and only then remove the worktree."""
+    def pin_and_remove(self, base: str) -> None:
         if base and self._checkout.git_directory:
             before = self._commit(base, None, "Before the helper")
             self._git.run("update-ref", self.ref, self._commit(self._checkout.tree(), before, "The helper's changes"))

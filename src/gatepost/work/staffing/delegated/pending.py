@@ -10,7 +10,7 @@ from gatepost.work.staffing.records import Helper
 from gatepost.work.tasks import Places
 
 
-class Pending:
+class PendingCall:
     def __init__(self, places: Places, helper: Helper, *, enforced: bool) -> None:
         self._place = places(helper.checkout)
         self._calls = Calls(self._place, places)

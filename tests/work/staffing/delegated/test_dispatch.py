@@ -96,8 +96,8 @@ def test_a_killed_helpers_lease_is_recovered_and_its_changes_are_kept(lead, proj
     id = lead.tool("delegate", role="worker", task="Do.", background=True)["id"]
     refused(lead.try_tool("delegate", role="scout", task="Look."), "too-many-helpers")
     wait_for(lambda: (project.path / "app.py").read_text() == "two\n")
-    with staffing.roll(project.app()) as roll:
-        os.kill(int(roll.get(id).process.partition("@")[0]), signal.SIGKILL)
+    with staffing.helper_store(project.app()) as store:
+        os.kill(int(store.get(id).process.partition("@")[0]), signal.SIGKILL)
     lead.restart()
     refused(lead.try_tool("helper_report", id=id, wait=True), "interrupted", "app.py")
     lead.write("new.py", "x\n")

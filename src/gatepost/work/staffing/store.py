@@ -1,8 +1,7 @@
-"""The roll of one user's helpers, and the lease that gives a checkout one writer."""
+"""One user's helpers and their messages, and the lease that gives a checkout one writer."""
 
-import os
 import time
-from typing import Any
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -14,25 +13,22 @@ from gatepost.ledger.sessions import SessionTable
 from gatepost.ledger.work import Table
 from gatepost.lineage import is_running
 from gatepost.work.refusals import refuse
-from gatepost.work.staffing.records import STOPPED, Helper, Letter, Link, State
+from gatepost.work.staffing.records import STOPPED, Helper, Link, Message, State
 
-LAUNCH_SECONDS = 60
+LAUNCH_SECONDS = 60  # within which a host that was let start a helper says that it did
+POLL_SECONDS = 0.05
 
 
-class Roll:
+class Store:
     def __init__(self, database: Database, idle: float) -> None:
         self.database = database
         self.helpers = Table(
             database, "helpers", Helper, "id", "session", "agent", "checkout", "lease", "seen", "ended"
         )
-        self.letters = Table(database, "letters", Letter, "session", "helper")
+        self.messages = Table(database, "letters", Message, "session", "helper")
         self.links = Table(database, "peer_links", Link, "sender", "target")
         self.sessions = SessionTable(database)
         self._idle = idle
-
-    def new(self, **fields: Any) -> Helper:
-        now = time.time()
-        return Helper(id=f"h-{os.urandom(5).hex()}", started=now, seen=now, **fields)
 
     def get(self, id: str) -> Helper | None:
         helper = self.helpers.latest(id=id)
@@ -40,6 +36,13 @@ class Roll:
 
     def current(self, helper: Helper) -> Helper:
         return self.get(helper.id) or helper
+
+    def wait(self, helper: Helper, seconds: float, until: Callable[[Helper], bool] = lambda _: False) -> Helper:
+        """It also returns when the helper has ended, or the time is up."""
+        deadline = time.monotonic() + seconds
+        while not ((now := self.current(helper)).ended or until(now) or time.monotonic() >= deadline):
+            time.sleep(POLL_SECONDS)
+        return now
 
     def live(self, session: str) -> list[Helper]:
         """The latest first."""
@@ -65,7 +68,7 @@ class Roll:
         return None
 
     def lease(self, helper: Helper, checkout: str) -> Helper:
-        """Put a helper on the roll as a checkout's one writer, or raise."""
+        """Record a helper as a checkout's one writer, or raise."""
         with self.database.transaction():
             holder = self.writer(checkout)
             if holder and holder.id != helper.id:
@@ -76,7 +79,7 @@ class Roll:
             return self.change(helper, lease=checkout, seen=time.time())
 
     def note_writing(self, checkout: str) -> None:
-        """What changes there from now on cannot be laid at a reader's door."""
+        """What changes there from now on need not be a reader's doing."""
         for reader in self.helpers.find(checkout=checkout, ended=False):
             if reader.alone:
                 self.change(reader, alone=False)
@@ -106,19 +109,19 @@ class Roll:
     def tell_parent(self, helper: Helper, what: str) -> None:
         if helper.session:
             text = secrets.redact(f"Helper {helper.name} {what}")
-            self.letters.put(Letter(session=helper.session, helper=helper.parent, text=text, about=helper.id))
+            self.messages.put(Message(session=helper.session, helper=helper.parent, text=text, about=helper.id))
 
-    def collect(self, session: str, helper: str, about: str = "") -> list[Letter]:
-        """Take a reader's letters, oldest first; with `about`, only those that tell of that helper."""
-        if not self.letters.latest(session=session, helper=helper):
+    def take_messages(self, session: str, helper: str, about: str = "") -> list[Message]:
+        """A reader's messages, oldest first; with `about`, only those that tell of that helper."""
+        if not self.messages.latest(session=session, helper=helper):
             return []
         with self.database.transaction():
-            letters = self.letters.find(session=session, helper=helper)[::-1]
-            self.letters.delete(session=session, helper=helper)
-            for letter in letters:
-                if about and letter.about != about:
-                    self.letters.put(letter)
-        return [it for it in letters if not about or it.about == about]
+            messages = self.messages.find(session=session, helper=helper)[::-1]
+            self.messages.delete(session=session, helper=helper)
+            for message in messages:
+                if about and message.about != about:
+                    self.messages.put(message)
+        return [it for it in messages if not about or it.about == about]
 
     def _recovered(self, helper: Helper) -> Helper:
         if helper.ended or not helper.process or is_running(helper.process):

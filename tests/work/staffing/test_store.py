@@ -8,25 +8,26 @@ from gatepost.ledger import Database
 from gatepost.ledger.user import UserLedger
 from gatepost.lineage import lineage
 from gatepost.places import Places
-from gatepost.work.staffing.roll import Roll
+from gatepost.work.staffing.records import Helper
+from gatepost.work.staffing.store import Store
 
 ROUNDS = 1000
 
 
 def race(file, barrier, results):
-    roll = Roll(Database(file, "staffing", durable=False), idle=900)
+    store = Store(Database(file, "staffing", durable=False), idle=900)
     process, won = lineage(os.getpid())[0].key, []
     for round in range(ROUNDS):
-        helper = roll.new(role=Role.WORKER, session="", checkout="/work", process=process)
+        helper = Helper(role=Role.WORKER, session="", checkout="/work", process=process)
         barrier.wait()
         try:
-            roll.lease(helper, "/work")
+            store.lease(helper, "/work")
             won.append(round)
         except GatepostError as error:
             assert error.code == "checkout-taken"
         barrier.wait()
         if won[-1:] == [round]:
-            roll.end(helper)
+            store.end(helper)
     results.put(won)
 
 
@@ -44,19 +45,19 @@ def test_two_processes_race_for_a_checkout_a_thousand_times_with_one_winner_each
 
 
 def test_the_lease_of_a_hosts_helper_lapses_when_it_falls_silent(tmp_path):
-    roll = Roll(Database(tmp_path / "ledger", "staffing"), idle=900)
-    first, second = (roll.new(role=Role.WORKER, session="one", checkout="/work", kind="any") for _ in range(2))
-    roll.lease(first, "/work")
-    assert roll.writer("/work").id == first.id
-    roll.change(first, seen=first.seen - 901)
-    roll.lease(second, "/work")
-    assert [it.id for it in roll.helpers.find(lease="/work")] == [second.id]
+    store = Store(Database(tmp_path / "ledger", "staffing"), idle=900)
+    first, second = (Helper(role=Role.WORKER, session="one", checkout="/work", kind="any") for _ in range(2))
+    store.lease(first, "/work")
+    assert store.writer("/work").id == first.id
+    store.change(first, seen=first.seen - 901)
+    store.lease(second, "/work")
+    assert [it.id for it in store.helpers.find(lease="/work")] == [second.id]
 
 
 def test_helpers_are_kept_as_long_as_decisions():
     with UserLedger(Places.of(os.environ)) as ledger:
-        roll = Roll(ledger.database, idle=900)
-        old, new = (roll.end(roll.new(role=Role.SCOUT, session="gone", checkout="/work")) for _ in range(2))
-        roll.change(old, seen=old.seen - 31 * 24 * 3600)
+        store = Store(ledger.database, idle=900)
+        old, new = (store.end(Helper(role=Role.SCOUT, session="gone", checkout="/work")) for _ in range(2))
+        store.change(old, seen=old.seen - 31 * 24 * 3600)
         ledger.prune(days=30, decisions=10)
-        assert (roll.helpers.find(), roll.letters.find()) == ([new], [])
+        assert (store.helpers.find(), store.messages.find()) == ([new], [])

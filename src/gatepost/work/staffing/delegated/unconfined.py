@@ -10,20 +10,20 @@ from gatepost.core.error import GatepostError
 from gatepost.core.text import listed
 from gatepost.git import Git
 from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.roll import Roll
+from gatepost.work.staffing.store import Store
 
 
 @contextmanager
-def vigil(roll: Roll, helper: Helper, git: Git) -> Iterator[None]:
+def compared(store: Store, helper: Helper, git: Git) -> Iterator[None]:
     """Changes are always reported. They fail the reader unless another agent was let write there meanwhile."""
-    with roll.database.transaction():
-        roll.change(helper, alone=not roll.writer(helper.checkout))
+    with store.database.transaction():
+        store.change(helper, alone=not store.writer(helper.checkout))
     before = _contents(git)
     try:
         yield
     finally:
         changed = tuple(sorted({path for path, _ in before ^ _contents(git)}))
-        helper = roll.change(helper, changed=changed)
+        helper = store.change(helper, changed=changed)
     if changed and helper.alone:
         message = (
             f"{listed(changed)} changed while it ran. A {helper.role} may change nothing, and it ran unconfined. "

@@ -1,0 +1,85 @@
+"""Helpers that Gatepost runs, as the operations and a helper's own process meet them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from gatepost.actions.switches import Enforcement, Switches
+from gatepost.app import App, work
+from gatepost.app.agents import agents
+from gatepost.app.sandbox import sandbox
+from gatepost.app.session import sessions
+from gatepost.app.staffing import folder_of
+from gatepost.checkouts import Checkouts
+from gatepost.config import Policy
+from gatepost.core.action import Action, Tool
+from gatepost.core.agent import Agents
+from gatepost.core.error import GatepostError
+from gatepost.core.event import Event, Moment, Ruling
+from gatepost.core.gate import SERVER
+from gatepost.core.origin import Origin
+from gatepost.core.staffing import Role
+from gatepost.ledger.sessions import Session
+from gatepost.work.refusals import refuse
+from gatepost.work.staffing import limits
+from gatepost.work.staffing.delegated.call_folder import VARIABLE, CallFolder
+from gatepost.work.staffing.delegated.dispatch import Dispatcher
+from gatepost.work.staffing.delegated.pending import PendingCall
+from gatepost.work.staffing.delegated.runner import Runner
+from gatepost.work.staffing.delegated.worktree import Worktree
+from gatepost.work.staffing.records import Helper
+from gatepost.work.staffing.store import Store
+
+T = TypeVar("T")
+
+
+def dispatcher(app: App, store: Store) -> Dispatcher:
+    return Dispatcher(store, app.env, app.policy, partial(_pending, app.env), partial(_worktree, app.env))
+
+
+def runner(app: App, store: Store, helper: Helper) -> Runner:
+    """`app` is at the helper's checkout."""
+
+    def agents_in(policy: Policy, env: Mapping[str, str]) -> Agents:
+        return agents(App(app.cwd, env), policy)
+
+    assert helper.role
+    exposed = not helper.writes and (app.cwd / ".git").exists() and sandbox(app, app.policy).mechanism == "none"
+    calls = CallFolder(folder_of(app, helper.id) / "calls")
+    return Runner(dispatcher(app, store), helper, helper.role, calls, agents_in, app.git if exposed else None)
+
+
+def forwarded(app: App, tool: str, result: type[T], **arguments: object) -> T | None:
+    """Inside a helper that Gatepost runs, an operation is carried out by the process that runs it."""
+    folder = app.env.get(VARIABLE)
+    return CallFolder(Path(folder)).call(tool, arguments, result) if folder else None
+
+
+def require_allowed(app: App, session: Session, role: Role, task: str) -> None:
+    """A child never has more than its parent, so the session's mode and rules decide, as for a host's own helper."""
+    refuse(limits.on_mode(role, session.mode))
+    where = session.directory
+    action = Action(tool=Tool.SPAWN, name="delegate", cwd=where, server=SERVER, helper=role.kind, content=task)
+    event = Event(moment=Moment.BEFORE_CALL, host=session.host, session=session.id, cwd=where, action=action)
+    with closing(sessions(app.env)) as gates:
+        reply = gates.hear(event, Origin())
+    if reply.ruling is Ruling.DENY:
+        raise GatepostError("refused", reply.reason, "gatepost verdicts --why")
+
+
+@contextmanager
+def _pending(env: Mapping[str, str], helper: Helper) -> Iterator[PendingCall | None]:
+    app = App(Path(helper.checkout), env)
+    if not work.is_on(app):
+        yield None
+        return
+    with work.workplaces(app) as places:
+        yield PendingCall(places, helper, enforced=Switches(app.places).enforcement is Enforcement.ENFORCING)
+
+
+def _worktree(env: Mapping[str, str], helper: Helper) -> Worktree:
+    app = App(Path(helper.checkout), env)
+    app.clone.require_initialised()
+    return Worktree(app.clone, Checkouts(app.clone, env, sandbox(app, app.policy)), helper.id)
