@@ -2,8 +2,8 @@ import itertools
 
 import pytest
 
-from gatepost.work.depth import Depth, floor_of, resolve
-from gatepost.work.lifecycle import Move, State, after
+from gatepost.work.state.depth import Depth, floor_of, resolve
+from gatepost.work.state.lifecycle import Move, State, after
 
 
 def test_ambiguity_or_risk_makes_a_change_planned():

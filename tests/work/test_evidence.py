@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from gatepost.app.work import provenance, verifier, workplaces
+from gatepost.app.work import checkout, provenance, verifier
 from gatepost.core.error import GatepostError
 from gatepost.core.event import Moment
 from tests.support.coder import Coder
@@ -78,10 +78,9 @@ class Session:
             raise GatepostError("crash", "The process died as a check began.", "")
 
         app = self.repo.app(progress=die) if crash else self.repo.app()
-        with workplaces(app) as places:
-            place = places(str(app.clone.root))
+        with checkout(app) as here:
             try:
-                verifier(app, place).verify(place.books.work(self.id), staged=staged)
+                verifier(app, here).verify(here.ledger.work(self.id), staged=staged)
             except GatepostError as error:
                 assert error.code in ("crash", "unrelated-files")
 

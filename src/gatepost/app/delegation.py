@@ -75,8 +75,8 @@ def _pending(env: Mapping[str, str], helper: Helper) -> Iterator[PendingCall | N
     if not work.is_on(app):
         yield None
         return
-    with work.workplaces(app) as places:
-        yield PendingCall(places, helper, enforced=Switches(app.places).enforcement is Enforcement.ENFORCING)
+    with work.checkout(app) as here:
+        yield PendingCall(here, helper, enforced=Switches(app.places).enforcement is Enforcement.ENFORCING)
 
 
 def _worktree(env: Mapping[str, str], helper: Helper) -> Worktree:

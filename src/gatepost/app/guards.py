@@ -3,11 +3,11 @@ from collections.abc import Iterator
 from gatepost.app import App
 from gatepost.core.finding import Finding, Health
 from gatepost.core.gate import Gate
-from gatepost.work.guards.accounts import on_account
-from gatepost.work.guards.drift import on_setup
+from gatepost.work.guards.accounts import account_problem
+from gatepost.work.guards.drift import setup_problem
 from gatepost.work.guards.gate import GuardGate
-from gatepost.work.guards.reflection import on_binding
-from gatepost.work.guards.rules import on_email
+from gatepost.work.guards.reflection import binding_problem
+from gatepost.work.guards.rules import email_problem
 
 
 def guards(app: App) -> Gate | None:
@@ -22,10 +22,10 @@ def findings(app: App) -> Iterator[Finding]:
     email = git.attempt("var", "GIT_COMMITTER_IDENT").text.partition("<")[2].partition(">")[0]
     accounts = {"gh": settings.gh, "glab": settings.glab}
     problems = [
-        on_setup(git) if settings.drift else None,
-        on_email(settings, email or "nobody"),
-        on_binding(app.policy),
-        *(on_account(program, expected, app.env) for program, expected in accounts.items() if expected),
+        setup_problem(git) if settings.drift else None,
+        email_problem(settings, email or "nobody"),
+        binding_problem(app.policy),
+        *(account_problem(program, expected, app.env) for program, expected in accounts.items() if expected),
     ]
     for problem in filter(None, problems):
         yield Finding("commit guards", Health.WARNING, problem.message, problem.next)

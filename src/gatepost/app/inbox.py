@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gatepost.app import App
 from gatepost.app.goals import goals
-from gatepost.app.work import needing_attention, workplaces
+from gatepost.app.work import checkout, needing_attention
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.goal import AUTHORING, GATES, Goal, Step
@@ -17,9 +17,10 @@ from gatepost.ledger import overview
 from gatepost.ledger.asks import Ask, State
 from gatepost.ledger.goals import Goals
 from gatepost.ledger.user import UserLedger
-from gatepost.work import drafts, questions
-from gatepost.work.lifecycle import State as WorkState
-from gatepost.work.records import Review, Work
+from gatepost.work.commands.plans import question
+from gatepost.work.state import drafts
+from gatepost.work.state.lifecycle import State as WorkState
+from gatepost.work.state.records import Review, Work
 
 _WAITING = (*AUTHORING, *GATES, Step.REVIEW)
 
@@ -91,15 +92,15 @@ def due(ledger: Goals, goal: Goal) -> Due:
 
 
 def _plans(app: App, asks: list[Ask]) -> list[Plan]:
-    with workplaces(app) as places:
-        works = places(str(app.clone.root)).books.works.find(finished=False)
+    with checkout(app) as here:
+        works = here.ledger.works.find(finished=False)
     return [plan for work in reversed(works) if (plan := waiting_plan(work, asks))]
 
 
 def waiting_plan(work: Work, asks: list[Ask]) -> Plan | None:
     with suppress(GatepostError):  # a draft that cannot be read is the agent's to mend, and hides nothing else
         if work.state is WorkState.ACTIVE and (text := drafts.text_of(work)) and not drafts.is_accepted(work):
-            consent = questions.plan(text, None).consent
+            consent = question(text, None).consent
             ask = next((it.id for it in asks if it.session == work.session and consent in (it.key, *it.consents)), None)
             return Plan(work.id, work.title, work.session, text, digest(text)[:16], drafts.review_of(work, text), ask)
     return None

@@ -9,10 +9,10 @@ from gatepost.context.migration.plan import Candidate
 from gatepost.core.error import Problem
 from gatepost.core.text import printable
 from gatepost.ledger import Database
-from gatepost.work.books import Books
-from gatepost.work.depth import Depth
-from gatepost.work.imported import import_work
-from gatepost.work.workplace import Workplace
+from gatepost.work.checkout import Checkout
+from gatepost.work.commands.imported import import_work
+from gatepost.work.state.depth import Depth
+from gatepost.work.state.ledger import WorkLedger
 
 
 def migration(app: App) -> Migration:
@@ -47,5 +47,5 @@ def _import(app: App, candidate: Candidate) -> None:
     )
     bar = Problem(candidate.failed_evidence, message, _opening(candidate))
     with closing(Database(app.clone.ledger_file, "work", "undo")) as database:
-        place = Workplace(app.clone, app.policy, Books(database))
+        place = Checkout(app.clone, app.policy, WorkLedger(database))
         import_work(place, candidate.id, candidate.title, _depth(candidate), bar)

@@ -5,26 +5,23 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache, partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gatepost.app import App
-from gatepost.clone import Clone
-from gatepost.config import Policy
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.finding import Finding, Health
 from gatepost.core.stop import Stop
-from gatepost.git.repository import Repository
 from gatepost.ledger import Database
 
 if TYPE_CHECKING:
     from gatepost.core.gate import Gate, Heard, Remark
-    from gatepost.work.books import Books
-    from gatepost.work.facts import Attention, Provenance
-    from gatepost.work.tasks import Places, Tasks
-    from gatepost.work.verify import Verifier
+    from gatepost.work.attention import Attention
+    from gatepost.work.checkout import Checkout
+    from gatepost.work.commands.actor import Actor
+    from gatepost.work.commits.provenance import Provenance
+    from gatepost.work.state.ledger import WorkLedger
+    from gatepost.work.verify.verifier import Verifier
     from gatepost.work.watch import Watches
-    from gatepost.work.workplace import Workplace
 
 
 def is_on(app: App) -> bool:
@@ -55,64 +52,54 @@ class _Reopening:
             if not (self._built and file.exists() and file.stat().st_ino == self._built[0]):
                 from gatepost.work.gate import WorkGate
 
-                places = _places(app, app.policy, _books(app), _watches())
-                self._built = file.stat().st_ino, WorkGate(places(str(app.clone.root)), places)
+                gate = WorkGate(_checkout(app, _watches()))
+                self._built = file.stat().st_ino, gate
             return self._built[1]
 
 
 @contextmanager
-def workplaces(app: App) -> "Iterator[Places]":
-    """With fresh snapshots."""
-    policy = app.clone.policy  # first, so that nothing is written to a clone that has not opted in
-    books = _books(app)
-    with closing(books.database):
-        yield _places(app, policy, books, None)
+def checkout(app: App) -> "Iterator[Checkout]":
+    """The caller's, with fresh snapshots."""
+    app.clone.require_initialised()  # so that nothing is written to a clone that has not opted in
+    here = _checkout(app, None)
+    with closing(here.ledger.database):
+        yield here
 
 
 @contextmanager
-def tasks(app: App) -> "Iterator[Tasks]":
+def actor(app: App) -> "Iterator[Actor]":
     from gatepost.app.session import calling_session, consent
     from gatepost.core.mode import Mode
     from gatepost.ledger.user import UserLedger
-    from gatepost.work.tasks import Actor, Tasks
+    from gatepost.work.commands.actor import Actor
 
     if not app.clone.policy.work.enabled:
         message = "The work gate is off in this repository (`[work] enabled = false`), so no work needs to be opened."
         raise GatepostError("work-disabled", message, "gatepost status", Exit.USAGE)
-    actor = Actor("", lambda _: None)
+    id, planning = "", False
     if not app.caller.operator:
         if not os.access(app.clone.common, os.W_OK):
             message = "This shell may not write to the git directory, as in a host's sandbox. Use the work_* tools."
             raise GatepostError("sandboxed", message, "gatepost doctor")
         with UserLedger(app.places) as ledger:
             session = calling_session(app, ledger)
-        actor = Actor(session.id, partial(consent, app), planning=session.mode is Mode.PLAN)
-    with workplaces(app) as places:
-        yield Tasks(places(str(app.clone.root)), places, actor)
+        id, planning = session.id, session.mode is Mode.PLAN
+    with checkout(app) as here:
+        yield Actor(here, id, partial(consent, app), planning=planning)
 
 
-def verifier(app: App, place: "Workplace") -> "Verifier":
+def verifier(app: App, where: "Checkout") -> "Verifier":
     from gatepost.app.agents import agents
     from gatepost.app.sandbox import sandbox
-    from gatepost.work.verify import Verifier
+    from gatepost.work.verify.verifier import Verifier
 
-    return Verifier(place, sandbox(app, place.policy), agents(app, place.policy), app.progress, Stop())
-
-
-def reconcile(app: App) -> None:
-    """Settle this checkout's pending calls, so that what changes next is not taken for their doing."""
-    from gatepost.work import settle
-
-    with workplaces(app) as places:
-        if settle.pending(place := places(str(app.clone.root))):
-            with place.observing() as now:
-                settle.reconcile(place, now)
+    return Verifier(where, sandbox(app, where.policy), agents(app, where.policy), app.progress, Stop())
 
 
 def expire_checkpoints(app: App) -> None:
     if _was_used(app):
-        with workplaces(app) as places:
-            places(str(app.clone.root)).expire()
+        with checkout(app) as here:
+            here.expire()
 
 
 def register_hook(app: App) -> None:
@@ -145,44 +132,37 @@ def provenance(app: App, commits: Sequence[str]) -> "Provenance | None":
     """The plan, the evidence and the declared facts behind some commits; None if no work made any of them."""
     if not commits or not _was_used(app):
         return None
-    from gatepost.work import facts
+    from gatepost.work.commits.provenance import provenance_of
 
-    books = _books(app)
-    with closing(books.database):
-        return facts.provenance(books, app.clone.git, app.policy, commits)
+    ledger = _ledger(app)
+    with closing(ledger.database):
+        return provenance_of(ledger, app.clone.git, app.policy, commits)
 
 
 def needing_attention(app: App) -> "list[Attention]":
     if not _was_used(app):
         return []
-    from gatepost.work import facts
+    from gatepost.work import attention
 
-    books = _books(app)
-    with closing(books.database):
-        return facts.needing_attention(books)
+    ledger = _ledger(app)
+    with closing(ledger.database):
+        return attention.needing_attention(ledger)
 
 
 def _was_used(app: App) -> bool:
     return app.governed is not None and (app.clone.state / "snapshots").exists()
 
 
-def _books(app: App) -> "Books":
-    from gatepost.work.books import Books
+def _ledger(app: App) -> "WorkLedger":
+    from gatepost.work.state.ledger import WorkLedger
 
-    return Books(Database(app.clone.ledger_file, "work", "undo"))
+    return WorkLedger(Database(app.clone.ledger_file, "work", "undo"))
 
 
-def _places(app: App, policy: Policy, books: "Books", watches: "Watches | None") -> "Places":
-    from gatepost.work.workplace import Workplace
+def _checkout(app: App, watches: "Watches | None") -> "Checkout":
+    from gatepost.work.checkout import Checkout
 
-    @cache
-    def place(root: str) -> Workplace:
-        clone = app.clone
-        if root != str(clone.root):
-            clone = Clone(app.git, Repository(Path(root), clone.common), app.places)
-        return Workplace(clone, policy, books, watches)
-
-    return place
+    return Checkout(app.clone, app.policy, _ledger(app), watches)
 
 
 @cache

@@ -6,12 +6,12 @@ from msgspec import Struct
 from gatepost.actions.broker import Broker
 from gatepost.app import App
 from gatepost.app.inbox import Plan, gather, waiting_plan
-from gatepost.app.work import tasks
+from gatepost.app.work import actor
 from gatepost.core.error import GatepostError
 from gatepost.ledger.asks import Scope, State
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
-from gatepost.work.plans import accept as accept_text
+from gatepost.work.commands.plans import accept as accept_text
 
 
 class Plans(Struct, frozen=True):
@@ -37,13 +37,13 @@ def accept(
     digest: Annotated[str, "Refuse unless the plan is still the one that was listed with this."] = "",
 ) -> Accepted:
     """Accept a plan. Its work stays with the session, which goes on when it presents the plan again."""
-    with tasks(app) as held, UserLedger(app.places) as ledger:
-        found = held.find(work)
+    with actor(app) as person, UserLedger(app.places) as ledger:
+        found = person.find(work)
         plan = waiting_plan(found, ledger.asks.in_state(State.OPEN))
         if plan is None or digest not in ("", plan.digest):
             why = "has changed since you saw it" if plan else "is not waiting to be accepted"
             raise GatepostError("stale", f"The plan of {found.id} {why}.", "gatepost plans")
-        accept_text(held, found, plan.text)
+        accept_text(person, found, plan.text)
         if plan.ask:
             with suppress(GatepostError):  # someone else answered it meanwhile
                 Broker(ledger).settle(plan.ask, State.ALLOWED, Scope.ONCE)

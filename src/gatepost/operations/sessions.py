@@ -6,14 +6,13 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.session import named_session
 from gatepost.app.staffing import helper_store
-from gatepost.app.undo import checkpoints
-from gatepost.app.work import is_on, workplaces
+from gatepost.app.work import checkout, is_on
 from gatepost.core.mode import Mode
 from gatepost.ledger.sessions import Counts, Session
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
 from gatepost.session.tracker import is_live
-from gatepost.work.reports import Summary, summary
+from gatepost.work.commands.results import Summary, summary
 from gatepost.work.staffing.reports import Report, report
 from gatepost.work.undo.listing import Call, recent_calls
 
@@ -62,10 +61,9 @@ def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) ->
     there = app if Path(session.directory) == app.cwd else App(Path(session.directory), app.env, caller=app.caller)
     if session.role or not there.cwd.is_dir() or not is_on(there):
         return Detail(_overview(session), helpers)
-    with workplaces(there) as places, checkpoints(there) as kept:
-        books = places(str(there.clone.root)).books
-        work = books.work(books.seat(session.id).work)
-        calls = [it for it in recent_calls(kept, _CHECKPOINTS).checkpoints if it.session == session.id]
+    with checkout(there) as its:
+        work = its.ledger.work_of(session.id)
+        calls = [it for it in recent_calls(its.checkpoints, _CHECKPOINTS).checkpoints if it.session == session.id]
     here = app.governed is not None and app.clone.root == there.clone.root
     changed = sorted(work.scope.paths) if work else []
     return Detail(_overview(session), helpers, summary(work) if work else None, changed, calls, here)

@@ -1,11 +1,11 @@
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app.undo import checkpoints
-from gatepost.app.work import reconcile
+from gatepost.app.work import checkout
 from gatepost.core.error import Exit, GatepostError
 from gatepost.locks import locked
 from gatepost.operations import Range, Who, operation, require_operator
+from gatepost.work.calls import attribution
 from gatepost.work.undo.listing import Calls, recent_calls
 from gatepost.work.undo.take_back import Undone, take_back
 
@@ -23,11 +23,13 @@ def undo(
     """List what agents' calls did to this checkout's files, or take a call back."""
     if id is None and (since or force or dry_run):
         raise GatepostError("usage", "Name the checkpoint to take back.", "gatepost undo", Exit.USAGE)
-    reconcile(app)
-    with checkpoints(app) as kept:
+    with checkout(app) as here:
+        if attribution.pending(here):  # or what the undo changes would be taken for their doing
+            with here.observing() as now:
+                attribution.settle_pending(here, now)
         if id is None:
-            return recent_calls(kept, limit)
+            return recent_calls(here.checkpoints, limit)
         if not dry_run:
             require_operator(app, "Taking back a call")
         with locked(app.clone.lock_file("undo")):
-            return take_back(kept, id, since=since, force=force, dry_run=dry_run)
+            return take_back(here.checkpoints, id, since=since, force=force, dry_run=dry_run)

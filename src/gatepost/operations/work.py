@@ -10,13 +10,15 @@ from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.stop import Stop
 from gatepost.core.text import printable
 from gatepost.operations import Who, operation, require_operator
-from gatepost.work import drafts, evidence, plans, questions, refusals, reports
-from gatepost.work.depth import Depth
-from gatepost.work.errand import Errand
-from gatepost.work.lifecycle import Move
-from gatepost.work.records import Work
-from gatepost.work.reports import Presented, Status, Summary, Verified
-from gatepost.work.tasks import Tasks
+from gatepost.work import evidence, refusals
+from gatepost.work.commands import approvals, plans, results, transitions
+from gatepost.work.commands.actor import Actor
+from gatepost.work.commands.background import BackgroundJob
+from gatepost.work.commands.results import Presented, Status, Summary, Verified
+from gatepost.work.state import drafts
+from gatepost.work.state.depth import Depth
+from gatepost.work.state.lifecycle import Move
+from gatepost.work.state.records import Work
 
 Which = Annotated[str, "The work's id; without it, the current one."]
 Worktree = Annotated[bool, "Do the work in a new worktree, because another session is writing in this checkout."]
@@ -34,9 +36,9 @@ def open_(
     worktree: Worktree = False,
 ) -> Summary:
     """Open work for the person's request. Do this before changing any file."""
-    with wiring.tasks(app) as tasks:
-        work = tasks.open(title, depth, ambiguous=ambiguous, risky=risky)
-        return reports.bound(tasks, tasks.to_worktree(work) if worktree else work)
+    with wiring.actor(app) as actor:
+        work = transitions.open_work(actor, title, depth, ambiguous=ambiguous, risky=risky)
+        return results.opened(actor, transitions.to_worktree(actor, work) if worktree else work)
 
 
 @operation("work continue", Who.ANYONE, tool="work_continue")
@@ -48,9 +50,9 @@ def continue_(
     worktree: Worktree = False,
 ) -> Summary:
     """Carry earlier work on under the person's new request."""
-    with wiring.tasks(app) as tasks:
-        work = tasks.carry_on(id, depth)
-        return reports.bound(tasks, tasks.to_worktree(work) if worktree else work)
+    with wiring.actor(app) as actor:
+        work = transitions.continue_work(actor, id, depth)
+        return results.opened(actor, transitions.to_worktree(actor, work) if worktree else work)
 
 
 @operation("work verify", Who.ANYONE, tool="work_verify")
@@ -61,33 +63,33 @@ def verify(
     staged: Annotated[bool, "Verify what is staged, in a clean checkout, to commit a part of the changes."] = False,
 ) -> Verified:
     """Run the checks on the work's changes. A pass permits a commit of exactly those bytes."""
-    with wiring.tasks(app) as tasks:
-        work = tasks.own(id)
+    with wiring.actor(app) as actor:
+        work = actor.own(id)
         if work.finished or work.barred:
-            refusals.refuse(refusals.on_state(work))
-        place = tasks.place(work)
-        if not tasks.actor.session:
-            return reports.verified(wiring.verifier(app, place).verify(work, staged=staged))
+            refusals.refuse(refusals.state_problem(work))
+        checkout = actor.checkout_of(work)
+        if not actor.session:
+            return results.verified(wiring.verifier(app, checkout).verify(work, staged=staged))
 
         def is_current() -> bool:
-            latest = tasks.books.verifications.latest(work=work.id)
-            return latest is not None and latest.staged == staged and evidence.is_current(place, latest)
+            latest = actor.ledger.verifications.latest(work=work.id)
+            return latest is not None and latest.staged == staged and evidence.is_current(checkout, latest)
 
-        errand = Errand(place, "verify-staged" if staged else "verify", work.id)
-        ended = errand.attend(app.env, place.policy.work.wait, is_current)
-        if ended and (latest := tasks.books.verifications.latest(work=work.id)):
-            return reports.verified(latest)
+        job = BackgroundJob(checkout, "verify-staged" if staged else "verify", work.id)
+        ended = job.join(app.env, checkout.policy.work.wait, is_current)
+        if ended and (latest := actor.ledger.verifications.latest(work=work.id)):
+            return results.verified(latest)
         message = "The checks are still running in the background. Change nothing, and call again for their result."
-        again = f"{refusals.VERIFY} --staged" if staged else refusals.VERIFY
+        again = refusals.verify_again(staged=staged)
         return Verified(work.id, verified=False, running=True, error=Problem("running", message, again))
 
 
 @operation("work adopt", Who.ANYONE, tool="work_adopt")
 def adopt(app: App, paths: Annotated[tuple[str, ...], "Files or directories that the person changed."]) -> Summary:
     """Make the person's own edits part of the work, so that they can be committed. It needs their yes."""
-    with wiring.tasks(app) as tasks:
-        work = tasks.adopt(app.cwd, paths)
-        return reports.summary(work, f"Its changes are now: {refusals.paths(work.scope.paths)}.", refusals.VERIFY)
+    with wiring.actor(app) as actor:
+        work = approvals.adopt(actor, app.cwd, paths)
+        return results.summary(work, f"Its changes are now: {refusals.paths(work.scope.paths)}.", refusals.VERIFY)
 
 
 @operation("work waive", Who.ANYONE, tool="work_waive")
@@ -98,21 +100,21 @@ def waive(
     staged: Annotated[bool, "Waive what is staged rather than all of the work's changes."] = False,
 ) -> Summary:
     """Let the changes be committed as they now are, unverified and on the record. It needs the person's yes."""
-    with wiring.tasks(app) as tasks:
-        work = tasks.waive(reason, staged=staged)
-        return reports.summary(work, "Exactly these changes may be committed, as unverified.", "git commit")
+    with wiring.actor(app) as actor:
+        work = approvals.waive(actor, reason, staged=staged)
+        return results.summary(work, "Exactly these changes may be committed, as unverified.", "git commit")
 
 
 @operation("work enter-plan", Who.ANYONE, tool="work_enter_plan")
 def enter_plan(app: App) -> Summary:
     """Enter plan mode, in which nothing changes until the person accepts a plan."""
-    with wiring.tasks(app) as tasks:
-        if not tasks.actor.session:
+    with wiring.actor(app) as actor:
+        if not actor.session:
             message = "Plan mode is a session's. Type `/gatepost plan` in it, or have new sessions start in it."
             raise GatepostError("no-session", message, "gatepost mode plan", Exit.USAGE)
         set_planning(app, True)
         note = "Read and think. Then present the plan's text (tool: work_plan)."
-        return reports.summary(plans.reopen(tasks), note, f'{_PRESENT} "TEXT"')
+        return results.summary(plans.reopen(actor), note, f'{_PRESENT} "TEXT"')
 
 
 @operation("work plan", Who.ANYONE, tool="work_plan")
@@ -127,52 +129,54 @@ def plan(
     """Present a plan to the person, who accepts it or keeps planning. Acceptance ends plan mode."""
     if accept:
         require_operator(app, "Accepting a plan")
-    with wiring.tasks(app) as tasks:
+    with wiring.actor(app) as actor:
         if work:
-            tasks.carry_on(work, None)
+            transitions.continue_work(actor, work, None)
         source = app.cwd / Path(file).expanduser() if file else None
-        text = plans.offered(plans.planned_for(tasks), text, source)
-        drafted = plans.draft(tasks, text, source)
-        if tasks.actor.session:
-            return _for_agent(app, tasks, drafted, text)
-        return _for_person(app, tasks, drafted, text, accept=accept)
+        text = plans.offered(plans.planned_for(actor), text, source)
+        drafted = plans.draft(actor, text, source)
+        if actor.session:
+            return _for_agent(app, actor, drafted, text)
+        return _for_person(app, actor, drafted, text, accept=accept)
 
 
-def _for_agent(app: App, tasks: Tasks, work: Work, text: str) -> Presented:
+def _for_agent(app: App, actor: Actor, work: Work, text: str) -> Presented:
     if work.plan and work.plan.acceptance and drafts.is_accepted(work):
         # An acceptance from before the person last spoke does not end a plan mode that they began since.
-        if work.plan.acceptance.at >= tasks.seat.requested:
+        if work.plan.acceptance.at >= actor.record.requested:
             set_planning(app, False)
         return _presented(work, text)
-    place = tasks.place(work)
-    if plans.awaits_review(place.policy, work, text):
-        ended = Errand(place, "review", work.id).attend(app.env, place.policy.work.wait, lambda: False)
+    checkout = actor.checkout_of(work)
+    if plans.awaits_review(checkout.policy, work, text):
+        ended = BackgroundJob(checkout, "review", work.id).join(app.env, checkout.policy.work.wait, lambda: False)
         message = (
             "A cold reviewer has read it. Revise it, or call again to put it to the person with the review beside it."
             if ended
             else "A cold reviewer is still reading it. Call again."
         )
         return _presented(
-            tasks.books.current(work), text, Problem("reviewed" if ended else "running", message, _PRESENT)
+            actor.ledger.current(work), text, Problem("reviewed" if ended else "running", message, _PRESENT)
         )
-    tasks.actor.consent(questions.plan(text, drafts.review_of(work, text)))
-    work = plans.accept(tasks, work, text)
+    actor.consent(plans.question(text, drafts.review_of(work, text)))
+    work = plans.accept(actor, work, text)
     set_planning(app, False)
     return _presented(work, text)
 
 
-def _for_person(app: App, tasks: Tasks, work: Work, text: str, *, accept: bool) -> Presented:
+def _for_person(app: App, actor: Actor, work: Work, text: str, *, accept: bool) -> Presented:
     if drafts.is_accepted(work):
         return _presented(work, text, shown=True)
-    place = tasks.place(work)
-    if not accept and plans.awaits_review(place.policy, work, text):
-        plans.review(place, work, wiring.verifier(app, place).agents, Stop())
-        work = tasks.books.current(work)
+    checkout = actor.checkout_of(work)
+    if not accept and plans.awaits_review(checkout.policy, work, text):
+        from gatepost.app.agents import agents
+
+        plans.review(checkout, work, agents(app, checkout.policy), Stop())
+        work = actor.ledger.current(work)
     if app.terminal and not accept:
-        app.terminal.show(questions.beside(text, drafts.review_of(work, text)))
+        app.terminal.show(plans.with_review(text, drafts.review_of(work, text)))
         accept = app.terminal.choose("This plan", ("approve", "keep-planning"), "keep-planning") == "approve"
     if accept:
-        return _presented(plans.accept(tasks, work, text), text)
+        return _presented(plans.accept(actor, work, text), text)
     problem = Problem("not-accepted", "The plan is not accepted yet.", f"{_PRESENT} --work {work.id} --accept")
     return _presented(work, text, problem, shown=not app.terminal)
 
@@ -185,47 +189,47 @@ def _presented(work: Work, text: str, problem: Problem | None = None, *, shown: 
 @operation("work note", Who.ANYONE, tool="work_note")
 def note(app: App, text: Annotated[str, "A finding or a decision that whoever carries on will need."]) -> Summary:
     """Keep a note with a planned change. The work's status shows it, and it authorises nothing."""
-    with wiring.tasks(app) as tasks:
-        return reports.summary(tasks.note(text))
+    with wiring.actor(app) as actor:
+        return results.summary(plans.note(actor, text))
 
 
 @operation("work status", Who.ANYONE, tool="work_status")
 def status(app: App, id: Which = "") -> Status:
     """Show a work's changes, verification and commits, and the other work that is unfinished."""
-    with wiring.tasks(app) as tasks:
-        return reports.status(tasks, tasks.find(id) if id else tasks.pointed())
+    with wiring.actor(app) as actor:
+        return results.status(actor, actor.find(id) if id else actor.current())
 
 
 @operation("work pause", Who.ANYONE, tool="work_pause")
 def pause(app: App, id: Which = "") -> Summary:
     """Set work aside. It changes nothing until it is resumed."""
-    with wiring.tasks(app) as tasks:
-        work = tasks.move(id, Move.PAUSE)
-        return reports.summary(work, next=f"gatepost work resume {work.id}")
+    with wiring.actor(app) as actor:
+        work = transitions.move_work(actor, id, Move.PAUSE)
+        return results.summary(work, next=f"gatepost work resume {work.id}")
 
 
 @operation("work resume", Who.ANYONE, tool="work_resume")
 def resume(app: App, id: Which = "") -> Summary:
     """Take paused work up again."""
-    with wiring.tasks(app) as tasks:
-        return reports.bound(tasks, tasks.move(id, Move.RESUME))
+    with wiring.actor(app) as actor:
+        return results.opened(actor, transitions.move_work(actor, id, Move.RESUME))
 
 
 @operation("work complete", Who.ANYONE, tool="work_complete")
 def complete(app: App, id: Which = "") -> Summary:
     """End verified work for good. Commit first: completed work commits nothing."""
-    with wiring.tasks(app) as tasks:
-        work = tasks.move(id, Move.COMPLETE)
+    with wiring.actor(app) as actor:
+        work = transitions.move_work(actor, id, Move.COMPLETE)
         landing = "" if work.depth is Depth.READ_ONLY or work.scope.paths else "gatepost land"
-        return reports.summary(work, _left_behind(work), landing)
+        return results.summary(work, _left_behind(work), landing)
 
 
 @operation("work abandon", Who.ANYONE, tool="work_abandon")
 def abandon(app: App, id: Which = "") -> Summary:
     """End work for good, unverified. Its changes stay where they are."""
-    with wiring.tasks(app) as tasks:
-        work = tasks.move(id, Move.ABANDON)
-        return reports.summary(work, _left_behind(work))
+    with wiring.actor(app) as actor:
+        work = transitions.move_work(actor, id, Move.ABANDON)
+        return results.summary(work, _left_behind(work))
 
 
 def _left_behind(work: Work) -> str:

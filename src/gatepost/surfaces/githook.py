@@ -5,23 +5,23 @@ import sys
 from pathlib import Path
 
 from gatepost.app import App
-from gatepost.app.work import is_on, workplaces
+from gatepost.app.work import checkout, is_on
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.lineage import lineage
 from gatepost.surfaces.cli.page import Page
-from gatepost.work import permits
-from gatepost.work.githook import MESSAGE
+from gatepost.work.commits import judge
+from gatepost.work.githook import MESSAGE, permit_file
 from gatepost.work.guards.fixes import add_trailer
 
 
 def main(name: str, argument: str) -> int:
     """The argument is the message's file, or the lines of the ref transaction."""
     git = next((it for it in lineage(os.getppid()) if it.argv and os.path.basename(it.argv[0]) == "git"), None)
-    if git is None or not permits.is_git_commit(git.argv):
+    if git is None or not judge.is_git_commit(git.argv):
         return Exit.DONE
     app = App(Path.cwd(), dict(os.environ))
     session = app.caller.session
-    if not session or not permits.permit_file(app.clone, session).exists():
+    if not session or not permit_file(app.clone, session).exists():
         return Exit.DONE
     try:
         problem = _act(app, session, name, argument) if is_on(app) else None
@@ -35,15 +35,14 @@ def main(name: str, argument: str) -> int:
 
 
 def _act(app: App, session: str, name: str, argument: str) -> Problem | None:
-    with workplaces(app) as places:
-        place = places(str(app.clone.root))
+    with checkout(app) as here:
         if name == MESSAGE:
-            seat = place.books.seat(session)
-            if seat.is_bound and place.policy.guards.trailer and not place.under_way:
-                add_trailer(app.clone.git, Path(argument), seat.work)
+            record = here.ledger.session(session)
+            if record.is_bound and here.policy.guards.trailer and not here.under_way:
+                add_trailer(app.clone.git, Path(argument), record.work)
             return None
-        commit = permits.new_commit(argument)
-        return permits.judge(place, session, commit) if commit else None
+        commit = judge.new_commit(argument)
+        return judge.commit_problem(here, session, commit) if commit else None
 
 
 if __name__ == "__main__":

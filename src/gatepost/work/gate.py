@@ -12,17 +12,19 @@ from gatepost.core.error import GatepostError, Problem
 from gatepost.core.event import Event, Moment
 from gatepost.core.gate import SERVER, Heard, Question, Remark
 from gatepost.core.mode import Mode
-from gatepost.work import drafts, evidence, plans, questions, refusals, settle
-from gatepost.work.books import nonce
-from gatepost.work.calls import Calls, on_work
-from gatepost.work.depth import floor_of
-from gatepost.work.foresight import foresee
-from gatepost.work.intent import Intent, Need, intents
-from gatepost.work.lifecycle import State
-from gatepost.work.records import Seat, Work
-from gatepost.work.rehearsal import rehearse
-from gatepost.work.tasks import Actor, Places, Tasks
-from gatepost.work.workplace import Workplace, checkout_of, is_checkout
+from gatepost.work import evidence, refusals
+from gatepost.work.calls import attribution, pending
+from gatepost.work.calls.intent import Intent, Need, intents
+from gatepost.work.checkout import Checkout, checkout_of, is_checkout
+from gatepost.work.commands import plans
+from gatepost.work.commands.actor import Actor
+from gatepost.work.commands.dialogs import question_for
+from gatepost.work.commits.prediction import predicted_problem
+from gatepost.work.state import drafts
+from gatepost.work.state.depth import floor_of
+from gatepost.work.state.ledger import nonce
+from gatepost.work.state.lifecycle import State
+from gatepost.work.state.records import SessionRecord, Work
 
 _SEEN_EVERY = 20  # of `idle`, so that a run of reads does not write to the ledger each time
 
@@ -30,12 +32,9 @@ _SEEN_EVERY = 20  # of `idle`, so that a run of reads does not write to the ledg
 class WorkGate:
     """It hears the sessions in one checkout, whose calls may also reach the clone's other checkouts."""
 
-    def __init__(self, here: Workplace, places: Places) -> None:
+    def __init__(self, here: Checkout) -> None:
         self._here = here
-        self._places = places
-        self._books = here.books
-        self._idle = here.policy.work.idle
-        self._calls = Calls(here, places)
+        self._ledger = here.ledger
 
     def hear(self, heard: Heard) -> Remark | None:
         event = heard.event
@@ -49,31 +48,31 @@ class WorkGate:
                 return self._request(event)
             case Moment.BEFORE_CALL:
                 self._seen(event.session)
-                self._calls.settle(event.session, lambda it: it.helper == event.helper)
+                pending.settle(self._here, event.session, lambda it: it.helper == event.helper)
                 return self._before_call(heard)
             case Moment.AFTER_CALL:
                 return self._after_call(heard)
             case Moment.HELPER_STOP:
-                self._calls.close(event.session, lambda it: it.helper == event.helper)
+                pending.close(self._here, event.session, lambda it: it.helper == event.helper)
             case Moment.TURN_END if not event.helper:
                 return self._turn_end(event)
             case Moment.SESSION_END if not event.helper:
-                self._calls.interrupt(event.session)
-                self._calls.close(event.session, lambda _: True)
-                self._books.change_seat(event.session, ended=True, writes="")
+                pending.mark_declined(self._here, event.session)
+                pending.close(self._here, event.session)
+                self._ledger.change_session(event.session, ended=True, writes="")
         return None
 
     def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
         for root, intent in self._intents(heard).items():
-            place = self._places(str(root))
-            self._calls.begin(place, heard.event, intent, enforced=not heard.suspended, in_dialog=in_dialog)
+            checkout = self._here.at(str(root))
+            pending.begin(checkout, heard.event, intent, enforced=not heard.suspended, in_dialog=in_dialog)
 
     def _request(self, event: Event) -> Remark:
-        self._calls.interrupt(event.session)
-        self._calls.settle(event.session, lambda it: not it.helper)
+        pending.mark_declined(self._here, event.session)
+        pending.settle(self._here, event.session, lambda it: not it.helper)
         now = time.time()
         fresh = {"request": nonce(), "requested": now, "floor": floor_of(event.text), "seen": now, "ended": False}
-        return Remark(context=self._reminder(self._books.change_seat(event.session, **fresh)))
+        return Remark(context=self._reminder(self._ledger.change_session(event.session, **fresh)))
 
     def _before_call(self, heard: Heard) -> Remark | None:
         event, analysis = heard.event, heard.analysis
@@ -82,35 +81,37 @@ class WorkGate:
         if event.action.tool is Tool.EXIT_PLAN:
             return self._before_plan(event, event.action)
         for root, intent in self._intents(heard).items():
-            if problem := self._objection(self._places(str(root)), heard, intent):
+            if problem := self._call_problem(self._here.at(str(root)), heard, intent):
                 return Remark(rule=problem.code, refusal=problem)
         if event.can_ask and (event.action.server == SERVER or analysis.of(Kind.GATEPOST)):
-            return _asking(foresee(self._tasks(event.session), event.action, analysis))
+            return _asking(question_for(self._actor(event.session), event.action, analysis))
         return None
 
-    def _objection(self, place: Workplace, heard: Heard, intent: Intent) -> Problem | None:
+    def _call_problem(self, checkout: Checkout, heard: Heard, intent: Intent) -> Problem | None:
         session = heard.event.session
         if intent.need is Need.WATCH:
             return None
-        seat = self._books.seat(session)
-        work = self._books.work(seat.work)
-        if intent.need is Need.WORK and (problem := on_work(seat, work, place)):
+        record = self._ledger.session(session)
+        work = self._ledger.work(record.work)
+        if intent.need is Need.WORK and (problem := refusals.change_problem(record, work, checkout.root)):
             return problem
-        if self._books.other_writer(place.root, session, self._idle):
-            return refusals.other_writer(place.root, work)
-        return self._on_commit(place, work, heard, intent) if work and intent.commits and not place.under_way else None
+        if checkout.other_writer(session):
+            return refusals.other_writer(checkout.root, work)
+        return (
+            self._commit_problem(checkout, work, heard, intent)
+            if work and intent.commits and not checkout.under_way
+            else None
+        )
 
-    def _on_commit(self, place: Workplace, work: Work, heard: Heard, intent: Intent) -> Problem | None:
+    def _commit_problem(self, checkout: Checkout, work: Work, heard: Heard, intent: Intent) -> Problem | None:
         assert heard.analysis
-        hooked = self._calls.hook(place.root).will_run(heard.event.host, heard.analysis)
+        hooked = checkout.hook.will_run(heard.event.host, heard.analysis)
         if hooked and (intent.verifies or intent.reach.integrates):
             return None  # what it may commit is not known before the hook looks
-        with place.observing(fresh=not hooked) as now:
-            settle.reconcile(place, now, lambda it: it.work == work.id)
-            current = settle.caught_up(place, work, now)
+        with attribution.settled(checkout, work, fresh=not hooked) as (work, now):
             if hooked:
-                return evidence.on_attempt(place, current, now)
-            return rehearse(place, current, now, heard.analysis)
+                return evidence.attempt_problem(checkout, work, now)
+            return predicted_problem(checkout, work, now, heard.analysis)
 
     def _after_call(self, heard: Heard) -> Remark | None:
         event = heard.event
@@ -118,36 +119,34 @@ class WorkGate:
         if event.action and event.action.tool is Tool.EXIT_PLAN and not event.failed and not event.helper:
             # With no dialog, only the question that was put before the call stands for the person.
             return self._after_plan(event, event.action) if event.can_ask or not heard.suspended else None
-        for call in self._calls.end(event):
+        for call in pending.end(self._here, event):
             stray = not (call.work or call.reach.is_exact or call.reach.integrates or heard.suspended)
-            if stray and (
-                changed := self._places(call.checkout).changed(call.before.tree, (call.after or call.before).tree)
-            ):
+            if stray and (changed := attribution.changed_by(self._here.at(call.checkout), call)):
                 said = f"That call changed {refusals.paths(changed)} outside any work, so no commit will take it."
                 return Remark(context=said, notice=f"Gatepost: {said} See `gatepost undo`.")
         return None
 
     def _turn_end(self, event: Event) -> Remark | None:
-        self._calls.close(event.session, lambda it: not it.helper)
-        seat = self._books.seat(event.session)
-        work = self._books.work(seat.work)
+        pending.close(self._here, event.session, lambda it: not it.helper)
+        record = self._ledger.session(event.session)
+        work = self._ledger.work(record.work)
         remark = None
-        current = work and work.state is State.ACTIVE and seat.is_bound and is_checkout(work.checkout)
+        current = work and work.state is State.ACTIVE and record.is_bound and is_checkout(work.checkout)
         if work and current and (work.scope.paths or work.owed):
-            remark = self._on_unverified(event, seat, work)
-        if not (remark and remark.refusal) and not self._books.calls.find(session=event.session):
-            self._books.change_seat(event.session, writes="")
+            remark = self._remind_to_verify(event, record, work)
+        if not (remark and remark.refusal) and not self._ledger.calls.find(session=event.session):
+            self._ledger.change_session(event.session, writes="")
         return remark
 
-    def _on_unverified(self, event: Event, seat: Seat, work: Work) -> Remark | None:
-        with self._tasks(event.session).settled(work) as (place, work, now):
-            if not evidence.is_owing(place, work, now):
-                self._books.change_seat(event.session, told="")
+    def _remind_to_verify(self, event: Event, record: SessionRecord, work: Work) -> Remark | None:
+        with self._actor(event.session).settled(work) as (checkout, work, now):
+            if not evidence.is_unverified(checkout, work, now):
+                self._ledger.change_session(event.session, told="")
                 return None
-            tree = evidence.candidate(place, work, now)
-            self._books.change_seat(event.session, told=tree, told_at=time.time())
+            tree = evidence.own_tree(checkout, work, now)
+            self._ledger.change_session(event.session, told=tree, told_at=time.time())
         said = f"Work {work.id} ({work.title}) has unverified changes: {refusals.paths(work.scope.paths or work.owed)}."
-        if event.repeated or seat.told == tree:
+        if event.repeated or record.told == tree:
             return Remark(notice=f"Gatepost: {said}")
         message = f"{said} Verify them (tool: work_verify), or tell the person that they are unverified."
         return Remark(refusal=Problem("unverified", message, refusals.VERIFY), notice=f"Gatepost: {said}")
@@ -155,21 +154,21 @@ class WorkGate:
     def _before_plan(self, event: Event, action: Action) -> Remark | None:
         """The host's own dialog is the person's approval, where there is a person to see it."""
         text, _ = _plan_in(action)
-        work = plans.planned_for(self._tasks(event.session))
+        work = plans.planned_for(self._actor(event.session))
         if not text:
             return None
         if plans.awaits_review(self._here.policy, work, text):
             message = "A cold reviewer reads a plan before the person does. Present it with the tool work_plan."
             return Remark(refusal=Problem("plan-unreviewed", message, 'gatepost work plan "TEXT"'))
         review = drafts.review_of(work, text)
-        return _asking(questions.plan(text, review)) if review or not event.can_ask else None
+        return _asking(plans.question(text, review)) if review or not event.can_ask else None
 
     def _after_plan(self, event: Event, action: Action) -> Remark | None:
         text, file = _plan_in(action)
         if not text:
             return None
-        tasks = self._tasks(event.session)
-        work = plans.accept(tasks, plans.draft(tasks, text, file), text)
+        actor = self._actor(event.session)
+        work = plans.accept(actor, plans.draft(actor, text, file), text)
         return Remark(context=f"The plan is accepted, and work {work.id} is open for it.", planning=False)
 
     def _intents(self, heard: Heard) -> dict[Path, Intent]:
@@ -180,27 +179,27 @@ class WorkGate:
             return {root: Intent(Need.WATCH, it.reach, commits=False, verifies=False) for root, it in found.items()}
         return found
 
-    def _seen(self, session: str) -> Seat:
-        seat = self._books.seat(session)
-        if seat.is_present(time.time(), self._idle / _SEEN_EVERY):
-            return seat
-        return self._books.change_seat(session, seen=time.time(), ended=False)
+    def _seen(self, session: str) -> SessionRecord:
+        record = self._ledger.session(session)
+        if record.is_present(time.time(), self._here.policy.work.idle / _SEEN_EVERY):
+            return record
+        return self._ledger.change_session(session, seen=time.time(), ended=False)
 
-    def _reminder(self, seat: Seat) -> str:
-        work = self._books.work(seat.work)
-        if work is None or work.state is not State.ACTIVE or seat.is_bound:
+    def _reminder(self, record: SessionRecord) -> str:
+        work = self._ledger.work(record.work)
+        if work is None or work.state is not State.ACTIVE or record.is_bound:
             return ""
         return f"Before changing files: work_continue if this is still {work.id} ({work.title}), or else work_open."
 
-    def _tasks(self, session: str) -> Tasks:
-        return Tasks(self._here, self._places, Actor(session, _no_consent))
+    def _actor(self, session: str) -> Actor:
+        return Actor(self._here, session, _no_consent)
 
     def _prepare(self) -> None:
         """The first snapshot reads every file, so it is taken before a call has to wait for it."""
         with suppress(GatepostError, OSError):  # the first call that needs any of this reports the fault
-            self._calls.hook(self._here.root).register()
-            for session in {it.session for it in self._books.calls.find() if settle.is_deserted(self._here, it)}:
-                self._calls.close(session, lambda _: True)
+            self._here.hook.register()
+            for session in {it.session for it in self._ledger.calls.find() if not self._here.is_present(it.session)}:
+                pending.close(self._here, session)
             self._here.expire()
 
 

@@ -1,4 +1,4 @@
-"""Registering the git hook that judges an agent's finished commit."""
+"""Registering the git hook that judges an agent's finished commit, and the permits that wake it."""
 
 import os
 import shlex
@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gatepost.clone import Clone
+from gatepost.core.digest import digest
 from gatepost.core.effect import Analysis
 from gatepost.core.files import replace_file
 
@@ -81,6 +82,12 @@ class GitHook:
                 if not self._has(name):
                     (self._configure if self._by_config else self._install)(name)
 
+    def wake_for(self, session: str) -> None:
+        self.register()
+        permit = permit_file(self._clone, session)
+        permit.parent.mkdir(exist_ok=True)
+        permit.touch()
+
     def _has(self, name: str) -> bool:
         if self._by_config:
             return name in self._configured
@@ -109,6 +116,11 @@ class GitHook:
         known = _read(listing)
         if lines := [line for it in inside if (line := b"/" + bytes(it.relative_to(root))) not in known.splitlines()]:
             replace_file(listing, b"\n".join([*known.splitlines(), *lines, b""]))
+
+
+def permit_file(clone: Clone, session: str) -> Path:
+    """It exists while one of the session's calls may commit. Which tree is permitted is the ledger's to say."""
+    return clone.state / "permits" / digest(session)[:32]
 
 
 def _key(name: str) -> str:

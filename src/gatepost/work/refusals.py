@@ -1,4 +1,4 @@
-"""Why a call or a commit may not go ahead, and the way on. These functions are pure."""
+"""Why a call or a commit may not go ahead, and the way on."""
 
 import re
 import shlex
@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.text import listed, printable
-from gatepost.work.depth import Depth
-from gatepost.work.lifecycle import State
-from gatepost.work.records import Seat, Work
+from gatepost.work.state import drafts
+from gatepost.work.state.depth import Depth
+from gatepost.work.state.lifecycle import State
+from gatepost.work.state.records import SessionRecord, Work
 
 OPEN = 'gatepost work open "TITLE" --depth direct-change'
 VERIFY = "gatepost work verify"
@@ -21,7 +22,7 @@ def refuse(problem: Problem | None) -> None:
         raise GatepostError(problem.code, problem.message, problem.next)
 
 
-def on_state(work: Work) -> Problem | None:
+def state_problem(work: Work) -> Problem | None:
     if work.finished:
         return Problem("work-finished", f"Work {work.id} is {work.state}, and stays so. Open new work.", OPEN)
     if work.barred:
@@ -32,12 +33,12 @@ def on_state(work: Work) -> Problem | None:
     return None
 
 
-def on_binding(seat: Seat, work: Work | None) -> Problem | None:
+def binding_problem(session: SessionRecord, work: Work | None) -> Problem | None:
     if work is None:
         return NO_WORK
-    if problem := on_state(work):
+    if problem := state_problem(work):
         return problem
-    if not seat.is_bound:
+    if not session.is_bound:
         message = (
             f"Work {work.id} ({work.title}) belongs to an earlier request. Continue it if this request carries it on "
             "(tool: work_continue), or else open new work (tool: work_open)."
@@ -46,16 +47,27 @@ def on_binding(seat: Seat, work: Work | None) -> Problem | None:
     return None
 
 
-def on_depth(work: Work, *, accepted: bool) -> Problem | None:
+def depth_problem(work: Work) -> Problem | None:
     if work.depth is Depth.READ_ONLY:
         message = f"Work {work.id} is read-only. If the person asked for a change, raise its depth."
         return Problem("read-only", message, f"gatepost work continue {work.id} --depth direct-change")
-    if work.depth is Depth.PLANNED and not accepted:
+    if work.depth is Depth.PLANNED and not drafts.is_accepted(work):
         voided = work.plan is not None and work.plan.acceptance is not None
         cause = "its plan was edited after it was accepted" if voided else "no plan has been accepted"
         message = f"Work {work.id} is a planned change, and {cause}. Present the plan (tool: work_plan)."
         return Problem("plan-needed", message, "gatepost work plan" if work.plan else 'gatepost work plan "TEXT"')
     return None
+
+
+def change_problem(
+    session: SessionRecord, work: Work | None, checkout: str, *, commits: bool = False
+) -> Problem | None:
+    """Why a session's work does not let it change a checkout. Work with no changes yet follows an edit elsewhere."""
+    if (problem := binding_problem(session, work)) or work is None:
+        return problem
+    if work.checkout != checkout and (commits or work.scope.paths):
+        return other_checkout(work)
+    return depth_problem(work)
 
 
 def other_writer(checkout: str, work: Work | None) -> Problem:
@@ -66,8 +78,7 @@ def other_writer(checkout: str, work: Work | None) -> Problem:
         f"Another session is writing in {checkout}, and a checkout has one writer at a time. "
         "Take a worktree of your own, or wait for that session's turn to end."
     )
-    resumable = work is not None and not work.finished
-    command = f"gatepost work continue {work.id}" if work and resumable else OPEN
+    command = f"gatepost work continue {work.id}" if work and not work.finished else OPEN
     return Problem("other-writer", message, f"{command} --worktree")
 
 
@@ -88,12 +99,16 @@ def unverified(work: Work, since: Collection[str] | None) -> Problem:
     return Problem("unverified", f"{cause} {ways}", VERIFY)
 
 
+def verify_again(*, staged: bool) -> str:
+    return f"{VERIFY} --staged" if staged else VERIFY
+
+
 def held_by(work: Work) -> str:
     return f" The changes to {paths(work.scope.paths)} are those of work {work.id}: continue that to commit them."
 
 
 def swept_in(work: Work, foreign: Collection[str], holder: Work | None) -> Problem:
-    unstage = command("git reset --quiet --", foreign)
+    unstage = _with_paths("git reset --quiet --", foreign)
     if holder:
         message = f"Work {work.id} did not change {paths(foreign)}.{held_by(holder)}"
         return Problem(
@@ -111,7 +126,7 @@ def not_resolution(work: Work, early: Collection[str]) -> Problem:
         f"Work {work.id} changed {paths(early)} before this merge or rebase began, so that is no part of resolving it. "
         f"Leave it out of the commit, or verify first (`{VERIFY}`)."
     )
-    return Problem("unverified", message, command("git reset --quiet --", early))
+    return Problem("unverified", message, _with_paths("git reset --quiet --", early))
 
 
 def left_out(work: Work, missing: Collection[str]) -> Problem:
@@ -119,14 +134,14 @@ def left_out(work: Work, missing: Collection[str]) -> Problem:
         f"The commit does not hold what work {work.id} was verified with in {paths(missing)}. "
         f"Stage that too, or have git ignore it if it is only output. To commit a part, run `{VERIFY} --staged`."
     )
-    return Problem("files-left-out", message, command("git add --all --", missing))
+    return Problem("files-left-out", message, _with_paths("git add --all --", missing))
 
 
 def paths(names: Iterable[str]) -> str:
     return listed(map(printable, sorted(names)))
 
 
-def command(start: str, names: Iterable[str]) -> str:
+def _with_paths(start: str, names: Iterable[str]) -> str:
     """The paths are from the root, wherever the command is run."""
     return f"{start} {shlex.join(_pathspec(printable(it)) for it in sorted(names)[:200])}"
 

@@ -11,7 +11,7 @@ import pytest
 from gatepost.app.migration import migration
 from gatepost.core.event import Ruling
 from gatepost.ledger import Database
-from gatepost.work.books import Books
+from gatepost.work.state.ledger import WorkLedger
 from tests.support.cli import PROGRAM
 from tests.support.gedpi import ENTRY, LAYOUT, checkpoint, skill
 from tests.support.repo import Repo
@@ -36,7 +36,7 @@ def made(repo):
 
 def ledger(repo):
     with closing(Database(repo.path / ".git/gatepost/ledger.sqlite", "work")) as database:
-        books = Books(database)
+        books = WorkLedger(database)
         return (
             [(it.id, it.title, it.state, it.plan) for it in books.works.find()],
             [it.problem.code for it in books.verifications.find()],

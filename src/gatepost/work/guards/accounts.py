@@ -19,7 +19,7 @@ class _GlabConfig(Struct, frozen=True):
     hosts: dict[str, _Login | None] | None = None
 
 
-def on_account(program: str, expected: str, env: Mapping[str, str]) -> Problem | None:
+def account_problem(program: str, expected: str, env: Mapping[str, str]) -> Problem | None:
     forge = known().forges[program]
     user, _, host = expected.partition("@")
     host = host or forge.host

@@ -9,8 +9,8 @@ from gatepost.clone import Clone
 from gatepost.core.error import Problem
 from gatepost.git import Git
 from gatepost.work.guards import rules
-from gatepost.work.guards.content import Changed, changed_files, on_content
-from gatepost.work.guards.organisation import on_organisation
+from gatepost.work.guards.content import Changed, changed_files, content_problem
+from gatepost.work.guards.organisation import organisation_problem
 
 
 def judge_commit(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> Problem | None:
@@ -26,11 +26,11 @@ def judge_commit(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> Pro
     # A commit that was written earlier is being amended or picked, and keeps its author.
     emails = [committer, author] if written == committed else [committer]
     return (
-        (rules.on_branch(guards, git.current_branch()) if guards.protected else None)
-        or next(filter(None, (rules.on_email(guards, email) for email in emails)), None)
-        or rules.on_message(guards, message)
-        or on_content(guards, git, files)
-        or on_organisation(clone.root, commit)
+        (rules.branch_problem(guards, git.current_branch()) if guards.protected else None)
+        or next(filter(None, (rules.email_problem(guards, email) for email in emails)), None)
+        or rules.message_problem(guards, message)
+        or content_problem(guards, git, files)
+        or organisation_problem(clone.root, commit)
     )
 
 

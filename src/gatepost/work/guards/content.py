@@ -60,7 +60,7 @@ def texts(git: Git, blobs: Iterable[tuple[str, str | None]]) -> Iterator[tuple[s
             yield path, data.decode("utf-8-sig", "replace")
 
 
-def on_content(guards: Guards, git: Git, files: Sequence[Changed], *, finished: bool = True) -> Problem | None:
+def content_problem(guards: Guards, git: Git, files: Sequence[Changed], *, finished: bool = True) -> Problem | None:
     """Before a commit is finished, one of the repository's hooks may still add a header."""
     if not (guards.secrets or guards.debt or guards.spdx):
         return None

@@ -15,7 +15,7 @@ def declared_managers(root: Path) -> dict[str, Manager]:
     return {name: it for it in known().managers for name in it.files if (root / name).exists()}
 
 
-def on_setup(git: Git) -> Problem | None:
+def setup_problem(git: Git) -> Problem | None:
     if not (managers := declared_managers(git.cwd)):
         return None
     folder = git.cwd / git.run("rev-parse", "--git-path", "hooks", hooks=True).text

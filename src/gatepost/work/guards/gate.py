@@ -17,14 +17,14 @@ from gatepost.core.error import Problem
 from gatepost.core.event import Moment
 from gatepost.core.gate import Heard, Remark
 from gatepost.core.text import printable
+from gatepost.work.checkout import under_way
 from gatepost.work.guards import rules
-from gatepost.work.guards.accounts import on_account
+from gatepost.work.guards.accounts import account_problem
 from gatepost.work.guards.arguments import read_commit, skipped_hooks
-from gatepost.work.guards.content import changed_files, header_for, on_content
-from gatepost.work.guards.drift import on_setup
+from gatepost.work.guards.content import changed_files, content_problem, header_for
+from gatepost.work.guards.drift import setup_problem
 from gatepost.work.guards.fixes import with_header
 from gatepost.work.guards.known import known
-from gatepost.work.workplace import under_way
 
 
 class GuardGate:
@@ -37,7 +37,7 @@ class GuardGate:
         event = heard.event
         if heard.suspended:
             return None
-        if event.moment is Moment.SESSION_START and self._guards.drift and (drift := on_setup(self._git)):
+        if event.moment is Moment.SESSION_START and self._guards.drift and (drift := setup_problem(self._git)):
             return Remark(rule=drift.code, notice=f"{drift.message} Run: {drift.next}")
         if event.moment is not Moment.BEFORE_CALL or event.action is None or heard.analysis is None:
             return None
@@ -56,14 +56,14 @@ class GuardGate:
             if program == "export":
                 exported += part.assignments
             elif part.git:
-                yield self._on_hooks(part.git, [*exported, *part.assignments])
+                yield self._hooks_problem(part.git, [*exported, *part.assignments])
                 if _commits(part, part.git) and self._is_here(part.git.directory):
                     earlier = {it.kind for it in analysis.effects if it.part < place and not it.only_looks}
-                    yield from self._on_commit(part, part.git, earlier)
+                    yield from self._commit_problem(part, part.git, earlier)
             elif program in ("gh", "glab") and any(it.part == place and not it.only_looks for it in analysis.effects):
-                yield self._on_forge(program, part, dict([*exported, *part.assignments]))
+                yield self._forge_problem(program, part, dict([*exported, *part.assignments]))
 
-    def _on_hooks(self, call: GitCall, variables: list[tuple[str, str]]) -> Problem | None:
+    def _hooks_problem(self, call: GitCall, variables: list[tuple[str, str]]) -> Problem | None:
         if self._guards.hooks and (word := skipped_hooks(call, variables)):
             message = (
                 f"`{word}` skips this repository's git hooks. Run the command without it, and fix what they report."
@@ -71,29 +71,29 @@ class GuardGate:
             return Problem("skipped-hooks", message, f"git {call.subcommand}")
         return None
 
-    def _on_commit(self, part: Part, call: GitCall, earlier: set[Kind]) -> Iterator[Problem | None]:
+    def _commit_problem(self, part: Part, call: GitCall, earlier: set[Kind]) -> Iterator[Problem | None]:
         if earlier <= {Kind.STAGE, Kind.COMMIT, Kind.WRITE, Kind.EDIT, Kind.DELETE} and self._guards.protected:
-            yield rules.on_branch(self._guards, self._git.current_branch())
+            yield rules.branch_problem(self._guards, self._git.current_branch())
         if call.subcommand != "commit":
             return
         commit = read_commit(part, call)
         if self._guards.drift:
-            yield on_setup(self._git)
+            yield setup_problem(self._git)
         if under_way(Path(self._git.text("rev-parse", "--absolute-git-dir"))):
             return  # only the finished commit shows what is its own
         if commit.message:
-            yield rules.on_message(self._guards, commit.message)
+            yield rules.message_problem(self._guards, commit.message)
         if commit.takes_the_index and not earlier:
             staged = changed_files(self._git, "diff", "--cached", "--no-relative")
-            yield on_content(self._guards, self._git, staged, finished=False)
+            yield content_problem(self._guards, self._git, staged, finished=False)
 
-    def _on_forge(self, program: str, part: Part, variables: dict[str, str]) -> Problem | None:
+    def _forge_problem(self, program: str, part: Part, variables: dict[str, str]) -> Problem | None:
         expected = self._guards.gh if program == "gh" else self._guards.glab
         if not expected or part.argv[1:2] == ("auth",):
             return None
         # This process's tokens are those of whichever session started it.
         own = {name: it for name, it in self._git.env.items() if name not in known().forges[program].token_variables}
-        return on_account(program, expected, own | variables)
+        return account_problem(program, expected, own | variables)
 
     def _add_header(self, action: Action) -> Remark | None:
         if not self._guards.spdx or len(action.paths) != 1:

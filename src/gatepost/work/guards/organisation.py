@@ -8,7 +8,7 @@ from gatepost.config.organisation import organisations
 from gatepost.core.error import Problem
 
 
-def on_organisation(root: Path, commit: str) -> Problem | None:
+def organisation_problem(root: Path, commit: str) -> Problem | None:
     for it in (it for it in organisations() if (it.folder / "guards.py").is_file()):
         try:
             objection = import_module(f"{it.package}.guards").on_commit(root, commit)

@@ -17,7 +17,7 @@ LONGEST_DIFF = 200_000
 _AGAIN = "gatepost work verify"
 
 
-def on_binding(policy: Policy) -> Problem | None:
+def binding_problem(policy: Policy) -> Problem | None:
     if policy.guards.reflection and policy.binding(ROLE) is None:
         message = (
             f"[guards] reflection is on, and nothing fills the role `{ROLE}`. The person has to bind [roles.{ROLE}]."
@@ -31,7 +31,7 @@ def reflect(
 ) -> Problem | None:
     if not policy.guards.reflection:
         return None
-    if unbound := on_binding(policy):
+    if unbound := binding_problem(policy):
         return unbound
     start = snapshots.tree_of(base)
     if start == tree:

@@ -15,14 +15,14 @@ BY_GIT = re.compile(
 )
 
 
-def on_branch(guards: Guards, branch: str | None) -> Problem | None:
+def branch_problem(guards: Guards, branch: str | None) -> Problem | None:
     if branch and any(fnmatchcase(branch, pattern) for pattern in guards.protected):
         message = f"The branch {printable(branch)} takes no commits from agents. Commit on a branch of your own."
         return Problem("protected-branch", message, "git switch --create NEW-BRANCH")
     return None
 
 
-def on_email(guards: Guards, email: str) -> Problem | None:
+def email_problem(guards: Guards, email: str) -> Problem | None:
     if not guards.email or any(fnmatchcase(email.lower(), pattern.lower()) for pattern in guards.email):
         return None
     message = (
@@ -35,7 +35,7 @@ def on_email(guards: Guards, email: str) -> Problem | None:
     )
 
 
-def on_message(guards: Guards, message: str) -> Problem | None:
+def message_problem(guards: Guards, message: str) -> Problem | None:
     if guards.secrets and (found := next(secrets.find(message), None)):
         return Problem("secret", f"The commit message holds a credential ({found[0]}).", "git commit -m 'MESSAGE'")
     subject, _, rest = message.strip().partition("\n")

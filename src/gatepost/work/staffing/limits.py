@@ -10,7 +10,7 @@ from gatepost.core.error import Problem
 from gatepost.core.gate import SERVER
 from gatepost.core.mode import Mode
 from gatepost.core.staffing import Role
-from gatepost.work.intent import Need, intents
+from gatepost.work.calls.intent import Need, intents
 from gatepost.work.staffing.records import Helper
 
 Reads = Callable[[Action], bool]  # whether an MCP tool is known only to read

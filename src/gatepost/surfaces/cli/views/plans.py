@@ -1,7 +1,7 @@
 from gatepost.operations.plans import Accepted, Plans
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.work.questions import beside
+from gatepost.work.commands.plans import with_review
 
 
 @show.register
@@ -10,7 +10,7 @@ def show_plans(result: Plans, page: Page) -> None:
         page.line("No plan is waiting for you.")
     for plan in result.plans:
         page.line(Style.BOLD(plan.work), " ", plan.title)
-        page.block(beside(plan.text, plan.review))
+        page.block(with_review(plan.text, plan.review))
         page.next(f"gatepost plans accept {plan.work} --digest {plan.digest}", indent=2)
 
 

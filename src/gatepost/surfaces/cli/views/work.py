@@ -3,10 +3,10 @@ import time
 from gatepost.core.text import listed, short
 from gatepost.surfaces.cli.page import Page, Part, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.work.depth import Depth
-from gatepost.work.records import Standing
+from gatepost.work.commands.results import Checked, Details, Presented, Status, Summary, Verified
 from gatepost.work.refusals import OPEN
-from gatepost.work.reports import Checked, Details, Presented, Status, Summary, Verified
+from gatepost.work.state.depth import Depth
+from gatepost.work.state.records import Standing
 
 
 def _heading(work: Summary, page: Page) -> None:

@@ -3,17 +3,16 @@
 from gatepost.core.action import Action, Tool
 from gatepost.core.event import Event, Moment
 from gatepost.work import refusals
-from gatepost.work.calls import Calls, on_work
-from gatepost.work.intent import Intent, Need
-from gatepost.work.scope import Reach
+from gatepost.work.calls import attribution, pending
+from gatepost.work.calls.intent import Intent, Need
+from gatepost.work.checkout import Checkout
 from gatepost.work.staffing.records import Helper
-from gatepost.work.tasks import Places
+from gatepost.work.state.scope import Reach
 
 
 class PendingCall:
-    def __init__(self, places: Places, helper: Helper, *, enforced: bool) -> None:
-        self._place = places(helper.checkout)
-        self._calls = Calls(self._place, places)
+    def __init__(self, checkout: Checkout, helper: Helper, *, enforced: bool) -> None:
+        self._place = checkout.at(helper.checkout)
         self._enforced = enforced
         self._session = helper.session
         action = Action(tool=Tool.SPAWN, name=f"helper {helper.name}", cwd=helper.checkout)
@@ -30,20 +29,18 @@ class PendingCall:
     def require_work(self) -> None:
         """A helper may write only where its session could."""
         if self._enforced and self._session:
-            seat = self._place.books.seat(self._session)
-            refusals.refuse(on_work(seat, self._place.books.work(seat.work), self._place))
+            seat = self._place.ledger.session(self._session)
+            refusals.refuse(refusals.change_problem(seat, self._place.ledger.work(seat.work), self._place.root))
 
     def begin(self) -> None:
         place = self._place
-        if self._enforced and place.books.other_writer(place.root, self._session, place.policy.work.idle):
+        if self._enforced and place.other_writer(self._session):
             refusals.refuse(refusals.other_writer(place.root, None))
         # By naming the root it reaches every file, and yet gets no permit to commit.
         intent = Intent(Need.WORK, Reach(named=("",)), commits=False, verifies=False)
-        self._calls.begin(place, self._event, intent, enforced=self._enforced and bool(self._session))
+        pending.begin(place, self._event, intent, enforced=self._enforced and bool(self._session))
 
     def end(self) -> tuple[str, ...]:
         """Returns the paths that changed."""
-        ended = self._calls.end(self._event)
-        return tuple(
-            sorted(p for it in ended for p in self._place.changed(it.before.tree, (it.after or it.before).tree))
-        )
+        ended = pending.end(self._place, self._event)
+        return tuple(sorted(p for it in ended for p in attribution.changed_by(self._place, it)))

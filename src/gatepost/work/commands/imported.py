@@ -3,16 +3,16 @@
 import time
 
 from gatepost.core.error import Problem
-from gatepost.work.depth import Depth
-from gatepost.work.lifecycle import State
-from gatepost.work.records import Verification, Work
-from gatepost.work.workplace import Workplace
+from gatepost.work.checkout import Checkout
+from gatepost.work.state.depth import Depth
+from gatepost.work.state.lifecycle import State
+from gatepost.work.state.records import Verification, Work
 
 
-def import_work(place: Workplace, id: str, title: str, depth: Depth, bar: Problem) -> None:
+def import_work(checkout: Checkout, id: str, title: str, depth: Depth, bar: Problem) -> None:
     """A second import of the same id does nothing."""
-    with place.observing() as now:
-        if place.books.work(id):
+    with checkout.observing() as now:
+        if checkout.ledger.work(id):
             return
         work = Work(
             id=id,
@@ -20,7 +20,7 @@ def import_work(place: Workplace, id: str, title: str, depth: Depth, bar: Proble
             depth=depth,
             state=State.PAUSED,
             session=bar.code,  # no session's, and not the person's, whose work would own every change in the checkout
-            checkout=place.root,
+            checkout=checkout.root,
             branch=None,
             baseline=now,
             seen=now,
@@ -38,5 +38,5 @@ def import_work(place: Workplace, id: str, title: str, depth: Depth, bar: Proble
             results=(),
             problem=bar,
         )
-        place.books.verifications.put(evidence)
-        place.books.save(work, "person", f"imported it as paused, with failed {bar.code} evidence")
+        checkout.ledger.verifications.put(evidence)
+        checkout.ledger.save(work, "person", f"imported it as paused, with failed {bar.code} evidence")

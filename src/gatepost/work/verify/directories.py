@@ -13,62 +13,62 @@ from gatepost.checkouts import Checkouts
 from gatepost.checks import Bench
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
-from gatepost.work.scope import Paths
+from gatepost.work.checkout import Checkout
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.workplace import Workplace
+from gatepost.work.state.scope import Paths
 
 _NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}  # it would change a tree that does not ignore it
 _WHO = {"NAME": "Gatepost", "EMAIL": "gatepost@localhost"}
 _SIGNATURE = {f"GIT_{role}_{part}": it for role in ("AUTHOR", "COMMITTER") for part, it in _WHO.items()}
 
 
-def surplus(place: Workplace, now: Snapshot, tree: str) -> Paths:
+def surplus(checkout: Checkout, now: Snapshot, tree: str) -> Paths:
     """Where the checkout holds something other than the tree. A snapshot does not look inside a submodule."""
-    changed = place.changed(tree, now.tree)
-    if not (place.clone.root / ".gitmodules").exists():
+    changed = checkout.changed(tree, now.tree)
+    if not (checkout.clone.root / ".gitmodules").exists():
         return changed
     listing = ("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
-    records = (it.split(" ", 8) for it in place.clone.git.fields("--no-optional-locks", *listing) if it[0] == "1")
+    records = (it.split(" ", 8) for it in checkout.clone.git.fields("--no-optional-locks", *listing) if it[0] == "1")
     return changed | {path for _, _, state, *_, path in records if state[0] == "S" and state[2:] != ".."}
 
 
 @contextmanager
-def in_place(place: Workplace, now: Snapshot, sandbox: Sandbox) -> Iterator[Bench]:
-    root = place.clone.root
+def in_place(checkout: Checkout, now: Snapshot, sandbox: Sandbox) -> Iterator[Bench]:
+    root = checkout.clone.root
     # Python trusts its bytecode after an edit that keeps a file's size and the second of its mtime.
-    for source in (Path(it) for it in place.dirty(now) if it.endswith(".py")):
+    for source in (Path(it) for it in checkout.dirty(now) if it.endswith(".py")):
         for cached in (root / source.parent).glob(f"__pycache__/{escape(source.stem)}.*.pyc"):
-            if os.access(cached.parent, os.W_OK) and not _holds(place, now.tree, cached.relative_to(root)):
+            if os.access(cached.parent, os.W_OK) and not _holds(checkout, now.tree, cached.relative_to(root)):
                 cached.unlink(missing_ok=True)
-    yield Bench(root, {**place.clone.git.env, "PWD": str(root), **_NO_BYTECODE}, sandbox)
+    yield Bench(root, {**checkout.clone.git.env, "PWD": str(root), **_NO_BYTECODE}, sandbox)
 
 
-def _holds(place: Workplace, tree: str, path: Path) -> bool:
-    return place.snapshots.trees.find(tree, str(path)) is not None
+def _holds(checkout: Checkout, tree: str, path: Path) -> bool:
+    return checkout.snapshots.trees.find(tree, str(path)) is not None
 
 
 @contextmanager
-def clean(place: Workplace, commit: str, sandbox: Sandbox, stop: Stop) -> Iterator[Bench]:
-    clone = place.clone
-    with Checkouts(clone, clone.git.env, sandbox).clean(commit, place.policy, stop) as bench, ExitStack() as loans:
-        for name in () if place.policy.workspace.setup else _installed(place, commit):
+def clean(checkout: Checkout, commit: str, sandbox: Sandbox, stop: Stop) -> Iterator[Bench]:
+    clone = checkout.clone
+    with Checkouts(clone, clone.git.env, sandbox).clean(commit, checkout.policy, stop) as bench, ExitStack() as loans:
+        for name in () if checkout.policy.workspace.setup else _installed(checkout, commit):
             link = bench.path / name
             if link.parent.is_dir() and link.parent.resolve().is_relative_to(bench.path.resolve()):
                 loans.enter_context(_lent(clone.root / name, link))
         yield replace(bench, env={**bench.env, **_NO_BYTECODE})
 
 
-def _installed(place: Workplace, commit: str) -> Iterator[str]:
+def _installed(checkout: Checkout, commit: str) -> Iterator[str]:
     """The person's installed dependencies, without which no check would run where no `setup` installs them."""
-    git = place.clone.git
+    git = checkout.clone.git
     for name in (it.removesuffix("/") for it in git.fields("ls-files", "-z", "--others", "--directory")):
-        folder = place.clone.root / name
+        folder = checkout.clone.root / name
         if folder.name == "node_modules" and folder.is_dir():
             yield name
         elif os.path.exists(folder / "pyvenv.cfg"):
             # A tool such as `uv run` finds an environment by itself, and would install into it.
             programs = f"{folder.name}/bin"
-            named = any(programs in it.run for it in place.policy.checks.values())
+            named = any(programs in it.run for it in checkout.policy.checks.values())
             if named or not git.attempt("grep", "--quiet", "--fixed-strings", "-e", programs, commit, "--").code:
                 yield name
 
@@ -89,12 +89,12 @@ def _lent(theirs: Path, ours: Path) -> Iterator[None]:
         shutil.rmtree(ours, ignore_errors=True)
 
 
-def commit_of(place: Workplace, tree: str, head: str | None) -> str:
+def commit_of(checkout: Checkout, tree: str, head: str | None) -> str:
     """A commit that the repository can check out. No ref reaches it, so git's own gc removes it."""
-    private = place.snapshots.git
+    private = checkout.snapshots.git
     parent = ("-p", head) if head else ()
     commit = private.run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree, env=_SIGNATURE).text
     wanted = f"{commit}\n^{head}\n" if head else f"{commit}\n"
     pack = private.run("pack-objects", "--quiet", "--revs", "--stdout", stdin=wanted.encode()).stdout
-    place.clone.git.run("unpack-objects", "-q", stdin=pack)
+    checkout.clone.git.run("unpack-objects", "-q", stdin=pack)
     return commit

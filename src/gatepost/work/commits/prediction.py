@@ -13,11 +13,11 @@ from gatepost.core.error import Problem
 from gatepost.git import Git
 from gatepost.git.repository import Repository
 from gatepost.work import evidence
+from gatepost.work.checkout import Checkout
 from gatepost.work.guards.arguments import PATHSPEC, commit_options, read_commit
 from gatepost.work.guards.commit import judge_commit
-from gatepost.work.records import Work
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.workplace import Workplace
+from gatepost.work.state.records import Work
 
 _PLAIN_OPTIONS = {
     *(PATHSPEC, "-a", "--all", "-o", "--only", "-m", "--message", "-F", "--file", "-q", "--quiet", "-s", "--signoff"),
@@ -32,25 +32,30 @@ _UNFORESEEABLE = Problem(
 )
 
 
-def rehearse(place: Workplace, work: Work, now: Snapshot, analysis: Analysis) -> Problem | None:
+def predicted_problem(checkout: Checkout, work: Work, now: Snapshot, analysis: Analysis) -> Problem | None:
     first, *more = analysis.of(Kind.COMMIT)
     part = analysis.parts[first.part]
     earlier = [analysis.parts[at] for at in sorted({it.part for it in analysis.effects if not it.only_looks})]
     earlier = earlier[: earlier.index(part)]
-    if more or part.git is None or not all(_is(it, "add", place) for it in earlier) or not _is(part, "commit", place):
+    if (
+        more
+        or part.git is None
+        or not all(_is(it, "add", checkout) for it in earlier)
+        or not _is(part, "commit", checkout)
+    ):
         return _UNFORESEEABLE
     options = list(commit_options(part.git.arguments))
     names = {name for name, _ in options}
     message = read_commit(part, part.git).message
     if message is None and now.head and {"--amend", "--no-edit"} <= names:
-        message = place.clone.git.text("log", "--max-count=1", "--no-show-signature", "--format=%B", now.head)
+        message = checkout.clone.git.text("log", "--max-count=1", "--no-show-signature", "--format=%B", now.head)
     if message is None or not names <= _PLAIN_OPTIONS:
         return _UNFORESEEABLE
-    tree = _tree(place, now, [it.git for it in earlier if it.git], part.git, options)
-    return _on_guards(place, now, tree, message) or evidence.on_commit(place, work, now, tree)
+    tree = _tree(checkout, now, [it.git for it in earlier if it.git], part.git, options)
+    return _guards_problem(checkout, now, tree, message) or evidence.commit_problem(checkout, work, now, tree)
 
 
-def _is(part: Part, subcommand: str, place: Workplace) -> bool:
+def _is(part: Part, subcommand: str, checkout: Checkout) -> bool:
     call = part.git
     if call is None or call.subcommand != subcommand or not part.exact:
         return False
@@ -58,11 +63,13 @@ def _is(part: Part, subcommand: str, place: Workplace) -> bool:
     prompts = subcommand == "add" and not {"-p", "-i", "-e", "--patch", "--interactive", "--edit"}.isdisjoint(
         call.arguments
     )
-    return not prompts and Path(call.directory).is_relative_to(place.root)
+    return not prompts and Path(call.directory).is_relative_to(checkout.root)
 
 
-def _tree(place: Workplace, now: Snapshot, adds: list[GitCall], commit: GitCall, options: list[tuple[str, str]]) -> str:
-    snapshots = place.snapshots
+def _tree(
+    checkout: Checkout, now: Snapshot, adds: list[GitCall], commit: GitCall, options: list[tuple[str, str]]
+) -> str:
+    snapshots = checkout.snapshots
     with snapshots.store.scratch() as scratch:
         with suppress(FileNotFoundError):
             shutil.copy2(snapshots.git_dir / "index", scratch / "index")
@@ -82,8 +89,8 @@ def _known(git: Git, now: Snapshot, pathspecs: list[str]) -> list[str]:
     return git.fields("ls-files", "-z", "--full-name", *with_head, "--", *pathspecs)
 
 
-def _on_guards(place: Workplace, now: Snapshot, tree: str, message: str) -> Problem | None:
-    git, clone = place.snapshots.git, place.clone
+def _guards_problem(checkout: Checkout, now: Snapshot, tree: str, message: str) -> Problem | None:
+    git, clone = checkout.snapshots.git, checkout.clone
     parent = ("-p", now.head) if now.head else ()
     commit = git.run("commit-tree", "--no-gpg-sign", *parent, tree, stdin=message.encode(errors="replace")).text
     return judge_commit(Clone(git, Repository(clone.root, clone.common), clone.places), commit)

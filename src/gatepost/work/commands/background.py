@@ -1,4 +1,4 @@
-"""Work that outlasts the call which started it, since a host gives up on a tool long before a test suite ends."""
+"""A job that outlasts the call which started it, since a host gives up on a tool long before a test suite ends."""
 
 import subprocess
 import sys
@@ -12,18 +12,18 @@ from gatepost.core.error import GatepostError, Problem
 from gatepost.core.files import replace_file
 from gatepost.core.text import printable
 from gatepost.locks import Lock, locked
-from gatepost.work.workplace import Workplace
+from gatepost.work.checkout import Checkout
 
 _POLL = 0.05
 
 
-class Errand:
+class BackgroundJob:
     """One kind of job for one work. Its result is in the ledger; its file says only that it has ended, and how."""
 
-    def __init__(self, place: Workplace, kind: str, work: str) -> None:
-        self._root = place.clone.root
+    def __init__(self, checkout: Checkout, kind: str, work: str) -> None:
+        self._root = checkout.clone.root
         self._words = [kind, work]
-        self._lock = place.clone.lock_file(f"{kind}-{work}")
+        self._lock = checkout.clone.lock_file(f"{kind}-{work}")
         self._ending = self._lock.with_suffix(".ended")
 
     @property
@@ -44,7 +44,7 @@ class Errand:
                 problem = Problem(error.code, printable(error.problem.message), printable(error.problem.next))
             replace_file(self._ending, msgspec.json.encode(problem))
 
-    def attend(self, env: Mapping[str, str], seconds: float, answers: Callable[[], bool]) -> bool:
+    def join(self, env: Mapping[str, str], seconds: float, answers: Callable[[], bool]) -> bool:
         """Join the run that is under way or has ended unheard, if it still `answers`; or else start one.
 
         Returns False when the time is up first.
@@ -58,7 +58,7 @@ class Errand:
             time.sleep(_POLL)
         if self._collect(raising=joined) and answers():
             return True
-        argv = [sys.executable, "-EP", "-m", "gatepost.surfaces.errand", *self._words]
+        argv = [sys.executable, "-EP", "-m", "gatepost.surfaces.background", *self._words]
         child = process.start(argv, cwd=self._root, env=env)
         # However little time is left, it has to hold the lock before a second call looks.
         while child.poll() is None and not self.running:

@@ -1,17 +1,11 @@
 """A plan's draft, and whether the person has accepted exactly that."""
 
 import codecs
-import time
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.files import replace_file
-from gatepost.work.records import Acceptance, Plan, Review, Work
-from gatepost.work.snapshot import Snapshot
-from gatepost.work.workplace import Workplace
+from gatepost.work.state.records import Review, Work
 
 MAX_BYTES = 200_000
 _AGAIN = 'gatepost work plan "TEXT"'
@@ -48,20 +42,3 @@ def is_accepted(work: Work) -> bool:
 def review_of(work: Work | None, text: str) -> Review | None:
     review = work.plan.review if work and work.plan else None
     return review if review and review.digest == digest(text) else None
-
-
-def drafted(place: Workplace, work: Work, text: str, file: Path | None, by: str) -> Work:
-    """The draft is the file that it came from, so that an edit there voids its acceptance; or else a file of ours."""
-    if file is None and text == text_of(work):
-        return work
-    if file is None or read(file) != text:
-        file = place.clone.state / "plans" / f"{work.id}.md"
-        replace_file(file, f"{text}\n".encode())
-    plan = replace(work.plan, draft=str(file)) if work.plan else Plan(str(file))
-    return place.books.save(replace(work, plan=plan), by, "drafted a plan")
-
-
-def accepted(place: Workplace, work: Work, text: str, now: Snapshot) -> Work:
-    assert work.plan
-    plan = replace(work.plan, acceptance=Acceptance(text, time.time()))
-    return place.books.save(replace(work, plan=plan, baseline=now), "person", f"accepted plan {digest(text)[:12]}")

@@ -5,17 +5,20 @@ from msgspec import Struct
 from gatepost.core.error import Exit, Problem
 from gatepost.core.evidence import CheckResult, Ending
 from gatepost.core.text import printable
-from gatepost.work import drafts, evidence, refusals, settle
-from gatepost.work.depth import Depth
-from gatepost.work.lifecycle import State
-from gatepost.work.records import Commit, Entry, Review, Standing, Verification, Work
+from gatepost.work import evidence, refusals
+from gatepost.work.calls import attribution
+from gatepost.work.checkout import Checkout, is_checkout
+from gatepost.work.commands.actor import Actor
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.tasks import Tasks
-from gatepost.work.workplace import Workplace, is_checkout
+from gatepost.work.state import drafts
+from gatepost.work.state.depth import Depth
+from gatepost.work.state.lifecycle import State
+from gatepost.work.state.records import Commit, Entry, Review, Standing, Verification, Work
 
 _OUTPUT_SHOWN = 6000
 _PATHS_SHOWN = 200
 _OTHERS_SHOWN = 10
+_HISTORY_SHOWN = 10
 
 
 class Summary(Struct, frozen=True, omit_defaults=True):
@@ -32,19 +35,19 @@ def summary(work: Work, note: str = "", next: str = "") -> Summary:
     return Summary(work.id, work.title, work.depth, work.state, printable(work.checkout), note, next)
 
 
-def bound(tasks: Tasks, work: Work) -> Summary:
+def opened(actor: Actor, work: Work) -> Summary:
     """Whatever would stop the first edit is said now."""
-    session, idle = tasks.actor.session, tasks.here.policy.work.idle
+    session, idle = actor.session, actor.here.policy.work.idle
     if work.depth is Depth.READ_ONLY:
         return summary(work, "It may change nothing.")
-    if problem := refusals.on_depth(work, accepted=drafts.is_accepted(work)):
+    if problem := refusals.depth_problem(work):
         return summary(work, problem.message, problem.next)
-    if session and tasks.books.other_writer(work.checkout, session, idle):
+    if session and actor.ledger.other_writer(work.checkout, session, idle):
         problem = refusals.other_writer(work.checkout, work)
         return summary(work, problem.message, problem.next)
-    where = "" if work.checkout == tasks.here.root else f" in {printable(work.checkout)}"
+    where = "" if work.checkout == actor.here.root else f" in {printable(work.checkout)}"
     note = f"Make the change{where}, and verify it before you commit."
-    if session and (earlier := tasks.books.holder(work, tasks.here.dirty(work.seen) - work.scope.paths)):
+    if session and (earlier := actor.ledger.holder(work, actor.here.dirty(work.seen) - work.scope.paths)):
         note += refusals.held_by(earlier)
     return summary(work, note, refusals.VERIFY)
 
@@ -134,28 +137,28 @@ class Status(Struct, frozen=True):
     unfinished: tuple[Summary, ...]
 
 
-def status(tasks: Tasks, work: Work | None) -> Status:
+def status(actor: Actor, work: Work | None) -> Status:
     if work and not (work.finished or is_checkout(work.checkout)):
         work = None  # all that can be said of it is in the list
-    others = (it for it in tasks.books.works.find(_OTHERS_SHOWN, finished=False) if not work or it.id != work.id)
+    others = (it for it in actor.ledger.works.find(_OTHERS_SHOWN, finished=False) if not work or it.id != work.id)
     unfinished = tuple(summary(it, it.barred.code, it.barred.next) if it.barred else summary(it) for it in others)
     if work is None:
         return Status(None, unfinished)
-    place = tasks.here if work.finished else tasks.place(work)
-    with place.observing() as now:
-        settle.reconcile(place, now, lambda it: settle.is_deserted(place, it))
-        return Status(_details(place, settle.caught_up(place, work, now), now), unfinished)
+    checkout = actor.here if work.finished else actor.checkout_of(work)
+    with checkout.observing() as now:
+        attribution.settle_orphans(checkout, now)
+        return Status(_details(checkout, attribution.caught_up(checkout, work, now), now), unfinished)
 
 
-def _details(place: Workplace, work: Work, now: Snapshot) -> Details:
-    books = place.books
-    own = frozenset() if work.finished else evidence.own_paths(place, work, now)
-    standing = evidence.standing(place, work, evidence.candidate(place, work, now))
+def _details(checkout: Checkout, work: Work, now: Snapshot) -> Details:
+    ledger = checkout.ledger
+    own = frozenset() if work.finished else evidence.own_paths(checkout, work, now)
+    standing = evidence.standing(checkout, work, evidence.own_tree(checkout, work, now))
     if work.finished:
         passed = work.state is State.COMPLETED and work.depth is not Depth.READ_ONLY
         standing = Standing.VERIFIED if passed else Standing.UNVERIFIED
     accepted = drafts.is_accepted(work)
-    made = tuple(reversed(books.commits.find(work=work.id)))
+    made = tuple(reversed(ledger.commits.find(work=work.id)))
     return Details(
         work=summary(work),
         branch=printable(work.branch) if work.branch else None,
@@ -163,23 +166,23 @@ def _details(place: Workplace, work: Work, now: Snapshot) -> Details:
         plan="none" if not work.plan else "accepted" if accepted else "edited" if work.plan.acceptance else "draft",
         scope=_shown(own),
         mixed=_shown(work.scope.mixed & own),
-        others=() if work.finished else _shown(place.dirty(now) - own),
-        pending=tuple(it.label for it in settle.pending(place) if it.work == work.id),
+        others=() if work.finished else _shown(checkout.dirty(now) - own),
+        pending=tuple(it.label for it in attribution.pending(checkout) if it.work == work.id),
         notes=work.notes,
         commits=made,
-        history=tuple(reversed(books.history.find(_OTHERS_SHOWN, work=work.id))),
-        next=_next(work, standing, accepted=accepted, changed=bool(own)),
+        history=tuple(reversed(ledger.history.find(_HISTORY_SHOWN, work=work.id))),
+        next=_next(work, standing, changed=bool(own)),
     )
 
 
-def _next(work: Work, standing: Standing, *, accepted: bool, changed: bool) -> str:
+def _next(work: Work, standing: Standing, *, changed: bool) -> str:
     if work.state is State.COMPLETED and work.depth is not Depth.READ_ONLY:
         return "gatepost land"
-    if problem := refusals.on_state(work):
+    if problem := refusals.state_problem(work):
         return problem.next
     if work.depth is Depth.READ_ONLY:
         return "gatepost work complete"
-    if problem := refusals.on_depth(work, accepted=accepted):
+    if problem := refusals.depth_problem(work):
         return problem.next
     if standing is Standing.UNVERIFIED or (standing is Standing.WAIVED and not changed):
         return refusals.VERIFY

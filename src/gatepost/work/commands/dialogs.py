@@ -13,9 +13,10 @@ from gatepost.core.action import Action
 from gatepost.core.effect import Analysis, Kind
 from gatepost.core.error import GatepostError
 from gatepost.core.gate import SERVER, Question
-from gatepost.work import drafts, plans, questions
-from gatepost.work.depth import Depth
-from gatepost.work.tasks import Tasks
+from gatepost.work.commands import approvals, plans
+from gatepost.work.commands.actor import Actor
+from gatepost.work.state import drafts
+from gatepost.work.state.depth import Depth
 
 _OPERAND = {"continue": "id", "plan": "text", "waive": "reason"}
 _VALUED = ("--depth", "--file")
@@ -31,29 +32,29 @@ class _Arguments(Struct, frozen=True):
     staged: bool = False
 
 
-def foresee(tasks: Tasks, action: Action, analysis: Analysis) -> Question | None:
+def question_for(actor: Actor, action: Action, analysis: Analysis) -> Question | None:
     verb, given, cwd = _own_call(action, analysis)
     with suppress(GatepostError, msgspec.ValidationError):  # the operation will say what is wrong
-        return _question(tasks, verb, msgspec.convert(given, _Arguments), Path(cwd))
+        return _question(actor, verb, msgspec.convert(given, _Arguments), Path(cwd))
     return None
 
 
-def _question(tasks: Tasks, verb: str, given: _Arguments, cwd: Path) -> Question | None:
-    if verb == "continue" and given.depth and given.depth.rank < (work := tasks.own(given.id)).depth.rank:
-        return questions.lowering(work, given.depth)
+def _question(actor: Actor, verb: str, given: _Arguments, cwd: Path) -> Question | None:
+    if verb == "continue" and given.depth and given.depth.rank < (work := actor.own(given.id)).depth.rank:
+        return approvals.lowering(work, given.depth)
     if verb == "plan":
-        planned = plans.planned_for(tasks)
+        planned = plans.planned_for(actor)
         text = plans.offered(planned, given.text, cwd / given.file if given.file else None)
         known = planned is not None and drafts.is_accepted(planned) and drafts.text_of(planned) == text
-        if not known and not plans.awaits_review(tasks.here.policy, planned, text):
-            return questions.plan(text, drafts.review_of(planned, text))
+        if not known and not plans.awaits_review(actor.here.policy, planned, text):
+            return plans.question(text, drafts.review_of(planned, text))
     if verb in ("adopt", "waive"):
-        with tasks.settled(tasks.active()) as (place, work, now):
+        with actor.settled(actor.active()) as (checkout, work, now):
             if verb == "waive":
-                tree = questions.waivable(place, work, now, staged=given.staged)
-                return questions.waiver(place, work, now, tree, given.reason)
-            paths = questions.adoptable(place, work, now, cwd, given.paths)
-            return questions.adoption(place, work, now, paths) if paths else None
+                tree = approvals.waivable(checkout, work, now, staged=given.staged)
+                return approvals.waiver(checkout, work, now, tree, given.reason)
+            paths = approvals.adoptable(checkout, work, now, cwd, given.paths)
+            return approvals.adoption(checkout, work, now, paths) if paths else None
     return None
 
 

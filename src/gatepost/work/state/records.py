@@ -1,4 +1,4 @@
-"""What the work gate remembers."""
+"""The records in the ledger. They are stored as JSON, so their fields keep their names."""
 
 from enum import StrEnum
 
@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from gatepost.core.error import Problem
 from gatepost.core.evidence import CheckResult
-from gatepost.work.depth import Depth
-from gatepost.work.lifecycle import State
-from gatepost.work.scope import Reach, Scope
 from gatepost.work.snapshot import Snapshot
+from gatepost.work.state.depth import Depth
+from gatepost.work.state.lifecycle import State
+from gatepost.work.state.scope import Reach, Scope
 
 
 class Review(Struct, frozen=True):
@@ -53,7 +53,7 @@ class Work(Struct, frozen=True, kw_only=True):
         return self.state.is_final
 
 
-class Seat(Struct, frozen=True, kw_only=True):
+class SessionRecord(Struct, frozen=True, kw_only=True):
     """A session, as the work gate knows it."""
 
     session: str

@@ -8,9 +8,9 @@ from gatepost.core.digest import digest
 from gatepost.core.text import printable, short
 from gatepost.git import Git
 from gatepost.work import evidence
-from gatepost.work.records import Call, Commit, Standing, Work
+from gatepost.work.checkout import Checkout
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.workplace import Workplace
+from gatepost.work.state.records import Call, Commit, Standing, Work
 
 _MOST = 500
 
@@ -28,28 +28,32 @@ def describe(git: Git, *revisions: str, stdin: bytes = b"") -> Iterator[Describe
         yield Described(id, tree, digest(printable(kept)))
 
 
-def record(place: Workplace, work: Work, made: Described, otherwise: Standing = Standing.UNVERIFIED) -> Commit:
-    if known := place.books.commits.latest(id=made.id):
+def record(checkout: Checkout, work: Work, made: Described, otherwise: Standing = Standing.UNVERIFIED) -> Commit:
+    if known := checkout.ledger.commits.latest(id=made.id):
         return known
-    standing = evidence.standing(place, work, made.tree)
+    standing = evidence.standing(checkout, work, made.tree)
     standing = otherwise if standing is Standing.UNVERIFIED else standing
     waiver = work.waiver if standing is Standing.WAIVED else ""
-    with place.books.database.transaction():
-        place.books.save(place.books.current(work), "agent", f"committed {short(made.id)}, {standing}")
-        return place.books.commits.put(
+    with checkout.ledger.database.transaction():
+        checkout.ledger.note(work, "agent", f"committed {short(made.id)}, {standing}")
+        return checkout.ledger.commits.put(
             Commit(id=made.id, work=work.id, tree=made.tree, stamp=made.stamp, standing=standing, waiver=waiver)
         )
 
 
-def record_made(place: Workplace, work: Work, call: Call, now: Snapshot, otherwise: Standing) -> list[Commit]:
+def record_made(checkout: Checkout, work: Work, call: Call, now: Snapshot, otherwise: Standing) -> list[Commit]:
     """The commits that a call made, however it made them. Those that it only fetched or switched to are not its own."""
     if now.head is None:
         return []
-    git = place.clone.git
+    git = checkout.clone.git
     span = (f"--max-count={_MOST}", f"--max-age={int(call.started) - 1}", "--ignore-missing", "--reverse", now.head)
     before = ("--not", *filter(None, [call.before.head]))
     fetched = ("FETCH_HEAD", "--remotes") if call.reach.integrates else ()
     elsewhere = (*fetched, f"--exclude={git.current_branch()}", "--branches")
     new = {it.id for it in describe(git, *span, *before, *elsewhere)}
     reached = describe(git, *span, *before)
-    return [record(place, work, it, otherwise) for it in reached if it.id in new or place.books.commits.find(id=it.id)]
+    return [
+        record(checkout, work, it, otherwise)
+        for it in reached
+        if it.id in new or checkout.ledger.commits.find(id=it.id)
+    ]

@@ -9,18 +9,18 @@ from msgspec.structs import replace
 from gatepost.core.evidence import CheckResult
 from gatepost.ledger import Database
 from gatepost.ledger.work import Table
-from gatepost.work.lifecycle import State
-from gatepost.work.records import Call, Commit, Entry, Seat, Verification, Work
+from gatepost.work.state.lifecycle import State
+from gatepost.work.state.records import Call, Commit, Entry, SessionRecord, Verification, Work
 
 _LOOK_BACK = 20
 
 
-class Books:
+class WorkLedger:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.works = Table(database, "works", Work, "id", "checkout", "finished")
         self.history = Table(database, "work_history", Entry, "work")
-        self.seats = Table(database, "work_seats", Seat, "session", "writes")
+        self.sessions = Table(database, "work_seats", SessionRecord, "session", "writes")
         self.calls = Table(database, "work_calls", Call, "session", "id", "checkout")
         self.verifications = Table(database, "work_verifications", Verification, "work", "tree")
         self.runs = Table(database, "work_runs", CheckResult, "tree", "definition")
@@ -47,20 +47,30 @@ class Books:
             self.history.put(Entry(work.id, time.time(), by, what))
             return self.works.put(work)
 
+    def note(self, work: Work, by: str, what: str) -> None:
+        """A line of history about a work that may have changed since it was read."""
+        with self.database.transaction():
+            self.save(self.current(work), by, what)
+
     def new_id(self) -> str:
         while self.work(id := f"w-{os.urandom(3).hex()}"):
             pass
         return id
 
-    def seat(self, session: str) -> Seat:
-        return self.seats.latest(session=session) or Seat(session=session, request=nonce(), requested=time.time())
+    def session(self, session: str) -> SessionRecord:
+        return self.sessions.latest(session=session) or SessionRecord(
+            session=session, request=nonce(), requested=time.time()
+        )
 
-    def change_seat(self, session: str, **changes: object) -> Seat:
+    def change_session(self, session: str, **changes: object) -> SessionRecord:
         with self.database.transaction():
-            return self.seats.put(replace(self.seat(session), **changes))
+            return self.sessions.put(replace(self.session(session), **changes))
 
-    def other_writer(self, checkout: str, session: str, idle: float) -> Seat | None:
-        others = (it for it in self.seats.find(writes=checkout) if it.session != session)
+    def work_of(self, session: str) -> Work | None:
+        return self.work(self.session(session).work)
+
+    def other_writer(self, checkout: str, session: str, idle: float) -> SessionRecord | None:
+        others = (it for it in self.sessions.find(writes=checkout) if it.session != session)
         return next((it for it in others if it.is_present(time.time(), idle)), None)
 
     def lease(self, checkout: str, session: str, idle: float) -> bool:
@@ -68,11 +78,11 @@ class Books:
         with self.database.transaction():
             if self.other_writer(checkout, session, idle):
                 return False
-            holders = [it.session for it in self.seats.find(writes=checkout)]
+            holders = [it.session for it in self.sessions.find(writes=checkout)]
             if holders != [session]:
                 for holder in holders:
-                    self.change_seat(holder, writes="")
-                self.change_seat(session, writes=checkout, seen=time.time(), ended=False)
+                    self.change_session(holder, writes="")
+                self.change_session(session, writes=checkout, seen=time.time(), ended=False)
             return True
 
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from gatepost.core.action import Action, Tool
 from gatepost.core.effect import Analysis, Effect, Kind, Part
 from gatepost.core.gate import SERVER
-from gatepost.work.scope import Reach
+from gatepost.work.state.scope import Reach
 
 _ELSEWHERE = (Kind.SEND, Kind.REMOTE, Kind.LOCAL, Kind.PUSH, Kind.GATEPOST, Kind.SPAWN)
 _NO_COMMIT = frozenset({"--dry-run", "--short", "--porcelain", "--help", "-h"})

@@ -1,48 +1,74 @@
 """One checkout, as the work gate sees it."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.digest import digest
+from gatepost.git.repository import Repository
 from gatepost.locks import locked
-from gatepost.work.books import Books
-from gatepost.work.scope import Paths
+from gatepost.work.githook import GitHook
 from gatepost.work.snapshot import Snapshot, Snapshots
+from gatepost.work.state.ledger import WorkLedger
+from gatepost.work.state.records import SessionRecord
+from gatepost.work.state.scope import Paths
 from gatepost.work.undo import Checkpoints
 from gatepost.work.watch import Watches
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
-class Workplace:
-    def __init__(self, clone: Clone, policy: Policy, books: Books, watches: Watches | None = None) -> None:
+class Checkout:
+    def __init__(self, clone: Clone, policy: Policy, ledger: WorkLedger, watches: Watches | None = None) -> None:
         self.clone = clone
         self.policy = policy
-        self.books = books
+        self.ledger = ledger
         self.root = str(clone.root)
         self.snapshots = Snapshots(clone)
-        self.checkpoints = Checkpoints(self.snapshots, books.database, policy.undo)
+        self.checkpoints = Checkpoints(self.snapshots, ledger.database, policy.undo)
         self._watches = watches
+        self._others: dict[str, Checkout] = {}
+
+    def at(self, root: str) -> "Checkout":
+        """Any of the clone's checkouts."""
+        if root == self.root:
+            return self
+        if root not in self._others:
+            clone = Clone(self.clone.git, Repository(Path(root), self.clone.common), self.clone.places)
+            self._others[root] = Checkout(clone, self.policy, self.ledger, self._watches)
+        return self._others[root]
+
+    @cached_property
+    def hook(self) -> GitHook:
+        return GitHook(self.clone)
+
+    def other_writer(self, session: str) -> SessionRecord | None:
+        return self.ledger.other_writer(self.root, session, self.policy.work.idle)
+
+    def is_present(self, session: str) -> bool:
+        """Whether a session has neither ended nor fallen silent."""
+        return self.ledger.session(session).is_present(time.time(), self.policy.work.idle)
 
     @contextmanager
     def observing(self, *, fresh: bool = False) -> Iterator[Snapshot]:
         """A snapshot and a transaction. Observers take turns, so that no older snapshot overrules a newer one."""
         with locked(self.clone.lock_file(f"work-{digest(os.fsencode(self.root))[:12]}")):
             now = (self._watches.of(self.clone) if self._watches and not fresh else self.snapshots).take()
-            with self.books.database.transaction():
+            with self.ledger.database.transaction():
                 yield now
 
     def expire(self) -> None:
         """Drop old checkpoints, and the objects that no unfinished work or call needs."""
         with self.observing():
-            unfinished = self.books.works.find(finished=False)
+            unfinished = self.ledger.works.find(finished=False)
             kept = [it for work in unfinished for it in (work.baseline, work.seen)]
-            kept += [it.before for it in self.books.calls.find()]
-        passed = [it.tree for work in unfinished for it in self.books.verifications.find(work=work.id)]
+            kept += [it.before for it in self.ledger.calls.find()]
+        passed = [it.tree for work in unfinished for it in self.ledger.verifications.find(work=work.id)]
         self.checkpoints.expire([*kept, *passed])
 
     @property

@@ -1,0 +1,31 @@
+"""The background process of `work verify` and of a plan's review. Its arguments are the job's kind and the work."""
+
+import os
+import sys
+from pathlib import Path
+
+from gatepost.app import App
+from gatepost.app.agents import agents
+from gatepost.app.work import checkout, verifier
+from gatepost.core.stop import Stop
+from gatepost.work.commands import plans
+from gatepost.work.commands.background import BackgroundJob
+
+
+def main(kind: str, id: str) -> None:
+    app = App(Path.cwd(), dict(os.environ))
+    with checkout(app) as here:
+
+        def job() -> None:
+            work = here.ledger.work(id)
+            assert work
+            if kind == "review":
+                plans.review(here, work, agents(app, here.policy), Stop())
+            else:
+                verifier(app, here).verify(work, staged=kind == "verify-staged")
+
+        BackgroundJob(here, kind, id).perform(job)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

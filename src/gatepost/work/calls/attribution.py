@@ -1,0 +1,118 @@
+"""Whose a checkout's changes are.
+
+A pending call is settled by a later snapshot, which alone says what it did: its host's word may never come.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from gatepost.core.text import printable
+from gatepost.work.calls import commit_log
+from gatepost.work.checkout import Checkout
+from gatepost.work.snapshot import Snapshot
+from gatepost.work.state import scope
+from gatepost.work.state.records import Call, Standing, Work
+from gatepost.work.state.scope import Paths
+
+
+@contextmanager
+def settled(checkout: Checkout, work: Work, *, fresh: bool = False) -> Iterator[tuple[Work, Snapshot]]:
+    """The work as it is now, with its pending calls settled."""
+    with checkout.observing(fresh=fresh) as now:
+        settle_pending(checkout, now, lambda it: it.work == work.id)
+        yield caught_up(checkout, work, now), now
+
+
+def settle(checkout: Checkout, call: Call, now: Snapshot) -> Call:
+    """A call that was settled too early, because another overlapped it, is settled again when its end is heard of."""
+    _checkpoint(checkout, call, now)
+    work = checkout.ledger.work(call.work)
+    if work and not work.finished and work.checkout == checkout.root:
+        checkout.ledger.works.put(_credited(checkout, work, call, now))
+    return checkout.ledger.calls.put(replace(call, after=now))
+
+
+def settle_pending(checkout: Checkout, now: Snapshot, which: Callable[[Call], bool] = lambda _: True) -> None:
+    for call in reversed(pending(checkout)):
+        if which(call):
+            settle(checkout, call, now)
+
+
+def settle_orphans(checkout: Checkout, now: Snapshot) -> None:
+    settle_pending(checkout, now, lambda it: not checkout.is_present(it.session))
+
+
+def changed_by(checkout: Checkout, call: Call) -> Paths:
+    return checkout.changed(call.before.tree, call.after.tree) if call.after else frozenset()
+
+
+def pending(checkout: Checkout) -> list[Call]:
+    return [it for it in checkout.ledger.calls.find(checkout=checkout.root) if it.after is None]
+
+
+def caught_up(checkout: Checkout, work: Work, now: Snapshot) -> Work:
+    """The work as of a snapshot, after whatever happened outside its calls."""
+    work = checkout.ledger.current(work)
+    if work.finished or work.seen == now or any(it.work == work.id for it in pending(checkout)):
+        return work
+    if not checkout.under_way:
+        edited, committed = checkout.changed(work.seen.tree, now.tree), checkout.changed(work.seen.head, now.head)
+        work = replace(work, scope=scope.between_calls(work.scope, edited, committed))
+    return checkout.ledger.works.put(_as_of(checkout, work, now, moved=work.seen.head != now.head))
+
+
+def moved_to(checkout: Checkout, work: Work, now: Snapshot, by: str) -> Work:
+    """Work with no uncommitted change follows its session to another checkout."""
+    work = replace(work, checkout=checkout.root, baseline=now, seen=now, scope=scope.Scope(), owed=frozenset())
+    return checkout.ledger.save(work, by, f"moved it to {printable(checkout.root)}")
+
+
+def note_beside(checkout: Checkout, work: Work, now: Snapshot) -> None:
+    """Before a call stages them, other changes can still be told from what a merge under way has brought in."""
+    unmerged = checkout.clone.git.fields("ls-files", "-z", "--unmerged") if now.conflicted else []
+    brought = checkout.changed(now.head, now.index) | {it.partition("\t")[2] for it in unmerged}
+    beside = (work.scope.beside & checkout.dirty(now)) | (checkout.changed(now.index, now.tree) - brought)
+    checkout.ledger.works.put(replace(work, scope=replace(work.scope, beside=beside - work.scope.resolved)))
+
+
+def _checkpoint(checkout: Checkout, call: Call, now: Snapshot) -> None:
+    before = call.after or call.before
+    if call.reach.is_exact:
+        own = call.reach.names(checkout.changed(before.disk, now.disk))
+        now = replace(now, disk=checkout.snapshots.overlay(before.disk, now.disk, own) if own else before.disk)
+    checkout.checkpoints.record(before, now, session=call.session, work=call.work, call=call.label)
+
+
+def _credited(checkout: Checkout, work: Work, call: Call, now: Snapshot) -> Work:
+    before = call.before
+    integrating = call.integrating or bool(checkout.under_way)
+    difference = scope.Difference(
+        changed=checkout.changed(before.tree, now.tree),
+        dirty_before=checkout.dirty(before),
+        dirty_after=checkout.dirty(now),
+        integrating=integrating,
+    )
+    reach = scope.Reach(named=call.reach.named) if call.declined else call.reach
+    work = replace(work, scope=scope.after_call(work.scope, reach, difference))
+    moved = before.head != now.head and not call.reach.is_exact
+    integrated = call.reach.integrates or integrating
+    if moved:
+        made = commit_log.record_made(
+            checkout, work, call, now, Standing.INTEGRATED if integrated else Standing.UNVERIFIED
+        )
+        if any(it.standing is not Standing.VERIFIED for it in made):
+            work = replace(work, owed=work.owed | checkout.changed(before.head, now.head))
+        elif made:
+            work = replace(work, owed=frozenset())
+    return _as_of(checkout, work, now, moved=moved and integrated)
+
+
+def _as_of(checkout: Checkout, work: Work, now: Snapshot, *, moved: bool) -> Work:
+    work = replace(work, seen=now, baseline=now if moved else work.baseline)
+    # Half way through a rebase, changes may be waiting in git's autostash.
+    if checkout.under_way:
+        return work
+    kept = scope.within(work.scope, checkout.uncommitted(now)) if work.scope.paths else work.scope
+    return replace(work, scope=replace(kept, resolved=frozenset(), beside=frozenset()))

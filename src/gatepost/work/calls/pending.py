@@ -1,0 +1,131 @@
+"""A call's life: pending, with a permit if it could commit, from before it runs until a snapshot has settled it."""
+
+import time
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from gatepost import secrets
+from gatepost.core.digest import digest
+from gatepost.core.event import Event
+from gatepost.core.text import headline
+from gatepost.work import githook, refusals
+from gatepost.work.calls import attribution
+from gatepost.work.calls.intent import Intent, Need
+from gatepost.work.checkout import Checkout, is_checkout
+from gatepost.work.snapshot import Snapshot
+from gatepost.work.state.records import Call, Work
+
+
+def begin(checkout: Checkout, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False) -> None:
+    session = event.session
+    with checkout.observing() as now:
+        attribution.settle_pending(
+            checkout, now, lambda it: it.session != session and not checkout.is_present(it.session)
+        )
+        if intent.need is Need.WORK and enforced:
+            work: Work | None = _become_writer(checkout, session, now)
+        elif checkout.other_writer(session):
+            return  # what changes could not be told to be this call's doing
+        else:
+            work = _work_here(checkout, session)
+        if work:
+            work = attribution.caught_up(checkout, work, now)
+            if checkout.under_way:
+                attribution.note_beside(checkout, work, now)
+        call = Call(
+            session=session,
+            id=_call_id(event),
+            checkout=checkout.root,
+            helper=event.helper,
+            work=work.id if work else "",
+            label=_label(event, intent),
+            reach=intent.reach,
+            started=time.time(),
+            before=now,
+            integrating=bool(checkout.under_way),
+            in_dialog=in_dialog,
+        )
+        checkout.ledger.calls.put(call)
+    if intent.reach.anywhere and enforced:
+        checkout.hook.wake_for(session)
+
+
+def end(here: Checkout, event: Event) -> list[Call]:
+    """The call is settled even if it was before, since it may have been running still."""
+    calls, key = here.ledger.calls, {"session": event.session, "id": _call_id(event)}
+    found, ended = calls.find(**key), []
+    for checkout in _checkouts_of(here, found):
+        with checkout.observing() as now:
+            if call := calls.latest(**key, checkout=checkout.root):
+                ended.append(attribution.settle(checkout, replace(call, declined=False), now))
+                _forget(here, [call])
+    _forget(here, [it for it in found if not is_checkout(it.checkout)])
+    return ended
+
+
+def mark_declined(here: Checkout, session: str) -> None:
+    """A no in the host's dialog ends the turn unheard, and what the person edits next is not that call's doing."""
+    with here.ledger.database.transaction():
+        for call in here.ledger.calls.find(session=session):
+            if call.in_dialog and call.after is None and not call.helper:
+                here.ledger.calls.put(replace(call, declined=True))
+
+
+def settle(here: Checkout, session: str, which: Callable[[Call], bool]) -> None:
+    """For a caller that has gone on to something else, and may never hear of its earlier calls again."""
+    waiting = [it for it in here.ledger.calls.find(session=session) if it.after is None and which(it)]
+    for checkout in _checkouts_of(here, waiting):
+        with checkout.observing() as now:
+            attribution.settle_pending(checkout, now, lambda it: it.session == session and which(it))
+
+
+def close(here: Checkout, session: str, which: Callable[[Call], bool] = lambda _: True) -> None:
+    """For calls whose end will not be heard of any more."""
+    settle(here, session, which)
+    _forget(here, list(filter(which, here.ledger.calls.find(session=session))))
+
+
+def _become_writer(checkout: Checkout, session: str, now: Snapshot) -> Work:
+    record = checkout.ledger.session(session)
+    work = checkout.ledger.work(record.work)
+    refusals.refuse(refusals.change_problem(record, work, checkout.root))
+    assert work
+    if not checkout.ledger.lease(checkout.root, session, checkout.policy.work.idle):
+        refusals.refuse(refusals.other_writer(checkout.root, work))
+    return work if work.checkout == checkout.root else attribution.moved_to(checkout, work, now, "agent")
+
+
+def _work_here(checkout: Checkout, session: str) -> Work | None:
+    """The work that answers for a call which needs none."""
+    record = checkout.ledger.session(session)
+    work = checkout.ledger.work(record.work)
+    usable = work and work.checkout == checkout.root and not refusals.change_problem(record, work, checkout.root)
+    return work if usable else None
+
+
+def _forget(here: Checkout, calls: list[Call]) -> None:
+    """They are all of one session."""
+    if not calls:
+        return
+    session = calls[0].session
+    with here.ledger.database.transaction():
+        for call in calls:
+            here.ledger.calls.delete(session=session, id=call.id, checkout=call.checkout)
+        if not any(it.reach.anywhere for it in here.ledger.calls.find(session=session)):
+            githook.permit_file(here.clone, session).unlink(missing_ok=True)
+
+
+def _checkouts_of(here: Checkout, calls: list[Call]) -> list[Checkout]:
+    return [here.at(root) for root in {it.checkout for it in calls} if is_checkout(root)]
+
+
+def _call_id(event: Event) -> str:
+    """Gemini CLI gives a call no id."""
+    action = event.action
+    return event.call or digest([action.name, action.command, action.paths] if action else [])
+
+
+def _label(event: Event, intent: Intent) -> str:
+    assert event.action
+    return headline(secrets.redact(event.action.command or f"{event.action.name} {refusals.paths(intent.reach.named)}"))

@@ -1,0 +1,1 @@
+"""What the `gatepost work` commands do."""

@@ -1,0 +1,77 @@
+"""Whoever gives a command, and which work they mean by it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.gate import Question
+from gatepost.core.text import printable
+from gatepost.work import refusals
+from gatepost.work.calls import attribution
+from gatepost.work.checkout import Checkout, is_checkout
+from gatepost.work.snapshot import Snapshot
+from gatepost.work.state.lifecycle import State
+from gatepost.work.state.records import SessionRecord, Work
+
+
+class Actor:
+    """An agent's session, or the person."""
+
+    def __init__(
+        self, here: Checkout, session: str, consent: Callable[[Question], None], *, planning: bool = False
+    ) -> None:
+        self.here = here
+        self.ledger = here.ledger
+        self.session = session  # empty for the person
+        self.consent = consent  # returns only if the person agrees
+        self.planning = planning  # the session is in plan mode
+        self.name = "agent" if session else "person"
+
+    @property
+    def record(self) -> SessionRecord:
+        return self.ledger.session(self.session or f"person:{printable(self.here.root)}")
+
+    def current(self) -> Work | None:
+        """The person, with no work of their own, means whichever was last going on in this checkout."""
+        work = self.ledger.work(self.record.work)
+        if self.session or (work and not work.finished):
+            return work
+        return next(iter(self.ledger.unfinished(self.here.root)), work)
+
+    def find(self, id: str = "") -> Work:
+        if work := self.ledger.work(id) if id else self.current():
+            return work
+        if id:
+            raise GatepostError("no-such-work", f"There is no work {id}", refusals.STATUS, Exit.USAGE)
+        if free := next(filter(self._may_take, self.ledger.unfinished(self.here.root)), None):
+            verb = "resume" if free.state is State.PAUSED else "continue"
+            message = f"No work is open in this session. Open some, or {verb} the unfinished {free.id} ({free.title})."
+            raise GatepostError("no-work", message, f"gatepost work {verb} {free.id}")
+        raise GatepostError("no-work", "No work is open.", refusals.OPEN)
+
+    def own(self, id: str = "") -> Work:
+        work = self.find(id)
+        if not (work.finished or self._may_take(work)):
+            message = f"Work {work.id} is another session's, and that session has not ended."
+            raise GatepostError("not-your-work", message, refusals.OPEN)
+        return work
+
+    def active(self) -> Work:
+        work = self.own()
+        refusals.refuse(refusals.binding_problem(self.record, work) if self.session else refusals.state_problem(work))
+        return work
+
+    def checkout_of(self, work: Work) -> Checkout:
+        if not is_checkout(work.checkout):
+            message = f"The checkout of work {work.id} is gone: {work.checkout}"
+            raise GatepostError("checkout-gone", message, f"gatepost work abandon {work.id}")
+        return self.here.at(work.checkout)
+
+    @contextmanager
+    def settled(self, work: Work) -> Iterator[tuple[Checkout, Work, Snapshot]]:
+        checkout = self.checkout_of(work)
+        with attribution.settled(checkout, work) as (work, now):
+            yield checkout, work, now
+
+    def _may_take(self, work: Work) -> bool:
+        return not self.session or work.session in ("", self.session) or not self.here.is_present(work.session)

@@ -1,0 +1,81 @@
+"""What only the person can agree to. The gate puts it in the host's dialog, and the operation asks for that yes."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gatepost import secrets
+from gatepost.core.digest import digest
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.gate import Question
+from gatepost.core.text import headline, listed, printable
+from gatepost.work import evidence, refusals
+from gatepost.work.checkout import Checkout
+from gatepost.work.commands.actor import Actor
+from gatepost.work.snapshot import Snapshot
+from gatepost.work.state.depth import Depth
+from gatepost.work.state.records import Work
+from gatepost.work.state.scope import Paths, Reach
+
+_LONGEST_REASON = 200
+
+
+def adopt(actor: Actor, cwd: Path, given: Iterable[str]) -> Work:
+    with actor.settled(actor.active()) as (checkout, work, now):
+        paths = adoptable(checkout, work, now, cwd, given)
+    if not paths:
+        return work
+    actor.consent(adoption(checkout, work, now, paths))
+    with actor.ledger.database.transaction():
+        work = actor.active()
+        scope = replace(work.scope, paths=work.scope.paths | paths, mixed=work.scope.mixed - paths)
+        return actor.ledger.save(replace(work, scope=scope), "person", f"adopted {refusals.paths(paths)}")
+
+
+def waive(actor: Actor, reason: str, *, staged: bool) -> Work:
+    with actor.settled(actor.active()) as (checkout, work, now):
+        tree = waivable(checkout, work, now, staged=staged)
+    actor.consent(waiver(checkout, work, now, tree, reason))
+    with actor.ledger.database.transaction():
+        work = replace(actor.active(), waived=tree, waiver=headline(secrets.redact(reason), _LONGEST_REASON))
+        return actor.ledger.save(work, "person", f"waived verification: {work.waiver}")
+
+
+def lowering(work: Work, depth: Depth) -> Question:
+    text = f"Lower work {work.id} ({work.title}) from {work.depth} to {depth}?"
+    return Question(f"depth:{work.id}:{depth}", text)
+
+
+def adoptable(checkout: Checkout, work: Work, now: Snapshot, cwd: Path, given: Iterable[str]) -> Paths:
+    changed = checkout.uncommitted(now)
+    found: Paths = frozenset()
+    for name in given:
+        full = Path(os.path.normpath(cwd / name))
+        full = full.resolve() if full.is_dir() and not full.is_symlink() else full.parent.resolve() / full.name
+        inside = ["/".join(full.relative_to(checkout.root).parts)] if full.is_relative_to(checkout.root) else []
+        if not (named := Reach(named=tuple(inside)).names(changed)):
+            message = f"{name} has no uncommitted change in {checkout.root}."
+            raise GatepostError("nothing-to-adopt", message, refusals.STATUS, Exit.USAGE)
+        found |= named
+    return found - (work.scope.paths - work.scope.mixed)
+
+
+def adoption(checkout: Checkout, work: Work, now: Snapshot, paths: Paths) -> Question:
+    contents = [(printable(it), checkout.snapshots.trees.find(now.tree, it)) for it in sorted(paths)]
+    named = listed((name for name, _ in contents), 50)
+    text = f"Make your changes to {named} part of work {work.id} ({work.title}), so that the agent can commit them?"
+    return Question(f"adopt:{digest([work.id, contents])}", text)
+
+
+def waivable(checkout: Checkout, work: Work, now: Snapshot, *, staged: bool) -> str:
+    tree = now.index if staged else evidence.own_tree(checkout, work, now)
+    refusals.refuse(evidence.foreign_problem(checkout, work, now, tree))
+    return tree
+
+
+def waiver(checkout: Checkout, work: Work, now: Snapshot, tree: str, reason: str) -> Question:
+    changed = refusals.paths(checkout.changed(now.head, tree)) or "no changed file"
+    text = f"Let work {work.id} ({work.title}) commit without passing its checks: {changed}? The agent says: {reason}"
+    return Question(f"waive:{digest([work.id, tree, reason])}", text)

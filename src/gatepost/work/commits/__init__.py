@@ -1,0 +1,1 @@
+"""Holding an agent's commit to the tree that was verified."""

@@ -1,0 +1,76 @@
+"""What the ledger can tell the landing gate's reviewer of how some commits came to be."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from gatepost import secrets
+from gatepost.config import Policy
+from gatepost.git import Git
+from gatepost.work.calls import commit_log
+from gatepost.work.guards.fixes import declared
+from gatepost.work.state.depth import Depth
+from gatepost.work.state.ledger import WorkLedger
+from gatepost.work.state.lifecycle import State
+from gatepost.work.state.records import Commit, Standing, Work
+
+_MEANINGS = {
+    Standing.VERIFIED: "verified: its tree passed the checks that were due before it was committed",
+    Standing.WAIVED: "unverified: the person approved committing it without a pass",
+    Standing.INTEGRATED: "unverified: a merge, a rebase or the like made it",
+    Standing.UNVERIFIED: "unverified: it was made during an agent's call, past the commit gate",
+}
+
+
+class CommitFact(Struct, frozen=True, omit_defaults=True):
+    commit: str
+    standing: str
+    work: str = ""
+    checks_passed: tuple[str, ...] = ()
+    waiver: str = ""
+
+
+class WorkFact(Struct, frozen=True, omit_defaults=True):
+    id: str
+    title: str
+    depth: Depth
+    state: State
+    accepted_plan: str = ""
+    plan_review: str = ""
+
+
+class Provenance(Struct, frozen=True):
+    work: tuple[WorkFact, ...]
+    commits: tuple[CommitFact, ...]
+    tooling: tuple[str, ...]
+
+
+def provenance_of(ledger: WorkLedger, git: Git, policy: Policy, ids: Sequence[str]) -> Provenance | None:
+    """None where no work made any of these commits."""
+    listed = commit_log.describe(git, "--no-walk=unsorted", "--stdin", stdin="\n".join(ids).encode())
+    found = [(it, ledger.commits.latest(id=it.id) or ledger.commits.latest(stamp=it.stamp)) for it in listed]
+    works = [work for id in dict.fromkeys(it.work for _, it in found if it) if (work := ledger.work(id))]
+    if not works:
+        return None
+    facts = (_commit_fact(ledger, described, record) for described, record in found)
+    return Provenance(tuple(map(_work_fact, works)), tuple(facts), tuple(declared(policy.guards)))
+
+
+def _commit_fact(ledger: WorkLedger, described: commit_log.Described, record: Commit | None) -> CommitFact:
+    if record is None:
+        return CommitFact(described.id, "unverified: no work made it")
+    if record.tree != described.tree:
+        standing = f"unverified: rewritten from {record.id}, which was {record.standing}"
+        return CommitFact(described.id, standing, record.work, waiver=record.waiver)
+    passes = [it for it in ledger.verifications.find(work=record.work, tree=record.tree) if not it.problem]
+    standing = _MEANINGS[record.standing]
+    if passes and record.standing is not Standing.VERIFIED:
+        standing += "; its tree passed the checks afterwards"
+    checks = tuple(it.name for it in passes[0].results) if passes else ()
+    return CommitFact(described.id, standing, record.work, checks, record.waiver)
+
+
+def _work_fact(work: Work) -> WorkFact:
+    acceptance, review = (work.plan.acceptance, work.plan.review) if work.plan else (None, None)
+    plan = secrets.redact(acceptance.text) if acceptance else ""
+    return WorkFact(work.id, work.title, work.depth, work.state, plan, review.notes if review and plan else "")

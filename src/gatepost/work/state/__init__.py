@@ -1,0 +1,1 @@
+"""What the work gate remembers, and the pure rules by which that changes."""

@@ -1,0 +1,1 @@
+"""Running a work's checks."""
