@@ -3,7 +3,9 @@ import json
 import pytest
 
 from gatepost.config.layers import Layer, load
-from gatepost.landing.scrutiny import MAX_DIFF, Secret, scrutinise
+from gatepost.landing.scrutiny import scrutinise
+from gatepost.landing.scrutiny.for_review import MAX_DIFF
+from gatepost.landing.scrutiny.patch import Secret
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 MAKEFILE = """\
@@ -82,6 +84,8 @@ def test_a_script_is_followed_through_a_symlink(repo):
         ({"Makefile": MAKEFILE.replace("./tools", "-./tools")}, True),
         ({"Makefile": MAKEFILE + "SHELL = true\n"}, True),
         ({"Makefile": MAKEFILE + ".IGNORE:\n"}, True),
+        ({"Makefile": MAKEFILE + "other: $(eval SHELL = true)\n"}, True),
+        ({"Makefile": MAKEFILE + ".PHONY: $(eval SHELL = true)\n"}, True),
         ({"GNUmakefile": "%:\n\ttrue\n"}, True),
         ({"tools/lint.py": ""}, True),
     ],
@@ -91,11 +95,54 @@ def test_only_what_decides_the_make_target_is_a_gate(repo, after, gate):
 
 
 @pytest.mark.parametrize(
+    "makefile",
+    [
+        "docs:\n\tmkdocs\ndefine RUN\n\tpytest\nendef\ntest:\n\t$(RUN)\n",
+        "define RUN\ndefine INNER\nendef\nCI=1 pytest\nendef\ntest:\n\t$(RUN)\n",
+        "test: export-check\ndocs:\n\tmkdocs\nexport-check:\n\tpytest\n",
+        "docs:\n\tmkdocs\n$(filter a=b,c) test:\n\tpytest\n",
+        "UNUSED = a \\\n\ntest:\n\tpytest\n",
+    ],
+)
+def test_no_line_of_a_make_target_is_taken_for_a_part_of_what_stands_before_it(repo, makefile):
+    seen = look(repo, {"Makefile": makefile}, {"Makefile": makefile.replace("pytest", "true")}, check("make test"))
+    assert seen.gate_changes == ("Makefile",)
+
+
+def test_a_recipe_on_the_line_of_its_rule_is_followed(repo):
+    assert look(repo, {"Makefile": "test: ; @./ci.sh\n"}, {"ci.sh": ""}, check("make")).gate_changes == ("ci.sh",)
+
+
+def test_a_script_that_calls_itself_ever_deeper_hides_neither_the_next_check_nor_its_own_tooling(repo):
+    before = {"bin/all.sh": 'cd sub\n"$(dirname "$0")/all.sh"\n'}
+    after = dict.fromkeys(["gate", "tools/deep", "app.py"], "")
+    with (git := repo.app().git).objects:
+        policy = load([Layer("policy", (check("bin/all.sh") + 'other = "./gate"').encode(), "")])
+        assert scrutinise(git, policy, repo.commit(before), repo.commit(after)).gate_changes == ("gate", "tools/deep")
+
+
+@pytest.mark.parametrize(
+    "makefile",
+    [
+        pytest.param(lambda: "a" + " " * 1_000_000 + "b", id="spaces"),
+        pytest.param(lambda: "test: t0\n" + "".join(f"t{n}: t{n + 1}\n" for n in range(30_000)), id="chain"),
+        pytest.param(lambda: f"A = {'x' * 500_000}\ntest:\n\t{'$(A)' * 100_000}", id="references"),
+    ],
+)
+def test_a_makefile_that_is_hard_to_read_does_not_hold_up_a_landing(repo, makefile):
+    assert look(repo, {"Makefile": MAKEFILE}, {"Makefile": makefile()}, check("make test")).gate_changes
+
+
+def test_a_line_full_of_secrets_is_read_once(repo):
+    assert len(look(repo, {}, {"dump": f"{TOKEN} " * 60_000}).secrets) == 1
+
+
+@pytest.mark.parametrize(
     ("scripts", "gate"),
     [({"docs": "x"}, False), ({"unit": "true"}, True), ({"pretest": "x"}, True), ({"postinstall": "x"}, True)],
 )
 def test_only_the_package_scripts_that_run_are_gates(repo, scripts, gate):
-    before = {"scripts": {"test": "npm run unit", "unit": "jest"}}
+    before = {"scripts": {"//": ["A comment"], "test": "npm run unit", "unit": "jest"}}
     after = {"scripts": before["scripts"] | scripts, "dependencies": {"left-pad": "1"}}
     policy = check("npm test") + '[workspace]\nsetup = "npm ci"'
     seen = look(repo, {"package.json": json.dumps(before)}, {"package.json": json.dumps(after)}, policy)

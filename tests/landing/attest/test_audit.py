@@ -169,6 +169,14 @@ def test_a_clone_that_got_no_statements_says_how_to_publish_them(repo, ours, tmp
     assert standings(stranger) == ["governed"]
 
 
+def test_no_name_that_git_allows_for_a_statement_stops_the_audit(repo, ours, tmp_path):
+    base = repo.tip()
+    store(repo, sign(landing(repo, base, repo.commit({"a": "1"})), ours), "two\u2028lines")
+    remote = repo.add_remote()
+    repo.git("push", "origin", f"{STATEMENTS}*:{STATEMENTS}*")
+    assert standings(remote.clone(tmp_path / "stranger")) == ["governed"]
+
+
 def test_the_policy_may_arrive_inside_the_first_landing(repo, theirs):
     land(repo, theirs, {"gatepost.toml": "", KEYS_FILE: theirs.public.line}, {"a": "1"})
     assert standings(repo) == ["governed"]

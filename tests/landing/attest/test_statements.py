@@ -61,6 +61,11 @@ def test_a_list_of_keys_survives_windows_and_stray_lines():
     assert listed_keys(text.encode("utf-8-sig")) == {kept.id: kept}
 
 
+def test_a_key_with_a_megabyte_of_blanks_in_its_comment_is_read():
+    key = PublicKey(bytes(32), "a" + " " * 1_000_000 + "b")
+    assert listed_keys(f"{PublicKey(key.raw).line} {key.comment}".encode()) == {key.id: key}
+
+
 @pytest.mark.live
 def test_openssh_reads_the_public_key_and_agrees_on_its_fingerprint(repo):
     public = SigningKey(repo.app().places).public

@@ -23,8 +23,9 @@ class Envelope(Struct, frozen=True, rename="camel"):
 
     def signer(self, keys: Iterable[PublicKey]) -> PublicKey | None:
         message = _encoding(self.payload_type, self.payload)
-        pairs = ((key, it) for key in keys for it in self.signatures if it.keyid == key.id)
-        return next((key for key, it in pairs if key.signed(message, it.sig)), None)
+        # One for each key, or a few thousand false ones would have the whole payload hashed as often.
+        signatures = {it.keyid: it.sig for it in self.signatures}
+        return next((key for key in keys if key.id in signatures and key.signed(message, signatures[key.id])), None)
 
 
 def _encoding(payload_type: str, payload: bytes) -> bytes:

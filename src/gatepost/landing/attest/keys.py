@@ -4,8 +4,10 @@ import base64
 import hashlib
 import os
 import re
+import shlex
 import threading
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,7 +21,7 @@ from gatepost.places import Places
 KEYS_FILE = ".gatepost/keys"
 KEYS_HEADER = "# The keys whose statements `gatepost audit` trusts. Add one with `gatepost key add`.\n"
 _WIRE_PREFIX = b"\0\0\0\x0bssh-ed25519\0\0\0\x20"
-_LINE = r"\s*(?:ssh-ed25519\s+)?(AAAAC3NzaC1lZDI1NTE5AAAAI[A-P][A-Za-z0-9+/]{42})(?:\s+(.*?))?\s*"
+_LINE = r"(?:ssh-ed25519\s++)?(AAAAC3NzaC1lZDI1NTE5AAAAI[A-P][A-Za-z0-9+/]{42})(?:\s++(.*))?"
 
 
 class PublicKey(Struct, frozen=True):
@@ -28,7 +30,7 @@ class PublicKey(Struct, frozen=True):
 
     @classmethod
     def parse(cls, line: str) -> "PublicKey | None":
-        match = re.fullmatch(_LINE, line)
+        match = re.fullmatch(_LINE, line.strip())
         return cls(base64.b64decode(match[1]).removeprefix(_WIRE_PREFIX), match[2] or "") if match else None
 
     @classmethod
@@ -40,7 +42,7 @@ class PublicKey(Struct, frozen=True):
 
     @property
     def id(self) -> str:
-        return "SHA256:" + base64.b64encode(hashlib.sha256(_WIRE_PREFIX + self.raw).digest()).decode().rstrip("=")
+        return _fingerprint(self.raw)
 
     @property
     def line(self) -> str:
@@ -55,6 +57,11 @@ class PublicKey(Struct, frozen=True):
         except InvalidSignature:
             return False
         return True
+
+
+@lru_cache
+def _fingerprint(raw: bytes) -> str:
+    return "SHA256:" + base64.b64encode(hashlib.sha256(_WIRE_PREFIX + raw).digest()).decode().rstrip("=")
 
 
 def listed_keys(content: bytes) -> dict[str, PublicKey]:
@@ -76,7 +83,9 @@ class SigningKey:
             self._key = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(self.path.read_text("utf-8-sig")))
         except ValueError:
             message = f"The signing key in {self.path} is damaged. Restore it, or set it aside to get a new one."
-            raise GatepostError("bad-key", message, f"mv '{self.path}' '{self.path}.damaged'") from None
+            raise GatepostError(
+                "bad-key", message, shlex.join(["mv", str(self.path), f"{self.path}.damaged"])
+            ) from None
         self.public = PublicKey(self._key.public_key().public_bytes_raw())
 
     def sign(self, message: bytes) -> bytes:

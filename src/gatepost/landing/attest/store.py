@@ -31,7 +31,7 @@ def local_statements(git: Git) -> set[str]:
 def fetch(git: Git, remote: str, target: str) -> set[str]:
     """Bring the remote's target and statements here. Writing a ref for each would take longer than the audit."""
     listing = _reached(git.attempt("ls-remote", "--", remote, f"{STATEMENTS}*", f"refs/heads/{target}"), remote)
-    refs = {name: blob for blob, name in (line.split("\t") for line in listing.splitlines())}
+    refs = {name: blob for blob, name in (line.split("\t") for line in listing.split("\n") if line)}
     blobs = {blob for name, blob in refs.items() if name.startswith(STATEMENTS)}
     wanted = sorted(blobs - _small_blobs(git, blobs).keys())
     if f"refs/heads/{target}" in refs:

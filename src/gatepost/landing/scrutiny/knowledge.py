@@ -1,16 +1,29 @@
+"""The packaged knowledge of what paths, lines and programs mean."""
+
 import re
 import tomllib
 from functools import cache
 from pathlib import Path
 
-_KNOWN: dict[str, dict[str, list[str]]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-PROGRAMS = _KNOWN["programs"]
-RUNNERS = _KNOWN["runners"]
+import msgspec
+from msgspec import Struct
+
+
+class Known(Struct, frozen=True, forbid_unknown_fields=True):
+    paths: dict[str, list[str]]
+    lines: dict[str, list[str]]
+    programs: dict[str, frozenset[str]]
+    runners: dict[str, list[str]]
+
+
+@cache
+def known() -> Known:
+    return msgspec.convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), Known)
 
 
 @cache
 def _paths(kind: str) -> re.Pattern[str]:
-    return re.compile("|".join(_KNOWN["paths"][kind]), re.IGNORECASE)
+    return re.compile("|".join(known().paths[kind]), re.IGNORECASE)
 
 
 def is_a(kind: str, path: str) -> bool:
@@ -21,5 +34,5 @@ def lines_of(kind: str, lines: list[str]) -> list[str]:
     """The telling part of each line of that kind."""
     if not lines:
         return []
-    search = re.compile("|".join(_KNOWN["lines"][kind])).search
+    search = re.compile("|".join(known().lines[kind])).search
     return [match[0].strip() for line in lines if (match := search(line[:500]))]

@@ -80,12 +80,19 @@ def _sightings(commit: str, patch: bytes) -> Iterator[tuple[Secret, str]]:
     # Without its NULs, ASCII that was saved as UTF-16 reads as ASCII.
     for section in _sections(patch.replace(b"\0", b"")):
         added = "\n".join(_lines(section, b"+")) + "\n"
-        removed: set[str] | None = None
-        for kind, offset in secrets.find(added):
-            line = added[added.rfind("\n", 0, offset) + 1 : added.index("\n", offset)].strip()
-            removed = {it.strip() for it in _lines(section, b"-")} if removed is None else removed
-            if line not in removed:
-                yield Secret(kind, commit, _new_path(section)), line
+        if found := list(_lines_with_secrets(added)):
+            path, removed = _new_path(section), {it.strip() for it in _lines(section, b"-")}
+            yield from ((Secret(kind, commit, path), line) for kind, line in found if line not in removed)
+
+
+def _lines_with_secrets(text: str) -> Iterator[tuple[str, str]]:
+    """The kind of each secret, and its line. A line is cut out once, however many it holds."""
+    line, end = "", -1
+    for kind, offset in secrets.find(text):
+        if offset > end:
+            end = text.index("\n", offset)
+            line = text[text.rfind("\n", 0, offset) + 1 : end].strip()
+        yield kind, line
 
 
 def _sections(patch: bytes) -> list[bytes]:
