@@ -1,7 +1,7 @@
 import os
 
 from gatepost.core.staffing import Role
-from gatepost.hosts.installation import reseed, wanting
+from gatepost.hosts.installation import refresh_definitions, unmet
 from gatepost.hosts.registry import HOSTS
 from tests.support.cli import gatepost
 
@@ -12,10 +12,10 @@ def test_definitions_follow_the_package_and_never_overwrite_an_edit(home, monkey
     assert "Edit" in worker.read_text() and "Edit" not in scout.read_text()
     worker.write_text(mine := worker.read_text().replace("sonnet", "opus"))
     verifier.unlink()
-    assert wanting(HOSTS["claude"].parts(os.environ)) == []
+    assert unmet(HOSTS["claude"].parts(os.environ)) == []
 
     monkeypatch.setattr(Role, "brief", lambda *_: "A newer version's words.")
-    reseed(HOSTS.values(), os.environ)
+    refresh_definitions(HOSTS.values(), os.environ)
     assert "A newer version's words." in scout.read_text()
     assert worker.read_text() == mine and not verifier.exists()
 

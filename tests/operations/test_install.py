@@ -54,6 +54,11 @@ def settings(name=".claude/settings.json"):
         {".codex/config.toml": 'mcp_servers = { other = { command = "y" } }\n'},
         {".codex/config.toml": '[mcp_servers.a]\ncommand = "y"\n\n# Last\n[tui]\nx = 1\n'},
         {".codex/config.toml": 'mcp_servers.a.command = "y"\nmodel = "x"\n'},
+        {".claude/settings.json": '{"hooks": null, "statusLine":null, "a": 1}', ".claude.json": '{"mcpServers": null}'},
+        {".gemini/settings.json": '{"hooks": {"AfterTool": null, "BeforeTool": [ ]}, "mcpServers": {\n  }\n}'},
+        {".claude/settings.json": "\ufeff{\r\n}\r\n", ".codex/hooks.json": " \n", ".codex/config.toml": "\n\n"},
+        {".gemini/settings.json": '{\n  "hooks": {\n    // none yet\n  }\n}\n'},
+        {".codex/hooks.json": '{"hooks": {"Stop": [{"hooks": 5}]}}', ".claude.json": '{"a": "\\ud83d"}'},
     ],
 )
 def test_install_is_idempotent_and_uninstall_gives_back_every_byte(app, home, files):
@@ -87,6 +92,14 @@ def test_what_the_user_changed_after_install_survives_uninstall(app, home):
     (home / ".claude/settings.json").write_text(json.dumps(changed))
     uninstall(app, ("claude",))
     assert settings() == {"model": "x", "hooks": {"Stop": [{"hooks": [{"command": "mine"}]}]}}
+
+
+def test_a_comment_in_a_file_that_install_created_survives_uninstall(app, home):
+    install(app, ("gemini",))
+    file = home / ".gemini/settings.json"
+    file.write_text("// Mine\n" + file.read_text())
+    uninstall(app, ("gemini",))
+    assert file.read_text() == "// Mine\n{}\n"
 
 
 def test_an_earlier_installation_has_no_say_in_what_uninstall_gives_back(app, home):

@@ -19,7 +19,7 @@ from gatepost.core.origin import CHARTER_VARIABLE
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import headline
 from gatepost.hosts.gating import gated
-from gatepost.hosts.headless import Invocation, Order, Transcript, headless
+from gatepost.hosts.headless import Invocation, Report, Run, headless
 
 
 class HostBackend(Struct, frozen=True):
@@ -36,7 +36,7 @@ class HostBackend(Struct, frozen=True):
         with brief_folder(self.briefs) as folder:
             order = _order(job, result, folder)
             outcome, hooked = self._launch(job, host.invocation(order), folder)
-            read = host.transcript(order, outcome.stdout, outcome.output)
+            read = host.report(order, outcome.stdout, outcome.output)
         by = f"host {self.name} ({read.model})" if read.model else f"host {self.name}"
         usage = Usage(round(outcome.seconds, 3), read.tokens, read.cost)
         with charging(lambda: usage):
@@ -68,8 +68,8 @@ class HostBackend(Struct, frozen=True):
             )
 
 
-def _order(job: Job, result: type, folder: Path) -> Order:
-    return Order(
+def _order(job: Job, result: type, folder: Path) -> Run:
+    return Run(
         prompt=prompt(job.brief, result),
         cwd=job.brief.cwd,
         env=job.env,
@@ -95,7 +95,7 @@ def _kept_from_a_reviewer(job: Job, invocation: Invocation) -> tuple[Path, ...]:
     return present
 
 
-def _require_clean_end(job: Job, read: Transcript, outcome: process.Outcome) -> None:
+def _require_clean_end(job: Job, read: Report, outcome: process.Outcome) -> None:
     answered = read.finished and bool(read.text)
     require_within_limits(job, outcome, answered=answered)
     if outcome.exit_code or not read.finished:

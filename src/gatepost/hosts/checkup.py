@@ -14,7 +14,7 @@ from gatepost.core.text import headline
 from gatepost.hosts import daemon
 from gatepost.hosts.commands import hook_command
 from gatepost.hosts.host import Env, Host
-from gatepost.hosts.installation import installed, present, program, wanting
+from gatepost.hosts.installation import installed, unmet
 from gatepost.places import Places
 
 REPAIR = "gatepost doctor --repair"
@@ -22,13 +22,13 @@ REPAIR = "gatepost doctor --repair"
 
 def examine(host: Host, env: Env, project: Path) -> Iterator[Finding]:
     if not installed(host, env):
-        if present(host, env):
+        if host.is_present(env):
             message = f"{host.title} is here, and its calls are not gated."
             yield Finding(host.name, Health.WARNING, message, f"gatepost install {host.name}")
         return
     faults = [
-        *(f"{part.path}: {part.what} missing, changed or out of date." for part in wanting(host.parts(env))),
-        *(f"{part.path}: `{part.what}` switches the hooks off." for part in wanting(host.switches(env, project))),
+        *(f"{part.path}: {part.what} missing, changed or out of date." for part in unmet(host.parts(env))),
+        *(f"{part.path}: `{part.what}` switches the hooks off." for part in unmet(host.switches(env, project))),
     ]
     if faults:
         yield from (Finding(host.name, Health.FAULT, fault, REPAIR) for fault in faults)
@@ -38,7 +38,7 @@ def examine(host: Host, env: Env, project: Path) -> Iterator[Finding]:
 
 
 def _tried(host: Host, env: Env) -> Finding:
-    path = program(host, env)
+    path = host.program(env)
     if not (path and host.probe):
         reached, outcome = _reaches_daemon(_bare_hook(host), env)
         if reached:

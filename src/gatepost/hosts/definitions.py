@@ -10,33 +10,34 @@ from gatepost.core.gate import SERVER
 from gatepost.core.staffing import Role
 from gatepost.hosts.parts import File
 
-_SEAL = "# Gatepost keeps this file up to date until you edit it. Checksum: {}\n"
-_SEALED = re.compile(re.escape(_SEAL).replace(r"\{\}", "([0-9a-f]+)"))
+_CHECKSUM_LINE = "# Gatepost keeps this file up to date until you edit it. Checksum: {}\n"
+_CHECKSUM = re.compile(re.escape(_CHECKSUM_LINE).replace(r"\{\}", "([0-9a-f]+)"))
 
 
 def definitions(host: str, folder: Path) -> list[File]:
     suffix, render = _FORMATS[host]
     paths = {role: folder / "agents" / f"{role.kind}.{suffix}" for role in Role}
-    return [File("helper", paths[it], _sealed(render(it)), needed=False, seeded=True) for it in Role]
+    return [File("helper", paths[it], _with_checksum(render(it)), needed=False, editable=True) for it in Role]
 
 
 def is_unedited(text: str) -> bool:
-    seal = _SEALED.search(text)
-    return seal is not None and seal[1] == _checksum(text.replace(seal[0], "", 1))
+    line = _CHECKSUM.search(text)
+    return line is not None and line[1] == _checksum(text.replace(line[0], "", 1))
 
 
 def _checksum(text: str) -> str:
     return digest(text.encode())[:16]
 
 
-def _sealed(text: str) -> str:
+def _with_checksum(text: str) -> str:
     """The comment goes on the second line, which is inside the front matter."""
     first, _, rest = text.partition("\n")
-    return f"{first}\n{_SEAL.format(_checksum(text))}{rest}"
+    return f"{first}\n{_CHECKSUM_LINE.format(_checksum(text))}{rest}"
 
 
 def _ours(role: Role) -> list[str]:
-    return ["yield", "helper_ask", "helper_progress", *(["delegate", "helper_report"] if role.can.spawns else [])]
+    leading = ["delegate", "helper_report", "helper_answer", "helper_stop"] if role.can.spawns else []
+    return ["yield", "helper_ask", "helper_progress", *leading]
 
 
 def _chosen(role: Role, reading: list[str], web: list[str], writing: list[str]) -> list[str]:

@@ -10,8 +10,8 @@ from gatepost.core.error import GatepostError
 from gatepost.hosts import daemon
 from gatepost.hosts.commands import HOOK
 from gatepost.hosts.host import Env, Gating
-from gatepost.hosts.payload import Json
 from gatepost.hosts.registry import HOSTS
+from gatepost.hosts.values import Json
 from gatepost.places import Places
 
 

@@ -1,18 +1,20 @@
 """Running a host for one prompt, which it reads from standard input. Each host's own module says how."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Protocol, cast
 
 from msgspec import Struct, field
 
 from gatepost.config.roles import Effort
+from gatepost.hosts.values import Json, decode, find, member
 
 
-class Order(Struct, frozen=True, kw_only=True):
+class Run(Struct, frozen=True, kw_only=True):
+    """What is asked of one run."""
+
     prompt: str
     cwd: Path
     env: Mapping[str, str]
@@ -38,11 +40,11 @@ class Invocation(Struct, frozen=True, kw_only=True):
     arguments: list[str]
     prompt: str
     variables: dict[str, str] = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=dict)  # in the host's own format, beside our hooks
+    settings: Json = field(default_factory=dict)  # in the host's own format, beside our hooks
     unavoidable: tuple[str, ...] = ()  # entries of the checkout that the host loads whatever it is told
 
 
-class Transcript(Struct, kw_only=True):
+class Report(Struct, kw_only=True):
     """What a host's own events say of a run. Its exit code alone does not tell."""
 
     finished: bool = False
@@ -55,9 +57,9 @@ class Transcript(Struct, kw_only=True):
 
 
 class Headless(Protocol):
-    def invocation(self, order: Order) -> Invocation: ...
+    def invocation(self, run: Run) -> Invocation: ...
 
-    def transcript(self, order: Order, stdout: str, output: str) -> Transcript:
+    def report(self, run: Run, stdout: str, output: str) -> Report:
         """`output` is the start and the end of both streams."""
 
 
@@ -65,11 +67,20 @@ def headless(host: str) -> Headless:
     return cast(Headless, import_module(f"gatepost.hosts.{host}.headless"))
 
 
-def events(lines: str) -> Iterator[dict[str, Any]]:
+def events(lines: str) -> Iterator[Json]:
     for line in lines.split("\n"):
         if line.startswith("{"):
             with suppress(ValueError):
-                yield json.loads(line)
+                yield decode(line.encode(errors="replace"), Json)
+
+
+def text_of(blocks: list[object]) -> str:
+    return "".join(member(str, block, "text") for block in blocks)
+
+
+def dollars(value: object, *keys: str) -> float:
+    found = find(value, *keys)
+    return float(found) if isinstance(found, int | float) and 0 <= found < 1e9 else 0
 
 
 def option(name: str, value: str | None) -> list[str]:

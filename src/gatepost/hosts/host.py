@@ -1,5 +1,6 @@
 """What Gatepost needs to know of a host, and what all hosts have in common."""
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -13,8 +14,9 @@ from gatepost.core.event import Event, Moment, Reply
 from gatepost.core.finding import Finding
 from gatepost.core.origin import Origin
 from gatepost.hosts.parts import Part
-from gatepost.hosts.payload import Json, Payload, Unreadable
-from gatepost.hosts.tools import Table
+from gatepost.hosts.payload import Payload, Unreadable
+from gatepost.hosts.tools import ToolTable
+from gatepost.hosts.values import Json
 from gatepost.places import Places
 
 Env = Mapping[str, str]
@@ -51,6 +53,12 @@ class Host(ABC):
     @abstractmethod
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json: ...
 
+    def program(self, env: Env) -> str | None:
+        return shutil.which(self.name, path=env.get("PATH", ""))
+
+    def is_present(self, env: Env) -> bool:
+        return self.program(env) is not None or self.folder(env).is_dir()
+
     def switches(self, env: Env, project: Path) -> list[Part]:
         """Settings that would silence the hooks. Putting one of these parts removes the setting."""
         return []
@@ -82,8 +90,8 @@ class Host(ABC):
         )
 
     @cached_property
-    def table(self) -> Table:
-        return Table.of(self.name)
+    def table(self) -> ToolTable:
+        return ToolTable.of(self.name)
 
     def action(self, payload: Payload, origin: Origin) -> Action:
         return self.table.action(payload.tool_name, payload.input, payload.cwd)

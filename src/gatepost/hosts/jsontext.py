@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import deque
 from typing import Any, NamedTuple
 
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+# A string or a comment that does not end is matched too, or the search would start over inside it.
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?P<comment>//[^\r\n]*|/\*.*?\*/)|/\*.*', re.DOTALL)
 _SPACE = re.compile(r"[ \t\r\n]*")
 _decode = json.JSONDecoder().raw_decode
 
@@ -19,30 +21,42 @@ class _Item(NamedTuple):
     trail: int  # the comma after it, or its end if it is the last
 
 
-def _blank(text: str) -> str:
-    return _STRING_OR_COMMENT.sub(lambda it: it[0] if it[0][0] == '"' else re.sub(r"[^\n]", " ", it[0]), text)
+def _without_comments(text: str) -> str:
+    return _STRING_OR_COMMENT.sub(lambda it: re.sub(r"[^\n]", " ", it[0]) if it["comment"] else it[0], text)
 
 
 def loads(text: str) -> Any:
-    return json.loads(_blank(text))
+    return json.loads(_without_comments(text))
 
 
 def changed(text: str, value: Any) -> str:
     editor = _Editor(text)
     start = editor.skip(0)
-    old, end = _decode(editor.blank, start)
+    old, end = _decode(editor.bare, start)
     return text[:start] + editor.render(start, end, old, value, "") + text[end:]
+
+
+def span(text: str, keys: tuple[str, ...]) -> slice | None:
+    """Where the value under these keys is written."""
+    editor = _Editor(text)
+    found = slice(editor.skip(0), len(text))
+    for key in keys:
+        items = editor.items(found.start) if editor.bare.startswith("{", found.start) else []
+        if not (item := {it.key: it for it in items}.get(key)):
+            return None
+        found = slice(item.value_start, item.end)
+    return found
 
 
 class _Editor:
     def __init__(self, text: str) -> None:
-        self.text, self.blank = text, _blank(text)
+        self.text, self.bare = text, _without_comments(text)
         self.newline = "\r\n" if "\r\n" in text else "\n"
-        indented = re.search(r'^([ \t]+)"', self.blank, re.MULTILINE)
+        indented = re.search(r'^([ \t]+)"', self.bare, re.MULTILINE)
         self.step = indented[1] if indented else "  "
 
     def skip(self, position: int) -> int:
-        space = _SPACE.match(self.blank, position)
+        space = _SPACE.match(self.bare, position)
         assert space
         return space.end()
 
@@ -51,7 +65,7 @@ class _Editor:
             return self.text[start:end]
         if type(old) is not type(new) or not isinstance(new, dict | list):
             return self._fresh(new, indent)
-        items, inner = self._items(start), indent + self.step
+        items, inner = self.items(start), indent + self.step
         kept, added = _pair(items, new)
         pieces, comments = [], ""
         for index, item in enumerate(items):
@@ -65,23 +79,24 @@ class _Editor:
             # A comment after the last item stays beside that item.
             comments, tail = tail.rstrip(), tail[len(tail.rstrip()) :] if items else self.newline + indent
             for key, value in added:
-                name = "" if key is None else f"{json.dumps(key, ensure_ascii=False)}: "
+                name = "" if key is None else f"{self._fresh(key, inner)}: "
                 pieces.append(comments + self.newline + inner + name + self._fresh(value, inner))
                 comments = ""
         return self.text[start] + ",".join(pieces) + (tail if pieces or tail.strip() else "") + self.text[end - 1]
 
     def _fresh(self, value: Any, indent: str) -> str:
-        return json.dumps(value, indent=self.step, ensure_ascii=False).replace("\n", self.newline + indent)
+        text = json.dumps(value, indent=self.step, ensure_ascii=False).replace("\n", self.newline + indent)
+        return text.encode(errors="backslashreplace").decode()  # half a surrogate pair has to stay escaped
 
-    def _items(self, start: int) -> list[_Item]:
+    def items(self, start: int) -> list[_Item]:
         items, lead = [], start + 1
-        while self.blank[first := self.skip(lead)] not in "]}":
+        while self.bare[first := self.skip(lead)] not in "]}":
             key, at = None, first
-            if self.blank[start] == "{":
-                key, at = _decode(self.blank, first)
+            if self.bare[start] == "{":
+                key, at = _decode(self.bare, first)
                 at = self.skip(self.skip(at) + 1)
-            value, end = _decode(self.blank, at)
-            more = self.blank[self.skip(end)] == ","
+            value, end = _decode(self.bare, at)
+            more = self.bare[self.skip(end)] == ","
             items.append(_Item(key, value, lead, first, at, end, self.skip(end) if more else end))
             lead = self.skip(end) + more
         return items
@@ -94,8 +109,8 @@ def _pair(items: list[_Item], new: Any) -> tuple[dict[int, Any], list[tuple[str 
         staying = [(index, item) for index, item in enumerate(items) if item.key in new]
         kept = {index: new[item.key] if last[item.key] == index else item.value for index, item in staying}
         return kept, [(key, value) for key, value in new.items() if key not in last]
-    kept, rest = {}, list(new)
+    kept, rest = {}, deque(new)
     for index, item in enumerate(items):
         if rest and (item.value == rest[0] or len(items) - index <= len(rest)):
-            kept[index] = rest.pop(0)
+            kept[index] = rest.popleft()
     return kept, [(None, value) for value in rest]

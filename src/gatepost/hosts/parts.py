@@ -7,10 +7,11 @@ from typing import Any
 from msgspec import Struct
 
 from gatepost.hosts.commands import is_hook_command
-from gatepost.hosts.payload import Json
+from gatepost.hosts.values import Json, find, member
 
 MARK = "Written by `gatepost install`, which overwrites any change. `gatepost uninstall` removes it."
 Document = MutableMapping[str, Any]
+Keys = tuple[str, ...]
 
 
 class Misshapen(Exception):
@@ -24,7 +25,7 @@ class File(Struct, frozen=True):
     path: Path
     text: str
     needed: bool = True  # if not, a file of the user's in its place is left alone
-    seeded: bool = False  # it has a checksum in place of MARK, and is the user's once they have edited it
+    editable: bool = False  # it has a checksum in place of MARK, and is the user's once they have edited it
 
 
 class Setting(Struct, frozen=True):
@@ -32,7 +33,7 @@ class Setting(Struct, frozen=True):
 
     what: str
     path: Path
-    keys: tuple[str, ...]
+    keys: Keys
 
     def put(self, document: Document) -> None:
         raise NotImplementedError
@@ -40,13 +41,13 @@ class Setting(Struct, frozen=True):
     def take(self, document: Document) -> None:
         raise NotImplementedError
 
-    def containers(self) -> list[tuple[str, ...]]:
-        """Those that putting it may create, innermost first."""
-        return [self.keys[:depth] for depth in range(len(self.keys) - 1, 0, -1)]
+    def places(self) -> list[Keys]:
+        """Where putting it may create or fill a value, innermost first."""
+        return [self.keys[:depth] for depth in range(len(self.keys), 0, -1)]
 
     def parent(self, document: Document) -> Document:
         for key in self.keys[:-1]:
-            document = _member(document, key, {})
+            document = _container(document, key, {})
         return document
 
 
@@ -65,7 +66,7 @@ class Entry(Setting, frozen=True):
             present.update({key: value for key, value in self.value.items() if present.get(key) != value})
 
     def take(self, document: Document) -> None:
-        if self._is_ours(find(document, self.keys)):
+        if self._is_ours(find(document, *self.keys)):
             del self.parent(document)[self.keys[-1]]
 
     def _is_ours(self, present: object) -> bool:
@@ -78,30 +79,30 @@ class Hooks(Setting, frozen=True):
     handlers: Mapping[str, Json]
 
     def put(self, document: Document) -> None:
-        events = _member(document, "hooks", {})
+        events = _container(document, "hooks", {})
         for event in dict.fromkeys([*events, *self.handlers]):
             if event in self.handlers:
-                events[event] = _replaced(_member(events, event, []), {"hooks": [self.handlers[event]]})
+                events[event] = _replaced(_container(events, event, []), {"hooks": [self.handlers[event]]})
             elif isinstance(events[event], list):
                 events[event] = _replaced(events[event], None)
 
     def take(self, document: Document) -> None:
-        events: Any = document.get("hooks")
-        for event, groups in events.items() if isinstance(events, dict) else ():
+        events = member(dict, document, "hooks")
+        for event, groups in events.items():
             if isinstance(groups, list):
                 events[event] = _replaced(groups, None)
 
-    def containers(self) -> list[tuple[str, ...]]:
+    def places(self) -> list[Keys]:
         return [*(("hooks", event) for event in self.handlers), ("hooks",)]
 
 
-class Switch(Setting, frozen=True):
+class OffSwitch(Setting, frozen=True):
     """A value that silences our hooks, alone or in a list. Putting this part removes the value."""
 
     off: object
 
     def put(self, document: Document) -> None:
-        present = find(document, self.keys)
+        present = find(document, *self.keys)
         if isinstance(present, list) and self.off in present:
             present.remove(self.off)
         elif present is self.off:
@@ -115,24 +116,11 @@ def hooks(path: Path, handlers: Mapping[str, Json]) -> Hooks:
     return Hooks("hooks", path, ("hooks",), handlers)
 
 
-def hook_settings(handlers: Mapping[str, Json], settings: Json) -> Json:
-    """The settings with our hooks in them, as `install` would write them."""
-    merged = settings | {"hooks": dict(settings.get("hooks", {}))}
-    hooks(Path(), handlers).put(merged)
-    return merged
-
-
 def runs_gatepost(server: Mapping[str, Any]) -> bool:
-    return list(server.get("args") or [])[-2:] == ["gatepost", "mcp"]
+    return member(list, server, "args")[-2:] == ["gatepost", "mcp"]
 
 
-def find(document: object, keys: tuple[str, ...]) -> Any:
-    for key in keys:
-        document = document.get(key) if isinstance(document, Mapping) else None
-    return document
-
-
-def _member(document: Document, key: str, empty: Any) -> Any:
+def _container(document: Document, key: str, empty: Any) -> Any:
     if document.get(key) is None:
         document[key] = empty
     if not isinstance(document[key], type(empty)):
@@ -144,9 +132,8 @@ def _replaced(groups: list[Any], ours: Json | None) -> list[Any]:
     """Ours keeps its place, since Codex ties its trust in a hook to the hook's position."""
     kept = []
     for group in groups:
-        handlers = find(group, ("hooks",))
-        handlers = handlers if isinstance(handlers, list) else []
-        theirs = [it for it in handlers if not is_hook_command(find(it, ("command",)))]
+        handlers = member(list, group, "hooks")
+        theirs = [it for it in handlers if not is_hook_command(find(it, "command"))]
         if len(theirs) == len(handlers):
             kept.append(group)
         elif theirs:

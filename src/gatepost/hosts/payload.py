@@ -1,12 +1,10 @@
 """What arrives on the hook's standard input. Three hosts share this shape, and the shims of the others adopt it."""
 
-import json
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
-Json = dict[str, Any]
-T = TypeVar("T")
+from gatepost.hosts.values import Json, T, decode
 
 
 class Unreadable(Exception):
@@ -60,37 +58,23 @@ _TEXT_KEYS = ("stdout", "stderr", "text", "content", "llmContent", "result", "pl
 
 
 def parse(data: bytes) -> Payload:
-    return decode(data, Payload)
+    return _read(data, Payload)
 
 
 def session_of(status_line: bytes) -> str:
-    return decode(status_line, _StatusLine).session_id
+    return _read(status_line, _StatusLine).session_id
 
 
-def decode(data: bytes, kind: type[T]) -> T:
+def _read(data: bytes, kind: type[T]) -> T:
     try:
-        try:
-            return msgspec.json.decode(data, type=kind)
-        except (msgspec.DecodeError, UnicodeError):
-            return msgspec.json.decode(_well_formed(data), type=kind)
-    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        return decode(data, kind)
+    except ValueError as error:
         raise Unreadable(f"the host sent an event that it cannot read ({error})") from None
 
 
-def _well_formed(data: bytes) -> str:
-    """JavaScript cuts strings inside a surrogate pair, and writes the half as U+FFFD when it uses one."""
-    text = json.dumps(json.loads(data.decode("utf-8-sig", "replace")), ensure_ascii=False)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _text(result: object) -> str:
+def _text(result: object, depth: int = 8) -> str:
     if isinstance(result, dict):
         result = [result.get(key) for key in _TEXT_KEYS]
-    if isinstance(result, list):
-        return "\n".join(filter(None, map(_text, result)))
+    if isinstance(result, list) and depth:
+        return "\n".join(filter(None, (_text(it, depth - 1) for it in result)))
     return result if isinstance(result, str) else ""
-
-
-def filled(**fields: object) -> Json:
-    """A reply without its empty fields, which some hosts take for faults."""
-    return {name: value for name, value in fields.items() if value}

@@ -1,7 +1,8 @@
 """The reply format that Claude Code set and Codex follows."""
 
 from gatepost.core.event import Event, Moment, Reply, Ruling
-from gatepost.hosts.payload import Json, Payload, filled
+from gatepost.hosts.payload import Payload
+from gatepost.hosts.values import Json, filled
 
 MOMENTS = {
     "SessionStart": Moment.SESSION_START,

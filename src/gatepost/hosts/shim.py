@@ -7,9 +7,10 @@ from gatepost.core.event import Event, Reply, Ruling
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv
 from gatepost.hosts.host import Host
 from gatepost.hosts.parts import MARK
-from gatepost.hosts.payload import Json, Payload, filled
+from gatepost.hosts.payload import Payload
 from gatepost.hosts.replies import reason
 from gatepost.hosts.tools import packaged
+from gatepost.hosts.values import Json, filled
 
 HEADLESS_VARIABLE = "GATEPOST_HEADLESS"  # the run has its own copy of the shim, so the installed one stands aside
 

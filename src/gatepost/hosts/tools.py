@@ -10,7 +10,8 @@ import msgspec
 from msgspec.structs import replace
 
 from gatepost.core.action import Action, Tool
-from gatepost.hosts.payload import Json, Unreadable
+from gatepost.hosts.payload import Unreadable
+from gatepost.hosts.values import Json
 
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 _FILE_URL = re.compile(r"file://[^/]*(/[^?#]*)")
@@ -33,12 +34,12 @@ class Shape(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     default_helper: str = ""
 
 
-class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class ToolTable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     bookkeeping: frozenset[str]
     tools: dict[str, Shape]
 
     @classmethod
-    def of(cls, host: str) -> "Table":
+    def of(cls, host: str) -> "ToolTable":
         return msgspec.convert(tomllib.loads(packaged(host, "tools.toml")), cls)
 
     def action(self, name: str, input: Json, cwd: str) -> Action:

@@ -6,7 +6,7 @@ from gatepost.app import App
 from gatepost.app.session import observe as set_observing
 from gatepost.core.error import GatepostError
 from gatepost.hosts.host import Host
-from gatepost.hosts.installation import Change, Edit, editing, present, wanting
+from gatepost.hosts.installation import Change, Edit, editing, unmet
 from gatepost.hosts.registry import HOSTS, HostName
 from gatepost.operations import Who, operation
 
@@ -33,7 +33,7 @@ def install(
 
     It adds hooks, an MCP server and a /gatepost command to your user-level settings, and changes nothing else there.
     """
-    chosen = [HOSTS[name] for name in dict.fromkeys(hosts)] or [it for it in HOSTS.values() if present(it, app.env)]
+    chosen = [HOSTS[name] for name in dict.fromkeys(hosts)] or [it for it in HOSTS.values() if it.is_present(app.env)]
     if not chosen:
         message = f"No host was found on PATH or by its settings folder. Name yours: {', '.join(HOSTS)}."
         raise GatepostError("no-host", message, "gatepost install claude")
@@ -47,6 +47,6 @@ def _install(app: App, host: Host, edit: Edit) -> Installation:
     changes = edit.install(host, app.env)
     silenced = [
         f"`{part.what}` in {part.path} switches the hooks off. `gatepost doctor --repair` removes it."
-        for part in wanting(host.switches(app.env, app.cwd))
+        for part in unmet(host.switches(app.env, app.cwd))
     ]
     return Installation(host.name, changes, tuple(filter(None, (*silenced, host.left_to_do if changes else ""))))

@@ -13,9 +13,10 @@ from gatepost.hosts.claude.skills import helper_of
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, STATUS_LINE, hook_command, is_hook_command
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, hook_settings, hooks, runs_gatepost
-from gatepost.hosts.payload import Json, Payload
+from gatepost.hosts.parts import MARK, Entry, File, OffSwitch, Part, hooks, runs_gatepost
+from gatepost.hosts.payload import Payload
 from gatepost.hosts.tools import packaged
+from gatepost.hosts.values import Json
 
 _INJECTED = re.compile(r"\s*<(task-notification|[a-z-]+-message|channel|system-reminder|tick)[\s>]")
 _DIALOGS = ("AskUserQuestion", "ExitPlanMode", "ProposeGoal", "ProposeSkills")
@@ -47,12 +48,14 @@ class Claude(Host):
 
     def switches(self, env: Env, project: Path) -> list[Part]:
         files = [self.folder(env) / "settings.json", *(project / f".claude/settings{it}.json" for it in ("", ".local"))]
-        return [Switch("disableAllHooks", file, ("disableAllHooks",), True) for file in files]
+        return [OffSwitch("disableAllHooks", file, ("disableAllHooks",), True) for file in files]
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
         # The handlers are those of `install`, so that Claude Code runs each once if it loads both.
         file = scratch / "claude-settings.json"
-        file.write_text(json.dumps(hook_settings(self._handlers(), settings) | {"disableAllHooks": False}))
+        document = settings | {"disableAllHooks": False}
+        hooks(file, self._handlers()).put(document)
+        file.write_text(json.dumps(document))
         return Gating(("--settings", str(file)))
 
     def _handlers(self) -> dict[str, Json]:

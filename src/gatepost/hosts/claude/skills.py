@@ -1,5 +1,6 @@
 """A skill with `context: fork` starts a helper without any call of the Agent tool."""
 
+import os
 import re
 from collections.abc import Iterator
 from glob import escape
@@ -11,7 +12,7 @@ _DEFAULT = "general-purpose"
 
 def helper_of(skill: str, cwd: Path, folder: Path) -> str:
     """The kind of helper that it starts, or nothing. A skill that is built in, and so cannot be read, may start one."""
-    kinds = [_helper(file) for file in _definitions(skill.removeprefix("/"), cwd, folder) if file.is_file()]
+    kinds = [_helper(file) for file in _definitions(skill.removeprefix("/"), cwd, folder) if os.path.isfile(file)]
     return max(kinds, default=_DEFAULT)
 
 

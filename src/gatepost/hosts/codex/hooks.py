@@ -17,10 +17,10 @@ from gatepost.hosts.codex.trust import our_hooks
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_command, is_hook_command
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.installation import program
-from gatepost.hosts.parts import Entry, Part, Switch, find, hooks, runs_gatepost
-from gatepost.hosts.payload import Json, Payload
+from gatepost.hosts.parts import Entry, OffSwitch, Part, hooks, runs_gatepost
+from gatepost.hosts.payload import Payload
 from gatepost.hosts.settings import SettingsFile
+from gatepost.hosts.values import Json, find, member
 
 _NAMESPACE = re.compile(r"^(collaboration|multi_agent_v1)")
 _INJECTED = re.compile(r"\s*<(subagent_notification|hook_prompt|turn_aborted|codex_internal_context)[\s>]")
@@ -58,12 +58,12 @@ class Codex(Host):
     def switches(self, env: Env, project: Path) -> list[Part]:
         config = self.folder(env) / "config.toml"
         files = (config, project / ".codex/config.toml")
-        every = [Switch("features.hooks", file, ("features", "hooks"), False) for file in files]
-        each = [Switch("enabled", config, ("hooks", "state", key, "enabled"), False) for key in self._keys(env)]
+        every = [OffSwitch("features.hooks", file, ("features", "hooks"), False) for file in files]
+        each = [OffSwitch("enabled", config, ("hooks", "state", key, "enabled"), False) for key in self._keys(env)]
         return [*every, *each]
 
     def findings(self, env: Env, project: Path) -> Iterator[Finding]:
-        if not (path := program(self, env)):
+        if not (path := self.program(env)):
             return
         listed = our_hooks(path, env, project)
         if listed is None:
@@ -93,9 +93,9 @@ class Codex(Host):
         return [
             f"{file}:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{row}:{column}"
             for event in self.moments
-            for row, group in enumerate(find(document, ("hooks", event)) or [])
-            for column, handler in enumerate(find(group, ("hooks",)) or [])
-            if is_hook_command(find(handler, ("command",)))
+            for row, group in enumerate(member(list, document, "hooks", event))
+            for column, handler in enumerate(member(list, group, "hooks"))
+            if is_hook_command(find(handler, "command"))
         ]
 
     def action(self, payload: Payload, origin: Origin) -> Action:

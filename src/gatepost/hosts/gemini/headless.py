@@ -1,21 +1,20 @@
-from typing import Any
-
 from gatepost.config.roles import Effort
-from gatepost.hosts.headless import Invocation, Order, Transcript, events, option
+from gatepost.hosts.headless import Invocation, Report, Run, events, option
+from gatepost.hosts.values import Json, member
 
 # Leaving plan mode is approved unasked when nobody is there, and brings every tool with it.
 _NEVER = ("enter_plan_mode", "exit_plan_mode", "invoke_agent", "activate_skill", "save_memory", "ask_user")
 _THINKING = {"low": ("LOW", 1024), "medium": ("MEDIUM", 8192), "high": ("HIGH", 16384), "max": ("HIGH", 24576)}
 
 
-def invocation(order: Order) -> Invocation:
-    policy = order.folder / "policy.toml"
-    rules = (f'[[rule]]\ntoolName = "{tool}"\ndecision = "deny"\npriority = 999\n' for tool in _denied(order))
+def invocation(run: Run) -> Invocation:
+    policy = run.folder / "policy.toml"
+    rules = (f'[[rule]]\ntoolName = "{tool}"\ndecision = "deny"\npriority = 999\n' for tool in _denied(run))
     policy.write_text("".join(rules))
     arguments = [
         *("--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust", "--extensions", "none"),
         *("--allowed-mcp-server-names", "none", "--admin-policy", str(policy)),
-        *option("--model", order.model),
+        *option("--model", run.model),
     ]
     settings = {
         "advanced": {"ignoreLocalEnv": True},
@@ -25,20 +24,20 @@ def invocation(order: Order) -> Invocation:
     }
     return Invocation(
         arguments=arguments,
-        prompt=_without_mentions(order.prompt),
+        prompt=_without_mentions(run.prompt),
         # Settings are read before --skip-trust takes effect, and a relaunch would read them again, trusting.
         variables={"GEMINI_CLI_TRUST_WORKSPACE": "false", "GEMINI_CLI_NO_RELAUNCH": "true"},
-        settings=settings | (_thinking(order.effort) if order.effort else {}),
+        settings=settings | (_thinking(run.effort) if run.effort else {}),
         unavoidable=("GEMINI.md", ".gemini"),
     )
 
 
-def _denied(order: Order) -> list[str]:
-    if not order.tools:
+def _denied(run: Run) -> list[str]:
+    if not run.tools:
         return ["*"]
-    changing = [] if order.writes else ["write_file", "replace"]
-    web = [] if order.web else ["web_fetch", "google_web_search"]
-    return [*_NEVER, *changing, *web, *([] if order.shell else ["run_shell_command"])]
+    changing = [] if run.writes else ["write_file", "replace"]
+    web = [] if run.web else ["web_fetch", "google_web_search"]
+    return [*_NEVER, *changing, *web, *([] if run.shell else ["run_shell_command"])]
 
 
 def _without_mentions(prompt: str) -> str:
@@ -48,7 +47,7 @@ def _without_mentions(prompt: str) -> str:
     return prompt.replace("@", "\\@") + "\n\nA backslash was put before each at sign above. It is no part of the text."
 
 
-def _thinking(effort: Effort) -> dict[str, Any]:
+def _thinking(effort: Effort) -> Json:
     level, budget = _THINKING[effort]
     by_family = {"chat-base-3": {"thinkingLevel": level}, "chat-base-2.5": {"thinkingBudget": budget}}
     overrides = [
@@ -58,16 +57,18 @@ def _thinking(effort: Effort) -> dict[str, Any]:
     return {"modelConfigs": {"customOverrides": overrides}}
 
 
-def transcript(order: Order, stdout: str, output: str) -> Transcript:
-    read = Transcript()
+def report(run: Run, stdout: str, output: str) -> Report:
+    told, pieces = Report(), []
     for event in events(stdout):
         match event:
             case {"type": "message", "role": "assistant", "content": str(piece)}:
-                read.text += piece
+                pieces.append(piece)
             case {"type": "tool_use"}:
-                read.used_tools, read.text = True, ""
+                told.used_tools = True
+                pieces.clear()
             case {"type": "result", "status": status, "stats": {"total_tokens": int(tokens), "models": dict(models)}}:
-                read.finished, read.tokens = status == "success", tokens
-                read.error = event.get("error", {}).get("message", "")
-                read.model = max(models, key=lambda name: models[name].get("total_tokens", 0), default="")
-    return read
+                told.finished, told.tokens = status == "success", tokens
+                told.error = member(str, event, "error", "message")
+                told.model = max(models, key=lambda name: member(int, models, name, "total_tokens"), default="")
+    told.text = "".join(pieces)
+    return told

@@ -17,11 +17,12 @@ from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv, hook_comma
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.gemini.compression import Transcripts
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.parts import MARK, Entry, File, Part, Switch, find, hook_settings, hooks, runs_gatepost
-from gatepost.hosts.payload import Json, Payload, filled
+from gatepost.hosts.parts import MARK, Entry, File, OffSwitch, Part, hooks, runs_gatepost
+from gatepost.hosts.payload import Payload
 from gatepost.hosts.replies import halting, reason
 from gatepost.hosts.settings import SettingsFile
 from gatepost.hosts.tools import mcp, packaged, readings
+from gatepost.hosts.values import Json, filled, find, member, merged
 
 # What sends the agent back to work comes round again as a prompt, and is known by this.
 _REPLAY = "[Gatepost, at the end of the turn] "
@@ -68,7 +69,7 @@ class Gemini(Host):
 
     def switches(self, env: Env, project: Path) -> list[Part]:
         return [
-            Switch(f"hooksConfig.{key}", file, ("hooksConfig", key), off)
+            OffSwitch(f"hooksConfig.{key}", file, ("hooksConfig", key), off)
             for file in (self.folder(env) / "settings.json", project / ".gemini/settings.json")
             for key, off in (("enabled", False), ("disabled", SERVER))
         ]
@@ -77,9 +78,10 @@ class Gemini(Host):
         # It takes settings by flag or variable only from a file of root's, so the run gets a home of its own.
         theirs, own = self.folder(env), scratch / "state/.gemini"
         own.mkdir(parents=True, exist_ok=True)
-        merged = _merged(dict(SettingsFile(theirs / "settings.json").document), settings)
-        merged = hook_settings(self._handlers(), merged) | {"hooksConfig": {"enabled": True}}
-        replace_file(own / "settings.json", json.dumps(merged).encode(), 0o600)
+        users = SettingsFile(theirs / "settings.json")
+        users.put(hooks(users.path, self._handlers()))
+        together = merged(dict(users.document), settings) | {"hooksConfig": {"enabled": True}}
+        replace_file(own / "settings.json", json.dumps(together).encode(), 0o600)
         for entry in theirs.glob("*"):
             if entry.name not in _WRITTEN and not os.path.lexists(own / entry.name):
                 (own / entry.name).symlink_to(entry)
@@ -114,7 +116,7 @@ class Gemini(Host):
     def failed(self, payload: Payload) -> bool:
         if payload.tool_name == "exit_plan_mode" and payload.tool_response:  # a rejection is no error
             return not _approved_plan(payload)
-        return bool(find(payload.tool_response, ("error",)))
+        return bool(find(payload.tool_response, "error"))
 
     def can_ask(self, payload: Payload, origin: Origin) -> bool:
         """An ask with nobody there hangs for good, so anything short of its own test for a terminal is a no."""
@@ -146,7 +148,7 @@ class Gemini(Host):
 
 
 def _approved_plan(payload: Payload) -> str:
-    approval = re.match("Plan approved: (.+)", str(find(payload.tool_response, ("returnDisplay",))))
+    approval = re.match("Plan approved: (.+)", member(str, payload.tool_response, "returnDisplay"))
     return approval[1] if approval else ""
 
 
@@ -156,11 +158,6 @@ def _plan_file(payload: Payload) -> tuple[str, ...]:
     name = os.path.basename(str(payload.input.get("plan_filename", "")))
     project = Path(payload.transcript_path or "").parent.parent
     return (str(project / payload.session_id / "plans" / name),) if payload.transcript_path and name else ()
-
-
-def _merged(base: Json, over: Json) -> Json:
-    both = (key for key in over if isinstance(base.get(key), dict) and isinstance(over[key], dict))
-    return base | over | {key: _merged(base[key], over[key]) for key in both}
 
 
 def _spellings(path: str) -> list[str]:

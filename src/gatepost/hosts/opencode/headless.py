@@ -1,26 +1,28 @@
 import re
 
-from gatepost.hosts.headless import Invocation, Order, Transcript, events, option
+from gatepost.hosts.headless import Invocation, Report, Run, dollars, events, option
+from gatepost.hosts.values import member
 
 _AGENT = "gatepost"
+_STREAM = re.compile(r" message=stream providerID=(\S+) modelID=(\S+) ")
 
 
-def invocation(order: Order) -> Invocation:
-    tools = ["read", "grep", "glob", "list", "external_directory"] if order.tools else []
-    tools += ["bash"] if order.shell else []
-    tools += ["edit", "todowrite"] if order.writes else []
-    tools += ["webfetch", "websearch"] if order.web else []
+def invocation(run: Run) -> Invocation:
+    tools = ["read", "grep", "glob", "list", "external_directory"] if run.tools else []
+    tools += ["bash"] if run.shell else []
+    tools += ["edit", "todowrite"] if run.writes else []
+    tools += ["webfetch", "websearch"] if run.web else []
     # A prompt would end the run with nobody there, so each tool is either absent or left to the gate.
     agent = {"mode": "primary", "permission": {"*": "deny"} | dict.fromkeys(tools, "allow")}
     arguments = [
-        *("run", "--format", "json", "--agent", _AGENT, "--title", "Gatepost", "--dir", str(order.cwd)),
+        *("run", "--format", "json", "--agent", _AGENT, "--title", "Gatepost", "--dir", str(run.cwd)),
         *("--print-logs", "--log-level", "INFO"),
-        *option("--model", order.model),
-        *option("--variant", order.effort),
+        *option("--model", run.model),
+        *option("--variant", run.effort),
     ]
     return Invocation(
         arguments=arguments,
-        prompt=order.prompt,
+        prompt=run.prompt,
         variables={"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1"},
         settings={"agent": {_AGENT: agent}, "snapshot": False, "share": "disabled", "lsp": False, "formatter": False},
         # One of its two plugin loaders takes no notice of OPENCODE_DISABLE_PROJECT_CONFIG.
@@ -28,22 +30,23 @@ def invocation(order: Order) -> Invocation:
     )
 
 
-def transcript(order: Order, stdout: str, output: str) -> Transcript:
+def report(run: Run, stdout: str, output: str) -> Report:
     # Only the log names the model.
-    streams = re.findall(r"^timestamp=\S+ .*?message=stream providerID=(\S+) modelID=(\S+) .*small=false", output, re.M)
-    read = Transcript(model="/".join(streams[-1]) if streams else order.model)
+    logged = (it for it in output.split("\n") if it.startswith("timestamp=") and " small=false" in it)
+    models = [f"{found[1]}/{found[2]}" for found in map(_STREAM.search, logged) if found]
+    told = Report(model=models[-1] if models else run.model)
     for event in events(stdout):
         match event:
             case {"type": "step_start"}:
-                read.finished, read.text = False, ""
+                told.finished, told.text = False, ""
             case {"type": "text", "part": {"text": str(text)}}:
-                read.text += text
+                told.text += text
             case {"type": "tool_use"}:
-                read.used_tools = True
+                told.used_tools = True
             case {"type": "step_finish", "part": dict(step)}:
-                read.finished = step.get("reason") == "stop"
-                read.tokens += step.get("tokens", {}).get("total", 0)
-                read.cost += step.get("cost", 0)
+                told.finished = step.get("reason") == "stop"
+                told.tokens += member(int, step, "tokens", "total")
+                told.cost += dollars(step, "cost")
             case {"type": "error", "error": dict(error)}:
-                read.finished, read.error = False, error.get("data", {}).get("message") or str(error.get("name"))
-    return read
+                told.finished, told.error = False, member(str, error, "data", "message") or str(error.get("name"))
+    return told

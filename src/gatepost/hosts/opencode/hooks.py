@@ -8,9 +8,10 @@ from gatepost.core.origin import Origin
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, configured_folder
 from gatepost.hosts.parts import File, Part
-from gatepost.hosts.payload import Json, Payload
+from gatepost.hosts.payload import Payload
 from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost
 from gatepost.hosts.tools import mcp
+from gatepost.hosts.values import Json
 
 MOMENTS = {
     "session.start": Moment.SESSION_START,

@@ -1,31 +1,31 @@
-from gatepost.hosts.headless import Invocation, Order, Transcript, events, option
+from gatepost.hosts.headless import Invocation, Report, Run, dollars, events, option, text_of
+from gatepost.hosts.values import member
 
 
-def invocation(order: Order) -> Invocation:
-    tools = ["read", "grep", "find", "ls", *(["bash"] if order.shell else [])]
-    tools += ["edit", "write"] if order.writes else []
+def invocation(run: Run) -> Invocation:
+    tools = ["read", "grep", "find", "ls", *(["bash"] if run.shell else [])]
+    tools += ["edit", "write"] if run.writes else []
     arguments = [
         *("--print", "--mode", "json", "--no-session", "--no-approve", "--no-context-files", "--no-skills", "--no-mcp"),
-        *(["--tools", ",".join(tools)] if order.tools else ["--no-tools"]),
-        *option("--model", order.model),
-        *option("--thinking", order.effort),
+        *(["--tools", ",".join(tools)] if run.tools else ["--no-tools"]),
+        *option("--model", run.model),
+        *option("--thinking", run.effort),
     ]
-    return Invocation(arguments=arguments, prompt=order.prompt)
+    return Invocation(arguments=arguments, prompt=run.prompt)
 
 
-def transcript(order: Order, stdout: str, output: str) -> Transcript:
+def report(run: Run, stdout: str, output: str) -> Report:
     """Pi exits with 0 after a provider's error, so the last message decides."""
-    read = Transcript()
+    told = Report()
     for event in events(stdout):
         match event:
             case {"type": "tool_execution_start"}:
-                read.used_tools = True
+                told.used_tools = True
             case {"type": "message_end", "message": dict(message)} if message.get("role") == "assistant":
-                read.finished = message.get("stopReason") == "stop"
-                read.error = "" if read.finished else message.get("errorMessage") or ""
-                read.text = "".join(block.get("text", "") for block in message.get("content", []))
-                read.model = f"{message.get('provider')}/{message.get('responseModel') or message.get('model')}"
-                usage = message.get("usage", {})
-                read.tokens += usage.get("totalTokens", 0)
-                read.cost += usage.get("cost", {}).get("total", 0)
-    return read
+                told.finished = message.get("stopReason") == "stop"
+                told.error = "" if told.finished else member(str, message, "errorMessage")
+                told.text = text_of(member(list, message, "content"))
+                told.model = f"{message.get('provider')}/{message.get('responseModel') or message.get('model')}"
+                told.tokens += member(int, message, "usage", "totalTokens")
+                told.cost += dollars(message, "usage", "cost", "total")
+    return told

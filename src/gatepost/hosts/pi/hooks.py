@@ -9,9 +9,10 @@ from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
 from gatepost.hosts.host import Env, Gating, configured_folder
 from gatepost.hosts.parts import File, Part
-from gatepost.hosts.payload import Json, Payload, filled
+from gatepost.hosts.payload import Payload
 from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost, script
 from gatepost.hosts.tools import mcp, packaged, unknown
+from gatepost.hosts.values import Json, filled
 
 MOMENTS = {
     "session_start": Moment.SESSION_START,

@@ -18,7 +18,7 @@ from gatepost.core.error import GatepostError
 from gatepost.core.origin import VARIABLES
 from gatepost.hook_client import SOCKET
 from gatepost.hosts.daemon import folder
-from gatepost.hosts.installation import reseed
+from gatepost.hosts.installation import refresh_definitions
 from gatepost.hosts.registry import HOSTS
 from gatepost.places import Places
 from gatepost.surfaces.daemon.responder import Responder
@@ -36,7 +36,7 @@ def serve(lock: int, client: str) -> None:
     os.chdir(folder(Places.of(env)))
     os.chmod(".", 0o700)
     with suppress(GatepostError, OSError):  # each upgrade starts a new daemon, and the gate matters more than this
-        reseed(HOSTS.values(), env)
+        refresh_definitions(HOSTS.values(), env)
     with closing(sessions(env)) as gates:
         server = Server(Responder(gates, env, client))
         signal.signal(signal.SIGTERM, lambda *_: server.responder.leaving.set())
