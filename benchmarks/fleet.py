@@ -63,7 +63,7 @@ def dispatch_seconds(server):
         for number in range(1, 21):
             fleet.add()
             fleet.reaches(Step.REVIEW, number)
-        store = dispatch(fleet.app).book.store
+        store = dispatch(fleet.app).ledger.store
         return [seconds for (seconds,) in store.query(DISPATCH, [f"{store.schema}/%"])]
 
 

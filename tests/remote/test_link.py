@@ -22,42 +22,42 @@ def there(laptop, *args, **options):
     return gatepost("remote", *args, env=os.environ | {"HOME": str(laptop)}, **options)
 
 
-def waiting(window):
-    return json.load(window.http("/api/asks", {})).get("asks")
+def waiting(proxy):
+    return json.load(proxy.http("/api/asks", {})).get("asks")
 
 
 def test_a_device_pairs_answers_an_ask_loses_the_link_and_is_revoked(programs, laptop, agent, repo):
     relay = programs.enter_context(MeddlingRelay())
     link = programs.start("remote", "--relay", relay.url, cwd=repo.path)
-    window = programs.start("remote", "connect", link.said["code"], "--name", "laptop", home=laptop)
-    machine = window.said["machine"]
+    proxy = programs.start("remote", "connect", link.said["code"], "--name", "laptop", home=laptop)
+    machine = proxy.said["machine"]
     assert not [it for it in psutil.Process(link.process.pid).net_connections() if it.status == psutil.CONN_LISTEN]
-    assert window.http("/api/asks", {}, Authorization="Bearer wrong").status == 401
-    assert window.http("/api/asks", {}, Origin="http://elsewhere.example").status == 403
-    assert window.http("/api/asks", {}, Host="elsewhere.example").status == 403
+    assert proxy.http("/api/asks", {}, Authorization="Bearer wrong").status == 401
+    assert proxy.http("/api/asks", {}, Origin="http://elsewhere.example").status == 403
+    assert proxy.http("/api/asks", {}, Host="elsewhere.example").status == 403
 
     agent.origin = Origin(patience=100)
     with ThreadPoolExecutor() as pool:
-        with window.http("/api/events") as events:
+        with proxy.http("/api/events") as events:
             reply = pool.submit(agent.shell, UNKNOWN)
             assert any(line.startswith(b"event: changed") for line in events)
-        wait_for(lambda: waiting(window))
+        wait_for(lambda: waiting(proxy))
         listed = there(laptop, "on", machine, "asks").stdout
         assert UNKNOWN in listed and f"next: gatepost remote on {machine} asks allow 1" in listed
-        assert window.http("/api/asks/allow", {"id": 1}).status == 200
+        assert proxy.http("/api/asks/allow", {"id": 1}).status == 200
         assert reply.result().ruling == "allow"
         assert there(laptop, "on", machine, "asks", "deny", 1, "--json", code=2).json["error"]["code"] == "no-ask"
 
         reply = pool.submit(agent.shell, UNKNOWN)
-        wait_for(lambda: waiting(window))
+        wait_for(lambda: waiting(proxy))
         relay.cut()
         assert reply.result().ruling == "ask"
-    wait_for(lambda: waiting(window) == [])
+    wait_for(lambda: waiting(proxy) == [])
     assert UNKNOWN.encode() not in relay.seen
 
     gatepost("remote", "revoke", "laptop")
-    assert window.process.wait(60) == 1
-    assert json.load(window.process.stdout)["error"]["code"] == "not-paired"
+    assert proxy.process.wait(60) == 1
+    assert json.load(proxy.process.stdout)["error"]["code"] == "not-paired"
 
 
 @pytest.mark.live
@@ -66,8 +66,8 @@ def test_goals_are_controlled_over_a_detached_link_which_can_be_started_again(pr
     relay = programs.start("relay", "--port", 0).said["url"]
     programs.callback(gatepost, "remote", "stop")
     code = repo.gatepost("remote", "--relay", relay, "--detach", "--json").json["code"]
-    window = programs.start("remote", "connect", code, home=laptop)
-    machine = window.said["machine"]
+    proxy = programs.start("remote", "connect", code, home=laptop)
+    machine = proxy.said["machine"]
     there(laptop, "on", machine, "goal", "add", "Paint the <b>café</b>")
     (goal,) = there(laptop, "on", machine, "goal", "list", "--json").json["goals"]
     there(laptop, "on", machine, "goal", "cancel", goal["id"])
@@ -79,9 +79,9 @@ def test_goals_are_controlled_over_a_detached_link_which_can_be_started_again(pr
 
     gatepost("remote", "stop")
     assert "not at the relay" in there(laptop, "on", machine, "status", code=1).stderr
-    assert window.http("/api/status", {}).status == 503
+    assert proxy.http("/api/status", {}).status == 503
     assert "gp1" not in repo.gatepost("remote", "--detach", "--no-code").stdout
-    wait_for(lambda: window.http("/api/status", {}).status == 200)
+    wait_for(lambda: proxy.http("/api/status", {}).status == 200)
 
 
 @pytest.fixture

@@ -12,14 +12,14 @@ from starlette.responses import Response
 from websockets.exceptions import ConnectionClosed
 
 from gatepost.app import App
-from gatepost.app.remote import Identity, Link, Station
+from gatepost.app.remote import Identity, Link, RemoteControl
 from gatepost.core.error import GatepostError
 from gatepost.core.pairing import Address, Code
 from gatepost.ledger.remote import Pairings
-from gatepost.surfaces.remote import visit
+from gatepost.surfaces.remote import responder
 from gatepost.surfaces.remote.channel import Dropped
 from gatepost.surfaces.remote.device import connected
-from gatepost.surfaces.remote.machine import Switchboard
+from gatepost.surfaces.remote.machine import Listener
 from gatepost.surfaces.remote.messages import STALE_SECONDS, Hello
 from tests.support.cli import wait_for
 from tests.support.relay import MeddlingRelay
@@ -33,7 +33,7 @@ class Desk:
     def __init__(self, app, relay):
         self.app, self.relay, self.done = app, relay, []
         self.link = Link(relay.url, "/the/project")
-        self.code = Code.parse(Station(app).invite(self.link).code)
+        self.code = Code.parse(RemoteControl(app).invite(self.link).code)
 
     async def __call__(self, scope, receive, send):
         self.done.append(body := await Request(scope, receive).body())
@@ -67,13 +67,13 @@ class Desk:
 
 @pytest.fixture
 def desk(home, monkeypatch):
-    monkeypatch.setattr(visit, "BEAT_SECONDS", 3600)  # so that each frame has a known place
+    monkeypatch.setattr(responder, "BEAT_SECONDS", 3600)  # so that each frame has a known place
     app, ready, ending = App(home, dict(os.environ)), threading.Event(), threading.Event()
     with MeddlingRelay() as relay, Pairings(app.places) as pairings:
         desk = Desk(app, relay)
 
         async def listen():
-            listening = asyncio.create_task(Switchboard(app, desk.link, pairings, desk, print).listen(ready.set))
+            listening = asyncio.create_task(Listener(app, desk.link, pairings, desk, print).listen(ready.set))
             await asyncio.to_thread(ending.wait)
             listening.cancel()
 
@@ -214,7 +214,7 @@ def test_a_revoked_device_is_refused_on_the_connection_that_it_has(desk):
 
 
 def test_a_revoked_device_that_says_nothing_is_shut_out_too(desk, monkeypatch):
-    monkeypatch.setattr(visit, "BEAT_SECONDS", 0.05)
+    monkeypatch.setattr(responder, "BEAT_SECONDS", 0.05)
     desk.relay.up = lambda frames: frames[-1:] if len(frames) <= 2 else []
 
     async def listen_after_revocation():

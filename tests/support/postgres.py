@@ -14,13 +14,20 @@ import pytest
 class Server:
     def __init__(self, folder, *settings):
         self.folder, self.settings = folder, settings
-        self.url = f"postgresql://gatepost@/postgres?host={quote(str(folder), safe='')}"
+        self.url = f"postgresql://admin@/postgres?host={quote(str(folder), safe='')}"
         found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         self._programs = Path(found).resolve().parent
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         if self._user:
             shutil.chown(folder, self._user)
-        self._run("initdb", "--no-sync", "--auth=trust", "--username=gatepost", "--encoding=UTF8")
+        self._run(
+            "initdb",
+            "--no-sync",
+            "--auth-local=trust",
+            "--auth-host=scram-sha-256",
+            "--username=admin",
+            "--encoding=UTF8",
+        )
         with (folder / "data/pg_hba.conf").open("a") as rules:
             rules.write("host all all samenet trust\n")
 

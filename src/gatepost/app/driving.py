@@ -52,7 +52,7 @@ def drive(
             remarks[number] += (fact.text,)
         app.progress(Progress(labels[number], states[number], narrate(fact).text))
 
-    if (fleet := dispatch(app)) and not any(node.online for node in fleet.book.nodes()):
+    if (fleet := dispatch(app)) and not any(node.online for node in fleet.ledger.nodes()):
         app.progress(Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`"))
     with notifying(app):
         seen_to = Scheduler(gate, wanted, on_entry).run(wake=wake)

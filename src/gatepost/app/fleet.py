@@ -13,17 +13,19 @@ if TYPE_CHECKING:
     from gatepost.landing.fleet.dispatch import Dispatch
 
 VARIABLE = "GATEPOST_DATABASE"
+_EXAMPLE = "postgresql://HOST/DATABASE"
 _opened: "WeakKeyDictionary[App, Dispatch]" = WeakKeyDictionary()
 
 
 def database_url(app: App) -> str:
     if app in _opened:  # its variable is gone from the environment once a gate is built
-        return _opened[app].book.store.url
+        return _opened[app].ledger.store.url
     setting = app.env.get(VARIABLE) or app.clone.policy.fleet.database
-    url = app.env.get(setting[1:].strip("{}"), "") if setting.startswith("$") else setting
+    variable = setting[1:].strip("{}") if setting.startswith("$") else ""
+    url = app.env.get(variable, "") if variable else setting
     if setting and not re.match("postgres(ql)?://", url):
-        message = f"{setting if setting.startswith('$') else 'The database'} is not set to a postgresql:// URL."
-        raise GatepostError("bad-config", message, f"export {VARIABLE}=postgresql://HOST/DATABASE", Exit.USAGE)
+        message = f"{setting if variable else 'The database'} is not set to a postgresql:// URL."
+        raise GatepostError("bad-config", message, f"export {variable or VARIABLE}={_EXAMPLE}", Exit.USAGE)
     return url
 
 
@@ -31,13 +33,13 @@ def dispatch(app: App) -> "Dispatch | None":
     if app not in _opened and (url := database_url(app)):
         try:
             from gatepost.landing.fleet.dispatch import Dispatch
-            from gatepost.ledger.fleet import FleetBook
+            from gatepost.ledger.fleet import FleetLedger
             from gatepost.ledger.postgres import Postgres
         except ModuleNotFoundError as error:
             message = "A fleet needs the extra `fleet`. Install it from Gatepost's clone."
             raise GatepostError("missing-extra", message, "uv tool install --force '.[fleet]'", Exit.USAGE) from error
         store = Postgres(url, _schema(app), "goals", "fleet", lease=app.clone.policy.fleet.lease)
-        _opened[app] = Dispatch(FleetBook(store))
+        _opened[app] = Dispatch(FleetLedger(store))
     return _opened.get(app)
 
 
@@ -46,7 +48,7 @@ def required_dispatch(app: App) -> "Dispatch":
     if found := dispatch(app):
         return found
     message = "This repository is not part of a fleet: `[fleet] database` is not set."
-    raise GatepostError("no-fleet", message, f"export {VARIABLE}=postgresql://HOST/DATABASE", Exit.USAGE)
+    raise GatepostError("no-fleet", message, f"export {VARIABLE}={_EXAMPLE}", Exit.USAGE)
 
 
 def _schema(app: App) -> str:

@@ -9,7 +9,7 @@ from gatepost.ledger.goals import Goals
 def goals(app: App) -> Goals:
     app.clone.require_initialised()
     fleet = dispatch(app)
-    return Goals(fleet.book.store, fleet.changed) if fleet else local_goals(app)
+    return Goals(fleet.ledger.store, fleet.changed) if fleet else local_goals(app)
 
 
 def local_goals(app: App) -> Goals:

@@ -18,7 +18,7 @@ def landing_gate(app: App, node: str = "") -> Gate:
     # Whoever has the database's address could write evidence, so agents and checks do not get it.
     fleet = dispatch(app)
     if fleet:
-        app.env = {name: value for name, value in app.env.items() if value != fleet.book.store.url}
+        app.env = {name: value for name, value in app.env.items() if value != fleet.ledger.store.url}
 
     def equip(policy: Policy) -> tuple[Checkouts, Agents]:
         return Checkouts(clone, app.env, sandbox(app, policy)), agents(app, policy)
@@ -43,9 +43,9 @@ def landing_gate(app: App, node: str = "") -> Gate:
 def _fleet(app: App) -> Fleet:
     if (found := dispatch(app)) is None:
         return Alone()
-    from gatepost.landing.fleet.courier import Courier
+    from gatepost.landing.fleet.peers import Peers
 
-    return Courier(found)
+    return Peers(found)
 
 
 def _context_at(app: App, policy: Policy, commit: str) -> dict[str, str]:

@@ -2,11 +2,13 @@
 
 import hashlib
 import os
+import shlex
 import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -57,7 +59,7 @@ class _Record(Struct, frozen=True):
     pid: int
 
 
-class Station:
+class RemoteControl:
     """A user has at most one link."""
 
     def __init__(self, app: App) -> None:
@@ -69,15 +71,15 @@ class Station:
         # A repository has no say in who may steer the machine.
         self._settings = load([file_layer(app.places.config_file)]).remote
 
-    def identity(self, role: str) -> Identity:
-        """`role` is "machine" or "device". The key is made when it is first wanted."""
-        path = self._folder / f"{role}.key"
+    def identity(self, end: Literal["machine", "device"]) -> Identity:
+        """The key is made when it is first wanted."""
+        path = self._folder / f"{end}.key"
         with locked(self._folder / "keys.lock"):
             if not path.exists():
                 replace_file(path, os.urandom(KEY_BYTES), 0o600)
         if len(private := path.read_bytes()) != KEY_BYTES:
             message = f"The key {path} is corrupt. Move it aside, and pair again."
-            raise GatepostError("key-corrupt", message, f"mv '{path}' '{path}.corrupt'")
+            raise GatepostError("key-corrupt", message, shlex.join(["mv", str(path), f"{path}.corrupt"]))
         return Identity(private)
 
     @property
@@ -93,7 +95,11 @@ class Station:
     def _last(self) -> _Record | None:
         if not self._record_file.exists():
             return None
-        return msgspec.json.decode(self._record_file.read_bytes(), type=_Record)
+        try:
+            return msgspec.json.decode(self._record_file.read_bytes(), type=_Record)
+        except msgspec.DecodeError as error:
+            message = f"{self._record_file}, which names the relay last used, is corrupt: {error}."
+            raise GatepostError("link-corrupt", message, shlex.join(["rm", str(self._record_file)])) from error
 
     def planned(self, relay: str = "") -> Link:
         chosen = relay or self._settings.relay or (self._last.link.relay if self._last else "")
@@ -135,7 +141,8 @@ class Station:
     def stop(self) -> Link | None:
         if not (running := self._running):
             return None
-        os.kill(running.pid, signal.SIGTERM)
+        with suppress(ProcessLookupError):  # it has just ended by itself
+            os.kill(running.pid, signal.SIGTERM)
         with locked(self._lock_file, shared=True):
             return running.link
 
@@ -161,15 +168,24 @@ def paired_machine(app: App, name: str) -> Machine:
     raise GatepostError("no-machine", message, f"gatepost remote connect {machines[0].name}", Exit.USAGE)
 
 
+def code_or_machine(app: App, given: str) -> Code:
+    """A paired machine's address needs no secret. Whatever else looks like a piece of a code is refused as one."""
+    with Pairings(app.places) as pairings:
+        is_name = any(it.name == given for it in pairings.machines())
+    if Code.resembles(given) and not is_name:
+        return Code.parse(given)
+    return Code(paired_machine(app, given).address, b"")
+
+
 def slash_command(app: App, *, stop: bool) -> str:
     """What the person is shown for `/gatepost remote`."""
-    station = Station(app)
+    control = RemoteControl(app)
     if stop:
-        station.stop()
+        control.stop()
         return "Remote control is off."
-    if not (link := station.link):
-        station.detach(link := station.planned())
-    invitation = station.invite(link)
+    if not (link := control.link):
+        control.detach(link := control.planned())
+    invitation = control.invite(link)
     return (
         f"Remote control is on for {link.directory}. On the other machine, within {invitation.lifetime}:\n\n"
         f"gatepost remote connect {invitation.code}\n\n"

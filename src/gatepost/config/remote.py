@@ -4,8 +4,11 @@ from msgspec import Meta
 
 from gatepost.config.section import Section
 
+_Lifetime = Annotated[float, Meta(gt=0, le=3600)]
+_Hold = Annotated[float, Meta(ge=0, le=100)]
+
 
 class Remote(Section, frozen=True):
-    relay: str = ""  # its ws:// or wss:// address; read from the user's config alone
-    code_lifetime: Annotated[float, Meta(gt=0, le=3600)] = 600  # seconds; read from the user's config alone
-    hold: Annotated[float, Meta(ge=0, le=100)] = 100  # seconds for which a call waits for a connected device
+    relay: str = ""  # the ws:// or wss:// address to dial; absent: the one last used. Only your own config sets it
+    code_lifetime: _Lifetime = 600  # seconds for which a pairing code works, 3600 at most. Only your own config sets it
+    hold: _Hold = 100  # seconds for which a call waits for a connected device's answer, 100 at most

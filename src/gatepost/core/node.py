@@ -1,4 +1,17 @@
+from enum import StrEnum
+
 from msgspec import Struct
+
+
+class NodeRole(StrEnum):
+    """The kinds of job that a node can offer to take."""
+
+    PLANNER = "planner"  # the critic too
+    IMPLEMENTER = "implementer"  # the tester too
+    CHECKS = "checks"
+    REVIEWER = "reviewer"
+    HANDLER = "handler"
+    TRAIN = "train"  # holding the lease, resolving conflicts and publishing
 
 
 class Node(Struct, frozen=True):

@@ -11,6 +11,7 @@ from gatepost.core.error import Exit, GatepostError
 ROOM_BYTES, KEY_BYTES, SECRET_BYTES = 12, 32, 16
 _PREFIX = "gp1"
 _CODE = re.compile(rf"{_PREFIX}([a-z2-7]{{96}})@(.+)", re.IGNORECASE | re.ASCII)
+_MIDDLE = re.compile("[a-z2-7]{20}", re.IGNORECASE | re.ASCII)
 _RELAY = re.compile(r"(?:(ws|http)(s?)://)?((?:[\w.-]+|\[[\da-f:]+])(?::(\d{1,5}))?(?:/[\w./~-]*)?)", re.I | re.ASCII)
 
 
@@ -27,6 +28,11 @@ class Code(Struct, frozen=True):
     def __str__(self) -> str:
         packed = base64.b32encode(self.address.room + self.address.key + self.secret)
         return f"{_PREFIX}{packed.decode().lower()}@{self.address.relay}"
+
+    @staticmethod
+    def resembles(text: str) -> bool:
+        """Its start, its end, or a piece of its middle."""
+        return text.strip().lower().startswith(_PREFIX) or "@" in text or bool(_MIDDLE.search(text))
 
     @classmethod
     def parse(cls, text: str) -> "Code":

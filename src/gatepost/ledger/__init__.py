@@ -1,11 +1,12 @@
 """The one layer that stores state. Each part of it has its own tables and its own schema version."""
 
+import shlex
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from gatepost.core.error import GatepostError, Outage
 from gatepost.ledger.store import Store, Value
@@ -23,10 +24,12 @@ class Database(Store):
         self.path, self.label = path, str(path)
         self._lock = threading.RLock()
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with self._translated():
+        try:
             self._connection = sqlite3.connect(
                 path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
+        except sqlite3.DatabaseError as error:
+            self._fail(error)
         self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         for part in parts:
             if self.pending_scripts(part):
@@ -39,12 +42,18 @@ class Database(Store):
         self._connection.close()
 
     def query(self, sql: str, values: Sequence[Value] = ()) -> list[Any]:
-        with self._lock, self._translated():
-            return self._connection.execute(sql, values).fetchall()
+        try:
+            with self._lock:
+                return self._connection.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            self._fail(error)
 
     def execute(self, sql: str, values: Sequence[Value] = ()) -> int:
-        with self._lock, self._translated():
-            return self._connection.execute(sql, values).rowcount
+        try:
+            with self._lock:
+                return self._connection.execute(sql, values).rowcount
+        except sqlite3.DatabaseError as error:
+            self._fail(error)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -57,23 +66,20 @@ class Database(Store):
                 yield
                 self.execute("COMMIT")
             finally:
-                self._connection.rollback()
+                if self._connection.in_transaction:
+                    self._connection.rollback()
 
     def _has_versions(self) -> bool:
         return bool(self.query("SELECT 1 FROM sqlite_master WHERE name = 'versions'"))
 
-    @contextmanager
-    def _translated(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-            raise
-        except sqlite3.OperationalError as error:
+    def _fail(self, error: sqlite3.DatabaseError) -> NoReturn:
+        if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
+            raise error  # a bug of ours
+        if isinstance(error, sqlite3.OperationalError):
             message = f"The ledger {self.path} cannot be used: {error}."
             raise Outage("ledger-unavailable", message, "gatepost doctor") from error
-        except sqlite3.DatabaseError as error:
-            raise self.corrupt(error) from error
+        raise self.corrupt(error) from error
 
     def corrupt(self, cause: Exception) -> GatepostError:
         message = f"The ledger {self.path} is corrupt: {cause}. Move it aside to start a new one."
-        return GatepostError("ledger-corrupt", message, f"mv '{self.path}' '{self.path}.corrupt'")
+        return GatepostError("ledger-corrupt", message, shlex.join(["mv", self.label, f"{self.path}.corrupt"]))

@@ -14,18 +14,23 @@ class Claim(Struct, frozen=True):
     token: int
 
 
-class FleetBook:
+class ErrandState(Struct, frozen=True):
+    posted: bool
+    answer: str | None = None
+
+
+class FleetLedger:
     def __init__(self, store: Postgres) -> None:
         self.store = store
 
-    def enlist(self, name: str, capacity: int, roles: list[str]) -> None:
+    def add_node(self, name: str, capacity: int, roles: list[str]) -> None:
         self.store.execute(
             f"INSERT INTO nodes VALUES (?, ?, ?, 0, false, {_LATER}) ON CONFLICT (name) DO UPDATE SET"
             " capacity = excluded.capacity, roles = excluded.roles, draining = false, expires = excluded.expires",
             [name, capacity, " ".join(roles), self.store.lease],
         )
 
-    def report(self, name: str, running: int) -> bool | None:
+    def heartbeat(self, name: str, running: int) -> bool | None:
         """Say that a node is alive. Returns whether it has been told to drain, or None if it has been forgotten."""
         sql = f"UPDATE nodes SET running = ?, expires = {_LATER} WHERE name = ? RETURNING draining"
         return next((draining for (draining,) in self.store.query(sql, [running, self.store.lease, name])), None)
@@ -33,7 +38,7 @@ class FleetBook:
     def drain(self, name: str) -> None:
         self.store.execute("UPDATE nodes SET draining = true WHERE name = ?", [name])
 
-    def discharge(self, name: str) -> None:
+    def remove_node(self, name: str) -> None:
         self.store.execute("DELETE FROM nodes WHERE name = ?", [name])
 
     def nodes(self) -> list[Node]:
@@ -72,7 +77,7 @@ class FleetBook:
     def release(self, claim: Claim) -> None:
         self.store.execute("DELETE FROM claims WHERE name = ? AND token = ?", [claim.name, claim.token])
 
-    def post(self, name: str, goal: int, job: int) -> None:
+    def add_errand(self, name: str, goal: int, job: int) -> None:
         self.store.execute("INSERT INTO claims (name, goal, job) VALUES (?, ?, ?)", [name, goal, job])
 
     def answer(self, claim: Claim, result: str) -> None:
@@ -80,24 +85,21 @@ class FleetBook:
             "UPDATE claims SET result = ? WHERE name = ? AND token = ?", [result, claim.name, claim.token]
         )
 
-    def result(self, name: str) -> tuple[bool, str | None]:
-        """Whether the errand is posted, and its answer if it has one.
-
-        A worker that wakes late can end the job that was since given to another. That errand counts as not posted.
-        """
+    def errand(self, name: str) -> ErrandState:
+        """A worker that wakes late can end the job that was since given to another. That errand is no longer posted."""
         alive = "result IS NOT NULL OR EXISTS (SELECT 1 FROM pgqueuer WHERE id = job)"
         rows = self.store.query(f"SELECT result FROM claims WHERE name = ? AND ({alive})", [name])
-        return bool(rows), rows[0][0] if rows else None
+        return ErrandState(True, rows[0][0]) if rows else ErrandState(False)
 
-    def recall(self, goal: int) -> list[int]:
-        """Forget a goal's errands. Returns the jobs that are not finished."""
+    def remove_errands(self, goal: int) -> list[int]:
+        """Returns the jobs that are not finished."""
         rows = self.store.query("DELETE FROM claims WHERE goal = ? RETURNING job, result", [goal])
         return [job for job, result in rows if result is None]
 
-    def assign(self, goal: int, job: int | None) -> None:
+    def add_step(self, goal: int, job: int | None) -> None:
         self.store.execute("INSERT INTO steps VALUES (?, ?)", [goal, job])
 
-    def unassign(self, goal: int) -> list[int]:
+    def remove_step(self, goal: int) -> list[int]:
         return [job for (job,) in self.store.query("DELETE FROM steps WHERE goal = ? RETURNING job", [goal]) if job]
 
     def blocked(self) -> list[int]:

@@ -1,7 +1,7 @@
 """Goals and their history. A change of state and its history are one transaction, under the goal's fence."""
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence, Sized
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
@@ -18,19 +18,6 @@ from gatepost.core.text import headline, printable, to_json
 from gatepost.ledger import Value
 from gatepost.ledger.store import Store
 
-_COLUMNS = (
-    "step",
-    "occurrence",
-    "priority",
-    "waiting",
-    "failing",
-    "deciding",
-    "branch",
-    "submitted",
-    "fate",
-    "title",
-    "body",
-)
 _ALL = 2**62
 _ENTRY = "SELECT sequence, goal, occurrence, at, fact FROM history"
 _QUEUE_ORDER = "ORDER BY priority DESC, number"
@@ -62,39 +49,35 @@ class Goals:
     def __init__(
         self, store: Store, on_change: OnChange | None = None, guard: Callable[[], bool] = lambda: True
     ) -> None:
-        self._db = store
+        self.store = store
         self._on_change = on_change  # runs inside the transaction of each change
         self._guard = guard
 
     def fenced(self, guard: Callable[[], bool]) -> "Goals":
         """The same ledger for the holder of a lease. Once the guard says no, it may record and change nothing."""
-        return Goals(self._db, self._on_change, guard)
-
-    @property
-    def store(self) -> Store:
-        return self._db
+        return Goals(self.store, self._on_change, guard)
 
     def transaction(self) -> AbstractContextManager[None]:
-        return self._db.transaction()
+        return self.store.transaction()
 
     def add(self, goal: Goal, *facts: Fact) -> Goal:
         with self.transaction():
-            ((number,),) = self._db.query("SELECT COALESCE(MAX(number), 0) + 1 FROM goals")
-            goal = self._insert(replace(goal, number=number))
+            ((number,),) = self.store.query("SELECT COALESCE(MAX(number), 0) + 1 FROM goals")
+            self._insert(goal := replace(goal, number=number))
             self._changed(None, goal, facts)
         return goal
 
-    def _insert(self, goal: Goal) -> Goal:
-        sql = f"INSERT INTO goals (number, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
-        self._db.execute(sql, [goal.number, *_row(goal)])
-        return goal
+    def _insert(self, goal: Goal) -> None:
+        columns = {"number": goal.number, **_columns(goal)}
+        self.store.execute(f"INSERT INTO goals ({', '.join(columns)}) VALUES ({_marks(columns)})", [*columns.values()])
 
     def change(self, seen: Goal, edit: Callable[[Goal], Goal], *facts: Fact) -> Goal:
         """Edit the goal as it now is, provided that it is still in the occurrence that the caller saw."""
         with self.transaction():
             goal = edit(old := self.current(seen))
-            sql = f"UPDATE goals SET {', '.join(f'{name} = ?' for name in _COLUMNS)} WHERE number = ?"
-            self._db.execute(sql, [*_row(goal), goal.number])
+            columns = _columns(goal)
+            sql = f"UPDATE goals SET {', '.join(f'{name} = ?' for name in columns)} WHERE number = ?"
+            self.store.execute(sql, [*columns.values(), goal.number])
             self._changed(old, goal, facts)
         return goal
 
@@ -114,18 +97,17 @@ class Goals:
         entry, usage = row.entry, usage_of(row.entry.fact)
         place = [entry.sequence, entry.goal, entry.occurrence, entry.at, row.subject]
         values = [*place, usage.seconds, usage.tokens, usage.cost, int(is_landing(entry.fact)), _json(entry.fact)]
-        self._db.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+        self.store.execute(f"INSERT INTO history VALUES ({_marks(values)})", values)
 
     def everything(self) -> tuple[list[Goal], list[Row]]:
         with self.transaction():
-            subjects = dict(self._db.query("SELECT sequence, subject FROM history WHERE subject IS NOT NULL"))
-            return self._select("number > 0 ORDER BY number"), [
-                Row(it, subjects.get(it.sequence)) for it in self.since(0)
-            ]
+            subjects = dict(self.store.query("SELECT sequence, subject FROM history WHERE subject IS NOT NULL"))
+            rows = [Row(entry, subjects.get(entry.sequence)) for entry in self.since(0)]
+            return self._select("number > 0 ORDER BY number"), rows
 
     def require_empty(self) -> None:
         if self.counts():
-            message = f"{self._db.label} has goals already, and an import overwrites nothing."
+            message = f"{self.store.label} has goals already, and an import overwrites nothing."
             raise GatepostError("ledger-not-empty", message, "gatepost goal list")
 
     def restore(self, goals: Sequence[Goal], rows: Sequence[Row]) -> None:
@@ -151,7 +133,7 @@ class Goals:
 
     def is_current(self, seen: Goal) -> bool:
         sql = "SELECT 1 FROM goals WHERE number = ? AND occurrence = ?"
-        return bool(self._db.query(sql, [seen.number, seen.occurrence])) and self._guard()
+        return bool(self.store.query(sql, [seen.number, seen.occurrence])) and self._guard()
 
     def current(self, seen: Goal) -> Goal:
         goal = self.get(seen.number)
@@ -162,7 +144,7 @@ class Goals:
     def ready(self, steps: Collection[Step], limit: int = _ALL) -> list[int]:
         """The goals in these steps that wait for neither a person nor the error handler, most urgent first."""
         sql = f"SELECT number FROM goals WHERE {_among(steps)} AND waiting = 0 AND failing = 0 {_QUEUE_ORDER} LIMIT ?"
-        return [number for (number,) in self._db.query(sql, [*steps, limit])]
+        return [number for (number,) in self.store.query(sql, [*steps, limit])]
 
     def waiting(self, steps: Collection[Step], limit: int = _ALL) -> list[Goal]:
         return self._select(f"{_among(steps)} AND waiting = 1 {_QUEUE_ORDER} LIMIT ?", [*steps, limit])
@@ -186,12 +168,12 @@ class Goals:
         """The newest ones, oldest first."""
         sql = f"SELECT number, step, title, waiting, fate FROM goals WHERE {_among(steps)} AND number < ?"
         rows = reversed(
-            self._db.query(f"{sql} ORDER BY number DESC LIMIT ?", [*steps, before, max(0, min(limit, _ALL))])
+            self.store.query(f"{sql} ORDER BY number DESC LIMIT ?", [*steps, before, max(0, min(limit, _ALL))])
         )
         return [Summary(goal_id(number), step, title, bool(waits), fate) for number, step, title, waits, fate in rows]
 
     def counts(self) -> dict[Step, int]:
-        counted = dict(self._db.query("SELECT step, COUNT(*) FROM goals GROUP BY step"))
+        counted = dict(self.store.query("SELECT step, COUNT(*) FROM goals GROUP BY step"))
         return {step: counted[step] for step in Step if step in counted}
 
     def history(self, number: int) -> list[Entry]:
@@ -204,19 +186,20 @@ class Goals:
         return next(iter(self._entries("subject = ? ORDER BY sequence DESC LIMIT 1", [subject])), None)
 
     def last_sequence(self) -> int:
-        return int(self._db.query("SELECT COALESCE(MAX(sequence), 0) FROM history")[0][0])
+        return int(self.store.query("SELECT COALESCE(MAX(sequence), 0) FROM history")[0][0])
 
     def spent(self, number: int) -> Usage:
         sql = "SELECT SUM(seconds), CAST(SUM(tokens) AS BIGINT), SUM(cost) FROM history WHERE goal = ?"
-        return Usage(*self._db.query(sql, [number])[0])
+        return Usage(*self.store.query(sql, [number])[0])
 
     def _select(self, condition: str, values: Sequence[Value] = ()) -> list[Goal]:
         return [
-            self._decode(body, Goal) for (body,) in self._db.query(f"SELECT body FROM goals WHERE {condition}", values)
+            self._decode(body, Goal)
+            for (body,) in self.store.query(f"SELECT body FROM goals WHERE {condition}", values)
         ]
 
     def _entries(self, condition: str, values: Sequence[Value]) -> list[Entry]:
-        rows = self._db.query(f"{_ENTRY} WHERE {condition}", values)
+        rows = self.store.query(f"{_ENTRY} WHERE {condition}", values)
         return [
             Entry(sequence, goal, occurrence, at, self._decode(fact, Fact))
             for sequence, goal, occurrence, at, fact in rows
@@ -226,7 +209,7 @@ class Goals:
         try:
             return _decoder(kind).decode(text)
         except msgspec.DecodeError as error:
-            raise self._db.corrupt(error) from error
+            raise self.store.corrupt(error) from error
 
 
 @cache
@@ -238,25 +221,28 @@ def _json(value: object) -> str:
     return to_json(value).decode()
 
 
-def _row(goal: Goal) -> list[Value]:
-    flags = (int(it is not None) for it in (goal.waiting, goal.failure, goal.decision))
-    fate = goal.result.fate if goal.result else ""
-    title = printable(headline(goal.request)).replace("\0", "")
-    return [
-        goal.step,
-        goal.occurrence,
-        goal.priority,
-        *flags,
-        printable(goal.branch),
-        goal.submitted,
-        fate,
-        title,
-        _json(goal),
-    ]
+def _columns(goal: Goal) -> dict[str, Value]:
+    return {
+        "step": goal.step,
+        "occurrence": goal.occurrence,
+        "priority": goal.priority,
+        "waiting": int(goal.waiting is not None),
+        "failing": int(goal.failure is not None),
+        "deciding": int(goal.decision is not None),
+        "branch": printable(goal.branch),
+        "submitted": goal.submitted,
+        "fate": goal.result.fate if goal.result else "",
+        "title": printable(headline(goal.request)).replace("\0", ""),
+        "body": _json(goal),
+    }
+
+
+def _marks(values: Sized) -> str:
+    return ", ".join("?" * len(values))
 
 
 def _among(steps: Collection[Step]) -> str:
-    return f"step IN ({', '.join('?' * len(steps))})"
+    return f"step IN ({_marks(steps)})"
 
 
 def _unknown(name: str) -> GatepostError:

@@ -30,10 +30,10 @@ def _parsed(url: str) -> dict[str, str]:
 
 class Postgres(Store):
     def __init__(self, url: str, schema: str, *parts: str, lease: float) -> None:
-        self.url, self.schema, self.lease = url, schema, lease
+        self.url, self.schema, self.lease, self._parts = url, schema, lease, parts
         self.options = _parsed(url)
         self.label = f"The database {self.options.get('dbname', '')} on {self.options.get('host', 'this machine')}"
-        self.patient = False  # wait out an outage, instead of failing
+        self.waits_out_outages = False  # a worker does, and a command fails instead
         self._lock = threading.RLock()
         self._connection: psycopg.Connection[Any] | None = None
         self._in_transaction = False
@@ -59,6 +59,11 @@ class Postgres(Store):
                 keepalives_idle=5,
             )
         return self._connection
+
+    def require_supported(self) -> None:
+        """Another node may have upgraded the schema since it was opened."""
+        for part in self._parts:
+            self.pending_scripts(part)
 
     def close(self) -> None:
         with self._lock:
@@ -106,7 +111,7 @@ class Postgres(Store):
                             raise psycopg.OperationalError("the connection was lost")
                         return self.connection.execute(sql.replace("?", "%s") if plain else sql, plain or None)
                 except Outage:
-                    if self._in_transaction or not (self.patient or was_connected):
+                    if self._in_transaction or not (self.waits_out_outages or was_connected):
                         raise
                     time.sleep(0 if was_connected else RECONNECT_PAUSE)
 

@@ -1,5 +1,6 @@
 """What SQLite and PostgreSQL have in common, so that the SQL above them is written once."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -35,7 +36,7 @@ class Store(ABC):
 
     def pending_scripts(self, part: str) -> range:
         """The numbers N of the scripts `schema/PART.N.sql` that this store has not seen."""
-        latest = len(list(_SCHEMA.glob(f"{part}.*.sql")))
+        latest = sum(name.startswith(f"{part}.") for name in os.listdir(_SCHEMA))
         applied = self.query("SELECT version FROM versions WHERE part = ?", [part]) if self._has_versions() else []
         version = max((number for (number,) in applied), default=0)
         if version > latest:

@@ -5,8 +5,8 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
+from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals, local_goals
-from gatepost.core.goal import AUTHORING, GATES, Goal, Step
 from gatepost.ledger import archive
 from gatepost.operations import Who, operation
 
@@ -31,22 +31,12 @@ def import_(app: App, file: Annotated[str, "What `ledger export` wrote."], *, lo
     read = archive.read(app.cwd / file)
     ledger = local_goals(app) if local else goals(app)
     ledger.require_empty()
-    if not local:
-        _share(app, [goal for goal in read.goals if goal.step in (Step.BACKLOG, *AUTHORING, *GATES, Step.FAILED)])
+    if not local and (fleet := dispatch(app)):
+        from gatepost.app.landing import landing_gate
+        from gatepost.landing.fleet.peers import Peers
+
+        gate = landing_gate(app)
+        for goal in read.goals:
+            Peers(fleet).share_imported(gate, goal)
     ledger.restore(read.goals, read.rows)
     return Moved(file, len(read.goals), len(read.rows))
-
-
-def _share(app: App, unfinished: list[Goal]) -> None:
-    from gatepost.app.landing import landing_gate
-    from gatepost.core.error import GatepostError
-
-    gate = landing_gate(app)
-    for goal in unfinished:
-        for change in filter(None, (goal.source, goal.candidate)):
-            try:
-                if gate.fleet.spread and app.git.resolve(change.commit):
-                    gate.fleet.share(gate, goal, change)
-            except GatepostError as error:
-                if error.code != "secret":
-                    raise

@@ -19,19 +19,19 @@ class Nodes(Struct, frozen=True):
 def nodes(app: App) -> Nodes:
     """Show the fleet's workers: their capacity, their roles, and which one leads the train."""
     fleet = dispatch(app) if app.governed else None
-    return Nodes(fleet is not None, fleet.book.nodes() if fleet else [])
+    return Nodes(fleet is not None, fleet.ledger.nodes() if fleet else [])
 
 
 @operation("nodes drain", Who.OPERATOR)
 def drain(app: App, name: Annotated[str, "The node."]) -> Nodes:
     """Have a worker finish what it has, take nothing new, and leave. One that is offline is forgotten."""
-    book = required_dispatch(app).book
-    (book.drain if known_node(app, name).online else book.discharge)(name)
+    ledger = required_dispatch(app).ledger
+    (ledger.drain if known_node(app, name).online else ledger.remove_node)(name)
     return nodes(app)
 
 
 def known_node(app: App, name: str) -> Node:
-    known = {node.name: node for node in required_dispatch(app).book.nodes()}
+    known = {node.name: node for node in required_dispatch(app).ledger.nodes()}
     if name not in known:
         message = f"There is no node `{name}`. {nearest(name, known) if known else 'No worker is running.'}"
         raise GatepostError("no-such-node", message, "gatepost nodes", Exit.USAGE)

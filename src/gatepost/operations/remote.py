@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gatepost.actions.devices import Devices
 from gatepost.app import App
-from gatepost.app.remote import Link, Station
+from gatepost.app.remote import Link, RemoteControl
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.pairing import fingerprint
 from gatepost.ledger.remote import Pairings
@@ -49,7 +49,7 @@ def devices(app: App) -> Paired:
     """List the devices that may steer this machine, and the machines that it may steer."""
     with Pairings(app.places) as pairings:
         return Paired(
-            Station(app).link,
+            RemoteControl(app).link,
             Devices(app.places).connected,
             tuple(PairedDevice(it.name, fingerprint(it.key), it.paired, it.seen) for it in pairings.devices()),
             tuple(PairedMachine(it.name, fingerprint(it.address.key), it.address.relay) for it in pairings.machines()),
@@ -77,7 +77,7 @@ def forget(app: App, machine: Name) -> Unpaired:
 @operation("remote stop", Who.OPERATOR, local=True)
 def stop(app: App) -> LinkEnded:
     """End this machine's link. Its devices stay paired."""
-    return LinkEnded(Station(app).stop())
+    return LinkEnded(RemoteControl(app).stop())
 
 
 def _unknown(kind: str, name: str) -> GatepostError:

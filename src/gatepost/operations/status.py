@@ -39,7 +39,7 @@ def status(app: App) -> Status:
     stopped = [*ledger.waiting([*moving, Step.REVIEW], SHOWN), *ledger.failing([Step.FAILED], SHOWN)]
     queued = sum(counts.get(step, 0) for step in moving)
     fleet = dispatch(app)
-    worked = any(node.online for node in fleet.book.nodes()) if fleet else clone.is_being_worked()
+    worked = any(node.online for node in fleet.ledger.nodes()) if fleet else clone.is_being_worked()
     if not worked and (ledger.ready(moving, 1) or ledger.failing(moving, 1) or ledger.deciding()):
         needs.append(
             Problem(

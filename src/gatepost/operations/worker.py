@@ -1,6 +1,7 @@
 import itertools
+import shlex
 import shutil
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Struct
 
@@ -8,18 +9,18 @@ from gatepost.app import App
 from gatepost.app.fleet import required_dispatch
 from gatepost.app.notify import notifying
 from gatepost.core.digest import digest
+from gatepost.core.node import NodeRole
 from gatepost.core.terminal import Progress
+from gatepost.core.text import counted
 from gatepost.locks import Lock
 from gatepost.operations import Range, Who, operation
 
-Role = Literal["planner", "implementer", "checks", "reviewer", "handler", "train"]
-_NEEDS: dict[Role, tuple[str, ...]] = {
-    "planner": ("planner", "critic"),
-    "implementer": ("implementer", "tester"),
-    "checks": (),
-    "reviewer": ("reviewer",),
-    "handler": (),
-    "train": ("resolver",),
+# The agents whose hosts a node needs on its PATH, to offer a role by default.
+_AGENTS = {
+    NodeRole.PLANNER: ("planner", "critic"),
+    NodeRole.IMPLEMENTER: ("implementer", "tester"),
+    NodeRole.REVIEWER: ("reviewer",),
+    NodeRole.TRAIN: ("resolver",),
 }
 
 
@@ -33,7 +34,7 @@ def worker(
     app: App,
     *,
     capacity: Annotated[int | None, "Steps at once; by default `[land] agents`.", Range(1, 2**31 - 1)] = None,
-    role: Annotated[tuple[Role, ...], "Offer only this role; by default all whose hosts are on PATH."] = (),
+    role: Annotated[tuple[NodeRole, ...], "Offer only this role; by default all whose hosts are on PATH."] = (),
     name: Annotated[str, "The node's name; by default the machine's and the clone's."] = "",
 ) -> Worked:
     """Take steps from the fleet's queue until drained. SIGTERM drains; Ctrl-C hands the steps back at once.
@@ -44,24 +45,28 @@ def worker(
     """
     dispatch = required_dispatch(app)
     from gatepost.app.landing import landing_gate
-    from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
-    from gatepost.landing.fleet.courier import Courier
-    from gatepost.landing.fleet.dispatch import Duty
-    from gatepost.landing.fleet.jobs import Jobs
     from gatepost.landing.fleet.worker import Worker
 
     gate = landing_gate(app, _own_name(app, name or app.clone.identity))
+    roles = list(role) or _fillable(app)
+    node = Worker(gate, dispatch, capacity or gate.policy.land.agents, roles, app.progress)
     tip = gate.target.last_seen()
-    duties = [Duty(it) for it in role or _fillable(app)]
-    node = Worker(Jobs(gate, Courier(dispatch)), capacity or gate.policy.land.agents, duties, app.progress)
-    app.progress(Progress(gate.node, "online", f"online with {node.capacity} slots, as {', '.join(duties)}"))
-    key = machine_key(app.clone)
-    if Duty.TRAIN in duties and key.id not in listed_keys(app.clone.git.blob(tip, KEYS_FILE) or b""):
-        advice = f"`audit` will not trust what this node lands until a trusted one runs: gatepost key add '{key.line}'"
-        app.progress(Progress("key", "untrusted", advice))
+    app.progress(Progress(gate.node, "online", f"online with {counted(node.capacity, 'slot')}, as {', '.join(roles)}"))
+    if NodeRole.TRAIN in roles:
+        _warn_if_untrusted(app, tip)
     with notifying(app):
         node.run()
     return Worked(gate.node, node.done)
+
+
+def _warn_if_untrusted(app: App, tip: str) -> None:
+    from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
+
+    key = machine_key(app.clone)
+    if key.id not in listed_keys(app.clone.git.blob(tip, KEYS_FILE) or b""):
+        command = shlex.join(["gatepost", "key", "add", key.line])
+        advice = f"`audit` will not trust what this node lands until a trusted one runs: {command}"
+        app.progress(Progress("key", "untrusted", advice))
 
 
 def _own_name(app: App, wanted: str) -> str:
@@ -70,9 +75,9 @@ def _own_name(app: App, wanted: str) -> str:
     return next(it for it in names if Lock(app.clone.lock_file(f"node-{digest(it)[:16]}")).acquire(wait=False))
 
 
-def _fillable(app: App) -> list[Role]:
+def _fillable(app: App) -> list[NodeRole]:
     def is_here(role: str) -> bool:
         binding = app.policy.binding(role)
         return not (binding and binding.host) or bool(shutil.which(binding.host, path=app.env.get("PATH")))
 
-    return [duty for duty, roles in _NEEDS.items() if all(map(is_here, roles))]
+    return [role for role in NodeRole if all(map(is_here, _AGENTS.get(role, ())))]

@@ -78,7 +78,7 @@ def test_no_goal_is_lost_or_landed_twice_while_workers_and_the_database_fail(rep
                 machines = {name: attach(site, name, number) for number, name in enumerate("abc", 2)}
                 for name, clone in fleet.clones.items():
                     clone.git("config", f"url.git://{HUB}/remote.git.insteadOf", site.remote.path)
-                    fleet.env[name]["FLEET_URL"] = f"postgresql://gatepost@{HUB}/postgres"
+                    fleet.env[name]["FLEET_URL"] = f"postgresql://admin@{HUB}/postgres"
                     fleet.start(name, prefix=machines[name])
                 for number in range(1, GOALS + 1):
                     fleet.add(f"Goal {number}")

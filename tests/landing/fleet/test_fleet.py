@@ -52,7 +52,7 @@ def test_the_train_spreads_its_checks_over_the_workers(site):
 
 def test_a_step_is_enqueued_in_the_transaction_of_its_transition(site):
     fleet = Fleet(site, "")
-    store = dispatch(fleet.app).book.store
+    store = dispatch(fleet.app).ledger.store
     queued = "SELECT COUNT(*) FROM pgqueuer WHERE entrypoint LIKE ?"
     with pytest.raises(ZeroDivisionError), fleet.goals.transaction():
         fleet.add()
@@ -189,7 +189,7 @@ def test_a_worker_of_another_schema_version_is_refused_and_a_running_one_leaves(
     fleet = Fleet(site, "a")
     running = fleet.start("a")
     fleet.online("a")
-    dispatch(fleet.app).book.store.execute("INSERT INTO versions VALUES ('fleet', 99)")
+    dispatch(fleet.app).ledger.store.execute("INSERT INTO versions VALUES ('fleet', 99)")
     assert running.wait() == 1 and fleet.start("a").wait() == 1
     assert capfd.readouterr().err.count("was written by a newer Gatepost") == 2
 

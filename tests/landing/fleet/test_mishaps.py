@@ -29,7 +29,7 @@ def test_a_plain_role_with_libpqs_options_works_in_an_ascii_database(site, postg
     with psycopg.connect(postgres.url, autocommit=True) as admin:
         admin.execute("CREATE ROLE plain LOGIN")
         admin.execute("CREATE DATABASE plain OWNER plain ENCODING 'SQL_ASCII' TEMPLATE template0")
-    url = postgres.url.replace("gatepost@/postgres", "plain:a#b[c@/plain")
+    url = postgres.url.replace("admin@/postgres", "plain:a#b[c@/plain")
     os.environ["FLEET_URL"] = f"{url}&connect_timeout=10&channel_binding=prefer"
     fleet = Fleet(site, "a")
     fleet.start("a")
@@ -107,7 +107,7 @@ def test_an_idle_worker_leaves_on_sigterm_while_the_database_is_away(site):
         worker = fleet.start("a")
         fleet.add()
         fleet.reaches(Step.REVIEW)
-        store = dispatch(fleet.app).book.store
+        store = dispatch(fleet.app).ledger.store
         wait_for(lambda: not store.query("SELECT 1 FROM pgqueuer"))
         server.stop()
         worker.terminate()
@@ -122,7 +122,7 @@ def test_workers_of_one_clone_have_names_of_their_own_and_a_forgotten_one_comes_
     fleet.start("a")
     fleet.start("a")
     fleet.online("a", "a-2")
-    dispatch(fleet.app).book.discharge("a")
+    dispatch(fleet.app).ledger.remove_node("a")
     fleet.online("a", "a-2")
 
 

@@ -1,93 +1,99 @@
 """Turns each change of a goal into the job that it calls for, in the same transaction."""
 
-from enum import StrEnum
-
 import msgspec
 from msgspec import Struct
 
+from gatepost.core.digest import digest
 from gatepost.core.goal import AUTHORING, GATES, Goal, Step
+from gatepost.core.node import NodeRole
+from gatepost.core.text import to_json
 from gatepost.landing import steps
 from gatepost.landing.gate import Errand
 from gatepost.landing.intake import MAX_PRIORITY
 from gatepost.landing.story import unmet
-from gatepost.ledger.fleet import FleetBook
+from gatepost.ledger.fleet import FleetLedger
 from gatepost.ledger.goals import Goals
 
+SETTLED = (Step.REVIEW, *steps.FINAL)
 _URGENT = 10 * MAX_PRIORITY  # finishing a goal comes before starting one
 
 
-class Duty(StrEnum):
-    """The roles that a node can offer."""
-
-    PLANNER = "planner"  # the critic too
-    IMPLEMENTER = "implementer"  # the tester too
-    CHECKS = "checks"
-    REVIEWER = "reviewer"
-    HANDLER = "handler"
-    TRAIN = "train"  # holding the lease, resolving conflicts and publishing
-
-
 class Job(Struct, frozen=True, omit_defaults=True):
-    duty: Duty
+    """With no goal, it calls for a leader. With neither `errand` nor `tidy`, it is the goal's present step."""
+
+    role: NodeRole = msgspec.field(name="duty")
     goal: int = 0
     occurrence: int = 0
     errand: Errand | None = None
-    tidy: bool = False
+    tidy: bool = False  # take the goal's candidates off the remote
+
+    @property
+    def claim(self) -> str:
+        """The name under which its errand is posted, whichever leader asks for it."""
+        assert self.errand
+        return digest([self.role, self.goal, self.occurrence, self.errand.candidate])
 
 
 class Dispatch:
-    def __init__(self, book: FleetBook) -> None:
-        self.book = book
+    def __init__(self, ledger: FleetLedger) -> None:
+        self.ledger = ledger
 
-    def entrypoint(self, name: str) -> str:
+    def entrypoint(self, role: NodeRole) -> str:
         """Repositories share the queue, and each has its own entry points in it."""
-        return f"{self.book.store.schema}/{name}"
+        return f"{self.ledger.store.schema}/{role}"
+
+    def node_entrypoint(self, node: str) -> str:
+        return f"{self.ledger.store.schema}/node/{node}"
 
     def send(self, job: Job, priority: int = 0, node: str = "") -> int:
         from gatepost.ledger import queue
 
-        priority = _URGENT if job.errand else priority
-        entrypoint = self.entrypoint(f"node/{node}" if node else job.duty)
-        return queue.enqueue(self.book.store, entrypoint, msgspec.json.encode(job), priority)
+        entrypoint = self.node_entrypoint(node) if node else self.entrypoint(job.role)
+        return queue.enqueue(self.ledger.store, entrypoint, to_json(job), _URGENT if job.errand else priority)
 
     def cancel(self, jobs: list[int]) -> None:
         for job in jobs:
             from gatepost.ledger import queue
 
-            queue.cancel(self.book.store, job)
+            queue.cancel(self.ledger.store, job)
+
+    def stranded(self) -> list[Job]:
+        """The jobs that only a node which is gone could take."""
+        return [msgspec.json.decode(it, type=Job) for it in self.ledger.stranded(self.node_entrypoint(""))]
 
     def changed(self, goals: Goals, old: Goal | None, new: Goal) -> None:
-        if old is None and new.step in (Step.REVIEW, *steps.FINAL):
+        if old is None and new.step in SETTLED:
             return  # imported, with nothing left to do
         if old is None or _situation(old) != _situation(new):
-            self.cancel([*self.book.unassign(new.number), *self.book.recall(new.number)])
+            self.cancel([*self.ledger.remove_step(new.number), *self.ledger.remove_errands(new.number)])
             self._call_for(goals, new)
         if old and steps.satisfies(new) and not steps.satisfies(old):
-            for number in self.book.blocked():
-                self.book.unassign(number)
+            for number in self.ledger.blocked():
+                self.ledger.remove_step(number)
                 self._call_for(goals, goals.get(number))
 
     def _call_for(self, goals: Goals, goal: Goal) -> None:
-        if goal.step in (Step.REVIEW, *steps.FINAL):
-            self.send(Job(Duty.TRAIN, goal.number, goal.occurrence, tidy=True))
+        if goal.step in SETTLED:
+            self.send_tidying(goal)
         elif goal.waiting or goal.step not in (*AUTHORING, *GATES):
             return
         elif goal.step in GATES and not goal.failure:
             self.wake_train()
         elif unmet(goals, goal):
-            self.book.assign(goal.number, None)
+            self.ledger.add_step(goal.number, None)
         else:
-            writing = Duty.IMPLEMENTER if goal.step is Step.IMPLEMENT else Duty.PLANNER
-            job = Job(Duty.HANDLER if goal.failure else writing, goal.number, goal.occurrence)
-            # Among equals, the further step goes first.
-            self.book.assign(
-                goal.number, self.send(job, 8 * goal.priority + steps.ORDER.index(goal.step), goal.assigned)
-            )
+            writing = NodeRole.IMPLEMENTER if goal.step is Step.IMPLEMENT else NodeRole.PLANNER
+            job = Job(NodeRole.HANDLER if goal.failure else writing, goal.number, goal.occurrence)
+            priority = len(steps.ORDER) * goal.priority + steps.ORDER.index(goal.step)  # the further step goes first
+            self.ledger.add_step(goal.number, self.send(job, priority, goal.assigned))
+
+    def send_tidying(self, goal: Goal) -> None:
+        self.send(Job(NodeRole.TRAIN, goal.number, goal.occurrence, tidy=True))
 
     def wake_train(self) -> None:
         """A leader sees every goal that waits: it gives up the lease only in a transaction that finds none."""
-        if not self.book.leader():
-            self.send(Job(Duty.TRAIN))
+        if not self.ledger.leader():
+            self.send(Job(NodeRole.TRAIN))
 
 
 def _situation(goal: Goal) -> tuple[int, bool, bool]:

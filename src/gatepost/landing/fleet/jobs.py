@@ -3,46 +3,43 @@
 from contextlib import suppress
 from functools import partial
 
-import msgspec
 from msgspec.structs import replace
 
 from gatepost.core.agent import AgentFailed
 from gatepost.core.error import GatepostError, Outage, Stopped
-from gatepost.core.goal import GATES, Goal
+from gatepost.core.goal import Goal
 from gatepost.core.history import Entered, Noted
+from gatepost.core.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.text import to_json
 from gatepost.landing import duties, steps
 from gatepost.landing.car import Car
-from gatepost.landing.fleet.courier import Courier, Returned, errand_name
-from gatepost.landing.fleet.dispatch import Duty, Job
+from gatepost.landing.fleet.dispatch import Job
+from gatepost.landing.fleet.leader import Leader
+from gatepost.landing.fleet.peers import Peers, Returned
 from gatepost.landing.gate import Errand, Gate
 from gatepost.landing.governance import Edited
 from gatepost.landing.quality import Floor
-from gatepost.landing.tasks import POLL, Tasks
-from gatepost.landing.train import Train
-from gatepost.ledger.fleet import Claim
 from gatepost.locks import Lock
 
 
 class Jobs:
-    def __init__(self, gate: Gate, courier: Courier) -> None:
-        self.gate, self.courier, self.book = gate, courier, courier.book
-        self.lease: Claim | None = None
-        self.draining = False
+    def __init__(self, gate: Gate, peers: Peers) -> None:
+        self.gate, self.peers, self.ledger = gate, peers, peers.ledger
+        self.leader = Leader(gate, peers.dispatch)
         self._floor = Floor()
 
     def do(self, job: Job, stop: Stop) -> None:
         """Raises Outage if the job has to wait for the database or the remote."""
         with suppress(Stopped):
             if not job.goal:
-                self._lead(stop)
+                self.leader.lead(stop)
                 return
             goal = self.gate.goals.get(job.goal)
             if goal.occurrence != job.occurrence:
                 return
             if job.tidy:
-                self.courier.tidy(self.gate, goal)
+                self.peers.tidy(self.gate, goal)
             elif job.errand:
                 self._run_errand(job, job.errand, goal, stop)
             else:
@@ -54,7 +51,7 @@ class Jobs:
         gate.target.look()
         with goals.transaction():
             goal = goals.current(seen)
-            if goal.waiting or (job.duty is Duty.HANDLER) != bool(goal.failure):
+            if goal.waiting or (job.role is NodeRole.HANDLER) != bool(goal.failure):
                 return
             if goal.node:
                 # A second delivery: whoever had it fell silent. The new occurrence fences them off, and is queued.
@@ -74,21 +71,21 @@ class Jobs:
             lock.release()
 
     def _run_errand(self, job: Job, errand: Errand, goal: Goal, stop: Stop) -> None:
-        claim = self.book.take(errand_name(job), self.gate.node)
+        claim = self.ledger.take(job.claim, self.gate.node)
         if claim is None:
             return
         try:
-            returned = self._judge(self.gate.fenced(partial(self.book.holds, claim)), errand, goal, stop)
+            returned = self._judge(self.gate.fenced(partial(self.ledger.holds, claim)), errand, goal, stop)
         except Outage:
             raise
         except GatepostError as error:
             returned = Returned(error.problem, error.output if isinstance(error, AgentFailed) else "")
-        self.book.answer(claim, to_json(returned).decode())
+        self.ledger.answer(claim, to_json(returned).decode())
 
     def _judge(self, gate: Gate, errand: Errand, goal: Goal, stop: Stop) -> Returned:
-        self.courier.obtain(gate, errand.candidate.commit)
+        self.peers.obtain(gate, errand.candidate.commit)
         if goal.submitted and errand.review:
-            self.courier.obtain(gate, goal.submitted)
+            self.peers.obtain(gate, goal.submitted)
         # The base has the target's policy: nothing is stacked on a candidate that changes it.
         car = Car(gate.at(errand.candidate.base), goal, errand.candidate.base, stop)
         car.examine(errand.candidate)
@@ -99,61 +96,18 @@ class Jobs:
         car.results = list(errand.results)
         if not isinstance(outcome := car.review_here(), Edited):
             return Returned()
-        self.courier.share(gate, goal, outcome.candidate)
+        self.peers.share(gate, goal, outcome.candidate)
         return Returned(edited=outcome.candidate)
-
-    def _lead(self, stop: Stop) -> None:
-        if not self._has_work() or (claim := self.book.take_lease(self.gate.node)) is None:
-            return
-        self.lease = claim
-        gate, tasks, train = self.gate.fenced(partial(self.book.holds, claim)), Tasks(), None
-        try:
-            train = Train(gate, tasks)
-            while self._stays(claim, train, stop):
-                hurry = train.advance(boarding=True)
-                if not tasks.collect(0 if hurry else POLL) and not hurry:
-                    train.follow()
-        finally:
-            # The lease goes first, so that the errands which are out are left for the next leader.
-            self.lease = None
-            try:
-                self.book.release(claim)
-            finally:
-                if train:
-                    train.halt()
-                tasks.join()
-        self.call_for_leader()
-
-    def _stays(self, claim: Claim, train: Train, stop: Stop) -> bool:
-        if stop.is_set or (self.draining and not train.publishing) or not self.book.holds(claim):
-            return False
-        if not train.idle:
-            return True
-        train.follow()
-        with self.gate.goals.transaction():
-            if self.gate.goals.ready(GATES, 1):
-                return True
-            self.book.release(claim)
-        return False
-
-    def _has_work(self) -> bool:
-        return bool(self.gate.goals.ready(GATES, 1) or self.gate.goals.deciding())
 
     def is_moot(self, job: Job) -> bool:
         """A cancellation that was sent while this node was cut off is not sent again."""
         return bool(job.goal) and self.gate.goals.get(job.goal).occurrence != job.occurrence
 
-    def rescue(self) -> None:
+    def reclaim_transfers(self) -> None:
         """A goal that was transferred to a node goes back to all of them when that node is gone."""
         goals = self.gate.goals
-        for payload in self.book.stranded(self.courier.dispatch.entrypoint("node/")):
-            job = msgspec.json.decode(payload, type=Job)
+        for job in self.peers.dispatch.stranded():
             with goals.transaction():
                 goal = goals.get(job.goal)
                 if goal.occurrence == job.occurrence:
                     goals.change(goal, steps.again, Entered(goal.step, f"{goal.assigned} is gone"))
-
-    def call_for_leader(self) -> None:
-        """For when the lease has lapsed with goals still waiting."""
-        if self._has_work():
-            self.courier.dispatch.wake_train()

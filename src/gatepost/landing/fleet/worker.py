@@ -18,11 +18,14 @@ from pgqueuer.types import JobId, QueueEntrypoint
 
 from gatepost.core.error import GatepostError, Outage
 from gatepost.core.goal import goal_id
+from gatepost.core.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
-from gatepost.landing.fleet.dispatch import Duty, Job
-from gatepost.landing.fleet.driver import LOST, PatientDriver
+from gatepost.landing.fleet.dispatch import Dispatch, Job
 from gatepost.landing.fleet.jobs import Jobs
+from gatepost.landing.fleet.peers import Peers
+from gatepost.landing.fleet.reconnecting import LOST, ReconnectingDriver
+from gatepost.landing.gate import Gate
 
 _PAUSE = timedelta(seconds=1)
 _FAREWELL = 2  # seconds that a worker with nothing left to do waits for a database that is away
@@ -34,7 +37,7 @@ class _Intake(QueueManager):
     worker: "Worker"
 
     def entrypoints_below_capacity_limits(self) -> set[QueueEntrypoint]:
-        return {name for name in self.entrypoint_registry if self.worker.has_room(name)}
+        return {QueueEntrypoint(name) for name, role in self.worker.entrypoints.items() if self.worker.has_room(role)}
 
     async def fetch_jobs(self, *args: Any, **options: Any) -> AsyncGenerator[models.Job, None]:
         if not self.entrypoints_below_capacity_limits() or await self._is_dismissed():
@@ -57,34 +60,43 @@ class _Intake(QueueManager):
 
 
 class Worker:
-    def __init__(self, jobs: Jobs, capacity: int, duties: Sequence[Duty], progress: Callable[[Progress], None]) -> None:
-        self.jobs, self.capacity, self.duties, self.progress = jobs, capacity, duties, progress
-        self.name, self.book, self.store = jobs.gate.node, jobs.book, jobs.book.store
+    def __init__(
+        self,
+        gate: Gate,
+        dispatch: Dispatch,
+        capacity: int,
+        roles: Sequence[NodeRole],
+        progress: Callable[[Progress], None],
+    ) -> None:
+        self.name, self.ledger, self.store = gate.node, dispatch.ledger, dispatch.ledger.store
+        self.capacity, self.roles, self.progress = capacity, roles, progress
         self.taken: dict[int, Job] = {}
         self.done = 0
+        self._jobs = Jobs(gate, Peers(dispatch))
+        self._most_checks = gate.policy.land.jobs
+        self._draining = False
         self._stops: dict[Stop, Job] = {}
         self._fault: BaseException | None = None
-        entrypoint = jobs.courier.dispatch.entrypoint
-        self._entrypoints = {entrypoint(it): it for it in duties} | {entrypoint(f"node/{self.name}"): None}
+        # The jobs that are meant for this node alone may be of any role.
+        self.entrypoints = {dispatch.entrypoint(it): it for it in roles} | {dispatch.node_entrypoint(self.name): None}
 
     @property
     def running(self) -> int:
         """Leading the train takes no slot, or one node alone would wait for itself."""
-        return sum(job.duty is not Duty.TRAIN for job in self.taken.values())
+        return sum(job.role is not NodeRole.TRAIN for job in self.taken.values())
 
-    def has_room(self, entrypoint: str) -> bool:
-        duty = self._entrypoints[entrypoint]
-        alike = sum(job.duty is duty for job in self.taken.values())
-        if self.jobs.draining:
+    def has_room(self, role: NodeRole | None) -> bool:
+        alike = sum(job.role is role for job in self.taken.values())
+        if self._draining:
             return False
-        if duty is Duty.TRAIN:
-            return alike < 2
-        return self.running < self.capacity and (duty is not Duty.CHECKS or alike < self.jobs.gate.policy.land.jobs)
+        if role is NodeRole.TRAIN:
+            return alike < 2  # one to lead, and one to tidy
+        return self.running < self.capacity and (role is not NodeRole.CHECKS or alike < self._most_checks)
 
     def run(self) -> None:
         logging.getLogger("pgqueuer").disabled = True  # what goes wrong in a job is reported here
-        self.book.enlist(self.name, self.capacity, list(self.duties))
-        self.store.patient = True
+        self.ledger.add_node(self.name, self.capacity, list(self.roles))
+        self.store.waits_out_outages = True
         asyncio.run(self._serve())
         if self._fault:
             raise self._fault
@@ -92,16 +104,16 @@ class Worker:
     async def _serve(self) -> None:
         loop = asyncio.get_running_loop()
         loop.set_default_executor(ThreadPoolExecutor(2 * self.capacity + 8))
-        driver = PatientDriver(self.store)
+        driver = ReconnectingDriver(self.store)
         intake = _Intake(Queries(driver))
         intake.worker = self
-        for name in self._entrypoints:
+        for name in self.entrypoints:
             intake.entrypoint(name, accepts_context=True)(self._deliver)
         lease = timedelta(seconds=self.store.lease)
         taking = asyncio.create_task(
             intake.run(dequeue_timeout=min(lease / 3, _PAUSE), batch_size=1, heartbeat_timeout=lease)
         )
-        attending = [asyncio.create_task(self._live()), asyncio.create_task(self._leave(intake, driver))]
+        attending = [asyncio.create_task(self._keep_beating()), asyncio.create_task(self._leave(intake, driver))]
         loop.add_signal_handler(signal.SIGTERM, self._drain)
         loop.add_signal_handler(signal.SIGINT, self._abandon, KeyboardInterrupt())
         try:
@@ -114,54 +126,54 @@ class Worker:
                 task.cancel()
             self._abandon(None)
             with suppress(GatepostError):
-                await asyncio.to_thread(self.book.discharge, self.name)
+                await asyncio.to_thread(self.ledger.remove_node, self.name)
             driver.close()
 
-    async def _leave(self, intake: _Intake, driver: PatientDriver) -> None:
+    async def _leave(self, intake: _Intake, driver: ReconnectingDriver) -> None:
         # PGQueuer's own shutdown comes last, since it ends the heartbeats of the jobs that are still running.
-        while self.taken or not self.jobs.draining:
+        while self.taken or not self._draining:
             await asyncio.sleep(0.1)
         intake.shutdown.set()
         await asyncio.sleep(_FAREWELL)
         driver.given_up = True
 
-    async def _live(self) -> None:
+    async def _keep_beating(self) -> None:
         while True:
             try:
-                await asyncio.to_thread(self._beat)
-            except Outage:
-                pass
+                with suppress(Outage):  # the next beat tries again
+                    await asyncio.to_thread(self._beat)
             except Exception as error:
                 self._abandon(error)
-            await asyncio.sleep(min(self.store.lease / 4, 0.1 if self.jobs.draining else 1))
+            await asyncio.sleep(min(self.store.lease / 4, 0.1 if self._draining else 1))
 
     def _beat(self) -> None:
-        for part in ("goals", "fleet"):
-            self.store.pending_scripts(part)
-        if lease := self.jobs.lease:
-            self.book.renew(lease)
+        self.store.require_supported()
+        self._jobs.leader.renew()
         for stop, job in self._stops.copy().items():
-            if self.jobs.is_moot(job):
+            if self._jobs.is_moot(job):
                 stop.set()
-        dismissed = self.book.report(self.name, self.running)
-        self.jobs.rescue()
-        if dismissed is None and not self.jobs.draining:
-            self.book.enlist(self.name, self.capacity, list(self.duties))
+        dismissed = self.ledger.heartbeat(self.name, self.running)
+        self._jobs.reclaim_transfers()
+        if dismissed is None and not self._draining:
+            self.ledger.add_node(self.name, self.capacity, list(self.roles))
         elif dismissed:
             self._drain()
-        elif self.jobs.draining:
-            self.book.drain(self.name)
-        elif Duty.TRAIN in self.duties and self.has_room(self.jobs.courier.dispatch.entrypoint(Duty.TRAIN)):
-            self.jobs.call_for_leader()
+        elif self._draining:
+            self.ledger.drain(self.name)
+        elif NodeRole.TRAIN in self.roles and self.has_room(NodeRole.TRAIN):
+            self._jobs.leader.call_for_one()
 
     def _drain(self) -> None:
-        if not self.jobs.draining:
-            self.jobs.draining = True
+        if not self._draining:
+            self._draining = True
+            self._jobs.leader.resign()
             self.progress(Progress(self.name, "draining", "draining: it takes nothing new, and leaves when it is done"))
 
     def _abandon(self, fault: BaseException | None) -> None:
         """Stop all jobs now. They go back to the queue."""
-        self._fault, self.jobs.draining, self.store.patient = self._fault or fault, True, False
+        self._fault = self._fault or fault
+        self._draining, self.store.waits_out_outages = True, False
+        self._jobs.leader.resign()
         for stop in self._stops:
             stop.set()
 
@@ -169,15 +181,15 @@ class Worker:
         job, stop = self.taken[delivery.id], Stop()
         subject = goal_id(job.goal) if job.goal else self.name
         self._stops[stop] = job
-        if job.duty is not Duty.TRAIN:
-            self.progress(Progress(subject, job.duty, f"taken as {job.duty}"))
-        running = asyncio.ensure_future(asyncio.to_thread(self.jobs.do, job, stop))
+        if job.role is not NodeRole.TRAIN:
+            self.progress(Progress(subject, job.role, f"taken as {job.role}"))
+        running = asyncio.ensure_future(asyncio.to_thread(self._jobs.do, job, stop))
         try:
             with context.cancellation:
                 await asyncio.shield(running)
             stop.set()
             await running
-            self.done += job.duty is not Duty.TRAIN
+            self.done += job.role is not NodeRole.TRAIN
         except GatepostError as error:
             self.progress(Progress(subject, "paused", f"paused: {error.problem.message}"))
             # The slot stays taken for a moment, so that a long queue does not hammer at what is away.

@@ -22,7 +22,7 @@ from gatepost.surfaces.cli.terminal import Screen
 from gatepost.surfaces.cli.views import load_view, show
 
 if TYPE_CHECKING:
-    from gatepost.surfaces.remote.calls import Afar
+    from gatepost.surfaces.remote.calls import RemoteMachine
 
 
 class Invocation:
@@ -30,7 +30,7 @@ class Invocation:
 
     directory = Path()
     json = False
-    afar: "Afar | None" = None  # set when the command is to run on a paired machine
+    remote: "RemoteMachine | None" = None  # set when the command is to run on a paired machine
 
     def app(self, screen: Screen | None = None) -> App:
         cwd, env = self.directory.resolve(), dict(os.environ)
@@ -40,13 +40,13 @@ class Invocation:
         return App(cwd, env, terminal=screen if attended else None, progress=screen.progress)
 
     def call(self, operation: Operation, arguments: Mapping[str, object]) -> msgspec.Struct:
-        if self.afar:
-            return self.afar.call(operation, arguments)
+        if self.remote:
+            return self.remote.call(operation, arguments)
         with closing(Screen()) as screen:
             return operation.call(self.app(screen), arguments)
 
     def page(self) -> Page:
-        return self.afar.page(sys.stdout) if self.afar else Page(sys.stdout)
+        return self.remote.page(sys.stdout) if self.remote else Page(sys.stdout)
 
 
 def json_option() -> click.Option:

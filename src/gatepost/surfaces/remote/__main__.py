@@ -8,7 +8,7 @@ if os.fork():
     os._exit(0)
 
 from gatepost.app import App
-from gatepost.app.remote import Station
+from gatepost.app.remote import RemoteControl
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.text import to_json
 from gatepost.surfaces.remote.machine import keep_link
@@ -21,6 +21,6 @@ def _report(problem: Problem | None = None) -> None:
 
 try:
     app = App(Path.cwd(), dict(os.environ))
-    keep_link(app, Station(app).planned(sys.argv[1]), ready=_report, tell=lambda _: None)
+    keep_link(app, RemoteControl(app).planned(sys.argv[1]), ready=_report, tell=lambda _: None)
 except GatepostError as error:
     _report(error.problem)

@@ -22,7 +22,7 @@ from gatepost.surfaces.web.guard import MAX_BODY
 from gatepost.surfaces.web.replies import EXIT, Failure
 
 
-class Afar(Struct, frozen=True):
+class RemoteMachine(Struct, frozen=True):
     machine: Machine
     private: bytes
 
@@ -38,10 +38,10 @@ class Afar(Struct, frozen=True):
             if head.status == 200:
                 return _result(operation, answer)
             problem = msgspec.json.decode(answer, type=Failure).error
-        except msgspec.DecodeError as error:
+            exit = Exit(int(dict(head.headers).get(EXIT.lower().encode(), Exit.FAILED)))
+        except (msgspec.DecodeError, ValueError) as error:
             message = f"{self.machine.name} answered, in a form that this version of Gatepost cannot read: {error}."
             raise GatepostError("other-version", message, "uv tool upgrade gatepost") from None
-        exit = Exit(int(dict(head.headers).get(EXIT.lower().encode(), Exit.FAILED)))
         raise GatepostError(problem.code, problem.message, self.there(problem.next), exit)
 
     def page(self, stream: TextIO) -> Page:
@@ -78,9 +78,9 @@ def _result(operation: Operation, answer: bytes) -> Struct:
 
 
 class _PageFrom(Page):
-    def __init__(self, afar: Afar, stream: TextIO) -> None:
+    def __init__(self, remote: RemoteMachine, stream: TextIO) -> None:
         super().__init__(stream)
-        self._afar = afar
+        self._remote = remote
 
     def next(self, command: str, indent: int = 0) -> None:
-        super().next(self._afar.there(command), indent)
+        super().next(self._remote.there(command), indent)

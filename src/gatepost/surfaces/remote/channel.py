@@ -1,7 +1,8 @@
 """One Noise session through a relay. The first frame that is not the very next one sent ends it for good."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+import ssl
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from http import HTTPStatus
 
@@ -20,6 +21,8 @@ PROLOGUE = b"gatepost remote 1"
 LONGEST = 8 * 1024 * 1024  # of one message
 _PIECE = FRAME - 16 - 1  # less the tag, and the byte that says whether more follows
 _LAST, _MORE = b"\0", b"\1"
+_GONE = "the machine is not at the relay, where `gatepost remote` on it would put it"
+_PAUSES = (0.1, 0.5, 1, 2, 5)
 _decode = msgspec.msgpack.Decoder(Message).decode
 
 
@@ -41,9 +44,13 @@ async def dial(relay: str, verb: str, name: str, claim: bytes = b"") -> AsyncIte
         )
     except InvalidStatus as error:
         status = error.response.status_code
-        gone = status == HTTPStatus.GONE
-        raise Dropped("the machine is not at the relay" if gone else f"the relay answered {status}") from error
-    except (OSError, WebSocketException, UnicodeError) as error:
+        raise Dropped(_GONE if status == HTTPStatus.GONE else f"the relay answered {status}") from error
+    except ssl.SSLCertVerificationError as error:
+        advice = "SSL_CERT_FILE can name an authority of your own"
+        raise Dropped(f"the relay's certificate is not trusted ({error.verify_message}; {advice})") from error
+    except ssl.SSLError as error:
+        raise Dropped(f"TLS with the relay failed ({error.reason}; one without TLS is at ws://)") from error
+    except (OSError, WebSocketException, ValueError, ImportError) as error:  # the last is for a SOCKS proxy
         raise Dropped(f"the relay cannot be reached ({str(error) or 'no answer'})") from error
     async with socket:
         with _translated():
@@ -142,8 +149,23 @@ class Channel:
         return message
 
 
-def pauses() -> Iterator[float]:
-    """Between one attempt to dial and the next."""
-    yield from (0.1, 0.5, 1, 2)
-    while True:
-        yield 5
+class Redialling:
+    """For an end that stays connected: it tells of each drop once, and waits longer with each attempt."""
+
+    def __init__(self, what: str, tell: Callable[[str], None]) -> None:
+        self._what, self._tell = what, tell
+        self._failures = 0
+        self.reached = False  # at least once
+
+    def connected(self, first: Callable[[], None]) -> None:
+        if self.reached:
+            self._tell(f"The {self._what} is back.")
+        else:
+            first()
+        self.reached, self._failures = True, 0
+
+    async def pause(self, cause: Dropped) -> None:
+        if not self._failures:
+            self._tell(f"Lost the {self._what}: {cause}. Dialling again.")
+        await asyncio.sleep(_PAUSES[min(self._failures, len(_PAUSES) - 1)])
+        self._failures += 1

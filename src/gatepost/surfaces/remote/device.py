@@ -126,5 +126,4 @@ async def connected(address: Address, private: bytes, hello: Hello) -> AsyncIter
 
 
 def unreachable(address: Address, cause: Dropped, next: str) -> GatepostError:
-    message = f"No link through {address.relay}: {cause}. Is `gatepost remote` running on the machine?"
-    return GatepostError("link-down", message, next)
+    return GatepostError("link-down", f"No link through {address.relay}: {cause}.", next)

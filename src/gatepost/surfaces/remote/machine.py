@@ -12,16 +12,16 @@ from starlette.types import ASGIApp
 
 from gatepost.actions.devices import Devices
 from gatepost.app import App
-from gatepost.app.remote import Link, Station
+from gatepost.app.remote import Link, RemoteControl
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.pairing import fingerprint, room_of
 from gatepost.ledger.remote import Pairings
 from gatepost.locks import Lock
-from gatepost.surfaces.remote.channel import Channel, Dropped, dial, pauses
+from gatepost.surfaces.remote.channel import Channel, Dropped, Redialling, dial
 from gatepost.surfaces.remote.messages import STALE_SECONDS, Hello, Refusal, Welcome
 from gatepost.surfaces.remote.relay import MOST_CALLS
+from gatepost.surfaces.remote.responder import NOT_PAIRED, Responder
 from gatepost.surfaces.remote.signals import run_until_signalled
-from gatepost.surfaces.remote.visit import NOT_PAIRED, Visit
 from gatepost.surfaces.web import application
 
 _CALL = re.compile(r"[0-9a-f]{24}")
@@ -42,51 +42,44 @@ def keep_link(app: App, link: Link, *, ready: Callable[[], None], tell: Callable
         console = application(app.cwd, app.env, closing)
         async with console.router.lifespan_context(console):
             try:
-                await Switchboard(app, link, pairings, console, tell).listen(ready)
+                await Listener(app, link, pairings, console, tell).listen(ready)
             except GatepostError as error:
                 failures.append(error)  # the lifespan would wrap it in a group
             finally:
                 closing.set()
 
-    with Station(app).keeping(link), Pairings(app.places) as pairings:
+    with RemoteControl(app).keeping(link), Pairings(app.places) as pairings:
         run_until_signalled(keep(pairings))
     if failures:
         raise failures[0]
 
 
-class Switchboard:
+class Listener:
     def __init__(self, app: App, link: Link, pairings: Pairings, console: ASGIApp, tell: Callable[[str], None]) -> None:
         self._link = link
         self._pairings = pairings
         self._console = console
         self._tell = tell
-        self._identity = Station(app).identity("machine")
+        self._identity = RemoteControl(app).identity("machine")
         self._presence = Lock(Devices(app.places).lock_file)
         self._watchers = 0
         self._calls: set[asyncio.Task[None]] = set()
 
     async def listen(self, ready: Callable[[], None]) -> None:
         """A relay that is not there at first is an error. Afterwards it is waited for."""
-        claim, waits, reached, up = self._identity.claim, pauses(), False, False
+        claim, redialling = self._identity.claim, Redialling("relay", self._tell)
         while True:
             try:
                 async with dial(self._link.relay, "listen", room_of(claim).hex(), claim) as line:
                     await asyncio.wait_for(line.recv(), STALE_SECONDS)
-                    if reached:
-                        self._tell("The relay is back.")
-                    else:
-                        ready()
-                    waits, reached, up = pauses(), True, True
+                    redialling.connected(first=ready)
                     while True:
                         self._ring(await line.recv())
             except Dropped as cause:
-                if not reached:
+                if not redialling.reached:
                     message = f"Remote control through {self._link.relay} did not start: {cause}."
                     raise GatepostError("relay-unreachable", message, "gatepost relay --help") from cause
-                if up:
-                    self._tell(f"Lost the relay: {cause}. Dialling again.")
-                up = False
-            await asyncio.sleep(next(waits))
+                await redialling.pause(cause)
 
     def _ring(self, call: str | bytes) -> None:
         if isinstance(call, str) and _CALL.fullmatch(call) and len(self._calls) < MOST_CALLS:
@@ -116,7 +109,7 @@ class Switchboard:
             self._tell(f"Paired with {device.name} ({fingerprint(device.key)}).")
         with self._watched_by(device.name) if hello.watching else nullcontext():
             await channel.send(Welcome(socket.gethostname(), self._link.directory, time.time()))
-            await Visit(channel, self._console, lambda: bool(self._pairings.device(channel.peer))).serve()
+            await Responder(channel, self._console, self._pairings, self._tell).serve()
 
     @contextmanager
     def _watched_by(self, name: str) -> Iterator[None]:

@@ -6,9 +6,9 @@ import click
 
 from gatepost import operations
 from gatepost.app import App
-from gatepost.app.remote import Invitation, Station, paired_machine
+from gatepost.app.remote import Invitation, RemoteControl, code_or_machine, paired_machine
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.pairing import Code, fingerprint
+from gatepost.core.pairing import fingerprint
 from gatepost.ledger.remote import Pairings
 from gatepost.operations import require_operator
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gatepost.ledger.remote import Machine
     from gatepost.surfaces.remote.messages import Welcome
 
-_LONGER_THAN_A_NAME = 60
+_LONGEST_NAME = 60
 
 
 @click.group("remote", invoke_without_command=True, params=[json_option()])
@@ -35,17 +35,17 @@ def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr:
     if context.invoked_subcommand:
         return Exit.DONE
     app = _operator(context.obj, "remote")
-    station = Station(app)
-    running = station.link
-    link = running if running and not relay else station.planned(relay)
+    control = RemoteControl(app)
+    running = control.link
+    link = running if running and not relay else control.planned(relay)
     if running and running.relay != link.relay:
         raise GatepostError(
             "link-up", f"Remote control is on already, through {running.relay}.", "gatepost remote stop"
         )
 
     def ready() -> None:
-        station.withdraw_code()
-        invitation = Invitation(running or link, "", 0) if no_code else station.invite(running or link)
+        control.withdraw_code()
+        invitation = Invitation(running or link, "", 0) if no_code else control.invite(running or link)
         _announce(context.obj, invitation, qr=qr)
 
     if not running and not detach:
@@ -54,7 +54,7 @@ def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr:
         keep_link(app, link, ready=ready, tell=_tell)
         return Exit.DONE
     if not running:
-        station.detach(link)
+        control.detach(link)
     ready()
     return Exit.DONE
 
@@ -90,14 +90,13 @@ def connect(invocation: Invocation, code: str, name: str, port: int) -> Exit:
     import socket
 
     from gatepost.surfaces.remote.messages import Hello
-    from gatepost.surfaces.remote.window import Window
+    from gatepost.surfaces.remote.proxy import Proxy
     from gatepost.surfaces.web.server import listen
 
     app = _operator(invocation, "remote connect")
-    is_code = "@" in code or len(code) > _LONGER_THAN_A_NAME
-    given = Code.parse(code) if is_code else Code(paired_machine(app, code).address, b"")
-    hello = Hello((name or socket.gethostname())[:_LONGER_THAN_A_NAME], given.secret, watching=True)
-    window, token = Window(given.address, Station(app).identity("device").private, hello), secrets.token_urlsafe(32)
+    given = code_or_machine(app, code)
+    hello = Hello((name or socket.gethostname())[:_LONGEST_NAME], given.secret, watching=True)
+    proxy, token = Proxy(given.address, RemoteControl(app).identity("device").private, hello), secrets.token_urlsafe(32)
     listener = listen("127.0.0.1", port)
 
     def opened(welcome: "Welcome") -> None:
@@ -105,7 +104,7 @@ def connect(invocation: Invocation, code: str, name: str, port: int) -> Exit:
             machine = pairings.pin(welcome.name, given.address)
         _greet(invocation, machine, welcome.directory, f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
 
-    window.open(listener, token, opened, _tell)
+    proxy.open(listener, token, opened, _tell)
     return Exit.DONE
 
 
@@ -127,17 +126,27 @@ def _greet(invocation: Invocation, machine: "Machine", directory: str, url: str)
 @click.pass_context
 def on(context: click.Context, machine: str, words: tuple[str, ...]) -> object:
     """Run a command on a paired machine, as in `gatepost remote on desk asks allow 4`."""
-    from gatepost.surfaces.remote.calls import Afar
+    from gatepost.surfaces.remote.calls import RemoteMachine
 
     app = _operator(context.obj, "remote on")
-    afar = context.obj.afar = Afar(paired_machine(app, machine), Station(app).identity("device").private)
-    word, *rest = words
-    if word not in operations.words():
-        message = f"`{word}` is not a command that runs over the link."
-        raise GatepostError("local-only", message, afar.there("gatepost status"), Exit.USAGE)
-    there = command_for(word, operations.under(word))
-    with there.make_context(afar.there(f"gatepost {word}"), rest, obj=context.obj) as inner:
+    remote = RemoteMachine(paired_machine(app, machine), RemoteControl(app).identity("device").private)
+    context.obj.remote = remote
+    there = _Commands(params=[json_option()], context_settings={"help_option_names": ["-h", "--help"]})
+    with there.make_context(remote.there("gatepost").strip(), list(words), obj=context.obj) as inner:
         return there.invoke(inner)
+
+
+class _Commands(click.Group):
+    """What may follow `remote on MACHINE`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [word for word in operations.words() if not all(it.local for it in operations.under(word))]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in operations.words():
+            message = f"`{cmd_name}` is not a command that runs over the link."
+            raise GatepostError("local-only", message, f"{ctx.command_path} --help", Exit.USAGE)
+        return command_for(cmd_name, operations.under(cmd_name))
 
 
 def _operator(invocation: Invocation, words: str) -> App:

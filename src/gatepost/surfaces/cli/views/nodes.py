@@ -1,5 +1,6 @@
+from gatepost.core.node import Node
 from gatepost.operations.nodes import Nodes
-from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show
 
 
@@ -13,14 +14,16 @@ def _(fleet: Nodes, page: Page) -> None:
     page.table(
         (
             Style.BOLD(node.name),
-            Style.BAD("offline")
-            if not node.online
-            else Style.WAIT("draining")
-            if node.draining
-            else Style.GOOD("online"),
+            _state(node),
             f"{node.running} of {node.capacity} busy",
             ", ".join(node.roles),
             "leads the train" if node.leads else "",
         )
         for node in fleet.nodes
     )
+
+
+def _state(node: Node) -> Styled:
+    if not node.online:
+        return Style.BAD("offline")
+    return Style.WAIT("draining") if node.draining else Style.GOOD("online")

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Scope
 from starlette.types import Message as Event
 
 from gatepost.core.error import Problem
+from gatepost.ledger.remote import Pairings
 from gatepost.surfaces.remote.channel import Channel, Dropped
 from gatepost.surfaces.remote.messages import BEAT_SECONDS, STALE_SECONDS, Beat, Body, Cancel, Head, Refusal, Request
 
@@ -21,11 +22,12 @@ NOT_PAIRED = Problem(
 _PIECE = 256 * 1024
 
 
-class Visit:
-    def __init__(self, channel: Channel, application: ASGIApp, is_paired: Callable[[], bool]) -> None:
+class Responder:
+    def __init__(self, channel: Channel, application: ASGIApp, pairings: Pairings, tell: Callable[[str], None]) -> None:
         self._channel = channel
         self._application = application
-        self._is_paired = is_paired
+        self._pairings = pairings
+        self._tell = tell
         self._requests: dict[int, asyncio.Task[None]] = {}
 
     async def serve(self) -> None:
@@ -40,6 +42,9 @@ class Visit:
             if isinstance(outcome, Exception):
                 raise outcome
         await self._channel.send(Refusal(NOT_PAIRED))
+
+    def _is_paired(self) -> bool:
+        return self._pairings.device(self._channel.peer) is not None
 
     async def _beat(self) -> None:
         """It looks too, or a revoked device that only listened would keep its streams."""
@@ -88,9 +93,12 @@ class Visit:
                 await self._channel.send(Body(request.id, piece, more or start + _PIECE < len(data)))
             finished = not more
 
-        # A fault in one page is that page's alone.
-        with suppress(Exception):
+        try:
             await self._application(_scope(request), unread.get, send)
+        except Dropped:
+            return
+        except Exception as error:  # a fault in one page is that page's alone
+            self._tell(f"{request.path} failed: {type(error).__name__}: {error}")
         if not finished:
             with suppress(Dropped):
                 await self._channel.send(Cancel(request.id))

@@ -9,15 +9,14 @@ from msgspec import Struct
 from gatepost import secrets
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed
-from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError, Outage, Problem, Stopped
 from gatepost.core.goal import Candidate, Goal, Step
 from gatepost.core.history import Noted
+from gatepost.core.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
-from gatepost.landing import steps
 from gatepost.landing.commits import PINS
-from gatepost.landing.fleet.dispatch import Dispatch, Duty, Job
+from gatepost.landing.fleet.dispatch import SETTLED, Dispatch, Job
 from gatepost.landing.gate import Errand, Gate, retry_command
 from gatepost.landing.leaks import refuse_secrets
 from gatepost.landing.scrutiny import scrutinise
@@ -36,11 +35,6 @@ class Returned(Struct, frozen=True, omit_defaults=True):
     edited: Candidate | None = None
 
 
-def errand_name(job: Job) -> str:
-    assert job.errand
-    return digest([job.duty, job.goal, job.occurrence, job.errand.candidate])
-
-
 def _push(gate: Gate, *updates: str) -> str:
     """Returns the remote's reason if it says no. That is an answer, where an outage is none."""
     remote = gate.target.remote
@@ -51,8 +45,9 @@ def _push(gate: Gate, *updates: str) -> str:
     return (said or "it gave no reason") if done.code else ""
 
 
-def _send(gate: Gate, goal: Goal, commit: str) -> None:
-    target, ref = gate.target, PINS + commit
+def _send(gate: Gate, goal: Goal, candidate: Candidate) -> None:
+    target, commit, ref = gate.target, candidate.commit, PINS + candidate.commit
+    refuse_secrets(gate, goal, scrutinise(gate.clone.git, gate.policy, candidate.base, commit))
     if b"filter=lfs" in (gate.clone.git.blob(commit, ".gitattributes") or b""):
         target.reach("lfs", "push", target.remote, commit)
     # Another node may have made the same ref at the same moment.
@@ -61,46 +56,55 @@ def _send(gate: Gate, goal: Goal, commit: str) -> None:
         raise GatepostError("push-rejected", message, retry_command(goal) if goal.number else "gatepost land")
 
 
-class Courier:
+def _needed_by_another(gate: Gate, goal: Goal) -> bool:
+    twins = gate.goals.submitted(goal.submitted)
+    return any(it.number != goal.number and not it.result and it.step is not Step.CANCELLED for it in twins)
+
+
+class Peers:
     spread = True
 
     def __init__(self, dispatch: Dispatch) -> None:
-        self.dispatch, self.book = dispatch, dispatch.book
+        self.dispatch, self.ledger = dispatch, dispatch.ledger
 
     def checks_at_once(self, policy: Policy) -> int:
         return policy.land.window  # each node keeps to `jobs` itself
 
     def share(self, gate: Gate, goal: Goal, candidate: Candidate) -> None:
-        git, remote, commit = gate.clone.git, gate.target.remote, candidate.commit
-        if not remote or commit in self.book.shared(goal.number):
+        if not gate.target.remote or candidate.commit in self.ledger.shared(goal.number):
             return
-        refuse_secrets(gate, goal, scrutinise(git, gate.policy, candidate.base, commit))
         try:
-            _send(gate, goal, commit)
+            _send(gate, goal, candidate)
         except Outage:
-            if not (self.book.store.patient and goal.step is Step.IMPLEMENT):
+            if goal.step is not Step.IMPLEMENT:
                 raise
-            self._send_when_back(gate, goal, commit)
-        if goal.number:
-            self._note(gate, goal, commit)
+            self._send_when_back(gate, goal, candidate)
+        if goal.number:  # a branch that is being handed in has none yet
+            with gate.goals.transaction():
+                self.ledger.note_shared(goal.number, candidate.commit)
+                if (now := gate.goals.get(goal.number)).step in SETTLED:  # and so may have been tidied already
+                    self.dispatch.send_tidying(now)
 
-    def _send_when_back(self, gate: Gate, goal: Goal, commit: str) -> None:
-        store = self.book.store
-        gate.goals.record(goal, Noted(f"{short(commit)} is written, and waits for {gate.target.remote}"))
+    def _send_when_back(self, gate: Gate, goal: Goal, candidate: Candidate) -> None:
+        store = self.ledger.store
+        gate.goals.record(goal, Noted(f"{short(candidate.commit)} is written, and waits for {gate.target.remote}"))
         deadline = time.monotonic() + _HOLD * store.lease
-        while store.patient and time.monotonic() < deadline:
+        while store.waits_out_outages and time.monotonic() < deadline:
             time.sleep(1)
             with suppress(Outage):
-                return _send(gate, gate.goals.current(goal), commit)
-        return _send(gate, goal, commit)
+                return _send(gate, gate.goals.current(goal), candidate)
+        return _send(gate, goal, candidate)
 
-    def _note(self, gate: Gate, goal: Goal, commit: str) -> None:
-        with gate.goals.transaction():
-            self.book.note_shared(goal.number, commit)
-            # Only a worker has a goal that may have been tidied since. An import's is not in the ledger yet.
-            now = gate.goals.get(goal.number) if self.book.store.patient else goal
-            if now.step in (Step.REVIEW, *steps.FINAL):
-                self.dispatch.send(Job(Duty.TRAIN, now.number, now.occurrence, tidy=True))
+    def share_imported(self, gate: Gate, goal: Goal) -> None:
+        """Send the commits that this clone has of a goal which is not in the ledger yet."""
+        for candidate in filter(None, (goal.source, goal.candidate)):
+            if gate.target.remote and goal.step not in SETTLED and gate.clone.git.resolve(candidate.commit):
+                try:
+                    _send(gate, goal, candidate)
+                    self.ledger.note_shared(goal.number, candidate.commit)
+                except GatepostError as error:
+                    if error.code != "secret":  # that commit stays here, and its goal moves all the same
+                        raise
 
     def obtain(self, gate: Gate, commit: str) -> bool:
         target, ref = gate.target, PINS + commit
@@ -118,29 +122,25 @@ class Courier:
 
     def tidy(self, gate: Gate, goal: Goal) -> None:
         """Take a settled goal's commits off the remote. This clone keeps them pinned."""
-        others = (it for it in gate.goals.submitted(goal.submitted) if goal.submitted and it.number != goal.number)
-        commits = set(self.book.shared(goal.number))
-        commits |= (
-            {goal.submitted}
-            if goal.submitted and all(it.result or it.step is Step.CANCELLED for it in others)
-            else set()
-        )
+        commits = set(self.ledger.shared(goal.number))
+        if goal.submitted and not _needed_by_another(gate, goal):
+            commits.add(goal.submitted)
         if commits and gate.target.remote:
             kept = [commit for commit in commits if self.obtain(gate, commit)]
             if kept and (refusal := _push(gate, *(f":{PINS}{commit}" for commit in kept))):
                 gate.goals.record(goal, Noted(f"Its candidates stay on {gate.target.remote}: {refusal}"))
-        self.book.forget_shared(goal.number)
+        self.ledger.forget_shared(goal.number)
 
     def delegate(self, gate: Gate, goal: Goal, errand: Errand, stop: Stop) -> Candidate | None:
-        job = Job(Duty.REVIEWER if errand.review else Duty.CHECKS, goal.number, goal.occurrence, errand)
-        name = errand_name(job)
+        job = Job(NodeRole.REVIEWER if errand.review else NodeRole.CHECKS, goal.number, goal.occurrence, errand)
+        name = job.claim
         self.share(gate, goal, errand.candidate)
         with gate.goals.transaction():
             goal = gate.goals.current(goal)
             # One that an earlier leader posted is simply waited for.
-            if not self.book.result(name)[0]:
-                self.dispatch.cancel(self.book.recall(goal.number))
-                self.book.post(name, goal.number, self.dispatch.send(job, node=goal.assigned))
+            if not self.ledger.errand(name).posted:
+                self.dispatch.cancel(self.ledger.remove_errands(goal.number))
+                self.ledger.add_errand(name, goal.number, self.dispatch.send(job, node=goal.assigned))
         returned = self._await(gate, goal, name, stop)
         if problem := returned.problem:
             raise AgentFailed(problem.code, problem.message, problem.next, returned.output)
@@ -150,14 +150,14 @@ class Courier:
 
     def _await(self, gate: Gate, goal: Goal, name: str, stop: Stop) -> Returned:
         while not stop.is_set:
-            posted, result = self.book.result(name)
-            if result is not None:
-                return msgspec.json.decode(result, type=Returned)
-            if not posted:
+            errand = self.ledger.errand(name)
+            if errand.answer is not None:
+                return msgspec.json.decode(errand.answer, type=Returned)
+            if not errand.posted:
                 raise Stopped
             time.sleep(_POLL)
         with gate.goals.transaction():
             # It is moot, unless this train has merely lost the lease.
-            if gate.goals.is_current(goal) and self.book.result(name)[0]:
-                self.dispatch.cancel(self.book.recall(goal.number))
+            if gate.goals.is_current(goal) and self.ledger.errand(name).posted:
+                self.dispatch.cancel(self.ledger.remove_errands(goal.number))
         raise Stopped

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 from starlette.requests import Request
@@ -14,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 
 from gatepost.core.error import Problem
 from gatepost.core.pairing import Address
-from gatepost.surfaces.remote.channel import Dropped, pauses
+from gatepost.surfaces.remote.channel import Dropped, Redialling
 from gatepost.surfaces.remote.device import Connection, connected, unreachable
 from gatepost.surfaces.remote.messages import Headers, Hello, Welcome
 from gatepost.surfaces.web.credentials import Credentials
@@ -27,7 +28,7 @@ _PRIVATE = (b"authorization", b"cookie", b"set-cookie", KEY.lower().encode())
 _EVENTS = b"text/event-stream"
 
 
-class Window:
+class Proxy:
     def __init__(self, address: Address, private: bytes, hello: Hello) -> None:
         self._address = address
         self._private = private
@@ -48,25 +49,18 @@ class Window:
 
     async def _keep(self, opened: Callable[[Welcome], None], tell: Callable[[str], None]) -> None:
         """Ends only with an error: the first connection failed, or the machine has refused this device."""
-        waits, reached = pauses(), False
+        redialling = Redialling("link", tell)
         while True:
             try:
                 async with connected(self._address, self._private, self._hello) as connection:
                     self._connection, self._hello = connection, replace(self._hello, secret=b"")
-                    if reached:
-                        tell("The link is back.")
-                    else:
-                        opened(connection.welcome)
-                    waits, reached = pauses(), True
+                    redialling.connected(first=partial(opened, connection.welcome))
                     raise await connection.ending
             except Dropped as cause:
-                if not reached:
-                    raise unreachable(self._address, cause, "gatepost remote devices") from cause
-                if self._connection:
-                    tell(f"The link dropped: {cause}. Dialling again.")
-            finally:
                 self._connection = None
-            await asyncio.sleep(next(waits))
+                if not redialling.reached:
+                    raise unreachable(self._address, cause, "gatepost remote devices") from cause
+                await redialling.pause(cause)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -28,7 +28,7 @@ _UNDERSTOOD = re.compile(
 )
 
 
-class PatientDriver(AsyncpgDriver):
+class ReconnectingDriver(AsyncpgDriver):
     def __init__(self, store: Postgres) -> None:
         super().__init__(None)
         self._store = store

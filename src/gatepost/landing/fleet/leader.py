@@ -1,0 +1,69 @@
+"""Leading the train, which one node at a time does, under the target's lease."""
+
+from functools import partial
+
+from gatepost.core.goal import GATES
+from gatepost.core.stop import Stop
+from gatepost.landing.fleet.dispatch import Dispatch
+from gatepost.landing.gate import Gate
+from gatepost.landing.tasks import POLL, Tasks
+from gatepost.landing.train import Train
+from gatepost.ledger.fleet import Claim
+
+
+class Leader:
+    def __init__(self, gate: Gate, dispatch: Dispatch) -> None:
+        self._gate, self._dispatch, self._ledger = gate, dispatch, dispatch.ledger
+        self._lease: Claim | None = None
+        self._resigning = False
+
+    def lead(self, stop: Stop) -> None:
+        """Until no goal waits, unless another node has the lease."""
+        if not self._has_work() or (lease := self._ledger.take_lease(self._gate.node)) is None:
+            return
+        self._lease = lease
+        gate, tasks, train = self._gate.fenced(partial(self._ledger.holds, lease)), Tasks(), None
+        try:
+            train = Train(gate, tasks)
+            while self._stays(lease, train, stop):
+                hurry = train.advance(boarding=True)
+                if not tasks.collect(0 if hurry else POLL) and not hurry:
+                    train.follow()
+        finally:
+            # The lease goes first, so that the errands which are out are left for the next leader.
+            self._lease = None
+            try:
+                self._ledger.release(lease)
+            finally:
+                if train:
+                    train.halt()
+                tasks.join()
+        self.call_for_one()
+
+    def renew(self) -> None:
+        if lease := self._lease:
+            self._ledger.renew(lease)
+
+    def resign(self) -> None:
+        """Give the lease up as soon as no publication is under way."""
+        self._resigning = True
+
+    def call_for_one(self) -> None:
+        """For when the lease has lapsed with goals still waiting."""
+        if self._has_work():
+            self._dispatch.wake_train()
+
+    def _stays(self, lease: Claim, train: Train, stop: Stop) -> bool:
+        if stop.is_set or (self._resigning and not train.publishing) or not self._ledger.holds(lease):
+            return False
+        if not train.idle:
+            return True
+        train.follow()
+        with self._gate.goals.transaction():
+            if self._gate.goals.ready(GATES, 1):
+                return True
+            self._ledger.release(lease)
+        return False
+
+    def _has_work(self) -> bool:
+        return bool(self._gate.goals.ready(GATES, 1) or self._gate.goals.deciding())
