@@ -55,6 +55,10 @@ def test_a_report_may_be_prose(ask, tmp_path, text, notes):
     assert ask(printing(tmp_path, text), Report).value == Report(notes)
 
 
+def test_half_a_character_in_the_notes_does_not_cost_the_verdict(ask, tmp_path):
+    assert ask(printing(tmp_path, r'{"verdict": "fail", "notes": "a\ud800b"}')).value == Verdict("fail", "a?b")
+
+
 def test_a_pass_from_a_command_that_failed_does_not_count(ask):
     with pytest.raises(AgentFailed, match="exited with status 3") as failure:
         ask(bound("""echo '{"verdict": "pass"}'; exit 3"""))

@@ -211,3 +211,23 @@ def test_doctor_warns_only_where_landlock_has_no_mounts(cell):
     alone = cell.mechanism == "landlock alone"
     said = subprocess.run([*(NO_MOUNTS if alone else []), PROGRAM, "doctor"], cwd=cell.repo.path, capture_output=True)
     assert (b"no mount namespace" in said.stdout) == alone
+
+
+def failure_of_the_implementer(cell, binding):
+    cell.repo.govern(f'[checks]\ntest = "true"\n[roles.implementer]\n{binding}')
+    cell.repo.gatepost("goal", "add", "Write a file")
+    outer = NO_MOUNTS if cell.mechanism == "landlock alone" else []
+    return subprocess.run([*outer, PROGRAM, "run"], cwd=cell.repo.path, capture_output=True, text=True).stdout
+
+
+def test_a_role_that_commits_is_told_that_gatepost_does(cell):
+    said = failure_of_the_implementer(cell, 'command = "echo x > new && git add new && git commit -m New"')
+    assert "leave the changes in the files, and Gatepost commits them" in said
+
+
+@pytest.mark.parametrize("cell", ["landlock alone"], indirect=True)
+@pytest.mark.parametrize("binding", ['host = "codex"', 'command = "echo x > BESIDE/log"'])
+def test_what_fails_for_want_of_mounts_names_the_ways_on(live, cell, tmp_path, binding):
+    live("codex")
+    said = failure_of_the_implementer(cell, binding.replace("BESIDE", str(tmp_path)))
+    assert all(way in said for way in ("$TMPDIR", "confine = false", "bwrap --ro-bind"))

@@ -31,7 +31,7 @@ class Job(Struct, frozen=True, kw_only=True):
     stop: Stop
 
     def redact(self, text: str) -> str:
-        return secrets.redact(text, secrets.values_in(self.env))
+        return secrets.redact(text.encode(errors="replace").decode(), secrets.values_in(self.env))
 
     def failure(self, code: str, what: str, output: str = "", *, answered: bool = False, next: str = "") -> AgentFailed:
         """`what` continues a sentence whose subject is the agent, such as "exited with status 1"."""

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gatepost import process
 from gatepost.agents.backend import Job, as_text, charging
-from gatepost.agents.launch import brief_folder, launch, require_within_limits
+from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
 from gatepost.agents.results import last_line, parse, read_result
 from gatepost.core.agent import Answer, T, Usage
 from gatepost.core.text import headline
@@ -32,7 +32,7 @@ def _result(job: Job, outcome: process.Outcome, result: type[T]) -> T:
     if outcome.exit_code:
         said = headline(job.redact(last_line(outcome.output)), 200)
         what = f"exited with status {outcome.exit_code}" + (f": {said}" if said else "")
-        raise job.failure("provider-error", what, outcome.output, answered=answered)
+        raise bad_end(job, what, outcome, answered=answered)
     return read_result(job, outcome.stdout, result, outcome.output)
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gatepost import process
 from gatepost.agents.roster import Roster
 from gatepost.config.roles import Binding
-from gatepost.core.agent import AgentFailed, Brief, Report
+from gatepost.core.agent import Brief, Report
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
 from gatepost.core.stop import Stop
@@ -41,13 +41,16 @@ def _try(roster: Roster, binding: Binding, root: Path) -> tuple[Health, str, str
     brief = Brief(role="agent", instructions="Say: ready", facts={}, cwd=root, tools=False, timeout=_SECONDS)
     try:
         answer = roster.run_as(binding, brief, Report, Stop())
-    except AgentFailed as failure:
-        # Starting a host is how one logs in to it, or sees what else it lacks.
-        there = binding.host and shutil.which(binding.host, path=roster.env.get("PATH", ""))
-        return Health.FAULT, str(failure), binding.host if binding.host and there else _EDIT
     except GatepostError as error:
-        return Health.FAULT, str(error), error.problem.next
+        return Health.FAULT, str(error), _way_on(roster, binding, error)
     return Health.OK, f"Answered in {answer.usage.seconds:.1f} s by {answer.by}", ""
+
+
+def _way_on(roster: Roster, binding: Binding, error: GatepostError) -> str:
+    if error.problem.next != "gatepost doctor":
+        return error.problem.next
+    # Starting a host is how one logs in to it, or sees what else it lacks.
+    return binding.host if binding.host and shutil.which(binding.host, path=roster.env.get("PATH", "")) else _EDIT
 
 
 def _look_at_command(roster: Roster, command: str, root: Path) -> tuple[Health, str, str]:

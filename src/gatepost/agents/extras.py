@@ -9,7 +9,7 @@ from gatepost.core.error import Exit, GatepostError
 
 Extra = Literal["models", "web"]
 
-_MODULES = {"models": ("pydantic_ai", "anthropic", "openai"), "web": ("ddgs", "markdownify")}
+_MODULES = {"models": ("pydantic_ai", "anthropic", "openai"), "web": ("ddgs", "lxml", "markdownify")}
 
 
 def installed(extra: Extra) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gatepost import process
 from gatepost.agents.backend import Job, charging
-from gatepost.agents.launch import brief_folder, launch, require_within_limits
+from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
 from gatepost.agents.prompt import prompt, schema
 from gatepost.agents.results import last_line, read_message
 from gatepost.confinement.rules import HostPaths
@@ -102,4 +102,4 @@ def _require_clean_end(job: Job, read: Report, outcome: process.Outcome) -> None
         said = headline(job.redact(read.error or last_line(outcome.output)), 300)
         when = "after" if read.finished else "before"
         what = "failed" if read.error else f"ended with status {outcome.exit_code} {when} it had answered"
-        raise job.failure("provider-error", f"{what}: {said}", outcome.output, answered=answered)
+        raise bad_end(job, f"{what}: {said}", outcome, answered=answered)

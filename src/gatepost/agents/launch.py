@@ -8,6 +8,8 @@ from pathlib import Path
 
 from gatepost import process
 from gatepost.agents.backend import Job
+from gatepost.confinement.refusals import explain
+from gatepost.core.agent import AgentFailed
 from gatepost.core.evidence import Ending
 
 
@@ -38,6 +40,12 @@ def launch(job: Job, argv: Sequence[str], variables: dict[str, str]) -> process.
     brief = job.brief
     with job.sandbox.confine(argv, {**job.env, **variables}, brief.cwd, writes=brief.writes) as (confined, env):
         return process.run(confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop)
+
+
+def bad_end(job: Job, what: str, outcome: process.Outcome, *, answered: bool) -> AgentFailed:
+    refusal = explain(job.sandbox.mechanism, outcome.output, job.env.get("PATH"))
+    what, way_on = (f"{what}\n{refusal.message}", refusal.next) if refusal else (what, "")
+    return job.failure("provider-error", what, outcome.output, answered=answered, next=way_on)
 
 
 def require_within_limits(job: Job, outcome: process.Outcome, *, answered: bool) -> None:

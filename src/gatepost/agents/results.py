@@ -22,11 +22,13 @@ def parse(text: str, result: type[T]) -> T:
     if not text:
         raise ValueError("it is empty")
     try:
-        return msgspec.convert(json.loads(text, object_pairs_hook=_unambiguous), result)
-    except (json.JSONDecodeError, RecursionError):
-        raise ValueError("it is not JSON") from None
+        value = json.loads(text, object_pairs_hook=_unambiguous)
+        # JSON can spell half of a character, which nothing can store or print.
+        return msgspec.json.decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"), type=result)
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
+    except (json.JSONDecodeError, msgspec.DecodeError, RecursionError):
+        raise ValueError("it is not JSON") from None
 
 
 def read_result(job: Job, text: str, result: type[T], output: str = "") -> T:

@@ -8,6 +8,7 @@ from gatepost.app import App
 from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.confinement.mechanisms import landlock_mounts
+from gatepost.confinement.refusals import way_to_bubblewrap, without_mounts
 from gatepost.confinement.rules import HostPaths, Surroundings
 from gatepost.confinement.sandbox import Confinement
 from gatepost.core.finding import Finding, Health
@@ -55,12 +56,9 @@ def findings(app: App) -> Iterator[Finding]:
         yield Finding("confinement", Health.WARNING, message, "$EDITOR gatepost.toml")
     elif mechanism == "none":
         message = f"{_UNCONFINED}: none of bubblewrap, Landlock and Seatbelt works here"
-        yield Finding("confinement", Health.WARNING, message, "sudo apt-get install bubblewrap")
+        yield Finding("confinement", Health.WARNING, message, way_to_bubblewrap(app.env.get("PATH")))
     elif mechanism == "landlock" and not landlock_mounts():
-        message = (
-            "Landlock confines agents and checks, with no mount namespace. So they can make no new file straight in"
-            " HOME or ~/.cache, nor in a directory above the repository. $TMPDIR takes them"
-        )
-        yield Finding("confinement", Health.WARNING, message, "sudo apt-get install bubblewrap")
+        limits = without_mounts(app.env.get("PATH"))
+        yield Finding("confinement", Health.WARNING, limits.message, limits.next)
     else:
         yield Finding("confinement", Health.OK, f"Agents and checks are confined by {mechanism}")

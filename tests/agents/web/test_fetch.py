@@ -10,6 +10,7 @@ import pytest
 
 from gatepost.agents.web import SearchWeb, fetch, search
 from gatepost.agents.web.addresses import is_public
+from gatepost.agents.web.reading import Page, as_text
 from gatepost.config.models import Web
 from gatepost.core.error import GatepostError
 from tests.support.cli import gatepost
@@ -109,6 +110,20 @@ def test_the_connection_goes_to_the_address_that_was_checked(site):
 def test_a_page_that_cannot_be_given_says_why(page, why, site):
     site.pages["/"] = page()
     with pytest.raises(GatepostError, match=why):
+        get(site, "http://site.test/")
+
+
+@pytest.mark.parametrize(
+    "page", ["<ul>" + "<li>word" * 2000, "<b>word " * 2000, "<table><td colspan=²>" + "word " * 2000]
+)
+def test_a_page_with_unclosed_tags_or_odd_numbers_keeps_its_text(page):
+    assert as_text(Page("https://site.test/", page.encode(), html=True)).count("word") == 2000
+
+
+def test_reading_a_page_counts_towards_the_time_limit(site, monkeypatch):
+    monkeypatch.setattr(fetch, "SECONDS", 0.5)
+    site.pages["/"] = (200, HTML, b"<ol>" + b"<li>a" * 500_000)
+    with pytest.raises(GatepostError, match=r"took more than 0\.5 s"):
         get(site, "http://site.test/")
 
 

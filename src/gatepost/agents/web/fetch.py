@@ -1,14 +1,14 @@
 """Fetching one page from the public web, and from nowhere else."""
 
 import asyncio
+import time
 import zlib
 from collections.abc import Callable
 
 import httpx2
-from bs4 import BeautifulSoup, UnicodeDammit
-from markdownify import MarkdownConverter
 
 from gatepost.agents.web import addresses
+from gatepost.agents.web.reading import Page, Unreadable, read
 from gatepost.core.error import GatepostError
 from gatepost.core.text import headline
 
@@ -30,9 +30,11 @@ class _NotPublic(_Failed):
 
 
 def fetch(url: str, resolve: Resolver = addresses.resolve, transport: httpx2.AsyncBaseTransport | None = None) -> str:
+    deadline = time.monotonic() + SECONDS
     try:
-        return asyncio.run(asyncio.wait_for(_follow(httpx2.URL(url), resolve, transport), SECONDS))
-    except (_Failed, httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError, zlib.error, RecursionError) as error:
+        page = asyncio.run(asyncio.wait_for(_follow(httpx2.URL(url), resolve, transport), SECONDS))
+        return read(page, deadline - time.monotonic())
+    except (_Failed, Unreadable, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, zlib.error) as error:
         why = f"it took more than {SECONDS} s" if isinstance(error, TimeoutError) else str(error) or repr(error)
         code = error.code if isinstance(error, _Failed) else _Failed.code
         message = f"Cannot fetch {headline(url, 200)}: {why}"
@@ -44,20 +46,20 @@ def excerpt(text: str, offset: int) -> str:
     return text[offset:end] + (f"\n[Read on from offset {end} of {len(text)}]" if end < len(text) else "")
 
 
-async def _follow(url: httpx2.URL, resolve: Resolver, transport: httpx2.AsyncBaseTransport | None) -> str:
+async def _follow(url: httpx2.URL, resolve: Resolver, transport: httpx2.AsyncBaseTransport | None) -> Page:
     for _ in range(MAX_REDIRECTS + 1):
         found = await _public_addresses(url, resolve)
         # A transport for each hop, because a pooled connection was verified for the earlier host's name.
         async with transport or httpx2.AsyncHTTPTransport() as hop:
             response = await _get(hop, url, found)
             if not response.has_redirect_location:
-                return await _text(response, url)
+                return await _page(response, url)
             url = url.join(response.headers["location"])
     raise _Failed(f"it redirects more than {MAX_REDIRECTS} times")
 
 
 async def _public_addresses(url: httpx2.URL, resolve: Resolver) -> list[str]:
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+    if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) <= 65535:
         raise _NotPublic("only http:// and https:// addresses are fetched")
     found = await asyncio.to_thread(resolve, url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
     if not all(map(addresses.is_public, found)):
@@ -79,16 +81,13 @@ async def _get(transport: httpx2.AsyncBaseTransport, url: httpx2.URL, found: lis
     raise _Failed(f"{url.host} has no address")
 
 
-async def _text(response: httpx2.Response, url: httpx2.URL) -> str:
+async def _page(response: httpx2.Response, url: httpx2.URL) -> Page:
     if not response.is_success:
         raise _Failed(f"the server answered {response.status_code} {response.reason_phrase}")
     kind = response.headers.get("content-type", "text/plain").partition(";")[0].strip().lower()
     if not (kind.startswith("text/") or kind.endswith(("json", "xml", "yaml", "toml", "javascript"))):
         raise _Failed(f"it is {kind}, not text")
-    html = "html" in kind
-    declared = [response.charset_encoding] if response.charset_encoding else []
-    text = UnicodeDammit(await _body(response), declared, is_html=html, user_encodings=["utf-8"]).unicode_markup or ""
-    return _markdown(text, url) if html else text
+    return Page(str(url), await _body(response), "html" in kind, response.charset_encoding)
 
 
 async def _body(response: httpx2.Response) -> bytes:
@@ -103,15 +102,3 @@ async def _body(response: httpx2.Response) -> bytes:
     if len(body) > MAX_BYTES:
         raise _Failed("it is larger than 5 MB")
     return bytes(body)
-
-
-def _markdown(html: str, url: httpx2.URL) -> str:
-    page = BeautifulSoup(html, "html.parser")
-    for noise in page(["script", "style", "noscript", "svg", "template", "nav", "img"]):
-        noise.extract()
-    for link in page("a", href=True):
-        try:
-            link["href"] = str(url.join(str(link["href"])))
-        except (httpx2.InvalidURL, ValueError):
-            del link["href"]
-    return MarkdownConverter(heading_style="ATX", escape_underscores=False).convert_soup(page).strip()
