@@ -1,5 +1,7 @@
 import tomllib
 
+import pytest
+
 from tests.support.agent import configure
 from tests.support.gate import DANGEROUS, UNKNOWN
 
@@ -48,3 +50,18 @@ def test_explain_gives_each_parts_answer_and_runs_and_logs_nothing(repo):
     assert repo.gatepost("explain", "touch made", "--mode", "plan").stdout.startswith("deny  mode: plan\n")
     assert not (repo.path / "made").exists()
     assert repo.gatepost("verdicts", "--json").json["verdicts"] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "command", "mode"),
+    [
+        ("--json rm -rf /", "rm -rf /", "auto"),
+        ("--mode plan du -sh . --json", "du -sh .", "plan"),
+        ("git checkout -- a.py --json --mode=manual", "git checkout -- a.py", "manual"),
+        ("mkdir --mode 700 a --json", "mkdir --mode 700 a", "auto"),
+        ("--json -- gh pr list --json", "gh pr list --json", "auto"),
+    ],
+)
+def test_explain_takes_an_unquoted_commands_options_as_its_words(repo, words, command, mode):
+    explained = repo.gatepost("explain", *words.split()).json
+    assert (explained["command"], explained["mode"]) == (command, mode)

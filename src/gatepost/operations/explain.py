@@ -43,7 +43,7 @@ class Explanation(Struct, frozen=True):
 @operation("explain", Who.ANYONE)
 def explain(
     app: App,
-    command: Annotated[tuple[str, ...], "A shell command. Quote it if it has options or shell syntax."],
+    command: Annotated[tuple[str, ...], "A shell command. Quote it if it has shell syntax, such as a pipe."],
     *,
     mode: Annotated[Mode | None, "Decide as in this mode."] = None,
 ) -> Explanation:

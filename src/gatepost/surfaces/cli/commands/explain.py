@@ -1,0 +1,33 @@
+"""`explain`, which takes the options of the command that it explains as that command's words."""
+
+import click
+
+from gatepost import operations
+from gatepost.core.mode import Mode
+from gatepost.surfaces.cli.build import command_for
+
+
+class _Unquoted(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, _separated(args))
+
+
+def _separated(args: list[str]) -> list[str]:
+    """With `--` before an unquoted command. Our own options stand before it, or at the very end."""
+    start, end = 0, len(args)
+    while start < end and args[start].startswith("-") and args[start] != "--":
+        start += 2 if args[start] == "--mode" else 1
+    if start >= end or args[start] == "--" or len(args[start].split()) > 1:
+        return args
+    while width := _own_option_at_end(args[start + 1 : end]):
+        end -= width
+    return [*args[:start], *args[end:], "--", *args[start:end]]
+
+
+def _own_option_at_end(words: list[str]) -> int:
+    forms = [["--json"], *(["--mode", it] for it in Mode), *([f"--mode={it}"] for it in Mode)]
+    return next((len(it) for it in forms if words[-len(it) :] == it), 0)
+
+
+_built = command_for("explain", operations.under("explain"))
+command = _Unquoted("explain", params=_built.params, help=_built.help, epilog=_built.epilog, callback=_built.callback)
