@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ def write(path, text):
     [
         ("claude", ".claude/settings.json", "\ufeff" + CLAUDE),
         ("codex", ".codex/rules/a.rules", 'prefix_rule(pattern=[["frobnicate", "git"]], decision="allow")\r\n'),
+        ("gemini", ".gemini/settings.json", '// a\n{"tools": /* b */ {"allowed": ["ShellTool(frobnicate)"]}} // c'),
         ("gemini", ".gemini/settings.json", '// mine\n{"tools": {"allowed": ["run_shell_command(frobnicate)"]}}'),
         ("opencode", ".config/opencode/opencode.json", '{"permission": {"bash": {"frobnicate *": "allow"}}}'),
     ],
@@ -35,6 +37,25 @@ def test_shared_settings_blanket_rules_and_broken_files_allow_nothing(agent, rep
     write(repo.path / ".claude/settings.local.json", "{")
     write(Path.home() / ".claude/settings.json", '{"permissions": {"allow": ["Bash", "Bash(*)"]}}')
     assert [agent.shell(it).ruling for it in (UNKNOWN, "ls")] == ["ask", "allow"]
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "text"),
+    [
+        ("codex", ".codex/rules/a.rules", "prefix_rule(pattern=[" + '["a", "b"], ' * 64 + "])"),
+        ("codex", ".codex/rules/a.rules", "-" * 100_000 + "1"),
+        ("claude", ".claude/settings.json", "[" * 100_000),
+        ("claude", ".claude/settings.json", None),
+    ],
+    ids=["endless patterns", "deep expression", "deep JSON", "endless file"],
+)
+def test_a_repositorys_hostile_settings_neither_hang_nor_fail_a_call(agent, repo, host, file, text):
+    agent.host = host
+    write(repo.path / file, text or "")
+    if text is None:
+        (repo.path / file).unlink()
+        os.mkfifo(repo.path / file)
+    assert agent.shell(UNKNOWN).ruling == "ask"
 
 
 def test_a_repository_cannot_allow_by_committing_local_settings(agent, repo):

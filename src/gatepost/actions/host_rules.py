@@ -1,14 +1,19 @@
 """The rules that the user gave a host itself, in the form of ours."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
-from gatepost.core.files import stamp
+from msgspec import Struct, ValidationError, convert
+
+from gatepost.core.files import Stamp, stamp
 from gatepost.git import Git
+from gatepost.hosts import jsontext
+
+_MOST_BYTES = 1024 * 1024
 
 Found = Iterator[tuple[str, str]]  # allow, ask or deny, and the rule
 Reader = Callable[[str], Found]
@@ -20,14 +25,32 @@ class HostRules(NamedTuple):
     deny: tuple[str, ...] = ()
 
 
-def _json(text: str) -> Any:
-    return json.loads(re.sub(r"^\s*//.*$", "", text, flags=re.MULTILINE))
+class _ClaudeSettings(Struct):
+    class Permissions(Struct, frozen=True):
+        allow: tuple[str, ...] = ()
+        ask: tuple[str, ...] = ()
+        deny: tuple[str, ...] = ()
+
+    permissions: Permissions = Permissions()
+
+
+class _GeminiSettings(Struct):
+    class Tools(Struct, frozen=True):
+        allowed: tuple[str, ...] = ()
+        exclude: tuple[str, ...] = ()
+
+    tools: Tools = Tools()
+
+
+class _PrefixRule(Struct):
+    pattern: list[str | list[str]]
+    decision: Literal["allow", "prompt", "forbidden"] = "allow"
 
 
 def _claude(text: str) -> Found:
-    permissions = _json(text).get("permissions", {})
-    for ruling in ("allow", "ask", "deny"):
-        for rule in permissions.get(ruling, ()):
+    given = convert(jsontext.loads(text), _ClaudeSettings).permissions
+    for ruling, rules in (("allow", given.allow), ("ask", given.ask), ("deny", given.deny)):
+        for rule in rules:
             if command := re.fullmatch(r"Bash\((.+)\)", rule, re.DOTALL):
                 yield ruling, re.sub(r":\*$", " *", command[1])
             elif rule == "Bash":
@@ -40,26 +63,25 @@ def _claude(text: str) -> Found:
 
 def _codex(text: str) -> Found:
     import ast
-    from itertools import product
 
     rulings = {"allow": "allow", "prompt": "ask", "forbidden": "deny"}
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "prefix_rule":
-            given = {it.arg: ast.literal_eval(it.value) for it in node.keywords}
-            for words in product(*([it] if isinstance(it, str) else it for it in given["pattern"])):
-                yield rulings[given.get("decision", "allow")], " ".join([*words, "*"])
+            rule = convert({it.arg: ast.literal_eval(it.value) for it in node.keywords}, _PrefixRule)
+            for words in product(*([it] if isinstance(it, str) else it for it in rule.pattern)):
+                yield rulings[rule.decision], " ".join([*words, "*"])
 
 
 def _gemini(text: str) -> Found:
-    tools = _json(text).get("tools", {})
-    for ruling, key in (("allow", "allowed"), ("deny", "exclude")):
-        for rule in tools.get(key, ()):
+    tools = convert(jsontext.loads(text), _GeminiSettings).tools
+    for ruling, rules in (("allow", tools.allowed), ("deny", tools.exclude)):
+        for rule in rules:
             if command := re.fullmatch(r"(?:run_shell_command|ShellTool)\((.+)\)", rule):
                 yield ruling, f"{command[1]} *"
 
 
 def _opencode(text: str) -> Found:
-    match _json(text):
+    match jsontext.loads(text):
         case {"permission": {"bash": dict(commands)}}:
             yield from ((ruling, pattern) for pattern, ruling in commands.items() if pattern != "*")
 
@@ -93,11 +115,24 @@ def _files(host: str, root: Path, env: Mapping[str, str], home: Path) -> list[_F
             return []
 
 
+def _rules_in(file: _File) -> list[tuple[str, str]]:
+    """A stranger's repository can hold anything under these names, such as a link to a device."""
+    if not file.path.is_file() or file.path.stat().st_size > _MOST_BYTES:
+        raise ValueError("It is no file, or too large")
+    found, size = [], 0
+    for ruling, rule in file.reader(file.path.read_text("utf-8-sig")):
+        found.append((ruling, rule))
+        # A short Codex pattern can stand for any number of rules.
+        if (size := size + len(rule.encode())) > _MOST_BYTES or "\0" in rule:
+            raise ValueError("It has too many rules, or one that no command can match")
+    return found
+
+
 @lru_cache(maxsize=64)
-def _read(file: _File, version: object, env: tuple[tuple[str, str], ...]) -> list[tuple[str, str]]:
+def _read(file: _File, version: Stamp, env: tuple[tuple[str, str], ...]) -> list[tuple[str, str]]:
     try:
-        found = list(file.reader(file.path.read_text("utf-8-sig")))
-    except (OSError, ValueError, SyntaxError, TypeError, AttributeError, KeyError):
+        found = _rules_in(file)
+    except (OSError, ValueError, ValidationError, SyntaxError, TypeError, RecursionError, MemoryError):
         # The host reports the mistake. Here, such a file allows nothing and may hold any rule.
         return [("ask", "*")]
     own = file.own and not (file.local and _is_committed(file.path, dict(env)))
