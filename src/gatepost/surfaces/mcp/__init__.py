@@ -67,6 +67,7 @@ def _plain(node: Any, definitions: Mapping[str, Any]) -> Any:
     return {key: _plain(it, definitions) for key, it in node.items()}
 
 
+@cache
 def listing(*, operator: bool = False) -> list[Listing]:
     tools, more = _tools(operator), () if operator else (_TICKET,)
     schemas = {name: msgspec.json.schema(calls.input_of(it, *more)) for name, it in tools.items()}

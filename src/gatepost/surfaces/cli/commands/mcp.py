@@ -1,3 +1,4 @@
+import gc
 import sys
 from functools import partial
 
@@ -38,7 +39,11 @@ def command(invocation: Invocation, listed: bool, tool: str | None, operator: bo
         else:
             print_json(mcp.ToolCall(tool, arguments, app.cwd, app.env, operator=caller).run())
     else:
+        gc.disable()  # a host's session waits for this, and collecting among so many imports is a fifth of it
         from gatepost.surfaces.mcp.server import serve
 
+        mcp.listing(operator=operator)
+        gc.freeze()
+        gc.enable()
         serve(app.cwd, app.env, caller)
     return Exit.DONE
