@@ -1,0 +1,25 @@
+import pytest
+
+from gatepost.app.goals import goals
+from gatepost.app.serving import keep_working
+from tests.support.console import AUTHORS
+
+
+@pytest.mark.one_machine
+def test_working_the_queue_leaves_alone_a_goal_that_waits_for_a_person(yard):
+    yard.govern(reviewer=None, confine=False, more=AUTHORS)
+    yard.repo.branch("change", {"a": "a"})
+    yard.land("change")
+    ledger = goals(yard.repo.app())
+    waiting, history = yard.goal(), ledger.history(1)
+    assert waiting.waiting.code == "verdict-needed"
+    yard.repo.gatepost("goal", "add", "Make a file")
+
+    def fresh():
+        if yard.goal("g2").waiting:
+            raise KeyboardInterrupt
+        return yard.repo.app()
+
+    with pytest.raises(KeyboardInterrupt):
+        keep_working(fresh)
+    assert (yard.goal(), ledger.history(1)) == (waiting, history)
