@@ -53,6 +53,7 @@ def test_an_agent_may_only_tighten(agent):
     assert agent.shell("gatepost mode manual").ruling == "allow"
     agent.say("/gatepost manual")
     assert agent.shell("gatepost mode auto").ruling == "deny"
+    assert agent.shell("gatepost mode auto --session plan").ruling == "deny"
 
 
 def test_the_person_switches_the_live_sessions_of_a_directory(agent, repo, tmp_path):
@@ -62,16 +63,27 @@ def test_the_person_switches_the_live_sessions_of_a_directory(agent, repo, tmp_p
         it.start()
     assert len(repo.gatepost("mode", "plan", "--json").json["sessions"]) == 2
     repo.gatepost("mode", "manual", "--session", "sec")
-    assert [mode_of(it) for it in (agent, elsewhere, second, agent.other("new"))] == ["plan", "auto", "manual", "auto"]
+    assert [mode_of(it) for it in (agent, elsewhere, second, agent.other("new"))] == ["plan", "auto", "manual", "plan"]
+    assert mode_of(agent.other("farther", cwd=elsewhere.cwd)) == "auto"
     assert "More than one" in repo.gatepost("mode", "--session", "s", code=2).stderr
 
 
-def test_with_no_live_session_the_mode_is_for_those_that_start_there(agent, repo):
+def test_the_mode_holds_for_sessions_that_start_there_whether_or_not_one_is_live(agent, repo):
     configure('[actions]\nmode = "manual"')
     assert "begin in unattended mode" in repo.gatepost("mode", "unattended").stdout
     assert agent.shell(DANGEROUS).ruling == "deny"
     repo.gatepost("mode", "auto")
-    assert [mode_of(agent), mode_of(agent.other())] == ["auto", "manual"]
+    assert [mode_of(agent), mode_of(agent.other())] == ["auto", "auto"]
+    repo.gatepost("mode", "manual")
+    configure('[actions]\nmode = "plan"')
+    assert mode_of(agent.other("s3")) == "plan"
+
+
+def test_a_fault_at_a_sessions_first_call_does_not_lose_it_the_configured_mode(agent):
+    configure('[actions]\nmode = "manual"\n[rules')
+    assert agent.shell("ls").ruling == "deny"
+    configure('[actions]\nmode = "manual"')
+    assert mode_of(agent) == "manual"
 
 
 def test_the_status_line_counts_calls_helpers_and_asks(agent):

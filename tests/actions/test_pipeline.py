@@ -9,6 +9,7 @@ from gatepost.core.action import Tool
 from gatepost.core.event import Moment
 from gatepost.core.gate import Charter, Opinion
 from gatepost.core.origin import Origin
+from gatepost.operations import asks, sessions
 from gatepost.places import Places
 from gatepost.session.gate_set import GateSet
 from gatepost.session.sessions import Sessions
@@ -92,9 +93,9 @@ class ScriptedJudge:
 @pytest.fixture
 def judged(repo):
     judge, env = ScriptedJudge(), dict(os.environ)
-    sessions = Sessions(Places.of(env), env, lambda _: GateSet(Policy(), judge=judge), Policy)
-    yield Agent(sessions, repo.path), judge
-    sessions.close()
+    gates = Sessions(Places.of(env), env, lambda _: GateSet(Policy(), judge=judge), Policy)
+    yield Agent(gates, repo.path), judge
+    gates.close()
 
 
 def test_the_judge_hears_only_what_is_left_undecided(judged):
@@ -143,6 +144,29 @@ def test_a_writer_keeps_to_its_own_checkout_and_is_never_attended(agent, repo, t
         assert "Only the person" in hosted.say("/gatepost auto").reason
         assert hosted.tell(Moment.SESSION_START, host_plans=False).status.startswith("unattended")
     assert "is over" in hosted.shell("ls").reason
+
+
+def test_a_roles_session_and_asks_end_with_it_and_a_late_yes_serves_its_retry(agent, repo):
+    def implementer():
+        return role_gates(repo.app())(Charter("implementer", str(repo.path), writes=True))
+
+    def listed():
+        live = sessions.sessions(repo.app()).sessions
+        return sorted(it.role for it in live), [it.id for it in asks.asks(repo.app()).asks]
+
+    agent.start()
+    with implementer() as other, implementer() as gate:
+        assert gate.decide(agent.command(UNKNOWN)).ruling == "deny"
+        agent.other("s1", origin=Origin(0, other.variables)).shell("ls")
+        assert listed() == (["", "implementer"], [1])
+    assert listed() == ([""], [])
+    assert "left 1 ask, which --finished lists" in repo.gatepost("asks").stdout
+    assert "gatepost asks allow 1" in repo.gatepost("asks", "--finished").stdout
+    with implementer() as gate:
+        assert "waits as ask 2" in gate.decide(agent.command(UNKNOWN)).reason
+    asks.allow(repo.app(), 1)
+    with implementer() as gate:
+        assert gate.decide(agent.command(UNKNOWN)).ruling == "allow"
 
 
 def test_plan_mode_writes_only_the_draft(agent):

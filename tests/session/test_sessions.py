@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from gatepost.actions.decision import Stage
 from gatepost.app.session import consent, observe, set_planning
 from gatepost.caller import Caller
 from gatepost.config import Policy
+from gatepost.core.action import Tool
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.event import Moment
 from gatepost.core.gate import Question, Remark
@@ -149,6 +151,19 @@ def test_a_fault_is_a_denial_and_off_is_the_way_out(gated, gate, repo):
     assert log[:3] == [("fault", "ls"), ("off", "gatepost off 30m"), ("off", DANGEROUS)]
 
 
+def test_a_fault_quotes_no_secret_and_a_full_disk_is_not_called_a_bug(gated, gate):
+    def raising(error):
+        def remark(_):
+            raise error
+
+        gate.remark = remark
+        return gated.shell("ls")
+
+    assert "ghp_" not in repr(raising(KeyError("ghp_" + "x7" * 18)))
+    reply = raising(OSError(errno.ENOSPC, "No space left on device"))
+    assert (reply.ruling, reply.notice) == ("deny", "Gatepost: No space left on device. Next: df -h ~ .")
+
+
 def test_a_broken_config_denies_with_the_way_on_until_it_is_mended(agent):
     path = configure("[rules\n")
     assert f"$EDITOR '{path}'" in agent.shell("ls").reason
@@ -210,6 +225,9 @@ def test_no_secret_reaches_the_ledger_the_debug_stream_or_a_refusal(agent, tmp_p
     agent.origin, agent.can_ask = Origin(0, {"GATEPOST_DEBUG": str(stream)}), False
     replies = [agent.shell(it) for it in (f"frobnicate {secret}", f"{secret} a", f"echo {'a' * 7970} {secret}")]
     replies.append(agent.attempt(agent.tool("forge", "post", body=secret)))
+    agent.origin = Origin()
+    agent.attempt(agent.action(Tool.READ, paths=(secret,)))
+    agent.attempt(agent.action(Tool.PATCH, removed=(f"old-{secret}",)))
     agent.sessions.close()
     stored = b"".join(it.read_bytes() for it in (Path.home() / ".local/state/gatepost").iterdir() if it.is_file())
     assert b"frobnicate [redacted]" in stored

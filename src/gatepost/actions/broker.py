@@ -43,7 +43,7 @@ class Broker:
         return None
 
     def _binds(self, answer: Ask, ask: Ask) -> bool:
-        if answer.state is State.OPEN:
+        if answer.unanswered:
             return False
         if ask.each_time and answer.state is State.ALLOWED and answer.scope is not Scope.ONCE:
             return False
@@ -71,9 +71,14 @@ class Broker:
         """False when an answer came first."""
         return self._asks.swap(filed, replace(filed, state=State.SPENT, expires=time.time()))
 
+    def orphan(self, session: str) -> None:
+        for ask in self._asks.in_state(State.OPEN):
+            if ask.session == session:
+                self._asks.swap(ask, replace(ask, state=State.ORPHANED))
+
     def settle(self, id: int, state: State, scope: Scope | None, answer: str = "") -> Ask:
         ask = self._asks.get(id)
-        if ask is None or ask.state is not State.OPEN:
+        if ask is None or not ask.unanswered:
             raise _not_waiting(id)
         if ask.question and state is State.ALLOWED:
             raise _misfit(f"Ask {id} is a question, and wants an answer in words.", f"gatepost asks answer {id} yes")

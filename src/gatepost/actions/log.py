@@ -96,6 +96,8 @@ class DecisionLog:
             action,
             command=subject if action.command else "",
             content="…" if action.content.strip() else "",  # writing nothing would empty the file
+            paths=tuple(map(self._redact, action.paths)),
+            removed=tuple(map(self._redact, action.removed)),
             arguments=self._redact(action.arguments),
             urls=tuple(map(self._redact, action.urls)),
         )

@@ -80,7 +80,7 @@ def _weight(decision: Decision) -> tuple[int, bool, bool]:
 def self_protection(call: Call, rating: Rating) -> Decision | None:
     if rating.level is Level.PROTECTED and not is_plan_draft(rating.effect):
         return Decision(DENY, Stage.SELF_PROTECTION, rating.reason, rating.hazard or "", rating.instead)
-    if (mode := _mode_set_by(call, rating.effect)) and not mode.tightens(call.mode):
+    if mode := _looser_mode_set_by(call, rating.effect):
         reason = f"An agent may only tighten the mode, which is {call.mode}."
         return Decision(DENY, Stage.SELF_PROTECTION, reason, "operator", f"Ask the person for `/gatepost {mode}`.")
     return None
@@ -222,10 +222,11 @@ EACH_RATING: tuple[Step, ...] = (
 WHAT_IS_LEFT: tuple[Step, ...] = (remembered, denial_loop, judge, person)
 
 
-def _mode_set_by(call: Call, effect: Effect | None) -> Mode | None:
+def _looser_mode_set_by(call: Call, effect: Effect | None) -> Mode | None:
     if not effect or (effect.kind, effect.detail) != (Kind.GATEPOST, "mode"):
         return None
-    return next((it for it in Mode if it in call.analysis.parts[effect.part].argv), None)
+    words = call.analysis.parts[effect.part].argv
+    return next((it for it in Mode if it in words and not it.tightens(call.mode)), None)
 
 
 def _changes(call: Call, effect: Effect) -> bool:

@@ -132,4 +132,5 @@ def _role_gate(app: App, charter: "Charter") -> "Iterator[RoleGate]":
         try:
             yield CharteredGate(gates, charter, token)
         finally:
-            ledger.sessions.revoke(token)
+            for session in ledger.sessions.revoke(token):
+                Broker(ledger).orphan(session.id)

@@ -4,7 +4,7 @@ from gatepost.config.section import Seconds, Section
 class Notify(Section, frozen=True):
     command: str = ""  # run by `sh -c` when something needs a person
     webhook: str = ""  # a URL to post that to, or $VARIABLE for one
-    timeout: Seconds = 10
+    timeout: Seconds = 10  # seconds that the command or the webhook may take
 
     def __post_init__(self) -> None:
         if self.webhook and not self.webhook.startswith(("https://", "http://", "$")):

@@ -14,6 +14,7 @@ NEVER = 1e18
 
 class State(StrEnum):
     OPEN = "open"
+    ORPHANED = "orphaned"  # its role has finished, so an answer can only serve a retry
     ALLOWED = "allowed"
     DENIED = "denied"
     ANSWERED = "answered"  # a question, in words
@@ -46,6 +47,10 @@ class Ask(Struct, frozen=True, kw_only=True):
     state: State = State.OPEN
     scope: Scope = Scope.ONCE
     answer: str = ""
+
+    @property
+    def unanswered(self) -> bool:
+        return self.state in (State.OPEN, State.ORPHANED)
 
     @property
     def covered(self) -> str:

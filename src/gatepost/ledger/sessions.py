@@ -6,7 +6,9 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from gatepost.core.digest import digest
 from gatepost.core.gate import Charter
 from gatepost.core.mode import Mode
 from gatepost.ledger import Database
@@ -27,6 +29,7 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     seen: float = 0
     ended: bool = False
     role: str = ""  # set when Gatepost started its agent
+    run: str = ""  # and then a digest of its charter's token
     chosen: Mode = Mode.AUTO  # the mode outside planning
     planning: bool = False
     host_plans: bool = False
@@ -96,8 +99,13 @@ class SessionTable:
         sql = "INSERT INTO charters VALUES (?, ?, ?, 0)"
         self._database.execute(sql, [token, msgspec.json.encode(charter), time.time()])
 
-    def revoke(self, token: str) -> None:
-        self._database.execute("DELETE FROM charters WHERE token = ?", [token])
+    def revoke(self, token: str) -> list[Session]:
+        """Ends the sessions that ran under it, and returns them."""
+        sql = "SELECT state FROM sessions WHERE seen >= (SELECT issued FROM charters WHERE token = ?)"
+        with self._database.transaction():
+            recent = (_decode(state) for (state,) in self._database.query(sql, [token]))
+            self._database.execute("DELETE FROM charters WHERE token = ?", [token])
+            return [self.update(it, lambda it: replace(it, ended=True)) for it in recent if it.run == digest(token)]
 
     def prune(self, before: float) -> None:
         self._database.execute("DELETE FROM sessions WHERE seen < ?", [before])

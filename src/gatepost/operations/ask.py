@@ -49,24 +49,22 @@ def ask(
             person, wait = None, _LONGEST_WAIT
         if id is not None:
             return _approval(ledger, id, app, person if app.caller.operator or app.caller.attended else None)
-        text = secrets.redact(question, secrets.values_in(app.env))
+        known = secrets.values_in(app.env)
         asked = Ask(
             key=digest([question, choices]),
             session=app.caller.session,
             host=session.host if session else "",
             directory=str(app.cwd),
-            subject=text,
+            subject=secrets.redact(question, known),
             question=True,
-            choices=choices,
+            choices=tuple(secrets.redact(it, known) for it in choices),
         )
         return _words(app, Broker(ledger), asked, person, min(wait, _LONGEST_WAIT))
 
 
 def _words(app: App, broker: Broker, asked: Ask, person: Terminal | None, wait: float) -> Answer:
     if not (answer := broker.answer_to(asked)):
-        if person and (
-            said := person.choose(asked.subject, asked.choices) if asked.choices else person.ask(asked.subject)
-        ):
+        if person and (said := _put(person, asked)):
             return Answer(said)
         filed = broker.file(asked)
         notices.soon(app.policy.notify, asked.directory, app.env)
@@ -75,6 +73,10 @@ def _words(app: App, broker: Broker, asked: Ask, person: Terminal | None, wait: 
     if answer.state is State.DENIED:
         raise GatepostError("declined", f"The person declined to answer. {answer.answer}".rstrip(), "gatepost status")
     return Answer(answer.answer)
+
+
+def _put(person: Terminal, asked: Ask) -> str:
+    return person.choose(asked.subject, asked.choices) if asked.choices else person.ask(asked.subject)
 
 
 def _approval(ledger: UserLedger, id: int, app: App, person: Terminal | None) -> Answer:

@@ -15,6 +15,7 @@ Id = Annotated[int, "As `gatepost asks` lists it."]
 class Asks(Struct, frozen=True):
     asks: tuple[Ask, ...]
     remembered: bool
+    finished: int = 0  # asks of roles that have finished, which are not listed
 
 
 class Settled(Struct, frozen=True):
@@ -22,11 +23,18 @@ class Settled(Struct, frozen=True):
 
 
 @operation("asks", Who.ANYONE)
-def asks(app: App, *, remembered: Annotated[bool, "List the answers that are in force instead."] = False) -> Asks:
+def asks(
+    app: App,
+    *,
+    remembered: Annotated[bool, "List the answers that are in force instead."] = False,
+    finished: Annotated[bool, "Also list what roles asked before they finished. A yes serves a retry."] = False,
+) -> Asks:
     """List and answer what agents are waiting to hear from you."""
     with UserLedger(app.places) as ledger:
-        states = (State.ALLOWED, State.DENIED) if remembered else (State.OPEN,)
-        return Asks(tuple(it for state in states for it in ledger.asks.in_state(state)), remembered)
+        if remembered:
+            return Asks((*ledger.asks.in_state(State.ALLOWED), *ledger.asks.in_state(State.DENIED)), remembered)
+        waiting, orphaned = ledger.asks.in_state(State.OPEN), ledger.asks.in_state(State.ORPHANED)
+    return Asks((*waiting, *orphaned), remembered) if finished else Asks(tuple(waiting), remembered, len(orphaned))
 
 
 @operation("asks allow", Who.OPERATOR)

@@ -39,7 +39,7 @@ def mode(
     In plan mode only the plan draft is writable. In manual, every change asks. In auto, routine calls run and the
     rest ask. Unattended is like auto, but asks wait in `gatepost asks`.
 
-    It applies to the live sessions in this directory, or, with none, to those that start here from now on.
+    It applies to the live sessions in this directory, and to those that start here from now on.
     """
     with UserLedger(app.places) as ledger:
         sessions = _chosen(app, ledger, session)
@@ -47,7 +47,7 @@ def mode(
             sessions = [ledger.sessions.update(it, lambda it: _switched(app, it, mode)) for it in sessions]
             if app.caller.operator and not session:
                 ledger.sessions.start_in(str(app.cwd), None)
-                if not sessions and mode is not _starting(app, ledger):
+                if mode is not _starting(app, ledger):
                     ledger.sessions.start_in(str(app.cwd), mode)
         starting = _starting(app, ledger)
     shown = tuple(SessionMode(it.id, it.host, it.directory, it.mode) for it in sessions)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gatepost.actions import modes
 from gatepost.actions.switches import Switches
+from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
 from gatepost.core.event import Event, Moment
 from gatepost.core.gate import Charter
@@ -39,8 +40,7 @@ class Tracker:
     def follow(self, event: Event, origin: Origin, charter: Charter | None, default: Callable[[], Mode]) -> Session:
         known = self._table.get(event.session)
         if charter:
-            fresh = Session(id=event.session, host=event.host, directory=charter.checkout, chosen=Mode.UNATTENDED)
-            return replace(fresh, role=charter.role, refusals=known.refusals if known else 0)
+            return self._of_role(event, known, charter, digest(origin.variables[CHARTER_VARIABLE]))
         if known and event.moment not in _OPENINGS and not known.ended and modes.followed(known, event) == known:
             return known
         line = behind(origin.pid)
@@ -55,6 +55,21 @@ class Tracker:
             return modes.followed(replace(it, process=process, seen=time.time(), ended=False), event)
 
         return self._table.update(session, change)
+
+    def _of_role(self, event: Event, known: Session | None, charter: Charter, run: str) -> Session:
+        """Its charter alone says where and how it works. By naming a person's session, it does not take that over."""
+        own = Session(
+            id=event.session,
+            host=event.host,
+            directory=charter.checkout,
+            seen=time.time(),
+            role=charter.role,
+            run=run,
+            chosen=Mode.UNATTENDED,
+        )
+        if known is None or (known.role and known.run != run):
+            return self._table.update(own, lambda it: replace(own, counts=it.counts))
+        return replace(own, refusals=known.refusals)
 
     def is_from_host(self, origin: Origin) -> bool:
         """Anything that an agent runs can reach the daemon, so only this kind of event speaks for the person."""

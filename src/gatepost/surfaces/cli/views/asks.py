@@ -1,5 +1,6 @@
 import time
 
+from gatepost.core.text import counted
 from gatepost.ledger.asks import Ask, State
 from gatepost.operations.asks import Asks, Settled
 from gatepost.surfaces.cli.page import Page, Style
@@ -10,7 +11,6 @@ from gatepost.surfaces.cli.views import show
 def show_asks(result: Asks, page: Page) -> None:
     if not result.asks:
         page.line("No answer is remembered." if result.remembered else "Nothing is waiting for you.")
-        return
     for ask in result.asks:
         when = time.strftime("%a %H:%M", time.localtime(ask.asked))
         about = ask.verdict if result.remembered else when
@@ -18,11 +18,16 @@ def show_asks(result: Asks, page: Page) -> None:
         page.block(ask.covered if result.remembered else ask.subject, indent=3)
         if detail := "" if result.remembered else ask.reason or " | ".join(ask.choices):
             page.block(detail, indent=3, style=Style.DIM)
-    page.next(_next(result.asks[0]))
+    if result.finished:
+        page.line(
+            Style.DIM(f"Roles that have finished left {counted(result.finished, 'ask')}, which --finished lists.")
+        )
+    if result.asks:
+        page.next(_next(result.asks[0]))
 
 
 def _next(ask: Ask) -> str:
-    if ask.state is not State.OPEN:
+    if not ask.unanswered:
         return f"gatepost asks forget {ask.id}"
     return f"gatepost asks answer {ask.id} TEXT" if ask.question else f"gatepost asks allow {ask.id}"
 
