@@ -1,6 +1,6 @@
 """Running the project's checks. Both the work gate and the landing gate do it here."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +9,7 @@ from msgspec import Struct
 from gatepost import process, secrets
 from gatepost.config import Policy
 from gatepost.config.checks import Check
+from gatepost.config.patterns import matching
 from gatepost.core.digest import digest
 from gatepost.core.evidence import CheckResult
 from gatepost.core.sandbox import Sandbox
@@ -64,15 +65,6 @@ class _Lines:
         if last.startswith(b"-----BEGIN ") and b"-----END " not in last:
             return True
         return any(text.endswith(it[: at + 1]) for it in self._tall for at in range(len(it) - 1) if it[at] in b"\r\n")
-
-
-def matching(patterns: Collection[str], paths: Iterable[str]) -> list[str]:
-    """The paths that gitignore patterns select."""
-    if not patterns:
-        return []
-    from pathspec import GitIgnoreSpec
-
-    return list(filter(GitIgnoreSpec.from_lines(patterns).match_file, paths))
 
 
 def due(policy: Policy, at: Literal["commit", "land"], changed: Collection[str]) -> dict[str, Check]:

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatepost.config.layers import Layer, load
+from gatepost.config.patterns import matching
 from gatepost.core.error import Exit, GatepostError
 
 
@@ -40,8 +41,13 @@ def test_roles_fall_to_the_default_and_a_reviewer_to_a_person():
         ("[land]".encode("utf-16"), "UTF-8"),
         ("a = " + "[" * 100_000, "nested"),
         ("#" * 2_000_000, "larger"),
+        ('[checks]\na = { run = "x", paths = ["!"] }', "`!` is not a gitignore pattern"),
+        ('[land]\nprotect = ["[z-a]"]', "`[z-a]` is not a gitignore pattern"),
+        ("[guards]\nexempt.secrets = ['keys\\']", "is not a gitignore pattern in `guards.exempt`"),
+        ('[checks]\na = "x\\u0000"', "`checks.a.run` holds a NUL"),
+        ("[land]\nsign_timeout = inf", "`land.sign_timeout` holds"),
     ],
-    ids=range(10),
+    ids=range(15),
 )
 def test_a_mistake_is_named(text, said):
     with pytest.raises(GatepostError) as caught:
@@ -60,3 +66,13 @@ def test_any_layers_give_a_policy_or_a_clear_error(entries):
         assert policy(*(f"[{table}]\n{key} = {value}\n" for table, key, value in entries)).land.window >= 1
     except GatepostError as error:
         assert error.code == "bad-config"
+
+
+@given(st.text("!./*-a[]\\ #?^", max_size=5))
+def test_a_pattern_that_is_accepted_can_be_used(pattern):
+    try:
+        protected = policy(f"[land]\nprotect = ['{pattern}']").land.protect
+    except GatepostError as error:
+        assert "not a gitignore pattern" in error.problem.message
+    else:
+        assert matching(protected, ["a"]) in ([], ["a"])

@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from gatepost.config.patterns import require_valid
 from gatepost.config.section import Seconds, Section
 
 
@@ -11,6 +12,9 @@ class Check(Section, frozen=True):
     paths: tuple[str, ...] = ()  # gitignore patterns; with any, it runs only when a changed path matches
     timeout: Seconds = 1800  # seconds after which it is ended, and fails
     exclusive: bool = False  # never run beside another candidate's checks
+
+    def __post_init__(self) -> None:
+        require_valid(self.paths)
 
 
 class Workspace(Section, frozen=True):

@@ -1,5 +1,6 @@
 import re
 
+from gatepost.config.patterns import require_valid
 from gatepost.config.section import Section
 
 
@@ -9,6 +10,9 @@ class Exempt(Section, frozen=True):
     secrets: tuple[str, ...] = ()
     spdx: tuple[str, ...] = ()
     debt: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_valid((*self.secrets, *self.spdx, *self.debt))
 
 
 class Guards(Section, frozen=True):

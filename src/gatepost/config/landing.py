@@ -1,5 +1,6 @@
 from typing import Literal
 
+from gatepost.config.patterns import require_valid
 from gatepost.config.section import Count, Seconds, Section
 
 
@@ -17,6 +18,9 @@ class Land(Section, frozen=True):
     unchecked: bool = False  # land although no check is defined
     max_tokens: Count | None = None  # a goal's budget of tokens
     max_seconds: Seconds | None = None  # a goal's budget of time in agents and checks
+
+    def __post_init__(self) -> None:
+        require_valid(self.protect)
 
 
 class OnError(Section, frozen=True):

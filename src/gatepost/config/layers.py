@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import nearest
 
 MAX_BYTES = 1024 * 1024
+MAX_NUMBER = 9_000_000_000
 
 
 class Layer(Struct, frozen=True):
@@ -63,9 +64,26 @@ def _tables(layer: Layer) -> dict[str, dict[str, Any]]:
     if isinstance(checks := tables.get("checks"), dict):
         tables["checks"] = {name: {"run": it} if isinstance(it, str) else it for name, it in checks.items()}
     policy = _convert(tables, layer)
+    for key in _unusable(tables):
+        raise _invalid(layer, f"`{key}` holds a NUL character, or a number above {MAX_NUMBER:,}.")
     for role in policy.roles.keys() - {*ROLES, policy.on_error.role}:
         raise _invalid(layer, f"There is no role `{role}`. {nearest(role, ROLES)}")
     return tables
+
+
+def _unusable(value: object, key: str = "") -> Iterator[str]:
+    """The keys of values that no command line or timer can take."""
+    match value:
+        case dict():
+            for name, item in value.items():
+                yield from _unusable([name, item], f"{key}.{name}".lstrip("."))
+        case list():
+            for item in value:
+                yield from _unusable(item, key)
+        case str() if "\0" in value:
+            yield key
+        case int() | float() if value > MAX_NUMBER:
+            yield key
 
 
 def _convert(tables: dict[str, Any], layer: Layer) -> Policy:

@@ -38,6 +38,7 @@ _FIXED = {
 _SETTINGS = ("color.ui=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false")
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
 TIMEOUT = 600
+_LONGEST_WAIT = 2_000_000  # seconds: poll(2) counts milliseconds in 31 bits
 
 
 class Completed(Struct, frozen=True):
@@ -105,7 +106,7 @@ class Git:
     ) -> Completed:
         with self._start(args, PIPE if stdin else DEVNULL, PIPE, env, hooks) as child:
             try:
-                stdout, stderr = child.communicate(stdin or None, timeout)
+                stdout, stderr = child.communicate(stdin or None, min(timeout, _LONGEST_WAIT))
             except subprocess.TimeoutExpired:
                 with suppress(ProcessLookupError):
                     os.killpg(child.pid, signal.SIGTERM)

@@ -67,7 +67,7 @@ class Target:
         done = contact(self.git, *args, timeout=timeout)
         if done.code:
             message = f"{self.remote} cannot be reached: {secrets.redact(done.stderr)}"
-            raise Outage("remote-unreachable", message, f"git fetch {self.remote} && gatepost run")
+            raise Outage("remote-unreachable", message, f"git fetch -- {shlex.quote(self.remote)} && gatepost run")
         return done.text
 
     def advance(self, old: str, new: str, before: Callable[[], object] = lambda: None) -> bool:

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from gatepost.checks import matching
 from gatepost.config import Policy
+from gatepost.config.patterns import matching
 from gatepost.git import Git
 from gatepost.landing.scrutiny.for_review import diff, remarks
 from gatepost.landing.scrutiny.knowledge import is_a

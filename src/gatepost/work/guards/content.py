@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gatepost import secrets
 from gatepost.config.guards import Guards
+from gatepost.config.patterns import matching
 from gatepost.core.error import Problem
 from gatepost.core.text import listed, printable
 from gatepost.git import Git
@@ -121,11 +122,7 @@ def debt_comments(guards: Guards, path: str, text: str) -> Iterator[tuple[int, s
 
 
 def is_exempt(patterns: Sequence[str], path: str) -> bool:
-    if not patterns:
-        return False
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(patterns).match_file(path)
+    return bool(matching(patterns, [path]))
 
 
 def _leaks(guards: Guards, path: str, text: str) -> Iterator[Mark]:

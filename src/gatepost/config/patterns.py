@@ -1,0 +1,24 @@
+"""Settings that select paths by gitignore patterns. The library is slow to import, so it waits until it is needed."""
+
+import re
+from collections.abc import Collection, Iterable
+
+_PLAIN = r"!?[./]*[\w*][\w*/.-]*"
+
+
+def matching(patterns: Collection[str], paths: Iterable[str]) -> list[str]:
+    if not patterns:
+        return []
+    from pathspec import GitIgnoreSpec
+
+    return list(filter(GitIgnoreSpec.from_lines(patterns).match_file, paths))
+
+
+def require_valid(patterns: Iterable[str]) -> None:
+    """Git passes over a broken pattern. Here that would skip a check, or leave a path unprotected."""
+    for pattern in patterns:
+        try:
+            if not re.fullmatch(_PLAIN, pattern):
+                matching([pattern], ())
+        except (ValueError, re.error):
+            raise ValueError(f"`{pattern}` is not a gitignore pattern") from None
