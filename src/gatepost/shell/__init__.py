@@ -45,7 +45,7 @@ def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str]
             surroundings.knowledge.refresh()
             walker.follow(action.command, state)
         else:
-            follow_tool(action, Call(walker, trace, state, action.name))
+            follow_tool(action, Call(walker, state, action.name))
     except (Unreadable, RecursionError, OSError, UnicodeError) as error:
         detail = "a command that is nested this deeply" if isinstance(error, RecursionError) else str(error)
         trace.effects.append(Effect(Kind.UNKNOWN, len(trace.parts), detail=detail))

@@ -1,46 +1,45 @@
 """A program's words, sorted into options and operands."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.shell.value import NOTHING, Value
 
 
+class Syntax(Struct, frozen=True):
+    """How a program spells its options."""
+
+    valued: frozenset[str] = frozenset()  # `-o FILE`, `-oFILE`, `--output=FILE`
+    attached: frozenset[str] = frozenset()  # `-i` or `-i.bak`, which never takes the next word
+    paired: frozenset[str] = frozenset()  # `--arg NAME VALUE`
+    last: frozenset[str] = frozenset()  # the words after it belong to another program
+    clusters: bool = True  # `-rf` is `-r -f`
+
+
 class Arguments:
-    def __init__(self, words: Sequence[Value], valued: Set[str], clusters: bool = True, stop: int | None = None):
+    def __init__(self, words: Sequence[Value], syntax: Syntax, stop: int | None = None):
         """With `stop`, the operand after that many, and all that follows it, is left in `rest`."""
         self.options: list[tuple[str, Value]] = []
         self.operands: list[Value] = []
-        self.rest: list[Value] = []
         self.dashes: int | None = None  # how many operands came before `--`
         pending = list(reversed(words))
         while pending:
-            word = pending.pop()
+            word = pending[-1]
             if word.text == "--" and self.dashes is None:
                 self.dashes = len(self.operands)
+                pending.pop()
             elif word.text.startswith("-") and len(word.text) > 1 and self.dashes is None:
-                self._option(word, pending, valued, clusters)
+                self.options += _options(pending.pop(), pending, syntax)
+                if self.options[-1][0] in syntax.last:
+                    break
             elif len(self.operands) == stop:
-                self.rest = [word, *reversed(pending)]
                 break
             else:
-                self.operands.append(word)
+                self.operands.append(pending.pop())
+        self.rest = pending[::-1]
         self.flags = {name for name, _ in self.options}
-
-    def _option(self, word: Value, pending: list[Value], valued: Set[str], clusters: bool) -> None:
-        name, equals, text = word.text.partition("=")
-        if not clusters or name.startswith("--") or (name in valued and len(name) > 2):
-            follows = not equals and name in valued and pending
-            self.options.append((name, pending.pop() if follows else replace(word, text=text)))
-            return
-        for place, letter in enumerate(word.text[1:64], 2):
-            if f"-{letter}" in valued:
-                attached = word.text[place:]
-                value = replace(word, text=attached) if attached or not pending else pending.pop()
-                self.options.append((f"-{letter}", value))
-                return
-            self.options.append((f"-{letter}", NOTHING))
 
     def has(self, *flags: str) -> bool:
         return not self.flags.isdisjoint(flags)
@@ -54,3 +53,27 @@ class Arguments:
     @property
     def texts(self) -> list[str]:
         return [it.text for it in self.operands]
+
+    def operand(self, place: int) -> Value:
+        """Empty if there are fewer."""
+        return self.operands[place] if -len(self.operands) <= place < len(self.operands) else NOTHING
+
+
+def _options(word: Value, pending: list[Value], syntax: Syntax) -> list[tuple[str, Value]]:
+    """The options in one word. A value that follows is taken off the end of `pending`."""
+    name, equals, text = word.text.partition("=")
+    if name in syntax.paired and len(pending) > 1:
+        pending.pop()
+        return [(name, pending.pop())]
+    if not syntax.clusters or name.startswith("--") or (name in syntax.valued and len(name) > 2):
+        follows = not equals and name in syntax.valued and pending
+        return [(name, pending.pop() if follows else replace(word, text=text))]
+    found: list[tuple[str, Value]] = []
+    for letter in dict.fromkeys(word.text[1:]):
+        option = f"-{letter}"
+        if option in syntax.valued or option in syntax.attached:
+            text = word.text[1:].partition(letter)[2]
+            follows = not text and option in syntax.valued and pending
+            return [*found, (option, pending.pop() if follows else replace(word, text=text))]
+        found.append((option, NOTHING))
+    return found

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from gatepost.core.effect import Effect, Hazard, Kind, Part
 from gatepost.core.text import headline
 from gatepost.shell import limits
+from gatepost.shell.arguments import Arguments
 from gatepost.shell.disk import Disk, read_text, within
-from gatepost.shell.knowledge import Knowledge
+from gatepost.shell.knowledge import UNDESCRIBED, Knowledge
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, State, Value, Where, derived
 
@@ -18,6 +19,8 @@ _STREAMS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/tty",
 
 
 class Shell(Protocol):
+    trace: "Trace"
+
     def script(self, text: str, state: State, stdin: Value | None) -> tuple[Value, State]: ...
 
     def dispatch(self, call: "Call") -> Value: ...
@@ -40,15 +43,16 @@ class Trace:
 
 
 class Call:
-    def __init__(self, shell: Shell, trace: Trace, state: State, text: str, stdin: Value | None = None) -> None:
-        trace.step(state)
+    def __init__(self, shell: Shell, state: State, text: str, stdin: Value | None = None) -> None:
         self.shell = shell
-        self.trace = trace
+        self.trace = trace = shell.trace
+        trace.step(state)
         self.disk = trace.disk
         self.state = state
         self.stdin = stdin
         self.argv: list[Value] = []
         self.name = ""
+        self.program = UNDESCRIBED
         self.certain = False  # it cannot fail
         self.part = len(trace.parts)
         trace.parts.append(Part((), state.cwd, text, parent=state.parent))
@@ -70,31 +74,48 @@ class Call:
         """What a program prints when nothing more is known of it."""
         return derived([*self.argv, self.stdin or NOTHING])
 
+    def code(self, arguments: Arguments) -> list[Value]:
+        """The programs or statements that are given in options."""
+        return arguments.values(*self.program.options["code"])
+
     def variable(self, name: str) -> Value:
         return self.state.value(name) or NOTHING
 
+    @property
+    def described(self) -> Part:
+        return self.trace.parts[self.part]
+
     def describe(self, **fields: object) -> None:
-        self.trace.parts[self.part] = replace(self.trace.parts[self.part], **fields)
+        self.trace.parts[self.part] = replace(self.described, **fields)
 
     def assign(self, name: str, value: Value) -> None:
         self.state = self.state.setting(name, value)
-        self.describe(assignments=(*self.trace.parts[self.part].assignments, (name, value.shown)))
+        self.describe(assignments=(*self.described.assignments, (name, value.shown)))
 
     def emit(self, kind: Kind, path: str = "", detail: str = "", repository: str = "") -> None:
         self.record(Effect(kind, self.part, path, detail=detail, repository=repository))
 
     def record(self, effect: Effect) -> None:
+        self.trace.effects.append(effect if self.state.where is Where.HERE else self._elsewhere(effect))
+
+    def _elsewhere(self, effect: Effect) -> Effect:
+        """What an effect comes to in a container or on another machine."""
         where = self.state.where
-        if where is not Where.HERE and not effect.only_looks and effect.kind not in (Kind.DANGER, Kind.UNKNOWN):
-            if where is Where.CONTAINER and (effect.kind in (Kind.RUN, Kind.CHANGE, Kind.LOCAL, Kind.SEND)):
-                effect = effect if effect.kind is Kind.SEND else Effect(Kind.LOCAL, self.part)
-            elif where is Where.REMOTE or not effect.path.startswith("/tmp/"):
-                hazard = Hazard.DESTROY if effect.kind is Kind.DELETE else Hazard.DEPLOY
-                effect = Effect(Kind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard)
-        self.trace.effects.append(effect)
+        if effect.only_looks or effect.kind in (Kind.DANGER, Kind.UNKNOWN):
+            return effect
+        if where is Where.CONTAINER and effect.kind in (Kind.RUN, Kind.CHANGE, Kind.LOCAL):
+            return Effect(Kind.LOCAL, self.part)
+        if where is Where.CONTAINER and (effect.kind is Kind.SEND or effect.path.startswith("/tmp/")):
+            return effect
+        hazard = Hazard.DESTROY if effect.kind is Kind.DELETE else Hazard.DEPLOY
+        return Effect(Kind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard)
 
     def danger(self, hazard: Hazard, detail: str = "", guessed: bool = False) -> None:
         self.record(Effect(Kind.DANGER, self.part, detail=detail or f"`{self.words}`", hazard=hazard, guessed=guessed))
+
+    def exposes(self, value: Value, how: str) -> None:
+        if value.secret:
+            self.danger(Hazard.SECRET, f"{how} {value.secret}")
 
     def unknown(self, detail: str = "") -> None:
         self.emit(Kind.UNKNOWN, self.state.script, detail or f"`{self.words}`")
@@ -182,8 +203,8 @@ class Call:
         if self.touch(Kind.EDIT if knowingly else Kind.WRITE, value):
             text = before.text + content.text if len(before.text) < limits.SCRIPT_BYTES else HOLE
             self.disk.written[path] = replace(content, text=text, downloaded=content.downloaded or before.downloaded)
-        if content.secret and value.text != "/dev/null":
-            self.danger(Hazard.SECRET, f"writing out {content.secret}")
+        if value.text != "/dev/null":
+            self.exposes(content, "writing out")
 
     def load(self, value: Value) -> Value:
         """Opens the file that a value is the content of."""
@@ -207,7 +228,7 @@ class Call:
 
     def run(self, argv: Sequence[Value], state: State | None = None) -> Value:
         """A further command that this one starts."""
-        inner = Call(self.shell, self.trace, state or self.inner_state(), " ".join(it.shown for it in argv), UNKNOWN)
+        inner = Call(self.shell, state or self.inner_state(), " ".join(it.shown for it in argv), UNKNOWN)
         inner.argv = list(argv)
         return self.shell.dispatch(inner)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard
 from gatepost.shell import limits
 from gatepost.shell.call import Call, Trace
 from gatepost.shell.expand import Expander
@@ -54,8 +53,8 @@ class Walker:
 
     def follow(self, text: str, state: State) -> None:
         output, _ = self.script(text, state, None)
-        if output.secret and self.exposing:
-            self.exposing.danger(Hazard.SECRET, f"printing {output.secret}")
+        if self.exposing:
+            self.exposing.exposes(output, "printing")
 
     def script(self, text: str, state: State, stdin: Value | None) -> tuple[Value, State]:
         try:
@@ -63,7 +62,7 @@ class Walker:
         except Unreadable as unreadable:
             if not state.script or self.trace.steps > limits.STEPS:
                 raise
-            Call(self, self.trace, replace(state, depth=0), state.script).unknown(str(unreadable))
+            Call(self, replace(state, depth=0), state.script).unknown(str(unreadable))
             return UNKNOWN, state
         return outcome.output, merged(outcome.states or [state])
 
@@ -99,7 +98,7 @@ class Walker:
             case tree.Function():
                 return Outcome([replace(state, functions={**state.functions, node.name: node.body})], [])
             case tree.Redirected():
-                call = Call(self, self.trace, state, node.text, stdin)
+                call = Call(self, state, node.text, stdin)
                 targets = self._open(call, node.redirects, self._expander(state, stdin))
                 outcome = self._run(node.body, state, call.stdin)
                 return Outcome(outcome.passed, _few([*outcome.failed, state]), _close(call, targets, outcome.output))
@@ -177,7 +176,7 @@ class Walker:
         for assignment in command.assignments:
             assigned[assignment.name] = values = _assigned(assignment, expander)
             expander.state = expander.state.setting(assignment.name, *values)
-        call = Call(self, self.trace, expander.state, command.text, stdin)
+        call = Call(self, expander.state, command.text, stdin)
         call.argv = argv
         for name, values in assigned.items():
             builtins.note_assignment(call, name, joined(values, " "))
@@ -252,13 +251,10 @@ def _close(call: Call, targets: list[tuple[tree.Redirect, Value]], output: Value
     left = output
     for redirect, target in targets:
         takes_stdout = redirect.descriptor in _STDOUT and redirect.operator != "<&"
-        if redirect.operator.endswith("&") and _DESCRIPTOR.fullmatch(target.text):
-            shown = takes_stdout and output.secret
-        else:
+        if not (redirect.operator.endswith("&") and _DESCRIPTOR.fullmatch(target.text)):
             call.write(target, output if takes_stdout else UNKNOWN, append=redirect.operator.endswith(">>"))
-            shown = ""
-        if shown:
-            call.danger(Hazard.SECRET, f"printing {shown}")
+        elif takes_stdout:
+            call.exposes(output, "printing")
         if takes_stdout:
             left = _perhaps(output) if target.text.startswith(("/dev/std", "/dev/fd", "1")) else NOTHING
     return left

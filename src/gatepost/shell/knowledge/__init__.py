@@ -11,13 +11,15 @@ from pathlib import Path
 
 from gatepost.core.effect import Hazard
 from gatepost.core.text import nearest
-from gatepost.shell.arguments import Arguments
+from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.limits import Unreadable
+from gatepost.shell.value import Value
 
 # The commonest first: files are read only until the program is found.
 FILES = ("core", "git", "python", "node", "languages", "system", "services", "databases")
 
 HAZARDS = tuple(it.value for it in Hazard)
+REFUSED = (*HAZARDS, "unknown")
 WRAPPERS = ("wraps", "wraps_project", "wraps_package", "wraps_container", "wraps_remote")
 EVERYDAY = (
     "spawns",
@@ -33,10 +35,12 @@ EVERYDAY = (
     "fetches",
     "looks",
 )
-VERDICTS = ("rehearses", *HAZARDS, "unknown", *WRAPPERS, *EVERYDAY)
-_OPTIONS = ("valued", "input", "output", "folder", "command")
+VERDICTS = ("rehearses", *REFUSED, *WRAPPERS, *EVERYDAY)
+_VALUED = ("valued", "input", "output", "folder", "command", "code")
+_OPTIONS = (*_VALUED, "attached", "paired", "last")
 _SINGLE = ("default", "operands", "model", "prints", "style", "means")
 _KEYS = ("also", *_SINGLE, *_OPTIONS, *VERDICTS)
+STYLES = ("single-dash", "dashless", "options-first", "joins", "one-task")
 ROLES = ("text", "read", "tree", "write", "edit", "delete")
 
 Table = dict[str, str]
@@ -57,17 +61,19 @@ class Pattern:
         self.size = len(tokens)
 
     def matches(self, arguments: Arguments) -> bool:
-        return _begins(arguments.texts, self.words) and all(_given(arguments, it) for it in self.options)
+        return _begins(arguments.operands, 0, self.words) and all(_given(arguments, it) for it in self.options)
 
 
-def _begins(operands: list[str], words: list[str]) -> bool:
-    if not words:
-        return True
-    if words[0] == "$":
-        return not operands
-    if words[0] == "**":
-        return any(_begins(operands[start:], words[1:]) for start in range(min(len(operands), 64)))
-    return bool(operands and _matcher(words[0]).match(operands[0])) and _begins(operands[1:], words[1:])
+def _begins(operands: list[Value], start: int, words: list[str]) -> bool:
+    for place, word in enumerate(words):
+        at = start + place
+        if word == "$":
+            return at == len(operands)
+        if word == "**":
+            return any(_begins(operands, it, words[place + 1 :]) for it in range(at, len(operands)))
+        if at == len(operands) or not _matcher(word).match(operands[at].text):
+            return False
+    return True
 
 
 def _given(arguments: Arguments, option: str) -> bool:
@@ -80,30 +86,47 @@ def _given(arguments: Arguments, option: str) -> bool:
 
 class Program:
     def __init__(self, table: Table, children: frozenset[str]) -> None:
-        self.table = table
+        self._table = table
         self.name = table["name"]
         self.children = children  # subcommands that have a table of their own
         self.default = table.get("default", "unknown")
         self.model = table.get("model", "")
         self.prints = table.get("prints", "")
         self.roles = table.get("operands", "").split()
-        self.clusters = table.get("style") != "single-dash"
-        self.valued = frozenset(option for key in _OPTIONS for option in self.options(key))
+        self.means = table.get("means", "").split()
+        self.styles = table.get("style", "").split()
+        self.options = {key: table.get(key, "").split() for key in _OPTIONS}
+        self.syntax = Syntax(
+            valued=frozenset(option for key in _VALUED for option in self.options[key]),
+            attached=frozenset(self.options["attached"]),
+            paired=frozenset(self.options["paired"]),
+            last=frozenset(self.options["last"]),
+            clusters="single-dash" not in self.styles,
+        )
 
-    def options(self, key: str) -> list[str]:
-        return self.table.get(key, "").split()
+    def parse(self, words: list[Value]) -> Arguments:
+        if "dashless" in self.styles and words and words[0].text.isalpha():
+            words = [Value("-" + words[0].text), *words[1:]]
+        if "options-first" not in self.styles:
+            return Arguments(words, self.syntax)
+        arguments = Arguments(words, self.syntax, stop=0)
+        arguments.operands = arguments.rest
+        return arguments
 
     @cached_property
     def rules(self) -> dict[str, list[Pattern]]:
-        given = (verdict for verdict in VERDICTS if verdict in self.table)
-        return {it: [Pattern(text) for text in self.table[it].split(",") if text.strip()] for it in given}
+        given = (verdict for verdict in VERDICTS if verdict in self._table)
+        return {it: [Pattern(text) for text in self._table[it].split(",") if text.strip()] for it in given}
 
     @cached_property
     def has_risky_options(self) -> bool:
         return any(it.options and not it.words for verdict in HAZARDS for it in self.rules.get(verdict, ()))
 
-    def hazards(self, arguments: Arguments) -> list[str]:
-        return [name for name in HAZARDS if any(it.matches(arguments) for it in self.rules.get(name, ()))]
+    def matches(self, verdict: str, arguments: Arguments) -> bool:
+        return any(it.matches(arguments) for it in self.rules.get(verdict, ()))
+
+    def is_refused_by_option(self, arguments: Arguments) -> bool:
+        return any(it.options and it.matches(arguments) for verdict in REFUSED for it in self.rules.get(verdict, ()))
 
     def verdict(self, arguments: Arguments) -> tuple[str, int]:
         """What the call does, and how many operands said so. A hazard wins; otherwise the longest pattern does."""
@@ -115,6 +138,9 @@ class Program:
                         return verdict, len(pattern.words)
                     best, size, words = verdict, pattern.size, len(pattern.words)
         return best, words
+
+
+UNDESCRIBED = Program({"name": ""}, frozenset())
 
 
 def _tables(path: Path) -> Iterator[tuple[str, Table]]:
@@ -140,6 +166,8 @@ def _fault(table: object) -> str:
             return f"`{key}` must be one string"
     if (default := table.get("default", "unknown")) not in VERDICTS:
         return f"`{default}` is no verdict. {nearest(default, VERDICTS)}"
+    if style := next((it for it in table.get("style", "").split() if it not in STYLES), ""):
+        return f"`{style}` is no style. {nearest(style, STYLES)}"
     roles = (it.rstrip("*") for it in table.get("operands", "").split())
     return next((f"`{it}` is no role of an operand. {nearest(it, ROLES)}" for it in roles if it not in ROLES), "")
 

@@ -106,11 +106,11 @@ def declare(call: Call, arguments: Arguments) -> Value:
             call.unknown(f"the variables that `{call.words}` sets")
         elif equals or (call.name == "export" and name in call.state.variables):
             note_assignment(call, name, replace(operand, text=text) if equals else joined(call.state.variables[name]))
-    for name, _ in call.trace.parts[call.part].assignments if arguments.has("-i", "-l", "-u") else ():
+    for name, _ in call.described.assignments if arguments.has("-i", "-l", "-u") else ():
         call.state = call.state.setting(name, UNKNOWN)
     if arguments.has("-p") and arguments.operands:
         return derived(it for name in arguments.texts for it in variables.look_up(name, call.state))
-    bare = not (arguments.operands or call.trace.parts[call.part].assignments or arguments.has("-f", "-F"))
+    bare = not (arguments.operands or call.described.assignments or arguments.has("-f", "-F"))
     return Value(HOLE, secret=ENVIRONMENT) if bare else NOTHING
 
 
@@ -241,7 +241,7 @@ def locate(call: Call, arguments: Arguments) -> Value:
     if call.name == "dirname":
         return first.saying(os.path.dirname(first.text.rstrip("/")) or ("/" if first.text.startswith("/") else "."))
     if call.name == "basename" and not arguments.options:
-        return first.saying(os.path.basename(first.text.rstrip("/")).removesuffix("".join(arguments.texts[1:2])))
+        return first.saying(os.path.basename(first.text.rstrip("/")).removesuffix(arguments.operand(1).text))
     return first.saying(call.path(first) or HOLE) if arguments.flags <= {"-f", "-e", "-m"} else call.output
 
 

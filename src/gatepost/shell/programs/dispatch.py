@@ -13,7 +13,7 @@ from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with, within
-from gatepost.shell.knowledge import WRAPPERS, Program, packaged
+from gatepost.shell.knowledge import REFUSED, WRAPPERS, Program, packaged
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.programs import scripts, verdicts
 from gatepost.shell.programs.own import removes_gatepost
@@ -84,38 +84,33 @@ def _in_project(call: Call, name: str) -> bool:
 
 
 def follow(call: Call, program: Program, words: list[Value]) -> Value:
-    if means := program.options("means"):
-        return follow(call, _known(call, means[0]), [*map(Value, means[1:]), *words])
+    if program.means:
+        return follow(call, _known(call, program.means[0]), [*map(Value, program.means[1:]), *words])
     words = words[1:] if program.name == "cargo" and joined(words[:1]).text.startswith("+") else words  # a toolchain
     if _asks_for_help(program, words):
         return UNKNOWN
-    options_first = program.table.get("style") == "options-first"
-    if program.children and not options_first:
-        leading = Arguments(words, program.valued, program.clusters, stop=0)
-        if leading.rest and leading.rest[0].text in program.children and not _is_hazard(program, leading):
-            verdicts.apply_options(call, program, leading)
+    call.program = program
+    if program.children and "options-first" not in program.styles:
+        leading = Arguments(words, program.syntax, stop=0)
+        if leading.rest and leading.rest[0].text in program.children and not program.is_refused_by_option(leading):
+            verdicts.apply_options(call, leading)
             return follow(call, _known(call, f"{program.name} {leading.rest[0].text}"), leading.rest[1:])
-    for wrapper in (it for it in WRAPPERS if it in program.rules):
-        for pattern in program.rules[wrapper]:
-            leading = Arguments(words, program.valued, program.clusters, stop=len(pattern.words))
+    for wrapper in WRAPPERS:
+        for pattern in program.rules.get(wrapper, ()):
+            leading = Arguments(words, program.syntax, stop=len(pattern.words))
             if leading.rest and pattern.matches(leading):
-                return _peel(call, program, wrapper, leading)
-    arguments = Arguments(words, program.valued, program.clusters, 0 if options_first else None)
-    arguments.operands += arguments.rest
-    output = verdicts.apply(call, program, arguments)
-    return (_model(program.model)(call, arguments) if program.model else None) or output
+                return _peel(call, wrapper, leading)
+    arguments = program.parse(words)
+    output = verdicts.apply(call, arguments)
+    if not program.model or program.matches("rehearses", arguments):
+        return output
+    return _model(program.model)(call, arguments) or output
 
 
 def _known(call: Call, name: str) -> Program:
     if program := call.trace.knowledge.program(name):
         return program
     raise Unreadable(f"the program `{name}`")
-
-
-def _is_hazard(program: Program, leading: Arguments) -> bool:
-    return any(
-        it.matches(leading) for verdict in verdicts.REFUSED for it in program.rules.get(verdict, ()) if it.options
-    )
 
 
 def _asks_for_help(program: Program, words: list[Value]) -> bool:
@@ -137,21 +132,22 @@ def _model(name: str) -> Model:
     return model
 
 
-def _peel(call: Call, program: Program, wrapper: str, leading: Arguments) -> Value:
-    verdicts.apply_options(call, program, leading)
+def _peel(call: Call, wrapper: str, leading: Arguments) -> Value:
+    program = call.program
+    verdicts.apply_options(call, leading)
     verdict, _ = program.verdict(leading)
-    if verdict in verdicts.REFUSED and (verdict == "privilege" or _is_hazard(program, leading)):
+    if verdict in REFUSED and (verdict == "privilege" or program.is_refused_by_option(leading)):
         verdicts.refuse(call, verdict)
     inner = leading.rest[1:] if leading.rest[0].text == "--" and leading.rest[1:] else leading.rest
     if wrapper in ("wraps_container", "wraps_remote"):
         where = Where.CONTAINER if wrapper == "wraps_container" else Where.REMOTE
         if where is Where.REMOTE and call.stdin and not call.stdin.exact:
-            call.emit(Kind.SEND, detail=joined(leading.operands[-1:]).shown)
+            call.emit(Kind.SEND, detail=leading.operand(-1).shown)
         call.emit(Kind.LOCAL if where is Where.CONTAINER else Kind.FETCH)
         call.state = replace(
             call.state, cwd="/elsewhere", where=Where.REMOTE if call.state.where is Where.REMOTE else where
         )
-    if program.table.get("style") == "joins":
+    if "joins" in program.styles:
         return call.script(joined(inner, " "))
     if wrapper in ("wraps", "wraps_remote"):
         return call.become(inner)

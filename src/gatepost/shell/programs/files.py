@@ -25,8 +25,8 @@ def tee(call: Call, arguments: Arguments) -> Value:
     return call.stdin or UNKNOWN
 
 
-def sort(call: Call, _: Arguments) -> None:
-    for path in Arguments(call.args, {"-o", "--output", "-k", "-t"}).values("-o", "--output"):
+def sort(call: Call, arguments: Arguments) -> None:
+    for path in arguments.values("-o", "--output"):
         call.touch(Kind.EDIT if call.has_read(path) else Kind.WRITE, path)
 
 
@@ -138,7 +138,7 @@ def link(call: Call, arguments: Arguments) -> Value:
 
 def transfer(call: Call, arguments: Arguments) -> Value:
     """rsync, scp and `docker cp`, where either end may be elsewhere."""
-    if len(arguments.operands) < 2 or arguments.has("-n", "--dry-run", "--list-only"):
+    if len(arguments.operands) < 2:
         return UNKNOWN
     *sources, target = arguments.operands
     far = [it for it in sources if _REMOTE.match(it.text)]
@@ -185,9 +185,6 @@ def _unpack(call: Call, archive: Value, folder: Value | None) -> None:
 
 
 def tar(call: Call, arguments: Arguments) -> Value:
-    if call.args and call.args[0].text.isalpha():  # the old style, with no dash
-        words = [Value("-" + call.args[0].text), *call.args[1:]]
-        arguments = Arguments(words, {"-f", "-C", "--exclude", "--directory", "-T", "-X"})
     archive, folder = arguments.value("-f", "--file") or Value("-"), arguments.value("-C", "--directory")
     if arguments.has("-x", "--extract", "--get") and not arguments.has("-O", "--to-stdout"):
         _unpack(call, archive, folder)
@@ -214,8 +211,6 @@ def unzip(call: Call, arguments: Arguments) -> Value:
 
 def patch(call: Call, arguments: Arguments) -> Value:
     """patch, `git apply` and apply_patch: the files that the text names, where it is known."""
-    if arguments.has("--check", "--stat", "--numstat", "--dry-run"):
-        return UNKNOWN
     files = arguments.values("-i", "--input") if call.name == "patch" else arguments.operands
     inline = call.name == "apply_patch" and arguments.operands
     text = joined(arguments.operands if inline else [call.load(call.read(it)) for it in files or [Value("-")]])

@@ -6,14 +6,13 @@ import re
 from msgspec.structs import replace
 
 from gatepost.core.effect import Effect, GitCall, Hazard, Kind
-from gatepost.shell.arguments import Arguments
+from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.call import Call
 from gatepost.shell.disk import current_branch, has_branch
 from gatepost.shell.programs import dispatch
 from gatepost.shell.programs.builtins import root_of
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, joined
 
-_GLOBAL = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}
 _ABBREVIATED = ("--no-verify", "--force", "--hard", "--delete", "--mirror", "--discard-changes", "--prune")
 _HOOK_SETTINGS = re.compile(r"core\.hookspath|hook\..*")
 _COMMAND_SETTINGS = re.compile(r"core\.(?:pager|editor)|pager\..*|sequence\.editor")
@@ -27,12 +26,9 @@ _PLAIN_SETTINGS = re.compile(
 _REVISION = re.compile(r"HEAD|FETCH_HEAD|ORIG_HEAD|@|[0-9a-f]{7,64}|.*[~^].*|.*@\{.*")
 
 
-def git(call: Call, _: Arguments) -> Value:
-    leading = Arguments(call.args, _GLOBAL, clusters=False, stop=0)
+def git(call: Call, leading: Arguments) -> Value:
     directory = leading.value("--git-dir") or call.state.value("GIT_DIR")
     tree = leading.value("--work-tree") or call.state.value("GIT_WORK_TREE")
-    for folder in leading.values("-C"):
-        call.enter(folder)
     if tree or directory:
         call.enter(tree or Value((directory or NOTHING).text.rstrip("/").removesuffix(".git") or "."))
     for setting in leading.values("-c", "--config-env"):
@@ -77,7 +73,7 @@ def _emit(call: Call, kind: Kind, detail: str = "") -> None:
 
 
 def _subcommand(call: Call) -> str:
-    found = call.trace.parts[call.part].git
+    found = call.described.git
     return found.subcommand if found else ""
 
 
@@ -133,11 +129,9 @@ def add(call: Call, arguments: Arguments) -> None:
         call.danger(Hazard.SECRET, f"`{call.words}`, which stages ignored files too")
 
 
-def commit(call: Call, arguments: Arguments) -> None:
-    if not arguments.has("--dry-run"):
-        _emit(call, Kind.COMMIT)
-    if call.output.secret:
-        call.danger(Hazard.SECRET, f"committing {call.output.secret}")
+def commit(call: Call, _: Arguments) -> None:
+    _emit(call, Kind.COMMIT)
+    call.exposes(call.output, "committing")
 
 
 def integrate(call: Call, arguments: Arguments) -> None:
@@ -165,9 +159,7 @@ def fetch(call: Call, arguments: Arguments) -> None:
 
 
 def push(call: Call, arguments: Arguments) -> None:
-    if arguments.has("-n", "--dry-run"):
-        return
-    remote, refspecs = joined(arguments.operands[:1]), arguments.operands[1:]
+    remote, refspecs = arguments.operand(0), arguments.operands[1:]
     added = [it.git.arguments for it in call.trace.parts if it.git and it.git.subcommand == "remote"]
     if re.search(r"://|@.*:", remote.text) or any(remote.text in it[1:2] and remote.text != "origin" for it in added):
         call.emit(Kind.SEND, detail=remote.shown)
@@ -240,15 +232,14 @@ def reset(call: Call, arguments: Arguments) -> None:
 
 
 def clean(call: Call, arguments: Arguments) -> None:
-    if not arguments.has("-n", "--dry-run"):
-        which = "ignored" if arguments.has("-X") else "not-tracked" if arguments.has("-x") else "untracked"
-        for path in arguments.operands or [Value(".")]:
-            _pathspec(call, Kind.DELETE, path, which)
+    which = "ignored" if arguments.has("-X") else "not-tracked" if arguments.has("-x") else "untracked"
+    for path in arguments.operands or [Value(".")]:
+        _pathspec(call, Kind.DELETE, path, which)
 
 
 def remove(call: Call, arguments: Arguments) -> None:
     _emit(call, Kind.STAGE)
-    for path in arguments.operands if not arguments.has("--cached", "-n", "--dry-run") else ():
+    for path in arguments.operands if not arguments.has("--cached") else ():
         # Unless it is forced, git refuses to remove what it could not bring back.
         forced = arguments.has("-f", "--force")
         _pathspec(call, Kind.DELETE if forced else Kind.EDIT, path, "tracked" if forced else "move")
@@ -259,7 +250,7 @@ def branch(call: Call, arguments: Arguments) -> Value:
         return _branch_name(call)
     lists = arguments.has("-l", "--list", "-a", "-r", "--contains", "--merged", "--no-merged", "--points-at")
     if arguments.has("-M"):
-        _replace_branch(call, joined(arguments.operands[-1:]))
+        _replace_branch(call, arguments.operand(-1))
     if arguments.has("-d", "--delete", "-m", "-M", "--move"):
         renamed = [_branch_name(call)] if not arguments.has("-d", "--delete") and len(arguments.operands) == 1 else []
         for name in [*renamed, *arguments.operands]:
@@ -270,7 +261,7 @@ def branch(call: Call, arguments: Arguments) -> Value:
 
 
 def stash(call: Call, arguments: Arguments) -> None:
-    if "".join(arguments.texts[:1]) not in ("list", "show", "drop", "clear", "create"):
+    if arguments.operand(0).text not in ("list", "show", "drop", "clear", "create"):
         call.emit(Kind.CHANGE, root_of(call) or call.cwd or "/", "stash", call.cwd)
 
 
@@ -298,18 +289,18 @@ def clone(call: Call, arguments: Arguments) -> None:
     call.emit(Kind.FETCH)
     for setting in arguments.values("-c", "--config"):
         _set(call, setting.text.partition("=")[0], Value(setting.text.partition("=")[2]))
-    source = joined(arguments.operands[:1])
+    source = arguments.operand(0)
     name = Value(os.path.basename(source.text.rstrip("/")).removesuffix(".git"))
-    if path := call.touch(Kind.EDIT, joined(arguments.operands[1:2]) if arguments.operands[1:] else name):
+    if path := call.touch(Kind.EDIT, arguments.operand(1) if arguments.operands[1:] else name):
         call.disk.folders.add(path)
         call.disk.written[path] = Value(HOLE, downloaded=not os.path.isdir(call.path(source)))
 
 
 def worktree(call: Call, arguments: Arguments) -> None:
-    verb, folder = "".join(arguments.texts[:1]), joined(arguments.operands[1:2])
+    verb, folder = arguments.operand(0).text, arguments.operand(1)
     if verb == "add" and (path := call.touch(Kind.EDIT, folder, detail="worktree")):
         call.disk.folders.add(path)
-        named = arguments.value("-b", "-B") or joined(arguments.operands[2:3])
+        named = arguments.value("-b", "-B") or arguments.operand(2)
         branch = "HEAD" if arguments.has("-d", "--detach") else named.shown or os.path.basename(path)
         call.emit(Kind.SWITCH, path, branch, path)
         for replaced in arguments.values("-B"):
@@ -327,7 +318,7 @@ def each(call: Call, arguments: Arguments) -> None:
     texts = [it.text for it in call.args]
     if arguments.texts[:1] in (["foreach"], ["run"]):
         words = call.args[texts.index(arguments.texts[0]) + 1 :]
-        call.script(joined(Arguments(words, set(), stop=0).rest, " "))
+        call.script(joined(Arguments(words, Syntax(), stop=0).rest, " "))
 
 
 def check_out_request(call: Call, arguments: Arguments) -> None:

@@ -147,8 +147,7 @@ def _apply(call: Call, kind: str, name: str, arguments: list[Value], code: str) 
     first = arguments[0]
     if kind == "run":
         output = call.run(arguments) if len(arguments) > 1 and " " not in first.text else call.script(first)
-        if output.secret:
-            call.danger(Hazard.SECRET, f"printing {output.secret}")
+        call.exposes(output, "printing")
     elif kind == "fetch" or (kind in ("read", "open") and "://" in first.text):
         request(call, first, sends=re.search(r"\b(?:method|body)\b", code) is not None)
     elif kind == "open":

@@ -127,7 +127,7 @@ def forge_api(call: Call, arguments: Arguments) -> Value:
             call.read(Value(named[1]))
     given = arguments.value("-X", "--method")
     method = given.text.upper() if given else "POST" if fields or arguments.has("--input") else "GET"
-    endpoint = "".join(arguments.texts[:1])
+    endpoint = arguments.operand(0).text
     queries = [it.text for it in fields if it.text.startswith("query=")]
     if method == "GET" or (endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])):
         call.emit(Kind.FETCH)
@@ -135,6 +135,5 @@ def forge_api(call: Call, arguments: Arguments) -> Value:
         call.emit(Kind.REMOTE)
     else:
         call.danger(Hazard.DESTROY if method == "DELETE" else Hazard.DEPLOY)
-    if call.output.secret:
-        call.danger(Hazard.SECRET, f"sending {call.output.secret}")
+    call.exposes(call.output, "sending")
     return DOWNLOADED

@@ -46,11 +46,9 @@ def gatepost(call: Call, arguments: Arguments) -> Value:
     if not arguments.operands or (call.args[-1].text in ("--help", "-h") and arguments.dashes is None):
         return UNKNOWN
     name = _open_command(arguments.texts)
-    table = call.trace.knowledge.program("gatepost")
-    assert table
     if not name:
         call.danger(Hazard.OPERATOR)
-    elif not any(it.matches(arguments) for it in table.rules["looks"]):
+    elif not call.program.matches("looks", arguments):
         call.emit(Kind.GATEPOST, detail=name)
     for url in arguments.operands[2:] if name == "web fetch" else ():
         request(call, url)

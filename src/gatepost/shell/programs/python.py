@@ -292,8 +292,7 @@ class _Reader(Values, ast.NodeVisitor):
             output = self.call.run([it[0] if len(it) == 1 else UNKNOWN for it in values], state)
         else:
             output = joined(self.call.script(command, state) for command in first)
-        if output.secret:
-            self.call.danger(Hazard.SECRET, f"printing {output.secret}")
+        self.call.exposes(output, "printing")
 
     def _read_variable(self, name: ast.expr) -> None:
         if not self.call.state.script and any(variables.is_secret(it.text) for it in self.texts(name)):

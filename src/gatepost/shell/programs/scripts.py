@@ -21,7 +21,6 @@ _SETS_UP_TOOLS = re.compile(
 )
 _SETTINGS = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]+\.env|\.envrc)$")
 _LOCATES = re.compile(r"\w\.__(?:file|path)__|getsitepackages|sysconfig\.get_path|inspect\.get\w*file|require\.resolve")
-_CODE_OPTIONS = ("-e", "-E", "-p", "--eval", "--print")
 
 
 def look_into(call: Call, language: str, code: Value, arguments: list[Value], path: str = "") -> Value:
@@ -93,8 +92,6 @@ def _from_stdin(call: Call, language: str, code: Value | None, arguments: list[V
 
 def shell(call: Call, arguments: Arguments) -> Value:
     words = arguments.operands
-    if arguments.has("-n") and not arguments.has("-i"):
-        return UNKNOWN
     if arguments.has("-c") and words:
         state = call.inner_state().inherited().setting("@", *words[2:]).setting("0", joined(words[1:2]))
         return call.script(words[0], state)
@@ -104,7 +101,7 @@ def shell(call: Call, arguments: Arguments) -> Value:
 
 
 def source(call: Call, arguments: Arguments) -> Value:
-    file = joined(arguments.operands[:1])
+    file = arguments.operand(0)
     path = call.path(file, follow=False)
     if file.content or path in call.disk.written or file.text == "/dev/stdin":
         return builtins.include(call, call.read(file))
@@ -122,19 +119,12 @@ def source(call: Call, arguments: Arguments) -> Value:
     return NOTHING
 
 
-def python(call: Call, _: Arguments) -> Value:
-    words = call.args
-    while words and words[0].text.startswith("-") and words[0].text != "-":
-        option = re.fullmatch(r"-[bBdEiIOqsSuvxP]*(?:([cmWX])(.*))?", words[0].text, re.DOTALL)
-        first, words = words[0], words[1:]
-        if first.text in ("-V", "-VV", "--version", "-h"):
-            return UNKNOWN
-        if option and option[1]:
-            value, words = (replace(first, text=option[2]), words) if option[2] else (joined(words[:1]), words[1:])
-            if option[1] == "c":
-                return look_into(call, "python", value, words)
-            if option[1] == "m":
-                return _module(call, value, words)
+def python(call: Call, arguments: Arguments) -> Value:
+    words = arguments.operands
+    if code := arguments.value("-c"):
+        return look_into(call, "python", code, words)
+    if module := arguments.value("-m"):
+        return _module(call, module, words)
     if not words:
         return _from_stdin(call, "python", call.stdin, [])
     if os.path.basename(words[0].text) in ("manage.py", "setup.py") and not call.disk.is_downloaded(call.cwd):
@@ -144,8 +134,9 @@ def python(call: Call, _: Arguments) -> Value:
 
 def _module(call: Call, module: Value, words: list[Value]) -> Value:
     name = module.text
-    if name.startswith("gatepost.") or name == "gatepost":
-        return call.become([Value("gatepost"), *words]) if name == "gatepost" else _operator(call)
+    if name.startswith("gatepost."):
+        call.danger(Hazard.OPERATOR)
+        return UNKNOWN
     for known in (f"python-{name}", name, name.replace("_", "-")):
         if call.trace.knowledge.program(known) and known not in ("test", "install", "find", "file"):
             return call.become([Value(known), *words])
@@ -156,34 +147,18 @@ def _module(call: Call, module: Value, words: list[Value]) -> Value:
     return call.output
 
 
-def _operator(call: Call) -> Value:
-    call.danger(Hazard.OPERATOR)
-    return UNKNOWN
-
-
 def interpreter(call: Call, arguments: Arguments) -> Value:
     """node, ruby, perl, php and their like."""
-    words = arguments.operands
-    options = {"php": ("-r",), "perl": ("-e", "-E"), "ruby": ("-e",)}.get(call.name, _CODE_OPTIONS)
-    if call.name in ("perl", "ruby"):  # `-i.bak` and `-Mmodule` are not clusters
-        plain = [it for it in call.args if not re.match(r"-[MmIF].|-r.", it.text)]
-        plain = [Value(re.sub(r"^(-\w*i)\..*", r"\1", it.text)) if it.text.startswith("-") else it for it in plain]
-        arguments = Arguments(plain, {"-e", "-E", "-I", "-r"}, stop=0)
-        words = arguments.rest
-    code = arguments.values(*options)
-    if call.name != "perl" and [it.text for it in code] == ["e"]:  # node -pe
+    code, words = call.code(arguments), arguments.operands
+    if call.program.name == "node" and not code and arguments.has("-p", "--print"):
         code, words = words[:1], words[1:]
     if code:
-        for path in words if arguments.has("-n", "-p", "-i") and call.name in ("perl", "ruby") else ():
+        for path in words if call.program.name in ("perl", "ruby") and arguments.has("-n", "-p", "-i") else ():
             call.read(path)
             if arguments.has("-i"):
                 call.touch(Kind.EDIT, path)
         return look_into(call, call.name, joined(code, "\n"), words)
-    if arguments.has("-v", "-V", "-c", "--check") or (call.name == "php" and arguments.has("-l", "-m", "-i", "--ini")):
-        return UNKNOWN
-    if arguments.has("--test", "-S"):
-        for folder in arguments.values("-t"):
-            call.enter(folder)
+    if arguments.has("--test") or (arguments.has("-S") and call.program.name in ("php", "lua")):
         call.here(Kind.RUN)
         return UNKNOWN
     return _run_file(call, [it for it in words if it.text != "watch"])
@@ -201,8 +176,8 @@ def _run_file(call: Call, words: list[Value]) -> Value:
 
 def evaluates(call: Call, arguments: Arguments) -> Value:
     """A framework's console, such as `manage.py shell -c` or `rails runner`: code with the database at hand."""
-    given = arguments.values("-c", "--command", "-e", "--execute", "--eval") or arguments.operands[:1]
-    language = "python" if call.name in ("manage.py", "django-admin", "flask") else call.name
+    given = call.code(arguments) or arguments.operands[:1]
+    language = "python" if call.program.name == "manage.py shell" else call.name
     if verdicts.aims_at_live_system(call):
         call.danger(Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use")
     if given and re.fullmatch(r"[\w/.-]+\.(?:rb|py|exs|ts|js)", given[0].text):

@@ -114,16 +114,11 @@ def _filled(words: list[Value], mark: str, found: Value) -> list[Value]:
 
 
 def fd(call: Call, arguments: Arguments) -> Value:
-    texts = [it.text for it in call.args]
-    end = next((n for n, it in enumerate(texts) if it in ("-x", "--exec", "-X", "--exec-batch")), len(texts))
-    arguments = Arguments(
-        call.args[:end], {"-e", "--extension", "-t", "--type", "-E", "--exclude", "-d", "--max-depth"}
-    )
     names = tuple(f"*.{it.text}" for it in arguments.values("-e", "--extension"))
     if not names and arguments.operands and re.fullmatch(r"\^?[\w\\.*-]{2,}\$?", pattern := arguments.texts[0]):
         names = ("*" + pattern.strip("^$*").replace("\\", "") + "*",)
     found = under(call, arguments.operands[1:], names)
-    if not (command := call.args[end + 1 :]):
+    if not (command := arguments.rest):
         return found
     return _run_on(call, command if any("{}" in it.text for it in command) else [*command, found], "{}", found)
 

@@ -10,7 +10,7 @@ from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.programs.network import is_loopback
 from gatepost.shell.programs.verdicts import aims_at_live_system
-from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, joined
+from gatepost.shell.value import HOLE, UNKNOWN, Value, Where
 
 _TEXT = re.compile(r"'[^']*+'|\"[^\"]*+\"|(?:--|#(?= ))[^\n]*+|/\*(?!!)(?:[^*]|\*(?!/))*+(?:\*/)?")
 _READS = re.compile(
@@ -101,13 +101,8 @@ def _is_shared(call: Call, arguments: Arguments) -> bool:
 
 def client(call: Call, arguments: Arguments) -> Value:
     """psql, mysql and other clients of a server."""
-    if arguments.has("-l", "--list", "-V"):
-        return UNKNOWN
-    options = (
-        ("-c", "--command") if call.name in ("psql", "pgcli", "usql") else ("-e", "--execute", "-q", "-Q", "--query")
-    )
-    files = [call.read(it) for it in arguments.values("-f", "--file") if "-c" in options]
-    for script in _statements(call, [*arguments.values(*options), *files]):
+    files = [call.read(it) for it in arguments.values("-f", "--file") if call.program.name == "psql"]
+    for script in _statements(call, [*call.code(arguments), *files]):
         call.emit(Kind.LOCAL if judge(call, script, _is_shared(call, arguments)) else Kind.FETCH)
     return UNKNOWN
 
@@ -120,11 +115,11 @@ def query(call: Call, arguments: Arguments) -> None:
 
 def embedded(call: Call, arguments: Arguments) -> Value:
     """sqlite3 and duckdb, whose database is a file."""
-    file = joined(arguments.operands[:1])
+    file = arguments.operand(0)
     path = call.path(file)
     in_memory = file.text in ("", ":memory:")
     disposable = in_memory or (path.startswith("/tmp/") and not os.path.exists(path)) or path in call.disk.written
-    given = [*arguments.values("-cmd", "-c", "-s"), *arguments.operands[1:]]
+    given = [*call.code(arguments), *arguments.operands[1:]]
     changes = [judge(call, it, disposable=disposable) for it in _statements(call, given)]
     if not in_memory:
         call.touch(Kind.EDIT if any(changes) else Kind.READ, file, detail="statements")
@@ -135,7 +130,7 @@ def mongo(call: Call, arguments: Arguments) -> Value:
     files = [
         call.read(it) for it in [*arguments.values("-f", "--file"), *arguments.operands] if it.text.endswith(".js")
     ]
-    for script in map(call.load, _statements(call, [*arguments.values("--eval"), *files])):
+    for script in map(call.load, _statements(call, [*call.code(arguments), *files])):
         if _MONGO_WRITES.search(script.text):
             call.danger(Hazard.DATABASE)
         elif not _MONGO_READS.search(script.text) or re.search(r"require|eval|load\(|insert|create|\]\(", script.text):
@@ -145,8 +140,6 @@ def mongo(call: Call, arguments: Arguments) -> Value:
 
 def redis(call: Call, arguments: Arguments) -> Value:
     lines = [Value(" ".join(arguments.texts))] if arguments.operands else []
-    if arguments.has("--scan", "--bigkeys", "--stat", "--latency") and not lines:
-        return UNKNOWN
     for line in (line for it in _statements(call, lines) for line in it.text.lower().splitlines() if line.strip()):
         if _REDIS_ADDS.match(line) and not _is_shared(call, arguments):
             call.emit(Kind.LOCAL)

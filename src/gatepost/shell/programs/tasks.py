@@ -79,7 +79,7 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
 
 def recipes(call: Call, arguments: Arguments) -> None:
     """make and just."""
-    if arguments.has("-n", "--dry-run", "--just-print", "-l", "--list", "--show", "--summary") or not call.cwd:
+    if not call.cwd:
         return
     given = arguments.value("-f", "--file", "--makefile", "--justfile")
     candidates = [call.path(Value(it)) for it in _RECIPE_FILES["just" if call.name == "just" else "make"]]

@@ -9,7 +9,7 @@ from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.programs.builtins import ENVIRONMENT
-from gatepost.shell.value import HOLE, UNKNOWN, Value, derived, joined
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, derived, joined
 
 _ADDRESS = (
     r"(?:[\d\0]+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|\[[^\]\n]*\]|[^/\\\n])*+/[IM]*|\\(?P<{0}>.)(?:\\.|(?!(?P={0})).)*+.)"
@@ -37,20 +37,14 @@ def _inputs(call: Call, paths: list[Value], in_place: bool) -> Value:
     return derived([*read, call.output])
 
 
-def _program(call: Call, arguments: Arguments, *options: str) -> tuple[Value, list[Value]]:
-    given = [*arguments.values(*options), *(call.load(call.read(it)) for it in arguments.values("-f", "--file"))]
-    if given:
-        return joined(given, "\n"), arguments.operands
-    return joined(arguments.operands[:1]), arguments.operands[1:]
+def _program(call: Call, arguments: Arguments, operands: list[Value]) -> tuple[Value, list[Value]]:
+    """The program's text, and the operands that are left."""
+    given = [*call.code(arguments), *(call.load(call.read(it)) for it in arguments.values("-f", "--file"))]
+    return (joined(given, "\n"), operands) if given else (joined(operands[:1]), operands[1:])
 
 
-def sed(call: Call, _: Arguments) -> Value:
-    words = [it for it in call.args if it.text]  # BSD's `-i ''`
-    words = [
-        Value(re.sub(r"^(-[nErsuz]*i)\W.*|^(-i)bak", r"\1\2", it.text)) if it.text[0] == "-" else it for it in words
-    ]
-    arguments = Arguments(words, {"-e", "--expression", "-f", "--file", "-l"})
-    script, paths = _program(call, arguments, "-e", "--expression")
+def sed(call: Call, arguments: Arguments) -> Value:
+    script, paths = _program(call, arguments, [it for it in arguments.operands if it.text])  # BSD's `-i ''`
     position = 0
     while position < len(script.text):
         command = _SED_COMMAND.match(script.text, position)
@@ -70,7 +64,7 @@ def sed(call: Call, _: Arguments) -> Value:
 
 
 def awk(call: Call, arguments: Arguments) -> Value:
-    program, paths = _program(call, arguments, "-e", "--source")
+    program, paths = _program(call, arguments, arguments.operands)
     texts: list[str] = []
 
     def hidden(match: re.Match[str]) -> str:
@@ -114,20 +108,13 @@ def _names_only(output: Value, cuts_values: object) -> bool:
     return bool(cuts_values) and output.secret == ENVIRONMENT
 
 
-def jq(call: Call, _: Arguments) -> Value:
-    words, pending = [], call.args
-    while pending:
-        word, *pending = pending
-        if word.text in ("--slurpfile", "--rawfile") and pending[1:]:
-            call.read(pending[1])
-        if word.text in ("--arg", "--argjson", "--slurpfile", "--rawfile"):
-            pending = pending[2:]
-        elif not (call.name == "yq" and word.text in ("e", "eval", "ea", "eval-all")):
-            words.append(word)
-    arguments = Arguments(words, {"--indent", "-L", "-o", "-p", "-I"} if call.name == "yq" else {"--indent", "-L"})
-    query, paths = joined(arguments.operands[:1]), arguments.operands[1:]
-    if arguments.has("-f", "--from-file") or (call.name == "yq" and not paths and re.search(r"\w\.ya?ml$", query.text)):
-        query, paths = Value(""), arguments.operands
+def jq(call: Call, arguments: Arguments) -> Value:
+    words = [it for it in arguments.operands if not (call.name == "yq" and it.text in ("e", "eval", "ea", "eval-all"))]
+    query, paths = joined(words[:1]), words[1:]
+    if arguments.has("-f", "--from-file") or (
+        call.name == "yq" and not paths and query.text.endswith((".yaml", ".yml"))
+    ):
+        query, paths = NOTHING, words
     output = _inputs(call, [] if arguments.has("--args") else paths, arguments.has("-i", "--inplace", "--in-place"))
     named = re.search(r'(?<![\w."\'-])(?:\$ENV|env)\b(?![:"])(?:[.(](\w+))?', query.text)
     return replace(output, secret=ENVIRONMENT) if named and (not named[1] or variables.is_secret(named[1])) else output

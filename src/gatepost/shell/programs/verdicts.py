@@ -8,10 +8,9 @@ from itertools import pairwise
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.knowledge import HAZARDS, Program, name_words
+from gatepost.shell.knowledge import HAZARDS, REFUSED, name_words
 from gatepost.shell.value import HOLE, NOTHING, Selection, Value, derived
 
-REFUSED = (*HAZARDS, "unknown")
 _PLAIN = {"remote": Kind.REMOTE, "local": Kind.LOCAL, "fetches": Kind.FETCH}
 _GIT = {"stages": Kind.STAGE, "refs": Kind.REF}
 _ROLES = {"write": Kind.WRITE, "edit": Kind.EDIT, "delete": Kind.DELETE}
@@ -28,16 +27,17 @@ _LIVE = re.compile(r"(?<![a-z])(?:prod|production|prd|staging|live)(?![a-z])", r
 _PRODUCTION = re.compile(r"(?:[\w-]+=|--)?prod(?:uction)?")
 _DATABASE_HOST = re.compile(r"://(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)")
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_ONE_TASK = ("npm", "pnpm", "yarn", "bun", "composer", "deno")  # what follows the task is its arguments
 _NAMED_HAZARDS = (Hazard.DEPLOY, Hazard.PUBLISH, Hazard.DESTROY, Hazard.DATABASE)
 
 
-def apply(call: Call, program: Program, arguments: Arguments) -> Value:
-    apply_options(call, program, arguments)
+def apply(call: Call, arguments: Arguments) -> Value:
+    """Records what the program's table says of these arguments, and gives what is known of its output."""
+    program = call.program
+    apply_options(call, arguments)
     verdict, used = program.verdict(arguments)
     operands = arguments.operands[used:]
     if verdict in REFUSED:
-        for each in dict.fromkeys([verdict, *program.hazards(arguments)]):
+        for each in dict.fromkeys([verdict, *(it for it in HAZARDS if program.matches(it, arguments))]):
             refuse(call, each)
     elif program.has_risky_options and not (used and verdict == "looks") and any(map(_may_be_option, operands)):
         call.unknown(f"`{call.words}`, whose options are known only when it runs")
@@ -50,10 +50,10 @@ def apply(call: Call, program: Program, arguments: Arguments) -> Value:
         call.emit(_GIT[verdict], repository=call.cwd)
     elif verdict not in ("looks", "rehearses"):
         _work(call, verdict, arguments, operands)
-    if verdict in ("remote", "fetches") and call.output.secret:
-        call.danger(Hazard.SECRET, f"sending {call.output.secret}")
+    if verdict in ("remote", "fetches"):
+        call.exposes(call.output, "sending")
     read = _apply_roles(call, program.roles, operands) if verdict != "rehearses" else []
-    return _printed(call, program, operands, read, quiet=verdict not in ("looks", "rehearses"))
+    return _printed(call, read, quiet=verdict not in ("looks", "rehearses"))
 
 
 def _may_be_option(word: Value) -> bool:
@@ -67,16 +67,17 @@ def refuse(call: Call, verdict: str) -> None:
         call.danger(Hazard(verdict))
 
 
-def apply_options(call: Call, program: Program, arguments: Arguments) -> None:
+def apply_options(call: Call, arguments: Arguments) -> None:
     if not arguments.options:
         return
-    for folder in arguments.values(*program.options("folder")):
+    options = call.program.options
+    for folder in arguments.values(*options["folder"]):
         call.enter(folder)
-    for path in arguments.values(*program.options("input")):
+    for path in arguments.values(*options["input"]):
         call.read(path)
-    for path in arguments.values(*program.options("output")):
+    for path in arguments.values(*options["output"]):
         call.touch(Kind.WRITE, path)
-    for command in arguments.values(*program.options("command")):
+    for command in arguments.values(*options["command"]):
         call.script(command)
 
 
@@ -84,7 +85,7 @@ def _work(call: Call, verdict: str, arguments: Arguments, operands: list[Value])
     if verdict == "tasks":
         names = [it.text for it in operands if "=" not in it.text and it.text != "run"]
         names = names[2:] if names[:1] == ["workspace"] else names
-        run_named(call, names[:1] if call.name in _ONE_TASK else names)
+        run_named(call, names[:1] if "one-task" in call.program.styles else names)
     elif verdict == "migrates":
         migrate(call)
     elif verdict == "changes":
@@ -120,7 +121,7 @@ def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
         call.danger(Hazard.DOWNLOAD, f"`{call.words}`, which installs from outside the registry")
     elif any(it.downloaded or call.disk.is_downloaded(call.path(it)) for it in packages):
         call.danger(Hazard.DOWNLOAD)
-    elif call.name in ("npm", "pnpm", "yarn", "bun") and any(re.match(r"\w[\w-]*/", it.text) for it in packages):
+    elif call.program.name in ("npm", "pnpm") and any(re.match(r"\w[\w-]*/", it.text) for it in packages):
         call.unknown(f"`{call.words}`, which may name a repository and not a package")
     elif packages and not re.match("pip|python", call.name):
         call.here(Kind.CHANGE)
@@ -131,7 +132,7 @@ def aims_at_live_system(call: Call) -> bool:
     assigned = (it.text for name, values in call.state.variables.items() for it in values if _is_setting(name))
     text = " ".join([*(it.text[:500] for it in call.args if not it.text.startswith("/")), *assigned])
     hosts = (it for it in _DATABASE_HOST.findall(text) if not it.startswith(("127.", "0.0.")))
-    return bool(_LIVE.search(text) or any(hosts) or re.search(r"\$\{?PROD", call.trace.parts[call.part].text))
+    return bool(_LIVE.search(text) or any(hosts) or re.search(r"\$\{?PROD", call.described.text))
 
 
 def _is_setting(name: str) -> bool:
@@ -149,7 +150,8 @@ def migrate(call: Call) -> None:
 def run_named(call: Call, names: Iterable[str]) -> None:
     """Runs the project's own task or script. Its name is the only sign of what cannot be looked into."""
     # A task runner would take these options for itself, and run the task all the same.
-    rehearses = call.name not in (*_ONE_TASK, "make") and any(it.text in ("--help", "--dry-run") for it in call.args)
+    runner = "one-task" in call.program.styles or call.program.name == "make"
+    rehearses = not runner and any(it.text in ("--help", "--dry-run") for it in call.args)
     names = [] if rehearses else list(names)
     harmless = rehearses
     if names[1:] and re.search("migrat", names[0]) and {"down", "undo", "force"} & set(names[1:]):
@@ -190,9 +192,9 @@ def _apply_roles(call: Call, roles: list[str], operands: list[Value]) -> list[Va
     return read
 
 
-def _printed(call: Call, program: Program, operands: list[Value], read: list[Value], quiet: bool) -> Value:
+def _printed(call: Call, read: list[Value], quiet: bool) -> Value:
     given = read or ([call.stdin] if call.stdin else [])
-    match program.prints:
+    match call.program.prints:
         case "lines" if len(given) == 1:
             return Value(HOLE, secret=given[0].secret, downloaded=given[0].downloaded, among=given[0].among)
         case "paths" if call.cwd:
