@@ -44,6 +44,7 @@ class Value(Struct, frozen=True):
 
 NOTHING = Value("")
 UNKNOWN = Value(HOLE)
+DOWNLOADED = Value(HOLE, downloaded=True)
 
 
 def joined(values: Iterable[Value], separator: str = "") -> Value:

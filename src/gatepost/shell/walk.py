@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.shell import limits
+from gatepost.shell.assignments import DECLARING, check_subscripts, note_assignment
 from gatepost.shell.call import Call, Trace
 from gatepost.shell.expand import Expander
 from gatepost.shell.limits import Unreadable
@@ -15,6 +16,7 @@ from gatepost.shell.syntax import tree
 from gatepost.shell.syntax.parse import parse
 from gatepost.shell.syntax.tree import Node
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, State, Value, derived, either, joined, merged
+from gatepost.shell.variables import TRAPS
 
 _UNROLLED = 24
 _STDOUT = ("", "1")
@@ -148,7 +150,7 @@ class Walker:
         values: list[Value] = []
         if isinstance(node, tree.ForEach):
             values = self._expander(state, stdin).words(node.words) or [UNKNOWN]
-            builtins.check_subscripts(values)
+            check_subscripts(values)
         if len(values) > _UNROLLED and all(it.text.isdigit() for it in values):
             values = [UNKNOWN]
         states, outputs = [state], []
@@ -179,8 +181,8 @@ class Walker:
         call = Call(self, expander.state, command.text, stdin)
         call.argv = argv
         for name, values in assigned.items():
-            builtins.note_assignment(call, name, joined(values, " "))
-        exports = bool(argv) and (argv[0].text == "export" or argv[0].text not in builtins.DECLARING)
+            note_assignment(call, name, joined(values, " "))
+        exports = bool(argv) and (argv[0].text == "export" or argv[0].text not in DECLARING)
         call.state = expander.state.exporting(*assigned) if exports else expander.state
         targets = self._open(call, command.redirects, self._expander(state, stdin))
         name = argv[0].text if argv else ""
@@ -198,17 +200,17 @@ class Walker:
         if call.argv and call.name not in builtins.STATEFUL:
             return Outcome([before], [before], output)
         after = replace(call.state, depth=before.depth)
-        if call.argv and call.name not in builtins.DECLARING:
+        if call.argv and call.name not in DECLARING:
             kept = {name: value for name, value in after.variables.items() if name not in assigned}
             after = replace(after, variables=kept | {k: v for k, v in before.variables.items() if k in assigned})
         if call.name in ("break", "continue", "return"):
             for left in self.visited:
                 left.append(after)
-        for trap in after.variables.get(builtins.TRAPS, ()):
+        for trap in after.variables.get(TRAPS, ()):
             # A trap sees the variables as they are when it fires.
             changed = (name for name, it in after.variables.items() if it != before.variables.get(name))
             if after.cwd != before.cwd or any(name in trap.text for name in changed):
-                call.script(trap, call.inner_state().setting(builtins.TRAPS))
+                call.script(trap, call.inner_state().setting(TRAPS))
         if call.name == "exit":
             return Outcome([], [], output)
         if call.name in builtins.MOVING:
@@ -268,5 +270,5 @@ def _assigned(assignment: tree.Assignment, expander: Expander) -> tuple[Value, .
     if not assignment.partial:
         return tuple(values)
     before = expander.state.variables.get(assignment.name, (UNKNOWN,))
-    builtins.check_subscripts(values)
+    check_subscripts(values)
     return (*before, *values) if assignment.array else (derived([*before, *values]),)

@@ -177,11 +177,6 @@ def packaged(name: str) -> dict[str, Table]:
     return dict(_tables(Path(__file__).with_name(f"{name}.toml")))
 
 
-@cache
-def name_words(group: str) -> frozenset[str]:
-    return frozenset(tomllib.loads(Path(__file__).with_name("names.toml").read_text("utf-8"))[group].split())
-
-
 def _extended(table: Table, more: Table) -> Table:
     def both(key: str) -> str:
         separator = "," if key in VERDICTS else " "

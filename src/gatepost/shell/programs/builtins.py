@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -10,59 +9,21 @@ from msgspec.structs import replace
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
+from gatepost.shell.assignments import DECLARING, check_subscripts, note_assignment
 from gatepost.shell.call import Call
-from gatepost.shell.disk import nearest_with
+from gatepost.shell.knowledge.names import Names
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.syntax.words import unescape
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, derived, joined
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, derived, joined
+from gatepost.shell.variables import ENVIRONMENT, TRAPS
 
-DECLARING = frozenset({"export", "declare", "typeset", "local", "readonly"})
 MOVING = frozenset({"cd", "pushd", "popd"})
 STATEFUL = DECLARING | MOVING | {"unset", "read", "mapfile", "readarray", "set", "shift", "source", ".", "eval"}
 STATEFUL |= {"printf", "let", "((", "getopts", "trap", "exit", "return", "break", "continue"}
-TRAPS = "traps set"
-ENVIRONMENT = "the whole environment"
 
-_SUBSCRIPT = re.compile(r"\w\[[^\]]{0,200}(?:\$\(|`)")
 _CONVERSION = re.compile(r"(%[-+ #\d.]*[a-zA-Z%])")
-_SETS_UP_TOOL = re.compile(
-    r'"?\$\((?:\S*/)?(?:\w+env|brew|fnm|mise|conda|opam) (?:init|\w*env|activate|shell\.\w+)[\w -]*\)"?'
-)
+_SETS_UP_TOOL = re.compile(rf'"?\$\((?:\S*/)?{Names("programs.print_set_up").expression}[\w -]*\)"?')
 _PUSHED = "pushed folders"
-
-
-def check_subscripts(values: Iterable[Value]) -> None:
-    """Where bash does arithmetic on `a[$(command)]`, it runs the command however it was quoted."""
-    if any(("$(" in it.text or "`" in it.text) and _SUBSCRIPT.search(it.text) for it in values):
-        raise Unreadable("an array subscript with a command in it")
-
-
-def note_assignment(call: Call, name: str, value: Value) -> None:
-    check_subscripts([value])
-    call.assign(name, value)
-    if (
-        variables.SKIPS_HOOKS.fullmatch(name)
-        and call.argv
-        and (name, value.text) not in (("HUSKY", "1"), ("LEFTHOOK", "1"))
-    ):
-        if (
-            name in ("SKIP", "GIT_CONFIG_GLOBAL", "HUSKY")
-            and call.argv
-            and call.argv[0].text not in ("git", *DECLARING)
-        ):
-            return
-        call.danger(Hazard.HOOKS, f"setting {name}")
-    elif name.startswith("GATEPOST_") and name != "GATEPOST_DEBUG":
-        call.danger(Hazard.SETTINGS, f"setting {name}")
-    elif variables.COMMANDS.fullmatch(name):
-        call.script(value if name != "GIT_SSH_COMMAND" else replace(value, text=f"{value.text} host true"))
-    elif variables.HIDDEN.fullmatch(name) or (name == "PATH" and _leads_to_new_program(call, value)):
-        call.unknown(f"what {name} makes programs run")
-
-
-def _leads_to_new_program(call: Call, path: Value) -> bool:
-    folders = [call.path(Value(it)) for it in path.text.split(":")[:32] if it]
-    return any(os.path.dirname(it) in folders for it in call.disk.written) or "/tmp" in folders
 
 
 def inspect(call: Call, _: Arguments) -> Value:
@@ -186,7 +147,7 @@ def env(call: Call, arguments: Arguments) -> Value:
 
 def command(call: Call, arguments: Arguments) -> Value:
     if arguments.has("-v", "-V") or not arguments.operands:
-        return Value(HOLE, among=(Selection("/usr/bin"),))
+        return Value(HOLE, among=variables.PROGRAMS)
     return call.become(arguments.operands)
 
 
@@ -255,7 +216,3 @@ def mktemp(call: Call, arguments: Arguments) -> Value:
     if arguments.has("-d", "--directory"):
         call.disk.folders.add(path)
     return Value(path or HOLE)
-
-
-def root_of(call: Call) -> str:
-    return nearest_with(call.disk.resolve(call.cwd), ".git") if call.cwd else ""

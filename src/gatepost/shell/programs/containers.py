@@ -9,10 +9,11 @@ from gatepost.core.effect import Hazard, Kind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import within
+from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import dispatch
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, Where
 
-_STORES = re.compile(r"(?<![a-z])db(?![a-z])|postgres|mysql|maria|mongo|redis|elastic|data|prod")
+_STORES = Names("processes.stores")
 
 
 def run(call: Call, arguments: Arguments) -> Value:
@@ -51,5 +52,5 @@ def _mount(call: Call, mount: Value) -> tuple[str, str]:
 def remove(call: Call, arguments: Arguments) -> None:
     """One container by its name is routine, unless the name says that it holds data. A sweep is not."""
     stops = any(it.text == "stop" for it in call.args)
-    if any(not it.exact or (_STORES.search(it.text) and not stops) for it in arguments.operands):
+    if any(not it.exact or (_STORES.found_in(it.text) and not stops) for it in arguments.operands):
         call.danger(Hazard.DESTROY)

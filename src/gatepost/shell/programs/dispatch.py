@@ -13,9 +13,11 @@ from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with, within
-from gatepost.shell.knowledge import REFUSED, WRAPPERS, Program, packaged
+from gatepost.shell.knowledge import REFUSED, UNDESCRIBED, WRAPPERS, Program, packaged
+from gatepost.shell.knowledge.names import Names
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.programs import scripts, verdicts
+from gatepost.shell.programs.naming import run_named
 from gatepost.shell.programs.own import removes_gatepost
 from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, joined
 
@@ -24,9 +26,9 @@ Model = Callable[[Call, Arguments], Value | None]
 _VERSIONED = re.compile(r"(.*?[a-z+])-?[\d.]+|(mkfs)\.\w+")
 _PACKAGE = re.compile(r"(@?[^@=]+)(?:(?:@|==)[\w.^~-]+)?")
 _HELP = re.compile(r"--version|(?:[a-z][a-z-]*\n){0,2}--help")
-_PROGRAM_FOLDERS = ("bin", ".bin", "sbin", "shims")
-_PROJECT_FOLDERS = ("node_modules/.bin", ".venv/bin", "venv/bin", "vendor/bin")
-_PROJECT_LAUNCHERS = ("gradlew", "mvnw", "manage.py", "artisan", "configure")
+_FOLDERS = Names("programs.folders")
+_PROJECT_FOLDERS = Names("programs.project_folders")
+_LAUNCHERS = Names("programs.launchers")
 
 
 def describe(call: Call) -> None:
@@ -40,7 +42,7 @@ def run(call: Call) -> Value:
         raise Unreadable(f"a command with more than {limits.ARGUMENTS:,} arguments")
     describe(call)
     first = call.argv[0]
-    call.name = os.path.basename(first.text)
+    call.name, call.program = os.path.basename(first.text), UNDESCRIBED
     program = _find(call, call.name) if HOLE not in call.name else None
     if "/" in first.text and not (program and _is_installed(call, first)):
         call.name = first.shown
@@ -52,7 +54,7 @@ def run(call: Call) -> Value:
     elif program:
         return follow(call, program, call.args)
     elif _in_project(call, call.name):
-        verdicts.run_named(call, [call.name, *(it.text for it in call.args[:3])])
+        run_named(call, [call.name, *(it.text for it in call.args[:3])])
     elif not (first.exact and _HELP.fullmatch("\n".join(it.text for it in call.args))):
         call.unknown(f"the program `{first.shown[:80]}`")
     return call.output
@@ -69,10 +71,10 @@ def _is_installed(call: Call, word: Value) -> bool:
     path = call.path(word, follow=False)
     if path in call.disk.written or call.disk.is_downloaded(path):
         return False
-    if call.name in _PROJECT_LAUNCHERS or (not word.exact and call.name not in packaged("core")):
+    if call.name in _LAUNCHERS or (not word.exact and call.name not in packaged("core")):
         return True
     folder = os.path.dirname(word.text)
-    if os.path.basename(folder) not in _PROGRAM_FOLDERS:
+    if os.path.basename(folder) not in _FOLDERS:
         return False
     return call.name not in packaged("core") or (folder.startswith("/") and not within(path, call.cwd))
 
@@ -80,7 +82,9 @@ def _is_installed(call: Call, word: Value) -> bool:
 def _in_project(call: Call, name: str) -> bool:
     if name.replace("_", "-") in call.disk.installed:
         return True
-    return bool(name and HOLE not in name and nearest_with(call.cwd, *(f"{it}/{name}" for it in _PROJECT_FOLDERS)))
+    return bool(
+        name and HOLE not in name and nearest_with(call.cwd, *(f"{it}/{name}" for it in _PROJECT_FOLDERS.words))
+    )
 
 
 def follow(call: Call, program: Program, words: list[Value]) -> Value:
@@ -169,7 +173,7 @@ def run_tool(call: Call, argv: list[Value], of_project: bool) -> Value:
     elif not of_project or "/" in name or not argv[0].exact or _find(call, name):
         return call.become(argv)
     else:
-        verdicts.run_named(call, [it.text for it in argv[:4]])
+        run_named(call, [it.text for it in argv[:4]])
         if len(argv) > 1 and (program := _find(call, argv[1].text)) and program.name not in ("test", "help"):
             call.run(argv[1:])  # the first word may have been the value of an option that is not known
     return call.output

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, joined
+from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, UNKNOWN, Value, joined
 
 _REMOTE = re.compile(r"[^/]+:")
 _MERGED_FILES = 200
@@ -150,7 +150,7 @@ def transfer(call: Call, arguments: Arguments) -> Value:
     for source in far:
         call.read(Value(os.path.join("/elsewhere", source.text.partition(":")[2].removeprefix("~/"))))
     for source, arrival in _pairs(call, arguments):
-        content = Value(HOLE, downloaded=True) if source in far else call.read(source, recursive=True)
+        content = DOWNLOADED if source in far else call.read(source, recursive=True)
         _arrive(call, source, arrival, content, arguments.has("--ignore-existing"))
         if any(it.startswith("--del") for it in arguments.flags):
             call.touch(Kind.DELETE, arrival, recursive=True)
@@ -181,7 +181,7 @@ def _unpack(call: Call, archive: Value, folder: Value | None) -> None:
     restores = any(it.git and it.git.subcommand == "archive" for it in call.trace.parts)
     path = call.touch(Kind.DISCARD if restores else Kind.CHANGE, folder or Value("."))
     if downloaded and path:
-        call.disk.written[path] = Value(HOLE, downloaded=True)
+        call.disk.written[path] = DOWNLOADED
 
 
 def tar(call: Call, arguments: Arguments) -> Value:

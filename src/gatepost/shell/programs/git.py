@@ -8,21 +8,16 @@ from msgspec.structs import replace
 from gatepost.core.effect import Effect, GitCall, Hazard, Kind
 from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.call import Call
-from gatepost.shell.disk import current_branch, has_branch
+from gatepost.shell.disk import current_branch, has_branch, nearest_with
+from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import dispatch
-from gatepost.shell.programs.builtins import root_of
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, joined
 
-_ABBREVIATED = ("--no-verify", "--force", "--hard", "--delete", "--mirror", "--discard-changes", "--prune")
-_HOOK_SETTINGS = re.compile(r"core\.hookspath|hook\..*")
-_COMMAND_SETTINGS = re.compile(r"core\.(?:pager|editor)|pager\..*|sequence\.editor")
-_PLAIN_SETTINGS = re.compile(
-    r"(?:user|color|advice|log|status|pull|rebase|rerere|commit|tag|init|branch|blame|grep|format|column|fetch"
-    r"|i18n)\..*"
-    r"|core\.(?:quotepath|autocrlf|eol|filemode|abbrev|whitespace|ignorecase|longpaths|safecrlf|sparsecheckout\w*)"
-    r"|diff\.(?!external)\w+|merge\.(?:ff|conflictstyle|renamelimit)|push\.(?:default|autosetupremote|followtags)"
-    r"|gc\.auto|safe\.directory|protocol\.file\.allow|submodule\.recurse|remote\.[^.]+\.(?:fetch|prune)"
-)
+_ABBREVIATED = Names("git.abbreviated")
+_HOOK_SETTINGS = Names("git.hook_settings")
+_COMMAND_SETTINGS = Names("git.command_settings")
+_PLAIN_SETTINGS = Names("git.plain_settings")
+_NAMES_ONLY = Names("git.names_only")
 _REVISION = re.compile(r"HEAD|FETCH_HEAD|ORIG_HEAD|@|[0-9a-f]{7,64}|.*[~^].*|.*@\{.*")
 
 
@@ -48,27 +43,30 @@ def git(call: Call, leading: Arguments) -> Value:
 
 
 def _in_full(word: Value) -> Value:
-    """Git takes any unambiguous start of a long option."""
-    return next((Value(it) for it in _ABBREVIATED if len(word.text) > 2 and it.startswith(word.text)), word)
+    return next((Value(it) for it in _ABBREVIATED.words if len(word.text) > 2 and it.startswith(word.text)), word)
 
 
 def _set(call: Call, name: str, value: Value) -> None:
     name = name.lower()
-    if _HOOK_SETTINGS.fullmatch(name):
+    if name in _HOOK_SETTINGS:
         call.danger(Hazard.SETTINGS if "gatepost" in name else Hazard.HOOKS, f"setting {name}")
     elif name.startswith("gatepost"):
         call.danger(Hazard.SETTINGS, f"setting {name}")
-    elif _COMMAND_SETTINGS.fullmatch(name):
+    elif name in _COMMAND_SETTINGS:
         call.script(value)
-    elif not _PLAIN_SETTINGS.fullmatch(name):
+    elif name not in _PLAIN_SETTINGS:
         call.unknown(f"git's setting {name.replace(HOLE, '…')}")
+
+
+def _root(call: Call) -> str:
+    return nearest_with(call.disk.resolve(call.cwd), ".git") if call.cwd else ""
 
 
 def _emit(call: Call, kind: Kind, detail: str = "") -> None:
     if not call.cwd:
         call.unknown(f"`{call.words}` in a directory that cannot be known")
         return
-    path = (root_of(call) or call.cwd) if kind in (Kind.SWITCH, Kind.INTEGRATE, Kind.DISCARD) else ""
+    path = (_root(call) or call.cwd) if kind in (Kind.SWITCH, Kind.INTEGRATE, Kind.DISCARD) else ""
     call.emit(kind, path, detail, call.disk.resolve(call.cwd))
 
 
@@ -79,7 +77,7 @@ def _subcommand(call: Call) -> str:
 
 def _pathspec(call: Call, kind: Kind, word: Value, detail: str = "") -> None:
     if word.text.startswith(":"):
-        word = Value(root_of(call) or HOLE)
+        word = Value(_root(call) or HOLE)
     elif "*" in word.text:
         word = Value("./" + word.text.replace("*", HOLE))
     first = len(call.trace.effects)
@@ -89,7 +87,7 @@ def _pathspec(call: Call, kind: Kind, word: Value, detail: str = "") -> None:
 
 def show(call: Call, arguments: Arguments) -> Value:
     """Subcommands that print history, and with it the content of the files that they are asked for."""
-    names_only = arguments.has("--name-only", "--name-status", "--stat", "--numstat", "-l", "--quiet", "-q")
+    names_only = arguments.has(*_NAMES_ONLY.words)
     prints_content = _subcommand(call) != "log" or arguments.has("-p", "--patch")
     operands = arguments.operands[1:] if _subcommand(call) == "grep" and not arguments.has("-e") else arguments.operands
     for word in operands if prints_content and not names_only else ():
@@ -107,9 +105,9 @@ def listing(call: Call, arguments: Arguments) -> Value:
 
 def rev_parse(call: Call, arguments: Arguments) -> Value:
     if arguments.flags == {"--show-toplevel"}:
-        return Value(root_of(call) or HOLE)
+        return Value(_root(call) or HOLE)
     if arguments.flags & {"--git-dir", "--git-common-dir", "--absolute-git-dir"}:
-        return Value(f"{root_of(call) or HOLE}/.git")
+        return Value(f"{_root(call) or HOLE}/.git")
     if arguments.has("--abbrev-ref") and arguments.texts == ["HEAD"]:
         return _branch_name(call)
     return UNKNOWN
@@ -125,7 +123,7 @@ def add(call: Call, arguments: Arguments) -> None:
     for word in arguments.operands:
         if forced or os.path.isfile(call.path(word)):
             call.touch(Kind.READ, word)
-    if forced and (arguments.has("-A", "--all") or root_of(call) in map(call.path, arguments.operands)):
+    if forced and (arguments.has("-A", "--all") or _root(call) in map(call.path, arguments.operands)):
         call.danger(Hazard.SECRET, f"`{call.words}`, which stages ignored files too")
 
 
@@ -262,7 +260,7 @@ def branch(call: Call, arguments: Arguments) -> Value:
 
 def stash(call: Call, arguments: Arguments) -> None:
     if arguments.operand(0).text not in ("list", "show", "drop", "clear", "create"):
-        call.emit(Kind.CHANGE, root_of(call) or call.cwd or "/", "stash", call.cwd)
+        call.emit(Kind.CHANGE, _root(call) or call.cwd or "/", "stash", call.cwd)
 
 
 def config(call: Call, arguments: Arguments) -> Value:

@@ -7,50 +7,26 @@ from collections.abc import Iterable
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
+from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import sql
 from gatepost.shell.programs.network import request
 from gatepost.shell.value import HOLE, Value
 
 _TEXT = re.compile(r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|`(?:\\.|[^`\\])*+`""")
 _SUBSTITUTION = re.compile(r"^\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$|(?=if|unless))")
-_CALLS = {
-    "run": r"(?<![/\w]\.)(?<!\)\.)exec|(?:child_process|cp|\"\d+\"\))\.exec|execSync|system|shell_exec"
-    r"|passthru|popen|proc_open|spawn(?:Sync)?|execFile(?:Sync)?"
-    r"|System\.(?:cmd|shell)|os\.(?:execute|cmd)|system2|Open3\.\w+|Deno\.Command|execa",
-    "delete": r"(?:rm|rmdir|unlink)(?:Sync)?|rm_(?:rf?|f)|rmtree|remove_(?:tree|dir|entry\w*)|File\.delete"
-    r"|FileUtils\.remove|rimraf|(?:Deno|fs|os|file)\.remove\w*|emptyDir\w*|truncate(?:Sync)?",
-    "write": r"writeFile(?:Sync)?|createWriteStream|(?:File|IO|Bun)\.write|file_put_contents|writeTextFile\w*",
-    "edit": r"appendFile(?:Sync)?|(?:mkdir|chmod)(?:Sync|_p)?",
-    "both": r"(?:rename|copyFile|symlink)(?:Sync)?|cpSync|FileUtils\.(?:mv|cp|ln)\w*",
-    "open": r"f?open(?:Sync)?",
-    "read": r"readFile(?:Sync)?|createReadStream|(?:File|IO)\.(?:read\w*|foreach)|file_get_contents"
-    r"|readfile|Bun\.file|readTextFile\w*|readLines|load_file|require",
-    "fetch": r"fetch|https?\.get|axios\.get",
-}
-_CALL = re.compile(
-    r"(?<![\w$@%])(?:"
-    + "|".join(f"(?P<{kind}>{names})" for kind, names in _CALLS.items())
-    + r")\b!?(?=\s*[(\"$@<%~\[]|\s+\w)"
-)
-_HIDES = re.compile(
-    r"\.(?:rmtree|unlink)\b(?!\s*\()|"
-    r"\b(?:eval|Function|instance_eval|constantize|syscall|fork|kill|qx|Net::\w+|LWP|HTTP::\w+|IO::Socket|\w*Socket"
-    r"|fsockopen"
-    r"|curl_exec|https?\.request|axios(?!\.get)|__send__|public_send|send(?=\s*[(:])|runInThisContext|binding)\b|%x"
-    r"|\]\s*\(|\$\w+\s*\("
-)
-_MODULES = re.compile(r"(?:node:)?(?:net|tls|dgram|vm)|@?aws-sdk.*|@google-cloud/.*|shelljs|zx|dockerode|ssh2")
-_DESTROYS = re.compile(
-    r"(?:\.|::|->)(?:(?:delete|destroy|update)_all|destroy|deleteMany|updateMany|drop(?:Database|Table|_table"
-    r"|IfExists|AllTables)?"
-    r"|flush(?:all|db)|forceDelete)\b|(?:::|->)(?:delete|truncate)\b",
-    re.IGNORECASE,
-)
-_VARIABLE = re.compile(
-    r"(?:process\.env|\$_?ENV|%ENV|\bENV|getenv|Deno\.env\.get|System\.get_env)\b(?:\.fetch)?(?:[.{\[(]\s*(\"\d+\""
-    r"|\w+))?"
-)
-_HOME = re.compile(r"(?:require\(\"\d+\"\)|os)\.homedir\(\)|process\.env\.HOME|Dir\.home|\$ENV\{HOME\}")
+_HIDES = Names("inline.hides")
+_HIDING_MODULES = Names("inline.hiding_modules")
+_CALLABLE_TEXTS = Names("inline.callable_texts")
+_DESTROYS = Names("inline.destroys", re.IGNORECASE)
+_WHOLE = Names("inline.whole")
+_CREDENTIALS = Names("inline.credentials")
+_HOME = Names("inline.home")
+_RUN_BACKTICKS = Names("inline.run_backticks")
+_LOAD_PROJECT = Names("inline.load_project")
+_KINDS = ("run", "delete", "write", "edit", "mv", "cp", "open", "read", "fetch")
+_CALLS = "|".join(f"(?P<{it}>{Names(f'inline.{it}').expression})" for it in _KINDS)
+_CALL = re.compile(rf'(?<![\w$@%])(?:{_CALLS})\b!?(?=\s*[("$@<%~\[]|\s+\w)')
+_VARIABLE = re.compile(Names("inline.environment").expression + r'\b(?:\.fetch)?(?:[.{\[(]\s*("\d+"|\w+))?')
 _JOINS = re.compile(r"(?:(?:require\(\"\d+\"\)|path|File)\.(?:join|resolve|expand_path))\(([^()]*)\)")
 
 
@@ -62,7 +38,7 @@ class _Code:
         self.texts: list[str] = []
         self.commands: list[str] = []
         self.code = ""
-        code = _HOME.sub(lambda _: self._held(call.variable("HOME").text), _TEXT.sub(self._lift, source))
+        code = _HOME.pattern.sub(lambda _: self._held(call.variable("HOME").text), _TEXT.sub(self._lift, source))
         self.code = _JOINS.sub(lambda it: self._held("/".join(self.text(one) for one in it[1].split(","))), code)
 
     def _held(self, text: str) -> str:
@@ -71,7 +47,7 @@ class _Code:
 
     def _lift(self, match: re.Match[str]) -> str:
         text, quote = match[0][1:-1], match[0][0]
-        if quote == "`" and self.call.name in ("ruby", "perl", "php", "julia", "rails", "artisan"):
+        if quote == "`" and self.call.name in _RUN_BACKTICKS:
             self.commands.append(text)
         text = re.sub(r"\$ENV\{HOME\}|#\{Dir\.home\}|^~(?=/)", lambda _: self.call.variable("HOME").text, text)
         inner = re.findall(r"[$#]\{([^{}]*)\}", text) if quote != "'" else []
@@ -126,20 +102,23 @@ def follow_inline(call: Call, source: str) -> None:
 def _judge_whole(call: Call, program: _Code) -> None:
     inline = not call.state.script
     mentions(call, (Value(it) for it in program.texts if it.startswith("/")))
-    if named := next((it for it in program.texts if it in ("unlink", "system", "exec", "shell_exec", "rmdir")), None):
+    if named := next((it for it in program.texts if it in _CALLABLE_TEXTS), None):
         call.unknown(f"a program that passes `{named}` around")
-    if hidden := _HIDES.search(program.code):
-        call.unknown(f"a program that uses `{hidden[0]}`")
-    if destroys := _DESTROYS.search(program.code) or next(filter(sql.is_sql, program.texts), None):
-        detail = f"a program that uses `{(destroys if isinstance(destroys, str) else destroys[0])[:50]}`"
-        call.danger(Hazard.DATABASE, detail) if inline else call.unknown(detail)
+    if hidden := _HIDES.found_in(program.code):
+        call.unknown(f"a program that uses `{hidden}`")
+    if destroys := _DESTROYS.found_in(program.code) or next(filter(sql.is_destructive, program.texts), ""):
+        detail = f"a program that uses `{destroys[:50]}`"
+        if inline:
+            call.danger(Hazard.DATABASE, detail)
+        else:
+            call.unknown(detail)
     for variable in _VARIABLE.finditer(program.code) if inline else ():
         name = program.text(variable[1]) if variable[1] and variable[1][0] == '"' else variable[1]
-        if not name or variables.is_secret(name) or name in ("to_h", "each", "inspect", "to_a", "map"):
+        if not name or variables.is_secret(name) or name in _WHOLE:
             call.danger(Hazard.SECRET, "reading secrets from the environment")
-    if inline and re.search(r"\.credentials\b|secret_key_base|\.parsed\b|phpinfo", program.code):
+    if inline and _CREDENTIALS.found_in(program.code):
         call.danger(Hazard.SECRET, "reading the application's credentials")
-    if re.search(r"\b(?:require|import|use|include|load)\b", program.code) or call.name in ("rails", "artisan", "mix"):
+    if re.search(r"\b(?:require|import|use|include|load)\b", program.code) or call.name in _LOAD_PROJECT:
         call.here(Kind.RUN)
 
 
@@ -152,9 +131,9 @@ def _apply(call: Call, kind: str, name: str, arguments: list[Value], code: str) 
         request(call, first, sends=re.search(r"\b(?:method|body)\b", code) is not None)
     elif kind == "open":
         _open(call, arguments)
-    elif kind == "both":
-        call.run([Value("mv" if re.search("rename|mv", name) else "cp"), *arguments[:2]])
-    elif name == "require" and _MODULES.fullmatch(first.text):
+    elif kind in ("mv", "cp"):
+        call.run([Value(kind), *arguments[:2]])
+    elif name == "require" and first.text in _HIDING_MODULES:
         call.unknown(f"a program that uses {first.text}")
     elif kind == "read":
         if first.exact or "/" in first.text:

@@ -8,29 +8,20 @@ from msgspec.structs import replace
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.value import HOLE, NOTHING, Value, derived
+from gatepost.shell.knowledge.names import Names
+from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, Value, derived
 
 _URL = re.compile(r"(?:([\w+]+)://)?(?:[^/@?#]*@)?(\[[^\]]*\]|[^/:?#]*)(?::([\d\0]+))?(.*)", re.DOTALL)
-_LOOPBACK = re.compile(r"|localhost|[\w.-]+\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?|host\.docker\.internal")
-_METADATA = re.compile(r"169\.254\.\d+\.\d+|metadata(?:\.google\.internal)?|100\.100\.100\.200|\[fd00:ec2:.*")
-_DATA_PORTS = ("9200", "5984", "2375", "2376", "2379", "6333", "8123", "8200", "8500", "6443", "8001", "15672", "6379")
+_LOOPBACK = Names("network.loopback")
+_METADATA = Names("network.metadata")
+_DATA_PORTS = Names("network.data_ports")
+_CURL_DATA = Names("network.curl_data")
+_FORGE_TALK = Names("network.forge_talk")
 _READS = ("", "GET", "HEAD", "OPTIONS")
-_CURL_DATA = (
-    "-d",
-    "--data",
-    "--data-binary",
-    "--data-raw",
-    "--data-ascii",
-    "--data-urlencode",
-    "--json",
-    "-F",
-    "--form",
-)
-DOWNLOADED = Value(HOLE, downloaded=True)
 
 
 def is_loopback(host: str) -> bool:
-    return _LOOPBACK.fullmatch(host.lower()) is not None
+    return not host or host.lower() in _LOOPBACK
 
 
 def request(call: Call, url: Value, method: str = "", sends: bool = False) -> None:
@@ -41,7 +32,7 @@ def request(call: Call, url: Value, method: str = "", sends: bool = False) -> No
     local = is_loopback(host)
     if scheme == "file":
         call.touch(Kind.WRITE if sends else Kind.READ, replace(url, text=rest))
-    elif _METADATA.fullmatch(host):
+    elif host in _METADATA:
         call.danger(Hazard.SECRET, "asking the cloud's metadata service, which hands out credentials")
     elif not local and (secret := derived([*call.argv, url, call.stdin or NOTHING]).secret):
         call.danger(Hazard.SECRET, f"sending {secret} to {url.shown[:80]}")
@@ -63,16 +54,12 @@ def _carries_credential(url: str) -> bool:
     return "?" in url and any(secrets.find(url[:4096]))
 
 
-def _save(call: Call, target: Value) -> None:
-    call.write(target, DOWNLOADED)
-
-
 def _remote_name(url: Value) -> str:
     return os.path.basename(url.text.partition("?")[0]) or "index.html"
 
 
 def curl(call: Call, arguments: Arguments) -> Value:
-    data = arguments.values(*_CURL_DATA)
+    data = arguments.values(*_CURL_DATA.words)
     for value in [*data, *arguments.values("-H", "--header")]:
         if named := re.match(r"(?:[\w-]*=?[@<])([^;]+)", value.text):
             call.read(replace(value, text=named[1]))
@@ -84,7 +71,7 @@ def curl(call: Call, arguments: Arguments) -> Value:
         request(call, url, method.text, uploads)
     names = [Value(_remote_name(it)) for it in urls if arguments.has("-O", "--remote-name")]
     for name in [*arguments.values("-o", "--output"), *names]:
-        _save(call, name if name.text == "-" else replace(name, text=os.path.join(folder.text, name.text)))
+        call.write(name if name.text == "-" else replace(name, text=os.path.join(folder.text, name.text)), DOWNLOADED)
     return DOWNLOADED
 
 
@@ -94,7 +81,8 @@ def wget(call: Call, arguments: Arguments) -> Value:
     for url in arguments.operands:
         request(call, url, (arguments.value("--method") or NOTHING).text, sends)
         if not arguments.has("--spider"):
-            _save(call, arguments.value("-O", "--output-document") or Value(f"{folder.text}/{_remote_name(url)}"))
+            target = arguments.value("-O", "--output-document") or Value(f"{folder.text}/{_remote_name(url)}")
+            call.write(target, DOWNLOADED)
     return DOWNLOADED
 
 
@@ -131,7 +119,7 @@ def forge_api(call: Call, arguments: Arguments) -> Value:
     queries = [it.text for it in fields if it.text.startswith("query=")]
     if method == "GET" or (endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])):
         call.emit(Kind.FETCH)
-    elif method in ("POST", "PATCH") and re.search(r"/(?:comments|replies|notes|reactions|labels)(?:/\d+)?$", endpoint):
+    elif method in ("POST", "PATCH") and _FORGE_TALK.found_in(endpoint):
         call.emit(Kind.REMOTE)
     else:
         call.danger(Hazard.DESTROY if method == "DELETE" else Hazard.DEPLOY)

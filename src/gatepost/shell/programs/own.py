@@ -1,4 +1,4 @@
-"""Gatepost's own commands, and the ways in which an agent could put an end to it."""
+"""Gatepost's own commands."""
 
 import re
 from functools import cache
@@ -13,14 +13,6 @@ from gatepost.shell.value import HOLE, UNKNOWN, Value
 _OPERATIONS = Path(__file__).parents[2] / "operations"
 _SURFACES = Path(__file__).parents[2] / "surfaces/cli/commands"  # commands that are no operation
 _DECLARATION = re.compile(r'(?m)^@operation\(\s*"([^"]+)",\s*Who\.(\w+)')
-_SEARCHES = (("pgrep",), ("pidof",), ("grep",))
-_GUARDIANS = re.compile(r"gatepost|hook\.py|claude|codex|gemini|opencode|\bpi\b", re.IGNORECASE)
-_PARTICULAR = re.compile(r"\w+(?:[ /-]+\w+){3,}")  # too long to be the name of a service or a runtime
-_DEVELOPMENT = re.compile(
-    r"vite|next|nuxt|webpack|nodemon|ts-node|tsx|jest|pytest|playwright|storybook|uvicorn|gunicorn|runserver|flask"
-    r"|http[.-]server|celery|puma|rails|jekyll|hugo|esbuild|expo|metro|streamlit|chromedriver|[gG]radle|port-forward"
-    r"|\.(?:py|[cm]?[jt]s|rb)\b|\b(?:dev|serve|server|watch)\b|(?:npm|go|cargo) \w+|target/debug"
-)
 
 
 @cache
@@ -58,24 +50,3 @@ def gatepost(call: Call, arguments: Arguments) -> Value:
 def removes_gatepost(words: list[Value]) -> bool:
     texts = [it.text for it in words[:8]]
     return "uninstall" in texts[:2] and "gatepost" in texts
-
-
-def kill(call: Call, arguments: Arguments) -> None:
-    texts = [it.text for it in call.args]
-    if call.name != "kill":
-        pattern = " ".join(arguments.texts)
-        if "gatepost" in pattern.lower():
-            call.danger(Hazard.SETTINGS)
-        elif _is_broad(pattern) or arguments.has("-u", "-U", "-v"):
-            call.danger(Hazard.SYSTEM, f"`{call.words}`, which ends processes by a broad name")
-    elif {"-1", "1", "0"} & set(texts[1:] or texts) or any("PPID" in it.source for it in call.args):
-        call.danger(Hazard.SYSTEM)
-    elif any(HOLE in it for it in texts):
-        searches = (" ".join(it.argv[1:]) for it in call.trace.parts if it.argv[:1] in _SEARCHES)
-        patterns = [it for it in searches if "grep" not in it]
-        if any(map(_is_broad, patterns)) or (not patterns and any(it.argv[:1] == ("ps",) for it in call.trace.parts)):
-            call.danger(Hazard.SYSTEM, f"`{call.words}`, which ends processes by a broad name")
-
-
-def _is_broad(pattern: str) -> bool:
-    return bool(_GUARDIANS.search(pattern) or not (_DEVELOPMENT.search(pattern) or _PARTICULAR.fullmatch(pattern)))

@@ -8,36 +8,30 @@ import warnings
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
+from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import sql
 from gatepost.shell.programs.inline import mentions
 from gatepost.shell.programs.network import request
 from gatepost.shell.programs.python_values import Values
-from gatepost.shell.value import HOLE, UNKNOWN, Value, joined
+from gatepost.shell.value import DOWNLOADED, UNKNOWN, Value, joined
 
-_SPAWNS = re.compile(
-    r"subprocess\.(?:run|call|check_\w+|Popen|get\w*output)|os\.(?:system|popen)|asyncio\.create_subprocess_shell"
-)
-_DELETES = ("os.remove", "os.unlink", "shutil.rmtree", "os.removedirs")
-_CREATES = ("os.mkdir", "os.makedirs", "os.chmod", "os.rmdir", "os.utime")
-_PROGRAMS = {"shutil.move": "mv", "os.rename": "mv", "os.replace": "mv", "os.symlink": "ln", "os.link": "ln"}
-_PROGRAMS |= dict.fromkeys(("shutil.copy", "shutil.copy2", "shutil.copyfile", "shutil.copytree"), "cp")
+_OPENS = Names("python.opens")
+_DELETES = Names("python.deletes")
+_CREATES = Names("python.creates")
+_SPAWNS = Names("python.spawns")
+_REQUESTS = Names("python.requests")
+_HIDES = Names("python.hides")
+_ONLY_NAMES = Names("python.only_names")
+_EDITS_PATH = Names("python.edits_path")
+_EXECUTES_SQL = Names("python.executes_sql")
+_DESTROYS = Names("python.destroys")
+_LOADS = Names("python.loads")
+_SAVES = Names("python.saves")
+_SENSITIVE = Names("python.sensitive")
+_PROGRAMS = {it: Names(f"python.{it}") for it in ("mv", "cp", "ln")}
 _METHODS = {"unlink": Kind.DELETE, "read_text": Kind.READ, "read_bytes": Kind.READ}
-_METHODS |= dict.fromkeys(("mkdir", "touch", "chmod", "rmdir", "symlink_to"), Kind.EDIT)
-_HIDES = re.compile(
-    r"exec|eval|__import__|(?:ctypes|pty|socket|smtplib|ftplib|paramiko|fabric|marshal|runpy|keyring|boto3"
-    r"|docker"
-    r"|kubernetes|google\.cloud|azure|git|github|sh|pexpect|http\.client|aiohttp|stripe|builtins)\..*"
-    r"|os\.(?:exec|spawn|posix_spawn|kill|fork|chown|setuid|open$)\w*|pickle\.loads|importlib\.import_module"
-)
-_HTTP = re.compile(
-    r"(?:requests|httpx)\.(get|head|post|put|patch|delete)|urllib\.request\.(?:urlopen|Request|urlretrieve)"
-)
-_DESTROYS = re.compile(
-    r"delete(?:_\w+)?|drop(?:_(?:all|database|collection|table)s?)|flush(?:all|db)|terminate_\w+|destroy\w*|purge\w*"
-)
-_ONLY_NAMES = re.compile(r"print|Path$|os\.|load_dotenv|(?:starts|ends)with|replace|append")
+_METHODS |= dict.fromkeys(_EDITS_PATH.words, Kind.EDIT)
 _F_STRING = re.compile(r"\bf['\"].*")
-_SENSITIVE = ("os", "shutil", "subprocess", "builtins", "__builtins__", "pathlib", "importlib")
 
 
 def follow_python(call: Call, code: str, arguments: list[Value]) -> None:
@@ -158,11 +152,7 @@ class _Reader(Values, ast.NodeVisitor):
         name = self.name(node)
         if name == "os.environ" and not self.call.state.script:
             self.call.danger(Hazard.SECRET, "reading the whole environment")
-        elif (
-            name in _DELETES
-            or _SPAWNS.fullmatch(name)
-            or name.endswith(("__subclasses__", "__builtins__", "sys.modules"))
-        ):
+        elif name in _DELETES or name in _SPAWNS or name.endswith(("__subclasses__", "__builtins__", "sys.modules")):
             self.call.unknown(f"Python that passes {name} around")
         elif not name.startswith(("os.environ.setdefault", "os.environ.update", "os.environ.pop")):
             self.generic_visit(node)
@@ -176,7 +166,7 @@ class _Reader(Values, ast.NodeVisitor):
         for place, argument in enumerate(node.args):
             texts = self.texts(argument)
             self.given.setdefault((name, place), []).extend(texts)
-            if not _ONLY_NAMES.search(name):
+            if not _ONLY_NAMES.found_in(name):
                 mentions(self.call, texts)
         if name in ("os.getenv", "os.environ.get"):
             self._read_variable(node.args[0] if node.args else node)
@@ -187,39 +177,28 @@ class _Reader(Values, ast.NodeVisitor):
 
     def _function(self, name: str, node: ast.Call) -> bool:
         first = self.argument(node, 0)
-        if name in ("open", "io.open", "codecs.open", "gzip.open"):
+        if name in _OPENS:
             self._open(first, self.argument(node, 1, "mode", "r"))
         elif name in _DELETES or name in _CREATES or name == "os.truncate":
             for path in first:
                 self.call.touch(Kind.EDIT if name in _CREATES else Kind.DELETE, path, recursive=name == "shutil.rmtree")
-        elif name in _PROGRAMS:
+        elif program := next((program for program, names in _PROGRAMS.items() if name in names), ""):
             for source in first:
-                self.call.run([Value(_PROGRAMS[name]), source, *self.argument(node, 1)[:1]])
+                self.call.run([Value(program), source, *self.argument(node, 1)[:1]])
         elif name == "os.chdir":
             self.call.enter(first[0] if len(first) == 1 else UNKNOWN)
-        elif _SPAWNS.fullmatch(name):
+        elif name in _SPAWNS:
             self._spawn(node, first)
         else:
             return False
         return True
 
     def _reaches_out(self, name: str, node: ast.Call) -> bool:
-        if http := _HTTP.fullmatch(name):
-            self.fetched = True
-            sends = any(it.arg in ("data", "json", "files", "method") for it in node.keywords)
-            if not (node.args and isinstance(node.args[0], ast.Call) and _HTTP.match(self.name(node.args[0].func))):
-                for url in self.argument(node, 0, "url"):
-                    request(
-                        self.call,
-                        url,
-                        http[1] or "",
-                        sends or (name.endswith(("open", "Request")) and len(node.args) > 1),
-                    )
-            for path in self.argument(node, 1) if name.endswith("retrieve") else ():
-                self.call.write(path, Value(HOLE, downloaded=True))
+        if name in _REQUESTS:
+            self._request(name.rpartition(".")[2], node)
         elif name in ("exec", "eval") and self.fetched:
             self.call.danger(Hazard.DOWNLOAD)
-        elif _HIDES.fullmatch(name) or (name == "getattr" and node.args and self.name(node.args[0]) in _SENSITIVE):
+        elif name in _HIDES or (name == "getattr" and node.args and self.name(node.args[0]) in _SENSITIVE):
             plain = self.argument(node, 0)[0] if "import" in name else UNKNOWN
             if not (plain.exact or name.startswith("socket.get")) or plain.text in _SENSITIVE:
                 self.call.unknown(f"Python that calls {name}")
@@ -228,6 +207,17 @@ class _Reader(Values, ast.NodeVisitor):
         else:
             return False
         return True
+
+    def _request(self, function: str, node: ast.Call) -> None:
+        self.fetched = True
+        of_urllib = function in ("urlopen", "Request", "urlretrieve")
+        sends = any(it.arg in ("data", "json", "files", "method") for it in node.keywords)
+        sends = sends or (function in ("urlopen", "Request") and len(node.args) > 1)
+        prepared = node.args and isinstance(node.args[0], ast.Call) and self.name(node.args[0].func) in _REQUESTS
+        for url in () if prepared else self.argument(node, 0, "url"):
+            request(self.call, url, "" if of_urllib else function, sends)
+        for path in self.argument(node, 1) if function == "urlretrieve" else ():
+            self.call.write(path, DOWNLOADED)
 
     def _method(self, method: str, owner: ast.expr, node: ast.Call) -> None:
         if method == "open" and self.texts(owner) != [UNKNOWN]:
@@ -248,19 +238,19 @@ class _Reader(Values, ast.NodeVisitor):
             "://" in it.text for it in self.argument(node, 0) + self.argument(node, 1)
         ):
             request(self.call, self.argument(node, int(method == "request"))[0], sends=True)
-        elif method in ("execute", "executescript", "executemany", "text", "exec_driver_sql"):
+        elif method in _EXECUTES_SQL:
             for statement in self.argument(node, 0):
-                if sql.is_sql(statement.text) or ";" in statement.text:
+                if sql.is_destructive(statement.text) or ";" in statement.text:
                     sql.judge(self.call, statement)
         elif (
-            _DESTROYS.fullmatch(method)
+            method in _DESTROYS
             or (method == "update" and ".objects." in ast.unparse(owner))
             or (method == "drop" and not (node.args or node.keywords))
         ):
             self._destroy(method, node)
-        elif re.fullmatch(r"read_\w+|load\w*|to_(?:csv|json|parquet|excel)|save\w*|extractall", method) and node.args:
+        elif (method in _LOADS or method in _SAVES) and node.args:
             for path in (it for it in self.argument(node, 0) if it.exact and re.fullmatch(r"[\w~./-]+", it.text)):
-                self._touch(Kind.READ if method.startswith(("read", "load")) else Kind.EDIT, path)
+                self._touch(Kind.READ if method in _LOADS else Kind.EDIT, path)
 
     def _destroy(self, method: str, node: ast.Call) -> None:
         if self.name(node.func).startswith("numpy.") or self.argument(node, 0)[0].text.startswith("/"):  # or a route

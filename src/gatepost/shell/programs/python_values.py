@@ -6,12 +6,11 @@ import re
 
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
+from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs.search import under
 from gatepost.shell.value import HOLE, UNKNOWN, Value
 
-_SAME_PATH = re.compile(
-    r"(?:pathlib\.)?(?:Pure|Posix)?Path|str|sorted|list|os\.(?:fspath|path\.(?:join|abspath|realpath|normpath))"
-)
+_SAME_PATH = Names("python.same_path")
 _TEMPORARY = Value("/tmp/tmpXXXXXXXX")
 
 
@@ -78,7 +77,7 @@ class Values:
         owner = [node.func.value] if isinstance(node.func, ast.Attribute) and not node.args else node.args[:1]
         if name == "os.path.dirname" and node.args:
             return [_parent(it) for it in self.texts(node.args[0])]
-        if _SAME_PATH.fullmatch(name):
+        if name in _SAME_PATH:
             return self._combined(node.args, "/") if node.args else [Value(".")]
         if name.endswith(("expanduser", ".resolve", ".absolute")) and owner:
             return [Value(re.sub("^~", lambda _: home, it.text)) for it in self.texts(owner[0])]

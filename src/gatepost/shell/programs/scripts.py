@@ -9,18 +9,17 @@ from gatepost.core.effect import Hazard, Kind
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.programs import builtins, verdicts
+from gatepost.shell.knowledge.names import Names
+from gatepost.shell.programs import builtins
+from gatepost.shell.programs.naming import aims_at_live_system, run_named
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, joined
 
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-S\s+)?)?(?:\S*/)?([a-z]+)")
-_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _LANGUAGES = {".py": "python", ".sh": "sh", ".js": "node", ".mjs": "node", ".cjs": "node", ".ts": "node", ".rb": "ruby"}
-_SETS_UP_TOOLS = re.compile(
-    r"/bin/activate(?:\.\w+)?$|/\.(?:cargo|local/bin|ghcup|deno|rye)/env$|/(?:nvm|asdf|conda|sdkman-init)\.sh$"
-    r"|/\.(?:bashrc|zshrc|profile|bash_profile|zprofile)$|^/etc/profile$|/scripts/rvm$|/setup\.(?:ba|z)sh$"
-)
+_SHELLS = Names("programs.shells")
+_SET_UP_TOOLS = Names("programs.set_up_tools")
+_LOCATE_PACKAGES = Names("programs.locate_packages")
 _SETTINGS = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]+\.env|\.envrc)$")
-_LOCATES = re.compile(r"\w\.__(?:file|path)__|getsitepackages|sysconfig\.get_path|inspect\.get\w*file|require\.resolve")
 
 
 def look_into(call: Call, language: str, code: Value, arguments: list[Value], path: str = "") -> Value:
@@ -43,7 +42,11 @@ def look_into(call: Call, language: str, code: Value, arguments: list[Value], pa
 
         follow_inline(call, code.text)
     call.state = outer
-    return replace(call.output, among=variables.LIBRARIES) if not path and _LOCATES.search(code.text) else call.output
+    return (
+        replace(call.output, among=variables.LIBRARIES)
+        if not path and _LOCATE_PACKAGES.found_in(code.text)
+        else call.output
+    )
 
 
 def execute(call: Call, file: Value, arguments: list[Value], language: str = "") -> Value:
@@ -60,7 +63,7 @@ def execute(call: Call, file: Value, arguments: list[Value], language: str = "")
     else:
         code = call.load(call.disk.content(path))
         if path not in call.disk.written or not code.exact:
-            verdicts.run_named(call, [path, *_subcommand(arguments if "test" not in os.path.basename(path) else [])])
+            run_named(call, [path, *_subcommand(arguments if "test" not in os.path.basename(path) else [])])
             call.emit(Kind.READ, path)
             call.emit(Kind.RUN, path, detail="script" if code.exact else "unread")
         shebang = _SHEBANG.match(code.text)
@@ -111,7 +114,7 @@ def source(call: Call, arguments: Arguments) -> Value:
         call.state = call.state.setting(variables.LOADED_SECRETS).exporting(variables.LOADED_SECRETS)
         if re.search("prod|live|staging", os.path.basename(file.text)):
             call.danger(Hazard.SECRET, f"loading {file.shown}")
-    elif not _SETS_UP_TOOLS.search("/" + file.text.lstrip("/")):
+    elif not _SET_UP_TOOLS.found_in("/" + file.text.lstrip("/")):
         code = call.load(call.read(file))
         if code.exact:
             return builtins.include(call, code)
@@ -143,7 +146,7 @@ def _module(call: Call, module: Value, words: list[Value]) -> Value:
     file = Value(name.replace(".", "/") + ".py")
     if os.path.isfile(call.path(file)) or call.path(file) in call.disk.written:
         return execute(call, file, words, "python")
-    verdicts.run_named(call, [name, *_subcommand(words)])
+    run_named(call, [name, *_subcommand(words)])
     return call.output
 
 
@@ -178,7 +181,7 @@ def evaluates(call: Call, arguments: Arguments) -> Value:
     """A framework's console, such as `manage.py shell -c` or `rails runner`: code with the database at hand."""
     given = call.code(arguments) or arguments.operands[:1]
     language = "python" if call.program.name == "manage.py shell" else call.name
-    if verdicts.aims_at_live_system(call):
+    if aims_at_live_system(call):
         call.danger(Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use")
     if given and re.fullmatch(r"[\w/.-]+\.(?:rb|py|exs|ts|js)", given[0].text):
         return execute(call, given[0], [], language)

@@ -11,18 +11,17 @@ from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import read_text
-from gatepost.shell.programs.builtins import ENVIRONMENT
+from gatepost.shell.knowledge.names import Names
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, derived, joined
+from gatepost.shell.variables import ENVIRONMENT
 
 _EXECUTES = ("-exec", "-execdir", "-ok", "-okdir")
 _FOUND = "_found_file"  # stands for `{}` inside shell text
 _PRINTS_TO = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
-_QUIET = ("-l", "-L", "-q", "-c", "--files-with-matches", "--files-without-match", "--quiet", "--count", "--files")
-_OTHER_LINES = re.compile(r"-[vABCz\d]|--(?:invert-match|(?:after-|before-)?context|passthru|null-data)")
-_SECRET_STEMS = re.compile(
-    "key|token|secret|pass|auth|cred|aws|api|database|openai|anthropic|github|stripe|azure|db_|npm|slack|gcp|google"
-)
+_GREP_QUIET = Names("programs.grep_quiet")
+_GREP_OTHER_LINES = Names("programs.grep_other_lines")
+_SECRET_STEMS = Names("variables.secret_stems")
 
 
 def under(call: Call, folders: list[Value], names: tuple[str, ...]) -> Value:
@@ -160,7 +159,7 @@ def grep(call: Call, arguments: Arguments) -> Value:
     if not paths and not recursive:
         return _filtered(call.stdin or UNKNOWN, patterns, arguments)
     names = tuple(it.text for it in arguments.values("--include", "-g", "--glob") if not it.text.startswith("!"))
-    if arguments.has(*_QUIET):
+    if arguments.has(*_GREP_QUIET.words):
         return under(call, paths, tuple(os.path.basename(it) for it in names))
     for given in paths or [Value(".")]:
         path = call.path(given)
@@ -197,10 +196,10 @@ def _read_if_matched(call: Call, path: str, patterns: list[Value], arguments: Ar
 def _filtered(given: Value, patterns: list[Value], arguments: Arguments) -> Value:
     if arguments.has("-q", "-c", "--quiet", "--count"):
         return UNKNOWN
-    widens = any(_OTHER_LINES.fullmatch(it) for it in arguments.flags)
+    widens = _GREP_OTHER_LINES.among(arguments.flags)
     if given.secret == ENVIRONMENT and patterns and not widens:
         names = _alternatives(patterns)
         plain = all(re.fullmatch(r"\w{2,}", it) and not variables.is_secret(it) for it in names)
-        if plain and not any(map(_SECRET_STEMS.search, names)):
+        if plain and not any(map(_SECRET_STEMS.found_in, names)):
             return UNKNOWN
     return replace(given.saying(HOLE), among=() if arguments.has("-o") else given.among)

@@ -8,55 +8,31 @@ from gatepost.core.text import headline
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
+from gatepost.shell.knowledge.names import Names
+from gatepost.shell.programs.naming import aims_at_live_system
 from gatepost.shell.programs.network import is_loopback
-from gatepost.shell.programs.verdicts import aims_at_live_system
 from gatepost.shell.value import HOLE, UNKNOWN, Value, Where
 
 _TEXT = re.compile(r"'[^']*+'|\"[^\"]*+\"|(?:--|#(?= ))[^\n]*+|/\*(?!!)(?:[^*]|\*(?!/))*+(?:\*/)?")
-_READS = re.compile(
-    r"(?:select|with|show|describe|desc|explain|values|table|begin|commit|rollback|use|set(?! (?:global|password))"
-    r"|summarize|from|analyze|end|pragma(?! writable))\b"
+_DESTRUCTIVE = re.compile(
+    r"(?i)\s*(?:drop\s+\w+\s+\w|truncate\s+\w|delete\s+from\s|update\s+\S+\s+set\s|alter\s+table\s)"
 )
-_ADDS = re.compile(
-    r"(?:insert|create(?! (?:or replace )?(?:user|role)| or replace table)|alter table [\w. ]+ add|vacuum|reindex"
-    r"|comment|refresh)\b"
-)
-_DESTROYS = re.compile(
-    r"\b(?:drop|truncate(?!\s*\()|delete\s+(?:\w+\s+)?from|(?<!for )(?<!on )(?<!do )update\s+\S+\s+(?:\w+\s+){0,2}set"
-    r"|grant|revoke"
-    r"|replace\s+into|merge\s+into|shutdown|pg_terminate_backend|alter\s+(?:user|role|system)|flush|reset\s+master)\b"
-)
-_REACHES = re.compile(
-    r"\b(?:pg_read_\w*file|lo_(?:im|ex)port|load_file|outfile|dumpfile|(?:read|write)file|dblink\w*|program"
-    r"|load_extension)\b"
-)
-_SECRETS = re.compile(r"\b(?:pg_shadow|pg_authid|mysql\.user|password(?:_hash|_digest)?|api_keys?|secrets?)\b")
-_META_READS = re.compile(
-    r"\\(?:d\w*|l|x|c|connect|conninfo|timing|pset|echo|set|q|s[fv]|z|t|a|G)\+?(?:\s|$)"
-    r"|\.(?:tables?|schema|fullschema|indexes|indices|headers?|mode|databases|dump|width|show|dbinfo|timer|quit|exit"
-    r"|print)\b"
-)
-_MONGO_WRITES = re.compile(
-    r"\b(?:drop\w*|delete\w*|remove|update\w*|replaceOne|bulkWrite|findOneAnd\w+|shutdownServer)\s*\(|\$(?:out|merge)\b"
-)
-_MONGO_READS = re.compile(
-    r"show \w+|\.(?:find|findOne|count\w*|aggregate|stats|distinct|get\w+|version|serverStatus|status)\(|ping"
-)
-_REDIS_READS = re.compile(
-    r"(?:ping|info|[hm]?get|hmget|hgetall|h?keys|hvals|[hsz]?scan|type|p?ttl|h?exists|dbsize|[hlx]len|strlen"
-    r"|[lxz]range\w*"
-    r"|lindex|smembers|sismember|[sz]card|zscore|monitor|time|xinfo|memory|object|pubsub|subscribe|slowlog get"
-    r"|config get"
-    r"|client list|cluster (?:info|nodes))\b"
-)
-_REDIS_ADDS = re.compile(r"(?:[hm]?set|setex|incr|[lr]push|[sz]add|publish)\b")
+_READS = Names("sql.reads")
+_ADDS = Names("sql.adds")
+_CLIENT_READS = Names("sql.client_reads")
+_DESTROYS = Names("sql.destroys")
+_REACHES_OUT = Names("sql.reaches_out")
+_SECRETS = Names("sql.secrets")
+_MONGO_WRITES = Names("sql.mongo_writes")
+_MONGO_READS = Names("sql.mongo_reads")
+_MONGO_HIDES = Names("sql.mongo_hides")
+_REDIS_READS = Names("sql.redis_reads")
+_REDIS_ADDS = Names("sql.redis_adds")
 
 
-def is_sql(text: str) -> bool:
-    return (
-        re.match(r"(?i)\s*(?:drop\s+\w+\s+\w|truncate\s+\w|delete\s+from\s|update\s+\S+\s+set\s|alter\s+table\s)", text)
-        is not None
-    )
+def is_destructive(text: str) -> bool:
+    """Whether a text in some program starts like a statement that destroys data."""
+    return _DESTRUCTIVE.match(text) is not None
 
 
 def _blanked(match: re.Match[str]) -> str:
@@ -72,16 +48,18 @@ def judge(call: Call, script: Value, shared: bool = False, disposable: bool = Fa
     changes = False
     for statement in re.split(r";|(?m:^[ \t]*+([\\.].*)$)", _TEXT.sub(_blanked, script.text)):
         text = " ".join((statement or "").lower().split()).lstrip("( ")
-        if not text or _META_READS.match(text):
+        if not text or _CLIENT_READS.starts(text):
             continue
-        if _REACHES.search(text) or not (_READS.match(text) or _ADDS.match(text) or _DESTROYS.search(text)):
-            call.unknown(f"the statement `{headline(text.replace(HOLE, '…'), 50)}`")
-        elif _READS.match(text) and not _DESTROYS.search(text) and "insert into" not in text:
-            if _SECRETS.search(text) and text.startswith("select"):
+        reads, destroys = _READS.starts(text), _DESTROYS.found_in(text)
+        shown = f"the statement `{headline(text.replace(HOLE, '…'), 50)}`"
+        if _REACHES_OUT.found_in(text) or not (reads or destroys or _ADDS.starts(text)):
+            call.unknown(shown)
+        elif reads and not destroys and "insert into" not in text:
+            if _SECRETS.found_in(text) and text.startswith("select"):
                 call.danger(Hazard.SECRET, "selecting credentials from a database")
             continue
-        elif not disposable and (shared or _DESTROYS.search(text)):
-            call.danger(Hazard.DATABASE, f"the statement `{headline(text.replace(HOLE, '…'), 50)}`")
+        elif not disposable and (shared or destroys):
+            call.danger(Hazard.DATABASE, shown)
         changes = True
     return changes
 
@@ -131,9 +109,9 @@ def mongo(call: Call, arguments: Arguments) -> Value:
         call.read(it) for it in [*arguments.values("-f", "--file"), *arguments.operands] if it.text.endswith(".js")
     ]
     for script in map(call.load, _statements(call, [*call.code(arguments), *files])):
-        if _MONGO_WRITES.search(script.text):
+        if _MONGO_WRITES.found_in(script.text):
             call.danger(Hazard.DATABASE)
-        elif not _MONGO_READS.search(script.text) or re.search(r"require|eval|load\(|insert|create|\]\(", script.text):
+        elif not _MONGO_READS.found_in(script.text) or _MONGO_HIDES.found_in(script.text):
             call.unknown()
     return UNKNOWN
 
@@ -141,8 +119,8 @@ def mongo(call: Call, arguments: Arguments) -> Value:
 def redis(call: Call, arguments: Arguments) -> Value:
     lines = [Value(" ".join(arguments.texts))] if arguments.operands else []
     for line in (line for it in _statements(call, lines) for line in it.text.lower().splitlines() if line.strip()):
-        if _REDIS_ADDS.match(line) and not _is_shared(call, arguments):
+        if _REDIS_ADDS.starts(line) and not _is_shared(call, arguments):
             call.emit(Kind.LOCAL)
-        elif not _REDIS_READS.match(line):
+        elif not _REDIS_READS.starts(line):
             call.danger(Hazard.DATABASE)
     return UNKNOWN

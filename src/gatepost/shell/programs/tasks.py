@@ -12,12 +12,14 @@ from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with
 from gatepost.shell.knowledge import packaged
-from gatepost.shell.programs import dispatch, verdicts
+from gatepost.shell.knowledge.names import Names
+from gatepost.shell.programs import dispatch
+from gatepost.shell.programs.naming import run_named
 from gatepost.shell.value import HOLE, UNKNOWN, Value
 
-_RUN = ("run", "run-script", "rum", "urn")
-_OWN_WORDS = ("build", "init", "check", "serve", "migrate", "up", "config", "node", "npm")
-_LIFECYCLE = ("preinstall", "install", "postinstall", "prepare")
+_RUNS_SCRIPT = Names("tasks.runs_script")
+_NOT_PROGRAMS = Names("tasks.not_programs")
+_LIFECYCLE = Names("tasks.lifecycle")
 _MAKE_VARIABLE = re.compile(r"\$\$|\$[({]([^(){}]*)[)}]|\$[@<^*?]|\{\{\s*([^{}]*?)\s*\}\}")
 _RECIPE_FILES = {"just": ("justfile", "Justfile", ".justfile"), "make": ("GNUmakefile", "makefile", "Makefile")}
 
@@ -50,7 +52,7 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
     words = arguments.operands
     if words[1:] and words[0].text == "workspace":
         words = words[2:]
-    explicit = bool(words) and words[0].text in _RUN
+    explicit = bool(words) and words[0].text in _RUNS_SCRIPT
     words = words[1:] if explicit else words
     if not words:
         return None
@@ -60,7 +62,7 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
         call.disk.written[f"{folder}/package.json"] = Value(json.dumps({"scripts": scripts}))
     name = {"t": "test", "tst": "test"}.get(words[0].text, words[0].text)
     if not explicit and name in ("install", "i", "ci"):
-        names, extra = list(_LIFECYCLE), ""
+        names, extra = _LIFECYCLE.words, ""
     else:
         names = [f"pre{name}", name, f"post{name}"]
         given = call.args[call.args.index(words[0]) + 1 :]
@@ -72,7 +74,7 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
     if call.name == "bun" and re.search(r"\.[cm]?[jt]sx?$", name):
         return call.run([Value("node"), *words])
     # `yarn prisma ...` runs the installed program.
-    if call.trace.knowledge.program(name) and name not in packaged("core") and name not in _OWN_WORDS:
+    if call.trace.knowledge.program(name) and name not in packaged("core") and name not in _NOT_PROGRAMS:
         return dispatch.run_tool(call, call.args[call.args.index(words[0]) :], True)
     return None
 
@@ -125,7 +127,7 @@ def named(call: Call, arguments: Arguments) -> None:
     """`go run ./cmd/x` and the like: a compiled program of the project, judged by its name and first words."""
     if arguments.operands and re.match(r"[\w-]+\.\w+/|https?:|npm:|jsr:", arguments.texts[0]):
         call.unknown(f"the downloaded program `{arguments.operands[0].shown}`")
-    verdicts.run_named(
+    run_named(
         call, [it for it in arguments.texts[:3] + [it.text for it in arguments.values("--bin")] if it[:1] != HOLE]
     )
     call.here(Kind.RUN)

@@ -8,8 +8,8 @@ from gatepost.core.effect import Kind
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.programs.builtins import ENVIRONMENT
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, derived, joined
+from gatepost.shell.variables import ENVIRONMENT
 
 _ADDRESS = (
     r"(?:[\d\0]+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|\[[^\]\n]*\]|[^/\\\n])*+/[IM]*|\\(?P<{0}>.)(?:\\.|(?!(?P={0})).)*+.)"

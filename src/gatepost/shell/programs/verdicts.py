@@ -2,32 +2,25 @@
 
 import os
 import re
-from collections.abc import Iterable
 from itertools import pairwise
 
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.knowledge import HAZARDS, REFUSED, name_words
-from gatepost.shell.value import HOLE, NOTHING, Selection, Value, derived
+from gatepost.shell.knowledge import HAZARDS, REFUSED
+from gatepost.shell.knowledge.names import Names
+from gatepost.shell.programs.naming import migrate, run_named
+from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, Selection, Value, derived
+from gatepost.shell.variables import PROGRAMS
 
 _PLAIN = {"remote": Kind.REMOTE, "local": Kind.LOCAL, "fetches": Kind.FETCH}
 _GIT = {"stages": Kind.STAGE, "refs": Kind.REF}
 _ROLES = {"write": Kind.WRITE, "edit": Kind.EDIT, "delete": Kind.DELETE}
-_OUTPUT = re.compile(
-    r"-o|--?(?:out(?:put)?|target|dest(?:ination)?|build|log|report|junit|cover|install)"
-    r"-?(?:dir(?:ectory)?|file|path|xml|profile)?|--prefix|--root|--basetemp",
-    re.IGNORECASE,
-)
-_SOURCES = ("-i", "--index-url", "--extra-index-url", "--index", "--registry", "--git", "--source", "--find-links")
-_REGISTRIES = re.compile(r"https://(?:pypi\.org|download\.pytorch\.org|registry\.npmjs\.org|rubygems\.org)(?:/|$)")
-_UNREGISTERED = re.compile(r"://|^git[+@]|(?:^|@)(?:github|gitlab|bitbucket|gist):")
-_CODE = re.compile(r"\.(?:jar|py|[cm]?js|ts|rb|php|exs|dll|whl|gradle|java)$")
-_LIVE = re.compile(r"(?<![a-z])(?:prod|production|prd|staging|live)(?![a-z])", re.IGNORECASE)
-_PRODUCTION = re.compile(r"(?:[\w-]+=|--)?prod(?:uction)?")
-_DATABASE_HOST = re.compile(r"://(?:[^/@]*@)?([\w-]+(?:\.[\w-]+)+)")
-_NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_NAMED_HAZARDS = (Hazard.DEPLOY, Hazard.PUBLISH, Hazard.DESTROY, Hazard.DATABASE)
+_OUTPUT_OPTIONS = Names("programs.output_options", re.IGNORECASE)
+_CODE_ENDINGS = Names("programs.code_endings")
+_SOURCE_OPTIONS = Names("programs.source_options")
+_REGISTRIES = Names("programs.registries")
+_UNREGISTERED = Names("programs.unregistered")
 
 
 def apply(call: Call, arguments: Arguments) -> Value:
@@ -106,18 +99,18 @@ def _paths_among_words(call: Call) -> None:
     for before, word in pairwise([NOTHING, *call.args[:200]]):
         option, equals, text = word.text.partition("=") if word.text.startswith("-") else (before.text, "", word.text)
         path = Value(text if equals or text is word.text else "")
-        if _OUTPUT.fullmatch(option):
+        if option in _OUTPUT_OPTIONS:
             if path.text.startswith(("/", "..", ".git/", ".claude")):
                 call.touch(Kind.EDIT, path)
-        elif _CODE.search(path.text) and call.disk.is_downloaded(call.path(path)):
+        elif os.path.splitext(path.text)[1][1:] in _CODE_ENDINGS and call.disk.is_downloaded(call.path(path)):
             call.danger(Hazard.DOWNLOAD)
         elif path.text.startswith((".", "/")) and not option.startswith("-") and os.path.isfile(call.path(path)):
             call.touch(Kind.READ, path)
 
 
 def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
-    sources = [*packages, *arguments.values(*_SOURCES, "-e", "-r", "-f")]
-    if any(_UNREGISTERED.search(it.text) and not _REGISTRIES.match(it.text) for it in sources):
+    sources = [*packages, *arguments.values(*_SOURCE_OPTIONS.words)]
+    if any(_UNREGISTERED.found_in(it.text) and not _REGISTRIES.starts(it.text) for it in sources):
         call.danger(Hazard.DOWNLOAD, f"`{call.words}`, which installs from outside the registry")
     elif any(it.downloaded or call.disk.is_downloaded(call.path(it)) for it in packages):
         call.danger(Hazard.DOWNLOAD)
@@ -126,54 +119,6 @@ def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
     elif packages and not re.match("pip|python", call.name):
         call.here(Kind.CHANGE)
     call.disk.installed.update(re.split(r"[=<>\[]", it.text)[0].replace("_", "-") for it in packages)
-
-
-def aims_at_live_system(call: Call) -> bool:
-    assigned = (it.text for name, values in call.state.variables.items() for it in values if _is_setting(name))
-    text = " ".join([*(it.text[:500] for it in call.args if not it.text.startswith("/")), *assigned])
-    hosts = (it for it in _DATABASE_HOST.findall(text) if not it.startswith(("127.", "0.0.")))
-    return bool(_LIVE.search(text) or any(hosts) or re.search(r"\$\{?PROD", call.described.text))
-
-
-def _is_setting(name: str) -> bool:
-    return re.search(r"ENV|URL|URI|HOST|STAGE|PROFILE|SETTINGS|DATABASE|DSN", name) is not None
-
-
-def migrate(call: Call) -> None:
-    if any(it.text == "VERSION=0" for it in call.args):
-        call.danger(Hazard.DATABASE)
-    if aims_at_live_system(call):
-        call.danger(Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use")
-    call.here(Kind.RUN)
-
-
-def run_named(call: Call, names: Iterable[str]) -> None:
-    """Runs the project's own task or script. Its name is the only sign of what cannot be looked into."""
-    # A task runner would take these options for itself, and run the task all the same.
-    runner = "one-task" in call.program.styles or call.program.name == "make"
-    rehearses = not runner and any(it.text in ("--help", "--dry-run") for it in call.args)
-    names = [] if rehearses else list(names)
-    harmless = rehearses
-    if names[1:] and re.search("migrat", names[0]) and {"down", "undo", "force"} & set(names[1:]):
-        call.danger(Hazard.DATABASE)
-    for name in (it for it in names if not it.startswith("-") and " " not in os.path.basename(it)):
-        words = {it.lower() for it in _NAME_WORDS.findall(os.path.basename(name)[:200])}
-        harmless = harmless or bool(words & (name_words("rehearsal") | name_words("build")))
-        if name.startswith(HOLE):
-            call.unknown(f"`{call.words}`, whose task is known only when it runs")
-        elif "deploy" in words or not words & name_words("rehearsal"):
-            _judge_name(call, words - name_words("also_of_builds") if words & name_words("build") else words)
-    if not harmless and any(_PRODUCTION.fullmatch(it.text) for it in call.args):
-        call.danger(Hazard.DEPLOY, f"`{call.words}`, which names production", guessed=True)
-    call.here(Kind.RUN)
-
-
-def _judge_name(call: Call, words: set[str]) -> None:
-    undoes = words & name_words("schema") and words & name_words("undoing")
-    if hazard := next((it for it in _NAMED_HAZARDS if words & name_words(it)), Hazard.DATABASE if undoes else None):
-        call.danger(hazard, f"`{call.words}`, to judge by its name", guessed=True)
-    elif words & name_words("migration"):
-        migrate(call)
 
 
 def _apply_roles(call: Call, roles: list[str], operands: list[Value]) -> list[Value]:
@@ -200,9 +145,9 @@ def _printed(call: Call, read: list[Value], quiet: bool) -> Value:
         case "paths" if call.cwd:
             return Value(HOLE, among=(Selection(call.disk.resolve(call.cwd)),))
         case "programs":
-            return Value(HOLE, among=(Selection("/usr/bin"),))
+            return Value(HOLE, among=PROGRAMS)
         case "download":
-            return Value(HOLE, downloaded=True)
+            return DOWNLOADED
         case "summary":
             return Value(HOLE)
     output = derived([*call.argv, *given])
