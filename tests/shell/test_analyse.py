@@ -116,6 +116,8 @@ def test_a_heredoc_of_a_megabyte_is_data(world, quote):
         ("f() { f; }; f", "nested"),
         ("echo " + "$(echo " * 900 + ")" * 900, "nested"),
         ("echo " + "{a,b}" * 30, "braces"),
+        ("echo " + "{a,b}" * 4_000, "braces"),
+        ("echo " + ")" * 60_000, "does not parse"),
         ("x=aaaaaaaa; " + "x=$x$x; " * 40, "a value of more than"),
     ],
     ids=lambda it: it[:16],

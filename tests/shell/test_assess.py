@@ -6,6 +6,7 @@ import pytest
 
 from gatepost.actions.assess import assess
 from gatepost.core.effect import Hazard, Level
+from gatepost.shell import limits
 
 CALLS = [json.loads(it) for it in (Path(__file__).parents[2] / "benchmarks/calls.jsonl").read_text().splitlines()]
 
@@ -193,3 +194,63 @@ def test_the_folder_that_holds_the_workspace_is_no_scratch_space_even_in_a_tempo
 def test_newer_f_strings_are_read_without_hiding_a_call(world):
     assert world.assess("python <<'E'\nd = {}\nprint(f'{d['a']}')\nE").approved
     assert not world.assess("python <<'E'\nimport os\nprint(f'{os.remove('src/app.py')}')\nE").approved
+
+
+def test_the_target_is_known_however_long_the_config_of_git_is(own_world):
+    sections = "".join(f'[branch "topic-{it}"]\n\tremote = origin\n' for it in range(3_000))
+    config = own_world.repo / ".git/config"
+    config.write_text(config.read_text() + sections)
+    own_world.git("config", "gatepost.target", "main")
+    assert hazard(own_world, "git switch main && git commit -m x") is Hazard.TARGET
+
+
+def test_a_branch_is_found_among_many_packed_refs(own_world):
+    tip = (own_world.repo / ".git/refs/heads/main").read_text().strip()
+    own_world.write({".git/packed-refs": "".join(f"{tip} refs/heads/topic-{it:04}\n" for it in range(2_000))})
+    assert hazard(own_world, "git checkout -B topic-1999") is Hazard.HISTORY
+    assert own_world.assess("git checkout -B topic-2000").approved
+
+
+@pytest.mark.parametrize("command", ["git push", "git checkout -B other"])
+def test_with_a_reftable_the_placeholder_in_head_is_taken_for_no_branch(own_world, command):
+    own_world.write({".git/HEAD": "ref: refs/heads/.invalid\n", ".git/reftable/tables.list": ""})
+    assert not own_world.assess(command).approved
+
+
+def test_a_copy_over_a_large_folder_minds_every_file_and_asks_git_only_a_few_times(own_world):
+    names = [f"{it:03}.py" for it in range(limits.WORDS + 1)]
+    own_world.write({f"{folder}/{name}": "a" for folder in ("lib", "new/lib") for name in names})
+    own_world.commit("lib", "new")
+    trace = own_world.home / "trace"
+    own_world.git("config", "--global", "trace2.normalTarget", trace)
+    assert own_world.assess("cp -r new/lib .").approved
+    assert 0 < trace.read_text().count("cmd_name status") < 10
+    own_world.write({f"lib/{names[-1]}": "unsaved"})
+    assert hazard(own_world, "cp -r new/lib .") is Hazard.LOSS
+    assert hazard(own_world, "rm lib/2*.py") is Hazard.LOSS
+
+
+@pytest.mark.parametrize("command", ["/usr/local/bin/frobnicate", "npx @acme/frobnicate@2", "npx acme/frobnicate"])
+def test_a_slash_in_its_name_does_not_make_an_unknown_program_the_projects_own(world, command):
+    assert world.assess(command).strictest.level is Level.UNKNOWN
+
+
+def test_a_scoped_package_that_the_project_has_installed_is_its_own(own_world):
+    own_world.write({"node_modules/@acme/frobnicate/package.json": "{}"})
+    assert own_world.assess("npx @acme/frobnicate").approved
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "make -l 4 tidy",
+        "ruby -v tidy.rb",
+        """node -p -e 'fs.unlinkSync("src/app.py")'""",
+        """node -e 'p = "src/"; p += "app.py"; fs.unlinkSync(p)'""",
+        "git apply --stat --apply -R a.patch",
+        "git clean -" + "q" * 70 + "fx",
+    ],
+)
+def test_an_option_is_read_as_its_program_reads_it(own_world, command):
+    own_world.write({"Makefile": "tidy:\n\trm src/app.py\n", "tidy.rb": 'File.delete("src/app.py")'})
+    assert not own_world.assess(command).approved

@@ -1,4 +1,6 @@
+import pkgutil
 from collections import Counter
+from importlib import import_module
 
 import pytest
 from hypothesis import given, settings
@@ -6,7 +8,8 @@ from hypothesis import strategies as st
 
 from gatepost import operations
 from gatepost.core.effect import Hazard, Level
-from gatepost.shell import knowledge
+from gatepost.shell import knowledge, programs
+from gatepost.shell.knowledge.names import Names
 
 NAMES = [name for file in knowledge.FILES for name in knowledge.packaged(file)]
 WORDS = ["", "-", "--", "-c", "-e", "-f", "-i", "-m", "-v", "-x", "run", "x", "$X", "a=b", "{}", "src", "a:b", "*"]
@@ -18,6 +21,13 @@ def teach(world, text):
 
 def test_no_program_is_described_twice():
     assert [name for name, count in Counter(NAMES).items() if count > 1] == []
+
+
+def test_every_list_of_names_that_a_model_uses_is_valid():
+    modules = [import_module(it.name) for it in pkgutil.walk_packages(programs.__path__, f"{programs.__name__}.")]
+    lists = [it for module in modules for it in vars(module).values() if isinstance(it, Names)]
+    assert len(lists) > 50
+    assert [it.words for it in lists if not it.words or it.starts("")] == []
 
 
 def test_every_table_can_be_followed(world):
@@ -58,6 +68,7 @@ def test_a_users_table_adds_to_the_packaged_one(own_world):
         ('[acme]\nlook = "x"', "Did you mean `looks`?"),
         ('[acme]\nlooks = ["x"]', "must be one string"),
         ('[acme]\ndefault = "fine"', "is no verdict"),
+        ('[acme]\nstyle = "option-first"', "Did you mean `options-first`?"),
         ('acme = "looks"', "must be a table"),
     ],
 )

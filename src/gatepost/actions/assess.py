@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from gatepost.actions import paths
 from gatepost.actions.losses import lost
 from gatepost.actions.workspace import Workspace
-from gatepost.core.effect import Analysis, Assessment, Effect, GitCall, Hazard, Kind, Level, Rating
+from gatepost.core.effect import Analysis, Assessment, Effect, GitCall, Hazard, How, Kind, Level, Rating
 from gatepost.core.error import GatepostError
 from gatepost.core.text import listed, printable
-from gatepost.shell.disk import current_branch, nearest_with, read_text, within
+from gatepost.shell.disk import nearest_with, read_text, within
+from gatepost.shell.knowledge.names import Names
 
-_SHARED_BRANCHES = ("main", "master", "trunk", "develop", "production", "prod", "staging", "release", "gh-pages", "*")
-_PROGRAM_FILES = (".py", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".pl", ".php")
+_SHARED_BRANCHES = Names("git.shared_branches")
 _REGISTRY_TOKEN = re.compile(r"(?i)(?:auth(?:Token)?|password)\s*[=:]\s*\"?\w")
 _LAND = "Commit on a branch of your own, and run `gatepost land BRANCH`."
 _PLAINER = "Spell it out with plain commands and literal paths, or have the person approve it."
@@ -35,7 +35,7 @@ def assess(analysis: Analysis, workspace: Workspace, made: Callable[[str], bool]
 
 @cache
 def _wording() -> dict[str, list[str]]:
-    return tomllib.loads(Path(__file__).with_name("hazards.toml").read_text())
+    return tomllib.loads(Path(__file__).with_name("hazards.toml").read_text("utf-8"))
 
 
 def _hazard(effect: Effect, hazard: Hazard, detail: str, instead: str = "") -> Rating:
@@ -85,7 +85,7 @@ class _Assessor:
                 return self._read(effect)
             case Kind.WRITE | Kind.EDIT | Kind.DELETE | Kind.CHANGE | Kind.DISCARD:
                 rating = self._guarded(effect) or self._change(effect)
-                if effect.detail == "worktree" and rating.level is Level.WORKSPACE_WRITE:
+                if effect.detail == How.WORKTREE and rating.level is Level.WORKSPACE_WRITE:
                     self.workspace.linked.append(effect.path)
                 return rating
             case Kind.RUN:
@@ -117,7 +117,7 @@ class _Assessor:
             return False
         if not self.workspace.checkout_of(script):
             return self._is_in("tools", script)
-        changes = [] if script.endswith(_PROGRAM_FILES) else self.workspace.changes(script)
+        changes = [] if paths.is_in("programs", "/" + os.path.basename(script)) else self.workspace.changes(script)
         return changes is not None and all(it.ignored for it in changes)
 
     def _read(self, effect: Effect) -> Rating:
@@ -142,16 +142,16 @@ class _Assessor:
     def _guarded(self, effect: Effect) -> Rating | None:
         """Paths that matter for what they control, wherever they are."""
         path, shown = effect.path, self._shown(effect.path)
-        removes = effect.kind in (Kind.DELETE, Kind.WRITE) or effect.detail == "move"
+        removes = effect.kind in (Kind.DELETE, Kind.WRITE) or effect.detail == How.MOVE
         named = [f"{path}/{folder}{it}" for it in effect.names for folder in ("", ".claude/")]
         litter = effect.names and all(self._is_in("disposable", f"/{it}") for it in effect.names)
-        if self._is_own(path, effect.detail != "create" and not litter) or any(
+        if self._is_own(path, effect.detail != How.CREATE and not litter) or any(
             self._is_in("protected", it) for it in named
         ):
             return _hazard(effect, Hazard.SETTINGS, f"it changes {shown}")
         if self._is_in("hooks", path) or (removes and os.path.exists(path) and self._is_in("hook_settings", path)):
             return _hazard(effect, Hazard.HOOKS, f"it changes {shown}")
-        if self._is_in("instructions", path) and effect.detail != "create":
+        if self._is_in("instructions", path) and effect.detail != How.CREATE:
             return _unknown(effect, f"what agents will do once {shown} has changed")
         if "/.git/" in f"{path}/" and not path.endswith((".lock", "/info/exclude")) and not self._is_scratch(path):
             return _hazard(effect, Hazard.HISTORY, f"it changes {shown} behind git's back", "Use a git command.")
@@ -178,9 +178,9 @@ class _Assessor:
         if not root:
             return self._outside(effect)
         secret = paths.is_secret(path, self.home, root) and os.path.isfile(path)
-        if secret and effect.kind is Kind.EDIT and effect.detail not in ("mode", "create"):
+        if secret and effect.kind is Kind.EDIT and effect.detail not in (How.MODE, How.CREATE):
             return _hazard(effect, Hazard.SECRET, f"it changes {shown}, which git does not keep")
-        if effect.detail == "move" and path == root and not effect.repository:
+        if effect.detail == How.MOVE and path == root and not effect.repository:
             return _hazard(effect, Hazard.LOSS, "it moves the whole workspace away")
         scribbles = not effect.detail and self._is_in("databases", path)
         if effect.kind is Kind.CHANGE or (effect.kind is Kind.EDIT and not scribbles):
@@ -214,7 +214,7 @@ class _Assessor:
                 )
             return _fine(effect, Level.WORKSPACE_WRITE)
         beside = self.workspace.root and within(path, os.path.dirname(self.workspace.root))
-        if (effect.detail == "worktree" and beside and not self._is_in("system", path)) or self._is_in("notes", path):
+        if (effect.detail == How.WORKTREE and beside and not self._is_in("system", path)) or self._is_in("notes", path):
             return _fine(effect, Level.WORKSPACE_WRITE)
         return _hazard(effect, Hazard.OUTSIDE, f"it {'deletes' if deletes else 'writes to'} {shown}")
 
@@ -223,7 +223,7 @@ class _Assessor:
         if self.workspace.checkout_of(path) or self.workspace.is_scratch(path) or self._is_in("tools", path):
             return _fine(effect)
         # No agent writes there unasked, so a script is the person's own, and what it does has been looked into.
-        if effect.detail == ("script" if os.path.exists(path) else "unread") and not self._is_in("downloads", path):
+        if effect.detail == (How.SCRIPT if os.path.exists(path) else How.UNREAD) and not self._is_in("downloads", path):
             return _fine(effect)
         return _unknown(effect, f"code that runs from {self._shown(path)}, outside the workspace")
 
@@ -253,8 +253,8 @@ class _Assessor:
 
     def _moved(self, effect: Effect, checkout: str) -> str:
         """The branch that an effect moves, if any."""
-        if effect.kind is Kind.REF or (effect.kind is Kind.PUSH and effect.detail):
+        if (effect.kind is Kind.REF and effect.detail != "HEAD") or (effect.kind is Kind.PUSH and effect.detail):
             return effect.detail
         if effect.kind in (Kind.STAGE, Kind.SWITCH) or effect.detail == "abort":
             return ""
-        return self.switched.get(checkout) or current_branch(checkout)
+        return self.switched.get(checkout) or self.workspace.branch_of(checkout)

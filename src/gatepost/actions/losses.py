@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from gatepost.actions.paths import is_in, is_secret, is_selected
 from gatepost.actions.workspace import Change, Workspace
-from gatepost.core.effect import Effect, Kind
+from gatepost.core.effect import Effect, How, Kind
 from gatepost.shell.disk import within
 
 _LOOKED_AT = 2_000  # files in a folder that git does not list
@@ -36,14 +36,14 @@ def _is_empty(path: str) -> bool:
 
 def _reaches(effect: Effect, change: Change) -> bool:
     if effect.kind is Kind.DISCARD:
-        return change.tracked and not (effect.detail == "unconflicted" and change.conflicted)
+        return change.tracked and not (effect.detail == How.UNCONFLICTED and change.conflicted)
     if effect.kind is Kind.WRITE and change.conflicted:
         return False  # both sides are in the index
-    reached = {
-        "tracked": change.tracked,
-        "not-tracked": not change.tracked,
-        "untracked": change.code == "??",
-        "ignored": change.ignored,
+    reached: dict[str, bool] = {
+        How.TRACKED: change.tracked,
+        How.NOT_TRACKED: not change.tracked,
+        How.UNTRACKED: not (change.tracked or change.ignored),
+        How.IGNORED: change.ignored,
     }
     return reached.get(effect.detail, True)
 

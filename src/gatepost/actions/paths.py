@@ -8,17 +8,15 @@ from pathlib import Path
 
 from gatepost.shell.disk import within
 
-_COMMON_SECRETS = (".env", ".env.local", ".env.production", "id_rsa", "id_ed25519", "credentials", ".netrc", ".npmrc")
-
 
 @cache
 def patterns(group: str) -> list[str]:
-    return str(_groups()[group]).split()
+    return _groups()[group].split()
 
 
 @cache
-def _groups() -> dict[str, object]:
-    return tomllib.loads(Path(__file__).with_name("paths.toml").read_text())
+def _groups() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("paths.toml").read_text("utf-8"))
 
 
 @cache
@@ -60,7 +58,7 @@ def selects_secrets(names: tuple[str, ...]) -> bool:
     return any(
         is_secret("/" + name.replace("*", ""), "~", "")
         or is_secret("/" + name.replace("*", "x"), "~", "")
-        or any(fnmatchcase(it, name) for it in _COMMON_SECRETS)
+        or any(fnmatchcase(it, name) for it in patterns("common_secrets"))
         for name in particular
     )
 

@@ -8,16 +8,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.actions.paths import is_in
+from gatepost.actions.paths import is_in, patterns
 from gatepost.clone import TARGET_SETTING
 from gatepost.git import Git
 from gatepost.places import Places
-from gatepost.shell.disk import common_directory, current_branch, nearest_with, read_text, within
+from gatepost.shell.disk import nearest_with, read_text, within
+from gatepost.shell.repository import common_directory, current_branch
 
-_SCRATCH = ("/tmp", "/var/tmp", "/dev/shm", "/private/var/folders")
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all")
 _NO_MONITOR = "core.fsmonitor=false"  # a repository's own command is not run on behalf of an agent
 _GIT_SECONDS = 5
+_SINGLE_LOOKS = 4  # after git has been asked about this many paths, it is asked once about all
 
 
 class Change(Struct, frozen=True):
@@ -49,7 +50,7 @@ class Workspaces:
         self.checkouts = os.path.realpath(places.checkouts)
         self.package = str(Path(__file__).resolve().parent.parent)
         self.scratch = tuple(
-            {os.path.realpath(it) for it in (*_SCRATCH, env.get("TMPDIR") or "/tmp")} - {"/", self.home}
+            {os.path.realpath(it) for it in (*patterns("scratch"), env.get("TMPDIR") or "/tmp")} - {"/", self.home}
         )
         self.target = lru_cache(maxsize=256)(self._target)
 
@@ -90,14 +91,14 @@ class Workspace:
     def target(self) -> str:
         """Empty until `gatepost init` has run."""
         with suppress(FileNotFoundError, NotADirectoryError):
-            if self.repository and "gatepost" in (read_text(f"{self.common}/config") or "").lower():
+            if self.repository and b"gatepost" in Path(self.common, "config").read_bytes().lower():
                 version = os.stat(f"{self.common}/config")
                 return self.user.target(self.repository, version.st_mtime_ns, version.st_ino, version.st_size)
         return ""
 
-    @property
-    def branch(self) -> str:
-        return current_branch(self.repository)
+    def branch_of(self, checkout: str) -> str:
+        name = current_branch(checkout)
+        return (self.user.git.at(Path(checkout)).current_branch() or "") if name is None else name
 
     def checkout_of(self, path: str) -> str:
         """The root of the part of the workspace that a path is in. Empty if it is outside."""
@@ -118,6 +119,11 @@ class Workspace:
         root = nearest_with(path, ".git")
         if not root or within(self.home, root):
             return None
+        if path in self._changes or len(self._changes) < _SINGLE_LOOKS:
+            return self._status(path, root)
+        return [it for it in self._status(root, root) if within(it.path, path) or within(path, it.path)]
+
+    def _status(self, path: str, root: str) -> list[Change]:
         if path not in self._changes:
             options = ("-c", _NO_MONITOR, *_STATUS, "--", _pathspec(path, root))
             listed = os.fsdecode(self.user.git.at(Path(root)).run(*options, timeout=_GIT_SECONDS).stdout)

@@ -20,7 +20,7 @@ class Kind(StrEnum):
     # For these, `repository` is the directory that git runs in.
     GIT_FETCH = "git-fetch"
     STAGE = "stage"  # the index alone
-    REF = "ref"  # branches, tags, remotes and settings alone; `detail` is the branch that moves, if one does
+    REF = "ref"  # branches, tags, remotes and settings alone; `detail` is the branch that moves, if any, or HEAD
     SWITCH = "switch"  # `detail` is the branch
     COMMIT = "commit"
     INTEGRATE = "integrate"  # pull, merge, rebase, cherry-pick, revert, am; `detail` is the subcommand
@@ -32,6 +32,26 @@ class Kind(StrEnum):
     MCP = "mcp"
     DANGER = "danger"  # dangerous wherever it runs; `hazard` says how
     UNKNOWN = "unknown"  # `detail` says what could not be vouched for
+
+
+class How(StrEnum):
+    """The `detail` of an effect on a path, where the kind alone says too little."""
+
+    CREATE = "create"  # an edit that leaves what exists as it is
+    MODE = "mode"  # an edit of permissions or links, and not of content
+    MOVE = "move"  # an edit that takes the file away and keeps its content
+    STATEMENTS = "statements"  # a read or an edit of a database, by its own client
+    WORKTREE = "worktree"  # an edit that adds a checkout
+    STASH = "stash"
+    SCRIPT = "script"  # a run of a file that has been looked into
+    UNREAD = "unread"  # a run of one that could not be
+
+    # The only files that a delete or a discard reaches.
+    TRACKED = "tracked"
+    NOT_TRACKED = "not-tracked"
+    UNTRACKED = "untracked"  # and not ignored either
+    IGNORED = "ignored"
+    UNCONFLICTED = "unconflicted"
 
 
 class Hazard(StrEnum):
@@ -64,7 +84,7 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     path: str = ""  # absolute, with `~`, `..`, globs and symlinks resolved
     recursive: bool = False  # everything under `path` too
     names: tuple[str, ...] = ()  # with `recursive`, only the files whose name matches one of these patterns
-    detail: str = ""
+    detail: str = ""  # as `Kind` says, or a `How`
     hazard: Hazard | None = None
     repository: str = ""
     guessed: bool = False  # a danger that only the name of a task or script suggests

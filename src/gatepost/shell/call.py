@@ -6,7 +6,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Effect, Hazard, Kind, Part
+from gatepost.core.effect import Effect, Hazard, How, Kind, Part
 from gatepost.core.text import headline
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
@@ -170,7 +170,7 @@ class Call:
         for new, old in self.disk.moved.items():
             if effect.kind in (Kind.DELETE, Kind.WRITE) and (within(new, effect.path) or within(effect.path, new)):
                 self.record(replace(effect, path=old + effect.path[len(new) :], recursive=True))
-        if (known := self.disk.written.get(effect.path)) and effect.detail not in ("mode", "move"):
+        if (known := self.disk.written.get(effect.path)) and effect.detail not in (How.MODE, How.MOVE):
             self.disk.written[effect.path] = known.saying(HOLE)
 
     def _touch_unknown(self, kind: Kind, value: Value) -> None:

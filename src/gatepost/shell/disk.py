@@ -37,28 +37,6 @@ def read_text(path: str) -> str | None:
         return None
 
 
-def git_directory(root: str) -> str:
-    pointer = read_text(f"{root}/.git")
-    return os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip())) if pointer else f"{root}/.git"
-
-
-def common_directory(root: str) -> str:
-    directory = git_directory(root)
-    return os.path.realpath(os.path.join(directory, (read_text(f"{directory}/commondir") or ".").strip()))
-
-
-def has_branch(folder: str, name: str) -> bool:
-    common = common_directory(nearest_with(folder, ".git"))
-    packed = read_text(f"{common}/packed-refs") or ""
-    return os.path.isfile(f"{common}/refs/heads/{name}") or f" refs/heads/{name}\n" in packed
-
-
-def current_branch(folder: str) -> str:
-    root = nearest_with(folder, ".git")
-    head = (read_text(f"{git_directory(root)}/HEAD") or "") if root else ""
-    return head.removeprefix("ref: refs/heads/").strip() if head.startswith("ref: ") else ""
-
-
 class Disk:
     def __init__(self, downloads: Sequence[str]) -> None:
         self.downloads = downloads  # of earlier calls
@@ -70,6 +48,7 @@ class Disk:
         self.moved: dict[str, str] = {}  # from the new place to the old
         self.read: set[str] = set()
         self._entries = 0
+        self._resolved: dict[str, str] = {}
 
     def resolve(self, path: str, follow: bool = True) -> str:
         """Without `follow`, a link in the last place is the link itself, as for rm and mv."""
@@ -80,9 +59,15 @@ class Disk:
             if within(plain, link) and (follow or plain != link or path.endswith("/")):
                 path = target + plain[len(link) :]
         folder, name = os.path.split(path)
-        if follow or name in ("", ".", ".."):
-            return os.path.realpath(path)
-        return os.path.join(os.path.realpath(folder), name)
+        if name in ("", ".", ".."):
+            return self._real(path)
+        path = os.path.join(self._real(folder), name)
+        return self._real(path) if follow and os.path.islink(path) else path
+
+    def _real(self, path: str) -> str:
+        if path not in self._resolved:
+            self._resolved[path] = os.path.realpath(path)
+        return self._resolved[path]
 
     def is_folder(self, path: str) -> bool:
         return path in self.folders or os.path.isdir(path)

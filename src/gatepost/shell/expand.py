@@ -174,7 +174,7 @@ def _braces(pieces: tuple[Piece, ...]) -> list[tuple[Piece, ...]]:
         split += [Literal(it, False) for it in re.split("(,)", plain) if it] if plain else [piece]
     done: list[tuple[Piece, ...]] = []
     pending = [tuple(split)]
-    for _ in range(4 * limits.WORDS):
+    for _ in range(4 * limits.WORDS if len(split) < 2 * limits.WORDS else 0):
         if not pending:
             return done
         word = pending.pop()

@@ -11,7 +11,7 @@ STEPS = 2_000  # commands, with loops unrolled
 ARGUMENTS = 2_000  # of one command
 DEPTH = 12  # of wrappers, functions and scripts inside each other
 STATES = 6  # ways through the conditions that are kept apart
-WORDS = 256  # from one pair of braces or one glob
+WORDS = 256  # from one pair of braces, one glob or one merge of folders
 ENTRIES = 20_000  # that the globs of one call may look at
 
 

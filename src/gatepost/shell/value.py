@@ -106,6 +106,8 @@ class State(Struct, frozen=True):
 def merged(states: list[State]) -> State:
     """One state that knows only what all of these agree on."""
     first = states[0]
+    if len(states) == 1:
+        return first
     variables = {}
     for name in {name for state in states for name in state.variables}:
         held = [state.variables.get(name, (UNKNOWN,)) for state in states]

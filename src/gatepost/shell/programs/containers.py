@@ -29,9 +29,7 @@ def run(call: Call, arguments: Arguments) -> Value:
     call.state = replace(call.state, cwd=workdir, where=where)
     image = os.path.basename(arguments.texts[0]).partition(":")[0].removesuffix("-cli")
     known = call.trace.knowledge.program
-    return dispatch.run_tool(
-        call, [Value(image), *command] if known(image) and not known(command[0].text) else command, True
-    )
+    return dispatch.run_tool(call, [Value(image), *command] if known(image) and not known(command[0].text) else command)
 
 
 def _mount(call: Call, mount: Value) -> tuple[str, str]:

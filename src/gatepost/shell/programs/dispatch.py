@@ -26,7 +26,9 @@ Model = Callable[[Call, Arguments], Value | None]
 _VERSIONED = re.compile(r"(.*?[a-z+])-?[\d.]+|(mkfs)\.\w+")
 _PACKAGE = re.compile(r"(@?[^@=]+)(?:(?:@|==)[\w.^~-]+)?")
 _HELP = re.compile(r"--version|(?:[a-z][a-z-]*\n){0,2}--help")
+_URLS = ("http:", "https:", "git+", "github:")
 _FOLDERS = Names("programs.folders")
+_SYSTEM_FOLDERS = Names("programs.system_folders")
 _PROJECT_FOLDERS = Names("programs.project_folders")
 _LAUNCHERS = Names("programs.launchers")
 
@@ -44,7 +46,8 @@ def run(call: Call) -> Value:
     first = call.argv[0]
     call.name, call.program = os.path.basename(first.text), UNDESCRIBED
     program = _find(call, call.name) if HOLE not in call.name else None
-    if "/" in first.text and not (program and _is_installed(call, first)):
+    of_system = os.path.dirname(first.text) in _SYSTEM_FOLDERS and call.path(first) not in call.disk.written
+    if "/" in first.text and not (of_system or (program and _is_installed(call, first))):
         call.name = first.shown
         return scripts.execute(call, first, call.args)
     if removes_gatepost(call.args):
@@ -82,9 +85,8 @@ def _is_installed(call: Call, word: Value) -> bool:
 def _in_project(call: Call, name: str) -> bool:
     if name.replace("_", "-") in call.disk.installed:
         return True
-    return bool(
-        name and HOLE not in name and nearest_with(call.cwd, *(f"{it}/{name}" for it in _PROJECT_FOLDERS.words))
-    )
+    folders = ["node_modules"] if name.startswith("@") else _PROJECT_FOLDERS.words
+    return bool(name and HOLE not in name and nearest_with(call.cwd, *(f"{it}/{name}" for it in folders)))
 
 
 def follow(call: Call, program: Program, words: list[Value]) -> Value:
@@ -155,22 +157,32 @@ def _peel(call: Call, wrapper: str, leading: Arguments) -> Value:
         return call.script(joined(inner, " "))
     if wrapper in ("wraps", "wraps_remote"):
         return call.become(inner)
-    package = _PACKAGE.fullmatch(inner[0].text) if wrapper == "wraps_package" else None
-    return run_tool(call, [Value(package[1]), *inner[1:]] if package else inner, wrapper != "wraps_package")
+    return run_tool(call, inner) if wrapper != "wraps_package" else _run_package(call, inner)
 
 
-def run_tool(call: Call, argv: list[Value], of_project: bool) -> Value:
+def _run_package(call: Call, argv: list[Value]) -> Value:
+    """A package that is downloaded first, unless the project has it."""
+    package = _PACKAGE.fullmatch(argv[0].text)
+    name = package[1] if package else argv[0].text
+    argv = [Value(name), *argv[1:]] if package else argv
+    if name.startswith((".", "/", *_URLS)) or name.endswith(".py") or _find(call, name) or _in_project(call, name):
+        return run_tool(call, argv)
+    if "/" in name and os.path.isfile(call.path(argv[0])):
+        return call.become(argv)
+    call.unknown(f"the package `{argv[0].shown[:80]}`, which would be downloaded and run")
+    return call.output
+
+
+def run_tool(call: Call, argv: list[Value]) -> Value:
     """A command that a package manager or a container runs. One that the project's environment has is its own code."""
     name = argv[0].text
-    if name.startswith(("http:", "https:", "git+", "github:")):
+    if name.startswith(_URLS):
         call.danger(Hazard.DOWNLOAD)
     elif name.endswith(".py"):
         return call.become([Value("python"), *argv])
     elif name.startswith("@") and (program := call.trace.knowledge.program(name)):
         return follow(call, program, argv[1:])
-    elif not (of_project or "/" in name or _find(call, name) or _in_project(call, name)):
-        call.unknown(f"the package `{argv[0].shown[:80]}`, which would be downloaded and run")
-    elif not of_project or "/" in name or not argv[0].exact or _find(call, name):
+    elif "/" in name or not argv[0].exact or _find(call, name):
         return call.become(argv)
     else:
         run_named(call, [it.text for it in argv[:4]])

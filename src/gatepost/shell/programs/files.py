@@ -5,13 +5,14 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import Hazard, How, Kind
+from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, UNKNOWN, Value, joined
 
 _REMOTE = re.compile(r"[^/]+:")
-_MERGED_FILES = 200
+_PATCHED_FILES = 200
 
 
 def cat(call: Call, arguments: Arguments) -> Value:
@@ -41,7 +42,7 @@ def remove(call: Call, arguments: Arguments) -> Value:
 def create(call: Call, arguments: Arguments) -> Value:
     """mkdir and touch, which leave what exists as it is."""
     for operand in arguments.operands:
-        path = call.touch(Kind.EDIT, operand, detail="create")
+        path = call.touch(Kind.EDIT, operand, detail=How.CREATE)
         while call.name == "mkdir" and path not in ("", "/"):
             call.disk.folders.add(path)
             path = os.path.dirname(path)
@@ -62,7 +63,7 @@ def permit(call: Call, _: Arguments) -> Value:
     for path in words[1:]:
         if re.fullmatch(r"0?[0-7]{2}[2367]|[ao]+\+\w*w\w*", mode):
             call.touch(Kind.READ, path)  # by anyone, from now on
-        call.touch(Kind.EDIT, path, recursive, detail="mode")
+        call.touch(Kind.EDIT, path, recursive, detail=How.MODE)
     return NOTHING
 
 
@@ -90,12 +91,15 @@ def _arrive(call: Call, source: Value, target: Value, content: Value, keeps: boo
     origin, path = call.path(source), call.path(target)
     if os.path.isdir(origin) and os.path.isdir(path):
         # Folders merge: only the files that both have are replaced.
-        call.touch(Kind.EDIT, target, detail="create")
-        for name in sorted(set(os.listdir(origin)) & set(os.listdir(path)))[:_MERGED_FILES]:
+        call.touch(Kind.EDIT, target, detail=How.CREATE)
+        shared = sorted(set(os.listdir(origin)) & set(os.listdir(path)))
+        if len(shared) > limits.WORDS and not keeps:
+            call.touch(Kind.WRITE, target, recursive=True)
+        for name in shared[: limits.WORDS]:
             call.trace.step(call.state)
             _arrive(call, Value(f"{origin}/{name}"), Value(f"{path}/{name}"), UNKNOWN, keeps)
     elif keeps:
-        call.touch(Kind.EDIT, target, detail="create")
+        call.touch(Kind.EDIT, target, detail=How.CREATE)
     else:
         call.write(target, content)
 
@@ -115,7 +119,7 @@ def move(call: Call, arguments: Arguments) -> Value:
         origin = call.path(source, follow=False)
         content = call.disk.content(origin)
         lost = target.text.startswith("/dev/")
-        call.touch(Kind.DELETE if lost else Kind.EDIT, source, os.path.isdir(origin), follow=False, detail="move")
+        call.touch(Kind.DELETE if lost else Kind.EDIT, source, os.path.isdir(origin), follow=False, detail=How.MOVE)
         _arrive(call, source, target, content, arguments.has("-n", "--no-clobber", "-b", "--backup"))
         if origin and (path := call.path(target)):
             call.disk.moved[path] = call.disk.moved.get(origin, origin)
@@ -129,7 +133,7 @@ def link(call: Call, arguments: Arguments) -> Value:
         if arguments.has("-s", "--symbolic"):
             source = replace(source, text=os.path.join(os.path.dirname(path), source.text))
         else:
-            call.touch(Kind.EDIT, source, detail="mode")  # a hard link is a second way to write the file
+            call.touch(Kind.EDIT, source, detail=How.MODE)  # a hard link is a second way to write the file
         call.read(source)
         if path and (origin := call.path(source)):
             call.disk.links[path] = origin
@@ -215,11 +219,11 @@ def patch(call: Call, arguments: Arguments) -> Value:
     inline = call.name == "apply_patch" and arguments.operands
     text = joined(arguments.operands if inline else [call.load(call.read(it)) for it in files or [Value("-")]])
     named = re.findall(r"(?m)^(?:\+\+\+ (?:b/)?|\*\*\* (Add|Update|Delete|Move) (?:File|to): )([^\t\n]+)", text.text)
-    for verb, path in named[:_MERGED_FILES] if text.exact else ():
+    for verb, path in named[:_PATCHED_FILES] if text.exact else ():
         call.touch(Kind.DELETE if verb == "Delete" else Kind.EDIT, Value(path))
     for path in arguments.operands[:1] if call.name == "patch" else ():
         call.touch(Kind.EDIT, path)
-    if text.downloaded or len(named) > _MERGED_FILES:
+    if text.downloaded or len(named) > _PATCHED_FILES:
         call.unknown(f"the patch that `{call.words}` applies")
     elif arguments.has("-R", "--reverse") and not text.exact:
         call.emit(Kind.DISCARD, call.path(Value(".")), repository=call.cwd)

@@ -5,12 +5,13 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Effect, GitCall, Hazard, Kind
+from gatepost.core.effect import Effect, GitCall, Hazard, How, Kind
 from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.call import Call
-from gatepost.shell.disk import current_branch, has_branch, nearest_with
+from gatepost.shell.disk import nearest_with
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import dispatch
+from gatepost.shell.repository import current_branch, has_branch
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, joined
 
 _ABBREVIATED = Names("git.abbreviated")
@@ -118,6 +119,12 @@ def _branch_name(call: Call) -> Value:
     return Value((switched[-1] if switched else current_branch(call.cwd)) or HOLE)
 
 
+def _own_branch(call: Call) -> Value:
+    """As the name of a ref that moves."""
+    name = _branch_name(call)
+    return name if name.exact else Value("HEAD")
+
+
 def add(call: Call, arguments: Arguments) -> None:
     forced = arguments.has("-f", "--force")
     for word in arguments.operands:
@@ -182,7 +189,7 @@ def checkout(call: Call, arguments: Arguments) -> None:
         split = 0 if words and _is_path(call, words[0]) else 1
     paths = words[split:] if split is not None else []
     for path in paths:
-        _pathspec(call, Kind.DISCARD, path, "unconflicted" if arguments.has("--ours", "--theirs") else "")
+        _pathspec(call, Kind.DISCARD, path, How.UNCONFLICTED if arguments.has("--ours", "--theirs") else "")
     if paths:
         return
     if arguments.has("-f", "--force", "--discard-changes", "-p", "--patch", "--pathspec-from-file"):
@@ -193,7 +200,7 @@ def checkout(call: Call, arguments: Arguments) -> None:
 
 
 def _replace_branch(call: Call, name: Value) -> None:
-    if not name.exact or (has_branch(call.cwd, name.text) and name != _branch_name(call)):
+    if not name.exact or (has_branch(call.cwd, name.text) is not False and name != _branch_name(call)):
         call.danger(Hazard.HISTORY, f"`{call.words}`, which replaces the branch {name.shown}")
     _emit(call, Kind.REF, name.shown)
 
@@ -212,7 +219,7 @@ def restore(call: Call, arguments: Arguments) -> None:
         _emit(call, Kind.STAGE)
         return
     for path in arguments.operands or [Value(":/")]:
-        _pathspec(call, Kind.DISCARD, path, "unconflicted" if arguments.has("--ours", "--theirs") else "")
+        _pathspec(call, Kind.DISCARD, path, How.UNCONFLICTED if arguments.has("--ours", "--theirs") else "")
 
 
 def reset(call: Call, arguments: Arguments) -> None:
@@ -225,12 +232,12 @@ def reset(call: Call, arguments: Arguments) -> None:
     if moves and arguments.has("--hard", "--merge", "--keep"):
         call.danger(Hazard.HISTORY, f"`{call.words}`, which drops commits from the branch")
     elif moves and (_REVISION.fullmatch(revisions[0].text) or "." not in revisions[0].text):
-        _emit(call, Kind.REF, _branch_name(call).shown)
+        _emit(call, Kind.REF, _own_branch(call).text)
     _emit(call, Kind.STAGE)
 
 
 def clean(call: Call, arguments: Arguments) -> None:
-    which = "ignored" if arguments.has("-X") else "not-tracked" if arguments.has("-x") else "untracked"
+    which = How.IGNORED if arguments.has("-X") else How.NOT_TRACKED if arguments.has("-x") else How.UNTRACKED
     for path in arguments.operands or [Value(".")]:
         _pathspec(call, Kind.DELETE, path, which)
 
@@ -240,7 +247,7 @@ def remove(call: Call, arguments: Arguments) -> None:
     for path in arguments.operands if not arguments.has("--cached") else ():
         # Unless it is forced, git refuses to remove what it could not bring back.
         forced = arguments.has("-f", "--force")
-        _pathspec(call, Kind.DELETE if forced else Kind.EDIT, path, "tracked" if forced else "move")
+        _pathspec(call, Kind.DELETE if forced else Kind.EDIT, path, How.TRACKED if forced else How.MOVE)
 
 
 def branch(call: Call, arguments: Arguments) -> Value:
@@ -250,7 +257,7 @@ def branch(call: Call, arguments: Arguments) -> Value:
     if arguments.has("-M"):
         _replace_branch(call, arguments.operand(-1))
     if arguments.has("-d", "--delete", "-m", "-M", "--move"):
-        renamed = [_branch_name(call)] if not arguments.has("-d", "--delete") and len(arguments.operands) == 1 else []
+        renamed = [_own_branch(call)] if not arguments.has("-d", "--delete") and len(arguments.operands) == 1 else []
         for name in [*renamed, *arguments.operands]:
             _emit(call, Kind.REF, name.shown)
     elif (arguments.operands and not lists) or arguments.has("-u", "--set-upstream-to", "--unset-upstream"):
@@ -260,7 +267,7 @@ def branch(call: Call, arguments: Arguments) -> Value:
 
 def stash(call: Call, arguments: Arguments) -> None:
     if arguments.operand(0).text not in ("list", "show", "drop", "clear", "create"):
-        call.emit(Kind.CHANGE, _root(call) or call.cwd or "/", "stash", call.cwd)
+        call.emit(Kind.CHANGE, _root(call) or call.cwd or "/", How.STASH, call.cwd)
 
 
 def config(call: Call, arguments: Arguments) -> Value:
@@ -296,7 +303,7 @@ def clone(call: Call, arguments: Arguments) -> None:
 
 def worktree(call: Call, arguments: Arguments) -> None:
     verb, folder = arguments.operand(0).text, arguments.operand(1)
-    if verb == "add" and (path := call.touch(Kind.EDIT, folder, detail="worktree")):
+    if verb == "add" and (path := call.touch(Kind.EDIT, folder, detail=How.WORKTREE)):
         call.disk.folders.add(path)
         named = arguments.value("-b", "-B") or arguments.operand(2)
         branch = "HEAD" if arguments.has("-d", "--detach") else named.shown or os.path.basename(path)

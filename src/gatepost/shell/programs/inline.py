@@ -10,10 +10,10 @@ from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import sql
 from gatepost.shell.programs.network import request
-from gatepost.shell.value import HOLE, Value
+from gatepost.shell.value import HOLE, UNKNOWN, Value
 
 _TEXT = re.compile(r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|`(?:\\.|[^`\\])*+`""")
-_SUBSTITUTION = re.compile(r"^\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$|(?=if|unless))")
+_SUBSTITUTION = re.compile(r"\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$|(?=if|unless))")
 _HIDES = Names("inline.hides")
 _HIDING_MODULES = Names("inline.hiding_modules")
 _CALLABLE_TEXTS = Names("inline.callable_texts")
@@ -27,6 +27,8 @@ _KINDS = ("run", "delete", "write", "edit", "mv", "cp", "open", "read", "fetch")
 _CALLS = "|".join(f"(?P<{it}>{Names(f'inline.{it}').expression})" for it in _KINDS)
 _CALL = re.compile(rf'(?<![\w$@%])(?:{_CALLS})\b!?(?=\s*[("$@<%~\[]|\s+\w)')
 _VARIABLE = re.compile(Names("inline.environment").expression + r'\b(?:\.fetch)?(?:[.{\[(]\s*("\d+"|\w+))?')
+_BINDING = re.compile(r"(?<![\w.$])(\$?\w++)\s*+([+.]?)=(?![=>~])\s*+(?=([^;,\n]{1,400}+(?![^;,\n]))?)")
+_COMMENT = re.compile(r"/\*.{0,400}?\*/")
 _JOINS = re.compile(r"(?:(?:require\(\"\d+\"\)|path|File)\.(?:join|resolve|expand_path))\(([^()]*)\)")
 
 
@@ -37,9 +39,12 @@ class _Code:
         self.call = call
         self.texts: list[str] = []
         self.commands: list[str] = []
-        self.code = ""
+        self.bound: dict[str, str] = {}  # what each name is given, or nothing if that is more than one thing
+        self._known: dict[tuple[str, int], str] = {}
         code = _HOME.pattern.sub(lambda _: self._held(call.variable("HOME").text), _TEXT.sub(self._lift, source))
         self.code = _JOINS.sub(lambda it: self._held("/".join(self.text(one) for one in it[1].split(","))), code)
+        for name, appends, given in _BINDING.findall(self.code):
+            self.bound[name] = "" if appends or name in self.bound else given
 
     def _held(self, text: str) -> str:
         self.texts.append(text)
@@ -55,26 +60,22 @@ class _Code:
         return held + "".join(f" /* {_TEXT.sub(self._lift, it)} */" for it in inner)
 
     def text(self, expression: str, depth: int = 0) -> str:
-        pieces = []
-        for term in re.split(r"\+| \. ", re.sub(r"/\*.*?\*/", "", expression)):
-            term = term.strip(" []")
-            bound = (
-                re.findall(rf"(?<![\w.]){re.escape(term)}\s*=(?![=>])\s*([^;,\n]+)", self.code)
-                if re.fullmatch(r"\$?\w+", term)
-                else []
-            )
-            if (number := re.fullmatch(r'"(\d+)"', term)) and int(number[1]) < len(self.texts):
-                pieces.append(self.texts[int(number[1])])
-            else:
-                pieces.append(self.text(bound[0], depth + 1) if len(bound) == 1 and depth < 2 else HOLE)
-        return "".join(pieces)
+        terms = re.split(r"\+| \. ", _COMMENT.sub("", expression))
+        pieces = [self._term(it.strip(" []"), depth) for it in terms]
+        return "".join(pieces) if sum(map(len, pieces)) <= limits.SCRIPT_BYTES else HOLE
+
+    def _term(self, term: str, depth: int) -> str:
+        if (number := re.fullmatch(r'"(\d{1,9})"', term)) and int(number[1]) < len(self.texts):
+            return self.texts[int(number[1])]
+        if depth > 1 or not self.bound.get(term):
+            return HOLE
+        if (term, depth) not in self._known:
+            self._known[term, depth] = self.text(self.bound[term], depth + 1)
+        return self._known[term, depth]
 
     def arguments(self, start: int) -> list[Value]:
-        given = re.match(r"\s*\(?([^;)\n{]{0,400})", self.code[start : start + 500])
-        assert given
-        return [Value(self.text(it), source="a computed value") for it in given[1].split(",") if it.strip()] or [
-            Value(HOLE)
-        ]
+        given = re.split(r"[;)\n{]", self.code[start : start + 400].lstrip().removeprefix("("))[0]
+        return [Value(self.text(it), source="a computed value") for it in given.split(",") if it.strip()] or [UNKNOWN]
 
 
 def mentions(call: Call, texts: Iterable[Value]) -> None:
@@ -88,9 +89,11 @@ def follow_inline(call: Call, source: str) -> None:
     if len(source) > limits.SCRIPT_BYTES:
         call.unknown(f"a program of more than {limits.SCRIPT_BYTES:,} bytes")
         return
-    while call.name == "perl" and (substitution := _SUBSTITUTION.match(source)) and "@{" not in source:
-        source = source[substitution.end() :]
-    program = _Code(call, source)
+    start = 0
+    if call.name == "perl" and "@{" not in source:
+        while substitution := _SUBSTITUTION.match(source, start):
+            start = substitution.end()
+    program = _Code(call, source[start:])
     for command in program.commands:
         call.script(Value(command))
     for found in _CALL.finditer(program.code):

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import warnings
+from collections import ChainMap
 
 from gatepost.core.effect import Hazard, Kind
 from gatepost.shell import limits, variables
@@ -62,18 +63,18 @@ class _Reader(Values, ast.NodeVisitor):
         super().__init__(call, arguments)
         self.fetched = False
         self.runs = False
-        self.straight: list[ast.stmt] = []  # the statements that run whenever their module or function does
+        self.straight: set[ast.stmt] = set()  # the statements that run whenever their module or function does
         self.functions: list[ast.FunctionDef] = []
         self.given: dict[tuple[str, int], list[Value]] = {}  # what each function was called with, by place
 
     def visit_Module(self, node: ast.Module) -> None:
-        self.straight = node.body
+        self.straight = set(node.body)
         self.generic_visit(node)
         # Functions come last, and the last first, so that what they are called with is mostly known by then.
         outer = self.values
         while self.functions:
             function = self.functions.pop()
-            self.values, self.straight = dict(outer), function.body
+            self.values, self.straight = ChainMap({}, outer), set(function.body)
             for place, parameter in enumerate(it for it in ast.walk(function.args) if isinstance(it, ast.arg)):
                 self.bind(ast.Name(parameter.arg), self.given.get((function.name, place), [UNKNOWN]), surely=True)
             for child in (*function.decorator_list, *function.args.defaults, *function.body):

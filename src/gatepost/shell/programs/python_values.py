@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+from collections.abc import MutableMapping
 
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
@@ -19,7 +20,7 @@ class Values:
         self.call = call
         self.arguments = arguments
         self.aliases: dict[str, str] = {}
-        self.values: dict[str, list[Value]] = {}
+        self.values: MutableMapping[str, list[Value]] = {}
         self.lists: dict[str, list[ast.expr]] = {}
 
     def bind(self, target: ast.expr, values: list[Value], surely: bool = False) -> None:

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import Hazard, How, Kind
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
@@ -65,7 +65,7 @@ def execute(call: Call, file: Value, arguments: list[Value], language: str = "")
         if path not in call.disk.written or not code.exact:
             run_named(call, [path, *_subcommand(arguments if "test" not in os.path.basename(path) else [])])
             call.emit(Kind.READ, path)
-            call.emit(Kind.RUN, path, detail="script" if code.exact else "unread")
+            call.emit(Kind.RUN, path, detail=How.SCRIPT if code.exact else How.UNREAD)
         shebang = _SHEBANG.match(code.text)
         language = language or (shebang[1] if shebang else _LANGUAGES.get(os.path.splitext(path)[1], "sh"))
         if code.exact or (path in call.disk.written and not code.file):
@@ -80,7 +80,7 @@ def _subcommand(arguments: list[Value]) -> list[str]:
 def _execute_among(call: Call, file: Value) -> None:
     selections = call.selections(file)
     for selection in selections:
-        call.emit(Kind.RUN, selection.folder, detail="unread")
+        call.emit(Kind.RUN, selection.folder, detail=How.UNREAD)
     if not selections or not any(it.names for it in selections):
         call.unknown(f"the program `{file.shown[:80]}`, which is known only when the command runs")
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import Hazard, How, Kind
 from gatepost.core.text import headline
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
@@ -100,7 +100,7 @@ def embedded(call: Call, arguments: Arguments) -> Value:
     given = [*call.code(arguments), *arguments.operands[1:]]
     changes = [judge(call, it, disposable=disposable) for it in _statements(call, given)]
     if not in_memory:
-        call.touch(Kind.EDIT if any(changes) else Kind.READ, file, detail="statements")
+        call.touch(Kind.EDIT if any(changes) else Kind.READ, file, detail=How.STATEMENTS)
     return UNKNOWN
 
 

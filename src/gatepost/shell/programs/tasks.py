@@ -75,7 +75,7 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
         return call.run([Value("node"), *words])
     # `yarn prisma ...` runs the installed program.
     if call.trace.knowledge.program(name) and name not in packaged("core") and name not in _NOT_PROGRAMS:
-        return dispatch.run_tool(call, call.args[call.args.index(words[0]) :], True)
+        return dispatch.run_tool(call, call.args[call.args.index(words[0]) :])
     return None
 
 

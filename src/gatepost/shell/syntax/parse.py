@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from itertools import pairwise
+from itertools import count, pairwise
 
 import tree_sitter
 import tree_sitter_bash
@@ -26,6 +26,7 @@ _REDIRECTS = ("file_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignments")
 _RETRIES = 16
+_CHUNK = 1_024
 
 
 @cache
@@ -53,7 +54,7 @@ def _parse(source: str) -> Node:
             raise Unreadable(f"more than {limits.SYNTAX_BYTES:,} bytes of shell outside heredocs")
         if lifted.count("|") + lifted.count("<<") > limits.OPERATORS:
             raise Unreadable(f"more than {limits.OPERATORS:,} of `|` and `<<`")
-        root = tree_sitter.Parser(_language()).parse(lifted.encode("latin-1")).root_node
+        root = _root(lifted.encode("latin-1"))
         mistaken = _mistaken(root, lifted, heredocs)
         if mistaken:
             ignored.add(mistaken.origin)
@@ -62,6 +63,20 @@ def _parse(source: str) -> Node:
         else:
             return _Reader(root, lifted, heredocs).program()
     raise Unreadable("shell syntax that does not parse")
+
+
+def _root(source: bytes) -> Found:
+    """On some errors the grammar reads ahead again for every byte. Feeding it by the chunk lets us end that."""
+    reads = count()
+    most = 256 + len(source) // 64
+
+    def chunk(start: int, _: tree_sitter.Point) -> bytes:
+        return source[start : start + _CHUNK] if next(reads) < most else b""
+
+    root = tree_sitter.Parser(_language()).parse(chunk).root_node
+    if next(reads) > most:
+        raise Unreadable("shell syntax that does not parse")
+    return root
 
 
 def _mistaken(root: Found, source: str, heredocs: list[Heredoc]) -> Heredoc | None:
@@ -304,10 +319,10 @@ def _body(heredoc: Heredoc) -> Word:
     if not heredoc.expands:
         return Word((Literal(as_text(heredoc.body), True),), "")
     source = heredoc.body.replace("\\\\", "\0").replace("\\\n", "").replace("\0", "\\\\")
-    attempts = iter(range(limits.STEPS))
+    attempts = count()
 
     def counted(inner: str) -> Node:
-        if next(attempts, None) is None:
+        if next(attempts) >= limits.STEPS:
             raise Unreadable(f"a heredoc with more than {limits.STEPS:,} substitutions")
         return _parse(inner)
 
