@@ -2,7 +2,9 @@ import os
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
+from gatepost.checks import run_check
 from gatepost.core.error import GatepostError
 from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
 from gatepost.landing.scrutiny.founding import without_founding
@@ -143,9 +145,31 @@ def test_a_failed_trial_shows_why(repo):
 
 
 def test_a_check_that_proves_slow_waits_for_landing(repo, monkeypatch):
-    monkeypatch.setattr("gatepost.operations.init.SLOW", -1)
+    monkeypatch.setattr("gatepost.onboarding.trial.SLOW", -1)
     init(repo.app(), check=("true",), trial=True)
     assert repo.app().policy.checks["check"].at == ("land",)
+
+
+def test_a_check_that_is_slow_only_with_a_cold_cache_still_runs_before_commits(repo, monkeypatch):
+    def timed(*arguments):
+        result = run_check(*arguments)
+        return replace(result, seconds=600 if "cold" in result.output else 1)
+
+    monkeypatch.setattr("gatepost.onboarding.trial.run_check", timed)
+    init(repo.app(), check=("test -e cache || { echo cold; touch cache; }", "echo cold"), trial=True)
+    assert [it.at for it in repo.app().policy.checks.values()] == [("commit", "land"), ("land",)]
+
+
+def test_a_slow_check_in_a_policy_that_was_there_is_only_named(repo, monkeypatch):
+    monkeypatch.setattr("gatepost.onboarding.trial.SLOW", -1)
+    repo.write({"gatepost.toml": '[checks]\na = "true"\n'})
+    assert "Too slow to run before each commit: a." in init(repo.app(), trial=True).notes[0]
+    assert (repo.path / "gatepost.toml").read_text() == '[checks]\na = "true"\n'
+
+
+def test_a_file_that_one_check_changes_is_not_held_against_the_next(repo):
+    done = init(repo.app(), check=("date >README.md", "true"), trial=True)
+    assert [it.passed for it in done.trial] == [False, True]
 
 
 def test_only_the_files_exactly_as_init_wrote_them_change_no_gate(repo):

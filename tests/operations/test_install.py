@@ -58,6 +58,7 @@ def settings(name=".claude/settings.json"):
         {".gemini/settings.json": '{"hooks": {"AfterTool": null, "BeforeTool": [ ]}, "mcpServers": {\n  }\n}'},
         {".claude/settings.json": "\ufeff{\r\n}\r\n", ".codex/hooks.json": " \n", ".codex/config.toml": "\n\n"},
         {".gemini/settings.json": '{\n  "hooks": {\n    // none yet\n  }\n}\n'},
+        {".gemini/settings.json": "// Mine\n{\n}\n", ".claude/settings.json": "{ /* , } */}"},
         {".codex/hooks.json": '{"hooks": {"Stop": [{"hooks": 5}]}}', ".claude.json": '{"a": "\\ud83d"}'},
     ],
 )

@@ -39,7 +39,7 @@ def changed(text: str, value: Any) -> str:
 def span(text: str, keys: tuple[str, ...]) -> slice | None:
     """Where the value under these keys is written."""
     editor = _Editor(text)
-    found = slice(editor.skip(0), len(text))
+    found = slice(editor.skip(0), len(editor.bare.rstrip()))
     for key in keys:
         items = editor.items(found.start) if editor.bare.startswith("{", found.start) else []
         if not (item := {it.key: it for it in items}.get(key)):
@@ -77,7 +77,8 @@ class _Editor:
         tail = comments + self.text[items[-1].end if items else start + 1 : end - 1]
         if added:
             # A comment after the last item stays beside that item.
-            comments, tail = tail.rstrip(), tail[len(tail.rstrip()) :] if items else self.newline + indent
+            comments = tail.rstrip()
+            tail = tail[len(comments) :] if items or comments else self.newline + indent
             for key, value in added:
                 name = "" if key is None else f"{self._fresh(key, inner)}: "
                 pieces.append(comments + self.newline + inner + name + self._fresh(value, inner))

@@ -76,7 +76,8 @@ class SettingsFile:
         """Values that are empty again are written as in `spellings`."""
         text = self._render_toml() if self._toml else jsontext.changed(self._json, self.document)
         for keys, spelling in sorted((spellings or {}).items(), reverse=True):
-            where = (spelling and jsontext.span(text, keys)) if keys else slice(0, len(text))
+            was_blank_file = not keys and not spelling.strip()
+            where = slice(0, len(text)) if was_blank_file else spelling and jsontext.span(text, keys)
             if where and _is_blank(text[where]):
                 text = text[: where.start] + spelling + text[where.stop :]
         return self._bom + text
@@ -96,10 +97,10 @@ class SettingsFile:
 
     def _spelling(self, keys: Keys) -> str | None:
         """Of an empty value: None if it is not there, and "" if an edit keeps its spelling anyway."""
-        if not keys:
-            return self._text if _is_blank(self._text) else None
+        if not self._text.strip():
+            return None if keys else self._text
         if self._toml:
-            return None if find(self.document, *keys) is None else ""
+            return "" if keys and find(self.document, *keys) is not None else None
         if not (where := jsontext.span(self._json, keys)):
             return None
         return self._json[where] if _is_blank(self._json[where]) else ""

@@ -22,7 +22,7 @@ class Project(Struct, frozen=True):
         return shutil.which(name, path=self.search_path) is not None
 
 
-class Recipe(Struct, frozen=True):
+class Toolchain(Struct, frozen=True):
     """How one of a project's toolchains is checked."""
 
     name: str

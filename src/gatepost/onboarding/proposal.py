@@ -11,9 +11,8 @@ from msgspec.structs import replace
 from gatepost.config.checks import Check, Workspace
 from gatepost.git import Git
 from gatepost.onboarding import python, toolchains
-from gatepost.onboarding.project import Project, Recipe
+from gatepost.onboarding.project import Project, Toolchain
 
-HOSTS = ("claude", "codex", "gemini", "opencode", "pi")
 _NOT_PROJECTS = re.compile(r"\..*|docs?|examples?|samples?|tests?|vendor|third.party|bench\w*|fuzz|node_modules")
 _KINDS = re.compile(r"lint|e2e|test|build|mypy|ruff|clippy|vet")
 
@@ -27,14 +26,14 @@ class Proposal(Struct, frozen=True):
 def propose(git: Git, given: Sequence[str]) -> Proposal:
     """With commands `given`, they are the checks, and only the set-up that they rely on is proposed."""
     files = git.fields("ls-files", "-z") or git.fields("ls-files", "-z", "--others", "--exclude-standard")
-    recipes = _recipes(git.cwd, files, git.env.get("PATH", ""))
+    found = _toolchains(git.cwd, files, git.env.get("PATH", ""))
     checks = _named(given)
-    for recipe in () if given else recipes:
-        checks |= {f"{recipe.name}-{name}" if name in checks else name: it for name, it in recipe.checks.items()}
-    used = [it for it in recipes if it.used_by and any(re.search(it.used_by, check.run) for check in checks.values())]
+    for toolchain in () if given else found:
+        checks |= {f"{toolchain.name}-{name}" if name in checks else name: it for name, it in toolchain.checks.items()}
+    used = [it for it in found if it.used_by and any(re.search(it.used_by, check.run) for check in checks.values())]
     setup = " && ".join(it.setup for it in used if it.setup)
     keep = tuple(dict.fromkeys(path for it in used for path in it.keep))
-    return Proposal(checks, Workspace(setup, keep), [it.complaint for it in recipes if it.complaint])
+    return Proposal(checks, Workspace(setup, keep), [it.complaint for it in found if it.complaint])
 
 
 def _named(commands: Sequence[str]) -> dict[str, Check]:
@@ -45,30 +44,30 @@ def _named(commands: Sequence[str]) -> dict[str, Check]:
     return checks
 
 
-def _recipes(root: Path, files: list[str], search_path: str) -> list[Recipe]:
+def _toolchains(root: Path, files: list[str], search_path: str) -> list[Toolchain]:
     """The root's toolchains, then those that only a folder just below it uses."""
     top = Project(root, set(files), search_path)
-    recipes = list(_languages(top))
-    covered = {it.name for it in recipes if it.checks}
+    found = list(_languages(top))
+    covered = {it.name for it in found if it.checks}
     folders: dict[str, set[str]] = {}
     for folder, _, name in (file.partition("/") for file in files if "/" in file):
         folders.setdefault(folder, set()).add(name)
     for folder, names in sorted(folders.items()):
         if not _NOT_PROJECTS.fullmatch(folder) and folder.isprintable():
-            found = _languages(Project(root / folder, names, search_path))
-            recipes += [_within(folder, it) for it in found if (it.checks or it.complaint) and it.name not in covered]
+            below = _languages(Project(root / folder, names, search_path))
+            found += [_within(folder, it) for it in below if (it.checks or it.complaint) and it.name not in covered]
     if make := toolchains.make(top):
-        taken = {name for it in recipes for name in it.checks}
+        taken = {name for it in found for name in it.checks}
         taken |= {"build"} if taken else set()
-        recipes.append(replace(make, checks={name: it for name, it in make.checks.items() if name not in taken}))
-    return recipes
+        found.append(replace(make, checks={name: it for name, it in make.checks.items() if name not in taken}))
+    return found
 
 
-def _languages(project: Project) -> Iterator[Recipe]:
-    return filter(None, (it(project) for it in (python.recipe, toolchains.node, toolchains.rust, toolchains.go)))
+def _languages(project: Project) -> Iterator[Toolchain]:
+    return filter(None, (it(project) for it in (python.toolchain, toolchains.node, toolchains.rust, toolchains.go)))
 
 
-def _within(folder: str, recipe: Recipe) -> Recipe:
-    enter = f"cd {shlex.quote(folder)} && "
-    checks = {f"{folder}-{name}": replace(it, run=enter + it.run) for name, it in recipe.checks.items()}
-    return replace(recipe, checks=checks, setup=recipe.setup and f"({enter}{recipe.setup})")
+def _within(folder: str, toolchain: Toolchain) -> Toolchain:
+    enter = f"cd {shlex.quote(f'./{folder}' if folder.startswith('-') else folder)} && "
+    checks = {f"{folder}-{name}": replace(it, run=enter + it.run) for name, it in toolchain.checks.items()}
+    return replace(toolchain, checks=checks, setup=toolchain.setup and f"({enter}{toolchain.setup})")

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.config.checks import Check
-from gatepost.onboarding.project import Project, Recipe
+from gatepost.onboarding.project import Project, Toolchain
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "pytest.ini", "tox.ini")
 _TEST_FILE = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test|tests?)\.py")
@@ -40,8 +40,8 @@ class _Pyproject(Struct, rename="kebab"):
     tool: dict[str, Any] = {}
 
 
-def recipe(project: Project) -> Recipe | None:
-    tests = sorted(name for name in project.files if _TEST_FILE.fullmatch(name))
+def toolchain(project: Project) -> Toolchain | None:
+    tests = sorted(name for name in project.files if _TEST_FILE.fullmatch(name) and name.isprintable())
     plain = any(name.count("/") == 0 or name.startswith(("test/", "tests/")) for name in tests)
     if not (plain or any(name in project.files for name in _MARKERS)):
         return None
@@ -49,11 +49,11 @@ def recipe(project: Project) -> Recipe | None:
         manifest = msgspec.convert(tomllib.loads(project.read("pyproject.toml")), _Pyproject)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         complaint = f"The proposal leaves out {project.path / 'pyproject.toml'}, which cannot be read: {error}"
-        return replace(_recipe(project, _Pyproject(), tests) or Recipe("python", {}), complaint=complaint)
-    return _recipe(project, manifest, tests)
+        return replace(_toolchain(project, _Pyproject(), tests) or Toolchain("python", {}), complaint=complaint)
+    return _toolchain(project, manifest, tests)
 
 
-def _recipe(project: Project, manifest: _Pyproject, tests: list[str]) -> Recipe | None:
+def _toolchain(project: Project, manifest: _Pyproject, tests: list[str]) -> Toolchain | None:
     lock = next((name for name in _MANAGERS if name in project.files and project.has_program(_tool(name))), None)
     if lock:
         return _managed(project, manifest, lock, tests)
@@ -64,7 +64,7 @@ def _tool(lock: str) -> str:
     return _MANAGERS[lock][1].split()[0]
 
 
-def _managed(project: Project, manifest: _Pyproject, lock: str, tests: list[str]) -> Recipe:
+def _managed(project: Project, manifest: _Pyproject, lock: str, tests: list[str]) -> Toolchain:
     setup, run = _MANAGERS[lock]
     locked = project.read(lock)
     if lock == "uv.lock":
@@ -82,10 +82,10 @@ def _managed(project: Project, manifest: _Pyproject, lock: str, tests: list[str]
         checks = {"test": Check(_unittest(project, f"{run} python", tests))}
     if '"ruff"' in locked and ("ruff" in manifest.tool or "ruff.toml" in project.files):
         checks["lint"] = Check(f"{run} ruff check .")
-    return Recipe("python", checks, setup, (".venv",), rf"\b({_tool(lock)}|make|just)\b|\.venv")
+    return Toolchain("python", checks, setup, (".venv",), rf"\b({_tool(lock)}|make|just)\b|\.venv")
 
 
-def _bare(project: Project, manifest: _Pyproject, tests: list[str]) -> Recipe | None:
+def _bare(project: Project, manifest: _Pyproject, tests: list[str]) -> Toolchain | None:
     """A project that depends on nothing needs no environment of its own."""
     metadata = manifest.project or _Metadata()
     wanted = [*metadata.dependencies, *metadata.dynamic, *_test_requirements(manifest)]
@@ -95,13 +95,13 @@ def _bare(project: Project, manifest: _Pyproject, tests: list[str]) -> Recipe | 
         return None
     source = "PYTHONPATH=src:$PYTHONPATH " if any(name.startswith("src/") for name in project.files) else ""
     if project.has_program("pytest"):
-        return Recipe("python", _pytest(project, f"{source or 'PYTHONPATH=.:$PYTHONPATH '}pytest -q"))
+        return Toolchain("python", _pytest(project, f"{source or 'PYTHONPATH=.:$PYTHONPATH '}pytest -q"))
     if _only_unittest(project, tests):
-        return Recipe("python", {"test": Check(_unittest(project, f"{source}python3", tests))})
+        return Toolchain("python", {"test": Check(_unittest(project, f"{source}python3", tests))})
     return None
 
 
-def _in_venv(project: Project, manifest: _Pyproject) -> Recipe:
+def _in_venv(project: Project, manifest: _Pyproject) -> Toolchain:
     wanted = [word for name in _requirement_files(project) for word in ("-r", name)]
     if manifest.project or "poetry" in manifest.tool or "setup.py" in project.files:
         extras = _extras(manifest) or re.findall(r"""["'](tests?|testing)["']\s*:""", project.read("setup.py"))[:1]
@@ -113,7 +113,7 @@ def _in_venv(project: Project, manifest: _Pyproject) -> Recipe:
     if not (project.path / ".venv/bin/pytest").exists():
         # Before a commit, checks run in the user's own checkout, which has no such environment.
         checks = {name: Check(check.run, at=("land",)) for name, check in checks.items()}
-    return Recipe("python", checks, setup, (".venv",), r"\.venv")
+    return Toolchain("python", checks, setup, (".venv",), r"\.venv")
 
 
 def _pytest(project: Project, command: str) -> dict[str, Check]:

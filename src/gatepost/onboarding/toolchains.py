@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.config.checks import Check
-from gatepost.onboarding.project import Project, Recipe
+from gatepost.onboarding.project import Project, Toolchain
 
 # The names that projects give to their checks, and whether each is slow.
 _TASKS = {
@@ -43,13 +43,13 @@ def _tasks(runner: str, defined: set[str]) -> dict[str, Check]:
     }
 
 
-def node(project: Project) -> Recipe | None:
+def node(project: Project) -> Toolchain | None:
     if "package.json" not in project.files:
         return None
     try:
         package = msgspec.json.decode(project.read("package.json"), type=_Package)
     except msgspec.DecodeError as error:
-        return Recipe("node", {}, complaint=f"No check is proposed from {project.path / 'package.json'}: {error}")
+        return Toolchain("node", {}, complaint=f"No check is proposed from {project.path / 'package.json'}: {error}")
     unlocked = "npm install --no-package-lock" if package.dependencies or package.dev_dependencies else ""
     setup = next((install for lock, install in _INSTALLS.items() if lock in project.files), unlocked)
     manager = setup.partition(" ")[0] or "npm"
@@ -59,22 +59,24 @@ def node(project: Project) -> Recipe | None:
     if not checks and "build" in package.scripts:
         checks["build"] = Check(f"{manager} run build")
     used_by = r"\b(np[mx]|pnpm|yarn|bunx?|node|node_modules|make|just)\b"
-    return Recipe("node", checks, setup, ("node_modules",) if setup else (), used_by)
+    return Toolchain("node", checks, setup, ("node_modules",) if setup else (), used_by)
 
 
-def rust(project: Project) -> Recipe | None:
+def rust(project: Project) -> Toolchain | None:
     if not (manifest := project.read("Cargo.toml")):
         return None
     options = " --workspace" * ("[workspace" in manifest) + " --locked" * ("Cargo.lock" in project.files)
-    return Recipe("rust", {"test": Check(f"cargo test{options}")}, keep=("target",), used_by=r"\b(cargo|make|just)\b")
+    return Toolchain(
+        "rust", {"test": Check(f"cargo test{options}")}, keep=("target",), used_by=r"\b(cargo|make|just)\b"
+    )
 
 
-def go(project: Project) -> Recipe | None:
+def go(project: Project) -> Toolchain | None:
     checks = {"test": Check("go test ./..."), "vet": Check("go vet ./...")}
-    return Recipe("go", checks) if "go.mod" in project.files else None
+    return Toolchain("go", checks) if "go.mod" in project.files else None
 
 
-def make(project: Project) -> Recipe | None:
+def make(project: Project) -> Toolchain | None:
     makefile = project.read("GNUmakefile") or project.read("makefile") or project.read("Makefile")
     heads = re.findall(r"^(\w[\w .-]*):(?!:?=)", makefile, re.MULTILINE)
     targets = {target for head in heads for target in head.split()}
@@ -83,4 +85,4 @@ def make(project: Project) -> Recipe | None:
     for name, target in (("test", "tests"), ("test", "check"), ("build", "build"), ("build", "all")):
         if target in targets and not {"test", "build"} & checks.keys():
             checks[name] = Check(f"make {target}")
-    return Recipe("make", checks) if checks else None
+    return Toolchain("make", checks) if checks else None

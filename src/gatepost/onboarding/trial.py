@@ -1,7 +1,8 @@
-"""Running the checks once on the target, as a landing would."""
+"""Running the checks on the target, as a landing would."""
 
 from collections.abc import Callable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.checkouts import Checkouts
@@ -16,26 +17,41 @@ from gatepost.git import Git
 SLOW = 60  # seconds, beyond which nobody wants to wait before each commit
 
 
-def run_trial(
-    clone: Clone, checkouts: Checkouts, progress: Callable[[Progress], None]
-) -> tuple[list[CheckResult], list[str]]:
-    """The results, and what the checks left behind that git does not ignore."""
+class Trial(Struct, frozen=True):
+    results: list[CheckResult]
+    slow: list[str]  # checks that run before commits, and are slow even with warm caches
+    left_behind: list[str]  # paths that the checks made and git does not ignore
+
+
+def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress], None]) -> Trial:
     commit = clone.git.resolve(clone.target_ref(""))
     if commit is None:
-        raise GatepostError(
-            "no-target", f"{clone.target} has no commit to try.", "git add -A && git commit", Exit.USAGE
-        )
-    policy, stop, results = clone.policy, Stop(), []
+        message = f"{clone.target} has no commit to try."
+        raise GatepostError("no-target", message, "git add -A && git commit", Exit.USAGE)
+    policy, stop = clone.policy, Stop()
     tree = clone.git.text("rev-parse", f"{commit}^{{tree}}")
     progress(Progress("trial", "preparing", f"a clean checkout of {clone.target}"))
     with checkouts.clean(commit, policy, stop) as bench:
-        prepared = _untracked(clone.git.at(bench.path))
+        git = clone.git.at(bench.path)
+        prepared = _untracked(git)
+        results: list[CheckResult] = []
         for name in policy.checks:
             progress(Progress("trial", "checking", name))
             result = run_check(policy, name, tree, bench, stop)
-            altered = clone.git.at(bench.path).fields("diff", "--name-only", "-z", "--ignore-submodules", "HEAD")
-            results.append(replace(result, altered=tuple(altered)))
-        return results, sorted(_untracked(clone.git.at(bench.path)) - prepared)
+            earlier = {path for it in results for path in it.altered}
+            results.append(replace(result, altered=tuple(sorted(_altered(git) - earlier))))
+
+        def is_slow_again(name: str) -> bool:
+            progress(Progress("trial", "checking", f"{name} again, to time it with warm caches"))
+            return run_check(policy, name, tree, bench, stop).seconds > SLOW
+
+        suspects = (it.name for it in results if it.passed and it.seconds > SLOW)
+        slow = [name for name in suspects if "commit" in policy.checks[name].at and is_slow_again(name)]
+        return Trial(results, slow, sorted(_untracked(git) - prepared))
+
+
+def _altered(git: Git) -> set[str]:
+    return set(git.fields("diff", "--name-only", "-z", "--ignore-submodules", "HEAD"))
 
 
 def _untracked(git: Git) -> set[str]:

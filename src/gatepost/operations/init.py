@@ -1,7 +1,7 @@
+import shlex
 from typing import Annotated
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from gatepost.app import App
 from gatepost.app.sandbox import sandbox
@@ -11,9 +11,9 @@ from gatepost.clone import Clone
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.evidence import CheckResult
 from gatepost.core.text import listed, printable
-from gatepost.onboarding import advice, document
-from gatepost.onboarding.enrolment import Enrolment, choose_target
-from gatepost.onboarding.trial import SLOW, run_trial
+from gatepost.onboarding import advice
+from gatepost.onboarding.initialisation import Initialisation, choose_target
+from gatepost.onboarding.trial import run_trial
 from gatepost.operations import Who, operation
 
 
@@ -42,29 +42,28 @@ def init(
     trial: Annotated[bool, "Run the checks once on the target, in a clean checkout"] = False,
 ) -> Initialised:
     """Turn on the work and landing gates in this repository, proposing a policy if it has none."""
-    enrolment = Enrolment(app.clone, choose_target(app.clone, target), app.terminal, local=local)
-    enrolment.enrol(check, remote)
+    initialisation = Initialisation(app.clone, choose_target(app.clone, target), app.terminal, local=local)
+    initialisation.run(check, remote)
     app = _afresh(app)
     try:
         register_hook(app)
     except GatepostError as error:
-        enrolment.notes.append(error.problem.message)
+        initialisation.notes.append(error.problem.message)
     clone = app.clone
-    tried = _try(app, clone, enrolment) if clone.policy.checks and (trial or _wants_trial(app, clone)) else []
+    tried = _try(app, clone, initialisation) if clone.policy.checks and (trial or _wants_trial(app, clone)) else []
     clone = _afresh(app).clone
+    can_land = clone.policy.checks or clone.policy.land.unchecked
     return Initialised(
         target=clone.target,
         written={
-            printable(str(path if enrolment.local else path.relative_to(clone.root))): content.decode()
-            for path, content in enrolment.written.items()
+            printable(str(path if initialisation.local else path.relative_to(clone.root))): content.decode()
+            for path, content in initialisation.written.items()
         },
         checks={name: it.run for name, it in clone.policy.checks.items()},
-        notes=[*map(printable, [*enrolment.notes, *advice.notes(clone, local=enrolment.local)])],
+        notes=[*map(printable, [*initialisation.notes, *advice.notes(clone, local=initialisation.local)])],
         trial=tried,
-        next="gatepost land BRANCH"
-        if clone.policy.checks or clone.policy.land.unchecked
-        else "gatepost init --check CMD",
-        error=_failure(tried, enrolment),
+        next="gatepost land BRANCH" if can_land else "gatepost init --check CMD",
+        error=_failure(tried, initialisation),
     )
 
 
@@ -81,21 +80,20 @@ def _wants_trial(app: App, clone: Clone) -> bool:
     return app.terminal.choose("Try these now, in a clean checkout?", ("yes", "no"), "yes") == "yes"
 
 
-def _try(app: App, clone: Clone, enrolment: Enrolment) -> list[CheckResult]:
-    results, left = run_trial(clone, Checkouts(clone, app.env, sandbox(app, clone.policy)), app.progress)
-    if left:
-        enrolment.notes.append(f"The checks leave files that `work verify` needs git to ignore: {listed(left)}")
-    slow = {it.name: replace(clone.policy.checks[it.name], at=("land",)) for it in results if it.seconds > SLOW}
-    if slow and (content := enrolment.written.get(enrolment.file)):
-        enrolment.amend(document.with_checks(content, slow))
-        enrolment.notes.append(f"Too slow to run before each commit, so run only at landing: {listed(slow)}")
-    return results
+def _try(app: App, clone: Clone, initialisation: Initialisation) -> list[CheckResult]:
+    trial = run_trial(clone, Checkouts(clone, app.env, sandbox(app, clone.policy)), app.progress)
+    if left := trial.left_behind:
+        initialisation.notes.append(f"The checks leave files that `work verify` needs git to ignore: {listed(left)}")
+    if trial.slow:
+        initialisation.leave_to_landing({name: clone.policy.checks[name] for name in trial.slow})
+    return trial.results
 
 
-def _failure(tried: list[CheckResult], enrolment: Enrolment) -> Problem | None:
+def _failure(tried: list[CheckResult], initialisation: Initialisation) -> Problem | None:
     if not (failed := [it.name for it in tried if not it.passed]):
         return None
     message = f"The target itself does not pass {listed(failed)}, so only a change that mends that could land."
     if any("read-only file system" in it.output.lower() for it in tried if not it.passed):
         message += " Checks are confined: name the folders that they must write in `writable`, under [workspace]."
-    return Problem("trial-failed", message, printable(f"$EDITOR '{enrolment.file}' && gatepost init --trial"))
+    edit = f"${{EDITOR:-vi}} {shlex.quote(str(initialisation.file))}"
+    return Problem("trial-failed", message, printable(f"{edit} && gatepost init --trial"))

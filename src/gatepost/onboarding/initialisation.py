@@ -1,25 +1,30 @@
 """Choosing the target, and putting a policy and a key in place. Nothing is committed or overwritten."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from gatepost import secrets
 from gatepost.clone import TARGET_SETTING, Clone
 from gatepost.config import POLICY_FILE
+from gatepost.config.checks import Check
 from gatepost.config.landing import Land
 from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.files import replace_file
 from gatepost.core.terminal import Terminal
-from gatepost.core.text import nearest
+from gatepost.core.text import listed, nearest
 from gatepost.git.target import likely_target
 from gatepost.landing.attest.keys import KEYS_FILE, KEYS_HEADER, machine_key
 from gatepost.landing.forge import is_protected
 from gatepost.landing.scrutiny.founding import remember
-from gatepost.onboarding import document
-from gatepost.onboarding.proposal import HOSTS, propose
+from gatepost.onboarding import policy_file
+from gatepost.onboarding.proposal import propose
 from gatepost.work.guards.detect import followed
+
+_HOSTS = ("claude", "codex", "gemini", "opencode", "pi")  # the first on PATH fills the roles
 
 
 def choose_target(clone: Clone, given: str) -> str:
@@ -38,38 +43,45 @@ def choose_target(clone: Clone, given: str) -> str:
     raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
 
 
-class Enrolment:
+class Initialisation:
     def __init__(self, clone: Clone, target: str, terminal: Terminal | None, *, local: bool) -> None:
         self._clone, self._git, self._target, self._terminal = clone, clone.git, target, terminal
         self._shared = clone.root / POLICY_FILE
         # Running init again in a clone that was set up privately must not start writing for teammates.
-        self.local = local or document.is_ours(file_layer(clone.override_file).content)
+        self.local = local or policy_file.is_ours(file_layer(clone.override_file).content)
         self.file = clone.override_file if self.local else self._shared
         self.written: dict[Path, bytes] = {}
         self.notes: list[str] = []
 
-    def enrol(self, commands: Sequence[str], remote: str) -> None:
+    def run(self, commands: Sequence[str], remote: str) -> None:
         project, own = self._project_layer(), file_layer(self._clone.override_file)
         user = file_layer(self._clone.places.config_file)
         policy = load([user, project, own])
         existing = own.content if self.local else project.content
         if not (self.file.exists() or project.content):
             self._write_policy(self._draft(commands, remote, bound=bool({"default", "reviewer"} & {*policy.roles})))
-        elif commands and (self.local or (document.is_ours(existing) and not policy.checks)):
-            self._write_policy(document.with_checks(existing, propose(self._git, commands).checks))
+        elif commands and (self.local or (policy_file.is_ours(existing) and not policy.checks)):
+            self._write_policy(policy_file.with_checks(existing, propose(self._git, commands).checks))
         elif commands or remote:
             self.notes.append(
                 f"A policy exists and is kept, so --check and --remote were not applied. Edit {self.file}"
             )
         self._place_key()
-        self.pin()
+        self._pin()
         self._git.run("config", "--local", TARGET_SETTING, self._target)
 
-    def amend(self, content: bytes) -> None:
-        self._write_policy(content)
-        self.pin()
+    def leave_to_landing(self, slow: Mapping[str, Check]) -> None:
+        """Only a policy that this run wrote is changed."""
+        said = f"Too slow to run before each commit: {listed(slow)}."
+        if content := self.written.get(self.file):
+            late = {name: replace(check, at=("land",)) for name, check in slow.items()}
+            self._write_policy(policy_file.with_checks(content, late))
+            self._pin()
+            self.notes.append(f'{said} The policy now has `at = ["land"]` there.')
+        else:
+            self.notes.append(f'{said} With `at = ["land"]`, a check runs only at landing.')
 
-    def pin(self) -> None:
+    def _pin(self) -> None:
         replace_file(self._clone.pinned_file, self._project_layer().content)
 
     def _project_layer(self) -> Layer:
@@ -85,11 +97,11 @@ class Enrolment:
         return next((blob for blob in blobs if blob is not None), None)
 
     def _draft(self, commands: Sequence[str], remote: str, *, bound: bool) -> bytes:
-        hosts = (host for host in HOSTS if shutil.which(host, path=self._git.env.get("PATH")))
+        hosts = (host for host in _HOSTS if shutil.which(host, path=self._git.env.get("PATH")))
         host, guards = "" if bound else next(hosts, ""), followed(self._git, self._target)
         proposal = propose(self._git, commands)
         self.notes += proposal.complaints
-        return document.render(proposal, host, self._publishing(remote), guards)
+        return policy_file.render(proposal, host, self._publishing(remote), guards)
 
     def _publishing(self, given: str) -> Land:
         """The target is pushed only at the user's word. A review branch changes nothing that others build on."""
@@ -117,9 +129,8 @@ class Enrolment:
             self._write(path, f"{KEYS_HEADER}{key.line}\n".encode())
 
     def _write(self, path: Path, content: bytes) -> None:
-        if path.is_symlink() or not path.resolve().is_relative_to(
-            self._clone.state if self.local else self._clone.root
-        ):
+        folder = self._clone.state if self.local else self._clone.root
+        if path.is_symlink() or not path.resolve().is_relative_to(folder):
             raise GatepostError("symlink", f"{path} leads elsewhere, so it is not written.", "gatepost init --local")
         replace_file(path, content)
         self.written[path] = content
