@@ -176,7 +176,7 @@ def test_a_corrupt_ledger_denies_until_it_is_moved_aside(agent, repo):
     ledger = Path.home() / ".local/state/gatepost/ledger.sqlite"
     ledger.parent.mkdir(parents=True)
     ledger.write_text("no database " * 100)
-    assert f"mv '{ledger}'" in agent.shell("ls").reason
+    assert f"mv {ledger} " in agent.shell("ls").reason
     repo.gatepost("off", "0")
     ledger.rename(ledger.with_suffix(".corrupt"))
     assert agent.shell("ls").ruling == "allow"
