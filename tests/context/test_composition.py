@@ -5,8 +5,8 @@ import pytest
 
 from gatepost.app import context
 from gatepost.context import export
-from gatepost.context.files import MOST_ENTRIES, Commit, Folder
-from gatepost.context.shelf import project_in
+from gatepost.context.files import MAX_BYTES, MOST_ENTRIES, Commit, Folder
+from gatepost.context.project import read_project
 from gatepost.core.event import Moment
 from tests.support.agent import configure
 from tests.support.repo import Repo
@@ -66,8 +66,8 @@ def test_a_commit_reads_as_its_checkout_does(repo):
     (repo.path / "GEMINI.md").symlink_to("nowhere")
     repo.git("add", "--all")
     repo.git("commit", "-qm", "Link")
-    committed, on_disk = project_in(Commit(repo.app().git, "HEAD")), project_in(Folder(repo.path))
-    for field in ("shelf", "instructions", "domain", "languages"):
+    committed, on_disk = read_project(Commit(repo.app().git, "HEAD")), read_project(Folder(repo.path))
+    for field in ("layer", "instructions", "domain", "languages"):
         assert getattr(committed, field) == getattr(on_disk, field)
     assert committed.instructions == {"AGENTS.md": "Use tabs.\n", "CLAUDE.md": "Use tabs.\n"}
 
@@ -219,3 +219,23 @@ def test_skills_are_kept_by_provenance_and_outlive_work(repo, home):
     }
     assert os.access(repo.path / ".gatepost/skills/deploy/run.sh", os.X_OK)
     assert "Step one." in repo.gatepost("context", "show", "skill:deploy").stdout
+
+
+def test_a_file_that_cannot_be_read_is_not_taken_for_a_missing_one(repo, home):
+    (folder := home / ".config/gatepost/guidance").mkdir(parents=True)
+    (folder / "mine.md").symlink_to("/proc/self/mem")
+    assert "guidance/mine.md could not be read: Input/output error" in given(repo, "claude")
+
+
+def test_a_skill_whose_file_is_a_link_is_imported_with_its_text(repo, home):
+    repo.govern(POLICY)
+    Repo(home).write({"dotfiles/deploy.md": SKILL.replace(">", "> "), "deploy/run.sh": "true\n"})
+    (home / "deploy/SKILL.md").symlink_to("../dotfiles/deploy.md")
+    repo.gatepost("skills", "add", home / "deploy")
+    assert "skill:deploy: Ship it: carefully" in given(repo, "claude")
+
+
+@pytest.mark.parametrize("rest", ["a", "<!-- gatepost:begin a"])
+def test_the_longest_file_of_openings_without_an_end_is_read(rest):
+    text = "<!-- gatepost:begin " + rest * (MAX_BYTES // len(rest))
+    assert export.without_block(text) == text

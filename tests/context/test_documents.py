@@ -1,8 +1,10 @@
 import re
+import shlex
 
 import pytest
 
 from gatepost.context.documents import Decisions
+from tests.support.repo import Repo
 
 
 @pytest.mark.parametrize(
@@ -37,3 +39,10 @@ def test_a_term_joins_the_glossary_and_the_file_keeps_its_form(repo):
     expected = "\ufeff# Shop\r\n\r\n## Terms\r\n\r\n- **A**: a\r\n- **B**: b\r\n\r\n## Rules\r\nNone.\r\n"
     assert (repo.path / "CONTEXT.md").read_bytes().decode() == expected
     assert repo.gatepost("context", "term", "b", "again", "--json", code=1).json["error"]["code"] == "duplicate"
+
+
+def test_the_way_on_works_in_a_path_with_an_apostrophe(tmp_path):
+    repo = Repo.create(tmp_path / "Ada's shop")
+    repo.write({"CONTEXT.md": "- **Order**: a paid basket\n"})
+    way_on = repo.gatepost("context", "term", "Order", "again", "--json", code=1).json["error"]["next"]
+    assert shlex.split(way_on) == ["$EDITOR", str(repo.path / "CONTEXT.md")]

@@ -29,3 +29,8 @@ def test_a_file_written_by_hand_is_read_and_its_other_text_is_kept():
 def test_an_archived_copy_outweighs_a_live_one_in_either_order():
     for document in ("- A\n- ~~A~~\n", "- ~~A~~\n- A\n"):
         assert facts.parse(document) == [Fact("A", archived=True)]
+
+
+def test_a_fact_takes_the_place_of_all_its_copies():
+    document = "- B\n" + "- A\nprose\n" * 50_000
+    assert facts.with_fact(document, Fact("a", "today")) == "- B\n- a <!-- today -->\n" + "prose\n" * 50_000

@@ -14,7 +14,8 @@ from gatepost.context.composition import Part, Sources, compose, installed_guida
 from gatepost.context.files import Commit, Folder
 from gatepost.context.fitting import Excerpt, fit, for_session
 from gatepost.context.knowledge import knowledge
-from gatepost.context.shelf import NO_PROJECT, PACKAGED, Owner, Project, project_in, shelf_in
+from gatepost.context.layers import PACKAGED, Owner, read_layer
+from gatepost.context.project import Project, read_project
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
 from gatepost.core.gate import Heard
@@ -35,7 +36,7 @@ def repository(app: App) -> Clone | None:
 def sources(app: App) -> Sources:
     """With the project's files as they are in this checkout."""
     clone, trusted = repository(app), app.governed is not None
-    project = project_in(Folder(clone.root, confined=True), trusted=trusted) if clone else NO_PROJECT
+    project = read_project(Folder(clone.root, confined=True), trusted=trusted) if clone else Project()
     return _sources(app, app.policy, project)
 
 
@@ -44,13 +45,13 @@ def briefing(app: App, heard: Heard) -> str:
 
 
 def for_host(app: App, found: Sources, host: str) -> tuple[str, list[Excerpt]]:
-    limit = min(app.policy.context.limit, knowledge().habits(host).takes - _GATES_SHARE)
+    limit = min(app.policy.context.limit, knowledge().host(host).takes - _GATES_SHARE)
     return for_session(compose(found, loaded_by(app, found, host)), limit)
 
 
 def loaded_by(app: App, found: Sources, host: str) -> list[str]:
     folders = [app.places.home, app.clone.root] if found.project.trusted else []
-    settings = (text for it in folders for text in Folder(it).read(knowledge().habits(host).settings).values())
+    settings = (text for it in folders for text in Folder(it).read(knowledge().host(host).settings).values())
     return found.loaded_by(host, "\n".join(settings))
 
 
@@ -58,7 +59,7 @@ def for_goal(app: App, policy: Policy, commit: str) -> list[Excerpt]:
     """The project's files come from the commit, so that no candidate writes its own agents' context."""
     if not policy.context.enabled:
         return []
-    found = _sources(app, policy, project_in(Commit(app.clone.git, commit)))
+    found = _sources(app, policy, read_project(Commit(app.clone.git, commit)))
     if database_url(app):  # a goal's context is stored with it, where the whole fleet can read it
         found = replace(found, user=replace(found.user, texts={}))
 
@@ -92,8 +93,8 @@ def _sources(app: App, policy: Policy, project: Project) -> Sources:
     settings = policy.context
     return Sources(
         project=project,
-        organisations=tuple(shelf_in(it.folder, Owner.ORGANISATION, it.name) for it in organisations()),
-        user=shelf_in(app.places.config, Owner.USER, "user"),
-        packaged=(shelf_in(PACKAGED, Owner.PACKAGE, "gatepost"),) if settings.packaged else (),
+        organisations=tuple(read_layer(it.folder, Owner.ORGANISATION, it.name) for it in organisations()),
+        user=read_layer(app.places.config, Owner.USER, "user"),
+        packaged=(read_layer(PACKAGED, Owner.PACKAGE, "gatepost"),) if settings.packaged else (),
         languages=project.languages if settings.languages is None else settings.languages,
     )

@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from gatepost.app import App
-from gatepost.context.migration import Migration
-from gatepost.context.migration.plan import Candidate
+from gatepost.context.migration.phases import Migration
+from gatepost.context.migration.plan import Unfinished
 from gatepost.core.error import Problem
 from gatepost.core.text import printable
 from gatepost.ledger import Database
@@ -21,31 +21,31 @@ def migration(app: App) -> Migration:
     return Migration(app.clone.root, state, partial(_import, app))
 
 
-def way_on(app: App, candidate: Candidate, backup: Path) -> list[str]:
+def way_on(app: App, work: Unfinished, backup: Path) -> list[str]:
     """The commands that carry on from imported work."""
-    papers = [shlex.quote(printable(str(backup / it))) for it in candidate.papers]
+    papers = [shlex.quote(printable(str(backup / it))) for it in work.papers]
     return [
         *([] if app.governed else ["gatepost init"]),
-        _opening(candidate),
-        *(f"gatepost work plan --file {it}" for it in papers[:1] if candidate.planned),
-        f"gatepost work abandon {candidate.id}",
+        _opening(work),
+        *(f"gatepost work plan --file {it}" for it in papers[:1] if work.planned),
+        f"gatepost work abandon {work.id}",
     ]
 
 
-def _opening(candidate: Candidate) -> str:
-    return f"gatepost work open {shlex.quote(candidate.title)} --depth {_depth(candidate)}"
+def _opening(work: Unfinished) -> str:
+    return f"gatepost work open {shlex.quote(work.title)} --depth {_depth(work)}"
 
 
-def _depth(candidate: Candidate) -> Depth:
-    return Depth.PLANNED if candidate.planned else Depth.DIRECT
+def _depth(work: Unfinished) -> Depth:
+    return Depth.PLANNED if work.planned else Depth.DIRECT
 
 
-def _import(app: App, candidate: Candidate) -> None:
+def _import(app: App, work: Unfinished) -> None:
     message = (
-        f"Work {candidate.id} was imported from {candidate.checkpoint}, and nothing that GedPi recorded counts as "
+        f"Work {work.id} was imported from {work.checkpoint}, and nothing that GedPi recorded counts as "
         "approved or verified. Open new work to carry it on, and abandon this."
     )
-    bar = Problem(candidate.failed_evidence, message, _opening(candidate))
+    bar = Problem(work.failed_evidence, message, _opening(work))
     with closing(Database(app.clone.ledger_file, "work", "undo")) as database:
-        place = Checkout(app.clone, app.policy, WorkLedger(database))
-        import_work(place, candidate.id, candidate.title, _depth(candidate), bar)
+        checkout = Checkout(app.clone, app.policy, WorkLedger(database))
+        import_work(checkout, work.id, work.title, _depth(work), bar)

@@ -9,11 +9,13 @@ from msgspec import Struct
 from gatepost.context import export, facts
 from gatepost.context.documents import Decisions
 from gatepost.context.knowledge import knowledge
-from gatepost.context.shelf import MEMORY, Owner, Project, Shelf
-from gatepost.context.skills import Skill, skills_on
+from gatepost.context.layers import MEMORY, Layer, Owner
+from gatepost.context.project import Project
+from gatepost.context.skills import Skill, skills_in
 from gatepost.core.text import headline, printable
 
 _MOSTLY = 0.9
+_IMPORT = re.compile(r"^@(?:\./)?(?:AGENTS|CLAUDE)\.md$", re.MULTILINE)
 
 
 class Kind(StrEnum):
@@ -31,21 +33,21 @@ class Part(Struct, frozen=True):
 
 class Sources(Struct, frozen=True):
     project: Project
-    organisations: tuple[Shelf, ...]
-    user: Shelf
-    packaged: tuple[Shelf, ...]  # none, if it is switched off
+    organisations: tuple[Layer, ...]
+    user: Layer
+    packaged: tuple[Layer, ...]  # none, if it is switched off
     languages: tuple[str, ...]
 
     @property
     def skills(self) -> list[Skill]:
-        return skills_on([self.project.shelf, self.user, *self.organisations, *self.packaged])
+        return skills_in([self.project.layer, self.user, *self.organisations, *self.packaged])
 
     def loaded_by(self, host: str, settings: str = "") -> list[str]:
         """The instruction files that a host reads by itself. `settings` is the text of its settings."""
         files = self.project.instructions
-        first = [it for it in knowledge().habits(host).loads if it in files][:1]
+        first = [it for it in knowledge().host(host).loads if it in files][:1]
         loaded = [*first, *(it for it in files if re.search(rf"[\"']{re.escape(it)}[\"']", settings))]
-        if host in ("claude", "gemini"):
+        if knowledge().host(host).imports:
             loaded += (name for it in list(loaded) for name in re.findall(r"(?<!\S)@(?:\.\.?/)?(\w+\.md)", files[it]))
         return [it for it in dict.fromkeys(loaded) if it in files]
 
@@ -80,30 +82,42 @@ def installed_guidance(sources: Sources) -> str:
 def _in_order(sources: Sources, *, tools: bool) -> Iterator[Part]:
     project = sources.project
     yield from _guidance(sources.organisations, sources.languages)
-    for name in knowledge().instructions:
-        text = export.without_block(project.instructions.get(name, ""))
-        yield Part(name, Kind.GUIDANCE, name, re.sub(r"(?m)^@(?:\./)?(?:AGENTS|CLAUDE)\.md$", "", text))
-    yield from _guidance([project.shelf, sources.user], sources.languages)
-    for shelf in (project.shelf, sources.user):
-        live = (f"- {it.text}" for it in reversed(facts.parse(shelf.texts.get(MEMORY, ""))) if not it.archived)
-        yield Part(shelf.label + MEMORY, Kind.DATA, shelf.location + MEMORY, "\n".join(live), shelf.owner)
-    for name, text in project.domain.items():
-        yield Part(name, Kind.DATA, name, text)
-    decisions = Decisions.among(project.names)
-    index = [f"The next is {decisions.next_path('title')}", *(f"- {printable(it)}" for it in decisions.records)]
-    yield Part("decisions", Kind.DATA, f"{decisions.folder}/", "\n".join(index) if decisions.records else "")
-    described = ((f"skill:{it.name}" if tools else it.file, it.description) for it in sources.skills if it.description)
-    offered = (f"- {printable(name)}: {headline(description, 240)}" for name, description in described)
-    yield Part("skills", Kind.DATA, "gatepost skills", "\n".join(offered))
+    yield from (_instructions(it, project.instructions.get(it, "")) for it in knowledge().instructions)
+    yield from _guidance([project.layer, sources.user], sources.languages)
+    yield from map(_memory, [project.layer, sources.user])
+    yield from (Part(name, Kind.DATA, name, text) for name, text in project.domain.items())
+    yield _decisions(Decisions.among(project.names))
+    yield _skills(sources.skills, tools=tools)
     yield from _guidance(sources.packaged, sources.languages)
 
 
-def _guidance(shelves: Iterable[Shelf], languages: Iterable[str]) -> Iterator[Part]:
-    for shelf in shelves:
-        general = (it for it in shelf.texts if it.startswith("guidance/"))
+def _instructions(name: str, text: str) -> Part:
+    """Without its copy of the installed guidance, and its imports of the other files. Both are given anyway."""
+    return Part(name, Kind.GUIDANCE, name, _IMPORT.sub("", export.without_block(text)))
+
+
+def _memory(layer: Layer) -> Part:
+    live = (f"- {it.text}" for it in reversed(facts.parse(layer.texts.get(MEMORY, ""))) if not it.archived)
+    return Part(layer.label + MEMORY, Kind.DATA, layer.location + MEMORY, "\n".join(live), layer.owner)
+
+
+def _decisions(decisions: Decisions) -> Part:
+    index = [f"The next is {decisions.next_path('title')}", *(f"- {printable(it)}" for it in decisions.records)]
+    return Part("decisions", Kind.DATA, f"{decisions.folder}/", "\n".join(index) if decisions.records else "")
+
+
+def _skills(skills: Iterable[Skill], *, tools: bool) -> Part:
+    described = ((f"skill:{it.name}" if tools else it.file, it.description) for it in skills if it.description)
+    offered = (f"- {printable(name)}: {headline(description, 240)}" for name, description in described)
+    return Part("skills", Kind.DATA, "gatepost skills", "\n".join(offered))
+
+
+def _guidance(layers: Iterable[Layer], languages: Iterable[str]) -> Iterator[Part]:
+    for layer in layers:
+        general = (it for it in layer.texts if it.startswith("guidance/"))
         for path in (*general, *(f"languages/{it}.md" for it in languages)):
-            if path in shelf.texts:
-                yield Part(shelf.label + path, Kind.GUIDANCE, shelf.location + path, shelf.texts[path], shelf.owner)
+            if path in layer.texts:
+                yield Part(layer.label + path, Kind.GUIDANCE, layer.location + path, layer.texts[path], layer.owner)
 
 
 def _tidy(part: Part) -> Part:

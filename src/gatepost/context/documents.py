@@ -8,12 +8,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.context.files import Editable, Folder
+from gatepost.context.files import Editable, Folder, edit_command
 from gatepost.context.knowledge import knowledge
+from gatepost.context.project import DOMAIN_FILE
 from gatepost.core.error import GatepostError
 
-DOMAIN_FILE = "CONTEXT.md"
-_RECORD = re.compile(r"((?:adr[-_]?)?)(\d+)([-_. ])(?:.*\.)?(?:md|adoc|rst)", re.IGNORECASE)
+_RECORD = re.compile(r"((?:adr[-_]?)?)(\d{1,20})([-_. ])(?:.*\.)?(?:md|adoc|rst)", re.IGNORECASE)
 _DATED = re.compile(r"\d{4}-\d\d-\d\d|20\d{6}")
 _TERMS = re.compile(r"^#+ +(?:Glossary|Terms|Language|Vocabulary)\b.*\n(?:(?!#).*\n)*", re.MULTILINE | re.IGNORECASE)
 
@@ -51,7 +51,7 @@ def record_decision(root: Path, title: str, text: str) -> str:
     path = Decisions.at(root).next_path(title)
     file = Editable(root / path, root)
     if file.path.exists():
-        raise GatepostError("exists", f"{path} is already there.", f"$EDITOR '{file.path}'")
+        raise GatepostError("exists", f"{path} is already there.", edit_command(file.path))
     file.save(f"# {title}\n\nDate: {time.strftime('%Y-%m-%d')}\n\nStatus: accepted\n\n{text}\n")
     return path
 
@@ -59,7 +59,7 @@ def record_decision(root: Path, title: str, text: str) -> str:
 def define_term(root: Path, term: str, meaning: str) -> str:
     file = Editable(root / DOMAIN_FILE, root)
     if f"**{term}**".casefold() in file.text.casefold():
-        raise GatepostError("duplicate", f"{DOMAIN_FILE} already has `{term}`.", f"$EDITOR '{file.path}'")
+        raise GatepostError("duplicate", f"{DOMAIN_FILE} already has `{term}`.", edit_command(file.path))
     text, line = (file.text.rstrip() or "# Context") + "\n", f"- **{term}**: {meaning}\n"
     if terms := _TERMS.search(text):
         before, after = text[: terms.end()].rstrip(), text[terms.end() :]

@@ -49,11 +49,11 @@ def parse(document: str) -> list[Fact]:
 
 def with_fact(document: str, fact: Fact) -> str:
     """It takes the place of every copy of itself, or else goes last. The rest of the document is kept as it is."""
-    copies = [match for match, it in _items(document) if it.key == fact.key]
-    for match in reversed(copies):
-        document = document[: match.start()] + (fact.line if match is copies[0] else "") + document[match.end() :]
-    if copies:
-        return document
+    key = fact.key
+    if copies := [match for match, it in _items(document) if it.key == key]:
+        ends = [*(it.start() for it in copies[1:]), len(document)]
+        rest = (document[it.end() : end] for it, end in zip(copies, ends, strict=True))
+        return document[: copies[0].start()] + fact.line + "".join(rest)
     return (document.removesuffix("\n") + "\n" if document else HEADER) + fact.line
 
 

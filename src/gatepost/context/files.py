@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
@@ -10,6 +11,7 @@ from typing import Protocol
 
 from gatepost.core.error import GatepostError
 from gatepost.core.files import replace_file
+from gatepost.core.text import printable
 from gatepost.git import Git
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -29,6 +31,10 @@ def decoded(content: bytes, errors: str = "replace") -> str:
     return content.decode(_encoding(content), errors).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def edit_command(path: Path) -> str:
+    return f"$EDITOR {shlex.quote(str(path))}"
+
+
 def _encoding(content: bytes) -> str:
     return next((name for mark, name in _MARKS.items() if content.startswith(mark)), "utf-8")
 
@@ -43,6 +49,7 @@ class Folder:
     def names(self, folders: Sequence[str]) -> list[str]:
         found: list[str] = []
         for folder in folders:
+            # Most of those that are asked for do not exist, and a private one must not cost a session its context.
             with suppress(OSError), os.scandir(self._root + folder) as entries:
                 found += (folder + it.name + "/" * it.is_dir() for it in islice(entries, MOST_ENTRIES))
         return sorted(found)
@@ -52,8 +59,11 @@ class Folder:
         for path in paths:
             file = self._root + path
             if os.path.isfile(file) and (not self._confined or os.path.realpath(file).startswith(self._root)):
-                with suppress(OSError), open(file, "rb") as stream:
-                    texts[path] = decoded(stream.read(MAX_BYTES))
+                try:
+                    with open(file, "rb") as stream:
+                        texts[path] = decoded(stream.read(MAX_BYTES))
+                except OSError as error:
+                    texts[path] = f"({printable(path)} could not be read: {error.strerror}.)"
         return texts
 
 
@@ -89,14 +99,16 @@ class Editable:
     def __init__(self, path: Path, within: Path | None = None) -> None:
         self.path = path
         if within and not path.resolve().is_relative_to(within.resolve()):
-            raise GatepostError("outside-repository", f"{path} leads out of the repository.", f"ls -l '{path}'")
+            raise GatepostError(
+                "outside-repository", f"{path} leads out of the repository.", f"ls -l {shlex.quote(str(path))}"
+            )
         if path.exists() and path.stat().st_size > MAX_BYTES:
-            raise GatepostError("too-large", f"{path} is larger than 2 MB.", f"$EDITOR '{path}'")
+            raise GatepostError("too-large", f"{path} is larger than 2 MB.", edit_command(path))
         self._content = path.read_bytes() if path.exists() else b""
         try:
             self.text = decoded(self._content, "strict")
         except UnicodeDecodeError:
-            raise GatepostError("unreadable", f"{path} is not saved as UTF-8.", f"$EDITOR '{path}'") from None
+            raise GatepostError("unreadable", f"{path} is not saved as UTF-8.", edit_command(path)) from None
 
     def save(self, text: str) -> None:
         encoding = _encoding(self._content)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from gatepost import secrets
 from gatepost.context.composition import Part
-from gatepost.context.shelf import PACKAGED, Owner
+from gatepost.context.layers import PACKAGED, Owner
 from gatepost.core.text import counted, listed
 
 # The parts take turns, in order, for a tenth of the room, then for a quarter, then for the rest. So the most

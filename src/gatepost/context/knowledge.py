@@ -1,3 +1,5 @@
+"""What is known of projects, languages and hosts. knowledge.toml says what each key means."""
+
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -5,15 +7,16 @@ from pathlib import Path
 from msgspec import Struct, convert
 
 
-class Signs(Struct, frozen=True):
+class Language(Struct, frozen=True):
     suffixes: tuple[str, ...]
     manifests: tuple[str, ...]
 
 
-class Habits(Struct, frozen=True):
+class Host(Struct, frozen=True):
     takes: int = 1_000_000
     loads: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()
+    imports: bool = False
 
 
 class Knowledge(Struct, frozen=True):
@@ -21,11 +24,20 @@ class Knowledge(Struct, frozen=True):
     decisions: tuple[str, ...]
     workspaces: tuple[str, ...]
     not_projects: frozenset[str]
-    languages: dict[str, Signs]
-    hosts: dict[str, Habits]
+    languages: dict[str, Language]
+    hosts: dict[str, Host]
 
-    def habits(self, host: str) -> Habits:
-        return self.hosts.get(host, Habits())
+    @property
+    def instruction_files(self) -> set[str]:
+        """Those that any agent may be given, or that a host reads by itself."""
+        return {*self.instructions, *(it for host in self.hosts.values() for it in host.loads)}
+
+    @property
+    def manifests(self) -> list[str]:
+        return [it for language in self.languages.values() for it in language.manifests]
+
+    def host(self, name: str) -> Host:
+        return self.hosts.get(name, Host())
 
 
 @cache

@@ -13,7 +13,7 @@ from gatepost import secrets
 from gatepost.context import facts
 from gatepost.context.facts import Fact
 from gatepost.context.files import Editable
-from gatepost.context.shelf import MEMORY, PROJECT
+from gatepost.context.layers import MEMORY, PROJECT
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.ledger.memory import Staged, Staging
@@ -78,7 +78,8 @@ class Store:
         return list(found.values())
 
     def path(self, scope: Scope) -> Path:
-        return self._checkout.root / PROJECT / MEMORY if self._checkout and scope is Scope.PROJECT else self._user_file
+        project = self._project(scope)
+        return (project.root / PROJECT if project else self._config) / MEMORY
 
     def stage(self, text: str, scope: Scope | None, provenance: str) -> Memory:
         scope = scope or self._scopes[0]
@@ -130,9 +131,7 @@ class Store:
             raise GatepostError("not-initialised", message, "gatepost init", Exit.USAGE)
         file = self._file(scope)
         if scope is Scope.PROJECT and not file.text:
-            attributes = Editable(file.path.with_name(".gitattributes"), file.path.parent)
-            if _UNION not in attributes.text:
-                attributes.save(f"{attributes.text.rstrip()}\n{_UNION}\n".lstrip())
+            _merge_as_union(file.path.parent)
         file.save(facts.with_fact(file.text, fact))
         self._staging.remove(owner, memory.id)
         return memory
@@ -159,22 +158,29 @@ class Store:
     def _scopes(self) -> list[Scope]:
         return list(Scope) if self._checkout else [Scope.USER]
 
-    @property
-    def _user_file(self) -> Path:
-        return self._config / MEMORY
+    def _project(self, scope: Scope) -> Checkout | None:
+        return self._checkout if scope is Scope.PROJECT else None
 
     def _owner(self, scope: Scope) -> str:
-        return self._checkout.key if self._checkout and scope is Scope.PROJECT else ""
+        project = self._project(scope)
+        return project.key if project else ""
 
     def _has_file(self, scope: Scope) -> bool:
-        return scope is Scope.USER or bool(self._checkout and self._checkout.governed)
+        project = self._project(scope)
+        return project is None or project.governed
 
     def _file(self, scope: Scope) -> Editable:
-        return Editable(self.path(scope), self._checkout.root if self._checkout and scope is Scope.PROJECT else None)
+        project = self._project(scope)
+        return Editable(self.path(scope), project.root if project else None)
+
+
+def _merge_as_union(folder: Path) -> None:
+    attributes = Editable(folder / ".gitattributes", folder)
+    if _UNION not in attributes.text:
+        attributes.save(f"{attributes.text.rstrip()}\n{_UNION}\n".lstrip())
 
 
 def _named(id: str, memories: Sequence[Memory]) -> Memory:
-    found = [it for it in memories if it.id == id]
-    if not found:
-        raise GatepostError("no-such-memory", f"No fact here has the id `{id}`.", "gatepost memory", Exit.USAGE)
-    return found[0]
+    if found := next((it for it in memories if it.id == id), None):
+        return found
+    raise GatepostError("no-such-memory", f"No fact here has the id `{id}`.", "gatepost memory", Exit.USAGE)

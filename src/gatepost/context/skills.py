@@ -1,15 +1,20 @@
 """Skills: folders with a SKILL.md, which an agent is told of and reads when one fits."""
 
 import re
+import shutil
+import tempfile
 from collections.abc import Iterable
 from enum import StrEnum
+from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.context.shelf import IMPORTED, Owner, Shelf
+from gatepost.context.files import Editable, edit_command
+from gatepost.context.layers import IMPORTED, SKILL, Layer, Owner
+from gatepost.core.error import Exit, GatepostError
+from gatepost.core.text import printable
 
-FILE = "SKILL.md"
-NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
 
 class Provenance(StrEnum):
@@ -27,23 +32,65 @@ class Skill(Struct, frozen=True):
     source: str = ""  # where it was imported from
 
 
-def skills_on(shelves: Iterable[Shelf]) -> list[Skill]:
-    """Of two with one name, the one on the earlier shelf stands."""
+def skills_in(layers: Iterable[Layer]) -> list[Skill]:
+    """Of two with one name, the one in the earlier layer stands."""
     found: dict[str, Skill] = {}
-    for shelf in shelves:
-        texts = shelf.under("skills/")
-        for name in (it.removesuffix(f"/{FILE}") for it in texts if it.endswith(f"/{FILE}")):
-            text, source = texts[f"{name}/{FILE}"], texts.get(f"{name}/{IMPORTED}", "").strip()
-            own = Provenance.IMPORTED if source else Provenance.WRITTEN
-            provenance = own if shelf.owner in (Owner.PROJECT, Owner.USER) else Provenance.PACKAGED
-            file = f"{shelf.location}skills/{name}/{FILE}"
-            found.setdefault(name, Skill(name, field_of(text, "description"), provenance, file, text, source))
+    for layer in layers:
+        for path in layer.texts:
+            if path.startswith("skills/") and path.endswith(f"/{SKILL}"):
+                skill = _skill(layer, path)
+                found.setdefault(skill.name, skill)
     return list(found.values())
 
 
-def field_of(text: str, name: str) -> str:
-    """Front matter is meant to be YAML, but hosts take a bare colon in a description, so many skills have one."""
+def import_skill(given: Path, layer: Path, home: Path) -> str:
+    """Returns its name. The folder appears whole or not at all, and replaces nothing."""
+    source = (given.parent if given.name == SKILL else given).resolve()
+    name = _name_of(source)
+    target = layer / "skills" / name
+    if target.exists():
+        raise GatepostError("exists", f"There is already a skill in {target}", "gatepost skills")
+    if target.resolve().is_relative_to(source):
+        message = f"{source} cannot be copied into itself. Give the skill a folder of its own."
+        raise GatepostError("not-a-skill", message, "gatepost skills add FOLDER", Exit.USAGE)
+    origin = Path("~", source.relative_to(home)) if source.is_relative_to(home) else source
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".import-", dir=layer) as scratch:
+        draft = Path(scratch, name)
+        shutil.copytree(source, draft, symlinks=True, ignore=shutil.ignore_patterns(".git", IMPORTED))
+        (draft / SKILL).unlink()  # as a link it would lead nowhere from here, or out of the repository
+        shutil.copyfile(source / SKILL, draft / SKILL)
+        (draft / IMPORTED).write_text(f"{printable(str(origin))}\n", "utf-8")
+        draft.rename(target)
+    return name
+
+
+def front_matter(text: str, field: str) -> str:
+    """It is meant to be YAML, but hosts take a bare colon in a description, so many skills have one."""
     front = re.match(r"\s*---[ \t]*\n(.*?)^---", text[:20_000], re.DOTALL | re.MULTILINE)
-    value = front and re.search(rf"^{name}[ \t]*:[ \t]*(?:[>|][+-]?$)?(.*(?:\n+[ \t]+.*)*)", front[1], re.MULTILINE)
+    value = front and re.search(rf"^{field}[ \t]*:[ \t]*(?:[>|][+-]?[ \t]*$)?(.*(?:\n+[ \t]+.*)*)", front[1], re.M)
     words = " ".join(value[1].split()) if value else ""
     return words[1:-1] if len(words) > 1 and words[0] == words[-1] and words[0] in "'\"" else words
+
+
+def _skill(layer: Layer, path: str) -> Skill:
+    folder, text = path.removesuffix(f"/{SKILL}"), layer.texts[path]
+    source = layer.texts.get(f"{folder}/{IMPORTED}", "").strip()
+    if layer.owner in (Owner.PACKAGE, Owner.ORGANISATION):
+        provenance = Provenance.PACKAGED
+    else:
+        provenance = Provenance.IMPORTED if source else Provenance.WRITTEN
+    name, description = folder.removeprefix("skills/"), front_matter(text, "description")
+    return Skill(name, description, provenance, layer.location + path, text, source)
+
+
+def _name_of(folder: Path) -> str:
+    text = Editable(folder / SKILL).text if (folder / SKILL).is_file() else ""
+    name = front_matter(text, "name") or folder.name
+    if not front_matter(text, "description") or not _NAME.fullmatch(name) or len(name) > 64:
+        message = (
+            f"{folder} is not a skill. It needs a {SKILL} whose front matter has a `description`, "
+            "and a `name` of lower-case words with hyphens between them."
+        )
+        raise GatepostError("not-a-skill", message, edit_command(folder / SKILL), Exit.USAGE)
+    return name

@@ -1,3 +1,5 @@
+import shlex
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from msgspec import Struct
@@ -9,7 +11,7 @@ from gatepost.app import App
 from gatepost.app import context as wiring
 from gatepost.app.work import is_on
 from gatepost.context import documents, export
-from gatepost.context.composition import Kind, every_part, installed_guidance
+from gatepost.context.composition import Kind, Sources, every_part, installed_guidance
 from gatepost.context.files import Editable
 from gatepost.context.fitting import Excerpt, pages, size
 from gatepost.core.error import Exit, GatepostError
@@ -83,12 +85,16 @@ def _for_session(app: App, host: str) -> Composed:
         *([Given("work", Kind.GUIDANCE, "the work gate", "whole", size(work))] if work else []),
         *(Given(it, Kind.GUIDANCE, it, "read by the host", 0) for it in wiring.loaded_by(app, found, host)),
     ]
-    notes = {
-        "The rest is switched off, by `[context] enabled`.": not enabled,
-        "The project's own files are given once `gatepost init` has run.": not app.governed and wiring.repository(app),
-        "With --host, the files that it reads by itself are left out.": not host and found.project.instructions,
-    }
-    return Composed("\n\n".join(filter(None, (mode, text, work))), tuple(parts), tuple(it for it in notes if notes[it]))
+    return Composed("\n\n".join(filter(None, (mode, text, work))), tuple(parts), tuple(_notes(app, found, host)))
+
+
+def _notes(app: App, found: Sources, host: str) -> Iterator[str]:
+    if not app.policy.context.enabled:
+        yield "The rest is switched off, by `[context] enabled`."
+    if not app.governed and wiring.repository(app):
+        yield "The project's own files are given once `gatepost init` has run."
+    if not host and found.project.instructions:
+        yield "With --host, the files that it reads by itself are left out."
 
 
 def _given(excerpt: Excerpt) -> Given:
@@ -115,7 +121,7 @@ def show(
     texts = pages("\n".join(lines), _PAGE)
     if page > len(texts):
         message = f"The pages of {found.name} go from 1 to {len(texts)}."
-        raise GatepostError("usage", message, f"gatepost context show '{found.name}'", Exit.USAGE)
+        raise GatepostError("usage", message, f"gatepost context show {shlex.quote(found.name)}", Exit.USAGE)
     return Shown(found.name, found.kind, found.origin, texts[page - 1], page, len(texts))
 
 

@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.context.migration.checkpoints import Record
-from gatepost.context.migration.homes import Item
-from gatepost.context.migration.plan import Candidate
+from gatepost.context.migration.placement import Item
+from gatepost.context.migration.plan import Unfinished
 from gatepost.core.text import printable
 from gatepost.operations import Who, operation
 
@@ -17,7 +17,7 @@ class Migrated(Struct, frozen=True):
     files: int = 0
     documents: tuple[Item, ...] = ()
     checkpoints: tuple[Record, ...] = ()
-    work: Candidate | None = None
+    work: Unfinished | None = None
     carry_on: tuple[str, ...] = ()  # commands
 
 

@@ -5,10 +5,9 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.context import sources
-from gatepost.context.importing import import_skill
+from gatepost.context.layers import PROJECT
 from gatepost.context.memory import Scope
-from gatepost.context.shelf import PROJECT
-from gatepost.context.skills import Provenance
+from gatepost.context.skills import Provenance, import_skill
 from gatepost.core.text import printable
 from gatepost.operations import Who, operation
 
@@ -48,6 +47,6 @@ def add(
     """Import a copy of a skill."""
     if scope is Scope.PROJECT:
         app.clone.require_initialised()
-    shelf = app.clone.root / PROJECT if scope is Scope.PROJECT else app.places.config
-    name = import_skill(app.cwd / Path(folder).expanduser(), shelf, app.places.home)
-    return Added(name, printable(str(shelf / "skills" / name)))
+    layer = app.clone.root / PROJECT if scope is Scope.PROJECT else app.places.config
+    name = import_skill(app.cwd / Path(folder).expanduser(), layer, app.places.home)
+    return Added(name, printable(str(layer / "skills" / name)))

@@ -250,3 +250,10 @@ def test_three_processes_at_once_end_as_one_clean_run(repo, tmp_path):
     runs = [subprocess.Popen([PROGRAM, "migrate"], cwd=repo.path, stdout=subprocess.DEVNULL) for _ in range(3)]
     assert [it.wait() for it in runs] == [0, 0, 0]
     assert ending(repo) == ending(clean)
+
+
+def test_two_notes_never_get_the_same_new_name(repo):
+    notes = {"docs/notes/specs/a.md": "Ours\n", ".ged/specs/a.gedpi.md": "First\n", ".ged/specs/a.md": "Second\n"}
+    repo.write(notes)
+    migrate(repo)
+    assert sorted(contents(repo.path / "docs/notes/specs").values()) == [b"First\n", b"Ours\n", b"Second\n"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -37,11 +37,11 @@ class _Checkpoint(Struct, frozen=True, rename="camel"):
     schema_version: float
     classification: Literal["trivial", "non-trivial"]
     classification_reason: str
-    plan_checkpoints: dict[str, Any] | list[Any]
-    task_checkpoints: dict[str, Any] | list[Any]
+    plan_checkpoints: dict[str, object] | list[object]
+    task_checkpoints: dict[str, object] | list[object]
     lifecycle_status: Literal["active", "verified", "closed"] | None = None
-    worker_runs: list[Any] | None = None
-    clarification: Any = None
+    worker_runs: list[object] | None = None
+    clarification: object = None
 
 
 def examine(legacy: Legacy) -> list[Record]:

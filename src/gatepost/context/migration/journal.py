@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import psutil
 
 from gatepost.core.error import GatepostError
 
@@ -41,13 +43,14 @@ def publish(path: Path, content: bytes, mode: int = 0o644) -> None:
 def sweep(folder: Path, *, deep: bool = False) -> None:
     """Removes the drafts of processes that died."""
     for draft in list((folder.rglob if deep else folder.glob)(f"{DRAFT}*")):
-        if owner := re.match(r"\d+", draft.name.removeprefix(DRAFT)):
-            try:
-                os.kill(int(owner[0]), 0)
-            except ProcessLookupError:
-                draft.unlink(missing_ok=True)
-            except PermissionError:
-                pass
+        owner = re.match(r"\d{1,9}(?=-)", draft.name.removeprefix(DRAFT))
+        if owner and not psutil.pid_exists(int(owner[0])):
+            draft.unlink(missing_ok=True)
+
+
+def move_aside(folder: Path) -> str:
+    """The command that does so."""
+    return shlex.join(["mv", str(folder), f"{folder}.corrupt"])
 
 
 class Journal:
@@ -62,10 +65,9 @@ class Journal:
             return msgspec.json.decode(file.read_bytes(), type=kind)
         except FileNotFoundError:
             return None
-        except msgspec.DecodeError as error:
+        except (ValueError, RecursionError) as error:
             message = f"The journal {file} is corrupt: {error}. Move it aside; the backup stays."
-            way_on = f"mv '{self._folder.parent}' '{self._folder.parent}.corrupt'"
-            raise GatepostError("journal-corrupt", message, way_on) from None
+            raise GatepostError("journal-corrupt", message, move_aside(self._folder.parent)) from None
 
     def phase(self, phase: str, kind: type[T], do: Callable[[], T]) -> T:
         """`do` must be safe to run twice, and at once. Only one of its results is ever published."""

@@ -4,16 +4,16 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
 from gatepost.context.files import decoded
-from gatepost.context.migration.journal import DRAFT, publish
+from gatepost.context.migration.journal import DRAFT, move_aside, publish
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
 from gatepost.core.text import printable
@@ -32,7 +32,7 @@ class File(Struct, frozen=True):
     def sum(self) -> str:
         return ("link:" if self.link else "") + hashlib.sha256(self.content).hexdigest()
 
-    def as_json(self) -> Any:
+    def as_json(self) -> object:
         """Agents and people edited these by hand, so comments and trailing commas pass."""
         text = decoded(self.content)
         for stray in _STRAYS:
@@ -64,7 +64,8 @@ def read(root: Path) -> dict[str, File]:
     found = sorted(it for name in FOLDERS if (root / name).is_dir() for it in _walk(root / name))
     if sum(status.st_size for _, status in found) > MAX_BYTES:
         message = "GedPi's folder holds more than 500 MB. Move what is not GedPi's own out of it."
-        raise GatepostError("too-large", message, f"du -ah '{root}'/.ged | sort -h | tail")
+        folders = shlex.join(str(root / it) for it in FOLDERS if (root / it).is_dir())
+        raise GatepostError("too-large", message, f"du -ah {folders} | sort -h | tail")
     return {
         str(path.relative_to(root)): File(os.fsencode(os.readlink(path)), link=True)
         if stat.S_ISLNK(status.st_mode)
@@ -87,7 +88,7 @@ def from_backup(folder: Path, manifest: Manifest) -> dict[str, File]:
     legacy = {path: file for path, file in read(folder).items() if printable(path) in manifest.sums}
     if Manifest.of(legacy) != manifest:
         message = f"The backup {folder} is not what was written there, so the migration cannot go on from it."
-        raise GatepostError("backup-corrupt", message, f"mv '{folder.parents[1]}' '{folder.parents[1]}.corrupt'")
+        raise GatepostError("backup-corrupt", message, move_aside(folder.parents[1]))
     return legacy
 
 

@@ -1,5 +1,5 @@
 from gatepost.context.migration.checkpoints import Standing
-from gatepost.context.migration.homes import Fate, Item
+from gatepost.context.migration.placement import Fate, Item
 from gatepost.core.text import counted
 from gatepost.operations.migrate import Migrated
 from gatepost.surfaces.cli.page import Page, Style

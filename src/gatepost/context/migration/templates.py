@@ -11,9 +11,9 @@ _HEADING = re.compile(r"(#{1,6}) ")
 _DETECTED = re.compile(r"- Detected (?:languages|frameworks|tools):")
 
 
-def substance(name: str, text: str) -> str:
-    """Without the starter's lines and the headings that they leave empty. An untouched template has none."""
-    if "/" in name and name not in _starters():  # the folders start with a README alone
+def written_part(name: str, text: str) -> str:
+    """Without the template's lines and the headings that they leave empty. An untouched template has none."""
+    if "/" in name and name not in _templates():  # the folders start with a README alone
         return text.strip("\n")
     kept: list[str] = []  # from the end, since what stays depends on what follows it
     level, indent = 0, 0  # of the next line that is kept: 7 is prose, and 0 the end
@@ -25,7 +25,7 @@ def substance(name: str, text: str) -> str:
             continue
         if heading and level <= len(heading[1]):
             continue
-        if not fenced and _is_starter(name, line.strip()) and not (line.lstrip()[0] == "-" and indent > depth):
+        if not fenced and _is_template(name, line.strip()) and not (line.lstrip()[0] == "-" and indent > depth):
             continue
         kept.append(line)
         level, indent = len(heading[1]) if heading else 7, depth
@@ -45,11 +45,11 @@ def _lines(text: str) -> Iterator[tuple[str, bool]]:
         fenced ^= fence
 
 
-def _is_starter(name: str, line: str) -> bool:
-    known = hashlib.sha256(line.encode()).hexdigest()[:12] in _starters().get(name, ())
+def _is_template(name: str, line: str) -> bool:
+    known = hashlib.sha256(line.encode()).hexdigest()[:12] in _templates().get(name, ())
     return known or line == "-" or (name == "PROJECT.md" and bool(_DETECTED.match(line)))
 
 
 @cache
-def _starters() -> dict[str, list[str]]:
+def _templates() -> dict[str, list[str]]:
     return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))

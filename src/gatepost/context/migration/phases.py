@@ -1,0 +1,122 @@
+"""The phases of a migration: the backup, the plan, the files and the work.
+
+Each is done, and then published in the journal. All but the first work from the backup, so whoever comes next can
+finish them whatever has become of the sources.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.context.migration import legacy
+from gatepost.context.migration.checkpoints import Record
+from gatepost.context.migration.journal import Journal, publish, sweep
+from gatepost.context.migration.legacy import Legacy, Manifest
+from gatepost.context.migration.placement import Fate, Item, Write
+from gatepost.context.migration.plan import Earlier, Plan, Unfinished, make_plan
+
+ImportWork = Callable[[Unfinished], None]  # doing it twice is doing it once
+_BACKUP, _PLAN, _FILES, _WORK = "1-backup", "2-plan", "3-files", "4-work"
+
+
+class Outcome(Struct, frozen=True):
+    fresh: bool  # there was something to do
+    backup: Path
+    files: int
+    items: tuple[Item, ...]
+    checkpoints: tuple[Record, ...]
+    work: Unfinished | None
+
+
+class _Written(Struct, frozen=True):
+    blocked: tuple[str, ...] = ()  # something else came to be there after the plan was made
+
+
+class _Imported(Struct, frozen=True):
+    work: str
+
+
+class Migration:
+    def __init__(self, root: Path, state: Path, import_work: ImportWork) -> None:
+        self._root = root
+        self._state = state
+        self._import_work = import_work
+
+    def run(self, *, dry: bool) -> Outcome | None:
+        """None where there has never been anything to migrate."""
+        sources = legacy.read(self._root)
+        wanted, outcome = Manifest.of(sources), None
+        earlier: Earlier = []
+        for journal in self._journals():
+            manifest = journal.read(_BACKUP, Manifest)
+            if manifest is None and (not sources or any(it == wanted for it, _ in earlier)):
+                break
+            fresh = journal.read(_WORK, _Imported) is None
+            if dry:
+                plan = journal.read(_PLAN, Plan)
+                plan = plan or make_plan(self._root, self._saved(manifest) if manifest else sources, earlier)
+                manifest = manifest or wanted
+            else:
+                manifest = journal.phase(_BACKUP, Manifest, lambda: self._back_up(sources))
+                plan = self._finish(journal, manifest, earlier)
+            earlier.append((manifest, plan))
+            outcome = self._outcome(manifest, plan, journal.read(_FILES, _Written) or _Written(), fresh=fresh)
+        return outcome
+
+    def _journals(self) -> Iterator[Journal]:
+        return (Journal(self._state / "journal" / f"{number:04}") for number in itertools.count(1))
+
+    def _backup(self, manifest: Manifest) -> Path:
+        return self._state / "backup" / manifest.name
+
+    def _back_up(self, sources: Legacy) -> Manifest:
+        self._state.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._state.mkdir(exist_ok=True, mode=0o700)
+        manifest = Manifest.of(sources)
+        legacy.back_up(sources, self._backup(manifest))
+        self._saved(manifest)  # reading it back proves it
+        return manifest
+
+    def _saved(self, manifest: Manifest) -> Legacy:
+        return legacy.from_backup(self._backup(manifest), manifest)
+
+    def _finish(self, journal: Journal, manifest: Manifest, earlier: Earlier) -> Plan:
+        plan = journal.phase(_PLAN, Plan, lambda: make_plan(self._root, self._saved(manifest), earlier))
+        journal.phase(_FILES, _Written, lambda: self._write(plan, manifest))
+        journal.phase(_WORK, _Imported, lambda: self._import(plan))
+        for folder in {(self._root / it.path).parent for it in plan.writes}:
+            sweep(folder)
+        sweep(self._state, deep=True)
+        return plan
+
+    def _write(self, plan: Plan, manifest: Manifest) -> _Written:
+        saved = self._saved(manifest)
+        return _Written(tuple(it.path for it in plan.writes if not self._placed(it, saved)))
+
+    def _placed(self, write: Write, saved: Legacy) -> bool:
+        file = saved[write.copy_of] if write.copy_of else legacy.File(write.text.encode())
+        path = self._root / write.path
+        if not path.resolve().is_relative_to(self._root.resolve()):
+            return False
+        with suppress(FileExistsError, NotADirectoryError):  # a file stands where a folder should
+            publish(path, file.content, file.mode)
+        return path.is_file() and path.read_bytes() == file.content
+
+    def _import(self, plan: Plan) -> _Imported:
+        if plan.work:
+            self._import_work(plan.work)
+        return _Imported(plan.work.id if plan.work else "")
+
+    def _outcome(self, manifest: Manifest, plan: Plan, written: _Written, *, fresh: bool) -> Outcome:
+        items = (
+            replace(it, fate=Fate.LEFT, to="", why=f"something is in the way of {it.to}")
+            if it.to in written.blocked
+            else it
+            for it in plan.items
+        )
+        backup = self._backup(manifest)
+        return Outcome(fresh, backup, len(manifest.sums), tuple(items), plan.checkpoints, plan.work)

@@ -1,0 +1,225 @@
+"""Where each of GedPi's documents and skills goes. It only reads the repository."""
+
+import itertools
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from enum import StrEnum
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from gatepost import secrets
+from gatepost.context.documents import Decisions
+from gatepost.context.files import Folder, decoded
+from gatepost.context.layers import IMPORTED, PROJECT, SKILL
+from gatepost.context.migration.legacy import FOLDERS, Legacy
+from gatepost.context.migration.templates import demoted, written_part
+from gatepost.context.project import DOMAIN, DOMAIN_FILE
+
+_DOMAIN = ("PROJECT.md", "GLOSSARY.md", "ARCHITECTURE.md")
+_GUIDANCE = ("PATTERNS.md", "STANDARDS.md")
+_NOTE_FOLDERS = ("research/", "specs/")
+_SKILLS = "project-skills/"
+_LEFT = {
+    "created": "GedPi generated it from a task's wording",
+    "bundled": "it is a copy of one of GedPi's own skills",
+}
+
+
+class Fate(StrEnum):
+    MOVED = "moved"
+    PRESENT = "already-there"
+    TEMPLATE = "template"
+    LEFT = "left"
+
+
+class Item(Struct, frozen=True, omit_defaults=True):
+    source: str
+    fate: Fate
+    to: str = ""
+    why: str = ""
+
+
+class Write(Struct, frozen=True, omit_defaults=True):
+    path: str
+    text: str = ""
+    copy_of: str = ""  # instead of the text
+
+
+class _ManagedSkill(Struct, frozen=True):
+    name: str
+    source: object = None
+
+
+class _SkillsState(Struct, frozen=True):
+    managed: tuple[_ManagedSkill, ...] | None = None
+
+
+def place(root: Path, legacy: Legacy, moved_before: Collection[str]) -> tuple[tuple[Item, ...], tuple[Write, ...]]:
+    """What becomes of each source, and the files that it takes."""
+    target = _Target(root, legacy)
+    items = [it for name in FOLDERS for it in _Placement(f"{name}/", legacy, target, moved_before).run()]
+    return tuple(items), tuple(target.writes.values())
+
+
+class _Target:
+    """The checkout as it will be, with the writes that are planned so far."""
+
+    def __init__(self, root: Path, legacy: Legacy) -> None:
+        self.writes: dict[str, Write] = {}
+        self._root = root
+        self._legacy = legacy
+
+    def add(self, write: Write) -> None:
+        self.writes[write.path] = write
+
+    def names(self, folder: str) -> list[str]:
+        return [*Folder(self._root).names([folder]), *(it for it in self.writes if it.startswith(folder))]
+
+    def texts(self, paths: list[str]) -> dict[str, str]:
+        writes = filter(None, map(self.writes.get, paths))
+        planned = {it.path: decoded(self._legacy[it.copy_of].content) if it.copy_of else it.text for it in writes}
+        return Folder(self._root).read(paths) | planned
+
+    def decisions(self) -> Decisions:
+        return Decisions.at(self._root)
+
+    def is_taken(self, path: str) -> bool:
+        return path in self.writes or os.path.lexists(self._root / path)
+
+    def free_name(self, path: str) -> str:
+        stem, suffix = os.path.splitext(path)
+        marks = itertools.chain(["", ".gedpi"], (f".gedpi-{it}" for it in itertools.count(2)))
+        return next(name for it in marks if not self.is_taken(name := stem + it + suffix))
+
+
+class _Placement:
+    """Of the files in one of GedPi's folders, which are named by their paths from there."""
+
+    def __init__(self, folder: str, legacy: Legacy, target: _Target, moved_before: Collection[str]) -> None:
+        self._folder = folder
+        self._files = {
+            it.removeprefix(folder): file for it, file in legacy.items() if it.startswith(folder) and it.isprintable()
+        }
+        self._target = target
+        self._moved_before = moved_before
+        self._items: list[Item] = []
+
+    def run(self) -> list[Item]:
+        self._domain()
+        self._decisions()
+        for name in _GUIDANCE:
+            self._document(name, f"{PROJECT}guidance/{name.lower()}")
+        self._document("IDEAS.md", "docs/notes/ideas.md")
+        for name in (it for it in self._files if it.startswith(_NOTE_FOLDERS)):
+            self._document(name, f"docs/notes/{name}")
+        sources = self._skill_sources()
+        for name, files in _skill_folders(self._files).items():
+            self._skill(name, files, sources)
+        return self._items
+
+    def _domain(self) -> None:
+        present = list(filter(DOMAIN.fullmatch, self._target.names("")))
+        sections = {name: text for name in _DOMAIN if (text := self._new_text(name, present, demote=True))}
+        if sections:
+            self._move(sections, DOMAIN_FILE, text="\n\n".join(["# Context", *sections.values()]) + "\n")
+
+    def _decisions(self) -> None:
+        decisions = self._target.decisions()
+        if text := self._new_text("DECISIONS.md", self._target.names(f"{decisions.folder}/"), demote=True):
+            head = "# Decisions made with GedPi\n\nStatus: migrated. This is a record, and approves nothing."
+            self._move(["DECISIONS.md"], decisions.next_path("GedPi decisions"), text=f"{head}\n\n{text}\n")
+
+    def _document(self, name: str, path: str) -> None:
+        if name.endswith(".md"):
+            if text := self._new_text(name, [path]):
+                self._move([name], path, text=f"{text}\n")
+        elif self._is_movable(name) and not self._is_there(name, path):
+            self._move([name], path, copy_of=self._folder + name)
+
+    def _skill(self, name: str, files: list[str], sources: Mapping[str, str] | None) -> None:
+        folder, home = f"{_SKILLS}{name}/", f"{PROJECT}skills/{name}/"
+        if self._is_there(folder + SKILL, home + SKILL):
+            return
+        if why := self._skill_objection(name, home, sources):
+            self._report(folder, Fate.LEFT, why=why)
+        elif self._is_movable(folder + SKILL):
+            if sources and name in sources:
+                self._target.add(Write(home + IMPORTED, f"GedPi, {self._folder}{folder}\n"))
+            for file in filter(self._is_movable, files):
+                self._target.add(Write(home + file.removeprefix(folder), copy_of=self._folder + file))
+            self._report(folder + SKILL, Fate.MOVED, home + SKILL)
+
+    def _skill_objection(self, name: str, home: str, sources: Mapping[str, str] | None) -> str:
+        if sources is None:
+            return "SKILLS-STATE.json is corrupt, so it cannot be told from a generated one"
+        if self._target.is_taken(home + SKILL) or self._target.is_taken(home):
+            return f"{home} is another skill"
+        if name == "governance":
+            return "under that name it would instruct the reviewer"
+        return _LEFT.get(sources.get(name, ""), "")
+
+    def _skill_sources(self) -> dict[str, str] | None:
+        """How GedPi came by each skill that it manages. None if its list is corrupt."""
+        if not (file := self._files.get("SKILLS-STATE.json")):
+            return {}
+        try:
+            return {it.name: str(it.source) for it in msgspec.convert(file.as_json(), _SkillsState).managed or ()}
+        except (ValueError, RecursionError):
+            return None
+
+    # Each of the next three reports why, where its answer keeps a file from moving.
+
+    def _new_text(self, name: str, present: list[str], *, demote: bool = False) -> str:
+        """What a document has to say, unless one of those files says it already."""
+        if name not in self._files or not self._is_movable(name):
+            return ""
+        try:
+            text = written_part(name, decoded(self._files[name].content, "strict"))
+        except UnicodeDecodeError:
+            self._report(name, Fate.LEFT, why="it is not saved as UTF-8")
+            return ""
+        if not text:
+            self._report(name, Fate.TEMPLATE)
+            return ""
+        text = demoted(text) if demote else text
+        holder = next((path for path, it in self._target.texts(present).items() if text in it), "")
+        if holder or self._folder + name in self._moved_before:
+            self._report(name, Fate.PRESENT, holder)
+            return ""
+        return text
+
+    def _is_movable(self, name: str) -> bool:
+        file = self._files[name]
+        if file.link:
+            self._report(name, Fate.LEFT, why="it is a symlink")
+        elif secret := next((kind for kind, _ in secrets.find(decoded(file.content))), ""):
+            self._report(name, Fate.LEFT, why=f"it holds a credential ({secret})")
+        else:
+            return True
+        return False
+
+    def _is_there(self, name: str, path: str) -> bool:
+        same = self._target.texts([path]).get(path) == decoded(self._files[name].content)
+        if there := same or self._folder + name in self._moved_before:
+            self._report(name, Fate.PRESENT, path if same else "")
+        return there
+
+    def _move(self, names: Iterable[str], path: str, *, text: str = "", copy_of: str = "") -> None:
+        path = self._target.free_name(path)
+        self._target.add(Write(path, text, copy_of))
+        for name in names:
+            self._report(name, Fate.MOVED, path)
+
+    def _report(self, name: str, fate: Fate, to: str = "", why: str = "") -> None:
+        self._items.append(Item(self._folder + name, fate, to, why))
+
+
+def _skill_folders(names: Iterable[str]) -> dict[str, list[str]]:
+    """The files of each skill, by its name."""
+    folders = defaultdict(list)
+    for name in (it for it in names if it.startswith(_SKILLS)):
+        folders[name.split("/")[1]].append(name)
+    return {name: files for name, files in folders.items() if f"{_SKILLS}{name}/{SKILL}" in files}
