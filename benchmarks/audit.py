@@ -1,56 +1,37 @@
-"""Audits a fresh clone in which each commit has a statement of its own. Usage: audit.py [COMMITS]"""
+"""Audits a fresh clone in which each commit has a statement of its own. Usage: python -m benchmarks.audit [COMMITS]"""
 
-import hashlib
 import json
 import os
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from gatepost.landing.attest import Checked, Landing, ref_name, sign
+from benchmarks.world import attest, commit, fast_import, scratch_home
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
 from gatepost.places import Places
 
 TARGET_SECONDS_EACH = 5 / 10_000
 
 
-def timed(*argv, cwd, stdin=None):
+def timed(*argv, cwd):
     started = time.perf_counter()
-    done = subprocess.run(argv, cwd=cwd, input=stdin, stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(argv, cwd=cwd, stdout=subprocess.PIPE, check=True)
     return time.perf_counter() - started, done.stdout.decode()
-
-
-def commit(path, content):
-    head = "commit refs/heads/main\ncommitter Bench <bench@example.com> 0 +0000\ndata 6\nChange\n"
-    return f"{head}M 644 inline {path}\ndata {len(content)}\n{content}\n"
 
 
 def build(origin, count):
     key = SigningKey(Places.of(os.environ))
     timed("git", "init", "--quiet", "--bare", "--initial-branch=main", origin, cwd=origin.parent)
-    changes = [commit(KEYS_FILE, key.public.line), *(commit(f"src/{n % 100}.py", str(n)) for n in range(count))]
-    timed("git", "fast-import", "--quiet", cwd=origin, stdin="".join(changes).encode())
-    blobs, refs = [], []
-    for line in timed("git", "log", "--format=%P %H %T", f"-{count}", cwd=origin)[1].splitlines():
-        base, name, tree = line.split()
-        facts = {"policy": "0" * 64, "checks": (Checked("test", "1" * 64, True),), "reviewer": "command"}
-        landing = Landing(target="main", base=base, commit=name, tree=tree, verdict="pass", **facts)
-        envelope = sign(landing, key)
-        blob = hashlib.sha1(b"blob %d\0%b" % (len(envelope), envelope)).hexdigest()
-        blobs.append(b"blob\ndata %d\n%b" % (len(envelope), envelope))
-        refs.append(f"{blob} {ref_name(landing, blob)}\n")
-    timed("git", "fast-import", "--quiet", cwd=origin, stdin=b"".join(blobs))
-    (origin / "packed-refs").write_text("".join(refs))
+    changes = [{KEYS_FILE: key.public.line}, *({f"src/{n % 100}.py": str(n)} for n in range(count))]
+    fast_import(origin, (commit("main", it) for it in changes))
+    attest(origin, key, count)
 
 
 def main(count):
-    with tempfile.TemporaryDirectory() as scratch:
-        root, path = Path(scratch), os.environ["PATH"]
-        os.environ.clear()
-        os.environ.update(HOME=scratch, PATH=path)
+    with scratch_home():
+        root = Path.home()
         build(root / "origin.git", count)
         cloning, _ = timed("git", "clone", "--quiet", "--no-local", "origin.git", "clone", cwd=root)
         print(f"{count:,} commits; git clone takes {cloning:.2f} s")

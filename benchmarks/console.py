@@ -1,80 +1,30 @@
 """The CLI, console and API over 10,000 goals and a million decisions, beside a request that does no work.
 
-Usage: .venv/bin/python benchmarks/console.py [GOALS DECISIONS]
+Usage: .venv/bin/python -m benchmarks.console [GOALS DECISIONS]
 It needs Chromium on PATH.
 """
 
-import os
 import random
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 import timeit
-from contextlib import closing
 from functools import partial
-from pathlib import Path
 
-import msgspec
 import psutil
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
+from benchmarks.world import Size, World, scratch_home, source
 from gatepost.app.goals import goals
-from gatepost.core.agent import Usage
-from gatepost.core.goal import Fate, Goal, Result, Step
-from gatepost.core.history import Entered, Entry, Published, Reported, Requested
-from gatepost.ledger import decisions
-from gatepost.ledger.goals import Row
-from gatepost.ledger.search import DecisionSearch
-from gatepost.ledger.sessions import Session
-from gatepost.ledger.user import UserLedger
+from gatepost.core.goal import Goal, Step
+from gatepost.core.history import Entered
 from tests.support.cli import PROGRAM
 from tests.support.console import chromium, served
-from tests.support.repo import Repo
 
 RUNS = 40
-MONTH = 30 * 86400
-COMMANDS = ("git status", "pytest -q tests/test_{}.py", "cat src/module_{}.py", "rg name_{} src", "npm run build")
-PAGES = """/ /board /goals /goals?before=g200 /goals/g1 /sessions /sessions/s0 /decisions /decisions?words=git+status
+PAGES = """/ /board /goals /goals?before=g200 /goals/g1 /sessions /sessions/s0000 /decisions /decisions?words=git+status
 /decisions?words=terraform /decisions?words=pyte /decisions?ruling=deny&before=5000 /audit /trends /nodes /metrics"""
 LISTS = ("status", "inbox", "board", "goal list", "asks", "verdicts", "verdicts search", "sessions", "trends")
-
-
-def fill_goals(repo, count):
-    made, rows, landed = [], [], Result(Fate.EXACT, "a" * 40, "b" * 40)
-    for number in range(1, count + 1):
-        step = random.choices((Step.DONE, Step.BACKLOG, Step.CANCELLED), (8, 1, 1))[0]
-        result = landed if step is Step.DONE else None
-        made.append(Goal(number=number, step=step, request=f"Change {number}. " * 20, target="main", result=result))
-        report = Reported("implementer", "command", "Did it. " * 50, Usage(60, 20_000, 0.1))
-        facts = [Requested(1, made[-1].request), *map(Entered, list(Step)[1:6]), report, report]
-        for offset, fact in enumerate([*facts, Published(landed)] if result else facts):
-            at = time.time() - MONTH * (1 - number / count) - 600 + 60 * offset
-            rows.append(Row(Entry(len(rows) + 1, number, 1, at, fact), None))
-    repo.branch("change", {"module.py": "".join(f"def f{n}(x):\n    return x + {n}\n" for n in range(100))})
-    goals(repo.app()).restore(made, rows)
-    return repo.gatepost("land", "change", "--json", code=3).json["goals"][0]["id"]
-
-
-def fill_decisions(repo, count):
-    same = {"host": "claude", "directory": str(repo.path), "mode": "auto", "stage": "routine", "rule": "", "reason": ""}
-    with UserLedger(repo.app().places) as ledger:
-        with ledger.database.transaction():
-            for n in range(count):
-                subject = random.choice(COMMANDS).format(n % 5000) if n else "terraform plan"
-                ruling = "allow" if n % 100 else "deny"
-                at, session = time.time() - MONTH * (1 - n / count), f"s{n // 5000}"
-                entry = decisions.Entry(at=at, session=session, subject=subject, ruling=ruling, **same)
-                row = [at, session, ruling, msgspec.json.encode(entry)]
-                ledger.database.execute("INSERT INTO decisions (at, session, ruling, entry) VALUES (?, ?, ?, ?)", row)
-        ledger.sessions.update(Session(id="s0", host="claude", directory=str(repo.path), seen=time.time()), lambda s: s)
-        started = time.process_time()
-        with closing(DecisionSearch(repo.app().places, ledger)) as search:
-            while search.catch_up():
-                pass
-        print(f"indexing {count:,} decisions from nothing: {time.process_time() - started:.1f} s of CPU")
 
 
 def timed(request):
@@ -113,11 +63,9 @@ def median_run(repo, *argv):
 
 
 def main(goal_count=10_000, decision_count=1_000_000):
-    random.seed(1)
-    repo = Repo.create(Path.home() / "project")
-    repo.govern('[checks]\ntest = "true"\n')
-    waiting = fill_goals(repo, goal_count)
-    fill_decisions(repo, decision_count)
+    world = World(Size(goals=goal_count, decisions=decision_count, sessions=200), 'checks.test = "true"\n')
+    print(f"indexing {decision_count:,} decisions from nothing: {world.indexing_seconds:.1f} s of CPU")
+    repo, waiting = world.repo, world.call("land", branches=[world.branch({"module.py": source(0, 100)})]).goals[0].id
     bare = median_run(repo, sys.executable, "-c", "pass")
     for command in ("status", "goal list"):
         seconds = median_run(repo, PROGRAM, *command.split())
@@ -137,8 +85,5 @@ def main(goal_count=10_000, decision_count=1_000_000):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        path = os.environ["PATH"]
-        os.environ.clear()
-        os.environ.update(HOME=home, PATH=path, LANG="C.UTF-8", GIT_CONFIG_NOSYSTEM="1")
+    with scratch_home():
         main(*map(int, sys.argv[1:]))

@@ -28,12 +28,15 @@ _LISTED = 50
 
 
 class _Visit:
+    """One request for a page."""
+
     def __init__(self, app: App, request: Request) -> None:
         self.app = app
         self.named = request.path_params.get("name", "")
         self.query = {key: value for key, value in request.query_params.items() if value}
 
     def call(self, name: str, *from_query: str, **given: object) -> Any:
+        """An operation, with the arguments that are given and those that are named in the page's address."""
         operation = calls.offered()[name]
         given |= {key: self.query[key] for key in from_query if key in self.query}
         return operation.call(self.app, calls.arguments_for(operation, given, strict=False))
@@ -48,7 +51,8 @@ def _board(visit: _Visit) -> Context:
 
 
 def _goals(visit: _Visit) -> Context:
-    return {"listing": visit.call("goal list", "before", step=visit.query.get("step", "").split(), limit=_LISTED + 1)}
+    steps = visit.query.get("step", "").split()
+    return {"listing": visit.call("goal list", "before", step=steps, limit=_LISTED + 1), "listed": _LISTED}
 
 
 def _goal(visit: _Visit) -> Context:
