@@ -1,3 +1,6 @@
+import pytest
+
+from gatepost.core.error import GatepostError
 from gatepost.core.event import Ruling
 from gatepost.surfaces.web.credentials import Credentials, Use
 from gatepost.surfaces.web.guard import KEY, MAX_BODY
@@ -55,3 +58,21 @@ def test_the_token_lasts_until_it_is_renewed_and_is_kept_from_agents(agent, repo
     assert file.stat().st_mode & 0o777 == 0o600
     for command in (f"cat {file}", "gatepost serve", "gatepost mcp --operator"):
         assert agent.shell(command).ruling is Ruling.DENY, command
+
+
+@pytest.mark.parametrize("blank", ["", "\r\n", "\ufeff", "\ufeff\r\n", "\u00a0\n"])
+def test_a_token_file_that_was_emptied_admits_nobody(repo, blank):
+    places = repo.app().places
+    Credentials.stored(places)
+    (places.state / "operator.token").write_bytes(blank.encode())
+    credentials = Credentials.stored(places)
+    assert not credentials.accepts("") and credentials.token == Credentials.stored(places).token
+
+
+def test_a_token_file_that_holds_something_else_is_refused_until_it_is_renewed(repo):
+    places = repo.app().places
+    token = Credentials.stored(places).token
+    (places.state / "operator.token").write_text(token, "utf-16")
+    with pytest.raises(GatepostError, match="holds no token"):
+        Credentials.stored(places)
+    assert Credentials.stored(places, renew=True).token != token

@@ -3,7 +3,9 @@
 import hmac
 import secrets
 from enum import Enum
+from pathlib import Path
 
+from gatepost.core.error import Exit, GatepostError
 from gatepost.core.files import replace_file
 from gatepost.locks import locked
 from gatepost.places import Places
@@ -26,12 +28,21 @@ class Credentials:
         file = places.state / "operator.token"
         places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
         with locked(file.with_suffix(".lock")):
-            if renew or not file.exists() or not file.read_bytes().strip():
-                replace_file(file, secrets.token_urlsafe(32).encode() + b"\n", 0o600)
-            return cls(file.read_text("utf-8-sig").strip())
+            if renew or not (token := _read(file)):
+                token = secrets.token_urlsafe(32)
+                replace_file(file, f"{token}\n".encode(), 0o600)
+        return cls(token)
 
     def to(self, use: Use) -> str:
         return hmac.new(self.token.encode(), use.value.encode(), "sha256").hexdigest()[:40]
 
     def accepts(self, given: str, use: Use | None = None) -> bool:
         return hmac.compare_digest(given.encode(), (self.to(use) if use else self.token).encode())
+
+
+def _read(file: Path) -> str:
+    token = file.read_text("utf-8-sig", "replace").strip() if file.exists() else ""
+    if not (token.isascii() and token.isprintable()):
+        message = f"{file} holds no token: that is one line of ASCII."
+        raise GatepostError("bad-token", message, "gatepost serve --new-token", Exit.USAGE)
+    return token
