@@ -9,7 +9,8 @@ import importlib
 import os
 from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import Any, TypeVar, get_args
+from types import NoneType
+from typing import Any, TypeVar, get_args, get_origin
 
 from msgspec import NODEFAULT, Struct
 
@@ -39,6 +40,15 @@ class Parameter(Struct, frozen=True):
     range: Range = Range()  # of a number
 
     @property
+    def many(self) -> bool:
+        return get_origin(self.type) is tuple
+
+    @property
+    def item(self) -> Any:
+        """The type of one value, of a parameter that takes many or may be None too."""
+        return get_args(self.type)[0] if self.many or NoneType in get_args(self.type) else self.type
+
+    @property
     def spelling(self) -> str:
         """On the command line."""
         return self.name.upper() if self.positional else "--" + self.name.rstrip("_").replace("_", "-")
@@ -54,6 +64,11 @@ class Operation(Struct, frozen=True):
     @property
     def help(self) -> str:
         return self.function.__doc__ or ""
+
+    @property
+    def paragraphs(self) -> list[str]:
+        """Of its help, without the examples for the command line."""
+        return [" ".join(it.split()) for it in self.help.partition("\b")[0].strip().split("\n\n")]
 
     @property
     def parameters(self) -> list[Parameter]:

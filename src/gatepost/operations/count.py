@@ -1,3 +1,4 @@
+import shlex
 from collections.abc import Iterable
 from functools import partial
 from typing import Annotated
@@ -37,7 +38,9 @@ def count(
         with file.open(encoding="utf-8-sig", newline="") as stream:
             return _counted(iter(partial(stream.read, _CHUNK), ""), file.stat().st_size)
     except UnicodeDecodeError:
-        raise GatepostError("not-text", f"{file} is not UTF-8 text.", f"file '{file}'", Exit.USAGE) from None
+        raise GatepostError(
+            "not-text", f"{file} is not UTF-8 text.", f"file {shlex.quote(str(file))}", Exit.USAGE
+        ) from None
 
 
 def _counted(chunks: Iterable[str], size: int) -> Count:

@@ -64,3 +64,22 @@ def test_pages_events_and_metrics_work_on_either_database(yard, request):
     metrics, nodes = site.get("/metrics").text, site.call("nodes").json
     assert 'gatepost_goals{step="done"} 1' in metrics
     assert nodes["fleet"] == ("gatepost_node_online{" in metrics) == (">online<" in site.get("/nodes").text)
+
+
+def test_only_so_many_files_of_a_diff_are_searched_for_a_language():
+    unknown = (f"diff --git a/{n}.zzq b/{n}.zzq\n@@ -0,0 +1 @@\n+{'x' * 300}\n" for n in range(100))
+    last = diffs.files("".join(unknown) + f"diff --git a/f.py b/f.py\n@@ -0,0 +1 @@\n+if {'x' * 350}\n")[-1]
+    assert last.lines[-1].html == f"if {'x' * 350}"
+
+
+def test_a_link_fills_in_a_form_choices_and_all(site):
+    form = site.get("/commands/goal/move?id=g3&step=todo").text
+    assert ">g3</textarea>" in form and "<option selected>todo</option>" in form
+
+
+def test_a_state_folder_that_cannot_be_used_is_an_error_on_every_route(site, repo):
+    state = repo.app().places.state
+    state.parent.mkdir(parents=True)
+    state.write_text("A file is in the way.")
+    assert site.get("/healthz").status == 503
+    assert all(site.get(it).json["error"]["next"] for it in ("/metrics", "/api/events"))

@@ -7,8 +7,7 @@ from contextlib import closing
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 import click
 import msgspec
@@ -91,11 +90,7 @@ def _command(operation: Operation, make: Callable[..., click.Command]) -> click.
 
 
 def _parameter(parameter: Parameter) -> click.Parameter:
-    kind = parameter.type
-    if get_origin(kind) in (UnionType, Union):
-        (kind,) = (it for it in get_args(kind) if it is not NoneType)
-    many = get_origin(kind) is tuple
-    kind = get_args(kind)[0] if many else kind
+    kind, many = parameter.item, parameter.many
     required = parameter.default is msgspec.NODEFAULT
     common: dict[str, Any] = {"required": True} if required else {"default": parameter.default}
     if parameter.positional:

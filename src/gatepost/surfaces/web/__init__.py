@@ -8,6 +8,7 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
+from gatepost.core.error import GatepostError
 from gatepost.surfaces.mcp.http import Endpoint
 from gatepost.surfaces.web import api, events, monitoring, pages, replies
 from gatepost.surfaces.web.site import Site
@@ -23,6 +24,5 @@ def application(cwd: Path, env: Mapping[str, str], closing: threading.Event) -> 
         *pages.routes(site),
         Route("/mcp", tools),
     ]
-    return Starlette(
-        routes=routes, lifespan=lambda _: tools.running(), exception_handlers={HTTPException: replies.misdirected}
-    )
+    handlers = {HTTPException: replies.misdirected, GatepostError: replies.failed, OSError: replies.failed}
+    return Starlette(routes=routes, lifespan=lambda _: tools.running(), exception_handlers=handlers)

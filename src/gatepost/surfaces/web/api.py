@@ -1,7 +1,10 @@
 """One POST for each operation."""
 
+import threading
+from asyncio import wrap_future
 from codecs import BOM_UTF8
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
 
@@ -18,7 +21,7 @@ from gatepost.places import Places
 from gatepost.surfaces import calls
 from gatepost.surfaces.web import openapi, replies
 from gatepost.surfaces.web.replies import Reply
-from gatepost.surfaces.web.site import Site, apart
+from gatepost.surfaces.web.site import Site
 
 
 def routes(site: Site) -> list[Route]:
@@ -31,7 +34,12 @@ def routes(site: Site) -> list[Route]:
 
 async def _post(site: Site, operation: Operation, request: Request) -> Response:
     body, key = await request.body(), request.headers.get(openapi.KEY, "")
-    return (await apart(partial(_attempt, partial(_answer, site, operation, body, key)))).response()
+    reply: Future[Reply] = Future()
+    reply.set_running_or_notify_cancel()
+    answer = partial(_answer, site, operation, body, key)
+    # In a thread of its own, a landing that takes an hour neither fills a pool nor keeps the process from ending.
+    threading.Thread(target=lambda: reply.set_result(_attempt(answer)), daemon=True).start()
+    return (await wrap_future(reply)).response()
 
 
 def _attempt(work: Callable[[], Reply]) -> Reply:

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from markupsafe import Markup, escape
 from msgspec import Struct
-from pygments import token  # type: ignore[import-untyped]
-from pygments.lexer import Lexer  # type: ignore[import-untyped]
-from pygments.lexers import get_all_lexers, get_lexer_by_name  # type: ignore[import-untyped]
+from pygments import token
+from pygments.lexer import Lexer
+from pygments.lexers import get_all_lexers, get_lexer_by_name
 
 from gatepost.surfaces.cli.page import harmless
 
@@ -52,17 +52,23 @@ class File(Struct, frozen=True):
 
 @lru_cache(maxsize=8)
 def files(patch: str) -> list[File]:
-    found, room, colours = [], MOST_LINES, _MOST_COLOURED
+    found, lines_left, colour_left = [], MOST_LINES, _MOST_COLOURED
     for part in re.split(r"^(?=diff --git )", patch, flags=re.MULTILINE)[1:]:
-        lines = part.removesuffix("\n").split("\n")
-        start = next((at for at, it in enumerate(lines) if it.startswith("@@")), len(lines))
-        head, body, name = lines[:start], lines[start:], _name(lines[:start])
-        shown, lexer = body[:room], _lexer(name) if len(part) <= colours else None
-        room, colours = room - len(shown), colours - (len(part) if lexer else 0)
-        notes = [it for it in head if not it.startswith(_UNREMARKABLE)]
-        added, removed = (sum(it.startswith(sign) for it in body) for sign in "+-")
-        found.append(File(name, notes, added, removed, list(_numbered(shown, lexer)), len(body) - len(shown)))
+        coloured = len(part) <= colour_left
+        found.append(file := _file(part, lines_left, coloured=coloured))
+        lines_left -= len(file.lines)
+        colour_left -= len(part) if coloured else 0
     return found
+
+
+def _file(part: str, most: int, *, coloured: bool) -> File:
+    lines = part.removesuffix("\n").split("\n")
+    start = next((at for at, it in enumerate(lines) if it.startswith("@@")), len(lines))
+    head, body = lines[:start], lines[start:]
+    name, notes = _name(head), [it for it in head if not it.startswith(_UNREMARKABLE)]
+    added, removed = (sum(it.startswith(sign) for it in body) for sign in "+-")
+    shown = list(_numbered(body[:most], _lexer(name) if coloured and body else None))
+    return File(name, notes, added, removed, shown, len(body) - len(shown))
 
 
 def _name(head: list[str]) -> str:
@@ -101,9 +107,9 @@ def _coloured(text: str, lexer: Lexer | None) -> Markup:
     tokens = [(kind, value.replace("\n", "")) for _, kind, value in lexer.get_tokens_unprocessed(text + "\n")]
     if "".join(value for _, value in tokens) != text:
         return escape(text)
-    classes = (next((name for family, name in _CLASSES.items() if kind in family), "") for kind, _ in tokens)
-    spans = (
-        f'<span class="{name}">{escape(value)}</span>' if name else escape(value)
-        for name, (_, value) in zip(classes, tokens, strict=True)
-    )
-    return Markup("".join(spans))
+    return Markup("".join(_span(kind, value) for kind, value in tokens))
+
+
+def _span(kind: token._TokenType, text: str) -> str:
+    name = next((_CLASSES[family] for family in kind.split() if family in _CLASSES), "")
+    return f'<span class="{name}">{escape(text)}</span>' if name else escape(text)

@@ -26,12 +26,9 @@ def routes(site: Site) -> list[Route]:
 
 def _follow(site: Site, request: Request) -> Response:
     after = request.headers.get("last-event-id") or request.query_params.get("after", "")
-    try:
-        if after and not (after.isascii() and after.isdigit() and len(after) < 16):
-            raise GatepostError("usage", f"`{after}` is not the id of an event.", "gatepost status", Exit.USAGE)
-        pulse = Pulse(site.app(), int(after) if after else None)
-    except GatepostError as error:
-        return replies.failure(error).response()
+    if after and not (after.isascii() and after.isdigit() and len(after) < 16):
+        raise GatepostError("usage", f"`{after}` is not the id of an event.", "gatepost status", Exit.USAGE)
+    pulse = Pulse(site.app(), int(after) if after else None)
     return StreamingResponse(_stream(site, pulse), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
@@ -42,7 +39,7 @@ async def _stream(site: Site, pulse: Pulse) -> AsyncIterator[bytes]:
         while not site.closing.is_set():
             try:
                 entries, topics = await run_sync(pulse.take)
-            except GatepostError as error:
+            except (GatepostError, OSError) as error:
                 yield b"event: failed\ndata: %b\n\n" % replies.failure(error).body
                 return
             events = [b"id: %d\nevent: history\ndata: %b\n\n" % (it.sequence, to_json(it)) for it in entries]

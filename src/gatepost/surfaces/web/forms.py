@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from enum import Enum
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from msgspec import NODEFAULT, Struct
 
 from gatepost.operations import Operation, Parameter
+
+_KINDS = {bool: "flag", int: "number", float: "number"}
 
 
 class Field(Struct, frozen=True):
@@ -24,13 +25,9 @@ def fields(operation: Operation, given: Mapping[str, str]) -> list[Field]:
 
 
 def _field(parameter: Parameter, given: Mapping[str, str]) -> Field:
-    kind, name = parameter.type, parameter.name.rstrip("_")
-    if get_origin(kind) in (UnionType, Union):
-        (kind,) = (it for it in get_args(kind) if it is not NoneType)
-    many = get_origin(kind) is tuple
-    read = "list" if many else {bool: "flag", int: "number", float: "number"}.get(kind, "text")
-    choices = _choices(get_args(kind)[0] if many else kind)
-    return Field(name, parameter.help, read, choices, parameter.default is NODEFAULT, given.get(name, ""))
+    name, kind = parameter.name.rstrip("_"), "list" if parameter.many else _KINDS.get(parameter.item, "text")
+    required = parameter.default is NODEFAULT
+    return Field(name, parameter.help, kind, _choices(parameter.item), required, given.get(name, ""))
 
 
 def _choices(kind: Any) -> tuple[str, ...]:

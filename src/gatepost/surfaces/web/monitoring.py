@@ -15,7 +15,6 @@ from gatepost.ledger import overview
 from gatepost.ledger.asks import State
 from gatepost.ledger.user import UserLedger
 from gatepost.operations.nodes import nodes
-from gatepost.surfaces.web import replies
 from gatepost.surfaces.web.site import Site
 
 HEALTH = "/healthz"
@@ -34,16 +33,13 @@ def _health(site: Site, _: Request) -> Response:
         with UserLedger(app.places):
             if app.governed:
                 goals(app).last_sequence()
-    except GatepostError:
+    except (GatepostError, OSError):
         return JSONResponse({"status": "unavailable"}, 503)
     return JSONResponse({"status": "ok"})
 
 
 def _metrics(site: Site, _: Request) -> Response:
-    try:
-        return Response("".join(_families(site.app())), media_type="text/plain; version=0.0.4")
-    except GatepostError as error:
-        return replies.failure(error).response()
+    return Response("".join(_families(site.app())), media_type="text/plain; version=0.0.4")
 
 
 def _families(app: App) -> Iterator[str]:

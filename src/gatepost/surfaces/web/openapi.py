@@ -1,6 +1,5 @@
 """The API's description, made from the operations' types."""
 
-import inspect
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -57,7 +56,7 @@ def _header(name: str, description: str, kind: str) -> Schema:
 
 
 def _post(operation: Operation, schemas: dict[Any, Schema], failures: Schema) -> Schema:
-    summary, _, more = inspect.cleandoc(operation.help).partition("\b")[0].partition("\n\n")
+    summary, *more = operation.paragraphs
     results = [schemas[it] for it in calls.results_of(operation)]
     success = _json("The result.", {"anyOf": results} if results[1:] else results[0])
     exit = {EXIT: {"description": "The command's exit code.", "schema": {"type": "integer"}}}
@@ -65,7 +64,7 @@ def _post(operation: Operation, schemas: dict[Any, Schema], failures: Schema) ->
         "operationId": calls.identifier(operation),
         "tags": operation.name.split()[:1],
         "summary": summary,
-        "description": more.strip(),
+        "description": "\n\n".join(more),
         "parameters": [_header(KEY, "A repeat within a day gets the first reply, and does nothing.", "string")],
         "requestBody": _json("The arguments.", schemas[calls.input_of(operation)]),
         "responses": {"200": success | {"headers": exit}, **failures},

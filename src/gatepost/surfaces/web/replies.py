@@ -53,6 +53,10 @@ def refusal(status: int, problem: Problem, headers: Mapping[str, str] | None = N
     return Reply(status, int(Exit.USAGE), to_json(Failure(problem))).response(headers)
 
 
+def failed(_: Request, error: Exception) -> Response:
+    return failure(error).response()
+
+
 def misdirected(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     message = f"{request.method} {request.url.path}: {error.detail}. /api/openapi.json lists what there is."

@@ -1,6 +1,5 @@
 """Templates. All that they print is escaped, and a control character shows as its escape."""
 
-import inspect
 import re
 import time
 from collections.abc import Mapping
@@ -66,7 +65,6 @@ _templates.filters.update(
     files=diffs.files,
     from_home=_from_home,
     headline=headline,
-    help=lambda text: inspect.cleandoc(text).partition("\b")[0].strip(),
     json=lambda value: to_json(value).decode(),
     kind=lambda fact: type(fact).__name__.lower(),
     number="{:,}".format,
