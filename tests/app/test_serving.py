@@ -1,7 +1,7 @@
 import pytest
 
+from gatepost.app.background import keep_working
 from gatepost.app.goals import goals
-from gatepost.app.serving import keep_working
 from tests.support.console import AUTHORS
 
 

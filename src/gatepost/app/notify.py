@@ -36,16 +36,16 @@ def notifying(app: App) -> Iterator[None]:
 
 
 def _watch(app: App, over: threading.Event) -> None:
-    from gatepost.app.pulse import Pulse
+    from gatepost.app.changes import Changes
 
     # An App of its own, so that it shares no connection with the work that it watches.
     app, last = App(app.cwd, app.env, caller=app.caller, progress=app.progress), False
     while not last:
         try:
-            with closing(Pulse(app)) as pulse:
+            with closing(Changes(app)) as changes:
                 while not last:
                     last = over.wait(_LOOK)
-                    if {"asks", "goals", "work"}.intersection(pulse.take()[1]):
+                    if {"asks", "goals", "work"}.intersection(changes.take()[1]):
                         announce(app)
         except GatepostError as error:
             app.progress(Progress("notify", "failed", error.problem.message))

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from gatepost.surfaces.web import application
+from gatepost.surfaces.web.access import AccessControl
 from gatepost.surfaces.web.credentials import Credentials
-from gatepost.surfaces.web.guard import Guard
 from gatepost.surfaces.web.server import listen, serving
 from tests.support.console import Client
 
@@ -17,5 +17,5 @@ def site(repo):
     """The server in this process, with nothing working the queue."""
     listener, closing = listen("127.0.0.1", 0), threading.Event()
     credentials = Credentials(TOKEN)
-    with serving(Guard(application(repo.path, dict(os.environ), closing), credentials), listener, closing):
+    with serving(AccessControl(application(repo.path, dict(os.environ), closing), credentials), listener, closing):
         yield Client(f"http://127.0.0.1:{listener.getsockname()[1]}", TOKEN, credentials=credentials)

@@ -18,7 +18,7 @@ from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.remote.channel import Dropped
 from gatepost.surfaces.remote.device import connected, unreachable
 from gatepost.surfaces.remote.messages import Head, Hello
-from gatepost.surfaces.web.guard import MAX_BODY
+from gatepost.surfaces.web.access import MAX_BODY
 from gatepost.surfaces.web.replies import EXIT, Failure
 
 

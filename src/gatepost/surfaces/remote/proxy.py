@@ -18,8 +18,8 @@ from gatepost.core.pairing import Address
 from gatepost.surfaces.remote.channel import Dropped, Redialling
 from gatepost.surfaces.remote.device import Connection, connected, unreachable
 from gatepost.surfaces.remote.messages import Headers, Hello, Welcome
+from gatepost.surfaces.web.access import KEY, AccessControl
 from gatepost.surfaces.web.credentials import Credentials
-from gatepost.surfaces.web.guard import KEY, Guard
 from gatepost.surfaces.web.replies import refusal
 from gatepost.surfaces.web.server import serving
 
@@ -40,7 +40,7 @@ class Proxy:
         self, listener: socket.socket, token: str, opened: Callable[[Welcome], None], tell: Callable[[str], None]
     ) -> None:
         """Serves the machine's console here, until Ctrl-C."""
-        with suppress(KeyboardInterrupt), serving(Guard(self, Credentials(token)), listener, threading.Event()):
+        with suppress(KeyboardInterrupt), serving(AccessControl(self, Credentials(token)), listener, threading.Event()):
             keeping = asyncio.run_coroutine_threadsafe(self._keep(opened, tell), self._loop.result())
             try:
                 keeping.result()

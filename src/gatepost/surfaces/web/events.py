@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from gatepost.app.pulse import Pulse
+from gatepost.app.changes import Changes
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import to_json
 from gatepost.surfaces.web import replies
@@ -28,17 +28,19 @@ def _follow(site: Site, request: Request) -> Response:
     after = request.headers.get("last-event-id") or request.query_params.get("after", "")
     if after and not (after.isascii() and after.isdigit() and len(after) < 16):
         raise GatepostError("usage", f"`{after}` is not the id of an event.", "gatepost status", Exit.USAGE)
-    pulse = Pulse(site.app(), int(after) if after else None)
-    return StreamingResponse(_stream(site, pulse), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+    changes = Changes(site.app(), int(after) if after else None)
+    return StreamingResponse(
+        _stream(site, changes), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
+    )
 
 
-async def _stream(site: Site, pulse: Pulse) -> AsyncIterator[bytes]:
-    with closing(pulse):
-        yield b"retry: 1000\nid: %d\n\n" % pulse.sequence
+async def _stream(site: Site, changes: Changes) -> AsyncIterator[bytes]:
+    with closing(changes):
+        yield b"retry: 1000\nid: %d\n\n" % changes.sequence
         spoke = anyio.current_time()
         while not site.closing.is_set():
             try:
-                entries, topics = await run_sync(pulse.take)
+                entries, topics = await run_sync(changes.take)
             except (GatepostError, OSError) as error:
                 yield b"event: failed\ndata: %b\n\n" % replies.failure(error).body
                 return

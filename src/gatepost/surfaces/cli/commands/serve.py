@@ -30,11 +30,11 @@ def command(
 
     It prints a link that logs your browser in. Ctrl-C stops it, and whatever was under way resumes next time.
     """
+    from gatepost.app.background import keep_indexing, keep_working
     from gatepost.app.notify import notifying
-    from gatepost.app.serving import keep_indexing, keep_working
     from gatepost.surfaces.web import application
+    from gatepost.surfaces.web.access import AccessControl
     from gatepost.surfaces.web.credentials import Credentials, Use
-    from gatepost.surfaces.web.guard import Guard
     from gatepost.surfaces.web.server import serving
 
     given, log = invocation.app(), Page(sys.stderr)
@@ -48,7 +48,7 @@ def command(
 
     listener, closing = _listener(host, port), threading.Event()
     credentials = Credentials.stored(given.places, renew=new_token)
-    guarded = Guard(application(given.cwd, given.env, closing), credentials, (host, *names))
+    guarded = AccessControl(application(given.cwd, given.env, closing), credentials, (host, *names))
     shown = _EVERYWHERE.get(host, host)
     origin = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
     with suppress(KeyboardInterrupt), notifying(fresh()), serving(guarded, listener, closing):

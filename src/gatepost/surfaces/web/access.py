@@ -35,7 +35,7 @@ _READS = ("GET", "HEAD")
 _LOGIN = Path(__file__).with_name("templates") / "login.html"
 
 
-class Guard:
+class AccessControl:
     def __init__(self, app: ASGIApp, credentials: Credentials, hosts: Collection[str] = ()) -> None:
         self._app = app
         self._credentials = credentials

@@ -2,8 +2,8 @@ import pytest
 
 from gatepost.core.error import GatepostError
 from gatepost.core.event import Ruling
+from gatepost.surfaces.web.access import KEY, MAX_BODY
 from gatepost.surfaces.web.credentials import Credentials, Use
-from gatepost.surfaces.web.guard import KEY, MAX_BODY
 
 
 def test_nobody_reads_or_acts_without_the_token(site):

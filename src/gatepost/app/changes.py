@@ -12,7 +12,9 @@ from gatepost.ledger.user import UserLedger
 _AT_ONCE = 2000
 
 
-class Pulse:
+class Changes:
+    """What one follower has yet to hear of."""
+
     def __init__(self, app: App, after: int | None = None) -> None:
         self._clone = app.governed
         self._goals = goals(app) if self._clone else None
