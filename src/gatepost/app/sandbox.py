@@ -9,7 +9,7 @@ from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.confinement.mechanisms import landlock_mounts
 from gatepost.confinement.refusals import way_to_bubblewrap, without_mounts
-from gatepost.confinement.rules import HostPaths, Surroundings
+from gatepost.confinement.rules import HostPaths, RuleSources
 from gatepost.confinement.sandbox import Confinement
 from gatepost.core.finding import Finding, Health
 
@@ -18,7 +18,7 @@ _UNCONFINED = "Agents and checks can write and read whatever you can"
 
 def sandbox(app: App, policy: Policy, host_paths: HostPaths | None = None) -> Confinement:
     clone = app.governed
-    around = Surroundings(
+    sources = RuleSources(
         env=app.env,
         places=app.places,
         workspace=policy.workspace,
@@ -27,7 +27,7 @@ def sandbox(app: App, policy: Policy, host_paths: HostPaths | None = None) -> Co
         keys=tuple(it.key_env for role in policy.roles.values() for it in (role, *role.fallbacks) if it.key_env),
         host_paths=host_paths,
     )
-    return Confinement(around)
+    return Confinement(sources)
 
 
 def _repository(clone: Clone) -> list[Path]:

@@ -34,9 +34,7 @@ class HostPaths(Struct, frozen=True):
     hidden: tuple[Path, ...] = ()
 
 
-class Surroundings(Struct, frozen=True, kw_only=True):
-    """What the rules are drawn from."""
-
+class RuleSources(Struct, frozen=True, kw_only=True):
     env: Mapping[str, str]
     places: Places
     workspace: Workspace
@@ -53,22 +51,22 @@ class Surroundings(Struct, frozen=True, kw_only=True):
         return expand(entries, self.env, self.places.home)
 
 
-def standing_rules(around: Surroundings) -> Rules:
+def standing_rules(sources: RuleSources) -> Rules:
     """Everything but the checkout. Of two rules for one path the later stands."""
-    places, workspace = around.places, around.workspace
+    places, workspace = sources.places, sources.workspace
     ours = [places.config, places.cache]
-    private = [places.state, *filter(None, [around.ledger])]
+    private = [places.state, *filter(None, [sources.ledger])]
     _make_directories([*ours, *private])
     return {
-        **_rule("write", _caches(around)),
-        **_rule("read", [places.home, *_PROGRAM, *around.expand(known().settings)]),
-        **_rule("layer", _layers(around)),
-        **_rule("write", around.expand(known().scratch)),
-        **_rule("hidden", _credentials(around)),
-        **(_host_rules(around, around.host_paths) if around.host_paths else {}),
-        **_rule("read", [*ours, *around.repository()]),
-        **_rule("read", [*_named(around, workspace.readable), *_granted_by_variable(around)]),
-        **_rule("write", _named(around, workspace.writable)),
+        **_rule("write", _caches(sources)),
+        **_rule("read", [places.home, *_PROGRAM, *sources.expand(known().settings)]),
+        **_rule("layer", _layers(sources)),
+        **_rule("write", sources.expand(known().scratch)),
+        **_rule("hidden", _credentials(sources)),
+        **(_host_rules(sources, sources.host_paths) if sources.host_paths else {}),
+        **_rule("read", [*ours, *sources.repository()]),
+        **_rule("read", [*_named(sources, workspace.readable), *_granted_by_variable(sources)]),
+        **_rule("write", _named(sources, workspace.writable)),
         **_rule("hidden", private),
     }
 
@@ -111,45 +109,45 @@ def _make_directories(paths: Iterable[str | Path]) -> None:
             os.makedirs(path, mode=0o700, exist_ok=True)
 
 
-def _named(around: Surroundings, entries: Iterable[str]) -> list[str]:
-    return [path for path in around.expand(entries) if os.path.isabs(path)]
+def _named(sources: RuleSources, entries: Iterable[str]) -> list[str]:
+    return [path for path in sources.expand(entries) if os.path.isabs(path)]
 
 
-def _granted_by_variable(around: Surroundings) -> list[str]:
+def _granted_by_variable(sources: RuleSources) -> list[str]:
     """Naming a variable such as KUBECONFIG would be no use without the file that it points to."""
-    patterns = [f"${pattern}" for pattern in around.workspace.env]
-    return around.expand(entry for entry in known().credentials if any(fnmatchcase(entry, it) for it in patterns))
+    patterns = [f"${pattern}" for pattern in sources.workspace.env]
+    return sources.expand(entry for entry in known().credentials if any(fnmatchcase(entry, it) for it in patterns))
 
 
-def _layers(around: Surroundings) -> list[str]:
-    opened = _rule("write", _named(around, around.workspace.writable))
+def _layers(sources: RuleSources) -> list[str]:
+    opened = _rule("write", _named(sources, sources.workspace.writable))
     layers = []
-    for path in map(os.path.realpath, around.expand(known().layers)):
+    for path in map(os.path.realpath, sources.expand(known().layers)):
         with suppress(OSError):
             if path != "/" and access_to(path, opened) != "write" and len(os.listdir(path)) <= _MOST_ENTRIES:
                 layers.append(path)
     return layers
 
 
-def _caches(around: Surroundings) -> list[str]:
+def _caches(sources: RuleSources) -> list[str]:
     caches = []
     for program, entries in known().caches.items():
-        caches += (paths := around.expand(entries))
-        if not all(map(os.path.exists, paths)) and shutil.which(program, path=around.env.get("PATH")):
+        caches += (paths := sources.expand(entries))
+        if not all(map(os.path.exists, paths)) and shutil.which(program, path=sources.env.get("PATH")):
             _make_directories(paths)
-    _make_directories(path for path in _named(around, around.workspace.writable) if not os.path.exists(path))
+    _make_directories(path for path in _named(sources, sources.workspace.writable) if not os.path.exists(path))
     return caches
 
 
-def _credentials(around: Surroundings) -> list[str]:
+def _credentials(sources: RuleSources) -> list[str]:
     logins = [
         f"{home}/{file}"
         for name, host in known().hosts.items()
-        if name != around.host
-        for home in around.expand(host.home)
+        if name != sources.host
+        for home in sources.expand(host.home)
         for file in host.login
     ]
-    return [*around.expand(known().credentials), *logins, *filter(_holds_credential, around.expand(known().mixed))]
+    return [*sources.expand(known().credentials), *logins, *filter(_holds_credential, sources.expand(known().mixed))]
 
 
 def _holds_credential(path: str) -> bool:
@@ -160,17 +158,17 @@ def _holds_credential(path: str) -> bool:
     return re.search(_HOLDS_CREDENTIAL, text, re.MULTILINE) is not None
 
 
-def _host_rules(around: Surroundings, host_paths: HostPaths) -> Rules:
+def _host_rules(sources: RuleSources, host_paths: HostPaths) -> Rules:
     host = known().hosts[host_paths.host]
-    home = around.expand(host.home)[0]
-    state = [home, *around.expand(host.state)]
-    settings = [os.path.join(home, entry) for entry in around.expand(host.settings)]
+    home = sources.expand(host.home)[0]
+    state = [home, *sources.expand(host.state)]
+    settings = [os.path.join(home, entry) for entry in sources.expand(host.settings)]
     _make_directories([*state, *map(os.path.dirname, settings)])
     for path in settings:
         # An empty setting holds the place, so that the agent cannot write one that the user's next session would obey.
         with suppress(OSError), open(path, "x") as file:
             file.write("{}\n" if path.endswith(".json") else "")
-    clouds = [file for cloud in known().clouds_of(host_paths.host, around.env) for file in around.expand(cloud.files)]
+    clouds = [file for cloud in known().clouds_of(host_paths.host, sources.env) for file in sources.expand(cloud.files)]
     return {
         **_rule("write", [*state, *host_paths.writable]),
         **_rule("read", [*settings, *clouds, *host_paths.readable]),

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from gatepost.confinement.known import known
 from gatepost.confinement.mechanisms import MECHANISMS, available
-from gatepost.confinement.rules import Surroundings, standing_rules, with_checkout
+from gatepost.confinement.rules import RuleSources, standing_rules, with_checkout
 from gatepost.confinement.variables import without_credentials
 from gatepost.core.sandbox import Launch
 
 
 class Confinement:
-    def __init__(self, around: Surroundings) -> None:
-        self._around = around
+    def __init__(self, sources: RuleSources) -> None:
+        self._sources = sources
 
     @cached_property
     def mechanism(self) -> str:
-        return available(self._around.env.get("PATH", os.defpath)) if self._around.workspace.confine else "none"
+        return available(self._sources.env.get("PATH", os.defpath)) if self._sources.workspace.confine else "none"
 
     def warm(self) -> None:
         if self.mechanism != "none":
@@ -25,10 +25,10 @@ class Confinement:
 
     @contextmanager
     def confine(self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool) -> Iterator[Launch]:
-        around = self._around
-        env = without_credentials(env, around.workspace.env, around.host, around.keys)
+        sources = self._sources
+        env = without_credentials(env, sources.workspace.env, sources.host, sources.keys)
         if self.mechanism == "none":
             yield argv, env
             return
-        rules = with_checkout(standing_rules(around), checkout, writes=writes)
+        rules = with_checkout(standing_rules(sources), checkout, writes=writes)
         yield [*MECHANISMS[self.mechanism](rules), *argv], env
