@@ -189,6 +189,13 @@ def test_scratch_space_and_caches_are_writable_for_a_reader_too(cell, home, tmp_
     assert cell.can_write(tmp_path / "new", writes=False) == (cell.mechanism != "landlock alone")
 
 
+@pytest.mark.parametrize("cell", ["landlock alone"], indirect=True)
+def test_a_link_that_stands_where_the_scratch_directory_belongs_is_not_used(cell, tmp_path):
+    os.environ["TMPDIR"] = str(tmp_path)
+    (tmp_path / f"gatepost-scratch-{os.getuid()}").symlink_to(put(tmp_path / "theirs/file").parent)
+    assert "is not a directory of yours" in cell.run("mktemp").output
+
+
 def test_loopback_pipes_and_exit_codes_work_as_they_do_outside(cell):
     with socket.create_server(("127.0.0.1", 0)) as server:
         cell.says(f'{sys.executable} -c "import socket; socket.create_connection({server.getsockname()})"')

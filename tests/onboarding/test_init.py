@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gatepost.checks import run_check
 from gatepost.core.error import GatepostError
 from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
-from gatepost.landing.scrutiny.founding import without_founding
+from gatepost.landing.scrutiny.init_files import without_init_files
 from gatepost.operations.init import init
 from gatepost.work.githook import GitHook
 from tests.support.repo import Repo
@@ -179,8 +179,8 @@ def test_only_the_files_exactly_as_init_wrote_them_change_no_gate(repo):
     swept = repo.commit({"a": "1"})
     edited = repo.commit(dict.fromkeys(paths, "# edited"))
     clone = repo.app().clone
-    assert without_founding(clone, base, swept, paths) == ()
-    assert without_founding(clone, base, edited, paths) == without_founding(clone, edited, swept, paths) == paths
+    assert without_init_files(clone, base, swept, paths) == ()
+    assert without_init_files(clone, base, edited, paths) == without_init_files(clone, edited, swept, paths) == paths
 
 
 @pytest.mark.parametrize("swept_up", [False, True])

@@ -131,6 +131,8 @@ def _provide_scratch(rules: dict[str, str]) -> None:
     if any(path.startswith(f"{shared}/") and access != "write" for path, access in rules.items()):
         os.environ["TMPDIR"] = own = f"{shared}/gatepost-scratch-{os.getuid()}"
         os.makedirs(own, mode=0o700, exist_ok=True)
+        if os.path.islink(own) or os.stat(own).st_uid != os.getuid():
+            raise OSError(f"{own} is not a directory of yours. Remove it, or set TMPDIR")
 
 
 def _restrict(granted: list[tuple[str, int]]) -> None:

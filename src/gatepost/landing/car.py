@@ -22,7 +22,7 @@ from gatepost.landing.integration import delivery_of
 from gatepost.landing.leaks import refuse_secrets
 from gatepost.landing.quality import Floor
 from gatepost.landing.scrutiny import Scrutiny, scrutinise
-from gatepost.landing.scrutiny.founding import without_founding
+from gatepost.landing.scrutiny.init_files import without_init_files
 from gatepost.landing.stack import Phase
 from gatepost.landing.verdicts import PERSON, standing_verdict
 
@@ -140,7 +140,7 @@ class Car:
     def examine(self, candidate: Candidate) -> None:
         gate = self.gate
         scrutiny = scrutinise(gate.clone.git, gate.policy, candidate.base, candidate.commit)
-        gate_changes = without_founding(gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes)
+        gate_changes = without_init_files(gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes)
         self.candidate, self.scrutiny = candidate, replace(scrutiny, gate_changes=gate_changes)
 
     def _verdict_of_person(self) -> Judged | None:

@@ -19,7 +19,7 @@ from gatepost.core.text import listed, nearest
 from gatepost.git.target import likely_target
 from gatepost.landing.attest.keys import KEYS_FILE, KEYS_HEADER, machine_key
 from gatepost.landing.forge import is_protected
-from gatepost.landing.scrutiny.founding import remember
+from gatepost.landing.scrutiny.init_files import remember
 from gatepost.onboarding import policy_file
 from gatepost.onboarding.proposal import propose
 from gatepost.work.guards.detect import followed

@@ -56,12 +56,12 @@ def audit(
     claims = store.claims(git, blobs)
     # A range may end inside a landing, whose statement is about a later commit.
     commits = history(git, tip, *span.tips, *span.stops)
-    auditor = Auditor(git, commits, claims, Trust({target, *formerly}, extra, span.founding))
+    auditor = Auditor(git, commits, claims, Trust({target, *formerly}, extra, span.start))
     marks = auditor.marks([tip, *span.tips])
     shown = [marks[name] for name in (commits if span.tips == (tip,) else history(git, *span.tips, *span.stops))]
     return Audit(
         target=target,
-        range=range or f"{short(span.founding)}..{short(tip)}",
+        range=range or f"{short(span.start)}..{short(tip)}",
         commits=shown,
         counts=dict(Counter(it.status.value for it in shown)),
         allowed=allow,

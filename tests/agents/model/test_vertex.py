@@ -76,8 +76,9 @@ def test_a_revoked_token_is_replaced(ask, model, vertex):
 
 def test_credentials_that_give_no_token_name_the_way_on(ask, vertex):
     vertex.disabled.add("first")
-    with pytest.raises(AgentFailed, match=r"account is disabled.*gcloud auth application-default login"):
+    with pytest.raises(AgentFailed, match=r"account is disabled.*gcloud auth application-default login") as failure:
         ask(on(vertex), tools=False)
+    assert failure.value.problem.next == "gcloud auth application-default login"
     os.environ["GOOGLE_APPLICATION_CREDENTIALS"] += ".missing"
     with pytest.raises(AgentFailed, match=r"was not found.*GOOGLE_APPLICATION_CREDENTIALS"):
         ask(on(vertex), tools=False)

@@ -12,7 +12,6 @@ from google.auth.transport.requests import Request
 from msgspec import Struct
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
-_ADVICE = " Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file."
 
 
 class Access(Struct, frozen=True):
@@ -24,7 +23,7 @@ class NoAccess(Exception):
     def __init__(self, error: Exception) -> None:
         self.passing = isinstance(error, TransportError) or getattr(error, "retryable", False)
         cause = str(error.args[0] if error.args else error).rstrip(".")
-        super().__init__(f"Google's default credentials gave no token: {cause}.{'' if self.passing else _ADVICE}")
+        super().__init__(f"Google's default credentials gave no token: {cause}.")
 
 
 class Credentials:

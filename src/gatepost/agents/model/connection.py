@@ -16,6 +16,7 @@ from pydantic_ai.settings import ModelSettings
 from gatepost.agents.backend import Job
 from gatepost.agents.model.providers import MissingKey, connect
 from gatepost.agents.model.retry import pause_after
+from gatepost.agents.model.vertex import SIGN_IN
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed
 from gatepost.core.error import Stopped
@@ -86,7 +87,9 @@ class Connection:
 
     def _outage(self, error: Exception, attempts: int) -> AgentFailed:
         if isinstance(error, exceptions.ModelHTTPError):
-            what = f"was refused with status {error.status_code}: {_complaint(error.body)}"
+            if SIGN_IN in (complaint := _complaint(error.body)):  # from our own transport: nothing was sent
+                return self._job.failure("provider-error", f"is not signed in. {complaint}", next=SIGN_IN)
+            what = f"was refused with status {error.status_code}: {complaint}"
         elif isinstance(error, exceptions.ModelConnectionError):
             what = f"lost or got no connection to {self.model.base_url}"
         else:
@@ -109,7 +112,8 @@ def connection_for(job: Job, policy: Policy) -> Iterator[Connection]:
     try:
         model, http = connect(job.binding, policy.vertex, job.env, job.stall)
     except MissingKey as missing:
-        raise job.failure("provider-error", f"has no API key: the variable {missing} is not set") from None
+        what = f"has no API key: the variable {missing} is not set"
+        raise job.failure("provider-error", what, next=f"export {missing}=KEY") from None
     with asyncio.Runner() as runner:
         try:
             yield Connection(job, model, runner, policy.models.retries)

@@ -12,6 +12,7 @@ from msgspec import Struct
 from gatepost.config.models import Vertex
 from gatepost.config.roles import Binding
 
+SIGN_IN = "gcloud auth application-default login"
 _PUBLISHERS = {"claude": "anthropic", "gemini": "google", "mistral": "mistralai", "codestral": "mistralai"}
 _NAME = re.compile(r"(?:([a-z][\w-]*)/)?(\w[\w.@-]*)", re.ASCII)
 _FORWARDED = ("anthropic-beta", "user-agent")
@@ -112,7 +113,9 @@ class VertexTransport(httpx2.AsyncBaseTransport):
         try:
             access = await asyncio.to_thread(self._credentials.access, afresh=afresh)
         except NoAccess as error:
-            return _refusal(503 if error.passing else 403, str(error))
+            if error.passing:
+                return _refusal(503, str(error))
+            return _refusal(403, f"{error} Run `{SIGN_IN}`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file.")
         if not (project := self._served.project or access.project):
             return _refusal(400, "No Google Cloud project is known. Set `[vertex] project` or GOOGLE_CLOUD_PROJECT.")
         headers = {name: request.headers[name] for name in _FORWARDED if name in request.headers} | access.headers

@@ -39,7 +39,7 @@ class Mark(Struct, frozen=True):
 class Trust(Struct, frozen=True):
     targets: Collection[str]  # the names that the target has had
     extra: Sequence[PublicKey] = ()  # trusted by the caller's own choice
-    founding: str = ""  # the commit that brought the first keys, where the audit starts after it
+    start: str = ""  # the commit that brought the first keys, where the audit starts after it
 
 
 class _Rejected(Exception):
@@ -56,7 +56,7 @@ class Auditor:
             self._by_tree[claim.landing.tree].append(claim)
         bases = {it.landing.base for commit in commits.values() for it in self._by_tree.get(commit.tree, ())}
         parents = {parent for commit in commits.values() for parent in commit.parents}
-        self._keys = keys_at(git, {*commits, *parents, *bases, trust.founding} - {""})
+        self._keys = keys_at(git, {*commits, *parents, *bases, trust.start} - {""})
         self._marks: dict[str, Mark] = {}
         self._used: dict[str, Landing] = {}
 
@@ -127,8 +127,8 @@ class Auditor:
             self._marks[it.id] = Mark(it.id, it.title, status, detail, commit.id, key.id)
 
     def _signer(self, claim: Claim, onto: str, covered: list[Commit]) -> PublicKey:
-        founded = onto not in self._commits and onto not in self._keys
-        listed = self._keys.get(self._trust.founding if founded else onto, {})
+        before_the_keys = onto not in self._commits and onto not in self._keys
+        listed = self._keys.get(self._trust.start if before_the_keys else onto, {})
         key = claim.envelope.signer([*self._trust.extra, *listed.values()])
         if key is None:
             named = [it.keyid for it in claim.envelope.signatures]

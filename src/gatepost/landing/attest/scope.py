@@ -12,7 +12,7 @@ from gatepost.landing.attest.keys import KEYS_FILE
 class Scope(Struct, frozen=True):
     tips: tuple[str, ...]
     stops: tuple[str, ...]  # each with its leading ^
-    founding: str = ""
+    start: str = ""  # the commit that brought the policy or the first keys, where no range was given
 
 
 def require_whole_history(git: Git) -> None:
@@ -50,5 +50,5 @@ def since_the_policy(git: Git, target: str, tip: str) -> Scope:
         way = f"gatepost init && git add {POLICY_FILE} {KEYS_FILE} && git commit -m 'Add the Gatepost policy'"
         raise GatepostError("no-policy", message, way, Exit.USAGE)
     # The first keys may follow at once. Any later, and starting after them would hide what came between.
-    founding = keys if not policy or (keys and git.resolve(f"{keys}^") == policy) else policy
-    return Scope((tip,), (f"^{founding}",), founding)
+    start = keys if not policy or (keys and git.resolve(f"{keys}^") == policy) else policy
+    return Scope((tip,), (f"^{start}",), start)

@@ -12,7 +12,7 @@ def remember(clone: Clone, path: str, content: bytes) -> None:
     replace_file(_copy(clone, path), content)
 
 
-def without_founding(clone: Clone, base: str, commit: str, gate_changes: Iterable[str]) -> tuple[str, ...]:
+def without_init_files(clone: Clone, base: str, commit: str, gate_changes: Iterable[str]) -> tuple[str, ...]:
     return tuple(path for path in gate_changes if not _as_written(clone, base, commit, path))
 
 
