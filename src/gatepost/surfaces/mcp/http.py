@@ -1,28 +1,33 @@
-"""The tools over MCP's streamable HTTP transport."""
+"""The tools over MCP's streamable HTTP transport. The MCP library is imported at the first request."""
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from anyio import to_thread
 from starlette.types import Receive, Scope, Send
 
 from gatepost.caller import OPERATOR
 from gatepost.surfaces.calls import AS_AGENT
-from gatepost.surfaces.mcp.server import server_for
+
+if TYPE_CHECKING:
+    from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 
 class Endpoint:
     def __init__(self, cwd: Path, env: Mapping[str, str]) -> None:
-        self._agents, self._operators = (
-            StreamableHTTPSessionManager(server_for(cwd, env, operator), json_response=True, stateless=True)
-            for operator in (None, lambda: OPERATOR)
-        )
-
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        async with self._agents.run(), self._operators.run():
-            yield
+        self._cwd = cwd
+        self._env = env
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._agents if scope.get(AS_AGENT) else self._operators).handle_request(scope, receive, send)
+        manager = await to_thread.run_sync(self._manager, bool(scope.get(AS_AGENT)))  # the import would stall the loop
+        async with manager.run():
+            await manager.handle_request(scope, receive, send)
+
+    def _manager(self, as_agent: bool) -> "StreamableHTTPSessionManager":
+        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+        from gatepost.surfaces.mcp.server import server_for
+
+        server = server_for(self._cwd, self._env, None if as_agent else lambda: OPERATOR)
+        return StreamableHTTPSessionManager(server, json_response=True, stateless=True)

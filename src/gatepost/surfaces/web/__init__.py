@@ -25,4 +25,4 @@ def application(cwd: Path, env: Mapping[str, str], closing: threading.Event) -> 
         Route("/mcp", tools),
     ]
     handlers = {HTTPException: replies.misdirected, GatepostError: replies.failed, OSError: replies.failed}
-    return Starlette(routes=routes, lifespan=lambda _: tools.running(), exception_handlers=handlers)
+    return Starlette(routes=routes, exception_handlers=handlers)
