@@ -14,7 +14,7 @@ class Stage(StrEnum):
     GUARDS = "commit-guards"
     WORK = "work-gate"
     SELF_PROTECTION = "self-protection"
-    CEILING = "role"
+    ROLE = "role"
     DELEGATION = "delegation"
     MODE = "mode"
     RULES = "rules"
@@ -29,6 +29,11 @@ class Stage(StrEnum):
     ANSWER = "answer"  # one that a person gave earlier
     OFF = "off"
     FAULT = "fault"
+
+    @property
+    def is_routine(self) -> bool:
+        """Most calls end here, with a reason that quotes nothing of them."""
+        return self in (Stage.ROUTINE, Stage.WORKSPACE_WRITE)
 
 
 class Decision(Struct, frozen=True):

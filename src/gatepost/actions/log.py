@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gatepost import secrets
 from gatepost.actions import modes, tools
 from gatepost.actions.call import Call
-from gatepost.actions.decision import Decision, Stage, describe
+from gatepost.actions.decision import Decision, describe
 from gatepost.core.action import Action
 from gatepost.core.event import Event, Reply
 from gatepost.core.text import printable
@@ -23,13 +23,14 @@ from gatepost.ledger.user import UserLedger
 KEPT = 8000  # characters of one text
 _LONGEST_SECRET = 4000
 _SUBJECT = 400
-_FIXED_REASONS = (Stage.ROUTINE, Stage.WORKSPACE_WRITE)
 
 
 def redactor(env: Mapping[str, str]) -> Callable[[str], str]:
     known = secrets.values_in(env)
 
     def redact(text: str) -> str:
+        if not text:
+            return text
         hidden = secrets.redact(printable(text[: KEPT + _LONGEST_SECRET]), known)
         return hidden if len(text) <= KEPT else f"{hidden[:KEPT]}… [{len(text):,} characters in all]"
 
@@ -75,7 +76,7 @@ class DecisionLog:
             ruling=decision.ruling,
             stage=decision.stage,
             rule=self._redact(decision.rule),
-            reason=decision.reason if decision.stage in _FIXED_REASONS else self._redact(decision.reason),
+            reason=decision.reason if decision.stage.is_routine else self._redact(decision.reason),
             enforced=enforced,
         )
 

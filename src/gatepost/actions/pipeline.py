@@ -35,16 +35,18 @@ def decide(call: Call) -> Decision:
             undecided.append(rating)
     strictest = max(decided, key=_weight, default=None)
     if strictest and strictest.ruling is ASK:
-        reasons = [
-            strictest.reason,
-            *(it.reason for it in decided if it.ruling is ASK),
-            *(it.reason for it in undecided),
-        ]
-        asked = replace(strictest, reason=" ".join(list(dict.fromkeys(reasons))[: _MOST_REASONS + len(call.questions)]))
+        asked = replace(strictest, reason=_reasons(call, strictest, decided, undecided))
         return call.earlier_answer(call, asked) or asked
     if strictest and (strictest.ruling is DENY or not undecided):
         return strictest
     return _first(WHAT_IS_LEFT, call, undecided[0]) or person(call, undecided[0])
+
+
+def _reasons(call: Call, strictest: Decision, decided: list[Decision], undecided: list[Rating]) -> str:
+    """A yes lets the whole call through, so the person hears of more than its worst part."""
+    asks = (it.reason for it in decided if it.ruling is ASK)
+    reasons = dict.fromkeys([strictest.reason, *asks, *(it.reason for it in undecided)])
+    return " ".join(list(reasons)[: _MOST_REASONS + len(call.questions)])
 
 
 def decide_parts(call: Call) -> dict[int, Decision]:
@@ -70,7 +72,10 @@ def may_skip_host_prompt(call: Call) -> bool:
 
 
 def _first(stages: "tuple[Step, ...]", call: Call, rating: Rating) -> Decision | None:
-    return next(filter(None, (stage(call, rating) for stage in stages)), None)
+    for stage in stages:
+        if decision := stage(call, rating):
+            return decision
+    return None
 
 
 def _weight(decision: Decision) -> tuple[int, bool, bool]:
@@ -86,10 +91,10 @@ def self_protection(call: Call, rating: Rating) -> Decision | None:
     return None
 
 
-def ceiling(call: Call, rating: Rating) -> Decision | None:
+def role(call: Call, rating: Rating) -> Decision | None:
     if not (charter := call.charter) or not (effect := rating.effect):
         return None
-    refused = partial(Decision, DENY, Stage.CEILING, rule=charter.role)
+    refused = partial(Decision, DENY, Stage.ROLE, rule=charter.role)
     if effect.kind is Kind.SPAWN and not charter.spawns:
         return refused("This role has no helpers.", instead="Do the task yourself.")
     if effect.kind is Kind.GATEPOST and charter.helper:
@@ -146,10 +151,9 @@ def _host_would_stop(call: Call) -> Decision | None:
     """A host sees only the rewritten call, so its rules are applied here to the one that the agent made."""
     theirs = call.host_rules
     for ruling, patterns in ((DENY, theirs.deny), (ASK, theirs.ask)):
-        for rule in call.stopped_by(patterns).values():
-            return Decision(
-                ruling, Stage.HOST_RULES, f"The host's own {ruling} rule matches it.", rule, _ASK_THE_PERSON
-            )
+        if rule := next(iter(call.stopped_by(patterns).values()), None):
+            reason = f"The host's own {ruling} rule matches it."
+            return Decision(ruling, Stage.HOST_RULES, reason, rule, _ASK_THE_PERSON)
     return None
 
 
@@ -210,7 +214,7 @@ Step = Callable[[Call, Rating], Decision | None]
 
 EACH_RATING: tuple[Step, ...] = (
     self_protection,
-    ceiling,
+    role,
     delegation,
     plan_mode,
     rules,
@@ -219,7 +223,7 @@ EACH_RATING: tuple[Step, ...] = (
     strict_modes,
     routine,
 )
-WHAT_IS_LEFT: tuple[Step, ...] = (remembered, denial_loop, judge, person)
+WHAT_IS_LEFT: tuple[Step, ...] = (remembered, denial_loop, judge)  # and then the person
 
 
 def _looser_mode_set_by(call: Call, effect: Effect | None) -> Mode | None:

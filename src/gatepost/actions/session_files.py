@@ -29,22 +29,27 @@ class SessionFiles:
     def expect(self, call: Call) -> None:
         """Takes note of a call that may be about to run."""
         analysis, workspace = call.analysis, call.workspace
+        if analysis.only_looks and not analysis.downloads_used and not analysis.downloads:
+            return
         written = {it.path for it in analysis.of(Kind.WRITE, Kind.EDIT) if not it.recursive}
         for path in written.intersection(self.downloads) if written else ():
             if not os.path.lexists(path):
                 self._table.remove(Mark.DOWNLOADED, path)
-        for path in analysis.downloads:
-            if not _holds_more(path, workspace):
-                self._table.put(Mark.DOWNLOADED, path)
-        if any(it.hazard is Hazard.DOWNLOAD for it in call.assessment.ratings):
-            for path in analysis.downloads_used:
-                self._table.put(Mark.DOWNLOADED, path, call=call_key(call.action))
+        self._expect_downloads(call)
         # After a move, or a loss that the person agreed to, a new file may be the only copy of their work.
         if call.assessment.approved and not any(it.detail == "move" for it in analysis.effects):
             own = [it for it in written if workspace.checkout_of(it) and (not os.path.lexists(it) or self.made(it))]
             key = call_key(call.action) if own else ""
             for path in own:
                 self._table.put(Mark.MADE, path, call=key, stamp=_stamp(path))
+
+    def _expect_downloads(self, call: Call) -> None:
+        for path in call.analysis.downloads:
+            if not _holds_more(path, call.workspace):
+                self._table.put(Mark.DOWNLOADED, path)
+        if any(it.hazard is Hazard.DOWNLOAD for it in call.assessment.ratings):
+            for path in call.analysis.downloads_used:
+                self._table.put(Mark.DOWNLOADED, path, call=call_key(call.action))
 
     def follow(self, action: Action, *, from_host: Callable[[], bool]) -> None:
         """The call has run. If it asked about a download, the person has accepted that one."""

@@ -1,9 +1,10 @@
 """Whether the gates are in force. The switches are plain files, which work when the ledger or the daemon fails."""
 
+import os
 import time
 from enum import StrEnum
 
-from gatepost.core.files import replace_file, stamp
+from gatepost.core.files import replace_file
 from gatepost.places import Places
 
 
@@ -27,6 +28,8 @@ class Switches:
 
     @property
     def off_until(self) -> int | None:
+        if not os.access(self._off, os.F_OK):  # every call looks, and this is far cheaper than a failed read
+            return None
         try:
             until = int(self._off.read_bytes())
         except (OSError, ValueError):
@@ -35,7 +38,7 @@ class Switches:
 
     @property
     def observing(self) -> bool:
-        return stamp(self._observe) is not None
+        return os.access(self._observe, os.F_OK)
 
     def installed_before(self, moment: float) -> bool:
         return self._installed.exists() and self._installed.stat().st_mtime <= moment

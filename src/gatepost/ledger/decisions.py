@@ -88,10 +88,11 @@ class DecisionTable:
         today = day_of(time.time())
         return next((it for it in self.days(1) if it.day == today), Day(today))
 
-    def prune(self, before: float, keep: int) -> None:
-        """Takes a bounded bite, so that no decision waits long for it."""
-        self._database.execute(
+    def prune(self, before: float, keep: int) -> bool:
+        """Takes a bounded bite, so that no decision waits long for it. True if it took any."""
+        taken = self._database.execute(
             f"DELETE FROM decisions WHERE id IN (SELECT id FROM decisions ORDER BY id LIMIT {_PRUNED_AT_ONCE})"
             " AND (at < ? OR id <= (SELECT max(id) FROM decisions) - ?)",
             [before, keep],
         )
+        return taken > 0

@@ -35,13 +35,14 @@ class UserLedger:
     def __exit__(self, *_: object) -> None:
         self.database.close()
 
-    def prune(self, days: int, decisions: int) -> None:
+    def prune(self, days: int, decisions: int) -> bool:
+        """True if there may be more to remove."""
         before = time.time() - days * 24 * 3600
         with self.database.transaction():
-            self.decisions.prune(before, decisions)
             self.sessions.prune(before)
             self.mode_models.prune()
             self.asks.prune(before)
             self.steering.prune(before)
             self.tickets.prune()
             staffing.prune(self.database, before)
+            return self.decisions.prune(before, decisions)

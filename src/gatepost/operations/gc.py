@@ -35,7 +35,8 @@ def gc(
     if not dry_run and user_ledger_file(app.places).exists():
         kept = load([file_layer(app.places.config_file)]).actions
         with UserLedger(app.places) as ledger:
-            ledger.prune(kept.keep_days, kept.keep_decisions)
+            while ledger.prune(kept.keep_days, kept.keep_decisions):
+                pass
     if not app.governed:
         return Collected([], 0, dry_run)
     if not dry_run:

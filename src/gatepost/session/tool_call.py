@@ -101,7 +101,10 @@ def _reply(incoming: Incoming, call: Call, outcome: Decision) -> Reply:
         rewritten = _with_ticket(incoming, call.action)
     if not incoming.enforced or (outcome.ruling is Ruling.ALLOW and call.action.tool in _HOSTS_OWN):
         return Reply(rewritten=rewritten)
-    return Reply(ruling=outcome.ruling, reason=redact(wording(outcome, "")), rewritten=rewritten)
+    reason = wording(outcome, "")
+    return Reply(
+        ruling=outcome.ruling, reason=reason if outcome.stage.is_routine else redact(reason), rewritten=rewritten
+    )
 
 
 def _with_ticket(incoming: Incoming, action: Action) -> Action:
