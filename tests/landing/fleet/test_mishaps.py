@@ -3,13 +3,19 @@
 import os
 import signal
 
+import psutil
 import psycopg
 import pytest
 
 from gatepost.app.fleet import dispatch
+from gatepost.app.landing import landing_gate
+from gatepost.core.error import Outage
 from gatepost.core.goal import Step
 from gatepost.core.history import Erred, Noted
-from gatepost.landing import steps
+from gatepost.core.stop import Stop
+from gatepost.landing import steps, target
+from gatepost.landing.fleet.leader import Leader
+from gatepost.landing.submission import submit_branches
 from gatepost.ledger.goals import Goals
 from tests.support.cli import wait_for
 from tests.support.fleet import OWN_FILE, Fleet
@@ -182,3 +188,51 @@ def test_a_leader_frozen_with_its_push_lands_nothing_twice(site):
     assert leader.wait() == 0
     assert site.remote.git("show", "main:list").split() == ["g1", "g2"] and not site.facts(Erred)
     fleet.audit()
+
+
+@pytest.mark.parametrize("held", ["implementer", "check"])
+def test_ctrl_c_ends_a_workers_steps_and_hands_them_back_before_their_lease_runs_out(site, held):
+    snippet = f"[ $NODE = b ] || {site.hold('held')}; " + (OWN_FILE if held == "implementer" else "true")
+    fleet = Fleet(site, "ab", lease=3600, **{held: snippet})
+    worker = fleet.start("a")
+    fleet.add()
+    site.reach("held")
+    worker.send_signal(signal.SIGINT)
+    assert worker.wait() == 130 and not fleet.nodes and not psutil.pid_exists(int(site.log("held")[0]))
+    fleet.start("b")
+    fleet.reaches(Step.REVIEW)
+    assert not site.facts(Erred)
+
+
+def test_a_second_ctrl_c_ends_a_worker_that_waits_for_the_remote(site, capfd):
+    fleet = Fleet(site, "a")
+    fleet.clones["a"].git("config", "remote.origin.uploadpack", f"{site.hold('asking')}; git-upload-pack")
+    worker = fleet.start("a")
+    fleet.add()
+    site.reach("asking")
+    worker.send_signal(signal.SIGINT)
+    wait_for(lambda: "Ctrl-C again" in capfd.readouterr().err)
+    worker.send_signal(signal.SIGINT)
+    assert worker.wait() == -signal.SIGINT
+    site.release("asking")
+
+
+def test_a_node_whose_remote_hangs_gives_up_the_lead_and_fails_no_goal(site, monkeypatch):
+    fleet = Fleet(site, "b", lease=3600)
+    gate = landing_gate(fleet.app, "a")
+    site.repo.branch("feature", {"mine": ""})
+    submit_branches(gate, ["feature"], None, 0)
+    goal = site.goal()
+    site.repo.git("config", "remote.origin.uploadpack", "sleep 600; true")
+    site.repo.git("config", "remote.origin.receivepack", "sleep 600; true")
+    monkeypatch.setattr(target, "ANSWER_SECONDS", 0.2)
+    for attempt in (
+        lambda: Leader(gate, dispatch(fleet.app)).lead(Stop()),
+        lambda: gate.fleet.share(gate, goal, goal.source),
+        lambda: gate.fleet.obtain(gate, "1" * 40),
+    ):
+        with pytest.raises(Outage, match="did not finish"):
+            attempt()
+    fleet.start("b")
+    fleet.reaches(Step.DONE)
+    assert not site.facts(Erred)

@@ -20,7 +20,7 @@ from gatepost.landing.fleet.dispatch import SETTLED, Dispatch, Job
 from gatepost.landing.gate import Errand, Gate, retry_command
 from gatepost.landing.leaks import refuse_secrets
 from gatepost.landing.scrutiny import scrutinise
-from gatepost.landing.target import FETCH
+from gatepost.landing.target import FETCH, contact
 
 _POLL = 0.04
 _HOLD = 10  # leases for which a node keeps an agent's work, before it leaves the step to one that reaches the remote
@@ -38,7 +38,7 @@ class Returned(Struct, frozen=True, omit_defaults=True):
 def _push(gate: Gate, *updates: str) -> str:
     """Returns the remote's reason if it says no. That is an answer, where an outage is none."""
     remote = gate.target.remote
-    done = gate.clone.git.attempt(*_PUSH, "--", remote, *updates)
+    done = contact(gate.clone.git, *_PUSH, "--", remote, *updates)
     said = secrets.redact(done.stderr)
     if done.code and "[remote rejected]" not in done.text:
         raise Outage("remote-unreachable", f"{remote} cannot be reached: {said}", f"git fetch {remote}")
@@ -48,6 +48,8 @@ def _push(gate: Gate, *updates: str) -> str:
 def _send(gate: Gate, goal: Goal, candidate: Candidate) -> None:
     target, commit, ref = gate.target, candidate.commit, PINS + candidate.commit
     refuse_secrets(gate, goal, scrutinise(gate.clone.git, gate.policy, candidate.base, commit))
+    if target.remote_tip(ref) == commit:  # a remote that hangs is given up on sooner here than in a transfer
+        return
     if b"filter=lfs" in (gate.clone.git.blob(commit, ".gitattributes") or b""):
         target.reach("lfs", "push", target.remote, commit)
     # Another node may have made the same ref at the same moment.
@@ -112,11 +114,9 @@ class Peers:
             return True
         if not target.remote:
             return False
-        try:
+        if target.remote_tip(ref):
             target.reach(*FETCH, "--", target.remote, f"{ref}:{ref}")
-        except Outage:
-            if target.remote_tip(ref):
-                raise
+        else:
             target.look()  # if it has landed, its ref is gone
         return bool(gate.clone.git.resolve(commit))
 

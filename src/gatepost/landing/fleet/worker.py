@@ -115,7 +115,7 @@ class Worker:
         )
         attending = [asyncio.create_task(self._keep_beating()), asyncio.create_task(self._leave(intake, driver))]
         loop.add_signal_handler(signal.SIGTERM, self._drain)
-        loop.add_signal_handler(signal.SIGINT, self._abandon, KeyboardInterrupt())
+        loop.add_signal_handler(signal.SIGINT, self._interrupt)
         try:
             await taking
         except LOST:
@@ -168,6 +168,12 @@ class Worker:
             self._draining = True
             self._jobs.leader.resign()
             self.progress(Progress(self.name, "draining", "draining: it takes nothing new, and leaves when it is done"))
+
+    def _interrupt(self) -> None:
+        """A job may be waiting for git, which cannot be told to stop. So a second Ctrl-C ends the process."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        self._abandon(KeyboardInterrupt())
+        self.progress(Progress(self.name, "leaving", "handing its steps back; press Ctrl-C again to leave at once"))
 
     def _abandon(self, fault: BaseException | None) -> None:
         """Stop all jobs now. They go back to the queue."""
