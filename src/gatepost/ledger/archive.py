@@ -18,7 +18,7 @@ from gatepost.ledger.goals import Goals, Row
 FORMAT = "gatepost-ledger"
 VERSION = 1
 # What the columns of either store, and the queue's, can hold.
-_NUMBERS, _PRIORITIES, _TOKENS = range(1, 10**9), range(-(10**8), 10**8), range(10**12)
+_NUMBERS, _PRIORITIES, _LARGEST = range(1, 10**9), range(-(10**8), 10**8), 10**11
 
 T = TypeVar("T")
 Line = tuple[int, bytes]
@@ -102,7 +102,8 @@ def _flaw_of_row(row: Row, before: int, known: set[int]) -> str:
     entry = row.entry
     if entry.sequence <= before:
         return "the entry is repeated or out of order"
-    if entry.sequence not in _NUMBERS or entry.occurrence not in _NUMBERS or usage_of(entry.fact).tokens not in _TOKENS:
+    counted = entry.sequence in _NUMBERS and entry.occurrence in _NUMBERS
+    if not (counted and 0 <= entry.at < _LARGEST and 0 <= usage_of(entry.fact).tokens < _LARGEST):
         return "a number is out of range"
     if "\0" in (row.subject or ""):
         return "a name has a NUL in it"
