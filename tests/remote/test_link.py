@@ -125,11 +125,24 @@ def test_a_command_with_several_kinds_of_result_prints_as_at_the_machine(desk, r
 
 
 @pytest.mark.live
+def test_json_and_help_may_come_before_the_command(desk):
+    assert desk("--json", "asks").json == desk("asks", "--json").json
+    listing = desk("--help").stdout
+    assert "\n  goal " in listing and "\n  worker " not in listing
+
+
+@pytest.mark.live
 def test_no_code_voids_the_code_that_is_out(desk, laptop):
     (stranger := laptop / "another").mkdir()
     code = gatepost("remote", "--json").json["code"]
     gatepost("remote", "--no-code")
     assert there(stranger, "connect", code, "--json", code=1).json["error"]["code"] == "code-spent"
+
+
+def test_a_corrupt_record_of_the_last_link_is_named_with_a_way_on(home):
+    (record := home / ".local/state/gatepost/remote/link.json").parent.mkdir(parents=True)
+    record.write_text("{")
+    assert gatepost("remote", "--json", code=1).json["error"]["next"] == f"rm {record}"
 
 
 def test_a_relay_that_is_not_there_is_an_error_and_no_code_is_printed(home):

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gatepost.app import App
+from gatepost.app.remote import code_or_machine
 from gatepost.core.error import GatepostError
 from gatepost.core.pairing import Address, Code, relay_address
 from gatepost.ledger.remote import Pairings
@@ -22,6 +24,15 @@ def pairings(home):
 def test_a_code_survives_being_wrapped_by_a_terminal(packed, at):
     code = Code(Address("wss://relay.example.com:8443/r", packed[:12], packed[12:44]), packed[44:])
     assert Code.parse(f" {str(code)[:at]}\r\n  {str(code)[at:]}\n") == code
+
+
+@pytest.mark.parametrize("piece", [slice(3), slice(40), slice(99), slice(100), slice(30, 60), slice(90, None)])
+def test_a_piece_of_a_code_is_not_taken_for_a_machines_name(pairings, home, piece):
+    address, app = Address("ws://r", bytes(12), bytes(32)), App(home, {"HOME": str(home)})
+    pairings.pin("gp1-desk", address)
+    assert code_or_machine(app, "gp1-desk") == Code(address, b"")
+    with pytest.raises(GatepostError, match="not a whole pairing code"):
+        code_or_machine(app, str(Code(address, bytes(16)))[piece])
 
 
 @given(st.text())

@@ -9,6 +9,7 @@ from typing import TextIO
 import msgspec
 from msgspec import Struct
 
+from gatepost import operations
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import to_json
 from gatepost.ledger.remote import Machine
@@ -50,9 +51,13 @@ class RemoteMachine(Struct, frozen=True):
     def there(self, command: str) -> str:
         """Pasted as it stands, a next command would act on the wrong machine."""
         program, _, words = command.partition(" ")
-        if program != "gatepost":
-            return f"{command}  # on {self.machine.name}"
-        return f"gatepost remote on {shlex.quote(self.machine.name)} {words}"
+        if program == "gatepost" and words and not _is_local(words.split()):
+            return f"{self.prefix} {words}"
+        return f"{command}  # on {self.machine.name}"
+
+    @property
+    def prefix(self) -> str:
+        return f"gatepost remote on {shlex.quote(self.machine.name)}"
 
     async def _post(self, path: str, body: bytes) -> tuple[Head, bytes]:
         address, sent = self.machine.address, False
@@ -66,6 +71,12 @@ class RemoteMachine(Struct, frozen=True):
                 raise unreachable(address, cause, self.there("gatepost status")) from cause
             message = f"The link dropped: {cause}. The call may or may not have run, and was not sent again."
             raise GatepostError("link-dropped", message, self.there("gatepost status")) from cause
+
+
+def _is_local(words: list[str]) -> bool:
+    named = {it.name: it for it in operations.under(words[0])} if words[0] in operations.words() else {}
+    operation = named.get(" ".join(words[:2])) or named.get(words[0])
+    return operation is None or operation.local
 
 
 def _result(operation: Operation, answer: bytes) -> Struct:

@@ -45,16 +45,20 @@ async def dial(relay: str, verb: str, name: str, claim: bytes = b"") -> AsyncIte
     except InvalidStatus as error:
         status = error.response.status_code
         raise Dropped(_GONE if status == HTTPStatus.GONE else f"the relay answered {status}") from error
-    except ssl.SSLCertVerificationError as error:
-        advice = "SSL_CERT_FILE can name an authority of your own"
-        raise Dropped(f"the relay's certificate is not trusted ({error.verify_message}; {advice})") from error
-    except ssl.SSLError as error:
-        raise Dropped(f"TLS with the relay failed ({error.reason}; one without TLS is at ws://)") from error
     except (OSError, WebSocketException, ValueError, ImportError) as error:  # the last is for a SOCKS proxy
-        raise Dropped(f"the relay cannot be reached ({str(error) or 'no answer'})") from error
+        raise Dropped(_why_unreachable(relay, error)) from error
     async with socket:
         with _translated():
             yield socket
+
+
+def _why_unreachable(relay: str, error: Exception) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.verify_message}). SSL_CERT_FILE can name your own authority"
+    why = f"the relay cannot be reached ({str(error) or 'no answer'})"
+    if relay.startswith("wss:") and isinstance(error, ssl.SSLError | TimeoutError | ConnectionResetError):
+        return f"{why}. If it has no TLS, write ws:// in place of wss:// in its address"
+    return why
 
 
 @contextmanager

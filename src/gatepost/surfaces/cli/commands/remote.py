@@ -132,7 +132,7 @@ def on(context: click.Context, machine: str, words: tuple[str, ...]) -> object:
     remote = RemoteMachine(paired_machine(app, machine), RemoteControl(app).identity("device").private)
     context.obj.remote = remote
     there = _Commands(params=[json_option()], context_settings={"help_option_names": ["-h", "--help"]})
-    with there.make_context(remote.there("gatepost").strip(), list(words), obj=context.obj) as inner:
+    with there.make_context(remote.prefix, list(words), obj=context.obj) as inner:
         return there.invoke(inner)
 
 
