@@ -83,3 +83,8 @@ def test_a_state_folder_that_cannot_be_used_is_an_error_on_every_route(site, rep
     state.write_text("A file is in the way.")
     assert site.get("/healthz").status == 503
     assert all(site.get(it).json["error"]["next"] for it in ("/metrics", "/api/events"))
+
+
+def test_a_hunk_header_with_an_impossible_number_is_only_shown():
+    (file,) = diffs.files(f"diff --git a/f b/f\n@@ -{'9' * 5000} +1 @@\n+x\n")
+    assert [it.kind for it in file.lines] == ["hunk", "added"]

@@ -17,7 +17,7 @@ MOST_LINES = 3000
 _MOST_COLOURED = 30_000  # characters, since lexing is slow
 _LONGEST_COLOURED = 400  # and on a long line, some lexers are very slow
 
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})\b")
 _NAMES = re.compile(r'(?:rename to|copy to|\+\+\+ "?b/|--- "?a/) ?(.*?)"?\t?$')
 _UNREMARKABLE = ("diff --git ", "index ", "--- ", "+++ ", "rename to ", "similarity ")
 _KINDS = {"+": "added", "-": "removed", " ": "same"}

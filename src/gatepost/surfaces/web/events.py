@@ -29,9 +29,8 @@ def _follow(site: Site, request: Request) -> Response:
     if after and not (after.isascii() and after.isdigit() and len(after) < 16):
         raise GatepostError("usage", f"`{after}` is not the id of an event.", "gatepost status", Exit.USAGE)
     changes = Changes(site.app(), int(after) if after else None)
-    return StreamingResponse(
-        _stream(site, changes), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
-    )
+    unbuffered = {"X-Accel-Buffering": "no"}
+    return StreamingResponse(_stream(site, changes), media_type="text/event-stream", headers=unbuffered)
 
 
 async def _stream(site: Site, changes: Changes) -> AsyncIterator[bytes]:
