@@ -206,10 +206,10 @@ def test_overlay_lays_only_the_given_paths_over_the_base(repo):
     snapshots = Snapshots(repo.app().clone)
     now = snapshots.take()
     tree = snapshots.overlay(now.head, now.tree, ["a/b", "c", "d/é\n"])
-    assert snapshots.changed(tree, now.tree) == ["other"]
+    assert list(snapshots.trees.changes(tree, now.tree)) == ["other"]
     repo.git("add", "a", "c", "d")
     assert tree == repo.git("write-tree")
-    assert snapshots.overlay(now.tree, now.head, snapshots.changed(now.head, now.tree)) == repo.tip("HEAD^{tree}")
+    assert snapshots.overlay(now.tree, now.head, snapshots.trees.changes(now.head, now.tree)) == repo.tip("HEAD^{tree}")
 
 
 def test_a_mode_that_git_is_told_to_disregard_is_the_tracked_one(repo, taker):

@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gatepost.app.work import checkout
 from gatepost.caller import Caller
 from gatepost.core.error import GatepostError
 from gatepost.ledger import Database
+from gatepost.operations.gc import gc
 from gatepost.operations.undo import undo
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.undo import DAY, Checkpoints
@@ -235,3 +237,21 @@ def test_undoing_everything_since_a_call_restores_what_it_found_and_can_be_undon
         assert on_disk(repo.path) == found[id]
         agent.undo(undone.checkpoint)
         assert on_disk(repo.path) == final
+
+
+def test_gc_expires_checkpoints_whenever_it_runs_and_spares_what_unfinished_work_needs(coder, monkeypatch):
+    coder.open()
+    coder.write("app.py", "first\n")
+    first = coder.repo.git("hash-object", "app.py")
+    coder.write("app.py", "second\n")
+    app = coder.repo.app(caller=Caller(True, "an operator"))
+    later = time.time() + 8 * DAY
+    monkeypatch.setattr(time, "time", lambda: later)
+    with checkout(app) as here:
+        assert here.checkpoints.claim_expiry() and not here.checkpoints.claim_expiry()
+        gc(app, dry_run=True)
+        assert here.snapshots.git.objects.read(first)
+        gc(app)
+        assert here.snapshots.git.objects.read(first) is None
+        assert here.ledger.database.query("SELECT id FROM checkpoints") == []
+        assert here.snapshots.git.blob(here.ledger.work_of("one").seen.tree, "app.py") == b"second\n"

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gatepost.git import Git
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import Store
 from gatepost.work.watch import MOST_CHECKOUTS, Watch, Watches, best_monitor
@@ -21,11 +22,11 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
 paths = st.lists(st.sampled_from(["a", "b", "é c"]), min_size=1, max_size=3).map("/".join)
 folders = st.sampled_from([".", "a", "a/b"])
 steps = st.one_of(
-    st.tuples(st.just("write"), paths, st.sampled_from([b"", b"one\n", b"two\n", b"one\r\n"])),
+    st.tuples(st.just("write"), paths, st.sampled_from([b"", b"one\n", b"$Id: two $\n", b"one\r\n"])),
     st.tuples(st.sampled_from(["remove", "chmod", "mkdir", "add", "forget", "hide", "nest"]), paths),
     st.tuples(st.sampled_from(["move", "link"]), paths, paths),
     st.tuples(st.just("ignore"), folders, st.sampled_from(["", "a", "b/", "*\n!b", "/a/*\n!/a/b"])),
-    st.tuples(st.just("convert"), folders, st.sampled_from(["", "* text=auto", "b -text"])),
+    st.tuples(st.just("convert"), folders, st.sampled_from(["", "* text=auto", "b -text", "a ident"])),
     st.tuples(st.just("exclude"), st.sampled_from(["", "b"])),
     st.tuples(st.sampled_from(["commit", "reset"])),
 )
@@ -161,7 +162,7 @@ def test_only_what_changed_is_read(repo, monkeypatch):
         monkeypatch.setattr(Store, "blob_id", lambda store, file: read.append(file) or blob_id(store, file))
         repo.write({"src/a": "3", "build/out": "2"})
         repo.git("config", "branch.main.remote", "origin")
-        assert watch.snapshots.changed(before.tree, watch.take().tree) == ["src/a"]
+        assert list(watch.snapshots.trees.changes(before.tree, watch.take().tree)) == ["src/a"]
     assert read == [str(repo.path / "src/a")]
 
 
@@ -194,3 +195,31 @@ def test_a_watch_that_gave_way_to_others_still_answers(repo, tmp_path):
             watches.of(Repo(tmp_path / str(number)).app().clone)
         repo.write({"new": "1"})
         assert first.take() == first.snapshots.take()
+
+
+@linux
+def test_an_edit_that_git_would_not_convert_is_stored_without_git(repo, monkeypatch):
+    repo.commit({".gitattributes": "* text=auto\n*.bin filter=lfs\n", "src/a": "1\n"})
+    with closing(Watch(repo.app().clone)) as watch:
+        watch.take()
+        repo.write({"src/a": "2\n"})
+        verbs, attempt = set(), Git.attempt
+        monkeypatch.setattr(
+            Git, "attempt", lambda git, *args, **more: verbs.add(args[0]) or attempt(git, *args, **more)
+        )
+        edited = watch.take()
+        assert verbs <= {"cat-file"}
+        assert watch.snapshots.git.blob(edited.tree, "src/a") == b"2\n"
+        assert edited == watch.snapshots.take()
+
+
+@pytest.mark.parametrize("rules", [".gitattributes", "src/.gitattributes", ".git/info/attributes"])
+def test_a_filter_that_comes_while_a_checkout_is_watched_applies_to_later_edits(repo, rules):
+    repo.commit({"src/a": "1\n"})
+    repo.git("config", "filter.upper.clean", "tr a-z A-Z")
+    with closing(Watch(repo.app().clone)) as watch:
+        watch.take()
+        repo.write({rules: "a filter=upper\n"})
+        watch.take()
+        repo.write({"src/a": "two\n"})
+        assert watch.snapshots.git.blob(watch.take().tree, "src/a") == b"TWO\n"

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from gatepost.clone import Clone
@@ -14,11 +14,13 @@ from gatepost.git.repository import Repository
 from gatepost.locks import locked
 from gatepost.work.githook import GitHook
 from gatepost.work.snapshot import Snapshot, Snapshots
+from gatepost.work.snapshot.trees import parents
 from gatepost.work.state.ledger import WorkLedger
 from gatepost.work.state.records import SessionRecord
 from gatepost.work.state.scope import Paths
 from gatepost.work.undo import Checkpoints
 from gatepost.work.watch import Watches
+from gatepost.work.watch.stamps import git_directory
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
@@ -31,6 +33,8 @@ class Checkout:
         self.root = str(clone.root)
         self.snapshots = Snapshots(clone)
         self.checkpoints = Checkpoints(self.snapshots, ledger.database, policy.undo)
+        # The paths in which two trees differ. Each call asks about the same few pairs several times.
+        self.changed = lru_cache(maxsize=8)(self._changed)
         self._watches = watches
         self._others: dict[str, Checkout] = {}
 
@@ -54,29 +58,29 @@ class Checkout:
         """Whether a session has neither ended nor fallen silent."""
         return self.ledger.session(session).is_present(time.time(), self.policy.work.idle)
 
+    def snapshot(self, *, fresh: bool = False) -> Snapshot:
+        return (self._watches.of(self.clone) if self._watches and not fresh else self.snapshots).take()
+
     @contextmanager
     def observing(self, *, fresh: bool = False) -> Iterator[Snapshot]:
         """A snapshot and a transaction. Observers take turns, so that no older snapshot overrules a newer one."""
         with locked(self.clone.lock_file(f"work-{digest(os.fsencode(self.root))[:12]}")):
-            now = (self._watches.of(self.clone) if self._watches and not fresh else self.snapshots).take()
+            now = self.snapshot(fresh=fresh)
             with self.ledger.database.transaction():
                 yield now
 
     def expire(self) -> None:
         """Drop old checkpoints, and the objects that no unfinished work or call needs."""
-        with self.observing():
+        with self.ledger.database.transaction():
             unfinished = self.ledger.works.find(finished=False)
             kept = [it for work in unfinished for it in (work.baseline, work.seen)]
-            kept += [it.before for it in self.ledger.calls.find()]
-        passed = [it.tree for work in unfinished for it in self.ledger.verifications.find(work=work.id)]
+            kept += [it for call in self.ledger.calls.find() for it in (call.before, call.after) if it]
+            passed = [it.tree for work in unfinished for it in self.ledger.verifications.find(work=work.id)]
         self.checkpoints.expire([*kept, *passed])
 
     @property
     def under_way(self) -> list[str]:
         return under_way(self.snapshots.git_dir)
-
-    def changed(self, before: str | None, after: str | None) -> Paths:
-        return frozenset(self.snapshots.trees.changes(before, after))
 
     def dirty(self, snapshot: Snapshot) -> Paths:
         return self.changed(snapshot.head, snapshot.tree)
@@ -84,30 +88,27 @@ class Checkout:
     def uncommitted(self, snapshot: Snapshot) -> Paths:
         return self.dirty(snapshot) | self.changed(snapshot.head, snapshot.index)
 
+    def _changed(self, before: str | None, after: str | None) -> Paths:
+        return frozenset(self.snapshots.trees.changes(before, after))
+
 
 def is_checkout(root: str) -> bool:
     """A worktree may have been removed."""
     return Path(root, ".git").exists()
 
 
-def under_way(git_dir: Path) -> list[str]:
+def under_way(git_dir: str | Path) -> list[str]:
     """Git's marks of a merge, a rebase or the like that has stopped half way."""
-    return [it for it in _UNDER_WAY if (git_dir / it).exists()]
+    return [it for it in _UNDER_WAY if os.access(f"{git_dir}/{it}", os.F_OK)]
 
 
 def checkout_of(path: str, common: Path) -> tuple[Path, bool] | None:
     """Which of a clone's checkouts holds a path, and whether another repository lies in between."""
     nested = False
-    for folder in (Path(path), *Path(path).parents):
-        mark = folder / ".git"
-        if os.path.lexists(mark):
-            directory = _git_directory(mark)
-            if directory == common or directory.parent == common / "worktrees":
-                return folder.resolve(), nested
+    for folder in (path, *reversed(list(parents(path)))):
+        if os.path.lexists(f"{folder}/.git"):
+            directory = os.path.realpath(git_directory(folder or "/"))
+            if directory == str(common) or os.path.dirname(directory) == f"{common}/worktrees":
+                return Path(os.path.realpath(folder or "/")), nested
             nested = True
     return None
-
-
-def _git_directory(mark: Path) -> Path:
-    named = os.fsdecode(mark.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n") if mark.is_file() else ".git"
-    return (mark.parent / named).resolve()

@@ -200,7 +200,9 @@ class WorkGate:
             self._here.hook.register()
             for session in {it.session for it in self._ledger.calls.find() if not self._here.is_present(it.session)}:
                 pending.close(self._here, session)
-            self._here.expire()
+            self._here.snapshot()
+            if self._here.checkpoints.claim_expiry():
+                self._here.expire()
 
 
 def _asking(question: Question | None) -> Remark | None:

@@ -12,6 +12,7 @@ from gatepost.core.text import printable
 from gatepost.work.calls import commit_log
 from gatepost.work.checkout import Checkout
 from gatepost.work.snapshot import Snapshot
+from gatepost.work.snapshot.store import records
 from gatepost.work.state import scope
 from gatepost.work.state.records import Call, Standing, Work
 from gatepost.work.state.scope import Paths
@@ -71,16 +72,16 @@ def moved_to(checkout: Checkout, work: Work, now: Snapshot, by: str) -> Work:
 
 def note_beside(checkout: Checkout, work: Work, now: Snapshot) -> None:
     """Before a call stages them, other changes can still be told from what a merge under way has brought in."""
-    unmerged = checkout.clone.git.fields("ls-files", "-z", "--unmerged") if now.conflicted else []
-    brought = checkout.changed(now.head, now.index) | {it.partition("\t")[2] for it in unmerged}
+    unmerged = records(checkout.clone.git, "ls-files", "-z", "--unmerged") if now.conflicted else ()
+    brought = checkout.changed(now.head, now.index) | {path for _, path in unmerged}
     beside = (work.scope.beside & checkout.dirty(now)) | (checkout.changed(now.index, now.tree) - brought)
     checkout.ledger.works.put(replace(work, scope=replace(work.scope, beside=beside - work.scope.resolved)))
 
 
 def _checkpoint(checkout: Checkout, call: Call, now: Snapshot) -> None:
     before = call.after or call.before
-    if call.reach.is_exact:
-        own = call.reach.names(checkout.changed(before.disk, now.disk))
+    changed = checkout.changed(before.disk, now.disk) if call.reach.is_exact else frozenset()
+    if (own := call.reach.names(changed)) != changed:  # someone else changed the rest meanwhile
         now = replace(now, disk=checkout.snapshots.overlay(before.disk, now.disk, own) if own else before.disk)
     checkout.checkpoints.record(before, now, session=call.session, work=call.work, call=call.label)
 

@@ -3,8 +3,6 @@
 The command is played on a copy of the index, so only one that does nothing but stage and commit can be judged.
 """
 
-import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from gatepost.clone import Clone
@@ -17,6 +15,7 @@ from gatepost.work.checkout import Checkout
 from gatepost.work.guards.arguments import PATHSPEC, commit_options, read_commit
 from gatepost.work.guards.commit import judge_commit
 from gatepost.work.snapshot import Snapshot
+from gatepost.work.snapshot.index import copy_index
 from gatepost.work.state.records import Work
 
 _PLAIN_OPTIONS = {
@@ -71,9 +70,7 @@ def _tree(
 ) -> str:
     snapshots = checkout.snapshots
     with snapshots.store.scratch() as scratch:
-        with suppress(FileNotFoundError):
-            shutil.copy2(snapshots.git_dir / "index", scratch / "index")
-        git = snapshots.git.using(GIT_INDEX_FILE=str(scratch / "index"))
+        git = snapshots.git.using(GIT_INDEX_FILE=copy_index(snapshots.git_dir / "index", scratch))
         for add in adds:
             git.at(Path(add.directory)).run("add", *add.arguments)
         if any(name in ("-a", "--all") for name, _ in options):

@@ -10,6 +10,7 @@ from gatepost.work.guards.content import debt_comments, licence_of, texts
 from gatepost.work.guards.drift import declared_managers, setup_problem
 from gatepost.work.guards.known import comment_form
 from gatepost.work.guards.rules import BY_GIT, CONVENTIONAL
+from gatepost.work.snapshot.store import records
 
 Settings = dict[str, bool | str | list[str]]
 
@@ -68,8 +69,8 @@ def _emails(git: Git, tip: str) -> Settings:
 
 
 def _sources(git: Git, tip: str) -> Settings:
-    records = (record.partition("\t") for record in git.fields("ls-tree", "-r", "-z", tip))
-    sources = [(path, facts.split()[2]) for facts, _, path in records if facts[:2] == "10" and comment_form(path)]
+    files = records(git, "ls-tree", "-r", "-z", tip)
+    sources = [(path, id) for (mode, _, id), path in files if mode.startswith("10") and comment_form(path)]
     usual = Guards()
     licences: Counter[str | None] = Counter()
     debts: list[bool] = []

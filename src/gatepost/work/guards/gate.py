@@ -17,7 +17,7 @@ from gatepost.core.error import Problem
 from gatepost.core.event import Moment
 from gatepost.core.gate import Heard, Remark
 from gatepost.core.text import printable
-from gatepost.work.checkout import under_way
+from gatepost.work.checkout import checkout_of, under_way
 from gatepost.work.guards import rules
 from gatepost.work.guards.accounts import account_problem
 from gatepost.work.guards.arguments import read_commit, skipped_hooks
@@ -25,11 +25,13 @@ from gatepost.work.guards.content import changed_files, content_problem, header_
 from gatepost.work.guards.drift import setup_problem
 from gatepost.work.guards.fixes import with_header
 from gatepost.work.guards.known import known
+from gatepost.work.watch.stamps import git_directory
 
 
 class GuardGate:
     def __init__(self, clone: Clone) -> None:
         self._root = clone.root
+        self._common = clone.common
         self._git = clone.git
         self._guards = clone.policy.guards
 
@@ -47,20 +49,20 @@ class GuardGate:
         return Remark(rule=problem.code, refusal=problem) if problem else None
 
     def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
-        """The guards keep no books."""
+        """The guards remember nothing."""
 
     def _problems(self, analysis: Analysis) -> Iterator[Problem | None]:
         exported: list[tuple[str, str]] = []
-        for place, part in enumerate(analysis.parts):
+        for at, part in enumerate(analysis.parts):
             program = os.path.basename(part.argv[0]) if part.argv else ""
             if program == "export":
                 exported += part.assignments
             elif part.git:
                 yield self._hooks_problem(part.git, [*exported, *part.assignments])
                 if _commits(part, part.git) and self._is_here(part.git.directory):
-                    earlier = {it.kind for it in analysis.effects if it.part < place and not it.only_looks}
+                    earlier = {it.kind for it in analysis.effects if it.part < at and not it.only_looks}
                     yield from self._commit_problem(part, part.git, earlier)
-            elif program in ("gh", "glab") and any(it.part == place and not it.only_looks for it in analysis.effects):
+            elif program in ("gh", "glab") and any(it.part == at and not it.only_looks for it in analysis.effects):
                 yield self._forge_problem(program, part, dict([*exported, *part.assignments]))
 
     def _hooks_problem(self, call: GitCall, variables: list[tuple[str, str]]) -> Problem | None:
@@ -79,7 +81,7 @@ class GuardGate:
         commit = read_commit(part, call)
         if self._guards.drift:
             yield setup_problem(self._git)
-        if under_way(Path(self._git.text("rev-parse", "--absolute-git-dir"))):
+        if under_way(git_directory(self._root)):
             return  # only the finished commit shows what is its own
         if commit.message:
             yield rules.message_problem(self._guards, commit.message)
@@ -110,8 +112,7 @@ class GuardGate:
         return Remark(rule="spdx-header", rewritten=replace(action, content=content), context=told)
 
     def _is_here(self, directory: str) -> bool:
-        folders = (Path(directory), *Path(directory).parents) if directory else ()
-        return next((it for it in folders if os.path.lexists(it / ".git")), None) == self._root
+        return bool(directory) and checkout_of(directory, self._common) == (self._root, False)
 
 
 def _commits(part: Part, call: GitCall) -> bool:

@@ -1,6 +1,6 @@
 """What a checkout holds at one moment, as git trees."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -53,10 +53,12 @@ class Snapshots:
     def index(self) -> Index:
         return read_index(self.store, self.trees, self.git_dir / "index")
 
-    def reread(self, index: Index, paths: Sequence[str], tree: str, disk: str) -> tuple[str, str]:
+    def reread(
+        self, index: Index, paths: Sequence[str], tree: str, disk: str, unfiltered: Container[str] = ()
+    ) -> tuple[str, str]:
         """A snapshot's `tree` and `disk`, with whatever is at or below some paths as it is now."""
         tracked = self.trees.under(index.tracked, paths)
-        stored, unconverted = read_content(self.store, paths, tracked, index.sparse)
+        stored, unconverted = read_content(self.store, paths, tracked, index.sparse, unfiltered)
 
         def replaced(base: str, files: Listing) -> str:
             old = tracked if base == index.tracked else self.trees.under(base, paths)
@@ -65,12 +67,15 @@ class Snapshots:
         new = replaced(tree, stored)
         return new, new if disk == tree and not unconverted else replaced(disk, stored | unconverted)
 
+    def read_over(self, base: str, paths: Sequence[str]) -> str:
+        """The tree `base` with just these paths as they are on disk."""
+        tracked = self.trees.under(base, paths)
+        stored, _ = read_content(self.store, paths, tracked, frozenset())
+        return self.trees.edit(base, edits_between(tracked, stored))
+
     def tree_of(self, commit: str | None) -> str:
         """A commit's tree, or the empty one for an unborn branch."""
-        return self.git.text("rev-parse", "--verify", f"{commit}^{{tree}}") if commit else self.trees.empty()
-
-    def changed(self, before: str, after: str) -> list[str]:
-        return list(self.trees.changes(before, after))
+        return self.git.tree_of(commit) if commit else self.trees.empty()
 
     def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
         """The tree `base` with these files as they are in `source`, or removed where it has none."""

@@ -2,15 +2,16 @@
 
 import os
 import stat
-from collections.abc import Sequence, Set
+from collections.abc import Container, Sequence, Set
 from pathlib import Path
 
 from gatepost.core.error import GatepostError
 from gatepost.git import Git
-from gatepost.work.snapshot.store import Store, batches, nul_separated
+from gatepost.work.snapshot.store import Store, batches, nul_separated, records
 from gatepost.work.snapshot.trees import EXECUTABLE, FILE, GITLINK, SYMLINK, TREE, Entry, Listing
 
 _ATTEMPTS = 3
+_LARGEST_HELD = 1024 * 1024
 
 
 class Disk:
@@ -40,13 +41,18 @@ class Disk:
         return os.path.lexists(f"{self.prefix}{path}/.git")
 
 
-def read_content(store: Store, paths: Sequence[str], tracked: Listing, sparse: Set[str]) -> tuple[Listing, Listing]:
-    """The files at or below `paths` as git would store them, and those of them whose bytes on disk differ from that."""
+def read_content(
+    store: Store, paths: Sequence[str], tracked: Listing, sparse: Set[str], unfiltered: Container[str] = ()
+) -> tuple[Listing, Listing]:
+    """The files at or below `paths` as git would store them, and those of them whose bytes on disk differ from that.
+
+    `unfiltered` are files in which git is known to convert nothing but line endings.
+    """
     attempts = _ATTEMPTS
     while True:
         try:
             with store.scratch() as scratch:
-                return _Reading(store, scratch / "index").read(paths, tracked, sparse)
+                return _Reading(store, scratch / "index", unfiltered).read(paths, tracked, sparse)
         except (GatepostError, OSError) as error:
             # A file can go while it is being read, say under a build in the background.
             if not (attempts := attempts - 1):
@@ -55,8 +61,9 @@ def read_content(store: Store, paths: Sequence[str], tracked: Listing, sparse: S
 
 
 class _Reading:
-    def __init__(self, store: Store, index: Path) -> None:
+    def __init__(self, store: Store, index: Path, unfiltered: Container[str]) -> None:
         self._store = store
+        self._unfiltered = unfiltered
         self._git = store.git.using("core.sparseCheckout=false", GIT_INDEX_FILE=str(index))
         self._disk = Disk(store.git.cwd)
 
@@ -77,21 +84,19 @@ class _Reading:
                     stored[path] = link
             else:
                 entry = Entry(mode, "" if mode == SYMLINK else self._store.blob_id(self._disk.prefix + path))
-                (stored if entry == known else changed)[path] = entry
-        if self._stored_as_it_is(changed, tracked):
-            return stored | changed, {}
+                as_it_is = entry == known or (known and known.mode == mode and self._store_directly(path, entry))
+                (stored if as_it_is else changed)[path] = entry
         added = self._add(list(changed), tracked)
         converted = {path: it for path, it in added.items() if path in changed and changed[path].id not in ("", it.id)}
         return stored | added, self._unconverted(converted)
 
-    def _stored_as_it_is(self, changed: Listing, tracked: Listing) -> bool:
-        """The commonest change, an edit to one file that git does not convert, takes one process instead of two."""
-        if len(changed) != 1:
+    def _store_directly(self, path: str, entry: Entry) -> bool:
+        """The commonest change, an edit to a file that git does not convert, is stored without starting git."""
+        if entry.mode == SYMLINK or path not in self._unfiltered:
             return False
-        ((path, entry),) = changed.items()
-        if entry.mode == SYMLINK or path not in tracked or tracked[path].mode != entry.mode:
-            return False
-        return self._git.text("hash-object", "-w", "--", path) == entry.id
+        with open(self._disk.prefix + path, "rb") as file:
+            content = file.read(_LARGEST_HELD)
+        return len(content) < _LARGEST_HELD and b"\r" not in content and self._store.put(b"blob", content) == entry.id
 
     def _untracked(self, paths: Sequence[str], tracked: Listing) -> list[str]:
         listing = ("--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--")
@@ -115,8 +120,7 @@ class _Reading:
         for batch in batches(paths):
             known = (word for path in batch if path in tracked for word in ("--cacheinfo", *tracked[path], path))
             self._git.run("update-index", "--add", "--replace", *known, "-z", "--stdin", stdin=nul_separated(batch))
-        records = (record.partition("\t") for record in self._git.fields("ls-files", "-z", "--stage"))
-        return {path: Entry(*facts.split()[:2]) for facts, _, path in records}
+        return {path: Entry(mode, id) for (mode, id, _), path in records(self._git, "ls-files", "-z", "--stage")}
 
     def _unconverted(self, converted: Listing) -> Listing:
         """Git LFS has already kept its own files' bytes."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.work.snapshot.store import Store, nul_separated
+from gatepost.work.snapshot.store import Store, nul_separated, records
 from gatepost.work.snapshot.trees import Entry, Listing, Trees
 
 _OURS = "2"
@@ -21,19 +21,24 @@ class Index(Struct, frozen=True):
     conflicted: bool
 
 
+def copy_index(file: Path, folder: Path) -> str:
+    """The copy keeps the mtime, by which git tells what it has to read again. With no index, there is no copy."""
+    copy = folder / "index"
+    copy.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):
+        shutil.copy2(file, copy)
+    return str(copy)
+
+
 def read_index(store: Store, trees: Trees, file: Path) -> Index:
     with store.scratch() as scratch:
-        with suppress(FileNotFoundError):
-            shutil.copy2(file, scratch / "index")
-        git = store.git.using(GIT_INDEX_FILE=str(scratch / "index"))
+        git = store.git.using(GIT_INDEX_FILE=copy_index(file, scratch))
         tagged = b"\0" + git.run("ls-files", "-z", "-t").stdout
         sparse = frozenset(map(os.fsdecode, re.findall(rb"\0S ([^\0]+)", tagged)))
         ours: Listing = {}
         conflicts: Listing = {}
         if b"\0M " in tagged:
-            for record in git.fields("ls-files", "-z", "--unmerged"):
-                facts, _, path = record.partition("\t")
-                mode, id, stage = facts.split()
+            for (mode, id, stage), path in records(git, "ls-files", "-z", "--unmerged"):
                 conflicts[path] = Entry(mode, id)
                 if stage == _OURS:
                     ours[path] = conflicts[path]

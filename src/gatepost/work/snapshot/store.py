@@ -59,16 +59,17 @@ class Store:
             os.close(descriptor)
         return hashed.hexdigest()
 
-    def put_tree(self, content: bytes) -> str:
-        """Starting git for each directory above a changed file would cost more than the rest of a snapshot."""
-        record = b"tree %d\0" % len(content) + content
+    def put(self, kind: bytes, content: bytes) -> str:
+        """Starting git for a changed file, and for each directory above it, would cost more than all else."""
+        record = b"%s %d\0" % (kind, len(content)) + content
         name = hashlib.new(self.algorithm, record).hexdigest()
-        folder = self.objects / name[:2]
-        folder.mkdir(exist_ok=True)
+        folder = f"{self.objects}/{name[:2]}"
+        with suppress(FileExistsError):
+            os.mkdir(folder)
         descriptor, draft = tempfile.mkstemp(prefix="tmp_obj_", dir=folder)
         with open(descriptor, "wb") as stream:
             stream.write(zlib.compress(record, 1))
-        os.replace(draft, folder / name[2:])
+        os.replace(draft, f"{folder}/{name[2:]}")
         return name
 
     def prune(self, keep: Iterable[str], before: float) -> None:
@@ -92,6 +93,20 @@ def nul_separated(words: Iterable[str]) -> bytes:
 def batches(words: Sequence[str]) -> Iterator[Sequence[str]]:
     """Few enough at a time to fit on a command line."""
     return (words[start : start + _BATCH] for start in range(0, len(words), _BATCH))
+
+
+def records(git: Git, *listing: str) -> Iterator[tuple[list[str], str]]:
+    """What `ls-tree -z` or `ls-files -z --stage` says of each path, and the path."""
+    for record in git.fields(*listing):
+        facts, _, path = record.partition("\t")
+        yield facts.split(), path
+
+
+def ignored(git: Git, paths: Iterable[str], *options: str) -> set[str]:
+    """Those that git's rules ignore, whether or not they are tracked."""
+    names = nul_separated(f"./{path}" for path in paths)  # or a leading colon would be read as pathspec magic
+    found = git.attempt(*options, "check-ignore", "--no-index", "-z", "--stdin", stdin=names)
+    return {path.removeprefix("./") for path in found.text.split("\0")[:-1]}
 
 
 def sizes(git: Git, ids: Iterable[str]) -> dict[str, int]:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gatepost.work.snapshot.store import Store, contents
+from gatepost.work.snapshot.store import Store, contents, records
 
 FILE, EXECUTABLE, SYMLINK, GITLINK, TREE = "100644", "100755", "120000", "160000", "40000"
 _CACHED_ENTRIES = 20_000
@@ -81,9 +81,7 @@ class Trees:
             entry = self.find(tree, path)
             if entry and entry.mode == TREE:
                 prefix = f"{path}/" if path else ""
-                for record in self._store.git.fields("ls-tree", "-r", "-z", "--full-tree", entry.id):
-                    facts, _, name = record.partition("\t")
-                    mode, _, id = facts.split()
+                for (mode, _, id), name in records(self._store.git, "ls-tree", "-r", "-z", "--full-tree", entry.id):
                     files[prefix + name] = Entry(mode, id)
             elif entry:
                 files[path] = entry
@@ -123,11 +121,9 @@ class Trees:
 
     def _put(self, listing: Listing) -> str:
         # Git sorts a directory as though its name ended in a slash.
-        records = sorted(
-            (os.fsencode(name + "/" if mode == TREE else name), os.fsencode(f"{mode} {name}\0") + bytes.fromhex(id))
-            for name, (mode, id) in listing.items()
-        )
-        tree = self._store.put_tree(b"".join(record for _, record in records))
+        named = sorted((os.fsencode(f"{name}/" if it.mode == TREE else name), it) for name, it in listing.items())
+        rows = (b"%s %s\0%s" % (mode.encode(), name.rstrip(b"/"), bytes.fromhex(id)) for name, (mode, id) in named)
+        tree = self._store.put(b"tree", b"".join(rows))
         _cache.add(tree, listing)
         return tree
 
@@ -155,5 +151,5 @@ def parents(path: str) -> Iterator[str]:
 
 
 def _parse(content: bytes, id_size: int) -> Listing:
-    records = re.findall(rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % id_size, content)
-    return {os.fsdecode(name): Entry(mode.decode(), id.hex()) for mode, name, id in records}
+    rows = re.findall(rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % id_size, content)
+    return {os.fsdecode(name): Entry(mode.decode(), id.hex()) for mode, name, id in rows}

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Set
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gatepost.work.snapshot.trees import parents
+
 Paths = frozenset[str]
 
 
@@ -31,8 +33,8 @@ class Reach(Struct, frozen=True, kw_only=True):
 
     def names(self, paths: Iterable[str]) -> Paths:
         # On macOS a call can spell a path in another case than git does.
-        prefixes = tuple(f"{it.casefold()}/" if it else "" for it in self.named)
-        return frozenset(it for it in paths if f"{it.casefold()}/".startswith(prefixes))
+        named = {it.casefold() for it in self.named}
+        return frozenset(it for it in paths if not named.isdisjoint(("", it.casefold(), *parents(it.casefold()))))
 
 
 class Difference(Struct, frozen=True, kw_only=True):

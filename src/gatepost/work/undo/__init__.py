@@ -43,11 +43,14 @@ class Checkpoints:
         """Newest first."""
         return self._ledger.of(self.snapshots.root, time.time() - self._lifetime)
 
+    def claim_expiry(self) -> bool:
+        """True for one caller a day."""
+        return self._ledger.claim_expiry(time.time(), DAY)
+
     def expire(self, keep: Iterable[Snapshot | str]) -> None:
-        """Once a day, drop old checkpoints, and the old objects that neither the others nor `keep` need."""
-        now = time.time()
-        if self._ledger.claim_expiry(now, DAY):
-            needed = self._ledger.expire(now - self._lifetime)
-            for it in keep:
-                needed.update([it] if isinstance(it, str) else [it.index, it.tree, it.disk])
-            self.snapshots.store.prune(needed, now - self._lifetime)
+        """Drop old checkpoints, and the old objects that neither the others nor `keep` need."""
+        before = time.time() - self._lifetime
+        needed = self._ledger.expire(before)
+        for it in keep:
+            needed.update([it] if isinstance(it, str) else [it.index, it.tree, it.disk])
+        self.snapshots.store.prune(needed, before)

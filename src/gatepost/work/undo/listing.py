@@ -1,3 +1,5 @@
+"""The list of checkpoints that `gatepost undo` shows."""
+
 from datetime import UTC, datetime
 
 from msgspec import Struct
@@ -28,7 +30,7 @@ def recent_calls(checkpoints: Checkpoints, limit: int) -> Calls:
     for it in every[:limit]:
         if it.id not in undone:
             undone.update(it.undoes)
-        paths = list(map(printable, checkpoints.snapshots.changed(it.before, it.after)))
+        paths = list(map(printable, checkpoints.snapshots.trees.changes(it.before, it.after)))
         at = datetime.fromtimestamp(it.at, UTC)
         calls.append(
             Call(id=it.id, at=at, session=it.session, work=it.work, call=it.call, paths=paths, undone=it.id in undone)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from gatepost.ledger.undo import Checkpoint
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.content import read_content
-from gatepost.work.snapshot.store import contents, nul_separated
+from gatepost.work.snapshot.store import contents, ignored
 from gatepost.work.snapshot.trees import EXECUTABLE, FILE, GITLINK, Change, Entry, Listing, parents
 
 
@@ -55,10 +55,10 @@ def _unsure(snapshots: Snapshots, checkpoint: Checkpoint, changes: dict[str, Cha
         return links
     entered = [path for path, change in changes.items() if change.before is None and path in existing]
     gone = [path for path, change in changes.items() if change.after is None and path in existing]
-    return links | _ignored(snapshots, checkpoint.before, entered) | _ignored(snapshots, checkpoint.after, gone)
+    return links | _ignored_in(snapshots, checkpoint.before, entered) | _ignored_in(snapshots, checkpoint.after, gone)
 
 
-def _ignored(snapshots: Snapshots, tree: str, paths: Sequence[str]) -> set[str]:
+def _ignored_in(snapshots: Snapshots, tree: str, paths: Sequence[str]) -> set[str]:
     """By the rules that a tree holds."""
     if not paths:
         return set()
@@ -70,9 +70,7 @@ def _ignored(snapshots: Snapshots, tree: str, paths: Sequence[str]) -> set[str]:
         for name, content in zip(rules, contents(snapshots.git, list(rules.values())), strict=True):
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).write_bytes(content)
-        asking = (f"--git-dir={snapshots.git_dir}", "--work-tree=.", "check-ignore", "--no-index", "-z", "--stdin")
-        found = snapshots.git.at(scratch).attempt(*asking, stdin=nul_separated(f"./{path}" for path in paths))
-    return {path.removeprefix("./") for path in found.text.split("\0")[:-1]}
+        return ignored(snapshots.git.at(scratch), paths, f"--git-dir={snapshots.git_dir}", "--work-tree=.")
 
 
 def _merged(snapshots: Snapshots, now: Entry | None, after: Entry | None, before: Entry | None) -> Entry | None:

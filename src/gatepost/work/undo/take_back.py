@@ -1,3 +1,5 @@
+"""Taking calls back: all of it or nothing, and never without saving what is there."""
+
 import shlex
 import time
 

@@ -17,6 +17,7 @@ from gatepost.work.snapshot.trees import GITLINK, parents
 from gatepost.work.watch import stamps
 from gatepost.work.watch.monitor import EVERYTHING, Monitor, outermost
 from gatepost.work.watch.status import Status
+from gatepost.work.watch.unfiltered import Unfiltered
 
 MOST_CHECKOUTS = 16
 _RULE_FILES = (".gitignore", ".gitattributes")
@@ -109,7 +110,7 @@ class _Run:
         self._head_stamp: object = None
         self._head: str | None = None
         self._tree = self._disk = self._index.tracked
-        self._unread = {EVERYTHING}
+        self._unfiltered: Unfiltered | None = None  # None until everything has been read
 
     def holds(self) -> bool:
         if (config := [stamps.content(file) for file in self._config_files]) != self._config:
@@ -119,16 +120,23 @@ class _Run:
         return self._read_rules() == self._rules and time.time() - self._started < _LIFETIME
 
     def take(self) -> Snapshot:
-        touched, self._unread = self._unread | self._restaged() | self.monitor.touched(), set()
-        if touched:
-            paths = self.monitor.follow(self._widened(touched), self._index)
-            self._tree, self._disk = self._snapshots.reread(self._index, paths, self._tree, self._disk)
+        touched = self._restaged() | self.monitor.touched()
+        if touched or not self._unfiltered:
+            self._read(touched if self._unfiltered else {EVERYTHING})
         if (stamp := stamps.head(self._snapshots.root)) != self._head_stamp:
             self._head_stamp, self._head = stamp, self._git.resolve("HEAD")
         index = self._index
         return Snapshot(
             head=self._head, index=index.tree, tree=self._tree, disk=self._disk, conflicted=index.conflicted
         )
+
+    def _read(self, touched: set[str]) -> None:
+        paths = self.monitor.follow(self._widened(touched), self._index)
+        if EVERYTHING in paths or not self._unfiltered:
+            self._unfiltered = Unfiltered(self._snapshots, self._index)
+        else:
+            self._unfiltered.forget(filter(Disk(self._snapshots.root).is_directory, paths))
+        self._tree, self._disk = self._snapshots.reread(self._index, paths, self._tree, self._disk, self._unfiltered)
 
     def _read_settings(self) -> dict[str, str]:
         return {name: value for name, value in self._git.settings().items() if name.startswith(("core.", "filter."))}
@@ -144,7 +152,7 @@ class _Run:
             return set()
         old = self._index
         self._index_version, self._index = version, self._snapshots.index()
-        return {*self._snapshots.changed(old.tracked, self._index.tracked), *(old.sparse ^ self._index.sparse)}
+        return {*self._snapshots.trees.changes(old.tracked, self._index.tracked), *(old.sparse ^ self._index.sparse)}
 
     def _widened(self, paths: Iterable[str]) -> list[str]:
         """A file of rules stands for its directory, and a path behind a link or in another repository for that."""

@@ -12,7 +12,7 @@ from gatepost.core.digest import digest
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.content import Disk
 from gatepost.work.snapshot.index import Index
-from gatepost.work.snapshot.store import nul_separated
+from gatepost.work.snapshot.store import ignored
 from gatepost.work.snapshot.trees import TREE, parents
 from gatepost.work.watch import stamps
 from gatepost.work.watch.monitor import EVERYTHING, outermost
@@ -27,10 +27,10 @@ class Inotify:
     def __init__(self, snapshots: Snapshots) -> None:
         self._snapshots = snapshots
         self._root = snapshots.root
-        self._jar = snapshots.store.folder / "cookies" / digest(bytes(self._root))[:12]
-        self._jar.mkdir(parents=True, exist_ok=True)
+        self._cookies = snapshots.store.folder / "cookies" / digest(bytes(self._root))[:12]
+        self._cookies.mkdir(parents=True, exist_ok=True)
         self._queue = INotify()
-        self._jar_watch = self._queue.add_watch(self._jar, flags.CREATE)
+        self._cookie_watch = self._queue.add_watch(self._cookies, flags.CREATE)
         self._directories: dict[int, str] = {}
         self._watched: set[str] = set()
         self._blind: set[str] = set()  # directories for which the kernel had no watch left
@@ -49,14 +49,14 @@ class Inotify:
         disk = Disk(self._root)
         level = [path for path in paths if disk.is_directory(path)]
         while level:
-            ignored = self._ignored(level)
-            wanted = [it for it in level if it not in ignored or self._snapshots.trees.find(index.tracked, it)]
+            unwanted = ignored(self._snapshots.git, filter(None, level))
+            wanted = [it for it in level if it not in unwanted or self._snapshots.trees.find(index.tracked, it)]
             level = [below for directory in wanted for below in self._enter(directory, index)]
         return paths
 
     def _events(self) -> set[str]:
         """The queue is in order, so whatever happened before a cookie was made has come by the time that it does."""
-        cookie = self._jar / os.urandom(8).hex()
+        cookie = self._cookies / os.urandom(8).hex()
         cookie.touch()
         cookie.unlink()
         touched = set()
@@ -66,7 +66,7 @@ class Inotify:
                 if mask & flags.Q_OVERFLOW:
                     touched.add(EVERYTHING)
                     arrived = True
-                elif watch == self._jar_watch:
+                elif watch == self._cookie_watch:
                     arrived |= name == cookie.name
                 elif (directory := self._directories.get(watch)) is not None:
                     if name and name != ".git":
@@ -90,12 +90,6 @@ class Inotify:
         self._watched = set(self._directories.values())
         self._blind = {path for path in self._blind if not gone(path)}
         self._nested = {path: stamp for path, stamp in self._nested.items() if not gone(path)}
-
-    def _ignored(self, directories: Sequence[str]) -> set[str]:
-        # The prefix keeps a leading colon from being read as pathspec magic.
-        names = nul_separated(f"./{path}" for path in directories if path)
-        found = self._snapshots.git.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=names)
-        return {path.removeprefix("./") for path in found.text.split("\0")[:-1]}
 
     def _enter(self, directory: str, index: Index) -> list[str]:
         """Watch a directory, and only then list the ones in it, so that none can come unnoticed."""

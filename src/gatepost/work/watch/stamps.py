@@ -11,17 +11,18 @@ _MOST_LINKS = 5
 _CHECKSUM = 32
 
 
-def content(file: Path) -> bytes | None:
+def content(file: str | Path) -> bytes | None:
     try:
-        return file.read_bytes()
+        with open(file, "rb", buffering=0) as stream:
+            return stream.read()
     except OSError:
         return None
 
 
-def version(file: Path) -> object:
+def version(file: str | Path) -> object:
     """Of a large file that git only ever replaces whole. The end of an index is its checksum."""
     try:
-        with file.open("rb", buffering=0) as stream:
+        with open(file, "rb", buffering=0) as stream:
             facts = os.fstat(stream.fileno())
             end = os.pread(stream.fileno(), _CHECKSUM, max(0, facts.st_size - _CHECKSUM))
     except FileNotFoundError:
@@ -29,19 +30,23 @@ def version(file: Path) -> object:
     return facts.st_ino, facts.st_size, facts.st_ctime_ns, end
 
 
+def git_directory(checkout: str | Path) -> str:
+    """In a linked worktree or a submodule, `.git` is a file that names it."""
+    pointer = content(f"{checkout}/.git") or b".git"
+    return os.path.join(checkout, os.fsdecode(pointer.removeprefix(b"gitdir: ").rstrip(b"\r\n")))
+
+
 def head(checkout: Path) -> object:
     """None where there is no repository."""
-    own = checkout / ".git"
-    if pointer := content(own):
-        own = checkout / os.fsdecode(pointer.removeprefix(b"gitdir: ").rstrip(b"\r\n"))
-    chain = [content(own / "HEAD")]
+    own = git_directory(checkout)
+    chain = [content(f"{own}/HEAD")]
     if chain[0] is None:
         return None
-    common = own / os.fsdecode(content(own / "commondir") or b"").rstrip("\r\n")
+    common = os.path.join(own, os.fsdecode(content(f"{own}/commondir") or b"").rstrip("\r\n"))
     while (link := chain[-1]) and link.startswith(_SYMBOLIC) and len(chain) < _MOST_LINKS:
-        chain.append(content(common / os.fsdecode(link.removeprefix(_SYMBOLIC).strip())))
-    tables = [content(folder / "reftable/tables.list") for folder in {own: 0, common: 0}]
-    return chain, tables, version(common / "packed-refs")
+        chain.append(content(f"{common}/{os.fsdecode(link.removeprefix(_SYMBOLIC).strip())}"))
+    tables = [content(f"{folder}/reftable/tables.list") for folder in (own, common)]
+    return chain, tables, version(f"{common}/packed-refs")
 
 
 def config_files(env: Mapping[str, str], git_dir: Path, common: Path) -> list[Path]:

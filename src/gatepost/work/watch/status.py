@@ -2,13 +2,12 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from gatepost.work.snapshot import Snapshots
-from gatepost.work.snapshot.index import Index
+from gatepost.work.snapshot.index import Index, copy_index
 from gatepost.work.watch import stamps
 
 _SETTINGS = (
@@ -24,8 +23,8 @@ class Status:
     def __init__(self, snapshots: Snapshots) -> None:
         self._original = snapshots.git_dir / "index"
         self._scratch = ExitStack()
-        self._copy = self._scratch.enter_context(snapshots.store.scratch()) / "index"
-        self._git = snapshots.git.using(*_SETTINGS, GIT_INDEX_FILE=str(self._copy))
+        self._folder = self._scratch.enter_context(snapshots.store.scratch())
+        self._git = snapshots.git.using(*_SETTINGS, GIT_INDEX_FILE=str(self._folder / "index"))
         self._version: object = None
         self._hidden: set[str] = set()  # paths that the index tells git not to look at
         self._reported: set[str] = set()
@@ -48,8 +47,6 @@ class Status:
         return paths
 
     def _copy_index(self) -> None:
-        self._copy.unlink(missing_ok=True)
-        with suppress(FileNotFoundError):
-            shutil.copy2(self._original, self._copy)
+        copy_index(self._original, self._folder)
         tagged = b"\0" + self._git.run("ls-files", "-z", "-v").stdout
         self._hidden = set(map(os.fsdecode, re.findall(rb"\0[Sa-z] ([^\0]+)", tagged)))

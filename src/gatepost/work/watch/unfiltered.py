@@ -1,0 +1,25 @@
+"""The files whose edits can be stored without asking git, because no filter or the like applies to them."""
+
+from collections.abc import Iterable
+
+from gatepost.work.snapshot import Snapshots
+from gatepost.work.snapshot.index import Index
+from gatepost.work.snapshot.trees import parents
+
+_FILTERED = ":(exclude,attr:!filter !ident !working-tree-encoding)"
+
+
+class Unfiltered:
+    """Git is asked once, about the files that it then tracks."""
+
+    def __init__(self, snapshots: Snapshots, index: Index) -> None:
+        self._trees, self._tracked = snapshots.trees, index.tracked
+        self._excepted = set(snapshots.git.fields("ls-files", "-z", "--", _FILTERED))
+
+    def __contains__(self, path: object) -> bool:
+        assert isinstance(path, str)
+        return self._excepted.isdisjoint((path, *parents(path))) and self._trees.find(self._tracked, path) is not None
+
+    def forget(self, directories: Iterable[str]) -> None:
+        """For those that may have other attributes by now."""
+        self._excepted.update(directories)
