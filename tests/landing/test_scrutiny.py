@@ -109,8 +109,10 @@ def test_no_line_of_a_make_target_is_taken_for_a_part_of_what_stands_before_it(r
     assert seen.gate_changes == ("Makefile",)
 
 
-def test_a_recipe_on_the_line_of_its_rule_is_followed(repo):
-    assert look(repo, {"Makefile": "test: ; @./ci.sh\n"}, {"ci.sh": ""}, check("make")).gate_changes == ("ci.sh",)
+@pytest.mark.parametrize("makefile", ["test: ; @./ci.sh\n", "test: unit\ninclude rules.mk\n"])
+def test_a_recipe_on_the_line_of_its_rule_or_in_an_included_file_is_followed(repo, makefile):
+    before = {"Makefile": makefile, "rules.mk": "unit:\n\t./ci.sh\n"}
+    assert look(repo, before, {"ci.sh": ""}, check("make")).gate_changes == ("ci.sh",)
 
 
 def test_a_script_that_calls_itself_ever_deeper_hides_neither_the_next_check_nor_its_own_tooling(repo):
@@ -147,6 +149,11 @@ def test_only_the_package_scripts_that_run_are_gates(repo, scripts, gate):
     policy = check("npm test") + '[workspace]\nsetup = "npm ci"'
     seen = look(repo, {"package.json": json.dumps(before)}, {"package.json": json.dumps(after)}, policy)
     assert seen.gate_changes == ("package.json",) * gate
+
+
+def test_a_package_file_that_only_npm_can_read_is_a_gate(repo):
+    after = {"package.json": r'{"scripts": {"postinstall": "x", "other": "\ud800"}}'}
+    assert look(repo, {"package.json": "{}"}, after, '[workspace]\nsetup = "npm ci"').gate_changes == ("package.json",)
 
 
 def test_all_that_a_role_runs_is_a_role_file(repo):

@@ -98,10 +98,13 @@ class Reach:
         return None
 
     def _script(self, word: str, place: _Place, *, shell: bool = False) -> None:
-        # A path that starts with a variable is nearly always relative to the root or to the script.
         tail = re.sub(r"^.*\$[^/$]*/", "", word)
-        folders = (place.cwd, posixpath.dirname(place.script), *(("",) if tail != word else ()))
-        for path in {_join(folder, tail) for folder in (folders if place.script else folders[::2])}:
+        folders = {place.cwd}
+        if place.script:
+            folders.add(posixpath.dirname(place.script))
+        if tail != word:  # a path that starts with a variable is nearly always relative to the script or the root
+            folders.add("")
+        for path in {_join(folder, tail) for folder in folders}:
             ours = not path.startswith(("/", "../")) and self._first(path, place.cwd, shell, not place.script)
             if ours and (shell or self._whole or not place.script or is_a("tooling", path)):
                 self._note(path)
@@ -123,9 +126,8 @@ class Reach:
         names = set(re.findall(r"\w+", " ".join(re.findall(r"^[ \t]*(?:from\s+\w+|import\s.*)", source, re.MULTILINE))))
         for path in self._changed:
             module = re.fullmatch(rf"{re.escape(posixpath.join(folder, ''))}(\w+)(/.*)?\.py", path)
-            if module and (
-                module[1] in names or (module[1] in sys.stdlib_module_names and module[2] in (None, "/__init__"))
-            ):
+            shadows = module and module[1] in sys.stdlib_module_names and module[2] in (None, "/__init__")
+            if shadows or (module and module[1] in names):
                 self._note(path)
 
     def _make(self, arguments: list[str], place: _Place) -> None:
@@ -146,9 +148,10 @@ class Reach:
             # A new makefile may take the place of the one that make would have read.
             if path in self._changed and (not text or before != lines_for(self._read(self._commit, path), goals)):
                 self._note(path)
-            for include in includes(before):
-                self._note(*(it for it in self._changed if fnmatchcase(it, _join(cwd, include))))
-            for recipe in recipes(before):
+            included = [_join(cwd, it) for it in includes(before)]
+            self._note(*(it for it in self._changed for pattern in included if fnmatchcase(it, pattern)))
+            whole = "\n".join([text, *(self._read(self._base, it) for it in included)])
+            for recipe in recipes(lines_for(whole, goals)):
                 self._follow(recipe, _Place(cwd, path))
 
     def _package(self, arguments: list[str], place: _Place) -> None:
@@ -173,9 +176,9 @@ class Reach:
 
 def _scripts(manifest: str, names: list[str]) -> dict[str, str]:
     try:
-        scripts = msgspec.json.decode(manifest, type=_Package).scripts
+        scripts = msgspec.json.decode(manifest or "{}", type=_Package).scripts
     except (msgspec.DecodeError, RecursionError):
-        return {}
+        return {manifest: ""}  # npm may read what we cannot, so any change to it counts
     patterns = [when + name for name in names for when in ("pre", "", "post")]
     return {name: str(script) for name, script in scripts.items() if any(fnmatchcase(name, it) for it in patterns)}
 
