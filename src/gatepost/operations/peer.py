@@ -16,7 +16,7 @@ from gatepost.work.staffing import peers
 from gatepost.work.staffing.conversation import checked
 from gatepost.work.staffing.records import Link
 
-Sender = Annotated[str, "The session that writes, by the start of its id. `gatepost mode` lists them."]
+Sender = Annotated[str, "The session that writes, by the start of its id. `gatepost sessions` lists them."]
 Target = Annotated[str, "The session that is written to."]
 
 

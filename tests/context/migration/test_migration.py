@@ -1,6 +1,5 @@
 import itertools
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -109,9 +108,12 @@ def test_imported_work_cannot_be_selected_and_the_reports_way_on_works(repo, age
     for verb in ("continue", "resume", "verify", "complete"):
         assert repo.gatepost("work", verb, id, "--json", code=1).json["error"]["code"] == "migration-required"
     assert "No work is open" in agent.write("till.py").reason
-    opened, planned, abandoned = (repo.gatepost(*shlex.split(it)[1:], code=None) for it in report["carry_on"])
-    assert (opened.code, planned.code, abandoned.code) == (0, 3, 0)
-    assert "The till is slow." in planned.stdout
+    opened, planned, abandoned = (
+        subprocess.run(it, shell=True, cwd=repo.path, input="", capture_output=True, text=True)
+        for it in report["carry_on"]
+    )
+    assert (opened.returncode, planned.returncode, abandoned.returncode) == (0, 3, 0)
+    assert "The till is slow." in planned.stdout and report["backup"] not in planned.stdout + planned.stderr
 
 
 def test_it_works_before_init_and_on_the_oldest_layout(tmp_path):

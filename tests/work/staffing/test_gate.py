@@ -1,5 +1,7 @@
 """Helpers that a host runs."""
 
+import json
+
 import pytest
 
 from gatepost.core.event import Moment, Ruling
@@ -132,15 +134,23 @@ def test_a_helper_is_sent_back_once_for_its_contract_and_then_reported_as_failed
     refused(lead.try_tool("helper_report", id=lead.latest), "broken-contract", "checks")
 
 
-def test_yield_holds_to_the_contract_and_collects_side_files(lead, project):
+def test_a_credential_in_a_last_message_is_not_kept(lead):
+    lead.spawn("gatepost-scout", "s")
+    lead.finish("s", json.dumps({"summary": 'It has password="hunter22".'}))
+    assert lead.tool("helper_report", id=lead.latest)["result"]["summary"] == 'It has password="[redacted]".'
+
+
+def test_yield_holds_to_the_contract_and_collects_side_files(lead, project, home):
     lead.spawn("gatepost-worker", "w")
     token = "ghp_" + "a1B2c3D4e5F6" * 3
     project.write({"notes é.md": f"Used {token}\r\n", ".env": "KEY=1\n"})
     refused(lead.try_tool("yield", "w", summary="Made it."), "status")
     for name, why in ((".env", "may not read"), ("/etc/hostname", "neither in"), ("missing", "plain file")):
         refused(lead.try_tool("yield", "w", summary="Made it.", status="done", files=[name]), why)
+    (expired := home / ".cache/gatepost/helpers/h-expired").mkdir(parents=True)
     refused(lead.try_tool("yield", summary="Made it.", status="done"), "not-a-helper")
     lead.tool("yield", "w", summary="Made it.", status="done", files=["notes é.md"])
+    assert not expired.exists()
     assert lead.finish("w", "Bye.").ruling is None
     project.write({"notes é.md": None})
     report = lead.tool("helper_report", id=lead.latest)

@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 from gatepost.core.error import Exit, Problem
 from gatepost.core.text import headline
 from gatepost.work.staffing import contracts
-from gatepost.work.staffing.records import Helper, State
+from gatepost.work.staffing.records import STOPPED, Helper, State
 
 
 class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -14,6 +14,7 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
     role: str
     task: str
     state: State
+    stopped: bool = False  # that is why it failed
     progress: str = ""
     question: str = ""
     result: dict[str, str | tuple[str, ...]] | None = None  # fits the role's contract
@@ -50,6 +51,7 @@ def report(helper: Helper) -> Report:
         role=helper.role or helper.kind,
         task=headline(helper.task),
         state=State.FAILED if error else helper.state,
+        stopped=error is not None and error.code == STOPPED.code,
         progress="" if helper.ended else helper.progress,
         question=helper.open_question,
         result=result,

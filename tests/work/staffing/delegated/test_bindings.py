@@ -12,6 +12,8 @@ def bound(role, host="claude", **roles):
 def test_an_unbound_role_gets_its_tier_on_the_sessions_host():
     tiers = [(it.model, it.effort) for it in map(bound, ("scout", "worker", "smart-worker"))]
     assert tiers == [("haiku", "low"), ("sonnet", "max"), ("opus", "high")]
+    on_codex = [(it.model, it.effort) for it in (bound(it, "codex") for it in ("scout", "worker", "smart-worker"))]
+    assert on_codex == [("gpt-5.6-sol", "low"), ("gpt-5.6-luna", "max"), ("gpt-5.6-sol", "high")]
     assert [(it.host, it.model) for it in bound("scout").fallbacks] == [("claude", "")]
     assert bound("scout", host="") is None
 

@@ -113,3 +113,8 @@ def test_a_helper_follows_its_sessions_mode_and_ends_with_it(lead, project):
         assert "In plan mode" in role_gate.decide(write).reason
     lead.hear(Moment.SESSION_END)
     assert project.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"] == "stopped"
+
+
+def test_with_nobody_bound_the_way_on_is_a_file_that_is_read_here(repo, home):
+    error = repo.gatepost("delegate", "scout", "Look.", "--json", code=2).json["error"]
+    assert (error["code"], error["next"]) == ("vacant-role", f"$EDITOR {home}/.config/gatepost/config.toml")

@@ -1,4 +1,4 @@
-from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show
 from gatepost.work.staffing.conversation import Receipt
 from gatepost.work.staffing.records import State
@@ -9,7 +9,7 @@ _STYLES = {State.LAUNCHING: Style.WAIT, State.RUNNING: Style.WAIT, State.DONE: S
 
 @show.register
 def _(result: Report, page: Page) -> None:
-    page.line(Style.BOLD(result.id), f"  {result.role}  ", _STYLES[result.state](result.state), f"  {result.task}")
+    page.line(Style.BOLD(result.id), f"  {result.role}  ", _state(result), f"  {result.task}")
     said = dict(result.result or {})
     if summary := said.pop("summary", ""):
         page.block(str(summary))
@@ -30,7 +30,7 @@ def _(result: Report, page: Page) -> None:
 
 @show.register
 def _(result: Reports, page: Page) -> None:
-    page.table((it.id, it.role, _STYLES[it.state](it.state), it.task) for it in result.helpers)
+    page.table((it.id, it.role, _state(it), it.task) for it in result.helpers)
     if not result.helpers:
         page.line("No helper has worked here.")
         page.next("gatepost delegate --help")
@@ -41,3 +41,7 @@ def _(result: Receipt, page: Page) -> None:
     page.line(result.said)
     if result.answer:
         page.block(result.answer)
+
+
+def _state(report: Report) -> Styled:
+    return Style.WAIT("stopped") if report.stopped else _STYLES[report.state](report.state)

@@ -1,6 +1,7 @@
 """Starting a delegated helper, and taking in what it changed."""
 
 import os
+import shlex
 import sys
 import threading
 from collections.abc import Callable, Mapping
@@ -14,6 +15,7 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.staffing import Role
 from gatepost.core.text import counted
 from gatepost.lineage import lineage
+from gatepost.places import Places
 from gatepost.work.refusals import refuse
 from gatepost.work.staffing import contracts, limits
 from gatepost.work.staffing.delegated.bindings import binding
@@ -101,7 +103,9 @@ class Dispatcher:
         bound = binding(self.policy, role, parent.host)
         if bound is None or bound.person:
             message = f'No agent is bound to the role {role}. Bind one under [roles.{role}], such as host = "claude".'
-            raise GatepostError("vacant-role", message, "$EDITOR gatepost.toml", Exit.USAGE)
+            raise GatepostError(
+                "vacant-role", message, f"$EDITOR {shlex.quote(str(Places.of(self.env).config_file))}", Exit.USAGE
+            )
 
     def _record(self, helper: Helper) -> None:
         with self.store.database.transaction():

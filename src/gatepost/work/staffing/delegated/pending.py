@@ -12,7 +12,7 @@ from gatepost.work.state.scope import Reach
 
 class PendingCall:
     def __init__(self, checkout: Checkout, helper: Helper, *, enforced: bool) -> None:
-        self._place = checkout.at(helper.checkout)
+        self._checkout = checkout
         self._enforced = enforced
         self._session = helper.session
         action = Action(tool=Tool.SPAWN, name=f"helper {helper.name}", cwd=helper.checkout)
@@ -29,18 +29,18 @@ class PendingCall:
     def require_work(self) -> None:
         """A helper may write only where its session could."""
         if self._enforced and self._session:
-            seat = self._place.ledger.session(self._session)
-            refusals.refuse(refusals.change_problem(seat, self._place.ledger.work(seat.work), self._place.root))
+            session = self._checkout.ledger.session(self._session)
+            work = self._checkout.ledger.work(session.work)
+            refusals.refuse(refusals.change_problem(session, work, self._checkout.root))
 
     def begin(self) -> None:
-        place = self._place
-        if self._enforced and place.other_writer(self._session):
-            refusals.refuse(refusals.other_writer(place.root, None))
+        if self._enforced and self._checkout.other_writer(self._session):
+            refusals.refuse(refusals.other_writer(self._checkout.root, None))
         # By naming the root it reaches every file, and yet gets no permit to commit.
         intent = Intent(Need.WORK, Reach(named=("",)), commits=False, verifies=False)
-        pending.begin(place, self._event, intent, enforced=self._enforced and bool(self._session))
+        pending.begin(self._checkout, self._event, intent, enforced=self._enforced and bool(self._session))
 
     def end(self) -> tuple[str, ...]:
         """Returns the paths that changed."""
-        ended = pending.end(self._place, self._event)
-        return tuple(sorted(p for it in ended for p in attribution.changed_by(self._place, it)))
+        ended = pending.end(self._checkout, self._event)
+        return tuple(sorted(p for it in ended for p in attribution.changed_by(self._checkout, it)))
