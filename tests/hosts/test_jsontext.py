@@ -32,6 +32,16 @@ def test_adding_and_then_removing_gives_back_the_same_bytes(theirs, ours, indent
     assert jsontext.changed(added, before) == text
 
 
+@pytest.mark.parametrize("unended", ["{} " + "/* " * 300_000, '"' + '\\"' * 300_000], ids=["comment", "string"])
+def test_a_comment_or_a_string_that_never_ends_is_refused_without_a_search_from_each_place_in_it(unended):
+    with pytest.raises(ValueError):
+        jsontext.loads(unended)
+
+
+def test_half_a_surrogate_pair_stays_escaped():
+    assert jsontext.changed("[1]", ["é\ud83d"]) == '["é\\ud83d"]'
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -199,6 +199,19 @@ def test_a_manifest_that_cannot_be_read_is_named(repo):
     assert "package.json: JSON is malformed" in init(repo.app()).notes[0]
 
 
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        {"package.json": '{"a":' + "[" * 9999},
+        {"pyproject.toml": "a=" + "[" * 9999},
+        {"pyproject.toml": "a=" + "1" * 9999},
+    ],
+)
+def test_a_manifest_past_the_parsers_limits_is_named_too(repo, manifest):
+    repo.commit(manifest)
+    assert next(iter(manifest)) in init(repo.app()).notes[0]
+
+
 def test_the_git_hook_is_registered(repo):
     init(repo.app())
     assert GitHook(repo.app().clone).registered

@@ -29,6 +29,10 @@ def proposed(repo, home):
     return proposed
 
 
+def test_a_folder_that_looks_like_an_option_can_be_entered(proposed):
+    assert proposed({"-x/go.mod": ""})[1] == "cd ./-x && go test ./..."
+
+
 @pytest.mark.parametrize(
     ("files", "expected"),
     [

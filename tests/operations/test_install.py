@@ -151,6 +151,11 @@ def test_install_finds_the_hosts_and_says_what_is_left_to_do(home, tmp_path):
     assert "Codex: removed" in gatepost("uninstall", env=env).stdout
 
 
+def test_a_project_that_switches_the_hooks_off_is_noticed_from_any_of_its_folders(repo):
+    repo.write({".claude/settings.json": '{"disableAllHooks": true}', "src/a": ""})
+    assert "switches the hooks off" in gatepost("install", "claude", cwd=repo.path / "src").stdout
+
+
 def test_observing_stops_nothing_until_the_next_install(app, repo):
     install(app, ("claude",), observe=True)
     installed = ["sh", "-c", settings()["hooks"]["PreToolUse"][0]["hooks"][0]["command"]]

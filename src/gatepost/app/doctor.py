@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
-from pathlib import Path
 
 from gatepost.actions.switches import Enforcement
 from gatepost.app import App, agents, attest, context, guards, memory, sandbox, storage, work
@@ -49,7 +48,7 @@ def repair_hosts(app: App) -> tuple[Change, ...]:
     with editing(app.places) as edit:
         for host in (it for it in HOSTS.values() if installed(it, app.env)):
             changes += edit.install(host, app.env)
-            changes += [Change.of(it) for it in host.switches(app.env, _project(app)) if edit.put(it)]
+            changes += [Change.of(it) for it in host.switches(app.env, checkup.project_at(app.cwd)) if edit.put(it)]
     return tuple(changes)
 
 
@@ -61,7 +60,7 @@ def _ask(app: App, entry: tuple[str, Source]) -> list[Finding]:
         problem = error.problem
     except OSError as error:
         problem = refusal(error)
-    return [Finding(subject, Health.FAULT, problem.message, problem.next)]
+    return [Finding(subject, Health.FAULT, problem.message, "" if problem.next == "gatepost doctor" else problem.next)]
 
 
 def _daemon(app: App) -> Iterator[Finding]:
@@ -78,14 +77,10 @@ def _action_gate(app: App) -> Iterator[Finding]:
 
 
 def _host(host: Host, app: App) -> Iterator[Finding]:
-    return checkup.examine(host, app.env, _project(app))
+    return checkup.examine(host, app.env, checkup.project_at(app.cwd))
 
 
 def _policy(app: App) -> Iterator[Finding]:
     _ = app.policy
     where = "this repository's and your own" if app.governed else "your own; `gatepost init` has not run here"
     yield Finding("policy", Health.OK, f"The settings are valid ({where}).")
-
-
-def _project(app: App) -> Path:
-    return next((it for it in (app.cwd, *app.cwd.parents) if (it / ".git").exists()), app.cwd)

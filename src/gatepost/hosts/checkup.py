@@ -20,6 +20,11 @@ from gatepost.places import Places
 REPAIR = "gatepost doctor --repair"
 
 
+def project_at(cwd: Path) -> Path:
+    """Where a host would look for a project's own settings."""
+    return next((it for it in (cwd, *cwd.parents) if (it / ".git").exists()), cwd)
+
+
 def examine(host: Host, env: Env, project: Path) -> Iterator[Finding]:
     if not installed(host, env):
         if host.is_present(env):

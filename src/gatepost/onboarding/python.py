@@ -47,7 +47,7 @@ def toolchain(project: Project) -> Toolchain | None:
         return None
     try:
         manifest = msgspec.convert(tomllib.loads(project.read("pyproject.toml")), _Pyproject)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         complaint = f"The proposal leaves out {project.path / 'pyproject.toml'}, which cannot be read: {error}"
         return replace(_toolchain(project, _Pyproject(), tests) or Toolchain("python", {}), complaint=complaint)
     return _toolchain(project, manifest, tests)
@@ -153,12 +153,12 @@ def _groups(manifest: _Pyproject) -> list[str]:
 
 def _group(manifest: _Pyproject, name: str) -> list[str]:
     """A group's requirements, and those of the groups that it includes."""
-    names, found = [name], []
+    unread, names, found = dict(manifest.dependency_groups), [name], []
     for group in names:
-        for entry in manifest.dependency_groups.get(group, ()):
+        for entry in unread.pop(group, ()):
             if isinstance(entry, str):
                 found.append(entry)
-            elif isinstance(entry, dict) and str(entry.get("include-group")) not in names:
+            elif isinstance(entry, dict):
                 names.append(str(entry.get("include-group")))
     return found
 

@@ -48,7 +48,7 @@ def node(project: Project) -> Toolchain | None:
         return None
     try:
         package = msgspec.json.decode(project.read("package.json"), type=_Package)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         return Toolchain("node", {}, complaint=f"No check is proposed from {project.path / 'package.json'}: {error}")
     unlocked = "npm install --no-package-lock" if package.dependencies or package.dev_dependencies else ""
     setup = next((install for lock, install in _INSTALLS.items() if lock in project.files), unlocked)

@@ -5,6 +5,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.session import observe as set_observing
 from gatepost.core.error import GatepostError
+from gatepost.hosts.checkup import project_at
 from gatepost.hosts.host import Host
 from gatepost.hosts.installation import Change, Edit, editing, unmet
 from gatepost.hosts.registry import HOSTS, HostName
@@ -47,6 +48,6 @@ def _install(app: App, host: Host, edit: Edit) -> Installation:
     changes = edit.install(host, app.env)
     silenced = [
         f"`{part.what}` in {part.path} switches the hooks off. `gatepost doctor --repair` removes it."
-        for part in unmet(host.switches(app.env, app.cwd))
+        for part in unmet(host.switches(app.env, project_at(app.cwd)))
     ]
     return Installation(host.name, changes, tuple(filter(None, (*silenced, host.left_to_do if changes else ""))))

@@ -8,13 +8,14 @@ from gatepost.core.action import Action, Tool
 from gatepost.core.event import Event, Moment, Reply, Ruling
 from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
-from gatepost.hosts import processes, replies
+from gatepost.hosts import replies
 from gatepost.hosts.claude.skills import helper_of
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, STATUS_LINE, hook_command, is_hook_command
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.parts import MARK, Entry, File, OffSwitch, Part, hooks, runs_gatepost
 from gatepost.hosts.payload import Payload
+from gatepost.hosts.processes import HostProcess
 from gatepost.hosts.tools import packaged
 from gatepost.hosts.values import Json
 
@@ -85,7 +86,7 @@ class Claude(Host):
         if payload.permission_mode == "dontAsk":
             return False
         if origin.variables.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-"):
-            return processes.behind(origin.pid).has_option("--permission-prompt-tool")
+            return HostProcess.behind(origin.pid).has_option("--permission-prompt-tool")
         return True
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:

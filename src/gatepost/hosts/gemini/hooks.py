@@ -12,13 +12,13 @@ from gatepost.core.event import Event, Moment, Reply, Ruling
 from gatepost.core.files import replace_file
 from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
-from gatepost.hosts import processes
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv, hook_command
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.gemini.compression import Transcripts
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.parts import MARK, Entry, File, OffSwitch, Part, hooks, runs_gatepost
 from gatepost.hosts.payload import Payload
+from gatepost.hosts.processes import HostProcess
 from gatepost.hosts.replies import halting, reason
 from gatepost.hosts.settings import SettingsFile
 from gatepost.hosts.tools import mcp, packaged, readings
@@ -120,7 +120,7 @@ class Gemini(Host):
 
     def can_ask(self, payload: Payload, origin: Origin) -> bool:
         """An ask with nobody there hangs for good, so anything short of its own test for a terminal is a no."""
-        process = processes.behind(origin.pid)
+        process = HostProcess.behind(origin.pid)
         told = any(re.match(r"-[a-z]*p|--(prompt(=|$)|(experimental-)?acp)", word) for word in process.argv)
         in_ci = "true" in (origin.variables.get("CI"), origin.variables.get("GITHUB_ACTIONS"))
         return process.at_terminal and any(self.name in word for word in process.argv) and not (told or in_ci)

@@ -35,12 +35,14 @@ def report(run: Run, stdout: str, output: str) -> Report:
     logged = (it for it in output.split("\n") if it.startswith("timestamp=") and " small=false" in it)
     models = [f"{found[1]}/{found[2]}" for found in map(_STREAM.search, logged) if found]
     told = Report(model=models[-1] if models else run.model)
+    pieces: list[str] = []
     for event in events(stdout):
         match event:
             case {"type": "step_start"}:
-                told.finished, told.text = False, ""
+                told.finished = False
+                pieces.clear()
             case {"type": "text", "part": {"text": str(text)}}:
-                told.text += text
+                pieces.append(text)
             case {"type": "tool_use"}:
                 told.used_tools = True
             case {"type": "step_finish", "part": dict(step)}:
@@ -49,4 +51,5 @@ def report(run: Run, stdout: str, output: str) -> Report:
                 told.cost += dollars(step, "cost")
             case {"type": "error", "error": dict(error)}:
                 told.finished, told.error = False, member(str, error, "data", "message") or str(error.get("name"))
+    told.text = "".join(pieces)
     return told
