@@ -140,6 +140,27 @@ def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_worl
         ("env | grep PATH", "env | grep -A50 PATH"),
         ("head $(python -c 'import a; print(a.__file__)')", "rm $(python -c 'import a; print(a.__file__)')"),
         ("docker logs $(docker ps -lq)", "docker rm -f $(docker ps -aq)"),
+        ("make -j $(nproc) test", "make $(cat task)"),
+        ("git log -$n", "git push --$how"),
+        ("arm-none-eabi-gcc -c a.c; python.exe -m pytest", "arm-none-eabi-frob a.c"),
+        ("time { pytest; }", "time { rm src/app.py; }"),
+        ("rtk git status", "rtk git push --force"),
+        ("awk -F= '{print $1}' .env", "awk -F: '{print $1}' .env"),
+        ("env | awk -F= '{print $1}'", "env | awk -F: '{print $1}'"),
+        ("grep -oE '^[A-Z_]+=' .env", "grep -oE '^[A-Z_]+=.*' .env"),
+        ("env | grep -E '^(NODE|JAVA)_'", "env | grep -E '^(NODE|JAVA)_KEY'"),
+        ("curl -d a localhost:8001/api/chat", "curl -X DELETE localhost:8001/api/v1/namespaces/a"),
+        ("echo > /dev/tcp/localhost/6379", "echo flushall > /dev/tcp/localhost/6379"),
+        ("gh api -X PATCH repos/a/b/pulls/1 -f body=x", "gh api -X PUT repos/a/b/pulls/1/merge"),
+        (
+            "gh api graphql -f query='mutation { addComment(input: {}) }'",
+            "gh api graphql -f query='mutation { addComment(input: {}) deleteRef(input: {}) }'",
+        ),
+        ("adb shell input tap 1 2", "adb shell input tap 1 '2; pm clear a'"),
+        ("bun -e 'console.log(1)'", "bun -e 'await Bun.$`rm -r src`'"),
+        ("node -e 'page.$eval(a, b)'", "node -e 'globalThis.eval(a)'"),
+        ("npm init vite@latest app", "npm init frob"),
+        ("npx cap sync ios", "cap production deploy"),
         ("acme site --help", "acme site --help now"),
         ("pip install acme-cli==2 && acme_cli list", "pip install acme && other list"),
         (
@@ -150,6 +171,32 @@ def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_worl
 )
 def test_a_routine_call_is_told_from_its_risky_neighbour(world, routine, stopped):
     assert (world.assess(routine).approved, world.assess(stopped).approved) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("routine", "stopped"),
+    [
+        ('print(bool(os.getenv("API_KEY")), 1 if os.environ["API_KEY"] else 0)', 'print(os.getenv("API_KEY") or 0)'),
+        ('e = os.environ.copy(); subprocess.run(["pytest"], env=e)', "e = os.environ.copy(); print(e)"),
+        (
+            'for p, t in {"a": "src/app.py"}.items(): open(p, "w")',
+            'for p, t in [("a", 1), ("src/app.py", 2)]: open(p, "w")',
+        ),
+        ('a, b = "a", "src/app.py"; os.remove(a)', 'a, b = "a", "src/app.py"; a, b = b, a; os.remove(a)'),
+        ('Path("src").joinpath("app.py").with_suffix(".txt").unlink()', 'os.remove("src/%s.py" % name)'),
+        (
+            'c = ["git", "push"]; c.append("-q"); subprocess.run(c)',
+            'c = ["git", "push"]; c.extend(["-f"]); subprocess.run(c)',
+        ),
+        (
+            'f = ["a"]; f.append("b")\nfor p in f: os.remove(p)',
+            'f = ["a"]; f.append("src/app.py")\nfor p in f: os.remove(p)',
+        ),
+        ('if a:\n c = ["ls"]\n subprocess.run(c)', 'c = ["git", "push", "-f"]\nif a: c = ["ls"]\nsubprocess.run(c)'),
+    ],
+)
+def test_routine_python_is_told_from_its_risky_neighbour(world, routine, stopped):
+    assert [world.assess(f"python <<'E'\n{it}\nE").approved for it in (routine, stopped)] == [True, False]
 
 
 def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own_world):

@@ -149,7 +149,8 @@ class Call:
         if not value.text or (value.text == "-" and kind in (Kind.READ, Kind.WRITE)):
             return ""
         if value.text.startswith(("/dev/tcp/", "/dev/udp/")):
-            self.danger(Hazard.UPLOAD, f"a connection to {value.shown}")
+            if value.text.split("/")[3] not in ("localhost", "127.0.0.1") or not self._only_knocks():
+                self.danger(Hazard.UPLOAD, f"a connection to {value.shown}")
         elif path := self.path(value, follow and kind is not Kind.DELETE):
             if path.startswith(_STREAMS) and kind is not Kind.DELETE:
                 return ""
@@ -161,6 +162,10 @@ class Call:
         else:
             self._touch_unknown(kind, value)
         return ""
+
+    def _only_knocks(self) -> bool:
+        """It says nothing, and so can only learn whether a port is open."""
+        return [it.text for it in self.argv] in ([], [":"], ["echo"], ["true"])
 
     def _touch(self, effect: Effect) -> None:
         self.record(effect)

@@ -13,7 +13,7 @@ from gatepost.shell import limits, variables
 from gatepost.shell.disk import MAGIC, Disk
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.syntax.tree import Computed, Literal, Node, Parameter, Piece, Substitution, Word
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, State, Value, derived, joined
+from gatepost.shell.value import HOLE, NOTHING, NUMBER, UNKNOWN, Selection, State, Value, derived, joined
 
 _RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})|([a-zA-Z])\.\.([a-zA-Z])")
 _SPECIAL = re.compile(r"[~*?\[{]")
@@ -101,7 +101,7 @@ class Expander:
                 return [Value(piece.text)]
             case Computed():
                 self.one(piece.inner)
-                return [UNKNOWN]
+                return [NUMBER]
             case Substitution():
                 output = self.substitute(piece.body, self.state)
                 if piece.as_file:

@@ -25,6 +25,7 @@ class Value(Struct, frozen=True):
     secret: str = ""  # what it gives away
     downloaded: bool = False
     authored: bool = False  # a heredoc: text that the agent wrote out in full
+    number: bool = False  # so it is no option and no task, though it is not known
     among: tuple[Selection, ...] = ()
     file: str = ""  # it is the content of this file, which has not been opened
     content: "Value | None" = None  # of the file that `<(...)` names
@@ -44,6 +45,7 @@ class Value(Struct, frozen=True):
 
 NOTHING = Value("")
 UNKNOWN = Value(HOLE)
+NUMBER = Value(HOLE, number=True)
 DOWNLOADED = Value(HOLE, downloaded=True)
 
 

@@ -23,7 +23,10 @@ from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, joined
 
 Model = Callable[[Call, Arguments], Value | None]
 
-_VERSIONED = re.compile(r"(.*?[a-z+])-?[\d.]+|(mkfs)\.\w+")
+# `python3.12`, `npm.cmd`, `mkfs.ext4` and `arm-none-eabi-gcc` are the programs that their names hold.
+_DECORATED = re.compile(
+    rf"{Names('programs.toolchains').expression}?(?P<name>mkfs|.*?[a-z+])(?:-?[\d.]+|(?<=mkfs)\.\w+)?(?:\.exe|\.cmd)?"
+)
 _PACKAGE = re.compile(r"(@?[^@=]+)(?:(?:@|==)[\w.^~-]+)?")
 _HELP = re.compile(r"--version|(?:[a-z][a-z-]*\n){0,2}--help")
 _URLS = ("http:", "https:", "git+", "github:")
@@ -65,8 +68,9 @@ def run(call: Call) -> Value:
 
 def _find(call: Call, name: str) -> Program | None:
     find = call.trace.knowledge.program
-    plain = _VERSIONED.fullmatch(name[:80])
-    return None if " " in name else find(name) or (find(plain[1] or plain[2]) if plain else None)
+    if " " in name:
+        return None
+    return find(name) or (find(plain["name"]) if (plain := _DECORATED.fullmatch(name[:80])) else None)
 
 
 def _is_installed(call: Call, word: Value) -> bool:

@@ -149,7 +149,7 @@ def transfer(call: Call, arguments: Arguments) -> Value:
     if _REMOTE.match(target.text) or target.text.startswith(HOLE):
         for source in sources:
             call.read(source, recursive=True)
-        call.emit(Kind.LOCAL if call.name in ("docker", "podman") else Kind.SEND, detail=target.shown.partition(":")[0])
+        call.emit(Kind.LOCAL if call.program.name == "docker cp" else Kind.SEND, detail=target.shown.partition(":")[0])
         return UNKNOWN
     for source in far:
         call.read(Value(os.path.join("/elsewhere", source.text.partition(":")[2].removeprefix("~/"))))

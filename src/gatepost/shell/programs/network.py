@@ -14,9 +14,10 @@ from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, Value, derived
 _URL = re.compile(r"(?:([\w+]+)://)?(?:[^/@?#]*@)?(\[[^\]]*\]|[^/:?#]*)(?::([\d\0]+))?(.*)", re.DOTALL)
 _LOOPBACK = Names("network.loopback")
 _METADATA = Names("network.metadata")
-_DATA_PORTS = Names("network.data_ports")
+_DATA_SERVICES = Names("network.data_services")
 _CURL_DATA = Names("network.curl_data")
 _FORGE_TALK = Names("network.forge_talk")
+_FORGE_TALK_MUTATIONS = Names("network.forge_talk_mutations")
 _READS = ("", "GET", "HEAD", "OPTIONS")
 
 
@@ -40,7 +41,7 @@ def request(call: Call, url: Value, method: str = "", sends: bool = False) -> No
         call.danger(Hazard.SECRET, f"sending a credential to {host}")
     elif method in _READS and not sends and (local or not ("$(" in url.source and call.disk.read)):
         call.emit(Kind.FETCH, detail=host)
-    elif local and not (port in _DATA_PORTS and not re.search(r"/_(?:search|count)", rest)):
+    elif local and not (_DATA_SERVICES.starts(port + rest) and not re.search(r"/_(?:search|count)", rest)):
         call.emit(Kind.LOCAL, detail=host)
     elif method == "DELETE" or local:
         call.danger(Hazard.DESTROY)
@@ -107,6 +108,11 @@ def probe(call: Call, arguments: Arguments) -> None:
         request(call, url, sends=not (arguments.has("-z") and call.name in ("nc", "ncat", "netcat")))
 
 
+def _only_talks(query: str) -> bool:
+    called = set(re.findall(r"(\w++)\s*+\(", re.sub(r"mutation\s*\w*", "", query)))
+    return bool(called) and all(it in _FORGE_TALK_MUTATIONS for it in called)
+
+
 def forge_api(call: Call, arguments: Arguments) -> Value:
     """`gh api` and `glab api`."""
     fields = arguments.values("-f", "-F", "--field", "--raw-field")
@@ -119,7 +125,9 @@ def forge_api(call: Call, arguments: Arguments) -> Value:
     queries = [it.text for it in fields if it.text.startswith("query=")]
     if method == "GET" or (endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])):
         call.emit(Kind.FETCH)
-    elif method in ("POST", "PATCH") and _FORGE_TALK.found_in(endpoint):
+    elif method in ("POST", "PATCH") and (
+        _FORGE_TALK.found_in(endpoint) or (len(queries) == 1 and _only_talks(queries[0]))
+    ):
         call.emit(Kind.REMOTE)
     else:
         call.danger(Hazard.DESTROY if method == "DELETE" else Hazard.DEPLOY)

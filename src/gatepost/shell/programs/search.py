@@ -12,6 +12,7 @@ from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import read_text
 from gatepost.shell.knowledge.names import Names
+from gatepost.shell.programs.text import are_settings
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, derived, joined
 from gatepost.shell.variables import ENVIRONMENT
 
@@ -159,6 +160,8 @@ def grep(call: Call, arguments: Arguments) -> Value:
     if not paths and not recursive:
         return _filtered(call.stdin or UNKNOWN, patterns, arguments)
     names = tuple(it.text for it in arguments.values("--include", "-g", "--glob") if not it.text.startswith("!"))
+    if _prints_names(patterns, arguments) and are_settings(call, paths or [Value(".")]):
+        return UNKNOWN
     if arguments.has(*_GREP_QUIET.words):
         return under(call, paths, tuple(os.path.basename(it) for it in names))
     for given in paths or [Value(".")]:
@@ -177,8 +180,16 @@ def grep(call: Call, arguments: Arguments) -> Value:
     return call.output
 
 
+def _prints_names(patterns: list[Value], arguments: Arguments) -> bool:
+    """Whether it prints no more of a line than comes before its `=`."""
+    only_matches = "-o" in arguments.flags and arguments.flags <= {"-o", "-E", "-n", "-h"}
+    return only_matches and all(
+        re.fullmatch(r"\^\[(?:\^#?=#?|(?:A-Z|a-z|0-9|_)+)\](?:\*|\\?\+)=?", it.text) for it in patterns
+    )
+
+
 def _alternatives(patterns: list[Value]) -> list[str]:
-    return [it.strip("^$()\\=").lower() for pattern in patterns for it in pattern.text.split("|")]
+    return [re.sub(r"[()]", "", it).strip("^$\\=").lower() for pattern in patterns for it in pattern.text.split("|")]
 
 
 def _read_if_matched(call: Call, path: str, patterns: list[Value], arguments: Arguments) -> None:

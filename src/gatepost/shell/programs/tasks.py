@@ -15,7 +15,8 @@ from gatepost.shell.knowledge import packaged
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import dispatch
 from gatepost.shell.programs.naming import run_named
-from gatepost.shell.value import HOLE, UNKNOWN, Value
+from gatepost.shell.programs.scripts import look_into
+from gatepost.shell.value import HOLE, UNKNOWN, Value, joined
 
 _RUNS_SCRIPT = Names("tasks.runs_script")
 _NOT_PROGRAMS = Names("tasks.not_programs")
@@ -50,6 +51,8 @@ def _scripts(call: Call) -> tuple[Value, str, dict[str, str]]:
 
 def package_script(call: Call, arguments: Arguments) -> Value | None:
     words = arguments.operands
+    if call.name == "bun" and (code := call.code(arguments)):
+        return look_into(call, "bun", joined(code, "\n"), words)
     if words[1:] and words[0].text == "workspace":
         words = words[2:]
     explicit = bool(words) and words[0].text in _RUNS_SCRIPT

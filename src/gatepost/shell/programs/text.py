@@ -55,11 +55,11 @@ def sed(call: Call, arguments: Arguments) -> Value:
             call.touch(Kind.READ if command["verb"] in "rR" else Kind.WRITE, Value(command["operand"]))
         position = command.end()
     in_place = arguments.has("-i", "--in-place", "-I")
-    masks = not in_place and re.fullmatch(r"s([/|#])=\.\*\$?\1[^&\\/|#]*\1g?", script.text)
+    masks = not in_place and re.fullmatch(r"s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?", script.text)
     if in_place and re.fullmatch(r"(?:1,\$)?d", script.text):
         for path in paths:
             call.touch(Kind.WRITE, path)
-    output = _inputs(call, [] if masks and _are_settings(call, paths) else paths, in_place)
+    output = _inputs(call, [] if masks and are_settings(call, paths) else paths, in_place)
     return UNKNOWN if _names_only(output, masks) else output
 
 
@@ -82,23 +82,25 @@ def awk(call: Call, arguments: Arguments) -> Value:
         else:
             call.touch(Kind.WRITE if reach.lastgroup == "write" else Kind.READ, value)
     files = [it for it in paths if not re.match(r"\w+=", it.text)]
-    output = _inputs(call, files, any(it.text == "inplace" for it in arguments.values("-i")))
+    masks = arguments.value("-F") == Value("=") and re.fullmatch(r"\{ ?print \$1 ?\}", code)
+    in_place = any(it.text == "inplace" for it in arguments.values("-i"))
+    output = _inputs(call, [] if masks and not in_place and are_settings(call, files) else files, in_place)
     if call.stdin and not files and re.fullmatch(r"\{ ?print \$\w+ ?\}", code):
         output = replace(output, among=call.stdin.among)
     if "ENVIRON" in code and (any(map(variables.is_secret, texts)) or "ENVIRON[" not in code or " in ENVIRON" in code):
         return replace(output, secret=ENVIRONMENT)
-    return UNKNOWN if _names_only(output, arguments.has("-F") and re.fullmatch(r"\{ ?print \$1 ?\}", code)) else output
+    return UNKNOWN if _names_only(output, masks) else output
 
 
 def cut(call: Call, arguments: Arguments) -> Value:
     masks = {(flag, it.text) for flag, it in arguments.options} == {("-d", "="), ("-f", "1")}
-    output = _inputs(call, [] if masks and _are_settings(call, arguments.operands) else arguments.operands, False)
+    output = _inputs(call, [] if masks and are_settings(call, arguments.operands) else arguments.operands, False)
     if call.stdin and call.stdin.among and not arguments.operands:
         return replace(output, among=call.stdin.among)
     return UNKNOWN if _names_only(output, masks) else output
 
 
-def _are_settings(call: Call, paths: list[Value]) -> bool:
+def are_settings(call: Call, paths: list[Value]) -> bool:
     """Files of NAME=VALUE lines and no other, so that nothing secret is left once the values are cut off."""
     contents = (call.load(call.disk.content(call.path(it))) for it in paths)
     return all(it.exact and all(map(_SETTING.fullmatch, it.text.splitlines())) for it in contents)

@@ -10,7 +10,7 @@ from gatepost.shell.call import Call
 from gatepost.shell.knowledge import HAZARDS, REFUSED
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs.naming import migrate, run_named
-from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, Selection, Value, derived
+from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, NUMBER, Selection, Value, derived
 from gatepost.shell.variables import PROGRAMS
 
 _PLAIN = {"remote": Kind.REMOTE, "local": Kind.LOCAL, "fetches": Kind.FETCH}
@@ -32,7 +32,7 @@ def apply(call: Call, arguments: Arguments) -> Value:
     if verdict in REFUSED:
         for each in dict.fromkeys([verdict, *(it for it in HAZARDS if program.matches(it, arguments))]):
             refuse(call, each)
-    elif program.has_risky_options and not (used and verdict == "looks") and any(map(_may_be_option, operands)):
+    elif program.has_risky_options and not (used and verdict == "looks") and _hides_option(arguments, operands):
         call.unknown(f"`{call.words}`, whose options are known only when it runs")
     elif verdict in _PLAIN:
         call.emit(_PLAIN[verdict])
@@ -49,8 +49,9 @@ def apply(call: Call, arguments: Arguments) -> Value:
     return _printed(call, read, quiet=verdict not in ("looks", "rehearses"))
 
 
-def _may_be_option(word: Value) -> bool:
-    return word.text.startswith(HOLE) and not word.among
+def _hides_option(arguments: Arguments, operands: list[Value]) -> bool:
+    unknown = (it for it in operands if it.text.startswith(HOLE))
+    return any(HOLE in it for it in arguments.flags) or any(not (it.among or it.number) for it in unknown)
 
 
 def refuse(call: Call, verdict: str) -> None:
@@ -76,7 +77,7 @@ def apply_options(call: Call, arguments: Arguments) -> None:
 
 def _work(call: Call, verdict: str, arguments: Arguments, operands: list[Value]) -> None:
     if verdict == "tasks":
-        names = [it.text for it in operands if "=" not in it.text and it.text != "run"]
+        names = [it.text for it in operands if "=" not in it.text and it.text != "run" and not it.number]
         names = names[2:] if names[:1] == ["workspace"] else names
         run_named(call, names[:1] if "one-task" in call.program.styles else names)
     elif verdict == "migrates":
@@ -148,6 +149,8 @@ def _printed(call: Call, read: list[Value], quiet: bool) -> Value:
             return Value(HOLE, among=PROGRAMS)
         case "download":
             return DOWNLOADED
+        case "number":
+            return NUMBER
         case "summary":
             return Value(HOLE)
     output = derived([*call.argv, *given])

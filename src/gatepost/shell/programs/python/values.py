@@ -21,16 +21,59 @@ class Values:
         self.arguments = arguments
         self.aliases: dict[str, str] = {}
         self.values: MutableMapping[str, list[Value]] = {}
-        self.lists: dict[str, list[ast.expr]] = {}
+        self.literals: dict[str, ast.expr] = {}  # the list or dictionary that a name surely holds
 
     def bind(self, target: ast.expr, values: list[Value], surely: bool = False) -> None:
         """Unless it is surely given these, a name may still hold whatever it held before."""
         for node in ast.walk(target):
-            if isinstance(node, ast.Name) and not isinstance(target, ast.Subscript | ast.Attribute):
+            if isinstance(node, ast.Name) and isinstance(target, ast.Subscript):
+                self._forget_items(node.id)
+            elif isinstance(node, ast.Name) and not isinstance(target, ast.Attribute):
                 given = values if node is target or all(it.among for it in values) else [UNKNOWN]
                 held = [*(() if surely else self.values.get(node.id, ())), *given]
                 self.values[node.id] = list(dict.fromkeys(held)) if len(held) <= 32 else [UNKNOWN]
-                self.lists.pop(node.id, None)
+                self.literals.pop(node.id, None)
+
+    def assign(self, target: ast.expr, choices: list[ast.expr], surely: bool) -> None:
+        """Gives a name, or each of a tuple of names, any one of these expressions."""
+        rows = [it.elts for it in choices if isinstance(it, ast.Tuple | ast.List)]
+        if isinstance(target, ast.Tuple) and [len(it) for it in rows] == [len(target.elts)] * len(choices):
+            columns = [[value for it in column for value in self.texts(it)] for column in zip(*rows, strict=True)]
+            for name, values in zip(target.elts, columns, strict=True):
+                self.bind(name, values, surely)
+            return
+        alone = len(choices) == 1 and (surely or self.name(target) not in self.values)
+        self.bind(target, [value for it in choices for value in self.texts(it)], surely)
+        if isinstance(target, ast.Name) and alone and isinstance(choices[0], ast.List | ast.Dict):
+            self.literals[target.id] = choices[0]
+
+    def rows(self, node: ast.expr) -> list[ast.expr]:
+        """The items of a list, or of a dictionary's `items()`, where they are written out."""
+        match node:
+            case ast.Name(name) if name in self.literals:
+                return self.rows(self.literals[name])
+            case ast.List(items) | ast.Tuple(items):
+                return items
+            case ast.Call(ast.Attribute(owner, "items")):
+                table = self.literals.get(owner.id) if isinstance(owner, ast.Name) else owner
+                if isinstance(table, ast.Dict) and all(table.keys):
+                    return [ast.Tuple([key, value]) for key, value in zip(table.keys, table.values, strict=True) if key]
+        return []
+
+    def note_growth(self, node: ast.Call) -> None:
+        """A list that is added to may hold more than it was written with."""
+        match node:
+            case ast.Call(ast.Attribute(ast.Name(name) as owner, "append" | "extend" as method), [given]):
+                before, added = self.rows(owner), [given] if method == "append" else self.rows(given)
+                self.bind(owner, self.texts(given))
+                if before and added and len(before) + len(added) <= limits.WORDS:
+                    self.literals[name] = ast.List([*before, *added])
+            case ast.Call(ast.Attribute(ast.Name(name), "insert" | "add" | "update" | "setdefault")):
+                self._forget_items(name)
+
+    def _forget_items(self, name: str) -> None:
+        if self.literals.pop(name, None):
+            self.values[name] = [UNKNOWN]
 
     def name(self, node: ast.expr) -> str:
         if isinstance(node, ast.Name):
@@ -58,6 +101,18 @@ class Values:
                 )
             case ast.BinOp(op=ast.Add() | ast.Div()):
                 return self._combined([node.left, node.right], "/" if isinstance(node.op, ast.Div) else "")
+        return self._derived(node)
+
+    def _derived(self, node: ast.expr) -> list[Value]:
+        match node:
+            case ast.BinOp(ast.Constant(str() as template), ast.Mod()):
+                return [Value(re.sub(r"%[^a-z%]{0,20}[a-z]", HOLE, template))]
+            case ast.Call(ast.Attribute(ast.Constant(str() as template), "format")):
+                return [Value(re.sub(r"\{[^{}]*\}", HOLE, template))]
+            case ast.Call(ast.Attribute(owner, "joinpath"), given):
+                return self._combined([owner, *given], "/")
+            case ast.Call(ast.Attribute(owner, "with_suffix"), [ast.Constant(str() as suffix)]):
+                return [Value(os.path.splitext(it.text)[0] + suffix) if it.exact else it for it in self.texts(owner)]
             case ast.Attribute(attr="parent"):
                 return [_parent(it) for it in self.texts(node.value)]
             case ast.Attribute(attr="name") if self.texts(node.value) == [_TEMPORARY]:

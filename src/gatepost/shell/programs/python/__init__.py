@@ -1,0 +1,195 @@
+"""Python that is given inline or as a file. This module walks it, and keeps track of its names."""
+
+import ast
+import re
+import sys
+import warnings
+from collections import ChainMap
+
+from gatepost.core.effect import Hazard, Kind
+from gatepost.shell import limits, variables
+from gatepost.shell.call import Call
+from gatepost.shell.knowledge.names import Names
+from gatepost.shell.programs.inline import mentions
+from gatepost.shell.programs.python.calls import DELETES, SENSITIVE, SPAWNS, Calls
+from gatepost.shell.value import UNKNOWN, Value
+
+_ONLY_NAMES = Names("python.only_names")
+_F_STRING = re.compile(r"\bf['\"].*")
+
+
+def follow_python(call: Call, code: str, arguments: list[Value]) -> None:
+    if len(code) > limits.SCRIPT_BYTES:
+        call.unknown(f"a program of more than {limits.SCRIPT_BYTES:,} bytes")
+        return
+    if tree := _parsed(code) or _parsed(_F_STRING.sub(_plainer, code)):
+        _Reader(call, arguments).visit(tree)
+    else:
+        call.unknown("Python that does not parse")
+
+
+def _parsed(code: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(code)
+    except (SyntaxError, ValueError, MemoryError):
+        return None
+
+
+def _plainer(line: re.Match[str]) -> str:
+    """Python 3.12 allows more in the fields of an f-string than ours may parse. Those that call nothing are blanked."""
+    return re.sub(r"\{[^{}]*\}", lambda it: it[0] if re.search(r"[\w)\]]\(|environ", it[0]) else "{_}", line[0])
+
+
+def _unseen_arguments(name: str, node: ast.Call) -> list[ast.expr]:
+    if name in ("bool", "len"):
+        return node.args
+    match next((it.value for it in node.keywords if it.arg == "env" and name in SPAWNS), None):
+        case ast.Dict(keys, values):
+            return [value for key, value in zip(keys, values, strict=True) if key is None]
+        case ast.Call(ast.Name("dict"), given):
+            return given
+        case ast.Name() | ast.Attribute() as whole:
+            return [whole]
+    return []
+
+
+class _Reader(Calls, ast.NodeVisitor):
+    def __init__(self, call: Call, arguments: list[Value]) -> None:
+        super().__init__(call, arguments)
+        self.unseen: set[ast.expr] = set()  # expressions whose value is only tested, or handed to a child
+        self.runs = False
+        self.straight: set[ast.stmt] = set()  # the statements that run whenever their module or function does
+        self.functions: list[ast.FunctionDef] = []
+        self.given: dict[tuple[str, int], list[Value]] = {}  # what each function was called with, by place
+
+    def visit_Module(self, node: ast.Module) -> None:
+        self.straight = set(node.body)
+        self.generic_visit(node)
+        # Functions come last, and the last first, so that what they are called with is mostly known by then.
+        outer = self.values
+        while self.functions:
+            function = self.functions.pop()
+            self.values, self.straight = ChainMap({}, outer), set(function.body)
+            for place, parameter in enumerate(it for it in ast.walk(function.args) if isinstance(it, ast.arg)):
+                self.bind(ast.Name(parameter.arg), self.given.get((function.name, place), [UNKNOWN]), surely=True)
+            for child in (*function.decorator_list, *function.args.defaults, *function.body):
+                self.visit(child)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
+        self.functions.append(node)
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> None:
+        module = getattr(node, "module", "")
+        for alias in node.names:
+            full = f"{module}.{alias.name}" if module else alias.name
+            if alias.asname or module:
+                self.aliases[alias.asname or alias.name] = full
+            if full.partition(".")[0] == "gatepost" and not self.call.state.script:
+                self.call.unknown("Python that calls into Gatepost")
+            if alias.name == "*" and module in SENSITIVE:
+                self.call.unknown(f"`from {module} import *`")
+            if not self.runs and full.partition(".")[0] not in sys.stdlib_module_names:
+                self.runs = True
+                self.call.here(Kind.RUN)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
+        self.visit_Import(node)
+
+    def visit_Assign(self, node: ast.Assign | ast.AnnAssign) -> None:
+        match node:
+            case ast.Assign([ast.Name(copy)], ast.Call(function)) if self.name(function) == "os.environ.copy":
+                self.aliases[copy] = "os.environ"
+                return
+        self.generic_visit(node)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            self.assign(target, [node.value or ast.Constant(None)], surely=node in self.straight)
+            if isinstance(target, ast.Name) and isinstance(node.value, ast.Attribute | ast.Name):
+                self.aliases[target.id] = self.name(node.value)
+
+    def visit_AugAssign(self, node: ast.AugAssign | ast.NamedExpr) -> None:
+        self.generic_visit(node)
+        self.bind(node.target, [UNKNOWN])
+
+    visit_AnnAssign = visit_Assign  # noqa: N815
+    visit_NamedExpr = visit_AugAssign  # noqa: N815
+
+    def visit_arg(self, node: ast.arg) -> None:
+        self.bind(ast.Name(node.arg), [UNKNOWN])
+
+    def visit_For(self, node: ast.For | ast.comprehension) -> None:
+        if isinstance(node.target, ast.Tuple) and (rows := self.rows(node.iter)):
+            self.assign(node.target, rows, surely=True)
+        else:
+            self.bind(node.target, self.texts(node.iter), surely=True)
+        self.generic_visit(node)
+
+    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp) -> None:
+        for generator in node.generators:
+            self.visit_For(generator)
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, ast.comprehension):
+                self.visit(child)
+
+    visit_GeneratorExp = visit_SetComp = visit_DictComp = visit_ListComp  # noqa: N815
+
+    def visit_If(self, node: ast.If | ast.IfExp | ast.Assert) -> None:
+        self.unseen.add(node.test.operand if isinstance(node.test, ast.UnaryOp) else node.test)
+        self.generic_visit(node)
+
+    visit_IfExp = visit_Assert = visit_If  # noqa: N815
+
+    def visit_With(self, node: ast.With) -> None:
+        for item in node.items:
+            if item.optional_vars:
+                self.bind(item.optional_vars, self.texts(item.context_expr))
+        self.generic_visit(node)
+
+    def visit_Subscript(self, node: ast.Subscript) -> None:
+        if self.name(node.value) != "os.environ":
+            self.generic_visit(node)
+        elif isinstance(node.ctx, ast.Load) and node not in self.unseen:
+            self._read_variable(node.slice)
+
+    def visit_Compare(self, node: ast.Compare) -> None:
+        if isinstance(node.ops[0], ast.Is | ast.IsNot):
+            self.unseen.add(node.left)
+        for child in (node.left, *node.comparators):
+            if self.name(child) != "os.environ":
+                self.visit(child)
+
+    def visit_Attribute(self, node: ast.Attribute | ast.Name) -> None:
+        name = self.name(node)
+        if node in self.unseen and name == "os.environ":
+            return
+        if name == "os.environ" and not self.call.state.script:
+            self.call.danger(Hazard.SECRET, "reading the whole environment")
+        elif name in DELETES or name in SPAWNS or name.endswith(("__subclasses__", "__builtins__", "sys.modules")):
+            self.call.unknown(f"Python that passes {name} around")
+        elif not name.startswith(("os.environ.setdefault", "os.environ.update", "os.environ.pop")):
+            self.generic_visit(node)
+
+    visit_Name = visit_Attribute  # noqa: N815
+
+    def visit_Call(self, node: ast.Call) -> None:
+        name = self.name(node.func)
+        self.unseen.update(_unseen_arguments(name, node))
+        self.note_growth(node)
+        for child in (*node.args, *node.keywords):
+            self.visit(child)
+        for place, argument in enumerate(node.args):
+            texts = self.texts(argument)
+            self.given.setdefault((name, place), []).extend(texts)
+            if not _ONLY_NAMES.found_in(name):
+                mentions(self.call, texts)
+        if name in ("os.getenv", "os.environ.get"):
+            if node not in self.unseen:
+                self._read_variable(node.args[0] if node.args else node)
+        elif not (self.function(name, node) or self.reaches_out(name, node)):
+            self.visit(node.func)
+            if isinstance(node.func, ast.Attribute):
+                self.method(node.func.attr, node.func.value, node)
+
+    def _read_variable(self, name: ast.expr) -> None:
+        if not self.call.state.script and any(variables.is_secret(it.text) for it in self.texts(name)):
+            self.call.danger(Hazard.SECRET, "reading a secret from the environment")
