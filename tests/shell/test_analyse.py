@@ -126,6 +126,11 @@ def test_input_past_a_limit_is_unknown_and_the_limit_is_named(world, command, sa
     assert said in world.analyse(command).of(Kind.UNKNOWN)[-1].detail
 
 
+@pytest.mark.parametrize("command", ["cat <<E<(a)\nE"])
+def test_text_that_once_ended_in_a_traceback_gets_an_answer(world, command):
+    assert world.analyse(command).parts
+
+
 @given(st.text(st.characters(), max_size=40), st.sampled_from(["shell", "read", "write", "search", "fetch"]))
 def test_any_text_gets_an_answer_for_every_part(world, text, tool):
     call = {"tool": tool, "path": text, "glob": text}

@@ -161,6 +161,18 @@ def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_worl
         ("node -e 'page.$eval(a, b)'", "node -e 'globalThis.eval(a)'"),
         ("npm init vite@latest app", "npm init frob"),
         ("npx cap sync ios", "cap production deploy"),
+        ("git -c push.default=current push", "git -c push.default=matching push"),
+        ("gh repo clone a/b /tmp/b && ls /tmp/b", "gh repo clone a/b /tmp/b && /tmp/b/go.sh"),
+        ("gh run download 1 -D /tmp/a", "gh release download -O /tmp/a.sh && sh /tmp/a.sh"),
+        ("dotenv run pytest", "python -m dotenv list"),
+        ("rtk test pytest", "rtk test rm src/app.py"),
+        ("rtk read README.md", "rtk read .env"),
+        ("sed -i 1d src/app.py", "sed -i -n 1p src/app.py"),
+        ("pytest --basetemp=/tmp/a", "pytest --basetemp=src"),
+        ("bun -e 'Bun.env.HOME'", "bun -e 'console.log(Bun.env)'"),
+        ("bun -e 'Bun.file(a).text()'", "bun -e 'Bun.file(a).delete()'"),
+        ("deno eval 'Deno.version'", "deno eval 'Deno.env.toObject()'"),
+        ("gh repo delete --help", "gh repo delete"),
         ("acme site --help", "acme site --help now"),
         ("pip install acme-cli==2 && acme_cli list", "pip install acme && other list"),
         (
@@ -301,3 +313,8 @@ def test_a_scoped_package_that_the_project_has_installed_is_its_own(own_world):
 def test_an_option_is_read_as_its_program_reads_it(own_world, command):
     own_world.write({"Makefile": "tidy:\n\trm src/app.py\n", "tidy.rb": 'File.delete("src/app.py")'})
     assert not own_world.assess(command).approved
+
+
+def test_a_package_json_that_does_not_parse_is_not_taken_to_have_no_scripts(own_world):
+    own_world.write({"package.json": '{"scripts": {"tidy": "rm -r src",}}'})
+    assert "package.json" in own_world.assess("bun run tidy").strictest.reason

@@ -127,7 +127,10 @@ def _asks_for_help(program: Program, words: list[Value]) -> bool:
     if not words or words[-1].text not in ("--help", "--version"):
         return False
     # Where a program takes paths or a command, a late `--help` may be only one more operand.
-    takes_operands = program.roles or program.model or any(it in program.rules for it in WRAPPERS)
+    has_subcommands = program.children and "options-first" not in program.styles
+    takes_operands = (
+        program.roles or (program.model and not has_subcommands) or any(it in program.rules for it in WRAPPERS)
+    )
     subcommands = words[-1].text == "--help" and all(re.fullmatch(r"[a-z][\w:-]*", it.text) for it in words[:-1])
     return len(words) == 1 or (subcommands and not takes_operands)
 

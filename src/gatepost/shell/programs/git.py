@@ -12,12 +12,13 @@ from gatepost.shell.disk import nearest_with
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import dispatch
 from gatepost.shell.repository import current_branch, has_branch
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, joined
+from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, UNKNOWN, Selection, Value, joined
 
 _ABBREVIATED = Names("git.abbreviated")
 _HOOK_SETTINGS = Names("git.hook_settings")
 _COMMAND_SETTINGS = Names("git.command_settings")
 _PLAIN_SETTINGS = Names("git.plain_settings")
+_PLAIN_VALUES = Names("git.plain_values")
 _NAMES_ONLY = Names("git.names_only")
 _REVISION = re.compile(r"HEAD|FETCH_HEAD|ORIG_HEAD|@|[0-9a-f]{7,64}|.*[~^].*|.*@\{.*")
 
@@ -55,7 +56,7 @@ def _set(call: Call, name: str, value: Value) -> None:
         call.danger(Hazard.SETTINGS, f"setting {name}")
     elif name in _COMMAND_SETTINGS:
         call.script(value)
-    elif name not in _PLAIN_SETTINGS:
+    elif name not in _PLAIN_SETTINGS and f"{name}={value.text}" not in _PLAIN_VALUES:
         call.unknown(f"git's setting {name.replace(HOLE, '…')}")
 
 
@@ -330,3 +331,15 @@ def check_out_request(call: Call, arguments: Arguments) -> None:
     """`gh pr checkout`."""
     if arguments.texts[:1] == ["checkout"]:
         _emit(call, Kind.DISCARD if arguments.has("-f", "--force") else Kind.SWITCH)
+
+
+def download_from_forge(call: Call, arguments: Arguments) -> None:
+    """`gh repo clone`, `gh release download` and `gh run download`."""
+    if arguments.texts[:2] == ["repo", "clone"]:
+        clone(call, Arguments(arguments.operands[2:], Syntax()))
+    elif arguments.operand(1).text == "download":
+        folder = arguments.value("-D", "--dir")
+        if file := arguments.value("-O", "--output"):
+            call.write(file, DOWNLOADED)
+        elif (path := call.touch(Kind.CHANGE, folder or Value("."))) and folder:
+            call.disk.written[path] = DOWNLOADED

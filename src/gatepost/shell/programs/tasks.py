@@ -1,10 +1,10 @@
 """Task runners: what a package.json script or a recipe would run."""
 
-import json
 import os
 import re
 import shlex
 
+import msgspec
 from msgspec.structs import replace
 
 from gatepost.core.effect import Kind
@@ -25,6 +25,10 @@ _MAKE_VARIABLE = re.compile(r"\$\$|\$[({]([^(){}]*)[)}]|\$[@<^*?]|\{\{\s*([^{}]*
 _RECIPE_FILES = {"just": ("justfile", "Justfile", ".justfile"), "make": ("GNUmakefile", "makefile", "Makefile")}
 
 
+class _Manifest(msgspec.Struct, frozen=True):
+    scripts: dict[str, object] = {}  # some hold a list of comments
+
+
 def _text(call: Call, path: str) -> Value:
     return call.load(call.disk.content(path))
 
@@ -40,13 +44,14 @@ def _scripts(call: Call) -> tuple[Value, str, dict[str, str]]:
     here = call.disk.resolve(call.cwd) if call.cwd else ""
     folder = here if f"{here}/package.json" in call.disk.written else nearest_with(here, "package.json")
     file = _text(call, f"{folder}/package.json")
+    if not (file.exact or file.file):
+        call.unknown("the scripts of a package.json that this command rewrites")
     try:
-        scripts = json.loads(file.text)["scripts"]
-        return file, folder, {name: text for name, text in scripts.items() if isinstance(text, str)}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        if not file.exact and not file.file:
-            call.unknown("the scripts of a package.json that this command rewrites")
-        return file, folder, {}
+        manifest = msgspec.json.decode(file.text, type=_Manifest) if file.exact and file.text.strip() else _Manifest()
+    except msgspec.DecodeError as error:
+        call.unknown(f"the scripts in {folder}/package.json ({error})")  # some runners forgive what is wrong with it
+        manifest = _Manifest()
+    return file, folder, {name: text for name, text in manifest.scripts.items() if isinstance(text, str)}
 
 
 def package_script(call: Call, arguments: Arguments) -> Value | None:
@@ -62,7 +67,7 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
     file, folder, scripts = _scripts(call)
     if words[0].text == "pkg" and any(it.startswith("scripts") for it in arguments.texts[2:]):
         scripts |= dict(it.removeprefix("scripts.").partition("=")[::2] for it in arguments.texts[2:])
-        call.disk.written[f"{folder}/package.json"] = Value(json.dumps({"scripts": scripts}))
+        call.disk.written[f"{folder}/package.json"] = Value(msgspec.json.encode({"scripts": scripts}).decode())
     name = {"t": "test", "tst": "test"}.get(words[0].text, words[0].text)
     if not explicit and name in ("install", "i", "ci"):
         names, extra = _LIFECYCLE.words, ""

@@ -56,7 +56,7 @@ def sed(call: Call, arguments: Arguments) -> Value:
         position = command.end()
     in_place = arguments.has("-i", "--in-place", "-I")
     masks = not in_place and re.fullmatch(r"s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?", script.text)
-    if in_place and re.fullmatch(r"(?:1,\$)?d", script.text):
+    if in_place and (arguments.has("-n", "--quiet", "--silent") or re.fullmatch(r"(?:1,\$)?d", script.text)):
         for path in paths:
             call.touch(Kind.WRITE, path)
     output = _inputs(call, [] if masks and are_settings(call, paths) else paths, in_place)

@@ -100,7 +100,9 @@ def _paths_among_words(call: Call) -> None:
     for before, word in pairwise([NOTHING, *call.args[:200]]):
         option, equals, text = word.text.partition("=") if word.text.startswith("-") else (before.text, "", word.text)
         path = Value(text if equals or text is word.text else "")
-        if option in _OUTPUT_OPTIONS:
+        if option == "--basetemp":  # pytest empties it first
+            call.touch(Kind.DELETE, path, recursive=True)
+        elif option in _OUTPUT_OPTIONS:
             if path.text.startswith(("/", "..", ".git/", ".claude")):
                 call.touch(Kind.EDIT, path)
         elif os.path.splitext(path.text)[1][1:] in _CODE_ENDINGS and call.disk.is_downloaded(call.path(path)):

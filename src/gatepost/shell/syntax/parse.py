@@ -294,8 +294,10 @@ class _Reader:
         words = self._span(head.end(), node.end_byte) if head else []
         if not (head and words):
             raise Unreadable("an unusual redirect")
+        if mark := _MARKED.fullmatch("<" + words[0].source):
+            return Redirect("<<", head[1], _body(self.heredocs[int(mark[1])])), words[1:]
         if words[0].source.startswith(MARK):
-            return Redirect("<<", head[1], _body(self.heredocs[int(words[0].source[len(MARK) :])])), words[1:]
+            raise Unreadable("a heredoc whose start is ambiguous")
         return Redirect(head[2], head[1], words[0]), words[1:]
 
     def _substitution(self, start: int) -> tuple[Node, int]:

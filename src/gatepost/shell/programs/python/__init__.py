@@ -162,7 +162,7 @@ class _Reader(Calls, ast.NodeVisitor):
         name = self.name(node)
         if node in self.unseen and name == "os.environ":
             return
-        if name == "os.environ" and not self.call.state.script:
+        if name in ("os.environ", "os.environb") and not self.call.state.script:
             self.call.danger(Hazard.SECRET, "reading the whole environment")
         elif name in DELETES or name in SPAWNS or name.endswith(("__subclasses__", "__builtins__", "sys.modules")):
             self.call.unknown(f"Python that passes {name} around")
