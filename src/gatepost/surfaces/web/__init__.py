@@ -16,13 +16,13 @@ from gatepost.surfaces.web.site import Site
 
 def application(cwd: Path, env: Mapping[str, str], closing: threading.Event) -> Starlette:
     """It authenticates nobody: whatever carries requests to it must. Event streams end once `closing` is set."""
-    site, tools = Site(cwd, env, closing), Endpoint(cwd, env)
+    site = Site(cwd, env, closing)
     routes = [
         *api.routes(site),
         *events.routes(site),
         *monitoring.routes(site),
         *pages.routes(site),
-        Route("/mcp", tools),
+        Route("/mcp", Endpoint(cwd, env)),
     ]
     handlers = {HTTPException: replies.misdirected, GatepostError: replies.failed, OSError: replies.failed}
     return Starlette(routes=routes, exception_handlers=handlers)

@@ -44,9 +44,6 @@ class AccessControl:
         self._cookie = f"gatepost-{Credentials(credentials.to(Use.COOKIE)).to(Use.COOKIE)[:8]}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
-
         async def hardened(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)

@@ -42,6 +42,7 @@ class _Server(uvicorn.Server):
             access_log=False,
             server_header=False,
             ws="none",
+            lifespan="off",
             timeout_graceful_shutdown=5 * _GRACE,
         )
         super().__init__(config)
@@ -54,8 +55,6 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
         limit, begun = asyncio.timeout(None), False
 
         async def noting(message: Message) -> None:
@@ -73,7 +72,6 @@ class _Server(uvicorn.Server):
             await (send({"type": "http.response.body"}) if begun else refusal(503, _STOPPED)(scope, receive, send))
         finally:
             self._limits.discard(limit)
-        return None
 
 
 @contextmanager
