@@ -21,7 +21,7 @@ class Checkouts:
     def __init__(self, clone: Clone, env: Mapping[str, str], sandbox: Sandbox) -> None:
         self._clone = clone
         self._env = env
-        self._sandbox = sandbox
+        self.sandbox = sandbox
 
     def named(self, name: str) -> Checkout:
         return Checkout(self._clone, self._clone.places.checkouts / self._clone.key / name)
@@ -44,7 +44,7 @@ class Checkouts:
         With a `base`, what `keep` names survives only from a commit that the base contains. So nothing
         is inherited from a candidate that was rejected, or that is still to be judged.
         """
-        return prepare(checkout, commit, base, policy, self._env, self._sandbox, stop)
+        return prepare(checkout, commit, base, policy, self._env, self.sandbox, stop)
 
     @contextmanager
     def clean(self, commit: str, policy: Policy, stop: Stop) -> Iterator[Bench]:

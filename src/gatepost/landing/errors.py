@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gatepost.confinement.refusals import explain
 from gatepost.core.agent import AgentFailed, Brief, PersonNeeded
 from gatepost.core.error import GatepostError, Outage, Problem
 from gatepost.core.goal import Failure, Goal, Step
@@ -16,10 +17,6 @@ from gatepost.landing.controls import redirect
 from gatepost.landing.gate import Gate, retry_command
 
 OUTPUT_KEPT = 8000
-_CONFINED = (
-    "It tried to write where confinement does not let it. `[workspace] writable` opens further paths. "
-    "The git directory stays closed, since Gatepost makes the commit."
-)
 
 
 class Remedy(Struct, frozen=True):
@@ -34,8 +31,8 @@ def fail(gate: Gate, goal: Goal, error: GatepostError, tip: str, output: str = "
     handler, problem = gate.policy.on_error, error.problem
     if isinstance(error, AgentFailed):
         output = error.output
-    if "Read-only file system" in output + problem.message and gate.policy.workspace.confine:
-        problem = Problem(problem.code, f"{problem.message}\n{_CONFINED}", retry_command(goal))
+    elif refusal := explain(gate.checkouts.sandbox.mechanism, output + problem.message, gate.clone.git.env.get("PATH")):
+        problem = Problem(problem.code, f"{problem.message}\n{refusal.message}", retry_command(goal))
     # An error from below the gate knows how to look into its cause, but not how the goal goes on.
     if "gatepost goal" not in problem.next and "gatepost land" not in problem.next:
         problem = Problem(problem.code, f"{problem.message}\nTo look into it: {problem.next}", retry_command(goal))

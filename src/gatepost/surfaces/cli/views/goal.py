@@ -25,8 +25,8 @@ def _(listing: Listing, page: Page) -> None:
         (it.id, step_label(it.step), it.title, Style.DIM(it.fate or ("waiting" if it.waiting else "")))
         for it in listing.goals
     )
-    if older := listing.total - len(listing.goals):
-        page.line(Style.DIM(f"{counted(older, 'older goal')} not shown; see --limit"))
+    if len(listing.goals) < listing.total:
+        page.line(Style.DIM(f"{len(listing.goals):,} of {listing.total:,} are shown; see --limit and --before"))
 
 
 @show.register
