@@ -140,3 +140,13 @@ def test_rules_name_hosts_tools_and_helpers(agent):
 def test_a_rule_that_could_never_match_is_a_mistake_in_the_config(agent, rule):
     configure(f'[rules]\ndeny = ["{rule}"]')
     assert "is not valid" in agent.shell("ls").reason
+
+
+def test_a_rule_with_a_long_run_of_blank_lines_is_matched_at_once(agent):
+    configure('[rules]\ndeny = ["""ls' + "\n" * 500_000 + 'a"""]')
+    assert agent.shell("ls").ruling == "allow"
+
+
+def test_a_rule_that_no_call_can_hold_is_refused_with_its_file(agent):
+    configure('[rules]\ndeny = ["read(a\\u0000)"]')
+    assert "config.toml is not valid" in agent.shell("cat a").reason

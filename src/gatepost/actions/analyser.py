@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from gatepost.actions.allow_rules import AllowMatcher
 from gatepost.actions.assess import assess
 from gatepost.actions.call import Call
 from gatepost.actions.host_rules import HostRules, host_rules
+from gatepost.actions.rules import Anchors
 from gatepost.actions.workspace import Workspace, Workspaces
 from gatepost.config import Policy
 from gatepost.core.action import Action
-from gatepost.core.effect import Analysis
+from gatepost.core.effect import Analysis, Assessment
 from gatepost.core.mode import Mode
 from gatepost.places import Places
 from gatepost.shell import Surroundings, analyse
@@ -48,8 +50,13 @@ class Analyser:
         variables: Mapping[str, str] | None = None,
         made: Callable[[str], bool] = lambda _: False,
     ) -> Call:
+        anchors = Anchors(workspace.root or action.cwd, workspace.home)
+
+        def alone(other: Action) -> Assessment:
+            return assess(self.analyse(other, analysis.downloads_used), workspace, made)
+
         def theirs() -> HostRules:
-            return host_rules(host, Path(workspace.root or action.cwd), {**self._env, **(variables or {})}, self._home)
+            return host_rules(host, Path(anchors.root), {**self._env, **(variables or {})}, self._home)
 
         return Call(
             action=action,
@@ -58,7 +65,8 @@ class Analyser:
             policy=policy,
             mode=mode,
             workspace=workspace,
-            assess=lambda other: assess(self.analyse(other, analysis.downloads_used), workspace, made),
+            anchors=anchors,
+            allow=AllowMatcher(action, analysis, anchors, alone),
             host=host,
             read_host_rules=theirs,
         )

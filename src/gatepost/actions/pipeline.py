@@ -142,7 +142,7 @@ def rules(call: Call, rating: Rating) -> Decision | None:
         return None
     if rule := call.asked.get(rating.part):
         return Decision(ASK, Stage.RULES, "An ask rule matches it.", rule)
-    if rule := call.allowed_by(call.policy.rules.allow, rating):
+    if rule := call.allow.allowing(call.policy.rules.allow, rating):
         return Decision(ALLOW, Stage.RULES, "An allow rule matches it.", rule)
     return None
 
@@ -165,7 +165,7 @@ def high_consequence(call: Call, rating: Rating) -> Decision | None:
 
 def danger(call: Call, rating: Rating) -> Decision | None:
     if rating.level is Level.DANGEROUS and not is_plan_draft(rating.effect):
-        rule = call.too_wide_for(rating)
+        rule = next((it.text for it in call.allow.matching(call.policy.rules.allow, rating)), None)
         reason = f"{rating.reason} The allow rule `{rule}` does not spell this out." if rule else rating.reason
         return Decision(ASK, Stage.DANGER, reason, rating.hazard or "", rating.instead)
     return None
@@ -182,7 +182,7 @@ def routine(call: Call, rating: Rating) -> Decision | None:
         return Decision(ALLOW, Stage.WORKSPACE_WRITE, "It changes files in the workspace.")
     if rating.level is Level.ROUTINE or tools.is_ours(call.action) or is_plan_draft(rating.effect):
         return _ROUTINE
-    if rule := call.allowed_by(call.host_rules.allow, rating):
+    if rule := call.allow.allowing(call.host_rules.allow, rating):
         return Decision(ALLOW, Stage.HOST_RULES, "The host's own settings allow it.", rule)
     return None
 

@@ -1,4 +1,4 @@
-"""Matching the user's rules. One that stops a call reaches wide, and one that allows no further than it says."""
+"""The user's rules, and matching those that stop a call, which reach wide."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from gatepost.config.actions import TYPED_RULE
 from gatepost.core.action import Action, Tool
 from gatepost.core.effect import Analysis, Effect, Kind, Part
 
-_SEPARATOR = re.compile(r"\s*(\|\||&&|[|;])\s*")
+_SEPARATOR = re.compile(r"(\|\||&&|[|;])")
 _SYNTAX = "|&;<>`()\n"
 
 
@@ -42,7 +42,7 @@ def wildcard(pattern: str, text: str) -> bool:
 
 def _spaced(line: str) -> str:
     words = " ".join(filter(None, line.strip().replace("\t", " ").split(" ")))
-    return " ".join(piece.strip(" ") for piece in re.split(r"(\|\||&&|[|;])", words))
+    return " ".join(piece.strip(" ") for piece in _SEPARATOR.split(words))
 
 
 class Rule(Struct, frozen=True):
@@ -62,7 +62,7 @@ class Rule(Struct, frozen=True):
         if action.tool is not Tool.SHELL:
             return []
         parts = analysis.parts
-        stages = _SEPARATOR.split(self.pattern)
+        stages = [it.strip() for it in _SEPARATOR.split(self.pattern)]
         patterns, separators = stages[::2], stages[1::2]
         found = []
         if all(it in action.command or any(it in part.text for part in parts) for it in separators):

@@ -49,13 +49,15 @@ def _allowed(call: Call, more: Sequence[str]) -> bool:
 
 
 def _lifts(rule: str, call: Call) -> bool:
-    return any(call.allowed_by((rule,), it) for it in call.assessment.ratings if it.level is Level.DANGEROUS)
+    return any(call.allow.allowing((rule,), it) for it in call.assessment.ratings if it.level is Level.DANGEROUS)
 
 
 def _best(candidates: set[str], unknown: Sequence[PastCall], taken: list[str]) -> Suggestion | None:
     scored = []
     for rule in sorted(candidates):
-        matching = (it for it in unknown if any(it.call.allowed_by((rule,), rating) for rating in _unknown(it.call)))
+        matching = (
+            it for it in unknown if any(it.call.allow.allowing((rule,), rating) for rating in _unknown(it.call))
+        )
         saved = [it for it in matching if _allowed(it.call, [*taken, rule])]
         scored.append(Suggestion(rule, sum(it.times for it in saved), tuple(it.entry.subject for it in saved[:3])))
     return max((it for it in scored if it.saves >= _WORTH_A_RULE), key=lambda it: it.saves, default=None)

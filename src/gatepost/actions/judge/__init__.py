@@ -27,8 +27,8 @@ class RememberingJudge:
         self._warm()
 
     def consider(self, case: Case) -> Opinion:
-        facts = facts_of(case, self._secrets)
-        if len(msgspec.json.encode(facts)) > MAX_FACTS:
+        facts = facts_of(case, self._secrets) if len(case.action.command) <= MAX_FACTS else None
+        if facts is None or len(msgspec.json.encode(facts)) > MAX_FACTS:
             return Opinion(None, "The call is too long for the judge to see all of it.")
         key, mine = digest(facts), Future[Opinion]()
         with self._lock:

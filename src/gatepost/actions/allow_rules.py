@@ -1,0 +1,88 @@
+"""How far an allow rule reaches in one call: no further than it says."""
+
+import shlex
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from gatepost.actions.rules import Anchors, Rule, parsed
+from gatepost.core.action import Action, Tool
+from gatepost.core.effect import Analysis, Assessment, Hazard, Level, Part, Rating
+
+
+class AllowMatcher:
+    """It is asked about every rating of a call, so what depends only on the rule or the part is worked out once."""
+
+    def __init__(
+        self, action: Action, analysis: Analysis, anchors: Anchors, assess: Callable[[Action], Assessment]
+    ) -> None:
+        self._action = action
+        self._parts = analysis.parts
+        self._anchors = anchors
+        self._assess = assess
+        self._spelled: dict[Rule, bool] = {}
+        self._named: dict[tuple[Rule, int], str] = {}
+        self._assessed: dict[tuple[str, str], dict[object, Rating]] = {}
+
+    def allowing(self, rules: tuple[str, ...], rating: Rating) -> str | None:
+        return next((it.text for it in self.matching(rules, rating) if self._means(it, rating)), None)
+
+    def matching(self, rules: tuple[str, ...], rating: Rating) -> Iterator[Rule]:
+        """Also those that match a danger only through their `*`."""
+        return (it for it in parsed(rules) if self._covers(it, rating))
+
+    def _means(self, rule: Rule, rating: Rating) -> bool:
+        """A `*` stands for no danger: the rule's own words must show the same hazard."""
+        if rating.level is not Level.DANGEROUS or rule.subject or "*" not in rule.pattern:
+            return True
+        if rating.effect and rating.effect.guessed:
+            return True
+        forms = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
+        forms += [rule.pattern] if rating.hazard is Hazard.LOSS else []  # as a glob, it names the files to be lost
+        shown = (it for form in forms for it in self._alone(form, self._action.cwd).values())
+        return any(it.hazard is rating.hazard for it in shown)
+
+    def _covers(self, rule: Rule, rating: Rating) -> bool:
+        if rule.subject:
+            effect = rating.effect
+            return rule.names_call(self._action) or (effect is not None and rule.names_effect(effect, self._anchors))
+        if self._action.tool is not Tool.SHELL:
+            return False
+        if rule not in self._spelled:
+            self._spelled[rule] = rule.is_compound and rule.spells(self._action.command)
+        if self._spelled[rule]:
+            return True
+        index = rating.part if self._parts else None
+        while index is not None:
+            if self._covers_part(rule, index, rating):
+                return True
+            index = self._parts[index].parent
+        return False
+
+    def _covers_part(self, rule: Rule, index: int, rating: Rating) -> bool:
+        """A rule vouches for what the command does by itself, and not for a redirect or a wrapper that it omits."""
+        part = self._parts[index]
+        if (rule, index) not in self._named:
+            self._named[rule, index] = _command_named(rule, part)
+        if not (command := self._named[rule, index]):
+            return False
+        return command == self._action.command or _gist(rating) in self._alone(command, part.cwd or self._action.cwd)
+
+    def _alone(self, command: str, cwd: str) -> dict[object, Rating]:
+        """The ratings that a command would have as a call of its own, by their gist."""
+        if (command, cwd) not in self._assessed:
+            assessment = self._assess(replace(self._action, command=command, cwd=cwd))
+            self._assessed[command, cwd] = {_gist(it): it for it in assessment.ratings}
+        return self._assessed[command, cwd]
+
+
+def _command_named(rule: Rule, part: Part) -> str:
+    if part.argv and rule.spells(part.text):
+        return part.text
+    if rule.names_command(part):
+        return shlex.join(part.argv) if part.exact else " ".join(part.argv)
+    return ""
+
+
+def _gist(rating: Rating) -> object:
+    return rating.level, rating.reason, rating.effect and (rating.effect.kind, rating.effect.path)
