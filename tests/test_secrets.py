@@ -37,3 +37,27 @@ def test_formats_keep_their_kinds_among_others():
 def test_words_that_only_begin_like_a_credential_are_left():
     text = "task-runner sk-learn npm_config_cache hf_hub_download ASIA"
     assert secrets.redact(text) == text
+
+
+BEGIN, END, BODY = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----", "MIIEowIBAAKCAQEA"
+KEYS = {
+    "encrypted": f"{BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00FF\n\n{BODY}\n{END}",
+    "with a version": f"{BEGIN}\nVersion: GnuPG v2.0.22 (GNU/Linux)\n\n{BODY}\n{END}",
+    "removed in a diff": f"-{BEGIN}\n-{BODY}\n-{END}",
+    "quoted by lines": f'"{BEGIN}\\n" +\n  "{BODY}\\n" +\n  "{END}"',
+    "commented out": f"# {BEGIN}\r\n# {BODY}\r\n# {END}",
+}
+
+
+@pytest.mark.parametrize("form", KEYS)
+def test_a_private_key_is_redacted_to_its_end(form):
+    redacted = secrets.redact(f"before;{KEYS[form]};between;{KEYS[form]}")
+    assert BODY not in redacted and redacted.count("[redacted]") == 2 and ";between;" in redacted
+
+
+def test_code_between_the_marks_of_a_key_is_not_hidden_from_a_reviewer():
+    assert "(payload)" in secrets.redact(f"# {BEGIN}\nrun(payload)\n# {END}")
+
+
+def test_a_secret_key_is_redacted_by_its_name():
+    assert secrets.redact("DJANGO_SECRET_KEY=abcdef123456 make") == "DJANGO_SECRET_KEY=[redacted] make"

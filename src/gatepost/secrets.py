@@ -6,10 +6,14 @@ from functools import cache, lru_cache
 
 REDACTED = "[redacted]"
 
+# With its end in sight, a key may have headers, and be quoted line by line or removed in a diff.
+_KEY_TO_ITS_END = r"(?:[\w\s+/=:,.\\\"'#>]|-(?!----BEGIN)|(?<=\d )\([\w/]{1,20}\)){0,20000}?(?=-----END )"
+_PRIVATE_KEY = rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----(?![\"'`])(?:{_KEY_TO_ITS_END}|[\w\s+/=:,\\]*)"
+
 # Formats that say what they are, so that a match is reason enough to refuse a commit. Before each pattern
 # stands what any match must hold: looking for that first is many times quicker than running the pattern.
 _FORMATS = {
-    "private key": ("PRIVATE KEY", r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?![\"'`])[\w\s+/=:,\\]*"),
+    "private key": ("PRIVATE KEY", _PRIVATE_KEY),
     "AWS access key": ("AKIA|ASIA", r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
     "GitHub token": ("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})"),
     "GitLab token": ("glpat-", r"\bglpat-[\w-]{20,}"),
@@ -27,7 +31,7 @@ _FORMATS = {
     "Hugging Face token": ("hf_", r"\bhf_[A-Za-z]{34}\b"),
 }
 _SIGNS = [(sign, kind) for kind, (signs, _) in _FORMATS.items() for sign in signs.split("|")]
-_NAME = r"(?:token|secret|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
+_NAME = r"(?:token|secret(?:[_-]?key)?|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
 # Places where a credential usually stands: reason enough to hide the value, and for nothing more.
 _PLACES = (
     rf"{_NAME}[\"']?(?:=|[ \t]?[=:][ \t]?[\"'])[\"']?([^\s\"'$&;]{{6,}})",
