@@ -1,7 +1,13 @@
 from pathlib import Path
 
+import pytest
+
 from gatepost.app.work import provenance
+from gatepost.caller import Caller
 from gatepost.core.action import Action, Tool
+from gatepost.core.error import GatepostError
+from gatepost.operations.work import plan, status
+from gatepost.work.state.drafts import MAX_BYTES
 from tests.support.coder import Coder, refused
 
 PLAN = "# Count higher\n\n1. Change one to two."
@@ -82,3 +88,20 @@ def test_notes_belong_to_one_planned_change(coder):
     assert coder.status["notes"] == ["The cache is shared."]
     coder.open("Another")
     assert coder.status["notes"] == []
+
+
+ODD_PLANS = {"bom": "\ufeffDo it.", "returns": "Do\r\r\nit.", "longest": "x" * MAX_BYTES, "not utf-8": "Caf\udce9"}
+
+
+@pytest.mark.parametrize("kind", ODD_PLANS)
+def test_an_accepted_plan_matches_its_saved_draft_whatever_it_holds(project, kind):
+    app = project.app(caller=Caller(True, "an operator"))
+    assert plan(app, ODD_PLANS[kind], accept=True).accepted
+    assert status(app).current.plan == "accepted"
+
+
+@pytest.mark.parametrize("letters", [MAX_BYTES // 3 + 1, MAX_BYTES * 2])
+def test_a_file_that_is_too_long_for_a_plan_is_called_so(project, letters):
+    project.write({"plan.md": "€" * letters})
+    with pytest.raises(GatepostError, match="at most"):
+        plan(project.app(caller=Caller(True, "an operator")), file="plan.md")

@@ -1,6 +1,7 @@
 """A plan's draft, and whether the person has accepted exactly that."""
 
 import codecs
+import os
 from pathlib import Path
 
 from gatepost.core.digest import digest
@@ -8,26 +9,36 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.work.state.records import Review, Work
 
 MAX_BYTES = 200_000
+_LARGEST_FILE = 5 * MAX_BYTES  # a line break can take four bytes
 _AGAIN = 'gatepost work plan "TEXT"'
 
 
 def tidy(text: str) -> str:
-    if len(text.encode(errors="replace")) > MAX_BYTES:
-        raise GatepostError("plan-too-long", f"A plan may have {MAX_BYTES:,} bytes at most.", _AGAIN, Exit.USAGE)
-    return text.replace("\r\n", "\n").strip()
+    """The same again after it has been saved and read, or no acceptance could ever match the draft."""
+    content = (
+        text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").strip().encode(errors="backslashreplace")
+    )
+    if len(content) > MAX_BYTES:
+        raise _too_long()
+    return content.decode()
 
 
 def read(file: Path) -> str:
     """Empty where there is no such file."""
-    if not file.is_file():
+    if not os.path.isfile(file):
         return ""
-    with file.open("rb") as stream:
-        content = stream.read(2 * MAX_BYTES + 4)
+    if file.stat().st_size > _LARGEST_FILE:
+        raise _too_long()
+    content = file.read_bytes()
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return tidy(content.decode("utf-16" if wide else "utf-8-sig"))
+        return tidy(content.decode("utf-16" if wide else "utf-8"))
     except UnicodeDecodeError:
         raise GatepostError("plan-unreadable", f"{file} is not saved as UTF-8.", _AGAIN, Exit.USAGE) from None
+
+
+def _too_long() -> GatepostError:
+    return GatepostError("plan-too-long", f"A plan may have {MAX_BYTES:,} bytes at most.", _AGAIN, Exit.USAGE)
 
 
 def text_of(work: Work) -> str:
