@@ -5,7 +5,7 @@ import pytest
 from gatepost.app import context
 from gatepost.core.error import GatepostError
 from gatepost.core.event import Ruling
-from gatepost.work.guards.commit import judge_commit
+from gatepost.work.guards.commit import guards_problem
 from tests.support.repo import Repo
 
 GUARD = """
@@ -49,7 +49,7 @@ def test_its_guards_judge_a_commit_and_one_that_fails_passes_nothing(site, repo)
     repo.govern("")
 
     def judged(files, message):
-        return judge_commit(repo.app().clone, repo.commit(files, message))
+        return guards_problem(repo.app().clone, repo.commit(files, message))
 
     assert judged({"a": "a"}, "fix: a").code == "guard-failed"
     assert judged({"tool.exe": "x"}, "fix: b").message == "acme: No binaries."

@@ -2,6 +2,7 @@ import os
 import shlex
 import shutil
 import sqlite3
+import subprocess
 
 import pytest
 
@@ -129,6 +130,17 @@ def test_an_agent_that_stops_with_unverified_changes_is_told_once(coder):
     assert needing_attention(coder.repo.app()) == []
 
 
+@pytest.mark.parametrize(
+    "by_hand", ["gatepost undo 3", "git add -A && git commit -qm Mine", "git checkout -q . && rm new.py"]
+)
+def test_status_stops_saying_unverified_once_the_person_has_dealt_with_the_changes(verified, by_hand):
+    verified.write("app.py", "three\n")
+    verified.hear(Moment.TURN_END)
+    assert [it.why for it in needing_attention(verified.repo.app())] == ["has unverified changes"]
+    subprocess.run(by_hand, shell=True, cwd=verified.repo.path, check=True)
+    assert needing_attention(verified.repo.app()) == []
+
+
 def test_a_second_writer_is_offered_a_worktree_and_commits_there(coder):
     coder.open()
     coder.write("app.py", "two\n")
@@ -201,7 +213,9 @@ def test_what_the_person_edits_after_declining_a_call_is_theirs(coder):
 def test_work_outlives_its_worktree(coder):
     there = coder.work("open", title="Fix", worktree=True)["checkout"]
     coder.write(f"{there}/app.py", "two\n")
+    coder.hear(Moment.TURN_END)
     coder.repo.git("worktree", "remove", "--force", there)
+    assert [it.why for it in needing_attention(coder.repo.app())] == ["has lost its checkout"]
     assert coder.hear(Moment.TURN_END).ruling is None
     assert [it["checkout"] for it in coder.work("status")["unfinished"]] == [there]
 
@@ -210,3 +224,14 @@ def test_a_second_writer_that_has_a_worktree_is_sent_there(verified):
     second = Coder(verified.repo, "two")
     there = second.work("open", title="Other", worktree=True)["checkout"]
     refused(second.try_write("app.py", "x\n"), f"Next: cd {shlex.quote(there)}")
+
+
+def test_removing_a_link_to_a_checkout_changes_only_the_link(coder, tmp_path):
+    (tmp_path / "outside").symlink_to(coder.repo.path)
+    coder.shell(f"git status && rm {tmp_path}/outside")
+    coder.open()
+    coder.repo.git("worktree", "add", "--quiet", "--detach", tmp_path / "sibling")
+    (coder.repo.path / "inside").symlink_to(tmp_path / "sibling")
+    coder.repo.git("add", "inside")
+    coder.shell("rm inside")
+    assert coder.status["scope"] == ["inside"]

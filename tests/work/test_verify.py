@@ -134,3 +134,23 @@ def test_a_change_cannot_pass_by_leaning_on_an_edit_inside_a_submodule(coder, ov
 def test_what_the_person_adds_to_one_of_the_works_files_is_pointed_out(verified):
     verified.repo.write({"app.py": "two\nand the person's\n"})
     assert verified.work("verify")["mixed"] == verified.status["mixed"] == ["app.py"]
+
+
+def test_the_caches_that_a_test_run_or_a_check_leaves_are_no_part_of_the_work(coder, override):
+    override(f"[checks]\nsound = '{sys.executable} -m py_compile app.py'")
+    coder.open()
+    coder.write("app.py", "two = 2\n")
+    coder.shell("python3 -m py_compile app.py && touch .coverage")
+    assert coder.work("verify")["paths"] == ["app.py"]
+    coder.shell("git commit -qam Fix")
+    assert list(coder.repo.path.glob("__pycache__/*.pyc")) and coder.repo.git("status", "--porcelain") == ""
+
+
+def test_a_cache_that_the_person_took_off_the_excluded_ones_stays_off(coder):
+    excluded = coder.repo.path / ".git/info/exclude"
+    coder.repo.write({excluded: "mine"})
+    coder.open()
+    edited = excluded.read_text().replace(".coverage\n", "")
+    excluded.write_text(edited)
+    coder.open("Another")
+    assert excluded.read_text() == edited and edited.startswith("mine\n")

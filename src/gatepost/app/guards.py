@@ -4,9 +4,9 @@ from gatepost.app import App
 from gatepost.core.finding import Finding, Health
 from gatepost.core.gate import Gate
 from gatepost.work.guards.accounts import account_problem
-from gatepost.work.guards.drift import setup_problem
 from gatepost.work.guards.gate import GuardGate
-from gatepost.work.guards.reflection import binding_problem
+from gatepost.work.guards.hooks import setup_problem
+from gatepost.work.guards.reflection import unbound_problem
 from gatepost.work.guards.rules import email_problem
 
 
@@ -24,7 +24,7 @@ def findings(app: App) -> Iterator[Finding]:
     problems = [
         setup_problem(git) if settings.drift else None,
         email_problem(settings, email or "nobody"),
-        binding_problem(app.policy),
+        unbound_problem(app.policy),
         *(account_problem(program, expected, app.env) for program, expected in accounts.items() if expected),
     ]
     for problem in filter(None, problems):

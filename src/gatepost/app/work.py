@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from gatepost.work.checkout import Checkout
     from gatepost.work.commands.actor import Actor
     from gatepost.work.commits.provenance import Provenance
-    from gatepost.work.state.ledger import WorkLedger
     from gatepost.work.verify.verifier import Verifier
     from gatepost.work.watch import Watches
 
@@ -134,9 +133,8 @@ def provenance(app: App, commits: Sequence[str]) -> "Provenance | None":
         return None
     from gatepost.work.commits.provenance import provenance_of
 
-    ledger = _ledger(app)
-    with closing(ledger.database):
-        return provenance_of(ledger, app.clone.git, app.policy, commits)
+    with checkout(app) as here:
+        return provenance_of(here, commits)
 
 
 def needing_attention(app: App) -> "list[Attention]":
@@ -144,25 +142,19 @@ def needing_attention(app: App) -> "list[Attention]":
         return []
     from gatepost.work import attention
 
-    ledger = _ledger(app)
-    with closing(ledger.database):
-        return attention.needing_attention(ledger)
+    with checkout(app) as here:
+        return attention.needing_attention(here)
 
 
 def _was_used(app: App) -> bool:
     return app.governed is not None and (app.clone.state / "snapshots").exists()
 
 
-def _ledger(app: App) -> "WorkLedger":
-    from gatepost.work.state.ledger import WorkLedger
-
-    return WorkLedger(Database(app.clone.ledger_file, "work", "undo"))
-
-
 def _checkout(app: App, watches: "Watches | None") -> "Checkout":
     from gatepost.work.checkout import Checkout
+    from gatepost.work.state.ledger import WorkLedger
 
-    return Checkout(app.clone, app.policy, _ledger(app), watches)
+    return Checkout(app.clone, app.policy, WorkLedger(Database(app.clone.ledger_file, "work", "undo")), watches)
 
 
 @cache

@@ -3,13 +3,13 @@ import re
 from gatepost.config.patterns import require_valid
 from gatepost.config.section import Section
 
+_USUAL_TYPES = ("build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "revert", "style", "test")
+
 
 class Exempt(Section, frozen=True):
-    """For each guard on content, gitignore patterns for the files that it passes over."""
-
-    secrets: tuple[str, ...] = ()
-    spdx: tuple[str, ...] = ()
-    debt: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()  # gitignore patterns for the files that may hold credentials, at landing too
+    spdx: tuple[str, ...] = ()  # the same for source files that need no licence header
+    debt: tuple[str, ...] = ()  # the same for files whose debt markers need no reference
 
     def __post_init__(self) -> None:
         require_valid((*self.secrets, *self.spdx, *self.debt))
@@ -19,23 +19,11 @@ class Guards(Section, frozen=True):
     hooks: bool = True  # refuse a git command that skips the repository's hooks
     secrets: bool = True  # refuse a commit that adds a credential
     conventional: bool = False  # messages follow Conventional Commits
-    types: tuple[str, ...] = (
-        "build",
-        "chore",
-        "ci",
-        "docs",
-        "feat",
-        "fix",
-        "perf",
-        "refactor",
-        "revert",
-        "style",
-        "test",
-    )
+    types: tuple[str, ...] = _USUAL_TYPES  # the types that such a message may open with
     protected: tuple[str, ...] = ()  # patterns for the branches that take no commit from an agent
     spdx: str = ""  # the licence that the header of a new source file names
     debt: bool = False  # a new debt marker needs a reference to a tracker
-    markers: tuple[str, ...] = ("TODO", "FIXME", "HACK", "XXX")
+    markers: tuple[str, ...] = ("TODO", "FIXME", "HACK", "XXX")  # the words that open a comment as a debt marker
     tracker: str = r"#\d|\b[A-Z][A-Z0-9]+-\d|https?://"  # a regular expression for such a reference
     exempt: Exempt = Exempt()
     email: tuple[str, ...] = ()  # patterns for the addresses that commits may be made under

@@ -2,4 +2,4 @@ from gatepost.config.section import Count, Section
 
 
 class Undo(Section, frozen=True):
-    days: Count = 7  # how long a checkpoint is kept
+    days: Count = 7  # the days for which a checkpoint is kept

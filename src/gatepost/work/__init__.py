@@ -6,6 +6,7 @@ A good order to read it in. Each line builds on the ones above.
     undo/               the snapshots around each call, and taking one back
     state/              what is remembered of works, sessions and calls
     refusals.py         every reason to say no, with the way on
+    excludes.py         what git is told to ignore
     githook.py          having git call us before an agent's commit reaches a branch
     checkout.py         one checkout with all of the above, which everything below is handed
     evidence.py         which tree a work may commit

@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from gatepost.core.text import printable
-from gatepost.work import refusals
+from gatepost.work import evidence, refusals
+from gatepost.work.checkout import Checkout, is_checkout
 from gatepost.work.state.depth import Depth
-from gatepost.work.state.ledger import WorkLedger
 from gatepost.work.state.lifecycle import State
 from gatepost.work.state.records import Work
 
@@ -20,22 +20,41 @@ class Attention(Struct, frozen=True):
     next: str
 
 
-def needing_attention(ledger: WorkLedger) -> list[Attention]:
-    """As of when each work was last looked at, so that no snapshot is needed."""
-    found = ((work, _want(ledger, work)) for work in ledger.works.find(_RECENT, finished=False))
+def needing_attention(here: Checkout) -> list[Attention]:
+    found = ((work, _want(here, work)) for work in here.ledger.works.find(_RECENT, finished=False))
     return [Attention(work.id, work.title, printable(work.checkout), *want) for work, want in found if want]
 
 
-def _want(ledger: WorkLedger, work: Work) -> tuple[str, str] | None:
+def _want(here: Checkout, work: Work) -> tuple[str, str] | None:
     if work.barred:
         return "was imported, and cannot be resumed", work.barred.next
     if work.state is State.PAUSED:
         return "is paused", f"{refusals.STATUS} {work.id}"
     if work.depth is Depth.PLANNED and work.plan and not work.plan.acceptance:
         return "has a plan that waits for you", f"gatepost work plan --work {work.id}"
-    session = ledger.session(work.session)
-    if session.work == work.id and session.told not in ("", work.waived) and (work.scope.paths or work.owed):
-        latest = ledger.verifications.latest(work=work.id)
-        if latest is None or latest.problem or latest.at < session.told_at:
-            return "has unverified changes", f"{refusals.VERIFY} {work.id}"
+    if not _was_left_unverified(here, work):
+        return None
+    if not is_checkout(work.checkout):
+        return "has lost its checkout", f"gatepost work abandon {work.id}"
+    if _is_still_unverified(here.at(work.checkout), work):
+        return "has unverified changes", f"{refusals.VERIFY} {work.id}"
     return None
+
+
+def _was_left_unverified(here: Checkout, work: Work) -> bool:
+    """At the end of its session's turn, and with no pass since."""
+    session = here.ledger.session(work.session)
+    if session.work != work.id or session.told in ("", work.waived) or not (work.scope.paths or work.owed):
+        return False
+    latest = here.ledger.verifications.latest(work=work.id)
+    return latest is None or latest.problem is not None or latest.at < session.told_at
+
+
+def _is_still_unverified(checkout: Checkout, work: Work) -> bool:
+    """The person may have undone or committed the changes. Only the work's own files are read, to be quick."""
+    if checkout.under_way:
+        return True
+    snapshots = checkout.snapshots
+    committed = snapshots.tree_of(snapshots.git.resolve("HEAD"))
+    tree = snapshots.read_over(committed, sorted(work.scope.paths))
+    return (tree != committed or bool(work.owed)) and not evidence.is_permitted(checkout, work, tree, whole=True)

@@ -20,6 +20,7 @@ from gatepost.work.commands import plans
 from gatepost.work.commands.actor import Actor
 from gatepost.work.commands.dialogs import question_for
 from gatepost.work.commits.prediction import predicted_problem
+from gatepost.work.excludes import exclude_caches
 from gatepost.work.state import drafts
 from gatepost.work.state.depth import floor_of
 from gatepost.work.state.ledger import nonce
@@ -198,6 +199,7 @@ class WorkGate:
         """The first snapshot reads every file, so it is taken before a call has to wait for it."""
         with suppress(GatepostError, OSError):  # the first call that needs any of this reports the fault
             self._here.hook.register()
+            exclude_caches(self._here.clone)
             for session in {it.session for it in self._ledger.calls.find() if not self._here.is_present(it.session)}:
                 pending.close(self._here, session)
             self._here.snapshot()

@@ -1,6 +1,7 @@
 """Registering the git hook that judges an agent's finished commit, and the permits that wake it."""
 
 import os
+import re
 import shlex
 import sys
 from functools import cached_property
@@ -10,6 +11,7 @@ from gatepost.clone import Clone
 from gatepost.core.digest import digest
 from gatepost.core.effect import Analysis
 from gatepost.core.files import replace_file
+from gatepost.work.excludes import exclude
 
 TRANSACTION, MESSAGE = "reference-transaction", "prepare-commit-msg"
 _MARK = "/gatepost/git-hook"
@@ -110,12 +112,10 @@ class GitHook:
         hook.chmod(0o755)
 
     def _exclude(self, *files: Path) -> None:
-        root, listing = self._clone.root, self._clone.common / "info/exclude"
-        inside = [it.parent.resolve() / it.name for it in files]
-        inside = [it for it in inside if it.is_relative_to(root) and not it.is_relative_to(self._clone.common)]
-        known = _read(listing)
-        if lines := [line for it in inside if (line := b"/" + bytes(it.relative_to(root))) not in known.splitlines()]:
-            replace_file(listing, b"\n".join([*known.splitlines(), *lines, b""]))
+        root, common = self._clone.root, self._clone.common
+        paths = (it.parent.resolve() / it.name for it in files)
+        inside = (it.relative_to(root) for it in paths if it.is_relative_to(root) and not it.is_relative_to(common))
+        exclude(self._clone, (b"/" + re.sub(rb"[*?[\\]", rb"\\\g<0>", bytes(it)) for it in inside))
 
 
 def permit_file(clone: Clone, session: str) -> Path:

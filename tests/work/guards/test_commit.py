@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from gatepost.work.guards.commit import judge_commit
+from gatepost.work.guards.commit import guards_problem
 from gatepost.work.guards.fixes import add_trailer
 
 TOKEN = "ghp_" + "aB3" * 12
@@ -10,7 +10,7 @@ KEY_HEADER = "-----BEGIN RSA " + "PRIVATE KEY-----"
 
 
 def judged(repo, files, message="Change"):
-    return judge_commit(repo.app().clone, repo.commit(files, message))
+    return guards_problem(repo.app().clone, repo.commit(files, message))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import pytest
 
 from gatepost.app.guards import findings, guards
 from gatepost.core.action import Action, Tool
+from gatepost.core.error import GatepostError
 from gatepost.core.event import Event, Moment
 from gatepost.core.finding import Health
 from gatepost.core.gate import Heard
@@ -136,3 +137,8 @@ def test_the_guards_go_with_the_work_gate(repo):
     assert guards(repo.app()) is None
     repo.govern("[work]\nenabled = false")
     assert guards(repo.app()) is None
+
+
+def test_an_exemption_that_is_no_pattern_is_a_fault_of_the_policy(repo):
+    with pytest.raises(GatepostError, match="not a gitignore pattern"):
+        listener(repo, "exempt.secrets = ['!']")

@@ -1,5 +1,6 @@
 """What a call means for a checkout, read from its effects."""
 
+import os
 import re
 import tomllib
 from collections import defaultdict
@@ -13,16 +14,16 @@ from msgspec import Struct
 from gatepost.core.action import Action, Tool
 from gatepost.core.effect import Analysis, Effect, Kind, Part
 from gatepost.core.gate import SERVER
+from gatepost.work.calls.commit_command import makes_a_commit
 from gatepost.work.state.scope import Reach
 
 _ELSEWHERE = (Kind.SEND, Kind.REMOTE, Kind.LOCAL, Kind.PUSH, Kind.GATEPOST, Kind.SPAWN)
-_NO_COMMIT = frozenset({"--dry-run", "--short", "--porcelain", "--help", "-h"})
 
 
 class Need(IntEnum):
     WATCH = 0  # it should change no file; whatever it does change is recorded
-    TURN = 1  # it moves the checkout to other commits, which needs no work but must not happen under another writer
-    WORK = 2
+    SWITCH = 1  # it moves the checkout to other commits, which needs no work but must not happen under another writer
+    WORK = 2  # it changes files or commits, which needs open work
 
 
 class Intent(Struct, frozen=True):
@@ -56,7 +57,9 @@ def _touches(action: Action, analysis: Analysis, locate: Locate) -> Iterator[tup
             continue
         part = analysis.parts[effect.part]
         places = [effect.path or effect.repository or part.cwd or action.cwd]
-        if effect.kind is Kind.RUN:  # a script is found in one place and runs in another
+        if effect.changes_path and os.path.islink(effect.path):  # the link changes, and not the checkout behind it
+            places = [os.path.dirname(effect.path)]
+        elif effect.kind is Kind.RUN:  # a script is found in one place and runs in another
             places.append(part.cwd or action.cwd)
         for root, nested in filter(None, map(locate, places)):
             named = "/".join(Path(effect.path).relative_to(root).parts) if effect.changes_path else None
@@ -67,9 +70,9 @@ def _touches(action: Action, analysis: Analysis, locate: Locate) -> Iterator[tup
 def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
     match effect.kind:
         case Kind.SWITCH:
-            return Need.TURN
+            return Need.SWITCH
         case Kind.INTEGRATE if effect.detail in ("pull", "abort"):
-            return Need.TURN
+            return Need.SWITCH
         case Kind.REF | Kind.MCP:
             return Need.WATCH
         case Kind.DANGER if not effect.path:
@@ -78,7 +81,7 @@ def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
             return Need.WATCH
         case Kind.RUN | Kind.UNKNOWN if _inspects(analysis, analysis.parts[effect.part]):
             return Need.WATCH
-        case Kind.COMMIT if not _commits(analysis.parts[effect.part]):
+        case Kind.COMMIT if not makes_a_commit(analysis.parts[effect.part]):
             return Need.WATCH
         case _:
             return Need.WORK
@@ -87,10 +90,6 @@ def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
 def _inspects(analysis: Analysis, part: Part) -> bool:
     words = {re.split(r":|\.(?:sh|bash|py|js)$", word.rpartition("/")[2])[0] for word in part.argv[:3]}
     return bool(words & _inspecting()) or (part.parent is not None and _inspects(analysis, analysis.parts[part.parent]))
-
-
-def _commits(part: Part) -> bool:
-    return part.git is not None and part.git.subcommand == "commit" and _NO_COMMIT.isdisjoint(part.git.arguments)
 
 
 def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent:
@@ -102,7 +101,7 @@ def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent
         integrates=any(it.kind in (Kind.INTEGRATE, Kind.SWITCH) for it in own),
         stashes=stashes,
     )
-    commits = any(it.kind is Kind.COMMIT and _commits(analysis.parts[it.part]) for it in own)
+    commits = any(it.kind is Kind.COMMIT and makes_a_commit(analysis.parts[it.part]) for it in own)
     return Intent(max(it.need for it in touches), reach, commits, verifies)
 
 

@@ -14,6 +14,7 @@ from gatepost.work.calls import attribution
 from gatepost.work.checkout import Checkout, is_checkout
 from gatepost.work.commands import approvals
 from gatepost.work.commands.actor import Actor
+from gatepost.work.excludes import exclude_caches
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state import lifecycle
 from gatepost.work.state.depth import Depth, deepest, resolve
@@ -28,6 +29,7 @@ def open_work(actor: Actor, title: str, intended: Depth, *, ambiguous: bool = Fa
     if not (title := headline(secrets.redact(title), _LONGEST_TITLE)):
         raise GatepostError("no-title", "Work needs a title that says what it is for.", refusals.OPEN, Exit.USAGE)
     checkout, branch = actor.here, actor.here.clone.git.current_branch()
+    exclude_caches(checkout.clone)
     with checkout.observing() as now:
         attribution.settle_pending(checkout, now, lambda it: it.session == actor.session and not it.helper)
         work = Work(

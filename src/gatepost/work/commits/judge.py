@@ -6,7 +6,7 @@ from gatepost.core.error import Problem
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution, commit_log
 from gatepost.work.checkout import Checkout
-from gatepost.work.guards.commit import judge_commit
+from gatepost.work.guards.commit import guards_problem
 
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
 
@@ -35,7 +35,7 @@ def commit_problem(checkout: Checkout, session: str, commit: str) -> Problem | N
     work = checkout.ledger.work(record.work)
     under_way = bool(checkout.under_way)
     problem = None if under_way else refusals.change_problem(record, work, checkout.root, commits=True)
-    if problem := problem or judge_commit(checkout.clone, commit, _replayed(checkout) if under_way else ()):
+    if problem := problem or guards_problem(checkout.clone, commit, _replayed(checkout) if under_way else ()):
         return problem
     if work is None or work.finished or work.checkout != checkout.root:
         return None  # git is concluding a pull, which needs no work

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from gatepost import secrets
-from gatepost.config import Policy
-from gatepost.git import Git
 from gatepost.work.calls import commit_log
+from gatepost.work.checkout import Checkout
 from gatepost.work.guards.fixes import declared
 from gatepost.work.state.depth import Depth
 from gatepost.work.state.ledger import WorkLedger
@@ -45,15 +44,16 @@ class Provenance(Struct, frozen=True):
     tooling: tuple[str, ...]
 
 
-def provenance_of(ledger: WorkLedger, git: Git, policy: Policy, ids: Sequence[str]) -> Provenance | None:
+def provenance_of(here: Checkout, ids: Sequence[str]) -> Provenance | None:
     """None where no work made any of these commits."""
-    listed = commit_log.describe(git, "--no-walk=unsorted", "--stdin", stdin="\n".join(ids).encode())
+    ledger = here.ledger
+    listed = commit_log.describe(here.clone.git, "--no-walk=unsorted", "--stdin", stdin="\n".join(ids).encode())
     found = [(it, ledger.commits.latest(id=it.id) or ledger.commits.latest(stamp=it.stamp)) for it in listed]
     works = [work for id in dict.fromkeys(it.work for _, it in found if it) if (work := ledger.work(id))]
     if not works:
         return None
     facts = (_commit_fact(ledger, described, record) for described, record in found)
-    return Provenance(tuple(map(_work_fact, works)), tuple(facts), tuple(declared(policy.guards)))
+    return Provenance(tuple(map(_work_fact, works)), tuple(facts), tuple(declared(here.policy.guards)))
 
 
 def _commit_fact(ledger: WorkLedger, described: commit_log.Described, record: Commit | None) -> CommitFact:

@@ -13,7 +13,7 @@ from gatepost.work.guards.content import Changed, changed_files, content_problem
 from gatepost.work.guards.organisation import organisation_problem
 
 
-def judge_commit(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> Problem | None:
+def guards_problem(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> Problem | None:
     """What a commit keeps of its parents, or of the `replayed` commits that it is made from, is not held against it."""
     guards, git = clone.policy.guards, clone.git
     header, message = _read(git, commit)

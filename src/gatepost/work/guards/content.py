@@ -77,8 +77,8 @@ def content_problem(guards: Guards, git: Git, files: Sequence[Changed], *, finis
     if leaks or debts:
         earlier = texts(git, ((it.path, it.before) for it in files))
         old = {mark.key for it in earlier for mark in (*_leaks(guards, *it), *_debts(guards, *it))}
-        leaks = [it for it in leaks if it.key not in old and not is_exempt(guards.exempt.secrets, it.path)]
-        debts = [it for it in debts if it.key not in old and not is_exempt(guards.exempt.debt, it.path)]
+        leaks = _added(leaks, old, guards.exempt.secrets)
+        debts = _added(debts, old, guards.exempt.debt)
     if leaks:
         message = (
             f"The commit would add a credential: {listed(map(str, leaks))}. Take it out, and read it from the "
@@ -106,7 +106,7 @@ def licence_of(text: str) -> str | None:
 def header_for(guards: Guards, path: str, text: str) -> str | None:
     """The line that a new file lacks, if it lacks one."""
     form = comment_form(path) if guards.spdx and text.strip() else None
-    if form is None or licence_of(text) or is_exempt(guards.exempt.spdx, path):
+    if form is None or licence_of(text) or matching(guards.exempt.spdx, [path]):
         return None
     return form.format(f"{SPDX_TAG} {guards.spdx}")
 
@@ -121,8 +121,9 @@ def debt_comments(guards: Guards, path: str, text: str) -> Iterator[tuple[int, s
                 yield number, match[1], line[match.start(1) :][:_LONGEST_COMMENT].strip()
 
 
-def is_exempt(patterns: Sequence[str], path: str) -> bool:
-    return bool(matching(patterns, [path]))
+def _added(marks: list[Mark], old: set[str], exempt: Sequence[str]) -> list[Mark]:
+    passed_over = set(matching(exempt, {it.path for it in marks}))
+    return [it for it in marks if it.key not in old and it.path not in passed_over]
 
 
 def _leaks(guards: Guards, path: str, text: str) -> Iterator[Mark]:

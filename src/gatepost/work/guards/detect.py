@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gatepost.config.guards import Guards
 from gatepost.git import Git
 from gatepost.work.guards.content import debt_comments, licence_of, texts
-from gatepost.work.guards.drift import declared_managers, setup_problem
+from gatepost.work.guards.hooks import declared_tools, setup_problem
 from gatepost.work.guards.known import comment_form
 from gatepost.work.guards.rules import BY_GIT, CONVENTIONAL
 from gatepost.work.snapshot.store import records
@@ -26,7 +26,7 @@ def followed(git: Git, target: str) -> Settings:
     settings: Settings = {"hooks": True, "secrets": True}
     if tip := git.resolve(target):
         settings |= _messages(git, tip) | _branch(git, tip, target) | _emails(git, tip) | _sources(git, tip)
-    if declared_managers(git.cwd) and setup_problem(git) is None:
+    if declared_tools(git.cwd) and setup_problem(git) is None:
         settings["drift"] = True
     return settings
 

@@ -17,13 +17,13 @@ from gatepost.core.error import Problem
 from gatepost.core.event import Moment
 from gatepost.core.gate import Heard, Remark
 from gatepost.core.text import printable
+from gatepost.work.calls.commit_command import makes_a_commit, read_commit
 from gatepost.work.checkout import checkout_of, under_way
 from gatepost.work.guards import rules
 from gatepost.work.guards.accounts import account_problem
-from gatepost.work.guards.arguments import read_commit, skipped_hooks
 from gatepost.work.guards.content import changed_files, content_problem, header_for
-from gatepost.work.guards.drift import setup_problem
 from gatepost.work.guards.fixes import with_header
+from gatepost.work.guards.hooks import setup_problem, skipping_problem
 from gatepost.work.guards.known import known
 from gatepost.work.watch.stamps import git_directory
 
@@ -58,27 +58,19 @@ class GuardGate:
             if program == "export":
                 exported += part.assignments
             elif part.git:
-                yield self._hooks_problem(part.git, [*exported, *part.assignments])
+                if self._guards.hooks:
+                    yield skipping_problem(part, [*exported, *part.assignments])
                 if _commits(part, part.git) and self._is_here(part.git.directory):
                     earlier = {it.kind for it in analysis.effects if it.part < at and not it.only_looks}
-                    yield from self._commit_problem(part, part.git, earlier)
+                    yield from self._commit_problems(part, earlier)
             elif program in ("gh", "glab") and any(it.part == at and not it.only_looks for it in analysis.effects):
                 yield self._forge_problem(program, part, dict([*exported, *part.assignments]))
 
-    def _hooks_problem(self, call: GitCall, variables: list[tuple[str, str]]) -> Problem | None:
-        if self._guards.hooks and (word := skipped_hooks(call, variables)):
-            message = (
-                f"`{word}` skips this repository's git hooks. Run the command without it, and fix what they report."
-            )
-            return Problem("skipped-hooks", message, f"git {call.subcommand}")
-        return None
-
-    def _commit_problem(self, part: Part, call: GitCall, earlier: set[Kind]) -> Iterator[Problem | None]:
+    def _commit_problems(self, part: Part, earlier: set[Kind]) -> Iterator[Problem | None]:
         if earlier <= {Kind.STAGE, Kind.COMMIT, Kind.WRITE, Kind.EDIT, Kind.DELETE} and self._guards.protected:
             yield rules.branch_problem(self._guards, self._git.current_branch())
-        if call.subcommand != "commit":
+        if (commit := read_commit(part)) is None:
             return
-        commit = read_commit(part, call)
         if self._guards.drift:
             yield setup_problem(self._git)
         if under_way(git_directory(self._root)):
@@ -118,7 +110,7 @@ class GuardGate:
 def _commits(part: Part, call: GitCall) -> bool:
     """Whether it is sure to put a new commit on the current branch."""
     if call.subcommand == "commit":
-        return not read_commit(part, call).dry
+        return makes_a_commit(part)
     if call.subcommand == "merge":
         return "--no-ff" in call.arguments
     stops = {"--abort", "--quit", "--skip", "--no-commit", "-n", "--help", "-h", "--show-current-patch"}

@@ -1,3 +1,5 @@
+"""What known.toml says of languages and tools."""
+
 import os
 from functools import cache
 from pathlib import Path
@@ -6,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 
-class Manager(Struct, frozen=True):
+class HookTool(Struct, frozen=True):
     files: tuple[str, ...]
     marker: str
     install: str
@@ -24,7 +26,7 @@ class Forge(Struct, frozen=True):
 class Known(Struct, frozen=True):
     skipping: dict[str, str]
     comments: dict[str, str]
-    managers: tuple[Manager, ...]
+    hook_tools: tuple[HookTool, ...]
     forges: dict[str, Forge]
 
 

@@ -10,14 +10,14 @@ from gatepost.core.stop import Stop
 from gatepost.core.text import printable
 from gatepost.git import PLAIN_DIFF
 from gatepost.work.guards.fixes import declared
+from gatepost.work.refusals import VERIFY
 from gatepost.work.snapshot import Snapshots
 
 ROLE = "reflector"
 LONGEST_DIFF = 200_000
-_AGAIN = "gatepost work verify"
 
 
-def binding_problem(policy: Policy) -> Problem | None:
+def unbound_problem(policy: Policy) -> Problem | None:
     if policy.guards.reflection and policy.binding(ROLE) is None:
         message = (
             f"[guards] reflection is on, and nothing fills the role `{ROLE}`. The person has to bind [roles.{ROLE}]."
@@ -31,7 +31,7 @@ def reflect(
 ) -> Problem | None:
     if not policy.guards.reflection:
         return None
-    if unbound := binding_problem(policy):
+    if unbound := unbound_problem(policy):
         return unbound
     start = snapshots.tree_of(base)
     if start == tree:
@@ -41,7 +41,7 @@ def reflect(
         message = (
             f"The change is too large for one reading ({len(diff):,} characters of diff, against {LONGEST_DIFF:,})."
         )
-        return Problem("reflection-too-large", f"{message} Stage and commit it in parts.", f"{_AGAIN} --staged")
+        return Problem("reflection-too-large", f"{message} Stage and commit it in parts.", f"{VERIFY} --staged")
     brief = Brief(
         role=ROLE,
         instructions=Path(__file__).with_suffix(".md").read_text("utf-8"),
@@ -51,9 +51,9 @@ def reflect(
     try:
         verdict = agents.run(brief, Verdict, stop).value
     except AgentFailed as failure:
-        return Problem("reflection-failed", f"The reflection gave no verdict. {failure}", _AGAIN)
+        return Problem("reflection-failed", f"The reflection gave no verdict. {failure}", VERIFY)
     except PersonNeeded:
-        return Problem("reflection-failed", "The reflection is a person's. Ask them to run this at a terminal.", _AGAIN)
+        return Problem("reflection-failed", "The reflection is a person's. Ask them to run this at a terminal.", VERIFY)
     if verdict.verdict == "pass":
         return None
-    return Problem("reflection", f"A cold reading of the change against its purpose objects: {verdict.notes}", _AGAIN)
+    return Problem("reflection", f"A cold reading of the change against its purpose objects: {verdict.notes}", VERIFY)

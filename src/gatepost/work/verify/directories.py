@@ -17,7 +17,7 @@ from gatepost.work.checkout import Checkout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.scope import Paths
 
-_NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}  # it would change a tree that does not ignore it
+_NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}  # which a later check could take for that of an edited source
 _WHO = {"NAME": "Gatepost", "EMAIL": "gatepost@localhost"}
 _SIGNATURE = {f"GIT_{role}_{part}": it for role in ("AUTHOR", "COMMITTER") for part, it in _WHO.items()}
 
