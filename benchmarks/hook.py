@@ -80,6 +80,17 @@ def whole_hooks(repo, env, rounds):
         print(f"{name:22}{median * 1000:7.1f} ms  {ratio}")
 
 
+def first_calls(repo, env):
+    """The call that finds no daemon, and has to start one."""
+    times = []
+    for number in range(10):
+        daemon.stop(env)
+        payload, started = call(number, repo)[0], time.perf_counter()
+        subprocess.run(hook_command("claude"), shell=True, input=payload, env=env, capture_output=True, check=True)
+        times.append(time.perf_counter() - started)
+    print(f"the call that starts the daemon: {statistics.median(times) * 1000:.0f} ms")
+
+
 def decide(number, repo, env, session="one"):
     """The seconds that it took over the socket, and whether the answer was right."""
     payload, expected = call(number, repo, session)
@@ -126,6 +137,7 @@ def main():
         daemon.start(env)
         try:
             whole_hooks(repo, env, options.rounds)
+            first_calls(repo, env)
             with contextlib.chdir(daemon.folder(Places.of(env))):
                 daemon_alone(repo, env, options.calls)
         finally:

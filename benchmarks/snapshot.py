@@ -55,8 +55,7 @@ class Session:
         self.send("UserPromptSubmit", prompt="Change a number")
 
     def send(self, event, **fields):
-        hook = self.hooks[event][0]["hooks"][0]
-        argv = [hook["command"], *hook["args"]] if "args" in hook else ["/bin/sh", "-c", hook["command"]]
+        argv = ["/bin/sh", "-c", self.hooks[event][0]["hooks"][0]["command"]]
         payload = {"hook_event_name": event, "session_id": self.name, "cwd": str(self.root), **fields}
         reply = json.loads(run(*argv, cwd=self.root, stdin=json.dumps(payload).encode()) or "{}")
         return reply.get("hookSpecificOutput", {})

@@ -24,6 +24,12 @@ class Answers:
         return self.answers.pop(0)
 
 
+@pytest.fixture(autouse=True)
+def _quick_pytest(home):
+    """Proposed checks run this suite's own pytest, whose plugins take a second to load."""
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+
+
 def checks(repo):
     return [check.run for check in repo.app().policy.checks.values()]
 

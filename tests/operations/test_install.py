@@ -103,6 +103,16 @@ def test_a_comment_in_a_file_that_install_created_survives_uninstall(app, home):
     assert file.read_text() == "// Mine\n{}\n"
 
 
+def test_a_receipt_without_spellings_still_gives_back_what_was_empty(app, home):
+    Repo(home).write({".claude/settings.json": '{"hooks": {}}', ".claude.json": ""})
+    before = contents(home)
+    install(app, ("claude",))
+    file = home / ".local/state/gatepost/installed.json"
+    file.write_text(json.dumps({key: json.loads(file.read_text())[key] for key in ("hosts", "created", "empty")}))
+    uninstall(app)
+    assert contents(home) == before
+
+
 def test_an_earlier_installation_has_no_say_in_what_uninstall_gives_back(app, home):
     for text in ("", "{}"):
         Repo(home).write({".claude/settings.json": text})

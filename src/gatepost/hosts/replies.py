@@ -1,4 +1,4 @@
-"""The reply format that Claude Code set and Codex follows."""
+"""The reply format that Claude Code set, which Codex follows and Gemini CLI in part."""
 
 from gatepost.core.event import Event, Moment, Reply, Ruling
 from gatepost.hosts.payload import Payload
@@ -15,6 +15,7 @@ MOMENTS = {
     "Stop": Moment.TURN_END,
     "SessionEnd": Moment.SESSION_END,
 }
+_BLOCKABLE = (Moment.REQUEST, Moment.AFTER_CALL, Moment.TURN_END, Moment.HELPER_STOP)
 
 
 def reason(reply: Reply) -> str:
@@ -28,27 +29,37 @@ def halting(reply: Reply) -> Json:
 
 
 def encode(payload: Payload, event: Event, reply: Reply, rewritten: Json | None) -> Json:
-    denied = reply.ruling is Ruling.DENY
-    specific, blocks = filled(additionalContext=reply.context), denied
-    match event.moment:
-        case Moment.BEFORE_CALL:
-            why = reason(reply) if denied else reply.ruling and reply.reason
-            specific |= filled(permissionDecision=reply.ruling, permissionDecisionReason=why)
-            specific |= {} if denied else filled(updatedInput=rewritten)
-            blocks = False
-        case Moment.PERMISSION:
-            decided = denied or reply.ruling is Ruling.ALLOW
-            specific = filled(decision=decided and filled(behavior=reply.ruling, message=denied and reason(reply)))
-            blocks = False
-        case Moment.TURN_END | Moment.HELPER_STOP:
-            specific = {}
-        case Moment.SESSION_END:
+    if event.moment is Moment.SESSION_END:
+        return {}
+    specific = addressed(payload, _specific(event.moment, reply, rewritten))
+    if reply.ruling is Ruling.DENY and event.moment in _BLOCKABLE:
+        return specific | refusing("block", reason(reply), reply)
+    return specific | filled(systemMessage=reply.notice)
+
+
+def addressed(payload: Payload, specific: Json) -> Json:
+    """What only this kind of event can be told."""
+    return {"hookSpecificOutput": {"hookEventName": payload.hook_event_name, **specific}} if specific else {}
+
+
+def refusing(decision: str, why: str, reply: Reply) -> Json:
+    """The person is shown the reason anyway, so a notice that only repeats it is left out."""
+    return filled(decision=decision, reason=why, systemMessage="" if reply.notice == reason(reply) else reply.notice)
+
+
+def _specific(moment: Moment, reply: Reply, rewritten: Json | None) -> Json:
+    context = filled(additionalContext=reply.context)
+    match moment, reply.ruling:
+        case Moment.BEFORE_CALL, Ruling.DENY:
+            return context | filled(permissionDecision=reply.ruling, permissionDecisionReason=reason(reply))
+        case Moment.BEFORE_CALL, ruling:
+            why = reply.reason if ruling else ""
+            return context | filled(permissionDecision=ruling, permissionDecisionReason=why, updatedInput=rewritten)
+        case Moment.PERMISSION, Ruling.DENY:
+            return {"decision": {"behavior": reply.ruling, "message": reason(reply)}}
+        case Moment.PERMISSION, Ruling.ALLOW:
+            return {"decision": {"behavior": reply.ruling}}
+        case Moment.PERMISSION | Moment.TURN_END | Moment.HELPER_STOP, _:
             return {}
-        case Moment.SESSION_START | Moment.HELPER_START:
-            blocks = False
-    return filled(
-        hookSpecificOutput=specific and {"hookEventName": payload.hook_event_name, **specific},
-        decision=blocks and "block",
-        reason=blocks and reason(reply),
-        systemMessage=not (blocks and reply.notice == reason(reply)) and reply.notice,
-    )
+        case _:
+            return context

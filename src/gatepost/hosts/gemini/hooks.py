@@ -19,7 +19,7 @@ from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.parts import MARK, Entry, File, OffSwitch, Part, hooks, runs_gatepost
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.processes import HostProcess
-from gatepost.hosts.replies import halting, reason
+from gatepost.hosts.replies import addressed, halting, reason, refusing
 from gatepost.hosts.settings import SettingsFile
 from gatepost.hosts.tools import mcp, packaged, readings
 from gatepost.hosts.values import Json, filled, find, member, merged
@@ -129,17 +129,14 @@ class Gemini(Host):
         if reply.ruling is Ruling.DENY:
             lead = _REPLAY if event.moment is Moment.TURN_END else ""
             why = "\n\n".join(filter(None, (lead + reason(reply), reply.context)))
-            notice = reply.notice != reason(reply) and reply.notice
-            return filled(decision="deny", reason=why, systemMessage=notice) | halting(reply)
-        asks = reply.ruling is Ruling.ASK
+            return refusing("deny", why, reply) | halting(reply)
         specific = filled(tool_input=self.rewritten(payload, event, reply), additionalContext=self._due(event, reply))
-        return filled(
-            decision=asks and "ask",
-            systemMessage=reason(reply) if asks else reply.notice,
-            hookSpecificOutput=specific and {"hookEventName": payload.hook_event_name, **specific},
-        )
+        if reply.ruling is Ruling.ASK:
+            return {"decision": "ask", "systemMessage": reason(reply)} | addressed(payload, specific)
+        return filled(systemMessage=reply.notice) | addressed(payload, specific)
 
     def _due(self, event: Event, reply: Reply) -> str:
+        """The context that this event can carry to the model. Otherwise it is held for the next."""
         context = "\n\n".join(filter(None, (self._held.pop(event.session, ""), reply.context)))
         if context and (event.moment is Moment.BEFORE_CALL or event.failed):
             self._held[event.session] = context
