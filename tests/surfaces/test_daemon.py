@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 from pathlib import Path
 
 import psutil
@@ -222,16 +223,27 @@ def test_where_no_state_can_be_written_the_way_on_is_another_folder_and_not_off(
     daemon.stop(os.environ | elsewhere)
 
 
-@pytest.mark.parametrize("sent", [b"", b"claude", b"claude\0\0{}", b"status-line\0/\0\0[", b"\xff\0/\0\0"])
-def test_a_request_that_is_cut_short_or_misshapen_is_answered_and_is_no_bug(sent, home, monkeypatch):
-    running = daemon.start(os.environ)
-    monkeypatch.chdir(home / ".local/state/gatepost/daemon")
-    with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answer:
+def answer_to(request, folder):
+    with chdir(folder), socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answer:
+        connection.settimeout(60)
         connection.connect(client.SOCKET)
-        connection.sendall(sent)
+        connection.sendall(request)
         connection.shutdown(socket.SHUT_WR)
-        assert answer.read().lstrip(b".").startswith(b"!")
-    assert (Path("log").read_text(), pid()) == ("", running.pid)
+        return answer.read(60).lstrip(b".")
+
+
+def test_a_request_that_is_cut_short_or_misshapen_is_answered_and_is_no_bug(home):
+    running, folder = daemon.start(os.environ), home / ".local/state/gatepost/daemon"
+    for request in (b"", b"claude", b"claude\0\0{}", b"status-line\0/\0\0[", b"\xff\0/\0\0"):
+        assert answer_to(request, folder).startswith(b"!")
+    assert ((folder / "log").read_text(), pid()) == ("", running.pid)
+
+
+def test_a_failure_is_answered_even_when_the_log_is_full(home):
+    (folder := home / ".local/state/gatepost/daemon").mkdir(parents=True)
+    (folder / "log").symlink_to("/dev/full")
+    daemon.start(os.environ)
+    assert answer_to(bytes(2 * client.LIMIT + 1), folder).startswith(b"!")
 
 
 def test_a_confined_hook_starts_no_daemon_and_its_run_keeps_one_alive(allowed, tmp_path):

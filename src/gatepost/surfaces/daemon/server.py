@@ -31,7 +31,7 @@ LOG_LIMIT = 1024 * 1024
 
 
 def serve(lock: int, client: str) -> None:
-    """`client` is the hook's file that started it."""
+    """`client` is the path of the hook_client.py that started it."""
     env = {name: value for name, value in os.environ.items() if name not in VARIABLES}
     os.chdir(folder(Places.of(env)))
     os.chmod(".", 0o700)
@@ -98,7 +98,8 @@ class Server:
         try:
             answer = self.responder.answer(_receive(connection), hook_client.peer(connection))
         except Exception as error:
-            traceback.print_exc()
+            with suppress(OSError):  # the log's disk may be full
+                traceback.print_exc()
             answer = f"!this is a bug in Gatepost ({type(error).__name__})".encode()
         with self._guard:
             self._waiting[connection] = False
