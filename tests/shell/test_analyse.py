@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +7,16 @@ from hypothesis import strategies as st
 from gatepost.core.action import Action, Tool
 from gatepost.core.effect import GitCall, Kind
 from gatepost.shell import analyse, limits
+from gatepost.shell.disk import Disk
+
+
+@pytest.fixture(scope="module")
+def linked_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("links")
+    (folder / "src/deep").mkdir(parents=True)
+    (folder / "src/up").symlink_to("..")
+    (folder / "away").symlink_to("src/deep")
+    return folder
 
 
 def effects(world, command, **call):
@@ -48,6 +60,7 @@ def test_parts_of_a_package_script_name_their_parent(world):
         ("git switch main", Kind.SWITCH),
         ("git push", Kind.PUSH),
         ("git commit -m x", Kind.COMMIT),
+        ("git commit -m x --dry-run --no-dry-run", Kind.COMMIT),
         ("git rebase main", Kind.INTEGRATE),
         ("git add .", Kind.STAGE),
         ("git tag v1", Kind.REF),
@@ -126,9 +139,14 @@ def test_input_past_a_limit_is_unknown_and_the_limit_is_named(world, command, sa
     assert said in world.analyse(command).of(Kind.UNKNOWN)[-1].detail
 
 
-@pytest.mark.parametrize("command", ["cat <<E<(a)\nE"])
-def test_text_that_once_ended_in_a_traceback_gets_an_answer(world, command):
-    assert world.analyse(command).parts
+def test_a_heredoc_whose_delimiter_runs_into_a_substitution_is_unknown(world):
+    assert "heredoc" in world.analyse("cat <<E<(a)\nE").of(Kind.UNKNOWN)[0].detail
+
+
+@given(st.lists(st.sampled_from(["", ".", "..", "src", "up", "away", "missing"]), max_size=6))
+def test_a_path_is_resolved_as_the_system_resolves_it(linked_folder, names):
+    path = "/".join([str(linked_folder), *names])
+    assert Disk([]).resolve(path) == os.path.realpath(path)
 
 
 @given(st.text(st.characters(), max_size=40), st.sampled_from(["shell", "read", "write", "search", "fetch"]))

@@ -173,6 +173,11 @@ def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_worl
         ("bun -e 'Bun.file(a).text()'", "bun -e 'Bun.file(a).delete()'"),
         ("deno eval 'Deno.version'", "deno eval 'Deno.env.toObject()'"),
         ("gh repo delete --help", "gh repo delete"),
+        ("git clean -fdn", "git clean -fdn --no-dr"),
+        ("npm publish --dry-run", "npm publish --dry-run=false"),
+        ("helm upgrade a b --dry-run=server", "helm upgrade a b --dry-run=none"),
+        ("perf stat -e cycles build/app", "perf stat -e cycles rm src/app.py"),
+        ("printenv | grep LANG", "printenv | grep JWT"),
         ("acme site --help", "acme site --help now"),
         ("pip install acme-cli==2 && acme_cli list", "pip install acme && other list"),
         (

@@ -59,14 +59,16 @@ class Disk:
             if within(plain, link) and (follow or plain != link or path.endswith("/")):
                 path = target + plain[len(link) :]
         folder, name = os.path.split(path)
-        if name in ("", ".", ".."):
-            return self._real(path)
-        path = os.path.join(self._real(folder), name)
-        return self._real(path) if follow and os.path.islink(path) else path
+        return self._real(path) if follow or name in ("", ".", "..") else os.path.join(self._real(folder), name)
 
     def _real(self, path: str) -> str:
+        """As `os.path.realpath`, but the leading folders that a call's paths share are looked at only once."""
         if path not in self._resolved:
-            self._resolved[path] = os.path.realpath(path)
+            folder, name = os.path.split(path)
+            plain = (
+                os.path.normpath(os.path.join(self._real(folder), name)) if folder != path else os.path.realpath(path)
+            )
+            self._resolved[path] = os.path.realpath(plain) if os.path.islink(plain) else plain
         return self._resolved[path]
 
     def is_folder(self, path: str) -> bool:

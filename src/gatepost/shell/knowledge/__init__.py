@@ -43,6 +43,8 @@ _KEYS = ("also", *_SINGLE, *_OPTIONS, *VERDICTS)
 STYLES = ("single-dash", "dashless", "options-first", "joins", "one-task")
 ROLES = ("text", "read", "tree", "write", "edit", "delete")
 
+_REHEARSALS = ("--dry-run", "--check", "--stat")
+
 Table = dict[str, str]
 
 
@@ -81,7 +83,15 @@ def _given(arguments: Arguments, option: str) -> bool:
         return not _given(arguments, option[1:])
     names, equals, wanted = option.partition("=")
     values = arguments.values(*names.split("|"))
+    if values and any(_is_taken_back(arguments, it) for it in names.split("|") if it in _REHEARSALS):
+        return False
     return any(_matcher(wanted).match(it.text) for it in values) if equals else bool(values)
+
+
+def _is_taken_back(arguments: Arguments, option: str) -> bool:
+    """By `--dry-run=false`, by `--no-dry-run`, or by as much of that as git needs."""
+    negated = any(it.startswith("--no-") and option.startswith(f"--{it[5:]}") for it in arguments.flags)
+    return negated or any(it.text.lower() in ("false", "none", "0") for it in arguments.values(option))
 
 
 class Program:
