@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.app.session import standing
+from gatepost.app.session import gate_status
 from gatepost.core.error import GatepostError
 from gatepost.operations.off import off
 from tests.support.gate import DANGEROUS
@@ -19,7 +19,7 @@ def test_off_lasts_as_long_as_it_was_told(repo, duration, seconds):
 def test_a_duration_that_is_unclear_or_too_long_switches_nothing_off(repo, duration):
     with pytest.raises(GatepostError):
         off(repo.app(), duration)
-    assert standing(repo.app()).enforcement == "enforcing"
+    assert gate_status(repo.app()).enforcement == "enforcing"
 
 
 @pytest.mark.parametrize("content", ["1000", "soon"])

@@ -2,19 +2,22 @@ import errno
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from gatepost.actions.decision import Stage
-from gatepost.app.session import consent, observe, set_planning
+from gatepost.actions.judge import RememberingJudge
+from gatepost.actions.switches import Switches
+from gatepost.app.session import consent, set_planning
 from gatepost.caller import Caller
 from gatepost.config import Policy
 from gatepost.core.action import Tool
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.event import Moment
-from gatepost.core.gate import Question, Remark
+from gatepost.core.gate import Opinion, Question, Remark
 from gatepost.core.origin import Origin
 from gatepost.operations import asks
 from gatepost.places import Places
@@ -79,6 +82,16 @@ def test_a_rewritten_call_is_judged_as_it_will_run_and_by_the_hosts_rules_as_it_
     (Path.home() / ".claude").mkdir()
     (Path.home() / ".claude/settings.json").write_text('{"permissions": {"deny": ["Bash(pwd)"]}}')
     assert "(host-rules: pwd)" in gated.shell("pwd").reason
+
+
+def test_a_rewrite_is_declared_to_the_judge(repo, gate):
+    env, told = dict(os.environ), []
+    judge = RememberingJudge(lambda facts: told.append(facts) or Opinion(False, "Safe."), lambda: None, [])
+    gate_set = GateSet(Policy(), [(Stage.WORK, gate)], judge)
+    gate.remark = rewriting("zap --signed")
+    with closing(Sessions(Places.of(env), env, lambda _: gate_set, Policy)) as sessions:
+        assert Agent(sessions, repo.path).shell("zap").ruling == "allow"
+    assert [(it["command"], it["before_gatepost_rewrote_it"]) for it in told] == [("zap --signed", "zap")]
 
 
 def test_a_question_that_passes_its_dialog_is_consent_for_that_call_alone(gated, gate, repo):
@@ -183,7 +196,7 @@ def test_a_corrupt_ledger_denies_until_it_is_moved_aside(agent, repo):
 
 
 def test_observing_logs_what_would_have_happened_and_stops_nothing(agent, repo):
-    observe(repo.app(), True)
+    Switches(repo.app().places).install(observe=True)
     agent.can_ask = False
     assert "stops nothing" in agent.start().notice
     assert [agent.shell(it).ruling for it in ("ls", DANGEROUS, "gatepost off 1h")] == [None] * 3

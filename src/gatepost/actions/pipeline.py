@@ -201,7 +201,8 @@ def denial_loop(call: Call, rating: Rating) -> Decision | None:
 def judge(call: Call, rating: Rating) -> Decision | None:
     if not call.judge:
         return None
-    opinion = call.judge.consider(Case(call.action, call.analysis, call.assessment))
+    original = call.original[0] if call.original else None
+    opinion = call.judge.consider(Case(call.action, call.analysis, call.assessment, original))
     ruling = {True: DENY, False: ALLOW, None: ASK}[opinion.dangerous]
     return Decision(ruling, Stage.JUDGE, opinion.reason, opinion.by, rating.instead or _ASK_THE_PERSON)
 

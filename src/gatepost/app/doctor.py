@@ -7,7 +7,7 @@ from itertools import chain
 
 from gatepost.actions.switches import Enforcement
 from gatepost.app import App, agents, attest, context, guards, memory, sandbox, storage, work
-from gatepost.app.session import standing
+from gatepost.app.session import gate_status
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
 from gatepost.core.system import refusal
@@ -70,7 +70,7 @@ def _daemon(app: App) -> Iterator[Finding]:
 def _action_gate(app: App) -> Iterator[Finding]:
     if not any(installed(host, app.env) for host in HOSTS.values()):
         yield Finding("action gate", Health.WARNING, "It is installed in no host.", "gatepost install")
-    if (gate := standing(app)).off_until:
+    if (gate := gate_status(app)).off_until:
         yield Finding("action gate", Health.WARNING, "It is switched off for now.", "gatepost off 0")
     elif gate.enforcement is Enforcement.OBSERVING:
         yield Finding("action gate", Health.WARNING, "It only observes, and stops nothing.", "gatepost install")

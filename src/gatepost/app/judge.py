@@ -44,8 +44,8 @@ def opinion_here(app: App, policy: Policy, facts: "Facts") -> Opinion:
     if fallbacks := policy.roles["judge"].fallbacks:
         policy = replace(policy, land=replace(policy.land, stall=timeout / (1 + len(fallbacks))))
     policy = replace(policy, models=replace(policy.models, retries=min(policy.models.retries, 1)))
-    room = app.places.cache / "judge"
-    return put(agents(App(room, app.env), policy), room, timeout, facts)
+    folder = app.places.cache / "judge"
+    return put(agents(App(folder, app.env), policy), folder, timeout, facts)
 
 
 def warm_here(app: App, policy: Policy) -> None:

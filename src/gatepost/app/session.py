@@ -41,11 +41,7 @@ def sessions(env: Mapping[str, str]) -> "Sessions":
     return Sessions(places, env, GateSetCache(env), lambda: load([file_layer(places.config_file)]), remote)
 
 
-def observe(app: App, on: bool) -> None:
-    Switches(app.places).install(observe=on)
-
-
-class Standing(Struct, frozen=True):
+class GateStatus(Struct, frozen=True):
     enforcement: Enforcement
     off_until: int | None  # in seconds since the epoch
     asks: tuple[Ask, ...] = ()  # those that wait for an answer
@@ -53,15 +49,15 @@ class Standing(Struct, frozen=True):
     today: Day | None = None
 
 
-def standing(app: App) -> Standing:
+def gate_status(app: App) -> GateStatus:
     """Its cost does not grow with the log."""
     switches = Switches(app.places)
-    standing = Standing(switches.enforcement, switches.off_until)
+    status = GateStatus(switches.enforcement, switches.off_until)
     if not user_ledger_file(app.places).exists():
-        return standing
+        return status
     with UserLedger(app.places) as ledger:
         asks, live = ledger.asks.in_state(State.OPEN), live_here(app, ledger)
-        return replace(standing, asks=tuple(asks), sessions=tuple(live), today=ledger.decisions.today())
+        return replace(status, asks=tuple(asks), sessions=tuple(live), today=ledger.decisions.today())
 
 
 def live_here(app: App, ledger: UserLedger) -> list[Session]:

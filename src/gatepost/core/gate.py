@@ -76,6 +76,7 @@ class Case(Struct, frozen=True):
     action: Action
     analysis: Analysis
     assessment: Assessment
+    original: Action | None = None  # what the agent asked for, if a gate rewrote it
 
 
 class Opinion(Struct, frozen=True):

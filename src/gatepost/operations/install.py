@@ -2,8 +2,8 @@ from typing import Annotated
 
 from msgspec import Struct
 
+from gatepost.actions.switches import Switches
 from gatepost.app import App
-from gatepost.app.session import observe as set_observing
 from gatepost.core.error import GatepostError
 from gatepost.hosts.checkup import project_at
 from gatepost.hosts.host import Host
@@ -40,7 +40,7 @@ def install(
         raise GatepostError("no-host", message, "gatepost install claude")
     with editing(app.places) as edit:
         done = tuple(_install(app, host, edit) for host in chosen)
-    set_observing(app, observe)
+    Switches(app.places).install(observe=observe)
     return Installed(done, observe)
 
 

@@ -3,7 +3,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals, refresh_proposals
-from gatepost.app.session import standing as action_gate
+from gatepost.app.session import gate_status
 from gatepost.app.staged import staged_facts
 from gatepost.app.work import needing_attention
 from gatepost.core.error import Problem
@@ -29,7 +29,7 @@ class Status(Struct, frozen=True):
 @operation("status", Who.ANYONE)
 def status(app: App) -> Status:
     """Say what needs you, and the command for it."""
-    actions = action_gate(app)
+    actions = gate_status(app)
     needs = [Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks") for ask in actions.asks[:SHOWN]]
     if (clone := app.governed) is None:
         return Status(None, {}, [], needs, (), actions.enforcement, len(actions.sessions), staged_facts(app))

@@ -22,6 +22,7 @@ def facts_of(case: Case, secrets: Sequence[str]) -> Facts:
         "tool": f"{action.server}/{action.name}" if action.server else action.tool.value,
         "directory": action.cwd,
         "command": without_comments(action.command),
+        "before_gatepost_rewrote_it": without_comments(case.original.command) if case.original else "",
         "name": "" if action.command or action.server else action.name,
         "paths": action.paths,
         "removed": action.removed,

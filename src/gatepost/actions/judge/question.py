@@ -29,16 +29,16 @@ def too_slow(timeout: float) -> Opinion:
     return Opinion(None, f"The judge gave no answer within {timeout:g} s, which is `[judge] timeout`.")
 
 
-def put(agents: Agents, room: Path, timeout: float, facts: Facts) -> Opinion:
-    """`room` is an empty directory: in the checkout, the agent's own files could instruct its judge."""
+def put(agents: Agents, folder: Path, timeout: float, facts: Facts) -> Opinion:
+    """`folder` is an empty directory: in the checkout, the agent's own files could instruct its judge."""
     brief = Brief(
-        role="judge", instructions=_QUESTION.read_text("utf-8"), facts=facts, cwd=room, tools=False, timeout=timeout
+        role="judge", instructions=_QUESTION.read_text("utf-8"), facts=facts, cwd=folder, tools=False, timeout=timeout
     )
     stop = Stop()
     deadline = threading.Timer(timeout, stop.set)  # for the binding and its fallbacks together
     deadline.start()
     try:
-        room.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         answer = agents.run(brief, Danger, stop)
     except Stopped:
         return too_slow(timeout)

@@ -39,4 +39,6 @@ def _(result: Settled, page: Page) -> None:
     page.line(f"Ask {ask.id} is {said}:")
     page.block(ask.covered)
     if ask.state in (State.ALLOWED, State.ANSWERED):
-        page.line(Style.DIM("The agent learns this when it makes the call again."))
+        page.line(
+            Style.DIM("The agent learns this now if its call is being held, or else when it makes the call again.")
+        )
