@@ -105,3 +105,10 @@ def test_a_file_that_is_too_long_for_a_plan_is_called_so(project, letters):
     project.write({"plan.md": "€" * letters})
     with pytest.raises(GatepostError, match="at most"):
         plan(project.app(caller=Caller(True, "an operator")), file="plan.md")
+
+
+def test_the_dialog_for_a_plan_that_is_given_in_a_shell_shows_that_plan(coder, home):
+    id = coder.open(depth="planned-change")
+    (home / "plan.md").write_text(PLAN)
+    assert PLAN in coder.try_shell(f"gatepost work plan --work {id} --file '~/plan.md'", agree=False).text
+    refused(coder.try_work("plan", file="~nobody-here/plan.md"), "missing or empty")

@@ -1,6 +1,5 @@
 """Open, verify and end the task that a session is working on."""
 
-from pathlib import Path
 from typing import Annotated
 
 from gatepost.app import App
@@ -132,7 +131,7 @@ def plan(
     with wiring.actor(app) as actor:
         if work:
             transitions.continue_work(actor, work, None)
-        source = app.cwd / Path(file).expanduser() if file else None
+        source = plans.file_at(app.cwd, file)
         text = plans.offered(plans.planned_for(actor), text, source)
         drafted = plans.draft(actor, text, source)
         if actor.session:
@@ -190,7 +189,7 @@ def _presented(work: Work, text: str, problem: Problem | None = None, *, shown: 
 def note(app: App, text: Annotated[str, "A finding or a decision that whoever carries on will need."]) -> Summary:
     """Keep a note with a planned change. The work's status shows it, and it authorises nothing."""
     with wiring.actor(app) as actor:
-        return results.summary(plans.note(actor, text))
+        return results.summary(plans.note(actor, text), "Noted.")
 
 
 @operation("work status", Who.ANYONE, tool="work_status")

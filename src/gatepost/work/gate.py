@@ -98,11 +98,9 @@ class WorkGate:
             return problem
         if checkout.other_writer(session):
             return refusals.other_writer(checkout.root, work)
-        return (
-            self._commit_problem(checkout, work, heard, intent)
-            if work and intent.commits and not checkout.under_way
-            else None
-        )
+        if work and intent.commits and not checkout.under_way:
+            return self._commit_problem(checkout, work, heard, intent)
+        return None
 
     def _commit_problem(self, checkout: Checkout, work: Work, heard: Heard, intent: Intent) -> Problem | None:
         assert heard.analysis
@@ -155,9 +153,9 @@ class WorkGate:
     def _before_plan(self, event: Event, action: Action) -> Remark | None:
         """The host's own dialog is the person's approval, where there is a person to see it."""
         text, _ = _plan_in(action)
-        work = plans.planned_for(self._actor(event.session))
         if not text:
             return None
+        work = plans.planned_for(self._actor(event.session))
         if plans.awaits_review(self._here.policy, work, text):
             message = "A cold reviewer reads a plan before the person does. Present it with the tool work_plan."
             return Remark(refusal=Problem("plan-unreviewed", message, 'gatepost work plan "TEXT"'))

@@ -76,6 +76,10 @@ def waivable(checkout: Checkout, work: Work, now: Snapshot, *, staged: bool) -> 
 
 
 def waiver(checkout: Checkout, work: Work, now: Snapshot, tree: str, reason: str) -> Question:
+    if not reason.strip():
+        raise GatepostError(
+            "no-reason", "A waiver needs a reason, for the record.", 'gatepost work waive "REASON"', Exit.USAGE
+        )
     changed = refusals.paths(checkout.changed(now.head, tree)) or "no changed file"
     text = f"Let work {work.id} ({work.title}) commit without passing its checks: {changed}? The agent says: {reason}"
     return Question(f"waive:{digest([work.id, tree, reason])}", text)

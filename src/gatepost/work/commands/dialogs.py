@@ -19,11 +19,12 @@ from gatepost.work.state import drafts
 from gatepost.work.state.depth import Depth
 
 _OPERAND = {"continue": "id", "plan": "text", "waive": "reason"}
-_VALUED = ("--depth", "--file")
+_VALUED = ("--depth", "--file", "--work")
 
 
 class _Arguments(Struct, frozen=True):
     id: str = ""
+    work: str = ""
     depth: Depth | None = None
     paths: tuple[str, ...] = ()
     text: str = ""
@@ -43,8 +44,8 @@ def _question(actor: Actor, verb: str, given: _Arguments, cwd: Path) -> Question
     if verb == "continue" and given.depth and given.depth.rank < (work := actor.own(given.id)).depth.rank:
         return approvals.lowering(work, given.depth)
     if verb == "plan":
-        planned = plans.planned_for(actor)
-        text = plans.offered(planned, given.text, cwd / given.file if given.file else None)
+        planned = actor.own(given.work) if given.work else plans.planned_for(actor)
+        text = plans.offered(planned, given.text, plans.file_at(cwd, given.file))
         known = planned is not None and drafts.is_accepted(planned) and drafts.text_of(planned) == text
         if not known and not plans.awaits_review(actor.here.policy, planned, text):
             return plans.question(text, drafts.review_of(planned, text))

@@ -1,5 +1,6 @@
 """Presenting a plan to the person, with a cold review beside it, and the notes that go with a planned change."""
 
+import os
 import time
 from pathlib import Path
 
@@ -25,6 +26,10 @@ from gatepost.work.state.records import Acceptance, Plan, Review, Work
 ROLE = "critic"
 UNTITLED = "A planned change"
 _LONGEST_NOTE = 4000
+
+
+def file_at(cwd: Path, name: str) -> Path | None:
+    return cwd / os.path.expanduser(name) if name else None
 
 
 def offered(work: Work | None, text: str, file: Path | None) -> str:

@@ -37,17 +37,16 @@ def summary(work: Work, note: str = "", next: str = "") -> Summary:
 
 def opened(actor: Actor, work: Work) -> Summary:
     """Whatever would stop the first edit is said now."""
-    session, idle = actor.session, actor.here.policy.work.idle
+    where = "" if work.checkout == actor.here.root else f" in {printable(work.checkout)}"
     if work.depth is Depth.READ_ONLY:
         return summary(work, "It may change nothing.")
     if problem := refusals.depth_problem(work):
-        return summary(work, problem.message, problem.next)
-    if session and actor.ledger.other_writer(work.checkout, session, idle):
+        return summary(work, problem.message + (f" The change is to be made{where}." if where else ""), problem.next)
+    if actor.session and actor.ledger.other_writer(work.checkout, actor.session, actor.here.policy.work.idle):
         problem = refusals.other_writer(work.checkout, work)
         return summary(work, problem.message, problem.next)
-    where = "" if work.checkout == actor.here.root else f" in {printable(work.checkout)}"
     note = f"Make the change{where}, and verify it before you commit."
-    if session and (earlier := actor.ledger.holder(work, actor.here.dirty(work.seen) - work.scope.paths)):
+    if actor.session and (earlier := actor.ledger.holder(work, actor.here.dirty(work.seen) - work.scope.paths)):
         note += refusals.held_by(earlier)
     return summary(work, note, refusals.VERIFY)
 

@@ -128,7 +128,11 @@ def _bind(actor: Actor, work: Work) -> Work:
 def _next_state(work: Work, move: Move) -> State:
     if state := lifecycle.after(work.state, move):
         return state
-    message = f"Work {work.id} is {work.state}, so it cannot {move}."
+    message = (
+        f"Work {work.id} is {work.state}, and stays so."
+        if work.finished
+        else f"Work {work.id} is {work.state} already."
+    )
     raise GatepostError("wrong-state", message, refusals.OPEN if work.finished else refusals.STATUS)
 
 

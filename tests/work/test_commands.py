@@ -87,3 +87,8 @@ def test_a_person_works_at_a_plain_terminal(project):
     assert "Verified" in project.gatepost("work", "verify").stdout
     assert "next: git commit" in project.gatepost("work", "status").stdout
     assert "completed" in project.gatepost("work", "complete").stdout
+
+
+def test_a_waiver_needs_a_reason(coder):
+    coder.open()
+    assert not refused(coder.try_work("waive", reason=" "), "needs a reason").asked

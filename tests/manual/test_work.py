@@ -1,0 +1,23 @@
+from tests.support.coder import Coder, refused
+from tests.support.manual import Page, blocks
+
+
+def test_the_page_on_the_work_gate_can_be_followed(repo):
+    with Page("docs/work.md", repo.path) as page:
+        (settings,) = blocks(page.path, "toml")
+        repo.govern(f'{settings}\n[checks]\nparses = "grep -q fixed dates.py"', {"dates.py": "broken\n"})
+        repo.git("switch", "--quiet", "--create", "topic")
+        agent = Coder(repo)
+        refused(agent.try_write("dates.py", "fixed\n"), "gatepost work open")
+        assert "direct-change, active" in agent.shell(page.take("gatepost work open")).text
+        agent.write("dates.py", "fixed\n")
+        commit = page.take("git add")
+        refused(agent.try_shell(commit), "have not passed")
+        assert "Verified" in agent.shell(page.take("gatepost work verify")).text
+        agent.shell(commit)
+        assert [it["standing"] for it in agent.status["commits"]] == ["verified"]
+
+        repo.write({"plan.md": "# Parse time zones too\n"})
+        assert "Parse time zones too" in page.run("gatepost work plan --file", code=3).text
+        assert "Accepted" in page.run("gatepost work plan --accept").text
+        assert "planned-change" in (status := page.run("gatepost work status").text) and "accepted" in status
