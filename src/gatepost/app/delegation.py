@@ -4,12 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App, work
-from gatepost.app.agents import agents
-from gatepost.app.sandbox import sandbox
 from gatepost.app.session import sessions
 from gatepost.app.staffing import folder_of
 from gatepost.checkouts import Checkouts
@@ -27,10 +25,12 @@ from gatepost.work.staffing import limits
 from gatepost.work.staffing.delegated.call_folder import VARIABLE, CallFolder
 from gatepost.work.staffing.delegated.dispatch import Dispatcher
 from gatepost.work.staffing.delegated.pending import PendingCall
-from gatepost.work.staffing.delegated.runner import Runner
 from gatepost.work.staffing.delegated.worktree import Worktree
 from gatepost.work.staffing.records import Helper
 from gatepost.work.staffing.store import Store
+
+if TYPE_CHECKING:
+    from gatepost.work.staffing.delegated.runner import Runner
 
 T = TypeVar("T")
 
@@ -39,8 +39,11 @@ def dispatcher(app: App, store: Store) -> Dispatcher:
     return Dispatcher(store, app.env, app.policy, partial(_pending, app.env), partial(_worktree, app.env))
 
 
-def runner(app: App, store: Store, helper: Helper) -> Runner:
-    """`app` is at the helper's checkout."""
+def runner(app: App, store: Store, helper: Helper) -> "Runner":
+    """`app` is at the helper's checkout. Only the helper's own process needs these parts."""
+    from gatepost.app.agents import agents
+    from gatepost.app.sandbox import sandbox
+    from gatepost.work.staffing.delegated.runner import Runner
 
     def agents_in(policy: Policy, env: Mapping[str, str]) -> Agents:
         return agents(App(app.cwd, env), policy)
@@ -80,6 +83,8 @@ def _pending(env: Mapping[str, str], helper: Helper) -> Iterator[PendingCall | N
 
 
 def _worktree(env: Mapping[str, str], helper: Helper) -> Worktree:
+    from gatepost.app.sandbox import sandbox
+
     app = App(Path(helper.checkout), env)
     app.clone.require_initialised()
     return Worktree(app.clone, Checkouts(app.clone, env, sandbox(app, app.policy)), helper.id)

@@ -39,9 +39,8 @@ class SessionGate:
                 helper = self._hosted(event).started()
                 if helper and helper.role and helper.kind != helper.role.kind:
                     return Remark(context=helper.role.brief("tools"))
-            case Moment.HELPER_STOP if event.helper:
-                for helper in self._acting(event):
-                    return _refusing(self._hosted(event).stopped(helper))
+            case Moment.HELPER_STOP if helper := self._marked(event):
+                return _refusing(self._hosted(event).stopped(helper))
             case Moment.REQUEST | Moment.TURN_END if not event.helper:
                 self._hosted(event).forget_unstarted()
                 return self._messages(event) if event.moment is Moment.REQUEST else None
@@ -55,7 +54,7 @@ class SessionGate:
         if action is None or heard.analysis is None or action.server == SERVER or heard.suspended:
             return
         if action.tool is Tool.SPAWN:
-            self._hosted(event).launch(action, self._parent(event))
+            self._hosted(event).launch(action, self._marked(event))
             return
         writer = next(iter(self._acting(event)), None)
         checkouts = limits.written(action, heard.analysis)
@@ -68,7 +67,7 @@ class SessionGate:
         if action.tool is Tool.SPAWN:
             if action.server == SERVER:  # `delegate`, putting itself to the action gate
                 return None
-            return self._hosted(event).objection(action, self._parent(event))
+            return self._hosted(event).objection(action, self._marked(event))
         acting = self._acting(event)
         for helper in acting:
             if helper.stopping:
@@ -85,6 +84,7 @@ class SessionGate:
         return None
 
     def _pending(self, event: Event) -> Problem | None:
+        """The calls of a helper without a role are the session's own, and the work gate waits for each of those."""
         for helper in self._store.live(event.session):
             if helper.role and helper.lease and self._store.writer(helper.lease):
                 message = f"The changes of helper {helper.name} are pending until it ends. Wait for it, or stop it."
@@ -102,8 +102,8 @@ class SessionGate:
             return list(filter(None, [self._hosted(event).started()]))
         return found
 
-    def _parent(self, event: Event) -> Helper | None:
-        """The host that does not mark its helpers' calls also lets them start none."""
+    def _marked(self, event: Event) -> Helper | None:
+        """The helper that an event names. The host that names none also lets them start no helpers."""
         return next(iter(self._acting(event)), None) if event.helper else None
 
     def _messages(self, event: Event) -> Remark | None:
