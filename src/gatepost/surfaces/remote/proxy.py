@@ -4,7 +4,6 @@ import asyncio
 import socket
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 
@@ -34,14 +33,14 @@ class Proxy:
         self._private = private
         self._hello = hello
         self._connection: Connection | None = None
-        self._loop: Future[asyncio.AbstractEventLoop] = Future()
 
     def open(
         self, listener: socket.socket, token: str, opened: Callable[[Welcome], None], tell: Callable[[str], None]
     ) -> None:
         """Serves the machine's console here, until Ctrl-C."""
-        with suppress(KeyboardInterrupt), serving(AccessControl(self, Credentials(token)), listener, threading.Event()):
-            keeping = asyncio.run_coroutine_threadsafe(self._keep(opened, tell), self._loop.result())
+        guarded = AccessControl(self, Credentials(token))
+        with suppress(KeyboardInterrupt), serving(guarded, listener, threading.Event()) as loop:
+            keeping = asyncio.run_coroutine_threadsafe(self._keep(opened, tell), loop)
             try:
                 keeping.result()
             finally:
@@ -63,9 +62,6 @@ class Proxy:
                 await redialling.pause(cause)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            self._loop.set_result(asyncio.get_running_loop())
-            return
         request = Request(scope, receive)
         passing = asyncio.create_task(self._pass_on(request, await request.body(), send))
         hung_up = asyncio.ensure_future(receive())

@@ -49,9 +49,13 @@ class _Server(uvicorn.Server):
         self._app = app
         self._limits: set[asyncio.Timeout] = set()
 
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        self.loop = asyncio.get_running_loop()
+        await super().startup(sockets)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         for limit in self._limits:
-            limit.reschedule(asyncio.get_running_loop().time() + _GRACE)
+            limit.reschedule(self.loop.time() + _GRACE)
         await super().shutdown(sockets)
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,7 +79,8 @@ class _Server(uvicorn.Server):
 
 
 @contextmanager
-def serving(app: ASGIApp, listener: socket.socket, closing: threading.Event) -> Iterator[None]:
+def serving(app: ASGIApp, listener: socket.socket, closing: threading.Event) -> Iterator[asyncio.AbstractEventLoop]:
+    """Yields the event loop that the application runs in."""
     server = _Server(app)
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     thread.start()
@@ -84,7 +89,7 @@ def serving(app: ASGIApp, listener: socket.socket, closing: threading.Event) -> 
             if not thread.is_alive():
                 raise GatepostError("cannot-listen", "The server did not start.", "gatepost doctor")
             time.sleep(0.01)
-        yield
+        yield server.loop
     finally:
         closing.set()
         server.should_exit = True
