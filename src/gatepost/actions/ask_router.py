@@ -118,16 +118,19 @@ class AskRouter:
         for question in call.questions:
             self._asks.show(call.session, question.consent, None)
 
-    def follow(self, event: Event, *, ran: Callable[[], bool]) -> None:
-        """Learn from a call that came through its dialog. A consent does not outlive the call that carried it."""
+    def close_dialogs(self, event: Event) -> Ask | None:
+        """The ask that a dialog put about this event's call, if any. A consent does not outlive its call."""
         if not (shown := self._asks.shown(event.session)):
-            return
+            return None
         for key in shown:
             if key.startswith(CONSENT) and not event.helper:
                 self._asks.dismiss(event.session, key)
         key = tools.call_key(event.action) if event.action else ""
-        if (ask := shown.get(key)) and self._asks.dismiss(event.session, key) and ran():
-            self._durable.asks.add(settled(ask, State.ALLOWED, Scope.ALWAYS if ask.family else Scope.SESSION))
+        return shown[key] if key in shown and self._asks.dismiss(event.session, key) else None
+
+    def remember(self, ask: Ask) -> None:
+        """Its call has run, so the person said yes in the dialog."""
+        self._durable.asks.add(settled(ask, State.ALLOWED, Scope.ALWAYS if ask.family else Scope.SESSION))
 
     def _redacted(self, ask: Ask) -> Ask:
         effects = tuple(map(self._redact, ask.effects))

@@ -44,7 +44,7 @@ class Incoming:
         self.workspace = services.analyser.workspace(directory, directory if self.charter else cwd)
         self._root = policy_root(self.workspace)
         own = gate_sets(self._root)
-        self.own = GateSet(own.policy, judge=own.judge, staffing=own.staffing) if self.charter else own
+        self.gate_set = GateSet(own.policy, judge=own.judge, staffing=own.staffing) if self.charter else own
 
     def _default_mode(self) -> Mode:
         workspace = self.services.analyser.workspace(self.event.cwd, self.event.cwd)
@@ -64,7 +64,7 @@ class Incoming:
         return Heard(self.event, analysis, self.mode, suspended=not self.enforced)
 
     def staffing(self) -> Gates:
-        gate = self.own.staffing and self.own.staffing(self.services.ledger.database, self.charter)
+        gate = self.gate_set.staffing and self.gate_set.staffing(self.services.ledger.database, self.charter)
         return [(Stage.STAFFING, gate)] if gate else []
 
     def gates_reached(self, analysis: Analysis) -> Gates:
@@ -85,7 +85,7 @@ class Incoming:
 
     def _gates_of(self, checkouts: list[str]) -> Gates:
         """Those of the session's own clone come first. One checkout speaks for all of its clone."""
-        gates, others = list(self.own.gates), [it for it in checkouts if it != self._root]
+        gates, others = list(self.gate_set.gates), [it for it in checkouts if it != self._root]
         clones = {self.workspace.common} if others and self.workspace.repository else set()
         for checkout in others:
             there = self.services.analyser.workspace(checkout, checkout)
@@ -95,7 +95,7 @@ class Incoming:
         return gates
 
     def _gates_at(self, root: str) -> Gates:
-        return (self.own if root == self._root else self._gate_sets(root)).gates
+        return (self.gate_set if root == self._root else self._gate_sets(root)).gates
 
     def through(self, gates: Gates, heard: Heard) -> tuple[Heard, Decision | None]:
         """The event as the gates have rewritten it, and the refusal of the first that refused."""
@@ -123,7 +123,7 @@ class Incoming:
     def completed(self, reply: Reply) -> Reply:
         """With what every reply carries: the mode's model, the gates' remarks and the status line."""
         ledger, session = self.services.ledger, self.session
-        if (named := self.own.policy.models.modes) and not self.charter:
+        if (named := self.gate_set.policy.models.modes) and not self.charter:
             reply = mode_model.follow(ledger.mode_models, named, self.event, session.mode, reply)
         return replace(
             reply,

@@ -34,25 +34,26 @@ def answer(incoming: Incoming) -> Reply:
 
 
 def _learn(incoming: Incoming) -> None:
-    event = incoming.event
-    succeeded = event.moment is Moment.AFTER_CALL and not event.failed
-    incoming.services.asks.follow(event, ran=lambda: succeeded and incoming.enforced and incoming.from_host)
+    event, asks = incoming.event, incoming.services.asks
+    asked = asks.close_dialogs(event)
     if event.moment is Moment.AFTER_CALL and event.action:
+        if asked and not event.failed and incoming.enforced and incoming.from_host:
+            asks.remember(asked)
         incoming.files.follow(event.action, from_host=lambda: incoming.from_host)
 
 
 def _start(incoming: Incoming, heard: Heard) -> Reply:
     announcement = modes.announcement(incoming.mode, incoming.enforcement)
-    context = paragraphs(announcement, *(briefing(heard) for briefing in incoming.own.briefings))
+    context = paragraphs(announcement, *(briefing(heard) for briefing in incoming.gate_set.briefings))
     if heard.event.moment is Moment.HELPER_START:
         return Reply(context=context)
-    if incoming.own.judge:
-        incoming.own.judge.warm()
+    if incoming.gate_set.judge:
+        incoming.gate_set.judge.warm()
     return Reply(context=context, notice=announcement)
 
 
 def _own_command(incoming: Incoming) -> str:
-    return incoming.own.command(incoming.event) if incoming.own.command and incoming.from_host else ""
+    return incoming.gate_set.command(incoming.event) if incoming.gate_set.command and incoming.from_host else ""
 
 
 def _mode_command(incoming: Incoming) -> str:

@@ -23,7 +23,7 @@ _OFF = Decision(Ruling.ALLOW, Stage.OFF, "The gate is switched off.")
 
 def answer(incoming: Incoming, action: Action) -> tuple[Reply, Entry]:
     """The order: analysis, staffing, commit guards, work gate, pipeline, person, ledger, reply."""
-    incoming.services.asks.follow(incoming.event, ran=lambda: False)
+    incoming.services.asks.close_dialogs(incoming.event)
     analysis = incoming.analyse(action)
     gates = [*incoming.staffing(), *incoming.gates_reached(analysis)]
     heard, refusal = incoming.through(gates, incoming.heard(analysis))
@@ -48,7 +48,7 @@ def call_for(incoming: Incoming, heard: Heard) -> Call:
         event.action,
         heard.analysis,
         incoming.workspace,
-        incoming.own.policy,
+        incoming.gate_set.policy,
         incoming.mode,
         event.host,
         incoming.origin.variables,
@@ -60,7 +60,7 @@ def call_for(incoming: Incoming, heard: Heard) -> Call:
         session=incoming.session.id,
         charter=incoming.charter,
         refusals=incoming.session.refusals,
-        judge=incoming.own.judge,
+        judge=incoming.gate_set.judge,
         questions={question: Decision(Ruling.ASK, stage, question.text, rule) for stage, rule, question in asking},
         earlier_answer=services.asks.earlier_answer,
     )
