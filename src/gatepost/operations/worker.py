@@ -9,6 +9,7 @@ from gatepost.app import App
 from gatepost.app.fleet import required_dispatch
 from gatepost.app.notify import notifying
 from gatepost.core.digest import digest
+from gatepost.core.error import Exit, GatepostError
 from gatepost.core.node import NodeRole
 from gatepost.core.terminal import Progress
 from gatepost.core.text import counted
@@ -49,6 +50,8 @@ def worker(
 
     gate = landing_gate(app, _own_name(app, name or app.clone.identity))
     roles = list(role) or _fillable(app)
+    if NodeRole.IMPLEMENTER in roles or NodeRole.TRAIN in roles:
+        _require_identity(app)
     node = Worker(gate, dispatch, capacity or gate.policy.land.agents, roles, app.progress)
     tip = gate.target.last_seen()
     app.progress(Progress(gate.node, "online", f"online with {counted(node.capacity, 'slot')}, as {', '.join(roles)}"))
@@ -57,6 +60,14 @@ def worker(
     with notifying(app):
         node.run()
     return Worked(gate.node, node.done)
+
+
+def _require_identity(app: App) -> None:
+    """A node that cannot commit would take the fleet's goals, and fail each one."""
+    if app.git.attempt("var", "GIT_COMMITTER_IDENT").code:
+        message = "This node would make commits, and git has no name and address for them here."
+        way_on = "git config user.name 'NAME' && git config user.email ADDRESS"
+        raise GatepostError("git-identity", message, way_on, Exit.USAGE)
 
 
 def _warn_if_untrusted(app: App, tip: str) -> None:

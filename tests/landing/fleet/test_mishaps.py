@@ -236,3 +236,9 @@ def test_a_node_whose_remote_hangs_gives_up_the_lead_and_fails_no_goal(site, mon
     fleet.start("b")
     fleet.reaches(Step.DONE)
     assert not site.facts(Erred)
+
+
+def test_a_node_that_cannot_commit_is_refused_before_it_takes_a_goal(site):
+    fleet = Fleet(site, "a")
+    fleet.clones["a"].git("config", "user.name", "")
+    assert fleet.clones["a"].gatepost("worker", "--json", code=2).json["error"]["code"] == "git-identity"
