@@ -36,22 +36,15 @@ _SPENT = Problem(
 def keep_link(app: App, link: Link, *, ready: Callable[[], None], tell: Callable[[str], None]) -> None:
     """Until SIGTERM or SIGINT."""
     closing = threading.Event()
-    failures: list[GatepostError] = []
 
     async def keep(pairings: Pairings) -> None:
-        console = application(app.cwd, app.env, closing)
-        async with console.router.lifespan_context(console):
-            try:
-                await Listener(app, link, pairings, console, tell).listen(ready)
-            except GatepostError as error:
-                failures.append(error)  # the lifespan would wrap it in a group
-            finally:
-                closing.set()
+        try:
+            await Listener(app, link, pairings, application(app.cwd, app.env, closing), tell).listen(ready)
+        finally:
+            closing.set()
 
     with RemoteControl(app).keeping(link), Pairings(app.places) as pairings:
         run_until_signalled(keep(pairings))
-    if failures:
-        raise failures[0]
 
 
 class Listener:
