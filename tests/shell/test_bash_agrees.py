@@ -15,7 +15,7 @@ if true; then @; fi ¶ if false; then :; elif @; then :; fi ¶ if false; then :;
 while @; do break; done ¶ until @; do break; done ¶ case a in a) @;; esac ¶ case a in a) :;& b) @;; esac
 case $(@) in *) ;; esac ¶ case a in $(@)) ;; esac ¶ for i in $(@); do :; done ¶ for ((i=0;i<1;i++)); do @; done
 f() { @; }; f ¶ function g { @; }; g ¶ trap '@' EXIT ¶ eval '@' ¶ eval "@" ¶ bash -c '@' ¶ echo '@' | bash
-. <(echo '@') ¶ time { @; }
+. <(echo '@') ¶ time { @; } ¶ echo "${u:-"$\(@)"}" ¶ echo "${u:-"$"(@)}" ¶ echo $(\⏎(1<<2))⏎@⏎2
 echo $(@) ¶ echo "$(@)" ¶ echo `@` ¶ echo "`@`" ¶ echo `echo a` `@` ¶ cat <(@) ¶ x=$(@) ¶ x=$(@) true ¶ x=(a $(@))
 export x=$(@) ¶ echo ${u:-$(@)} ¶ echo "${u:-"$(@)"}" ¶ echo "${u:-'$(@)'}" ¶ x=a; echo ${x#$(@)} ¶ x=a; echo ${x/a/`@`}
 echo $((1+$(@)0)) ¶ (( $(@)1 )) ¶ echo $((@) ) ¶ ((@) ) ¶ echo $[$(@)1] ¶ x=(a); echo ${x[$(@)0]} ¶ x[$(@)0]=1

@@ -12,7 +12,7 @@ from gatepost.shell.programs import sql
 from gatepost.shell.programs.network import request
 from gatepost.shell.value import HOLE, UNKNOWN, Value
 
-_TEXT = re.compile(r"""'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|`(?:\\.|[^`\\])*+`""")
+_TEXT = re.compile(r"""(?<!\\)(?:'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|`(?:\\.|[^`\\])*+`)""")
 _SUBSTITUTION = re.compile(r"\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$|(?=if|unless))")
 _HIDES = Names("inline.hides")
 _HIDING_MODULES = Names("inline.hiding_modules")
@@ -96,9 +96,10 @@ def follow_inline(call: Call, source: str) -> None:
     program = _Code(call, source[start:])
     for command in program.commands:
         call.script(Value(command))
+    sends = re.search(r"\b(?:method|body)\b", program.code) is not None
     for found in _CALL.finditer(program.code):
         call.trace.step(call.state)
-        _apply(call, found.lastgroup or "", found[0], program.arguments(found.end()), program.code)
+        _apply(call, found.lastgroup or "", found[0], program.arguments(found.end()), sends)
     _judge_whole(call, program)
 
 
@@ -125,13 +126,13 @@ def _judge_whole(call: Call, program: _Code) -> None:
         call.here(Kind.RUN)
 
 
-def _apply(call: Call, kind: str, name: str, arguments: list[Value], code: str) -> None:
+def _apply(call: Call, kind: str, name: str, arguments: list[Value], sends: bool) -> None:
     first = arguments[0]
     if kind == "run":
         output = call.run(arguments) if len(arguments) > 1 and " " not in first.text else call.script(first)
         call.exposes(output, "printing")
     elif kind == "fetch" or (kind in ("read", "open") and "://" in first.text):
-        request(call, first, sends=re.search(r"\b(?:method|body)\b", code) is not None)
+        request(call, first, sends=sends)
     elif kind == "open":
         _open(call, arguments)
     elif kind in ("mv", "cp"):

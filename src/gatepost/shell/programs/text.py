@@ -24,7 +24,7 @@ _SED_COMMAND = re.compile(
 _SETTING = re.compile(r"\s*(?:#.*|(?:export )?\w{1,64}=.*)?")
 _AWK_TEXT = re.compile(r'"(?:\\.|[^"\\])*+"|(?<![\w)\]] )(?<![\w)\]])/(?:\\.|[^/\\\n])*+/')
 _AWK_REACH = re.compile(
-    r"system\s*\(\s*(?P<run>[^)]*)\)|(?<!\|)\|&?\s*(?P<pipe>[^|\s;}][^;}\n]*)"
+    r"system\s*\(\s*(?P<run>[^)]*)|(?<!\|)\|&?\s*(?P<pipe>[^|\s;}][^;}\n]*)"
     r"|\bprintf?\b(?:[^;}>(\n|]|\([^)]{0,500}\)){0,500}+>>?\s*(?P<write>[^;}\n]+)"
     r"|getline[^<;}\n]*<\s*(?P<read>[^;})\n]+)"
 )

@@ -14,6 +14,7 @@ from gatepost.shell.syntax.reader import Reader
 from gatepost.shell.syntax.tree import Node
 from gatepost.shell.syntax.words import as_bytes
 
+_SPLIT_ARITHMETIC = re.compile(r"\((?:\\\n)+\(")
 _RETRIES = 16
 _CHUNK = 1_024
 
@@ -43,6 +44,8 @@ def _parse(source: str) -> Node:
             raise Unreadable(f"more than {limits.SYNTAX_BYTES:,} bytes of shell outside heredocs")
         if lifted.count("|") + lifted.count("<<") > limits.OPERATORS:
             raise Unreadable(f"more than {limits.OPERATORS:,} of `|` and `<<`")
+        if _SPLIT_ARITHMETIC.search(lifted):
+            raise Unreadable("arithmetic that may be a subshell")
         root = _root(lifted.encode("latin-1"))
         mistaken = _mistaken(root, lifted, heredocs)
         if mistaken:

@@ -182,9 +182,12 @@ class Scanner:
         head = self._take(_BRACED)
         if not head:
             raise Unreadable("an unusual expansion")
+        start = self.at
         operand = tuple(self._quoted("}") if quoted else self._unquoted("}", strict=False))
         if quoted and sum(it.text.count("'") for it in operand if isinstance(it, Literal)) % 2:
             raise Unreadable("a quote inside an expansion")
+        if quoted and Literal("$", True) in operand and '"' in self.source[start : self.at]:
+            raise Unreadable("a `$` that may start an expansion")  # bash takes the inner quotes away first
         self._step()
         return Parameter(head[2], quoted, head[3] or "", f"{head[1]}of" if head[1] else head[4], operand)
 
