@@ -38,6 +38,13 @@ def test_a_comment_or_a_string_that_never_ends_is_refused_without_a_search_from_
         jsontext.loads(unended)
 
 
+def test_trailing_commas_are_read_only_when_asked_for():
+    text = '{"a": [",]", 1, /* , */ ], // last\n}'
+    assert jsontext.loads(text, trailing_commas=True) == {"a": [",]", 1]}
+    with pytest.raises(ValueError):
+        jsontext.loads(text)
+
+
 def test_half_a_surrogate_pair_stays_escaped():
     assert jsontext.changed("[1]", ["é\ud83d"]) == '["é\\ud83d"]'
 

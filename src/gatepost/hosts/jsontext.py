@@ -6,7 +6,9 @@ from collections import deque
 from typing import Any, NamedTuple
 
 # A string or a comment that does not end is matched too, or the search would start over inside it.
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?P<comment>//[^\r\n]*|/\*.*?\*/)|/\*.*', re.DOTALL)
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_STRING_OR_COMMENT = re.compile(_STRING + r"|(?P<comment>//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[]}])", re.DOTALL)
 _SPACE = re.compile(r"[ \t\r\n]*")
 _decode = json.JSONDecoder().raw_decode
 
@@ -25,8 +27,12 @@ def _without_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda it: re.sub(r"[^\n]", " ", it[0]) if it["comment"] else it[0], text)
 
 
-def loads(text: str) -> Any:
-    return json.loads(_without_comments(text))
+def loads(text: str, *, trailing_commas: bool = False) -> Any:
+    """OpenCode takes trailing commas. The hosts whose settings are changed here do not."""
+    bare = _without_comments(text)
+    if trailing_commas:
+        bare = _STRING_OR_LAST_COMMA.sub(lambda it: " " if it[0] == "," else it[0], bare)
+    return json.loads(bare)
 
 
 def changed(text: str, value: Any) -> str:
