@@ -1,5 +1,6 @@
 """tree-sitter-bash finds the structure of a script, once its heredocs have been lifted out."""
 
+import re
 from functools import cache
 from itertools import count
 
