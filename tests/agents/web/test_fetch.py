@@ -120,6 +120,10 @@ def test_a_page_with_unclosed_tags_or_odd_numbers_keeps_its_text(page):
     assert as_text(Page("https://site.test/", page.encode(), html=True)).count("word") == 2000
 
 
+def test_half_a_character_does_not_cost_the_page():
+    assert as_text(Page("https://site.test/", b"<p>a+2AA-b", html=True, charset="utf-7")) == "a?b"
+
+
 def test_reading_a_page_counts_towards_the_time_limit(site, monkeypatch):
     monkeypatch.setattr(fetch, "SECONDS", 0.5)
     site.pages["/"] = (200, HTML, b"<ol>" + b"<li>a" * 500_000)

@@ -45,6 +45,7 @@ def as_text(page: Page) -> str:
 
     declared = [page.charset] if page.charset else []
     text = UnicodeDammit(page.body, declared, is_html=page.html, user_encodings=["utf-8"]).unicode_markup or ""
+    text = text.encode(errors="replace").decode()  # some character sets can spell half of a character
     return _markdown(text, page.url) if page.html else text
 
 
@@ -67,6 +68,5 @@ def _markdown(html: str, url: str) -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(
-        as_text(msgspec.msgpack.decode(Path(sys.argv[1]).read_bytes(), type=Page)).encode(errors="replace")
-    )
+    given = msgspec.msgpack.decode(Path(sys.argv[1]).read_bytes(), type=Page)
+    sys.stdout.buffer.write(as_text(given).encode())
