@@ -22,6 +22,7 @@ def write(path, text):
         ("codex", ".codex/rules/a.rules", 'prefix_rule(pattern=[["frobnicate", "git"]], decision="allow")\r\n'),
         ("gemini", ".gemini/settings.json", '// a\n{"tools": /* b */ {"allowed": ["ShellTool(frobnicate)"]}} // c'),
         ("gemini", ".gemini/settings.json", '// mine\n{"tools": {"allowed": ["run_shell_command(frobnicate)"]}}'),
+        ("opencode", ".config/opencode/opencode.jsonc", '{"permission": {"bash": {"frobnicate *": "allow",},},}'),
         ("opencode", ".config/opencode/opencode.json", '{"permission": {"bash": {"frobnicate *": "allow"}}}'),
     ],
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from gatepost.caller import Caller
 from gatepost.core.origin import Origin
 from gatepost.operations import asks
 from gatepost.surfaces import mcp
@@ -43,6 +44,7 @@ def test_bad_input_is_a_result_that_the_model_can_act_on():
     assert "Did you mean `count`?" in served("cuont", {})["error"]["message"]
     assert "unknown field `txt`" in served("count", {"txt": "a"})["error"]["message"]
     assert served("count", {"text": "a b", "path": None})["words"] == 2
+    assert served("ask", {"id": "\ud800"}, caller=Caller(False, "an agent"))["error"]["code"] == "usage"
 
 
 def test_a_question_waits_at_the_broker_until_it_is_answered(agent, repo):

@@ -81,7 +81,7 @@ def _gemini(text: str) -> Found:
 
 
 def _opencode(text: str) -> Found:
-    match jsontext.loads(text):
+    match jsontext.loads(text, trailing_commas=True):
         case {"permission": {"bash": dict(commands)}}:
             yield from ((ruling, pattern) for pattern, ruling in commands.items() if pattern != "*")
 

@@ -59,6 +59,8 @@ def arguments_for(operation: Operation, given: Mapping[str, object], *, strict: 
         parsed = msgspec.convert(given, input_of(operation), strict=strict)
     except msgspec.ValidationError as error:
         raise misuse(operation, f"{error}.") from None
+    except UnicodeEncodeError:
+        raise misuse(operation, "An argument is not valid Unicode.") from None
     arguments = {it.name: getattr(parsed, it.name) for it in operation.parameters}
     for name, value in arguments.items():
         if any("\0" in str(it) for it in (value if isinstance(value, tuple) else [value])):
