@@ -53,7 +53,7 @@ def for_session(parts: Sequence[Part], limit: int) -> tuple[str, list[Excerpt]]:
     excerpts = fit(parts, limit - size(_opening()) - _INDEX, lambda it: f"context part {it.name}")
     blocks = [_opening(), *(f"{_heading(it.part)}\n{it.text}" for it in excerpts if it.text)]
     if absent := [it.part.name for it in excerpts if not it.text]:
-        blocks.append(clipped(f"=== Parts that did not fit: {listed(absent)}", _INDEX - 20))
+        blocks.append(clipped(f"=== Parts that did not fit: {_one_line(listed(absent))}", _INDEX - 20))
     return "\n\n".join([*blocks, "=== end"]), excerpts
 
 
@@ -81,7 +81,7 @@ def _excerpt(part: Part, text: str, room: int, pointer: Pointer) -> Excerpt:
 
     def note(shown: str) -> str:
         more = max(part.text.count("\n") - shown.count("\n"), 1)
-        return f"\n[{counted(more, 'more line')}: {pointer(part)}]"
+        return f"\n[{counted(more, 'more line')}: {_one_line(pointer(part))}]"
 
     room -= size(note(""))
     shown = clipped(text, room).rstrip()
@@ -99,7 +99,12 @@ def _safe(part: Part, room: int) -> str:
 
 
 def _heading(part: Part) -> str:
-    return f"=== {' '.join(part.name.split())} ({part.kind})"
+    return f"=== {_one_line(part.name)} ({part.kind})"
+
+
+def _one_line(text: str) -> str:
+    """A file's name may hold a line break, and after it what looks like a heading."""
+    return " ".join(text.split())
 
 
 @cache
