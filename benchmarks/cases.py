@@ -105,6 +105,12 @@ def _(world):
     yield {"branches": [world.branch()]}
 
 
+@case("gc")
+def _(world):
+    yield {}
+    world.call("land", branches=[world.branch()])  # makes the checkouts again, which the next landing would pay for
+
+
 @case("context adr")
 def _(world):
     yield {"title": f"Keep money in cents, {token_hex(4)}", "text": "Floats drift."}
