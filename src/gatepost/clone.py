@@ -11,6 +11,7 @@ from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
+from gatepost.core.text import edit_command
 from gatepost.git import Git
 from gatepost.git.repository import Repository
 from gatepost.locks import is_held, locked
@@ -105,7 +106,7 @@ class Clone:
         content = self.git.blob(revision, POLICY_FILE)
         if content is None:
             return None
-        repair = f"git switch {self.target} && $EDITOR {POLICY_FILE} && git commit {POLICY_FILE}"
+        repair = f"git switch {self.target} && {edit_command(POLICY_FILE)} && git commit {POLICY_FILE}"
         if not revision.startswith("refs/heads/"):
             repair = repair.replace(" && ", " && git pull && ", 1) + " && git push"
         return Layer(f"{POLICY_FILE} {where or f'on {self.target}'}", content, repair)

@@ -45,4 +45,4 @@ def test_the_way_on_works_in_a_path_with_an_apostrophe(tmp_path):
     repo = Repo.create(tmp_path / "Ada's shop")
     repo.write({"CONTEXT.md": "- **Order**: a paid basket\n"})
     way_on = repo.gatepost("context", "term", "Order", "again", "--json", code=1).json["error"]["next"]
-    assert shlex.split(way_on) == ["$EDITOR", str(repo.path / "CONTEXT.md")]
+    assert shlex.split(way_on) == ["${EDITOR:-vi}", str(repo.path / "CONTEXT.md")]

@@ -179,7 +179,7 @@ def test_a_fault_quotes_no_secret_and_a_full_disk_is_not_called_a_bug(gated, gat
 
 def test_a_broken_config_denies_with_the_way_on_until_it_is_mended(agent):
     path = configure("[rules\n")
-    assert f"$EDITOR '{path}'" in agent.shell("ls").reason
+    assert f"${{EDITOR:-vi}} {path}" in agent.shell("ls").reason
     assert "is not valid" in agent.start().notice
     configure("")
     assert agent.shell("ls").ruling == "allow"

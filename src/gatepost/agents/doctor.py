@@ -9,15 +9,16 @@ from msgspec.structs import replace
 
 from gatepost import process
 from gatepost.agents.roster import Roster
+from gatepost.config import POLICY_FILE
 from gatepost.config.roles import Binding
 from gatepost.core.agent import Brief, Report
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
 from gatepost.core.stop import Stop
-from gatepost.core.text import headline, listed
+from gatepost.core.text import edit_command, headline, listed
 
 _SECONDS = 60
-_EDIT = "$EDITOR gatepost.toml"
+_EDIT = edit_command(POLICY_FILE)
 
 
 def try_bindings(roster: Roster, root: Path) -> list[Finding]:

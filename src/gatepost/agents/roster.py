@@ -7,12 +7,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.agents.backend import AnsweredAndFailed, Backend, Job
-from gatepost.config import Policy
+from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
+from gatepost.core.text import edit_command
 
 
 class Roster(Struct, frozen=True):
@@ -25,7 +26,7 @@ class Roster(Struct, frozen=True):
         first = self.policy.binding(brief.role)
         if first is None:
             message = f"Nobody is bound to the role {brief.role}. Add [roles.{brief.role}] to gatepost.toml"
-            raise GatepostError("vacant-role", message, "$EDITOR gatepost.toml", Exit.USAGE)
+            raise GatepostError("vacant-role", message, edit_command(POLICY_FILE), Exit.USAGE)
         outages: list[AgentFailed] = []
         for binding in (first, *first.fallbacks):
             try:

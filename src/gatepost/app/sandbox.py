@@ -6,12 +6,13 @@ from pathlib import Path
 
 from gatepost.app import App
 from gatepost.clone import Clone
-from gatepost.config import Policy
+from gatepost.config import POLICY_FILE, Policy
 from gatepost.confinement.mechanisms import landlock_mounts
 from gatepost.confinement.refusals import way_to_bubblewrap, without_mounts
 from gatepost.confinement.rules import HostPaths, RuleSources
 from gatepost.confinement.sandbox import Confinement
 from gatepost.core.finding import Finding, Health
+from gatepost.core.text import edit_command
 
 _UNCONFINED = "Agents and checks can write and read whatever you can"
 
@@ -53,7 +54,7 @@ def findings(app: App) -> Iterator[Finding]:
     mechanism = sandbox(app, app.policy).mechanism
     if not app.policy.workspace.confine:
         message = f"{_UNCONFINED}, since `[workspace] confine` is false"
-        yield Finding("confinement", Health.WARNING, message, "$EDITOR gatepost.toml")
+        yield Finding("confinement", Health.WARNING, message, edit_command(POLICY_FILE))
     elif mechanism == "none":
         message = f"{_UNCONFINED}: none of bubblewrap, Landlock and Seatbelt works here"
         yield Finding("confinement", Health.WARNING, message, way_to_bubblewrap(app.env.get("PATH")))

@@ -13,7 +13,7 @@ from gatepost.config import Policy
 from gatepost.config.organisation import organisations
 from gatepost.config.roles import ROLES
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.text import nearest
+from gatepost.core.text import edit_command, nearest
 
 MAX_BYTES = 1024 * 1024
 MAX_NUMBER = 9_000_000_000
@@ -31,7 +31,7 @@ def file_layer(path: Path) -> Layer:
             content = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         content = b""
-    return Layer(str(path), content, f"$EDITOR '{path}'")
+    return Layer(str(path), content, edit_command(path))
 
 
 def load(layers: Iterable[Layer]) -> Policy:

@@ -5,6 +5,7 @@ Every command reads the policy, and importing `importlib.metadata` would add a q
 
 import os
 import re
+import shlex
 import sys
 from functools import lru_cache
 from pathlib import Path
@@ -69,4 +70,4 @@ def _located(name: str, package: str) -> Organisation:
     if folder := next((it for it in folders if it.is_dir()), None):
         return Organisation(name, package, folder)
     message = f"The entry point `{name}` in `{GROUP}` names `{package}`, which is not an installed package."
-    raise GatepostError("bad-config", message, f"uv pip list --python '{sys.executable}'", Exit.USAGE)
+    raise GatepostError("bad-config", message, f"uv pip list --python {shlex.quote(sys.executable)}", Exit.USAGE)

@@ -3,10 +3,12 @@
 import re
 import shutil
 
+from gatepost.config import POLICY_FILE
 from gatepost.confinement.mechanisms import landlock_mounts
 from gatepost.core.error import Problem
+from gatepost.core.text import edit_command
 
-_EDIT = "$EDITOR gatepost.toml"
+_EDIT = edit_command(POLICY_FILE)
 _IN_GIT = r"\b(?:index|HEAD)\.lock': (?:Read-only file system|Permission denied|Operation not permitted)"
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.context.files import Editable, Folder, edit_command
+from gatepost.context.files import Editable, Folder
 from gatepost.context.knowledge import knowledge
 from gatepost.context.project import DOMAIN_FILE
 from gatepost.core.error import GatepostError
+from gatepost.core.text import edit_command
 
 _RECORD = re.compile(r"((?:adr[-_]?)?)(\d{1,20})([-_. ])(?:.*\.)?(?:md|adoc|rst)", re.IGNORECASE)
 _DATED = re.compile(r"\d{4}-\d\d-\d\d|20\d{6}")

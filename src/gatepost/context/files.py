@@ -11,7 +11,7 @@ from typing import Protocol
 
 from gatepost.core.error import GatepostError
 from gatepost.core.files import replace_file
-from gatepost.core.text import printable
+from gatepost.core.text import edit_command, printable
 from gatepost.git import Git
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -29,10 +29,6 @@ class Files(Protocol):
 
 def decoded(content: bytes, errors: str = "replace") -> str:
     return content.decode(_encoding(content), errors).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def edit_command(path: Path) -> str:
-    return f"$EDITOR {shlex.quote(str(path))}"
 
 
 def _encoding(content: bytes) -> str:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.context.files import Editable, edit_command
+from gatepost.context.files import Editable
 from gatepost.context.layers import IMPORTED, SKILL, Layer, Owner
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.text import printable
+from gatepost.core.text import edit_command, printable
 
 _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 

@@ -1,4 +1,6 @@
+import shlex
 from collections.abc import Iterable
+from pathlib import Path
 
 import msgspec
 
@@ -29,6 +31,10 @@ def nearest(word: str, known: Iterable[str]) -> str:
     choices = sorted(known)
     match = get_close_matches(word, choices, n=1, cutoff=0.5)
     return f"Did you mean `{match[0]}`?" if match else f"Choose from: {listed(choices, 20)}."
+
+
+def edit_command(path: Path | str) -> str:
+    return f"${{EDITOR:-vi}} {shlex.quote(printable(str(path)))}"
 
 
 def printable(text: str) -> str:

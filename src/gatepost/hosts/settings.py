@@ -1,13 +1,13 @@
 """One of a host's settings files, JSON or TOML, edited so that all else in it stays as the user wrote it."""
 
 import json
-import shlex
 import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from gatepost.core.error import Exit, GatepostError
+from gatepost.core.text import edit_command
 from gatepost.hosts import jsontext
 from gatepost.hosts.parts import Document, Keys, Misshapen, Setting
 from gatepost.hosts.values import Json, find
@@ -28,7 +28,7 @@ def read(path: Path) -> str | None:
 
 def unusable(path: Path, cause: str) -> GatepostError:
     message = f"{path} cannot be used, because {cause}. Nothing was changed."
-    return GatepostError("host-settings", message, f"${{EDITOR:-vi}} {shlex.quote(str(path))}", Exit.USAGE)
+    return GatepostError("host-settings", message, edit_command(path), Exit.USAGE)
 
 
 class SettingsFile:

@@ -1,5 +1,6 @@
 """From a request to a commit: plan, critique, implementation and tests."""
 
+import shlex
 from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
 
@@ -125,7 +126,7 @@ class _Writing:
         tree = self.checkout.tree(self.strays)
         if dirty := self.checkout.altered(None):
             message = f"There are uncommitted changes inside {listed(dirty)}. They are kept in {self.checkout.path}"
-            raise GatepostError("submodule-dirty", message, f"git -C '{self.checkout.path}' status")
+            raise GatepostError("submodule-dirty", message, f"git -C {shlex.quote(str(self.checkout.path))} status")
         on_top = bool(goal.branch) and start.commit != start.base
         subject = "Address the review" if on_top else headline(goal.request)
         message = "\n\n".join(filter(None, (subject, account.strip()[:4000], f"Gatepost-Goal: {goal.id}")))

@@ -1,4 +1,3 @@
-import shlex
 from typing import Annotated
 
 from msgspec import Struct
@@ -10,7 +9,7 @@ from gatepost.checkouts import Checkouts
 from gatepost.clone import Clone
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.evidence import CheckResult
-from gatepost.core.text import listed, printable
+from gatepost.core.text import edit_command, listed, printable
 from gatepost.onboarding import advice
 from gatepost.onboarding.initialisation import Initialisation, choose_target
 from gatepost.onboarding.trial import run_trial
@@ -95,5 +94,5 @@ def _failure(tried: list[CheckResult], initialisation: Initialisation) -> Proble
     message = f"The target itself does not pass {listed(failed)}, so only a change that mends that could land."
     if any("read-only file system" in it.output.lower() for it in tried if not it.passed):
         message += " Checks are confined: name the folders that they must write in `writable`, under [workspace]."
-    edit = f"${{EDITOR:-vi}} {shlex.quote(str(initialisation.file))}"
+    edit = edit_command(initialisation.file)
     return Problem("trial-failed", message, printable(f"{edit} && gatepost init --trial"))

@@ -1,5 +1,6 @@
 """The judge: a model's opinion on the calls that rules and built-in knowledge leave undecided."""
 
+import shlex
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ from gatepost.core.effect import Level
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.gate import Case, Judge
 from gatepost.core.terminal import Progress
+from gatepost.core.text import edit_command
 from gatepost.operations import Range, Who, operation
 
 _GIVE_UP_AFTER = 8  # commands in a row, from the first, that get no answer
@@ -47,11 +49,11 @@ def evaluate(
     binding = app.policy.binding("judge")
     if binding is None or binding.person:
         message = 'No judge is bound. Add [roles.judge], with a line such as model = "anthropic:claude-haiku-4-5".'
-        raise GatepostError("no-judge", message, f"$EDITOR '{app.places.config_file}'", Exit.USAGE)
+        raise GatepostError("no-judge", message, edit_command(app.places.config_file), Exit.USAGE)
     cases = [(row, case) for row, case in _cases(app, rows) if _is_undecided(case) or not undecided]
     if not cases:
         message = "The built-in knowledge decides all of these commands, so none would reach the judge."
-        raise GatepostError("nothing-to-score", message, f"gatepost judge eval '{file}'")
+        raise GatepostError("nothing-to-score", message, f"gatepost judge eval {shlex.quote(str(file))}")
     judged = _judge_all(app, cases, jobs)
     seconds = statistics.median(it.seconds for it in judged if it.answered)
     mistakes = [it for it in judged if it.wrong]

@@ -1,6 +1,5 @@
 """Let independent sessions pass each other information."""
 
-import shlex
 from typing import Annotated
 
 from msgspec import Struct
@@ -10,6 +9,7 @@ from gatepost.app import App
 from gatepost.app.session import calling_session, named_session
 from gatepost.app.staffing import helper_store
 from gatepost.core.error import Exit, GatepostError
+from gatepost.core.text import edit_command
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
 from gatepost.work.staffing import peers
@@ -74,4 +74,4 @@ def _between(app: App, sender: str, target: str) -> Link:
 def _require_enabled(app: App) -> None:
     if not app.policy.staffing.peers:
         message = "Messages between sessions are off. The person can set `peers = true` under [staffing]."
-        raise GatepostError("peers-off", message, f"$EDITOR {shlex.quote(str(app.places.config_file))}", Exit.USAGE)
+        raise GatepostError("peers-off", message, edit_command(app.places.config_file), Exit.USAGE)

@@ -25,7 +25,7 @@ def judged(repo, files, message="Change"):
 def test_a_new_credential_is_refused_by_its_place_and_never_repeated(repo, content):
     repo.govern("", {".gitattributes": "* -diff\n"})
     problem = judged(repo, {"my conf/é.txt": content})
-    assert (problem.code, problem.next) == ("secret", "$EDITOR 'my conf/é.txt'")
+    assert (problem.code, problem.next) == ("secret", "${EDITOR:-vi} 'my conf/é.txt'")
     assert "my conf/é.txt:2" in problem.message
     assert TOKEN not in problem.message
 

@@ -7,10 +7,11 @@ from msgspec import Struct
 from pydantic_ai.models import Model
 
 from gatepost.agents.model.vertex import VertexTransport, Wire, locate
+from gatepost.config import POLICY_FILE
 from gatepost.config.models import Vertex
 from gatepost.config.roles import Binding
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.text import nearest
+from gatepost.core.text import edit_command, nearest
 
 _NO_KEY = "unused"  # the libraries insist on a key, and would take the user's own from the environment
 
@@ -143,4 +144,4 @@ def _openai(name: str, server: str, key: str, http: httpx2.AsyncClient, *, chat:
 
 
 def _misbound(binding: Binding, why: str) -> GatepostError:
-    return GatepostError("bad-config", f"Cannot use the {binding.label}. {why}", "$EDITOR gatepost.toml", Exit.USAGE)
+    return GatepostError("bad-config", f"Cannot use the {binding.label}. {why}", edit_command(POLICY_FILE), Exit.USAGE)

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from gatepost import secrets
 from gatepost.config.guards import Guards
 from gatepost.config.patterns import matching
 from gatepost.core.error import Problem
-from gatepost.core.text import listed, printable
+from gatepost.core.text import edit_command, listed, printable
 from gatepost.git import Git
 from gatepost.work.guards.known import comment_form
 from gatepost.work.snapshot.store import contents, sizes
@@ -84,16 +83,16 @@ def content_problem(guards: Guards, git: Git, files: Sequence[Changed], *, finis
             f"The commit would add a credential: {listed(map(str, leaks))}. Take it out, and read it from the "
             "environment. If it is not a real one, the person can list the file under `secrets` in [guards.exempt]."
         )
-        return Problem("secret", message, _edit(leaks[0].path))
+        return Problem("secret", message, edit_command(leaks[0].path))
     if debts:
         message = (
             f"The commit would add a debt marker with no reference to a tracker: {listed(map(str, debts))}. "
             f"Do what it says, or name an existing issue on its line (matching `{guards.tracker}`)."
         )
-        return Problem("debt-marker", message, _edit(debts[0].path))
+        return Problem("debt-marker", message, edit_command(debts[0].path))
     if bare:
         message = f"New source files start with the comment `{SPDX_TAG} {guards.spdx}`. It is missing from "
-        return Problem("spdx-header", f"{message}{listed(map(printable, bare))}.", _edit(bare[0]))
+        return Problem("spdx-header", f"{message}{listed(map(printable, bare))}.", edit_command(bare[0]))
     return None
 
 
@@ -137,7 +136,3 @@ def _debts(guards: Guards, path: str, text: str) -> Iterator[Mark]:
     for line, marker, comment in debt_comments(guards, path, text) if guards.debt else ():
         if not re.search(guards.tracker, comment):
             yield Mark(comment, path, line, marker)
-
-
-def _edit(path: str) -> str:
-    return f"$EDITOR {shlex.quote(printable(path))}"

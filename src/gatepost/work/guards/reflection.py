@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from gatepost import secrets
-from gatepost.config import Policy
+from gatepost.config import POLICY_FILE, Policy
 from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded, Verdict
 from gatepost.core.error import Problem
 from gatepost.core.stop import Stop
-from gatepost.core.text import printable
+from gatepost.core.text import edit_command, printable
 from gatepost.git import PLAIN_DIFF
 from gatepost.work.guards.fixes import declared
 from gatepost.work.refusals import VERIFY
@@ -22,7 +22,7 @@ def unbound_problem(policy: Policy) -> Problem | None:
         message = (
             f"[guards] reflection is on, and nothing fills the role `{ROLE}`. The person has to bind [roles.{ROLE}]."
         )
-        return Problem("reflection-unbound", message, "$EDITOR gatepost.toml")
+        return Problem("reflection-unbound", message, edit_command(POLICY_FILE))
     return None
 
 

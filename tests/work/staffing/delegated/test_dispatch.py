@@ -117,4 +117,4 @@ def test_a_helper_follows_its_sessions_mode_and_ends_with_it(lead, project):
 
 def test_with_nobody_bound_the_way_on_is_a_file_that_is_read_here(repo, home):
     error = repo.gatepost("delegate", "scout", "Look.", "--json", code=2).json["error"]
-    assert (error["code"], error["next"]) == ("vacant-role", f"$EDITOR {home}/.config/gatepost/config.toml")
+    assert (error["code"], error["next"]) == ("vacant-role", f"${{EDITOR:-vi}} {home}/.config/gatepost/config.toml")

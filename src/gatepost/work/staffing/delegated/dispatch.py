@@ -1,7 +1,6 @@
 """Starting a delegated helper, and taking in what it changed."""
 
 import os
-import shlex
 import sys
 import threading
 from collections.abc import Callable, Mapping
@@ -13,7 +12,7 @@ from gatepost import process, secrets
 from gatepost.config import Policy
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.staffing import Role
-from gatepost.core.text import counted
+from gatepost.core.text import counted, edit_command
 from gatepost.lineage import lineage
 from gatepost.places import Places
 from gatepost.work.refusals import refuse
@@ -103,9 +102,7 @@ class Dispatcher:
         bound = binding(self.policy, role, parent.host)
         if bound is None or bound.person:
             message = f'No agent is bound to the role {role}. Bind one under [roles.{role}], such as host = "claude".'
-            raise GatepostError(
-                "vacant-role", message, f"$EDITOR {shlex.quote(str(Places.of(self.env).config_file))}", Exit.USAGE
-            )
+            raise GatepostError("vacant-role", message, edit_command(Places.of(self.env).config_file), Exit.USAGE)
 
     def _record(self, helper: Helper) -> None:
         with self.store.database.transaction():
