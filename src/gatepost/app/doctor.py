@@ -10,7 +10,7 @@ from gatepost.app import App, agents, attest, context, guards, memory, sandbox, 
 from gatepost.app.session import gate_status
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
-from gatepost.core.system import refusal
+from gatepost.core.system import diagnose
 from gatepost.hosts import checkup, daemon
 from gatepost.hosts.host import Host
 from gatepost.hosts.installation import Change, editing, installed
@@ -56,10 +56,8 @@ def _ask(app: App, entry: tuple[str, Source]) -> list[Finding]:
     subject, source = entry
     try:
         return list(source(app))
-    except GatepostError as error:
-        problem = error.problem
-    except OSError as error:
-        problem = refusal(error)
+    except (GatepostError, OSError) as error:
+        problem, _ = diagnose(error)
     return [Finding(subject, Health.FAULT, problem.message, "" if problem.next == "gatepost doctor" else problem.next)]
 
 

@@ -1,13 +1,22 @@
-"""What the operating system refused, in words that name the way on."""
+"""Errors that are not ours, in words that name the way on."""
 
 import errno
 import os
 import shlex
 
-from gatepost.core.error import Problem
+from gatepost.core.error import Exit, GatepostError, Problem
 
 
-def refusal(error: OSError) -> Problem:
+def diagnose(error: BaseException, after_a_bug: str = "gatepost doctor") -> tuple[Problem, Exit]:
+    match error:
+        case GatepostError():
+            return error.problem, error.exit
+        case OSError():
+            return _refusal(error), Exit.FAILED
+    return Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", after_a_bug), Exit.BUG
+
+
+def _refusal(error: OSError) -> Problem:
     cause = error.strerror or str(error)
     if not isinstance(error.filename, str | bytes | os.PathLike):
         return Problem("system", f"{cause}.", "df -h ~ ." if _is_full(error) else "gatepost doctor")

@@ -13,7 +13,7 @@ from gatepost.config import Policy
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.event import Event, Moment, Reply, Ruling
 from gatepost.core.origin import CHARTER_VARIABLE, DEBUG_VARIABLE, Origin
-from gatepost.core.system import refusal
+from gatepost.core.system import diagnose
 from gatepost.ledger.decisions import Entry
 from gatepost.ledger.sessions import Session
 from gatepost.places import Places
@@ -64,7 +64,7 @@ class Sessions:
                 enforcement = self._switches.enforcement
             reply, entry = self._answer(event, origin, enforcement)
         except Exception as error:
-            reply = self._fault(event, enforcement, _problem(error))
+            reply = self._fault(event, enforcement, diagnose(error, "gatepost off 30m")[0])
         if setting := origin.variables.get(DEBUG_VARIABLE):
             with suppress(GatepostError):  # the reply already tells of a ledger that cannot be opened
                 self._services().log.trace(setting, event, reply, entry, time.perf_counter() - started)
@@ -109,12 +109,3 @@ class Sessions:
             self._services().log.record_refusal(event, decision, enforced=enforced)
         subject = event.action.name if event.action else "the call"
         return Reply(ruling=Ruling.DENY, reason=wording(decision, subject), notice=notice) if enforced else Reply()
-
-
-def _problem(error: Exception) -> Problem:
-    match error:
-        case GatepostError():
-            return error.problem
-        case OSError():
-            return refusal(error)
-    return Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}.", "gatepost off 30m")

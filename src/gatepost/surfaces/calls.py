@@ -10,8 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from gatepost import operations
-from gatepost.core.error import Exit, GatepostError, Problem
-from gatepost.core.system import refusal
+from gatepost.core.error import Exit, GatepostError
 from gatepost.operations import Operation, Parameter, Range
 
 AS_AGENT = "gatepost.agent"  # set in the scope of a request that did not bring the operator's token
@@ -70,12 +69,3 @@ def arguments_for(operation: Operation, given: Mapping[str, object], *, strict: 
 
 def misuse(operation: Operation, message: str) -> GatepostError:
     return GatepostError("usage", message, f"gatepost {operation.name} --help", Exit.USAGE)
-
-
-def diagnose(error: Exception) -> tuple[Problem, Exit]:
-    match error:
-        case GatepostError():
-            return error.problem, error.exit
-        case OSError():
-            return refusal(error), Exit.FAILED
-    return Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", "gatepost doctor"), Exit.BUG

@@ -13,6 +13,7 @@ from gatepost.app.delegation import runner
 from gatepost.app.staffing import helper_store
 from gatepost.caller import agent
 from gatepost.core.error import GatepostError
+from gatepost.core.system import diagnose
 from gatepost.surfaces import calls
 from gatepost.work.staffing.delegated.call_folder import Request
 from gatepost.work.staffing.limits import OWN_TOOLS, PARENTS_TOOLS
@@ -35,7 +36,7 @@ def _carry_out(app: App, helper: Helper, request: Request) -> Struct:
         arguments = calls.arguments_for(operation, request.arguments, strict=True)
         return operation.call(App(app.cwd, app.env, caller=agent(helper.host, helper.session, helper.id)), arguments)
     except Exception as error:  # the helper waits for a reply, whatever went wrong
-        problem, exit = calls.diagnose(error)
+        problem, exit = diagnose(error)
         raise GatepostError(problem.code, problem.message, problem.next, exit) from error
 
 

@@ -13,7 +13,7 @@ import click
 
 from gatepost import operations
 from gatepost.core.error import Exit, GatepostError, Problem
-from gatepost.core.system import refusal
+from gatepost.core.system import diagnose
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
 from gatepost.surfaces.cli.guide import sections, with_examples
 from gatepost.surfaces.cli.page import Page
@@ -89,22 +89,18 @@ def _stop_catching() -> None:
 
 def _diagnose(error: BaseException) -> tuple[Problem, Exit]:
     match error:
-        case GatepostError():
-            return error.problem, error.exit
         case click.UsageError():
             command = error.ctx.command_path if error.ctx else "gatepost"
             return Problem("usage", error.format_message(), f"{command} --help"), Exit.USAGE
         case click.Abort() | KeyboardInterrupt():
             return Problem("interrupted", "Interrupted.", "gatepost status"), Exit.INTERRUPTED
-        case OSError():
-            return refusal(error), Exit.FAILED
         case UnicodeEncodeError() if sys.getfilesystemencoding() != "utf-8":
             message = f"Your locale's encoding, {error.encoding}, cannot hold a name or a command that is used here."
             return Problem("locale", message, _again("PYTHONUTF8=1")), Exit.USAGE
-    if os.environ.get("GATEPOST_DEBUG"):
+    problem, code = diagnose(error, _again("GATEPOST_DEBUG=debug.jsonl"))
+    if code is Exit.BUG and os.environ.get("GATEPOST_DEBUG"):
         sys.excepthook(type(error), error, error.__traceback__)
-    message = f"This is a bug in Gatepost: {type(error).__name__}: {error}"
-    return Problem("bug", message, _again("GATEPOST_DEBUG=debug.jsonl")), Exit.BUG
+    return problem, code
 
 
 def _again(setting: str) -> str:

@@ -33,6 +33,7 @@ class Styled(Struct, frozen=True):
 
 
 Part = str | Styled
+_PATCH_STYLES = {"+": Style.GOOD, "-": Style.BAD, "@": Style.COMMAND}
 
 
 def harmless(text: str) -> str:
@@ -52,6 +53,11 @@ class Page:
     def block(self, text: str, indent: int = 2, style: Style | None = None) -> None:
         for line in text.rstrip().split("\n"):
             self.line(" " * indent, style(line) if style else line)
+
+    def patch(self, text: str) -> None:
+        for line in text.removesuffix("\n").split("\n"):
+            style = _PATCH_STYLES.get(line[:1])
+            self.line(style(line) if style else line)
 
     def table(self, rows: Iterable[Sequence[Part]], indent: int = 0) -> None:
         cells = [[(cell, len(harmless(_text(cell)))) for cell in row] for row in rows]

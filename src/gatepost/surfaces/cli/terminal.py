@@ -10,7 +10,6 @@ import click
 from gatepost.core.terminal import Progress
 from gatepost.surfaces.cli.page import Page, Style, harmless
 
-_DIFF_STYLES = {"+": Style.GOOD, "-": Style.BAD, "@": Style.COMMAND}
 _STATE_STYLES = {"done": Style.GOOD, "review": Style.GOOD, "failed": Style.BAD, "cancelled": Style.DIM}
 
 
@@ -70,9 +69,8 @@ class Screen:
     def show(self, text: str, *, diff: bool = False) -> None:
         with self._lock:
             self._erase()
-            for line in text.rstrip().split("\n"):
-                style = _DIFF_STYLES.get(line[:1]) if diff else None
-                self._page.line(style(line) if style else line)
+            write = self._page.patch if diff else self._page.line
+            write(text.rstrip())
 
     def choose(self, question: str, choices: Sequence[str], default: str | None = None) -> str:
         with self._lock:

@@ -19,6 +19,7 @@ from gatepost import operations
 from gatepost.app import App
 from gatepost.caller import Caller, agent, identify
 from gatepost.core.error import Exit, GatepostError, Problem
+from gatepost.core.system import diagnose
 from gatepost.core.terminal import Terminal
 from gatepost.core.text import nearest, printable, to_json
 from gatepost.ledger.tickets import PARAMETER
@@ -97,7 +98,7 @@ class ToolCall:
             )
             return Result(to_json(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED)
         except Exception as error:
-            return failure(calls.diagnose(error)[0])
+            return failure(diagnose(error)[0])
 
     @cached_property
     def _origin(self) -> tuple[Caller, Path]:

@@ -17,6 +17,7 @@ from gatepost.app.goals import goals
 from gatepost.app.inbox import due
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.history import Judged
+from gatepost.core.system import diagnose
 from gatepost.surfaces import calls
 from gatepost.surfaces.web import forms, plots, replies
 from gatepost.surfaces.web.site import Site
@@ -141,7 +142,7 @@ def _show(site: Site, template: str, gather: Callable[[_Visit], Context], reques
         context = gather(visit)
         return HTMLResponse(render(template, {**frame, **_frame(visit, context), **context}))
     except Exception as error:
-        problem, exit = calls.diagnose(error)
+        problem, exit = diagnose(error)
         with suppress(GatepostError, OSError):
             frame |= _frame(visit, {})
         return HTMLResponse(render("problem", {**frame, "problem": problem}), replies.status_of(problem, exit))

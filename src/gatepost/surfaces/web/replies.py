@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from gatepost.core.error import Exit, Problem
+from gatepost.core.system import diagnose
 from gatepost.core.text import to_json
-from gatepost.surfaces.calls import diagnose
 
 EXIT = "Gatepost-Exit"
 

@@ -14,7 +14,7 @@ from gatepost import secrets
 from gatepost.config import Policy
 from gatepost.core import system
 from gatepost.core.agent import AgentFailed, Agents, Brief
-from gatepost.core.error import GatepostError, Problem, Stopped
+from gatepost.core.error import Problem, Stopped
 from gatepost.core.staffing import Role
 from gatepost.core.stop import Stop
 from gatepost.core.text import printable
@@ -48,12 +48,8 @@ class Runner:
                 self.dispatcher.gather(store.current(self.helper))
         except Stopped:
             problem = STOPPED
-        except GatepostError as error:
-            problem = error.problem
-        except OSError as error:
-            problem = system.refusal(error)
         except Exception as error:
-            problem = Problem("bug", f"This is a bug in Gatepost: {error!r}", "gatepost doctor")
+            problem, _ = system.diagnose(error)
         store.end(self.helper, problem and Problem(problem.code, printable(problem.message), printable(problem.next)))
 
     def _serve_agent(self, handler: Handler) -> None:
