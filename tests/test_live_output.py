@@ -23,6 +23,6 @@ def test_no_secret_streams_out_however_it_is_cut(repo):
     app, lines = repo.app(), []
     env = os.environ | {"A_TOKEN": "one-half-and-other", "B_TOKEN": "tall\nsecret"}
     result = checks.run_check(
-        app.policy, "test", "", checks.Bench(repo.path, env, sandbox(app, app.policy)), Stop(), lines.append
+        app.policy, "test", "", checks.Prepared(repo.path, env, sandbox(app, app.policy)), Stop(), lines.append
     )
     assert "".join(lines) == result.output and result.output.count("[redacted]") == 3

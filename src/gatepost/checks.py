@@ -18,7 +18,7 @@ from gatepost.core.stop import Stop
 _MOST_HELD = 1024 * 1024
 
 
-class Bench(Struct, frozen=True):
+class Prepared(Struct, frozen=True):
     """A directory that is ready for a project's commands."""
 
     path: Path
@@ -41,9 +41,9 @@ class Bench(Struct, frozen=True):
 class _Lines:
     """Passes output on by whole lines, and holds back a secret of several lines until it can be recognised."""
 
-    def __init__(self, bench: Bench, on_lines: Callable[[str], object]) -> None:
-        self._bench, self._on_lines = bench, on_lines
-        known = [*bench.secrets, *secrets.values_in(bench.env)]
+    def __init__(self, prepared: Prepared, on_lines: Callable[[str], object]) -> None:
+        self._prepared, self._on_lines = prepared, on_lines
+        known = [*prepared.secrets, *secrets.values_in(prepared.env)]
         self._tall = [it.encode(errors="replace") for it in known if "\n" in it]
         self._held = b""
         self._overrun = False
@@ -55,7 +55,7 @@ class _Lines:
         whole = self._held[: max(self._held.rfind(b"\n"), self._held.rfind(b"\r")) + 1]
         if whole and not self._ends_in_a_secret(whole):
             self._held = self._held[len(whole) :]
-            self._on_lines(self._bench.redact(whole.decode(errors="replace")))
+            self._on_lines(self._prepared.redact(whole.decode(errors="replace")))
         elif len(self._held) > _MOST_HELD:
             self._overrun = True
             self._on_lines("[The rest is shown when the check ends.]\n")
@@ -80,11 +80,16 @@ def definition(policy: Policy, name: str) -> str:
 
 
 def run_check(
-    policy: Policy, name: str, tree: str, bench: Bench, stop: Stop, on_lines: Callable[[str], object] | None = None
+    policy: Policy,
+    name: str,
+    tree: str,
+    prepared: Prepared,
+    stop: Stop,
+    on_lines: Callable[[str], object] | None = None,
 ) -> CheckResult:
-    """The caller vouches that the bench holds `tree`, and looks afterwards whether it still does."""
+    """The caller vouches that the directory holds `tree`, and looks afterwards whether it still does."""
     check = policy.checks[name]
-    outcome, output = bench.run(check.run, check.timeout, stop, _Lines(bench, on_lines).add if on_lines else None)
+    outcome, output = prepared.run(check.run, check.timeout, stop, _Lines(prepared, on_lines).add if on_lines else None)
     return CheckResult(
         name=name,
         command=secrets.redact(check.run),
@@ -94,5 +99,5 @@ def run_check(
         ending=outcome.ending,
         seconds=round(outcome.seconds, 3),
         output=output,
-        confinement=bench.sandbox.mechanism,
+        confinement=prepared.sandbox.mechanism,
     )

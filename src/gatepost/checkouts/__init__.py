@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from gatepost.checkouts.checkout import Checkout
 from gatepost.checkouts.preparation import prepare
-from gatepost.checks import Bench
+from gatepost.checks import Prepared
 from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.sandbox import Sandbox
@@ -38,7 +38,7 @@ class Checkouts:
         finally:
             lock.release()
 
-    def prepare(self, checkout: Checkout, commit: str, policy: Policy, stop: Stop, base: str | None = None) -> Bench:
+    def prepare(self, checkout: Checkout, commit: str, policy: Policy, stop: Stop, base: str | None = None) -> Prepared:
         """Make a checkout hold exactly a commit, set up for the project's commands.
 
         With a `base`, what `keep` names survives only from a commit that the base contains. So nothing
@@ -47,6 +47,6 @@ class Checkouts:
         return prepare(checkout, commit, base, policy, self._env, self.sandbox, stop)
 
     @contextmanager
-    def clean(self, commit: str, policy: Policy, stop: Stop) -> Iterator[Bench]:
+    def clean(self, commit: str, policy: Policy, stop: Stop) -> Iterator[Prepared]:
         with self.borrow("trial") as checkout:
             yield self.prepare(checkout, commit, policy, stop)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gatepost.checkouts.checkout import Checkout
 from gatepost.checkouts.imports import own_code_first
-from gatepost.checks import Bench
+from gatepost.checks import Prepared
 from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.digest import digest
@@ -33,7 +33,7 @@ def prepare(
     env: Mapping[str, str],
     sandbox: Sandbox,
     stop: Stop,
-) -> Bench:
+) -> Prepared:
     workspace, clone = policy.workspace, checkout.clone
     memo = clone.state / "checkouts" / checkout.path.name
     visitor, _, stamp = (memo.read_text("ascii") if memo.exists() else "").partition(" ")
@@ -43,14 +43,14 @@ def prepare(
     secrets = _include(clone, checkout.path)
     commands = [workspace.setup, *(check.run for check in policy.checks.values())]
     env = own_code_first(inheritable(env), clone, checkout.path, commands)
-    bench = Bench(checkout.path, {**env, "PWD": str(checkout.path)}, sandbox, secrets)
+    prepared = Prepared(checkout.path, {**env, "PWD": str(checkout.path)}, sandbox, secrets)
     wanted = _stamp(checkout, workspace.setup) if workspace.keep else ""
     if workspace.setup and not (kept and stamp == wanted):
-        _set_up(checkout, bench, policy, stop)
+        _set_up(checkout, prepared, policy, stop)
     if workspace.keep:
         memo.parent.mkdir(exist_ok=True)
         memo.write_text(f"{commit} {wanted}", "ascii")
-    return bench
+    return prepared
 
 
 def _stamp(checkout: Checkout, setup: str) -> str:
@@ -61,8 +61,8 @@ def _stamp(checkout: Checkout, setup: str) -> str:
     return digest([setup, inputs])
 
 
-def _set_up(checkout: Checkout, bench: Bench, policy: Policy, stop: Stop) -> None:
-    outcome, output = bench.run(policy.workspace.setup, policy.workspace.timeout, stop)
+def _set_up(checkout: Checkout, prepared: Prepared, policy: Policy, stop: Stop) -> None:
+    outcome, output = prepared.run(policy.workspace.setup, policy.workspace.timeout, stop)
     if not outcome.succeeded:
         how = f"exited {outcome.exit_code}" if outcome.ending == "exited" else "timed out"
         message = f"The set-up command {how}, so nothing was checked.\n{output[-2000:]}".rstrip()

@@ -20,10 +20,10 @@ from gatepost.landing.gate import Errand, Gate, retry_command
 from gatepost.landing.governance import Edited, Review, verdict_needed
 from gatepost.landing.integration import delivery_of
 from gatepost.landing.leaks import refuse_secrets
-from gatepost.landing.quality import Floor
 from gatepost.landing.scrutiny import Scrutiny, scrutinise
 from gatepost.landing.scrutiny.init_files import without_init_files
 from gatepost.landing.stack import Phase
+from gatepost.landing.turns import Turns
 from gatepost.landing.verdicts import PERSON, standing_verdict
 
 
@@ -155,15 +155,15 @@ class Car:
                 self.goal, lambda it: replace(steps.enter(it, step) if entering else it, **changes), *facts
             )
 
-    def quality(self, floor: Floor) -> quality.Quality:
-        return quality.Quality(self.gate, self.goal, self.candidate, floor, self.stop)
+    def quality(self, turns: Turns) -> quality.Quality:
+        return quality.Quality(self.gate, self.goal, self.candidate, turns, self.stop)
 
-    def check(self, floor: Floor) -> list[Checked]:
+    def check(self, turns: Turns) -> list[Checked]:
         self.gate.fleet.delegate(self.gate, self.goal, Errand(self.candidate), self.stop)
-        return self.check_here(floor)
+        return self.check_here(turns)
 
-    def check_here(self, floor: Floor) -> list[Checked]:
-        return self.quality(floor).run(self.scrutiny.changed)
+    def check_here(self, turns: Turns) -> list[Checked]:
+        return self.quality(turns).run(self.scrutiny.changed)
 
     def checked(self, done: list[Checked]) -> None:
         self.results = [it.result for it in done]

@@ -1,8 +1,7 @@
 """Quality: Gatepost itself runs the checks, in a clean checkout of the exact candidate."""
 
-import threading
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection
+from contextlib import ExitStack
 
 from msgspec.structs import replace
 
@@ -18,34 +17,7 @@ from gatepost.core.stop import Stop
 from gatepost.core.text import short
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.story import how_it_failed
-
-
-class Floor:
-    """Lets checks run side by side, or one alone."""
-
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._running = 0
-        self._entered = 0
-        self._wanted_alone = 0
-
-    @contextmanager
-    def turn(self, *, alone: bool) -> Iterator[list[bool]]:
-        """Afterwards, the list that was yielded says whether another check ran meanwhile."""
-        with self._changed:
-            self._wanted_alone += alone
-            self._changed.wait_for(lambda: not (self._running if alone else self._wanted_alone))
-            self._running += 1
-            self._entered += 1
-            crowded, entered = [self._running > 1], self._entered
-        try:
-            yield crowded
-        finally:
-            with self._changed:
-                crowded[0] |= self._entered != entered
-                self._running -= 1
-                self._wanted_alone -= alone
-                self._changed.notify_all()
+from gatepost.landing.turns import Turns
 
 
 def lacks_checks(policy: Policy) -> bool:
@@ -76,8 +48,8 @@ def last_result(gate: Gate, name: str, tree: str) -> CheckResult | None:
 class Quality:
     """The checks of one commit, for one occurrence of a goal."""
 
-    def __init__(self, gate: Gate, goal: Goal, candidate: Candidate, floor: Floor, stop: Stop) -> None:
-        self.gate, self.goal, self.candidate, self.floor, self.stop = gate, goal, candidate, floor, stop
+    def __init__(self, gate: Gate, goal: Goal, candidate: Candidate, turns: Turns, stop: Stop) -> None:
+        self.gate, self.goal, self.candidate, self.turns, self.stop = gate, goal, candidate, turns, stop
 
     def run(self, changed: Collection[str]) -> list[Checked]:
         """Each check that is due, up to the first that fails."""
@@ -92,7 +64,7 @@ class Quality:
         waive = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
         way_on = f"gatepost goal show {goal.id}" if goal.branch else f"gatepost goal move {goal.id} implement"
         try:
-            (on_base,) = Quality(gate, goal, base, self.floor, self.stop)._run([result.name])
+            (on_base,) = Quality(gate, goal, base, self.turns, self.stop)._run([result.name])
             compared = "It passes on the base" if on_base.result.passed else "It fails on the base too"
             way_on = way_on if on_base.result.passed else waive
         except GatepostError as error:
@@ -107,16 +79,16 @@ class Quality:
         gate, candidate = self.gate, self.candidate
         done: list[Checked] = []
         with ExitStack() as stack:
-            bench = None
+            prepared = None
             for name in names:
                 if (checked := self._known(name)) is None:
                     gate.require_budget(self.goal)
-                    if bench is None:
+                    if prepared is None:
                         checkout = stack.enter_context(gate.checkouts.borrow("check"))
-                        bench = gate.checkouts.prepare(
+                        prepared = gate.checkouts.prepare(
                             checkout, candidate.commit, gate.policy, self.stop, candidate.base
                         )
-                    checked = self._check(name, checkout, bench)
+                    checked = self._check(name, checkout, prepared)
                 done.append(checked)
                 if not checked.result.passed:
                     break
@@ -141,13 +113,13 @@ class Quality:
     def _is_base(self) -> bool:
         return self.candidate.commit == self.candidate.base
 
-    def _check(self, name: str, checkout: Checkout, bench: checks.Bench) -> Checked:
+    def _check(self, name: str, checkout: Checkout, prepared: checks.Prepared) -> Checked:
         policy, candidate = self.gate.policy, self.candidate
         with (
-            self.floor.turn(alone=policy.checks[name].exclusive) as crowded,
+            self.turns.take(alone=policy.checks[name].exclusive) as crowded,
             live_output.kept(self.gate.clone.state, self.goal.id, name) as on_lines,
         ):
-            result = checks.run_check(policy, name, candidate.tree, bench, self.stop, on_lines)
+            result = checks.run_check(policy, name, candidate.tree, prepared, self.stop, on_lines)
         result = replace(result, altered=checkout.altered(candidate.commit))
         checked = Checked(candidate.commit, result, of_base=self._is_base, crowded=crowded[0])
         self.gate.goals.record(self.goal, checked, _subject(policy, name, candidate.tree))

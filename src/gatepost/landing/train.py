@@ -16,10 +16,10 @@ from gatepost.landing.conflicts import Resolution
 from gatepost.landing.controls import redirect
 from gatepost.landing.gate import Gate
 from gatepost.landing.governance import Edited, rejection
-from gatepost.landing.quality import Floor
 from gatepost.landing.stack import Phase
 from gatepost.landing.target import race
 from gatepost.landing.tasks import Tasks
+from gatepost.landing.turns import Turns
 
 T = TypeVar("T")
 MAX_REFRESHES = 3  # for a target that others keep moving
@@ -33,7 +33,7 @@ class Train:
         self.gate, self.tasks = gate, tasks
         self.cars: list[Car] = []
         self.tip = ""
-        self._floor = Floor()
+        self._turns = Turns()
         self._checking = 0  # stopped checks count too, until their processes are gone
         self._resolving = False
         self._unseen: set[Car] = set()  # the cars whose checks began after the last look at the target
@@ -72,7 +72,7 @@ class Train:
             if car.phase is Phase.BUILT and self._may_check:
                 car.phase = Phase.CHECKING
                 self._unseen.add(car)
-                self._start_checks(car, partial(car.check, self._floor), car.checked)
+                self._start_checks(car, partial(car.check, self._turns), car.checked)
         if boarding:
             self._board(base)
         return before != [(car, car.phase) for car in self.cars]
@@ -211,7 +211,7 @@ class Train:
     def _compare_with_base(self, head: Car, failed: Checked) -> None:
         if self._may_check:
             head.phase = Phase.LEAVING
-            self._start_checks(head, partial(head.quality(self._floor).finding, failed), head.conclude)
+            self._start_checks(head, partial(head.quality(self._turns).finding, failed), head.conclude)
 
     def _reject(self, head: Car, judged: Judged) -> None:
         goals, step = self.gate.goals, judged.verdict.redirect

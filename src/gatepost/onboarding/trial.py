@@ -31,19 +31,19 @@ def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress],
     policy, stop = clone.policy, Stop()
     tree = clone.git.text("rev-parse", f"{commit}^{{tree}}")
     progress(Progress("trial", "preparing", f"a clean checkout of {clone.target}"))
-    with checkouts.clean(commit, policy, stop) as bench:
-        git = clone.git.at(bench.path)
+    with checkouts.clean(commit, policy, stop) as prepared:
+        git = clone.git.at(prepared.path)
         prepared = _untracked(git)
         results: list[CheckResult] = []
         for name in policy.checks:
             progress(Progress("trial", "checking", name))
-            result = run_check(policy, name, tree, bench, stop)
+            result = run_check(policy, name, tree, prepared, stop)
             earlier = {path for it in results for path in it.altered}
             results.append(replace(result, altered=tuple(sorted(_altered(git) - earlier))))
 
         def is_slow_again(name: str) -> bool:
             progress(Progress("trial", "checking", f"{name} again, to time it with warm caches"))
-            return run_check(policy, name, tree, bench, stop).seconds > SLOW
+            return run_check(policy, name, tree, prepared, stop).seconds > SLOW
 
         suspects = (it.name for it in results if it.passed and it.seconds > SLOW)
         slow = [name for name in suspects if "commit" in policy.checks[name].at and is_slow_again(name)]

@@ -19,7 +19,7 @@ from gatepost.landing.fleet.leader import Leader
 from gatepost.landing.fleet.peers import Peers, Returned
 from gatepost.landing.gate import Errand, Gate
 from gatepost.landing.governance import Edited
-from gatepost.landing.quality import Floor
+from gatepost.landing.turns import Turns
 from gatepost.locks import Lock
 
 
@@ -27,7 +27,7 @@ class Jobs:
     def __init__(self, gate: Gate, peers: Peers) -> None:
         self.gate, self.peers, self.ledger = gate, peers, peers.ledger
         self.leader = Leader(gate, peers.dispatch)
-        self._floor = Floor()
+        self._turns = Turns()
 
     def do(self, job: Job, stop: Stop) -> None:
         """Raises Outage if the job has to wait for the database or the remote."""
@@ -91,7 +91,7 @@ class Jobs:
         car.examine(errand.candidate)
         gate.goals.record(goal, Noted(f"{gate.node} took the {'review' if errand.review else 'checks'}"))
         if not errand.review:
-            car.check_here(self._floor)
+            car.check_here(self._turns)
             return Returned()
         car.results = list(errand.results)
         if not isinstance(outcome := car.review_here(), Edited):

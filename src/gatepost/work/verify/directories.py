@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gatepost.checkouts import Checkouts
-from gatepost.checks import Bench
+from gatepost.checks import Prepared
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.work.checkout import Checkout
@@ -33,14 +33,14 @@ def surplus(checkout: Checkout, now: Snapshot, tree: str) -> Paths:
 
 
 @contextmanager
-def in_place(checkout: Checkout, now: Snapshot, sandbox: Sandbox) -> Iterator[Bench]:
+def in_place(checkout: Checkout, now: Snapshot, sandbox: Sandbox) -> Iterator[Prepared]:
     root = checkout.clone.root
     # Python trusts its bytecode after an edit that keeps a file's size and the second of its mtime.
     for source in (Path(it) for it in checkout.dirty(now) if it.endswith(".py")):
         for cached in (root / source.parent).glob(f"__pycache__/{escape(source.stem)}.*.pyc"):
             if os.access(cached.parent, os.W_OK) and not _holds(checkout, now.tree, cached.relative_to(root)):
                 cached.unlink(missing_ok=True)
-    yield Bench(root, {**checkout.clone.git.env, "PWD": str(root), **_NO_BYTECODE}, sandbox)
+    yield Prepared(root, {**checkout.clone.git.env, "PWD": str(root), **_NO_BYTECODE}, sandbox)
 
 
 def _holds(checkout: Checkout, tree: str, path: Path) -> bool:
@@ -48,14 +48,17 @@ def _holds(checkout: Checkout, tree: str, path: Path) -> bool:
 
 
 @contextmanager
-def clean(checkout: Checkout, commit: str, sandbox: Sandbox, stop: Stop) -> Iterator[Bench]:
+def clean(checkout: Checkout, commit: str, sandbox: Sandbox, stop: Stop) -> Iterator[Prepared]:
     clone = checkout.clone
-    with Checkouts(clone, clone.git.env, sandbox).clean(commit, checkout.policy, stop) as bench, ExitStack() as loans:
+    with (
+        Checkouts(clone, clone.git.env, sandbox).clean(commit, checkout.policy, stop) as prepared,
+        ExitStack() as loans,
+    ):
         for name in () if checkout.policy.workspace.setup else _installed(checkout, commit):
-            link = bench.path / name
-            if link.parent.is_dir() and link.parent.resolve().is_relative_to(bench.path.resolve()):
+            link = prepared.path / name
+            if link.parent.is_dir() and link.parent.resolve().is_relative_to(prepared.path.resolve()):
                 loans.enter_context(_lent(clone.root / name, link))
-        yield replace(bench, env={**bench.env, **_NO_BYTECODE})
+        yield replace(prepared, env={**prepared.env, **_NO_BYTECODE})
 
 
 def _installed(checkout: Checkout, commit: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from gatepost import checks
-from gatepost.checks import Bench
+from gatepost.checks import Prepared
 from gatepost.core.agent import Agents
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.evidence import CheckResult
@@ -101,26 +101,26 @@ class Verifier:
         return self._run_on(directories.in_place(self.checkout, now, self.sandbox), names, tree, lambda _: ())
 
     def _run_clean(self, names: Sequence[str], commit: str, tree: str) -> dict[str, CheckResult]:
-        def altered(bench: Bench) -> Collection[str]:
+        def altered(prepared: Prepared) -> Collection[str]:
             listing = ("diff", "--name-only", "--no-renames", "--ignore-submodules=untracked", "-z", commit, "--")
-            return self.checkout.clone.git.at(bench.path).fields(*listing)
+            return self.checkout.clone.git.at(prepared.path).fields(*listing)
 
         self.progress(Progress("clean checkout", "preparing"))
         return self._run_on(directories.clean(self.checkout, commit, self.sandbox, self.stop), names, tree, altered)
 
     def _run_on(
         self,
-        prepared: AbstractContextManager[Bench],
+        directory: AbstractContextManager[Prepared],
         names: Sequence[str],
         tree: str,
-        altered: Callable[[Bench], Collection[str]],
+        altered: Callable[[Prepared], Collection[str]],
     ) -> dict[str, CheckResult]:
         results, spoilt = {}, set[str]()
-        with prepared as bench:
+        with directory as prepared:
             for name in names:
                 self.progress(Progress(name, "running"))
-                result = checks.run_check(self.checkout.policy, name, tree, bench, self.stop)
-                spoilt.update(map(printable, altered(bench)))
+                result = checks.run_check(self.checkout.policy, name, tree, prepared, self.stop)
+                spoilt.update(map(printable, altered(prepared)))
                 results[name] = replace(result, altered=tuple(sorted(spoilt)))
         return results
 

@@ -32,8 +32,8 @@ class Worktree:
             git.run("add", "--all", env={"GIT_INDEX_FILE": str(index)})
             tree = git.run("write-tree", env={"GIT_INDEX_FILE": str(index)}).text
         start = self._commit(tree, git.resolve("HEAD"), "Uncommitted changes")
-        bench = self._checkouts.prepare(self._checkout, start, policy, stop)
-        return self._checkout.tree(), dict(bench.env)
+        prepared = self._checkouts.prepare(self._checkout, start, policy, stop)
+        return self._checkout.tree(), dict(prepared.env)
 
     def pin_and_remove(self, base: str) -> None:
         if base and self._checkout.git_directory:
