@@ -45,6 +45,12 @@ def test_trailing_commas_are_read_only_when_asked_for():
         jsontext.loads(text)
 
 
+@pytest.mark.parametrize("text", ["[ // mine\n1, 2]", "[2, // mine\n1]", "[ // mine\n1, /* too\n*/ 2]"])
+def test_a_line_comment_before_an_item_that_is_removed_swallows_nothing(text):
+    changed = jsontext.changed(text, [2])
+    assert jsontext.loads(changed) == [2] and "// mine" in changed
+
+
 def test_half_a_surrogate_pair_stays_escaped():
     assert jsontext.changed("[1]", ["é\ud83d"]) == '["é\\ud83d"]'
 

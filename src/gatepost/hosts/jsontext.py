@@ -75,12 +75,12 @@ class _Editor:
         kept, added = _pair(items, new)
         pieces, comments = [], ""
         for index, item in enumerate(items):
-            lead = comments + self.text[item.lead : item.start]
+            lead = self._after(comments, self.text[item.lead : item.start])
             comments = "" if index in kept else lead.rstrip()
             if index in kept:
                 body = self.render(item.value_start, item.end, item.value, kept[index], inner)
                 pieces.append(lead + self.text[item.start : item.value_start] + body + self.text[item.end : item.trail])
-        tail = comments + self.text[items[-1].end if items else start + 1 : end - 1]
+        tail = self._after(comments, self.text[items[-1].end if items else start + 1 : end - 1])
         if added:
             # A comment after the last item stays beside that item.
             comments = tail.rstrip()
@@ -90,6 +90,11 @@ class _Editor:
                 pieces.append(comments + self.newline + inner + name + self._fresh(value, inner))
                 comments = ""
         return self.text[start] + ",".join(pieces) + (tail if pieces or tail.strip() else "") + self.text[end - 1]
+
+    def _after(self, comments: str, text: str) -> str:
+        """The comments of an item that has gone stay, and one that runs to the line's end must not swallow `text`."""
+        swallows = "//" in comments.rpartition("\n")[2] and not text.lstrip(" \t").startswith(("\r\n", "\n"))
+        return comments + (self.newline if swallows else "") + text
 
     def _fresh(self, value: Any, indent: str) -> str:
         text = json.dumps(value, indent=self.step, ensure_ascii=False).replace("\n", self.newline + indent)
