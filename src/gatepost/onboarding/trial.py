@@ -29,11 +29,11 @@ def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress],
         message = f"{clone.target} has no commit to try."
         raise GatepostError("no-target", message, "git add -A && git commit", Exit.USAGE)
     policy, stop = clone.policy, Stop()
-    tree = clone.git.text("rev-parse", f"{commit}^{{tree}}")
+    tree = clone.git.tree_of(commit)
     progress(Progress("trial", "preparing", f"a clean checkout of {clone.target}"))
     with checkouts.clean(commit, policy, stop) as prepared:
         git = clone.git.at(prepared.path)
-        prepared = _untracked(git)
+        before = _untracked(git)
         results: list[CheckResult] = []
         for name in policy.checks:
             progress(Progress("trial", "checking", name))
@@ -47,7 +47,7 @@ def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress],
 
         suspects = (it.name for it in results if it.passed and it.seconds > SLOW)
         slow = [name for name in suspects if "commit" in policy.checks[name].at and is_slow_again(name)]
-        return Trial(results, slow, sorted(_untracked(git) - prepared))
+        return Trial(results, slow, sorted(_untracked(git) - before))
 
 
 def _altered(git: Git) -> set[str]:
