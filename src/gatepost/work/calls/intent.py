@@ -56,15 +56,22 @@ def _touches(action: Action, analysis: Analysis, locate: Locate) -> Iterator[tup
         if effect.only_looks or effect.kind in _ELSEWHERE or action.server == SERVER:
             continue
         part = analysis.parts[effect.part]
-        places = [effect.path or effect.repository or part.cwd or action.cwd]
-        if effect.changes_path and os.path.islink(effect.path):  # the link changes, and not the checkout behind it
-            places = [os.path.dirname(effect.path)]
+        path = _behind_links(effect.path) if effect.changes_path else effect.path
+        places = [path or effect.repository or part.cwd or action.cwd]
+        if effect.changes_path and os.path.islink(path):  # the link changes, and not the checkout behind it
+            places = [os.path.dirname(path)]
         elif effect.kind is Kind.RUN:  # a script is found in one place and runs in another
             places.append(part.cwd or action.cwd)
         for root, nested in filter(None, map(locate, places)):
-            named = "/".join(Path(effect.path).relative_to(root).parts) if effect.changes_path else None
+            named = "/".join(Path(path).relative_to(root).parts) if effect.changes_path else None
             if named is None or named.partition("/")[0] != ".git":
                 yield root, _Touch(effect, _need(action, analysis, effect), named, nested)
+
+
+def _behind_links(path: str) -> str:
+    """After a command has moved a directory, its analysis can name a path through a link that is on disk."""
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
 
 
 def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
