@@ -226,3 +226,11 @@ def test_a_remote_that_hangs_is_an_outage_and_no_fault_of_the_goal(yard, repo, m
         yard.land("feature")
     repo.git("config", "--unset", "remote.origin.uploadpack")
     assert (yard.run().error, yard.tip) == (None, commit)
+
+
+def test_a_push_with_no_pre_push_hook_runs_no_hook(yard, repo):
+    yard.govern(remote=True)
+    commit = repo.branch("feature", {"a": ""})
+    repo.write({".git/hooks/reference-transaction": f"#!/bin/sh\necho ran >> {yard.file('hooked')}"})
+    yard.land("feature")
+    assert (yard.tip, yard.log("hooked")) == (commit, [])

@@ -30,7 +30,7 @@ def push(gate: Gate, base: str, updates: Sequence[str], *, lease: str, before: C
     with _hooked(gate, base) as (git, settings):
         before()
         leasing = [f"--force-with-lease={lease}"] if lease else []
-        done = contact(git, *settings, "push", *options, *leasing, "--", gate.target.remote, *updates, hooks=True)
+        done = contact(git, *settings, "push", *options, *leasing, "--", gate.target.remote, *updates, hooks=bool(settings))
     lines = [line.split("\t") for line in done.text.splitlines() if line.count("\t") == 2]
     outcomes = [(flag, refs.partition(":")[2], summary) for flag, refs, summary in lines]
     refusals = [f"{ref}: {summary}" for flag, ref, summary in outcomes if flag == "!"]
@@ -44,7 +44,7 @@ def push(gate: Gate, base: str, updates: Sequence[str], *, lease: str, before: C
 
 @contextmanager
 def _hooked(gate: Gate, base: str) -> Iterator[tuple[Git, list[str]]]:
-    """A hook reads the checkout that it runs in, and the user's may be on the candidate."""
+    """A hook reads the checkout that it runs in, and the user's may be on the candidate. No settings: no hook."""
     clone = gate.clone
     folder = Path(os.path.expanduser(clone.settings.get("core.hookspath", clone.common / "hooks")))
     if folder.is_relative_to(clone.root) and not folder.is_relative_to(clone.common):
