@@ -120,6 +120,23 @@ def run(
     return Outcome(ending, keeper.returncode, stdout.text(), output.text(), time.monotonic() - started)
 
 
+def succeeds(argv: Sequence[str], *, env: Mapping[str, str], timeout: float) -> bool:
+    """Try a program that starts nothing lasting. That needs no keeper, and so no costly copy of this process."""
+    try:
+        done = subprocess.run(
+            argv,
+            cwd="/",
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=timeout,
+            start_new_session=True,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return not done.returncode
+
+
 def start(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
     """Start a program of our own that is spoken to in lines, and that leaves when its stdin closes."""
     pipe = subprocess.PIPE

@@ -1,3 +1,4 @@
+import importlib
 from collections.abc import Mapping
 from functools import partial
 
@@ -37,6 +38,7 @@ def landing_gate(app: App, node: str = "") -> Gate:
         attended=app.terminal is not None and not fleet,
         context_at=partial(_context_at, app, clone.policy),
         work_behind=partial(_work_behind, app),
+        warm=_warm,
     )
 
 
@@ -46,6 +48,11 @@ def _fleet(app: App) -> Fleet:
     from gatepost.landing.fleet.peers import Peers
 
     return Peers(found)
+
+
+def _warm() -> None:
+    for name in ("gatepost.app.context", "gatepost.app.work", "cryptography.hazmat.primitives.asymmetric.ed25519"):
+        importlib.import_module(name)
 
 
 def _context_at(app: App, policy: Policy, commit: str) -> dict[str, str]:

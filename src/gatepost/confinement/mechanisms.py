@@ -89,4 +89,4 @@ def landlock_mounts() -> bool:
 
 
 def _succeeds(argv: list[str], search_path: str) -> bool:
-    return process.run(argv, cwd=Path("/"), env={"PATH": search_path}, timeout=_PROBE_SECONDS).succeeded
+    return process.succeeds(argv, env={"PATH": search_path}, timeout=_PROBE_SECONDS)

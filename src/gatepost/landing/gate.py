@@ -74,6 +74,7 @@ class Gate(Struct, frozen=True, kw_only=True):
     equip: Callable[[Policy], tuple[Checkouts, Agents]]
     context_at: Callable[[str], dict[str, str]]  # the project's documents at a commit
     work_behind: Callable[[str, str], Mapping[str, object]]  # what live sessions recorded for a range of commits
+    warm: Callable[[], None]  # loads the code for a review and a signature, while the first checks run
     aside: str = ""  # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
 
     def checkout_of(self, goal: Goal) -> Checkout:

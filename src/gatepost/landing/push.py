@@ -30,7 +30,9 @@ def push(gate: Gate, base: str, updates: Sequence[str], *, lease: str, before: C
     with _hooked(gate, base) as (git, settings):
         before()
         leasing = [f"--force-with-lease={lease}"] if lease else []
-        done = contact(git, *settings, "push", *options, *leasing, "--", gate.target.remote, *updates, hooks=bool(settings))
+        done = contact(
+            git, *settings, "push", *options, *leasing, "--", gate.target.remote, *updates, hooks=bool(settings)
+        )
     lines = [line.split("\t") for line in done.text.splitlines() if line.count("\t") == 2]
     outcomes = [(flag, refs.partition(":")[2], summary) for flag, refs, summary in lines]
     refusals = [f"{ref}: {summary}" for flag, ref, summary in outcomes if flag == "!"]

@@ -12,7 +12,7 @@ from gatepost.core.error import GatepostError, Outage, Problem, Stopped
 from gatepost.core.goal import AUTHORING, GATES, Goal, goal_id
 from gatepost.core.history import Entry
 from gatepost.core.stop import Stop
-from gatepost.landing import attest, duties, steps
+from gatepost.landing import duties, steps
 from gatepost.landing.gate import Gate
 from gatepost.landing.story import unmet
 from gatepost.landing.tasks import POLL, Tasks
@@ -38,7 +38,6 @@ class Scheduler:
         """Returns the goals that it saw to. With `wake`, those that wait for a person are looked at again."""
         if wake:
             self._wake()
-        self._tasks.start(attest.warm, lambda _: None)
         try:
             with self._gate.clone.working(), self._gate.clone.git.objects:
                 while self._watch() if self._gate.fleet.spread else self._turn():

@@ -36,6 +36,7 @@ class Train:
         self._turns = Turns()
         self._checking = 0  # stopped checks count too, until their processes are gone
         self._resolving = False
+        self._cold = True
         self._unseen: set[Car] = set()  # the cars whose checks began after the last look at the target
         self._refreshes = Counter[int]()
         self._unfollowed: Goal | None = None
@@ -73,6 +74,9 @@ class Train:
                 car.phase = Phase.CHECKING
                 self._unseen.add(car)
                 self._start_checks(car, partial(car.check, self._turns), car.checked)
+                if self._cold:
+                    self._cold = False
+                    self.tasks.start(self.gate.warm, lambda _: None)
         if boarding:
             self._board(base)
         return before != [(car, car.phase) for car in self.cars]

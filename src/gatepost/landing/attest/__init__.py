@@ -1,7 +1,5 @@
 """Signed statements of what landed, and their audit."""
 
-import importlib
-
 import msgspec
 
 from gatepost.clone import Clone
@@ -10,13 +8,9 @@ from gatepost.landing.attest.keys import SigningKey
 from gatepost.landing.attest.statement import PAYLOAD_TYPE, Checked, Landing, Statement
 from gatepost.landing.likeness import likeness
 
-__all__ = ["STATEMENTS", "Checked", "Landing", "record", "ref_name", "sign", "warm"]
+__all__ = ["STATEMENTS", "Checked", "Landing", "record", "ref_name", "sign"]
 
 STATEMENTS = "refs/gatepost/statements/"
-
-
-def warm() -> None:
-    importlib.import_module("cryptography.hazmat.primitives.asymmetric.ed25519")
 
 
 def sign(landing: Landing, key: SigningKey) -> bytes:
