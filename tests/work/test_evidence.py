@@ -121,7 +121,7 @@ class Session:
 
     def check_the_record(self):
         self.coder.hear(Moment.SESSION_END)
-        facts = provenance(self.repo.app(), self.made)
+        facts = provenance(self.repo.app(), "--no-walk=unsorted", *self.made)
         for fact in facts.commits:
             assert fact.standing.startswith("unverified") or self.was_passed(fact.commit)
 

@@ -64,5 +64,5 @@ def _context_at(app: App, policy: Policy, commit: str) -> dict[str, str]:
 def _work_behind(app: App, base: str, commit: str) -> Mapping[str, object]:
     from gatepost.app.work import provenance
 
-    found = provenance(app, app.git.attempt("rev-list", f"{base}..{commit}").text.split())
+    found = provenance(app, f"{base}..{commit}")
     return {"work": found} if found else {}

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -127,9 +127,9 @@ def findings(app: App) -> Iterator[Finding]:
         yield Finding("work gate", Health.WARNING, message, "gatepost init")
 
 
-def provenance(app: App, commits: Sequence[str]) -> "Provenance | None":
-    """The plan, the evidence and the declared facts behind some commits; None if no work made any of them."""
-    if not commits or not _was_used(app):
+def provenance(app: App, *revisions: str) -> "Provenance | None":
+    """The plan, the evidence and the declared facts behind the commits that `git rev-list` lists, if any."""
+    if not _was_used(app) or not (commits := app.git.attempt("rev-list", *revisions).text.split()):
         return None
     from gatepost.work.commits.provenance import provenance_of
 

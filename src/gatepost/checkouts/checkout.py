@@ -31,13 +31,10 @@ class Checkout:
         ours = directory.parent == self.clone.common.resolve() / "worktrees"
         return directory if ours and back.resolve() == (self.path / ".git").resolve() else None
 
-    @property
-    def rebasing(self) -> bool:
-        return (directory := self.git_directory) is not None and (directory / "rebase-merge").exists()
-
     def reset(self, commit: str, keep: Collection[str] = ()) -> bool:
         """Hold the commit and nothing else but `keep`. Returns whether the checkout was reused."""
-        reused = self.git_directory is not None and not self.rebasing and self._reuse(commit, keep)
+        directory = self.git_directory
+        reused = directory is not None and not (directory / "rebase-merge").exists() and self._reuse(commit, keep)
         if not reused:
             self._create(commit)
         if (self.path / ".gitmodules").exists():

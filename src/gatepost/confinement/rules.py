@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -93,9 +94,10 @@ def access_to(path: str, rules: Rules) -> Access:
     return "read" if access == "layer" and path not in rules else access
 
 
-def _parents(path: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def _parents(path: str) -> tuple[str, ...]:
     parent = os.path.dirname(path)
-    return [] if parent == path else [parent, *_parents(parent)]
+    return () if parent == path else (parent, *_parents(parent))
 
 
 def _rule(access: Access, paths: Iterable[str | Path]) -> Rules:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -22,8 +23,9 @@ class Commit(Struct, frozen=True):
     message: str
 
 
+@lru_cache(maxsize=256)  # a branch is listed when it is handed in, and again for each base that it is built on
 def commits_between(clone: Clone, base: str, head: str, *without: str) -> list[Commit]:
-    """Oldest first."""
+    """Oldest first. All are named by their ids."""
     layout = ("--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=" + "%x00".join(_FIELDS) + "%x00")
     fields = clone.git.fields("rev-list", "--reverse", "--topo-order", *layout, head, "--not", base, *without)
     commits = []

@@ -53,7 +53,7 @@ def test_approval_in_the_hosts_own_dialog_opens_the_work_and_reaches_the_reviewe
     coder.write("app.py", "two\n")
     coder.work("verify")
     coder.shell("git commit -qam Count")
-    facts = provenance(coder.repo.app(), [coder.repo.tip("HEAD")])
+    facts = provenance(coder.repo.app(), "HEAD^!")
     assert (facts.work[0].accepted_plan, facts.commits[0].checks_passed) == (PLAN, ("sound",))
 
 

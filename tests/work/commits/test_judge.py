@@ -64,7 +64,7 @@ def test_the_person_can_approve_exactly_one_unverified_tree(coder):
     refused(coder.try_shell("touch more.py && git add -A && git commit -m More"), "have not passed")
     coder.shell("git rm -qf more.py")
     coder.shell("git commit -qm Half")
-    (fact,) = provenance(coder.repo.app(), [coder.repo.tip("HEAD")]).commits
+    (fact,) = provenance(coder.repo.app(), "HEAD^!").commits
     assert (fact.standing.partition(":")[0], fact.waiver) == ("unverified", "Work in progress")
     refused(coder.try_work("complete"), "unverified")
 
@@ -83,7 +83,7 @@ def test_the_guards_judge_the_finished_commit_and_add_their_trailer(verified, ov
     refused(verified.try_shell("git add -A && git commit -m $(date +%Y)"), "stopped this commit")
     verified.shell("git commit -qm 'fix: count higher'")
     assert verified.status["work"]["id"] in verified.repo.git("log", "-1", "--format=%B")
-    assert "Gatepost-Work" in provenance(verified.repo.app(), [verified.repo.tip("HEAD")]).tooling[0]
+    assert "Gatepost-Work" in provenance(verified.repo.app(), "HEAD^!").tooling[0]
 
 
 def test_the_first_commit_of_a_sha256_repository_is_judged(tmp_path):
