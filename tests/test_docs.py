@@ -10,7 +10,7 @@ import pytest
 
 from gatepost.config.layers import Layer, load
 from gatepost.surfaces.cli import root
-from tests.support.manual import PAGES, ROOT, blocks
+from tests.support.manual import GENERATED, PAGES, ROOT, blocks, commands
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
@@ -45,6 +45,13 @@ def test_commands_and_their_options_exist(page):
         assert command.name == "on" or {word.partition("=")[0] for word in words if word.startswith("--")} <= known, (
             line
         )
+
+
+def test_a_test_follows_each_page_that_has_commands():
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/manual/test_*.py"))
+    pages = {str(page.relative_to(ROOT)) for page in PAGES if commands(page) and page.name not in GENERATED}
+    # The commands of CONTRIBUTING.md are those that CI runs.
+    assert pages - set(re.findall(r'Page\(\s*"(.*?)"', tests)) == {"CONTRIBUTING.md"}
 
 
 @each_page
