@@ -7,7 +7,8 @@ if __name__ == "__main__":
     sys.path.append(__file__.rpartition("/")[0])
     try:
         from hook_client import main  # type: ignore[import-not-found]
+
+        posix._exit(main())
     except Exception as error:
         sys.stderr.write(f"Gatepost's installation is damaged ({error}). The person has to reinstall it.\n")
         sys.exit(2)  # Python's own 1 would let the call run
-    posix._exit(main())

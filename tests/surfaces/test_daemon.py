@@ -1,4 +1,5 @@
 import os
+import py_compile
 import shlex
 import shutil
 import signal
@@ -146,8 +147,18 @@ def test_the_hook_works_whether_its_bytecode_is_missing_stale_empty_or_cannot_be
     assert allowed(argv=copied_hook)
 
 
-def test_a_hook_that_cannot_load_its_client_refuses(copied_hook, tmp_path):
-    (tmp_path / "hook_client.py").unlink()
+def cut_short(source):
+    source.write_text(source.read_text().partition("def peer")[0])
+
+
+def spoil_bytecode(source):
+    cached = Path(py_compile.compile(source))
+    cached.write_bytes(cached.read_bytes()[:100])
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, cut_short, spoil_bytecode])
+def test_a_hook_that_cannot_load_its_client_refuses(copied_hook, tmp_path, damage):
+    damage(tmp_path / "hook_client.py")
     ran = hook(shell_call("ls"), argv=copied_hook)
     assert (ran.code, ran.stdout) == (2, "")
     assert "reinstall" in ran.stderr
