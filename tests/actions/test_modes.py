@@ -4,11 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatepost.actions import modes
+from gatepost.app import App
 from gatepost.app.session import sessions
+from gatepost.caller import OPERATOR
 from gatepost.core.action import Action, Tool
 from gatepost.core.event import Event, Moment
 from gatepost.core.mode import Mode
 from gatepost.ledger.sessions import Session
+from gatepost.operations.mode import mode
 from tests.support.agent import Agent, configure
 from tests.support.gate import DANGEROUS
 
@@ -77,6 +80,21 @@ def test_the_mode_holds_for_sessions_that_start_there_whether_or_not_one_is_live
     repo.gatepost("mode", "manual")
     configure('[actions]\nmode = "plan"')
     assert mode_of(agent.other("s3")) == "plan"
+
+
+def test_a_mode_that_outlasts_the_live_sessions_says_so_and_names_the_way_back(agent, repo):
+    configure('[actions]\nmode = "manual"')
+    agent.start()
+    assert "begin in auto mode, until `gatepost mode manual`" in repo.gatepost("mode", "auto").stdout
+    assert "until" not in repo.gatepost("mode", "manual").stdout
+
+
+def test_a_mode_replaces_the_looser_ones_that_were_kept_further_down(agent, repo):
+    for kept in (Mode.UNATTENDED, Mode.PLAN):
+        (repo.path / kept).mkdir()
+        mode(App(repo.path / kept, os.environ, caller=OPERATOR), kept)
+    repo.gatepost("mode", "manual")
+    assert [mode_of(agent.other(it, cwd=repo.path / it)) for it in ("unattended", "plan")] == ["manual", "plan"]
 
 
 def test_a_fault_at_a_sessions_first_call_does_not_lose_it_the_configured_mode(agent):

@@ -76,8 +76,12 @@ class SessionTable:
         return next((self.get(found[it]) for it in processes if it in found), None)
 
     def starting_mode(self, directory: str) -> Mode | None:
+        return next((mode for above, mode in self.starting_modes() if Path(directory).is_relative_to(above)), None)
+
+    def starting_modes(self) -> list[tuple[str, Mode]]:
+        """The deepest directory first."""
         rows = self._database.query("SELECT directory, mode FROM starting_modes ORDER BY length(directory) DESC")
-        return next((Mode(mode) for above, mode in rows if Path(directory).is_relative_to(above)), None)
+        return [(directory, Mode(mode)) for directory, mode in rows]
 
     def start_in(self, directory: str, mode: Mode | None) -> None:
         if mode:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Struct
@@ -25,6 +26,7 @@ class Modes(Struct, frozen=True):
     enforcement: Enforcement
     sessions: tuple[SessionMode, ...]
     new_sessions: Mode  # what one that starts here gets
+    configured: Mode  # what it would get if no mode had been kept
 
 
 @operation("mode", Who.ANYONE, tool="mode")
@@ -46,12 +48,11 @@ def mode(
         if mode:
             sessions = [ledger.sessions.update(it, lambda it: _switched(app, it, mode)) for it in sessions]
             if app.caller.operator and not session:
-                ledger.sessions.start_in(str(app.cwd), None)
-                if mode is not _starting(app, ledger):
-                    ledger.sessions.start_in(str(app.cwd), mode)
+                _keep(app, ledger, mode)
         starting = _starting(app, ledger)
     shown = tuple(SessionMode(it.id, it.host, it.directory, it.mode) for it in sessions)
-    return Modes(shown[0].mode if shown else starting, Switches(app.places).enforcement, shown, starting)
+    latest = shown[0].mode if shown else starting
+    return Modes(latest, Switches(app.places).enforcement, shown, starting, app.policy.actions.mode)
 
 
 def _chosen(app: App, ledger: UserLedger, name: str) -> list[Session]:
@@ -61,6 +62,15 @@ def _chosen(app: App, ledger: UserLedger, name: str) -> list[Session]:
     if not own.id.startswith(name):
         raise GatepostError("not-operator", "An agent's mode is the only one that it can see or set.", "gatepost mode")
     return [own]
+
+
+def _keep(app: App, ledger: UserLedger, mode: Mode) -> None:
+    """A looser mode that was kept for a folder further down would outweigh this one there."""
+    for directory, kept in ledger.sessions.starting_modes():
+        if Path(directory) == app.cwd or (Path(directory).is_relative_to(app.cwd) and not kept.tightens(mode)):
+            ledger.sessions.start_in(directory, None)
+    if mode is not _starting(app, ledger):
+        ledger.sessions.start_in(str(app.cwd), mode)
 
 
 def _starting(app: App, ledger: UserLedger) -> Mode:

@@ -9,8 +9,11 @@ def _(result: Modes, page: Page) -> None:
     page.line(Style.BOLD(result.mode), f": {result.mode.meaning}")
     if result.sessions:
         page.table(([it.id, it.host, it.mode, Style.DIM(it.directory)] for it in result.sessions), indent=2)
-    if not result.sessions or result.new_sessions is not result.mode:
-        page.line(Style.DIM(f"Sessions that start here begin in {result.new_sessions} mode."))
+    begin = f"Sessions that start here begin in {result.new_sessions} mode"
+    if result.new_sessions is not result.configured:
+        page.line(f"{begin}, until `gatepost mode {result.configured}` brings back the configured one.")
+    elif not result.sessions or result.new_sessions is not result.mode:
+        page.line(Style.DIM(f"{begin}."))
     if result.enforcement is not Enforcement.ENFORCING:
         page.line(Style.WAIT(f"Gatepost is {result.enforcement} for now, and stops nothing."))
         page.next("gatepost off 0" if result.enforcement is Enforcement.OFF else "gatepost install")
