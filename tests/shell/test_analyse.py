@@ -139,6 +139,23 @@ def test_input_past_a_limit_is_unknown_and_the_limit_is_named(world, command, sa
     assert said in world.analyse(command).of(Kind.UNKNOWN)[-1].detail
 
 
+@pytest.mark.parametrize(
+    ("program", "piece", "last"),
+    [
+        ("node", "\\'", "a"),
+        ("node", f"fs.readFileSync({'a+' * 190}a);", "more than 2,000 commands"),
+        *(("awk -f /dev/stdin", piece, "a") for piece in ("system(", "getline ", '\\"', "\\/")),
+        ("sh", ")", "shell syntax that does not parse"),
+    ],
+    ids=lambda it: it[:16],
+)
+def test_a_program_that_quadratic_time_would_never_finish_gets_an_answer(world, monkeypatch, program, piece, last):
+    for limit in ("SCRIPT_BYTES", "SYNTAX_BYTES", "AWK_BYTES"):
+        monkeypatch.setattr(limits, limit, limits.COMMAND_BYTES)
+    code = piece * (1_500_000 // len(piece))
+    assert effects(world, f"{program} <<'E'\necho {code}\nE\nrm a")[-1][1] == last
+
+
 def test_a_heredoc_whose_delimiter_runs_into_a_substitution_is_unknown(world):
     assert "heredoc" in world.analyse("cat <<E<(a)\nE").of(Kind.UNKNOWN)[0].detail
 

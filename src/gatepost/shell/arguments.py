@@ -21,6 +21,7 @@ class Syntax(Struct, frozen=True):
 class Arguments:
     def __init__(self, words: Sequence[Value], syntax: Syntax, stop: int | None = None):
         """With `stop`, the operand after that many, and all that follows it, is left in `rest`."""
+        self._syntax = syntax
         self.options: list[tuple[str, Value]] = []
         self.operands: list[Value] = []
         self.dashes: int | None = None  # how many operands came before `--`
@@ -49,6 +50,12 @@ class Arguments:
 
     def value(self, *flags: str) -> Value | None:
         return next(reversed(self.values(*flags)), None)
+
+    @property
+    def abbreviates_valued(self) -> bool:
+        """If so, the program may take for that option's value a word that was read here as an option."""
+        valued = self._syntax.valued
+        return any(name.startswith(it) for it in self.flags - valued if it.startswith("--") for name in valued)
 
     @property
     def texts(self) -> list[str]:

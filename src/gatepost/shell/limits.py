@@ -4,6 +4,7 @@ COMMAND_BYTES = 4_000_000
 SYNTAX_BYTES = 64_000  # outside heredocs
 SCRIPT_BYTES = 64_000  # of a file or an inline program that is looked into
 VALUE_BYTES = 4_000_000  # of one word after expansion
+AWK_BYTES = 20_000
 PATH_BYTES = 4_096
 HEREDOCS = 200
 OPERATORS = 1_000  # `|` and `<<`, on which the grammar takes quadratic time

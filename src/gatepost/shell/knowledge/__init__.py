@@ -43,7 +43,7 @@ _KEYS = ("also", *_SINGLE, *_OPTIONS, *VERDICTS)
 STYLES = ("single-dash", "dashless", "options-first", "joins", "one-task")
 ROLES = ("text", "read", "tree", "write", "edit", "delete")
 
-_REHEARSALS = ("--dry-run", "--check", "--stat")
+_REHEARSALS = ("--dry-run", "--check", "--stat", "--numstat", "--summary", "--list-only")
 
 Table = dict[str, str]
 
@@ -89,7 +89,9 @@ def _given(arguments: Arguments, option: str) -> bool:
 
 
 def _is_taken_back(arguments: Arguments, option: str) -> bool:
-    """By `--dry-run=false`, by `--no-dry-run`, or by as much of that as git needs."""
+    """By `--dry-run=false`, by `--no-dry-run` or as much of it as git needs, or as the value in `--mess --dry-run`."""
+    if arguments.abbreviates_valued:
+        return True
     negated = any(it.startswith("--no-") and option.startswith(f"--{it[5:]}") for it in arguments.flags)
     return negated or any(it.text.lower() in ("false", "none", "0") for it in arguments.values(option))
 

@@ -9,7 +9,7 @@ from gatepost.core.effect import Hazard, How, Kind
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, UNKNOWN, Value, joined
+from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, UNKNOWN, Value, derived, joined
 
 _REMOTE = re.compile(r"[^/]+:")
 _PATCHED_FILES = 200
@@ -29,6 +29,21 @@ def tee(call: Call, arguments: Arguments) -> Value:
 def sort(call: Call, arguments: Arguments) -> None:
     for path in arguments.values("-o", "--output"):
         call.touch(Kind.EDIT if call.has_read(path) else Kind.WRITE, path)
+
+
+def compare(call: Call, arguments: Arguments) -> Value | None:
+    """cmp tells only where two files differ, unless it is asked for the bytes."""
+    if not arguments.has("-l", "--verbose", "-b", "--print-bytes"):
+        return None
+    return derived([call.read(it) for it in arguments.operands[:2]])
+
+
+def resolved_settings(call: Call, arguments: Arguments) -> Value | None:
+    """`docker compose config` and `mise env` print settings with the values from a .env file filled in."""
+    for file in arguments.values("--env-file") or [Value(".env")]:
+        if os.path.isfile(call.path(file)) or not file.exact:
+            return Value(HOLE, secret=f"the values in {file.shown}")
+    return None
 
 
 def remove(call: Call, arguments: Arguments) -> Value:

@@ -95,12 +95,24 @@ def _from_stdin(call: Call, language: str, code: Value | None, arguments: list[V
 
 def shell(call: Call, arguments: Arguments) -> Value:
     words = arguments.operands
+    if words and words[0].text.startswith("+"):  # it switches an option off, and more options may follow
+        rest = words[2:] if words[0].text.endswith(("o", "O")) else words[1:]
+        return call.become([Value("sh"), *(Value(it) for it in ("-c", "-s") if arguments.has(it)), *rest])
     if arguments.has("-c") and words:
         state = call.inner_state().inherited().setting("@", *words[2:]).setting("0", joined(words[1:2]))
         return call.script(words[0], state)
-    if words and not arguments.has("-s"):
-        return execute(call, words[0], words[1:], "sh")
-    return _from_stdin(call, "sh", call.stdin, words)
+    if not words or arguments.has("-s"):
+        return _from_stdin(call, "sh", call.stdin, words)
+    if _is_from_path(call, words[0]):
+        call.exposes(call.run(words), "printing")
+    return execute(call, words[0], words[1:], "sh")
+
+
+def _is_from_path(call: Call, file: Value) -> bool:
+    """A shell looks along PATH for a script that is not in the current folder."""
+    path = call.path(file)
+    absent = not (os.path.lexists(path) or path in call.disk.written or call.disk.is_downloaded(path))
+    return absent and re.fullmatch(r"\w[\w-]*", file.text) is not None
 
 
 def source(call: Call, arguments: Arguments) -> Value:
@@ -118,6 +130,8 @@ def source(call: Call, arguments: Arguments) -> Value:
         code = call.load(call.read(file))
         if code.exact:
             return builtins.include(call, code)
+        if _is_from_path(call, file) and not _SET_UP_TOOLS.found_in(f"/bin/{file.text}"):
+            call.unknown(f"the script `{file.shown[:80]}`, which would be looked for along PATH")
         execute(call, file, [])
     return NOTHING
 

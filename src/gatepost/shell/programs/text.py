@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from gatepost.core.effect import Kind
-from gatepost.shell import variables
+from gatepost.shell import limits, variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, derived, joined
@@ -22,11 +22,11 @@ _SED_COMMAND = re.compile(
     r"|\Z)"
 )
 _SETTING = re.compile(r"\s*(?:#.*|(?:export )?\w{1,64}=.*)?")
-_AWK_TEXT = re.compile(r'"(?:\\.|[^"\\])*+"|(?<![\w)\]] )(?<![\w)\]])/(?:\\.|[^/\\\n])*+/')
+_AWK_TEXT = re.compile(r'(?<!\\)"(?:\\.|[^"\\])*+"|(?<![\w)\]] )(?<![\w)\]\\])/(?:\\.|[^/\\\n])*+/')
 _AWK_REACH = re.compile(
     r"system\s*\(\s*(?P<run>[^)]*)|(?<!\|)\|&?\s*(?P<pipe>[^|\s;}][^;}\n]*)"
     r"|\bprintf?\b(?:[^;}>(\n|]|\([^)]{0,500}\)){0,500}+>>?\s*(?P<write>[^;}\n]+)"
-    r"|getline[^<;}\n]*<\s*(?P<read>[^;})\n]+)"
+    r"|getline(?:(?!getline)[^<;}\n])*+<\s*(?P<read>[^;})\n]+)"
 )
 
 
@@ -71,8 +71,8 @@ def awk(call: Call, arguments: Arguments) -> Value:
         texts.append(match[0][1:-1])
         return f'"{len(texts) - 1}"'
 
-    code = _AWK_TEXT.sub(hidden, program.text[:20_000])
-    if program.text.startswith(HOLE) or len(program.text) > 20_000 or "@load" in code:
+    code = _AWK_TEXT.sub(hidden, program.text[: limits.AWK_BYTES])
+    if program.text.startswith(HOLE) or len(program.text) > limits.AWK_BYTES or "@load" in code:
         call.unknown(f"the awk program in `{call.words}`")
     for reach in _AWK_REACH.finditer(code):
         literal = re.fullmatch(r'"(\d+)"\s*', reach[reach.lastgroup or 0])
