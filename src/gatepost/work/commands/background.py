@@ -10,6 +10,7 @@ import msgspec
 from gatepost import process
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.files import replace_file
+from gatepost.core.system import diagnose
 from gatepost.core.text import printable
 from gatepost.locks import Lock, locked
 from gatepost.work.checkout import Checkout
@@ -40,8 +41,9 @@ class BackgroundJob:
             problem = None
             try:
                 job()
-            except GatepostError as error:
-                problem = Problem(error.code, printable(error.problem.message), printable(error.problem.next))
+            except Exception as error:  # nobody reads what this process prints
+                cause, _ = diagnose(error)
+                problem = Problem(cause.code, printable(cause.message), printable(cause.next))
             replace_file(self._ending, msgspec.json.encode(problem))
 
     def join(self, env: Mapping[str, str], seconds: float, answers: Callable[[], bool]) -> bool:
