@@ -62,3 +62,7 @@ def test_a_locale_that_cannot_hold_a_name_is_no_bug_and_the_offered_command_work
     error = repo.gatepost("init", "--trial", "--json", env=env, code=2).json["error"]
     assert error["code"] == "locale"
     subprocess.run(error["next"], shell=True, cwd=repo.path, env=env, check=True, stdin=subprocess.DEVNULL)
+
+
+def test_a_mistyped_command_is_answered_with_the_nearest():
+    assert "Did you mean `status`?" in gatepost("stauts", code=2).stderr

@@ -7,12 +7,27 @@ import shlex
 from gatepost.core.error import Exit, GatepostError, Problem
 
 
+def installation(file: str) -> tuple[int, int] | None:
+    """Installing any version writes each of its files anew, and for a moment there is none."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns
+
+
+_STARTED_FROM = installation(__file__)
+
+
 def diagnose(error: BaseException, after_a_bug: str = "gatepost doctor") -> tuple[Problem, Exit]:
     match error:
         case GatepostError():
             return error.problem, error.exit
         case OSError():
             return _refusal(error), Exit.FAILED
+    if installation(__file__) != _STARTED_FROM:  # what is imported late then belongs to another version
+        message = "Gatepost was upgraded while this was running. Restart it, or for an agent's tools, the session."
+        return Problem("upgraded", message, "gatepost status"), Exit.FAILED
     return Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", after_a_bug), Exit.BUG
 
 

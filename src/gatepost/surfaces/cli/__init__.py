@@ -14,6 +14,7 @@ import click
 from gatepost import operations
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.system import diagnose
+from gatepost.core.text import nearest
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
 from gatepost.surfaces.cli.guide import sections, with_examples
 from gatepost.surfaces.cli.page import Page
@@ -31,6 +32,14 @@ class _Root(click.Group):
         if cmd_name in operations.words():
             return with_examples(command_for(cmd_name, operations.under(cmd_name)))
         return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # Click suggests only among commands that are loaded.
+        if not ctx.resilient_parsing and args[0] not in (words := self.list_commands(ctx)):
+            ctx.fail(f"There is no command `{args[0]}`. {nearest(args[0], words)}")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, words in sections(self.list_commands(ctx)):
@@ -98,10 +107,12 @@ def _diagnose(error: BaseException) -> tuple[Problem, Exit]:
             message = f"Your locale's encoding, {error.encoding}, cannot hold a name or a command that is used here."
             return Problem("locale", message, _again("PYTHONUTF8=1")), Exit.USAGE
     problem, code = diagnose(error, _again("GATEPOST_DEBUG=debug.jsonl"))
+    if problem.code == "upgraded":
+        return Problem(problem.code, problem.message, _again()), code
     if code is Exit.BUG and os.environ.get("GATEPOST_DEBUG"):
         sys.excepthook(type(error), error, error.__traceback__)
     return problem, code
 
 
-def _again(setting: str) -> str:
-    return f"{setting} {shlex.join(['gatepost', *sys.argv[1:]])}"
+def _again(*settings: str) -> str:
+    return shlex.join([*settings, "gatepost", *sys.argv[1:]])

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from gatepost.core.event import Event, Moment, Reply, Ruling
 from gatepost.core.origin import VARIABLES, Origin
+from gatepost.core.system import installation
 from gatepost.core.text import printable
 from gatepost.hook_client import DEADLINE
 from gatepost.hosts.commands import STATUS_LINE
@@ -46,7 +47,7 @@ class Responder:
         self.leaving = threading.Event()
         self._sessions = sessions
         self._env = env
-        self._installation = _installation(client)
+        self._installation = installation(client)
         self._started = time.time()
         self._probes: deque[str] = deque(maxlen=32)
 
@@ -65,7 +66,7 @@ class Responder:
         if FOLDER_VARIABLE in env or not (request.verb in HOSTS or request.verb == "start"):
             return False
         configured_otherwise = any(env.get(it, "") != self._env.get(it, "") for it in _CONFIG_VARIABLES)
-        return configured_otherwise or _installation(request.client) != self._installation
+        return configured_otherwise or installation(request.client) != self._installation
 
     def _reply(self, request: Request) -> bytes:
         if request.verb in HOSTS:
@@ -97,12 +98,3 @@ class Responder:
             return Reply(ruling=Ruling.DENY if acts else None, reason="`gatepost doctor` is only trying the hooks.")
         passed = {name: origin.variables[name] for name in VARIABLES if name in origin.variables}
         return self._sessions.hear(event, Origin(origin.pid, passed, PATIENCE))
-
-
-def _installation(client: str) -> tuple[int, int] | None:
-    """Installing any version writes that file anew, and for a moment there is none."""
-    try:
-        status = os.stat(client)
-    except OSError:
-        return None
-    return status.st_ino, status.st_ctime_ns
