@@ -313,3 +313,14 @@ def test_an_agents_land_tool_queues_a_branch_and_lands_nothing_by_itself(yard, r
     assert "gatepost run" in answer["notes"][0] and (yard.tip, yard.log("checked")) == (base, [])
     assert (yard.run().error, yard.tip, yard.log("reviewed")) == (None, commit, [commit])
     assert "Nothing to land" in repo.gatepost("goal", "submit", "feature").stdout
+
+
+@pytest.mark.one_machine
+def test_nothing_to_land_says_why(yard, repo):
+    yard.govern()
+    assert "main is the target" in repo.gatepost("land").stdout
+    repo.git("switch", "--quiet", "--create", "feature")
+    assert repo.gatepost("land").stdout == "Nothing to land: main has all of feature.\n"
+    repo.write({"forgotten": ""})
+    assert "not committed" in repo.gatepost("goal", "submit").stdout
+    assert "not committed" not in repo.gatepost("land", "main").stdout

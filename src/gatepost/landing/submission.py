@@ -35,8 +35,17 @@ def submit_branches(gate: Gate, names: Sequence[str], strategy: Strategy | None,
         _share(gate, draft)
     with gate.goals.transaction():
         goals = [_enqueue(gate, draft) for draft in drafts]
-    notes = (f"Nothing to land: {gate.target.label} has all of {name}." for name, draft in named.items() if not draft)
-    return HandedIn(goals, tuple(notes))
+    return HandedIn(goals, tuple(_nothing_to_land(gate, name) for name, draft in named.items() if not draft))
+
+
+def _nothing_to_land(gate: Gate, name: str) -> str:
+    git, target = gate.clone.git, gate.target.label
+    note = f"Nothing to land: {target} has all of {name}."
+    if name == target:
+        note = f"Nothing to land: {name} is the target, and changes land from other branches."
+    if name == git.current_branch() and git.text("status", "--porcelain"):
+        return f"{note} What is not committed does not land."
+    return note
 
 
 def _current_branch(gate: Gate) -> str:
