@@ -1,9 +1,37 @@
+import os
 import subprocess
 
-from tests.support.cli import gatepost
+import pytest
+
+from tests.support.cli import PROGRAM, gatepost
+
+FISH = ".config/fish/completions/gatepost.fish"
 
 
-def test_bash_completes_commands():
-    script = gatepost("completion", "bash").stdout
-    asking = 'COMP_WORDS=(gatepost goal ver) COMP_CWORD=2; _gatepost_completion gatepost; echo "${COMPREPLY[@]}"'
-    assert subprocess.check_output(["bash", "-c", f"{script}\n{asking}"], text=True) == "verdict\n"
+def bash(script, cwd):
+    env = os.environ | {"PATH": os.pathsep.join([os.path.dirname(PROGRAM), os.environ["PATH"]])}
+    return subprocess.check_output(["bash", "-ec", script], text=True, cwd=cwd, env=env)
+
+
+def offered(line, cwd):
+    """`compopt -o default` is how a script leaves a word to bash's own completion of file names."""
+    asking = f"COMP_WORDS=(gatepost {line}) COMP_CWORD={len(line.split())}; _gatepost_completion gatepost"
+    return bash(f'. ~/.bashrc; compopt() {{ echo "$2"; }}; {asking}; echo "${{COMPREPLY[@]}}"', cwd).split()
+
+
+@pytest.fixture
+def installed(home):
+    bash(gatepost("completion", "--help").stdout.partition("Examples:")[2].partition("Options:")[0], home)
+
+
+def test_the_examples_work_in_a_new_home_and_bash_then_completes_commands(installed, home):
+    assert offered("goal ver", home) == ["verdict"]
+    assert all("_GATEPOST_COMPLETE" in (home / it).read_text() for it in (".gatepost.zsh", FISH))
+
+
+def test_bash_completes_files_and_branches(installed, repo, home):
+    repo.commit({"a": ""})
+    repo.git("branch", "fix-é")
+    assert offered("work plan --file pl", repo.path) == offered("work adopt a", repo.path) == ["default"]
+    assert offered("land main f", repo.path) == ["fix-é"]
+    assert offered("land f", home) == []

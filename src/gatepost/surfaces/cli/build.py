@@ -16,6 +16,7 @@ from gatepost.app import App
 from gatepost.core.error import Exit
 from gatepost.core.text import printable, to_json
 from gatepost.operations import Operation, Parameter
+from gatepost.surfaces.cli.completers import COMPLETERS
 from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.terminal import Screen
 from gatepost.surfaces.cli.views import load_view, show
@@ -93,6 +94,7 @@ def _parameter(parameter: Parameter) -> click.Parameter:
     kind, many = parameter.item, parameter.many
     required = parameter.default is msgspec.NODEFAULT
     common: dict[str, Any] = {"required": True} if required else {"default": parameter.default}
+    common["shell_complete"] = COMPLETERS.get(parameter.name) if kind is str else None
     if parameter.positional:
         return click.Argument([parameter.name], type=_type(kind), nargs=-1 if many else 1, **common)
     names = [parameter.spelling, parameter.name]

@@ -12,9 +12,9 @@ def command(context: click.Context, shell: str) -> None:
 
     \b
     Examples:
-      gatepost completion bash > ~/.local/share/bash-completion/completions/gatepost
-      gatepost completion zsh > "${fpath[1]}/_gatepost"
-      gatepost completion fish > ~/.config/fish/completions/gatepost.fish
+      gatepost completion bash > ~/.gatepost.bash && echo '. ~/.gatepost.bash' >> ~/.bashrc
+      gatepost completion zsh > ~/.gatepost.zsh && echo '. ~/.gatepost.zsh' >> ~/.zshrc  # after compinit
+      mkdir -p ~/.config/fish/completions && gatepost completion fish > ~/.config/fish/completions/gatepost.fish
     """
     completer = get_completion_class(shell)
     assert completer
