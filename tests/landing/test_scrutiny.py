@@ -115,6 +115,55 @@ def test_a_recipe_on_the_line_of_its_rule_or_in_an_included_file_is_followed(rep
     assert look(repo, before, {"ci.sh": ""}, check("make")).gate_changes == ("ci.sh",)
 
 
+@pytest.mark.parametrize(
+    ("link", "target", "command", "file", "text"),
+    [
+        ("Makefile", "my rules/main.mk", "make test", "my rules/main.mk", "test:\n\tpytest\n"),
+        ("Makefile", "main.mk", "make test", "ci.sh", "pytest\n"),
+        ("web/local.mk", "../rules.mk", "make -C web test", "rules.mk", "test:\n\tpytest\n"),
+        ("ci", "shared/ci", "ci/run", "shared/ci/run", "#!/bin/sh\npytest\n"),
+        ("package.json", "web/package.json", "npm test", "web/package.json", '{"scripts": {"test": "pytest"}}'),
+        ("justfile", "tasks.just", "just test", "tasks.just", "test:\n  pytest\n"),
+    ],
+)
+def test_a_link_and_what_it_leads_to_are_both_gates(repo, link, target, command, file, text):
+    repo.commit({file: text, "main.mk": "test:\n\t./ci.sh\n", "web/Makefile": "include local.mk\n"})
+    (repo.path / link).symlink_to(target)
+    repo.git("add", link)
+    assert look(repo, {"a": ""}, {file: text.replace("pytest", "true")}, check(command)).gate_changes == (file,)
+    assert look(repo, {}, {link: None}, check(command)).gate_changes == (link,)
+
+
+def test_links_that_lead_in_a_circle_or_out_of_the_repository_are_left(repo):
+    for link, target in {"Makefile": "Makefile", "gate": "../gate", "justfile": "/justfile"}.items():
+        (repo.path / link).symlink_to(target)
+        repo.git("add", link)
+    assert not look(repo, {"a": ""}, {"a": "b"}, check("make; ./gate; just")).gate_changes
+
+
+@pytest.mark.parametrize("command", ["make test", "make -C .. test", "cd .. && npm test"])
+def test_a_file_above_the_repository_is_no_gate_and_no_error(repo, command):
+    assert not look(repo, {"Makefile": "-include ../local.mk\n"}, {"a": ""}, check(command)).gate_changes
+
+
+@pytest.mark.parametrize("command", ["make test", "make"])
+@pytest.mark.parametrize("include", ["mk/a.mk", "mk/*.mk", "$(wildcard mk/*.mk)"])
+def test_included_makefiles_are_followed_however_deep_and_back_again(repo, command, include):
+    makefile = f"include {include}\nRUN = pytest\nall:\nunit:\n\t./ci.sh\ndocs:\n\tmkdocs\n"
+    base = repo.commit(
+        {"Makefile": makefile, "mk/a.mk": "include b.mk\n", "b.mk": "include mk/a.mk\ntest: unit\n\t$(RUN)\n"}
+    )
+    for after, gate in [
+        ({"b.mk": "test:\n"}, True),
+        ({"ci.sh": ""}, True),
+        ({"Makefile": makefile.replace("pytest", "true")}, True),
+        ({"Makefile": makefile.replace("./ci.sh", "true")}, True),
+        ({"Makefile": makefile.replace("mkdocs", "sphinx")}, False),
+    ]:
+        repo.git("reset", "--quiet", "--hard", base)
+        assert between(repo, base, repo.commit(after), check(command)).gate_changes == (*after,) * gate
+
+
 def test_a_script_that_calls_itself_ever_deeper_hides_neither_the_next_check_nor_its_own_tooling(repo):
     before = {"bin/all.sh": 'cd sub\n"$(dirname "$0")/all.sh"\n'}
     after = dict.fromkeys(["gate", "tools/deep", "app.py"], "")

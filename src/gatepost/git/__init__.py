@@ -155,6 +155,8 @@ class Git:
 
     def blob(self, revision: str, path: str) -> bytes | None:
         """A file as it is committed, or None where the revision or the file does not exist."""
+        if path.startswith("../"):  # git would die of it
+            return None
         found = self.objects.read(f"{revision}:{path}")
         return found.content if found and found.kind == "blob" else None
 

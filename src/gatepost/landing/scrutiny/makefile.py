@@ -23,14 +23,16 @@ class _Entry(Struct):
     rule: bool = False
 
 
-def lines_for(makefile: str, goals: Iterable[str]) -> list[str]:
+def lines_for(makefiles: Iterable[str], goals: Iterable[str]) -> list[str]:
     """All but the plain rules and variables that the goals never mention, however indirectly."""
-    entries = _entries(makefile)
+    files = [_entries(it) for it in makefiles]
+    entries = [entry for file in files for entry in file]
     defining = defaultdict(list)
     for entry in entries:
         for name in entry.names:
             defining[name].append(entry)
-    goals = list(goals) or [it.names[0] for it in entries if it.rule and it.names][:1]
+    # The default goal is the first that make reads, which may be an included file's.
+    goals = list(goals) or [goal for file in files for goal in [it.names[0] for it in file if it.rule and it.names][:1]]
     due = [it for it in entries if not it.names] + [it for goal in goals for it in defining.pop(goal, ())]
     kept = set()
     while due:
@@ -46,7 +48,9 @@ def recipes(lines: list[str]) -> list[str]:
 
 
 def includes(lines: list[str]) -> list[str]:
-    return [word for line in _filled_in(lines) if re.match(r"\s*[-s]?include\s", line) for word in line.split()[1:]]
+    """The names or patterns of the files that the lines include."""
+    found = (line for line in _filled_in(lines) if re.match(r"\s*[-s]?include\s", line))
+    return [word.rstrip(")") for line in found for word in line.split()[1:]]  # the bracket of a `$(wildcard ...)`
 
 
 def _filled_in(lines: list[str]) -> Iterator[str]:

@@ -10,13 +10,13 @@ import sys
 from collections import deque
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
-from functools import cache
 
 import msgspec
 from msgspec import Struct
 
 from gatepost.git import Git
 from gatepost.landing.scrutiny.commands import commands
+from gatepost.landing.scrutiny.files import Files, join
 from gatepost.landing.scrutiny.knowledge import is_a, known
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -36,8 +36,8 @@ class Reach:
     """Follows commands through the base's files. With `whole`, all that a script runs counts, not only its tooling."""
 
     def __init__(self, git: Git, base: str, commit: str, changed: Collection[str], *, whole: bool) -> None:
-        self._read = cache(lambda at, path: (git.blob(at, path) or b"").decode("utf-8-sig", errors="replace"))
-        self._base, self._commit, self._changed, self._whole = base, commit, changed, whole
+        self._base, self._commit = Files(git, base), Files(git, commit)
+        self._changed, self._whole = changed, whole
         self._due: deque[tuple[str, _Place]] = deque()
         self._seen: set[tuple[object, ...]] = set()
         self._altered: set[str] = set()
@@ -49,7 +49,7 @@ class Reach:
             script, place = self._due.popleft()
             for words in commands(script):
                 if words[0] == "cd" and len(words) > 1:
-                    place = _Place("" if "$" in words[-1] else _join(place.cwd, words[-1]), place.script)
+                    place = _Place("" if "$" in words[-1] else join(place.cwd, words[-1]), place.script)
                 elif self._first(place, *words):
                     self._command(words, place)
         if self._due:
@@ -78,14 +78,14 @@ class Reach:
             self._interpreted(name, arguments, place)
         elif program.endswith(".py"):
             self._script(program, place)
-        self._note(*(_join(place.cwd, file) for file in known().runners.get(name, ())))
+        self._note(*(join(place.cwd, file) for file in known().runners.get(name, ())))
 
     def _interpreted(self, name: str, arguments: list[str], place: _Place) -> None:
         shell, valued = name in known().programs["shells"], known().programs["valued"]
         for index, word in enumerate(arguments):
             following = arguments[index + 1] if index + 1 < len(arguments) else ""
             if word == "-m" and following:
-                module = _join(place.cwd, following.replace(".", "/"))
+                module = join(place.cwd, following.replace(".", "/"))
                 if not place.script or self._whole or is_a("tooling", module):
                     self._note(f"{module}.py", f"{module}/__main__.py")
                 return self._follow(shlex.join(arguments[index + 1 :]), place)
@@ -104,22 +104,24 @@ class Reach:
             folders.add(posixpath.dirname(place.script))
         if tail != word:  # a path that starts with a variable is nearly always relative to the script or the root
             folders.add("")
-        for path in {_join(folder, tail) for folder in folders}:
+        for path in {join(folder, tail) for folder in folders}:
             ours = not path.startswith(("/", "../")) and self._first(path, place.cwd, shell, not place.script)
-            if ours and (shell or self._whole or not place.script or is_a("tooling", path)):
+            if ours and (shell or self._whole or not place.script or self._is_tooling(path)):
                 self._note(path)
                 self._inside(path, place, shell)
+
+    def _is_tooling(self, path: str) -> bool:
+        return is_a("tooling", path) or is_a("tooling", self._base.way_to(path)[-1])
 
     def _inside(self, path: str, place: _Place, shell: bool) -> None:
         if len(self._changed) == len(self._altered):
             return
-        text = self._read(self._base, path)
-        if re.fullmatch(r"[\w./-]+", text):  # as git stores a symlink
-            self._script(_join(posixpath.dirname(path), text), _Place(), shell=shell)
-        elif shell or path.endswith(".sh") or re.match(r"#!.*sh\b", text):
-            self._follow(text, _Place(place.cwd, path))
-        elif self._whole and text and (path.endswith(".py") or re.match(r"#!.*python", text)):
-            self._imports(posixpath.dirname(path), text)
+        text = self._base.text(real := self._real(path))
+        for name in {path, real}:  # a script may look beside either
+            if shell or name.endswith(".sh") or re.match(r"#!.*sh\b", text):
+                self._follow(text, _Place(place.cwd, name))
+            elif self._whole and text and (name.endswith(".py") or re.match(r"#!.*python", text)):
+                self._imports(posixpath.dirname(real), text)
 
     def _imports(self, folder: str, source: str) -> None:
         """Python looks beside a script first, even for a module that the standard library has."""
@@ -133,26 +135,37 @@ class Reach:
     def _make(self, arguments: list[str], place: _Place) -> None:
         folder = _option(arguments, known().programs["folder_options"])
         named = _option(arguments, ("-f", "--file", "--makefile"))
-        cwd = _join(place.cwd, folder)
+        cwd = join(place.cwd, folder)
         goals = [it for it in arguments if not re.search(r"^-|=|^\d+$|\$", it) and it not in (folder, named)]
-        files = [_join(cwd, name) for name in ([named] if named else _MAKEFILES)]
+        files = [join(cwd, name) for name in ([named] if named else _MAKEFILES)]
         if self._first("make", *files, *goals):
             self._makefiles(files, goals, cwd)
 
     def _makefiles(self, files: list[str], goals: list[str], cwd: str) -> None:
-        from gatepost.landing.scrutiny.makefile import includes, lines_for, recipes
+        from gatepost.landing.scrutiny.makefile import lines_for, recipes
 
-        for path in files:
-            text = self._read(self._base, path)
-            before = lines_for(text, goals)
+        for path in map(self._real, files):
+            text = self._base.text(path)
+            included = self._included(text, goals, cwd)
+            before = lines_for([text, *included], goals)
             # A new makefile may take the place of the one that make would have read.
-            if path in self._changed and (not text or before != lines_for(self._read(self._commit, path), goals)):
+            if path in self._changed and (not text or before != lines_for([self._commit.text(path), *included], goals)):
                 self._note(path)
-            included = [_join(cwd, it) for it in includes(before)]
-            self._note(*(it for it in self._changed for pattern in included if fnmatchcase(it, pattern)))
-            whole = "\n".join([text, *(self._read(self._base, it) for it in included)])
-            for recipe in recipes(lines_for(whole, goals)):
+            for recipe in recipes(before):
                 self._follow(recipe, _Place(cwd, path))
+
+    def _included(self, makefile: str, goals: list[str], cwd: str) -> list[str]:
+        """The text of all that a makefile includes, however indirectly. Any change to those files counts."""
+        from gatepost.landing.scrutiny.makefile import includes, lines_for
+
+        texts: list[str] = []
+        seen: set[str] = set()
+        while new := {join(cwd, it) for it in includes(lines_for([makefile, *texts], goals))} - seen:
+            seen |= new
+            paths = [path for pattern in sorted(new) for path in self._base.matching(pattern)]
+            self._note(*paths, *(it for it in self._changed for pattern in new if fnmatchcase(it, pattern)))
+            texts += (self._base.text(self._real(it)) for it in paths)
+        return texts
 
     def _package(self, arguments: list[str], place: _Place) -> None:
         programs = known().programs
@@ -160,18 +173,24 @@ class Reach:
         names += ["test"] * ("t" in names)
         if programs["install_words"].intersection(names):
             names += programs["install_scripts"]
-        paths = {_join(place.cwd, _option(arguments, programs["folder_options"]), "package.json")}
+        paths = {join(place.cwd, _option(arguments, programs["folder_options"]), "package.json")}
         if any(it.partition("=")[0] in programs["every_package"] for it in arguments):
             paths.update(it for it in self._changed if posixpath.basename(it) == "package.json")
         for path in paths:
-            before = _scripts(self._read(self._base, path), names)
-            if path in self._changed and before != _scripts(self._read(self._commit, path), names):
-                self._note(path)
+            before = _scripts(self._base.text(real := self._real(path)), names)
+            if real in self._changed and before != _scripts(self._commit.text(real), names):
+                self._note(real)
             for script in before.values():
                 self._follow(script, _Place(posixpath.dirname(path), path))
 
+    def _real(self, path: str) -> str:
+        """Where a path leads. A change to a link on the way counts."""
+        *links, real = self._base.way_to(path)
+        self._altered.update(link for link in links if link in self._changed)
+        return real
+
     def _note(self, *paths: str) -> None:
-        self._altered.update(path for path in paths if path in self._changed)
+        self._altered.update(it for path in paths for it in (path, self._real(path)) if it in self._changed)
 
 
 def _scripts(manifest: str, names: list[str]) -> dict[str, str]:
@@ -191,8 +210,3 @@ def _option(arguments: list[str], names: Collection[str]) -> str:
         if word[:2] in names:
             return word[2:]
     return ""
-
-
-def _join(*parts: str) -> str:
-    path = posixpath.normpath(posixpath.join(*parts))
-    return "" if path == "." else path
