@@ -5,6 +5,7 @@ import pytest
 
 from gatepost.core.error import GatepostError
 from gatepost.git import Git
+from tests.support.cli import wait_for
 
 
 @pytest.fixture
@@ -62,3 +63,31 @@ def test_a_reader_that_was_killed_is_an_error_and_then_replaced(repo, git):
     with pytest.raises(GatepostError, match="could not read main:README"):
         git.blob("main", "README.md")
     assert git.blob("main", "README.md") == b"# Sample\n"
+
+
+@pytest.fixture
+def partial(repo, tmp_path):
+    """A clone that has no file's content yet."""
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "--quiet", "--bare", "--filter=blob:none", f"file://{repo.path}", str(tmp_path / "partial"))
+    return Git(tmp_path / "partial", os.environ)
+
+
+def test_a_partial_clone_fetches_what_it_lacks_and_fails_where_it_cannot(repo, partial):
+    with partial.objects:
+        assert partial.blob("main", "README.md") == b"# Sample\n"
+        commit = repo.commit({"new": "text"})
+        partial.run("fetch", "origin", "main:main")
+        assert partial.resolve("main") == commit
+        repo.path.rename(away := repo.path.with_name("away"))
+        with pytest.raises(GatepostError, match="could not read main:new"):
+            partial.blob("main", "new")
+        away.rename(repo.path)
+        assert partial.blob("main", "new") == b"text"
+
+
+def test_a_partial_clones_remote_that_hangs_is_given_up_on(partial, monkeypatch):
+    monkeypatch.setattr("gatepost.git.TIMEOUT", 0.3)
+    with pytest.raises(GatepostError, match="did not finish"):
+        partial.using("remote.origin.uploadpack=exec sleep 600 #").blob("main", "README.md")
+    wait_for(lambda: all(it.info["cwd"] != str(partial.cwd.resolve()) for it in psutil.process_iter(["cwd"])))

@@ -71,7 +71,7 @@ class Git:
         self._variables = _FIXED
         self._settings: tuple[str, ...] = _SETTINGS
         # `with git.objects:` has one process answer all that is resolved or read in the block.
-        self.objects = Objects(lambda: self._start(["cat-file", "--batch", "-z"], PIPE, DEVNULL))
+        self.objects = Objects(lambda: self._start(["cat-file", "--batch", "-z"], PIPE, DEVNULL), TIMEOUT)
 
     def at(self, cwd: Path) -> "Git":
         moved = Git(cwd, self.env)

@@ -2,7 +2,9 @@
 
 import os
 import re
+import select
 import shlex
+import signal
 import subprocess
 import threading
 from collections.abc import Callable
@@ -24,8 +26,8 @@ class Object(Struct, frozen=True):
 class Objects:
     """Git is started at the first read, and ended when the last `with` block around this ends."""
 
-    def __init__(self, start: Callable[[], "subprocess.Popen[bytes]"]) -> None:
-        self._start = start
+    def __init__(self, start: Callable[[], "subprocess.Popen[bytes]"], timeout: float) -> None:
+        self._start, self._timeout = start, timeout
         self._lock = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
         self._users = 0
@@ -57,6 +59,11 @@ class Objects:
         with suppress(BrokenPipeError):
             child.stdin.write(name + b"\0")
             child.stdin.flush()
+        answering = select.poll()
+        answering.register(child.stdout, select.POLLIN)
+        if not answering.poll(self._timeout * 1000):  # in a partial clone, git may be waiting for the remote
+            message = f"`git cat-file` did not finish in {self._timeout:g} seconds."
+            raise GatepostError("git-timeout", message, "git fetch")
         line = child.stdout.readline()
         if line[:-1] == name.partition(b"\n")[0]:  # git repeats a name that it does not find, line breaks and all
             line = b"".join(child.stdout.readline() for _ in range(name.count(b"\n")))
@@ -72,4 +79,6 @@ class Objects:
         child, self._child = self._child, None
         if child:
             with suppress(BrokenPipeError), child:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(child.pid, signal.SIGTERM)  # a fetch that it began, too
                 child.kill()
