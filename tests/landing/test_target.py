@@ -45,6 +45,14 @@ def test_staged_unstaged_and_untracked_changes_survive_a_landing(yard, repo):
     assert repo.git("stash", "list") == ""
 
 
+def test_a_stray_ref_named_head_does_not_stop_a_landing(yard, repo):
+    yard.govern()
+    commit = repo.branch("feature", {"a": ""})
+    repo.git("update-ref", "refs/tags/HEAD", "main")
+    yard.land("feature")
+    assert yard.tip == commit
+
+
 def test_nothing_lands_under_a_rebase_of_the_target(yard, repo):
     base = yard.govern()
     repo.branch("feature", {"a": ""})

@@ -17,7 +17,7 @@ ANSWER_SECONDS = 60  # for a question. One comes before each transfer, which may
 _RACED = 3
 # One child moves the files and the ref, so that they move together even if Gatepost is killed meanwhile.
 _ADVANCE = f"""!advance() {{
-    test "$(git rev-parse HEAD --symbolic-full-name HEAD)" = "$2\n$1" || exit {_RACED}
+    test "$(git -c core.warnAmbiguousRefs=false rev-parse HEAD --symbolic-full-name HEAD)" = "$2\n$1" || exit {_RACED}
     git update-index -q --refresh
     git -c submodule.recurse=false read-tree -m -u "$2" "$3" || exit 1
     git update-ref -m "gatepost: land" "$1" "$3" "$2" && exit
