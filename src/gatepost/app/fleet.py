@@ -1,5 +1,6 @@
 """The fleet's database, where `[fleet] database` or GATEPOST_DATABASE names one."""
 
+import copy
 import os
 import re
 from typing import TYPE_CHECKING
@@ -18,7 +19,7 @@ _opened: "WeakKeyDictionary[App, Dispatch]" = WeakKeyDictionary()
 
 
 def database_url(app: App) -> str:
-    if app in _opened:  # its variable is gone from the environment once a gate is built
+    if app in _opened:  # its variable may be gone from the environment
         return _opened[app].ledger.store.url
     setting = app.env.get(VARIABLE) or app.clone.policy.fleet.database
     variable = setting[1:].strip("{}") if setting.startswith("$") else ""
@@ -41,6 +42,16 @@ def dispatch(app: App) -> "Dispatch | None":
         store = Postgres(url, _schema(app), "goals", "fleet", lease=app.clone.policy.fleet.lease)
         _opened[app] = Dispatch(FleetLedger(store))
     return _opened.get(app)
+
+
+def without_database_url(app: App) -> App:
+    """Whoever has the database's address could write evidence, so agents and checks are started from this copy."""
+    if (found := dispatch(app)) is None:
+        return app
+    hidden = copy.copy(app)
+    hidden.env = {name: value for name, value in app.env.items() if value != found.ledger.store.url}
+    _opened[hidden] = found
+    return hidden
 
 
 def required_dispatch(app: App) -> "Dispatch":

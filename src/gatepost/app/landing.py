@@ -4,7 +4,7 @@ from functools import partial
 
 from gatepost.app import App
 from gatepost.app.agents import agents
-from gatepost.app.fleet import dispatch
+from gatepost.app.fleet import dispatch, without_database_url
 from gatepost.app.goals import goals
 from gatepost.app.sandbox import sandbox
 from gatepost.checkouts import Checkouts
@@ -16,10 +16,7 @@ from gatepost.landing.target import Target
 
 def landing_gate(app: App, node: str = "") -> Gate:
     clone, ledger = app.clone, goals(app)
-    # Whoever has the database's address could write evidence, so agents and checks do not get it.
-    fleet = dispatch(app)
-    if fleet:
-        app.env = {name: value for name, value in app.env.items() if value != fleet.ledger.store.url}
+    app = without_database_url(app)
 
     def equip(policy: Policy) -> tuple[Checkouts, Agents]:
         return Checkouts(clone, app.env, sandbox(app, policy)), agents(app, policy)
@@ -35,7 +32,7 @@ def landing_gate(app: App, node: str = "") -> Gate:
         equip=equip,
         fleet=_fleet(app),
         node=node or clone.identity,
-        attended=app.terminal is not None and not fleet,
+        attended=app.terminal is not None and not dispatch(app),
         context_at=partial(_context_at, app, clone.policy),
         work_behind=partial(_work_behind, app),
         warm=_warm,

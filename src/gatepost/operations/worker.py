@@ -49,9 +49,7 @@ def worker(
     from gatepost.landing.fleet.worker import Worker
 
     gate = landing_gate(app, _own_name(app, name or app.clone.identity))
-    roles = list(role) or _fillable(app)
-    if NodeRole.IMPLEMENTER in roles or NodeRole.TRAIN in roles:
-        _require_identity(app)
+    roles = _within_identity(app, list(role) or _fillable(app))
     node = Worker(gate, dispatch, capacity or gate.policy.land.agents, roles, app.progress)
     tip = gate.target.last_seen()
     app.progress(Progress(gate.node, "online", f"online with {counted(node.capacity, 'slot')}, as {', '.join(roles)}"))
@@ -62,12 +60,19 @@ def worker(
     return Worked(gate.node, node.done)
 
 
-def _require_identity(app: App) -> None:
-    """A node that cannot commit would take the fleet's goals, and fail each one."""
-    if app.git.attempt("var", "GIT_COMMITTER_IDENT").code:
-        message = "This node would make commits, and git has no name and address for them here."
-        way_on = "git config user.name 'NAME' && git config user.email ADDRESS"
-        raise GatepostError("git-identity", message, way_on, Exit.USAGE)
+def _within_identity(app: App, roles: list[NodeRole]) -> list[NodeRole]:
+    """A node that cannot commit would fail each goal that it implemented. It can still land a branch as it is."""
+    if {NodeRole.IMPLEMENTER, NodeRole.TRAIN}.isdisjoint(roles) or not app.git.attempt(
+        "var", "GIT_COMMITTER_IDENT"
+    ).code:
+        return roles
+    cause = "git has no name and address for commits here"
+    way_on = "git config user.name 'NAME' && git config user.email ADDRESS"
+    if set(roles) == {NodeRole.IMPLEMENTER}:
+        raise GatepostError("git-identity", f"This node cannot implement: {cause}.", way_on, Exit.USAGE)
+    advice = f"{cause}, so this node implements nothing, and fails a landing that needs a new commit: {way_on}"
+    app.progress(Progress("git", "no-identity", advice))
+    return [it for it in roles if it is not NodeRole.IMPLEMENTER]
 
 
 def _warn_if_untrusted(app: App, tip: str) -> None:

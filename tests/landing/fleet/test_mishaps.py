@@ -19,6 +19,7 @@ from gatepost.landing.submission import submit_branches
 from gatepost.ledger.goals import Goals
 from tests.support.cli import wait_for
 from tests.support.fleet import OWN_FILE, Fleet
+from tests.support.landing import toml
 from tests.support.postgres import running_server
 
 pytestmark = pytest.mark.live
@@ -238,7 +239,28 @@ def test_a_node_whose_remote_hangs_gives_up_the_lead_and_fails_no_goal(site, mon
     assert not site.facts(Erred)
 
 
-def test_a_node_that_cannot_commit_is_refused_before_it_takes_a_goal(site):
+def test_a_node_that_cannot_commit_implements_nothing_and_still_lands_a_branch_as_it_is(site, repo):
     fleet = Fleet(site, "a")
     fleet.clones["a"].git("config", "user.name", "")
-    assert fleet.clones["a"].gatepost("worker", "--json", code=2).json["error"]["code"] == "git-identity"
+    refused = fleet.clones["a"].gatepost("worker", "--role", "implementer", "--json", code=2)
+    assert refused.json["error"]["code"] == "git-identity"
+    with (site.scratch / "said").open("w") as said:
+        fleet.start("a", stderr=said)
+    commit = repo.branch("feature", {"a": ""})
+    repo.gatepost("goal", "submit", "feature")
+    fleet.reaches(Step.DONE)
+    assert site.tip == commit and "implementer" not in fleet.nodes[0].roles
+    assert "git config user.name" in (site.scratch / "said").read_text()
+
+
+def test_a_worker_announces_a_failed_goal_and_its_checks_never_get_the_databases_address(site, repo):
+    fleet = Fleet(site, "a", check=f"env > {site.file('env')}; false", confine=False)
+    settings = fleet.clones["a"].path / ".git/gatepost/config.toml"
+    settings.parent.mkdir(exist_ok=True)
+    settings.write_text(toml("notify", command=f"printenv GATEPOST_TEXT >> {site.file('notices')}"))
+    fleet.start("a")
+    fleet.add()
+    fleet.reaches(Step.FAILED)
+    wait_for(lambda: "g1 failed" in " ".join(site.log("notices")))
+    seen = (site.scratch / "env").read_text()
+    assert "NODE=a" in seen and os.environ["FLEET_URL"] not in seen
