@@ -39,6 +39,10 @@ class Table(Generic[T]):
         where, values = _where(equal)
         self._database.execute(f"DELETE FROM {self._name} WHERE {where}", values)
 
+    def keep_latest(self, most: int) -> None:
+        latest = f"SELECT rowid FROM {self._name} ORDER BY rowid DESC LIMIT ?"
+        self._database.execute(f"DELETE FROM {self._name} WHERE rowid NOT IN ({latest})", [most])
+
 
 def _where(equal: Mapping[str, Value]) -> tuple[str, list[Value]]:
     return " AND ".join(f"{column} = ?" for column in equal) or "TRUE", [_stored(it) for it in equal.values()]

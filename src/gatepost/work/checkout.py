@@ -23,6 +23,7 @@ from gatepost.work.watch import Watches
 from gatepost.work.watch.stamps import git_directory
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+KEPT_RUNS = 500  # they only spare a check from running again: a pass holds its own results
 
 
 class Checkout:
@@ -70,8 +71,9 @@ class Checkout:
                 yield now
 
     def expire(self) -> None:
-        """Drop old checkpoints, and the objects that no unfinished work or call needs."""
+        """Drop old checkpoints and runs of checks, and the objects that no unfinished work or call needs."""
         with self.ledger.database.transaction():
+            self.ledger.runs.keep_latest(KEPT_RUNS)
             unfinished = self.ledger.works.find(finished=False)
             kept = [it for work in unfinished for it in (work.baseline, work.seen)]
             kept += [it for call in self.ledger.calls.find() for it in (call.before, call.after) if it]
