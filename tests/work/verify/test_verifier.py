@@ -3,6 +3,11 @@ import py_compile
 import sys
 import venv
 
+import pytest
+from msgspec.structs import replace
+
+from gatepost.app.work import checkout
+from gatepost.work.checkout import KEPT_RUNS
 from tests.support.coder import refused
 from tests.support.repo import Repo
 
@@ -153,4 +158,32 @@ def test_a_cache_that_the_person_took_off_the_excluded_ones_stays_off(coder):
     edited = excluded.read_text().replace(".coverage\n", "")
     excluded.write_text(edited)
     coder.open("Another")
-    assert excluded.read_text() == edited and edited.startswith("mine\n")
+    assert excluded.read_text() == edited and edited.endswith("\nmine")
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
+def test_the_persons_own_exclusions_keep_their_bytes_and_the_last_word(coder, start):
+    excluded, theirs = coder.repo.path / ".git/info/exclude", b"Icon[\r]\r\n!kept/.coverage\r\n"
+    coder.repo.write({excluded: start + theirs, "Icon\r": "x", "kept/.coverage": "x", ".coverage": "x"})
+    coder.open()
+    assert coder.repo.git("status", "--porcelain") == "?? kept/"
+    assert excluded.read_bytes().startswith(start + b"#") and excluded.read_bytes().endswith(theirs)
+
+
+@pytest.mark.parametrize("name", ["{}/.coverage", ".coverage/{}.json", "fixtures/__pycache__/{}.pyc"])
+def test_a_kind_of_cache_that_the_project_commits_stays_in_sight(coder, name):
+    coder.repo.commit({name.format("old"): "x"})
+    coder.open()
+    coder.write(name.format("new"), "y")
+    coder.shell("touch .eslintcache")
+    assert coder.status["scope"] == [name.format("new")]
+
+
+def test_old_runs_of_checks_expire_and_a_pass_outlives_its_own(verified):
+    with checkout(verified.repo.app()) as here:
+        (own,) = here.ledger.runs.find()
+        with here.ledger.database.transaction():
+            later = [here.ledger.runs.put(replace(own, tree=str(it))) for it in range(KEPT_RUNS)]
+        verified.repo.gatepost("gc")
+        assert here.ledger.runs.find() == later[::-1]
+    verified.shell("git add -A && git commit -qm Fix")
