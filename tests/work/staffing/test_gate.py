@@ -93,6 +93,14 @@ def test_a_users_own_kinds_of_helper_need_no_setting_and_have_no_more_than_the_s
     lead.write("b.py", "b\n", helper="b")
 
 
+@pytest.mark.parametrize(("depth", "why"), [("read-only", "is read-only"), ("planned-change", "no plan has been")])
+def test_a_users_own_helper_is_held_to_the_depth_of_the_sessions_work(project, depth, why):
+    lead = Lead(project)
+    lead.open(depth=depth)
+    lead.spawn("db-migrator", "a")
+    refused(lead.try_write("a.py", "a\n", helper="a"), why)
+
+
 def test_a_kind_that_is_given_a_role_is_held_to_it(lead):
     configure('[staffing.kinds]\n"*-auditor" = "verifier"\n')
     assert "`verdict`" in lead.spawn("security-auditor", "a").context
