@@ -9,6 +9,7 @@ from gatepost.config.layers import file_layer, load
 from gatepost.landing import leftovers
 from gatepost.ledger.user import UserLedger, user_ledger_file
 from gatepost.operations import Range, Who, operation
+from gatepost.work.staffing.delegated import worktree
 
 
 class Collected(Struct, frozen=True):
@@ -21,12 +22,12 @@ class Collected(Struct, frozen=True):
 def gc(
     app: App,
     *,
-    days: Annotated[float, "How long a landed goal's candidates stay pinned.", Range(0)] = 30,
+    days: Annotated[float, "How long landed candidates and helpers' accepted changes stay pinned.", Range(0)] = 30,
     dry_run: Annotated[bool, "Only say what would go."] = False,
 ) -> Collected:
     """Remove idle checkouts, expired checkpoints and old decisions, and unpin what landed long ago.
 
-    Goals, their history and signed statements stay, as does every candidate that has not landed.
+    Goals, their history and signed statements stay, as does whatever has not landed or been accepted.
 
     \b
     Example:
@@ -43,4 +44,6 @@ def gc(
         expire_checkpoints(app)
     gate = landing_gate(app)
     checkouts = list(leftovers.remove_checkouts(gate, dry_run=dry_run))
-    return Collected(checkouts, leftovers.release_pins(gate, days, dry_run=dry_run), dry_run)
+    pins = leftovers.release_pins(gate, days, dry_run=dry_run)
+    pins += worktree.release_pins(app.clone.git, days, dry_run=dry_run)
+    return Collected(checkouts, pins, dry_run)

@@ -91,6 +91,21 @@ def test_parallel_writers_get_worktrees_and_their_changes_still_meet_every_gate(
     refused(lead.try_shell("git add -A && git commit -m x"), "My own hook")
 
 
+def test_gc_unpins_only_the_changes_that_were_accepted_long_enough_ago(lead, project):
+    def delegated(command):
+        bind(worker=f"{command}; echo '{WORKED}'")
+        id = lead.tool("delegate", role="worker", task="Do.", worktree=True, background=True)["id"]
+        return lead.tool("helper_report", id=id, wait=True)["id"]
+
+    accepted, waiting, _ = map(delegated, ("echo a > a.py", "echo b > b.py", "true"))
+    lead.tool("helper_accept", id=accepted)
+    assert "a.py" in project.git("show", f"refs/gatepost/helpers/{accepted}")
+    assert project.gatepost("gc", "--json").json["pins"] == 0
+    assert project.gatepost("gc", "--days", "0", "--dry-run", "--json").json["pins"] == 1
+    assert project.gatepost("gc", "--days", "0", "--json").json["pins"] == 1
+    assert project.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/gatepost/helpers") == waiting
+
+
 def test_a_killed_helpers_lease_is_recovered_and_its_changes_are_kept(lead, project):
     bind("[staffing]\nmost = 1\n", worker=FOREVER, scout="true")
     id = lead.tool("delegate", role="worker", task="Do.", background=True)["id"]

@@ -86,7 +86,9 @@ class Dispatcher:
         self.store.lease(writer, helper.checkout)
         try:
             self._apply(helper)
-            return self.store.change(helper, accepted=True)
+            helper = self.store.change(helper, accepted=True)
+            self.worktree(helper).mark_accepted()
+            return helper
         finally:
             self.store.helpers.delete(id=writer.id)
 

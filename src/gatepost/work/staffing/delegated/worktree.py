@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 from gatepost.checkouts import Checkouts
@@ -9,8 +10,10 @@ from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.error import GatepostError
 from gatepost.core.stop import Stop
-from gatepost.git import PLAIN_DIFF
+from gatepost.git import PLAIN_DIFF, Git
 
+_PINS = "refs/gatepost/helpers/"
+_ACCEPTED = "The helper's changes, accepted"
 _IDENTITY = {f"GIT_{who}_{what}": "Gatepost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
@@ -20,7 +23,7 @@ class Worktree:
         self._checkouts = checkouts
         self._checkout = checkouts.named(id)
         self.path = self._checkout.path
-        self.ref = f"refs/gatepost/helpers/{id}"
+        self.ref = _PINS + id
 
     def create(self, policy: Policy, stop: Stop) -> tuple[str, dict[str, str]]:
         """It holds what the checkout holds, committed or not. Returns its tree once set up, and its environment."""
@@ -36,9 +39,9 @@ class Worktree:
         return self._checkout.tree(), dict(prepared.env)
 
     def pin_and_remove(self, base: str) -> None:
-        if base and self._checkout.git_directory:
+        if base and self._checkout.git_directory and (tree := self._checkout.tree()) != base:
             before = self._commit(base, None, "Before the helper")
-            self._git.run("update-ref", self.ref, self._commit(self._checkout.tree(), before, "The helper's changes"))
+            self._git.run("update-ref", self.ref, self._commit(tree, before, "The helper's changes"))
         self._checkout.remove()
 
     def changed(self) -> tuple[str, ...]:
@@ -54,6 +57,20 @@ class Worktree:
             message = f"The changes no longer fit the checkout, which is as it was. Make them by hand.\n{done.stderr}"
             raise GatepostError("conflict", message, f"git show {self.ref}")
 
+    def mark_accepted(self) -> None:
+        """The pin itself says so, and since when, because it outlasts the ledger's record of its helper."""
+        self._git.run("update-ref", self.ref, self._commit(f"{self.ref}^{{tree}}", f"{self.ref}^", _ACCEPTED))
+
     def _commit(self, tree: str, parent: str | None, subject: str) -> str:
         parents = ("-p", parent) if parent else ()
         return self._git.run("commit-tree", "--no-gpg-sign", *parents, "-m", subject, tree, env=_IDENTITY).text
+
+
+def release_pins(git: Git, days: float, *, dry_run: bool) -> int:
+    """Unpin the changes that were accepted long enough ago. Any others exist nowhere else, and stay."""
+    listing = git.text("for-each-ref", "--format=%(refname) %(committerdate:unix) %(subject)", _PINS)
+    pins = (line.split(" ", 2) for line in listing.splitlines())
+    spent = [ref for ref, at, *subject in pins if subject == [_ACCEPTED] and int(at) < time.time() - days * 86400]
+    if not dry_run:
+        git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in spent).encode())
+    return len(spent)
