@@ -87,6 +87,8 @@ def test_a_deleted_checkout_is_made_again(yard, repo):
         repo.branch(name, {name: ""})
         assert yard.land(name).error is None
         shutil.rmtree(repo.app().places.checkouts)
+    listed = [line for line in repo.git("worktree", "list", "--porcelain").splitlines() if line.startswith("worktree")]
+    assert len(listed) == len(set(listed))
 
 
 def with_submodule(yard, tmp_path, **options):

@@ -50,8 +50,10 @@ class Checkout:
 
     def _create(self, commit: str) -> None:
         self._delete_files()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.clone.repository_lock():
             # Twice --force takes over the registration of a checkout that was deleted, even a locked one.
+            # Git finds that registration only if the parent directory exists.
             adding = ("worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout")
             self.clone.git.run(*_WHOLE, *adding, str(self.path), commit)
         self.git.run(*_WHOLE, "checkout", "--quiet", "--force", "--detach", commit)
