@@ -1,6 +1,7 @@
 """The one place that runs git."""
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -36,6 +37,7 @@ _FIXED = {
     "LANGUAGE": "en",
 }
 _SETTINGS = ("color.ui=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false")
+_UNWRITABLE = r"(couldn't|unable to) write|No space left|quota exceeded|Read-only file system|Permission denied(?! \()"
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
 TIMEOUT = 600
 _LONGEST_WAIT = 2_000_000  # seconds: poll(2) counts milliseconds in 31 bits
@@ -125,7 +127,8 @@ class Git:
         done = self.attempt(*args, stdin=stdin, env=env, hooks=hooks, timeout=timeout)
         if done.code:
             message = f"`git {_verb(args)}` failed: {secrets.redact(done.stderr)}"
-            raise GatepostError("git-failed", message, "git status")
+            unwritable = re.search(_UNWRITABLE, done.stderr)
+            raise GatepostError("git-failed", message, "gatepost doctor" if unwritable else "git status")
         return done
 
     def text(self, *args: str) -> str:
