@@ -43,6 +43,8 @@ class MeddlingRelay:
         return self
 
     def __exit__(self, *_):
+        for connection in list(self._open):
+            connection.close_timeout = 0.1  # an end whose loop has stopped keeps its socket, and never answers
         self.cut()
         self._server.shutdown()
 
