@@ -284,7 +284,7 @@ def test_a_secret_in_any_commit_is_never_pushed(yard, repo):
         (["goal", "show", "g9"], "There is no goal g9"),
         (["goal", "add", " "], "needs a text"),
         (["check", "feature..main"], "earlier base"),
-        (["lnad"], "No such command"),
+        (["lnad"], "Did you mean `land`?"),
     ],
 )
 def test_a_wrong_call_names_the_cause_and_the_way_on(yard, repo, args, said):
