@@ -38,7 +38,7 @@ CONFIG = """# Settings
 
 The same tables serve `~/.config/gatepost/config.toml`, a project's `gatepost.toml` and a clone's
 `.git/gatepost/config.toml`. [The architecture](architecture.md#policy) says which wins.
-A file is UTF-8, and at most 1 MB. No number in it is above 9,000,000,000.
+A file is UTF-8, and at most 1 MB. A number above 9,000,000,000, such as `inf`, counts as that much.
 """
 
 

@@ -45,9 +45,8 @@ def test_roles_fall_to_the_default_and_a_reviewer_to_a_person():
         ('[land]\nprotect = ["[z-a]"]', "`[z-a]` is not a gitignore pattern"),
         ("[guards]\nexempt.secrets = ['keys\\']", "is not a gitignore pattern in `guards.exempt`"),
         ('[checks]\na = "x\\u0000"', "`checks.a.run` holds a NUL"),
-        ("[land]\nsign_timeout = inf", "`land.sign_timeout` holds"),
     ],
-    ids=range(15),
+    ids=range(14),
 )
 def test_a_mistake_is_named(text, said):
     with pytest.raises(GatepostError) as caught:

@@ -324,3 +324,11 @@ def test_nothing_to_land_says_why(yard, repo):
     repo.write({"forgotten": ""})
     assert "not committed" in repo.gatepost("goal", "submit").stdout
     assert "not committed" not in repo.gatepost("land", "main").stdout
+
+
+def test_endless_limits_are_no_limits(yard, repo):
+    yard.govern(more="[checks.slow]\nrun = 'true'\ntimeout = inf\n")
+    repo.write({".git/gatepost/config.toml": "[land]\nsign_timeout = inf\nstall = 1e300\nwindow = 9223372036854775807"})
+    repo.branch("feature", {"a": ""})
+    yard.outside_commit({"b": ""})
+    assert yard.land("feature").error is None and {"a", "b"} <= set(yard.files)

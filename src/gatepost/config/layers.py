@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -64,26 +64,23 @@ def _tables(layer: Layer) -> dict[str, dict[str, Any]]:
     if isinstance(checks := tables.get("checks"), dict):
         tables["checks"] = {name: {"run": it} if isinstance(it, str) else it for name, it in checks.items()}
     policy = _convert(tables, layer)
-    for key in _unusable(tables):
-        raise _invalid(layer, f"`{key}` holds a NUL character, or a number above {MAX_NUMBER:,}.")
     for role in policy.roles.keys() - {*ROLES, policy.on_error.role}:
         raise _invalid(layer, f"There is no role `{role}`. {nearest(role, ROLES)}")
-    return tables
+    return {name: _usable(table, layer, name) for name, table in tables.items()}
 
 
-def _unusable(value: object, key: str = "") -> Iterator[str]:
-    """The keys of values that no command line or timer can take."""
+def _usable(value: Any, layer: Layer, key: str) -> Any:
+    """A value as a command line or a timer can take it."""
     match value:
         case dict():
-            for name, item in value.items():
-                yield from _unusable([name, item], f"{key}.{name}".lstrip("."))
+            return {_usable(name, layer, key): _usable(it, layer, f"{key}.{name}") for name, it in value.items()}
         case list():
-            for item in value:
-                yield from _unusable(item, key)
+            return [_usable(it, layer, key) for it in value]
         case str() if "\0" in value:
-            yield key
+            raise _invalid(layer, f"`{key}` holds a NUL character.")
         case int() | float() if value > MAX_NUMBER:
-            yield key
+            return MAX_NUMBER
+    return value
 
 
 def _convert(tables: dict[str, Any], layer: Layer) -> Policy:
