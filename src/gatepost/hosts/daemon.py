@@ -57,7 +57,10 @@ def stop(env: Mapping[str, str]) -> int | None:
 
 def send(verb: str, env: Mapping[str, str]) -> Running | None:
     # Not through `process`, which would end the daemon together with the hook that started it.
-    done = subprocess.run(hook_argv(verb), env=env, cwd=os.sep, stdin=subprocess.DEVNULL, capture_output=True)
+    # In its own session, so that Ctrl-C does not pass for a failure of the daemon, and fail a goal.
+    done = subprocess.run(
+        hook_argv(verb), env=env, cwd=os.sep, stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True
+    )
     if done.returncode:
         cause = done.stderr.decode(errors="replace").partition("\n")[0].split(": ", 1)[-1]
         log = folder(Places.of(env)) / "log"
