@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from gatepost.ledger.user import UserLedger
 from tests.support.cli import gatepost
 from tests.support.coder import Coder, refused
 from tests.support.hook import hook, ruling, shell_call
@@ -91,3 +92,10 @@ def test_the_installed_hook_answers_and_is_uninstalled(state, project):
         assert ruling(hook(shell_call(call, project.path), argv=["sh", "-c", command])) == expected
     gatepost("uninstall")
     assert not settings.exists() or "gatepost" not in settings.read_text()
+
+
+def test_a_sessions_decisions_are_found_by_an_index(project):
+    with UserLedger(project.app().places) as ledger:
+        assert ledger.decisions.since("one", 0, 5)[0]
+        (plan,) = ledger.database.query("EXPLAIN QUERY PLAN SELECT id FROM decisions WHERE session = 'one' ORDER BY id")
+    assert "decisions_by_session" in plan[-1]

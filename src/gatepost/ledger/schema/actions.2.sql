@@ -1,0 +1,1 @@
+CREATE INDEX decisions_by_session ON decisions (session)
