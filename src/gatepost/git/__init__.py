@@ -86,27 +86,18 @@ class Git:
         git._variables, git._settings = self._variables | variables, self._settings + settings
         return git
 
-    def _start(
-        self, args: Sequence[str], stdin: int, stderr: int, env: Mapping[str, str] | None = None, hooks: bool = False
-    ) -> _Child:
+    def _start(self, args: Sequence[str], stdin: int, stderr: int, hooks: bool = False) -> _Child:
         settings = self._settings if hooks else (*self._settings, f"core.hooksPath={os.devnull}")
         argv = ["git", "-C", str(self.cwd), *(word for pair in settings for word in ("-c", pair)), *args]
-        env = {**self.env, **self._variables, **(env or {})}
+        env = self.env | self._variables
         try:
             # In its own session, an operation under way outlives Ctrl-C and leaves no lock file behind.
             return _Child(argv, env=env, stdin=stdin, stdout=PIPE, stderr=stderr, start_new_session=True)
         except FileNotFoundError:
             raise GatepostError("no-git", "git is not on PATH. Install 2.39 or later.", "git --version") from None
 
-    def attempt(
-        self,
-        *args: str,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        hooks: bool = False,
-        timeout: float = TIMEOUT,
-    ) -> Completed:
-        with self._start(args, PIPE if stdin else DEVNULL, PIPE, env, hooks) as child:
+    def attempt(self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT) -> Completed:
+        with self._start(args, PIPE if stdin else DEVNULL, PIPE, hooks) as child:
             try:
                 stdout, stderr = child.communicate(stdin or None, min(timeout, _LONGEST_WAIT))
             except subprocess.TimeoutExpired:
@@ -116,15 +107,8 @@ class Git:
                 raise GatepostError("git-timeout", message, "git status") from None
         return Completed(child.returncode, stdout, stderr.decode(errors="replace").strip())
 
-    def run(
-        self,
-        *args: str,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        hooks: bool = False,
-        timeout: float = TIMEOUT,
-    ) -> Completed:
-        done = self.attempt(*args, stdin=stdin, env=env, hooks=hooks, timeout=timeout)
+    def run(self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT) -> Completed:
+        done = self.attempt(*args, stdin=stdin, hooks=hooks, timeout=timeout)
         if done.code:
             message = f"`git {_verb(args)}` failed: {secrets.redact(done.stderr)}"
             unwritable = re.search(_UNWRITABLE, done.stderr)

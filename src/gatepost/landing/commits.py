@@ -46,8 +46,9 @@ def make_commit(
     # Unlike `git commit`, commit-tree pays no heed to commit.gpgSign.
     options = [*(["-S"] if signs(clone) else []), *(word for parent in parents for word in ("-p", parent))]
     text = os.fsencode(message.replace("\0", "").rstrip("\n") + "\n")
+    git = clone.git.using(**author or {})
     with signing(clone):
-        made = clone.git.run("commit-tree", *options, tree, stdin=text, env=author, timeout=policy.land.sign_timeout)
+        made = git.run("commit-tree", *options, tree, stdin=text, timeout=policy.land.sign_timeout)
     return made.text
 
 

@@ -48,7 +48,7 @@ def _tree_with(clone: Clone, commit: str, content: bytes) -> str:
     git = clone.git
     blob = git.run("hash-object", "-w", "--stdin", stdin=content).text
     with TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
-        git.run("read-tree", commit, env=env)
-        git.run("update-index", "--cacheinfo", f"100644,{blob},{KEYS_FILE}", env=env)
-        return git.run("write-tree", env=env).text
+        private = git.using(GIT_INDEX_FILE=str(Path(folder, "index")))
+        private.run("read-tree", commit)
+        private.run("update-index", "--cacheinfo", f"100644,{blob},{KEYS_FILE}")
+        return private.run("write-tree").text

@@ -96,7 +96,7 @@ def commit_of(checkout: Checkout, tree: str, head: str | None) -> str:
     """A commit that the repository can check out. No ref reaches it, so git's own gc removes it."""
     private = checkout.snapshots.git
     parent = ("-p", head) if head else ()
-    commit = private.run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree, env=_SIGNATURE).text
+    commit = private.using(**_SIGNATURE).run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree).text
     wanted = f"{commit}\n^{head}\n" if head else f"{commit}\n"
     pack = private.run("pack-objects", "--quiet", "--revs", "--stdout", stdin=wanted.encode()).stdout
     checkout.clone.git.run("unpack-objects", "-q", stdin=pack)

@@ -39,7 +39,7 @@ class Status:
             self._version = version
         # With optional locks, git keeps the fsmonitor's token and its cache of untracked files in the copy.
         status = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
-        records = self._git.run(*status, env={"GIT_OPTIONAL_LOCKS": "1"}).text.split("\0")[:-1]
+        records = self._git.using(GIT_OPTIONAL_LOCKS="1").run(*status).text.split("\0")[:-1]
         self._reported = self._hidden | {record[3:].removesuffix("/") for record in records}
         return earlier | self._reported
 

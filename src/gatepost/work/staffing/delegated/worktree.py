@@ -32,8 +32,9 @@ class Worktree:
             index = Path(folder, "index")
             if (theirs := git.cwd / git.text("rev-parse", "--git-path", "index")).exists():
                 shutil.copy2(theirs, index)
-            git.run("add", "--all", env={"GIT_INDEX_FILE": str(index)})
-            tree = git.run("write-tree", env={"GIT_INDEX_FILE": str(index)}).text
+            private = git.using(GIT_INDEX_FILE=str(index))
+            private.run("add", "--all")
+            tree = private.text("write-tree")
         start = self._commit(tree, git.resolve("HEAD"), "Uncommitted changes")
         prepared = self._checkouts.prepare(self._checkout, start, policy, stop)
         return self._checkout.tree(), dict(prepared.env)
@@ -63,7 +64,7 @@ class Worktree:
 
     def _commit(self, tree: str, parent: str | None, subject: str) -> str:
         parents = ("-p", parent) if parent else ()
-        return self._git.run("commit-tree", "--no-gpg-sign", *parents, "-m", subject, tree, env=_IDENTITY).text
+        return self._git.using(**_IDENTITY).text("commit-tree", "--no-gpg-sign", *parents, "-m", subject, tree)
 
 
 def release_pins(git: Git, days: float, *, dry_run: bool) -> int:
