@@ -6,9 +6,10 @@ from pathlib import Path
 from gatepost.clone import Clone
 from gatepost.core.error import GatepostError
 from gatepost.core.text import short
-from gatepost.git import Git
+from gatepost.git import PLAIN_DIFF, Git, on_disk
 
-_WHOLE = ("-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false")
+# Whatever the person's own checkout leaves out or takes on trust, ours holds every file and looks at each.
+_WHOLE = ("core.sparseCheckout=false", "core.fsmonitor=false", "core.ignoreStat=false", "submodule.recurse=false")
 
 
 class Checkout:
@@ -18,7 +19,7 @@ class Checkout:
         self.clone = clone
         self.path = path
         # Should the .git file vanish, git must not go on to reset some repository further up.
-        self.git = Git(path, {**clone.git.env, "GIT_CEILING_DIRECTORIES": str(path.parent)})
+        self.git = Git(path, {**clone.git.env, "GIT_CEILING_DIRECTORIES": str(path.parent)}).using(*_WHOLE)
 
     @property
     def git_directory(self) -> Path | None:
@@ -43,10 +44,16 @@ class Checkout:
 
     def _reuse(self, commit: str, keep: Collection[str]) -> bool:
         kept = (f"--exclude={pattern}" for pattern in keep)
-        return not (
-            self.git.attempt(*_WHOLE, "checkout", "--quiet", "--force", "--detach", commit).code
-            or self.git.attempt("clean", "-ffdxq", *kept).code
-        )
+        # Git does not write a file again when only the rules for converting it have changed.
+        if self.git.attempt("diff", "--quiet", *PLAIN_DIFF, "HEAD", commit, "--", ":(glob)**/.gitattributes").code:
+            return False
+        try:
+            on_disk.clear_flags(self.git)
+            self.git.run("checkout", "--quiet", "--force", "--detach", commit)
+            self.git.run("clean", "-ffdxq", *kept)
+        except GatepostError:
+            return False
+        return True
 
     def _create(self, commit: str) -> None:
         self._delete_files()
@@ -55,8 +62,8 @@ class Checkout:
             # Twice --force takes over the registration of a checkout that was deleted, even a locked one.
             # Git finds that registration only if the parent directory exists.
             adding = ("worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout")
-            self.clone.git.run(*_WHOLE, *adding, str(self.path), commit)
-        self.git.run(*_WHOLE, "checkout", "--quiet", "--force", "--detach", commit)
+            self.clone.git.using(*_WHOLE).run(*adding, str(self.path), commit)
+        self.git.run("checkout", "--quiet", "--force", "--detach", commit)
 
     def _populate(self, commit: str) -> None:
         clone = self.clone
@@ -73,12 +80,14 @@ class Checkout:
 
     def altered(self, commit: str | None) -> tuple[str, ...]:
         """The tracked files that differ from a commit, or with None from the index."""
-        against = (commit, "--") if commit else ()
-        return tuple(self.git.fields("diff", "--name-only", "-z", "--ignore-submodules=untracked", *against))
+        on_disk.clear_flags(self.git)
+        return tuple(on_disk.differing(self.git, commit or self.git.text("write-tree")))
 
     def tree(self, leaving: Collection[str] = ()) -> str:
         """Stage everything but the untracked paths in `leaving`, and return the tree."""
-        self.git.run(*_WHOLE, "add", "--all")
+        on_disk.clear_flags(self.git)
+        leaving = {*leaving, *on_disk.only_renormalised(self.git, "HEAD")}
+        self.git.run("add", "--all")
         if leaving:
             paths = os.fsencode("\0".join(leaving))
             unstaging = ("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")

@@ -1,0 +1,67 @@
+"""What a checkout's files really are, where git's index says otherwise."""
+
+import filecmp
+import os
+import stat
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from gatepost.git import Git
+
+
+def clear_flags(git: Git) -> None:
+    """Take `assume-unchanged` and `skip-worktree` off every file. Git neither compares nor restores such a file."""
+    entries = git.fields("ls-files", "-z", "-v")
+    flagged = [entry[2:] for entry in entries if entry[0] == "S" or entry[0].islower()]
+    if flagged:
+        for option in ("--no-assume-unchanged", "--no-skip-worktree"):
+            git.run("update-index", option, "-z", "--stdin", stdin=_nul_terminated(flagged))
+
+
+def differing(git: Git, revision: str) -> list[str]:
+    """The tracked files whose bytes or mode are not those that a checkout of a commit or a tree would write."""
+    reported = _reported(git, revision)
+    unchanged = _as_checked_out(git, revision, reported)
+    return [path for path in reported if path not in unchanged]
+
+
+def only_renormalised(git: Git, revision: str) -> set[str]:
+    """The files that git calls changed, although they are as a checkout wrote them.
+
+    That happens to a file that was committed before a rule for its line endings, its encoding or its filter.
+    """
+    return _as_checked_out(git, revision, _reported(git, revision))
+
+
+def _reported(git: Git, revision: str) -> list[str]:
+    return git.fields("diff", "--name-only", "--no-renames", "-z", "--ignore-submodules=untracked", revision, "--")
+
+
+def _as_checked_out(git: Git, revision: str, paths: Sequence[str]) -> set[str]:
+    if not paths:
+        return set()
+    with tempfile.TemporaryDirectory(prefix="gatepost-") as scratch:
+        copies = Path(scratch, "files")
+        aside = git.using("core.sparseCheckout=false", "core.splitIndex=false", GIT_INDEX_FILE=f"{scratch}/index")
+        aside.run("read-tree", revision)
+        # It exits 1 for a path that the revision lacks, and writes the others.
+        aside.attempt("checkout-index", "--quiet", f"--prefix={copies}/", "-z", "--stdin", stdin=_nul_terminated(paths))
+        return {path for path in paths if _same_file(git.cwd / path, copies / path)}
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    try:
+        first_mode, second_mode = first.lstat().st_mode, second.lstat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return (
+        stat.S_ISREG(first_mode)
+        and stat.S_ISREG(second_mode)
+        and first_mode & stat.S_IXUSR == second_mode & stat.S_IXUSR
+        and filecmp.cmp(first, second, shallow=False)
+    )
+
+
+def _nul_terminated(paths: Sequence[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
