@@ -1,5 +1,7 @@
 """The target moves by compare-and-swap, and the user's checkout is never hurt."""
 
+import shutil
+
 import pytest
 
 from gatepost.core.error import Outage
@@ -242,3 +244,37 @@ def test_a_push_with_no_pre_push_hook_runs_no_hook(yard, repo):
     repo.write({".git/hooks/reference-transaction": f"#!/bin/sh\necho ran >> {yard.file('hooked')}"})
     yard.land("feature")
     assert (yard.tip, yard.log("hooked")) == (commit, [])
+
+
+@pytest.mark.one_machine
+def test_a_copy_of_a_clone_lands_on_its_own_branch_and_leaves_the_originals_worktree(yard, repo, tmp_path):
+    base = yard.govern()
+    commit = repo.branch("feature", {"a": ""})
+    repo.git("switch", "-q", "feature")
+    repo.git("worktree", "add", "-q", tmp_path / "linked", "main")
+    copy = Repo(shutil.copytree(repo.path, tmp_path / "copy"))
+    copy.gatepost("land", "feature")
+    assert (copy.tip(), repo.tip(), (tmp_path / "linked/a").exists()) == (commit, base, False)
+
+
+@pytest.mark.one_machine
+def test_a_copy_of_a_linked_worktree_is_refused(yard, repo, tmp_path):
+    base = yard.govern()
+    repo.branch("feature", {"a": ""})
+    repo.git("worktree", "add", "-q", tmp_path / "linked", "feature")
+    copy = Repo(shutil.copytree(tmp_path / "linked", tmp_path / "copy"))
+    assert "is a copy of the worktree" in copy.gatepost("land", code=2).stderr
+    assert repo.tip() == base
+
+
+@pytest.mark.one_machine
+def test_a_moved_clone_lands_once_its_worktree_is_repaired(yard, repo, tmp_path):
+    yard.govern()
+    commit = repo.branch("feature", {"a": ""})
+    repo.git("switch", "-q", "feature")
+    repo.git("worktree", "add", "-q", tmp_path / "linked", "main")
+    repo.path = repo.path.rename(tmp_path / "moved")
+    assert "git worktree repair" in yard.land("feature").error.message
+    repo.git("worktree", "repair", tmp_path / "linked")
+    yard.land("feature")
+    assert (repo.tip(), (tmp_path / "linked/a").exists()) == (commit, True)

@@ -8,22 +8,14 @@ from pathlib import Path
 from gatepost import secrets
 from gatepost.clone import Clone
 from gatepost.core.error import Exit, GatepostError, Outage
-from gatepost.core.text import listed, short
+from gatepost.core.text import short
 from gatepost.git import TIMEOUT, Completed, Git
-from gatepost.git.repository import worktrees
+from gatepost.git.move import move_checkout
+from gatepost.git.move.staging import CheckoutBusy
+from gatepost.git.repository import find_repository, worktrees
 
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 ANSWER_SECONDS = 60  # for a question. One comes before each transfer, which may take longer
-_RACED = 3
-# One child moves the files and the ref, so that they move together even if Gatepost is killed meanwhile.
-_ADVANCE = f"""!advance() {{
-    test "$(git -c core.warnAmbiguousRefs=false rev-parse HEAD --symbolic-full-name HEAD)" = "$2\n$1" || exit {_RACED}
-    git update-index -q --refresh
-    git -c submodule.recurse=false read-tree -m -u "$2" "$3" || exit 1
-    git update-ref -m "gatepost: land" "$1" "$3" "$2" && exit
-    git -c submodule.recurse=false read-tree -m -u "$3" "$2"
-    exit {_RACED}
-}}; advance"""
 
 
 class Target:
@@ -77,26 +69,42 @@ class Target:
         """
         with self.clone.repository_lock():
             self._refuse_while_rebased()
-            checkout = next((it.path for it in worktrees(self.git) if it.branch == self.name), None)
-            if checkout is None:
-                before()
-                done = self.git.attempt("update-ref", "-m", "gatepost: land", self.branch_ref, new, old)
-            else:
-                git = self.git.at(checkout)
-                _refuse_overlap(checkout, _untracked_in_the_way(git, old, new), new)
-                before()
-                done = git.attempt(
-                    "-c", f"alias.gatepost-advance={_ADVANCE}", "gatepost-advance", self.branch_ref, old, new
-                )
-            if not done.code:
-                return True
-            if self.git.resolve(self.branch_ref) != old:
-                return False
-            if checkout is not None:
-                changed = set(self.git.fields("diff-tree", "-r", "-z", "--name-only", old, new))
-                status = git.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
-                _refuse_overlap(checkout, [entry[3:] for entry in status if entry[3:] in changed], new)
+            checkout = self._checkout()
+            try:
+                if checkout:
+                    move_checkout(self.git.at(checkout), self.branch_ref, old, new, before)
+                else:
+                    before()
+                    self._move_branch(old, new)
+            except GatepostError as error:
+                if error.code in ("checkout-busy", "overlap") and self.git.resolve(self.branch_ref) != old:
+                    return False
+                raise
+            except OSError as error:
+                raise CheckoutBusy(checkout or self.clone.root, str(error)) from error
+            return True
+
+    def _move_branch(self, old: str, new: str) -> None:
+        done = self.git.attempt("update-ref", "-m", "gatepost: land", self.branch_ref, new, old)
+        if done.code:
             raise GatepostError("checkout-busy", f"{self.name} could not be moved: {done.stderr}", "git status")
+
+    def _checkout(self) -> Path | None:
+        """Return this clone's checkout of the branch, if it has one. A copy's records also name the original's."""
+        if self.git.current_branch() == self.name:
+            return self.clone.root
+        for worktree in worktrees(self.git):
+            if worktree.branch != self.name:
+                continue
+            try:
+                repository = find_repository(self.git.at(worktree.path))
+            except GatepostError as error:
+                message = f"{self.name} is checked out in {worktree.path}, which has lost its link to this clone."
+                repair = f"git worktree repair {shlex.quote(str(worktree.path))}"
+                raise GatepostError("checkout-busy", message, repair) from error
+            if repository.common.samefile(self.clone.common):
+                return repository.root
+        return None
 
     def _refuse_while_rebased(self) -> None:
         """That checkout looks detached, and `git rebase --abort` there would take the landing back."""
@@ -135,20 +143,3 @@ def contact(git: Git, *args: str, hooks: bool = False, timeout: float = TIMEOUT)
 def race(target: Target, goal: str, base: str, tip: str) -> GatepostError:
     message = f"{target.label} moved from {short(base)} to {short(tip)} while {goal} was judged on it."
     return GatepostError("race", message, f"gatepost goal retry {goal}")
-
-
-def _untracked_in_the_way(git: Git, old: str, new: str) -> list[str]:
-    """Git protects untracked files, but would overwrite ignored ones such as a .env."""
-    suspects = set()
-    for added in git.fields("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", old, new):
-        for path in (Path(added), *Path(added).parents[:-1]):
-            full = git.cwd / path
-            if os.path.lexists(full) and (str(path) == added or full.is_symlink() or not full.is_dir()):
-                suspects.add(str(path))
-    return git.fields("--literal-pathspecs", "ls-files", "-z", "--others", "--", *suspects) if suspects else []
-
-
-def _refuse_overlap(checkout: Path, paths: list[str], commit: str) -> None:
-    if paths:
-        message = f"{short(commit)} would overwrite your uncommitted {listed(paths)} in {checkout}"
-        raise GatepostError("overlap", message, f"git -C {shlex.quote(str(checkout))} status")
