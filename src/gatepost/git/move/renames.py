@@ -104,7 +104,7 @@ def main(plan_file: str) -> int:
     try:
         carry_out(renames, unchanged, index, last)
     except (Changed, OSError) as error:
-        print(error, file=sys.stderr)
+        sys.stderr.write(f"{error}\n")
         return CHANGED if isinstance(error, Changed) else 1
     _remove_empty(emptied)
     return 0
