@@ -1,7 +1,7 @@
 """A clone in which `gatepost init` has run: its target, its state and the policy in force."""
 
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import edit_command
-from gatepost.git import Git
+from gatepost.git import Git, commands
 from gatepost.git.repository import Repository
 from gatepost.locks import is_held, locked
 from gatepost.places import Places
@@ -22,7 +22,7 @@ TARGET_SETTING = "gatepost.target"
 
 class Clone:
     def __init__(self, git: Git, repository: Repository, places: Places) -> None:
-        self.git = git.at(repository.root)
+        self.git = git.at(repository.root).overriding(self._overrides)
         self.root = repository.root
         self.common = repository.common
         self.places = places
@@ -31,10 +31,25 @@ class Clone:
         self.pinned_file = self.state / "pinned.toml"  # stands in until the target has a gatepost.toml
         self.override_file = self.state / "config.toml"
         self._seen: set[bytes] = set()
+        self._configured: tuple[list[int], commands.Configuration] | None = None
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        return self.git.settings()
+        return dict(self.configuration())
+
+    def configuration(self) -> commands.Configuration:
+        """Git's configuration, read again when the clone's or the user's file has changed."""
+        files = (self.common / "config", self.places.home / ".gitconfig")
+        stamps = [file.stat().st_ctime_ns for file in files if file.exists()]
+        if self._configured is None or self._configured[0] != stamps:
+            self._configured = (stamps, self.git.configuration())
+        return self._configured[1]
+
+    def _overrides(self) -> AbstractContextManager[dict[str, str]]:
+        """The user's checkout may be on a candidate, and a merge driver cannot be confined there."""
+        configuration = self.configuration()
+        settings = [*commands.switched_off(configuration), *commands.merge_drivers_failing(configuration)]
+        return nullcontext(commands.as_variables(settings, self.git.env))
 
     @property
     def initialised(self) -> bool:
@@ -59,6 +74,11 @@ class Clone:
     def identity(self) -> str:
         """Tells it from the clones on other machines too."""
         return f"{os.uname().nodename}-{self.key[:6]}"
+
+    @property
+    def lfs_store(self) -> Path:
+        """Where Git LFS keeps its files, if it is in use."""
+        return self.common / self.settings.get("lfs.storage", "lfs")
 
     def lock_file(self, name: str) -> Path:
         return self.state / "locks" / name

@@ -7,6 +7,7 @@ from pathlib import Path
 from gatepost.app import App
 from gatepost.clone import Clone
 from gatepost.config import POLICY_FILE, Policy
+from gatepost.confinement.lfs import LfsStore
 from gatepost.confinement.mechanisms import landlock_mounts
 from gatepost.confinement.refusals import way_to_bubblewrap, without_mounts
 from gatepost.confinement.rules import HostPaths, RuleSources
@@ -27,6 +28,7 @@ def sandbox(app: App, policy: Policy, host_paths: HostPaths | None = None) -> Co
         ledger=clone.state if clone else None,
         keys=tuple(it.key_env for role in policy.roles.values() for it in (role, *role.fallbacks) if it.key_env),
         host_paths=host_paths,
+        lfs=LfsStore(clone.common, clone.lfs_store) if clone else None,
     )
     return Confinement(sources)
 

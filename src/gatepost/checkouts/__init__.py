@@ -24,7 +24,7 @@ class Checkouts:
         self.sandbox = sandbox
 
     def named(self, name: str) -> Checkout:
-        return Checkout(self._clone, self._clone.places.checkouts / self._clone.key / name)
+        return Checkout(self._clone, self._clone.places.checkouts / self._clone.key / name, self.sandbox)
 
     @contextmanager
     def borrow(self, pool: str) -> Iterator[Checkout]:

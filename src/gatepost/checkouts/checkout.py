@@ -3,10 +3,12 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
+from gatepost.checkouts.drivers import confined_git, share_filter_state
 from gatepost.clone import Clone
 from gatepost.core.error import GatepostError
+from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import short
-from gatepost.git import PLAIN_DIFF, Git, on_disk
+from gatepost.git import PLAIN_DIFF, on_disk
 
 # Whatever the person's own checkout leaves out or takes on trust, ours holds every file and looks at each.
 _WHOLE = ("core.sparseCheckout=false", "core.fsmonitor=false", "core.ignoreStat=false", "submodule.recurse=false")
@@ -15,11 +17,10 @@ _WHOLE = ("core.sparseCheckout=false", "core.fsmonitor=false", "core.ignoreStat=
 class Checkout:
     """A linked worktree of ours, always on a detached HEAD."""
 
-    def __init__(self, clone: Clone, path: Path) -> None:
+    def __init__(self, clone: Clone, path: Path, sandbox: Sandbox) -> None:
         self.clone = clone
         self.path = path
-        # Should the .git file vanish, git must not go on to reset some repository further up.
-        self.git = Git(path, {**clone.git.env, "GIT_CEILING_DIRECTORIES": str(path.parent)}).using(*_WHOLE)
+        self.git = confined_git(clone, path, sandbox).using(*_WHOLE)
 
     @property
     def git_directory(self) -> Path | None:
@@ -63,6 +64,8 @@ class Checkout:
             # Git finds that registration only if the parent directory exists.
             adding = ("worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout")
             self.clone.git.using(*_WHOLE).run(*adding, str(self.path), commit)
+        if directory := self.git_directory:
+            share_filter_state(self.clone, directory)
         self.git.run("checkout", "--quiet", "--force", "--detach", commit)
 
     def _populate(self, commit: str) -> None:

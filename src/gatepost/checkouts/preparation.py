@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gatepost.checkouts.checkout import Checkout
 from gatepost.checkouts.imports import own_code_first
+from gatepost.checkouts.scratch_repository import scratch_repository
 from gatepost.checks import Prepared
 from gatepost.clone import Clone
 from gatepost.config import Policy
@@ -62,7 +63,8 @@ def _stamp(checkout: Checkout, setup: str) -> str:
 
 
 def _set_up(checkout: Checkout, prepared: Prepared, policy: Policy, stop: Stop) -> None:
-    outcome, output = prepared.run(policy.workspace.setup, policy.workspace.timeout, stop)
+    with scratch_repository(checkout, prepared) as apart:
+        outcome, output = apart.run(policy.workspace.setup, policy.workspace.timeout, stop)
     if not outcome.succeeded:
         how = f"exited {outcome.exit_code}" if outcome.ending == "exited" else "timed out"
         message = f"The set-up command {how}, so nothing was checked.\n{output[-2000:]}".rstrip()

@@ -15,6 +15,8 @@ from msgspec import Struct
 
 from gatepost.config.checks import Workspace
 from gatepost.confinement.known import expand, known
+from gatepost.confinement.lfs import LfsStore
+from gatepost.core.sandbox import SCRATCH_MARK
 from gatepost.places import Places
 
 # A "layer" is read, but takes new entries that only this process sees. Without mounts it is merely read.
@@ -43,6 +45,7 @@ class RuleSources(Struct, frozen=True, kw_only=True):
     ledger: Path | None  # the clone's own state
     keys: tuple[str, ...] = ()  # the variables that the policy says hold API keys
     host_paths: HostPaths | None = None
+    lfs: LfsStore | None = None
 
     @property
     def host(self) -> str | None:
@@ -76,7 +79,9 @@ def with_checkout(standing: Rules, checkout: Path, *, writes: bool) -> Rules:
     """The rules that change anything, each after those above it."""
     inside = f"{os.path.realpath(checkout)}/"
     rules = {path: access for path, access in standing.items() if access != "layer" or not path.startswith(inside)}
-    rules |= _rule("write" if writes else "read", [checkout]) | _rule("read", [checkout / ".git"])
+    rules |= _rule("write" if writes else "read", [checkout])
+    if (checkout / ".git").is_symlink() or not (checkout / ".git" / SCRATCH_MARK).exists():
+        rules |= _rule("read", [checkout / ".git"])
     needed: Rules = {}
     for path in sorted(rules):
         above = access_to(path, needed)

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gatepost.confinement.known import known
+from gatepost.confinement.lfs import scratch_store
 from gatepost.confinement.mechanisms import MECHANISMS, available
 from gatepost.confinement.rules import RuleSources, standing_rules, with_checkout
 from gatepost.confinement.variables import without_credentials
@@ -31,4 +32,5 @@ class Confinement:
             yield argv, env
             return
         rules = with_checkout(standing_rules(sources), checkout, writes=writes)
-        yield [*MECHANISMS[self.mechanism](rules), *argv], env
+        with scratch_store(sources.lfs, env) as with_store:
+            yield [*MECHANISMS[self.mechanism](rules), *argv], with_store

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 Launch = tuple[Sequence[str], Mapping[str, str]]
+SCRATCH_MARK = "gatepost-scratch"  # a `.git` directory that holds this file is thrown away, and so may be written
 
 
 class Sandbox(Protocol):

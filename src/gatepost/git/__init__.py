@@ -4,8 +4,8 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from gatepost import secrets
 from gatepost.core.error import GatepostError
+from gatepost.git.commands import Configuration
 from gatepost.git.objects import Objects
 
 # Any other GIT_ variable may come from a hook that we run under, and would point git at the wrong files.
@@ -37,10 +38,15 @@ _FIXED = {
     "LANGUAGE": "en",
 }
 _SETTINGS = ("color.ui=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false")
+# A hook from git's config ignores the hooks directory. Git 2.54 can only disable one by its name: see `commands`.
+_EVENTS = ("post-checkout", "post-index-change", "pre-push", "reference-transaction")
+_NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in _EVENTS))
 _UNWRITABLE = r"(couldn't|unable to) write|No space left|quota exceeded|Read-only file system|Permission denied(?! \()"
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
 TIMEOUT = 600
 _LONGEST_WAIT = 2_000_000  # seconds: poll(2) counts milliseconds in 31 bits
+
+Overrides = Callable[[], AbstractContextManager[Mapping[str, str]]]
 
 
 class Completed(Struct, frozen=True):
@@ -72,13 +78,21 @@ class Git:
         self.env = inheritable(env)
         self._variables = _FIXED
         self._settings: tuple[str, ...] = _SETTINGS
+        self._overrides: Overrides = lambda: nullcontext({})
         # `with git.objects:` has one process answer all that is resolved or read in the block.
-        self.objects = Objects(lambda: self._start(["cat-file", "--batch", "-z"], PIPE, DEVNULL), TIMEOUT)
+        self.objects = Objects(lambda: self._start(["cat-file", "--batch", "-z"], PIPE, DEVNULL, {}), TIMEOUT)
 
     def at(self, cwd: Path) -> "Git":
         moved = Git(cwd, self.env)
         moved._variables, moved._settings = self._variables, self._settings
+        moved._overrides = self._overrides
         return moved
+
+    def overriding(self, overrides: Overrides) -> "Git":
+        """With environment variables that are worked out for each command, and that hold while it runs."""
+        git = self.at(self.cwd)
+        git._overrides = overrides
+        return git
 
     def using(self, *settings: str, **variables: str) -> "Git":
         """With further config settings and environment variables for each command."""
@@ -86,10 +100,12 @@ class Git:
         git._variables, git._settings = self._variables | variables, self._settings + settings
         return git
 
-    def _start(self, args: Sequence[str], stdin: int, stderr: int, hooks: bool = False) -> _Child:
-        settings = self._settings if hooks else (*self._settings, f"core.hooksPath={os.devnull}")
+    def _start(
+        self, args: Sequence[str], stdin: int, stderr: int, overrides: Mapping[str, str], hooks: bool = False
+    ) -> _Child:
+        settings = self._settings if hooks else (*self._settings, *_NO_HOOKS)
         argv = ["git", "-C", str(self.cwd), *(word for pair in settings for word in ("-c", pair)), *args]
-        env = self.env | self._variables
+        env = {**self.env, **overrides, **self._variables}
         try:
             # In its own session, an operation under way outlives Ctrl-C and leaves no lock file behind.
             return _Child(argv, env=env, stdin=stdin, stdout=PIPE, stderr=stderr, start_new_session=True)
@@ -97,7 +113,10 @@ class Git:
             raise GatepostError("no-git", "git is not on PATH. Install 2.39 or later.", "git --version") from None
 
     def attempt(self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT) -> Completed:
-        with self._start(args, PIPE if stdin else DEVNULL, PIPE, hooks) as child:
+        with (
+            nullcontext({}) if hooks else self._overrides() as overrides,
+            self._start(args, PIPE if stdin else DEVNULL, PIPE, overrides, hooks) as child,
+        ):
             try:
                 stdout, stderr = child.communicate(stdin or None, min(timeout, _LONGEST_WAIT))
             except subprocess.TimeoutExpired:
@@ -147,12 +166,16 @@ class Git:
         found = self.objects.read(f"{revision}:{path}")
         return found.content if found and found.kind == "blob" else None
 
-    def settings(self) -> dict[str, str]:
+    def configuration(self) -> Configuration:
         """Git's effective configuration. Section and variable names are in lower case."""
         entries = (
             entry.partition("\n") for entry in self.attempt("config", "--list", "-z", hooks=True).text.split("\0")
         )
-        return {key: value if given else "true" for key, given, value in entries if key}
+        return [(key, value if given else "true") for key, given, value in entries if key]
+
+    def settings(self) -> dict[str, str]:
+        """The last value of each key in the configuration."""
+        return dict(self.configuration())
 
     def current_branch(self) -> str | None:
         return self.text("branch", "--show-current") or None

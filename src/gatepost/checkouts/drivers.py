@@ -1,0 +1,58 @@
+"""Running git among a candidate's files, with the user's filters and merge drivers confined."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from gatepost import process
+from gatepost.clone import Clone
+from gatepost.core.sandbox import Sandbox
+from gatepost.git import Git, commands
+
+# What git and Gatepost keep in a git directory. Names in capitals, such as HEAD, are git's too.
+_NOT_A_FILTERS = re.compile(
+    r"[A-Z_]+(\..*)?|.*\.(lock|pid|log)|(config|index|sharedindex|fsmonitor|rebase-|packed-refs).*|branches|common"
+    r"|commondir|description|gatepost|gitdir|hooks|info|lfs|locked|logs|modules|objects|refs|reftable|remotes|rr-cache"
+    r"|sequencer|shallow|worktrees"
+)
+
+
+def confined_git(clone: Clone, checkout: Path, sandbox: Sandbox) -> Git:
+    """Git for a checkout whose files nobody has judged yet."""
+    # Should the .git file vanish, git must not go on to reset some repository further up.
+    git = Git(checkout, {**clone.git.env, "GIT_CEILING_DIRECTORIES": str(checkout.parent)})
+    return git.overriding(partial(_overrides, clone, checkout, sandbox))
+
+
+@contextmanager
+def _overrides(clone: Clone, checkout: Path, sandbox: Sandbox) -> Iterator[dict[str, str]]:
+    configuration, env = clone.configuration(), clone.git.env
+    settings = [
+        *commands.switched_off(configuration),
+        *commands.logins_anchored(configuration, clone.root),
+        *commands.drivers_launched(configuration),
+    ]
+    variables = commands.as_variables(settings, env)
+    if not commands.drivers(configuration):
+        yield variables
+        return
+    with sandbox.confine(process.shell('eval "$(cat <&9)"'), env, checkout, writes=True) as (argv, allowed):
+        withheld = [f"-u{name}" for name in env if name not in allowed]
+        yield {**variables, commands.LAUNCHER: shlex.join(["env", *withheld, *argv])}
+
+
+def share_filter_state(clone: Clone, git_directory: Path) -> None:
+    """Link what filters keep in the clone's git directory, such as git-crypt's keys, into another one.
+
+    They look for it with `git rev-parse --git-dir`, which names a different directory in each worktree.
+    """
+    if not any(key.startswith("filter.") and not key.startswith("filter.lfs.") for key, _ in clone.configuration()):
+        return
+    for entry in clone.common.iterdir():
+        link = git_directory / entry.name
+        if not _NOT_A_FILTERS.fullmatch(entry.name) and not os.path.lexists(link):
+            link.symlink_to(entry)

@@ -1,0 +1,86 @@
+"""A throwaway git directory for a checkout, while a set-up command or a pre-push hook runs in it.
+
+Such commands install hooks, set config and write the index. The clone's git directory is the user's, and is closed to
+them. So the checkout's `.git` file gives way to a directory with a copy of the config, the refs and the index, which
+borrows the clone's objects. Whatever a command puts there is hostile to the git that Gatepost runs unconfined, so
+Gatepost runs none in the checkout until the file is back. After a crash the checkout is made anew.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gatepost.checkouts.checkout import Checkout
+from gatepost.checkouts.drivers import share_filter_state
+from gatepost.checks import Prepared
+from gatepost.clone import Clone
+from gatepost.core.sandbox import SCRATCH_MARK
+from gatepost.git import commands
+from gatepost.git.scratch import write_refs
+
+# These describe the clone's own directory, or may hold a credential.
+_NOT_COPIED = re.compile(
+    r"core\.(bare|worktree|hookspath|fsmonitor|sparsecheckout.*)|extensions\.(worktreeconfig|refstorage)"
+    r"|lfs\.storage|(include|includeif|credential|http)\..*"
+)
+
+
+@contextmanager
+def scratch_repository(checkout: Checkout, prepared: Prepared) -> Iterator[Prepared]:
+    """Yields `prepared` with a throwaway global config as well."""
+    clone, own = checkout.clone, checkout.git_directory
+    assert own
+    directory = checkout.path / ".git"
+    link = directory.read_bytes()
+    directory.unlink()
+    try:
+        _fill(directory, clone, own)
+        user_config = directory / "user-config"
+        _write(user_config, [("include.path", str(path)) for path in _user_configs(clone.places.home, prepared.env)])
+        yield replace(prepared, env={**prepared.env, "GIT_CONFIG_GLOBAL": str(user_config)})
+    finally:
+        if directory.is_dir() and not directory.is_symlink():
+            shutil.rmtree(directory)
+        directory.unlink(missing_ok=True)
+        directory.write_bytes(link)
+
+
+def _fill(directory: Path, clone: Clone, own: Path) -> None:
+    for name in ("hooks", "info", "objects/info", "refs/heads"):
+        (directory / name).mkdir(parents=True)
+    (directory / SCRATCH_MARK).touch()
+    (directory / "objects/info/alternates").write_bytes(bytes(clone.common / "objects") + b"\n")
+    for file in (own / "index", *own.glob("sharedindex.*")):
+        shutil.copy2(file, directory)
+    for name in ("shallow", "info/exclude", "info/attributes"):
+        if (clone.common / name).exists():
+            shutil.copyfile(clone.common / name, directory / name)
+    if (own / "modules").exists():
+        (directory / "modules").symlink_to(own / "modules")
+    share_filter_state(clone, directory)
+    write_refs(clone.git, directory, head=f"worktrees/{own.name}/HEAD")
+    settings = [(key, value) for key, value in clone.configuration() if not _NOT_COPIED.fullmatch(key)]
+    if _has_shared_hooks(clone):
+        settings.append(("core.hookspath", str(directory / "hooks")))
+    _write(directory / "config", settings)
+
+
+def _has_shared_hooks(clone: Clone) -> bool:
+    """Whether hooks lie outside the clone, as a global setting has them. Leaving that setting out would not undo it."""
+    named = dict(clone.configuration()).get("core.hookspath", "")
+    return not Path(os.path.normpath(clone.root / os.path.expanduser(named))).is_relative_to(clone.root)
+
+
+def _user_configs(home: Path, env: Mapping[str, str]) -> list[Path]:
+    if "GIT_CONFIG_GLOBAL" in env:
+        return [Path(env["GIT_CONFIG_GLOBAL"])]
+    return [Path(env.get("XDG_CONFIG_HOME") or home / ".config") / "git/config", home / ".gitconfig"]
+
+
+def _write(file: Path, settings: commands.Configuration) -> None:
+    file.write_bytes(os.fsencode(commands.as_file(settings)))
