@@ -158,7 +158,7 @@ def killed_in_its_push(tmp_path, *, takes_effect):
     """A landing of `a` on a review branch, whose process died while its push was under way."""
     yard = new_yard(tmp_path, remote=True, via="branch")
     yard.repo.branch("a", {"a": ""})
-    yard.repo.write({".git/hooks/pre-push": f"#!/bin/sh\n{yard.hold('push')}; exit {int(not takes_effect)}"})
+    yard.remote.write({"hooks/pre-receive": f"#!/bin/sh\n{yard.hold('push')}; exit {int(not takes_effect)}"})
     landing = yard.start("land", "a")
     yard.reach("push")
     (push,) = (it for it in psutil.Process(landing.pid).children() if "push" in it.cmdline())
@@ -166,7 +166,7 @@ def killed_in_its_push(tmp_path, *, takes_effect):
     landing.communicate()
     yard.release("push")
     wait_for(lambda: not push.is_running() or push.status() == psutil.STATUS_ZOMBIE)
-    yard.repo.write({".git/hooks/pre-push": None})
+    yard.remote.write({"hooks/pre-receive": None})
     return yard
 
 

@@ -153,7 +153,7 @@ def test_the_pre_push_hook_comes_from_the_base(yard, repo):
 
 
 def test_a_cancel_just_before_the_push_publishes_nothing(yard, repo):
-    base = yard.govern(remote=True, workspace={"setup": f"[ -e a ] || {yard.hold('setup')}"})
+    base = yard.govern(remote=True, workspace={"setup": f"case $PWD in */push-*) {yard.hold('setup')};; esac"})
     repo.write({".git/hooks/pre-push": "#!/bin/sh\n"})
     repo.branch("feature", {"a": ""})
     landing = yard.start("land", "feature")

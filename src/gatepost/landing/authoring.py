@@ -17,6 +17,7 @@ from gatepost.git import PLAIN_DIFF
 from gatepost.landing import roles, steps
 from gatepost.landing.commits import make_commit, pin
 from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.merging import merge
 from gatepost.landing.scrutiny import scrutinise
 
 
@@ -89,7 +90,8 @@ class _Writing:
         for earlier in filter(None, (goal.candidate, goal.source)):
             if not (gate.fleet.obtain(gate, earlier.commit) and git.is_ancestor(earlier.base, tip)):
                 continue
-            if not git.attempt("merge-tree", "--write-tree", tip, earlier.commit).code:
+            _, conflicts = merge(gate, tip, earlier.commit)
+            if not conflicts:
                 return earlier
             self.facts["earlier_diff"] = git.text("diff", *PLAIN_DIFF, earlier.base, earlier.commit)
         if goal.source:

@@ -11,6 +11,7 @@ from gatepost.core.goal import Candidate, Goal, Strategy
 from gatepost.core.text import counted, short
 from gatepost.landing.commits import Commit, commits_between, make_commit, stand_in
 from gatepost.landing.gate import Gate
+from gatepost.landing.merging import merge
 
 
 class Conflict(Struct, frozen=True):
@@ -46,7 +47,7 @@ def build(gate: Gate, goal: Goal, base: str) -> Candidate | Conflict | AlreadyTh
     if strategy == "rebase":
         return _replay(gate, goal, base, fork, commits)
     ours = stand_in(clone, clone.git.tree_of(base), landed, fork) if landed else base
-    tree, conflicts = _merge(clone, ours, source.commit)
+    tree, conflicts = merge(gate, ours, source.commit)
     return Conflict(ours, commits) if conflicts else combine(clone, policy, goal, base, commits, tree)
 
 
@@ -128,17 +129,9 @@ def _replay(gate: Gate, goal: Goal, base: str, fork: str, commits: list[Commit])
     for commit in commits:
         (parent,) = commit.parents
         forks_here = head == base and parent == fork
-        tree, conflicts = _merge(clone, base if forks_here else stand_in(clone, head_tree, parent), commit.id)
+        tree, conflicts = merge(gate, base if forks_here else stand_in(clone, head_tree, parent), commit.id)
         if conflicts:
             return Conflict(base, commits)
         if tree != head_tree or commit.tree == clone.git.tree_of(parent):
             head, head_tree = make_commit(clone, policy, tree, [head], commit.message, commit.author), tree
     return rebased(goal.source, base, head, head_tree)
-
-
-def _merge(clone: Clone, ours: str, theirs: str) -> tuple[str, bool]:
-    """The merged tree, and whether it has conflicts."""
-    done = clone.git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", ours, theirs)
-    if not done.text:
-        raise GatepostError("git-failed", f"`git merge-tree` failed: {done.stderr}", "git --version")
-    return done.text.partition("\n")[0], bool(done.code)

@@ -17,6 +17,7 @@ from gatepost.landing.commits import PINS
 from gatepost.landing.errors import fail
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.likeness import arrival
+from gatepost.landing.pre_push import Update
 from gatepost.landing.push import Pushed, push
 from gatepost.landing.target import race
 from gatepost.ledger.goals import Goals, Superseded
@@ -113,9 +114,14 @@ def _review_branch(gate: Gate, goal: Goal, decision: Decision) -> str:
 
 
 def _push(gate: Gate, goal: Goal, decision: Decision, statement: str, ref: str, expected: str) -> Pushed:
-    updates = [f"{statement}:{statement}", *([f"{decision.candidate}:{ref}"] if ref else [])]
-    lease = f"{ref}:{expected}" if ref else ""
-    pushed = push(gate, decision.base, updates, lease=lease, before=lambda: gate.goals.current(goal))
+    pushed = push(
+        gate,
+        decision.base,
+        statement,
+        Update(ref, decision.candidate, expected) if ref else None,
+        before=lambda: gate.goals.current(goal),
+        note=lambda text: gate.goals.record(goal, Noted(text, notable=True)),
+    )
     if ref in pushed.accepted and statement not in pushed.accepted:
         text = (
             f"{decision.remote} did not take the signed statement. To send it: git push {decision.remote} {statement}"

@@ -10,7 +10,7 @@ from gatepost.landing.commits import PINS
 from gatepost.landing.gate import Gate
 from gatepost.locks import Lock
 
-_POOLS = ("check", "review", "push", "trial")
+_POOLS = ("check", "review", "merge", "push", "trial")
 
 
 def remove_checkouts(gate: Gate, *, dry_run: bool) -> Iterator[str]:

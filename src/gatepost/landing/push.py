@@ -1,63 +1,57 @@
-"""Pushing a judged commit, with the user's pre-push hook as the base has it."""
+"""Pushing a judged commit: the user's pre-push hook, then the LFS objects, then the refs."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
 
 from msgspec import Struct
 
 from gatepost import secrets
-from gatepost.core.stop import Stop
-from gatepost.git import Git
 from gatepost.landing.gate import Gate
+from gatepost.landing.lfs import upload_objects
+from gatepost.landing.pre_push import Update, ask_hook
 from gatepost.landing.target import contact
 
 
 class Pushed(Struct, frozen=True):
-    accepted: frozenset[str]
-    declined: frozenset[str]  # by the remote itself, as against a broken connection or a stale lease
     complaint: str
-    broken: bool  # git never got an answer
+    accepted: frozenset[str] = frozenset()
+    declined: frozenset[str] = frozenset()  # by the remote itself, as against a broken connection or a stale lease
+    broken: bool = False  # git never got an answer
 
 
-def push(gate: Gate, base: str, updates: Sequence[str], *, lease: str, before: Callable[[], object]) -> Pushed:
-    """`lease` is REF:EXPECTED for the one ref that moves. The others are new, and never forced.
+def push(
+    gate: Gate,
+    base: str,
+    statement: str,
+    update: Update | None,
+    *,
+    before: Callable[[], object],
+    note: Callable[[str], object],
+) -> Pushed:
+    """Push the new ref `statement`, and move the branch in `update` if it is where that expects it.
 
-    `before` is called at the last moment, and may raise to prevent the push.
+    `before` is called at the last moment, and may raise to prevent the push. `note` gets a passing hook's words.
     """
     options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
-    with _hooked(gate, base) as (git, settings):
+    refspecs = [f"{statement}:{statement}"]
+    if update:
+        answer = ask_hook(gate, base, update)
+        if not answer.passed:
+            return Pushed(answer.words)
         before()
-        leasing = [f"--force-with-lease={lease}"] if lease else []
-        done = contact(
-            git, *settings, "push", *options, *leasing, "--", gate.target.remote, *updates, hooks=bool(settings)
-        )
+        if answer.words:
+            note(answer.words)
+        if failure := upload_objects(gate.target, update.commit):
+            return Pushed(failure)
+        options.append(f"--force-with-lease={update.ref}:{update.expected}")
+        refspecs.append(f"{update.commit}:{update.ref}")
+    before()
+    done = contact(gate.clone.git, "push", *options, "--", gate.target.remote, *refspecs)
     lines = [line.split("\t") for line in done.text.splitlines() if line.count("\t") == 2]
     outcomes = [(flag, refs.partition(":")[2], summary) for flag, refs, summary in lines]
     refusals = [f"{ref}: {summary}" for flag, ref, summary in outcomes if flag == "!"]
     return Pushed(
+        secrets.redact("\n".join([*refusals, done.stderr]).strip()),
         frozenset(ref for flag, ref, _ in outcomes if flag != "!"),
         frozenset(ref for _, ref, summary in outcomes if summary.startswith("[remote rejected]")),
-        secrets.redact("\n".join([*refusals, done.stderr]).strip()),
         broken=done.code > 1 or any(summary.startswith("[remote failure]") for _, _, summary in outcomes),
     )
-
-
-@contextmanager
-def _hooked(gate: Gate, base: str) -> Iterator[tuple[Git, list[str]]]:
-    """A hook reads the checkout that it runs in, and the user's may be on the candidate. No settings: no hook."""
-    clone = gate.clone
-    folder = Path(os.path.expanduser(clone.settings.get("core.hookspath", clone.common / "hooks")))
-    if folder.is_relative_to(clone.root) and not folder.is_relative_to(clone.common):
-        folder = folder.relative_to(clone.root)
-    configured = any(key.startswith("hook.") and value == "pre-push" for key, value in clone.settings.items())
-    if folder.is_absolute() and not (folder / "pre-push").exists() and not configured:
-        yield clone.git, []
-        return
-    with gate.checkouts.borrow("push") as checkout:
-        gate.checkouts.prepare(checkout, base, gate.policy, Stop(), base)
-        # A remote given as a relative path is relative to the user's checkout.
-        url = clone.git.text("remote", "get-url", "--push", gate.target.remote)
-        located = ["-c", f"url.{clone.root / url}.insteadOf={url}"] if url.startswith(".") else []
-        yield checkout.git, ["-c", f"core.hooksPath={folder}", *located]

@@ -130,10 +130,10 @@ class Target:
         return None
 
 
-def contact(git: Git, *args: str, hooks: bool = False, timeout: float = TIMEOUT) -> Completed:
+def contact(git: Git, *args: str, timeout: float = TIMEOUT) -> Completed:
     """Run a command that talks to a remote. One that hangs ends as one whose connection broke."""
     try:
-        return git.attempt(*args, hooks=hooks, timeout=timeout)
+        return git.attempt(*args, timeout=timeout)
     except GatepostError as error:
         if error.code != "git-timeout":
             raise

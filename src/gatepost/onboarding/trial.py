@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.checkouts import Checkouts
+from gatepost.checkouts.drivers import confined_git
 from gatepost.checks import run_check
 from gatepost.clone import Clone
 from gatepost.core.error import Exit, GatepostError
@@ -32,7 +33,7 @@ def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress],
     tree = clone.git.tree_of(commit)
     progress(Progress("trial", "preparing", f"a clean checkout of {clone.target}"))
     with checkouts.clean(commit, policy, stop) as prepared:
-        git = clone.git.at(prepared.path)
+        git = confined_git(clone, prepared.path, prepared.sandbox)
         before = _untracked(git)
         results: list[CheckResult] = []
         for name in policy.checks:

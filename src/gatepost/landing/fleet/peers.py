@@ -19,6 +19,7 @@ from gatepost.landing.commits import PINS
 from gatepost.landing.fleet.dispatch import SETTLED, Dispatch, Job
 from gatepost.landing.gate import Errand, Gate, retry_command
 from gatepost.landing.leaks import refuse_secrets
+from gatepost.landing.lfs import upload_objects
 from gatepost.landing.scrutiny import scrutinise
 from gatepost.landing.target import FETCH, contact
 
@@ -50,8 +51,8 @@ def _send(gate: Gate, goal: Goal, candidate: Candidate) -> None:
     refuse_secrets(gate, goal, scrutinise(gate.clone.git, gate.policy, candidate.base, commit))
     if target.remote_tip(ref) == commit:  # a remote that hangs is given up on sooner here than in a transfer
         return
-    if b"filter=lfs" in (gate.clone.git.blob(commit, ".gitattributes") or b""):
-        target.reach("lfs", "push", target.remote, commit)
+    if failure := upload_objects(target, commit):
+        raise Outage("remote-unreachable", failure, f"git lfs push {target.remote} {commit}")
     # Another node may have made the same ref at the same moment.
     if (refusal := _push(gate, f"{commit}:{ref}")) and target.remote_tip(ref) != commit:
         message = f"{target.remote} rejected {ref}, by which the fleet passes a candidate on.\n{refusal}"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from gatepost import checks
+from gatepost.checkouts.drivers import confined_git
 from gatepost.checks import Prepared
 from gatepost.core.agent import Agents
 from gatepost.core.error import GatepostError, Problem
@@ -103,7 +104,7 @@ class Verifier:
     def _run_clean(self, names: Sequence[str], commit: str, tree: str) -> dict[str, CheckResult]:
         def altered(prepared: Prepared) -> Collection[str]:
             listing = ("diff", "--name-only", "--no-renames", "--ignore-submodules=untracked", "-z", commit, "--")
-            return self.checkout.clone.git.at(prepared.path).fields(*listing)
+            return confined_git(self.checkout.clone, prepared.path, prepared.sandbox).fields(*listing)
 
         self.progress(Progress("clean checkout", "preparing"))
         return self._run_on(directories.clean(self.checkout, commit, self.sandbox, self.stop), names, tree, altered)
