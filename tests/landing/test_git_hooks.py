@@ -28,15 +28,17 @@ def run(repo, command):
 
 
 def refusal(yard, branch="feature"):
-    done = yard.repo.gatepost("land", branch)
-    assert done.returncode == 1, done.stdout + done.stderr
-    return done.stdout + done.stderr
+    """What the landing says as it fails. A branch that changes the gates gets a person's pass first."""
+    ran = yard.repo.gatepost("land", branch, code=None)
+    if ran.code == 3:
+        yard.repo.gatepost("goal", "verdict", "g1", "pass", "--candidate", yard.goal().candidate.commit, code=None)
+        yard.run()
+    assert yard.code() == "push-failed"
+    return yard.goal().failure.problem.message
 
 
 def lands(yard, branch="feature"):
-    done = yard.repo.gatepost("land", branch)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout + done.stderr
+    return yard.repo.gatepost("land", branch).text
 
 
 def private_files(repo):

@@ -3,7 +3,7 @@
 Such commands install hooks, set config and write the index. The clone's git directory is the user's, and is closed to
 them. So the checkout's `.git` file gives way to a directory with a copy of the config, the refs and the index, which
 borrows the clone's objects. Whatever a command puts there is hostile to the git that Gatepost runs unconfined, so
-Gatepost runs none in the checkout until the file is back. After a crash the checkout is made anew.
+Gatepost runs none in the checkout from then until the file is back. After a crash the checkout is made anew.
 """
 
 import os

@@ -15,4 +15,6 @@ def upload_objects(target: Target, commit: str) -> str:
     done = contact(clone.git, "lfs", "push", "--", target.remote, commit)
     if not done.code:
         return ""
-    return secrets.redact(f"The Git LFS objects could not be uploaded.\n{done.text}\n{done.stderr}".strip())
+    return secrets.redact(
+        "\n".join(filter(None, ["The Git LFS objects could not be uploaded.", done.text, done.stderr]))
+    )

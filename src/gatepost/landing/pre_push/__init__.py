@@ -21,8 +21,6 @@ from gatepost.landing.pre_push.discovery import Hook, find_hook
 from gatepost.landing.pre_push.files import copy_private_hooks, restore_hook_files
 
 _INPUT = ".git/pre-push-input"
-# The hook's own files are the base's, which `git status` in the hook is not to take for edits.
-_HIDE_RESTORED = "git diff-files --name-only -z | git update-index --assume-unchanged -z --stdin"
 
 
 class Update(Struct, frozen=True):
@@ -49,11 +47,14 @@ def ask_hook(gate: Gate, base: str, update: Update) -> Answer:
     with gate.checkouts.borrow("push") as checkout:
         prepared = gate.checkouts.prepare(checkout, update.commit, gate.policy, Stop(), base)
         restore_hook_files(checkout, hook, base, update.commit)
+        restored = checkout.git.run("diff-files", "--name-only", "-z").stdout
         with scratch_repository(checkout, prepared) as apart:
+            if restored:  # which `git status` in the hook is not to take for edits
+                checkout.git.run("update-index", "--assume-unchanged", "-z", "--stdin", stdin=restored)
             copy_private_hooks(hook, checkout.path)
             _stage_push(gate, hook, update, checkout.path / ".git")
             apart = replace(apart, env={**apart.env, "GIT_LFS_SKIP_PUSH": "1"})
-            outcome, output = apart.run(f"{_HIDE_RESTORED}; {command}", timeout, Stop())
+            outcome, output = apart.run(command, timeout, Stop())
     output = output.strip()
     if outcome.succeeded:
         return Answer(passed=True, words=output and f"The pre-push hook passed.\n{output}")
