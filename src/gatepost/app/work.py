@@ -151,10 +151,13 @@ def _was_used(app: App) -> bool:
 
 
 def _checkout(app: App, watches: "Watches | None") -> "Checkout":
+    from gatepost.work import moves
     from gatepost.work.checkout import Checkout
     from gatepost.work.state.ledger import WorkLedger
 
-    return Checkout(app.clone, app.policy, WorkLedger(Database(app.clone.ledger_file, "work", "undo")), watches)
+    ledger = WorkLedger(Database(app.clone.ledger_file, "work", "undo"))
+    moves.follow(app.clone, ledger)
+    return Checkout(app.clone, app.policy, ledger, watches)
 
 
 @cache

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -53,6 +54,12 @@ class UndoLedger:
                 select, [bytes(checkout), since]
             )
         ]
+
+    def move(self, moved: Mapping[Path, Path]) -> None:
+        """Give checkouts' checkpoints to their new paths, all at once, since two may have changed places."""
+        cases = " ".join(["WHEN ? THEN ?"] * len(moved))
+        paths = [bytes(path) for pair in moved.items() for path in pair]
+        self._database.execute(f"UPDATE checkpoints SET checkout = CASE checkout {cases} ELSE checkout END", paths)
 
     def claim_expiry(self, now: float, interval: float) -> bool:
         """True for one caller in each interval."""

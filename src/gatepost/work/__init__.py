@@ -8,6 +8,7 @@ A good order to read it in. Each line builds on the ones above.
     refusals.py         every reason to say no, with the way on
     excludes.py         what git is told to ignore
     githook.py          having git call us before an agent's commit reaches a branch
+    moves.py            keeping the records with a checkout that was renamed or copied
     checkout.py         one checkout with all of the above, which everything below is handed
     evidence.py         which tree a work may commit
     calls/              what a tool call would do, and then whose the changes are

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from gatepost.core.text import printable
 from gatepost.work import evidence, refusals
-from gatepost.work.checkout import Checkout, is_checkout
+from gatepost.work.checkout import Checkout
 from gatepost.work.state.depth import Depth
 from gatepost.work.state.lifecycle import State
 from gatepost.work.state.records import Work
@@ -34,7 +34,7 @@ def _want(here: Checkout, work: Work) -> tuple[str, str] | None:
         return "has a plan that waits for you", f"gatepost work plan --work {work.id}"
     if not _was_left_unverified(here, work):
         return None
-    if not is_checkout(work.checkout):
+    if not here.clone_has(work.checkout):
         return "has lost its checkout", f"gatepost work abandon {work.id}"
     if _is_still_unverified(here.at(work.checkout), work):
         return "has unverified changes", f"{refusals.VERIFY} {work.id}"

@@ -12,6 +12,7 @@ from gatepost.config import Policy
 from gatepost.core.digest import digest
 from gatepost.git.repository import Repository
 from gatepost.locks import locked
+from gatepost.work import moves
 from gatepost.work.githook import GitHook
 from gatepost.work.snapshot import Snapshot, Snapshots
 from gatepost.work.snapshot.trees import parents
@@ -46,7 +47,17 @@ class Checkout:
         if root not in self._others:
             clone = Clone(self.clone.git, Repository(Path(root), self.clone.common), self.clone.places)
             self._others[root] = Checkout(clone, self.policy, self.ledger, self._watches)
+        self._others[root].follow_move()
         return self._others[root]
+
+    def clone_has(self, root: str) -> bool:
+        """Whether a path is one of this clone's checkouts. A worktree may be gone, or belong to a copy's original."""
+        return checkout_of(root, self.clone.common) == (Path(root), False)
+
+    def follow_move(self) -> None:
+        """Bring this checkout's records along, if it was last seen under another path."""
+        if not moves.is_noted(self.clone.root):
+            moves.follow(self.clone, self.ledger)
 
     @cached_property
     def hook(self) -> GitHook:
@@ -92,11 +103,6 @@ class Checkout:
 
     def _changed(self, before: str | None, after: str | None) -> Paths:
         return frozenset(self.snapshots.trees.changes(before, after))
-
-
-def is_checkout(root: str) -> bool:
-    """A worktree may have been removed."""
-    return Path(root, ".git").exists()
 
 
 def under_way(git_dir: str | Path) -> list[str]:

@@ -15,7 +15,7 @@ from gatepost.core.mode import Mode
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution, pending
 from gatepost.work.calls.intent import Intent, Need, intents
-from gatepost.work.checkout import Checkout, checkout_of, is_checkout
+from gatepost.work.checkout import Checkout, checkout_of
 from gatepost.work.commands import plans
 from gatepost.work.commands.actor import Actor
 from gatepost.work.commands.dialogs import question_for
@@ -39,6 +39,7 @@ class WorkGate:
 
     def hear(self, heard: Heard) -> Remark | None:
         event = heard.event
+        self._here.follow_move()
         match event.moment:
             case Moment.SESSION_START:
                 threading.Thread(target=self._prepare, daemon=True).start()
@@ -130,7 +131,7 @@ class WorkGate:
         record = self._ledger.session(event.session)
         work = self._ledger.work(record.work)
         remark = None
-        current = work and work.state is State.ACTIVE and record.is_bound and is_checkout(work.checkout)
+        current = work and work.state is State.ACTIVE and record.is_bound and self._here.clone_has(work.checkout)
         if work and current and (work.scope.paths or work.owed):
             remark = self._remind_to_verify(event, record, work)
         if not (remark and remark.refusal) and not self._ledger.calls.find(session=event.session):

@@ -12,7 +12,7 @@ from gatepost.core.text import headline
 from gatepost.work import githook, refusals
 from gatepost.work.calls import attribution
 from gatepost.work.calls.intent import Intent, Need
-from gatepost.work.checkout import Checkout, is_checkout
+from gatepost.work.checkout import Checkout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.records import Call, Work
 
@@ -60,7 +60,7 @@ def end(here: Checkout, event: Event) -> list[Call]:
             if call := calls.latest(**key, checkout=checkout.root):
                 ended.append(attribution.settle(checkout, replace(call, declined=False), now))
                 _forget(here, [call])
-    _forget(here, [it for it in found if not is_checkout(it.checkout)])
+    _forget(here, [it for it in found if not here.clone_has(it.checkout)])
     return ended
 
 
@@ -117,7 +117,7 @@ def _forget(here: Checkout, calls: list[Call]) -> None:
 
 
 def _checkouts_of(here: Checkout, calls: list[Call]) -> list[Checkout]:
-    return [here.at(root) for root in {it.checkout for it in calls} if is_checkout(root)]
+    return [here.at(root) for root in {it.checkout for it in calls} if here.clone_has(root)]
 
 
 def _call_id(event: Event) -> str:

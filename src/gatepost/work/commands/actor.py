@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.gate import Question
-from gatepost.core.text import printable
 from gatepost.work import refusals
 from gatepost.work.calls import attribution
-from gatepost.work.checkout import Checkout, is_checkout
+from gatepost.work.checkout import Checkout
 from gatepost.work.snapshot import Snapshot
+from gatepost.work.state.ledger import person_in
 from gatepost.work.state.lifecycle import State
 from gatepost.work.state.records import SessionRecord, Work
 
@@ -29,7 +29,7 @@ class Actor:
 
     @property
     def record(self) -> SessionRecord:
-        return self.ledger.session(self.session or f"person:{printable(self.here.root)}")
+        return self.ledger.session(self.session or person_in(self.here.root))
 
     def current(self) -> Work | None:
         """The person, with no work of their own, means whichever was last going on in this checkout."""
@@ -62,7 +62,7 @@ class Actor:
         return work
 
     def checkout_of(self, work: Work) -> Checkout:
-        if not is_checkout(work.checkout):
+        if not self.here.clone_has(work.checkout):
             message = f"The checkout of work {work.id} is gone: {work.checkout}"
             raise GatepostError("checkout-gone", message, f"gatepost work abandon {work.id}")
         return self.here.at(work.checkout)

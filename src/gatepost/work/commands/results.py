@@ -7,7 +7,7 @@ from gatepost.core.evidence import CheckResult, Ending
 from gatepost.core.text import printable
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution
-from gatepost.work.checkout import Checkout, is_checkout
+from gatepost.work.checkout import Checkout
 from gatepost.work.commands.actor import Actor
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state import drafts
@@ -137,7 +137,7 @@ class Status(Struct, frozen=True):
 
 
 def status(actor: Actor, work: Work | None) -> Status:
-    if work and not (work.finished or is_checkout(work.checkout)):
+    if work and not (work.finished or actor.here.clone_has(work.checkout)):
         work = None  # all that can be said of it is in the list
     others = (it for it in actor.ledger.works.find(_OTHERS_SHOWN, finished=False) if not work or it.id != work.id)
     unfinished = tuple(summary(it, it.barred.code, it.barred.next) if it.barred else summary(it) for it in others)

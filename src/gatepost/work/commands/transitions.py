@@ -11,7 +11,7 @@ from gatepost.core.files import replace_file
 from gatepost.core.text import counted, headline
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution
-from gatepost.work.checkout import Checkout, is_checkout
+from gatepost.work.checkout import Checkout
 from gatepost.work.commands import approvals
 from gatepost.work.commands.actor import Actor
 from gatepost.work.excludes import exclude_caches
@@ -64,7 +64,7 @@ def move_work(actor: Actor, id: str, move: Move) -> Work:
     work = actor.own(id)
     if move is not Move.ABANDON:
         refusals.refuse(work.barred)
-    elif not is_checkout(work.checkout):
+    elif not actor.here.clone_has(work.checkout):
         with actor.ledger.database.transaction():
             return _enter(actor, work, _next_state(work, move))
     checkout = actor.checkout_of(work)

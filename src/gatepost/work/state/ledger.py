@@ -7,6 +7,7 @@ from collections.abc import Set
 from msgspec.structs import replace
 
 from gatepost.core.evidence import CheckResult
+from gatepost.core.text import printable
 from gatepost.ledger import Database
 from gatepost.ledger.work import Table
 from gatepost.work.state.lifecycle import State
@@ -84,6 +85,11 @@ class WorkLedger:
                     self.change_session(holder, writes="")
                 self.change_session(session, writes=checkout, seen=time.time(), ended=False)
             return True
+
+
+def person_in(checkout: str) -> str:
+    """The name under which the person's own commands in a checkout are recorded, as though they were a session."""
+    return f"person:{printable(checkout)}"
 
 
 def nonce() -> str:
