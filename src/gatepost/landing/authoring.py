@@ -6,7 +6,9 @@ from contextlib import AbstractContextManager
 
 from msgspec.structs import replace
 
+from gatepost.checkouts import scaffolds
 from gatepost.checkouts.checkout import Checkout
+from gatepost.checkouts.inventory import Inventory
 from gatepost.core.agent import AgentFailed, Report
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goal import Candidate, Goal, Step
@@ -14,7 +16,8 @@ from gatepost.core.history import Entered, Erred, Noted
 from gatepost.core.stop import Stop
 from gatepost.core.text import headline, listed, short
 from gatepost.git import PLAIN_DIFF
-from gatepost.landing import roles, steps
+from gatepost.git.gitlinks import added_strays, explain_strays
+from gatepost.landing import clearing, roles, steps
 from gatepost.landing.commits import make_commit, pin
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.merging import merge
@@ -49,7 +52,8 @@ def _plan(gate: Gate, goal: Goal, tip: str, stop: Stop) -> str:
         gate.goals.record(goal, Noted("No planner is bound, so the implementer works from the request alone."))
         return ""
     checkout = gate.checkout_of(goal)
-    checkout.reset(tip)
+    with clearing.refilling(gate, goal, checkout):
+        checkout.reset(tip)
     earlier = _last_error(gate, goal)
 
     def read(role: str, **facts: object) -> Report:
@@ -80,7 +84,9 @@ class _Writing:
         self.checkout: Checkout = gate.checkout_of(goal)
         self.facts = _last_error(gate, goal) | {"checks": {name: it.run for name, it in gate.policy.checks.items()}}
         self.start = self._starting_point(tip)
-        gate.checkouts.prepare(self.checkout, self.start.commit, gate.policy, stop)
+        self.inventory = Inventory(self.checkout)
+        with clearing.refilling(gate, goal, self.checkout):
+            gate.checkouts.prepare(self.checkout, self.start.commit, gate.policy, stop)
         # What set-up made or .worktreeinclude copied stays out of the commit, whatever the agent does to .gitignore.
         self.strays = self.checkout.untracked(ignored=True)
 
@@ -117,15 +123,26 @@ class _Writing:
                 told = {**self.facts, **facts}
                 return roles.report(self.gate, self.goal, role, self.checkout.path, self.stop, told, writes=True).notes
         except AgentFailed:
-            if self.checkout.tree(self.strays) != on.tree:
+            if self._tree() != on.tree:
                 unfinished = self._commit("Unfinished.").commit
                 self.gate.goals.record(self.goal, Noted(f"The {role}'s unfinished work is kept as {unfinished}"))
+            self.inventory.add_committed()
             raise
+        finally:
+            self.inventory.add_caches()
+
+    def _tree(self) -> str:
+        for saved in scaffolds.make_ordinary(self.checkout, self.start.commit, self.strays):
+            text = f"A new folder was a repository of its own, and is committed as ordinary files. {saved}"
+            self.gate.goals.record(self.goal, Noted(text, notable=True))
+        return self.checkout.tree(self.strays)
 
     def _commit(self, account: str) -> Candidate:
         """One commit on the base for an agent's work. A person's commits stay, and the agent's goes on top."""
         clone, goal, start = self.gate.clone, self.goal, self.start
-        tree = self.checkout.tree(self.strays)
+        tree = self._tree()
+        if gitlinks := added_strays(clone.git, [start.base, start.commit], tree):
+            raise GatepostError("stray-gitlink", explain_strays(gitlinks), f"gatepost goal move {goal.id} implement")
         if dirty := self.checkout.altered(None):
             message = f"There are uncommitted changes inside {listed(dirty)}. They are kept in {self.checkout.path}"
             raise GatepostError("submodule-dirty", message, f"git -C {shlex.quote(str(self.checkout.path))} status")
@@ -134,6 +151,7 @@ class _Writing:
         message = "\n\n".join(filter(None, (subject, account.strip()[:4000], f"Gatepost-Goal: {goal.id}")))
         commit = make_commit(clone, self.gate.policy, tree, [start.commit if on_top else start.base], message)
         pin(clone, commit)
+        self.inventory.add_committed()
         rewrites = (*start.rewrites, f"An agent added {short(commit)}") if on_top else ()
         return Candidate(start.base, commit, tree, rewrites)
 

@@ -17,6 +17,7 @@ from gatepost.landing import attest, quality, steps
 from gatepost.landing.build import AlreadyThere, Conflict, anew, build, strategy_of
 from gatepost.landing.commits import pin
 from gatepost.landing.gate import Errand, Gate, retry_command
+from gatepost.landing.gitlinks import refuse_stray_gitlinks
 from gatepost.landing.governance import Edited, Review, verdict_needed
 from gatepost.landing.integration import delivery_of
 from gatepost.landing.leaks import refuse_secrets
@@ -122,6 +123,7 @@ class Car:
         self.examine(candidate)
         if gate.target.remote or not goal.forced:
             refuse_secrets(gate, goal, self.scrutiny)
+        refuse_stray_gitlinks(gate, goal, candidate, self.scrutiny)
         if POLICY_FILE in self.scrutiny.changed:
             self._require_valid_policy()
         reviewer = gate.policy.binding("reviewer")

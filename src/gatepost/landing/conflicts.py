@@ -5,12 +5,13 @@ import shlex
 
 from msgspec.structs import replace
 
+from gatepost.checkouts.inventory import Inventory
 from gatepost.core.error import GatepostError
 from gatepost.core.goal import Candidate, Goal
 from gatepost.core.stop import Stop
 from gatepost.core.text import listed, short
 from gatepost.git import Completed
-from gatepost.landing import roles
+from gatepost.landing import clearing, roles
 from gatepost.landing.authoring import base_scripts
 from gatepost.landing.build import AlreadyThere, Conflict, combine, rebased, strategy_of
 from gatepost.landing.commits import signing, signs
@@ -28,6 +29,7 @@ class Resolution:
         self.gate, self.goal, self.source, self.base, self.stop = gate, goal, goal.source, base, stop
         self.conflict = conflict
         self.checkout = gate.checkouts.named(f"{goal.id}-conflict")
+        self.inventory = Inventory(self.checkout)
         self.resolved: list[str] = []
 
     def build(self) -> Candidate | AlreadyThere:
@@ -38,7 +40,7 @@ class Resolution:
         return built
 
     def _rebase(self) -> Candidate | AlreadyThere:
-        self.checkout.reset(self.source.commit)
+        self._reset(self.source.commit)
         # Against the base itself, git also leaves out the commits whose patch is there already.
         start = self.conflict.commits[0].parents[0]
         upstream = self.base if self.gate.clone.git.is_ancestor(start, self.base) else start
@@ -50,7 +52,7 @@ class Resolution:
         return rebased(self.source, self.base, head, self.gate.clone.git.tree_of(head))
 
     def _merge(self) -> Candidate | AlreadyThere:
-        self.checkout.reset(self.conflict.ours)
+        self._reset(self.conflict.ours)
         done = self._hold("merge", "--no-commit", "--no-ff", self.source.commit)
         if done.code:
             self._resolve(done)
@@ -59,10 +61,14 @@ class Resolution:
             self.gate.clone, self.gate.policy, self.goal, self.base, self.conflict.commits, self.checkout.tree()
         )
 
+    def _reset(self, commit: str) -> None:
+        with clearing.refilling(self.gate, self.goal, self.checkout):
+            self.checkout.reset(commit)
+
     def _hold(self, *args: str) -> Completed:
         self._prove_tip()
         clone, land = self.gate.clone, self.gate.policy.land
-        with clone.repository_lock(), signing(clone):
+        with self.inventory.generating(), clone.repository_lock(), signing(clone):
             return self.checkout.git.attempt(
                 *_PLAINLY, *args, timeout=land.sign_timeout if signs(clone) else land.timeout
             )
@@ -89,6 +95,8 @@ class Resolution:
         if marked or report.verdict == "fail":
             raise self._unresolved(marked or paths, f"The resolver did not settle it. {report.notes}".strip())
         checkout.tree()
+        self.inventory.add_caches()
+        self.inventory.add_committed()
         self.resolved += paths
 
     def _unresolved(self, paths: list[str], why: str) -> GatepostError:

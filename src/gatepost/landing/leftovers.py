@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterator
 
+from gatepost.checkouts.checkout import Checkout
 from gatepost.core.goal import Goal
 from gatepost.core.history import Built
-from gatepost.landing import steps
+from gatepost.landing import clearing, steps
 from gatepost.landing.commits import PINS
 from gatepost.landing.gate import Gate
 from gatepost.locks import Lock
@@ -23,11 +24,18 @@ def remove_checkouts(gate: Gate, *, dry_run: bool) -> Iterator[str]:
         lock = Lock(clone.lock_file(path.name if owner in _POOLS else owner))
         if lock.acquire(wait=False):
             try:
-                if not dry_run:
-                    gate.checkouts.named(path.name).remove()
+                gone = dry_run or _remove(gate, owner, gate.checkouts.named(path.name))
             finally:
                 lock.release()
-            yield str(path)
+            if gone:
+                yield str(path)
+
+
+def _remove(gate: Gate, owner: str, checkout: Checkout) -> bool:
+    if owner not in _POOLS:
+        return clearing.remove(gate, gate.goals.named(owner), checkout)
+    checkout.remove()
+    return True
 
 
 def _has_ended(gate: Gate, name: str, *, holds_submodules: bool) -> bool:

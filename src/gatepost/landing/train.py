@@ -9,7 +9,7 @@ from typing import TypeVar, assert_never
 from gatepost.core.error import GatepostError, Stopped
 from gatepost.core.goal import GATES, Candidate, Delivery, Fate, Goal, Result, Step
 from gatepost.core.history import Checked, Judged, Noted
-from gatepost.landing import errors, integration, stack, steps
+from gatepost.landing import clearing, errors, integration, stack, steps
 from gatepost.landing.build import AlreadyThere, Conflict
 from gatepost.landing.car import Car, Passed, is_fixed
 from gatepost.landing.conflicts import Resolution
@@ -210,7 +210,7 @@ class Train:
             self._stand_on(result.commit, same_policy=not head.scrutiny.gate_changes)
             self._unfollowed = head.goal
             for name in (head.goal.id, f"{head.goal.id}-conflict"):
-                self.gate.checkouts.named(name).remove()
+                clearing.remove(self.gate, head.goal, self.gate.checkouts.named(name))
 
     def _compare_with_base(self, head: Car, failed: Checked) -> None:
         if self._may_check:

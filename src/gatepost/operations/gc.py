@@ -5,6 +5,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.landing import landing_gate
 from gatepost.app.work import expire_checkpoints
+from gatepost.checkouts.inventory import expire_saved
 from gatepost.config.layers import file_layer, load
 from gatepost.landing import leftovers
 from gatepost.ledger.user import UserLedger, user_ledger_file
@@ -42,6 +43,7 @@ def gc(
         return Collected([], 0, dry_run)
     if not dry_run:
         expire_checkpoints(app)
+        expire_saved(app.clone, days)
     gate = landing_gate(app)
     checkouts = list(leftovers.remove_checkouts(gate, dry_run=dry_run))
     pins = leftovers.release_pins(gate, days, dry_run=dry_run)

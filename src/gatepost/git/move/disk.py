@@ -17,6 +17,10 @@ def is_folder(status: os.stat_result) -> bool:
     return stat.S_ISDIR(status.st_mode)
 
 
+def is_real_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
 def walk(root: Path, folder: str = "") -> Iterator[tuple[str, os.stat_result]]:
     """Yield everything below a folder, with each folder after what it holds."""
     with os.scandir(root / folder) as listing:

@@ -14,7 +14,7 @@ from pathlib import Path
 from gatepost.core.error import GatepostError
 from gatepost.git import TIMEOUT, Git
 from gatepost.git.move import renames
-from gatepost.git.move.disk import Found, parents
+from gatepost.git.move.disk import Found, is_real_folder, parents
 
 _PREFIX = ".gatepost-staging-"
 
@@ -94,14 +94,10 @@ class Staging:
         """Yield the staged paths to rename. A folder that the checkout lacks comes whole."""
         for name in sorted(os.listdir(self.files / folder)):
             path = os.path.join(folder, name)
-            if path not in outgoing and _is_real_folder(self.files / path) and _is_real_folder(self._root / path):
+            if path not in outgoing and is_real_folder(self.files / path) and is_real_folder(self._root / path):
                 yield from self._incoming(path, outgoing)
             else:
                 yield path
-
-
-def _is_real_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
 
 
 def _remove_abandoned(home: Path) -> None:

@@ -12,7 +12,7 @@ from gatepost.core.history import Entered, Noted
 from gatepost.core.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.text import to_json
-from gatepost.landing import duties, steps
+from gatepost.landing import clearing, duties, steps
 from gatepost.landing.car import Car
 from gatepost.landing.fleet.dispatch import Job
 from gatepost.landing.fleet.leader import Leader
@@ -66,7 +66,7 @@ class Jobs:
             # The next step may be another node's. Commits inside a submodule may exist nowhere else.
             checkout = gate.checkout_of(goal)
             if not (checkout.path / ".gitmodules").exists():
-                checkout.remove()
+                clearing.remove(gate, goal, checkout)
         finally:
             lock.release()
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from gatepost.clone import Clone
 from gatepost.core.error import Problem
 from gatepost.git import Git
+from gatepost.git.gitlinks import added_strays, explain_strays, unlink_command
 from gatepost.work.guards import rules
 from gatepost.work.guards.content import Changed, changed_files, content_problem
 from gatepost.work.guards.organisation import organisation_problem
@@ -17,7 +18,10 @@ def guards_problem(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> P
     """What a commit keeps of its parents, or of the `replayed` commits that it is made from, is not held against it."""
     guards, git = clone.policy.guards, clone.git
     header, message = _read(git, commit)
-    files = _own_files(git, commit, [*re.findall(r"(?m)^parent (\w+)$", header), *replayed])
+    sources = [*re.findall(r"(?m)^parent (\w+)$", header), *replayed]
+    if gitlinks := added_strays(git, sources, commit):
+        return Problem("stray-gitlink", explain_strays(gitlinks), unlink_command(gitlinks))
+    files = _own_files(git, commit, sources)
     if _subject(message) in {_subject(_read(git, it)[1]) for it in replayed}:
         if not files:
             return None

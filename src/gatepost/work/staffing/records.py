@@ -52,6 +52,7 @@ class Helper(Struct, frozen=True, kw_only=True):
     result: str = ""  # JSON
     files: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()  # as observed, whatever the result claims
+    saved: tuple[str, ...] = ()  # says where the files of its worktree went that git cannot hold
     by: str = ""
     problem: Problem | None = None
 

@@ -67,8 +67,8 @@ class Dispatcher:
             return helper
         if helper.worktree:
             worktree = self.worktree(helper)
-            worktree.pin_and_remove(helper.base)
-            return self.store.change(helper, changed=worktree.changed(), gathered=True)
+            saved = tuple(map(str, worktree.pin_and_remove(helper.base)))
+            return self.store.change(helper, changed=worktree.changed(), saved=saved, gathered=True)
         with self.pending(helper) as pending:
             return self.store.change(helper, changed=pending.end() if pending else (), gathered=True)
 

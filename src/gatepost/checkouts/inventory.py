@@ -1,0 +1,208 @@
+"""Which files in a goal's or a helper's checkout can be made again, so that all others are saved before it is cleared.
+
+Such a checkout is Gatepost's, but people edit in it, and an agent that is stopped leaves its only copy there. The
+inventory lists each file that was checked out, set up, committed or cached by a tool, as it was at that moment.
+Whatever is new or different is copied to `.git/gatepost/saved/`. That is a folder and no ref, because it may hold
+ignored secrets and whole repositories.
+"""
+
+import os
+import shutil
+import stat
+import tempfile
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from gatepost.checkouts.checkout import Checkout
+from gatepost.clone import Clone
+from gatepost.core.files import replace_file
+from gatepost.core.text import listed, printable
+from gatepost.git import Git
+from gatepost.git.entries import read_index
+from gatepost.git.move.disk import is_real_folder
+from gatepost.git.move.renames import Mark, mark, mark_of
+
+KEPT_DAYS = 30
+_CACHE_NAMES = {"__pycache__", "node_modules"}
+_CACHE_MARKERS = {"CACHEDIR.TAG", "pyvenv.cfg"}
+_UNREFERENCED = ("HEAD", "--not", "--glob=refs/*")
+
+
+class Saved(Struct, frozen=True):
+    folder: Path
+    paths: list[str]
+
+    def __str__(self) -> str:
+        return f"What git does not hold is saved in {self.folder}: {listed(map(printable, self.paths))}"
+
+
+class _Listing(Struct):
+    head: str | None
+    marks: dict[bytes, Mark]
+
+
+class _File(Struct, frozen=True):
+    path: str
+    mark: Mark
+    cached: bool  # it lies in a folder that a tool fills
+
+
+class Inventory:
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._root = checkout.path
+        self._file = checkout.clone.state / "inventories" / checkout.path.name
+
+    @contextmanager
+    def generating(self) -> Iterator[None]:
+        """List what the block leaves in the checkout, even if it fails. A file that was unlisted stays so."""
+        listing = self._read()
+        unlisted = set(self._unlisted(listing)) if listing else set()
+        try:
+            yield
+        finally:
+            if self._checkout.git_directory:
+                marks = {os.fsencode(file.path): file.mark for file in self._files() if file.path not in unlisted}
+                self._write(_Listing(self._head(), marks))
+
+    def add_caches(self) -> None:
+        """List what an agent's tools have installed or cached."""
+        if listing := self._read():
+            listing.marks |= {os.fsencode(file.path): file.mark for file in self._files() if file.cached}
+            self._write(listing)
+
+    def add_committed(self) -> None:
+        """List the files of the index, whose tree the caller has pinned."""
+        if listing := self._read():
+            committed = read_index(self._checkout.git).clean
+            marks = {os.fsencode(path): mark(self._root / path) for path in committed}
+            self._write(_Listing(self._head(), listing.marks | marks))
+
+    def save_the_rest(self) -> Saved | None:
+        """Save what is not listed, and drop the list. The checkout may be cleared once this has returned."""
+        saved = self._save_unlisted() if self._root.exists() else None
+        self._file.unlink(missing_ok=True)
+        return saved
+
+    def _save_unlisted(self) -> Saved | None:
+        listing = self._read()
+        if listing:
+            paths = self._unlisted(listing)
+        else:
+            committed = self._committed()
+            paths = [file.path for file in self._files() if not file.cached and file.path not in committed]
+        head = self._head()
+        has_commits = bool(head) and not (listing and listing.head == head) and self._is_unreferenced()
+        # A repository is of use only whole, with its empty folders.
+        paths = list(dict.fromkeys("".join(path.partition("/.git/")[:2]).removesuffix("/") for path in paths))
+        if not (paths or has_commits):
+            return None
+        with _new_folder(self._checkout) as folder:
+            _copy(self._root, paths, folder / "files")
+            if has_commits:
+                self._checkout.git.run("bundle", "create", str(folder / "commits.bundle"), *_UNREFERENCED)
+            self._save_submodule_commits(paths, folder)
+        return Saved(folder, [*(["commits.bundle"] if has_commits else []), *paths])
+
+    def _unlisted(self, listing: _Listing) -> list[str]:
+        return [file.path for file in self._files() if listing.marks.get(os.fsencode(file.path)) != file.mark]
+
+    def _save_submodule_commits(self, paths: Collection[str], folder: Path) -> None:
+        folders = {parent for path in paths for parent in Path(path).parents[:-1]}
+        for submodule in (path for path in folders if (self._root / path / ".git").is_file()):
+            git = self._checkout.git.at(self._root / submodule)
+            unpushed = ("HEAD", "--branches", "--not", "--remotes")
+            if _selects_a_commit(git, unpushed):
+                bundle = folder / "submodules" / f"{submodule}.bundle"
+                bundle.parent.mkdir(parents=True, exist_ok=True)
+                git.run("bundle", "create", str(bundle), *unpushed)
+
+    def _committed(self) -> set[str]:
+        """Return the files that are as HEAD has them."""
+        if not self._head():
+            return set()
+        git = self._checkout.git
+        return read_index(git).clean.difference(git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD"))
+
+    def _head(self) -> str | None:
+        return self._checkout.git.resolve("HEAD") if self._checkout.git_directory else None
+
+    def _is_unreferenced(self) -> bool:
+        return _selects_a_commit(self._checkout.git, _UNREFERENCED)
+
+    def _files(self) -> Iterator[_File]:
+        return (file for file in _files_under(self._root, "") if file.path != ".git")
+
+    def _read(self) -> _Listing | None:
+        try:
+            return msgspec.msgpack.decode(self._file.read_bytes(), type=_Listing)
+        except FileNotFoundError:
+            return None
+
+    def _write(self, listing: _Listing) -> None:
+        replace_file(self._file, msgspec.msgpack.encode(listing))
+
+
+def set_aside(checkout: Checkout, paths: Collection[str]) -> Saved:
+    """Take files or whole folders out of a checkout, once all of them are saved."""
+    with _new_folder(checkout) as folder:
+        _copy(checkout.path, paths, folder / "files")
+    for path in paths:
+        if is_real_folder(checkout.path / path):
+            shutil.rmtree(checkout.path / path)
+        else:
+            (checkout.path / path).unlink()
+    return Saved(folder, list(paths))
+
+
+def expire_saved(clone: Clone, days: float) -> None:
+    """Remove what was saved more than `days` ago, and at least `KEPT_DAYS` ago."""
+    for folder in (clone.state / "saved").glob("*"):
+        if folder.stat().st_mtime < time.time() - max(days, KEPT_DAYS) * 86400:
+            shutil.rmtree(folder)
+
+
+@contextmanager
+def _new_folder(checkout: Checkout) -> Iterator[Path]:
+    """Make a private folder to save in. It is removed again if the block fails, as on a full disk."""
+    home = checkout.clone.state / "saved"
+    home.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=f"{checkout.path.name}-", dir=home))
+    try:
+        yield folder
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def _copy(root: Path, paths: Collection[str], destination: Path) -> None:
+    for path in paths:
+        (destination / path).parent.mkdir(parents=True, exist_ok=True)
+        if is_real_folder(root / path):
+            shutil.copytree(root / path, destination / path, symlinks=True)
+        else:
+            shutil.copy2(root / path, destination / path, follow_symlinks=False)
+
+
+def _selects_a_commit(git: Git, revisions: Collection[str]) -> bool:
+    return bool(git.attempt("rev-list", "--max-count=1", *revisions, "--").stdout)
+
+
+def _files_under(root: Path, prefix: str, cached: bool = False) -> Iterator[_File]:
+    """Yield the files and links. A folder that cannot be read is passed over."""
+    try:
+        with os.scandir(root / prefix) as listing:
+            entries = {entry.name: entry.stat(follow_symlinks=False) for entry in listing}
+    except PermissionError:
+        return
+    cached = cached or (bool(prefix) and not _CACHE_MARKERS.isdisjoint(entries))
+    for name, status in sorted(entries.items()):
+        if stat.S_ISDIR(status.st_mode):
+            yield from _files_under(root, f"{prefix}{name}/", cached or name in _CACHE_NAMES)
+        elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+            yield _File(prefix + name, mark_of(status), cached)
