@@ -19,7 +19,10 @@ IGNORING = {".gitignore": "*.log\nbuilt\nnode_modules\n"}
 def saved(repo):
     folders = (repo.path / ".git/gatepost/saved").glob("*/files")
     return {
-        str(file.relative_to(folder)): file.read_bytes() for folder in folders for file in folder.rglob("*") if file.is_file()
+        str(file.relative_to(folder)): file.read_bytes()
+        for folder in folders
+        for file in folder.rglob("*")
+        if file.is_file()
     }
 
 
@@ -110,7 +113,9 @@ def test_a_conflict_resolved_by_hand_survives_a_retry(yard, repo):
     assert saved(repo) == {"README.md": b"both"}
 
 
-@pytest.mark.parametrize("then", ["true", "git add .; git commit -qm x", "git add .; git commit -qm x; git -C .. add web"])
+@pytest.mark.parametrize(
+    "then", ["true", "git add .; git commit -qm x", "git add .; git commit -qm x; git -C .. add web"]
+)
 def test_a_scaffold_with_its_own_repository_lands_as_files(yard, repo, then):
     identity = "git config user.name a; git config user.email a@example.com"
     scaffold = f"mkdir web; cd web; echo 1 > index.js; git init -q; {identity}; {then}"

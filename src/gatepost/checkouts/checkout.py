@@ -8,7 +8,8 @@ from gatepost.clone import Clone
 from gatepost.core.error import GatepostError
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import short
-from gatepost.git import PLAIN_DIFF, on_disk
+from gatepost.git import PLAIN_DIFF, Git, on_disk
+from gatepost.git.gitlinks import submodules
 
 # Whatever the person's own checkout leaves out or takes on trust, ours holds every file and looks at each.
 _WHOLE = ("core.sparseCheckout=false", "core.fsmonitor=false", "core.ignoreStat=false", "submodule.recurse=false")
@@ -70,16 +71,20 @@ class Checkout:
 
     def _populate(self, commit: str) -> None:
         clone = self.clone
+        # Git's submodule commands die of a gitlink that .gitmodules does not list, unless they are given the others.
+        paths = submodules(self.git)
+        if not paths:
+            return
         # Git distrusts a submodule at a local path. One that the target itself names is the user's choice.
         approved = clone.git.blob(clone.target_ref(clone.policy.land.remote), ".gitmodules")
         trusted = ("-c", "protocol.file.allow=always") if approved == clone.git.blob(commit, ".gitmodules") else ()
         # Unlike --init, submodule.active writes nothing to the config that all checkouts share.
         updating = ("-c", "submodule.active=.", "submodule", "update", "--checkout", "--force", "--recursive")
-        done = self.git.attempt(*trusted, *updating)
+        done = self.git.attempt(*trusted, *updating, "--", *(f":(literal){path}" for path in paths))
         if done.code:
             message = f"The submodules of {short(commit)} cannot be fetched. Are their commits pushed?\n{done.stderr}"
             raise GatepostError("submodule-unavailable", message, "git submodule foreach git push")
-        self.git.run("submodule", "foreach", "--quiet", "--recursive", "git clean -ffdxq")
+        _clean_submodules(self.git, paths)
 
     def altered(self, commit: str | None) -> tuple[str, ...]:
         """The tracked files that differ from a commit, or with None from the index."""
@@ -114,3 +119,11 @@ class Checkout:
             os.chmod(folder, 0o700)
         if self.path.exists():
             shutil.rmtree(self.path)
+
+
+def _clean_submodules(git: Git, paths: Collection[str]) -> None:
+    for path in paths:
+        if (git.cwd / path / ".git").exists():
+            inside = git.at(git.cwd / path)
+            inside.run("clean", "-ffdxq")
+            _clean_submodules(inside, submodules(inside))

@@ -17,6 +17,15 @@ def submodule_paths(git: Git, tree: str | None) -> set[str]:
     return {entry.partition("\n")[2].rstrip("/") for entry in listing.split("\0")[:-1]}
 
 
+def submodules(git: Git) -> list[str]:
+    """Return the gitlinks of the index that the checkout's .gitmodules lists."""
+    known = submodule_paths(git, None)
+    if not known:
+        return []
+    records = (record.partition("\t") for record in git.fields("ls-files", "-z", "--stage"))
+    return [path for details, _, path in records if details.startswith(GITLINK) and path in known]
+
+
 def added_strays(git: Git, bases: Sequence[str], tree: str) -> list[str]:
     """Return a tree's unlisted gitlinks, other than those that one of the bases has just so."""
     if not bases:

@@ -43,6 +43,16 @@ def test_what_was_there_has_moved_or_is_exempt_is_not_held_against_a_commit(repo
     assert judged(repo, {"fixtures/key": TOKEN + "x", "pem.py": f'HEADER = "{KEY_HEADER}"\n'}) is None
 
 
+def test_a_gitlink_that_gitmodules_lacks_is_refused_only_in_the_commit_that_adds_it(repo):
+    repo.govern("")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.tip()},web")
+    problem = judged(repo, {"a": "1"})
+    assert (problem.code, problem.next) == ("stray-gitlink", "git rm --cached --force -- web")
+    assert judged(repo, {"a": "2"}) is None
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.tip()},my lib")
+    assert judged(repo, {".gitmodules": '[submodule "lib"]\npath = my lib\nurl = ../lib\n'}) is None
+
+
 def test_a_merge_answers_only_for_what_neither_side_had(repo):
     repo.govern("")
     repo.branch("other", {"theirs": TOKEN})

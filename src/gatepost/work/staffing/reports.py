@@ -20,6 +20,7 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
     result: dict[str, str | tuple[str, ...]] | None = None  # fits the role's contract
     files: tuple[str, ...] = ()
     changed: tuple[str, ...] = ()
+    saved: tuple[str, ...] = ()  # says where the files of its worktree went that git cannot hold
     accepted: bool = False  # its worktree's changes are in the checkout
     by: str = ""
     next: str = ""
@@ -57,6 +58,7 @@ def report(helper: Helper) -> Report:
         result=result,
         files=helper.files,
         changed=helper.changed,
+        saved=helper.saved,
         accepted=helper.accepted,
         by=helper.by,
         next=_next(helper),

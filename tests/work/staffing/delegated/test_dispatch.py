@@ -91,13 +91,34 @@ def test_parallel_writers_get_worktrees_and_their_changes_still_meet_every_gate(
     refused(lead.try_shell("git add -A && git commit -m x"), "My own hook")
 
 
-def test_gc_unpins_only_the_changes_that_were_accepted_long_enough_ago(lead, project):
-    def delegated(command):
-        bind(worker=f"{command}; echo '{WORKED}'")
-        id = lead.tool("delegate", role="worker", task="Do.", worktree=True, background=True)["id"]
-        return lead.tool("helper_report", id=id, wait=True)["id"]
+def in_worktree(lead, command):
+    bind(worker=f"{command}; echo '{WORKED}'")
+    id = lead.tool("delegate", role="worker", task="Do.", worktree=True, background=True)["id"]
+    return lead.tool("helper_report", id=id, wait=True)
 
-    accepted, waiting, _ = map(delegated, ("echo a > a.py", "echo b > b.py", "true"))
+
+def test_a_helpers_scaffold_is_accepted_as_files_and_its_ignored_files_are_saved(lead, project):
+    report = in_worktree(lead, "git init -q web; echo 1 > web/index.js; echo data > .gitignore; echo 2 > data")
+    lead.tool("helper_accept", id=report["id"])
+    (kept,) = project.path.glob(".git/gatepost/saved/*/files/data")
+    assert ((project.path / "web/index.js").read_text(), kept.read_text()) == ("1\n", "2\n")
+    assert str(kept.parents[1]) in report["saved"][-1]
+
+
+def test_accepting_keeps_other_edits_and_the_index_and_overwrites_no_ignored_file(lead, project):
+    project.commit({"long.txt": "".join(f"{number}\n" for number in range(20))})
+    report = in_worktree(lead, "echo last >> long.txt; echo theirs > out")
+    edited = "first\n" + (project.path / "long.txt").read_text()
+    project.write({"long.txt": edited, "out/mine": "mine", ".git/info/exclude": "out"})
+    refused(lead.try_tool("helper_accept", id=report["id"]), "out/mine")
+    assert (project.path / "long.txt").read_text() == edited
+    project.write({"out/mine": None})
+    lead.tool("helper_accept", id=report["id"])
+    assert ((project.path / "long.txt").read_text(), project.git("diff", "--cached")) == (f"{edited}last\n", "")
+
+
+def test_gc_unpins_only_the_changes_that_were_accepted_long_enough_ago(lead, project):
+    accepted, waiting, _ = (in_worktree(lead, command)["id"] for command in ("echo a > a.py", "echo b > b.py", "true"))
     lead.tool("helper_accept", id=accepted)
     assert "a.py" in project.git("show", f"refs/gatepost/helpers/{accepted}")
     assert project.gatepost("gc", "--json").json["pins"] == 0

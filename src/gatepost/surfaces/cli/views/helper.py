@@ -13,7 +13,8 @@ def _(result: Report, page: Page) -> None:
     said = dict(result.result or {})
     if summary := said.pop("summary", ""):
         page.block(str(summary))
-    seen = {"changed": result.changed or said.get("changed"), "files": result.files, "by": result.by}
+    changed = result.changed or said.get("changed")
+    seen = {"changed": changed, "saved": result.saved, "files": result.files, "by": result.by}
     for label, value in (said | {"progress": result.progress, "question": result.question} | seen).items():
         if value and isinstance(value, str):
             page.line("  ", Style.DIM(f"{label}: "), value)
