@@ -125,6 +125,22 @@ def test_a_scaffold_with_its_own_repository_lands_as_files(yard, repo, then):
     assert "web/index.js" in yard.files and "web/.git/HEAD" in saved(repo)
 
 
+def test_a_commit_inside_a_submodule_is_saved(yard, repo, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.path, "lib")
+    yard.govern(f"test -e {yard.file('fixed')}", more=toml("roles.implementer", command="touch a"))
+    goal.add(repo.app(), "Write it")
+    yard.run()
+    inside = Repo(checkout(repo).path / "lib")
+    inside.write({"README.md": "edited"})
+    inside.git("-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qam", "By hand")
+    (yard.scratch / "fixed").touch()
+    repo.gatepost("goal", "retry", "g1")
+    yard.run()
+    library.git("fetch", "-q", *repo.path.glob(".git/gatepost/saved/*/submodules/lib.bundle"), "HEAD")
+    assert (library.git("show", "FETCH_HEAD:README.md"), saved(repo)) == ("edited", {"lib/README.md": b"edited"})
+
+
 def add_gitlink(repo, path):
     (repo.path / path).mkdir()
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},{path}")

@@ -114,13 +114,21 @@ class Inventory:
 
     def _save_submodule_commits(self, paths: Collection[str], folder: Path) -> None:
         folders = {parent for path in paths for parent in Path(path).parents[:-1]}
-        for submodule in (path for path in folders if (self._root / path / ".git").is_file()):
+        for submodule in (path for path in folders if self._is_submodule(self._root / path)):
             git = self._checkout.git.at(self._root / submodule)
             unpushed = ("HEAD", "--branches", "--not", "--remotes")
             if _selects_a_commit(git, unpushed):
                 bundle = folder / "submodules" / f"{submodule}.bundle"
                 bundle.parent.mkdir(parents=True, exist_ok=True)
                 git.run("bundle", "create", str(bundle), *unpushed)
+
+    def _is_submodule(self, folder: Path) -> bool:
+        """Return whether git populated a folder. In a repository that an agent made, git would obey its config."""
+        directory, link = self._checkout.git_directory, folder / ".git"
+        if directory is None or not link.is_file():
+            return False
+        linked = folder / os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+        return linked.resolve().is_relative_to(directory / "modules")
 
     def _committed(self) -> set[str]:
         """Return the files that are as HEAD has them."""
