@@ -4,7 +4,7 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -44,6 +44,7 @@ _NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for
 _UNWRITABLE = r"(couldn't|unable to) write|No space left|quota exceeded|Read-only file system|Permission denied(?! \()"
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
 TIMEOUT = 600
+_PIECE = 256 * 1024
 _LONGEST_WAIT = 2_000_000  # seconds: poll(2) counts milliseconds in 31 bits
 
 Overrides = Callable[[], AbstractContextManager[Mapping[str, str]]]
@@ -133,6 +134,15 @@ class Git:
             unwritable = re.search(_UNWRITABLE, done.stderr)
             raise GatepostError("git-failed", message, "gatepost doctor" if unwritable else "git status")
         return done
+
+    def stream(self, *args: str) -> Iterator[bytes]:
+        """Yields a command's output piece by piece, for output that may not fit in memory."""
+        with self._overrides() as overrides, self._start(args, DEVNULL, DEVNULL, overrides) as child:
+            assert child.stdout
+            while piece := child.stdout.read(_PIECE):
+                yield piece
+        if child.returncode:
+            raise GatepostError("git-failed", f"`git {_verb(args)}` failed.", "git fsck")
 
     def text(self, *args: str) -> str:
         return self.run(*args).text

@@ -81,8 +81,12 @@ class Checkout:
             with self.ledger.database.transaction():
                 yield now
 
+    def expire_if_due(self) -> None:
+        if self.checkpoints.claim_expiry():
+            self.expire()
+
     def expire(self) -> None:
-        """Drop old checkpoints and runs of checks, and the objects that no unfinished work or call needs."""
+        """Drop old checkpoints and runs of checks, and old files' bytes. Unfinished work needs only their ids."""
         with self.ledger.database.transaction():
             self.ledger.runs.keep_latest(KEPT_RUNS)
             unfinished = self.ledger.works.find(finished=False)
@@ -102,7 +106,7 @@ class Checkout:
         return self.dirty(snapshot) | self.changed(snapshot.head, snapshot.index)
 
     def _changed(self, before: str | None, after: str | None) -> Paths:
-        return frozenset(self.snapshots.trees.changes(before, after))
+        return self.snapshots.trees.differing(before, after)
 
 
 def under_way(git_dir: str | Path) -> list[str]:

@@ -81,6 +81,7 @@ def _tracked(git: Git, now: Snapshot, pathspecs: tuple[str, ...]) -> list[str]:
 
 
 def _judge_as_commit(checkout: Checkout, now: Snapshot, tree: str, message: str) -> Problem | None:
+    checkout.snapshots.show_to_git(tree)
     git, clone = checkout.snapshots.git, checkout.clone
     parent = ("-p", now.head) if now.head else ()
     commit = git.run("commit-tree", "--no-gpg-sign", *parent, tree, stdin=message.encode(errors="replace")).text

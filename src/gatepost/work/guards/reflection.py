@@ -34,6 +34,7 @@ def reflect(
     if unbound := unbound_problem(policy):
         return unbound
     start = snapshots.tree_of(base)
+    snapshots.show_to_git(tree)
     if start == tree:
         return None
     diff = printable(snapshots.git.text("diff-tree", "--patch", "--stat", "--find-renames", *PLAIN_DIFF, start, tree))

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from gatepost.clone import Clone
 from gatepost.core.digest import digest
-from gatepost.work.snapshot.content import read_content
+from gatepost.work.snapshot.content import read_as_on_disk, read_content
 from gatepost.work.snapshot.index import Index, read_index
 from gatepost.work.snapshot.store import Store
 from gatepost.work.snapshot.trees import Listing, Trees, edits_between
@@ -20,7 +20,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     head: str | None  # None while the branch is unborn
     index: str  # the tree that a commit would hold; of a conflict, our side
     tree: str  # all tracked and unignored files, as `git add --all` would store them
-    disk: str  # the same files as their bytes lie on disk, before line endings are converted or filters run
+    disk: str  # the same files with their exact modes and their bytes on disk, before any conversion or filter
     conflicted: bool = False
 
     @property
@@ -72,6 +72,18 @@ class Snapshots:
         tracked = self.trees.under(base, paths)
         stored, _ = read_content(self.store, paths, tracked, frozenset())
         return self.trees.edit(base, edits_between(tracked, stored))
+
+    def read_disk(self, paths: Iterable[str]) -> Listing:
+        """Store the files and links at exactly these paths, ignored or not, and return their entries as in `disk`."""
+        return read_as_on_disk(self.store, paths)
+
+    def show_to_git(self, tree: str) -> None:
+        """Let git itself read a tree's files. It cannot read the large ones as the store keeps them."""
+        changes = self.trees.changes(self.git.resolve("HEAD"), tree)
+        ids = {change.after.id for change in changes.values() if change.after and change.after.is_file}
+        for id in ids:
+            self.store.discard_if_damaged(id)
+        self.store.show_to_git(ids)
 
     def tree_of(self, commit: str | None) -> str:
         """A commit's tree, or the empty one for an unborn branch."""

@@ -1,17 +1,19 @@
 """Reading a checkout's files as `git add --all` would, but by their content alone."""
 
 import os
+import re
 import stat
-from collections.abc import Container, Sequence, Set
+from collections.abc import Container, Iterable, Sequence, Set
 from pathlib import Path
 
 from gatepost.core.error import GatepostError
 from gatepost.git import Git
-from gatepost.work.snapshot.store import Store, batches, nul_separated, records
+from gatepost.work.snapshot import conversion
+from gatepost.work.snapshot.chunks import LARGE
+from gatepost.work.snapshot.store import Store, batches, contents, nul_separated, records
 from gatepost.work.snapshot.trees import EXECUTABLE, FILE, GITLINK, SYMLINK, TREE, Entry, Listing
 
 _ATTEMPTS = 3
-_LARGEST_HELD = 1024 * 1024
 
 
 class Disk:
@@ -22,15 +24,16 @@ class Disk:
         self._directories = {"": True}
 
     def mode(self, path: str) -> str | None:
+        """Returns the mode that git would record."""
+        return _git_mode(self.status(path))
+
+    def status(self, path: str) -> os.stat_result | None:
         if not self.is_directory(path.rpartition("/")[0]):
             return None
         try:
-            bits = os.lstat(self.prefix + path).st_mode
+            return os.lstat(self.prefix + path)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        if stat.S_ISREG(bits):
-            return EXECUTABLE if bits & stat.S_IXUSR else FILE
-        return TREE if stat.S_ISDIR(bits) else SYMLINK if stat.S_ISLNK(bits) else None
 
     def is_directory(self, path: str) -> bool:
         if path not in self._directories:
@@ -41,10 +44,30 @@ class Disk:
         return os.path.lexists(f"{self.prefix}{path}/.git")
 
 
+def _git_mode(status: os.stat_result | None) -> str | None:
+    if status is None:
+        return None
+    if stat.S_ISREG(status.st_mode):
+        return EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
+    return {stat.S_IFDIR: TREE, stat.S_IFLNK: SYMLINK}.get(stat.S_IFMT(status.st_mode))
+
+
+def read_as_on_disk(store: Store, paths: Iterable[str]) -> Listing:
+    """Store the files and links at exactly these paths, with their bytes and modes as they are on disk."""
+    disk, found = Disk(store.git.cwd), {}
+    for path in paths:
+        status = disk.status(path)
+        if status and stat.S_ISREG(status.st_mode):
+            found[path] = Entry(f"{status.st_mode:o}", store.save(disk.prefix + path))
+        elif status and stat.S_ISLNK(status.st_mode):
+            found[path] = Entry(SYMLINK, store.put(b"blob", os.fsencode(os.readlink(disk.prefix + path))))
+    return found
+
+
 def read_content(
     store: Store, paths: Sequence[str], tracked: Listing, sparse: Set[str], unfiltered: Container[str] = ()
 ) -> tuple[Listing, Listing]:
-    """The files at or below `paths` as git would store them, and those of them whose bytes on disk differ from that.
+    """The files at or below `paths` as git would store them, and those of them whose bytes or mode on disk differ.
 
     `unfiltered` are files in which git is known to convert nothing but line endings.
     """
@@ -66,37 +89,68 @@ class _Reading:
         self._unfiltered = unfiltered
         self._git = store.git.using("core.sparseCheckout=false", GIT_INDEX_FILE=str(index))
         self._disk = Disk(store.git.cwd)
+        self._large: Listing = {}  # the large files that are not as git tracks them
 
     def read(self, paths: Sequence[str], tracked: Listing, sparse: Set[str]) -> tuple[Listing, Listing]:
         stored: Listing = {}
-        changed: Listing = {}  # as they lie on disk
+        changed: list[str] = []
+        on_disk: Listing = {}  # the regular files
         for path in (*tracked, *self._untracked(paths, tracked)):
             known = tracked.get(path)
             # A file that another user left here, say from a container, is not ours and must not stop all work.
             if not (known or os.access(self._disk.prefix + path, os.R_OK, follow_symlinks=False)):
                 continue
-            mode = self._disk.mode(path)
-            if mode is None:
+            status = self._disk.status(path)
+            mode = _git_mode(status)
+            if status is None or mode is None:
                 if known and path in sparse:
                     stored[path] = known
             elif mode == TREE:
                 if link := self._gitlink(path, known):
                     stored[path] = link
+            elif mode == SYMLINK:
+                changed.append(path)
             else:
-                entry = Entry(mode, "" if mode == SYMLINK else self._store.blob_id(self._disk.prefix + path))
-                as_it_is = entry == known or (known and known.mode == mode and self._store_directly(path, entry))
-                (stored if as_it_is else changed)[path] = entry
-        added = self._add(list(changed), tracked)
-        converted = {path: it for path, it in added.items() if path in changed and changed[path].id not in ("", it.id)}
-        return stored | added, self._unconverted(converted)
+                entry = Entry(mode, self._store.blob_id(self._disk.prefix + path))
+                on_disk[path] = Entry(f"{status.st_mode:o}", entry.id)
+                if status.st_size >= LARGE and entry != known:
+                    self._large[path] = entry
+                elif entry == known or (known and known.mode == mode and self._store_directly(path, entry)):
+                    stored[path] = entry
+                else:
+                    changed.append(path)
+        plain = self._save_plain_large_files(tracked)
+        added = self._add([*changed, *(self._large.keys() - plain.keys())], tracked)
+        for path, entry in plain.items():
+            on_disk[path] = on_disk[path]._replace(id=entry.id)
+        for path, id in self._save_unconverted(added, on_disk).items():
+            on_disk[path] = on_disk[path]._replace(id=id)
+        stored |= plain | added
+        return stored, {path: entry for path, entry in on_disk.items() if stored.get(path, entry) != entry}
 
     def _store_directly(self, path: str, entry: Entry) -> bool:
         """The commonest change, an edit to a file that git does not convert, is stored without starting git."""
-        if entry.mode == SYMLINK or path not in self._unfiltered:
+        if path not in self._unfiltered:
             return False
         with open(self._disk.prefix + path, "rb") as file:
-            content = file.read(_LARGEST_HELD)
-        return len(content) < _LARGEST_HELD and b"\r" not in content and self._store.put(b"blob", content) == entry.id
+            content = file.read(LARGE)
+        return b"\r" not in content and self._store.put(b"blob", content) == entry.id
+
+    def _save_plain_large_files(self, tracked: Listing) -> Listing:
+        """Store the large files that git would not convert, and return the entries that git would give them."""
+        if not self._large:
+            return {}
+        settings = self._git.settings()
+        trusts_modes = conversion.is_on(settings, "core.filemode", default=True)
+        saved = {}
+        for path in conversion.stored_as_they_are(self._git, list(self._large), settings):
+            mode, id = self._large[path]
+            if not trusts_modes:
+                mode = EXECUTABLE if path in tracked and tracked[path].mode == EXECUTABLE else FILE
+            if not self._store.large.renew(id):
+                id = self._store.save(self._disk.prefix + path)
+            saved[path] = Entry(mode, id)
+        return saved
 
     def _untracked(self, paths: Sequence[str], tracked: Listing) -> list[str]:
         listing = ("--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--")
@@ -122,16 +176,26 @@ class _Reading:
             self._git.run("update-index", "--add", "--replace", *known, "-z", "--stdin", stdin=nul_separated(batch))
         return {path: Entry(mode, id) for (mode, id, _), path in records(self._git, "ls-files", "-z", "--stage")}
 
-    def _unconverted(self, converted: Listing) -> Listing:
-        """Git LFS has already kept its own files' bytes."""
-        own = sorted(converted.keys() - large_files(self._git, list(converted)))
-        hashing = ("hash-object", "-w", "--no-filters", "--")
-        ids = (id for batch in batches(own) for id in self._git.text(*hashing, *batch).split())
-        return {path: Entry(converted[path].mode, id) for path, id in zip(own, ids, strict=True)}
+    def _save_unconverted(self, added: Listing, on_disk: Listing) -> dict[str, str]:
+        """Store the bytes on disk of the files that git may have converted. Returns the ids of those stored now."""
+        saved = {}
+        for path in added.keys() & on_disk.keys():
+            id = on_disk[path].id
+            if path in self._large:
+                is_kept = self._store.large.renew(id) or self._share_with_lfs(path, id, added[path])
+            else:
+                is_kept = id == added[path].id
+            if not is_kept:
+                saved[path] = self._store.save(self._disk.prefix + path)
+        return saved
+
+    def _share_with_lfs(self, path: str, id: str, pointer: Entry) -> bool:
+        if pointer.id == id or not large_files(self._git, [path]):
+            return False
+        oid = re.search(rb"(?m)^oid sha256:([0-9a-f]{64})$", next(contents(self._git, [pointer.id])))
+        return oid is not None and self._store.share_with_lfs(id, oid[1].decode())
 
 
 def large_files(git: Git, paths: Sequence[str]) -> set[str]:
-    if not paths:
-        return set()
-    fields = git.run("check-attr", "-z", "--stdin", "filter", stdin=nul_separated(paths)).text.split("\0")
-    return {path for path, value in zip(fields[:-1:3], fields[2::3], strict=True) if value == "lfs"}
+    """Returns those that are Git LFS's."""
+    return {path for path, values in conversion.attributes(git, paths, "filter").items() if values["filter"] == "lfs"}

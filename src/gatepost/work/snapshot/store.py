@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import shutil
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,30 +13,39 @@ from pathlib import Path
 from gatepost.core.error import GatepostError
 from gatepost.core.files import replace_file
 from gatepost.git import Git
+from gatepost.work.snapshot.chunks import CHUNK, LARGE, DamagedError, LargeFiles
 
-# Each of these would have git pack an object, skip or refuse a file, or leave something in the user's git directory.
+# Each of these would have git skip or refuse a file, or leave something in the user's git directory.
 _SETTINGS = (
-    "core.bigFileThreshold=1024g",
     "core.fsmonitor=false",
     "core.ignoreStat=false",
     "core.safecrlf=false",
     "core.splitIndex=false",
     "core.untrackedCache=false",
 )
-_CHUNK = 1 << 16
+# With these git streams a large file into a pack and out of it, and does not hold the whole of either.
+_BOUNDED_MEMORY = (
+    "core.bigFileThreshold=32m",
+    "core.packedGitLimit=32m",
+    "core.packedGitWindowSize=8m",
+    "pack.compression=0",
+)
 _BATCH = 200
+GONE = "snapshot-gone"
 
 
 class Store:
     def __init__(self, git: Git, folder: Path, common: Path) -> None:
         self.folder = folder
         self.objects = folder / "objects"
+        self.large = LargeFiles(folder / "large")
+        self._lfs_objects = common / "lfs/objects"
         self.alternates = self.objects / "info/alternates"
         if not self.alternates.exists():
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             replace_file(self.alternates, os.fsencode(os.path.relpath(common / "objects", self.objects)) + b"\n")
         # It reads the repository's objects and ours, and writes only ours.
-        self.git = git.using(*_SETTINGS, GIT_OBJECT_DIRECTORY=str(self.objects))
+        self.git = git.using(*_SETTINGS, *_BOUNDED_MEMORY, GIT_OBJECT_DIRECTORY=str(self.objects))
 
     @cached_property
     def algorithm(self) -> str:
@@ -50,14 +58,74 @@ class Store:
 
     def blob_id(self, file: str) -> str:
         """The name that a file's bytes would have as a blob."""
-        descriptor = os.open(file, os.O_RDONLY | os.O_NONBLOCK)
-        try:
-            hashed = hashlib.new(self.algorithm, b"blob %d\0" % os.fstat(descriptor).st_size)
-            while chunk := os.read(descriptor, _CHUNK):
-                hashed.update(chunk)
-        finally:
-            os.close(descriptor)
+        with pieces_of(file) as (size, pieces):
+            hashed = self._blob_hash(size)
+            for piece in pieces:
+                hashed.update(piece)
         return hashed.hexdigest()
+
+    def save(self, file: str) -> str:
+        """Store a file's bytes as they are, and return their id."""
+        with pieces_of(file) as (size, pieces):
+            if size < LARGE:
+                return self.put(b"blob", b"".join(pieces))
+            return self.large.save(pieces, self._blob_hash(size))
+
+    def share_with_lfs(self, id: str, oid: str) -> bool:
+        """Store a file as a hard link to Git LFS's copy, if that has the same bytes. The link outlasts a prune."""
+        file = self._lfs_objects / oid[:2] / oid[2:4] / oid
+        with suppress(OSError):
+            if self.blob_id(str(file)) == id:
+                self.large.link(id, file)
+                return True
+        return False
+
+    def sizes(self, ids: Iterable[str]) -> dict[str, int]:
+        """Returns the size of each blob that `read` can give."""
+        large = {id: self.large.size(id) for id in ids}
+        found = {id: size for id, size in large.items() if size is not None}
+        return found | sizes(self.git, large.keys() - found.keys())
+
+    def read(self, id: str) -> Iterator[bytes]:
+        """Yields a blob of ours or of the repository's, piece by piece. Damage may show only after the last piece."""
+        try:
+            if self.large.size(id) is None:
+                yield from self.git.stream("cat-file", "blob", id)
+            else:
+                yield from self.large.read(id)
+        except (GatepostError, DamagedError, FileNotFoundError) as error:
+            self.discard_if_damaged(id)
+            raise gone(id) from error
+
+    def show_to_git(self, ids: Iterable[str]) -> None:
+        """Give git a copy of each of these blobs that is kept in chunks."""
+        large = {id for id in ids if self.large.size(id) is not None}
+        for id in large - sizes(self.git, large).keys():
+            with self.scratch() as scratch:
+                with (scratch / id).open("wb") as copy:
+                    copy.writelines(self.read(id))
+                self.git.run("hash-object", "-w", "--no-filters", str(scratch / id))
+
+    def tree(self, id: str) -> bytes | None:
+        """Returns the content of a tree that is in this store, and not only in the repository."""
+        try:
+            header, _, content = zlib.decompress(self._file(id).read_bytes()).partition(b"\0")
+        except FileNotFoundError:
+            return None
+        except zlib.error:
+            self.discard_if_damaged(id)
+            return None
+        return content if header.startswith(b"tree ") else None
+
+    def discard_if_damaged(self, id: str) -> None:
+        """Delete an object that cannot be read. While its file is there, git would never write it again."""
+        inflater = zlib.decompressobj()
+        with suppress(FileNotFoundError):
+            with suppress(zlib.error), self._file(id).open("rb") as stream:
+                while piece := stream.read(io.DEFAULT_BUFFER_SIZE):
+                    inflater.decompress(piece)
+            if not inflater.eof:
+                self._file(id).unlink()
 
     def put(self, kind: bytes, content: bytes) -> str:
         """Starting git for a changed file, and for each directory above it, would cost more than all else."""
@@ -72,18 +140,31 @@ class Store:
         os.replace(draft, f"{folder}/{name[2:]}")
         return name
 
-    def prune(self, keep: Iterable[str], before: float) -> None:
-        """Delete what was last written before some time, unless one of these trees reaches it."""
-        walk = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin")
-        reached = set(self.git.run(*walk, stdin=_lines(keep)).text.split())
-        for file in self.objects.glob("??/*"):
-            with suppress(FileNotFoundError):
-                if file.parent.name + file.name not in reached and file.stat().st_mtime < before:
-                    file.unlink()
-        for left in self.folder.glob("scratch-*"):
-            with suppress(FileNotFoundError):
-                if left.stat().st_mtime < before:
-                    shutil.rmtree(left)
+    def _file(self, id: str) -> Path:
+        return self.objects / id[:2] / id[2:]
+
+    def _blob_hash(self, size: int) -> "hashlib._Hash":
+        return hashlib.new(self.algorithm, b"blob %d\0" % size)
+
+
+@contextmanager
+def pieces_of(file: str) -> Iterator[tuple[int, Iterator[bytes]]]:
+    """Gives a file's size and just that many of its bytes, even if it grows meanwhile."""
+    descriptor = os.open(file, os.O_RDONLY | os.O_NONBLOCK)
+
+    def pieces(left: int) -> Iterator[bytes]:
+        while left:
+            piece = os.read(descriptor, min(left, CHUNK))
+            if not piece:
+                raise OSError(f"{file} shrank while it was being read")
+            left -= len(piece)
+            yield piece
+
+    try:
+        size = os.fstat(descriptor).st_size
+        yield size, pieces(size)
+    finally:
+        os.close(descriptor)
 
 
 def nul_separated(words: Iterable[str]) -> bytes:
@@ -116,18 +197,25 @@ def sizes(git: Git, ids: Iterable[str]) -> dict[str, int]:
 
 
 def contents(git: Git, ids: Sequence[str]) -> Iterator[bytes]:
+    for id, content in zip(ids, contents_if_any(git, ids), strict=True):
+        if content is None:
+            raise gone(id)
+        yield content
+
+
+def contents_if_any(git: Git, ids: Sequence[str]) -> Iterator[bytes | None]:
     for batch in batches(ids):
         stream = io.BytesIO(git.run("cat-file", "--batch", stdin=_lines(batch)).stdout)
-        for id in batch:
+        for _ in batch:
             header = stream.readline().split()
-            if len(header) != 3:
-                raise gone(id)
-            yield stream.read(int(header[2]) + 1)[:-1]
+            yield stream.read(int(header[2]) + 1)[:-1] if len(header) == 3 else None
 
 
 def gone(id: str) -> GatepostError:
-    message = f"The object {id.partition('^')[0]}, which a snapshot needs, has expired or was pruned by `git gc`."
-    return GatepostError("snapshot-gone", message, "gatepost work status")
+    message = (
+        f"The object {id.partition('^')[0]}, which a snapshot needs, has expired, is damaged or was pruned by `git gc`."
+    )
+    return GatepostError(GONE, message, "gatepost work status")
 
 
 def _lines(words: Iterable[str]) -> bytes:

@@ -1,21 +1,29 @@
 """Comparing and editing git trees, at a cost that follows the change and not the size of the tree."""
 
-import hashlib
 import os
 import re
+import stat
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gatepost.work.snapshot.store import Store, contents, records
+from gatepost.work.snapshot.store import Store, contents_if_any, gone
 
 FILE, EXECUTABLE, SYMLINK, GITLINK, TREE = "100644", "100755", "120000", "160000", "40000"
 _CACHED_ENTRIES = 20_000
 
 
 class Entry(NamedTuple):
-    mode: str
+    mode: str  # in octal; in a snapshot's `disk`, a file has its exact one, such as 100600
     id: str
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(int(self.mode, 8))
+
+    @property
+    def permissions(self) -> int:
+        return stat.S_IMODE(int(self.mode, 8))
 
 
 class Change(NamedTuple):
@@ -49,13 +57,22 @@ class Trees:
 
     def changes(self, before: str | None, after: str | None) -> dict[str, Change]:
         """By path, in order. A rename is a removal and an addition."""
+        return self._changes(before, after, self._load)
+
+    def differing(self, before: str | None, after: str | None) -> frozenset[str]:
+        """Returns the paths that may differ. Where one side has lost a directory, those are all that the other has."""
+        return frozenset(self._changes(before, after, self._load_if_any))
+
+    def _changes(
+        self, before: str | None, after: str | None, load: Callable[[Iterable[str]], dict[str, Listing]]
+    ) -> dict[str, Change]:
         changes = {}
         level = [("", before, after)] if before != after else []
         while level:
-            listings = self._load(tree for _, *pair in level for tree in pair if tree)
+            listings = load(tree for _, *pair in level for tree in pair if tree)
             deeper = []
             for prefix, old_tree, new_tree in level:
-                old, new = (listings[tree] if tree else {} for tree in (old_tree, new_tree))
+                old, new = (listings.get(tree or "", {}) for tree in (old_tree, new_tree))
                 for name in {name for name, _ in old.items() ^ new.items()}:
                     pair = old.get(name), new.get(name)
                     old_below, new_below = (it.id if it and it.mode == TREE else None for it in pair)
@@ -77,14 +94,14 @@ class Trees:
     def under(self, tree: str, paths: Iterable[str]) -> Listing:
         """The files at or below some paths. The empty path is the root."""
         files = {}
-        for path in paths:
-            entry = self.find(tree, path)
-            if entry and entry.mode == TREE:
-                prefix = f"{path}/" if path else ""
-                for (mode, _, id), name in records(self._store.git, "ls-tree", "-r", "-z", "--full-tree", entry.id):
-                    files[prefix + name] = Entry(mode, id)
-            elif entry:
-                files[path] = entry
+        level = [(path, entry) for path in paths if (entry := self.find(tree, path))]
+        while level:
+            files.update((path, entry) for path, entry in level if entry.mode != TREE)
+            directories = {f"{path}/" if path else "": entry.id for path, entry in level if entry.mode == TREE}
+            listings = self._load(directories.values())
+            level = [
+                (prefix + name, entry) for prefix, id in directories.items() for name, entry in listings[id].items()
+            ]
         return files
 
     def edit(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
@@ -131,13 +148,34 @@ class Trees:
         return self._load([tree])[tree]
 
     def _load(self, trees: Iterable[str]) -> dict[str, Listing]:
-        wanted = {tree: _cache.listings.get(tree) for tree in trees}
-        found = {tree: listing for tree, listing in wanted.items() if listing is not None}
-        missing = list(wanted.keys() - found.keys())
-        for tree, content in zip(missing, contents(self._store.git, [f"{it}^{{tree}}" for it in missing]), strict=True):
-            found[tree] = _parse(content, hashlib.new(self._store.algorithm).digest_size)
-            _cache.add(tree, found[tree])
+        wanted = set(trees)
+        found = self._load_if_any(wanted)
+        if lost := wanted - found.keys():
+            raise gone(min(lost))
         return found
+
+    def _load_if_any(self, trees: Iterable[str]) -> dict[str, Listing]:
+        found, elsewhere = {}, []
+        for tree in set(trees):
+            if (listing := _cache.listings.get(tree)) is not None:
+                found[tree] = listing
+            elif (listing := stored_listing(self._store, tree)) is not None:
+                found[tree] = listing
+                _cache.add(tree, listing)
+            else:
+                elsewhere.append(tree)
+        names = [f"{tree}^{{tree}}" for tree in elsewhere]
+        for tree, content in zip(elsewhere, contents_if_any(self._store.git, names), strict=True):
+            if content is not None:
+                found[tree] = _parse(content, tree)
+                _cache.add(tree, found[tree])
+        return found
+
+
+def stored_listing(store: Store, tree: str) -> Listing | None:
+    """Returns the entries of a tree that is in the store, and not only in the repository."""
+    content = store.tree(tree)
+    return None if content is None else _parse(content, tree)
 
 
 def edits_between(old: Listing, new: Listing) -> dict[str, Entry | None]:
@@ -150,6 +188,7 @@ def parents(path: str) -> Iterator[str]:
     return (path[:end] for end, letter in enumerate(path) if letter == "/")
 
 
-def _parse(content: bytes, id_size: int) -> Listing:
+def _parse(content: bytes, tree: str) -> Listing:
+    id_size = len(bytes.fromhex(tree))
     rows = re.findall(rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % id_size, content)
     return {os.fsdecode(name): Entry(mode.decode(), id.hex()) for mode, name, id in rows}

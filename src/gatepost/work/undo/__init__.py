@@ -8,9 +8,10 @@ from gatepost.config.undo import Undo
 from gatepost.core.text import headline, printable
 from gatepost.ledger import Database
 from gatepost.ledger.undo import Checkpoint, UndoLedger
-from gatepost.work.snapshot import Snapshot, Snapshots
+from gatepost.work.snapshot import Snapshot, Snapshots, expiry
 
 DAY = 24 * 3600
+_EXPIRY_INTERVAL = 3600
 
 
 class Checkpoints:
@@ -44,13 +45,13 @@ class Checkpoints:
         return self._ledger.of(self.snapshots.root, time.time() - self._lifetime)
 
     def claim_expiry(self) -> bool:
-        """True for one caller a day."""
-        return self._ledger.claim_expiry(time.time(), DAY)
+        """True for one caller an hour."""
+        return self._ledger.claim_expiry(time.time(), _EXPIRY_INTERVAL)
 
-    def expire(self, keep: Iterable[Snapshot | str]) -> None:
-        """Drop old checkpoints, and the old objects that neither the others nor `keep` need."""
+    def expire(self, compared: Iterable[Snapshot | str]) -> None:
+        """Drop old checkpoints, and the old bytes that no other needs. What is in `compared` can still be compared."""
         before = time.time() - self._lifetime
-        needed = self._ledger.expire(before)
-        for it in keep:
-            needed.update([it] if isinstance(it, str) else [it.index, it.tree, it.disk])
-        self.snapshots.store.prune(needed, before)
+        outlines = []
+        for kept in compared:
+            outlines += [kept] if isinstance(kept, str) else [kept.index, kept.tree, kept.disk]
+        expiry.prune(self.snapshots.store, before, whole=self._ledger.expire(before), outlines=outlines)

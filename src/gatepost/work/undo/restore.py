@@ -11,7 +11,7 @@ from gatepost.core.files import replace_file
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.content import Disk, large_files
 from gatepost.work.snapshot.store import contents, gone, sizes
-from gatepost.work.snapshot.trees import EXECUTABLE, SYMLINK, TREE, Change, parents
+from gatepost.work.snapshot.trees import SYMLINK, TREE, Change, parents
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
@@ -64,6 +64,4 @@ def _write(file: Path, mode: str, content: bytes) -> None:
         file.symlink_to(os.fsdecode(content))
         return
     replace_file(file, content, 0o666)
-    bits = stat.S_IMODE(file.stat().st_mode)
-    if bool(bits & stat.S_IXUSR) != (mode == EXECUTABLE):
-        file.chmod(bits | (bits & 0o444) >> 2 if mode == EXECUTABLE else bits & ~0o111)
+    file.chmod(stat.S_IMODE(int(mode, 8)))

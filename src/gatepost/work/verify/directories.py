@@ -94,6 +94,7 @@ def _lent(theirs: Path, ours: Path) -> Iterator[None]:
 
 def commit_of(checkout: Checkout, tree: str, head: str | None) -> str:
     """A commit that the repository can check out. No ref reaches it, so git's own gc removes it."""
+    checkout.snapshots.show_to_git(tree)
     private = checkout.snapshots.git
     parent = ("-p", head) if head else ()
     commit = private.using(**_SIGNATURE).run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree).text
