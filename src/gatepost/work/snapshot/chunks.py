@@ -53,8 +53,9 @@ class LargeFiles:
             os.utime(self._lists / id)
             return True
 
-    def save(self, pieces: Iterable[bytes], blob: "hashlib._Hash") -> str:
-        """Store a file's pieces. `blob` has hashed git's header for them, and gives the id that is returned."""
+    def save(self, pieces: Iterable[bytes], algorithm: str, header: bytes) -> str:
+        """Store a file's pieces, and return the id that git would give them after this header."""
+        blob = hashlib.new(algorithm, header)
         chunks = []
         with locked(self._lock, shared=True):
             for piece in pieces:

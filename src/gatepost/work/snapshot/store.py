@@ -59,7 +59,7 @@ class Store:
     def blob_id(self, file: str) -> str:
         """The name that a file's bytes would have as a blob."""
         with pieces_of(file) as (size, pieces):
-            hashed = self._blob_hash(size)
+            hashed = hashlib.new(self.algorithm, blob_header(size))
             for piece in pieces:
                 hashed.update(piece)
         return hashed.hexdigest()
@@ -69,7 +69,7 @@ class Store:
         with pieces_of(file) as (size, pieces):
             if size < LARGE:
                 return self.put(b"blob", b"".join(pieces))
-            return self.large.save(pieces, self._blob_hash(size))
+            return self.large.save(pieces, self.algorithm, blob_header(size))
 
     def share_with_lfs(self, id: str, oid: str) -> bool:
         """Store a file as a hard link to Git LFS's copy, if that has the same bytes. The link outlasts a prune."""
@@ -143,9 +143,6 @@ class Store:
     def _file(self, id: str) -> Path:
         return self.objects / id[:2] / id[2:]
 
-    def _blob_hash(self, size: int) -> "hashlib._Hash":
-        return hashlib.new(self.algorithm, b"blob %d\0" % size)
-
 
 @contextmanager
 def pieces_of(file: str) -> Iterator[tuple[int, Iterator[bytes]]]:
@@ -165,6 +162,10 @@ def pieces_of(file: str) -> Iterator[tuple[int, Iterator[bytes]]]:
         yield size, pieces(size)
     finally:
         os.close(descriptor)
+
+
+def blob_header(size: int) -> bytes:
+    return b"blob %d\0" % size
 
 
 def nul_separated(words: Iterable[str]) -> bytes:

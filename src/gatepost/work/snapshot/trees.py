@@ -93,7 +93,7 @@ class Trees:
 
     def under(self, tree: str, paths: Iterable[str]) -> Listing:
         """The files at or below some paths. The empty path is the root."""
-        files = {}
+        files: Listing = {}
         level = [(path, entry) for path in paths if (entry := self.find(tree, path))]
         while level:
             files.update((path, entry) for path, entry in level if entry.mode != TREE)
