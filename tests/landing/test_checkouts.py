@@ -11,9 +11,10 @@ from tests.support.landing import FAIL, PASS, toml
 from tests.support.repo import Repo
 
 
-def test_only_keep_survives_and_set_up_runs_again_when_a_lock_file_changes(yard, repo):
-    setup = f"mkdir -p deps; echo ran >> {yard.file('setup')}"
-    yard.govern("test -d deps && test ! -e litter && touch litter", workspace={"setup": setup, "keep": ["deps"]})
+def test_only_keep_survives_and_it_is_installed_again_when_a_lock_file_changes(yard, repo):
+    setup = f"test -d deps || {{ mkdir deps; cp uv.lock deps; echo ran >> {yard.file('setup')}; }}"
+    check = "cmp uv.lock deps/uv.lock && test ! -e litter && touch litter"
+    yard.govern(check, files={"uv.lock": "old"}, workspace={"setup": setup, "keep": ["deps"]})
     for name, setups in (("a", 1), ("b", 1), ("uv.lock", 2)):
         repo.branch(f"add-{name}".replace(".", "-"), {name: ""})
         assert yard.land(f"add-{name}".replace(".", "-")).error is None and len(yard.log("setup")) == setups
@@ -134,3 +135,34 @@ def test_checks_see_lfs_content_and_commits_hold_pointers(yard, repo):
     assert yard.remote.git("show", "main:big.bin").startswith("version https://git-lfs")
     assert [path.read_text() for path in yard.remote.path.glob("lfs/objects/*/*/*")] == ["real content"]
     assert (repo.path / "big.bin").read_text() == "real content"
+
+
+def test_what_set_up_builds_outside_keep_is_built_for_each_candidate(yard, repo):
+    workspace = {"setup": "mkdir -p deps; cp *.c ext.so", "keep": ["deps"]}
+    yard.govern("grep -q good ext.so", files={"ext.c": "good"}, workspace=workspace)
+    repo.branch("sound", {"a": ""})
+    repo.branch("broken", {"ext.c": "broken"})
+    assert yard.land("sound").error is None
+    assert "passes on the base" in yard.land("broken").error.message
+
+
+def test_a_file_that_git_would_renormalise_fails_no_check_and_enters_no_commit(yard, repo):
+    repo.commit({"table.csv": b"a,b\r\n"})
+    implementer = toml("roles.implementer", command="touch a table.csv")
+    yard.govern("touch table.csv", files={".gitattributes": "*.csv text eol=lf\n"}, more=implementer)
+    goal.add(repo.app(), "Write it")
+    assert yard.run().error is None and repo.git("diff", "--name-only", "main~", "main") == "a"
+
+
+def test_the_base_is_tried_after_the_checks_that_build_what_the_failed_one_needs(yard, repo):
+    yard.govern("cp source built", files={"source": "good"}, more=toml("checks.later", run="grep -q good built"))
+    repo.branch("broken", {"source": "broken"})
+    assert "passes on the base" in yard.land("broken").error.message
+
+
+def test_a_check_that_builds_runs_again_before_one_that_is_retried(yard, repo):
+    yard.govern("touch built", more=toml("checks.later", run=f"test -e built -a -e {yard.file('up')}"))
+    repo.branch("feature", {"a": ""})
+    assert yard.land("feature").error.code == "check-failed"
+    (yard.scratch / "up").touch()
+    assert yard.land("feature").error is None

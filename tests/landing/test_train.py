@@ -167,3 +167,43 @@ def test_the_window_halves_on_failure_and_grows_by_one_on_success():
         window = stack.resized(window, 8, landed=landed)
         seen.append(window)
     assert seen[:6] == [4, 2, 1, 1, 2, 3] and seen[-1] == 8
+
+
+SKIPPABLE = 'test -n "$SKIP_SLOW" || test ! -e bad'
+
+
+@pytest.mark.one_machine
+@pytest.mark.parametrize("leader", [("land", "a"), ("run",)])
+def test_a_goal_is_not_checked_with_the_variables_of_another_caller(yard, repo, monkeypatch, leader):
+    yard.govern(f"{yard.hold('check')}; {SKIPPABLE}")
+    branches(repo, "a", "bad")
+    repo.gatepost("goal", "submit", "a")
+    with monkeypatch.context() as shell:
+        shell.setenv("SKIP_SLOW", "a-private-value")
+        yard.start(*leader)
+    yard.reach("check")
+    joiner = yard.start("land", "bad")
+    wait_for(lambda: goals(repo.app()).counts().get(Step.QUALITY) == 2)
+    yard.release("check")
+    assert (joiner.wait(), yard.code("g2"), "a" in yard.files) == (1, "check-failed", True)
+    assert not any(b"a-private-value" in file.read_bytes() for file in repo.path.glob(".git/gatepost/ledger.*"))
+
+
+@pytest.mark.one_machine
+def test_a_pass_under_other_variables_stands_neither_for_a_candidate_nor_for_its_base(yard, repo, monkeypatch):
+    yard.govern(SKIPPABLE, f"if [ -e b ]; then {FAIL}; else {PASS}; fi")
+    with monkeypatch.context() as shell:
+        shell.setenv("SKIP_SLOW", "1")
+        assert steps(yard.land(*branches(repo, "bad", "b"))) == ["done", "failed"]
+    assert "fails on the base too" in yard.land("b").error.message
+
+
+def test_the_base_is_tried_where_the_check_failed(yard, repo, monkeypatch):
+    yard.govern(SKIPPABLE, files={"bad": ""})
+    if "GATEPOST_DATABASE" in os.environ:
+        monkeypatch.setenv("SKIP_SLOW", "1")
+        yard.close()
+        yard.start("worker", "--role", "train", "--role", "reviewer", "--name", "leader")
+        monkeypatch.delenv("SKIP_SLOW")
+        yard.start("worker", "--role", "checks", "--name", "checker")
+    assert "fails on the base too" in yard.land(*branches(repo, "a")).error.message

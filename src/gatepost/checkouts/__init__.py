@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from gatepost.checkouts.checkout import Checkout
-from gatepost.checkouts.preparation import prepare
+from gatepost.checkouts.conditions import conditions_of
+from gatepost.checkouts.preparation import Preparation
 from gatepost.checks import Prepared
 from gatepost.clone import Clone
 from gatepost.config import Policy
@@ -38,15 +39,21 @@ class Checkouts:
         finally:
             lock.release()
 
-    def prepare(self, checkout: Checkout, commit: str, policy: Policy, stop: Stop, base: str | None = None) -> Prepared:
+    def conditions(self) -> str:
+        """A digest of what a check would now get from this caller."""
+        return conditions_of(self._clone, self._env, self.sandbox)
+
+    def prepare(
+        self, checkout: Checkout, commit: str, policy: Policy, stop: Stop, base: str | None = None, work: str = ""
+    ) -> Prepared:
         """Make a checkout hold exactly a commit, set up for the project's commands.
 
-        With a `base`, what `keep` names survives only from a commit that the base contains. So nothing
-        is inherited from a candidate that was rejected, or that is still to be judged.
+        With a `base`, what `keep` names survives only from a commit that the base contains, or from the same
+        `work`. So nothing is inherited from a candidate that was rejected, or that is still to be judged.
         """
-        return prepare(checkout, commit, base, policy, self._env, self.sandbox, stop)
+        return Preparation(checkout, commit, policy, self._env, self.sandbox, stop).prepare(base, work)
 
     @contextmanager
-    def clean(self, commit: str, policy: Policy, stop: Stop) -> Iterator[Prepared]:
+    def clean(self, commit: str, policy: Policy, stop: Stop, work: str = "") -> Iterator[Prepared]:
         with self.borrow("trial") as checkout:
-            yield self.prepare(checkout, commit, policy, stop)
+            yield self.prepare(checkout, commit, policy, stop, commit, work)

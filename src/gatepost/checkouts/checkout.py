@@ -6,6 +6,7 @@ from pathlib import Path
 from gatepost.checkouts.drivers import confined_git, share_filter_state
 from gatepost.clone import Clone
 from gatepost.core.error import GatepostError
+from gatepost.core.files import Stamp, stamp
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import short
 from gatepost.git import PLAIN_DIFF, Git, on_disk
@@ -22,6 +23,11 @@ class Checkout:
         self.clone = clone
         self.path = path
         self.git = confined_git(clone, path, sandbox).using(*_WHOLE)
+
+    @property
+    def memo_file(self) -> Path:
+        """Says where the files that the checkout keeps came from."""
+        return self.clone.state / "checkouts" / self.path.name
 
     @property
     def git_directory(self) -> Path | None:
@@ -45,17 +51,20 @@ class Checkout:
         return reused
 
     def _reuse(self, commit: str, keep: Collection[str]) -> bool:
-        kept = (f"--exclude={pattern}" for pattern in keep)
         # Git does not write a file again when only the rules for converting it have changed.
         if self.git.attempt("diff", "--quiet", *PLAIN_DIFF, "HEAD", commit, "--", ":(glob)**/.gitattributes").code:
             return False
         try:
             on_disk.clear_flags(self.git)
             self.git.run("checkout", "--quiet", "--force", "--detach", commit)
-            self.git.run("clean", "-ffdxq", *kept)
+            self.clean(keep)
         except GatepostError:
             return False
         return True
+
+    def clean(self, keep: Collection[str]) -> None:
+        """Remove every untracked file but those that `keep` names."""
+        self.git.run("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in keep))
 
     def _create(self, commit: str) -> None:
         self._delete_files()
@@ -106,9 +115,27 @@ class Checkout:
         options = () if ignored else ("--exclude-standard",)
         return self.git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory", *options)
 
+    def untracked_stamps(self) -> dict[str, Stamp]:
+        """Every untracked file, ignored or not, with what changes when it does."""
+        return {path: stamp(self.path / path) for path in self.git.fields("ls-files", "-z", "--others")}
+
+    def matching(self, patterns: Collection[str]) -> list[str]:
+        """The untracked files and whole folders that ignore patterns name."""
+        naming = (f"--exclude={pattern}" for pattern in patterns)
+        found = self.git.fields("ls-files", "-z", "--others", "--ignored", "--directory", *naming)
+        paths = {path.removesuffix("/") for path in found}
+        # Git also lists a folder that holds nothing but matches.
+        return sorted(paths - {str(parent) for path in paths for parent in Path(path).parents})
+
+    def restore_tracked(self) -> None:
+        """Put back the tracked files whose content has changed. The others keep their times."""
+        self.git.attempt("update-index", "-q", "--refresh")
+        self.git.run("reset", "--quiet", "--hard")
+
     def remove(self) -> None:
         directory = self.git_directory
         self._delete_files()
+        self.memo_file.unlink(missing_ok=True)
         if directory:
             with self.clone.repository_lock():
                 shutil.rmtree(directory)

@@ -1,105 +1,118 @@
-"""From a bare checkout to one in which the project's commands work."""
+"""From a bare checkout to one in which the project's commands work, as they would in a fresh one."""
 
-import codecs
-import os
-import re
-import shutil
 from collections.abc import Mapping
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import msgspec
+from msgspec import Struct
 
 from gatepost.checkouts.checkout import Checkout
+from gatepost.checkouts.conditions import conditions_of
 from gatepost.checkouts.imports import own_code_first
+from gatepost.checkouts.included import copy_included
 from gatepost.checkouts.scratch_repository import scratch_repository
+from gatepost.checkouts.warm_start import SetUp, WarmStart, records_reads
 from gatepost.checks import Prepared
-from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
+from gatepost.core.files import replace_file
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.git import inheritable
 
-INCLUDE_FILE = ".worktreeinclude"
-_DEPENDENCY_FILES = re.compile(
-    r".*[.-]lock(b|file|\.json|\.yaml|\.toml)?|(requirements|constraints).*\.(txt|in)|pyproject\.toml|setup\.(py|cfg)"
-    r"|package\.json|npm-shrinkwrap\.json|Cargo\.toml|go\.(mod|sum|work)|pom\.xml|.*\.gradle(\.kts)?|Gemfile"
-)
+
+class _Memo(Struct, frozen=True):
+    """Where the files that a checkout keeps came from."""
+
+    commit: str
+    work: str
+    settings: str  # a digest of `[workspace]` and of the caller's conditions
+    set_up: SetUp | None
 
 
-def prepare(
-    checkout: Checkout,
-    commit: str,
-    base: str | None,
-    policy: Policy,
-    env: Mapping[str, str],
-    sandbox: Sandbox,
-    stop: Stop,
-) -> Prepared:
-    workspace, clone = policy.workspace, checkout.clone
-    memo = clone.state / "checkouts" / checkout.path.name
-    visitor, _, stamp = (memo.read_text("ascii") if memo.exists() else "").partition(" ")
-    memo.unlink(missing_ok=True)
-    keeping = bool(workspace.keep and visitor) and (base is None or clone.git.is_ancestor(visitor, base))
-    kept = checkout.reset(commit, workspace.keep if keeping else ()) and keeping
-    secrets = _include(clone, checkout.path)
-    commands = [workspace.setup, *(check.run for check in policy.checks.values())]
-    env = own_code_first(inheritable(env), clone, checkout.path, commands)
-    prepared = Prepared(checkout.path, {**env, "PWD": str(checkout.path)}, sandbox, secrets)
-    wanted = _stamp(checkout, workspace.setup) if workspace.keep else ""
-    if workspace.setup and not (kept and stamp == wanted):
-        _set_up(checkout, prepared, policy, stop)
-    if workspace.keep:
-        memo.parent.mkdir(exist_ok=True)
-        memo.write_text(f"{commit} {wanted}", "ascii")
-    return prepared
+@dataclass(frozen=True)
+class Preparation:
+    checkout: Checkout
+    commit: str
+    policy: Policy
+    env: Mapping[str, str]
+    sandbox: Sandbox
+    stop: Stop
 
+    def prepare(self, base: str | None, work: str) -> Prepared:
+        workspace, memo = self.policy.workspace, self._take_memo()
+        if not workspace.keep:
+            return self._unwatched()
+        settings = digest([workspace, conditions_of(self.checkout.clone, self.env, self.sandbox)])
+        if memo and not (memo.settings == settings and self._may_inherit(memo, base, work)):
+            memo = None
+        if not workspace.setup:
+            self.checkout.reset(self.commit, workspace.keep if memo else ())
+            prepared, set_up = self._furnish(), None
+        else:
+            warm = self._warm(memo.set_up) if memo and memo.set_up else None
+            prepared, set_up = warm or self._cold()
+        replace_file(self.checkout.memo_file, msgspec.msgpack.encode(_Memo(self.commit, work, settings, set_up)), 0o600)
+        return prepared
 
-def _stamp(checkout: Checkout, setup: str) -> str:
-    """Changes when the set-up command does, or a lock file, or a file that the command names."""
-    named = {word.removeprefix("./") for word in re.split(r"[\s'\";&|]+", setup)}
-    entries = (entry.partition("\t") for entry in checkout.git.fields("ls-files", "--stage", "-z"))
-    inputs = [blob for blob, _, path in entries if path in named or _DEPENDENCY_FILES.fullmatch(path.split("/")[-1])]
-    return digest([setup, inputs])
+    def _take_memo(self) -> _Memo | None:
+        """Read the memo and remove it, so that nothing is kept from a preparation that does not finish."""
+        try:
+            return msgspec.msgpack.decode(self.checkout.memo_file.read_bytes(), type=_Memo)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
+        finally:
+            self.checkout.memo_file.unlink(missing_ok=True)
 
+    def _may_inherit(self, memo: _Memo, base: str | None, work: str) -> bool:
+        if base is None or (work and memo.work == work):
+            return True
+        return self.checkout.clone.git.is_ancestor(memo.commit, base)
 
-def _set_up(checkout: Checkout, prepared: Prepared, policy: Policy, stop: Stop) -> None:
-    with scratch_repository(checkout, prepared) as apart:
-        outcome, output = apart.run(policy.workspace.setup, policy.workspace.timeout, stop)
-    if not outcome.succeeded:
-        how = f"exited {outcome.exit_code}" if outcome.ending == "exited" else "timed out"
-        message = f"The set-up command {how}, so nothing was checked.\n{output[-2000:]}".rstrip()
-        raise GatepostError("setup-failed", message, "gatepost init --trial")
-    # An installer may rewrite a lock file, and the checks must see the commit's own.
-    checkout.git.run("reset", "--quiet", "--hard")
+    def _unwatched(self) -> Prepared:
+        self.checkout.reset(self.commit)
+        prepared = self._furnish()
+        if self.policy.workspace.setup:
+            self._set_up(prepared)
+            self.checkout.restore_tracked()
+        return prepared
 
+    def _warm(self, earlier: SetUp) -> tuple[Prepared, SetUp] | None:
+        """Set up on top of what an earlier run kept. Returns None if that may differ from starting with nothing."""
+        keep = self.policy.workspace.keep
+        if not self.checkout.reset(self.commit, keep):
+            return None
+        prepared = self._furnish()
+        start = WarmStart(self.checkout, keep, earlier)
+        if start.is_possible():
+            with suppress(GatepostError):  # the command may have failed on what it found there
+                if set_up := start.run(partial(self._set_up, prepared)):
+                    return prepared, set_up
+        return None
 
-def _include(clone: Clone, destination: Path) -> tuple[str, ...]:
-    """Copy the user's ignored files that .worktreeinclude names. Returns the values in them, to be redacted."""
-    values: list[str] = []
-    for path in _included(clone, destination):
-        copy = destination / path
-        # The candidate may have put its own file there, or a link that leads out of the checkout.
-        if os.path.lexists(copy) or not copy.resolve().is_relative_to(destination.resolve()):
-            continue
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(clone.root / path, copy)
-        if copy.stat().st_size < 16384:
-            lines = copy.read_text("utf-8-sig", errors="replace").splitlines()
-            values += (re.split(r"=|: ", line, maxsplit=1)[-1].strip(" \t\"',") for line in lines)
-    return tuple(value for value in values if len(value) >= 6)
+    def _cold(self) -> tuple[Prepared, SetUp | None]:
+        self.checkout.reset(self.commit)
+        prepared = self._furnish()
+        set_up = WarmStart(self.checkout, self.policy.workspace.keep, None).run(partial(self._set_up, prepared))
+        return prepared, set_up if records_reads(self.checkout.path) else None
 
+    def _furnish(self) -> Prepared:
+        """Add the included files, and make the environment for the project's commands."""
+        clone, path = self.checkout.clone, self.checkout.path
+        secrets = copy_included(clone, path)
+        commands = [self.policy.workspace.setup, *(check.run for check in self.policy.checks.values())]
+        env = own_code_first(inheritable(self.env), clone, path, commands)
+        return Prepared(path, {**env, "PWD": str(path)}, self.sandbox, secrets)
 
-def _included(clone: Clone, destination: Path) -> list[str]:
-    if not (clone.root / INCLUDE_FILE).exists() and not (destination / INCLUDE_FILE).exists():
-        return []
-    # A branch may not choose which of the user's files it gets: the list is the target's, or the user's own.
-    listing = clone.git.blob(clone.target_ref(clone.policy.land.remote), INCLUDE_FILE)
-    if listing is None and clone.git.fields("ls-files", "-z", "--others", "--", INCLUDE_FILE):
-        listing = (clone.root / INCLUDE_FILE).read_bytes()
-    lines = (listing or b"").removeprefix(codecs.BOM_UTF8).splitlines()
-    patterns = [os.fsdecode(line.rstrip()) for line in lines if line.strip() and not line.startswith(b"#")]
-    if not patterns:
-        return []
-    named = clone.git.run("ls-files", "-z", "--others", "--ignored", *(f"--exclude={line}" for line in patterns))
-    ignored = clone.git.attempt("check-ignore", "-z", "--stdin", stdin=named.stdout).text.split("\0")[:-1]
-    return [path for path in ignored if (clone.root / path).is_file()]
+    def _set_up(self, prepared: Prepared) -> None:
+        """Run `setup`. An installer may rewrite a lock file, so the tracked files have to be restored afterwards."""
+        workspace = self.policy.workspace
+        with scratch_repository(self.checkout, prepared) as apart:
+            outcome, output = apart.run(workspace.setup, workspace.timeout, self.stop)
+        if not outcome.succeeded:
+            how = f"exited {outcome.exit_code}" if outcome.ending == "exited" else "timed out"
+            message = f"The set-up command {how}, so nothing was checked.\n{output[-2000:]}".rstrip()
+            raise GatepostError("setup-failed", message, "gatepost init --trial")

@@ -18,8 +18,8 @@ class Check(Section, frozen=True):
 
 
 class Workspace(Section, frozen=True):
-    setup: str = ""  # prepares a fresh checkout, and runs again when the lock files change
-    keep: tuple[str, ...] = ()  # all that survives between candidates in a reused checkout
+    setup: str = ""  # prepares a checkout, once for each candidate
+    keep: tuple[str, ...] = ()  # what may survive between candidates, as a warm start for `setup` or as a check's cache
     timeout: Seconds = 1800  # seconds for `setup`
     env: tuple[str, ...] = ()  # variables that agents and checks get although they hold credentials
     writable: tuple[str, ...] = ()  # further paths that confined agents and checks may write

@@ -24,10 +24,14 @@ class Confinement:
         if self.mechanism != "none":
             known()
 
+    def variables(self, env: Mapping[str, str]) -> Mapping[str, str]:
+        sources = self._sources
+        return without_credentials(env, sources.workspace.env, sources.host, sources.keys)
+
     @contextmanager
     def confine(self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool) -> Iterator[Launch]:
         sources = self._sources
-        env = without_credentials(env, sources.workspace.env, sources.host, sources.keys)
+        env = self.variables(env)
         if self.mechanism == "none":
             yield argv, env
             return

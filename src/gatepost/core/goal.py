@@ -102,6 +102,7 @@ class Goal(Record, frozen=True, kw_only=True):
     branch: str = ""  # the user's branch, and
     submitted: str = ""  # the commit that it named when it was handed in
     clone: str = ""  # where it was handed in, and so where that branch is
+    conditions: str = ""  # a digest of the variables and included files of whoever handed it in
     authored: bool = False  # an agent wrote it, so that a person looks at it after it lands
     context: dict[str, str] | None = None  # the project's documents, pinned for the round
     notes: tuple[str, ...] = ()  # from moves and retries, for the next agent

@@ -12,6 +12,9 @@ class Sandbox(Protocol):
     def mechanism(self) -> str:
         """What the evidence calls it; "none" when nothing is enforced."""
 
+    def variables(self, env: Mapping[str, str]) -> Mapping[str, str]:
+        """Those of a caller's variables that reach a confined program."""
+
     def confine(
         self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool
     ) -> AbstractContextManager[Launch]:
@@ -20,6 +23,9 @@ class Sandbox(Protocol):
 
 class Unconfined:
     mechanism = "none"
+
+    def variables(self, env: Mapping[str, str]) -> Mapping[str, str]:
+        return env
 
     @contextmanager
     def confine(self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool) -> Iterator[Launch]:

@@ -216,7 +216,7 @@ class Car:
         results, bypassed = self.results, []
         if goal.forced:
             due = checks.due(policy, "land", self.scrutiny.changed)
-            last = {name: quality.last_result(self.gate, name, candidate.tree) for name in due}
+            last = {name: quality.last_result(self.gate, goal, name, candidate.tree) for name in due}
             results = [result for result in last.values() if result]
             judged = standing_verdict(self.gate.goals, goal, candidate, reviewer) if reviewer else None
             bypassed = [f"check {name}" for name, it in last.items() if not (it and it.passed) and name not in waived]

@@ -1,4 +1,6 @@
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct
@@ -16,6 +18,7 @@ from gatepost.core.goal import Candidate, Goal
 from gatepost.core.stop import Stop
 from gatepost.landing.target import Target
 from gatepost.ledger.goals import Goals
+from gatepost.locks import is_held, locked
 
 
 class Errand(Struct, frozen=True):
@@ -79,6 +82,16 @@ class Gate(Struct, frozen=True, kw_only=True):
 
     def checkout_of(self, goal: Goal) -> Checkout:
         return self.checkouts.named(goal.id + self.aside)
+
+    def calling(self, conditions: str) -> AbstractContextManager[None]:
+        """Held by a process that will itself see to the goals which it hands in under these conditions."""
+        return locked(self._callers_lock(conditions), shared=True)
+
+    def has_caller(self, conditions: str) -> bool:
+        return is_held(self._callers_lock(conditions), even_shared=True)
+
+    def _callers_lock(self, conditions: str) -> Path:
+        return self.clone.lock_file(f"callers-{conditions[:16]}")
 
     def under(self, policy: Policy) -> "Gate":
         checkouts, agents = self.equip(policy)

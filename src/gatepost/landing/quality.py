@@ -1,7 +1,8 @@
 """Quality: Gatepost itself runs the checks, in a clean checkout of the exact candidate."""
 
-from collections.abc import Collection
-from contextlib import ExitStack
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, suppress
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goal import Candidate, Goal
-from gatepost.core.history import Checked
+from gatepost.core.history import Checked, Entry
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
 from gatepost.landing.gate import Gate, retry_command
@@ -36,13 +37,29 @@ def waived(goal: Goal, candidate: Candidate) -> set[str]:
     return {waiver.check for waiver in goal.waivers if waiver.commit == candidate.commit}
 
 
-def _subject(policy: Policy, name: str, tree: str) -> str:
-    return digest(["check", name, checks.definition(policy, name), tree])
+def _subject(policy: Policy, name: str, tree: str, conditions: str) -> str:
+    return digest(["check", name, checks.definition(policy, name), tree, conditions])
 
 
-def last_result(gate: Gate, name: str, tree: str) -> CheckResult | None:
-    entry = gate.goals.latest(_subject(gate.policy, name, tree))
-    return entry.fact.result if entry and isinstance(entry.fact, Checked) else None
+def _runs_for(gate: Gate, goal: Goal, name: str, tree: str) -> list[Entry]:
+    """The goal's own record of one check on one tree, oldest first."""
+    wanted = name, tree, checks.definition(gate.policy, name)
+    return [
+        entry
+        for entry in gate.goals.history(goal.number)
+        if isinstance(entry.fact, Checked)
+        and (entry.fact.result.name, entry.fact.result.tree, entry.fact.result.definition) == wanted
+    ]
+
+
+def _checked(entry: Entry) -> Checked:
+    assert isinstance(entry.fact, Checked)
+    return entry.fact
+
+
+def last_result(gate: Gate, goal: Goal, name: str, tree: str) -> CheckResult | None:
+    runs = _runs_for(gate, goal, name, tree)
+    return _checked(runs[-1]).result if runs else None
 
 
 class Quality:
@@ -51,37 +68,66 @@ class Quality:
     def __init__(self, gate: Gate, goal: Goal, candidate: Candidate, turns: Turns, stop: Stop) -> None:
         self.gate, self.goal, self.candidate, self.turns, self.stop = gate, goal, candidate, turns, stop
 
+    @cached_property
+    def _conditions(self) -> str:
+        return self.gate.checkouts.conditions()
+
     def run(self, changed: Collection[str]) -> list[Checked]:
-        """Each check that is due, up to the first that fails."""
+        """Run each check that is due, up to the first that fails."""
         require_checks(self.gate.policy)
         skipped = waived(self.goal, self.candidate)
-        return self._run([name for name in checks.due(self.gate.policy, "land", changed) if name not in skipped])
+        done = self._run([name for name in checks.due(self.gate.policy, "land", changed) if name not in skipped])
+        if self.gate.fleet.spread and done and not done[-1].result.passed:
+            # The leader may be another node, which could not try the base under this one's conditions.
+            with suppress(GatepostError):
+                self._on_base([checked.result for checked in done])
+        return done
 
-    def finding(self, failed: Checked) -> GatepostError:
-        """The error for a failed check, once the base has been tried too."""
-        gate, goal, result = self.gate, self.goal, failed.result
-        base = Candidate(self.candidate.base, self.candidate.base, gate.clone.git.tree_of(self.candidate.base))
-        waive = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
+    def finding(self, failed: Checked, results: Sequence[CheckResult]) -> GatepostError:
+        """The error for a failed check, which is the last of `results`, once the base has been tried too."""
+        goal, result = self.goal, failed.result
         way_on = f"gatepost goal show {goal.id}" if goal.branch else f"gatepost goal move {goal.id} implement"
         try:
-            (on_base,) = Quality(gate, goal, base, self.turns, self.stop)._run([result.name])
-            compared = "It passes on the base" if on_base.result.passed else "It fails on the base too"
-            way_on = way_on if on_base.result.passed else waive
+            on_base = self._on_base(results)
         except GatepostError as error:
             compared = f"It could not be tried ({error.code}) on the base"
-        message = f"The check `{result.name}` {how_it_failed(result)}. {compared}, {short(base.commit)}"
+        else:
+            if on_base is None:
+                compared = "It could not be tried under the same conditions on the base"
+            elif on_base.passed:
+                compared = "It passes on the base"
+            else:
+                compared = "It fails on the base too"
+                way_on = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
+        message = f"The check `{result.name}` {how_it_failed(result)}. {compared}, {short(self.candidate.base)}"
         if failed.crowded:
             message += "\nOther checks ran beside it. If they share a port or a database, mark it `exclusive = true`."
             way_on = retry_command(goal)
         return GatepostError("check-failed", message, way_on)
 
+    def _on_base(self, results: Sequence[CheckResult]) -> CheckResult | None:
+        """The base's result for the last of `results`: under the same conditions, and after the same checks."""
+        *before, failed = results
+        commit = self.candidate.base
+        candidate = Candidate(commit, commit, self.gate.clone.git.tree_of(commit))
+        base = Quality(self.gate, self.goal, candidate, self.turns, self.stop)
+        if entry := base._standing(failed.name, failed.conditions):
+            return base._reuse(entry).result
+        if failed.conditions != base._conditions:
+            return None
+        last = base._run([*(result.name for result in before if result.left_files), failed.name])[-1].result
+        return last if last.name == failed.name else None
+
     def _run(self, names: list[str]) -> list[Checked]:
         gate, candidate = self.gate, self.candidate
+        reusable = self._reusable(names)
         done: list[Checked] = []
         with ExitStack() as stack:
             prepared = None
             for name in names:
-                if (checked := self._known(name)) is None:
+                if name in reusable:
+                    checked = self._reuse(reusable[name])
+                else:
                     gate.require_budget(self.goal)
                     if prepared is None:
                         checkout = stack.enter_context(gate.checkouts.borrow("check"))
@@ -94,19 +140,46 @@ class Quality:
                     break
         return done
 
-    def _known(self, name: str) -> Checked | None:
-        """A pass stands for the same tree and definition. A failure stands until someone decides to try again."""
-        goal, goals = self.goal, self.gate.goals
-        entry = goals.latest(_subject(self.gate.policy, name, self.candidate.tree))
-        if entry is None or not isinstance(entry.fact, Checked):
+    def _reusable(self, names: list[str]) -> dict[str, Entry]:
+        """The results that spare a run. A check that left files runs again before a later one, which may use them."""
+        found: dict[str, Entry] = {}
+        for name in names:
+            entry = self._own(name) or self._standing(name, self._conditions)
+            if entry is None:
+                found = {key: kept for key, kept in found.items() if not _checked(kept).result.left_files}
+                continue
+            found[name] = entry
+            if not _checked(entry).result.passed:
+                break
+        return found
+
+    def _own(self, name: str) -> Entry | None:
+        """The goal's result from elsewhere: from whoever handed it in, or in a fleet from the node that checked it."""
+        runs = _runs_for(self.gate, self.goal, name, self.candidate.tree)
+        if self._is_base or not runs or not self._stands(runs[-1]):
             return None
-        ours = entry.goal == goal.number
-        if not (entry.fact.result.passed or (ours and entry.occurrence == goal.occurrence)):
-            return None
-        if ours and entry.fact.commit == self.candidate.commit:
-            return entry.fact
-        reused = replace(entry.fact, commit=self.candidate.commit, reused=True, of_base=self._is_base)
-        goals.record(goal, reused)
+        return (
+            runs[-1] if self.gate.fleet.spread or _checked(runs[-1]).result.conditions == self.goal.conditions else None
+        )
+
+    def _standing(self, name: str, conditions: str) -> Entry | None:
+        """Any goal's last result for the same tree, definition and conditions."""
+        entry = self.gate.goals.latest(_subject(self.gate.policy, name, self.candidate.tree, conditions))
+        return entry if entry and self._stands(entry) else None
+
+    def _stands(self, entry: Entry) -> bool:
+        """A pass stands for good. A failure stands for its own goal, until someone decides to try again."""
+        return _checked(entry).result.passed or (entry.goal, entry.occurrence) == (
+            self.goal.number,
+            self.goal.occurrence,
+        )
+
+    def _reuse(self, entry: Entry) -> Checked:
+        checked, candidate = _checked(entry), self.candidate
+        if entry.goal == self.goal.number and checked.commit == candidate.commit:
+            return checked
+        reused = replace(checked, commit=candidate.commit, reused=True, of_base=self._is_base)
+        self.gate.goals.record(self.goal, reused)
         return reused
 
     @property
@@ -115,12 +188,19 @@ class Quality:
 
     def _check(self, name: str, checkout: Checkout, prepared: checks.Prepared) -> Checked:
         policy, candidate = self.gate.policy, self.candidate
+        is_followed = name != list(policy.checks)[-1]
+        before = checkout.untracked_stamps() if is_followed else None
         with (
             self.turns.take(alone=policy.checks[name].exclusive) as crowded,
             live_output.kept(self.gate.clone.state, self.goal.id, name) as on_lines,
         ):
             result = checks.run_check(policy, name, candidate.tree, prepared, self.stop, on_lines)
-        result = replace(result, altered=checkout.altered(candidate.commit))
+        result = replace(
+            result,
+            altered=checkout.altered(candidate.commit),
+            conditions=self._conditions,
+            left_files=is_followed and checkout.untracked_stamps() != before,
+        )
         checked = Checked(candidate.commit, result, of_base=self._is_base, crowded=crowded[0])
-        self.gate.goals.record(self.goal, checked, _subject(policy, name, candidate.tree))
+        self.gate.goals.record(self.goal, checked, _subject(policy, name, candidate.tree, self._conditions))
         return checked

@@ -33,13 +33,14 @@ class Scheduler:
         self._train: Train | None = None
         self._working: dict[int, tuple[Goal, Stop]] = {}
         self._told = self._goals.last_sequence()
+        self._conditions = gate.checkouts.conditions()
 
     def run(self, *, wake: bool) -> list[int]:
         """Returns the goals that it saw to. With `wake`, those that wait for a person are looked at again."""
         if wake:
             self._wake()
         try:
-            with self._gate.clone.working(), self._gate.clone.git.objects:
+            with self._gate.clone.working(), self._gate.calling(self._conditions), self._gate.clone.git.objects:
                 while self._watch() if self._gate.fleet.spread else self._turn():
                     pass
         except KeyboardInterrupt:
@@ -69,7 +70,7 @@ class Scheduler:
         for goal in failing:
             self._start(goal, duties.handle)
         workable = self._start_authoring(authored)
-        hurry = self._drive_train(wanted=bool(queued))
+        hurry = self._drive_train(wanted=any(map(self._may_board, queued)))
         self._tell()
         if not (queued or workable or failing or self._train or self._tasks):
             # Another process may have moved a goal between the questions above.
@@ -82,6 +83,17 @@ class Scheduler:
         if self._everything:
             self._wanted.update(numbers)
         return [number for number in numbers if number in self._wanted]
+
+    def _may_board(self, number: int) -> bool:
+        """Whether a goal's checks may run here, where they get this process's variables and included files.
+
+        A goal that was handed in under other conditions is left to its own caller. Once that has gone, it is for
+        whoever works the whole queue.
+        """
+        if number in self._wanted and not self._everything:
+            return True
+        theirs = self._goals.get(number).conditions
+        return theirs == self._conditions or (self._everything and not self._gate.has_caller(theirs))
 
     def _any_running(self) -> bool:
         goals = self._goals
@@ -97,8 +109,8 @@ class Scheduler:
             if not (wanted or self._goals.deciding()) or not self._lease.acquire(wait=False):
                 return False
             self._ours([goal.number for goal in self._goals.deciding()])
-            self._train = Train(self._gate, self._tasks)
-        # Other processes' candidates ride along, but are no reason to stay: those processes take over.
+            self._train = Train(self._gate, self._tasks, self._may_board)
+        # Like callers' candidates ride along, but are no reason to stay: those processes take over.
         hurry = self._train.advance(boarding=wanted)
         if self._train.idle and not hurry:
             self._train.follow()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gatepost import secrets
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.goal import Candidate, Delivery, Goal, Step, Strategy
+from gatepost.core.goal import GATES, Candidate, Delivery, Goal, Step, Strategy
 from gatepost.core.history import Entered
 from gatepost.core.text import nearest, printable, short
 from gatepost.landing import steps
@@ -90,6 +90,7 @@ def _goal_for(gate: Gate, base: str, commit: str, branch: str) -> Goal:
         target=gate.target.name,
         branch=branch,
         clone=gate.clone.identity,
+        conditions=gate.checkouts.conditions(),
         submitted=commit,
         source=source,
     )
@@ -118,8 +119,13 @@ def _enqueue(gate: Gate, draft: Goal) -> Goal:
                 strategy=draft.strategy,
                 branch=draft.branch,
                 clone=draft.clone,
+                conditions=draft.conditions,
             )
             return goals.change(goal, lambda _: again, Entered(Step.QUALITY, "handed in again"))  # noqa: B023
+        if goal.conditions != draft.conditions and goal.step in GATES and not (goal.decision or gate.fleet.spread):
+            # What was found under the earlier caller's variables says nothing to this one.
+            anew = replace(steps.again(goal), conditions=draft.conditions)
+            return goals.change(goal, lambda _: anew)  # noqa: B023
         return goal
     return add(goals, draft)
 

@@ -29,8 +29,9 @@ MAX_REDIRECTS = 3
 class Train:
     """It exists while the target's lease is held."""
 
-    def __init__(self, gate: Gate, tasks: Tasks) -> None:
+    def __init__(self, gate: Gate, tasks: Tasks, may_board: Callable[[int], bool] = lambda number: True) -> None:
         self.gate, self.tasks = gate, tasks
+        self._may_board = may_board
         self.cars: list[Car] = []
         self.tip = ""
         self._turns = Turns()
@@ -124,8 +125,7 @@ class Train:
         """One at a time, so that the first is in its checks while the next is built."""
         if len(self.cars) >= self._window or self._resolving or any(car.is_barrier for car in self.cars):
             return
-        gate, aboard = self.gate, {car.goal.number for car in self.cars}
-        number = next((it for it in gate.goals.ready(GATES, len(aboard) + 1) if it not in aboard), None)
+        gate, number = self.gate, self._next_to_board()
         if number is None:
             return
         goal = gate.goals.get(number)
@@ -137,6 +137,13 @@ class Train:
         with suppress(Stopped):
             car.board()
             self.cars.append(car)
+
+    def _next_to_board(self) -> int | None:
+        aboard = {car.goal.number for car in self.cars}
+        queue = self.gate.goals.ready(GATES, len(aboard) + 1)
+        if not all(self._may_board(number) for number in queue if number not in aboard):
+            queue = self.gate.goals.ready(GATES)
+        return next((number for number in queue if number not in aboard and self._may_board(number)), None)
 
     def _start(
         self, car: Car, work: Callable[[], T], then: Callable[[T], None], ended: Callable[[], None] = lambda: None
@@ -215,7 +222,7 @@ class Train:
     def _compare_with_base(self, head: Car, failed: Checked) -> None:
         if self._may_check:
             head.phase = Phase.LEAVING
-            self._start_checks(head, partial(head.quality(self._turns).finding, failed), head.conclude)
+            self._start_checks(head, partial(head.quality(self._turns).finding, failed, head.results), head.conclude)
 
     def _reject(self, head: Car, judged: Judged) -> None:
         goals, step = self.gate.goals, judged.verdict.redirect

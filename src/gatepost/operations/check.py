@@ -20,4 +20,5 @@ def check(
       gatepost check origin/main..HEAD
     """
     gate = landing_gate(app)
-    return drive(app, gate, [submit_range(gate, range).number])
+    with gate.calling(gate.checkouts.conditions()):
+        return drive(app, gate, [submit_range(gate, range).number])

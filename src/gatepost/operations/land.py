@@ -30,5 +30,7 @@ def land(
     with app.clone.git.objects:
         gate = landing_gate(app)
         threading.Thread(target=warm, args=(app, gate.policy), daemon=True).start()
-        handed_in = submit_branches(gate, branches, strategy, priority)
-        return drive(app, gate, [it.number for it in handed_in.goals], (*handed_in.notes, *app.clone.policy_notes()))
+        with gate.calling(gate.checkouts.conditions()):
+            handed_in = submit_branches(gate, branches, strategy, priority)
+            numbers = [goal.number for goal in handed_in.goals]
+            return drive(app, gate, numbers, (*handed_in.notes, *app.clone.policy_notes()))

@@ -6,7 +6,10 @@ import venv
 import pytest
 from msgspec.structs import replace
 
+from gatepost.app import App
 from gatepost.app.work import checkout
+from gatepost.caller import OPERATOR
+from gatepost.operations import work
 from gatepost.work.checkout import KEPT_RUNS
 from tests.support.coder import refused
 from tests.support.repo import Repo
@@ -187,3 +190,70 @@ def test_old_runs_of_checks_expire_and_a_pass_outlives_its_own(verified):
         verified.repo.gatepost("gc")
         assert here.ledger.runs.find() == later[::-1]
     verified.shell("git add -A && git commit -qm Fix")
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    [("sparse-checkout", "set", "lib"), ("update-index", "--skip-worktree", "app/test.sh")],
+    ids=["sparse", "skip-worktree"],
+)
+def test_a_file_that_the_checkout_leaves_out_is_checked_too(coder, override, hiding):
+    override("[checks]\nsound = 'for test in */test.sh; do sh $test || exit 1; done'\n[workspace]\nsetup = 'true'")
+    coder.repo.commit({"lib/value": "1\n", "lib/test.sh": "true\n", "app/test.sh": "grep -q 1 lib/value\n"})
+    coder.repo.git(*hiding)
+    (coder.repo.path / "app/test.sh").unlink(missing_ok=True)
+    coder.open()
+    coder.write("lib/value", "2\n")
+    assert "baseline" not in refused(coder.try_work("verify"), "checks-failed", "sparse").text
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_a_change_cannot_pass_by_leaning_on_an_edit_that_git_is_told_to_overlook(coder, override, flag):
+    override("[checks]\nsound = 'grep -qf app.py settings'")
+    coder.repo.commit({"settings": "old\n"})
+    coder.repo.git("update-index", flag, "settings")
+    coder.repo.write({"settings": "new\n"})
+    coder.open()
+    coder.write("app.py", "new\n")
+    assert refused(coder.try_work("verify"), "checks-failed").json["left_out"] == ["settings"]
+
+
+def test_a_check_does_not_see_a_worktree_inside_the_checkout(coder, override):
+    override("[checks]\nsound = '! find . -name bad | grep .'")
+    coder.repo.git("worktree", "add", "--quiet", "--detach", ".worktrees/other")
+    coder.repo.write({".worktrees/.gitignore": "*\n", ".worktrees/other/bad": ""})
+    coder.open()
+    coder.write("app.py", "two\n")
+    assert coder.work("verify")["verified"]
+
+
+def test_a_pass_under_one_callers_variables_is_not_reused_under_others(coder, override):
+    override("[checks]\nsound = 'test -n \"$SKIP_SLOW\"'")
+    coder.repo.gatepost("work", "open", "Mine", "--depth", "direct-change")
+    coder.repo.write({"app.py": "two\n"})
+    for variables, verified in (({"SKIP_SLOW": "1"}, True), ({}, False)):
+        app = App(coder.repo.path, os.environ | variables, caller=OPERATOR)
+        assert work.verify(app).verified is verified
+
+
+def test_the_baseline_is_not_blamed_for_lacking_the_persons_ignored_files(coder, override):
+    override("[checks]\nsound = 'test -e built || { echo unbuilt; exit 1; }; ! grep BROKEN app.py'")
+    coder.repo.commit({".gitignore": "built\n"})
+    coder.repo.write({"built": ""})
+    coder.open()
+    coder.write("app.py", "BROKEN\n")
+    assert "baseline" not in refused(coder.try_work("verify"), "checks-failed").text
+
+
+def test_a_borrowed_link_to_a_workspace_package_leads_to_the_verified_tree(coder, override):
+    override("[checks]\nsound = 'grep -qf app.py node_modules/@shop/cart/index.js'")
+    repo = coder.repo
+    repo.commit({".gitignore": "node_modules/\n", "cart/package.json": "{}", "cart/index.js": "old\n"})
+    (repo.path / "node_modules/@shop").mkdir(parents=True)
+    (repo.path / "node_modules/@shop/cart").symlink_to("../../cart")
+    repo.write({"cart/index.js": "new\n"})
+    coder.open()
+    coder.write("app.py", "new\n")
+    refused(coder.try_work("verify"), "checks-failed")
+    coder.write("app.py", "old\n")
+    assert coder.work("verify")["verified"]

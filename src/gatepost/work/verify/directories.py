@@ -10,9 +10,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gatepost.checkouts import Checkouts
+from gatepost.checkouts.conditions import conditions_of
+from gatepost.checkouts.imports import own_code_first
 from gatepost.checks import Prepared
+from gatepost.core.digest import digest
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
+from gatepost.git.repository import worktrees
 from gatepost.work.checkout import Checkout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.scope import Paths
@@ -32,6 +36,22 @@ def surplus(checkout: Checkout, now: Snapshot, tree: str) -> Paths:
     return changed | {path for _, _, state, *_, path in records if state[0] == "S" and state[2:] != ".."}
 
 
+def obstacle(checkout: Checkout) -> str:
+    """Why checks would not see just the tree in the person's checkout, although it has no other changes. Or nothing."""
+    root = checkout.clone.root
+    if any(not os.path.lexists(root / path) for path in checkout.snapshots.index().sparse):
+        return "yours is sparse"
+    if any(root in worktree.path.resolve().parents for worktree in worktrees(checkout.clone.git)):
+        return "yours has another worktree inside it"
+    return ""
+
+
+def conditions(checkout: Checkout, sandbox: Sandbox, *, in_place: bool) -> str:
+    """A digest of what checks get from the caller. In place, that includes the ignored files of that very checkout."""
+    clone = checkout.clone
+    return digest([conditions_of(clone, clone.git.env, sandbox), bytes(clone.root) if in_place else None])
+
+
 @contextmanager
 def in_place(checkout: Checkout, now: Snapshot, sandbox: Sandbox) -> Iterator[Prepared]:
     root = checkout.clone.root
@@ -40,7 +60,10 @@ def in_place(checkout: Checkout, now: Snapshot, sandbox: Sandbox) -> Iterator[Pr
         for cached in (root / source.parent).glob(f"__pycache__/{escape(source.stem)}.*.pyc"):
             if os.access(cached.parent, os.W_OK) and not _holds(checkout, now.tree, cached.relative_to(root)):
                 cached.unlink(missing_ok=True)
-    yield Prepared(root, {**checkout.clone.git.env, "PWD": str(root), **_NO_BYTECODE}, sandbox)
+    env = checkout.clone.git.env
+    if (root / ".git").is_file():  # a linked worktree, where an editable install would supply another work's code
+        env = own_code_first(env, checkout.clone, root, [check.run for check in checkout.policy.checks.values()])
+    yield Prepared(root, {**env, "PWD": str(root), **_NO_BYTECODE}, sandbox)
 
 
 def _holds(checkout: Checkout, tree: str, path: Path) -> bool:
@@ -48,16 +71,16 @@ def _holds(checkout: Checkout, tree: str, path: Path) -> bool:
 
 
 @contextmanager
-def clean(checkout: Checkout, commit: str, sandbox: Sandbox, stop: Stop) -> Iterator[Prepared]:
+def clean(checkout: Checkout, commit: str, sandbox: Sandbox, stop: Stop, work: str) -> Iterator[Prepared]:
     clone = checkout.clone
     with (
-        Checkouts(clone, clone.git.env, sandbox).clean(commit, checkout.policy, stop) as prepared,
+        Checkouts(clone, clone.git.env, sandbox).clean(commit, checkout.policy, stop, work) as prepared,
         ExitStack() as loans,
     ):
         for name in () if checkout.policy.workspace.setup else _installed(checkout, commit):
             link = prepared.path / name
             if link.parent.is_dir() and link.parent.resolve().is_relative_to(prepared.path.resolve()):
-                loans.enter_context(_lent(clone.root / name, link))
+                loans.enter_context(_lent(clone.root, prepared.path, name))
         yield replace(prepared, env={**prepared.env, **_NO_BYTECODE})
 
 
@@ -77,19 +100,33 @@ def _installed(checkout: Checkout, commit: str) -> Iterator[str]:
 
 
 @contextmanager
-def _lent(theirs: Path, ours: Path) -> Iterator[None]:
-    """Entry by entry, so that tools can make their hidden caches beside them."""
+def _lent(their_root: Path, our_root: Path, name: str) -> Iterator[None]:
+    """Link a folder of the person's into our checkout: entry by entry, so that tools can make hidden caches in it."""
+    theirs, ours = their_root / name, our_root / name
     if os.path.lexists(ours):
         yield
         return
     ours.mkdir()
     try:
-        for entry in theirs.iterdir():
-            if entry.name == ".bin" or not entry.name.startswith("."):
-                (ours / entry.name).symlink_to(entry)
+        entries = [entry for entry in theirs.iterdir() if entry.name == ".bin" or not entry.name.startswith(".")]
+        scopes = [entry for entry in entries if entry.name.startswith("@") and entry.is_dir()]
+        for entry in {*entries, *(package for scope in scopes for package in scope.iterdir())}.difference(scopes):
+            link = ours / entry.relative_to(theirs)
+            link.parent.mkdir(exist_ok=True)
+            link.symlink_to(_counterpart(entry, their_root, our_root))
         yield
     finally:
         shutil.rmtree(ours, ignore_errors=True)
+
+
+def _counterpart(entry: Path, their_root: Path, our_root: Path) -> Path:
+    """What a lent entry leads to. A workspace's own package is the one in our checkout, and not the person's."""
+    real = Path(os.path.realpath(entry))
+    if entry.is_symlink() and real.is_relative_to(their_root):
+        inside = real.relative_to(their_root)
+        if "node_modules" not in inside.parts and (our_root / inside / "package.json").exists():
+            return our_root / inside
+    return entry
 
 
 def commit_of(checkout: Checkout, tree: str, head: str | None) -> str:

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from gatepost import checks
-from gatepost.checkouts.drivers import confined_git
+from gatepost.checkouts import checkout as checkouts
 from gatepost.checks import Prepared
 from gatepost.core.agent import Agents
 from gatepost.core.error import GatepostError, Problem
@@ -41,10 +42,17 @@ class Verifier:
             tree = now.index if staged else evidence.own_tree(checkout, work, now)
         self._require_verifiable(work, now, tree)
         due = self._due(work, now, tree)
-        reused = {name: it for name in due if (it := self._earlier(name, tree)) and it.passed}
+        earlier = {name: self._earlier(name, tree, self._in_place, self._in_clean) for name in due}
+        pending = [name for name, result in earlier.items() if not (result and result.passed)]
         surplus = directories.surplus(checkout, now, tree)
-        clean = staged or bool(surplus)
-        ran = self._run([it for it in due if it not in reused], now, tree, clean=clean)
+        obstacle = directories.obstacle(checkout) if pending and not (staged or surplus) else ""
+        clean = bool(staged or surplus or obstacle)
+        ran: dict[str, CheckResult] = {}
+        if pending and clean:
+            ran = self._run_clean(_up_to(due, pending), directories.commit_of(checkout, tree, now.head), tree, work.id)
+        elif pending:
+            ran = self._run_in_place(pending, now, tree)
+        reused = {name: result for name, result in earlier.items() if result and name not in ran}
         results = tuple((reused | ran)[name] for name in due)
         again = refusals.verify_again(staged=staged)
         problem = self._change_problem(now, again, staged=staged) if ran else None
@@ -52,7 +60,7 @@ class Verifier:
             for result in ran.values():
                 checkout.ledger.runs.put(result)
         failed = [] if problem else [it for it in results if not it.passed]
-        inherited = self._inherited(work, failed)
+        inherited = self._inherited(work, results, now) if failed else ()
         verification = Verification(
             work=work.id,
             tree=tree,
@@ -67,7 +75,7 @@ class Verifier:
             reused=tuple(reused),
             inherited=inherited,
             problem=problem
-            or _failure_problem(work, failed, inherited, surplus, again)
+            or _failure_problem(work, failed, inherited, surplus, obstacle, again)
             or self._reflect(work, now, tree),
         )
         with checkout.ledger.database.transaction():
@@ -90,40 +98,37 @@ class Verifier:
             return [it.name for it in passed.results]
         return [name for name, it in policy.checks.items() if "commit" in it.at]
 
-    def _earlier(self, name: str, tree: str) -> CheckResult | None:
-        result = self.checkout.ledger.runs.latest(tree=tree, definition=checks.definition(self.checkout.policy, name))
-        return replace(result, name=name) if result else None
+    @cached_property
+    def _in_place(self) -> str:
+        return directories.conditions(self.checkout, self.sandbox, in_place=True)
 
-    def _run(self, names: Sequence[str], now: Snapshot, tree: str, *, clean: bool) -> dict[str, CheckResult]:
-        if not names:
-            return {}
-        if clean:
-            return self._run_clean(names, directories.commit_of(self.checkout, tree, now.head), tree)
-        return self._run_on(directories.in_place(self.checkout, now, self.sandbox), names, tree, lambda _: ())
+    @cached_property
+    def _in_clean(self) -> str:
+        return directories.conditions(self.checkout, self.sandbox, in_place=False)
 
-    def _run_clean(self, names: Sequence[str], commit: str, tree: str) -> dict[str, CheckResult]:
-        def altered(prepared: Prepared) -> Collection[str]:
-            listing = ("diff", "--name-only", "--no-renames", "--ignore-submodules=untracked", "-z", commit, "--")
-            return confined_git(self.checkout.clone, prepared.path, prepared.sandbox).fields(*listing)
+    def _earlier(self, name: str, tree: str, *conditions: str) -> CheckResult | None:
+        """The last run of a check on a tree under any of these conditions."""
+        runs = self.checkout.ledger.runs.find(tree=tree, definition=checks.definition(self.checkout.policy, name))
+        return next((replace(run, name=name) for run in runs if run.conditions in conditions), None)
 
+    def _run_in_place(self, names: Sequence[str], now: Snapshot, tree: str) -> dict[str, CheckResult]:
+        with directories.in_place(self.checkout, now, self.sandbox) as prepared:
+            return {name: self._check(name, tree, prepared, self._in_place) for name in names}
+
+    def _run_clean(self, names: Sequence[str], commit: str, tree: str, work: str = "") -> dict[str, CheckResult]:
         self.progress(Progress("clean checkout", "preparing"))
-        return self._run_on(directories.clean(self.checkout, commit, self.sandbox, self.stop), names, tree, altered)
-
-    def _run_on(
-        self,
-        directory: AbstractContextManager[Prepared],
-        names: Sequence[str],
-        tree: str,
-        altered: Callable[[Prepared], Collection[str]],
-    ) -> dict[str, CheckResult]:
         results, spoilt = {}, set[str]()
-        with directory as prepared:
+        with directories.clean(self.checkout, commit, self.sandbox, self.stop, work) as prepared:
+            ours = checkouts.Checkout(self.checkout.clone, prepared.path, self.sandbox)
             for name in names:
-                self.progress(Progress(name, "running"))
-                result = checks.run_check(self.checkout.policy, name, tree, prepared, self.stop)
-                spoilt.update(map(printable, altered(prepared)))
+                result = self._check(name, tree, prepared, self._in_clean)
+                spoilt.update(map(printable, ours.altered(commit)))
                 results[name] = replace(result, altered=tuple(sorted(spoilt)))
         return results
+
+    def _check(self, name: str, tree: str, prepared: Prepared, conditions: str) -> CheckResult:
+        self.progress(Progress(name, "running"))
+        return replace(checks.run_check(self.checkout.policy, name, tree, prepared, self.stop), conditions=conditions)
 
     def _change_problem(self, before: Snapshot, again: str, *, staged: bool) -> Problem | None:
         after = self.checkout.snapshots.take()
@@ -138,18 +143,41 @@ class Verifier:
         )
         return Problem("tree-changed", message, again)
 
-    def _inherited(self, work: Work, failed: Sequence[CheckResult]) -> tuple[str, ...]:
-        """The checks that fail in the same way on the commit that the work started from."""
+    def _inherited(self, work: Work, results: Sequence[CheckResult], now: Snapshot) -> tuple[str, ...]:
+        """The checks that fail in the same way, under the same conditions, on the commit that the work started from."""
+        failed = [result for result in results if not result.passed]
         if not failed or not (commit := work.baseline.head):
             return ()
+        due = [result.name for result in results]
         tree = self.checkout.snapshots.tree_of(commit)
-        theirs = {it.name: earlier for it in failed if (earlier := self._earlier(it.name, tree))}
-        if unknown := [it.name for it in failed if it.name not in theirs]:
-            self.progress(Progress("baseline", "trying", listed(unknown)))
-            with suppress(GatepostError):  # the verdict on the work does not depend on the baseline's set-up
-                for name, result in self._run_clean(unknown, commit, tree).items():
+        theirs = {
+            result.name: earlier
+            for result in failed
+            if (earlier := self._earlier(result.name, tree, result.conditions, self._in_clean))
+        }
+        inherited: list[str] = []
+        with suppress(GatepostError):  # the verdict on the work does not depend on the baseline's set-up
+            if unknown := [result.name for result in failed if result.name not in theirs]:
+                self.progress(Progress("baseline", "trying", listed(unknown)))
+                for name, result in self._run_clean(_up_to(due, unknown), commit, tree).items():
                     theirs[name] = self.checkout.ledger.runs.put(result)
-        return tuple(it.name for it in failed if it.name in theirs and _outcome(theirs[it.name]) == _outcome(it))
+            alike = [result for result in failed if _outcome(theirs[result.name]) == _outcome(result)]
+            doubtful = [result for result in alike if not _comparable(result, theirs[result.name])]
+            inherited += (result.name for result in alike if result not in doubtful)
+            inherited += self._reproduced(work, doubtful, due, now)
+        return tuple(name for name in due if name in inherited)
+
+    def _reproduced(self, work: Work, failed: Sequence[CheckResult], due: Sequence[str], now: Snapshot) -> list[str]:
+        """Those failures in the person's checkout that a clean one shows too.
+
+        Any other check may have failed on the baseline only for want of the person's ignored files.
+        """
+        if not failed:
+            return []
+        tree = failed[0].tree
+        commit = directories.commit_of(self.checkout, tree, now.head)
+        clean = self._run_clean(_up_to(due, [result.name for result in failed]), commit, tree, work.id)
+        return [result.name for result in failed if _comparable(result, clean[result.name])]
 
     def _reflect(self, work: Work, now: Snapshot, tree: str) -> Problem | None:
         checkout = self.checkout
@@ -165,8 +193,29 @@ def _outcome(result: CheckResult) -> object:
     return result.exit_code, result.ending, result.altered
 
 
+def _comparable(first: CheckResult, second: CheckResult) -> bool:
+    """Whether two runs had the same conditions, or else ended alike and said the same but for paths and numbers."""
+    if first.conditions == second.conditions:
+        return True
+    return _outcome(first) == _outcome(second) and _words(first) == _words(second)
+
+
+def _words(result: CheckResult) -> set[str]:
+    return {word for word in result.output.split() if word.strip(":,.'\"").isidentifier()}
+
+
+def _up_to(due: Sequence[str], wanted: Collection[str]) -> Sequence[str]:
+    """The wanted checks and those before them, since in a clean checkout one may need what an earlier one builds."""
+    return due[: max(map(due.index, wanted)) + 1]
+
+
 def _failure_problem(
-    work: Work, failed: Sequence[CheckResult], inherited: Sequence[str], surplus: Collection[str], again: str
+    work: Work,
+    failed: Sequence[CheckResult],
+    inherited: Sequence[str],
+    surplus: Collection[str],
+    obstacle: str,
+    again: str,
 ) -> Problem | None:
     if not failed:
         return None
@@ -180,5 +229,10 @@ def _failure_problem(
         message += (
             f" The checks ran in a clean checkout, without the changes to {refusals.paths(surplus)}, which the commit"
             " would not hold, and with only the ignored files that `[workspace] setup` or .worktreeinclude provide."
+        )
+    if obstacle:
+        message += (
+            f" The checks ran in a clean checkout, since {obstacle}, with only the ignored files that"
+            " `[workspace] setup` or .worktreeinclude provide."
         )
     return Problem("checks-failed", message, again)

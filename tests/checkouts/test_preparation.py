@@ -1,0 +1,95 @@
+"""A reused checkout gives the result that a fresh one would."""
+
+import os
+import random
+
+import pytest
+
+from gatepost.checkouts import Checkouts
+from gatepost.checkouts.warm_start import records_reads
+from gatepost.core.sandbox import Unconfined
+from gatepost.core.stop import Stop
+from tests.support.landing import toml
+
+STEPS = 8
+SET_UPS = {
+    "outside keep": "mkdir -p deps; cat src/* > ext.so",
+    "inside keep": "mkdir -p deps; cp src/* deps",
+    "outside keep, once": "test -d deps || { mkdir deps; echo built > ext.so; }",
+    "inside keep, once": "test -d deps || { mkdir deps; cat src/* > deps/ext.so; }",
+    "by time stamps": "mkdir -p deps; test deps/ext.so -nt src/a || cat src/* > deps/ext.so",
+    "by what a file says": "mkdir -p deps; touch deps/$(head -c 2 src/a)",
+    "by what exists": "mkdir -p deps; test ! -e notes || touch deps/noted",
+    "below other output": "mkdir -p out/deps; cp src/* out/deps; cp src/a out/ext.so",
+}
+LITTER = (
+    "true",
+    "true",
+    "touch litter src/litter",
+    "mkdir -p deps/cache out/deps; touch deps/cache/litter out/deps/litter",
+    'for file in deps/* out/deps/*; do test ! -f "$file" || echo litter >> "$file"; done',
+    "git update-index --assume-unchanged src/a; echo litter > src/a",
+    "git update-index --skip-worktree README.md; rm README.md",
+)
+
+
+class Bench:
+    def __init__(self, repo, setup):
+        self.repo = repo
+        self.tip = repo.govern(toml("workspace", setup=setup, keep=["deps"]), {"src/a": "1\n"})
+        self.clone = repo.app().clone
+
+    def prepare(self, name, commit, **variables):
+        checkouts = Checkouts(self.clone, os.environ | variables, Unconfined())
+        return checkouts.prepare(checkouts.named(name), commit, self.clone.policy, Stop(), self.tip)
+
+    def land(self, files):
+        commit = self.repo.commit(files)
+        prepared = self.prepare("reused", commit)
+        self.tip = commit
+        return prepared
+
+
+def contents(folder):
+    paths = (path for path in folder.rglob("*") if path.name != ".git")
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in paths}
+
+
+def random_change(chance, repo):
+    path = chance.choice(["src/a", "src/b", "src/c", "notes", "other", "other", ".gitattributes"])
+    if path != "src/a" and (repo.path / path).exists() and chance.random() < 0.5:
+        return {path: None}
+    if path == ".gitattributes":
+        return {path: f"README.md text eol={chance.choice(['lf', 'crlf'])}\n"}
+    return {path: f"{chance.randrange(10, 99)}\n"}
+
+
+@pytest.mark.parametrize("kind", SET_UPS)
+def test_a_reused_checkout_holds_what_a_fresh_one_would(repo, kind):
+    chance, bench = random.Random(kind), Bench(repo, SET_UPS[kind])
+    for step in range(STEPS):
+        commit = repo.commit(random_change(chance, repo))
+        reused = bench.prepare("reused", commit)
+        assert contents(reused.path) == contents(bench.prepare(f"fresh-{step}", commit).path)
+        reused.run(chance.choice(LITTER), 60, Stop())
+        if chance.random() < 0.2:
+            repo.git("reset", "--quiet", "--hard", bench.tip)
+        else:
+            bench.tip = commit
+
+
+@pytest.mark.parametrize("kept", ["deps", "out/deps"])
+def test_what_set_up_keeps_stays_warm_while_nothing_that_it_read_changes(repo, tmp_path, kept):
+    if not records_reads(tmp_path):
+        pytest.skip("this file system keeps no access times")
+    bench = Bench(repo, f"mkdir -p {kept} out; echo ran >> {kept}/runs; cat src/* > out/ext.so")
+    bench.land({"notes": "1"}).run(f"touch {kept}/litter", 60, Stop())
+    bench.land({"notes": "2"})
+    assert (bench.land({"src/b": ""}).path / kept / "runs").read_text() == "ran\n" * 3
+    assert (bench.land({"src/b": "changed"}).path / kept / "runs").read_text() == "ran\n"
+
+
+def test_nothing_is_kept_from_a_set_up_under_other_variables(repo):
+    bench = Bench(repo, 'test -d deps || { mkdir deps; echo "$CFLAGS" > deps/flags; }')
+    bench.prepare("reused", bench.tip, CFLAGS="-DNDEBUG")
+    assert (bench.prepare("reused", bench.tip).path / "deps/flags").read_text() == "\n"
