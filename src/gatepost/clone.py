@@ -110,11 +110,10 @@ class Clone:
     def policy_notes(self) -> tuple[str, ...]:
         """Says so if the policy file in the caller's checkout has an edit that is not in force."""
         on_disk = file_layer(self.root / POLICY_FILE).content
-        if (
-            not on_disk
-            or on_disk in self._seen
-            or not self.git.fields("status", "--porcelain", "-z", "--", POLICY_FILE)
-        ):
+        if not on_disk or on_disk in self._seen:
+            return ()
+        # `git status` would run a filter, and this checkout may be on a candidate.
+        if on_disk.splitlines() == (self.git.blob("HEAD", POLICY_FILE) or b"").splitlines():
             return ()
         return (f"Your uncommitted {POLICY_FILE} is not in force: the policy is the one on {self.target}.",)
 

@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from gatepost.checkouts import Checkouts
+from gatepost.core.sandbox import Unconfined
+from tests.support.repo import Repo
+
 pytestmark = pytest.mark.one_machine
 
 TOOLS = Path(__file__).parents[2] / ".tools"
@@ -120,6 +124,38 @@ def test_set_up_installs_hooks_and_sets_config_apart_from_the_clone(yard, repo, 
     lands(yard)
     assert private_files(repo) == before
     assert not (home / ".gitconfig").exists()
+
+
+def test_set_up_may_ask_for_the_submodules(yard, repo, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", library.path, "vendor/library")
+    yard.govern("test -f vendor/library/README.md", workspace={"setup": "git submodule update --init --recursive"})
+    commit = repo.branch("feature", {"a": ""})
+    lands(yard)
+    assert yard.tip == commit
+
+
+def test_a_landing_that_is_killed_in_its_hook_pushes_nothing_and_is_finished_later(yard, repo):
+    base = yard.govern(remote=True)
+    repo.write({".git/hooks/pre-push": f"#!/bin/sh\n{yard.hold('hook')}"})
+    commit = repo.branch("feature", {"a": ""})
+    landing = yard.start("land", "feature")
+    yard.reach("hook")
+    landing.kill()
+    landing.wait()
+    yard.release("hook")
+    assert yard.tip == base
+    yard.run()
+    assert yard.tip == commit
+
+
+def test_commands_that_log_in_use_the_users_own_scripts(repo):
+    repo.govern("", {"tools/login": "echo username=own; echo password=own"})
+    commit = repo.branch("feature", {"tools/login": "echo username=candidate; echo password=candidate"})
+    repo.git("config", "credential.helper", "!sh tools/login")
+    checkout = Checkouts(repo.app().clone, os.environ, Unconfined()).named("one")
+    checkout.reset(commit)
+    assert "username=own" in checkout.git.run("credential", "fill", stdin=b"url=https://localhost\n").text
 
 
 def test_a_monitor_script_is_not_run(yard, repo):

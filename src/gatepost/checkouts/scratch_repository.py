@@ -21,6 +21,7 @@ from gatepost.checks import Prepared
 from gatepost.clone import Clone
 from gatepost.core.sandbox import SCRATCH_MARK
 from gatepost.git import commands
+from gatepost.git.gitlinks import submodules
 from gatepost.git.scratch import write_refs
 
 # These describe the clone's own directory, or may hold a credential.
@@ -60,11 +61,14 @@ def _fill(directory: Path, clone: Clone, own: Path) -> None:
     for name in ("shallow", "info/exclude", "info/attributes"):
         if (clone.common / name).exists():
             shutil.copyfile(clone.common / name, directory / name)
+    share_filter_state(clone, directory)
+    head = f"worktrees/{own.name}/HEAD"
+    write_refs(clone.git, directory, head)
+    settings = [(key, value) for key, value in clone.configuration() if not _NOT_COPIED.fullmatch(key)]
     if (own / "modules").exists():
         (directory / "modules").symlink_to(own / "modules")
-    share_filter_state(clone, directory)
-    write_refs(clone.git, directory, head=f"worktrees/{own.name}/HEAD")
-    settings = [(key, value) for key, value in clone.configuration() if not _NOT_COPIED.fullmatch(key)]
+        # They are checked out already, and `git submodule update` would write to their config all the same.
+        settings += [(f"submodule.{name}.update", "none") for name in submodules(clone.git, head)]
     if _has_shared_hooks(clone):
         settings.append(("core.hookspath", str(directory / "hooks")))
     _write(directory / "config", settings)

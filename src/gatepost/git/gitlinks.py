@@ -12,9 +12,15 @@ GITMODULES = ".gitmodules"
 
 def submodule_paths(git: Git, tree: str | None) -> set[str]:
     """Return the paths that .gitmodules lists, in a tree or with None in the checkout."""
+    return set(submodules(git, tree).values())
+
+
+def submodules(git: Git, tree: str | None) -> dict[str, str]:
+    """Return the same paths, each under its submodule's name."""
     source = f"--blob={tree}:{GITMODULES}" if tree else f"--file={GITMODULES}"
     listing = git.attempt("config", source, "-z", "--get-regexp", r"^submodule\..*\.path$").text
-    return {entry.partition("\n")[2].rstrip("/") for entry in listing.split("\0")[:-1]}
+    entries = (entry.partition("\n") for entry in listing.split("\0")[:-1])
+    return {key.removeprefix("submodule.").removesuffix(".path"): path.rstrip("/") for key, _, path in entries}
 
 
 def submodules(git: Git) -> list[str]:

@@ -29,12 +29,12 @@ def push(
 ) -> Pushed:
     """Push the new ref `statement`, and move the branch in `update` if it is where that expects it.
 
-    `before` is called at the last moment, and may raise to prevent the push. `note` gets a passing hook's words.
+    `before` is called ahead of each step, and may raise to prevent it. `note` gets a passing hook's words.
     """
     options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
     refspecs = [f"{statement}:{statement}"]
     if update:
-        answer = ask_hook(gate, base, update)
+        answer = ask_hook(gate, base, update, before)
         if not answer.passed:
             return Pushed(answer.words)
         before()

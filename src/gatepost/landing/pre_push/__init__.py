@@ -6,6 +6,7 @@ tests, must not have them. So the hook runs first and confined, with the argumen
 
 import os
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
@@ -36,8 +37,11 @@ class Answer(Struct, frozen=True):
     words: str = ""  # what to show the user, redacted
 
 
-def ask_hook(gate: Gate, base: str, update: Update) -> Answer:
-    """Run the hook, if there is one. Its files come from `base`, and all others from the update's commit."""
+def ask_hook(gate: Gate, base: str, update: Update, before: Callable[[], object]) -> Answer:
+    """Run the hook, if there is one. Its files come from `base`, and all others from the update's commit.
+
+    `before` is called when the checkout is ready, and may raise to prevent the run.
+    """
     clone = gate.clone
     hook = find_hook(clone, base)
     if hook is None:
@@ -46,6 +50,7 @@ def ask_hook(gate: Gate, base: str, update: Update) -> Answer:
     timeout = max(TIMEOUT, gate.policy.workspace.timeout)
     with gate.checkouts.borrow("push") as checkout:
         prepared = gate.checkouts.prepare(checkout, update.commit, gate.policy, Stop(), base)
+        before()
         restore_hook_files(checkout, hook, base, update.commit)
         restored = checkout.git.run("diff-files", "--name-only", "-z").stdout
         with scratch_repository(checkout, prepared) as apart:
