@@ -205,6 +205,16 @@ def test_a_filter_from_the_tree_works_and_is_confined(yard, repo):
 
 
 @pytest.mark.live
+def test_a_long_running_filter_works_confined(yard, repo):
+    repo.git("config", "filter.wrapped.process", "env git-lfs filter-process")
+    repo.git("config", "filter.wrapped.required", "true")
+    yard.govern("grep -x content a.bin && touch a.bin", files={".gitattributes": "*.bin filter=wrapped"})
+    commit = repo.branch("feature", {"a.bin": "content"})
+    lands(yard)
+    assert yard.tip == commit
+
+
+@pytest.mark.live
 def test_of_the_hooks_in_gits_config_only_pre_push_runs_and_from_the_base(yard, repo):
     on_path("git/bin")
     yard.govern(files={"hook.sh": f"read line && {LINT}", "other.sh": "", "app.js": ""}, remote=True)

@@ -42,7 +42,8 @@ def _overrides(clone: Clone, checkout: Path, sandbox: Sandbox) -> Iterator[dict[
         return
     with sandbox.confine(process.shell('eval "$(cat <&9)"'), env, checkout, writes=True) as (argv, allowed):
         withheld = [f"-u{name}" for name in env if name not in allowed]
-        yield {**variables, commands.LAUNCHER: shlex.join(["env", *withheld, *argv])}
+        added = [f"{name}={value}" for name, value in allowed.items() if value != env.get(name)]
+        yield {**variables, commands.LAUNCHER: shlex.join(["env", *withheld, *added, *argv])}
 
 
 def share_filter_state(clone: Clone, git_directory: Path) -> None:

@@ -21,7 +21,7 @@ from gatepost.checks import Prepared
 from gatepost.clone import Clone
 from gatepost.core.sandbox import SCRATCH_MARK
 from gatepost.git import commands
-from gatepost.git.gitlinks import submodules
+from gatepost.git.gitlinks import named_submodules
 from gatepost.git.scratch import write_refs
 
 # These describe the clone's own directory, or may hold a credential.
@@ -68,7 +68,7 @@ def _fill(directory: Path, clone: Clone, own: Path) -> None:
     if (own / "modules").exists():
         (directory / "modules").symlink_to(own / "modules")
         # They are checked out already, and `git submodule update` would write to their config all the same.
-        settings += [(f"submodule.{name}.update", "none") for name in submodules(clone.git, head)]
+        settings += [(f"submodule.{name}.update", "none") for name in named_submodules(clone.git, head)]
     if _has_shared_hooks(clone):
         settings.append(("core.hookspath", str(directory / "hooks")))
     _write(directory / "config", settings)

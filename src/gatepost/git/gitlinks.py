@@ -12,10 +12,10 @@ GITMODULES = ".gitmodules"
 
 def submodule_paths(git: Git, tree: str | None) -> set[str]:
     """Return the paths that .gitmodules lists, in a tree or with None in the checkout."""
-    return set(submodules(git, tree).values())
+    return set(named_submodules(git, tree).values())
 
 
-def submodules(git: Git, tree: str | None) -> dict[str, str]:
+def named_submodules(git: Git, tree: str | None) -> dict[str, str]:
     """Return the same paths, each under its submodule's name."""
     source = f"--blob={tree}:{GITMODULES}" if tree else f"--file={GITMODULES}"
     listing = git.attempt("config", source, "-z", "--get-regexp", r"^submodule\..*\.path$").text
