@@ -5,13 +5,13 @@ from gatepost.app.sandbox import sandbox
 from gatepost.core.stop import Stop
 
 
-def test_a_transcript_keeps_the_end_and_goes_with_its_check(tmp_path):
-    with live_output.kept(tmp_path, "g1", "test") as add:
-        for number in range(2000):
-            add(f"{number:>500}\n")
-        (running,) = live_output.running(tmp_path, "g1")
-        assert running.check == "test" and running.output.endswith(" 1999\n")
-        assert live_output.mark(tmp_path)[0][1] <= 4 * live_output.KEPT
+def test_a_transcript_is_the_latest_output_and_goes_with_its_check(tmp_path):
+    with live_output.kept(tmp_path, "g1", "test") as show:
+        show("a longer line\n")
+        mark = live_output.mark(tmp_path)
+        show("the latest\n")
+        assert live_output.running(tmp_path, "g1") == [live_output.Running("test", "the latest\n")]
+        assert live_output.mark(tmp_path) != mark
     (tmp_path / "running/g1.left").write_text("test\nof a process that was killed\n")
     assert live_output.running(tmp_path, "g1") == live_output.mark(tmp_path) == []
 
@@ -25,4 +25,5 @@ def test_no_secret_streams_out_however_it_is_cut(repo):
     result = checks.run_check(
         app.policy, "test", "", checks.Prepared(repo.path, env, sandbox(app, app.policy)), Stop(), lines.append
     )
-    assert "".join(lines) == result.output and result.output.count("[redacted]") == 3
+    assert lines and all(result.output.startswith(shown) for shown in lines)
+    assert result.output.count("[redacted]") == 3

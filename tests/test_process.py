@@ -1,7 +1,9 @@
 import os
+import signal
 import subprocess
 import sys
 import threading
+import time
 
 import psutil
 import pytest
@@ -48,6 +50,18 @@ def test_long_output_keeps_its_start_and_end(tmp_path):
     output = run("echo first; yes | head -c 3000000; echo last", tmp_path).output
     assert output.startswith("first\n") and output.endswith("last\n") and "bytes left out" in output
     assert len(output) < process.KEPT_OUTPUT + 100
+
+
+def test_time_in_which_gatepost_was_stopped_is_not_counted(tmp_path):
+    script = "from gatepost.process import *; print(run(shell(sys.argv[1]), cwd='.', env=os.environ, timeout=2).ending)"
+    command = "touch up; until [ -e go ]; do sleep 0.01; done; yes | head -c 300000"
+    with subprocess.Popen([sys.executable, "-c", script, command], cwd=tmp_path, stdout=subprocess.PIPE) as parent:
+        wait_for((tmp_path / "up").exists)
+        parent.send_signal(signal.SIGSTOP)
+        (tmp_path / "go").touch()
+        time.sleep(2.1)
+        parent.send_signal(signal.SIGCONT)
+        assert parent.stdout.read().decode().strip() == Ending.EXITED
 
 
 @linux

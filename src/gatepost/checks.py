@@ -15,8 +15,6 @@ from gatepost.core.evidence import CheckResult
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 
-_MOST_HELD = 1024 * 1024
-
 
 class Prepared(Struct, frozen=True):
     """A directory that is ready for a project's commands."""
@@ -26,45 +24,34 @@ class Prepared(Struct, frozen=True):
     sandbox: Sandbox
     secrets: tuple[str, ...] = ()  # values that must not reach the evidence
 
+    @property
+    def known_secrets(self) -> list[str]:
+        return [*self.secrets, *secrets.values_in(self.env)]
+
     def redact(self, output: str) -> str:
-        return secrets.redact(output, [*self.secrets, *secrets.values_in(self.env)])
+        return secrets.redact(output, self.known_secrets)
 
     def run(
-        self, command: str, timeout: float, stop: Stop, on_output: Callable[[bytes], object] | None = None
+        self, command: str, timeout: float, stop: Stop, on_lines: Callable[[str], object] | None = None
     ) -> tuple[process.Outcome, str]:
-        """Returns how the command ended, and its output as it may be kept."""
+        """Returns how the command ended, and its output as it may be kept. `on_lines` gets the lines so far."""
+        known = self.known_secrets
+
+        def show(output: str) -> None:
+            if on_lines:
+                on_lines(self.redact(secrets.settled_lines(output, known)))
+
         with self.sandbox.confine(process.shell(command), self.env, self.path, writes=True) as (argv, env):
-            outcome = process.run(argv, cwd=self.path, env=env, timeout=timeout, stop=stop, on_output=on_output)
+            outcome = process.run(
+                argv,
+                cwd=self.path,
+                env=env,
+                timeout=timeout,
+                stop=stop,
+                known_secrets=known,
+                on_output=show if on_lines else None,
+            )
         return outcome, self.redact(outcome.output)
-
-
-class _Lines:
-    """Passes output on by whole lines, and holds back a secret of several lines until it can be recognised."""
-
-    def __init__(self, prepared: Prepared, on_lines: Callable[[str], object]) -> None:
-        self._prepared, self._on_lines = prepared, on_lines
-        known = [*prepared.secrets, *secrets.values_in(prepared.env)]
-        self._tall = [it.encode(errors="replace") for it in known if "\n" in it]
-        self._held = b""
-        self._overrun = False
-
-    def add(self, chunk: bytes) -> None:
-        if self._overrun:
-            return
-        self._held += chunk
-        whole = self._held[: max(self._held.rfind(b"\n"), self._held.rfind(b"\r")) + 1]
-        if whole and not self._ends_in_a_secret(whole):
-            self._held = self._held[len(whole) :]
-            self._on_lines(self._prepared.redact(whole.decode(errors="replace")))
-        elif len(self._held) > _MOST_HELD:
-            self._overrun = True
-            self._on_lines("[The rest is shown when the check ends.]\n")
-
-    def _ends_in_a_secret(self, text: bytes) -> bool:
-        last = text[max(text.rfind(b"-----BEGIN "), 0) :]
-        if last.startswith(b"-----BEGIN ") and b"-----END " not in last:
-            return True
-        return any(text.endswith(it[: at + 1]) for it in self._tall for at in range(len(it) - 1) if it[at] in b"\r\n")
 
 
 def due(policy: Policy, at: Literal["commit", "land"], changed: Collection[str]) -> dict[str, Check]:
@@ -89,7 +76,7 @@ def run_check(
 ) -> CheckResult:
     """The caller vouches that the directory holds `tree`, and looks afterwards whether it still does."""
     check = policy.checks[name]
-    outcome, output = prepared.run(check.run, check.timeout, stop, _Lines(prepared, on_lines).add if on_lines else None)
+    outcome, output = prepared.run(check.run, check.timeout, stop, on_lines)
     return CheckResult(
         name=name,
         command=secrets.redact(check.run),

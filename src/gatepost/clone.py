@@ -1,16 +1,18 @@
 """A clone in which `gatepost init` has run: its target, its state and the policy in force."""
 
 import os
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from gatepost import stopped
 from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.digest import digest
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.text import edit_command
 from gatepost.git import Git, commands
 from gatepost.git.repository import Repository
@@ -87,9 +89,14 @@ class Clone:
         """For git work that must not overlap. It is never held across an agent or a check."""
         return locked(self.lock_file("repository"))
 
-    def working(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def working(self) -> Iterator[None]:
         """Held by every process that is working the queue."""
-        return locked(self.lock_file("working"), shared=True)
+        with locked(self.lock_file("working"), shared=True), stopped.registered(self.lock_file("workers")):
+            yield
+
+    def stopped_workers(self) -> list[Problem]:
+        return stopped.problems(self.lock_file("workers"))
 
     def is_being_worked(self) -> bool:
         return is_held(self.lock_file("working"), even_shared=True)

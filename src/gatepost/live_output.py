@@ -7,14 +7,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from gatepost.core.files import stamp
 from gatepost.locks import is_held, locked
-
-KEPT = 64 * 1024
 
 
 class Running(Struct, frozen=True):
     check: str
-    output: str  # its last lines, with secrets redacted
+    output: str  # its first and last lines, with secrets redacted
 
 
 def _folder(state: Path) -> Path:
@@ -23,24 +22,23 @@ def _folder(state: Path) -> Path:
 
 @contextmanager
 def kept(state: Path, goal: str, check: str) -> Iterator[Callable[[str], None]]:
-    """The file's first line names the check, and its lock tells it from one that a killed process left."""
+    """Gives a function that replaces the output which is shown.
+
+    The file's first line names the check, and its lock tells it from one that a killed process left.
+    """
     path, heading = _folder(state) / f"{goal}.{os.urandom(4).hex()}", " ".join(check.split()).encode() + b"\n"
     with locked(path), path.open("r+b", buffering=0) as file:
 
-        def add(lines: str) -> None:
+        def show(lines: str) -> None:
             # A full disk is no reason for a check to fail.
             with suppress(OSError):
-                file.write(lines.encode())
-                if file.tell() > 4 * KEPT:
-                    file.seek(-KEPT, os.SEEK_END)
-                    tail = file.read()
-                    file.seek(len(heading))
-                    file.write(tail)
-                    file.truncate()
+                file.seek(0)
+                file.write(heading + lines.encode())
+                file.truncate()
 
-        add(heading.decode())
+        show("")
         try:
-            yield add
+            yield show
         finally:
             path.unlink(missing_ok=True)
 
@@ -51,7 +49,7 @@ def running(state: Path, goal: str) -> list[Running]:
         with suppress(FileNotFoundError):
             check, _, output = path.read_bytes().partition(b"\n")
             if check and is_held(path):
-                found.append(Running(check.decode(errors="replace"), output[-KEPT:].decode(errors="replace")))
+                found.append(Running(check.decode(errors="replace"), output.decode(errors="replace")))
             elif check:
                 path.unlink(missing_ok=True)
     return found
@@ -60,6 +58,6 @@ def running(state: Path, goal: str) -> list[Running]:
 def mark(state: Path) -> object:
     """Differs once a check has started, written or ended."""
     try:
-        return [(it.name, it.stat().st_size) for it in _folder(state).iterdir()]
+        return [(file.name, stamp(file)) for file in _folder(state).iterdir()]
     except FileNotFoundError:
         return []

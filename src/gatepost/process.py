@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -15,6 +15,8 @@ from typing import IO
 
 from msgspec import Struct
 
+from gatepost import secrets
+from gatepost.capture import Capture
 from gatepost.core.evidence import Ending
 from gatepost.core.stop import Stop
 
@@ -23,6 +25,11 @@ KEPT_OUTPUT = 64 * 1024
 KEPT_STDOUT = 16 * 1024 * 1024
 _PR_SET_CHILD_SUBREAPER = 36
 _TICK = 0.1
+_LONGEST_TICK = 1.0  # a longer gap between two looks at a program means that this process did not run
+_READ_SIZE = 64 * 1024
+_LOUD = 1024 * 1024  # bytes of output, past which it is read in batches
+_BATCH_PAUSE = 0.002
+_SHOWN_PER_SECOND = 32 * 1024
 
 
 class Outcome(Struct, frozen=True):
@@ -37,28 +44,41 @@ class Outcome(Struct, frozen=True):
         return self.ending is Ending.EXITED and self.exit_code == 0
 
 
-class _Capture:
-    """The start and the end of a stream, in bounded memory."""
+class _Clock:
+    """Counts the seconds for which this process was there to read a program's output.
 
-    def __init__(self, limit: int) -> None:
-        self._head, self._limit = limit // 4, limit
-        self._data = bytearray()
-        self._cut = 0
+    While it is stopped, as by Ctrl-Z, the program may be waiting at a full pipe, or may have ended long ago.
+    """
 
-    def add(self, chunk: bytes) -> None:
-        self._data += chunk
-        if len(self._data) > 2 * self._limit:
-            self._trim()
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+        self._seconds = 0.0
 
-    def _trim(self) -> None:
-        excess = max(0, len(self._data) - self._limit)
-        del self._data[self._head : self._head + excess]
-        self._cut += excess
+    def read(self) -> float:
+        now = time.monotonic()
+        if now - self._last < _LONGEST_TICK:
+            self._seconds += now - self._last
+        else:
+            self._seconds += _TICK
+        self._last = now
+        return self._seconds
 
-    def text(self) -> str:
-        self._trim()
-        gap = f"\n[{self._cut:,} bytes left out]\n".encode() if self._cut else b""
-        return (self._data[: self._head] + gap + self._data[self._head :]).decode(errors="replace")
+
+class _Showing:
+    """Passes on the output so far whenever it has grown, and less often the longer it is."""
+
+    def __init__(self, output: Capture, show: Callable[[str], object]) -> None:
+        self._output = output
+        self._show = show
+        self._shown = 0
+        self._due = 0.0
+
+    def update(self, now: float) -> None:
+        if now >= self._due and self._output.total > self._shown:
+            text = self._output.text()
+            self._shown = self._output.total
+            self._due = now + len(text) / _SHOWN_PER_SECOND
+            self._show(text)
 
 
 def shell(command: str) -> list[str]:
@@ -73,13 +93,19 @@ def run(
     timeout: float,
     stall: float | None = None,
     stop: Stop | None = None,
-    on_output: Callable[[bytes], object] | None = None,
+    known_secrets: Iterable[str] = (),
+    on_output: Callable[[str], object] | None = None,
 ) -> Outcome:
-    """Run a program with stdin closed. However it ends, nothing that it started is left running."""
+    """Run a program with stdin closed. However it ends, nothing that it started is left running.
+
+    `on_output` is given the output so far. No output is redacted here, but none is cut in the middle of a secret.
+    """
     stop = stop or Stop()
     stop.check()
-    started = heard = time.monotonic()
-    stdout, output = _Capture(KEPT_STDOUT), _Capture(KEPT_OUTPUT)
+    clock, heard = _Clock(), 0.0
+    known = [*known_secrets, *secrets.values_in(env)]
+    stdout, output = Capture(KEPT_STDOUT, known), Capture(KEPT_OUTPUT, known)
+    showing = _Showing(output, on_output) if on_output else None
     ending = Ending.EXITED
     keeper = subprocess.Popen(
         ["/bin/sh", str(KEEPER), *argv],
@@ -96,28 +122,30 @@ def run(
         while streams.get_map():
             ended = keeper.poll() is not None
             ready = streams.select(_TICK)
-            now = time.monotonic()
+            now, earlier = clock.read(), output.total
             for key, _ in ready:
-                if not (chunk := os.read(key.fd, 65536)):
+                if not (chunk := os.read(key.fd, _READ_SIZE)):
                     streams.unregister(key.fileobj)
                     continue
                 heard = now
                 output.add(chunk)
                 if key.fileobj is keeper.stdout:
                     stdout.add(chunk)
-                if on_output:
-                    on_output(chunk)
-            if ended and not ready:
+            if showing:
+                showing.update(now)
+            if output.total > _LOUD and output.total - earlier < _READ_SIZE // 4:
+                time.sleep(_BATCH_PAUSE)  # waking for each line would cost more than writing it did
+            if ended and (not ready or now > timeout + _LONGEST_TICK):
                 break  # where there is no subreaper, a stray process may hold the pipes open
-            if ending is Ending.EXITED:
-                ending = _limit_passed(now - started, timeout, now - heard, stall)
+            if ending is Ending.EXITED and keeper.poll() is None:
+                ending = _limit_passed(now, timeout, now - heard, stall)
                 if ending is not Ending.EXITED:
                     keeper.stdin.close()
         keeper.wait()
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(keeper.pid, signal.SIGKILL)
     stop.check()
-    return Outcome(ending, keeper.returncode, stdout.text(), output.text(), time.monotonic() - started)
+    return Outcome(ending, keeper.returncode, stdout.text(), output.text(), clock.read())
 
 
 def succeeds(argv: Sequence[str], *, env: Mapping[str, str], timeout: float) -> bool:

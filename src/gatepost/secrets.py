@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 
 REDACTED = "[redacted]"
+LONGEST = 24_000  # characters: enough to recognise any credential by, a private key too
 
 # With its end in sight, a key may have headers, and be quoted line by line or removed in a diff.
 _KEY_TO_ITS_END = r"(?:[\w\s+/=:,.\\\"'#>]|-(?!----BEGIN)|(?<=\d )\([\w/]{1,20}\)){0,20000}?(?=-----END )"
@@ -84,6 +85,34 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
     if kinds := _possible(text):
         text = _formats(kinds).sub(REDACTED, text)
     return _places().sub(_hide_value, text)
+
+
+def extents(text: str, known: Iterable[str] = ()) -> list[tuple[int, int]]:
+    """Returns, in order, the stretches that `redact` has to see whole. Those that overlap are joined."""
+    spans = [match.span() for _, match in matches(text)]
+    spans += [match.span() for match in _places().finditer(text)]
+    spans += [match.span() for value in known for match in re.finditer(re.escape(value), text)]
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if joined and start < joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def settled_lines(text: str, known: Iterable[str] = ()) -> str:
+    """Returns the whole lines of a text that is still being written, up to any secret that may be unfinished."""
+    end = max(text.rfind("\n"), text.rfind("\r")) + 1
+    key = text.rfind("-----BEGIN ", max(0, end - LONGEST), end)
+    if key >= 0 and "-----END " not in text[key:end]:
+        end = key
+    lines = text[:end]
+    for value in known:
+        for line_break in re.finditer(r"[\r\n](?!\Z)", value):
+            if lines.endswith(value[: line_break.end()]):
+                end = min(end, len(lines) - line_break.end())
+    return text[:end]
 
 
 def _hide_value(match: re.Match[str]) -> str:

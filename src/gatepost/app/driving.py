@@ -1,7 +1,9 @@
 """Working the queue in the foreground, and saying how it went."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from gatepost.landing.gate import Gate
 
 
+_LOOK_EVERY = 1.0  # seconds
+
+
 class Driven(Struct, frozen=True, omit_defaults=True):
     target: str
     goals: list[Standing]
@@ -29,6 +34,28 @@ class Driven(Struct, frozen=True, omit_defaults=True):
     def exit(self) -> Exit:
         exits = {goal.exit for goal in self.goals} if self.error else set()
         return next((it for it in (Exit.FAILED, Exit.WAITING) if it in exits), Exit.DONE)
+
+
+@contextmanager
+def _reporting_stopped_workers(app: App) -> Iterator[None]:
+    """Say when another process is stopped. That takes a thread, since this one may be waiting for its lock."""
+    done = threading.Event()
+
+    def look() -> None:
+        told: list[Problem] = []
+        while not done.wait(_LOOK_EVERY):
+            found = app.clone.stopped_workers()
+            if found and found != told:
+                app.progress(Progress("queue", "waiting", f"{found[0].message} Next: {found[0].next}"))
+            elif told and not found:
+                app.progress(Progress("queue", "moving", "the stopped process has gone on or ended"))
+            told = found
+
+    threading.Thread(target=look, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def drive(
@@ -54,7 +81,7 @@ def drive(
 
     if (fleet := dispatch(app)) and not any(node.online for node in fleet.ledger.nodes()):
         app.progress(Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`"))
-    with notifying(app):
+    with notifying(app), _reporting_stopped_workers(app):
         seen_to = Scheduler(gate, wanted, on_entry).run(wake=wake)
     if fleet and gate.target.remote and (obstacle := gate.target.follow(gate.target.look())):
         notes += (obstacle,)

@@ -48,6 +48,7 @@ def status(app: App) -> Status:
                 "gatepost worker" if fleet else "gatepost run",
             )
         )
+    needs += clone.stopped_workers()
     needs += (Problem("work", f"{it.work} ({it.title}) {it.why}", it.next) for it in needing_attention(app))
     target = f"{remote}/{clone.target}" if remote else clone.target
     return Status(
