@@ -1,4 +1,3 @@
-import errno
 import os
 import shutil
 import subprocess
@@ -13,7 +12,8 @@ from hypothesis import strategies as st
 from gatepost.git import Git
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import Store
-from gatepost.work.watch import MOST_CHECKOUTS, Watch, Watches, best_monitor
+from gatepost.work.watch import Watch, Watches, best_monitor
+from gatepost.work.watch.monitor import OutOfWatchesError
 from gatepost.work.watch.status import Status
 from tests.support.repo import Repo
 
@@ -112,7 +112,7 @@ def rationed(most):
 
         def add_within_limit(path, mask):
             if len(inotify._directories) >= most:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+                raise OutOfWatchesError
             return add_watch(path, mask)
 
         inotify._queue.add_watch = add_within_limit
@@ -186,15 +186,32 @@ def test_a_clone_that_was_deleted_and_made_again_is_read_afresh(repo):
         assert watch.take() == watch.snapshots.take()
 
 
-def test_a_watch_that_gave_way_to_others_still_answers(repo, tmp_path):
+def test_a_watch_that_gave_way_to_others_still_answers(repo, tmp_path, monkeypatch):
+    monkeypatch.setattr("gatepost.work.watch.MOST_CHECKOUTS", 2)
     with closing(Watches()) as watches:
         first = watches.of(repo.app().clone)
         first.take()
-        for number in range(MOST_CHECKOUTS):
+        for number in range(2):
             repo.git("worktree", "add", "--detach", tmp_path / str(number))
             watches.of(Repo(tmp_path / str(number)).app().clone)
         repo.write({"new": "1"})
         assert first.take() == first.snapshots.take()
+
+
+@linux
+def test_checkouts_that_share_a_queue_each_see_their_own_changes(repo, monkeypatch):
+    monkeypatch.setattr("gatepost.work.watch.queues.MOST_QUEUES", 1)
+    repo.git("worktree", "add", "--detach", "inner")
+    inner = Repo(repo.path / "inner")
+    with closing(Watch(inner.app().clone)) as watch:
+        with closing(Watch(repo.app().clone)) as outer:
+            watch.take(), outer.take()
+            inner.write({"a": "1"})
+            repo.write({"b": "2"})
+            assert outer.take() == outer.snapshots.take()
+            assert watch.take() == watch.snapshots.take()
+        inner.write({"c": "3"})
+        assert watch.take() == watch.snapshots.take()
 
 
 @linux

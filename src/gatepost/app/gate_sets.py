@@ -20,7 +20,7 @@ from gatepost.core.error import GatepostError
 from gatepost.core.files import Stamp, stamp
 from gatepost.session.gate_set import GateSet
 
-_MOST = 32
+_MOST = 128
 
 
 class _Kept(NamedTuple):

@@ -11,15 +11,17 @@ import time
 from collections.abc import Callable, Iterable
 
 from gatepost.clone import Clone
+from gatepost.core.error import GatepostError
 from gatepost.work.snapshot import Snapshot, Snapshots
 from gatepost.work.snapshot.content import Disk
+from gatepost.work.snapshot.store import GONE
 from gatepost.work.snapshot.trees import GITLINK, parents
 from gatepost.work.watch import stamps
-from gatepost.work.watch.monitor import EVERYTHING, Monitor, outermost
+from gatepost.work.watch.monitor import EVERYTHING, Monitor, OutOfWatchesError, outermost
 from gatepost.work.watch.status import Status
 from gatepost.work.watch.unfiltered import Unfiltered
 
-MOST_CHECKOUTS = 16
+MOST_CHECKOUTS = 256
 _RULE_FILES = (".gitignore", ".gitattributes")
 # Shorter than the least time for which stored objects are kept, so that a snapshot never builds on an expired one.
 _LIFETIME = 12 * 3600
@@ -31,7 +33,7 @@ def best_monitor(snapshots: Snapshots) -> Monitor:
 
         try:
             return Inotify(snapshots)
-        except OSError:  # the user's inotify instances are all taken
+        except (OSError, OutOfWatchesError):  # the user's inotify queues or watches are all taken
             return Status(snapshots)
     else:
         return Status(snapshots)
@@ -50,14 +52,24 @@ class Watch:
     def take(self) -> Snapshot:
         with self._lock:
             try:
-                if self._run is None or not self._run.holds():
-                    self._end_run()
-                    self.snapshots = Snapshots(self._clone)
-                    self._run = _Run(self._clone, self.snapshots, self._monitor(self.snapshots))
-                return self._run.take()
-            except BaseException:
-                self._end_run()  # the events that it drained are gone
-                raise
+                return self._take(self._monitor)
+            except OutOfWatchesError:
+                return self._take(Status)
+            except GatepostError as error:
+                if error.code != GONE:
+                    raise
+                return self._take(self._monitor)  # a new run builds on nothing that was stored
+
+    def _take(self, monitor: Callable[[Snapshots], Monitor]) -> Snapshot:
+        try:
+            if self._run is None or not self._run.holds():
+                self._end_run()
+                self.snapshots = Snapshots(self._clone)
+                self._run = _Run(self._clone, self.snapshots, monitor)
+            return self._run.take()
+        except BaseException:
+            self._end_run()  # the events that it drained are gone
+            raise
 
     def close(self) -> None:
         with self._lock:
@@ -95,8 +107,7 @@ class Watches:
 class _Run:
     """Snapshots, each built on the last, for as long as git's rules on what to ignore and convert stay the same."""
 
-    def __init__(self, clone: Clone, snapshots: Snapshots, monitor: Monitor) -> None:
-        self.monitor = monitor
+    def __init__(self, clone: Clone, snapshots: Snapshots, monitor: Callable[[Snapshots], Monitor]) -> None:
         self._git = clone.git
         self._snapshots = snapshots
         self._started = time.time()
@@ -111,6 +122,7 @@ class _Run:
         self._head: str | None = None
         self._tree = self._disk = self._index.tracked
         self._unfiltered: Unfiltered | None = None  # None until everything has been read
+        self.monitor = monitor(snapshots)  # last, so that no failure above leaves it open
 
     def holds(self) -> bool:
         if (config := [stamps.content(file) for file in self._config_files]) != self._config:

@@ -3,10 +3,9 @@
 import errno
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from inotify_simple import INotify, flags
+from inotify_simple import flags
 
 from gatepost.core.digest import digest
 from gatepost.work.snapshot import Snapshots
@@ -16,24 +15,23 @@ from gatepost.work.snapshot.store import ignored
 from gatepost.work.snapshot.trees import TREE, parents
 from gatepost.work.watch import stamps
 from gatepost.work.watch.monitor import EVERYTHING, outermost
+from gatepost.work.watch.queues import Subscription
 
 _CONTENT = flags.MODIFY | flags.CLOSE_WRITE | flags.ATTRIB
 _NAMES = flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO | flags.MOVE_SELF
 _MASK = _CONTENT | _NAMES | flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
-_COOKIE_PATIENCE_MS = 200
 
 
 class Inotify:
     def __init__(self, snapshots: Snapshots) -> None:
         self._snapshots = snapshots
         self._root = snapshots.root
-        self._cookies = snapshots.store.folder / "cookies" / digest(bytes(self._root))[:12]
-        self._cookies.mkdir(parents=True, exist_ok=True)
-        self._queue = INotify()
-        self._cookie_watch = self._queue.add_watch(self._cookies, flags.CREATE)
+        cookies = snapshots.store.folder / "cookies" / digest(bytes(self._root))[:12]
+        cookies.mkdir(parents=True, exist_ok=True)
+        self._queue = Subscription(cookies)
         self._directories: dict[int, str] = {}
         self._watched: set[str] = set()
-        self._blind: set[str] = set()  # directories for which the kernel had no watch left
+        self._blind: set[str] = set()  # directories that cannot be watched or listed
         self._nested: dict[str, object] = {}  # repositories inside the checkout, each with the stamp of its HEAD
 
     def close(self) -> None:
@@ -55,25 +53,19 @@ class Inotify:
         return paths
 
     def _events(self) -> set[str]:
-        """The queue is in order, so whatever happened before a cookie was made has come by the time that it does."""
-        cookie = self._cookies / os.urandom(8).hex()
-        cookie.touch()
-        cookie.unlink()
+        events = self._queue.events()
+        if events is None:
+            return {EVERYTHING}
         touched = set()
-        arrived = False
-        while not arrived and (events := self._queue.read(_COOKIE_PATIENCE_MS)):
-            for watch, mask, _, name in events:
-                if mask & flags.Q_OVERFLOW:
-                    touched.add(EVERYTHING)
-                    arrived = True
-                elif watch == self._cookie_watch:
-                    arrived |= name == cookie.name
-                elif (directory := self._directories.get(watch)) is not None:
-                    if name and name != ".git":
-                        touched.add(os.path.join(directory, name))
-                    elif not mask & flags.ATTRIB:
-                        touched.add(directory)
-        return touched if arrived else {EVERYTHING}
+        for watch, mask, name in events:
+            directory = self._directories.get(watch)
+            if directory is None:
+                continue
+            if name and name != ".git":
+                touched.add(os.path.join(directory, name))
+            elif not mask & flags.ATTRIB:
+                touched.add(directory)
+        return touched
 
     def _forget(self, roots: set[str]) -> None:
         """A watch follows its directory through a move, and would go on reporting under the old name."""
@@ -85,8 +77,7 @@ class Inotify:
 
         for watch in [watch for watch, path in self._directories.items() if gone(path)]:
             del self._directories[watch]
-            with suppress(OSError):  # the kernel has dropped that of a deleted directory
-                self._queue.rm_watch(watch)
+            self._queue.remove_watch(watch)
         self._watched = set(self._directories.values())
         self._blind = {path for path in self._blind if not gone(path)}
         self._nested = {path: stamp for path, stamp in self._nested.items() if not gone(path)}

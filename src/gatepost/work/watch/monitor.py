@@ -7,6 +7,10 @@ from gatepost.work.snapshot.trees import parents
 EVERYTHING = ""
 
 
+class OutOfWatchesError(Exception):
+    """The kernel cannot watch all of a checkout's directories."""
+
+
 class Monitor(Protocol):
     """Says where a checkout may have changed. Saying too much only costs time."""
 
