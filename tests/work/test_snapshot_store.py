@@ -4,9 +4,11 @@ import time
 
 import pytest
 
+from gatepost.app.work import needing_attention
 from gatepost.core.error import GatepostError
 from gatepost.work.snapshot import Snapshots, expiry
 from gatepost.work.snapshot.chunks import CHUNK, LARGE
+from gatepost.work.undo import DAY
 from tests.work.test_snapshot import added
 
 BINARY = random.Random(0).randbytes(LARGE + 1000)
@@ -106,3 +108,15 @@ def test_work_goes_on_whichever_objects_are_lost(coder, remains):
     coder.repo.write({"src/app.py": "second\n"})
     assert "src/app.py" in coder.repo.gatepost("work", "status").stdout
     coder.repo.gatepost("gc")
+
+
+def test_a_deleted_file_expires_without_gc_while_its_work_is_unfinished(coder, snapshots, monkeypatch):
+    coder.repo.write({".env": "PASSWORD=old\n"})
+    id = coder.repo.git("hash-object", ".env")
+    coder.open()
+    coder.repo.write({".env": None})
+    assert snapshots.store.sizes([id])
+    later = time.time() + 8 * DAY
+    monkeypatch.setattr(time, "time", lambda: later)
+    needing_attention(coder.repo.app())
+    assert not snapshots.store.sizes([id])

@@ -247,8 +247,8 @@ def test_gc_expires_checkpoints_whenever_it_runs_and_spares_what_unfinished_work
     coder.write("app.py", "second\n")
     app = coder.repo.app(caller=Caller(True, "an operator"))
     later = time.time() + 8 * DAY
-    monkeypatch.setattr(time, "time", lambda: later)
     with checkout(app) as here:
+        monkeypatch.setattr(time, "time", lambda: later)
         assert here.checkpoints.claim_expiry() and not here.checkpoints.claim_expiry()
         gc(app, dry_run=True)
         assert here.snapshots.git.objects.read(first)

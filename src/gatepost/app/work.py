@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -62,6 +62,8 @@ def checkout(app: App) -> "Iterator[Checkout]":
     app.clone.require_initialised()  # so that nothing is written to a clone that has not opted in
     here = _checkout(app, None)
     with closing(here.ledger.database):
+        with suppress(GatepostError, OSError):  # as in a host's sandbox; `gatepost gc` reports the fault
+            here.expire_if_due()
         yield here
 
 

@@ -57,6 +57,7 @@ class WorkGate:
             case Moment.HELPER_STOP:
                 pending.close(self._here, event.session, lambda it: it.helper == event.helper)
             case Moment.TURN_END if not event.helper:
+                self._start_expiry()
                 return self._turn_end(event)
             case Moment.SESSION_END if not event.helper:
                 pending.mark_declined(self._here, event.session)
@@ -202,8 +203,17 @@ class WorkGate:
             for session in {it.session for it in self._ledger.calls.find() if not self._here.is_present(it.session)}:
                 pending.close(self._here, session)
             self._here.snapshot()
-            if self._here.checkpoints.claim_expiry():
+            self._here.expire_if_due()
+
+    def _start_expiry(self) -> None:
+        """A session may last for longer than its checkpoints do. A fault is left for `gatepost gc` to report."""
+
+        def expire() -> None:
+            with suppress(GatepostError, OSError):
                 self._here.expire()
+
+        if self._here.checkpoints.claim_expiry():
+            threading.Thread(target=expire, daemon=True).start()
 
 
 def _asking(question: Question | None) -> Remark | None:
