@@ -3,11 +3,10 @@ import json
 import pytest
 
 from gatepost.config.layers import Layer, load
+from gatepost.git.blobs import LARGE
 from gatepost.landing.scrutiny import scrutinise
 from gatepost.landing.scrutiny.for_review import MAX_DIFF
-from gatepost.landing.scrutiny.patch import Secret
 
-TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 MAKEFILE = """\
 RUN = pytest
 DOCS = site
@@ -184,10 +183,6 @@ def test_a_makefile_that_is_hard_to_read_does_not_hold_up_a_landing(repo, makefi
     assert look(repo, {"Makefile": MAKEFILE}, {"Makefile": makefile()}, check("make test")).gate_changes
 
 
-def test_a_line_full_of_secrets_is_read_once(repo):
-    assert len(look(repo, {}, {"dump": f"{TOKEN} " * 60_000}).secrets) == 1
-
-
 @pytest.mark.parametrize(
     ("scripts", "gate"),
     [({"docs": "x"}, False), ({"unit": "true"}, True), ({"pretest": "x"}, True), ({"postinstall": "x"}, True)],
@@ -249,27 +244,19 @@ def test_what_the_diff_leaves_out_is_named(repo):
     assert [remark.rpartition(" ")[2] for remark in seen.remarks] == ["b.png", "a.lock"]
 
 
-def test_a_secret_is_found_in_any_commit_message_or_encoding(repo):
-    base = repo.tip()
-    added = repo.commit({'a "b".env': f"KEY={TOKEN}\n", "wide": f"KEY={TOKEN}\r\n".encode("utf-16")})
-    removed = repo.commit({'a "b".env': None, "wide": None}, f"Remove {TOKEN}")
-    seen = between(repo, base, removed)
-    assert {(it.commit, it.path) for it in seen.secrets} == {(added, 'a "b".env'), (added, "wide"), (removed, "")}
-    assert TOKEN not in repr(seen)
+def test_a_large_file_is_named_without_being_compared_and_hides_no_other(repo):
+    large = "line\n" * (LARGE // 4)
+    base = repo.commit({"moved": large + "1", "swap": large + "2"})
+    repo.git("rm", "--quiet", "swap")
+    after = {"moved": None, "here": large + "1", "swap/code.py": "x\n", "a\nb": b"\0" * (LARGE + 1), "c.py": "code\n"}
+    seen = between(repo, base, repo.commit(after))
+    assert seen.changed == ("a\nb", "c.py", "here", "moved", "swap", "swap/code.py")
+    assert "+code" in seen.diff and "rename from moved\nrename to here\n" in seen.diff and "\nb" not in seen.diff
+    assert seen.remarks[-1].endswith("swap, swap/code.py")
+    assert len(seen.diff) < 1000
 
 
-def test_only_the_targets_policy_exempts_a_file_from_the_scan_and_never_a_message(repo):
-    base, exempting = repo.tip(), '[guards]\nexempt.secrets = ["*", "!real.env"]\n'
-    commit = repo.commit({"fixture.env": TOKEN, "real.env": TOKEN, "gatepost.toml": exempting}, f"Add {TOKEN}")
-    assert {it.path for it in between(repo, base, commit).secrets} == {"fixture.env", "real.env", ""}
-    assert {it.path for it in between(repo, base, commit, exempting).secrets} == {"real.env", ""}
-
-
-def test_a_merge_adds_only_the_secrets_that_no_parent_had(repo):
-    repo.branch("side", {"side": "x\n"})
-    base = repo.commit({"known": f"{TOKEN}\n"})
-    repo.git("switch", "--quiet", "side")
-    repo.git("merge", "--no-commit", "main")
-    merge = repo.commit({"slipped": f"key {TOKEN}\n"})
-    indented = repo.commit({"known": f"  {TOKEN}\r\n"})
-    assert between(repo, base, indented).secrets == (Secret("GitHub token", merge, "slipped"),)
+def test_many_files_that_are_too_much_together_leave_the_small_ones_whole(repo):
+    seen = look(repo, {}, {f"data{n}": f"{n}{'x' * 99}\n" * 30_000 for n in range(7)} | {"z.py": "code\n"})
+    assert seen.diff.count("[left out: too large]") == 7
+    assert seen.diff.endswith("+code\n")

@@ -1,7 +1,12 @@
 """The goals alone, for operations that run no gate and must start quickly."""
 
+from functools import partial
+
 from gatepost.app import App
 from gatepost.app.fleet import dispatch
+from gatepost.core.goal import Goal
+from gatepost.landing.late import notice_late_arrivals
+from gatepost.landing.withheld import release_when_ended
 from gatepost.ledger import Database
 from gatepost.ledger.goals import Goals
 
@@ -9,16 +14,24 @@ from gatepost.ledger.goals import Goals
 def goals(app: App) -> Goals:
     app.clone.require_initialised()
     fleet = dispatch(app)
-    return Goals(fleet.ledger.store, fleet.changed) if fleet else local_goals(app)
+    if fleet is None:
+        return local_goals(app)
+
+    def changed(ledger: Goals, old: Goal | None, new: Goal) -> None:
+        fleet.changed(ledger, old, new)
+        release_when_ended(app.clone, ledger, old, new)
+
+    return Goals(fleet.ledger.store, changed)
 
 
 def local_goals(app: App) -> Goals:
     app.clone.require_initialised()
-    return Goals(Database(app.clone.ledger_file, "goals"))
+    return Goals(Database(app.clone.ledger_file, "goals"), partial(release_when_ended, app.clone))
 
 
 def refresh_proposals(app: App, ledger: Goals) -> None:
-    """Notice the review branches that have been merged, as far as this clone has fetched."""
+    """Notice late pushes, and review branches that have been merged, as far as this clone has fetched."""
+    notice_late_arrivals(app.clone, ledger, most=10)
     if ledger.proposed():
         from gatepost.app.landing import landing_gate
         from gatepost.landing.integration import review_proposals

@@ -4,10 +4,13 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
+from typing import IO
 
 from msgspec import Struct
 
@@ -41,6 +44,8 @@ _SETTINGS = ("color.ui=false", "core.quotePath=false", "gc.auto=0", "maintenance
 # A hook from git's config ignores the hooks directory. Git 2.54 can only disable one by its name: see `commands`.
 _EVENTS = ("post-checkout", "post-index-change", "pre-push", "reference-transaction")
 _NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in _EVENTS))
+# With these git streams a large file, and maps only a little of a pack at a time.
+_SMALL_MEMORY = ("core.bigFileThreshold=16m", "core.packedGitWindowSize=8m", "core.packedGitLimit=64m")
 _UNWRITABLE = r"(couldn't|unable to) write|No space left|quota exceeded|Read-only file system|Permission denied(?! \()"
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
 TIMEOUT = 600
@@ -65,6 +70,10 @@ class _Child(subprocess.Popen[bytes]):
         # Git exits as its pipes close. A timed wait would poll for that, and add a third to a short command.
         return super().wait()
 
+    def end(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGTERM)
+
 
 def inheritable(env: Mapping[str, str]) -> dict[str, str]:
     """The environment without the variables that tie git to one repository."""
@@ -78,10 +87,10 @@ class Git:
         self.cwd = cwd
         self.env = inheritable(env)
         self._variables = _FIXED
-        self._settings: tuple[str, ...] = _SETTINGS
+        self._settings: tuple[str, ...] = _SETTINGS + _SMALL_MEMORY
         self._overrides: Overrides = lambda: nullcontext({})
         # `with git.objects:` has one process answer all that is resolved or read in the block.
-        self.objects = Objects(lambda: self._start(["cat-file", "--batch", "-z"], PIPE, DEVNULL, {}), TIMEOUT)
+        self.objects = Objects(lambda: self._start(["cat-file", "--batch-command", "-z"], PIPE, DEVNULL, {}), TIMEOUT)
 
     def at(self, cwd: Path) -> "Git":
         moved = Git(cwd, self.env)
@@ -121,8 +130,7 @@ class Git:
             try:
                 stdout, stderr = child.communicate(stdin or None, min(timeout, _LONGEST_WAIT))
             except subprocess.TimeoutExpired:
-                with suppress(ProcessLookupError):
-                    os.killpg(child.pid, signal.SIGTERM)
+                child.end()
                 message = f"`git {_verb(args)}` did not finish in {timeout:g} seconds."
                 raise GatepostError("git-timeout", message, "git status") from None
         return Completed(child.returncode, stdout, stderr.decode(errors="replace").strip())
@@ -130,19 +138,40 @@ class Git:
     def run(self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT) -> Completed:
         done = self.attempt(*args, stdin=stdin, hooks=hooks, timeout=timeout)
         if done.code:
-            message = f"`git {_verb(args)}` failed: {secrets.redact(done.stderr)}"
-            unwritable = re.search(_UNWRITABLE, done.stderr)
-            raise GatepostError("git-failed", message, "gatepost doctor" if unwritable else "git status")
+            raise _failure(args, done.stderr)
         return done
 
     def stream(self, *args: str) -> Iterator[bytes]:
         """Yields a command's output piece by piece, for output that may not fit in memory."""
-        with self._overrides() as overrides, self._start(args, DEVNULL, DEVNULL, overrides) as child:
-            assert child.stdout
-            while piece := child.stdout.read(_PIECE):
+        with self.reading(*args) as output:
+            while piece := output.read(_PIECE):
                 yield piece
-        if child.returncode:
-            raise GatepostError("git-failed", f"`git {_verb(args)}` failed.", "git fsck")
+
+    @contextmanager
+    def reading(self, *args: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
+        """Run a command whose output may not fit in memory. The block reads all of it, or ends with an exception."""
+        with (
+            tempfile.TemporaryFile() as request,
+            tempfile.TemporaryFile() as complaints,
+            self._overrides() as overrides,
+        ):
+            request.write(stdin)
+            request.seek(0)
+            with self._start(args, request.fileno(), complaints.fileno(), overrides) as child:
+                assert child.stdout
+                deadline = threading.Timer(TIMEOUT, child.end)
+                deadline.daemon = True
+                deadline.start()
+                try:
+                    yield child.stdout
+                except BaseException:
+                    child.end()
+                    raise
+                finally:
+                    deadline.cancel()
+            if child.returncode:
+                complaints.seek(0)
+                raise _failure(args, complaints.read().decode(errors="replace").strip() or "it was stopped")
 
     def text(self, *args: str) -> str:
         return self.run(*args).text
@@ -189,6 +218,12 @@ class Git:
 
     def current_branch(self) -> str | None:
         return self.text("branch", "--show-current") or None
+
+
+def _failure(args: tuple[str, ...], stderr: str) -> GatepostError:
+    message = f"`git {_verb(args)}` failed: {secrets.redact(stderr)}"
+    unwritable = re.search(_UNWRITABLE, stderr)
+    return GatepostError("git-failed", message, "gatepost doctor" if unwritable else "git status")
 
 
 def _verb(args: tuple[str, ...]) -> str:

@@ -20,6 +20,7 @@ _HEADER = re.compile(rb"([0-9a-f]+) ([a-z]+) (\d+)\n")
 class Object(Struct, frozen=True):
     id: str
     kind: str
+    size: int
     content: bytes
 
 
@@ -44,20 +45,28 @@ class Objects:
 
     def read(self, name: str) -> Object | None:
         """What a name stands for at this moment, if anything."""
+        return self._answer(b"contents", name)
+
+    def size(self, name: str) -> int | None:
+        """The size in bytes of what a name stands for, if anything. The object is not read."""
+        found = self._answer(b"info", name)
+        return found.size if found else None
+
+    def _answer(self, command: bytes, name: str) -> Object | None:
         if "\0" in name:
             return None
         with self, self._lock:
             try:
-                return self._ask(os.fsencode(name))
+                return self._ask(command, os.fsencode(name))
             except BaseException:
                 self._end()  # or the rest of this answer would be taken for the next
                 raise
 
-    def _ask(self, name: bytes) -> Object | None:
+    def _ask(self, command: bytes, name: bytes) -> Object | None:
         child = self._child = self._child or self._start()
         assert child.stdin and child.stdout
         with suppress(BrokenPipeError):
-            child.stdin.write(name + b"\0")
+            child.stdin.write(b"%b %b\0" % (command, name))
             child.stdin.flush()
         answering = select.poll()
         answering.register(child.stdout, select.POLLIN)
@@ -68,9 +77,14 @@ class Objects:
         if line[:-1] == name.partition(b"\n")[0]:  # git repeats a name that it does not find, line breaks and all
             line = b"".join(child.stdout.readline() for _ in range(name.count(b"\n")))
         header = _HEADER.fullmatch(line)
-        if header and len(content := child.stdout.read(int(header[3]) + 1)) > int(header[3]):
-            return Object(header[1].decode(), header[2].decode(), content[:-1])
-        if line and not header:
+        if header:
+            id, kind, size = header[1].decode(), header[2].decode(), int(header[3])
+            if command == b"info":
+                return Object(id, kind, size, b"")
+            content = child.stdout.read(size)
+            if child.stdout.read(1):  # the line break that ends a whole answer
+                return Object(id, kind, size, content)
+        elif line:
             return None
         shown = os.fsdecode(name)
         raise GatepostError("git-failed", f"git could not read {shown}", f"git cat-file -p {shlex.quote(shown)}")

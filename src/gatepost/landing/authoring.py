@@ -15,12 +15,12 @@ from gatepost.core.goal import Candidate, Goal, Step
 from gatepost.core.history import Entered, Erred, Noted
 from gatepost.core.stop import Stop
 from gatepost.core.text import headline, listed, short
-from gatepost.git import PLAIN_DIFF
 from gatepost.git.gitlinks import added_strays, explain_strays
 from gatepost.landing import clearing, roles, steps
-from gatepost.landing.commits import make_commit, pin
+from gatepost.landing.commits import make_commit
 from gatepost.landing.gate import Gate, retry_command
 from gatepost.landing.merging import merge
+from gatepost.landing.pins import pin
 from gatepost.landing.scrutiny import scrutinise
 
 
@@ -99,7 +99,7 @@ class _Writing:
             _, conflicts = merge(gate, tip, earlier.commit)
             if not conflicts:
                 return earlier
-            self.facts["earlier_diff"] = git.text("diff", *PLAIN_DIFF, earlier.base, earlier.commit)
+            self.facts["earlier_diff"] = scrutinise(git, gate.policy, earlier.base, earlier.commit).diff
         if goal.source:
             gate.goals.record(
                 goal, Noted(f"The earlier work does not fit {goal.target}: starting afresh from {short(tip)}")
@@ -150,10 +150,11 @@ class _Writing:
         subject = "Address the review" if on_top else headline(goal.request)
         message = "\n\n".join(filter(None, (subject, account.strip()[:4000], f"Gatepost-Goal: {goal.id}")))
         commit = make_commit(clone, self.gate.policy, tree, [start.commit if on_top else start.base], message)
-        pin(clone, commit)
-        self.inventory.add_committed()
         rewrites = (*start.rewrites, f"An agent added {short(commit)}") if on_top else ()
-        return Candidate(start.base, commit, tree, rewrites)
+        source = Candidate(start.base, commit, tree, rewrites)
+        pin(self.gate, goal, source)
+        self.inventory.add_committed()
+        return source
 
 
 def base_scripts(

@@ -12,6 +12,7 @@ from gatepost.core.text import counted, short
 from gatepost.landing.commits import Commit, commits_between, make_commit, stand_in
 from gatepost.landing.gate import Gate
 from gatepost.landing.merging import merge
+from gatepost.landing.squash import squashed_message
 
 
 class Conflict(Struct, frozen=True):
@@ -76,7 +77,7 @@ def combine(
         rewrite = f"Gatepost merged {short(goal.source.commit)} into {short(base)}"
     else:
         written = [commit for commit in commits if len(commit.parents) == 1] or commits
-        message = "\n\n".join(commit.message.strip() for commit in written)
+        message = squashed_message(written)
         commit = make_commit(clone, policy, tree, [base], message, written[0].author)
         rewrite = f"Gatepost squashed {counted(len(commits), 'commit')} up to {short(goal.source.commit)}"
     return Candidate(base, commit, tree, (*goal.source.rewrites, rewrite))

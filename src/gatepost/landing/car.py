@@ -15,12 +15,13 @@ from gatepost.core.stop import Stop
 from gatepost.core.text import short
 from gatepost.landing import attest, quality, steps
 from gatepost.landing.build import AlreadyThere, Conflict, anew, build, strategy_of
-from gatepost.landing.commits import pin
+from gatepost.landing.crashes import Attempts, blaming
 from gatepost.landing.gate import Errand, Gate, retry_command
 from gatepost.landing.gitlinks import refuse_stray_gitlinks
 from gatepost.landing.governance import Edited, Review, verdict_needed
 from gatepost.landing.integration import delivery_of
-from gatepost.landing.leaks import refuse_secrets
+from gatepost.landing.leaks import Leak, leaks_of, refuse_leaks
+from gatepost.landing.pins import pin
 from gatepost.landing.scrutiny import Scrutiny, scrutinise
 from gatepost.landing.scrutiny.init_files import without_init_files
 from gatepost.landing.stack import Phase
@@ -50,6 +51,9 @@ class Car:
         self.results: list[CheckResult] = []
         self.stop = stop or Stop()
         self.needs_person = False
+        self.attempts = train_attempts(gate, goal.number)
+        self._leaks: list[Leak] = []
+        self._is_suspect = bool(self.attempts.unfinished)
         self._will_wait = False
 
     @property
@@ -60,9 +64,9 @@ class Car:
 
     @property
     def is_barrier(self) -> bool:
-        """Nothing is built behind a car that would change the policy, or whose commit is still to be made."""
+        """Nothing is built behind a car that would change the policy, may crash Gatepost, or has no commit yet."""
         resolving = isinstance(self.outcome, Conflict) and self.phase is Phase.LEAVING
-        return is_fixed(self.goal) or resolving or bool(self.top and self.scrutiny.gate_changes)
+        return is_fixed(self.goal) or self._is_suspect or resolving or bool(self.top and self.scrutiny.gate_changes)
 
     @property
     def publishing(self) -> bool:
@@ -77,11 +81,13 @@ class Car:
 
     def board(self) -> None:
         try:
-            built = self._build()
-            if isinstance(built, Candidate):
-                self._take(built)
-            else:
-                self.conclude(built)
+            with blaming(self.goal):
+                self.attempts.begin(self.goal)
+                built = self._build()
+                if isinstance(built, Candidate):
+                    self._take(built)
+                else:
+                    self.conclude(built)
         except GatepostError as error:
             self.conclude(error)
 
@@ -116,13 +122,14 @@ class Car:
         gate, goal = self.gate, self.goal
         if candidate != goal.candidate:
             if goal.source is None or candidate.commit != goal.source.commit:
-                pin(gate.clone, candidate.commit)
+                pin(gate, goal, candidate)
             with gate.goals.transaction():
                 self._enter(Step.QUALITY, "the candidate was rebuilt", candidate=candidate)
                 gate.goals.record(self.goal, Built(candidate, goal.candidate), None if is_fixed(goal) else self._recipe)
         self.examine(candidate)
+        self._leaks = leaks_of(gate, candidate)
         if gate.target.remote or not goal.forced:
-            refuse_secrets(gate, goal, self.scrutiny)
+            refuse_leaks(gate, goal, self._leaks)
         refuse_stray_gitlinks(gate, goal, candidate, self.scrutiny)
         if POLICY_FILE in self.scrutiny.changed:
             self._require_valid_policy()
@@ -205,7 +212,7 @@ class Car:
 
     def restart_from(self, source: Candidate, why: str) -> None:
         """The change itself is now another, and both gates are still before it."""
-        pin(self.gate.clone, source.commit)
+        pin(self.gate, self.goal, source)
         self.gate.fleet.share(self.gate, self.goal, source)
         self._enter(Step.QUALITY, why, source=source)
 
@@ -222,7 +229,7 @@ class Car:
             bypassed = [f"check {name}" for name, it in last.items() if not (it and it.passed) and name not in waived]
             bypassed += ["review"] if reviewer and not (judged and judged.verdict.verdict == "pass") else []
             bypassed += ["a person's verdict on a change to the gates"] if self.scrutiny.gate_changes else []
-            bypassed += ["the scan for secrets"] if self.scrutiny.secrets else []
+            bypassed += ["the scan for secrets"] if self._leaks else []
         verdict = judged or person
         mechanisms = {result.confinement for result in results} | ({judged.confinement} if judged else set())
         return attest.Landing(
@@ -243,6 +250,10 @@ class Car:
             no_checks=quality.lacks_checks(policy),
             confinement=mechanisms.pop() if len(mechanisms) == 1 else "none",
         )
+
+
+def train_attempts(gate: Gate, number: int) -> Attempts:
+    return Attempts(gate.clone, number, "train")
 
 
 def is_fixed(goal: Goal) -> bool:

@@ -1,4 +1,4 @@
-"""Making and pinning commits, without a checkout."""
+"""Listing and making commits, without a checkout."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,6 @@ from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.error import GatepostError
 
-PINS = "refs/gatepost/candidates/"
 _FIELDS = ("%H", "%P", "%T", "%an", "%ae", "%ad", "%B")
 
 
@@ -69,9 +68,3 @@ def signing(clone: Clone) -> Iterator[None]:
             raise
         why = f"commit.gpgSign is on, and the commit could not be signed. {error.problem.message}"
         raise GatepostError("signing-failed", why, "git commit-tree -S -m test 'HEAD^{tree}'") from error
-
-
-def pin(clone: Clone, *commits: str) -> None:
-    """Keep commits from git's garbage collection. It comes before any mention of them in the ledger."""
-    updates = "".join(f"update {PINS}{commit} {commit}\n" for commit in set(commits))
-    clone.git.run("-c", "core.filesRefLockTimeout=10000", "update-ref", "--stdin", stdin=updates.encode())

@@ -8,14 +8,20 @@ from gatepost.core.error import GatepostError, Problem
 from gatepost.core.goal import Goal
 from gatepost.core.stop import Stop
 from gatepost.landing import authoring, errors
+from gatepost.landing.crashes import Attempts
 from gatepost.landing.gate import Gate
+
+
+def author_attempts(gate: Gate, goal: Goal) -> Attempts:
+    return Attempts(gate.clone, goal.number, "author")
 
 
 def author(gate: Gate, goal: Goal, stop: Stop) -> None:
     try:
-        tip = gate.target.look()
-        gate = gate.at(tip)
-        authoring.work_on(gate, goal, tip, stop)
+        with author_attempts(gate, goal).making(goal):
+            tip = gate.target.look()
+            gate = gate.at(tip)
+            authoring.work_on(gate, goal, tip, stop)
     except GatepostError as error:
         errors.fail(gate, goal, error, gate.target.last_seen())
     except PersonNeeded:

@@ -14,6 +14,7 @@ from gatepost.core.history import Entered, Erred, Noted, Reported
 from gatepost.core.stop import Stop
 from gatepost.landing import roles, steps
 from gatepost.landing.controls import redirect
+from gatepost.landing.crashes import Attempts
 from gatepost.landing.gate import Gate, retry_command
 
 OUTPUT_KEPT = 8000
@@ -52,7 +53,8 @@ def _give_up(gate: Gate, goal: Goal, *why: Noted) -> None:
 def handle(gate: Gate, goal: Goal, stop: Stop) -> None:
     """The gate's agents must have the configured handler in the role `handler`."""
     try:
-        _apply(gate, goal, _ask_handler(gate, goal, stop))
+        with Attempts(gate.clone, goal.number, "handler").making(goal):
+            _apply(gate, goal, _ask_handler(gate, goal, stop))
     except Outage:
         raise
     except GatepostError as error:

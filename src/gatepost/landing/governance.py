@@ -15,8 +15,9 @@ from gatepost.core.history import Judged
 from gatepost.core.stop import Stop
 from gatepost.core.text import listed, short
 from gatepost.landing import roles
-from gatepost.landing.commits import PINS, make_commit, pin
+from gatepost.landing.commits import make_commit
 from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.pins import PINS, pin
 from gatepost.landing.quality import waived
 from gatepost.landing.scrutiny import Scrutiny
 from gatepost.landing.verdicts import standing_verdict, subject
@@ -136,7 +137,8 @@ class Review:
     def _edited(self, tree: str, *, allowed: bool) -> Edited:
         gate, candidate = self.gate, self.candidate
         commit = make_commit(gate.clone, gate.policy, tree, [candidate.commit], "Apply the reviewer's edits")
-        pin(gate.clone, commit)
+        edited = Candidate(candidate.base, commit, tree, (*candidate.rewrites, f"{_EDIT} {short(commit)}"))
+        pin(gate, self.goal, edited)
         if not allowed:
             message = (
                 f"The reviewer changed files, which only a project's own {SKILL_FILE} can allow. Its edit is {commit}"
@@ -147,4 +149,4 @@ class Review:
                 f"The reviewer has edited {self.goal.id} {MAX_EDITS} times and still edits. Its last edit is {commit}"
             )
             raise GatepostError("reviewer-edited", message, retry_command(self.goal))
-        return Edited(Candidate(candidate.base, commit, tree, (*candidate.rewrites, f"{_EDIT} {short(commit)}")))
+        return Edited(edited)

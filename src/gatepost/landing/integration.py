@@ -3,8 +3,6 @@
 Only the holder of the target's lease calls anything here.
 """
 
-import re
-
 from msgspec.structs import replace
 
 from gatepost.core.error import GatepostError, Outage
@@ -13,10 +11,11 @@ from gatepost.core.history import Decided, Entered, Fact, Noted, Published, Stag
 from gatepost.core.text import headline, short
 from gatepost.landing import steps
 from gatepost.landing.attest import Landing, record
-from gatepost.landing.commits import PINS
 from gatepost.landing.errors import fail
 from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.late import knowing, review_branch
 from gatepost.landing.likeness import arrival
+from gatepost.landing.pins import PINS
 from gatepost.landing.pre_push import Update
 from gatepost.landing.push import Pushed, push
 from gatepost.landing.target import race
@@ -92,7 +91,7 @@ def _propose(gate: Gate, goal: Goal, decision: Decision, statement: str, landing
     if not target.remote:
         message = "A review branch needs a remote. Set `[land] remote` in gatepost.toml."
         raise GatepostError("no-remote", message, retry_command(goal))
-    branch = _review_branch(gate, goal, decision)
+    branch = review_branch(gate.clone, goal, decision)
     ref = f"refs/heads/{branch}"
     # It may replace only a commit that this clone judged, never one that somebody added there.
     there = target.remote_tip(ref) or ""
@@ -107,10 +106,6 @@ def _propose(gate: Gate, goal: Goal, decision: Decision, statement: str, landing
         gate.goals.record(goal, Noted(error.problem.message, notable=True))
         url = None
     return Result(Fate.OPEN, decision.base, decision.candidate, branch, url or "")
-
-
-def _review_branch(gate: Gate, goal: Goal, decision: Decision) -> str:
-    return "gatepost/" + re.sub(r"[^\w.-]+", "-", decision.branch or f"{goal.id}-{gate.clone.key[:6]}")
 
 
 def _push(gate: Gate, goal: Goal, decision: Decision, statement: str, ref: str, expected: str) -> Pushed:
@@ -163,9 +158,7 @@ def settle(goals: Goals, goal: Goal, result: Result) -> None:
             return  # the lease is another's now, who will learn the same from git
         facts: list[Fact] = []
         if late:
-            # Knowing what landed keeps a retry from landing it again.
-            same = now.candidate is not None and now.candidate.commit == result.commit
-            settled = replace(now, result=result) if same and result.fate is Fate.EXACT else now
+            settled = knowing(now, result)
         else:
             settled = steps.conclude(now, result)
             facts.append(Entered(settled.step))
@@ -192,7 +185,8 @@ def reconcile(gate: Gate, goal: Goal, tip: str) -> None:
     with goals.transaction():
         now = withdraw(goals, goal)
         if now.occurrence != decision.occurrence or now.failure:
-            goals.record(deciding, Noted(f"{short(decision.candidate)} was not published."))
+            unseen = f"{short(decision.candidate)} has not arrived. A push that is still under way may yet bring it."
+            goals.record(deciding, Noted(unseen))
         elif not repeatable:
             message = f"The interrupted landing of {short(decision.candidate)} cannot be verified, and is not replayed."
             fail(gate, now, GatepostError("inputs-changed", message, retry_command(goal)), tip)
@@ -205,7 +199,7 @@ def _effect(gate: Gate, goal: Goal, decision: Decision, tip: str) -> Result | No
         return Result(Fate.EXACT, decision.base, decision.candidate)
     # For a goal that still wants it, proposing again also opens the request.
     if decision.delivery is Delivery.BRANCH and decision.remote and goal.occurrence != decision.occurrence:
-        branch = _review_branch(gate, goal, decision)
+        branch = review_branch(gate.clone, goal, decision)
         if gate.target.remote_tip(f"refs/heads/{branch}") == decision.candidate:
             return Result(Fate.OPEN, decision.base, decision.candidate, branch)
     return None

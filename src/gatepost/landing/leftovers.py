@@ -4,11 +4,10 @@ import time
 from collections.abc import Iterator
 
 from gatepost.checkouts.checkout import Checkout
-from gatepost.core.goal import Goal
-from gatepost.core.history import Built
 from gatepost.landing import clearing, steps
-from gatepost.landing.commits import PINS
 from gatepost.landing.gate import Gate
+from gatepost.landing.pins import owners, pinned, unpin, unpin_secrets
+from gatepost.landing.withheld import release_withheld
 from gatepost.locks import Lock
 
 _POOLS = ("check", "review", "merge", "push", "trial")
@@ -47,7 +46,7 @@ def _has_ended(gate: Gate, name: str, *, holds_submodules: bool) -> bool:
 
 
 def release_pins(gate: Gate, days: float, *, dry_run: bool) -> int:
-    """Unpin the candidates of goals that landed long enough ago. Those of any other goal stay."""
+    """Unpin the candidates of goals that landed long enough ago, and any that hold a secret."""
     goals, rows = gate.goals.everything()
     last = {row.entry.goal: row.entry.at for row in rows}
     settled = {
@@ -55,17 +54,11 @@ def release_pins(gate: Gate, days: float, *, dry_run: bool) -> int:
         for it in goals
         if it.step in steps.FINAL and steps.has_landed(it) and last[it.number] < time.time() - days * 86400
     }
-    owners = [(goal.number, commit) for goal in goals for commit in _commits(goal)]
-    owners += [(row.entry.goal, row.entry.fact.candidate.commit) for row in rows if isinstance(row.entry.fact, Built)]
-    spent = {commit for number, commit in owners if number in settled} - {
-        commit for number, commit in owners if number not in settled
-    }
-    git = gate.clone.git
-    spent &= set(git.text("for-each-ref", "--format=%(objectname)", PINS).split())
+    named_by = owners(goals, (row.entry for row in rows))
+    spent = {commit for commit, named in named_by.items() if all(goal.number in settled for goal in named)}
+    spent &= pinned(gate)
     if not dry_run:
-        git.run("update-ref", "--stdin", stdin="".join(f"delete {PINS}{commit}\n" for commit in spent).encode())
+        unpin(gate, spent)
+        unpin_secrets(gate)
+        release_withheld(gate.clone, gate.goals)
     return len(spent)
-
-
-def _commits(goal: Goal) -> list[str]:
-    return [goal.submitted, *(it.commit for it in (goal.source, goal.candidate) if it)]

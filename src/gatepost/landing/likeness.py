@@ -2,16 +2,19 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
+from gatepost.core.digest import digest
 from gatepost.core.goal import Fate
 from gatepost.git import PLAIN_DIFF, Git
+from gatepost.git.blobs import is_large
+from gatepost.git.changes import Change, compare_each, excluding
 
 _BATCH = 250
-_POSITIONS = re.compile(rb"^(?:@@|index) [^\n]*\n", re.MULTILINE)
+_POSITIONS = (b"@@ ", b"index ")
+_HUGE = 16 * 1024 * 1024
 
 
 class Commit(Struct, frozen=True):
@@ -102,9 +105,35 @@ def reappearances(
 
 
 def _digests(git: Git, spans: Sequence[tuple[str, str]]) -> list[str]:
+    """Digest the lines that each span adds and removes. A huge file counts by its ids, since git would load it."""
+    with git.objects:
+        huge = [
+            [change for change in changes if any(is_large(git, blob, _HUGE) for blob in change.blobs)]
+            for changes in compare_each(git, spans)
+        ]
+    ordinary = iter(_line_digests(git, [span for span, changes in zip(spans, huge, strict=True) if not changes]))
+    return [
+        _digest_apart(git, span, changes) if changes else next(ordinary)
+        for span, changes in zip(spans, huge, strict=True)
+    ]
+
+
+def _digest_apart(git: Git, span: tuple[str, str], huge: list[Change]) -> str:
+    rest = _line_digests(git, [span], [change.path for change in huge])
+    return digest([rest, huge])
+
+
+def _line_digests(git: Git, spans: Sequence[tuple[str, str]], left_out: Sequence[str] = ()) -> list[str]:
     # diff-tree copies a line that names no object to its output, which parts the patches.
-    mark = f"-{os.urandom(16).hex()}\n"
-    request = "".join(f"{new} {old}\n{mark}" for old, new in spans).encode()
+    mark = f"-{os.urandom(16).hex()}\n".encode()
+    request = b"".join(f"{new} {old}\n".encode() + mark for old, new in spans)
     shape = ("--no-commit-id", "--patch", "--text", "-U0", "--no-renames", "--ignore-submodules=none", *PLAIN_DIFF)
-    patches = git.run("diff-tree", "--stdin", *shape, stdin=request).stdout.split(mark.encode())[:-1]
-    return [hashlib.sha256(_POSITIONS.sub(b"", patch)).hexdigest() for patch in patches]
+    digests, lines = [], hashlib.sha256()
+    with git.reading("diff-tree", "--stdin", *shape, *excluding(left_out), stdin=request) as output:
+        for line in output:
+            if line == mark:
+                digests.append(lines.hexdigest())
+                lines = hashlib.sha256()
+            elif not line.startswith(_POSITIONS):
+                lines.update(line)
+    return digests

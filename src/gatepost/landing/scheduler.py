@@ -14,6 +14,7 @@ from gatepost.core.history import Entry
 from gatepost.core.stop import Stop
 from gatepost.landing import duties, steps
 from gatepost.landing.gate import Gate
+from gatepost.landing.pins import unpin_secrets_once
 from gatepost.landing.story import unmet
 from gatepost.landing.tasks import POLL, Tasks
 from gatepost.landing.train import Train
@@ -37,6 +38,7 @@ class Scheduler:
 
     def run(self, *, wake: bool) -> list[int]:
         """Returns the goals that it saw to. With `wake`, those that wait for a person are looked at again."""
+        unpin_secrets_once(self._gate)
         if wake:
             self._wake()
         try:
@@ -69,7 +71,7 @@ class Scheduler:
                 stop.set()
         for goal in failing:
             self._start(goal, duties.handle)
-        workable = self._start_authoring(authored)
+        workable = self._start_authoring(authored, train_is_wanted=bool(queued))
         hurry = self._drive_train(wanted=any(map(self._may_board, queued)))
         self._tell()
         if not (queued or workable or failing or self._train or self._tasks):
@@ -118,7 +120,7 @@ class Scheduler:
             self._lease.release()
         return hurry
 
-    def _start_authoring(self, numbers: list[int]) -> bool:
+    def _start_authoring(self, numbers: list[int], *, train_is_wanted: bool) -> bool:
         """Returns whether any of these goals can be worked on, here or elsewhere."""
         workable = False
         for number in numbers:
@@ -127,7 +129,9 @@ class Scheduler:
             goal = self._goals.get(number)
             if goal.step in AUTHORING and not (goal.waiting or goal.failure or unmet(self._goals, goal)):
                 workable = True
-                self._start(goal, duties.author)
+                suspect = duties.author_attempts(self._gate, goal).unfinished  # of killing Gatepost, so it goes alone
+                if not (suspect and (train_is_wanted or self._working)):
+                    self._start(goal, duties.author)
         return workable
 
     def _start(self, goal: Goal, work: Callable[[Gate, Goal, Stop], None]) -> None:

@@ -97,7 +97,7 @@ def narrate(fact: Fact) -> Line:  # noqa: C901
         case Decided():
             return _decided(fact)
         case Staged():
-            return Line(f"statement signed; {short(fact.commit)} is not published yet")
+            return Line(f"statement signed for {short(fact.commit)}, ahead of its publication")
         case Published():
             return Line(outcome(fact.result) + (", after the goal had moved on" if fact.late else ""), fact.result.url)
         case Erred():

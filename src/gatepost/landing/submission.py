@@ -12,9 +12,10 @@ from gatepost.core.goal import GATES, Candidate, Delivery, Goal, Step, Strategy
 from gatepost.core.history import Entered
 from gatepost.core.text import nearest, printable, short
 from gatepost.landing import steps
-from gatepost.landing.commits import commits_between, pin
+from gatepost.landing.commits import commits_between
 from gatepost.landing.gate import Gate
 from gatepost.landing.intake import MAX_REQUEST, add
+from gatepost.landing.pins import pin
 from gatepost.landing.quality import require_checks
 from gatepost.ledger.goals import Goals
 
@@ -30,9 +31,8 @@ def submit_branches(gate: Gate, names: Sequence[str], strategy: Strategy | None,
     tip = gate.target.last_seen()
     named = {name: _draft(gate, name, tip) for name in names or [_current_branch(gate)]}
     drafts = [replace(draft, strategy=strategy, priority=priority) for draft in named.values() if draft]
-    pin(gate.clone, *(draft.submitted for draft in drafts))
     for draft in drafts:
-        _share(gate, draft)
+        _pin_and_share(gate, draft)
     with gate.goals.transaction():
         goals = [_enqueue(gate, draft) for draft in drafts]
     return HandedIn(goals, tuple(_nothing_to_land(gate, name) for name, draft in named.items() if not draft))
@@ -55,8 +55,9 @@ def _current_branch(gate: Gate) -> str:
     raise GatepostError("no-branch", message, "gatepost land HEAD", Exit.USAGE)
 
 
-def _share(gate: Gate, draft: Goal) -> None:
+def _pin_and_share(gate: Gate, draft: Goal) -> None:
     assert draft.source
+    pin(gate, draft, draft.source)
     gate.fleet.share(gate, draft, draft.source)
 
 
@@ -150,7 +151,6 @@ def submit_range(gate: Gate, text: str) -> Goal:
     if not git.is_ancestor(base, tip):
         message = f"The base {short(base)} is not on {gate.target.label}, so its policy does not count."
         raise GatepostError("bad-range", message, way_on, Exit.USAGE)
-    pin(gate.clone, commit)
     draft = replace(_goal_for(gate, base, commit, ""), delivery=Delivery.ATTEST)
-    _share(gate, draft)
+    _pin_and_share(gate, draft)
     return add(gate.goals, draft)

@@ -11,11 +11,13 @@ from gatepost.core.goal import GATES, Candidate, Delivery, Fate, Goal, Result, S
 from gatepost.core.history import Checked, Judged, Noted
 from gatepost.landing import clearing, errors, integration, stack, steps
 from gatepost.landing.build import AlreadyThere, Conflict
-from gatepost.landing.car import Car, Passed, is_fixed
+from gatepost.landing.car import Car, Passed, is_fixed, train_attempts
 from gatepost.landing.conflicts import Resolution
 from gatepost.landing.controls import redirect
+from gatepost.landing.crashes import blaming, run_blaming
 from gatepost.landing.gate import Gate
 from gatepost.landing.governance import Edited, rejection
+from gatepost.landing.late import notice_late_arrivals
 from gatepost.landing.stack import Phase
 from gatepost.landing.target import race
 from gatepost.landing.tasks import Tasks
@@ -46,6 +48,7 @@ class Train:
         for goal in gate.goals.deciding():
             integration.reconcile(self.gate, goal, self.tip)
             self._unfollowed = goal
+        notice_late_arrivals(gate.clone, gate.goals)
 
     @property
     def idle(self) -> bool:
@@ -85,6 +88,7 @@ class Train:
     def halt(self) -> None:
         for car in self.cars:
             car.stop.set()
+            car.attempts.end()
 
     def follow(self) -> None:
         """The local branch follows the remote when the train has a moment, not after each push."""
@@ -120,6 +124,7 @@ class Train:
         self._unseen.discard(car)
         if car in self.cars:
             self.cars.remove(car)
+            car.attempts.end()
 
     def _board(self, base: str) -> None:
         """One at a time, so that the first is in its checks while the next is built."""
@@ -134,16 +139,23 @@ class Train:
         if goal.delivery is Delivery.ATTEST and goal.source:
             gate = gate.at(goal.source.base)
         car = Car(gate, goal, base)
-        with suppress(Stopped):
+        self.cars.append(car)
+        try:
             car.board()
-            self.cars.append(car)
+        except Stopped:
+            self._drop(car)
 
     def _next_to_board(self) -> int | None:
+        """A goal that was aboard when Gatepost was killed waits until no other is left."""
         aboard = {car.goal.number for car in self.cars}
-        queue = self.gate.goals.ready(GATES, len(aboard) + 1)
-        if not all(self._may_board(number) for number in queue if number not in aboard):
-            queue = self.gate.goals.ready(GATES)
-        return next((number for number in queue if number not in aboard and self._may_board(number)), None)
+        suspects = []
+        for number in self.gate.goals.ready(GATES):
+            if number in aboard or not self._may_board(number):
+                continue
+            if not train_attempts(self.gate, number).unfinished:
+                return number
+            suspects.append(number)
+        return suspects[0] if suspects and not aboard else None
 
     def _start(
         self, car: Car, work: Callable[[], T], then: Callable[[T], None], ended: Callable[[], None] = lambda: None
@@ -157,7 +169,7 @@ class Train:
             except Stopped:
                 self._drop(car)
 
-        self.tasks.start(work, finished)
+        self.tasks.start(partial(run_blaming, car.goal, work), finished)
 
     def _start_checks(self, car: Car, work: Callable[[], T], then: Callable[[T], None]) -> None:
         def ended() -> None:
@@ -174,7 +186,7 @@ class Train:
             return
         match outcome := head.outcome:
             case Passed():
-                self._publish(head, outcome.judged)
+                self._try_to_publish(head, outcome.judged)
             case Checked():
                 self._compare_with_base(head, outcome)
             case Judged():
@@ -198,6 +210,13 @@ class Train:
             self._refreshes[head.goal.number] += 1
             if self._refreshes[head.goal.number] > MAX_REFRESHES:
                 self._fail(head, race(self.gate.target, head.goal.id, head.base, self.tip))
+
+    def _try_to_publish(self, head: Car, judged: Judged | None) -> None:
+        try:
+            with blaming(head.goal):
+                self._publish(head, judged)
+        except GatepostError as error:
+            self._fail(head, error)
 
     def _publish(self, head: Car, judged: Judged | None) -> None:
         person = head.ask_person() if head.needs_person else None
@@ -246,7 +265,8 @@ class Train:
             head.conclude(source)
         else:
             try:
-                head.restart_from(source, why)
+                with blaming(head.goal):
+                    head.restart_from(source, why)
                 self._drop(head)
             except GatepostError as error:
                 head.conclude(error)

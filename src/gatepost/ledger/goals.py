@@ -20,6 +20,7 @@ from gatepost.ledger.store import Store
 
 _ALL = 2**62
 _ENTRY = "SELECT sequence, goal, occurrence, at, fact FROM history"
+_DECIDED = '{"kind":"decided"%'
 _QUEUE_ORDER = "ORDER BY priority DESC, number"
 
 
@@ -157,6 +158,11 @@ class Goals:
 
     def proposed(self) -> list[Goal]:
         return self._select("fate = 'open' ORDER BY number")
+
+    def decided_without_result(self, most: int) -> list[Entry]:
+        """The latest decisions to publish of the goals that have no result, and no decision in hand."""
+        unsettled = "goal IN (SELECT number FROM goals WHERE fate = '' AND deciding = 0)"
+        return self._entries(f"{unsettled} AND fact LIKE ? ORDER BY sequence DESC LIMIT ?", [_DECIDED, most])
 
     def submitted(self, commit: str) -> list[Goal]:
         return self._select("submitted = ? ORDER BY number DESC", [commit])

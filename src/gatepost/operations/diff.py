@@ -6,7 +6,7 @@ from gatepost.app import App
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
 from gatepost.core.error import GatepostError
-from gatepost.git import PLAIN_DIFF
+from gatepost.git.patches import Omission, patches
 from gatepost.operations import Who, operation
 
 _MOST = 1024 * 1024
@@ -17,7 +17,7 @@ class Diff(Struct, frozen=True):
     base: str
     commit: str
     patch: str
-    left_out: int  # bytes at its end
+    left_out: int  # bytes: at its end, and of the text files that are too large to compare
 
 
 @operation("diff", Who.ANYONE)
@@ -31,11 +31,16 @@ def diff(app: App, id: Annotated[str, "The goal, such as g12."]) -> Diff:
 
         gate = landing_gate(app)
         gate.fleet.obtain(gate, candidate.commit)
-    options = (*PLAIN_DIFF, "--patch", "--find-renames", "--ignore-submodules=none")
-    made = git.attempt("diff-tree", *options, candidate.base, candidate.commit)
-    if made.code:
+    if not (git.resolve(candidate.base) and git.resolve(candidate.commit)):
         message = f"The candidate of {goal.id} is not in this clone."
         raise GatepostError("no-candidate", message, f"git fetch {remote or 'origin'} {candidate.commit}")
-    shown = made.stdout if len(made.stdout) <= _MOST else made.stdout[: made.stdout.rfind(b"\n", 0, _MOST) + 1]
-    patch = shown.decode(errors="backslashreplace")
-    return Diff(goal.id, candidate.base, candidate.commit, patch, len(made.stdout) - len(shown))
+    shown, cut_off, unread = bytearray(), 0, 0
+    for patch in patches(git, candidate.base, candidate.commit):
+        text = patch.shown
+        room = 0 if cut_off else _MOST - len(shown)
+        fitting = text[: text.rfind(b"\n", 0, room) + 1]
+        shown += fitting
+        cut_off += len(text) - len(fitting)
+        if patch.omission is Omission.TOO_LARGE:
+            unread += git.objects.size(patch.change.blobs[-1]) or 0
+    return Diff(goal.id, candidate.base, candidate.commit, shown.decode(errors="backslashreplace"), cut_off + unread)

@@ -1,7 +1,11 @@
+from contextlib import suppress
+
 from gatepost.app import App
 from gatepost.app.driving import Driven, drive
 from gatepost.app.landing import landing_gate
+from gatepost.core.error import GatepostError
 from gatepost.landing.integration import review_proposals
+from gatepost.landing.late import notice_late_arrivals
 from gatepost.operations import Who, operation
 
 
@@ -9,6 +13,10 @@ from gatepost.operations import Who, operation
 def run(app: App) -> Driven:
     """Resume what was interrupted, and work the queue until it is empty."""
     gate = landing_gate(app)
+    if gate.goals.decided_without_result(1):
+        with suppress(GatepostError):  # a remote that is away is asked again next time
+            gate.target.look()
+        notice_late_arrivals(app.clone, gate.goals)
     if gate.goals.proposed():
         review_proposals(gate, gate.target.look())
     return drive(app, gate, None, app.clone.policy_notes())

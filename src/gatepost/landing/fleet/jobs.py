@@ -14,6 +14,7 @@ from gatepost.core.stop import Stop
 from gatepost.core.text import to_json
 from gatepost.landing import clearing, duties, steps
 from gatepost.landing.car import Car
+from gatepost.landing.crashes import Attempts
 from gatepost.landing.fleet.dispatch import Job
 from gatepost.landing.fleet.leader import Leader
 from gatepost.landing.fleet.peers import Peers, Returned
@@ -75,7 +76,8 @@ class Jobs:
         if claim is None:
             return
         try:
-            returned = self._judge(self.gate.fenced(partial(self.ledger.holds, claim)), errand, goal, stop)
+            with Attempts(self.gate.clone, goal.number, "errand").making(goal):
+                returned = self._judge(self.gate.fenced(partial(self.ledger.holds, claim)), errand, goal, stop)
         except Outage:
             raise
         except GatepostError as error:

@@ -15,12 +15,11 @@ from gatepost.core.history import Noted
 from gatepost.core.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
-from gatepost.landing.commits import PINS
 from gatepost.landing.fleet.dispatch import SETTLED, Dispatch, Job
 from gatepost.landing.gate import Errand, Gate, retry_command
-from gatepost.landing.leaks import refuse_secrets
+from gatepost.landing.leaks import leaks_of, refuse_leaks
 from gatepost.landing.lfs import upload_objects
-from gatepost.landing.scrutiny import scrutinise
+from gatepost.landing.pins import PINS
 from gatepost.landing.target import FETCH, contact
 
 _POLL = 0.04
@@ -48,7 +47,7 @@ def _push(gate: Gate, *updates: str) -> str:
 
 def _send(gate: Gate, goal: Goal, candidate: Candidate) -> None:
     target, commit, ref = gate.target, candidate.commit, PINS + candidate.commit
-    refuse_secrets(gate, goal, scrutinise(gate.clone.git, gate.policy, candidate.base, commit))
+    refuse_leaks(gate, goal, leaks_of(gate, candidate))
     if target.remote_tip(ref) == commit:  # a remote that hangs is given up on sooner here than in a transfer
         return
     if failure := upload_objects(target, commit):

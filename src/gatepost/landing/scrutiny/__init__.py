@@ -7,7 +7,7 @@ from gatepost.config.patterns import matching
 from gatepost.git import Git
 from gatepost.landing.scrutiny.for_review import diff, remarks
 from gatepost.landing.scrutiny.knowledge import is_a
-from gatepost.landing.scrutiny.patch import Secret, added_secrets, changes
+from gatepost.landing.scrutiny.patch import patches_of
 from gatepost.landing.scrutiny.reach import Reach
 
 
@@ -17,13 +17,13 @@ class Scrutiny(Struct, frozen=True):
     role_files: tuple[str, ...]  # changed paths through which the candidate would configure its own review
     remarks: tuple[str, ...]  # for the reviewer
     gitlinks: tuple[str, ...]  # submodules that were added or moved
-    secrets: tuple[Secret, ...]
     diff: str  # exact, but for the contents of binary files and of those that `remarks` names as left out
 
 
 def scrutinise(git: Git, policy: Policy, base: str, commit: str) -> Scrutiny:
-    found = changes(git, base, commit)
-    changed = {path for it in found for path in (it.old, it.new) if path}
+    patches = patches_of(git, base, commit)
+    changed = {version.path for patch in patches for version in patch.change.versions}
+    written = [patch.change.after for patch in patches if patch.change.after]
     roles = [it.command for role in policy.roles.values() for it in (role, *role.fallbacks)]
     checks = [it.run for it in policy.checks.values()]
     by_roles = Reach(git, base, commit, changed, whole=True).altered([policy.on_error.command, *roles])
@@ -34,16 +34,10 @@ def scrutinise(git: Git, policy: Policy, base: str, commit: str) -> Scrutiny:
         changed=tuple(sorted(changed)),
         gate_changes=tuple(sorted({*settings, *by_roles, *by_checks, *_protected(policy, changed)})),
         role_files=tuple(sorted(settings | by_roles | instructions)),
-        remarks=remarks(found, instructions),
-        gitlinks=tuple(it.new for it in found if it.gitlink),
-        secrets=_unexempted(policy, added_secrets(git, base, commit)),
-        diff=diff(found),
+        remarks=remarks(patches, instructions),
+        gitlinks=tuple(version.path for version in written if version.is_gitlink),
+        diff=diff(patches),
     )
-
-
-def _unexempted(policy: Policy, found: list[Secret]) -> tuple[Secret, ...]:
-    exempt = matching(policy.guards.exempt.secrets, {it.path for it in found if it.path}) if found else []
-    return tuple(it for it in found if it.path not in exempt)
 
 
 def _protected(policy: Policy, changed: set[str]) -> list[str]:

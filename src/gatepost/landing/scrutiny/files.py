@@ -3,19 +3,31 @@
 import os
 import posixpath
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import cache
 
 from gatepost.git import Git
+from gatepost.git.blobs import is_large, start_of
 
 _MOST_LINKS = 40  # as on Linux
 
 
 class Files:
     def __init__(self, git: Git, commit: str) -> None:
-        self.text = cache(lambda path: (git.blob(commit, path) or b"").decode("utf-8-sig", errors="replace"))
+        self._git, self._commit = git, commit
+        self.text: Callable[[str], str] = cache(
+            lambda path: (git.blob(commit, path) or b"").decode("utf-8-sig", errors="replace")
+        )
         self._folder = cache(lambda path: git.objects.read(f"{commit}:{path}"))
         self._all = cache(lambda: git.fields("ls-tree", "-r", "-z", "--full-tree", "--name-only", commit))
+
+    def script(self, path: str) -> str:
+        """The text of a file that is run. Of a large one, such as a compiled program, only the start is read."""
+        name = f"{self._commit}:{path}"
+        if not path.startswith("../") and is_large(self._git, name):
+            return start_of(self._git, name).decode("utf-8-sig", errors="replace")
+        return self.text(path)
 
     def matching(self, pattern: str) -> list[str]:
         return [it for it in self._all() if fnmatchcase(it, pattern)] if re.search(r"[*?[]", pattern) else [pattern]

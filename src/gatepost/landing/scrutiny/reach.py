@@ -116,7 +116,7 @@ class Reach:
     def _inside(self, path: str, place: _Place, shell: bool) -> None:
         if len(self._changed) == len(self._altered):
             return
-        text = self._base.text(real := self._real(path))
+        text = self._base.script(real := self._real(path))
         for name in {path, real}:  # a script may look beside either
             if shell or name.endswith(".sh") or re.match(r"#!.*sh\b", text):
                 self._follow(text, _Place(place.cwd, name))

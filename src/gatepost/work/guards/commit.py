@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from gatepost.clone import Clone
 from gatepost.core.error import Problem
 from gatepost.git import Git
+from gatepost.git.changes import own_changes
 from gatepost.git.gitlinks import added_strays, explain_strays, unlink_command
 from gatepost.work.guards import rules
-from gatepost.work.guards.content import Changed, changed_files, content_problem
+from gatepost.work.guards.content import content_problem
 from gatepost.work.guards.organisation import organisation_problem
 
 
@@ -21,7 +22,7 @@ def guards_problem(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> P
     sources = [*re.findall(r"(?m)^parent (\w+)$", header), *replayed]
     if gitlinks := added_strays(git, sources, commit):
         return Problem("stray-gitlink", explain_strays(gitlinks), unlink_command(gitlinks))
-    files = _own_files(git, commit, sources)
+    files = own_changes(git, commit, sources)
     if _subject(message) in {_subject(_read(git, it)[1]) for it in replayed}:
         if not files:
             return None
@@ -33,7 +34,7 @@ def guards_problem(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> P
         (rules.branch_problem(guards, git.current_branch()) if guards.protected else None)
         or next(filter(None, (rules.email_problem(guards, email) for email in emails)), None)
         or rules.message_problem(guards, message)
-        or content_problem(guards, git, files)
+        or content_problem(clone, files)
         or organisation_problem(clone.root, commit)
     )
 
@@ -45,13 +46,3 @@ def _read(git: Git, commit: str) -> tuple[str, str]:
 
 def _subject(message: str) -> str:
     return message.strip().partition("\n")[0]
-
-
-def _own_files(git: Git, commit: str, sources: Sequence[str]) -> list[Changed]:
-    """The files that the commit takes whole from no source, each with its version in every source that has one."""
-    comparisons = [[it, commit] for it in dict.fromkeys(sources)] or [["--root", "--no-commit-id", commit]]
-    sides = [changed_files(git, "diff-tree", *operands) for operands in comparisons]
-    own = set.intersection(*({it.path for it in side} for side in sides))
-    versions = [it for side in sides for it in side if it.path in own]
-    known = {it.path for it in versions if it.before}
-    return list(dict.fromkeys(it for it in versions if it.before or it.path not in known))

@@ -17,11 +17,12 @@ from gatepost.core.error import Problem
 from gatepost.core.event import Moment
 from gatepost.core.gate import Heard, Remark
 from gatepost.core.text import printable
+from gatepost.git.changes import changed_files
 from gatepost.work.calls.commit_command import makes_a_commit, read_commit
 from gatepost.work.checkout import checkout_of, under_way
 from gatepost.work.guards import rules
 from gatepost.work.guards.accounts import account_problem
-from gatepost.work.guards.content import changed_files, content_problem, header_for
+from gatepost.work.guards.content import content_problem, header_for
 from gatepost.work.guards.fixes import with_header
 from gatepost.work.guards.hooks import setup_problem, skipping_problem
 from gatepost.work.guards.known import known
@@ -30,6 +31,7 @@ from gatepost.work.watch.stamps import git_directory
 
 class GuardGate:
     def __init__(self, clone: Clone) -> None:
+        self._clone = clone
         self._root = clone.root
         self._common = clone.common
         self._git = clone.git
@@ -79,7 +81,7 @@ class GuardGate:
             yield rules.message_problem(self._guards, commit.message)
         if commit.takes_the_index and not earlier:
             staged = changed_files(self._git, "diff", "--cached", "--no-relative")
-            yield content_problem(self._guards, self._git, staged, finished=False)
+            yield content_problem(self._clone, staged, finished=False)
 
     def _forge_problem(self, program: str, part: Part, variables: dict[str, str]) -> Problem | None:
         expected = self._guards.gh if program == "gh" else self._guards.glab

@@ -1,0 +1,42 @@
+"""Keeping commits from git's garbage collection without a ref, so that no push or fetch of refs can carry them.
+
+Each is copied into a pack of its own with a `.keep` file, and git never prunes such a pack.
+"""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from gatepost.git import Git
+
+_PREFIX = "pack-gatepost-"
+
+
+class Kept(Struct, frozen=True):
+    commit: str
+    marker: Path
+
+    @property
+    def notes(self) -> list[str]:
+        return self.marker.read_text("ascii").split()
+
+    def release(self) -> None:
+        """Leave the pack to `git gc`. Deleting it could take the only copy of objects that a branch needs."""
+        self.marker.unlink(missing_ok=True)
+
+
+def keep(git: Git, common: Path, commit: str, without: str, note: str) -> None:
+    """Keep a commit, and as much of its history as `without` lacks. `note` is one word, or none."""
+    folder = common / "objects" / "pack"
+    marker = next((kept.marker for kept in all_kept(common) if kept.commit == commit), None)
+    if marker is None:
+        stem, revisions = f"{_PREFIX}{commit}", f"{commit}\n^{without}\n".encode()
+        name = git.run("pack-objects", "--quiet", "--revs", "--window=0", str(folder / stem), stdin=revisions).text
+        marker = folder / f"{stem}-{name}.keep"
+    with marker.open("a", encoding="ascii") as file:
+        file.write(f"{note}\n")
+
+
+def all_kept(common: Path) -> list[Kept]:
+    markers = (common / "objects" / "pack").glob(f"{_PREFIX}*.keep")
+    return [Kept(marker.name.removeprefix(_PREFIX).partition("-")[0], marker) for marker in markers]
