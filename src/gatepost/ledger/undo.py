@@ -1,3 +1,4 @@
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -6,7 +7,18 @@ from msgspec import Struct
 
 from gatepost.ledger import Database
 
-_FIELDS = "at, session, work, call, before, after, moved_head, undoes"
+_FIELDS = ("at", "started", "session", "work", "call", "before", "after", "moved_head", "unconfirmed")
+_JSON_FIELDS = ("undoes", "beyond")
+_COLUMNS = (*_FIELDS, *_JSON_FIELDS)
+
+
+class Beyond(Struct, frozen=True, kw_only=True):
+    """What is known of a call beyond the trees of its snapshots."""
+
+    changed: tuple[str, ...] = ()  # paths that it changed and that no snapshot holds
+    only_copies: tuple[str, ...] = ()  # files that it brought in from such a path, with no way back
+    origins: tuple[str, ...] = ()  # ignored files that it renamed; `before` holds them all the same
+    folder_modes: dict[str, int] = {}  # the permissions of the folders that it removed
 
 
 class Checkpoint(Struct, frozen=True, kw_only=True):
@@ -14,46 +26,46 @@ class Checkpoint(Struct, frozen=True, kw_only=True):
 
     id: int = 0
     at: float
+    started: float = 0  # unknown in what 0.1.0 and 0.2.0 stored
     session: str = ""
     work: str = ""
     call: str
     before: str
     after: str
     moved_head: bool = False
+    unconfirmed: bool = False  # the call may not have run, so the changes may be the person's
     undoes: tuple[int, ...] = ()  # the checkpoints that this call, an undo, took back
+    beyond: Beyond = Beyond()
 
 
 class UndoLedger:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, checkout: Path, it: Checkpoint) -> int:
-        undoes = msgspec.json.encode(it.undoes).decode()
-        values = (bytes(checkout), it.at, it.session, it.work, it.call, it.before, it.after, it.moved_head, undoes)
-        insert = f"INSERT INTO checkpoints (checkout, {_FIELDS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    def add(self, checkout: Path, checkpoint: Checkpoint) -> int:
+        record = msgspec.to_builtins(checkpoint)
+        # Unlike msgspec, json can carry the surrogates that stand for a path's undecodable bytes.
+        values = [*(record[name] for name in _FIELDS), *(json.dumps(record[name]) for name in _JSON_FIELDS)]
+        insert = f"INSERT INTO checkpoints (checkout, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
         with self._database.transaction():
-            self._database.execute(insert, values)
+            self._database.execute(insert, [bytes(checkout), *values])
             return int(self._database.query("SELECT last_insert_rowid()")[0][0])
+
+    def confirm(self, id: int) -> None:
+        self._database.execute("UPDATE checkpoints SET unconfirmed = 0 WHERE id = ?", [id])
+
+    def remove(self, id: int) -> None:
+        self._database.execute("DELETE FROM checkpoints WHERE id = ?", [id])
 
     def of(self, checkout: Path, since: float) -> list[Checkpoint]:
         """Newest first."""
-        select = f"SELECT id, {_FIELDS} FROM checkpoints WHERE checkout = ? AND at >= ? ORDER BY id DESC"
-        return [
-            Checkpoint(
-                id=id,
-                at=at,
-                session=session,
-                work=work,
-                call=call,
-                before=before,
-                after=after,
-                moved_head=bool(moved_head),
-                undoes=tuple(msgspec.json.decode(undoes)),
-            )
-            for id, at, session, work, call, before, after, moved_head, undoes in self._database.query(
-                select, [bytes(checkout), since]
-            )
-        ]
+        select = f"SELECT id, {', '.join(_COLUMNS)} FROM checkpoints WHERE checkout = ? AND at >= ? ORDER BY id DESC"
+        checkpoints = []
+        for row in self._database.query(select, [bytes(checkout), since]):
+            record = dict(zip(("id", *_COLUMNS), row, strict=True))
+            record |= {name: json.loads(record[name]) for name in _JSON_FIELDS}
+            checkpoints.append(msgspec.convert(record, Checkpoint, strict=False))
+        return checkpoints
 
     def move(self, moved: Mapping[Path, Path]) -> None:
         """Give checkouts' checkpoints to their new paths, all at once, since two may have changed places."""

@@ -52,6 +52,8 @@ class WorkGate:
                 self._seen(event.session)
                 pending.settle(self._here, event.session, lambda it: it.helper == event.helper)
                 return self._before_call(heard)
+            case Moment.PERMISSION if event.can_ask:
+                pending.mark_in_dialog(self._here, event)
             case Moment.AFTER_CALL:
                 return self._after_call(heard)
             case Moment.HELPER_STOP:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from gatepost.core.error import GatepostError
 from gatepost.core.text import printable
 from gatepost.work.calls import commit_log
 from gatepost.work.checkout import Checkout
@@ -28,11 +29,16 @@ def settled(checkout: Checkout, work: Work, *, fresh: bool = False) -> Iterator[
 
 def settle(checkout: Checkout, call: Call, now: Snapshot) -> Call:
     """A call that was settled too early, because another overlapped it, is settled again when its end is heard of."""
-    _checkpoint(checkout, call, now)
+    try:
+        checkpoint = _checkpoint(checkout, call, now) or 0
+    except GatepostError as error:
+        if error.code != "snapshot-gone":
+            raise
+        checkpoint = 0  # what the call found is lost, which must not hold up the calls after it
     work = checkout.ledger.work(call.work)
     if work and not work.finished and work.checkout == checkout.root:
         checkout.ledger.works.put(_credited(checkout, work, call, now))
-    return checkout.ledger.calls.put(replace(call, after=now))
+    return checkout.ledger.calls.put(replace(call, after=now, unconfirmed=checkpoint if call.in_dialog else None))
 
 
 def settle_pending(checkout: Checkout, now: Snapshot, which: Callable[[Call], bool] = lambda _: True) -> None:
@@ -78,12 +84,33 @@ def note_beside(checkout: Checkout, work: Work, now: Snapshot) -> None:
     checkout.ledger.works.put(replace(work, scope=replace(work.scope, beside=beside - work.scope.resolved)))
 
 
-def _checkpoint(checkout: Checkout, call: Call, now: Snapshot) -> None:
+def _checkpoint(checkout: Checkout, call: Call, now: Snapshot) -> int | None:
+    """Record what a call changed, and return the checkpoint's id.
+
+    No host reports a no in its dialog, so a call that waited there may not have run until its end is heard of. It then
+    gets only the files that it names and those that are gone, and the rest is taken to be the person's.
+    """
     before = call.after or call.before
-    changed = checkout.changed(before.disk, now.disk) if call.reach.is_exact else frozenset()
-    if (own := call.reach.names(changed)) != changed:  # someone else changed the rest meanwhile
-        now = replace(now, disk=checkout.snapshots.overlay(before.disk, now.disk, own) if own else before.disk)
-    checkout.checkpoints.record(before, now, session=call.session, work=call.work, call=call.label)
+    if call.unconfirmed is not None:
+        checkout.checkpoints.ledger.remove(call.unconfirmed)
+        before = call.before
+    if call.reach.is_exact or call.in_dialog:
+        changes = checkout.snapshots.trees.changes(before.disk, now.disk)
+        own = call.reach.names(changes)
+        if not call.reach.is_exact:
+            own |= {path for path, change in changes.items() if change.after is None}
+        if own != changes.keys():
+            now = replace(now, disk=checkout.snapshots.overlay(before.disk, now.disk, own) if own else before.disk)
+    return checkout.checkpoints.record(
+        before,
+        now,
+        session=call.session,
+        work=call.work,
+        call=call.label,
+        started=call.started,
+        survey=call.survey,
+        unconfirmed=call.in_dialog,
+    )
 
 
 def _credited(checkout: Checkout, work: Work, call: Call, now: Snapshot) -> Work:
@@ -95,7 +122,7 @@ def _credited(checkout: Checkout, work: Work, call: Call, now: Snapshot) -> Work
         dirty_after=checkout.dirty(now),
         integrating=integrating,
     )
-    reach = scope.Reach(named=call.reach.named) if call.declined else call.reach
+    reach = scope.Reach() if call.declined else call.reach
     work = replace(work, scope=scope.after_call(work.scope, reach, difference))
     moved = before.head != now.head and not call.reach.is_exact
     integrated = call.reach.integrates or integrating

@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Effect, Kind, Part
+from gatepost.core.effect import Analysis, Effect, How, Kind, Part
 from gatepost.core.gate import SERVER
 from gatepost.work.calls.commit_command import makes_a_commit
 from gatepost.work.state.scope import Reach
@@ -31,6 +31,7 @@ class Intent(Struct, frozen=True):
     reach: Reach
     commits: bool
     verifies: bool  # it runs `gatepost work verify` too, so what it may commit is not known yet
+    sources: tuple[str, ...] = ()  # absolute paths that it moves, or both reads and changes
 
 
 Locate = Callable[[str], tuple[Path, bool] | None]  # a path's checkout, and whether it is in a repository inside that
@@ -109,7 +110,13 @@ def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent
         stashes=stashes,
     )
     commits = any(it.kind is Kind.COMMIT and makes_a_commit(analysis.parts[it.part]) for it in own)
-    return Intent(max(it.need for it in touches), reach, commits, verifies)
+    return Intent(max(it.need for it in touches), reach, commits, verifies, _sources(analysis))
+
+
+def _sources(analysis: Analysis) -> tuple[str, ...]:
+    read = {effect.path for effect in analysis.of(Kind.READ)}
+    changes = (effect for effect in analysis.effects if effect.changes_path and effect.path)
+    return tuple(sorted({effect.path for effect in changes if effect.detail == How.MOVE or effect.path in read}))
 
 
 @cache

@@ -1,5 +1,6 @@
 """A call's life: pending, with a permit if it could commit, from before it runs until a snapshot has settled it."""
 
+import os
 import time
 from collections.abc import Callable
 
@@ -15,6 +16,7 @@ from gatepost.work.calls.intent import Intent, Need
 from gatepost.work.checkout import Checkout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.records import Call, Work
+from gatepost.work.undo import unsaved
 
 
 def begin(checkout: Checkout, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False) -> None:
@@ -33,6 +35,7 @@ def begin(checkout: Checkout, event: Event, intent: Intent, *, enforced: bool, i
             work = attribution.caught_up(checkout, work, now)
             if checkout.under_way:
                 attribution.note_beside(checkout, work, now)
+        sources = [os.path.relpath(path, checkout.root) for path in intent.sources]
         call = Call(
             session=session,
             id=_call_id(event),
@@ -45,6 +48,7 @@ def begin(checkout: Checkout, event: Event, intent: Intent, *, enforced: bool, i
             before=now,
             integrating=bool(checkout.under_way),
             in_dialog=in_dialog,
+            survey=unsaved.survey(checkout.snapshots, now.disk, intent.reach.named, sources),
         )
         checkout.ledger.calls.put(call)
     if intent.reach.anywhere and enforced:
@@ -58,10 +62,18 @@ def end(here: Checkout, event: Event) -> list[Call]:
     for checkout in _checkouts_of(here, found):
         with checkout.observing() as now:
             if call := calls.latest(**key, checkout=checkout.root):
-                ended.append(attribution.settle(checkout, replace(call, declined=False), now))
+                ended.append(attribution.settle(checkout, replace(call, in_dialog=False, declined=False), now))
                 _forget(here, [call])
     _forget(here, [it for it in found if not here.clone_has(it.checkout)])
     return ended
+
+
+def mark_in_dialog(here: Checkout, event: Event) -> None:
+    """Note that the host asks the person about a call that Gatepost let pass. Its event does not say which."""
+    with here.ledger.database.transaction():
+        for call in here.ledger.calls.find(session=event.session):
+            if call.after is None and call.helper == event.helper:
+                here.ledger.calls.put(replace(call, in_dialog=True))
 
 
 def mark_declined(here: Checkout, session: str) -> None:

@@ -10,6 +10,7 @@ from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.depth import Depth
 from gatepost.work.state.lifecycle import State
 from gatepost.work.state.scope import Reach, Scope
+from gatepost.work.undo.unsaved import Survey
 
 
 class Review(Struct, frozen=True):
@@ -92,6 +93,8 @@ class Call(Struct, frozen=True, kw_only=True):
     in_dialog: bool = False  # it waited for the person's yes
     declined: bool = False  # presumably, since they went on to something else and its end was never heard of
     after: Snapshot | None = None  # None while it is pending
+    survey: Survey = Survey()
+    unconfirmed: int | None = None  # once it was settled as one that may not have run: its checkpoint, or 0
 
 
 class Verification(Struct, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from gatepost.core.text import headline, printable
 from gatepost.ledger import Database
 from gatepost.ledger.undo import Checkpoint, UndoLedger
 from gatepost.work.snapshot import Snapshot, Snapshots, expiry
+from gatepost.work.undo import unsaved
 
 DAY = 24 * 3600
 _EXPIRY_INTERVAL = 3600
@@ -19,34 +20,49 @@ class Checkpoints:
 
     def __init__(self, snapshots: Snapshots, database: Database, settings: Undo) -> None:
         self.snapshots = snapshots
-        self._ledger = UndoLedger(database)
+        self.ledger = UndoLedger(database)
         self._lifetime = settings.days * DAY
 
-    def record(self, before: Snapshot, after: Snapshot, *, session: str, work: str, call: str) -> None:
-        if before.disk != after.disk:
-            label = headline(secrets.redact(printable(call.strip().partition("\n")[0])))
-            self.add(
-                Checkpoint(
-                    at=time.time(),
-                    session=session,
-                    work=work,
-                    call=label,
-                    before=before.disk,
-                    after=after.disk,
-                    moved_head=before.head != after.head,
-                )
-            )
+    def record(
+        self,
+        before: Snapshot,
+        after: Snapshot,
+        *,
+        session: str,
+        work: str,
+        call: str,
+        started: float = 0,
+        survey: unsaved.Survey | None = None,
+        unconfirmed: bool = False,
+    ) -> int | None:
+        """Keep what a call changed, if anything, and return the checkpoint's id."""
+        if before.disk == after.disk:
+            return None
+        found, beyond = unsaved.trace(self.snapshots, before.disk, after.disk, survey or unsaved.Survey(), started)
+        checkpoint = Checkpoint(
+            at=time.time(),
+            started=started,
+            session=session,
+            work=work,
+            call=headline(secrets.redact(printable(call.strip().partition("\n")[0]))),
+            before=found,
+            after=after.disk,
+            moved_head=before.head != after.head,
+            unconfirmed=unconfirmed,
+            beyond=beyond,
+        )
+        return self.add(checkpoint)
 
     def add(self, checkpoint: Checkpoint) -> int:
-        return self._ledger.add(self.snapshots.root, checkpoint)
+        return self.ledger.add(self.snapshots.root, checkpoint)
 
     def all(self) -> list[Checkpoint]:
         """Newest first."""
-        return self._ledger.of(self.snapshots.root, time.time() - self._lifetime)
+        return self.ledger.of(self.snapshots.root, time.time() - self._lifetime)
 
     def claim_expiry(self) -> bool:
         """True for one caller an hour."""
-        return self._ledger.claim_expiry(time.time(), _EXPIRY_INTERVAL)
+        return self.ledger.claim_expiry(time.time(), _EXPIRY_INTERVAL)
 
     def expire(self, compared: Iterable[Snapshot | str]) -> None:
         """Drop old checkpoints, and the old bytes that no other needs. What is in `compared` can still be compared."""
@@ -54,4 +70,4 @@ class Checkpoints:
         outlines = []
         for kept in compared:
             outlines += [kept] if isinstance(kept, str) else [kept.index, kept.tree, kept.disk]
-        expiry.prune(self.snapshots.store, before, whole=self._ledger.expire(before), outlines=outlines)
+        expiry.prune(self.snapshots.store, before, whole=self.ledger.expire(before), outlines=outlines)

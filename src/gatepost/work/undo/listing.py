@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
+from gatepost.core.error import GatepostError
 from gatepost.core.text import printable
+from gatepost.ledger.undo import Checkpoint
 from gatepost.work.undo import Checkpoints
 
 
@@ -16,6 +18,8 @@ class Call(Struct, frozen=True, kw_only=True):
     call: str
     paths: list[str]
     undone: bool
+    unconfirmed: bool  # it may not have run
+    lost: bool  # a tree that it needs is gone, so its paths are unknown
 
 
 class Calls(Struct, frozen=True):
@@ -27,12 +31,29 @@ def recent_calls(checkpoints: Checkpoints, limit: int) -> Calls:
     every = checkpoints.all()
     undone: set[int] = set()
     calls = []
-    for it in every[:limit]:
-        if it.id not in undone:
-            undone.update(it.undoes)
-        paths = list(map(printable, checkpoints.snapshots.trees.changes(it.before, it.after)))
-        at = datetime.fromtimestamp(it.at, UTC)
-        calls.append(
-            Call(id=it.id, at=at, session=it.session, work=it.work, call=it.call, paths=paths, undone=it.id in undone)
+    for checkpoint in every[:limit]:
+        if checkpoint.id not in undone and not checkpoint.unconfirmed:
+            undone.update(checkpoint.undoes)
+        paths = _paths(checkpoints, checkpoint)
+        call = Call(
+            id=checkpoint.id,
+            at=datetime.fromtimestamp(checkpoint.at, UTC),
+            session=checkpoint.session,
+            work=checkpoint.work,
+            call=checkpoint.call,
+            paths=paths or [],
+            undone=checkpoint.id in undone,
+            unconfirmed=checkpoint.unconfirmed,
+            lost=paths is None,
         )
+        calls.append(call)
     return Calls(calls, len(every))
+
+
+def _paths(checkpoints: Checkpoints, checkpoint: Checkpoint) -> list[str] | None:
+    try:
+        return [printable(path) for path in checkpoints.snapshots.trees.changes(checkpoint.before, checkpoint.after)]
+    except GatepostError as error:
+        if error.code == "snapshot-gone":
+            return None
+        raise

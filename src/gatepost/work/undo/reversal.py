@@ -1,60 +1,84 @@
 """Working out what taking back some calls would do to the files as they are now."""
 
 import os
-from collections.abc import Iterable, Sequence
+import stat
+from collections.abc import Sequence
 
 from msgspec import Struct
 
+from gatepost.git.move import disk
 from gatepost.ledger.undo import Checkpoint
 from gatepost.work.snapshot import Snapshots
-from gatepost.work.snapshot.content import read_content
-from gatepost.work.snapshot.store import contents, ignored
-from gatepost.work.snapshot.trees import EXECUTABLE, FILE, GITLINK, Change, Entry, Listing, parents
+from gatepost.work.snapshot.store import ignored
+from gatepost.work.snapshot.trees import GITLINK, Change, Entry, parents
+from gatepost.work.undo.pointers import with_real_content
+
+_LARGEST_MERGED = 4 * 1024 * 1024  # git holds the three versions in memory, several times over
 
 
-class Reversal(Struct, frozen=True):
+class Reversal(Struct, frozen=True, kw_only=True):
     changes: dict[str, Change]  # from the present to the result
-    conflicts: list[str]  # paths where that drops a later change which could not be merged
-    left: list[str]  # paths that no checkpoint can speak for
+    calls: list[int]  # those that have a part in the changes, oldest first
+    seen: disk.Found  # the files as they were just before they were saved
+    conflicts: list[str]  # paths where the result drops a later change which could not be merged
+    left: set[str]  # paths that no checkpoint can speak for
+    only_copies: list[str]  # left as they are, since what they were made from is gone
+    lost: list[str]  # left as they are, since the content to put there is gone
 
 
-def reverse(snapshots: Snapshots, checkpoints: Sequence[Checkpoint]) -> Reversal:
-    """`checkpoints` are newest first."""
-    steps = [(it, snapshots.trees.changes(it.before, it.after)) for it in checkpoints]
-    present = _present(snapshots, (change for _, changes in steps for change in changes.items()))
+def reverse(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_only_copies: bool) -> Reversal:
+    """Save the files that some calls changed, and return what would become of them. The newest call comes first."""
+    steps = [(checkpoint, _changes(snapshots, checkpoint)) for checkpoint in checkpoints]
+    seen: disk.Found = {}
+    for path in {path for _, changes in steps for path in changes}:
+        seen |= disk.file_at(snapshots.root, path)
+    present = snapshots.read_disk(sorted(seen))
+
     result: dict[str, Entry | None] = dict(present)
-    conflicts, left = set(), set()
+    reversed_paths: dict[int, set[str]] = {}
+    conflicts: set[str] = set()
+    left: set[str] = set()
+    only_copies: set[str] = set()
     for checkpoint, changes in steps:
-        unsure = _unsure(snapshots, checkpoint, changes, {path for path, entry in result.items() if entry})
-        left |= unsure
-        for path in changes.keys() - unsure:
-            (before, after), now = changes[path], result.get(path)
-            if now in (before, after):
-                result[path] = before
-            elif merged := _merged(snapshots, now, after, before):
-                result[path] = merged
-            else:
-                result[path] = before
+        existing = {path for path, entry in result.items() if entry}
+        unsure = _unsure(snapshots, checkpoint, changes, existing)
+        spared = existing.intersection(checkpoint.beyond.only_copies) - unsure if spare_only_copies else set()
+        left |= unsure | set(checkpoint.beyond.changed)
+        only_copies |= spared
+        reversed_paths[checkpoint.id] = changes.keys() - unsure - spared
+        for path in reversed_paths[checkpoint.id]:
+            result[path], is_clean = _reversed(snapshots, result.get(path), changes[path])
+            if not is_clean:
                 conflicts.add(path)
-    changes = {path: Change(present.get(path), result[path]) for path in sorted(result)}
-    changes = {path: it for path, it in changes.items() if it.before != it.after}
-    return Reversal(changes, sorted(conflicts & changes.keys()), sorted(left - changes.keys()))
+
+    differing = {path: entry for path, entry in sorted(result.items()) if entry != present.get(path)}
+    stored = snapshots.store.sizes({entry.id for entry in differing.values() if entry})
+    lost = {path for path, entry in differing.items() if entry and entry.id not in stored}
+    changes = {path: Change(present.get(path), entry) for path, entry in differing.items() if path not in lost}
+    return Reversal(
+        changes=changes,
+        calls=sorted(id for id, paths in reversed_paths.items() if not paths.isdisjoint(changes)),
+        seen=seen,
+        conflicts=sorted(conflicts & changes.keys()),
+        left=left - changes.keys(),
+        only_copies=sorted(only_copies - changes.keys()),
+        lost=sorted(lost),
+    )
 
 
-def _present(snapshots: Snapshots, changes: Iterable[tuple[str, Change]]) -> Listing:
-    """Reading each path as though it were tracked finds it even if it is ignored by now."""
-    tracked = {path: entry for path, change in changes for entry in change if entry and entry.mode != GITLINK}
-    stored, unconverted = read_content(snapshots.store, [], tracked, frozenset())
-    return {path: entry for path, entry in (stored | unconverted).items() if entry.mode != GITLINK}
+def _changes(snapshots: Snapshots, checkpoint: Checkpoint) -> dict[str, Change]:
+    changes = snapshots.trees.changes(checkpoint.before, checkpoint.after)
+    return changes if checkpoint.started else with_real_content(snapshots, changes)
 
 
 def _unsure(snapshots: Snapshots, checkpoint: Checkpoint, changes: dict[str, Change], existing: set[str]) -> set[str]:
     """Submodules, and files that may only have entered or left the snapshot because of what git ignores."""
-    links = {path for path, change in changes.items() if any(it and it.mode == GITLINK for it in change)}
+    links = {path for path, change in changes.items() if any(entry and entry.mode == GITLINK for entry in change)}
     if checkpoint.undoes:
         return links
-    entered = [path for path, change in changes.items() if change.before is None and path in existing]
-    gone = [path for path, change in changes.items() if change.after is None and path in existing]
+    doubtful = (existing & changes.keys()).difference(checkpoint.beyond.origins)
+    entered = [path for path in doubtful if changes[path].before is None]
+    gone = [path for path in doubtful if changes[path].after is None]
     return links | _ignored_in(snapshots, checkpoint.before, entered) | _ignored_in(snapshots, checkpoint.after, gone)
 
 
@@ -63,27 +87,48 @@ def _ignored_in(snapshots: Snapshots, tree: str, paths: Sequence[str]) -> set[st
     if not paths:
         return set()
     names = {os.path.join(folder, ".gitignore") for path in paths for folder in ("", *parents(path))}
-    rules = {
-        name: it.id for name in names if (it := snapshots.trees.find(tree, name)) and it.mode in (FILE, EXECUTABLE)
-    }
     with snapshots.store.scratch() as scratch:
-        for name, content in zip(rules, contents(snapshots.git, list(rules.values())), strict=True):
-            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / name).write_bytes(content)
+        for name in names:
+            rules = snapshots.trees.find(tree, name)
+            if rules and rules.is_file:
+                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                (scratch / name).write_bytes(b"".join(snapshots.store.read(rules.id)))
         return ignored(snapshots.git.at(scratch), paths, f"--git-dir={snapshots.git_dir}", "--work-tree=.")
 
 
-def _merged(snapshots: Snapshots, now: Entry | None, after: Entry | None, before: Entry | None) -> Entry | None:
-    """A file without the call's change and with the later ones, if they are to different lines."""
-    if not (now and after and before) or not {now.mode, after.mode, before.mode} <= {FILE, EXECUTABLE}:
+def _reversed(snapshots: Snapshots, now: Entry | None, change: Change) -> tuple[Entry | None, bool]:
+    """What a path holds without a change, and whether all later changes to it are kept."""
+    before, after = change
+    if now in (before, after):
+        return before, True
+    if not (now and now.is_file and after and after.is_file):
+        return before, False
+    if not (before and before.is_file):
+        # Early checkpoints know no permission but this one.
+        return before, now.id == after.id and not (now.permissions ^ after.permissions) & stat.S_IXUSR
+    merged = _merged(snapshots, now.id, after.id, before.id)
+    if merged is None:
+        return before, False
+    flipped = before.permissions ^ after.permissions
+    permissions = (now.permissions & ~flipped) | (before.permissions & flipped)
+    return Entry(f"{stat.S_IFREG | permissions:o}", merged), True
+
+
+def _merged(snapshots: Snapshots, now: str, after: str, before: str) -> str | None:
+    """The content without the call's change and with the later ones, if they are to different lines."""
+    if now in (after, before):
+        return before
+    if after == before:
+        return now
+    store = snapshots.store
+    sizes = store.sizes({now, after, before})
+    if sizes.keys() != {now, after, before} or max(sizes.values()) > _LARGEST_MERGED:
         return None
-    mode = before.mode if now.mode == after.mode else now.mode
-    if after.id in (now.id, before.id):
-        return Entry(mode, before.id if after.id == now.id else now.id)
-    with snapshots.store.scratch() as scratch:
-        files = [scratch / name for name in ("now", "after", "before")]
-        for file, content in zip(files, contents(snapshots.git, [now.id, after.id, before.id]), strict=True):
-            file.write_bytes(content)
-        if snapshots.git.attempt("merge-file", "--quiet", *map(str, files)).code:
+    with store.scratch() as scratch:
+        for id in sizes:
+            (scratch / id).write_bytes(b"".join(store.read(id)))
+        merge = snapshots.git.attempt("merge-file", "--stdout", *(str(scratch / id) for id in (now, after, before)))
+        if merge.code:
             return None
-        return Entry(mode, snapshots.git.text("hash-object", "-w", "--no-filters", str(files[0])))
+        (scratch / "merged").write_bytes(merge.stdout)
+        return store.save(str(scratch / "merged"))

@@ -2,23 +2,30 @@
 
 import shlex
 import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.error import Exit, GatepostError, Outage
 from gatepost.core.text import listed, printable
-from gatepost.ledger.undo import Checkpoint
-from gatepost.work.undo import Checkpoints
-from gatepost.work.undo.restore import obstacles, require_stored, restore
+from gatepost.git.move import disk
+from gatepost.git.move.staging import Staging
+from gatepost.ledger.undo import Beyond, Checkpoint
+from gatepost.work.snapshot.trees import parents
+from gatepost.work.undo import Checkpoints, restore, unsaved
 from gatepost.work.undo.reversal import Reversal, reverse
 
 
 class Undone(Struct, frozen=True, kw_only=True):
-    calls: list[int]
+    calls: list[int]  # those of which something was taken back; where nothing was, those that were asked for
     restored: list[str]
     removed: list[str]
     overwritten: list[str]  # of those, the ones whose later changes went too
-    left: list[str]
+    left: list[str]  # ignored paths and nested repositories that changed too
+    only_copies: list[str]  # left as they are, since what they were made from is gone
+    lost: list[str]  # left as they are, since the content to put there is gone
+    skipped: list[int]  # later calls that may not have run
     moved_head: bool  # one of the calls did, and that stands
     checkpoint: int | None  # takes this undo back; none when nothing was changed
     dry_run: bool
@@ -26,43 +33,109 @@ class Undone(Struct, frozen=True, kw_only=True):
 
 def take_back(checkpoints: Checkpoints, id: int, *, since: bool, force: bool, dry_run: bool) -> Undone:
     snapshots = checkpoints.snapshots
-    chosen = [it for it in checkpoints.all() if it.id == id or (since and it.id > id)]
-    if not chosen or chosen[-1].id != id:
+    command = f"gatepost undo {'--since ' if since else ''}{id}"
+    asked = [each for each in checkpoints.all() if each.id == id or (since and each.id > id)]
+    if not asked or asked[-1].id != id:
         message = f"This checkout has no checkpoint {id}, or it has expired."
         raise GatepostError("no-checkpoint", message, "gatepost undo", Exit.USAGE)
-    command = f"gatepost undo {'--since ' if since else ''}{id}"
-    reversal = reverse(snapshots, chosen)
-    changes = reversal.changes
-    if blocking := [printable(path) for path in obstacles(snapshots.root, changes)]:
-        message = f"Nothing was undone, because files that the undo would not save are in its way: {listed(blocking)}."
-        file = shlex.quote(f"{printable(str(snapshots.root))}/{blocking[0]}")
-        raise GatepostError("undo-blocked", message, f"mv -i {file} ELSEWHERE && {command}")
-    if reversal.conflicts and not (force or dry_run):
-        message = (
-            f"Nothing was undone, because later changes overlap it in {listed(map(printable, reversal.conflicts))}. "
-            "With --force those go too, and are saved first."
-        )
-        raise GatepostError("undo-conflict", message, f"{command} --force")
-    require_stored(snapshots, changes)
+    if _may_be_the_persons(asked[-1]) and not (force or dry_run):
+        message = f"Nothing was undone, because call {id} may not have run: its changes may be your own."
+        raise GatepostError("undo-unconfirmed", message, f"{command} --force")
+    skipped = [each.id for each in reversed(asked[:-1]) if _may_be_the_persons(each)]
+    chosen = [each for each in asked if each.id not in skipped]
+
     saved = None
-    if changes and not dry_run:
-        saved = _save(checkpoints, reversal, command, tuple(it.id for it in chosen))
-        restore(snapshots, changes)
+    try:
+        reversal = reverse(snapshots, chosen, spare_only_copies=not force)
+        leaving = restore.outgoing(snapshots.root, reversal.changes)
+        _refuse_obstacles(checkpoints, restore.obstacles(leaving, reversal.changes), command)
+        if not (force or dry_run):
+            _refuse_losses(reversal, command)
+        left = reversal.left | unsaved.touched_during(snapshots, chosen)
+        if reversal.changes and not dry_run:
+            saved = _carry_out(checkpoints, chosen, reversal, leaving, command)
+    except OSError as error:
+        raise GatepostError("undo-failed", f"Nothing was undone: {error}", "gatepost doctor") from error
     return Undone(
-        calls=[it.id for it in reversed(chosen)],
-        restored=[printable(path) for path, change in changes.items() if change.after],
-        removed=[printable(path) for path, change in changes.items() if not change.after],
-        overwritten=list(map(printable, reversal.conflicts)),
-        left=list(map(printable, reversal.left)),
-        moved_head=any(it.moved_head for it in chosen),
+        calls=reversal.calls or [each.id for each in reversed(chosen)],
+        restored=_shown(path for path, change in reversal.changes.items() if change.after),
+        removed=_shown(path for path, change in reversal.changes.items() if not change.after),
+        overwritten=_shown(reversal.conflicts),
+        left=_shown(path for path in left - reversal.changes.keys() if left.isdisjoint(parents(path))),
+        only_copies=_shown(reversal.only_copies),
+        lost=_shown(reversal.lost),
+        skipped=skipped,
+        moved_head=any(each.moved_head for each in chosen),
         checkpoint=saved,
         dry_run=dry_run,
     )
 
 
-def _save(checkpoints: Checkpoints, reversal: Reversal, command: str, undoes: tuple[int, ...]) -> int:
-    """Before the first file is touched, so that even an undo that was cut short can be taken back."""
-    trees = checkpoints.snapshots.trees
-    before = trees.edit(trees.empty(), {path: change.before for path, change in reversal.changes.items()})
-    after = trees.edit(trees.empty(), {path: change.after for path, change in reversal.changes.items()})
-    return checkpoints.add(Checkpoint(at=time.time(), call=command, before=before, after=after, undoes=undoes))
+def _may_be_the_persons(checkpoint: Checkpoint) -> bool:
+    return checkpoint.unconfirmed and not checkpoint.undoes
+
+
+def _refuse_obstacles(checkpoints: Checkpoints, obstacles: list[str], command: str) -> None:
+    if obstacles:
+        names = listed(_shown(obstacles))
+        message = f"Nothing was undone, because files that the undo would not save are in its way: {names}."
+        file = shlex.quote(printable(f"{checkpoints.snapshots.root}/{obstacles[0]}"))
+        raise GatepostError("undo-blocked", message, f"mv -i {file} ELSEWHERE && {command}")
+
+
+def _refuse_losses(reversal: Reversal, command: str) -> None:
+    if reversal.conflicts:
+        message = (
+            f"Nothing was undone, because later changes overlap it in {listed(_shown(reversal.conflicts))}. "
+            "With --force those go too, and are saved first."
+        )
+        raise GatepostError("undo-conflict", message, f"{command} --force")
+    if reversal.lost:
+        message = (
+            f"Nothing was undone, because the earlier content of {listed(_shown(reversal.lost))} was pruned or lost. "
+            "With --force the rest is taken back."
+        )
+        raise GatepostError("snapshot-gone", message, f"{command} --force")
+
+
+def _carry_out(
+    checkpoints: Checkpoints, chosen: Sequence[Checkpoint], reversal: Reversal, leaving: disk.Found, command: str
+) -> int:
+    """Swap the files, and return the checkpoint that takes that back.
+
+    The checkpoint is recorded before the swap and confirmed after it, so it is true wherever the undo is cut short.
+    """
+    snapshots = checkpoints.snapshots
+    modes = {folder: mode for each in chosen for folder, mode in each.beyond.folder_modes.items()}
+    with Staging(snapshots.git) as staging:
+        restore.stage(snapshots, reversal.changes, modes, staging.files)
+        saved = _save(checkpoints, reversal, leaving, command)
+        try:
+            # A file that was edited after it was saved stops the swap.
+            staging.swap({path: reversal.seen.get(path, status) for path, status in leaving.items()})
+        except (GatepostError, OSError):
+            with suppress(Outage):
+                checkpoints.ledger.remove(saved)
+            raise
+    with suppress(Outage):  # the files are in place, and the list says no more than it knows
+        checkpoints.ledger.confirm(saved)
+    return saved
+
+
+def _save(checkpoints: Checkpoints, reversal: Reversal, leaving: disk.Found, command: str) -> int:
+    trees, now = checkpoints.snapshots.trees, time.time()
+    checkpoint = Checkpoint(
+        at=now,
+        started=now,
+        call=command,
+        before=trees.edit(trees.empty(), {path: change.before for path, change in reversal.changes.items()}),
+        after=trees.edit(trees.empty(), {path: change.after for path, change in reversal.changes.items()}),
+        unconfirmed=True,
+        undoes=tuple(reversal.calls),
+        beyond=Beyond(folder_modes=restore.folder_modes(checkpoints.snapshots.root, leaving)),
+    )
+    return checkpoints.add(checkpoint)
+
+
+def _shown(paths: Iterable[str]) -> list[str]:
+    return [printable(path) for path in sorted(paths)]
