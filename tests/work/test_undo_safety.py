@@ -158,6 +158,14 @@ def test_an_approved_call_is_one_whole_checkpoint_though_it_was_settled_early(pr
     assert (call.paths, call.unconfirmed) == (["new", "notes.txt"], False)
 
 
+def test_content_that_was_only_staged_outlives_git_gc(project, coder):
+    by_hand(project, "echo staged > app.py; git add app.py")
+    coder.write("app.py", "two\n")
+    by_hand(project, "git add app.py; git gc --quiet --prune=now")
+    take_back(project, 1)
+    assert (project.path / "app.py").read_text() == "staged\n"
+
+
 def lose(repo, id):
     (Snapshots(repo.app().clone).store.objects / id[:2] / id[2:]).unlink()
 

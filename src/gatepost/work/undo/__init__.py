@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 
 from gatepost import secrets
 from gatepost.config.undo import Undo
+from gatepost.core.error import GatepostError
 from gatepost.core.text import headline, printable
 from gatepost.ledger import Database
 from gatepost.ledger.undo import Checkpoint, UndoLedger
@@ -38,6 +40,7 @@ class Checkpoints:
         """Keep what a call changed, if anything, and return the checkpoint's id."""
         if before.disk == after.disk:
             return None
+        self._copy_staged(before, after)
         found, beyond = unsaved.trace(self.snapshots, before.disk, after.disk, survey or unsaved.Survey(), started)
         checkpoint = Checkpoint(
             at=time.time(),
@@ -52,6 +55,17 @@ class Checkpoints:
             beyond=beyond,
         )
         return self.add(checkpoint)
+
+    def _copy_staged(self, before: Snapshot, after: Snapshot) -> None:
+        """Copy the replaced content that only the index held. No reflog keeps `git gc` from pruning that."""
+        trees, store = self.snapshots.trees, self.snapshots.store
+        staged = {change.after.id for change in trees.changes(before.head, before.index).values() if change.after}
+        replaced = (change.before for change in trees.changes(before.disk, after.disk).values())
+        for id in staged & {entry.id for entry in replaced if entry and entry.is_file}:
+            with store.scratch() as scratch, suppress(GatepostError):  # if it is gone already, the undo says so
+                with (scratch / id).open("wb") as copy:
+                    copy.writelines(store.read(id))
+                store.save(str(scratch / id))
 
     def add(self, checkpoint: Checkpoint) -> int:
         return self.ledger.add(self.snapshots.root, checkpoint)
