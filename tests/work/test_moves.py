@@ -24,9 +24,12 @@ def work_in_a_worktree(coder):
     return opened["id"], Path(opened["checkout"])
 
 
-def test_a_renamed_clone_keeps_its_work_and_its_checkpoints(coder, tmp_path):
+@pytest.mark.parametrize("last_used_by_an_early_release", [False, True])
+def test_a_renamed_clone_keeps_its_work_and_its_checkpoints(coder, tmp_path, last_used_by_an_early_release):
     coder.open()
     coder.write("app.py", "two\n")
+    if last_used_by_an_early_release:
+        (coder.repo.path / ".git/gatepost-checkout").unlink()
     moved = Repo(coder.repo.path.rename(tmp_path / "renamed é"))
     resumed = Coder(moved)
     resumed.work("continue")

@@ -31,6 +31,8 @@ def follow(clone: Clone, ledger: WorkLedger) -> None:
     if is_noted(clone.root) and not _moved(_places(clone)):
         return
     with locked(clone.lock_file("moves")):
+        if not _last_seen(clone.common) and (earlier := _earlier_root(clone, ledger)):
+            replace_file(clone.common / _NOTE, bytes(earlier))
         _reconnect_inner_worktrees(clone)
         places = _places(clone)
         moved = _moved(places)
@@ -48,11 +50,34 @@ def _places(clone: Clone) -> dict[Path, Path]:
         places.setdefault(clone.common, clone.common.parent)
     # Git's word comes last, since the copy of a worktree claims the git directory of its original.
     for git_directory in clone.common.glob("worktrees/*"):
-        link = (stamps.content(git_directory / "gitdir") or b"").rstrip(b"\r\n")
-        root = (git_directory / os.fsdecode(link)).parent.resolve()
+        root = _registered_root(git_directory)
         if _git_directory(root) == git_directory:
             places[git_directory] = root
     return places
+
+
+def _registered_root(git_directory: Path) -> Path:
+    """Where git believes a worktree to be."""
+    link = (stamps.content(git_directory / "gitdir") or b"").rstrip(b"\r\n")
+    return (git_directory / os.fsdecode(link)).parent.resolve()
+
+
+def _earlier_root(clone: Clone, ledger: WorkLedger) -> Path | None:
+    """Where the main checkout was under 0.1.0 or 0.2.0, which left no note.
+
+    It is the one path in the ledger that is no worktree, and whose work was on a branch that this checkout has been on.
+    """
+    if clone.common != clone.root / ".git":
+        return None
+    worktrees = {_registered_root(git_directory) for git_directory in clone.common.glob("worktrees/*")}
+    branches = {Path(work.checkout): work.branch for work in ledger.works.find()}
+    roots = [root for root, branch in branches.items() if root not in worktrees and _has_been_on(clone, branch)]
+    return roots[0] if len(roots) == 1 and clone.root not in branches else None
+
+
+def _has_been_on(clone: Clone, branch: str | None) -> bool:
+    search = ("reflog", "-1", "--fixed-strings", f"--grep-reflog=moving from {branch} to ")
+    return branch == clone.git.current_branch() or bool(clone.git.attempt(*search).text)
 
 
 def _moved(places: Mapping[Path, Path]) -> dict[Path, Path]:
@@ -70,10 +95,11 @@ def _reconnect_inner_worktrees(clone: Clone) -> None:
     if clone.common.name != ".git" or old_main is None or old_main == new_main:
         return
     for git_directory in clone.common.glob("worktrees/*"):
-        old_root = _last_seen(git_directory)
-        if old_root and old_root.is_relative_to(old_main):
+        old_root = _last_seen(git_directory) or _registered_root(git_directory)
+        if old_root.is_relative_to(old_main):
             link = new_main / old_root.relative_to(old_main) / ".git"
             if link.is_file() and link.resolve() == link:
+                replace_file(git_directory / _NOTE, bytes(old_root))
                 replace_file(link, b"gitdir: %s\n" % bytes(git_directory))
                 replace_file(git_directory / "gitdir", b"%s\n" % bytes(link))
 
