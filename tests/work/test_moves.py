@@ -70,5 +70,5 @@ def test_a_copy_does_not_reach_the_originals_outside_worktree(coder, tmp_path):
 def test_the_copy_of_a_worktree_does_not_take_the_originals_checkpoints(coder, tmp_path):
     _, original = work_in_a_worktree(coder)
     copy = copy_of(Repo(original), tmp_path / "copy")
-    assert copy.gatepost("undo", "--json").json["total"] == 0
+    assert copy.gatepost("undo", "1", "--json", code=2).json["error"]["code"] == "copied-worktree"
     assert Repo(original).gatepost("undo", "--json").json["total"] == 1

@@ -73,7 +73,7 @@ def test_an_ignored_file_that_a_call_renamed_is_renamed_back(project, coder, com
 @pytest.mark.parametrize(
     "command",
     [
-        "sh move.sh",
+        "mv $(echo DEV.DB | awk '{ print tolower($0) }') copy",
         "mv ../outside copy",
         "mv sub/x copy",
         "cp dev.db copy && rm dev.db",
@@ -81,7 +81,7 @@ def test_an_ignored_file_that_a_call_renamed_is_renamed_back(project, coder, com
     ],
 )
 def test_the_only_copy_of_an_unsaved_file_stays_unless_forced(project, coder, command):
-    by_hand(project, f"echo precious > dev.db; echo far > ../outside; echo 'mv $(ls *.db) copy' > move.sh; {NESTED}")
+    by_hand(project, f"echo precious > dev.db; echo far > ../outside; {NESTED}")
     by_hand(project, "echo uncommitted >> sub/x")
     coder.shell(command)
     after = everything(project.path)

@@ -13,7 +13,7 @@ from gatepost.core.text import printable
 from gatepost.work.calls import commit_log
 from gatepost.work.checkout import Checkout
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.snapshot.store import records
+from gatepost.work.snapshot.store import GONE, records
 from gatepost.work.state import scope
 from gatepost.work.state.records import Call, Standing, Work
 from gatepost.work.state.scope import Paths
@@ -32,7 +32,7 @@ def settle(checkout: Checkout, call: Call, now: Snapshot) -> Call:
     try:
         checkpoint = _checkpoint(checkout, call, now) or 0
     except GatepostError as error:
-        if error.code != "snapshot-gone":
+        if error.code != GONE:
             raise
         checkpoint = 0  # what the call found is lost, which must not hold up the calls after it
     work = checkout.ledger.work(call.work)

@@ -12,6 +12,7 @@ from gatepost.core.text import listed, printable
 from gatepost.git.move import disk
 from gatepost.git.move.staging import Staging
 from gatepost.ledger.undo import Beyond, Checkpoint
+from gatepost.work.snapshot.store import GONE
 from gatepost.work.snapshot.trees import parents
 from gatepost.work.undo import Checkpoints, restore, unsaved
 from gatepost.work.undo.reversal import Reversal, reverse
@@ -95,7 +96,7 @@ def _refuse_losses(reversal: Reversal, command: str) -> None:
             f"Nothing was undone, because the earlier content of {listed(_shown(reversal.lost))} was pruned or lost. "
             "With --force the rest is taken back."
         )
-        raise GatepostError("snapshot-gone", message, f"{command} --force")
+        raise GatepostError(GONE, message, f"{command} --force")
 
 
 def _carry_out(

@@ -1,5 +1,5 @@
 from gatepost.core.text import counted, listed
-from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show
 from gatepost.work.undo.listing import Call, Calls
 from gatepost.work.undo.take_back import Undone
@@ -27,7 +27,7 @@ def _(result: Calls, page: Page) -> None:
     page.line("Take back one call with ", Style.COMMAND("gatepost undo ID"), ", or it and all after it with --since.")
 
 
-def _label(call: Call) -> str:
+def _label(call: Call) -> str | Styled:
     if call.lost:
         return Style.DIM(f"{call.call} (its checkpoint is lost)")
     if call.undone:
@@ -61,7 +61,7 @@ def _(result: Undone, page: Page) -> None:
         page.line("To take this back: ", Style.COMMAND(f"gatepost undo {result.checkpoint}"))
 
 
-def _headline(result: Undone, calls: str, *, changed: bool) -> str:
+def _headline(result: Undone, calls: str, *, changed: bool) -> str | Styled:
     partly = result.left or result.only_copies or result.lost
     if not changed:
         return f"Nothing of {calls} can be taken back." if partly else f"There is nothing left to take back of {calls}."
