@@ -25,7 +25,7 @@ from gatepost.work.staffing import limits
 from gatepost.work.staffing.delegated.call_folder import VARIABLE, CallFolder
 from gatepost.work.staffing.delegated.dispatch import Dispatcher
 from gatepost.work.staffing.delegated.pending import PendingCall
-from gatepost.work.staffing.delegated.worktree import Worktree
+from gatepost.work.staffing.delegated.worktree import PINS, Worktree
 from gatepost.work.staffing.records import Helper
 from gatepost.work.staffing.store import Store
 
@@ -70,6 +70,19 @@ def require_allowed(app: App, session: Session, role: Role, task: str) -> None:
         reply = gates.hear(event, Origin())
     if reply.ruling is Ruling.DENY:
         raise GatepostError("refused", reply.reason, "gatepost verdicts --why")
+
+
+def located(app: App, store: Store, helper: Helper) -> Helper:
+    """Return a helper with its checkout as it is now. Its record is the user's, and does not move with a clone."""
+    clone, recorded = app.governed, Path(helper.checkout)
+    if clone is None or not clone.git.resolve(PINS + helper.id):
+        return helper
+    if not (recorded / ".git").exists():
+        return store.change(helper, checkout=str(clone.root))
+    if not App(recorded, app.env).clone.common.samefile(clone.common):
+        message = f"Helper {helper.name} worked for {recorded}, of which this clone is a copy."
+        raise GatepostError("other-clone", message, f"git cherry-pick --no-commit {PINS}{helper.id}")
+    return helper
 
 
 @contextmanager

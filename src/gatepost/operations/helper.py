@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app.delegation import dispatcher, forwarded
+from gatepost.app.delegation import dispatcher, forwarded, located
 from gatepost.app.staffing import helper_store, patience, to_parent
 from gatepost.operations import Who, operation
 from gatepost.work.staffing import parents
@@ -64,7 +64,8 @@ def stop(app: App, id: Which) -> Report:
 def accept(app: App, id: Which) -> Report:
     """Bring the changes from a helper's worktree into the checkout, uncommitted and unverified."""
     with helper_store(app) as store:
-        return report(dispatcher(app, store).accept(parents.child(store, app.caller, app.cwd, id))).brief
+        helper = located(app, store, parents.child(store, app.caller, app.cwd, id))
+        return report(dispatcher(app, store).accept(helper)).brief
 
 
 @operation("helper progress", Who.ANYONE, tool="helper_progress")

@@ -29,7 +29,7 @@ from gatepost.git.move.renames import mark
 from gatepost.git.move.staging import CheckoutBusy, Staging
 
 _PAUSES = (0.05, 0.3)  # seconds before each further try, as when an editor's `git status` holds the index
-_STREAMING = ("core.bigFileThreshold=16m", "pack.compression=0")
+_HASHING_ONLY = "pack.compression=0"  # git compresses a big file even when it only compares it
 _IN_CHECKOUT = 'cd "$GATEPOST_CHECKOUT" && export GIT_WORK_TREE="$GATEPOST_CHECKOUT" || exit; '
 
 
@@ -71,13 +71,13 @@ def _move_checkout(git: Git, branch_ref: str, old: str, new: str, before: Callab
             last=("git", "update-ref", "-m", "gatepost: land", branch_ref, new, old),
         )
     # A rename alters what the index has noted of a file. Should this fail, the person's next `git status` does it.
-    git.using(*_STREAMING).attempt("update-index", "-q", "--ignore-submodules", "--refresh")
+    git.using(_HASHING_ONLY).attempt("update-index", "-q", "--ignore-submodules", "--refresh")
 
 
 def _stage(git: Git, staging: Staging, index: Path, old: str, new: str) -> Found:
     """Write the new files and the new index aside. Returns what they displace."""
     settings = git.settings()
-    git = git.using(*_STREAMING)
+    git = git.using(_HASHING_ONLY)
     found = survey(git, differences(git, old, new), ignore_case=settings.get("core.ignorecase") == "true")
     if found.obstacles:
         paths = listed(map(printable, found.obstacles))

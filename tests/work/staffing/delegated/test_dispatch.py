@@ -1,6 +1,7 @@
 """Helpers that Gatepost runs. Shell commands fill the roles."""
 
 import os
+import shutil
 import signal
 
 from gatepost.app import staffing
@@ -10,6 +11,7 @@ from gatepost.core.event import Moment, Ruling
 from gatepost.core.gate import Charter
 from tests.support.cli import wait_for
 from tests.support.coder import refused
+from tests.support.repo import Repo
 from tests.support.staff import SCOUTED, WORKED, Lead, bind
 
 UNCONFINED = "[workspace]\nconfine = false\n"
@@ -115,6 +117,18 @@ def test_accepting_keeps_other_edits_and_the_index_and_overwrites_no_ignored_fil
     project.write({"out/mine": None})
     lead.tool("helper_accept", id=report["id"])
     assert ((project.path / "long.txt").read_text(), project.git("diff", "--cached")) == (f"{edited}last\n", "")
+
+
+def test_accepting_follows_a_moved_clone_and_never_goes_from_a_copy_to_the_original(repo, tmp_path):
+    repo.govern("")
+    bind(worker=f"touch new; echo '{WORKED}'")
+    id = repo.gatepost("delegate", "worker", "Do.", "--worktree", "--json").json["id"]
+    copy = Repo(shutil.copytree(repo.path, tmp_path / "copy"))
+    assert "is a copy" in copy.gatepost("helper", "accept", id, code=1).stderr
+    assert not (repo.path / "new").exists()
+    moved = Repo(repo.path.rename(tmp_path / "moved"))
+    moved.gatepost("helper", "accept", id)
+    assert (moved.path / "new").exists()
 
 
 def test_gc_unpins_only_the_changes_that_were_accepted_long_enough_ago(lead, project):

@@ -17,7 +17,7 @@ from gatepost.git.entries import differences, is_gitlink
 from gatepost.git.move import move_files
 from gatepost.git.move.disk import file_at
 
-_PINS = "refs/gatepost/helpers/"
+PINS = "refs/gatepost/helpers/"
 _WHOLE = "core.sparseCheckout=false"  # a helper's file is written even outside the person's sparse patterns
 _ACCEPTED = "The helper's changes, accepted"
 _IDENTITY = {f"GIT_{who}_{what}": "Gatepost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
@@ -30,7 +30,7 @@ class Worktree:
         self._checkout = checkouts.named(id)
         self._inventory = Inventory(self._checkout)
         self.path = self._checkout.path
-        self.ref = _PINS + id
+        self.ref = PINS + id
 
     def create(self, policy: Policy, stop: Stop) -> tuple[str, dict[str, str]]:
         """It holds what the checkout holds, committed or not. Returns its tree once set up, and its environment."""
@@ -118,7 +118,7 @@ class Worktree:
 
 def release_pins(git: Git, days: float, *, dry_run: bool) -> int:
     """Unpin the changes that were accepted long enough ago. Any others exist nowhere else, and stay."""
-    listing = git.text("for-each-ref", "--format=%(refname) %(committerdate:unix) %(subject)", _PINS)
+    listing = git.text("for-each-ref", "--format=%(refname) %(committerdate:unix) %(subject)", PINS)
     pins = (line.split(" ", 2) for line in listing.splitlines())
     spent = [ref for ref, at, *subject in pins if subject == [_ACCEPTED] and int(at) < time.time() - days * 86400]
     if not dry_run:
