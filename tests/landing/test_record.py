@@ -1,6 +1,8 @@
 import pytest
 
+from gatepost.core.goal import Fate
 from gatepost.core.history import Published
+from gatepost.landing.likeness import arrival
 from tests.support.cli import wait_for
 
 
@@ -47,3 +49,14 @@ def test_a_push_that_arrives_after_its_goal_was_settled_is_recorded_once(yard, r
         story = repo.gatepost("goal", "show", "g1").text
         assert "did arrive" in story and "not published" not in story
     assert [(fact.result.commit, fact.late) for fact in yard.facts(Published)] == [(commit, True)]
+
+
+def test_a_change_with_a_huge_file_is_known_again_on_a_newer_base(repo, monkeypatch):
+    monkeypatch.setattr("gatepost.landing.likeness._HUGE", 100)
+    base, change = repo.tip(), {"huge": "x" * 200, "code": "one\n"}
+    judged = repo.branch("judged", change)
+    others = [repo.branch(path, change | {path: "y" * size}) for path, size in (("huge", 200), ("code", 2))]
+    repo.commit({"outside": ""})
+    tip = repo.commit(change)
+    fates = [arrival(repo.app().git, tip, base, commit).fate for commit in (judged, *others)]
+    assert fates == [Fate.NEWER_BASE, Fate.OPEN, Fate.OPEN]

@@ -25,8 +25,13 @@ class Commit(Struct, frozen=True):
 @lru_cache(maxsize=256)  # a branch is listed when it is handed in, and again for each base that it is built on
 def commits_between(clone: Clone, base: str, head: str, *without: str) -> list[Commit]:
     """Oldest first. All are named by their ids."""
+    return list_commits(clone, head, "--not", base, *without)
+
+
+def list_commits(clone: Clone, *revisions: str) -> list[Commit]:
+    """Return what `git rev-list` finds for the revisions, oldest first."""
     layout = ("--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=" + "%x00".join(_FIELDS) + "%x00")
-    fields = clone.git.fields("rev-list", "--reverse", "--topo-order", *layout, head, "--not", base, *without)
+    fields = clone.git.fields("rev-list", "--reverse", "--topo-order", *layout, *revisions)
     commits = []
     for start in range(0, len(fields), len(_FIELDS)):
         commit, parents, tree, name, email, date, message = fields[start : start + len(_FIELDS)]

@@ -10,7 +10,7 @@ from contextlib import suppress
 from gatepost.core.goal import Candidate, Goal
 from gatepost.core.history import Built, Entry
 from gatepost.landing import steps
-from gatepost.landing.commits import commits_between
+from gatepost.landing.commits import list_commits
 from gatepost.landing.gate import Gate
 from gatepost.landing.leaks import leaks_in, leaks_of
 from gatepost.landing.withheld import withhold
@@ -55,11 +55,10 @@ def owners(goals: list[Goal], history: Iterable[Entry]) -> dict[str, list[Goal]]
 def unpin_secrets(gate: Gate) -> None:
     """Take the refs away from commits with secrets, such as those that an earlier release pinned."""
     tip = gate.target.last_seen()
-    heads = pinned(gate, f"--no-merged={tip}")
-    commits = {commit.id: commit for head in heads for commit in commits_between(gate.clone, tip, head)}
+    commits = list_commits(gate.clone, f"--glob={PINS}*", "--not", tip)
     if not commits:
         return
-    leaking = {leak.commit for leak in leaks_in(gate, tip, list(commits.values()))}
+    leaking = {leak.commit for leak in leaks_in(gate, tip, commits)}
     if leaking:
         tainted = pinned(gate, *(f"--contains={commit}" for commit in leaking))
         goals, rows = gate.goals.everything()

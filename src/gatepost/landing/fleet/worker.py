@@ -26,6 +26,7 @@ from gatepost.landing.fleet.jobs import Jobs
 from gatepost.landing.fleet.peers import Peers
 from gatepost.landing.fleet.reconnecting import LOST, ReconnectingDriver
 from gatepost.landing.gate import Gate
+from gatepost.landing.pins import unpin_secrets_once
 
 _PAUSE = timedelta(seconds=1)
 _FAREWELL = 2  # seconds that a worker with nothing left to do waits for a database that is away
@@ -96,6 +97,7 @@ class Worker:
     def run(self) -> None:
         logging.getLogger("pgqueuer").disabled = True  # what goes wrong in a job is reported here
         self.ledger.add_node(self.name, self.capacity, list(self.roles))
+        unpin_secrets_once(self._jobs.gate)
         self.store.waits_out_outages = True
         asyncio.run(self._serve())
         if self._fault:
