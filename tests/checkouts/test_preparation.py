@@ -89,6 +89,20 @@ def test_what_set_up_keeps_stays_warm_while_nothing_that_it_read_changes(repo, t
     assert (bench.land({"src/b": "changed"}).path / kept / "runs").read_text() == "ran\n"
 
 
+@pytest.mark.parametrize("litter", ["git init -q src", "chmod a-w src"])
+def test_what_git_itself_would_not_clean_up_does_not_survive(repo, litter):
+    bench = Bench(repo, "mkdir -p deps")
+    assert bench.land({"notes": "1"}).run(litter, 60, Stop())[0].succeeded
+    source = bench.land({"notes": "2"}).path / "src"
+    assert os.listdir(source) == ["a"] and source.stat().st_mode & 0o200
+
+
+def test_a_sparse_clone_gets_a_whole_checkout(repo):
+    bench = Bench(repo, "mkdir -p deps")
+    repo.git("sparse-checkout", "set", "elsewhere")
+    assert all((bench.land({"notes": text}).path / "src/a").exists() for text in "12")
+
+
 def test_nothing_is_kept_from_a_set_up_under_other_variables(repo):
     bench = Bench(repo, 'test -d deps || { mkdir deps; echo "$CFLAGS" > deps/flags; }')
     bench.prepare("reused", bench.tip, CFLAGS="-DNDEBUG")

@@ -58,9 +58,9 @@ class Checkout:
             on_disk.clear_flags(self.git)
             self.git.run("checkout", "--quiet", "--force", "--detach", commit)
             self.clean(keep)
+            return not on_disk.is_beyond_reset(self.git)
         except GatepostError:
             return False
-        return True
 
     def clean(self, keep: Collection[str]) -> None:
         """Remove every untracked file but those that `keep` names."""

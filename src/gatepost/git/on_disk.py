@@ -9,6 +9,8 @@ from pathlib import Path
 
 from gatepost.git import Git
 
+_READ_WRITE = stat.S_IRUSR | stat.S_IWUSR
+
 
 def clear_flags(git: Git) -> None:
     """Take `assume-unchanged` and `skip-worktree` off every file. Git neither compares nor restores such a file."""
@@ -17,6 +19,25 @@ def clear_flags(git: Git) -> None:
     if flagged:
         for option in ("--no-assume-unchanged", "--no-skip-worktree"):
             git.run("update-index", option, "-z", "--stdin", stdin=_nul_terminated(flagged))
+
+
+def is_beyond_reset(git: Git) -> bool:
+    """Whether a checkout has what `checkout --force` and `clean` both leave.
+
+    That is a repository begun in a tracked folder, or a tracked file or folder that its owner may no longer write.
+    """
+    paths = git.fields("ls-files", "-z")
+    folders = {str(parent) for folder in set(map(os.path.dirname, paths)) for parent in Path(folder, "file").parents}
+    if any(os.path.lexists(f"{git.cwd}/{folder}/.git") for folder in folders - {"."}):
+        return True
+    return any(_is_locked(f"{git.cwd}/{path}") for path in (*folders, *paths))
+
+
+def _is_locked(path: str) -> bool:
+    try:
+        return os.lstat(path).st_mode & _READ_WRITE != _READ_WRITE
+    except OSError:
+        return False
 
 
 def differing(git: Git, revision: str) -> list[str]:
