@@ -136,6 +136,7 @@ def commit_of(checkout: Checkout, tree: str, head: str | None) -> str:
     parent = ("-p", head) if head else ()
     commit = private.using(**_SIGNATURE).run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree).text
     wanted = f"{commit}\n^{head}\n" if head else f"{commit}\n"
-    pack = private.run("pack-objects", "--quiet", "--revs", "--stdout", stdin=wanted.encode()).stdout
-    checkout.clone.git.run("unpack-objects", "-q", stdin=pack)
+    # As a pack, a large file is streamed. Git would hold the whole of a loose object.
+    packs = checkout.clone.common / "objects/pack/pack"
+    private.run("pack-objects", "--quiet", "--revs", "--window=0", str(packs), stdin=wanted.encode())
     return commit

@@ -1,0 +1,181 @@
+"""Measures what grows with use: a check's output, worktrees, and large files. Usage: python -m benchmarks.growth [PART...]
+
+Times are processor times, so a busy machine changes them little. The part `memory` needs 6 GB of disk.
+"""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from benchmarks.snapshot import PROGRAM, Session, make_repository, run
+
+MB = 1_000_000
+GB = 1_000 * MB
+WORKTREES = (1, 16, 100)
+LOUD_COMMANDS = {
+    "lines": f"yes 'tests/test_a.py::test_b PASSED [ 42%]' | head -c {GB}",
+    "one endless line": f"head -c {GB} /dev/zero | tr '\\0' x",
+    "secrets": f"yes 'password=not-a-real-one' | head -c {GB}",
+}
+
+
+def daemon(root):
+    return psutil.Process(json.loads(run(PROGRAM, "daemon", "status", "--json", cwd=root))["pid"])
+
+
+def seconds_with_children(process):
+    return sum(process.cpu_times()[:4])
+
+
+def seconds_of(*argv, cwd):
+    """Returns the processor time of a command and of all that it waited for."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(argv, cwd=cwd, capture_output=True, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def output(scratch):
+    """A whole landing whose set-up, check or reviewer prints 1 GB, less what printing it costs."""
+    for number, (kind, loud) in enumerate(LOUD_COMMANDS.items()):
+        printing = seconds_of("sh", "-c", f"{loud} > /dev/null", cwd=scratch)
+        for place in ("setup", "check", "reviewer"):
+            commands = {"setup": "true", "check": "true", "reviewer": "true", place: loud}
+            reviewer = commands["reviewer"] + """; echo; echo '{"verdict": "pass"}'"""
+            root = scratch / f"loud-{number}-{place}"
+            make_repository(root, 100)
+            (root / ".git/gatepost/config.toml").write_text(
+                f"[workspace]\nsetup = {json.dumps(commands['setup'])}\n"
+                f"[checks]\ntest = {json.dumps(commands['check'])}\n"
+                f"[roles.reviewer]\ncommand = {json.dumps(reviewer)}\n"
+            )
+            (root / "new.txt").write_text("new\n")
+            run("git", "add", "new.txt", cwd=root)
+            run("git", "commit", "--quiet", "--message=Add a file", cwd=root)
+            landing = seconds_of(PROGRAM, "land", cwd=root)
+            print(f"1 GB from the {place}, {kind}: {landing - printing:.1f} s (target 5)")
+
+
+def worktrees(scratch):
+    """Sessions take turns at one edit each, in worktrees of 1,000 files."""
+    root = scratch / "worktrees"
+    make_repository(root, 1000)
+    sessions = []
+    for count in WORKTREES:
+        while len(sessions) < count:
+            name = f"worktree-{len(sessions)}"
+            run("git", "worktree", "add", "--quiet", "-b", name, scratch / name, cwd=root)
+            sessions.append(Session(scratch / name, name))
+            sessions[-1].open_work()
+            sessions[-1].edit()
+        process = daemon(root)
+        turns = sessions * max(1, 100 // count)
+        before = seconds_with_children(process)
+        for session in turns:
+            session.edit()
+        cost = (seconds_with_children(process) - before) / len(turns) * 1000
+        held = f"{process.memory_info().rss / MB:.0f} MB and {process.num_fds()} descriptors"
+        print(f"{count} worktrees: {cost:.1f} ms an edit in the daemon, which holds {held}")
+
+
+def database(scratch):
+    """Something other than the agent changes 100 bytes of an untracked file before each edit."""
+    root = scratch / "database"
+    make_repository(root, 1000)
+    write_random(root / "dev.sqlite", 20 * MB)
+    session = Session(root, "database")
+    session.open_work()
+    before = size_of(root / ".git")
+    for _ in range(10):
+        with open(root / "dev.sqlite", "r+b") as file:
+            file.write(os.urandom(100))
+        session.edit()
+    print(f"ten edits beside a changing 20 MB database: {(size_of(root / '.git') - before) / MB:.1f} MB stored")
+
+
+def memory(scratch):
+    """A call makes a file of 1 GB, which is then verified and committed."""
+    root = scratch / "memory"
+    make_repository(root, 1000)
+    (root / ".git/info/attributes").write_text("* text=auto\n")
+    session = Session(root, "memory")
+    session.open_work()
+    call = {"tool_name": "Bash", "tool_input": {"command": "cp p0/m0/f0.py large.bin"}, "tool_use_id": "large"}
+    with peak_reported("the hooks around the call", root):
+        session.send("PreToolUse", **call)
+        write_random(root / "large.bin", GB)
+        session.send("PostToolUse", **call, tool_response={})
+    (root / "unrelated.txt").write_text("so that the checks need a clean checkout\n")
+    with peak_reported("verifying in a clean checkout", root):
+        run(PROGRAM, "work", "verify", cwd=root)
+    run("git", "-c", "core.compression=0", "add", "large.bin", cwd=root)
+    call = {"tool_name": "Bash", "tool_input": {"command": "git commit -m 'Add a file'"}, "tool_use_id": "commit"}
+    with peak_reported("the commit and its guards", root, but_for=["git", "commit"]):
+        reply = session.send("PreToolUse", **call)
+        assert reply.get("permissionDecision") == "allow", reply
+        as_agent = {**os.environ, "CLAUDE_CODE_SESSION_ID": session.name, "CLAUDECODE": "1"}
+        subprocess.run(["git", "commit", "--quiet", "--message=Add a file"], cwd=root, env=as_agent, check=True)
+        session.send("PostToolUse", **call, tool_response={})
+
+
+@contextmanager
+def peak_reported(what, root, but_for=()):
+    """Print the largest process below this one or the daemon, which are looked at a hundred times a second."""
+    parents, done, peaks = (psutil.Process(), daemon(root)), threading.Event(), [(0, "")]
+
+    def look():
+        while not done.wait(0.01):
+            for process in (parents[1], *(child for parent in parents for child in parent.children(recursive=True))):
+                with suppress(psutil.Error):
+                    words = process.cmdline()
+                    if words[:2] != but_for:
+                        peaks.append((process.memory_info().rss, " ".join(words)[-70:]))
+
+    looking = threading.Thread(target=look)
+    looking.start()
+    try:
+        yield
+    finally:
+        done.set()
+        looking.join()
+    size, command = max(peaks)
+    print(f"a 1 GB file, {what}: {size / MB:.0f} MB (target 150), in ...{command}")
+
+
+def write_random(path, size):
+    with open(path, "wb") as file:
+        for _ in range(size // MB):
+            file.write(os.urandom(MB))
+
+
+def size_of(folder):
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
+def main(scratch, names):
+    path = os.environ["PATH"]
+    os.environ.clear()
+    os.environ.update(HOME=str(scratch / "home"), PATH=path, GIT_CONFIG_NOSYSTEM="1")
+    Path.home().mkdir()
+    (Path.home() / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n")
+    run(PROGRAM, "install", "claude", cwd=scratch)
+    try:
+        for part in (output, worktrees, database, memory):
+            if not names or part.__name__ in names:
+                part(scratch)
+    finally:
+        run(PROGRAM, "daemon", "stop", cwd=scratch)
+
+
+if __name__ == "__main__":
+    # Not in the temporary directory, all of which counts as scratch space.
+    with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
+        main(Path(folder).resolve(), sys.argv[1:])
