@@ -4,6 +4,7 @@ Only what is kept is ever searched for secrets. Half a secret would not be recog
 side of a cut, and a cut that would divide a secret is moved to leave all of it out.
 """
 
+from collections import deque
 from collections.abc import Iterable
 
 from gatepost import secrets
@@ -16,28 +17,32 @@ class Capture:
         self._margin = max([secrets.LONGEST, *map(len, self._known)])
         self._head_size = limit // 4
         self._start = bytearray()
-        self._end = bytearray()
+        self._latest: deque[bytes] = deque()
+        self._latest_size = 0
         self.total = 0
 
     def add(self, chunk: bytes) -> None:
         self.total += len(chunk)
         self._start += chunk[: self._head_size + self._margin - len(self._start)]
-        self._end += chunk
-        del self._end[: -(self._limit + self._margin)]
+        self._latest.append(chunk)
+        self._latest_size += len(chunk)
+        while self._latest_size - len(self._latest[0]) >= self._limit + self._margin:
+            self._latest_size -= len(self._latest.popleft())
 
     def text(self) -> str:
+        start, end = bytes(self._start), b"".join(self._latest)
         if self.total <= self._limit:
-            return self._end.decode(errors="replace")
-        head_ends, _ = self._secret_around(self._start, self._head_size)
-        _, tail_begins = self._secret_around(self._end, len(self._end) - (self._limit - self._head_size))
-        head, tail = self._start[:head_ends], self._end[tail_begins:]
+            return end.decode(errors="replace")
+        head_ends, _ = self._secret_around(start, self._head_size)
+        _, tail_begins = self._secret_around(end, len(end) - (self._limit - self._head_size))
+        head, tail = start[:head_ends], end[tail_begins:]
         gap = f"\n[{self.total - len(head) - len(tail):,} bytes left out]\n"
         return head.decode(errors="replace") + gap + tail.decode(errors="replace")
 
-    def _secret_around(self, data: bytearray, cut: int) -> tuple[int, int]:
+    def _secret_around(self, data: bytes, cut: int) -> tuple[int, int]:
         """Returns where the secret that a cut would divide begins and ends. With none, both are the cut."""
         offset = max(0, cut - self._margin)
-        nearby = _by_byte(bytes(data[offset : cut + self._margin]))
+        nearby = _by_byte(data[offset : cut + self._margin])
         for start, end in secrets.extents(nearby, self._known):
             if offset + start < cut < offset + end:
                 return offset + start, offset + end

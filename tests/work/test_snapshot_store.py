@@ -120,3 +120,14 @@ def test_a_deleted_file_expires_without_gc_while_its_work_is_unfinished(coder, s
     monkeypatch.setattr(time, "time", lambda: later)
     needing_attention(coder.repo.app())
     assert not snapshots.store.sizes([id])
+
+
+def test_a_large_file_is_saved_only_for_a_call_that_can_touch_it(coder, snapshots):
+    coder.open()
+    coder.write("app.py", "first\n")
+    coder.repo.write({"database": BINARY})
+    coder.write("app.py", "second\n")
+    assert stored_size(snapshots) < CHUNK
+    coder.write("database", "overwritten\n")
+    coder.repo.gatepost("undo", "3")
+    assert (coder.repo.path / "database").read_bytes() == BINARY

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -49,7 +50,7 @@ _SMALL_MEMORY = ("core.bigFileThreshold=16m", "core.packedGitWindowSize=8m", "co
 _UNWRITABLE = r"(couldn't|unable to) write|No space left|quota exceeded|Read-only file system|Permission denied(?! \()"
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
 TIMEOUT = 600
-_PIECE = 256 * 1024
+_OVERSLEPT = 1  # seconds
 _LONGEST_WAIT = 2_000_000  # seconds: poll(2) counts milliseconds in 31 bits
 
 Overrides = Callable[[], AbstractContextManager[Mapping[str, str]]]
@@ -69,6 +70,16 @@ class _Child(subprocess.Popen[bytes]):
     def wait(self, timeout: float | None = None) -> int:
         # Git exits as its pipes close. A timed wait would poll for that, and add a third to a short command.
         return super().wait()
+
+    def finish(self, stdin: bytes, timeout: float) -> tuple[bytes, bytes]:
+        """Return what git prints. If this process was stopped past the time-out, as by Ctrl-Z, git gets it anew."""
+        deadline = time.monotonic() + timeout
+        try:
+            return self.communicate(stdin or None, timeout)
+        except subprocess.TimeoutExpired:
+            if time.monotonic() < deadline + _OVERSLEPT:
+                raise
+            return self.finish(b"", timeout)
 
     def end(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -128,7 +139,7 @@ class Git:
             self._start(args, PIPE if stdin else DEVNULL, PIPE, overrides, hooks) as child,
         ):
             try:
-                stdout, stderr = child.communicate(stdin or None, min(timeout, _LONGEST_WAIT))
+                stdout, stderr = child.finish(stdin, min(timeout, _LONGEST_WAIT))
             except subprocess.TimeoutExpired:
                 child.end()
                 message = f"`git {_verb(args)}` did not finish in {timeout:g} seconds."
@@ -140,12 +151,6 @@ class Git:
         if done.code:
             raise _failure(args, done.stderr)
         return done
-
-    def stream(self, *args: str) -> Iterator[bytes]:
-        """Yields a command's output piece by piece, for output that may not fit in memory."""
-        with self.reading(*args) as output:
-            while piece := output.read(_PIECE):
-                yield piece
 
     @contextmanager
     def reading(self, *args: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:

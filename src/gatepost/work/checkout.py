@@ -18,7 +18,7 @@ from gatepost.work.snapshot import Snapshot, Snapshots
 from gatepost.work.snapshot.trees import parents
 from gatepost.work.state.ledger import WorkLedger
 from gatepost.work.state.records import SessionRecord
-from gatepost.work.state.scope import Paths
+from gatepost.work.state.scope import Paths, Reach
 from gatepost.work.undo import Checkpoints
 from gatepost.work.watch import Watches
 from gatepost.work.watch.stamps import git_directory
@@ -73,11 +73,18 @@ class Checkout:
     def snapshot(self, *, fresh: bool = False) -> Snapshot:
         return (self._watches.of(self.clone) if self._watches and not fresh else self.snapshots).take()
 
+    def _snapshot_around(self, reach: Reach) -> Snapshot:
+        """Returns a snapshot that saves only the large files which this call, or another under way, may change."""
+        reaches = [reach, *(call.reach for call in self.ledger.calls.find(checkout=self.root))]
+        if not self._watches or not all(reach.is_exact for reach in reaches):
+            return self.snapshot()
+        return self._watches.of(self.clone).take(lambda path: any(reach.names([path]) for reach in reaches))
+
     @contextmanager
-    def observing(self, *, fresh: bool = False) -> Iterator[Snapshot]:
+    def observing(self, *, fresh: bool = False, reach: Reach | None = None) -> Iterator[Snapshot]:
         """A snapshot and a transaction. Observers take turns, so that no older snapshot overrules a newer one."""
         with locked(self.clone.lock_file(f"work-{digest(os.fsencode(self.root))[:12]}")):
-            now = self.snapshot(fresh=fresh)
+            now = self._snapshot_around(reach) if reach else self.snapshot(fresh=fresh)
             with self.ledger.database.transaction():
                 yield now
 

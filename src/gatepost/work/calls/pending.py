@@ -21,7 +21,7 @@ from gatepost.work.undo import unsaved
 
 def begin(checkout: Checkout, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False) -> None:
     session = event.session
-    with checkout.observing() as now:
+    with checkout.observing(reach=intent.reach) as now:
         attribution.settle_pending(
             checkout, now, lambda it: it.session != session and not checkout.is_present(it.session)
         )
@@ -60,7 +60,7 @@ def end(here: Checkout, event: Event) -> list[Call]:
     calls, key = here.ledger.calls, {"session": event.session, "id": _call_id(event)}
     found, ended = calls.find(**key), []
     for checkout in _checkouts_of(here, found):
-        with checkout.observing() as now:
+        with checkout.observing(reach=found[0].reach) as now:
             if call := calls.latest(**key, checkout=checkout.root):
                 ended.append(attribution.settle(checkout, replace(call, in_dialog=False, declined=False), now))
                 _forget(here, [call])

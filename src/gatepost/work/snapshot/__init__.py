@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from gatepost.clone import Clone
 from gatepost.core.digest import digest
-from gatepost.work.snapshot.content import read_as_on_disk, read_content
+from gatepost.work.snapshot.content import Unsaved, read_as_on_disk, read_content
 from gatepost.work.snapshot.index import Index, read_index
 from gatepost.work.snapshot.store import Store
 from gatepost.work.snapshot.trees import Listing, Trees, edits_between
@@ -54,11 +54,17 @@ class Snapshots:
         return read_index(self.store, self.trees, self.git_dir / "index")
 
     def reread(
-        self, index: Index, paths: Sequence[str], tree: str, disk: str, unfiltered: Container[str] = ()
+        self,
+        index: Index,
+        paths: Sequence[str],
+        tree: str,
+        disk: str,
+        unfiltered: Container[str] = (),
+        unsaved: Unsaved | None = None,
     ) -> tuple[str, str]:
         """A snapshot's `tree` and `disk`, with whatever is at or below some paths as it is now."""
         tracked = self.trees.under(index.tracked, paths)
-        stored, unconverted = read_content(self.store, paths, tracked, index.sparse, unfiltered)
+        stored, unconverted = read_content(self.store, paths, tracked, index.sparse, unfiltered, unsaved)
 
         def replaced(base: str, files: Listing) -> str:
             old = tracked if base == index.tracked else self.trees.under(base, paths)

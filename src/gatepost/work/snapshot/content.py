@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Container, Iterable, Sequence, Set
+from collections.abc import Callable, Container, Iterable, Sequence, Set
 from pathlib import Path
 
 from gatepost.core.error import GatepostError
@@ -52,6 +52,32 @@ def _git_mode(status: os.stat_result | None) -> str | None:
     return {stat.S_IFDIR: TREE, stat.S_IFLNK: SYMLINK}.get(stat.S_IFMT(status.st_mode))
 
 
+class Unsaved:
+    """The large files that a snapshot has only named, because the call that it was taken for cannot touch them."""
+
+    def __init__(self) -> None:
+        self._paths: set[str] = set()
+        self._is_wanted: Callable[[str], bool] = every_file
+
+    def want(self, is_wanted: Callable[[str], bool]) -> set[str]:
+        """Say which files are to be saved from now on. Returns those that have to be read again for that."""
+        self._is_wanted = is_wanted
+        due = set(filter(is_wanted, self._paths))
+        self._paths -= due
+        return due
+
+    def pass_over(self, path: str) -> bool:
+        """Returns whether a file may stay unsaved, and remembers it if so."""
+        if self._is_wanted(path):
+            return False
+        self._paths.add(path)
+        return True
+
+
+def every_file(path: str) -> bool:
+    return True
+
+
 def read_as_on_disk(store: Store, paths: Iterable[str]) -> Listing:
     """Store the files and links at exactly these paths, with their bytes and modes as they are on disk."""
     disk, found = Disk(store.git.cwd), {}
@@ -65,7 +91,12 @@ def read_as_on_disk(store: Store, paths: Iterable[str]) -> Listing:
 
 
 def read_content(
-    store: Store, paths: Sequence[str], tracked: Listing, sparse: Set[str], unfiltered: Container[str] = ()
+    store: Store,
+    paths: Sequence[str],
+    tracked: Listing,
+    sparse: Set[str],
+    unfiltered: Container[str] = (),
+    unsaved: Unsaved | None = None,
 ) -> tuple[Listing, Listing]:
     """The files at or below `paths` as git would store them, and those of them whose bytes or mode on disk differ.
 
@@ -75,7 +106,7 @@ def read_content(
     while True:
         try:
             with store.scratch() as scratch:
-                return _Reading(store, scratch / "index", unfiltered).read(paths, tracked, sparse)
+                return _Reading(store, scratch / "index", unfiltered, unsaved or Unsaved()).read(paths, tracked, sparse)
         except (GatepostError, OSError) as error:
             # A file can go while it is being read, say under a build in the background.
             if not (attempts := attempts - 1):
@@ -84,7 +115,8 @@ def read_content(
 
 
 class _Reading:
-    def __init__(self, store: Store, index: Path, unfiltered: Container[str]) -> None:
+    def __init__(self, store: Store, index: Path, unfiltered: Container[str], unsaved: Unsaved) -> None:
+        self._unsaved = unsaved
         self._store = store
         self._unfiltered = unfiltered
         self._git = store.git.using("core.sparseCheckout=false", GIT_INDEX_FILE=str(index))
@@ -147,7 +179,7 @@ class _Reading:
             mode, id = self._large[path]
             if not trusts_modes:
                 mode = EXECUTABLE if path in tracked and tracked[path].mode == EXECUTABLE else FILE
-            if not self._store.large.renew(id):
+            if not (self._unsaved.pass_over(path) or self._store.large.renew(id)):
                 id = self._store.save(self._disk.prefix + path)
             saved[path] = Entry(mode, id)
         return saved

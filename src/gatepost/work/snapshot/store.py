@@ -12,7 +12,7 @@ from pathlib import Path
 
 from gatepost.core.error import GatepostError
 from gatepost.core.files import replace_file
-from gatepost.git import Git
+from gatepost.git import Git, blobs
 from gatepost.work.snapshot.chunks import CHUNK, LARGE, DamagedError, LargeFiles
 
 # Each of these would have git skip or refuse a file, or leave something in the user's git directory.
@@ -22,13 +22,6 @@ _SETTINGS = (
     "core.safecrlf=false",
     "core.splitIndex=false",
     "core.untrackedCache=false",
-)
-# With these git streams a large file into a pack and out of it, and does not hold the whole of either.
-_BOUNDED_MEMORY = (
-    "core.bigFileThreshold=32m",
-    "core.packedGitLimit=32m",
-    "core.packedGitWindowSize=8m",
-    "pack.compression=0",
 )
 _BATCH = 200
 GONE = "snapshot-gone"
@@ -45,7 +38,7 @@ class Store:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             replace_file(self.alternates, os.fsencode(os.path.relpath(common / "objects", self.objects)) + b"\n")
         # It reads the repository's objects and ours, and writes only ours.
-        self.git = git.using(*_SETTINGS, *_BOUNDED_MEMORY, GIT_OBJECT_DIRECTORY=str(self.objects))
+        self.git = git.using(*_SETTINGS, "pack.compression=0", GIT_OBJECT_DIRECTORY=str(self.objects))
 
     @cached_property
     def algorithm(self) -> str:
@@ -90,7 +83,7 @@ class Store:
         """Yields a blob of ours or of the repository's, piece by piece. Damage may show only after the last piece."""
         try:
             if self.large.size(id) is None:
-                yield from self.git.stream("cat-file", "blob", id)
+                yield from blobs.chunks(self.git, id)
             else:
                 yield from self.large.read(id)
         except (GatepostError, DamagedError, FileNotFoundError) as error:

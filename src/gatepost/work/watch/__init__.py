@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from gatepost.clone import Clone
 from gatepost.core.error import GatepostError
 from gatepost.work.snapshot import Snapshot, Snapshots
-from gatepost.work.snapshot.content import Disk
+from gatepost.work.snapshot.content import Disk, Unsaved, every_file
 from gatepost.work.snapshot.store import GONE
 from gatepost.work.snapshot.trees import GITLINK, parents
 from gatepost.work.watch import stamps
@@ -49,24 +49,25 @@ class Watch:
         self._lock = threading.Lock()
         self._run: _Run | None = None
 
-    def take(self) -> Snapshot:
+    def take(self, saving: Callable[[str], bool] = every_file) -> Snapshot:
+        """Of a large file that `saving` does not ask for, the snapshot may hold only the id."""
         with self._lock:
             try:
-                return self._take(self._monitor)
+                return self._take(self._monitor, saving)
             except OutOfWatchesError:
-                return self._take(Status)
+                return self._take(Status, saving)
             except GatepostError as error:
                 if error.code != GONE:
                     raise
-                return self._take(self._monitor)  # a new run builds on nothing that was stored
+                return self._take(self._monitor, saving)  # a new run builds on nothing that was stored
 
-    def _take(self, monitor: Callable[[Snapshots], Monitor]) -> Snapshot:
+    def _take(self, monitor: Callable[[Snapshots], Monitor], saving: Callable[[str], bool]) -> Snapshot:
         try:
             if self._run is None or not self._run.holds():
                 self._end_run()
                 self.snapshots = Snapshots(self._clone)
                 self._run = _Run(self._clone, self.snapshots, monitor)
-            return self._run.take()
+            return self._run.take(saving)
         except BaseException:
             self._end_run()  # the events that it drained are gone
             raise
@@ -118,6 +119,7 @@ class _Run:
         self._rules = self._read_rules()
         self._index_version = stamps.version(snapshots.git_dir / "index")
         self._index = snapshots.index()
+        self._unsaved = Unsaved()
         self._head_stamp: object = None
         self._head: str | None = None
         self._tree = self._disk = self._index.tracked
@@ -131,8 +133,8 @@ class _Run:
                 return False
         return self._read_rules() == self._rules and time.time() - self._started < _LIFETIME
 
-    def take(self) -> Snapshot:
-        touched = self._restaged() | self.monitor.touched()
+    def take(self, saving: Callable[[str], bool]) -> Snapshot:
+        touched = self._restaged() | self.monitor.touched() | self._unsaved.want(saving)
         if touched or not self._unfiltered:
             self._read(touched if self._unfiltered else {EVERYTHING})
         if (stamp := stamps.head(self._snapshots.root)) != self._head_stamp:
@@ -148,7 +150,9 @@ class _Run:
             self._unfiltered = Unfiltered(self._snapshots, self._index)
         else:
             self._unfiltered.forget(filter(Disk(self._snapshots.root).is_directory, paths))
-        self._tree, self._disk = self._snapshots.reread(self._index, paths, self._tree, self._disk, self._unfiltered)
+        self._tree, self._disk = self._snapshots.reread(
+            self._index, paths, self._tree, self._disk, self._unfiltered, self._unsaved
+        )
 
     def _read_settings(self) -> dict[str, str]:
         return {name: value for name, value in self._git.settings().items() if name.startswith(("core.", "filter."))}
