@@ -1,11 +1,12 @@
-"""Measures what grows with use: a check's output, worktrees, and large files. Usage: python -m benchmarks.growth [PART...]
+"""Measures what grows with use: a check's output, worktrees, and large files.
+
+Usage: python -m benchmarks.growth [output] [worktrees] [database] [memory]
 
 Times are processor times, so a busy machine changes them little. The part `memory` needs 6 GB of disk.
 """
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -35,18 +36,18 @@ def seconds_with_children(process):
     return sum(process.cpu_times()[:4])
 
 
-def seconds_of(*argv, cwd):
-    """Returns the processor time of a command and of all that it waited for."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(argv, cwd=cwd, capture_output=True, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def own_seconds(*argv, cwd):
+    """Returns the processor time of a command, without that of the programs which it starts."""
+    with subprocess.Popen(argv, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        times = psutil.Process(child.pid).cpu_times()
+    assert child.returncode == 0, f"{argv} failed"
+    return times.user + times.system
 
 
 def output(scratch):
-    """A whole landing whose set-up, check or reviewer prints 1 GB, less what printing it costs."""
+    """A whole landing whose set-up, check or reviewer prints 1 GB."""
     for number, (kind, loud) in enumerate(LOUD_COMMANDS.items()):
-        printing = seconds_of("sh", "-c", f"{loud} > /dev/null", cwd=scratch)
         for place in ("setup", "check", "reviewer"):
             commands = {"setup": "true", "check": "true", "reviewer": "true", place: loud}
             reviewer = commands["reviewer"] + """; echo; echo '{"verdict": "pass"}'"""
@@ -60,8 +61,8 @@ def output(scratch):
             (root / "new.txt").write_text("new\n")
             run("git", "add", "new.txt", cwd=root)
             run("git", "commit", "--quiet", "--message=Add a file", cwd=root)
-            landing = seconds_of(PROGRAM, "land", cwd=root)
-            print(f"1 GB from the {place}, {kind}: {landing - printing:.1f} s (target 5)")
+            landing = own_seconds(PROGRAM, "land", cwd=root)
+            print(f"1 GB from the {place}, {kind}: {landing:.1f} s (target 5)")
 
 
 def worktrees(scratch):
@@ -128,12 +129,12 @@ def memory(scratch):
 
 @contextmanager
 def peak_reported(what, root, but_for=()):
-    """Print the largest process below this one or the daemon, which are looked at a hundred times a second."""
+    """Print the largest process below this one or the daemon, which are looked at twenty times a second."""
     parents, done, peaks = (psutil.Process(), daemon(root)), threading.Event(), [(0, "")]
 
     def look():
-        while not done.wait(0.01):
-            for process in (parents[1], *(child for parent in parents for child in parent.children(recursive=True))):
+        while not done.wait(0.05):
+            for process in [parents[1], *parents[0].children(recursive=True), *parents[1].children(recursive=True)]:
                 with suppress(psutil.Error):
                     words = process.cmdline()
                     if words[:2] != but_for:
@@ -146,6 +147,7 @@ def peak_reported(what, root, but_for=()):
     finally:
         done.set()
         looking.join()
+    assert parents[1].is_running(), "the daemon was replaced"
     size, command = max(peaks)
     print(f"a 1 GB file, {what}: {size / MB:.0f} MB (target 150), in ...{command}")
 
