@@ -115,9 +115,15 @@ def test_what_a_call_changed_beyond_its_checkpoint_is_named(project, coder, comm
     by_hand(project, f"echo 1 > dev.db; mkdir data; touch data/a.db data/b.txt; {NESTED}")
     coder.shell(f"echo 1 > new.txt; {command}")
     said = project.gatepost("undo", "1").stdout
-    assert "Took back part of call 1" in said
+    assert "Took back what was saved of call 1" in said
     assert f"another repository: {left}\n" in said
     assert not (project.path / "new.txt").exists()
+
+
+def test_a_later_call_that_changed_only_an_ignored_file_is_named_under_since(project, coder):
+    coder.write("app.py", "two\n")
+    coder.write("dev.db", "the agent's\n")
+    assert take_back(project, 1, since=True).left == ["dev.db"]
 
 
 def test_private_files_and_folders_come_back_private(project, coder):

@@ -23,7 +23,7 @@ class Undone(Struct, frozen=True, kw_only=True):
     restored: list[str]
     removed: list[str]
     overwritten: list[str]  # of those, the ones whose later changes went too
-    left: list[str]  # ignored paths and nested repositories that changed too
+    left: list[str]  # ignored paths and nested repositories that changed during the calls or since
     only_copies: list[str]  # left as they are, since what they were made from is gone
     lost: list[str]  # left as they are, since the content to put there is gone
     skipped: list[int]  # later calls that may not have run
@@ -52,7 +52,7 @@ def take_back(checkpoints: Checkpoints, id: int, *, since: bool, force: bool, dr
         _refuse_obstacles(checkpoints, restore.obstacles(leaving, reversal.changes), command)
         if not (force or dry_run):
             _refuse_losses(reversal, command)
-        left = reversal.left | unsaved.touched_during(snapshots, chosen)
+        left = reversal.left | unsaved.touched_during(snapshots, chosen, until_now=since)
         if reversal.changes and not dry_run:
             saved = _carry_out(checkpoints, chosen, reversal, leaving, command)
     except OSError as error:

@@ -7,6 +7,7 @@ Before a call, `survey` notes the unsaved paths that it names. After it, `trace`
 that nobody named is told from time stamps.
 """
 
+import math
 import os
 import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -89,12 +90,13 @@ def trace(snapshots: Snapshots, before: str, after: str, found: Survey, started:
     return snapshots.trees.edit(before, renamed), beyond
 
 
-def touched_during(snapshots: Snapshots, checkpoints: Sequence[Checkpoint]) -> set[str]:
+def touched_during(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, until_now: bool) -> set[str]:
     """Return the ignored paths and nested repositories that, by their time stamps, changed while these calls ran."""
     calls = [checkpoint for checkpoint in checkpoints if checkpoint.started and not checkpoint.undoes]
     if not calls:
         return set()
-    start, end = min(call.started for call in calls) - _CLOCK_TICK, max(call.at for call in calls)
+    start = min(call.started for call in calls) - _CLOCK_TICK
+    end = math.inf if until_now else max(call.at for call in calls)
     touched = set()
     for path in _ignored(snapshots, [""]):
         if any(start <= time <= end for time in _change_times(snapshots.root / path)):

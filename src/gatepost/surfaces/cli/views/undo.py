@@ -67,4 +67,4 @@ def _headline(result: Undone, calls: str, *, changed: bool) -> str | Styled:
         return f"Nothing of {calls} can be taken back." if partly else f"There is nothing left to take back of {calls}."
     if result.dry_run:
         return f"Taking back {calls} would:"
-    return Style.WAIT(f"Took back part of {calls}:") if partly else Style.GOOD(f"Took back {calls}:")
+    return Style.WAIT(f"Took back what was saved of {calls}:") if partly else Style.GOOD(f"Took back {calls}:")
