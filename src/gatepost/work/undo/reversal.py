@@ -22,7 +22,7 @@ class Reversal(Struct, frozen=True, kw_only=True):
     seen: disk.Found  # the files as they were just before they were saved
     conflicts: list[str]  # paths where the result drops a later change which could not be merged
     left: set[str]  # paths that no checkpoint can speak for
-    only_copies: list[str]  # left as they are, since what they were made from is gone
+    only_copies: list[str]  # kept as a call left them, since what they were made from is gone
     lost: list[str]  # left as they are, since the content to put there is gone
 
 
@@ -61,7 +61,7 @@ def reverse(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_on
         seen=seen,
         conflicts=sorted(conflicts & changes.keys()),
         left=left - changes.keys(),
-        only_copies=sorted(only_copies - changes.keys()),
+        only_copies=sorted(only_copies),
         lost=sorted(lost),
     )
 

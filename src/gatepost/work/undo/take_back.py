@@ -24,7 +24,7 @@ class Undone(Struct, frozen=True, kw_only=True):
     removed: list[str]
     overwritten: list[str]  # of those, the ones whose later changes went too
     left: list[str]  # ignored paths and nested repositories that changed during the calls or since
-    only_copies: list[str]  # left as they are, since what they were made from is gone
+    only_copies: list[str]  # kept as a call left them, since what they were made from is gone
     lost: list[str]  # left as they are, since the content to put there is gone
     skipped: list[int]  # later calls that may not have run
     moved_head: bool  # one of the calls did, and that stands

@@ -50,7 +50,7 @@ def _(result: Undone, page: Page) -> None:
         page.line(Style.WAIT(f"Left alone, being ignored or in another repository: {listed(result.left)}"))
     if result.only_copies:
         names = listed(result.only_copies)
-        page.line(Style.WAIT(f"Left alone without --force, as the only copy of what no checkpoint holds: {names}"))
+        page.line(Style.WAIT(f"Kept without --force, as the only copy of what no checkpoint holds: {names}"))
     if result.lost:
         page.line(Style.WAIT(f"Left alone, as the earlier content was pruned or lost: {listed(result.lost)}"))
     if result.skipped:
