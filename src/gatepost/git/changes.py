@@ -11,7 +11,7 @@ from gatepost.git.blobs import is_large
 RAW = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
 EXACT_RENAMES = "--find-renames=100%"  # git finds these by their ids, and reads no file
 _ABSENT = "000000"
-_GITLINK = "160000"
+GITLINK = "160000"
 
 
 class Version(Struct, frozen=True):
@@ -27,7 +27,7 @@ class Version(Struct, frozen=True):
 
     @property
     def is_gitlink(self) -> bool:
-        return self.mode == _GITLINK
+        return self.mode == GITLINK
 
 
 class Change(Struct, frozen=True):

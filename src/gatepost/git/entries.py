@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from gatepost.git import Git
+from gatepost.git.changes import GITLINK, RAW, Version, parse
 
-GITLINK = "160000"
 SYMLINK = "120000"
 EXECUTABLE = "100755"
 
@@ -30,14 +30,12 @@ def is_gitlink(entry: Entry | None) -> bool:
 
 def differences(git: Git, old: str, new: str) -> dict[str, Difference]:
     """Return how two trees differ, by path."""
-    fields = git.fields("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
-    found = {}
-    for record, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old_id, new_id, status = record[1:].split()
-        before = None if status == "A" else Entry(old_mode, old_id)
-        after = None if status == "D" else Entry(new_mode, new_id)
-        found[path] = Difference(before, after)
-    return found
+    changes = parse(git.fields("diff-tree", *RAW, "--no-renames", old, new))
+    return {change.path: Difference(_entry(change.before), _entry(change.after)) for change in changes}
+
+
+def _entry(version: Version | None) -> Entry | None:
+    return Entry(version.mode, version.id) if version else None
 
 
 def read_index(git: Git) -> Index:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from gatepost.core.text import listed, printable
 from gatepost.git import Git
-from gatepost.git.entries import GITLINK, differences, is_gitlink
+from gatepost.git.changes import GITLINK
+from gatepost.git.entries import differences, is_gitlink
 
 GITMODULES = ".gitmodules"
 
