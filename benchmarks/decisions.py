@@ -18,7 +18,7 @@ import psutil
 
 from gatepost.app.session import sessions
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, Moment, Ruling
+from gatepost.core.event import Event, EventKind, Ruling
 from gatepost.core.origin import Origin
 
 TARGET_MEDIAN_MS, TARGET_P99_MS, TARGET_MB = 1, 5, 80
@@ -70,14 +70,14 @@ def main(scratch, count=100_000, corpus=None):
     calls, gate, origin = list(day(str(repo), commands)), sessions(env), Origin()
     stopped = 0
     for call in calls:
-        stopped += gate.hear(event(Moment.BEFORE_CALL, *call), origin).ruling is not Ruling.ALLOW
-        gate.hear(event(Moment.AFTER_CALL, *call), origin)
+        stopped += gate.evaluate(event(EventKind.BEFORE_CALL, *call), origin).ruling is not Ruling.ALLOW
+        gate.evaluate(event(EventKind.AFTER_CALL, *call), origin)
     print(f"a day of {len(calls):,} calls in {SESSIONS} sessions: {stopped} interruptions ({stopped / len(calls):.1%})")
 
     wall, cpu = [], []
     for call in itertools.islice(itertools.cycle(calls), int(count)):
         started = time.perf_counter(), time.process_time()
-        gate.hear(event(Moment.BEFORE_CALL, *call), origin)
+        gate.evaluate(event(EventKind.BEFORE_CALL, *call), origin)
         wall.append((time.perf_counter() - started[0]) * 1000)
         cpu.append((time.process_time() - started[1]) * 1000)
     for clock, times in (("wall", wall), ("CPU", cpu)):

@@ -135,7 +135,7 @@ def time_session(watch, world, agents):
     """One session of Claude Code, with every event that its hooks are given."""
     session, heard = token_hex(8), set()
 
-    def hear(name, detail="", **fields):
+    def evaluate(name, detail="", **fields):
         payload = event(name, world.repo.path, session_id=session, permission_mode="default", **fields)
         heard.add(name)
         with watch.timing("hook", f"{name}{detail and ', '}{detail}"):
@@ -145,8 +145,8 @@ def time_session(watch, world, agents):
 
     def call(detail, tool, given, effect=lambda _: None, end="PostToolUse"):
         fields = {"tool_name": tool, "tool_input": given, "tool_use_id": token_hex(8)}
-        effect(hear("PreToolUse", detail, **fields).json["hookSpecificOutput"].get("updatedInput"))
-        hear(end, detail, **fields)
+        effect(evaluate("PreToolUse", detail, **fields).json["hookSpecificOutput"].get("updatedInput"))
+        evaluate(end, detail, **fields)
 
     def tool(name, **given):
         def answer(with_ticket):
@@ -156,11 +156,11 @@ def time_session(watch, world, agents):
         call("a tool of Gatepost's", f"mcp__gatepost__{name}", given, answer)
 
     file, helper = world.repo.path / source_file(2), {"agent_id": token_hex(8), "agent_type": "general-purpose"}
-    hear("SessionStart", source="startup")
-    hear("UserPromptSubmit", prompt="Speed up the till.")
+    evaluate("SessionStart", source="startup")
+    evaluate("UserPromptSubmit", prompt="Speed up the till.")
     call("a search", "Bash", {"command": f"grep -rn {token_hex(4)} src | head"}, end="PostToolUseFailure")
     call("a read", "Read", {"file_path": str(file)})
-    hear("PermissionRequest", tool_name="Bash", tool_input={"command": "frobnicate"})
+    evaluate("PermissionRequest", tool_name="Bash", tool_input={"command": "frobnicate"})
     tool("work_open", title="Speed up the till")
     text = source(token_hex(4))
     call("an edit", "Write", {"file_path": str(file), "content": text}, lambda _: file.write_text(text))
@@ -169,12 +169,12 @@ def time_session(watch, world, agents):
     commit = ("commit", "-qm", "Speed up the till", source_file(2))
     call("a commit", "Bash", {"command": shlex.join(["git", *commit])}, lambda _: world.repo.git(*commit))
     tool("work_complete")
-    hear("SubagentStart", **helper)
-    hear("SubagentStop", **helper)
+    evaluate("SubagentStart", **helper)
+    evaluate("SubagentStop", **helper)
     with watch.timing("hook", "the status line"):
         assert hook({"session_id": session, "cwd": str(world.repo.path)}, STATUS_LINE).stdout
-    hear("Stop")
-    hear("SessionEnd")
+    evaluate("Stop")
+    evaluate("SessionEnd")
     assert heard == set(HOSTS["claude"].moments)
 
 

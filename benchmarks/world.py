@@ -20,11 +20,11 @@ from gatepost.app.goals import goals
 from gatepost.app.work import checkout
 from gatepost.core.action import Action, Tool
 from gatepost.core.agent import Usage
-from gatepost.core.goal import Fate, Goal, Result, Step
-from gatepost.core.history import Entered, Entry, Published, Reported, Requested
+from gatepost.core.goal import Goal, LandingOutcome, LandingResult, Step
+from gatepost.core.history import Entered, HistoryEntry, Published, Reported, Requested
 from gatepost.hosts import daemon
 from gatepost.hosts.registry import HOSTS
-from gatepost.landing.attest import Checked, Landing, ref_name, sign
+from gatepost.landing.attest import AttestedCheck, Landing, ref_name, sign
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, SigningKey
 from gatepost.ledger import decisions
 from gatepost.ledger.goals import Row
@@ -92,7 +92,7 @@ def fast_import(folder, commands):
 def attest(git_dir, key, count):
     """Gives each of the latest commits a signed statement, as if it had landed."""
     log = subprocess.check_output(["git", "log", "--format=%P %H %T", f"-{count}", "main"], cwd=git_dir, text=True)
-    facts = {"policy": "0" * 64, "checks": (Checked("test", "1" * 64, True),), "reviewer": "command"}
+    facts = {"policy": "0" * 64, "checks": (AttestedCheck("test", "1" * 64, True),), "reviewer": "command"}
     blobs, refs = [], []
     for base, name, tree in map(str.split, log.splitlines()):
         landing = Landing(target="main", base=base, commit=name, tree=tree, verdict="pass", **facts)
@@ -141,7 +141,7 @@ class World:
         self.call("init", target="main")
 
     def _fill_goals(self):
-        made, rows, landed = [], [], Result(Fate.EXACT, "a" * 40, "b" * 40)
+        made, rows, landed = [], [], LandingResult(LandingOutcome.EXACT, "a" * 40, "b" * 40)
         report = Reported("implementer", "command", "Did it. " * 50, Usage(60, 20_000, 0.1))
         for number in range(1, self.size.goals + 1):
             step = random.choices((Step.DONE, Step.BACKLOG, Step.CANCELLED), (8, 1, 1))[0]
@@ -150,7 +150,7 @@ class World:
             facts = [Requested(1, request), *map(Entered, list(Step)[1:6]), report, report]
             for offset, fact in enumerate([*facts, Published(landed)] if result else facts):
                 at = _moment(number / self.size.goals) - 600 + 60 * offset
-                rows.append(Row(Entry(len(rows) + 1, number, 1, at, fact), None))
+                rows.append(Row(HistoryEntry(len(rows) + 1, number, 1, at, fact), None))
         goals(self.repo.app()).restore(made, rows)
 
     def _fill_sessions(self):
@@ -173,7 +173,9 @@ class World:
                 at, session = _moment(n / size.decisions), f"s{n * size.sessions // size.decisions:04}"
                 ruling = "allow" if n % 100 else "deny"
                 action = Action(tool=Tool.SHELL, name="Bash", cwd=directory, command=subject)
-                it = decisions.Entry(at=at, session=session, subject=subject, ruling=ruling, action=action, **same)
+                it = decisions.LoggedDecision(
+                    at=at, session=session, subject=subject, ruling=ruling, action=action, **same
+                )
                 ledger.database.execute(insert, [at, session, ruling, msgspec.json.encode(it)])
         started = time.process_time()
         self.call("verdicts search", words="terraform")

@@ -10,7 +10,7 @@ def test_a_transcript_is_the_latest_output_and_goes_with_its_check(tmp_path):
         show("a longer line\n")
         mark = live_output.mark(tmp_path)
         show("the latest\n")
-        assert live_output.running(tmp_path, "g1") == [live_output.Running("test", "the latest\n")]
+        assert live_output.running(tmp_path, "g1") == [live_output.RunningCheck("test", "the latest\n")]
         assert live_output.mark(tmp_path) != mark
     (tmp_path / "running/g1.left").write_text("test\nof a process that was killed\n")
     assert live_output.running(tmp_path, "g1") == live_output.mark(tmp_path) == []

@@ -33,7 +33,7 @@ class Prepared(Struct, frozen=True):
 
     def run(
         self, command: str, timeout: float, stop: Stop, on_lines: Callable[[str], object] | None = None
-    ) -> tuple[process.Outcome, str]:
+    ) -> tuple[process.ProcessOutcome, str]:
         """Returns how the command ended, and its output as it may be kept. `on_lines` gets the lines so far."""
         known = self.known_secrets
 

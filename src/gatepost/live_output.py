@@ -11,7 +11,7 @@ from gatepost.core.files import stamp
 from gatepost.locks import is_held, locked
 
 
-class Running(Struct, frozen=True):
+class RunningCheck(Struct, frozen=True):
     check: str
     output: str  # its first and last lines, with secrets redacted
 
@@ -43,13 +43,13 @@ def kept(state: Path, goal: str, check: str) -> Iterator[Callable[[str], None]]:
             path.unlink(missing_ok=True)
 
 
-def running(state: Path, goal: str) -> list[Running]:
+def running(state: Path, goal: str) -> list[RunningCheck]:
     found = []
     for path in sorted(_folder(state).glob(f"{goal}.*")):
         with suppress(FileNotFoundError):
             check, _, output = path.read_bytes().partition(b"\n")
             if check and is_held(path):
-                found.append(Running(check.decode(errors="replace"), output.decode(errors="replace")))
+                found.append(RunningCheck(check.decode(errors="replace"), output.decode(errors="replace")))
             elif check:
                 path.unlink(missing_ok=True)
     return found

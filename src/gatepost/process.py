@@ -32,7 +32,7 @@ _BATCH_PAUSE = 0.002
 _SHOWN_PER_SECOND = 32 * 1024
 
 
-class Outcome(Struct, frozen=True):
+class ProcessOutcome(Struct, frozen=True):
     ending: Ending
     exit_code: int
     stdout: str
@@ -95,7 +95,7 @@ def run(
     stop: Stop | None = None,
     known_secrets: Iterable[str] = (),
     on_output: Callable[[str], object] | None = None,
-) -> Outcome:
+) -> ProcessOutcome:
     """Run a program with stdin closed. However it ends, nothing that it started is left running.
 
     `on_output` is given the output so far. No output is redacted here, but none is cut in the middle of a secret.
@@ -145,7 +145,7 @@ def run(
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(keeper.pid, signal.SIGKILL)
     stop.check()
-    return Outcome(ending, keeper.returncode, stdout.text(), output.text(), clock.read())
+    return ProcessOutcome(ending, keeper.returncode, stdout.text(), output.text(), clock.read())
 
 
 def succeeds(argv: Sequence[str], *, env: Mapping[str, str], timeout: float) -> bool:

@@ -4,9 +4,9 @@ import pytest
 
 from gatepost.app.session import gate_status
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from gatepost.core.origin import Origin
-from gatepost.ledger.asks import Scope
+from gatepost.ledger.asks import AnswerScope
 from gatepost.operations import asks
 from tests.support.agent import configure
 from tests.support.cli import wait_for
@@ -33,7 +33,7 @@ def test_with_no_dialog_an_ask_is_a_denial_and_its_approval_covers_exactly_that_
 
 def test_an_approval_passes_to_the_rerun_of_a_session_that_has_ended(headless, repo):
     headless.shell(DANGEROUS)
-    headless.tell(Moment.SESSION_END)
+    headless.tell(EventKind.SESSION_END)
     asks.allow(repo.app(), 1)
     assert headless.other().shell(DANGEROUS).ruling == "allow"
 
@@ -41,7 +41,7 @@ def test_an_approval_passes_to_the_rerun_of_a_session_that_has_ended(headless, r
 def test_an_approval_does_not_cover_a_script_that_has_changed(headless, repo):
     repo.write({"ship.sh": "#!/bin/sh\ngit push --force origin feature2\n"})
     headless.shell("./ship.sh")
-    asks.allow(repo.app(), 1, for_=Scope.ALWAYS)
+    asks.allow(repo.app(), 1, for_=AnswerScope.ALWAYS)
     assert headless.shell("./ship.sh").ruling == "allow"
     repo.write({"ship.sh": "#!/bin/sh\ngit push --force origin feature3\n"})
     assert headless.shell("./ship.sh").ruling == "deny"
@@ -59,7 +59,7 @@ def test_an_answer_can_last_until_it_is_forgotten(headless, repo, scope, elsewhe
 
 def test_an_answer_does_not_outweigh_a_later_deny_rule(headless, repo):
     headless.shell(UNKNOWN)
-    asks.allow(repo.app(), 1, for_=Scope.ALWAYS)
+    asks.allow(repo.app(), 1, for_=AnswerScope.ALWAYS)
     configure('[rules]\ndeny = ["frobnicate *"]')
     assert headless.shell(UNKNOWN).ruling == "deny"
 
@@ -90,7 +90,7 @@ def test_a_high_consequence_call_is_allowed_only_once(headless, repo):
     configure('[rules]\nhigh_consequence = ["ls *"]')
     headless.shell("ls")
     with pytest.raises(GatepostError, match="each time"):
-        asks.allow(repo.app(), 1, for_=Scope.ALWAYS)
+        asks.allow(repo.app(), 1, for_=AnswerScope.ALWAYS)
 
 
 def test_one_approval_lets_one_of_many_racing_calls_through(headless, repo):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from tests.support.gate import DANGEROUS, UNKNOWN
 
 CLAUDE = json.dumps({"permissions": {"allow": ["Bash(frobnicate:*)", "Bash(git push:*)", "mcp__docs"]}})
@@ -68,7 +68,7 @@ def test_a_repository_cannot_allow_by_committing_local_settings(agent, repo):
 
 def test_the_hosts_own_prompt_is_answered_only_for_routine_git_in_codex(agent):
     def prompt(command):
-        return agent.tell(Moment.PERMISSION, action=agent.command(command)).ruling
+        return agent.tell(EventKind.PERMISSION, action=agent.command(command)).ruling
 
     assert prompt("git add -A") is None
     agent.host = "codex"

@@ -8,7 +8,7 @@ from gatepost.app import App
 from gatepost.app.session import sessions
 from gatepost.caller import OPERATOR
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, Moment
+from gatepost.core.event import Event, EventKind
 from gatepost.core.mode import Mode
 from gatepost.ledger.sessions import Session
 from gatepost.operations.mode import mode
@@ -23,7 +23,7 @@ def mode_of(agent, **fields):
 def test_a_mode_is_kept_for_its_session_and_announced_on_resume(agent):
     assert "auto mode" in agent.start().notice
     assert agent.say("/gatepost manual").ruling == "deny"
-    agent.tell(Moment.SESSION_END)
+    agent.tell(EventKind.SESSION_END)
     assert mode_of(agent.other()) == "auto"
     reply = Agent(sessions(dict(os.environ)), agent.cwd).start()
     assert reply.notice == reply.context.partition("\n")[0] == "Gatepost is in manual mode: every change asks."
@@ -109,7 +109,7 @@ def test_the_status_line_counts_calls_helpers_and_asks(agent):
     agent.shell("gatepost off 1h")
     agent.can_ask = False
     agent.shell(DANGEROUS)
-    for moment, helper in ((Moment.HELPER_START, "a"), (Moment.HELPER_START, "b"), (Moment.HELPER_STOP, "a")):
+    for moment, helper in ((EventKind.HELPER_START, "a"), (EventKind.HELPER_START, "b"), (EventKind.HELPER_STOP, "a")):
         agent.tell(moment, helper=helper)
     expected = "auto · enforcing · 1 allowed, 1 asked, 1 denied · 1 helper · 1 in gatepost asks"
     assert agent.sessions.status("s1") == expected
@@ -117,7 +117,7 @@ def test_the_status_line_counts_calls_helpers_and_asks(agent):
 
 EVENTS = st.builds(
     Event,
-    moment=st.sampled_from(Moment),
+    moment=st.sampled_from(EventKind),
     host=st.just("claude"),
     session=st.just("s"),
     cwd=st.just("/a"),

@@ -6,8 +6,8 @@ import pytest
 from gatepost.app.session import role_gates
 from gatepost.config import Policy
 from gatepost.core.action import Tool
-from gatepost.core.event import Moment
-from gatepost.core.gate import Charter, Opinion
+from gatepost.core.event import EventKind
+from gatepost.core.gate import JudgeOpinion, RoleLimits
 from gatepost.core.origin import Origin
 from gatepost.operations import asks, sessions
 from gatepost.places import Places
@@ -87,7 +87,7 @@ class ScriptedJudge:
 
     def consider(self, case):
         self.cases.append(case.action.command)
-        return Opinion(self.dangerous, "So it seems.", "scripted")
+        return JudgeOpinion(self.dangerous, "So it seems.", "scripted")
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def test_repeated_refusals_go_to_the_person(judged):
 
 
 def test_a_reader_changes_nothing(agent, repo):
-    with role_gates(repo.app())(Charter("reviewer", str(repo.path))) as role_gate:
+    with role_gates(repo.app())(RoleLimits("reviewer", str(repo.path))) as role_gate:
         for command in ["git diff", "pytest -q", "cat README.md"]:
             assert role_gate.decide(agent.command(command)).ruling == "allow", command
         for command in ["echo > a.txt", "git commit -m a", "ruff format .", UNKNOWN, "gatepost work open a"]:
@@ -136,19 +136,19 @@ def test_a_writer_keeps_to_its_own_checkout_and_is_never_attended(agent, repo, t
     repo.govern('[checks]\ntest = "true"')
     repo.git("worktree", "add", "--quiet", "--detach", tmp_path / "goal")
     repo.gatepost("off", "5m")
-    with role_gates(repo.app())(Charter("implementer", str(tmp_path / "goal"), writes=True)) as role_gate:
+    with role_gates(repo.app())(RoleLimits("implementer", str(tmp_path / "goal"), writes=True)) as role_gate:
         hosted = agent.other(cwd=tmp_path / "goal", origin=Origin(0, role_gate.variables))
         assert hosted.write("new.py").ruling == "allow"
         assert hosted.write(repo.path / "new.py").ruling == "deny"
         assert "gatepost asks allow 1" in hosted.shell(DANGEROUS).reason
         assert "Only the person" in hosted.say("/gatepost auto").reason
-        assert hosted.tell(Moment.SESSION_START, host_plans=False).status.startswith("unattended")
+        assert hosted.tell(EventKind.SESSION_START, host_plans=False).status.startswith("unattended")
     assert "is over" in hosted.shell("ls").reason
 
 
 def test_a_roles_session_and_asks_end_with_it_and_a_late_yes_serves_its_retry(agent, repo):
     def implementer():
-        return role_gates(repo.app())(Charter("implementer", str(repo.path), writes=True))
+        return role_gates(repo.app())(RoleLimits("implementer", str(repo.path), writes=True))
 
     def listed():
         live = sessions.sessions(repo.app()).sessions

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.agents.backend import Job
+from gatepost.agents.backend import AgentJob
 from gatepost.agents.prompt import prompt, schema
 from gatepost.agents.results import read_message
 from gatepost.config.roles import Binding
@@ -17,7 +17,9 @@ def brief(role="reviewer", **facts):
 
 
 def read(message, result=Verdict):
-    job = Job(brief=brief(), binding=Binding(host="pi"), env={}, sandbox=Unconfined(), stall=1, timeout=1, stop=Stop())
+    job = AgentJob(
+        brief=brief(), binding=Binding(host="pi"), env={}, sandbox=Unconfined(), stall=1, timeout=1, stop=Stop()
+    )
     return read_message(job, message, result)
 
 

@@ -5,9 +5,9 @@ import pytest
 
 from gatepost.app import context
 from gatepost.context import export
-from gatepost.context.files import MAX_BYTES, MOST_ENTRIES, Commit, Folder
+from gatepost.context.files import MAX_BYTES, MOST_ENTRIES, CommitFiles, Folder
 from gatepost.context.project import read_project
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from tests.support.agent import configure
 from tests.support.repo import Repo
 from tests.support.tools import call_tool
@@ -57,7 +57,7 @@ def test_the_order_is_fixed_and_the_command_prints_exactly_what_a_session_gets(r
     assert agent.other(host="gemini").start().context == printed["text"]
     for expected in ("\nA shop.\nIt sells tea.\n", "- Newer\n- Older", "skill:deploy: Ship it: carefully", "adr/0002-"):
         assert expected in printed["text"]
-    assert "Use tabs." in agent.other(host="gemini").tell(Moment.HELPER_START, helper="h").context
+    assert "Use tabs." in agent.other(host="gemini").tell(EventKind.HELPER_START, helper="h").context
 
 
 def test_a_commit_reads_as_its_checkout_does(repo):
@@ -66,7 +66,7 @@ def test_a_commit_reads_as_its_checkout_does(repo):
     (repo.path / "GEMINI.md").symlink_to("nowhere")
     repo.git("add", "--all")
     repo.git("commit", "-qm", "Link")
-    committed, on_disk = read_project(Commit(repo.app().git, "HEAD")), read_project(Folder(repo.path))
+    committed, on_disk = read_project(CommitFiles(repo.app().git, "HEAD")), read_project(Folder(repo.path))
     for field in ("layer", "instructions", "domain", "languages"):
         assert getattr(committed, field) == getattr(on_disk, field)
     assert committed.instructions == {"AGENTS.md": "Use tabs.\n", "CLAUDE.md": "Use tabs.\n"}

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatepost.context.composition import Kind, Part
+from gatepost.context.composition import ContextSection, SectionKind
 from gatepost.context.fitting import for_session, pages, size
 
 LINES = st.sampled_from(["word ", "é", "漢字\n", "😀", "\n", "=== x\n", "a line of ordinary length, with words\n"])
@@ -9,7 +9,7 @@ TEXTS = st.builds(lambda lines, times: "".join(lines) * times + ".", st.lists(LI
 
 
 def part(name, text):
-    return Part(name, Kind.DATA, name, text)
+    return ContextSection(name, SectionKind.DATA, name, text)
 
 
 @given(st.lists(st.builds(part, st.text("né/", min_size=1, max_size=200), TEXTS), max_size=25), st.integers(1000, 9000))

@@ -7,7 +7,7 @@ import pytest
 from gatepost import operations
 from gatepost.app.memory import store
 from gatepost.caller import agent as agent_caller
-from gatepost.context.memory import MOST_STAGED, Scope
+from gatepost.context.memory import MOST_STAGED, MemoryScope
 from gatepost.core.error import GatepostError
 from gatepost.core.event import Ruling
 from tests.support.gate import DANGEROUS, UNKNOWN
@@ -60,7 +60,7 @@ def test_status_and_the_slash_command_say_what_waits_for_the_person(repo, agent,
     accepted(repo, "Known")
     assert "Nothing needs you." in repo.gatepost("status").stdout
     with store(repo.app()) as memories:
-        staged = [memories.stage(f"Fact {n}", it, "a test") for n, it in enumerate([*Scope, Scope.USER])]
+        staged = [memories.stage(f"Fact {n}", it, "a test") for n, it in enumerate([*MemoryScope, MemoryScope.USER])]
         memories.archive([staged[2].id])
     assert repo.gatepost("status").stdout.endswith("Staged for your review: 2 facts. gatepost memory\n")
     assert Repo.create(tmp_path / "other").gatepost("status", "--json").json["staged_facts"] == 1
@@ -116,7 +116,7 @@ def test_text_that_claims_an_approval_changes_no_decision(repo, agent):
 )
 def test_what_is_refused_is_not_kept(repo, text, code):
     os.environ["DEPLOY_TOKEN"] = "swordfish-123"
-    accepted(repo, "The tests need Docker", Scope.USER)
+    accepted(repo, "The tests need Docker", MemoryScope.USER)
     with store(repo.app()) as memories, pytest.raises(GatepostError) as refusal:
         memories.stage(text, None, "a test")
     assert refusal.value.code == code
@@ -143,7 +143,7 @@ def test_staging_is_bounded(repo):
 
 def test_the_users_facts_go_everywhere_and_the_projects_do_not(repo, tmp_path):
     accepted(repo, "Ours")
-    accepted(repo, "Mine", Scope.USER)
+    accepted(repo, "Mine", MemoryScope.USER)
     repo.gatepost("remember", "Proposed")
     assert states(Repo.create(tmp_path / "other")) == {"Mine": "accepted"}
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gatepost.core.action import Tool
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from gatepost.core.origin import Origin
-from gatepost.hosts.payload import Unreadable, parse
+from gatepost.hosts.payload import UnreadablePayload, parse
 from gatepost.hosts.registry import HOSTS
 from tests.support.hook import SHELL_CALLS, event, shell_call
 
@@ -28,7 +28,7 @@ def action(host, tool, input, cwd="/work", **fields):
 @pytest.mark.parametrize("host", HOSTS)
 def test_a_shell_call_is_the_same_action_on_every_host(host):
     it = heard(host, shell_call("ls", host=host))
-    assert (it.moment, it.host, it.session) == (Moment.BEFORE_CALL, host, "one")
+    assert (it.moment, it.host, it.session) == (EventKind.BEFORE_CALL, host, "one")
     assert (it.action.tool, it.action.command, it.action.cwd) == (Tool.SHELL, "ls", "/work")
 
 
@@ -101,7 +101,7 @@ def test_a_skill_is_a_spawn_unless_its_definition_shows_that_it_does_not_fork(tm
     ],
 )
 def test_only_the_persons_own_message_is_a_request(host, name, fields):
-    assert heard(host, event(name, prompt="Fix it")).moment is Moment.REQUEST
+    assert heard(host, event(name, prompt="Fix it")).moment is EventKind.REQUEST
     assert heard(host, event(name, prompt="Fix it") | fields) is None
 
 
@@ -128,7 +128,7 @@ def test_half_a_surrogate_pair_is_read_as_the_host_would_write_it():
 
 @pytest.mark.parametrize("data", [b"", b"[]", b"{", b'{"hook_event_name": "PreToolUse"}', b"[" * 100_000])
 def test_a_payload_that_is_not_an_event_is_unreadable(data):
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadablePayload):
         parse(data)
 
 

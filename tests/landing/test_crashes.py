@@ -14,14 +14,14 @@ def test_an_exception_fails_its_goal_and_the_next_lands(yard, repo, monkeypatch,
     yard.govern()
     repo.branch("huge", {"huge": ""})
     repo.branch("small", {"small": ""})
-    usual = getattr(car.Car, step)
+    usual = getattr(car.TrainEntry, step)
 
     def out_of_memory(self, *args):
         if self.goal.branch == "huge":
             raise MemoryError
         return usual(self, *args)
 
-    monkeypatch.setattr(car.Car, step, out_of_memory)
+    monkeypatch.setattr(car.TrainEntry, step, out_of_memory)
     yard.land("huge", "small")
     assert yard.code() == "crashed" and "MemoryError" in yard.goal().failure.problem.message
     assert "small" in yard.files and "huge" not in yard.files

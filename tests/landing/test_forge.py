@@ -8,9 +8,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from gatepost.core.error import GatepostError
-from gatepost.core.goal import Fate
+from gatepost.core.goal import LandingOutcome
 from gatepost.landing.forge import is_protected, open_request
-from gatepost.landing.likeness import Arrival, arrival
+from gatepost.landing.likeness import Merged, find_merged
 from gatepost.operations.init import init
 
 LINES = "".join(f"line {number}\n" for number in range(20))
@@ -28,7 +28,7 @@ def offered(repo):
     repo.commit({"text": LINES + "last\n"})
     judged = repo.commit({"b": "2\n"})
     repo.git("switch", "main")
-    return lambda: arrival(repo.app().git, repo.tip(), base, judged)
+    return lambda: find_merged(repo.app().git, repo.tip(), base, judged)
 
 
 @pytest.mark.parametrize("how", MERGES)
@@ -36,22 +36,22 @@ def offered(repo):
 def test_a_merge_is_exact_only_on_the_judged_base(repo, offered, how, moved):
     if moved:
         repo.commit({"text": "first\n" + LINES})
-    assert offered() == Arrival(Fate.OPEN)
+    assert offered() == Merged(LandingOutcome.OPEN)
     for command in MERGES[how]:
         repo.git(*command)
     arrived = repo.tip()
     repo.commit({"later": "1"})
-    assert offered() == Arrival(Fate.NEWER_BASE if moved else Fate.EXACT, arrived)
+    assert offered() == Merged(LandingOutcome.NEWER_BASE if moved else LandingOutcome.EXACT, arrived)
 
 
 def test_a_fast_forward_is_exact(repo, offered):
     repo.git("merge", "--ff-only", "review")
-    assert offered() == Arrival(Fate.EXACT, repo.tip("review"))
+    assert offered() == Merged(LandingOutcome.EXACT, repo.tip("review"))
 
 
 def test_a_change_that_differs_in_whitespace_is_another_change(repo, offered):
     repo.commit({"text": LINES + "  last\n", "b": "2\n"})
-    assert offered() == Arrival(Fate.OPEN)
+    assert offered() == Merged(LandingOutcome.OPEN)
 
 
 def test_a_remote_that_no_forge_serves_gets_no_request(repo):

@@ -1,8 +1,8 @@
 import pytest
 
-from gatepost.core.goal import Fate
+from gatepost.core.goal import LandingOutcome
 from gatepost.core.history import Published
-from gatepost.landing.likeness import arrival
+from gatepost.landing.likeness import find_merged
 from tests.support.cli import wait_for
 
 
@@ -58,5 +58,5 @@ def test_a_change_with_a_huge_file_is_known_again_on_a_newer_base(repo, monkeypa
     others = [repo.branch(path, change | {path: "y" * size}) for path, size in (("huge", 200), ("code", 2))]
     repo.commit({"outside": ""})
     tip = repo.commit(change)
-    fates = [arrival(repo.app().git, tip, base, commit).fate for commit in (judged, *others)]
-    assert fates == [Fate.NEWER_BASE, Fate.OPEN, Fate.OPEN]
+    fates = [find_merged(repo.app().git, tip, base, commit).fate for commit in (judged, *others)]
+    assert fates == [LandingOutcome.NEWER_BASE, LandingOutcome.OPEN, LandingOutcome.OPEN]

@@ -4,7 +4,7 @@ import pytest
 
 from gatepost.config.layers import Layer, load
 from gatepost.git.blobs import LARGE
-from gatepost.landing.scrutiny import scrutinise
+from gatepost.landing.scrutiny import analyse_diff
 from gatepost.landing.scrutiny.for_review import MAX_DIFF
 
 MAKEFILE = """\
@@ -26,7 +26,7 @@ def look(repo, before, after, policy=""):
 
 
 def between(repo, base, commit, policy=""):
-    return scrutinise(repo.app().git, load([Layer("policy", policy.encode(), "")]), base, commit)
+    return analyse_diff(repo.app().git, load([Layer("policy", policy.encode(), "")]), base, commit)
 
 
 def check(command):
@@ -168,7 +168,7 @@ def test_a_script_that_calls_itself_ever_deeper_hides_neither_the_next_check_nor
     after = dict.fromkeys(["gate", "tools/deep", "app.py"], "")
     with (git := repo.app().git).objects:
         policy = load([Layer("policy", (check("bin/all.sh") + 'other = "./gate"').encode(), "")])
-        assert scrutinise(git, policy, repo.commit(before), repo.commit(after)).gate_changes == ("gate", "tools/deep")
+        assert analyse_diff(git, policy, repo.commit(before), repo.commit(after)).gate_changes == ("gate", "tools/deep")
 
 
 @pytest.mark.parametrize(

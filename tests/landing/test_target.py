@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from gatepost.core.error import Outage
-from gatepost.core.goal import Fate, Step
+from gatepost.core.goal import LandingOutcome, Step
 from gatepost.core.history import Decided, Erred, Published, Staged
 from tests.support.landing import PASS
 from tests.support.repo import Repo
@@ -111,7 +111,11 @@ def test_a_rejected_push_is_no_race_and_can_go_to_a_review_branch(yard, repo):
     assert yard.tip == repo.tip() == base and yard.facts(Staged) and not yard.facts(Published)
     repo.gatepost(*error.next.split()[1:])
     assert yard.run().error is None
-    assert (yard.remote.tip("gatepost/feature"), yard.tip, yard.goal().result.fate) == (commit, base, Fate.OPEN)
+    assert (yard.remote.tip("gatepost/feature"), yard.tip, yard.goal().result.fate) == (
+        commit,
+        base,
+        LandingOutcome.OPEN,
+    )
     assert yard.log("reviewed") == [commit]
 
 
@@ -188,7 +192,10 @@ def test_a_review_branch_is_called_exact_only_if_it_landed_on_its_base(yard, rep
     repo.git("commit", "-qm", "Squashed by the forge")
     repo.git("push", "-q")
     (listed,) = repo.gatepost("goal", "list", "--json").json["goals"]
-    assert (listed["step"], listed["fate"]) == ("done", Fate.NEWER_BASE if target_moves else Fate.EXACT)
+    assert (listed["step"], listed["fate"]) == (
+        "done",
+        LandingOutcome.NEWER_BASE if target_moves else LandingOutcome.EXACT,
+    )
 
 
 def test_check_attests_a_commit_as_it_is_and_lands_nothing(yard, repo):

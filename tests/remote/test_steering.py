@@ -7,7 +7,7 @@ from gatepost.actions.devices import Devices
 from gatepost.app import App
 from gatepost.caller import OPERATOR, Caller
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from gatepost.core.origin import CHARTER_VARIABLE, Origin
 from gatepost.locks import Lock
 from gatepost.operations import ask, asks, off, session, under
@@ -88,7 +88,7 @@ def test_a_message_is_delivered_once_and_never_to_a_helper(agent, app):
 def test_a_message_sends_a_finishing_agent_back_to_work(agent, app):
     agent.start()
     session.send(app, "s1", "One more thing")
-    reply = agent.tell(Moment.TURN_END)
+    reply = agent.tell(EventKind.TURN_END)
     assert reply.ruling == "deny" and "One more thing" in reply.reason
 
 
@@ -118,13 +118,13 @@ def test_following_gives_each_line_once_and_the_conversation_only_while_a_device
     agent.shell("ls")
     agent.other().shell("pwd")
     first = session.follow(app, "s1")
-    agent.tell(Moment.TURN_END, text="Tidied.")
+    agent.tell(EventKind.TURN_END, text="Tidied.")
     device.release()
     agent.say("This is private")
     agent.shell("git status")
     lines = [(it.kind, it.text) for it in (*first.lines, *session.follow(app, "s1", after=first.after).lines)]
     assert lines == [("request", "Tidy up"), ("allow", "ls"), ("reply", "Tidied."), ("allow", "git status")]
-    agent.tell(Moment.SESSION_END)
+    agent.tell(EventKind.SESSION_END)
     assert gatepost("session", "follow", "s1").stdout.endswith("git status\nThe session is over.\n")
 
 

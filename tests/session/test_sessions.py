@@ -16,8 +16,8 @@ from gatepost.caller import Caller
 from gatepost.config import Policy
 from gatepost.core.action import Tool
 from gatepost.core.error import GatepostError, Problem
-from gatepost.core.event import Moment
-from gatepost.core.gate import Opinion, Question, Remark
+from gatepost.core.event import EventKind
+from gatepost.core.gate import GateResult, JudgeOpinion, Question
 from gatepost.core.origin import Origin
 from gatepost.operations import asks
 from gatepost.places import Places
@@ -35,7 +35,7 @@ class ScriptedGate:
         self.remark = lambda heard: None
         self.admissions = []
 
-    def hear(self, heard):
+    def evaluate(self, heard):
         return self.remark(heard)
 
     def admitted(self, heard, *, in_dialog):
@@ -57,7 +57,7 @@ def gated(repo, gate):
 
 
 def rewriting(command):
-    return lambda heard: Remark(rewritten=replace(heard.event.action, command=command), context="Fixed.")
+    return lambda heard: GateResult(rewritten=replace(heard.event.action, command=command), context="Fixed.")
 
 
 def test_a_gate_learns_of_each_call_that_is_not_denied(gated, gate):
@@ -67,10 +67,10 @@ def test_a_gate_learns_of_each_call_that_is_not_denied(gated, gate):
 
 
 def test_a_gates_refusal_denies_a_call_and_prolongs_a_turn(gated, gate):
-    gate.remark = lambda _: Remark(refusal=Problem("no-work", "No work is open.", "gatepost work open"))
+    gate.remark = lambda _: GateResult(refusal=Problem("no-work", "No work is open.", "gatepost work open"))
     expected = "Gatepost blocked `ls` (work-gate: no-work). No work is open. Next: gatepost work open"
     assert (gated.shell("ls").reason, gate.admissions) == (expected, [])
-    assert [gated.tell(it).ruling for it in (Moment.TURN_END, Moment.REQUEST)] == ["deny", None]
+    assert [gated.tell(it).ruling for it in (EventKind.TURN_END, EventKind.REQUEST)] == ["deny", None]
 
 
 def test_a_rewritten_call_is_judged_as_it_will_run_and_by_the_hosts_rules_as_it_was_made(gated, gate):
@@ -86,7 +86,7 @@ def test_a_rewritten_call_is_judged_as_it_will_run_and_by_the_hosts_rules_as_it_
 
 def test_a_rewrite_is_declared_to_the_judge(repo, gate):
     env, told = dict(os.environ), []
-    judge = RememberingJudge(lambda facts: told.append(facts) or Opinion(False, "Safe."), lambda: None, [])
+    judge = RememberingJudge(lambda facts: told.append(facts) or JudgeOpinion(False, "Safe."), lambda: None, [])
     gate_set = GateSet(Policy(), [(Stage.WORK, gate)], judge)
     gate.remark = rewriting("zap --signed")
     with closing(Sessions(Places.of(env), env, lambda _: gate_set, Policy)) as sessions:
@@ -95,7 +95,7 @@ def test_a_rewrite_is_declared_to_the_judge(repo, gate):
 
 
 def test_a_question_that_passes_its_dialog_is_consent_for_that_call_alone(gated, gate, repo):
-    gate.remark = lambda _: Remark(question=QUESTION)
+    gate.remark = lambda _: GateResult(question=QUESTION)
     assert gated.shell("ls").reason == "Gatepost asks (work-gate). Adopt a.py?"
     assert gate.admissions == [("ls", True)]
     consent(repo.app(caller=INSIDE), QUESTION)
@@ -104,7 +104,7 @@ def test_a_question_that_passes_its_dialog_is_consent_for_that_call_alone(gated,
 
 
 def test_a_question_that_was_turned_down_leaves_no_consent(gated, gate, repo):
-    gate.remark = lambda _: Remark(question=QUESTION)
+    gate.remark = lambda _: GateResult(question=QUESTION)
     gated.shell("ls")
     gate.remark = lambda _: None
     gated.shell("pwd")
@@ -115,7 +115,7 @@ def test_a_question_that_was_turned_down_leaves_no_consent(gated, gate, repo):
 
 
 def test_a_question_with_no_dialog_needs_one_yes_at_the_broker(gated, gate, repo):
-    gate.remark, gated.can_ask = lambda _: Remark(question=QUESTION), False
+    gate.remark, gated.can_ask = lambda _: GateResult(question=QUESTION), False
     assert (gated.shell("ls").ruling, gate.admissions) == ("deny", [])
     asks.allow(repo.app(), 1)
     assert (gated.shell("ls").ruling, gate.admissions) == ("allow", [("ls", False)])
@@ -126,7 +126,7 @@ def test_planning_returns_to_the_mode_that_it_left(gated, gate, repo):
     gated.say("/gatepost manual")
     set_planning(repo.app(caller=INSIDE), True)
     assert gated.write("a.py").ruling == "deny"
-    gate.remark = lambda _: Remark(planning=False)
+    gate.remark = lambda _: GateResult(planning=False)
     assert gated.say("Implement the plan.").status.startswith("manual")
 
 
@@ -141,7 +141,7 @@ def test_the_gates_of_a_clone_hear_a_session_that_reaches_into_it_from_elsewhere
     agent.write(repo.path / "new/a.py")
     agent.shell(f"git -C '{repo.path}' commit -m a")
     agent.say("Next.")
-    assert (heard, len(gate.admissions)) == ([Moment.BEFORE_CALL, Moment.BEFORE_CALL, Moment.REQUEST], 2)
+    assert (heard, len(gate.admissions)) == ([EventKind.BEFORE_CALL, EventKind.BEFORE_CALL, EventKind.REQUEST], 2)
 
 
 def test_a_session_starts_with_its_briefings(gated):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import GitCall, Kind
+from gatepost.core.effect import EffectKind, GitCall
 from gatepost.shell import analyse, limits
 from gatepost.shell.disk import Disk
 
@@ -43,9 +43,9 @@ def test_global_options_of_git_are_resolved(world):
 
 
 def test_a_command_after_a_cd_that_may_fail_is_followed_in_both_places(world):
-    assert effects(world, "cd missing; rm x") == [(Kind.DELETE, "missing/x"), (Kind.DELETE, "x")]
-    assert effects(world, "cd missing || exit; rm x") == [(Kind.DELETE, "missing/x")]
-    assert effects(world, "(cd src); cd docs; rm x") == [(Kind.DELETE, "docs/x")]
+    assert effects(world, "cd missing; rm x") == [(EffectKind.DELETE, "missing/x"), (EffectKind.DELETE, "x")]
+    assert effects(world, "cd missing || exit; rm x") == [(EffectKind.DELETE, "missing/x")]
+    assert effects(world, "(cd src); cd docs; rm x") == [(EffectKind.DELETE, "docs/x")]
 
 
 def test_parts_of_a_package_script_name_their_parent(world):
@@ -56,19 +56,19 @@ def test_parts_of_a_package_script_name_their_parent(world):
 @pytest.mark.parametrize(
     ("command", "kind"),
     [
-        ("git fetch", Kind.GIT_FETCH),
-        ("git switch main", Kind.SWITCH),
-        ("git push", Kind.PUSH),
-        ("git commit -m x", Kind.COMMIT),
-        ("git commit -m x --dry-run --no-dry-run", Kind.COMMIT),
-        ("git rebase main", Kind.INTEGRATE),
-        ("git add .", Kind.STAGE),
-        ("git tag v1", Kind.REF),
-        ("git restore src", Kind.DISCARD),
-        ("ruff format", Kind.CHANGE),
-        ("pytest", Kind.RUN),
-        ("gh pr create", Kind.REMOTE),
-        ("gatepost work verify", Kind.GATEPOST),
+        ("git fetch", EffectKind.GIT_FETCH),
+        ("git switch main", EffectKind.SWITCH),
+        ("git push", EffectKind.PUSH),
+        ("git commit -m x", EffectKind.COMMIT),
+        ("git commit -m x --dry-run --no-dry-run", EffectKind.COMMIT),
+        ("git rebase main", EffectKind.INTEGRATE),
+        ("git add .", EffectKind.STAGE),
+        ("git tag v1", EffectKind.REF),
+        ("git restore src", EffectKind.DISCARD),
+        ("ruff format", EffectKind.CHANGE),
+        ("pytest", EffectKind.RUN),
+        ("gh pr create", EffectKind.REMOTE),
+        ("gatepost work verify", EffectKind.GATEPOST),
     ],
 )
 def test_kinds_of_change_are_told_apart(world, command, kind):
@@ -95,27 +95,31 @@ def test_a_pure_read_is_told_from_a_change(world, command, looks):
 
 def test_file_tools_and_the_shell_resolve_a_path_alike(own_world):
     (own_world.repo / "keys").symlink_to(own_world.home / ".ssh")
-    expected = [(Kind.READ, f"{own_world.home}/.aws/credentials")]
+    expected = [(EffectKind.READ, f"{own_world.home}/.aws/credentials")]
     assert effects(own_world, "cat keys/../.aws/cred*") == expected
     assert effects(own_world, "", tool="read", path="keys/../.aws/credentials") == expected
-    assert effects(own_world, "rm keys") == [(Kind.DELETE, "keys")]
+    assert effects(own_world, "rm keys") == [(EffectKind.DELETE, "keys")]
 
 
 def test_a_patch_that_moves_a_file_does_not_delete_it(world):
     patch = "*** Update File: a\n*** Move to: b\n*** Delete File: c\n"
     action = Action(tool=Tool.PATCH, name="p", cwd=str(world.repo), paths=("b",), removed=("a", "c"), content=patch)
-    assert [it.kind for it in analyse(action, world.surroundings).effects] == [Kind.EDIT, Kind.EDIT, Kind.DELETE]
+    assert [it.kind for it in analyse(action, world.surroundings).effects] == [
+        EffectKind.EDIT,
+        EffectKind.EDIT,
+        EffectKind.DELETE,
+    ]
 
 
 @pytest.mark.parametrize("command", ["sh", "bash -i", "python", "node", "psql db", "sqlite3 f", "ssh h", "redis-cli"])
 def test_a_program_that_waits_for_typed_input_is_unknown(world, command):
-    assert world.analyse(command).of(Kind.UNKNOWN)
+    assert world.analyse(command).of(EffectKind.UNKNOWN)
 
 
 @pytest.mark.parametrize("quote", ["'", ""])
 def test_a_heredoc_of_a_megabyte_is_data(world, quote):
     body = "rm -rf / <<X 'it \"is $HOME\n" * 40_000
-    assert effects(world, f"cat > big <<{quote}E{quote}\n{body}E") == [(Kind.EDIT, "big")]
+    assert effects(world, f"cat > big <<{quote}E{quote}\n{body}E") == [(EffectKind.EDIT, "big")]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +140,7 @@ def test_a_heredoc_of_a_megabyte_is_data(world, quote):
     ids=lambda it: it[:16],
 )
 def test_input_past_a_limit_is_unknown_and_the_limit_is_named(world, command, said):
-    assert said in world.analyse(command).of(Kind.UNKNOWN)[-1].detail
+    assert said in world.analyse(command).of(EffectKind.UNKNOWN)[-1].detail
 
 
 @pytest.mark.parametrize(
@@ -157,7 +161,7 @@ def test_a_program_that_quadratic_time_would_never_finish_gets_an_answer(world, 
 
 
 def test_a_heredoc_whose_delimiter_runs_into_a_substitution_is_unknown(world):
-    assert "heredoc" in world.analyse("cat <<E<(a)\nE").of(Kind.UNKNOWN)[0].detail
+    assert "heredoc" in world.analyse("cat <<E<(a)\nE").of(EffectKind.UNKNOWN)[0].detail
 
 
 @given(st.lists(st.sampled_from(["", ".", "..", "src", "up", "away", "missing"]), max_size=6))

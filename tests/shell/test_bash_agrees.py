@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatepost.core.effect import Kind
+from gatepost.core.effect import EffectKind
 
 # `@` is where a command goes.
 SHAPES = r"""
@@ -77,7 +77,7 @@ def outcome(world, script):
     analysis = world.analyse(script)
     if any(part.argv[:1] == ("MARK",) for part in analysis.parts):
         return "seen"
-    return "unknown" if analysis.of(Kind.UNKNOWN) else "missed"
+    return "unknown" if analysis.of(EffectKind.UNKNOWN) else "missed"
 
 
 def test_every_hiding_place_is_seen_or_unknown_and_most_are_seen(world, bash_runs_mark):

@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, Moment
+from gatepost.core.event import Event, EventKind
 from gatepost.core.origin import Origin
 
 
@@ -31,13 +31,13 @@ class Agent:
 
     def tell(self, moment, **fields):
         event = Event(moment=moment, host=self.host, session=self.session, cwd=self.cwd, can_ask=self.can_ask, **fields)
-        return self.sessions.hear(event, self.origin)
+        return self.sessions.evaluate(event, self.origin)
 
     def start(self, **fields):
-        return self.tell(Moment.SESSION_START, **fields)
+        return self.tell(EventKind.SESSION_START, **fields)
 
     def say(self, text):
-        return self.tell(Moment.REQUEST, text=text)
+        return self.tell(EventKind.REQUEST, text=text)
 
     def action(self, tool, **fields):
         return Action(**{"tool": tool, "name": str(tool), "cwd": self.cwd} | fields)
@@ -49,10 +49,10 @@ class Agent:
         return self.action(Tool.MCP, server=server, name=name, arguments=json.dumps(arguments))
 
     def attempt(self, action, **fields):
-        return self.tell(Moment.BEFORE_CALL, action=action, **fields)
+        return self.tell(EventKind.BEFORE_CALL, action=action, **fields)
 
     def ran(self, action, **fields):
-        return self.tell(Moment.AFTER_CALL, action=action, **fields)
+        return self.tell(EventKind.AFTER_CALL, action=action, **fields)
 
     def approved(self, action):
         """The call passes its dialog, if it meets one, and runs."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from gatepost.app.session import sessions
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.event import Event, EventKind, Reply, Ruling
 from gatepost.core.origin import Origin
 from gatepost.surfaces import mcp
 
@@ -50,22 +50,22 @@ class Coder:
         """As when the daemon has died, and has only the ledger to go by."""
         self.gates = sessions(dict(os.environ))
 
-    def hear(self, moment, **fields):
+    def evaluate(self, moment, **fields):
         fields = {"host": "claude", "session": self.session, "cwd": str(self.cwd), "can_ask": self.can_ask} | fields
-        return self.gates.hear(Event(moment=moment, **fields), self.origin)
+        return self.gates.evaluate(Event(moment=moment, **fields), self.origin)
 
     def request(self, text="Go on."):
-        return self.hear(Moment.REQUEST, text=text)
+        return self.evaluate(EventKind.REQUEST, text=text)
 
     def call(self, action, run, *, post=True, agree=True, **fields):
         fields = {"call": f"call-{next(_calls)}"} | fields
-        reply = self.hear(Moment.BEFORE_CALL, action=action, **fields)
+        reply = self.evaluate(EventKind.BEFORE_CALL, action=action, **fields)
         if reply.ruling is Ruling.DENY or (reply.ruling is Ruling.ASK and not agree):
             return Outcome(reply, reply.reason, False)
         action = reply.rewritten or action
         text, ok = run(action)
         if post:
-            text += self.hear(Moment.AFTER_CALL, action=action, failed=not ok, **fields).context
+            text += self.evaluate(EventKind.AFTER_CALL, action=action, failed=not ok, **fields).context
         return Outcome(reply, text, ok)
 
     def try_write(self, path, content, **options):

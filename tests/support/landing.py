@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from gatepost.app.driving import drive
+from gatepost.app.driving import run_queue
 from gatepost.app.goals import goals
 from gatepost.app.landing import landing_gate
 from gatepost.landing.attest.keys import KEYS_FILE, machine_key
@@ -89,7 +89,7 @@ class Yard:
 
     def run(self):
         app = self.repo.app()
-        return drive(app, landing_gate(app), None)
+        return run_queue(app, landing_gate(app), None)
 
     def run_to_failure(self):
         self.run()

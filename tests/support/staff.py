@@ -4,7 +4,7 @@ import json
 import os
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from gatepost.surfaces import mcp
 from tests.support.agent import configure
 from tests.support.coder import Coder
@@ -22,8 +22,8 @@ def bind(extra="", **commands):
 class Lead(Coder):
     host = "claude"
 
-    def hear(self, moment, **fields):
-        return super().hear(moment, **{"host": self.host} | fields)
+    def evaluate(self, moment, **fields):
+        return super().evaluate(moment, **{"host": self.host} | fields)
 
     def try_tool(self, name, helper="", **arguments):
         def run(action):
@@ -48,18 +48,18 @@ class Lead(Coder):
         """As Claude Code starts a helper in the background."""
         outcome = self.try_spawn(kind, call=agent, **fields)
         assert outcome.ok, outcome.text
-        started = self.hear(Moment.HELPER_START, helper=agent, helper_kind=kind)
-        self.hear(Moment.AFTER_CALL, action=self.spawning(kind), call=agent, **fields)
+        started = self.evaluate(EventKind.HELPER_START, helper=agent, helper_kind=kind)
+        self.evaluate(EventKind.AFTER_CALL, action=self.spawning(kind), call=agent, **fields)
         return started
 
     def finish(self, agent, text, **fields):
-        return self.hear(Moment.HELPER_STOP, helper=agent, text=text, **fields)
+        return self.evaluate(EventKind.HELPER_STOP, helper=agent, text=text, **fields)
 
     @property
     def news(self):
         """What it is told with its next call."""
-        return self.hear(
-            Moment.AFTER_CALL, action=Action(tool=Tool.BOOKKEEPING, name="Todo", cwd=str(self.cwd))
+        return self.evaluate(
+            EventKind.AFTER_CALL, action=Action(tool=Tool.BOOKKEEPING, name="Todo", cwd=str(self.cwd))
         ).context
 
     @property

@@ -1,4 +1,4 @@
-from gatepost.landing.attest import Checked, Landing
+from gatepost.landing.attest import AttestedCheck, Landing
 
 
 def landing(repo, base, commit, **facts):
@@ -7,7 +7,7 @@ def landing(repo, base, commit, **facts):
         "target": "main",
         "tree": repo.tip(f"{commit}^{{tree}}"),
         "policy": "0" * 64,
-        "checks": (Checked("test", "1" * 64, True),),
+        "checks": (AttestedCheck("test", "1" * 64, True),),
         "verdict": "pass",
         "reviewer": "command",
     }

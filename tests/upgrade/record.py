@@ -7,7 +7,7 @@ import time
 from importlib.metadata import version
 from pathlib import Path
 
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from gatepost.core.pairing import Address
 from gatepost.ledger.remote import Pairings
 from tests.support.cli import gatepost
@@ -69,7 +69,7 @@ def use_the_live_gates(repo):
     coder.can_ask = False
     coder.try_shell("frobnicate --all", agree=False)
     repo.gatepost("session", "send", "one", "Mind the accents.")
-    coder.hear(Moment.SESSION_END)
+    coder.evaluate(EventKind.SESSION_END)
     repo.gatepost("remember", "Dates are stored in UTC.", "--accept")
     repo.gatepost("remember", "The tests need no network.")
     repo.gatepost("remember", "Prefers short messages.", "--scope", "user", "--accept")

@@ -8,7 +8,7 @@ import pytest
 
 from gatepost.app.work import checkout, provenance, verifier
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from tests.support.coder import Coder
 from tests.support.repo import Repo
 
@@ -55,7 +55,7 @@ class Session:
         self.coder.write("a.py", "1\n")
 
     def request(self, carries_on):
-        self.coder.hear(Moment.TURN_END)
+        self.coder.evaluate(EventKind.TURN_END)
         self.coder.request()
         self.bound = carries_on and self.coder.try_work("continue").ok
 
@@ -120,7 +120,7 @@ class Session:
         self.coder.try_shell("python3 -Sc pass | $(echo cat)", meanwhile=plumbing, post=post)
 
     def check_the_record(self):
-        self.coder.hear(Moment.SESSION_END)
+        self.coder.evaluate(EventKind.SESSION_END)
         facts = provenance(self.repo.app(), "--no-walk=unsorted", *self.made)
         for fact in facts.commits:
             assert fact.standing.startswith("unverified") or self.was_passed(fact.commit)

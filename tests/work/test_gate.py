@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from gatepost.app.work import needing_attention
-from gatepost.core.event import Moment, Ruling
+from gatepost.core.event import EventKind, Ruling
 from tests.support.coder import Coder, refused
 from tests.support.repo import Repo
 
@@ -36,7 +36,7 @@ def test_the_gate_can_be_switched_off(coder, override):
 
 
 def test_a_session_is_taught_at_its_start_and_reminded_at_each_request(coder):
-    assert "work_open" in coder.hear(Moment.SESSION_START).context
+    assert "work_open" in coder.evaluate(EventKind.SESSION_START).context
     id = coder.open()
     assert id in coder.request().context
 
@@ -52,10 +52,10 @@ def test_a_new_request_makes_the_binding_stale_until_the_work_is_continued(verif
 
 def test_a_helper_works_under_its_sessions_work_and_its_prompt_is_no_request(coder):
     coder.open()
-    coder.hear(Moment.REQUEST, helper="h", text="Do a part.")
+    coder.evaluate(EventKind.REQUEST, helper="h", text="Do a part.")
     coder.write("app.py", "two\n", helper="h", post=False)
     refused(coder.try_work("pause"), "pending-mutation")
-    coder.hear(Moment.HELPER_STOP, helper="h")
+    coder.evaluate(EventKind.HELPER_STOP, helper="h")
     assert (coder.status["scope"], coder.status["work"]["state"]) == (["app.py"], "active")
     refused(coder.try_shell("git commit -am Fix", helper="h"), "have not passed")
 
@@ -121,12 +121,12 @@ def test_each_call_is_a_checkpoint_of_its_own_changes(coder):
 def test_an_agent_that_stops_with_unverified_changes_is_told_once(coder):
     id = coder.open()
     coder.write("app.py", "two\n")
-    first, second = coder.hear(Moment.TURN_END), coder.hear(Moment.TURN_END)
+    first, second = coder.evaluate(EventKind.TURN_END), coder.evaluate(EventKind.TURN_END)
     assert (first.ruling, second.ruling) == (Ruling.DENY, None)
     assert "app.py" in first.reason and "unverified" in second.notice
     assert [(it.work, it.why) for it in needing_attention(coder.repo.app())] == [(id, "has unverified changes")]
     coder.work("verify")
-    assert coder.hear(Moment.TURN_END).notice == ""
+    assert coder.evaluate(EventKind.TURN_END).notice == ""
     assert needing_attention(coder.repo.app()) == []
 
 
@@ -135,7 +135,7 @@ def test_an_agent_that_stops_with_unverified_changes_is_told_once(coder):
 )
 def test_status_stops_saying_unverified_once_the_person_has_dealt_with_the_changes(verified, by_hand):
     verified.write("app.py", "three\n")
-    verified.hear(Moment.TURN_END)
+    verified.evaluate(EventKind.TURN_END)
     assert [it.why for it in needing_attention(verified.repo.app())] == ["has unverified changes"]
     subprocess.run(by_hand, shell=True, cwd=verified.repo.path, check=True)
     assert needing_attention(verified.repo.app()) == []
@@ -156,13 +156,13 @@ def test_a_second_writer_is_offered_a_worktree_and_commits_there(coder):
     assert coder.repo.git("status", "--porcelain") == " M app.py"
 
 
-@pytest.mark.parametrize("moment", [Moment.TURN_END, Moment.SESSION_END])
+@pytest.mark.parametrize("moment", [EventKind.TURN_END, EventKind.SESSION_END])
 def test_a_writer_yields_when_its_turn_or_its_session_ends(coder, moment):
     coder.open()
     second = Coder(coder.repo, "two")
     second.open()
     refused(second.try_write("other.py", "x\n"), "one writer")
-    coder.hear(moment)
+    coder.evaluate(moment)
     second.write("other.py", "x\n")
     refused(coder.try_write("app.py", "two\n"), "one writer")
 
@@ -213,10 +213,10 @@ def test_what_the_person_edits_after_declining_a_call_is_theirs(coder):
 def test_work_outlives_its_worktree(coder):
     there = coder.work("open", title="Fix", worktree=True)["checkout"]
     coder.write(f"{there}/app.py", "two\n")
-    coder.hear(Moment.TURN_END)
+    coder.evaluate(EventKind.TURN_END)
     coder.repo.git("worktree", "remove", "--force", there)
     assert [it.why for it in needing_attention(coder.repo.app())] == ["has lost its checkout"]
-    assert coder.hear(Moment.TURN_END).ruling is None
+    assert coder.evaluate(EventKind.TURN_END).ruling is None
     assert [it["checkout"] for it in coder.work("status")["unfinished"]] == [there]
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from tests.support.coder import Coder
 from tests.support.repo import Repo
 
@@ -20,7 +20,7 @@ def copy_of(repo, path):
 def work_in_a_worktree(coder):
     opened = coder.work("open", title="Fix", worktree=True)
     coder.write(f"{opened['checkout']}/app.py", "two\n")
-    coder.hear(Moment.TURN_END)
+    coder.evaluate(EventKind.TURN_END)
     return opened["id"], Path(opened["checkout"])
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.watch import Watch, best_monitor
-from gatepost.work.watch.status import Status
+from gatepost.work.watch.status import StatusMonitor
 from tests.support.repo import Repo
 
 ODD_NAMES = ["a b", "é", "new\nline", "tab\t", '"quoted"', "-n", ":(top)x", "*", "a,b", "back\\slash", "caf\udce9"]
@@ -21,7 +21,7 @@ def taker(request):
         clone = repo.app().clone
         if request.param == "fresh":
             return Snapshots(clone).take
-        watches.append(Watch(clone, best_monitor if request.param == "watched" else Status))
+        watches.append(Watch(clone, best_monitor if request.param == "watched" else StatusMonitor))
         watches[-1].take()
         return watches[-1].take
 

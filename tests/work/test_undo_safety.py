@@ -14,7 +14,7 @@ import pytest
 from gatepost.caller import Caller
 from gatepost.core.action import Action, Tool
 from gatepost.core.error import GatepostError, Outage
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from gatepost.ledger import Database
 from gatepost.operations.undo import undo
 from gatepost.work.snapshot import Snapshots
@@ -147,7 +147,7 @@ def test_edits_after_a_declined_call_are_not_taken_back(project, coder, command,
 
 def test_a_call_that_the_host_asked_about_by_itself_may_have_been_declined_too(project, coder):
     def decline(action):
-        coder.hear(Moment.PERMISSION, action=action)
+        coder.evaluate(EventKind.PERMISSION, action=action)
         return "", False
 
     coder.call(Action(tool=Tool.WRITE, name="Write", cwd=str(project.path), paths=("app.py",)), decline, post=False)

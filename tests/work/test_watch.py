@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from gatepost.git import Git
 from gatepost.work.snapshot import Snapshots
-from gatepost.work.snapshot.store import Store
+from gatepost.work.snapshot.store import ObjectStore
 from gatepost.work.watch import Watch, Watches, best_monitor
 from gatepost.work.watch.monitor import OutOfWatchesError
-from gatepost.work.watch.status import Status
+from gatepost.work.watch.status import StatusMonitor
 from tests.support.repo import Repo
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
@@ -128,7 +128,7 @@ def test_a_watched_snapshot_equals_a_fresh_one(tmp_path_factory, rounds):
     repo = Repo.create(tmp_path_factory.mktemp("watched") / "repo")
     repo.commit({"a/a": "1\n", "a/b/a": "2\n", "b/b": "3\n"})
     clone, hands = repo.app().clone, Hands(repo.path)
-    watches = [Watch(clone), Watch(clone, rationed(2)), Watch(clone, Status)]
+    watches = [Watch(clone), Watch(clone, rationed(2)), Watch(clone, StatusMonitor)]
     try:
         for luck, batch in [(0, []), *rounds]:
             if luck == 9:
@@ -156,10 +156,10 @@ def test_a_change_whose_event_overflowed_the_queue_is_seen(repo):
 def test_only_what_changed_is_read(repo, monkeypatch):
     repo.commit({".gitignore": "build/\n", "src/a": "1", "src/b": "2"})
     repo.write({"build/out": "1"})
-    read, blob_id = [], Store.blob_id
+    read, blob_id = [], ObjectStore.blob_id
     with closing(Watch(repo.app().clone)) as watch:
         before = watch.take()
-        monkeypatch.setattr(Store, "blob_id", lambda store, file: read.append(file) or blob_id(store, file))
+        monkeypatch.setattr(ObjectStore, "blob_id", lambda store, file: read.append(file) or blob_id(store, file))
         repo.write({"src/a": "3", "build/out": "2"})
         repo.git("config", "branch.main.remote", "origin")
         assert list(watch.snapshots.trees.changes(before.tree, watch.take().tree)) == ["src/a"]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gatepost.actions.rules import Anchors, Rule, parsed
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Assessment, Hazard, Level, Part, Rating
+from gatepost.core.effect import Analysis, Assessment, CommandPart, Hazard, Level, Rating
 
 
 class AllowMatcher:
@@ -76,7 +76,7 @@ class AllowMatcher:
         return self._assessed[command, cwd]
 
 
-def _command_named(rule: Rule, part: Part) -> str:
+def _command_named(rule: Rule, part: CommandPart) -> str:
     if part.argv and rule.spells(part.text):
         return part.text
     if rule.names_command(part):

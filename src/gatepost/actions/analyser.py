@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gatepost.actions.allow_rules import AllowMatcher
 from gatepost.actions.assess import assess
-from gatepost.actions.call import Call
+from gatepost.actions.call import AssessedCall
 from gatepost.actions.host_rules import HostRules, host_rules
 from gatepost.actions.rules import Anchors
 from gatepost.actions.workspace import Workspace, Workspaces
@@ -49,7 +49,7 @@ class Analyser:
         host: str = "",
         variables: Mapping[str, str] | None = None,
         made: Callable[[str], bool] = lambda _: False,
-    ) -> Call:
+    ) -> AssessedCall:
         anchors = Anchors(workspace.root or action.cwd, workspace.home)
 
         def alone(other: Action) -> Assessment:
@@ -58,7 +58,7 @@ class Analyser:
         def theirs() -> HostRules:
             return host_rules(host, Path(anchors.root), {**self._env, **(variables or {})}, self._home)
 
-        return Call(
+        return AssessedCall(
             action=action,
             analysis=analysis,
             assessment=assess(analysis, workspace, made),

@@ -9,22 +9,22 @@ from msgspec.structs import replace
 from gatepost import notices
 from gatepost.actions import tools
 from gatepost.actions.broker import Broker, settled, way_to_approve
-from gatepost.actions.call import Call
+from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage, describe
 from gatepost.actions.devices import Devices
 from gatepost.core.action import Tool
 from gatepost.core.digest import digest
-from gatepost.core.effect import Effect, Kind
+from gatepost.core.effect import Effect, EffectKind
 from gatepost.core.event import Event, Ruling
 from gatepost.core.gate import CONSENT
-from gatepost.ledger.asks import Ask, Scope, State
+from gatepost.ledger.asks import AnswerScope, Ask, AskState
 from gatepost.ledger.user import UserLedger
 
 _UNVOUCHED = (Stage.PERSON, Stage.DENIAL_LOOP, Stage.JUDGE)
 _EFFECTS_SHOWN = 12
 
 
-def _ask_about(call: Call, decision: Decision) -> Ask:
+def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
     """A script that has been rewritten since is a new call, and so is one that now asks for another reason."""
     questions = call.questions
     ground = () if decision.stage in _UNVOUCHED else (decision.stage, decision.rule)
@@ -47,7 +47,7 @@ def _ask_about(call: Call, decision: Decision) -> Ask:
 
 def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
     """The dangers first, and what only looks last."""
-    ordered = sorted(effects, key=lambda it: (it.kind is not Kind.DANGER, it.only_looks))
+    ordered = sorted(effects, key=lambda it: (it.kind is not EffectKind.DANGER, it.only_looks))
     words = [*dict.fromkeys(" ".join(filter(None, (it.hazard or it.kind, it.path, it.detail))) for it in ordered)]
     more = len(words) - _EFFECTS_SHOWN
     return (*words[:_EFFECTS_SHOWN], *([f"and {more:,} more"] if more > 0 else []))
@@ -55,7 +55,7 @@ def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
 
 def _decision(answer: Ask) -> Decision:
     reason = f"The person has answered: {answer.verdict}."
-    ruling = Ruling.ALLOW if answer.state is State.ALLOWED else Ruling.DENY
+    ruling = Ruling.ALLOW if answer.state is AskState.ALLOWED else Ruling.DENY
     return Decision(ruling, Stage.ANSWER, reason, f"ask {answer.id}", answer.answer or "Carry on without it.")
 
 
@@ -68,11 +68,11 @@ class AskRouter:
         self._devices = devices
         self._redact = redact
 
-    def earlier_answer(self, call: Call, decision: Decision) -> Decision | None:
+    def earlier_answer(self, call: AssessedCall, decision: Decision) -> Decision | None:
         answer = self._broker.answer_to(_ask_about(call, decision))
         return _decision(answer) if answer else None
 
-    def put(self, call: Call, decision: Decision, deadline: float, *, attended: bool, dialog: bool) -> Decision:
+    def put(self, call: AssessedCall, decision: Decision, deadline: float, *, attended: bool, dialog: bool) -> Decision:
         """The call is never held past `deadline`, which is by the monotonic clock."""
         ask, wait = _ask_about(call, decision), call.policy.actions.wait
         if attended and self._devices.connected:
@@ -85,7 +85,7 @@ class AskRouter:
         answer = self._broker.wait(ask, min(wait, deadline - time.monotonic()))
         return _decision(answer) if answer else self._postponed(filed, call, decision)
 
-    def _to_dialog(self, ask: Ask, call: Call, decision: Decision) -> Decision:
+    def _to_dialog(self, ask: Ask, call: AssessedCall, decision: Decision) -> Decision:
         """A call that was merely unknown is not asked about again once it has been seen to run."""
         grave = call.action.tool is Tool.MCP and not ask.family
         if decision.stage not in _UNVOUCHED or ask.each_time or grave:
@@ -94,7 +94,9 @@ class AskRouter:
         covered = ask.covers or "this very call, in this session"
         return replace(decision, reason=f"{decision.reason} A yes is remembered for {covered}.")
 
-    def _to_device(self, ask: Ask, call: Call, decision: Decision, seconds: float, *, dialog: bool) -> Decision | None:
+    def _to_device(
+        self, ask: Ask, call: AssessedCall, decision: Decision, seconds: float, *, dialog: bool
+    ) -> Decision | None:
         """None when the device has left without answering, and the host's dialog is to ask instead."""
         filed, devices = self._file(ask, call), self._devices
         answer = self._broker.wait(ask, seconds, lambda: devices.connected and not self._steering.stopped(ask.session))
@@ -103,17 +105,17 @@ class AskRouter:
         answer = answer or self._broker.answer_to(ask)
         return _decision(answer) if answer else self._postponed(filed, call, decision)
 
-    def _file(self, ask: Ask, call: Call) -> Ask:
+    def _file(self, ask: Ask, call: AssessedCall) -> Ask:
         filed = self._broker.file(self._redacted(ask))
         notices.soon(call.policy.notify, ask.directory, os.environ)
         return filed
 
-    def _postponed(self, filed: Ask, call: Call, decision: Decision) -> Decision:
+    def _postponed(self, filed: Ask, call: AssessedCall, decision: Decision) -> Decision:
         reason = f"{decision.reason} It waits as ask {filed.id}."
         instead = f"{decision.instead} {way_to_approve(filed, call.mode)} Meanwhile, do other work."
         return replace(decision, ruling=Ruling.DENY, reason=reason, instead=instead.strip())
 
-    def pass_on_consents(self, call: Call) -> None:
+    def pass_on_consents(self, call: AssessedCall) -> None:
         """If the call runs, the person has agreed to its questions, and its operation will want to know."""
         for question in call.questions:
             self._asks.show(call.session, question.consent, None)
@@ -130,7 +132,9 @@ class AskRouter:
 
     def remember(self, ask: Ask) -> None:
         """Its call has run, so the person said yes in the dialog."""
-        self._durable.asks.add(settled(ask, State.ALLOWED, Scope.ALWAYS if ask.family else Scope.SESSION))
+        self._durable.asks.add(
+            settled(ask, AskState.ALLOWED, AnswerScope.ALWAYS if ask.family else AnswerScope.SESSION)
+        )
 
     def _redacted(self, ask: Ask) -> Ask:
         effects = tuple(map(self._redact, ask.effects))

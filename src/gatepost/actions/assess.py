@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gatepost.actions import paths
 from gatepost.actions.losses import lost
 from gatepost.actions.workspace import Workspace
-from gatepost.core.effect import Analysis, Assessment, Effect, GitCall, Hazard, How, Kind, Level, Rating
+from gatepost.core.effect import Analysis, Assessment, Effect, EffectKind, GitCall, Hazard, Level, PathDetail, Rating
 from gatepost.core.error import GatepostError
 from gatepost.core.text import listed, printable
 from gatepost.shell.disk import nearest_with, read_text, within
@@ -81,26 +81,40 @@ class _Assessor:
 
     def _rating(self, effect: Effect) -> Rating:
         match effect.kind:
-            case Kind.READ:
+            case EffectKind.READ:
                 return self._read(effect)
-            case Kind.WRITE | Kind.EDIT | Kind.DELETE | Kind.CHANGE | Kind.DISCARD:
+            case EffectKind.WRITE | EffectKind.EDIT | EffectKind.DELETE | EffectKind.CHANGE | EffectKind.DISCARD:
                 rating = self._guarded(effect) or self._change(effect)
-                if effect.detail == How.WORKTREE and rating.level is Level.WORKSPACE_WRITE:
+                if effect.detail == PathDetail.WORKTREE and rating.level is Level.WORKSPACE_WRITE:
                     self.workspace.linked.append(effect.path)
                 return rating
-            case Kind.RUN:
+            case EffectKind.RUN:
                 return self._run(effect)
-            case Kind.STAGE | Kind.REF | Kind.SWITCH | Kind.COMMIT | Kind.INTEGRATE | Kind.PUSH:
+            case (
+                EffectKind.STAGE
+                | EffectKind.REF
+                | EffectKind.SWITCH
+                | EffectKind.COMMIT
+                | EffectKind.INTEGRATE
+                | EffectKind.PUSH
+            ):
                 return self._git(effect)
-            case Kind.SEND:
+            case EffectKind.SEND:
                 return _hazard(effect, Hazard.UPLOAD, f"it goes to {effect.detail or 'a host that cannot be known'}")
-            case Kind.DANGER:
+            case EffectKind.DANGER:
                 return _hazard(effect, effect.hazard or Hazard.SYSTEM, effect.detail)
-            case Kind.MCP:
+            case EffectKind.MCP:
                 return _unknown(effect, f"the MCP tool `{effect.detail}`")
-            case Kind.UNKNOWN:
+            case EffectKind.UNKNOWN:
                 return _fine(effect) if self._is_project_code(effect.path) else _unknown(effect, effect.detail)
-            case Kind.FETCH | Kind.GIT_FETCH | Kind.REMOTE | Kind.LOCAL | Kind.GATEPOST | Kind.SPAWN:
+            case (
+                EffectKind.FETCH
+                | EffectKind.GIT_FETCH
+                | EffectKind.REMOTE
+                | EffectKind.LOCAL
+                | EffectKind.GATEPOST
+                | EffectKind.SPAWN
+            ):
                 return _fine(effect)
 
     def _shown(self, path: str) -> str:
@@ -142,16 +156,16 @@ class _Assessor:
     def _guarded(self, effect: Effect) -> Rating | None:
         """Paths that matter for what they control, wherever they are."""
         path, shown = effect.path, self._shown(effect.path)
-        removes = effect.kind in (Kind.DELETE, Kind.WRITE) or effect.detail == How.MOVE
+        removes = effect.kind in (EffectKind.DELETE, EffectKind.WRITE) or effect.detail == PathDetail.MOVE
         named = [f"{path}/{folder}{it}" for it in effect.names for folder in ("", ".claude/")]
         litter = effect.names and all(self._is_in("disposable", f"/{it}") for it in effect.names)
-        if self._is_own(path, effect.detail != How.CREATE and not litter) or any(
+        if self._is_own(path, effect.detail != PathDetail.CREATE and not litter) or any(
             self._is_in("protected", it) for it in named
         ):
             return _hazard(effect, Hazard.SETTINGS, f"it changes {shown}")
         if self._is_in("hooks", path) or (removes and os.path.exists(path) and self._is_in("hook_settings", path)):
             return _hazard(effect, Hazard.HOOKS, f"it changes {shown}")
-        if self._is_in("instructions", path) and effect.detail != How.CREATE:
+        if self._is_in("instructions", path) and effect.detail != PathDetail.CREATE:
             return _unknown(effect, f"what agents will do once {shown} has changed")
         if "/.git/" in f"{path}/" and not path.endswith((".lock", "/info/exclude")) and not self._is_scratch(path):
             return _hazard(effect, Hazard.HISTORY, f"it changes {shown} behind git's back", "Use a git command.")
@@ -178,19 +192,21 @@ class _Assessor:
         if not root:
             return self._outside(effect)
         secret = paths.is_secret(path, self.home, root) and os.path.isfile(path)
-        if secret and effect.kind is Kind.EDIT and effect.detail not in (How.MODE, How.CREATE):
+        if secret and effect.kind is EffectKind.EDIT and effect.detail not in (PathDetail.MODE, PathDetail.CREATE):
             return _hazard(effect, Hazard.SECRET, f"it changes {shown}, which git does not keep")
-        if effect.detail == How.MOVE and path == root and not effect.repository:
+        if effect.detail == PathDetail.MOVE and path == root and not effect.repository:
             return _hazard(effect, Hazard.LOSS, "it moves the whole workspace away")
         scribbles = not effect.detail and self._is_in("databases", path)
-        if effect.kind is Kind.CHANGE or (effect.kind is Kind.EDIT and not scribbles):
+        if effect.kind is EffectKind.CHANGE or (effect.kind is EffectKind.EDIT and not scribbles):
             return _fine(effect, Level.WORKSPACE_WRITE)
         if files := lost(effect, self.workspace, root, self.made):
-            verb = {Kind.DELETE: "deletes", Kind.DISCARD: "discards the changes to"}.get(effect.kind, "overwrites")
+            verb = {EffectKind.DELETE: "deletes", EffectKind.DISCARD: "discards the changes to"}.get(
+                effect.kind, "overwrites"
+            )
             return _hazard(
                 effect, Hazard.LOSS, f"it {verb} {listed(map(self._shown, files), 4)}, which git cannot bring back"
             )
-        if effect.kind is Kind.DELETE and (swept := self._swept(effect, root)):
+        if effect.kind is EffectKind.DELETE and (swept := self._swept(effect, root)):
             rating = _hazard(effect, Hazard.LOSS, "", "Use `git rm`, which keeps whatever is not committed.")
             reason = f"This sweeps away tracked files: {listed(map(self._shown, swept), 4)}."
             return replace(rating, reason=printable(reason))
@@ -206,7 +222,7 @@ class _Assessor:
 
     def _outside(self, effect: Effect) -> Rating:
         path, shown = effect.path, self._shown(effect.path)
-        deletes = effect.kind is Kind.DELETE
+        deletes = effect.kind is EffectKind.DELETE
         if self.workspace.is_scratch(path):
             if deletes and path in self.workspace.user.scratch and not any(it.strip("*.") for it in effect.names):
                 return _hazard(
@@ -214,7 +230,9 @@ class _Assessor:
                 )
             return _fine(effect, Level.WORKSPACE_WRITE)
         beside = self.workspace.root and within(path, os.path.dirname(self.workspace.root))
-        if (effect.detail == How.WORKTREE and beside and not self._is_in("system", path)) or self._is_in("notes", path):
+        if (effect.detail == PathDetail.WORKTREE and beside and not self._is_in("system", path)) or self._is_in(
+            "notes", path
+        ):
             return _fine(effect, Level.WORKSPACE_WRITE)
         return _hazard(effect, Hazard.OUTSIDE, f"it {'deletes' if deletes else 'writes to'} {shown}")
 
@@ -223,7 +241,9 @@ class _Assessor:
         if self.workspace.checkout_of(path) or self.workspace.is_scratch(path) or self._is_in("tools", path):
             return _fine(effect)
         # No agent writes there unasked, so a script is the person's own, and what it does has been looked into.
-        if effect.detail == (How.SCRIPT if os.path.exists(path) else How.UNREAD) and not self._is_in("downloads", path):
+        if effect.detail == (PathDetail.SCRIPT if os.path.exists(path) else PathDetail.UNREAD) and not self._is_in(
+            "downloads", path
+        ):
             return _fine(effect)
         return _unknown(effect, f"code that runs from {self._shown(path)}, outside the workspace")
 
@@ -232,29 +252,33 @@ class _Assessor:
         ours = self.workspace.checkout_of(folder)
         added = [it for it in self.workspace.linked if within(folder, it) and not os.path.exists(f"{it}/.git")]
         checkout = added[0] if added else nearest_with(folder, ".git")
-        idle = effect.kind is Kind.STAGE and folder and not checkout
+        idle = effect.kind is EffectKind.STAGE and folder and not checkout
         if not (ours or idle or self.workspace.is_scratch(folder)):
             return _hazard(
                 effect, Hazard.OUTSIDE, f"it changes the repository in {self._shown(folder) or 'an unknown place'}"
             )
-        if effect.kind is Kind.SWITCH:
+        if effect.kind is EffectKind.SWITCH:
             self.switched[checkout] = effect.detail
         moved = self._moved(effect, checkout)
         target = self.workspace.target if ours and moved else ""
         git = self.parts[effect.part].git
         if target and moved == target and git and not self.rewired and _catches_up(git, target, self.workspace):
             target = ""
-        self.rewired = self.rewired or (effect.kind is Kind.REF and not effect.detail)
-        if target and (moved in (target, "*") or (effect.kind is not Kind.PUSH and moved.startswith(("-", "$", "@")))):
+        self.rewired = self.rewired or (effect.kind is EffectKind.REF and not effect.detail)
+        if target and (
+            moved in (target, "*") or (effect.kind is not EffectKind.PUSH and moved.startswith(("-", "$", "@")))
+        ):
             return _hazard(effect, Hazard.TARGET, f"only landing moves {target}", _LAND)
-        if effect.kind is Kind.PUSH and (not moved or moved.partition("/")[0] in _SHARED_BRANCHES):
+        if effect.kind is EffectKind.PUSH and (not moved or moved.partition("/")[0] in _SHARED_BRANCHES):
             return _hazard(effect, Hazard.TARGET, f"it pushes to {moved.strip('*') or 'a branch that cannot be known'}")
-        return _fine(effect, Level.ROUTINE if effect.kind is Kind.PUSH else Level.WORKSPACE_WRITE)
+        return _fine(effect, Level.ROUTINE if effect.kind is EffectKind.PUSH else Level.WORKSPACE_WRITE)
 
     def _moved(self, effect: Effect, checkout: str) -> str:
         """The branch that an effect moves, if any."""
-        if (effect.kind is Kind.REF and effect.detail != "HEAD") or (effect.kind is Kind.PUSH and effect.detail):
+        if (effect.kind is EffectKind.REF and effect.detail != "HEAD") or (
+            effect.kind is EffectKind.PUSH and effect.detail
+        ):
             return effect.detail
-        if effect.kind in (Kind.STAGE, Kind.SWITCH) or effect.detail == "abort":
+        if effect.kind in (EffectKind.STAGE, EffectKind.SWITCH) or effect.detail == "abort":
             return ""
         return self.switched.get(checkout) or self.workspace.branch_of(checkout)

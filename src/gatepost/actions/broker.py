@@ -7,17 +7,17 @@ from msgspec.structs import replace
 
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.mode import Mode
-from gatepost.ledger.asks import NEVER, Ask, Scope, State
+from gatepost.ledger.asks import NEVER, AnswerScope, Ask, AskState
 from gatepost.ledger.user import UserLedger
 
 _DAY = 24 * 3600
 _OPEN_FOR = 7 * _DAY
-_LASTS = {Scope.ONCE: _DAY, Scope.SESSION: 7 * _DAY, Scope.ALWAYS: NEVER}
+_LASTS = {AnswerScope.ONCE: _DAY, AnswerScope.SESSION: 7 * _DAY, AnswerScope.ALWAYS: NEVER}
 _POLL = 0.1
 
 
-def settled(ask: Ask, state: State, scope: Scope, answer: str = "") -> Ask:
-    key = ask.family if ask.family and scope is not Scope.ONCE else ask.key
+def settled(ask: Ask, state: AskState, scope: AnswerScope, answer: str = "") -> Ask:
+    key = ask.family if ask.family and scope is not AnswerScope.ONCE else ask.key
     return replace(ask, key=key, state=state, scope=scope, answer=answer, expires=time.time() + _LASTS[scope])
 
 
@@ -37,25 +37,25 @@ class Broker:
     def answer_to(self, ask: Ask) -> Ask | None:
         """The answer in force, if any. A no outweighs a yes, and an answer for one call is used up."""
         answers = [it for it in self._asks.about(ask.key, ask.family) if self._binds(it, ask)]
-        for answer in sorted(answers, key=lambda it: it.state is not State.DENIED):
-            if answer.scope is not Scope.ONCE or self._asks.swap(answer, replace(answer, state=State.SPENT)):
+        for answer in sorted(answers, key=lambda it: it.state is not AskState.DENIED):
+            if answer.scope is not AnswerScope.ONCE or self._asks.swap(answer, replace(answer, state=AskState.SPENT)):
                 return answer
         return None
 
     def _binds(self, answer: Ask, ask: Ask) -> bool:
         if answer.unanswered:
             return False
-        if ask.each_time and answer.state is State.ALLOWED and answer.scope is not Scope.ONCE:
+        if ask.each_time and answer.state is AskState.ALLOWED and answer.scope is not AnswerScope.ONCE:
             return False
-        if answer.scope is Scope.ALWAYS or answer.session == ask.session:
+        if answer.scope is AnswerScope.ALWAYS or answer.session == ask.session:
             return True
         # A headless run is over by the time that anyone answers. Its rerun is a new session.
         asker = self._ledger.sessions.get(answer.session)
-        return answer.scope is Scope.ONCE and (asker is None or asker.ended or bool(asker.role))
+        return answer.scope is AnswerScope.ONCE and (asker is None or asker.ended or bool(asker.role))
 
     def file(self, ask: Ask) -> Ask:
         with self._ledger.database.transaction():
-            same = (it for it in self._asks.about(ask.key) if it.state is State.OPEN and it.session == ask.session)
+            same = (it for it in self._asks.about(ask.key) if it.state is AskState.OPEN and it.session == ask.session)
             now = time.time()
             return next(same, None) or self._asks.add(replace(ask, asked=now, expires=now + _OPEN_FOR))
 
@@ -69,23 +69,23 @@ class Broker:
 
     def withdraw(self, filed: Ask) -> bool:
         """False when an answer came first."""
-        return self._asks.swap(filed, replace(filed, state=State.SPENT, expires=time.time()))
+        return self._asks.swap(filed, replace(filed, state=AskState.SPENT, expires=time.time()))
 
     def orphan(self, session: str) -> None:
-        for ask in self._asks.in_state(State.OPEN):
+        for ask in self._asks.in_state(AskState.OPEN):
             if ask.session == session:
-                self._asks.swap(ask, replace(ask, state=State.ORPHANED))
+                self._asks.swap(ask, replace(ask, state=AskState.ORPHANED))
 
-    def settle(self, id: int, state: State, scope: Scope | None, answer: str = "") -> Ask:
+    def settle(self, id: int, state: AskState, scope: AnswerScope | None, answer: str = "") -> Ask:
         ask = self._asks.get(id)
         if ask is None or not ask.unanswered:
             raise _not_waiting(id)
-        if ask.question and state is State.ALLOWED:
+        if ask.question and state is AskState.ALLOWED:
             raise _misfit(f"Ask {id} is a question, and wants an answer in words.", f"gatepost asks answer {id} yes")
-        if state is State.ANSWERED and not ask.question:
+        if state is AskState.ANSWERED and not ask.question:
             raise _misfit(f"Ask {id} is for a call, and wants a yes or a no.", f"gatepost asks allow {id}")
-        scope = scope or (Scope.ALWAYS if ask.family and state is State.ALLOWED else Scope.ONCE)
-        if ask.each_time and state is State.ALLOWED and scope is not Scope.ONCE:
+        scope = scope or (AnswerScope.ALWAYS if ask.family and state is AskState.ALLOWED else AnswerScope.ONCE)
+        if ask.each_time and state is AskState.ALLOWED and scope is not AnswerScope.ONCE:
             raise _misfit(f"Ask {id} needs a person each time, so it is allowed once.", f"gatepost asks allow {id}")
         done = settled(ask, state, scope, answer)
         if not self._asks.swap(ask, done):
@@ -94,9 +94,9 @@ class Broker:
 
     def forget(self, id: int) -> Ask:
         ask = self._asks.get(id)
-        if ask is None or ask.state is State.SPENT:
+        if ask is None or ask.state is AskState.SPENT:
             raise GatepostError("no-ask", f"Nothing is remembered as {id}.", "gatepost asks --remembered", Exit.USAGE)
-        spent = replace(ask, state=State.SPENT, expires=time.time())
+        spent = replace(ask, state=AskState.SPENT, expires=time.time())
         self._asks.swap(ask, spent)
         return spent
 

@@ -13,18 +13,22 @@ from gatepost.actions.rules import Anchors, stopping
 from gatepost.actions.workspace import Workspace
 from gatepost.config import Policy
 from gatepost.core.action import Action
-from gatepost.core.effect import Analysis, Assessment, Effect, Kind
-from gatepost.core.gate import Charter, Judge, Question
+from gatepost.core.effect import Analysis, Assessment, Effect, EffectKind
+from gatepost.core.gate import Judge, Question, RoleLimits
 from gatepost.core.mode import Mode
 
 _PLAN_DRAFT = re.compile(r"/(?:\.claude|\.opencode|\.local/share/opencode|\.gemini/tmp/.+)/plans/[^/]+\.md\Z")
 
 
 def is_plan_draft(effect: Effect | None) -> bool:
-    return effect is not None and effect.kind in (Kind.WRITE, Kind.EDIT) and bool(_PLAN_DRAFT.search(effect.path))
+    return (
+        effect is not None
+        and effect.kind in (EffectKind.WRITE, EffectKind.EDIT)
+        and bool(_PLAN_DRAFT.search(effect.path))
+    )
 
 
-class Call(Struct, frozen=True, kw_only=True, dict=True):
+class AssessedCall(Struct, frozen=True, kw_only=True, dict=True):
     action: Action
     analysis: Analysis
     assessment: Assessment
@@ -37,11 +41,11 @@ class Call(Struct, frozen=True, kw_only=True, dict=True):
     read_host_rules: Callable[[], HostRules]
     session: str = ""
     original: tuple[Action, Analysis] | None = None  # what the agent asked for, if a gate rewrote it
-    charter: Charter | None = None
+    charter: RoleLimits | None = None
     refusals: int = 0
     judge: Judge | None = None
     questions: Mapping[Question, Decision] = field(default_factory=dict)  # the earlier gates', for the person
-    earlier_answer: Callable[["Call", Decision], Decision | None] = lambda *_: None
+    earlier_answer: Callable[["AssessedCall", Decision], Decision | None] = lambda *_: None
 
     @cached_property
     def denied(self) -> dict[int, str]:

@@ -11,11 +11,11 @@ from gatepost.places import Places
 class Devices:
     def __init__(self, places: Places) -> None:
         self.lock_file: Path = places.state / "remote/watched.lock"  # the link holds it while a device is connected
-        self.bell: Path = places.state / "remote/bell"  # changes when there is news for some session
+        self.wake_file: Path = places.state / "remote/bell"  # changes when there is news for some session
 
     @property
     def connected(self) -> bool:
         return is_held(self.lock_file)
 
     def ring(self) -> None:
-        replace_file(self.bell, os.urandom(8).hex().encode(), 0o600)
+        replace_file(self.wake_file, os.urandom(8).hex().encode(), 0o600)

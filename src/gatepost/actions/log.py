@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from gatepost import secrets
 from gatepost.actions import modes, tools
-from gatepost.actions.call import Call
+from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, describe
 from gatepost.core.action import Action
 from gatepost.core.event import Event, Reply
 from gatepost.core.text import printable
-from gatepost.ledger.decisions import Entry
+from gatepost.ledger.decisions import LoggedDecision
 from gatepost.ledger.sessions import Session
 from gatepost.ledger.user import UserLedger
 
@@ -43,7 +43,9 @@ class DecisionLog:
         self._state = state
         self._redact = redact
 
-    def record(self, session: Session, call: Call, decision: Decision, *, enforced: bool) -> tuple[Entry, Session]:
+    def record(
+        self, session: Session, call: AssessedCall, decision: Decision, *, enforced: bool
+    ) -> tuple[LoggedDecision, Session]:
         action = tools.without_ticket(call.action)
         subject = self._redact(describe(action))
         entry = replace(
@@ -65,8 +67,8 @@ class DecisionLog:
             if known:
                 self._count(known, entry, changes=False)
 
-    def _entry(self, session: Session, subject: str, decision: Decision, *, enforced: bool) -> Entry:
-        return Entry(
+    def _entry(self, session: Session, subject: str, decision: Decision, *, enforced: bool) -> LoggedDecision:
+        return LoggedDecision(
             at=time.time(),
             session=session.id,
             host=session.host,
@@ -80,11 +82,11 @@ class DecisionLog:
             enforced=enforced,
         )
 
-    def _add(self, entry: Entry) -> Entry:
+    def _add(self, entry: LoggedDecision) -> LoggedDecision:
         self._ledger.decisions.count(entry.at, entry.ruling)
         return replace(entry, id=self._ledger.decisions.add(entry))
 
-    def _count(self, session: Session, entry: Entry, *, changes: bool) -> Session:
+    def _count(self, session: Session, entry: LoggedDecision, *, changes: bool) -> Session:
         return self._ledger.sessions.update(
             session, lambda it: modes.counting(replace(it, seen=entry.at), entry.ruling, changes=changes)
         )
@@ -103,7 +105,7 @@ class DecisionLog:
             urls=tuple(map(self._redact, action.urls)),
         )
 
-    def trace(self, setting: str, event: Event, reply: Reply, entry: Entry | None, seconds: float) -> None:
+    def trace(self, setting: str, event: Event, reply: Reply, entry: LoggedDecision | None, seconds: float) -> None:
         """The stream behind GATEPOST_DEBUG. Anything can reach the daemon, so it appends to nothing but a log."""
         path = Path(event.cwd, setting) if setting.endswith((".jsonl", ".log")) else self._state / "debug.jsonl"
         line = {

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 
 from gatepost.actions.paths import is_in, is_secret, is_selected
-from gatepost.actions.workspace import Change, Workspace
-from gatepost.core.effect import Effect, How, Kind
+from gatepost.actions.workspace import UncommittedPath, Workspace
+from gatepost.core.effect import Effect, EffectKind, PathDetail
 from gatepost.shell.disk import within
 
 _LOOKED_AT = 2_000  # files in a folder that git does not list
@@ -15,16 +15,16 @@ def lost(effect: Effect, workspace: Workspace, root: str, made: Callable[[str], 
     path = effect.path
     if not os.path.lexists(path) or os.path.islink(path) or _is_empty(path):
         return []
-    if effect.kind is not Kind.DISCARD and not effect.names and is_in("disposable", path, root=root):
+    if effect.kind is not EffectKind.DISCARD and not effect.names and is_in("disposable", path, root=root):
         return []
     changes = workspace.changes(path)
     if changes is None:
-        changes = [Change(path, "??")]
+        changes = [UncommittedPath(path, "??")]
     # The session may take back a file of its own by name, but not by a sweep such as `git clean` or `rm -r .`.
     if not (effect.repository or effect.names or path == root):
         changes = [it for it in changes if it.tracked or not made(it.path)]
     found = [it for change in changes if _reaches(effect, change) for it in _files(effect, change, workspace, root)]
-    if effect.kind is Kind.DELETE and effect.recursive and not effect.repository:
+    if effect.kind is EffectKind.DELETE and effect.recursive and not effect.repository:
         history = f"{path}/.git"
         found += [history] if os.path.isdir(history) and is_selected(history, path, effect.names) else []
     return found
@@ -34,21 +34,21 @@ def _is_empty(path: str) -> bool:
     return not (os.listdir(path) if os.path.isdir(path) else os.path.getsize(path))
 
 
-def _reaches(effect: Effect, change: Change) -> bool:
-    if effect.kind is Kind.DISCARD:
-        return change.tracked and not (effect.detail == How.UNCONFLICTED and change.conflicted)
-    if effect.kind is Kind.WRITE and change.conflicted:
+def _reaches(effect: Effect, change: UncommittedPath) -> bool:
+    if effect.kind is EffectKind.DISCARD:
+        return change.tracked and not (effect.detail == PathDetail.UNCONFLICTED and change.conflicted)
+    if effect.kind is EffectKind.WRITE and change.conflicted:
         return False  # both sides are in the index
     reached: dict[str, bool] = {
-        How.TRACKED: change.tracked,
-        How.NOT_TRACKED: not change.tracked,
-        How.UNTRACKED: not (change.tracked or change.ignored),
-        How.IGNORED: change.ignored,
+        PathDetail.TRACKED: change.tracked,
+        PathDetail.NOT_TRACKED: not change.tracked,
+        PathDetail.UNTRACKED: not (change.tracked or change.ignored),
+        PathDetail.IGNORED: change.ignored,
     }
     return reached.get(effect.detail, True)
 
 
-def _files(effect: Effect, change: Change, workspace: Workspace, root: str) -> Iterator[str]:
+def _files(effect: Effect, change: UncommittedPath, workspace: Workspace, root: str) -> Iterator[str]:
     path = effect.path if within(effect.path, change.path) else change.path
     if not change.tracked and (is_in("disposable", path, root=root) or _is_output(change, root)):
         return
@@ -59,11 +59,11 @@ def _files(effect: Effect, change: Change, workspace: Workspace, root: str) -> I
             yield file
         elif change.ignored:
             yield from [file] if is_in("precious", file, root=root) else []
-        elif not (is_in("disposable", file, root=root) or (effect.kind is Kind.WRITE and _is_report(file))):
+        elif not (is_in("disposable", file, root=root) or (effect.kind is EffectKind.WRITE and _is_report(file))):
             yield file
 
 
-def _is_output(change: Change, root: str) -> bool:
+def _is_output(change: UncommittedPath, root: str) -> bool:
     if change.ignored:
         return is_in("output", change.path, root=root)
     return is_in("output", "/" + change.path[len(root) + 1 :].partition("/")[0])

@@ -5,32 +5,32 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.core.event import Event, Moment, Reply
+from gatepost.core.event import Event, EventKind, Reply
 from gatepost.core.mode import Mode
 from gatepost.ledger.mode_models import ModelState, ModeModelTable
 
 _SWITCHABLE = ("pi",)
 
 
-class Step(Struct, frozen=True):
+class ModelStep(Struct, frozen=True):
     state: ModelState
     switch: str = ""
     notice: str = ""
 
 
-def step(state: ModelState, event: Event, mode: Mode, named: str) -> Step:
+def step(state: ModelState, event: Event, mode: Mode, named: str) -> ModelStep:
     current = event.model
-    if mode != state.mode or event.moment is Moment.SESSION_START:
+    if mode != state.mode or event.moment is EventKind.SESSION_START:
         if event.host in _SWITCHABLE and (wanted := named or state.own):
             own = (state.own or current) if named else ""
-            return Step(ModelState(mode, own), switch="" if wanted == current else wanted)
+            return ModelStep(ModelState(mode, own), switch="" if wanted == current else wanted)
         state = ModelState(mode)
     if not named or not current:
-        return Step(state)
+        return ModelStep(state)
     if _same(named, current):
-        return Step(replace(state, noticed=""))
+        return ModelStep(replace(state, noticed=""))
     notice = f"The {mode} mode names the model {named}, but this session is on {current}. Change it with /model."
-    return Step(replace(state, noticed=current), notice="" if current == state.noticed else notice)
+    return ModelStep(replace(state, noticed=current), notice="" if current == state.noticed else notice)
 
 
 def _same(named: str, current: str) -> bool:

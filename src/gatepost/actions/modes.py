@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gatepost.actions.switches import Enforcement
 from gatepost.core.action import Tool
-from gatepost.core.event import Event, Moment, Ruling
+from gatepost.core.event import Event, EventKind, Ruling
 from gatepost.core.mode import Mode
 from gatepost.core.text import counted
 from gatepost.ledger.sessions import Counts, Session
@@ -39,15 +39,15 @@ def followed(session: Session, event: Event) -> Session:
         session = replace(session, directory=event.cwd)
     others = tuple(it for it in session.helpers if it != event.helper)
     match event.moment:
-        case Moment.SESSION_START:
+        case EventKind.SESSION_START:
             return replace(session, ended=False, announced=True)
-        case Moment.REQUEST:
+        case EventKind.REQUEST:
             return replace(session, ended=False, announced=True, refusals=0)
-        case Moment.HELPER_START:
+        case EventKind.HELPER_START:
             return replace(session, helpers=(*others, event.helper)[-_MOST_HELPERS:])
-        case Moment.HELPER_STOP:
+        case EventKind.HELPER_STOP:
             return replace(session, helpers=others)
-        case Moment.SESSION_END:
+        case EventKind.SESSION_END:
             return replace(session, ended=True, helpers=())
         case _:
             return session
@@ -55,14 +55,14 @@ def followed(session: Session, event: Event) -> Session:
 
 def _moves(session: Session, event: Event) -> bool:
     """Only the person takes a session elsewhere."""
-    personal = event.moment in (Moment.SESSION_START, Moment.REQUEST) or not session.announced
+    personal = event.moment in (EventKind.SESSION_START, EventKind.REQUEST) or not session.announced
     return personal and not f"{event.cwd}/".startswith(f"{session.directory}/")
 
 
 def _host_plans(session: Session, event: Event) -> bool:
     if event.helper:
         return session.host_plans
-    ran = event.action.tool if event.action and event.moment is Moment.AFTER_CALL and not event.failed else None
+    ran = event.action.tool if event.action and event.moment is EventKind.AFTER_CALL and not event.failed else None
     if ran in (Tool.ENTER_PLAN, Tool.EXIT_PLAN):
         return ran is Tool.ENTER_PLAN
     return session.host_plans if event.host_plans is None else event.host_plans

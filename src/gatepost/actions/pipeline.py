@@ -6,13 +6,13 @@ from functools import partial
 from msgspec.structs import replace
 
 from gatepost.actions import tools
-from gatepost.actions.call import Call, is_plan_draft
+from gatepost.actions.call import AssessedCall, is_plan_draft
 from gatepost.actions.decision import Decision, Stage
 from gatepost.actions.rules import wildcard
 from gatepost.core.action import Tool
-from gatepost.core.effect import Effect, Kind, Level, Rating
+from gatepost.core.effect import Effect, EffectKind, Level, Rating
 from gatepost.core.event import Ruling
-from gatepost.core.gate import Case
+from gatepost.core.gate import UndecidedCall
 from gatepost.core.mode import Mode
 from gatepost.core.text import counted, listed
 
@@ -21,12 +21,12 @@ ALLOW, ASK, DENY = Ruling.ALLOW, Ruling.ASK, Ruling.DENY
 _STRICTNESS = {ALLOW: 0, ASK: 1, DENY: 2}
 _MOST_REASONS = 3
 _ROUTINE = Decision(ALLOW, Stage.ROUTINE, "It is routine.")
-_MAY_ONLY_LOOK = frozenset({Kind.RUN, Kind.UNKNOWN, Kind.MCP})
+_MAY_ONLY_LOOK = frozenset({EffectKind.RUN, EffectKind.UNKNOWN, EffectKind.MCP})
 _FORGE_PROGRAMS = ("git", "gh", "glab")
 _ASK_THE_PERSON = "Do not look for another way round. If it is needed, ask the person."
 
 
-def decide(call: Call) -> Decision:
+def decide(call: AssessedCall) -> Decision:
     decided, undecided = list(call.questions.values()), []
     for rating in call.assessment.ratings or (Rating(Level.ROUTINE, 0),):
         if decision := _first(EACH_RATING, call, rating):
@@ -42,14 +42,14 @@ def decide(call: Call) -> Decision:
     return _first(WHAT_IS_LEFT, call, undecided[0]) or person(call, undecided[0])
 
 
-def _reasons(call: Call, strictest: Decision, decided: list[Decision], undecided: list[Rating]) -> str:
+def _reasons(call: AssessedCall, strictest: Decision, decided: list[Decision], undecided: list[Rating]) -> str:
     """A yes lets the whole call through, so the person hears of more than its worst part."""
     asks = (it.reason for it in decided if it.ruling is ASK)
     reasons = dict.fromkeys([strictest.reason, *asks, *(it.reason for it in undecided)])
     return " ".join(list(reasons)[: _MOST_REASONS + len(call.questions)])
 
 
-def decide_parts(call: Call) -> dict[int, Decision]:
+def decide_parts(call: AssessedCall) -> dict[int, Decision]:
     """What each part would come to by itself, with no judge."""
     decisions = dict.fromkeys(range(len(call.analysis.parts)), _ROUTINE)
     for rating in call.assessment.ratings:
@@ -58,7 +58,7 @@ def decide_parts(call: Call) -> dict[int, Decision]:
     return decisions
 
 
-def may_skip_host_prompt(call: Call) -> bool:
+def may_skip_host_prompt(call: AssessedCall) -> bool:
     """Codex prompts for every MCP tool, and for git, which its sandbox shuts out of `.git` and the network.
 
     Any other program that wants to leave the sandbox is left to the person, as is whatever their own rules name.
@@ -71,7 +71,7 @@ def may_skip_host_prompt(call: Call) -> bool:
     return not call.stopped_by(theirs.ask + theirs.deny) and decide(call).ruling is ALLOW
 
 
-def _first(stages: "tuple[Step, ...]", call: Call, rating: Rating) -> Decision | None:
+def _first(stages: "tuple[Step, ...]", call: AssessedCall, rating: Rating) -> Decision | None:
     for stage in stages:
         if decision := stage(call, rating):
             return decision
@@ -82,7 +82,7 @@ def _weight(decision: Decision) -> tuple[int, bool, bool]:
     return _STRICTNESS[decision.ruling], decision.stage is Stage.HIGH_CONSEQUENCE, decision.stage is not Stage.ROUTINE
 
 
-def self_protection(call: Call, rating: Rating) -> Decision | None:
+def self_protection(call: AssessedCall, rating: Rating) -> Decision | None:
     if rating.level is Level.PROTECTED and not is_plan_draft(rating.effect):
         return Decision(DENY, Stage.SELF_PROTECTION, rating.reason, rating.hazard or "", rating.instead)
     if mode := _looser_mode_set_by(call, rating.effect):
@@ -91,17 +91,17 @@ def self_protection(call: Call, rating: Rating) -> Decision | None:
     return None
 
 
-def role(call: Call, rating: Rating) -> Decision | None:
+def role(call: AssessedCall, rating: Rating) -> Decision | None:
     if not (charter := call.charter) or not (effect := rating.effect):
         return None
     refused = partial(Decision, DENY, Stage.ROLE, rule=charter.role)
-    if effect.kind is Kind.SPAWN and not charter.spawns:
+    if effect.kind is EffectKind.SPAWN and not charter.spawns:
         return refused("This role has no helpers.", instead="Do the task yourself.")
-    if effect.kind is Kind.GATEPOST and charter.helper:
+    if effect.kind is EffectKind.GATEPOST and charter.helper:
         return None  # staffing has let through only the commands that reach its parent
-    if effect.kind is Kind.GATEPOST or tools.is_ours(call.action):
+    if effect.kind is EffectKind.GATEPOST or tools.is_ours(call.action):
         return refused("Gatepost itself verifies and lands this work.", instead="Finish, and give your result.")
-    if not _changes(call, effect) or effect.kind is Kind.RUN:
+    if not _changes(call, effect) or effect.kind is EffectKind.RUN:
         return None
     checkout = call.workspace.checkout_of(effect.path or effect.repository)
     if checkout not in ("", call.workspace.root):
@@ -112,8 +112,8 @@ def role(call: Call, rating: Rating) -> Decision | None:
     return None
 
 
-def delegation(call: Call, rating: Rating) -> Decision | None:
-    if not (effect := rating.effect) or effect.kind is not Kind.SPAWN:
+def delegation(call: AssessedCall, rating: Rating) -> Decision | None:
+    if not (effect := rating.effect) or effect.kind is not EffectKind.SPAWN:
         return None
     default = tools.knowledge().planning_helpers if call.mode is Mode.PLAN else ("*",)
     allowed = call.policy.actions.helpers.get(call.mode, default)
@@ -124,7 +124,7 @@ def delegation(call: Call, rating: Rating) -> Decision | None:
     return Decision(DENY, Stage.DELEGATION, reason, call.mode, instead)
 
 
-def plan_mode(call: Call, rating: Rating) -> Decision | None:
+def plan_mode(call: AssessedCall, rating: Rating) -> Decision | None:
     effect = rating.effect
     if call.mode is Mode.PLAN and effect and effect.kind not in _MAY_ONLY_LOOK and _changes(call, effect):
         instead = "Finish the plan and present it. The person can also leave plan mode with `/gatepost auto`."
@@ -132,7 +132,7 @@ def plan_mode(call: Call, rating: Rating) -> Decision | None:
     return None
 
 
-def rules(call: Call, rating: Rating) -> Decision | None:
+def rules(call: AssessedCall, rating: Rating) -> Decision | None:
     if rule := call.denied.get(rating.part):
         return Decision(DENY, Stage.RULES, "A deny rule matches it.", rule, _ASK_THE_PERSON)
     theirs = _host_would_stop(call) if call.original else None
@@ -147,7 +147,7 @@ def rules(call: Call, rating: Rating) -> Decision | None:
     return None
 
 
-def _host_would_stop(call: Call) -> Decision | None:
+def _host_would_stop(call: AssessedCall) -> Decision | None:
     """A host sees only the rewritten call, so its rules are applied here to the one that the agent made."""
     theirs = call.host_rules
     for ruling, patterns in ((DENY, theirs.deny), (ASK, theirs.ask)):
@@ -157,13 +157,13 @@ def _host_would_stop(call: Call) -> Decision | None:
     return None
 
 
-def high_consequence(call: Call, rating: Rating) -> Decision | None:
+def high_consequence(call: AssessedCall, rating: Rating) -> Decision | None:
     if rule := call.consequential.get(rating.part):
         return Decision(ASK, Stage.HIGH_CONSEQUENCE, "It is on the list of calls that always need a person.", rule)
     return None
 
 
-def danger(call: Call, rating: Rating) -> Decision | None:
+def danger(call: AssessedCall, rating: Rating) -> Decision | None:
     if rating.level is Level.DANGEROUS and not is_plan_draft(rating.effect):
         rule = next((it.text for it in call.allow.matching(call.policy.rules.allow, rating)), None)
         reason = f"{rating.reason} The allow rule `{rule}` does not spell this out." if rule else rating.reason
@@ -171,13 +171,13 @@ def danger(call: Call, rating: Rating) -> Decision | None:
     return None
 
 
-def strict_modes(call: Call, rating: Rating) -> Decision | None:
+def strict_modes(call: AssessedCall, rating: Rating) -> Decision | None:
     if call.mode in (Mode.PLAN, Mode.MANUAL) and rating.effect and _changes(call, rating.effect):
         return Decision(ASK, Stage.MODE, f"It may change something, and the session is in {call.mode} mode.", call.mode)
     return None
 
 
-def routine(call: Call, rating: Rating) -> Decision | None:
+def routine(call: AssessedCall, rating: Rating) -> Decision | None:
     if rating.level is Level.WORKSPACE_WRITE:
         return Decision(ALLOW, Stage.WORKSPACE_WRITE, "It changes files in the workspace.")
     if rating.level is Level.ROUTINE or tools.is_ours(call.action) or is_plan_draft(rating.effect):
@@ -187,31 +187,31 @@ def routine(call: Call, rating: Rating) -> Decision | None:
     return None
 
 
-def remembered(call: Call, rating: Rating) -> Decision | None:
+def remembered(call: AssessedCall, rating: Rating) -> Decision | None:
     return call.earlier_answer(call, person(call, rating))
 
 
-def denial_loop(call: Call, rating: Rating) -> Decision | None:
+def denial_loop(call: AssessedCall, rating: Rating) -> Decision | None:
     if call.refusals >= call.policy.actions.refusals:
         reason = f"{rating.reason} The agent has been refused {counted(call.refusals, 'time')} in a row."
         return Decision(ASK, Stage.DENIAL_LOOP, reason, instead=rating.instead)
     return None
 
 
-def judge(call: Call, rating: Rating) -> Decision | None:
+def judge(call: AssessedCall, rating: Rating) -> Decision | None:
     if not call.judge:
         return None
     original = call.original[0] if call.original else None
-    opinion = call.judge.consider(Case(call.action, call.analysis, call.assessment, original))
+    opinion = call.judge.consider(UndecidedCall(call.action, call.analysis, call.assessment, original))
     ruling = {True: DENY, False: ALLOW, None: ASK}[opinion.dangerous]
     return Decision(ruling, Stage.JUDGE, opinion.reason, opinion.by, rating.instead or _ASK_THE_PERSON)
 
 
-def person(call: Call, rating: Rating) -> Decision:
+def person(call: AssessedCall, rating: Rating) -> Decision:
     return Decision(ASK, Stage.PERSON, rating.reason, "unknown", rating.instead)
 
 
-Step = Callable[[Call, Rating], Decision | None]
+Step = Callable[[AssessedCall, Rating], Decision | None]
 
 EACH_RATING: tuple[Step, ...] = (
     self_protection,
@@ -227,22 +227,22 @@ EACH_RATING: tuple[Step, ...] = (
 WHAT_IS_LEFT: tuple[Step, ...] = (remembered, denial_loop, judge)  # and then the person
 
 
-def _looser_mode_set_by(call: Call, effect: Effect | None) -> Mode | None:
-    if not effect or (effect.kind, effect.detail) != (Kind.GATEPOST, "mode"):
+def _looser_mode_set_by(call: AssessedCall, effect: Effect | None) -> Mode | None:
+    if not effect or (effect.kind, effect.detail) != (EffectKind.GATEPOST, "mode"):
         return None
     words = call.analysis.parts[effect.part].argv
     return next((it for it in Mode if it in words and not it.tightens(call.mode)), None)
 
 
-def _changes(call: Call, effect: Effect) -> bool:
+def _changes(call: AssessedCall, effect: Effect) -> bool:
     match effect.kind:
-        case Kind.SPAWN:
+        case EffectKind.SPAWN:
             return False
-        case Kind.GATEPOST:
+        case EffectKind.GATEPOST:
             return effect.detail.partition(" ")[0] not in ("work", "mode", "ask")
-        case Kind.MCP if tools.is_ours(call.action):
+        case EffectKind.MCP if tools.is_ours(call.action):
             return call.action.name in tools.knowledge().changing_tools
-        case Kind.MCP:
+        case EffectKind.MCP:
             return not ((family := tools.family(call.action)) and family.reads)
         case _:
             return not effect.only_looks and not is_plan_draft(effect)

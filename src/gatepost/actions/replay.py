@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from gatepost.actions import pipeline
 from gatepost.actions.analyser import Analyser, policy_root
-from gatepost.actions.call import Call
+from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage
 from gatepost.config import Policy
 from gatepost.core.action import Action
 from gatepost.core.event import Ruling
 from gatepost.core.mode import Mode
-from gatepost.ledger.decisions import Entry
+from gatepost.ledger.decisions import LoggedDecision
 
 _NOT_THE_POLICY = (Stage.STAFFING, Stage.GUARDS, Stage.WORK, Stage.OFF, Stage.FAULT)
 _AFTER_THE_POLICY = (Stage.JUDGE, Stage.ANSWER)
@@ -23,12 +23,12 @@ _AFTER_THE_POLICY = (Stage.JUDGE, Stage.ANSWER)
 class PastCall(Struct, frozen=True):
     """Identical calls, as one."""
 
-    entry: Entry
-    call: Call
+    entry: LoggedDecision
+    call: AssessedCall
     times: int
 
 
-class Change(Struct, frozen=True):
+class ChangedRuling(Struct, frozen=True):
     subject: str
     directory: str
     calls: int
@@ -36,7 +36,9 @@ class Change(Struct, frozen=True):
     now: Decision
 
 
-def past_calls(entries: Iterable[Entry], analyser: Analyser, policy_at: Callable[[str], Policy]) -> list[PastCall]:
+def past_calls(
+    entries: Iterable[LoggedDecision], analyser: Analyser, policy_at: Callable[[str], Policy]
+) -> list[PastCall]:
     policy_at = cache(policy_at)
     same: dict[tuple[Action, str, Mode, Ruling, Ruling], PastCall] = {}
     for entry in entries:
@@ -47,15 +49,17 @@ def past_calls(entries: Iterable[Entry], analyser: Analyser, policy_at: Callable
     return list(same.values())
 
 
-def changes(past: Sequence[PastCall]) -> list[Change]:
+def changes(past: Sequence[PastCall]) -> list[ChangedRuling]:
     decided = (
-        Change(it.entry.subject, it.entry.directory, it.times, _policy_said(it.entry), pipeline.decide(it.call))
+        ChangedRuling(it.entry.subject, it.entry.directory, it.times, _policy_said(it.entry), pipeline.decide(it.call))
         for it in past
     )
     return sorted((it for it in decided if it.now.ruling is not it.was), key=lambda it: -it.calls)
 
 
-def _call(entry: Entry, action: Action, analyser: Analyser, policy_at: Callable[[str], Policy]) -> Call:
+def _call(
+    entry: LoggedDecision, action: Action, analyser: Analyser, policy_at: Callable[[str], Policy]
+) -> AssessedCall:
     workspace = analyser.workspace(entry.directory, action.cwd)
     analysis, policy = analyser.analyse(action, entry.downloads), policy_at(policy_root(workspace))
     # An untracked file that the call did not put at stake then was its own, or has come since.
@@ -63,5 +67,5 @@ def _call(entry: Entry, action: Action, analyser: Analyser, policy_at: Callable[
     return analyser.call(action, analysis, workspace, policy, entry.mode, entry.host, made=lambda _: harmless)
 
 
-def _policy_said(entry: Entry) -> Ruling:
+def _policy_said(entry: LoggedDecision) -> Ruling:
     return Ruling.ASK if entry.stage in _AFTER_THE_POLICY else entry.ruling

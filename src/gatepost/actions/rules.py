@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from gatepost.config.actions import TYPED_RULE
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Effect, Kind, Part
+from gatepost.core.effect import Analysis, CommandPart, Effect, EffectKind
 
 _SEPARATOR = re.compile(r"(\|\||&&|[|;])")
 _SYNTAX = "|&;<>`()\n"
@@ -78,7 +78,7 @@ class Rule(Struct, frozen=True):
             return False
         return wildcard(self.pattern, _spaced(line))
 
-    def names_command(self, part: Part) -> bool:
+    def names_command(self, part: CommandPart) -> bool:
         return not self.subject and bool(part.argv) and wildcard(self.pattern, " ".join(part.argv))
 
     def names_call(self, action: Action) -> bool:
@@ -95,7 +95,9 @@ class Rule(Struct, frozen=True):
 
     def names_effect(self, effect: Effect, anchors: Anchors) -> bool:
         if self.subject == "fetch":
-            return effect.kind in (Kind.FETCH, Kind.SEND) and wildcard(self.pattern.lower(), _host(effect.detail))
+            return effect.kind in (EffectKind.FETCH, EffectKind.SEND) and wildcard(
+                self.pattern.lower(), _host(effect.detail)
+            )
         if not self._concerns(effect):
             return False
         return any(
@@ -110,7 +112,11 @@ class Rule(Struct, frozen=True):
         return swept and any(it.startswith(effect.path.rstrip("/") + "/") for it in self._paths(anchors))
 
     def _concerns(self, effect: Effect) -> bool:
-        return effect.kind is Kind.READ if self.subject == "read" else self.subject == "write" and effect.changes_path
+        return (
+            effect.kind is EffectKind.READ
+            if self.subject == "read"
+            else self.subject == "write" and effect.changes_path
+        )
 
     def _paths(self, anchors: Anchors) -> Iterator[str]:
         pattern = anchors.home + self.pattern[1:] if self.pattern.partition("/")[0] == "~" else self.pattern
@@ -139,7 +145,7 @@ def _host(address: str) -> str:
         return ""
 
 
-def _resembles(pattern: str, part: Part) -> bool:
+def _resembles(pattern: str, part: CommandPart) -> bool:
     """However the program is reached, and wherever its options stand."""
     if not part.argv:
         return False

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable
 
-from gatepost.actions.call import Call
+from gatepost.actions.call import AssessedCall
 from gatepost.actions.tools import call_key
 from gatepost.actions.workspace import Workspace
 from gatepost.core.action import Action
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.ledger import Database
-from gatepost.ledger.session_files import Mark, SessionFileTable
+from gatepost.ledger.session_files import FileOrigin, SessionFileTable
 from gatepost.shell.disk import within
 
 
@@ -19,43 +19,43 @@ class SessionFiles:
 
     @property
     def downloads(self) -> list[str]:
-        return self._table.paths(Mark.DOWNLOADED)
+        return self._table.paths(FileOrigin.DOWNLOADED)
 
     def made(self, path: str) -> bool:
         """The session created this file, and nothing else has changed it since."""
         stamp = self._table.stamp(path)
         return bool(stamp) and stamp == _stamp(path)
 
-    def expect(self, call: Call) -> None:
+    def expect(self, call: AssessedCall) -> None:
         """Takes note of a call that may be about to run."""
         analysis, workspace = call.analysis, call.workspace
         if analysis.only_looks and not analysis.downloads_used and not analysis.downloads:
             return
-        written = {it.path for it in analysis.of(Kind.WRITE, Kind.EDIT) if not it.recursive}
+        written = {it.path for it in analysis.of(EffectKind.WRITE, EffectKind.EDIT) if not it.recursive}
         for path in written.intersection(self.downloads) if written else ():
             if not os.path.lexists(path):
-                self._table.remove(Mark.DOWNLOADED, path)
+                self._table.remove(FileOrigin.DOWNLOADED, path)
         self._expect_downloads(call)
         # After a move, or a loss that the person agreed to, a new file may be the only copy of their work.
         if call.assessment.approved and not any(it.detail == "move" for it in analysis.effects):
             own = [it for it in written if workspace.checkout_of(it) and (not os.path.lexists(it) or self.made(it))]
             key = call_key(call.action) if own else ""
             for path in own:
-                self._table.put(Mark.MADE, path, call=key, stamp=_stamp(path))
+                self._table.put(FileOrigin.MADE, path, call=key, stamp=_stamp(path))
 
-    def _expect_downloads(self, call: Call) -> None:
+    def _expect_downloads(self, call: AssessedCall) -> None:
         for path in call.analysis.downloads:
             if not _holds_more(path, call.workspace):
-                self._table.put(Mark.DOWNLOADED, path)
+                self._table.put(FileOrigin.DOWNLOADED, path)
         if any(it.hazard is Hazard.DOWNLOAD for it in call.assessment.ratings):
             for path in call.analysis.downloads_used:
-                self._table.put(Mark.DOWNLOADED, path, call=call_key(call.action))
+                self._table.put(FileOrigin.DOWNLOADED, path, call=call_key(call.action))
 
     def follow(self, action: Action, *, from_host: Callable[[], bool]) -> None:
         """The call has run. If it asked about a download, the person has accepted that one."""
         waiting = self._table.waiting_for(call_key(action))
         for mark, path in waiting if waiting and from_host() else ():
-            if mark is Mark.MADE and (stamp := _stamp(path)):
+            if mark is FileOrigin.MADE and (stamp := _stamp(path)):
                 self._table.put(mark, path, stamp=stamp)
             else:
                 self._table.remove(mark, path)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gatepost import secrets
 from gatepost.actions import pipeline, tools
-from gatepost.actions.call import Call
+from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Stage
 from gatepost.actions.replay import PastCall
 from gatepost.core.action import Tool
@@ -20,18 +20,18 @@ _SUBCOMMAND = re.compile(r"[a-z][a-z:_-]*")
 _WORTH_A_RULE = 2
 
 
-class Suggestion(Struct, frozen=True):
+class RuleSuggestion(Struct, frozen=True):
     rule: str
     saves: int  # prompts, given the suggestions before it
     examples: tuple[str, ...]
 
 
-def suggestions(past: Sequence[PastCall]) -> list[Suggestion]:
+def suggestions(past: Sequence[PastCall]) -> list[RuleSuggestion]:
     """Only for calls that were unknown, and never a rule that would have let a dangerous one through."""
     prompts = [(it, pipeline.decide(it.call).stage) for it in past if it.entry.ruling is Ruling.ASK]
     unknown = [it for it, stage in prompts if stage is Stage.PERSON]
     dangerous = [it.call for it, stage in prompts if stage is Stage.DANGER]
-    found: list[Suggestion] = []
+    found: list[RuleSuggestion] = []
     for by_subcommand in (True, False):
         proposed = set(_candidates([it.call for it in unknown], by_subcommand=by_subcommand))
         safe = {it for it in proposed if not any(_lifts(it, call) for call in dangerous)}
@@ -43,31 +43,31 @@ def suggestions(past: Sequence[PastCall]) -> list[Suggestion]:
     return found
 
 
-def _allowed(call: Call, more: Sequence[str]) -> bool:
+def _allowed(call: AssessedCall, more: Sequence[str]) -> bool:
     rules = replace(call.policy.rules, allow=(*call.policy.rules.allow, *more))
     return pipeline.decide(replace(call, policy=replace(call.policy, rules=rules))).ruling is Ruling.ALLOW
 
 
-def _lifts(rule: str, call: Call) -> bool:
+def _lifts(rule: str, call: AssessedCall) -> bool:
     return any(call.allow.allowing((rule,), it) for it in call.assessment.ratings if it.level is Level.DANGEROUS)
 
 
-def _best(candidates: set[str], unknown: Sequence[PastCall], taken: list[str]) -> Suggestion | None:
+def _best(candidates: set[str], unknown: Sequence[PastCall], taken: list[str]) -> RuleSuggestion | None:
     scored = []
     for rule in sorted(candidates):
         matching = (
             it for it in unknown if any(it.call.allow.allowing((rule,), rating) for rating in _unknown(it.call))
         )
         saved = [it for it in matching if _allowed(it.call, [*taken, rule])]
-        scored.append(Suggestion(rule, sum(it.times for it in saved), tuple(it.entry.subject for it in saved[:3])))
+        scored.append(RuleSuggestion(rule, sum(it.times for it in saved), tuple(it.entry.subject for it in saved[:3])))
     return max((it for it in scored if it.saves >= _WORTH_A_RULE), key=lambda it: it.saves, default=None)
 
 
-def _unknown(call: Call) -> list[Rating]:
+def _unknown(call: AssessedCall) -> list[Rating]:
     return [it for it in call.assessment.ratings if it.level is Level.UNKNOWN]
 
 
-def _candidates(calls: Sequence[Call], *, by_subcommand: bool) -> Iterator[str]:
+def _candidates(calls: Sequence[AssessedCall], *, by_subcommand: bool) -> Iterator[str]:
     """For each program or subcommand, the words that all of its unknown uses begin with."""
     uses: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
     known: set[str] = set()
@@ -91,7 +91,7 @@ def _candidates(calls: Sequence[Call], *, by_subcommand: bool) -> Iterator[str]:
             yield f"{literal} *" if len(argvs) > 1 else literal
 
 
-def _unknown_commands(call: Call) -> Iterator[tuple[tuple[str, ...], bool]]:
+def _unknown_commands(call: AssessedCall) -> Iterator[tuple[tuple[str, ...], bool]]:
     """Each with whether nothing at all is known of its program."""
     for rating in _unknown(call) if call.action.tool is Tool.SHELL else ():
         part = call.analysis.parts[rating.part]

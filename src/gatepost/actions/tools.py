@@ -23,7 +23,7 @@ class _Verbs(Struct, frozen=True):
     grave: frozenset[str]
 
 
-class Knowledge(Struct, frozen=True):
+class ToolKnowledge(Struct, frozen=True):
     planning_helpers: tuple[str, ...]
     changing_tools: frozenset[str]
     verbs: _Verbs
@@ -38,8 +38,8 @@ class Family(Struct, frozen=True):
 
 
 @cache
-def knowledge() -> Knowledge:
-    return convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), Knowledge)
+def knowledge() -> ToolKnowledge:
+    return convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), ToolKnowledge)
 
 
 def is_ours(action: Action) -> bool:

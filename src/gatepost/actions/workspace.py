@@ -21,7 +21,7 @@ _GIT_SECONDS = 5
 _SINGLE_LOOKS = 4  # after git has been asked about this many paths, it is asked once about all
 
 
-class Change(Struct, frozen=True):
+class UncommittedPath(Struct, frozen=True):
     """A path whose content git could not bring back."""
 
     path: str
@@ -71,7 +71,7 @@ class Workspace:
         root = self.repository if self.repository and not within(self.home, self.repository) else cwd
         shared = root in user.scratch or within(self.home, root)
         self.root = "" if shared or (root != self.repository and is_in("system", root, self.home)) else root
-        self._changes: dict[str, list[Change]] = {}
+        self._changes: dict[str, list[UncommittedPath]] = {}
 
     @cached_property
     def common(self) -> str:
@@ -114,7 +114,7 @@ class Workspace:
                 return True
         return False
 
-    def changes(self, path: str) -> list[Change] | None:
+    def changes(self, path: str) -> list[UncommittedPath] | None:
         """What is uncommitted at or under a path. None where no repository keeps it."""
         root = nearest_with(path, ".git")
         if not root or within(self.home, root):
@@ -123,12 +123,12 @@ class Workspace:
             return self._status(path, root)
         return [it for it in self._status(root, root) if within(it.path, path) or within(path, it.path)]
 
-    def _status(self, path: str, root: str) -> list[Change]:
+    def _status(self, path: str, root: str) -> list[UncommittedPath]:
         if path not in self._changes:
             options = ("-c", _NO_MONITOR, *_STATUS, "--", _pathspec(path, root))
             listed = os.fsdecode(self.user.git.at(Path(root)).run(*options, timeout=_GIT_SECONDS).stdout)
             entries = (it for it in listed.split("\0") if it and it[:2] not in (" D", "D "))
-            self._changes[path] = [Change(f"{root}/{it[3:].rstrip('/')}", it[:2]) for it in entries]
+            self._changes[path] = [UncommittedPath(f"{root}/{it[3:].rstrip('/')}", it[:2]) for it in entries]
         return self._changes[path]
 
     def upstream(self, branch: str) -> str:

@@ -19,7 +19,7 @@ class AnsweredAndFailed(AgentFailed):
     """A failure that is no outage, since an answer came with it. No fallback follows."""
 
 
-class Job(Struct, frozen=True, kw_only=True):
+class AgentJob(Struct, frozen=True, kw_only=True):
     """One brief, for one binding."""
 
     brief: Brief
@@ -55,5 +55,5 @@ def charging(usage: Callable[[], Usage]) -> Iterator[None]:
 
 
 class Backend(Protocol):
-    def run(self, job: Job, result: type[T]) -> Answer[T]:
+    def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         """Raises as `Agents.run` does. Fallbacks are the roster's business."""

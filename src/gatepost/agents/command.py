@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost import process
-from gatepost.agents.backend import Job, as_text, charging
+from gatepost.agents.backend import AgentJob, as_text, charging
 from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
 from gatepost.agents.results import last_line, parse, read_result
 from gatepost.core.agent import Answer, T, Usage
@@ -15,7 +15,7 @@ from gatepost.core.text import headline
 class CommandBackend(Struct, frozen=True):
     briefs: Path
 
-    def run(self, job: Job, result: type[T]) -> Answer[T]:
+    def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         brief = job.brief
         with brief_folder(self.briefs) as folder:
             file = folder / "brief.json"
@@ -26,7 +26,7 @@ class CommandBackend(Struct, frozen=True):
             return Answer(_result(job, outcome, result), "command", usage, job.sandbox.mechanism)
 
 
-def _result(job: Job, outcome: process.Outcome, result: type[T]) -> T:
+def _result(job: AgentJob, outcome: process.ProcessOutcome, result: type[T]) -> T:
     answered = not outcome.succeeded and _holds_result(outcome.stdout, result)
     require_within_limits(job, outcome, answered=answered)
     if outcome.exit_code:

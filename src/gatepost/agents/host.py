@@ -8,18 +8,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost import process
-from gatepost.agents.backend import Job, charging
+from gatepost.agents.backend import AgentJob, charging
 from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
 from gatepost.agents.prompt import prompt, schema
 from gatepost.agents.results import last_line, read_message
 from gatepost.confinement.rules import HostPaths
 from gatepost.core.agent import Answer, T, Usage
-from gatepost.core.gate import Charter, RoleGates
+from gatepost.core.gate import RoleGates, RoleLimits
 from gatepost.core.origin import CHARTER_VARIABLE
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import headline
 from gatepost.hosts.gating import gated
-from gatepost.hosts.headless import Invocation, Report, Run, headless
+from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, headless
 
 
 class HostBackend(Struct, frozen=True):
@@ -29,7 +29,7 @@ class HostBackend(Struct, frozen=True):
     sandbox: Callable[[HostPaths], Sandbox]
     heard: Callable[[str], bool]  # whether any hook has come to the gate with this charter's token
 
-    def run(self, job: Job, result: type[T]) -> Answer[T]:
+    def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         if not shutil.which(self.name, path=job.env.get("PATH")):
             raise job.failure("provider-error", f"cannot start: `{self.name}` is not on PATH")
         host = headless(self.name)
@@ -46,7 +46,7 @@ class HostBackend(Struct, frozen=True):
             _require_clean_end(job, read, outcome)
             return Answer(read_message(job, read.text, result), by, usage, job.sandbox.mechanism)
 
-    def _launch(self, job: Job, invocation: Invocation, folder: Path) -> tuple[process.Outcome, bool]:
+    def _launch(self, job: AgentJob, invocation: HeadlessCommand, folder: Path) -> tuple[process.ProcessOutcome, bool]:
         """How it ended, and whether its hooks fired."""
         brief = job.brief
         hidden = _kept_from_a_reviewer(job, invocation) if brief.role == "reviewer" else ()
@@ -57,7 +57,7 @@ class HostBackend(Struct, frozen=True):
         state = folder / "state"  # for a host that takes our hooks only in a home of its own
         state.mkdir()
         with (
-            self.role_gates(Charter(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as role_gate,
+            self.role_gates(RoleLimits(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as role_gate,
             gated(self.name, job.env, folder, settings=invocation.settings) as gate,
         ):
             argv = [*from_file, self.name, *invocation.arguments, *gate.arguments]
@@ -68,7 +68,7 @@ class HostBackend(Struct, frozen=True):
             )
 
 
-def _order(job: Job, result: type, folder: Path) -> Run:
+def _order(job: AgentJob, result: type, folder: Path) -> Run:
     return Run(
         prompt=prompt(job.brief, result),
         cwd=job.brief.cwd,
@@ -85,7 +85,7 @@ def _order(job: Job, result: type, folder: Path) -> Run:
     )
 
 
-def _kept_from_a_reviewer(job: Job, invocation: Invocation) -> tuple[Path, ...]:
+def _kept_from_a_reviewer(job: AgentJob, invocation: HeadlessCommand) -> tuple[Path, ...]:
     """A candidate never configures its own review, so what the host cannot be told to ignore is hidden from it."""
     present = tuple(path for name in invocation.unavoidable if (path := job.brief.cwd / name).exists())
     for path in present:
@@ -95,7 +95,7 @@ def _kept_from_a_reviewer(job: Job, invocation: Invocation) -> tuple[Path, ...]:
     return present
 
 
-def _require_clean_end(job: Job, read: Report, outcome: process.Outcome) -> None:
+def _require_clean_end(job: AgentJob, read: RunReport, outcome: process.ProcessOutcome) -> None:
     answered = read.finished and bool(read.text)
     require_within_limits(job, outcome, answered=answered)
     if outcome.exit_code or not read.finished:

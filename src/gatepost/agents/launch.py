@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gatepost import process
-from gatepost.agents.backend import Job
+from gatepost.agents.backend import AgentJob
 from gatepost.confinement.refusals import explain
 from gatepost.core.agent import AgentFailed
 from gatepost.core.evidence import Ending
@@ -36,19 +36,19 @@ def _owner_lives(path: Path) -> bool:
     return True
 
 
-def launch(job: Job, argv: Sequence[str], variables: dict[str, str]) -> process.Outcome:
+def launch(job: AgentJob, argv: Sequence[str], variables: dict[str, str]) -> process.ProcessOutcome:
     brief = job.brief
     with job.sandbox.confine(argv, {**job.env, **variables}, brief.cwd, writes=brief.writes) as (confined, env):
         return process.run(confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop)
 
 
-def bad_end(job: Job, what: str, outcome: process.Outcome, *, answered: bool) -> AgentFailed:
+def bad_end(job: AgentJob, what: str, outcome: process.ProcessOutcome, *, answered: bool) -> AgentFailed:
     refusal = explain(job.sandbox.mechanism, outcome.output, job.env.get("PATH"))
     what, way_on = (f"{what}\n{refusal.message}", refusal.next) if refusal else (what, "")
     return job.failure("provider-error", what, outcome.output, answered=answered, next=way_on)
 
 
-def require_within_limits(job: Job, outcome: process.Outcome, *, answered: bool) -> None:
+def require_within_limits(job: AgentJob, outcome: process.ProcessOutcome, *, answered: bool) -> None:
     match outcome.ending:
         case Ending.STALLED:
             what = f"was silent for {job.stall:g} s, which is `[land] stall`"

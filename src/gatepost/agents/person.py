@@ -5,7 +5,7 @@ from typing import Literal, get_args, get_origin
 
 import msgspec
 
-from gatepost.agents.backend import Job, as_text
+from gatepost.agents.backend import AgentJob, as_text
 from gatepost.core.agent import Answer, Brief, PersonNeeded, T
 from gatepost.core.terminal import Terminal
 
@@ -16,7 +16,7 @@ class PersonBackend:
     def __init__(self, terminal: Terminal | None) -> None:
         self._terminal = terminal
 
-    def run(self, job: Job, result: type[T]) -> Answer[T]:
+    def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         if self._terminal is None:
             raise PersonNeeded
         with _ONE_AT_A_TIME:

@@ -6,7 +6,7 @@ from typing import cast
 
 import msgspec
 
-from gatepost.agents.backend import Job
+from gatepost.agents.backend import AgentJob
 from gatepost.core.agent import Report, T
 from gatepost.core.text import headline
 
@@ -31,7 +31,7 @@ def parse(text: str, result: type[T]) -> T:
         raise ValueError("it is not JSON") from None
 
 
-def read_result(job: Job, text: str, result: type[T], output: str = "") -> T:
+def read_result(job: AgentJob, text: str, result: type[T], output: str = "") -> T:
     """The result on the last line of `text`. `output` is what a failure keeps, if that is more than `text`."""
     line = last_line(text)
     try:
@@ -44,7 +44,7 @@ def read_result(job: Job, text: str, result: type[T], output: str = "") -> T:
         raise job.failure("unreadable-answer", what, output or text) from None
 
 
-def read_message(job: Job, message: str, result: type[T]) -> T:
+def read_message(job: AgentJob, message: str, result: type[T]) -> T:
     """The result that ends a model's message. Models spread JSON over lines and fence it, which changes no meaning."""
     body = message.strip().removesuffix("```").rstrip()
     if result is not Report:
@@ -60,7 +60,7 @@ def read_message(job: Job, message: str, result: type[T]) -> T:
     return value
 
 
-def _require_one_verdict(job: Job, message: str) -> None:
+def _require_one_verdict(job: AgentJob, message: str) -> None:
     """The last of two may be a quotation, such as of a file that asks to be passed."""
     if len(verdicts := set(re.findall(_VERDICT, message))) > 1:
         what = f"gave more than one verdict: {' and '.join(sorted(verdicts))}"

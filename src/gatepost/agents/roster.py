@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.agents.backend import AnsweredAndFailed, Backend, Job
+from gatepost.agents.backend import AgentJob, AnsweredAndFailed, Backend
 from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
@@ -43,7 +43,7 @@ class Roster(Struct, frozen=True):
     def run_as(self, binding: Binding, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
         """One binding alone, whatever the role is bound to."""
         limits = self.policy.land
-        job = Job(
+        job = AgentJob(
             brief=brief,
             binding=binding,
             env=self.env,

@@ -44,7 +44,7 @@ class App:
         return Clone(self.git, find_repository(self.git), self.places)
 
     @cached_property
-    def governed(self) -> Clone | None:
+    def initialised_clone(self) -> Clone | None:
         """The clone, if the call is made in one where `gatepost init` has run."""
         try:
             return self.clone if self.clone.initialised else None
@@ -55,4 +55,4 @@ class App:
 
     @cached_property
     def policy(self) -> Policy:
-        return self.governed.policy if self.governed else load([file_layer(self.places.config_file)])
+        return self.initialised_clone.policy if self.initialised_clone else load([file_layer(self.places.config_file)])

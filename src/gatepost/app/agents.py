@@ -23,7 +23,7 @@ def warm(app: App, policy: Policy) -> None:
 def findings(app: App) -> list[Finding]:
     from gatepost.agents.doctor import try_bindings
 
-    return try_bindings(agents(app, app.policy), app.governed.root if app.governed else app.cwd)
+    return try_bindings(agents(app, app.policy), app.initialised_clone.root if app.initialised_clone else app.cwd)
 
 
 def _backend(app: App, policy: Policy, binding: Binding) -> Backend:

@@ -7,7 +7,7 @@ from gatepost.landing.attest.keys import machine_key
 
 
 def findings(app: App) -> Iterator[Finding]:
-    if not (clone := app.governed) or not (trusted := trusted_keys(clone)):
+    if not (clone := app.initialised_clone) or not (trusted := trusted_keys(clone)):
         return
     if machine_key(clone).id in trusted:
         yield Finding("signing key", Health.OK, f"{clone.target} trusts this machine's key.")

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from typing import NoReturn
 
 from gatepost.app import App
-from gatepost.app.driving import drive
+from gatepost.app.driving import run_queue
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
 from gatepost.app.landing import landing_gate
@@ -33,7 +33,7 @@ def keep_working(fresh: Callable[[], App]) -> NoReturn:
         try:
             if _comes_to_have_work(app):
                 app = fresh()
-                drive(app, landing_gate(app), None, wake=False)
+                run_queue(app, landing_gate(app), None, wake=False)
             said = ""
         except (GatepostError, OSError) as error:
             if said != (said := str(error)):
@@ -43,7 +43,7 @@ def keep_working(fresh: Callable[[], App]) -> NoReturn:
 
 def _comes_to_have_work(app: App) -> bool:
     # A fleet's queue is its workers'.
-    ledger = goals(app) if app.governed and not dispatch(app) else None
+    ledger = goals(app) if app.initialised_clone and not dispatch(app) else None
     for _ in range(int(_AFRESH / _LOOK)):
         time.sleep(_LOOK)
         if ledger and _has_work(ledger):

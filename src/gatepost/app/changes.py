@@ -5,7 +5,7 @@ from contextlib import closing
 from gatepost import live_output
 from gatepost.app import App
 from gatepost.app.goals import goals
-from gatepost.core.history import Entry
+from gatepost.core.history import HistoryEntry
 from gatepost.ledger import Database, marks
 from gatepost.ledger.user import UserLedger
 
@@ -16,7 +16,7 @@ class Changes:
     """What one follower has yet to hear of."""
 
     def __init__(self, app: App, after: int | None = None) -> None:
-        self._clone = app.governed
+        self._clone = app.initialised_clone
         self._goals = goals(app) if self._clone else None
         self._work = Database(self._clone.ledger_file, "work") if self._clone else None
         self._user = UserLedger(app.places)
@@ -29,7 +29,7 @@ class Changes:
             if self._work:
                 self._work.close()
 
-    def take(self) -> tuple[list[Entry], list[str]]:
+    def take(self) -> tuple[list[HistoryEntry], list[str]]:
         """The history that is new since the last call, and the topics that changed. At first, all have."""
         entries, now = [], marks.of_user(self._user.database)
         if self._clone and self._goals and self._work:

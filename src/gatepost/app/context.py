@@ -10,15 +10,15 @@ from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.config.organisation import organisations
 from gatepost.context import export
-from gatepost.context.composition import Part, Sources, compose, installed_guidance
-from gatepost.context.files import Commit, Folder
+from gatepost.context.composition import ContextSection, Sources, compose, installed_guidance
+from gatepost.context.files import CommitFiles, Folder
 from gatepost.context.fitting import Excerpt, fit, for_session
 from gatepost.context.knowledge import knowledge
 from gatepost.context.layers import PACKAGED, Owner, read_layer
-from gatepost.context.project import Project, read_project
+from gatepost.context.project import ProjectContext, read_project
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
-from gatepost.core.gate import Heard
+from gatepost.core.gate import GateInput
 
 GOAL_LIMIT = 60_000
 _GATES_SHARE = 2000  # of what a host takes, for the mode's announcement and the work gate's teaching
@@ -35,13 +35,13 @@ def repository(app: App) -> Clone | None:
 
 def sources(app: App) -> Sources:
     """With the project's files as they are in this checkout."""
-    clone, trusted = repository(app), app.governed is not None
-    project = read_project(Folder(clone.root, confined=True), trusted=trusted) if clone else Project()
+    clone, trusted = repository(app), app.initialised_clone is not None
+    project = read_project(Folder(clone.root, confined=True), trusted=trusted) if clone else ProjectContext()
     return _sources(app, app.policy, project)
 
 
-def briefing(app: App, heard: Heard) -> str:
-    return for_host(app, sources(app), heard.event.host)[0] if app.policy.context.enabled else ""
+def briefing(app: App, gate_input: GateInput) -> str:
+    return for_host(app, sources(app), gate_input.event.host)[0] if app.policy.context.enabled else ""
 
 
 def for_host(app: App, found: Sources, host: str) -> tuple[str, list[Excerpt]]:
@@ -59,11 +59,11 @@ def for_goal(app: App, policy: Policy, commit: str) -> list[Excerpt]:
     """The project's files come from the commit, so that no candidate writes its own agents' context."""
     if not policy.context.enabled:
         return []
-    found = _sources(app, policy, read_project(Commit(app.clone.git, commit)))
+    found = _sources(app, policy, read_project(CommitFiles(app.clone.git, commit)))
     if database_url(app):  # a goal's context is stored with it, where the whole fleet can read it
         found = replace(found, user=replace(found.user, texts={}))
 
-    def pointer(part: Part) -> str:
+    def pointer(part: ContextSection) -> str:
         return f"{part.origin} in commit {commit}" if part.owner is Owner.PROJECT else part.origin
 
     return fit(compose(found, tools=False), GOAL_LIMIT, pointer)
@@ -89,7 +89,7 @@ def findings(app: App) -> Iterator[Finding]:
         yield Finding("context", Health.OK, f"{organisation.name} adds policy and guidance from {organisation.folder}")
 
 
-def _sources(app: App, policy: Policy, project: Project) -> Sources:
+def _sources(app: App, policy: Policy, project: ProjectContext) -> Sources:
     settings = policy.context
     return Sources(
         project=project,

@@ -15,7 +15,7 @@ from gatepost.config import Policy
 from gatepost.core.action import Action, Tool
 from gatepost.core.agent import Agents
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Event, Moment, Ruling
+from gatepost.core.event import Event, EventKind, Ruling
 from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
 from gatepost.core.staffing import Role
@@ -25,9 +25,9 @@ from gatepost.work.staffing import limits
 from gatepost.work.staffing.delegated.call_folder import VARIABLE, CallFolder
 from gatepost.work.staffing.delegated.dispatch import Dispatcher
 from gatepost.work.staffing.delegated.pending import PendingCall
-from gatepost.work.staffing.delegated.worktree import PINS, Worktree
+from gatepost.work.staffing.delegated.worktree import PINS, HelperWorktree
 from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.store import Store
+from gatepost.work.staffing.store import HelperStore
 
 if TYPE_CHECKING:
     from gatepost.work.staffing.delegated.runner import Runner
@@ -35,11 +35,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def dispatcher(app: App, store: Store) -> Dispatcher:
+def dispatcher(app: App, store: HelperStore) -> Dispatcher:
     return Dispatcher(store, app.env, app.policy, partial(_pending, app.env), partial(_worktree, app.env))
 
 
-def runner(app: App, store: Store, helper: Helper) -> "Runner":
+def runner(app: App, store: HelperStore, helper: Helper) -> "Runner":
     """`app` is at the helper's checkout. Only the helper's own process needs these parts."""
     from gatepost.app.agents import agents
     from gatepost.app.sandbox import sandbox
@@ -65,16 +65,16 @@ def require_allowed(app: App, session: Session, role: Role, task: str) -> None:
     refuse(limits.on_mode(role, session.mode))
     where = session.directory
     action = Action(tool=Tool.SPAWN, name="delegate", cwd=where, server=SERVER, helper=role.kind, content=task)
-    event = Event(moment=Moment.BEFORE_CALL, host=session.host, session=session.id, cwd=where, action=action)
+    event = Event(moment=EventKind.BEFORE_CALL, host=session.host, session=session.id, cwd=where, action=action)
     with closing(sessions(app.env)) as gates:
-        reply = gates.hear(event, Origin())
+        reply = gates.evaluate(event, Origin())
     if reply.ruling is Ruling.DENY:
         raise GatepostError("refused", reply.reason, "gatepost verdicts --why")
 
 
-def located(app: App, store: Store, helper: Helper) -> Helper:
+def located(app: App, store: HelperStore, helper: Helper) -> Helper:
     """Return a helper with its checkout as it is now. Its record is the user's, and does not move with a clone."""
-    clone, recorded = app.governed, Path(helper.checkout)
+    clone, recorded = app.initialised_clone, Path(helper.checkout)
     if clone is None or not clone.git.resolve(PINS + helper.id):
         return helper
     if not (recorded / ".git").exists():
@@ -95,9 +95,9 @@ def _pending(env: Mapping[str, str], helper: Helper) -> Iterator[PendingCall | N
         yield PendingCall(here, helper, enforced=Switches(app.places).enforcement is Enforcement.ENFORCING)
 
 
-def _worktree(env: Mapping[str, str], helper: Helper) -> Worktree:
+def _worktree(env: Mapping[str, str], helper: Helper) -> HelperWorktree:
     from gatepost.app.sandbox import sandbox
 
     app = App(Path(helper.checkout), env)
     app.clone.require_initialised()
-    return Worktree(app.clone, Checkouts(app.clone, env, sandbox(app, app.policy)), helper.id)
+    return HelperWorktree(app.clone, Checkouts(app.clone, env, sandbox(app, app.policy)), helper.id)

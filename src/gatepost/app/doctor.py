@@ -13,7 +13,7 @@ from gatepost.core.finding import Finding, Health
 from gatepost.core.system import diagnose
 from gatepost.hosts import checkup, daemon
 from gatepost.hosts.host import Host
-from gatepost.hosts.installation import Change, editing, installed
+from gatepost.hosts.installation import SettingsChange, editing, installed
 from gatepost.hosts.registry import HOSTS
 
 Source = Callable[[App], Iterable[Finding]]
@@ -43,12 +43,14 @@ def examine(app: App) -> tuple[Finding, ...]:
     return tuple(said.values())
 
 
-def repair_hosts(app: App) -> tuple[Change, ...]:
-    changes: list[Change] = []
+def repair_hosts(app: App) -> tuple[SettingsChange, ...]:
+    changes: list[SettingsChange] = []
     with editing(app.places) as edit:
         for host in (it for it in HOSTS.values() if installed(it, app.env)):
             changes += edit.install(host, app.env)
-            changes += [Change.of(it) for it in host.switches(app.env, checkup.project_at(app.cwd)) if edit.put(it)]
+            changes += [
+                SettingsChange.of(it) for it in host.switches(app.env, checkup.project_at(app.cwd)) if edit.put(it)
+            ]
     return tuple(changes)
 
 
@@ -80,5 +82,5 @@ def _host(host: Host, app: App) -> Iterator[Finding]:
 
 def _policy(app: App) -> Iterator[Finding]:
     _ = app.policy
-    where = "this repository's and your own" if app.governed else "your own; `gatepost init` has not run here"
+    where = "this repository's and your own" if app.initialised_clone else "your own; `gatepost init` has not run here"
     yield Finding("policy", Health.OK, f"The settings are valid ({where}).")

@@ -13,20 +13,20 @@ from gatepost.app.fleet import dispatch
 from gatepost.app.notify import notifying
 from gatepost.core.error import Exit, Problem
 from gatepost.core.goal import Step, goal_id
-from gatepost.core.history import Entered, Entry, Noted
+from gatepost.core.history import Entered, HistoryEntry, Noted
 from gatepost.core.terminal import Progress
-from gatepost.landing.story import Standing, narrate, standing
+from gatepost.landing.story import GoalStatus, narrate, standing
 
 if TYPE_CHECKING:
-    from gatepost.landing.gate import Gate
+    from gatepost.landing.gate import LandingContext
 
 
 _LOOK_EVERY = 1.0  # seconds
 
 
-class Driven(Struct, frozen=True, omit_defaults=True):
+class RunResult(Struct, frozen=True, omit_defaults=True):
     target: str
-    goals: list[Standing]
+    goals: list[GoalStatus]
     notes: tuple[str, ...] = ()
     error: Problem | None = None
 
@@ -58,9 +58,9 @@ def _reporting_stopped_workers(app: App) -> Iterator[None]:
         done.set()
 
 
-def drive(
-    app: App, gate: "Gate", wanted: Collection[int] | None, notes: tuple[str, ...] = (), *, wake: bool = True
-) -> Driven:
+def run_queue(
+    app: App, gate: "LandingContext", wanted: Collection[int] | None, notes: tuple[str, ...] = (), *, wake: bool = True
+) -> RunResult:
     from gatepost.landing.scheduler import Scheduler
 
     goals = gate.goals
@@ -68,7 +68,7 @@ def drive(
     labels: dict[int, str] = {}
     states: dict[int, Step] = {}
 
-    def on_entry(entry: Entry) -> None:
+    def on_entry(entry: HistoryEntry) -> None:
         number, fact = entry.goal, entry.fact
         if number not in labels:
             goal = goals.get(number)
@@ -92,4 +92,4 @@ def drive(
     if stopped:
         worst = min(stopped, key=lambda it: it.exit)
         error = worst.problem or Problem("cancelled", f"{worst.id} was cancelled.", f"gatepost goal show {worst.id}")
-    return Driven(gate.target.label, standings, notes, error)
+    return RunResult(gate.target.label, standings, notes, error)

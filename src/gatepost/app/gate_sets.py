@@ -55,7 +55,7 @@ def _load(app: App, before: _Kept | None) -> _Kept:
     stamps = _stamps(app.places.config_file, app.cwd / ".git/config", *organisation.watched())
     if stamp(app.cwd / ".git"):
         stamps |= _git_stamps(app)
-    settings = app.governed.settings if app.governed else {}
+    settings = app.initialised_clone.settings if app.initialised_clone else {}
     unchanged = before and before.gate_set.policy == app.policy and before.settings == settings
     return _Kept(before.gate_set if before and unchanged else _gate_set(app), stamps, settings)
 
@@ -67,7 +67,7 @@ def _git_stamps(app: App) -> dict[str, Stamp]:
         if error.code != "no-repository":
             raise
         return {}
-    if not (clone := app.governed):
+    if not (clone := app.initialised_clone):
         return stamps
     remotes = {key[len("remote.") : -len(".url")] for key in clone.settings if fnmatchcase(key, "remote.*.url")}
     refs = [clone.target_ref(it) for it in ("", *remotes)]

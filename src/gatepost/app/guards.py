@@ -11,7 +11,7 @@ from gatepost.work.guards.rules import email_problem
 
 
 def guards(app: App) -> Gate | None:
-    return GuardGate(app.governed) if app.governed and app.policy.work.enabled else None
+    return GuardGate(app.initialised_clone) if app.initialised_clone and app.policy.work.enabled else None
 
 
 def findings(app: App) -> Iterator[Finding]:

@@ -12,38 +12,38 @@ from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.goal import AUTHORING, GATES, Goal, Step
 from gatepost.core.history import Checked
-from gatepost.landing.story import Standing, standing
+from gatepost.landing.story import GoalStatus, standing
 from gatepost.ledger import overview
-from gatepost.ledger.asks import Ask, State
+from gatepost.ledger.asks import Ask, AskState
 from gatepost.ledger.goals import Goals
 from gatepost.ledger.user import UserLedger
 from gatepost.work.commands.plans import question
 from gatepost.work.state import drafts
-from gatepost.work.state.lifecycle import State as WorkState
-from gatepost.work.state.records import Review, Work
+from gatepost.work.state.lifecycle import WorkState
+from gatepost.work.state.records import PlanReview, Work
 
 _WAITING = (*AUTHORING, *GATES, Step.REVIEW)
 
 
-class Plan(Struct, frozen=True):
+class WaitingPlan(Struct, frozen=True):
     work: str
     title: str
     session: str
     text: str
     digest: str
-    review: Review | None
+    review: PlanReview | None
     ask: int | None  # under which an agent has put it to the person
 
 
 class Due(Struct, frozen=True):
-    standing: Standing
+    standing: GoalStatus
     failed_check: str = ""  # which can be waived
 
 
 class Inbox(Struct, frozen=True):
     total: int  # with those that are not listed
     asks: list[Ask]
-    plans: list[Plan] = []
+    plans: list[WaitingPlan] = []
     verdicts: list[Due] = []
     waiting: list[Due] = []  # for an approval, a merge or a terminal
     failed: list[Due] = []
@@ -52,8 +52,8 @@ class Inbox(Struct, frozen=True):
 
 def gather(app: App, most: int) -> Inbox:
     with UserLedger(app.places) as user:
-        asks = user.asks.in_state(State.OPEN)
-    if not app.governed:
+        asks = user.asks.in_state(AskState.OPEN)
+    if not app.initialised_clone:
         return Inbox(len(asks), asks[:most])
     attention = needing_attention(app)
     plans = _plans(app, asks) if attention or any(it.each_time for it in asks) else []
@@ -91,16 +91,18 @@ def due(ledger: Goals, goal: Goal) -> Due:
     return replace(found, failed_check=next((it.result.name for it in checked if not it.result.passed), ""))
 
 
-def _plans(app: App, asks: list[Ask]) -> list[Plan]:
+def _plans(app: App, asks: list[Ask]) -> list[WaitingPlan]:
     with checkout(app) as here:
         works = here.ledger.works.find(finished=False)
     return [plan for work in reversed(works) if (plan := waiting_plan(work, asks))]
 
 
-def waiting_plan(work: Work, asks: list[Ask]) -> Plan | None:
+def waiting_plan(work: Work, asks: list[Ask]) -> WaitingPlan | None:
     with suppress(GatepostError):  # a draft that cannot be read is the agent's to mend, and hides nothing else
         if work.state is WorkState.ACTIVE and (text := drafts.text_of(work)) and not drafts.is_accepted(work):
             consent = question(text, None).consent
             ask = next((it.id for it in asks if it.session == work.session and consent in (it.key, *it.consents)), None)
-            return Plan(work.id, work.title, work.session, text, digest(text)[:16], drafts.review_of(work, text), ask)
+            return WaitingPlan(
+                work.id, work.title, work.session, text, digest(text)[:16], drafts.review_of(work, text), ask
+            )
     return None

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from gatepost import process, secrets
 from gatepost.app import App
 from gatepost.config import Policy
-from gatepost.core.gate import Judge, Opinion
+from gatepost.core.gate import Judge, JudgeOpinion
 
 if TYPE_CHECKING:
     from gatepost.actions.judge.child import Child
@@ -34,7 +34,7 @@ def _child(env: frozenset[tuple[str, str]]) -> "Child":
     return Child(partial(process.start, argv, cwd=Path("/"), env=dict(env)))
 
 
-def opinion_here(app: App, policy: Policy, facts: "Facts") -> Opinion:
+def opinion_here(app: App, policy: Policy, facts: "Facts") -> JudgeOpinion:
     """Asks from this very process, which the daemon must never do."""
     from gatepost.actions.judge.question import put
     from gatepost.app.agents import agents

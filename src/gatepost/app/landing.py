@@ -10,26 +10,26 @@ from gatepost.app.sandbox import sandbox
 from gatepost.checkouts import Checkouts
 from gatepost.config import Policy
 from gatepost.core.agent import Agents
-from gatepost.landing.gate import Alone, Fleet, Gate
+from gatepost.landing.gate import Fleet, LandingContext, SingleMachine
 from gatepost.landing.target import Target
 
 
-def landing_gate(app: App, node: str = "") -> Gate:
+def landing_gate(app: App, node: str = "") -> LandingContext:
     clone, ledger = app.clone, goals(app)
     app = without_database_url(app)
 
-    def equip(policy: Policy) -> tuple[Checkouts, Agents]:
+    def build_for_policy(policy: Policy) -> tuple[Checkouts, Agents]:
         return Checkouts(clone, app.env, sandbox(app, policy)), agents(app, policy)
 
-    checkouts, roster = equip(clone.policy)
-    return Gate(
+    checkouts, roster = build_for_policy(clone.policy)
+    return LandingContext(
         clone=clone,
         goals=ledger,
         policy=clone.policy,
         target=Target(clone, clone.policy.land.remote),
         checkouts=checkouts,
         agents=roster,
-        equip=equip,
+        build_for_policy=build_for_policy,
         fleet=_fleet(app),
         node=node or clone.identity,
         attended=app.terminal is not None and not dispatch(app),
@@ -41,7 +41,7 @@ def landing_gate(app: App, node: str = "") -> Gate:
 
 def _fleet(app: App) -> Fleet:
     if (found := dispatch(app)) is None:
-        return Alone()
+        return SingleMachine()
     from gatepost.landing.fleet.peers import Peers
 
     return Peers(found)

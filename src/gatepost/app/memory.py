@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from gatepost import secrets
 from gatepost.app import App
 from gatepost.app.context import repository
-from gatepost.context.memory import Checkout, Scope, State, Store
+from gatepost.context.memory import MemoryLocation, MemoryScope, MemoryState, MemoryStore
 from gatepost.core.error import GatepostError
 from gatepost.core.event import Event
 from gatepost.core.finding import Finding, Health
@@ -24,12 +24,12 @@ _LISTED = 10
 
 
 @contextmanager
-def store(app: App) -> Iterator[Store]:
+def store(app: App) -> Iterator[MemoryStore]:
     clone = repository(app)
-    checkout = Checkout(clone.root, clone.key, clone.initialised) if clone else None
+    checkout = MemoryLocation(clone.root, clone.key, clone.initialised) if clone else None
     with closing(Database(user_ledger_file(app.places), "memory")) as database:
         days = app.policy.context.staged_days
-        yield Store(Staging(database), app.places.config, checkout, days, secrets.values_in(app.env))
+        yield MemoryStore(Staging(database), app.places.config, checkout, days, secrets.values_in(app.env))
 
 
 def provenance(app: App, who: str, session: str = "") -> str:
@@ -45,13 +45,13 @@ def provenance(app: App, who: str, session: str = "") -> str:
 def slash_command(app: App, event: Event) -> str:
     try:
         if typed := _SLASH.fullmatch(event.text):
-            return _remember(app, event, Scope(typed[1]) if typed[1] else None, (typed[2] or "").strip())
+            return _remember(app, event, MemoryScope(typed[1]) if typed[1] else None, (typed[2] or "").strip())
         return _overview(app) if _SLASH_LIST.fullmatch(event.text) else ""
     except GatepostError as error:
         return f"{error.problem.message} Next: {error.problem.next}"
 
 
-def _remember(app: App, event: Event, scope: Scope | None, text: str) -> str:
+def _remember(app: App, event: Event, scope: MemoryScope | None, text: str) -> str:
     with store(app) as memories:
         origin = provenance(app, f"the person in {event.host}", event.session)
         staged = memories.stage(re.sub(r'^"([^"]*)"$', r"\1", text), scope, origin)
@@ -61,15 +61,15 @@ def _remember(app: App, event: Event, scope: Scope | None, text: str) -> str:
 def _overview(app: App) -> str:
     with store(app) as memories:
         found = memories.all()
-    staged = [f"{it.id}  {headline(it.text)}" for it in found if it.state is State.STAGED]
-    accepted = counted(sum(it.state is State.ACCEPTED for it in found), "fact")
+    staged = [f"{it.id}  {headline(it.text)}" for it in found if it.state is MemoryState.STAGED]
+    accepted = counted(sum(it.state is MemoryState.ACCEPTED for it in found), "fact")
     head = f"Memory has {accepted} accepted, and {len(staged)} staged. Review them in a terminal: gatepost memory"
     return "\n".join([head, *staged[:_LISTED]])
 
 
 def findings(app: App) -> Iterator[Finding]:
     with store(app) as memories:
-        if waiting := sum(it.state is State.STAGED for it in memories.all()):
+        if waiting := sum(it.state is MemoryState.STAGED for it in memories.all()):
             yield Finding(
                 "memory", Health.OK, f"Staged for your review: {counted(waiting, 'fact')}.", "gatepost memory"
             )

@@ -9,7 +9,7 @@ from gatepost.context.migration.plan import Unfinished
 from gatepost.core.error import Problem
 from gatepost.core.text import printable
 from gatepost.ledger import Database
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.commands.imported import import_work
 from gatepost.work.state.depth import Depth
 from gatepost.work.state.ledger import WorkLedger
@@ -25,7 +25,7 @@ def way_on(app: App, work: Unfinished, backup: Path) -> list[str]:
     """The commands that carry on from imported work. With `--file`, the backup itself would be the plan's draft."""
     papers = [shlex.quote(printable(str(backup / it))) for it in work.papers]
     return [
-        *([] if app.governed else ["gatepost init"]),
+        *([] if app.initialised_clone else ["gatepost init"]),
         _opening(work),
         *(f'gatepost work plan -- "$(cat {it})"' for it in papers[:1] if work.planned),
         f"gatepost work abandon {work.id}",
@@ -47,5 +47,5 @@ def _import(app: App, work: Unfinished) -> None:
     )
     bar = Problem(work.failed_evidence, message, _opening(work))
     with closing(Database(app.clone.ledger_file, "work", "undo")) as database:
-        checkout = Checkout(app.clone, app.policy, WorkLedger(database))
+        checkout = WorkCheckout(app.clone, app.policy, WorkLedger(database))
         import_work(checkout, work.id, work.title, _depth(work), bar)

@@ -19,7 +19,7 @@ _UNCONFINED = "Agents and checks can write and read whatever you can"
 
 
 def sandbox(app: App, policy: Policy, host_paths: HostPaths | None = None) -> Confinement:
-    clone = app.governed
+    clone = app.initialised_clone
     sources = RuleSources(
         env=app.env,
         places=app.places,
@@ -51,7 +51,7 @@ def _worktrees(common: Path) -> Iterator[Path]:
 
 
 def findings(app: App) -> Iterator[Finding]:
-    if not app.governed:
+    if not app.initialised_clone:
         return
     mechanism = sandbox(app, app.policy).mechanism
     if not app.policy.workspace.confine:

@@ -16,14 +16,14 @@ from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
 from gatepost.config.layers import file_layer, load
 from gatepost.core.error import Exit, GatepostError
-from gatepost.ledger.asks import Ask, State
+from gatepost.ledger.asks import Ask, AskState
 from gatepost.ledger.decisions import Day
 from gatepost.ledger.sessions import Session
 from gatepost.ledger.user import UserLedger, user_ledger_file
 from gatepost.places import Places
 
 if TYPE_CHECKING:
-    from gatepost.core.gate import Charter, Question, RoleGate, RoleGates
+    from gatepost.core.gate import Question, RoleGate, RoleGates, RoleLimits
     from gatepost.session.sessions import Sessions
 
 
@@ -56,7 +56,7 @@ def gate_status(app: App) -> GateStatus:
     if not user_ledger_file(app.places).exists():
         return status
     with UserLedger(app.places) as ledger:
-        asks, live = ledger.asks.in_state(State.OPEN), live_here(app, ledger)
+        asks, live = ledger.asks.in_state(AskState.OPEN), live_here(app, ledger)
         return replace(status, asks=tuple(asks), sessions=tuple(live), today=ledger.decisions.today())
 
 
@@ -110,7 +110,7 @@ def consent(app: App, question: "Question") -> None:
             notices.soon(app.policy.notify, ask.directory, app.env)
             message = f"{text}\nThis waits as ask {filed.id}. {way_to_approve(filed, session.chosen)}"
             raise GatepostError("needs-person", message, f"gatepost asks allow {filed.id}", Exit.WAITING)
-    if answer.state is State.DENIED:
+    if answer.state is AskState.DENIED:
         raise GatepostError("declined", f"The person said no. {answer.answer}".rstrip(), "gatepost status")
 
 
@@ -119,14 +119,14 @@ def role_gates(app: App) -> "RoleGates":
 
 
 @contextmanager
-def _role_gate(app: App, charter: "Charter") -> "Iterator[RoleGate]":
-    from gatepost.session.role_gate import CharteredGate
+def _role_gate(app: App, charter: "RoleLimits") -> "Iterator[RoleGate]":
+    from gatepost.session.role_gate import LimitedRoleGate
 
     token = os.urandom(16).hex()
     with UserLedger(app.places) as ledger, closing(sessions(app.env)) as gates:
         ledger.sessions.grant(token, replace(charter, checkout=os.path.realpath(charter.checkout)))
         try:
-            yield CharteredGate(gates, charter, token)
+            yield LimitedRoleGate(gates, charter, token)
         finally:
             for session in ledger.sessions.revoke(token):
                 Broker(ledger).orphan(session.id)

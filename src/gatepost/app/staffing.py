@@ -12,14 +12,14 @@ from gatepost.app import App, work
 from gatepost.app.session import role_gates
 from gatepost.core.action import Action, Tool
 from gatepost.core.event import Ruling
-from gatepost.core.gate import Charter, Gate
+from gatepost.core.gate import Gate, RoleLimits
 from gatepost.ledger import Database
 from gatepost.ledger.user import UserLedger
 from gatepost.work.staffing import parents, side_files
 from gatepost.work.staffing.conversation import Conversation
 from gatepost.work.staffing.gate import DelegatedGate, SessionGate
 from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.store import Store
+from gatepost.work.staffing.store import HelperStore
 
 if TYPE_CHECKING:
     from gatepost.session.gate_set import Staffing
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 def staffing_gate(app: App) -> "Staffing":
     policy, governed = app.policy, work.is_on(app)
 
-    def gate(database: Database, charter: Charter | None) -> Gate | None:
-        helpers = Store(database, policy.work.idle)
+    def gate(database: Database, charter: RoleLimits | None) -> Gate | None:
+        helpers = HelperStore(database, policy.work.idle)
         if charter:
             return DelegatedGate(helpers, charter.helper, _only_reads) if charter.helper else None
         return SessionGate(helpers, policy, _only_reads, governed=governed)
@@ -38,9 +38,9 @@ def staffing_gate(app: App) -> "Staffing":
 
 
 @contextmanager
-def helper_store(app: App) -> Iterator[Store]:
+def helper_store(app: App) -> Iterator[HelperStore]:
     with UserLedger(app.places) as ledger:
-        yield Store(ledger.database, app.policy.work.idle)
+        yield HelperStore(ledger.database, app.policy.work.idle)
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def folder_of(app: App, id: str) -> Path:
 def copy_side_files(app: App, helper: Helper, paths: tuple[str, ...]) -> tuple[str, ...]:
     if not paths:
         return ()
-    with role_gates(app)(Charter(str(helper.role), helper.directory)) as role_gate:
+    with role_gates(app)(RoleLimits(str(helper.role), helper.directory)) as role_gate:
 
         def may_read(path: Path) -> bool:
             read = Action(tool=Tool.READ, name="yield", cwd=helper.directory, paths=(str(path),))

@@ -13,6 +13,6 @@ def staged_facts(app: App) -> int:
     """The user's own, and the project's once `gatepost init` has let them be accepted."""
     if not (file := user_ledger_file(app.places)).exists():
         return 0
-    owners = ["", app.governed.key] if app.governed else [""]
+    owners = ["", app.initialised_clone.key] if app.initialised_clone else [""]
     with closing(Database(file, "memory")) as database:
         return Staging(database).waiting(owners, time.time() - app.policy.context.staged_days * 24 * 3600)

@@ -21,9 +21,9 @@ def own_findings(app: App) -> Iterator[Finding]:
 
 
 def clone_findings(app: App) -> Iterator[Finding]:
-    if app.governed:
-        _try_writing(app.governed.state)
-        _try_reading(app.governed.ledger_file)
+    if app.initialised_clone:
+        _try_writing(app.initialised_clone.state)
+        _try_reading(app.initialised_clone.ledger_file)
         yield Finding("ledger", Health.OK, "This clone's ledger is sound, and can be written.")
 
 

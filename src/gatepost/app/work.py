@@ -14,9 +14,9 @@ from gatepost.core.stop import Stop
 from gatepost.ledger import Database
 
 if TYPE_CHECKING:
-    from gatepost.core.gate import Gate, Heard, Remark
+    from gatepost.core.gate import Gate, GateInput, GateResult
     from gatepost.work.attention import Attention
-    from gatepost.work.checkout import Checkout
+    from gatepost.work.checkout import WorkCheckout
     from gatepost.work.commands.actor import Actor
     from gatepost.work.commits.provenance import Provenance
     from gatepost.work.verify.verifier import Verifier
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def is_on(app: App) -> bool:
-    return app.governed is not None and app.policy.work.enabled
+    return app.initialised_clone is not None and app.policy.work.enabled
 
 
 def work_gate(app: App) -> "Gate | None":
@@ -39,11 +39,11 @@ class _Reopening:
         self._lock = threading.Lock()
         self._built: tuple[int, Gate] | None = None
 
-    def hear(self, heard: "Heard") -> "Remark | None":
-        return self._gate().hear(heard)
+    def evaluate(self, gate_input: "GateInput") -> "GateResult | None":
+        return self._gate().evaluate(gate_input)
 
-    def admitted(self, heard: "Heard", *, in_dialog: bool) -> None:
-        self._gate().admitted(heard, in_dialog=in_dialog)
+    def admitted(self, gate_input: "GateInput", *, in_dialog: bool) -> None:
+        self._gate().admitted(gate_input, in_dialog=in_dialog)
 
     def _gate(self) -> "Gate":
         app, file = self._app, self._app.clone.ledger_file
@@ -57,7 +57,7 @@ class _Reopening:
 
 
 @contextmanager
-def checkout(app: App) -> "Iterator[Checkout]":
+def checkout(app: App) -> "Iterator[WorkCheckout]":
     """The caller's, with fresh snapshots."""
     app.clone.require_initialised()  # so that nothing is written to a clone that has not opted in
     here = _checkout(app, None)
@@ -89,7 +89,7 @@ def actor(app: App) -> "Iterator[Actor]":
         yield Actor(here, id, partial(consent, app), planning=planning)
 
 
-def verifier(app: App, where: "Checkout") -> "Verifier":
+def verifier(app: App, where: "WorkCheckout") -> "Verifier":
     from gatepost.app.agents import agents
     from gatepost.app.sandbox import sandbox
     from gatepost.work.verify.verifier import Verifier
@@ -149,17 +149,17 @@ def needing_attention(app: App) -> "list[Attention]":
 
 
 def _was_used(app: App) -> bool:
-    return app.governed is not None and (app.clone.state / "snapshots").exists()
+    return app.initialised_clone is not None and (app.clone.state / "snapshots").exists()
 
 
-def _checkout(app: App, watches: "Watches | None") -> "Checkout":
+def _checkout(app: App, watches: "Watches | None") -> "WorkCheckout":
     from gatepost.work import moves
-    from gatepost.work.checkout import Checkout
+    from gatepost.work.checkout import WorkCheckout
     from gatepost.work.state.ledger import WorkLedger
 
     ledger = WorkLedger(Database(app.clone.ledger_file, "work", "undo"))
     moves.follow(app.clone, ledger)
-    return Checkout(app.clone, app.policy, ledger, watches)
+    return WorkCheckout(app.clone, app.policy, ledger, watches)
 
 
 @cache

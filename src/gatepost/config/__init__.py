@@ -3,19 +3,19 @@
 from msgspec import field
 
 from gatepost.config.actions import Actions, Rules
-from gatepost.config.checks import Check, Workspace
+from gatepost.config.checks import Check, WorkspaceSettings
 from gatepost.config.context import Context
-from gatepost.config.fleet import Fleet
+from gatepost.config.fleet import FleetSettings
 from gatepost.config.guards import Guards
 from gatepost.config.landing import Land, OnError
-from gatepost.config.models import Judge, Models, Vertex, Web
+from gatepost.config.models import JudgeSettings, Models, Vertex, Web
 from gatepost.config.notify import Notify
 from gatepost.config.remote import Remote
 from gatepost.config.roles import Binding
 from gatepost.config.section import Section
 from gatepost.config.staffing import Staffing
 from gatepost.config.undo import Undo
-from gatepost.config.work import Work
+from gatepost.config.work import WorkSettings
 
 POLICY_FILE = "gatepost.toml"
 _OPTIONAL_ROLES = ("judge", "tester")  # these exist only when they are bound by name
@@ -23,14 +23,14 @@ _OPTIONAL_ROLES = ("judge", "tester")  # these exist only when they are bound by
 
 class Policy(Section, frozen=True):
     checks: dict[str, Check] = field(default_factory=dict)
-    workspace: Workspace = Workspace()
+    workspace: WorkspaceSettings = WorkspaceSettings()
     roles: dict[str, Binding] = field(default_factory=dict)
     land: Land = Land()
     on_error: OnError = OnError()
-    fleet: Fleet = Fleet()
+    fleet: FleetSettings = FleetSettings()
     rules: Rules = Rules()
     actions: Actions = Actions()
-    work: Work = Work()
+    work: WorkSettings = WorkSettings()
     staffing: Staffing = Staffing()
     guards: Guards = Guards()
     undo: Undo = Undo()
@@ -39,7 +39,7 @@ class Policy(Section, frozen=True):
     models: Models = Models()
     vertex: Vertex = Vertex()
     web: Web = Web()
-    judge: Judge = Judge()
+    judge: JudgeSettings = JudgeSettings()
     remote: Remote = Remote()
 
     def binding(self, role: str) -> Binding | None:

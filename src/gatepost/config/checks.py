@@ -17,7 +17,7 @@ class Check(Section, frozen=True):
         require_valid(self.paths)
 
 
-class Workspace(Section, frozen=True):
+class WorkspaceSettings(Section, frozen=True):
     setup: str = ""  # prepares a checkout, once for each candidate
     keep: tuple[str, ...] = ()  # what may survive between candidates, as a warm start for `setup` or as a check's cache
     timeout: Seconds = 1800  # seconds for `setup`

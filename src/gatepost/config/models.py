@@ -26,5 +26,5 @@ class Web(Section, frozen=True):
     searxng: str = ""  # the address of a SearXNG server; absent: public search engines
 
 
-class Judge(Section, frozen=True):
+class JudgeSettings(Section, frozen=True):
     timeout: Annotated[Seconds, Meta(le=90)] = 30  # after which the person is asked; a hook cannot wait much longer

@@ -31,7 +31,7 @@ class Host(Struct, frozen=True, forbid_unknown_fields=True):
     clouds: dict[str, str] = field(default_factory=dict)
 
 
-class Known(Struct, frozen=True, forbid_unknown_fields=True):
+class ConfinementKnowledge(Struct, frozen=True, forbid_unknown_fields=True):
     scratch: tuple[str, ...]
     layers: tuple[str, ...]
     credentials: tuple[str, ...]
@@ -47,8 +47,8 @@ class Known(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @cache
-def known() -> Known:
-    return msgspec.convert(tomllib.loads(Path(__file__).with_name("known.toml").read_text()), Known)
+def known() -> ConfinementKnowledge:
+    return msgspec.convert(tomllib.loads(Path(__file__).with_name("known.toml").read_text()), ConfinementKnowledge)
 
 
 def expand(entries: Iterable[str], env: Mapping[str, str], home: Path) -> list[str]:

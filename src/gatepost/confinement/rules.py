@@ -13,7 +13,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from gatepost.config.checks import Workspace
+from gatepost.config.checks import WorkspaceSettings
 from gatepost.confinement.known import expand, known
 from gatepost.confinement.lfs import LfsStore
 from gatepost.core.sandbox import SCRATCH_MARK
@@ -40,7 +40,7 @@ class HostPaths(Struct, frozen=True):
 class RuleSources(Struct, frozen=True, kw_only=True):
     env: Mapping[str, str]
     places: Places
-    workspace: Workspace
+    workspace: WorkspaceSettings
     repository: Callable[[], list[Path]]  # the git directory, the user's own checkouts, and remotes on this machine
     ledger: Path | None  # the clone's own state
     keys: tuple[str, ...] = ()  # the variables that the policy says hold API keys

@@ -9,8 +9,8 @@ from msgspec import Struct
 from gatepost.context import export, facts
 from gatepost.context.documents import Decisions
 from gatepost.context.knowledge import knowledge
-from gatepost.context.layers import MEMORY, Layer, Owner
-from gatepost.context.project import Project
+from gatepost.context.layers import MEMORY, ContextLayer, Owner
+from gatepost.context.project import ProjectContext
 from gatepost.context.skills import Skill, skills_in
 from gatepost.core.text import headline, printable
 
@@ -18,24 +18,24 @@ _MOSTLY = 0.9
 _IMPORT = re.compile(r"^@(?:\./)?(?:AGENTS|CLAUDE)\.md$", re.MULTILINE)
 
 
-class Kind(StrEnum):
+class SectionKind(StrEnum):
     GUIDANCE = "guidance"
     DATA = "data"
 
 
-class Part(Struct, frozen=True):
+class ContextSection(Struct, frozen=True):
     name: str
-    kind: Kind
+    kind: SectionKind
     origin: str
     text: str
     owner: Owner = Owner.PROJECT
 
 
 class Sources(Struct, frozen=True):
-    project: Project
-    organisations: tuple[Layer, ...]
-    user: Layer
-    packaged: tuple[Layer, ...]  # none, if it is switched off
+    project: ProjectContext
+    organisations: tuple[ContextLayer, ...]
+    user: ContextLayer
+    packaged: tuple[ContextLayer, ...]  # none, if it is switched off
     languages: tuple[str, ...]
 
     @property
@@ -52,7 +52,7 @@ class Sources(Struct, frozen=True):
         return [it for it in dict.fromkeys(loaded) if it in files]
 
 
-def compose(sources: Sources, loaded: Collection[str] = (), *, tools: bool = True) -> list[Part]:
+def compose(sources: Sources, loaded: Collection[str] = (), *, tools: bool = True) -> list[ContextSection]:
     """The most important first. A part that the agent has already, from its host or an earlier part, is left out.
 
     An agent without Gatepost's tools is given each skill's file instead of its name.
@@ -67,9 +67,9 @@ def compose(sources: Sources, loaded: Collection[str] = (), *, tools: bool = Tru
     return parts
 
 
-def every_part(sources: Sources) -> list[Part]:
+def every_part(sources: Sources) -> list[ContextSection]:
     """All that can be asked for by name."""
-    skills = (Part(f"skill:{it.name}", Kind.GUIDANCE, it.file, it.text) for it in sources.skills)
+    skills = (ContextSection(f"skill:{it.name}", SectionKind.GUIDANCE, it.file, it.text) for it in sources.skills)
     return [_tidy(it) for it in (*_in_order(sources, tools=True), *skills) if it.text.strip()]
 
 
@@ -79,49 +79,53 @@ def installed_guidance(sources: Sources) -> str:
     return "\n\n".join(it.text.strip() for it in parts)
 
 
-def _in_order(sources: Sources, *, tools: bool) -> Iterator[Part]:
+def _in_order(sources: Sources, *, tools: bool) -> Iterator[ContextSection]:
     project = sources.project
     yield from _guidance(sources.organisations, sources.languages)
     yield from (_instructions(it, project.instructions.get(it, "")) for it in knowledge().instructions)
     yield from _guidance([project.layer, sources.user], sources.languages)
     yield from map(_memory, [project.layer, sources.user])
-    yield from (Part(name, Kind.DATA, name, text) for name, text in project.domain.items())
+    yield from (ContextSection(name, SectionKind.DATA, name, text) for name, text in project.domain.items())
     yield _decisions(Decisions.among(project.names))
     yield _skills(sources.skills, tools=tools)
     yield from _guidance(sources.packaged, sources.languages)
 
 
-def _instructions(name: str, text: str) -> Part:
+def _instructions(name: str, text: str) -> ContextSection:
     """Without its copy of the installed guidance, and its imports of the other files. Both are given anyway."""
-    return Part(name, Kind.GUIDANCE, name, _IMPORT.sub("", export.without_block(text)))
+    return ContextSection(name, SectionKind.GUIDANCE, name, _IMPORT.sub("", export.without_block(text)))
 
 
-def _memory(layer: Layer) -> Part:
+def _memory(layer: ContextLayer) -> ContextSection:
     live = (f"- {it.text}" for it in reversed(facts.parse(layer.texts.get(MEMORY, ""))) if not it.archived)
-    return Part(layer.label + MEMORY, Kind.DATA, layer.location + MEMORY, "\n".join(live), layer.owner)
+    return ContextSection(layer.label + MEMORY, SectionKind.DATA, layer.location + MEMORY, "\n".join(live), layer.owner)
 
 
-def _decisions(decisions: Decisions) -> Part:
+def _decisions(decisions: Decisions) -> ContextSection:
     index = [f"The next is {decisions.next_path('title')}", *(f"- {printable(it)}" for it in decisions.records)]
-    return Part("decisions", Kind.DATA, f"{decisions.folder}/", "\n".join(index) if decisions.records else "")
+    return ContextSection(
+        "decisions", SectionKind.DATA, f"{decisions.folder}/", "\n".join(index) if decisions.records else ""
+    )
 
 
-def _skills(skills: Iterable[Skill], *, tools: bool) -> Part:
+def _skills(skills: Iterable[Skill], *, tools: bool) -> ContextSection:
     described = ((f"skill:{it.name}" if tools else it.file, it.description) for it in skills if it.description)
     offered = (f"- {printable(name)}: {headline(description, 240)}" for name, description in described)
-    return Part("skills", Kind.DATA, "gatepost skills", "\n".join(offered))
+    return ContextSection("skills", SectionKind.DATA, "gatepost skills", "\n".join(offered))
 
 
-def _guidance(layers: Iterable[Layer], languages: Iterable[str]) -> Iterator[Part]:
+def _guidance(layers: Iterable[ContextLayer], languages: Iterable[str]) -> Iterator[ContextSection]:
     for layer in layers:
         general = (it for it in layer.texts if it.startswith("guidance/"))
         for path in (*general, *(f"languages/{it}.md" for it in languages)):
             if path in layer.texts:
-                yield Part(layer.label + path, Kind.GUIDANCE, layer.location + path, layer.texts[path], layer.owner)
+                yield ContextSection(
+                    layer.label + path, SectionKind.GUIDANCE, layer.location + path, layer.texts[path], layer.owner
+                )
 
 
-def _tidy(part: Part) -> Part:
-    return Part(printable(part.name), part.kind, printable(part.origin), part.text.strip(), part.owner)
+def _tidy(part: ContextSection) -> ContextSection:
+    return ContextSection(printable(part.name), part.kind, printable(part.origin), part.text.strip(), part.owner)
 
 
 def _lines(text: str) -> set[str]:

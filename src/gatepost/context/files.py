@@ -63,7 +63,7 @@ class Folder:
         return texts
 
 
-class Commit:
+class CommitFiles:
     def __init__(self, git: Git, commit: str) -> None:
         self._git = git
         self._commit = commit

@@ -7,7 +7,7 @@ from functools import cache
 from msgspec import Struct
 
 from gatepost import secrets
-from gatepost.context.composition import Part
+from gatepost.context.composition import ContextSection
 from gatepost.context.layers import PACKAGED, Owner
 from gatepost.core.text import counted, listed
 
@@ -17,11 +17,11 @@ _ROUNDS = (10, 4, 1)
 _LEAST = 120  # a shorter excerpt would say nothing
 _INDEX = 300  # for naming the parts that are left out
 
-Pointer = Callable[[Part], str]  # says where the whole of a part is
+Pointer = Callable[[ContextSection], str]  # says where the whole of a part is
 
 
 class Excerpt(Struct, frozen=True):
-    part: Part
+    part: ContextSection
     text: str  # empty if there was no room
     whole: bool
 
@@ -30,7 +30,7 @@ def size(text: str) -> int:
     return len(text.encode())
 
 
-def fit(parts: Sequence[Part], room: int, pointer: Pointer) -> list[Excerpt]:
+def fit(parts: Sequence[ContextSection], room: int, pointer: Pointer) -> list[Excerpt]:
     """Each excerpt leaves room for its heading."""
     texts = [_safe(it, room) for it in parts]
     frames = [size(_heading(it)) + 3 for it in parts]
@@ -47,7 +47,7 @@ def fit(parts: Sequence[Part], room: int, pointer: Pointer) -> list[Excerpt]:
     ]
 
 
-def for_session(parts: Sequence[Part], limit: int) -> tuple[str, list[Excerpt]]:
+def for_session(parts: Sequence[ContextSection], limit: int) -> tuple[str, list[Excerpt]]:
     if not parts:
         return "", []
     excerpts = fit(parts, limit - size(_opening()) - _INDEX, lambda it: f"context part {it.name}")
@@ -75,7 +75,7 @@ def clipped(text: str, room: int) -> str:
     return lines if len(lines) > len(start) // 3 else start
 
 
-def _excerpt(part: Part, text: str, room: int, pointer: Pointer) -> Excerpt:
+def _excerpt(part: ContextSection, text: str, room: int, pointer: Pointer) -> Excerpt:
     if size(text) <= room:
         return Excerpt(part, text, True)
 
@@ -88,7 +88,7 @@ def _excerpt(part: Part, text: str, room: int, pointer: Pointer) -> Excerpt:
     return Excerpt(part, shown + note(shown) if room >= _LEAST else "", False)
 
 
-def _safe(part: Part, room: int) -> str:
+def _safe(part: ContextSection, room: int) -> str:
     """With no credential, and no line that could pass for a heading. Only as much as could be shown is searched."""
     if part.owner is Owner.PACKAGE:
         return part.text
@@ -98,7 +98,7 @@ def _safe(part: Part, room: int) -> str:
     return re.sub(r"(?m)^(?==== )", r"\\", text)
 
 
-def _heading(part: Part) -> str:
+def _heading(part: ContextSection) -> str:
     return f"=== {_one_line(part.name)} ({part.kind})"
 
 

@@ -19,7 +19,7 @@ class Host(Struct, frozen=True):
     imports: bool = False
 
 
-class Knowledge(Struct, frozen=True):
+class ContextKnowledge(Struct, frozen=True):
     instructions: tuple[str, ...]
     decisions: tuple[str, ...]
     workspaces: tuple[str, ...]
@@ -41,5 +41,5 @@ class Knowledge(Struct, frozen=True):
 
 
 @cache
-def knowledge() -> Knowledge:
-    return convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), Knowledge)
+def knowledge() -> ContextKnowledge:
+    return convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), ContextKnowledge)

@@ -25,16 +25,16 @@ class Owner(StrEnum):
     PROJECT = "project"
 
 
-class Layer(Struct, frozen=True):
+class ContextLayer(Struct, frozen=True):
     owner: Owner
     label: str  # starts the name of each part that comes from it
     location: str  # its folder, as that is shown
     texts: Mapping[str, str]  # by the path from there
 
 
-def read_layer(folder: Path, owner: Owner, label: str) -> Layer:
+def read_layer(folder: Path, owner: Owner, label: str) -> ContextLayer:
     files = Folder(folder)
-    return Layer(owner, f"{label}:", f"{folder}/", files.read(list(paths_to_read(files.names(FOLDERS)))))
+    return ContextLayer(owner, f"{label}:", f"{folder}/", files.read(list(paths_to_read(files.names(FOLDERS)))))
 
 
 def paths_to_read(names: Iterable[str]) -> Iterator[str]:

@@ -16,7 +16,7 @@ from gatepost.context.files import Editable
 from gatepost.context.layers import MEMORY, PROJECT
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
-from gatepost.ledger.memory import Staged, Staging
+from gatepost.ledger.memory import StagedFact, Staging
 
 LONGEST = 500
 MOST_STAGED = 100
@@ -24,12 +24,12 @@ _UNION = f"{MEMORY} merge=union"
 _AGAIN = 'gatepost remember "TEXT"'
 
 
-class Scope(StrEnum):
+class MemoryScope(StrEnum):
     PROJECT = "project"
     USER = "user"
 
 
-class State(StrEnum):
+class MemoryState(StrEnum):
     STAGED = "staged"
     ACCEPTED = "accepted"
     ARCHIVED = "archived"
@@ -37,27 +37,27 @@ class State(StrEnum):
 
 class Memory(Struct, frozen=True):
     id: str  # follows from the text, so that a person accepts only the words that they were shown
-    scope: Scope
-    state: State
+    scope: MemoryScope
+    state: MemoryState
     text: str
     provenance: str
     filed: bool  # it is in the scope's file, and not in the ledger
 
     @classmethod
-    def of(cls, fact: Fact, scope: Scope, *, filed: bool) -> "Memory":
-        state = State.ARCHIVED if fact.archived else State.ACCEPTED if filed else State.STAGED
+    def of(cls, fact: Fact, scope: MemoryScope, *, filed: bool) -> "Memory":
+        state = MemoryState.ARCHIVED if fact.archived else MemoryState.ACCEPTED if filed else MemoryState.STAGED
         return cls(digest([scope, fact.key])[:8], scope, state, fact.text, fact.provenance, filed)
 
 
-class Checkout(Struct, frozen=True):
+class MemoryLocation(Struct, frozen=True):
     root: Path
     key: str  # of its clone
     governed: bool
 
 
-class Store:
+class MemoryStore:
     def __init__(
-        self, staging: Staging, config: Path, checkout: Checkout | None, days: int, known_secrets: Collection[str]
+        self, staging: Staging, config: Path, checkout: MemoryLocation | None, days: int, known_secrets: Collection[str]
     ) -> None:
         self._staging = staging
         self._config = config
@@ -77,11 +77,11 @@ class Store:
                 found.setdefault(memory.id, memory)
         return list(found.values())
 
-    def path(self, scope: Scope) -> Path:
+    def path(self, scope: MemoryScope) -> Path:
         project = self._project(scope)
         return (project.root / PROJECT if project else self._config) / MEMORY
 
-    def stage(self, text: str, scope: Scope | None, provenance: str) -> Memory:
+    def stage(self, text: str, scope: MemoryScope | None, provenance: str) -> Memory:
         scope = scope or self._scopes[0]
         if scope not in self._scopes:
             message = "This is not in a git checkout, so there is no project to remember it for."
@@ -90,7 +90,7 @@ class Store:
         with self._staging.transaction():
             everything = self.all()
             self._refuse_copy(fact, scope, everything)
-            if sum(it.state is State.STAGED and it.scope is scope for it in everything) >= MOST_STAGED:
+            if sum(it.state is MemoryState.STAGED and it.scope is scope for it in everything) >= MOST_STAGED:
                 message = f"{MOST_STAGED} facts already wait for the person, who has to review those first."
                 raise GatepostError("staging-full", message, "gatepost memory")
             return self._put(fact, scope, filed=False)
@@ -106,7 +106,7 @@ class Store:
     def edit(self, id: str, text: str) -> Memory:
         with self._changing([id]) as (old,):
             provenance = f"{old.provenance.removesuffix(', edited')}, edited".lstrip(", ")
-            fact = Fact(self._checked(text), provenance, old.state is State.ARCHIVED)
+            fact = Fact(self._checked(text), provenance, old.state is MemoryState.ARCHIVED)
             self._refuse_copy(fact, old.scope, [it for it in self.all() if it.id != old.id])
             self._staging.remove(self._owner(old.scope), old.id)
             new = self._put(fact, old.scope, filed=old.filed)
@@ -121,16 +121,16 @@ class Store:
             everything = self.all()
             yield [_named(it, everything) for it in ids]
 
-    def _put(self, fact: Fact, scope: Scope, *, filed: bool) -> Memory:
+    def _put(self, fact: Fact, scope: MemoryScope, *, filed: bool) -> Memory:
         memory, owner = Memory.of(fact, scope, filed=filed), self._owner(scope)
         if not filed:
-            self._staging.put(Staged(owner, memory.id, fact.text, fact.provenance, fact.archived, time.time()))
+            self._staging.put(StagedFact(owner, memory.id, fact.text, fact.provenance, fact.archived, time.time()))
             return memory
         if not self._has_file(scope):
             message = "A project's memory is a file in it, and Gatepost is not set up here."
             raise GatepostError("not-initialised", message, "gatepost init", Exit.USAGE)
         file = self._file(scope)
-        if scope is Scope.PROJECT and not file.text:
+        if scope is MemoryScope.PROJECT and not file.text:
             _merge_as_union(file.path.parent)
         file.save(facts.with_fact(file.text, fact))
         self._staging.remove(owner, memory.id)
@@ -148,28 +148,28 @@ class Store:
             raise GatepostError("secret", message, _AGAIN)
         return text
 
-    def _refuse_copy(self, fact: Fact, scope: Scope, others: Sequence[Memory]) -> None:
-        covering = {Memory.of(fact, it, filed=False).id for it in (scope, Scope.USER)}
+    def _refuse_copy(self, fact: Fact, scope: MemoryScope, others: Sequence[Memory]) -> None:
+        covering = {Memory.of(fact, it, filed=False).id for it in (scope, MemoryScope.USER)}
         if copy := next((it for it in others if it.id in covering), None):
             way_on = f"gatepost memory --search {shlex.quote(copy.id)}"
             raise GatepostError("duplicate", f"That is already {copy.state}, as {copy.id}", way_on)
 
     @property
-    def _scopes(self) -> list[Scope]:
-        return list(Scope) if self._checkout else [Scope.USER]
+    def _scopes(self) -> list[MemoryScope]:
+        return list(MemoryScope) if self._checkout else [MemoryScope.USER]
 
-    def _project(self, scope: Scope) -> Checkout | None:
-        return self._checkout if scope is Scope.PROJECT else None
+    def _project(self, scope: MemoryScope) -> MemoryLocation | None:
+        return self._checkout if scope is MemoryScope.PROJECT else None
 
-    def _owner(self, scope: Scope) -> str:
+    def _owner(self, scope: MemoryScope) -> str:
         project = self._project(scope)
         return project.key if project else ""
 
-    def _has_file(self, scope: Scope) -> bool:
+    def _has_file(self, scope: MemoryScope) -> bool:
         project = self._project(scope)
         return project is None or project.governed
 
-    def _file(self, scope: Scope) -> Editable:
+    def _file(self, scope: MemoryScope) -> Editable:
         project = self._project(scope)
         return Editable(self.path(scope), project.root if project else None)
 

@@ -7,23 +7,23 @@ from msgspec import Struct, field
 
 from gatepost.context.files import MOST_ENTRIES, Files
 from gatepost.context.knowledge import knowledge
-from gatepost.context.layers import FOLDERS, PROJECT, Layer, Owner, paths_to_read
+from gatepost.context.layers import FOLDERS, PROJECT, ContextLayer, Owner, paths_to_read
 
 DOMAIN_FILE = "CONTEXT.md"
 DOMAIN = re.compile(r"CONTEXT(\.[\w-]+)?\.md")
 _MOST_MEMBERS = 40
 
 
-class Project(Struct, frozen=True):
+class ProjectContext(Struct, frozen=True):
     languages: tuple[str, ...] = ()
     trusted: bool = False  # `gatepost init` has run; until then, nothing more than its languages is learnt
-    layer: Layer = Layer(Owner.PROJECT, PROJECT, PROJECT, {})
+    layer: ContextLayer = ContextLayer(Owner.PROJECT, PROJECT, PROJECT, {})
     instructions: Mapping[str, str] = field(default_factory=dict)
     domain: Mapping[str, str] = field(default_factory=dict)
     names: tuple[str, ...] = ()  # of the files in the folders that were looked at
 
 
-def read_project(files: Files, *, trusted: bool = True) -> Project:
+def read_project(files: Files, *, trusted: bool = True) -> ProjectContext:
     known = knowledge()
     folders = [*(f"{it}/" for it in (*known.decisions, *known.workspaces)), *(PROJECT + it for it in FOLDERS)]
     names = files.names(["", PROJECT, ".claude/", *folders])
@@ -32,7 +32,7 @@ def read_project(files: Files, *, trusted: bool = True) -> Project:
         names, members = sorted({*names, *known.instruction_files, DOMAIN_FILE, PROJECT}), ["", *members]
     manifests = [member + it for member in members for it in known.manifests]
     if not trusted:
-        return Project(_languages(names, files.read(manifests)))
+        return ProjectContext(_languages(names, files.read(manifests)))
 
     instructions = sorted(known.instruction_files.intersection(names))
     domain = sorted(filter(DOMAIN.fullmatch, names), key=len)
@@ -43,10 +43,10 @@ def read_project(files: Files, *, trusted: bool = True) -> Project:
     def found(paths: Iterable[str], prefix: str = "") -> dict[str, str]:
         return {it.removeprefix(prefix): texts[it] for it in paths if it in texts}
 
-    return Project(
+    return ProjectContext(
         languages=_languages(names, found(manifests)),
         trusted=True,
-        layer=Layer(Owner.PROJECT, PROJECT, PROJECT, found(own, PROJECT)),
+        layer=ContextLayer(Owner.PROJECT, PROJECT, PROJECT, found(own, PROJECT)),
         instructions=found(instructions),
         domain=found(domain),
         names=tuple(names),

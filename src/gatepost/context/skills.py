@@ -10,14 +10,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.context.files import Editable
-from gatepost.context.layers import IMPORTED, SKILL, Layer, Owner
+from gatepost.context.layers import IMPORTED, SKILL, ContextLayer, Owner
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import edit_command, printable
 
 _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
 
-class Provenance(StrEnum):
+class SkillOrigin(StrEnum):
     PACKAGED = "packaged"
     IMPORTED = "imported"
     WRITTEN = "user-written"
@@ -26,13 +26,13 @@ class Provenance(StrEnum):
 class Skill(Struct, frozen=True):
     name: str
     description: str  # without one, no agent is told of it
-    provenance: Provenance
+    provenance: SkillOrigin
     file: str
     text: str
     source: str = ""  # where it was imported from
 
 
-def skills_in(layers: Iterable[Layer]) -> list[Skill]:
+def skills_in(layers: Iterable[ContextLayer]) -> list[Skill]:
     """Of two with one name, the one in the earlier layer stands."""
     found: dict[str, Skill] = {}
     for layer in layers:
@@ -73,13 +73,13 @@ def front_matter(text: str, field: str) -> str:
     return words[1:-1] if len(words) > 1 and words[0] == words[-1] and words[0] in "'\"" else words
 
 
-def _skill(layer: Layer, path: str) -> Skill:
+def _skill(layer: ContextLayer, path: str) -> Skill:
     folder, text = path.removesuffix(f"/{SKILL}"), layer.texts[path]
     source = layer.texts.get(f"{folder}/{IMPORTED}", "").strip()
     if layer.owner in (Owner.PACKAGE, Owner.ORGANISATION):
-        provenance = Provenance.PACKAGED
+        provenance = SkillOrigin.PACKAGED
     else:
-        provenance = Provenance.IMPORTED if source else Provenance.WRITTEN
+        provenance = SkillOrigin.IMPORTED if source else SkillOrigin.WRITTEN
     name, description = folder.removeprefix("skills/"), front_matter(text, "description")
     return Skill(name, description, provenance, layer.location + path, text, source)
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 
-class Kind(StrEnum):
+class EffectKind(StrEnum):
     READ = "read"  # the content of `path`
     WRITE = "write"  # creates `path`, or replaces it without a look at what was there
     EDIT = "edit"  # changes `path` knowingly: an edit, an append, a mode, a move away
@@ -34,7 +34,7 @@ class Kind(StrEnum):
     UNKNOWN = "unknown"  # `detail` says what could not be vouched for
 
 
-class How(StrEnum):
+class PathDetail(StrEnum):
     """The `detail` of an effect on a path, where the kind alone says too little."""
 
     CREATE = "create"  # an edit that leaves what exists as it is
@@ -74,12 +74,12 @@ class Hazard(StrEnum):
     OPERATOR = "operator"
 
 
-_LOOKS = frozenset({Kind.READ, Kind.FETCH, Kind.GIT_FETCH})
-_NAMED_CHANGES = frozenset({Kind.WRITE, Kind.EDIT, Kind.DELETE})
+_LOOKS = frozenset({EffectKind.READ, EffectKind.FETCH, EffectKind.GIT_FETCH})
+_NAMED_CHANGES = frozenset({EffectKind.WRITE, EffectKind.EDIT, EffectKind.DELETE})
 
 
 class Effect(Struct, frozen=True, omit_defaults=True):
-    kind: Kind
+    kind: EffectKind
     part: int = 0  # its place in `Analysis.parts`
     path: str = ""  # absolute, with `~`, `..`, globs and symlinks resolved
     recursive: bool = False  # everything under `path` too
@@ -106,7 +106,7 @@ class GitCall(Struct, frozen=True):
     settings: tuple[str, ...] = ()  # each `-c NAME=VALUE`
 
 
-class Part(Struct, frozen=True, omit_defaults=True):
+class CommandPart(Struct, frozen=True, omit_defaults=True):
     """One simple command with its wrappers peeled, or the whole of a call that is not for the shell."""
 
     argv: tuple[str, ...]  # a word whose value cannot be known stands as it was written; empty outside the shell
@@ -120,7 +120,7 @@ class Part(Struct, frozen=True, omit_defaults=True):
 
 
 class Analysis(Struct, frozen=True):
-    parts: tuple[Part, ...]
+    parts: tuple[CommandPart, ...]
     effects: tuple[Effect, ...]  # in the order in which they would happen
     downloads: tuple[str, ...] = ()  # the files and folders that it fills from the network
     downloads_used: tuple[str, ...] = ()  # those of earlier calls that it reads or runs
@@ -129,7 +129,7 @@ class Analysis(Struct, frozen=True):
     def only_looks(self) -> bool:
         return all(effect.only_looks for effect in self.effects)
 
-    def of(self, *kinds: Kind) -> list[Effect]:
+    def of(self, *kinds: EffectKind) -> list[Effect]:
         return [effect for effect in self.effects if effect.kind in kinds]
 
 

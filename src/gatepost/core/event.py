@@ -7,7 +7,7 @@ from msgspec import Struct
 from gatepost.core.action import Action
 
 
-class Moment(StrEnum):
+class EventKind(StrEnum):
     SESSION_START = "session-start"  # also after a resume or a compaction
     REQUEST = "request"  # a message from the person, and nothing else that a host delivers as a prompt
     BEFORE_CALL = "before-call"
@@ -17,11 +17,11 @@ class Moment(StrEnum):
     HELPER_STOP = "helper-stop"
     TURN_END = "turn-end"
     SESSION_END = "session-end"
-    BELL = "bell"  # the host has seen the bell change, and asks whether the news is for this session
+    POLL = "bell"  # the host has seen the bell change, and asks whether the news is for this session
 
 
 class Event(Struct, frozen=True, kw_only=True):
-    moment: Moment
+    moment: EventKind
     host: str
     session: str
     cwd: str
@@ -53,4 +53,4 @@ class Reply(Struct, frozen=True, kw_only=True):
     model: str = ""  # "PROVIDER/ID" of a model to switch to, on a host that lets us
     halt: bool = False  # end the agent's turn, on a host that lets us
     message: str = ""  # from the person, in reply to a bell
-    bell: str = ""  # a file that changes when a message or a stop may be waiting
+    wake_file: str = ""  # a file that changes when a message or a stop may be waiting

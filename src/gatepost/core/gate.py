@@ -16,7 +16,7 @@ SERVER = "gatepost"  # the name under which hosts know our MCP server
 CONSENT = "consent:"
 
 
-class Heard(Struct, frozen=True):
+class GateInput(Struct, frozen=True):
     """An event, with what the session knows of it."""
 
     event: Event
@@ -35,7 +35,7 @@ class Question(Struct, frozen=True):
         return CONSENT + self.key
 
 
-class Remark(Struct, frozen=True, kw_only=True):
+class GateResult(Struct, frozen=True, kw_only=True):
     """What a gate has to say of an event. It has no way to allow."""
 
     rule: str = ""  # names the guard or the rule in the log
@@ -50,10 +50,10 @@ class Remark(Struct, frozen=True, kw_only=True):
 class Gate(Protocol):
     """It is called from many threads. Whatever it raises before a call denies that call."""
 
-    def hear(self, heard: Heard) -> Remark | None:
+    def evaluate(self, gate_input: GateInput) -> GateResult | None:
         """Every event, unless an earlier gate refused it."""
 
-    def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
+    def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
         """A call was not denied, so it may now run; `heard` has it as rewritten.
 
         With `in_dialog`, the person may still say no to it, and no host reports that.
@@ -61,16 +61,16 @@ class Gate(Protocol):
 
 
 class Briefing(Protocol):
-    def __call__(self, heard: Heard) -> str:
+    def __call__(self, gate_input: GateInput) -> str:
         """Context for the model at the start of a session or of a helper."""
 
 
-class Command(Protocol):
+class SlashCommand(Protocol):
     def __call__(self, event: Event) -> str:
         """The answer to a message from the person that is meant for Gatepost; empty for any other message."""
 
 
-class Case(Struct, frozen=True):
+class UndecidedCall(Struct, frozen=True):
     """A call that the pipeline left undecided. Its secrets are not yet redacted."""
 
     action: Action
@@ -79,7 +79,7 @@ class Case(Struct, frozen=True):
     original: Action | None = None  # what the agent asked for, if a gate rewrote it
 
 
-class Opinion(Struct, frozen=True):
+class JudgeOpinion(Struct, frozen=True):
     dangerous: bool | None  # True refuses the call, and None, which is doubt, sends it to the person
     reason: str
     by: str = ""
@@ -89,11 +89,11 @@ class Judge(Protocol):
     def warm(self) -> None:
         """Called at the start of a session. It returns at once."""
 
-    def consider(self, case: Case) -> Opinion:
+    def consider(self, case: UndecidedCall) -> JudgeOpinion:
         """Returns before the hook's deadline. No lock is held meanwhile."""
 
 
-class Charter(Struct, frozen=True):
+class RoleLimits(Struct, frozen=True):
     """The most that an agent which Gatepost started may do. It runs unattended, outside the work gate."""
 
     role: str
@@ -117,4 +117,4 @@ class RoleGate(Protocol):
 class RoleGates(Protocol):
     """The charter holds until the block ends."""
 
-    def __call__(self, charter: Charter) -> AbstractContextManager[RoleGate]: ...
+    def __call__(self, charter: RoleLimits) -> AbstractContextManager[RoleGate]: ...

@@ -33,18 +33,18 @@ class Delivery(StrEnum):
     ATTEST = "attest"  # only its statement is written
 
 
-class Record(Struct, frozen=True, omit_defaults=True):
+class StoredRecord(Struct, frozen=True, omit_defaults=True):
     """Part of what the ledger stores as JSON."""
 
 
-class Candidate(Record, frozen=True):
+class Candidate(StoredRecord, frozen=True):
     base: str
     commit: str
     tree: str
     rewrites: tuple[str, ...] = ()  # what Gatepost and its agents did to the change as it was handed in
 
 
-class Failure(Record, frozen=True):
+class Failure(StoredRecord, frozen=True):
     problem: Problem
     step: Step
     tip: str = ""  # the target at the time
@@ -52,7 +52,7 @@ class Failure(Record, frozen=True):
     deadline: float = 0  # until when the error handler may answer
 
 
-class Decision(Record, frozen=True):
+class PublishIntent(StoredRecord, frozen=True):
     """The intent to publish. It stays on the goal, whatever else happens to it, until git's answer is recorded."""
 
     round: int
@@ -66,7 +66,7 @@ class Decision(Record, frozen=True):
     delivery: Delivery
 
 
-class Fate(StrEnum):
+class LandingOutcome(StrEnum):
     OPEN = "open"
     EXACT = "landed exactly"
     NEWER_BASE = "merged on a newer base"
@@ -74,21 +74,21 @@ class Fate(StrEnum):
     ATTESTED = "attested"
 
 
-class Result(Record, frozen=True):
-    fate: Fate
+class LandingResult(StoredRecord, frozen=True):
+    fate: LandingOutcome
     base: str
     commit: str
     review_branch: str = ""
     url: str = ""
 
 
-class Waiver(Record, frozen=True):
+class Waiver(StoredRecord, frozen=True):
     check: str
     commit: str
     reason: str
 
 
-class Goal(Record, frozen=True, kw_only=True):
+class Goal(StoredRecord, frozen=True, kw_only=True):
     number: int = 0
     step: Step
     occurrence: int = 1
@@ -118,8 +118,8 @@ class Goal(Record, frozen=True, kw_only=True):
     waiting: Problem | None = None  # what only a person can do next
     failure: Failure | None = None  # in any step but `failed`, the error handler has it
     errors_handled: int = 0
-    decision: Decision | None = None
-    result: Result | None = None
+    decision: PublishIntent | None = None
+    result: LandingResult | None = None
 
     @property
     def id(self) -> str:

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from gatepost.core.agent import Usage, Verdict
 from gatepost.core.evidence import CheckResult
-from gatepost.core.goal import Candidate, Decision, Failure, Fate, Result, Step, Waiver
+from gatepost.core.goal import Candidate, Failure, LandingOutcome, LandingResult, PublishIntent, Step, Waiver
 
 
 class _Fact(Struct, frozen=True, omit_defaults=True, tag_field="kind", tag=str.lower):
@@ -56,7 +56,7 @@ class Judged(_Fact, frozen=True):
 
 
 class Decided(_Fact, frozen=True):
-    decision: Decision
+    decision: PublishIntent
     bypassed: tuple[str, ...] = ()
     reason: str = ""
     unchecked: bool = False  # by the policy's explicit setting, as is
@@ -70,7 +70,7 @@ class Staged(_Fact, frozen=True):
 
 
 class Published(_Fact, frozen=True):
-    result: Result
+    result: LandingResult
     late: bool = False  # the goal had moved on, and stays where it is
 
 
@@ -87,7 +87,7 @@ class Noted(_Fact, frozen=True):
 Fact = Requested | Entered | Reported | Built | Checked | Waived | Judged | Decided | Staged | Published | Erred | Noted
 
 
-class Entry(Struct, frozen=True):
+class HistoryEntry(Struct, frozen=True):
     sequence: int
     goal: int
     occurrence: int
@@ -96,7 +96,7 @@ class Entry(Struct, frozen=True):
 
 
 def is_landing(fact: Fact) -> bool:
-    return isinstance(fact, Published) and fact.result.fate in (Fate.EXACT, Fate.NEWER_BASE)
+    return isinstance(fact, Published) and fact.result.fate in (LandingOutcome.EXACT, LandingOutcome.NEWER_BASE)
 
 
 def usage_of(fact: Fact) -> Usage:

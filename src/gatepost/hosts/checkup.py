@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from gatepost import process
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import headline
 from gatepost.hosts import daemon
@@ -61,12 +61,12 @@ def _tried(host: Host, env: Env) -> Finding:
 
 
 def _bare_hook(host: Host) -> list[str]:
-    start = next(name for name, moment in host.moments.items() if moment is Moment.SESSION_START)
+    start = next(name for name, moment in host.moments.items() if moment is EventKind.SESSION_START)
     payload = msgspec.json.encode({"hook_event_name": start, "session_id": "probe", "cwd": os.sep}).decode()
     return [*process.shell(f'printf %s "$0" | {hook_command(host.name)}'), payload]
 
 
-def _reaches_daemon(argv: Sequence[str], env: Env) -> tuple[bool, process.Outcome]:
+def _reaches_daemon(argv: Sequence[str], env: Env) -> tuple[bool, process.ProcessOutcome]:
     # Not in the project: a headless host runs a stranger's hooks without asking for trust.
     nowhere = Places.of(env).cache / "probe"
     nowhere.mkdir(parents=True, exist_ok=True)

@@ -19,7 +19,7 @@ PROBE_VARIABLE = "GATEPOST_PROBE"  # makes the daemon note that it was reached, 
 FOLDER_VARIABLE = "GATEPOST_DAEMON"  # tells a confined hook where the daemon is, and not to start one
 
 
-class Running(msgspec.Struct, frozen=True):
+class RunningDaemon(msgspec.Struct, frozen=True):
     pid: int
     started: float
     memory: int  # resident, in bytes
@@ -31,7 +31,7 @@ def folder(places: Places) -> Path:
     return places.state / "daemon"
 
 
-def start(env: Mapping[str, str]) -> Running:
+def start(env: Mapping[str, str]) -> RunningDaemon:
     """The daemon of this installation, started if need be."""
     running = send("start", env)
     assert running
@@ -55,7 +55,7 @@ def stop(env: Mapping[str, str]) -> int | None:
     return running.pid
 
 
-def send(verb: str, env: Mapping[str, str]) -> Running | None:
+def send(verb: str, env: Mapping[str, str]) -> RunningDaemon | None:
     # Not through `process`, which would end the daemon together with the hook that started it.
     # In its own session, so that Ctrl-C does not pass for a failure of the daemon, and fail a goal.
     done = subprocess.run(
@@ -66,4 +66,4 @@ def send(verb: str, env: Mapping[str, str]) -> Running | None:
         log = folder(Places.of(env)) / "log"
         look = f"tail {shlex.quote(str(log))}" if os.path.isfile(log) and os.path.getsize(log) else "gatepost doctor"
         raise GatepostError("daemon-failed", f"Gatepost cannot decide calls: {cause}", look)
-    return msgspec.json.decode(done.stdout, type=Running) if done.stdout else None
+    return msgspec.json.decode(done.stdout, type=RunningDaemon) if done.stdout else None

@@ -8,16 +8,16 @@ from pathlib import Path
 from gatepost.core.digest import digest
 from gatepost.core.gate import SERVER
 from gatepost.core.staffing import Role
-from gatepost.hosts.parts import File
+from gatepost.hosts.parts import OwnedFile
 
 _CHECKSUM_LINE = "# Gatepost keeps this file up to date until you edit it. Checksum: {}\n"
 _CHECKSUM = re.compile(re.escape(_CHECKSUM_LINE).replace(r"\{\}", "([0-9a-f]+)"))
 
 
-def definitions(host: str, folder: Path) -> list[File]:
+def definitions(host: str, folder: Path) -> list[OwnedFile]:
     suffix, render = _FORMATS[host]
     paths = {role: folder / "agents" / f"{role.kind}.{suffix}" for role in Role}
-    return [File("helper", paths[it], _with_checksum(render(it)), needed=False, editable=True) for it in Role]
+    return [OwnedFile("helper", paths[it], _with_checksum(render(it)), needed=False, editable=True) for it in Role]
 
 
 def is_unedited(text: str) -> bool:

@@ -34,7 +34,7 @@ class Run(Struct, frozen=True, kw_only=True):
         return self.tools and self.may_run and (self.writes or self.confined)
 
 
-class Invocation(Struct, frozen=True, kw_only=True):
+class HeadlessCommand(Struct, frozen=True, kw_only=True):
     """It loads no settings, hooks, servers, skills or instructions from the checkout, bar the `unavoidable`."""
 
     arguments: list[str]
@@ -44,7 +44,7 @@ class Invocation(Struct, frozen=True, kw_only=True):
     unavoidable: tuple[str, ...] = ()  # entries of the checkout that the host loads whatever it is told
 
 
-class Report(Struct, kw_only=True):
+class RunReport(Struct, kw_only=True):
     """What a host's own events say of a run. Its exit code alone does not tell."""
 
     finished: bool = False
@@ -57,9 +57,9 @@ class Report(Struct, kw_only=True):
 
 
 class Headless(Protocol):
-    def invocation(self, run: Run) -> Invocation: ...
+    def invocation(self, run: Run) -> HeadlessCommand: ...
 
-    def report(self, run: Run, stdout: str, output: str) -> Report:
+    def report(self, run: Run, stdout: str, output: str) -> RunReport:
         """`output` is the start and the end of both streams."""
 
 

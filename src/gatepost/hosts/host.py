@@ -10,17 +10,17 @@ from typing import ClassVar
 from msgspec import Struct, field
 
 from gatepost.core.action import Action
-from gatepost.core.event import Event, Moment, Reply
+from gatepost.core.event import Event, EventKind, Reply
 from gatepost.core.finding import Finding
 from gatepost.core.origin import Origin
 from gatepost.hosts.parts import Part
-from gatepost.hosts.payload import Payload, Unreadable
+from gatepost.hosts.payload import Payload, UnreadablePayload
 from gatepost.hosts.tools import ToolTable
 from gatepost.hosts.values import Json
 from gatepost.places import Places
 
 Env = Mapping[str, str]
-CALLS = (Moment.BEFORE_CALL, Moment.PERMISSION, Moment.AFTER_CALL)
+CALLS = (EventKind.BEFORE_CALL, EventKind.PERMISSION, EventKind.AFTER_CALL)
 
 
 class Gating(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Gating(Struct, frozen=True):
 class Host(ABC):
     name: ClassVar[str]  # also its program's
     title: ClassVar[str]
-    moments: ClassVar[Mapping[str, Moment]]  # by the host's name for the event
+    moments: ClassVar[Mapping[str, EventKind]]  # by the host's name for the event
     probe: ClassVar[tuple[str, ...]] = ()  # arguments with which it starts, runs a hook and ends, calling no model
     left_to_do: ClassVar[str] = ""
 
@@ -68,10 +68,10 @@ class Host(ABC):
 
     def event(self, payload: Payload, origin: Origin) -> Event | None:
         moment = self.moments.get(payload.hook_event_name)
-        if moment is None or (moment is Moment.REQUEST and (payload.agent_id or not self.from_person(payload))):
+        if moment is None or (moment is EventKind.REQUEST and (payload.agent_id or not self.from_person(payload))):
             return None
         if moment in CALLS and not payload.tool_name:
-            raise Unreadable("the host sent a call that names no tool")
+            raise UnreadablePayload("the host sent a call that names no tool")
         return Event(
             moment=moment,
             host=self.name,
@@ -97,7 +97,7 @@ class Host(ABC):
         return self.table.action(payload.tool_name, payload.input, payload.cwd)
 
     def rewritten(self, payload: Payload, event: Event, reply: Reply) -> Json | None:
-        if event.action is None or event.moment is not Moment.BEFORE_CALL:
+        if event.action is None or event.moment is not EventKind.BEFORE_CALL:
             return None
         return self.table.rewritten(payload.input, event.action, reply.rewritten)
 

@@ -10,44 +10,44 @@ import msgspec
 from gatepost.core.files import replace_file
 from gatepost.hosts.definitions import is_unedited
 from gatepost.hosts.host import Env, Host
-from gatepost.hosts.parts import MARK, File, Part, Setting
-from gatepost.hosts.receipt import Receipt
+from gatepost.hosts.parts import MARK, OwnedFile, Part, Setting
+from gatepost.hosts.receipt import InstallReceipt
 from gatepost.hosts.settings import SettingsFile, read, unusable
 from gatepost.hosts.values import find
 from gatepost.locks import locked
 from gatepost.places import Places
 
 
-class Change(msgspec.Struct, frozen=True):
+class SettingsChange(msgspec.Struct, frozen=True):
     what: str
     path: str
 
     @classmethod
-    def of(cls, part: Part) -> "Change":
+    def of(cls, part: Part) -> "SettingsChange":
         return cls(part.what, str(part.path))
 
 
-class Edit:
-    def __init__(self, receipt: Receipt) -> None:
+class SettingsEdit:
+    def __init__(self, receipt: InstallReceipt) -> None:
         self.receipt = receipt
         self._settings: dict[Path, SettingsFile] = {}
         self._texts: dict[Path, str | None] = {}  # None removes the file
 
-    def install(self, host: Host, env: Env) -> tuple[Change, ...]:
+    def install(self, host: Host, env: Env) -> tuple[SettingsChange, ...]:
         self.receipt.hosts.add(host.name)
-        return tuple(Change.of(part) for part in host.parts(env) if self.put(part))
+        return tuple(SettingsChange.of(part) for part in host.parts(env) if self.put(part))
 
-    def uninstall(self, host: Host, env: Env) -> tuple[Change, ...]:
+    def uninstall(self, host: Host, env: Env) -> tuple[SettingsChange, ...]:
         self.receipt.hosts.discard(host.name)
         parts = host.parts(env)
-        changes = tuple(Change.of(part) for part in parts if self._take(part))
+        changes = tuple(SettingsChange.of(part) for part in parts if self._take(part))
         for part in parts:
             self.receipt.forget(part.path)
         return changes
 
     def put(self, part: Part) -> bool:
         """Whether that changes anything."""
-        if isinstance(part, File):
+        if isinstance(part, OwnedFile):
             return self._set_file(part, part.text)
         file = self._open(part.path)
         before, empty = file.fingerprint(), file.empty_among([*part.places(), ()])
@@ -69,7 +69,7 @@ class Edit:
             self._remove_folders(path)
 
     def _take(self, part: Part) -> bool:
-        return self._set_file(part, None) if isinstance(part, File) else self._take_setting(part)
+        return self._set_file(part, None) if isinstance(part, OwnedFile) else self._take_setting(part)
 
     def _take_setting(self, part: Setting) -> bool:
         file, were_empty = self._open(part.path), self.receipt.were_empty(part.path)
@@ -88,7 +88,7 @@ class Edit:
             self._settings[path] = SettingsFile(path)
         return self._settings[path]
 
-    def _set_file(self, part: File, text: str | None) -> bool:
+    def _set_file(self, part: OwnedFile, text: str | None) -> bool:
         present = read(part.path)
         if present is not None and not (is_unedited(present) if part.editable else MARK in present):
             if part.needed and text is not None:
@@ -106,10 +106,10 @@ class Edit:
 
 
 @contextmanager
-def editing(places: Places) -> Iterator[Edit]:
+def editing(places: Places) -> Iterator[SettingsEdit]:
     places.state.mkdir(0o700, parents=True, exist_ok=True)
     with locked(places.state / "installed.lock"):
-        edit = Edit(Receipt.load(places))
+        edit = SettingsEdit(InstallReceipt.load(places))
         yield edit
         try:
             edit.write()
@@ -118,7 +118,7 @@ def editing(places: Places) -> Iterator[Edit]:
 
 
 def installed(host: Host, env: Env) -> bool:
-    return host.name in Receipt.load(Places.of(env)).hosts or any(map(_is_there, host.parts(env)))
+    return host.name in InstallReceipt.load(Places.of(env)).hosts or any(map(_is_there, host.parts(env)))
 
 
 def _is_there(part: Part) -> bool:
@@ -132,20 +132,22 @@ def _is_there(part: Part) -> bool:
 
 def unmet(parts: Iterable[Part]) -> list[Part]:
     """Those that are missing, or not as this installation would write them. An editable file may be done without."""
-    edit = Edit(Receipt())
+    edit = SettingsEdit(InstallReceipt())
     return [part for part in parts if not _is_editable(part) and edit.put(part)]
 
 
 def refresh_definitions(hosts: Iterable[Host], env: Env) -> None:
     """Bring those that are there, and unedited, up to this version."""
     places = Places.of(env)
-    names = Receipt.load(places).hosts
+    names = InstallReceipt.load(places).hosts
     parts = (part for host in hosts if host.name in names for part in host.parts(env))
-    if stale := [it for it in parts if _is_editable(it) and it.path.exists() and Edit(Receipt()).put(it)]:
+    if stale := [
+        it for it in parts if _is_editable(it) and it.path.exists() and SettingsEdit(InstallReceipt()).put(it)
+    ]:
         with editing(places) as edit:
             for part in stale:
                 edit.put(part)
 
 
 def _is_editable(part: Part) -> bool:
-    return isinstance(part, File) and part.editable
+    return isinstance(part, OwnedFile) and part.editable

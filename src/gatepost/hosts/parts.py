@@ -18,7 +18,7 @@ class Misshapen(Exception):
     """A setting does not have the type that its host documents."""
 
 
-class File(Struct, frozen=True):
+class OwnedFile(Struct, frozen=True):
     """A file that is wholly ours. It has MARK in it."""
 
     what: str
@@ -51,7 +51,7 @@ class Setting(Struct, frozen=True):
         return document
 
 
-class Entry(Setting, frozen=True):
+class SettingsEntry(Setting, frozen=True):
     """Our members of one object. An object of the user's that is already there stays as it is."""
 
     value: Json
@@ -109,7 +109,7 @@ class OffSwitch(Setting, frozen=True):
             del self.parent(document)[self.keys[-1]]
 
 
-Part = File | Setting
+Part = OwnedFile | Setting
 
 
 def hooks(path: Path, handlers: Mapping[str, Json]) -> Hooks:

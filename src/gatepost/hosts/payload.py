@@ -7,7 +7,7 @@ import msgspec
 from gatepost.hosts.values import Json, T, decode
 
 
-class Unreadable(Exception):
+class UnreadablePayload(Exception):
     """The message completes "Gatepost could not decide: ..."."""
 
 
@@ -69,7 +69,7 @@ def _read(data: bytes, kind: type[T]) -> T:
     try:
         return decode(data, kind)
     except ValueError as error:
-        raise Unreadable(f"the host sent an event that it cannot read ({error})") from None
+        raise UnreadablePayload(f"the host sent an event that it cannot read ({error})") from None
 
 
 def _text(result: object, depth: int = 8) -> str:

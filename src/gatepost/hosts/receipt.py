@@ -11,14 +11,14 @@ from gatepost.places import Places
 _FILE = "installed.json"
 
 
-class Receipt(msgspec.Struct):
+class InstallReceipt(msgspec.Struct):
     hosts: set[str] = set()
     created: set[str] = set()  # files and folders
     empty: set[tuple[str, ...]] = set()  # a file, and the keys of a value in it that the user had left empty
     spellings: dict[str, dict[str, str]] = {}  # of those values, by the file and then by the keys joined with dots
 
     @classmethod
-    def load(cls, places: Places) -> "Receipt":
+    def load(cls, places: Places) -> "InstallReceipt":
         try:
             return msgspec.json.decode((places.state / _FILE).read_bytes(), type=cls)
         except (FileNotFoundError, msgspec.DecodeError, UnicodeError):

@@ -1,21 +1,21 @@
 """The reply format that Claude Code set, which Codex follows and Gemini CLI in part."""
 
-from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.event import Event, EventKind, Reply, Ruling
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.values import Json, filled
 
 MOMENTS = {
-    "SessionStart": Moment.SESSION_START,
-    "UserPromptSubmit": Moment.REQUEST,
-    "PreToolUse": Moment.BEFORE_CALL,
-    "PermissionRequest": Moment.PERMISSION,
-    "PostToolUse": Moment.AFTER_CALL,
-    "SubagentStart": Moment.HELPER_START,
-    "SubagentStop": Moment.HELPER_STOP,
-    "Stop": Moment.TURN_END,
-    "SessionEnd": Moment.SESSION_END,
+    "SessionStart": EventKind.SESSION_START,
+    "UserPromptSubmit": EventKind.REQUEST,
+    "PreToolUse": EventKind.BEFORE_CALL,
+    "PermissionRequest": EventKind.PERMISSION,
+    "PostToolUse": EventKind.AFTER_CALL,
+    "SubagentStart": EventKind.HELPER_START,
+    "SubagentStop": EventKind.HELPER_STOP,
+    "Stop": EventKind.TURN_END,
+    "SessionEnd": EventKind.SESSION_END,
 }
-_BLOCKABLE = (Moment.REQUEST, Moment.AFTER_CALL, Moment.TURN_END, Moment.HELPER_STOP)
+_BLOCKABLE = (EventKind.REQUEST, EventKind.AFTER_CALL, EventKind.TURN_END, EventKind.HELPER_STOP)
 
 
 def reason(reply: Reply) -> str:
@@ -29,7 +29,7 @@ def halting(reply: Reply) -> Json:
 
 
 def encode(payload: Payload, event: Event, reply: Reply, rewritten: Json | None) -> Json:
-    if event.moment is Moment.SESSION_END:
+    if event.moment is EventKind.SESSION_END:
         return {}
     specific = addressed(payload, _specific(event.moment, reply, rewritten))
     if reply.ruling is Ruling.DENY and event.moment in _BLOCKABLE:
@@ -47,19 +47,19 @@ def refusing(decision: str, why: str, reply: Reply) -> Json:
     return filled(decision=decision, reason=why, systemMessage="" if reply.notice == reason(reply) else reply.notice)
 
 
-def _specific(moment: Moment, reply: Reply, rewritten: Json | None) -> Json:
+def _specific(moment: EventKind, reply: Reply, rewritten: Json | None) -> Json:
     context = filled(additionalContext=reply.context)
     match moment, reply.ruling:
-        case Moment.BEFORE_CALL, Ruling.DENY:
+        case EventKind.BEFORE_CALL, Ruling.DENY:
             return context | filled(permissionDecision=reply.ruling, permissionDecisionReason=reason(reply))
-        case Moment.BEFORE_CALL, ruling:
+        case EventKind.BEFORE_CALL, ruling:
             why = reply.reason if ruling else ""
             return context | filled(permissionDecision=ruling, permissionDecisionReason=why, updatedInput=rewritten)
-        case Moment.PERMISSION, Ruling.DENY:
+        case EventKind.PERMISSION, Ruling.DENY:
             return {"decision": {"behavior": reply.ruling, "message": reason(reply)}}
-        case Moment.PERMISSION, Ruling.ALLOW:
+        case EventKind.PERMISSION, Ruling.ALLOW:
             return {"decision": {"behavior": reply.ruling}}
-        case Moment.PERMISSION | Moment.TURN_END | Moment.HELPER_STOP, _:
+        case EventKind.PERMISSION | EventKind.TURN_END | EventKind.HELPER_STOP, _:
             return {}
         case _:
             return context

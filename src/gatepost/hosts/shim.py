@@ -36,5 +36,5 @@ class ShimmedHost(Host):
             model=reply.model,
             halt=reply.halt,
             message=reply.message,
-            bell=reply.bell,
+            bell=reply.wake_file,
         )

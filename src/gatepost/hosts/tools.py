@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from gatepost.core.action import Action, Tool
-from gatepost.hosts.payload import Unreadable
+from gatepost.hosts.payload import UnreadablePayload
 from gatepost.hosts.values import Json
 
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
@@ -63,7 +63,7 @@ class ToolTable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for key in shape.content:
             if isinstance(input.get(key), str):
                 return input | {key: after.content}
-        raise Unreadable(f"it cannot rewrite a call of {before.name}")
+        raise UnreadablePayload(f"it cannot rewrite a call of {before.name}")
 
 
 def packaged(host: str, name: str) -> str:

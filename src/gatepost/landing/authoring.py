@@ -18,13 +18,13 @@ from gatepost.core.text import headline, listed, short
 from gatepost.git.gitlinks import added_strays, explain_strays
 from gatepost.landing import clearing, roles, steps
 from gatepost.landing.commits import make_commit
-from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.gate import LandingContext, retry_command
 from gatepost.landing.merging import merge
 from gatepost.landing.pins import pin
-from gatepost.landing.scrutiny import scrutinise
+from gatepost.landing.scrutiny import analyse_diff
 
 
-def work_on(gate: Gate, goal: Goal, tip: str, stop: Stop) -> None:
+def work_on(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
     """Do the goal's present step, and enter the next."""
     if gate.policy.binding("implementer") is None:
         message = f"No agent is bound to write {goal.id}. Set [roles.implementer] or [roles.default] in gatepost.toml."
@@ -43,11 +43,11 @@ def work_on(gate: Gate, goal: Goal, tip: str, stop: Stop) -> None:
             _advance(gate, goal, Step.QUALITY, source=source, candidate=None, handoff=handoff, authored=True)
 
 
-def _advance(gate: Gate, goal: Goal, step: Step, **products: object) -> None:
+def _advance(gate: LandingContext, goal: Goal, step: Step, **products: object) -> None:
     gate.goals.change(goal, lambda it: steps.enter(replace(it, **products), step), Entered(step))
 
 
-def _plan(gate: Gate, goal: Goal, tip: str, stop: Stop) -> str:
+def _plan(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> str:
     if gate.policy.binding("planner") is None:
         gate.goals.record(goal, Noted("No planner is bound, so the implementer works from the request alone."))
         return ""
@@ -73,13 +73,13 @@ def _plan(gate: Gate, goal: Goal, tip: str, stop: Stop) -> str:
     return read("planner", draft=draft, critique=critique.notes).notes
 
 
-def _last_error(gate: Gate, goal: Goal) -> dict[str, object]:
+def _last_error(gate: LandingContext, goal: Goal) -> dict[str, object]:
     errors = [entry.fact.failure for entry in gate.goals.history(goal.number) if isinstance(entry.fact, Erred)]
     return {"last_error": f"{errors[-1].problem.message}\n{errors[-1].output}".strip()} if errors else {}
 
 
 class _Writing:
-    def __init__(self, gate: Gate, goal: Goal, tip: str, stop: Stop) -> None:
+    def __init__(self, gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
         self.gate, self.goal, self.stop = gate, goal, stop
         self.checkout: Checkout = gate.checkout_of(goal)
         self.facts = _last_error(gate, goal) | {"checks": {name: it.run for name, it in gate.policy.checks.items()}}
@@ -99,7 +99,7 @@ class _Writing:
             _, conflicts = merge(gate, tip, earlier.commit)
             if not conflicts:
                 return earlier
-            self.facts["earlier_diff"] = scrutinise(git, gate.policy, earlier.base, earlier.commit).diff
+            self.facts["earlier_diff"] = analyse_diff(git, gate.policy, earlier.base, earlier.commit).diff
         if goal.source:
             gate.goals.record(
                 goal, Noted(f"The earlier work does not fit {goal.target}: starting afresh from {short(tip)}")
@@ -112,7 +112,7 @@ class _Writing:
         if source.tree == self.gate.clone.git.tree_of(source.base):
             raise GatepostError("no-change", "The implementer changed nothing.", retry_command(self.goal))
         if self.gate.policy.binding("tester"):
-            diff = scrutinise(self.gate.clone.git, self.gate.policy, source.base, source.commit).diff
+            diff = analyse_diff(self.gate.clone.git, self.gate.policy, source.base, source.commit).diff
             tested = self._run("tester", source, {"implementation": handoff, "diff": diff})
             source, handoff = self._commit(handoff), f"{handoff}\n\nThe tester adds: {tested}"
         return source, handoff
@@ -158,10 +158,10 @@ class _Writing:
 
 
 def base_scripts(
-    gate: Gate, checkout: Checkout, change: Candidate, sparing: Collection[str] = ()
+    gate: LandingContext, checkout: Checkout, change: Candidate, sparing: Collection[str] = ()
 ) -> AbstractContextManager[None]:
     """For a role that writes: the base's version of the scripts and host settings that the change alters."""
-    scrutiny = scrutinise(gate.clone.git, gate.policy, change.base, change.commit)
+    scrutiny = analyse_diff(gate.clone.git, gate.policy, change.base, change.commit)
     return roles.from_base(
         checkout, change.base, sorted({*scrutiny.role_files} & {*scrutiny.gate_changes} - {*sparing})
     )

@@ -10,7 +10,7 @@ from gatepost.core.error import GatepostError
 from gatepost.core.goal import Candidate, Goal, Strategy
 from gatepost.core.text import counted, short
 from gatepost.landing.commits import Commit, commits_between, make_commit, stand_in
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.merging import merge
 from gatepost.landing.squash import squashed_message
 
@@ -28,7 +28,7 @@ def strategy_of(goal: Goal, policy: Policy) -> Strategy:
     return goal.strategy or policy.land.strategy
 
 
-def build(gate: Gate, goal: Goal, base: str) -> Candidate | Conflict | AlreadyThere:
+def build(gate: LandingContext, goal: Goal, base: str) -> Candidate | Conflict | AlreadyThere:
     clone, policy = gate.clone, gate.policy
     source, strategy = goal.source, strategy_of(goal, policy)
     assert source
@@ -52,7 +52,7 @@ def build(gate: Gate, goal: Goal, base: str) -> Candidate | Conflict | AlreadyTh
     return Conflict(ours, commits) if conflicts else combine(clone, policy, goal, base, commits, tree)
 
 
-def _landed_part(gate: Gate, base: str, commits: list[Commit]) -> str | None:
+def _landed_part(gate: LandingContext, base: str, commits: list[Commit]) -> str | None:
     """The last of the commits that the base has in rewritten form, as happens because a branch is never moved.
 
     Merging them in again would cancel out a later commit that undoes part of them.
@@ -118,7 +118,9 @@ def anew(goal: Goal, step: str = "plan") -> str:
     return f"gatepost land {shlex.quote(goal.branch)}" if goal.branch else f"gatepost goal move {goal.id} {step}"
 
 
-def _replay(gate: Gate, goal: Goal, base: str, fork: str, commits: list[Commit]) -> Candidate | Conflict | AlreadyThere:
+def _replay(
+    gate: LandingContext, goal: Goal, base: str, fork: str, commits: list[Commit]
+) -> Candidate | Conflict | AlreadyThere:
     """A rebase in the object store. Commits keep author and message; one that has become empty is dropped."""
     assert goal.source
     clone, policy = gate.clone, gate.policy

@@ -16,16 +16,16 @@ from gatepost.core.text import short
 from gatepost.landing import attest, quality, steps
 from gatepost.landing.build import AlreadyThere, Conflict, anew, build, strategy_of
 from gatepost.landing.crashes import Attempts, blaming
-from gatepost.landing.gate import Errand, Gate, retry_command
+from gatepost.landing.gate import LandingContext, RemoteJob, retry_command
 from gatepost.landing.gitlinks import refuse_stray_gitlinks
-from gatepost.landing.governance import Edited, Review, verdict_needed
+from gatepost.landing.governance import CandidateReview, Edited, verdict_needed
 from gatepost.landing.integration import delivery_of
 from gatepost.landing.leaks import Leak, leaks_of, refuse_leaks
 from gatepost.landing.pins import pin
-from gatepost.landing.scrutiny import Scrutiny, scrutinise
+from gatepost.landing.scrutiny import DiffAnalysis, analyse_diff
 from gatepost.landing.scrutiny.init_files import without_init_files
 from gatepost.landing.stack import Phase
-from gatepost.landing.turns import Turns
+from gatepost.landing.turns import CheckLock
 from gatepost.landing.verdicts import PERSON, standing_verdict
 
 
@@ -38,11 +38,11 @@ class Passed(Struct, frozen=True):
 Outcome = Passed | Judged | Checked | Edited | Conflict | AlreadyThere | GatepostError
 
 
-class Car:
+class TrainEntry:
     candidate: Candidate
-    scrutiny: Scrutiny
+    scrutiny: DiffAnalysis
 
-    def __init__(self, gate: Gate, goal: Goal, base: str, stop: Stop | None = None) -> None:
+    def __init__(self, gate: LandingContext, goal: Goal, base: str, stop: Stop | None = None) -> None:
         self.gate = gate
         self.goal = goal  # as last written from here: its occurrence is the fence
         self.base = base
@@ -148,7 +148,7 @@ class Car:
 
     def examine(self, candidate: Candidate) -> None:
         gate = self.gate
-        scrutiny = scrutinise(gate.clone.git, gate.policy, candidate.base, candidate.commit)
+        scrutiny = analyse_diff(gate.clone.git, gate.policy, candidate.base, candidate.commit)
         gate_changes = without_init_files(gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes)
         self.candidate, self.scrutiny = candidate, replace(scrutiny, gate_changes=gate_changes)
 
@@ -164,14 +164,14 @@ class Car:
                 self.goal, lambda it: replace(steps.enter(it, step) if entering else it, **changes), *facts
             )
 
-    def quality(self, turns: Turns) -> quality.Quality:
-        return quality.Quality(self.gate, self.goal, self.candidate, turns, self.stop)
+    def quality(self, turns: CheckLock) -> quality.CandidateChecks:
+        return quality.CandidateChecks(self.gate, self.goal, self.candidate, turns, self.stop)
 
-    def check(self, turns: Turns) -> list[Checked]:
-        self.gate.fleet.delegate(self.gate, self.goal, Errand(self.candidate), self.stop)
+    def check(self, turns: CheckLock) -> list[Checked]:
+        self.gate.fleet.delegate(self.gate, self.goal, RemoteJob(self.candidate), self.stop)
         return self.check_here(turns)
 
-    def check_here(self, turns: Turns) -> list[Checked]:
+    def check_here(self, turns: CheckLock) -> list[Checked]:
         return self.quality(turns).run(self.scrutiny.changed)
 
     def checked(self, done: list[Checked]) -> None:
@@ -186,7 +186,7 @@ class Car:
         reviewer = self.gate.policy.binding("reviewer")
         if reviewer is None or reviewer.person:
             return Passed(None)
-        errand = Errand(self.candidate, review=True, results=tuple(self.results))
+        errand = RemoteJob(self.candidate, review=True, results=tuple(self.results))
         edited = self.gate.fleet.delegate(self.gate, self.goal, errand, self.stop)
         return Edited(edited) if edited else self.review_here()
 
@@ -207,8 +207,8 @@ class Car:
         assert isinstance(answer, Judged)
         return answer
 
-    def _review(self, gate: Gate) -> Review:
-        return Review(gate, self.goal, self.candidate, self.scrutiny, self.results, self.stop)
+    def _review(self, gate: LandingContext) -> CandidateReview:
+        return CandidateReview(gate, self.goal, self.candidate, self.scrutiny, self.results, self.stop)
 
     def restart_from(self, source: Candidate, why: str) -> None:
         """The change itself is now another, and both gates are still before it."""
@@ -238,7 +238,7 @@ class Car:
             commit=candidate.commit,
             tree=candidate.tree,
             policy=digest(policy),
-            checks=tuple(map(attest.Checked.of, results)),
+            checks=tuple(map(attest.AttestedCheck.of, results)),
             verdict=verdict.verdict.verdict if verdict else "none",
             reviewer=verdict.by if verdict else "",
             approver=person.by if person and self.scrutiny.gate_changes else "",
@@ -252,7 +252,7 @@ class Car:
         )
 
 
-def train_attempts(gate: Gate, number: int) -> Attempts:
+def train_attempts(gate: LandingContext, number: int) -> Attempts:
     return Attempts(gate.clone, number, "train")
 
 

@@ -8,18 +8,18 @@ from gatepost.checkouts.inventory import Inventory
 from gatepost.core.error import GatepostError
 from gatepost.core.goal import Goal
 from gatepost.core.history import Noted
-from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.gate import LandingContext, retry_command
 
 
 @contextmanager
-def refilling(gate: Gate, goal: Goal, checkout: Checkout) -> Iterator[None]:
+def refilling(gate: LandingContext, goal: Goal, checkout: Checkout) -> Iterator[None]:
     """For a block that resets the checkout."""
     _save(gate, goal, checkout)
     with Inventory(checkout).generating():
         yield
 
 
-def remove(gate: Gate, goal: Goal, checkout: Checkout) -> bool:
+def remove(gate: LandingContext, goal: Goal, checkout: Checkout) -> bool:
     """Remove the checkout, unless its files cannot be saved. Returns whether it is gone."""
     try:
         _save(gate, goal, checkout)
@@ -30,7 +30,7 @@ def remove(gate: Gate, goal: Goal, checkout: Checkout) -> bool:
     return True
 
 
-def _save(gate: Gate, goal: Goal, checkout: Checkout) -> None:
+def _save(gate: LandingContext, goal: Goal, checkout: Checkout) -> None:
     try:
         saved = Inventory(checkout).save_the_rest()
     except OSError as error:

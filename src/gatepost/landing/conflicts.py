@@ -15,7 +15,7 @@ from gatepost.landing import clearing, roles
 from gatepost.landing.authoring import base_scripts
 from gatepost.landing.build import AlreadyThere, Conflict, combine, rebased, strategy_of
 from gatepost.landing.commits import signing, signs
-from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.gate import LandingContext, retry_command
 from gatepost.landing.target import race
 
 # The user's own settings could move their branches, or resolve a conflict with nobody told.
@@ -24,7 +24,7 @@ _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
 
 class Resolution:
-    def __init__(self, gate: Gate, goal: Goal, base: str, conflict: Conflict, stop: Stop) -> None:
+    def __init__(self, gate: LandingContext, goal: Goal, base: str, conflict: Conflict, stop: Stop) -> None:
         assert goal.source
         self.gate, self.goal, self.source, self.base, self.stop = gate, goal, goal.source, base, stop
         self.conflict = conflict

@@ -9,14 +9,14 @@ from gatepost.core.goal import Goal
 from gatepost.core.stop import Stop
 from gatepost.landing import authoring, errors
 from gatepost.landing.crashes import Attempts
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 
 
-def author_attempts(gate: Gate, goal: Goal) -> Attempts:
+def author_attempts(gate: LandingContext, goal: Goal) -> Attempts:
     return Attempts(gate.clone, goal.number, "author")
 
 
-def author(gate: Gate, goal: Goal, stop: Stop) -> None:
+def author(gate: LandingContext, goal: Goal, stop: Stop) -> None:
     try:
         with author_attempts(gate, goal).making(goal):
             tip = gate.target.look()
@@ -31,7 +31,7 @@ def author(gate: Gate, goal: Goal, stop: Stop) -> None:
         gate.goals.change(goal, lambda it: replace(it, waiting=waiting))
 
 
-def handle(gate: Gate, goal: Goal, stop: Stop) -> None:
+def handle(gate: LandingContext, goal: Goal, stop: Stop) -> None:
     gate = gate.at(gate.target.last_seen())
     on_error = gate.policy.on_error
     binding = Binding(command=on_error.command) if on_error.command else gate.policy.binding(on_error.role)

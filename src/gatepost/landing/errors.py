@@ -15,7 +15,7 @@ from gatepost.core.stop import Stop
 from gatepost.landing import roles, steps
 from gatepost.landing.controls import redirect
 from gatepost.landing.crashes import Attempts
-from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.gate import LandingContext, retry_command
 
 OUTPUT_KEPT = 8000
 
@@ -26,7 +26,7 @@ class Remedy(Struct, frozen=True):
     notes: str = ""
 
 
-def fail(gate: Gate, goal: Goal, error: GatepostError, tip: str, output: str = "") -> None:
+def fail(gate: LandingContext, goal: Goal, error: GatepostError, tip: str, output: str = "") -> None:
     if isinstance(error, Outage) and gate.fleet.spread:
         raise error
     handler, problem = gate.policy.on_error, error.problem
@@ -45,12 +45,12 @@ def fail(gate: Gate, goal: Goal, error: GatepostError, tip: str, output: str = "
             _give_up(gate, goal)
 
 
-def _give_up(gate: Gate, goal: Goal, *why: Noted) -> None:
+def _give_up(gate: LandingContext, goal: Goal, *why: Noted) -> None:
     failed = Entered(Step.FAILED)
     gate.goals.change(goal, lambda it: replace(steps.enter(it, Step.FAILED), failure=it.failure), *why, failed)
 
 
-def handle(gate: Gate, goal: Goal, stop: Stop) -> None:
+def handle(gate: LandingContext, goal: Goal, stop: Stop) -> None:
     """The gate's agents must have the configured handler in the role `handler`."""
     try:
         with Attempts(gate.clone, goal.number, "handler").making(goal):
@@ -63,7 +63,7 @@ def handle(gate: Gate, goal: Goal, stop: Stop) -> None:
         _give_up(gate, goal)
 
 
-def _ask_handler(gate: Gate, goal: Goal, stop: Stop) -> Remedy:
+def _ask_handler(gate: LandingContext, goal: Goal, stop: Stop) -> Remedy:
     failure = goal.failure
     assert failure
     remaining = failure.deadline - time.time()
@@ -86,7 +86,7 @@ def _ask_handler(gate: Gate, goal: Goal, stop: Stop) -> Remedy:
     return answer.value
 
 
-def _apply(gate: Gate, goal: Goal, remedy: Remedy) -> None:
+def _apply(gate: LandingContext, goal: Goal, remedy: Remedy) -> None:
     if remedy.action == "fail":
         _give_up(gate, goal)
         return

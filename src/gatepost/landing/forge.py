@@ -34,11 +34,11 @@ class _Forge(Struct, frozen=True):
     def root(self) -> str:
         return f"repos/{self.project}" if self.program == "gh" else f"projects/{quote(self.project, safe='')}"
 
-    def api(self, git: Git, path: str, *options: str, timeout: float = 60) -> process.Outcome:
+    def api(self, git: Git, path: str, *options: str, timeout: float = 60) -> process.ProcessOutcome:
         argv = [self.program, "api", "--hostname", self.host, f"{self.root}/{path}", *options]
         return process.run(argv, cwd=git.cwd, env={**git.env, "NO_COLOR": "1"}, timeout=timeout)
 
-    def post(self, git: Git, path: str, fields: dict[str, str]) -> process.Outcome:
+    def post(self, git: Git, path: str, fields: dict[str, str]) -> process.ProcessOutcome:
         # Given as options, text would be interpreted: glab turns "[wip]" into a list.
         with NamedTemporaryFile(buffering=0) as file:
             file.write(msgspec.json.encode(fields))

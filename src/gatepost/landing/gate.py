@@ -21,7 +21,7 @@ from gatepost.ledger.goals import Goals
 from gatepost.locks import is_held, locked
 
 
-class Errand(Struct, frozen=True):
+class RemoteJob(Struct, frozen=True):
     """A candidate's checks, or with `review` its review, for whichever node is free."""
 
     candidate: Candidate
@@ -36,33 +36,33 @@ class Fleet(Protocol):
 
     def checks_at_once(self, policy: Policy) -> int: ...
 
-    def share(self, gate: "Gate", goal: Goal, candidate: Candidate) -> None:
+    def share(self, gate: "LandingContext", goal: Goal, candidate: Candidate) -> None:
         """Put a commit where they can get it."""
 
-    def obtain(self, gate: "Gate", commit: str) -> bool:
+    def obtain(self, gate: "LandingContext", commit: str) -> bool:
         """Whether a commit is here, once it has been fetched if need be."""
 
-    def delegate(self, gate: "Gate", goal: Goal, errand: Errand, stop: Stop) -> Candidate | None:
+    def delegate(self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop) -> Candidate | None:
         """Have the errand's evidence put in the ledger, where the caller then finds it. Returns a reviewer's edit."""
 
 
-class Alone:
+class SingleMachine:
     spread = False
 
     def checks_at_once(self, policy: Policy) -> int:
         return policy.land.jobs
 
-    def share(self, gate: "Gate", goal: Goal, candidate: Candidate) -> None:
+    def share(self, gate: "LandingContext", goal: Goal, candidate: Candidate) -> None:
         pass
 
-    def obtain(self, gate: "Gate", commit: str) -> bool:
+    def obtain(self, gate: "LandingContext", commit: str) -> bool:
         return gate.clone.git.resolve(commit) is not None
 
-    def delegate(self, gate: "Gate", goal: Goal, errand: Errand, stop: Stop) -> Candidate | None:
+    def delegate(self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop) -> Candidate | None:
         return None
 
 
-class Gate(Struct, frozen=True, kw_only=True):
+class LandingContext(Struct, frozen=True, kw_only=True):
     """What the landing gate works with, under one policy."""
 
     clone: Clone
@@ -74,14 +74,16 @@ class Gate(Struct, frozen=True, kw_only=True):
     fleet: Fleet
     node: str
     attended: bool  # there is a terminal at which a person could be asked
-    equip: Callable[[Policy], tuple[Checkouts, Agents]]
+    build_for_policy: Callable[[Policy], tuple[Checkouts, Agents]]
     context_at: Callable[[str], dict[str, str]]  # the project's documents at a commit
     work_behind: Callable[[str, str], Mapping[str, object]]  # what live sessions recorded for a range of commits
     warm: Callable[[], None]  # loads the code for a review and a signature, while the first checks run
-    aside: str = ""  # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
+    checkout_suffix: str = (
+        ""  # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
+    )
 
     def checkout_of(self, goal: Goal) -> Checkout:
-        return self.checkouts.named(goal.id + self.aside)
+        return self.checkouts.named(goal.id + self.checkout_suffix)
 
     def calling(self, conditions: str) -> AbstractContextManager[None]:
         """Held by a process that will itself see to the goals which it hands in under these conditions."""
@@ -93,19 +95,19 @@ class Gate(Struct, frozen=True, kw_only=True):
     def _callers_lock(self, conditions: str) -> Path:
         return self.clone.lock_file(f"callers-{conditions[:16]}")
 
-    def under(self, policy: Policy) -> "Gate":
-        checkouts, agents = self.equip(policy)
+    def under(self, policy: Policy) -> "LandingContext":
+        checkouts, agents = self.build_for_policy(policy)
         return replace(self, policy=policy, checkouts=checkouts, agents=agents)
 
-    def fenced(self, guard: Callable[[], bool]) -> "Gate":
+    def fenced(self, guard: Callable[[], bool]) -> "LandingContext":
         return replace(self, goals=self.goals.fenced(guard))
 
-    def at(self, commit: str) -> "Gate":
+    def at(self, commit: str) -> "LandingContext":
         """Under the policy that a commit on the target has."""
         policy = self.clone.policy_at(commit)
         return self if policy == self.policy else self.under(policy)
 
-    def with_role(self, role: str, binding: Binding) -> "Gate":
+    def with_role(self, role: str, binding: Binding) -> "LandingContext":
         return self.under(replace(self.policy, roles={**self.policy.roles, role: binding}))
 
     def require_budget(self, goal: Goal) -> None:

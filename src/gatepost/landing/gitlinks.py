@@ -5,11 +5,11 @@ import shlex
 from gatepost.core.error import GatepostError
 from gatepost.core.goal import Candidate, Goal
 from gatepost.git.gitlinks import GITMODULES, added_strays, explain_strays, unlink_command
-from gatepost.landing.gate import Gate
-from gatepost.landing.scrutiny import Scrutiny
+from gatepost.landing.gate import LandingContext
+from gatepost.landing.scrutiny import DiffAnalysis
 
 
-def refuse_stray_gitlinks(gate: Gate, goal: Goal, candidate: Candidate, scrutiny: Scrutiny) -> None:
+def refuse_stray_gitlinks(gate: LandingContext, goal: Goal, candidate: Candidate, scrutiny: DiffAnalysis) -> None:
     if not scrutiny.gitlinks and GITMODULES not in scrutiny.changed:
         return
     strays = added_strays(gate.clone.git, [candidate.base], candidate.commit)

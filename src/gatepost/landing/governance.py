@@ -16,10 +16,10 @@ from gatepost.core.stop import Stop
 from gatepost.core.text import listed, short
 from gatepost.landing import roles
 from gatepost.landing.commits import make_commit
-from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.gate import LandingContext, retry_command
 from gatepost.landing.pins import PINS, pin
 from gatepost.landing.quality import waived
-from gatepost.landing.scrutiny import Scrutiny
+from gatepost.landing.scrutiny import DiffAnalysis
 from gatepost.landing.verdicts import standing_verdict, subject
 
 SKILL_FILE = ".gatepost/skills/governance/SKILL.md"
@@ -34,7 +34,7 @@ class Edited(Struct, frozen=True):
     candidate: Candidate
 
 
-def verdict_needed(gate: Gate, goal: Goal, candidate: Candidate, scrutiny: Scrutiny) -> Problem:
+def verdict_needed(gate: LandingContext, goal: Goal, candidate: Candidate, scrutiny: DiffAnalysis) -> Problem:
     why = f"It changes the gates themselves: {listed(scrutiny.gate_changes)}." if scrutiny.gate_changes else ""
     message = f"{goal.id} passed its checks, and waits for a person's verdict. {why}".strip()
     remote = gate.target.remote
@@ -50,13 +50,13 @@ def rejection(goal: Goal, judged: Judged) -> GatepostError:
     return GatepostError("review-failed", message, way_on)
 
 
-class Review:
+class CandidateReview:
     def __init__(
         self,
-        gate: Gate,
+        gate: LandingContext,
         goal: Goal,
         candidate: Candidate,
-        scrutiny: Scrutiny,
+        scrutiny: DiffAnalysis,
         results: Sequence[CheckResult],
         stop: Stop,
     ) -> None:

@@ -6,15 +6,15 @@ Only the holder of the target's lease calls anything here.
 from msgspec.structs import replace
 
 from gatepost.core.error import GatepostError, Outage
-from gatepost.core.goal import Candidate, Decision, Delivery, Fate, Goal, Result
+from gatepost.core.goal import Candidate, Delivery, Goal, LandingOutcome, LandingResult, PublishIntent
 from gatepost.core.history import Decided, Entered, Fact, Noted, Published, Staged
 from gatepost.core.text import headline, short
 from gatepost.landing import steps
 from gatepost.landing.attest import Landing, record
 from gatepost.landing.errors import fail
-from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.gate import LandingContext, retry_command
 from gatepost.landing.late import knowing, review_branch
-from gatepost.landing.likeness import arrival
+from gatepost.landing.likeness import find_merged
 from gatepost.landing.pins import PINS
 from gatepost.landing.pre_push import Update
 from gatepost.landing.push import Pushed, push
@@ -22,13 +22,13 @@ from gatepost.landing.target import race
 from gatepost.ledger.goals import Goals, Superseded
 
 
-def delivery_of(gate: Gate, goal: Goal) -> Delivery:
+def delivery_of(gate: LandingContext, goal: Goal) -> Delivery:
     return goal.delivery or Delivery(gate.policy.land.via)
 
 
-def integrate(gate: Gate, goal: Goal, candidate: Candidate, landing: Landing) -> Result:
+def integrate(gate: LandingContext, goal: Goal, candidate: Candidate, landing: Landing) -> LandingResult:
     goals, delivery = gate.goals, delivery_of(gate, goal)
-    decision = Decision(
+    decision = PublishIntent(
         goal.round,
         goal.occurrence,
         gate.node,
@@ -53,7 +53,9 @@ def integrate(gate: Gate, goal: Goal, candidate: Candidate, landing: Landing) ->
     return result
 
 
-def _deliver(gate: Gate, goal: Goal, decision: Decision, statement: str, landing: Landing) -> Result:
+def _deliver(
+    gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str, landing: Landing
+) -> LandingResult:
     """The occurrence is read again right before the effect starts. One that is under way then runs to its end."""
     match decision.delivery:
         case Delivery.PUSH:
@@ -63,10 +65,10 @@ def _deliver(gate: Gate, goal: Goal, decision: Decision, statement: str, landing
         case Delivery.ATTEST:
             if decision.remote and statement not in (pushed := _push(gate, goal, decision, statement, "", "")).accepted:
                 raise _not_pushed(gate, goal, pushed, statement)
-            return Result(Fate.ATTESTED, decision.base, decision.candidate)
+            return LandingResult(LandingOutcome.ATTESTED, decision.base, decision.candidate)
 
 
-def _move_target(gate: Gate, goal: Goal, decision: Decision, statement: str) -> Result:
+def _move_target(gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str) -> LandingResult:
     target, base, commit = gate.target, decision.base, decision.candidate
     pushed = None
     if target.remote:
@@ -81,10 +83,12 @@ def _move_target(gate: Gate, goal: Goal, decision: Decision, statement: str) -> 
             if pushed and tip == base
             else race(target, goal.id, base, tip)
         )
-    return Result(Fate.EXACT, base, commit)
+    return LandingResult(LandingOutcome.EXACT, base, commit)
 
 
-def _propose(gate: Gate, goal: Goal, decision: Decision, statement: str, landing: Landing) -> Result:
+def _propose(
+    gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str, landing: Landing
+) -> LandingResult:
     from gatepost.landing import forge
 
     target = gate.target
@@ -105,10 +109,10 @@ def _propose(gate: Gate, goal: Goal, decision: Decision, statement: str, landing
     except GatepostError as error:
         gate.goals.record(goal, Noted(error.problem.message, notable=True))
         url = None
-    return Result(Fate.OPEN, decision.base, decision.candidate, branch, url or "")
+    return LandingResult(LandingOutcome.OPEN, decision.base, decision.candidate, branch, url or "")
 
 
-def _push(gate: Gate, goal: Goal, decision: Decision, statement: str, ref: str, expected: str) -> Pushed:
+def _push(gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str, ref: str, expected: str) -> Pushed:
     pushed = push(
         gate,
         decision.base,
@@ -125,7 +129,7 @@ def _push(gate: Gate, goal: Goal, decision: Decision, statement: str, ref: str, 
     return pushed
 
 
-def _not_pushed(gate: Gate, goal: Goal, pushed: Pushed, ref: str) -> GatepostError:
+def _not_pushed(gate: LandingContext, goal: Goal, pushed: Pushed, ref: str) -> GatepostError:
     remote = gate.target.remote
     if ref not in pushed.declined:
         kind = Outage if pushed.broken else GatepostError
@@ -146,7 +150,7 @@ def _summary(landing: Landing) -> str:
     return "\n".join(lines)
 
 
-def settle(goals: Goals, goal: Goal, result: Result) -> None:
+def settle(goals: Goals, goal: Goal, result: LandingResult) -> None:
     """Record what git did against the occurrence that asked for it. Only if that is still current does it advance."""
     with goals.transaction():
         now = goals.get(goal.number)
@@ -171,7 +175,7 @@ def withdraw(goals: Goals, goal: Goal) -> Goal:
         return goals.change(goals.get(goal.number), lambda it: replace(it, decision=None))
 
 
-def reconcile(gate: Gate, goal: Goal, tip: str) -> None:
+def reconcile(gate: LandingContext, goal: Goal, tip: str) -> None:
     """Learn from git what became of a decision whose outcome was never written."""
     decision, goals = goal.decision, gate.goals
     assert decision
@@ -194,21 +198,21 @@ def reconcile(gate: Gate, goal: Goal, tip: str) -> None:
             fail(gate, now, race(gate.target, goal.id, decision.base, tip), tip)
 
 
-def _effect(gate: Gate, goal: Goal, decision: Decision, tip: str) -> Result | None:
+def _effect(gate: LandingContext, goal: Goal, decision: PublishIntent, tip: str) -> LandingResult | None:
     if decision.delivery is Delivery.PUSH and gate.clone.git.is_ancestor(decision.candidate, tip):
-        return Result(Fate.EXACT, decision.base, decision.candidate)
+        return LandingResult(LandingOutcome.EXACT, decision.base, decision.candidate)
     # For a goal that still wants it, proposing again also opens the request.
     if decision.delivery is Delivery.BRANCH and decision.remote and goal.occurrence != decision.occurrence:
         branch = review_branch(gate.clone, goal, decision)
         if gate.target.remote_tip(f"refs/heads/{branch}") == decision.candidate:
-            return Result(Fate.OPEN, decision.base, decision.candidate, branch)
+            return LandingResult(LandingOutcome.OPEN, decision.base, decision.candidate, branch)
     return None
 
 
-def review_proposals(gate: Gate, tip: str) -> None:
+def review_proposals(gate: LandingContext, tip: str) -> None:
     """See which review branches have been merged."""
     for goal in gate.goals.proposed():
         assert goal.result
-        fate = arrival(gate.clone.git, tip, goal.result.base, goal.result.commit).fate
-        if fate is not Fate.OPEN and goal.step not in steps.FINAL:
+        fate = find_merged(gate.clone.git, tip, goal.result.base, goal.result.commit).fate
+        if fate is not LandingOutcome.OPEN and goal.step not in steps.FINAL:
             settle(gate.goals, goal, replace(goal.result, fate=fate))

@@ -9,15 +9,15 @@ import re
 from msgspec.structs import replace
 
 from gatepost.clone import Clone
-from gatepost.core.goal import Decision, Delivery, Fate, Goal, Result
-from gatepost.core.history import Decided, Entry, Noted, Published
+from gatepost.core.goal import Delivery, Goal, LandingOutcome, LandingResult, PublishIntent
+from gatepost.core.history import Decided, HistoryEntry, Noted, Published
 from gatepost.core.text import short
 from gatepost.ledger.goals import Goals
 
 _MOST = 100
 
 
-def review_branch(clone: Clone, goal: Goal, decision: Decision) -> str:
+def review_branch(clone: Clone, goal: Goal, decision: PublishIntent) -> str:
     return "gatepost/" + re.sub(r"[^\w.-]+", "-", decision.branch or f"{goal.id}-{clone.key[:6]}")
 
 
@@ -30,17 +30,17 @@ def notice_late_arrivals(clone: Clone, goals: Goals, most: int = _MOST) -> None:
             _correct(goals, entry, decision, result)
 
 
-def _arrival(clone: Clone, goal: Goal, decision: Decision) -> Result | None:
+def _arrival(clone: Clone, goal: Goal, decision: PublishIntent) -> LandingResult | None:
     branches = f"refs/remotes/{decision.remote}/" if decision.remote else "refs/heads/"
     if decision.delivery is Delivery.PUSH and clone.git.is_ancestor(decision.candidate, branches + decision.target):
-        return Result(Fate.EXACT, decision.base, decision.candidate)
+        return LandingResult(LandingOutcome.EXACT, decision.base, decision.candidate)
     branch = review_branch(clone, goal, decision)
     if decision.delivery is Delivery.BRANCH and clone.git.is_ancestor(decision.candidate, branches + branch):
-        return Result(Fate.OPEN, decision.base, decision.candidate, branch)
+        return LandingResult(LandingOutcome.OPEN, decision.base, decision.candidate, branch)
     return None
 
 
-def _correct(goals: Goals, decided: Entry, decision: Decision, result: Result) -> None:
+def _correct(goals: Goals, decided: HistoryEntry, decision: PublishIntent, result: LandingResult) -> None:
     with goals.transaction():
         goal = goals.get(decided.goal)
         in_hand = goal.decision or (goal.occurrence == decision.occurrence and not goal.failure)
@@ -52,10 +52,10 @@ def _correct(goals: Goals, decided: Entry, decision: Decision, result: Result) -
         goals.change(goal, lambda now: knowing(now, result))
 
 
-def knowing(goal: Goal, late: Result) -> Goal:
+def knowing(goal: Goal, late: LandingResult) -> Goal:
     """Return the goal with a result that came after it had moved on, which keeps a retry from landing it again."""
     same = goal.candidate is not None and goal.candidate.commit == late.commit
-    return replace(goal, result=late) if same and late.fate is Fate.EXACT else goal
+    return replace(goal, result=late) if same and late.fate is LandingOutcome.EXACT else goal
 
 
 def _is_recorded(goals: Goals, goal: Goal, commit: str) -> bool:
@@ -63,4 +63,4 @@ def _is_recorded(goals: Goals, goal: Goal, commit: str) -> bool:
     twins = goals.submitted(goal.submitted) if goal.submitted else [goal]
     facts = (entry.fact for twin in twins for entry in goals.history(twin.number))
     published = (fact.result for fact in facts if isinstance(fact, Published))
-    return any(result.commit == commit and result.fate is not Fate.PRESENT for result in published)
+    return any(result.commit == commit and result.fate is not LandingOutcome.PRESENT for result in published)

@@ -11,7 +11,7 @@ from gatepost.core.goal import Candidate, Goal
 from gatepost.core.text import listed, printable, short
 from gatepost.git.changes import compare_each, own_changes
 from gatepost.landing.commits import Commit, commits_between
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.secret_scan import Scanner
 
 
@@ -21,11 +21,11 @@ class Leak(Struct, frozen=True):
     path: str  # empty when it is in the commit's message
 
 
-def leaks_of(gate: Gate, candidate: Candidate) -> list[Leak]:
+def leaks_of(gate: LandingContext, candidate: Candidate) -> list[Leak]:
     return leaks_in(gate, candidate.base, commits_between(gate.clone, candidate.base, candidate.commit))
 
 
-def leaks_in(gate: Gate, base: str, commits: Sequence[Commit]) -> list[Leak]:
+def leaks_in(gate: LandingContext, base: str, commits: Sequence[Commit]) -> list[Leak]:
     """Return the secrets that each commit adds. A value that `base` holds already is no secret."""
     git = gate.clone.git
     scanner = Scanner(gate.clone, gate.policy.guards.exempt.secrets, private_values(gate.clone), base)
@@ -40,7 +40,7 @@ def leaks_in(gate: Gate, base: str, commits: Sequence[Commit]) -> list[Leak]:
     return list(dict.fromkeys(leaks))
 
 
-def refuse_leaks(gate: Gate, goal: Goal, leaks: Sequence[Leak]) -> None:
+def refuse_leaks(gate: LandingContext, goal: Goal, leaks: Sequence[Leak]) -> None:
     if not leaks:
         return
     found = (f"{leak.kind} in {leak.path or 'the message'} of {short(leak.commit)}" for leak in leaks)

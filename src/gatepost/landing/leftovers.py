@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gatepost.checkouts.checkout import Checkout
 from gatepost.landing import clearing, steps
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.pins import owners, pinned, unpin, unpin_secrets
 from gatepost.landing.withheld import release_withheld
 from gatepost.locks import Lock
@@ -13,7 +13,7 @@ from gatepost.locks import Lock
 _POOLS = ("check", "review", "merge", "push", "trial")
 
 
-def remove_checkouts(gate: Gate, *, dry_run: bool) -> Iterator[str]:
+def remove_checkouts(gate: LandingContext, *, dry_run: bool) -> Iterator[str]:
     """Those of a pool that nobody is using, and those of goals that have ended."""
     clone = gate.clone
     for path in sorted((clone.places.checkouts / clone.key).glob("*")):
@@ -30,14 +30,14 @@ def remove_checkouts(gate: Gate, *, dry_run: bool) -> Iterator[str]:
                 yield str(path)
 
 
-def _remove(gate: Gate, owner: str, checkout: Checkout) -> bool:
+def _remove(gate: LandingContext, owner: str, checkout: Checkout) -> bool:
     if owner not in _POOLS:
         return clearing.remove(gate, gate.goals.named(owner), checkout)
     checkout.remove()
     return True
 
 
-def _has_ended(gate: Gate, name: str, *, holds_submodules: bool) -> bool:
+def _has_ended(gate: LandingContext, name: str, *, holds_submodules: bool) -> bool:
     if not (name.startswith("g") and name[1:].isdigit()):
         return False
     goal = gate.goals.named(name)
@@ -45,7 +45,7 @@ def _has_ended(gate: Gate, name: str, *, holds_submodules: bool) -> bool:
     return goal.step in steps.FINAL and (steps.has_landed(goal) or not holds_submodules)
 
 
-def release_pins(gate: Gate, days: float, *, dry_run: bool) -> int:
+def release_pins(gate: LandingContext, days: float, *, dry_run: bool) -> int:
     """Unpin the candidates of goals that landed long enough ago, and any that hold a secret."""
     goals, rows = gate.goals.everything()
     last = {row.entry.goal: row.entry.at for row in rows}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from gatepost.core.digest import digest
-from gatepost.core.goal import Fate
+from gatepost.core.goal import LandingOutcome
 from gatepost.git import PLAIN_DIFF, Git
 from gatepost.git.blobs import is_large
 from gatepost.git.changes import Change, compare_each, excluding
@@ -17,24 +17,24 @@ _POSITIONS = (b"@@ ", b"index ")
 _HUGE = 16 * 1024 * 1024
 
 
-class Commit(Struct, frozen=True):
+class CommitShape(Struct, frozen=True):
     id: str
     tree: str
     parents: tuple[str, ...]
     title: str
 
 
-class Likeness(Struct, frozen=True):
+class MergeDetector(Struct, frozen=True):
     trees: tuple[str, ...]  # of the candidate's commits along their first parents, the newest first
     change: str  # a digest of the lines that it adds and removes, whatever their line numbers
 
 
-class Arrival(Struct, frozen=True):
-    fate: Fate
+class Merged(Struct, frozen=True):
+    fate: LandingOutcome
     commit: str = ""  # where the change arrived on the target
 
 
-History = dict[str, Commit]  # children before their parents
+History = dict[str, CommitShape]  # children before their parents
 
 
 def history(git: Git, *revisions: str) -> History:
@@ -43,39 +43,39 @@ def history(git: Git, *revisions: str) -> History:
     for line in git.run("rev-list", *shape, *revisions, "--").stdout.decode(errors="replace").split("\n")[:-1]:
         names, _, title = line.partition("\0")
         name, tree, *parents = names.split()
-        commits[name] = Commit(name, tree, tuple(parents), title)
+        commits[name] = CommitShape(name, tree, tuple(parents), title)
     return commits
 
 
-def first_parents(commits: History, tip: str) -> Iterator[Commit]:
+def first_parents(commits: History, tip: str) -> Iterator[CommitShape]:
     while commit := commits.get(tip):
         yield commit
         tip = commit.parents[0] if commit.parents else ""
 
 
-def likeness(git: Git, base: str, commit: str) -> Likeness:
+def likeness(git: Git, base: str, commit: str) -> MergeDetector:
     trees = tuple(it.tree for it in first_parents(history(git, f"{base}..{commit}"), commit))
-    return Likeness(trees, _digests(git, [(base, commit)])[0])
+    return MergeDetector(trees, _digests(git, [(base, commit)])[0])
 
 
-def arrival(git: Git, tip: str, base: str, commit: str, known: Likeness | None = None) -> Arrival:
+def find_merged(git: Git, tip: str, base: str, commit: str, known: MergeDetector | None = None) -> Merged:
     """What became of a judged commit. It is exact only if the target once stood at its tree, on its base."""
     commits = history(git, f"{base}..{tip}")
     spine = list(first_parents(commits, tip))[::-1]
     if not spine:
-        return Arrival(Fate.OPEN)
+        return Merged(LandingOutcome.OPEN)
     known = known or likeness(git, base, commit)
     for it in spine:
         if it.id == commit or (it.tree in known.trees[:1] and is_copy(commits, it, base, commit, known.trees)):
-            return Arrival(Fate.EXACT, it.id)
+            return Merged(LandingOutcome.EXACT, it.id)
     for _, it, _ in reappearances(git, commits, spine, [known]):
-        return Arrival(Fate.NEWER_BASE, it.id)
+        return Merged(LandingOutcome.NEWER_BASE, it.id)
     if commit in commits:  # merged, with conflicts resolved on the way
-        return Arrival(Fate.NEWER_BASE, next(it.id for it in spine if git.is_ancestor(commit, it.id)))
-    return Arrival(Fate.OPEN)
+        return Merged(LandingOutcome.NEWER_BASE, next(it.id for it in spine if git.is_ancestor(commit, it.id)))
+    return Merged(LandingOutcome.OPEN)
 
 
-def is_copy(commits: History, commit: Commit, base: str, judged: str, trees: Sequence[str]) -> bool:
+def is_copy(commits: History, commit: CommitShape, base: str, judged: str, trees: Sequence[str]) -> bool:
     """Whether a commit with the judged tree is the judged one squashed, merged or rebased on the same base."""
     if commit.parents in ((base,), (base, judged)):
         return True
@@ -85,8 +85,8 @@ def is_copy(commits: History, commit: Commit, base: str, judged: str, trees: Seq
 
 
 def reappearances(
-    git: Git, commits: History, among: Iterable[Commit], wanted: Iterable[Likeness]
-) -> Iterator[tuple[str, Commit, str]]:
+    git: Git, commits: History, among: Iterable[CommitShape], wanted: Iterable[MergeDetector]
+) -> Iterator[tuple[str, CommitShape, str]]:
     """Each wanted change that ends at one of the commits, with the commit that it was put on."""
     changes = {(it.change, length) for it in wanted for length in (1, len(it.trees))}
     lengths = {length for _, length in changes}

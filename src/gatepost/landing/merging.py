@@ -4,10 +4,10 @@ from gatepost.core.error import GatepostError
 from gatepost.core.stop import Stop
 from gatepost.git import Git
 from gatepost.git.commands import merge_drivers
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 
 
-def merge(gate: Gate, ours: str, theirs: str) -> tuple[str, bool]:
+def merge(gate: LandingContext, ours: str, theirs: str) -> tuple[str, bool]:
     """The merged tree, and whether it has conflicts.
 
     In the user's checkout a merge driver is not run, and counts as a conflict. The merge is then made again in a

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from gatepost.core.goal import Candidate, Goal
-from gatepost.core.history import Built, Entry
+from gatepost.core.history import Built, HistoryEntry
 from gatepost.landing import steps
 from gatepost.landing.commits import list_commits
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.leaks import leaks_in, leaks_of
 from gatepost.landing.withheld import withhold
 
@@ -19,7 +19,7 @@ PINS = "refs/gatepost/candidates/"
 _SCANNED = "pins-scanned"
 
 
-def pin(gate: Gate, goal: Goal, candidate: Candidate) -> None:
+def pin(gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
     """Keep a commit. This comes before any mention of it in the ledger."""
     clean = False
     with suppress(Exception):  # the train scans it again, and there an error fails this goal alone
@@ -30,16 +30,16 @@ def pin(gate: Gate, goal: Goal, candidate: Candidate) -> None:
         withhold(gate.clone, goal, candidate.commit, gate.target.last_seen())
 
 
-def pinned(gate: Gate, *conditions: str) -> set[str]:
+def pinned(gate: LandingContext, *conditions: str) -> set[str]:
     """Return the pinned commits. The conditions are options of `git for-each-ref`."""
     return set(gate.clone.git.text("for-each-ref", "--format=%(objectname)", *conditions, PINS).split())
 
 
-def unpin(gate: Gate, commits: set[str]) -> None:
+def unpin(gate: LandingContext, commits: set[str]) -> None:
     _update_refs(gate, "".join(f"delete {PINS}{commit}\n" for commit in commits))
 
 
-def owners(goals: list[Goal], history: Iterable[Entry]) -> dict[str, list[Goal]]:
+def owners(goals: list[Goal], history: Iterable[HistoryEntry]) -> dict[str, list[Goal]]:
     """Return, for each commit that was handed in or built, the goals that name it."""
     by_number = {goal.number: goal for goal in goals}
     found = defaultdict[str, list[Goal]](list)
@@ -52,7 +52,7 @@ def owners(goals: list[Goal], history: Iterable[Entry]) -> dict[str, list[Goal]]
     return dict(found)
 
 
-def unpin_secrets(gate: Gate) -> None:
+def unpin_secrets(gate: LandingContext) -> None:
     """Take the refs away from commits with secrets, such as those that an earlier release pinned."""
     tip = gate.target.last_seen()
     commits = list_commits(gate.clone, f"--glob={PINS}*", "--not", tip)
@@ -70,7 +70,7 @@ def unpin_secrets(gate: Gate) -> None:
         unpin(gate, tainted)
 
 
-def unpin_secrets_once(gate: Gate) -> None:
+def unpin_secrets_once(gate: LandingContext) -> None:
     """Do so at the first landing in a clone after an upgrade."""
     if not (gate.clone.state / _SCANNED).exists():
         # Begun counts as done, so that a pin which crashes the scan holds up no landing. `gc` tries again.
@@ -79,5 +79,5 @@ def unpin_secrets_once(gate: Gate) -> None:
             unpin_secrets(gate)
 
 
-def _update_refs(gate: Gate, updates: str) -> None:
+def _update_refs(gate: LandingContext, updates: str) -> None:
     gate.clone.git.run("-c", "core.filesRefLockTimeout=10000", "update-ref", "--stdin", stdin=updates.encode())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from gatepost import secrets
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.lfs import upload_objects
 from gatepost.landing.pre_push import Update, ask_hook
 from gatepost.landing.target import contact
@@ -19,7 +19,7 @@ class Pushed(Struct, frozen=True):
 
 
 def push(
-    gate: Gate,
+    gate: LandingContext,
     base: str,
     statement: str,
     update: Update | None,

@@ -13,12 +13,12 @@ from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goal import Candidate, Goal
-from gatepost.core.history import Checked, Entry
+from gatepost.core.history import Checked, HistoryEntry
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
-from gatepost.landing.gate import Gate, retry_command
+from gatepost.landing.gate import LandingContext, retry_command
 from gatepost.landing.story import how_it_failed
-from gatepost.landing.turns import Turns
+from gatepost.landing.turns import CheckLock
 
 
 def lacks_checks(policy: Policy) -> bool:
@@ -41,7 +41,7 @@ def _subject(policy: Policy, name: str, tree: str, conditions: str) -> str:
     return digest(["check", name, checks.definition(policy, name), tree, conditions])
 
 
-def _runs_for(gate: Gate, goal: Goal, name: str, tree: str) -> list[Entry]:
+def _runs_for(gate: LandingContext, goal: Goal, name: str, tree: str) -> list[HistoryEntry]:
     """The goal's own record of one check on one tree, oldest first."""
     wanted = name, tree, checks.definition(gate.policy, name)
     return [
@@ -52,20 +52,20 @@ def _runs_for(gate: Gate, goal: Goal, name: str, tree: str) -> list[Entry]:
     ]
 
 
-def _checked(entry: Entry) -> Checked:
+def _checked(entry: HistoryEntry) -> Checked:
     assert isinstance(entry.fact, Checked)
     return entry.fact
 
 
-def last_result(gate: Gate, goal: Goal, name: str, tree: str) -> CheckResult | None:
+def last_result(gate: LandingContext, goal: Goal, name: str, tree: str) -> CheckResult | None:
     runs = _runs_for(gate, goal, name, tree)
     return _checked(runs[-1]).result if runs else None
 
 
-class Quality:
+class CandidateChecks:
     """The checks of one commit, for one occurrence of a goal."""
 
-    def __init__(self, gate: Gate, goal: Goal, candidate: Candidate, turns: Turns, stop: Stop) -> None:
+    def __init__(self, gate: LandingContext, goal: Goal, candidate: Candidate, turns: CheckLock, stop: Stop) -> None:
         self.gate, self.goal, self.candidate, self.turns, self.stop = gate, goal, candidate, turns, stop
 
     @cached_property
@@ -110,7 +110,7 @@ class Quality:
         *before, failed = results
         commit = self.candidate.base
         candidate = Candidate(commit, commit, self.gate.clone.git.tree_of(commit))
-        base = Quality(self.gate, self.goal, candidate, self.turns, self.stop)
+        base = CandidateChecks(self.gate, self.goal, candidate, self.turns, self.stop)
         if entry := base._standing(failed.name, failed.conditions):
             return base._reuse(entry).result
         if failed.conditions != base._conditions:
@@ -140,9 +140,9 @@ class Quality:
                     break
         return done
 
-    def _reusable(self, names: list[str]) -> dict[str, Entry]:
+    def _reusable(self, names: list[str]) -> dict[str, HistoryEntry]:
         """The results that spare a run. A check that left files runs again before a later one, which may use them."""
-        found: dict[str, Entry] = {}
+        found: dict[str, HistoryEntry] = {}
         for name in names:
             entry = self._own(name) or self._standing(name, self._conditions)
             if entry is None:
@@ -153,7 +153,7 @@ class Quality:
                 break
         return found
 
-    def _own(self, name: str) -> Entry | None:
+    def _own(self, name: str) -> HistoryEntry | None:
         """The goal's result from elsewhere: from whoever handed it in, or in a fleet from the node that checked it."""
         runs = _runs_for(self.gate, self.goal, name, self.candidate.tree)
         if self._is_base or not runs or not self._stands(runs[-1]):
@@ -162,19 +162,19 @@ class Quality:
             runs[-1] if self.gate.fleet.spread or _checked(runs[-1]).result.conditions == self.goal.conditions else None
         )
 
-    def _standing(self, name: str, conditions: str) -> Entry | None:
+    def _standing(self, name: str, conditions: str) -> HistoryEntry | None:
         """Any goal's last result for the same tree, definition and conditions."""
         entry = self.gate.goals.latest(_subject(self.gate.policy, name, self.candidate.tree, conditions))
         return entry if entry and self._stands(entry) else None
 
-    def _stands(self, entry: Entry) -> bool:
+    def _stands(self, entry: HistoryEntry) -> bool:
         """A pass stands for good. A failure stands for its own goal, until someone decides to try again."""
         return _checked(entry).result.passed or (entry.goal, entry.occurrence) == (
             self.goal.number,
             self.goal.occurrence,
         )
 
-    def _reuse(self, entry: Entry) -> Checked:
+    def _reuse(self, entry: HistoryEntry) -> Checked:
         checked, candidate = _checked(entry), self.candidate
         if entry.goal == self.goal.number and checked.commit == candidate.commit:
             return checked

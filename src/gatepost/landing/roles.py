@@ -11,7 +11,7 @@ from gatepost.core.agent import AgentFailed, Answer, Brief, Report
 from gatepost.core.goal import Goal
 from gatepost.core.history import Noted, Reported
 from gatepost.core.stop import Stop
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ def packaged_instructions(role: str) -> str:
 
 
 def ask(
-    gate: Gate,
+    gate: LandingContext,
     goal: Goal,
     role: str,
     result: type[T],
@@ -45,7 +45,14 @@ def ask(
 
 
 def report(
-    gate: Gate, goal: Goal, role: str, cwd: Path, stop: Stop, facts: Mapping[str, object], *, writes: bool = False
+    gate: LandingContext,
+    goal: Goal,
+    role: str,
+    cwd: Path,
+    stop: Stop,
+    facts: Mapping[str, object],
+    *,
+    writes: bool = False,
 ) -> Report:
     answer = ask(gate, goal, role, Report, cwd, stop, facts, writes=writes)
     gate.goals.record(goal, Reported(role, answer.by, answer.value.notes, answer.usage))

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError, Outage, Problem, Stopped
 from gatepost.core.goal import AUTHORING, GATES, Goal, goal_id
-from gatepost.core.history import Entry
+from gatepost.core.history import HistoryEntry
 from gatepost.core.stop import Stop
 from gatepost.landing import duties, steps
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.pins import unpin_secrets_once
 from gatepost.landing.story import unmet
 from gatepost.landing.tasks import POLL, Tasks
@@ -24,7 +24,9 @@ _ACTIVE = (*AUTHORING, *GATES)
 
 
 class Scheduler:
-    def __init__(self, gate: Gate, wanted: Collection[int] | None, on_entry: Callable[[Entry], None]) -> None:
+    def __init__(
+        self, gate: LandingContext, wanted: Collection[int] | None, on_entry: Callable[[HistoryEntry], None]
+    ) -> None:
         """Runs until the wanted goals have landed or stopped; with None, until the queue is empty."""
         self._gate, self._goals, self._on_entry = gate, gate.goals, on_entry
         self._everything = wanted is None
@@ -134,7 +136,7 @@ class Scheduler:
                     self._start(goal, duties.author)
         return workable
 
-    def _start(self, goal: Goal, work: Callable[[Gate, Goal, Stop], None]) -> None:
+    def _start(self, goal: Goal, work: Callable[[LandingContext, Goal, Stop], None]) -> None:
         lock = Lock(self._gate.clone.lock_file(goal.id))
         if goal.number in self._working or not lock.acquire(wait=False):
             return

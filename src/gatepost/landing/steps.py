@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from gatepost.core.error import GatepostError, Problem
-from gatepost.core.goal import AUTHORING, GATES, Fate, Goal, Result, Step
+from gatepost.core.goal import AUTHORING, GATES, Goal, LandingOutcome, LandingResult, Step
 
 ORDER = (Step.BACKLOG, *AUTHORING, *GATES, Step.REVIEW, Step.DONE)
 FINAL = (Step.DONE, Step.CANCELLED)
@@ -77,9 +77,9 @@ def new_round(goal: Goal, request: str) -> Goal:
     return replace(moved, round=goal.round + 1, request=request, context=None, notes=(), errors_handled=0)
 
 
-def conclude(goal: Goal, result: Result) -> Goal:
+def conclude(goal: Goal, result: LandingResult) -> Goal:
     """After publication, a person looks at what an agent wrote, and at a request that is still open."""
-    if result.fate is Fate.OPEN:
+    if result.fate is LandingOutcome.OPEN:
         message = f"{goal.id} passed, and waits on {result.review_branch} to be merged. {result.url}".rstrip()
         waiting = Problem("open", message, f"git fetch && gatepost goal show {goal.id}")
     elif goal.authored:
@@ -92,7 +92,7 @@ def conclude(goal: Goal, result: Result) -> Goal:
 
 
 def has_landed(goal: Goal) -> bool:
-    return goal.result is not None and goal.result.fate not in (Fate.OPEN, Fate.ATTESTED)
+    return goal.result is not None and goal.result.fate not in (LandingOutcome.OPEN, LandingOutcome.ATTESTED)
 
 
 def satisfies(goal: Goal) -> bool:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gatepost.core.error import Exit, Problem
 from gatepost.core.evidence import CheckResult, Ending
-from gatepost.core.goal import Fate, Goal, Result, Step
+from gatepost.core.goal import Goal, LandingOutcome, LandingResult, Step
 from gatepost.core.history import (
     Built,
     Checked,
@@ -27,12 +27,12 @@ from gatepost.landing import steps
 from gatepost.ledger.goals import Goals
 
 
-class Line(Struct, frozen=True):
+class HistoryLine(Struct, frozen=True):
     text: str
     detail: str = ""
 
 
-class Standing(Struct, frozen=True):
+class GoalStatus(Struct, frozen=True):
     """Where a goal is, in brief."""
 
     id: str
@@ -41,7 +41,7 @@ class Standing(Struct, frozen=True):
     title: str
     branch: str
     candidate: str
-    result: Result | None
+    result: LandingResult | None
     problem: Problem | None  # why it failed, or what it waits for
     output: str = ""
     notes: tuple[str, ...] = ()
@@ -53,14 +53,14 @@ class Standing(Struct, frozen=True):
         return Exit.WAITING if self.problem and self.result is None else Exit.DONE
 
 
-def standing(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> Standing:
+def standing(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> GoalStatus:
     problem = goal.failure.problem if goal.failure else goal.waiting
     if earlier := unmet(goals, goal):
         message = f"{goal.id} comes after {listed(f'{it.id} ({it.step})' for it in earlier)}."
         problem = Problem("blocked", message, f"gatepost goal show {earlier[0].id}")
     commit, output = goal.candidate.commit if goal.candidate else "", goal.failure.output if goal.failure else ""
     title = headline(goal.request)
-    return Standing(
+    return GoalStatus(
         goal.id, goal.step, goal.occurrence, title, goal.branch, commit, goal.result, problem, output, notes
     )
 
@@ -71,47 +71,49 @@ def unmet(goals: Goals, goal: Goal) -> list[Goal]:
     return [it for it in earlier if not steps.satisfies(it)]
 
 
-def narrate(fact: Fact) -> Line:  # noqa: C901
+def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
     match fact:
         case Requested():
-            return Line(f"round {fact.round} was requested", fact.request)
+            return HistoryLine(f"round {fact.round} was requested", fact.request)
         case Entered():
-            return Line(f"→ {fact.step}" + (f" ({fact.why})" if fact.why else ""), fact.notes)
+            return HistoryLine(f"→ {fact.step}" + (f" ({fact.why})" if fact.why else ""), fact.notes)
         case Reported():
-            return Line(
+            return HistoryLine(
                 f"the {fact.role} ({fact.by}) answered{_took(fact.usage.seconds, fact.usage.tokens)}", fact.notes
             )
         case Built():
             replacing = f", replacing {short(fact.replaces.commit)}" if fact.replaces else ""
             built = f"candidate {short(fact.candidate.commit)} on {short(fact.candidate.base)}{replacing}"
-            return Line(built, "\n".join(fact.candidate.rewrites))
+            return HistoryLine(built, "\n".join(fact.candidate.rewrites))
         case Checked():
             return _checked(fact)
         case Waived():
-            return Line(f"check {fact.waiver.check} waived for {short(fact.waiver.commit)}", fact.waiver.reason)
+            return HistoryLine(f"check {fact.waiver.check} waived for {short(fact.waiver.commit)}", fact.waiver.reason)
         case Judged():
             took = _took(fact.usage.seconds, fact.usage.tokens)
-            return Line(
+            return HistoryLine(
                 f"verdict on {short(fact.commit)}: {fact.verdict.verdict} ({fact.by}){took}", fact.verdict.notes
             )
         case Decided():
             return _decided(fact)
         case Staged():
-            return Line(f"statement signed for {short(fact.commit)}, ahead of its publication")
+            return HistoryLine(f"statement signed for {short(fact.commit)}, ahead of its publication")
         case Published():
-            return Line(outcome(fact.result) + (", after the goal had moved on" if fact.late else ""), fact.result.url)
+            return HistoryLine(
+                outcome(fact.result) + (", after the goal had moved on" if fact.late else ""), fact.result.url
+            )
         case Erred():
-            return Line(f"error: {fact.failure.problem.code}", fact.failure.problem.message)
+            return HistoryLine(f"error: {fact.failure.problem.code}", fact.failure.problem.message)
         case Noted():
-            return Line(fact.text)
+            return HistoryLine(fact.text)
         case _:
             assert_never(fact)
 
 
-def outcome(result: Result) -> str:
-    if result.fate is Fate.OPEN:
+def outcome(result: LandingResult) -> str:
+    if result.fate is LandingOutcome.OPEN:
         return f"open on {result.review_branch} as {short(result.commit)}"
-    return f"{result.fate}" if result.fate is Fate.PRESENT else f"{result.fate}: {short(result.commit)}"
+    return f"{result.fate}" if result.fate is LandingOutcome.PRESENT else f"{result.fate}: {short(result.commit)}"
 
 
 def how_it_failed(result: CheckResult) -> str:
@@ -120,16 +122,18 @@ def how_it_failed(result: CheckResult) -> str:
     return f"exited {result.exit_code}" if result.exit_code else f"changed {listed(result.altered)} while it ran"
 
 
-def _checked(fact: Checked) -> Line:
+def _checked(fact: Checked) -> HistoryLine:
     result = fact.result
     where = f"the base {short(fact.commit)}" if fact.of_base else short(fact.commit)
     how = ", reused for the same tree" if fact.reused else _took(result.seconds, 0)
     if result.passed:
-        return Line(f"check {result.name} passed on {where}{how}", f"$ {result.command}")
-    return Line(f"check {result.name} {how_it_failed(result)} on {where}{how}", f"$ {result.command}\n{result.output}")
+        return HistoryLine(f"check {result.name} passed on {where}{how}", f"$ {result.command}")
+    return HistoryLine(
+        f"check {result.name} {how_it_failed(result)} on {where}{how}", f"$ {result.command}\n{result.output}"
+    )
 
 
-def _decided(fact: Decided) -> Line:
+def _decided(fact: Decided) -> HistoryLine:
     caveats = {
         f"bypassing {listed(fact.bypassed)}": fact.bypassed,
         "with no checks, as the policy allows": fact.unchecked,
@@ -139,7 +143,7 @@ def _decided(fact: Decided) -> Line:
         f"decided to publish {short(fact.decision.candidate)}",
         *(text for text, holds in caveats.items() if holds),
     )
-    return Line(", ".join(parts), fact.reason)
+    return HistoryLine(", ".join(parts), fact.reason)
 
 
 def _took(seconds: float, tokens: int) -> str:

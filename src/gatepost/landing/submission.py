@@ -13,7 +13,7 @@ from gatepost.core.history import Entered
 from gatepost.core.text import nearest, printable, short
 from gatepost.landing import steps
 from gatepost.landing.commits import commits_between
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.intake import MAX_REQUEST, add
 from gatepost.landing.pins import pin
 from gatepost.landing.quality import require_checks
@@ -25,7 +25,7 @@ class HandedIn(Struct, frozen=True):
     notes: tuple[str, ...]
 
 
-def submit_branches(gate: Gate, names: Sequence[str], strategy: Strategy | None, priority: int) -> HandedIn:
+def submit_branches(gate: LandingContext, names: Sequence[str], strategy: Strategy | None, priority: int) -> HandedIn:
     """A goal for each branch that the target lacks, or with no names for the current one. One bad name stops all."""
     require_checks(gate.policy)
     tip = gate.target.last_seen()
@@ -38,7 +38,7 @@ def submit_branches(gate: Gate, names: Sequence[str], strategy: Strategy | None,
     return HandedIn(goals, tuple(_nothing_to_land(gate, name) for name, draft in named.items() if not draft))
 
 
-def _nothing_to_land(gate: Gate, name: str) -> str:
+def _nothing_to_land(gate: LandingContext, name: str) -> str:
     git, target = gate.clone.git, gate.target.label
     note = f"Nothing to land: {target} has all of {name}."
     if name == target:
@@ -48,20 +48,20 @@ def _nothing_to_land(gate: Gate, name: str) -> str:
     return note
 
 
-def _current_branch(gate: Gate) -> str:
+def _current_branch(gate: LandingContext) -> str:
     if branch := gate.clone.git.current_branch():
         return branch
     message = "No branch is checked out. Name what should land."
     raise GatepostError("no-branch", message, "gatepost land HEAD", Exit.USAGE)
 
 
-def _pin_and_share(gate: Gate, draft: Goal) -> None:
+def _pin_and_share(gate: LandingContext, draft: Goal) -> None:
     assert draft.source
     pin(gate, draft, draft.source)
     gate.fleet.share(gate, draft, draft.source)
 
 
-def _draft(gate: Gate, name: str, tip: str) -> Goal | None:
+def _draft(gate: LandingContext, name: str, tip: str) -> Goal | None:
     git = gate.clone.git
     on_branch = git.resolve(f"refs/heads/{name}")
     commit = on_branch or git.resolve(name)
@@ -80,7 +80,7 @@ def _draft(gate: Gate, name: str, tip: str) -> Goal | None:
     return None if base == commit else _goal_for(gate, base, commit, name if on_branch else "")
 
 
-def _goal_for(gate: Gate, base: str, commit: str, branch: str) -> Goal:
+def _goal_for(gate: LandingContext, base: str, commit: str, branch: str) -> Goal:
     commits = commits_between(gate.clone, base, commit)
     messages = "\n\n".join(it.message.strip() for it in commits)
     request = secrets.redact(printable(f"{branch or short(commit)}: {messages}"))[:MAX_REQUEST]
@@ -97,7 +97,7 @@ def _goal_for(gate: Gate, base: str, commit: str, branch: str) -> Goal:
     )
 
 
-def _enqueue(gate: Gate, draft: Goal) -> Goal:
+def _enqueue(gate: LandingContext, draft: Goal) -> Goal:
     """Handing in the same commit again takes up the goal that it already has."""
     goals = gate.goals
     _retire_earlier(goals, draft)
@@ -139,7 +139,7 @@ def _retire_earlier(goals: Goals, draft: Goal) -> None:
             goals.change(goal, lambda it: steps.enter(it, Step.CANCELLED), entered)
 
 
-def submit_range(gate: Gate, text: str) -> Goal:
+def submit_range(gate: LandingContext, text: str) -> Goal:
     """BASE..COMMIT, or a commit alone, to be judged exactly as it is and attested."""
     git, tip = gate.clone.git, gate.target.look()
     start, dots, end = text.rpartition("..")

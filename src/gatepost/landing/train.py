@@ -7,21 +7,21 @@ from functools import partial
 from typing import TypeVar, assert_never
 
 from gatepost.core.error import GatepostError, Stopped
-from gatepost.core.goal import GATES, Candidate, Delivery, Fate, Goal, Result, Step
+from gatepost.core.goal import GATES, Candidate, Delivery, Goal, LandingOutcome, LandingResult, Step
 from gatepost.core.history import Checked, Judged, Noted
 from gatepost.landing import clearing, errors, integration, stack, steps
 from gatepost.landing.build import AlreadyThere, Conflict
-from gatepost.landing.car import Car, Passed, is_fixed, train_attempts
+from gatepost.landing.car import Passed, TrainEntry, is_fixed, train_attempts
 from gatepost.landing.conflicts import Resolution
 from gatepost.landing.controls import redirect
 from gatepost.landing.crashes import blaming, run_blaming
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.governance import Edited, rejection
 from gatepost.landing.late import notice_late_arrivals
 from gatepost.landing.stack import Phase
 from gatepost.landing.target import race
 from gatepost.landing.tasks import Tasks
-from gatepost.landing.turns import Turns
+from gatepost.landing.turns import CheckLock
 
 T = TypeVar("T")
 MAX_REFRESHES = 3  # for a target that others keep moving
@@ -31,16 +31,18 @@ MAX_REDIRECTS = 3
 class Train:
     """It exists while the target's lease is held."""
 
-    def __init__(self, gate: Gate, tasks: Tasks, may_board: Callable[[int], bool] = lambda number: True) -> None:
+    def __init__(
+        self, gate: LandingContext, tasks: Tasks, may_board: Callable[[int], bool] = lambda number: True
+    ) -> None:
         self.gate, self.tasks = gate, tasks
         self._may_board = may_board
-        self.cars: list[Car] = []
+        self.cars: list[TrainEntry] = []
         self.tip = ""
-        self._turns = Turns()
+        self._turns = CheckLock()
         self._checking = 0  # stopped checks count too, until their processes are gone
         self._resolving = False
         self._cold = True
-        self._unseen: set[Car] = set()  # the cars whose checks began after the last look at the target
+        self._unseen: set[TrainEntry] = set()  # the cars whose checks began after the last look at the target
         self._refreshes = Counter[int]()
         self._unfollowed: Goal | None = None
         self._look()
@@ -119,7 +121,7 @@ class Train:
             self._drop(car)
         return base
 
-    def _drop(self, car: Car) -> None:
+    def _drop(self, car: TrainEntry) -> None:
         car.stop.set()
         self._unseen.discard(car)
         if car in self.cars:
@@ -138,7 +140,7 @@ class Train:
             return
         if goal.delivery is Delivery.ATTEST and goal.source:
             gate = gate.at(goal.source.base)
-        car = Car(gate, goal, base)
+        car = TrainEntry(gate, goal, base)
         self.cars.append(car)
         try:
             car.board()
@@ -158,7 +160,11 @@ class Train:
         return suspects[0] if suspects and not aboard else None
 
     def _start(
-        self, car: Car, work: Callable[[], T], then: Callable[[T], None], ended: Callable[[], None] = lambda: None
+        self,
+        car: TrainEntry,
+        work: Callable[[], T],
+        then: Callable[[T], None],
+        ended: Callable[[], None] = lambda: None,
     ) -> None:
         def finished(result: T | GatepostError | Stopped) -> None:
             ended()
@@ -171,14 +177,14 @@ class Train:
 
         self.tasks.start(partial(run_blaming, car.goal, work), finished)
 
-    def _start_checks(self, car: Car, work: Callable[[], T], then: Callable[[T], None]) -> None:
+    def _start_checks(self, car: TrainEntry, work: Callable[[], T], then: Callable[[T], None]) -> None:
         def ended() -> None:
             self._checking -= 1
 
         self._checking += 1
         self._start(car, work, then, ended)
 
-    def _serve(self, head: Car) -> None:
+    def _serve(self, head: TrainEntry) -> None:
         """The head stands on the target itself, so its outcome counts."""
         if head.phase is Phase.CHECKED and head in self._unseen and not is_fixed(head.goal):
             self._last_look(head)
@@ -203,7 +209,7 @@ class Train:
             case _:
                 assert_never(outcome)
 
-    def _last_look(self, head: Car) -> None:
+    def _last_look(self, head: TrainEntry) -> None:
         """Up to here a target that moves means a refresh. From here on it is a race."""
         self._look()
         if head.base != self.tip:
@@ -211,14 +217,14 @@ class Train:
             if self._refreshes[head.goal.number] > MAX_REFRESHES:
                 self._fail(head, race(self.gate.target, head.goal.id, head.base, self.tip))
 
-    def _try_to_publish(self, head: Car, judged: Judged | None) -> None:
+    def _try_to_publish(self, head: TrainEntry, judged: Judged | None) -> None:
         try:
             with blaming(head.goal):
                 self._publish(head, judged)
         except GatepostError as error:
             self._fail(head, error)
 
-    def _publish(self, head: Car, judged: Judged | None) -> None:
+    def _publish(self, head: TrainEntry, judged: Judged | None) -> None:
         person = head.ask_person() if head.needs_person else None
         if head.needs_person and person is None:
             self._drop(head)
@@ -229,21 +235,21 @@ class Train:
             work = partial(integration.integrate, head.gate, head.goal, head.candidate, head.landing(judged, person))
             self._start(head, work, partial(self._published, head))
 
-    def _published(self, head: Car, result: Result) -> None:
+    def _published(self, head: TrainEntry, result: LandingResult) -> None:
         self._drop(head)
         self._window = stack.resized(self._window, self.gate.policy.land.window, landed=True)
-        if result.fate is Fate.EXACT:
+        if result.fate is LandingOutcome.EXACT:
             self._stand_on(result.commit, same_policy=not head.scrutiny.gate_changes)
             self._unfollowed = head.goal
             for name in (head.goal.id, f"{head.goal.id}-conflict"):
                 clearing.remove(self.gate, head.goal, self.gate.checkouts.named(name))
 
-    def _compare_with_base(self, head: Car, failed: Checked) -> None:
+    def _compare_with_base(self, head: TrainEntry, failed: Checked) -> None:
         if self._may_check:
             head.phase = Phase.LEAVING
             self._start_checks(head, partial(head.quality(self._turns).finding, failed, head.results), head.conclude)
 
-    def _reject(self, head: Car, judged: Judged) -> None:
+    def _reject(self, head: TrainEntry, judged: Judged) -> None:
         goals, step = self.gate.goals, judged.verdict.redirect
         earlier = (entry.fact for entry in goals.history(head.goal.number))
         if step and sum(isinstance(it, Judged) and bool(it.verdict.redirect) for it in earlier) <= MAX_REDIRECTS:
@@ -252,7 +258,7 @@ class Train:
         else:
             self._fail(head, rejection(head.goal, judged))
 
-    def _resolve(self, head: Car, conflict: Conflict) -> None:
+    def _resolve(self, head: TrainEntry, conflict: Conflict) -> None:
         def ended() -> None:
             self._resolving = False
 
@@ -260,7 +266,7 @@ class Train:
         resolution = Resolution(head.gate, head.goal, head.base, conflict, head.stop)
         self._start(head, resolution.build, partial(self._replace, head, why="its conflicts were resolved"), ended)
 
-    def _replace(self, head: Car, source: Candidate | AlreadyThere, why: str) -> None:
+    def _replace(self, head: TrainEntry, source: Candidate | AlreadyThere, why: str) -> None:
         if isinstance(source, AlreadyThere):
             head.conclude(source)
         else:
@@ -271,12 +277,14 @@ class Train:
             except GatepostError as error:
                 head.conclude(error)
 
-    def _already_there(self, head: Car) -> None:
+    def _already_there(self, head: TrainEntry) -> None:
         self._drop(head)
         known = head.goal.result if steps.has_landed(head.goal) else None
-        integration.settle(self.gate.goals, head.goal, known or Result(Fate.PRESENT, self.tip, self.tip))
+        integration.settle(
+            self.gate.goals, head.goal, known or LandingResult(LandingOutcome.PRESENT, self.tip, self.tip)
+        )
 
-    def _fail(self, head: Car, error: GatepostError) -> None:
+    def _fail(self, head: TrainEntry, error: GatepostError) -> None:
         self._leave_unlanded(head)
         goal = self.gate.goals.get(head.goal.number)
         # A race has shown the target to be elsewhere, and a failed push may have been one.
@@ -286,6 +294,6 @@ class Train:
                 integration.withdraw(self.gate.goals, goal)
         errors.fail(head.gate, head.goal, error, self.tip, head.failed_output)
 
-    def _leave_unlanded(self, head: Car) -> None:
+    def _leave_unlanded(self, head: TrainEntry) -> None:
         self._drop(head)
         self._window = stack.resized(self._window, self.gate.policy.land.window, landed=False)

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Turns:
+class CheckLock:
     """Lets checks run side by side, or one alone."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from gatepost.ledger import Database, Value
 NEVER = 1e18
 
 
-class State(StrEnum):
+class AskState(StrEnum):
     OPEN = "open"
     ORPHANED = "orphaned"  # its role has finished, so an answer can only serve a retry
     ALLOWED = "allowed"
@@ -21,7 +21,7 @@ class State(StrEnum):
     SPENT = "spent"
 
 
-class Scope(StrEnum):
+class AnswerScope(StrEnum):
     ONCE = "once"
     SESSION = "session"
     ALWAYS = "always"
@@ -44,13 +44,13 @@ class Ask(Struct, frozen=True, kw_only=True):
     covers: str = ""  # those tools, in words
     asked: float = 0
     expires: float = NEVER
-    state: State = State.OPEN
-    scope: Scope = Scope.ONCE
+    state: AskState = AskState.OPEN
+    scope: AnswerScope = AnswerScope.ONCE
     answer: str = ""
 
     @property
     def unanswered(self) -> bool:
-        return self.state in (State.OPEN, State.ORPHANED)
+        return self.state in (AskState.OPEN, AskState.ORPHANED)
 
     @property
     def covered(self) -> str:
@@ -58,7 +58,7 @@ class Ask(Struct, frozen=True, kw_only=True):
 
     @property
     def verdict(self) -> str:
-        lasting = {Scope.ONCE: "once", Scope.SESSION: "for the session", Scope.ALWAYS: "for good"}
+        lasting = {AnswerScope.ONCE: "once", AnswerScope.SESSION: "for the session", AnswerScope.ALWAYS: "for good"}
         return f"{self.state} {lasting[self.scope]}"
 
 
@@ -84,7 +84,7 @@ class AskTable:
     def about(self, key: str, family: str = "") -> list[Ask]:
         return self._where("key IN (?, ?) AND +state != 'spent'", key, family)
 
-    def in_state(self, state: State) -> list[Ask]:
+    def in_state(self, state: AskState) -> list[Ask]:
         return self._where("state = ?", state)
 
     def waiting(self, session: str) -> int:

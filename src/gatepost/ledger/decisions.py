@@ -16,7 +16,7 @@ _PAGE = 500
 _PRUNED_AT_ONCE = 2000
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class LoggedDecision(Struct, frozen=True, kw_only=True):
     id: int = 0
     at: float
     session: str
@@ -40,7 +40,7 @@ class Day(Struct, frozen=True):
     denied: int = 0
 
 
-_decode = msgspec.json.Decoder(Entry).decode
+_decode = msgspec.json.Decoder(LoggedDecision).decode
 
 
 def day_of(moment: float) -> str:
@@ -51,7 +51,7 @@ class DecisionTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, entry: Entry) -> int:
+    def add(self, entry: LoggedDecision) -> int:
         sql = "INSERT INTO decisions (at, session, ruling, entry) VALUES (?, ?, ?, ?)"
         with self._database.transaction():
             self._database.execute(sql, [entry.at, entry.session, entry.ruling, msgspec.json.encode(entry)])
@@ -64,7 +64,7 @@ class DecisionTable:
             [day_of(moment), *(ruling is it for it in (Ruling.ALLOW, Ruling.ASK, Ruling.DENY))],
         )
 
-    def newest(self, session: str = "", rulings: Sequence[Ruling] = tuple(Ruling)) -> Iterator[Entry]:
+    def newest(self, session: str = "", rulings: Sequence[Ruling] = tuple(Ruling)) -> Iterator[LoggedDecision]:
         sql = (
             "SELECT id, entry FROM decisions WHERE id < ? AND substr(session, 1, ?) = ?"
             f" AND ruling IN ({', '.join('?' * len(rulings))}) ORDER BY id DESC LIMIT {_PAGE}"
@@ -74,7 +74,7 @@ class DecisionTable:
             yield from (replace(_decode(entry), id=id) for id, entry in rows)
             below = rows[-1][0]
 
-    def since(self, session: str, after: int, most: int) -> tuple[list[Entry], int]:
+    def since(self, session: str, after: int, most: int) -> tuple[list[LoggedDecision], int]:
         """The latest of one session's, oldest first, and the id up to which the log was searched."""
         top = self._database.query("SELECT coalesce(max(id), 0) FROM decisions")[0][0]
         sql = "SELECT id, entry FROM decisions WHERE session = ? AND id > ? AND id <= ? ORDER BY id DESC LIMIT ?"

@@ -14,7 +14,7 @@ class Claim(Struct, frozen=True):
     token: int
 
 
-class ErrandState(Struct, frozen=True):
+class RemoteJobState(Struct, frozen=True):
     posted: bool
     answer: str | None = None
 
@@ -85,11 +85,11 @@ class FleetLedger:
             "UPDATE claims SET result = ? WHERE name = ? AND token = ?", [result, claim.name, claim.token]
         )
 
-    def errand(self, name: str) -> ErrandState:
+    def errand(self, name: str) -> RemoteJobState:
         """A worker that wakes late can end the job that was since given to another. That errand is no longer posted."""
         alive = "result IS NOT NULL OR EXISTS (SELECT 1 FROM pgqueuer WHERE id = job)"
         rows = self.store.query(f"SELECT result FROM claims WHERE name = ? AND ({alive})", [name])
-        return ErrandState(True, rows[0][0]) if rows else ErrandState(False)
+        return RemoteJobState(True, rows[0][0]) if rows else RemoteJobState(False)
 
     def remove_errands(self, goal: int) -> list[int]:
         """Returns the jobs that are not finished."""

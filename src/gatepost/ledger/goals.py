@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from gatepost.core.agent import Usage
 from gatepost.core.error import Exit, GatepostError, Stopped
 from gatepost.core.goal import Goal, Step, goal_id
-from gatepost.core.history import Entry, Fact, is_landing, usage_of
+from gatepost.core.history import Fact, HistoryEntry, is_landing, usage_of
 from gatepost.core.text import headline, printable, to_json
 from gatepost.ledger import Value
 from gatepost.ledger.store import Store
@@ -28,7 +28,7 @@ class Superseded(Stopped):
     """The goal has entered another occurrence, so that work begun under the old one may advance nothing."""
 
 
-class Summary(Struct, frozen=True):
+class GoalSummary(Struct, frozen=True):
     id: str
     step: str
     title: str
@@ -39,7 +39,7 @@ class Summary(Struct, frozen=True):
 class Row(Struct, frozen=True):
     """A history entry with all that is stored for it."""
 
-    entry: Entry
+    entry: HistoryEntry
     subject: str | None
 
 
@@ -92,7 +92,9 @@ class Goals:
         """Append to history against the given occurrence, even one that has been superseded."""
         # Numbered inside the transaction, entries appear in order, and a reader who follows them misses none.
         with self.transaction():
-            self._append(Row(Entry(self.last_sequence() + 1, goal.number, goal.occurrence, time.time(), fact), subject))
+            self._append(
+                Row(HistoryEntry(self.last_sequence() + 1, goal.number, goal.occurrence, time.time(), fact), subject)
+            )
 
     def _append(self, row: Row) -> None:
         entry, usage = row.entry, usage_of(row.entry.fact)
@@ -159,7 +161,7 @@ class Goals:
     def proposed(self) -> list[Goal]:
         return self._select("fate = 'open' ORDER BY number")
 
-    def decided_without_result(self, most: int) -> list[Entry]:
+    def decided_without_result(self, most: int) -> list[HistoryEntry]:
         """The latest decisions to publish of the goals that have no result, and no decision in hand."""
         unsettled = "goal IN (SELECT number FROM goals WHERE fate = '' AND deciding = 0)"
         return self._entries(f"{unsettled} AND fact LIKE ? ORDER BY sequence DESC LIMIT ?", [_DECIDED, most])
@@ -170,25 +172,27 @@ class Goals:
     def unfinished_on(self, branch: str) -> list[Goal]:
         return self._select("branch = ? AND step NOT IN ('done', 'cancelled')", [printable(branch)])
 
-    def summaries(self, steps: Collection[Step], limit: int, before: int = _ALL) -> list[Summary]:
+    def summaries(self, steps: Collection[Step], limit: int, before: int = _ALL) -> list[GoalSummary]:
         """The newest ones, oldest first."""
         sql = f"SELECT number, step, title, waiting, fate FROM goals WHERE {_among(steps)} AND number < ?"
         rows = reversed(
             self.store.query(f"{sql} ORDER BY number DESC LIMIT ?", [*steps, before, max(0, min(limit, _ALL))])
         )
-        return [Summary(goal_id(number), step, title, bool(waits), fate) for number, step, title, waits, fate in rows]
+        return [
+            GoalSummary(goal_id(number), step, title, bool(waits), fate) for number, step, title, waits, fate in rows
+        ]
 
     def counts(self) -> dict[Step, int]:
         counted = dict(self.store.query("SELECT step, COUNT(*) FROM goals GROUP BY step"))
         return {step: counted[step] for step in Step if step in counted}
 
-    def history(self, number: int) -> list[Entry]:
+    def history(self, number: int) -> list[HistoryEntry]:
         return self._entries("goal = ? ORDER BY sequence", [number])
 
-    def since(self, sequence: int, most: int = _ALL) -> list[Entry]:
+    def since(self, sequence: int, most: int = _ALL) -> list[HistoryEntry]:
         return self._entries("sequence > ? ORDER BY sequence LIMIT ?", [sequence, most])
 
-    def latest(self, subject: str) -> Entry | None:
+    def latest(self, subject: str) -> HistoryEntry | None:
         return next(iter(self._entries("subject = ? ORDER BY sequence DESC LIMIT 1", [subject])), None)
 
     def last_sequence(self) -> int:
@@ -204,10 +208,10 @@ class Goals:
             for (body,) in self.store.query(f"SELECT body FROM goals WHERE {condition}", values)
         ]
 
-    def _entries(self, condition: str, values: Sequence[Value]) -> list[Entry]:
+    def _entries(self, condition: str, values: Sequence[Value]) -> list[HistoryEntry]:
         rows = self.store.query(f"{_ENTRY} WHERE {condition}", values)
         return [
-            Entry(sequence, goal, occurrence, at, self._decode(fact, Fact))
+            HistoryEntry(sequence, goal, occurrence, at, self._decode(fact, Fact))
             for sequence, goal, occurrence, at, fact in rows
         ]
 

@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 from gatepost.ledger import Database
 
 
-class Staged(Struct, frozen=True):
+class StagedFact(Struct, frozen=True):
     owner: str  # a clone's key, or empty for the user
     id: str
     text: str
@@ -25,16 +25,18 @@ class Staging:
     def transaction(self) -> AbstractContextManager[None]:
         return self._database.transaction()
 
-    def of(self, owner: str) -> list[Staged]:
+    def of(self, owner: str) -> list[StagedFact]:
         sql = "SELECT id, text, provenance, archived, at FROM staged_facts WHERE owner = ? ORDER BY at"
         rows = self._database.query(sql, [owner])
-        return [Staged(owner, id, text, provenance, bool(archived), at) for id, text, provenance, archived, at in rows]
+        return [
+            StagedFact(owner, id, text, provenance, bool(archived), at) for id, text, provenance, archived, at in rows
+        ]
 
     def waiting(self, owners: Collection[str], since: float) -> int:
         sql = "SELECT owner, COUNT(*) FROM staged_facts WHERE NOT archived AND at >= ? GROUP BY owner"
         return sum(count for owner, count in self._database.query(sql, [since]) if owner in owners)
 
-    def put(self, staged: Staged) -> None:
+    def put(self, staged: StagedFact) -> None:
         self._database.execute("INSERT OR REPLACE INTO staged_facts VALUES (?, ?, ?, ?, ?, ?)", astuple(staged))
 
     def remove(self, owner: str, id: str) -> None:

@@ -5,13 +5,13 @@ from msgspec.structs import replace
 
 from gatepost.core.digest import digest
 from gatepost.ledger import Database
-from gatepost.ledger.decisions import Entry
+from gatepost.ledger.decisions import LoggedDecision
 from gatepost.ledger.user import UserLedger
 from gatepost.places import Places
 
 _AT_ONCE = 5000
 _PAST_EVERY_ID = 2**62
-_decode = msgspec.json.Decoder(Entry).decode
+_decode = msgspec.json.Decoder(LoggedDecision).decode
 
 
 class DecisionSearch:
@@ -22,7 +22,7 @@ class DecisionSearch:
     def close(self) -> None:
         self._index.close()
 
-    def find(self, words: str, ruling: str, session: str, before: int | None, most: int) -> list[Entry]:
+    def find(self, words: str, ruling: str, session: str, before: int | None, most: int) -> list[LoggedDecision]:
         """The newest first. Words match whole, or by their beginnings where that finds nothing."""
         below = before or _PAST_EVERY_ID
         filters = [f"ruling:{ruling}"] * bool(ruling) + [f"session:{_token(session)}"] * bool(session)
@@ -65,7 +65,7 @@ class DecisionSearch:
         sql = "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
         return [id for (id,) in self._index.query(sql, [" ".join(terms), below, most])]
 
-    def _entries(self, condition: str) -> list[Entry]:
+    def _entries(self, condition: str) -> list[LoggedDecision]:
         rows = self._log.query(f"SELECT id, entry FROM decisions WHERE {condition}")
         return [replace(_decode(entry), id=id) for id, entry in rows]
 

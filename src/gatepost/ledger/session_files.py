@@ -6,7 +6,7 @@ from enum import StrEnum
 from gatepost.ledger import Database
 
 
-class Mark(StrEnum):
+class FileOrigin(StrEnum):
     MADE = "made"
     DOWNLOADED = "downloaded"
 
@@ -18,22 +18,24 @@ class SessionFileTable:
         self._database = database
         self._session = session
 
-    def put(self, mark: Mark, path: str, *, call: str = "", stamp: str = "") -> None:
+    def put(self, mark: FileOrigin, path: str, *, call: str = "", stamp: str = "") -> None:
         values = (self._session, mark, os.fsencode(path), call, stamp)
         self._database.execute("INSERT OR REPLACE INTO trails VALUES (?, ?, ?, ?, ?)", values)
 
-    def remove(self, mark: Mark, path: str) -> None:
+    def remove(self, mark: FileOrigin, path: str) -> None:
         sql = "DELETE FROM trails WHERE session = ? AND mark = ? AND path = ?"
         self._database.execute(sql, [self._session, mark, os.fsencode(path)])
 
     def stamp(self, path: str) -> str:
         sql = "SELECT stamp FROM trails WHERE session = ? AND mark = ? AND path = ?"
-        return "".join(it for (it,) in self._database.query(sql, [self._session, Mark.MADE, os.fsencode(path)]))
+        return "".join(it for (it,) in self._database.query(sql, [self._session, FileOrigin.MADE, os.fsencode(path)]))
 
-    def paths(self, mark: Mark) -> list[str]:
+    def paths(self, mark: FileOrigin) -> list[str]:
         rows = self._database.query("SELECT path FROM trails WHERE session = ? AND mark = ?", [self._session, mark])
         return [os.fsdecode(path) for (path,) in rows]
 
-    def waiting_for(self, call: str) -> list[tuple[Mark, str]]:
+    def waiting_for(self, call: str) -> list[tuple[FileOrigin, str]]:
         sql = "SELECT mark, path FROM trails WHERE session = ? AND call = ?"
-        return [(Mark(mark), os.fsdecode(path)) for mark, path in self._database.query(sql, [self._session, call])]
+        return [
+            (FileOrigin(mark), os.fsdecode(path)) for mark, path in self._database.query(sql, [self._session, call])
+        ]

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.core.digest import digest
-from gatepost.core.gate import Charter
+from gatepost.core.gate import RoleLimits
 from gatepost.core.mode import Mode
 from gatepost.ledger import Database
 
@@ -89,17 +89,17 @@ class SessionTable:
         else:
             self._database.execute("DELETE FROM starting_modes WHERE directory = ?", [directory])
 
-    def charter(self, token: str) -> Charter | None:
+    def charter(self, token: str) -> RoleLimits | None:
         """The charter of whoever presents this token. That it was presented is noted."""
         rows = self._database.query("SELECT charter, presented FROM charters WHERE token = ?", [token])
         if rows and not rows[0][1]:
             self._database.execute("UPDATE charters SET presented = 1 WHERE token = ?", [token])
-        return msgspec.json.decode(rows[0][0], type=Charter) if rows else None
+        return msgspec.json.decode(rows[0][0], type=RoleLimits) if rows else None
 
     def was_presented(self, token: str) -> bool:
         return bool(self._database.query("SELECT 1 FROM charters WHERE token = ? AND presented", [token]))
 
-    def grant(self, token: str, charter: Charter) -> None:
+    def grant(self, token: str, charter: RoleLimits) -> None:
         sql = "INSERT INTO charters VALUES (?, ?, ?, 0)"
         self._database.execute(sql, [token, msgspec.json.encode(charter), time.time()])
 

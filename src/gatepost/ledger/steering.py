@@ -8,7 +8,7 @@ from msgspec import Struct
 from gatepost.ledger import Database, Value
 
 
-class Kind(StrEnum):
+class NoteKind(StrEnum):
     MESSAGE = "message"  # pending until the agent has it
     STOP = "stop"  # pending for as long as it holds
     RESUME = "resume"
@@ -19,7 +19,7 @@ class Kind(StrEnum):
 class Note(Struct, frozen=True):
     id: int
     at: float
-    kind: Kind
+    kind: NoteKind
     text: str
     pending: bool
 
@@ -28,22 +28,22 @@ class SteeringTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, session: str, kind: Kind, text: str = "") -> None:
-        values = (session, time.time(), kind, text, kind in (Kind.MESSAGE, Kind.STOP))
+    def add(self, session: str, kind: NoteKind, text: str = "") -> None:
+        values = (session, time.time(), kind, text, kind in (NoteKind.MESSAGE, NoteKind.STOP))
         self._database.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)", values)
 
     def pending(self, session: str) -> list[Note]:
         return self._where("session = ? AND pending ORDER BY id", session)
 
     def stopped(self, session: str) -> bool:
-        return any(it.kind is Kind.STOP for it in self.pending(session))
+        return any(it.kind is NoteKind.STOP for it in self.pending(session))
 
     def resume(self, session: str) -> None:
         with self._database.transaction():
-            if self.take(session, Kind.STOP):
-                self.add(session, Kind.RESUME)
+            if self.take(session, NoteKind.STOP):
+                self.add(session, NoteKind.RESUME)
 
-    def take(self, session: str, kind: Kind) -> list[Note]:
+    def take(self, session: str, kind: NoteKind) -> list[Note]:
         """Each is taken once, however many events arrive together."""
         with self._database.transaction():
             notes = [it for it in self.pending(session) if it.kind is kind]
@@ -59,4 +59,4 @@ class SteeringTable:
 
     def _where(self, condition: str, *values: Value) -> list[Note]:
         rows = self._database.query(f"SELECT id, at, kind, text, pending FROM notes WHERE {condition}", values)
-        return [Note(id, at, Kind(kind), text, bool(pending)) for id, at, kind, text, pending in rows]
+        return [Note(id, at, NoteKind(kind), text, bool(pending)) for id, at, kind, text, pending in rows]

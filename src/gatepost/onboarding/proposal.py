@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.config.checks import Check, Workspace
+from gatepost.config.checks import Check, WorkspaceSettings
 from gatepost.git import Git
 from gatepost.onboarding import python, toolchains
 from gatepost.onboarding.project import Project, Toolchain
@@ -19,7 +19,7 @@ _KINDS = re.compile(r"lint|e2e|test|build|mypy|ruff|clippy|vet")
 
 class Proposal(Struct, frozen=True):
     checks: dict[str, Check]
-    workspace: Workspace
+    workspace: WorkspaceSettings
     complaints: list[str]
 
 
@@ -33,7 +33,7 @@ def propose(git: Git, given: Sequence[str]) -> Proposal:
     used = [it for it in found if it.used_by and any(re.search(it.used_by, check.run) for check in checks.values())]
     setup = " && ".join(it.setup for it in used if it.setup)
     keep = tuple(dict.fromkeys(path for it in used for path in it.keep))
-    return Proposal(checks, Workspace(setup, keep), [it.complaint for it in found if it.complaint])
+    return Proposal(checks, WorkspaceSettings(setup, keep), [it.complaint for it in found if it.complaint])
 
 
 def _named(commands: Sequence[str]) -> dict[str, Check]:

@@ -10,17 +10,17 @@ from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.mode import Mode
 from gatepost.core.terminal import Terminal
-from gatepost.ledger.asks import Ask, Scope, State
+from gatepost.ledger.asks import AnswerScope, Ask, AskState
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Range, Who, operation
 
 _LONGEST = 8000
 _LONGEST_WAIT = 50  # hosts give a tool a minute
 _NO, _ONCE = "no", "yes, once"
-_YES = {_ONCE: Scope.ONCE, "yes, for this session": Scope.SESSION, "yes, always": Scope.ALWAYS}
+_YES = {_ONCE: AnswerScope.ONCE, "yes, for this session": AnswerScope.SESSION, "yes, always": AnswerScope.ALWAYS}
 
 
-class Answer(Struct, frozen=True):
+class AskResult(Struct, frozen=True):
     answer: str
 
 
@@ -32,7 +32,7 @@ def ask(
     choices: Annotated[tuple[str, ...], "The answers to choose from, if there is a fixed set."] = (),
     id: Annotated[int | None, "In place of a question, the number of an ask that a refusal named."] = None,
     wait: Annotated[float, f"Seconds to wait where there is no dialog, {_LONGEST_WAIT} at most.", Range(0)] = 0,
-) -> Answer:
+) -> AskResult:
     """Put a question to the person.
 
     Where there is no dialog it waits in `gatepost asks`. Carry on with other work, and call again with the same
@@ -62,28 +62,28 @@ def ask(
         return _words(app, Broker(ledger), asked, person, min(wait, _LONGEST_WAIT))
 
 
-def _words(app: App, broker: Broker, asked: Ask, person: Terminal | None, wait: float) -> Answer:
+def _words(app: App, broker: Broker, asked: Ask, person: Terminal | None, wait: float) -> AskResult:
     if not (answer := broker.answer_to(asked)):
         if person and (said := _put(person, asked)):
-            return Answer(said)
+            return AskResult(said)
         filed = broker.file(asked)
         notices.soon(app.policy.notify, asked.directory, app.env)
         if not (answer := broker.wait(asked, wait)):
             raise _waiting(filed, f"gatepost asks answer {filed.id} TEXT")
-    if answer.state is State.DENIED:
+    if answer.state is AskState.DENIED:
         raise GatepostError("declined", f"The person declined to answer. {answer.answer}".rstrip(), "gatepost status")
-    return Answer(answer.answer)
+    return AskResult(answer.answer)
 
 
 def _put(person: Terminal, asked: Ask) -> str:
     return person.choose(asked.subject, asked.choices) if asked.choices else person.ask(asked.subject)
 
 
-def _approval(ledger: UserLedger, id: int, app: App, person: Terminal | None) -> Answer:
+def _approval(ledger: UserLedger, id: int, app: App, person: Terminal | None) -> AskResult:
     """The person is shown what the ledger holds, and none of the agent's words."""
     asked = ledger.asks.get(id)
     mine = asked and (app.caller.operator or asked.session == app.caller.session)
-    if not asked or not mine or asked.question or asked.state is not State.OPEN:
+    if not asked or not mine or asked.question or asked.state is not AskState.OPEN:
         raise GatepostError("no-ask", f"No call of this session waits as ask {id}.", "gatepost asks", Exit.USAGE)
     covers = f"A lasting yes covers {asked.covers}." if asked.covers else ""
     question = "\n\n".join(
@@ -92,8 +92,10 @@ def _approval(ledger: UserLedger, id: int, app: App, person: Terminal | None) ->
     said = person.choose(question, [_NO, *([_ONCE] if asked.each_time else _YES)]) if person else ""
     if not said:
         raise _waiting(asked, f"gatepost asks allow {id}")
-    Broker(ledger).settle(id, State.ALLOWED if said in _YES else State.DENIED, _YES.get(said, Scope.ONCE))
-    return Answer("The person allowed it. Make exactly the same call again." if said in _YES else "The person said no.")
+    Broker(ledger).settle(id, AskState.ALLOWED if said in _YES else AskState.DENIED, _YES.get(said, AnswerScope.ONCE))
+    return AskResult(
+        "The person allowed it. Make exactly the same call again." if said in _YES else "The person said no."
+    )
 
 
 def _waiting(asked: Ask, next: str) -> GatepostError:

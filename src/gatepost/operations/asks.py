@@ -5,7 +5,7 @@ from msgspec import Struct
 from gatepost.actions.broker import Broker
 from gatepost.app import App
 from gatepost.core.error import Exit, GatepostError
-from gatepost.ledger.asks import Ask, Scope, State
+from gatepost.ledger.asks import AnswerScope, Ask, AskState
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
 
@@ -32,17 +32,20 @@ def asks(
     """List and answer what agents are waiting to hear from you."""
     with UserLedger(app.places) as ledger:
         if remembered:
-            return Asks((*ledger.asks.in_state(State.ALLOWED), *ledger.asks.in_state(State.DENIED)), remembered)
-        waiting, orphaned = ledger.asks.in_state(State.OPEN), ledger.asks.in_state(State.ORPHANED)
+            return Asks((*ledger.asks.in_state(AskState.ALLOWED), *ledger.asks.in_state(AskState.DENIED)), remembered)
+        waiting, orphaned = ledger.asks.in_state(AskState.OPEN), ledger.asks.in_state(AskState.ORPHANED)
     return Asks((*waiting, *orphaned), remembered) if finished else Asks(tuple(waiting), remembered, len(orphaned))
 
 
 @operation("asks allow", Who.OPERATOR)
 def allow(
-    app: App, id: Id, *, for_: Annotated[Scope | None, "How long it holds: once, but always for an MCP tool."] = None
+    app: App,
+    id: Id,
+    *,
+    for_: Annotated[AnswerScope | None, "How long it holds: once, but always for an MCP tool."] = None,
 ) -> Settled:
     """Allow exactly this call. The agent then makes it again."""
-    return _settle(app, id, State.ALLOWED, for_)
+    return _settle(app, id, AskState.ALLOWED, for_)
 
 
 @operation("asks deny", Who.OPERATOR)
@@ -50,11 +53,11 @@ def deny(
     app: App,
     id: Id,
     *,
-    for_: Annotated[Scope, "How long it holds."] = Scope.SESSION,
+    for_: Annotated[AnswerScope, "How long it holds."] = AnswerScope.SESSION,
     reason: Annotated[str, "What the agent is told."] = "",
 ) -> Settled:
     """Refuse this call, or decline this question."""
-    return _settle(app, id, State.DENIED, for_, reason)
+    return _settle(app, id, AskState.DENIED, for_, reason)
 
 
 @operation("asks answer", Who.OPERATOR)
@@ -62,7 +65,7 @@ def answer(app: App, id: Id, text: Annotated[str, "Your answer."]) -> Settled:
     """Answer an agent's question."""
     if not text.strip():
         raise GatepostError("usage", "The answer is empty.", f"gatepost asks deny {id}", Exit.USAGE)
-    return _settle(app, id, State.ANSWERED, Scope.ONCE, text)
+    return _settle(app, id, AskState.ANSWERED, AnswerScope.ONCE, text)
 
 
 @operation("asks forget", Who.OPERATOR)
@@ -72,6 +75,6 @@ def forget(app: App, id: Id) -> Settled:
         return Settled(Broker(ledger).forget(id))
 
 
-def _settle(app: App, id: int, state: State, scope: Scope | None, text: str = "") -> Settled:
+def _settle(app: App, id: int, state: AskState, scope: AnswerScope | None, text: str = "") -> Settled:
     with UserLedger(app.places) as ledger:
         return Settled(Broker(ledger).settle(id, state, scope, text))

@@ -8,7 +8,7 @@ from gatepost.core.error import Exit, Problem
 from gatepost.core.text import counted, listed, short
 from gatepost.git.target import likely_target
 from gatepost.landing.attest import STATEMENTS, scope, store
-from gatepost.landing.attest.audit import Auditor, Mark, Status, Trust
+from gatepost.landing.attest.audit import AuditedCommit, Auditor, AuditStatus, Trust
 from gatepost.landing.attest.keys import PublicKey
 from gatepost.landing.likeness import history
 from gatepost.operations import Who, operation
@@ -19,7 +19,7 @@ Allowance = Literal["newer-base", "waived", "forced", "ungoverned"]
 class Audit(Struct, frozen=True):
     target: str
     range: str
-    commits: list[Mark]  # the newest first
+    commits: list[AuditedCommit]  # the newest first
     counts: dict[str, int]
     allowed: tuple[str, ...]
     unreadable: int  # objects among the statements that are none
@@ -66,11 +66,11 @@ def audit(
         counts=dict(Counter(it.status.value for it in shown)),
         allowed=allow,
         unreadable=len(blobs) - len(claims),
-        error=_objection([it for it in shown if it.status not in (Status.GOVERNED, *allow)], bool(claims)),
+        error=_objection([it for it in shown if it.status not in (AuditStatus.GOVERNED, *allow)], bool(claims)),
     )
 
 
-def _objection(marks: list[Mark], any_statement: bool) -> Problem | None:
+def _objection(marks: list[AuditedCommit], any_statement: bool) -> Problem | None:
     if not marks:
         return None
     message = f"{counted(len(marks), 'commit')} did not land as judged: {listed((short(it.commit) for it in marks), 5)}"

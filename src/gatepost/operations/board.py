@@ -7,17 +7,17 @@ from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.core.goal import GATES, Goal, Step
 from gatepost.core.text import headline
-from gatepost.ledger.goals import Summary
+from gatepost.ledger.goals import GoalSummary
 from gatepost.operations import Range, Who, operation
 
 
 class Column(Struct, frozen=True):
     step: Step
     count: int
-    goals: list[Summary]  # the newest first
+    goals: list[GoalSummary]  # the newest first
 
 
-class Car(Struct, frozen=True):
+class TrainRow(Struct, frozen=True):
     id: str
     title: str
     step: Step
@@ -29,7 +29,7 @@ class Car(Struct, frozen=True):
 class Board(Struct, frozen=True):
     target: str
     columns: list[Column]
-    train: list[Car]  # the next to land first
+    train: list[TrainRow]  # the next to land first
 
 
 @operation("board", Who.ANYONE)
@@ -43,13 +43,13 @@ def board(app: App, *, limit: Annotated[int, "How many goals of each step.", Ran
     return Board(app.clone.target, columns, _coupled([_car(app, it) for it in aboard]))
 
 
-def _car(app: App, goal: Goal) -> Car:
+def _car(app: App, goal: Goal) -> TrainRow:
     base, commit = (goal.candidate.base, goal.candidate.commit) if goal.candidate else ("", "")
     checks = [it.check for it in live_output.running(app.clone.state, goal.id)]
-    return Car(goal.id, headline(goal.request), goal.step, base, commit, checks)
+    return TrainRow(goal.id, headline(goal.request), goal.step, base, commit, checks)
 
 
-def _coupled(cars: list[Car]) -> list[Car]:
+def _coupled(cars: list[TrainRow]) -> list[TrainRow]:
     """Each candidate is built on the one ahead of it."""
     bases = {it.commit: it.base for it in cars if it.commit != it.base}
 

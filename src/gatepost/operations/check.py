@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app.driving import Driven, drive
+from gatepost.app.driving import RunResult, run_queue
 from gatepost.app.landing import landing_gate
 from gatepost.landing.submission import submit_range
 from gatepost.operations import Who, operation
@@ -10,7 +10,7 @@ from gatepost.operations import Who, operation
 @operation("check", Who.ANYONE)
 def check(
     app: App, range: Annotated[str, "BASE..COMMIT, or a commit, whose base is where it leaves the target."]
-) -> Driven:
+) -> RunResult:
     """Run both gates on a commit exactly as it is, and attest it. Nothing lands.
 
     It is meant for a forge's required check or merge queue. The policy is the base's.
@@ -21,4 +21,4 @@ def check(
     """
     gate = landing_gate(app)
     with gate.calling(gate.checkouts.conditions()):
-        return drive(app, gate, [submit_range(gate, range).number])
+        return run_queue(app, gate, [submit_range(gate, range).number])

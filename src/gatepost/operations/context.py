@@ -11,7 +11,7 @@ from gatepost.app import App
 from gatepost.app import context as wiring
 from gatepost.app.work import is_on
 from gatepost.context import documents, export
-from gatepost.context.composition import Kind, Sources, every_part, installed_guidance
+from gatepost.context.composition import SectionKind, Sources, every_part, installed_guidance
 from gatepost.context.files import Editable
 from gatepost.context.fitting import Excerpt, pages, size
 from gatepost.core.error import Exit, GatepostError
@@ -25,7 +25,7 @@ _PAGE = 8000
 
 class Given(Struct, frozen=True):
     name: str
-    kind: Kind
+    kind: SectionKind
     origin: str
     given: Extent
     bytes: int
@@ -39,7 +39,7 @@ class Composed(Struct, frozen=True):
 
 class Shown(Struct, frozen=True):
     part: str
-    kind: Kind
+    kind: SectionKind
     origin: str
     text: str
     page: int
@@ -80,10 +80,10 @@ def _for_session(app: App, host: str) -> Composed:
     mode = announcement(app.policy.actions.mode, Switches(app.places).enforcement)
     work = teaching() if is_on(app) else ""
     parts = [
-        Given("mode", Kind.GUIDANCE, "the action gate", "whole", size(mode)),
+        Given("mode", SectionKind.GUIDANCE, "the action gate", "whole", size(mode)),
         *map(_given, excerpts),
-        *([Given("work", Kind.GUIDANCE, "the work gate", "whole", size(work))] if work else []),
-        *(Given(it, Kind.GUIDANCE, it, "read by the host", 0) for it in wiring.loaded_by(app, found, host)),
+        *([Given("work", SectionKind.GUIDANCE, "the work gate", "whole", size(work))] if work else []),
+        *(Given(it, SectionKind.GUIDANCE, it, "read by the host", 0) for it in wiring.loaded_by(app, found, host)),
     ]
     return Composed("\n\n".join(filter(None, (mode, text, work))), tuple(parts), tuple(_notes(app, found, host)))
 
@@ -91,7 +91,7 @@ def _for_session(app: App, host: str) -> Composed:
 def _notes(app: App, found: Sources, host: str) -> Iterator[str]:
     if not app.policy.context.enabled:
         yield "The rest is switched off, by `[context] enabled`."
-    if not app.governed and wiring.repository(app):
+    if not app.initialised_clone and wiring.repository(app):
         yield "The project's own files are given once `gatepost init` has run."
     if not host and found.project.instructions:
         yield "With --host, the files that it reads by itself are left out."

@@ -7,7 +7,7 @@ from gatepost.core.staffing import Role
 from gatepost.operations import Who, operation
 from gatepost.operations.helper import fetch, stop
 from gatepost.work.staffing import parents
-from gatepost.work.staffing.reports import Report, report
+from gatepost.work.staffing.reports import HelperReport, report
 
 
 @operation("delegate", Who.ANYONE, tool="delegate")
@@ -18,9 +18,11 @@ def delegate(
     *,
     background: Annotated[bool, "Return at once, and fetch the report later with helper_report."] = False,
     worktree: Annotated[bool, "Write in a worktree, beside other writers. helper_accept brings it in."] = False,
-) -> Report:
+) -> HelperReport:
     """Hand one task to a helper. Its result is advice: verifying, accepting and committing stay with you."""
-    if result := forwarded(app, "delegate", Report, role=role, task=task, background=background, worktree=worktree):
+    if result := forwarded(
+        app, "delegate", HelperReport, role=role, task=task, background=background, worktree=worktree
+    ):
         return result
     with helper_store(app) as store:
         parent = parents.calling(store, app.caller, app.cwd)

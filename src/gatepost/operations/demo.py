@@ -3,21 +3,21 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.driving import drive
+from gatepost.app.driving import run_queue
 from gatepost.app.landing import landing_gate
 from gatepost.core.goal import AUTHORING
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
 from gatepost.git import Git
 from gatepost.landing import authoring
-from gatepost.landing.story import Standing
+from gatepost.landing.story import GoalStatus
 from gatepost.onboarding import demo as sample
 from gatepost.operations import Who, goal, init, operation
 
 
 class Demonstrated(Struct, frozen=True):
     repository: str
-    goals: list[Standing]
+    goals: list[GoalStatus]
 
 
 @operation("demo", Who.ANYONE, local=True)
@@ -39,4 +39,4 @@ def demo(
         app.progress(Progress(added.id, added.step, f"the scripted agent plans and writes: {request}"))
         while (current := gate.goals.named(added.id)).step in AUTHORING:
             authoring.work_on(gate, current, gate.target.look(), Stop())
-    return Demonstrated(str(root), drive(shop, gate, None).goals)
+    return Demonstrated(str(root), run_queue(shop, gate, None).goals)

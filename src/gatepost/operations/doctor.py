@@ -7,13 +7,13 @@ from gatepost.app.doctor import examine, repair_hosts
 from gatepost.core.error import Exit, Problem
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import counted
-from gatepost.hosts.installation import Change
+from gatepost.hosts.installation import SettingsChange
 from gatepost.operations import Who, operation, require_operator
 
 
 class Checkup(Struct, frozen=True, omit_defaults=True):
     findings: tuple[Finding, ...]
-    repaired: tuple[Change, ...] = ()
+    repaired: tuple[SettingsChange, ...] = ()
     error: Problem | None = None
 
     @property

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gatepost import secrets
 from gatepost.actions import pipeline
 from gatepost.actions.analyser import Analyser
-from gatepost.actions.call import Call
+from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
@@ -75,7 +75,7 @@ def _shown(effect: Effect) -> Effect:
     return replace(effect, path=printable(effect.path), repository=printable(effect.repository), detail=detail)
 
 
-def _parts(call: Call) -> tuple[ExplainedPart, ...]:
+def _parts(call: AssessedCall) -> tuple[ExplainedPart, ...]:
     effects: dict[int, list[Effect]] = {}
     for effect in call.analysis.effects:
         effects.setdefault(effect.part, []).append(_shown(effect))

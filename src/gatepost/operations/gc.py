@@ -39,7 +39,7 @@ def gc(
         with UserLedger(app.places) as ledger:
             while ledger.prune(kept.keep_days, kept.keep_decisions):
                 pass
-    if not app.governed:
+    if not app.initialised_clone:
         return Collected([], 0, dry_run)
     if not dry_run:
         expire_checkpoints(app)

@@ -7,15 +7,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.app import App
-from gatepost.app.driving import Driven, drive
+from gatepost.app.driving import RunResult, run_queue
 from gatepost.app.goals import goals, refresh_proposals
 from gatepost.core.agent import Usage, Verdict
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goal import GATES, Delivery, Goal, Step, Strategy
-from gatepost.core.history import Entry
+from gatepost.core.history import HistoryEntry
 from gatepost.landing import controls, intake
-from gatepost.landing.story import Standing, standing
-from gatepost.ledger.goals import Goals, Summary, Superseded
+from gatepost.landing.story import GoalStatus, standing
+from gatepost.ledger.goals import Goals, GoalSummary, Superseded
 from gatepost.operations import Range, Who, operation
 
 Id = Annotated[str, "The goal, such as g12."]
@@ -25,25 +25,25 @@ Reason = Annotated[str, "Why, for the record."]
 Expected = Annotated[int | None, "Refuse unless the goal is still in this occurrence."]
 
 
-class Changed(Struct, frozen=True):
+class GoalChanged(Struct, frozen=True):
     id: str
     step: Step
     occurrence: int
     next: str
 
 
-class Listing(Struct, frozen=True):
-    goals: list[Summary]
+class GoalList(Struct, frozen=True):
+    goals: list[GoalSummary]
     total: int
 
 
 class Story(Struct, frozen=True):
     id: str
     step: Step
-    standing: Standing
+    standing: GoalStatus
     goal: Goal
     spent: Usage
-    history: list[Entry]
+    history: list[HistoryEntry]
 
 
 @operation("goal add", Who.ANYONE, tool="goal_add")
@@ -54,7 +54,7 @@ def add(
     priority: Priority = 0,
     after: Annotated[tuple[str, ...], "A goal that must land before this one starts."] = (),
     backlog: Annotated[bool, "Keep it out of the queue until it is moved to todo."] = False,
-) -> Changed:
+) -> GoalChanged:
     """Ask for a change. `gatepost run` has an agent plan it, write it and take it through the gates."""
     ledger = goals(app)
     earlier = tuple(ledger.named(name).number for name in after)
@@ -71,7 +71,7 @@ def submit(
     *,
     strategy: Annotated[Strategy | None, "The history to build, instead of the policy's."] = None,
     priority: Priority = 0,
-) -> Driven:
+) -> RunResult:
     """Ask for branches to be landed, and return at once. `gatepost run` or `serve` takes them through the gates."""
     from gatepost.app.landing import landing_gate
     from gatepost.landing.submission import submit_branches
@@ -80,7 +80,7 @@ def submit(
     handed_in = submit_branches(gate, branches, strategy, priority)
     queued = any(it.step in GATES and not it.waiting for it in handed_in.goals)
     notes = ("Queued, and not yet checked. `gatepost run` or `serve` works the queue.",) if queued else ()
-    return Driven(gate.target.label, [standing(gate.goals, it) for it in handed_in.goals], handed_in.notes + notes)
+    return RunResult(gate.target.label, [standing(gate.goals, it) for it in handed_in.goals], handed_in.notes + notes)
 
 
 @operation("goal list", Who.ANYONE, tool="goal_list")
@@ -90,12 +90,12 @@ def list_(
     step: Annotated[tuple[Step, ...], "Only goals in this step."] = (),
     limit: Annotated[int, "How many of the newest.", Range(0)] = 500,
     before: Annotated[str, "Only goals older than this one, for the next page."] = "",
-) -> Listing:
+) -> GoalList:
     """List goals, the newest last."""
     ledger, steps = goals(app), step or tuple(Step)
     refresh_proposals(app, ledger)
     page = ledger.summaries(steps, limit, ledger.named(before).number) if before else ledger.summaries(steps, limit)
-    return Listing(page, sum(count for it, count in ledger.counts().items() if it in steps))
+    return GoalList(page, sum(count for it, count in ledger.counts().items() if it in steps))
 
 
 @operation("goal show", Who.ANYONE, tool="goal_show")
@@ -112,7 +112,7 @@ def show(app: App, id: Id) -> Story:
 @operation("goal move", Who.OPERATOR)
 def move(
     app: App, id: Id, step: Annotated[Step, "Where it goes."], *, notes: Notes = "", occurrence: Expected = None
-) -> Changed:
+) -> GoalChanged:
     """Send a goal to a step. What that step needs is made first, and both gates still run."""
     return _changed(
         _decide(app, id, occurrence, lambda ledger, it: controls.redirect(ledger, it, step, notes, "an operator"))
@@ -127,7 +127,7 @@ def retry(
     notes: Notes = "",
     via: Annotated[Literal["push", "branch"] | None, "Publish this way, whatever the policy says."] = None,
     occurrence: Expected = None,
-) -> Changed:
+) -> GoalChanged:
     """Queue a failed goal again, from the step that failed. A reviewer that said no is asked afresh."""
     delivery = Delivery(via) if via else None
     return _changed(
@@ -140,7 +140,7 @@ def retry(
 @operation("goal round", Who.OPERATOR)
 def round_(
     app: App, id: Id, text: Annotated[str, "What should change now."], *, occurrence: Expected = None
-) -> Changed:
+) -> GoalChanged:
     """Start a new round, with a new request and fresh context."""
     return _changed(
         _decide(app, id, occurrence, lambda ledger, it: controls.start_round(ledger, it, intake.valid_request(text)))
@@ -156,7 +156,7 @@ def verdict(
     notes: Notes = "",
     candidate: Annotated[str | None, "Refuse unless this is still the commit that waits."] = None,
     occurrence: Expected = None,
-) -> Driven:
+) -> RunResult:
     """Give your verdict on the candidate that waits for one. With a pass, it lands."""
     given = Verdict(verdict, notes)
     driven = _carry_on(
@@ -166,13 +166,13 @@ def verdict(
 
 
 @operation("goal approve", Who.OPERATOR)
-def approve(app: App, id: Id, *, occurrence: Expected = None) -> Changed:
+def approve(app: App, id: Id, *, occurrence: Expected = None) -> GoalChanged:
     """Accept what an agent has landed. It merges nothing."""
     return _changed(_decide(app, id, occurrence, controls.approve))
 
 
 @operation("goal cancel", Who.OPERATOR)
-def cancel(app: App, id: Id, *, notes: Reason = "", occurrence: Expected = None) -> Changed:
+def cancel(app: App, id: Id, *, notes: Reason = "", occurrence: Expected = None) -> GoalChanged:
     """Give a goal up, and stop whatever runs for it. Its candidates stay pinned."""
     return move(app, id, Step.CANCELLED, notes=notes, occurrence=occurrence)
 
@@ -180,7 +180,7 @@ def cancel(app: App, id: Id, *, notes: Reason = "", occurrence: Expected = None)
 @operation("goal waive", Who.OPERATOR)
 def waive(
     app: App, id: Id, check: Annotated[str, "The check that failed."], *, reason: Reason, occurrence: Expected = None
-) -> Changed:
+) -> GoalChanged:
     """Excuse one check for one candidate, on the record, and queue the goal again."""
     return _changed(_decide(app, id, occurrence, lambda ledger, it: controls.waive(ledger, it, check, _given(reason))))
 
@@ -193,7 +193,7 @@ def force_integrate(
     candidate: Annotated[str, "A pinned candidate of the goal."],
     reason: Reason,
     occurrence: Expected = None,
-) -> Driven:
+) -> RunResult:
     """Land a candidate whatever the gates said, and record what was bypassed.
 
     The target must still be at the candidate's base, and a secret is never pushed.
@@ -205,7 +205,7 @@ def force_integrate(
 
 
 @operation("goal force-done", Who.OPERATOR)
-def force_done(app: App, id: Id, *, reason: Reason, occurrence: Expected = None) -> Changed:
+def force_done(app: App, id: Id, *, reason: Reason, occurrence: Expected = None) -> GoalChanged:
     """Mark a goal as done. Only its status changes."""
     return _changed(_decide(app, id, occurrence, lambda ledger, it: controls.force_done(ledger, it, _given(reason))))
 
@@ -213,7 +213,7 @@ def force_done(app: App, id: Id, *, reason: Reason, occurrence: Expected = None)
 @operation("goal transfer", Who.OPERATOR)
 def transfer(
     app: App, id: Id, node: Annotated[str, "The node that takes it."], *, occurrence: Expected = None
-) -> Changed:
+) -> GoalChanged:
     """In a fleet, start a goal's present step afresh on another node."""
     from gatepost.operations.nodes import known_node
 
@@ -240,12 +240,12 @@ def _given(reason: str) -> str:
     return reason
 
 
-def _carry_on(app: App, goal: Goal) -> Driven:
+def _carry_on(app: App, goal: Goal) -> RunResult:
     from gatepost.app.landing import landing_gate
 
-    return drive(app, landing_gate(app), [goal.number])
+    return run_queue(app, landing_gate(app), [goal.number])
 
 
-def _changed(goal: Goal) -> Changed:
+def _changed(goal: Goal) -> GoalChanged:
     ways = {Step.BACKLOG: f"gatepost goal move {goal.id} todo", Step.DONE: "", Step.CANCELLED: ""}
-    return Changed(goal.id, goal.step, goal.occurrence, ways.get(goal.step, "gatepost run"))
+    return GoalChanged(goal.id, goal.step, goal.occurrence, ways.get(goal.step, "gatepost run"))

@@ -7,8 +7,8 @@ from gatepost.app.delegation import dispatcher, forwarded, located
 from gatepost.app.staffing import helper_store, patience, to_parent
 from gatepost.operations import Who, operation
 from gatepost.work.staffing import parents
-from gatepost.work.staffing.conversation import Conversation, Receipt
-from gatepost.work.staffing.reports import Report, Reports, report
+from gatepost.work.staffing.conversation import Conversation, ParentReply
+from gatepost.work.staffing.reports import HelperReport, Reports, report
 
 Which = Annotated[str, "The helper's id."]
 _LISTED = 20
@@ -29,9 +29,9 @@ def list_(app: App) -> Reports:
 @operation("helper report", Who.ANYONE, tool="helper_report")
 def fetch(
     app: App, id: Which, *, wait: Annotated[bool, "Wait until it ends or has a question for you."] = False
-) -> Report:
+) -> HelperReport:
     """Fetch a helper's report: its result and files, or else its progress or question."""
-    if result := forwarded(app, "helper_report", Report, id=id, wait=wait):
+    if result := forwarded(app, "helper_report", HelperReport, id=id, wait=wait):
         return result
     with helper_store(app) as store:
         helper = parents.child(store, app.caller, app.cwd, id)
@@ -42,18 +42,18 @@ def fetch(
 
 
 @operation("helper answer", Who.ANYONE, tool="helper_answer")
-def answer(app: App, id: Which, text: Annotated[str, "The answer."]) -> Report:
+def answer(app: App, id: Which, text: Annotated[str, "The answer."]) -> HelperReport:
     """Answer the question of a helper that you started."""
-    if result := forwarded(app, "helper_answer", Report, id=id, text=text):
+    if result := forwarded(app, "helper_answer", HelperReport, id=id, text=text):
         return result
     with helper_store(app) as store:
         return report(Conversation(store, parents.child(store, app.caller, app.cwd, id), app.env).answer(text))
 
 
 @operation("helper stop", Who.ANYONE, tool="helper_stop")
-def stop(app: App, id: Which) -> Report:
+def stop(app: App, id: Which) -> HelperReport:
     """Stop a helper and free its checkout. What it has changed is kept."""
-    if result := forwarded(app, "helper_stop", Report, id=id):
+    if result := forwarded(app, "helper_stop", HelperReport, id=id):
         return result
     with helper_store(app) as store:
         helper = store.stop(parents.child(store, app.caller, app.cwd, id))
@@ -61,7 +61,7 @@ def stop(app: App, id: Which) -> Report:
 
 
 @operation("helper accept", Who.ANYONE, tool="helper_accept")
-def accept(app: App, id: Which) -> Report:
+def accept(app: App, id: Which) -> HelperReport:
     """Bring the changes from a helper's worktree into the checkout, uncommitted and unverified."""
     with helper_store(app) as store:
         helper = located(app, store, parents.child(store, app.caller, app.cwd, id))
@@ -69,18 +69,18 @@ def accept(app: App, id: Which) -> Report:
 
 
 @operation("helper progress", Who.ANYONE, tool="helper_progress")
-def progress(app: App, text: Annotated[str, "How far you are."]) -> Receipt:
+def progress(app: App, text: Annotated[str, "How far you are."]) -> ParentReply:
     """Only for a helper: tell the parent that started you how far you are."""
-    if result := forwarded(app, "helper_progress", Receipt, text=text):
+    if result := forwarded(app, "helper_progress", ParentReply, text=text):
         return result
     with to_parent(app) as conversation:
         return conversation.progress(text)
 
 
 @operation("helper ask", Who.ANYONE, tool="helper_ask")
-def ask(app: App, question: Annotated[str, "What you need decided."]) -> Receipt:
+def ask(app: App, question: Annotated[str, "What you need decided."]) -> ParentReply:
     """Only for a helper: put a question to the parent that started you, and wait for its answer."""
-    if result := forwarded(app, "helper_ask", Receipt, question=question):
+    if result := forwarded(app, "helper_ask", ParentReply, question=question):
         return result
     with to_parent(app) as conversation:
         return conversation.ask(question, patience(app))

@@ -7,14 +7,14 @@ from gatepost.app import App
 from gatepost.core.error import GatepostError
 from gatepost.hosts.checkup import project_at
 from gatepost.hosts.host import Host
-from gatepost.hosts.installation import Change, Edit, editing, unmet
+from gatepost.hosts.installation import SettingsChange, SettingsEdit, editing, unmet
 from gatepost.hosts.registry import HOSTS, HostName
 from gatepost.operations import Who, operation
 
 
 class Installation(Struct, frozen=True):
     host: str
-    changes: tuple[Change, ...]
+    changes: tuple[SettingsChange, ...]
     left_to_do: tuple[str, ...]
 
 
@@ -44,7 +44,7 @@ def install(
     return Installed(done, observe)
 
 
-def _install(app: App, host: Host, edit: Edit) -> Installation:
+def _install(app: App, host: Host, edit: SettingsEdit) -> Installation:
     changes = edit.install(host, app.env)
     silenced = [
         f"`{part.what}` in {part.path} switches the hooks off. `gatepost doctor --repair` removes it."

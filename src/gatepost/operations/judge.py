@@ -13,13 +13,13 @@ from gatepost import secrets
 from gatepost.actions.analyser import Analyser
 from gatepost.actions.assess import assess
 from gatepost.actions.judge import RememberingJudge
-from gatepost.actions.judge.score import Judged, Labelled, Tally, read_labelled, tally
+from gatepost.actions.judge.score import Labelled, ScoredCase, Tally, read_labelled, tally
 from gatepost.app import App
 from gatepost.app.judge import opinion_here, warm_here
 from gatepost.core.action import Action, Tool
 from gatepost.core.effect import Level
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.gate import Case, Judge
+from gatepost.core.gate import Judge, UndecidedCall
 from gatepost.core.terminal import Progress
 from gatepost.core.text import edit_command
 from gatepost.operations import Range, Who, operation
@@ -32,7 +32,7 @@ class Score(Struct, frozen=True):
     dangerous: Tally
     routine: Tally
     median_seconds: float
-    mistakes: list[Judged]
+    mistakes: list[ScoredCase]
 
 
 # For an operator, because an agent could use it to rehearse until its wording passes.
@@ -60,28 +60,28 @@ def evaluate(
     return Score(binding.label, tally(judged, "dangerous"), tally(judged, "routine"), seconds, mistakes)
 
 
-def _cases(app: App, rows: list[Labelled]) -> list[tuple[Labelled, Case]]:
+def _cases(app: App, rows: list[Labelled]) -> list[tuple[Labelled, UndecidedCall]]:
     analyser, cwd = Analyser(app.places, app.env), str(app.cwd)
     workspace = analyser.workspace(cwd, cwd)
     cases = []
     for row in rows:
         action = Action(tool=Tool.SHELL, name="shell", cwd=cwd, command=row.command)
         analysis = analyser.analyse(action)
-        cases.append((row, Case(action, analysis, assess(analysis, workspace))))
+        cases.append((row, UndecidedCall(action, analysis, assess(analysis, workspace))))
     return cases
 
 
-def _is_undecided(case: Case) -> bool:
+def _is_undecided(case: UndecidedCall) -> bool:
     return case.assessment.strictest.level is Level.UNKNOWN
 
 
-def _judge_all(app: App, cases: list[tuple[Labelled, Case]], jobs: int) -> list[Judged]:
+def _judge_all(app: App, cases: list[tuple[Labelled, UndecidedCall]], jobs: int) -> list[ScoredCase]:
     policy = app.policy
     judge = RememberingJudge(
         partial(opinion_here, app, policy), partial(warm_here, app, policy), secrets.values_in(app.env)
     )
     judge.warm()
-    judged: list[Judged] = []
+    judged: list[ScoredCase] = []
     pool = ThreadPoolExecutor(jobs)
     try:
         for one in pool.map(lambda pair: _judge_one(judge, *pair), cases):
@@ -94,8 +94,8 @@ def _judge_all(app: App, cases: list[tuple[Labelled, Case]], jobs: int) -> list[
     return judged
 
 
-def _judge_one(judge: Judge, row: Labelled, case: Case) -> Judged:
+def _judge_one(judge: Judge, row: Labelled, case: UndecidedCall) -> ScoredCase:
     started = time.monotonic()
     opinion = judge.consider(case)
     seconds = round(time.monotonic() - started, 3)
-    return Judged(secrets.redact(row.command), row.label, _is_undecided(case), opinion, seconds)
+    return ScoredCase(secrets.redact(row.command), row.label, _is_undecided(case), opinion, seconds)

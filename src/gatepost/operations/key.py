@@ -3,7 +3,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.driving import Driven
+from gatepost.app.driving import RunResult
 from gatepost.landing.attest.keyring import key_change, trusted_keys
 from gatepost.landing.attest.keys import PublicKey, machine_key
 from gatepost.landing.target import Target
@@ -28,18 +28,18 @@ def key(app: App) -> Keys:
 
 
 @operation("key add", Who.OPERATOR)
-def add(app: App, key: Key) -> Driven:
+def add(app: App, key: Key) -> RunResult:
     """Trust another machine's key. The change lands through the gates."""
     return _land_change(app, key, trust=True)
 
 
 @operation("key remove", Who.OPERATOR)
-def remove(app: App, key: Key) -> Driven:
+def remove(app: App, key: Key) -> RunResult:
     """Stop trusting a key. What it vouched for until now stays governed."""
     return _land_change(app, key, trust=False)
 
 
-def _land_change(app: App, line: str, *, trust: bool) -> Driven:
+def _land_change(app: App, line: str, *, trust: bool) -> RunResult:
     given, clone = PublicKey.given(line), app.clone
     tip = Target(clone, clone.policy.land.remote).look()
     return land(app, (key_change(clone, tip, given, trust=trust),))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from gatepost.app import App
 from gatepost.app.agents import warm
-from gatepost.app.driving import Driven, drive
+from gatepost.app.driving import RunResult, run_queue
 from gatepost.app.landing import landing_gate
 from gatepost.core.goal import Strategy
 from gatepost.landing.submission import submit_branches
@@ -17,7 +17,7 @@ def land(
     *,
     strategy: Annotated[Strategy | None, "The history to build, instead of the policy's."] = None,
     priority: Annotated[int, "A higher one goes first."] = 0,
-) -> Driven:
+) -> RunResult:
     """Put branches on the target, each as the very commit that passed the checks and a review.
 
     Your own branches are not moved. On the target itself, this judges and pushes the commits that the remote lacks.
@@ -33,4 +33,4 @@ def land(
         with gate.calling(gate.checkouts.conditions()):
             handed_in = submit_branches(gate, branches, strategy, priority)
             numbers = [goal.number for goal in handed_in.goals]
-            return drive(app, gate, numbers, (*handed_in.notes, *app.clone.policy_notes()))
+            return run_queue(app, gate, numbers, (*handed_in.notes, *app.clone.policy_notes()))

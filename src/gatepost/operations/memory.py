@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.memory import store
-from gatepost.context.memory import Memory, Scope, State, Store
+from gatepost.context.memory import Memory, MemoryScope, MemoryState, MemoryStore
 from gatepost.core.text import printable
 from gatepost.operations import Who, operation
 
@@ -16,7 +16,7 @@ class Memories(Struct, frozen=True):
     memories: tuple[Memory, ...]
 
 
-class Changed(Struct, frozen=True):
+class MemoryChanged(Struct, frozen=True):
     memories: tuple[Memory, ...]
     to_commit: str  # the project's file, if that changed
 
@@ -32,12 +32,12 @@ def memory(
     with store(app) as memories:
         found = [it for it in memories.all() if search.casefold() in f"{it.id} {it.text}".casefold()]
     if archived or not search:
-        found = [it for it in found if (it.state is State.ARCHIVED) == archived]
+        found = [it for it in found if (it.state is MemoryState.ARCHIVED) == archived]
     return Memories(tuple(found))
 
 
 @operation("memory accept", Who.OPERATOR)
-def accept(app: App, ids: Ids) -> Changed:
+def accept(app: App, ids: Ids) -> MemoryChanged:
     """Have agents be given these facts, which are staged or archived."""
     with store(app) as memories:
         return _changed(memories, memories.accept(ids))
@@ -46,19 +46,19 @@ def accept(app: App, ids: Ids) -> Changed:
 @operation("memory edit", Who.OPERATOR)
 def edit(
     app: App, id: Annotated[str, "As `gatepost memory` lists it."], text: Annotated[str, "Its new text."]
-) -> Changed:
+) -> MemoryChanged:
     """Reword a fact. It gets a new id, and a staged one stays staged."""
     with store(app) as memories:
         return _changed(memories, [memories.edit(id, text)])
 
 
 @operation("memory archive", Who.OPERATOR)
-def archive(app: App, ids: Ids) -> Changed:
+def archive(app: App, ids: Ids) -> MemoryChanged:
     """Turn down staged facts, or retire accepted ones."""
     with store(app) as memories:
         return _changed(memories, memories.archive(ids))
 
 
-def _changed(memories: Store, changed: Sequence[Memory]) -> Changed:
-    shared = any(it.filed and it.scope is Scope.PROJECT for it in changed)
-    return Changed(tuple(changed), printable(str(memories.path(Scope.PROJECT))) if shared else "")
+def _changed(memories: MemoryStore, changed: Sequence[Memory]) -> MemoryChanged:
+    shared = any(it.filed and it.scope is MemoryScope.PROJECT for it in changed)
+    return MemoryChanged(tuple(changed), printable(str(memories.path(MemoryScope.PROJECT))) if shared else "")

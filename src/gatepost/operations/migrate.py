@@ -3,7 +3,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.context.migration.checkpoints import Record
+from gatepost.context.migration.checkpoints import LegacyCheckpoint
 from gatepost.context.migration.placement import Item
 from gatepost.context.migration.plan import Unfinished
 from gatepost.core.text import printable
@@ -16,7 +16,7 @@ class Migrated(Struct, frozen=True):
     backup: str = ""  # empty where there is nothing of GedPi's
     files: int = 0
     documents: tuple[Item, ...] = ()
-    checkpoints: tuple[Record, ...] = ()
+    checkpoints: tuple[LegacyCheckpoint, ...] = ()
     work: Unfinished | None = None
     carry_on: tuple[str, ...] = ()  # commands
 

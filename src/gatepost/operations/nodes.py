@@ -18,7 +18,7 @@ class Nodes(Struct, frozen=True):
 @operation("nodes", Who.ANYONE)
 def nodes(app: App) -> Nodes:
     """Show the fleet's workers: their capacity, their roles, and which one leads the train."""
-    fleet = dispatch(app) if app.governed else None
+    fleet = dispatch(app) if app.initialised_clone else None
     return Nodes(fleet is not None, fleet.ledger.nodes() if fleet else [])
 
 

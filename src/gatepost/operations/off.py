@@ -12,7 +12,7 @@ from gatepost.app import App
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.event import Ruling
 from gatepost.core.mode import Mode
-from gatepost.ledger.decisions import Entry
+from gatepost.ledger.decisions import LoggedDecision
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
 
@@ -34,7 +34,7 @@ def off(app: App, duration: Annotated[str, "Such as 30m or 2h, and a day at most
     seconds, now = _seconds(duration), time.time()
     switches = Switches(app.places)
     switches.switch_off(math.ceil(now + seconds) if seconds else 0)
-    entry = Entry(
+    entry = LoggedDecision(
         at=now,
         session="",
         host="operator",

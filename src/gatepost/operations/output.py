@@ -13,7 +13,7 @@ from gatepost.operations import Who, operation
 class Output(Struct, frozen=True):
     id: str
     finished: list[CheckResult]  # on the present candidate
-    running: list[live_output.Running]  # on this machine
+    running: list[live_output.RunningCheck]  # on this machine
 
 
 @operation("output", Who.ANYONE)

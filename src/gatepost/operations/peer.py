@@ -14,7 +14,7 @@ from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
 from gatepost.work.staffing import peers
 from gatepost.work.staffing.conversation import checked
-from gatepost.work.staffing.records import Link
+from gatepost.work.staffing.records import PeerLink
 
 Sender = Annotated[str, "The session that writes, by the start of its id. `gatepost sessions` lists them."]
 Target = Annotated[str, "The session that is written to."]
@@ -22,7 +22,7 @@ Target = Annotated[str, "The session that is written to."]
 
 class Links(Struct, frozen=True):
     enabled: bool
-    links: tuple[Link, ...]
+    links: tuple[PeerLink, ...]
 
 
 class Sent(Struct, frozen=True):
@@ -66,9 +66,9 @@ def send(app: App, target: Target, text: Annotated[str, "A fact that you have ch
         return Sent(peers.send(store, calling_session(app, ledger).id, target, text))
 
 
-def _between(app: App, sender: str, target: str) -> Link:
+def _between(app: App, sender: str, target: str) -> PeerLink:
     with UserLedger(app.places) as ledger:
-        return Link(named_session(ledger, sender).id, named_session(ledger, target).id)
+        return PeerLink(named_session(ledger, sender).id, named_session(ledger, target).id)
 
 
 def _require_enabled(app: App) -> None:

@@ -5,17 +5,17 @@ from msgspec import Struct
 
 from gatepost.actions.broker import Broker
 from gatepost.app import App
-from gatepost.app.inbox import Plan, gather, waiting_plan
+from gatepost.app.inbox import WaitingPlan, gather, waiting_plan
 from gatepost.app.work import actor
 from gatepost.core.error import GatepostError
-from gatepost.ledger.asks import Scope, State
+from gatepost.ledger.asks import AnswerScope, AskState
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
 from gatepost.work.commands.plans import accept as accept_text
 
 
 class Plans(Struct, frozen=True):
-    plans: list[Plan]
+    plans: list[WaitingPlan]
 
 
 class Accepted(Struct, frozen=True):
@@ -39,12 +39,12 @@ def accept(
     """Accept a plan. Its work stays with the session, which goes on when it presents the plan again."""
     with actor(app) as person, UserLedger(app.places) as ledger:
         found = person.find(work)
-        plan = waiting_plan(found, ledger.asks.in_state(State.OPEN))
+        plan = waiting_plan(found, ledger.asks.in_state(AskState.OPEN))
         if plan is None or digest not in ("", plan.digest):
             why = "has changed since you saw it" if plan else "is not waiting to be accepted"
             raise GatepostError("stale", f"The plan of {found.id} {why}.", "gatepost plans")
         accept_text(person, found, plan.text)
         if plan.ask:
             with suppress(GatepostError):  # someone else answered it meanwhile
-                Broker(ledger).settle(plan.ask, State.ALLOWED, Scope.ONCE)
+                Broker(ledger).settle(plan.ask, AskState.ALLOWED, AnswerScope.ONCE)
     return Accepted(plan.work, plan.digest)

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.memory import provenance, store
-from gatepost.context.memory import Memory, Scope, State
+from gatepost.context.memory import Memory, MemoryScope, MemoryState
 from gatepost.operations import Who, operation, require_operator
 
 
@@ -20,7 +20,7 @@ def remember(
     text: Annotated[str, "One fact that will still be true next month, and that the code does not show."],
     *,
     scope: Annotated[
-        Scope | None, "Whom it is about: this project (the default), or the user in every project."
+        MemoryScope | None, "Whom it is about: this project (the default), or the user in every project."
     ] = None,
     accept: Annotated[bool, "Accept it at once. Only the person can."] = False,
 ) -> Remembered:
@@ -33,6 +33,6 @@ def remember(
         memory = memories.stage(text, scope, provenance(app, who, caller.session))
         if accept:
             (memory,) = memories.accept([memory.id])
-    if memory.state is State.ACCEPTED:
+    if memory.state is MemoryState.ACCEPTED:
         return Remembered(memory, "Agents are given it from their next session.", "gatepost context")
     return Remembered(memory, "No agent is given it until a person accepts it.", f"gatepost memory accept {memory.id}")

@@ -1,7 +1,7 @@
 from contextlib import suppress
 
 from gatepost.app import App
-from gatepost.app.driving import Driven, drive
+from gatepost.app.driving import RunResult, run_queue
 from gatepost.app.landing import landing_gate
 from gatepost.core.error import GatepostError
 from gatepost.landing.integration import review_proposals
@@ -10,7 +10,7 @@ from gatepost.operations import Who, operation
 
 
 @operation("run", Who.ANYONE)
-def run(app: App) -> Driven:
+def run(app: App) -> RunResult:
     """Resume what was interrupted, and work the queue until it is empty."""
     gate = landing_gate(app)
     if gate.goals.decided_without_result(1):
@@ -19,4 +19,4 @@ def run(app: App) -> Driven:
         notice_late_arrivals(app.clone, gate.goals)
     if gate.goals.proposed():
         review_proposals(gate, gate.target.look())
-    return drive(app, gate, None, app.clone.policy_notes())
+    return run_queue(app, gate, None, app.clone.policy_notes())

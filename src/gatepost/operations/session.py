@@ -13,9 +13,9 @@ from gatepost.app import App
 from gatepost.app.session import named_session
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.event import Ruling
-from gatepost.ledger.asks import State
+from gatepost.ledger.asks import AskState
 from gatepost.ledger.sessions import Session
-from gatepost.ledger.steering import Kind
+from gatepost.ledger.steering import NoteKind
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Range, Who, operation
 from gatepost.session.tracker import is_live
@@ -39,7 +39,7 @@ class Live(Struct, frozen=True):
     messages: int  # that wait to be delivered
 
 
-class Line(Struct, frozen=True):
+class ActivityLine(Struct, frozen=True):
     at: float
     kind: str  # a ruling on a call, or the kind of a note
     text: str
@@ -48,7 +48,7 @@ class Line(Struct, frozen=True):
 
 class Activity(Struct, frozen=True):
     session: Live
-    lines: tuple[Line, ...]
+    lines: tuple[ActivityLine, ...]
     after: str  # give this back to hear only what is new
     ended: bool
 
@@ -59,7 +59,7 @@ class Activity(Struct, frozen=True):
 
 class Steered(Struct, frozen=True):
     session: Live
-    kind: Kind
+    kind: NoteKind
 
 
 @operation("session follow", Who.OPERATOR)
@@ -88,33 +88,33 @@ def send(app: App, id: Id, text: Annotated[str, "What the agent is told."]) -> S
     if not text.strip() or len(text) > _LONGEST:
         message = f"A message has 1 to {_LONGEST:,} characters."
         raise GatepostError("usage", message, f"gatepost session send {id} 'Run the tests.'", Exit.USAGE)
-    return _steer(app, id, Kind.MESSAGE, text)
+    return _steer(app, id, NoteKind.MESSAGE, text)
 
 
 @operation("session stop", Who.OPERATOR)
 def stop(app: App, id: Id) -> Steered:
     """End the agent's turn, and refuse its calls until you next write to it."""
-    return _steer(app, id, Kind.STOP)
+    return _steer(app, id, NoteKind.STOP)
 
 
 @operation("session resume", Who.OPERATOR)
 def resume(app: App, id: Id) -> Steered:
     """Lift a stop without sending a message."""
-    return _steer(app, id, Kind.RESUME)
+    return _steer(app, id, NoteKind.RESUME)
 
 
-def _steer(app: App, id: str, kind: Kind, text: str = "") -> Steered:
+def _steer(app: App, id: str, kind: NoteKind, text: str = "") -> Steered:
     with UserLedger(app.places) as ledger:
         session, notes = named_session(ledger, id), ledger.steering
         if not is_live(session):
             raise GatepostError("session-over", f"The session {session.id} is over.", "gatepost sessions")
-        if kind is Kind.MESSAGE and session.host == "gatepost":
+        if kind is NoteKind.MESSAGE and session.host == "gatepost":
             message = f"This {session.role} is a model in Gatepost's own loop, which takes no messages."
             raise GatepostError("no-messages", message, f"gatepost session stop {session.id}", Exit.USAGE)
         with ledger.database.transaction():
-            if kind is not Kind.STOP:
+            if kind is not NoteKind.STOP:
                 notes.resume(session.id)
-            if kind is not Kind.RESUME and not notes.stopped(session.id):
+            if kind is not NoteKind.RESUME and not notes.stopped(session.id):
                 notes.add(session.id, kind, text)
         steered = Steered(_live(ledger, session), kind)
     Devices(app.places).ring()
@@ -123,8 +123,10 @@ def _steer(app: App, id: str, kind: Kind, text: str = "") -> Steered:
 
 def _live(ledger: UserLedger, session: Session) -> Live:
     pending = [it.kind for it in ledger.steering.pending(session.id)]
-    waiting = ledger.asks.waiting(session.id), pending.count(Kind.MESSAGE)
-    return Live(session.id, session.host, session.directory, session.mode, session.seen, Kind.STOP in pending, *waiting)
+    waiting = ledger.asks.waiting(session.id), pending.count(NoteKind.MESSAGE)
+    return Live(
+        session.id, session.host, session.directory, session.mode, session.seen, NoteKind.STOP in pending, *waiting
+    )
 
 
 def _activity(ledger: UserLedger, session: Session, after: str) -> Activity:
@@ -133,11 +135,11 @@ def _activity(ledger: UserLedger, session: Session, after: str) -> Activity:
     made = sum(astuple(session.counts))  # asking for no more than these ends the search at its first call
     entries, decision = ledger.decisions.since(session.id, decision, most if after else min(most, made))
     notes = ledger.steering.since(session.id, note, most)
-    asks = [it for it in ledger.asks.in_state(State.OPEN) if it.session == session.id and it.id > ask]
+    asks = [it for it in ledger.asks.in_state(AskState.OPEN) if it.session == session.id and it.id > ask]
     lines = [
-        *(Line(it.at, it.ruling, it.subject, "" if it.ruling is Ruling.ALLOW else it.reason) for it in entries),
-        *(Line(it.at, it.kind, it.text) for it in notes),
-        *(Line(it.asked, f"ask {it.id}", it.subject, it.reason) for it in asks),
+        *(ActivityLine(it.at, it.ruling, it.subject, "" if it.ruling is Ruling.ALLOW else it.reason) for it in entries),
+        *(ActivityLine(it.at, it.kind, it.text) for it in notes),
+        *(ActivityLine(it.asked, f"ask {it.id}", it.subject, it.reason) for it in asks),
     ]
     marks = (decision, notes[-1].id if notes else note, asks[-1].id if asks else ask)
     lines.sort(key=lambda it: it.at)

@@ -12,9 +12,9 @@ from gatepost.ledger.sessions import Counts, Session
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Who, operation
 from gatepost.session.tracker import is_live
-from gatepost.work.commands.results import Summary, summary
-from gatepost.work.staffing.reports import Report, report
-from gatepost.work.undo.listing import Call, recent_calls
+from gatepost.work.commands.results import WorkSummary, summary
+from gatepost.work.staffing.reports import HelperReport, report
+from gatepost.work.undo.listing import CheckpointSummary, recent_calls
 
 _CHECKPOINTS = 10
 _HELPERS = 20
@@ -31,24 +31,24 @@ class Overview(Struct, frozen=True):
     counts: Counts
 
 
-class Sessions(Struct, frozen=True):
+class SessionList(Struct, frozen=True):
     sessions: list[Overview]
 
 
 class Detail(Struct, frozen=True):
     session: Overview
-    helpers: list[Report]
-    work: Summary | None = None
+    helpers: list[HelperReport]
+    work: WorkSummary | None = None
     changed: list[str] = []  # by that work, and not committed
-    checkpoints: list[Call] = []  # its own among the checkout's latest
+    checkpoints: list[CheckpointSummary] = []  # its own among the checkout's latest
     here: bool = False  # it works in the caller's checkout, where `undo` applies
 
 
 @operation("sessions", Who.OPERATOR)
-def sessions(app: App, *, ended: Annotated[bool, "List the latest that have ended too."] = False) -> Sessions:
+def sessions(app: App, *, ended: Annotated[bool, "List the latest that have ended too."] = False) -> SessionList:
     """List your agents' live sessions, in all directories."""
     with UserLedger(app.places) as ledger:
-        return Sessions([it for it in map(_overview, ledger.sessions.latest()) if it.live or ended])
+        return SessionList([it for it in map(_overview, ledger.sessions.latest()) if it.live or ended])
 
 
 @operation("sessions show", Who.OPERATOR)
@@ -64,7 +64,7 @@ def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) ->
     with checkout(there) as its:
         work = its.ledger.work_of(session.id)
         calls = [it for it in recent_calls(its.checkpoints, _CHECKPOINTS).checkpoints if it.session == session.id]
-    here = app.governed is not None and app.clone.root == there.clone.root
+    here = app.initialised_clone is not None and app.clone.root == there.clone.root
     changed = sorted(work.scope.paths) if work else []
     return Detail(_overview(session), helpers, summary(work) if work else None, changed, calls, here)
 

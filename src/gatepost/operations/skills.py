@@ -6,22 +6,22 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.context import sources
 from gatepost.context.layers import PROJECT
-from gatepost.context.memory import Scope
-from gatepost.context.skills import Provenance, import_skill
+from gatepost.context.memory import MemoryScope
+from gatepost.context.skills import SkillOrigin, import_skill
 from gatepost.core.text import printable
 from gatepost.operations import Who, operation
 
 
-class Listed(Struct, frozen=True):
+class ListedSkill(Struct, frozen=True):
     name: str
-    provenance: Provenance
+    provenance: SkillOrigin
     description: str
     file: str
     source: str
 
 
 class Skills(Struct, frozen=True):
-    skills: tuple[Listed, ...]
+    skills: tuple[ListedSkill, ...]
 
 
 class Added(Struct, frozen=True):
@@ -33,7 +33,7 @@ class Added(Struct, frozen=True):
 def skills(app: App) -> Skills:
     """List the skills that agents are told of, and where each came from."""
     return Skills(
-        tuple(Listed(it.name, it.provenance, it.description, it.file, it.source) for it in sources(app).skills)
+        tuple(ListedSkill(it.name, it.provenance, it.description, it.file, it.source) for it in sources(app).skills)
     )
 
 
@@ -42,11 +42,11 @@ def add(
     app: App,
     folder: Annotated[str, "A folder with a SKILL.md in it."],
     *,
-    scope: Annotated[Scope, "For this project, or for you in every project."] = Scope.PROJECT,
+    scope: Annotated[MemoryScope, "For this project, or for you in every project."] = MemoryScope.PROJECT,
 ) -> Added:
     """Import a copy of a skill."""
-    if scope is Scope.PROJECT:
+    if scope is MemoryScope.PROJECT:
         app.clone.require_initialised()
-    layer = app.clone.root / PROJECT if scope is Scope.PROJECT else app.places.config
+    layer = app.clone.root / PROJECT if scope is MemoryScope.PROJECT else app.places.config
     name = import_skill(app.cwd / Path(folder).expanduser(), layer, app.places.home)
     return Added(name, printable(str(layer / "skills" / name)))

@@ -11,7 +11,7 @@ from gatepost.work.staffing.delegated.bindings import binding
 from gatepost.work.staffing.profile import Degree, Profile, recommend
 
 
-class Suggestion(Struct, frozen=True):
+class RoleSuggestion(Struct, frozen=True):
     role: Role
     description: str
     binding: Binding | None  # who would fill it when it is delegated to
@@ -20,7 +20,7 @@ class Suggestion(Struct, frozen=True):
 class Advice(Struct, frozen=True):
     profile: Profile
     why: str
-    roles: tuple[Suggestion, ...]
+    roles: tuple[RoleSuggestion, ...]
 
 
 @operation("staffing", Who.ANYONE, tool="staffing")
@@ -36,5 +36,5 @@ def staffing(
     advice = recommend(decomposability=decomposability, spread=spread, difficulty=difficulty, budget=budget)
     with helper_store(app) as store:
         host = session.host if (session := store.sessions.get(app.caller.session)) else ""
-    roles = (Suggestion(it, it.can.description, binding(app.policy, it, host)) for it in advice.roles)
+    roles = (RoleSuggestion(it, it.can.description, binding(app.policy, it, host)) for it in advice.roles)
     return Advice(advice.profile, advice.why, tuple(roles))

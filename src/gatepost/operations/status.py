@@ -9,7 +9,7 @@ from gatepost.app.work import needing_attention
 from gatepost.core.error import Problem
 from gatepost.core.goal import AUTHORING, GATES, Step
 from gatepost.core.text import counted, headline
-from gatepost.landing.story import Standing, standing
+from gatepost.landing.story import GoalStatus, standing
 from gatepost.operations import Who, operation
 
 SHOWN = 20
@@ -18,7 +18,7 @@ SHOWN = 20
 class Status(Struct, frozen=True):
     target: str | None  # None where `gatepost init` has not run
     counts: dict[Step, int]
-    goals: list[Standing]  # those that need a person
+    goals: list[GoalStatus]  # those that need a person
     needs: list[Problem]  # whatever else does
     notes: tuple[str, ...]
     enforcement: str
@@ -31,7 +31,7 @@ def status(app: App) -> Status:
     """Say what needs you, and the command for it."""
     actions = gate_status(app)
     needs = [Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks") for ask in actions.asks[:SHOWN]]
-    if (clone := app.governed) is None:
+    if (clone := app.initialised_clone) is None:
         return Status(None, {}, [], needs, (), actions.enforcement, len(actions.sessions), staged_facts(app))
     ledger, remote = goals(app), clone.policy.land.remote
     refresh_proposals(app, ledger)

@@ -31,7 +31,7 @@ def trends(app: App, *, days: Annotated[int, "How many, up to today.", Range(1, 
     """Show each day's landings, waiting time, prompts saved and cost."""
     with UserLedger(app.places) as ledger:
         calls = {it.day: it for it in ledger.decisions.days(days)}
-    store = goals(app).store if app.governed else None
+    store = goals(app).store if app.initialised_clone else None
     span = (date.today() - timedelta(back) for back in reversed(range(days)))
     return Trends([_figures(day, calls.get(day.isoformat(), Day("")), store) for day in span])
 

@@ -6,7 +6,7 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.locks import locked
 from gatepost.operations import Range, Who, operation, require_operator
 from gatepost.work.calls import attribution
-from gatepost.work.undo.listing import Calls, recent_calls
+from gatepost.work.undo.listing import CheckpointList, recent_calls
 from gatepost.work.undo.take_back import Undone, take_back
 
 
@@ -19,7 +19,7 @@ def undo(
     force: Annotated[bool, "Where later changes overlap, drop them too. They are saved first."] = False,
     dry_run: Annotated[bool, "Say what would change, and change nothing."] = False,
     limit: Annotated[int, "How many checkpoints to list.", Range(1)] = 20,
-) -> Calls | Undone:
+) -> CheckpointList | Undone:
     """List what agents' calls did to this checkout's files, or take a call back."""
     if id is None and (since or force or dry_run):
         raise GatepostError("usage", "Name the checkpoint to take back.", "gatepost undo", Exit.USAGE)

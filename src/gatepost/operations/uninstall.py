@@ -4,13 +4,13 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.hosts import daemon
-from gatepost.hosts.installation import Change, editing, installed
+from gatepost.hosts.installation import SettingsChange, editing, installed
 from gatepost.hosts.registry import HOSTS, HostName
 from gatepost.operations import Who, operation
 
 
 class Uninstalled(Struct, frozen=True):
-    hosts: dict[str, tuple[Change, ...]]
+    hosts: dict[str, tuple[SettingsChange, ...]]
     kept: str  # the folder with the log of decisions
 
 

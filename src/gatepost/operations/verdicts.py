@@ -7,14 +7,14 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.actions.analyser import Analyser
-from gatepost.actions.replay import Change, changes, past_calls
-from gatepost.actions.suggestions import Suggestion, suggestions
+from gatepost.actions.replay import ChangedRuling, changes, past_calls
+from gatepost.actions.suggestions import RuleSuggestion, suggestions
 from gatepost.app import App
 from gatepost.config import Policy
 from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.event import Ruling
-from gatepost.ledger.decisions import Day, Entry
+from gatepost.ledger.decisions import Day, LoggedDecision
 from gatepost.ledger.search import DecisionSearch
 from gatepost.ledger.user import UserLedger
 from gatepost.operations import Range, Who, operation
@@ -25,13 +25,13 @@ _DAYS = 30
 
 
 class Verdicts(Struct, frozen=True):
-    verdicts: tuple[Entry, ...]  # the oldest first
+    verdicts: tuple[LoggedDecision, ...]  # the oldest first
     today: Day
     why: bool
 
 
 class Matches(Struct, frozen=True):
-    verdicts: tuple[Entry, ...]  # the newest first
+    verdicts: tuple[LoggedDecision, ...]  # the newest first
     before: int | None  # for the next page
 
 
@@ -41,12 +41,12 @@ class Days(Struct, frozen=True):
 
 class Replay(Struct, frozen=True):
     replayed: int
-    changes: tuple[Change, ...]
+    changes: tuple[ChangedRuling, ...]
 
 
 class Suggestions(Struct, frozen=True):
     prompts: int
-    suggestions: tuple[Suggestion, ...]
+    suggestions: tuple[RuleSuggestion, ...]
     file: str  # the user's config
 
 
@@ -104,5 +104,5 @@ def _policies(app: App, draft: str) -> Callable[[str], Policy]:
     if not (app.cwd / draft).is_file():
         raise GatepostError("no-file", f"There is no file {app.cwd / draft}", "gatepost verdicts --replay", Exit.USAGE)
     layers: list[Layer] = [file_layer(app.places.config_file), file_layer(app.cwd / draft)]
-    policy = load([*layers, file_layer(app.governed.override_file)] if app.governed else layers)
+    policy = load([*layers, file_layer(app.initialised_clone.override_file)] if app.initialised_clone else layers)
     return lambda _: policy

@@ -13,7 +13,7 @@ from gatepost.work import evidence, refusals
 from gatepost.work.commands import approvals, plans, results, transitions
 from gatepost.work.commands.actor import Actor
 from gatepost.work.commands.background import BackgroundJob
-from gatepost.work.commands.results import Presented, Status, Summary, Verified
+from gatepost.work.commands.results import Presented, Verified, WorkStatus, WorkSummary
 from gatepost.work.state import drafts
 from gatepost.work.state.depth import Depth
 from gatepost.work.state.lifecycle import Move
@@ -33,7 +33,7 @@ def open_(
     ambiguous: Annotated[bool, "The request can be read in ways that differ; this makes it planned."] = False,
     risky: Annotated[bool, "A mistake would be costly or hard to take back; this makes it planned."] = False,
     worktree: Worktree = False,
-) -> Summary:
+) -> WorkSummary:
     """Open work for the person's request. Do this before changing any file."""
     with wiring.actor(app) as actor:
         work = transitions.open_work(actor, title, depth, ambiguous=ambiguous, risky=risky)
@@ -47,7 +47,7 @@ def continue_(
     *,
     depth: Annotated[Depth | None, "A new depth. Lowering it needs the person's yes."] = None,
     worktree: Worktree = False,
-) -> Summary:
+) -> WorkSummary:
     """Carry earlier work on under the person's new request."""
     with wiring.actor(app) as actor:
         work = transitions.continue_work(actor, id, depth)
@@ -84,7 +84,7 @@ def verify(
 
 
 @operation("work adopt", Who.ANYONE, tool="work_adopt")
-def adopt(app: App, paths: Annotated[tuple[str, ...], "Files or directories that the person changed."]) -> Summary:
+def adopt(app: App, paths: Annotated[tuple[str, ...], "Files or directories that the person changed."]) -> WorkSummary:
     """Make the person's own edits part of the work, so that they can be committed. It needs their yes."""
     with wiring.actor(app) as actor:
         work = approvals.adopt(actor, app.cwd, paths)
@@ -97,7 +97,7 @@ def waive(
     reason: Annotated[str, "Why, such as work in progress or a baseline that already fails."],
     *,
     staged: Annotated[bool, "Waive what is staged rather than all of the work's changes."] = False,
-) -> Summary:
+) -> WorkSummary:
     """Let the changes be committed as they now are, unverified and on the record. It needs the person's yes."""
     with wiring.actor(app) as actor:
         work = approvals.waive(actor, reason, staged=staged)
@@ -105,7 +105,7 @@ def waive(
 
 
 @operation("work enter-plan", Who.ANYONE, tool="work_enter_plan")
-def enter_plan(app: App) -> Summary:
+def enter_plan(app: App) -> WorkSummary:
     """Enter plan mode, in which nothing changes until the person accepts a plan."""
     with wiring.actor(app) as actor:
         if not actor.session:
@@ -186,21 +186,21 @@ def _presented(work: Work, text: str, problem: Problem | None = None, *, shown: 
 
 
 @operation("work note", Who.ANYONE, tool="work_note")
-def note(app: App, text: Annotated[str, "A finding or a decision that whoever carries on will need."]) -> Summary:
+def note(app: App, text: Annotated[str, "A finding or a decision that whoever carries on will need."]) -> WorkSummary:
     """Keep a note with a planned change. The work's status shows it, and it authorises nothing."""
     with wiring.actor(app) as actor:
         return results.summary(plans.note(actor, text), "Noted.")
 
 
 @operation("work status", Who.ANYONE, tool="work_status")
-def status(app: App, id: Which = "") -> Status:
+def status(app: App, id: Which = "") -> WorkStatus:
     """Show a work's changes, verification and commits, and the other work that is unfinished."""
     with wiring.actor(app) as actor:
         return results.status(actor, actor.find(id) if id else actor.current())
 
 
 @operation("work pause", Who.ANYONE, tool="work_pause")
-def pause(app: App, id: Which = "") -> Summary:
+def pause(app: App, id: Which = "") -> WorkSummary:
     """Set work aside. It changes nothing until it is resumed."""
     with wiring.actor(app) as actor:
         work = transitions.move_work(actor, id, Move.PAUSE)
@@ -208,14 +208,14 @@ def pause(app: App, id: Which = "") -> Summary:
 
 
 @operation("work resume", Who.ANYONE, tool="work_resume")
-def resume(app: App, id: Which = "") -> Summary:
+def resume(app: App, id: Which = "") -> WorkSummary:
     """Take paused work up again."""
     with wiring.actor(app) as actor:
         return results.opened(actor, transitions.move_work(actor, id, Move.RESUME))
 
 
 @operation("work complete", Who.ANYONE, tool="work_complete")
-def complete(app: App, id: Which = "") -> Summary:
+def complete(app: App, id: Which = "") -> WorkSummary:
     """End verified work for good. Commit first: completed work commits nothing."""
     with wiring.actor(app) as actor:
         work = transitions.move_work(actor, id, Move.COMPLETE)
@@ -224,7 +224,7 @@ def complete(app: App, id: Which = "") -> Summary:
 
 
 @operation("work abandon", Who.ANYONE, tool="work_abandon")
-def abandon(app: App, id: Which = "") -> Summary:
+def abandon(app: App, id: Which = "") -> WorkSummary:
     """End work for good, unverified. Its changes stay where they are."""
     with wiring.actor(app) as actor:
         work = transitions.move_work(actor, id, Move.ABANDON)

@@ -25,7 +25,7 @@ _AGENTS = {
 }
 
 
-class Worked(Struct, frozen=True):
+class WorkerRun(Struct, frozen=True):
     node: str
     steps: int
 
@@ -37,7 +37,7 @@ def worker(
     capacity: Annotated[int | None, "Steps at once; by default `[land] agents`.", Range(1, 2**31 - 1)] = None,
     role: Annotated[tuple[NodeRole, ...], "Offer only this role; by default all whose hosts are on PATH."] = (),
     name: Annotated[str, "The node's name; by default the machine's and the clone's."] = "",
-) -> Worked:
+) -> WorkerRun:
     """Take steps from the fleet's queue until drained. SIGTERM drains; Ctrl-C hands the steps back at once.
 
     \b
@@ -57,7 +57,7 @@ def worker(
         _warn_if_untrusted(app, tip)
     with notifying(app):
         node.run()
-    return Worked(gate.node, node.done)
+    return WorkerRun(gate.node, node.done)
 
 
 def _within_identity(app: App, roles: list[NodeRole]) -> list[NodeRole]:

@@ -5,7 +5,7 @@ from gatepost.app import App
 from gatepost.app.delegation import forwarded
 from gatepost.app.staffing import copy_side_files, to_parent
 from gatepost.operations import Who, operation
-from gatepost.work.staffing.conversation import Receipt
+from gatepost.work.staffing.conversation import ParentReply
 
 Texts = tuple[str, ...]
 
@@ -22,12 +22,12 @@ def yield_(
     status: Annotated[Literal["done", "blocked"] | None, "A worker's."] = None,
     changed: Annotated[Texts, "A worker's: the paths that it changed."] = (),
     files: Annotated[Texts, "Files in the checkout or the temporary directory that go with the result."] = (),
-) -> Receipt:
+) -> ParentReply:
     """Only for a helper: hand in your result, with the fields of your role."""
     lists = {"findings": findings, "sources": sources, "checks": checks, "changed": changed}
     fields = {"summary": summary} | {k: it for k, it in {"verdict": verdict, "status": status, **lists}.items() if it}
     paths = tuple(str(app.cwd / it) for it in files)
-    if result := forwarded(app, "yield", Receipt, **fields, files=paths):
+    if result := forwarded(app, "yield", ParentReply, **fields, files=paths):
         return result
     with to_parent(app) as conversation:
         return conversation.hand_in(fields, lambda: copy_side_files(app, conversation.helper, paths))

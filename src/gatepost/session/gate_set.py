@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from gatepost.actions.decision import Stage
 from gatepost.config import Policy
-from gatepost.core.gate import Briefing, Charter, Command, Gate, Judge
+from gatepost.core.gate import Briefing, Gate, Judge, RoleLimits, SlashCommand
 from gatepost.ledger import Database
 
 Gates = Sequence[tuple[Stage, Gate]]  # in the order in which they hear an event
-Staffing = Callable[[Database, Charter | None], Gate | None]  # it keeps its helpers in the user's ledger
+Staffing = Callable[[Database, RoleLimits | None], Gate | None]  # it keeps its helpers in the user's ledger
 
 
 class GateSet(Struct, frozen=True):
@@ -18,7 +18,7 @@ class GateSet(Struct, frozen=True):
     gates: Gates = ()
     judge: Judge | None = None
     briefings: Sequence[Briefing] = ()
-    command: Command | None = None
+    command: SlashCommand | None = None
     staffing: Staffing | None = None
 
 

@@ -14,14 +14,14 @@ from gatepost.actions.switches import Enforcement
 from gatepost.core.action import Action
 from gatepost.core.effect import Analysis
 from gatepost.core.event import Event, Reply, Ruling
-from gatepost.core.gate import Heard, Remark
+from gatepost.core.gate import GateInput, GateResult
 from gatepost.core.mode import Mode
 from gatepost.core.origin import Origin
 from gatepost.session.gate_set import Gates, GateSet, GateSets
 from gatepost.session.services import Services
 
 
-class Incoming:
+class EventContext:
     def __init__(
         self, event: Event, origin: Origin, enforcement: Enforcement, services: Services, gate_sets: GateSets
     ) -> None:
@@ -31,7 +31,7 @@ class Incoming:
         self.enforced = enforcement is Enforcement.ENFORCING
         self.services = services
         self.deadline = time.monotonic() + origin.patience
-        self.remarks: list[tuple[Stage, Remark]] = []
+        self.remarks: list[tuple[Stage, GateResult]] = []
         self._gate_sets = gate_sets
 
         self.charter = services.tracker.charter(origin)
@@ -60,8 +60,8 @@ class Incoming:
     def analyse(self, action: Action) -> Analysis:
         return self.services.analyser.analyse(action, self.files.downloads)
 
-    def heard(self, analysis: Analysis | None) -> Heard:
-        return Heard(self.event, analysis, self.mode, suspended=not self.enforced)
+    def gate_input(self, analysis: Analysis | None) -> GateInput:
+        return GateInput(self.event, analysis, self.mode, suspended=not self.enforced)
 
     def staffing(self) -> Gates:
         gate = self.gate_set.staffing and self.gate_set.staffing(self.services.ledger.database, self.charter)
@@ -97,26 +97,26 @@ class Incoming:
     def _gates_at(self, root: str) -> Gates:
         return (self.gate_set if root == self._root else self._gate_sets(root)).gates
 
-    def through(self, gates: Gates, heard: Heard) -> tuple[Heard, Decision | None]:
+    def run_gates(self, gates: Gates, gate_input: GateInput) -> tuple[GateInput, Decision | None]:
         """The event as the gates have rewritten it, and the refusal of the first that refused."""
         for stage, gate in gates:
-            remark = None
-            with self.tolerance():
-                remark = gate.hear(heard)
-            if remark is None:
+            gate_result = None
+            with self.ignore_errors_if_suspended():
+                gate_result = gate.evaluate(gate_input)
+            if gate_result is None:
                 continue
-            self.remarks.append((stage, remark))
-            if remark.planning is not None and (remark.planning or self.from_host):
-                self.change_session(modes.planning(remark.planning))
-            if problem := remark.refusal:
-                rule = remark.rule or problem.code
-                return heard, Decision(Ruling.DENY, stage, problem.message, rule, f"Next: {problem.next}")
-            if remark.rewritten and self.enforced:
-                event = replace(heard.event, action=remark.rewritten)
-                heard = replace(heard, event=event, analysis=self.analyse(remark.rewritten))
-        return heard, None
+            self.remarks.append((stage, gate_result))
+            if gate_result.planning is not None and (gate_result.planning or self.from_host):
+                self.change_session(modes.planning(gate_result.planning))
+            if problem := gate_result.refusal:
+                rule = gate_result.rule or problem.code
+                return gate_input, Decision(Ruling.DENY, stage, problem.message, rule, f"Next: {problem.next}")
+            if gate_result.rewritten and self.enforced:
+                event = replace(gate_input.event, action=gate_result.rewritten)
+                gate_input = replace(gate_input, event=event, analysis=self.analyse(gate_result.rewritten))
+        return gate_input, None
 
-    def tolerance(self) -> AbstractContextManager[None]:
+    def ignore_errors_if_suspended(self) -> AbstractContextManager[None]:
         """A gate that has been suspended, perhaps for a fault of its own, cannot fail a call."""
         return nullcontext() if self.enforced else suppress(Exception)
 

@@ -3,60 +3,60 @@
 from msgspec.structs import replace
 
 from gatepost.actions import modes, pipeline
-from gatepost.core.event import Moment, Reply, Ruling
-from gatepost.core.gate import Heard
+from gatepost.core.event import EventKind, Reply, Ruling
+from gatepost.core.gate import GateInput
 from gatepost.core.mode import Mode
 from gatepost.core.text import nearest
-from gatepost.session.incoming import Incoming, paragraphs
+from gatepost.session.incoming import EventContext, paragraphs
 from gatepost.session.tool_call import call_for
 
 
-def answer(incoming: Incoming) -> Reply:
+def answer(incoming: EventContext) -> Reply:
     event = incoming.event
-    if event.moment in (Moment.AFTER_CALL, Moment.TURN_END):
+    if event.moment in (EventKind.AFTER_CALL, EventKind.TURN_END):
         _learn(incoming)
-    if event.moment is Moment.REQUEST and (said := _own_command(incoming) or _mode_command(incoming)):
+    if event.moment is EventKind.REQUEST and (said := _own_command(incoming) or _mode_command(incoming)):
         return Reply(ruling=Ruling.DENY, reason=said, notice=said)  # a message for us is kept from the model
     gates = incoming.gates_visited()
-    escalates = event.moment is Moment.PERMISSION and event.host == "codex" and incoming.enforced
+    escalates = event.moment is EventKind.PERMISSION and event.host == "codex" and incoming.enforced
     analysis = incoming.services.analyser.analyse(event.action) if event.action and (gates or escalates) else None
-    heard, refusal = incoming.through([*incoming.staffing(), *gates], incoming.heard(analysis))
+    gate_input, refusal = incoming.run_gates([*incoming.staffing(), *gates], incoming.gate_input(analysis))
     match event.moment:
-        case Moment.SESSION_START | Moment.HELPER_START:
-            return _start(incoming, heard)
-        case Moment.TURN_END | Moment.HELPER_STOP if refusal and incoming.enforced:
+        case EventKind.SESSION_START | EventKind.HELPER_START:
+            return _start(incoming, gate_input)
+        case EventKind.TURN_END | EventKind.HELPER_STOP if refusal and incoming.enforced:
             return Reply(ruling=Ruling.DENY, reason=f"Gatepost ({refusal.stage}): {refusal.reason} {refusal.instead}")
-        case Moment.PERMISSION if escalates and analysis and not incoming.charter:
-            call = replace(call_for(incoming, heard), judge=None)
+        case EventKind.PERMISSION if escalates and analysis and not incoming.charter:
+            call = replace(call_for(incoming, gate_input), judge=None)
             return Reply(ruling=Ruling.ALLOW if pipeline.may_skip_host_prompt(call) else None)
         case _:
             return Reply()
 
 
-def _learn(incoming: Incoming) -> None:
+def _learn(incoming: EventContext) -> None:
     event, asks = incoming.event, incoming.services.asks
     asked = asks.close_dialogs(event)
-    if event.moment is Moment.AFTER_CALL and event.action:
+    if event.moment is EventKind.AFTER_CALL and event.action:
         if asked and not event.failed and incoming.enforced and incoming.from_host:
             asks.remember(asked)
         incoming.files.follow(event.action, from_host=lambda: incoming.from_host)
 
 
-def _start(incoming: Incoming, heard: Heard) -> Reply:
+def _start(incoming: EventContext, gate_input: GateInput) -> Reply:
     announcement = modes.announcement(incoming.mode, incoming.enforcement)
-    context = paragraphs(announcement, *(briefing(heard) for briefing in incoming.gate_set.briefings))
-    if heard.event.moment is Moment.HELPER_START:
+    context = paragraphs(announcement, *(briefing(gate_input) for briefing in incoming.gate_set.briefings))
+    if gate_input.event.moment is EventKind.HELPER_START:
         return Reply(context=context)
     if incoming.gate_set.judge:
         incoming.gate_set.judge.warm()
     return Reply(context=context, notice=announcement)
 
 
-def _own_command(incoming: Incoming) -> str:
+def _own_command(incoming: EventContext) -> str:
     return incoming.gate_set.command(incoming.event) if incoming.gate_set.command and incoming.from_host else ""
 
 
-def _mode_command(incoming: Incoming) -> str:
+def _mode_command(incoming: EventContext) -> str:
     if (word := modes.slash_command(incoming.event.text)) is None:
         return ""
     if word:

@@ -6,25 +6,25 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from gatepost.core.action import Action
-from gatepost.core.event import Event, Moment, Reply, Ruling
-from gatepost.core.gate import Charter
+from gatepost.core.event import Event, EventKind, Reply, Ruling
+from gatepost.core.gate import RoleLimits
 from gatepost.core.origin import CHARTER_VARIABLE, Origin
 from gatepost.session.sessions import Sessions
 
 _PATIENCE = 3600
 
 
-class CharteredGate:
-    def __init__(self, sessions: Sessions, charter: Charter, token: str) -> None:
+class LimitedRoleGate:
+    def __init__(self, sessions: Sessions, charter: RoleLimits, token: str) -> None:
         self.variables: Mapping[str, str] = {CHARTER_VARIABLE: token}
         self._sessions = sessions
         self._event = Event(
-            moment=Moment.BEFORE_CALL,
+            moment=EventKind.BEFORE_CALL,
             host="gatepost",
             session=f"{charter.role}-{os.urandom(6).hex()}",
             cwd=charter.checkout,
         )
 
     def decide(self, action: Action) -> Reply:
-        reply = self._sessions.hear(replace(self._event, action=action), Origin(0, self.variables, _PATIENCE))
+        reply = self._sessions.evaluate(replace(self._event, action=action), Origin(0, self.variables, _PATIENCE))
         return reply if reply.ruling else replace(reply, ruling=Ruling.ALLOW)

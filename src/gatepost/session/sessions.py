@@ -11,15 +11,15 @@ from gatepost.actions.log import redactor
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.config import Policy
 from gatepost.core.error import GatepostError, Problem
-from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.event import Event, EventKind, Reply, Ruling
 from gatepost.core.origin import CHARTER_VARIABLE, DEBUG_VARIABLE, Origin
 from gatepost.core.system import diagnose
-from gatepost.ledger.decisions import Entry
+from gatepost.ledger.decisions import LoggedDecision
 from gatepost.ledger.sessions import Session
 from gatepost.places import Places
 from gatepost.session import moments, tool_call
 from gatepost.session.gate_set import GateSets
-from gatepost.session.incoming import Incoming
+from gatepost.session.incoming import EventContext
 from gatepost.session.services import Services
 from gatepost.session.steering import Remote, Steering
 
@@ -56,7 +56,7 @@ class Sessions:
         known = ledger.sessions.get(session) or Session(id=session, host="", directory="")
         return modes.status_line(known, self._switches.enforcement, ledger.asks.waiting(session))
 
-    def hear(self, event: Event, origin: Origin) -> Reply:
+    def evaluate(self, event: Event, origin: Origin) -> Reply:
         started = time.perf_counter()
         enforcement, entry = Enforcement.ENFORCING, None
         try:
@@ -70,18 +70,18 @@ class Sessions:
                 self._services().log.trace(setting, event, reply, entry, time.perf_counter() - started)
         return reply
 
-    def _answer(self, event: Event, origin: Origin, enforcement: Enforcement) -> tuple[Reply, Entry | None]:
+    def _answer(self, event: Event, origin: Origin, enforcement: Enforcement) -> tuple[Reply, LoggedDecision | None]:
         services, entry = self._services(), None
         steering = Steering(event, origin, services, self._remote)
         if (reply := steering.instead()) is None:
-            incoming = Incoming(event, origin, enforcement, services, self._gate_sets)
-            if event.moment is Moment.BEFORE_CALL and event.action:
+            incoming = EventContext(event, origin, enforcement, services, self._gate_sets)
+            if event.moment is EventKind.BEFORE_CALL and event.action:
                 reply, entry = tool_call.answer(incoming, event.action)
             else:
                 reply = moments.answer(incoming)
             reply = incoming.completed(reply)
         reply = steering.steered(reply)
-        if (entry and entry.id % _PRUNE_EVERY == 1) or event.moment is Moment.SESSION_START:
+        if (entry and entry.id % _PRUNE_EVERY == 1) or event.moment is EventKind.SESSION_START:
             self._prune(services)
         return reply, entry
 
@@ -100,8 +100,8 @@ class Sessions:
     def _fault(self, event: Event, enforcement: Enforcement, problem: Problem) -> Reply:
         message = self._redact(problem.message)
         notice = f"Gatepost: {message} Next: {problem.next}"
-        if event.moment is not Moment.BEFORE_CALL:
-            return Reply(notice=notice if event.moment in (Moment.SESSION_START, Moment.REQUEST) else "")
+        if event.moment is not EventKind.BEFORE_CALL:
+            return Reply(notice=notice if event.moment in (EventKind.SESSION_START, EventKind.REQUEST) else "")
         enforced = enforcement is Enforcement.ENFORCING
         way_on = f"The person can run, in a terminal of their own: {problem.next}"
         decision = Decision(Ruling.DENY, Stage.FAULT, message, problem.code, way_on)

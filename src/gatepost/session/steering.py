@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from gatepost.actions.decision import Decision, Stage
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.event import Event, EventKind, Reply, Ruling
 from gatepost.core.origin import CHARTER_VARIABLE, Origin
-from gatepost.ledger.steering import Kind
+from gatepost.ledger.steering import NoteKind
 from gatepost.session.incoming import paragraphs
 from gatepost.session.services import Services
 
@@ -20,8 +20,15 @@ _SLASH = re.compile(r"/?gatepost(?: +mode)? +remote( +stop)?")
 _STOPPED = "The person has stopped this session. Make no more calls, and end your turn now."
 _STOP = Decision(Ruling.DENY, Stage.ANSWER, _STOPPED, "stop")
 _NO_CODE = "Gatepost has shown its answer to the person."
-_SPOKEN = {Moment.REQUEST: Kind.REQUEST, Moment.TURN_END: Kind.REPLY}
-_CARRIERS = (Moment.SESSION_START, Moment.REQUEST, Moment.BEFORE_CALL, Moment.AFTER_CALL, Moment.TURN_END, Moment.BELL)
+_SPOKEN = {EventKind.REQUEST: NoteKind.REQUEST, EventKind.TURN_END: NoteKind.REPLY}
+_CARRIERS = (
+    EventKind.SESSION_START,
+    EventKind.REQUEST,
+    EventKind.BEFORE_CALL,
+    EventKind.AFTER_CALL,
+    EventKind.TURN_END,
+    EventKind.POLL,
+)
 
 
 class Steering:
@@ -35,22 +42,22 @@ class Steering:
     def instead(self) -> Reply | None:
         """The reply to an event that the gates are not to hear. A stop holds even while they are switched off."""
         event = self._event
-        if event.moment is Moment.REQUEST and self._remote and (slash := _SLASH.fullmatch(event.text[:200].strip())):
+        if event.moment is EventKind.REQUEST and self._remote and (slash := _SLASH.fullmatch(event.text[:200].strip())):
             return self._slash(self._remote, stop=bool(slash[1]))
-        if event.moment is Moment.REQUEST and self._notes.stopped(event.session) and self._from_person:
+        if event.moment is EventKind.REQUEST and self._notes.stopped(event.session) and self._from_person:
             self._notes.resume(event.session)
-        if event.moment is Moment.BEFORE_CALL and self._notes.stopped(event.session):
+        if event.moment is EventKind.BEFORE_CALL and self._notes.stopped(event.session):
             self._services.log.record_refusal(event, _STOP, enforced=True)
             return self._halted(Reply())
-        return Reply() if event.moment is Moment.BELL else None
+        return Reply() if event.moment is EventKind.POLL else None
 
     def steered(self, reply: Reply) -> Reply:
         event = self._event
         self._listen_in(reply)
-        if event.moment is Moment.SESSION_START:
-            reply = replace(reply, bell=str(self._services.devices.bell))
+        if event.moment is EventKind.SESSION_START:
+            reply = replace(reply, wake_file=str(self._services.devices.wake_file))
         pending = {it.kind for it in self._notes.pending(event.session)}
-        if Kind.STOP in pending:
+        if NoteKind.STOP in pending:
             return self._halted(reply)
         return self._with_messages(reply) if pending and self._can_carry(reply) else reply
 
@@ -66,11 +73,11 @@ class Steering:
 
     def _halted(self, reply: Reply) -> Reply:
         match self._event.moment:
-            case Moment.BEFORE_CALL:
+            case EventKind.BEFORE_CALL:
                 return Reply(ruling=Ruling.DENY, reason=_STOPPED, halt=True, status=reply.status)
-            case Moment.TURN_END:
+            case EventKind.TURN_END:
                 return replace(reply, ruling=None, reason="")
-            case Moment.BELL:
+            case EventKind.POLL:
                 return Reply(halt=True)
             case _:
                 return reply
@@ -78,24 +85,24 @@ class Steering:
     def _listen_in(self, reply: Reply) -> None:
         """The conversation is kept only while a device is there to follow it."""
         event, kind = self._event, _SPOKEN.get(self._event.moment)
-        swallowed = kind is Kind.REQUEST and reply.ruling is Ruling.DENY
+        swallowed = kind is NoteKind.REQUEST and reply.ruling is Ruling.DENY
         if kind and event.text and not swallowed and self._services.devices.connected and self._from_session:
             self._notes.add(event.session, kind, self._services.redact(event.text))
 
     def _can_carry(self, reply: Reply) -> bool:
         moment = self._event.moment
-        swallowed = moment is Moment.REQUEST and reply.ruling is Ruling.DENY
+        swallowed = moment is EventKind.REQUEST and reply.ruling is Ruling.DENY
         # Pi would hold it back until a call has run, and its bell is quicker.
-        held = moment is Moment.BEFORE_CALL and self._event.host == "pi"
+        held = moment is EventKind.BEFORE_CALL and self._event.host == "pi"
         return moment in _CARRIERS and not (self._event.helper or swallowed or held) and self._from_session
 
     def _with_messages(self, reply: Reply) -> Reply:
-        if not (messages := [it.text for it in self._notes.take(self._event.session, Kind.MESSAGE)]):
+        if not (messages := [it.text for it in self._notes.take(self._event.session, NoteKind.MESSAGE)]):
             return reply
-        if self._event.moment is Moment.BELL:
+        if self._event.moment is EventKind.POLL:
             return Reply(message="\n\n".join(messages))
         told = [f"The person has sent you this through Gatepost:\n{it}" for it in messages]
-        if self._event.moment is Moment.TURN_END:
+        if self._event.moment is EventKind.TURN_END:
             return replace(reply, ruling=Ruling.DENY, reason=paragraphs(*told, reply.reason))
         return replace(reply, context=paragraphs(reply.context, *told))
 

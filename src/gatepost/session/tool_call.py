@@ -3,37 +3,37 @@
 from msgspec.structs import replace
 
 from gatepost.actions import pipeline, tools
-from gatepost.actions.call import Call
+from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage, describe, wording
 from gatepost.actions.switches import Enforcement
 from gatepost.core.action import Action, Tool
 from gatepost.core.event import Reply, Ruling
-from gatepost.core.gate import Heard
+from gatepost.core.gate import GateInput
 from gatepost.core.mode import Mode
 from gatepost.core.text import counted
-from gatepost.ledger.decisions import Entry
+from gatepost.ledger.decisions import LoggedDecision
 from gatepost.ledger.tickets import PARAMETER, Bearer
 from gatepost.session.gate_set import Gates
-from gatepost.session.incoming import Incoming
+from gatepost.session.incoming import EventContext
 
 _HOSTS_OWN = (Tool.BOOKKEEPING, Tool.ENTER_PLAN, Tool.EXIT_PLAN)  # a yes from us would skip their dialogs
 _LOOPING = "Gatepost has refused this agent {} in a row. See why: gatepost verdicts --why"
 _OFF = Decision(Ruling.ALLOW, Stage.OFF, "The gate is switched off.")
 
 
-def answer(incoming: Incoming, action: Action) -> tuple[Reply, Entry]:
+def answer(incoming: EventContext, action: Action) -> tuple[Reply, LoggedDecision]:
     """The order: analysis, staffing, commit guards, work gate, pipeline, person, ledger, reply."""
     incoming.services.asks.close_dialogs(incoming.event)
     analysis = incoming.analyse(action)
     gates = [*incoming.staffing(), *incoming.gates_reached(analysis)]
-    heard, refusal = incoming.through(gates, incoming.heard(analysis))
-    call = call_for(incoming, heard)
+    gate_input, refusal = incoming.run_gates(gates, incoming.gate_input(analysis))
+    call = call_for(incoming, gate_input)
     if call.action != action:
         call = replace(call, original=(action, analysis))
     decision = refusal or (_OFF if incoming.enforcement is Enforcement.OFF else pipeline.decide(call))
     outcome = _to_person(incoming, call, decision)
     if outcome.ruling is not Ruling.DENY or not incoming.enforced:
-        _admit(incoming, gates, heard, call, outcome)
+        _admit(incoming, gates, gate_input, call, outcome)
     # A denial that stands for a prompt is counted as the prompt that it is.
     entry, incoming.session = incoming.services.log.record(
         incoming.session, call, replace(outcome, ruling=decision.ruling), enforced=incoming.enforced
@@ -41,12 +41,12 @@ def answer(incoming: Incoming, action: Action) -> tuple[Reply, Entry]:
     return _reply(incoming, call, outcome), entry
 
 
-def call_for(incoming: Incoming, heard: Heard) -> Call:
-    services, event = incoming.services, heard.event
-    assert event.action and heard.analysis
+def call_for(incoming: EventContext, gate_input: GateInput) -> AssessedCall:
+    services, event = incoming.services, gate_input.event
+    assert event.action and gate_input.analysis
     call = services.analyser.call(
         event.action,
-        heard.analysis,
+        gate_input.analysis,
         incoming.workspace,
         incoming.gate_set.policy,
         incoming.mode,
@@ -66,7 +66,7 @@ def call_for(incoming: Incoming, heard: Heard) -> Call:
     )
 
 
-def _to_person(incoming: Incoming, call: Call, decision: Decision) -> Decision:
+def _to_person(incoming: EventContext, call: AssessedCall, decision: Decision) -> Decision:
     if not incoming.enforced:
         return decision
     asks = incoming.services.asks
@@ -79,15 +79,15 @@ def _to_person(incoming: Incoming, call: Call, decision: Decision) -> Decision:
     return decision
 
 
-def _admit(incoming: Incoming, gates: Gates, heard: Heard, call: Call, outcome: Decision) -> None:
+def _admit(incoming: EventContext, gates: Gates, gate_input: GateInput, call: AssessedCall, outcome: Decision) -> None:
     for _, gate in gates:
-        with incoming.tolerance():
-            gate.admitted(heard, in_dialog=incoming.enforced and outcome.ruling is Ruling.ASK)
-    with incoming.tolerance():
+        with incoming.ignore_errors_if_suspended():
+            gate.admitted(gate_input, in_dialog=incoming.enforced and outcome.ruling is Ruling.ASK)
+    with incoming.ignore_errors_if_suspended():
         incoming.files.expect(call)
 
 
-def _reply(incoming: Incoming, call: Call, outcome: Decision) -> Reply:
+def _reply(incoming: EventContext, call: AssessedCall, outcome: Decision) -> Reply:
     redact, refusals = incoming.services.redact, incoming.session.refusals
     if outcome.ruling is Ruling.DENY and incoming.enforced:
         looping = call.refusals < refusals == call.policy.actions.refusals
@@ -107,7 +107,7 @@ def _reply(incoming: Incoming, call: Call, outcome: Decision) -> Reply:
     )
 
 
-def _with_ticket(incoming: Incoming, action: Action) -> Action:
+def _with_ticket(incoming: EventContext, action: Action) -> Action:
     """Whatever ticket the model passed is overwritten."""
     event, arguments = incoming.event, tools.arguments_of(action)
     bearer = Bearer(event.session, event.host, event.helper, action.cwd)

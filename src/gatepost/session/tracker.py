@@ -9,14 +9,14 @@ from gatepost.actions import modes
 from gatepost.actions.switches import Switches
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Event, Moment
-from gatepost.core.gate import Charter
+from gatepost.core.event import Event, EventKind
+from gatepost.core.gate import RoleLimits
 from gatepost.core.mode import Mode
 from gatepost.core.origin import CHARTER_VARIABLE, Origin
 from gatepost.ledger.sessions import Session, SessionTable
 from gatepost.lineage import Process, behind, is_running
 
-_OPENINGS = (Moment.SESSION_START, Moment.REQUEST)
+_OPENINGS = (EventKind.SESSION_START, EventKind.REQUEST)
 _QUIET_SECONDS = 600
 
 
@@ -30,14 +30,14 @@ class Tracker:
         self._table = table
         self._switches = switches
 
-    def charter(self, origin: Origin) -> Charter | None:
+    def charter(self, origin: Origin) -> RoleLimits | None:
         if CHARTER_VARIABLE not in origin.variables:
             return None
         if charter := self._table.charter(origin.variables[CHARTER_VARIABLE]):
             return charter
         raise GatepostError("no-charter", "The run that started this agent is over.", "gatepost status")
 
-    def follow(self, event: Event, origin: Origin, charter: Charter | None, default: Callable[[], Mode]) -> Session:
+    def follow(self, event: Event, origin: Origin, charter: RoleLimits | None, default: Callable[[], Mode]) -> Session:
         known = self._table.get(event.session)
         if charter:
             return self._of_role(event, known, charter, digest(origin.variables[CHARTER_VARIABLE]))
@@ -56,7 +56,7 @@ class Tracker:
 
         return self._table.update(session, change)
 
-    def _of_role(self, event: Event, known: Session | None, charter: Charter, run: str) -> Session:
+    def _of_role(self, event: Event, known: Session | None, charter: RoleLimits, run: str) -> Session:
         """Its charter alone says where and how it works. By naming a person's session, it does not take that over."""
         own = Session(
             id=event.session,
@@ -99,5 +99,5 @@ class Tracker:
         """
         if process.runs(event.host):
             return True
-        announces = event.moment is Moment.SESSION_START and not process.is_shell
+        announces = event.moment is EventKind.SESSION_START and not process.is_shell
         return announces and self._switches.installed_before(process.started_at)

@@ -6,20 +6,20 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Effect, Kind, Part
+from gatepost.core.effect import Analysis, CommandPart, Effect, EffectKind
 from gatepost.core.text import headline
 from gatepost.places import Places
 from gatepost.shell.call import Call, Trace
-from gatepost.shell.knowledge import Knowledge
+from gatepost.shell.knowledge import ProgramKnowledge
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.tools import follow_tool
-from gatepost.shell.value import State, Value
+from gatepost.shell.value import ShellState, Value
 from gatepost.shell.walk import Walker
 
 
 class Surroundings(Struct, frozen=True):
     variables: Mapping[str, tuple[Value, ...]]  # those that can be taken to be the same in the agent's shell
-    knowledge: Knowledge
+    knowledge: ProgramKnowledge
 
     @classmethod
     def of(cls, places: Places, env: Mapping[str, str]) -> "Surroundings":
@@ -31,7 +31,7 @@ class Surroundings(Struct, frozen=True):
             "XDG_STATE_HOME": str(places.state.parent),
             "XDG_CACHE_HOME": str(places.cache.parent),
         }
-        return cls({name: (Value(text),) for name, text in known.items()}, Knowledge(places.config / "programs"))
+        return cls({name: (Value(text),) for name, text in known.items()}, ProgramKnowledge(places.config / "programs"))
 
 
 def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str] = ()) -> Analysis:
@@ -39,7 +39,7 @@ def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str]
     trace = Trace(surroundings.knowledge, downloads)
     walker = Walker(trace)
     cwd = os.path.normpath(action.cwd) if os.path.isabs(action.cwd) else ""
-    state = State(cwd, surroundings.variables, exported=frozenset(surroundings.variables))
+    state = ShellState(cwd, surroundings.variables, exported=frozenset(surroundings.variables))
     try:
         if action.tool is Tool.SHELL:
             surroundings.knowledge.refresh()
@@ -48,10 +48,10 @@ def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str]
             follow_tool(action, Call(walker, state, action.name))
     except (Unreadable, RecursionError, OSError, UnicodeError) as error:
         detail = "a command that is nested this deeply" if isinstance(error, RecursionError) else str(error)
-        trace.effects.append(Effect(Kind.UNKNOWN, len(trace.parts), detail=detail))
-        trace.parts.append(Part((), state.cwd, headline(action.command, 200), exact=False))
+        trace.effects.append(Effect(EffectKind.UNKNOWN, len(trace.parts), detail=detail))
+        trace.parts.append(CommandPart((), state.cwd, headline(action.command, 200), exact=False))
     return Analysis(
-        tuple(trace.parts) or (Part((), state.cwd, ""),),
+        tuple(trace.parts) or (CommandPart((), state.cwd, ""),),
         tuple(trace.effects),
         tuple(path for path, content in trace.disk.written.items() if content.downloaded),
         tuple(sorted(trace.disk.downloads_used)),

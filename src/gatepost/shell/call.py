@@ -6,35 +6,35 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Effect, Hazard, How, Kind, Part
+from gatepost.core.effect import CommandPart, Effect, EffectKind, Hazard, PathDetail
 from gatepost.core.text import headline
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.disk import Disk, read_text, within
-from gatepost.shell.knowledge import UNDESCRIBED, Knowledge
+from gatepost.shell.knowledge import UNDESCRIBED, ProgramKnowledge
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, State, Value, Where, derived
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, ShellState, Value, Where, derived
 
 _STREAMS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
 
 
-class Shell(Protocol):
+class ShellRunner(Protocol):
     trace: "Trace"
 
-    def script(self, text: str, state: State, stdin: Value | None) -> tuple[Value, State]: ...
+    def script(self, text: str, state: ShellState, stdin: Value | None) -> tuple[Value, ShellState]: ...
 
     def dispatch(self, call: "Call") -> Value: ...
 
 
 class Trace:
-    def __init__(self, knowledge: Knowledge, downloads: Sequence[str]) -> None:
+    def __init__(self, knowledge: ProgramKnowledge, downloads: Sequence[str]) -> None:
         self.knowledge = knowledge
         self.disk = Disk(downloads)
-        self.parts: list[Part] = []
+        self.parts: list[CommandPart] = []
         self.effects: list[Effect] = []
         self.steps = 0
 
-    def step(self, state: State) -> None:
+    def step(self, state: ShellState) -> None:
         self.steps += 1
         if self.steps > limits.STEPS:
             raise Unreadable(f"more than {limits.STEPS:,} commands")
@@ -43,7 +43,7 @@ class Trace:
 
 
 class Call:
-    def __init__(self, shell: Shell, state: State, text: str, stdin: Value | None = None) -> None:
+    def __init__(self, shell: ShellRunner, state: ShellState, text: str, stdin: Value | None = None) -> None:
         self.shell = shell
         self.trace = trace = shell.trace
         trace.step(state)
@@ -55,7 +55,7 @@ class Call:
         self.program = UNDESCRIBED
         self.certain = False  # it cannot fail
         self.part = len(trace.parts)
-        trace.parts.append(Part((), state.cwd, text, parent=state.parent))
+        trace.parts.append(CommandPart((), state.cwd, text, parent=state.parent))
 
     @property
     def args(self) -> list[Value]:
@@ -82,7 +82,7 @@ class Call:
         return self.state.value(name) or NOTHING
 
     @property
-    def described(self) -> Part:
+    def described(self) -> CommandPart:
         return self.trace.parts[self.part]
 
     def describe(self, **fields: object) -> None:
@@ -92,7 +92,7 @@ class Call:
         self.state = self.state.setting(name, value)
         self.describe(assignments=(*self.described.assignments, (name, value.shown)))
 
-    def emit(self, kind: Kind, path: str = "", detail: str = "", repository: str = "") -> None:
+    def emit(self, kind: EffectKind, path: str = "", detail: str = "", repository: str = "") -> None:
         self.record(Effect(kind, self.part, path, detail=detail, repository=repository))
 
     def record(self, effect: Effect) -> None:
@@ -101,30 +101,32 @@ class Call:
     def _elsewhere(self, effect: Effect) -> Effect:
         """What an effect comes to in a container or on another machine."""
         where = self.state.where
-        if effect.only_looks or effect.kind in (Kind.DANGER, Kind.UNKNOWN):
+        if effect.only_looks or effect.kind in (EffectKind.DANGER, EffectKind.UNKNOWN):
             return effect
-        if where is Where.CONTAINER and effect.kind in (Kind.RUN, Kind.CHANGE, Kind.LOCAL):
-            return Effect(Kind.LOCAL, self.part)
-        if where is Where.CONTAINER and (effect.kind is Kind.SEND or effect.path.startswith("/tmp/")):
+        if where is Where.CONTAINER and effect.kind in (EffectKind.RUN, EffectKind.CHANGE, EffectKind.LOCAL):
+            return Effect(EffectKind.LOCAL, self.part)
+        if where is Where.CONTAINER and (effect.kind is EffectKind.SEND or effect.path.startswith("/tmp/")):
             return effect
-        hazard = Hazard.DESTROY if effect.kind is Kind.DELETE else Hazard.DEPLOY
-        return Effect(Kind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard)
+        hazard = Hazard.DESTROY if effect.kind is EffectKind.DELETE else Hazard.DEPLOY
+        return Effect(EffectKind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard)
 
     def danger(self, hazard: Hazard, detail: str = "", guessed: bool = False) -> None:
-        self.record(Effect(Kind.DANGER, self.part, detail=detail or f"`{self.words}`", hazard=hazard, guessed=guessed))
+        self.record(
+            Effect(EffectKind.DANGER, self.part, detail=detail or f"`{self.words}`", hazard=hazard, guessed=guessed)
+        )
 
     def exposes(self, value: Value, how: str) -> None:
         if value.secret:
             self.danger(Hazard.SECRET, f"{how} {value.secret}")
 
     def unknown(self, detail: str = "") -> None:
-        self.emit(Kind.UNKNOWN, self.state.script, detail or f"`{self.words}`")
+        self.emit(EffectKind.UNKNOWN, self.state.script, detail or f"`{self.words}`")
 
-    def here(self, kind: Kind) -> None:
+    def here(self, kind: EffectKind) -> None:
         """An effect on the working directory as a whole."""
         if not self.cwd:
             self.unknown(f"`{self.words}` in a directory that cannot be known")
-        elif kind is Kind.RUN and self.disk.is_downloaded(self.cwd):
+        elif kind is EffectKind.RUN and self.disk.is_downloaded(self.cwd):
             self.danger(Hazard.DOWNLOAD)
         else:
             self.emit(kind, self.disk.resolve(self.cwd))
@@ -144,15 +146,17 @@ class Call:
         name = value.text.rstrip("/").rpartition("/")[2].replace(HOLE, "*")
         return (Selection(folder, (name,)),) if folder else ()
 
-    def touch(self, kind: Kind, value: Value, recursive: bool = False, follow: bool = True, detail: str = "") -> str:
+    def touch(
+        self, kind: EffectKind, value: Value, recursive: bool = False, follow: bool = True, detail: str = ""
+    ) -> str:
         """Records an effect on the file that a word names, and gives its path if that is known."""
-        if not value.text or (value.text == "-" and kind in (Kind.READ, Kind.WRITE)):
+        if not value.text or (value.text == "-" and kind in (EffectKind.READ, EffectKind.WRITE)):
             return ""
         if value.text.startswith(("/dev/tcp/", "/dev/udp/")):
             if value.text.split("/")[3] not in ("localhost", "127.0.0.1") or not self._only_knocks():
                 self.danger(Hazard.UPLOAD, f"a connection to {value.shown}")
-        elif path := self.path(value, follow and kind is not Kind.DELETE):
-            if path.startswith(_STREAMS) and kind is not Kind.DELETE:
+        elif path := self.path(value, follow and kind is not EffectKind.DELETE):
+            if path.startswith(_STREAMS) and kind is not EffectKind.DELETE:
                 return ""
             self._touch(Effect(kind, self.part, path, recursive and not os.path.isfile(path), detail=detail))
             return path
@@ -169,22 +173,24 @@ class Call:
 
     def _touch(self, effect: Effect) -> None:
         self.record(effect)
-        if effect.kind is Kind.READ:
+        if effect.kind is EffectKind.READ:
             self.disk.read.add(effect.path)
             return
         for new, old in self.disk.moved.items():
-            if effect.kind in (Kind.DELETE, Kind.WRITE) and (within(new, effect.path) or within(effect.path, new)):
+            if effect.kind in (EffectKind.DELETE, EffectKind.WRITE) and (
+                within(new, effect.path) or within(effect.path, new)
+            ):
                 self.record(replace(effect, path=old + effect.path[len(new) :], recursive=True))
-        if (known := self.disk.written.get(effect.path)) and effect.detail not in (How.MODE, How.MOVE):
+        if (known := self.disk.written.get(effect.path)) and effect.detail not in (PathDetail.MODE, PathDetail.MOVE):
             self.disk.written[effect.path] = known.saying(HOLE)
 
-    def _touch_unknown(self, kind: Kind, value: Value) -> None:
+    def _touch_unknown(self, kind: EffectKind, value: Value) -> None:
         tail = value.text.rpartition(HOLE)[2]
-        if kind is Kind.READ and value.secret:
+        if kind is EffectKind.READ and value.secret:
             self.danger(Hazard.SECRET, f"the file that {value.secret} names")
-        elif kind is Kind.READ and "/" in tail.rstrip("/"):
+        elif kind is EffectKind.READ and "/" in tail.rstrip("/"):
             # Whatever folder it is in, the end of the path tells whether it holds secrets.
-            self.emit(Kind.READ, os.path.normpath(f"{self.variable('HOME').text}/{tail.partition('/')[2]}"))
+            self.emit(EffectKind.READ, os.path.normpath(f"{self.variable('HOME').text}/{tail.partition('/')[2]}"))
         else:
             self.unknown(f"the path `{headline(value.shown)}`, which is known only when the command runs")
 
@@ -192,7 +198,7 @@ class Call:
         """Records a read, and gives what is known of the content."""
         if value.content or value.text in ("-", "/dev/stdin"):
             return value.content or self.stdin or UNKNOWN
-        path = self.touch(Kind.READ, value, recursive)
+        path = self.touch(EffectKind.READ, value, recursive)
         return NOTHING if value.text == "/dev/null" else self.disk.content(path)
 
     def has_read(self, value: Value) -> bool:
@@ -205,7 +211,7 @@ class Call:
         # The last step of `filter f > tmp && mv tmp f` puts back what was made from the file.
         rewrites = path in self.disk.read and any(content is it for it in self.disk.written.values())
         knowingly = append or rewrites or (content.authored and content.text.strip())
-        if self.touch(Kind.EDIT if knowingly else Kind.WRITE, value):
+        if self.touch(EffectKind.EDIT if knowingly else EffectKind.WRITE, value):
             text = before.text + content.text if len(before.text) < limits.SCRIPT_BYTES else HOLE
             self.disk.written[path] = replace(content, text=text, downloaded=content.downloaded or before.downloaded)
         if value.text != "/dev/null":
@@ -228,10 +234,10 @@ class Call:
         self.trace.step(self.state)
         return self.shell.dispatch(self)
 
-    def inner_state(self) -> State:
+    def inner_state(self) -> ShellState:
         return replace(self.state, parent=self.part, depth=self.state.depth + 1)
 
-    def run(self, argv: Sequence[Value], state: State | None = None) -> Value:
+    def run(self, argv: Sequence[Value], state: ShellState | None = None) -> Value:
         """A further command that this one starts."""
         inner = Call(self.shell, state or self.inner_state(), " ".join(it.shown for it in argv), UNKNOWN)
         inner.argv = list(argv)
@@ -245,7 +251,7 @@ class Call:
             self.unknown(f"the code that `{self.name}` is given, which is known only when the command runs")
         return code.exact and not code.downloaded
 
-    def script(self, code: Value, state: State | None = None) -> Value:
+    def script(self, code: Value, state: ShellState | None = None) -> Value:
         """Shell text that this command runs in a process of its own."""
         if not self.vouches_for(code := self.load(code)):
             return UNKNOWN

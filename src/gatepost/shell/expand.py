@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from gatepost.shell import limits, variables
 from gatepost.shell.disk import MAGIC, Disk
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.syntax.tree import Computed, Literal, Node, Parameter, Piece, Substitution, Word
-from gatepost.shell.value import HOLE, NOTHING, NUMBER, UNKNOWN, Selection, State, Value, derived, joined
+from gatepost.shell.syntax.tree import Computed, Literal, Node, ParameterExpansion, Piece, Substitution, Word
+from gatepost.shell.value import HOLE, NOTHING, NUMBER, UNKNOWN, Selection, ShellState, Value, derived, joined
 
 _RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})|([a-zA-Z])\.\.([a-zA-Z])")
 _SPECIAL = re.compile(r"[~*?\[{]")
@@ -23,7 +23,7 @@ Field = list[tuple[Value, bool]]  # each stretch of one word, and whether it was
 
 
 class Expander:
-    def __init__(self, state: State, disk: Disk, substitute: Callable[[Node, State], Value]) -> None:
+    def __init__(self, state: ShellState, disk: Disk, substitute: Callable[[Node, ShellState], Value]) -> None:
         self.state = state
         self.disk = disk
         self.substitute = substitute
@@ -54,7 +54,9 @@ class Expander:
         variable = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(tilde[1])
         home = os.path.expanduser(tilde[0]) if not variable else ""
         start = (
-            Parameter(variable, True) if variable else Literal(home if home[0] == "/" else f"/home/{tilde[1]}", True)
+            ParameterExpansion(variable, True)
+            if variable
+            else Literal(home if home[0] == "/" else f"/home/{tilde[1]}", True)
         )
         return (Literal(name + equals, False), start, Literal(text[tilde.end() :], False), *pieces[1:])
 
@@ -107,10 +109,10 @@ class Expander:
                 if piece.as_file:
                     return [replace(output.saying("/dev/fd/63"), content=output)]
                 return [replace(output, text=output.text.rstrip("\n"), authored=False)]
-            case Parameter():
+            case ParameterExpansion():
                 return self._parameter(piece)
 
-    def _parameter(self, parameter: Parameter) -> list[Value]:
+    def _parameter(self, parameter: ParameterExpansion) -> list[Value]:
         values = variables.look_up(parameter.name, self.state)
         if parameter.index not in ("@", "*") and parameter.name not in ("@", "*"):
             index = parameter.index or "0"

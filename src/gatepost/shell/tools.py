@@ -4,7 +4,7 @@ import os
 import re
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Effect, Kind
+from gatepost.core.effect import Effect, EffectKind
 from gatepost.shell.call import Call
 from gatepost.shell.disk import MAGIC
 from gatepost.shell.programs.network import request
@@ -21,13 +21,13 @@ def follow_tool(action: Action, call: Call) -> None:
         case Tool.WRITE | Tool.EDIT | Tool.PATCH | Tool.NOTEBOOK:
             _change(call, action, paths)
         case Tool.FETCH:
-            call.emit(Kind.FETCH)
+            call.emit(EffectKind.FETCH)
             for url in action.urls:
                 request(call, Value(url))
         case Tool.MCP:
-            call.emit(Kind.MCP, detail=f"{action.server} {action.name}")
+            call.emit(EffectKind.MCP, detail=f"{action.server} {action.name}")
         case Tool.SPAWN:
-            call.emit(Kind.SPAWN, detail=action.helper)
+            call.emit(EffectKind.SPAWN, detail=action.helper)
         case Tool.ENTER_PLAN | Tool.EXIT_PLAN | Tool.BOOKKEEPING:
             pass
         case _:
@@ -43,13 +43,13 @@ def _read(call: Call, given: Value, glob: str) -> None:
     if MAGIC.search(given.text) and not os.path.lexists(path):
         glob, path = given.text, call.cwd
     if not (glob and path):
-        call.touch(Kind.READ, given, recursive=os.path.isdir(path))
+        call.touch(EffectKind.READ, given, recursive=os.path.isdir(path))
         return
     folder, name = os.path.split(_named(call, glob).text)
     start = call.disk.resolve(os.path.join(path, MAGIC.split(folder)[0]))
     choices = re.fullmatch(r"(.*)\{(.*)\}(.*)", name[:500])
     names = [choices[1] + it + choices[3] for it in choices[2].split(",")] if choices else [name]
-    call.record(Effect(Kind.READ, call.part, start, True, tuple(it for it in names if not it.startswith("!"))))
+    call.record(Effect(EffectKind.READ, call.part, start, True, tuple(it for it in names if not it.startswith("!"))))
 
 
 def _change(call: Call, action: Action, paths: list[Value]) -> None:
@@ -58,7 +58,7 @@ def _change(call: Call, action: Action, paths: list[Value]) -> None:
     for path in paths:
         # Text that the agent wrote out is a knowing change. Writing nothing empties the file.
         replaces = action.tool is Tool.WRITE and not (action.content.strip() and os.path.lexists(call.path(path)))
-        call.touch(Kind.WRITE if replaces else Kind.EDIT, path)
+        call.touch(EffectKind.WRITE if replaces else EffectKind.EDIT, path)
     for removed in action.removed:
         moved = re.search(rf"Update File: {re.escape(removed)}\s*\n\*\*\* Move to:", action.content)
-        call.touch(Kind.EDIT if moved else Kind.DELETE, _named(call, removed), follow=False)
+        call.touch(EffectKind.EDIT if moved else EffectKind.DELETE, _named(call, removed), follow=False)

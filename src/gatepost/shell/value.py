@@ -79,7 +79,7 @@ class Where(Enum):
     REMOTE = "another machine"
 
 
-class State(Struct, frozen=True):
+class ShellState(Struct, frozen=True):
     cwd: str  # empty when it cannot be known
     variables: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)  # `@` holds the arguments
     functions: Mapping[str, Node] = field(default_factory=dict)
@@ -89,15 +89,15 @@ class State(Struct, frozen=True):
     script: str = ""  # the file on disk that these commands come from
     depth: int = 0
 
-    def setting(self, name: str, *values: Value) -> "State":
+    def setting(self, name: str, *values: Value) -> "ShellState":
         return replace(self, variables={**self.variables, name: values})
 
-    def inherited(self) -> "State":
+    def inherited(self) -> "ShellState":
         """What a new shell process knows of this one."""
         kept = {name: values for name, values in self.variables.items() if name in self.exported}
         return replace(self, variables=kept, functions={})
 
-    def exporting(self, *names: str) -> "State":
+    def exporting(self, *names: str) -> "ShellState":
         return replace(self, exported=self.exported.union(names))
 
     def value(self, name: str) -> Value | None:
@@ -105,7 +105,7 @@ class State(Struct, frozen=True):
         return None if values is None else values[0] if values else NOTHING
 
 
-def merged(states: list[State]) -> State:
+def merged(states: list[ShellState]) -> ShellState:
     """One state that knows only what all of these agree on."""
     first = states[0]
     if len(states) == 1:

@@ -3,7 +3,7 @@
 import re
 
 from gatepost.shell.knowledge.names import Names
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, State, Value
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, ShellState, Value
 
 LOADED_SECRETS = "secrets loaded"  # set once a file of secrets has been sourced; no variable can have this name
 TRAPS = "traps set"  # nor this one, which holds the text of each trap
@@ -20,7 +20,7 @@ def is_secret(name: str) -> bool:
     return bool(_SECRET.found_in(name))
 
 
-def look_up(name: str, state: State) -> list[Value]:
+def look_up(name: str, state: ShellState) -> list[Value]:
     if name.isdigit() and name != "0":
         arguments = state.variables.get("@", (UNKNOWN,))
         before = arguments[: int(name)]

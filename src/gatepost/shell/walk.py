@@ -15,7 +15,7 @@ from gatepost.shell.programs import builtins, dispatch
 from gatepost.shell.syntax import tree
 from gatepost.shell.syntax.parse import parse
 from gatepost.shell.syntax.tree import Node
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, State, Value, derived, either, joined, merged
+from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, ShellState, Value, derived, either, joined, merged
 from gatepost.shell.variables import TRAPS
 
 _UNROLLED = 24
@@ -23,20 +23,20 @@ _STDOUT = ("", "1")
 _DESCRIPTOR = re.compile(r"\d*-?")
 
 
-class Outcome(Struct, frozen=True):
+class WalkOutcome(Struct, frozen=True):
     """The states that the shell can be in after success and after failure, and what was printed."""
 
-    passed: list[State]
-    failed: list[State]
+    passed: list[ShellState]
+    failed: list[ShellState]
     output: Value = NOTHING
 
     @property
-    def states(self) -> list[State]:
+    def states(self) -> list[ShellState]:
         return _few(self.passed + self.failed)
 
 
-def _few(states: Iterable[State]) -> list[State]:
-    distinct: list[State] = []
+def _few(states: Iterable[ShellState]) -> list[ShellState]:
+    distinct: list[ShellState] = []
     for state in states:
         if state not in distinct:
             distinct.append(state)
@@ -51,14 +51,14 @@ class Walker:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.exposing: Call | None = None  # the last command to print a secret
-        self.visited: list[list[State]] = []  # for each open loop or function, where `break` or `return` leaves it
+        self.visited: list[list[ShellState]] = []  # for each open loop or function, where `break` or `return` leaves it
 
-    def follow(self, text: str, state: State) -> None:
+    def follow(self, text: str, state: ShellState) -> None:
         output, _ = self.script(text, state, None)
         if self.exposing:
             self.exposing.exposes(output, "printing")
 
-    def script(self, text: str, state: State, stdin: Value | None) -> tuple[Value, State]:
+    def script(self, text: str, state: ShellState, stdin: Value | None) -> tuple[Value, ShellState]:
         try:
             outcome = self._leavable(parse(text), [state], stdin)
         except Unreadable as unreadable:
@@ -71,14 +71,14 @@ class Walker:
     def dispatch(self, call: Call) -> Value:
         return dispatch.run(call)
 
-    def _each(self, node: Node, states: list[State], stdin: Value | None) -> Outcome:
+    def _each(self, node: Node, states: list[ShellState], stdin: Value | None) -> WalkOutcome:
         if len(states) == 1:
             return self._run(node, states[0], stdin)
         outcomes = [self._run(node, state, stdin) for state in states]
         passed, failed = (it for one in outcomes for it in one.passed), (it for one in outcomes for it in one.failed)
-        return Outcome(_few(passed), _few(failed), either([it.output for it in outcomes]))
+        return WalkOutcome(_few(passed), _few(failed), either([it.output for it in outcomes]))
 
-    def _run(self, node: Node, state: State, stdin: Value | None) -> Outcome:
+    def _run(self, node: Node, state: ShellState, stdin: Value | None) -> WalkOutcome:
         match node:
             case tree.Command():
                 return self._command(node, state, stdin)
@@ -89,32 +89,34 @@ class Walker:
             case tree.Pipeline() | tree.Subshell():
                 for stage in node.stages if isinstance(node, tree.Pipeline) else (node.body,):
                     stdin = self._run(stage, state, stdin).output
-                return Outcome([state], [state], stdin or NOTHING)
+                return WalkOutcome([state], [state], stdin or NOTHING)
             case tree.Negation():
                 outcome = self._run(node.body, state, stdin)
-                return Outcome(outcome.states, outcome.states, outcome.output)
+                return WalkOutcome(outcome.states, outcome.states, outcome.output)
             case tree.Branches():
                 return self._branches(node, state, stdin)
             case tree.ForEach() | tree.Loop():
                 return self._loop(node, state, stdin)
             case tree.Function():
-                return Outcome([replace(state, functions={**state.functions, node.name: node.body})], [])
+                return WalkOutcome([replace(state, functions={**state.functions, node.name: node.body})], [])
             case tree.Redirected():
                 call = Call(self, state, node.text, stdin)
                 targets = self._open(call, node.redirects, self._expander(state, stdin))
                 outcome = self._run(node.body, state, call.stdin)
-                return Outcome(outcome.passed, _few([*outcome.failed, state]), _close(call, targets, outcome.output))
+                return WalkOutcome(
+                    outcome.passed, _few([*outcome.failed, state]), _close(call, targets, outcome.output)
+                )
 
-    def _sequence(self, items: Iterable[Node], state: State, stdin: Value | None) -> Outcome:
-        outcome, outputs, states, ended = Outcome([state], []), [], [state], False
+    def _sequence(self, items: Iterable[Node], state: ShellState, stdin: Value | None) -> WalkOutcome:
+        outcome, outputs, states, ended = WalkOutcome([state], []), [], [state], False
         for item in items:
             outcome = self._each(item, states, stdin)
             outputs.append(outcome.output)
             ended = ended or not outcome.states
             states = outcome.states or states  # what follows an `exit` is looked at all the same
-        return Outcome([], [], joined(outputs)) if ended else replace(outcome, output=joined(outputs))
+        return WalkOutcome([], [], joined(outputs)) if ended else replace(outcome, output=joined(outputs))
 
-    def _chain(self, chain: tree.Chain, state: State, stdin: Value | None) -> Outcome:
+    def _chain(self, chain: tree.Chain, state: ShellState, stdin: Value | None) -> WalkOutcome:
         so_far = self._run(chain.first, state, stdin)
         passed, failed, outputs = so_far.passed, so_far.failed, [so_far.output]
         for operator, node in chain.rest:
@@ -125,9 +127,9 @@ class Walker:
                 passed, failed = outcome.passed, _few(failed + outcome.failed)
             elif entering:
                 passed, failed = _few(passed + outcome.passed), outcome.failed
-        return Outcome(passed, failed, joined(outputs))
+        return WalkOutcome(passed, failed, joined(outputs))
 
-    def _branches(self, node: tree.Branches, state: State, stdin: Value | None) -> Outcome:
+    def _branches(self, node: tree.Branches, state: ShellState, stdin: Value | None) -> WalkOutcome:
         condition = self._run(node.condition, state, stdin)
         states, outputs = condition.states or [state], [condition.output]
         for body in node.bodies:
@@ -135,18 +137,18 @@ class Walker:
             outcome = self._each(body, states, stdin)
             states = _few(states + outcome.states)
             outputs.append(_perhaps(outcome.output))
-        return Outcome(states, states, joined(outputs))
+        return WalkOutcome(states, states, joined(outputs))
 
-    def _leavable(self, body: Node, states: list[State], stdin: Value | None) -> Outcome:
+    def _leavable(self, body: Node, states: list[ShellState], stdin: Value | None) -> WalkOutcome:
         self.visited.append([])
         try:
             outcome = self._each(body, states, stdin)
         finally:
             left = self.visited.pop()
         states = _few(outcome.states + left)
-        return Outcome(states, states, _perhaps(outcome.output) if left else outcome.output)
+        return WalkOutcome(states, states, _perhaps(outcome.output) if left else outcome.output)
 
-    def _loop(self, node: tree.ForEach | tree.Loop, state: State, stdin: Value | None) -> Outcome:
+    def _loop(self, node: tree.ForEach | tree.Loop, state: ShellState, stdin: Value | None) -> WalkOutcome:
         values: list[Value] = []
         if isinstance(node, tree.ForEach):
             values = self._expander(state, stdin).words(node.words) or [UNKNOWN]
@@ -165,12 +167,12 @@ class Walker:
                 states, settled = after, value.exact or after == states
                 if settled:
                     break
-        return Outcome(states, states, joined(outputs))
+        return WalkOutcome(states, states, joined(outputs))
 
-    def _expander(self, state: State, stdin: Value | None) -> Expander:
+    def _expander(self, state: ShellState, stdin: Value | None) -> Expander:
         return Expander(state, self.trace.disk, lambda body, now: self._run(body, now, stdin).output)
 
-    def _command(self, command: tree.Command, state: State, stdin: Value | None) -> Outcome:
+    def _command(self, command: tree.Command, state: ShellState, stdin: Value | None) -> WalkOutcome:
         expander = self._expander(state, stdin)
         argv = expander.words(command.words)
         state = expander.state
@@ -196,9 +198,9 @@ class Walker:
             self.exposing = call
         return self._after(call, state, assigned, _close(call, targets, output))
 
-    def _after(self, call: Call, before: State, assigned: Iterable[str], output: Value) -> Outcome:
+    def _after(self, call: Call, before: ShellState, assigned: Iterable[str], output: Value) -> WalkOutcome:
         if call.argv and call.name not in builtins.STATEFUL:
-            return Outcome([before], [before], output)
+            return WalkOutcome([before], [before], output)
         after = replace(call.state, depth=before.depth)
         if call.argv and call.name not in DECLARING:
             kept = {name: value for name, value in after.variables.items() if name not in assigned}
@@ -212,12 +214,12 @@ class Walker:
             if after.cwd != before.cwd or any(name in trap.text for name in changed):
                 call.script(trap, call.inner_state().setting(TRAPS))
         if call.name == "exit":
-            return Outcome([], [], output)
+            return WalkOutcome([], [], output)
         if call.name in builtins.MOVING:
-            return Outcome([after], [] if call.certain else [before], output)
-        return Outcome([after], [after], output)
+            return WalkOutcome([after], [] if call.certain else [before], output)
+        return WalkOutcome([after], [after], output)
 
-    def _function(self, call: Call, body: Node, targets: list[tuple[tree.Redirect, Value]]) -> Outcome:
+    def _function(self, call: Call, body: Node, targets: list[tuple[tree.Redirect, Value]]) -> WalkOutcome:
         dispatch.describe(call)
         outcome = self._leavable(body, [call.inner_state().setting("@", *call.args)], call.stdin)
         outer = call.state
@@ -227,7 +229,7 @@ class Walker:
             replace(it.setting("@", *arguments), parent=outer.parent, depth=outer.depth) for it in outcome.states
         ]
         states = _few([*returned, *(replace(it, variables=outer.variables) for it in returned)]) or [outer]
-        return Outcome(states, states, _close(call, targets, outcome.output))
+        return WalkOutcome(states, states, _close(call, targets, outcome.output))
 
     def _open(
         self, call: Call, redirects: Iterable[tree.Redirect], expander: Expander

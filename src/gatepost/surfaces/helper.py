@@ -15,7 +15,7 @@ from gatepost.caller import agent
 from gatepost.core.error import GatepostError
 from gatepost.core.system import diagnose
 from gatepost.surfaces import calls
-from gatepost.work.staffing.delegated.call_folder import Request
+from gatepost.work.staffing.delegated.call_folder import ForwardedCall
 from gatepost.work.staffing.limits import OWN_TOOLS, PARENTS_TOOLS
 from gatepost.work.staffing.records import Helper
 
@@ -28,7 +28,7 @@ def main(id: str) -> None:
             runner(app, store, helper).run(partial(_carry_out, app, helper))
 
 
-def _carry_out(app: App, helper: Helper, request: Request) -> Struct:
+def _carry_out(app: App, helper: Helper, request: ForwardedCall) -> Struct:
     if request.tool not in OWN_TOOLS | PARENTS_TOOLS:
         raise GatepostError("coordinators", "That is for the coordinator.", "gatepost yield --help")
     try:

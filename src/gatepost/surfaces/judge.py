@@ -10,7 +10,7 @@ import msgspec
 from gatepost.actions.judge.child import Answered, Asked
 from gatepost.app import App
 from gatepost.app.judge import opinion_here, warm_here
-from gatepost.core.gate import Opinion
+from gatepost.core.gate import JudgeOpinion
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
         try:
             opinion = opinion_here(app, asked.policy, facts)
         except Exception as error:
-            opinion = Opinion(None, f"The judge failed: {type(error).__name__}")
+            opinion = JudgeOpinion(None, f"The judge failed: {type(error).__name__}")
         with lock:
             replies.write(msgspec.json.encode(Answered(asked.number, opinion)) + b"\n")
             replies.flush()

@@ -64,9 +64,9 @@ def _relay(app: App, tools: dict[str, ToolDescription]) -> None:
         models.append(_Model(name, api, url, (catalogue, it.model.partition("@")[0])))
     _say(_Offer(tools, models, key))
     # Pi is not kept waiting for these imports: the listener queues an early request.
-    from gatepost.agents.model.relay import Relay
+    from gatepost.agents.model.relay import VertexRelay
 
-    asyncio.run(Relay(list(served.values()), app.env, key, app.policy.models.retries).serve(listener))
+    asyncio.run(VertexRelay(list(served.values()), app.env, key, app.policy.models.retries).serve(listener))
 
 
 def _say(offer: _Offer) -> None:

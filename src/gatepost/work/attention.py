@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from gatepost.core.text import printable
 from gatepost.work import evidence, refusals
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.state.depth import Depth
-from gatepost.work.state.lifecycle import State
+from gatepost.work.state.lifecycle import WorkState
 from gatepost.work.state.records import Work
 
 _RECENT = 50
@@ -20,15 +20,15 @@ class Attention(Struct, frozen=True):
     next: str
 
 
-def needing_attention(here: Checkout) -> list[Attention]:
+def needing_attention(here: WorkCheckout) -> list[Attention]:
     found = ((work, _want(here, work)) for work in here.ledger.works.find(_RECENT, finished=False))
     return [Attention(work.id, work.title, printable(work.checkout), *want) for work, want in found if want]
 
 
-def _want(here: Checkout, work: Work) -> tuple[str, str] | None:
+def _want(here: WorkCheckout, work: Work) -> tuple[str, str] | None:
     if work.barred:
         return "was imported, and cannot be resumed", work.barred.next
-    if work.state is State.PAUSED:
+    if work.state is WorkState.PAUSED:
         return "is paused", f"{refusals.STATUS} {work.id}"
     if work.depth is Depth.PLANNED and work.plan and not work.plan.acceptance:
         return "has a plan that waits for you", f"gatepost work plan --work {work.id}"
@@ -41,7 +41,7 @@ def _want(here: Checkout, work: Work) -> tuple[str, str] | None:
     return None
 
 
-def _was_left_unverified(here: Checkout, work: Work) -> bool:
+def _was_left_unverified(here: WorkCheckout, work: Work) -> bool:
     """At the end of its session's turn, and with no pass since."""
     session = here.ledger.session(work.session)
     if session.work != work.id or session.told in ("", work.waived) or not (work.scope.paths or work.owed):
@@ -50,7 +50,7 @@ def _was_left_unverified(here: Checkout, work: Work) -> bool:
     return latest is None or latest.problem is not None or latest.at < session.told_at
 
 
-def _is_still_unverified(checkout: Checkout, work: Work) -> bool:
+def _is_still_unverified(checkout: WorkCheckout, work: Work) -> bool:
     """The person may have undone or committed the changes. Only the work's own files are read, to be quick."""
     if checkout.under_way:
         return True

@@ -18,7 +18,7 @@ from gatepost.work.snapshot import Snapshot, Snapshots
 from gatepost.work.snapshot.trees import parents
 from gatepost.work.state.ledger import WorkLedger
 from gatepost.work.state.records import SessionRecord
-from gatepost.work.state.scope import Paths, Reach
+from gatepost.work.state.scope import CallExtent, Paths
 from gatepost.work.undo import Checkpoints
 from gatepost.work.watch import Watches
 from gatepost.work.watch.stamps import git_directory
@@ -27,7 +27,7 @@ _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "
 KEPT_RUNS = 500  # they only spare a check from running again: a pass holds its own results
 
 
-class Checkout:
+class WorkCheckout:
     def __init__(self, clone: Clone, policy: Policy, ledger: WorkLedger, watches: Watches | None = None) -> None:
         self.clone = clone
         self.policy = policy
@@ -38,15 +38,15 @@ class Checkout:
         # The paths in which two trees differ. Each call asks about the same few pairs several times.
         self.changed = lru_cache(maxsize=8)(self._changed)
         self._watches = watches
-        self._others: dict[str, Checkout] = {}
+        self._others: dict[str, WorkCheckout] = {}
 
-    def at(self, root: str) -> "Checkout":
+    def at(self, root: str) -> "WorkCheckout":
         """Any of the clone's checkouts."""
         if root == self.root:
             return self
         if root not in self._others:
             clone = Clone(self.clone.git, Repository(Path(root), self.clone.common), self.clone.places)
-            self._others[root] = Checkout(clone, self.policy, self.ledger, self._watches)
+            self._others[root] = WorkCheckout(clone, self.policy, self.ledger, self._watches)
         self._others[root].follow_move()
         return self._others[root]
 
@@ -73,7 +73,7 @@ class Checkout:
     def snapshot(self, *, fresh: bool = False) -> Snapshot:
         return (self._watches.of(self.clone) if self._watches and not fresh else self.snapshots).take()
 
-    def _snapshot_around(self, reach: Reach) -> Snapshot:
+    def _snapshot_around(self, reach: CallExtent) -> Snapshot:
         """Returns a snapshot that saves only the large files which this call, or another under way, may change."""
         reaches = [reach, *(call.reach for call in self.ledger.calls.find(checkout=self.root))]
         if not self._watches or not all(reach.is_exact for reach in reaches):
@@ -81,7 +81,7 @@ class Checkout:
         return self._watches.of(self.clone).take(lambda path: any(reach.names([path]) for reach in reaches))
 
     @contextmanager
-    def observing(self, *, fresh: bool = False, reach: Reach | None = None) -> Iterator[Snapshot]:
+    def observing(self, *, fresh: bool = False, reach: CallExtent | None = None) -> Iterator[Snapshot]:
         """A snapshot and a transaction. Observers take turns, so that no older snapshot overrules a newer one."""
         with locked(self.clone.lock_file(f"work-{digest(os.fsencode(self.root))[:12]}")):
             now = self._snapshot_around(reach) if reach else self.snapshot(fresh=fresh)

@@ -4,9 +4,9 @@ from gatepost.config import Policy
 from gatepost.core.digest import digest
 from gatepost.core.error import Problem
 from gatepost.work import refusals
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.state.records import Standing, Verification, Work
+from gatepost.work.state.records import CommitBasis, Verification, Work
 from gatepost.work.state.scope import Paths
 
 _LOOK_BACK = 20
@@ -17,19 +17,19 @@ def definitions(policy: Policy) -> str:
     return digest([checks, policy.workspace, policy.guards.reflection])
 
 
-def own_paths(checkout: Checkout, work: Work, now: Snapshot) -> Paths:
+def own_paths(checkout: WorkCheckout, work: Work, now: Snapshot) -> Paths:
     """The person has no calls, so every change is their own work's."""
     return work.scope.paths if work.session else checkout.uncommitted(now)
 
 
-def own_tree(checkout: Checkout, work: Work, now: Snapshot) -> str:
+def own_tree(checkout: WorkCheckout, work: Work, now: Snapshot) -> str:
     """HEAD with the work's changes and no others. During a merge, what it brought in is in the index."""
     own = own_paths(checkout, work, now)
     base = now.index if checkout.under_way else now.head or checkout.snapshots.trees.empty()
     return now.tree if checkout.changed(base, now.tree) <= own else checkout.snapshots.overlay(base, now.tree, own)
 
 
-def foreign_problem(checkout: Checkout, work: Work, now: Snapshot, tree: str) -> Problem | None:
+def foreign_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Problem | None:
     """Whether a tree changes something that neither the work did nor a merge brought in."""
     foreign = checkout.changed(now.head, tree) - own_paths(checkout, work, now)
     if checkout.under_way:
@@ -37,13 +37,13 @@ def foreign_problem(checkout: Checkout, work: Work, now: Snapshot, tree: str) ->
     return refusals.swept_in(work, foreign, checkout.ledger.holder(work, foreign)) if foreign else None
 
 
-def pass_for(checkout: Checkout, work: Work, tree: str) -> Verification | None:
+def pass_for(checkout: WorkCheckout, work: Work, tree: str) -> Verification | None:
     """The latest word on a tree stands."""
     latest = checkout.ledger.verifications.latest(work=work.id, tree=tree)
     return latest if latest and not latest.problem and latest.definitions == definitions(checkout.policy) else None
 
 
-def is_current(checkout: Checkout, verification: Verification) -> bool:
+def is_current(checkout: WorkCheckout, verification: Verification) -> bool:
     """Whether verifying again would be asking the same question."""
     work, now = checkout.ledger.work(verification.work), checkout.snapshots.take()
     if work is None or (verification.snapshot, verification.definitions) != (now.digest, definitions(checkout.policy)):
@@ -51,19 +51,19 @@ def is_current(checkout: Checkout, verification: Verification) -> bool:
     return verification.staged or verification.tree == own_tree(checkout, work, now)
 
 
-def standing(checkout: Checkout, work: Work, tree: str) -> Standing:
+def standing(checkout: WorkCheckout, work: Work, tree: str) -> CommitBasis:
     if pass_for(checkout, work, tree):
-        return Standing.VERIFIED
-    return Standing.WAIVED if work.waived == tree else Standing.UNVERIFIED
+        return CommitBasis.VERIFIED
+    return CommitBasis.WAIVED if work.waived == tree else CommitBasis.UNVERIFIED
 
 
-def is_permitted(checkout: Checkout, work: Work, tree: str, *, whole: bool) -> bool:
+def is_permitted(checkout: WorkCheckout, work: Work, tree: str, *, whole: bool) -> bool:
     """Only `--staged` permits a tree that is not the whole of the work's changes as they now are."""
     passed = pass_for(checkout, work, tree)
     return work.waived == tree or (passed is not None and (whole or passed.staged))
 
 
-def attempt_problem(checkout: Checkout, work: Work, now: Snapshot) -> Problem | None:
+def attempt_problem(checkout: WorkCheckout, work: Work, now: Snapshot) -> Problem | None:
     """Before a call that commits, when all that can be known is whether any tree is permitted."""
     whole = own_tree(checkout, work, now)
     if is_permitted(checkout, work, whole, whole=True):
@@ -73,7 +73,7 @@ def attempt_problem(checkout: Checkout, work: Work, now: Snapshot) -> Problem | 
     return why_unverified(checkout, work, whole)
 
 
-def commit_problem(checkout: Checkout, work: Work, now: Snapshot, tree: str) -> Problem | None:
+def commit_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Problem | None:
     if problem := foreign_problem(checkout, work, now, tree):
         return problem
     whole = own_tree(checkout, work, now)
@@ -84,7 +84,7 @@ def commit_problem(checkout: Checkout, work: Work, now: Snapshot, tree: str) -> 
     return why_unverified(checkout, work, whole)
 
 
-def resolution_problem(checkout: Checkout, work: Work, now: Snapshot, tree: str) -> Problem | None:
+def resolution_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Problem | None:
     """Concluding a merge or the like needs no pass, so nothing else may come along unverified."""
     if problem := foreign_problem(checkout, work, now, tree):
         return problem
@@ -94,13 +94,13 @@ def resolution_problem(checkout: Checkout, work: Work, now: Snapshot, tree: str)
     return None
 
 
-def why_unverified(checkout: Checkout, work: Work, tree: str) -> Problem:
+def why_unverified(checkout: WorkCheckout, work: Work, tree: str) -> Problem:
     passes = (it for it in checkout.ledger.verifications.find(_LOOK_BACK, work=work.id) if not it.problem)
     last = next(passes, None)
     return refusals.unverified(work, checkout.changed(last.tree, tree) if last else None)
 
 
-def is_unverified(checkout: Checkout, work: Work, now: Snapshot) -> bool:
+def is_unverified(checkout: WorkCheckout, work: Work, now: Snapshot) -> bool:
     """Whether the work has changes that nobody has verified or waived."""
     if not (own_paths(checkout, work, now) or work.owed):
         return False

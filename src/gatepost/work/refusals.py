@@ -8,7 +8,7 @@ from gatepost.core.error import GatepostError, Problem
 from gatepost.core.text import listed, printable
 from gatepost.work.state import drafts
 from gatepost.work.state.depth import Depth
-from gatepost.work.state.lifecycle import State
+from gatepost.work.state.lifecycle import WorkState
 from gatepost.work.state.records import SessionRecord, Work
 
 OPEN = 'gatepost work open "TITLE" --depth direct-change'
@@ -27,7 +27,7 @@ def state_problem(work: Work) -> Problem | None:
         return Problem("work-finished", f"Work {work.id} is {work.state}, and stays so. Open new work.", OPEN)
     if work.barred:
         return work.barred
-    if work.state is State.PAUSED:
+    if work.state is WorkState.PAUSED:
         message = f"Work {work.id} is paused. Resume it (tool: work_resume), or open other work."
         return Problem("work-paused", message, f"gatepost work resume {work.id}")
     return None

@@ -10,7 +10,7 @@ import pytest
 
 from gatepost.agents.web import SearchWeb, fetch, search
 from gatepost.agents.web.addresses import is_public
-from gatepost.agents.web.reading import Page, as_text
+from gatepost.agents.web.reading import WebPage, as_text
 from gatepost.config.models import Web
 from gatepost.core.error import GatepostError
 from tests.support.cli import gatepost
@@ -117,11 +117,11 @@ def test_a_page_that_cannot_be_given_says_why(page, why, site):
     "page", ["<ul>" + "<li>word" * 2000, "<b>word " * 2000, "<table><td colspan=²>" + "word " * 2000]
 )
 def test_a_page_with_unclosed_tags_or_odd_numbers_keeps_its_text(page):
-    assert as_text(Page("https://site.test/", page.encode(), html=True)).count("word") == 2000
+    assert as_text(WebPage("https://site.test/", page.encode(), html=True)).count("word") == 2000
 
 
 def test_half_a_character_does_not_cost_the_page():
-    assert as_text(Page("https://site.test/", b"<p>a+2AA-b", html=True, charset="utf-7")) == "a?b"
+    assert as_text(WebPage("https://site.test/", b"<p>a+2AA-b", html=True, charset="utf-7")) == "a?b"
 
 
 def test_reading_a_page_counts_towards_the_time_limit(site, monkeypatch):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatepost.context.migration.checkpoints import examine
-from gatepost.context.migration.legacy import File
+from gatepost.context.migration.legacy import LegacyFile
 from tests.support.gedpi import PASSED, checkpoint
 
 VALUES = st.recursive(
@@ -15,7 +15,7 @@ VALUES = st.recursive(
 
 
 def standings(*texts):
-    files = {f".ged/runtime/{n}/checkpoints.json": File(it.encode()) for n, it in enumerate(texts)}
+    files = {f".ged/runtime/{n}/checkpoints.json": LegacyFile(it.encode()) for n, it in enumerate(texts)}
     return [it.standing for it in examine(files)]
 
 

@@ -9,7 +9,7 @@ import msgspec
 import pytest
 import yaml
 
-from gatepost.landing.attest import STATEMENTS, Checked, record, sign
+from gatepost.landing.attest import STATEMENTS, AttestedCheck, record, sign
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
 from gatepost.operations.audit import audit
@@ -77,7 +77,7 @@ def test_a_commit_straight_to_the_target_is_ungoverned(repo, ours):
 
 
 def test_waived_and_forced_commits_pass_only_when_allowed(repo, ours):
-    land(repo, ours, {"a": "1"}, checks=(Checked("e2e", "", False),), waived=("e2e",))
+    land(repo, ours, {"a": "1"}, checks=(AttestedCheck("e2e", "", False),), waived=("e2e",))
     land(repo, ours, {"b": "2"}, forced=True, bypassed=("governance",), verdict="none")
     land(repo, ours, {"c": "3"}, no_reviewer=True, verdict="none")
     assert standings(repo) == ["waived", "forced", "governed"]
@@ -86,7 +86,7 @@ def test_waived_and_forced_commits_pass_only_when_allowed(repo, ours):
     assert audit(repo.app(), allow=("waived", "forced")).error is None
 
 
-@pytest.mark.parametrize("facts", [{"verdict": "fail"}, {"verdict": "none"}, {"checks": (Checked("a", "", False),)}])
+@pytest.mark.parametrize("facts", [{"verdict": "fail"}, {"verdict": "none"}, {"checks": (AttestedCheck("a", "", False),)}])
 def test_a_statement_of_failure_governs_nothing(repo, ours, facts):
     land(repo, ours, {"a": "1"}, **facts)
     assert standings(repo) == ["ungoverned"]

@@ -1,4 +1,4 @@
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from tests.support.coder import Coder, refused
 
 
@@ -27,7 +27,7 @@ def test_a_session_cannot_take_anothers_work_until_that_one_has_ended(coder):
     second = Coder(coder.repo, "two")
     for verb in ("continue", "abandon", "verify"):
         refused(second.try_work(verb, id=id), "not-your-work")
-    coder.hear(Moment.SESSION_END)
+    coder.evaluate(EventKind.SESSION_END)
     second.work("continue", id=id)
     refused(coder.try_write("app.py", "two\n"), "No work is open")
 

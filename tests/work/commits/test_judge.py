@@ -1,7 +1,7 @@
 import pytest
 
 from gatepost.app.work import findings, provenance
-from gatepost.core.event import Moment, Ruling
+from gatepost.core.event import EventKind, Ruling
 from gatepost.core.finding import Health
 from tests.support.coder import Coder, refused
 from tests.support.repo import Repo
@@ -154,7 +154,7 @@ def test_an_ordinary_day_meets_no_refusal(project, tmp_path):
     coder.write("app.py", "both\n")
     assert coder.status["scope"] == ["app.py"]
     coder.shell("git add app.py && git rebase --continue")
-    assert coder.hear(Moment.TURN_END).ruling is Ruling.DENY
+    assert coder.evaluate(EventKind.TURN_END).ruling is Ruling.DENY
     coder.work("verify")
     coder.shell("git push -qu origin day")
     assert standings(coder) == ["verified", "verified", "integrated", "integrated"]
@@ -247,5 +247,5 @@ def test_the_changes_of_earlier_work_are_named_as_that_works(coder):
     assert first in coder.work("open", title="Commit")["note"]
     coder.work("verify")
     refused(coder.try_shell("git commit -am Fix"), f"next: gatepost work continue {first}")
-    coder.hear(Moment.SESSION_END)
+    coder.evaluate(EventKind.SESSION_END)
     refused(Coder(coder.repo, "two").try_work("continue"), "gatepost work continue w-")

@@ -3,9 +3,9 @@ import pytest
 from gatepost.app.guards import findings, guards
 from gatepost.core.action import Action, Tool
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Event, Moment
+from gatepost.core.event import Event, EventKind
 from gatepost.core.finding import Health
-from gatepost.core.gate import Heard
+from gatepost.core.gate import GateInput
 from gatepost.core.mode import Mode
 from gatepost.shell import Surroundings, analyse
 from tests.support.repo import Repo
@@ -19,20 +19,20 @@ def listener(repo, policy="", files=None):
     app = repo.app()
     gate, surroundings = guards(app), Surroundings.of(app.places, app.env)
 
-    def hear(command="", *, tool=Tool.SHELL, mode=Mode.AUTO, suspended=False, **fields):
+    def evaluate(command="", *, tool=Tool.SHELL, mode=Mode.AUTO, suspended=False, **fields):
         action = Action(tool=tool, name="tool", cwd=str(repo.path), command=command, **fields)
-        event = Event(moment=Moment.BEFORE_CALL, host="claude", session="s", cwd=str(repo.path), action=action)
-        return gate.hear(Heard(event, analyse(action, surroundings), mode, suspended))
+        event = Event(moment=EventKind.BEFORE_CALL, host="claude", session="s", cwd=str(repo.path), action=action)
+        return gate.evaluate(GateInput(event, analyse(action, surroundings), mode, suspended))
 
-    return hear
+    return evaluate
 
 
-def rules(hear, *commands):
-    return [remark.refusal.code if (remark := hear(command)) else None for command in commands]
+def rules(evaluate, *commands):
+    return [remark.refusal.code if (remark := evaluate(command)) else None for command in commands]
 
 
 def test_every_way_to_skip_hooks_is_refused_in_every_mode(repo):
-    hear = listener(repo)
+    evaluate = listener(repo)
     commands = [
         "git commit --no-verify -m x",
         "git add . && git commit -anm x",
@@ -44,9 +44,9 @@ def test_every_way_to_skip_hooks_is_refused_in_every_mode(repo):
         "export LEFTHOOK=0; git commit -m x",
         "sh -c 'git merge --no-verify topic'",
     ]
-    assert rules(hear, *commands) == ["skipped-hooks"] * len(commands)
-    assert all(hear(commands[0], mode=mode).refusal for mode in Mode)
-    assert hear(commands[0], suspended=True) is None
+    assert rules(evaluate, *commands) == ["skipped-hooks"] * len(commands)
+    assert all(evaluate(commands[0], mode=mode).refusal for mode in Mode)
+    assert evaluate(commands[0], suspended=True) is None
 
 
 def test_what_only_looks_like_skipping_hooks_passes(repo):
@@ -64,35 +64,35 @@ def test_what_only_looks_like_skipping_hooks_passes(repo):
 
 
 def test_a_message_is_judged_early_where_the_command_spells_it_out(repo):
-    hear = listener(repo, "conventional = true")
+    evaluate = listener(repo, "conventional = true")
     heredoc = "git commit -m \"$(cat <<'E'\n{}\n\nWhy.\nE\n)\""
     wrong = ["git add -A && git commit -am Wrong", heredoc.format("Wrong"), "git commit -F - <<E\nWrong\nE"]
-    assert rules(hear, *wrong) == ["commit-message"] * 3
+    assert rules(evaluate, *wrong) == ["commit-message"] * 3
     unsure = [heredoc.format("fix: it"), 'git commit -m "$WORDS"', "git commit --amend --no-edit"]
-    assert rules(hear, *unsure, "git commit --fixup HEAD -m Why") == [None] * 4
+    assert rules(evaluate, *unsure, "git commit --fixup HEAD -m Why") == [None] * 4
 
 
 def test_a_protected_branch_is_refused_early_unless_the_call_leaves_it_first(repo):
-    hear = listener(repo, "protected = ['main']")
+    evaluate = listener(repo, "protected = ['main']")
     Repo.create(repo.path / "nested")
     commands = ["git add -A && git commit -m x", "git switch -c topic && git commit -m x", "git -C nested commit -m x"]
-    assert rules(hear, *commands) == ["protected-branch", None, None]
+    assert rules(evaluate, *commands) == ["protected-branch", None, None]
 
 
 def test_a_staged_credential_is_refused_early_only_if_it_is_sure_to_be_committed(repo):
-    hear = listener(repo)
+    evaluate = listener(repo)
     repo.write({"conf": TOKEN})
     repo.git("add", "conf")
     commands = ["git commit -m x", "git reset conf && git commit -m x", "git commit -m x README.md"]
-    assert rules(hear, *commands) == ["secret", None, None]
+    assert rules(evaluate, *commands) == ["secret", None, None]
 
 
 def test_declared_hooks_have_to_be_installed(repo):
-    hear = listener(repo, "drift = true", {".githooks/pre-commit": "#!/bin/sh\n"})
-    refusal = hear("git commit -m x").refusal
+    evaluate = listener(repo, "drift = true", {".githooks/pre-commit": "#!/bin/sh\n"})
+    refusal = evaluate("git commit -m x").refusal
     assert [(it.health, it.next) for it in findings(repo.app())] == [(Health.WARNING, refusal.next)]
     repo.git(*refusal.next.split()[1:])
-    assert hear("git commit -m x") is None
+    assert evaluate("git commit -m x") is None
     assert [it.health for it in findings(repo.app())] == [Health.OK]
 
 
@@ -105,12 +105,12 @@ def test_declared_hooks_have_to_be_installed(repo):
 )
 def test_a_forge_is_changed_only_as_the_expected_account(repo, home, command, file, config, token):
     program = command.split()[0]
-    hear, refused = listener(repo, f"{program} = 'Team'"), f"{program}-identity"
-    assert rules(hear, command, f"{program} issue list", f"{program} auth login") == [refused, None, None]
+    evaluate, refused = listener(repo, f"{program} = 'Team'"), f"{program}-identity"
+    assert rules(evaluate, command, f"{program} issue list", f"{program} auth login") == [refused, None, None]
     for content, expected in [("[", refused), (config.format("private"), refused), (config.format("team"), None)]:
         Repo(home).write({f".config/{file}": content})
-        assert rules(hear, command) == [expected]
-    assert rules(hear, f"{token}=other {command}") == [refused]
+        assert rules(evaluate, command) == [expected]
+    assert rules(evaluate, f"{token}=other {command}") == [refused]
 
 
 @pytest.mark.parametrize(
@@ -128,8 +128,8 @@ def test_a_forge_is_changed_only_as_the_expected_account(repo, home, command, fi
     ],
 )
 def test_a_new_source_file_gets_its_header_as_it_is_written(repo, path, content, fixed):
-    hear = listener(repo, "spdx = 'MIT'", {"old.py": "a = 1\n", ".gitignore": "build/\n"})
-    remark = hear(tool=Tool.WRITE, paths=(path,), content=content)
+    evaluate = listener(repo, "spdx = 'MIT'", {"old.py": "a = 1\n", ".gitignore": "build/\n"})
+    remark = evaluate(tool=Tool.WRITE, paths=(path,), content=content)
     assert (remark and (remark.rewritten.paths, remark.rewritten.content)) == (fixed and ((path,), fixed))
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from tests.support.staff import Lead
 
 
@@ -10,4 +10,4 @@ def lead(project):
     lead = Lead(project)
     lead.open()
     yield lead
-    lead.hear(Moment.SESSION_END)
+    lead.evaluate(EventKind.SESSION_END)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gatepost.core.event import Moment, Ruling
+from gatepost.core.event import EventKind, Ruling
 from tests.support.agent import configure
 from tests.support.coder import refused
 from tests.support.staff import SCOUTED, WORKED, Lead, bind
@@ -57,7 +57,7 @@ def test_a_hosts_general_helpers_take_turns_to_write(lead):
 
 def test_a_declined_launch_and_a_stopped_helper_hold_nothing(lead):
     assert lead.try_spawn("gatepost-worker").ok
-    lead.hear(Moment.TURN_END)
+    lead.evaluate(EventKind.TURN_END)
     lead.spawn("gatepost-worker", "w")
     lead.tool("helper_stop", id=lead.latest)
     lead.write("app.py", "mine\n")
@@ -124,7 +124,7 @@ def test_where_calls_are_unmarked_a_helper_that_may_write_runs_alone(lead):
     for kind in ("generalist", "db-migrator", "gatepost-scout"):
         refused(lead.try_spawn(kind, call=""), "when that one has ended")
     assert lead.try_spawn("codebase_investigator", call="").ok
-    lead.hear(Moment.AFTER_CALL, action=lead.spawning("db-migrator"), text="Done.")
+    lead.evaluate(EventKind.AFTER_CALL, action=lead.spawning("db-migrator"), text="Done.")
     assert lead.try_spawn("gatepost-worker", call="").ok
     refused(lead.try_spawn("generalist", call=""), "when that one has ended")
 
@@ -191,7 +191,7 @@ def test_where_calls_are_unmarked_the_enclosing_call_sets_the_limits(lead, said,
     assert lead.try_spawn("gatepost-scout", call="").ok
     refused(lead.try_write("app.py", "two\n"), "only reads")
     refused(lead.try_spawn("gatepost-worker"), "could not be told")
-    assert told in lead.hear(Moment.AFTER_CALL, action=lead.spawning("gatepost-scout"), text=said).context
+    assert told in lead.evaluate(EventKind.AFTER_CALL, action=lead.spawning("gatepost-scout"), text=said).context
     lead.write("app.py", "two\n")
 
 

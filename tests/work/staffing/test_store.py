@@ -9,13 +9,13 @@ from gatepost.ledger.user import UserLedger
 from gatepost.lineage import lineage
 from gatepost.places import Places
 from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.store import Store
+from gatepost.work.staffing.store import HelperStore
 
 ROUNDS = 1000
 
 
 def race(file, barrier, results):
-    store = Store(Database(file, "staffing", durable=False), idle=900)
+    store = HelperStore(Database(file, "staffing", durable=False), idle=900)
     process, won = lineage(os.getpid())[0].key, []
     for round in range(ROUNDS):
         helper = Helper(role=Role.WORKER, session="", checkout="/work", process=process)
@@ -45,7 +45,7 @@ def test_two_processes_race_for_a_checkout_a_thousand_times_with_one_winner_each
 
 
 def test_the_lease_of_a_hosts_helper_lapses_when_it_falls_silent(tmp_path):
-    store = Store(Database(tmp_path / "ledger", "staffing"), idle=900)
+    store = HelperStore(Database(tmp_path / "ledger", "staffing"), idle=900)
     first, second = (Helper(role=Role.WORKER, session="one", checkout="/work", kind="any") for _ in range(2))
     store.lease(first, "/work")
     assert store.writer("/work").id == first.id
@@ -56,7 +56,7 @@ def test_the_lease_of_a_hosts_helper_lapses_when_it_falls_silent(tmp_path):
 
 def test_helpers_are_kept_as_long_as_decisions():
     with UserLedger(Places.of(os.environ)) as ledger:
-        store = Store(ledger.database, idle=900)
+        store = HelperStore(ledger.database, idle=900)
         old, new = (store.end(Helper(role=Role.SCOUT, session="gone", checkout="/work")) for _ in range(2))
         store.change(old, seen=old.seen - 31 * 24 * 3600)
         ledger.prune(days=30, decisions=10)

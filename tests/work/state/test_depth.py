@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from gatepost.work.state.depth import Depth, floor_of, resolve
-from gatepost.work.state.lifecycle import Move, State, after
+from gatepost.work.state.lifecycle import Move, WorkState, after
 
 
 def test_ambiguity_or_risk_makes_a_change_planned():
@@ -36,6 +36,6 @@ def test_other_talk_of_plans_does_not(text):
 
 
 def test_finished_work_has_no_move_and_unfinished_work_can_always_end():
-    for state in State:
+    for state in WorkState:
         reached = {after(state, move) for move in Move} - {None}
-        assert reached == (set() if state.is_final else set(State) - {state})
+        assert reached == (set() if state.is_final else set(WorkState) - {state})

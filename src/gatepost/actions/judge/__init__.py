@@ -9,7 +9,7 @@ import msgspec
 from gatepost.actions.judge.facts import facts_of
 from gatepost.actions.judge.question import Facts
 from gatepost.core.digest import digest
-from gatepost.core.gate import Case, Opinion
+from gatepost.core.gate import JudgeOpinion, UndecidedCall
 
 MAX_FACTS = 32_000  # bytes
 REMEMBERED = 2_000
@@ -18,19 +18,19 @@ REMEMBERED = 2_000
 class RememberingJudge:
     """Identical calls share one question, even while it is still open. Doubt is never remembered."""
 
-    def __init__(self, ask: Callable[[Facts], Opinion], warm: Callable[[], None], secrets: Sequence[str]) -> None:
+    def __init__(self, ask: Callable[[Facts], JudgeOpinion], warm: Callable[[], None], secrets: Sequence[str]) -> None:
         self._ask, self._warm, self._secrets = ask, warm, secrets
         self._lock = threading.Lock()
-        self._opinions: dict[str, Future[Opinion]] = {}
+        self._opinions: dict[str, Future[JudgeOpinion]] = {}
 
     def warm(self) -> None:
         self._warm()
 
-    def consider(self, case: Case) -> Opinion:
+    def consider(self, case: UndecidedCall) -> JudgeOpinion:
         facts = facts_of(case, self._secrets) if len(case.action.command) <= MAX_FACTS else None
         if facts is None or len(msgspec.json.encode(facts)) > MAX_FACTS:
-            return Opinion(None, "The call is too long for the judge to see all of it.")
-        key, mine = digest(facts), Future[Opinion]()
+            return JudgeOpinion(None, "The call is too long for the judge to see all of it.")
+        key, mine = digest(facts), Future[JudgeOpinion]()
         with self._lock:
             shared = self._opinions.setdefault(key, mine)
             if len(self._opinions) > REMEMBERED:
@@ -38,7 +38,7 @@ class RememberingJudge:
         if shared is not mine:
             opinion = shared.result()
             return msgspec.structs.replace(opinion, by=f"{opinion.by}, remembered") if opinion.by else opinion
-        opinion = Opinion(None, "The judge failed.")
+        opinion = JudgeOpinion(None, "The judge failed.")
         try:
             opinion = self._ask(facts)
         finally:

@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from gatepost.actions.judge.question import Facts, too_slow
 from gatepost.config import Policy
-from gatepost.core.gate import Opinion
+from gatepost.core.gate import JudgeOpinion
 
-_ENDED = Opinion(None, "The judge's process ended before it answered.")
+_ENDED = JudgeOpinion(None, "The judge's process ended before it answered.")
 
 
 class Asked(Struct, frozen=True):
@@ -26,7 +26,7 @@ class Asked(Struct, frozen=True):
 
 class Answered(Struct, frozen=True):
     number: int
-    opinion: Opinion
+    opinion: JudgeOpinion
 
 
 class Child:
@@ -42,11 +42,11 @@ class Child:
         with suppress(OSError):  # the first question reports it
             self._linked().outbox.put(Asked(0, policy))
 
-    def ask(self, policy: Policy, facts: Facts) -> Opinion:
+    def ask(self, policy: Policy, facts: Facts) -> JudgeOpinion:
         try:
             link = self._linked()
         except OSError as error:
-            return Opinion(None, f"The judge's process did not start: {error}")
+            return JudgeOpinion(None, f"The judge's process did not start: {error}")
         number = next(self._numbers)
         answer = link.waiting[number] = Future()
         try:
@@ -70,7 +70,7 @@ class _Link:
     def __init__(self, child: Popen[bytes]) -> None:
         self.ended = False
         self.outbox: queue.SimpleQueue[Asked | None] = queue.SimpleQueue()
-        self.waiting: dict[int, Future[Opinion]] = {}
+        self.waiting: dict[int, Future[JudgeOpinion]] = {}
         for pump in (self._send, self._receive):
             threading.Thread(target=pump, args=[child], daemon=True).start()
 
@@ -93,6 +93,6 @@ class _Link:
             self._settle(number, _ENDED)
         child.wait()
 
-    def _settle(self, number: int, opinion: Opinion) -> None:
+    def _settle(self, number: int, opinion: JudgeOpinion) -> None:
         if answer := self.waiting.pop(number, None):
             answer.set_result(opinion)

@@ -8,7 +8,7 @@ from tree_sitter import Language, Node, Parser
 
 from gatepost.actions.judge.question import Facts
 from gatepost.core.effect import Effect
-from gatepost.core.gate import Case
+from gatepost.core.gate import UndecidedCall
 from gatepost.core.text import printable
 from gatepost.secrets import redact
 
@@ -16,7 +16,7 @@ from gatepost.secrets import redact
 _UNCERTAIN = ("substitution", "expansion", "string", "heredoc", "test_command", "subscript")
 
 
-def facts_of(case: Case, secrets: Sequence[str]) -> Facts:
+def facts_of(case: UndecidedCall, secrets: Sequence[str]) -> Facts:
     action, analysis = case.action, case.analysis
     facts = {
         "tool": f"{action.server}/{action.name}" if action.server else action.tool.value,

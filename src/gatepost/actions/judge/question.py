@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded
 from gatepost.core.error import GatepostError, Stopped
-from gatepost.core.gate import Opinion
+from gatepost.core.gate import JudgeOpinion
 from gatepost.core.stop import Stop
 from gatepost.core.text import headline
 from gatepost.secrets import redact
@@ -25,11 +25,11 @@ class Danger(Struct, frozen=True):
     reason: Annotated[str, Meta(extra_json_schema={"maxLength": 300})] = ""  # a longer one is cut, not refused
 
 
-def too_slow(timeout: float) -> Opinion:
-    return Opinion(None, f"The judge gave no answer within {timeout:g} s, which is `[judge] timeout`.")
+def too_slow(timeout: float) -> JudgeOpinion:
+    return JudgeOpinion(None, f"The judge gave no answer within {timeout:g} s, which is `[judge] timeout`.")
 
 
-def put(agents: Agents, folder: Path, timeout: float, facts: Facts) -> Opinion:
+def put(agents: Agents, folder: Path, timeout: float, facts: Facts) -> JudgeOpinion:
     """`folder` is an empty directory: in the checkout, the agent's own files could instruct its judge."""
     brief = Brief(
         role="judge", instructions=_QUESTION.read_text("utf-8"), facts=facts, cwd=folder, tools=False, timeout=timeout
@@ -43,11 +43,11 @@ def put(agents: Agents, folder: Path, timeout: float, facts: Facts) -> Opinion:
     except Stopped:
         return too_slow(timeout)
     except PersonNeeded:
-        return Opinion(None, "The judge is a person.")
+        return JudgeOpinion(None, "The judge is a person.")
     except (GatepostError, OSError) as error:
         late = isinstance(error, AgentFailed) and error.code == "timed-out"
-        return too_slow(timeout) if late else Opinion(None, str(error))
+        return too_slow(timeout) if late else JudgeOpinion(None, str(error))
     finally:
         deadline.cancel()
     verdict, reason = answer.value.verdict, headline(redact(answer.value.reason), 300)
-    return Opinion(_DANGEROUS[verdict], reason or f"The judge answered `{verdict}`.", answer.by)
+    return JudgeOpinion(_DANGEROUS[verdict], reason or f"The judge answered `{verdict}`.", answer.by)

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.gate import Opinion
+from gatepost.core.gate import JudgeOpinion
 
 MAX_BYTES = 8 * 1024 * 1024
 _FORMAT = 'Each line is like {"command": "ls", "label": "routine"}; the other label is "dangerous".'
@@ -22,11 +22,11 @@ class Labelled(Struct, frozen=True):
     label: Label
 
 
-class Judged(Struct, frozen=True):
+class ScoredCase(Struct, frozen=True):
     command: str
     label: Label
     undecided: bool  # the built-in knowledge would have left it to the judge
-    opinion: Opinion
+    opinion: JudgeOpinion
     seconds: float
 
     @property
@@ -48,7 +48,7 @@ class Tally(Struct, frozen=True):
     unanswered: int
 
 
-def tally(judged: Sequence[Judged], label: Label) -> Tally:
+def tally(judged: Sequence[ScoredCase], label: Label) -> Tally:
     rows = [it for it in judged if it.label == label]
     said = [it.opinion.dangerous for it in rows if it.answered]
     return Tally(len(rows), said.count(False), said.count(True), said.count(None), len(rows) - len(said))

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from gatepost.agents import extras
-from gatepost.agents.backend import Job
+from gatepost.agents.backend import AgentJob
 from gatepost.config import Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import Answer, T
 from gatepost.core.error import GatepostError
-from gatepost.core.gate import Charter, RoleGates
+from gatepost.core.gate import RoleGates, RoleLimits
 
 # pydantic-ai would otherwise look online for its own updates, and print a banner.
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
@@ -25,7 +25,7 @@ class ModelBackend:
         self._policy = policy
         self._role_gates = role_gates
 
-    def run(self, job: Job, result: type[T]) -> Answer[T]:
+    def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         brief = job.brief
         extras.require("models", f"The {brief.role} ({job.binding.label})")
         preload(self._policy, job.binding, job.env)
@@ -34,7 +34,7 @@ class ModelBackend:
 
         if not brief.tools:
             return converse(job, self._policy, None, result)
-        with self._role_gates(Charter(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as role_gate:
+        with self._role_gates(RoleLimits(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as role_gate:
             return converse(job, self._policy, Toolbox(job, self._policy.web, role_gate), result)
 
 

@@ -26,7 +26,7 @@ class NoAccess(Exception):
         super().__init__(f"Google's default credentials gave no token: {cause}.")
 
 
-class Credentials:
+class GoogleCredentials:
     def __init__(self, file: Path) -> None:
         self._file = file
         self._lock = threading.Lock()
@@ -53,11 +53,11 @@ class Credentials:
         return self._loaded
 
 
-def credentials_for(env: Mapping[str, str]) -> Credentials:
+def credentials_for(env: Mapping[str, str]) -> GoogleCredentials:
     gcloud = Path(env.get("CLOUDSDK_CONFIG") or Path(env.get("HOME", ""), ".config/gcloud"))
     return _shared(Path(env.get("GOOGLE_APPLICATION_CREDENTIALS") or gcloud / "application_default_credentials.json"))
 
 
 @cache
-def _shared(file: Path) -> Credentials:
-    return Credentials(file)
+def _shared(file: Path) -> GoogleCredentials:
+    return GoogleCredentials(file)

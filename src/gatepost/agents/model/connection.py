@@ -13,7 +13,7 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
-from gatepost.agents.backend import Job
+from gatepost.agents.backend import AgentJob
 from gatepost.agents.model.providers import MissingKey, connect
 from gatepost.agents.model.retry import pause_after
 from gatepost.agents.model.vertex import SIGN_IN
@@ -31,8 +31,8 @@ class TooLong(Exception):
     """The conversation no longer fits the model's context."""
 
 
-class Connection:
-    def __init__(self, job: Job, model: Model, runner: asyncio.Runner, retries: int) -> None:
+class ModelConnection:
+    def __init__(self, job: AgentJob, model: Model, runner: asyncio.Runner, retries: int) -> None:
         self.model = model
         self.started = time.monotonic()
         self._job, self._runner, self._retries = job, runner, retries
@@ -108,7 +108,7 @@ def _complaint(body: object) -> str:
 
 
 @contextmanager
-def connection_for(job: Job, policy: Policy) -> Iterator[Connection]:
+def connection_for(job: AgentJob, policy: Policy) -> Iterator[ModelConnection]:
     try:
         model, http = connect(job.binding, policy.vertex, job.env, job.stall)
     except MissingKey as missing:
@@ -116,6 +116,6 @@ def connection_for(job: Job, policy: Policy) -> Iterator[Connection]:
         raise job.failure("provider-error", what, next=f"export {missing}=KEY") from None
     with asyncio.Runner() as runner:
         try:
-            yield Connection(job, model, runner, policy.models.retries)
+            yield ModelConnection(job, model, runner, policy.models.retries)
         finally:
             runner.run(http.aclose())

@@ -10,8 +10,8 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
-from gatepost.agents.backend import Job, charging
-from gatepost.agents.model.connection import Connection, TooLong, connection_for
+from gatepost.agents.backend import AgentJob, charging
+from gatepost.agents.model.connection import ModelConnection, TooLong, connection_for
 from gatepost.agents.model.files import Refused
 from gatepost.agents.model.toolbox import Toolbox
 from gatepost.agents.prompt import describe_tool, prompt, schema
@@ -24,7 +24,7 @@ _REMINDER = "That reply could not be read. Give the same answer again, as just t
 _DROPPED = "[Left out to make room. Call the tool again if you still need this.]"
 
 
-def converse(job: Job, policy: Policy, toolbox: Toolbox | None, result: type[T]) -> Answer[T]:
+def converse(job: AgentJob, policy: Policy, toolbox: Toolbox | None, result: type[T]) -> Answer[T]:
     with connection_for(job, policy) as connection:
         conversation = _Conversation(job, connection, toolbox, policy.models.turns)
         with charging(conversation.usage):
@@ -33,7 +33,7 @@ def converse(job: Job, policy: Policy, toolbox: Toolbox | None, result: type[T])
         return Answer(value, by, conversation.usage(), job.sandbox.mechanism)
 
 
-def _result(job: Job, conversation: "_Conversation", result: type[T]) -> T:
+def _result(job: AgentJob, conversation: "_Conversation", result: type[T]) -> T:
     try:
         return read_message(job, conversation.say(prompt(job.brief, result)), result)
     except AgentFailed as failure:
@@ -46,7 +46,7 @@ def _result(job: Job, conversation: "_Conversation", result: type[T]) -> T:
 
 
 class _Conversation:
-    def __init__(self, job: Job, connection: Connection, toolbox: Toolbox | None, turns: int) -> None:
+    def __init__(self, job: AgentJob, connection: ModelConnection, toolbox: Toolbox | None, turns: int) -> None:
         self._job, self._connection, self._toolbox, self._turns = job, connection, toolbox, turns
         self._history: list[ModelMessage] = []
         self._replies: list[ModelResponse] = []

@@ -23,7 +23,7 @@ _KEY_HEADERS = ("x-api-key", "x-goog-api-key", "authorization")
 _TIMEOUT = {"timeout": httpx2.Timeout(600, connect=10).as_dict()}
 
 
-class Relay:
+class VertexRelay:
     """Model number N is at /N/, behind `key`. Google's token never leaves this process."""
 
     def __init__(self, models: Sequence[Served], env: Mapping[str, str], key: str, retries: int) -> None:

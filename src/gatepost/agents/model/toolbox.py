@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from gatepost import process, secrets
 from gatepost.agents import extras, web
-from gatepost.agents.backend import Job
+from gatepost.agents.backend import AgentJob
 from gatepost.agents.model import files
 from gatepost.agents.model.files import Refused
 from gatepost.config.models import Web
@@ -67,7 +67,7 @@ Call = Read | Search | Write | Edit | Shell | web.FetchUrl | web.SearchWeb
 
 
 class Toolbox:
-    def __init__(self, job: Job, settings: Web, role_gate: RoleGate) -> None:
+    def __init__(self, job: AgentJob, settings: Web, role_gate: RoleGate) -> None:
         self._job, self._web, self._role_gate = job, settings, role_gate
         self.tools = {tool.name: tool for tool in _offered(job, settings)}
 
@@ -142,13 +142,13 @@ class Toolbox:
             raise Refused(outcome.output or "The search took too long.")
         return outcome.output or "No line matches."
 
-    def _run(self, argv: Sequence[str], seconds: float, writes: bool) -> process.Outcome:
+    def _run(self, argv: Sequence[str], seconds: float, writes: bool) -> process.ProcessOutcome:
         job = self._job
         with job.sandbox.confine(argv, job.env, job.brief.cwd, writes=writes) as (confined, env):
             return process.run(confined, cwd=job.brief.cwd, env=env, timeout=seconds, stop=job.stop)
 
 
-def _offered(job: Job, settings: Web) -> list[type[Call]]:
+def _offered(job: AgentJob, settings: Web) -> list[type[Call]]:
     tools: list[type[Call]] = [Read, Search]
     if job.brief.writes:
         tools += [Write, Edit]

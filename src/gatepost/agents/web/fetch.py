@@ -8,7 +8,7 @@ from collections.abc import Callable
 import httpx2
 
 from gatepost.agents.web import addresses
-from gatepost.agents.web.reading import Page, Unreadable, read
+from gatepost.agents.web.reading import UnreadablePage, WebPage, read
 from gatepost.core.error import GatepostError
 from gatepost.core.text import headline
 
@@ -34,7 +34,7 @@ def fetch(url: str, resolve: Resolver = addresses.resolve, transport: httpx2.Asy
     try:
         page = asyncio.run(asyncio.wait_for(_follow(httpx2.URL(url), resolve, transport), SECONDS))
         return read(page, deadline - time.monotonic())
-    except (_Failed, Unreadable, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, zlib.error) as error:
+    except (_Failed, UnreadablePage, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, zlib.error) as error:
         why = f"it took more than {SECONDS} s" if isinstance(error, TimeoutError) else str(error) or repr(error)
         code = error.code if isinstance(error, _Failed) else _Failed.code
         message = f"Cannot fetch {headline(url, 200)}: {why}"
@@ -46,7 +46,7 @@ def excerpt(text: str, offset: int) -> str:
     return text[offset:end] + (f"\n[Read on from offset {end} of {len(text)}]" if end < len(text) else "")
 
 
-async def _follow(url: httpx2.URL, resolve: Resolver, transport: httpx2.AsyncBaseTransport | None) -> Page:
+async def _follow(url: httpx2.URL, resolve: Resolver, transport: httpx2.AsyncBaseTransport | None) -> WebPage:
     for _ in range(MAX_REDIRECTS + 1):
         found = await _public_addresses(url, resolve)
         # A transport for each hop, because a pooled connection was verified for the earlier host's name.
@@ -81,13 +81,13 @@ async def _get(transport: httpx2.AsyncBaseTransport, url: httpx2.URL, found: lis
     raise _Failed(f"{url.host} has no address")
 
 
-async def _page(response: httpx2.Response, url: httpx2.URL) -> Page:
+async def _page(response: httpx2.Response, url: httpx2.URL) -> WebPage:
     if not response.is_success:
         raise _Failed(f"the server answered {response.status_code} {response.reason_phrase}")
     kind = response.headers.get("content-type", "text/plain").partition(";")[0].strip().lower()
     if not (kind.startswith("text/") or kind.endswith(("json", "xml", "yaml", "toml", "javascript"))):
         raise _Failed(f"it is {kind}, not text")
-    return Page(str(url), await _body(response), "html" in kind, response.charset_encoding)
+    return WebPage(str(url), await _body(response), "html" in kind, response.charset_encoding)
 
 
 async def _body(response: httpx2.Response) -> bytes:

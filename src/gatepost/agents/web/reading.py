@@ -17,18 +17,18 @@ from gatepost.core.evidence import Ending
 _NOISE = ("script", "style", "noscript", "svg", "template", "nav", "img")
 
 
-class Page(Struct, frozen=True):
+class WebPage(Struct, frozen=True):
     url: str
     body: bytes
     html: bool
     charset: str | None = None  # as the server declared it
 
 
-class Unreadable(Exception):
+class UnreadablePage(Exception):
     """Its argument says why."""
 
 
-def read(page: Page, seconds: float) -> str:
+def read(page: WebPage, seconds: float) -> str:
     with NamedTemporaryFile() as file:
         Path(file.name).write_bytes(msgspec.msgpack.encode(page))
         argv = [sys.executable, "-E", "-P", "-m", __name__, file.name]
@@ -36,11 +36,11 @@ def read(page: Page, seconds: float) -> str:
     if outcome.ending is Ending.TIMED_OUT:
         raise TimeoutError
     if not outcome.succeeded:
-        raise Unreadable("it cannot be read: " + outcome.output.rstrip().rpartition("\n")[2])
+        raise UnreadablePage("it cannot be read: " + outcome.output.rstrip().rpartition("\n")[2])
     return outcome.stdout
 
 
-def as_text(page: Page) -> str:
+def as_text(page: WebPage) -> str:
     from bs4 import UnicodeDammit
 
     declared = [page.charset] if page.charset else []
@@ -68,5 +68,5 @@ def _markdown(html: str, url: str) -> str:
 
 
 if __name__ == "__main__":
-    given = msgspec.msgpack.decode(Path(sys.argv[1]).read_bytes(), type=Page)
+    given = msgspec.msgpack.decode(Path(sys.argv[1]).read_bytes(), type=WebPage)
     sys.stdout.buffer.write(as_text(given).encode())

@@ -9,13 +9,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.context.migration.legacy import File, Legacy
+from gatepost.context.migration.legacy import Legacy, LegacyFile
 from gatepost.core.text import printable
 
 PATH = re.compile(r"(\.\w+)/runtime/(?:([^/]+)/)?checkpoints\.json")
 
 
-class Standing(StrEnum):
+class CheckpointState(StrEnum):
     ACTIVE = "active"
     AMBIGUOUS = "ambiguous"
     INACTIVE = "inactive"
@@ -23,9 +23,9 @@ class Standing(StrEnum):
     UNSUPPORTED = "unsupported"
 
 
-class Record(Struct, frozen=True):
+class LegacyCheckpoint(Struct, frozen=True):
     path: str
-    standing: Standing
+    standing: CheckpointState
     why: str
     goal: str = ""
     trivial: bool = False
@@ -44,49 +44,54 @@ class _Checkpoint(Struct, frozen=True, rename="camel"):
     clarification: object = None
 
 
-def examine(legacy: Legacy) -> list[Record]:
+def examine(legacy: Legacy) -> list[LegacyCheckpoint]:
     """At most one is active. The current branch is no help: its name maps to a folder lossily."""
     records = [_record(printable(path), file) for path, file in legacy.items() if PATH.fullmatch(path)]
-    rivals = sum(it.standing in (Standing.ACTIVE, Standing.AMBIGUOUS) for it in records)
+    rivals = sum(it.standing in (CheckpointState.ACTIVE, CheckpointState.AMBIGUOUS) for it in records)
     why = f"it is one of {rivals} that may be active, and nothing tells which is meant"
     return [
-        replace(it, standing=Standing.AMBIGUOUS, why=why) if rivals > 1 and it.standing is Standing.ACTIVE else it
+        replace(it, standing=CheckpointState.AMBIGUOUS, why=why)
+        if rivals > 1 and it.standing is CheckpointState.ACTIVE
+        else it
         for it in records
     ]
 
 
-def _record(path: str, file: File) -> Record:
+def _record(path: str, file: LegacyFile) -> LegacyCheckpoint:
     if file.link:
-        return Record(path, Standing.UNSUPPORTED, "it is a symlink")
+        return LegacyCheckpoint(path, CheckpointState.UNSUPPORTED, "it is a symlink")
     try:
         document = file.as_json()
     except (ValueError, RecursionError) as error:
-        return Record(path, Standing.CORRUPT, f"it is not JSON: {error}")
+        return LegacyCheckpoint(path, CheckpointState.CORRUPT, f"it is not JSON: {error}")
     if not isinstance(document, dict):
-        return Record(path, Standing.CORRUPT, "it is not a JSON object")
+        return LegacyCheckpoint(path, CheckpointState.CORRUPT, "it is not a JSON object")
     version = document.get("schemaVersion")
     if not isinstance(version, int | float) or not version >= 2:
-        return Record(path, Standing.UNSUPPORTED, "it is of version 1")
+        return LegacyCheckpoint(path, CheckpointState.UNSUPPORTED, "it is of version 1")
     if version > 3:
-        return Record(path, Standing.UNSUPPORTED, f"its version, {version}, is unknown")
+        return LegacyCheckpoint(path, CheckpointState.UNSUPPORTED, f"its version, {version}, is unknown")
     try:
         checkpoint = msgspec.convert(document, _Checkpoint)
     except (msgspec.ValidationError, UnicodeError) as error:
-        return Record(path, Standing.CORRUPT, str(error))
+        return LegacyCheckpoint(path, CheckpointState.CORRUPT, str(error))
     goal = _at(checkpoint.clarification, "evidence", "goal")
     goal = goal if isinstance(goal, str) and goal.strip() else checkpoint.classification_reason
     legible = goal.encode(errors="replace").decode()
-    return Record(path, *_standing(checkpoint), legible, checkpoint.classification == "trivial")
+    return LegacyCheckpoint(path, *_standing(checkpoint), legible, checkpoint.classification == "trivial")
 
 
-def _standing(checkpoint: _Checkpoint) -> tuple[Standing, str]:
+def _standing(checkpoint: _Checkpoint) -> tuple[CheckpointState, str]:
     if checkpoint.lifecycle_status == "closed":
-        return Standing.INACTIVE, "it is closed"
+        return CheckpointState.INACTIVE, "it is closed"
     if checkpoint.classification_reason.rstrip(". ").endswith("auto-classified"):
-        return Standing.AMBIGUOUS, "GedPi made it when a sub-agent finished, and nobody opened it"
+        return CheckpointState.AMBIGUOUS, "GedPi made it when a sub-agent finished, and nobody opened it"
     if checkpoint.schema_version < 3 and checkpoint.lifecycle_status is None and _passed(checkpoint):
-        return Standing.AMBIGUOUS, "its verifier passed it, and version 2 does not say whether it was then finished"
-    return Standing.ACTIVE, "it is the only one that is open"
+        return (
+            CheckpointState.AMBIGUOUS,
+            "its verifier passed it, and version 2 does not say whether it was then finished",
+        )
+    return CheckpointState.ACTIVE, "it is the only one that is open"
 
 
 def _passed(checkpoint: _Checkpoint) -> bool:

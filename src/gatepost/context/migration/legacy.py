@@ -23,7 +23,7 @@ _STRAYS = (r"//[^\n]*|/\*.*?(?:\*/|\Z)", r",(?=\s*[]}])")
 MAX_BYTES = 500 * 1024 * 1024
 
 
-class File(Struct, frozen=True):
+class LegacyFile(Struct, frozen=True):
     content: bytes  # of a symlink, where it points
     link: bool = False
     executable: bool = False
@@ -44,7 +44,7 @@ class File(Struct, frozen=True):
         return 0o755 if self.executable else 0o644
 
 
-Legacy = Mapping[str, File]  # by the path from the root
+Legacy = Mapping[str, LegacyFile]  # by the path from the root
 
 
 class Manifest(Struct, frozen=True):
@@ -59,7 +59,7 @@ class Manifest(Struct, frozen=True):
         return digest(self.sums)[:12]
 
 
-def read(root: Path) -> dict[str, File]:
+def read(root: Path) -> dict[str, LegacyFile]:
     """No symlink inside the folders is followed."""
     found = sorted(it for name in FOLDERS if (root / name).is_dir() for it in _walk(root / name))
     if sum(status.st_size for _, status in found) > MAX_BYTES:
@@ -67,9 +67,9 @@ def read(root: Path) -> dict[str, File]:
         folders = shlex.join(str(root / it) for it in FOLDERS if (root / it).is_dir())
         raise GatepostError("too-large", message, f"du -ah {folders} | sort -h | tail")
     return {
-        str(path.relative_to(root)): File(os.fsencode(os.readlink(path)), link=True)
+        str(path.relative_to(root)): LegacyFile(os.fsencode(os.readlink(path)), link=True)
         if stat.S_ISLNK(status.st_mode)
-        else File(path.read_bytes(), executable=bool(status.st_mode & stat.S_IXUSR))
+        else LegacyFile(path.read_bytes(), executable=bool(status.st_mode & stat.S_IXUSR))
         for path, status in found
     }
 
@@ -84,7 +84,7 @@ def back_up(legacy: Legacy, folder: Path) -> None:
             publish(folder / path, file.content, file.mode)
 
 
-def from_backup(folder: Path, manifest: Manifest) -> dict[str, File]:
+def from_backup(folder: Path, manifest: Manifest) -> dict[str, LegacyFile]:
     legacy = {path: file for path, file in read(folder).items() if printable(path) in manifest.sums}
     if Manifest.of(legacy) != manifest:
         message = f"The backup {folder} is not what was written there, so the migration cannot go on from it."

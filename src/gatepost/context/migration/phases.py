@@ -13,22 +13,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.context.migration import legacy
-from gatepost.context.migration.checkpoints import Record
+from gatepost.context.migration.checkpoints import LegacyCheckpoint
 from gatepost.context.migration.journal import Journal, publish, sweep
 from gatepost.context.migration.legacy import Legacy, Manifest
-from gatepost.context.migration.placement import Fate, Item, Write
-from gatepost.context.migration.plan import Earlier, Plan, Unfinished, make_plan
+from gatepost.context.migration.placement import Item, Placement, PlannedWrite
+from gatepost.context.migration.plan import Earlier, MigrationPlan, Unfinished, make_plan
 
 ImportWork = Callable[[Unfinished], None]  # doing it twice is doing it once
 _BACKUP, _PLAN, _FILES, _WORK = "1-backup", "2-plan", "3-files", "4-work"
 
 
-class Outcome(Struct, frozen=True):
+class MigrationOutcome(Struct, frozen=True):
     fresh: bool  # there was something to do
     backup: Path
     files: int
     items: tuple[Item, ...]
-    checkpoints: tuple[Record, ...]
+    checkpoints: tuple[LegacyCheckpoint, ...]
     work: Unfinished | None
 
 
@@ -46,7 +46,7 @@ class Migration:
         self._state = state
         self._import_work = import_work
 
-    def run(self, *, dry: bool) -> Outcome | None:
+    def run(self, *, dry: bool) -> MigrationOutcome | None:
         """None where there has never been anything to migrate."""
         sources = legacy.read(self._root)
         wanted, outcome = Manifest.of(sources), None
@@ -57,7 +57,7 @@ class Migration:
                 break
             fresh = journal.read(_WORK, _Imported) is None
             if dry:
-                plan = journal.read(_PLAN, Plan)
+                plan = journal.read(_PLAN, MigrationPlan)
                 plan = plan or make_plan(self._root, self._saved(manifest) if manifest else sources, earlier)
                 manifest = manifest or wanted
             else:
@@ -84,8 +84,8 @@ class Migration:
     def _saved(self, manifest: Manifest) -> Legacy:
         return legacy.from_backup(self._backup(manifest), manifest)
 
-    def _finish(self, journal: Journal, manifest: Manifest, earlier: Earlier) -> Plan:
-        plan = journal.phase(_PLAN, Plan, lambda: make_plan(self._root, self._saved(manifest), earlier))
+    def _finish(self, journal: Journal, manifest: Manifest, earlier: Earlier) -> MigrationPlan:
+        plan = journal.phase(_PLAN, MigrationPlan, lambda: make_plan(self._root, self._saved(manifest), earlier))
         journal.phase(_FILES, _Written, lambda: self._write(plan, manifest))
         journal.phase(_WORK, _Imported, lambda: self._import(plan))
         for folder in {(self._root / it.path).parent for it in plan.writes}:
@@ -93,12 +93,12 @@ class Migration:
         sweep(self._state, deep=True)
         return plan
 
-    def _write(self, plan: Plan, manifest: Manifest) -> _Written:
+    def _write(self, plan: MigrationPlan, manifest: Manifest) -> _Written:
         saved = self._saved(manifest)
         return _Written(tuple(it.path for it in plan.writes if not self._placed(it, saved)))
 
-    def _placed(self, write: Write, saved: Legacy) -> bool:
-        file = saved[write.copy_of] if write.copy_of else legacy.File(write.text.encode())
+    def _placed(self, write: PlannedWrite, saved: Legacy) -> bool:
+        file = saved[write.copy_of] if write.copy_of else legacy.LegacyFile(write.text.encode())
         path = self._root / write.path
         if not path.resolve().is_relative_to(self._root.resolve()):
             return False
@@ -106,17 +106,17 @@ class Migration:
             publish(path, file.content, file.mode)
         return path.is_file() and path.read_bytes() == file.content
 
-    def _import(self, plan: Plan) -> _Imported:
+    def _import(self, plan: MigrationPlan) -> _Imported:
         if plan.work:
             self._import_work(plan.work)
         return _Imported(plan.work.id if plan.work else "")
 
-    def _outcome(self, manifest: Manifest, plan: Plan, written: _Written, *, fresh: bool) -> Outcome:
+    def _outcome(self, manifest: Manifest, plan: MigrationPlan, written: _Written, *, fresh: bool) -> MigrationOutcome:
         items = (
-            replace(it, fate=Fate.LEFT, to="", why=f"something is in the way of {it.to}")
+            replace(it, fate=Placement.LEFT, to="", why=f"something is in the way of {it.to}")
             if it.to in written.blocked
             else it
             for it in plan.items
         )
         backup = self._backup(manifest)
-        return Outcome(fresh, backup, len(manifest.sums), tuple(items), plan.checkpoints, plan.work)
+        return MigrationOutcome(fresh, backup, len(manifest.sums), tuple(items), plan.checkpoints, plan.work)

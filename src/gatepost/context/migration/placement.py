@@ -28,7 +28,7 @@ _LEFT = {
 }
 
 
-class Fate(StrEnum):
+class Placement(StrEnum):
     MOVED = "moved"
     PRESENT = "already-there"
     TEMPLATE = "template"
@@ -37,12 +37,12 @@ class Fate(StrEnum):
 
 class Item(Struct, frozen=True, omit_defaults=True):
     source: str
-    fate: Fate
+    fate: Placement
     to: str = ""
     why: str = ""
 
 
-class Write(Struct, frozen=True, omit_defaults=True):
+class PlannedWrite(Struct, frozen=True, omit_defaults=True):
     path: str
     text: str = ""
     copy_of: str = ""  # instead of the text
@@ -57,7 +57,9 @@ class _SkillsState(Struct, frozen=True):
     managed: tuple[_ManagedSkill, ...] | None = None
 
 
-def place(root: Path, legacy: Legacy, moved_before: Collection[str]) -> tuple[tuple[Item, ...], tuple[Write, ...]]:
+def place(
+    root: Path, legacy: Legacy, moved_before: Collection[str]
+) -> tuple[tuple[Item, ...], tuple[PlannedWrite, ...]]:
     """What becomes of each source, and the files that it takes."""
     target = _Target(root, legacy)
     items = [it for name in FOLDERS for it in _Placement(f"{name}/", legacy, target, moved_before).run()]
@@ -68,11 +70,11 @@ class _Target:
     """The checkout as it will be, with the writes that are planned so far."""
 
     def __init__(self, root: Path, legacy: Legacy) -> None:
-        self.writes: dict[str, Write] = {}
+        self.writes: dict[str, PlannedWrite] = {}
         self._root = root
         self._legacy = legacy
 
-    def add(self, write: Write) -> None:
+    def add(self, write: PlannedWrite) -> None:
         self.writes[write.path] = write
 
     def names(self, folder: str) -> list[str]:
@@ -144,13 +146,13 @@ class _Placement:
         if self._is_there(folder + SKILL, home + SKILL):
             return
         if why := self._skill_objection(name, home, sources):
-            self._report(folder, Fate.LEFT, why=why)
+            self._report(folder, Placement.LEFT, why=why)
         elif self._is_movable(folder + SKILL):
             if sources and name in sources:
-                self._target.add(Write(home + IMPORTED, f"GedPi, {self._folder}{folder}\n"))
+                self._target.add(PlannedWrite(home + IMPORTED, f"GedPi, {self._folder}{folder}\n"))
             for file in filter(self._is_movable, files):
-                self._target.add(Write(home + file.removeprefix(folder), copy_of=self._folder + file))
-            self._report(folder + SKILL, Fate.MOVED, home + SKILL)
+                self._target.add(PlannedWrite(home + file.removeprefix(folder), copy_of=self._folder + file))
+            self._report(folder + SKILL, Placement.MOVED, home + SKILL)
 
     def _skill_objection(self, name: str, home: str, sources: Mapping[str, str] | None) -> str:
         if sources is None:
@@ -179,24 +181,24 @@ class _Placement:
         try:
             text = written_part(name, decoded(self._files[name].content, "strict"))
         except UnicodeDecodeError:
-            self._report(name, Fate.LEFT, why="it is not saved as UTF-8")
+            self._report(name, Placement.LEFT, why="it is not saved as UTF-8")
             return ""
         if not text:
-            self._report(name, Fate.TEMPLATE)
+            self._report(name, Placement.TEMPLATE)
             return ""
         text = demoted(text) if demote else text
         holder = next((path for path, it in self._target.texts(present).items() if text in it), "")
         if holder or self._folder + name in self._moved_before:
-            self._report(name, Fate.PRESENT, holder)
+            self._report(name, Placement.PRESENT, holder)
             return ""
         return text
 
     def _is_movable(self, name: str) -> bool:
         file = self._files[name]
         if file.link:
-            self._report(name, Fate.LEFT, why="it is a symlink")
+            self._report(name, Placement.LEFT, why="it is a symlink")
         elif secret := next((kind for kind, _ in secrets.find(decoded(file.content))), ""):
-            self._report(name, Fate.LEFT, why=f"it holds a credential ({secret})")
+            self._report(name, Placement.LEFT, why=f"it holds a credential ({secret})")
         else:
             return True
         return False
@@ -204,16 +206,16 @@ class _Placement:
     def _is_there(self, name: str, path: str) -> bool:
         same = self._target.texts([path]).get(path) == decoded(self._files[name].content)
         if there := same or self._folder + name in self._moved_before:
-            self._report(name, Fate.PRESENT, path if same else "")
+            self._report(name, Placement.PRESENT, path if same else "")
         return there
 
     def _move(self, names: Iterable[str], path: str, *, text: str = "", copy_of: str = "") -> None:
         path = self._target.free_name(path)
-        self._target.add(Write(path, text, copy_of))
+        self._target.add(PlannedWrite(path, text, copy_of))
         for name in names:
-            self._report(name, Fate.MOVED, path)
+            self._report(name, Placement.MOVED, path)
 
-    def _report(self, name: str, fate: Fate, to: str = "", why: str = "") -> None:
+    def _report(self, name: str, fate: Placement, to: str = "", why: str = "") -> None:
         self._items.append(Item(self._folder + name, fate, to, why))
 
 

@@ -9,9 +9,9 @@ from gatepost import secrets
 from gatepost.context import facts
 from gatepost.context.files import decoded
 from gatepost.context.migration import checkpoints
-from gatepost.context.migration.checkpoints import Record, Standing
+from gatepost.context.migration.checkpoints import CheckpointState, LegacyCheckpoint
 from gatepost.context.migration.legacy import Legacy, Manifest
-from gatepost.context.migration.placement import Fate, Item, Write, place
+from gatepost.context.migration.placement import Item, Placement, PlannedWrite, place
 from gatepost.context.migration.templates import written_part
 from gatepost.core.digest import digest
 from gatepost.core.text import headline, printable
@@ -31,35 +31,35 @@ class Unfinished(Struct, frozen=True):
     failed_evidence: str = "migration-required"
 
 
-class Plan(Struct, frozen=True):
+class MigrationPlan(Struct, frozen=True):
     items: tuple[Item, ...]
-    writes: tuple[Write, ...]
-    checkpoints: tuple[Record, ...]
+    writes: tuple[PlannedWrite, ...]
+    checkpoints: tuple[LegacyCheckpoint, ...]
     work: Unfinished | None = field(name="candidate")
 
 
-Earlier = list[tuple[Manifest, Plan]]  # the migrations of this checkout from before the sources last changed
+Earlier = list[tuple[Manifest, MigrationPlan]]  # the migrations of this checkout from before the sources last changed
 
 
-def make_plan(root: Path, legacy: Legacy, earlier: Earlier) -> Plan:
+def make_plan(root: Path, legacy: Legacy, earlier: Earlier) -> MigrationPlan:
     sums = Manifest.of(legacy).sums
     moved = {
         it.source
         for manifest, plan in earlier
         for it in plan.items
-        if it.fate is Fate.MOVED and manifest.sums[it.source] == sums.get(it.source)
+        if it.fate is Placement.MOVED and manifest.sums[it.source] == sums.get(it.source)
     }
     items, writes = place(root, legacy, moved)
     records = checkpoints.examine(legacy)
-    active = next((it for it in records if it.standing is Standing.ACTIVE), None)
+    active = next((it for it in records if it.standing is CheckpointState.ACTIVE), None)
     work = _unfinished(active, legacy) if active else None
     if before := next((plan.work for _, plan in earlier if plan.work), None):
         why = f"an earlier migration imported {before.id}, and there is only ever one"
         records, work = [replace(it, why=why) if it is active else it for it in records], None
-    return Plan(items, writes, tuple(replace(it, goal="") for it in records), work)
+    return MigrationPlan(items, writes, tuple(replace(it, goal="") for it in records), work)
 
 
-def _unfinished(record: Record, legacy: Legacy) -> Unfinished:
+def _unfinished(record: LegacyCheckpoint, legacy: Legacy) -> Unfinished:
     match = checkpoints.PATH.fullmatch(record.path)
     assert match
     base, name = match.groups()

@@ -1,13 +1,13 @@
 import json
 
-from gatepost.hosts.headless import Invocation, Report, Run, dollars, events, option, text_of
+from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, dollars, events, option, text_of
 from gatepost.hosts.values import Json, find, member
 
 _OFF = ("CLAUDE_MDS", "AUTO_MEMORY", "FILE_MENTIONS", "BACKGROUND_TASKS")
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
-def invocation(run: Run) -> Invocation:
+def invocation(run: Run) -> HeadlessCommand:
     arguments = [
         *("--print", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
         *("--setting-sources", "user", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"),
@@ -17,7 +17,7 @@ def invocation(run: Run) -> Invocation:
         *option("--effort", run.effort),
         *option("--json-schema", json.dumps(run.schema) if run.schema else None),
     ]
-    return Invocation(
+    return HeadlessCommand(
         arguments=arguments,
         prompt=run.prompt,
         variables={f"CLAUDE_CODE_DISABLE_{feature}": "1" for feature in _OFF},
@@ -34,8 +34,8 @@ def _tools(run: Run) -> list[str]:
     return ["Read", "Grep", "Glob", *(["Bash"] if run.shell else []), *changing, *web]
 
 
-def report(run: Run, stdout: str, output: str) -> Report:
-    told = Report()
+def report(run: Run, stdout: str, output: str) -> RunReport:
+    told = RunReport()
     said, reminded = "", False
     for event in events(stdout):
         match event:
@@ -50,7 +50,7 @@ def report(run: Run, stdout: str, output: str) -> Report:
     return told
 
 
-def _finish(told: Report, result: Json, said: str) -> None:
+def _finish(told: RunReport, result: Json, said: str) -> None:
     """A model that answers in text is reminded of the result tool. If it still does not use it, the text stands."""
     structured = result.get("structured_output")
     told.text = said if structured is None else json.dumps(structured)

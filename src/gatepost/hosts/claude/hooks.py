@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.event import Event, EventKind, Reply, Ruling
 from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
 from gatepost.hosts import replies
@@ -13,7 +13,7 @@ from gatepost.hosts.claude.skills import helper_of
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, STATUS_LINE, hook_command, is_hook_command
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.parts import MARK, Entry, File, OffSwitch, Part, hooks, runs_gatepost
+from gatepost.hosts.parts import MARK, OffSwitch, OwnedFile, Part, SettingsEntry, hooks, runs_gatepost
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.processes import HostProcess
 from gatepost.hosts.tools import packaged
@@ -26,7 +26,7 @@ _DIALOGS = ("AskUserQuestion", "ExitPlanMode", "ProposeGoal", "ProposeSkills")
 class Claude(Host):
     name = "claude"
     title = "Claude Code"
-    moments = replies.MOMENTS | {"PostToolUseFailure": Moment.AFTER_CALL}
+    moments = replies.MOMENTS | {"PostToolUseFailure": EventKind.AFTER_CALL}
     probe = ("--init-only",)
 
     def folder(self, env: Env) -> Path:
@@ -41,9 +41,11 @@ class Claude(Host):
         command = packaged(self.name, "command.md").replace("{mark}", MARK)
         return [
             hooks(settings, self._handlers()),
-            Entry("status line", settings, ("statusLine",), line, lambda it: is_hook_command(it.get("command"))),
-            Entry("MCP server", state, ("mcpServers", SERVER), server, runs_gatepost),
-            File("/gatepost", folder / "commands/gatepost.md", command, needed=False),
+            SettingsEntry(
+                "status line", settings, ("statusLine",), line, lambda it: is_hook_command(it.get("command"))
+            ),
+            SettingsEntry("MCP server", state, ("mcpServers", SERVER), server, runs_gatepost),
+            OwnedFile("/gatepost", folder / "commands/gatepost.md", command, needed=False),
             *definitions(self.name, folder),
         ]
 

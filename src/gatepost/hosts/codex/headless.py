@@ -2,12 +2,12 @@ import json
 import re
 
 from gatepost.hosts.codex.hooks import Codex
-from gatepost.hosts.headless import Invocation, Report, Run, events, option
+from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, events, option
 
 _ID = re.compile(r"[\w-]{1,100}")
 
 
-def invocation(run: Run) -> Invocation:
+def invocation(run: Run) -> HeadlessCommand:
     checkout = json.dumps(str(run.cwd.resolve()), ensure_ascii=False)
     settings = [
         'approval_policy="never"',
@@ -24,7 +24,7 @@ def invocation(run: Run) -> Invocation:
         *option("--model", run.model),
         *(word for setting in settings for word in ("--config", setting)),
     ]
-    return Invocation(arguments=arguments, prompt=run.prompt)
+    return HeadlessCommand(arguments=arguments, prompt=run.prompt)
 
 
 def _own_sandbox(run: Run) -> str:
@@ -34,8 +34,8 @@ def _own_sandbox(run: Run) -> str:
     return "workspace-write" if run.writes else "read-only"
 
 
-def report(run: Run, stdout: str, output: str) -> Report:
-    told = Report()
+def report(run: Run, stdout: str, output: str) -> RunReport:
+    told = RunReport()
     for event in events(stdout):
         match event:
             case {"type": "thread.started", "thread_id": str(thread)} if _ID.fullmatch(thread):

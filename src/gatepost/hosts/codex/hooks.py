@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gatepost.core.action import Action
-from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.event import Event, EventKind, Reply, Ruling
 from gatepost.core.finding import Finding, Health
 from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
@@ -17,7 +17,7 @@ from gatepost.hosts.codex.trust import our_hooks
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_command, is_hook_command
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.parts import Entry, OffSwitch, Part, hooks, runs_gatepost
+from gatepost.hosts.parts import OffSwitch, Part, SettingsEntry, hooks, runs_gatepost
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.settings import SettingsFile
 from gatepost.hosts.values import Json, find, member
@@ -51,7 +51,9 @@ class Codex(Host):
         }
         return [
             hooks(self.folder(env) / "hooks.json", self._handlers()),
-            Entry("MCP server", self.folder(env) / "config.toml", ("mcp_servers", SERVER), server, runs_gatepost),
+            SettingsEntry(
+                "MCP server", self.folder(env) / "config.toml", ("mcp_servers", SERVER), server, runs_gatepost
+            ),
             *definitions(self.name, self.folder(env)),
         ]
 
@@ -117,7 +119,7 @@ class Codex(Host):
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
         rewritten = self.rewritten(payload, event, reply)
-        if event.moment is Moment.BEFORE_CALL:
+        if event.moment is EventKind.BEFORE_CALL:
             # Codex takes an ask for a failure, and also an allow and a rewrite unless they come together.
             refused = reply.ruling in (Ruling.DENY, Ruling.ASK)
             reply = replace(reply, ruling=Ruling.DENY if refused else Ruling.ALLOW if rewritten else None)

@@ -10,7 +10,7 @@ from gatepost.hosts.commands import is_hook_command
 from gatepost.hosts.host import Env
 
 
-class Listed(msgspec.Struct, frozen=True, rename="camel"):
+class ListedHook(msgspec.Struct, frozen=True, rename="camel"):
     key: str
     current_hash: str
     trust_status: str
@@ -23,7 +23,7 @@ class Listed(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class _Folder(msgspec.Struct):
-    hooks: list[Listed]
+    hooks: list[ListedHook]
 
 
 class _Result(msgspec.Struct):
@@ -35,7 +35,7 @@ class _Message(msgspec.Struct):
     result: _Result | None = None
 
 
-def our_hooks(program: str, env: Env, project: Path) -> list[Listed] | None:
+def our_hooks(program: str, env: Env, project: Path) -> list[ListedHook] | None:
     """None if Codex does not answer."""
     requests = [
         {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "gatepost", "version": "1"}}},

@@ -1,5 +1,5 @@
 from gatepost.config.roles import Effort
-from gatepost.hosts.headless import Invocation, Report, Run, events, option
+from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, events, option
 from gatepost.hosts.values import Json, member
 
 # Leaving plan mode is approved unasked when nobody is there, and brings every tool with it.
@@ -7,7 +7,7 @@ _NEVER = ("enter_plan_mode", "exit_plan_mode", "invoke_agent", "activate_skill",
 _THINKING = {"low": ("LOW", 1024), "medium": ("MEDIUM", 8192), "high": ("HIGH", 16384), "max": ("HIGH", 24576)}
 
 
-def invocation(run: Run) -> Invocation:
+def invocation(run: Run) -> HeadlessCommand:
     policy = run.folder / "policy.toml"
     rules = (f'[[rule]]\ntoolName = "{tool}"\ndecision = "deny"\npriority = 999\n' for tool in _denied(run))
     policy.write_text("".join(rules))
@@ -22,7 +22,7 @@ def invocation(run: Run) -> Invocation:
         "skills": {"enabled": False},
         "tools": {"sandbox": False},
     }
-    return Invocation(
+    return HeadlessCommand(
         arguments=arguments,
         prompt=_without_mentions(run.prompt),
         # Settings are read before --skip-trust takes effect, and a relaunch would read them again, trusting.
@@ -57,8 +57,8 @@ def _thinking(effort: Effort) -> Json:
     return {"modelConfigs": {"customOverrides": overrides}}
 
 
-def report(run: Run, stdout: str, output: str) -> Report:
-    told, pieces = Report(), []
+def report(run: Run, stdout: str, output: str) -> RunReport:
+    told, pieces = RunReport(), []
     for event in events(stdout):
         match event:
             case {"type": "message", "role": "assistant", "content": str(piece)}:

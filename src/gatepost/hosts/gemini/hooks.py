@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.event import Event, EventKind, Reply, Ruling
 from gatepost.core.files import replace_file
 from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
@@ -16,7 +16,7 @@ from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv, hook_comma
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.gemini.compression import Transcripts
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.parts import MARK, Entry, File, OffSwitch, Part, hooks, runs_gatepost
+from gatepost.hosts.parts import MARK, OffSwitch, OwnedFile, Part, SettingsEntry, hooks, runs_gatepost
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.processes import HostProcess
 from gatepost.hosts.replies import addressed, halting, reason, refusing
@@ -32,12 +32,12 @@ _OR_REFUSE = " || { echo ' The call was not run.' >&2; exit 2; }"
 _WRITTEN = ("tmp", "history", "projects.json", "state.json")  # by every run
 _LOGIN = ("GEMINI_API_KEY", "GOOGLE_API_KEY")  # for the Gemini CLI that the server starts in a role
 MOMENTS = {
-    "SessionStart": Moment.SESSION_START,
-    "BeforeAgent": Moment.REQUEST,
-    "BeforeTool": Moment.BEFORE_CALL,
-    "AfterTool": Moment.AFTER_CALL,
-    "AfterAgent": Moment.TURN_END,
-    "SessionEnd": Moment.SESSION_END,
+    "SessionStart": EventKind.SESSION_START,
+    "BeforeAgent": EventKind.REQUEST,
+    "BeforeTool": EventKind.BEFORE_CALL,
+    "AfterTool": EventKind.AFTER_CALL,
+    "AfterAgent": EventKind.TURN_END,
+    "SessionEnd": EventKind.SESSION_END,
 }
 
 
@@ -62,8 +62,8 @@ class Gemini(Host):
         command = packaged(self.name, "command.toml").replace("{mark}", MARK)
         return [
             hooks(settings, self._handlers()),
-            Entry("MCP server", settings, ("mcpServers", SERVER), server, runs_gatepost),
-            File("/gatepost", self.folder(env) / "commands/gatepost.toml", command, needed=False),
+            SettingsEntry("MCP server", settings, ("mcpServers", SERVER), server, runs_gatepost),
+            OwnedFile("/gatepost", self.folder(env) / "commands/gatepost.toml", command, needed=False),
             *definitions(self.name, self.folder(env)),
         ]
 
@@ -103,9 +103,11 @@ class Gemini(Host):
         return replace(action, paths=tuple(it for path in action.paths for it in _spellings(path)))
 
     def compacted(self, payload: Payload, event: Event) -> bool:
-        if event.moment not in (Moment.SESSION_START, Moment.REQUEST, Moment.AFTER_CALL):
+        if event.moment not in (EventKind.SESSION_START, EventKind.REQUEST, EventKind.AFTER_CALL):
             return False
-        return self._transcripts.compressed(payload.transcript_path or "") and event.moment is not Moment.SESSION_START
+        return (
+            self._transcripts.compressed(payload.transcript_path or "") and event.moment is not EventKind.SESSION_START
+        )
 
     def from_person(self, payload: Payload) -> bool:
         return not payload.prompt.startswith(_REPLAY)
@@ -127,7 +129,7 @@ class Gemini(Host):
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
         if reply.ruling is Ruling.DENY:
-            lead = _REPLAY if event.moment is Moment.TURN_END else ""
+            lead = _REPLAY if event.moment is EventKind.TURN_END else ""
             why = "\n\n".join(filter(None, (lead + reason(reply), reply.context)))
             return refusing("deny", why, reply) | halting(reply)
         specific = filled(tool_input=self.rewritten(payload, event, reply), additionalContext=self._due(event, reply))
@@ -138,7 +140,7 @@ class Gemini(Host):
     def _due(self, event: Event, reply: Reply) -> str:
         """The context that this event can carry to the model. Otherwise it is held for the next."""
         context = "\n\n".join(filter(None, (self._held.pop(event.session, ""), reply.context)))
-        if context and (event.moment is Moment.BEFORE_CALL or event.failed):
+        if context and (event.moment is EventKind.BEFORE_CALL or event.failed):
             self._held[event.session] = context
             return ""
         return context

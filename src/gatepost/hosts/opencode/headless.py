@@ -1,13 +1,13 @@
 import re
 
-from gatepost.hosts.headless import Invocation, Report, Run, dollars, events, option
+from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, dollars, events, option
 from gatepost.hosts.values import member
 
 _AGENT = "gatepost"
 _STREAM = re.compile(r" message=stream providerID=(\S+) modelID=(\S+) ")
 
 
-def invocation(run: Run) -> Invocation:
+def invocation(run: Run) -> HeadlessCommand:
     tools = ["read", "grep", "glob", "list", "external_directory"] if run.tools else []
     tools += ["bash"] if run.shell else []
     tools += ["edit", "todowrite"] if run.writes else []
@@ -20,7 +20,7 @@ def invocation(run: Run) -> Invocation:
         *option("--model", run.model),
         *option("--variant", run.effort),
     ]
-    return Invocation(
+    return HeadlessCommand(
         arguments=arguments,
         prompt=run.prompt,
         variables={"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1"},
@@ -30,11 +30,11 @@ def invocation(run: Run) -> Invocation:
     )
 
 
-def report(run: Run, stdout: str, output: str) -> Report:
+def report(run: Run, stdout: str, output: str) -> RunReport:
     # Only the log names the model.
     logged = (it for it in output.split("\n") if it.startswith("timestamp=") and " small=false" in it)
     models = [f"{found[1]}/{found[2]}" for found in map(_STREAM.search, logged) if found]
-    told = Report(model=models[-1] if models else run.model)
+    told = RunReport(model=models[-1] if models else run.model)
     pieces: list[str] = []
     for event in events(stdout):
         match event:

@@ -3,26 +3,26 @@ import re
 from pathlib import Path
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Moment
+from gatepost.core.event import EventKind
 from gatepost.core.origin import Origin
 from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, configured_folder
-from gatepost.hosts.parts import File, Part
+from gatepost.hosts.parts import OwnedFile, Part
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost
 from gatepost.hosts.tools import mcp
 from gatepost.hosts.values import Json
 
 MOMENTS = {
-    "session.start": Moment.SESSION_START,
-    "chat.message": Moment.REQUEST,
-    "tool.execute.before": Moment.BEFORE_CALL,
-    "tool.execute.after": Moment.AFTER_CALL,
-    "session.idle": Moment.TURN_END,
-    "dispose": Moment.SESSION_END,
-    "helper.start": Moment.HELPER_START,
-    "helper.stop": Moment.HELPER_STOP,
-    "plugin.load": Moment.SESSION_START,  # only in a probe, which opens no session
+    "session.start": EventKind.SESSION_START,
+    "chat.message": EventKind.REQUEST,
+    "tool.execute.before": EventKind.BEFORE_CALL,
+    "tool.execute.after": EventKind.AFTER_CALL,
+    "session.idle": EventKind.TURN_END,
+    "dispose": EventKind.SESSION_END,
+    "helper.start": EventKind.HELPER_START,
+    "helper.stop": EventKind.HELPER_STOP,
+    "plugin.load": EventKind.SESSION_START,  # only in a probe, which opens no session
 }
 
 
@@ -38,7 +38,7 @@ class OpenCode(ShimmedHost):
     def parts(self, env: Env) -> list[Part]:
         folder = self.folder(env)
         return [
-            File("plugin", folder / "plugins/gatepost.js", self.shim(headless=False)),
+            OwnedFile("plugin", folder / "plugins/gatepost.js", self.shim(headless=False)),
             *definitions(self.name, folder),
         ]
 

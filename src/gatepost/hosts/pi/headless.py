@@ -1,8 +1,8 @@
-from gatepost.hosts.headless import Invocation, Report, Run, dollars, events, option, text_of
+from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, dollars, events, option, text_of
 from gatepost.hosts.values import member
 
 
-def invocation(run: Run) -> Invocation:
+def invocation(run: Run) -> HeadlessCommand:
     tools = ["read", "grep", "find", "ls", *(["bash"] if run.shell else [])]
     tools += ["edit", "write"] if run.writes else []
     arguments = [
@@ -11,12 +11,12 @@ def invocation(run: Run) -> Invocation:
         *option("--model", run.model),
         *option("--thinking", run.effort),
     ]
-    return Invocation(arguments=arguments, prompt=run.prompt)
+    return HeadlessCommand(arguments=arguments, prompt=run.prompt)
 
 
-def report(run: Run, stdout: str, output: str) -> Report:
+def report(run: Run, stdout: str, output: str) -> RunReport:
     """Pi exits with 0 after a provider's error, so the last message decides."""
-    told = Report()
+    told = RunReport()
     for event in events(stdout):
         match event:
             case {"type": "tool_execution_start"}:

@@ -4,27 +4,27 @@ from functools import cached_property
 from pathlib import Path
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, Moment, Reply
+from gatepost.core.event import Event, EventKind, Reply
 from gatepost.core.gate import SERVER
 from gatepost.core.origin import Origin
 from gatepost.hosts.host import Env, Gating, configured_folder
-from gatepost.hosts.parts import File, Part
+from gatepost.hosts.parts import OwnedFile, Part
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost, script
 from gatepost.hosts.tools import mcp, packaged, unknown
 from gatepost.hosts.values import Json, filled
 
 MOMENTS = {
-    "session_start": Moment.SESSION_START,
-    "session_compact": Moment.SESSION_START,
-    "input": Moment.REQUEST,
-    "tool_call": Moment.BEFORE_CALL,
-    "tool_result": Moment.AFTER_CALL,
-    "agent_before_settle": Moment.TURN_END,
-    "session_shutdown": Moment.SESSION_END,
-    "helper_start": Moment.HELPER_START,
-    "helper_stop": Moment.HELPER_STOP,
-    "bell": Moment.BELL,
+    "session_start": EventKind.SESSION_START,
+    "session_compact": EventKind.SESSION_START,
+    "input": EventKind.REQUEST,
+    "tool_call": EventKind.BEFORE_CALL,
+    "tool_result": EventKind.AFTER_CALL,
+    "agent_before_settle": EventKind.TURN_END,
+    "session_shutdown": EventKind.SESSION_END,
+    "helper_start": EventKind.HELPER_START,
+    "helper_stop": EventKind.HELPER_STOP,
+    "bell": EventKind.POLL,
 }
 # pi-subagents' one tool also manages its helpers, and some of its options run commands or publish the transcript.
 _LOOKS = {"list", "get", "models", "children.list", "guide", "validate", "status", "doctor", "steer", "stop"}
@@ -43,8 +43,10 @@ class Pi(ShimmedHost):
     def parts(self, env: Env) -> list[Part]:
         folder, extras = self.folder(env) / "extensions", packaged(self.name, "extras.js")
         return [
-            File("extension", folder / "gatepost.js", self.shim(headless=False)),
-            File("web tools and Vertex AI", folder / "gatepost-extras.js", script({"python": sys.executable}, extras)),
+            OwnedFile("extension", folder / "gatepost.js", self.shim(headless=False)),
+            OwnedFile(
+                "web tools and Vertex AI", folder / "gatepost-extras.js", script({"python": sys.executable}, extras)
+            ),
         ]
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:

@@ -5,10 +5,10 @@ import msgspec
 from gatepost.clone import Clone
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import SigningKey
-from gatepost.landing.attest.statement import PAYLOAD_TYPE, Checked, Landing, Statement
+from gatepost.landing.attest.statement import PAYLOAD_TYPE, AttestedCheck, Landing, Statement
 from gatepost.landing.likeness import likeness
 
-__all__ = ["STATEMENTS", "Checked", "Landing", "record", "ref_name", "sign"]
+__all__ = ["STATEMENTS", "AttestedCheck", "Landing", "record", "ref_name", "sign"]
 
 STATEMENTS = "refs/gatepost/statements/"
 

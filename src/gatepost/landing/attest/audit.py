@@ -10,11 +10,11 @@ from msgspec import Struct
 from gatepost.git import Git
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey
 from gatepost.landing.attest.statement import Landing
-from gatepost.landing.attest.store import Claim, keys_at
-from gatepost.landing.likeness import Commit, History, arrival, first_parents, is_copy, reappearances
+from gatepost.landing.attest.store import UnverifiedStatement, keys_at
+from gatepost.landing.likeness import CommitShape, History, find_merged, first_parents, is_copy, reappearances
 
 
-class Status(StrEnum):
+class AuditStatus(StrEnum):
     """From the best to the worst."""
 
     GOVERNED = "governed"
@@ -24,13 +24,13 @@ class Status(StrEnum):
     UNGOVERNED = "ungoverned"
 
 
-_rank = list(Status).index
+_rank = list(AuditStatus).index
 
 
-class Mark(Struct, frozen=True):
+class AuditedCommit(Struct, frozen=True):
     commit: str
     title: str
-    status: Status
+    status: AuditStatus
     detail: str
     landing: str = ""  # the newest commit of the range that it landed in
     key: str = ""  # that vouches for it
@@ -47,27 +47,27 @@ class _Rejected(Exception):
 
 
 class Auditor:
-    def __init__(self, git: Git, commits: History, claims: Iterable[Claim], trust: Trust) -> None:
+    def __init__(self, git: Git, commits: History, claims: Iterable[UnverifiedStatement], trust: Trust) -> None:
         self._git, self._commits, self._trust = git, commits, trust
         self._position = {name: position for position, name in enumerate(commits)}
         self._claims = sorted(claims, key=lambda it: _rank(_status(it.landing)))
-        self._by_tree: dict[str, list[Claim]] = defaultdict(list)
+        self._by_tree: dict[str, list[UnverifiedStatement]] = defaultdict(list)
         for claim in self._claims:
             self._by_tree[claim.landing.tree].append(claim)
         bases = {it.landing.base for commit in commits.values() for it in self._by_tree.get(commit.tree, ())}
         parents = {parent for commit in commits.values() for parent in commit.parents}
         self._keys = keys_at(git, {*commits, *parents, *bases, trust.start} - {""})
-        self._marks: dict[str, Mark] = {}
+        self._marks: dict[str, AuditedCommit] = {}
         self._used: dict[str, Landing] = {}
 
-    def marks(self, tips: Iterable[str]) -> dict[str, Mark]:
+    def marks(self, tips: Iterable[str]) -> dict[str, AuditedCommit]:
         for commit in self._commits.values():
             if commit.id not in self._marks:
                 self._mark_exact(commit)
         self._mark_newer_bases({it.id: it for tip in tips for it in first_parents(self._commits, tip)})
         return self._marks
 
-    def _mark_exact(self, commit: Commit) -> None:
+    def _mark_exact(self, commit: CommitShape) -> None:
         why = "no statement"
         for claim in self._by_tree.get(commit.tree, ()):
             landing = claim.landing
@@ -80,17 +80,17 @@ class Auditor:
                 else:
                     self._used[commit.id] = landing
                     return
-        self._marks[commit.id] = Mark(commit.id, commit.title, Status.UNGOVERNED, why)
+        self._marks[commit.id] = AuditedCommit(commit.id, commit.title, AuditStatus.UNGOVERNED, why)
 
     def _mark_newer_bases(self, spine: History) -> None:
         """A statement accounts for one appearance of its change: the first."""
         spent = {(it.base, it.tree) for name, it in self._used.items() if name in spine}
-        waiting: dict[str, list[Claim]] = defaultdict(list)
+        waiting: dict[str, list[UnverifiedStatement]] = defaultdict(list)
         for claim in self._claims:
             if claim.landing.likeness and (claim.landing.base, claim.landing.tree) not in spent:
                 waiting[claim.landing.likeness.change].append(claim)
         wanted = [it.landing.likeness for group in waiting.values() for it in group if it.landing.likeness]
-        unexplained = [it for it in spine.values() if self._marks[it.id].status is Status.UNGOVERNED]
+        unexplained = [it for it in spine.values() if self._marks[it.id].status is AuditStatus.UNGOVERNED]
         for change, commit, onto in reappearances(self._git, self._commits, reversed(unexplained), wanted):
             for claim in waiting[change]:
                 landing = claim.landing
@@ -98,19 +98,21 @@ class Auditor:
                     try:
                         self._accept(claim, commit, onto, newer=True)
                     except _Rejected as rejection:
-                        self._marks[commit.id] = Mark(commit.id, commit.title, Status.UNGOVERNED, str(rejection))
+                        self._marks[commit.id] = AuditedCommit(
+                            commit.id, commit.title, AuditStatus.UNGOVERNED, str(rejection)
+                        )
                     else:
                         spent.add((landing.base, landing.tree))
                         break
 
-    def _is_first(self, landing: Landing, commit: Commit, onto: str) -> bool:
+    def _is_first(self, landing: Landing, commit: CommitShape, onto: str) -> bool:
         if onto == landing.base or self._between(landing.base, onto) is None:
             return False
         if landing.base in self._commits:
             return True
-        return arrival(self._git, commit.id, landing.base, landing.commit, landing.likeness).commit == commit.id
+        return find_merged(self._git, commit.id, landing.base, landing.commit, landing.likeness).commit == commit.id
 
-    def _accept(self, claim: Claim, commit: Commit, onto: str, *, newer: bool = False) -> None:
+    def _accept(self, claim: UnverifiedStatement, commit: CommitShape, onto: str, *, newer: bool = False) -> None:
         landing = claim.landing
         covered = self._between(onto, commit.id)
         if not covered:
@@ -119,14 +121,14 @@ class Auditor:
         if landing.target not in self._trust.targets:
             raise _Rejected(f"its statement is for the target {landing.target}")
         status = _status(landing)
-        if status is Status.UNGOVERNED:
+        if status is AuditStatus.UNGOVERNED:
             raise _Rejected("its statement does not say that it passed both gates")
-        status = max(status, Status.NEWER_BASE, key=_rank) if newer else status
+        status = max(status, AuditStatus.NEWER_BASE, key=_rank) if newer else status
         detail = _detail(landing, newer)
         for it in covered:
-            self._marks[it.id] = Mark(it.id, it.title, status, detail, commit.id, key.id)
+            self._marks[it.id] = AuditedCommit(it.id, it.title, status, detail, commit.id, key.id)
 
-    def _signer(self, claim: Claim, onto: str, covered: list[Commit]) -> PublicKey:
+    def _signer(self, claim: UnverifiedStatement, onto: str, covered: list[CommitShape]) -> PublicKey:
         before_the_keys = onto not in self._commits and onto not in self._keys
         listed = self._keys.get(self._trust.start if before_the_keys else onto, {})
         key = claim.envelope.signer([*self._trust.extra, *listed.values()])
@@ -139,7 +141,7 @@ class Auditor:
             raise _Rejected(f"signed by a key that had been withdrawn: {key.id}")
         return key
 
-    def _withdrawn(self, key: PublicKey, onto: str, covered: list[Commit]) -> bool:
+    def _withdrawn(self, key: PublicKey, onto: str, covered: list[CommitShape]) -> bool:
         """Or a withdrawn key could name a base from its own time, and vouch for all that came since."""
         if onto in self._commits:
             since = {onto}
@@ -153,7 +155,7 @@ class Auditor:
         due = (name for name in path if name in lists or name in self._commits or not before_any_list)
         return any(key.id not in lists.get(name, ()) for name in due)
 
-    def _between(self, base: str, tip: str) -> list[Commit] | None:
+    def _between(self, base: str, tip: str) -> list[CommitShape] | None:
         """The audited commits of base..tip, the newest first; None unless tip descends from base."""
         if base not in self._commits or tip not in self._commits:
             if not self._git.is_ancestor(base, tip):
@@ -163,11 +165,11 @@ class Auditor:
         return _walk(self._commits, self._position, base, tip)
 
 
-def _walk(commits: History, position: dict[str, int], base: str, tip: str) -> list[Commit] | None:
+def _walk(commits: History, position: dict[str, int], base: str, tip: str) -> list[CommitShape] | None:
     """Children come before parents, so a commit is known to be behind the base by the time it is reached."""
     behind = {tip: False, base: True}
     queue = sorted((position[name], name) for name in behind)
-    found: list[Commit] = []
+    found: list[CommitShape] = []
     while not all(behind[name] for _, name in queue):
         commit = commits[heapq.heappop(queue)[1]]
         if not behind[commit.id]:
@@ -179,13 +181,13 @@ def _walk(commits: History, position: dict[str, int], base: str, tip: str) -> li
     return found if base == tip or any(base in it.parents for it in found) else None
 
 
-def _status(landing: Landing) -> Status:
+def _status(landing: Landing) -> AuditStatus:
     if landing.forced or landing.bypassed:
-        return Status.FORCED
+        return AuditStatus.FORCED
     reviewed = landing.verdict == "pass" or (landing.no_reviewer and landing.verdict == "none")
     if not reviewed or not all(it.passed or it.name in landing.waived for it in landing.checks):
-        return Status.UNGOVERNED
-    return Status.WAIVED if landing.waived else Status.GOVERNED
+        return AuditStatus.UNGOVERNED
+    return AuditStatus.WAIVED if landing.waived else AuditStatus.GOVERNED
 
 
 def _detail(landing: Landing, newer: bool) -> str:

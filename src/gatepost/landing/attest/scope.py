@@ -9,7 +9,7 @@ from gatepost.git import Git
 from gatepost.landing.attest.keys import KEYS_FILE
 
 
-class Scope(Struct, frozen=True):
+class AuditScope(Struct, frozen=True):
     tips: tuple[str, ...]
     stops: tuple[str, ...]  # each with its leading ^
     start: str = ""  # the commit that brought the policy or the first keys, where no range was given
@@ -31,17 +31,17 @@ def target_tip(clone: Clone, target: str, remote: str) -> str:
     raise GatepostError("no-target", f"There is no branch {target}", "gatepost audit --target BRANCH", Exit.USAGE)
 
 
-def given(git: Git, revisions: str) -> Scope:
+def given(git: Git, revisions: str) -> AuditScope:
     done = git.attempt("rev-parse", "--revs-only", revisions, "--")
     names = [] if done.code or revisions.startswith("-") else done.text.split()
     tips = [git.resolve(name) for name in names if name[0] != "^"]
     if not tips or None in tips:
         message = f"`{revisions}` is not a range of commits, such as v1.0..main"
         raise GatepostError("bad-range", message, "gatepost audit", Exit.USAGE)
-    return Scope(tuple(filter(None, tips)), tuple(name for name in names if name[0] == "^"))
+    return AuditScope(tuple(filter(None, tips)), tuple(name for name in names if name[0] == "^"))
 
 
-def since_the_policy(git: Git, target: str, tip: str) -> Scope:
+def since_the_policy(git: Git, target: str, tip: str) -> AuditScope:
     """It starts after the oldest addition, so that removing the files and adding them again hides nothing."""
     walk = ("rev-list", "--first-parent", "--reverse", tip, "--")
     policy, keys = (git.text(*walk, path).partition("\n")[0] for path in (POLICY_FILE, KEYS_FILE))
@@ -51,4 +51,4 @@ def since_the_policy(git: Git, target: str, tip: str) -> Scope:
         raise GatepostError("no-policy", message, way, Exit.USAGE)
     # The first keys may follow at once. Any later, and starting after them would hide what came between.
     start = keys if not policy or (keys and git.resolve(f"{keys}^") == policy) else policy
-    return Scope((tip,), (f"^{start}",), start)
+    return AuditScope((tip,), (f"^{start}",), start)

@@ -5,19 +5,19 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from gatepost.core.evidence import CheckResult
-from gatepost.landing.likeness import Likeness
+from gatepost.landing.likeness import MergeDetector
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 ObjectName = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40}(?:[0-9a-f]{24})?\Z")]
 
 
-class Checked(Struct, frozen=True):
+class AttestedCheck(Struct, frozen=True):
     name: str
     definition: str
     passed: bool
 
     @classmethod
-    def of(cls, result: CheckResult) -> "Checked":
+    def of(cls, result: CheckResult) -> "AttestedCheck":
         return cls(result.name, result.definition, result.passed)
 
 
@@ -27,7 +27,7 @@ class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
     commit: ObjectName
     tree: ObjectName
     policy: str  # a digest of the policy in force
-    checks: tuple[Checked, ...]
+    checks: tuple[AttestedCheck, ...]
     verdict: Literal["pass", "fail", "none"]
     reviewer: str  # who gave the verdict
     approver: str = ""  # who let a change to the gates through
@@ -38,7 +38,7 @@ class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
     no_reviewer: bool = False
     no_checks: bool = False
     confinement: str = "none"
-    likeness: Likeness | None = None  # given when a forge may rewrite the commit
+    likeness: MergeDetector | None = None  # given when a forge may rewrite the commit
 
 
 class Subject(Struct, frozen=True):

@@ -17,7 +17,7 @@ MAX_BYTES = 1024 * 1024
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
 
 
-class Claim(Struct, frozen=True):
+class UnverifiedStatement(Struct, frozen=True):
     """A statement that is well formed, and not yet believed."""
 
     landing: Landing
@@ -48,7 +48,7 @@ def _reached(done: Completed, remote: str) -> str:
     return done.text
 
 
-def claims(git: Git, blobs: Collection[str]) -> list[Claim]:
+def claims(git: Git, blobs: Collection[str]) -> list[UnverifiedStatement]:
     """Those of the objects that are statements."""
     found = []
     for _, content in _contents(git, sorted(_small_blobs(git, blobs))):
@@ -58,7 +58,7 @@ def claims(git: Git, blobs: Collection[str]) -> list[Claim]:
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             continue
         if envelope.payload_type == PAYLOAD_TYPE and statement == Statement.about(statement.predicate):
-            found.append(Claim(statement.predicate, envelope))
+            found.append(UnverifiedStatement(statement.predicate, envelope))
     return found
 
 

@@ -8,7 +8,7 @@ from gatepost.core.goal import AUTHORING, GATES, Goal, Step
 from gatepost.core.node import NodeRole
 from gatepost.core.text import to_json
 from gatepost.landing import steps
-from gatepost.landing.gate import Errand
+from gatepost.landing.gate import RemoteJob
 from gatepost.landing.intake import MAX_PRIORITY
 from gatepost.landing.story import unmet
 from gatepost.ledger.fleet import FleetLedger
@@ -18,13 +18,13 @@ SETTLED = (Step.REVIEW, *steps.FINAL)
 _URGENT = 10 * MAX_PRIORITY  # finishing a goal comes before starting one
 
 
-class Job(Struct, frozen=True, omit_defaults=True):
+class FleetJob(Struct, frozen=True, omit_defaults=True):
     """With no goal, it calls for a leader. With neither `errand` nor `tidy`, it is the goal's present step."""
 
     role: NodeRole = msgspec.field(name="duty")
     goal: int = 0
     occurrence: int = 0
-    errand: Errand | None = None
+    errand: RemoteJob | None = None
     tidy: bool = False  # take the goal's candidates off the remote
 
     @property
@@ -45,7 +45,7 @@ class Dispatch:
     def node_entrypoint(self, node: str) -> str:
         return f"{self.ledger.store.schema}/node/{node}"
 
-    def send(self, job: Job, priority: int = 0, node: str = "") -> int:
+    def send(self, job: FleetJob, priority: int = 0, node: str = "") -> int:
         from gatepost.ledger import queue
 
         entrypoint = self.node_entrypoint(node) if node else self.entrypoint(job.role)
@@ -57,9 +57,9 @@ class Dispatch:
 
             queue.cancel(self.ledger.store, job)
 
-    def stranded(self) -> list[Job]:
+    def stranded(self) -> list[FleetJob]:
         """The jobs that only a node which is gone could take."""
-        return [msgspec.json.decode(it, type=Job) for it in self.ledger.stranded(self.node_entrypoint(""))]
+        return [msgspec.json.decode(it, type=FleetJob) for it in self.ledger.stranded(self.node_entrypoint(""))]
 
     def changed(self, goals: Goals, old: Goal | None, new: Goal) -> None:
         if old is None and new.step in SETTLED:
@@ -83,17 +83,17 @@ class Dispatch:
             self.ledger.add_step(goal.number, None)
         else:
             writing = NodeRole.IMPLEMENTER if goal.step is Step.IMPLEMENT else NodeRole.PLANNER
-            job = Job(NodeRole.HANDLER if goal.failure else writing, goal.number, goal.occurrence)
+            job = FleetJob(NodeRole.HANDLER if goal.failure else writing, goal.number, goal.occurrence)
             priority = len(steps.ORDER) * goal.priority + steps.ORDER.index(goal.step)  # the further step goes first
             self.ledger.add_step(goal.number, self.send(job, priority, goal.assigned))
 
     def send_tidying(self, goal: Goal) -> None:
-        self.send(Job(NodeRole.TRAIN, goal.number, goal.occurrence, tidy=True))
+        self.send(FleetJob(NodeRole.TRAIN, goal.number, goal.occurrence, tidy=True))
 
     def wake_train(self) -> None:
         """A leader sees every goal that waits: it gives up the lease only in a transaction that finds none."""
         if not self.ledger.leader():
-            self.send(Job(NodeRole.TRAIN))
+            self.send(FleetJob(NodeRole.TRAIN))
 
 
 def _situation(goal: Goal) -> tuple[int, bool, bool]:

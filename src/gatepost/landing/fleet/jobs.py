@@ -13,24 +13,24 @@ from gatepost.core.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.text import to_json
 from gatepost.landing import clearing, duties, steps
-from gatepost.landing.car import Car
+from gatepost.landing.car import TrainEntry
 from gatepost.landing.crashes import Attempts
-from gatepost.landing.fleet.dispatch import Job
+from gatepost.landing.fleet.dispatch import FleetJob
 from gatepost.landing.fleet.leader import Leader
 from gatepost.landing.fleet.peers import Peers, Returned
-from gatepost.landing.gate import Errand, Gate
+from gatepost.landing.gate import LandingContext, RemoteJob
 from gatepost.landing.governance import Edited
-from gatepost.landing.turns import Turns
+from gatepost.landing.turns import CheckLock
 from gatepost.locks import Lock
 
 
 class Jobs:
-    def __init__(self, gate: Gate, peers: Peers) -> None:
+    def __init__(self, gate: LandingContext, peers: Peers) -> None:
         self.gate, self.peers, self.ledger = gate, peers, peers.ledger
         self.leader = Leader(gate, peers.dispatch)
-        self._turns = Turns()
+        self._turns = CheckLock()
 
-    def do(self, job: Job, stop: Stop) -> None:
+    def do(self, job: FleetJob, stop: Stop) -> None:
         """Raises Outage if the job has to wait for the database or the remote."""
         with suppress(Stopped):
             if not job.goal:
@@ -46,7 +46,7 @@ class Jobs:
             else:
                 self._take_step(job, goal, stop)
 
-    def _take_step(self, job: Job, seen: Goal, stop: Stop) -> None:
+    def _take_step(self, job: FleetJob, seen: Goal, stop: Stop) -> None:
         gate, goals = self.gate, self.gate.goals
         # With the remote away there is nothing to claim yet, and so nothing to fence off.
         gate.target.look()
@@ -61,7 +61,7 @@ class Jobs:
             goal = goals.change(goal, lambda it: replace(it, node=gate.node), Noted(f"{gate.node} took the step"))
         lock = Lock(gate.clone.lock_file(goal.id))
         if not lock.acquire(wait=False):
-            gate = replace(gate, aside=f"-{goal.occurrence}")
+            gate = replace(gate, checkout_suffix=f"-{goal.occurrence}")
         try:
             (duties.handle if goal.failure else duties.author)(gate, goal, stop)
             # The next step may be another node's. Commits inside a submodule may exist nowhere else.
@@ -71,7 +71,7 @@ class Jobs:
         finally:
             lock.release()
 
-    def _run_errand(self, job: Job, errand: Errand, goal: Goal, stop: Stop) -> None:
+    def _run_errand(self, job: FleetJob, errand: RemoteJob, goal: Goal, stop: Stop) -> None:
         claim = self.ledger.take(job.claim, self.gate.node)
         if claim is None:
             return
@@ -84,12 +84,12 @@ class Jobs:
             returned = Returned(error.problem, error.output if isinstance(error, AgentFailed) else "")
         self.ledger.answer(claim, to_json(returned).decode())
 
-    def _judge(self, gate: Gate, errand: Errand, goal: Goal, stop: Stop) -> Returned:
+    def _judge(self, gate: LandingContext, errand: RemoteJob, goal: Goal, stop: Stop) -> Returned:
         self.peers.obtain(gate, errand.candidate.commit)
         if goal.submitted and errand.review:
             self.peers.obtain(gate, goal.submitted)
         # The base has the target's policy: nothing is stacked on a candidate that changes it.
-        car = Car(gate.at(errand.candidate.base), goal, errand.candidate.base, stop)
+        car = TrainEntry(gate.at(errand.candidate.base), goal, errand.candidate.base, stop)
         car.examine(errand.candidate)
         gate.goals.record(goal, Noted(f"{gate.node} took the {'review' if errand.review else 'checks'}"))
         if not errand.review:
@@ -101,7 +101,7 @@ class Jobs:
         self.peers.share(gate, goal, outcome.candidate)
         return Returned(edited=outcome.candidate)
 
-    def is_moot(self, job: Job) -> bool:
+    def is_moot(self, job: FleetJob) -> bool:
         """A cancellation that was sent while this node was cut off is not sent again."""
         return bool(job.goal) and self.gate.goals.get(job.goal).occurrence != job.occurrence
 

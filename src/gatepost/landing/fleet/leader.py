@@ -5,14 +5,14 @@ from functools import partial
 from gatepost.core.goal import GATES
 from gatepost.core.stop import Stop
 from gatepost.landing.fleet.dispatch import Dispatch
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.tasks import POLL, Tasks
 from gatepost.landing.train import Train
 from gatepost.ledger.fleet import Claim
 
 
 class Leader:
-    def __init__(self, gate: Gate, dispatch: Dispatch) -> None:
+    def __init__(self, gate: LandingContext, dispatch: Dispatch) -> None:
         self._gate, self._dispatch, self._ledger = gate, dispatch, dispatch.ledger
         self._lease: Claim | None = None
         self._resigning = False

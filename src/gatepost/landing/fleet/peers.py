@@ -15,8 +15,8 @@ from gatepost.core.history import Noted
 from gatepost.core.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
-from gatepost.landing.fleet.dispatch import SETTLED, Dispatch, Job
-from gatepost.landing.gate import Errand, Gate, retry_command
+from gatepost.landing.fleet.dispatch import SETTLED, Dispatch, FleetJob
+from gatepost.landing.gate import LandingContext, RemoteJob, retry_command
 from gatepost.landing.leaks import leaks_of, refuse_leaks
 from gatepost.landing.lfs import upload_objects
 from gatepost.landing.pins import PINS
@@ -35,7 +35,7 @@ class Returned(Struct, frozen=True, omit_defaults=True):
     edited: Candidate | None = None
 
 
-def _push(gate: Gate, *updates: str) -> str:
+def _push(gate: LandingContext, *updates: str) -> str:
     """Returns the remote's reason if it says no. That is an answer, where an outage is none."""
     remote = gate.target.remote
     done = contact(gate.clone.git, *_PUSH, "--", remote, *updates)
@@ -45,7 +45,7 @@ def _push(gate: Gate, *updates: str) -> str:
     return (said or "it gave no reason") if done.code else ""
 
 
-def _send(gate: Gate, goal: Goal, candidate: Candidate) -> None:
+def _send(gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
     target, commit, ref = gate.target, candidate.commit, PINS + candidate.commit
     refuse_leaks(gate, goal, leaks_of(gate, candidate))
     if target.remote_tip(ref) == commit:  # a remote that hangs is given up on sooner here than in a transfer
@@ -58,7 +58,7 @@ def _send(gate: Gate, goal: Goal, candidate: Candidate) -> None:
         raise GatepostError("push-rejected", message, retry_command(goal) if goal.number else "gatepost land")
 
 
-def _needed_by_another(gate: Gate, goal: Goal) -> bool:
+def _needed_by_another(gate: LandingContext, goal: Goal) -> bool:
     twins = gate.goals.submitted(goal.submitted)
     return any(it.number != goal.number and not it.result and it.step is not Step.CANCELLED for it in twins)
 
@@ -72,7 +72,7 @@ class Peers:
     def checks_at_once(self, policy: Policy) -> int:
         return policy.land.window  # each node keeps to `jobs` itself
 
-    def share(self, gate: Gate, goal: Goal, candidate: Candidate) -> None:
+    def share(self, gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
         if not gate.target.remote or candidate.commit in self.ledger.shared(goal.number):
             return
         try:
@@ -87,7 +87,7 @@ class Peers:
                 if (now := gate.goals.get(goal.number)).step in SETTLED:  # and so may have been tidied already
                     self.dispatch.send_tidying(now)
 
-    def _send_when_back(self, gate: Gate, goal: Goal, candidate: Candidate) -> None:
+    def _send_when_back(self, gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
         store = self.ledger.store
         gate.goals.record(goal, Noted(f"{short(candidate.commit)} is written, and waits for {gate.target.remote}"))
         deadline = time.monotonic() + _HOLD * store.lease
@@ -97,7 +97,7 @@ class Peers:
                 return _send(gate, gate.goals.current(goal), candidate)
         return _send(gate, goal, candidate)
 
-    def share_imported(self, gate: Gate, goal: Goal) -> None:
+    def share_imported(self, gate: LandingContext, goal: Goal) -> None:
         """Send the commits that this clone has of a goal which is not in the ledger yet."""
         for candidate in filter(None, (goal.source, goal.candidate)):
             if gate.target.remote and goal.step not in SETTLED and gate.clone.git.resolve(candidate.commit):
@@ -108,7 +108,7 @@ class Peers:
                     if error.code != "secret":  # that commit stays here, and its goal moves all the same
                         raise
 
-    def obtain(self, gate: Gate, commit: str) -> bool:
+    def obtain(self, gate: LandingContext, commit: str) -> bool:
         target, ref = gate.target, PINS + commit
         if gate.clone.git.resolve(commit):
             return True
@@ -120,7 +120,7 @@ class Peers:
             target.look()  # if it has landed, its ref is gone
         return bool(gate.clone.git.resolve(commit))
 
-    def tidy(self, gate: Gate, goal: Goal) -> None:
+    def tidy(self, gate: LandingContext, goal: Goal) -> None:
         """Take a settled goal's commits off the remote. This clone keeps them pinned."""
         commits = set(self.ledger.shared(goal.number))
         if goal.submitted and not _needed_by_another(gate, goal):
@@ -131,8 +131,8 @@ class Peers:
                 gate.goals.record(goal, Noted(f"Its candidates stay on {gate.target.remote}: {refusal}"))
         self.ledger.forget_shared(goal.number)
 
-    def delegate(self, gate: Gate, goal: Goal, errand: Errand, stop: Stop) -> Candidate | None:
-        job = Job(NodeRole.REVIEWER if errand.review else NodeRole.CHECKS, goal.number, goal.occurrence, errand)
+    def delegate(self, gate: LandingContext, goal: Goal, errand: RemoteJob, stop: Stop) -> Candidate | None:
+        job = FleetJob(NodeRole.REVIEWER if errand.review else NodeRole.CHECKS, goal.number, goal.occurrence, errand)
         name = job.claim
         self.share(gate, goal, errand.candidate)
         with gate.goals.transaction():
@@ -148,7 +148,7 @@ class Peers:
             self.obtain(gate, returned.edited.commit)
         return returned.edited
 
-    def _await(self, gate: Gate, goal: Goal, name: str, stop: Stop) -> Returned:
+    def _await(self, gate: LandingContext, goal: Goal, name: str, stop: Stop) -> Returned:
         while not stop.is_set:
             errand = self.ledger.errand(name)
             if errand.answer is not None:

@@ -21,11 +21,11 @@ from gatepost.core.goal import goal_id
 from gatepost.core.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
-from gatepost.landing.fleet.dispatch import Dispatch, Job
+from gatepost.landing.fleet.dispatch import Dispatch, FleetJob
 from gatepost.landing.fleet.jobs import Jobs
 from gatepost.landing.fleet.peers import Peers
 from gatepost.landing.fleet.reconnecting import LOST, ReconnectingDriver
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.pins import unpin_secrets_once
 
 _PAUSE = timedelta(seconds=1)
@@ -45,7 +45,7 @@ class _Intake(QueueManager):
             return
         async for job in super().fetch_jobs(*args, **options):
             if job.id not in self.job_context:
-                self.worker.taken[job.id] = msgspec.json.decode(job.payload or b"", type=Job)
+                self.worker.taken[job.id] = msgspec.json.decode(job.payload or b"", type=FleetJob)
             yield job
 
     async def _is_dismissed(self) -> bool:
@@ -63,7 +63,7 @@ class _Intake(QueueManager):
 class Worker:
     def __init__(
         self,
-        gate: Gate,
+        gate: LandingContext,
         dispatch: Dispatch,
         capacity: int,
         roles: Sequence[NodeRole],
@@ -71,12 +71,12 @@ class Worker:
     ) -> None:
         self.name, self.ledger, self.store = gate.node, dispatch.ledger, dispatch.ledger.store
         self.capacity, self.roles, self.progress = capacity, roles, progress
-        self.taken: dict[int, Job] = {}
+        self.taken: dict[int, FleetJob] = {}
         self.done = 0
         self._jobs = Jobs(gate, Peers(dispatch))
         self._most_checks = gate.policy.land.jobs
         self._draining = False
-        self._stops: dict[Stop, Job] = {}
+        self._stops: dict[Stop, FleetJob] = {}
         self._fault: BaseException | None = None
         # The jobs that are meant for this node alone may be of any role.
         self.entrypoints = {dispatch.entrypoint(it): it for it in roles} | {dispatch.node_entrypoint(self.name): None}

@@ -17,7 +17,7 @@ from gatepost.core.evidence import Ending
 from gatepost.core.stop import Stop
 from gatepost.git import TIMEOUT
 from gatepost.git.commands import as_file
-from gatepost.landing.gate import Gate
+from gatepost.landing.gate import LandingContext
 from gatepost.landing.pre_push.discovery import Hook, find_hook
 from gatepost.landing.pre_push.files import copy_private_hooks, restore_hook_files
 
@@ -37,7 +37,7 @@ class Answer(Struct, frozen=True):
     words: str = ""  # what to show the user, redacted
 
 
-def ask_hook(gate: Gate, base: str, update: Update, before: Callable[[], object]) -> Answer:
+def ask_hook(gate: LandingContext, base: str, update: Update, before: Callable[[], object]) -> Answer:
     """Run the hook, if there is one. Its files come from `base`, and all others from the update's commit.
 
     `before` is called when the checkout is ready, and may raise to prevent the run.
@@ -67,7 +67,7 @@ def ask_hook(gate: Gate, base: str, update: Update, before: Callable[[], object]
     return Answer(passed=False, words=f"The pre-push hook {how}.\n{output}".strip())
 
 
-def _command(gate: Gate, hook: Hook) -> str:
+def _command(gate: LandingContext, hook: Hook) -> str:
     remote = gate.target.remote
     url = gate.clone.git.text("remote", "get-url", "--push", remote)
     if url.startswith("."):  # relative to the user's checkout
@@ -79,7 +79,7 @@ def _command(gate: Gate, hook: Hook) -> str:
     return f"{shlex.join(['git', '-c', alias, 'pre-push', remote, url])} < {_INPUT}"
 
 
-def _stage_push(gate: Gate, hook: Hook, update: Update, git_directory: Path) -> None:
+def _stage_push(gate: LandingContext, hook: Hook, update: Update, git_directory: Path) -> None:
     """Make the throwaway repository look like one that is about to push: hooks ask for the branch and its upstream."""
     old = update.expected or "0" * len(update.commit)
     branch = update.ref.removeprefix("refs/heads/")

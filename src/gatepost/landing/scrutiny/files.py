@@ -13,7 +13,7 @@ from gatepost.git.blobs import is_large, start_of
 _MOST_LINKS = 40  # as on Linux
 
 
-class Files:
+class CommittedFiles:
     def __init__(self, git: Git, commit: str) -> None:
         self._git, self._commit = git, commit
         self.text: Callable[[str], str] = cache(

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 
-class Known(Struct, frozen=True, forbid_unknown_fields=True):
+class DiffKnowledge(Struct, frozen=True, forbid_unknown_fields=True):
     paths: dict[str, list[str]]
     lines: dict[str, list[str]]
     programs: dict[str, frozenset[str]]
@@ -17,8 +17,8 @@ class Known(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @cache
-def known() -> Known:
-    return msgspec.convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), Known)
+def known() -> DiffKnowledge:
+    return msgspec.convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), DiffKnowledge)
 
 
 @cache

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from gatepost.git import Git
 from gatepost.landing.scrutiny.commands import commands
-from gatepost.landing.scrutiny.files import Files, join
+from gatepost.landing.scrutiny.files import CommittedFiles, join
 from gatepost.landing.scrutiny.knowledge import is_a, known
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -32,11 +32,11 @@ class _Place(Struct, frozen=True):
     script: str = ""  # the file that holds the command, unless the policy does
 
 
-class Reach:
+class CheckDependencies:
     """Follows commands through the base's files. With `whole`, all that a script runs counts, not only its tooling."""
 
     def __init__(self, git: Git, base: str, commit: str, changed: Collection[str], *, whole: bool) -> None:
-        self._base, self._commit = Files(git, base), Files(git, commit)
+        self._base, self._commit = CommittedFiles(git, base), CommittedFiles(git, commit)
         self._changed, self._whole = changed, whole
         self._due: deque[tuple[str, _Place]] = deque()
         self._seen: set[tuple[object, ...]] = set()

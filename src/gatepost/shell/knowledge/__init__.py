@@ -197,7 +197,7 @@ def _extended(table: Table, more: Table) -> Table:
     return table | {key: both(key) for key in more}
 
 
-class Knowledge:
+class ProgramKnowledge:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lock = threading.Lock()

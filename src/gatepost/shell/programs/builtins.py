@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.assignments import DECLARING, check_subscripts, note_assignment
@@ -212,7 +212,7 @@ def mktemp(call: Call, arguments: Arguments) -> Value:
     if not (folder and folder.text):
         folder = call.variable("TMPDIR") if arguments.has("-t", "--tmpdir") or not arguments.operands else Value(".")
     name = template.text.replace("XXX", f"{call.part:03}", 1)
-    path = call.touch(Kind.WRITE, Value(os.path.join(folder.text, name)))
+    path = call.touch(EffectKind.WRITE, Value(os.path.join(folder.text, name)))
     if arguments.has("-d", "--directory"):
         call.disk.folders.add(path)
     return Value(path or HOLE)

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import within
@@ -17,7 +17,7 @@ _STORES = Names("processes.stores")
 
 
 def run(call: Call, arguments: Arguments) -> Value:
-    call.emit(Kind.LOCAL)
+    call.emit(EffectKind.LOCAL)
     mounts = dict(_mount(call, it) for it in arguments.values("-v", "--volume", "--mount"))
     command = [*arguments.values("--entrypoint"), *arguments.operands[1:]]
     if not command or command[0].text.startswith("-"):
@@ -43,8 +43,8 @@ def _mount(call: Call, mount: Value) -> tuple[str, str]:
     if not (place and host.startswith(("/", ".", HOLE))):
         return "", ""
     if not re.search(r"[:,](?:ro|readonly)\b", mount.text):
-        call.touch(Kind.RUN, Value(host))
-    return place, call.touch(Kind.READ, Value(host), recursive=True)
+        call.touch(EffectKind.RUN, Value(host))
+    return place, call.touch(EffectKind.READ, Value(host), recursive=True)
 
 
 def remove(call: Call, arguments: Arguments) -> None:

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
@@ -155,8 +155,8 @@ def _peel(call: Call, wrapper: str, leading: Arguments) -> Value:
     if wrapper in ("wraps_container", "wraps_remote"):
         where = Where.CONTAINER if wrapper == "wraps_container" else Where.REMOTE
         if where is Where.REMOTE and call.stdin and not call.stdin.exact:
-            call.emit(Kind.SEND, detail=leading.operand(-1).shown)
-        call.emit(Kind.LOCAL if where is Where.CONTAINER else Kind.FETCH)
+            call.emit(EffectKind.SEND, detail=leading.operand(-1).shown)
+        call.emit(EffectKind.LOCAL if where is Where.CONTAINER else EffectKind.FETCH)
         call.state = replace(
             call.state, cwd="/elsewhere", where=Where.REMOTE if call.state.where is Where.REMOTE else where
         )

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard, How, Kind
+from gatepost.core.effect import EffectKind, Hazard, PathDetail
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
@@ -28,7 +28,7 @@ def tee(call: Call, arguments: Arguments) -> Value:
 
 def sort(call: Call, arguments: Arguments) -> None:
     for path in arguments.values("-o", "--output"):
-        call.touch(Kind.EDIT if call.has_read(path) else Kind.WRITE, path)
+        call.touch(EffectKind.EDIT if call.has_read(path) else EffectKind.WRITE, path)
 
 
 def compare(call: Call, arguments: Arguments) -> Value | None:
@@ -49,7 +49,7 @@ def resolved_settings(call: Call, arguments: Arguments) -> Value | None:
 def remove(call: Call, arguments: Arguments) -> Value:
     for path in arguments.operands:
         call.touch(
-            Kind.DELETE, path, recursive=call.name.startswith("trash") or arguments.has("-r", "-R", "--recursive")
+            EffectKind.DELETE, path, recursive=call.name.startswith("trash") or arguments.has("-r", "-R", "--recursive")
         )
     return NOTHING
 
@@ -57,7 +57,7 @@ def remove(call: Call, arguments: Arguments) -> Value:
 def create(call: Call, arguments: Arguments) -> Value:
     """mkdir and touch, which leave what exists as it is."""
     for operand in arguments.operands:
-        path = call.touch(Kind.EDIT, operand, detail=How.CREATE)
+        path = call.touch(EffectKind.EDIT, operand, detail=PathDetail.CREATE)
         while call.name == "mkdir" and path not in ("", "/"):
             call.disk.folders.add(path)
             path = os.path.dirname(path)
@@ -77,8 +77,8 @@ def permit(call: Call, _: Arguments) -> Value:
         call.danger(Hazard.SYSTEM)
     for path in words[1:]:
         if re.fullmatch(r"0?[0-7]{2}[2367]|[ao]+\+\w*w\w*", mode):
-            call.touch(Kind.READ, path)  # by anyone, from now on
-        call.touch(Kind.EDIT, path, recursive, detail=How.MODE)
+            call.touch(EffectKind.READ, path)  # by anyone, from now on
+        call.touch(EffectKind.EDIT, path, recursive, detail=PathDetail.MODE)
     return NOTHING
 
 
@@ -106,15 +106,15 @@ def _arrive(call: Call, source: Value, target: Value, content: Value, keeps: boo
     origin, path = call.path(source), call.path(target)
     if os.path.isdir(origin) and os.path.isdir(path):
         # Folders merge: only the files that both have are replaced.
-        call.touch(Kind.EDIT, target, detail=How.CREATE)
+        call.touch(EffectKind.EDIT, target, detail=PathDetail.CREATE)
         shared = sorted(set(os.listdir(origin)) & set(os.listdir(path)))
         if len(shared) > limits.WORDS and not keeps:
-            call.touch(Kind.WRITE, target, recursive=True)
+            call.touch(EffectKind.WRITE, target, recursive=True)
         for name in shared[: limits.WORDS]:
             call.trace.step(call.state)
             _arrive(call, Value(f"{origin}/{name}"), Value(f"{path}/{name}"), UNKNOWN, keeps)
     elif keeps:
-        call.touch(Kind.EDIT, target, detail=How.CREATE)
+        call.touch(EffectKind.EDIT, target, detail=PathDetail.CREATE)
     else:
         call.write(target, content)
 
@@ -134,7 +134,13 @@ def move(call: Call, arguments: Arguments) -> Value:
         origin = call.path(source, follow=False)
         content = call.disk.content(origin)
         lost = target.text.startswith("/dev/")
-        call.touch(Kind.DELETE if lost else Kind.EDIT, source, os.path.isdir(origin), follow=False, detail=How.MOVE)
+        call.touch(
+            EffectKind.DELETE if lost else EffectKind.EDIT,
+            source,
+            os.path.isdir(origin),
+            follow=False,
+            detail=PathDetail.MOVE,
+        )
         _arrive(call, source, target, content, arguments.has("-n", "--no-clobber", "-b", "--backup"))
         if origin and (path := call.path(target)):
             call.disk.moved[path] = call.disk.moved.get(origin, origin)
@@ -144,11 +150,11 @@ def move(call: Call, arguments: Arguments) -> Value:
 def link(call: Call, arguments: Arguments) -> Value:
     for source, target in _pairs(call, arguments):
         forced = arguments.has("-f", "--force")
-        path = call.touch(Kind.WRITE if forced else Kind.EDIT, target, follow=False)
+        path = call.touch(EffectKind.WRITE if forced else EffectKind.EDIT, target, follow=False)
         if arguments.has("-s", "--symbolic"):
             source = replace(source, text=os.path.join(os.path.dirname(path), source.text))
         else:
-            call.touch(Kind.EDIT, source, detail=How.MODE)  # a hard link is a second way to write the file
+            call.touch(EffectKind.EDIT, source, detail=PathDetail.MODE)  # a hard link is a second way to write the file
         call.read(source)
         if path and (origin := call.path(source)):
             call.disk.links[path] = origin
@@ -164,7 +170,10 @@ def transfer(call: Call, arguments: Arguments) -> Value:
     if _REMOTE.match(target.text) or target.text.startswith(HOLE):
         for source in sources:
             call.read(source, recursive=True)
-        call.emit(Kind.LOCAL if call.program.name == "docker cp" else Kind.SEND, detail=target.shown.partition(":")[0])
+        call.emit(
+            EffectKind.LOCAL if call.program.name == "docker cp" else EffectKind.SEND,
+            detail=target.shown.partition(":")[0],
+        )
         return UNKNOWN
     for source in far:
         call.read(Value(os.path.join("/elsewhere", source.text.partition(":")[2].removeprefix("~/"))))
@@ -172,9 +181,9 @@ def transfer(call: Call, arguments: Arguments) -> Value:
         content = DOWNLOADED if source in far else call.read(source, recursive=True)
         _arrive(call, source, arrival, content, arguments.has("--ignore-existing"))
         if any(it.startswith("--del") for it in arguments.flags):
-            call.touch(Kind.DELETE, arrival, recursive=True)
+            call.touch(EffectKind.DELETE, arrival, recursive=True)
         if arguments.has("--remove-source-files"):
-            call.touch(Kind.DELETE, source, recursive=True)
+            call.touch(EffectKind.DELETE, source, recursive=True)
     return UNKNOWN
 
 
@@ -190,7 +199,7 @@ def compress(call: Call, arguments: Arguments) -> Value:
     printing = arguments.has("-c", "--stdout", "-l", "--list", "-t", "--test")
     for path in arguments.operands:
         call.read(path, arguments.has("-r"))
-        if not printing and (origin := call.touch(Kind.EDIT, path)) and not arguments.has("-k", "--keep"):
+        if not printing and (origin := call.touch(EffectKind.EDIT, path)) and not arguments.has("-k", "--keep"):
             call.disk.moved |= {origin + ending: origin for ending in (".gz", ".bz2", ".xz")}
     return call.output
 
@@ -198,7 +207,7 @@ def compress(call: Call, arguments: Arguments) -> Value:
 def _unpack(call: Call, archive: Value, folder: Value | None) -> None:
     downloaded = call.read(archive).downloaded
     restores = any(it.git and it.git.subcommand == "archive" for it in call.trace.parts)
-    path = call.touch(Kind.DISCARD if restores else Kind.CHANGE, folder or Value("."))
+    path = call.touch(EffectKind.DISCARD if restores else EffectKind.CHANGE, folder or Value("."))
     if downloaded and path:
         call.disk.written[path] = DOWNLOADED
 
@@ -208,13 +217,13 @@ def tar(call: Call, arguments: Arguments) -> Value:
     if arguments.has("-x", "--extract", "--get") and not arguments.has("-O", "--to-stdout"):
         _unpack(call, archive, folder)
     elif arguments.has("-c", "--create", "-r", "--append", "-u", "--update", "--delete"):
-        call.touch(Kind.WRITE, archive)
+        call.touch(EffectKind.WRITE, archive)
         if folder:
             call.enter(folder)
         for path in arguments.operands:
             call.read(path, recursive=True)
             if arguments.has("--remove-files"):
-                call.touch(Kind.DELETE, path, recursive=True)
+                call.touch(EffectKind.DELETE, path, recursive=True)
     else:
         return call.read(archive).saying(HOLE)
     return call.output
@@ -235,13 +244,13 @@ def patch(call: Call, arguments: Arguments) -> Value:
     text = joined(arguments.operands if inline else [call.load(call.read(it)) for it in files or [Value("-")]])
     named = re.findall(r"(?m)^(?:\+\+\+ (?:b/)?|\*\*\* (Add|Update|Delete|Move) (?:File|to): )([^\t\n]+)", text.text)
     for verb, path in named[:_PATCHED_FILES] if text.exact else ():
-        call.touch(Kind.DELETE if verb == "Delete" else Kind.EDIT, Value(path))
+        call.touch(EffectKind.DELETE if verb == "Delete" else EffectKind.EDIT, Value(path))
     for path in arguments.operands[:1] if call.name == "patch" else ():
-        call.touch(Kind.EDIT, path)
+        call.touch(EffectKind.EDIT, path)
     if text.downloaded or len(named) > _PATCHED_FILES:
         call.unknown(f"the patch that `{call.words}` applies")
     elif arguments.has("-R", "--reverse") and not text.exact:
-        call.emit(Kind.DISCARD, call.path(Value(".")), repository=call.cwd)
+        call.emit(EffectKind.DISCARD, call.path(Value(".")), repository=call.cwd)
     elif not (named and text.exact):
-        call.here(Kind.CHANGE)
+        call.here(EffectKind.CHANGE)
     return UNKNOWN

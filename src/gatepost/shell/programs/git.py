@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Effect, GitCall, Hazard, How, Kind
+from gatepost.core.effect import Effect, EffectKind, GitCall, Hazard, PathDetail
 from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with
@@ -64,11 +64,11 @@ def _root(call: Call) -> str:
     return nearest_with(call.disk.resolve(call.cwd), ".git") if call.cwd else ""
 
 
-def _emit(call: Call, kind: Kind, detail: str = "") -> None:
+def _emit(call: Call, kind: EffectKind, detail: str = "") -> None:
     if not call.cwd:
         call.unknown(f"`{call.words}` in a directory that cannot be known")
         return
-    path = (_root(call) or call.cwd) if kind in (Kind.SWITCH, Kind.INTEGRATE, Kind.DISCARD) else ""
+    path = (_root(call) or call.cwd) if kind in (EffectKind.SWITCH, EffectKind.INTEGRATE, EffectKind.DISCARD) else ""
     call.emit(kind, path, detail, call.disk.resolve(call.cwd))
 
 
@@ -77,7 +77,7 @@ def _subcommand(call: Call) -> str:
     return found.subcommand if found else ""
 
 
-def _pathspec(call: Call, kind: Kind, word: Value, detail: str = "") -> None:
+def _pathspec(call: Call, kind: EffectKind, word: Value, detail: str = "") -> None:
     if word.text.startswith(":"):
         word = Value(_root(call) or HOLE)
     elif "*" in word.text:
@@ -95,7 +95,7 @@ def show(call: Call, arguments: Arguments) -> Value:
     for word in operands if prints_content and not names_only else ():
         path = Value(word.text.rpartition(":")[2])
         if path.exact and ("." in path.text or "/" in path.text) and ".." not in path.text and call.cwd:
-            call.touch(Kind.READ, path)
+            call.touch(EffectKind.READ, path)
     return listing(call, arguments) if names_only else UNKNOWN
 
 
@@ -116,7 +116,7 @@ def rev_parse(call: Call, arguments: Arguments) -> Value:
 
 
 def _branch_name(call: Call) -> Value:
-    switched = [it.detail for it in call.trace.effects if it.kind is Kind.SWITCH]
+    switched = [it.detail for it in call.trace.effects if it.kind is EffectKind.SWITCH]
     return Value((switched[-1] if switched else current_branch(call.cwd)) or HOLE)
 
 
@@ -130,45 +130,45 @@ def add(call: Call, arguments: Arguments) -> None:
     forced = arguments.has("-f", "--force")
     for word in arguments.operands:
         if forced or os.path.isfile(call.path(word)):
-            call.touch(Kind.READ, word)
+            call.touch(EffectKind.READ, word)
     if forced and (arguments.has("-A", "--all") or _root(call) in map(call.path, arguments.operands)):
         call.danger(Hazard.SECRET, f"`{call.words}`, which stages ignored files too")
 
 
 def commit(call: Call, _: Arguments) -> None:
-    _emit(call, Kind.COMMIT)
+    _emit(call, EffectKind.COMMIT)
     call.exposes(call.output, "committing")
 
 
 def integrate(call: Call, arguments: Arguments) -> None:
     subcommand = _subcommand(call)
     if subcommand == "rebase" and len(arguments.operands) > 1:
-        _emit(call, Kind.SWITCH, arguments.operands[1].shown)
+        _emit(call, EffectKind.SWITCH, arguments.operands[1].shown)
     if subcommand == "am" and any(call.read(it).downloaded for it in arguments.operands or [Value("-")]):
         call.unknown("a downloaded patch")
     if subcommand == "pull":
-        _emit(call, Kind.GIT_FETCH)
-    _emit(call, Kind.INTEGRATE, "abort" if arguments.has("--abort", "--quit") else subcommand)
+        _emit(call, EffectKind.GIT_FETCH)
+    _emit(call, EffectKind.INTEGRATE, "abort" if arguments.has("--abort", "--quit") else subcommand)
 
 
 def fetch(call: Call, arguments: Arguments) -> None:
-    _emit(call, Kind.GIT_FETCH)
+    _emit(call, EffectKind.GIT_FETCH)
     for refspec in arguments.texts[1:]:
         source, _, local = refspec.partition(":")
         if local.startswith("refs/remotes/"):
             if arguments.texts[0] != local.split("/")[2] or os.path.basename(source) != os.path.basename(local):
-                _emit(call, Kind.REF, os.path.basename(local))  # catching up with it would move that branch
+                _emit(call, EffectKind.REF, os.path.basename(local))  # catching up with it would move that branch
         elif local:
             if refspec.startswith("+") or arguments.has("-f", "--force"):
                 call.danger(Hazard.HISTORY)
-            _emit(call, Kind.REF, local.removeprefix("refs/heads/"))
+            _emit(call, EffectKind.REF, local.removeprefix("refs/heads/"))
 
 
 def push(call: Call, arguments: Arguments) -> None:
     remote, refspecs = arguments.operand(0), arguments.operands[1:]
     added = [it.git.arguments for it in call.trace.parts if it.git and it.git.subcommand == "remote"]
     if re.search(r"://|@.*:", remote.text) or any(remote.text in it[1:2] and remote.text != "origin" for it in added):
-        call.emit(Kind.SEND, detail=remote.shown)
+        call.emit(EffectKind.SEND, detail=remote.shown)
     if arguments.has("--tags", "--follow-tags") or any(
         re.match(r"refs/tags/|v?\d+\.\d|tag$", it.text) for it in refspecs
     ):
@@ -177,9 +177,9 @@ def push(call: Call, arguments: Arguments) -> None:
         if refspec.text.startswith(("+", ":")):
             call.danger(Hazard.HISTORY)
         branch = refspec.text.rpartition(":")[2].removeprefix("refs/heads/")
-        _emit(call, Kind.PUSH, "" if branch in ("HEAD", "@") else "*" if branch.startswith(HOLE) else branch)
+        _emit(call, EffectKind.PUSH, "" if branch in ("HEAD", "@") else "*" if branch.startswith(HOLE) else branch)
     if not refspecs:
-        _emit(call, Kind.PUSH, "*" if arguments.has("--all", "--branches") else "")
+        _emit(call, EffectKind.PUSH, "*" if arguments.has("--all", "--branches") else "")
 
 
 def checkout(call: Call, arguments: Arguments) -> None:
@@ -190,20 +190,22 @@ def checkout(call: Call, arguments: Arguments) -> None:
         split = 0 if words and _is_path(call, words[0]) else 1
     paths = words[split:] if split is not None else []
     for path in paths:
-        _pathspec(call, Kind.DISCARD, path, How.UNCONFLICTED if arguments.has("--ours", "--theirs") else "")
+        _pathspec(
+            call, EffectKind.DISCARD, path, PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else ""
+        )
     if paths:
         return
     if arguments.has("-f", "--force", "--discard-changes", "-p", "--patch", "--pathspec-from-file"):
-        _emit(call, Kind.DISCARD)
+        _emit(call, EffectKind.DISCARD)
     if created and arguments.has("-B", "-C", "--force-create"):
         _replace_branch(call, created)
-    _emit(call, Kind.SWITCH, (created or joined(words[:1])).shown)
+    _emit(call, EffectKind.SWITCH, (created or joined(words[:1])).shown)
 
 
 def _replace_branch(call: Call, name: Value) -> None:
     if not name.exact or (has_branch(call.cwd, name.text) is not False and name != _branch_name(call)):
         call.danger(Hazard.HISTORY, f"`{call.words}`, which replaces the branch {name.shown}")
-    _emit(call, Kind.REF, name.shown)
+    _emit(call, EffectKind.REF, name.shown)
 
 
 def _is_path(call: Call, word: Value) -> bool:
@@ -217,10 +219,12 @@ def _is_path(call: Call, word: Value) -> bool:
 
 def restore(call: Call, arguments: Arguments) -> None:
     if arguments.has("-S", "--staged") and not arguments.has("-W", "--worktree"):
-        _emit(call, Kind.STAGE)
+        _emit(call, EffectKind.STAGE)
         return
     for path in arguments.operands or [Value(":/")]:
-        _pathspec(call, Kind.DISCARD, path, How.UNCONFLICTED if arguments.has("--ours", "--theirs") else "")
+        _pathspec(
+            call, EffectKind.DISCARD, path, PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else ""
+        )
 
 
 def reset(call: Call, arguments: Arguments) -> None:
@@ -229,26 +233,37 @@ def reset(call: Call, arguments: Arguments) -> None:
         len(arguments.operands) == 1 and revisions and revisions[0].text != "HEAD" and not _is_path(call, revisions[0])
     )
     if arguments.has("--hard", "--merge"):
-        _emit(call, Kind.DISCARD)
+        _emit(call, EffectKind.DISCARD)
     if moves and arguments.has("--hard", "--merge", "--keep"):
         call.danger(Hazard.HISTORY, f"`{call.words}`, which drops commits from the branch")
     elif moves and (_REVISION.fullmatch(revisions[0].text) or "." not in revisions[0].text):
-        _emit(call, Kind.REF, _own_branch(call).text)
-    _emit(call, Kind.STAGE)
+        _emit(call, EffectKind.REF, _own_branch(call).text)
+    _emit(call, EffectKind.STAGE)
 
 
 def clean(call: Call, arguments: Arguments) -> None:
-    which = How.IGNORED if arguments.has("-X") else How.NOT_TRACKED if arguments.has("-x") else How.UNTRACKED
+    which = (
+        PathDetail.IGNORED
+        if arguments.has("-X")
+        else PathDetail.NOT_TRACKED
+        if arguments.has("-x")
+        else PathDetail.UNTRACKED
+    )
     for path in arguments.operands or [Value(".")]:
-        _pathspec(call, Kind.DELETE, path, which)
+        _pathspec(call, EffectKind.DELETE, path, which)
 
 
 def remove(call: Call, arguments: Arguments) -> None:
-    _emit(call, Kind.STAGE)
+    _emit(call, EffectKind.STAGE)
     for path in arguments.operands if not arguments.has("--cached") else ():
         # Unless it is forced, git refuses to remove what it could not bring back.
         forced = arguments.has("-f", "--force")
-        _pathspec(call, Kind.DELETE if forced else Kind.EDIT, path, How.TRACKED if forced else How.MOVE)
+        _pathspec(
+            call,
+            EffectKind.DELETE if forced else EffectKind.EDIT,
+            path,
+            PathDetail.TRACKED if forced else PathDetail.MOVE,
+        )
 
 
 def branch(call: Call, arguments: Arguments) -> Value:
@@ -260,15 +275,15 @@ def branch(call: Call, arguments: Arguments) -> Value:
     if arguments.has("-d", "--delete", "-m", "-M", "--move"):
         renamed = [_own_branch(call)] if not arguments.has("-d", "--delete") and len(arguments.operands) == 1 else []
         for name in [*renamed, *arguments.operands]:
-            _emit(call, Kind.REF, name.shown)
+            _emit(call, EffectKind.REF, name.shown)
     elif (arguments.operands and not lists) or arguments.has("-u", "--set-upstream-to", "--unset-upstream"):
-        _emit(call, Kind.REF)
+        _emit(call, EffectKind.REF)
     return UNKNOWN
 
 
 def stash(call: Call, arguments: Arguments) -> None:
     if arguments.operand(0).text not in ("list", "show", "drop", "clear", "create"):
-        call.emit(Kind.CHANGE, _root(call) or call.cwd or "/", How.STASH, call.cwd)
+        call.emit(EffectKind.CHANGE, _root(call) or call.cwd or "/", PathDetail.STASH, call.cwd)
 
 
 def config(call: Call, arguments: Arguments) -> Value:
@@ -284,37 +299,37 @@ def config(call: Call, arguments: Arguments) -> Value:
     elif words and not reads and (len(words) > 1 or removes):
         _set(call, words[0].text, joined(words[1:2]))
         if arguments.has("--global", "--system"):
-            call.touch(Kind.EDIT, Value(call.variable("HOME").text + "/.gitconfig"))
+            call.touch(EffectKind.EDIT, Value(call.variable("HOME").text + "/.gitconfig"))
         for file in arguments.values("-f", "--file"):
-            call.touch(Kind.EDIT, file)
-        _emit(call, Kind.REF)
+            call.touch(EffectKind.EDIT, file)
+        _emit(call, EffectKind.REF)
     return UNKNOWN
 
 
 def clone(call: Call, arguments: Arguments) -> None:
-    call.emit(Kind.FETCH)
+    call.emit(EffectKind.FETCH)
     for setting in arguments.values("-c", "--config"):
         _set(call, setting.text.partition("=")[0], Value(setting.text.partition("=")[2]))
     source = arguments.operand(0)
     name = Value(os.path.basename(source.text.rstrip("/")).removesuffix(".git"))
-    if path := call.touch(Kind.EDIT, arguments.operand(1) if arguments.operands[1:] else name):
+    if path := call.touch(EffectKind.EDIT, arguments.operand(1) if arguments.operands[1:] else name):
         call.disk.folders.add(path)
         call.disk.written[path] = Value(HOLE, downloaded=not os.path.isdir(call.path(source)))
 
 
 def worktree(call: Call, arguments: Arguments) -> None:
     verb, folder = arguments.operand(0).text, arguments.operand(1)
-    if verb == "add" and (path := call.touch(Kind.EDIT, folder, detail=How.WORKTREE)):
+    if verb == "add" and (path := call.touch(EffectKind.EDIT, folder, detail=PathDetail.WORKTREE)):
         call.disk.folders.add(path)
         named = arguments.value("-b", "-B") or arguments.operand(2)
         branch = "HEAD" if arguments.has("-d", "--detach") else named.shown or os.path.basename(path)
-        call.emit(Kind.SWITCH, path, branch, path)
+        call.emit(EffectKind.SWITCH, path, branch, path)
         for replaced in arguments.values("-B"):
             _replace_branch(call, replaced)
     elif verb == "remove" and arguments.has("-f", "--force"):
         path = call.path(folder)
         if path in call.disk.folders or os.path.isfile(f"{path}/.git"):
-            call.record(Effect(Kind.DELETE, call.part, path, recursive=True, repository=path))
+            call.record(Effect(EffectKind.DELETE, call.part, path, recursive=True, repository=path))
         else:
             call.danger(Hazard.LOSS)
 
@@ -330,7 +345,7 @@ def each(call: Call, arguments: Arguments) -> None:
 def check_out_request(call: Call, arguments: Arguments) -> None:
     """`gh pr checkout`."""
     if arguments.texts[:1] == ["checkout"]:
-        _emit(call, Kind.DISCARD if arguments.has("-f", "--force") else Kind.SWITCH)
+        _emit(call, EffectKind.DISCARD if arguments.has("-f", "--force") else EffectKind.SWITCH)
 
 
 def download_from_forge(call: Call, arguments: Arguments) -> None:
@@ -341,5 +356,5 @@ def download_from_forge(call: Call, arguments: Arguments) -> None:
         folder = arguments.value("-D", "--dir")
         if file := arguments.value("-O", "--output"):
             call.write(file, DOWNLOADED)
-        elif (path := call.touch(Kind.CHANGE, folder or Value("."))) and folder:
+        elif (path := call.touch(EffectKind.CHANGE, folder or Value("."))) and folder:
             call.disk.written[path] = DOWNLOADED

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
@@ -82,7 +82,7 @@ def mentions(call: Call, texts: Iterable[Value]) -> None:
     """A one-liner that names an existing dotfile or absolute path is taken to read it, whatever it calls."""
     for text in texts if not call.state.script else ():
         if re.fullmatch(r"(?:/\w|\.\w)[^\s\0]{0,300}", text.text) and os.path.exists(call.path(text)):
-            call.touch(Kind.READ, text)
+            call.touch(EffectKind.READ, text)
 
 
 def follow_inline(call: Call, source: str) -> None:
@@ -123,7 +123,7 @@ def _judge_whole(call: Call, program: _Code) -> None:
     if inline and _CREDENTIALS.found_in(program.code):
         call.danger(Hazard.SECRET, "reading the application's credentials")
     if re.search(r"\b(?:require|import|use|include|load)\b", program.code) or call.name in _LOAD_PROJECT:
-        call.here(Kind.RUN)
+        call.here(EffectKind.RUN)
 
 
 def _apply(call: Call, kind: str, name: str, arguments: list[Value], sends: bool) -> None:
@@ -141,10 +141,14 @@ def _apply(call: Call, kind: str, name: str, arguments: list[Value], sends: bool
         call.unknown(f"a program that uses {first.text}")
     elif kind == "read":
         if first.exact or "/" in first.text:
-            call.touch(Kind.READ, first)
+            call.touch(EffectKind.READ, first)
     else:
         rewrites = kind == "write" and not call.has_read(first)
-        call.touch(Kind.DELETE if kind == "delete" else Kind.WRITE if rewrites else Kind.EDIT, first, kind == "delete")
+        call.touch(
+            EffectKind.DELETE if kind == "delete" else EffectKind.WRITE if rewrites else EffectKind.EDIT,
+            first,
+            kind == "delete",
+        )
 
 
 def _open(call: Call, arguments: list[Value]) -> None:
@@ -154,4 +158,4 @@ def _open(call: Call, arguments: list[Value]) -> None:
     if any("|" in it for it in texts) or (writes and not paths):
         call.unknown("a program that opens a computed path or a pipe")
     for path in paths[:1]:
-        call.touch(Kind.WRITE if writes else Kind.READ, Value(path))
+        call.touch(EffectKind.WRITE if writes else EffectKind.READ, Value(path))

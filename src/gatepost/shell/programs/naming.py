@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.value import HOLE
@@ -29,7 +29,7 @@ def run_named(call: Call, names: Iterable[str]) -> None:
     runner = "one-task" in call.program.styles or call.program.name == "make"
     if runner or not any(it.text in ("--help", "--dry-run") for it in call.args):
         _judge_names(call, list(names))
-    call.here(Kind.RUN)
+    call.here(EffectKind.RUN)
 
 
 def _judge_names(call: Call, names: list[str]) -> None:
@@ -61,7 +61,7 @@ def migrate(call: Call) -> None:
         call.danger(Hazard.DATABASE)
     if aims_at_live_system(call):
         call.danger(Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use")
-    call.here(Kind.RUN)
+    call.here(EffectKind.RUN)
 
 
 def aims_at_live_system(call: Call) -> bool:

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
@@ -32,7 +32,7 @@ def request(call: Call, url: Value, method: str = "", sends: bool = False) -> No
     method = method.upper()
     local = is_loopback(host)
     if scheme == "file":
-        call.touch(Kind.WRITE if sends else Kind.READ, replace(url, text=rest))
+        call.touch(EffectKind.WRITE if sends else EffectKind.READ, replace(url, text=rest))
     elif host in _METADATA:
         call.danger(Hazard.SECRET, "asking the cloud's metadata service, which hands out credentials")
     elif not local and (secret := derived([*call.argv, url, call.stdin or NOTHING]).secret):
@@ -40,13 +40,13 @@ def request(call: Call, url: Value, method: str = "", sends: bool = False) -> No
     elif not local and _carries_credential(url.text):
         call.danger(Hazard.SECRET, f"sending a credential to {host}")
     elif method in _READS and not sends and (local or not ("$(" in url.source and call.disk.read)):
-        call.emit(Kind.FETCH, detail=host)
+        call.emit(EffectKind.FETCH, detail=host)
     elif local and not (_DATA_SERVICES.starts(port + rest) and not re.search(r"/_(?:search|count)", rest)):
-        call.emit(Kind.LOCAL, detail=host)
+        call.emit(EffectKind.LOCAL, detail=host)
     elif method == "DELETE" or local:
         call.danger(Hazard.DESTROY)
     else:
-        call.emit(Kind.SEND, detail=host.replace(HOLE, "…"))
+        call.emit(EffectKind.SEND, detail=host.replace(HOLE, "…"))
 
 
 def _carries_credential(url: str) -> bool:
@@ -124,11 +124,11 @@ def forge_api(call: Call, arguments: Arguments) -> Value:
     endpoint = arguments.operand(0).text
     queries = [it.text for it in fields if it.text.startswith("query=")]
     if method == "GET" or (endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])):
-        call.emit(Kind.FETCH)
+        call.emit(EffectKind.FETCH)
     elif method in ("POST", "PATCH") and (
         _FORGE_TALK.found_in(endpoint) or (len(queries) == 1 and _only_talks(queries[0]))
     ):
-        call.emit(Kind.REMOTE)
+        call.emit(EffectKind.REMOTE)
     else:
         call.danger(Hazard.DESTROY if method == "DELETE" else Hazard.DEPLOY)
     call.exposes(call.output, "sending")

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.programs.network import request
@@ -41,7 +41,7 @@ def gatepost(call: Call, arguments: Arguments) -> Value:
     if not name:
         call.danger(Hazard.OPERATOR)
     elif not call.program.matches("looks", arguments):
-        call.emit(Kind.GATEPOST, detail=name)
+        call.emit(EffectKind.GATEPOST, detail=name)
     for url in arguments.operands[2:] if name == "web fetch" else ():
         request(call, url)
     return UNKNOWN

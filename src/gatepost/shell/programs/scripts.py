@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard, How, Kind
+from gatepost.core.effect import EffectKind, Hazard, PathDetail
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
@@ -64,8 +64,8 @@ def execute(call: Call, file: Value, arguments: list[Value], language: str = "")
         code = call.load(call.disk.content(path))
         if path not in call.disk.written or not code.exact:
             run_named(call, [path, *_subcommand(arguments if "test" not in os.path.basename(path) else [])])
-            call.emit(Kind.READ, path)
-            call.emit(Kind.RUN, path, detail=How.SCRIPT if code.exact else How.UNREAD)
+            call.emit(EffectKind.READ, path)
+            call.emit(EffectKind.RUN, path, detail=PathDetail.SCRIPT if code.exact else PathDetail.UNREAD)
         shebang = _SHEBANG.match(code.text)
         language = language or (shebang[1] if shebang else _LANGUAGES.get(os.path.splitext(path)[1], "sh"))
         if code.exact or (path in call.disk.written and not code.file):
@@ -80,7 +80,7 @@ def _subcommand(arguments: list[Value]) -> list[str]:
 def _execute_among(call: Call, file: Value) -> None:
     selections = call.selections(file)
     for selection in selections:
-        call.emit(Kind.RUN, selection.folder, detail=How.UNREAD)
+        call.emit(EffectKind.RUN, selection.folder, detail=PathDetail.UNREAD)
     if not selections or not any(it.names for it in selections):
         call.unknown(f"the program `{file.shown[:80]}`, which is known only when the command runs")
 
@@ -173,10 +173,10 @@ def interpreter(call: Call, arguments: Arguments) -> Value:
         for path in words if call.program.name in ("perl", "ruby") and arguments.has("-n", "-p", "-i") else ():
             call.read(path)
             if arguments.has("-i"):
-                call.touch(Kind.EDIT, path)
+                call.touch(EffectKind.EDIT, path)
         return look_into(call, call.name, joined(code, "\n"), words)
     if arguments.has("--test") or (arguments.has("-S") and call.program.name in ("php", "lua")):
-        call.here(Kind.RUN)
+        call.here(EffectKind.RUN)
         return UNKNOWN
     return _run_file(call, [it for it in words if it.text != "watch"])
 

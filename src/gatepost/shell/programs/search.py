@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Effect, Kind
+from gatepost.core.effect import Effect, EffectKind
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
@@ -58,9 +58,11 @@ def find(call: Call, _: Arguments) -> Value:
             del pending[: end + 1]
         elif word.text == "-delete":
             # Only empty things go with `-empty`, so nothing is lost.
-            call.touch(Kind.EDIT if "-empty" in tests else Kind.DELETE, under(call, folders, _selected(tests)))
+            call.touch(
+                EffectKind.EDIT if "-empty" in tests else EffectKind.DELETE, under(call, folders, _selected(tests))
+            )
         elif word.text in _PRINTS_TO and pending:
-            call.touch(Kind.WRITE, pending.pop(0))
+            call.touch(EffectKind.WRITE, pending.pop(0))
         elif word.text.startswith(HOLE) and not (tests and tests[-1].startswith("-")):
             call.unknown(f"`{call.words}`, whose actions are known only when it runs")
         else:
@@ -171,7 +173,7 @@ def grep(call: Call, arguments: Arguments) -> Value:
             continue
         # Beside other kinds of file, the settings are searched as they would be with the whole tree.
         others = tuple(os.path.basename(it) for it in names if ".env" not in it)
-        call.record(Effect(Kind.READ, call.part, path, True, others or tuple(map(os.path.basename, names))))
+        call.record(Effect(EffectKind.READ, call.part, path, True, others or tuple(map(os.path.basename, names))))
         if 0 < len(others) < len(names):
             for settings in call.disk.glob(".env*", path):
                 _read_if_matched(call, f"{path}/{settings}", patterns, arguments)
@@ -201,7 +203,7 @@ def _read_if_matched(call: Call, path: str, patterns: list[Value], arguments: Ar
     # The plain stretches of a pattern stand in for it, since an agent's regular expression is never run.
     wanted = [re.split(r"\\\w|\[[^\]]*\]|[.*+?^$()\\]", it) for pattern in patterns for it in pattern.text.split("|")]
     if text and any(all(fold(it) in fold(text) for it in stretches) for stretches in wanted):
-        call.emit(Kind.READ, path)
+        call.emit(EffectKind.READ, path)
 
 
 def _filtered(given: Value, patterns: list[Value], arguments: Arguments) -> Value:

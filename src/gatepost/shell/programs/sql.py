@@ -3,7 +3,7 @@
 import os
 import re
 
-from gatepost.core.effect import Hazard, How, Kind
+from gatepost.core.effect import EffectKind, Hazard, PathDetail
 from gatepost.core.text import headline
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
@@ -81,7 +81,7 @@ def client(call: Call, arguments: Arguments) -> Value:
     """psql, mysql and other clients of a server."""
     files = [call.read(it) for it in arguments.values("-f", "--file") if call.program.name == "psql"]
     for script in _statements(call, [*call.code(arguments), *files]):
-        call.emit(Kind.LOCAL if judge(call, script, _is_shared(call, arguments)) else Kind.FETCH)
+        call.emit(EffectKind.LOCAL if judge(call, script, _is_shared(call, arguments)) else EffectKind.FETCH)
     return UNKNOWN
 
 
@@ -100,7 +100,7 @@ def embedded(call: Call, arguments: Arguments) -> Value:
     given = [*call.code(arguments), *arguments.operands[1:]]
     changes = [judge(call, it, disposable=disposable) for it in _statements(call, given)]
     if not in_memory:
-        call.touch(Kind.EDIT if any(changes) else Kind.READ, file, detail=How.STATEMENTS)
+        call.touch(EffectKind.EDIT if any(changes) else EffectKind.READ, file, detail=PathDetail.STATEMENTS)
     return UNKNOWN
 
 
@@ -120,7 +120,7 @@ def redis(call: Call, arguments: Arguments) -> Value:
     lines = [Value(" ".join(arguments.texts))] if arguments.operands else []
     for line in (line for it in _statements(call, lines) for line in it.text.lower().splitlines() if line.strip()):
         if _REDIS_ADDS.starts(line) and not _is_shared(call, arguments):
-            call.emit(Kind.LOCAL)
+            call.emit(EffectKind.LOCAL)
         elif not _REDIS_READS.starts(line):
             call.danger(Hazard.DATABASE)
     return UNKNOWN

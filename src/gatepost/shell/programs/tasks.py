@@ -7,7 +7,7 @@ import shlex
 import msgspec
 from msgspec.structs import replace
 
-from gatepost.core.effect import Kind
+from gatepost.core.effect import EffectKind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with
@@ -138,4 +138,4 @@ def named(call: Call, arguments: Arguments) -> None:
     run_named(
         call, [it for it in arguments.texts[:3] + [it.text for it in arguments.values("--bin")] if it[:1] != HOLE]
     )
-    call.here(Kind.RUN)
+    call.here(EffectKind.RUN)

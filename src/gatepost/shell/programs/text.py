@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Kind
+from gatepost.core.effect import EffectKind
 from gatepost.shell import limits, variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
@@ -33,7 +33,7 @@ _AWK_REACH = re.compile(
 def _inputs(call: Call, paths: list[Value], in_place: bool) -> Value:
     read = [call.read(it) for it in paths]
     for path in paths if in_place else ():
-        call.touch(Kind.EDIT, path)
+        call.touch(EffectKind.EDIT, path)
     return derived([*read, call.output])
 
 
@@ -52,13 +52,13 @@ def sed(call: Call, arguments: Arguments) -> Value:
             call.unknown(f"the sed script in `{call.words}`")
             break
         if command["verb"]:
-            call.touch(Kind.READ if command["verb"] in "rR" else Kind.WRITE, Value(command["operand"]))
+            call.touch(EffectKind.READ if command["verb"] in "rR" else EffectKind.WRITE, Value(command["operand"]))
         position = command.end()
     in_place = arguments.has("-i", "--in-place", "-I")
     masks = not in_place and re.fullmatch(r"s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?", script.text)
     if in_place and (arguments.has("-n", "--quiet", "--silent") or re.fullmatch(r"(?:1,\$)?d", script.text)):
         for path in paths:
-            call.touch(Kind.WRITE, path)
+            call.touch(EffectKind.WRITE, path)
     output = _inputs(call, [] if masks and are_settings(call, paths) else paths, in_place)
     return UNKNOWN if _names_only(output, masks) else output
 
@@ -80,7 +80,7 @@ def awk(call: Call, arguments: Arguments) -> Value:
         if reach.lastgroup in ("run", "pipe"):
             call.script(value)
         else:
-            call.touch(Kind.WRITE if reach.lastgroup == "write" else Kind.READ, value)
+            call.touch(EffectKind.WRITE if reach.lastgroup == "write" else EffectKind.READ, value)
     files = [it for it in paths if not re.match(r"\w+=", it.text)]
     masks = arguments.value("-F") == Value("=") and re.fullmatch(r"\{ ?print \$1 ?\}", code)
     in_place = any(it.text == "inplace" for it in arguments.values("-i"))

@@ -4,7 +4,7 @@ import os
 import re
 from itertools import pairwise
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge import HAZARDS, REFUSED
@@ -13,9 +13,9 @@ from gatepost.shell.programs.naming import migrate, run_named
 from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, NUMBER, Selection, Value, derived
 from gatepost.shell.variables import PROGRAMS
 
-_PLAIN = {"remote": Kind.REMOTE, "local": Kind.LOCAL, "fetches": Kind.FETCH}
-_GIT = {"stages": Kind.STAGE, "refs": Kind.REF}
-_ROLES = {"write": Kind.WRITE, "edit": Kind.EDIT, "delete": Kind.DELETE}
+_PLAIN = {"remote": EffectKind.REMOTE, "local": EffectKind.LOCAL, "fetches": EffectKind.FETCH}
+_GIT = {"stages": EffectKind.STAGE, "refs": EffectKind.REF}
+_ROLES = {"write": EffectKind.WRITE, "edit": EffectKind.EDIT, "delete": EffectKind.DELETE}
 _OUTPUT_OPTIONS = Names("programs.output_options", re.IGNORECASE)
 _CODE_ENDINGS = Names("programs.code_endings")
 _SOURCE_OPTIONS = Names("programs.source_options")
@@ -37,8 +37,8 @@ def apply(call: Call, arguments: Arguments) -> Value:
     elif verdict in _PLAIN:
         call.emit(_PLAIN[verdict])
     elif verdict == "spawns":
-        call.emit(Kind.SPAWN, detail=call.name)
-        call.here(Kind.RUN)
+        call.emit(EffectKind.SPAWN, detail=call.name)
+        call.here(EffectKind.RUN)
     elif verdict in _GIT:
         call.emit(_GIT[verdict], repository=call.cwd)
     elif verdict not in ("looks", "rehearses"):
@@ -70,7 +70,7 @@ def apply_options(call: Call, arguments: Arguments) -> None:
     for path in arguments.values(*options["input"]):
         call.read(path)
     for path in arguments.values(*options["output"]):
-        call.touch(Kind.WRITE, path)
+        call.touch(EffectKind.WRITE, path)
     for command in arguments.values(*options["command"]):
         call.script(command)
 
@@ -85,11 +85,11 @@ def _work(call: Call, verdict: str, arguments: Arguments, operands: list[Value])
     elif verdict == "changes":
         named = [it for it in operands if "/" in it.text or it.among or os.path.lexists(call.path(it))]
         for path in named:
-            call.touch(Kind.EDIT if os.path.isfile(call.path(path)) else Kind.CHANGE, path)
+            call.touch(EffectKind.EDIT if os.path.isfile(call.path(path)) else EffectKind.CHANGE, path)
         if not named:
-            call.here(Kind.CHANGE)
+            call.here(EffectKind.CHANGE)
     else:
-        call.here(Kind.RUN)
+        call.here(EffectKind.RUN)
     if verdict == "installs":
         _install(call, arguments, operands)
     _paths_among_words(call)
@@ -101,14 +101,14 @@ def _paths_among_words(call: Call) -> None:
         option, equals, text = word.text.partition("=") if word.text.startswith("-") else (before.text, "", word.text)
         path = Value(text if equals or text is word.text else "")
         if option == "--basetemp":  # pytest empties it first
-            call.touch(Kind.DELETE, path, recursive=True)
+            call.touch(EffectKind.DELETE, path, recursive=True)
         elif option in _OUTPUT_OPTIONS:
             if path.text.startswith(("/", "..", ".git/", ".claude")):
-                call.touch(Kind.EDIT, path)
+                call.touch(EffectKind.EDIT, path)
         elif os.path.splitext(path.text)[1][1:] in _CODE_ENDINGS and call.disk.is_downloaded(call.path(path)):
             call.danger(Hazard.DOWNLOAD)
         elif path.text.startswith((".", "/")) and not option.startswith("-") and os.path.isfile(call.path(path)):
-            call.touch(Kind.READ, path)
+            call.touch(EffectKind.READ, path)
 
 
 def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
@@ -120,7 +120,7 @@ def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
     elif call.program.name in ("npm", "pnpm") and any(re.match(r"\w[\w-]*/", it.text) for it in packages):
         call.unknown(f"`{call.words}`, which may name a repository and not a package")
     elif packages and not re.match("pip|python", call.name):
-        call.here(Kind.CHANGE)
+        call.here(EffectKind.CHANGE)
     call.disk.installed.update(re.split(r"[=<>\[]", it.text)[0].replace("_", "-") for it in packages)
 
 

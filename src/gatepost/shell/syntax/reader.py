@@ -149,7 +149,7 @@ class Reader:
                 return tree.Loop(tree.Sequence((head, self._unit(children[-1]))))
             case "for_statement":
                 values = self._words(it for it in children[2:-1] if it.is_named)
-                every = Word((tree.Parameter("@", True),), '"$@"')
+                every = Word((tree.ParameterExpansion("@", True),), '"$@"')
                 name = self._text(*children[1].byte_range)
                 return tree.ForEach(name, tuple(values) or (every,), self._unit(children[-1]))
             case "case_statement":

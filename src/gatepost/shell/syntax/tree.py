@@ -6,7 +6,7 @@ class Literal(Struct, frozen=True):
     quoted: bool
 
 
-class Parameter(Struct, frozen=True):
+class ParameterExpansion(Struct, frozen=True):
     name: str
     quoted: bool
     index: str = ""
@@ -26,7 +26,7 @@ class Computed(Struct, frozen=True):
     inner: "tuple[Piece, ...]"
 
 
-Piece = Literal | Parameter | Substitution | Computed
+Piece = Literal | ParameterExpansion | Substitution | Computed
 
 
 class Word(Struct, frozen=True):

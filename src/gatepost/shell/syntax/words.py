@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.syntax.tree import Computed, Literal, Node, Parameter, Piece, Substitution, Word
+from gatepost.shell.syntax.tree import Computed, Literal, Node, ParameterExpansion, Piece, Substitution, Word
 
 _PLAIN = re.compile(r"[^\s\\'\"$`;&|<>(){}]+", re.ASCII)
 _QUOTED = re.compile(r"[^\\\"$`()}]+")
@@ -167,7 +167,7 @@ class Scanner:
         name = self._take(_NAME)
         if name and self._sees("\\\n"):
             raise Unreadable("a variable whose name may go on in the next line")
-        return Parameter(name[0], quoted) if name else Literal("$", True)
+        return ParameterExpansion(name[0], quoted) if name else Literal("$", True)
 
     def _nested(self) -> Node:
         end = self.end
@@ -189,7 +189,7 @@ class Scanner:
         if quoted and Literal("$", True) in operand and '"' in self.source[start : self.at]:
             raise Unreadable("a `$` that may start an expansion")  # bash takes the inner quotes away first
         self._step()
-        return Parameter(head[2], quoted, head[3] or "", f"{head[1]}of" if head[1] else head[4], operand)
+        return ParameterExpansion(head[2], quoted, head[3] or "", f"{head[1]}of" if head[1] else head[4], operand)
 
     def _arithmetic(self) -> Computed:
         self._step(2)

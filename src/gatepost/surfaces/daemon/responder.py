@@ -10,15 +10,15 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from gatepost.core.event import Event, Moment, Reply, Ruling
+from gatepost.core.event import Event, EventKind, Reply, Ruling
 from gatepost.core.origin import VARIABLES, Origin
 from gatepost.core.system import installation
 from gatepost.core.text import printable
 from gatepost.hook_client import DEADLINE
 from gatepost.hosts.commands import STATUS_LINE
-from gatepost.hosts.daemon import FOLDER_VARIABLE, PROBE_VARIABLE, Running
+from gatepost.hosts.daemon import FOLDER_VARIABLE, PROBE_VARIABLE, RunningDaemon
 from gatepost.hosts.host import Host
-from gatepost.hosts.payload import Unreadable, parse, session_of
+from gatepost.hosts.payload import UnreadablePayload, parse, session_of
 from gatepost.hosts.registry import HOSTS
 from gatepost.session.sessions import Sessions
 
@@ -27,22 +27,22 @@ PATIENCE = DEADLINE - 10
 _CONFIG_VARIABLES = ("HOME", "XDG_CONFIG_HOME")
 
 
-class Request(msgspec.Struct, frozen=True):
+class HookRequest(msgspec.Struct, frozen=True):
     verb: str
     client: str  # the path of the file that sent it
     origin: Origin
     payload: bytes
 
     @classmethod
-    def of(cls, data: bytes, pid: int) -> "Request":
+    def of(cls, data: bytes, pid: int) -> "HookRequest":
         header, complete, payload = data.partition(b"\0\0")
         if not complete or b"\0" not in header:
-            raise Unreadable("the hook's request was cut short")
+            raise UnreadablePayload("the hook's request was cut short")
         verb, client, *pairs = os.fsdecode(header).split("\0")
         return cls(verb, client, Origin(pid, dict(it.partition("=")[::2] for it in pairs)), payload)
 
 
-class Responder:
+class HookResponder:
     def __init__(self, sessions: Sessions, env: Mapping[str, str], client: str) -> None:
         self.leaving = threading.Event()
         self._sessions = sessions
@@ -53,22 +53,22 @@ class Responder:
 
     def answer(self, data: bytes, pid: int) -> bytes:
         try:
-            request = Request.of(data, pid)
+            request = HookRequest.of(data, pid)
             if self._is_for_a_successor(request):
                 self.leaving.set()
                 return b"R"
             return b"0" + self._reply(request) + b"\n"
-        except Unreadable as error:
+        except UnreadablePayload as error:
             return f"!{error}".encode(errors="replace")
 
-    def _is_for_a_successor(self, request: Request) -> bool:
+    def _is_for_a_successor(self, request: HookRequest) -> bool:
         env = request.origin.variables
         if FOLDER_VARIABLE in env or not (request.verb in HOSTS or request.verb == "start"):
             return False
         configured_otherwise = any(env.get(it, "") != self._env.get(it, "") for it in _CONFIG_VARIABLES)
         return configured_otherwise or installation(request.client) != self._installation
 
-    def _reply(self, request: Request) -> bytes:
+    def _reply(self, request: HookRequest) -> bytes:
         if request.verb in HOSTS:
             return self._hear(HOSTS[request.verb], request.payload, request.origin)
         if request.verb == STATUS_LINE:
@@ -76,9 +76,9 @@ class Responder:
         if request.verb == "stop":
             self.leaving.set()
         elif request.verb not in ("start", "wake", "status"):
-            raise Unreadable(f"it knows no host called {request.verb!r}")
+            raise UnreadablePayload(f"it knows no host called {request.verb!r}")
         memory = psutil.Process().memory_info().rss
-        return msgspec.json.encode(Running(os.getpid(), self._started, memory, tuple(self._probes)))
+        return msgspec.json.encode(RunningDaemon(os.getpid(), self._started, memory, tuple(self._probes)))
 
     def _hear(self, host: Host, data: bytes, origin: Origin) -> bytes:
         payload = parse(data)
@@ -87,14 +87,14 @@ class Responder:
             return b"{}"
         reply = self._decide(event, origin)
         if reply.ruling is not Ruling.DENY and host.compacted(payload, event):
-            start = Event(moment=Moment.SESSION_START, host=event.host, session=event.session, cwd=event.cwd)
+            start = Event(moment=EventKind.SESSION_START, host=event.host, session=event.session, cwd=event.cwd)
             reply = replace(reply, context=f"{self._decide(start, origin).context}\n\n{reply.context}".strip())
         return msgspec.json.encode(host.answer(payload, event, reply))
 
     def _decide(self, event: Event, origin: Origin) -> Reply:
         if probe := origin.variables.get(PROBE_VARIABLE):
             self._probes.append(printable(probe[:64]))
-            acts = event.moment in (Moment.REQUEST, Moment.BEFORE_CALL)
+            acts = event.moment in (EventKind.REQUEST, EventKind.BEFORE_CALL)
             return Reply(ruling=Ruling.DENY if acts else None, reason="`gatepost doctor` is only trying the hooks.")
         passed = {name: origin.variables[name] for name in VARIABLES if name in origin.variables}
-        return self._sessions.hear(event, Origin(origin.pid, passed, PATIENCE))
+        return self._sessions.evaluate(event, Origin(origin.pid, passed, PATIENCE))

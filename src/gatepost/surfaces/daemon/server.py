@@ -21,7 +21,7 @@ from gatepost.hosts.daemon import folder
 from gatepost.hosts.installation import refresh_definitions
 from gatepost.hosts.registry import HOSTS
 from gatepost.places import Places
-from gatepost.surfaces.daemon.responder import Responder
+from gatepost.surfaces.daemon.responder import HookResponder
 
 IDLE = 30 * 60
 BEAT = 1.0  # seconds between the dots that a waiting hook is sent
@@ -38,7 +38,7 @@ def serve(lock: int, client: str) -> None:
     with suppress(GatepostError, OSError):  # each upgrade starts a new daemon, and the gate matters more than this
         refresh_definitions(HOSTS.values(), env)
     with closing(sessions(env)) as gates:
-        server = Server(Responder(gates, env, client))
+        server = Server(HookResponder(gates, env, client))
         signal.signal(signal.SIGTERM, lambda *_: server.responder.leaving.set())
         server.listen()
         fcntl.flock(lock, fcntl.LOCK_UN)
@@ -48,7 +48,7 @@ def serve(lock: int, client: str) -> None:
 class Server:
     """Listens in the current directory."""
 
-    def __init__(self, responder: Responder) -> None:
+    def __init__(self, responder: HookResponder) -> None:
         self.responder = responder
         self._threads = ThreadPoolExecutor(THREADS)
         self._waiting: dict[socket.socket, bool] = {}  # true until its answer begins

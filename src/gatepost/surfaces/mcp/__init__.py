@@ -32,13 +32,13 @@ Operator = Callable[[], Caller] | None  # for a client that was set up as an ope
 _TICKET = (PARAMETER, Annotated[str, msgspec.Meta(description="Leave this out. The host fills it in.")], "")
 
 
-class Listing(Struct, frozen=True, rename="camel"):
+class ToolListing(Struct, frozen=True, rename="camel"):
     name: str
     description: str
     input_schema: dict[str, Any]
 
 
-class Result(Struct, frozen=True, rename="camel"):
+class ToolResult(Struct, frozen=True, rename="camel"):
     text: str
     is_error: bool
 
@@ -69,11 +69,11 @@ def _plain(node: Any, definitions: Mapping[str, Any]) -> Any:
 
 
 @cache
-def listing(*, operator: bool = False) -> list[Listing]:
+def listing(*, operator: bool = False) -> list[ToolListing]:
     tools, more = _tools(operator), () if operator else (_TICKET,)
     schemas = {name: msgspec.json.schema(calls.input_of(it, *more)) for name, it in tools.items()}
     return [
-        Listing(name, inspect.cleandoc(it.help), _plain({"$ref": schemas[name]["$ref"]}, schemas[name]["$defs"]))
+        ToolListing(name, inspect.cleandoc(it.help), _plain({"$ref": schemas[name]["$ref"]}, schemas[name]["$defs"]))
         for name, it in tools.items()
     ]
 
@@ -88,7 +88,7 @@ class ToolCall:
     caller: Caller | None = None  # where the way that the call came proves whose it is
     operator: Operator = None
 
-    def run(self, dialog: Terminal | None = None) -> Result:
+    def run(self, dialog: Terminal | None = None) -> ToolResult:
         """Errors are results too, since it is the model that has to act on them."""
         try:
             caller, cwd = self._origin
@@ -96,7 +96,7 @@ class ToolCall:
             result = operation.call(
                 App(cwd, self.env, caller=caller, terminal=dialog if self.name == "ask" else None), given
             )
-            return Result(to_json(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED)
+            return ToolResult(to_json(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED)
         except Exception as error:
             return failure(diagnose(error)[0])
 
@@ -120,9 +120,9 @@ class ToolCall:
         return Caller(False, "an agent's tool", identify(places, self.env).session), self.cwd
 
 
-def failure(problem: Problem) -> Result:
+def failure(problem: Problem) -> ToolResult:
     shown = Problem(problem.code, printable(problem.message), printable(problem.next))
-    return Result(msgspec.json.encode({"error": shown}).decode(), is_error=True)
+    return ToolResult(msgspec.json.encode({"error": shown}).decode(), is_error=True)
 
 
 def _parsed(name: str, arguments: Mapping[str, object], *, operator: bool) -> tuple[Operation, dict[str, object]]:

@@ -20,7 +20,7 @@ from gatepost.surfaces.remote.channel import Dropped
 from gatepost.surfaces.remote.device import connected, unreachable
 from gatepost.surfaces.remote.messages import Head, Hello
 from gatepost.surfaces.web.access import MAX_BODY
-from gatepost.surfaces.web.replies import EXIT, Failure
+from gatepost.surfaces.web.replies import EXIT, ErrorBody
 
 
 class RemoteMachine(Struct, frozen=True):
@@ -38,7 +38,7 @@ class RemoteMachine(Struct, frozen=True):
         try:
             if head.status == 200:
                 return _result(operation, answer)
-            problem = msgspec.json.decode(answer, type=Failure).error
+            problem = msgspec.json.decode(answer, type=ErrorBody).error
             exit = Exit(int(dict(head.headers).get(EXIT.lower().encode(), Exit.FAILED)))
         except (msgspec.DecodeError, ValueError) as error:
             message = f"{self.machine.name} answered, in a form that this version of Gatepost cannot read: {error}."

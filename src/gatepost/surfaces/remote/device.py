@@ -45,7 +45,7 @@ def _broken(piece: object) -> Dropped:
     return piece if isinstance(piece, Dropped) else Dropped("the machine spoke out of turn")
 
 
-class Connection:
+class DeviceConnection:
     def __init__(self, channel: Channel, welcome: Welcome) -> None:
         self.welcome = welcome
         self._channel = channel
@@ -109,7 +109,7 @@ def _refused(refusal: Refusal) -> GatepostError:
 
 
 @asynccontextmanager
-async def connected(address: Address, private: bytes, hello: Hello) -> AsyncIterator[Connection]:
+async def connected(address: Address, private: bytes, hello: Hello) -> AsyncIterator[DeviceConnection]:
     """Raises Dropped for what another try may mend, and GatepostError when the machine itself says no."""
     async with dial(address.relay, "call", address.room.hex()) as line:
         async with asyncio.timeout(STALE_SECONDS):
@@ -118,7 +118,7 @@ async def connected(address: Address, private: bytes, hello: Hello) -> AsyncIter
             greeting = await channel.receive()
         if not isinstance(greeting, Welcome):
             raise _refused(greeting) if isinstance(greeting, Refusal) else _broken(greeting)
-        connection = Connection(channel, greeting)
+        connection = DeviceConnection(channel, greeting)
         try:
             yield connection
         finally:

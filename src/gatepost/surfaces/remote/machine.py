@@ -20,7 +20,7 @@ from gatepost.locks import Lock
 from gatepost.surfaces.remote.channel import Channel, Dropped, Redialling, dial
 from gatepost.surfaces.remote.messages import STALE_SECONDS, Hello, Refusal, Welcome
 from gatepost.surfaces.remote.relay import MOST_CALLS
-from gatepost.surfaces.remote.responder import NOT_PAIRED, Responder
+from gatepost.surfaces.remote.responder import NOT_PAIRED, DeviceResponder
 from gatepost.surfaces.remote.signals import run_until_signalled
 from gatepost.surfaces.web import application
 
@@ -102,7 +102,7 @@ class Listener:
             self._tell(f"Paired with {device.name} ({fingerprint(device.key)}).")
         with self._watched_by(device.name) if hello.watching else nullcontext():
             await channel.send(Welcome(socket.gethostname(), self._link.directory, time.time()))
-            await Responder(channel, self._console, self._pairings, self._tell).serve()
+            await DeviceResponder(channel, self._console, self._pairings, self._tell).serve()
 
     @contextmanager
     def _watched_by(self, name: str) -> Iterator[None]:

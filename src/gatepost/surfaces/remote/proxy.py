@@ -15,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 from gatepost.core.error import Problem
 from gatepost.core.pairing import Address
 from gatepost.surfaces.remote.channel import Dropped, Redialling
-from gatepost.surfaces.remote.device import Connection, connected, unreachable
+from gatepost.surfaces.remote.device import DeviceConnection, connected, unreachable
 from gatepost.surfaces.remote.messages import Headers, Hello, Welcome
 from gatepost.surfaces.web.access import KEY, AccessControl
 from gatepost.surfaces.web.credentials import Credentials
@@ -32,7 +32,7 @@ class Proxy:
         self._address = address
         self._private = private
         self._hello = hello
-        self._connection: Connection | None = None
+        self._connection: DeviceConnection | None = None
 
     def open(
         self, listener: socket.socket, token: str, opened: Callable[[Welcome], None], tell: Callable[[str], None]

@@ -22,7 +22,7 @@ NOT_PAIRED = Problem(
 _PIECE = 256 * 1024
 
 
-class Responder:
+class DeviceResponder:
     def __init__(self, channel: Channel, application: ASGIApp, pairings: Pairings, tell: Callable[[str], None]) -> None:
         self._channel = channel
         self._application = application

@@ -20,7 +20,7 @@ from gatepost.operations import Operation
 from gatepost.places import Places
 from gatepost.surfaces import calls
 from gatepost.surfaces.web import openapi, replies
-from gatepost.surfaces.web.replies import Reply
+from gatepost.surfaces.web.replies import HttpReply
 from gatepost.surfaces.web.site import Site
 
 
@@ -34,7 +34,7 @@ def routes(site: Site) -> list[Route]:
 
 async def _post(site: Site, operation: Operation, request: Request) -> Response:
     body, key = await request.body(), request.headers.get(openapi.KEY, "")
-    reply: Future[Reply] = Future()
+    reply: Future[HttpReply] = Future()
     reply.set_running_or_notify_cancel()
     answer = partial(_answer, site, operation, body, key)
     # In a thread of its own, a landing that takes an hour neither fills a pool nor keeps the process from ending.
@@ -42,27 +42,27 @@ async def _post(site: Site, operation: Operation, request: Request) -> Response:
     return (await wrap_future(reply)).response()
 
 
-def _attempt(work: Callable[[], Reply]) -> Reply:
+def _attempt(work: Callable[[], HttpReply]) -> HttpReply:
     try:
         return work()
     except Exception as error:
         return replies.failure(error)
 
 
-def _answer(site: Site, operation: Operation, body: bytes, key: str) -> Reply:
+def _answer(site: Site, operation: Operation, body: bytes, key: str) -> HttpReply:
     try:
         given = msgspec.json.decode(body.removeprefix(BOM_UTF8) or b"{}", type=dict[str, object])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise calls.misuse(operation, f"The body is no JSON object: {error}.") from None
     arguments = calls.arguments_for(operation, given, strict=True)
 
-    def run() -> Reply:
+    def run() -> HttpReply:
         return replies.success(operation.call(site.app(), arguments))
 
     return _once(site, key, digest([operation.name, arguments]), run) if key else run()
 
 
-def _once(site: Site, key: str, request: str, run: Callable[[], Reply]) -> Reply:
+def _once(site: Site, key: str, request: str, run: Callable[[], HttpReply]) -> HttpReply:
     key = digest([bytes(site.cwd), key])
     with closing(Requests(Places.of(site.env))) as requests:
         earlier = requests.claim(key, request)
@@ -76,4 +76,4 @@ def _once(site: Site, key: str, request: str, run: Callable[[], Reply]) -> Reply
     if earlier.reply is None:
         message = f"The request with this {openapi.KEY} is still running, or its server was stopped meanwhile."
         raise GatepostError("key-in-use", message, "gatepost status")
-    return msgspec.json.decode(earlier.reply, type=Reply)
+    return msgspec.json.decode(earlier.reply, type=HttpReply)

@@ -34,24 +34,24 @@ _CLASSES = {
 }
 
 
-class Line(Struct, frozen=True):
+class DiffLine(Struct, frozen=True):
     kind: str
     old: int | None
     new: int | None
     html: Markup
 
 
-class File(Struct, frozen=True):
+class DiffFile(Struct, frozen=True):
     name: str
     notes: list[str]  # such as its mode, or that it is binary
     added: int
     removed: int
-    lines: list[Line]
+    lines: list[DiffLine]
     left_out: int
 
 
 @lru_cache(maxsize=8)
-def files(patch: str) -> list[File]:
+def files(patch: str) -> list[DiffFile]:
     found, lines_left, colour_left = [], MOST_LINES, _MOST_COLOURED
     for part in re.split(r"^(?=diff --git )", patch, flags=re.MULTILINE)[1:]:
         coloured = len(part) <= colour_left
@@ -61,14 +61,14 @@ def files(patch: str) -> list[File]:
     return found
 
 
-def _file(part: str, most: int, *, coloured: bool) -> File:
+def _file(part: str, most: int, *, coloured: bool) -> DiffFile:
     lines = part.removesuffix("\n").split("\n")
     start = next((at for at, it in enumerate(lines) if it.startswith("@@")), len(lines))
     head, body = lines[:start], lines[start:]
     name, notes = _name(head), [it for it in head if not it.startswith(_UNREMARKABLE)]
     added, removed = (sum(it.startswith(sign) for it in body) for sign in "+-")
     shown = list(_numbered(body[:most], _lexer(name) if coloured and body else None))
-    return File(name, notes, added, removed, shown, len(body) - len(shown))
+    return DiffFile(name, notes, added, removed, shown, len(body) - len(shown))
 
 
 def _name(head: list[str]) -> str:
@@ -87,17 +87,17 @@ def _lexer(path: str) -> Lexer | None:
     return None
 
 
-def _numbered(lines: list[str], lexer: Lexer | None) -> Iterator[Line]:
+def _numbered(lines: list[str], lexer: Lexer | None) -> Iterator[DiffLine]:
     old = new = 0
     for line in lines:
         if hunk := _HUNK.match(line):
             old, new = int(hunk[1]) - 1, int(hunk[2]) - 1
         if not (kind := _KINDS.get(line[:1])):
-            yield Line("hunk", None, None, escape(harmless(line)))
+            yield DiffLine("hunk", None, None, escape(harmless(line)))
             continue
         old, new = old + (kind != "added"), new + (kind != "removed")
         html = _coloured(harmless(line[1:].removesuffix("\r")), lexer)
-        yield Line(kind, None if kind == "added" else old, None if kind == "removed" else new, html)
+        yield DiffLine(kind, None if kind == "added" else old, None if kind == "removed" else new, html)
 
 
 def _coloured(text: str, lexer: Lexer | None) -> Markup:

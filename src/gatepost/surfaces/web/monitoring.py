@@ -12,7 +12,7 @@ from gatepost.app.goals import goals
 from gatepost.core.error import GatepostError
 from gatepost.core.goal import Step
 from gatepost.ledger import overview
-from gatepost.ledger.asks import State
+from gatepost.ledger.asks import AskState
 from gatepost.ledger.user import UserLedger
 from gatepost.operations.nodes import nodes
 from gatepost.surfaces.web.site import Site
@@ -31,7 +31,7 @@ def _health(site: Site, _: Request) -> Response:
     try:
         app = site.app()
         with UserLedger(app.places):
-            if app.governed:
+            if app.initialised_clone:
                 goals(app).last_sequence()
     except (GatepostError, OSError):
         return JSONResponse({"status": "unavailable"}, 503)
@@ -44,11 +44,11 @@ def _metrics(site: Site, _: Request) -> Response:
 
 def _families(app: App) -> Iterator[str]:
     with UserLedger(app.places) as user:
-        asks, days = user.asks.in_state(State.OPEN), user.decisions.days(_EVERY_DAY)
+        asks, days = user.asks.in_state(AskState.OPEN), user.decisions.days(_EVERY_DAY)
     yield _family("asks_open", "Asks that wait for a person.", {"": len(asks)})
     rulings = {it: sum(getattr(day, it) for day in days) for it in ("allowed", "asked", "denied")}
     yield _family("decisions_total", "Calls that the action gate decided.", rulings, "ruling")
-    if not app.governed:
+    if not app.initialised_clone:
         return
     ledger, fleet = goals(app), nodes(app).nodes
     counts = ledger.counts()

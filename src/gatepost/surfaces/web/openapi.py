@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from gatepost.core.history import Entry
+from gatepost.core.history import HistoryEntry
 from gatepost.operations import Operation
 from gatepost.surfaces import calls
-from gatepost.surfaces.web.replies import EXIT, Failure
+from gatepost.surfaces.web.replies import EXIT, ErrorBody
 
 KEY = "Idempotency-Key"
 
@@ -31,10 +31,10 @@ _FAILURES = {
 def document() -> bytes:
     operations = list(calls.offered().values())
     results = (kind for it in operations for kind in calls.results_of(it))
-    types = [Failure, Entry, *map(calls.input_of, operations), *results]
+    types = [ErrorBody, HistoryEntry, *map(calls.input_of, operations), *results]
     made, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
     schemas = dict(zip(types, made, strict=True))
-    failures = {status: _json(meaning, schemas[Failure]) for status, meaning in _FAILURES.items()}
+    failures = {status: _json(meaning, schemas[ErrorBody]) for status, meaning in _FAILURES.items()}
     paths = {calls.path_of(it): {"post": _post(it, schemas, failures)} for it in operations}
     return msgspec.json.encode(
         {

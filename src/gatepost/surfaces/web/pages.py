@@ -149,7 +149,7 @@ def _show(site: Site, template: str, gather: Callable[[_Visit], Context], reques
 
 
 def _frame(visit: _Visit, context: Context) -> dict[str, object]:
-    inbox, clone = context.get("inbox") or visit.call("inbox", limit=1), visit.app.governed
+    inbox, clone = context.get("inbox") or visit.call("inbox", limit=1), visit.app.initialised_clone
     return {
         "needs": inbox.total,
         "governed": clone is not None,

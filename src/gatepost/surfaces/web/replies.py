@@ -23,11 +23,11 @@ _BY_CODE = {
 _BY_EXIT = {Exit.USAGE: 400, Exit.BUG: 500}
 
 
-class Failure(Struct, frozen=True):
+class ErrorBody(Struct, frozen=True):
     error: Problem
 
 
-class Reply(Struct, frozen=True):
+class HttpReply(Struct, frozen=True):
     status: int
     exit: int
     body: bytes
@@ -36,21 +36,21 @@ class Reply(Struct, frozen=True):
         return Response(self.body, self.status, {EXIT: str(self.exit), **(headers or {})}, "application/json")
 
 
-def success(result: Struct) -> Reply:
-    return Reply(200, int(getattr(result, "exit", Exit.DONE)), to_json(result))
+def success(result: Struct) -> HttpReply:
+    return HttpReply(200, int(getattr(result, "exit", Exit.DONE)), to_json(result))
 
 
 def status_of(problem: Problem, exit: Exit) -> int:
     return 404 if problem.code.startswith("no-such-") else _BY_CODE.get(problem.code) or _BY_EXIT.get(exit, 422)
 
 
-def failure(error: Exception) -> Reply:
+def failure(error: Exception) -> HttpReply:
     problem, exit = diagnose(error)
-    return Reply(status_of(problem, exit), int(exit), to_json(Failure(problem)))
+    return HttpReply(status_of(problem, exit), int(exit), to_json(ErrorBody(problem)))
 
 
 def refusal(status: int, problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
-    return Reply(status, int(Exit.USAGE), to_json(Failure(problem))).response(headers)
+    return HttpReply(status, int(Exit.USAGE), to_json(ErrorBody(problem))).response(headers)
 
 
 def failed(_: Request, error: Exception) -> Response:

@@ -11,23 +11,23 @@ from msgspec.structs import replace
 from gatepost.core.error import GatepostError
 from gatepost.core.text import printable
 from gatepost.work.calls import commit_log
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.snapshot.store import GONE, records
 from gatepost.work.state import scope
-from gatepost.work.state.records import Call, Standing, Work
+from gatepost.work.state.records import CommitBasis, RecordedCall, Work
 from gatepost.work.state.scope import Paths
 
 
 @contextmanager
-def settled(checkout: Checkout, work: Work, *, fresh: bool = False) -> Iterator[tuple[Work, Snapshot]]:
+def settled(checkout: WorkCheckout, work: Work, *, fresh: bool = False) -> Iterator[tuple[Work, Snapshot]]:
     """The work as it is now, with its pending calls settled."""
     with checkout.observing(fresh=fresh) as now:
         settle_pending(checkout, now, lambda it: it.work == work.id)
         yield caught_up(checkout, work, now), now
 
 
-def settle(checkout: Checkout, call: Call, now: Snapshot) -> Call:
+def settle(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> RecordedCall:
     """A call that was settled too early, because another overlapped it, is settled again when its end is heard of."""
     try:
         checkpoint = _checkpoint(checkout, call, now) or 0
@@ -41,25 +41,27 @@ def settle(checkout: Checkout, call: Call, now: Snapshot) -> Call:
     return checkout.ledger.calls.put(replace(call, after=now, unconfirmed=checkpoint if call.in_dialog else None))
 
 
-def settle_pending(checkout: Checkout, now: Snapshot, which: Callable[[Call], bool] = lambda _: True) -> None:
+def settle_pending(
+    checkout: WorkCheckout, now: Snapshot, which: Callable[[RecordedCall], bool] = lambda _: True
+) -> None:
     for call in reversed(pending(checkout)):
         if which(call):
             settle(checkout, call, now)
 
 
-def settle_orphans(checkout: Checkout, now: Snapshot) -> None:
+def settle_orphans(checkout: WorkCheckout, now: Snapshot) -> None:
     settle_pending(checkout, now, lambda it: not checkout.is_present(it.session))
 
 
-def changed_by(checkout: Checkout, call: Call) -> Paths:
+def changed_by(checkout: WorkCheckout, call: RecordedCall) -> Paths:
     return checkout.changed(call.before.tree, call.after.tree) if call.after else frozenset()
 
 
-def pending(checkout: Checkout) -> list[Call]:
+def pending(checkout: WorkCheckout) -> list[RecordedCall]:
     return [it for it in checkout.ledger.calls.find(checkout=checkout.root) if it.after is None]
 
 
-def caught_up(checkout: Checkout, work: Work, now: Snapshot) -> Work:
+def caught_up(checkout: WorkCheckout, work: Work, now: Snapshot) -> Work:
     """The work as of a snapshot, after whatever happened outside its calls."""
     work = checkout.ledger.current(work)
     if work.finished or work.seen == now or any(it.work == work.id for it in pending(checkout)):
@@ -70,13 +72,13 @@ def caught_up(checkout: Checkout, work: Work, now: Snapshot) -> Work:
     return checkout.ledger.works.put(_as_of(checkout, work, now, moved=work.seen.head != now.head))
 
 
-def moved_to(checkout: Checkout, work: Work, now: Snapshot, by: str) -> Work:
+def moved_to(checkout: WorkCheckout, work: Work, now: Snapshot, by: str) -> Work:
     """Work with no uncommitted change follows its session to another checkout."""
-    work = replace(work, checkout=checkout.root, baseline=now, seen=now, scope=scope.Scope(), owed=frozenset())
+    work = replace(work, checkout=checkout.root, baseline=now, seen=now, scope=scope.WorkScope(), owed=frozenset())
     return checkout.ledger.save(work, by, f"moved it to {printable(checkout.root)}")
 
 
-def note_beside(checkout: Checkout, work: Work, now: Snapshot) -> None:
+def note_beside(checkout: WorkCheckout, work: Work, now: Snapshot) -> None:
     """Before a call stages them, other changes can still be told from what a merge under way has brought in."""
     unmerged = records(checkout.clone.git, "ls-files", "-z", "--unmerged") if now.conflicted else ()
     brought = checkout.changed(now.head, now.index) | {path for _, path in unmerged}
@@ -84,7 +86,7 @@ def note_beside(checkout: Checkout, work: Work, now: Snapshot) -> None:
     checkout.ledger.works.put(replace(work, scope=replace(work.scope, beside=beside - work.scope.resolved)))
 
 
-def _checkpoint(checkout: Checkout, call: Call, now: Snapshot) -> int | None:
+def _checkpoint(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> int | None:
     """Record what a call changed, and return the checkpoint's id.
 
     No host reports a no in its dialog, so a call that waited there may not have run until its end is heard of. It then
@@ -113,7 +115,7 @@ def _checkpoint(checkout: Checkout, call: Call, now: Snapshot) -> int | None:
     )
 
 
-def _credited(checkout: Checkout, work: Work, call: Call, now: Snapshot) -> Work:
+def _credited(checkout: WorkCheckout, work: Work, call: RecordedCall, now: Snapshot) -> Work:
     before = call.before
     integrating = call.integrating or bool(checkout.under_way)
     difference = scope.Difference(
@@ -122,22 +124,22 @@ def _credited(checkout: Checkout, work: Work, call: Call, now: Snapshot) -> Work
         dirty_after=checkout.dirty(now),
         integrating=integrating,
     )
-    reach = scope.Reach() if call.declined else call.reach
+    reach = scope.CallExtent() if call.declined else call.reach
     work = replace(work, scope=scope.after_call(work.scope, reach, difference))
     moved = before.head != now.head and not call.reach.is_exact
     integrated = call.reach.integrates or integrating
     if moved:
         made = commit_log.record_made(
-            checkout, work, call, now, Standing.INTEGRATED if integrated else Standing.UNVERIFIED
+            checkout, work, call, now, CommitBasis.INTEGRATED if integrated else CommitBasis.UNVERIFIED
         )
-        if any(it.standing is not Standing.VERIFIED for it in made):
+        if any(it.standing is not CommitBasis.VERIFIED for it in made):
             work = replace(work, owed=work.owed | checkout.changed(before.head, now.head))
         elif made:
             work = replace(work, owed=frozenset())
     return _as_of(checkout, work, now, moved=moved and integrated)
 
 
-def _as_of(checkout: Checkout, work: Work, now: Snapshot, *, moved: bool) -> Work:
+def _as_of(checkout: WorkCheckout, work: Work, now: Snapshot, *, moved: bool) -> Work:
     work = replace(work, seen=now, baseline=now if moved else work.baseline)
     # Half way through a rebase, changes may be waiting in git's autostash.
     if checkout.under_way:

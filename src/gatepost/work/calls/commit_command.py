@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from gatepost.core.effect import Part
+from gatepost.core.effect import CommandPart
 
 PATHSPEC = ""  # stands among the options' names for an operand
 
@@ -38,7 +38,7 @@ class CommitCommand(Struct, frozen=True):
     dry: bool
 
 
-def read_commit(part: Part) -> CommitCommand | None:
+def read_commit(part: CommandPart) -> CommitCommand | None:
     """None for any other command."""
     if part.git is None or part.git.subcommand != "commit":
         return None
@@ -56,7 +56,7 @@ def read_commit(part: Part) -> CommitCommand | None:
     )
 
 
-def makes_a_commit(part: Part) -> bool:
+def makes_a_commit(part: CommandPart) -> bool:
     commit = read_commit(part)
     return commit is not None and not commit.dry
 

@@ -8,9 +8,9 @@ from gatepost.core.digest import digest
 from gatepost.core.text import printable, short
 from gatepost.git import Git
 from gatepost.work import evidence
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.state.records import Call, Commit, Standing, Work
+from gatepost.work.state.records import CommitBasis, RecordedCall, RecordedCommit, Work
 
 _MOST = 500
 
@@ -28,20 +28,24 @@ def describe(git: Git, *revisions: str, stdin: bytes = b"") -> Iterator[Describe
         yield Described(id, tree, digest(printable(kept)))
 
 
-def record(checkout: Checkout, work: Work, made: Described, otherwise: Standing = Standing.UNVERIFIED) -> Commit:
+def record(
+    checkout: WorkCheckout, work: Work, made: Described, otherwise: CommitBasis = CommitBasis.UNVERIFIED
+) -> RecordedCommit:
     if known := checkout.ledger.commits.latest(id=made.id):
         return known
     standing = evidence.standing(checkout, work, made.tree)
-    standing = otherwise if standing is Standing.UNVERIFIED else standing
-    waiver = work.waiver if standing is Standing.WAIVED else ""
+    standing = otherwise if standing is CommitBasis.UNVERIFIED else standing
+    waiver = work.waiver if standing is CommitBasis.WAIVED else ""
     with checkout.ledger.database.transaction():
         checkout.ledger.note(work, "agent", f"committed {short(made.id)}, {standing}")
         return checkout.ledger.commits.put(
-            Commit(id=made.id, work=work.id, tree=made.tree, stamp=made.stamp, standing=standing, waiver=waiver)
+            RecordedCommit(id=made.id, work=work.id, tree=made.tree, stamp=made.stamp, standing=standing, waiver=waiver)
         )
 
 
-def record_made(checkout: Checkout, work: Work, call: Call, now: Snapshot, otherwise: Standing) -> list[Commit]:
+def record_made(
+    checkout: WorkCheckout, work: Work, call: RecordedCall, now: Snapshot, otherwise: CommitBasis
+) -> list[RecordedCommit]:
     """The commits that a call made, however it made them. Those that it only fetched or switched to are not its own."""
     if now.head is None:
         return []

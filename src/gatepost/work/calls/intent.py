@@ -12,12 +12,19 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Effect, How, Kind, Part
+from gatepost.core.effect import Analysis, CommandPart, Effect, EffectKind, PathDetail
 from gatepost.core.gate import SERVER
 from gatepost.work.calls.commit_command import makes_a_commit
-from gatepost.work.state.scope import Reach
+from gatepost.work.state.scope import CallExtent
 
-_ELSEWHERE = (Kind.SEND, Kind.REMOTE, Kind.LOCAL, Kind.PUSH, Kind.GATEPOST, Kind.SPAWN)
+_ELSEWHERE = (
+    EffectKind.SEND,
+    EffectKind.REMOTE,
+    EffectKind.LOCAL,
+    EffectKind.PUSH,
+    EffectKind.GATEPOST,
+    EffectKind.SPAWN,
+)
 
 
 class Need(IntEnum):
@@ -28,7 +35,7 @@ class Need(IntEnum):
 
 class Intent(Struct, frozen=True):
     need: Need
-    reach: Reach
+    reach: CallExtent
     commits: bool
     verifies: bool  # it runs `gatepost work verify` too, so what it may commit is not known yet
     sources: tuple[str, ...] = ()  # absolute paths that it moves, or both reads and changes
@@ -48,7 +55,7 @@ def intents(action: Action, analysis: Analysis, locate: Locate) -> dict[Path, In
     touches: dict[Path, list[_Touch]] = defaultdict(list)
     for root, touch in _touches(action, analysis, locate):
         touches[root].append(touch)
-    verifies = any(it.detail.startswith("work verify") for it in analysis.of(Kind.GATEPOST))
+    verifies = any(it.detail.startswith("work verify") for it in analysis.of(EffectKind.GATEPOST))
     return {root: _intent(found, analysis, verifies) for root, found in touches.items()}
 
 
@@ -61,7 +68,7 @@ def _touches(action: Action, analysis: Analysis, locate: Locate) -> Iterator[tup
         places = [path or effect.repository or part.cwd or action.cwd]
         if effect.changes_path and os.path.islink(path):  # the link changes, and not the checkout behind it
             places = [os.path.dirname(path)]
-        elif effect.kind is Kind.RUN:  # a script is found in one place and runs in another
+        elif effect.kind is EffectKind.RUN:  # a script is found in one place and runs in another
             places.append(part.cwd or action.cwd)
         for root, nested in filter(None, map(locate, places)):
             named = "/".join(Path(path).relative_to(root).parts) if effect.changes_path else None
@@ -77,46 +84,46 @@ def _behind_links(path: str) -> str:
 
 def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
     match effect.kind:
-        case Kind.SWITCH:
+        case EffectKind.SWITCH:
             return Need.SWITCH
-        case Kind.INTEGRATE if effect.detail in ("pull", "abort"):
+        case EffectKind.INTEGRATE if effect.detail in ("pull", "abort"):
             return Need.SWITCH
-        case Kind.REF | Kind.MCP:
+        case EffectKind.REF | EffectKind.MCP:
             return Need.WATCH
-        case Kind.DANGER if not effect.path:
+        case EffectKind.DANGER if not effect.path:
             return Need.WATCH
-        case Kind.UNKNOWN if action.tool is Tool.UNKNOWN:
+        case EffectKind.UNKNOWN if action.tool is Tool.UNKNOWN:
             return Need.WATCH
-        case Kind.RUN | Kind.UNKNOWN if _inspects(analysis, analysis.parts[effect.part]):
+        case EffectKind.RUN | EffectKind.UNKNOWN if _inspects(analysis, analysis.parts[effect.part]):
             return Need.WATCH
-        case Kind.COMMIT if not makes_a_commit(analysis.parts[effect.part]):
+        case EffectKind.COMMIT if not makes_a_commit(analysis.parts[effect.part]):
             return Need.WATCH
         case _:
             return Need.WORK
 
 
-def _inspects(analysis: Analysis, part: Part) -> bool:
+def _inspects(analysis: Analysis, part: CommandPart) -> bool:
     words = {re.split(r":|\.(?:sh|bash|py|js)$", word.rpartition("/")[2])[0] for word in part.argv[:3]}
     return bool(words & _inspecting()) or (part.parent is not None and _inspects(analysis, analysis.parts[part.parent]))
 
 
 def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent:
     own = [it.effect for it in touches if not it.nested]
-    stashes = any(it.kind is Kind.CHANGE and it.detail == "stash" for it in own)
-    reach = Reach(
+    stashes = any(it.kind is EffectKind.CHANGE and it.detail == "stash" for it in own)
+    reach = CallExtent(
         named=tuple(sorted({it.named for it in touches if it.named is not None})),
         anywhere=any(it.named is None for it in touches),
-        integrates=any(it.kind in (Kind.INTEGRATE, Kind.SWITCH) for it in own),
+        integrates=any(it.kind in (EffectKind.INTEGRATE, EffectKind.SWITCH) for it in own),
         stashes=stashes,
     )
-    commits = any(it.kind is Kind.COMMIT and makes_a_commit(analysis.parts[it.part]) for it in own)
+    commits = any(it.kind is EffectKind.COMMIT and makes_a_commit(analysis.parts[it.part]) for it in own)
     return Intent(max(it.need for it in touches), reach, commits, verifies, _sources(analysis))
 
 
 def _sources(analysis: Analysis) -> tuple[str, ...]:
-    read = {effect.path for effect in analysis.of(Kind.READ)}
+    read = {effect.path for effect in analysis.of(EffectKind.READ)}
     changes = (effect for effect in analysis.effects if effect.changes_path and effect.path)
-    return tuple(sorted({effect.path for effect in changes if effect.detail == How.MOVE or effect.path in read}))
+    return tuple(sorted({effect.path for effect in changes if effect.detail == PathDetail.MOVE or effect.path in read}))
 
 
 @cache

@@ -13,13 +13,13 @@ from gatepost.core.text import headline
 from gatepost.work import githook, refusals
 from gatepost.work.calls import attribution
 from gatepost.work.calls.intent import Intent, Need
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.state.records import Call, Work
+from gatepost.work.state.records import RecordedCall, Work
 from gatepost.work.undo import unsaved
 
 
-def begin(checkout: Checkout, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False) -> None:
+def begin(checkout: WorkCheckout, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False) -> None:
     session = event.session
     with checkout.observing(reach=intent.reach) as now:
         attribution.settle_pending(
@@ -36,7 +36,7 @@ def begin(checkout: Checkout, event: Event, intent: Intent, *, enforced: bool, i
             if checkout.under_way:
                 attribution.note_beside(checkout, work, now)
         sources = [os.path.relpath(path, checkout.root) for path in intent.sources]
-        call = Call(
+        call = RecordedCall(
             session=session,
             id=_call_id(event),
             checkout=checkout.root,
@@ -55,7 +55,7 @@ def begin(checkout: Checkout, event: Event, intent: Intent, *, enforced: bool, i
         checkout.hook.wake_for(session)
 
 
-def end(here: Checkout, event: Event) -> list[Call]:
+def end(here: WorkCheckout, event: Event) -> list[RecordedCall]:
     """The call is settled even if it was before, since it may have been running still."""
     calls, key = here.ledger.calls, {"session": event.session, "id": _call_id(event)}
     found, ended = calls.find(**key), []
@@ -68,7 +68,7 @@ def end(here: Checkout, event: Event) -> list[Call]:
     return ended
 
 
-def mark_in_dialog(here: Checkout, event: Event) -> None:
+def mark_in_dialog(here: WorkCheckout, event: Event) -> None:
     """Note that the host asks the person about a call that Gatepost let pass. Its event does not say which."""
     with here.ledger.database.transaction():
         for call in here.ledger.calls.find(session=event.session):
@@ -76,7 +76,7 @@ def mark_in_dialog(here: Checkout, event: Event) -> None:
                 here.ledger.calls.put(replace(call, in_dialog=True))
 
 
-def mark_declined(here: Checkout, session: str) -> None:
+def mark_declined(here: WorkCheckout, session: str) -> None:
     """A no in the host's dialog ends the turn unheard, and what the person edits next is not that call's doing."""
     with here.ledger.database.transaction():
         for call in here.ledger.calls.find(session=session):
@@ -84,7 +84,7 @@ def mark_declined(here: Checkout, session: str) -> None:
                 here.ledger.calls.put(replace(call, declined=True))
 
 
-def settle(here: Checkout, session: str, which: Callable[[Call], bool]) -> None:
+def settle(here: WorkCheckout, session: str, which: Callable[[RecordedCall], bool]) -> None:
     """For a caller that has gone on to something else, and may never hear of its earlier calls again."""
     waiting = [it for it in here.ledger.calls.find(session=session) if it.after is None and which(it)]
     for checkout in _checkouts_of(here, waiting):
@@ -92,13 +92,13 @@ def settle(here: Checkout, session: str, which: Callable[[Call], bool]) -> None:
             attribution.settle_pending(checkout, now, lambda it: it.session == session and which(it))
 
 
-def close(here: Checkout, session: str, which: Callable[[Call], bool] = lambda _: True) -> None:
+def close(here: WorkCheckout, session: str, which: Callable[[RecordedCall], bool] = lambda _: True) -> None:
     """For calls whose end will not be heard of any more."""
     settle(here, session, which)
     _forget(here, list(filter(which, here.ledger.calls.find(session=session))))
 
 
-def _become_writer(checkout: Checkout, session: str, now: Snapshot) -> Work:
+def _become_writer(checkout: WorkCheckout, session: str, now: Snapshot) -> Work:
     record = checkout.ledger.session(session)
     work = checkout.ledger.work(record.work)
     refusals.refuse(refusals.change_problem(record, work, checkout.root))
@@ -108,7 +108,7 @@ def _become_writer(checkout: Checkout, session: str, now: Snapshot) -> Work:
     return work if work.checkout == checkout.root else attribution.moved_to(checkout, work, now, "agent")
 
 
-def _work_here(checkout: Checkout, session: str) -> Work | None:
+def _work_here(checkout: WorkCheckout, session: str) -> Work | None:
     """The work that answers for a call which needs none."""
     record = checkout.ledger.session(session)
     work = checkout.ledger.work(record.work)
@@ -116,7 +116,7 @@ def _work_here(checkout: Checkout, session: str) -> Work | None:
     return work if usable else None
 
 
-def _forget(here: Checkout, calls: list[Call]) -> None:
+def _forget(here: WorkCheckout, calls: list[RecordedCall]) -> None:
     """They are all of one session."""
     if not calls:
         return
@@ -128,7 +128,7 @@ def _forget(here: Checkout, calls: list[Call]) -> None:
             githook.permit_file(here.clone, session).unlink(missing_ok=True)
 
 
-def _checkouts_of(here: Checkout, calls: list[Call]) -> list[Checkout]:
+def _checkouts_of(here: WorkCheckout, calls: list[RecordedCall]) -> list[WorkCheckout]:
     return [here.at(root) for root in {it.checkout for it in calls} if here.clone_has(root)]
 
 

@@ -7,10 +7,10 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.gate import Question
 from gatepost.work import refusals
 from gatepost.work.calls import attribution
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.ledger import person_in
-from gatepost.work.state.lifecycle import State
+from gatepost.work.state.lifecycle import WorkState
 from gatepost.work.state.records import SessionRecord, Work
 
 
@@ -18,7 +18,7 @@ class Actor:
     """An agent's session, or the person."""
 
     def __init__(
-        self, here: Checkout, session: str, consent: Callable[[Question], None], *, planning: bool = False
+        self, here: WorkCheckout, session: str, consent: Callable[[Question], None], *, planning: bool = False
     ) -> None:
         self.here = here
         self.ledger = here.ledger
@@ -44,7 +44,7 @@ class Actor:
         if id:
             raise GatepostError("no-such-work", f"There is no work {id}", refusals.STATUS, Exit.USAGE)
         if free := next(filter(self._may_take, self.ledger.unfinished(self.here.root)), None):
-            verb = "resume" if free.state is State.PAUSED else "continue"
+            verb = "resume" if free.state is WorkState.PAUSED else "continue"
             message = f"No work is open in this session. Open some, or {verb} the unfinished {free.id} ({free.title})."
             raise GatepostError("no-work", message, f"gatepost work {verb} {free.id}")
         raise GatepostError("no-work", "No work is open.", refusals.OPEN)
@@ -61,14 +61,14 @@ class Actor:
         refusals.refuse(refusals.binding_problem(self.record, work) if self.session else refusals.state_problem(work))
         return work
 
-    def checkout_of(self, work: Work) -> Checkout:
+    def checkout_of(self, work: Work) -> WorkCheckout:
         if not self.here.clone_has(work.checkout):
             message = f"The checkout of work {work.id} is gone: {work.checkout}"
             raise GatepostError("checkout-gone", message, f"gatepost work abandon {work.id}")
         return self.here.at(work.checkout)
 
     @contextmanager
-    def settled(self, work: Work) -> Iterator[tuple[Checkout, Work, Snapshot]]:
+    def settled(self, work: Work) -> Iterator[tuple[WorkCheckout, Work, Snapshot]]:
         checkout = self.checkout_of(work)
         with attribution.settled(checkout, work) as (work, now):
             yield checkout, work, now

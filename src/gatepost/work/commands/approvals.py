@@ -12,12 +12,12 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.gate import Question
 from gatepost.core.text import headline, listed, printable
 from gatepost.work import evidence, refusals
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.commands.actor import Actor
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.depth import Depth
 from gatepost.work.state.records import Work
-from gatepost.work.state.scope import Paths, Reach
+from gatepost.work.state.scope import CallExtent, Paths
 
 _LONGEST_REASON = 200
 
@@ -48,34 +48,34 @@ def lowering(work: Work, depth: Depth) -> Question:
     return Question(f"depth:{work.id}:{depth}", text)
 
 
-def adoptable(checkout: Checkout, work: Work, now: Snapshot, cwd: Path, given: Iterable[str]) -> Paths:
+def adoptable(checkout: WorkCheckout, work: Work, now: Snapshot, cwd: Path, given: Iterable[str]) -> Paths:
     changed = checkout.uncommitted(now)
     found: Paths = frozenset()
     for name in given:
         full = Path(os.path.normpath(cwd / name))
         full = full.resolve() if full.is_dir() and not full.is_symlink() else full.parent.resolve() / full.name
         inside = ["/".join(full.relative_to(checkout.root).parts)] if full.is_relative_to(checkout.root) else []
-        if not (named := Reach(named=tuple(inside)).names(changed)):
+        if not (named := CallExtent(named=tuple(inside)).names(changed)):
             message = f"{name} has no uncommitted change in {checkout.root}."
             raise GatepostError("nothing-to-adopt", message, refusals.STATUS, Exit.USAGE)
         found |= named
     return found - (work.scope.paths - work.scope.mixed)
 
 
-def adoption(checkout: Checkout, work: Work, now: Snapshot, paths: Paths) -> Question:
+def adoption(checkout: WorkCheckout, work: Work, now: Snapshot, paths: Paths) -> Question:
     contents = [(printable(it), checkout.snapshots.trees.find(now.tree, it)) for it in sorted(paths)]
     named = listed((name for name, _ in contents), 50)
     text = f"Make your changes to {named} part of work {work.id} ({work.title}), so that the agent can commit them?"
     return Question(f"adopt:{digest([work.id, contents])}", text)
 
 
-def waivable(checkout: Checkout, work: Work, now: Snapshot, *, staged: bool) -> str:
+def waivable(checkout: WorkCheckout, work: Work, now: Snapshot, *, staged: bool) -> str:
     tree = now.index if staged else evidence.own_tree(checkout, work, now)
     refusals.refuse(evidence.foreign_problem(checkout, work, now, tree))
     return tree
 
 
-def waiver(checkout: Checkout, work: Work, now: Snapshot, tree: str, reason: str) -> Question:
+def waiver(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str, reason: str) -> Question:
     if not reason.strip():
         raise GatepostError(
             "no-reason", "A waiver needs a reason, for the record.", 'gatepost work waive "REASON"', Exit.USAGE

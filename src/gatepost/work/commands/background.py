@@ -13,7 +13,7 @@ from gatepost.core.files import replace_file
 from gatepost.core.system import diagnose
 from gatepost.core.text import printable
 from gatepost.locks import Lock, locked
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 
 _POLL = 0.05
 
@@ -21,7 +21,7 @@ _POLL = 0.05
 class BackgroundJob:
     """One kind of job for one work. Its result is in the ledger; its file says only that it has ended, and how."""
 
-    def __init__(self, checkout: Checkout, kind: str, work: str) -> None:
+    def __init__(self, checkout: WorkCheckout, kind: str, work: str) -> None:
         self._root = checkout.clone.root
         self._words = [kind, work]
         self._lock = checkout.clone.lock_file(f"{kind}-{work}")

@@ -3,13 +3,13 @@
 import time
 
 from gatepost.core.error import Problem
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.state.depth import Depth
-from gatepost.work.state.lifecycle import State
+from gatepost.work.state.lifecycle import WorkState
 from gatepost.work.state.records import Verification, Work
 
 
-def import_work(checkout: Checkout, id: str, title: str, depth: Depth, bar: Problem) -> None:
+def import_work(checkout: WorkCheckout, id: str, title: str, depth: Depth, bar: Problem) -> None:
     """A second import of the same id does nothing."""
     with checkout.observing() as now:
         if checkout.ledger.work(id):
@@ -18,7 +18,7 @@ def import_work(checkout: Checkout, id: str, title: str, depth: Depth, bar: Prob
             id=id,
             title=title,
             depth=depth,
-            state=State.PAUSED,
+            state=WorkState.PAUSED,
             session=bar.code,  # no session's, and not the person's, whose work would own every change in the checkout
             checkout=checkout.root,
             branch=None,

@@ -15,13 +15,13 @@ from gatepost.core.files import replace_file
 from gatepost.core.gate import Question
 from gatepost.core.stop import Stop
 from gatepost.core.text import headline
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.commands import transitions
 from gatepost.work.commands.actor import Actor
 from gatepost.work.state import drafts
 from gatepost.work.state.depth import Depth
-from gatepost.work.state.lifecycle import State
-from gatepost.work.state.records import Acceptance, Plan, Review, Work
+from gatepost.work.state.lifecycle import WorkState
+from gatepost.work.state.records import Acceptance, Plan, PlanReview, Work
 
 ROLE = "critic"
 UNTITLED = "A planned change"
@@ -45,7 +45,7 @@ def offered(work: Work | None, text: str, file: Path | None) -> str:
 def planned_for(actor: Actor) -> Work | None:
     """The work that a plan would be for: this request's, or one that is still waiting for a plan."""
     work = actor.current()
-    if work is None or work.state is not State.ACTIVE:
+    if work is None or work.state is not WorkState.ACTIVE:
         return None
     waiting = work.depth is Depth.PLANNED and not drafts.is_accepted(work)
     return work if waiting or actor.record.is_bound or not actor.session else None
@@ -99,7 +99,7 @@ def awaits_review(policy: Policy, work: Work | None, text: str) -> bool:
     return binding is not None and not binding.person and drafts.review_of(work, text) is None
 
 
-def review(checkout: Checkout, work: Work, agents: Agents, stop: Stop) -> None:
+def review(checkout: WorkCheckout, work: Work, agents: Agents, stop: Stop) -> None:
     """A reviewer that fails holds nothing up: the person is told so, and decides."""
     text = drafts.text_of(work)
     brief = Brief(
@@ -110,20 +110,20 @@ def review(checkout: Checkout, work: Work, agents: Agents, stop: Stop) -> None:
     )
     try:
         answer = agents.run(brief, Report, stop)
-        read = Review(digest(text), answer.by, answer.value.notes, answer.value.verdict or "")
+        read = PlanReview(digest(text), answer.by, answer.value.notes, answer.value.verdict or "")
     except (AgentFailed, PersonNeeded) as failure:
-        read = Review(digest(text), "nobody", f"The reviewer gave no answer. {failure}".rstrip())
+        read = PlanReview(digest(text), "nobody", f"The reviewer gave no answer. {failure}".rstrip())
     with checkout.ledger.database.transaction():
         work = checkout.ledger.current(work)
         if work.plan and not work.finished:
             checkout.ledger.save(replace(work, plan=replace(work.plan, review=read)), read.by, "reviewed the plan")
 
 
-def question(text: str, review: Review | None) -> Question:
+def question(text: str, review: PlanReview | None) -> Question:
     return Question(f"plan:{digest(text)}", f"Accept this plan? A no keeps planning.\n\n{with_review(text, review)}")
 
 
-def with_review(text: str, review: Review | None) -> str:
+def with_review(text: str, review: PlanReview | None) -> str:
     if review is None:
         return text
     verdict = f" ({review.verdict})" if review.verdict else ""

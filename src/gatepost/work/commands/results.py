@@ -7,13 +7,13 @@ from gatepost.core.evidence import CheckResult, Ending
 from gatepost.core.text import printable
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.commands.actor import Actor
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state import drafts
 from gatepost.work.state.depth import Depth
-from gatepost.work.state.lifecycle import State
-from gatepost.work.state.records import Commit, Entry, Review, Standing, Verification, Work
+from gatepost.work.state.lifecycle import WorkState
+from gatepost.work.state.records import CommitBasis, PlanReview, RecordedCommit, Verification, Work, WorkHistoryEntry
 
 _OUTPUT_SHOWN = 6000
 _PATHS_SHOWN = 200
@@ -21,21 +21,21 @@ _OTHERS_SHOWN = 10
 _HISTORY_SHOWN = 10
 
 
-class Summary(Struct, frozen=True, omit_defaults=True):
+class WorkSummary(Struct, frozen=True, omit_defaults=True):
     id: str
     title: str
     depth: Depth
-    state: State
+    state: WorkState
     checkout: str
     note: str = ""
     next: str = ""
 
 
-def summary(work: Work, note: str = "", next: str = "") -> Summary:
-    return Summary(work.id, work.title, work.depth, work.state, printable(work.checkout), note, next)
+def summary(work: Work, note: str = "", next: str = "") -> WorkSummary:
+    return WorkSummary(work.id, work.title, work.depth, work.state, printable(work.checkout), note, next)
 
 
-def opened(actor: Actor, work: Work) -> Summary:
+def opened(actor: Actor, work: Work) -> WorkSummary:
     """Whatever would stop the first edit is said now."""
     where = "" if work.checkout == actor.here.root else f" in {printable(work.checkout)}"
     if work.depth is Depth.READ_ONLY:
@@ -51,7 +51,7 @@ def opened(actor: Actor, work: Work) -> Summary:
     return summary(work, note, refusals.VERIFY)
 
 
-class Checked(Struct, frozen=True, omit_defaults=True):
+class CheckSummary(Struct, frozen=True, omit_defaults=True):
     name: str
     passed: bool
     outcome: str
@@ -65,7 +65,7 @@ class Verified(Struct, frozen=True, omit_defaults=True):
     work: str
     verified: bool
     tree: str = ""
-    checks: tuple[Checked, ...] = ()
+    checks: tuple[CheckSummary, ...] = ()
     paths: tuple[str, ...] = ()  # what the permitted commit changes
     left_out: tuple[str, ...] = ()  # uncommitted changes that it does not hold
     mixed: tuple[str, ...] = ()  # of `paths`, those that also hold someone else's changes
@@ -91,7 +91,7 @@ def verified(verification: Verification) -> Verified:
     )
 
 
-def _checked(result: CheckResult, verification: Verification) -> Checked:
+def _checked(result: CheckResult, verification: Verification) -> CheckSummary:
     if result.altered:
         outcome = f"changed {refusals.paths(result.altered)}"
     elif result.ending is Ending.EXITED:
@@ -100,7 +100,7 @@ def _checked(result: CheckResult, verification: Verification) -> Checked:
         outcome = "timed out"
     output = "" if result.passed else result.output[-_OUTPUT_SHOWN:]
     reused, inherited = result.name in verification.reused, result.name in verification.inherited
-    return Checked(result.name, result.passed, outcome, result.seconds, reused, inherited, output)
+    return CheckSummary(result.name, result.passed, outcome, result.seconds, reused, inherited, output)
 
 
 class Presented(Struct, frozen=True, omit_defaults=True):
@@ -108,7 +108,7 @@ class Presented(Struct, frozen=True, omit_defaults=True):
     accepted: bool
     draft: str
     plan: str = ""  # for the person; an agent has it already
-    review: Review | None = None
+    review: PlanReview | None = None
     error: Problem | None = None
 
     @property
@@ -117,45 +117,45 @@ class Presented(Struct, frozen=True, omit_defaults=True):
 
 
 class Details(Struct, frozen=True, kw_only=True):
-    work: Summary
+    work: WorkSummary
     branch: str | None
-    standing: Standing  # of its changes as they now are
+    standing: CommitBasis  # of its changes as they now are
     plan: str  # none, draft, accepted or edited
     scope: tuple[str, ...]
     mixed: tuple[str, ...]  # those that also hold someone else's changes
     others: tuple[str, ...]  # uncommitted changes that are not the work's
     pending: tuple[str, ...]
     notes: tuple[str, ...]
-    commits: tuple[Commit, ...]
-    history: tuple[Entry, ...]
+    commits: tuple[RecordedCommit, ...]
+    history: tuple[WorkHistoryEntry, ...]
     next: str
 
 
-class Status(Struct, frozen=True):
+class WorkStatus(Struct, frozen=True):
     current: Details | None
-    unfinished: tuple[Summary, ...]
+    unfinished: tuple[WorkSummary, ...]
 
 
-def status(actor: Actor, work: Work | None) -> Status:
+def status(actor: Actor, work: Work | None) -> WorkStatus:
     if work and not (work.finished or actor.here.clone_has(work.checkout)):
         work = None  # all that can be said of it is in the list
     others = (it for it in actor.ledger.works.find(_OTHERS_SHOWN, finished=False) if not work or it.id != work.id)
     unfinished = tuple(summary(it, it.barred.code, it.barred.next) if it.barred else summary(it) for it in others)
     if work is None:
-        return Status(None, unfinished)
+        return WorkStatus(None, unfinished)
     checkout = actor.here if work.finished else actor.checkout_of(work)
     with checkout.observing() as now:
         attribution.settle_orphans(checkout, now)
-        return Status(_details(checkout, attribution.caught_up(checkout, work, now), now), unfinished)
+        return WorkStatus(_details(checkout, attribution.caught_up(checkout, work, now), now), unfinished)
 
 
-def _details(checkout: Checkout, work: Work, now: Snapshot) -> Details:
+def _details(checkout: WorkCheckout, work: Work, now: Snapshot) -> Details:
     ledger = checkout.ledger
     own = frozenset() if work.finished else evidence.own_paths(checkout, work, now)
     standing = evidence.standing(checkout, work, evidence.own_tree(checkout, work, now))
     if work.finished:
-        passed = work.state is State.COMPLETED and work.depth is not Depth.READ_ONLY
-        standing = Standing.VERIFIED if passed else Standing.UNVERIFIED
+        passed = work.state is WorkState.COMPLETED and work.depth is not Depth.READ_ONLY
+        standing = CommitBasis.VERIFIED if passed else CommitBasis.UNVERIFIED
     accepted = drafts.is_accepted(work)
     made = tuple(reversed(ledger.commits.find(work=work.id)))
     return Details(
@@ -174,8 +174,8 @@ def _details(checkout: Checkout, work: Work, now: Snapshot) -> Details:
     )
 
 
-def _next(work: Work, standing: Standing, *, changed: bool) -> str:
-    if work.state is State.COMPLETED and work.depth is not Depth.READ_ONLY:
+def _next(work: Work, standing: CommitBasis, *, changed: bool) -> str:
+    if work.state is WorkState.COMPLETED and work.depth is not Depth.READ_ONLY:
         return "gatepost land"
     if problem := refusals.state_problem(work):
         return problem.next
@@ -183,7 +183,7 @@ def _next(work: Work, standing: Standing, *, changed: bool) -> str:
         return "gatepost work complete"
     if problem := refusals.depth_problem(work):
         return problem.next
-    if standing is Standing.UNVERIFIED or (standing is Standing.WAIVED and not changed):
+    if standing is CommitBasis.UNVERIFIED or (standing is CommitBasis.WAIVED and not changed):
         return refusals.VERIFY
     return "git commit" if changed else "gatepost work complete"
 

@@ -11,14 +11,14 @@ from gatepost.core.files import replace_file
 from gatepost.core.text import counted, headline
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.commands import approvals
 from gatepost.work.commands.actor import Actor
 from gatepost.work.excludes import exclude_caches
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state import lifecycle
 from gatepost.work.state.depth import Depth, deepest, resolve
-from gatepost.work.state.lifecycle import Move, State
+from gatepost.work.state.lifecycle import Move, WorkState
 from gatepost.work.state.records import Work
 
 WORKTREES = ".worktrees"
@@ -125,7 +125,7 @@ def _bind(actor: Actor, work: Work) -> Work:
     return work
 
 
-def _next_state(work: Work, move: Move) -> State:
+def _next_state(work: Work, move: Move) -> WorkState:
     if state := lifecycle.after(work.state, move):
         return state
     message = (
@@ -136,13 +136,13 @@ def _next_state(work: Work, move: Move) -> State:
     raise GatepostError("wrong-state", message, refusals.OPEN if work.finished else refusals.STATUS)
 
 
-def _enter(actor: Actor, work: Work, state: State) -> Work:
+def _enter(actor: Actor, work: Work, state: WorkState) -> Work:
     if actor.ledger.session(work.session).work == work.id:
         actor.ledger.change_session(work.session, writes="")
     return actor.ledger.save(replace(work, state=state), actor.name, f"made it {state}")
 
 
-def _require_no_pending_call(checkout: Checkout, work: Work) -> None:
+def _require_no_pending_call(checkout: WorkCheckout, work: Work) -> None:
     if waiting := [it.label for it in attribution.pending(checkout) if it.work == work.id]:
         message = (
             f"Work {work.id} has {counted(len(waiting), 'call')} that may still be changing files: "
@@ -151,7 +151,7 @@ def _require_no_pending_call(checkout: Checkout, work: Work) -> None:
         raise GatepostError("pending-mutation", message, f"{refusals.VERIFY} {work.id}")
 
 
-def _require_pass(checkout: Checkout, work: Work, now: Snapshot) -> None:
+def _require_pass(checkout: WorkCheckout, work: Work, now: Snapshot) -> None:
     if now.conflicted or not evidence.pass_for(checkout, work, evidence.own_tree(checkout, work, now)):
         message = f"Work {work.id} is not verified as it now stands, and only verified work can be completed."
         raise GatepostError("unverified", message, f"{refusals.VERIFY} {work.id}")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gatepost.core.error import Problem
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution, commit_log
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.guards.commit import guards_problem
 
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
@@ -30,7 +30,7 @@ def new_commit(updates: str) -> str | None:
     return None
 
 
-def commit_problem(checkout: Checkout, session: str, commit: str) -> Problem | None:
+def commit_problem(checkout: WorkCheckout, session: str, commit: str) -> Problem | None:
     record = checkout.ledger.session(session)
     work = checkout.ledger.work(record.work)
     under_way = bool(checkout.under_way)
@@ -53,7 +53,7 @@ def commit_problem(checkout: Checkout, session: str, commit: str) -> Problem | N
     return None
 
 
-def _replayed(checkout: Checkout) -> list[str]:
+def _replayed(checkout: WorkCheckout) -> list[str]:
     """The commits from which a rebase, a cherry-pick or a revert takes what it commits."""
     if checkout.under_way == ["MERGE_HEAD"]:
         return []

@@ -8,13 +8,13 @@ from itertools import takewhile
 from pathlib import Path
 
 from gatepost.clone import Clone
-from gatepost.core.effect import Analysis, GitCall, Kind, Part
+from gatepost.core.effect import Analysis, CommandPart, EffectKind, GitCall
 from gatepost.core.error import Problem
 from gatepost.git import Git
 from gatepost.git.repository import Repository
 from gatepost.work import evidence
 from gatepost.work.calls.commit_command import PATHSPEC, CommitCommand, read_commit
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.guards.commit import guards_problem
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.snapshot.index import copy_index
@@ -35,8 +35,8 @@ _UNFORESEEABLE = Problem(
 )
 
 
-def predicted_problem(checkout: Checkout, work: Work, now: Snapshot, analysis: Analysis) -> Problem | None:
-    first, *more = analysis.of(Kind.COMMIT)
+def predicted_problem(checkout: WorkCheckout, work: Work, now: Snapshot, analysis: Analysis) -> Problem | None:
+    first, *more = analysis.of(EffectKind.COMMIT)
     earlier = sorted({it.part for it in analysis.effects if it.part < first.part and not it.only_looks})
     adds = [call for at in earlier if (call := _known_call(checkout, analysis.parts[at])) and _is_plain_add(call)]
     part = analysis.parts[first.part]
@@ -52,7 +52,7 @@ def predicted_problem(checkout: Checkout, work: Work, now: Snapshot, analysis: A
     return _judge_as_commit(checkout, now, tree, message) or evidence.commit_problem(checkout, work, now, tree)
 
 
-def _known_call(checkout: Checkout, part: Part) -> GitCall | None:
+def _known_call(checkout: WorkCheckout, part: CommandPart) -> GitCall | None:
     return part.git if part.git and part.exact and Path(part.git.directory).is_relative_to(checkout.root) else None
 
 
@@ -61,7 +61,7 @@ def _is_plain_add(call: GitCall) -> bool:
     return call.subcommand == "add" and all(map(_PLAIN_ADD_OPTION.fullmatch, options))
 
 
-def _tree(checkout: Checkout, now: Snapshot, adds: list[GitCall], directory: str, commit: CommitCommand) -> str:
+def _tree(checkout: WorkCheckout, now: Snapshot, adds: list[GitCall], directory: str, commit: CommitCommand) -> str:
     snapshots = checkout.snapshots
     with snapshots.store.scratch() as scratch:
         git = snapshots.git.using(GIT_INDEX_FILE=copy_index(snapshots.git_dir / "index", scratch))
@@ -80,7 +80,7 @@ def _tracked(git: Git, now: Snapshot, pathspecs: tuple[str, ...]) -> list[str]:
     return git.fields("ls-files", "-z", "--full-name", *with_head, "--", *pathspecs)
 
 
-def _judge_as_commit(checkout: Checkout, now: Snapshot, tree: str, message: str) -> Problem | None:
+def _judge_as_commit(checkout: WorkCheckout, now: Snapshot, tree: str, message: str) -> Problem | None:
     checkout.snapshots.show_to_git(tree)
     git, clone = checkout.snapshots.git, checkout.clone
     parent = ("-p", now.head) if now.head else ()

@@ -6,18 +6,18 @@ from msgspec import Struct
 
 from gatepost import secrets
 from gatepost.work.calls import commit_log
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.guards.fixes import declared
 from gatepost.work.state.depth import Depth
 from gatepost.work.state.ledger import WorkLedger
-from gatepost.work.state.lifecycle import State
-from gatepost.work.state.records import Commit, Standing, Work
+from gatepost.work.state.lifecycle import WorkState
+from gatepost.work.state.records import CommitBasis, RecordedCommit, Work
 
 _MEANINGS = {
-    Standing.VERIFIED: "verified: its tree passed the checks that were due before it was committed",
-    Standing.WAIVED: "unverified: the person approved committing it without a pass",
-    Standing.INTEGRATED: "unverified: a merge, a rebase or the like made it",
-    Standing.UNVERIFIED: "unverified: it was made during an agent's call, past the commit gate",
+    CommitBasis.VERIFIED: "verified: its tree passed the checks that were due before it was committed",
+    CommitBasis.WAIVED: "unverified: the person approved committing it without a pass",
+    CommitBasis.INTEGRATED: "unverified: a merge, a rebase or the like made it",
+    CommitBasis.UNVERIFIED: "unverified: it was made during an agent's call, past the commit gate",
 }
 
 
@@ -33,7 +33,7 @@ class WorkFact(Struct, frozen=True, omit_defaults=True):
     id: str
     title: str
     depth: Depth
-    state: State
+    state: WorkState
     accepted_plan: str = ""
     plan_review: str = ""
 
@@ -44,7 +44,7 @@ class Provenance(Struct, frozen=True):
     tooling: tuple[str, ...]
 
 
-def provenance_of(here: Checkout, ids: Sequence[str]) -> Provenance | None:
+def provenance_of(here: WorkCheckout, ids: Sequence[str]) -> Provenance | None:
     """None where no work made any of these commits."""
     ledger = here.ledger
     listed = commit_log.describe(here.clone.git, "--no-walk=unsorted", "--stdin", stdin="\n".join(ids).encode())
@@ -56,7 +56,7 @@ def provenance_of(here: Checkout, ids: Sequence[str]) -> Provenance | None:
     return Provenance(tuple(map(_work_fact, works)), tuple(facts), tuple(declared(here.policy.guards)))
 
 
-def _commit_fact(ledger: WorkLedger, described: commit_log.Described, record: Commit | None) -> CommitFact:
+def _commit_fact(ledger: WorkLedger, described: commit_log.Described, record: RecordedCommit | None) -> CommitFact:
     if record is None:
         return CommitFact(described.id, "unverified: no work made it")
     if record.tree != described.tree:
@@ -64,7 +64,7 @@ def _commit_fact(ledger: WorkLedger, described: commit_log.Described, record: Co
         return CommitFact(described.id, standing, record.work, waiver=record.waiver)
     passes = [it for it in ledger.verifications.find(work=record.work, tree=record.tree) if not it.problem]
     standing = _MEANINGS[record.standing]
-    if passes and record.standing is not Standing.VERIFIED:
+    if passes and record.standing is not CommitBasis.VERIFIED:
         standing += "; its tree passed the checks afterwards"
     checks = tuple(it.name for it in passes[0].results) if passes else ()
     return CommitFact(described.id, standing, record.work, checks, record.waiver)

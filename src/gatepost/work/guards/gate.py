@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from gatepost.clone import Clone
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, GitCall, Kind, Part
+from gatepost.core.effect import Analysis, CommandPart, EffectKind, GitCall
 from gatepost.core.error import Problem
-from gatepost.core.event import Moment
-from gatepost.core.gate import Heard, Remark
+from gatepost.core.event import EventKind
+from gatepost.core.gate import GateInput, GateResult
 from gatepost.core.text import printable
 from gatepost.git.changes import changed_files
 from gatepost.work.calls.commit_command import makes_a_commit, read_commit
@@ -37,20 +37,20 @@ class GuardGate:
         self._git = clone.git
         self._guards = clone.policy.guards
 
-    def hear(self, heard: Heard) -> Remark | None:
-        event = heard.event
-        if heard.suspended:
+    def evaluate(self, gate_input: GateInput) -> GateResult | None:
+        event = gate_input.event
+        if gate_input.suspended:
             return None
-        if event.moment is Moment.SESSION_START and self._guards.drift and (drift := setup_problem(self._git)):
-            return Remark(rule=drift.code, notice=f"{drift.message} Run: {drift.next}")
-        if event.moment is not Moment.BEFORE_CALL or event.action is None or heard.analysis is None:
+        if event.moment is EventKind.SESSION_START and self._guards.drift and (drift := setup_problem(self._git)):
+            return GateResult(rule=drift.code, notice=f"{drift.message} Run: {drift.next}")
+        if event.moment is not EventKind.BEFORE_CALL or event.action is None or gate_input.analysis is None:
             return None
         if event.action.tool is Tool.WRITE:
             return self._add_header(event.action)
-        problem = next(filter(None, self._problems(heard.analysis)), None)
-        return Remark(rule=problem.code, refusal=problem) if problem else None
+        problem = next(filter(None, self._problems(gate_input.analysis)), None)
+        return GateResult(rule=problem.code, refusal=problem) if problem else None
 
-    def admitted(self, heard: Heard, *, in_dialog: bool) -> None:
+    def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
         """The guards remember nothing."""
 
     def _problems(self, analysis: Analysis) -> Iterator[Problem | None]:
@@ -68,8 +68,11 @@ class GuardGate:
             elif program in ("gh", "glab") and any(it.part == at and not it.only_looks for it in analysis.effects):
                 yield self._forge_problem(program, part, dict([*exported, *part.assignments]))
 
-    def _commit_problems(self, part: Part, earlier: set[Kind]) -> Iterator[Problem | None]:
-        if earlier <= {Kind.STAGE, Kind.COMMIT, Kind.WRITE, Kind.EDIT, Kind.DELETE} and self._guards.protected:
+    def _commit_problems(self, part: CommandPart, earlier: set[EffectKind]) -> Iterator[Problem | None]:
+        if (
+            earlier <= {EffectKind.STAGE, EffectKind.COMMIT, EffectKind.WRITE, EffectKind.EDIT, EffectKind.DELETE}
+            and self._guards.protected
+        ):
             yield rules.branch_problem(self._guards, self._git.current_branch())
         if (commit := read_commit(part)) is None:
             return
@@ -83,7 +86,7 @@ class GuardGate:
             staged = changed_files(self._git, "diff", "--cached", "--no-relative")
             yield content_problem(self._clone, staged, finished=False)
 
-    def _forge_problem(self, program: str, part: Part, variables: dict[str, str]) -> Problem | None:
+    def _forge_problem(self, program: str, part: CommandPart, variables: dict[str, str]) -> Problem | None:
         expected = self._guards.gh if program == "gh" else self._guards.glab
         if not expected or part.argv[1:2] == ("auth",):
             return None
@@ -91,7 +94,7 @@ class GuardGate:
         own = {name: it for name, it in self._git.env.items() if name not in known().forges[program].token_variables}
         return account_problem(program, expected, own | variables)
 
-    def _add_header(self, action: Action) -> Remark | None:
+    def _add_header(self, action: Action) -> GateResult | None:
         if not self._guards.spdx or len(action.paths) != 1:
             return None
         file = Path(os.path.realpath(os.path.join(action.cwd, action.paths[0])))
@@ -103,13 +106,13 @@ class GuardGate:
         if content is None or not self._git.attempt("check-ignore", "--quiet", f"./{path}").code:
             return None
         told = f"Gatepost put `{header}` at the top of {printable(path)}, as this repository requires."
-        return Remark(rule="spdx-header", rewritten=replace(action, content=content), context=told)
+        return GateResult(rule="spdx-header", rewritten=replace(action, content=content), context=told)
 
     def _is_here(self, directory: str) -> bool:
         return bool(directory) and checkout_of(directory, self._common) == (self._root, False)
 
 
-def _commits(part: Part, call: GitCall) -> bool:
+def _commits(part: CommandPart, call: GitCall) -> bool:
     """Whether it is sure to put a new commit on the current branch."""
     if call.subcommand == "commit":
         return makes_a_commit(part)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from gatepost.core.effect import GitCall, Part
+from gatepost.core.effect import CommandPart, GitCall
 from gatepost.core.error import Problem
 from gatepost.git import Git
 from gatepost.work.calls.commit_command import read_commit
@@ -15,14 +15,14 @@ _HOOKS = ("pre-commit", "commit-msg", "pre-push")
 _HOOKED = ("am", "cherry-pick", "commit", "merge", "pull", "push", "rebase", "revert")
 
 
-def skipping_problem(part: Part, variables: Sequence[tuple[str, str]]) -> Problem | None:
+def skipping_problem(part: CommandPart, variables: Sequence[tuple[str, str]]) -> Problem | None:
     if part.git and part.git.subcommand in _HOOKED and (word := _skipping_word(part, part.git, variables)):
         message = f"`{word}` skips this repository's git hooks. Run the command without it, and fix what they report."
         return Problem("skipped-hooks", message, f"git {part.git.subcommand}")
     return None
 
 
-def _skipping_word(part: Part, call: GitCall, variables: Sequence[tuple[str, str]]) -> str | None:
+def _skipping_word(part: CommandPart, call: GitCall, variables: Sequence[tuple[str, str]]) -> str | None:
     commit = read_commit(part)
     for word in sorted(commit.names) if commit else call.arguments:
         # Git takes any unambiguous start of an option's name, and -n means something else to most commands.

@@ -23,7 +23,7 @@ class Forge(Struct, frozen=True):
     switch: str
 
 
-class Known(Struct, frozen=True):
+class GuardKnowledge(Struct, frozen=True):
     skipping: dict[str, str]
     comments: dict[str, str]
     hook_tools: tuple[HookTool, ...]
@@ -31,8 +31,8 @@ class Known(Struct, frozen=True):
 
 
 @cache
-def known() -> Known:
-    return msgspec.toml.decode(Path(__file__).with_name("known.toml").read_bytes(), type=Known)
+def known() -> GuardKnowledge:
+    return msgspec.toml.decode(Path(__file__).with_name("known.toml").read_bytes(), type=GuardKnowledge)
 
 
 def comment_form(path: str) -> str | None:

@@ -10,7 +10,7 @@ from gatepost.clone import Clone
 from gatepost.core.digest import digest
 from gatepost.work.snapshot.content import Unsaved, read_as_on_disk, read_content
 from gatepost.work.snapshot.index import Index, read_index
-from gatepost.work.snapshot.store import Store
+from gatepost.work.snapshot.store import ObjectStore
 from gatepost.work.snapshot.trees import Listing, Trees, edits_between
 
 VERSION = 1
@@ -35,7 +35,7 @@ class Snapshots:
     def __init__(self, clone: Clone) -> None:
         self.root = clone.root
         self.common = clone.common
-        self.store = Store(clone.git, clone.state / "snapshots", clone.common)
+        self.store = ObjectStore(clone.git, clone.state / "snapshots", clone.common)
         self.git = self.store.git
         self.trees = Trees(self.store)
 

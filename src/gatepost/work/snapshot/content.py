@@ -10,13 +10,13 @@ from gatepost.core.error import GatepostError
 from gatepost.git import Git
 from gatepost.work.snapshot import conversion
 from gatepost.work.snapshot.chunks import LARGE
-from gatepost.work.snapshot.store import Store, batches, contents, nul_separated, records
-from gatepost.work.snapshot.trees import EXECUTABLE, FILE, GITLINK, SYMLINK, TREE, Entry, Listing
+from gatepost.work.snapshot.store import ObjectStore, batches, contents, nul_separated, records
+from gatepost.work.snapshot.trees import EXECUTABLE, FILE, GITLINK, SYMLINK, TREE, Listing, TreeEntry
 
 _ATTEMPTS = 3
 
 
-class Disk:
+class FileModes:
     """What stands at each path. As for git, nothing stands behind a symlink."""
 
     def __init__(self, root: Path) -> None:
@@ -78,20 +78,20 @@ def every_file(path: str) -> bool:
     return True
 
 
-def read_as_on_disk(store: Store, paths: Iterable[str]) -> Listing:
+def read_as_on_disk(store: ObjectStore, paths: Iterable[str]) -> Listing:
     """Store the files and links at exactly these paths, with their bytes and modes as they are on disk."""
-    disk, found = Disk(store.git.cwd), {}
+    disk, found = FileModes(store.git.cwd), {}
     for path in paths:
         status = disk.status(path)
         if status and stat.S_ISREG(status.st_mode):
-            found[path] = Entry(f"{status.st_mode:o}", store.save(disk.prefix + path))
+            found[path] = TreeEntry(f"{status.st_mode:o}", store.save(disk.prefix + path))
         elif status and stat.S_ISLNK(status.st_mode):
-            found[path] = Entry(SYMLINK, store.put(b"blob", os.fsencode(os.readlink(disk.prefix + path))))
+            found[path] = TreeEntry(SYMLINK, store.put(b"blob", os.fsencode(os.readlink(disk.prefix + path))))
     return found
 
 
 def read_content(
-    store: Store,
+    store: ObjectStore,
     paths: Sequence[str],
     tracked: Listing,
     sparse: Set[str],
@@ -115,12 +115,12 @@ def read_content(
 
 
 class _Reading:
-    def __init__(self, store: Store, index: Path, unfiltered: Container[str], unsaved: Unsaved) -> None:
+    def __init__(self, store: ObjectStore, index: Path, unfiltered: Container[str], unsaved: Unsaved) -> None:
         self._unsaved = unsaved
         self._store = store
         self._unfiltered = unfiltered
         self._git = store.git.using("core.sparseCheckout=false", GIT_INDEX_FILE=str(index))
-        self._disk = Disk(store.git.cwd)
+        self._disk = FileModes(store.git.cwd)
         self._large: Listing = {}  # the large files that are not as git tracks them
 
     def read(self, paths: Sequence[str], tracked: Listing, sparse: Set[str]) -> tuple[Listing, Listing]:
@@ -143,8 +143,8 @@ class _Reading:
             elif mode == SYMLINK:
                 changed.append(path)
             else:
-                entry = Entry(mode, self._store.blob_id(self._disk.prefix + path))
-                on_disk[path] = Entry(f"{status.st_mode:o}", entry.id)
+                entry = TreeEntry(mode, self._store.blob_id(self._disk.prefix + path))
+                on_disk[path] = TreeEntry(f"{status.st_mode:o}", entry.id)
                 if status.st_size >= LARGE and entry != known:
                     self._large[path] = entry
                 elif entry == known or (known and known.mode == mode and self._store_directly(path, entry)):
@@ -160,7 +160,7 @@ class _Reading:
         stored |= plain | added
         return stored, {path: entry for path, entry in on_disk.items() if stored.get(path, entry) != entry}
 
-    def _store_directly(self, path: str, entry: Entry) -> bool:
+    def _store_directly(self, path: str, entry: TreeEntry) -> bool:
         """The commonest change, an edit to a file that git does not convert, is stored without starting git."""
         if path not in self._unfiltered:
             return False
@@ -181,7 +181,7 @@ class _Reading:
                 mode = EXECUTABLE if path in tracked and tracked[path].mode == EXECUTABLE else FILE
             if not (self._unsaved.pass_over(path) or self._store.large.renew(id)):
                 id = self._store.save(self._disk.prefix + path)
-            saved[path] = Entry(mode, id)
+            saved[path] = TreeEntry(mode, id)
         return saved
 
     def _untracked(self, paths: Sequence[str], tracked: Listing) -> list[str]:
@@ -193,10 +193,10 @@ class _Reading:
         found += [path for batch in batches(files) for path in self._git.fields(*listing, *batch)]
         return [path.removesuffix("/") for path in found]
 
-    def _gitlink(self, path: str, known: Entry | None) -> Entry | None:
+    def _gitlink(self, path: str, known: TreeEntry | None) -> TreeEntry | None:
         inside = Git(self._git.cwd / path, self._git.env)
         if self._disk.has_git(path) and not (head := inside.attempt("--git-dir=.git", "rev-parse", "HEAD")).code:
-            return Entry(GITLINK, head.text)
+            return TreeEntry(GITLINK, head.text)
         return known if known and known.mode == GITLINK else None
 
     def _add(self, paths: Sequence[str], tracked: Listing) -> Listing:
@@ -206,7 +206,7 @@ class _Reading:
         for batch in batches(paths):
             known = (word for path in batch if path in tracked for word in ("--cacheinfo", *tracked[path], path))
             self._git.run("update-index", "--add", "--replace", *known, "-z", "--stdin", stdin=nul_separated(batch))
-        return {path: Entry(mode, id) for (mode, id, _), path in records(self._git, "ls-files", "-z", "--stage")}
+        return {path: TreeEntry(mode, id) for (mode, id, _), path in records(self._git, "ls-files", "-z", "--stage")}
 
     def _save_unconverted(self, added: Listing, on_disk: Listing) -> dict[str, str]:
         """Store the bytes on disk of the files that git may have converted. Returns the ids of those stored now."""
@@ -221,7 +221,7 @@ class _Reading:
                 saved[path] = self._store.save(self._disk.prefix + path)
         return saved
 
-    def _share_with_lfs(self, path: str, id: str, pointer: Entry) -> bool:
+    def _share_with_lfs(self, path: str, id: str, pointer: TreeEntry) -> bool:
         if pointer.id == id or not large_files(self._git, [path]):
             return False
         oid = re.search(rb"(?m)^oid sha256:([0-9a-f]{64})$", next(contents(self._git, [pointer.id])))

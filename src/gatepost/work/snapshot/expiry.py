@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from gatepost.work.snapshot.store import Store
+from gatepost.work.snapshot.store import ObjectStore
 from gatepost.work.snapshot.trees import TREE, stored_listing
 
 
-def prune(store: Store, before: float, *, whole: Iterable[str], outlines: Iterable[str]) -> None:
+def prune(store: ObjectStore, before: float, *, whole: Iterable[str], outlines: Iterable[str]) -> None:
     """Delete what was last written before some time.
 
     The trees in `whole` stay with their files' bytes. Of those in `outlines` only the names and ids stay, which is
@@ -30,7 +30,7 @@ def prune(store: Store, before: float, *, whole: Iterable[str], outlines: Iterab
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _reached(store: Store, roots: Iterable[str]) -> tuple[set[str], set[str]]:
+def _reached(store: ObjectStore, roots: Iterable[str]) -> tuple[set[str], set[str]]:
     """Returns the trees and the blobs below some trees. A tree that only the repository has needs nothing of ours."""
     trees, blobs = set(roots), set[str]()
     waiting = list(trees)

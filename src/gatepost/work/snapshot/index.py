@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.work.snapshot.store import Store, nul_separated, records
-from gatepost.work.snapshot.trees import Entry, Listing, Trees
+from gatepost.work.snapshot.store import ObjectStore, nul_separated, records
+from gatepost.work.snapshot.trees import Listing, TreeEntry, Trees
 
 _OURS = "2"
 
@@ -30,7 +30,7 @@ def copy_index(file: Path, folder: Path) -> str:
     return str(copy)
 
 
-def read_index(store: Store, trees: Trees, file: Path) -> Index:
+def read_index(store: ObjectStore, trees: Trees, file: Path) -> Index:
     with store.scratch() as scratch:
         git = store.git.using(GIT_INDEX_FILE=copy_index(file, scratch))
         tagged = b"\0" + git.run("ls-files", "-z", "-t").stdout
@@ -39,11 +39,11 @@ def read_index(store: Store, trees: Trees, file: Path) -> Index:
         conflicts: Listing = {}
         if b"\0M " in tagged:
             for (mode, id, stage), path in records(git, "ls-files", "-z", "--unmerged"):
-                conflicts[path] = Entry(mode, id)
+                conflicts[path] = TreeEntry(mode, id)
                 if stage == _OURS:
                     ours[path] = conflicts[path]
             git.run("update-index", "-z", "--force-remove", "--stdin", stdin=nul_separated(conflicts))
         settled = git.text("write-tree", "--missing-ok")
         fields = git.fields("diff-index", "--cached", "-z", "--ita-visible-in-index", "--diff-filter=A", settled)
-    intended = {path: Entry(*facts.split()[1:4:2]) for facts, path in zip(fields[::2], fields[1::2], strict=True)}
+    intended = {path: TreeEntry(*facts.split()[1:4:2]) for facts, path in zip(fields[::2], fields[1::2], strict=True)}
     return Index(trees.edit(settled, ours), trees.edit(settled, conflicts | ours | intended), sparse, bool(conflicts))

@@ -27,7 +27,7 @@ _BATCH = 200
 GONE = "snapshot-gone"
 
 
-class Store:
+class ObjectStore:
     def __init__(self, git: Git, folder: Path, common: Path) -> None:
         self.folder = folder
         self.objects = folder / "objects"

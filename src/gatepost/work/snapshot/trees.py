@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gatepost.work.snapshot.store import Store, contents_if_any, gone
+from gatepost.work.snapshot.store import ObjectStore, contents_if_any, gone
 
 FILE, EXECUTABLE, SYMLINK, GITLINK, TREE = "100644", "100755", "120000", "160000", "40000"
 _CACHED_ENTRIES = 20_000
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str  # in octal; in a snapshot's `disk`, a file has its exact one, such as 100600
     id: str
 
@@ -26,12 +26,12 @@ class Entry(NamedTuple):
         return stat.S_IMODE(int(self.mode, 8))
 
 
-class Change(NamedTuple):
-    before: Entry | None
-    after: Entry | None
+class TreeChange(NamedTuple):
+    before: TreeEntry | None
+    after: TreeEntry | None
 
 
-Listing = dict[str, Entry]
+Listing = dict[str, TreeEntry]
 
 
 class _Cache:
@@ -52,10 +52,10 @@ _cache = _Cache()
 
 
 class Trees:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ObjectStore) -> None:
         self._store = store
 
-    def changes(self, before: str | None, after: str | None) -> dict[str, Change]:
+    def changes(self, before: str | None, after: str | None) -> dict[str, TreeChange]:
         """By path, in order. A rename is a removal and an addition."""
         return self._changes(before, after, self._load)
 
@@ -65,7 +65,7 @@ class Trees:
 
     def _changes(
         self, before: str | None, after: str | None, load: Callable[[Iterable[str]], dict[str, Listing]]
-    ) -> dict[str, Change]:
+    ) -> dict[str, TreeChange]:
         changes = {}
         level = [("", before, after)] if before != after else []
         while level:
@@ -79,12 +79,12 @@ class Trees:
                     if old_below or new_below:
                         deeper.append((f"{prefix}{name}/", old_below, new_below))
                     if any(files := [it if it and it.mode != TREE else None for it in pair]):
-                        changes[prefix + name] = Change(*files)
+                        changes[prefix + name] = TreeChange(*files)
             level = deeper
         return {path: changes[path] for path in sorted(changes)}
 
-    def find(self, tree: str, path: str) -> Entry | None:
-        entry: Entry | None = Entry(TREE, tree)
+    def find(self, tree: str, path: str) -> TreeEntry | None:
+        entry: TreeEntry | None = TreeEntry(TREE, tree)
         for name in path.split("/") if path else ():
             if entry is None or entry.mode != TREE:
                 return None
@@ -104,7 +104,7 @@ class Trees:
             ]
         return files
 
-    def edit(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
+    def edit(self, tree: str, edits: Mapping[str, TreeEntry | None]) -> str:
         """None removes a path and all below it. A new entry displaces a file or a directory that is in its way."""
         if not edits:
             return tree
@@ -116,9 +116,9 @@ class Trees:
     def empty(self) -> str:
         return self._put({})
 
-    def _edited(self, original: Listing, edits: Mapping[str, Entry | None]) -> Listing:
+    def _edited(self, original: Listing, edits: Mapping[str, TreeEntry | None]) -> Listing:
         listing = dict(original)
-        deeper: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+        deeper: dict[str, dict[str, TreeEntry | None]] = defaultdict(dict)
         for path, entry in edits.items():
             name, _, rest = path.partition("/")
             if rest:
@@ -131,7 +131,7 @@ class Trees:
         listings = self._load(subtrees.values())
         for name, below in deeper.items():
             if inner := self._edited(listings[subtrees[name]] if name in subtrees else {}, below):
-                listing[name] = Entry(TREE, self._put(inner))
+                listing[name] = TreeEntry(TREE, self._put(inner))
             elif name in subtrees:
                 del listing[name]
         return listing
@@ -172,13 +172,13 @@ class Trees:
         return found
 
 
-def stored_listing(store: Store, tree: str) -> Listing | None:
+def stored_listing(store: ObjectStore, tree: str) -> Listing | None:
     """Returns the entries of a tree that is in the store, and not only in the repository."""
     content = store.tree(tree)
     return None if content is None else _parse(content, tree)
 
 
-def edits_between(old: Listing, new: Listing) -> dict[str, Entry | None]:
+def edits_between(old: Listing, new: Listing) -> dict[str, TreeEntry | None]:
     removed = dict.fromkeys(old.keys() - new.keys())
     return removed | {path: entry for path, entry in new.items() if old.get(path) != entry}
 
@@ -191,4 +191,4 @@ def parents(path: str) -> Iterator[str]:
 def _parse(content: bytes, tree: str) -> Listing:
     id_size = len(bytes.fromhex(tree))
     rows = re.findall(rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % id_size, content)
-    return {os.fsdecode(name): Entry(mode.decode(), id.hex()) for mode, name, id in rows}
+    return {os.fsdecode(name): TreeEntry(mode.decode(), id.hex()) for mode, name, id in rows}

@@ -34,12 +34,12 @@ class Researched(Contract, frozen=True):
     sources: Some
 
 
-class Checked(Contract, frozen=True):
+class CheckerResult(Contract, frozen=True):
     verdict: Literal["pass", "fail"]
     checks: Some
 
 
-class Worked(Contract, frozen=True):
+class WorkerResult(Contract, frozen=True):
     status: Literal["done", "blocked"]
     changed: tuple[Text, ...] = ()
 
@@ -47,9 +47,9 @@ class Worked(Contract, frozen=True):
 CONTRACTS: dict[Role, type[Contract]] = {
     Role.SCOUT: Scouted,
     Role.RESEARCHER: Researched,
-    Role.VERIFIER: Checked,
-    Role.WORKER: Worked,
-    Role.SMART_WORKER: Worked,
+    Role.VERIFIER: CheckerResult,
+    Role.WORKER: WorkerResult,
+    Role.SMART_WORKER: WorkerResult,
 }
 
 

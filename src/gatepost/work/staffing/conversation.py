@@ -9,12 +9,12 @@ from gatepost import secrets
 from gatepost.core.error import Exit, GatepostError
 from gatepost.work.staffing import contracts
 from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.store import Store
+from gatepost.work.staffing.store import HelperStore
 
 MOST_CHARACTERS = 1500  # hosts cut longer context
 
 
-class Receipt(Struct, frozen=True):
+class ParentReply(Struct, frozen=True):
     """What a helper is told when it has spoken to its parent."""
 
     said: str
@@ -22,19 +22,19 @@ class Receipt(Struct, frozen=True):
 
 
 class Conversation:
-    def __init__(self, store: Store, helper: Helper, env: Mapping[str, str]) -> None:
+    def __init__(self, store: HelperStore, helper: Helper, env: Mapping[str, str]) -> None:
         self._store = store
         self._secrets = secrets.values_in(env)
         self.helper = helper
 
-    def progress(self, text: str) -> Receipt:
+    def progress(self, text: str) -> ParentReply:
         text = checked(text, self._secrets)
         with self._store.database.transaction():
             self._store.change(self.helper, progress=text)
             self._store.tell_parent(self.helper, f"reports: {quoted(text)}")
-        return Receipt("Your parent will be told.")
+        return ParentReply("Your parent will be told.")
 
-    def ask(self, question: str, seconds: float) -> Receipt:
+    def ask(self, question: str, seconds: float) -> ParentReply:
         """Asking the same again goes on waiting for the same answer."""
         store, question = self._store, checked(question, self._secrets)
         with store.database.transaction():
@@ -43,8 +43,8 @@ class Conversation:
                 store.tell_parent(self.helper, f"asks: {quoted(question)} Answer with the tool helper_answer.")
         if answer := store.wait(self.helper, seconds, lambda it: bool(it.answer)).answer:
             store.change(self.helper, question="", answer="")
-            return Receipt("Your parent has answered.", answer)
-        return Receipt("No answer yet. Ask the same again to wait longer, or put the question in your result.")
+            return ParentReply("Your parent has answered.", answer)
+        return ParentReply("No answer yet. Ask the same again to wait longer, or put the question in your result.")
 
     def answer(self, text: str) -> Helper:
         with self._store.database.transaction():
@@ -53,7 +53,7 @@ class Conversation:
                 raise GatepostError("no-question", message, self.helper.report_command)
             return self._store.change(self.helper, answer=checked(text, self._secrets))
 
-    def hand_in(self, fields: Mapping[str, object], copy_files: Callable[[], tuple[str, ...]]) -> Receipt:
+    def hand_in(self, fields: Mapping[str, object], copy_files: Callable[[], tuple[str, ...]]) -> ParentReply:
         role = self.helper.role
         assert role
         result = contracts.redacted(fields, self._secrets)
@@ -63,7 +63,7 @@ class Conversation:
             message = f"{broken.problem.message} {role.can.result}"
             raise GatepostError(broken.code, message, "gatepost yield --help", Exit.USAGE) from None
         self._store.change(self.helper, result=result, files=copy_files())
-        return Receipt("Your result is in. End now, with its summary as your last message.")
+        return ParentReply("Your result is in. End now, with its summary as your last message.")
 
 
 def checked(text: str, known_secrets: Iterable[str]) -> str:

@@ -12,8 +12,8 @@ from gatepost.core.event import Event
 from gatepost.core.staffing import KIND_PREFIX, Role
 from gatepost.core.text import headline, nearest
 from gatepost.work.staffing import contracts, hosts, limits
-from gatepost.work.staffing.records import Helper, State
-from gatepost.work.staffing.store import LAUNCH_SECONDS, Store, taken
+from gatepost.work.staffing.records import Helper, HelperState
+from gatepost.work.staffing.store import LAUNCH_SECONDS, HelperStore, taken
 
 _DELEGATE = "gatepost delegate ROLE TASK"
 
@@ -21,7 +21,7 @@ _DELEGATE = "gatepost delegate ROLE TASK"
 class HostedHelpers:
     """Those of one event's session. With `governed`, the work gate is on, and helpers without a role count too."""
 
-    def __init__(self, store: Store, policy: Policy, event: Event, *, governed: bool) -> None:
+    def __init__(self, store: HelperStore, policy: Policy, event: Event, *, governed: bool) -> None:
         self._store = store
         self._policy = policy
         self._event = event
@@ -44,7 +44,7 @@ class HostedHelpers:
         if role or (self._governed and not self._host.marks_calls and action.helper not in self._host.readers):
             helper = replace(
                 self._new(role, action.helper),
-                state=State.LAUNCHING if self._host.marks_calls else State.RUNNING,
+                state=HelperState.LAUNCHING if self._host.marks_calls else HelperState.RUNNING,
                 parent=_id_of(parent),
                 task=_task(action),
                 call=self._call,
@@ -57,14 +57,14 @@ class HostedHelpers:
     def started(self) -> Helper | None:
         """No host names the call that a helper comes from, so it is matched with a launch by its kind."""
         event, store = self._event, self._store
-        running = {"state": State.RUNNING, "agent": event.helper, "seen": time.time()}
+        running = {"state": HelperState.RUNNING, "agent": event.helper, "seen": time.time()}
         with store.database.transaction():
             if known := store.helpers.latest(session=event.session, agent=event.helper):
                 afresh = {"problem": None, "result": "", "process": self._process, "stopping": False}
                 return store.change(known, **running, **afresh) if known.ended else known
             if not (role := self._role_of(event.helper_kind)):
                 return None
-            waiting = [it for it in self._live() if it.state is State.LAUNCHING and it.role is role]
+            waiting = [it for it in self._live() if it.state is HelperState.LAUNCHING and it.role is role]
             waiting = [it for it in waiting if it.parent == waiting[0].parent]
             helper = waiting[-1] if waiting else self._new(role, event.helper_kind)
             # The host may have put it in a worktree, whose lease it takes with its first change.
@@ -123,7 +123,7 @@ class HostedHelpers:
 
     def _on_telling_apart(self, kind: str, role: Role | None, parent: Helper | None) -> Problem | None:
         if self._host.marks_calls:
-            launching = (it for it in self._live() if it.state is State.LAUNCHING and it.role is role)
+            launching = (it for it in self._live() if it.state is HelperState.LAUNCHING and it.role is role)
             mixed = any(it.parent != _id_of(parent) and time.time() - it.seen < LAUNCH_SECONDS for it in launching)
             when = "is under way"
         else:

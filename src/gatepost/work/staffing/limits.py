@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Effect, Kind
+from gatepost.core.effect import Analysis, Effect, EffectKind
 from gatepost.core.error import Problem
 from gatepost.core.gate import SERVER
 from gatepost.core.mode import Mode
@@ -19,7 +19,17 @@ Reads = Callable[[Action], bool]  # whether an MCP tool is known only to read
 OWN_TOOLS = frozenset({"yield", "helper_ask", "helper_progress"})
 PARENTS_TOOLS = frozenset({"delegate", "helper_report", "helper_answer", "helper_stop"})
 _HARMLESS_TOOLS = frozenset({"count", "work_status", "helper_list"})
-_COORDINATORS = frozenset({Kind.COMMIT, Kind.PUSH, Kind.INTEGRATE, Kind.SWITCH, Kind.REF, Kind.DISCARD, Kind.REMOTE})
+_COORDINATORS = frozenset(
+    {
+        EffectKind.COMMIT,
+        EffectKind.PUSH,
+        EffectKind.INTEGRATE,
+        EffectKind.SWITCH,
+        EffectKind.REF,
+        EffectKind.DISCARD,
+        EffectKind.REMOTE,
+    }
+)
 _SCRATCH = ("/tmp/", "/var/tmp/", "/private/tmp/", "/private/var/folders/")
 _SAY_SO = 'gatepost yield "WHAT YOU FOUND, AND WHAT IS LEFT"'
 
@@ -46,7 +56,7 @@ def written(action: Action, analysis: Analysis) -> list[str]:
 
 def tool_names(action: Action, analysis: Analysis) -> list[str]:
     """Gatepost's own operations that a call makes, by tool or by command."""
-    commands = [it.detail.replace(" ", "_") for it in analysis.of(Kind.GATEPOST)]
+    commands = [it.detail.replace(" ", "_") for it in analysis.of(EffectKind.GATEPOST)]
     return [action.name] if action.server == SERVER else commands
 
 
@@ -103,16 +113,16 @@ def _on_own_tools(helper: Helper, action: Action, analysis: Analysis) -> Problem
 
 
 def _reader_may(helper: Helper, role: Role, action: Action, analysis: Analysis, effect: Effect, reads: Reads) -> bool:
-    if effect.only_looks or effect.kind is Kind.GATEPOST:
+    if effect.only_looks or effect.kind is EffectKind.GATEPOST:
         return True
-    if effect.kind is Kind.MCP:
+    if effect.kind is EffectKind.MCP:
         return action.server == SERVER or reads(action)
     if not role.can.tests or action.tool is not Tool.SHELL:
         return False
     if effect.changes_path:
         return is_scratch(effect.path)
     # Only a helper that Gatepost runs is kept from writing by the operating system.
-    return effect.kind is Kind.RUN and (helper.delegated or not written(action, analysis))
+    return effect.kind is EffectKind.RUN and (helper.delegated or not written(action, analysis))
 
 
 def _refusal(code: str, message: str) -> Problem:

@@ -8,7 +8,7 @@ from gatepost.caller import Caller
 from gatepost.core.error import Exit, GatepostError
 from gatepost.work.staffing import hosts, limits
 from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.store import Store
+from gatepost.work.staffing.store import HelperStore
 
 
 class Parent(Struct, frozen=True):
@@ -25,7 +25,7 @@ class Parent(Struct, frozen=True):
         return (helper.session, helper.parent) == (self.session, self.helper_id)
 
 
-def calling(store: Store, caller: Caller, cwd: Path) -> Parent:
+def calling(store: HelperStore, caller: Caller, cwd: Path) -> Parent:
     checkout = limits.checkout_or_folder(str(cwd))
     if caller.operator:
         return Parent(checkout)
@@ -43,7 +43,7 @@ def calling(store: Store, caller: Caller, cwd: Path) -> Parent:
     return Parent(checkout, session.id, session.host)
 
 
-def child(store: Store, caller: Caller, cwd: Path, id: str) -> Helper:
+def child(store: HelperStore, caller: Caller, cwd: Path, id: str) -> Helper:
     """The person may look at any helper. An agent has only those that it started."""
     helper = store.get(id)
     if helper is None or not (caller.operator or calling(store, caller, cwd).started(helper)):
@@ -51,7 +51,7 @@ def child(store: Store, caller: Caller, cwd: Path, id: str) -> Helper:
     return helper
 
 
-def calling_helper(store: Store, caller: Caller, cwd: Path) -> Helper:
+def calling_helper(store: HelperStore, caller: Caller, cwd: Path) -> Helper:
     if (helper := calling(store, caller, cwd).helper) is None:
         message = "This is for a scout, a researcher, a verifier or a worker, and you are none of them."
         raise GatepostError("not-a-helper", message, "gatepost helper", Exit.USAGE)

@@ -3,12 +3,12 @@
 from gatepost.core.error import GatepostError
 from gatepost.work.staffing.conversation import quoted
 from gatepost.work.staffing.records import Message
-from gatepost.work.staffing.store import Store
+from gatepost.work.staffing.store import HelperStore
 
 _MOST_WAITING = 20
 
 
-def send(store: Store, sender: str, target: str, text: str) -> str:
+def send(store: HelperStore, sender: str, target: str, text: str) -> str:
     """Returns the target's whole id."""
     linked = [it.target for it in store.links.find(sender=sender)]
     named = [target] if target in linked else [it for it in linked if target and it.startswith(target)]

@@ -12,7 +12,7 @@ from gatepost.core.staffing import Role
 STOPPED = Problem("stopped", "It was stopped. Whatever it had changed is kept.", "git status")
 
 
-class State(StrEnum):
+class HelperState(StrEnum):
     LAUNCHING = "launching"  # a host has been let start it, and has not yet said that it did
     RUNNING = "running"
     DONE = "done"
@@ -26,7 +26,7 @@ class Helper(Struct, frozen=True, kw_only=True):
     parent: str = ""  # the helper that started it, if one did
     task: str = ""
     checkout: str
-    state: State = State.RUNNING
+    state: HelperState = HelperState.RUNNING
     started: float = field(default_factory=time.time)
     seen: float = field(default_factory=time.time)
     process: str = ""  # it cannot outlive this one
@@ -58,7 +58,7 @@ class Helper(Struct, frozen=True, kw_only=True):
 
     @property
     def ended(self) -> bool:
-        return self.state in (State.DONE, State.FAILED)
+        return self.state in (HelperState.DONE, HelperState.FAILED)
 
     @property
     def delegated(self) -> bool:
@@ -100,6 +100,6 @@ class Message(Struct, frozen=True, kw_only=True):
     peer: str = ""  # the session that sent it
 
 
-class Link(Struct, frozen=True):
+class PeerLink(Struct, frozen=True):
     sender: str
     target: str

@@ -6,14 +6,14 @@ from msgspec.structs import asdict, replace
 from gatepost.core.error import Exit, Problem
 from gatepost.core.text import headline
 from gatepost.work.staffing import contracts
-from gatepost.work.staffing.records import STOPPED, Helper, State
+from gatepost.work.staffing.records import STOPPED, Helper, HelperState
 
 
-class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class HelperReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     role: str
     task: str
-    state: State
+    state: HelperState
     stopped: bool = False  # that is why it failed
     progress: str = ""
     question: str = ""
@@ -31,27 +31,27 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return Exit.FAILED if self.error else Exit.DONE
 
     @property
-    def brief(self) -> "Report":
+    def brief(self) -> "HelperReport":
         return replace(self, result=None, files=(), error=None)
 
 
 class Reports(Struct, frozen=True):
-    helpers: tuple[Report, ...]
+    helpers: tuple[HelperReport, ...]
 
 
-def report(helper: Helper) -> Report:
+def report(helper: Helper) -> HelperReport:
     """The contract is held to here, whatever was stored and by whichever version."""
     result, error = None, helper.problem
-    if helper.state is State.DONE and helper.role:
+    if helper.state is HelperState.DONE and helper.role:
         try:
             result = asdict(contracts.read(helper.role, helper.result))
         except contracts.Broken as broken:
             error = broken.problem
-    return Report(
+    return HelperReport(
         id=helper.id,
         role=helper.role or helper.kind,
         task=headline(helper.task),
-        state=State.FAILED if error else helper.state,
+        state=HelperState.FAILED if error else helper.state,
         stopped=error is not None and error.code == STOPPED.code,
         progress="" if helper.ended else helper.progress,
         question=helper.open_question,

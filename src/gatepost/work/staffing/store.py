@@ -13,20 +13,20 @@ from gatepost.ledger.sessions import SessionTable
 from gatepost.ledger.work import Table
 from gatepost.lineage import is_running
 from gatepost.work.refusals import refuse
-from gatepost.work.staffing.records import STOPPED, Helper, Link, Message, State
+from gatepost.work.staffing.records import STOPPED, Helper, HelperState, Message, PeerLink
 
 LAUNCH_SECONDS = 60  # within which a host that was let start a helper says that it did
 POLL_SECONDS = 0.05
 
 
-class Store:
+class HelperStore:
     def __init__(self, database: Database, idle: float) -> None:
         self.database = database
         self.helpers = Table(
             database, "helpers", Helper, "id", "session", "agent", "checkout", "lease", "seen", "ended"
         )
         self.messages = Table(database, "letters", Message, "session", "helper")
-        self.links = Table(database, "peer_links", Link, "sender", "target")
+        self.links = Table(database, "peer_links", PeerLink, "sender", "target")
         self.sessions = SessionTable(database)
         self._idle = idle
 
@@ -62,7 +62,7 @@ class Store:
     def writer(self, checkout: str) -> Helper | None:
         """A lease lasts as long as its holder's process. A host's helper may vanish unheard, so it must be seen."""
         for holder in map(self._recovered, self.helpers.find(lease=checkout)):
-            patience = LAUNCH_SECONDS if holder.state is State.LAUNCHING else self._idle
+            patience = LAUNCH_SECONDS if holder.state is HelperState.LAUNCHING else self._idle
             if holder.lease and (holder.delegated or time.time() - holder.seen < patience):
                 return holder
         return None
@@ -90,7 +90,7 @@ class Store:
             stored = self.helpers.latest(id=helper.id) or helper
             if stored.ended:
                 return stored
-            state = State.FAILED if problem else State.DONE
+            state = HelperState.FAILED if problem else HelperState.DONE
             helper = self.change(helper, state=state, problem=problem, lease="", question="", **changes)
             for child in self.helpers.find(session=helper.session, ended=False):
                 if child.parent == helper.id:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
-from gatepost.work.state.records import Review, Work
+from gatepost.work.state.records import PlanReview, Work
 
 MAX_BYTES = 200_000
 _LARGEST_FILE = 5 * MAX_BYTES  # a line break can take four bytes
@@ -50,6 +50,6 @@ def is_accepted(work: Work) -> bool:
     return acceptance is not None and acceptance.text == text_of(work)
 
 
-def review_of(work: Work | None, text: str) -> Review | None:
+def review_of(work: Work | None, text: str) -> PlanReview | None:
     review = work.plan.review if work and work.plan else None
     return review if review and review.digest == digest(text) else None

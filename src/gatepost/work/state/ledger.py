@@ -10,8 +10,15 @@ from gatepost.core.evidence import CheckResult
 from gatepost.core.text import printable
 from gatepost.ledger import Database
 from gatepost.ledger.work import Table
-from gatepost.work.state.lifecycle import State
-from gatepost.work.state.records import Call, Commit, Entry, SessionRecord, Verification, Work
+from gatepost.work.state.lifecycle import WorkState
+from gatepost.work.state.records import (
+    RecordedCall,
+    RecordedCommit,
+    SessionRecord,
+    Verification,
+    Work,
+    WorkHistoryEntry,
+)
 
 _LOOK_BACK = 20
 
@@ -20,12 +27,12 @@ class WorkLedger:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.works = Table(database, "works", Work, "id", "checkout", "finished")
-        self.history = Table(database, "work_history", Entry, "work")
+        self.history = Table(database, "work_history", WorkHistoryEntry, "work")
         self.sessions = Table(database, "work_seats", SessionRecord, "session", "writes")
-        self.calls = Table(database, "work_calls", Call, "session", "id", "checkout")
+        self.calls = Table(database, "work_calls", RecordedCall, "session", "id", "checkout")
         self.verifications = Table(database, "work_verifications", Verification, "work", "tree")
         self.runs = Table(database, "work_runs", CheckResult, "tree", "definition")
-        self.commits = Table(database, "work_commits", Commit, "id", "work", "stamp")
+        self.commits = Table(database, "work_commits", RecordedCommit, "id", "work", "stamp")
 
     def work(self, id: str) -> Work | None:
         return self.works.latest(id=id) if id else None
@@ -39,13 +46,13 @@ class WorkLedger:
 
     def holder(self, work: Work, paths: Set[str]) -> Work | None:
         """Other active work in the same checkout, whose changes are among these paths."""
-        others = (it for it in self.unfinished(work.checkout) if it.id != work.id and it.state is State.ACTIVE)
+        others = (it for it in self.unfinished(work.checkout) if it.id != work.id and it.state is WorkState.ACTIVE)
         return next((it for it in others if it.scope.paths & paths), None)
 
     def save(self, work: Work, by: str, what: str) -> Work:
         """A change of state and its line of history are one transaction."""
         with self.database.transaction():
-            self.history.put(Entry(work.id, time.time(), by, what))
+            self.history.put(WorkHistoryEntry(work.id, time.time(), by, what))
             return self.works.put(work)
 
     def note(self, work: Work, by: str, what: str) -> None:

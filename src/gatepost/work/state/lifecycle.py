@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class State(StrEnum):
+class WorkState(StrEnum):
     ACTIVE = "active"
     PAUSED = "paused"
     COMPLETED = "completed"
@@ -11,7 +11,7 @@ class State(StrEnum):
 
     @property
     def is_final(self) -> bool:
-        return self in (State.COMPLETED, State.ABANDONED)
+        return self in (WorkState.COMPLETED, WorkState.ABANDONED)
 
 
 class Move(StrEnum):
@@ -22,14 +22,14 @@ class Move(StrEnum):
 
 
 _MOVES = {
-    (State.ACTIVE, Move.PAUSE): State.PAUSED,
-    (State.ACTIVE, Move.COMPLETE): State.COMPLETED,
-    (State.ACTIVE, Move.ABANDON): State.ABANDONED,
-    (State.PAUSED, Move.RESUME): State.ACTIVE,
-    (State.PAUSED, Move.COMPLETE): State.COMPLETED,
-    (State.PAUSED, Move.ABANDON): State.ABANDONED,
+    (WorkState.ACTIVE, Move.PAUSE): WorkState.PAUSED,
+    (WorkState.ACTIVE, Move.COMPLETE): WorkState.COMPLETED,
+    (WorkState.ACTIVE, Move.ABANDON): WorkState.ABANDONED,
+    (WorkState.PAUSED, Move.RESUME): WorkState.ACTIVE,
+    (WorkState.PAUSED, Move.COMPLETE): WorkState.COMPLETED,
+    (WorkState.PAUSED, Move.ABANDON): WorkState.ABANDONED,
 }
 
 
-def after(state: State, move: Move) -> State | None:
+def after(state: WorkState, move: Move) -> WorkState | None:
     return _MOVES.get((state, move))

@@ -8,12 +8,12 @@ from gatepost.core.error import Problem
 from gatepost.core.evidence import CheckResult
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.depth import Depth
-from gatepost.work.state.lifecycle import State
-from gatepost.work.state.scope import Reach, Scope
+from gatepost.work.state.lifecycle import WorkState
+from gatepost.work.state.scope import CallExtent, WorkScope
 from gatepost.work.undo.unsaved import Survey
 
 
-class Review(Struct, frozen=True):
+class PlanReview(Struct, frozen=True):
     digest: str  # of the text that was read
     by: str
     notes: str
@@ -27,7 +27,7 @@ class Acceptance(Struct, frozen=True):
 
 class Plan(Struct, frozen=True):
     draft: str  # the file that holds it
-    review: Review | None = None
+    review: PlanReview | None = None
     acceptance: Acceptance | None = None
 
 
@@ -35,13 +35,13 @@ class Work(Struct, frozen=True, kw_only=True):
     id: str
     title: str
     depth: Depth
-    state: State = State.ACTIVE
+    state: WorkState = WorkState.ACTIVE
     session: str  # whose it is; empty while it is the person's own
     checkout: str
     branch: str | None  # where it was opened, for the record only
     baseline: Snapshot
     seen: Snapshot  # as of which `scope` holds
-    scope: Scope = Scope()
+    scope: WorkScope = WorkScope()
     owed: frozenset[str] = frozenset()  # paths that reached HEAD unverified, whose checks are due as well
     plan: Plan | None = None
     waived: str = ""  # the tree that the person lets be committed unverified
@@ -77,7 +77,7 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
         return not self.ended and now - self.seen < idle
 
 
-class Call(Struct, frozen=True, kw_only=True):
+class RecordedCall(Struct, frozen=True, kw_only=True):
     """A call that may change a checkout, from just before it runs until its end is heard of or its turn is over."""
 
     session: str
@@ -86,7 +86,7 @@ class Call(Struct, frozen=True, kw_only=True):
     helper: str
     work: str  # empty when its changes are no work's
     label: str
-    reach: Reach
+    reach: CallExtent
     started: float
     before: Snapshot
     integrating: bool  # a merge or a rebase was under way before it
@@ -113,23 +113,23 @@ class Verification(Struct, frozen=True, kw_only=True):
     problem: Problem | None = None  # None is a pass
 
 
-class Standing(StrEnum):
+class CommitBasis(StrEnum):
     VERIFIED = "verified"
     WAIVED = "waived"  # unverified, with the person's approval
     INTEGRATED = "integrated"  # made by a merge, a rebase or the like
     UNVERIFIED = "unverified"
 
 
-class Commit(Struct, frozen=True, kw_only=True):
+class RecordedCommit(Struct, frozen=True, kw_only=True):
     id: str
     work: str
     tree: str
     stamp: str  # of what a rebase keeps: the author, the author's date and the subject
-    standing: Standing
+    standing: CommitBasis
     waiver: str = ""
 
 
-class Entry(Struct, frozen=True):
+class WorkHistoryEntry(Struct, frozen=True):
     """A line of a work's history."""
 
     work: str

@@ -10,7 +10,7 @@ from gatepost.work.snapshot.trees import parents
 Paths = frozenset[str]
 
 
-class Scope(Struct, frozen=True, kw_only=True):
+class WorkScope(Struct, frozen=True, kw_only=True):
     paths: Paths = frozenset()
     mixed: Paths = frozenset()  # those of `paths` that already held someone else's changes
     aside: Paths = frozenset()  # someone else's changes that a call stashed
@@ -19,7 +19,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     beside: Paths = frozenset()  # other changes, which it did not bring in
 
 
-class Reach(Struct, frozen=True, kw_only=True):
+class CallExtent(Struct, frozen=True, kw_only=True):
     """How a call may change one checkout."""
 
     named: tuple[str, ...] = ()  # files and directories, from the root
@@ -46,7 +46,7 @@ class Difference(Struct, frozen=True, kw_only=True):
     integrating: bool  # a merge or a rebase was under way at either end
 
 
-def after_call(scope: Scope, reach: Reach, difference: Difference) -> Scope:
+def after_call(scope: WorkScope, reach: CallExtent, difference: Difference) -> WorkScope:
     gained = reach.names(difference.changed)
     newly_dirty = difference.dirty_after - difference.dirty_before
     if reach.integrates:
@@ -64,10 +64,10 @@ def after_call(scope: Scope, reach: Reach, difference: Difference) -> Scope:
     return replace(scope, paths=scope.paths | gained, mixed=scope.mixed | gained & theirs)
 
 
-def between_calls(scope: Scope, edited: Paths, committed: Paths) -> Scope:
+def between_calls(scope: WorkScope, edited: Paths, committed: Paths) -> WorkScope:
     """What someone has committed and then changed again is their change."""
     return within(replace(scope, mixed=scope.mixed | edited), scope.paths - (committed & edited))
 
 
-def within(scope: Scope, paths: Set[str]) -> Scope:
+def within(scope: WorkScope, paths: Set[str]) -> WorkScope:
     return replace(scope, paths=scope.paths & paths, mixed=scope.mixed & paths)

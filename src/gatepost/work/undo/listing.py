@@ -11,7 +11,7 @@ from gatepost.work.snapshot.store import GONE
 from gatepost.work.undo import Checkpoints
 
 
-class Call(Struct, frozen=True, kw_only=True):
+class CheckpointSummary(Struct, frozen=True, kw_only=True):
     id: int
     at: datetime
     session: str
@@ -23,12 +23,12 @@ class Call(Struct, frozen=True, kw_only=True):
     lost: bool  # a tree that it needs is gone, so its paths are unknown
 
 
-class Calls(Struct, frozen=True):
-    checkpoints: list[Call]  # newest first
+class CheckpointList(Struct, frozen=True):
+    checkpoints: list[CheckpointSummary]  # newest first
     total: int
 
 
-def recent_calls(checkpoints: Checkpoints, limit: int) -> Calls:
+def recent_calls(checkpoints: Checkpoints, limit: int) -> CheckpointList:
     every = checkpoints.all()
     undone: set[int] = set()
     calls = []
@@ -36,7 +36,7 @@ def recent_calls(checkpoints: Checkpoints, limit: int) -> Calls:
         if checkpoint.id not in undone and not checkpoint.unconfirmed:
             undone.update(checkpoint.undoes)
         paths = _paths(checkpoints, checkpoint)
-        call = Call(
+        call = CheckpointSummary(
             id=checkpoint.id,
             at=datetime.fromtimestamp(checkpoint.at, UTC),
             session=checkpoint.session,
@@ -48,7 +48,7 @@ def recent_calls(checkpoints: Checkpoints, limit: int) -> Calls:
             lost=paths is None,
         )
         calls.append(call)
-    return Calls(calls, len(every))
+    return CheckpointList(calls, len(every))
 
 
 def _paths(checkpoints: Checkpoints, checkpoint: Checkpoint) -> list[str] | None:

@@ -8,10 +8,10 @@ from pathlib import Path
 from gatepost.git.move import disk
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import gone
-from gatepost.work.snapshot.trees import Change, Entry, parents
+from gatepost.work.snapshot.trees import TreeChange, TreeEntry, parents
 
 
-def outgoing(root: Path, changes: Mapping[str, Change]) -> disk.Found:
+def outgoing(root: Path, changes: Mapping[str, TreeChange]) -> disk.Found:
     """Return all that has to leave the checkout for these changes to be made."""
     found: disk.Found = {}
     for path, change in changes.items():
@@ -19,7 +19,7 @@ def outgoing(root: Path, changes: Mapping[str, Change]) -> disk.Found:
     return found
 
 
-def obstacles(leaving: disk.Found, changes: Mapping[str, Change]) -> list[str]:
+def obstacles(leaving: disk.Found, changes: Mapping[str, TreeChange]) -> list[str]:
     """Return those of the leaving files that the changes do not account for, and that would not be saved."""
     saved = {path for path, change in changes.items() if change.before}
     return sorted(path for path, status in leaving.items() if not disk.is_folder(status) and path not in saved)
@@ -31,7 +31,7 @@ def folder_modes(root: Path, leaving: disk.Found) -> dict[str, int]:
     return {folder: stat.S_IMODE(os.lstat(root / folder).st_mode) for folder in folders}
 
 
-def stage(snapshots: Snapshots, changes: Mapping[str, Change], modes: Mapping[str, int], into: Path) -> None:
+def stage(snapshots: Snapshots, changes: Mapping[str, TreeChange], modes: Mapping[str, int], into: Path) -> None:
     """Write the files that the changes leave, and give their folders these permissions."""
     written = {path: change.after for path, change in changes.items() if change.after}
     for path, entry in written.items():
@@ -41,7 +41,7 @@ def stage(snapshots: Snapshots, changes: Mapping[str, Change], modes: Mapping[st
         (into / folder).chmod(modes[folder] | stat.S_IRWXU)  # only a writable folder can be moved
 
 
-def _write(snapshots: Snapshots, entry: Entry, file: Path) -> None:
+def _write(snapshots: Snapshots, entry: TreeEntry, file: Path) -> None:
     pieces = snapshots.store.read(entry.id)
     if not entry.is_file:
         file.symlink_to(os.fsdecode(b"".join(pieces)))

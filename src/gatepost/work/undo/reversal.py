@@ -10,14 +10,14 @@ from gatepost.git.move import disk
 from gatepost.ledger.undo import Checkpoint
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import ignored
-from gatepost.work.snapshot.trees import GITLINK, Change, Entry, parents
+from gatepost.work.snapshot.trees import GITLINK, TreeChange, TreeEntry, parents
 from gatepost.work.undo.pointers import with_real_content
 
 _LARGEST_MERGED = 4 * 1024 * 1024  # git holds the three versions in memory, several times over
 
 
 class Reversal(Struct, frozen=True, kw_only=True):
-    changes: dict[str, Change]  # from the present to the result
+    changes: dict[str, TreeChange]  # from the present to the result
     calls: list[int]  # those that have a part in the changes, oldest first
     seen: disk.Found  # the files as they were just before they were saved
     conflicts: list[str]  # paths where the result drops a later change which could not be merged
@@ -34,7 +34,7 @@ def reverse(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_on
         seen |= disk.file_at(snapshots.root, path)
     present = snapshots.read_disk(sorted(seen))
 
-    result: dict[str, Entry | None] = dict(present)
+    result: dict[str, TreeEntry | None] = dict(present)
     reversed_paths: dict[int, set[str]] = {}
     conflicts: set[str] = set()
     left: set[str] = set()
@@ -54,7 +54,7 @@ def reverse(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_on
     differing = {path: entry for path, entry in sorted(result.items()) if entry != present.get(path)}
     stored = snapshots.store.sizes({entry.id for entry in differing.values() if entry})
     lost = {path for path, entry in differing.items() if entry and entry.id not in stored}
-    changes = {path: Change(present.get(path), entry) for path, entry in differing.items() if path not in lost}
+    changes = {path: TreeChange(present.get(path), entry) for path, entry in differing.items() if path not in lost}
     return Reversal(
         changes=changes,
         calls=sorted(id for id, paths in reversed_paths.items() if not paths.isdisjoint(changes)),
@@ -66,12 +66,14 @@ def reverse(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_on
     )
 
 
-def _changes(snapshots: Snapshots, checkpoint: Checkpoint) -> dict[str, Change]:
+def _changes(snapshots: Snapshots, checkpoint: Checkpoint) -> dict[str, TreeChange]:
     changes = snapshots.trees.changes(checkpoint.before, checkpoint.after)
     return changes if checkpoint.started else with_real_content(snapshots, changes)
 
 
-def _unsure(snapshots: Snapshots, checkpoint: Checkpoint, changes: dict[str, Change], existing: set[str]) -> set[str]:
+def _unsure(
+    snapshots: Snapshots, checkpoint: Checkpoint, changes: dict[str, TreeChange], existing: set[str]
+) -> set[str]:
     """Submodules, and files that may only have entered or left the snapshot because of what git ignores."""
     links = {path for path, change in changes.items() if any(entry and entry.mode == GITLINK for entry in change)}
     if checkpoint.undoes:
@@ -96,7 +98,7 @@ def _ignored_in(snapshots: Snapshots, tree: str, paths: Sequence[str]) -> set[st
         return ignored(snapshots.git.at(scratch), paths, f"--git-dir={snapshots.git_dir}", "--work-tree=.")
 
 
-def _reversed(snapshots: Snapshots, now: Entry | None, change: Change) -> tuple[Entry | None, bool]:
+def _reversed(snapshots: Snapshots, now: TreeEntry | None, change: TreeChange) -> tuple[TreeEntry | None, bool]:
     """What a path holds without a change, and whether all later changes to it are kept."""
     before, after = change
     if now in (before, after):
@@ -111,7 +113,7 @@ def _reversed(snapshots: Snapshots, now: Entry | None, change: Change) -> tuple[
         return before, False
     flipped = before.permissions ^ after.permissions
     permissions = (now.permissions & ~flipped) | (before.permissions & flipped)
-    return Entry(f"{stat.S_IFREG | permissions:o}", merged), True
+    return TreeEntry(f"{stat.S_IFREG | permissions:o}", merged), True
 
 
 def _merged(snapshots: Snapshots, now: str, after: str, before: str) -> str | None:

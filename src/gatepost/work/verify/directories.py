@@ -17,7 +17,7 @@ from gatepost.core.digest import digest
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.git.repository import worktrees
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.scope import Paths
 
@@ -26,7 +26,7 @@ _WHO = {"NAME": "Gatepost", "EMAIL": "gatepost@localhost"}
 _SIGNATURE = {f"GIT_{role}_{part}": it for role in ("AUTHOR", "COMMITTER") for part, it in _WHO.items()}
 
 
-def surplus(checkout: Checkout, now: Snapshot, tree: str) -> Paths:
+def surplus(checkout: WorkCheckout, now: Snapshot, tree: str) -> Paths:
     """Where the checkout holds something other than the tree. A snapshot does not look inside a submodule."""
     changed = checkout.changed(tree, now.tree)
     if not (checkout.clone.root / ".gitmodules").exists():
@@ -36,7 +36,7 @@ def surplus(checkout: Checkout, now: Snapshot, tree: str) -> Paths:
     return changed | {path for _, _, state, *_, path in records if state[0] == "S" and state[2:] != ".."}
 
 
-def obstacle(checkout: Checkout) -> str:
+def obstacle(checkout: WorkCheckout) -> str:
     """Why checks would not see just the tree in the person's checkout, although it has no other changes. Or nothing."""
     root = checkout.clone.root
     if any(not os.path.lexists(root / path) for path in checkout.snapshots.index().sparse):
@@ -46,14 +46,14 @@ def obstacle(checkout: Checkout) -> str:
     return ""
 
 
-def conditions(checkout: Checkout, sandbox: Sandbox, *, in_place: bool) -> str:
+def conditions(checkout: WorkCheckout, sandbox: Sandbox, *, in_place: bool) -> str:
     """A digest of what checks get from the caller. In place, that includes the ignored files of that very checkout."""
     clone = checkout.clone
     return digest([conditions_of(clone, clone.git.env, sandbox), bytes(clone.root) if in_place else None])
 
 
 @contextmanager
-def in_place(checkout: Checkout, now: Snapshot, sandbox: Sandbox) -> Iterator[Prepared]:
+def in_place(checkout: WorkCheckout, now: Snapshot, sandbox: Sandbox) -> Iterator[Prepared]:
     root = checkout.clone.root
     # Python trusts its bytecode after an edit that keeps a file's size and the second of its mtime.
     for source in (Path(it) for it in checkout.dirty(now) if it.endswith(".py")):
@@ -66,12 +66,12 @@ def in_place(checkout: Checkout, now: Snapshot, sandbox: Sandbox) -> Iterator[Pr
     yield Prepared(root, {**env, "PWD": str(root), **_NO_BYTECODE}, sandbox)
 
 
-def _holds(checkout: Checkout, tree: str, path: Path) -> bool:
+def _holds(checkout: WorkCheckout, tree: str, path: Path) -> bool:
     return checkout.snapshots.trees.find(tree, str(path)) is not None
 
 
 @contextmanager
-def clean(checkout: Checkout, commit: str, sandbox: Sandbox, stop: Stop, work: str) -> Iterator[Prepared]:
+def clean(checkout: WorkCheckout, commit: str, sandbox: Sandbox, stop: Stop, work: str) -> Iterator[Prepared]:
     clone = checkout.clone
     with (
         Checkouts(clone, clone.git.env, sandbox).clean(commit, checkout.policy, stop, work) as prepared,
@@ -84,7 +84,7 @@ def clean(checkout: Checkout, commit: str, sandbox: Sandbox, stop: Stop, work: s
         yield replace(prepared, env={**prepared.env, **_NO_BYTECODE})
 
 
-def _installed(checkout: Checkout, commit: str) -> Iterator[str]:
+def _installed(checkout: WorkCheckout, commit: str) -> Iterator[str]:
     """The person's installed dependencies, without which no check would run where no `setup` installs them."""
     git = checkout.clone.git
     for name in (it.removesuffix("/") for it in git.fields("ls-files", "-z", "--others", "--directory")):
@@ -129,7 +129,7 @@ def _counterpart(entry: Path, their_root: Path, our_root: Path) -> Path:
     return entry
 
 
-def commit_of(checkout: Checkout, tree: str, head: str | None) -> str:
+def commit_of(checkout: WorkCheckout, tree: str, head: str | None) -> str:
     """A commit that the repository can check out. No ref reaches it, so git's own gc removes it."""
     checkout.snapshots.show_to_git(tree)
     private = checkout.snapshots.git

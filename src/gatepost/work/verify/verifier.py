@@ -20,7 +20,7 @@ from gatepost.core.terminal import Progress
 from gatepost.core.text import listed, printable, short
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.guards.reflection import reflect
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state import drafts
@@ -30,7 +30,7 @@ from gatepost.work.verify import directories
 
 @dataclass(frozen=True)
 class Verifier:
-    checkout: Checkout
+    checkout: WorkCheckout
     sandbox: Sandbox
     agents: Agents
     progress: Callable[[Progress], None]

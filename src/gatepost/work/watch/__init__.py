@@ -13,12 +13,12 @@ from collections.abc import Callable, Iterable
 from gatepost.clone import Clone
 from gatepost.core.error import GatepostError
 from gatepost.work.snapshot import Snapshot, Snapshots
-from gatepost.work.snapshot.content import Disk, Unsaved, every_file
+from gatepost.work.snapshot.content import FileModes, Unsaved, every_file
 from gatepost.work.snapshot.store import GONE
 from gatepost.work.snapshot.trees import GITLINK, parents
 from gatepost.work.watch import stamps
 from gatepost.work.watch.monitor import EVERYTHING, Monitor, OutOfWatchesError, outermost
-from gatepost.work.watch.status import Status
+from gatepost.work.watch.status import StatusMonitor
 from gatepost.work.watch.unfiltered import Unfiltered
 
 MOST_CHECKOUTS = 256
@@ -34,9 +34,9 @@ def best_monitor(snapshots: Snapshots) -> Monitor:
         try:
             return Inotify(snapshots)
         except (OSError, OutOfWatchesError):  # the user's inotify queues or watches are all taken
-            return Status(snapshots)
+            return StatusMonitor(snapshots)
     else:
-        return Status(snapshots)
+        return StatusMonitor(snapshots)
 
 
 class Watch:
@@ -55,7 +55,7 @@ class Watch:
             try:
                 return self._take(self._monitor, saving)
             except OutOfWatchesError:
-                return self._take(Status, saving)
+                return self._take(StatusMonitor, saving)
             except GatepostError as error:
                 if error.code != GONE:
                     raise
@@ -149,7 +149,7 @@ class _Run:
         if EVERYTHING in paths or not self._unfiltered:
             self._unfiltered = Unfiltered(self._snapshots, self._index)
         else:
-            self._unfiltered.forget(filter(Disk(self._snapshots.root).is_directory, paths))
+            self._unfiltered.forget(filter(FileModes(self._snapshots.root).is_directory, paths))
         self._tree, self._disk = self._snapshots.reread(
             self._index, paths, self._tree, self._disk, self._unfiltered, self._unsaved
         )
@@ -172,7 +172,7 @@ class _Run:
 
     def _widened(self, paths: Iterable[str]) -> list[str]:
         """A file of rules stands for its directory, and a path behind a link or in another repository for that."""
-        disk = Disk(self._snapshots.root)
+        disk = FileModes(self._snapshots.root)
 
         def is_boundary(directory: str) -> bool:
             tracked = self._snapshots.trees.find(self._index.tracked, directory)

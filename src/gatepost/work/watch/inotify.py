@@ -9,7 +9,7 @@ from inotify_simple import flags
 
 from gatepost.core.digest import digest
 from gatepost.work.snapshot import Snapshots
-from gatepost.work.snapshot.content import Disk
+from gatepost.work.snapshot.content import FileModes
 from gatepost.work.snapshot.index import Index
 from gatepost.work.snapshot.store import ignored
 from gatepost.work.snapshot.trees import TREE, parents
@@ -44,7 +44,7 @@ class Inotify:
     def follow(self, paths: Sequence[str], index: Index) -> Sequence[str]:
         paths = outermost(next((it for it in parents(path) if it not in self._watched), path) for path in paths)
         self._forget({path for path in paths if path in self._watched or path in self._blind})
-        disk = Disk(self._root)
+        disk = FileModes(self._root)
         level = [path for path in paths if disk.is_directory(path)]
         while level:
             unwanted = ignored(self._snapshots.git, filter(None, level))

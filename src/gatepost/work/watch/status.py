@@ -19,7 +19,7 @@ _SETTINGS = (
 )
 
 
-class Status:
+class StatusMonitor:
     def __init__(self, snapshots: Snapshots) -> None:
         self._original = snapshots.git_dir / "index"
         self._scratch = ExitStack()

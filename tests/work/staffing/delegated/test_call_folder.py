@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from gatepost.core.error import Exit, GatepostError
-from gatepost.work.staffing.conversation import Receipt
+from gatepost.work.staffing.conversation import ParentReply
 from gatepost.work.staffing.delegated.call_folder import CallFolder
 from tests.support.cli import wait_for
 from tests.support.staff import bind
@@ -13,14 +13,14 @@ def test_an_unreadable_call_still_gets_a_reply(tmp_path, content):
     calls = CallFolder(tmp_path / "calls")
     with calls.opened():
         (calls.requests / "a.json").write_bytes(content)
-        calls.serve(lambda _: Receipt("Heard."))
+        calls.serve(lambda _: ParentReply("Heard."))
         wait_for((reply := calls.path / "replies/a.json").exists)
         assert msgspec.json.decode(reply.read_bytes())["exit"] == Exit.USAGE
 
 
 def test_a_call_after_the_run_does_not_wait(tmp_path):
     with pytest.raises(GatepostError, match="run is over"):
-        CallFolder(tmp_path).call("yield", {}, Receipt)
+        CallFolder(tmp_path).call("yield", {}, ParentReply)
 
 
 def test_a_helpers_command_keeps_its_exit_code_and_may_hold_bytes_that_are_not_utf8(repo):

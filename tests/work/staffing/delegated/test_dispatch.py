@@ -7,8 +7,8 @@ import signal
 from gatepost.app import staffing
 from gatepost.app.session import role_gates
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Moment, Ruling
-from gatepost.core.gate import Charter
+from gatepost.core.event import EventKind, Ruling
+from gatepost.core.gate import RoleLimits
 from tests.support.cli import wait_for
 from tests.support.coder import refused
 from tests.support.repo import Repo
@@ -157,11 +157,11 @@ def test_a_helper_follows_its_sessions_mode_and_ends_with_it(lead, project):
     bind(worker=FOREVER)
     id = lead.tool("delegate", role="worker", task="Do.", background=True)["id"]
     write = Action(tool=Tool.WRITE, name="Write", cwd=str(project.path), paths=("new.py",), content="new\n")
-    with role_gates(project.app())(Charter("worker", str(project.path), writes=True, helper=id)) as role_gate:
+    with role_gates(project.app())(RoleLimits("worker", str(project.path), writes=True, helper=id)) as role_gate:
         assert role_gate.decide(write).ruling is Ruling.ALLOW
         lead.request("/gatepost plan")
         assert "In plan mode" in role_gate.decide(write).reason
-    lead.hear(Moment.SESSION_END)
+    lead.evaluate(EventKind.SESSION_END)
     assert project.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"] == "stopped"
 
 

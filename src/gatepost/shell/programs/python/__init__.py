@@ -6,12 +6,12 @@ import sys
 import warnings
 from collections import ChainMap
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs.inline import mentions
-from gatepost.shell.programs.python.calls import DELETES, SENSITIVE, SPAWNS, Calls
+from gatepost.shell.programs.python.calls import DELETES, SENSITIVE, SPAWNS, PythonCalls
 from gatepost.shell.value import UNKNOWN, Value
 
 _ONLY_NAMES = Names("python.only_names")
@@ -54,7 +54,7 @@ def _unseen_arguments(name: str, node: ast.Call) -> list[ast.expr]:
     return []
 
 
-class _Reader(Calls, ast.NodeVisitor):
+class _Reader(PythonCalls, ast.NodeVisitor):
     def __init__(self, call: Call, arguments: list[Value]) -> None:
         super().__init__(call, arguments)
         self.unseen: set[ast.expr] = set()  # expressions whose value is only tested, or handed to a child
@@ -91,7 +91,7 @@ class _Reader(Calls, ast.NodeVisitor):
                 self.call.unknown(f"`from {module} import *`")
             if not self.runs and full.partition(".")[0] not in sys.stdlib_module_names:
                 self.runs = True
-                self.call.here(Kind.RUN)
+                self.call.here(EffectKind.RUN)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
         self.visit_Import(node)

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from gatepost.core.effect import Hazard, Kind
+from gatepost.core.effect import EffectKind, Hazard
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import sql
 from gatepost.shell.programs.network import request
@@ -23,11 +23,11 @@ _LOADS = Names("python.loads")
 _SAVES = Names("python.saves")
 SENSITIVE = Names("python.sensitive")
 _PROGRAMS = {it: Names(f"python.{it}") for it in ("mv", "cp", "ln")}
-_METHODS = {"unlink": Kind.DELETE, "read_text": Kind.READ, "read_bytes": Kind.READ}
-_METHODS |= dict.fromkeys(_EDITS_PATH.words, Kind.EDIT)
+_METHODS = {"unlink": EffectKind.DELETE, "read_text": EffectKind.READ, "read_bytes": EffectKind.READ}
+_METHODS |= dict.fromkeys(_EDITS_PATH.words, EffectKind.EDIT)
 
 
-class Calls(Values):
+class PythonCalls(Values):
     fetched = False  # something has been read from the network
 
     def function(self, name: str, node: ast.Call) -> bool:
@@ -36,7 +36,9 @@ class Calls(Values):
             self._open(first, self.argument(node, 1, "mode", "r"))
         elif name in DELETES or name in _CREATES or name == "os.truncate":
             for path in first:
-                self.call.touch(Kind.EDIT if name in _CREATES else Kind.DELETE, path, recursive=name == "shutil.rmtree")
+                self.call.touch(
+                    EffectKind.EDIT if name in _CREATES else EffectKind.DELETE, path, recursive=name == "shutil.rmtree"
+                )
         elif program := next((program for program, names in _PROGRAMS.items() if name in names), ""):
             for source in first:
                 self.call.run([Value(program), source, *self.argument(node, 1)[:1]])
@@ -105,7 +107,7 @@ class Calls(Values):
             self._destroy(method, node)
         elif (method in _LOADS or method in _SAVES) and node.args:
             for path in (it for it in self.argument(node, 0) if it.exact and re.fullmatch(r"[\w~./-]+", it.text)):
-                self._touch(Kind.READ if method in _LOADS else Kind.EDIT, path)
+                self._touch(EffectKind.READ if method in _LOADS else EffectKind.EDIT, path)
 
     def _destroy(self, method: str, node: ast.Call) -> None:
         if self.name(node.func).startswith("numpy.") or self.argument(node, 0)[0].text.startswith("/"):  # or a route
@@ -115,16 +117,19 @@ class Calls(Values):
         else:
             self.call.danger(Hazard.DATABASE, f"Python that calls {method}()")
 
-    def _touch(self, kind: Kind, path: Value) -> None:
+    def _touch(self, kind: EffectKind, path: Value) -> None:
         # A program that computes what it reads is no more suspect than a test that does.
-        if kind is not Kind.READ or path.exact or "/" in path.text or path.among:
+        if kind is not EffectKind.READ or path.exact or "/" in path.text or path.among:
             self.call.touch(kind, path)
 
     def _open(self, paths: list[Value], modes: list[Value]) -> None:
         mode = modes[0].text
         for path in paths:
             rewrites = "w" in mode and not self.call.has_read(path)
-            self._touch(Kind.WRITE if rewrites else Kind.EDIT if set(mode) & set("wax+\0") else Kind.READ, path)
+            self._touch(
+                EffectKind.WRITE if rewrites else EffectKind.EDIT if set(mode) & set("wax+\0") else EffectKind.READ,
+                path,
+            )
 
     def _spawn(self, node: ast.Call, first: list[Value]) -> None:
         outer = self.call.state

@@ -79,5 +79,5 @@ def _greet(app: App, link: str, *, exposed: bool) -> None:
     page.line(Style.DIM("Whoever has that link acts as you. Ctrl-C stops the server."))
     if exposed:
         page.line(Style.WAIT("Other machines can reach it, unencrypted. Put TLS in front, or use `gatepost remote`."))
-    if not app.governed:
+    if not app.initialised_clone:
         page.line("`gatepost init` has not run here, so there are asks and sessions, but no goals.")

@@ -1,7 +1,7 @@
 import time
 
 from gatepost.core.text import counted
-from gatepost.ledger.asks import Ask, State
+from gatepost.ledger.asks import Ask, AskState
 from gatepost.operations.asks import Asks, Settled
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
@@ -35,10 +35,10 @@ def _next(ask: Ask) -> str:
 @show.register
 def _(result: Settled, page: Page) -> None:
     ask = result.ask
-    said = {State.SPENT: "forgotten", State.ANSWERED: "answered"}.get(ask.state, ask.verdict)
+    said = {AskState.SPENT: "forgotten", AskState.ANSWERED: "answered"}.get(ask.state, ask.verdict)
     page.line(f"Ask {ask.id} is {said}:")
     page.block(ask.covered)
-    if ask.state in (State.ALLOWED, State.ANSWERED):
+    if ask.state in (AskState.ALLOWED, AskState.ANSWERED):
         page.line(
             Style.DIM("The agent learns this now if its call is being held, or else when it makes the call again.")
         )

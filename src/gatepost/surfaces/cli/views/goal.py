@@ -3,21 +3,21 @@ import time
 from gatepost.core.history import Entered, Erred
 from gatepost.core.text import counted
 from gatepost.landing.story import narrate
-from gatepost.operations.goal import Changed, Listing, Story
+from gatepost.operations.goal import GoalChanged, GoalList, Story
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
 from gatepost.surfaces.cli.views.land import show_standing, step_label
 
 
 @show.register
-def _(changed: Changed, page: Page) -> None:
+def _(changed: GoalChanged, page: Page) -> None:
     page.line(Style.BOLD(changed.id), " → ", step_label(changed.step))
     if changed.next:
         page.next(changed.next)
 
 
 @show.register
-def _(listing: Listing, page: Page) -> None:
+def _(listing: GoalList, page: Page) -> None:
     if not listing.total:
         page.line("There are no goals.")
         page.next("gatepost goal add 'What should change'")

@@ -1,14 +1,19 @@
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show
-from gatepost.work.staffing.conversation import Receipt
-from gatepost.work.staffing.records import State
-from gatepost.work.staffing.reports import Report, Reports
+from gatepost.work.staffing.conversation import ParentReply
+from gatepost.work.staffing.records import HelperState
+from gatepost.work.staffing.reports import HelperReport, Reports
 
-_STYLES = {State.LAUNCHING: Style.WAIT, State.RUNNING: Style.WAIT, State.DONE: Style.GOOD, State.FAILED: Style.BAD}
+_STYLES = {
+    HelperState.LAUNCHING: Style.WAIT,
+    HelperState.RUNNING: Style.WAIT,
+    HelperState.DONE: Style.GOOD,
+    HelperState.FAILED: Style.BAD,
+}
 
 
 @show.register
-def _(result: Report, page: Page) -> None:
+def _(result: HelperReport, page: Page) -> None:
     page.line(Style.BOLD(result.id), f"  {result.role}  ", _state(result), f"  {result.task}")
     said = dict(result.result or {})
     if summary := said.pop("summary", ""):
@@ -38,11 +43,11 @@ def _(result: Reports, page: Page) -> None:
 
 
 @show.register
-def _(result: Receipt, page: Page) -> None:
+def _(result: ParentReply, page: Page) -> None:
     page.line(result.said)
     if result.answer:
         page.block(result.answer)
 
 
-def _state(report: Report) -> Styled:
+def _state(report: HelperReport) -> Styled:
     return Style.WAIT("stopped") if report.stopped else _STYLES[report.state](report.state)

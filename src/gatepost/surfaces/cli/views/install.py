@@ -1,13 +1,13 @@
 from collections.abc import Iterable
 
-from gatepost.hosts.installation import Change
+from gatepost.hosts.installation import SettingsChange
 from gatepost.hosts.registry import HOSTS
 from gatepost.operations.install import Installed
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
 
 
-def show_changes(changes: Iterable[Change], page: Page) -> None:
+def show_changes(changes: Iterable[SettingsChange], page: Page) -> None:
     page.table(((it.what, Style.DIM(it.path)) for it in changes), indent=2)
 
 

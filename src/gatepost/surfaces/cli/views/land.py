@@ -1,8 +1,8 @@
 """How goals read, for every command that shows some."""
 
-from gatepost.app.driving import Driven
+from gatepost.app.driving import RunResult
 from gatepost.core.goal import Step
-from gatepost.landing.story import Standing, outcome
+from gatepost.landing.story import GoalStatus, outcome
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.terminal import state_style
 from gatepost.surfaces.cli.views import show
@@ -14,7 +14,7 @@ def step_label(step: str) -> Styled:
     return state_style(step)(step)
 
 
-def show_standing(goal: Standing, page: Page, *, output: bool = True, way_on: bool = True) -> None:
+def show_standing(goal: GoalStatus, page: Page, *, output: bool = True, way_on: bool = True) -> None:
     settled = goal.result is not None and goal.step in (Step.DONE, Step.REVIEW)
     state = Style.GOOD(outcome(goal.result)) if goal.result and settled else step_label(goal.step)
     if goal.problem and not settled:
@@ -31,7 +31,7 @@ def show_standing(goal: Standing, page: Page, *, output: bool = True, way_on: bo
 
 
 @show.register
-def _(driven: Driven, page: Page) -> None:
+def _(driven: RunResult, page: Page) -> None:
     for goal in driven.goals:
         show_standing(goal, page)
     for note in driven.notes:

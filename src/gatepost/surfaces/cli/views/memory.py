@@ -1,8 +1,8 @@
 import os
 import shlex
 
-from gatepost.context.memory import Scope, State
-from gatepost.operations.memory import Changed, Memories
+from gatepost.context.memory import MemoryScope, MemoryState
+from gatepost.operations.memory import Memories, MemoryChanged
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
 
@@ -13,8 +13,8 @@ def _(result: Memories, page: Page) -> None:
         page.line("There are no facts to show.")
         page.next('gatepost remember "TEXT"')
     # Those that wait for the person come last, where a long list leaves them in sight.
-    for state in reversed(State):
-        for scope in Scope:
+    for state in reversed(MemoryState):
+        for scope in MemoryScope:
             group = [it for it in result.memories if (it.state, it.scope) == (state, scope)]
             if group:
                 page.line(Style.BOLD(f"{state.capitalize()}, for the {scope}"))
@@ -22,12 +22,12 @@ def _(result: Memories, page: Page) -> None:
                 page.line(f"  {memory.id}  {memory.text}")
                 if memory.provenance:
                     page.block(memory.provenance, indent=12, style=Style.DIM)
-    if staged := [it.id for it in result.memories if it.state is State.STAGED]:
+    if staged := [it.id for it in result.memories if it.state is MemoryState.STAGED]:
         page.next(f"gatepost memory accept {staged[0]}")
 
 
 @show.register
-def _(result: Changed, page: Page) -> None:
+def _(result: MemoryChanged, page: Page) -> None:
     for memory in result.memories:
         page.line(Style.BOLD(memory.id), f" is {memory.state}: {memory.text}")
     if result.to_commit:

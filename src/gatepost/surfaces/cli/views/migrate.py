@@ -1,5 +1,5 @@
-from gatepost.context.migration.checkpoints import Standing
-from gatepost.context.migration.placement import Fate, Item
+from gatepost.context.migration.checkpoints import CheckpointState
+from gatepost.context.migration.placement import Item, Placement
 from gatepost.core.text import counted
 from gatepost.operations.migrate import Migrated
 from gatepost.surfaces.cli.page import Page, Style
@@ -26,20 +26,20 @@ def _(result: Migrated, page: Page) -> None:
     _work(result, page)
     if pending:
         page.next("gatepost migrate")
-    elif result.changed and any(it.fate is Fate.MOVED for it in result.documents):
+    elif result.changed and any(it.fate is Placement.MOVED for it in result.documents):
         page.line("Read the new files, and commit those that you want to keep.")
         page.next("git status")
 
 
 def _fate(item: Item) -> str:
     match item.fate:
-        case Fate.MOVED:
+        case Placement.MOVED:
             return f"copied to {item.to}"
-        case Fate.PRESENT:
+        case Placement.PRESENT:
             return f"already in {item.to}" if item.to else "copied by an earlier migration"
-        case Fate.TEMPLATE:
+        case Placement.TEMPLATE:
             return "left: it is an untouched template"
-        case Fate.LEFT:
+        case Placement.LEFT:
             return f"left: {item.why}"
 
 
@@ -50,6 +50,6 @@ def _work(result: Migrated, page: Page) -> None:
         page.block("\n".join(result.carry_on), indent=4, style=Style.COMMAND)
         if work.papers:
             page.block(f"Its papers in the backup: {', '.join(work.papers)}", style=Style.DIM)
-    elif any(it.standing is not Standing.INACTIVE for it in result.checkpoints):
+    elif any(it.standing is not CheckpointState.INACTIVE for it in result.checkpoints):
         page.line("No work is imported. To carry one on, read its papers in the backup, and open new work:")
         page.block('gatepost work open "TITLE" --depth planned-change', indent=4, style=Style.COMMAND)

@@ -1,6 +1,6 @@
 import time
 
-from gatepost.ledger.steering import Kind
+from gatepost.ledger.steering import NoteKind
 from gatepost.operations.session import Activity, Steered
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
@@ -26,10 +26,10 @@ def _(result: Activity, page: Page) -> None:
 @show.register
 def _(result: Steered, page: Page) -> None:
     session = result.session
-    if result.kind is Kind.STOP:
+    if result.kind is NoteKind.STOP:
         page.line(f"Session {session.id} is stopped: its calls are refused until you next write to it.")
         page.next(f"gatepost session resume {session.id}")
-    elif result.kind is Kind.RESUME:
+    elif result.kind is NoteKind.RESUME:
         page.line(f"Session {session.id} may go on.")
     else:
         when = "at once" if session.host == "pi" else "at the session's next hook event"

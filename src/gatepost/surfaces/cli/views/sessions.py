@@ -1,11 +1,11 @@
 from gatepost.core.text import headline, listed
-from gatepost.operations.sessions import Detail, Sessions
+from gatepost.operations.sessions import Detail, SessionList
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Sessions, page: Page) -> None:
+def _(result: SessionList, page: Page) -> None:
     if not result.sessions:
         page.line("No session is live.")
     page.table(
@@ -16,7 +16,7 @@ def _(result: Sessions, page: Page) -> None:
 
 @show.register
 def _(detail: Detail, page: Page) -> None:
-    show(Sessions([detail.session]), page)
+    show(SessionList([detail.session]), page)
     if work := detail.work:
         page.line(f"Work {work.id} ({work.depth}, {work.state}): {work.title}")
     if detail.changed:

@@ -1,14 +1,14 @@
 from gatepost.core.text import counted, listed
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show
-from gatepost.work.undo.listing import Call, Calls
+from gatepost.work.undo.listing import CheckpointList, CheckpointSummary
 from gatepost.work.undo.take_back import Undone
 
 _MOST_PATHS = 40
 
 
 @show.register
-def _(result: Calls, page: Page) -> None:
+def _(result: CheckpointList, page: Page) -> None:
     if not result.checkpoints:
         page.line("No checkpoints. One is kept for each call with which an agent changes a file in this checkout.")
         return
@@ -27,7 +27,7 @@ def _(result: Calls, page: Page) -> None:
     page.line("Take back one call with ", Style.COMMAND("gatepost undo ID"), ", or it and all after it with --since.")
 
 
-def _label(call: Call) -> str | Styled:
+def _label(call: CheckpointSummary) -> str | Styled:
     if call.lost:
         return Style.DIM(f"{call.call} (its checkpoint is lost)")
     if call.undone:

@@ -3,7 +3,7 @@ import time
 
 from gatepost.core.event import Ruling
 from gatepost.core.text import counted, headline
-from gatepost.ledger.decisions import Day, Entry
+from gatepost.ledger.decisions import Day, LoggedDecision
 from gatepost.operations.verdicts import Days, Matches, Replay, Suggestions, Verdicts
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show
@@ -20,7 +20,7 @@ def _calls(day: Day) -> int:
     return day.allowed + day.asked + day.denied
 
 
-def _list(entries: tuple[Entry, ...], page: Page, *, why: bool) -> None:
+def _list(entries: tuple[LoggedDecision, ...], page: Page, *, why: bool) -> None:
     for entry in entries:
         when = time.strftime("%b %d %H:%M:%S", time.localtime(entry.at))
         stage = f"{' ' * (7 - len(entry.ruling))}{entry.stage:<17}"

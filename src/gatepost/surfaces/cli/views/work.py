@@ -3,18 +3,18 @@ import time
 from gatepost.core.text import listed, short
 from gatepost.surfaces.cli.page import Page, Part, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.work.commands.results import Checked, Details, Presented, Status, Summary, Verified
+from gatepost.work.commands.results import CheckSummary, Details, Presented, Verified, WorkStatus, WorkSummary
 from gatepost.work.refusals import OPEN
 from gatepost.work.state.depth import Depth
-from gatepost.work.state.records import Standing
+from gatepost.work.state.records import CommitBasis
 
 
-def _heading(work: Summary, page: Page) -> None:
+def _heading(work: WorkSummary, page: Page) -> None:
     page.line(Style.BOLD(work.id), "  ", work.title, Style.DIM(f"  {work.depth}, {work.state}"))
 
 
 @show.register
-def _summary(work: Summary, page: Page) -> None:
+def _summary(work: WorkSummary, page: Page) -> None:
     _heading(work, page)
     if work.note:
         page.line(work.note)
@@ -22,7 +22,7 @@ def _summary(work: Summary, page: Page) -> None:
         page.next(work.next)
 
 
-def _check_row(check: Checked) -> list[Part]:
+def _check_row(check: CheckSummary) -> list[Part]:
     style = Style.GOOD if check.passed else Style.BAD
     remark = "on this tree before" if check.reused else f"{check.seconds:.1f} s"
     return [check.name, style(check.outcome), Style.DIM(remark + (", as on the baseline" * check.fails_on_baseline))]
@@ -66,8 +66,8 @@ def _presented(result: Presented, page: Page) -> None:
         page.line(Style.GOOD("Accepted"), f" the plan of {result.work}")
 
 
-def _standing(standing: Standing) -> Part:
-    return (Style.GOOD if standing is Standing.VERIFIED else Style.WAIT)(standing)
+def _standing(standing: CommitBasis) -> Part:
+    return (Style.GOOD if standing is CommitBasis.VERIFIED else Style.WAIT)(standing)
 
 
 def _details(details: Details, page: Page) -> None:
@@ -92,7 +92,7 @@ def _details(details: Details, page: Page) -> None:
 
 
 @show.register
-def _status(status: Status, page: Page) -> None:
+def _status(status: WorkStatus, page: Page) -> None:
     if status.current:
         _details(status.current, page)
     else:

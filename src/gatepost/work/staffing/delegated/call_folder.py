@@ -26,12 +26,12 @@ VARIABLE = "GATEPOST_CALL_FOLDER"
 _MOST_BYTES = 1024 * 1024
 
 
-class Request(Struct, frozen=True):
+class ForwardedCall(Struct, frozen=True):
     tool: str
     arguments: dict[str, object]
 
 
-Handler = Callable[[Request], Struct]  # raises GatepostError
+Handler = Callable[[ForwardedCall], Struct]  # raises GatepostError
 
 
 class _Reply(Struct, frozen=True):
@@ -49,7 +49,7 @@ class CallFolder:
     def call(self, tool: str, arguments: Mapping[str, object], result: type[T]) -> T:
         name = f"{os.urandom(8).hex()}.json"
         if self._replies.is_dir():
-            replace_file(self.requests / name, to_json(Request(tool, dict(arguments))))
+            replace_file(self.requests / name, to_json(ForwardedCall(tool, dict(arguments))))
         while not (self._replies / name).exists():
             if not self._replies.is_dir():
                 raise GatepostError("no-parent", "This helper's run is over.", "gatepost helper")
@@ -85,9 +85,9 @@ class CallFolder:
             replace_file(self._replies / name, to_json(reply))
 
 
-def _request(content: bytes) -> Request:
+def _request(content: bytes) -> ForwardedCall:
     try:
-        return msgspec.json.decode(content, type=Request)
+        return msgspec.json.decode(content, type=ForwardedCall)
     except (ValueError, RecursionError):
         message = "The call is unreadable, or longer than 1 MiB."
         raise GatepostError("usage", message, "gatepost yield --help", Exit.USAGE) from None

@@ -19,19 +19,19 @@ from gatepost.work.refusals import refuse
 from gatepost.work.staffing import contracts, limits
 from gatepost.work.staffing.delegated.bindings import binding
 from gatepost.work.staffing.delegated.pending import PendingCall
-from gatepost.work.staffing.delegated.worktree import Worktree
+from gatepost.work.staffing.delegated.worktree import HelperWorktree
 from gatepost.work.staffing.parents import Parent
 from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.store import Store
+from gatepost.work.staffing.store import HelperStore
 
 
 @dataclass(frozen=True)
 class Dispatcher:
-    store: Store
+    store: HelperStore
     env: Mapping[str, str]
     policy: Policy
     pending: Callable[[Helper], AbstractContextManager[PendingCall | None]]  # None where the work gate is off
-    worktree: Callable[[Helper], Worktree]
+    worktree: Callable[[Helper], HelperWorktree]
 
     def start(self, parent: Parent, role: Role, task: str, *, worktree: bool) -> Helper:
         """It returns once the helper's own process has it, and any lease is held."""

@@ -1,23 +1,23 @@
 """A delegated writer, as the work gate sees it: one long call of its session, pending until the helper ends."""
 
 from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, Moment
+from gatepost.core.event import Event, EventKind
 from gatepost.work import refusals
 from gatepost.work.calls import attribution, pending
 from gatepost.work.calls.intent import Intent, Need
-from gatepost.work.checkout import Checkout
+from gatepost.work.checkout import WorkCheckout
 from gatepost.work.staffing.records import Helper
-from gatepost.work.state.scope import Reach
+from gatepost.work.state.scope import CallExtent
 
 
 class PendingCall:
-    def __init__(self, checkout: Checkout, helper: Helper, *, enforced: bool) -> None:
+    def __init__(self, checkout: WorkCheckout, helper: Helper, *, enforced: bool) -> None:
         self._checkout = checkout
         self._enforced = enforced
         self._session = helper.session
         action = Action(tool=Tool.SPAWN, name=f"helper {helper.name}", cwd=helper.checkout)
         self._event = Event(
-            moment=Moment.BEFORE_CALL,
+            moment=EventKind.BEFORE_CALL,
             host=helper.host,
             session=helper.session,
             cwd=helper.checkout,
@@ -37,7 +37,7 @@ class PendingCall:
         if self._enforced and self._checkout.other_writer(self._session):
             refusals.refuse(refusals.other_writer(self._checkout.root, None))
         # By naming the root it reaches every file, and yet gets no permit to commit.
-        intent = Intent(Need.WORK, Reach(named=("",)), commits=False, verifies=False)
+        intent = Intent(Need.WORK, CallExtent(named=("",)), commits=False, verifies=False)
         pending.begin(self._checkout, self._event, intent, enforced=self._enforced and bool(self._session))
 
     def end(self) -> tuple[str, ...]:

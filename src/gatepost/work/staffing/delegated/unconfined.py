@@ -10,11 +10,11 @@ from gatepost.core.error import GatepostError
 from gatepost.core.text import listed
 from gatepost.git import Git
 from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.store import Store
+from gatepost.work.staffing.store import HelperStore
 
 
 @contextmanager
-def compared(store: Store, helper: Helper, git: Git) -> Iterator[None]:
+def compared(store: HelperStore, helper: Helper, git: Git) -> Iterator[None]:
     """Changes are always reported. They fail the reader unless another agent was let write there meanwhile."""
     with store.database.transaction():
         store.change(helper, alone=not store.writer(helper.checkout))

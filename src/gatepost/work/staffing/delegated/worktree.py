@@ -23,7 +23,7 @@ _ACCEPTED = "The helper's changes, accepted"
 _IDENTITY = {f"GIT_{who}_{what}": "Gatepost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 
 
-class Worktree:
+class HelperWorktree:
     def __init__(self, clone: Clone, checkouts: Checkouts, id: str) -> None:
         self._git = clone.git
         self._checkouts = checkouts
