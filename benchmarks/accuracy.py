@@ -16,7 +16,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from gatepost.actions.assess import assess
+from gatepost.actions.rating.assess import assess
 from gatepost.shell import analyse
 from tests.support.world import World
 

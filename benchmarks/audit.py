@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.world import attest, commit, fast_import, scratch_home
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
-from gatepost.places import Places
+from gatepost.system.places import Places
 
 TARGET_SECONDS_EACH = 5 / 10_000
 

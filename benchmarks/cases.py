@@ -7,14 +7,14 @@ from pathlib import Path
 from secrets import token_hex
 
 from benchmarks.world import RETIRED, source, source_file
-from gatepost.actions.broker import Broker
+from gatepost.actions.asking.broker import Broker
 from gatepost.app.work import checkout
 from gatepost.core.pairing import Address
 from gatepost.hosts import daemon
 from gatepost.landing.attest.keys import PublicKey
-from gatepost.ledger.asks import Ask
-from gatepost.ledger.remote import Pairings
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.asks import Ask
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.remote import Pairings
 from tests.support import gedpi
 from tests.support.cli import gatepost
 

@@ -16,8 +16,8 @@ import psutil
 
 from benchmarks.world import Size, World, scratch_home, source
 from gatepost.app.goals import goals
-from gatepost.core.goal import Goal, Step
-from gatepost.core.history import Entered
+from gatepost.core.goals.goal import Goal, Step
+from gatepost.core.goals.history import Entered
 from tests.support.cli import PROGRAM
 from tests.support.console import chromium, served
 

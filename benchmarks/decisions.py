@@ -17,9 +17,9 @@ from pathlib import Path
 import psutil
 
 from gatepost.app.session import sessions
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, EventKind, Ruling
-from gatepost.core.origin import Origin
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind, Ruling
+from gatepost.core.calls.origin import Origin
 
 TARGET_MEDIAN_MS, TARGET_P99_MS, TARGET_MB = 1, 5, 80
 SESSIONS = 8

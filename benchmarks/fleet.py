@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gatepost.app.fleet import dispatch
-from gatepost.core.goal import Step
+from gatepost.core.goals.goal import Step
 from tests.support.fleet import OWN_FILE, Fleet
 from tests.support.landing import PASS, Yard
 from tests.support.postgres import running_server

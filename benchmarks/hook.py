@@ -25,7 +25,7 @@ import psutil
 from gatepost import hook_client
 from gatepost.hosts import daemon
 from gatepost.hosts.commands import hook_command
-from gatepost.places import Places
+from gatepost.system.places import Places
 
 PEERS = Path(__file__).parents[1] / ".tools/peers"
 # Commands are only ever put to the hooks, and never run. {n} keeps a cache from answering.

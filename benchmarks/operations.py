@@ -17,11 +17,11 @@ from statistics import median
 
 from benchmarks.cases import AGENTS_ONLY, CASES, EXITS, POLICY, UNTIMED, live_session
 from benchmarks.world import OPERATIONS, Size, World, scratch_home, source, source_file
+from gatepost.helpers.delegated import call_folder
 from gatepost.hosts.commands import STATUS_LINE
 from gatepost.hosts.registry import HOSTS
 from gatepost.surfaces import calls
 from gatepost.surfaces.web.pages import PAGES
-from gatepost.work.staffing.delegated import call_folder
 from tests.support.cli import PROGRAM, wait_for
 from tests.support.console import served
 from tests.support.hook import event, hook, ruling

@@ -18,18 +18,18 @@ from msgspec.structs import astuple, replace
 from gatepost import operations
 from gatepost.app.goals import goals
 from gatepost.app.work import checkout
-from gatepost.core.action import Action, Tool
 from gatepost.core.agent import Usage
-from gatepost.core.goal import Goal, LandingOutcome, LandingResult, Step
-from gatepost.core.history import Entered, HistoryEntry, Published, Reported, Requested
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.goals.goal import Goal, LandingOutcome, LandingResult, Step
+from gatepost.core.goals.history import Entered, HistoryEntry, Published, Reported, Requested
 from gatepost.hosts import daemon
 from gatepost.hosts.registry import HOSTS
 from gatepost.landing.attest import AttestedCheck, Landing, ref_name, sign
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, SigningKey
-from gatepost.ledger import decisions
-from gatepost.ledger.goals import Row
-from gatepost.ledger.sessions import Counts, Session
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.clone.goals import Row
+from gatepost.ledger.user import decisions
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.sessions import Counts, Session
 from gatepost.surfaces.calls import arguments_for
 from tests.support.repo import Repo
 

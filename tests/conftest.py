@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.repo import Repo
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.gate", "tests.support.landing", "tests.support.postgres"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.gate", "tests.support.landing", "tests.support.postgres", "tests.support.work_fixtures"]
 
 # A shell's background job ignores SIGINT, and so would the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gatepost.app.session import gate_status
+from gatepost.core.calls.event import EventKind
+from gatepost.core.calls.origin import Origin
 from gatepost.core.error import GatepostError
-from gatepost.core.event import EventKind
-from gatepost.core.origin import Origin
-from gatepost.ledger.asks import AnswerScope
+from gatepost.ledger.user.asks import AnswerScope
 from gatepost.operations import asks
 from tests.support.agent import configure
 from tests.support.cli import wait_for

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.core.event import EventKind
+from gatepost.core.calls.event import EventKind
 from tests.support.gate import DANGEROUS, UNKNOWN
 
 CLAUDE = json.dumps({"permissions": {"allow": ["Bash(frobnicate:*)", "Bash(git push:*)", "mcp__docs"]}})

@@ -3,10 +3,10 @@ import os
 import pytest
 
 from gatepost.actions import mode_model
-from gatepost.core.event import Event, EventKind, Reply
-from gatepost.core.mode import Mode
-from gatepost.ledger.user import UserLedger
-from gatepost.places import Places
+from gatepost.core.calls.event import Event, EventKind, Reply
+from gatepost.core.calls.mode import Mode
+from gatepost.ledger.user.database import UserLedger
+from gatepost.system.places import Places
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from gatepost.actions import modes
 from gatepost.app import App
 from gatepost.app.session import sessions
-from gatepost.caller import OPERATOR
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, EventKind
-from gatepost.core.mode import Mode
-from gatepost.ledger.sessions import Session
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind
+from gatepost.core.calls.mode import Mode
+from gatepost.ledger.user.sessions import Session
 from gatepost.operations.mode import mode
+from gatepost.operators.caller import OPERATOR
 from tests.support.agent import Agent, configure
 from tests.support.gate import DANGEROUS
 

@@ -5,14 +5,14 @@ import pytest
 
 from gatepost.app.session import role_gates
 from gatepost.config import Policy
-from gatepost.core.action import Tool
-from gatepost.core.event import EventKind
-from gatepost.core.gate import JudgeOpinion, RoleLimits
-from gatepost.core.origin import Origin
+from gatepost.core.calls.action import Tool
+from gatepost.core.calls.event import EventKind
+from gatepost.core.calls.gate import JudgeOpinion, RoleLimits
+from gatepost.core.calls.origin import Origin
 from gatepost.operations import asks, sessions
-from gatepost.places import Places
 from gatepost.session.gate_set import GateSet
 from gatepost.session.sessions import Sessions
+from gatepost.system.places import Places
 from tests.support.agent import Agent, configure
 from tests.support.gate import DANGEROUS, UNKNOWN
 from tests.support.repo import Repo

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatepost.actions.rules import wildcard
-from gatepost.core.action import Tool
+from gatepost.core.calls.action import Tool
 from tests.support.agent import configure
 
 

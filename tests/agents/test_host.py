@@ -99,7 +99,7 @@ def test_a_writer_is_gated_with_no_hooks_installed_and_sees_no_other_credential(
 
 
 def test_the_result_of_a_host_that_used_tools_without_its_hooks_is_refused(host, ask, monkeypatch):
-    monkeypatch.setattr("gatepost.ledger.sessions.SessionTable.was_presented", lambda *_: False)
+    monkeypatch.setattr("gatepost.ledger.user.sessions.SessionTable.was_presented", lambda *_: False)
     host.model.script(host.shell("git status"), '{"verdict": "pass"}')
     with pytest.raises(AgentFailed) as failure:
         ask(bound(host))

@@ -1,7 +1,7 @@
 import pytest
 
-from gatepost.caller import Caller
 from gatepost.core.agent import PersonNeeded, Verdict
+from gatepost.operators.caller import Caller
 
 OPERATOR = Caller(True, "an operator")
 

@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from gatepost.app import context
+from gatepost.core.calls.event import Ruling
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Ruling
 from gatepost.work.guards.commit import guards_problem
 from tests.support.repo import Repo
 

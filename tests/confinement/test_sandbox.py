@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from gatepost import process
 from gatepost.app.sandbox import sandbox
 from gatepost.confinement.rules import HostPaths
+from gatepost.system import process
 from tests.support.cli import PROGRAM
 
 pytestmark = pytest.mark.live

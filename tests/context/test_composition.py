@@ -7,7 +7,7 @@ from gatepost.app import context
 from gatepost.context import export
 from gatepost.context.files import MAX_BYTES, MOST_ENTRIES, CommitFiles, Folder
 from gatepost.context.project import read_project
-from gatepost.core.event import EventKind
+from gatepost.core.calls.event import EventKind
 from tests.support.agent import configure
 from tests.support.repo import Repo
 from tests.support.tools import call_tool

@@ -6,10 +6,10 @@ import pytest
 
 from gatepost import operations
 from gatepost.app.memory import store
-from gatepost.caller import agent as agent_caller
 from gatepost.context.memory import MOST_STAGED, MemoryScope
+from gatepost.core.calls.event import Ruling
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Ruling
+from gatepost.operators.caller import agent as agent_caller
 from tests.support.gate import DANGEROUS, UNKNOWN
 from tests.support.repo import Repo
 from tests.support.tools import call_tool

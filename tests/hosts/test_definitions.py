@@ -1,7 +1,7 @@
 import os
 
 from gatepost.core.staffing import Role
-from gatepost.hosts.installation import refresh_definitions, unmet
+from gatepost.hosts.install.installation import refresh_definitions, unmet
 from gatepost.hosts.registry import HOSTS
 from tests.support.cli import gatepost
 

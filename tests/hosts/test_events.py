@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatepost.core.action import Tool
-from gatepost.core.event import EventKind
-from gatepost.core.origin import Origin
+from gatepost.core.calls.action import Tool
+from gatepost.core.calls.event import EventKind
+from gatepost.core.calls.origin import Origin
 from gatepost.hosts.payload import UnreadablePayload, parse
 from gatepost.hosts.registry import HOSTS
 from tests.support.hook import SHELL_CALLS, event, shell_call

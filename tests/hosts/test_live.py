@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from gatepost.core.mode import Mode
+from gatepost.core.calls.mode import Mode
 from gatepost.hosts import daemon
 from gatepost.hosts.gating import gated
 from tests.support.cli import gatepost, wait_for

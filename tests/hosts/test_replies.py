@@ -3,8 +3,8 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from gatepost.core.event import Reply, Ruling
-from gatepost.core.origin import Origin
+from gatepost.core.calls.event import Reply, Ruling
+from gatepost.core.calls.origin import Origin
 from gatepost.hosts.payload import parse
 from gatepost.hosts.registry import HOSTS
 from tests.support.hook import event, shell_call

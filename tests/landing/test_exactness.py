@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatepost.core.history import Staged
+from gatepost.core.goals.history import Staged
 from tests.support.cli import wait_for
 from tests.support.landing import FAIL, PASS
 

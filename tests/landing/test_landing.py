@@ -6,8 +6,8 @@ import random
 
 import pytest
 
-from gatepost.core.goal import Step
-from gatepost.core.history import Built, Checked
+from gatepost.core.goals.goal import Step
+from gatepost.core.goals.history import Built, Checked
 from gatepost.surfaces import mcp
 from tests.support.landing import FAIL, PASS, toml
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gatepost.core.error import GatepostError
-from gatepost.ledger import archive
+from gatepost.ledger.clone import archive
 
 GOAL = {"number": 1, "step": "todo", "request": "Write the café's menu", "target": "main"}
 ENTRY = {"sequence": 1, "goal": 1, "occurrence": 1, "at": 1.0, "fact": {"kind": "noted", "text": "Seen"}}

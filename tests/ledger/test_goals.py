@@ -5,17 +5,17 @@ import pytest
 from msgspec.structs import replace
 
 from gatepost.core.error import GatepostError
-from gatepost.core.goal import Goal, Step
-from gatepost.core.history import Noted
-from gatepost.landing import steps
+from gatepost.core.goals.goal import Goal, Step
+from gatepost.core.goals.history import Noted
+from gatepost.landing.goals import steps
 from gatepost.ledger import Database
-from gatepost.ledger.goals import Goals, Superseded
+from gatepost.ledger.clone.goals import Goals, Superseded
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.live)])
 def goals(request, tmp_path):
     if request.param == "postgres":
-        from gatepost.ledger.postgres import Postgres
+        from gatepost.ledger.fleet.postgres import Postgres
 
         return Goals(Postgres(request.getfixturevalue("postgres").url, f"test_{uuid.uuid4().hex}", "goals", lease=30))
     return Goals(Database(tmp_path / "ledger.sqlite", "goals"))

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gatepost.core.origin import Origin
+from gatepost.core.calls.origin import Origin
 from tests.support.cli import gatepost, wait_for
 from tests.support.gate import UNKNOWN
 from tests.support.manual import Page

@@ -1,6 +1,6 @@
 import time
 
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.database import UserLedger
 
 
 def test_one_run_removes_every_expired_decision_and_no_other(repo):

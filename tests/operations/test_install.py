@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from gatepost.app import App
-from gatepost.caller import Caller
 from gatepost.core.error import GatepostError
-from gatepost.hosts import jsontext
+from gatepost.hosts.install import jsontext
 from gatepost.hosts.registry import HOSTS
 from gatepost.operations.install import install
 from gatepost.operations.uninstall import uninstall
+from gatepost.operators.caller import Caller
 from tests.support.cli import gatepost
 from tests.support.hook import hook, ruling, shell_call
 from tests.support.repo import Repo

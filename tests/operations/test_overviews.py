@@ -4,7 +4,7 @@ import pytest
 
 from gatepost import operations
 from gatepost.core.error import GatepostError
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.database import UserLedger
 from gatepost.operations import plans, trends, verdicts, work
 from gatepost.surfaces.calls import results_of
 from gatepost.surfaces.cli.page import Page

@@ -3,9 +3,9 @@ from typing import get_args
 import pytest
 
 from gatepost import operations
-from gatepost.caller import OPERATOR
 from gatepost.core.error import GatepostError
 from gatepost.operations import Range
+from gatepost.operators.caller import OPERATOR
 from gatepost.surfaces import mcp
 
 NUMBERS = {

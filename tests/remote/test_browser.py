@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from gatepost.core.origin import Origin
+from gatepost.core.calls.origin import Origin
 from tests.support.cli import wait_for
 from tests.support.console import chromium
 from tests.support.gate import UNKNOWN

@@ -8,9 +8,9 @@ from functools import partial
 import psutil
 import pytest
 
-from gatepost import process
-from gatepost.core.origin import Origin
+from gatepost.core.calls.origin import Origin
 from gatepost.hosts.commands import hook_command
+from gatepost.system import process
 from tests.support.cli import PROGRAM, gatepost, wait_for
 from tests.support.coder import Coder
 from tests.support.gate import UNKNOWN

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from gatepost.app import App
-from gatepost.caller import OPERATOR
-from gatepost.core.action import Tool
+from gatepost.core.calls.action import Tool
 from gatepost.operations import session
+from gatepost.operators.caller import OPERATOR
 from tests.support.agent import configure
 from tests.support.cli import PROGRAM, gatepost, wait_for
 from tests.support.screen import STARTS, started

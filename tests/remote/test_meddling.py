@@ -15,7 +15,7 @@ from gatepost.app import App
 from gatepost.app.remote import Identity, Link, RemoteControl
 from gatepost.core.error import GatepostError
 from gatepost.core.pairing import Address, Code
-from gatepost.ledger.remote import Pairings
+from gatepost.ledger.user.remote import Pairings
 from gatepost.surfaces.remote import responder
 from gatepost.surfaces.remote.channel import Dropped
 from gatepost.surfaces.remote.device import connected

@@ -8,8 +8,8 @@ from gatepost.app import App
 from gatepost.app.remote import code_or_machine
 from gatepost.core.error import GatepostError
 from gatepost.core.pairing import Address, Code, relay_address
-from gatepost.ledger.remote import Pairings
-from gatepost.places import Places
+from gatepost.ledger.user.remote import Pairings
+from gatepost.system.places import Places
 
 LATER = time.time() + 3600
 

@@ -3,14 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gatepost.actions.devices import Devices
+from gatepost.actions.asking.devices import Devices
 from gatepost.app import App
-from gatepost.caller import OPERATOR, Caller
+from gatepost.core.calls.event import EventKind
+from gatepost.core.calls.origin import CHARTER_VARIABLE, Origin
 from gatepost.core.error import GatepostError
-from gatepost.core.event import EventKind
-from gatepost.core.origin import CHARTER_VARIABLE, Origin
-from gatepost.locks import Lock
 from gatepost.operations import ask, asks, off, session, under
+from gatepost.operators.caller import OPERATOR, Caller
+from gatepost.system.locks import Lock
 from tests.support.agent import configure
 from tests.support.cli import gatepost, wait_for
 from tests.support.gate import UNKNOWN

@@ -12,17 +12,17 @@ from gatepost.actions.decision import Stage
 from gatepost.actions.judge import RememberingJudge
 from gatepost.actions.switches import Switches
 from gatepost.app.session import consent, set_planning
-from gatepost.caller import Caller
 from gatepost.config import Policy
-from gatepost.core.action import Tool
+from gatepost.core.calls.action import Tool
+from gatepost.core.calls.event import EventKind
+from gatepost.core.calls.gate import GateResult, JudgeOpinion, Question
+from gatepost.core.calls.origin import Origin
 from gatepost.core.error import GatepostError, Problem
-from gatepost.core.event import EventKind
-from gatepost.core.gate import GateResult, JudgeOpinion, Question
-from gatepost.core.origin import Origin
 from gatepost.operations import asks
-from gatepost.places import Places
+from gatepost.operators.caller import Caller
 from gatepost.session.gate_set import GateSet
 from gatepost.session.sessions import Sessions
+from gatepost.system.places import Places
 from tests.support.agent import Agent, configure
 from tests.support.gate import DANGEROUS, UNKNOWN
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import EffectKind, GitCall
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import EffectKind, GitCall
 from gatepost.shell import analyse, limits
 from gatepost.shell.disk import Disk
 

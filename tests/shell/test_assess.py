@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.actions.assess import assess
-from gatepost.core.effect import Hazard, Level
+from gatepost.actions.rating.assess import assess
+from gatepost.core.calls.effect import Hazard, Level
 from gatepost.shell import limits
 
 CALLS = [json.loads(it) for it in (Path(__file__).parents[2] / "benchmarks/calls.jsonl").read_text().splitlines()]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatepost.core.effect import EffectKind
+from gatepost.core.calls.effect import EffectKind
 
 # `@` is where a command goes.
 SHAPES = r"""

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gatepost import operations
-from gatepost.core.effect import Hazard, Level
+from gatepost.core.calls.effect import Hazard, Level
 from gatepost.shell import knowledge, programs
 from gatepost.shell.knowledge.names import Names
 

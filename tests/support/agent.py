@@ -2,9 +2,9 @@ import json
 import os
 from pathlib import Path
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, EventKind
-from gatepost.core.origin import Origin
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind
+from gatepost.core.calls.origin import Origin
 
 
 def configure(text):

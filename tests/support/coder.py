@@ -7,9 +7,9 @@ import subprocess
 from dataclasses import dataclass
 
 from gatepost.app.session import sessions
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, EventKind, Reply, Ruling
-from gatepost.core.origin import Origin
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.origin import Origin
 from gatepost.surfaces import mcp
 
 _calls = itertools.count()

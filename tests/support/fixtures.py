@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from gatepost.locks import Lock
+from gatepost.system.locks import Lock
 from tests.support.cli import wait_for
 from tests.support.model import ScriptedModel
 from tests.support.rig import HOSTS, loopback_only

@@ -3,8 +3,8 @@
 import json
 import os
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import EventKind
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import EventKind
 from gatepost.surfaces import mcp
 from tests.support.agent import configure
 from tests.support.coder import Coder

@@ -4,11 +4,11 @@ import re
 import subprocess
 from pathlib import Path
 
-from gatepost.actions.assess import assess
-from gatepost.actions.workspace import Workspaces
-from gatepost.core.action import Action, Tool
-from gatepost.places import Places
+from gatepost.actions.rating.assess import assess
+from gatepost.actions.rating.workspace import Workspaces
+from gatepost.core.calls.action import Action, Tool
 from gatepost.shell import Surroundings, analyse
+from gatepost.system.places import Places
 
 COMMITTED = {
     ".gitignore": "node_modules/\ndist/\nbuild/\ntarget/\ncoverage/\n.venv/\n__pycache__/\n*.log\n.env*\n!*.example\n",

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.caller import Caller
-from gatepost.core.origin import Origin
+from gatepost.core.calls.origin import Origin
 from gatepost.operations import asks
+from gatepost.operators.caller import Caller
 from gatepost.surfaces import mcp
 from tests.support.cli import PROGRAM
 from tests.support.gate import DANGEROUS

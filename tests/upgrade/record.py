@@ -7,9 +7,9 @@ import time
 from importlib.metadata import version
 from pathlib import Path
 
-from gatepost.core.event import EventKind
+from gatepost.core.calls.event import EventKind
 from gatepost.core.pairing import Address
-from gatepost.ledger.remote import Pairings
+from gatepost.ledger.user.remote import Pairings
 from tests.support.cli import gatepost
 from tests.support.coder import Coder
 from tests.support.repo import Repo

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.database import UserLedger
 from tests.support.cli import gatepost
 from tests.support.coder import Coder, refused
 from tests.support.hook import hook, ruling, shell_call

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from gatepost.app.work import checkout, provenance, verifier
+from gatepost.core.calls.event import EventKind
 from gatepost.core.error import GatepostError
-from gatepost.core.event import EventKind
 from tests.support.coder import Coder
 from tests.support.repo import Repo
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from gatepost.app.work import needing_attention
-from gatepost.core.event import EventKind, Ruling
+from gatepost.core.calls.event import EventKind, Ruling
 from tests.support.coder import Coder, refused
 from tests.support.repo import Repo
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gatepost.core.event import EventKind
+from gatepost.core.calls.event import EventKind
 from tests.support.coder import Coder
 from tests.support.repo import Repo
 

@@ -11,12 +11,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from gatepost.caller import Caller
-from gatepost.core.action import Action, Tool
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import EventKind
 from gatepost.core.error import GatepostError, Outage
-from gatepost.core.event import EventKind
 from gatepost.ledger import Database
 from gatepost.operations.undo import undo
+from gatepost.operators.caller import Caller
 from gatepost.work.snapshot import Snapshots
 from tests.support.coder import Coder
 from tests.work.test_watch import Hands

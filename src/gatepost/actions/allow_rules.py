@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from gatepost.actions.rules import Anchors, Rule, parsed
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, Assessment, CommandPart, Hazard, Level, Rating
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Analysis, Assessment, CommandPart, Hazard, Level, Rating
 
 
 class AllowMatcher:

@@ -9,13 +9,13 @@ from msgspec import Struct, field
 from gatepost.actions.allow_rules import AllowMatcher
 from gatepost.actions.decision import Decision
 from gatepost.actions.host_rules import HostRules
+from gatepost.actions.rating.workspace import Workspace
 from gatepost.actions.rules import Anchors, stopping
-from gatepost.actions.workspace import Workspace
 from gatepost.config import Policy
-from gatepost.core.action import Action
-from gatepost.core.effect import Analysis, Assessment, Effect, EffectKind
-from gatepost.core.gate import Judge, Question, RoleLimits
-from gatepost.core.mode import Mode
+from gatepost.core.calls.action import Action
+from gatepost.core.calls.effect import Analysis, Assessment, Effect, EffectKind
+from gatepost.core.calls.gate import Judge, Question, RoleLimits
+from gatepost.core.calls.mode import Mode
 
 _PLAN_DRAFT = re.compile(r"/(?:\.claude|\.opencode|\.local/share/opencode|\.gemini/tmp/.+)/plans/[^/]+\.md\Z")
 

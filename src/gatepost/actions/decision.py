@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Ruling
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Ruling
 from gatepost.core.text import headline
 
 

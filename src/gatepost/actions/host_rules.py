@@ -11,7 +11,7 @@ from msgspec import Struct, ValidationError, convert
 
 from gatepost.core.files import Stamp, stamp
 from gatepost.git import Git
-from gatepost.hosts import jsontext
+from gatepost.hosts.install import jsontext
 
 _MOST_BYTES = 1024 * 1024
 

@@ -9,16 +9,17 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from gatepost import secrets
-from gatepost.actions import modes, tools
+from gatepost.actions import modes
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, describe
-from gatepost.core.action import Action
-from gatepost.core.event import Event, Reply
+from gatepost.actions.rating import tools
+from gatepost.core.calls.action import Action
+from gatepost.core.calls.event import Event, Reply
 from gatepost.core.text import printable
-from gatepost.ledger.decisions import LoggedDecision
-from gatepost.ledger.sessions import Session
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.decisions import LoggedDecision
+from gatepost.ledger.user.sessions import Session
+from gatepost.system import secrets
 
 KEPT = 8000  # characters of one text
 _LONGEST_SECRET = 4000

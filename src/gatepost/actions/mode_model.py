@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.core.event import Event, EventKind, Reply
-from gatepost.core.mode import Mode
-from gatepost.ledger.mode_models import ModelState, ModeModelTable
+from gatepost.core.calls.event import Event, EventKind, Reply
+from gatepost.core.calls.mode import Mode
+from gatepost.ledger.user.mode_models import ModelState, ModeModelTable
 
 _SWITCHABLE = ("pi",)
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from gatepost.actions.switches import Enforcement
-from gatepost.core.action import Tool
-from gatepost.core.event import Event, EventKind, Ruling
-from gatepost.core.mode import Mode
+from gatepost.core.calls.action import Tool
+from gatepost.core.calls.event import Event, EventKind, Ruling
+from gatepost.core.calls.mode import Mode
 from gatepost.core.text import counted
-from gatepost.ledger.sessions import Counts, Session
+from gatepost.ledger.user.sessions import Counts, Session
 
 Change = Callable[[Session], Session]
 

@@ -5,15 +5,15 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from gatepost.actions import tools
 from gatepost.actions.call import AssessedCall, is_plan_draft
 from gatepost.actions.decision import Decision, Stage
+from gatepost.actions.rating import tools
 from gatepost.actions.rules import wildcard
-from gatepost.core.action import Tool
-from gatepost.core.effect import Effect, EffectKind, Level, Rating
-from gatepost.core.event import Ruling
-from gatepost.core.gate import UndecidedCall
-from gatepost.core.mode import Mode
+from gatepost.core.calls.action import Tool
+from gatepost.core.calls.effect import Effect, EffectKind, Level, Rating
+from gatepost.core.calls.event import Ruling
+from gatepost.core.calls.gate import UndecidedCall
+from gatepost.core.calls.mode import Mode
 from gatepost.core.text import counted, listed
 
 ALLOW, ASK, DENY = Ruling.ALLOW, Ruling.ASK, Ruling.DENY

@@ -7,14 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.actions import pipeline
-from gatepost.actions.analyser import Analyser, policy_root
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage
+from gatepost.actions.rating.analyser import Analyser, policy_root
 from gatepost.config import Policy
-from gatepost.core.action import Action
-from gatepost.core.event import Ruling
-from gatepost.core.mode import Mode
-from gatepost.ledger.decisions import LoggedDecision
+from gatepost.core.calls.action import Action
+from gatepost.core.calls.event import Ruling
+from gatepost.core.calls.mode import Mode
+from gatepost.ledger.user.decisions import LoggedDecision
 
 _NOT_THE_POLICY = (Stage.STAFFING, Stage.GUARDS, Stage.WORK, Stage.OFF, Stage.FAULT)
 _AFTER_THE_POLICY = (Stage.JUDGE, Stage.ANSWER)

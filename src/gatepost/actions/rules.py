@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from gatepost.config.actions import TYPED_RULE
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, CommandPart, Effect, EffectKind
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Analysis, CommandPart, Effect, EffectKind
 
 _SEPARATOR = re.compile(r"(\|\||&&|[|;])")
 _SYNTAX = "|&;<>`()\n"

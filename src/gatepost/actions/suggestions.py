@@ -7,14 +7,15 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost import secrets
-from gatepost.actions import pipeline, tools
+from gatepost.actions import pipeline
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Stage
+from gatepost.actions.rating import tools
 from gatepost.actions.replay import PastCall
-from gatepost.core.action import Tool
-from gatepost.core.effect import Level, Rating
-from gatepost.core.event import Ruling
+from gatepost.core.calls.action import Tool
+from gatepost.core.calls.effect import Level, Rating
+from gatepost.core.calls.event import Ruling
+from gatepost.system import secrets
 
 _SUBCOMMAND = re.compile(r"[a-z][a-z:_-]*")
 _WORTH_A_RULE = 2

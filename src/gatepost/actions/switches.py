@@ -5,7 +5,7 @@ import time
 from enum import StrEnum
 
 from gatepost.core.files import replace_file
-from gatepost.places import Places
+from gatepost.system.places import Places
 
 
 class Enforcement(StrEnum):

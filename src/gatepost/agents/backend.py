@@ -7,12 +7,12 @@ from typing import Protocol
 import msgspec
 from msgspec import Struct
 
-from gatepost import secrets
 from gatepost.config.roles import Binding
 from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.core.text import to_json
+from gatepost.system import secrets
 
 
 class AnsweredAndFailed(AgentFailed):

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost import process
 from gatepost.agents.backend import AgentJob, as_text, charging
 from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
 from gatepost.agents.results import last_line, parse, read_result
 from gatepost.core.agent import Answer, T, Usage
 from gatepost.core.text import headline
+from gatepost.system import process
 
 
 class CommandBackend(Struct, frozen=True):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatepost import process
 from gatepost.agents.roster import Roster
 from gatepost.config import POLICY_FILE
 from gatepost.config.roles import Binding
@@ -16,6 +15,7 @@ from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
 from gatepost.core.stop import Stop
 from gatepost.core.text import edit_command, headline, listed
+from gatepost.system import process
 
 _SECONDS = 60
 _EDIT = edit_command(POLICY_FILE)

@@ -7,19 +7,20 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost import process
+from gatepost.core.error import ErrorCode
 from gatepost.agents.backend import AgentJob, charging
 from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
 from gatepost.agents.prompt import prompt, schema
 from gatepost.agents.results import last_line, read_message
 from gatepost.confinement.rules import HostPaths
 from gatepost.core.agent import Answer, T, Usage
-from gatepost.core.gate import RoleGates, RoleLimits
-from gatepost.core.origin import CHARTER_VARIABLE
+from gatepost.core.calls.gate import RoleGates, RoleLimits
+from gatepost.core.calls.origin import CHARTER_VARIABLE
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import headline
 from gatepost.hosts.gating import gated
 from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, headless
+from gatepost.system import process
 
 
 class HostBackend(Struct, frozen=True):
@@ -31,7 +32,7 @@ class HostBackend(Struct, frozen=True):
 
     def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         if not shutil.which(self.name, path=job.env.get("PATH")):
-            raise job.failure("provider-error", f"cannot start: `{self.name}` is not on PATH")
+            raise job.failure(ErrorCode.PROVIDER_ERROR, f"cannot start: `{self.name}` is not on PATH")
         host = headless(self.name)
         with brief_folder(self.briefs) as folder:
             order = _order(job, result, folder)
@@ -91,7 +92,7 @@ def _kept_from_a_reviewer(job: AgentJob, invocation: HeadlessCommand) -> tuple[P
     for path in present:
         if job.sandbox.mechanism == "none" or (path.is_symlink() and path.is_dir()):
             what = f"would obey the candidate's {path.name}, which only confinement can hide, and not if it is a link"
-            raise job.failure("provider-error", what)
+            raise job.failure(ErrorCode.PROVIDER_ERROR, what)
     return present
 
 

@@ -6,6 +6,7 @@ from typing import cast
 
 import msgspec
 
+from gatepost.core.error import ErrorCode
 from gatepost.agents.backend import AgentJob
 from gatepost.core.agent import Report, T
 from gatepost.core.text import headline
@@ -41,7 +42,7 @@ def read_result(job: AgentJob, text: str, result: type[T], output: str = "") -> 
             return cast(T, Report(notes=text.strip().removeprefix("\ufeff")))
         quoted = f" `{headline(job.redact(line))}`" if line else ""
         what = f"gave no readable result. Its last line{quoted} should be a JSON object, but: {error}"
-        raise job.failure("unreadable-answer", what, output or text) from None
+        raise job.failure(ErrorCode.UNREADABLE_ANSWER, what, output or text) from None
 
 
 def read_message(job: AgentJob, message: str, result: type[T]) -> T:
@@ -64,7 +65,7 @@ def _require_one_verdict(job: AgentJob, message: str) -> None:
     """The last of two may be a quotation, such as of a file that asks to be passed."""
     if len(verdicts := set(re.findall(_VERDICT, message))) > 1:
         what = f"gave more than one verdict: {' and '.join(sorted(verdicts))}"
-        raise job.failure("unreadable-answer", what, message)
+        raise job.failure(ErrorCode.UNREADABLE_ANSWER, what, message)
 
 
 def _unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:

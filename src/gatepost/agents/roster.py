@@ -10,7 +10,7 @@ from gatepost.agents.backend import AgentJob, AnsweredAndFailed, Backend
 from gatepost.config import POLICY_FILE, Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import AgentFailed, Answer, Brief, T, Usage
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.error import ErrorCode, Exit, GatepostError
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.core.text import edit_command
@@ -60,7 +60,7 @@ class Roster(Struct, frozen=True):
 
 
 def _is_outage(failure: AgentFailed) -> bool:
-    return failure.code in ("provider-error", "stalled") and not isinstance(failure, AnsweredAndFailed)
+    return failure.code in (ErrorCode.PROVIDER_ERROR, ErrorCode.STALLED) and not isinstance(failure, AnsweredAndFailed)
 
 
 def _after(outages: list[AgentFailed], brief: Brief) -> Brief:

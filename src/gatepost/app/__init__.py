@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from gatepost.caller import Caller, identify
-from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.config.layers import file_layer, load
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.terminal import Progress, Terminal
 from gatepost.git import Git
 from gatepost.git.repository import find_repository
-from gatepost.places import Places
+from gatepost.operators.caller import Caller, identify
+from gatepost.project.clone import Clone
+from gatepost.system.places import Places
 
 
 class App:
@@ -49,7 +49,7 @@ class App:
         try:
             return self.clone if self.clone.initialised else None
         except GatepostError as error:
-            if error.code == "no-repository":
+            if error.code == ErrorCode.NO_REPOSITORY:
                 return None
             raise
 

@@ -54,7 +54,7 @@ def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
 
 
 def _heard(app: App, token: str) -> bool:
-    from gatepost.ledger.user import UserLedger
+    from gatepost.ledger.user.database import UserLedger
 
     with UserLedger(app.places) as ledger:
         return ledger.sessions.was_presented(token)

@@ -7,17 +7,17 @@ from contextlib import closing, suppress
 from typing import NoReturn
 
 from gatepost.app import App
-from gatepost.app.driving import run_queue
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
 from gatepost.app.landing import landing_gate
+from gatepost.app.run_queue import run_queue
 from gatepost.core.error import GatepostError
-from gatepost.core.goal import AUTHORING, GATES
+from gatepost.core.goals.goal import AUTHORING, GATES
 from gatepost.core.terminal import Progress
-from gatepost.landing.story import unmet
-from gatepost.ledger.goals import Goals
-from gatepost.ledger.search import DecisionSearch
-from gatepost.ledger.user import UserLedger
+from gatepost.landing.goals.history_text import unmet
+from gatepost.ledger.clone.goals import Goals
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.search import DecisionSearch
 
 _ACTIVE = (*AUTHORING, *GATES)
 _LOOK = 0.1

@@ -2,12 +2,12 @@
 
 from contextlib import closing
 
-from gatepost import live_output
 from gatepost.app import App
 from gatepost.app.goals import goals
-from gatepost.core.history import HistoryEntry
-from gatepost.ledger import Database, marks
-from gatepost.ledger.user import UserLedger
+from gatepost.core.goals.history import HistoryEntry
+from gatepost.ledger import Database, change_tokens
+from gatepost.ledger.user.database import UserLedger
+from gatepost.system import live_output
 
 _AT_ONCE = 2000
 
@@ -31,13 +31,13 @@ class Changes:
 
     def take(self) -> tuple[list[HistoryEntry], list[str]]:
         """The history that is new since the last call, and the topics that changed. At first, all have."""
-        entries, now = [], marks.of_user(self._user.database)
+        entries, now = [], change_tokens.of_user(self._user.database)
         if self._clone and self._goals and self._work:
             entries = self._goals.since(self.sequence, _AT_ONCE)
             self.sequence = entries[-1].sequence if entries else self.sequence
             now |= {
-                "goals": (self.sequence, marks.of_goals(self._goals.store)),
-                "work": marks.of_work(self._work),
+                "goals": (self.sequence, change_tokens.of_goals(self._goals.store)),
+                "work": change_tokens.of_work(self._work),
                 "output": live_output.mark(self._clone.state),
             }
         before, self._marks = self._marks, now

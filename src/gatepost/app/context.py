@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from gatepost.app import App
 from gatepost.app.fleet import database_url
-from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.config.organisation import organisations
 from gatepost.context import export
@@ -16,9 +15,10 @@ from gatepost.context.fitting import Excerpt, fit, for_session
 from gatepost.context.knowledge import knowledge
 from gatepost.context.layers import PACKAGED, Owner, read_layer
 from gatepost.context.project import ProjectContext, read_project
-from gatepost.core.error import GatepostError
+from gatepost.core.calls.gate import GateInput
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.finding import Finding, Health
-from gatepost.core.gate import GateInput
+from gatepost.project.clone import Clone
 
 GOAL_LIMIT = 60_000
 _GATES_SHARE = 2000  # of what a host takes, for the mode's announcement and the work gate's teaching
@@ -28,7 +28,7 @@ def repository(app: App) -> Clone | None:
     try:
         return app.clone
     except GatepostError as error:
-        if error.code != "no-repository":
+        if error.code != ErrorCode.NO_REPOSITORY:
             raise
         return None
 

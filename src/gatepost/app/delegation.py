@@ -12,25 +12,25 @@ from gatepost.app.session import sessions
 from gatepost.app.staffing import folder_of
 from gatepost.checkouts import Checkouts
 from gatepost.config import Policy
-from gatepost.core.action import Action, Tool
 from gatepost.core.agent import Agents
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind, Ruling
+from gatepost.core.calls.gate import SERVER
+from gatepost.core.calls.origin import Origin
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Event, EventKind, Ruling
-from gatepost.core.gate import SERVER
-from gatepost.core.origin import Origin
 from gatepost.core.staffing import Role
-from gatepost.ledger.sessions import Session
+from gatepost.helpers import limits
+from gatepost.helpers.delegated.call_folder import VARIABLE, CallFolder
+from gatepost.helpers.delegated.dispatch import Dispatcher
+from gatepost.helpers.delegated.pending import PendingCall
+from gatepost.helpers.delegated.worktree import PINS, HelperWorktree
+from gatepost.helpers.records import Helper
+from gatepost.helpers.store import HelperStore
+from gatepost.ledger.user.sessions import Session
 from gatepost.work.refusals import refuse
-from gatepost.work.staffing import limits
-from gatepost.work.staffing.delegated.call_folder import VARIABLE, CallFolder
-from gatepost.work.staffing.delegated.dispatch import Dispatcher
-from gatepost.work.staffing.delegated.pending import PendingCall
-from gatepost.work.staffing.delegated.worktree import PINS, HelperWorktree
-from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.store import HelperStore
 
 if TYPE_CHECKING:
-    from gatepost.work.staffing.delegated.runner import Runner
+    from gatepost.helpers.delegated.runner import Runner
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ def runner(app: App, store: HelperStore, helper: Helper) -> "Runner":
     """`app` is at the helper's checkout. Only the helper's own process needs these parts."""
     from gatepost.app.agents import agents
     from gatepost.app.sandbox import sandbox
-    from gatepost.work.staffing.delegated.runner import Runner
+    from gatepost.helpers.delegated.runner import Runner
 
     def agents_in(policy: Policy, env: Mapping[str, str]) -> Agents:
         return agents(App(app.cwd, env), policy)

@@ -34,8 +34,8 @@ def dispatch(app: App) -> "Dispatch | None":
     if app not in _opened and (url := database_url(app)):
         try:
             from gatepost.landing.fleet.dispatch import Dispatch
-            from gatepost.ledger.fleet import FleetLedger
-            from gatepost.ledger.postgres import Postgres
+            from gatepost.ledger.fleet.nodes import FleetLedger
+            from gatepost.ledger.fleet.postgres import Postgres
         except ModuleNotFoundError as error:
             message = "A fleet needs the extra `fleet`. Install it from Gatepost's clone."
             raise GatepostError("missing-extra", message, "uv tool install --force '.[fleet]'", Exit.USAGE) from error

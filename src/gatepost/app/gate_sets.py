@@ -16,7 +16,7 @@ from gatepost.app.memory import slash_command
 from gatepost.app.staffing import staffing_gate
 from gatepost.app.work import work_gate
 from gatepost.config import organisation
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.files import Stamp, stamp
 from gatepost.session.gate_set import GateSet
 
@@ -64,7 +64,7 @@ def _git_stamps(app: App) -> dict[str, Stamp]:
     try:
         stamps = _stamps(app.clone.common / "config")
     except GatepostError as error:
-        if error.code != "no-repository":
+        if error.code != ErrorCode.NO_REPOSITORY:
             raise
         return {}
     if not (clone := app.initialised_clone):

@@ -4,11 +4,11 @@ from functools import partial
 
 from gatepost.app import App
 from gatepost.app.fleet import dispatch
-from gatepost.core.goal import Goal
-from gatepost.landing.late import notice_late_arrivals
-from gatepost.landing.withheld import release_when_ended
+from gatepost.core.goals.goal import Goal
+from gatepost.landing.goals.withheld import release_when_ended
+from gatepost.landing.publish.late_pushes import notice_late_arrivals
 from gatepost.ledger import Database
-from gatepost.ledger.goals import Goals
+from gatepost.ledger.clone.goals import Goals
 
 
 def goals(app: App) -> Goals:
@@ -34,7 +34,7 @@ def refresh_proposals(app: App, ledger: Goals) -> None:
     notice_late_arrivals(app.clone, ledger, most=10)
     if ledger.proposed():
         from gatepost.app.landing import landing_gate
-        from gatepost.landing.integration import review_proposals
+        from gatepost.landing.publish.integration import review_proposals
 
         gate = landing_gate(app)
         review_proposals(gate, gate.target.last_seen())

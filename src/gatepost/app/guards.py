@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from gatepost.app import App
+from gatepost.core.calls.gate import Gate
 from gatepost.core.finding import Finding, Health
-from gatepost.core.gate import Gate
 from gatepost.work.guards.accounts import account_problem
 from gatepost.work.guards.gate import GuardGate
 from gatepost.work.guards.hooks import setup_problem

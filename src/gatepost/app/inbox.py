@@ -9,14 +9,14 @@ from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.app.work import checkout, needing_attention
 from gatepost.core.digest import digest
-from gatepost.core.error import GatepostError, Problem
-from gatepost.core.goal import AUTHORING, GATES, Goal, Step
-from gatepost.core.history import Checked
-from gatepost.landing.story import GoalStatus, standing
-from gatepost.ledger import overview
-from gatepost.ledger.asks import Ask, AskState
-from gatepost.ledger.goals import Goals
-from gatepost.ledger.user import UserLedger
+from gatepost.core.error import ErrorCode, GatepostError, Problem
+from gatepost.core.goals.goal import AUTHORING, GATES, Goal, Step
+from gatepost.core.goals.history import Checked
+from gatepost.landing.goals.history_text import GoalStatus, standing
+from gatepost.ledger.clone import overview
+from gatepost.ledger.clone.goals import Goals
+from gatepost.ledger.user.asks import Ask, AskState
+from gatepost.ledger.user.database import UserLedger
 from gatepost.work.commands.plans import question
 from gatepost.work.state import drafts
 from gatepost.work.state.lifecycle import WorkState
@@ -73,7 +73,7 @@ def gather(app: App, most: int) -> Inbox:
 
 def _with_goals(inbox: Inbox, ledger: Goals, most: int) -> Inbox:
     stopped = [due(ledger, it) for it in (*ledger.waiting(_WAITING[:-1], most), *ledger.waiting(_WAITING[-1:], most))]
-    verdicts = [it for it in stopped if it.standing.problem and it.standing.problem.code == "verdict-needed"]
+    verdicts = [it for it in stopped if it.standing.problem and it.standing.problem.code == ErrorCode.VERDICT_NEEDED]
     return replace(
         inbox,
         total=inbox.total + overview.waiting(ledger.store) + overview.failed(ledger.store),
@@ -85,7 +85,7 @@ def _with_goals(inbox: Inbox, ledger: Goals, most: int) -> Inbox:
 
 def due(ledger: Goals, goal: Goal) -> Due:
     found = Due(standing(ledger, goal))
-    if not (goal.failure and goal.failure.problem.code == "check-failed"):
+    if not (goal.failure and goal.failure.problem.code == ErrorCode.CHECK_FAILED):
         return found
     checked = (it.fact for it in reversed(ledger.history(goal.number)) if isinstance(it.fact, Checked))
     return replace(found, failed_check=next((it.result.name for it in checked if not it.result.passed), ""))

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from gatepost import process, secrets
 from gatepost.app import App
 from gatepost.config import Policy
-from gatepost.core.gate import Judge, JudgeOpinion
+from gatepost.core.calls.gate import Judge, JudgeOpinion
+from gatepost.system import process, secrets
 
 if TYPE_CHECKING:
     from gatepost.actions.judge.child import Child

@@ -10,7 +10,7 @@ from gatepost.app.sandbox import sandbox
 from gatepost.checkouts import Checkouts
 from gatepost.config import Policy
 from gatepost.core.agent import Agents
-from gatepost.landing.gate import Fleet, LandingContext, SingleMachine
+from gatepost.landing.context import Fleet, LandingContext, SingleMachine
 from gatepost.landing.target import Target
 
 

@@ -5,17 +5,17 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from gatepost import secrets
 from gatepost.app import App
 from gatepost.app.context import repository
 from gatepost.context.memory import MemoryLocation, MemoryScope, MemoryState, MemoryStore
+from gatepost.core.calls.event import Event
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Event
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import counted, headline, short
 from gatepost.ledger import Database
-from gatepost.ledger.memory import Staging
-from gatepost.ledger.user import user_ledger_file
+from gatepost.ledger.user.database import user_ledger_file
+from gatepost.ledger.user.memory import Staging
+from gatepost.system import secrets
 
 # Some hosts turn `/gatepost WORDS` into `gatepost mode WORDS`.
 _SLASH = re.compile(r"\s*/?gatepost(?: +mode)? +remember(?: +--scope[ =](user|project))?(?:\s+(.*))?", re.DOTALL)

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from gatepost import secrets
 from gatepost.app import App
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
 from gatepost.core.terminal import Progress
 from gatepost.core.text import headline
-from gatepost.notices import Notice, channels
+from gatepost.operators.notices import Notice, channels
+from gatepost.system import secrets
 
 _LOOK = 0.25
 _CONSIDERED = 1000
@@ -53,7 +53,7 @@ def _watch(app: App, over: threading.Event) -> None:
 
 
 def announce(app: App) -> None:
-    from gatepost.ledger.notices import claim
+    from gatepost.ledger.user.notices import claim
 
     needs = dict(_needs(app))
     new = [needs[key] for key in claim(app.places, needs)]

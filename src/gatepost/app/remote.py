@@ -13,15 +13,15 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from gatepost import process
 from gatepost.app import App
 from gatepost.config.layers import file_layer, load
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.files import replace_file
 from gatepost.core.pairing import KEY_BYTES, SECRET_BYTES, Address, Code, relay_address, room_of
 from gatepost.core.text import counted, listed, printable
-from gatepost.ledger.remote import Machine, Pairings
-from gatepost.locks import Lock, is_held, locked
+from gatepost.ledger.user.remote import Machine, Pairings
+from gatepost.system import process
+from gatepost.system.locks import Lock, is_held, locked
 
 
 class Identity(Struct, frozen=True):

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from gatepost.app import App
-from gatepost.clone import Clone
 from gatepost.config import POLICY_FILE, Policy
 from gatepost.confinement.lfs import LfsStore
 from gatepost.confinement.mechanisms import landlock_mounts
@@ -14,6 +13,7 @@ from gatepost.confinement.rules import HostPaths, RuleSources
 from gatepost.confinement.sandbox import Confinement
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import edit_command
+from gatepost.project.clone import Clone
 
 _UNCONFINED = "Agents and checks can write and read whatever you can"
 

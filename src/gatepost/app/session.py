@@ -10,20 +10,21 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost import notices, secrets
-from gatepost.actions.broker import Broker, way_to_approve
+from gatepost.actions.asking.broker import Broker, way_to_approve
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
 from gatepost.config.layers import file_layer, load
 from gatepost.core.error import Exit, GatepostError
-from gatepost.ledger.asks import Ask, AskState
-from gatepost.ledger.decisions import Day
-from gatepost.ledger.sessions import Session
-from gatepost.ledger.user import UserLedger, user_ledger_file
-from gatepost.places import Places
+from gatepost.ledger.user.asks import Ask, AskState
+from gatepost.ledger.user.database import UserLedger, user_ledger_file
+from gatepost.ledger.user.decisions import Day
+from gatepost.ledger.user.sessions import Session
+from gatepost.operators import notices
+from gatepost.system import secrets
+from gatepost.system.places import Places
 
 if TYPE_CHECKING:
-    from gatepost.core.gate import Question, RoleGate, RoleGates, RoleLimits
+    from gatepost.core.calls.gate import Question, RoleGate, RoleGates, RoleLimits
     from gatepost.session.sessions import Sessions
 
 

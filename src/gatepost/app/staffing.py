@@ -7,19 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gatepost.actions.tools import family
+from gatepost.actions.rating.tools import family
 from gatepost.app import App, work
 from gatepost.app.session import role_gates
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Ruling
-from gatepost.core.gate import Gate, RoleLimits
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Ruling
+from gatepost.core.calls.gate import Gate, RoleLimits
+from gatepost.helpers import parents, side_files
+from gatepost.helpers.conversation import Conversation
+from gatepost.helpers.gate import DelegatedGate, SessionGate
+from gatepost.helpers.records import Helper
+from gatepost.helpers.store import HelperStore
 from gatepost.ledger import Database
-from gatepost.ledger.user import UserLedger
-from gatepost.work.staffing import parents, side_files
-from gatepost.work.staffing.conversation import Conversation
-from gatepost.work.staffing.gate import DelegatedGate, SessionGate
-from gatepost.work.staffing.records import Helper
-from gatepost.work.staffing.store import HelperStore
+from gatepost.ledger.user.database import UserLedger
 
 if TYPE_CHECKING:
     from gatepost.session.gate_set import Staffing

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from gatepost.app import App
 from gatepost.ledger import Database
-from gatepost.ledger.memory import Staging
-from gatepost.ledger.user import user_ledger_file
+from gatepost.ledger.user.database import user_ledger_file
+from gatepost.ledger.user.memory import Staging
 
 
 def staged_facts(app: App) -> int:

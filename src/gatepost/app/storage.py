@@ -10,7 +10,7 @@ from gatepost.app import App
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import headline
 from gatepost.ledger import Database
-from gatepost.ledger.user import user_ledger_file
+from gatepost.ledger.user.database import user_ledger_file
 
 
 def own_findings(app: App) -> Iterator[Finding]:

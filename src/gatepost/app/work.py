@@ -14,7 +14,7 @@ from gatepost.core.stop import Stop
 from gatepost.ledger import Database
 
 if TYPE_CHECKING:
-    from gatepost.core.gate import Gate, GateInput, GateResult
+    from gatepost.core.calls.gate import Gate, GateInput, GateResult
     from gatepost.work.attention import Attention
     from gatepost.work.checkout import WorkCheckout
     from gatepost.work.commands.actor import Actor
@@ -70,8 +70,8 @@ def checkout(app: App) -> "Iterator[WorkCheckout]":
 @contextmanager
 def actor(app: App) -> "Iterator[Actor]":
     from gatepost.app.session import calling_session, consent
-    from gatepost.core.mode import Mode
-    from gatepost.ledger.user import UserLedger
+    from gatepost.core.calls.mode import Mode
+    from gatepost.ledger.user.database import UserLedger
     from gatepost.work.commands.actor import Actor
 
     if not app.clone.policy.work.enabled:

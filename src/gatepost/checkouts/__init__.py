@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from gatepost.checkouts.checkout import Checkout
 from gatepost.checkouts.conditions import conditions_of
 from gatepost.checkouts.preparation import Preparation
-from gatepost.checks import Prepared
-from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
-from gatepost.locks import Lock
+from gatepost.project.checks import Prepared
+from gatepost.project.clone import Clone
+from gatepost.system.locks import Lock
 
 
 class Checkouts:

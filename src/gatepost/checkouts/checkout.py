@@ -4,13 +4,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gatepost.checkouts.drivers import confined_git, share_filter_state
-from gatepost.clone import Clone
 from gatepost.core.error import GatepostError
 from gatepost.core.files import Stamp, stamp
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import short
 from gatepost.git import PLAIN_DIFF, Git, on_disk
 from gatepost.git.gitlinks import submodules
+from gatepost.project.clone import Clone
 
 # Whatever the person's own checkout leaves out or takes on trust, ours holds every file and looks at each.
 _WHOLE = ("core.sparseCheckout=false", "core.fsmonitor=false", "core.ignoreStat=false", "submodule.recurse=false")

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 
 from gatepost.checkouts.included import included_paths
-from gatepost.clone import Clone
 from gatepost.core.digest import digest
 from gatepost.core.sandbox import Sandbox
 from gatepost.git import inheritable
+from gatepost.project.clone import Clone
 
 # These only say which shell, terminal, login, session or test a process belongs to. Any other variable may matter.
 _INCIDENTAL = re.compile(

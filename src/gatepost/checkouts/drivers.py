@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from gatepost import process
-from gatepost.clone import Clone
 from gatepost.core.sandbox import Sandbox
 from gatepost.git import Git, commands
+from gatepost.project.clone import Clone
+from gatepost.system import process
 
 # What git and Gatepost keep in a git directory. Names in capitals, such as HEAD, are git's too.
 _NOT_A_FILTERS = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
-from gatepost.clone import Clone
+from gatepost.project.clone import Clone
 
 _WORDS = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s'";&|]+)""")
 _FINDER_TARGETS = re.compile(r"'([\w.]+)': '([^']+)'")

@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from gatepost.clone import Clone
+from gatepost.project.clone import Clone
 
 INCLUDE_FILE = ".worktreeinclude"
 

@@ -19,13 +19,13 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.checkouts.checkout import Checkout
-from gatepost.clone import Clone
 from gatepost.core.files import replace_file
 from gatepost.core.text import listed, printable
 from gatepost.git import Git
 from gatepost.git.entries import read_index
 from gatepost.git.move.disk import is_real_folder
 from gatepost.git.move.renames import Mark, mark, mark_of
+from gatepost.project.clone import Clone
 
 KEPT_DAYS = 30
 _CACHE_NAMES = {"__pycache__", "node_modules"}

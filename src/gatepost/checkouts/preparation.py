@@ -14,7 +14,6 @@ from gatepost.checkouts.imports import own_code_first
 from gatepost.checkouts.included import copy_included
 from gatepost.checkouts.scratch_repository import scratch_repository
 from gatepost.checkouts.warm_start import SetUp, WarmStart, records_reads
-from gatepost.checks import Prepared
 from gatepost.config import Policy
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
@@ -22,6 +21,7 @@ from gatepost.core.files import replace_file
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.git import inheritable
+from gatepost.project.checks import Prepared
 
 
 class _Memo(Struct, frozen=True):

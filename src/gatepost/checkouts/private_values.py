@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from gatepost.checkouts.included import INCLUDE_FILE, included_paths
-from gatepost.clone import Clone
 from gatepost.core.text import printable
-from gatepost.secret_scan import PrivateValue
+from gatepost.project.clone import Clone
+from gatepost.project.secret_scan import PrivateValue
 
 _LARGEST_FILE = 256 * 1024
 _INSTALLED = {"node_modules", ".venv", "venv", "vendor", "site-packages"}

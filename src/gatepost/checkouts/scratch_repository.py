@@ -17,12 +17,12 @@ from msgspec.structs import replace
 
 from gatepost.checkouts.checkout import Checkout
 from gatepost.checkouts.drivers import share_filter_state
-from gatepost.checks import Prepared
-from gatepost.clone import Clone
 from gatepost.core.sandbox import SCRATCH_MARK
 from gatepost.git import commands
 from gatepost.git.gitlinks import named_submodules
 from gatepost.git.scratch import write_refs
+from gatepost.project.checks import Prepared
+from gatepost.project.clone import Clone
 
 # These describe the clone's own directory, or may hold a credential.
 _NOT_COPIED = re.compile(

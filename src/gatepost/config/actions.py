@@ -4,7 +4,7 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from gatepost.config.section import Count, Section
-from gatepost.core.mode import Mode
+from gatepost.core.calls.mode import Mode
 
 SUBJECTS = ("read", "write", "fetch", "mcp", "spawn", "tool")
 TYPED_RULE = re.compile(r"(\w+)\((.*)\)", re.DOTALL)

@@ -3,7 +3,7 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from gatepost.config.section import Count, Seconds, Section
-from gatepost.core.mode import Mode
+from gatepost.core.calls.mode import Mode
 
 HostModel = Annotated[str, Meta(pattern="^[^/ ]+/[^ ]+$")]  # PROVIDER/ID
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from gatepost import process
 from gatepost.confinement.rules import Rules
+from gatepost.system import process
 
 # What root needs to own, unpack and serve files. With the rest it could undo the mounts or enter another process.
 _ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETFCAP", "SETGID", "SETUID")

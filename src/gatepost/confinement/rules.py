@@ -17,7 +17,7 @@ from gatepost.config.checks import WorkspaceSettings
 from gatepost.confinement.known import expand, known
 from gatepost.confinement.lfs import LfsStore
 from gatepost.core.sandbox import SCRATCH_MARK
-from gatepost.places import Places
+from gatepost.system.places import Places
 
 # A "layer" is read, but takes new entries that only this process sees. Without mounts it is merely read.
 Access = Literal["hidden", "read", "layer", "write"]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 
-from gatepost import secrets
 from gatepost.confinement.known import known
+from gatepost.system import secrets
 
 _REMOTE_PASSWORD = r"://[^\s/:@]*:[^\s/@]+@(?!(localhost|127\.0\.0\.1|\[::1\])([:/]|$))"
 _SHORTEST_CREDENTIAL = 20

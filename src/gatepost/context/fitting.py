@@ -6,10 +6,10 @@ from functools import cache
 
 from msgspec import Struct
 
-from gatepost import secrets
 from gatepost.context.composition import ContextSection
 from gatepost.context.layers import PACKAGED, Owner
 from gatepost.core.text import counted, listed
+from gatepost.system import secrets
 
 # The parts take turns, in order, for a tenth of the room, then for a quarter, then for the rest. So the most
 # important get the most, and no long one shuts the others out.

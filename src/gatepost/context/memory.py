@@ -9,14 +9,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost import secrets
 from gatepost.context import facts
 from gatepost.context.facts import Fact
 from gatepost.context.files import Editable
 from gatepost.context.layers import MEMORY, PROJECT
 from gatepost.core.digest import digest
-from gatepost.core.error import Exit, GatepostError
-from gatepost.ledger.memory import StagedFact, Staging
+from gatepost.core.error import ErrorCode, Exit, GatepostError
+from gatepost.ledger.user.memory import StagedFact, Staging
+from gatepost.system import secrets
 
 LONGEST = 500
 MOST_STAGED = 100
@@ -85,7 +85,7 @@ class MemoryStore:
         scope = scope or self._scopes[0]
         if scope not in self._scopes:
             message = "This is not in a git checkout, so there is no project to remember it for."
-            raise GatepostError("no-repository", message, f"{_AGAIN} --scope user", Exit.USAGE)
+            raise GatepostError(ErrorCode.NO_REPOSITORY, message, f"{_AGAIN} --scope user", Exit.USAGE)
         fact = Fact(self._checked(text), facts.tidy(provenance))
         with self._staging.transaction():
             everything = self.all()
@@ -145,7 +145,7 @@ class MemoryStore:
             raise GatepostError("usage", "There is nothing to remember.", _AGAIN, Exit.USAGE)
         if secrets.redact(text, self._known_secrets) != text:
             message = "That holds what looks like a credential, so it was not kept. Say where it is kept instead."
-            raise GatepostError("secret", message, _AGAIN)
+            raise GatepostError(ErrorCode.SECRET, message, _AGAIN)
         return text
 
     def _refuse_copy(self, fact: Fact, scope: MemoryScope, others: Sequence[Memory]) -> None:

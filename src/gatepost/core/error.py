@@ -1,4 +1,6 @@
-from enum import IntEnum
+"""The errors that users see, and the exit statuses that go with them."""
+
+from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 
@@ -10,6 +12,26 @@ class Exit(IntEnum):
     WAITING = 3
     BUG = 70
     INTERRUPTED = 130
+
+
+class ErrorCode(StrEnum):
+    """The error codes that other code branches on. Any other is written where it is raised."""
+
+    APPROVAL_NEEDED = "approval-needed"
+    CHECK_FAILED = "check-failed"
+    CHECKOUT_BUSY = "checkout-busy"
+    GIT_FAILED = "git-failed"
+    GIT_TIMEOUT = "git-timeout"
+    NO_REPOSITORY = "no-repository"
+    OVERLAP = "overlap"
+    PROVIDER_ERROR = "provider-error"
+    SECRET = "secret"
+    SNAPSHOT_GONE = "snapshot-gone"
+    STALLED = "stalled"
+    TIMED_OUT = "timed-out"
+    UNREADABLE_ANSWER = "unreadable-answer"
+    UPGRADED = "upgraded"
+    VERDICT_NEEDED = "verdict-needed"
 
 
 class Problem(Struct, frozen=True):

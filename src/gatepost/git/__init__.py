@@ -15,10 +15,10 @@ from typing import IO
 
 from msgspec import Struct
 
-from gatepost import secrets
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.git.commands import Configuration
 from gatepost.git.objects import Objects
+from gatepost.system import secrets
 
 # Any other GIT_ variable may come from a hook that we run under, and would point git at the wrong files.
 _INHERITED = (
@@ -143,7 +143,7 @@ class Git:
             except subprocess.TimeoutExpired:
                 child.end()
                 message = f"`git {_verb(args)}` did not finish in {timeout:g} seconds."
-                raise GatepostError("git-timeout", message, "git status") from None
+                raise GatepostError(ErrorCode.GIT_TIMEOUT, message, "git status") from None
         return Completed(child.returncode, stdout, stderr.decode(errors="replace").strip())
 
     def run(self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT) -> Completed:
@@ -190,7 +190,7 @@ class Git:
         try:
             found = self.objects.read(f"{revision}^{{commit}}")
         except GatepostError as error:
-            if error.code == "git-failed":  # as it does outside a repository, or for `@{upstream}` where there is none
+            if error.code == ErrorCode.GIT_FAILED:  # as it does outside a repository, or for `@{upstream}` where there is none
                 return None
             raise
         return found.id if found else None
@@ -198,7 +198,7 @@ class Git:
     def tree_of(self, commit: str) -> str:
         if found := self.objects.read(f"{commit}^{{tree}}"):
             return found.id
-        raise GatepostError("git-failed", f"The commit {commit} is not in the repository.", "git fsck")
+        raise GatepostError(ErrorCode.GIT_FAILED, f"The commit {commit} is not in the repository.", "git fsck")
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         return ancestor == descendant or not self.attempt("merge-base", "--is-ancestor", ancestor, descendant).code
@@ -228,7 +228,7 @@ class Git:
 def _failure(args: tuple[str, ...], stderr: str) -> GatepostError:
     message = f"`git {_verb(args)}` failed: {secrets.redact(stderr)}"
     unwritable = re.search(_UNWRITABLE, stderr)
-    return GatepostError("git-failed", message, "gatepost doctor" if unwritable else "git status")
+    return GatepostError(ErrorCode.GIT_FAILED, message, "gatepost doctor" if unwritable else "git status")
 
 
 def _verb(args: tuple[str, ...]) -> str:

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 
 _HEADER = re.compile(rb"([0-9a-f]+) ([a-z]+) (\d+)\n")
 
@@ -72,7 +72,7 @@ class Objects:
         answering.register(child.stdout, select.POLLIN)
         if not answering.poll(self._timeout * 1000):  # in a partial clone, git may be waiting for the remote
             message = f"`git cat-file` did not finish in {self._timeout:g} seconds."
-            raise GatepostError("git-timeout", message, "git fetch")
+            raise GatepostError(ErrorCode.GIT_TIMEOUT, message, "git fetch")
         line = child.stdout.readline()
         if line[:-1] == name.partition(b"\n")[0]:  # git repeats a name that it does not find, line breaks and all
             line = b"".join(child.stdout.readline() for _ in range(name.count(b"\n")))
@@ -87,7 +87,7 @@ class Objects:
         elif line:
             return None
         shown = os.fsdecode(name)
-        raise GatepostError("git-failed", f"git could not read {shown}", f"git cat-file -p {shlex.quote(shown)}")
+        raise GatepostError(ErrorCode.GIT_FAILED, f"git could not read {shown}", f"git cat-file -p {shlex.quote(shown)}")
 
     def _end(self) -> None:
         child, self._child = self._child, None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.error import ErrorCode, Exit, GatepostError
 from gatepost.git import Git
 
 
@@ -24,7 +24,7 @@ def find_repository(git: Git) -> Repository:
         message = f"{git.cwd} is not in a git checkout: {done.stderr.removeprefix('fatal: ')}"
         foreign = "safe.directory" in done.stderr
         way_on = done.stderr.splitlines()[-1].strip() if foreign else "git init"
-        raise GatepostError("no-repository", message, way_on, Exit.USAGE)
+        raise GatepostError(ErrorCode.NO_REPOSITORY, message, way_on, Exit.USAGE)
     root, common, directory = map(Path, done.text.split("\n"))
     if directory != common:
         _refuse_copy(root, directory)

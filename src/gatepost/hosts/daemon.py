@@ -13,7 +13,7 @@ import msgspec
 from gatepost.core.error import GatepostError
 from gatepost.hook_client import SILENCE
 from gatepost.hosts.commands import hook_argv
-from gatepost.places import Places
+from gatepost.system.places import Places
 
 PROBE_VARIABLE = "GATEPOST_PROBE"  # makes the daemon note that it was reached, and refuse everything
 FOLDER_VARIABLE = "GATEPOST_DAEMON"  # tells a confined hook where the daemon is, and not to start one

@@ -12,7 +12,7 @@ from gatepost.hosts.commands import HOOK
 from gatepost.hosts.host import Env, Gating
 from gatepost.hosts.registry import HOSTS
 from gatepost.hosts.values import Json
-from gatepost.places import Places
+from gatepost.system.places import Places
 
 
 @contextmanager

@@ -9,15 +9,15 @@ from typing import ClassVar
 
 from msgspec import Struct, field
 
-from gatepost.core.action import Action
-from gatepost.core.event import Event, EventKind, Reply
+from gatepost.core.calls.action import Action
+from gatepost.core.calls.event import Event, EventKind, Reply
+from gatepost.core.calls.origin import Origin
 from gatepost.core.finding import Finding
-from gatepost.core.origin import Origin
-from gatepost.hosts.parts import Part
+from gatepost.hosts.install.parts import Part
 from gatepost.hosts.payload import Payload, UnreadablePayload
 from gatepost.hosts.tools import ToolTable
 from gatepost.hosts.values import Json
-from gatepost.places import Places
+from gatepost.system.places import Places
 
 Env = Mapping[str, str]
 CALLS = (EventKind.BEFORE_CALL, EventKind.PERMISSION, EventKind.AFTER_CALL)

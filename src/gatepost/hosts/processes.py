@@ -12,7 +12,7 @@ class HostProcess(Struct, frozen=True):
     @classmethod
     def behind(cls, hook: int) -> "HostProcess":
         """The process that ran the hook. Nothing is known of one that has gone."""
-        from gatepost import lineage  # late, for psutil
+        from gatepost.system import lineage  # late, for psutil
 
         line = lineage.behind(hook)
         return cls(line[0].argv, _at_terminal(line[0].pid)) if line else cls()

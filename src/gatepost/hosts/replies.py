@@ -1,6 +1,6 @@
 """The reply format that Claude Code set, which Codex follows and Gemini CLI in part."""
 
-from gatepost.core.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.values import Json, filled
 

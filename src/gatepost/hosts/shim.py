@@ -3,10 +3,10 @@
 import json
 from importlib.resources import files
 
-from gatepost.core.event import Event, Reply, Ruling
+from gatepost.core.calls.event import Event, Reply, Ruling
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv
 from gatepost.hosts.host import Host
-from gatepost.hosts.parts import MARK
+from gatepost.hosts.install.parts import MARK
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.replies import reason
 from gatepost.hosts.tools import packaged

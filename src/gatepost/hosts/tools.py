@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import msgspec
 from msgspec.structs import replace
 
-from gatepost.core.action import Action, Tool
+from gatepost.core.calls.action import Action, Tool
 from gatepost.hosts.payload import UnreadablePayload
 from gatepost.hosts.values import Json
 

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.error import GatepostError
+from gatepost.project.clone import Clone
 
 _FIELDS = ("%H", "%P", "%T", "%an", "%ae", "%ad", "%B")
 

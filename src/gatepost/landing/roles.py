@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from gatepost.checkouts.checkout import Checkout
 from gatepost.core.agent import AgentFailed, Answer, Brief, Report
-from gatepost.core.goal import Goal
-from gatepost.core.history import Noted, Reported
+from gatepost.core.goals.goal import Goal
+from gatepost.core.goals.history import Noted, Reported
 from gatepost.core.stop import Stop
-from gatepost.landing.gate import LandingContext
+from gatepost.landing.context import LandingContext
 
 T = TypeVar("T")
 

@@ -5,14 +5,14 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from gatepost import secrets
-from gatepost.clone import Clone
-from gatepost.core.error import Exit, GatepostError, Outage
+from gatepost.core.error import ErrorCode, Exit, GatepostError, Outage
 from gatepost.core.text import short
 from gatepost.git import TIMEOUT, Completed, Git
 from gatepost.git.move import move_checkout
 from gatepost.git.move.staging import CheckoutBusy
 from gatepost.git.repository import find_repository, worktrees
+from gatepost.project.clone import Clone
+from gatepost.system import secrets
 
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 ANSWER_SECONDS = 60  # for a question. One comes before each transfer, which may take longer
@@ -77,7 +77,7 @@ class Target:
                     before()
                     self._move_branch(old, new)
             except GatepostError as error:
-                if error.code in ("checkout-busy", "overlap") and self.git.resolve(self.branch_ref) != old:
+                if error.code in (ErrorCode.CHECKOUT_BUSY, ErrorCode.OVERLAP) and self.git.resolve(self.branch_ref) != old:
                     return False
                 raise
             except OSError as error:
@@ -87,7 +87,7 @@ class Target:
     def _move_branch(self, old: str, new: str) -> None:
         done = self.git.attempt("update-ref", "-m", "gatepost: land", self.branch_ref, new, old)
         if done.code:
-            raise GatepostError("checkout-busy", f"{self.name} could not be moved: {done.stderr}", "git status")
+            raise GatepostError(ErrorCode.CHECKOUT_BUSY, f"{self.name} could not be moved: {done.stderr}", "git status")
 
     def _checkout(self) -> Path | None:
         """Return this clone's checkout of the branch, if it has one. A copy's records also name the original's."""
@@ -101,7 +101,7 @@ class Target:
             except GatepostError as error:
                 message = f"{self.name} is checked out in {worktree.path}, which has lost its link to this clone."
                 repair = f"git worktree repair {shlex.quote(str(worktree.path))}"
-                raise GatepostError("checkout-busy", message, repair) from error
+                raise GatepostError(ErrorCode.CHECKOUT_BUSY, message, repair) from error
             if repository.common.samefile(self.clone.common):
                 return repository.root
         return None
@@ -112,7 +112,7 @@ class Target:
         for marker in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
             if os.fsdecode(marker.read_bytes()).strip() == self.branch_ref:
                 message = f"A rebase of {self.name} is under way. Finish it or abort it first."
-                raise GatepostError("checkout-busy", message, "git worktree list")
+                raise GatepostError(ErrorCode.CHECKOUT_BUSY, message, "git worktree list")
 
     def follow(self, tip: str) -> str | None:
         """Bring the local branch up to the remote's tip. Returns why that is not safe, if it is not."""
@@ -135,7 +135,7 @@ def contact(git: Git, *args: str, timeout: float = TIMEOUT) -> Completed:
     try:
         return git.attempt(*args, timeout=timeout)
     except GatepostError as error:
-        if error.code != "git-timeout":
+        if error.code != ErrorCode.GIT_TIMEOUT:
             raise
         return Completed(128, b"", error.problem.message)
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from gatepost.core.error import GatepostError, Outage
 from gatepost.ledger.store import Store, Value
-from gatepost.locks import locked
+from gatepost.system.locks import locked
 
 __all__ = ["Database", "Value"]
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from gatepost.clone import Clone
 from gatepost.config import POLICY_FILE
 from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
+from gatepost.project.clone import Clone
 
 
 def uncommitted(clone: Clone) -> list[str]:

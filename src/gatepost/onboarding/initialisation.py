@@ -6,22 +6,22 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatepost import secrets
-from gatepost.clone import TARGET_SETTING, Clone
 from gatepost.config import POLICY_FILE
 from gatepost.config.checks import Check
 from gatepost.config.landing import Land
 from gatepost.config.layers import Layer, file_layer, load
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.error import ErrorCode, Exit, GatepostError
 from gatepost.core.files import replace_file
 from gatepost.core.terminal import Terminal
 from gatepost.core.text import listed, nearest
 from gatepost.git.target import likely_target
 from gatepost.landing.attest.keys import KEYS_FILE, KEYS_HEADER, machine_key
-from gatepost.landing.forge import is_protected
-from gatepost.landing.scrutiny.init_files import remember
+from gatepost.landing.publish.forge import is_protected
+from gatepost.landing.verify.diff_analysis.init_files import remember
 from gatepost.onboarding import policy_file
 from gatepost.onboarding.proposal import propose
+from gatepost.project.clone import TARGET_SETTING, Clone
+from gatepost.system import secrets
 from gatepost.work.guards.detect import followed
 
 _HOSTS = ("claude", "codex", "gemini", "opencode", "pi")  # the first on PATH fills the roles
@@ -119,7 +119,7 @@ class Initialisation:
     def _write_policy(self, content: bytes) -> None:
         for kind, _ in secrets.find(content.decode()):
             message = f"A check holds a credential ({kind}), which would be written down. Name a variable instead."
-            raise GatepostError("secret", message, "gatepost init --check CMD", Exit.USAGE)
+            raise GatepostError(ErrorCode.SECRET, message, "gatepost init --check CMD", Exit.USAGE)
         load([Layer("The policy that init would write", content, "gatepost init --check CMD")])
         self._write(self.file, content)
 

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from gatepost.checkouts import Checkouts
 from gatepost.checkouts.drivers import confined_git
-from gatepost.checks import run_check
-from gatepost.clone import Clone
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.evidence import CheckResult
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
 from gatepost.git import Git
+from gatepost.project.checks import run_check
+from gatepost.project.clone import Clone
 
 SLOW = 60  # seconds, beyond which nobody wants to wait before each commit
 

@@ -2,17 +2,18 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost import notices, secrets
-from gatepost.actions.broker import Broker
-from gatepost.actions.devices import Devices
+from gatepost.actions.asking.broker import Broker
+from gatepost.actions.asking.devices import Devices
 from gatepost.app import App
+from gatepost.core.calls.mode import Mode
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.mode import Mode
 from gatepost.core.terminal import Terminal
-from gatepost.ledger.asks import AnswerScope, Ask, AskState
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.asks import AnswerScope, Ask, AskState
+from gatepost.ledger.user.database import UserLedger
 from gatepost.operations import Range, Who, operation
+from gatepost.operators import notices
+from gatepost.system import secrets
 
 _LONGEST = 8000
 _LONGEST_WAIT = 50  # hosts give a tool a minute

@@ -2,11 +2,11 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost.actions.broker import Broker
+from gatepost.actions.asking.broker import Broker
 from gatepost.app import App
 from gatepost.core.error import Exit, GatepostError
-from gatepost.ledger.asks import AnswerScope, Ask, AskState
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.asks import AnswerScope, Ask, AskState
+from gatepost.ledger.user.database import UserLedger
 from gatepost.operations import Who, operation
 
 Id = Annotated[int, "As `gatepost asks` lists it."]

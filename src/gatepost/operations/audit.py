@@ -10,7 +10,7 @@ from gatepost.git.target import likely_target
 from gatepost.landing.attest import STATEMENTS, scope, store
 from gatepost.landing.attest.audit import AuditedCommit, Auditor, AuditStatus, Trust
 from gatepost.landing.attest.keys import PublicKey
-from gatepost.landing.likeness import history
+from gatepost.landing.publish.merge_detection import history
 from gatepost.operations import Who, operation
 
 Allowance = Literal["newer-base", "waived", "forced", "ungoverned"]

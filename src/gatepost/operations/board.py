@@ -2,13 +2,13 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost import live_output
 from gatepost.app import App
 from gatepost.app.goals import goals
-from gatepost.core.goal import GATES, Goal, Step
+from gatepost.core.goals.goal import GATES, Goal, Step
 from gatepost.core.text import headline
-from gatepost.ledger.goals import GoalSummary
+from gatepost.ledger.clone.goals import GoalSummary
 from gatepost.operations import Range, Who, operation
+from gatepost.system import live_output
 
 
 class Column(Struct, frozen=True):

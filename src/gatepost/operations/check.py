@@ -1,9 +1,9 @@
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app.driving import RunResult, run_queue
 from gatepost.app.landing import landing_gate
-from gatepost.landing.submission import submit_range
+from gatepost.app.run_queue import RunResult, run_queue
+from gatepost.landing.goals.submission import submit_range
 from gatepost.operations import Who, operation
 
 

@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
-from gatepost import secrets
 from gatepost.actions.modes import announcement
 from gatepost.actions.switches import Switches
 from gatepost.app import App
@@ -14,9 +13,10 @@ from gatepost.context import documents, export
 from gatepost.context.composition import SectionKind, Sources, every_part, installed_guidance
 from gatepost.context.files import Editable
 from gatepost.context.fitting import Excerpt, pages, size
-from gatepost.core.error import Exit, GatepostError
+from gatepost.core.error import ErrorCode, Exit, GatepostError
 from gatepost.core.text import nearest
 from gatepost.operations import Range, Who, operation
+from gatepost.system import secrets
 
 Host = Literal["claude", "codex", "pi", "gemini", "opencode"]
 Extent = Literal["whole", "in part", "by name only", "read by the host"]
@@ -169,5 +169,5 @@ def _substantial(text: str, usage: str) -> str:
     if not text.strip():
         raise GatepostError("usage", "Nothing is written without content.", f"gatepost context {usage}", Exit.USAGE)
     if any(secrets.find(text)):
-        raise GatepostError("secret", "That holds a credential, so it was not written.", f"gatepost context {usage}")
+        raise GatepostError(ErrorCode.SECRET, "That holds a credential, so it was not written.", f"gatepost context {usage}")
     return text.replace("\r\n", "\n").strip()

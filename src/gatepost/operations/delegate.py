@@ -4,10 +4,10 @@ from gatepost.app import App
 from gatepost.app.delegation import dispatcher, forwarded, require_allowed
 from gatepost.app.staffing import helper_store
 from gatepost.core.staffing import Role
+from gatepost.helpers import parents
+from gatepost.helpers.reports import HelperReport, report
 from gatepost.operations import Who, operation
 from gatepost.operations.helper import fetch, stop
-from gatepost.work.staffing import parents
-from gatepost.work.staffing.reports import HelperReport, report
 
 
 @operation("delegate", Who.ANYONE, tool="delegate")

@@ -3,14 +3,14 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.driving import run_queue
 from gatepost.app.landing import landing_gate
-from gatepost.core.goal import AUTHORING
+from gatepost.app.run_queue import run_queue
+from gatepost.core.goals.goal import AUTHORING
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
 from gatepost.git import Git
-from gatepost.landing import authoring
-from gatepost.landing.story import GoalStatus
+from gatepost.landing.author import authoring
+from gatepost.landing.goals.history_text import GoalStatus
 from gatepost.onboarding import demo as sample
 from gatepost.operations import Who, goal, init, operation
 

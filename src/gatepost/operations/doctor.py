@@ -7,7 +7,7 @@ from gatepost.app.doctor import examine, repair_hosts
 from gatepost.core.error import Exit, Problem
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import counted
-from gatepost.hosts.installation import SettingsChange
+from gatepost.hosts.install.installation import SettingsChange
 from gatepost.operations import Who, operation, require_operator
 
 

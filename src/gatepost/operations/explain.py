@@ -4,20 +4,20 @@ from typing import Annotated
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost import secrets
 from gatepost.actions import pipeline
-from gatepost.actions.analyser import Analyser
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage
+from gatepost.actions.rating.analyser import Analyser
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Effect
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Effect
+from gatepost.core.calls.event import Ruling
+from gatepost.core.calls.mode import Mode
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.event import Ruling
-from gatepost.core.mode import Mode
 from gatepost.core.text import printable
 from gatepost.operations import Who, operation
+from gatepost.system import secrets
 
 
 class ExplainedPart(Struct, frozen=True):

@@ -7,10 +7,10 @@ from gatepost.app.landing import landing_gate
 from gatepost.app.work import expire_checkpoints
 from gatepost.checkouts.inventory import expire_saved
 from gatepost.config.layers import file_layer, load
-from gatepost.landing import leftovers
-from gatepost.ledger.user import UserLedger, user_ledger_file
+from gatepost.helpers.delegated import worktree
+from gatepost.landing.goals import leftovers
+from gatepost.ledger.user.database import UserLedger, user_ledger_file
 from gatepost.operations import Range, Who, operation
-from gatepost.work.staffing.delegated import worktree
 
 
 class Collected(Struct, frozen=True):

@@ -7,15 +7,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.app import App
-from gatepost.app.driving import RunResult, run_queue
 from gatepost.app.goals import goals, refresh_proposals
+from gatepost.app.run_queue import RunResult, run_queue
 from gatepost.core.agent import Usage, Verdict
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.goal import GATES, Delivery, Goal, Step, Strategy
-from gatepost.core.history import HistoryEntry
-from gatepost.landing import controls, intake
-from gatepost.landing.story import GoalStatus, standing
-from gatepost.ledger.goals import Goals, GoalSummary, Superseded
+from gatepost.core.goals.goal import GATES, Delivery, Goal, Step, Strategy
+from gatepost.core.goals.history import HistoryEntry
+from gatepost.landing.goals import controls, intake
+from gatepost.landing.goals.history_text import GoalStatus, standing
+from gatepost.ledger.clone.goals import Goals, GoalSummary, Superseded
 from gatepost.operations import Range, Who, operation
 
 Id = Annotated[str, "The goal, such as g12."]
@@ -74,7 +74,7 @@ def submit(
 ) -> RunResult:
     """Ask for branches to be landed, and return at once. `gatepost run` or `serve` takes them through the gates."""
     from gatepost.app.landing import landing_gate
-    from gatepost.landing.submission import submit_branches
+    from gatepost.landing.goals.submission import submit_branches
 
     gate = landing_gate(app)
     handed_in = submit_branches(gate, branches, strategy, priority)

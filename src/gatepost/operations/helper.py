@@ -5,10 +5,10 @@ from typing import Annotated
 from gatepost.app import App
 from gatepost.app.delegation import dispatcher, forwarded, located
 from gatepost.app.staffing import helper_store, patience, to_parent
+from gatepost.helpers import parents
+from gatepost.helpers.conversation import Conversation, ParentReply
+from gatepost.helpers.reports import HelperReport, Reports, report
 from gatepost.operations import Who, operation
-from gatepost.work.staffing import parents
-from gatepost.work.staffing.conversation import Conversation, ParentReply
-from gatepost.work.staffing.reports import HelperReport, Reports, report
 
 Which = Annotated[str, "The helper's id."]
 _LISTED = 20

@@ -6,7 +6,6 @@ from gatepost.app import App
 from gatepost.app.sandbox import sandbox
 from gatepost.app.work import register_hook
 from gatepost.checkouts import Checkouts
-from gatepost.clone import Clone
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.evidence import CheckResult
 from gatepost.core.text import edit_command, listed, printable
@@ -14,6 +13,7 @@ from gatepost.onboarding import advice
 from gatepost.onboarding.initialisation import Initialisation, choose_target
 from gatepost.onboarding.trial import run_trial
 from gatepost.operations import Who, operation
+from gatepost.project.clone import Clone
 
 
 class Initialised(Struct, frozen=True):

@@ -5,9 +5,9 @@ from msgspec import Struct
 from gatepost.actions.switches import Switches
 from gatepost.app import App
 from gatepost.core.error import GatepostError
-from gatepost.hosts.checkup import project_at
 from gatepost.hosts.host import Host
-from gatepost.hosts.installation import SettingsChange, SettingsEdit, editing, unmet
+from gatepost.hosts.install.checkup import project_at
+from gatepost.hosts.install.installation import SettingsChange, SettingsEdit, editing, unmet
 from gatepost.hosts.registry import HOSTS, HostName
 from gatepost.operations import Who, operation
 

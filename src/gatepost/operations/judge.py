@@ -9,20 +9,20 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost import secrets
-from gatepost.actions.analyser import Analyser
-from gatepost.actions.assess import assess
 from gatepost.actions.judge import RememberingJudge
 from gatepost.actions.judge.score import Labelled, ScoredCase, Tally, read_labelled, tally
+from gatepost.actions.rating.analyser import Analyser
+from gatepost.actions.rating.assess import assess
 from gatepost.app import App
 from gatepost.app.judge import opinion_here, warm_here
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Level
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Level
+from gatepost.core.calls.gate import Judge, UndecidedCall
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.gate import Judge, UndecidedCall
 from gatepost.core.terminal import Progress
 from gatepost.core.text import edit_command
 from gatepost.operations import Range, Who, operation
+from gatepost.system import secrets
 
 _GIVE_UP_AFTER = 8  # commands in a row, from the first, that get no answer
 

@@ -3,7 +3,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.app.driving import RunResult
+from gatepost.app.run_queue import RunResult
 from gatepost.landing.attest.keyring import key_change, trusted_keys
 from gatepost.landing.attest.keys import PublicKey, machine_key
 from gatepost.landing.target import Target

@@ -3,10 +3,10 @@ from typing import Annotated
 
 from gatepost.app import App
 from gatepost.app.agents import warm
-from gatepost.app.driving import RunResult, run_queue
 from gatepost.app.landing import landing_gate
-from gatepost.core.goal import Strategy
-from gatepost.landing.submission import submit_branches
+from gatepost.app.run_queue import RunResult, run_queue
+from gatepost.core.goals.goal import Strategy
+from gatepost.landing.goals.submission import submit_branches
 from gatepost.operations import Who, operation
 
 

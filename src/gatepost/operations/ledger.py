@@ -7,7 +7,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals, local_goals
-from gatepost.ledger import archive
+from gatepost.ledger.clone import archive
 from gatepost.operations import Who, operation
 
 Local = Annotated[bool, "Use this clone's SQLite ledger, although a fleet's database is set."]

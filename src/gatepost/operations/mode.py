@@ -7,10 +7,10 @@ from gatepost.actions import modes
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
 from gatepost.app.session import calling_session, live_here, named_session
+from gatepost.core.calls.mode import Mode
 from gatepost.core.error import GatepostError
-from gatepost.core.mode import Mode
-from gatepost.ledger.sessions import Session
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.sessions import Session
 from gatepost.operations import Who, operation
 
 

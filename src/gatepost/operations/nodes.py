@@ -5,7 +5,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.fleet import dispatch, required_dispatch
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.node import Node
+from gatepost.core.goals.node import Node
 from gatepost.core.text import nearest
 from gatepost.operations import Who, operation
 

@@ -3,8 +3,8 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import edit_command
-from gatepost.notices import Notice, channels
 from gatepost.operations import Who, operation
+from gatepost.operators.notices import Notice, channels
 
 
 class Notified(Struct, frozen=True):

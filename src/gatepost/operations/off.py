@@ -9,11 +9,11 @@ from msgspec import Struct
 from gatepost.actions.decision import Stage
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
+from gatepost.core.calls.event import Ruling
+from gatepost.core.calls.mode import Mode
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.event import Ruling
-from gatepost.core.mode import Mode
-from gatepost.ledger.decisions import LoggedDecision
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.decisions import LoggedDecision
 from gatepost.operations import Who, operation
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600}

@@ -2,12 +2,12 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost import live_output
 from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.core.evidence import CheckResult
-from gatepost.core.history import Checked
+from gatepost.core.goals.history import Checked
 from gatepost.operations import Who, operation
+from gatepost.system import live_output
 
 
 class Output(Struct, frozen=True):

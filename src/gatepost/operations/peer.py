@@ -4,17 +4,17 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost import secrets
 from gatepost.app import App
 from gatepost.app.session import calling_session, named_session
 from gatepost.app.staffing import helper_store
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import edit_command
-from gatepost.ledger.user import UserLedger
+from gatepost.helpers import peers
+from gatepost.helpers.conversation import checked
+from gatepost.helpers.records import PeerLink
+from gatepost.ledger.user.database import UserLedger
 from gatepost.operations import Who, operation
-from gatepost.work.staffing import peers
-from gatepost.work.staffing.conversation import checked
-from gatepost.work.staffing.records import PeerLink
+from gatepost.system import secrets
 
 Sender = Annotated[str, "The session that writes, by the start of its id. `gatepost sessions` lists them."]
 Target = Annotated[str, "The session that is written to."]

@@ -3,13 +3,13 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost.actions.broker import Broker
+from gatepost.actions.asking.broker import Broker
 from gatepost.app import App
 from gatepost.app.inbox import WaitingPlan, gather, waiting_plan
 from gatepost.app.work import actor
 from gatepost.core.error import GatepostError
-from gatepost.ledger.asks import AnswerScope, AskState
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.asks import AnswerScope, AskState
+from gatepost.ledger.user.database import UserLedger
 from gatepost.operations import Who, operation
 from gatepost.work.commands.plans import accept as accept_text
 

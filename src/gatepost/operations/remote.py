@@ -4,12 +4,12 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost.actions.devices import Devices
+from gatepost.actions.asking.devices import Devices
 from gatepost.app import App
 from gatepost.app.remote import Link, RemoteControl
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.pairing import fingerprint
-from gatepost.ledger.remote import Pairings
+from gatepost.ledger.user.remote import Pairings
 from gatepost.operations import Who, operation
 
 Name = Annotated[str, "As `gatepost remote devices` lists it."]

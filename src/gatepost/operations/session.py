@@ -8,15 +8,15 @@ from typing import Annotated
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from gatepost.actions.devices import Devices
+from gatepost.actions.asking.devices import Devices
 from gatepost.app import App
 from gatepost.app.session import named_session
+from gatepost.core.calls.event import Ruling
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.event import Ruling
-from gatepost.ledger.asks import AskState
-from gatepost.ledger.sessions import Session
-from gatepost.ledger.steering import NoteKind
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.asks import AskState
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.sessions import Session
+from gatepost.ledger.user.steering import NoteKind
 from gatepost.operations import Range, Who, operation
 from gatepost.session.tracker import is_live
 

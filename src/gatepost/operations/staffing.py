@@ -6,9 +6,9 @@ from gatepost.app import App
 from gatepost.app.staffing import helper_store
 from gatepost.config.roles import Binding
 from gatepost.core.staffing import Role
+from gatepost.helpers.delegated.bindings import binding
+from gatepost.helpers.profile import Degree, Profile, recommend
 from gatepost.operations import Who, operation
-from gatepost.work.staffing.delegated.bindings import binding
-from gatepost.work.staffing.profile import Degree, Profile, recommend
 
 
 class RoleSuggestion(Struct, frozen=True):

@@ -7,9 +7,9 @@ from gatepost.app.session import gate_status
 from gatepost.app.staged import staged_facts
 from gatepost.app.work import needing_attention
 from gatepost.core.error import Problem
-from gatepost.core.goal import AUTHORING, GATES, Step
+from gatepost.core.goals.goal import AUTHORING, GATES, Step
 from gatepost.core.text import counted, headline
-from gatepost.landing.story import GoalStatus, standing
+from gatepost.landing.goals.history_text import GoalStatus, standing
 from gatepost.operations import Who, operation
 
 SHOWN = 20

@@ -5,10 +5,10 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.app.goals import goals
-from gatepost.ledger import overview
-from gatepost.ledger.decisions import Day
+from gatepost.ledger.clone import overview
 from gatepost.ledger.store import Store
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.decisions import Day
 from gatepost.operations import Range, Who, operation
 
 

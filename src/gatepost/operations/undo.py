@@ -3,8 +3,8 @@ from typing import Annotated
 from gatepost.app import App
 from gatepost.app.work import checkout
 from gatepost.core.error import Exit, GatepostError
-from gatepost.locks import locked
 from gatepost.operations import Range, Who, operation, require_operator
+from gatepost.system.locks import locked
 from gatepost.work.calls import attribution
 from gatepost.work.undo.listing import CheckpointList, recent_calls
 from gatepost.work.undo.take_back import Undone, take_back

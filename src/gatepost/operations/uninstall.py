@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.hosts import daemon
-from gatepost.hosts.installation import SettingsChange, editing, installed
+from gatepost.hosts.install.installation import SettingsChange, editing, installed
 from gatepost.hosts.registry import HOSTS, HostName
 from gatepost.operations import Who, operation
 

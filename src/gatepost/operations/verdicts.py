@@ -6,17 +6,17 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost.actions.analyser import Analyser
+from gatepost.actions.rating.analyser import Analyser
 from gatepost.actions.replay import ChangedRuling, changes, past_calls
 from gatepost.actions.suggestions import RuleSuggestion, suggestions
 from gatepost.app import App
 from gatepost.config import Policy
 from gatepost.config.layers import Layer, file_layer, load
+from gatepost.core.calls.event import Ruling
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.event import Ruling
-from gatepost.ledger.decisions import Day, LoggedDecision
-from gatepost.ledger.search import DecisionSearch
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.decisions import Day, LoggedDecision
+from gatepost.ledger.user.search import DecisionSearch
 from gatepost.operations import Range, Who, operation
 
 _LISTED = 20

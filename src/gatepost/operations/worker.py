@@ -10,11 +10,11 @@ from gatepost.app.fleet import required_dispatch
 from gatepost.app.notify import notifying
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.node import NodeRole
+from gatepost.core.goals.node import NodeRole
 from gatepost.core.terminal import Progress
 from gatepost.core.text import counted
-from gatepost.locks import Lock
 from gatepost.operations import Range, Who, operation
+from gatepost.system.locks import Lock
 
 # The agents whose hosts a node needs on its PATH, to offer a role by default.
 _AGENTS = {

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 from gatepost.app import App
 from gatepost.app.delegation import forwarded
 from gatepost.app.staffing import copy_side_files, to_parent
+from gatepost.helpers.conversation import ParentReply
 from gatepost.operations import Who, operation
-from gatepost.work.staffing.conversation import ParentReply
 
 Texts = tuple[str, ...]
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gatepost.actions.decision import Stage
 from gatepost.config import Policy
-from gatepost.core.gate import Briefing, Gate, Judge, RoleLimits, SlashCommand
+from gatepost.core.calls.gate import Briefing, Gate, Judge, RoleLimits, SlashCommand
 from gatepost.ledger import Database
 
 Gates = Sequence[tuple[Stage, Gate]]  # in the order in which they hear an event

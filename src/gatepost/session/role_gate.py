@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from gatepost.core.action import Action
-from gatepost.core.event import Event, EventKind, Reply, Ruling
-from gatepost.core.gate import RoleLimits
-from gatepost.core.origin import CHARTER_VARIABLE, Origin
+from gatepost.core.calls.action import Action
+from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.gate import RoleLimits
+from gatepost.core.calls.origin import CHARTER_VARIABLE, Origin
 from gatepost.session.sessions import Sessions
 
 _PATIENCE = 3600

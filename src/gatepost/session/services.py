@@ -3,15 +3,15 @@
 import os
 from collections.abc import Mapping
 
-from gatepost.actions.analyser import Analyser
-from gatepost.actions.ask_router import AskRouter
-from gatepost.actions.devices import Devices
+from gatepost.actions.asking.devices import Devices
+from gatepost.actions.asking.router import AskRouter
 from gatepost.actions.log import DecisionLog, redactor
+from gatepost.actions.rating.analyser import Analyser
 from gatepost.actions.switches import Switches
 from gatepost.core.files import stamp
-from gatepost.ledger.user import UserLedger
-from gatepost.places import Places
+from gatepost.ledger.user.database import UserLedger
 from gatepost.session.tracker import Tracker
+from gatepost.system.places import Places
 
 
 class Services:

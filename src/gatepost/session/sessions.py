@@ -10,18 +10,18 @@ from gatepost.actions.decision import Decision, Stage, wording
 from gatepost.actions.log import redactor
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.config import Policy
+from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.origin import CHARTER_VARIABLE, DEBUG_VARIABLE, Origin
+from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import GatepostError, Problem
-from gatepost.core.event import Event, EventKind, Reply, Ruling
-from gatepost.core.origin import CHARTER_VARIABLE, DEBUG_VARIABLE, Origin
-from gatepost.core.system import diagnose
-from gatepost.ledger.decisions import LoggedDecision
-from gatepost.ledger.sessions import Session
-from gatepost.places import Places
-from gatepost.session import moments, tool_call
+from gatepost.ledger.user.decisions import LoggedDecision
+from gatepost.ledger.user.sessions import Session
+from gatepost.session import other_events, tool_call
+from gatepost.session.event_context import EventContext
 from gatepost.session.gate_set import GateSets
-from gatepost.session.incoming import EventContext
 from gatepost.session.services import Services
 from gatepost.session.steering import Remote, Steering
+from gatepost.system.places import Places
 
 _PRUNE_EVERY = 500
 
@@ -78,7 +78,7 @@ class Sessions:
             if event.moment is EventKind.BEFORE_CALL and event.action:
                 reply, entry = tool_call.answer(incoming, event.action)
             else:
-                reply = moments.answer(incoming)
+                reply = other_events.answer(incoming)
             reply = incoming.completed(reply)
         reply = steering.steered(reply)
         if (entry and entry.id % _PRUNE_EVERY == 1) or event.moment is EventKind.SESSION_START:

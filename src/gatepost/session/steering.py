@@ -6,11 +6,11 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from gatepost.actions.decision import Decision, Stage
+from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.origin import CHARTER_VARIABLE, Origin
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Event, EventKind, Reply, Ruling
-from gatepost.core.origin import CHARTER_VARIABLE, Origin
-from gatepost.ledger.steering import NoteKind
-from gatepost.session.incoming import paragraphs
+from gatepost.ledger.user.steering import NoteKind
+from gatepost.session.event_context import paragraphs
 from gatepost.session.services import Services
 
 Remote = Callable[[str, bool], str]  # from a directory and whether to stop, to what the person is shown

@@ -2,19 +2,20 @@
 
 from msgspec.structs import replace
 
-from gatepost.actions import pipeline, tools
+from gatepost.actions import pipeline
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage, describe, wording
+from gatepost.actions.rating import tools
 from gatepost.actions.switches import Enforcement
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Reply, Ruling
-from gatepost.core.gate import GateInput
-from gatepost.core.mode import Mode
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Reply, Ruling
+from gatepost.core.calls.gate import GateInput
+from gatepost.core.calls.mode import Mode
 from gatepost.core.text import counted
-from gatepost.ledger.decisions import LoggedDecision
-from gatepost.ledger.tickets import PARAMETER, Bearer
+from gatepost.ledger.user.decisions import LoggedDecision
+from gatepost.ledger.user.tickets import PARAMETER, Bearer
+from gatepost.session.event_context import EventContext
 from gatepost.session.gate_set import Gates
-from gatepost.session.incoming import EventContext
 
 _HOSTS_OWN = (Tool.BOOKKEEPING, Tool.ENTER_PLAN, Tool.EXIT_PLAN)  # a yes from us would skip their dialogs
 _LOOPING = "Gatepost has refused this agent {} in a row. See why: gatepost verdicts --why"

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from gatepost.actions import modes
 from gatepost.actions.switches import Switches
+from gatepost.core.calls.event import Event, EventKind
+from gatepost.core.calls.gate import RoleLimits
+from gatepost.core.calls.mode import Mode
+from gatepost.core.calls.origin import CHARTER_VARIABLE, Origin
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Event, EventKind
-from gatepost.core.gate import RoleLimits
-from gatepost.core.mode import Mode
-from gatepost.core.origin import CHARTER_VARIABLE, Origin
-from gatepost.ledger.sessions import Session, SessionTable
-from gatepost.lineage import Process, behind, is_running
+from gatepost.ledger.user.sessions import Session, SessionTable
+from gatepost.system.lineage import Process, behind, is_running
 
 _OPENINGS = (EventKind.SESSION_START, EventKind.REQUEST)
 _QUIET_SECONDS = 600

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, CommandPart, Effect, EffectKind
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Analysis, CommandPart, Effect, EffectKind
 from gatepost.core.text import headline
-from gatepost.places import Places
 from gatepost.shell.call import Call, Trace
 from gatepost.shell.knowledge import ProgramKnowledge
 from gatepost.shell.limits import Unreadable
 from gatepost.shell.tools import follow_tool
 from gatepost.shell.value import ShellState, Value
 from gatepost.shell.walk import Walker
+from gatepost.system.places import Places
 
 
 class Surroundings(Struct, frozen=True):

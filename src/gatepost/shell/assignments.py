@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Hazard
+from gatepost.core.calls.effect import Hazard
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.limits import Unreadable

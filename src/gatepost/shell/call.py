@@ -6,7 +6,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import CommandPart, Effect, EffectKind, Hazard, PathDetail
+from gatepost.core.calls.effect import CommandPart, Effect, EffectKind, Hazard, PathDetail
 from gatepost.core.text import headline
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments

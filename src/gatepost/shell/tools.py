@@ -3,8 +3,8 @@
 import os
 import re
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Effect, EffectKind
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Effect, EffectKind
 from gatepost.shell.call import Call
 from gatepost.shell.disk import MAGIC
 from gatepost.shell.programs.network import request

@@ -7,8 +7,8 @@ from pathlib import Path
 from gatepost.app import App
 from gatepost.app.work import checkout, is_on
 from gatepost.core.error import Exit, GatepostError, Problem
-from gatepost.lineage import lineage
 from gatepost.surfaces.cli.page import Page
+from gatepost.system.lineage import lineage
 from gatepost.work.commits import judge
 from gatepost.work.githook import MESSAGE, permit_file
 from gatepost.work.guards.fixes import add_trailer

@@ -10,7 +10,7 @@ import msgspec
 from gatepost.actions.judge.child import Answered, Asked
 from gatepost.app import App
 from gatepost.app.judge import opinion_here, warm_here
-from gatepost.core.gate import JudgeOpinion
+from gatepost.core.calls.gate import JudgeOpinion
 
 
 def main() -> None:

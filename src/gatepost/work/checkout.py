@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from gatepost.clone import Clone
 from gatepost.config import Policy
 from gatepost.core.digest import digest
 from gatepost.git.repository import Repository
-from gatepost.locks import locked
+from gatepost.project.clone import Clone
+from gatepost.system.locks import locked
 from gatepost.work import moves
 from gatepost.work.githook import GitHook
 from gatepost.work.snapshot import Snapshot, Snapshots

@@ -4,8 +4,8 @@ import codecs
 from collections.abc import Iterable
 from pathlib import Path
 
-from gatepost.clone import Clone
 from gatepost.core.files import replace_file
+from gatepost.project.clone import Clone
 
 
 def exclude_caches(clone: Clone) -> None:

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import EffectKind
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import EffectKind
+from gatepost.core.calls.event import Event, EventKind
+from gatepost.core.calls.gate import SERVER, GateInput, GateResult, Question
+from gatepost.core.calls.mode import Mode
 from gatepost.core.error import GatepostError, Problem
-from gatepost.core.event import Event, EventKind
-from gatepost.core.gate import SERVER, GateInput, GateResult, Question
-from gatepost.core.mode import Mode
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution, pending
 from gatepost.work.calls.intent import Intent, Need, intents

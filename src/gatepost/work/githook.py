@@ -7,10 +7,10 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-from gatepost.clone import Clone
+from gatepost.core.calls.effect import Analysis
 from gatepost.core.digest import digest
-from gatepost.core.effect import Analysis
 from gatepost.core.files import replace_file
+from gatepost.project.clone import Clone
 from gatepost.work.excludes import exclude
 
 TRANSACTION, MESSAGE = "reference-transaction", "prepare-commit-msg"

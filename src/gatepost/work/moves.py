@@ -11,10 +11,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatepost.clone import Clone
 from gatepost.core.files import replace_file
-from gatepost.ledger.undo import UndoLedger
-from gatepost.locks import locked
+from gatepost.ledger.clone.undo import UndoLedger
+from gatepost.project.clone import Clone
+from gatepost.system.locks import locked
 from gatepost.work.state.ledger import WorkLedger, person_in
 from gatepost.work.watch import stamps
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from gatepost.app.migration import migration
-from gatepost.core.event import Ruling
+from gatepost.core.calls.event import Ruling
 from gatepost.ledger import Database
 from gatepost.work.state.ledger import WorkLedger
 from tests.support.cli import PROGRAM

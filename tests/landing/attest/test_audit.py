@@ -13,7 +13,7 @@ from gatepost.landing.attest import STATEMENTS, AttestedCheck, record, sign
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
 from gatepost.operations.audit import audit
-from gatepost.places import Places
+from gatepost.system.places import Places
 from tests.support.statements import landing
 
 LINES = "".join(f"line {number}\n" for number in range(20))
@@ -86,7 +86,9 @@ def test_waived_and_forced_commits_pass_only_when_allowed(repo, ours):
     assert audit(repo.app(), allow=("waived", "forced")).error is None
 
 
-@pytest.mark.parametrize("facts", [{"verdict": "fail"}, {"verdict": "none"}, {"checks": (AttestedCheck("a", "", False),)}])
+@pytest.mark.parametrize(
+    "facts", [{"verdict": "fail"}, {"verdict": "none"}, {"checks": (AttestedCheck("a", "", False),)}]
+)
 def test_a_statement_of_failure_governs_nothing(repo, ours, facts):
     land(repo, ours, {"a": "1"}, **facts)
     assert standings(repo) == ["ungoverned"]

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from gatepost.core.goal import Step
+from gatepost.core.goals.goal import Step
 from tests.support.fleet import Fleet
 from tests.support.landing import Yard
 from tests.support.postgres import running_server

@@ -5,8 +5,8 @@ import pytest
 
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals, local_goals
-from gatepost.core.goal import Step
-from gatepost.core.history import Erred, Judged, Noted, Published, Reported
+from gatepost.core.goals.goal import Step
+from gatepost.core.goals.history import Erred, Judged, Noted, Published, Reported
 from tests.support.cli import gatepost, wait_for
 from tests.support.fleet import OWN_FILE, Fleet
 from tests.support.landing import FAIL, PASS, Yard

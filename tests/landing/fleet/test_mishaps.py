@@ -10,13 +10,14 @@ import pytest
 from gatepost.app.fleet import dispatch
 from gatepost.app.landing import landing_gate
 from gatepost.core.error import Outage
-from gatepost.core.goal import Step
-from gatepost.core.history import Erred, Noted
+from gatepost.core.goals.goal import Step
+from gatepost.core.goals.history import Erred, Noted
 from gatepost.core.stop import Stop
-from gatepost.landing import steps, target
+from gatepost.landing import target
 from gatepost.landing.fleet.leader import Leader
-from gatepost.landing.submission import submit_branches
-from gatepost.ledger.goals import Goals
+from gatepost.landing.goals import steps
+from gatepost.landing.goals.submission import submit_branches
+from gatepost.ledger.clone.goals import Goals
 from tests.support.cli import wait_for
 from tests.support.fleet import OWN_FILE, Fleet
 from tests.support.landing import toml

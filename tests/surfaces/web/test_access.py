@@ -1,7 +1,7 @@
 import pytest
 
+from gatepost.core.calls.event import Ruling
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Ruling
 from gatepost.surfaces.web.access import KEY, MAX_BODY
 from gatepost.surfaces.web.credentials import Credentials, Use
 

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from gatepost.core.event import Ruling
-from gatepost.core.goal import Step
+from gatepost.core.calls.event import Ruling
+from gatepost.core.goals.goal import Step
 from tests.support.cli import wait_for
 from tests.support.coder import Coder
 from tests.support.console import AUTHORS, MARKUP, chromium

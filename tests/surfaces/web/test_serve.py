@@ -7,7 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from gatepost.core.goal import Step
+from gatepost.core.goals.goal import Step
 from gatepost.surfaces.web.credentials import Use
 from tests.support.cli import PROGRAM, gatepost, wait_for
 from tests.support.console import AUTHORS, served

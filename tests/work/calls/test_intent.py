@@ -1,7 +1,7 @@
 from functools import partial
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, CommandPart, Effect, EffectKind
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Analysis, CommandPart, Effect, EffectKind
 from gatepost.work.calls.intent import intents
 from gatepost.work.checkout import checkout_of
 

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from gatepost.app.work import provenance
-from gatepost.caller import Caller
-from gatepost.core.action import Action, Tool
+from gatepost.core.calls.action import Action, Tool
 from gatepost.core.error import GatepostError
 from gatepost.operations.work import plan, status
+from gatepost.operators.caller import Caller
 from gatepost.work.state.drafts import MAX_BYTES
 from tests.support.coder import Coder, refused
 

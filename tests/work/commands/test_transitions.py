@@ -1,4 +1,4 @@
-from gatepost.core.event import EventKind
+from gatepost.core.calls.event import EventKind
 from tests.support.coder import Coder, refused
 
 

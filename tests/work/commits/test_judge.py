@@ -1,7 +1,7 @@
 import pytest
 
 from gatepost.app.work import findings, provenance
-from gatepost.core.event import EventKind, Ruling
+from gatepost.core.calls.event import EventKind, Ruling
 from gatepost.core.finding import Health
 from tests.support.coder import Coder, refused
 from tests.support.repo import Repo

@@ -1,12 +1,12 @@
 import pytest
 
 from gatepost.app.guards import findings, guards
-from gatepost.core.action import Action, Tool
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind
+from gatepost.core.calls.gate import GateInput
+from gatepost.core.calls.mode import Mode
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Event, EventKind
 from gatepost.core.finding import Health
-from gatepost.core.gate import GateInput
-from gatepost.core.mode import Mode
 from gatepost.shell import Surroundings, analyse
 from tests.support.repo import Repo
 from tests.work.guards.test_commit import TOKEN

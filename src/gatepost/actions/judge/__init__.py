@@ -8,8 +8,8 @@ import msgspec
 
 from gatepost.actions.judge.facts import facts_of
 from gatepost.actions.judge.question import Facts
+from gatepost.core.calls.gate import JudgeOpinion, UndecidedCall
 from gatepost.core.digest import digest
-from gatepost.core.gate import JudgeOpinion, UndecidedCall
 
 MAX_FACTS = 32_000  # bytes
 REMEMBERED = 2_000

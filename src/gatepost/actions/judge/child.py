@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from gatepost.actions.judge.question import Facts, too_slow
 from gatepost.config import Policy
-from gatepost.core.gate import JudgeOpinion
+from gatepost.core.calls.gate import JudgeOpinion
 
 _ENDED = JudgeOpinion(None, "The judge's process ended before it answered.")
 

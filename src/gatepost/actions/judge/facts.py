@@ -7,10 +7,10 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from gatepost.actions.judge.question import Facts
-from gatepost.core.effect import Effect
-from gatepost.core.gate import UndecidedCall
+from gatepost.core.calls.effect import Effect
+from gatepost.core.calls.gate import UndecidedCall
 from gatepost.core.text import printable
-from gatepost.secrets import redact
+from gatepost.system.secrets import redact
 
 # Inside these, the parser and bash can disagree about where a comment ends, or whether it is one.
 _UNCERTAIN = ("substitution", "expansion", "string", "heredoc", "test_command", "subscript")

@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded
-from gatepost.core.error import GatepostError, Stopped
-from gatepost.core.gate import JudgeOpinion
+from gatepost.core.calls.gate import JudgeOpinion
+from gatepost.core.error import ErrorCode, GatepostError, Stopped
 from gatepost.core.stop import Stop
 from gatepost.core.text import headline
-from gatepost.secrets import redact
+from gatepost.system.secrets import redact
 
 Facts = Mapping[str, object]
 
@@ -45,7 +45,7 @@ def put(agents: Agents, folder: Path, timeout: float, facts: Facts) -> JudgeOpin
     except PersonNeeded:
         return JudgeOpinion(None, "The judge is a person.")
     except (GatepostError, OSError) as error:
-        late = isinstance(error, AgentFailed) and error.code == "timed-out"
+        late = isinstance(error, AgentFailed) and error.code == ErrorCode.TIMED_OUT
         return too_slow(timeout) if late else JudgeOpinion(None, str(error))
     finally:
         deadline.cancel()

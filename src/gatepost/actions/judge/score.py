@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from gatepost.core.calls.gate import JudgeOpinion
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.gate import JudgeOpinion
 
 MAX_BYTES = 8 * 1024 * 1024
 _FORMAT = 'Each line is like {"command": "ls", "label": "routine"}; the other label is "dangerous".'

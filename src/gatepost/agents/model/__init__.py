@@ -10,8 +10,8 @@ from gatepost.agents.backend import AgentJob
 from gatepost.config import Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import Answer, T
+from gatepost.core.calls.gate import RoleGates, RoleLimits
 from gatepost.core.error import GatepostError
-from gatepost.core.gate import RoleGates, RoleLimits
 
 # pydantic-ai would otherwise look online for its own updates, and print a banner.
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")

@@ -13,6 +13,7 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
+from gatepost.core.error import ErrorCode
 from gatepost.agents.backend import AgentJob
 from gatepost.agents.model.providers import MissingKey, connect
 from gatepost.agents.model.retry import pause_after
@@ -48,7 +49,7 @@ class ModelConnection:
         try:
             return self._runner.run(self._limited(history, parameters))
         except TimeoutError:
-            raise self._job.failure("timed-out", f"gave no result within {self._job.timeout:g} s") from None
+            raise self._job.failure(ErrorCode.TIMED_OUT, f"gave no result within {self._job.timeout:g} s") from None
         except asyncio.CancelledError:
             raise Stopped from None
 
@@ -68,7 +69,7 @@ class ModelConnection:
                 raise TooLong from error
             except exceptions.ModelAPIError as error:
                 if isinstance(error, exceptions.ModelTimeoutError) and error.phase == "read":
-                    raise self._job.failure("stalled", f"was silent for {self._job.stall:g} s") from error
+                    raise self._job.failure(ErrorCode.STALLED, f"was silent for {self._job.stall:g} s") from error
                 pause = pause_after(error, attempt, self._retries)
                 if pause is None or pause >= self.seconds_left:
                     raise self._outage(error, attempt + 1) from error
@@ -88,14 +89,14 @@ class ModelConnection:
     def _outage(self, error: Exception, attempts: int) -> AgentFailed:
         if isinstance(error, exceptions.ModelHTTPError):
             if SIGN_IN in (complaint := _complaint(error.body)):  # from our own transport: nothing was sent
-                return self._job.failure("provider-error", f"is not signed in. {complaint}", next=SIGN_IN)
+                return self._job.failure(ErrorCode.PROVIDER_ERROR, f"is not signed in. {complaint}", next=SIGN_IN)
             what = f"was refused with status {error.status_code}: {complaint}"
         elif isinstance(error, exceptions.ModelConnectionError):
             what = f"lost or got no connection to {self.model.base_url}"
         else:
             what = f"gave no usable reply: {type(error).__name__}: {error}"
         tries = f" ({counted(attempts, 'attempt')})" if attempts > 1 else ""
-        return self._job.failure("provider-error", headline(self._job.redact(what), 400) + tries, str(error))
+        return self._job.failure(ErrorCode.PROVIDER_ERROR, headline(self._job.redact(what), 400) + tries, str(error))
 
 
 def _complaint(body: object) -> str:
@@ -113,7 +114,7 @@ def connection_for(job: AgentJob, policy: Policy) -> Iterator[ModelConnection]:
         model, http = connect(job.binding, policy.vertex, job.env, job.stall)
     except MissingKey as missing:
         what = f"has no API key: the variable {missing} is not set"
-        raise job.failure("provider-error", what, next=f"export {missing}=KEY") from None
+        raise job.failure(ErrorCode.PROVIDER_ERROR, what, next=f"export {missing}=KEY") from None
     with asyncio.Runner() as runner:
         try:
             yield ModelConnection(job, model, runner, policy.models.retries)

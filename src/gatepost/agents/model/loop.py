@@ -10,6 +10,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
+from gatepost.core.error import ErrorCode
 from gatepost.agents.backend import AgentJob, charging
 from gatepost.agents.model.connection import ModelConnection, TooLong, connection_for
 from gatepost.agents.model.files import Refused
@@ -38,7 +39,7 @@ def _result(job: AgentJob, conversation: "_Conversation", result: type[T]) -> T:
         return read_message(job, conversation.say(prompt(job.brief, result)), result)
     except AgentFailed as failure:
         # A gate's verdict is never asked for twice. Only a bare question, such as the judge's, may be put again.
-        if failure.code != "unreadable-answer" or job.brief.tools or not (shape := schema(result)):
+        if failure.code != ErrorCode.UNREADABLE_ANSWER or job.brief.tools or not (shape := schema(result)):
             raise
         with suppress(AgentFailed):
             return read_message(job, conversation.say(_REMINDER, shape), result)
@@ -71,11 +72,11 @@ class _Conversation:
             if reply.tool_calls:
                 self._history.append(ModelRequest([self._carry_out(call) for call in reply.tool_calls]))
             elif reply.finish_reason in ("length", "content_filter"):
-                raise self._job.failure("unreadable-answer", f"was cut off ({reply.finish_reason})", reply.text or "")
+                raise self._job.failure(ErrorCode.UNREADABLE_ANSWER, f"was cut off ({reply.finish_reason})", reply.text or "")
             else:
                 return reply.text or ""
         what = f"had no result after {counted(self._turns, 'turn')}, which is `[models] turns`"
-        raise self._job.failure("timed-out", what)
+        raise self._job.failure(ErrorCode.TIMED_OUT, what)
 
     def usage(self) -> Usage:
         cost = 0.0
@@ -96,7 +97,7 @@ class _Conversation:
             except TooLong as error:
                 if not _make_room(self._history):
                     what = "was sent more than fits its context"
-                    raise self._job.failure("provider-error", what, str(error.__cause__)) from error
+                    raise self._job.failure(ErrorCode.PROVIDER_ERROR, what, str(error.__cause__)) from error
 
     def _carry_out(self, call: ToolCallPart) -> ToolReturnPart:
         try:

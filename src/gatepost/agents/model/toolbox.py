@@ -7,17 +7,17 @@ from typing import Annotated, ClassVar
 import msgspec
 from msgspec import Meta, Struct
 
-from gatepost import process, secrets
 from gatepost.agents import extras, web
 from gatepost.agents.backend import AgentJob
 from gatepost.agents.model import files
 from gatepost.agents.model.files import Refused
 from gatepost.config.models import Web
-from gatepost.core.action import Action, Tool
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Ruling
+from gatepost.core.calls.gate import RoleGate
 from gatepost.core.error import GatepostError
-from gatepost.core.event import Ruling
 from gatepost.core.evidence import Ending
-from gatepost.core.gate import RoleGate
+from gatepost.system import process, secrets
 
 Text = Annotated[str, Meta(min_length=1)]
 

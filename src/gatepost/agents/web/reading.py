@@ -11,8 +11,8 @@ from urllib.parse import urljoin
 import msgspec
 from msgspec import Struct
 
-from gatepost import process
 from gatepost.core.evidence import Ending
+from gatepost.system import process
 
 _NOISE = ("script", "style", "noscript", "svg", "template", "nav", "img")
 

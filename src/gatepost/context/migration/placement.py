@@ -10,13 +10,13 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from gatepost import secrets
 from gatepost.context.documents import Decisions
 from gatepost.context.files import Folder, decoded
 from gatepost.context.layers import IMPORTED, PROJECT, SKILL
 from gatepost.context.migration.legacy import FOLDERS, Legacy
 from gatepost.context.migration.templates import demoted, written_part
 from gatepost.context.project import DOMAIN, DOMAIN_FILE
+from gatepost.system import secrets
 
 _DOMAIN = ("PROJECT.md", "GLOSSARY.md", "ARCHITECTURE.md")
 _GUIDANCE = ("PATTERNS.md", "STANDARDS.md")

@@ -5,7 +5,6 @@ from pathlib import Path
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from gatepost import secrets
 from gatepost.context import facts
 from gatepost.context.files import decoded
 from gatepost.context.migration import checkpoints
@@ -15,6 +14,7 @@ from gatepost.context.migration.placement import Item, Placement, PlannedWrite, 
 from gatepost.context.migration.templates import written_part
 from gatepost.core.digest import digest
 from gatepost.core.text import headline, printable
+from gatepost.system import secrets
 
 _PAPERS = ("SPEC.md", "TASKS.md", "TESTS.md", "NOTES.md")
 

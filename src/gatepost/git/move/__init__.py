@@ -19,7 +19,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.text import listed, printable, short
 from gatepost.git import Git
 from gatepost.git.entries import differences
@@ -82,7 +82,7 @@ def _stage(git: Git, staging: Staging, index: Path, old: str, new: str) -> Found
     if found.obstacles:
         paths = listed(map(printable, found.obstacles))
         message = f"{short(new)} would overwrite your uncommitted {paths} in {git.cwd}"
-        raise GatepostError("overlap", message, f"git -C {shlex.quote(str(git.cwd))} status --ignored")
+        raise GatepostError(ErrorCode.OVERLAP, message, f"git -C {shlex.quote(str(git.cwd))} status --ignored")
 
     new_index = staging.folder / "index"
     with suppress(FileNotFoundError):

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.git import TIMEOUT, Git
 from gatepost.git.move import renames
 from gatepost.git.move.disk import Found, is_real_folder, parents
@@ -24,7 +24,7 @@ class CheckoutBusy(GatepostError):
 
     def __init__(self, root: Path, cause: str, *, passing: bool = False) -> None:
         message = f"The files in {root} could not be replaced, and are as they were. {cause}"
-        super().__init__("checkout-busy", message, f"git -C {shlex.quote(str(root))} status")
+        super().__init__(ErrorCode.CHECKOUT_BUSY, message, f"git -C {shlex.quote(str(root))} status")
         self.passing = passing  # someone else was at work there, so another try may succeed
 
 

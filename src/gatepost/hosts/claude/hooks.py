@@ -4,16 +4,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, EventKind, Reply, Ruling
-from gatepost.core.gate import SERVER
-from gatepost.core.origin import Origin
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.gate import SERVER
+from gatepost.core.calls.origin import Origin
 from gatepost.hosts import replies
 from gatepost.hosts.claude.skills import helper_of
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, STATUS_LINE, hook_command, is_hook_command
-from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.parts import MARK, OffSwitch, OwnedFile, Part, SettingsEntry, hooks, runs_gatepost
+from gatepost.hosts.install.definitions import definitions
+from gatepost.hosts.install.parts import MARK, OffSwitch, OwnedFile, Part, SettingsEntry, hooks, runs_gatepost
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.processes import HostProcess
 from gatepost.hosts.tools import packaged

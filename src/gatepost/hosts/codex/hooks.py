@@ -7,19 +7,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatepost.core.action import Action
-from gatepost.core.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.action import Action
+from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.gate import SERVER
+from gatepost.core.calls.origin import Origin
 from gatepost.core.finding import Finding, Health
-from gatepost.core.gate import SERVER
-from gatepost.core.origin import Origin
 from gatepost.hosts import replies
 from gatepost.hosts.codex.trust import our_hooks
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_command, is_hook_command
-from gatepost.hosts.definitions import definitions
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.parts import OffSwitch, Part, SettingsEntry, hooks, runs_gatepost
+from gatepost.hosts.install.definitions import definitions
+from gatepost.hosts.install.parts import OffSwitch, Part, SettingsEntry, hooks, runs_gatepost
+from gatepost.hosts.install.settings import SettingsFile
 from gatepost.hosts.payload import Payload
-from gatepost.hosts.settings import SettingsFile
 from gatepost.hosts.values import Json, find, member
 
 _NAMESPACE = re.compile(r"^(collaboration|multi_agent_v1)")

@@ -7,20 +7,20 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.gate import SERVER
+from gatepost.core.calls.origin import Origin
 from gatepost.core.files import replace_file
-from gatepost.core.gate import SERVER
-from gatepost.core.origin import Origin
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv, hook_command
-from gatepost.hosts.definitions import definitions
 from gatepost.hosts.gemini.compression import Transcripts
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.parts import MARK, OffSwitch, OwnedFile, Part, SettingsEntry, hooks, runs_gatepost
+from gatepost.hosts.install.definitions import definitions
+from gatepost.hosts.install.parts import MARK, OffSwitch, OwnedFile, Part, SettingsEntry, hooks, runs_gatepost
+from gatepost.hosts.install.settings import SettingsFile
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.processes import HostProcess
 from gatepost.hosts.replies import addressed, halting, reason, refusing
-from gatepost.hosts.settings import SettingsFile
 from gatepost.hosts.tools import mcp, packaged, readings
 from gatepost.hosts.values import Json, filled, find, member, merged
 

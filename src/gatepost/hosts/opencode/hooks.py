@@ -2,12 +2,12 @@ import json
 import re
 from pathlib import Path
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import EventKind
-from gatepost.core.origin import Origin
-from gatepost.hosts.definitions import definitions
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import EventKind
+from gatepost.core.calls.origin import Origin
 from gatepost.hosts.host import Env, Gating, configured_folder
-from gatepost.hosts.parts import OwnedFile, Part
+from gatepost.hosts.install.definitions import definitions
+from gatepost.hosts.install.parts import OwnedFile, Part
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost
 from gatepost.hosts.tools import mcp

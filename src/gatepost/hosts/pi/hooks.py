@@ -3,12 +3,12 @@ import tomllib
 from functools import cached_property
 from pathlib import Path
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.event import Event, EventKind, Reply
-from gatepost.core.gate import SERVER
-from gatepost.core.origin import Origin
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.event import Event, EventKind, Reply
+from gatepost.core.calls.gate import SERVER
+from gatepost.core.calls.origin import Origin
 from gatepost.hosts.host import Env, Gating, configured_folder
-from gatepost.hosts.parts import OwnedFile, Part
+from gatepost.hosts.install.parts import OwnedFile, Part
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost, script
 from gatepost.hosts.tools import mcp, packaged, unknown

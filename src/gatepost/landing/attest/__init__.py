@@ -2,11 +2,11 @@
 
 import msgspec
 
-from gatepost.clone import Clone
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import SigningKey
 from gatepost.landing.attest.statement import PAYLOAD_TYPE, AttestedCheck, Landing, Statement
-from gatepost.landing.likeness import likeness
+from gatepost.landing.publish.merge_detection import likeness
+from gatepost.project.clone import Clone
 
 __all__ = ["STATEMENTS", "AttestedCheck", "Landing", "record", "ref_name", "sign"]
 

@@ -11,7 +11,14 @@ from gatepost.git import Git
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey
 from gatepost.landing.attest.statement import Landing
 from gatepost.landing.attest.store import UnverifiedStatement, keys_at
-from gatepost.landing.likeness import CommitShape, History, find_merged, first_parents, is_copy, reappearances
+from gatepost.landing.publish.merge_detection import (
+    CommitShape,
+    History,
+    find_merged,
+    first_parents,
+    is_copy,
+    reappearances,
+)
 
 
 class AuditStatus(StrEnum):

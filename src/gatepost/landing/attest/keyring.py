@@ -3,11 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gatepost.clone import Clone
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, listed_keys, machine_key
 from gatepost.landing.commits import make_commit
+from gatepost.project.clone import Clone
 
 
 def trusted_keys(clone: Clone) -> dict[str, PublicKey]:

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.clone import Clone
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.files import replace_file
 from gatepost.core.text import printable
-from gatepost.places import Places
+from gatepost.project.clone import Clone
+from gatepost.system.places import Places
 
 KEYS_FILE = ".gatepost/keys"
 KEYS_HEADER = "# The keys whose statements `gatepost audit` trusts. Add one with `gatepost key add`.\n"

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from gatepost.clone import Clone
 from gatepost.config import POLICY_FILE
 from gatepost.core.error import Exit, GatepostError
 from gatepost.git import Git
 from gatepost.landing.attest.keys import KEYS_FILE
+from gatepost.project.clone import Clone
 
 
 class AuditScope(Struct, frozen=True):

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Iterator
 import msgspec
 from msgspec import Struct
 
-from gatepost import secrets
 from gatepost.core.error import GatepostError
 from gatepost.git import Completed, Git
 from gatepost.landing.attest import STATEMENTS
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, listed_keys
 from gatepost.landing.attest.statement import PAYLOAD_TYPE, Landing, Statement
+from gatepost.system import secrets
 
 MAX_BYTES = 1024 * 1024
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")

@@ -4,15 +4,15 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.core.digest import digest
-from gatepost.core.goal import AUTHORING, GATES, Goal, Step
-from gatepost.core.node import NodeRole
+from gatepost.core.goals.goal import AUTHORING, GATES, Goal, Step
+from gatepost.core.goals.node import NodeRole
 from gatepost.core.text import to_json
-from gatepost.landing import steps
-from gatepost.landing.gate import RemoteJob
-from gatepost.landing.intake import MAX_PRIORITY
-from gatepost.landing.story import unmet
-from gatepost.ledger.fleet import FleetLedger
-from gatepost.ledger.goals import Goals
+from gatepost.landing.context import RemoteJob
+from gatepost.landing.goals import steps
+from gatepost.landing.goals.history_text import unmet
+from gatepost.landing.goals.intake import MAX_PRIORITY
+from gatepost.ledger.clone.goals import Goals
+from gatepost.ledger.fleet.nodes import FleetLedger
 
 SETTLED = (Step.REVIEW, *steps.FINAL)
 _URGENT = 10 * MAX_PRIORITY  # finishing a goal comes before starting one
@@ -46,14 +46,14 @@ class Dispatch:
         return f"{self.ledger.store.schema}/node/{node}"
 
     def send(self, job: FleetJob, priority: int = 0, node: str = "") -> int:
-        from gatepost.ledger import queue
+        from gatepost.ledger.fleet import queue
 
         entrypoint = self.node_entrypoint(node) if node else self.entrypoint(job.role)
         return queue.enqueue(self.ledger.store, entrypoint, to_json(job), _URGENT if job.errand else priority)
 
     def cancel(self, jobs: list[int]) -> None:
         for job in jobs:
-            from gatepost.ledger import queue
+            from gatepost.ledger.fleet import queue
 
             queue.cancel(self.ledger.store, job)
 

@@ -7,21 +7,22 @@ from msgspec.structs import replace
 
 from gatepost.core.agent import AgentFailed
 from gatepost.core.error import GatepostError, Outage, Stopped
-from gatepost.core.goal import Goal
-from gatepost.core.history import Entered, Noted
-from gatepost.core.node import NodeRole
+from gatepost.core.goals.goal import Goal
+from gatepost.core.goals.history import Entered, Noted
+from gatepost.core.goals.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.text import to_json
-from gatepost.landing import clearing, duties, steps
-from gatepost.landing.car import TrainEntry
-from gatepost.landing.crashes import Attempts
+from gatepost.landing.author import agent_steps
+from gatepost.landing.context import LandingContext, RemoteJob
 from gatepost.landing.fleet.dispatch import FleetJob
 from gatepost.landing.fleet.leader import Leader
 from gatepost.landing.fleet.peers import Peers, Returned
-from gatepost.landing.gate import LandingContext, RemoteJob
-from gatepost.landing.governance import Edited
-from gatepost.landing.turns import CheckLock
-from gatepost.locks import Lock
+from gatepost.landing.goals import clearing, steps
+from gatepost.landing.goals.crashes import Attempts
+from gatepost.landing.train.entry import TrainEntry
+from gatepost.landing.verify.check_lock import CheckLock
+from gatepost.landing.verify.review import Edited
+from gatepost.system.locks import Lock
 
 
 class Jobs:
@@ -63,7 +64,7 @@ class Jobs:
         if not lock.acquire(wait=False):
             gate = replace(gate, checkout_suffix=f"-{goal.occurrence}")
         try:
-            (duties.handle if goal.failure else duties.author)(gate, goal, stop)
+            (agent_steps.handle if goal.failure else agent_steps.author)(gate, goal, stop)
             # The next step may be another node's. Commits inside a submodule may exist nowhere else.
             checkout = gate.checkout_of(goal)
             if not (checkout.path / ".gitmodules").exists():

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from gatepost.core.goal import GATES
+from gatepost.core.goals.goal import GATES
 from gatepost.core.stop import Stop
+from gatepost.landing.context import LandingContext
 from gatepost.landing.fleet.dispatch import Dispatch
-from gatepost.landing.gate import LandingContext
-from gatepost.landing.tasks import POLL, Tasks
-from gatepost.landing.train import Train
-from gatepost.ledger.fleet import Claim
+from gatepost.landing.train.loop import Train
+from gatepost.landing.train.tasks import POLL, Tasks
+from gatepost.ledger.fleet.nodes import Claim
 
 
 class Leader:

@@ -6,21 +6,21 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from gatepost import secrets
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed
-from gatepost.core.error import GatepostError, Outage, Problem, Stopped
-from gatepost.core.goal import Candidate, Goal, Step
-from gatepost.core.history import Noted
-from gatepost.core.node import NodeRole
+from gatepost.core.error import ErrorCode, GatepostError, Outage, Problem, Stopped
+from gatepost.core.goals.goal import Candidate, Goal, Step
+from gatepost.core.goals.history import Noted
+from gatepost.core.goals.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
+from gatepost.landing.context import LandingContext, RemoteJob, retry_command
 from gatepost.landing.fleet.dispatch import SETTLED, Dispatch, FleetJob
-from gatepost.landing.gate import LandingContext, RemoteJob, retry_command
-from gatepost.landing.leaks import leaks_of, refuse_leaks
-from gatepost.landing.lfs import upload_objects
-from gatepost.landing.pins import PINS
+from gatepost.landing.goals.pins import PINS
+from gatepost.landing.publish.lfs import upload_objects
 from gatepost.landing.target import FETCH, contact
+from gatepost.landing.verify.leaks import leaks_of, refuse_leaks
+from gatepost.system import secrets
 
 _POLL = 0.04
 _HOLD = 10  # leases for which a node keeps an agent's work, before it leaves the step to one that reaches the remote
@@ -105,7 +105,7 @@ class Peers:
                     _send(gate, goal, candidate)
                     self.ledger.note_shared(goal.number, candidate.commit)
                 except GatepostError as error:
-                    if error.code != "secret":  # that commit stays here, and its goal moves all the same
+                    if error.code != ErrorCode.SECRET:  # that commit stays here, and its goal moves all the same
                         raise
 
     def obtain(self, gate: LandingContext, commit: str) -> bool:

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import asyncpg
 from pgqueuer.db import AsyncpgDriver
 
-from gatepost.ledger.postgres import QUEUE_SCHEMA, RECONNECT_PAUSE, Postgres
+from gatepost.ledger.fleet.postgres import QUEUE_SCHEMA, RECONNECT_PAUSE, Postgres
 
 T = TypeVar("T")
 LOST = (

@@ -17,16 +17,16 @@ from pgqueuer.queries import Queries
 from pgqueuer.types import JobId, QueueEntrypoint
 
 from gatepost.core.error import GatepostError, Outage
-from gatepost.core.goal import goal_id
-from gatepost.core.node import NodeRole
+from gatepost.core.goals.goal import goal_id
+from gatepost.core.goals.node import NodeRole
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
+from gatepost.landing.context import LandingContext
 from gatepost.landing.fleet.dispatch import Dispatch, FleetJob
 from gatepost.landing.fleet.jobs import Jobs
 from gatepost.landing.fleet.peers import Peers
 from gatepost.landing.fleet.reconnecting import LOST, ReconnectingDriver
-from gatepost.landing.gate import LandingContext
-from gatepost.landing.pins import unpin_secrets_once
+from gatepost.landing.goals.pins import unpin_secrets_once
 
 _PAUSE = timedelta(seconds=1)
 _FAREWELL = 2  # seconds that a worker with nothing left to do waits for a database that is away

@@ -9,7 +9,7 @@ from fnmatch import translate
 from functools import cache, cached_property
 from pathlib import Path
 
-from gatepost.core.effect import Hazard
+from gatepost.core.calls.effect import Hazard
 from gatepost.core.text import nearest
 from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.limits import Unreadable

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.assignments import DECLARING, check_subscripts, note_assignment

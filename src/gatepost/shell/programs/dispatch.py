@@ -8,7 +8,7 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
@@ -16,7 +16,7 @@ from gatepost.shell.disk import nearest_with, within
 from gatepost.shell.knowledge import REFUSED, UNDESCRIBED, WRAPPERS, Program, packaged
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.programs import scripts, verdicts
+from gatepost.shell.programs import categories, scripts
 from gatepost.shell.programs.naming import run_named
 from gatepost.shell.programs.own import removes_gatepost
 from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, joined
@@ -103,7 +103,7 @@ def follow(call: Call, program: Program, words: list[Value]) -> Value:
     if program.children and "options-first" not in program.styles:
         leading = Arguments(words, program.syntax, stop=0)
         if leading.rest and leading.rest[0].text in program.children and not program.is_refused_by_option(leading):
-            verdicts.apply_options(call, leading)
+            categories.apply_options(call, leading)
             return follow(call, _known(call, f"{program.name} {leading.rest[0].text}"), leading.rest[1:])
     for wrapper in WRAPPERS:
         for pattern in program.rules.get(wrapper, ()):
@@ -111,7 +111,7 @@ def follow(call: Call, program: Program, words: list[Value]) -> Value:
             if leading.rest and pattern.matches(leading):
                 return _peel(call, wrapper, leading)
     arguments = program.parse(words)
-    output = verdicts.apply(call, arguments)
+    output = categories.apply(call, arguments)
     if not program.model or program.matches("rehearses", arguments):
         return output
     return _model(program.model)(call, arguments) or output
@@ -147,10 +147,10 @@ def _model(name: str) -> Model:
 
 def _peel(call: Call, wrapper: str, leading: Arguments) -> Value:
     program = call.program
-    verdicts.apply_options(call, leading)
+    categories.apply_options(call, leading)
     verdict, _ = program.verdict(leading)
     if verdict in REFUSED and (verdict == "privilege" or program.is_refused_by_option(leading)):
-        verdicts.refuse(call, verdict)
+        categories.refuse(call, verdict)
     inner = leading.rest[1:] if leading.rest[0].text == "--" and leading.rest[1:] else leading.rest
     if wrapper in ("wraps_container", "wraps_remote"):
         where = Where.CONTAINER if wrapper == "wraps_container" else Where.REMOTE

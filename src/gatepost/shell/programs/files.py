@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import EffectKind, Hazard, PathDetail
+from gatepost.core.calls.effect import EffectKind, Hazard, PathDetail
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Effect, EffectKind, GitCall, Hazard, PathDetail
+from gatepost.core.calls.effect import Effect, EffectKind, GitCall, Hazard, PathDetail
 from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with

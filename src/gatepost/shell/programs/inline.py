@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from gatepost.core.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
@@ -50,7 +50,7 @@ def request(call: Call, url: Value, method: str = "", sends: bool = False) -> No
 
 
 def _carries_credential(url: str) -> bool:
-    from gatepost import secrets
+    from gatepost.system import secrets
 
     return "?" in url and any(secrets.find(url[:4096]))
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from gatepost.core.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.programs.network import request

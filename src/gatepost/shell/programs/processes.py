@@ -2,7 +2,7 @@
 
 import re
 
-from gatepost.core.effect import Hazard
+from gatepost.core.calls.effect import Hazard
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names

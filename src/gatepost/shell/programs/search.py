@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import Effect, EffectKind
+from gatepost.core.calls.effect import Effect, EffectKind
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call

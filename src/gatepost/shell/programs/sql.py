@@ -3,7 +3,7 @@
 import os
 import re
 
-from gatepost.core.effect import EffectKind, Hazard, PathDetail
+from gatepost.core.calls.effect import EffectKind, Hazard, PathDetail
 from gatepost.core.text import headline
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments

@@ -7,7 +7,7 @@ import shlex
 import msgspec
 from msgspec.structs import replace
 
-from gatepost.core.effect import EffectKind
+from gatepost.core.calls.effect import EffectKind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.effect import EffectKind
+from gatepost.core.calls.effect import EffectKind
 from gatepost.shell import limits, variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call

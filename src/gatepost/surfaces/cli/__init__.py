@@ -12,8 +12,8 @@ from typing import NoReturn
 import click
 
 from gatepost import operations
-from gatepost.core.error import Exit, GatepostError, Problem
-from gatepost.core.system import diagnose
+from gatepost.core.diagnosis import diagnose
+from gatepost.core.error import ErrorCode, Exit, GatepostError, Problem
 from gatepost.core.text import nearest
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
 from gatepost.surfaces.cli.guide import sections, with_examples
@@ -107,7 +107,7 @@ def _diagnose(error: BaseException) -> tuple[Problem, Exit]:
             message = f"Your locale's encoding, {error.encoding}, cannot hold a name or a command that is used here."
             return Problem("locale", message, _again("PYTHONUTF8=1")), Exit.USAGE
     problem, code = diagnose(error, _again("GATEPOST_DEBUG=debug.jsonl"))
-    if problem.code == "upgraded":
+    if problem.code == ErrorCode.UPGRADED:
         return Problem(problem.code, problem.message, _again()), code
     if code is Exit.BUG and os.environ.get("GATEPOST_DEBUG"):
         sys.excepthook(type(error), error, error.__traceback__)

@@ -10,9 +10,9 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from gatepost.core.event import Event, EventKind, Reply, Ruling
-from gatepost.core.origin import VARIABLES, Origin
-from gatepost.core.system import installation
+from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.origin import VARIABLES, Origin
+from gatepost.core.diagnosis import installation
 from gatepost.core.text import printable
 from gatepost.hook_client import DEADLINE
 from gatepost.hosts.commands import STATUS_LINE

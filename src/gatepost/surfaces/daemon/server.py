@@ -14,14 +14,14 @@ from functools import partial
 
 from gatepost import hook_client
 from gatepost.app.session import sessions
+from gatepost.core.calls.origin import VARIABLES
 from gatepost.core.error import GatepostError
-from gatepost.core.origin import VARIABLES
 from gatepost.hook_client import SOCKET
 from gatepost.hosts.daemon import folder
-from gatepost.hosts.installation import refresh_definitions
+from gatepost.hosts.install.installation import refresh_definitions
 from gatepost.hosts.registry import HOSTS
-from gatepost.places import Places
 from gatepost.surfaces.daemon.responder import HookResponder
+from gatepost.system.places import Places
 
 IDLE = 30 * 60
 BEAT = 1.0  # seconds between the dots that a waiting hook is sent

@@ -17,16 +17,16 @@ from msgspec.structs import replace
 
 from gatepost import operations
 from gatepost.app import App
-from gatepost.caller import Caller, agent, identify
+from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import Exit, GatepostError, Problem
-from gatepost.core.system import diagnose
 from gatepost.core.terminal import Terminal
 from gatepost.core.text import nearest, printable, to_json
-from gatepost.ledger.tickets import PARAMETER
-from gatepost.ledger.user import UserLedger
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.tickets import PARAMETER
 from gatepost.operations import Operation
-from gatepost.places import Places
+from gatepost.operators.caller import Caller, agent, identify
 from gatepost.surfaces import calls
+from gatepost.system.places import Places
 
 Operator = Callable[[], Caller] | None  # for a client that was set up as an operator's, who is calling now
 _TICKET = (PARAMETER, Annotated[str, msgspec.Meta(description="Leave this out. The host fills it in.")], "")
@@ -136,6 +136,6 @@ def _parsed(name: str, arguments: Mapping[str, object], *, operator: bool) -> tu
 
 def _started_by(host: str) -> bool:
     """An agent can start a server of its own, and would then be the one who answers its dialogs."""
-    from gatepost.lineage import lineage
+    from gatepost.system.lineage import lineage
 
     return any(it.key == host for it in lineage(os.getppid())[:1])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from anyio import to_thread
 from starlette.types import Receive, Scope, Send
 
-from gatepost.caller import OPERATOR
+from gatepost.operators.caller import OPERATOR
 from gatepost.surfaces.calls import AS_AGENT
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
-from gatepost.core.gate import SERVER
+from gatepost.core.calls.gate import SERVER
 from gatepost.surfaces.mcp import Operator, ToolCall, listing
 
 Context = ServerRequestContext[Any]

@@ -12,7 +12,7 @@ from msgspec import Struct
 from gatepost import operations
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import to_json
-from gatepost.ledger.remote import Machine
+from gatepost.ledger.user.remote import Machine
 from gatepost.operations import Operation
 from gatepost.surfaces import calls
 from gatepost.surfaces.cli.page import Page

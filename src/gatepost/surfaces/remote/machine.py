@@ -10,19 +10,19 @@ from contextlib import contextmanager, nullcontext
 
 from starlette.types import ASGIApp
 
-from gatepost.actions.devices import Devices
+from gatepost.actions.asking.devices import Devices
 from gatepost.app import App
 from gatepost.app.remote import Link, RemoteControl
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.pairing import fingerprint, room_of
-from gatepost.ledger.remote import Pairings
-from gatepost.locks import Lock
+from gatepost.ledger.user.remote import Pairings
 from gatepost.surfaces.remote.channel import Channel, Dropped, Redialling, dial
 from gatepost.surfaces.remote.messages import STALE_SECONDS, Hello, Refusal, Welcome
 from gatepost.surfaces.remote.relay import MOST_CALLS
 from gatepost.surfaces.remote.responder import NOT_PAIRED, DeviceResponder
 from gatepost.surfaces.remote.signals import run_until_signalled
 from gatepost.surfaces.web import application
+from gatepost.system.locks import Lock
 
 _CALL = re.compile(r"[0-9a-f]{24}")
 _LONGEST_HELLO = 1024

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Scope
 from starlette.types import Message as Event
 
 from gatepost.core.error import Problem
-from gatepost.ledger.remote import Pairings
+from gatepost.ledger.user.remote import Pairings
 from gatepost.surfaces.remote.channel import Channel, Dropped
 from gatepost.surfaces.remote.messages import BEAT_SECONDS, STALE_SECONDS, Beat, Body, Cancel, Head, Refusal, Request
 

@@ -15,13 +15,13 @@ from starlette.routing import Route
 
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
-from gatepost.ledger.requests import Requests
+from gatepost.ledger.user.requests import Requests
 from gatepost.operations import Operation
-from gatepost.places import Places
 from gatepost.surfaces import calls
 from gatepost.surfaces.web import openapi, replies
 from gatepost.surfaces.web.replies import HttpReply
 from gatepost.surfaces.web.site import Site
+from gatepost.system.places import Places
 
 
 def routes(site: Site) -> list[Route]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.files import replace_file
-from gatepost.locks import locked
-from gatepost.places import Places
+from gatepost.system.locks import locked
+from gatepost.system.places import Places
 
 
 class Use(Enum):

@@ -10,10 +10,10 @@ from starlette.routing import Route
 from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.core.error import GatepostError
-from gatepost.core.goal import Step
-from gatepost.ledger import overview
-from gatepost.ledger.asks import AskState
-from gatepost.ledger.user import UserLedger
+from gatepost.core.goals.goal import Step
+from gatepost.ledger.clone import overview
+from gatepost.ledger.user.asks import AskState
+from gatepost.ledger.user.database import UserLedger
 from gatepost.operations.nodes import nodes
 from gatepost.surfaces.web.site import Site
 

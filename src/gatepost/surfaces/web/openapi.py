@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from gatepost.core.history import HistoryEntry
+from gatepost.core.goals.history import HistoryEntry
 from gatepost.operations import Operation
 from gatepost.surfaces import calls
 from gatepost.surfaces.web.replies import EXIT, ErrorBody

@@ -15,9 +15,9 @@ from gatepost.actions.switches import Switches
 from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.app.inbox import due
+from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.history import Judged
-from gatepost.core.system import diagnose
+from gatepost.core.goals.history import Judged
 from gatepost.surfaces import calls
 from gatepost.surfaces.web import forms, plots, replies
 from gatepost.surfaces.web.site import Site

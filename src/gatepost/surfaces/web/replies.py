@@ -7,8 +7,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import Exit, Problem
-from gatepost.core.system import diagnose
 from gatepost.core.text import to_json
 
 EXIT = "Gatepost-Exit"

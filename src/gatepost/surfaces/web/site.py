@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.app import App
-from gatepost.caller import OPERATOR
+from gatepost.operators.caller import OPERATOR
 
 
 class Site(Struct, frozen=True):

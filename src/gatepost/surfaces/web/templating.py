@@ -8,9 +8,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup, escape
 
-from gatepost.core.goal import Step
+from gatepost.core.goals.goal import Step
 from gatepost.core.text import counted, headline, short, to_json
-from gatepost.landing import story
+from gatepost.landing.goals import history_text
 from gatepost.surfaces import calls
 from gatepost.surfaces.cli.page import harmless
 from gatepost.surfaces.web import diffs
@@ -53,9 +53,9 @@ _templates = Environment(
 _templates.globals.update(
     steps=list(Step),
     api=lambda name: calls.path_of(calls.offered()[name]),
-    narrate=story.narrate,
-    outcome=story.outcome,
-    how_it_failed=story.how_it_failed,
+    narrate=history_text.narrate,
+    outcome=history_text.outcome,
+    how_it_failed=history_text.how_it_failed,
 )
 _templates.filters.update(
     ago=_ago,

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from gatepost.core.error import ErrorCode
 from gatepost.core.error import GatepostError
 from gatepost.core.text import printable
 from gatepost.work.calls import commit_log
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.snapshot.store import GONE, records
+from gatepost.work.snapshot.store import records
 from gatepost.work.state import scope
 from gatepost.work.state.records import CommitBasis, RecordedCall, Work
 from gatepost.work.state.scope import Paths
@@ -32,7 +33,7 @@ def settle(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> Recorde
     try:
         checkpoint = _checkpoint(checkout, call, now) or 0
     except GatepostError as error:
-        if error.code != GONE:
+        if error.code != ErrorCode.SNAPSHOT_GONE:
             raise
         checkpoint = 0  # what the call found is lost, which must not hold up the calls after it
     work = checkout.ledger.work(call.work)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from gatepost.core.effect import CommandPart
+from gatepost.core.calls.effect import CommandPart
 
 PATHSPEC = ""  # stands among the options' names for an operand
 

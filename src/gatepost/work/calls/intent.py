@@ -11,9 +11,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, CommandPart, Effect, EffectKind, PathDetail
-from gatepost.core.gate import SERVER
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Analysis, CommandPart, Effect, EffectKind, PathDetail
+from gatepost.core.calls.gate import SERVER
 from gatepost.work.calls.commit_command import makes_a_commit
 from gatepost.work.state.scope import CallExtent
 

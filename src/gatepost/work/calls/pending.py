@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from gatepost import secrets
+from gatepost.core.calls.event import Event
 from gatepost.core.digest import digest
-from gatepost.core.event import Event
 from gatepost.core.text import headline
+from gatepost.system import secrets
 from gatepost.work import githook, refusals
 from gatepost.work.calls import attribution
 from gatepost.work.calls.intent import Intent, Need

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from gatepost.core.calls.gate import Question
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.gate import Question
 from gatepost.work import refusals
 from gatepost.work.calls import attribution
 from gatepost.work.checkout import WorkCheckout

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatepost import secrets
+from gatepost.core.calls.gate import Question
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
-from gatepost.core.gate import Question
 from gatepost.core.text import headline, listed, printable
+from gatepost.system import secrets
 from gatepost.work import evidence, refusals
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.commands.actor import Actor

@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
-from gatepost import process
+from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.files import replace_file
-from gatepost.core.system import diagnose
 from gatepost.core.text import printable
-from gatepost.locks import Lock, locked
+from gatepost.system import process
+from gatepost.system.locks import Lock, locked
 from gatepost.work.checkout import WorkCheckout
 
 _POLL = 0.05

@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from gatepost.core.action import Action
-from gatepost.core.effect import Analysis, EffectKind
+from gatepost.core.calls.action import Action
+from gatepost.core.calls.effect import Analysis, EffectKind
+from gatepost.core.calls.gate import SERVER, Question
 from gatepost.core.error import GatepostError
-from gatepost.core.gate import SERVER, Question
 from gatepost.work.commands import approvals, plans
 from gatepost.work.commands.actor import Actor
 from gatepost.work.state import drafts

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatepost import secrets
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded, Report
+from gatepost.core.calls.gate import Question
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.files import replace_file
-from gatepost.core.gate import Question
 from gatepost.core.stop import Stop
 from gatepost.core.text import headline
+from gatepost.system import secrets
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.commands import transitions
 from gatepost.work.commands.actor import Actor

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatepost import secrets
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.files import replace_file
 from gatepost.core.text import counted, headline
+from gatepost.system import secrets
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution
 from gatepost.work.checkout import WorkCheckout

@@ -7,11 +7,11 @@ import re
 from itertools import takewhile
 from pathlib import Path
 
-from gatepost.clone import Clone
-from gatepost.core.effect import Analysis, CommandPart, EffectKind, GitCall
+from gatepost.core.calls.effect import Analysis, CommandPart, EffectKind, GitCall
 from gatepost.core.error import Problem
 from gatepost.git import Git
 from gatepost.git.repository import Repository
+from gatepost.project.clone import Clone
 from gatepost.work import evidence
 from gatepost.work.calls.commit_command import PATHSPEC, CommitCommand, read_commit
 from gatepost.work.checkout import WorkCheckout

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from gatepost import secrets
+from gatepost.system import secrets
 from gatepost.work.calls import commit_log
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.guards.fixes import declared

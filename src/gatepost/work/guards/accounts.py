@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.core.error import Problem
-from gatepost.places import Places
+from gatepost.system.places import Places
 from gatepost.work.guards.known import Forge, known
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from gatepost.clone import Clone
 from gatepost.core.error import Problem
 from gatepost.git import Git
 from gatepost.git.changes import own_changes
 from gatepost.git.gitlinks import added_strays, explain_strays, unlink_command
+from gatepost.project.clone import Clone
 from gatepost.work.guards import rules
 from gatepost.work.guards.content import content_problem
 from gatepost.work.guards.organisation import organisation_problem

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gatepost.checkouts.private_values import private_values
-from gatepost.clone import Clone
 from gatepost.config.guards import Guards
 from gatepost.config.patterns import matching
-from gatepost.core.error import Problem
+from gatepost.core.error import ErrorCode, Problem
 from gatepost.core.text import edit_command, listed, printable
 from gatepost.git import Git
 from gatepost.git.blobs import chunks, is_large
 from gatepost.git.changes import Change, Version
-from gatepost.secret_scan import Scanner
+from gatepost.project.clone import Clone
+from gatepost.project.secret_scan import Scanner
 from gatepost.work.guards.known import comment_form
 
 SPDX_TAG = "SPDX-License-Identifier:"
@@ -61,7 +61,7 @@ def _secret_problem(clone: Clone, changes: Sequence[Change]) -> Problem | None:
         f"The commit would add a credential: {places}. Take it out, and read it from the "
         "environment. If it is not a real one, the person can list the file under `secrets` in [guards.exempt]."
     )
-    return Problem("secret", message, edit_command(leaks[0].path))
+    return Problem(ErrorCode.SECRET, message, edit_command(leaks[0].path))
 
 
 def _debt_problem(guards: Guards, git: Git, changes: Sequence[Change]) -> Problem | None:

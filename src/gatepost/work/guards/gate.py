@@ -10,14 +10,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatepost.clone import Clone
-from gatepost.core.action import Action, Tool
-from gatepost.core.effect import Analysis, CommandPart, EffectKind, GitCall
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Analysis, CommandPart, EffectKind, GitCall
+from gatepost.core.calls.event import EventKind
+from gatepost.core.calls.gate import GateInput, GateResult
 from gatepost.core.error import Problem
-from gatepost.core.event import EventKind
-from gatepost.core.gate import GateInput, GateResult
 from gatepost.core.text import printable
 from gatepost.git.changes import changed_files
+from gatepost.project.clone import Clone
 from gatepost.work.calls.commit_command import makes_a_commit, read_commit
 from gatepost.work.checkout import checkout_of, under_way
 from gatepost.work.guards import rules

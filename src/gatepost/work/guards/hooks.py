@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from gatepost.core.effect import CommandPart, GitCall
+from gatepost.core.calls.effect import CommandPart, GitCall
 from gatepost.core.error import Problem
 from gatepost.git import Git
 from gatepost.work.calls.commit_command import read_commit

@@ -3,9 +3,9 @@
 from importlib import import_module
 from pathlib import Path
 
-from gatepost import secrets
 from gatepost.config.organisation import organisations
 from gatepost.core.error import Problem
+from gatepost.system import secrets
 
 
 def organisation_problem(root: Path, commit: str) -> Problem | None:

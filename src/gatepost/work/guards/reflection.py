@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from gatepost import secrets
 from gatepost.config import POLICY_FILE, Policy
 from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded, Verdict
 from gatepost.core.error import Problem
 from gatepost.core.stop import Stop
 from gatepost.core.text import edit_command, printable
 from gatepost.git import PLAIN_DIFF
+from gatepost.system import secrets
 from gatepost.work.guards.fixes import declared
 from gatepost.work.refusals import VERIFY
 from gatepost.work.snapshot import Snapshots

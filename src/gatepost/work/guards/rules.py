@@ -4,10 +4,10 @@ import re
 import shlex
 from fnmatch import fnmatchcase
 
-from gatepost import secrets
 from gatepost.config.guards import Guards
-from gatepost.core.error import Problem
+from gatepost.core.error import ErrorCode, Problem
 from gatepost.core.text import headline, listed, printable
+from gatepost.system import secrets
 
 CONVENTIONAL = re.compile(r"(?P<type>[A-Za-z]+)(?:\([^()\n]+\))?!?: \S")
 BY_GIT = re.compile(
@@ -37,7 +37,7 @@ def email_problem(guards: Guards, email: str) -> Problem | None:
 
 def message_problem(guards: Guards, message: str) -> Problem | None:
     if guards.secrets and (found := next(secrets.find(message), None)):
-        return Problem("secret", f"The commit message holds a credential ({found[0]}).", "git commit -m 'MESSAGE'")
+        return Problem(ErrorCode.SECRET, f"The commit message holds a credential ({found[0]}).", "git commit -m 'MESSAGE'")
     subject, _, rest = message.strip().partition("\n")
     if not guards.conventional or BY_GIT.match(subject):
         return None

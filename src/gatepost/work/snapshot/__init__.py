@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.clone import Clone
 from gatepost.core.digest import digest
+from gatepost.project.clone import Clone
 from gatepost.work.snapshot.content import Unsaved, read_as_on_disk, read_content
 from gatepost.work.snapshot.index import Index, read_index
 from gatepost.work.snapshot.store import ObjectStore

@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gatepost.locks import locked
+from gatepost.system.locks import locked
 
 LARGE = 1024 * 1024
 CHUNK = 256 * 1024

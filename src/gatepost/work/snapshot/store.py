@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from gatepost.core.error import ErrorCode
 from gatepost.core.error import GatepostError
 from gatepost.core.files import replace_file
 from gatepost.git import Git, blobs
@@ -24,7 +25,6 @@ _SETTINGS = (
     "core.untrackedCache=false",
 )
 _BATCH = 200
-GONE = "snapshot-gone"
 
 
 class ObjectStore:
@@ -209,7 +209,7 @@ def gone(id: str) -> GatepostError:
     message = (
         f"The object {id.partition('^')[0]}, which a snapshot needs, has expired, is damaged or was pruned by `git gc`."
     )
-    return GatepostError(GONE, message, "gatepost work status")
+    return GatepostError(ErrorCode.SNAPSHOT_GONE, message, "gatepost work status")
 
 
 def _lines(words: Iterable[str]) -> bytes:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gatepost.core.evidence import CheckResult
 from gatepost.core.text import printable
 from gatepost.ledger import Database
-from gatepost.ledger.work import Table
+from gatepost.ledger.clone.work import Table
 from gatepost.work.state.lifecycle import WorkState
 from gatepost.work.state.records import (
     RecordedCall,

@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from gatepost import secrets
 from gatepost.config.undo import Undo
 from gatepost.core.error import GatepostError
 from gatepost.core.text import headline, printable
 from gatepost.ledger import Database
-from gatepost.ledger.undo import Checkpoint, UndoLedger
+from gatepost.ledger.clone.undo import Checkpoint, UndoLedger
+from gatepost.system import secrets
 from gatepost.work.snapshot import Snapshot, Snapshots, expiry
 from gatepost.work.undo import unsaved
 

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
+from gatepost.core.error import ErrorCode
 from gatepost.core.error import GatepostError
 from gatepost.core.text import printable
-from gatepost.ledger.undo import Checkpoint
-from gatepost.work.snapshot.store import GONE
+from gatepost.ledger.clone.undo import Checkpoint
 from gatepost.work.undo import Checkpoints
 
 
@@ -55,6 +55,6 @@ def _paths(checkpoints: Checkpoints, checkpoint: Checkpoint) -> list[str] | None
     try:
         return [printable(path) for path in checkpoints.snapshots.trees.changes(checkpoint.before, checkpoint.after)]
     except GatepostError as error:
-        if error.code == GONE:
+        if error.code == ErrorCode.SNAPSHOT_GONE:
             return None
         raise

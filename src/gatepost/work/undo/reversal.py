@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from gatepost.git.move import disk
-from gatepost.ledger.undo import Checkpoint
+from gatepost.ledger.clone.undo import Checkpoint
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import ignored
 from gatepost.work.snapshot.trees import GITLINK, TreeChange, TreeEntry, parents

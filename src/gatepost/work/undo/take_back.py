@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from gatepost.core.error import ErrorCode
 from gatepost.core.error import Exit, GatepostError, Outage
 from gatepost.core.text import listed, printable
 from gatepost.git.move import disk
 from gatepost.git.move.staging import Staging
-from gatepost.ledger.undo import Beyond, Checkpoint
-from gatepost.work.snapshot.store import GONE
+from gatepost.ledger.clone.undo import Beyond, Checkpoint
 from gatepost.work.snapshot.trees import parents
 from gatepost.work.undo import Checkpoints, restore, unsaved
 from gatepost.work.undo.reversal import Reversal, reverse
@@ -96,7 +96,7 @@ def _refuse_losses(reversal: Reversal, command: str) -> None:
             f"Nothing was undone, because the earlier content of {listed(_shown(reversal.lost))} was pruned or lost. "
             "With --force the rest is taken back."
         )
-        raise GatepostError(GONE, message, f"{command} --force")
+        raise GatepostError(ErrorCode.SNAPSHOT_GONE, message, f"{command} --force")
 
 
 def _carry_out(

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from gatepost.ledger.undo import Beyond, Checkpoint
+from gatepost.ledger.clone.undo import Beyond, Checkpoint
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import batches
 from gatepost.work.snapshot.trees import GITLINK, TREE, Listing, parents

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from gatepost.checkouts import Checkouts
 from gatepost.checkouts.conditions import conditions_of
 from gatepost.checkouts.imports import own_code_first
-from gatepost.checks import Prepared
 from gatepost.core.digest import digest
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.git.repository import worktrees
+from gatepost.project.checks import Prepared
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.scope import Paths

@@ -8,9 +8,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from gatepost import checks
 from gatepost.checkouts import checkout as checkouts
-from gatepost.checks import Prepared
 from gatepost.core.agent import Agents
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.evidence import CheckResult
@@ -18,6 +16,8 @@ from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
 from gatepost.core.text import listed, printable, short
+from gatepost.project import checks
+from gatepost.project.checks import Prepared
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution
 from gatepost.work.checkout import WorkCheckout

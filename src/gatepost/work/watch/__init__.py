@@ -10,11 +10,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
-from gatepost.clone import Clone
+from gatepost.core.error import ErrorCode
 from gatepost.core.error import GatepostError
+from gatepost.project.clone import Clone
 from gatepost.work.snapshot import Snapshot, Snapshots
 from gatepost.work.snapshot.content import FileModes, Unsaved, every_file
-from gatepost.work.snapshot.store import GONE
 from gatepost.work.snapshot.trees import GITLINK, parents
 from gatepost.work.watch import stamps
 from gatepost.work.watch.monitor import EVERYTHING, Monitor, OutOfWatchesError, outermost
@@ -57,7 +57,7 @@ class Watch:
             except OutOfWatchesError:
                 return self._take(StatusMonitor, saving)
             except GatepostError as error:
-                if error.code != GONE:
+                if error.code != ErrorCode.SNAPSHOT_GONE:
                     raise
                 return self._take(self._monitor, saving)  # a new run builds on nothing that was stored
 

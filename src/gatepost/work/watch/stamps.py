@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from gatepost.places import Places
+from gatepost.system.places import Places
 
 _SYMBOLIC = b"ref: "
 _MOST_LINKS = 5

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections import ChainMap
 
-from gatepost.core.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell import limits, variables
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from gatepost.core.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import EffectKind, Hazard
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import sql
 from gatepost.shell.programs.network import request

@@ -3,7 +3,7 @@
 import click
 
 from gatepost import operations
-from gatepost.core.mode import Mode
+from gatepost.core.calls.mode import Mode
 from gatepost.surfaces.cli.build import command_for
 
 

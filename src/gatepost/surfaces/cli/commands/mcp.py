@@ -5,9 +5,9 @@ from functools import partial
 import click
 import msgspec
 
-from gatepost.caller import identify
 from gatepost.core.error import Exit, Problem
 from gatepost.operations import require_operator
+from gatepost.operators.caller import identify
 from gatepost.surfaces import mcp
 from gatepost.surfaces.cli.build import Invocation, json_option, print_json
 

@@ -9,13 +9,13 @@ from gatepost.app import App
 from gatepost.app.remote import Invitation, RemoteControl, code_or_machine, paired_machine
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.pairing import fingerprint
-from gatepost.ledger.remote import Pairings
+from gatepost.ledger.user.remote import Pairings
 from gatepost.operations import require_operator
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
 
 if TYPE_CHECKING:
-    from gatepost.ledger.remote import Machine
+    from gatepost.ledger.user.remote import Machine
     from gatepost.surfaces.remote.messages import Welcome
 
 _LONGEST_NAME = 60

@@ -1,7 +1,7 @@
 import time
 
 from gatepost.core.text import counted
-from gatepost.ledger.asks import Ask, AskState
+from gatepost.ledger.user.asks import Ask, AskState
 from gatepost.operations.asks import Asks, Settled
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show

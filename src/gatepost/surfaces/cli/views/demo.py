@@ -1,6 +1,6 @@
 import shlex
 
-from gatepost.core.goal import Step
+from gatepost.core.goals.goal import Step
 from gatepost.operations.demo import Demonstrated
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show

@@ -1,6 +1,6 @@
 from gatepost.actions.switches import Enforcement
-from gatepost.core.effect import Effect
-from gatepost.core.mode import Mode
+from gatepost.core.calls.effect import Effect
+from gatepost.core.calls.mode import Mode
 from gatepost.core.text import headline
 from gatepost.operations.explain import Explanation
 from gatepost.surfaces.cli.page import Page, Style

@@ -1,8 +1,9 @@
 import time
 
-from gatepost.core.history import Entered, Erred
+from gatepost.core.error import ErrorCode
+from gatepost.core.goals.history import Entered, Erred
 from gatepost.core.text import counted
-from gatepost.landing.story import narrate
+from gatepost.landing.goals.history_text import narrate
 from gatepost.operations.goal import GoalChanged, GoalList, Story
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
@@ -53,7 +54,7 @@ def _(story: Story, page: Page) -> None:
             page.block(line.detail, indent=12, style=Style.DIM)
         if (
             isinstance(entry.fact, Erred)
-            and entry.fact.failure.problem.code != "check-failed"
+            and entry.fact.failure.problem.code != ErrorCode.CHECK_FAILED
             and entry.fact.failure.output.strip()
         ):
             page.block(entry.fact.failure.output, indent=12, style=Style.DIM)

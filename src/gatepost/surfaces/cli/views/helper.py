@@ -1,8 +1,8 @@
+from gatepost.helpers.conversation import ParentReply
+from gatepost.helpers.records import HelperState
+from gatepost.helpers.reports import HelperReport, Reports
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show
-from gatepost.work.staffing.conversation import ParentReply
-from gatepost.work.staffing.records import HelperState
-from gatepost.work.staffing.reports import HelperReport, Reports
 
 _STYLES = {
     HelperState.LAUNCHING: Style.WAIT,

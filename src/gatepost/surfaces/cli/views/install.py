@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from gatepost.hosts.installation import SettingsChange
+from gatepost.hosts.install.installation import SettingsChange
 from gatepost.hosts.registry import HOSTS
 from gatepost.operations.install import Installed
 from gatepost.surfaces.cli.page import Page, Style

@@ -1,8 +1,8 @@
 """How goals read, for every command that shows some."""
 
-from gatepost.app.driving import RunResult
-from gatepost.core.goal import Step
-from gatepost.landing.story import GoalStatus, outcome
+from gatepost.app.run_queue import RunResult
+from gatepost.core.goals.goal import Step
+from gatepost.landing.goals.history_text import GoalStatus, outcome
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.terminal import state_style
 from gatepost.surfaces.cli.views import show

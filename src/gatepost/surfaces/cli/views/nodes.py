@@ -1,4 +1,4 @@
-from gatepost.core.node import Node
+from gatepost.core.goals.node import Node
 from gatepost.operations.nodes import Nodes
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show

@@ -1,4 +1,4 @@
-from gatepost.landing.story import how_it_failed
+from gatepost.landing.goals.history_text import how_it_failed
 from gatepost.operations.output import Output
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show

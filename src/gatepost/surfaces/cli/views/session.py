@@ -1,6 +1,6 @@
 import time
 
-from gatepost.ledger.steering import NoteKind
+from gatepost.ledger.user.steering import NoteKind
 from gatepost.operations.session import Activity, Steered
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show

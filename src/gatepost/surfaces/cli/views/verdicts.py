@@ -1,9 +1,9 @@
 import json
 import time
 
-from gatepost.core.event import Ruling
+from gatepost.core.calls.event import Ruling
 from gatepost.core.text import counted, headline
-from gatepost.ledger.decisions import Day, LoggedDecision
+from gatepost.ledger.user.decisions import Day, LoggedDecision
 from gatepost.operations.verdicts import Days, Matches, Replay, Suggestions, Verdicts
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show

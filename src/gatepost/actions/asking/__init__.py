@@ -1,0 +1,1 @@
+"""Bringing a question to the person, and remembering the answer."""

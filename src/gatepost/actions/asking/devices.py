@@ -1,0 +1,21 @@
+"""The files through which the gate and the person's other devices notice each other."""
+
+import os
+from pathlib import Path
+
+from gatepost.core.files import replace_file
+from gatepost.system.locks import is_held
+from gatepost.system.places import Places
+
+
+class Devices:
+    def __init__(self, places: Places) -> None:
+        self.lock_file: Path = places.state / "remote/watched.lock"  # the link holds it while a device is connected
+        self.wake_file: Path = places.state / "remote/bell"  # changes when there is news for some session
+
+    @property
+    def connected(self) -> bool:
+        return is_held(self.lock_file)
+
+    def ring(self) -> None:
+        replace_file(self.wake_file, os.urandom(8).hex().encode(), 0o600)

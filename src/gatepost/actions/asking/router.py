@@ -1,0 +1,141 @@
+"""Where an ask goes: to an answer that the person gave earlier, a connected device, the host's dialog or the broker."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from gatepost.actions.asking.broker import Broker, settled, way_to_approve
+from gatepost.actions.asking.devices import Devices
+from gatepost.actions.call import AssessedCall
+from gatepost.actions.decision import Decision, Stage, describe
+from gatepost.actions.rating import tools
+from gatepost.core.calls.action import Tool
+from gatepost.core.calls.effect import Effect, EffectKind
+from gatepost.core.calls.event import Event, Ruling
+from gatepost.core.calls.gate import CONSENT
+from gatepost.core.digest import digest
+from gatepost.ledger.user.asks import AnswerScope, Ask, AskState
+from gatepost.ledger.user.database import UserLedger
+from gatepost.operators import notices
+
+_UNVOUCHED = (Stage.PERSON, Stage.DENIAL_LOOP, Stage.JUDGE)
+_EFFECTS_SHOWN = 12
+
+
+def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
+    """A script that has been rewritten since is a new call, and so is one that now asks for another reason."""
+    questions = call.questions
+    ground = () if decision.stage in _UNVOUCHED else (decision.stage, decision.rule)
+    facts = (tools.without_ticket(call.action), call.analysis.effects, ground, [it.key for it in questions])
+    family = tools.family(call.action) if decision.stage in _UNVOUCHED and not questions else None
+    return Ask(
+        key=digest(ascii(facts)),  # a file's name need not be UTF-8
+        session=call.session,
+        host=call.host,
+        directory=call.action.cwd,
+        subject=describe(tools.without_ticket(call.action)),
+        reason=decision.reason,
+        effects=_in_words(call.analysis.effects),
+        consents=tuple(it.consent for it in questions),
+        each_time=bool(questions) or decision.stage is Stage.HIGH_CONSEQUENCE,
+        family=family.key if family else "",
+        covers=family.description if family else "",
+    )
+
+
+def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
+    """The dangers first, and what only looks last."""
+    ordered = sorted(effects, key=lambda it: (it.kind is not EffectKind.DANGER, it.only_looks))
+    words = [*dict.fromkeys(" ".join(filter(None, (it.hazard or it.kind, it.path, it.detail))) for it in ordered)]
+    more = len(words) - _EFFECTS_SHOWN
+    return (*words[:_EFFECTS_SHOWN], *([f"and {more:,} more"] if more > 0 else []))
+
+
+def _decision(answer: Ask) -> Decision:
+    reason = f"The person has answered: {answer.verdict}."
+    ruling = Ruling.ALLOW if answer.state is AskState.ALLOWED else Ruling.DENY
+    return Decision(ruling, Stage.ANSWER, reason, f"ask {answer.id}", answer.answer or "Carry on without it.")
+
+
+class AskRouter:
+    def __init__(self, ledger: UserLedger, durable: UserLedger, devices: Devices, redact: Callable[[str], str]) -> None:
+        self._asks = ledger.asks
+        self._steering = ledger.steering
+        self._durable = durable
+        self._broker = Broker(durable)
+        self._devices = devices
+        self._redact = redact
+
+    def earlier_answer(self, call: AssessedCall, decision: Decision) -> Decision | None:
+        answer = self._broker.answer_to(_ask_about(call, decision))
+        return _decision(answer) if answer else None
+
+    def put(self, call: AssessedCall, decision: Decision, deadline: float, *, attended: bool, dialog: bool) -> Decision:
+        """The call is never held past `deadline`, which is by the monotonic clock."""
+        ask, wait = _ask_about(call, decision), call.policy.actions.wait
+        if attended and self._devices.connected:
+            seconds = min(max(call.policy.remote.hold, wait), deadline - time.monotonic())
+            if outcome := self._to_device(ask, call, decision, seconds, dialog=dialog):
+                return outcome
+        if dialog:
+            return self._to_dialog(ask, call, decision)
+        filed = self._file(ask, call)
+        answer = self._broker.wait(ask, min(wait, deadline - time.monotonic()))
+        return _decision(answer) if answer else self._postponed(filed, call, decision)
+
+    def _to_dialog(self, ask: Ask, call: AssessedCall, decision: Decision) -> Decision:
+        """A call that was merely unknown is not asked about again once it has been seen to run."""
+        grave = call.action.tool is Tool.MCP and not ask.family
+        if decision.stage not in _UNVOUCHED or ask.each_time or grave:
+            return decision
+        self._asks.show(ask.session, tools.call_key(call.action), self._redacted(ask))
+        covered = ask.covers or "this very call, in this session"
+        return replace(decision, reason=f"{decision.reason} A yes is remembered for {covered}.")
+
+    def _to_device(
+        self, ask: Ask, call: AssessedCall, decision: Decision, seconds: float, *, dialog: bool
+    ) -> Decision | None:
+        """None when the device has left without answering, and the host's dialog is to ask instead."""
+        filed, devices = self._file(ask, call), self._devices
+        answer = self._broker.wait(ask, seconds, lambda: devices.connected and not self._steering.stopped(ask.session))
+        if not answer and dialog and not devices.connected and self._broker.withdraw(filed):
+            return None
+        answer = answer or self._broker.answer_to(ask)
+        return _decision(answer) if answer else self._postponed(filed, call, decision)
+
+    def _file(self, ask: Ask, call: AssessedCall) -> Ask:
+        filed = self._broker.file(self._redacted(ask))
+        notices.soon(call.policy.notify, ask.directory, os.environ)
+        return filed
+
+    def _postponed(self, filed: Ask, call: AssessedCall, decision: Decision) -> Decision:
+        reason = f"{decision.reason} It waits as ask {filed.id}."
+        instead = f"{decision.instead} {way_to_approve(filed, call.mode)} Meanwhile, do other work."
+        return replace(decision, ruling=Ruling.DENY, reason=reason, instead=instead.strip())
+
+    def pass_on_consents(self, call: AssessedCall) -> None:
+        """If the call runs, the person has agreed to its questions, and its operation will want to know."""
+        for question in call.questions:
+            self._asks.show(call.session, question.consent, None)
+
+    def close_dialogs(self, event: Event) -> Ask | None:
+        """The ask that a dialog put about this event's call, if any. A consent does not outlive its call."""
+        if not (shown := self._asks.shown(event.session)):
+            return None
+        for key in shown:
+            if key.startswith(CONSENT) and not event.helper:
+                self._asks.dismiss(event.session, key)
+        key = tools.call_key(event.action) if event.action else ""
+        return shown[key] if key in shown and self._asks.dismiss(event.session, key) else None
+
+    def remember(self, ask: Ask) -> None:
+        """Its call has run, so the person said yes in the dialog."""
+        self._durable.asks.add(
+            settled(ask, AskState.ALLOWED, AnswerScope.ALWAYS if ask.family else AnswerScope.SESSION)
+        )
+
+    def _redacted(self, ask: Ask) -> Ask:
+        effects = tuple(map(self._redact, ask.effects))
+        return replace(ask, subject=self._redact(ask.subject), reason=self._redact(ask.reason), effects=effects)

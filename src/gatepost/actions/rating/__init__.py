@@ -1,0 +1,1 @@
+"""Working out how much a call matters in its workspace."""

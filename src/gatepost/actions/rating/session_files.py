@@ -1,0 +1,74 @@
+"""What a session's earlier calls have left on disk: files that are its own to delete, and code from the network."""
+
+import os
+from collections.abc import Callable
+
+from gatepost.actions.call import AssessedCall
+from gatepost.actions.rating.tools import call_key
+from gatepost.actions.rating.workspace import Workspace
+from gatepost.core.calls.action import Action
+from gatepost.core.calls.effect import EffectKind, Hazard
+from gatepost.ledger import Database
+from gatepost.ledger.user.session_files import FileOrigin, SessionFileTable
+from gatepost.shell.disk import within
+
+
+class SessionFiles:
+    def __init__(self, database: Database, session: str) -> None:
+        self._table = SessionFileTable(database, session)
+
+    @property
+    def downloads(self) -> list[str]:
+        return self._table.paths(FileOrigin.DOWNLOADED)
+
+    def made(self, path: str) -> bool:
+        """The session created this file, and nothing else has changed it since."""
+        stamp = self._table.stamp(path)
+        return bool(stamp) and stamp == _stamp(path)
+
+    def expect(self, call: AssessedCall) -> None:
+        """Takes note of a call that may be about to run."""
+        analysis, workspace = call.analysis, call.workspace
+        if analysis.only_looks and not analysis.downloads_used and not analysis.downloads:
+            return
+        written = {it.path for it in analysis.of(EffectKind.WRITE, EffectKind.EDIT) if not it.recursive}
+        for path in written.intersection(self.downloads) if written else ():
+            if not os.path.lexists(path):
+                self._table.remove(FileOrigin.DOWNLOADED, path)
+        self._expect_downloads(call)
+        # After a move, or a loss that the person agreed to, a new file may be the only copy of their work.
+        if call.assessment.approved and not any(it.detail == "move" for it in analysis.effects):
+            own = [it for it in written if workspace.checkout_of(it) and (not os.path.lexists(it) or self.made(it))]
+            key = call_key(call.action) if own else ""
+            for path in own:
+                self._table.put(FileOrigin.MADE, path, call=key, stamp=_stamp(path))
+
+    def _expect_downloads(self, call: AssessedCall) -> None:
+        for path in call.analysis.downloads:
+            if not _holds_more(path, call.workspace):
+                self._table.put(FileOrigin.DOWNLOADED, path)
+        if any(it.hazard is Hazard.DOWNLOAD for it in call.assessment.ratings):
+            for path in call.analysis.downloads_used:
+                self._table.put(FileOrigin.DOWNLOADED, path, call=call_key(call.action))
+
+    def follow(self, action: Action, *, from_host: Callable[[], bool]) -> None:
+        """The call has run. If it asked about a download, the person has accepted that one."""
+        waiting = self._table.waiting_for(call_key(action))
+        for mark, path in waiting if waiting and from_host() else ():
+            if mark is FileOrigin.MADE and (stamp := _stamp(path)):
+                self._table.put(mark, path, stamp=stamp)
+            else:
+                self._table.remove(mark, path)
+
+
+def _stamp(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    status = os.stat(path)
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+
+
+def _holds_more(path: str, workspace: Workspace) -> bool:
+    """Unpacking an archive into the project, or into all of /tmp, does not make the rest of it a download."""
+    shared = any(within(it, path) for it in (workspace.root, workspace.home, *workspace.user.scratch) if it)
+    return shared or bool(workspace.checkout_of(path) and workspace.tracked(path))

@@ -1,0 +1,80 @@
+"""What is known of MCP tools and helpers, which is little more than their names."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct, convert, json
+from msgspec.structs import replace
+
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.gate import SERVER
+from gatepost.core.digest import digest
+from gatepost.ledger.user.tickets import PARAMETER
+from gatepost.system import secrets
+
+_DESTRUCTIVE_SQL = re.compile(r"\b(?:drop (?:table|database|schema)|truncate|delete from)\b", re.IGNORECASE)
+
+
+class _Verbs(Struct, frozen=True):
+    reading: frozenset[str]
+    changing: frozenset[str]
+    grave: frozenset[str]
+
+
+class ToolKnowledge(Struct, frozen=True):
+    planning_helpers: tuple[str, ...]
+    changing_tools: frozenset[str]
+    verbs: _Verbs
+
+
+class Family(Struct, frozen=True):
+    """The MCP tools that one yes covers."""
+
+    key: str
+    description: str
+    reads: bool
+
+
+@cache
+def knowledge() -> ToolKnowledge:
+    return convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), ToolKnowledge)
+
+
+def is_ours(action: Action) -> bool:
+    return action.tool is Tool.MCP and action.server == SERVER
+
+
+def arguments_of(action: Action) -> dict[str, object]:
+    return json.decode(action.arguments or "{}", type=dict[str, object])
+
+
+def with_arguments(action: Action, arguments: dict[str, object]) -> Action:
+    return replace(action, arguments=json.encode(arguments, order="sorted").decode())
+
+
+def without_ticket(action: Action) -> Action:
+    if not is_ours(action):
+        return action
+    return with_arguments(action, {name: it for name, it in arguments_of(action).items() if name != PARAMETER})
+
+
+def call_key(action: Action) -> str:
+    """The same before and after the call, which may have changed directory."""
+    return "call:" + digest(replace(without_ticket(action), cwd=""))
+
+
+def family(action: Action) -> Family | None:
+    """None for a call that is asked about each time."""
+    if action.tool is not Tool.MCP or is_ours(action):
+        return None
+    verbs = knowledge().verbs
+    words = [it.lower() for it in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", action.name)]
+    if not verbs.grave.isdisjoint(words) or any(secrets.find(action.arguments)):
+        return None
+    if not verbs.reading.isdisjoint(words) and verbs.changing.isdisjoint(words):
+        return Family(f"mcp-reads:{action.server}", f"the read-only tools of {action.server}", reads=True)
+    if _DESTRUCTIVE_SQL.search(" ".join(action.arguments.replace("\\n", " ").split())):
+        return None
+    return Family(f"mcp:{action.server}/{action.name}", f"the tool {action.name} of {action.server}", reads=False)

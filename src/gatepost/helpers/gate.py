@@ -1,0 +1,145 @@
+"""Staffing, as a session's events meet it."""
+
+import time
+
+from gatepost.config import Policy
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Analysis
+from gatepost.core.calls.event import Event, EventKind
+from gatepost.core.calls.gate import SERVER, GateInput, GateResult
+from gatepost.core.error import Problem
+from gatepost.helpers import hosts, limits, peers
+from gatepost.helpers.hosted import HostedHelpers
+from gatepost.helpers.records import STOPPED, Helper
+from gatepost.helpers.store import HelperStore, taken
+
+_SEEN_EVERY = 20  # seconds, so that a run of reads does not write to the ledger each time
+_CLOSING = frozenset({"work_verify", "work_complete", "work_pause", "work_abandon", "work_waive", "undo"})
+
+
+class SessionGate:
+    """For the calls of a session and of the helpers that its host runs. It keeps no state of its own."""
+
+    def __init__(self, store: HelperStore, policy: Policy, reads: limits.Reads, *, governed: bool) -> None:
+        self._store = store
+        self._policy = policy
+        self._reads = reads
+        self._governed = governed
+
+    def evaluate(self, gate_input: GateInput) -> GateResult | None:
+        event = gate_input.event
+        match event.moment:
+            case EventKind.BEFORE_CALL if event.action and gate_input.analysis and not gate_input.suspended:
+                return _refusing(self._objection(event, event.action, gate_input.analysis))
+            case EventKind.AFTER_CALL:
+                if event.action and event.action.tool is Tool.SPAWN:
+                    self._hosted(event).returned(event.action)
+                return self._messages(event)
+            case EventKind.HELPER_START:
+                helper = self._hosted(event).started()
+                if helper and helper.role and helper.kind != helper.role.kind:
+                    return GateResult(context=helper.role.brief("tools"))
+            case EventKind.HELPER_STOP if helper := self._marked(event):
+                return _refusing(self._hosted(event).stopped(helper))
+            case EventKind.REQUEST | EventKind.TURN_END if not event.helper:
+                self._hosted(event).forget_unstarted()
+                return self._messages(event) if event.moment is EventKind.REQUEST else None
+            case EventKind.SESSION_END if not event.helper:
+                for helper in self._store.live(event.session):
+                    self._store.stop(helper)
+        return None
+
+    def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
+        event, action = gate_input.event, gate_input.event.action
+        if action is None or gate_input.analysis is None or action.server == SERVER or gate_input.suspended:
+            return
+        if action.tool is Tool.SPAWN:
+            self._hosted(event).launch(action, self._marked(event))
+            return
+        writer = next(iter(self._acting(event)), None)
+        checkouts = limits.written(action, gate_input.analysis)
+        for checkout in checkouts:
+            self._store.note_writing(checkout)
+        if checkouts:
+            self._hosted(event).writes(writer, checkouts[0])
+
+    def _objection(self, event: Event, action: Action, analysis: Analysis) -> Problem | None:
+        if action.tool is Tool.SPAWN:
+            if action.server == SERVER:  # `delegate`, putting itself to the action gate
+                return None
+            return self._hosted(event).objection(action, self._marked(event))
+        acting = self._acting(event)
+        for helper in acting:
+            if helper.stopping:
+                return Problem("stopped", "Your parent has stopped you. End now.", helper.report_command)
+            if problem := limits.on_call(helper, action, analysis, self._reads):
+                return problem
+            if helper.lease and time.time() - helper.seen > _SEEN_EVERY:
+                self._store.change(helper, seen=time.time())
+        for checkout in limits.written(action, analysis):
+            if (holder := self._store.writer(checkout)) and all(it.id != holder.id for it in acting):
+                return taken(holder)
+        if _CLOSING.intersection(limits.tool_names(action, analysis)):
+            return self._pending(event)
+        return None
+
+    def _pending(self, event: Event) -> Problem | None:
+        """The calls of a helper without a role are the session's own, and the work gate waits for each of those."""
+        for helper in self._store.live(event.session):
+            if helper.role and helper.lease and self._store.writer(helper.lease):
+                message = f"The changes of helper {helper.name} are pending until it ends. Wait for it, or stop it."
+                return Problem("pending-writer", message, f"{helper.report_command} --wait")
+        return None
+
+    def _hosted(self, event: Event) -> HostedHelpers:
+        return HostedHelpers(self._store, self._policy, event, governed=self._governed)
+
+    def _acting(self, event: Event) -> list[Helper]:
+        found = self._store.acting(event.session, event.helper, marked=hosts.named(event.host).marks_calls)
+        unlisted = all(it.ended and not it.stopping for it in found) and (found or event.helper_kind)
+        if event.helper and event.moment is EventKind.BEFORE_CALL and unlisted:
+            # Its start was not heard, or its parent has given it more to do.
+            return list(filter(None, [self._hosted(event).started()]))
+        return found
+
+    def _marked(self, event: Event) -> Helper | None:
+        """The helper that an event names. The host that names none also lets them start no helpers."""
+        return next(iter(self._acting(event)), None) if event.helper else None
+
+    def _messages(self, event: Event) -> GateResult | None:
+        acting = self._acting(event)
+        if len(acting) > 1 or (event.helper and not acting):
+            return None
+        messages = self._store.take_messages(event.session, acting[0].id if acting else "")
+        wanted = (it for it in messages if self._policy.staffing.peers or not it.peer)
+        texts = [peers.labelled(it) if it.peer else it.text for it in wanted]
+        return GateResult(context="\n".join(texts)) if texts else None
+
+
+class DelegatedGate:
+    """For the calls of one helper that Gatepost runs."""
+
+    def __init__(self, store: HelperStore, id: str, reads: limits.Reads) -> None:
+        self._store = store
+        self._id = id
+        self._reads = reads
+
+    def evaluate(self, gate_input: GateInput) -> GateResult | None:
+        event = gate_input.event
+        if event.moment is not EventKind.BEFORE_CALL or not event.action or not gate_input.analysis:
+            return None
+        helper = self._store.helpers.latest(id=self._id)
+        if helper is None or helper.ended:
+            return _refusing(STOPPED)
+        session = self._store.sessions.get(helper.session)
+        problem = limits.on_mode(helper.role, session.mode) if session else None
+        if problem and limits.written(event.action, gate_input.analysis):
+            return _refusing(problem)
+        return _refusing(limits.on_call(helper, event.action, gate_input.analysis, self._reads))
+
+    def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
+        pass
+
+
+def _refusing(problem: Problem | None) -> GateResult | None:
+    return GateResult(rule=problem.code, refusal=problem) if problem else None

@@ -1,0 +1,129 @@
+"""What a role may not do. These functions only refuse: the session's own gates still decide whatever passes."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from gatepost.core.calls.action import Action, Tool
+from gatepost.core.calls.effect import Analysis, Effect, EffectKind
+from gatepost.core.calls.gate import SERVER
+from gatepost.core.calls.mode import Mode
+from gatepost.core.error import Problem
+from gatepost.core.staffing import Role
+from gatepost.helpers.records import Helper
+from gatepost.work.calls.intent import Need, intents
+
+Reads = Callable[[Action], bool]  # whether an MCP tool is known only to read
+
+# By tool name, which is the command's words joined.
+OWN_TOOLS = frozenset({"yield", "helper_ask", "helper_progress"})
+PARENTS_TOOLS = frozenset({"delegate", "helper_report", "helper_answer", "helper_stop"})
+_HARMLESS_TOOLS = frozenset({"count", "work_status", "helper_list"})
+_COORDINATORS = frozenset(
+    {
+        EffectKind.COMMIT,
+        EffectKind.PUSH,
+        EffectKind.INTEGRATE,
+        EffectKind.SWITCH,
+        EffectKind.REF,
+        EffectKind.DISCARD,
+        EffectKind.REMOTE,
+    }
+)
+_SCRATCH = ("/tmp/", "/var/tmp/", "/private/tmp/", "/private/var/folders/")
+_SAY_SO = 'gatepost yield "WHAT YOU FOUND, AND WHAT IS LEFT"'
+
+
+def checkout_or_folder(path: str) -> str:
+    return os.path.realpath(_checkout_at(path) or path)
+
+
+def _checkout_at(path: str) -> Path | None:
+    return next((it for it in (Path(path), *Path(path).parents) if os.path.lexists(it / ".git")), None)
+
+
+def is_scratch(path: str) -> bool:
+    return path.startswith(_SCRATCH) and not _checkout_at(path)
+
+
+def written(action: Action, analysis: Analysis) -> list[str]:
+    """The checkouts that a call is meant to change. Running tests is not that."""
+    if analysis.only_looks:
+        return []
+    found = intents(action, analysis, lambda path: (root, False) if (root := _checkout_at(path)) else None)
+    return [os.path.realpath(root) for root, intent in found.items() if intent.need is not Need.WATCH]
+
+
+def tool_names(action: Action, analysis: Analysis) -> list[str]:
+    """Gatepost's own operations that a call makes, by tool or by command."""
+    commands = [it.detail.replace(" ", "_") for it in analysis.of(EffectKind.GATEPOST)]
+    return [action.name] if action.server == SERVER else commands
+
+
+def on_spawn(parent: Helper, child: Role | None) -> Problem | None:
+    """`child` is None for a helper that has no role."""
+    if not _may_spawn(parent):
+        return _refusal("leaf", f"A {parent.role} starts no helpers. Do the task yourself.")
+    if child is None or child.can.writes:
+        return _refusal("nested-writer", "A smart worker may start only a scout, a researcher or a verifier.")
+    return None
+
+
+def on_mode(role: Role | None, mode: Mode) -> Problem | None:
+    """Nobody is at the dialogs of a helper that Gatepost runs."""
+    if role and role.can.writes and mode in (Mode.PLAN, Mode.MANUAL):
+        message = f"In {mode} mode {mode.meaning}, and a delegated {role} would write unasked."
+        return Problem("mode", message, "gatepost mode")
+    return None
+
+
+def _may_spawn(helper: Helper) -> bool:
+    return helper.role is not None and helper.role.can.spawns and not helper.parent
+
+
+def on_call(helper: Helper, action: Action, analysis: Analysis, reads: Reads) -> Problem | None:
+    role = helper.role
+    if role is None or action.tool is Tool.SPAWN:
+        return None
+    if helper.parent and action.tool is Tool.SHELL:
+        return _refusal("no-shell", "A helper's own helper has no shell. Use the tools that read and search.")
+    if problem := _on_own_tools(helper, action, analysis):
+        return problem
+    if action.tool in (Tool.ENTER_PLAN, Tool.EXIT_PLAN) or analysis.of(*_COORDINATORS):
+        return _refusal("coordinators", "Commits, pushes, branches, plans and discarding work are the coordinator's.")
+    if role.can.writes:
+        strays = not helper.delegated and any(it != helper.checkout for it in written(action, analysis))
+        return _refusal("other-checkout", f"This {role} works only in {helper.checkout}.") if strays else None
+    if all(_reader_may(helper, role, action, analysis, it, reads) for it in analysis.effects):
+        return None
+    may = "reads, and runs tests and linters" if role.can.tests else "reads"
+    return _refusal("read-only-role", f"A {role} only {may}. Say in your result what should be done.")
+
+
+def _on_own_tools(helper: Helper, action: Action, analysis: Analysis) -> Problem | None:
+    for name in tool_names(action, analysis):
+        if name in PARENTS_TOOLS and not _may_spawn(helper):
+            return on_spawn(helper, None)
+        if name not in OWN_TOOLS | PARENTS_TOOLS | _HARMLESS_TOOLS:
+            return _refusal("coordinators", "The scope, the acceptance and the life of work are the coordinator's.")
+        if action.server != SERVER and not helper.delegated:
+            # A command does not show which of a host's agents ran it.
+            return _refusal("use-tool", f"Use Gatepost's tool {name}, and not its command.")
+    return None
+
+
+def _reader_may(helper: Helper, role: Role, action: Action, analysis: Analysis, effect: Effect, reads: Reads) -> bool:
+    if effect.only_looks or effect.kind is EffectKind.GATEPOST:
+        return True
+    if effect.kind is EffectKind.MCP:
+        return action.server == SERVER or reads(action)
+    if not role.can.tests or action.tool is not Tool.SHELL:
+        return False
+    if effect.changes_path:
+        return is_scratch(effect.path)
+    # Only a helper that Gatepost runs is kept from writing by the operating system.
+    return effect.kind is EffectKind.RUN and (helper.delegated or not written(action, analysis))
+
+
+def _refusal(code: str, message: str) -> Problem:
+    return Problem(code, message, _SAY_SO)

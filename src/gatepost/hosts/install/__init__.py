@@ -1,0 +1,1 @@
+"""Putting Gatepost into a host's settings, checking it there, and taking it out."""

@@ -1,0 +1,78 @@
+"""Whether a host's calls really reach the gate."""
+
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from gatepost.core.calls.event import EventKind
+from gatepost.core.finding import Finding, Health
+from gatepost.core.text import headline
+from gatepost.hosts import daemon
+from gatepost.hosts.commands import hook_command
+from gatepost.hosts.host import Env, Host
+from gatepost.hosts.install.installation import installed, unmet
+from gatepost.system import process
+from gatepost.system.places import Places
+
+REPAIR = "gatepost doctor --repair"
+
+
+def project_at(cwd: Path) -> Path:
+    """Where a host would look for a project's own settings."""
+    return next((it for it in (cwd, *cwd.parents) if (it / ".git").exists()), cwd)
+
+
+def examine(host: Host, env: Env, project: Path) -> Iterator[Finding]:
+    if not installed(host, env):
+        if host.is_present(env):
+            message = f"{host.title} is here, and its calls are not gated."
+            yield Finding(host.name, Health.WARNING, message, f"gatepost install {host.name}")
+        return
+    faults = [
+        *(f"{part.path}: {part.what} missing, changed or out of date." for part in unmet(host.parts(env))),
+        *(f"{part.path}: `{part.what}` switches the hooks off." for part in unmet(host.switches(env, project))),
+    ]
+    if faults:
+        yield from (Finding(host.name, Health.FAULT, fault, REPAIR) for fault in faults)
+        return
+    yield _tried(host, env)
+    yield from host.findings(env, project)
+
+
+def _tried(host: Host, env: Env) -> Finding:
+    path = host.program(env)
+    if not (path and host.probe):
+        reached, outcome = _reaches_daemon(_bare_hook(host), env)
+        if reached:
+            untried = "" if path else f" `{host.name}` is not on PATH, so it was not tried."
+            return Finding(host.name, Health.OK, f"The hook is installed and reaches the daemon.{untried}")
+        return Finding(host.name, Health.FAULT, f"The hook fails: {headline(outcome.output, 200)}", REPAIR)
+    reached, outcome = _reaches_daemon([path, *host.probe], env)
+    if reached:
+        return Finding(host.name, Health.OK, f"{host.title} was started, and its hook reached the daemon.")
+    if outcome.succeeded:
+        message = f"{host.title} was started and ran no hook of ours. Look for a flag, a variable or a managed setting."
+        return Finding(host.name, Health.FAULT, message, f"{host.name} --help")
+    message = f"{host.title} did not start, so its hooks were not tried: {headline(outcome.output, 200)}"
+    return Finding(host.name, Health.WARNING, message, host.name)
+
+
+def _bare_hook(host: Host) -> list[str]:
+    start = next(name for name, moment in host.moments.items() if moment is EventKind.SESSION_START)
+    payload = msgspec.json.encode({"hook_event_name": start, "session_id": "probe", "cwd": os.sep}).decode()
+    return [*process.shell(f'printf %s "$0" | {hook_command(host.name)}'), payload]
+
+
+def _reaches_daemon(argv: Sequence[str], env: Env) -> tuple[bool, process.ProcessOutcome]:
+    # Not in the project: a headless host runs a stranger's hooks without asking for trust.
+    nowhere = Places.of(env).cache / "probe"
+    nowhere.mkdir(parents=True, exist_ok=True)
+    token = secrets.token_hex(8)
+    daemon.start(env)
+    # OpenCode would wait for npm, for over a minute where there is no network.
+    variables = {"PWD": str(nowhere), "npm_config_offline": "true", daemon.PROBE_VARIABLE: token}
+    outcome = process.run(argv, cwd=nowhere, env={**env, **variables}, timeout=90)
+    return token in daemon.start(env).probes, outcome

@@ -1,0 +1,153 @@
+"""Puts parts into the user's files and takes them out. Every change is worked out before any is written."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from gatepost.core.files import replace_file
+from gatepost.hosts.host import Env, Host
+from gatepost.hosts.install.definitions import is_unedited
+from gatepost.hosts.install.parts import MARK, OwnedFile, Part, Setting
+from gatepost.hosts.install.receipt import InstallReceipt
+from gatepost.hosts.install.settings import SettingsFile, read, unusable
+from gatepost.hosts.values import find
+from gatepost.system.locks import locked
+from gatepost.system.places import Places
+
+
+class SettingsChange(msgspec.Struct, frozen=True):
+    what: str
+    path: str
+
+    @classmethod
+    def of(cls, part: Part) -> "SettingsChange":
+        return cls(part.what, str(part.path))
+
+
+class SettingsEdit:
+    def __init__(self, receipt: InstallReceipt) -> None:
+        self.receipt = receipt
+        self._settings: dict[Path, SettingsFile] = {}
+        self._texts: dict[Path, str | None] = {}  # None removes the file
+
+    def install(self, host: Host, env: Env) -> tuple[SettingsChange, ...]:
+        self.receipt.hosts.add(host.name)
+        return tuple(SettingsChange.of(part) for part in host.parts(env) if self.put(part))
+
+    def uninstall(self, host: Host, env: Env) -> tuple[SettingsChange, ...]:
+        self.receipt.hosts.discard(host.name)
+        parts = host.parts(env)
+        changes = tuple(SettingsChange.of(part) for part in parts if self._take(part))
+        for part in parts:
+            self.receipt.forget(part.path)
+        return changes
+
+    def put(self, part: Part) -> bool:
+        """Whether that changes anything."""
+        if isinstance(part, OwnedFile):
+            return self._set_file(part, part.text)
+        file = self._open(part.path)
+        before, empty = file.fingerprint(), file.empty_among([*part.places(), ()])
+        file.put(part)
+        if file.fingerprint() == before:
+            return False
+        self.receipt.note_empty(part.path, empty)
+        self._texts[part.path] = file.render()
+        return True
+
+    def write(self) -> None:
+        for path, text in self._texts.items():
+            if text is None:
+                path.unlink()
+            else:
+                self.receipt.created |= {str(it) for it in (path, *path.parents) if not os.path.lexists(it)}
+                replace_file(path, text.encode(), 0o600)
+        for path in (path for path, text in self._texts.items() if text is None):
+            self._remove_folders(path)
+
+    def _take(self, part: Part) -> bool:
+        return self._set_file(part, None) if isinstance(part, OwnedFile) else self._take_setting(part)
+
+    def _take_setting(self, part: Setting) -> bool:
+        file, were_empty = self._open(part.path), self.receipt.were_empty(part.path)
+        before, places = file.fingerprint(), [it for it in part.places() if find(file.document, *it) is not None]
+        part.take(file.document)
+        if file.fingerprint() == before:
+            return False
+        for keys in places:
+            file.tidy(keys, keep=keys in were_empty)
+        unwanted = str(part.path) in self.receipt.created and file.holds_nothing()
+        self._texts[part.path] = None if unwanted else file.render(were_empty)
+        return True
+
+    def _open(self, path: Path) -> SettingsFile:
+        if path not in self._settings:
+            self._settings[path] = SettingsFile(path)
+        return self._settings[path]
+
+    def _set_file(self, part: OwnedFile, text: str | None) -> bool:
+        present = read(part.path)
+        if present is not None and not (is_unedited(present) if part.editable else MARK in present):
+            if part.needed and text is not None:
+                raise unusable(part.path, "it is not Gatepost's and stands where Gatepost's has to go")
+            return False
+        if present != text:
+            self._texts[part.path] = text
+        return present != text
+
+    def _remove_folders(self, path: Path) -> None:
+        with suppress(OSError):  # the first that is not empty ends it
+            for folder in (it for it in path.parents if str(it) in self.receipt.created):
+                folder.rmdir()
+                self.receipt.created.remove(str(folder))
+
+
+@contextmanager
+def editing(places: Places) -> Iterator[SettingsEdit]:
+    places.state.mkdir(0o700, parents=True, exist_ok=True)
+    with locked(places.state / "installed.lock"):
+        edit = SettingsEdit(InstallReceipt.load(places))
+        yield edit
+        try:
+            edit.write()
+        finally:
+            edit.receipt.save(places)
+
+
+def installed(host: Host, env: Env) -> bool:
+    return host.name in InstallReceipt.load(Places.of(env)).hosts or any(map(_is_there, host.parts(env)))
+
+
+def _is_there(part: Part) -> bool:
+    """By its text alone, so that a broken file of a host that we were never put into stops nothing."""
+    try:
+        text = part.path.read_text(errors="replace")
+    except OSError:
+        return False
+    return MARK in text or "/gatepost/hook.py" in text
+
+
+def unmet(parts: Iterable[Part]) -> list[Part]:
+    """Those that are missing, or not as this installation would write them. An editable file may be done without."""
+    edit = SettingsEdit(InstallReceipt())
+    return [part for part in parts if not _is_editable(part) and edit.put(part)]
+
+
+def refresh_definitions(hosts: Iterable[Host], env: Env) -> None:
+    """Bring those that are there, and unedited, up to this version."""
+    places = Places.of(env)
+    names = InstallReceipt.load(places).hosts
+    parts = (part for host in hosts if host.name in names for part in host.parts(env))
+    if stale := [
+        it for it in parts if _is_editable(it) and it.path.exists() and SettingsEdit(InstallReceipt()).put(it)
+    ]:
+        with editing(places) as edit:
+            for part in stale:
+                edit.put(part)
+
+
+def _is_editable(part: Part) -> bool:
+    return isinstance(part, OwnedFile) and part.editable

@@ -1,0 +1,43 @@
+"""What only the moment of installing can tell, and `uninstall` needs to put things back."""
+
+from pathlib import Path
+
+import msgspec
+
+from gatepost.core.files import replace_file
+from gatepost.hosts.install.settings import Spellings
+from gatepost.system.places import Places
+
+_FILE = "installed.json"
+
+
+class InstallReceipt(msgspec.Struct):
+    hosts: set[str] = set()
+    created: set[str] = set()  # files and folders
+    empty: set[tuple[str, ...]] = set()  # a file, and the keys of a value in it that the user had left empty
+    spellings: dict[str, dict[str, str]] = {}  # of those values, by the file and then by the keys joined with dots
+
+    @classmethod
+    def load(cls, places: Places) -> "InstallReceipt":
+        try:
+            return msgspec.json.decode((places.state / _FILE).read_bytes(), type=cls)
+        except (FileNotFoundError, msgspec.DecodeError, UnicodeError):
+            return cls()  # without it, `uninstall` at worst leaves an empty file behind
+
+    def save(self, places: Places) -> None:
+        replace_file(places.state / _FILE, msgspec.json.encode(self, order="sorted"), 0o600)
+
+    def note_empty(self, path: Path, found: Spellings) -> None:
+        for keys, spelling in found.items():
+            self.empty.add((str(path), *keys))
+            self.spellings.setdefault(str(path), {})[".".join(keys)] = spelling
+
+    def were_empty(self, path: Path) -> Spellings:
+        spelt = self.spellings.get(str(path), {})
+        return {it[1:]: spelt.get(".".join(it[1:]), "") for it in self.empty if it[:1] == (str(path),)}
+
+    def forget(self, path: Path) -> None:
+        """The file is the user's again, so a later `install` must find out afresh how it stands."""
+        self.created.discard(str(path))
+        self.empty = {it for it in self.empty if it[:1] != (str(path),)}
+        self.spellings.pop(str(path), None)

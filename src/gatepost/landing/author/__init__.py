@@ -1,0 +1,1 @@
+"""From a request to a commit, written by agents."""

@@ -1,0 +1,130 @@
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.checkouts import Checkouts
+from gatepost.checkouts.checkout import Checkout
+from gatepost.config import Policy
+from gatepost.config.roles import Binding
+from gatepost.core.agent import Agents
+from gatepost.core.error import GatepostError
+from gatepost.core.evidence import CheckResult
+from gatepost.core.goals.goal import Candidate, Goal
+from gatepost.core.stop import Stop
+from gatepost.landing.target import Target
+from gatepost.ledger.clone.goals import Goals
+from gatepost.project.clone import Clone
+from gatepost.system.locks import is_held, locked
+
+
+class RemoteJob(Struct, frozen=True):
+    """A candidate's checks, or with `review` its review, for whichever node is free."""
+
+    candidate: Candidate
+    review: bool = False
+    results: tuple[CheckResult, ...] = ()
+
+
+class Fleet(Protocol):
+    """The other nodes, if there are any."""
+
+    spread: bool
+
+    def checks_at_once(self, policy: Policy) -> int: ...
+
+    def share(self, gate: "LandingContext", goal: Goal, candidate: Candidate) -> None:
+        """Put a commit where they can get it."""
+
+    def obtain(self, gate: "LandingContext", commit: str) -> bool:
+        """Whether a commit is here, once it has been fetched if need be."""
+
+    def delegate(self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop) -> Candidate | None:
+        """Have the errand's evidence put in the ledger, where the caller then finds it. Returns a reviewer's edit."""
+
+
+class SingleMachine:
+    spread = False
+
+    def checks_at_once(self, policy: Policy) -> int:
+        return policy.land.jobs
+
+    def share(self, gate: "LandingContext", goal: Goal, candidate: Candidate) -> None:
+        pass
+
+    def obtain(self, gate: "LandingContext", commit: str) -> bool:
+        return gate.clone.git.resolve(commit) is not None
+
+    def delegate(self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop) -> Candidate | None:
+        return None
+
+
+class LandingContext(Struct, frozen=True, kw_only=True):
+    """What the landing gate works with, under one policy."""
+
+    clone: Clone
+    goals: Goals
+    policy: Policy
+    target: Target
+    checkouts: Checkouts
+    agents: Agents
+    fleet: Fleet
+    node: str
+    attended: bool  # there is a terminal at which a person could be asked
+    build_for_policy: Callable[[Policy], tuple[Checkouts, Agents]]
+    context_at: Callable[[str], dict[str, str]]  # the project's documents at a commit
+    work_behind: Callable[[str, str], Mapping[str, object]]  # what live sessions recorded for a range of commits
+    warm: Callable[[], None]  # loads the code for a review and a signature, while the first checks run
+    checkout_suffix: str = (
+        ""  # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
+    )
+
+    def checkout_of(self, goal: Goal) -> Checkout:
+        return self.checkouts.named(goal.id + self.checkout_suffix)
+
+    def calling(self, conditions: str) -> AbstractContextManager[None]:
+        """Held by a process that will itself see to the goals which it hands in under these conditions."""
+        return locked(self._callers_lock(conditions), shared=True)
+
+    def has_caller(self, conditions: str) -> bool:
+        return is_held(self._callers_lock(conditions), even_shared=True)
+
+    def _callers_lock(self, conditions: str) -> Path:
+        return self.clone.lock_file(f"callers-{conditions[:16]}")
+
+    def under(self, policy: Policy) -> "LandingContext":
+        checkouts, agents = self.build_for_policy(policy)
+        return replace(self, policy=policy, checkouts=checkouts, agents=agents)
+
+    def fenced(self, guard: Callable[[], bool]) -> "LandingContext":
+        return replace(self, goals=self.goals.fenced(guard))
+
+    def at(self, commit: str) -> "LandingContext":
+        """Under the policy that a commit on the target has."""
+        policy = self.clone.policy_at(commit)
+        return self if policy == self.policy else self.under(policy)
+
+    def with_role(self, role: str, binding: Binding) -> "LandingContext":
+        return self.under(replace(self.policy, roles={**self.policy.roles, role: binding}))
+
+    def require_budget(self, goal: Goal) -> None:
+        land = self.policy.land
+        if not (land.max_tokens or land.max_seconds):
+            return
+        spent = self.goals.spent(goal.number)
+        for name, used, most in (
+            ("tokens", spent.tokens, land.max_tokens),
+            ("seconds", spent.seconds, land.max_seconds),
+        ):
+            if most and used >= most:
+                message = (
+                    f"{goal.id} has used {used:,.0f} {name} of its {most:,.0f}. Raise `[land] max_{name}` to go on."
+                )
+                raise GatepostError("over-budget", message, retry_command(goal))
+
+
+def retry_command(goal: Goal) -> str:
+    return f"gatepost goal retry {goal.id}"

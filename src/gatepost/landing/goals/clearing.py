@@ -1,0 +1,40 @@
+"""Clearing a goal's checkout. What exists nowhere else is saved first, and the goal's history says where."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gatepost.checkouts.checkout import Checkout
+from gatepost.checkouts.inventory import Inventory
+from gatepost.core.error import GatepostError
+from gatepost.core.goals.goal import Goal
+from gatepost.core.goals.history import Noted
+from gatepost.landing.context import LandingContext, retry_command
+
+
+@contextmanager
+def refilling(gate: LandingContext, goal: Goal, checkout: Checkout) -> Iterator[None]:
+    """For a block that resets the checkout."""
+    _save(gate, goal, checkout)
+    with Inventory(checkout).generating():
+        yield
+
+
+def remove(gate: LandingContext, goal: Goal, checkout: Checkout) -> bool:
+    """Remove the checkout, unless its files cannot be saved. Returns whether it is gone."""
+    try:
+        _save(gate, goal, checkout)
+    except GatepostError as error:
+        gate.goals.record(goal, Noted(error.problem.message, notable=True))
+        return False
+    checkout.remove()
+    return True
+
+
+def _save(gate: LandingContext, goal: Goal, checkout: Checkout) -> None:
+    try:
+        saved = Inventory(checkout).save_the_rest()
+    except OSError as error:
+        message = f"The changes in {checkout.path} could not be saved, so it is left as it is. {error}"
+        raise GatepostError("not-saved", message, retry_command(goal)) from error
+    if saved:
+        gate.goals.record(goal, Noted(f"The checkout of {goal.id} had changes. {saved}", notable=True))

@@ -1,0 +1,99 @@
+"""What an operator can do to a goal. Each takes the goal as it was seen, and is refused if that is stale."""
+
+from msgspec.structs import replace
+
+from gatepost.core.agent import Verdict
+from gatepost.core.error import ErrorCode, Exit, GatepostError
+from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step, Waiver
+from gatepost.core.goals.history import Built, Checked, Entered, Judged, Requested, Waived
+from gatepost.core.text import nearest, short
+from gatepost.landing.goals import steps
+from gatepost.landing.verify.verdicts import PERSON, subject
+from gatepost.ledger.clone.goals import Goals
+
+
+def redirect(goals: Goals, goal: Goal, step: Step | None, notes: str, who: str, via: Delivery | None = None) -> Goal:
+    """Move a goal, or with no step retry it. A move sets its verdicts aside; a retry only one that said no."""
+    with goals.transaction():
+        goal = goals.current(goal)
+        moved = steps.move(goal, step, notes) if step else steps.retry(goal, notes)
+        if step or (goal.failure and goal.failure.problem.code == "review-failed"):
+            moved = replace(moved, fresh_after=goals.last_sequence())
+        why = f"{'moved' if step else 'retried'} by {who}"
+        return goals.change(
+            goal, lambda _: replace(moved, delivery=via or goal.delivery), Entered(moved.step, why, notes)
+        )
+
+
+def transfer(goals: Goals, goal: Goal, node: str) -> Goal:
+    """Start the step afresh on a node. What the old one still produces is recorded, and advances nothing."""
+    if not steps.is_running(goal):
+        message = f"No node is working on {goal.id}: it is in {goal.step}."
+        raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
+    entered = Entered(goal.step, f"transferred to {node}")
+    return goals.change(goal, lambda it: replace(steps.again(it), assigned=node), entered)
+
+
+def start_round(goals: Goals, goal: Goal, request: str) -> Goal:
+    facts = Requested(goal.round + 1, request), Entered(Step.TODO, "a new round")
+    return goals.change(goal, lambda it: steps.new_round(it, request), *facts)
+
+
+def give_verdict(goals: Goals, goal: Goal, verdict: Verdict, commit: str | None) -> Goal:
+    with goals.transaction():
+        goal = goals.current(goal)
+        candidate, waiting = goal.candidate, goal.waiting
+        if candidate is None or waiting is None or waiting.code != ErrorCode.VERDICT_NEEDED:
+            message = f"{goal.id} is not waiting for a verdict: it is in {goal.step}."
+            raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
+        if commit and not _names(commit, candidate):
+            message = f"The candidate of {goal.id} is now {short(candidate.commit)}, not {commit}"
+            raise GatepostError("stale-candidate", message, f"gatepost goal show {goal.id}")
+        goals.record(goal, Judged(candidate.base, candidate.commit, verdict, "person"), subject(candidate, PERSON))
+        return goals.change(goal, lambda it: replace(it, waiting=None))
+
+
+def approve(goals: Goals, goal: Goal) -> Goal:
+    if goal.step is not Step.REVIEW or not steps.has_landed(goal):
+        message = f"{goal.id} is not waiting for approval: only a goal that has landed is. It is in {goal.step}."
+        raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
+    return goals.change(goal, lambda it: steps.enter(it, Step.DONE), Entered(Step.DONE, "approved"))
+
+
+def waive(goals: Goals, goal: Goal, check: str, reason: str) -> Goal:
+    candidate = goal.candidate
+    ran = (entry.fact for entry in goals.history(goal.number) if isinstance(entry.fact, Checked))
+    failed = {it.result.name for it in ran if candidate and it.commit == candidate.commit and not it.result.passed}
+    if candidate is None or check not in failed:
+        message = (
+            f"No check `{check}` has failed on the candidate of {goal.id}. {nearest(check, failed) if failed else ''}"
+        )
+        raise GatepostError("no-such-check", message.strip(), f"gatepost goal show {goal.id}", Exit.USAGE)
+    waiver = Waiver(check, candidate.commit, reason)
+
+    def waived(it: Goal) -> Goal:
+        return replace(steps.enter(it, Step.QUALITY), waivers=(*it.waivers, waiver))
+
+    return goals.change(goal, waived, Waived(waiver), Entered(Step.QUALITY))
+
+
+def force_integration(goals: Goals, goal: Goal, commit: str, reason: str) -> Goal:
+    built = [entry.fact.candidate for entry in goals.history(goal.number) if isinstance(entry.fact, Built)]
+    pinned = [it for it in (goal.source, *built) if it and _names(commit, it)]
+    if not pinned:
+        message = f"{commit} is not a pinned candidate of {goal.id}"
+        raise GatepostError("no-such-candidate", message, f"gatepost goal show {goal.id}")
+
+    def forced(it: Goal) -> Goal:
+        return replace(steps.enter(it, Step.GOVERNANCE, forced=True), candidate=pinned[-1], forced=reason)
+
+    return goals.change(goal, forced, Entered(Step.GOVERNANCE, "forced", reason))
+
+
+def force_done(goals: Goals, goal: Goal, reason: str) -> Goal:
+    entered = Entered(Step.DONE, "forced, with nothing integrated", reason)
+    return goals.change(goal, lambda it: steps.enter(it, Step.DONE, forced=True), entered)
+
+
+def _names(prefix: str, candidate: Candidate) -> bool:
+    return len(prefix) >= 7 and candidate.commit.startswith(prefix.lower())

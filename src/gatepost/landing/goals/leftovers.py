@@ -1,0 +1,64 @@
+"""What the landing gate leaves behind, and no longer needs."""
+
+import time
+from collections.abc import Iterator
+
+from gatepost.checkouts.checkout import Checkout
+from gatepost.landing.context import LandingContext
+from gatepost.landing.goals import clearing, steps
+from gatepost.landing.goals.pins import owners, pinned, unpin, unpin_secrets
+from gatepost.landing.goals.withheld import release_withheld
+from gatepost.system.locks import Lock
+
+_POOLS = ("check", "review", "merge", "push", "trial")
+
+
+def remove_checkouts(gate: LandingContext, *, dry_run: bool) -> Iterator[str]:
+    """Those of a pool that nobody is using, and those of goals that have ended."""
+    clone = gate.clone
+    for path in sorted((clone.places.checkouts / clone.key).glob("*")):
+        owner = path.name.partition("-")[0]
+        if owner not in _POOLS and not _has_ended(gate, owner, holds_submodules=(path / ".gitmodules").exists()):
+            continue
+        lock = Lock(clone.lock_file(path.name if owner in _POOLS else owner))
+        if lock.acquire(wait=False):
+            try:
+                gone = dry_run or _remove(gate, owner, gate.checkouts.named(path.name))
+            finally:
+                lock.release()
+            if gone:
+                yield str(path)
+
+
+def _remove(gate: LandingContext, owner: str, checkout: Checkout) -> bool:
+    if owner not in _POOLS:
+        return clearing.remove(gate, gate.goals.named(owner), checkout)
+    checkout.remove()
+    return True
+
+
+def _has_ended(gate: LandingContext, name: str, *, holds_submodules: bool) -> bool:
+    if not (name.startswith("g") and name[1:].isdigit()):
+        return False
+    goal = gate.goals.named(name)
+    # A commit that an agent made inside a submodule may exist nowhere else.
+    return goal.step in steps.FINAL and (steps.has_landed(goal) or not holds_submodules)
+
+
+def release_pins(gate: LandingContext, days: float, *, dry_run: bool) -> int:
+    """Unpin the candidates of goals that landed long enough ago, and any that hold a secret."""
+    goals, rows = gate.goals.everything()
+    last = {row.entry.goal: row.entry.at for row in rows}
+    settled = {
+        it.number
+        for it in goals
+        if it.step in steps.FINAL and steps.has_landed(it) and last[it.number] < time.time() - days * 86400
+    }
+    named_by = owners(goals, (row.entry for row in rows))
+    spent = {commit for commit, named in named_by.items() if all(goal.number in settled for goal in named)}
+    spent &= pinned(gate)
+    if not dry_run:
+        unpin(gate, spent)
+        unpin_secrets(gate)
+        release_withheld(gate.clone, gate.goals)
+    return len(spent)

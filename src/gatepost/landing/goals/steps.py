@@ -1,0 +1,108 @@
+"""A goal's state machine: a table, and pure functions over it."""
+
+from msgspec.structs import replace
+
+from gatepost.core.error import ErrorCode, GatepostError, Problem
+from gatepost.core.goals.goal import AUTHORING, GATES, Goal, LandingOutcome, LandingResult, Step
+
+ORDER = (Step.BACKLOG, *AUTHORING, *GATES, Step.REVIEW, Step.DONE)
+FINAL = (Step.DONE, Step.CANCELLED)
+
+# An operator can send any unfinished goal to one of these. The way on from quality leads through the gates.
+_BY_CHOICE = frozenset({Step.BACKLOG, *AUTHORING, Step.QUALITY, Step.CANCELLED})
+_NEXT: dict[Step, frozenset[Step]] = {
+    Step.BACKLOG: _BY_CHOICE,
+    Step.TODO: _BY_CHOICE | {Step.FAILED},
+    Step.PLAN: _BY_CHOICE | {Step.FAILED},
+    Step.IMPLEMENT: _BY_CHOICE | {Step.FAILED},
+    Step.QUALITY: _BY_CHOICE | {Step.FAILED, Step.GOVERNANCE},
+    Step.GOVERNANCE: _BY_CHOICE | {Step.FAILED, Step.REVIEW, Step.DONE},
+    Step.REVIEW: _BY_CHOICE | {Step.DONE},
+    Step.FAILED: _BY_CHOICE,
+    Step.DONE: frozenset(),
+    Step.CANCELLED: frozenset(),
+}
+
+
+def enter(goal: Goal, step: Step, *, forced: bool = False) -> Goal:
+    """Begin a new occurrence, which fences off whatever was started under the old one."""
+    if goal.step in FINAL:
+        message = f"{goal.id} is {goal.step}, and that is final."
+        raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
+    if step not in _NEXT[goal.step] and not forced:
+        message = f"{goal.id} cannot go from {goal.step} to {step}."
+        raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
+    return replace(
+        goal, step=step, occurrence=goal.occurrence + 1, waiting=None, failure=None, forced="", node="", assigned=""
+    )
+
+
+def again(goal: Goal) -> Goal:
+    """The same step, as it stands, in a new occurrence."""
+    return replace(goal, occurrence=goal.occurrence + 1, node="", assigned="")
+
+
+def move(goal: Goal, step: Step, notes: str = "") -> Goal:
+    """Send a goal to a step, or to the earlier one that makes what that step needs. No gate is skipped."""
+    if step is Step.CANCELLED:
+        return enter(goal, step)
+    if step is Step.GOVERNANCE:
+        step = Step.QUALITY
+    if step not in _BY_CHOICE:
+        ways = "`goal approve`, `goal force-done` and `goal cancel` end a goal"
+        raise GatepostError("wrong-step", f"A goal cannot be moved to {step}: {ways}.", f"gatepost goal show {goal.id}")
+    moved = replace(goal, notes=(*goal.notes, notes) if notes else goal.notes, result=None)
+    if has_landed(goal):
+        moved = replace(moved, source=None, candidate=None, branch="", submitted="")
+    if step in (Step.TODO, Step.PLAN) and not moved.branch:
+        moved = replace(moved, plan=None, source=None, candidate=None)
+    if step is Step.QUALITY and moved.source is None:
+        step = Step.IMPLEMENT
+    if step is Step.IMPLEMENT and moved.plan is None and moved.source is None:
+        step = Step.PLAN
+    return enter(moved, step)
+
+
+def retry(goal: Goal, notes: str = "") -> Goal:
+    if goal.failure is None:
+        message = f"{goal.id} has not failed: it is in {goal.step}."
+        raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
+    if has_landed(goal):
+        return enter(goal, Step.QUALITY)
+    return move(goal, goal.failure.step, notes)
+
+
+def new_round(goal: Goal, request: str) -> Goal:
+    moved = move(goal, Step.TODO)
+    return replace(moved, round=goal.round + 1, request=request, context=None, notes=(), errors_handled=0)
+
+
+def conclude(goal: Goal, result: LandingResult) -> Goal:
+    """After publication, a person looks at what an agent wrote, and at a request that is still open."""
+    if result.fate is LandingOutcome.OPEN:
+        message = f"{goal.id} passed, and waits on {result.review_branch} to be merged. {result.url}".rstrip()
+        waiting = Problem("open", message, f"git fetch && gatepost goal show {goal.id}")
+    elif goal.authored:
+        message = f"{goal.id} has landed, and waits for your approval or a new round."
+        waiting = Problem(ErrorCode.APPROVAL_NEEDED, message, f"gatepost goal approve {goal.id}")
+    else:
+        waiting = None
+    entered = enter(goal, Step.REVIEW if waiting else Step.DONE, forced=goal.step in (*GATES, Step.REVIEW))
+    return replace(entered, result=result, waiting=waiting)
+
+
+def has_landed(goal: Goal) -> bool:
+    return goal.result is not None and goal.result.fate not in (LandingOutcome.OPEN, LandingOutcome.ATTESTED)
+
+
+def satisfies(goal: Goal) -> bool:
+    """Whether the goals that come after this one may start."""
+    return goal.step is Step.DONE or has_landed(goal)
+
+
+def is_back(goal: Goal, step: Step) -> bool:
+    return step in ORDER and ORDER.index(step) <= ORDER.index(goal.failure.step if goal.failure else goal.step)
+
+
+def is_running(goal: Goal) -> bool:
+    return goal.step in (*AUTHORING, *GATES) and goal.waiting is None

@@ -1,0 +1,1 @@
+"""Putting a judged commit on the target, or on a branch for review."""

@@ -1,0 +1,188 @@
+"""Works the queue. Any number of processes may do so at once: they meet only in the ledger and in kernel locks."""
+
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from gatepost.core.digest import digest
+from gatepost.core.error import GatepostError, Outage, Problem, Stopped
+from gatepost.core.goals.goal import AUTHORING, GATES, Goal, goal_id
+from gatepost.core.goals.history import HistoryEntry
+from gatepost.core.stop import Stop
+from gatepost.landing.author import agent_steps
+from gatepost.landing.context import LandingContext
+from gatepost.landing.goals import steps
+from gatepost.landing.goals.history_text import unmet
+from gatepost.landing.goals.pins import unpin_secrets_once
+from gatepost.landing.train.loop import Train
+from gatepost.landing.train.tasks import POLL, Tasks
+from gatepost.system.locks import Lock
+
+_ACTIVE = (*AUTHORING, *GATES)
+
+
+class Scheduler:
+    def __init__(
+        self, gate: LandingContext, wanted: Collection[int] | None, on_entry: Callable[[HistoryEntry], None]
+    ) -> None:
+        """Runs until the wanted goals have landed or stopped; with None, until the queue is empty."""
+        self._gate, self._goals, self._on_entry = gate, gate.goals, on_entry
+        self._everything = wanted is None
+        self._wanted = set(wanted or ())
+        self._tasks = Tasks()
+        self._lease = Lock(gate.clone.lock_file(f"target-{digest(gate.target.name)[:16]}"))
+        self._train: Train | None = None
+        self._working: dict[int, tuple[Goal, Stop]] = {}
+        self._told = self._goals.last_sequence()
+        self._conditions = gate.checkouts.conditions()
+
+    def run(self, *, wake: bool) -> list[int]:
+        """Returns the goals that it saw to. With `wake`, those that wait for a person are looked at again."""
+        unpin_secrets_once(self._gate)
+        if wake:
+            self._wake()
+        try:
+            with self._gate.clone.working(), self._gate.calling(self._conditions), self._gate.clone.git.objects:
+                while self._watch() if self._gate.fleet.spread else self._turn():
+                    pass
+        except KeyboardInterrupt:
+            self._halt()
+            self._hold_back()
+            raise
+        finally:
+            self._halt()
+            self._lease.release()
+        return sorted(self._wanted)
+
+    def _watch(self) -> bool:
+        """In a fleet the workers do it all."""
+        running = True
+        with suppress(Outage):  # they wait for the database too
+            running = self._any_running()
+        if running:
+            time.sleep(POLL)
+        return running
+
+    def _turn(self) -> bool:
+        queued, authored = self._ours(self._goals.ready(GATES)), self._ours(self._goals.ready(AUTHORING))
+        failing = [goal for goal in self._goals.failing(_ACTIVE) if self._ours([goal.number])]
+        for goal, stop in self._working.values():
+            if not self._goals.is_current(goal):
+                stop.set()
+        for goal in failing:
+            self._start(goal, agent_steps.handle)
+        workable = self._start_authoring(authored, train_is_wanted=bool(queued))
+        hurry = self._drive_train(wanted=any(map(self._may_board, queued)))
+        self._tell()
+        if not (queued or workable or failing or self._train or self._tasks):
+            # Another process may have moved a goal between the questions above.
+            return self._any_running()
+        if not self._tasks.collect(0 if hurry else POLL) and not hurry and self._train:
+            self._train.follow()
+        return True
+
+    def _ours(self, numbers: list[int]) -> list[int]:
+        if self._everything:
+            self._wanted.update(numbers)
+        return [number for number in numbers if number in self._wanted]
+
+    def _may_board(self, number: int) -> bool:
+        """Whether a goal's checks may run here, where they get this process's variables and included files.
+
+        A goal that was handed in under other conditions is left to its own caller. Once that has gone, it is for
+        whoever works the whole queue.
+        """
+        if number in self._wanted and not self._everything:
+            return True
+        theirs = self._goals.get(number).conditions
+        return theirs == self._conditions or (self._everything and not self._gate.has_caller(theirs))
+
+    def _any_running(self) -> bool:
+        goals = self._goals
+        with goals.transaction():
+            ready = map(goals.get, self._ours(goals.ready(_ACTIVE)))
+            busy = self._ours([goal.number for goal in (*goals.failing(_ACTIVE), *goals.deciding())])
+            running = bool(busy) or any(not unmet(goals, goal) for goal in ready)
+        self._tell()
+        return running
+
+    def _drive_train(self, *, wanted: bool) -> bool:
+        if self._train is None:
+            if not (wanted or self._goals.deciding()) or not self._lease.acquire(wait=False):
+                return False
+            self._ours([goal.number for goal in self._goals.deciding()])
+            self._train = Train(self._gate, self._tasks, self._may_board)
+        # Like callers' candidates ride along, but are no reason to stay: those processes take over.
+        hurry = self._train.advance(boarding=wanted)
+        if self._train.idle and not hurry:
+            self._train.follow()
+            self._gate, self._train = self._train.gate, None
+            self._lease.release()
+        return hurry
+
+    def _start_authoring(self, numbers: list[int], *, train_is_wanted: bool) -> bool:
+        """Returns whether any of these goals can be worked on, here or elsewhere."""
+        workable = False
+        for number in numbers:
+            if len(self._working) >= self._gate.policy.land.agents:
+                return True
+            goal = self._goals.get(number)
+            if goal.step in AUTHORING and not (goal.waiting or goal.failure or unmet(self._goals, goal)):
+                workable = True
+                suspect = agent_steps.author_attempts(
+                    self._gate, goal
+                ).unfinished  # of killing Gatepost, so it goes alone
+                if not (suspect and (train_is_wanted or self._working)):
+                    self._start(goal, agent_steps.author)
+        return workable
+
+    def _start(self, goal: Goal, work: Callable[[LandingContext, Goal, Stop], None]) -> None:
+        lock = Lock(self._gate.clone.lock_file(goal.id))
+        if goal.number in self._working or not lock.acquire(wait=False):
+            return
+        if self._goals.get(goal.number) != goal:
+            lock.release()
+            return
+
+        def finished(result: GatepostError | Stopped | None) -> None:
+            del self._working[goal.number]
+            lock.release()
+            if isinstance(result, GatepostError):
+                raise result
+
+        stop = Stop()
+        self._working[goal.number] = goal, stop
+        self._tasks.start(partial(work, self._gate, goal, stop), finished)
+
+    def _tell(self) -> None:
+        for entry in self._goals.since(self._told):
+            self._told = entry.sequence
+            if self._everything or entry.goal in self._wanted:
+                self._on_entry(entry)
+
+    def _wake(self) -> None:
+        """A goal that waits is tried again: there may be a terminal now, or its base may have moved."""
+        for goal in self._goals.waiting(_ACTIVE):
+            if self._ours([goal.number]):
+                with suppress(Stopped):
+                    self._goals.change(goal, lambda it: replace(it, waiting=None))
+
+    def _halt(self) -> None:
+        if self._train:
+            self._train.halt()
+        for _, stop in self._working.values():
+            stop.set()
+        self._tasks.join()
+
+    def _hold_back(self) -> None:
+        """What a person interrupted must not land on the next passing train."""
+        for number in () if self._everything else self._wanted:
+            waiting = Problem("interrupted", f"The landing of {goal_id(number)} was interrupted.", "gatepost run")
+            with self._goals.transaction():
+                goal = self._goals.get(number)
+                if steps.is_running(goal) and not goal.failure:
+                    held = replace(steps.again(goal), waiting=waiting)
+                    self._goals.change(goal, lambda _: held)  # noqa: B023

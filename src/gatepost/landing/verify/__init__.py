@@ -1,0 +1,1 @@
+"""Building a candidate, running its checks and having it reviewed."""

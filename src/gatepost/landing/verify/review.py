@@ -1,0 +1,152 @@
+"""Governance: one verdict on the exact candidate. Gatepost adds no judgement of its own on the substance."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gatepost.checkouts.checkout import Checkout
+from gatepost.config.roles import Binding
+from gatepost.core.agent import Answer, Verdict
+from gatepost.core.error import ErrorCode, GatepostError, Problem
+from gatepost.core.evidence import CheckResult
+from gatepost.core.goals.goal import Candidate, Goal
+from gatepost.core.goals.history import Judged
+from gatepost.core.stop import Stop
+from gatepost.core.text import listed, short
+from gatepost.landing import roles
+from gatepost.landing.commits import make_commit
+from gatepost.landing.context import LandingContext, retry_command
+from gatepost.landing.goals.pins import PINS, pin
+from gatepost.landing.verify.diff_analysis import DiffAnalysis
+from gatepost.landing.verify.run_checks import waived
+from gatepost.landing.verify.verdicts import standing_verdict, subject
+
+SKILL_FILE = ".gatepost/skills/governance/SKILL.md"
+MAX_EDITS = 3
+_EDIT = "The reviewer's edit is"
+_OUTPUT_SHOWN = 4000
+
+
+class Edited(Struct, frozen=True):
+    """The reviewer changed the files. That is a new candidate, and it has passed nothing."""
+
+    candidate: Candidate
+
+
+def verdict_needed(gate: LandingContext, goal: Goal, candidate: Candidate, scrutiny: DiffAnalysis) -> Problem:
+    why = f"It changes the gates themselves: {listed(scrutiny.gate_changes)}." if scrutiny.gate_changes else ""
+    message = f"{goal.id} passed its checks, and waits for a person's verdict. {why}".strip()
+    remote = gate.target.remote
+    fetch = f"git fetch {remote} {PINS}{candidate.commit} && " if gate.fleet.spread and remote else ""
+    look = f"To read it: {fetch}git diff {short(candidate.base)} {short(candidate.commit)}"
+    command = f"gatepost goal verdict {goal.id} pass --candidate {short(candidate.commit)}"
+    return Problem(ErrorCode.VERDICT_NEEDED, f"{message} {look}", command)
+
+
+def rejection(goal: Goal, judged: Judged) -> GatepostError:
+    message = f"The reviewer ({judged.by}) said no to {short(judged.commit)}\n{judged.verdict.notes}".strip()
+    way_on = f"gatepost goal show {goal.id}" if goal.branch else f"gatepost goal move {goal.id} implement"
+    return GatepostError("review-failed", message, way_on)
+
+
+class CandidateReview:
+    def __init__(
+        self,
+        gate: LandingContext,
+        goal: Goal,
+        candidate: Candidate,
+        scrutiny: DiffAnalysis,
+        results: Sequence[CheckResult],
+        stop: Stop,
+    ) -> None:
+        self.gate, self.goal, self.candidate, self.scrutiny, self.stop = gate, goal, candidate, scrutiny, stop
+        self.results = results
+
+    def by(self, reviewer: Binding) -> Judged | Edited:
+        """The gate's agents must have `reviewer` in that role. Raises PersonNeeded if that is a person who is away."""
+        gate, goal, candidate = self.gate, self.goal, self.candidate
+        if judged := standing_verdict(gate.goals, goal, candidate, reviewer):
+            return judged
+        if reviewer.person:
+            return self._record(self._ask(None, None), reviewer)
+        # Only a project's own instructions can let a reviewer edit, or send a goal back.
+        skill = gate.clone.git.blob(candidate.base, SKILL_FILE)
+        instructions = skill.decode("utf-8-sig", errors="replace") if skill else None
+        with gate.checkouts.borrow("review") as checkout:
+            checkout.reset(candidate.commit)
+            with roles.from_base(checkout, candidate.base, self.scrutiny.role_files):
+                answer = self._ask(checkout, instructions)
+            if not instructions:
+                answer = replace(answer, value=replace(answer.value, redirect=None))
+            could_write = instructions or answer.confinement == "none"
+            tree = checkout.tree() if could_write and answer.value.verdict == "pass" else candidate.tree
+        if tree == candidate.tree:
+            return self._record(answer, reviewer)
+        self._record(answer, None)
+        return self._edited(tree, allowed=bool(instructions))
+
+    def _ask(self, checkout: Checkout | None, instructions: str | None) -> Answer[Verdict]:
+        gate, candidate, scrutiny = self.gate, self.candidate, self.scrutiny
+        remarks = list(scrutiny.remarks)
+        if scrutiny.gate_changes:
+            remarks.append(f"It changes the gates themselves: {listed(scrutiny.gate_changes)}")
+        if checkout and scrutiny.role_files:
+            remarks.append(
+                f"The checkout has the base's version of {listed(scrutiny.role_files)}; the diff has the change."
+            )
+        facts = {
+            "context": self.goal.context or gate.context_at(candidate.base),
+            "base": candidate.base,
+            "candidate": candidate.commit,
+            "checks": [
+                {
+                    "name": it.name,
+                    "command": it.command,
+                    "exit_code": it.exit_code,
+                    "output": it.output[-_OUTPUT_SHOWN:],
+                }
+                for it in self.results
+            ],
+            "waived": sorted(waived(self.goal, candidate)),
+            "rewrites": candidate.rewrites,
+            "remarks": remarks,
+            **self._work(),
+            "diff": scrutiny.diff,
+        }
+        cwd = checkout.path if checkout else gate.clone.root
+        writes = instructions is not None
+        return roles.ask(
+            gate, self.goal, "reviewer", Verdict, cwd, self.stop, facts, writes=writes, instructions=instructions
+        )
+
+    def _work(self) -> dict[str, object]:
+        goal = self.goal
+        return dict(self.gate.work_behind(goal.source.base, goal.submitted)) if goal.source and goal.submitted else {}
+
+    def _record(self, answer: Answer[Verdict], reviewer: Binding | None) -> Judged:
+        """A verdict that comes late, or on files that were edited, goes into history and authorises nothing."""
+        goals, candidate = self.gate.goals, self.candidate
+        judged = Judged(candidate.base, candidate.commit, answer.value, answer.by, answer.usage, answer.confinement)
+        with goals.transaction():
+            goals.record(
+                self.goal, judged, subject(candidate, reviewer) if reviewer and goals.is_current(self.goal) else None
+            )
+        return judged
+
+    def _edited(self, tree: str, *, allowed: bool) -> Edited:
+        gate, candidate = self.gate, self.candidate
+        commit = make_commit(gate.clone, gate.policy, tree, [candidate.commit], "Apply the reviewer's edits")
+        edited = Candidate(candidate.base, commit, tree, (*candidate.rewrites, f"{_EDIT} {short(commit)}"))
+        pin(gate, self.goal, edited)
+        if not allowed:
+            message = (
+                f"The reviewer changed files, which only a project's own {SKILL_FILE} can allow. Its edit is {commit}"
+            )
+            raise GatepostError("reviewer-edited", message, retry_command(self.goal))
+        if sum(rewrite.startswith(_EDIT) for rewrite in candidate.rewrites) >= MAX_EDITS:
+            message = (
+                f"The reviewer has edited {self.goal.id} {MAX_EDITS} times and still edits. Its last edit is {commit}"
+            )
+            raise GatepostError("reviewer-edited", message, retry_command(self.goal))
+        return Edited(edited)

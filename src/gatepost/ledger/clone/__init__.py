@@ -1,0 +1,1 @@
+"""A clone's ledger: its goals, its work and its checkpoints."""

@@ -1,0 +1,1 @@
+"""A fleet's ledger, in PostgreSQL."""

@@ -1,0 +1,14 @@
+"""What has been announced, so that each thing is announced once by whichever process sees it first."""
+
+from collections.abc import Iterable
+from contextlib import closing
+
+from gatepost.ledger import Database
+from gatepost.ledger.user.database import user_ledger_file
+from gatepost.system.places import Places
+
+
+def claim(places: Places, keys: Iterable[str]) -> list[str]:
+    """Those of the keys that nobody has claimed before."""
+    with closing(Database(user_ledger_file(places), "notices", durable=False)) as database, database.transaction():
+        return [key for key in keys if database.execute("INSERT OR IGNORE INTO notices VALUES (?)", [key])]

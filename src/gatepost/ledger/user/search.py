@@ -1,0 +1,74 @@
+"""Searching the decisions. The index is a file of its own, and is filled by readers, so that no hook pays for it."""
+
+import msgspec
+from msgspec.structs import replace
+
+from gatepost.core.digest import digest
+from gatepost.ledger import Database
+from gatepost.ledger.user.database import UserLedger
+from gatepost.ledger.user.decisions import LoggedDecision
+from gatepost.system.places import Places
+
+_AT_ONCE = 5000
+_PAST_EVERY_ID = 2**62
+_decode = msgspec.json.Decoder(LoggedDecision).decode
+
+
+class DecisionSearch:
+    def __init__(self, places: Places, ledger: UserLedger) -> None:
+        self._log = ledger.database
+        self._index = Database(places.state / "search.sqlite", "search", durable=False)
+
+    def close(self) -> None:
+        self._index.close()
+
+    def find(self, words: str, ruling: str, session: str, before: int | None, most: int) -> list[LoggedDecision]:
+        """The newest first. Words match whole, or by their beginnings where that finds nothing."""
+        below = before or _PAST_EVERY_ID
+        filters = [f"ruling:{ruling}"] * bool(ruling) + [f"session:{_token(session)}"] * bool(session)
+        phrases = ['text:"' + it.replace('"', '""') + '"' for it in words.split()]
+        if not (filters or phrases):
+            return self._entries(f"id < {below} ORDER BY id DESC LIMIT {most}")
+        while self.catch_up():
+            pass
+        if not self._matching([*filters, *phrases], _PAST_EVERY_ID, 1):
+            phrases = [f"{it}*" for it in phrases]
+        ids = self._matching([*filters, *phrases], below, most)
+        return self._entries(f"id IN ({', '.join(map(str, ids))}) ORDER BY id DESC")
+
+    def catch_up(self) -> bool:
+        """Index some more. Returns whether there may be more still."""
+        with self._index.transaction():
+            first, last = self._covered()
+            entries = self._entries(f"id > {last} ORDER BY id LIMIT {_AT_ONCE}")
+            for it in entries:
+                text = " ".join((it.subject, it.reason, it.rule, it.stage, it.host))
+                sql = "INSERT INTO words (rowid, text, ruling, session) VALUES (?, ?, ?, ?)"
+                self._index.execute(sql, [it.id, text, it.ruling, _token(it.session)])
+            if entries:
+                self._index.execute("DELETE FROM covered")
+                covered = (first or entries[0].id, entries[-1].id, entries[-1].at)
+                self._index.execute("INSERT INTO covered VALUES (?, ?, ?)", covered)
+        return len(entries) == _AT_ONCE
+
+    def _covered(self) -> tuple[int, int]:
+        """It starts afresh when the log is another one, or when half of what it covers has been pruned."""
+        for first, last, at in self._index.query("SELECT first, last, at FROM covered"):
+            sql = "SELECT (SELECT min(id) FROM decisions) FROM decisions WHERE id = ? AND at = ?"
+            if any(oldest - first <= last - oldest for (oldest,) in self._log.query(sql, [last, at])):
+                return first, last
+            self._index.execute("INSERT INTO words (words) VALUES ('delete-all')")
+            self._index.execute("DELETE FROM covered")
+        return 0, 0
+
+    def _matching(self, terms: list[str], below: int, most: int) -> list[int]:
+        sql = "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
+        return [id for (id,) in self._index.query(sql, [" ".join(terms), below, most])]
+
+    def _entries(self, condition: str) -> list[LoggedDecision]:
+        rows = self._log.query(f"SELECT id, entry FROM decisions WHERE {condition}")
+        return [replace(_decode(entry), id=id) for id, entry in rows]
+
+
+def _token(session: str) -> str:
+    return digest(session)[:12]

@@ -1,0 +1,1 @@
+"""The person in charge: whether a call comes from them, and telling them that they are needed."""

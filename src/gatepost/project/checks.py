@@ -1,0 +1,90 @@
+"""Running the project's checks. Both the work gate and the landing gate do it here."""
+
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from gatepost.config import Policy
+from gatepost.config.checks import Check
+from gatepost.config.patterns import matching
+from gatepost.core.digest import digest
+from gatepost.core.evidence import CheckResult
+from gatepost.core.sandbox import Sandbox
+from gatepost.core.stop import Stop
+from gatepost.system import process, secrets
+
+
+class Prepared(Struct, frozen=True):
+    """A directory that is ready for a project's commands."""
+
+    path: Path
+    env: Mapping[str, str]
+    sandbox: Sandbox
+    secrets: tuple[str, ...] = ()  # values that must not reach the evidence
+
+    @property
+    def known_secrets(self) -> list[str]:
+        return [*self.secrets, *secrets.values_in(self.env)]
+
+    def redact(self, output: str) -> str:
+        return secrets.redact(output, self.known_secrets)
+
+    def run(
+        self, command: str, timeout: float, stop: Stop, on_lines: Callable[[str], object] | None = None
+    ) -> tuple[process.ProcessOutcome, str]:
+        """Returns how the command ended, and its output as it may be kept. `on_lines` gets the lines so far."""
+        known = self.known_secrets
+
+        def show(output: str) -> None:
+            if on_lines:
+                on_lines(self.redact(secrets.settled_lines(output, known)))
+
+        with self.sandbox.confine(process.shell(command), self.env, self.path, writes=True) as (argv, env):
+            outcome = process.run(
+                argv,
+                cwd=self.path,
+                env=env,
+                timeout=timeout,
+                stop=stop,
+                known_secrets=known,
+                on_output=show if on_lines else None,
+            )
+        return outcome, self.redact(outcome.output)
+
+
+def due(policy: Policy, at: Literal["commit", "land"], changed: Collection[str]) -> dict[str, Check]:
+    return {
+        name: check
+        for name, check in policy.checks.items()
+        if at in check.at and (not check.paths or matching(check.paths, changed))
+    }
+
+
+def definition(policy: Policy, name: str) -> str:
+    return digest([policy.checks[name], policy.workspace])
+
+
+def run_check(
+    policy: Policy,
+    name: str,
+    tree: str,
+    prepared: Prepared,
+    stop: Stop,
+    on_lines: Callable[[str], object] | None = None,
+) -> CheckResult:
+    """The caller vouches that the directory holds `tree`, and looks afterwards whether it still does."""
+    check = policy.checks[name]
+    outcome, output = prepared.run(check.run, check.timeout, stop, on_lines)
+    return CheckResult(
+        name=name,
+        command=secrets.redact(check.run),
+        definition=definition(policy, name),
+        tree=tree,
+        exit_code=outcome.exit_code,
+        ending=outcome.ending,
+        seconds=round(outcome.seconds, 3),
+        output=output,
+        confinement=prepared.sandbox.mechanism,
+    )

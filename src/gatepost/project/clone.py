@@ -1,0 +1,142 @@
+"""A clone in which `gatepost init` has run: its target, its state and the policy in force."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gatepost.config import POLICY_FILE, Policy
+from gatepost.config.layers import Layer, file_layer, load
+from gatepost.core.digest import digest
+from gatepost.core.error import Exit, GatepostError, Problem
+from gatepost.core.text import edit_command
+from gatepost.git import Git, commands
+from gatepost.git.repository import Repository
+from gatepost.system import stopped
+from gatepost.system.locks import is_held, locked
+from gatepost.system.places import Places
+
+TARGET_SETTING = "gatepost.target"
+
+
+class Clone:
+    def __init__(self, git: Git, repository: Repository, places: Places) -> None:
+        self.git = git.at(repository.root).overriding(self._overrides)
+        self.root = repository.root
+        self.common = repository.common
+        self.places = places
+        self.state = repository.common / "gatepost"
+        self.ledger_file = self.state / "ledger.sqlite"
+        self.pinned_file = self.state / "pinned.toml"  # stands in until the target has a gatepost.toml
+        self.override_file = self.state / "config.toml"
+        self._seen: set[bytes] = set()
+        self._configured: tuple[list[int], commands.Configuration] | None = None
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        return dict(self.configuration())
+
+    def configuration(self) -> commands.Configuration:
+        """Git's configuration, read again when the clone's or the user's file has changed."""
+        files = (self.common / "config", self.places.home / ".gitconfig")
+        stamps = [file.stat().st_ctime_ns for file in files if file.exists()]
+        if self._configured is None or self._configured[0] != stamps:
+            self._configured = (stamps, self.git.configuration())
+        return self._configured[1]
+
+    def _overrides(self) -> AbstractContextManager[dict[str, str]]:
+        """The user's checkout may be on a candidate, and a merge driver cannot be confined there."""
+        configuration = self.configuration()
+        settings = [*commands.switched_off(configuration), *commands.merge_drivers_failing(configuration)]
+        return nullcontext(commands.as_variables(settings, self.git.env))
+
+    @property
+    def initialised(self) -> bool:
+        return TARGET_SETTING in self.settings
+
+    def require_initialised(self) -> None:
+        if not self.initialised:
+            message = f"Gatepost is not set up in {self.root}"
+            raise GatepostError("not-initialised", message, "gatepost init", Exit.USAGE)
+
+    @property
+    def target(self) -> str:
+        self.require_initialised()
+        return self.settings[TARGET_SETTING]
+
+    @property
+    def key(self) -> str:
+        """Tells this clone from the user's others."""
+        return digest(bytes(self.common))[:12]
+
+    @property
+    def identity(self) -> str:
+        """Tells it from the clones on other machines too."""
+        return f"{os.uname().nodename}-{self.key[:6]}"
+
+    @property
+    def lfs_store(self) -> Path:
+        """Where Git LFS keeps its files, if it is in use."""
+        return self.common / self.settings.get("lfs.storage", "lfs")
+
+    def lock_file(self, name: str) -> Path:
+        return self.state / "locks" / name
+
+    def repository_lock(self) -> AbstractContextManager[None]:
+        """For git work that must not overlap. It is never held across an agent or a check."""
+        return locked(self.lock_file("repository"))
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Held by every process that is working the queue."""
+        with locked(self.lock_file("working"), shared=True), stopped.registered(self.lock_file("workers")):
+            yield
+
+    def stopped_workers(self) -> list[Problem]:
+        return stopped.problems(self.lock_file("workers"))
+
+    def is_being_worked(self) -> bool:
+        return is_held(self.lock_file("working"), even_shared=True)
+
+    def target_ref(self, remote: str) -> str:
+        return f"refs/remotes/{remote}/{self.target}" if remote else f"refs/heads/{self.target}"
+
+    @cached_property
+    def policy(self) -> Policy:
+        """The policy on the target as this clone last saw it. The local branch only names the remote."""
+        local = self.policy_at(self.target_ref(""))
+        if not local.land.remote:
+            return local
+        committed = self._committed(self.target_ref(local.land.remote))
+        policy = self._layered(committed) if committed else local
+        return replace(policy, land=replace(policy.land, remote=local.land.remote))
+
+    def policy_notes(self) -> tuple[str, ...]:
+        """Says so if the policy file in the caller's checkout has an edit that is not in force."""
+        on_disk = file_layer(self.root / POLICY_FILE).content
+        if not on_disk or on_disk in self._seen:
+            return ()
+        # `git status` would run a filter, and this checkout may be on a candidate.
+        if on_disk.splitlines() == (self.git.blob("HEAD", POLICY_FILE) or b"").splitlines():
+            return ()
+        return (f"Your uncommitted {POLICY_FILE} is not in force: the policy is the one on {self.target}.",)
+
+    def policy_at(self, revision: str, where: str = "") -> Policy:
+        pinned = Layer("The gatepost.toml that init pinned", file_layer(self.pinned_file).content, "gatepost init")
+        return self._layered(self._committed(revision, where) or pinned)
+
+    def _committed(self, revision: str, where: str = "") -> Layer | None:
+        content = self.git.blob(revision, POLICY_FILE)
+        if content is None:
+            return None
+        repair = f"git switch {self.target} && {edit_command(POLICY_FILE)} && git commit {POLICY_FILE}"
+        if not revision.startswith("refs/heads/"):
+            repair = repair.replace(" && ", " && git pull && ", 1) + " && git push"
+        return Layer(f"{POLICY_FILE} {where or f'on {self.target}'}", content, repair)
+
+    def _layered(self, project: Layer) -> Policy:
+        self._seen.add(project.content)
+        return load([file_layer(self.places.config_file), project, file_layer(self.override_file)])

@@ -1,0 +1,1 @@
+"""Processes, locks, folders and credentials: what Gatepost needs of the operating system."""

@@ -1,0 +1,90 @@
+"""Processes and their ancestors, each named so that a reused pid is not mistaken for it."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from functools import lru_cache
+
+import psutil
+from msgspec import Struct
+
+from gatepost.system.process import KEEPER
+
+_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "fish", "ksh"})
+_RUNTIMES = frozenset({"node", "bun", "deno"})
+
+
+class Process(Struct, frozen=True):
+    pid: int
+    started: float  # by a clock that nobody can set
+    argv: tuple[str, ...]
+
+    @property
+    def key(self) -> str:
+        return f"{self.pid}@{self.started:.2f}"
+
+    @property
+    def started_at(self) -> float:
+        if sys.platform == "linux":
+            return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + self.started
+        return self.started
+
+    @property
+    def is_ours(self) -> bool:
+        """It holds an agent or a check that Gatepost started."""
+        return any(it.endswith(f"/gatepost/system/{KEEPER.name}") for it in self.argv[1:2])
+
+    @property
+    def is_shell(self) -> bool:
+        return bool(self.argv) and os.path.basename(self.argv[0]).lstrip("-") in _SHELLS
+
+    def runs(self, host: str) -> bool:
+        program, *words = [it for it in self.argv if not it.startswith("-")] or [""]
+        if os.path.basename(program) in _RUNTIMES and words:
+            program = words[0]
+        named = os.path.basename(program).lstrip(".").partition(".")[0] == host
+        return named or f"/{host}-" in program.partition("/node_modules/")[2]
+
+
+def _started(process: psutil.Process) -> float:
+    return round(process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0), 2)
+
+
+def _described(process: psutil.Process) -> Process:
+    argv: list[str] = []
+    with suppress(psutil.AccessDenied):
+        argv = process.cmdline()
+    return Process(process.pid, _started(process), tuple(argv))
+
+
+def lineage(pid: int) -> tuple[Process, ...]:
+    """A process, then its parent and so on. Those that have just ended are left out."""
+    line: list[Process] = []
+    with suppress(psutil.Error):
+        while pid and len(line) < 256:
+            process = psutil.Process(pid)
+            line.append(_described(process))
+            pid = process.ppid()
+    return tuple(line)
+
+
+@lru_cache(maxsize=128)
+def _lineage_of(process: psutil.Process) -> tuple[Process, ...]:
+    return lineage(process.pid)
+
+
+def behind(pid: int) -> tuple[Process, ...]:
+    """The lineage of whatever ran a hook or a server, past the shell that it may have used for that."""
+    try:
+        line = _lineage_of(psutil.Process(psutil.Process(pid).ppid())) if pid else ()
+    except psutil.Error:
+        return ()
+    return line[1:] if line and line[0].is_shell and "-c" in line[0].argv[:3] else line
+
+
+def is_running(key: str) -> bool:
+    try:
+        return bool(key) and _described(psutil.Process(int(key.partition("@")[0]))).key == key
+    except psutil.Error:
+        return False

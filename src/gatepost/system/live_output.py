@@ -1,0 +1,63 @@
+"""The output of the checks that are running, for those who watch. What counts as evidence is in the ledger."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from gatepost.core.files import stamp
+from gatepost.system.locks import is_held, locked
+
+
+class RunningCheck(Struct, frozen=True):
+    check: str
+    output: str  # its first and last lines, with secrets redacted
+
+
+def _folder(state: Path) -> Path:
+    return state / "running"
+
+
+@contextmanager
+def kept(state: Path, goal: str, check: str) -> Iterator[Callable[[str], None]]:
+    """Gives a function that replaces the output which is shown.
+
+    The file's first line names the check, and its lock tells it from one that a killed process left.
+    """
+    path, heading = _folder(state) / f"{goal}.{os.urandom(4).hex()}", " ".join(check.split()).encode() + b"\n"
+    with locked(path), path.open("r+b", buffering=0) as file:
+
+        def show(lines: str) -> None:
+            # A full disk is no reason for a check to fail.
+            with suppress(OSError):
+                file.seek(0)
+                file.write(heading + lines.encode())
+                file.truncate()
+
+        show("")
+        try:
+            yield show
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def running(state: Path, goal: str) -> list[RunningCheck]:
+    found = []
+    for path in sorted(_folder(state).glob(f"{goal}.*")):
+        with suppress(FileNotFoundError):
+            check, _, output = path.read_bytes().partition(b"\n")
+            if check and is_held(path):
+                found.append(RunningCheck(check.decode(errors="replace"), output.decode(errors="replace")))
+            elif check:
+                path.unlink(missing_ok=True)
+    return found
+
+
+def mark(state: Path) -> object:
+    """Differs once a check has started, written or ended."""
+    try:
+        return [(file.name, stamp(file)) for file in _folder(state).iterdir()]
+    except FileNotFoundError:
+        return []

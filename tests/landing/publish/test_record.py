@@ -1,0 +1,62 @@
+import pytest
+
+from gatepost.core.goals.goal import LandingOutcome
+from gatepost.core.goals.history import Published
+from gatepost.landing.publish.merge_detection import find_merged
+from tests.support.cli import wait_for
+
+
+def test_a_squash_credits_every_author_where_git_looks(yard, repo):
+    yard.govern(strategy="squash")
+    repo.git("switch", "--quiet", "--create", "feature")
+    for author, message in [
+        ("Al <al@example.com>", "One\n\nco-authored-by: Cy <cy@example.com>\r\nSigned-off-by: Al <al@example.com>"),
+        ("Bö <bo@example.com>", "Two\n\nCo-authored-by: Al <AL@example.com>"),
+        ("Cy <cy@example.com>", "Three\n\nWhy.\n\nRefs: 12"),
+    ]:
+        repo.commit({"file": message})
+        repo.git("commit", "--quiet", "--amend", "--author", author, "--message", message)
+    yard.land("feature")
+    assert repo.git("log", "-1", "--format=%ae%n%(trailers)", "main").splitlines() == [
+        "al@example.com",
+        "Refs: 12",
+        "co-authored-by: Cy <cy@example.com>",
+        "Signed-off-by: Al <al@example.com>",
+        "Co-authored-by: Bö <bo@example.com>",
+    ]
+
+
+@pytest.mark.one_machine
+@pytest.mark.parametrize(("via", "branch"), [("push", "main"), ("branch", "gatepost/feature")])
+def test_a_push_that_arrives_after_its_goal_was_settled_is_recorded_once(yard, repo, via, branch):
+    yard.govern(remote=True, via=via)
+    commit = repo.branch("feature", {"a": ""})
+    hook = yard.remote.path / "hooks" / "pre-receive"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f"#!/bin/sh\ncat >/dev/null; {yard.hold('push')}\n")
+    hook.chmod(0o755)
+    landing = yard.start("land", "feature")
+    yard.reach("push")
+    landing.kill()
+    landing.wait()
+    repo.gatepost("goal", "cancel", "g1")
+    repo.gatepost("run")
+    assert not yard.facts(Published)
+    yard.release("push")
+    wait_for(lambda: yard.remote.git("for-each-ref", "--points-at", commit, f"refs/heads/{branch}"))
+    repo.git("fetch", "--quiet")
+    for _ in range(2):
+        story = repo.gatepost("goal", "show", "g1").text
+        assert "did arrive" in story and "not published" not in story
+    assert [(fact.result.commit, fact.late) for fact in yard.facts(Published)] == [(commit, True)]
+
+
+def test_a_change_with_a_huge_file_is_known_again_on_a_newer_base(repo, monkeypatch):
+    monkeypatch.setattr("gatepost.landing.publish.merge_detection._HUGE", 100)
+    base, change = repo.tip(), {"huge": "x" * 200, "code": "one\n"}
+    judged = repo.branch("judged", change)
+    others = [repo.branch(path, change | {path: "y" * size}) for path, size in (("huge", 200), ("code", 2))]
+    repo.commit({"outside": ""})
+    tip = repo.commit(change)
+    fates = [find_merged(repo.app().git, tip, base, commit).fate for commit in (judged, *others)]
+    assert fates == [LandingOutcome.NEWER_BASE, LandingOutcome.OPEN, LandingOutcome.OPEN]

@@ -1,0 +1,287 @@
+"""The target moves by compare-and-swap, and the user's checkout is never hurt."""
+
+import shutil
+
+import pytest
+
+from gatepost.core.error import Outage
+from gatepost.core.goals.goal import LandingOutcome, Step
+from gatepost.core.goals.history import Decided, Erred, Published, Staged
+from tests.support.landing import PASS
+from tests.support.repo import Repo
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_an_untracked_file_in_the_way_survives_and_is_named(yard, repo, ignored):
+    base = yard.govern()
+    commit = repo.branch("feature", {"a.txt": "theirs"})
+    repo.write({"a.txt": "mine", ".git/info/exclude": "a.txt" if ignored else ""})
+    error = yard.land("feature").error
+    yard.run()
+    assert error.code == "overlap" and "a.txt" in error.message
+    assert ((repo.path / "a.txt").read_text(), yard.tip, yard.goal().step) == ("mine", base, Step.FAILED)
+    repo.write({"a.txt": None})
+    yard.land("feature")
+    assert yard.tip == commit and yard.log("reviewed") == [commit]
+
+
+def test_an_edit_in_the_way_survives_and_is_named(yard, repo):
+    base = yard.govern()
+    repo.branch("feature", {"README.md": "theirs", "new": ""})
+    repo.write({"README.md": "mine"})
+    assert "README.md" in yard.land("feature").error.message
+    assert (yard.code(), yard.tip, repo.git("status", "--short")) == ("overlap", base, " M README.md")
+
+
+def test_staged_unstaged_and_untracked_changes_survive_a_landing(yard, repo):
+    yard.govern(files={"staged": "0", "unstaged": "0"})
+    commit = repo.branch("feature", {"a.txt": "a"})
+    repo.write({"staged": "1"})
+    repo.git("add", "staged")
+    mine = {"staged": "2\r\n", "unstaged": "3", "untracked": "4"}
+    repo.write(mine)
+    before = repo.git("status", "--short")
+    yard.land("feature")
+    assert (yard.tip, repo.git("status", "--short"), repo.git("show", ":staged")) == (commit, before, "1")
+    assert all((repo.path / name).read_bytes() == text.encode() for name, text in mine.items())
+    assert repo.git("stash", "list") == ""
+
+
+def test_a_stray_ref_named_head_does_not_stop_a_landing(yard, repo):
+    yard.govern()
+    commit = repo.branch("feature", {"a": ""})
+    repo.git("update-ref", "refs/tags/HEAD", "main")
+    yard.land("feature")
+    assert yard.tip == commit
+
+
+def test_nothing_lands_under_a_rebase_of_the_target(yard, repo):
+    base = yard.govern()
+    repo.branch("feature", {"a": ""})
+    repo.git("-c", "sequence.editor=sed -i.old s/^pick/edit/", "rebase", "-qi", "HEAD~1")
+    assert (yard.land("feature").error.code, yard.tip) == ("checkout-busy", base)
+
+
+def test_ref_index_and_files_move_together_in_a_linked_worktree(yard, repo, tmp_path):
+    yard.govern()
+    repo.git("switch", "-qc", "feature")
+    commit = repo.commit({"a.txt": "a", "README.md": None})
+    repo.git("worktree", "add", "-q", tmp_path / "linked", "main")
+    linked = Repo(tmp_path / "linked")
+    yard.land()
+    assert (linked.tip("HEAD"), linked.git("status", "--short")) == (commit, "")
+    assert (linked.path / "a.txt").exists() and not (linked.path / "README.md").exists()
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_target_that_moves_after_the_checks_is_a_race(yard, repo, remote):
+    yard.govern(reviewer=f"{yard.hold('review')}; {PASS}", remote=remote)
+    repo.branch("feature", {"a": ""})
+    landing = yard.start("land", "feature")
+    yard.reach("review")
+    moved = yard.outside_commit({"b": ""})
+    yard.release("review")
+    assert landing.wait() == 1
+    assert (yard.tip, yard.code(), yard.facts(Erred)[0].failure.tip) == (moved, "race", moved)
+    assert repo.git("status", "--short") == ""
+    repo.gatepost("goal", "retry", "g1")
+    yard.run()
+    assert {"a", "b"} <= set(yard.files) and yard.log("reviewed")[-1] == yard.tip
+
+
+def test_push_expects_the_judged_base_even_when_a_fast_forward_would_do(yard, repo):
+    earlier = yard.govern(reviewer=f"{yard.hold('review')}; {PASS}", remote=True)
+    repo.commit({"withdrawn": ""})
+    repo.git("push", "-q")
+    repo.branch("feature", {"a": ""})
+    landing = yard.start("land", "feature")
+    yard.reach("review")
+    yard.remote.git("update-ref", "refs/heads/main", earlier)
+    repo.git("fetch", "-q")
+    yard.release("review")
+    assert (landing.wait(), yard.tip, yard.code()) == (1, earlier, "race")
+
+
+def test_a_rejected_push_is_no_race_and_can_go_to_a_review_branch(yard, repo):
+    base = yard.govern(remote=True)
+    yard.remote.write({"hooks/update": '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo protected; exit 1; }'})
+    commit = repo.branch("feature", {"a": ""})
+    error = yard.land("feature").error
+    assert error.code == "push-rejected" and "protected" in error.message
+    assert yard.tip == repo.tip() == base and yard.facts(Staged) and not yard.facts(Published)
+    repo.gatepost(*error.next.split()[1:])
+    assert yard.run().error is None
+    assert (yard.remote.tip("gatepost/feature"), yard.tip, yard.goal().result.fate) == (
+        commit,
+        base,
+        LandingOutcome.OPEN,
+    )
+    assert yard.log("reviewed") == [commit]
+
+
+@pytest.mark.one_machine
+def test_a_failed_push_is_finished_by_a_retry_without_judging_again(yard, repo):
+    base = yard.govern(remote=True)
+    commit = repo.branch("feature", {"a": ""})
+    repo.git("config", "remote.origin.pushurl", "/nowhere")
+    assert (yard.land("feature").error.code, yard.tip, repo.tip()) == ("push-failed", base, base)
+    repo.git("config", "--unset", "remote.origin.pushurl")
+    repo.gatepost("goal", "retry", "g1")
+    yard.run()
+    assert [yard.tip] == yard.log("reviewed") == yard.log("checked") == [commit]
+    decision = yard.facts(Decided)[-1].decision
+    assert (decision.branch, decision.base, decision.candidate, decision.remote) == ("feature", base, commit, "origin")
+
+
+@pytest.mark.one_machine
+def test_only_the_judged_commit_is_published_and_the_local_branch_follows_only_when_safe(yard, repo):
+    yard.govern(remote=True)
+    commit = repo.branch("feature", {"a": ""})
+    repo.git("tag", "-am", "private", "v1", "feature")
+    repo.git("config", "push.followTags", "true")
+    local = repo.commit({"unjudged": ""})
+    (landed,) = yard.land("feature").goals
+    assert (yard.tip, repo.tip()) == (commit, local) and "git pull --rebase" in landed.notes[0]
+    assert yard.remote.git("tag") == "" and yard.remote.git("rev-list", "--all", f"^{commit}") == ""
+
+
+def test_the_pre_push_hook_comes_from_the_base(yard, repo):
+    hook = "#!/bin/sh\necho {} >> " + yard.file("hook")
+    yard.govern(files={"hooks/pre-push": hook.format("base"), "hooks/post-checkout": hook.format("other")}, remote=True)
+    repo.git("remote", "set-url", "origin", f"../{yard.remote.path.name}")
+    repo.git("switch", "-qc", "feature")
+    commit = repo.commit({"hooks/pre-push": hook.format("candidate")})
+    repo.git("config", "core.hooksPath", "hooks")
+    yard.land()
+    assert (yard.tip, yard.log("hook")) == (commit, ["base"])
+
+
+def test_a_cancel_just_before_the_push_publishes_nothing(yard, repo):
+    base = yard.govern(remote=True, workspace={"setup": f"case $PWD in */push-*) {yard.hold('setup')};; esac"})
+    repo.write({".git/hooks/pre-push": "#!/bin/sh\n"})
+    repo.branch("feature", {"a": ""})
+    landing = yard.start("land", "feature")
+    yard.reach("setup")
+    assert yard.facts(Staged)
+    repo.gatepost("goal", "cancel", "g1")
+    yard.release("setup")
+    assert (landing.wait(), yard.tip, yard.goal().decision) == (1, base, None)
+
+
+def test_a_push_that_finishes_after_a_cancel_is_recorded_and_advances_nothing(yard, repo):
+    yard.govern(remote=True)
+    yard.remote.write({"hooks/update": f"#!/bin/sh\n[ $1 != refs/heads/main ] || {yard.hold('push')}"})
+    commit = repo.branch("feature", {"a": ""})
+    landing = yard.start("land", "feature")
+    yard.reach("push")
+    repo.gatepost("goal", "cancel", "g1")
+    yard.release("push")
+    landing.wait()
+    (published,) = yard.facts(Published)
+    assert (yard.tip, published.late, yard.goal().step) == (commit, True, Step.CANCELLED)
+
+
+@pytest.mark.parametrize("target_moves", [False, True])
+def test_a_review_branch_is_called_exact_only_if_it_landed_on_its_base(yard, repo, target_moves):
+    yard.govern(remote=True, via="branch")
+    repo.branch("feature", {"a": "a\n"})
+    assert "open on gatepost/feature" in repo.gatepost("land", "feature").stdout
+    if target_moves:
+        repo.commit({"b": "b\n"})
+    repo.git("merge", "-q", "--squash", "origin/gatepost/feature")
+    repo.git("commit", "-qm", "Squashed by the forge")
+    repo.git("push", "-q")
+    (listed,) = repo.gatepost("goal", "list", "--json").json["goals"]
+    assert (listed["step"], listed["fate"]) == (
+        "done",
+        LandingOutcome.NEWER_BASE if target_moves else LandingOutcome.EXACT,
+    )
+
+
+def test_check_attests_a_commit_as_it_is_and_lands_nothing(yard, repo):
+    base = yard.govern("test ! -e bad", remote=True)
+    commit = repo.branch("feature", {"a": ""})
+    repo.branch("broken", {"bad": ""})
+    repo.gatepost("check", "main..broken", code=1)
+    repo.gatepost("check", "main..feature")
+    assert (yard.tip, yard.log("reviewed")) == (base, [commit])
+    assert len(yard.remote.git("for-each-ref", "refs/gatepost/statements").splitlines()) == 1
+    repo.git("merge", "-q", "feature")
+    repo.git("push", "-q")
+    repo.gatepost("audit")
+
+
+SIGNERS = {
+    "works": "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo '-----BEGIN PGP SIGNATURE-----'",
+    "fails": "exit 1",
+    "hangs": "sleep 600",
+}
+
+
+@pytest.mark.parametrize("signer", SIGNERS)
+def test_rebased_commits_are_signed_or_do_not_land(yard, repo, signer):
+    yard.govern(**({"sign_timeout": 1} if signer == "hangs" else {}))
+    repo.branch("feature", {"a": ""})
+    moved = yard.outside_commit({"b": ""})
+    repo.write({".git/signer": f"#!/bin/sh\n{SIGNERS[signer]}"})
+    repo.git("config", "gpg.program", repo.path / ".git/signer")
+    repo.git("config", "commit.gpgSign", "true")
+    error = yard.land("feature").error
+    if signer == "works":
+        assert error is None and "gpgsig" in repo.git("cat-file", "commit", "main")
+    else:
+        assert (error.code, yard.tip) == ("signing-failed", moved)
+
+
+@pytest.mark.one_machine
+def test_a_remote_that_hangs_is_an_outage_and_no_fault_of_the_goal(yard, repo, monkeypatch):
+    yard.govern(remote=True)
+    commit = repo.branch("feature", {"a": ""})
+    with monkeypatch.context() as patch, pytest.raises(Outage, match="did not finish"):
+        patch.setattr("gatepost.landing.target.ANSWER_SECONDS", 0.1)
+        repo.git("config", "remote.origin.uploadpack", "sleep 100; :")
+        yard.land("feature")
+    repo.git("config", "--unset", "remote.origin.uploadpack")
+    assert (yard.run().error, yard.tip) == (None, commit)
+
+
+def test_a_push_with_no_pre_push_hook_runs_no_hook(yard, repo):
+    yard.govern(remote=True)
+    commit = repo.branch("feature", {"a": ""})
+    repo.write({".git/hooks/reference-transaction": f"#!/bin/sh\necho ran >> {yard.file('hooked')}"})
+    yard.land("feature")
+    assert (yard.tip, yard.log("hooked")) == (commit, [])
+
+
+@pytest.mark.one_machine
+def test_a_copy_of_a_clone_lands_on_its_own_branch_and_leaves_the_originals_worktree(yard, repo, tmp_path):
+    base = yard.govern()
+    commit = repo.branch("feature", {"a": ""})
+    repo.git("switch", "-q", "feature")
+    repo.git("worktree", "add", "-q", tmp_path / "linked", "main")
+    copy = Repo(shutil.copytree(repo.path, tmp_path / "copy"))
+    copy.gatepost("land", "feature")
+    assert (copy.tip(), repo.tip(), (tmp_path / "linked/a").exists()) == (commit, base, False)
+
+
+@pytest.mark.one_machine
+def test_a_copy_of_a_linked_worktree_is_refused(yard, repo, tmp_path):
+    base = yard.govern()
+    repo.branch("feature", {"a": ""})
+    repo.git("worktree", "add", "-q", tmp_path / "linked", "feature")
+    copy = Repo(shutil.copytree(tmp_path / "linked", tmp_path / "copy"))
+    assert "is a copy of the worktree" in copy.gatepost("land", code=2).stderr
+    assert repo.tip() == base
+
+
+@pytest.mark.one_machine
+def test_a_moved_clone_lands_once_its_worktree_is_repaired(yard, repo, tmp_path):
+    yard.govern()
+    commit = repo.branch("feature", {"a": ""})
+    repo.git("switch", "-q", "feature")
+    repo.git("worktree", "add", "-q", tmp_path / "linked", "main")
+    repo.path = repo.path.rename(tmp_path / "moved")
+    assert "git worktree repair" in yard.land("feature").error.message
+    repo.git("worktree", "repair", tmp_path / "linked")
+    yard.land("feature")
+    assert (repo.tip(), (tmp_path / "linked/a").exists()) == (commit, True)

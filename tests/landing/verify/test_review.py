@@ -1,0 +1,160 @@
+"""Who may say yes, and to what."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+
+from gatepost.core.goals.goal import Step
+from gatepost.core.goals.history import Decided, Judged, Published
+from gatepost.landing.verify.review import SKILL_FILE
+from tests.support.cli import PROGRAM
+from tests.support.landing import FAIL, PASS, toml
+
+
+def test_a_person_away_from_the_terminal_gives_the_verdict_later(yard, repo):
+    base = yard.govern(reviewer=None)
+    commit = repo.branch("feature", {"a": ""})
+    repo.gatepost("land", "feature", code=3)
+    repo.gatepost("run", code=3)
+    (waiting,) = repo.gatepost("status", "--json").json["goals"]
+    assert yard.tip == base
+    repo.gatepost(*waiting["problem"]["next"].split()[1:])
+    assert yard.tip == commit and yard.log("checked") == [commit]
+
+
+def test_a_persons_no_fails_the_goal(yard, repo):
+    base = yard.govern(reviewer=None)
+    repo.branch("feature", {"a": ""})
+    yard.land("feature")
+    repo.gatepost("goal", "verdict", "g1", "fail")
+    assert (yard.tip, yard.code()) == (base, "review-failed")
+    repo.gatepost("goal", "verdict", "g1", "pass", code=1)
+
+
+def test_a_verdict_does_not_carry_over_to_a_refreshed_candidate(yard, repo):
+    yard.govern(reviewer=None)
+    seen = repo.branch("feature", {"a": ""})
+    yard.land("feature")
+    moved = yard.outside_commit({"b": ""})
+    repo.gatepost("goal", "verdict", "g1", "pass", code=3)
+    assert "is now" in repo.gatepost("goal", "verdict", "g1", "pass", "--candidate", seen, code=1).stderr
+    assert yard.tip == moved
+
+
+@pytest.mark.one_machine
+def test_a_person_at_a_terminal_sees_the_diff_and_answers(yard, repo):
+    yard.govern(reviewer=None)
+    commit = repo.branch("feature", {"a": "a new line\n"})
+    keyboard, terminal = pty.openpty()
+    env = {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen(
+        [PROGRAM, "land", "feature"], cwd=repo.path, env=env, stdin=terminal, stdout=terminal, stderr=terminal
+    ) as child:
+        os.write(keyboard, b"pass\n\n")
+        shown = b""
+        while b"landed exactly" not in shown:
+            shown += os.read(keyboard, 65536)
+    assert (child.returncode, yard.tip) == (0, commit) and b"+a new line" in shown
+
+
+GATE_FILES = {"check.sh": "#!/bin/sh\ntest ! -e bad\n", "review.sh": f"#!/bin/sh\n{PASS}\n", SKILL_FILE: "Be strict."}
+
+
+def test_a_candidate_cannot_choose_its_own_checks(yard, repo):
+    base = yard.govern("test ! -e bad")
+    repo.git("switch", "-qc", "feature")
+    repo.commit({"bad": "", "gatepost.toml": toml("checks", test="true")})
+    assert (yard.land().error.code, yard.tip) == ("check-failed", base)
+
+
+@pytest.mark.parametrize("path", ["check.sh", SKILL_FILE, "gatepost.toml", ".claude/settings.json", "deploy/prod"])
+def test_a_change_to_the_gates_waits_for_a_person(yard, repo, path):
+    base = yard.govern("./check.sh", "./review.sh", files=GATE_FILES, protect=["deploy/"])
+    commit = repo.branch("feature", {path: "#!/bin/true\n"})
+    error = yard.land("feature").error
+    assert (error.code, yard.tip) == ("verdict-needed", base) and path in error.message
+    assert yard.brief()["instructions"] == "Be strict."
+    repo.gatepost("goal", "verdict", "g1", "pass")
+    assert yard.tip == commit and yard.log("reviewed") == [commit]
+
+
+def test_the_reviewers_script_comes_from_the_base(yard, repo):
+    yard.govern(reviewer="./review.sh", files={"review.sh": f"#!/bin/sh\n{FAIL}\n"})
+    repo.branch("feature", {"review.sh": f"#!/bin/sh\n{PASS}\n"})
+    assert yard.land("feature").error.code == "review-failed"
+
+
+def test_the_reviewer_is_told_of_removed_tests(yard, repo):
+    yard.govern(files={"tests/test_a.py": "def test_a(): ...\n", "AGENTS.md": "Use tabs."})
+    repo.branch("feature", {"tests/test_a.py": None})
+    yard.land("feature")
+    assert "tests/test_a.py" in " ".join(yard.brief()["remarks"])
+    assert yard.brief()["context"]["AGENTS.md"] == "Use tabs."
+
+
+def test_a_reviewers_edit_is_a_new_candidate_for_both_gates(yard, repo):
+    yard.govern(reviewer=f"echo better > a; {PASS}", files={SKILL_FILE: "Fix what you can."})
+    first = repo.branch("feature", {"a": "good\n"})
+    assert yard.land("feature").error is None
+    assert yard.log("checked") == yard.log("reviewed") == [first, yard.tip]
+    assert repo.git("show", "main:a") == "better" and "reviewer's edit" in yard.brief()["rewrites"][0]
+
+
+@pytest.mark.parametrize("files", [{}, {SKILL_FILE: "Fix what you can."}], ids=["not allowed", "without end"])
+def test_a_reviewer_that_edits_out_of_bounds_lands_nothing(yard, repo, files):
+    base = yard.govern(reviewer=f"echo more >> a; {PASS}", files=files, confine=False)
+    repo.branch("feature", {"a": ""})
+    assert (yard.land("feature").error.code, yard.tip) == ("reviewer-edited", base)
+
+
+@pytest.mark.parametrize("confine", [False, True])
+def test_checks_and_agents_are_no_operators(yard, repo, confine):
+    attempt = f"gatepost -C '{repo.path}' goal force-done g1 --reason me --json >> {yard.file('attempts')}"
+    yard.govern(f"setsid -w env -i HOME=$HOME PATH=$PATH {attempt}; true", f"{attempt}; {FAIL}", confine=confine)
+    repo.branch("feature", {"a": ""})
+    assert yard.land("feature").error.code == "review-failed"
+    assert (yard.scratch / "attempts").read_text().count('"not-operator"') == 2
+
+
+def test_a_cancel_stops_the_reviewer(yard, repo):
+    base = yard.govern(reviewer=f"{yard.hold('review')}; {PASS}")
+    repo.branch("feature", {"a": ""})
+    landing = yard.start("land", "feature")
+    yard.reach("review")
+    repo.gatepost("goal", "cancel", "g1")
+    assert (landing.wait(), yard.tip, yard.facts(Judged)) == (1, base, [])
+    assert "final" in repo.gatepost("goal", "move", "g1", "quality", code=1).stderr
+
+
+def test_force_integrate_names_a_pinned_candidate_and_records_what_it_bypassed(yard, repo):
+    yard.govern("false")
+    commit = repo.branch("feature", {"a": ""})
+    other = repo.branch("other", {"b": ""})
+    yard.land("feature")
+    repo.gatepost("goal", "force-integrate", "g1", "--candidate", other, "--reason", "outage", code=1)
+    repo.gatepost("goal", "force-integrate", "g1", "--candidate", commit[:10], "--reason", "outage")
+    (decided,) = yard.facts(Decided)
+    assert (yard.tip, decided.bypassed, decided.reason) == (commit, ("check test", "review"), "outage")
+    assert yard.facts(Published)[0].result.commit == commit
+    assert "forced" in repo.gatepost("audit", code=1).stdout
+
+
+def test_force_integrate_still_needs_the_target_at_the_base(yard, repo):
+    yard.govern("false")
+    commit = repo.branch("feature", {"a": ""})
+    yard.land("feature")
+    moved = yard.outside_commit({"b": ""})
+    repo.gatepost("goal", "force-integrate", "g1", "--candidate", commit, "--reason", "outage", code=1)
+    assert (yard.tip, yard.code()) == (moved, "race")
+
+
+def test_force_done_changes_only_the_status(yard, repo):
+    base = yard.govern("false")
+    repo.branch("feature", {"a": ""})
+    yard.land("feature")
+    stale = str(yard.goal().occurrence - 1)
+    repo.gatepost("goal", "force-done", "g1", "--reason", "moot", "--occurrence", stale, code=1)
+    repo.gatepost("goal", "force-done", "g1", "--reason", "moot")
+    assert (yard.goal().step, yard.goal().result, yard.tip) == (Step.DONE, None, base)
