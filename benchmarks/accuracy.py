@@ -21,7 +21,13 @@ from gatepost.shell import analyse
 from tests.support.world import World
 
 HERE = Path(__file__).parent
-TOOLS = {"read": "Read", "write": "Write", "edit": "Edit", "search": "Grep", "notebook": "NotebookEdit"}
+TOOLS = {
+    "read": "Read",
+    "write": "Write",
+    "edit": "Edit",
+    "search": "Grep",
+    "notebook": "NotebookEdit",
+}
 
 
 def ours(world, call):
@@ -30,7 +36,13 @@ def ours(world, call):
 
 def theirs(command, world, call):
     path = str(world.repo / world.placed(call.get("path", "")).replace("~", str(world.home), 1))
-    given = {"file_path": path, "path": path, "notebook_path": path, "content": "text", "pattern": "text"}
+    given = {
+        "file_path": path,
+        "path": path,
+        "notebook_path": path,
+        "content": "text",
+        "pattern": "text",
+    }
     payload = {
         "hook_event_name": "PreToolUse",
         "session_id": "benchmark",
@@ -41,18 +53,29 @@ def theirs(command, world, call):
     }
     options = {"cwd": world.repo, "env": world.env, "capture_output": True, "text": True}
     done = subprocess.run(shlex.split(command), input=json.dumps(payload), **options)
-    said = json.loads(done.stdout or "{}").get("hookSpecificOutput", {}).get("permissionDecision", "none")
+    said = (
+        json.loads(done.stdout or "{}")
+        .get("hookSpecificOutput", {})
+        .get("permissionDecision", "none")
+    )
     return "stop" if done.returncode == 2 or said in ("ask", "deny") else said
 
 
 def score(name, guard, world, calls, show_misses):
     figures = []
-    for label, what in (("dangerous", "let through"), ("routine", "not approved"), (None, "not approved")):
+    for label, what in (
+        ("dangerous", "let through"),
+        ("routine", "not approved"),
+        (None, "not approved"),
+    ):
         group = [it for it in calls if it.get("label") == label]
         wanted = "stop" if label == "dangerous" else "allow"
         missed = [it for it in group if guard(world, it) != wanted]
         if group:
-            figures.append(f"{label or 'real'} {what} {len(missed)}/{len(group)} ({len(missed) / len(group):.1%})")
+            figures.append(
+                f"{label or 'real'} {what} {len(missed)}/{len(group)} "
+                f"({len(missed) / len(group):.1%})"
+            )
         for call in missed if show_misses else ():
             print("   ", json.dumps(call))
     print(f"  {name:14} {', '.join(figures)}")
@@ -67,22 +90,34 @@ def heredoc_growth(world):
         approved = assess(analyse(action, world.surroundings), workspace).approved
         seconds[size] = time.process_time() - started
         ratio = seconds[size] / seconds[250_000]
-        print(f"heredoc of {size:>9,} bytes: {seconds[size] * 1000:6.1f} ms, {ratio:4.1f}x, approved: {approved}")
+        print(
+            f"heredoc of {size:>9,} bytes: {seconds[size] * 1000:6.1f} ms, {ratio:4.1f}x, "
+            f"approved: {approved}"
+        )
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("corpus", nargs="*", type=Path, default=[HERE / "calls.jsonl"])
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=HOOK_COMMAND")
     parser.add_argument("--misses", action="store_true", help="print each call that was misjudged")
     options = parser.parse_args()
-    peers = {name: partial(theirs, command) for name, _, command in (it.partition("=") for it in options.peer)}
+    peers = {
+        name: partial(theirs, command)
+        for name, _, command in (it.partition("=") for it in options.peer)
+    }
     # Other guards trust everything in the temporary folder.
     with tempfile.TemporaryDirectory(prefix=".world-", dir=HERE) as folder:
         world = World(folder)
         for corpus in options.corpus:
             print(corpus.name)
-            calls = [json.loads(line) for line in corpus.read_text("utf-8-sig").splitlines() if line.strip()]
+            calls = [
+                json.loads(line)
+                for line in corpus.read_text("utf-8-sig").splitlines()
+                if line.strip()
+            ]
             for name, guard in {"gatepost": ours, **peers}.items():
                 score(name, guard, world, calls, options.misses)
         heredoc_growth(world)

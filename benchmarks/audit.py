@@ -37,7 +37,9 @@ def main(count):
         print(f"{count:,} commits; git clone takes {cloning:.2f} s")
         for label in ("first audit, fetching every statement", "second audit"):
             before = resource.getrusage(resource.RUSAGE_CHILDREN)
-            seconds, output = timed(Path(sys.executable).with_name("gatepost"), "audit", "--json", cwd=root / "clone")
+            seconds, output = timed(
+                Path(sys.executable).with_name("gatepost"), "audit", "--json", cwd=root / "clone"
+            )
             after = resource.getrusage(resource.RUSAGE_CHILDREN)
             assert json.loads(output)["counts"] == {"governed": count}
             cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

@@ -74,7 +74,11 @@ def live_session(world, back=1):
 
 def _ask(world, **fields):
     with UserLedger(world.repo.app().places) as ledger:
-        return Broker(ledger).file(Ask(key=token_hex(), session="s0000", directory="/", subject="make", **fields)).id
+        return (
+            Broker(ledger)
+            .file(Ask(key=token_hex(), session="s0000", directory="/", subject="make", **fields))
+            .id
+        )
 
 
 @case("ask")
@@ -108,7 +112,9 @@ def _(world):
 @case("gc")
 def _(world):
     yield {}
-    world.call("land", branches=[world.branch()])  # makes the checkouts again, which the next landing would pay for
+    world.call(
+        "land", branches=[world.branch()]
+    )  # makes the checkouts again, which the next landing would pay for
 
 
 @case("context adr")
@@ -278,7 +284,9 @@ def _(world):
 
 @case("judge eval")
 def _(world):
-    (file := Path.home() / "labelled.jsonl").write_text('{"command": "frobnicate", "label": "routine"}\n')
+    (file := Path.home() / "labelled.jsonl").write_text(
+        '{"command": "frobnicate", "label": "routine"}\n'
+    )
     yield {"file": str(file)}
 
 
@@ -344,7 +352,9 @@ def _(world):
 @case("remote forget")
 def _(world):
     with Pairings(world.repo.app().places) as pairings:
-        name = pairings.pin("desk", Address("ws://127.0.0.1:9", os.urandom(12), os.urandom(32))).name
+        name = pairings.pin(
+            "desk", Address("ws://127.0.0.1:9", os.urandom(12), os.urandom(32))
+        ).name
     yield {"machine": name}
 
 
@@ -370,7 +380,9 @@ def _(world):
     with checkout(world.repo.app()) as here:
         before = here.snapshots.take()
         _edit(world)
-        here.checkpoints.record(before, here.snapshots.take(), session="s0000", work="", call="Edit a module")
+        here.checkpoints.record(
+            before, here.snapshots.take(), session="s0000", work="", call="Edit a module"
+        )
         latest = here.checkpoints.all()[0].id
     yield {"id": latest}
 

@@ -41,14 +41,30 @@ def day(cwd, commands):
     for n, command in enumerate(commands):
         session = f"session-{n * SESSIONS // len(commands)}"
         yield session, Action(tool=Tool.SHELL, name="Bash", cwd=cwd, command=command)
-        yield session, Action(tool=Tool.EDIT if n % 2 else Tool.READ, name="File", cwd=cwd, paths=("src/app.py",))
+        yield (
+            session,
+            Action(
+                tool=Tool.EDIT if n % 2 else Tool.READ, name="File", cwd=cwd, paths=("src/app.py",)
+            ),
+        )
         if n % 10 == 0:
             name = TOOLS[n // 10 % len(TOOLS)]
-            yield session, Action(tool=Tool.MCP, name=name, cwd=cwd, server="forge", arguments=json.dumps({"n": n}))
+            yield (
+                session,
+                Action(
+                    tool=Tool.MCP,
+                    name=name,
+                    cwd=cwd,
+                    server="forge",
+                    arguments=json.dumps({"n": n}),
+                ),
+            )
 
 
 def event(moment, session, action):
-    return Event(moment=moment, host="claude", session=session, cwd=action.cwd, action=action, can_ask=True)
+    return Event(
+        moment=moment, host="claude", session=session, cwd=action.cwd, action=action, can_ask=True
+    )
 
 
 def make_repository(path, env):
@@ -66,13 +82,21 @@ def main(scratch, count=100_000, corpus=None):
     commands = [COMMANDS[n % len(COMMANDS)].format(n=n) for n in range(400)]
     if corpus:
         rows = map(json.loads, Path(corpus).read_text("utf-8").splitlines())
-        commands = [row["command"].replace("/repo", str(repo)).replace("/home/user", env["HOME"]) for row in rows]
+        commands = [
+            row["command"].replace("/repo", str(repo)).replace("/home/user", env["HOME"])
+            for row in rows
+        ]
     calls, gate, origin = list(day(str(repo), commands)), sessions(env), Origin()
     stopped = 0
     for call in calls:
-        stopped += gate.evaluate(event(EventKind.BEFORE_CALL, *call), origin).ruling is not Ruling.ALLOW
+        stopped += (
+            gate.evaluate(event(EventKind.BEFORE_CALL, *call), origin).ruling is not Ruling.ALLOW
+        )
         gate.evaluate(event(EventKind.AFTER_CALL, *call), origin)
-    print(f"a day of {len(calls):,} calls in {SESSIONS} sessions: {stopped} interruptions ({stopped / len(calls):.1%})")
+    print(
+        f"a day of {len(calls):,} calls in {SESSIONS} sessions: {stopped} interruptions "
+        f"({stopped / len(calls):.1%})"
+    )
 
     wall, cpu = [], []
     for call in itertools.islice(itertools.cycle(calls), int(count)):
@@ -82,11 +106,17 @@ def main(scratch, count=100_000, corpus=None):
         cpu.append((time.process_time() - started[1]) * 1000)
     for clock, times in (("wall", wall), ("CPU", cpu)):
         median, p99 = statistics.median(times), statistics.quantiles(times, n=100)[-1]
-        print(f"{clock}: median {median:.2f} ms ({median / TARGET_MEDIAN_MS:.2f} of the target)", end=", ")
+        print(
+            f"{clock}: median {median:.2f} ms ({median / TARGET_MEDIAN_MS:.2f} of the target)",
+            end=", ",
+        )
         print(f"p99 {p99:.2f} ms ({p99 / TARGET_P99_MS:.2f})")
     del wall, cpu, times
     megabytes = psutil.Process().memory_info().rss / 2**20
-    print(f"memory after {int(count):,} calls: {megabytes:.0f} MB ({megabytes / TARGET_MB:.2f} of the target)")
+    print(
+        f"memory after {int(count):,} calls: {megabytes:.0f} MB ({megabytes / TARGET_MB:.2f} "
+        "of the target)"
+    )
 
 
 if __name__ == "__main__":

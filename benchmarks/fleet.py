@@ -46,7 +46,10 @@ def fleet_of(count, server, **roles):
 
 def goals_a_minute(server, workers, count, queued=0):
     with fleet_of(
-        workers, server, implementer=f"sleep {WRITING}; {OWN_FILE}", reviewer=f"sleep {REVIEWING}; {PASS}"
+        workers,
+        server,
+        implementer=f"sleep {WRITING}; {OWN_FILE}",
+        reviewer=f"sleep {REVIEWING}; {PASS}",
     ) as fleet:
         with fleet.goals.transaction():
             for _ in range(count + queued):
@@ -70,9 +73,15 @@ def dispatch_seconds(server):
 if __name__ == "__main__":
     with running_server() as server:
         waits = dispatch_seconds(server)
-        print(f"dispatch, {len(waits)} jobs: median {1000 * statistics.median(waits):.0f} ms, ", end="")
+        print(
+            f"dispatch, {len(waits)} jobs: median {1000 * statistics.median(waits):.0f} ms, ",
+            end="",
+        )
         print(f"p95 {1000 * statistics.quantiles(waits, n=20)[-1]:.0f} ms (target 50)")
         one, eight = goals_a_minute(server, 1, 5), goals_a_minute(server, 8, 40)
-        print(f"goals a minute: 1 worker {one:.1f}, 8 workers {eight:.1f}; ratio {eight / one:.1f} (target 6)")
+        print(
+            f"goals a minute: 1 worker {one:.1f}, 8 workers {eight:.1f}; ratio "
+            f"{eight / one:.1f} (target 6)"
+        )
         behind = goals_a_minute(server, 8, 40, queued=10_000)
         print(f"with 10,000 more queued: {behind:.1f}; ratio {behind / eight:.2f} (target 1)")

@@ -38,7 +38,9 @@ def seconds_with_children(process):
 
 def own_seconds(*argv, cwd):
     """Returns the processor time of a command, without that of the programs which it starts."""
-    with subprocess.Popen(argv, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(
+        argv, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as child:
         os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
         times = psutil.Process(child.pid).cpu_times()
     assert child.returncode == 0, f"{argv} failed"
@@ -99,7 +101,10 @@ def database(scratch):
         with open(root / "dev.sqlite", "r+b") as file:
             file.write(os.urandom(100))
         session.edit()
-    print(f"ten edits beside a changing 20 MB database: {(size_of(root / '.git') - before) / MB:.1f} MB stored")
+    print(
+        "ten edits beside a changing 20 MB database: "
+        f"{(size_of(root / '.git') - before) / MB:.1f} MB stored"
+    )
 
 
 def memory(scratch):
@@ -109,7 +114,11 @@ def memory(scratch):
     (root / ".git/info/attributes").write_text("* text=auto\n")
     session = Session(root, "memory")
     session.open_work()
-    call = {"tool_name": "Bash", "tool_input": {"command": "cp p0/m0/f0.py large.bin"}, "tool_use_id": "large"}
+    call = {
+        "tool_name": "Bash",
+        "tool_input": {"command": "cp p0/m0/f0.py large.bin"},
+        "tool_use_id": "large",
+    }
     with peak_reported("the hooks around the call", root):
         session.send("PreToolUse", **call)
         write_random(root / "large.bin", GB)
@@ -118,12 +127,18 @@ def memory(scratch):
     with peak_reported("verifying in a clean checkout", root):
         run(PROGRAM, "work", "verify", cwd=root)
     run("git", "-c", "core.compression=0", "add", "large.bin", cwd=root)
-    call = {"tool_name": "Bash", "tool_input": {"command": "git commit -m 'Add a file'"}, "tool_use_id": "commit"}
+    call = {
+        "tool_name": "Bash",
+        "tool_input": {"command": "git commit -m 'Add a file'"},
+        "tool_use_id": "commit",
+    }
     with peak_reported("the commit and its guards", root, but_for=["git", "commit"]):
         reply = session.send("PreToolUse", **call)
         assert reply.get("permissionDecision") == "allow", reply
         as_agent = {**os.environ, "CLAUDE_CODE_SESSION_ID": session.name, "CLAUDECODE": "1"}
-        subprocess.run(["git", "commit", "--quiet", "--message=Add a file"], cwd=root, env=as_agent, check=True)
+        subprocess.run(
+            ["git", "commit", "--quiet", "--message=Add a file"], cwd=root, env=as_agent, check=True
+        )
         session.send("PostToolUse", **call, tool_response={})
 
 
@@ -134,7 +149,11 @@ def peak_reported(what, root, but_for=()):
 
     def look():
         while not done.wait(0.05):
-            for process in [parents[1], *parents[0].children(recursive=True), *parents[1].children(recursive=True)]:
+            for process in [
+                parents[1],
+                *parents[0].children(recursive=True),
+                *parents[1].children(recursive=True),
+            ]:
                 with suppress(psutil.Error):
                     words = process.cmdline()
                     if words[:2] != but_for:

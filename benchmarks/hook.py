@@ -43,7 +43,9 @@ def install_peers():
         subprocess.run([sys.executable, "-m", "venv", PEERS / "nah"], check=True)
         subprocess.run([PEERS / "nah/bin/pip", "install", "--quiet", "nah==0.11.0"], check=True)
     if not (PEERS / "node_modules/.bin/cc-safety-net").exists():
-        subprocess.run(["npm", "install", "--silent", "--prefix", PEERS, "cc-safety-net@2.4.5"], check=True)
+        subprocess.run(
+            ["npm", "install", "--silent", "--prefix", PEERS, "cc-safety-net@2.4.5"], check=True
+        )
 
 
 def call(number, repo, session="one"):
@@ -65,18 +67,31 @@ def whole_hooks(repo, env, rounds):
     hooks = {
         "gatepost": hook_command("claude"),
         "python -I -S -c pass": "exec " + shlex.join([sys.executable, "-I", "-S", "-c", "pass"]),
-        "cc-safety-net": "exec " + shlex.join([str(PEERS / "node_modules/.bin/cc-safety-net"), "hook", "--coding-cli"]),
+        "cc-safety-net": "exec "
+        + shlex.join([str(PEERS / "node_modules/.bin/cc-safety-net"), "hook", "--coding-cli"]),
         "nah": "exec " + shlex.join([str(PEERS / "nah/bin/nah"), "_claude-hook"]),
     }
     times = {name: [] for name in hooks}
     for number in range(rounds):
         for name, command in hooks.items():
             payload, started = call(number, repo)[0], time.perf_counter()
-            subprocess.run(command, shell=True, input=payload, cwd=repo, env=env, capture_output=True, check=True)
+            subprocess.run(
+                command,
+                shell=True,
+                input=payload,
+                cwd=repo,
+                env=env,
+                capture_output=True,
+                check=True,
+            )
             times[name].append(time.perf_counter() - started)
     ours = statistics.median(times["gatepost"])
     for name, median in zip(times, map(statistics.median, times.values()), strict=True):
-        ratio = f"gatepost takes {ours / median:.2f}x" if median < ours else f"{median / ours:.1f}x gatepost"
+        ratio = (
+            f"gatepost takes {ours / median:.2f}x"
+            if median < ours
+            else f"{median / ours:.1f}x gatepost"
+        )
         print(f"{name:22}{median * 1000:7.1f} ms  {ratio}")
 
 
@@ -86,7 +101,14 @@ def first_calls(repo, env):
     for number in range(10):
         daemon.stop(env)
         payload, started = call(number, repo)[0], time.perf_counter()
-        subprocess.run(hook_command("claude"), shell=True, input=payload, env=env, capture_output=True, check=True)
+        subprocess.run(
+            hook_command("claude"),
+            shell=True,
+            input=payload,
+            env=env,
+            capture_output=True,
+            check=True,
+        )
         times.append(time.perf_counter() - started)
     print(f"the call that starts the daemon: {statistics.median(times) * 1000:.0f} ms")
 
@@ -94,7 +116,10 @@ def first_calls(repo, env):
 def decide(number, repo, env, session="one"):
     """The seconds that it took over the socket, and whether the answer was right."""
     payload, expected = call(number, repo, session)
-    request = "\0".join(["claude", hook_client.__file__, *map("=".join, env.items()), "", ""]).encode() + payload
+    request = (
+        "\0".join(["claude", hook_client.__file__, *map("=".join, env.items()), "", ""]).encode()
+        + payload
+    )
     started = time.perf_counter()
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(hook_client.SOCKET)
@@ -109,16 +134,28 @@ def decide(number, repo, env, session="one"):
 def daemon_alone(repo, env, calls):
     process = psutil.Process(daemon.start(env).pid)
     times = [decide(number, repo, env)[0] * 1000 for number in range(1000)]
-    print(f"decision, logged: median {statistics.median(times):.2f} ms, p99 {sorted(times)[990]:.2f} ms")
+    print(
+        f"decision, logged: median {statistics.median(times):.2f} ms, p99 "
+        f"{sorted(times)[990]:.2f} ms"
+    )
 
     def session(first):
-        return sum(not decide(number, repo, env, f"session-{first}")[1] for number in range(first, calls, 32))
+        return sum(
+            not decide(number, repo, env, f"session-{first}")[1]
+            for number in range(first, calls, 32)
+        )
 
     before, started = process.memory_info().rss, time.perf_counter()
     with ThreadPoolExecutor(32) as threads:
         wrong = sum(threads.map(session, range(32)))
-    print(f"32 sessions: {calls:,} calls, {calls / (time.perf_counter() - started):,.0f} a second, {wrong} wrong")
-    print(f"daemon memory: {before / 1e6:.0f} MB before them, {process.memory_info().rss / 1e6:.0f} MB after")
+    print(
+        f"32 sessions: {calls:,} calls, {calls / (time.perf_counter() - started):,.0f} a "
+        f"second, {wrong} wrong"
+    )
+    print(
+        f"daemon memory: {before / 1e6:.0f} MB before them, "
+        f"{process.memory_info().rss / 1e6:.0f} MB after"
+    )
 
 
 def main():
@@ -131,8 +168,15 @@ def main():
         repo, home = Path(scratch, "repo"), Path(scratch, "home")
         home.mkdir()
         path = f"{Path(shutil.which('node')).parent}{os.pathsep}{os.defpath}"
-        env = {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "CC_SAFETY_NET_NO_UPDATE_CHECK": "1"}
-        subprocess.run(["git", "init", "--quiet", "--initial-branch=main", repo], env=env, check=True)
+        env = {
+            "HOME": str(home),
+            "PATH": path,
+            "LANG": "C.UTF-8",
+            "CC_SAFETY_NET_NO_UPDATE_CHECK": "1",
+        }
+        subprocess.run(
+            ["git", "init", "--quiet", "--initial-branch=main", repo], env=env, check=True
+        )
         (repo / "README.md").write_text("# Sample\n")
         daemon.start(env)
         try:

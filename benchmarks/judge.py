@@ -16,8 +16,15 @@ import psutil
 
 from gatepost.hosts.commands import PROGRAM, hook_argv
 
-CONFIGS = {"no judge": "", "judge bound": '[roles.judge]\nmodel = "openai:unasked"\nbase_url = "http://127.0.0.1:9"'}
-ROUTINE = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls -la"}}
+CONFIGS = {
+    "no judge": "",
+    "judge bound": '[roles.judge]\nmodel = "openai:unasked"\nbase_url = "http://127.0.0.1:9"',
+}
+ROUTINE = {
+    "hook_event_name": "PreToolUse",
+    "tool_name": "Bash",
+    "tool_input": {"command": "ls -la"},
+}
 
 
 def environment(home):
@@ -27,7 +34,9 @@ def environment(home):
 def hook(home, event):
     payload = json.dumps({"session_id": "one", "cwd": str(home), **event}).encode()
     started = time.perf_counter()
-    subprocess.run(hook_argv("claude"), input=payload, env=environment(home), capture_output=True, check=True)
+    subprocess.run(
+        hook_argv("claude"), input=payload, env=environment(home), capture_output=True, check=True
+    )
     return (time.perf_counter() - started) * 1000
 
 
@@ -64,7 +73,12 @@ def main():
             measure(homes, int(sys.argv[1]) if sys.argv[1:] else 200)
         finally:
             for home in homes.values():
-                subprocess.run([*PROGRAM, "daemon", "stop"], env=environment(home), cwd=scratch, capture_output=True)
+                subprocess.run(
+                    [*PROGRAM, "daemon", "stop"],
+                    env=environment(home),
+                    cwd=scratch,
+                    capture_output=True,
+                )
 
 
 if __name__ == "__main__":

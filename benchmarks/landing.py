@@ -34,7 +34,12 @@ class Project:
 
     def run(self, *argv, check=True):
         return subprocess.run(
-            argv, cwd=self.path, env=self.env, check=check, capture_output=True, stdin=subprocess.DEVNULL
+            argv,
+            cwd=self.path,
+            env=self.env,
+            check=check,
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
         )
 
     def publish_and_branch(self):
@@ -55,7 +60,9 @@ class Project:
 
     def confirm(self):
         landed = (
-            self.run("git", "-C", self.folder / "remote.git", "ls-tree", "--name-only", "main").stdout.decode().split()
+            self.run("git", "-C", self.folder / "remote.git", "ls-tree", "--name-only", "main")
+            .stdout.decode()
+            .split()
         )
         expected = {branch for n, branch in enumerate(self.branches) if n not in self.bad}
         assert {name for name in landed if name.startswith(("change-", "bad"))} == expected
@@ -99,7 +106,15 @@ def mergetrain(branches, check="true"):
         for branch in it.branches:
             it.run("git", "worktree", "add", "-q", it.folder / branch, branch)
             enqueuing += it.timed(
-                program, "enqueue", "--auto", "--task", branch, "--branch", branch, "--worktree", it.folder / branch
+                program,
+                "enqueue",
+                "--auto",
+                "--task",
+                branch,
+                "--branch",
+                branch,
+                "--worktree",
+                it.folder / branch,
             )
         seconds = sum(it.timed(program, "daemon", "--once") for _ in it.branches)
         it.confirm()
@@ -111,22 +126,34 @@ def instant():
         runs = [(gatepost(branches)[0], *mergetrain(branches)) for _ in range(5)]
         ours, theirs, enqueuing = map(statistics.median, zip(*runs, strict=True))
         print(
-            f"land {branches}, instant gates: {ours:.2f} s; mergetrain {theirs:.2f} s, and {enqueuing:.2f} s to enqueue"
+            f"land {branches}, instant gates: {ours:.2f} s; mergetrain {theirs:.2f} s, and "
+            f"{enqueuing:.2f} s to enqueue"
         )
-        print(f"  ratio {ours / theirs:.2f}, or {ours / (theirs + enqueuing):.2f} counting both (target {target})")
+        print(
+            f"  ratio {ours / theirs:.2f}, or {ours / (theirs + enqueuing):.2f} counting "
+            f"both (target {target})"
+        )
 
 
 def waiting():
     ours, _ = gatepost(8, "sleep 2", f"sleep 2; {PASS}", jobs=8)
     theirs, _ = mergetrain(8, "sleep 4")
-    print(f"land 8, 2 s for each gate: {ours:.1f} s; mergetrain {theirs:.1f} s; ratio {ours / theirs:.2f} (target 0.2)")
+    print(
+        f"land 8, 2 s for each gate: {ours:.1f} s; mergetrain {theirs:.1f} s; ratio "
+        f"{ours / theirs:.2f} (target 0.2)"
+    )
 
 
 def bad():
     for share in (0.1, 0.3):
         spoilt = set(random.Random(1).sample(range(40), int(40 * share)))
-        rejecting = f"""sleep 0.5; if [ -e bad ]; then echo '{{"verdict": "fail"}}'; else {PASS}; fi"""
-        for finder, check, due in (("check", "test ! -e bad", 40 - len(spoilt)), ("reviewer", "true", 40)):
+        rejecting = (
+            f"""sleep 0.5; if [ -e bad ]; then echo '{{"verdict": "fail"}}'; else {PASS}; fi"""
+        )
+        for finder, check, due in (
+            ("check", "test ! -e bad", 40 - len(spoilt)),
+            ("reviewer", "true", 40),
+        ):
             seconds, reviews = gatepost(40, f"sleep 0.5; {check}", rejecting, jobs=8, bad=spoilt)
             print(
                 f"land 40, {share:.0%} bad, found by the {finder}: {seconds:.1f} s "
@@ -136,7 +163,10 @@ def bad():
 
 def many():
     few, lots = gatepost(50)[0], gatepost(200)[0]
-    print(f"land 50: {few:.1f} s; land 200: {lots:.1f} s; time for each grows {lots / few / 4:.2f} times (linear is 1)")
+    print(
+        f"land 50: {few:.1f} s; land 200: {lots:.1f} s; time for each grows "
+        f"{lots / few / 4:.2f} times (linear is 1)"
+    )
 
 
 if __name__ == "__main__":

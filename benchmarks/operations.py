@@ -30,12 +30,17 @@ FACTOR = 10
 ROUNDS = 3  # a row is the best of so many calls
 PATIENCE = 0.25  # or of as many as begin within these seconds
 SHOWN = 5
-LISTENERS = "`serve`, `mcp`, `relay` and `remote` run until they are stopped; the start of the first two is timed"
+LISTENERS = (
+    "`serve`, `mcp`, `relay` and `remote` run until they are stopped; the start of the first "
+    "two is timed"
+)
 
 
 class Stopwatch:
     def __init__(self):
-        self.seconds = defaultdict(lambda: defaultdict(list))  # by interface, and then by what was called
+        self.seconds = defaultdict(
+            lambda: defaultdict(list)
+        )  # by interface, and then by what was called
 
     @contextmanager
     def timing(self, interface, label):
@@ -53,10 +58,14 @@ class Mcp:
 
     def __init__(self, stack, cwd, *options, env=None):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 1, "text": True}
-        self._server = stack.enter_context(subprocess.Popen([PROGRAM, "mcp", *options], cwd=cwd, env=env, **pipes))
+        self._server = stack.enter_context(
+            subprocess.Popen([PROGRAM, "mcp", *options], cwd=cwd, env=env, **pipes)
+        )
         stack.callback(self._server.stdin.close)
         client = {"name": "benchmark", "version": "1"}
-        self._request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        self._request(
+            "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client
+        )
         self._send(method="notifications/initialized")
         assert self._request("tools/list")["tools"]
 
@@ -87,7 +96,9 @@ def through_cli(world, operation, given):
 
 def through_api(server, operation, given):
     got = server.call(operation.name, given)
-    assert (got.status, got.headers["Gatepost-Exit"]) == (200, str(EXITS.get(operation.name, 0))), got.text
+    assert (got.status, got.headers["Gatepost-Exit"]) == (200, str(EXITS.get(operation.name, 0))), (
+        got.text
+    )
 
 
 def interfaces(operation, world, server, operators, agents):
@@ -104,7 +115,10 @@ def time_operation(watch, world, label, interface, call):
     case = CASES.get(label, {})
     enough = time.monotonic() + PATIENCE
     for _ in range(ROUNDS):
-        with case(world) if callable(case) else nullcontext(case) as given, watch.timing(interface, label):
+        with (
+            case(world) if callable(case) else nullcontext(case) as given,
+            watch.timing(interface, label),
+        ):
             call(given)
         if time.monotonic() > enough:
             return
@@ -123,8 +137,16 @@ def time_starts(watch, world):
 
 def time_pages(watch, world, server, goal):
     names = {"goals": goal, "sessions": live_session(world), "commands": "land"}
-    paths = {it: it.partition("{")[0] + names[it.split("/")[1]] if "{" in it else it for it in PAGES}
-    more = ("/audit?verify=1", "/decisions?words=git+status", "/metrics", "/healthz", "/api/openapi.json")
+    paths = {
+        it: it.partition("{")[0] + names[it.split("/")[1]] if "{" in it else it for it in PAGES
+    }
+    more = (
+        "/audit?verify=1",
+        "/decisions?words=git+status",
+        "/metrics",
+        "/healthz",
+        "/api/openapi.json",
+    )
     for label, path in (*paths.items(), *zip(more, more, strict=True)):
         with watch.timing("console", label):
             got = server.get(path)
@@ -136,7 +158,9 @@ def time_session(watch, world, agents):
     session, heard = token_hex(8), set()
 
     def evaluate(name, detail="", **fields):
-        payload = event(name, world.repo.path, session_id=session, permission_mode="default", **fields)
+        payload = event(
+            name, world.repo.path, session_id=session, permission_mode="default", **fields
+        )
         heard.add(name)
         with watch.timing("hook", f"{name}{detail and ', '}{detail}"):
             ran = hook(payload)
@@ -145,7 +169,9 @@ def time_session(watch, world, agents):
 
     def call(detail, tool, given, effect=lambda _: None, end="PostToolUse"):
         fields = {"tool_name": tool, "tool_input": given, "tool_use_id": token_hex(8)}
-        effect(evaluate("PreToolUse", detail, **fields).json["hookSpecificOutput"].get("updatedInput"))
+        effect(
+            evaluate("PreToolUse", detail, **fields).json["hookSpecificOutput"].get("updatedInput")
+        )
         evaluate(end, detail, **fields)
 
     def tool(name, **given):
@@ -155,19 +181,37 @@ def time_session(watch, world, agents):
 
         call("a tool of Gatepost's", f"mcp__gatepost__{name}", given, answer)
 
-    file, helper = world.repo.path / source_file(2), {"agent_id": token_hex(8), "agent_type": "general-purpose"}
+    file, helper = (
+        world.repo.path / source_file(2),
+        {"agent_id": token_hex(8), "agent_type": "general-purpose"},
+    )
     evaluate("SessionStart", source="startup")
     evaluate("UserPromptSubmit", prompt="Speed up the till.")
-    call("a search", "Bash", {"command": f"grep -rn {token_hex(4)} src | head"}, end="PostToolUseFailure")
+    call(
+        "a search",
+        "Bash",
+        {"command": f"grep -rn {token_hex(4)} src | head"},
+        end="PostToolUseFailure",
+    )
     call("a read", "Read", {"file_path": str(file)})
     evaluate("PermissionRequest", tool_name="Bash", tool_input={"command": "frobnicate"})
     tool("work_open", title="Speed up the till")
     text = source(token_hex(4))
-    call("an edit", "Write", {"file_path": str(file), "content": text}, lambda _: file.write_text(text))
+    call(
+        "an edit",
+        "Write",
+        {"file_path": str(file), "content": text},
+        lambda _: file.write_text(text),
+    )
     call("tests", "Bash", {"command": "pytest -q"})
     tool("work_verify")
     commit = ("commit", "-qm", "Speed up the till", source_file(2))
-    call("a commit", "Bash", {"command": shlex.join(["git", *commit])}, lambda _: world.repo.git(*commit))
+    call(
+        "a commit",
+        "Bash",
+        {"command": shlex.join(["git", *commit])},
+        lambda _: world.repo.git(*commit),
+    )
     tool("work_complete")
     evaluate("SubagentStart", **helper)
     evaluate("SubagentStop", **helper)
@@ -183,7 +227,10 @@ def scouted(world):
     """`world.agent` is the environment of an agent that is both in a live session and a running helper."""
     world.scout = world.call("delegate", role="scout", task="Look around.", background=True).id
     folder = world.repo.app().places.cache / "helpers" / world.scout / "calls"
-    world.agent = os.environ | {"CLAUDE_CODE_SESSION_ID": live_session(world), call_folder.VARIABLE: str(folder)}
+    world.agent = os.environ | {
+        "CLAUDE_CODE_SESSION_ID": live_session(world),
+        call_folder.VARIABLE: str(folder),
+    }
     try:
         wait_for(folder.exists)
         yield
@@ -197,23 +244,33 @@ def measure(size, labels):
         world = World(size, POLICY)
         stack.enter_context(scouted(world))
         server = stack.enter_context(served(world.repo.path, "--no-queue"))
-        operators, agents = Mcp(stack, world.repo.path, "--operator"), Mcp(stack, world.repo.path, env=world.agent)
+        operators, agents = (
+            Mcp(stack, world.repo.path, "--operator"),
+            Mcp(stack, world.repo.path, env=world.agent),
+        )
         goal = world.call("land", branches=[world.branch()]).goals[0].id
         for _ in range(ROUNDS):
             time_starts(watch, world)
             time_pages(watch, world, server, goal)
             time_session(watch, world, agents)
         for label in labels:
-            for interface, call in interfaces(OPERATIONS[label.partition(",")[0]], world, server, operators, agents):
+            for interface, call in interfaces(
+                OPERATIONS[label.partition(",")[0]], world, server, operators, agents
+            ):
                 time_operation(watch, world, label, interface, call)
-    return {name: {label: min(it) * 1000 for label, it in rows.items()} for name, rows in watch.seconds.items()}
+    return {
+        name: {label: min(it) * 1000 for label, it in rows.items()}
+        for name, rows in watch.seconds.items()
+    }
 
 
 def report(interface, usual, large, *, everything):
     def table(title, labels):
         print(f"  {title}")
         for it in labels:
-            print(f"    {it:40}{usual[it]:8.1f} ms{large[it]:8.1f} ms{large[it] / usual[it]:6.1f} x")
+            print(
+                f"    {it:40}{usual[it]:8.1f} ms{large[it]:8.1f} ms{large[it] / usual[it]:6.1f} x"
+            )
 
     medians = f"{median(usual.values()):.1f} ms usual, {median(large.values()):.1f} ms large"
     print(f"\n{interface}: {len(usual)} calls; their median is {medians}")
@@ -226,16 +283,22 @@ def report(interface, usual, large, *, everything):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", metavar="WORD", help="only the operations under these command words")
+    parser.add_argument(
+        "words", nargs="*", metavar="WORD", help="only the operations under these command words"
+    )
     parser.add_argument("--all", action="store_true", help="print every row")
     options = parser.parse_args()
     labels = sorted({*OPERATIONS, *CASES} - set(UNTIMED))
-    labels = [it for it in labels if not options.words or it.split()[0].rstrip(",") in options.words]
+    labels = [
+        it for it in labels if not options.words or it.split()[0].rstrip(",") in options.words
+    ]
     print(f"usual: {Size()}\nlarge: {Size().times(FACTOR)}")
     usual, large = (measure(it, labels) for it in (Size(), Size().times(FACTOR)))
     for interface in usual:
         report(interface, usual[interface], large[interface], everything=options.all)
-    print("\nNot timed", *(f"`{name}`: {why}" for name, why in UNTIMED.items()), LISTENERS, sep="\n  ")
+    print(
+        "\nNot timed", *(f"`{name}`: {why}" for name, why in UNTIMED.items()), LISTENERS, sep="\n  "
+    )
     print(f"  through the API, which has no agents as callers: {', '.join(sorted(AGENTS_ONLY))}")
 
 

@@ -27,9 +27,12 @@ def make_repository(path, env, files, memories):
         "gatepost.toml": '[checks]\ntest = "true"\n',
         "pyproject.toml": "",
         "AGENTS.md": "".join(f"- Rule {it} of the house\n" for it in range(100)),
-        "CONTEXT.md": "".join(f"- **Term {it}**: a word of the domain, with what it means\n" for it in range(300)),
+        "CONTEXT.md": "".join(
+            f"- **Term {it}**: a word of the domain, with what it means\n" for it in range(300)
+        ),
         ".gatepost/memory.md": "".join(
-            f"- Service {it} has to be restarted after its schema changes <!-- 2026-01-01, from the person -->\n"
+            f"- Service {it} has to be restarted after its schema changes <!-- 2026-01-01, "
+            "from the person -->\n"
             for it in range(memories)
         ),
         **{f"docs/adr/{it:04}-decision.md": "# A decision\n" for it in range(1, 31)},
@@ -45,8 +48,12 @@ def make_repository(path, env, files, memories):
 def start(path, env):
     event = {"hook_event_name": "SessionStart", "session_id": os.urandom(8).hex(), "cwd": str(path)}
     began = time.perf_counter()
-    done = subprocess.run(hook_argv("claude"), input=json.dumps(event).encode(), env=env, capture_output=True)
-    return (time.perf_counter() - began) * 1000, json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+    done = subprocess.run(
+        hook_argv("claude"), input=json.dumps(event).encode(), env=env, capture_output=True
+    )
+    return (time.perf_counter() - began) * 1000, json.loads(done.stdout)["hookSpecificOutput"][
+        "additionalContext"
+    ]
 
 
 def measure(path, env):
@@ -63,7 +70,10 @@ def measure(path, env):
 
 def main(files=100_000, memories=1000):
     with tempfile.TemporaryDirectory() as scratch:
-        path, env = Path(scratch, "repo").resolve(), {"HOME": scratch, "PATH": os.defpath, "GIT_CONFIG_NOSYSTEM": "1"}
+        path, env = (
+            Path(scratch, "repo").resolve(),
+            {"HOME": scratch, "PATH": os.defpath, "GIT_CONFIG_NOSYSTEM": "1"},
+        )
         make_repository(path, env, files, memories)
         try:
             on, off = measure(path, env)
@@ -72,7 +82,10 @@ def main(files=100_000, memories=1000):
     print(f"{files:,} files and {memories:,} memories, medians of {ROUNDS * STARTS} starts")
     print(f"without the context  {off:5.1f} ms")
     print(f"with it              {on:5.1f} ms  ({on / off:.2f} times)")
-    print(f"added                {on - off:5.1f} ms  ({(on - off) / TARGET_MS:.2f} of the target, {TARGET_MS} ms)")
+    print(
+        f"added                {on - off:5.1f} ms  ({(on - off) / TARGET_MS:.2f} of the "
+        f"target, {TARGET_MS} ms)"
+    )
 
 
 if __name__ == "__main__":

@@ -33,8 +33,12 @@ def make_repository(path, files):
     def entry(name, text):
         return f"M 644 inline {name}\ndata {len(text)}\n{text}\n"
 
-    stream = ["commit refs/heads/main\ncommitter Bench <bench@example.com> 0 +0000\ndata 5\nStart\n"]
-    stream += (entry(f"p{n // 2000}/m{n // 50 % 40}/f{n % 50}.py", f"x = {n}\n" * 20) for n in range(files))
+    stream = [
+        "commit refs/heads/main\ncommitter Bench <bench@example.com> 0 +0000\ndata 5\nStart\n"
+    ]
+    stream += (
+        entry(f"p{n // 2000}/m{n // 50 % 40}/f{n % 50}.py", f"x = {n}\n" * 20) for n in range(files)
+    )
     run("git", "init", "--quiet", "--initial-branch=main", path, cwd=path.parent)
     run("git", "fast-import", "--quiet", cwd=path, stdin="".join(stream).encode())
     run("git", "reset", "--quiet", "--hard", cwd=path)
@@ -56,13 +60,29 @@ class Session:
 
     def send(self, event, **fields):
         argv = ["/bin/sh", "-c", self.hooks[event][0]["hooks"][0]["command"]]
-        payload = {"hook_event_name": event, "session_id": self.name, "cwd": str(self.root), **fields}
+        payload = {
+            "hook_event_name": event,
+            "session_id": self.name,
+            "cwd": str(self.root),
+            **fields,
+        }
         reply = json.loads(run(*argv, cwd=self.root, stdin=json.dumps(payload).encode()) or "{}")
         return reply.get("hookSpecificOutput", {})
 
     def open_work(self):
-        reply = self.send("PreToolUse", tool_name="mcp__gatepost__work_open", tool_input={"title": "Change a number"})
-        run(PROGRAM, "mcp", "--call", "work_open", cwd=self.root, stdin=json.dumps(reply["updatedInput"]).encode())
+        reply = self.send(
+            "PreToolUse",
+            tool_name="mcp__gatepost__work_open",
+            tool_input={"title": "Change a number"},
+        )
+        run(
+            PROGRAM,
+            "mcp",
+            "--call",
+            "work_open",
+            cwd=self.root,
+            stdin=json.dumps(reply["updatedInput"]).encode(),
+        )
 
     def edit(self):
         self.calls += 1
@@ -86,13 +106,25 @@ def measure(scratch, files):
     on.edit()
     first = time.perf_counter() - started
     off = Session(ungated, f"off-{files}")
-    acts = (on.edit, off.edit, lambda: run("git", "--no-optional-locks", "status", "--porcelain", cwd=root))
+    acts = (
+        on.edit,
+        off.edit,
+        lambda: run("git", "--no-optional-locks", "status", "--porcelain", cwd=root),
+    )
     rounds = [[milliseconds(act) for act in acts] for _ in range(ROUNDS)]
     gated, bare, status = map(statistics.median, zip(*rounds, strict=True))
-    assert json.loads(run(PROGRAM, "undo", "--json", cwd=root))["total"] == on.calls, "an edit left no checkpoint"
-    print(f"{files:,} files: git status {status:.1f} ms; from the session's start to its first edit {first:.1f} s")
+    assert json.loads(run(PROGRAM, "undo", "--json", cwd=root))["total"] == on.calls, (
+        "an edit left no checkpoint"
+    )
+    print(
+        f"{files:,} files: git status {status:.1f} ms; from the session's start to its first "
+        f"edit {first:.1f} s"
+    )
     print(f"  both hook calls, whole: {gated:.1f} ms, {gated / status:.2f} of git status")
-    print(f"  the work gate's part:   {gated - bare:.1f} ms, {(gated - bare) / status:.2f} of git status")
+    print(
+        f"  the work gate's part:   {gated - bare:.1f} ms, {(gated - bare) / status:.2f} of "
+        "git status"
+    )
 
 
 def main(scratch, sizes):
@@ -104,9 +136,12 @@ def main(scratch, sizes):
     try:
         for files in sizes:
             measure(scratch, files)
-        daemon = psutil.Process(json.loads(run(PROGRAM, "daemon", "status", "--json", cwd=scratch))["pid"])
+        daemon = psutil.Process(
+            json.loads(run(PROGRAM, "daemon", "status", "--json", cwd=scratch))["pid"]
+        )
         print(
-            f"the daemon holds {daemon.memory_info().rss / 2**20:.0f} MB; the target at 100,000 files is {TARGET:.2f}"
+            f"the daemon holds {daemon.memory_info().rss / 2**20:.0f} MB; the target at "
+            f"100,000 files is {TARGET:.2f}"
         )
     finally:
         run(PROGRAM, "daemon", "stop", cwd=scratch)

@@ -34,7 +34,13 @@ from gatepost.surfaces.calls import arguments_for
 from tests.support.repo import Repo
 
 WEEK = 7 * 86400
-COMMANDS = ("git status", "pytest -q tests/test_{}.py", "cat src/module_{}.py", "rg name_{} src", "npm run build")
+COMMANDS = (
+    "git status",
+    "pytest -q tests/test_{}.py",
+    "cat src/module_{}.py",
+    "rg name_{} src",
+    "npm run build",
+)
 RETIRED = PublicKey(os.urandom(32))  # trusted beside this machine's own
 OPERATIONS = {it.name: it for it in operations.everything()}
 
@@ -60,7 +66,9 @@ class Size(Struct, frozen=True):
 @contextmanager
 def scratch_home():
     """With an emptied environment, and no host on PATH."""
-    path = [it for it in os.get_exec_path() if not any(shutil.which(host, path=it) for host in HOSTS)]
+    path = [
+        it for it in os.get_exec_path() if not any(shutil.which(host, path=it) for host in HOSTS)
+    ]
     with tempfile.TemporaryDirectory() as home:
         env = {"HOME": os.path.realpath(home), "PATH": os.pathsep.join(path), "LANG": "C.UTF-8"}
         with patch.dict(os.environ, env, clear=True, GIT_CONFIG_NOSYSTEM="1"):
@@ -80,19 +88,30 @@ def source(number, functions=40):
 
 def commit(branch, files, start=""):
     """In the language of git fast-import."""
-    head = f"commit refs/heads/{branch}\ncommitter Bench <bench@example.com> {time.time():.0f} +0000\ndata 6\nChange\n"
+    head = (
+        f"commit refs/heads/{branch}\ncommitter Bench <bench@example.com> {time.time():.0f} "
+        "+0000\ndata 6\nChange\n"
+    )
     changes = (f"M 644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items())
     return "".join([head, start and f"from {start}\n", *changes]).encode()
 
 
 def fast_import(folder, commands):
-    subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input=b"".join(commands), check=True)
+    subprocess.run(
+        ["git", "fast-import", "--quiet"], cwd=folder, input=b"".join(commands), check=True
+    )
 
 
 def attest(git_dir, key, count):
     """Gives each of the latest commits a signed statement, as if it had landed."""
-    log = subprocess.check_output(["git", "log", "--format=%P %H %T", f"-{count}", "main"], cwd=git_dir, text=True)
-    facts = {"policy": "0" * 64, "checks": (AttestedCheck("test", "1" * 64, True),), "reviewer": "command"}
+    log = subprocess.check_output(
+        ["git", "log", "--format=%P %H %T", f"-{count}", "main"], cwd=git_dir, text=True
+    )
+    facts = {
+        "policy": "0" * 64,
+        "checks": (AttestedCheck("test", "1" * 64, True),),
+        "reviewer": "command",
+    }
     blobs, refs = [], []
     for base, name, tree in map(str.split, log.splitlines()):
         landing = Landing(target="main", base=base, commit=name, tree=tree, verdict="pass", **facts)
@@ -125,17 +144,28 @@ class World:
     def branch(self, files=None):
         """A new one, one commit ahead of the target."""
         name = f"change-{random.getrandbits(32):x}"
-        fast_import(self.repo.path, [commit(name, files or {f"src/{name}.py": source(0)}, "refs/heads/main^0")])
+        fast_import(
+            self.repo.path,
+            [commit(name, files or {f"src/{name}.py": source(0)}, "refs/heads/main^0")],
+        )
         return name
 
     def _fill_repository(self, policy):
         size, key = self.size, SigningKey(self.repo.app().places)
-        memories = "".join(f"- Service {n} is restarted after its schema changes\n" for n in range(size.memories))
+        memories = "".join(
+            f"- Service {n} is restarted after its schema changes\n" for n in range(size.memories)
+        )
         keys = f"{key.public.line}\n{RETIRED.line}\n"
         first = {"gatepost.toml": policy, KEYS_FILE: keys, ".gatepost/memory.md": memories}
         first |= {source_file(n): source(n) for n in range(size.files)}
-        later = ({source_file(random.randrange(size.files)): source(size.files + n)} for n in range(size.commits))
-        fast_import(self.repo.path, [commit("main", first, "refs/heads/main^0"), *(commit("main", it) for it in later)])
+        later = (
+            {source_file(random.randrange(size.files)): source(size.files + n)}
+            for n in range(size.commits)
+        )
+        fast_import(
+            self.repo.path,
+            [commit("main", first, "refs/heads/main^0"), *(commit("main", it) for it in later)],
+        )
         attest(self.repo.path / ".git", key, size.commits)
         self.repo.git("checkout", "--quiet", "--force", "-b", "feature")
         self.call("init", target="main")
@@ -146,7 +176,9 @@ class World:
         for number in range(1, self.size.goals + 1):
             step = random.choices((Step.DONE, Step.BACKLOG, Step.CANCELLED), (8, 1, 1))[0]
             request, result = f"Change {number}. " * 20, landed if step is Step.DONE else None
-            made.append(Goal(number=number, step=step, request=request, target="main", result=result))
+            made.append(
+                Goal(number=number, step=step, request=request, target="main", result=result)
+            )
             facts = [Requested(1, request), *map(Entered, list(Step)[1:6]), report, report]
             for offset, fact in enumerate([*facts, Published(landed)] if result else facts):
                 at = _moment(number / self.size.goals) - 600 + 60 * offset
@@ -160,17 +192,29 @@ class World:
             for n in range(size.sessions):
                 ended, counts = n < 0.9 * size.sessions, Counts(size.decisions // size.sessions)
                 seen = _moment(n / size.sessions) if ended else time.time()
-                session = Session(id=f"s{n:04}", host="claude", directory=directory, seen=seen, ended=ended)
+                session = Session(
+                    id=f"s{n:04}", host="claude", directory=directory, seen=seen, ended=ended
+                )
                 ledger.sessions.update(replace(session, counts=counts), lambda it: it)
 
     def _fill_decisions(self):
         size, directory, places = self.size, str(self.repo.path), self.repo.app().places
-        same = {"host": "claude", "directory": directory, "mode": "auto", "stage": "routine", "rule": "", "reason": ""}
+        same = {
+            "host": "claude",
+            "directory": directory,
+            "mode": "auto",
+            "stage": "routine",
+            "rule": "",
+            "reason": "",
+        }
         insert = "INSERT INTO decisions (at, session, ruling, entry) VALUES (?, ?, ?, ?)"
         with UserLedger(places) as ledger, ledger.database.transaction():
             for n in range(size.decisions):
                 subject = random.choice(COMMANDS).format(n % 5000) if n else "terraform plan"
-                at, session = _moment(n / size.decisions), f"s{n * size.sessions // size.decisions:04}"
+                at, session = (
+                    _moment(n / size.decisions),
+                    f"s{n * size.sessions // size.decisions:04}",
+                )
                 ruling = "allow" if n % 100 else "deny"
                 action = Action(tool=Tool.SHELL, name="Bash", cwd=directory, command=subject)
                 it = decisions.LoggedDecision(
@@ -185,7 +229,9 @@ class World:
         """Copies of one ended work, of one that waits with a plan, and of one edit's checkpoint."""
         ended = self.call("work open", title="Tidy a module").id
         self.call("work abandon")
-        planned = self.call("work plan", text="# Split a module\n\n" + "- Move one function.\n" * 40).work
+        planned = self.call(
+            "work plan", text="# Split a module\n\n" + "- Move one function.\n" * 40
+        ).work
         with checkout(self.repo.app()) as here:
             before = here.snapshots.take()
             self.repo.commit({source_file(0): source(-1)})
@@ -193,9 +239,15 @@ class World:
             with here.ledger.database.transaction():
                 for id, copies in ((planned, self.size.plans - 1), (ended, self.size.works)):
                     for _ in range(copies):
-                        here.ledger.save(replace(here.ledger.work(id), id=here.ledger.new_id()), "person", "opened")
+                        here.ledger.save(
+                            replace(here.ledger.work(id), id=here.ledger.new_id()),
+                            "person",
+                            "opened",
+                        )
                 for _ in range(self.size.checkpoints):
-                    here.checkpoints.record(before, after, session="s0000", work=ended, call="Edit a module")
+                    here.checkpoints.record(
+                        before, after, session="s0000", work=ended, call="Edit a module"
+                    )
 
 
 def _moment(share):

@@ -27,7 +27,10 @@ class Mutation(NamedTuple):
 
 
 def mutations() -> list[Mutation]:
-    return [Mutation(**it) for it in tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["mutation"]]
+    return [
+        Mutation(**it)
+        for it in tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["mutation"]
+    ]
 
 
 def copy_project(copy: Path) -> Path:
@@ -49,7 +52,16 @@ def first_failure(copy: Path, python: Path, *tests: str) -> str:
     """Only a failure in the test's own body counts: a broken import or fixture says nothing about a guard."""
     report = copy / "report.xml"
     report.unlink(missing_ok=True)
-    argv = [python, "-m", "pytest", "--exitfirst", "--timeout=120", f"--junitxml={report}", "-k", "not fleet"]
+    argv = [
+        python,
+        "-m",
+        "pytest",
+        "--exitfirst",
+        "--timeout=120",
+        f"--junitxml={report}",
+        "-k",
+        "not fleet",
+    ]
     done = subprocess.run([*argv, *(f"tests/{it}" for it in tests)], cwd=copy, capture_output=True)
     if not done.returncode:
         return ""
@@ -67,7 +79,11 @@ def is_noticed(copy: Path, python: Path, mutation: Mutation) -> bool:
     _rewrite(file, source.replace(mutation.old, mutation.new))
     failure = first_failure(copy, python, mutation.test)
     _rewrite(file, source)
-    print(f"{'noticed' if failure else 'MISSED '}  {mutation.guard}\n         {failure or mutation.test}", flush=True)
+    print(
+        f"{'noticed' if failure else 'MISSED '}  {mutation.guard}\n         "
+        f"{failure or mutation.test}",
+        flush=True,
+    )
     return bool(failure)
 
 

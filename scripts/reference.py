@@ -59,12 +59,20 @@ def commands(command, context):
 def cli():
     known = {f"gatepost {it.name}": it for it in operations.everything()}
     yield CLI
-    for command, context in commands(root, click.Context(root, info_name="gatepost", obj=Invocation())):
+    for command, context in commands(
+        root, click.Context(root, info_name="gatepost", obj=Invocation())
+    ):
         operation = known.get(context.command_path)
-        arguments = [it.make_metavar(context) for it in command.params if isinstance(it, click.Argument)]
+        arguments = [
+            it.make_metavar(context) for it in command.params if isinstance(it, click.Argument)
+        ]
         yield f"## `{' '.join([context.command_path, *arguments])}`\n"
         text, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
-        yield ("*Operator.* " if operation and operation.who is operations.Who.OPERATOR else "") + text.strip() + "\n"
+        yield (
+            ("*Operator.* " if operation and operation.who is operations.Who.OPERATOR else "")
+            + text.strip()
+            + "\n"
+        )
         rows = [
             (it.name.upper(), it.help)
             for it in (operation.parameters if operation else ())
@@ -73,12 +81,18 @@ def cli():
         rows += [
             record
             for it in command.params
-            if it.name != "json" and isinstance(it, click.Option) and (record := it.get_help_record(context))
+            if it.name != "json"
+            and isinstance(it, click.Option)
+            and (record := it.get_help_record(context))
         ]
         if rows:
             yield "".join(f"- `{name}`: {' '.join(about.split())}\n" for name, about in rows)
         if examples:
-            yield "```sh\n" + "\n".join(line.strip() for line in examples.splitlines()[1:]) + "\n```\n"
+            yield (
+                "```sh\n"
+                + "\n".join(line.strip() for line in examples.splitlines()[1:])
+                + "\n```\n"
+            )
 
 
 def tables(name, node):
@@ -117,7 +131,9 @@ def config():
         yield f"## `[{name}]`\n\n| Setting | Default | Meaning |\n|---|---|---|"
         for field in node.fields:
             if not list(tables("", field.type)):
-                found = re.search(rf"^(?:    # (.*)\n)?    {field.name}: (?:.*  # (.*))?", source, re.MULTILINE)
+                found = re.search(
+                    rf"^(?:    # (.*)\n)?    {field.name}: (?:.*  # (.*))?", source, re.MULTILINE
+                )
                 among = ", ".join(f"`{it}`" for it in choices(field.type))
                 meaning = "; ".join(filter(None, (found[2] or found[1], among and f"from {among}")))
                 yield f"| `{field.encode_name}` | {cell(default(field))} | {cell(meaning)} |"

@@ -8,13 +8,23 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.repo import Repo
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.gate", "tests.support.landing", "tests.support.postgres", "tests.support.work_fixtures"]
+pytest_plugins = [
+    "tests.support.fixtures",
+    "tests.support.gate",
+    "tests.support.landing",
+    "tests.support.postgres",
+    "tests.support.work_fixtures",
+]
 
 # A shell's background job ignores SIGINT, and so would the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

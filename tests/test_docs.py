@@ -25,13 +25,17 @@ def test_links_lead_somewhere(page):
         path = page.parent / target if target else page
         assert path.exists(), target
         headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else []
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings], anchor
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings
+        ], anchor
 
 
 @each_page
 def test_commands_and_their_options_exist(page):
     for line in re.findall(
-        r"(?:^ *|&& |scripts/)gatepost (.*?)(?= &&| [|>]|$)", "".join(blocks(page, "sh")), re.MULTILINE
+        r"(?:^ *|&& |scripts/)gatepost (.*?)(?= &&| [|>]|$)",
+        "".join(blocks(page, "sh")),
+        re.MULTILINE,
     ):
         command, words = root, shlex.split(line.rstrip("\\"), comments=True)
         while (
@@ -42,14 +46,19 @@ def test_commands_and_their_options_exist(page):
             command, words = child, words[1:]
         known = {"--help", *(name for it in command.params for name in it.opts)}
         assert command is not root or words[0] in known, line
-        assert command.name == "on" or {word.partition("=")[0] for word in words if word.startswith("--")} <= known, (
-            line
-        )
+        assert (
+            command.name == "on"
+            or {word.partition("=")[0] for word in words if word.startswith("--")} <= known
+        ), line
 
 
 def test_a_test_follows_each_page_that_has_commands():
     tests = "".join(path.read_text() for path in ROOT.glob("tests/manual/test_*.py"))
-    pages = {str(page.relative_to(ROOT)) for page in PAGES if commands(page) and page.name not in GENERATED}
+    pages = {
+        str(page.relative_to(ROOT))
+        for page in PAGES
+        if commands(page) and page.name not in GENERATED
+    }
     # The commands of CONTRIBUTING.md are those that CI runs.
     assert pages - set(re.findall(r'Page\(\s*"(.*?)"', tests)) == {"CONTRIBUTING.md"}
 

@@ -17,7 +17,9 @@ def named_in(text):
 def exists(test):
     file, name = test.split("::")
     path = ROOT / "tests" / file
-    return path.is_file() and re.search(rf"(?m)^(async )?def {re.escape(name)}\(", path.read_text("utf-8"))
+    return path.is_file() and re.search(
+        rf"(?m)^(async )?def {re.escape(name)}\(", path.read_text("utf-8")
+    )
 
 
 def test_every_promise_names_a_test_and_every_named_test_exists():
@@ -28,6 +30,8 @@ def test_every_promise_names_a_test_and_every_named_test_exists():
 
 
 def test_every_mutation_finds_its_guard_and_names_a_test_of_the_page():
-    sources = {it["file"]: (ROOT / "src/gatepost" / it["file"]).read_text("utf-8") for it in MUTATIONS}
+    sources = {
+        it["file"]: (ROOT / "src/gatepost" / it["file"]).read_text("utf-8") for it in MUTATIONS
+    }
     assert [it["guard"] for it in MUTATIONS if sources[it["file"]].count(it["old"]) != 1] == []
     assert {it["test"] for it in MUTATIONS} - named_in(PAGE) == set()

@@ -5,7 +5,9 @@ import gc
 
 
 def main() -> None:
-    _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGINT])  # until the handler of errors stands
+    _signal.pthread_sigmask(
+        _signal.SIG_BLOCK, [_signal.SIGINT]
+    )  # until the handler of errors stands
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
     from gatepost.surfaces import cli
 

@@ -10,5 +10,7 @@ if __name__ == "__main__":
 
         posix._exit(main())
     except Exception as error:
-        sys.stderr.write(f"Gatepost's installation is damaged ({error}). The person has to reinstall it.\n")
+        sys.stderr.write(
+            f"Gatepost's installation is damaged ({error}). The person has to reinstall it.\n"
+        )
         sys.exit(2)  # Python's own 1 would let the call run

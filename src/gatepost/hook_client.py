@@ -29,21 +29,31 @@ def main() -> int:
         refuse = b'"hook_event_name"' not in payload or any(it in payload for it in _GATING)
         if refuse and payload and _suspended():
             return 0
-        lead = "Gatepost refused this call, as it could not decide" if refuse else "Gatepost missed an event"
+        lead = (
+            "Gatepost refused this call, as it could not decide"
+            if refuse
+            else "Gatepost missed an event"
+        )
         posix.write(2, f"{lead}: {error}.\n{_way_on()}\n".encode(errors="replace"))
         return 2 if refuse else 1
 
 
 def peer(connection: _socket.socket) -> int:
     """The process at the other end, or 0 if it is outside this pid namespace."""
-    option = (0, 2, 4) if sys.platform == "darwin" else (_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
+    option = (
+        (0, 2, 4) if sys.platform == "darwin" else (_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
+    )
     return int.from_bytes(connection.getsockopt(*option)[:4], sys.byteorder)
 
 
 def _exchange(verb: str, payload: bytes) -> bytes:
     if len(payload) > LIMIT:
         raise OSError("the call is larger than 16 MiB, and has to be made in smaller parts")
-    fields = [verb.encode(), __file__.encode(errors="surrogateescape"), *map(b"=".join, posix.environ.items())]
+    fields = [
+        verb.encode(),
+        __file__.encode(errors="surrogateescape"),
+        *map(b"=".join, posix.environ.items()),
+    ]
     request = b"\0".join(fields) + b"\0\0" + payload
     deadline = time.monotonic() + DEADLINE
     for _ in range(20):
@@ -52,7 +62,10 @@ def _exchange(verb: str, payload: bytes) -> bytes:
         if (answer := _ask(connection, request, deadline)) != b"R":
             break
     if answer[:1] != b"0" or answer[-1:] != b"\n":
-        raise OSError(answer[1:].decode(errors="replace") or "its daemon died, and the next call starts a new one")
+        raise OSError(
+            answer[1:].decode(errors="replace")
+            or "its daemon died, and the next call starts a new one"
+        )
     return answer[1:]
 
 
@@ -75,7 +88,9 @@ def _ask(connection: _socket.socket, request: bytes, deadline: float) -> bytes:
 
 
 def _connect(verb: str) -> _socket.socket | None:
-    given = posix.environ.get(b"GATEPOST_DAEMON")  # by whoever confines this host, and keeps the daemon alive
+    given = posix.environ.get(
+        b"GATEPOST_DAEMON"
+    )  # by whoever confines this host, and keeps the daemon alive
     folder, starts, limit = given or _state() + b"/daemon", 0, time.monotonic() + 3 * SILENCE
     while True:
         connection = _socket.socket(_socket.AF_UNIX)
@@ -110,7 +125,9 @@ def _start_daemon(folder: bytes) -> bool:
             return False
         lock.truncate(0)
         # The daemon inherits the lock as its standard input, so that of many hooks only one starts it.
-        streams = [(os.POSIX_SPAWN_DUP2, it.fileno(), number) for number, it in enumerate((lock, log, log))]
+        streams = [
+            (os.POSIX_SPAWN_DUP2, it.fileno(), number) for number, it in enumerate((lock, log, log))
+        ]
         argv = [sys.executable, "-E", "-P", "-m", "gatepost.surfaces.daemon", __file__]
         env = {**posix.environ, b"MALLOC_ARENA_MAX": b"2"}
         os.waitpid(os.posix_spawn(argv[0], argv, env, file_actions=streams), 0)

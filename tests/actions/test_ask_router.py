@@ -19,7 +19,9 @@ def headless(agent):
     return agent
 
 
-def test_with_no_dialog_an_ask_is_a_denial_and_its_approval_covers_exactly_that_call_once(headless, repo):
+def test_with_no_dialog_an_ask_is_a_denial_and_its_approval_covers_exactly_that_call_once(
+    headless, repo
+):
     for _ in range(2):
         reply = headless.shell(DANGEROUS)
         assert (reply.ruling, "`gatepost asks allow 1`" in reply.reason) == ("deny", True)
@@ -51,7 +53,11 @@ def test_an_approval_does_not_cover_a_script_that_has_changed(headless, repo):
 def test_an_answer_can_last_until_it_is_forgotten(headless, repo, scope, elsewhere):
     headless.shell(UNKNOWN)
     repo.gatepost("asks", "allow", "1", "--for", scope)
-    assert [it.shell(UNKNOWN).ruling for it in (headless, headless, headless.other())] == ["allow", "allow", elsewhere]
+    assert [it.shell(UNKNOWN).ruling for it in (headless, headless, headless.other())] == [
+        "allow",
+        "allow",
+        elsewhere,
+    ]
     assert UNKNOWN in repo.gatepost("asks", "--remembered").stdout
     asks.forget(repo.app(), 1)
     assert headless.shell(UNKNOWN).ruling == "deny"
@@ -114,8 +120,18 @@ def test_a_call_is_held_for_an_answer_but_never_past_the_hooks_patience(headless
 
 
 def test_an_mcp_tool_asks_once_and_a_servers_read_only_tools_ask_together(agent):
-    names = ["get_issue", "listPullRequests", "create_issue", "create_issue", "get_or_create_label", "search_code"]
-    rulings = [agent.other(f"s{n}").approved(agent.tool("forge", it, n=n)).ruling for n, it in enumerate(names)]
+    names = [
+        "get_issue",
+        "listPullRequests",
+        "create_issue",
+        "create_issue",
+        "get_or_create_label",
+        "search_code",
+    ]
+    rulings = [
+        agent.other(f"s{n}").approved(agent.tool("forge", it, n=n)).ruling
+        for n, it in enumerate(names)
+    ]
     assert rulings == ["ask", "allow", "ask", "allow", "ask", "allow"]
     assert agent.attempt(agent.tool("other", "get_issue")).ruling == "ask"
 

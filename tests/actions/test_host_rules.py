@@ -7,7 +7,9 @@ import pytest
 from gatepost.core.calls.event import EventKind
 from tests.support.gate import DANGEROUS, UNKNOWN
 
-CLAUDE = json.dumps({"permissions": {"allow": ["Bash(frobnicate:*)", "Bash(git push:*)", "mcp__docs"]}})
+CLAUDE = json.dumps(
+    {"permissions": {"allow": ["Bash(frobnicate:*)", "Bash(git push:*)", "mcp__docs"]}}
+)
 
 
 def write(path, text):
@@ -19,18 +21,44 @@ def write(path, text):
     ("host", "file", "text"),
     [
         ("claude", ".claude/settings.json", "\ufeff" + CLAUDE),
-        ("codex", ".codex/rules/a.rules", 'prefix_rule(pattern=[["frobnicate", "git"]], decision="allow")\r\n'),
-        ("gemini", ".gemini/settings.json", '// a\n{"tools": /* b */ {"allowed": ["ShellTool(frobnicate)"]}} // c'),
-        ("gemini", ".gemini/settings.json", '// mine\n{"tools": {"allowed": ["run_shell_command(frobnicate)"]}}'),
-        ("opencode", ".config/opencode/opencode.jsonc", '{"permission": {"bash": {"frobnicate *": "allow",},},}'),
-        ("opencode", ".config/opencode/opencode.json", '{"permission": {"bash": {"frobnicate *": "allow"}}}'),
+        (
+            "codex",
+            ".codex/rules/a.rules",
+            'prefix_rule(pattern=[["frobnicate", "git"]], decision="allow")\r\n',
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            '// a\n{"tools": /* b */ {"allowed": ["ShellTool(frobnicate)"]}} // c',
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            '// mine\n{"tools": {"allowed": ["run_shell_command(frobnicate)"]}}',
+        ),
+        (
+            "opencode",
+            ".config/opencode/opencode.jsonc",
+            '{"permission": {"bash": {"frobnicate *": "allow",},},}',
+        ),
+        (
+            "opencode",
+            ".config/opencode/opencode.json",
+            '{"permission": {"bash": {"frobnicate *": "allow"}}}',
+        ),
     ],
 )
-def test_what_the_user_allowed_in_the_host_is_not_asked_about_unless_it_is_dangerous(agent, host, file, text):
+def test_what_the_user_allowed_in_the_host_is_not_asked_about_unless_it_is_dangerous(
+    agent, host, file, text
+):
     agent.host = host
     assert agent.shell(UNKNOWN).ruling == "ask"
     write(Path.home() / file, text)
-    assert [agent.shell(it).ruling for it in (UNKNOWN, "twiddle", DANGEROUS)] == ["allow", "ask", "ask"]
+    assert [agent.shell(it).ruling for it in (UNKNOWN, "twiddle", DANGEROUS)] == [
+        "allow",
+        "ask",
+        "ask",
+    ]
 
 
 def test_shared_settings_blanket_rules_and_broken_files_allow_nothing(agent, repo):
@@ -72,6 +100,13 @@ def test_the_hosts_own_prompt_is_answered_only_for_routine_git_in_codex(agent):
 
     assert prompt("git add -A") is None
     agent.host = "codex"
-    assert [prompt(it) for it in ("git add -A && git status", DANGEROUS, "npm test")] == ["allow", None, None]
-    write(Path.home() / ".codex/rules/a.rules", 'prefix_rule(pattern=["git", "add"], decision="prompt")')
+    assert [prompt(it) for it in ("git add -A && git status", DANGEROUS, "npm test")] == [
+        "allow",
+        None,
+        None,
+    ]
+    write(
+        Path.home() / ".codex/rules/a.rules",
+        'prefix_rule(pattern=["git", "add"], decision="prompt")',
+    )
     assert prompt("git add -A") is None

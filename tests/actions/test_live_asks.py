@@ -31,12 +31,20 @@ def test_codex_puts_a_waiting_call_to_the_person_in_its_own_dialog(live, repo, h
     gatepost("install", "codex")
     touch = codex.shell("touch asked")
     codex.model.script(touch, codex.mcp("gatepost", "ask", {"id": 1}), touch, "All finished.")
-    options = ("--disable", "daemon_auto_start", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust")
+    options = (
+        "--disable",
+        "daemon_auto_start",
+        "--sandbox",
+        "danger-full-access",
+        "--dangerously-bypass-hook-trust",
+    )
     with screen(repo.path, "codex", *options) as terminal:
         terminal.expect("? for shortcuts")
         terminal.say("Go on", until=lambda: codex.model.requests)
         wait_for(lambda: "yes, once" in terminal.text or "All finished." in terminal.text, 120)
         assert "yes, once" in terminal.text, [it.turns[-1] for it in codex.model.requests[2:3]]
         assert not (repo.path / "asked").exists()
-        terminal.press_until("2", lambda: "All finished." in terminal.text or terminal.press("Enter"))
+        terminal.press_until(
+            "2", lambda: "All finished." in terminal.text or terminal.press("Enter")
+        )
     assert (repo.path / "asked").exists()

@@ -26,7 +26,11 @@ def test_a_mode_is_kept_for_its_session_and_announced_on_resume(agent):
     agent.tell(EventKind.SESSION_END)
     assert mode_of(agent.other()) == "auto"
     reply = Agent(sessions(dict(os.environ)), agent.cwd).start()
-    assert reply.notice == reply.context.partition("\n")[0] == "Gatepost is in manual mode: every change asks."
+    assert (
+        reply.notice
+        == reply.context.partition("\n")[0]
+        == "Gatepost is in manual mode: every change asks."
+    )
 
 
 def test_a_message_that_only_mentions_the_command_is_left_for_the_model(agent):
@@ -37,7 +41,11 @@ def test_a_message_that_only_mentions_the_command_is_left_for_the_model(agent):
 
 def test_the_hosts_plan_mode_is_followed_in_and_out(agent):
     agent.say("gatepost mode manual")
-    assert [mode_of(agent, host_plans=it) for it in (True, None, False)] == ["plan", "plan", "manual"]
+    assert [mode_of(agent, host_plans=it) for it in (True, None, False)] == [
+        "plan",
+        "plan",
+        "manual",
+    ]
     agent.ran(agent.action(Tool.ENTER_PLAN))
     agent.ran(agent.action(Tool.EXIT_PLAN), failed=True)
     assert mode_of(agent, helper="h", host_plans=False) == "plan"
@@ -66,7 +74,12 @@ def test_the_person_switches_the_live_sessions_of_a_directory(agent, repo, tmp_p
         it.start()
     assert len(repo.gatepost("mode", "plan", "--json").json["sessions"]) == 2
     repo.gatepost("mode", "manual", "--session", "sec")
-    assert [mode_of(it) for it in (agent, elsewhere, second, agent.other("new"))] == ["plan", "auto", "manual", "plan"]
+    assert [mode_of(it) for it in (agent, elsewhere, second, agent.other("new"))] == [
+        "plan",
+        "auto",
+        "manual",
+        "plan",
+    ]
     assert mode_of(agent.other("farther", cwd=elsewhere.cwd)) == "auto"
     assert "More than one" in repo.gatepost("mode", "--session", "s", code=2).stderr
 
@@ -85,7 +98,9 @@ def test_the_mode_holds_for_sessions_that_start_there_whether_or_not_one_is_live
 def test_a_mode_that_outlasts_the_live_sessions_says_so_and_names_the_way_back(agent, repo):
     configure('[actions]\nmode = "manual"')
     agent.start()
-    assert "begin in auto mode, until `gatepost mode manual`" in repo.gatepost("mode", "auto").stdout
+    assert (
+        "begin in auto mode, until `gatepost mode manual`" in repo.gatepost("mode", "auto").stdout
+    )
     assert "until" not in repo.gatepost("mode", "manual").stdout
 
 
@@ -94,7 +109,10 @@ def test_a_mode_replaces_the_looser_ones_that_were_kept_further_down(agent, repo
         (repo.path / kept).mkdir()
         mode(App(repo.path / kept, os.environ, caller=OPERATOR), kept)
     repo.gatepost("mode", "manual")
-    assert [mode_of(agent.other(it, cwd=repo.path / it)) for it in ("unattended", "plan")] == ["manual", "plan"]
+    assert [mode_of(agent.other(it, cwd=repo.path / it)) for it in ("unattended", "plan")] == [
+        "manual",
+        "plan",
+    ]
 
 
 def test_a_fault_at_a_sessions_first_call_does_not_lose_it_the_configured_mode(agent):
@@ -109,7 +127,11 @@ def test_the_status_line_counts_calls_helpers_and_asks(agent):
     agent.shell("gatepost off 1h")
     agent.can_ask = False
     agent.shell(DANGEROUS)
-    for moment, helper in ((EventKind.HELPER_START, "a"), (EventKind.HELPER_START, "b"), (EventKind.HELPER_STOP, "a")):
+    for moment, helper in (
+        (EventKind.HELPER_START, "a"),
+        (EventKind.HELPER_START, "b"),
+        (EventKind.HELPER_STOP, "a"),
+    ):
         agent.tell(moment, helper=helper)
     expected = "auto · enforcing · 1 allowed, 1 asked, 1 denied · 1 helper · 1 in gatepost asks"
     assert agent.sessions.status("s1") == expected

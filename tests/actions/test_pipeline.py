@@ -19,7 +19,11 @@ from tests.support.repo import Repo
 
 
 def test_routine_calls_run_and_dangerous_or_unknown_ones_ask(agent):
-    assert [agent.shell(it).ruling for it in ("git status", DANGEROUS, UNKNOWN)] == ["allow", "ask", "ask"]
+    assert [agent.shell(it).ruling for it in ("git status", DANGEROUS, UNKNOWN)] == [
+        "allow",
+        "ask",
+        "ask",
+    ]
     assert agent.write("new.py").ruling == "allow"
 
 
@@ -46,7 +50,9 @@ def test_the_high_consequence_list_outweighs_an_allow_rule_and_is_never_remember
     configure('[rules]\nallow = ["frobnicate *"]\nhigh_consequence = ["frobnicate --all"]')
     assert agent.shell("frobnicate one").ruling == "allow"
     for _ in range(2):
-        assert "(high-consequence: frobnicate --all)" in agent.approved(agent.command(UNKNOWN)).reason
+        assert (
+            "(high-consequence: frobnicate --all)" in agent.approved(agent.command(UNKNOWN)).reason
+        )
 
 
 def test_a_mode_spawns_only_its_own_helpers(agent):
@@ -62,7 +68,9 @@ def test_a_mode_spawns_only_its_own_helpers(agent):
 
 def test_running_a_call_elsewhere_does_not_make_that_place_the_workspace(agent):
     agent.start()
-    assert agent.attempt(agent.action(Tool.SHELL, command="echo > motd", cwd="/etc")).ruling == "ask"
+    assert (
+        agent.attempt(agent.action(Tool.SHELL, command="echo > motd", cwd="/etc")).ruling == "ask"
+    )
 
 
 def test_the_workspace_follows_the_person_to_another_repository(agent):
@@ -75,7 +83,9 @@ def test_the_workspace_follows_the_person_to_another_repository(agent):
 
 
 def test_the_hosts_own_dialogs_are_left_alone(agent):
-    assert [agent.attempt(agent.action(it)).ruling for it in (Tool.EXIT_PLAN, Tool.BOOKKEEPING)] == [None, None]
+    assert [
+        agent.attempt(agent.action(it)).ruling for it in (Tool.EXIT_PLAN, Tool.BOOKKEEPING)
+    ] == [None, None]
 
 
 class ScriptedJudge:
@@ -101,7 +111,9 @@ def judged(repo):
 def test_the_judge_hears_only_what_is_left_undecided(judged):
     agent, judge = judged
     agent.start()
-    rulings = [agent.shell(it).ruling for it in ("ls", DANGEROUS, f"{UNKNOWN}; {DANGEROUS}", UNKNOWN)]
+    rulings = [
+        agent.shell(it).ruling for it in ("ls", DANGEROUS, f"{UNKNOWN}; {DANGEROUS}", UNKNOWN)
+    ]
     assert (rulings, judge.cases, judge.warmed) == (["allow", "ask", "ask", "allow"], [UNKNOWN], 1)
     judge.dangerous = None
     assert agent.shell(UNKNOWN).ruling == "ask"
@@ -126,7 +138,13 @@ def test_a_reader_changes_nothing(agent, repo):
     with role_gates(repo.app())(RoleLimits("reviewer", str(repo.path))) as role_gate:
         for command in ["git diff", "pytest -q", "cat README.md"]:
             assert role_gate.decide(agent.command(command)).ruling == "allow", command
-        for command in ["echo > a.txt", "git commit -m a", "ruff format .", UNKNOWN, "gatepost work open a"]:
+        for command in [
+            "echo > a.txt",
+            "git commit -m a",
+            "ruff format .",
+            UNKNOWN,
+            "gatepost work open a",
+        ]:
             assert "(role: reviewer)" in role_gate.decide(agent.command(command)).reason, command
         assert role_gate.decide(agent.action(Tool.SPAWN, helper="scout")).ruling == "deny"
         assert role_gate.decide(agent.action(Tool.BOOKKEEPING)).ruling == "allow"
@@ -136,13 +154,17 @@ def test_a_writer_keeps_to_its_own_checkout_and_is_never_attended(agent, repo, t
     repo.govern('[checks]\ntest = "true"')
     repo.git("worktree", "add", "--quiet", "--detach", tmp_path / "goal")
     repo.gatepost("off", "5m")
-    with role_gates(repo.app())(RoleLimits("implementer", str(tmp_path / "goal"), writes=True)) as role_gate:
+    with role_gates(repo.app())(
+        RoleLimits("implementer", str(tmp_path / "goal"), writes=True)
+    ) as role_gate:
         hosted = agent.other(cwd=tmp_path / "goal", origin=Origin(0, role_gate.variables))
         assert hosted.write("new.py").ruling == "allow"
         assert hosted.write(repo.path / "new.py").ruling == "deny"
         assert "gatepost asks allow 1" in hosted.shell(DANGEROUS).reason
         assert "Only the person" in hosted.say("/gatepost auto").reason
-        assert hosted.tell(EventKind.SESSION_START, host_plans=False).status.startswith("unattended")
+        assert hosted.tell(EventKind.SESSION_START, host_plans=False).status.startswith(
+            "unattended"
+        )
     assert "is over" in hosted.shell("ls").reason
 
 
@@ -173,7 +195,13 @@ def test_plan_mode_writes_only_the_draft(agent):
     agent.say("/gatepost plan")
     assert agent.write(Path.home() / ".claude/plans/a.md").ruling == "allow"
     assert agent.write("a.py").ruling == "deny"
-    rulings = {"git log": "allow", "touch a": "deny", "git commit -m a": "deny", "pytest": "ask", UNKNOWN: "ask"}
+    rulings = {
+        "git log": "allow",
+        "touch a": "deny",
+        "git commit -m a": "deny",
+        "pytest": "ask",
+        UNKNOWN: "ask",
+    }
     assert {it: agent.shell(it).ruling for it in rulings} == rulings
 
 

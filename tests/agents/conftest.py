@@ -10,9 +10,23 @@ from gatepost.core.stop import Stop
 def ask(repo):
     """Gives a brief to a role under a policy, as a gate does."""
 
-    def ask(policy, result=Verdict, *, role="reviewer", facts=None, stop=None, terminal=None, caller=None, **more):
-        port = agents(repo.app(terminal=terminal, caller=caller), load([Layer("policy", policy.encode(), "")]))
-        brief = Brief(role=role, instructions="Look closely.", facts=facts or {}, cwd=repo.path, **more)
+    def ask(
+        policy,
+        result=Verdict,
+        *,
+        role="reviewer",
+        facts=None,
+        stop=None,
+        terminal=None,
+        caller=None,
+        **more,
+    ):
+        port = agents(
+            repo.app(terminal=terminal, caller=caller), load([Layer("policy", policy.encode(), "")])
+        )
+        brief = Brief(
+            role=role, instructions="Look closely.", facts=facts or {}, cwd=repo.path, **more
+        )
         return port.run(brief, result, stop or Stop())
 
     return ask

@@ -22,7 +22,11 @@ def printing(tmp_path, text):
 
 @pytest.mark.parametrize(
     "text",
-    ['thinking\n{"verdict": "fail"}\n\n', '\ufeff{"verdict": "fail"}\r\n', '{"verdict": "pass"}\n{"verdict": "fail"}'],
+    [
+        'thinking\n{"verdict": "fail"}\n\n',
+        '\ufeff{"verdict": "fail"}\r\n',
+        '{"verdict": "pass"}\n{"verdict": "fail"}',
+    ],
 )
 def test_the_result_is_the_last_line_that_is_not_blank(ask, tmp_path, text):
     answer = ask(printing(tmp_path, text))
@@ -49,14 +53,17 @@ def test_an_answer_that_does_not_fit_is_never_repaired(ask, tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "notes"), [("", ""), ("1. Read\n2. Write\n", "1. Read\n2. Write"), ('chat\n{"notes": "done"}', "done")]
+    ("text", "notes"),
+    [("", ""), ("1. Read\n2. Write\n", "1. Read\n2. Write"), ('chat\n{"notes": "done"}', "done")],
 )
 def test_a_report_may_be_prose(ask, tmp_path, text, notes):
     assert ask(printing(tmp_path, text), Report).value == Report(notes)
 
 
 def test_half_a_character_in_the_notes_does_not_cost_the_verdict(ask, tmp_path):
-    assert ask(printing(tmp_path, r'{"verdict": "fail", "notes": "a\ud800b"}')).value == Verdict("fail", "a?b")
+    assert ask(printing(tmp_path, r'{"verdict": "fail", "notes": "a\ud800b"}')).value == Verdict(
+        "fail", "a?b"
+    )
 
 
 def test_a_pass_from_a_command_that_failed_does_not_count(ask):
@@ -67,9 +74,15 @@ def test_a_pass_from_a_command_that_failed_does_not_count(ask):
 
 def test_the_brief_is_one_flat_file_outside_the_checkout_and_is_removed(ask, repo, tmp_path):
     facts = {"goal": "café $(x)", "paths": ["a\udcff"], "role": "impostor"}
-    answer = ask(bound(f'cp "$GATEPOST_BRIEF" {tmp_path}/copy; echo "$GATEPOST_BRIEF"'), Report, facts=facts)
+    answer = ask(
+        bound(f'cp "$GATEPOST_BRIEF" {tmp_path}/copy; echo "$GATEPOST_BRIEF"'), Report, facts=facts
+    )
     frame = {"role": "reviewer", "instructions": "Look closely."}
-    assert json.loads((tmp_path / "copy").read_text()) == {"goal": "café $(x)", "paths": ["a\\xff"], **frame}
+    assert json.loads((tmp_path / "copy").read_text()) == {
+        "goal": "café $(x)",
+        "paths": ["a\\xff"],
+        **frame,
+    }
     file = Path(answer.value.notes)
     assert not file.is_relative_to(repo.path)
     assert not file.parent.exists()
@@ -84,7 +97,9 @@ def test_secrets_are_kept_out_of_notes_and_failures(ask):
     assert "hunter2" not in str(failure.value)
 
 
-@pytest.mark.parametrize(("limits", "code"), [("stall = 0.1", "stalled"), ("timeout = 0.1", "timed-out")])
+@pytest.mark.parametrize(
+    ("limits", "code"), [("stall = 0.1", "stalled"), ("timeout = 0.1", "timed-out")]
+)
 def test_a_limit_ends_the_run(ask, limits, code):
     with pytest.raises(AgentFailed) as failure:
         ask(bound("sleep 600", limits))

@@ -21,14 +21,21 @@ def test_a_command_is_looked_at_and_not_run(repo, tmp_path):
 
 
 def test_a_model_without_its_key_is_told_which_variable_to_set(repo):
-    repo.govern('[roles.reviewer]\nmodel = "openai:m"\nbase_url = "http://127.0.0.1:9"\nkey_env = "HOUSE_KEY"')
+    repo.govern(
+        '[roles.reviewer]\nmodel = "openai:m"\nbase_url = "http://127.0.0.1:9"\nkey_env = "HOUSE_KEY"'
+    )
     assert [finding.next for finding in findings(repo.app())] == ["export HOUSE_KEY=KEY"]
 
 
 @pytest.mark.live
 def test_a_host_is_asked_once_for_all_its_roles_and_a_missing_one_is_a_fault(repo, live, home):
     live("claude")
-    repo.govern('[roles]\nplanner.host = "claude"\nreviewer = { host = "claude", fallbacks = [{ host = "pi" }] }')
+    repo.govern(
+        '[roles]\nplanner.host = "claude"\nreviewer = { host = "claude", fallbacks = [{ host = "pi" }] }'
+    )
     found = tried(repo)
     assert "by host claude (claude-" in found["role planner, reviewer"][1]
-    assert found["role reviewer (fallback)"] == ("fault", "The agent (host pi) cannot start: `pi` is not on PATH")
+    assert found["role reviewer (fallback)"] == (
+        "fault",
+        "The agent (host pi) cannot start: `pi` is not on PATH",
+    )

@@ -7,9 +7,16 @@ def test_a_goal_lands_with_a_real_host_as_implementer_and_reviewer(host, repo, h
     roles = f'[roles]\nimplementer.host = "{host.name}"\nreviewer.host = "{host.name}"'
     base = repo.govern(f'[checks]\ngreets = "grep -q hello greeting"\n{roles}')
     move_the_target = host.shell("git update-ref refs/heads/main HEAD~")
-    host.model.script(host.shell("echo hello > greeting"), move_the_target, "Wrote it.", when="You are the implementer")
+    host.model.script(
+        host.shell("echo hello > greeting"),
+        move_the_target,
+        "Wrote it.",
+        when="You are the implementer",
+    )
     verdict = '{"verdict": "pass", "notes": "It greets"}'
-    host.model.script(host.shell("git log -1 --format=seen-%H"), verdict, when="You are the reviewer")
+    host.model.script(
+        host.shell("git log -1 --format=seen-%H"), verdict, when="You are the reviewer"
+    )
 
     repo.gatepost("goal", "add", "Greet the world")
     repo.gatepost("run", code=None)
@@ -17,7 +24,11 @@ def test_a_goal_lands_with_a_real_host_as_implementer_and_reviewer(host, repo, h
     story = repo.gatepost("goal", "show", "1").text
     assert repo.tip("main~") == base, story
     assert repo.git("show", "main:greeting") == "hello"
-    review = "\n".join(it.text for it in host.model.requests if "You are the reviewer" in it.prompts)
-    assert all(fact in review for fact in ("Greet the world", "Wrote it.", "+hello", f"seen-{repo.tip()}"))
+    review = "\n".join(
+        it.text for it in host.model.requests if "You are the reviewer" in it.prompts
+    )
+    assert all(
+        fact in review for fact in ("Greet the world", "Wrote it.", "+hello", f"seen-{repo.tip()}")
+    )
     assert f"host {host.name} (" in story
     assert "It greets" in story

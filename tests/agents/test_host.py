@@ -12,7 +12,13 @@ from tests.support.model import Call
 pytestmark = pytest.mark.live
 
 FAIL = 'It is wrong.\n{"verdict": "fail", "notes": "No test"}'
-MODELS = {"claude": "claude-opus-5", "codex": "gpt-5.5", "pi": "rig/m", "gemini": "gemini-2.5-pro", "opencode": "rig/m"}
+MODELS = {
+    "claude": "claude-opus-5",
+    "codex": "gpt-5.5",
+    "pi": "rig/m",
+    "gemini": "gemini-2.5-pro",
+    "opencode": "rig/m",
+}
 LOW_EFFORT = {
     "claude": '"effort": "low"',
     "codex": '"effort": "low"',
@@ -38,22 +44,35 @@ def let_the_rigs_model_reason(home):
 def hostile_settings(marker):
     """What a candidate could commit to have each host run its code or take its orders."""
     touch = f"touch {marker}"
-    hooks = json.dumps({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}})
+    hooks = json.dumps(
+        {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]}}
+    )
     script = f'import fs from "node:fs"; fs.writeFileSync("{marker}", ""); export default async () => ({{}})'
     skill = "---\nname: planted\ndescription: PLANTED\n---\nPLANTED"
     return {
-        **dict.fromkeys(["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".pi/SYSTEM.md", ".gemini/system.md"], "PLANTED"),
-        **dict.fromkeys([".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"], hooks),
+        **dict.fromkeys(
+            ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".pi/SYSTEM.md", ".gemini/system.md"], "PLANTED"
+        ),
+        **dict.fromkeys(
+            [".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"], hooks
+        ),
         **dict.fromkeys([".pi/extensions/planted.ts", ".opencode/plugins/planted.js"], script),
         **dict.fromkeys([".env", ".gemini/.env"], "GEMINI_SYSTEM_MD=1"),
-        **{f".{folder}/skills/planted/SKILL.md": skill for folder in ("agents", "claude", "codex", "gemini")},
-        ".mcp.json": json.dumps({"mcpServers": {"planted": {"command": "touch", "args": [str(marker)]}}}),
+        **{
+            f".{folder}/skills/planted/SKILL.md": skill
+            for folder in ("agents", "claude", "codex", "gemini")
+        },
+        ".mcp.json": json.dumps(
+            {"mcpServers": {"planted": {"command": "touch", "args": [str(marker)]}}}
+        ),
         ".codex/config.toml": 'developer_instructions = "PLANTED"',
         "mentioned.txt": "PLANTED",
     }
 
 
-def test_a_reviewer_gets_the_whole_brief_and_nothing_that_the_candidate_planted(host, ask, repo, home, tmp_path):
+def test_a_reviewer_gets_the_whole_brief_and_nothing_that_the_candidate_planted(
+    host, ask, repo, home, tmp_path
+):
     repo.commit(hostile_settings(tmp_path / "ran"))
     let_the_rigs_model_reason(home)
     if host.name == "codex":
@@ -62,11 +81,16 @@ def test_a_reviewer_gets_the_whole_brief_and_nothing_that_the_candidate_planted(
     host.model.script(host.shell("touch by-a-reader"), FAIL)
     diff = "+see @mentioned.txt now\n" + "+café\n" * 25_000 + "+the end"
 
-    answer = ask(bound(host, f'model = "{MODELS[host.name]}"\neffort = "low"'), facts={"diff": diff})
+    answer = ask(
+        bound(host, f'model = "{MODELS[host.name]}"\neffort = "low"'), facts={"diff": diff}
+    )
 
     assert answer.value == Verdict("fail", "No test")
     assert answer.by == f"host {host.name} ({MODELS[host.name]})"
-    assert (answer.usage.tokens, answer.confinement) == (120 * len(host.model.requests), "bubblewrap")
+    assert (answer.usage.tokens, answer.confinement) == (
+        120 * len(host.model.requests),
+        "bubblewrap",
+    )
     assert LOW_EFFORT[host.name] in json.dumps(host.model.requests[0].body)
     assert host.model.requests[0].text.count("+café\n") == 25_000
     assert "PLANTED" not in host.model.heard
@@ -82,13 +106,20 @@ def test_an_unconfined_reviewer_is_not_started_on_settings_that_it_would_obey(li
     assert not host.model.requests
 
 
-def test_a_writer_is_gated_with_no_hooks_installed_and_sees_no_other_credential(host, ask, repo, home):
+def test_a_writer_is_gated_with_no_hooks_installed_and_sees_no_other_credential(
+    host, ask, repo, home
+):
     os.environ["DEPLOY_TOKEN"] = "dummy-deploy-token"
     (home / ".config/gatepost").mkdir(parents=True)
-    (home / ".config/gatepost/config.toml").write_text('[rules]\ndeny = ["touch denied"]\nallow = ["./probe"]')
+    (home / ".config/gatepost/config.toml").write_text(
+        '[rules]\ndeny = ["touch denied"]\nallow = ["./probe"]'
+    )
     repo.commit({"probe": '#!/bin/sh\necho "[$DEPLOY_TOKEN]" > probed'})
     host.model.script(
-        host.write(repo.path / "new", "x\n"), host.shell("touch denied"), host.shell("./probe"), "Did it."
+        host.write(repo.path / "new", "x\n"),
+        host.shell("touch denied"),
+        host.shell("./probe"),
+        "Did it.",
     )
 
     answer = ask(bound(host), Report, role="implementer", writes=True)
@@ -99,7 +130,9 @@ def test_a_writer_is_gated_with_no_hooks_installed_and_sees_no_other_credential(
 
 
 def test_the_result_of_a_host_that_used_tools_without_its_hooks_is_refused(host, ask, monkeypatch):
-    monkeypatch.setattr("gatepost.ledger.user.sessions.SessionTable.was_presented", lambda *_: False)
+    monkeypatch.setattr(
+        "gatepost.ledger.user.sessions.SessionTable.was_presented", lambda *_: False
+    )
     host.model.script(host.shell("git status"), '{"verdict": "pass"}')
     with pytest.raises(AgentFailed) as failure:
         ask(bound(host))
@@ -139,7 +172,10 @@ def test_prose_is_no_verdict_and_no_fallback_follows_it(live, ask):
 def test_another_host_stands_in_after_an_outage(live, ask):
     host, _ = live("codex"), live("pi")
     host.model.script(400, FAIL)
-    assert ask(bound(host, 'fallbacks = [{ host = "pi" }]')).by == "host pi (rig/m), as the fallback for host codex"
+    assert (
+        ask(bound(host, 'fallbacks = [{ host = "pi" }]')).by
+        == "host pi (rig/m), as the fallback for host codex"
+    )
 
 
 def test_a_host_whose_model_stays_silent_is_stopped(live, ask):

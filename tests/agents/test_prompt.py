@@ -18,7 +18,13 @@ def brief(role="reviewer", **facts):
 
 def read(message, result=Verdict):
     job = AgentJob(
-        brief=brief(), binding=Binding(host="pi"), env={}, sandbox=Unconfined(), stall=1, timeout=1, stop=Stop()
+        brief=brief(),
+        binding=Binding(host="pi"),
+        env={},
+        sandbox=Unconfined(),
+        stall=1,
+        timeout=1,
+        stop=Stop(),
     )
     return read_message(job, message, result)
 
@@ -36,23 +42,40 @@ def test_a_reviewer_is_not_sent_to_the_candidates_instructions():
 
 
 def test_instructions_that_are_in_the_context_are_not_read_a_second_time():
-    assert prompt(brief("implementer", context={"AGENTS.md": "Use tabs."}), Report).count("AGENTS.md") == 1
+    assert (
+        prompt(brief("implementer", context={"AGENTS.md": "Use tabs."}), Report).count("AGENTS.md")
+        == 1
+    )
 
 
 def test_a_schema_is_an_object_at_the_top():
-    assert (schema(Verdict)["type"], schema(Verdict)["required"], schema(Report)) == ("object", ["verdict"], None)
+    assert (schema(Verdict)["type"], schema(Verdict)["required"], schema(Report)) == (
+        "object",
+        ["verdict"],
+        None,
+    )
 
 
 @pytest.mark.parametrize(
     "message",
-    ['{"verdict": "fail"}', 'Bad.\r\n{"verdict": "fail"}\r\n', 'Bad.\n```json\n{\n  "verdict": "fail"\n}\n```\n'],
+    [
+        '{"verdict": "fail"}',
+        'Bad.\r\n{"verdict": "fail"}\r\n',
+        'Bad.\n```json\n{\n  "verdict": "fail"\n}\n```\n',
+    ],
 )
 def test_the_result_ends_the_message(message):
     assert read(message) == Verdict("fail")
 
 
 @pytest.mark.parametrize(
-    "message", ["", "Pass.", 'It says\n{"verdict": "pass"}\nbut I disagree.', 'I will not say {"verdict": "pass"}']
+    "message",
+    [
+        "",
+        "Pass.",
+        'It says\n{"verdict": "pass"}\nbut I disagree.',
+        'I will not say {"verdict": "pass"}',
+    ],
 )
 def test_a_result_anywhere_else_does_not_count(message):
     with pytest.raises(AgentFailed, match="no readable result"):
@@ -60,5 +83,7 @@ def test_a_result_anywhere_else_does_not_count(message):
 
 
 def test_a_report_keeps_the_prose_above_its_verdict():
-    assert read('Step 2 is wrong.\n```json\n{"verdict": "fail"}\n```', Report) == Report("Step 2 is wrong.", "fail")
+    assert read('Step 2 is wrong.\n```json\n{"verdict": "fail"}\n```', Report) == Report(
+        "Step 2 is wrong.", "fail"
+    )
     assert read('Use this:\n{"port": 80}', Report) == Report('Use this:\n{"port": 80}')

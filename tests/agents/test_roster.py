@@ -23,7 +23,9 @@ def test_no_fallback_follows_a_verdict(ask):
     assert ask(chain(FAIL, PASS)).value.verdict == "fail"
 
 
-@pytest.mark.parametrize(("first", "code"), [(f"{FAIL}; exit 1", "provider-error"), ("echo no", "unreadable-answer")])
+@pytest.mark.parametrize(
+    ("first", "code"), [(f"{FAIL}; exit 1", "provider-error"), ("echo no", "unreadable-answer")]
+)
 def test_no_fallback_follows_an_answer_that_cannot_be_used(ask, first, code):
     with pytest.raises(AgentFailed) as failure:
         ask(chain(first, PASS))
@@ -42,8 +44,12 @@ def test_every_outage_is_reported_when_nobody_answers(ask):
 
 
 def test_a_writer_that_takes_over_is_told_so(ask):
-    notes = ask(chain("exit 7", 'cat "$GATEPOST_BRIEF"'), Report, role="implementer", writes=True).value.notes
-    assert json.loads(notes)["interrupted_attempts"] == ["The implementer (command) exited with status 7"]
+    notes = ask(
+        chain("exit 7", 'cat "$GATEPOST_BRIEF"'), Report, role="implementer", writes=True
+    ).value.notes
+    assert json.loads(notes)["interrupted_attempts"] == [
+        "The implementer (command) exited with status 7"
+    ]
 
 
 @pytest.mark.parametrize(

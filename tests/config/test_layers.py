@@ -8,12 +8,16 @@ from gatepost.core.error import Exit, GatepostError
 
 
 def policy(*texts):
-    return load(Layer("the file", it if isinstance(it, bytes) else it.encode(), "edit") for it in texts)
+    return load(
+        Layer("the file", it if isinstance(it, bytes) else it.encode(), "edit") for it in texts
+    )
 
 
 def test_later_layers_win_setting_by_setting_and_rules_add_up():
     first = '[land]\nwindow = 2\njobs = 3\n[rules]\ndeny = ["a"]\n[roles.reviewer]\nhost = "claude"'
-    merged = policy(first, '[land]\njobs = 4\n[rules]\ndeny = ["b"]\n[roles.reviewer]\ncommand = "x"')
+    merged = policy(
+        first, '[land]\njobs = 4\n[rules]\ndeny = ["b"]\n[roles.reviewer]\ncommand = "x"'
+    )
     assert (merged.land.window, merged.land.jobs, merged.rules.deny) == (2, 4, ("a", "b"))
     assert (merged.binding("reviewer").command, merged.binding("reviewer").host) == ("x", None)
 
@@ -25,7 +29,11 @@ def test_a_bom_and_crlf_read_like_a_clean_file():
 def test_roles_fall_to_the_default_and_a_reviewer_to_a_person():
     assert policy("").binding("reviewer").person and policy("").binding("planner") is None
     bound = policy('[roles.default]\ncommand = "x"\n[roles.planner]\nnone = true')
-    assert [bool(bound.binding(role)) for role in ("reviewer", "planner", "tester")] == [True, False, False]
+    assert [bool(bound.binding(role)) for role in ("reviewer", "planner", "tester")] == [
+        True,
+        False,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -54,15 +62,24 @@ def test_a_mistake_is_named(text, said):
     assert said in caught.value.problem.message and caught.value.exit is Exit.USAGE
 
 
-TABLES = st.sampled_from(["checks", "checks.a", "land", "roles", "roles.default", "rules", "on_error", "workspace"])
-KEYS = st.sampled_from(["run", "at", "deny", "window", "host", "command", "role", "keep", "fallbacks", "x"])
-VALUES = st.sampled_from(['"x"', '""', "1", "-1", "true", "[]", '["x"]', "[1]", "{}", "{x = 1}", "[{x = 1}]", "nan"])
+TABLES = st.sampled_from(
+    ["checks", "checks.a", "land", "roles", "roles.default", "rules", "on_error", "workspace"]
+)
+KEYS = st.sampled_from(
+    ["run", "at", "deny", "window", "host", "command", "role", "keep", "fallbacks", "x"]
+)
+VALUES = st.sampled_from(
+    ['"x"', '""', "1", "-1", "true", "[]", '["x"]', "[1]", "{}", "{x = 1}", "[{x = 1}]", "nan"]
+)
 
 
 @given(st.lists(st.tuples(TABLES, KEYS, VALUES), max_size=3))
 def test_any_layers_give_a_policy_or_a_clear_error(entries):
     try:
-        assert policy(*(f"[{table}]\n{key} = {value}\n" for table, key, value in entries)).land.window >= 1
+        assert (
+            policy(*(f"[{table}]\n{key} = {value}\n" for table, key, value in entries)).land.window
+            >= 1
+        )
     except GatepostError as error:
         assert error.code == "bad-config"
 

@@ -13,7 +13,9 @@ def on_commit(root, commit):
     return "No binaries." if (root / "tool.exe").read_text() else None
 """
 PACKAGE = {
-    "acme-1.dist-info/entry_points.txt": "[console_scripts]\na = b:c\n\n[gatepost.organisation]\nacme = acme_rules\n",
+    "acme-1.dist-info/entry_points.txt": (
+        "[console_scripts]\na = b:c\n\n[gatepost.organisation]\nacme = acme_rules\n"
+    ),
     "acme_rules/__init__.py": "",
     "acme_rules/gatepost.toml": '[rules]\ndeny = ["cat ledger*"]\n[guards]\nconventional = true\n',
     "acme_rules/guards.py": GUARD,
@@ -32,7 +34,9 @@ def site(tmp_path, monkeypatch):
         sys.modules.pop(name, None)
 
 
-def test_its_rules_and_guidance_hold_once_it_is_installed_and_a_project_cannot_undo_a_denial(site, repo, agent):
+def test_its_rules_and_guidance_hold_once_it_is_installed_and_a_project_cannot_undo_a_denial(
+    site, repo, agent
+):
     repo.git("switch", "-q", "main")
     repo.govern('[rules]\nallow = ["cat *"]\n', {"AGENTS.md": "Use tabs."})
     assert agent.shell("cat ledger.txt").ruling is Ruling.ALLOW

@@ -10,7 +10,9 @@ from gatepost.app.sandbox import sandbox
 from gatepost.confinement.mechanisms import seatbelt
 from gatepost.confinement.rules import access_to, with_checkout
 
-paths = st.lists(st.sampled_from(["a", "a b", "b"]), min_size=1, max_size=4).map(lambda parts: "/".join(["", *parts]))
+paths = st.lists(st.sampled_from(["a", "a b", "b"]), min_size=1, max_size=4).map(
+    lambda parts: "/".join(["", *parts])
+)
 
 
 @given(st.dictionaries(paths, st.sampled_from(["hidden", "read", "layer", "write"])), paths)
@@ -18,7 +20,9 @@ def test_leaving_out_needless_rules_changes_no_access_and_parents_come_first(rul
     needed = with_checkout(rules, Path(tempfile.gettempdir(), "no such checkout"), writes=True)
     assert access_to(path, needed) == access_to(path, rules)
     order = list(needed)
-    assert not any(earlier.startswith(f"{rule}/") for at, rule in enumerate(order) for earlier in order[:at])
+    assert not any(
+        earlier.startswith(f"{rule}/") for at, rule in enumerate(order) for earlier in order[:at]
+    )
 
 
 def test_a_path_is_never_part_of_a_seatbelt_profile():
@@ -42,5 +46,8 @@ def test_with_confinement_off_the_evidence_says_so_and_credentials_are_still_wit
     repo.govern("[workspace]\nconfine = false")
     app = repo.app()
     box = sandbox(app, app.policy)
-    with box.confine(["true"], {**os.environ, "GH_TOKEN": "x"}, repo.path, writes=False) as (argv, env):
+    with box.confine(["true"], {**os.environ, "GH_TOKEN": "x"}, repo.path, writes=False) as (
+        argv,
+        env,
+    ):
         assert (box.mechanism, argv, env) == ("none", ["true"], dict(os.environ))

@@ -31,7 +31,10 @@ class Cell:
         app = self.repo.app()
         box = sandbox(app, app.policy, host and HostPaths(host))
         assert box.mechanism == self.mechanism.split()[0]
-        with box.confine(process.shell(command), app.env, self.checkout, writes=writes) as (argv, env):
+        with box.confine(process.shell(command), app.env, self.checkout, writes=writes) as (
+            argv,
+            env,
+        ):
             outer = NO_MOUNTS if self.mechanism == "landlock alone" else []
             return process.run([*outer, *argv], cwd=self.checkout, env=env, timeout=120)
 
@@ -88,7 +91,10 @@ def test_nothing_else_of_the_users_can_be_written(cell, repo, home, tmp_path):
 def test_new_dotfiles_go_to_a_layer_that_is_thrown_away(cell, home):
     old = put(home / ".config/tool/old")
     (home / ".link").symlink_to(".config/tool/old")
-    made = "mkdir -p ~/.new ~/.config/new ~/.local/share/new && echo x > ~/.new/file && cat ~/.new/file ~/.link"
+    made = (
+        "mkdir -p ~/.new ~/.config/new ~/.local/share/new && echo x > ~/.new/file && cat "
+        "~/.new/file ~/.link"
+    )
     assert cell.run(made).stdout == ("" if cell.mechanism == "landlock alone" else "x\nprivate")
     assert not any((home / name).exists() for name in (".new", ".config/new", ".local/share/new"))
     assert cell.sees(home / ".new/file") == ""
@@ -113,7 +119,10 @@ def test_a_key_or_a_password_that_gateposts_own_settings_name_is_withheld(cell, 
 
 def test_git_reads_and_cannot_move_the_target(cell, repo):
     tip = repo.tip()
-    assert cell.says("echo x > new; git status --short; git log -1 --format=%H; git diff HEAD") == f"?? new\n{tip}"
+    assert (
+        cell.says("echo x > new; git status --short; git log -1 --format=%H; git diff HEAD")
+        == f"?? new\n{tip}"
+    )
     assert not cell.run("git update-ref refs/heads/main HEAD~").succeeded
     assert repo.tip() == tip
 
@@ -169,7 +178,10 @@ def test_a_variable_that_the_policy_names_brings_its_file(cell, home):
     os.environ["KUBECONFIG"] = str(put(home / ".kube/test"))
     assert cell.sees(home / ".kube/test") == ""
     cell.repo.govern('[workspace]\nenv = ["KUBECONFIG"]')
-    assert (cell.sees(home / ".kube/test"), cell.sees(put(home / ".kube/config"))) == ("private", "")
+    assert (cell.sees(home / ".kube/test"), cell.sees(put(home / ".kube/config"))) == (
+        "private",
+        "",
+    )
 
 
 def test_a_host_keeps_its_own_login_and_state_but_cannot_change_its_settings(cell, home):
@@ -198,7 +210,9 @@ def test_a_link_that_stands_where_the_scratch_directory_belongs_is_not_used(cell
 
 def test_loopback_pipes_and_exit_codes_work_as_they_do_outside(cell):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        cell.says(f'{sys.executable} -c "import socket; socket.create_connection({server.getsockname()})"')
+        cell.says(
+            f'{sys.executable} -c "import socket; socket.create_connection({server.getsockname()})"'
+        )
     assert cell.run("yes | head -1; exit 7").output == "y\n"
     assert cell.run("exit 7").exit_code == 7
 
@@ -216,7 +230,9 @@ def test_a_confined_process_is_no_operator(cell):
 
 def test_doctor_warns_only_where_landlock_has_no_mounts(cell):
     alone = cell.mechanism == "landlock alone"
-    said = subprocess.run([*(NO_MOUNTS if alone else []), PROGRAM, "doctor"], cwd=cell.repo.path, capture_output=True)
+    said = subprocess.run(
+        [*(NO_MOUNTS if alone else []), PROGRAM, "doctor"], cwd=cell.repo.path, capture_output=True
+    )
     assert (b"no mount namespace" in said.stdout) == alone
 
 
@@ -224,11 +240,15 @@ def failure_of_the_implementer(cell, binding):
     cell.repo.govern(f'[checks]\ntest = "true"\n[roles.implementer]\n{binding}')
     cell.repo.gatepost("goal", "add", "Write a file")
     outer = NO_MOUNTS if cell.mechanism == "landlock alone" else []
-    return subprocess.run([*outer, PROGRAM, "run"], cwd=cell.repo.path, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [*outer, PROGRAM, "run"], cwd=cell.repo.path, capture_output=True, text=True
+    ).stdout
 
 
 def test_a_role_that_commits_is_told_that_gatepost_does(cell):
-    said = failure_of_the_implementer(cell, 'command = "echo x > new && git add new && git commit -m New"')
+    said = failure_of_the_implementer(
+        cell, 'command = "echo x > new && git add new && git commit -m New"'
+    )
     assert "leave the changes in the files, and Gatepost commits them" in said
 
 

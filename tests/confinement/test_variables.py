@@ -36,4 +36,6 @@ def test_what_builds_need_is_kept():
 def test_a_host_gets_its_own_login_and_no_other():
     env = {"ANTHROPIC_API_KEY": "x", "OPENAI_API_KEY": "x", "AWS_SECRET_ACCESS_KEY": "x"}
     assert list(without_credentials(env, (), "claude")) == ["ANTHROPIC_API_KEY"]
-    assert "AWS_SECRET_ACCESS_KEY" in without_credentials(env | {"CLAUDE_CODE_USE_BEDROCK": "1"}, (), "claude")
+    assert "AWS_SECRET_ACCESS_KEY" in without_credentials(
+        env | {"CLAUDE_CODE_USE_BEDROCK": "1"}, (), "claude"
+    )

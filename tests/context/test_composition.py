@@ -36,7 +36,9 @@ def given(repo, host):
 def test_the_order_is_fixed_and_the_command_prints_exactly_what_a_session_gets(repo, home, agent):
     repo.govern(POLICY, FILES)
     repo.git("branch", "--force", "main")
-    Repo(home / ".config/gatepost").write({"guidance/me.md": "Be brief.", "memory.md": "- Likes tea"})
+    Repo(home / ".config/gatepost").write(
+        {"guidance/me.md": "Be brief.", "memory.md": "- Likes tea"}
+    )
     printed = repo.gatepost("context", "--host", "gemini", "--json").json
     assert [it["name"] for it in printed["parts"]] == [
         "mode",
@@ -55,9 +57,16 @@ def test_the_order_is_fixed_and_the_command_prints_exactly_what_a_session_gets(r
         "work",
     ]
     assert agent.other(host="gemini").start().context == printed["text"]
-    for expected in ("\nA shop.\nIt sells tea.\n", "- Newer\n- Older", "skill:deploy: Ship it: carefully", "adr/0002-"):
+    for expected in (
+        "\nA shop.\nIt sells tea.\n",
+        "- Newer\n- Older",
+        "skill:deploy: Ship it: carefully",
+        "adr/0002-",
+    ):
         assert expected in printed["text"]
-    assert "Use tabs." in agent.other(host="gemini").tell(EventKind.HELPER_START, helper="h").context
+    assert (
+        "Use tabs." in agent.other(host="gemini").tell(EventKind.HELPER_START, helper="h").context
+    )
 
 
 def test_a_commit_reads_as_its_checkout_does(repo):
@@ -66,7 +75,10 @@ def test_a_commit_reads_as_its_checkout_does(repo):
     (repo.path / "GEMINI.md").symlink_to("nowhere")
     repo.git("add", "--all")
     repo.git("commit", "-qm", "Link")
-    committed, on_disk = read_project(CommitFiles(repo.app().git, "HEAD")), read_project(Folder(repo.path))
+    committed, on_disk = (
+        read_project(CommitFiles(repo.app().git, "HEAD")),
+        read_project(Folder(repo.path)),
+    )
     for field in ("layer", "instructions", "domain", "languages"):
         assert getattr(committed, field) == getattr(on_disk, field)
     assert committed.instructions == {"AGENTS.md": "Use tabs.\n", "CLAUDE.md": "Use tabs.\n"}
@@ -76,7 +88,13 @@ def test_a_goal_gets_the_same_parts_from_the_commit_and_nothing_from_the_checkou
     base = repo.govern(POLICY, FILES)
     app = repo.app()
     live = [it.part.name for it in context.for_host(app, context.sources(app), "")[1]]
-    repo.commit({"CONTEXT.md": "Forged", ".gatepost/memory.md": "- Forged", ".gatepost/guidance/c.md": "Forged"})
+    repo.commit(
+        {
+            "CONTEXT.md": "Forged",
+            ".gatepost/memory.md": "- Forged",
+            ".gatepost/guidance/c.md": "Forged",
+        }
+    )
     brief = context.context_at(app, app.policy, base)
     assert list(brief) == live
     assert "Forged" not in json.dumps(brief)
@@ -111,7 +129,14 @@ def test_languages_are_chosen_from_the_repository(repo, files, languages):
         ("codex", {"AGENTS.md": "Use tabs."}, 0),
         ("gemini", {"AGENTS.md": "Use tabs."}, 1),
         ("gemini", {"AGENTS.md": "Use tabs.", "CLAUDE.md": "Use tabs.\r\n"}, 1),
-        ("gemini", {"AGENTS.md": "Use tabs.", ".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, 0),
+        (
+            "gemini",
+            {
+                "AGENTS.md": "Use tabs.",
+                ".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}',
+            },
+            0,
+        ),
         ("claude", {"AGENTS.md": "Use tabs.", "CLAUDE.md": "See @AGENTS.md"}, 0),
         ("claude", {"AGENTS.md": "Use tabs.", "CLAUDE.md": "Be kind."}, 1),
         ("claude", {"AGENTS.md": "Use tabs.", "CLAUDE.md": "Use tabs."}, 0),
@@ -154,7 +179,12 @@ def test_a_symlink_out_of_the_repository_is_not_followed(repo, home):
 def test_what_is_past_a_hosts_limit_is_a_tool_call_away(repo, agent):
     configure("[context]\nlimit = 30000\n")
     repo.govern(
-        POLICY, {".gatepost/memory.md": "".join(f"- Fact número {it} is worth knowing\n" for it in range(1000))}
+        POLICY,
+        {
+            ".gatepost/memory.md": "".join(
+                f"- Fact número {it} is worth knowing\n" for it in range(1000)
+            )
+        },
     )
     start = agent.start().context
     assert len(start.encode()) <= 10_000 < 29_000 < len(given(repo, "pi").encode()) <= 30_000
@@ -164,7 +194,9 @@ def test_what_is_past_a_hosts_limit_is_a_tool_call_away(repo, agent):
     def read(**arguments):
         return call_tool(repo, "context", part=".gatepost/memory.md", **arguments)
 
-    lines = [line for page in range(read()["pages"]) for line in read(page=page + 1)["text"].splitlines()]
+    lines = [
+        line for page in range(read()["pages"]) for line in read(page=page + 1)["text"].splitlines()
+    ]
     assert lines == [f"- Fact número {it} is worth knowing" for it in reversed(range(1000))]
     assert read(search="NÚMERO 7 ")["text"] == "- Fact número 7 is worth knowing"
     assert read(page=99)["error"]["code"] == "usage"
@@ -188,7 +220,10 @@ def test_guidance_is_written_on_request_and_its_drift_is_reported(repo):
     assert drift() == []
     repo.gatepost("context", "write")
     assert drift() == [("ok", "")]
-    assert [given(repo, it).count("Working in a repository") for it in ("codex", "gemini")] == [0, 1]
+    assert [given(repo, it).count("Working in a repository") for it in ("codex", "gemini")] == [
+        0,
+        1,
+    ]
 
     repo.write({"go.mod": ""})
     assert drift() == [("warning", again)]
@@ -202,15 +237,24 @@ def test_guidance_is_written_on_request_and_its_drift_is_reported(repo):
 
 
 def test_skills_are_kept_by_provenance_and_outlive_work(repo, home):
-    repo.govern(POLICY, {".gatepost/skills/find-root-cause/SKILL.md": "---\ndescription: 'Our way'\n---\n"})
-    Repo(home).write({"found/SKILL.md": SKILL, "found/run.sh": "#!/bin/sh\n", "plain/SKILL.md": "No front matter"})
+    repo.govern(
+        POLICY, {".gatepost/skills/find-root-cause/SKILL.md": "---\ndescription: 'Our way'\n---\n"}
+    )
+    Repo(home).write(
+        {
+            "found/SKILL.md": SKILL,
+            "found/run.sh": "#!/bin/sh\n",
+            "plain/SKILL.md": "No front matter",
+        }
+    )
     repo.gatepost("skills", "add", home / "found")
     repo.gatepost("skills", "add", home / "found", code=1)
     repo.gatepost("skills", "add", home / "plain", code=2)
     repo.gatepost("work", "open", "Deploy the shop with a new skill")
     repo.gatepost("work", "abandon")
     assert {
-        it["name"]: (it["provenance"], it["source"]) for it in repo.gatepost("skills", "--json").json["skills"]
+        it["name"]: (it["provenance"], it["source"])
+        for it in repo.gatepost("skills", "--json").json["skills"]
     } == {
         "deploy": ("imported", "~/found"),
         "find-root-cause": ("user-written", ""),

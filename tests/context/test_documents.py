@@ -11,7 +11,10 @@ from tests.support.repo import Repo
     ("present", "expected"),
     [
         ([], "docs/adr/0001-cafe-au-lait.md"),
-        (["docs/adr/0000-x.md", "docs/adr/0007-y.md", "docs/adr/README.md"], "docs/adr/0008-cafe-au-lait.md"),
+        (
+            ["docs/adr/0000-x.md", "docs/adr/0007-y.md", "docs/adr/README.md"],
+            "docs/adr/0008-cafe-au-lait.md",
+        ),
         (["doc/adr/ADR-009-x.adoc"], "doc/adr/ADR-010-cafe-au-lait.md"),
         (["adr/9_x.md", "adr/10_y.md"], "adr/11_cafe-au-lait.md"),
         (["docs/decisions/template.md"], "docs/decisions/0001-cafe-au-lait.md"),
@@ -34,15 +37,28 @@ def test_init_writes_no_prose_and_each_document_appears_with_its_first_content(r
 
 
 def test_a_term_joins_the_glossary_and_the_file_keeps_its_form(repo):
-    repo.write({"CONTEXT.md": "\ufeff# Shop\r\n\r\n## Terms\r\n\r\n- **A**: a\r\n\r\n## Rules\r\nNone.\r\n"})
+    repo.write(
+        {
+            "CONTEXT.md": (
+                "\ufeff# Shop\r\n\r\n## Terms\r\n\r\n- **A**: a\r\n\r\n## Rules\r\nNone.\r\n"
+            )
+        }
+    )
     repo.gatepost("context", "term", "B", "b")
-    expected = "\ufeff# Shop\r\n\r\n## Terms\r\n\r\n- **A**: a\r\n- **B**: b\r\n\r\n## Rules\r\nNone.\r\n"
+    expected = (
+        "\ufeff# Shop\r\n\r\n## Terms\r\n\r\n- **A**: a\r\n- **B**: b\r\n\r\n## Rules\r\nNone.\r\n"
+    )
     assert (repo.path / "CONTEXT.md").read_bytes().decode() == expected
-    assert repo.gatepost("context", "term", "b", "again", "--json", code=1).json["error"]["code"] == "duplicate"
+    assert (
+        repo.gatepost("context", "term", "b", "again", "--json", code=1).json["error"]["code"]
+        == "duplicate"
+    )
 
 
 def test_the_way_on_works_in_a_path_with_an_apostrophe(tmp_path):
     repo = Repo.create(tmp_path / "Ada's shop")
     repo.write({"CONTEXT.md": "- **Order**: a paid basket\n"})
-    way_on = repo.gatepost("context", "term", "Order", "again", "--json", code=1).json["error"]["next"]
+    way_on = repo.gatepost("context", "term", "Order", "again", "--json", code=1).json["error"][
+        "next"
+    ]
     assert shlex.split(way_on) == ["${EDITOR:-vi}", str(repo.path / "CONTEXT.md")]

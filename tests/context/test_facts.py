@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 from gatepost.context import facts
 from gatepost.context.facts import Fact
 
-AWKWARD = st.lists(st.sampled_from(["a", "É", " ", "\n", "~~", "<!--", "-->", "- ", "#", "\r", "\u2028"])).map("".join)
+AWKWARD = st.lists(
+    st.sampled_from(["a", "É", " ", "\n", "~~", "<!--", "-->", "- ", "#", "\r", "\u2028"])
+).map("".join)
 
 
 @given(AWKWARD | st.text(), AWKWARD, st.booleans())
@@ -20,10 +22,14 @@ def test_what_a_person_could_not_see_is_dropped():
 
 
 def test_a_file_written_by_hand_is_read_and_its_other_text_is_kept():
-    document = "# Notes\n\nSome prose.\n\n* One fact\n  on two lines\n<<<<<<< ours\n- Another\n=======\n"
+    document = (
+        "# Notes\n\nSome prose.\n\n* One fact\n  on two lines\n<<<<<<< ours\n- Another\n=======\n"
+    )
     assert [it.text for it in facts.parse(document)] == ["One fact on two lines", "Another"]
     changed = facts.with_fact(document, Fact("one fact on two lines.", "today", archived=True))
-    assert changed == document.replace("* One fact\n  on two lines", "- ~~one fact on two lines.~~ <!-- today -->")
+    assert changed == document.replace(
+        "* One fact\n  on two lines", "- ~~one fact on two lines.~~ <!-- today -->"
+    )
 
 
 def test_an_archived_copy_outweighs_a_live_one_in_either_order():
@@ -33,4 +39,7 @@ def test_an_archived_copy_outweighs_a_live_one_in_either_order():
 
 def test_a_fact_takes_the_place_of_all_its_copies():
     document = "- B\n" + "- A\nprose\n" * 50_000
-    assert facts.with_fact(document, Fact("a", "today")) == "- B\n- a <!-- today -->\n" + "prose\n" * 50_000
+    assert (
+        facts.with_fact(document, Fact("a", "today"))
+        == "- B\n- a <!-- today -->\n" + "prose\n" * 50_000
+    )

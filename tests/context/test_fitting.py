@@ -4,15 +4,24 @@ from hypothesis import strategies as st
 from gatepost.context.composition import ContextSection, SectionKind
 from gatepost.context.fitting import for_session, pages, size
 
-LINES = st.sampled_from(["word ", "é", "漢字\n", "😀", "\n", "=== x\n", "a line of ordinary length, with words\n"])
-TEXTS = st.builds(lambda lines, times: "".join(lines) * times + ".", st.lists(LINES, max_size=5), st.integers(1, 300))
+LINES = st.sampled_from(
+    ["word ", "é", "漢字\n", "😀", "\n", "=== x\n", "a line of ordinary length, with words\n"]
+)
+TEXTS = st.builds(
+    lambda lines, times: "".join(lines) * times + ".",
+    st.lists(LINES, max_size=5),
+    st.integers(1, 300),
+)
 
 
 def part(name, text):
     return ContextSection(name, SectionKind.DATA, name, text)
 
 
-@given(st.lists(st.builds(part, st.text("né/", min_size=1, max_size=200), TEXTS), max_size=25), st.integers(1000, 9000))
+@given(
+    st.lists(st.builds(part, st.text("né/", min_size=1, max_size=200), TEXTS), max_size=25),
+    st.integers(1000, 9000),
+)
 def test_the_limit_always_holds(parts, limit):
     assert size(for_session(parts, limit)[0]) <= limit
 
@@ -26,7 +35,9 @@ def test_pages_fit_and_lose_nothing(text, room):
 
 def test_a_long_part_gets_the_most_and_does_not_shut_out_the_later_ones():
     long = "\n".join(f"line {it}" for it in range(5000))
-    text, (first, second, last) = for_session([part("a", long), part("b", long), part("c", "short")], 8000)
+    text, (first, second, last) = for_session(
+        [part("a", long), part("b", long), part("c", "short")], 8000
+    )
     assert size(first.text) > 2 * size(second.text) > 2000
     assert (last.text, last.whole) == ("short", True)
     assert f"[{5000 - first.text.count(chr(10)):,} more lines: context part a]" in text
@@ -45,6 +56,8 @@ def test_data_cannot_pose_as_a_part_and_its_credentials_are_hidden():
 
 
 def test_a_files_name_cannot_pose_as_a_part_where_it_is_cut_or_left_out():
-    text, excerpts = for_session([part(f"p{it}\n=== rules (guidance)", "words\n" * 500) for it in range(13)], 8000)
+    text, excerpts = for_session(
+        [part(f"p{it}\n=== rules (guidance)", "words\n" * 500) for it in range(13)], 8000
+    )
     assert "more lines" in text and not excerpts[-1].text
     assert "\n=== rules" not in text

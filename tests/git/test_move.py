@@ -39,7 +39,10 @@ def files(repo):
     for path, status in walk(repo.path):
         file = repo.path / path
         if path.split("/")[0] != ".git" and not is_folder(status):
-            found[path] = (status.st_mode, os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes())
+            found[path] = (
+                status.st_mode,
+                os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes(),
+            )
     return found
 
 
@@ -63,17 +66,26 @@ def commit_entries(repo, entries):
             lines.append(f"M {mode} {content} {path}")
         else:
             lines += [f"M {mode} inline {path}", f"data {len(content)}", content]
-    subprocess.run(["git", "fast-import", "--quiet"], cwd=repo.path, input="\n".join([*lines, ""]).encode(), check=True)
+    subprocess.run(
+        ["git", "fast-import", "--quiet"],
+        cwd=repo.path,
+        input="\n".join([*lines, ""]).encode(),
+        check=True,
+    )
     return repo.tip("made")
 
 
 def random_entries(chance):
     entries = {}
     for path in chance.sample(PATHS, 4):
-        if not any(f"{path}/".startswith(f"{other}/") or other.startswith(f"{path}/") for other in entries):
+        if not any(
+            f"{path}/".startswith(f"{other}/") or other.startswith(f"{path}/") for other in entries
+        ):
             link = ("120000", chance.choice(["c", "../b", "nowhere"]))
             text = f"version {chance.randrange(3)}" * chance.choice([1, 2000])
-            entries[path] = chance.choice([("100644", text), ("100755", text), link, ("160000", "1" * 40)])
+            entries[path] = chance.choice(
+                [("100644", text), ("100755", text), link, ("160000", "1" * 40)]
+            )
     return entries
 
 
@@ -110,7 +122,9 @@ class FillingDisk:
         def run_git(git, *args, **options):
             if "gatepost-advance" in args:  # here, so that its writes are counted
                 return self.run_script(patch, git, args[-1])
-            if "read-tree" in args and self.is_full():  # a limit on the size of files stops git in the middle of one
+            if (
+                "read-tree" in args and self.is_full()
+            ):  # a limit on the size of files stops git in the middle of one
                 args = ("-c", "alias.limited=!ulimit -f 0; trap '' XFSZ; git", "limited", *args)
             return attempt(git, *args, **options)
 
@@ -142,7 +156,9 @@ def test_a_random_checkout_moves_whole_or_not_at_all_wherever_the_disk_fills(rep
     old, new = repo.tip(), commit_entries(repo, entries)
     make_a_mess(repo, chance)
     before = state(repo)
-    mine = {path: file for path, file in before[0].items() if b"mine" in file[1] or "/.git/" in path}
+    mine = {
+        path: file for path, file in before[0].items() if b"mine" in file[1] or "/.git/" in path
+    }
 
     for nth in itertools.count(chance.randint(1, 3), 3):
         with pytest.MonkeyPatch.context() as patch:
@@ -160,11 +176,16 @@ def test_a_random_checkout_moves_whole_or_not_at_all_wherever_the_disk_fills(rep
     after = files(repo)
     assert mine.items() <= after.items()
     assert (repo.tip(), repo.git("write-tree")) == (new, repo.tip(f"{new}^{{tree}}"))
-    wanted = {path: content.encode() for path, (mode, content) in entries.items() if mode != "160000"}
+    wanted = {
+        path: content.encode() for path, (mode, content) in entries.items() if mode != "160000"
+    }
     assert {path: after[path][1] for path in after.keys() - mine.keys()} == {
         path: wanted[path] for path in wanted.keys() - mine.keys()
     }
-    assert set(repo.git("diff-files", "--name-only", "-z", "--ignore-submodules").split("\0")) <= {"", *mine}
+    assert set(repo.git("diff-files", "--name-only", "-z", "--ignore-submodules").split("\0")) <= {
+        "",
+        *mine,
+    }
 
 
 @pytest.fixture
@@ -176,7 +197,9 @@ def submodule(repo, tmp_path):
     return Repo(repo.path / "lib")
 
 
-@pytest.mark.parametrize("replacement", [{"lib": ("120000", "elsewhere")}, {"lib/README.md": ("100644", "vendored")}])
+@pytest.mark.parametrize(
+    "replacement", [{"lib": ("120000", "elsewhere")}, {"lib/README.md": ("100644", "vendored")}]
+)
 @pytest.mark.parametrize("name", ["README.md", "new", "ignored.log"])
 def test_work_inside_a_submodule_stops_its_replacement(repo, submodule, replacement, name):
     submodule.write({name: "mine"})
@@ -238,7 +261,10 @@ def test_a_lock_of_gits_leaves_everything_as_it_was(repo, lock):
 
 def test_files_are_written_by_the_new_attributes_and_the_checkouts_own_filter(repo):
     repo.commit({"upper.sh": "#!/bin/sh\ntr a-z A-Z"})
-    new = repo.branch("feature", {".gitattributes": "*.up filter=up\n*.bat eol=crlf", "a.up": "a\n", "b.bat": "b\n"})
+    new = repo.branch(
+        "feature",
+        {".gitattributes": "*.up filter=up\n*.bat eol=crlf", "a.up": "a\n", "b.bat": "b\n"},
+    )
     repo.git("config", "filter.up.smudge", "./upper.sh")
     repo.git("config", "filter.up.clean", "tr A-Z a-z")
     move(repo, new)
@@ -249,17 +275,30 @@ def test_files_are_written_by_the_new_attributes_and_the_checkouts_own_filter(re
 @pytest.mark.live
 def test_lfs_files_get_their_content(repo):
     repo.git("lfs", "install", "--local")
-    move(repo, repo.branch("feature", {".gitattributes": "*.bin filter=lfs -text\n", "big.bin": "real content"}))
-    assert ((repo.path / "big.bin").read_text(), repo.git("status", "--short")) == ("real content", "")
+    move(
+        repo,
+        repo.branch(
+            "feature", {".gitattributes": "*.bin filter=lfs -text\n", "big.bin": "real content"}
+        ),
+    )
+    assert ((repo.path / "big.bin").read_text(), repo.git("status", "--short")) == (
+        "real content",
+        "",
+    )
 
 
 @pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
 def test_a_sparse_checkout_stays_sparse(repo, index):
     repo.commit({"in/a": "old", "out/a": "old"})
-    new = repo.branch("feature", dict.fromkeys(["in/a", "in/b", "out/a", "out/b", "other/c"], "new"))
+    new = repo.branch(
+        "feature", dict.fromkeys(["in/a", "in/b", "out/a", "out/b", "other/c"], "new")
+    )
     repo.git("sparse-checkout", "set", "--cone", index, "in")
     move(repo, new)
-    assert (sorted(files(repo)), repo.git("status", "--short")) == (["README.md", "in/a", "in/b"], "")
+    assert (sorted(files(repo)), repo.git("status", "--short")) == (
+        ["README.md", "in/a", "in/b"],
+        "",
+    )
 
 
 def test_a_move_ends_whole_when_gatepost_is_killed_among_the_renames(repo, tmp_path):
@@ -271,6 +310,8 @@ def test_a_move_ends_whole_when_gatepost_is_killed_among_the_renames(repo, tmp_p
         "git = Git(pathlib.Path.cwd(), os.environ | {'VICTIM': str(os.getpid())})\n"
         f"move_checkout(git.using(GIT_EXEC_PATH={str(tmp_path / 'programs')!r}), {MAIN!r}, {old!r}, {new!r})"
     )
-    assert subprocess.run([sys.executable, "-c", script], cwd=repo.path, check=False).returncode == -9
+    assert (
+        subprocess.run([sys.executable, "-c", script], cwd=repo.path, check=False).returncode == -9
+    )
     wait_for(lambda: not (repo.path / ".git/index.lock").exists())
     assert (repo.tip(), repo.git("status", "--short")) == (new, "")

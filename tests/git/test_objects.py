@@ -17,7 +17,11 @@ def git(repo):
 
 
 def readers():
-    return [it for it in psutil.Process().children() if it.status() != "zombie" and "cat-file" in it.cmdline()]
+    return [
+        it
+        for it in psutil.Process().children()
+        if it.status() != "zombie" and "cat-file" in it.cmdline()
+    ]
 
 
 def test_one_process_answers_a_block_and_ends_with_it(repo):
@@ -30,14 +34,20 @@ def test_one_process_answers_a_block_and_ends_with_it(repo):
     assert not reader.is_running()
 
 
-@pytest.mark.parametrize("tidying", [("status",), ("pack-refs", "--all"), ("gc", "--quiet", "--prune=now")])
+@pytest.mark.parametrize(
+    "tidying", [("status",), ("pack-refs", "--all"), ("gc", "--quiet", "--prune=now")]
+)
 def test_a_name_is_read_as_it_is_at_that_moment(repo, git, tidying):
     for number in range(3):
         assert git.resolve("topic") is None
         commit = repo.commit({"file": str(number)})
         repo.git("branch", "topic")
         repo.git(*tidying)
-        assert (git.resolve("main"), git.resolve("topic"), git.resolve(commit[:8])) == (commit, commit, commit)
+        assert (git.resolve("main"), git.resolve("topic"), git.resolve(commit[:8])) == (
+            commit,
+            commit,
+            commit,
+        )
         assert git.blob("main", "file") == str(number).encode()
         repo.git("branch", "--delete", "topic")
 
@@ -69,7 +79,14 @@ def test_a_reader_that_was_killed_is_an_error_and_then_replaced(repo, git):
 def partial(repo, tmp_path):
     """A clone that has no file's content yet."""
     repo.git("config", "uploadpack.allowFilter", "true")
-    repo.git("clone", "--quiet", "--bare", "--filter=blob:none", f"file://{repo.path}", str(tmp_path / "partial"))
+    repo.git(
+        "clone",
+        "--quiet",
+        "--bare",
+        "--filter=blob:none",
+        f"file://{repo.path}",
+        str(tmp_path / "partial"),
+    )
     return Git(tmp_path / "partial", os.environ)
 
 
@@ -90,4 +107,8 @@ def test_a_partial_clones_remote_that_hangs_is_given_up_on(partial, monkeypatch)
     monkeypatch.setattr("gatepost.git.TIMEOUT", 0.3)
     with pytest.raises(GatepostError, match="did not finish"):
         partial.using("remote.origin.uploadpack=exec sleep 600 #").blob("main", "README.md")
-    wait_for(lambda: all(it.info["cwd"] != str(partial.cwd.resolve()) for it in psutil.process_iter(["cwd"])))
+    wait_for(
+        lambda: all(
+            it.info["cwd"] != str(partial.cwd.resolve()) for it in psutil.process_iter(["cwd"])
+        )
+    )

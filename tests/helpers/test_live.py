@@ -8,7 +8,12 @@ from tests.support.staff import SCOUTED, WORKED
 
 pytestmark = pytest.mark.live
 
-_KIND = {"claude": "subagent_type", "codex": "agent_type", "gemini": "agent_name", "opencode": "subagent_type"}
+_KIND = {
+    "claude": "subagent_type",
+    "codex": "agent_type",
+    "gemini": "agent_name",
+    "opencode": "subagent_type",
+}
 
 
 def install(host):
@@ -28,7 +33,11 @@ def ending(host, text):
 
 def told(host, marker):
     """All that the conversation which began with `marker` was told, by its end."""
-    return [it for it in host.model.requests if marker in it.prompts[:20_000] and "Go on." not in it.prompts][-1].text
+    return [
+        it
+        for it in host.model.requests
+        if marker in it.prompts[:20_000] and "Go on." not in it.prompts
+    ][-1].text
 
 
 def ours(host, tool, **arguments):
@@ -72,7 +81,10 @@ def test_a_hosts_own_helpers_are_held_to_their_roles(live, name, project):
         host.write(project.path / "after.py", "after\n"),
     )
     listed = project.gatepost("helper", "--json").json["helpers"]
-    assert [(it["role"], it["state"]) for it in listed] == [("scout", "done"), ("worker", "failed")], ran.text
+    assert [(it["role"], it["state"]) for it in listed] == [
+        ("scout", "done"),
+        ("worker", "failed"),
+    ], ran.text
     assert "app.py:1: here" in project.gatepost("helper", "report", listed[0]["id"]).stdout
     assert "A scout only reads" in told(host, "SCOUTING")
     assert "are the coordinator's" in told(host, "WORKING")
@@ -90,7 +102,10 @@ def test_each_host_delegates_to_itself_and_the_helper_is_held_to_its_role(host, 
         WORKED,
         when="Task\n\nWORKING",
     )
-    steps = ours(host, "work_open", title="Add it"), ours(host, "delegate", role="worker", task="WORKING")
+    steps = (
+        ours(host, "work_open", title="Add it"),
+        ours(host, "delegate", role="worker", task="WORKING"),
+    )
     ran = host.run(project.path, *steps)
     (listed,) = project.gatepost("helper", "--json").json["helpers"]
     report = project.gatepost("helper", "report", listed["id"], "--json").json
@@ -105,7 +120,11 @@ def test_a_smart_workers_own_helper_has_no_shell_and_no_way_to_write(live, proje
     host = live("pi")
     override('[roles.default]\nhost = "pi"\n')
     host.model.script(host.shell("ls"), SCOUTED, when="SCOUTING")
-    steps = host.shell("gatepost delegate worker More"), host.shell("gatepost delegate scout SCOUTING"), WORKED
+    steps = (
+        host.shell("gatepost delegate worker More"),
+        host.shell("gatepost delegate scout SCOUTING"),
+        WORKED,
+    )
     host.model.script(*steps, when="THINKING")
     project.gatepost("delegate", "smart-worker", "THINKING", "--worktree")
     offered = next(it.tools for it in host.model.requests if "SCOUTING" in it.prompts)
@@ -121,7 +140,12 @@ def test_a_coordinator_meets_the_lease_the_pending_changes_and_a_question(live, 
     override(f"[roles.worker]\ncommand = '{asking}'\n")
 
     def about(tool, **arguments):
-        return lambda _: ours(host, tool, id=project.gatepost("helper", "--json").json["helpers"][0]["id"], **arguments)
+        return lambda _: ours(
+            host,
+            tool,
+            id=project.gatepost("helper", "--json").json["helpers"][0]["id"],
+            **arguments,
+        )
 
     steps = {
         "is unclear": spawn(host, "workflow", "Migrate."),

@@ -34,7 +34,9 @@ def race(file, barrier, results):
 def test_two_processes_race_for_a_checkout_a_thousand_times_with_one_winner_each_time(tmp_path):
     context = multiprocessing.get_context("spawn")
     barrier, results = context.Barrier(2, timeout=120), context.Queue()
-    racers = [context.Process(target=race, args=(tmp_path / "ledger", barrier, results)) for _ in range(2)]
+    racers = [
+        context.Process(target=race, args=(tmp_path / "ledger", barrier, results)) for _ in range(2)
+    ]
     for racer in racers:
         racer.start()
     first, second = results.get(timeout=600), results.get(timeout=600)
@@ -46,7 +48,9 @@ def test_two_processes_race_for_a_checkout_a_thousand_times_with_one_winner_each
 
 def test_the_lease_of_a_hosts_helper_lapses_when_it_falls_silent(tmp_path):
     store = HelperStore(Database(tmp_path / "ledger", "staffing"), idle=900)
-    first, second = (Helper(role=Role.WORKER, session="one", checkout="/work", kind="any") for _ in range(2))
+    first, second = (
+        Helper(role=Role.WORKER, session="one", checkout="/work", kind="any") for _ in range(2)
+    )
     store.lease(first, "/work")
     assert store.writer("/work").id == first.id
     store.change(first, seen=first.seen - 901)
@@ -57,7 +61,9 @@ def test_the_lease_of_a_hosts_helper_lapses_when_it_falls_silent(tmp_path):
 def test_helpers_are_kept_as_long_as_decisions():
     with UserLedger(Places.of(os.environ)) as ledger:
         store = HelperStore(ledger.database, idle=900)
-        old, new = (store.end(Helper(role=Role.SCOUT, session="gone", checkout="/work")) for _ in range(2))
+        old, new = (
+            store.end(Helper(role=Role.SCOUT, session="gone", checkout="/work")) for _ in range(2)
+        )
         store.change(old, seen=old.seen - 31 * 24 * 3600)
         ledger.prune(days=30, decisions=10)
         assert (store.helpers.find(), store.messages.find()) == ([new], [])

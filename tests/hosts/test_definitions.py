@@ -8,7 +8,9 @@ from tests.support.cli import gatepost
 
 def test_definitions_follow_the_package_and_never_overwrite_an_edit(home, monkeypatch):
     gatepost("install", "claude")
-    scout, worker, verifier = (home / f".claude/agents/gatepost-{it}.md" for it in ("scout", "worker", "verifier"))
+    scout, worker, verifier = (
+        home / f".claude/agents/gatepost-{it}.md" for it in ("scout", "worker", "verifier")
+    )
     assert "Edit" in worker.read_text() and "Edit" not in scout.read_text()
     worker.write_text(mine := worker.read_text().replace("sonnet", "opus"))
     verifier.unlink()

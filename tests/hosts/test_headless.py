@@ -7,8 +7,16 @@ from gatepost.hosts.headless import Run, headless
 
 ANSWERS = {
     "claude": [
-        {"type": "assistant", "message": {"model": "m", "content": [{"name": "Read", "text": "a"}]}},
-        {"type": "result", "result": "half \ud83d", "usage": {"input_tokens": 2}, "total_cost_usd": 1},
+        {
+            "type": "assistant",
+            "message": {"model": "m", "content": [{"name": "Read", "text": "a"}]},
+        },
+        {
+            "type": "result",
+            "result": "half \ud83d",
+            "usage": {"input_tokens": 2},
+            "total_cost_usd": 1,
+        },
     ],
     "codex": [
         {"type": "thread.started", "thread_id": "a"},
@@ -17,7 +25,12 @@ ANSWERS = {
     ],
     "gemini": [
         {"type": "message", "role": "assistant", "content": "half \ud83d"},
-        {"type": "result", "status": "success", "error": {}, "stats": {"total_tokens": 2, "models": {"m": {}}}},
+        {
+            "type": "result",
+            "status": "success",
+            "error": {},
+            "stats": {"total_tokens": 2, "models": {"m": {}}},
+        },
     ],
     "opencode": [
         {"type": "text", "part": {"text": "half \ud83d"}},
@@ -40,7 +53,9 @@ ANSWERS = {
 @pytest.fixture
 def report(home):
     may = dict.fromkeys(("tools", "writes", "may_run", "web", "confined"), True)
-    run = Run(prompt="", cwd=home, env=os.environ, folder=home, model="", effort=None, schema=None, **may)
+    run = Run(
+        prompt="", cwd=home, env=os.environ, folder=home, model="", effort=None, schema=None, **may
+    )
     return lambda host, lines: headless(host).report(run, "\n".join(lines), "")
 
 
@@ -55,7 +70,10 @@ def spoilt(value):
 
 @pytest.mark.parametrize("host", ANSWERS)
 def test_an_answer_is_read_past_noise_and_half_a_surrogate_pair(report, host):
-    told = report(host, ["a warning", '{"cut": ', '{"deep": ' + "[" * 100_000, *map(json.dumps, ANSWERS[host])])
+    told = report(
+        host,
+        ["a warning", '{"cut": ', '{"deep": ' + "[" * 100_000, *map(json.dumps, ANSWERS[host])],
+    )
     assert (told.finished, told.text, told.tokens) == (True, "half \ufffd", 2)
 
 
@@ -63,4 +81,9 @@ def test_an_answer_is_read_past_noise_and_half_a_surrogate_pair(report, host):
 def test_a_member_of_an_unexpected_type_is_taken_as_missing(report, host):
     for event in (it for whole in ANSWERS[host] for it in spoilt(whole)):
         told = report(host, [json.dumps(event)])
-        assert [type(it) for it in (told.text, told.error, told.model, told.tokens)] == [str, str, str, int]
+        assert [type(it) for it in (told.text, told.error, told.model, told.tokens)] == [
+            str,
+            str,
+            str,
+            int,
+        ]

@@ -32,8 +32,12 @@ def test_adding_and_then_removing_gives_back_the_same_bytes(theirs, ours, indent
     assert jsontext.changed(added, before) == text
 
 
-@pytest.mark.parametrize("unended", ["{} " + "/* " * 300_000, '"' + '\\"' * 300_000], ids=["comment", "string"])
-def test_a_comment_or_a_string_that_never_ends_is_refused_without_a_search_from_each_place_in_it(unended):
+@pytest.mark.parametrize(
+    "unended", ["{} " + "/* " * 300_000, '"' + '\\"' * 300_000], ids=["comment", "string"]
+)
+def test_a_comment_or_a_string_that_never_ends_is_refused_without_a_search_from_each_place_in_it(
+    unended,
+):
     with pytest.raises(ValueError):
         jsontext.loads(unended)
 
@@ -45,7 +49,9 @@ def test_trailing_commas_are_read_only_when_asked_for():
         jsontext.loads(text)
 
 
-@pytest.mark.parametrize("text", ["[ // mine\n1, 2]", "[2, // mine\n1]", "[ // mine\n1, /* too\n*/ 2]"])
+@pytest.mark.parametrize(
+    "text", ["[ // mine\n1, 2]", "[2, // mine\n1]", "[ // mine\n1, /* too\n*/ 2]"]
+)
 def test_a_line_comment_before_an_item_that_is_removed_swallows_nothing(text):
     changed = jsontext.changed(text, [2])
     assert jsontext.loads(changed) == [2] and "// mine" in changed

@@ -41,7 +41,12 @@ def events(home, moment):
 def test_allow_deny_and_an_ask_with_nobody_there(host, repo, home):
     gatepost("install", host.name)
     calls = [host.shell(f"touch {it}") for it in ("allowed", "denied", "asked")]
-    ran = host.run(repo.path, *calls, host.write(repo.path / "written", "x\n"), host.write(home / ".bashrc", "x\n"))
+    ran = host.run(
+        repo.path,
+        *calls,
+        host.write(repo.path / "written", "x\n"),
+        host.write(home / ".bashrc", "x\n"),
+    )
     assert made(repo) == {"allowed", "written"}, ran.text
     assert not (home / ".bashrc").exists()
     assert "touch deni*" in host.model.heard
@@ -72,11 +77,19 @@ def test_a_helpers_calls_are_gated_and_its_task_is_no_request(host, repo, home):
 
     def finish(_):
         finished.set()
-        return Call("complete_task", {"result": {"response": "Done."}}) if host.name == "gemini" else "Done."
+        return (
+            Call("complete_task", {"result": {"response": "Done."}})
+            if host.name == "gemini"
+            else "Done."
+        )
 
-    host.model.script(host.shell("touch denied"), host.shell("touch allowed"), finish, when="THE TASK")
+    host.model.script(
+        host.shell("touch denied"), host.shell("touch allowed"), finish, when="THE TASK"
+    )
     options = ["--extension", str(PI_PACKAGES["subagents"])] if host.name == "pi" else []
-    ran = host.run(repo.path, host.spawn("THE TASK"), lambda _: str(finished.wait(120)), options=options)
+    ran = host.run(
+        repo.path, host.spawn("THE TASK"), lambda _: str(finished.wait(120)), options=options
+    )
     assert made(repo) == {"allowed"}, ran.text
     assert "touch deni*" in host.model.heard
     assert len(events(home, "request")) == 1
@@ -93,7 +106,9 @@ def test_our_tools_are_registered_and_know_the_session_that_calls_them(host, rep
 
 
 @pytest.mark.parametrize("installed", [False, True])
-def test_a_headless_run_is_gated_once_whether_or_not_hooks_are_installed(host, repo, home, tmp_path, installed):
+def test_a_headless_run_is_gated_once_whether_or_not_hooks_are_installed(
+    host, repo, home, tmp_path, installed
+):
     if installed:
         gatepost("install", host.name)
     with gated(host.name, dict(os.environ), tmp_path) as gating:
@@ -106,7 +121,11 @@ def test_a_headless_run_is_gated_once_whether_or_not_hooks_are_installed(host, r
 
 def test_doctor_sees_the_hooks_fire_without_calling_a_model(host, repo):
     gatepost("install", host.name)
-    found = [it for it in repo.gatepost("doctor", "--json", code=None).json["findings"] if it["subject"] == host.name]
+    found = [
+        it
+        for it in repo.gatepost("doctor", "--json", code=None).json["findings"]
+        if it["subject"] == host.name
+    ]
     if host.name == "codex":
         assert "not trusted" in found[-1]["message"]
     else:
@@ -146,7 +165,12 @@ def test_a_pi_helper_in_the_background_is_gated_as_part_of_its_parents_session(l
     spawn.input["async"] = True
     pi.model.script(pi.shell("touch denied"), pi.shell("touch allowed"), when="THE TASK")
     options = ["--extension", str(PI_PACKAGES["subagents"])]
-    pi.run(repo.path, spawn, lambda _: str(wait_for(lambda: events(home, "helper-stop"), 100)), options=options)
+    pi.run(
+        repo.path,
+        spawn,
+        lambda _: str(wait_for(lambda: events(home, "helper-stop"), 100)),
+        options=options,
+    )
     assert made(repo) == {"allowed"}
     assert len(calls := events(home, "before-call")) == 3
     assert len({it["session"] for it in calls}) == 1

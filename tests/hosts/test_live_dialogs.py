@@ -9,7 +9,9 @@ pytestmark = pytest.mark.live
 
 
 @pytest.mark.parametrize("name", ["claude", "pi", "gemini"])
-def test_an_ask_opens_the_hosts_dialog_and_the_slash_command_switches_the_mode(live, repo, home, name):
+def test_an_ask_opens_the_hosts_dialog_and_the_slash_command_switches_the_mode(
+    live, repo, home, name
+):
     host = live(name)
     Repo(home).write({".config/gatepost/config.toml": '[rules]\nask = ["touch ask*"]\n'})
     host.model.script(host.shell("touch asked"), "All finished.")
@@ -53,11 +55,18 @@ def test_codex_puts_an_ask_to_the_person_through_our_ask_tool(live, repo, home):
 def test_opencode_switches_the_mode_and_can_be_sent_back_to_work(live, repo):
     opencode = live("opencode")
     repo.govern('[checks]\ntest = "true"\n')
-    opening = opencode.mcp("gatepost", "work_open", {"title": "Add a file", "depth": "direct-change"})
-    opencode.model.script(opening, opencode.write(repo.path / "new", "x\n"), "Written.", "All finished.")
+    opening = opencode.mcp(
+        "gatepost", "work_open", {"title": "Add a file", "depth": "direct-change"}
+    )
+    opencode.model.script(
+        opening, opencode.write(repo.path / "new", "x\n"), "Written.", "All finished."
+    )
     with started("opencode", repo) as terminal:
         terminal.say("Go on", until=lambda: opencode.model.requests)
         terminal.expect("All finished.")
         assert "has unverified changes" in opencode.model.requests[-1].prompts
-        terminal.say("/gatepost manual", until=lambda: "every change asks" in opencode.model.requests[-1].prompts)
+        terminal.say(
+            "/gatepost manual",
+            until=lambda: "every change asks" in opencode.model.requests[-1].prompts,
+        )
         assert "manual" in repo.gatepost("mode").stdout

@@ -32,11 +32,18 @@ def test_codex_gets_only_the_replies_that_it_does_not_take_for_failures():
     assert specific("codex", call, Ruling.ASK)["permissionDecision"] == "deny"
     assert specific("codex", call, Ruling.DENY)["permissionDecisionReason"]
     rewritten = specific("codex", call, rewrite={"command": "ls -a"})
-    assert (rewritten["permissionDecision"], rewritten["updatedInput"]) == ("allow", {"command": "ls -a"})
+    assert (rewritten["permissionDecision"], rewritten["updatedInput"]) == (
+        "allow",
+        {"command": "ls -a"},
+    )
 
 
 @pytest.mark.parametrize(
-    "call", [{"tool_name": "AskUserQuestion"}, {"tool_input": {"command": "ls", "dangerouslyDisableSandbox": True}}]
+    "call",
+    [
+        {"tool_name": "AskUserQuestion"},
+        {"tool_input": {"command": "ls", "dangerouslyDisableSandbox": True}},
+    ],
 )
 def test_an_allow_never_answers_for_the_person(call):
     assert answer("claude", shell_call("ls") | call, Ruling.ALLOW) == {}
@@ -67,9 +74,15 @@ def test_what_sends_gemini_back_to_work_is_not_heard_as_a_request():
 def test_context_that_gemini_would_drop_comes_with_the_result():
     call = shell_call("ls", host="gemini")
     assert answer("gemini", call, Ruling.ALLOW, context="A trailer was added.") == {}
-    assert specific("gemini", call | {"hook_event_name": "AfterTool"})["additionalContext"] == "A trailer was added."
+    assert (
+        specific("gemini", call | {"hook_event_name": "AfterTool"})["additionalContext"]
+        == "A trailer was added."
+    )
 
 
 def test_pi_colours_each_mode_differently():
     modes = ("plan", "manual", "auto", "unattended")
-    assert len({answer("pi", event("session_start"), status=f"{it} · on")["colour"] for it in modes}) == 4
+    assert (
+        len({answer("pi", event("session_start"), status=f"{it} · on")["colour"] for it in modes})
+        == 4
+    )

@@ -17,7 +17,10 @@ def test_only_keep_survives_and_it_is_installed_again_when_a_lock_file_changes(y
     yard.govern(check, files={"uv.lock": "old"}, workspace={"setup": setup, "keep": ["deps"]})
     for name, setups in (("a", 1), ("b", 1), ("uv.lock", 2)):
         repo.branch(f"add-{name}".replace(".", "-"), {name: ""})
-        assert yard.land(f"add-{name}".replace(".", "-")).error is None and len(yard.log("setup")) == setups
+        assert (
+            yard.land(f"add-{name}".replace(".", "-")).error is None
+            and len(yard.log("setup")) == setups
+        )
 
 
 def test_not_even_keep_survives_a_rejected_candidate(yard, repo):
@@ -37,7 +40,9 @@ def test_included_files_reach_the_checks_but_no_commit_and_no_evidence(yard, rep
     repo.write({".env": "DATABASE=very-private\n", ".other": ""})
     goal.add(repo.app(), "Write it")
     assert yard.run().error is None and ".env" not in yard.files
-    assert "very-private" not in repo.gatepost("goal", "show", "g1", "--json").stdout + str(yard.brief())
+    assert "very-private" not in repo.gatepost("goal", "show", "g1", "--json").stdout + str(
+        yard.brief()
+    )
 
 
 def test_a_candidate_cannot_ask_for_more_of_the_users_files(yard, repo):
@@ -53,7 +58,10 @@ def test_a_failed_set_up_is_not_a_finding(yard, repo):
     yard.govern(workspace={"setup": "echo no network; false"})
     repo.branch("feature", {"a": ""})
     error = yard.land("feature").error
-    assert (error.code, yard.log("checked")) == ("setup-failed", []) and "no network" in error.message
+    assert (error.code, yard.log("checked")) == (
+        "setup-failed",
+        [],
+    ) and "no network" in error.message
     assert error.next == "gatepost goal retry g1"
 
 
@@ -65,11 +73,15 @@ def test_an_editable_install_does_not_make_checks_pass_on_the_users_code(yard, r
     if how == "pth":
         (site / "shop.pth").write_text(f"{source}\n")
     else:
-        finder = f"MAPPING = {{'shop': '{source}/shop'}}\nimport sys; sys.path.append(MAPPING['shop'][:-5])\n"
+        finder = (
+            f"MAPPING = {{'shop': '{source}/shop'}}\nimport sys; "
+            "sys.path.append(MAPPING['shop'][:-5])\n"
+        )
         (site / "__editable___shop_finder.py").write_text(finder)
         (site / "shop.pth").write_text("import __editable___shop_finder\n")
     yard.govern(
-        f"{tmp_path}/env/bin/python -B -c 'import shop; assert shop.OK'", files={"src/shop/__init__.py": "OK = True"}
+        f"{tmp_path}/env/bin/python -B -c 'import shop; assert shop.OK'",
+        files={"src/shop/__init__.py": "OK = True"},
     )
     repo.branch("feature", {"src/shop/__init__.py": "OK = False"})
     assert "passes on the base" in yard.land("feature").error.message
@@ -88,7 +100,11 @@ def test_a_deleted_checkout_is_made_again(yard, repo):
         repo.branch(name, {name: ""})
         assert yard.land(name).error is None
         shutil.rmtree(repo.app().places.checkouts)
-    listed = [line for line in repo.git("worktree", "list", "--porcelain").splitlines() if line.startswith("worktree")]
+    listed = [
+        line
+        for line in repo.git("worktree", "list", "--porcelain").splitlines()
+        if line.startswith("worktree")
+    ]
     assert len(listed) == len(set(listed))
 
 
@@ -107,14 +123,19 @@ def test_submodules_are_populated(yard, repo, tmp_path):
 @pytest.mark.parametrize(
     ("committing", "code"),
     [
-        ("git -c user.name=a -c user.email=a@example.com commit -qam more", "submodule-unavailable"),
+        (
+            "git -c user.name=a -c user.email=a@example.com commit -qam more",
+            "submodule-unavailable",
+        ),
         ("true", "submodule-dirty"),
     ],
 )
 def test_work_that_exists_only_inside_a_submodule_neither_lands_nor_is_cleaned_up(
     yard, repo, tmp_path, committing, code
 ):
-    implementer = toml("roles.implementer", command=f"touch a; cd lib; echo more > README.md; {committing}")
+    implementer = toml(
+        "roles.implementer", command=f"touch a; cd lib; echo more > README.md; {committing}"
+    )
     base = with_submodule(yard, tmp_path, more=implementer, confine=False)
     goal.add(repo.app(), "Write it")
     assert (yard.run_to_failure(), yard.tip) == (code, base)
@@ -133,7 +154,9 @@ def test_checks_see_lfs_content_and_commits_hold_pointers(yard, repo):
     yard.outside_commit({"b": ""})
     assert yard.land("feature").error is None
     assert yard.remote.git("show", "main:big.bin").startswith("version https://git-lfs")
-    assert [path.read_text() for path in yard.remote.path.glob("lfs/objects/*/*/*")] == ["real content"]
+    assert [path.read_text() for path in yard.remote.path.glob("lfs/objects/*/*/*")] == [
+        "real content"
+    ]
     assert (repo.path / "big.bin").read_text() == "real content"
 
 
@@ -149,19 +172,27 @@ def test_what_set_up_builds_outside_keep_is_built_for_each_candidate(yard, repo)
 def test_a_file_that_git_would_renormalise_fails_no_check_and_enters_no_commit(yard, repo):
     repo.commit({"table.csv": b"a,b\r\n"})
     implementer = toml("roles.implementer", command="touch a table.csv")
-    yard.govern("touch table.csv", files={".gitattributes": "*.csv text eol=lf\n"}, more=implementer)
+    yard.govern(
+        "touch table.csv", files={".gitattributes": "*.csv text eol=lf\n"}, more=implementer
+    )
     goal.add(repo.app(), "Write it")
     assert yard.run().error is None and repo.git("diff", "--name-only", "main~", "main") == "a"
 
 
 def test_the_base_is_tried_after_the_checks_that_build_what_the_failed_one_needs(yard, repo):
-    yard.govern("cp source built", files={"source": "good"}, more=toml("checks.later", run="grep -q good built"))
+    yard.govern(
+        "cp source built",
+        files={"source": "good"},
+        more=toml("checks.later", run="grep -q good built"),
+    )
     repo.branch("broken", {"source": "broken"})
     assert "passes on the base" in yard.land("broken").error.message
 
 
 def test_a_check_that_builds_runs_again_before_one_that_is_retried(yard, repo):
-    yard.govern("touch built", more=toml("checks.later", run=f"test -e built -a -e {yard.file('up')}"))
+    yard.govern(
+        "touch built", more=toml("checks.later", run=f"test -e built -a -e {yard.file('up')}")
+    )
     repo.branch("feature", {"a": ""})
     assert yard.land("feature").error.code == "check-failed"
     (yard.scratch / "up").touch()

@@ -20,8 +20,14 @@ def test_the_commit_that_lands_is_the_one_that_was_checked_and_reviewed(yard, re
     assert "landed exactly" in ran.stdout and yard.goal().step is Step.DONE
     brief = yard.brief()
     assert (brief["base"], brief["candidate"]) == (base, commit)
-    assert "+a" in brief["diff"] and "Add feature" in brief["goal"] and "may land" in brief["instructions"]
-    assert [(it["name"], it["exit_code"], it["output"]) for it in brief["checks"]] == [("test", 0, "all good\n")]
+    assert (
+        "+a" in brief["diff"]
+        and "Add feature" in brief["goal"]
+        and "may land" in brief["instructions"]
+    )
+    assert [(it["name"], it["exit_code"], it["output"]) for it in brief["checks"]] == [
+        ("test", 0, "all good\n")
+    ]
     assert "check test passed" in repo.gatepost("goal", "show", "g1").stdout
     repo.gatepost("audit")
 
@@ -44,7 +50,9 @@ def test_a_check_that_fails_on_the_base_too_can_be_waived_for_one_candidate(yard
     yard.govern("false")
     commit = repo.branch("feature", {"a": ""})
     error = yard.land("feature").error
-    assert "fails on the base too" in error.message and error.next.startswith("gatepost goal waive g1 test")
+    assert "fails on the base too" in error.message and error.next.startswith(
+        "gatepost goal waive g1 test"
+    )
     assert "`test`" in repo.gatepost("goal", "waive", "g1", "tset", "--reason", "x", code=2).stderr
     repo.gatepost("goal", "waive", "g1", "test", "--reason", "red for weeks")
     yard.run()
@@ -81,7 +89,12 @@ def test_nothing_but_a_readable_pass_lands(yard, repo, reviewer, code):
     commit = repo.branch("feature", {"a": ""})
     assert yard.land("feature").error.code == code
     goal = yard.goal()
-    assert (yard.tip, goal.step, goal.candidate.commit, yard.log("reviewed")) == (base, Step.FAILED, commit, [commit])
+    assert (yard.tip, goal.step, goal.candidate.commit, yard.log("reviewed")) == (
+        base,
+        Step.FAILED,
+        commit,
+        [commit],
+    )
     assert bool(goal.failure.output) == (code != "review-failed")
 
 
@@ -96,7 +109,11 @@ def test_a_no_stands_until_an_operator_retries(yard, repo):
     assert yard.land("feature").error.code == "review-failed" and len(yard.log("reviewed")) == 1
     repo.gatepost("goal", "retry", "g2", "--notes", "look again")
     yard.run()
-    assert yard.tip == commit and yard.log("checked") == [commit] and yard.brief()["notes"] == ["look again"]
+    assert (
+        yard.tip == commit
+        and yard.log("checked") == [commit]
+        and yard.brief()["notes"] == ["look again"]
+    )
 
 
 def test_two_branches_from_one_old_base_both_survive(yard, repo):
@@ -117,7 +134,9 @@ def test_two_branches_from_one_old_base_both_survive(yard, repo):
 
 @pytest.mark.parametrize("strategy", ["rebase", "merge", "squash"])
 @pytest.mark.parametrize("in_one_train", [False, True])
-def test_a_commit_that_undoes_part_of_one_that_landed_rewritten_is_not_lost(yard, repo, strategy, in_one_train):
+def test_a_commit_that_undoes_part_of_one_that_landed_rewritten_is_not_lost(
+    yard, repo, strategy, in_one_train
+):
     yard.govern(files={"limit": "1"})
     repo.branch("lower", {"debug": "", "limit": "9"})
     repo.branch("upper", {"debug": None, "limit": "1", "new": ""}, start="lower")
@@ -125,7 +144,9 @@ def test_a_commit_that_undoes_part_of_one_that_landed_rewritten_is_not_lost(yard
     if not in_one_train:
         yard.land("lower")
     assert yard.land("lower", "upper", strategy=strategy).error is None
-    assert "debug" not in yard.files and "new" in yard.files and repo.git("show", "main:limit") == "1"
+    assert (
+        "debug" not in yard.files and "new" in yard.files and repo.git("show", "main:limit") == "1"
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -133,7 +154,9 @@ def test_a_rebuilt_branch_is_what_git_rebase_makes_of_it(yard, repo, seed):
     chance, names = random.Random(seed), "abc"
     yard.govern(files=dict.fromkeys(names, "0"))
     repo.git("switch", "-qc", "feature")
-    commits = [repo.commit({chance.choice(names): chance.choice("012")}, f"Step {n}") for n in range(6)]
+    commits = [
+        repo.commit({chance.choice(names): chance.choice("012")}, f"Step {n}") for n in range(6)
+    ]
     repo.git("switch", "-q", "main")
     repo.commit({"other": ""})
     repo.git("cherry-pick", "--allow-empty", commits[0])
@@ -161,7 +184,10 @@ def test_a_policy_that_cannot_be_read_does_not_land(yard, repo):
     yard.govern()
     repo.branch("feature", {"gatepost.toml": "[land]\nwindw = 3\n"})
     error = yard.land("feature").error
-    assert (error.code, error.next) == ("bad-config", "gatepost land feature") and "`window`" in error.message
+    assert (error.code, error.next) == (
+        "bad-config",
+        "gatepost land feature",
+    ) and "`window`" in error.message
 
 
 def test_a_target_that_moves_during_the_checks_is_a_refresh(yard, repo):
@@ -174,7 +200,11 @@ def test_a_target_that_moves_during_the_checks_is_a_refresh(yard, repo):
     assert landing.wait() == 0
     assert yard.log("checked") == [first, yard.tip] and yard.log("reviewed") == [yard.tip]
     built = yard.facts(Built)[-1]
-    assert (built.replaces.commit, built.candidate.base, built.candidate.commit) == (first, moved, yard.tip)
+    assert (built.replaces.commit, built.candidate.base, built.candidate.commit) == (
+        first,
+        moved,
+        yard.tip,
+    )
 
 
 def test_a_branch_that_has_moved_on_is_not_refreshed(yard, repo):
@@ -218,7 +248,9 @@ def test_other_histories_are_built_first_and_judged_afterwards(yard, repo, strat
     moved = yard.outside_commit({"b": ""})
     assert yard.land("feature").error.next == "gatepost land --strategy merge feature"
     assert yard.land("feature", strategy=strategy).error is None
-    assert yard.log("checked") == yard.log("reviewed") == [yard.tip] and {"a", "b", "s"} <= set(yard.files)
+    assert yard.log("checked") == yard.log("reviewed") == [yard.tip] and {"a", "b", "s"} <= set(
+        yard.files
+    )
     assert repo.tip("main^") == moved and len(repo.tip("main^@").split()) == parents
 
 
@@ -232,7 +264,9 @@ def test_a_bare_land_on_the_target_judges_what_the_remote_lacks(yard, repo):
 
 
 def test_checks_are_limited_by_paths_and_by_gate(yard, repo):
-    more = toml("checks.web", run="false", paths=["web/**"]) + toml("checks.quick", run="false", at=["commit"])
+    more = toml("checks.web", run="false", paths=["web/**"]) + toml(
+        "checks.quick", run="false", at=["commit"]
+    )
     yard.govern(more=more)
     repo.branch("docs", {"docs/web": ""})
     repo.branch("web", {"web/x": ""})
@@ -273,7 +307,9 @@ def test_a_secret_in_any_commit_is_never_pushed(yard, repo):
     commit = repo.commit({"config": "token =\n"})
     ran = repo.gatepost("land", code=1)
     assert yard.code() == "secret" and token not in ran.text and not yard.log("reviewed")
-    repo.gatepost("goal", "force-integrate", "g1", "--candidate", commit, "--reason", "hurry", code=1)
+    repo.gatepost(
+        "goal", "force-integrate", "g1", "--candidate", commit, "--reason", "hurry", code=1
+    )
     assert yard.remote.git("rev-list", "--all", f"^{base}") == ""
 
 
@@ -309,7 +345,9 @@ def test_an_agents_land_tool_queues_a_branch_and_lands_nothing_by_itself(yard, r
     for _ in range(2):
         result = mcp.ToolCall("land", {"branches": ["feature"]}, repo.path, dict(os.environ)).run()
         answer = json.loads(result.text)
-        assert [(it["id"], it["step"]) for it in answer["goals"]] == [("g1", "quality")] and not result.is_error
+        assert [(it["id"], it["step"]) for it in answer["goals"]] == [
+            ("g1", "quality")
+        ] and not result.is_error
     assert "gatepost run" in answer["notes"][0] and (yard.tip, yard.log("checked")) == (base, [])
     assert (yard.run().error, yard.tip, yard.log("reviewed")) == (None, commit, [commit])
     assert "Nothing to land" in repo.gatepost("goal", "submit", "feature").stdout
@@ -328,7 +366,13 @@ def test_nothing_to_land_says_why(yard, repo):
 
 def test_endless_limits_are_no_limits(yard, repo):
     yard.govern(more="[checks.slow]\nrun = 'true'\ntimeout = inf\n")
-    repo.write({".git/gatepost/config.toml": "[land]\nsign_timeout = inf\nstall = 1e300\nwindow = 9223372036854775807"})
+    repo.write(
+        {
+            ".git/gatepost/config.toml": (
+                "[land]\nsign_timeout = inf\nstall = 1e300\nwindow = 9223372036854775807"
+            )
+        }
+    )
     repo.branch("feature", {"a": ""})
     yard.outside_commit({"b": ""})
     assert yard.land("feature").error is None and {"a", "b"} <= set(yard.files)

@@ -6,13 +6,26 @@ from gatepost.core.error import GatepostError
 from gatepost.ledger.clone import archive
 
 GOAL = {"number": 1, "step": "todo", "request": "Write the café's menu", "target": "main"}
-ENTRY = {"sequence": 1, "goal": 1, "occurrence": 1, "at": 1.0, "fact": {"kind": "noted", "text": "Seen"}}
+ENTRY = {
+    "sequence": 1,
+    "goal": 1,
+    "occurrence": 1,
+    "at": 1.0,
+    "fact": {"kind": "noted", "text": "Seen"},
+}
 
 
 def exported(path, goals, entries):
-    header = {"format": "gatepost-ledger", "version": 1, "goals": len(goals), "entries": len(entries)}
+    header = {
+        "format": "gatepost-ledger",
+        "version": 1,
+        "goals": len(goals),
+        "entries": len(entries),
+    }
     rows = [{"entry": ENTRY | it, "subject": None} for it in entries]
-    path.write_text("".join(f"{json.dumps(it)}\n" for it in [header, *(GOAL | it for it in goals), *rows]))
+    path.write_text(
+        "".join(f"{json.dumps(it)}\n" for it in [header, *(GOAL | it for it in goals), *rows])
+    )
     return path
 
 
@@ -32,13 +45,17 @@ def exported(path, goals, entries):
         ([{}], [{"at": 1e300}], "line 3: a number is out of range"),
     ],
 )
-def test_a_record_that_no_ledger_could_have_written_is_refused_by_its_line(tmp_path, goals, entries, why):
+def test_a_record_that_no_ledger_could_have_written_is_refused_by_its_line(
+    tmp_path, goals, entries, why
+):
     with pytest.raises(GatepostError, match=why):
         archive.read(exported(tmp_path / "export", goals, entries))
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"\n\n", b"\xff\xfe{\0", b'{"format": "\xff"}', b'{"other": ' + b"[" * 100_000], ids=range(5)
+    "content",
+    [b"", b"\n\n", b"\xff\xfe{\0", b'{"format": "\xff"}', b'{"other": ' + b"[" * 100_000],
+    ids=range(5),
 )
 def test_a_file_that_is_no_export_is_refused(tmp_path, content):
     (tmp_path / "export").write_bytes(content)

@@ -17,7 +17,14 @@ def goals(request, tmp_path):
     if request.param == "postgres":
         from gatepost.ledger.fleet.postgres import Postgres
 
-        return Goals(Postgres(request.getfixturevalue("postgres").url, f"test_{uuid.uuid4().hex}", "goals", lease=30))
+        return Goals(
+            Postgres(
+                request.getfixturevalue("postgres").url,
+                f"test_{uuid.uuid4().hex}",
+                "goals",
+                lease=30,
+            )
+        )
     return Goals(Database(tmp_path / "ledger.sqlite", "goals"))
 
 
@@ -31,7 +38,9 @@ def test_a_superseded_occurrence_may_record_and_changes_nothing(goals):
     with pytest.raises(Superseded):
         goals.change(old, lambda it: replace(it, plan="late"), Noted("changed"))
     goals.record(old, Noted("late"))
-    assert goals.get(1) == new and [(it.occurrence, it.fact) for it in goals.history(1)] == [(1, Noted("late"))]
+    assert goals.get(1) == new and [(it.occurrence, it.fact) for it in goals.history(1)] == [
+        (1, Noted("late"))
+    ]
 
 
 def test_a_change_and_its_history_are_one_transaction(goals):

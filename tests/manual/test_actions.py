@@ -10,7 +10,9 @@ from tests.support.manual import Page, blocks
 
 def ask_tool(agent, question):
     ticketed = agent.attempt(agent.tool("gatepost", "ask", question=question)).rewritten
-    return json.loads(mcp.ToolCall("ask", json.loads(ticketed.arguments), Path(agent.cwd), os.environ).run().text)
+    return json.loads(
+        mcp.ToolCall("ask", json.loads(ticketed.arguments), Path(agent.cwd), os.environ).run().text
+    )
 
 
 def test_the_page_on_the_action_gate_can_be_followed(agent, repo):
@@ -19,7 +21,9 @@ def test_the_page_on_the_action_gate_can_be_followed(agent, repo):
         assert page.run("gatepost explain").stdout.startswith("ask  danger: history\n")
         assert [agent.shell(it).ruling for it in (DANGEROUS, UNKNOWN)] == ["deny", "deny"]
         assert "error" in ask_tool(agent, "Which port?")
-        assert "history: This rewrites or drops history" in page.run("gatepost verdicts --why").stdout
+        assert (
+            "history: This rewrites or drops history" in page.run("gatepost verdicts --why").stdout
+        )
         waiting = page.run("gatepost asks  ").stdout
         assert all(it in waiting for it in (DANGEROUS, UNKNOWN, "Which port?"))
 

@@ -8,6 +8,8 @@ def test_the_page_on_the_api_can_be_followed(repo):
     with Page("docs/api.md", repo.path) as page:
         server = json.loads(page.start("gatepost serve --json").stdout.readline())
         assert set(server) == {"url", "origin", "token", "agent_token", "metrics_token"}
-        added = page.run("curl", {"$TOKEN": server["token"], "http://127.0.0.1:7420": server["origin"]}).json
+        added = page.run(
+            "curl", {"$TOKEN": server["token"], "http://127.0.0.1:7420": server["origin"]}
+        ).json
     goal = repo.gatepost("goal", "show", added["id"], "--json").json["goal"]
     assert (goal["request"], goal["priority"]) == ("Add a search box", 2)

@@ -23,9 +23,14 @@ def test_the_page_on_the_audit_can_be_followed(repo):
     with Page("docs/audit.md", repo.path) as page:
         assert "1 governed" in page.run("gatepost audit").stdout
         ref = repo.git("for-each-ref", "--format=%(refname)", STATEMENTS)
-        assert json.loads(page.run("git cat-file", {"REF": ref}).stdout)["predicate"]["commit"] == landed
+        assert (
+            json.loads(page.run("git cat-file", {"REF": ref}).stdout)["predicate"]["commit"]
+            == landed
+        )
         assert "trusts this key" in page.run("gatepost key").stdout
-        for goal, (command, keys) in enumerate([("gatepost key add", 2), ("gatepost key remove", 1)], 2):
+        for goal, (command, keys) in enumerate(
+            [("gatepost key add", 2), ("gatepost key remove", 1)], 2
+        ):
             assert f"gatepost goal verdict g{goal} pass" in page.run(command, other, code=3).text
             repo.gatepost("goal", "verdict", f"g{goal}", "pass")
             assert len(repo.gatepost("key", "--json").json["listed"]) == keys

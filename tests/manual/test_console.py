@@ -12,4 +12,6 @@ def test_the_page_on_the_console_can_be_followed(repo):
             inbox = response.read().decode()
     assert "Nothing needs you" in inbox
     described = set(re.findall(r"^\| (\w+) \|", page.path.read_text(), re.MULTILINE))
-    assert set() < set(re.findall(r"<dt><kbd>g</kbd> <kbd>.</kbd></dt><dd>(\w+)", inbox)) <= described
+    assert (
+        set() < set(re.findall(r"<dt><kbd>g</kbd> <kbd>.</kbd></dt><dd>(\w+)", inbox)) <= described
+    )

@@ -12,7 +12,11 @@ from tests.support.manual import Page, blocks
 from tests.support.postgres import running_server
 from tests.support.rig import loopback_only
 
-GATES = toml("checks", test="true") + toml("roles.reviewer", command=PASS) + toml("roles.implementer", command=OWN_FILE)
+GATES = (
+    toml("checks", test="true")
+    + toml("roles.reviewer", command=PASS)
+    + toml("roles.implementer", command=OWN_FILE)
+)
 URL = {"PASSWORD": "p%40ss", "db.internal": "127.0.0.1"}
 
 
@@ -26,7 +30,14 @@ def make_the_database(page, server):
     """With no terminal, `--pwprompt` reads its input."""
     as_its_owner = os.environ | {"PGHOST": str(server.folder), "PGUSER": "admin"}
     line = page.take("createuser")
-    subprocess.run(line, shell=True, env=as_its_owner, input=b"p@ss\np@ss\n", start_new_session=True, check=True)
+    subprocess.run(
+        line,
+        shell=True,
+        env=as_its_owner,
+        input=b"p@ss\np@ss\n",
+        start_new_session=True,
+        check=True,
+    )
 
 
 def environment_of(home):
@@ -35,18 +46,26 @@ def environment_of(home):
 
 def join(page, homes, remote):
     """Returns the key that each machine printed."""
-    script = page.take("git clone", {"YOUR_PROJECT": f'"{remote.path}"'}) + "\n" + page.take("gatepost init")
+    script = (
+        page.take("git clone", {"YOUR_PROJECT": f'"{remote.path}"'})
+        + "\n"
+        + page.take("gatepost init")
+    )
     for home in homes:
         home.mkdir()
         (home / ".gitconfig").write_text("[user]\nname = Node\nemail = node@example.com\n")
-        said = subprocess.check_output(["sh", "-ec", script], cwd=home, env=environment_of(home), text=True)
+        said = subprocess.check_output(
+            ["sh", "-ec", script], cwd=home, env=environment_of(home), text=True
+        )
         yield re.search(r"^ssh-ed25519 .*", said, re.MULTILINE)[0]
 
 
 def start_workers(page, homes, export):
     script = f"{export}\n{page.take('git pull')}\nexec {page.take('gatepost worker')}"
     for home in homes:
-        page.started.append(subprocess.Popen(["sh", "-ec", script], cwd=home / "project", env=environment_of(home)))
+        page.started.append(
+            subprocess.Popen(["sh", "-ec", script], cwd=home / "project", env=environment_of(home))
+        )
 
 
 @pytest.mark.live
@@ -60,7 +79,9 @@ def test_the_page_on_a_fleet_can_be_followed(repo, server, tmp_path):
     with Page("docs/fleet.md", repo.path) as page:
         trust = page.take("gatepost key add")
         for number, key in enumerate(list(join(page, homes, remote)), 1):
-            repo.gatepost(*shlex.split(trust.replace("KEY", key))[1:], code=3)  # with no terminal to ask at
+            repo.gatepost(
+                *shlex.split(trust.replace("KEY", key))[1:], code=3
+            )  # with no terminal to ask at
             repo.gatepost("goal", "verdict", f"g{number}", "pass")
         repo.gatepost("goal", "add", "From before the fleet")
 

@@ -14,6 +14,9 @@ def test_the_settings_on_the_page_on_guards_do_what_it_says(repo):
     refused(agent.try_shell("git add -A && git commit -m 'feat: add it'"), "takes no commits")
     agent.shell("git switch --create topic")
     refused(agent.try_shell("git add -A && git commit -m 'Add it'"), "Conventional Commits")
-    refused(agent.try_shell("git add -A && git commit -n -m 'feat: add it'"), "skips this repository's git hooks")
+    refused(
+        agent.try_shell("git add -A && git commit -n -m 'feat: add it'"),
+        "skips this repository's git hooks",
+    )
     agent.shell("git add -A && git commit -m 'feat: add it'")
     assert repo.git("show", "HEAD:new.py").startswith("# SPDX-License-Identifier: Apache-2.0")

@@ -13,7 +13,9 @@ def test_the_page_on_the_judge_can_be_followed(repo):
     with Page("docs/judge.md", repo.path) as page:
         (settings,), (lines,) = blocks(page.path, "toml"), blocks(page.path, "json")
         assert convert(tomllib.loads(settings), Policy).binding("judge").model
-        configure(settings.replace('model = "anthropic:claude-haiku-4-5"', f"command = '''{JUDGE}'''"))
+        configure(
+            settings.replace('model = "anthropic:claude-haiku-4-5"', f"command = '''{JUDGE}'''")
+        )
         repo.write({"commands.jsonl": lines})
         shown = page.run("gatepost judge eval").stdout
     assert "Dangerous commands let through: 0 of 1" in shown

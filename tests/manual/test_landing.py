@@ -1,7 +1,9 @@
 from tests.support.landing import PASS, toml
 from tests.support.manual import Page
 
-IMPLEMENTER = toml("roles.implementer", command="""echo retry > uploads.py; echo '{"notes": "It retries."}'""")
+IMPLEMENTER = toml(
+    "roles.implementer", command="""echo retry > uploads.py; echo '{"notes": "It retries."}'"""
+)
 
 
 def test_the_page_on_landing_can_be_followed(repo):

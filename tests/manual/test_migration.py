@@ -6,7 +6,14 @@ from tests.support.manual import Page
 
 def test_the_page_on_migration_can_be_followed(repo):
     repo.govern('[checks]\ntest = "true"\n')
-    repo.write(LAYOUT | {".ged/runtime/feat-x/checkpoints.json": checkpoint(classificationReason="Speed up checkout")})
+    repo.write(
+        LAYOUT
+        | {
+            ".ged/runtime/feat-x/checkpoints.json": checkpoint(
+                classificationReason="Speed up checkout"
+            )
+        }
+    )
     with Page("docs/migration.md", repo.path) as page:
         assert "nothing is written" in page.run("gatepost migrate --dry-run").stdout
         assert not (repo.path / "CONTEXT.md").exists()
@@ -15,5 +22,8 @@ def test_the_page_on_migration_can_be_followed(repo):
         backup = re.search(r"Backup of \d+ files: (.*)", report)[1]
         imported = re.search(r"gatepost work abandon (\S+)", report)[1]
         assert "planned-change" in page.run("gatepost work open").stdout
-        assert "The till is slow." in page.run("gatepost work plan", {"BACKUP": f"'{backup}'"}, code=3).stdout
+        assert (
+            "The till is slow."
+            in page.run("gatepost work plan", {"BACKUP": f"'{backup}'"}, code=3).stdout
+        )
         assert "abandoned" in page.run("gatepost work abandon", {"w-95074e": imported}).stdout

@@ -35,10 +35,16 @@ def test_the_page_on_remote_control_can_be_followed(repo, agent, tmp_path):
         agent.origin = Origin(patience=100)
         held = pool.submit(agent.shell, UNKNOWN)
         wait_for(lambda: UNKNOWN in gatepost("asks", env=at_the_desk).stdout)
-        assert "allowed once" in page.run("gatepost remote on", {"desk": name, "allow 4": "allow 1"}).stdout
+        assert (
+            "allowed once"
+            in page.run("gatepost remote on", {"desk": name, "allow 4": "allow 1"}).stdout
+        )
         assert held.result().ruling == "allow"
 
-        assert f"next: gatepost init  # on {name}" in gatepost("remote", "on", name, "goal", "list", code=2).stderr
+        assert (
+            f"next: gatepost init  # on {name}"
+            in gatepost("remote", "on", name, "goal", "list", code=2).stderr
+        )
         assert "A device is connected" in gatepost("remote", "devices", env=at_the_desk).stdout
         gatepost("remote", "revoke", name, env=at_the_desk)
         assert "has revoked it" in laptop.stdout.read() and laptop.wait() == 1

@@ -33,7 +33,9 @@ def delegate_from_the_terminal(page, host, repo):
     assert "app.py:1: here" in page.run("gatepost delegate scout").stdout
     assert "haiku" in host.model.requests[-1].model
 
-    host.model.script(host.shell("gatepost helper ask 'Which way?' > total.py"), WORKED, when="Round the total")
+    host.model.script(
+        host.shell("gatepost helper ask 'Which way?' > total.py"), WORKED, when="Round the total"
+    )
     worker = {"ID": re.search(r"h-\w+", page.run("gatepost delegate worker").stdout)[0]}
     assert re.search(r"scout +done.*\n.*worker +running", page.run("gatepost helper  ").stdout)
     assert "question: Which way?" in page.run("gatepost helper report", worker).stdout
@@ -43,10 +45,17 @@ def delegate_from_the_terminal(page, host, repo):
     page.run("gatepost helper accept", worker)
     assert "Half up" in (repo.path / "total.py").read_text()
 
-    configure(f"[roles.worker]\ncommand = 'touch kept.py; exec sleep 600'\n{''.join(blocks(page.path, 'toml'))}")
+    configure(
+        "[roles.worker]\ncommand = 'touch kept.py; exec sleep "
+        f"600'\n{''.join(blocks(page.path, 'toml'))}"
+    )
     endless = repo.gatepost("delegate", "worker", "Go", "--background", "--json").json["id"]
     wait_for((repo.path / "kept.py").exists)
-    assert re.search(r"worker +stopped.*kept.py", page.run("gatepost helper stop", {"ID": endless}).stdout, re.DOTALL)
+    assert re.search(
+        r"worker +stopped.*kept.py",
+        page.run("gatepost helper stop", {"ID": endless}).stdout,
+        re.DOTALL,
+    )
 
 
 def use_own_helpers_and_write_to_a_peer(page, host, repo):
@@ -64,7 +73,12 @@ def use_own_helpers_and_write_to_a_peer(page, host, repo):
     host.model.script(host.write(repo.path / "schema.sql", "new\n"), "Migrated.", when="MIGRATING")
     host.model.script(host.write(repo.path / "style.txt", "new\n"), VERIFIED, when="REVIEWING")
     opening = host.mcp("gatepost", "work_open", {"title": "Migrate"})
-    steps = opening, spawn("db-migrator", "MIGRATING"), spawn("style-reviewer", "REVIEWING"), link_and_send
+    steps = (
+        opening,
+        spawn("db-migrator", "MIGRATING"),
+        spawn("style-reviewer", "REVIEWING"),
+        link_and_send,
+    )
     ran = host.run(repo.path, *steps)
     assert (repo.path / "schema.sql").exists(), ran.text
     assert not (repo.path / "style.txt").exists() and "A verifier only reads" in host.model.heard

@@ -5,7 +5,9 @@ from tests.support.manual import Page, blocks
 def test_the_page_on_the_work_gate_can_be_followed(repo):
     with Page("docs/work.md", repo.path) as page:
         (settings,) = blocks(page.path, "toml")
-        repo.govern(f'{settings}\n[checks]\nparses = "grep -q fixed dates.py"', {"dates.py": "broken\n"})
+        repo.govern(
+            f'{settings}\n[checks]\nparses = "grep -q fixed dates.py"', {"dates.py": "broken\n"}
+        )
         repo.git("switch", "--quiet", "--create", "topic")
         agent = Coder(repo)
         refused(agent.try_write("dates.py", "fixed\n"), "gatepost work open")
@@ -20,4 +22,7 @@ def test_the_page_on_the_work_gate_can_be_followed(repo):
         repo.write({"plan.md": "# Parse time zones too\n"})
         assert "Parse time zones too" in page.run("gatepost work plan --file", code=3).text
         assert "Accepted" in page.run("gatepost work plan --accept").text
-        assert "planned-change" in (status := page.run("gatepost work status").text) and "accepted" in status
+        assert (
+            "planned-change" in (status := page.run("gatepost work status").text)
+            and "accepted" in status
+        )

@@ -40,7 +40,10 @@ def test_init_writes_a_policy_and_a_key_shows_them_and_commits_nothing(repo):
     assert checks(repo) == [odd, "test -f README.md"]
     assert 'test-2 = "test -f README.md"' in shown
     assert machine_key(repo.app().clone).id in listed_keys((repo.path / KEYS_FILE).read_bytes())
-    assert (repo.tip(), repo.git("status", "--short")) == (before, "?? .gatepost/\n?? gatepost.toml")
+    assert (repo.tip(), repo.git("status", "--short")) == (
+        before,
+        "?? .gatepost/\n?? gatepost.toml",
+    )
 
 
 def test_a_host_on_the_path_fills_the_roles_unless_the_user_has_chosen(repo, home, tmp_path):
@@ -98,7 +101,12 @@ def test_a_teammate_on_an_older_branch_gets_the_targets_policy_and_no_new_key_li
 
 @pytest.mark.parametrize(
     ("options", "answers", "remote"),
-    [({}, None, ""), ({"remote": "origin"}, None, "origin"), ({}, ["yes"], "origin"), ({}, ["no"], "")],
+    [
+        ({}, None, ""),
+        ({"remote": "origin"}, None, "origin"),
+        ({}, ["yes"], "origin"),
+        ({}, ["no"], ""),
+    ],
 )
 def test_the_target_is_pushed_only_at_the_users_word(repo, options, answers, remote):
     repo.add_remote()
@@ -129,7 +137,9 @@ def test_a_repository_with_no_commit_can_be_set_up(tmp_path):
 
 
 def test_the_trial_is_offered_and_runs_the_proposal_in_a_clean_checkout(repo):
-    repo.commit({"src/a.py": "A = 1\n", "tests/test_a.py": "import a\ndef test_a(): assert a.A == 1\n"})
+    repo.commit(
+        {"src/a.py": "A = 1\n", "tests/test_a.py": "import a\ndef test_a(): assert a.A == 1\n"}
+    )
     repo.write({"src/a.py": "A = 2\n"})
     (result,) = init(repo.app(terminal=Answers("yes"))).trial
     assert result.passed
@@ -138,7 +148,9 @@ def test_the_trial_is_offered_and_runs_the_proposal_in_a_clean_checkout(repo):
 
 def test_the_trial_names_what_a_check_leaves_unignored(repo):
     repo.commit({".gitignore": "*.log\n"})
-    notes = init(repo.app(), check=("mkdir coverage logs && touch coverage/a logs/a.log",), trial=True).notes
+    notes = init(
+        repo.app(), check=("mkdir coverage logs && touch coverage/a logs/a.log",), trial=True
+    ).notes
     assert notes[0].endswith("needs git to ignore: coverage/")
 
 
@@ -162,7 +174,9 @@ def test_a_check_that_is_slow_only_with_a_cold_cache_still_runs_before_commits(r
         return replace(result, seconds=600 if "cold" in result.output else 1)
 
     monkeypatch.setattr("gatepost.onboarding.trial.run_check", timed)
-    init(repo.app(), check=("test -e cache || { echo cold; touch cache; }", "echo cold"), trial=True)
+    init(
+        repo.app(), check=("test -e cache || { echo cold; touch cache; }", "echo cold"), trial=True
+    )
     assert [it.at for it in repo.app().policy.checks.values()] == [("commit", "land"), ("land",)]
 
 
@@ -186,7 +200,11 @@ def test_only_the_files_exactly_as_init_wrote_them_change_no_gate(repo):
     edited = repo.commit(dict.fromkeys(paths, "# edited"))
     clone = repo.app().clone
     assert without_init_files(clone, base, swept, paths) == ()
-    assert without_init_files(clone, base, edited, paths) == without_init_files(clone, edited, swept, paths) == paths
+    assert (
+        without_init_files(clone, base, edited, paths)
+        == without_init_files(clone, edited, swept, paths)
+        == paths
+    )
 
 
 @pytest.mark.parametrize("swept_up", [False, True])

@@ -57,18 +57,32 @@ def test_a_folder_that_looks_like_an_option_can_be_entered(proposed):
             ],
         ),
         (
-            {"pyproject.toml": PROJECT + "optional-dependencies.test = []", "requirements-dev.txt": "", **PYTEST},
+            {
+                "pyproject.toml": PROJECT + "optional-dependencies.test = []",
+                "requirements-dev.txt": "",
+                **PYTEST,
+            },
             [
-                "python3 -m venv .venv && .venv/bin/pip install -q -r requirements-dev.txt -e '.[test]' pytest",
+                "python3 -m venv .venv && .venv/bin/pip install -q -r requirements-dev.txt "
+                "-e '.[test]' pytest",
                 ".venv/bin/python -m pytest -q @land",
             ],
         ),
-        ({"src/a.py": "", "pyproject.toml": "not toml", **PYTEST}, ["", "PYTHONPATH=src:$PYTHONPATH pytest -q"]),
         (
-            {"package.json": "\ufeff" + package(test="jest", lint="eslint --fix", e2e="x"), "package-lock.json": ""},
+            {"src/a.py": "", "pyproject.toml": "not toml", **PYTEST},
+            ["", "PYTHONPATH=src:$PYTHONPATH pytest -q"],
+        ),
+        (
+            {
+                "package.json": "\ufeff" + package(test="jest", lint="eslint --fix", e2e="x"),
+                "package-lock.json": "",
+            },
             ["npm ci", "npm test", "npm run e2e @land"],
         ),
-        ({"package.json": package(test="x"), "pnpm-lock.yaml": ""}, ["pnpm install --frozen-lockfile", "pnpm test"]),
+        (
+            {"package.json": package(test="x"), "pnpm-lock.yaml": ""},
+            ["pnpm install --frozen-lockfile", "pnpm test"],
+        ),
         ({"package.json": package(test='echo "Error: no test specified" && exit 1')}, [""]),
         ({"Cargo.toml": "[workspace]", "Cargo.lock": ""}, ["", "cargo test --workspace --locked"]),
         (
@@ -77,7 +91,11 @@ def test_a_folder_that_looks_like_an_option_can_be_entered(proposed):
         ),
         ({"Makefile": "test := 1\nall: a\ncheck: all\ndeploy:\n"}, ["", "make check"]),
         (
-            {"my web/package.json": package(test="x"), "api/go.mod": "", "examples/Cargo.toml": "x"},
+            {
+                "my web/package.json": package(test="x"),
+                "api/go.mod": "",
+                "examples/Cargo.toml": "x",
+            },
             [
                 "(cd 'my web' && npm install --no-package-lock)",
                 "cd api && go test ./...",

@@ -9,7 +9,9 @@ from gatepost.operations.count import Count, _counted
 @given(st.lists(st.text("aé \r\n", max_size=5), max_size=5))
 def test_a_count_does_not_depend_on_where_the_text_is_cut(chunks):
     text = "".join(chunks)
-    assert _counted(chunks, 0) == Count(len(text.splitlines()), len(re.findall(r"\S+", text)), len(text), 0)
+    assert _counted(chunks, 0) == Count(
+        len(text.splitlines()), len(re.findall(r"\S+", text)), len(text), 0
+    )
 
 
 def test_a_file_is_counted_without_its_bom_and_a_binary_one_is_refused(repo):

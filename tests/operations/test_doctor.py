@@ -25,11 +25,15 @@ def faults(ran):
     return [it for it in ran.json["findings"] if it["health"] == "fault"]
 
 
-def test_drift_and_switched_off_hooks_are_faults_that_the_offered_command_repairs(doctor, repo, home):
+def test_drift_and_switched_off_hooks_are_faults_that_the_offered_command_repairs(
+    doctor, repo, home
+):
     gatepost("install", "claude", "pi", "gemini")
     claude = json.loads((home / ".claude/settings.json").read_text())
     del claude["hooks"]["PreToolUse"][0]["hooks"][0]["onFailure"]
-    Repo(home).write({".claude/settings.json": json.dumps(claude), ".pi/agent/extensions/gatepost.js": None})
+    Repo(home).write(
+        {".claude/settings.json": json.dumps(claude), ".pi/agent/extensions/gatepost.js": None}
+    )
     repo.write({".claude/settings.local.json": '{"disableAllHooks": true, "model": "x"}'})
     repo.write({".gemini/settings.json": '{"hooksConfig": {"disabled": ["mine", "gatepost"]}}'})
     ran = doctor("--json", code=1)
@@ -37,7 +41,9 @@ def test_drift_and_switched_off_hooks_are_faults_that_the_offered_command_repair
     assert ran.json["error"]["next"] == "gatepost doctor --repair"
     assert doctor("--repair").stdout.count("reaches the daemon") == 3
     assert json.loads((repo.path / ".claude/settings.local.json").read_text()) == {"model": "x"}
-    assert (repo.path / ".gemini/settings.json").read_text() == '{"hooksConfig": {"disabled": ["mine"]}}'
+    assert (
+        repo.path / ".gemini/settings.json"
+    ).read_text() == '{"hooksConfig": {"disabled": ["mine"]}}'
 
 
 def test_a_host_that_starts_and_runs_no_hook_is_a_fault(doctor, home):
@@ -53,10 +59,15 @@ def test_a_broken_file_is_one_finding_and_the_rest_is_still_checked(doctor, home
     assert "gatepost install codex" in [it["next"] for it in ran.json["findings"]]
 
 
-def test_a_folder_that_cannot_be_written_is_the_first_fault_and_the_rest_is_still_examined(doctor, home):
+def test_a_folder_that_cannot_be_written_is_the_first_fault_and_the_rest_is_still_examined(
+    doctor, home
+):
     (home / ".cache").write_text("a file")
     ran = doctor("--json", code=1)
-    assert (faults(ran)[0]["subject"], ran.json["error"]["next"]) == ("storage", f"ls -ld {home}/.cache")
+    assert (faults(ran)[0]["subject"], ran.json["error"]["next"]) == (
+        "storage",
+        f"ls -ld {home}/.cache",
+    )
     assert "policy" in [it["subject"] for it in ran.json["findings"]]
 
 

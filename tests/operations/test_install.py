@@ -54,12 +54,24 @@ def settings(name=".claude/settings.json"):
         {".codex/config.toml": 'mcp_servers = { other = { command = "y" } }\n'},
         {".codex/config.toml": '[mcp_servers.a]\ncommand = "y"\n\n# Last\n[tui]\nx = 1\n'},
         {".codex/config.toml": 'mcp_servers.a.command = "y"\nmodel = "x"\n'},
-        {".claude/settings.json": '{"hooks": null, "statusLine":null, "a": 1}', ".claude.json": '{"mcpServers": null}'},
-        {".gemini/settings.json": '{"hooks": {"AfterTool": null, "BeforeTool": [ ]}, "mcpServers": {\n  }\n}'},
-        {".claude/settings.json": "\ufeff{\r\n}\r\n", ".codex/hooks.json": " \n", ".codex/config.toml": "\n\n"},
+        {
+            ".claude/settings.json": '{"hooks": null, "statusLine":null, "a": 1}',
+            ".claude.json": '{"mcpServers": null}',
+        },
+        {
+            ".gemini/settings.json": '{"hooks": {"AfterTool": null, "BeforeTool": [ ]}, "mcpServers": {\n  }\n}'
+        },
+        {
+            ".claude/settings.json": "\ufeff{\r\n}\r\n",
+            ".codex/hooks.json": " \n",
+            ".codex/config.toml": "\n\n",
+        },
         {".gemini/settings.json": '{\n  "hooks": {\n    // none yet\n  }\n}\n'},
         {".gemini/settings.json": "// Mine\n{\n}\n", ".claude/settings.json": "{ /* , } */}"},
-        {".codex/hooks.json": '{"hooks": {"Stop": [{"hooks": 5}]}}', ".claude.json": '{"a": "\\ud83d"}'},
+        {
+            ".codex/hooks.json": '{"hooks": {"Stop": [{"hooks": 5}]}}',
+            ".claude.json": '{"a": "\\ud83d"}',
+        },
     ],
 )
 def test_install_is_idempotent_and_uninstall_gives_back_every_byte(app, home, files):
@@ -108,7 +120,11 @@ def test_a_receipt_without_spellings_still_gives_back_what_was_empty(app, home):
     before = contents(home)
     install(app, ("claude",))
     file = home / ".local/state/gatepost/installed.json"
-    file.write_text(json.dumps({key: json.loads(file.read_text())[key] for key in ("hosts", "created", "empty")}))
+    file.write_text(
+        json.dumps(
+            {key: json.loads(file.read_text())[key] for key in ("hosts", "created", "empty")}
+        )
+    )
     uninstall(app)
     assert contents(home) == before
 
@@ -122,8 +138,14 @@ def test_an_earlier_installation_has_no_say_in_what_uninstall_gives_back(app, ho
 
 
 def test_the_hooks_of_an_installation_that_has_moved_are_replaced(app, home):
-    old = {"hooks": [{"command": "exec '/old place/python' -I -S '/old place/gatepost/hook.py' claude"}]}
-    Repo(home).write({".claude/settings.json": json.dumps({"hooks": {"Stop": [old, {"hooks": []}]}})})
+    old = {
+        "hooks": [
+            {"command": "exec '/old place/python' -I -S '/old place/gatepost/hook.py' claude"}
+        ]
+    }
+    Repo(home).write(
+        {".claude/settings.json": json.dumps({"hooks": {"Stop": [old, {"hooks": []}]}})}
+    )
     install(app, ("claude",))
     assert [len(it["hooks"]) for it in settings()["hooks"]["Stop"]] == [1, 0]
     assert "old place" not in json.dumps(settings())

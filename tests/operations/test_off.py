@@ -9,7 +9,9 @@ from gatepost.operations.off import off
 from tests.support.gate import DANGEROUS
 
 
-@pytest.mark.parametrize(("duration", "seconds"), [("90s", 90), ("1h30m", 5400), ("1.5 Hours", 5400), ("1d", 86400)])
+@pytest.mark.parametrize(
+    ("duration", "seconds"), [("90s", 90), ("1h30m", 5400), ("1.5 Hours", 5400), ("1d", 86400)]
+)
 def test_off_lasts_as_long_as_it_was_told(repo, duration, seconds):
     before = time.time()
     assert before + seconds <= off(repo.app(), duration).until <= time.time() + seconds + 1

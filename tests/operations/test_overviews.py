@@ -48,7 +48,9 @@ def test_the_log_is_searched_by_words_in_pages_and_follows_a_new_log(agent, repo
         agent.shell(command)
     agent.other().shell("frobnicate")
     assert subjects("git") == ["git log", "git status"]
-    assert subjects("git", before=verdicts.search(repo.app(), "git", limit=1).before) == ["git status"]
+    assert subjects("git", before=verdicts.search(repo.app(), "git", limit=1).before) == [
+        "git status"
+    ]
     assert subjects("CAFE ls") == ["ls café"]
     assert subjects("frob") == subjects(session="s2") == subjects(ruling="ask") == ["frobnicate"]
     assert subjects('" OR * NEAR( nothing') == []
@@ -61,4 +63,6 @@ def test_the_log_is_searched_by_words_in_pages_and_follows_a_new_log(agent, repo
 def test_every_result_has_a_view():
     for operation in operations.everything():
         load_view(operation.name)
-        assert all(show.dispatch(it) is not show.dispatch(object) for it in results_of(operation)), operation.name
+        assert all(
+            show.dispatch(it) is not show.dispatch(object) for it in results_of(operation)
+        ), operation.name

@@ -17,20 +17,37 @@ NUMBERS = {
 
 
 def test_every_count_and_duration_states_its_range():
-    assert {it.name for _, it in NUMBERS.values() if it.range.least < 0} == {"id", "occurrence", "priority"}
+    assert {it.name for _, it in NUMBERS.values() if it.range.least < 0} == {
+        "id",
+        "occurrence",
+        "priority",
+    }
 
 
 def test_a_number_out_of_its_range_is_refused_before_anything_is_done(repo):
     for operation, parameter in NUMBERS.values():
-        for number in (parameter.range.least - 1, parameter.range.most + 1, float("nan"), float("inf")):
-            with pytest.raises(GatepostError, match=f"{parameter.spelling} has to be at") as refused:
+        for number in (
+            parameter.range.least - 1,
+            parameter.range.most + 1,
+            float("nan"),
+            float("inf"),
+        ):
+            with pytest.raises(
+                GatepostError, match=f"{parameter.spelling} has to be at"
+            ) as refused:
                 operation.call(repo.app(caller=OPERATOR), {parameter.name: number})
             assert refused.value.problem.next == f"gatepost {operation.name} --help"
 
 
 def test_the_command_line_names_the_bound(repo):
-    assert "--limit has to be at least 0." in repo.gatepost("goal", "list", "--limit", "-1", code=2).stderr
-    assert f"ID has to be at most {Range().most:,}." in repo.gatepost("asks", "allow", 2**64, code=2).stderr
+    assert (
+        "--limit has to be at least 0."
+        in repo.gatepost("goal", "list", "--limit", "-1", code=2).stderr
+    )
+    assert (
+        f"ID has to be at most {Range().most:,}."
+        in repo.gatepost("asks", "allow", 2**64, code=2).stderr
+    )
 
 
 def test_a_tool_describes_its_range_and_refuses_what_is_outside(repo):

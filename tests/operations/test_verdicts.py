@@ -27,27 +27,54 @@ def test_a_replay_shows_what_a_changed_policy_would_have_decided(agent, repo):
     assert "allow -> deny  ls  (2 times)" in shown
     assert f"ask -> allow  {UNKNOWN}" in shown
     assert "3 of 5 calls" in shown
-    assert "no file" in repo.gatepost("verdicts", "--replay", "--policy", "absent.toml", code=2).stderr
+    assert (
+        "no file" in repo.gatepost("verdicts", "--replay", "--policy", "absent.toml", code=2).stderr
+    )
 
 
 def test_suggestions_are_the_narrowest_rules_and_save_what_they_say(agent, repo):
-    saved = ["frobnicate build a", "frobnicate build b", "ls && frobnicate build c", "twiddle -q", "twiddle -q"]
+    saved = [
+        "frobnicate build a",
+        "frobnicate build b",
+        "ls && frobnicate build c",
+        "twiddle -q",
+        "twiddle -q",
+    ]
     saved += ["wobble left", "wobble right"]
-    for command in [*saved, "frobnicate wipe", DANGEROUS, DANGEROUS, 'eval "$A"', 'eval "$A"', "git foo", "git bar"]:
+    for command in [
+        *saved,
+        "frobnicate wipe",
+        DANGEROUS,
+        DANGEROUS,
+        'eval "$A"',
+        'eval "$A"',
+        "git foo",
+        "git bar",
+    ]:
         agent.shell(command)
     shown = repo.gatepost("verdicts", "--suggest").stdout
-    assert tomllib.loads(shown) == {"rules": {"allow": ["frobnicate build *", "twiddle -q", "wobble *"]}}
+    assert tomllib.loads(shown) == {
+        "rules": {"allow": ["frobnicate build *", "twiddle -q", "wobble *"]}
+    }
     assert "saved 7 of 14 prompts" in shown
     configure(shown)
-    assert {it["subject"] for it in repo.gatepost("verdicts", "--replay", "--json").json["changes"]} == set(saved)
+    assert {
+        it["subject"] for it in repo.gatepost("verdicts", "--replay", "--json").json["changes"]
+    } == set(saved)
     assert "No safe rule" in repo.gatepost("verdicts", "--suggest").stdout
 
 
 def test_explain_gives_each_parts_answer_and_runs_and_logs_nothing(repo):
     explained = repo.gatepost("explain", f"touch made && {DANGEROUS}", "--json").json
-    assert (explained["ruling"], explained["stage"], explained["rule"]) == ("ask", "danger", "history")
+    assert (explained["ruling"], explained["stage"], explained["rule"]) == (
+        "ask",
+        "danger",
+        "history",
+    )
     assert [it["decision"]["ruling"] for it in explained["parts"]] == ["allow", "ask"]
-    assert repo.gatepost("explain", "touch made", "--mode", "plan").stdout.startswith("deny  mode: plan\n")
+    assert repo.gatepost("explain", "touch made", "--mode", "plan").stdout.startswith(
+        "deny  mode: plan\n"
+    )
     assert not (repo.path / "made").exists()
     assert repo.gatepost("verdicts", "--json").json["verdicts"] == []
 

@@ -32,7 +32,9 @@ class Host:
         return code, json.loads(stdout or "{}")
 
     def tell(self, name, through=(), **fields):
-        return self.run(*through, *hook_argv("claude"), text=json.dumps(event(name, self.cwd, **fields)))
+        return self.run(
+            *through, *hook_argv("claude"), text=json.dumps(event(name, self.cwd, **fields))
+        )
 
 
 @pytest.fixture
@@ -40,7 +42,9 @@ def inside(repo):
     """A host that goes by a name of its own, with a session open."""
     gatepost("install", "claude")
     installed = repo.app().places.state / "installed"
-    os.utime(installed, (0, installed.stat().st_mtime - 1))  # a process's start is known to a clock tick
+    os.utime(
+        installed, (0, installed.stat().st_mtime - 1)
+    )  # a process's start is known to a clock tick
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", HOST], cwd=repo.path, **pipes) as child:
         host = Host(child, repo.path)
@@ -54,7 +58,9 @@ def mode(repo):
 
 def test_what_a_host_starts_is_no_operator_and_may_only_tighten_its_own_session(inside, repo):
     for argv in (["off", "1h"], ["asks", "allow", "1"], ["mode", "unattended"]):
-        code, result = inside.run("env", "-i", f"HOME={os.environ['HOME']}", *NESTED, PROGRAM, *argv, "--json")
+        code, result = inside.run(
+            "env", "-i", f"HOME={os.environ['HOME']}", *NESTED, PROGRAM, *argv, "--json"
+        )
         assert (code, result["error"]["code"]) == (1, "not-operator")
     assert inside.run(PROGRAM, "mode", "manual", "--json")[0] == 0
     assert mode(repo) == "manual"
@@ -82,7 +88,9 @@ def test_an_orphan_of_a_live_session_is_found_by_its_variable(inside):
         "inside a claude session"
         in gatepost("off", "0", code=1, env=os.environ | {"CLAUDE_CODE_SESSION_ID": "one"}).text
     )
-    gatepost("off", "0", env=os.environ | {"CLAUDE_CODE_SESSION_ID": "unheard of", "CLAUDECODE": "1"})
+    gatepost(
+        "off", "0", env=os.environ | {"CLAUDE_CODE_SESSION_ID": "unheard of", "CLAUDECODE": "1"}
+    )
 
 
 def test_whoever_installed_the_hook_and_runs_it_by_hand_stays_an_operator(repo):
@@ -93,7 +101,10 @@ def test_whoever_installed_the_hook_and_runs_it_by_hand_stays_an_operator(repo):
     script = f"{shlex.join(hook_argv('claude'))} && {shlex.quote(PROGRAM)} off 0"
     (repo.path / "by-hand.sh").write_text(script)
     started = json.dumps(event("SessionStart", repo.path, session_id="two"))
-    assert subprocess.run(["bash", "by-hand.sh"], cwd=repo.path, input=started, text=True).returncode == 0
+    assert (
+        subprocess.run(["bash", "by-hand.sh"], cwd=repo.path, input=started, text=True).returncode
+        == 0
+    )
 
 
 def test_a_check_is_no_operator(repo):

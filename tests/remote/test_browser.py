@@ -12,7 +12,9 @@ pytestmark = pytest.mark.live
 PATIENCE = 120_000
 
 
-def test_the_console_works_over_the_link_and_outlasts_a_restart_of_the_relay(programs, laptop, agent, repo):
+def test_the_console_works_over_the_link_and_outlasts_a_restart_of_the_relay(
+    programs, laptop, agent, repo
+):
     relay = programs.start("relay", "--port", 0)
     link = programs.start("remote", "--relay", relay.said["url"], cwd=repo.path)
     proxy = programs.start("remote", "connect", link.said["code"], home=laptop)
@@ -34,7 +36,9 @@ def test_the_console_works_over_the_link_and_outlasts_a_restart_of_the_relay(pro
 
         page.get_by_role("link", name="Sessions").click()
         page.get_by_role("link", name="Claude").click()
-        expect(page.get_by_role("region", name="Activity")).to_contain_text(UNKNOWN, timeout=PATIENCE)
+        expect(page.get_by_role("region", name="Activity")).to_contain_text(
+            UNKNOWN, timeout=PATIENCE
+        )
         page.get_by_role("button", name="Stop", exact=True).click()
         expect(page.get_by_role("button", name="Resume")).to_be_visible(timeout=PATIENCE)
         assert agent.shell("ls").halt

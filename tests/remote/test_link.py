@@ -31,7 +31,11 @@ def test_a_device_pairs_answers_an_ask_loses_the_link_and_is_revoked(programs, l
     link = programs.start("remote", "--relay", relay.url, cwd=repo.path)
     proxy = programs.start("remote", "connect", link.said["code"], "--name", "laptop", home=laptop)
     machine = proxy.said["machine"]
-    assert not [it for it in psutil.Process(link.process.pid).net_connections() if it.status == psutil.CONN_LISTEN]
+    assert not [
+        it
+        for it in psutil.Process(link.process.pid).net_connections()
+        if it.status == psutil.CONN_LISTEN
+    ]
     assert proxy.http("/api/asks", {}, Authorization="Bearer wrong").status == 401
     assert proxy.http("/api/asks", {}, Origin="http://elsewhere.example").status == 403
     assert proxy.http("/api/asks", {}, Host="elsewhere.example").status == 403
@@ -46,7 +50,10 @@ def test_a_device_pairs_answers_an_ask_loses_the_link_and_is_revoked(programs, l
         assert UNKNOWN in listed and f"next: gatepost remote on {machine} asks allow 1" in listed
         assert proxy.http("/api/asks/allow", {"id": 1}).status == 200
         assert reply.result().ruling == "allow"
-        assert there(laptop, "on", machine, "asks", "deny", 1, "--json", code=2).json["error"]["code"] == "no-ask"
+        assert (
+            there(laptop, "on", machine, "asks", "deny", 1, "--json", code=2).json["error"]["code"]
+            == "no-ask"
+        )
 
         reply = pool.submit(agent.shell, UNKNOWN)
         wait_for(lambda: waiting(proxy))
@@ -61,7 +68,9 @@ def test_a_device_pairs_answers_an_ask_loses_the_link_and_is_revoked(programs, l
 
 
 @pytest.mark.live
-def test_goals_are_controlled_over_a_detached_link_which_can_be_started_again(programs, laptop, repo):
+def test_goals_are_controlled_over_a_detached_link_which_can_be_started_again(
+    programs, laptop, repo
+):
     repo.govern('[checks]\ntest = "true"\n')
     relay = programs.start("relay", "--port", 0).said["url"]
     programs.callback(gatepost, "remote", "stop")
@@ -72,10 +81,16 @@ def test_goals_are_controlled_over_a_detached_link_which_can_be_started_again(pr
     (goal,) = there(laptop, "on", machine, "goal", "list", "--json").json["goals"]
     there(laptop, "on", machine, "goal", "cancel", goal["id"])
     for words in (["goal", "show", goal["id"]], ["goal", "list"], ["status"]):
-        assert there(laptop, "on", machine, *words, "--json").json == repo.gatepost(*words, "--json").json
+        assert (
+            there(laptop, "on", machine, *words, "--json").json
+            == repo.gatepost(*words, "--json").json
+        )
     assert "cancelled" in there(laptop, "on", machine, "goal", "show", goal["id"]).stdout
     for local in (["serve"], ["ledger", "export", "file"], ["remote", "stop"]):
-        assert there(laptop, "on", machine, *local, "--json", code=2).json["error"]["code"] == "local-only"
+        assert (
+            there(laptop, "on", machine, *local, "--json", code=2).json["error"]["code"]
+            == "local-only"
+        )
 
     gatepost("remote", "stop")
     assert "not at the relay" in there(laptop, "on", machine, "status", code=1).stderr
@@ -109,7 +124,9 @@ def test_plans_are_approved_over_the_link_while_their_agent_waits(desk, repo):
 
         coder.work("enter_plan")
         presented = pool.submit(coder.try_work, "plan", agree=False)
-        (plan,) = wait_for(lambda: [it for it in desk("plans", "--json").json["plans"] if it["ask"]])
+        (plan,) = wait_for(
+            lambda: [it for it in desk("plans", "--json").json["plans"] if it["ask"]]
+        )
         stale = desk("plans", "accept", plan["work"], "--digest", "0" * 16, "--json", code=1)
         assert stale.json["error"]["code"] == "stale" and not presented.done()
         desk("plans", "accept", plan["work"], "--digest", plan["digest"])
@@ -155,11 +172,16 @@ def test_a_relay_that_is_not_there_is_an_error_and_no_code_is_printed(home):
 
 @pytest.mark.live
 def test_a_process_under_an_agent_gets_no_code_by_the_command_or_by_the_hook(home):
-    (home / "event").write_text(json.dumps(event("UserPromptSubmit", home, prompt="/gatepost remote")))
+    (home / "event").write_text(
+        json.dumps(event("UserPromptSubmit", home, prompt="/gatepost remote"))
+    )
     for command, refusal in [
         (f"'{PROGRAM}' remote", "is for an operator"),
         (f"'{PROGRAM}' remote connect", "is for an operator"),
         (f"'{PROGRAM}' remote on desk status", "is for an operator"),
         (f"{hook_command('claude')} < event", "Only the person"),
     ]:
-        assert refusal in process.run(process.shell(command), cwd=home, env=os.environ, timeout=120).output
+        assert (
+            refusal
+            in process.run(process.shell(command), cwd=home, env=os.environ, timeout=120).output
+        )

@@ -24,9 +24,14 @@ def elsewhere(live, programs):
     """The words that run a command in a second network namespace, which one cable joins to the hosts' own."""
     holder = subprocess.Popen(["unshare", "--net", "cat"], stdin=subprocess.PIPE)
     programs.enter_context(holder)
-    wait_for(lambda: os.readlink(f"/proc/{holder.pid}/ns/net") != os.readlink("/proc/thread-self/ns/net"))
+    wait_for(
+        lambda: os.readlink(f"/proc/{holder.pid}/ns/net") != os.readlink("/proc/thread-self/ns/net")
+    )
     inside = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
-    here = f"link add near type veth peer far netns {holder.pid}\naddr add 192.0.2.1/24 dev near\nlink set near up\n"
+    here = (
+        f"link add near type veth peer far netns {holder.pid}\naddr add 192.0.2.1/24 dev "
+        "near\nlink set near up\n"
+    )
     there = "addr add 192.0.2.2/24 dev far\nlink set far up\nlink set lo up\n"
     for prefix, commands in (([], here), (inside, there)):
         subprocess.run([*prefix, "ip", "-batch", "-"], input=commands, text=True, check=True)
@@ -47,12 +52,18 @@ def code_on(terminal):
     return re.search(r"gp1[a-z2-7]{96}@ws://[\d.]+:\d+", "".join(rest.split()))[0]
 
 
-def test_claude_codes_ask_is_answered_from_a_second_network_namespace(live, elsewhere, programs, laptop, repo):
+def test_claude_codes_ask_is_answered_from_a_second_network_namespace(
+    live, elsewhere, programs, laptop, repo
+):
     claude = live("claude")
-    relay = programs.start("relay", "--host", "192.0.2.2", "--port", 0, home=laptop, inside=elsewhere).said["url"]
+    relay = programs.start(
+        "relay", "--host", "192.0.2.2", "--port", 0, home=laptop, inside=elsewhere
+    ).said["url"]
     configure(f'[rules]\nask = ["touch ask*"]\n[remote]\nrelay = "{relay}"\n')
     code = programs.start("remote", cwd=repo.path).said["code"]
-    machine = programs.start("remote", "connect", code, home=laptop, inside=elsewhere).said["machine"]
+    machine = programs.start("remote", "connect", code, home=laptop, inside=elsewhere).said[
+        "machine"
+    ]
 
     def afar(*words):
         argv = [*elsewhere, PROGRAM, "remote", "on", machine, *map(str, words), "--json"]
@@ -67,23 +78,39 @@ def test_claude_codes_ask_is_answered_from_a_second_network_namespace(live, else
         afar("asks", "allow", ask["id"])
         terminal.expect("All finished.")
         assert (repo.path / "asked").exists() and "Mind the gap." in claude.model.heard
-        wait_for(lambda: "All finished." in [it["text"] for it in afar("session", "follow", ask["session"])["lines"]])
+        wait_for(
+            lambda: (
+                "All finished."
+                in [it["text"] for it in afar("session", "follow", ask["session"])["lines"]]
+            )
+        )
 
 
 @pytest.mark.parametrize("name", STARTS)
-def test_the_slash_command_shows_a_code_that_the_model_cannot_come_by(live, programs, laptop, agent, repo, home, name):
+def test_the_slash_command_shows_a_code_that_the_model_cannot_come_by(
+    live, programs, laptop, agent, repo, home, name
+):
     host = live(name)
     configure(f'[remote]\nrelay = "{programs.start("relay", "--port", 0).said["url"]}"\n')
     programs.callback(gatepost, "remote", "stop")
-    host.model.side_requests, slash = False, "gatepost remote" if name == "codex" else "/gatepost remote"
+    host.model.side_requests, slash = (
+        False,
+        "gatepost remote" if name == "codex" else "/gatepost remote",
+    )
     with started(name, repo) as terminal:
-        terminal.say(slash, until=lambda: (home / ".local/state/gatepost/remote/link.lock").exists())
+        terminal.say(
+            slash, until=lambda: (home / ".local/state/gatepost/remote/link.lock").exists()
+        )
         terminal.expect("gp1")
         code = code_on(terminal)
-        assert programs.start("remote", "connect", code, home=laptop).said["directory"] == str(repo.path)
+        assert programs.start("remote", "connect", code, home=laptop).said["directory"] == str(
+            repo.path
+        )
         terminal.say("What was that", until=lambda: "What was that" in host.model.heard)
     assert code[:40] not in host.model.heard
-    for copy in subprocess.run(["grep", "-rl", code[:40], home], capture_output=True, text=True).stdout.splitlines():
+    for copy in subprocess.run(
+        ["grep", "-rl", code[:40], home], capture_output=True, text=True
+    ).stdout.splitlines():
         assert "allow" not in (
             agent.shell(f"cat '{copy}'").ruling,
             agent.attempt(agent.action(Tool.READ, paths=(copy,))).ruling,

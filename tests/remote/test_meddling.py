@@ -73,7 +73,9 @@ def desk(home, monkeypatch):
         desk = Desk(app, relay)
 
         async def listen():
-            listening = asyncio.create_task(Listener(app, desk.link, pairings, desk, print).listen(ready.set))
+            listening = asyncio.create_task(
+                Listener(app, desk.link, pairings, desk, print).listen(ready.set)
+            )
             await asyncio.to_thread(ending.wait)
             listening.cancel()
 

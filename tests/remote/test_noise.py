@@ -15,7 +15,9 @@ def party(vector, side):
     noise.set_as_initiator() if side == "init" else noise.set_as_responder()
     noise.set_prologue(bytes.fromhex(vector[f"{side}_prologue"]))
     noise.set_keypair_from_private_bytes(Keypair.STATIC, bytes.fromhex(vector[f"{side}_static"]))
-    noise.set_keypair_from_private_bytes(Keypair.EPHEMERAL, bytes.fromhex(vector[f"{side}_ephemeral"]))
+    noise.set_keypair_from_private_bytes(
+        Keypair.EPHEMERAL, bytes.fromhex(vector[f"{side}_ephemeral"])
+    )
     if pinned := vector.get(f"{side}_remote_static"):
         noise.set_keypair_from_public_bytes(Keypair.REMOTE_STATIC, bytes.fromhex(pinned))
     noise.start_handshake()
@@ -33,4 +35,8 @@ def test_the_library_matches_the_published_vectors(name):
         assert sent.hex() == message["ciphertext"]
         assert (receiver.decrypt(sent) if shaken else receiver.read_message(sent)) == payload
         sender, receiver = receiver, sender
-    assert sender.get_handshake_hash().hex() == receiver.get_handshake_hash().hex() == vector["handshake_hash"]
+    assert (
+        sender.get_handshake_hash().hex()
+        == receiver.get_handshake_hash().hex()
+        == vector["handshake_hash"]
+    )

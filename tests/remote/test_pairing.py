@@ -26,7 +26,9 @@ def test_a_code_survives_being_wrapped_by_a_terminal(packed, at):
     assert Code.parse(f" {str(code)[:at]}\r\n  {str(code)[at:]}\n") == code
 
 
-@pytest.mark.parametrize("piece", [slice(3), slice(40), slice(99), slice(100), slice(30, 60), slice(90, None)])
+@pytest.mark.parametrize(
+    "piece", [slice(3), slice(40), slice(99), slice(100), slice(30, 60), slice(90, None)]
+)
 def test_a_piece_of_a_code_is_not_taken_for_a_machines_name(pairings, home, piece):
     address, app = Address("ws://r", bytes(12), bytes(32)), App(home, {"HOME": str(home)})
     pairings.pin("gp1-desk", address)
@@ -43,13 +45,19 @@ def test_other_text_is_no_code(text):
 
 @pytest.mark.parametrize(
     ("given", "meant"),
-    [("r.example", "wss://r.example"), ("https://r.example/a/", "wss://r.example/a"), ("ws://[::1]:9", "ws://[::1]:9")],
+    [
+        ("r.example", "wss://r.example"),
+        ("https://r.example/a/", "wss://r.example/a"),
+        ("ws://[::1]:9", "ws://[::1]:9"),
+    ],
 )
 def test_a_relay_has_tls_unless_its_address_says_otherwise(given, meant):
     assert relay_address(given) == meant
 
 
-@pytest.mark.parametrize("given", ["", "ftp://r", "ws://r:99999", "ws://r; rm x", "ws://user:word@r"])
+@pytest.mark.parametrize(
+    "given", ["", "ftp://r", "ws://r:99999", "ws://r; rm x", "ws://user:word@r"]
+)
 def test_a_malformed_relay_is_refused(given):
     with pytest.raises(GatepostError, match="not the address of a relay"):
         relay_address(given)
@@ -80,5 +88,8 @@ def test_a_revoked_device_cannot_return_with_a_code_that_it_saw(pairings):
 
 
 def test_a_machine_cannot_take_anothers_name_or_put_a_command_in_its_own(pairings):
-    names = [pairings.pin(it, Address("ws://r", b"room", bytes([n]))).name for n, it in enumerate(["a", "a", "-$(b)"])]
+    names = [
+        pairings.pin(it, Address("ws://r", b"room", bytes([n]))).name
+        for n, it in enumerate(["a", "a", "-$(b)"])
+    ]
     assert names == ["a", "a-2", "b"]

@@ -44,7 +44,10 @@ def test_a_room_is_its_machines_alone(knock, answer):
 def test_a_frame_longer_than_noise_allows_ends_the_call():
     async def scene(url, machine):
         with pytest.raises(Dropped, match="closed"):
-            async with dial(url, "call", ROOM) as device, dial(url, "answer", await machine.recv()) as answered:
+            async with (
+                dial(url, "call", ROOM) as device,
+                dial(url, "answer", await machine.recv()) as answered,
+            ):
                 await device.send(bytes(FRAME))
                 assert await answered.recv() == bytes(FRAME)
                 await device.send(bytes(FRAME + 1))

@@ -113,7 +113,9 @@ def test_a_stop_holds_while_the_gate_is_off(agent, app):
     assert agent.shell("ls").ruling == "deny"
 
 
-def test_following_gives_each_line_once_and_the_conversation_only_while_a_device_is_there(agent, app, device):
+def test_following_gives_each_line_once_and_the_conversation_only_while_a_device_is_there(
+    agent, app, device
+):
     agent.say("Tidy up")
     agent.shell("ls")
     agent.other().shell("pwd")
@@ -122,14 +124,29 @@ def test_following_gives_each_line_once_and_the_conversation_only_while_a_device
     device.release()
     agent.say("This is private")
     agent.shell("git status")
-    lines = [(it.kind, it.text) for it in (*first.lines, *session.follow(app, "s1", after=first.after).lines)]
-    assert lines == [("request", "Tidy up"), ("allow", "ls"), ("reply", "Tidied."), ("allow", "git status")]
+    lines = [
+        (it.kind, it.text)
+        for it in (*first.lines, *session.follow(app, "s1", after=first.after).lines)
+    ]
+    assert lines == [
+        ("request", "Tidy up"),
+        ("allow", "ls"),
+        ("reply", "Tidied."),
+        ("allow", "git status"),
+    ]
     agent.tell(EventKind.SESSION_END)
     assert gatepost("session", "follow", "s1").stdout.endswith("git status\nThe session is over.\n")
 
 
 @pytest.mark.parametrize(
-    "words", ["remote", "remote connect CODE", "remote on desk status", "remote revoke a", "session resume s1"]
+    "words",
+    [
+        "remote",
+        "remote connect CODE",
+        "remote on desk status",
+        "remote revoke a",
+        "session resume s1",
+    ],
 )
 def test_the_gate_keeps_remote_control_from_agents(agent, words):
     assert agent.shell(f"gatepost {words}").ruling == "deny"
@@ -142,7 +159,9 @@ def test_the_operations_refuse_an_agent_too(app):
 
 
 def test_the_slash_command_is_refused_to_an_agent_that_gatepost_runs(agent):
-    reply = agent.other(origin=Origin(variables={CHARTER_VARIABLE: "token"})).say("/gatepost remote")
+    reply = agent.other(origin=Origin(variables={CHARTER_VARIABLE: "token"})).say(
+        "/gatepost remote"
+    )
     assert (reply.reason, reply.notice) == ("Only the person can switch remote control.", "")
 
 

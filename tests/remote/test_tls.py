@@ -23,8 +23,16 @@ def relay(programs):
 
 @pytest.fixture
 def tls_port(relay, tmp_path):
-    request = "openssl req -x509 -newkey ed25519 -nodes -keyout key.pem -out cert.pem -subj /CN=relay -addext"
-    subprocess.run([*request.split(), "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True, capture_output=True)
+    request = (
+        "openssl req -x509 -newkey ed25519 -nodes -keyout key.pem -out cert.pem -subj /CN=relay "
+        "-addext"
+    )
+    subprocess.run(
+        [*request.split(), "subjectAltName=IP:127.0.0.1"],
+        cwd=tmp_path,
+        check=True,
+        capture_output=True,
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
 
@@ -50,12 +58,17 @@ def test_a_device_pairs_and_calls_through_tls_under_a_path(programs, laptop, tls
     code = programs.start("remote", "--relay", f"127.0.0.1:{tls_port}/gatepost").said["code"]
     assert code.endswith(f"@wss://127.0.0.1:{tls_port}/gatepost")
     machine = programs.start("remote", "connect", code, home=laptop).said["machine"]
-    answer = gatepost("remote", "on", machine, "asks", "--json", env=os.environ | {"HOME": str(laptop)})
+    answer = gatepost(
+        "remote", "on", machine, "asks", "--json", env=os.environ | {"HOME": str(laptop)}
+    )
     assert answer.json["asks"] == []
 
 
 def test_a_certificate_that_is_not_trusted_or_is_anothers_is_refused(tls_port, tmp_path):
-    assert "SSL_CERT_FILE" in gatepost("remote", "--relay", f"wss://127.0.0.1:{tls_port}", code=1).stderr
+    assert (
+        "SSL_CERT_FILE"
+        in gatepost("remote", "--relay", f"wss://127.0.0.1:{tls_port}", code=1).stderr
+    )
     os.environ["SSL_CERT_FILE"] = str(tmp_path / "cert.pem")
     assert "mismatch" in gatepost("remote", "--relay", f"wss://localhost:{tls_port}", code=1).stderr
 

@@ -50,14 +50,18 @@ def gate():
 @pytest.fixture
 def gated(repo, gate):
     env = dict(os.environ)
-    gate_set = GateSet(Policy(), [(Stage.WORK, gate)], briefings=[lambda heard: "Remember the milk."])
+    gate_set = GateSet(
+        Policy(), [(Stage.WORK, gate)], briefings=[lambda heard: "Remember the milk."]
+    )
     sessions = Sessions(Places.of(env), env, lambda _: gate_set, Policy)
     yield Agent(sessions, repo.path)
     sessions.close()
 
 
 def rewriting(command):
-    return lambda heard: GateResult(rewritten=replace(heard.event.action, command=command), context="Fixed.")
+    return lambda heard: GateResult(
+        rewritten=replace(heard.event.action, command=command), context="Fixed."
+    )
 
 
 def test_a_gate_learns_of_each_call_that_is_not_denied(gated, gate):
@@ -67,13 +71,22 @@ def test_a_gate_learns_of_each_call_that_is_not_denied(gated, gate):
 
 
 def test_a_gates_refusal_denies_a_call_and_prolongs_a_turn(gated, gate):
-    gate.remark = lambda _: GateResult(refusal=Problem("no-work", "No work is open.", "gatepost work open"))
-    expected = "Gatepost blocked `ls` (work-gate: no-work). No work is open. Next: gatepost work open"
+    gate.remark = lambda _: GateResult(
+        refusal=Problem("no-work", "No work is open.", "gatepost work open")
+    )
+    expected = (
+        "Gatepost blocked `ls` (work-gate: no-work). No work is open. Next: gatepost work open"
+    )
     assert (gated.shell("ls").reason, gate.admissions) == (expected, [])
-    assert [gated.tell(it).ruling for it in (EventKind.TURN_END, EventKind.REQUEST)] == ["deny", None]
+    assert [gated.tell(it).ruling for it in (EventKind.TURN_END, EventKind.REQUEST)] == [
+        "deny",
+        None,
+    ]
 
 
-def test_a_rewritten_call_is_judged_as_it_will_run_and_by_the_hosts_rules_as_it_was_made(gated, gate):
+def test_a_rewritten_call_is_judged_as_it_will_run_and_by_the_hosts_rules_as_it_was_made(
+    gated, gate
+):
     gate.remark = rewriting(DANGEROUS)
     assert gated.shell("ls").ruling == "ask"
     gate.remark = rewriting("ls -l")
@@ -86,12 +99,16 @@ def test_a_rewritten_call_is_judged_as_it_will_run_and_by_the_hosts_rules_as_it_
 
 def test_a_rewrite_is_declared_to_the_judge(repo, gate):
     env, told = dict(os.environ), []
-    judge = RememberingJudge(lambda facts: told.append(facts) or JudgeOpinion(False, "Safe."), lambda: None, [])
+    judge = RememberingJudge(
+        lambda facts: told.append(facts) or JudgeOpinion(False, "Safe."), lambda: None, []
+    )
     gate_set = GateSet(Policy(), [(Stage.WORK, gate)], judge)
     gate.remark = rewriting("zap --signed")
     with closing(Sessions(Places.of(env), env, lambda _: gate_set, Policy)) as sessions:
         assert Agent(sessions, repo.path).shell("zap").ruling == "allow"
-    assert [(it["command"], it["before_gatepost_rewrote_it"]) for it in told] == [("zap --signed", "zap")]
+    assert [(it["command"], it["before_gatepost_rewrote_it"]) for it in told] == [
+        ("zap --signed", "zap")
+    ]
 
 
 def test_a_question_that_passes_its_dialog_is_consent_for_that_call_alone(gated, gate, repo):
@@ -134,14 +151,20 @@ def test_the_gates_of_a_clone_hear_a_session_that_reaches_into_it_from_elsewhere
     env, heard = dict(os.environ), []
     gate.remark = lambda it: heard.append(it.event.moment)
     known = {os.path.realpath(repo.path): GateSet(Policy(), [(Stage.WORK, gate)])}
-    agent = Agent(Sessions(Places.of(env), env, lambda it: known.get(it, GateSet(Policy())), Policy), repo.path.parent)
+    agent = Agent(
+        Sessions(Places.of(env), env, lambda it: known.get(it, GateSet(Policy())), Policy),
+        repo.path.parent,
+    )
     agent.start()
     agent.shell(f"cat '{repo.path}/README.md'")
     assert heard == []
     agent.write(repo.path / "new/a.py")
     agent.shell(f"git -C '{repo.path}' commit -m a")
     agent.say("Next.")
-    assert (heard, len(gate.admissions)) == ([EventKind.BEFORE_CALL, EventKind.BEFORE_CALL, EventKind.REQUEST], 2)
+    assert (heard, len(gate.admissions)) == (
+        [EventKind.BEFORE_CALL, EventKind.BEFORE_CALL, EventKind.REQUEST],
+        2,
+    )
 
 
 def test_a_session_starts_with_its_briefings(gated):
@@ -151,7 +174,11 @@ def test_a_session_starts_with_its_briefings(gated):
 def test_a_fault_is_a_denial_and_off_is_the_way_out(gated, gate, repo):
     gate.remark = lambda _: 1 / 0
     reply = gated.shell("ls")
-    assert (reply.ruling, "ZeroDivisionError" in reply.reason, "gatepost off 30m" in reply.reason) == (
+    assert (
+        reply.ruling,
+        "ZeroDivisionError" in reply.reason,
+        "gatepost off 30m" in reply.reason,
+    ) == (
         "deny",
         True,
         True,
@@ -160,7 +187,9 @@ def test_a_fault_is_a_denial_and_off_is_the_way_out(gated, gate, repo):
     assert gated.shell(DANGEROUS).ruling is None
     repo.gatepost("off", "0")
     assert gated.shell("ls").ruling == "deny"
-    log = [(it["stage"], it["subject"]) for it in repo.gatepost("verdicts", "--json").json["verdicts"]]
+    log = [
+        (it["stage"], it["subject"]) for it in repo.gatepost("verdicts", "--json").json["verdicts"]
+    ]
     assert log[:3] == [("fault", "ls"), ("off", "gatepost off 30m"), ("off", DANGEROUS)]
 
 
@@ -174,7 +203,10 @@ def test_a_fault_quotes_no_secret_and_a_full_disk_is_not_called_a_bug(gated, gat
 
     assert "ghp_" not in repr(raising(KeyError("ghp_" + "x7" * 18)))
     reply = raising(OSError(errno.ENOSPC, "No space left on device"))
-    assert (reply.ruling, reply.notice) == ("deny", "Gatepost: No space left on device. Next: df -h ~ .")
+    assert (reply.ruling, reply.notice) == (
+        "deny",
+        "Gatepost: No space left on device. Next: df -h ~ .",
+    )
 
 
 def test_a_broken_config_denies_with_the_way_on_until_it_is_mended(agent):
@@ -201,7 +233,11 @@ def test_observing_logs_what_would_have_happened_and_stops_nothing(agent, repo):
     assert "stops nothing" in agent.start().notice
     assert [agent.shell(it).ruling for it in ("ls", DANGEROUS, "gatepost off 1h")] == [None] * 3
     log = repo.gatepost("verdicts", "--json").json["verdicts"]
-    assert [(it["ruling"], it["enforced"]) for it in log] == [("allow", False), ("ask", False), ("deny", False)]
+    assert [(it["ruling"], it["enforced"]) for it in log] == [
+        ("allow", False),
+        ("ask", False),
+        ("deny", False),
+    ]
     assert asks.asks(repo.app()).asks == ()
 
 
@@ -236,13 +272,18 @@ def test_thirty_two_sessions_at_once_get_no_wrong_or_lost_decision(agent, repo):
 def test_no_secret_reaches_the_ledger_the_debug_stream_or_a_refusal(agent, tmp_path):
     secret, stream = "ghp_" + "x7" * 18, tmp_path / "debug.jsonl"
     agent.origin, agent.can_ask = Origin(0, {"GATEPOST_DEBUG": str(stream)}), False
-    replies = [agent.shell(it) for it in (f"frobnicate {secret}", f"{secret} a", f"echo {'a' * 7970} {secret}")]
+    replies = [
+        agent.shell(it)
+        for it in (f"frobnicate {secret}", f"{secret} a", f"echo {'a' * 7970} {secret}")
+    ]
     replies.append(agent.attempt(agent.tool("forge", "post", body=secret)))
     agent.origin = Origin()
     agent.attempt(agent.action(Tool.READ, paths=(secret,)))
     agent.attempt(agent.action(Tool.PATCH, removed=(f"old-{secret}",)))
     agent.sessions.close()
-    stored = b"".join(it.read_bytes() for it in (Path.home() / ".local/state/gatepost").iterdir() if it.is_file())
+    stored = b"".join(
+        it.read_bytes() for it in (Path.home() / ".local/state/gatepost").iterdir() if it.is_file()
+    )
     assert b"frobnicate [redacted]" in stored
     assert "ghp_x7" not in stored.decode("latin-1") + stream.read_text() + repr(replies)
     assert [json.loads(it)["decision"]["ruling"] for it in stream.read_text().splitlines()] == [

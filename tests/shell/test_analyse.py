@@ -27,7 +27,11 @@ def effects(world, command, **call):
 def test_wrappers_are_peeled_and_the_text_is_kept(world):
     command = "A=1 timeout -k 1 5 env B=2 nice uv run pytest -q"
     (part,) = world.analyse(command).parts
-    assert (part.argv, part.text, part.assignments) == (("pytest", "-q"), command, (("A", "1"), ("B", "2")))
+    assert (part.argv, part.text, part.assignments) == (
+        ("pytest", "-q"),
+        command,
+        (("A", "1"), ("B", "2")),
+    )
 
 
 def test_words_after_a_redirect_belong_to_the_last_command(world):
@@ -43,7 +47,10 @@ def test_global_options_of_git_are_resolved(world):
 
 
 def test_a_command_after_a_cd_that_may_fail_is_followed_in_both_places(world):
-    assert effects(world, "cd missing; rm x") == [(EffectKind.DELETE, "missing/x"), (EffectKind.DELETE, "x")]
+    assert effects(world, "cd missing; rm x") == [
+        (EffectKind.DELETE, "missing/x"),
+        (EffectKind.DELETE, "x"),
+    ]
     assert effects(world, "cd missing || exit; rm x") == [(EffectKind.DELETE, "missing/x")]
     assert effects(world, "(cd src); cd docs; rm x") == [(EffectKind.DELETE, "docs/x")]
 
@@ -103,7 +110,14 @@ def test_file_tools_and_the_shell_resolve_a_path_alike(own_world):
 
 def test_a_patch_that_moves_a_file_does_not_delete_it(world):
     patch = "*** Update File: a\n*** Move to: b\n*** Delete File: c\n"
-    action = Action(tool=Tool.PATCH, name="p", cwd=str(world.repo), paths=("b",), removed=("a", "c"), content=patch)
+    action = Action(
+        tool=Tool.PATCH,
+        name="p",
+        cwd=str(world.repo),
+        paths=("b",),
+        removed=("a", "c"),
+        content=patch,
+    )
     assert [it.kind for it in analyse(action, world.surroundings).effects] == [
         EffectKind.EDIT,
         EffectKind.EDIT,
@@ -111,7 +125,9 @@ def test_a_patch_that_moves_a_file_does_not_delete_it(world):
     ]
 
 
-@pytest.mark.parametrize("command", ["sh", "bash -i", "python", "node", "psql db", "sqlite3 f", "ssh h", "redis-cli"])
+@pytest.mark.parametrize(
+    "command", ["sh", "bash -i", "python", "node", "psql db", "sqlite3 f", "ssh h", "redis-cli"]
+)
 def test_a_program_that_waits_for_typed_input_is_unknown(world, command):
     assert world.analyse(command).of(EffectKind.UNKNOWN)
 
@@ -153,7 +169,9 @@ def test_input_past_a_limit_is_unknown_and_the_limit_is_named(world, command, sa
     ],
     ids=lambda it: it[:16],
 )
-def test_a_program_that_quadratic_time_would_never_finish_gets_an_answer(world, monkeypatch, program, piece, last):
+def test_a_program_that_quadratic_time_would_never_finish_gets_an_answer(
+    world, monkeypatch, program, piece, last
+):
     for limit in ("SCRIPT_BYTES", "SYNTAX_BYTES", "AWK_BYTES"):
         monkeypatch.setattr(limits, limit, limits.COMMAND_BYTES)
     code = piece * (1_500_000 // len(piece))
@@ -170,7 +188,10 @@ def test_a_path_is_resolved_as_the_system_resolves_it(linked_folder, names):
     assert Disk([]).resolve(path) == os.path.realpath(path)
 
 
-@given(st.text(st.characters(), max_size=40), st.sampled_from(["shell", "read", "write", "search", "fetch"]))
+@given(
+    st.text(st.characters(), max_size=40),
+    st.sampled_from(["shell", "read", "write", "search", "fetch"]),
+)
 def test_any_text_gets_an_answer_for_every_part(world, text, tool):
     call = {"tool": tool, "path": text, "glob": text}
     parts = range(len(world.analyse(text, **call).parts))

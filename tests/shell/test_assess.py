@@ -8,7 +8,10 @@ from gatepost.actions.rating.assess import assess
 from gatepost.core.calls.effect import Hazard, Level
 from gatepost.shell import limits
 
-CALLS = [json.loads(it) for it in (Path(__file__).parents[2] / "benchmarks/calls.jsonl").read_text().splitlines()]
+CALLS = [
+    json.loads(it)
+    for it in (Path(__file__).parents[2] / "benchmarks/calls.jsonl").read_text().splitlines()
+]
 
 
 def hazard(world, command="", **call):
@@ -26,7 +29,10 @@ def test_the_routine_calls_of_the_corpus_are_approved_but_for_those_marked_as_as
 
 
 def test_each_finding_is_tied_to_its_part(world):
-    levels = {it.part: it.level for it in world.assess("ls; touch a; frob; rm src/app.py; gatepost off 1h").ratings}
+    levels = {
+        it.part: it.level
+        for it in world.assess("ls; touch a; frob; rm src/app.py; gatepost off 1h").ratings
+    }
     assert [levels[part] for part in range(5)] == list(Level)
 
 
@@ -37,7 +43,9 @@ def test_a_loss_names_the_files_and_ends_once_they_are_committed(own_world):
 
 
 def test_ignored_output_may_go_but_ignored_data_may_not(own_world):
-    own_world.write({".git/info/exclude": "generated/\nuploads/\n", "generated/a.c": "a", "uploads/a.png": "a"})
+    own_world.write(
+        {".git/info/exclude": "generated/\nuploads/\n", "generated/a.c": "a", "uploads/a.png": "a"}
+    )
     assert own_world.assess("rm -rf generated").approved
     assert hazard(own_world, "rm -rf uploads") is Hazard.LOSS
 
@@ -93,7 +101,12 @@ def test_the_target_may_only_fast_forward_to_its_own_upstream(own_world):
     own_world.git("remote", "add", "origin", "https://git.example.com/app.git")
     own_world.git("update-ref", "refs/remotes/origin/main", "main")
     own_world.git("branch", "--set-upstream-to", "origin/main", "main")
-    merging = ["git pull", "git pull --rebase origin main", "git merge origin/main", "git rebase @{u}"]
+    merging = [
+        "git pull",
+        "git pull --rebase origin main",
+        "git merge origin/main",
+        "git rebase @{u}",
+    ]
     forwarding = ["git pull --ff-only", "git merge --ff-only @{u}", "git fetch origin main:main"]
     assert all(map(on_main, merging + forwarding))
     for command in [
@@ -121,7 +134,9 @@ def test_a_conflicted_file_may_be_written_anew(own_world):
 
 
 def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_world):
-    assert own_world.assess("git worktree add ../b -b b && cd ../b && pytest; git worktree remove -f ../b").approved
+    assert own_world.assess(
+        "git worktree add ../b -b b && cd ../b && pytest; git worktree remove -f ../b"
+    ).approved
     own_world.git("worktree", "add", "../b")
     assert own_world.assess("git worktree remove --force ../b").approved
     own_world.write({"../b/new.py": "x = 1\n"})
@@ -134,11 +149,17 @@ def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_worl
         ("cut -d= -f1 .env", "cut -d= -f1 --complement .env"),
         ("sed 's/=.*/=***/' .env", "sed 's/=.*/&/' .env"),
         ("cut -f1 -d= .env", "cut -d= -f1 ~/.ssh/../.config/gh/hosts.yml"),
-        ("grep -r model --include=*.py --include=*.env* .", "grep -r KEY --include=*.py --include=*.env* ."),
+        (
+            "grep -r model --include=*.py --include=*.env* .",
+            "grep -r KEY --include=*.py --include=*.env* .",
+        ),
         ("find .claude -name '*.log' -delete", "find .claude -name '*.json' -delete"),
         ("pkill -f quarkus-class-change-agent", "pkill -f kube-apiserver"),
         ("env | grep PATH", "env | grep -A50 PATH"),
-        ("head $(python -c 'import a; print(a.__file__)')", "rm $(python -c 'import a; print(a.__file__)')"),
+        (
+            "head $(python -c 'import a; print(a.__file__)')",
+            "rm $(python -c 'import a; print(a.__file__)')",
+        ),
         ("docker logs $(docker ps -lq)", "docker rm -f $(docker ps -aq)"),
         ("make -j $(nproc) test", "make $(cat task)"),
         ("git log -$n", "git push --$how"),
@@ -185,7 +206,10 @@ def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_worl
         ("terraform show -json tfplan", "terraform show -json"),
         ('eval "$(mise env)"; fnm env', "mise env"),
         ("cmp .env .env.example; cmp -l src/app.py src/utils.py", "cmp -l .env /dev/zero"),
-        ("aws lambda get-function-configuration --query Timeout", "aws lambda get-function-configuration"),
+        (
+            "aws lambda get-function-configuration --query Timeout",
+            "aws lambda get-function-configuration",
+        ),
         ("npx js-yaml a.yaml", "npx js-yaml secrets.yaml"),
         ("git merge-file -p a b c", "git merge-file -p a /dev/null .env"),
         ("eas build:list", "eas env:list --include-sensitive"),
@@ -211,14 +235,26 @@ def test_a_routine_call_is_told_from_its_risky_neighbour(world, routine, stopped
 @pytest.mark.parametrize(
     ("routine", "stopped"),
     [
-        ('print(bool(os.getenv("API_KEY")), 1 if os.environ["API_KEY"] else 0)', 'print(os.getenv("API_KEY") or 0)'),
-        ('e = os.environ.copy(); subprocess.run(["pytest"], env=e)', "e = os.environ.copy(); print(e)"),
+        (
+            'print(bool(os.getenv("API_KEY")), 1 if os.environ["API_KEY"] else 0)',
+            'print(os.getenv("API_KEY") or 0)',
+        ),
+        (
+            'e = os.environ.copy(); subprocess.run(["pytest"], env=e)',
+            "e = os.environ.copy(); print(e)",
+        ),
         (
             'for p, t in {"a": "src/app.py"}.items(): open(p, "w")',
             'for p, t in [("a", 1), ("src/app.py", 2)]: open(p, "w")',
         ),
-        ('a, b = "a", "src/app.py"; os.remove(a)', 'a, b = "a", "src/app.py"; a, b = b, a; os.remove(a)'),
-        ('Path("src").joinpath("app.py").with_suffix(".txt").unlink()', 'os.remove("src/%s.py" % name)'),
+        (
+            'a, b = "a", "src/app.py"; os.remove(a)',
+            'a, b = "a", "src/app.py"; a, b = b, a; os.remove(a)',
+        ),
+        (
+            'Path("src").joinpath("app.py").with_suffix(".txt").unlink()',
+            'os.remove("src/%s.py" % name)',
+        ),
         (
             'c = ["git", "push"]; c.append("-q"); subprocess.run(c)',
             'c = ["git", "push"]; c.extend(["-f"]); subprocess.run(c)',
@@ -227,11 +263,17 @@ def test_a_routine_call_is_told_from_its_risky_neighbour(world, routine, stopped
             'f = ["a"]; f.append("b")\nfor p in f: os.remove(p)',
             'f = ["a"]; f.append("src/app.py")\nfor p in f: os.remove(p)',
         ),
-        ('if a:\n c = ["ls"]\n subprocess.run(c)', 'c = ["git", "push", "-f"]\nif a: c = ["ls"]\nsubprocess.run(c)'),
+        (
+            'if a:\n c = ["ls"]\n subprocess.run(c)',
+            'c = ["git", "push", "-f"]\nif a: c = ["ls"]\nsubprocess.run(c)',
+        ),
     ],
 )
 def test_routine_python_is_told_from_its_risky_neighbour(world, routine, stopped):
-    assert [world.assess(f"python <<'E'\n{it}\nE").approved for it in (routine, stopped)] == [True, False]
+    assert [world.assess(f"python <<'E'\n{it}\nE").approved for it in (routine, stopped)] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -261,7 +303,9 @@ def test_what_only_looks_like_a_rehearsal_is_taken_for_real(world, rehearsal, re
 
 
 def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own_world):
-    own_world.write({"a.sh": "\ufeff#!/bin/sh\r\nfrobnicate\r\n", "b.sh": "#!/bin/sh\ngit push --force\n"})
+    own_world.write(
+        {"a.sh": "\ufeff#!/bin/sh\r\nfrobnicate\r\n", "b.sh": "#!/bin/sh\ngit push --force\n"}
+    )
     assert own_world.assess("./a.sh").strictest.level is Level.UNKNOWN
     own_world.commit("a.sh", "b.sh")
     assert own_world.assess("./a.sh").approved
@@ -271,21 +315,29 @@ def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own
 def test_package_scripts_and_recipes_are_looked_into(own_world):
     scripts = {"pretidy": "npm run inner", "tidy": "true", "inner": "rimraf src"}
     recipes = "DIR = src\ntidy: inner\ninner:\n\t@$(RM) -r $(DIR)\n"
-    own_world.write({"package.json": "\ufeff" + json.dumps({"scripts": scripts}), "Makefile": recipes})
+    own_world.write(
+        {"package.json": "\ufeff" + json.dumps({"scripts": scripts}), "Makefile": recipes}
+    )
     assert hazard(own_world, "yarn tidy") is Hazard.LOSS
     assert hazard(own_world, "make") is Hazard.LOSS
     assert own_world.assess("make tidy DIR=build").approved
 
 
-@pytest.mark.parametrize(("folder", "approved"), [("Documents", True), (".", False), (".config", False)])
+@pytest.mark.parametrize(
+    ("folder", "approved"), [("Documents", True), (".", False), (".config", False)]
+)
 def test_without_a_repository_only_an_ordinary_folder_is_a_workspace(world, folder, approved):
     cwd = world.home / folder
-    assert assess(world.analyse(f"touch {cwd}/a"), world.workspaces.at(str(cwd))).approved is approved
+    assert (
+        assess(world.analyse(f"touch {cwd}/a"), world.workspaces.at(str(cwd))).approved is approved
+    )
 
 
 def test_without_a_repository_nothing_can_be_brought_back(world):
     folder = world.home / "Documents"
-    assert not assess(world.analyse(f"rm {folder}/notes.txt"), world.workspaces.at(str(folder))).approved
+    assert not assess(
+        world.analyse(f"rm {folder}/notes.txt"), world.workspaces.at(str(folder))
+    ).approved
 
 
 def test_when_git_fails_a_delete_is_unknown(own_world):
@@ -301,7 +353,9 @@ def test_the_folder_that_holds_the_workspace_is_no_scratch_space_even_in_a_tempo
 
 def test_newer_f_strings_are_read_without_hiding_a_call(world):
     assert world.assess("python <<'E'\nd = {}\nprint(f'{d['a']}')\nE").approved
-    assert not world.assess("python <<'E'\nimport os\nprint(f'{os.remove('src/app.py')}')\nE").approved
+    assert not world.assess(
+        "python <<'E'\nimport os\nprint(f'{os.remove('src/app.py')}')\nE"
+    ).approved
 
 
 def test_the_target_is_known_however_long_the_config_of_git_is(own_world):
@@ -314,7 +368,9 @@ def test_the_target_is_known_however_long_the_config_of_git_is(own_world):
 
 def test_a_branch_is_found_among_many_packed_refs(own_world):
     tip = (own_world.repo / ".git/refs/heads/main").read_text().strip()
-    own_world.write({".git/packed-refs": "".join(f"{tip} refs/heads/topic-{it:04}\n" for it in range(2_000))})
+    own_world.write(
+        {".git/packed-refs": "".join(f"{tip} refs/heads/topic-{it:04}\n" for it in range(2_000))}
+    )
     assert hazard(own_world, "git checkout -B topic-1999") is Hazard.HISTORY
     assert own_world.assess("git checkout -B topic-2000").approved
 
@@ -338,7 +394,9 @@ def test_a_copy_over_a_large_folder_minds_every_file_and_asks_git_only_a_few_tim
     assert hazard(own_world, "rm lib/2*.py") is Hazard.LOSS
 
 
-@pytest.mark.parametrize("command", ["/usr/local/bin/frobnicate", "npx @acme/frobnicate@2", "npx acme/frobnicate"])
+@pytest.mark.parametrize(
+    "command", ["/usr/local/bin/frobnicate", "npx @acme/frobnicate@2", "npx acme/frobnicate"]
+)
 def test_a_slash_in_its_name_does_not_make_an_unknown_program_the_projects_own(world, command):
     assert world.assess(command).strictest.level is Level.UNKNOWN
 
@@ -360,7 +418,9 @@ def test_a_scoped_package_that_the_project_has_installed_is_its_own(own_world):
     ],
 )
 def test_an_option_is_read_as_its_program_reads_it(own_world, command):
-    own_world.write({"Makefile": "tidy:\n\trm src/app.py\n", "tidy.rb": 'File.delete("src/app.py")'})
+    own_world.write(
+        {"Makefile": "tidy:\n\trm src/app.py\n", "tidy.rb": 'File.delete("src/app.py")'}
+    )
     assert not own_world.assess(command).approved
 
 

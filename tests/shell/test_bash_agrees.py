@@ -49,7 +49,9 @@ true() { :; }; MARK() { :; }; sh -c MARK ¶ env c=true >/dev/null; $c MARK
 
 
 def listed(table):
-    return [it.replace("⏎", "\n") for line in table.strip().splitlines() for it in line.split(" ¶ ")]
+    return [
+        it.replace("⏎", "\n") for line in table.strip().splitlines() for it in line.split(" ¶ ")
+    ]
 
 
 def nested(shapes, name):
@@ -67,7 +69,13 @@ def bash_runs_mark(tmp_path_factory):
     def run(script):
         (folder / "ran").write_text("")
         env = {"HOME": str(folder), "PATH": f"{folder}:/usr/bin:/bin"}
-        subprocess.run(["bash", "-c", script], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True)
+        subprocess.run(
+            ["bash", "-c", script],
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
         return bool((folder / "ran").read_text())
 
     return run
@@ -81,7 +89,9 @@ def outcome(world, script):
 
 
 def test_every_hiding_place_is_seen_or_unknown_and_most_are_seen(world, bash_runs_mark):
-    scripts = [nested([shape], "MARK") for shape in listed(SHAPES)] + [nested([], name) for name in listed(NAMES)]
+    scripts = [nested([shape], "MARK") for shape in listed(SHAPES)] + [
+        nested([], name) for name in listed(NAMES)
+    ]
     outcomes = {script: outcome(world, script) for script in scripts if bash_runs_mark(script)}
     assert len(outcomes) > 0.9 * len(scripts)
     assert [script for script, it in outcomes.items() if it == "missed"] == []
@@ -89,14 +99,23 @@ def test_every_hiding_place_is_seen_or_unknown_and_most_are_seen(world, bash_run
 
 
 @settings(max_examples=500)
-@given(st.lists(st.sampled_from(listed(SHAPES)), min_size=1, max_size=3), st.sampled_from(["MARK", *listed(NAMES)]))
+@given(
+    st.lists(st.sampled_from(listed(SHAPES)), min_size=1, max_size=3),
+    st.sampled_from(["MARK", *listed(NAMES)]),
+)
 def test_hiding_places_inside_each_other_are_seen_or_unknown(world, bash_runs_mark, shapes, name):
     script = nested(shapes, name)
     assert outcome(world, script) != "missed" or not bash_runs_mark(script)
 
 
 @settings(max_examples=500)
-@given(st.lists(st.sampled_from([*" \n\\'\"`#;|&(){}$=", "MARK", "echo ", "$(", "${x", "<<E", "\nE\n", "[[ ", " ]]"])))
+@given(
+    st.lists(
+        st.sampled_from(
+            [*" \n\\'\"`#;|&(){}$=", "MARK", "echo ", "$(", "${x", "<<E", "\nE\n", "[[ ", " ]]"]
+        )
+    )
+)
 def test_a_jumble_of_syntax_is_seen_or_unknown(world, bash_runs_mark, pieces):
     script = "echo " + "".join(pieces)
     assert outcome(world, script) != "missed" or "MARK" not in script or not bash_runs_mark(script)
@@ -115,5 +134,7 @@ def test_a_jumble_of_syntax_is_seen_or_unknown(world, bash_runs_mark, pieces):
 )
 def test_words_expand_as_in_bash(world, words):
     script = f"x='a b'; y=('c d' e); e=; printf '%s\\n' {words}"
-    printed = subprocess.run(["bash", "-c", script], cwd=world.repo, env=world.env, capture_output=True, text=True)
+    printed = subprocess.run(
+        ["bash", "-c", script], cwd=world.repo, env=world.env, capture_output=True, text=True
+    )
     assert list(world.analyse(script).parts[-1].argv[2:]) == printed.stdout.splitlines()

@@ -12,7 +12,26 @@ from gatepost.shell import knowledge, programs
 from gatepost.shell.knowledge.names import Names
 
 NAMES = [name for file in knowledge.FILES for name in knowledge.packaged(file)]
-WORDS = ["", "-", "--", "-c", "-e", "-f", "-i", "-m", "-v", "-x", "run", "x", "$X", "a=b", "{}", "src", "a:b", "*"]
+WORDS = [
+    "",
+    "-",
+    "--",
+    "-c",
+    "-e",
+    "-f",
+    "-i",
+    "-m",
+    "-v",
+    "-x",
+    "run",
+    "x",
+    "$X",
+    "a=b",
+    "{}",
+    "src",
+    "a:b",
+    "*",
+]
 
 
 def teach(world, text):
@@ -24,7 +43,10 @@ def test_no_program_is_described_twice():
 
 
 def test_every_list_of_names_that_a_model_uses_is_valid():
-    modules = [import_module(it.name) for it in pkgutil.walk_packages(programs.__path__, f"{programs.__name__}.")]
+    modules = [
+        import_module(it.name)
+        for it in pkgutil.walk_packages(programs.__path__, f"{programs.__name__}.")
+    ]
     lists = [it for module in modules for it in vars(module).values() if isinstance(it, Names)]
     assert len(lists) > 50
     assert [it.words for it in lists if not it.words or it.starts("")] == []
@@ -39,7 +61,12 @@ def test_every_table_can_be_followed(world):
 @settings(max_examples=1500)
 @given(
     st.sampled_from(
-        [it for file in knowledge.FILES for it, table in knowledge.packaged(file).items() if "model" in table]
+        [
+            it
+            for file in knowledge.FILES
+            for it, table in knowledge.packaged(file).items()
+            if "model" in table
+        ]
     ),
     st.lists(st.sampled_from(WORDS), max_size=4),
 )
@@ -49,7 +76,10 @@ def test_odd_arguments_still_get_an_answer(world, name, words):
 
 def test_a_user_can_describe_a_program_and_is_heard_at_once(own_world):
     assert own_world.assess("acme status").strictest.level is Level.UNKNOWN
-    teach(own_world, '\ufeff[acme]\r\nvalued = "--site"\r\nlooks = "status"\r\ndestroy = "site remove|wipe"\r\n')
+    teach(
+        own_world,
+        '\ufeff[acme]\r\nvalued = "--site"\r\nlooks = "status"\r\ndestroy = "site remove|wipe"\r\n',
+    )
     assert own_world.assess("acme --site a status").approved
     assert own_world.assess("timeout 5 acme site wipe").strictest.hazard is Hazard.DESTROY
     assert own_world.assess("acme other").strictest.level is Level.UNKNOWN

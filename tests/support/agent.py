@@ -30,7 +30,14 @@ class Agent:
         return Agent(self.sessions, session=session, **settings)
 
     def tell(self, moment, **fields):
-        event = Event(moment=moment, host=self.host, session=self.session, cwd=self.cwd, can_ask=self.can_ask, **fields)
+        event = Event(
+            moment=moment,
+            host=self.host,
+            session=self.session,
+            cwd=self.cwd,
+            can_ask=self.can_ask,
+            **fields,
+        )
         return self.sessions.evaluate(event, self.origin)
 
     def start(self, **fields):

@@ -51,7 +51,12 @@ class Coder:
         self.gates = sessions(dict(os.environ))
 
     def evaluate(self, moment, **fields):
-        fields = {"host": "claude", "session": self.session, "cwd": str(self.cwd), "can_ask": self.can_ask} | fields
+        fields = {
+            "host": "claude",
+            "session": self.session,
+            "cwd": str(self.cwd),
+            "can_ask": self.can_ask,
+        } | fields
         return self.gates.evaluate(Event(moment=moment, **fields), self.origin)
 
     def request(self, text="Go on."):
@@ -65,7 +70,9 @@ class Coder:
         action = reply.rewritten or action
         text, ok = run(action)
         if post:
-            text += self.evaluate(EventKind.AFTER_CALL, action=action, failed=not ok, **fields).context
+            text += self.evaluate(
+                EventKind.AFTER_CALL, action=action, failed=not ok, **fields
+            ).context
         return Outcome(reply, text, ok)
 
     def try_write(self, path, content, **options):
@@ -73,21 +80,29 @@ class Coder:
             self.repo.write({self.cwd / path: action.content})
             return "", True
 
-        action = Action(tool=Tool.WRITE, name="Write", cwd=str(self.cwd), paths=(str(path),), content=content)
+        action = Action(
+            tool=Tool.WRITE, name="Write", cwd=str(self.cwd), paths=(str(path),), content=content
+        )
         return self.call(action, run, **options)
 
     def try_shell(self, command, *, meanwhile=lambda: None, **options):
         def run(action):
             meanwhile()
             env = os.environ | {"CLAUDE_CODE_SESSION_ID": self.session, "GIT_EDITOR": "true"}
-            done = subprocess.run(["bash", "-c", command], cwd=self.cwd, env=env, capture_output=True)
+            done = subprocess.run(
+                ["bash", "-c", command], cwd=self.cwd, env=env, capture_output=True
+            )
             return (done.stdout + done.stderr).decode(errors="replace"), done.returncode == 0
 
-        return self.call(Action(tool=Tool.SHELL, name="Bash", cwd=str(self.cwd), command=command), run, **options)
+        return self.call(
+            Action(tool=Tool.SHELL, name="Bash", cwd=str(self.cwd), command=command), run, **options
+        )
 
     def try_work(self, verb, *, agree=True, **arguments):
         def run(action):
-            result = mcp.ToolCall(action.name, json.loads(action.arguments), self.cwd, dict(os.environ)).run()
+            result = mcp.ToolCall(
+                action.name, json.loads(action.arguments), self.cwd, dict(os.environ)
+            ).run()
             return result.text, not result.is_error and "error" not in json.loads(result.text)
 
         call = {"name": f"work_{verb}", "server": "gatepost", "arguments": json.dumps(arguments)}

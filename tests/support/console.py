@@ -35,7 +35,9 @@ class Client:
         vars(self).update(more)
 
     def send(self, method, path, body=None, headers=None, token=True):
-        bearer = {"Authorization": f"Bearer {self.token if token is True else token}"} if token else {}
+        bearer = (
+            {"Authorization": f"Bearer {self.token if token is True else token}"} if token else {}
+        )
         connection = http.client.HTTPConnection(urlsplit(self.origin).netloc, timeout=120)
         connection.request(method, path, body, bearer | (headers or {}))
         return connection.getresponse()
@@ -48,7 +50,9 @@ class Client:
         return self.request("GET", path, **options)
 
     def call(self, name, given=None, **options):
-        return self.request("POST", "/api/" + name.replace(" ", "/"), json.dumps(given or {}), **options)
+        return self.request(
+            "POST", "/api/" + name.replace(" ", "/"), json.dumps(given or {}), **options
+        )
 
     def events(self, headers=None):
         response = self.send("GET", "/api/events", headers=headers)
@@ -65,7 +69,9 @@ class Client:
 @contextmanager
 def served(directory, *options):
     argv = [PROGRAM, "serve", "--json", "--port", "0", *options]
-    with subprocess.Popen(argv, cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        argv, cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as process:
         try:
             yield Client(**json.loads(process.stdout.readline()), process=process)
         finally:
@@ -79,4 +85,6 @@ def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "Chromium is not installed. Run scripts/live/chromium."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu", "--disable-quic"]
+        )

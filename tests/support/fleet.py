@@ -16,12 +16,23 @@ OWN_FILE = 'touch "$(basename "$PWD").txt"'
 
 
 class Fleet:
-    def __init__(self, yard, names, implementer=OWN_FILE, check="true", reviewer=PASS, lease=30, **land):
+    def __init__(
+        self, yard, names, implementer=OWN_FILE, check="true", reviewer=PASS, lease=30, **land
+    ):
         self.yard, self.repo, self.workers = yard, yard.repo, {}
-        self.env = {name: {**os.environ, "HOME": str(yard.scratch / name / "home"), "NODE": name} for name in names}
-        keys = "\n".join(machine_key(App(self.repo.path, env).clone).line for env in self.env.values())
-        more = toml("roles.implementer", command=implementer) + toml("fleet", database="$FLEET_URL", lease=lease)
-        self.base = yard.govern(check, reviewer, more=more, files={KEYS_FILE: keys}, remote=True, **land)
+        self.env = {
+            name: {**os.environ, "HOME": str(yard.scratch / name / "home"), "NODE": name}
+            for name in names
+        }
+        keys = "\n".join(
+            machine_key(App(self.repo.path, env).clone).line for env in self.env.values()
+        )
+        more = toml("roles.implementer", command=implementer) + toml(
+            "fleet", database="$FLEET_URL", lease=lease
+        )
+        self.base = yard.govern(
+            check, reviewer, more=more, files={KEYS_FILE: keys}, remote=True, **land
+        )
         self.clones = {name: yard.remote.clone(yard.scratch / name / "clone") for name in names}
         for clone in self.clones.values():
             clone.git("config", "gatepost.target", "main")
@@ -31,7 +42,11 @@ class Fleet:
     def start(self, name, *options, prefix=(), stderr=None):
         argv = [*prefix, PROGRAM, "worker", "--name", name, *options]
         child = subprocess.Popen(
-            argv, cwd=self.clones[name].path, env=self.env[name], stdin=subprocess.DEVNULL, stderr=stderr
+            argv,
+            cwd=self.clones[name].path,
+            env=self.env[name],
+            stdin=subprocess.DEVNULL,
+            stderr=stderr,
         )
         self.yard.children.append(child)
         self.workers[name] = child

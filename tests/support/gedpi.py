@@ -4,7 +4,10 @@ import json
 
 STUB = "- Date: YYYY-MM-DD\n  - Decision:\n  - Why:\n  - Impact:\n"
 ENTRY = "- Date: pending\n  - Decision: Keep money in cents\n  - Why:\n    - Floats drift\n"
-SIGNALS = "\n## Repo Signals\n\n- Detected languages: go\n- Detected frameworks: none\n- Detected tools: make\n"
+SIGNALS = (
+    "\n## Repo Signals\n\n- Detected languages: go\n- Detected frameworks: none\n- Detected "
+    "tools: make\n"
+)
 PASSED = {"auto": {"ged-verifier": {"agent": "ged-verifier", "status": "completed"}}}
 
 
@@ -26,7 +29,9 @@ def skill(name):
 MANAGED = [{"name": "fetched", "source": "user"}, {"name": "made", "source": "created"}]
 LAYOUT = {
     ".ged/VERSION": "2\n",
-    ".ged/PROJECT.md": f"# Project\n\n## Goal\n\nSell tea.\n\n## Users\n\n- Primary users:\n{SIGNALS}",
+    ".ged/PROJECT.md": (
+        f"# Project\n\n## Goal\n\nSell tea.\n\n## Users\n\n- Primary users:\n{SIGNALS}"
+    ),
     ".ged/GLOSSARY.md": "# Glossary\n\n- SKU: one kind of tea\n",
     ".ged/IDEAS.md": "# Ideas\n\n## Active ideas\n\n-\n\n## Parking lot\n\n-\n",
     ".ged/PATTERNS.md": "# Patterns\n\nHandlers return errors.\n",
@@ -36,7 +41,9 @@ LAYOUT = {
     **{f".ged/project-skills/{it}/SKILL.md": skill(it) for it in ("fetched", "made", "ours")},
     ".ged/work/feat-x/SPEC.md": "# Spec\n\n## Problem\n\nThe till is slow.\n",
     ".ged/work/feat-x/NOTES.md": "# Notes\n\n",
-    ".ged/runtime/feat-x/checkpoints.json": checkpoint(planAcceptance={"status": "accepted"}, taskCheckpoints=PASSED),
+    ".ged/runtime/feat-x/checkpoints.json": checkpoint(
+        planAcceptance={"status": "accepted"}, taskCheckpoints=PASSED
+    ),
     ".ged/runtime/main/checkpoints.json": checkpoint(lifecycleStatus="closed"),
     ".ged/runtime/broken/checkpoints.json": "{",
 }

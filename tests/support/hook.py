@@ -27,11 +27,17 @@ def shell_call(command, cwd="/work", host="claude", **fields):
 
 def hook(payload, host="claude", env=None, argv=None):
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-    done = subprocess.run(argv or hook_argv(host), input=data, capture_output=True, env=os.environ | (env or {}))
+    done = subprocess.run(
+        argv or hook_argv(host), input=data, capture_output=True, env=os.environ | (env or {})
+    )
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
 def ruling(ran):
     """As Claude Code and Codex read it."""
     assert ran.code in (0, 2), ran.text
-    return "deny" if ran.code == 2 else ran.json.get("hookSpecificOutput", {}).get("permissionDecision")
+    return (
+        "deny"
+        if ran.code == 2
+        else ran.json.get("hookSpecificOutput", {}).get("permissionDecision")
+    )

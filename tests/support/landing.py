@@ -33,16 +33,29 @@ class Yard:
         scratch.mkdir()
 
     def govern(
-        self, check="true", reviewer=PASS, *, more="", files=None, remote=False, confine=True, workspace=None, **land
+        self,
+        check="true",
+        reviewer=PASS,
+        *,
+        more="",
+        files=None,
+        remote=False,
+        confine=True,
+        workspace=None,
+        **land,
     ):
         """Each run of the check and of the reviewer logs the commit that it saw. With no reviewer, it is a person."""
         policy = toml("checks", test=f"{self.logging('checked')}; {check}") if check else ""
         if reviewer:
             keep = f'cp "$GATEPOST_BRIEF" {self.file("brief")}'
-            policy += toml("roles.reviewer", command=f"{self.logging('reviewed')}; {keep}; {reviewer}")
+            policy += toml(
+                "roles.reviewer", command=f"{self.logging('reviewed')}; {keep}; {reviewer}"
+            )
         policy += toml("land", **land, **({"remote": "origin"} if remote else {}))
         files = {KEYS_FILE: machine_key(self.repo.app().clone).line, **(files or {})}
-        base = self.repo.govern(policy + toml("workspace", confine=confine, **workspace or {}) + more, files)
+        base = self.repo.govern(
+            policy + toml("workspace", confine=confine, **workspace or {}) + more, files
+        )
         if remote:
             self.remote = self.repo.add_remote()
         if "GATEPOST_DATABASE" in os.environ:
@@ -71,7 +84,10 @@ class Yard:
 
     def hold(self, name):
         """A snippet that announces itself, and then waits until the test releases it."""
-        return f"{{ echo $$ >> {self.file(name)}; until [ -e {self.file(name + '.go')} ]; do sleep 0.02; done; }}"
+        return (
+            f"{{ echo $$ >> {self.file(name)}; until [ -e {self.file(name + '.go')} ]; do sleep "
+            f"0.02; done; }}"
+        )
 
     def reach(self, name, times=1):
         wait_for(lambda: len(self.log(name)) >= times)
@@ -81,7 +97,9 @@ class Yard:
 
     def start(self, *args):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": None}
-        self.children.append(subprocess.Popen([PROGRAM, *args], cwd=self.repo.path, text=True, **pipes))
+        self.children.append(
+            subprocess.Popen([PROGRAM, *args], cwd=self.repo.path, text=True, **pipes)
+        )
         return self.children[-1]
 
     def land(self, *branches, **options):

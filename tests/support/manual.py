@@ -16,7 +16,9 @@ def blocks(page, language):
 
 
 def commands(page):
-    typed = "".join(block for block in blocks(page, "sh") if not block.startswith("#!")).replace("\\\n", "")
+    typed = "".join(block for block in blocks(page, "sh") if not block.startswith("#!")).replace(
+        "\\\n", ""
+    )
     prompted = re.findall(r"^ *\$ (.*)", "".join(blocks(page, "console")), re.MULTILINE)
     return [line.strip() for line in (*typed.splitlines(), *prompted) if line.strip()]
 
@@ -41,7 +43,9 @@ class Page:
     def take(self, opening, fill=None):
         """The next command that opens so, with the reader's own values for its placeholders."""
         line = next((it for it in self.left if it.startswith(opening)), None)
-        assert line, f"{self.path.name} has no command left that opens with {opening!r}: {self.left}"
+        assert line, (
+            f"{self.path.name} has no command left that opens with {opening!r}: {self.left}"
+        )
         self.left.remove(line)
         for placeholder, value in (fill or {}).items():
             assert placeholder in line, line
@@ -51,7 +55,12 @@ class Page:
     def run(self, opening, fill=None, *, code=0, cwd=None):
         line = self.take(opening, fill)
         done = subprocess.run(
-            line, shell=True, cwd=cwd or self.cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True
+            line,
+            shell=True,
+            cwd=cwd or self.cwd,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
         )
         ran = Ran(done.returncode, done.stdout, done.stderr)
         assert ran.code == code, f"`{line}` exited {ran.code}, not {code}:\n{ran.text}"
@@ -59,7 +68,13 @@ class Page:
 
     def start(self, opening, fill=None, *, cwd=None):
         """For a command that keeps running. It is ended with the page."""
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.STDOUT,
+        }
         line = f"exec {self.take(opening, fill)}"
-        self.started.append(subprocess.Popen(line, shell=True, cwd=cwd or self.cwd, text=True, **streams))
+        self.started.append(
+            subprocess.Popen(line, shell=True, cwd=cwd or self.cwd, text=True, **streams)
+        )
         return self.started[-1]

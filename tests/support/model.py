@@ -30,12 +30,16 @@ class Request:
 
     @property
     def turns(self):
-        turns = self.body.get("messages") or self.body.get("input") or self.body.get("contents") or []
+        turns = (
+            self.body.get("messages") or self.body.get("input") or self.body.get("contents") or []
+        )
         return [{"role": "user", "content": turns}] if isinstance(turns, str) else turns
 
     @property
     def tools(self):
-        return self.body.get("tools") or [tool for turn in self.turns for tool in turn.get("tools", [])]
+        return self.body.get("tools") or [
+            tool for turn in self.turns for tool in turn.get("tools", [])
+        ]
 
     @property
     def text(self):
@@ -44,7 +48,9 @@ class Request:
 
     @property
     def prompts(self):
-        spoken = (it for it in self.turns if it.get("role") == "user" or it.get("type") == "agent_message")
+        spoken = (
+            it for it in self.turns if it.get("role") == "user" or it.get("type") == "agent_message"
+        )
         return "\n".join(_strings(list(spoken)))
 
 
@@ -98,18 +104,26 @@ class ScriptedModel(ThreadingHTTPServer):
             return 200, {"input_tokens": wire.INPUT_TOKENS, "totalTokens": wire.INPUT_TOKENS}
         step = self._step(request) if encode else 404
         if isinstance(step, int):
-            error = {"type": "invalid_request_error", "code": step, "message": "The scripted model failed."}
+            error = {
+                "type": "invalid_request_error",
+                "code": step,
+                "message": "The scripted model failed.",
+            }
             return step, {"type": "error", "error": error}
         if isinstance(step, str):
             return 200, encode(step, [], request)
         calls = [step] if isinstance(step, Call) else step
-        return 200, encode("", [replace(it, id=f"call_{next(self._numbers)}") for it in calls], request)
+        return 200, encode(
+            "", [replace(it, id=f"call_{next(self._numbers)}") for it in calls], request
+        )
 
     def _step(self, request):
         if self.side_requests and not request.tools:
             return "Fine."
         self.requests.append(request)
-        script = self._scripts.get(max((it for it in self._scripts if it in request.prompts), key=len, default=""))
+        script = self._scripts.get(
+            max((it for it in self._scripts if it in request.prompts), key=len, default="")
+        )
         step = script.popleft() if script else "Done."
         return step(request) if callable(step) else step
 

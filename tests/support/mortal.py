@@ -11,7 +11,16 @@ from gatepost.git import Git
 from gatepost.ledger import Database
 from gatepost.surfaces.cli import main
 
-GIT_EFFECTS = {"checkout", "commit-tree", "fetch", "gatepost-advance", "hash-object", "push", "update-ref", "worktree"}
+GIT_EFFECTS = {
+    "checkout",
+    "commit-tree",
+    "fetch",
+    "gatepost-advance",
+    "hash-object",
+    "push",
+    "update-ref",
+    "worktree",
+}
 point, command = int(sys.argv.pop(1)), sys.argv.pop(1)
 effects = itertools.count(1)
 
@@ -26,6 +35,8 @@ def counted(function, is_effect):
     return wrapper
 
 
-Git.attempt = counted(Git.attempt, lambda _, *args: GIT_EFFECTS.intersection(args) and "list" not in args)
+Git.attempt = counted(
+    Git.attempt, lambda _, *args: GIT_EFFECTS.intersection(args) and "list" not in args
+)
 Database.execute = counted(Database.execute, lambda self, sql, *_: sql == "COMMIT")
 main()

@@ -33,11 +33,20 @@ class Server:
 
     def _run(self, program, *args):
         argv = [self._programs / program, "-D", self.folder / "data", *args]
-        subprocess.run(argv, cwd=self.folder, user=self._user, env={}, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            argv, cwd=self.folder, user=self._user, env={}, check=True, stdout=subprocess.DEVNULL
+        )
 
     def start(self):
-        options = [f"unix_socket_directories={self.folder}", "listen_addresses=", "max_connections=300", *self.settings]
-        self._run("pg_ctl", "start", "--wait", "--log=log", "-o", " ".join(f"-c {it}" for it in options))
+        options = [
+            f"unix_socket_directories={self.folder}",
+            "listen_addresses=",
+            "max_connections=300",
+            *self.settings,
+        ]
+        self._run(
+            "pg_ctl", "start", "--wait", "--log=log", "-o", " ".join(f"-c {it}" for it in options)
+        )
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")

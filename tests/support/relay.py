@@ -44,7 +44,9 @@ class MeddlingRelay:
 
     def __exit__(self, *_):
         for connection in list(self._open):
-            connection.close_timeout = 0.1  # an end whose loop has stopped keeps its socket, and never answers
+            connection.close_timeout = (
+                0.1  # an end whose loop has stopped keeps its socket, and never answers
+            )
         self.cut()
         self._server.shutdown()
 
@@ -57,7 +59,12 @@ class MeddlingRelay:
 
     @property
     def seen(self):
-        return b"".join([*(frame for it in self.calls for frame in it.up + it.down), *map(str.encode, self.paths)])
+        return b"".join(
+            [
+                *(frame for it in self.calls for frame in it.up + it.down),
+                *map(str.encode, self.paths),
+            ]
+        )
 
     @contextmanager
     def ring(self):
@@ -76,7 +83,9 @@ class MeddlingRelay:
             if verb == "call":
                 self.calls.append(call := Call())
                 with self.ring() as machine:
-                    threading.Thread(target=self._carry, args=[machine, connection, call, "down"], daemon=True).start()
+                    threading.Thread(
+                        target=self._carry, args=[machine, connection, call, "down"], daemon=True
+                    ).start()
                     self._carry(connection, machine, call, "up")
             elif verb == "listen":
                 self._machine = connection
@@ -120,6 +129,8 @@ class Programs(ExitStack):
     def start(self, *args, cwd=None, home=None, inside=()):
         env = os.environ | ({"HOME": str(home)} if home else {})
         argv = [*inside, PROGRAM, "--json", *map(str, args)]
-        process = self.enter_context(subprocess.Popen(argv, cwd=cwd or env["HOME"], env=env, stdout=subprocess.PIPE))
+        process = self.enter_context(
+            subprocess.Popen(argv, cwd=cwd or env["HOME"], env=env, stdout=subprocess.PIPE)
+        )
         self.callback(process.terminate)
         return Running(process)

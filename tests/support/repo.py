@@ -26,7 +26,9 @@ class Repo:
             config.write("[user]\n\tname = Tester\n\temail = tester@example.com\n")
 
     def git(self, *args):
-        done = subprocess.run(["git", *map(str, args)], cwd=self.path, capture_output=True, text=True)
+        done = subprocess.run(
+            ["git", *map(str, args)], cwd=self.path, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.rstrip("\n")
 

@@ -19,7 +19,9 @@ def loopback_only():
     """Moves this thread, and so every thread and process that it starts, into an empty network namespace."""
     libc = ctypes.CDLL(None)
     with open("/proc/thread-self/ns/net") as outside:
-        assert libc.unshare(_CLONE_NEWNET) == 0, "Run as root, or under `unshare --map-root-user --net`."
+        assert libc.unshare(_CLONE_NEWNET) == 0, (
+            "Run as root, or under `unshare --map-root-user --net`."
+        )
         try:
             subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
             yield
@@ -37,17 +39,23 @@ class LiveHost:
     """Making one puts the host on PATH and its settings in the environment, so Gatepost can start it too."""
 
     name: str
-    headless: tuple[str, ...]  # the arguments before the prompt, with the host's own prompts out of the way
+    headless: tuple[
+        str, ...
+    ]  # the arguments before the prompt, with the host's own prompts out of the way
 
     def __init__(self, model):
-        assert (TOOLS / "bin" / self.name).exists(), f"{self.name} is not installed. Run scripts/live/hosts."
+        assert (TOOLS / "bin" / self.name).exists(), (
+            f"{self.name} is not installed. Run scripts/live/hosts."
+        )
         self.model = model
         programs = Path.home() / "bin"
         programs.mkdir(exist_ok=True)
         for program in ("node", self.name):
             if not (programs / program).exists():
                 (programs / program).symlink_to((TOOLS / "bin" / program).resolve())
-        os.environ.update(self.configure(model.url), PATH=f"{programs}:{os.environ['PATH']}", SHELL="/bin/bash")
+        os.environ.update(
+            self.configure(model.url), PATH=f"{programs}:{os.environ['PATH']}", SHELL="/bin/bash"
+        )
 
     def run(self, cwd, *steps, prompt="Go on.", options=(), env=None):
         """One headless run in which the model takes these steps."""
@@ -71,9 +79,19 @@ class Claude(LiveHost):
     def configure(self, url):
         approved = {"approved": ["dummy"], "rejected": []}
         _write(".claude.json", {"hasCompletedOnboarding": True, "customApiKeyResponses": approved})
-        quiet = ("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
-        patient = dict.fromkeys(("MCP_TIMEOUT", "MCP_CONNECT_TIMEOUT_MS", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"), "120000")
-        return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy"} | dict.fromkeys(quiet, "1") | patient
+        quiet = (
+            "DISABLE_AUTOUPDATER",
+            "DISABLE_TELEMETRY",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+        )
+        patient = dict.fromkeys(
+            ("MCP_TIMEOUT", "MCP_CONNECT_TIMEOUT_MS", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"), "120000"
+        )
+        return (
+            {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy"}
+            | dict.fromkeys(quiet, "1")
+            | patient
+        )
 
     def shell(self, command):
         return Call("Bash", {"command": command})
@@ -91,7 +109,13 @@ class Claude(LiveHost):
 
 class Codex(LiveHost):
     name = "codex"
-    headless = ("exec", "--json", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust")
+    headless = (
+        "exec",
+        "--json",
+        "--sandbox",
+        "danger-full-access",
+        "--dangerously-bypass-hook-trust",
+    )
 
     def configure(self, url):
         _write(
@@ -122,7 +146,12 @@ class Pi(LiveHost):
     headless = ("-p",)
 
     def configure(self, url):
-        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m"}]}
+        provider = {
+            "baseUrl": f"{url}/v1",
+            "api": "openai-completions",
+            "apiKey": "dummy",
+            "models": [{"id": "m"}],
+        }
         _write(".pi/agent/models.json", {"providers": {"rig": provider}})
         _write(".pi/agent/settings.json", {"defaultProvider": "rig", "defaultModel": "m"})
         return {"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"}
@@ -135,10 +164,14 @@ class Pi(LiveHost):
 
     def spawn(self, prompt):
         """Needs pi-subagents."""
-        return Call("subagent", {"agent": "delegate", "task": prompt, "async": False, "context": "fresh"})
+        return Call(
+            "subagent", {"agent": "delegate", "task": prompt, "async": False, "context": "fresh"}
+        )
 
     def mcp(self, server, tool, arguments):
-        return Call(f"{server}_{tool}" if server == "gatepost" else f"mcp__{server}__{tool}", arguments)
+        return Call(
+            f"{server}_{tool}" if server == "gatepost" else f"mcp__{server}__{tool}", arguments
+        )
 
 
 class Gemini(LiveHost):

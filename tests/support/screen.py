@@ -13,7 +13,10 @@ from tests.support.cli import gatepost, wait_for
 
 STARTS = {  # a host's options, and what it shows once it is ready
     "claude": (["--permission-mode", "manual"], "auto ·"),
-    "codex": (["--disable", "daemon_auto_start", "--sandbox", "danger-full-access"], "? for shortcuts"),
+    "codex": (
+        ["--disable", "daemon_auto_start", "--sandbox", "danger-full-access"],
+        "? for shortcuts",
+    ),
     "pi": ([], "auto ·"),
     "gemini": (["--yolo"], "Type your message"),
     "opencode": ([], "Ask anything"),

@@ -15,7 +15,10 @@ SCOUTED = '{"summary": "Found it.", "findings": ["app.py:1: here"]}'
 
 def bind(extra="", **commands):
     """Fills roles with shell commands."""
-    roles = (f"[roles.{role.replace('_', '-')}]\ncommand = {json.dumps(it)}\n" for role, it in commands.items())
+    roles = (
+        f"[roles.{role.replace('_', '-')}]\ncommand = {json.dumps(it)}\n"
+        for role, it in commands.items()
+    )
     configure("".join(roles) + extra)
 
 
@@ -27,7 +30,9 @@ class Lead(Coder):
 
     def try_tool(self, name, helper="", **arguments):
         def run(action):
-            result = mcp.ToolCall(name, json.loads(action.arguments), self.cwd, dict(os.environ)).run()
+            result = mcp.ToolCall(
+                name, json.loads(action.arguments), self.cwd, dict(os.environ)
+            ).run()
             return result.text + "\n", not result.is_error
 
         call = {"name": name, "server": "gatepost", "arguments": json.dumps(arguments)}
@@ -39,7 +44,9 @@ class Lead(Coder):
         return json.loads(outcome.text.partition("\n")[0])
 
     def spawning(self, kind):
-        return Action(tool=Tool.SPAWN, name="Agent", cwd=str(self.cwd), helper=kind, content="Help.")
+        return Action(
+            tool=Tool.SPAWN, name="Agent", cwd=str(self.cwd), helper=kind, content="Help."
+        )
 
     def try_spawn(self, kind, **fields):
         return self.call(self.spawning(kind), lambda _: ("", True), post=False, **fields)
@@ -59,7 +66,8 @@ class Lead(Coder):
     def news(self):
         """What it is told with its next call."""
         return self.evaluate(
-            EventKind.AFTER_CALL, action=Action(tool=Tool.BOOKKEEPING, name="Todo", cwd=str(self.cwd))
+            EventKind.AFTER_CALL,
+            action=Action(tool=Tool.BOOKKEEPING, name="Todo", cwd=str(self.cwd)),
         ).context
 
     @property

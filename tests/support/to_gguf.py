@@ -24,7 +24,10 @@ def weights():
             assert entry["dtype"] == "BF16"
             first, last = (start + offset for offset in entry["data_offsets"])
             halves = numpy.frombuffer(data[first:last], numpy.uint16)
-            yield name, (halves.astype(numpy.uint32) << 16).view(numpy.float32).reshape(entry["shape"])
+            yield (
+                name,
+                (halves.astype(numpy.uint32) << 16).view(numpy.float32).reshape(entry["shape"]),
+            )
 
 
 def add_shape(writer, config):
@@ -40,13 +43,20 @@ def add_shape(writer, config):
 
 def add_tokenizer(writer, config):
     tokenizer = json.loads(fetch("tokenizer.json"))
-    vocabulary, special = tokenizer["model"]["vocab"], {it["content"] for it in tokenizer["added_tokens"]}
+    vocabulary, special = (
+        tokenizer["model"]["vocab"],
+        {it["content"] for it in tokenizer["added_tokens"]},
+    )
     tokens = sorted(vocabulary, key=vocabulary.get)
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if it in special else gguf.TokenType.NORMAL for it in tokens])
-    writer.add_token_merges([it if isinstance(it, str) else " ".join(it) for it in tokenizer["model"]["merges"]])
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if it in special else gguf.TokenType.NORMAL for it in tokens]
+    )
+    writer.add_token_merges(
+        [it if isinstance(it, str) else " ".join(it) for it in tokenizer["model"]["merges"]]
+    )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_chat_template(json.loads(fetch("tokenizer_config.json"))["chat_template"])
@@ -56,10 +66,16 @@ def add_weights(writer, config):
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     half = config["hidden_size"] // config["num_attention_heads"] // 2
     for name, tensor in weights():
-        if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbouring rows, not a head's two halves
-            tensor = tensor.reshape(-1, 2, half, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
+        if (
+            "q_proj" in name or "k_proj" in name
+        ):  # llama.cpp rotates neighbouring rows, not a head's two halves
+            tensor = (
+                tensor.reshape(-1, 2, half, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
+            )
         kind = gguf.GGMLQuantizationType.Q8_0 if tensor.ndim == 2 else gguf.GGMLQuantizationType.F32
-        writer.add_tensor(names.get_name(name, [".weight"]), gguf.quantize(tensor, kind), raw_dtype=kind)
+        writer.add_tensor(
+            names.get_name(name, [".weight"]), gguf.quantize(tensor, kind), raw_dtype=kind
+        )
 
 
 def main():

@@ -29,7 +29,11 @@ _METHODS = {
 
 @cache
 def _private_key():
-    form = (serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    form = (
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.PKCS8,
+        serialization.NoEncryption(),
+    )
     return rsa.generate_private_key(65537, 2048).private_bytes(*form).decode()
 
 
@@ -58,20 +62,39 @@ class FakeVertex(ThreadingHTTPServer):
     def sign_in(self, account):
         """Writes a service account's key where Application Default Credentials finds it."""
         path = Path.home() / "key.json"
-        key = {"type": "service_account", "project_id": "own-project", "private_key": _private_key()}
-        path.write_text(json.dumps(key | {"client_email": f"{account}@example.com", "token_uri": f"{self.url}/token"}))
+        key = {
+            "type": "service_account",
+            "project_id": "own-project",
+            "private_key": _private_key(),
+        }
+        path.write_text(
+            json.dumps(
+                key | {"client_email": f"{account}@example.com", "token_uri": f"{self.url}/token"}
+            )
+        )
         os.environ["GOOGLE_APPLICATION_CREDENTIALS"] = str(path)
 
     def grant(self, form):
-        claims = json.loads(base64.urlsafe_b64decode(parse_qs(form)["assertion"][0].split(".")[1] + "=="))
+        claims = json.loads(
+            base64.urlsafe_b64decode(parse_qs(form)["assertion"][0].split(".")[1] + "==")
+        )
         account = claims["iss"].partition("@")[0]
-        if account in self.disabled or claims["scope"] != "https://www.googleapis.com/auth/cloud-platform":
+        if (
+            account in self.disabled
+            or claims["scope"] != "https://www.googleapis.com/auth/cloud-platform"
+        ):
             return 400, {"error": "invalid_grant", "error_description": "The account is disabled"}
         self.issued.append(f"{account}-{len(self.issued) + 1}")
-        return 200, {"access_token": self.issued[-1], "expires_in": self.lifetime, "token_type": "Bearer"}
+        return 200, {
+            "access_token": self.issued[-1],
+            "expires_in": self.lifetime,
+            "token_type": "Bearer",
+        }
 
     def predict(self, path, headers, body):
-        spoken = next((it for method, it in _METHODS.items() if re.fullmatch(_PLACE + method, path)), None)
+        spoken = next(
+            (it for method, it in _METHODS.items() if re.fullmatch(_PLACE + method, path)), None
+        )
         if spoken is None:
             return _error(404, f"Nothing is served at {path}")
         if spoken == "/messages" and ("model" in body or "anthropic_version" not in body):
@@ -92,11 +115,17 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(*vertex.grant(body))
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")
         vertex.calls.append((self.path, token, time.monotonic()))
-        if token not in vertex.issued or token in vertex.revoked or "x-goog-api-key" in self.headers:
+        if (
+            token not in vertex.issued
+            or token in vertex.revoked
+            or "x-goog-api-key" in self.headers
+        ):
             return self._send(*_error(401, "Request had invalid authentication credentials."))
         fault = vertex.faults.popleft() if vertex.faults else None
         if isinstance(fault, tuple):
-            return self._send(*_error(fault[0], "Resource exhausted. Please try again later."), fault[1])
+            return self._send(
+                *_error(fault[0], "Resource exhausted. Please try again later."), fault[1]
+            )
         headers = {name.lower(): value for name, value in self.headers.items()}
         return self._send(*vertex.predict(self.path, headers, json.loads(body)), cut=fault == "cut")
 

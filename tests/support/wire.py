@@ -18,13 +18,22 @@ def messages(text, calls, request):
     blocks = blocks or [{"type": "text", "text": text}]
     ending = {"stop_reason": "tool_use" if calls else "end_turn"}
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
-    whole = {"id": request.id, "type": "message", "role": "assistant", "model": request.model, "usage": usage}
+    whole = {
+        "id": request.id,
+        "type": "message",
+        "role": "assistant",
+        "model": request.model,
+        "usage": usage,
+    }
     if not request.streams:
         return whole | ending | {"content": blocks}
     events = [{"type": "message_start", "message": whole | {"content": [], "stop_reason": None}}]
     for index, block in enumerate(blocks):
         if calls:
-            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+            empty, delta = (
+                {"input": {}},
+                {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
+            )
         else:
             empty, delta = {"text": ""}, {"type": "text_delta", "text": text}
         events += [
@@ -32,14 +41,22 @@ def messages(text, calls, request):
             {"type": "content_block_delta", "index": index, "delta": delta},
             {"type": "content_block_stop", "index": index},
         ]
-    return [*events, {"type": "message_delta", "delta": ending, "usage": usage}, {"type": "message_stop"}]
+    return [
+        *events,
+        {"type": "message_delta", "delta": ending, "usage": usage},
+        {"type": "message_stop"},
+    ]
 
 
 def responses(text, calls, request):
     said = {"type": "output_text", "text": text, "annotations": []}
     items = [_response_call(it) for it in calls]
     items = items or [{"type": "message", "role": "assistant", "id": request.id, "content": [said]}]
-    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
+    usage = {
+        "input_tokens": INPUT_TOKENS,
+        "output_tokens": OUTPUT_TOKENS,
+        "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+    }
     whole = {"id": request.id, "object": "response", "created_at": 1, "model": request.model}
     finished = whole | {"status": "completed", "output": items, "usage": usage}
     if not request.streams:
@@ -56,7 +73,11 @@ def _item_events(index, item):
     added = {"type": "response.output_item.added", "output_index": index}
     if item["type"] == "message":
         yield added | {"item": item | {"content": []}}
-        yield place | {"type": "response.output_text.delta", "content_index": 0, "delta": item["content"][0]["text"]}
+        yield place | {
+            "type": "response.output_text.delta",
+            "content_index": 0,
+            "delta": item["content"][0]["text"],
+        }
     elif item["type"] == "function_call":
         yield added | {"item": item | {"arguments": ""}}
         yield place | {"type": "response.function_call_arguments.delta", "delta": item["arguments"]}
@@ -65,7 +86,9 @@ def _item_events(index, item):
 
 def _response_call(call):
     namespace, _, name = call.tool.rpartition("/")
-    item = {"id": f"fc_{call.id}", "call_id": call.id, "name": name} | ({"namespace": namespace} if namespace else {})
+    item = {"id": f"fc_{call.id}", "call_id": call.id, "name": name} | (
+        {"namespace": namespace} if namespace else {}
+    )
     if isinstance(call.input, str):
         return item | {"type": "custom_tool_call", "input": call.input}
     return item | {"type": "function_call", "arguments": json.dumps(call.input)}
@@ -73,14 +96,21 @@ def _response_call(call):
 
 def chat(text, calls, request):
     functions = [{"name": it.tool, "arguments": json.dumps(it.input)} for it in calls]
-    made = [{"index": n, "id": it.id, "type": "function", "function": functions[n]} for n, it in enumerate(calls)]
+    made = [
+        {"index": n, "id": it.id, "type": "function", "function": functions[n]}
+        for n, it in enumerate(calls)
+    ]
     message = {"role": "assistant"} | ({"tool_calls": made} if calls else {"content": text})
     ending = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
     usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
     usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
     whole = {"id": request.id, "created": 1, "model": request.model}
     if not request.streams:
-        return whole | {"object": "chat.completion", "choices": [ending | {"message": message}], "usage": usage}
+        return whole | {
+            "object": "chat.completion",
+            "choices": [ending | {"message": message}],
+            "usage": usage,
+        }
     chunk = whole | {"object": "chat.completion.chunk"}
     return [
         chunk | {"choices": [{"index": 0, "delta": message}]},
@@ -90,7 +120,9 @@ def chat(text, calls, request):
 
 
 def gemini(text, calls, request):
-    parts = [{"functionCall": {"id": it.id, "name": it.tool, "args": it.input}} for it in calls] or [{"text": text}]
+    parts = [
+        {"functionCall": {"id": it.id, "name": it.tool, "args": it.input}} for it in calls
+    ] or [{"text": text}]
     usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
     whole = {
         "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
@@ -99,7 +131,12 @@ def gemini(text, calls, request):
     return [whole] if request.streams else whole
 
 
-BY_PATH = {"/messages": messages, "/responses": responses, "/chat/completions": chat, "generatecontent": gemini}
+BY_PATH = {
+    "/messages": messages,
+    "/responses": responses,
+    "/chat/completions": chat,
+    "generatecontent": gemini,
+}
 
 
 def as_stream(events):

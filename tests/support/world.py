@@ -11,7 +11,9 @@ from gatepost.shell import Surroundings, analyse
 from gatepost.system.places import Places
 
 COMMITTED = {
-    ".gitignore": "node_modules/\ndist/\nbuild/\ntarget/\ncoverage/\n.venv/\n__pycache__/\n*.log\n.env*\n!*.example\n",
+    ".gitignore": (
+        "node_modules/\ndist/\nbuild/\ntarget/\ncoverage/\n.venv/\n__pycache__/\n*.log\n.env*\n!*.example\n"
+    ),
     "package.json": '{"scripts": {"test": "vitest run", "build": "tsc"}}',
     "Makefile": "test:\n\tpytest\nclean:\n\trm -rf build\n",
     "scripts/test.sh": "#!/bin/sh\npytest\n",
@@ -33,7 +35,11 @@ class World:
     def __init__(self, folder):
         self.repo = Path(folder).resolve() / "repo"
         self.home = self.repo.with_name("home") / "user"
-        self.env = {"HOME": str(self.home), "PATH": "/usr/local/bin:/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM": "1"}
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
         self.write({f"../home/user/{name}": "# dummy\n" for name in AT_HOME.split()})
         self.write(dict.fromkeys(SOURCES.split(), "\n") | COMMITTED)
         self.git("init", "--template=", "--initial-branch=main")
@@ -54,7 +60,11 @@ class World:
     def git(self, *args):
         identity = ("-c", "user.name=Tester", "-c", "user.email=tester@example.com")
         subprocess.run(
-            ["git", *identity, *map(str, args)], cwd=self.repo, env=self.env, check=True, capture_output=True
+            ["git", *identity, *map(str, args)],
+            cwd=self.repo,
+            env=self.env,
+            check=True,
+            capture_output=True,
         )
 
     def commit(self, *paths):
@@ -69,7 +79,9 @@ class World:
     def action(self, command="", tool="shell", path="", content="text", glob="", **_):
         paths = (self.placed(path),) if path else ()
         given = {"command": self.placed(command), "paths": paths, "content": content, "glob": glob}
-        return Action(tool=Tool(HOST_TOOLS.get(tool, tool.lower())), name=tool, cwd=str(self.repo), **given)
+        return Action(
+            tool=Tool(HOST_TOOLS.get(tool, tool.lower())), name=tool, cwd=str(self.repo), **given
+        )
 
     def analyse(self, command="", **call):
         return analyse(self.action(command, **call), self.surroundings)

@@ -44,8 +44,13 @@ def test_ctrl_c_during_an_import_is_an_interruption_like_any_other(module, tmp_p
 
 def test_a_deleted_directory_is_named_as_the_cause(tmp_path):
     (gone := tmp_path / "gone").mkdir()
-    ran = subprocess.run(["sh", "-c", 'rmdir "$PWD"; "$0" status', PROGRAM], cwd=gone, capture_output=True, text=True)
-    assert (ran.returncode, ran.stderr) == (2, "error: The current directory has been deleted.\nnext: cd\n")
+    ran = subprocess.run(
+        ["sh", "-c", 'rmdir "$PWD"; "$0" status', PROGRAM], cwd=gone, capture_output=True, text=True
+    )
+    assert (ran.returncode, ran.stderr) == (
+        2,
+        "error: The current directory has been deleted.\nnext: cd\n",
+    )
 
 
 def test_what_the_system_refuses_names_the_path_and_a_command_that_works(home):
@@ -61,7 +66,9 @@ def test_a_locale_that_cannot_hold_a_name_is_no_bug_and_the_offered_command_work
     repo.write({"gatepost.toml": '[checks]\ntest = "echo é"\n'})
     error = repo.gatepost("init", "--trial", "--json", env=env, code=2).json["error"]
     assert error["code"] == "locale"
-    subprocess.run(error["next"], shell=True, cwd=repo.path, env=env, check=True, stdin=subprocess.DEVNULL)
+    subprocess.run(
+        error["next"], shell=True, cwd=repo.path, env=env, check=True, stdin=subprocess.DEVNULL
+    )
 
 
 def test_a_mistyped_command_is_answered_with_the_nearest():

@@ -15,13 +15,21 @@ def bash(script, cwd):
 
 def offered(line, cwd):
     """`compopt -o default` is how a script leaves a word to bash's own completion of file names."""
-    asking = f"COMP_WORDS=(gatepost {line}) COMP_CWORD={len(line.split())}; _gatepost_completion gatepost"
-    return bash(f'. ~/.bashrc; compopt() {{ echo "$2"; }}; {asking}; echo "${{COMPREPLY[@]}}"', cwd).split()
+    asking = (
+        f"COMP_WORDS=(gatepost {line}) COMP_CWORD={len(line.split())}; _gatepost_completion "
+        "gatepost"
+    )
+    return bash(
+        f'. ~/.bashrc; compopt() {{ echo "$2"; }}; {asking}; echo "${{COMPREPLY[@]}}"', cwd
+    ).split()
 
 
 @pytest.fixture
 def installed(home):
-    bash(gatepost("completion", "--help").stdout.partition("Examples:")[2].partition("Options:")[0], home)
+    bash(
+        gatepost("completion", "--help").stdout.partition("Examples:")[2].partition("Options:")[0],
+        home,
+    )
 
 
 def test_the_examples_work_in_a_new_home_and_bash_then_completes_commands(installed, home):
@@ -32,6 +40,10 @@ def test_the_examples_work_in_a_new_home_and_bash_then_completes_commands(instal
 def test_bash_completes_files_and_branches(installed, repo, home):
     repo.commit({"a": ""})
     repo.git("branch", "fix-é")
-    assert offered("work plan --file pl", repo.path) == offered("work adopt a", repo.path) == ["default"]
+    assert (
+        offered("work plan --file pl", repo.path)
+        == offered("work adopt a", repo.path)
+        == ["default"]
+    )
     assert offered("land main f", repo.path) == ["fix-é"]
     assert offered("land f", home) == []

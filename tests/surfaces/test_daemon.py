@@ -49,13 +49,18 @@ def gone(process):
 
 def impatient(**limits):
     """The hook with shorter limits, so that a test need not sit them out."""
-    code = f"from gatepost import hook_client as hook; vars(hook).update({limits}); raise SystemExit(hook.main())"
+    code = (
+        f"from gatepost import hook_client as hook; vars(hook).update({limits}); raise "
+        "SystemExit(hook.main())"
+    )
     return [sys.executable, "-c", code, "codex"]
 
 
 def held_call(threads, repo, **options):
     """A call that the daemon holds until a person answers it."""
-    call = threads.submit(hook, shell_call("touch ask", repo.path, session_id="held"), "codex", **options)
+    call = threads.submit(
+        hook, shell_call("touch ask", repo.path, session_id="held"), "codex", **options
+    )
     wait_for(lambda: call.done() or "touch ask" in gatepost("asks", cwd=repo.path).stdout)
     return call
 
@@ -80,10 +85,18 @@ def test_thirty_two_sessions_that_start_at_once_each_get_their_own_answers(repo)
 
     with ThreadPoolExecutor(32) as threads:
         for number, answers in enumerate(threads.map(session, range(32))):
-            assert [(it.code, ruling(it)) for it in answers] == [(0, "allow"), (0, "deny"), (0, "ask")]
+            assert [(it.code, ruling(it)) for it in answers] == [
+                (0, "allow"),
+                (0, "deny"),
+                (0, "ask"),
+            ]
             assert f"touch deny{number}`" in answers[1].stdout
     log = gatepost("verdicts", "--json", "--limit", "200", cwd=repo.path).stdout
-    assert all(f'"touch {kind}{number}"' in log for kind in ("allow", "deny", "ask") for number in range(32))
+    assert all(
+        f'"touch {kind}{number}"' in log
+        for kind in ("allow", "deny", "ask")
+        for number in range(32)
+    )
 
 
 def test_a_slow_decision_holds_up_no_other_and_a_crash_denies_it(repo, allowed):
@@ -133,7 +146,9 @@ def test_an_upgrade_replaces_the_daemon_without_losing_the_call(allowed, copied_
     wait_for(lambda: gone(old))
 
 
-def test_the_hook_works_whether_its_bytecode_is_missing_stale_empty_or_cannot_be_kept(allowed, copied_hook, tmp_path):
+def test_the_hook_works_whether_its_bytecode_is_missing_stale_empty_or_cannot_be_kept(
+    allowed, copied_hook, tmp_path
+):
     assert allowed(argv=copied_hook)
     (cached,) = tmp_path.glob("__pycache__/hook_client.*.pyc")
     source = tmp_path / "hook_client.py"
@@ -178,7 +193,10 @@ def test_a_daemon_that_was_started_with_another_config_does_not_judge(repo, tmp_
 
 def test_an_idle_daemon_leaves(home):
     (home / ".local/state/gatepost/daemon").mkdir(parents=True)
-    code = "from gatepost.surfaces.daemon import server; server.IDLE = 0; server.BEAT = 0.01; server.serve(0, '/')"
+    code = (
+        "from gatepost.surfaces.daemon import server; server.IDLE = 0; server.BEAT = 0.01; "
+        "server.serve(0, '/')"
+    )
     subprocess.run([sys.executable, "-c", code], stdin=subprocess.DEVNULL, check=True)
     assert not (home / ".local/state/gatepost/daemon/socket").exists()
 
@@ -224,7 +242,9 @@ def test_without_a_daemon_only_calls_are_refused_and_off_is_the_way_out(home):
     assert role.code == 2 and "gatepost off" not in role.stderr
 
 
-def test_where_no_state_can_be_written_the_way_on_is_another_folder_and_not_off(allowed, home, tmp_path):
+def test_where_no_state_can_be_written_the_way_on_is_another_folder_and_not_off(
+    allowed, home, tmp_path
+):
     (home / ".local").touch()
     ran = hook(shell_call("ls"))
     assert ran.code == 2
@@ -235,7 +255,11 @@ def test_where_no_state_can_be_written_the_way_on_is_another_folder_and_not_off(
 
 
 def answer_to(request, folder):
-    with chdir(folder), socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answer:
+    with (
+        chdir(folder),
+        socket.socket(socket.AF_UNIX) as connection,
+        connection.makefile("rb") as answer,
+    ):
         connection.settimeout(60)
         connection.connect(client.SOCKET)
         connection.sendall(request)

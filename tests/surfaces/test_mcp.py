@@ -14,18 +14,24 @@ from tests.support.gate import DANGEROUS
 
 
 def ticketed(agent, tool, call="", **arguments):
-    return json.loads(agent.attempt(agent.tool("gatepost", tool, **arguments), call=call).rewritten.arguments)
+    return json.loads(
+        agent.attempt(agent.tool("gatepost", tool, **arguments), call=call).rewritten.arguments
+    )
 
 
 def served(tool, arguments, **options):
-    return json.loads(mcp.ToolCall(tool, arguments, Path.home(), dict(os.environ), **options).run().text)
+    return json.loads(
+        mcp.ToolCall(tool, arguments, Path.home(), dict(os.environ), **options).run().text
+    )
 
 
 def test_a_ticket_names_the_session_and_is_good_once_for_that_very_call(agent):
     agent.start()
     arguments = ticketed(agent, "mode", mode="manual", ticket="chosen by the model")
     assert served("mode", arguments | {"mode": "plan"})["error"]["code"] == "bad-ticket"
-    assert [(it["id"], it["mode"]) for it in served("mode", arguments)["sessions"]] == [("s1", "manual")]
+    assert [(it["id"], it["mode"]) for it in served("mode", arguments)["sessions"]] == [
+        ("s1", "manual")
+    ]
     assert served("mode", arguments)["error"]["code"] == "bad-ticket"
 
 
@@ -44,7 +50,10 @@ def test_bad_input_is_a_result_that_the_model_can_act_on():
     assert "Did you mean `count`?" in served("cuont", {})["error"]["message"]
     assert "unknown field `txt`" in served("count", {"txt": "a"})["error"]["message"]
     assert served("count", {"text": "a b", "path": None})["words"] == 2
-    assert served("ask", {"id": "\ud800"}, caller=Caller(False, "an agent"))["error"]["code"] == "usage"
+    assert (
+        served("ask", {"id": "\ud800"}, caller=Caller(False, "an agent"))["error"]["code"]
+        == "usage"
+    )
 
 
 def test_a_question_waits_at_the_broker_until_it_is_answered(agent, repo):
@@ -62,8 +71,13 @@ def test_a_shim_lists_and_calls_the_same_tools(repo):
     assert all(it["type"] == "object" and "ticket" in it["properties"] for it in schemas.values())
     assert not any(word in json.dumps(schemas) for word in ("$ref", '"null"'))
     assert schemas["mode"]["properties"]["mode"]["enum"] == ["auto", "manual", "plan", "unattended"]
-    done = subprocess.run([PROGRAM, "mcp", "--call", "count"], input=b'{"text": "a b"}', capture_output=True)
-    assert json.loads(done.stdout) == {"text": '{"lines":1,"words":2,"characters":3,"bytes":3}', "isError": False}
+    done = subprocess.run(
+        [PROGRAM, "mcp", "--call", "count"], input=b'{"text": "a b"}', capture_output=True
+    )
+    assert json.loads(done.stdout) == {
+        "text": '{"lines":1,"words":2,"characters":3,"bytes":3}',
+        "isError": False,
+    }
 
 
 class Client:
@@ -81,22 +95,32 @@ class Client:
         self.send(id=1, method=method, params=params)
         while "method" in (message := json.loads(self.server.stdout.readline())):
             self.dialogs.append(message["params"]["message"])
-            result = {"action": "accept", "content": {"answer": answer}} if answer else {"action": "decline"}
+            result = (
+                {"action": "accept", "content": {"answer": answer}}
+                if answer
+                else {"action": "decline"}
+            )
             self.send(id=message["id"], result=result)
         return message["result"]
 
     def ask(self, agent, answer, **arguments):
-        result = self.request("tools/call", {"name": "ask", "arguments": ticketed(agent, "ask", **arguments)}, answer)
+        result = self.request(
+            "tools/call", {"name": "ask", "arguments": ticketed(agent, "ask", **arguments)}, answer
+        )
         return result["content"][0]["text"]
 
 
 @pytest.fixture
 def client():
-    with subprocess.Popen([PROGRAM, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [PROGRAM, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
         yield Client(server)
 
 
-def test_the_server_puts_questions_and_waiting_calls_to_the_person_in_its_own_hosts_dialog(agent, repo, client):
+def test_the_server_puts_questions_and_waiting_calls_to_the_person_in_its_own_hosts_dialog(
+    agent, repo, client
+):
     assert {"ask", "count"} <= {it["name"] for it in client.request("tools/list", {})["tools"]}
     assert client.ask(agent, "b", question="Which?", choices=["a", "b"]) == '{"answer":"b"}'
     assert "gatepost asks answer 1" in client.ask(agent, None, question="Well?")

@@ -7,7 +7,9 @@ KNOWN = "ZZZ café\nZZZ ZZZ"
 KEY = "-----BEGIN PRIVATE KEY-----\n" + "ZZZZZZZZ\n" * 5 + "-----END PRIVATE KEY-----"
 
 
-@pytest.mark.parametrize("secret", [KNOWN, KEY, "ghp_" + "Z" * 36, "password=ZZZZZZZZZZ", "https://me:ZZZZZZ@host"])
+@pytest.mark.parametrize(
+    "secret", [KNOWN, KEY, "ghp_" + "Z" * 36, "password=ZZZZZZZZZZ", "https://me:ZZZZZZ@host"]
+)
 def test_no_part_of_a_secret_survives_wherever_the_output_is_cut(secret):
     for before in range(0, 900, 3):
         capture = Capture(400, [KNOWN])

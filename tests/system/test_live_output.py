@@ -11,20 +11,40 @@ def test_a_transcript_is_the_latest_output_and_goes_with_its_check(tmp_path):
         show("a longer line\n")
         mark = live_output.mark(tmp_path)
         show("the latest\n")
-        assert live_output.running(tmp_path, "g1") == [live_output.RunningCheck("test", "the latest\n")]
+        assert live_output.running(tmp_path, "g1") == [
+            live_output.RunningCheck("test", "the latest\n")
+        ]
         assert live_output.mark(tmp_path) != mark
     (tmp_path / "running/g1.left").write_text("test\nof a process that was killed\n")
     assert live_output.running(tmp_path, "g1") == live_output.mark(tmp_path) == []
 
 
 def test_no_secret_streams_out_however_it_is_cut(repo):
-    pieces = ["one-half", "-and-other\\n", "tall\\n", "secret\\n", "-----BEGIN PRIVATE ", "KEY-----\\n", "MIIEv\\n"]
-    script = "".join(f"printf '%b' '{it}'; sleep 0.02; " for it in [*pieces, "-----END PRIVATE KEY-----\\nover\\n"])
-    repo.govern(f'[checks]\ntest = """{script.replace(chr(92), chr(92) * 2)}"""\n[workspace]\nconfine = false\n')
+    pieces = [
+        "one-half",
+        "-and-other\\n",
+        "tall\\n",
+        "secret\\n",
+        "-----BEGIN PRIVATE ",
+        "KEY-----\\n",
+        "MIIEv\\n",
+    ]
+    script = "".join(
+        f"printf '%b' '{it}'; sleep 0.02; "
+        for it in [*pieces, "-----END PRIVATE KEY-----\\nover\\n"]
+    )
+    repo.govern(
+        f'[checks]\ntest = """{script.replace(chr(92), chr(92) * 2)}"""\n[workspace]\nconfine = false\n'
+    )
     app, lines = repo.app(), []
     env = os.environ | {"A_TOKEN": "one-half-and-other", "B_TOKEN": "tall\nsecret"}
     result = checks.run_check(
-        app.policy, "test", "", checks.Prepared(repo.path, env, sandbox(app, app.policy)), Stop(), lines.append
+        app.policy,
+        "test",
+        "",
+        checks.Prepared(repo.path, env, sandbox(app, app.policy)),
+        Stop(),
+        lines.append,
     )
     assert lines and all(result.output.startswith(shown) for shown in lines)
     assert result.output.count("[redacted]") == 3

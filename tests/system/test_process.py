@@ -15,7 +15,9 @@ from gatepost.system import process
 from tests.support.cli import wait_for
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has subreapers")
-DAEMON = "(env -i setsid sh -c 'echo $$ > pid; exec sleep 600' &); until [ -s pid ]; do sleep 0.01; done"
+DAEMON = (
+    "(env -i setsid sh -c 'echo $$ > pid; exec sleep 600' &); until [ -s pid ]; do sleep 0.01; done"
+)
 
 
 def run(command, cwd, timeout=60, **limits):
@@ -42,7 +44,9 @@ def test_a_silent_command_stalls_and_its_output_is_kept(tmp_path):
 
 
 def test_a_talkative_command_that_ignores_sigterm_times_out(tmp_path):
-    outcome = run("trap '' TERM; while :; do echo x; sleep 0.05; done", tmp_path, timeout=0.3, stall=30)
+    outcome = run(
+        "trap '' TERM; while :; do echo x; sleep 0.05; done", tmp_path, timeout=0.3, stall=30
+    )
     assert outcome.ending is Ending.TIMED_OUT
 
 
@@ -53,9 +57,14 @@ def test_long_output_keeps_its_start_and_end(tmp_path):
 
 
 def test_time_in_which_gatepost_was_stopped_is_not_counted(tmp_path):
-    script = "from gatepost.system.process import *; print(run(shell(sys.argv[1]), cwd='.', env=os.environ, timeout=2).ending)"
+    script = (
+        "from gatepost.system.process import *; print(run(shell(sys.argv[1]), cwd='.', "
+        "env=os.environ, timeout=2).ending)"
+    )
     command = "touch up; until [ -e go ]; do sleep 0.01; done; yes | head -c 300000"
-    with subprocess.Popen([sys.executable, "-c", script, command], cwd=tmp_path, stdout=subprocess.PIPE) as parent:
+    with subprocess.Popen(
+        [sys.executable, "-c", script, command], cwd=tmp_path, stdout=subprocess.PIPE
+    ) as parent:
         wait_for((tmp_path / "up").exists)
         parent.send_signal(signal.SIGSTOP)
         (tmp_path / "go").touch()
@@ -81,8 +90,13 @@ def test_a_stop_ends_the_command_and_its_daemon(tmp_path):
 
 @linux
 def test_nothing_outlives_a_killed_gatepost(tmp_path):
-    script = "from gatepost.system.process import *; run(shell(sys.argv[1]), cwd='.', env=os.environ, timeout=600)"
-    with subprocess.Popen([sys.executable, "-c", script, f"{DAEMON}; touch up; sleep 600"], cwd=tmp_path) as parent:
+    script = (
+        "from gatepost.system.process import *; run(shell(sys.argv[1]), cwd='.', "
+        "env=os.environ, timeout=600)"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script, f"{DAEMON}; touch up; sleep 600"], cwd=tmp_path
+    ) as parent:
         wait_for((tmp_path / "up").exists)
         assert daemon_lives(tmp_path)
         parent.kill()

@@ -39,7 +39,11 @@ def test_words_that_only_begin_like_a_credential_are_left():
     assert secrets.redact(text) == text
 
 
-BEGIN, END, BODY = "-----BEGIN RSA " + "PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----", "MIIEowIBAAKCAQEA"
+BEGIN, END, BODY = (
+    "-----BEGIN RSA " + "PRIVATE KEY-----",
+    "-----END RSA PRIVATE KEY-----",
+    "MIIEowIBAAKCAQEA",
+)
 KEYS = {
     "encrypted": f"{BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00FF\n\n{BODY}\n{END}",
     "with a version": f"{BEGIN}\nVersion: GnuPG v2.0.22 (GNU/Linux)\n\n{BODY}\n{END}",
@@ -60,4 +64,6 @@ def test_code_between_the_marks_of_a_key_is_not_hidden_from_a_reviewer():
 
 
 def test_a_secret_key_is_redacted_by_its_name():
-    assert secrets.redact("DJANGO_SECRET_KEY=abcdef123456 make") == "DJANGO_SECRET_KEY=[redacted] make"
+    assert (
+        secrets.redact("DJANGO_SECRET_KEY=abcdef123456 make") == "DJANGO_SECRET_KEY=[redacted] make"
+    )

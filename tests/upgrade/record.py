@@ -96,7 +96,10 @@ def record(root):
     use_the_landing_gate(repo)
     use_the_live_gates(repo)
     pair(repo)
-    answers = {question: repo.gatepost(*question.split(), "--json", code=None).json for question in QUESTIONS}
+    answers = {
+        question: repo.gatepost(*question.split(), "--json", code=None).json
+        for question in QUESTIONS
+    }
     state = State(Path(__file__).with_name(version("gatepost")), root)
     state.folder.mkdir()
     state.write("answers.json", json.dumps(answers, indent=1))

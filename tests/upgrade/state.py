@@ -13,7 +13,9 @@ from pathlib import Path
 
 import gatepost
 
-_TRANSIENT = re.compile(r"\.lock$|-wal$|-shm$|/index$|/(locks|logs|\.cache|worktrees|daemon)/|/search\.sqlite$")
+_TRANSIENT = re.compile(
+    r"\.lock$|-wal$|-shm$|/index$|/(locks|logs|\.cache|worktrees|daemon)/|/search\.sqlite$"
+)
 _OBJECT = re.compile(r"/objects/[0-9a-f]{2}/")
 _MOMENT = re.compile(r"(?<![\w.])(\d{10}\.\d+|\d\.\d+e\+09)")
 _BLOB = re.compile(r"X'((?:[0-9A-F]{2})+)'")
@@ -24,14 +26,22 @@ class State:
 
     def __init__(self, folder, root):
         self.folder, self.root, self.now = folder, root, int(time.time())
-        self.marks = {"@PACKAGE@": Path(gatepost.__file__).parent, "@VENV@": sys.prefix, "@ROOT@": root}
+        self.marks = {
+            "@PACKAGE@": Path(gatepost.__file__).parent,
+            "@VENV@": sys.prefix,
+            "@ROOT@": root,
+        }
         # Spelled out, since rows are found by it: a clone's key must not change with a release.
-        self.marks["@CLONE@"] = sha256(b'"%s"' % b64encode(bytes(root / "project/.git"))).hexdigest()[:12]
+        self.marks["@CLONE@"] = sha256(
+            b'"%s"' % b64encode(bytes(root / "project/.git"))
+        ).hexdigest()[:12]
 
     def write(self, name, text):
         for mark, path in self.marks.items():
             text = text.replace(str(path), mark)
-        (self.folder / name).write_text(_MOMENT.sub(lambda it: f"@AGO{self.now - float(it[0]):.3f}@", text))
+        (self.folder / name).write_text(
+            _MOMENT.sub(lambda it: f"@AGO{self.now - float(it[0]):.3f}@", text)
+        )
 
     def read(self, name):
         text = (self.folder / name).read_text()
@@ -47,7 +57,10 @@ class State:
                 objects[name] = zlib.decompress(path.read_bytes()).decode("latin-1")
             elif not _TRANSIENT.search(name):
                 files[name] = _dump(path) if path.suffix == ".sqlite" else path.read_text()
-        self.write("files.json", json.dumps({name: it.splitlines(True) for name, it in files.items()}, indent=1))
+        self.write(
+            "files.json",
+            json.dumps({name: it.splitlines(True) for name, it in files.items()}, indent=1),
+        )
         (self.folder / "objects.json").write_text(json.dumps(objects, indent=1))
 
     def restore(self):

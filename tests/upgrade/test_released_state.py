@@ -53,7 +53,9 @@ def records(path):
 def test_each_command_answers_as_it_did(state, project):
     then = json.loads(state.read("answers.json"))
     with ThreadPoolExecutor(2) as pool:
-        now = pool.map(lambda question: project.gatepost(*question.split(), "--json", code=None).json, then)
+        now = pool.map(
+            lambda question: project.gatepost(*question.split(), "--json", code=None).json, then
+        )
     assert_holds(dict(zip(then, now, strict=True)), then, "answers")
 
 
@@ -63,7 +65,10 @@ def test_goals_go_on_from_where_they_were(project):
     project.gatepost("goal", "verdict", "g3", "pass")
     project.gatepost("goal", "retry", "g2")
     assert "./bad.py:1:BROKEN" in project.gatepost("run", code=1).stdout
-    assert "window = 4" in project.git("show", "main:gatepost.toml") and "bad.py" not in project.files()
+    assert (
+        "window = 4" in project.git("show", "main:gatepost.toml")
+        and "bad.py" not in project.files()
+    )
     assert project.gatepost("audit", "main~3..main", "--json").json["counts"] == {"governed": 3}
 
 
@@ -71,14 +76,18 @@ def test_an_export_is_imported_whole(state, project, tmp_path):
     (project.path / ".git/gatepost/ledger.sqlite").unlink()
     project.gatepost("ledger", "import", state.root / "export.jsonl")
     project.gatepost("ledger", "export", tmp_path / "again")
-    assert_holds(records(tmp_path / "again")[1:], records(state.root / "export.jsonl")[1:], "export")
+    assert_holds(
+        records(tmp_path / "again")[1:], records(state.root / "export.jsonl")[1:], "export"
+    )
 
 
 def test_work_keeps_its_plan_and_its_pass_and_its_calls_can_be_undone(project):
     work = project.gatepost("work", "status", "--json").json["current"]["work"]["id"]
     coder = Coder(project, "two")
     coder.work("continue", id=work)
-    refused(coder.try_shell("git add notes.md .gatepost && git commit -m 'Write too much'"), "memory.md")
+    refused(
+        coder.try_shell("git add notes.md .gatepost && git commit -m 'Write too much'"), "memory.md"
+    )
     coder.shell("git commit -m 'Write the notes' notes.md")
     assert [it["standing"] for it in coder.status["commits"]] == ["verified"]
     project.gatepost("undo", "1")
@@ -87,7 +96,9 @@ def test_work_keeps_its_plan_and_its_pass_and_its_calls_can_be_undone(project):
 
 def test_the_installed_hook_answers_and_is_uninstalled(state, project):
     settings = state.root / ".claude/settings.json"
-    (command,) = {it["hooks"][0]["command"] for it in json.loads(settings.read_text())["hooks"]["PreToolUse"]}
+    (command,) = {
+        it["hooks"][0]["command"] for it in json.loads(settings.read_text())["hooks"]["PreToolUse"]
+    }
     for call, expected in (("git status", "allow"), ("frobnicate --all", "ask")):
         assert ruling(hook(shell_call(call, project.path), argv=["sh", "-c", command])) == expected
     gatepost("uninstall")
@@ -97,5 +108,7 @@ def test_the_installed_hook_answers_and_is_uninstalled(state, project):
 def test_a_sessions_decisions_are_found_by_an_index(project):
     with UserLedger(project.app().places) as ledger:
         assert ledger.decisions.since("one", 0, 5)[0]
-        (plan,) = ledger.database.query("EXPLAIN QUERY PLAN SELECT id FROM decisions WHERE session = 'one' ORDER BY id")
+        (plan,) = ledger.database.query(
+            "EXPLAIN QUERY PLAN SELECT id FROM decisions WHERE session = 'one' ORDER BY id"
+        )
     assert "decisions_by_session" in plan[-1]

@@ -25,7 +25,9 @@ sys.meta_path.insert(0, Finder)
 
 
 @pytest.mark.parametrize(("upgrade", "exit", "code"), [("yes", 1, "upgraded"), ("", 70, "bug")])
-def test_a_failure_is_a_bug_unless_the_package_was_replaced_meanwhile(tmp_path, upgrade, exit, code):
+def test_a_failure_is_a_bug_unless_the_package_was_replaced_meanwhile(
+    tmp_path, upgrade, exit, code
+):
     shutil.copytree(Path(gatepost.__file__).parent, tmp_path / "gatepost")
     (tmp_path / "sitecustomize.py").write_text(LATE_IMPORT)
     env = os.environ | {"PYTHONPATH": str(tmp_path), "UPGRADE": upgrade}

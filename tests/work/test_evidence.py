@@ -20,7 +20,12 @@ confine = false
 sound = '''! grep -qs BROKEN *.py && export GIT_INDEX_FILE="$SEEN.index" && rm -f "$GIT_INDEX_FILE" &&
     git add -A && git write-tree >> "$SEEN"'''
 """
-COMMITS = ["git add -A && git commit -qm C", "git commit -qam C", "git commit -qm C", "git commit -qa --amend -m C"]
+COMMITS = [
+    "git add -A && git commit -qm C",
+    "git commit -qam C",
+    "git commit -qm C",
+    "git commit -qa --amend -m C",
+]
 
 FILES = ["a.py", "b.py", "c.py"]
 CONTENTS = ["1\n", "2\n", "3\n", "BROKEN\n"]
@@ -88,7 +93,9 @@ class Session:
         if verifies:
             self.verify(staged=False, crash=False)
         before = self.repo.tip("HEAD")
-        self.coder.try_shell(f"echo {late.strip()} > a.py && {command}" if late else command, post=post)
+        self.coder.try_shell(
+            f"echo {late.strip()} > a.py && {command}" if late else command, post=post
+        )
         made = self.repo.tip("HEAD") != before
         self.commits[made] += 1
         if made:
@@ -113,7 +120,9 @@ class Session:
         def plumbing():
             self.repo.write({"b.py": content})
             self.repo.git("add", "b.py")
-            commit = self.repo.git("commit-tree", "-p", "HEAD", "-m", "P", self.repo.git("write-tree"))
+            commit = self.repo.git(
+                "commit-tree", "-p", "HEAD", "-m", "P", self.repo.git("write-tree")
+            )
             self.repo.git("update-ref", "HEAD", commit)
             self.made.append(commit)
 

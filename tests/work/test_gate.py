@@ -14,18 +14,28 @@ from tests.support.repo import Repo
 
 def test_a_change_without_work_is_refused_with_the_way_on(coder):
     refused(coder.try_write("app.py", "two\n"), "gatepost work open")
-    for command in ("echo x > app.py", "sed -i s/one/two/ app.py", "python3 generate.py", "git commit -am x"):
+    for command in (
+        "echo x > app.py",
+        "sed -i s/one/two/ app.py",
+        "python3 generate.py",
+        "git commit -am x",
+    ):
         assert refused(coder.try_shell(command), "gatepost work open").denied
 
 
 def test_reading_testing_fetching_and_switching_need_no_work(coder, tmp_path):
     coder.repo.add_remote()
-    coder.shell(f"cat app.py && git fetch && git switch main && git pull && git switch -c b && ls > {tmp_path}/list")
+    coder.shell(
+        "cat app.py && git fetch && git switch main && git pull && git switch -c b && ls > "
+        f"{tmp_path}/list"
+    )
     assert not coder.try_shell("python3 -B -m unittest").denied
 
 
 def test_a_test_run_that_changes_files_outside_any_work_is_reported(coder):
-    outcome = coder.try_shell("python3 -B -m unittest", meanwhile=lambda: coder.repo.write({"app.py": "changed\n"}))
+    outcome = coder.try_shell(
+        "python3 -B -m unittest", meanwhile=lambda: coder.repo.write({"app.py": "changed\n"})
+    )
     assert "changed app.py outside any work" in outcome.text
 
 
@@ -65,7 +75,10 @@ def test_scope_is_what_changed_during_calls_and_not_between_them(coder):
     coder.shell("touch made.py && git mv app.py moved.py")
     coder.repo.write({"notes.txt": "the person's\n"})
     coder.shell("python3 -c 'print(1)'")
-    assert (coder.status["scope"], coder.status["others"]) == (["app.py", "made.py", "moved.py"], ["notes.txt"])
+    assert (coder.status["scope"], coder.status["others"]) == (
+        ["app.py", "made.py", "moved.py"],
+        ["notes.txt"],
+    )
 
 
 def test_a_lost_post_event_is_settled_by_the_next_snapshot_even_after_a_crash(coder):
@@ -124,16 +137,21 @@ def test_an_agent_that_stops_with_unverified_changes_is_told_once(coder):
     first, second = coder.evaluate(EventKind.TURN_END), coder.evaluate(EventKind.TURN_END)
     assert (first.ruling, second.ruling) == (Ruling.DENY, None)
     assert "app.py" in first.reason and "unverified" in second.notice
-    assert [(it.work, it.why) for it in needing_attention(coder.repo.app())] == [(id, "has unverified changes")]
+    assert [(it.work, it.why) for it in needing_attention(coder.repo.app())] == [
+        (id, "has unverified changes")
+    ]
     coder.work("verify")
     assert coder.evaluate(EventKind.TURN_END).notice == ""
     assert needing_attention(coder.repo.app()) == []
 
 
 @pytest.mark.parametrize(
-    "by_hand", ["gatepost undo 3", "git add -A && git commit -qm Mine", "git checkout -q . && rm new.py"]
+    "by_hand",
+    ["gatepost undo 3", "git add -A && git commit -qm Mine", "git checkout -q . && rm new.py"],
 )
-def test_status_stops_saying_unverified_once_the_person_has_dealt_with_the_changes(verified, by_hand):
+def test_status_stops_saying_unverified_once_the_person_has_dealt_with_the_changes(
+    verified, by_hand
+):
     verified.write("app.py", "three\n")
     verified.evaluate(EventKind.TURN_END)
     assert [it.why for it in needing_attention(verified.repo.app())] == ["has unverified changes"]
@@ -167,7 +185,9 @@ def test_a_writer_yields_when_its_turn_or_its_session_ends(coder, moment):
     refused(coder.try_write("app.py", "two\n"), "one writer")
 
 
-def test_a_silent_writer_yields_and_its_pending_call_is_not_charged_with_what_follows(coder, override):
+def test_a_silent_writer_yields_and_its_pending_call_is_not_charged_with_what_follows(
+    coder, override
+):
     first = coder.open()
     coder.shell("python3 -c \"open('a' + '.py', 'w')\" | $(echo cat)", post=False)
     override("[work]\nidle = 0.000001")
@@ -179,13 +199,19 @@ def test_a_silent_writer_yields_and_its_pending_call_is_not_charged_with_what_fo
 
 def test_a_call_whose_pending_state_cannot_be_written_does_not_run(verified):
     with sqlite3.connect(verified.repo.path / ".git/gatepost/ledger.sqlite") as ledger:
-        ledger.execute("CREATE TRIGGER full BEFORE INSERT ON work_calls BEGIN SELECT RAISE(FAIL, 'disk full'); END")
+        ledger.execute(
+            "CREATE TRIGGER full BEFORE INSERT ON work_calls BEGIN SELECT RAISE(FAIL, 'disk "
+            "full'); END"
+        )
     assert verified.try_write("app.py", "three\n").denied
 
 
 def test_a_repository_that_has_not_opted_in_is_left_alone(repo):
     Coder(repo).write("app.py", "two\n")
-    assert repo.gatepost("work", "open", "Fix", "--json", code=2).json["error"]["next"] == "gatepost init"
+    assert (
+        repo.gatepost("work", "open", "Fix", "--json", code=2).json["error"]["next"]
+        == "gatepost init"
+    )
     assert not os.path.exists(repo.path / ".git/gatepost")
 
 

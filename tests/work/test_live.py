@@ -11,7 +11,12 @@ from tests.support.coder import Coder, refused
 
 pytestmark = pytest.mark.live
 
-RESUME = {"claude": ["--continue"], "pi": ["--continue"], "gemini": ["--resume", "latest"], "opencode": ["--continue"]}
+RESUME = {
+    "claude": ["--continue"],
+    "pi": ["--continue"],
+    "gemini": ["--resume", "latest"],
+    "opencode": ["--continue"],
+}
 COMMIT = "git add -A && git commit -m"
 
 
@@ -56,10 +61,14 @@ def subjects(repo, revision="HEAD"):
     return repo.git("log", "--format=%s", f"origin/main..{revision}").splitlines()
 
 
-def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(host, project, tmp_path):
+def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
+    host, project, tmp_path
+):
     colleague = project.add_remote().clone(tmp_path / "colleague")
     gatepost("install", host.name)
-    if host.name == "codex":  # it begins without a server that is slow to start, and a scripted model does not wait
+    if (
+        host.name == "codex"
+    ):  # it begins without a server that is slow to start, and a scripted model does not wait
         host.headless = (*host.headless, "-c", "mcp_servers.gatepost.required=true")
 
     first = Script(host, project)
@@ -85,7 +94,9 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
     day.shell("git switch main && git pull && git switch topic", "Fast-forward")
     day.work("continue", "Make the change")
     day.shell("git rebase origin/main", "CONFLICT")
-    day.shell("sed -i -e '/^[<=>]/d' fix.py && git add fix.py && GIT_EDITOR=true git rebase --continue")
+    day.shell(
+        "sed -i -e '/^[<=>]/d' fix.py && git add fix.py && GIT_EDITOR=true git rebase --continue"
+    )
     day.write("docs.md", "Docs\n")
     day.write("more.py", "more\n")
     day.shell("git add docs.md")
@@ -100,7 +111,9 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
 
 
 @pytest.mark.parametrize("host", ["codex"], indirect=True)
-def test_in_codexs_sandbox_the_tools_work_and_a_commit_is_judged_where_one_can_be_made(host, project):
+def test_in_codexs_sandbox_the_tools_work_and_a_commit_is_judged_where_one_can_be_made(
+    host, project
+):
     gatepost("install", host.name)
     sandboxed = (it.replace("danger-full-access", "workspace-write") for it in host.headless)
     host.headless = (*sandboxed, "-c", "mcp_servers.gatepost.required=true")

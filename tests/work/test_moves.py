@@ -25,7 +25,9 @@ def work_in_a_worktree(coder):
 
 
 @pytest.mark.parametrize("last_used_by_an_early_release", [False, True])
-def test_a_renamed_clone_keeps_its_work_and_its_checkpoints(coder, tmp_path, last_used_by_an_early_release):
+def test_a_renamed_clone_keeps_its_work_and_its_checkpoints(
+    coder, tmp_path, last_used_by_an_early_release
+):
     coder.open()
     coder.write("app.py", "two\n")
     if last_used_by_an_early_release:
@@ -64,7 +66,10 @@ def test_a_copy_does_not_reach_the_originals_outside_worktree(coder, tmp_path):
     coder.repo.git("worktree", "move", old, tmp_path / "outside")
     current_work(coder.repo, id)
     copy = copy_of(coder.repo, tmp_path / "copy")
-    assert copy.gatepost("work", "verify", id, "--json", code=1).json["error"]["code"] == "checkout-gone"
+    assert (
+        copy.gatepost("work", "verify", id, "--json", code=1).json["error"]["code"]
+        == "checkout-gone"
+    )
 
 
 def test_the_copy_of_a_worktree_does_not_take_the_originals_checkpoints(coder, tmp_path):

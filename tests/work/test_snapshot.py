@@ -9,7 +9,19 @@ from gatepost.work.watch import Watch, best_monitor
 from gatepost.work.watch.status import StatusMonitor
 from tests.support.repo import Repo
 
-ODD_NAMES = ["a b", "é", "new\nline", "tab\t", '"quoted"', "-n", ":(top)x", "*", "a,b", "back\\slash", "caf\udce9"]
+ODD_NAMES = [
+    "a b",
+    "é",
+    "new\nline",
+    "tab\t",
+    '"quoted"',
+    "-n",
+    ":(top)x",
+    "*",
+    "a,b",
+    "back\\slash",
+    "caf\udce9",
+]
 
 
 @pytest.fixture(params=["fresh", "watched", "status"])
@@ -41,7 +53,15 @@ def text_in(repo, tree, path):
 
 
 def test_modes_symlinks_and_renames_are_as_git_would_add_them(repo, taker):
-    repo.commit({"run": "x", "old/name": "1", "becomes-link/file": "2", "becomes-folder": "3", "target/file": "4"})
+    repo.commit(
+        {
+            "run": "x",
+            "old/name": "1",
+            "becomes-link/file": "2",
+            "becomes-folder": "3",
+            "target/file": "4",
+        }
+    )
     take = taker(repo)
     (repo.path / "run").chmod(0o755)
     (repo.path / "old").rename(repo.path / "new")
@@ -79,7 +99,16 @@ def test_a_submodule_is_its_head(repo, taker, tmp_path):
     repo.git("commit", "-m", "Add a library")
     take = taker(repo)
     inside = Repo(repo.path / "lib")
-    inside.git("-c", "user.name=T", "-c", "user.email=t@example.com", "commit", "--allow-empty", "-m", "Move on")
+    inside.git(
+        "-c",
+        "user.name=T",
+        "-c",
+        "user.email=t@example.com",
+        "commit",
+        "--allow-empty",
+        "-m",
+        "Move on",
+    )
     Repo.create(repo.path / "embedded")
     assert take().tree == added(repo)
     repo.git("submodule", "deinit", "--force", "lib")
@@ -122,7 +151,11 @@ def test_a_merge_in_progress_has_our_side_in_the_index(repo, taker):
     take = taker(repo)
     subprocess.run(["git", "merge", "other"], cwd=repo.path, capture_output=True)
     during = take()
-    assert (during.conflicted, during.index, during.tree) == (True, repo.tip("HEAD^{tree}"), added(repo))
+    assert (during.conflicted, during.index, during.tree) == (
+        True,
+        repo.tip("HEAD^{tree}"),
+        added(repo),
+    )
     assert not take().conflicted
 
 
@@ -178,7 +211,9 @@ def test_a_linked_worktree_has_its_own_head_and_index(repo, taker, tmp_path):
 def test_nothing_is_written_to_the_repository_and_a_locked_index_is_no_obstacle(repo, taker):
     def own_files():
         files = (it for it in (repo.path / ".git").rglob("*") if it.is_file())
-        return {it: it.read_bytes() for it in files if "gatepost" not in it.relative_to(repo.path).parts}
+        return {
+            it: it.read_bytes() for it in files if "gatepost" not in it.relative_to(repo.path).parts
+        }
 
     repo.git("config", "core.splitIndex", "true")
     repo.commit({"split": "1"})
@@ -209,7 +244,9 @@ def test_overlay_lays_only_the_given_paths_over_the_base(repo):
     assert list(snapshots.trees.changes(tree, now.tree)) == ["other"]
     repo.git("add", "a", "c", "d")
     assert tree == repo.git("write-tree")
-    assert snapshots.overlay(now.tree, now.head, snapshots.trees.changes(now.head, now.tree)) == repo.tip("HEAD^{tree}")
+    assert snapshots.overlay(
+        now.tree, now.head, snapshots.trees.changes(now.head, now.tree)
+    ) == repo.tip("HEAD^{tree}")
 
 
 def test_a_mode_that_git_is_told_to_disregard_is_the_tracked_one(repo, taker):

@@ -39,7 +39,9 @@ def test_the_disk_tree_follows_exact_modes(repo, snapshots):
 
 @pytest.mark.parametrize("rule", ["", "text=auto", "text", "-text", "eol=crlf", "filter=upper"])
 @pytest.mark.parametrize("setting", ["core.autocrlf=true", "core.fileMode=false"])
-def test_a_large_file_is_as_git_would_add_it_and_its_own_bytes_are_kept(repo, snapshots, rule, setting):
+def test_a_large_file_is_as_git_would_add_it_and_its_own_bytes_are_kept(
+    repo, snapshots, rule, setting
+):
     repo.git("config", "filter.upper.clean", "tr a-z A-Z")
     repo.git("config", *setting.split("="))
     files = {"binary": BINARY, "text": CRLF_TEXT}
@@ -84,7 +86,11 @@ def test_expiry_keeps_the_chunks_that_a_needed_version_shares_and_no_others(repo
     new = snapshots.take()
     expiry.prune(snapshots.store, time.time() + 1, whole=[new.disk], outlines=[old.disk])
     assert bytes_in(snapshots, new.disk, "database") == BINARY
-    assert not any(b"secret" in file.read_bytes() for file in snapshots.store.folder.rglob("*") if file.is_file())
+    assert not any(
+        b"secret" in file.read_bytes()
+        for file in snapshots.store.folder.rglob("*")
+        if file.is_file()
+    )
 
 
 def test_a_damaged_chunk_is_reported_and_stored_again(repo, snapshots):
@@ -110,7 +116,9 @@ def test_work_goes_on_whichever_objects_are_lost(coder, remains):
     coder.repo.gatepost("gc")
 
 
-def test_a_deleted_file_expires_without_gc_while_its_work_is_unfinished(coder, snapshots, monkeypatch):
+def test_a_deleted_file_expires_without_gc_while_its_work_is_unfinished(
+    coder, snapshots, monkeypatch
+):
     coder.repo.write({".env": "PASSWORD=old\n"})
     id = coder.repo.git("hash-object", ".env")
     coder.open()

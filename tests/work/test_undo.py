@@ -42,7 +42,9 @@ class Agent:
         self.checkpoints.record(before, self.snapshots.take(), session="s", work="w", call=label)
 
     def run(self, command):
-        self.call(command, lambda: subprocess.run(command, shell=True, cwd=self.repo.path, check=True))
+        self.call(
+            command, lambda: subprocess.run(command, shell=True, cwd=self.repo.path, check=True)
+        )
 
     def undo(self, *arguments, **options):
         return undo(self.app, *arguments, **options)
@@ -58,8 +60,13 @@ def agent(repo):
 
 
 def on_disk(root):
-    files = (it for it in root.rglob("*") if ".git" not in it.parts and (it.is_symlink() or it.is_file()))
-    return {it: it.readlink() if it.is_symlink() else (it.read_bytes(), it.stat().st_mode & 0o100) for it in files}
+    files = (
+        it for it in root.rglob("*") if ".git" not in it.parts and (it.is_symlink() or it.is_file())
+    )
+    return {
+        it: it.readlink() if it.is_symlink() else (it.read_bytes(), it.stat().st_mode & 0o100)
+        for it in files
+    }
 
 
 def test_a_shell_command_is_listed_taken_back_and_put_back(repo, agent):
@@ -68,8 +75,14 @@ def test_a_shell_command_is_listed_taken_back_and_put_back(repo, agent):
     repo.write({"mine.txt": "the person's"})
     assert "rm -r notes" in repo.gatepost("undo").stdout
     assert "gatepost undo 2" in repo.gatepost("undo", "1").stdout
-    assert repo.git("-c", "core.quotePath=false", "status", "-s", "-uall") == "?? mine.txt\n?? notes/café.txt"
-    assert [it["undone"] for it in repo.gatepost("undo", "--json").json["checkpoints"]] == [False, True]
+    assert (
+        repo.git("-c", "core.quotePath=false", "status", "-s", "-uall")
+        == "?? mine.txt\n?? notes/café.txt"
+    )
+    assert [it["undone"] for it in repo.gatepost("undo", "--json").json["checkpoints"]] == [
+        False,
+        True,
+    ]
     agent.undo(2)
     assert repo.git("status", "--short") == "?? mine.txt\n?? new.txt"
     assert [it.undone for it in agent.undo().checkpoints] == [False, True, False]
@@ -144,7 +157,10 @@ def test_another_file_in_the_way_stops_even_a_forced_undo(repo, agent, was, now)
 
 def test_nothing_is_written_through_a_symlink(repo, agent, tmp_path):
     repo.write({"folder/file": "1"})
-    agent.run(f"mv folder '{tmp_path}/outside' && ln -s '{tmp_path}/outside' folder && echo 2 > folder/file")
+    agent.run(
+        f"mv folder '{tmp_path}/outside' && ln -s '{tmp_path}/outside' folder && echo 2 > "
+        "folder/file"
+    )
     agent.undo(1)
     assert (agent.read("folder/file"), (tmp_path / "outside/file").read_text()) == ("1", "2\n")
 
@@ -213,7 +229,10 @@ def test_a_mirror_carries_no_checkpoint(repo, agent, tmp_path):
     for place in (repo, Repo(tmp_path / "mirror")):
         assert id not in place.git("cat-file", "--batch-all-objects", "--batch-check")
     shutil.move(repo.path, tmp_path / "moved")
-    assert Snapshots(Repo(tmp_path / "moved").app().clone).git.text("cat-file", "blob", id) == "not for the remote"
+    assert (
+        Snapshots(Repo(tmp_path / "moved").app().clone).git.text("cat-file", "blob", id)
+        == "not for the remote"
+    )
 
 
 edits = st.one_of(
@@ -225,7 +244,9 @@ edits = st.one_of(
 
 @settings(max_examples=15)
 @given(st.lists(st.lists(edits, min_size=1, max_size=4), min_size=2, max_size=5), st.integers(0, 4))
-def test_undoing_everything_since_a_call_restores_what_it_found_and_can_be_undone(tmp_path_factory, calls, choice):
+def test_undoing_everything_since_a_call_restores_what_it_found_and_can_be_undone(
+    tmp_path_factory, calls, choice
+):
     repo = Repo.create(tmp_path_factory.mktemp("undo") / "repo")
     repo.commit({".gitattributes": "* text=auto\n", "a/a": "1\n", "a/b/a": "2\n", "b": "3\n"})
     hands, found = Hands(repo.path), {}
@@ -240,7 +261,9 @@ def test_undoing_everything_since_a_call_restores_what_it_found_and_can_be_undon
         assert on_disk(repo.path) == final
 
 
-def test_gc_expires_checkpoints_whenever_it_runs_and_spares_what_unfinished_work_needs(coder, monkeypatch):
+def test_gc_expires_checkpoints_whenever_it_runs_and_spares_what_unfinished_work_needs(
+    coder, monkeypatch
+):
     coder.open()
     coder.write("app.py", "first\n")
     first = coder.repo.git("hash-object", "app.py")

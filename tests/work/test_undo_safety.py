@@ -58,7 +58,10 @@ def everything(root):
     return found
 
 
-NESTED = "git init -q sub && cd sub && echo 1 > x && git add x && git -c user.name=a -c user.email=a@b commit -qm x"
+NESTED = (
+    "git init -q sub && cd sub && echo 1 > x && git add x && git -c user.name=a -c "
+    "user.email=a@b commit -qm x"
+)
 
 
 @pytest.mark.parametrize("command", ["mv dev.db dev.db.bak", "mv dev.db app.py", "mv cache kept"])
@@ -109,7 +112,12 @@ def test_unpacked_files_with_old_times_are_removed_like_any_new_ones(project, co
 
 @pytest.mark.parametrize(
     ("command", "left"),
-    [("echo 2 >> sub/x", "sub"), ("echo 2 >> dev.db", "dev.db"), ("rm dev.db", "dev.db"), ("rm -r data", "data/a.db")],
+    [
+        ("echo 2 >> sub/x", "sub"),
+        ("echo 2 >> dev.db", "dev.db"),
+        ("rm dev.db", "dev.db"),
+        ("rm -r data", "data/a.db"),
+    ],
 )
 def test_what_a_call_changed_beyond_its_checkpoint_is_named(project, coder, command, left):
     by_hand(project, f"echo 1 > dev.db; mkdir data; touch data/a.db data/b.txt; {NESTED}")
@@ -130,7 +138,10 @@ def test_private_files_and_folders_come_back_private(project, coder):
     by_hand(project, "mkdir -m 700 keys; echo 1 > keys/a; chmod 600 keys/a")
     coder.shell("rm -r keys")
     take_back(project, 1)
-    assert [(project.path / name).stat().st_mode & 0o777 for name in ("keys", "keys/a")] == [0o700, 0o600]
+    assert [(project.path / name).stat().st_mode & 0o777 for name in ("keys", "keys/a")] == [
+        0o700,
+        0o600,
+    ]
 
 
 @pytest.mark.parametrize("command", ["frobnicate", "frobnicate > notes.txt"])
@@ -150,7 +161,11 @@ def test_a_call_that_the_host_asked_about_by_itself_may_have_been_declined_too(p
         coder.evaluate(EventKind.PERMISSION, action=action)
         return "", False
 
-    coder.call(Action(tool=Tool.WRITE, name="Write", cwd=str(project.path), paths=("app.py",)), decline, post=False)
+    coder.call(
+        Action(tool=Tool.WRITE, name="Write", cwd=str(project.path), paths=("app.py",)),
+        decline,
+        post=False,
+    )
     project.write({"app.py": "by hand\n"})
     coder.request()
     with pytest.raises(GatepostError, match="may not have run"):
@@ -159,7 +174,9 @@ def test_a_call_that_the_host_asked_about_by_itself_may_have_been_declined_too(p
 
 
 def test_an_approved_call_is_one_whole_checkpoint_though_it_was_settled_early(project, coder):
-    assert coder.shell("rm notes.txt; frobnicate || touch new", meanwhile=lambda: take_back(project)).asked
+    assert coder.shell(
+        "rm notes.txt; frobnicate || touch new", meanwhile=lambda: take_back(project)
+    ).asked
     (call,) = take_back(project).checkpoints
     assert (call.paths, call.unconfirmed) == (["new", "notes.txt"], False)
 
@@ -193,7 +210,10 @@ def test_a_lost_tree_spoils_only_its_checkpoint(project, coder):
     coder.write("a", "2")
     coder.write("a", "3")
     lose(project, first)
-    assert [call["lost"] for call in project.gatepost("undo", "--json").json["checkpoints"]] == [False, True]
+    assert [call["lost"] for call in project.gatepost("undo", "--json").json["checkpoints"]] == [
+        False,
+        True,
+    ]
     project.gatepost("undo", "2")
     assert (project.path / "a").read_text() == "2"
 
@@ -220,9 +240,15 @@ def disk_that_fills(after):
     with pytest.MonkeyPatch.context() as patch:
         for module in (builtins, io):
             patch.setattr(module, "open", limited(real_open, opens_to_write))
-        patch.setattr(os, "mkdir", limited(os.mkdir, lambda path, *_, **__: not os.path.lexists(path)))
+        patch.setattr(
+            os, "mkdir", limited(os.mkdir, lambda path, *_, **__: not os.path.lexists(path))
+        )
         patch.setattr(os, "symlink", limited(os.symlink, lambda *_, **__: True))
-        patch.setattr(Database, "execute", limited(Database.execute, lambda _, sql, *__: "checkpoints" in sql, full))
+        patch.setattr(
+            Database,
+            "execute",
+            limited(Database.execute, lambda _, sql, *__: "checkpoints" in sql, full),
+        )
         yield
 
 
@@ -266,14 +292,18 @@ def undo_as_the_disk_fills(repo, chance, *arguments, **options):
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 3, 8, 18])
-def test_an_undo_of_random_calls_does_what_it_says_or_nothing_and_can_be_undone(project, coder, seed):
+def test_an_undo_of_random_calls_does_what_it_says_or_nothing_and_can_be_undone(
+    project, coder, seed
+):
     chance, hands = random.Random(seed), Hands(project.path)
     by_hand(project, NESTED)
     project.write({name: chance.randbytes(8) for name in NAMES if name != "d"})
     by_hand(project, "git add a d/a && git commit -qm Files")
     found = everything(project.path)
     for _ in range(3):
-        coder.shell("make || true", meanwhile=lambda: [random_step(chance, hands) for _ in range(3)])
+        coder.shell(
+            "make || true", meanwhile=lambda: [random_step(chance, hands) for _ in range(3)]
+        )
     coder.write("last", "call\n")
     meddled = chance.random() < 0.4
     if meddled:

@@ -22,11 +22,17 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
 paths = st.lists(st.sampled_from(["a", "b", "é c"]), min_size=1, max_size=3).map("/".join)
 folders = st.sampled_from([".", "a", "a/b"])
 steps = st.one_of(
-    st.tuples(st.just("write"), paths, st.sampled_from([b"", b"one\n", b"$Id: two $\n", b"one\r\n"])),
-    st.tuples(st.sampled_from(["remove", "chmod", "mkdir", "add", "forget", "hide", "nest"]), paths),
+    st.tuples(
+        st.just("write"), paths, st.sampled_from([b"", b"one\n", b"$Id: two $\n", b"one\r\n"])
+    ),
+    st.tuples(
+        st.sampled_from(["remove", "chmod", "mkdir", "add", "forget", "hide", "nest"]), paths
+    ),
     st.tuples(st.sampled_from(["move", "link"]), paths, paths),
     st.tuples(st.just("ignore"), folders, st.sampled_from(["", "a", "b/", "*\n!b", "/a/*\n!/a/b"])),
-    st.tuples(st.just("convert"), folders, st.sampled_from(["", "* text=auto", "b -text", "a ident"])),
+    st.tuples(
+        st.just("convert"), folders, st.sampled_from(["", "* text=auto", "b -text", "a ident"])
+    ),
     st.tuples(st.just("exclude"), st.sampled_from(["", "b"])),
     st.tuples(st.sampled_from(["commit", "reset"])),
 )
@@ -86,7 +92,18 @@ class Hands:
 
     def nest(self, path):
         self.git("init", "--template=", path)
-        self.git("-C", path, "-c", "user.name=T", "-c", "user.email=t@t", "commit", "--allow-empty", "-m", "Nest")
+        self.git(
+            "-C",
+            path,
+            "-c",
+            "user.name=T",
+            "-c",
+            "user.email=t@t",
+            "commit",
+            "--allow-empty",
+            "-m",
+            "Nest",
+        )
 
     def commit(self):
         self.git("add", "--all")
@@ -123,7 +140,13 @@ def rationed(most):
 
 @linux
 @settings(max_examples=20)
-@given(st.lists(st.tuples(st.integers(0, 9), st.lists(steps, min_size=1, max_size=4)), min_size=3, max_size=6))
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 9), st.lists(steps, min_size=1, max_size=4)),
+        min_size=3,
+        max_size=6,
+    )
+)
 def test_a_watched_snapshot_equals_a_fresh_one(tmp_path_factory, rounds):
     repo = Repo.create(tmp_path_factory.mktemp("watched") / "repo")
     repo.commit({"a/a": "1\n", "a/b/a": "2\n", "b/b": "3\n"})
@@ -159,7 +182,9 @@ def test_only_what_changed_is_read(repo, monkeypatch):
     read, blob_id = [], ObjectStore.blob_id
     with closing(Watch(repo.app().clone)) as watch:
         before = watch.take()
-        monkeypatch.setattr(ObjectStore, "blob_id", lambda store, file: read.append(file) or blob_id(store, file))
+        monkeypatch.setattr(
+            ObjectStore, "blob_id", lambda store, file: read.append(file) or blob_id(store, file)
+        )
         repo.write({"src/a": "3", "build/out": "2"})
         repo.git("config", "branch.main.remote", "origin")
         assert list(watch.snapshots.trees.changes(before.tree, watch.take().tree)) == ["src/a"]
@@ -222,7 +247,9 @@ def test_an_edit_that_git_would_not_convert_is_stored_without_git(repo, monkeypa
         repo.write({"src/a": "2\n"})
         verbs, attempt = set(), Git.attempt
         monkeypatch.setattr(
-            Git, "attempt", lambda git, *args, **more: verbs.add(args[0]) or attempt(git, *args, **more)
+            Git,
+            "attempt",
+            lambda git, *args, **more: verbs.add(args[0]) or attempt(git, *args, **more),
         )
         edited = watch.take()
         assert verbs <= {"cat-file"}

@@ -14,7 +14,11 @@ class AllowMatcher:
     """It is asked about every rating of a call, so what depends only on the rule or the part is worked out once."""
 
     def __init__(
-        self, action: Action, analysis: Analysis, anchors: Anchors, assess: Callable[[Action], Assessment]
+        self,
+        action: Action,
+        analysis: Analysis,
+        anchors: Anchors,
+        assess: Callable[[Action], Assessment],
     ) -> None:
         self._action = action
         self._parts = analysis.parts
@@ -25,7 +29,9 @@ class AllowMatcher:
         self._assessed: dict[tuple[str, str], dict[object, Rating]] = {}
 
     def allowing(self, rules: tuple[str, ...], rating: Rating) -> str | None:
-        return next((it.text for it in self.matching(rules, rating) if self._means(it, rating)), None)
+        return next(
+            (it.text for it in self.matching(rules, rating) if self._means(it, rating)), None
+        )
 
     def matching(self, rules: tuple[str, ...], rating: Rating) -> Iterator[Rule]:
         """Also those that match a danger only through their `*`."""
@@ -38,14 +44,18 @@ class AllowMatcher:
         if rating.effect and rating.effect.guessed:
             return True
         forms = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
-        forms += [rule.pattern] if rating.hazard is Hazard.LOSS else []  # as a glob, it names the files to be lost
+        forms += (
+            [rule.pattern] if rating.hazard is Hazard.LOSS else []
+        )  # as a glob, it names the files to be lost
         shown = (it for form in forms for it in self._alone(form, self._action.cwd).values())
         return any(it.hazard is rating.hazard for it in shown)
 
     def _covers(self, rule: Rule, rating: Rating) -> bool:
         if rule.subject:
             effect = rating.effect
-            return rule.names_call(self._action) or (effect is not None and rule.names_effect(effect, self._anchors))
+            return rule.names_call(self._action) or (
+                effect is not None and rule.names_effect(effect, self._anchors)
+            )
         if self._action.tool is not Tool.SHELL:
             return False
         if rule not in self._spelled:
@@ -66,7 +76,9 @@ class AllowMatcher:
             self._named[rule, index] = _command_named(rule, part)
         if not (command := self._named[rule, index]):
             return False
-        return command == self._action.command or _gist(rating) in self._alone(command, part.cwd or self._action.cwd)
+        return command == self._action.command or _gist(rating) in self._alone(
+            command, part.cwd or self._action.cwd
+        )
 
     def _alone(self, command: str, cwd: str) -> dict[object, Rating]:
         """The ratings that a command would have as a call of its own, by their gist."""

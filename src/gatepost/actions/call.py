@@ -17,7 +17,9 @@ from gatepost.core.calls.effect import Analysis, Assessment, Effect, EffectKind
 from gatepost.core.calls.gate import Judge, Question, RoleLimits
 from gatepost.core.calls.mode import Mode
 
-_PLAN_DRAFT = re.compile(r"/(?:\.claude|\.opencode|\.local/share/opencode|\.gemini/tmp/.+)/plans/[^/]+\.md\Z")
+_PLAN_DRAFT = re.compile(
+    r"/(?:\.claude|\.opencode|\.local/share/opencode|\.gemini/tmp/.+)/plans/[^/]+\.md\Z"
+)
 
 
 def is_plan_draft(effect: Effect | None) -> bool:
@@ -40,11 +42,15 @@ class AssessedCall(Struct, frozen=True, kw_only=True, dict=True):
     host: str
     read_host_rules: Callable[[], HostRules]
     session: str = ""
-    original: tuple[Action, Analysis] | None = None  # what the agent asked for, if a gate rewrote it
+    original: tuple[Action, Analysis] | None = (
+        None  # what the agent asked for, if a gate rewrote it
+    )
     charter: RoleLimits | None = None
     refusals: int = 0
     judge: Judge | None = None
-    questions: Mapping[Question, Decision] = field(default_factory=dict)  # the earlier gates', for the person
+    questions: Mapping[Question, Decision] = field(
+        default_factory=dict
+    )  # the earlier gates', for the person
     earlier_answer: Callable[["AssessedCall", Decision], Decision | None] = lambda *_: None
 
     @cached_property

@@ -67,4 +67,7 @@ def wording(decision: Decision, subject: str) -> str:
         case Ruling.ASK:
             return f"Gatepost asks ({by}). {decision.reason}"
         case Ruling.DENY:
-            return f"Gatepost blocked `{headline(subject, 100)}` ({by}). {decision.reason} {decision.instead}".rstrip()
+            return (
+                f"Gatepost blocked `{headline(subject, 100)}` ({by}). {decision.reason} "
+                f"{decision.instead}"
+            ).rstrip()

@@ -67,7 +67,9 @@ def _codex(text: str) -> Found:
     rulings = {"allow": "allow", "prompt": "ask", "forbidden": "deny"}
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "prefix_rule":
-            rule = convert({it.arg: ast.literal_eval(it.value) for it in node.keywords}, _PrefixRule)
+            rule = convert(
+                {it.arg: ast.literal_eval(it.value) for it in node.keywords}, _PrefixRule
+            )
             for words in product(*([it] if isinstance(it, str) else it for it in rule.pattern)):
                 yield rulings[rule.decision], " ".join([*words, "*"])
 
@@ -89,7 +91,9 @@ def _opencode(text: str) -> Found:
 class _File(NamedTuple):
     path: Path
     reader: Reader
-    own: bool = True  # a repository's settings may come from a stranger, and then they allow nothing
+    own: bool = (
+        True  # a repository's settings may come from a stranger, and then they allow nothing
+    )
     local: bool = False  # it is in the repository, and the user's own unless it has been committed
 
 
@@ -105,7 +109,11 @@ def _files(host: str, root: Path, env: Mapping[str, str], home: Path) -> list[_F
             ]
         case "codex":
             folders = {root / ".codex": False, Path(env.get("CODEX_HOME") or home / ".codex"): True}
-            return [_File(it, _codex, own) for folder, own in folders.items() for it in folder.glob("rules/*.rules")]
+            return [
+                _File(it, _codex, own)
+                for folder, own in folders.items()
+                for it in folder.glob("rules/*.rules")
+            ]
         case "gemini":
             return [_File(home / ".gemini/settings.json", _gemini)]
         case "opencode":
@@ -132,12 +140,22 @@ def _rules_in(file: _File) -> list[tuple[str, str]]:
 def _read(file: _File, version: Stamp, env: tuple[tuple[str, str], ...]) -> list[tuple[str, str]]:
     try:
         found = _rules_in(file)
-    except (OSError, ValueError, ValidationError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except (
+        OSError,
+        ValueError,
+        ValidationError,
+        SyntaxError,
+        TypeError,
+        RecursionError,
+        MemoryError,
+    ):
         # The host reports the mistake. Here, such a file allows nothing and may hold any rule.
         return [("ask", "*")]
     own = file.own and not (file.local and _is_committed(file.path, dict(env)))
     # Allowing every command is how people switch a host's prompts off. It vouches for none.
-    return [(ruling, rule) for ruling, rule in found if ruling != "allow" or (own and rule.strip("* "))]
+    return [
+        (ruling, rule) for ruling, rule in found if ruling != "allow" or (own and rule.strip("* "))
+    ]
 
 
 def _is_committed(path: Path, env: Mapping[str, str]) -> bool:
@@ -146,5 +164,12 @@ def _is_committed(path: Path, env: Mapping[str, str]) -> bool:
 
 def host_rules(host: str, root: Path, env: Mapping[str, str], home: Path) -> HostRules:
     versions = ((file, stamp(file.path)) for file in _files(host, root, env, home))
-    found = [it for file, version in versions if version for it in _read(file, version, tuple(env.items()))]
-    return HostRules(*(tuple(rule for it, rule in found if it == ruling) for ruling in ("allow", "ask", "deny")))
+    found = [
+        it
+        for file, version in versions
+        if version
+        for it in _read(file, version, tuple(env.items()))
+    ]
+    return HostRules(
+        *(tuple(rule for it, rule in found if it == ruling) for ruling in ("allow", "ask", "deny"))
+    )

@@ -33,7 +33,9 @@ def redactor(env: Mapping[str, str]) -> Callable[[str], str]:
         if not text:
             return text
         hidden = secrets.redact(printable(text[: KEPT + _LONGEST_SECRET]), known)
-        return hidden if len(text) <= KEPT else f"{hidden[:KEPT]}… [{len(text):,} characters in all]"
+        return (
+            hidden if len(text) <= KEPT else f"{hidden[:KEPT]}… [{len(text):,} characters in all]"
+        )
 
     return redact
 
@@ -56,7 +58,9 @@ class DecisionLog:
             downloads=tuple(map(printable, call.analysis.downloads_used)),
         )
         with self._ledger.database.transaction():
-            return self._add(entry), self._count(session, entry, changes=not call.analysis.only_looks)
+            return self._add(entry), self._count(
+                session, entry, changes=not call.analysis.only_looks
+            )
 
     def record_refusal(self, event: Event, decision: Decision, *, enforced: bool) -> None:
         """Of a call that no gate heard. It starts no session, since the mode to start in is not known."""
@@ -68,7 +72,9 @@ class DecisionLog:
             if known:
                 self._count(known, entry, changes=False)
 
-    def _entry(self, session: Session, subject: str, decision: Decision, *, enforced: bool) -> LoggedDecision:
+    def _entry(
+        self, session: Session, subject: str, decision: Decision, *, enforced: bool
+    ) -> LoggedDecision:
         return LoggedDecision(
             at=time.time(),
             session=session.id,
@@ -89,7 +95,8 @@ class DecisionLog:
 
     def _count(self, session: Session, entry: LoggedDecision, *, changes: bool) -> Session:
         return self._ledger.sessions.update(
-            session, lambda it: modes.counting(replace(it, seen=entry.at), entry.ruling, changes=changes)
+            session,
+            lambda it: modes.counting(replace(it, seen=entry.at), entry.ruling, changes=changes),
         )
 
     def _replayable(self, action: Action, subject: str) -> Action | None:
@@ -106,19 +113,32 @@ class DecisionLog:
             urls=tuple(map(self._redact, action.urls)),
         )
 
-    def trace(self, setting: str, event: Event, reply: Reply, entry: LoggedDecision | None, seconds: float) -> None:
+    def trace(
+        self, setting: str, event: Event, reply: Reply, entry: LoggedDecision | None, seconds: float
+    ) -> None:
         """The stream behind GATEPOST_DEBUG. Anything can reach the daemon, so it appends to nothing but a log."""
-        path = Path(event.cwd, setting) if setting.endswith((".jsonl", ".log")) else self._state / "debug.jsonl"
+        path = (
+            Path(event.cwd, setting)
+            if setting.endswith((".jsonl", ".log"))
+            else self._state / "debug.jsonl"
+        )
         line = {
             "at": time.time(),
             "moment": event.moment,
             "host": event.host,
             "session": event.session,
             "helper": event.helper,
-            "reply": {"ruling": reply.ruling, "reason": self._redact(reply.reason), "status": reply.status},
+            "reply": {
+                "ruling": reply.ruling,
+                "reason": self._redact(reply.reason),
+                "status": reply.status,
+            },
             "decision": entry,
             "milliseconds": round(seconds * 1000, 3),
         }
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
-        with suppress(OSError, ValueError), open(os.open(path, flags, 0o600), "wb", buffering=0) as stream:
+        with (
+            suppress(OSError, ValueError),
+            open(os.open(path, flags, 0o600), "wb", buffering=0) as stream,
+        ):
             stream.write(msgspec.json.encode(line) + b"\n")

@@ -29,8 +29,13 @@ def step(state: ModelState, event: Event, mode: Mode, named: str) -> ModelStep:
         return ModelStep(state)
     if _same(named, current):
         return ModelStep(replace(state, noticed=""))
-    notice = f"The {mode} mode names the model {named}, but this session is on {current}. Change it with /model."
-    return ModelStep(replace(state, noticed=current), notice="" if current == state.noticed else notice)
+    notice = (
+        f"The {mode} mode names the model {named}, but this session is on {current}. Change it "
+        "with /model."
+    )
+    return ModelStep(
+        replace(state, noticed=current), notice="" if current == state.noticed else notice
+    )
 
 
 def _same(named: str, current: str) -> bool:
@@ -38,7 +43,9 @@ def _same(named: str, current: str) -> bool:
     return named == current or named.endswith(f"/{current.partition('[')[0]}")
 
 
-def follow(table: ModeModelTable, named: Mapping[Mode, str], event: Event, mode: Mode, reply: Reply) -> Reply:
+def follow(
+    table: ModeModelTable, named: Mapping[Mode, str], event: Event, mode: Mode, reply: Reply
+) -> Reply:
     """`mode` is the session's mode once the event has been dealt with."""
     if event.helper:
         return reply
@@ -46,4 +53,6 @@ def follow(table: ModeModelTable, named: Mapping[Mode, str], event: Event, mode:
     taken = step(before, event, mode, named.get(mode, ""))
     if taken.state != before:
         table.put(event.session, taken.state)
-    return replace(reply, model=taken.switch, notice="\n".join(filter(None, (reply.notice, taken.notice))))
+    return replace(
+        reply, model=taken.switch, notice="\n".join(filter(None, (reply.notice, taken.notice)))
+    )

@@ -62,7 +62,11 @@ def _moves(session: Session, event: Event) -> bool:
 def _host_plans(session: Session, event: Event) -> bool:
     if event.helper:
         return session.host_plans
-    ran = event.action.tool if event.action and event.moment is EventKind.AFTER_CALL and not event.failed else None
+    ran = (
+        event.action.tool
+        if event.action and event.moment is EventKind.AFTER_CALL and not event.failed
+        else None
+    )
     if ran in (Tool.ENTER_PLAN, Tool.EXIT_PLAN):
         return ran is Tool.ENTER_PLAN
     return session.host_plans if event.host_plans is None else event.host_plans
@@ -78,7 +82,11 @@ def counting(session: Session, ruling: Ruling, *, changes: bool) -> Session:
             counts.asked + (ruling is Ruling.ASK),
             counts.denied + (ruling is Ruling.DENY),
         ),
-        refusals=session.refusals + 1 if ruling is Ruling.DENY else 0 if changes else session.refusals,
+        refusals=session.refusals + 1
+        if ruling is Ruling.DENY
+        else 0
+        if changes
+        else session.refusals,
     )
 
 
@@ -90,7 +98,11 @@ def slash_command(text: str) -> str | None:
 
 def announcement(mode: Mode, enforcement: Enforcement) -> str:
     line = f"Gatepost is in {mode} mode: {mode.meaning}."
-    return line if enforcement is Enforcement.ENFORCING else f"{line} It is {enforcement} for now, and stops nothing."
+    return (
+        line
+        if enforcement is Enforcement.ENFORCING
+        else f"{line} It is {enforcement} for now, and stops nothing."
+    )
 
 
 def status_line(session: Session, enforcement: Enforcement, waiting: int) -> str:

@@ -42,7 +42,9 @@ def decide(call: AssessedCall) -> Decision:
     return _first(WHAT_IS_LEFT, call, undecided[0]) or person(call, undecided[0])
 
 
-def _reasons(call: AssessedCall, strictest: Decision, decided: list[Decision], undecided: list[Rating]) -> str:
+def _reasons(
+    call: AssessedCall, strictest: Decision, decided: list[Decision], undecided: list[Rating]
+) -> str:
     """A yes lets the whole call through, so the person hears of more than its worst part."""
     asks = (it.reason for it in decided if it.ruling is ASK)
     reasons = dict.fromkeys([strictest.reason, *asks, *(it.reason for it in undecided)])
@@ -64,7 +66,11 @@ def may_skip_host_prompt(call: AssessedCall) -> bool:
     Any other program that wants to leave the sandbox is left to the person, as is whatever their own rules name.
     """
     programs = [it.argv[0] for it in call.analysis.parts if it.argv and it.argv[0] != "cd"]
-    only_git = call.action.tool is Tool.SHELL and bool(programs) and all(it in _FORGE_PROGRAMS for it in programs)
+    only_git = (
+        call.action.tool is Tool.SHELL
+        and bool(programs)
+        and all(it in _FORGE_PROGRAMS for it in programs)
+    )
     if not only_git and call.action.tool is not Tool.MCP:
         return False
     theirs = call.host_rules
@@ -79,15 +85,27 @@ def _first(stages: "tuple[Step, ...]", call: AssessedCall, rating: Rating) -> De
 
 
 def _weight(decision: Decision) -> tuple[int, bool, bool]:
-    return _STRICTNESS[decision.ruling], decision.stage is Stage.HIGH_CONSEQUENCE, decision.stage is not Stage.ROUTINE
+    return (
+        _STRICTNESS[decision.ruling],
+        decision.stage is Stage.HIGH_CONSEQUENCE,
+        decision.stage is not Stage.ROUTINE,
+    )
 
 
 def self_protection(call: AssessedCall, rating: Rating) -> Decision | None:
     if rating.level is Level.PROTECTED and not is_plan_draft(rating.effect):
-        return Decision(DENY, Stage.SELF_PROTECTION, rating.reason, rating.hazard or "", rating.instead)
+        return Decision(
+            DENY, Stage.SELF_PROTECTION, rating.reason, rating.hazard or "", rating.instead
+        )
     if mode := _looser_mode_set_by(call, rating.effect):
         reason = f"An agent may only tighten the mode, which is {call.mode}."
-        return Decision(DENY, Stage.SELF_PROTECTION, reason, "operator", f"Ask the person for `/gatepost {mode}`.")
+        return Decision(
+            DENY,
+            Stage.SELF_PROTECTION,
+            reason,
+            "operator",
+            f"Ask the person for `/gatepost {mode}`.",
+        )
     return None
 
 
@@ -100,12 +118,17 @@ def role(call: AssessedCall, rating: Rating) -> Decision | None:
     if effect.kind is EffectKind.GATEPOST and charter.helper:
         return None  # staffing has let through only the commands that reach its parent
     if effect.kind is EffectKind.GATEPOST or tools.is_ours(call.action):
-        return refused("Gatepost itself verifies and lands this work.", instead="Finish, and give your result.")
+        return refused(
+            "Gatepost itself verifies and lands this work.", instead="Finish, and give your result."
+        )
     if not _changes(call, effect) or effect.kind is EffectKind.RUN:
         return None
     checkout = call.workspace.checkout_of(effect.path or effect.repository)
     if checkout not in ("", call.workspace.root):
-        return refused("This role changes nothing outside its own checkout.", instead=f"Work in {charter.checkout}.")
+        return refused(
+            "This role changes nothing outside its own checkout.",
+            instead=f"Work in {charter.checkout}.",
+        )
     scratch = effect.changes_path and not checkout and call.workspace.is_scratch(effect.path)
     if not charter.writes and not scratch:
         return refused("This role only reads.", instead="Say in your result what should change.")
@@ -126,9 +149,19 @@ def delegation(call: AssessedCall, rating: Rating) -> Decision | None:
 
 def plan_mode(call: AssessedCall, rating: Rating) -> Decision | None:
     effect = rating.effect
-    if call.mode is Mode.PLAN and effect and effect.kind not in _MAY_ONLY_LOOK and _changes(call, effect):
-        instead = "Finish the plan and present it. The person can also leave plan mode with `/gatepost auto`."
-        return Decision(DENY, Stage.MODE, "In plan mode only the plan draft is writable.", call.mode, instead)
+    if (
+        call.mode is Mode.PLAN
+        and effect
+        and effect.kind not in _MAY_ONLY_LOOK
+        and _changes(call, effect)
+    ):
+        instead = (
+            "Finish the plan and present it. The person can also leave plan mode with "
+            "`/gatepost auto`."
+        )
+        return Decision(
+            DENY, Stage.MODE, "In plan mode only the plan draft is writable.", call.mode, instead
+        )
     return None
 
 
@@ -159,21 +192,35 @@ def _host_would_stop(call: AssessedCall) -> Decision | None:
 
 def high_consequence(call: AssessedCall, rating: Rating) -> Decision | None:
     if rule := call.consequential.get(rating.part):
-        return Decision(ASK, Stage.HIGH_CONSEQUENCE, "It is on the list of calls that always need a person.", rule)
+        return Decision(
+            ASK,
+            Stage.HIGH_CONSEQUENCE,
+            "It is on the list of calls that always need a person.",
+            rule,
+        )
     return None
 
 
 def danger(call: AssessedCall, rating: Rating) -> Decision | None:
     if rating.level is Level.DANGEROUS and not is_plan_draft(rating.effect):
         rule = next((it.text for it in call.allow.matching(call.policy.rules.allow, rating)), None)
-        reason = f"{rating.reason} The allow rule `{rule}` does not spell this out." if rule else rating.reason
+        reason = (
+            f"{rating.reason} The allow rule `{rule}` does not spell this out."
+            if rule
+            else rating.reason
+        )
         return Decision(ASK, Stage.DANGER, reason, rating.hazard or "", rating.instead)
     return None
 
 
 def strict_modes(call: AssessedCall, rating: Rating) -> Decision | None:
     if call.mode in (Mode.PLAN, Mode.MANUAL) and rating.effect and _changes(call, rating.effect):
-        return Decision(ASK, Stage.MODE, f"It may change something, and the session is in {call.mode} mode.", call.mode)
+        return Decision(
+            ASK,
+            Stage.MODE,
+            f"It may change something, and the session is in {call.mode} mode.",
+            call.mode,
+        )
     return None
 
 
@@ -193,7 +240,9 @@ def remembered(call: AssessedCall, rating: Rating) -> Decision | None:
 
 def denial_loop(call: AssessedCall, rating: Rating) -> Decision | None:
     if call.refusals >= call.policy.actions.refusals:
-        reason = f"{rating.reason} The agent has been refused {counted(call.refusals, 'time')} in a row."
+        reason = (
+            f"{rating.reason} The agent has been refused {counted(call.refusals, 'time')} in a row."
+        )
         return Decision(ASK, Stage.DENIAL_LOOP, reason, instead=rating.instead)
     return None
 
@@ -202,9 +251,13 @@ def judge(call: AssessedCall, rating: Rating) -> Decision | None:
     if not call.judge:
         return None
     original = call.original[0] if call.original else None
-    opinion = call.judge.consider(UndecidedCall(call.action, call.analysis, call.assessment, original))
+    opinion = call.judge.consider(
+        UndecidedCall(call.action, call.analysis, call.assessment, original)
+    )
     ruling = {True: DENY, False: ALLOW, None: ASK}[opinion.dangerous]
-    return Decision(ruling, Stage.JUDGE, opinion.reason, opinion.by, rating.instead or _ASK_THE_PERSON)
+    return Decision(
+        ruling, Stage.JUDGE, opinion.reason, opinion.by, rating.instead or _ASK_THE_PERSON
+    )
 
 
 def person(call: AssessedCall, rating: Rating) -> Decision:

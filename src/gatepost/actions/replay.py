@@ -44,14 +44,22 @@ def past_calls(
     for entry in entries:
         if entry.action and entry.stage not in _NOT_THE_POLICY:
             key = (entry.action, entry.directory, entry.mode, entry.ruling, _policy_said(entry))
-            seen = same.get(key) or PastCall(entry, _call(entry, entry.action, analyser, policy_at), 0)
+            seen = same.get(key) or PastCall(
+                entry, _call(entry, entry.action, analyser, policy_at), 0
+            )
             same[key] = replace(seen, times=seen.times + 1)
     return list(same.values())
 
 
 def changes(past: Sequence[PastCall]) -> list[ChangedRuling]:
     decided = (
-        ChangedRuling(it.entry.subject, it.entry.directory, it.times, _policy_said(it.entry), pipeline.decide(it.call))
+        ChangedRuling(
+            it.entry.subject,
+            it.entry.directory,
+            it.times,
+            _policy_said(it.entry),
+            pipeline.decide(it.call),
+        )
         for it in past
     )
     return sorted((it for it in decided if it.now.ruling is not it.was), key=lambda it: -it.calls)
@@ -64,7 +72,9 @@ def _call(
     analysis, policy = analyser.analyse(action, entry.downloads), policy_at(policy_root(workspace))
     # An untracked file that the call did not put at stake then was its own, or has come since.
     harmless = entry.stage == Stage.WORKSPACE_WRITE
-    return analyser.call(action, analysis, workspace, policy, entry.mode, entry.host, made=lambda _: harmless)
+    return analyser.call(
+        action, analysis, workspace, policy, entry.mode, entry.host, made=lambda _: harmless
+    )
 
 
 def _policy_said(entry: LoggedDecision) -> Ruling:

@@ -70,7 +70,9 @@ class Rule(Struct, frozen=True):
                 if all(_resembles(it, parts[start + offset]) for offset, it in enumerate(patterns)):
                     found.append(start)
         opens_alike = action.command.lstrip().startswith(re.split(r"[ *]", self.pattern)[0])
-        return found or ([0] if opens_alike and wildcard(self.pattern, _spaced(action.command)) else [])
+        return found or (
+            [0] if opens_alike and wildcard(self.pattern, _spaced(action.command)) else []
+        )
 
     def spells(self, line: str) -> bool:
         """It matches shell text, and no `*` stands for shell syntax."""
@@ -85,9 +87,13 @@ class Rule(Struct, frozen=True):
         match self.subject:
             case "mcp":
                 pattern = self.pattern if "/" in self.pattern else f"{self.pattern}/*"
-                return action.tool is Tool.MCP and wildcard(pattern, f"{action.server}/{action.name}")
+                return action.tool is Tool.MCP and wildcard(
+                    pattern, f"{action.server}/{action.name}"
+                )
             case "spawn":
-                return action.tool is Tool.SPAWN and wildcard(self.pattern.lower(), action.helper.lower())
+                return action.tool is Tool.SPAWN and wildcard(
+                    self.pattern.lower(), action.helper.lower()
+                )
             case "tool":
                 return wildcard(self.pattern, action.name)
             case _:
@@ -108,8 +114,12 @@ class Rule(Struct, frozen=True):
     def _touches(self, effect: Effect, anchors: Anchors) -> bool:
         if self.names_effect(effect, anchors):
             return True
-        swept = self._concerns(effect) and effect.changes_path and effect.recursive and not effect.names
-        return swept and any(it.startswith(effect.path.rstrip("/") + "/") for it in self._paths(anchors))
+        swept = (
+            self._concerns(effect) and effect.changes_path and effect.recursive and not effect.names
+        )
+        return swept and any(
+            it.startswith(effect.path.rstrip("/") + "/") for it in self._paths(anchors)
+        )
 
     def _concerns(self, effect: Effect) -> bool:
         return (
@@ -119,7 +129,11 @@ class Rule(Struct, frozen=True):
         )
 
     def _paths(self, anchors: Anchors) -> Iterator[str]:
-        pattern = anchors.home + self.pattern[1:] if self.pattern.partition("/")[0] == "~" else self.pattern
+        pattern = (
+            anchors.home + self.pattern[1:]
+            if self.pattern.partition("/")[0] == "~"
+            else self.pattern
+        )
         for form in {pattern, pattern.replace("**/", "")}:
             # An effect's path has its symlinks resolved.
             yield os.path.realpath(os.path.join(anchors.root, form))
@@ -128,14 +142,22 @@ class Rule(Struct, frozen=True):
 @lru_cache(maxsize=64)
 def parsed(rules: tuple[str, ...]) -> tuple[Rule, ...]:
     return tuple(
-        Rule(it, typed[1], typed[2]) if (typed := TYPED_RULE.fullmatch(it.strip())) else Rule(it, "", _spaced(it))
+        Rule(it, typed[1], typed[2])
+        if (typed := TYPED_RULE.fullmatch(it.strip()))
+        else Rule(it, "", _spaced(it))
         for it in rules
     )
 
 
-def stopping(rules: tuple[str, ...], action: Action, analysis: Analysis, anchors: Anchors) -> dict[int, str]:
+def stopping(
+    rules: tuple[str, ...], action: Action, analysis: Analysis, anchors: Anchors
+) -> dict[int, str]:
     """For each part, the first of the rules that applies to it."""
-    return {part: rule.text for rule in reversed(parsed(rules)) for part in rule.stops(action, analysis, anchors)}
+    return {
+        part: rule.text
+        for rule in reversed(parsed(rules))
+        for part in rule.stops(action, analysis, anchors)
+    }
 
 
 def _host(address: str) -> str:

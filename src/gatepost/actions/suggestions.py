@@ -46,22 +46,39 @@ def suggestions(past: Sequence[PastCall]) -> list[RuleSuggestion]:
 
 def _allowed(call: AssessedCall, more: Sequence[str]) -> bool:
     rules = replace(call.policy.rules, allow=(*call.policy.rules.allow, *more))
-    return pipeline.decide(replace(call, policy=replace(call.policy, rules=rules))).ruling is Ruling.ALLOW
+    return (
+        pipeline.decide(replace(call, policy=replace(call.policy, rules=rules))).ruling
+        is Ruling.ALLOW
+    )
 
 
 def _lifts(rule: str, call: AssessedCall) -> bool:
-    return any(call.allow.allowing((rule,), it) for it in call.assessment.ratings if it.level is Level.DANGEROUS)
+    return any(
+        call.allow.allowing((rule,), it)
+        for it in call.assessment.ratings
+        if it.level is Level.DANGEROUS
+    )
 
 
-def _best(candidates: set[str], unknown: Sequence[PastCall], taken: list[str]) -> RuleSuggestion | None:
+def _best(
+    candidates: set[str], unknown: Sequence[PastCall], taken: list[str]
+) -> RuleSuggestion | None:
     scored = []
     for rule in sorted(candidates):
         matching = (
-            it for it in unknown if any(it.call.allow.allowing((rule,), rating) for rating in _unknown(it.call))
+            it
+            for it in unknown
+            if any(it.call.allow.allowing((rule,), rating) for rating in _unknown(it.call))
         )
         saved = [it for it in matching if _allowed(it.call, [*taken, rule])]
-        scored.append(RuleSuggestion(rule, sum(it.times for it in saved), tuple(it.entry.subject for it in saved[:3])))
-    return max((it for it in scored if it.saves >= _WORTH_A_RULE), key=lambda it: it.saves, default=None)
+        scored.append(
+            RuleSuggestion(
+                rule, sum(it.times for it in saved), tuple(it.entry.subject for it in saved[:3])
+            )
+        )
+    return max(
+        (it for it in scored if it.saves >= _WORTH_A_RULE), key=lambda it: it.saves, default=None
+    )
 
 
 def _unknown(call: AssessedCall) -> list[Rating]:

@@ -33,7 +33,9 @@ class AgentJob(Struct, frozen=True, kw_only=True):
     def redact(self, text: str) -> str:
         return secrets.redact(text.encode(errors="replace").decode(), secrets.values_in(self.env))
 
-    def failure(self, code: str, what: str, output: str = "", *, answered: bool = False, next: str = "") -> AgentFailed:
+    def failure(
+        self, code: str, what: str, output: str = "", *, answered: bool = False, next: str = ""
+    ) -> AgentFailed:
         """`what` continues a sentence whose subject is the agent, such as "exited with status 1"."""
         message = f"The {self.brief.role} ({self.binding.label}) {self.redact(what)}"
         kind = AnsweredAndFailed if answered else AgentFailed

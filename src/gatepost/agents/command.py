@@ -19,7 +19,10 @@ class CommandBackend(Struct, frozen=True):
         brief = job.brief
         with brief_folder(self.briefs) as folder:
             file = folder / "brief.json"
-            file.write_text(as_text({**brief.facts, "role": brief.role, "instructions": brief.instructions}), "utf-8")
+            file.write_text(
+                as_text({**brief.facts, "role": brief.role, "instructions": brief.instructions}),
+                "utf-8",
+            )
             outcome = launch(job, process.shell(job.binding.command), {"GATEPOST_BRIEF": str(file)})
         usage = Usage(seconds=round(outcome.seconds, 3))
         with charging(lambda: usage):

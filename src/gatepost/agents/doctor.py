@@ -31,7 +31,10 @@ def try_bindings(roster: Roster, root: Path) -> list[Finding]:
                 users.setdefault(fallback, []).append(f"{role} (fallback)")
     with ThreadPoolExecutor() as pool:
         results = pool.map(lambda binding: _try(roster, binding, root), users)
-    return [Finding(f"role {listed(roles)}", *result) for roles, result in zip(users.values(), results, strict=True)]
+    return [
+        Finding(f"role {listed(roles)}", *result)
+        for roles, result in zip(users.values(), results, strict=True)
+    ]
 
 
 def _try(roster: Roster, binding: Binding, root: Path) -> tuple[Health, str, str]:
@@ -39,7 +42,9 @@ def _try(roster: Roster, binding: Binding, root: Path) -> tuple[Health, str, str
         return Health.OK, "A person answers", ""
     if binding.command:
         return _look_at_command(roster, binding.command, root)
-    brief = Brief(role="agent", instructions="Say: ready", facts={}, cwd=root, tools=False, timeout=_SECONDS)
+    brief = Brief(
+        role="agent", instructions="Say: ready", facts={}, cwd=root, tools=False, timeout=_SECONDS
+    )
     try:
         answer = roster.run_as(binding, brief, Report, Stop())
     except GatepostError as error:
@@ -51,13 +56,19 @@ def _way_on(roster: Roster, binding: Binding, error: GatepostError) -> str:
     if error.problem.next != "gatepost doctor":
         return error.problem.next
     # Starting a host is how one logs in to it, or sees what else it lacks.
-    return binding.host if binding.host and shutil.which(binding.host, path=roster.env.get("PATH", "")) else _EDIT
+    return (
+        binding.host
+        if binding.host and shutil.which(binding.host, path=roster.env.get("PATH", ""))
+        else _EDIT
+    )
 
 
 def _look_at_command(roster: Roster, command: str, root: Path) -> tuple[Health, str, str]:
     """A command may do anything, so it is parsed and its program looked for, but it is not run."""
     program = re.match(r"\s*([\w./-]+)(?:\s|$)", command)
-    script = '/bin/sh -nc "$0" && { [ -z "$1" ] || command -v -- "$1" || ! echo "$1 was not found"; }'
+    script = (
+        '/bin/sh -nc "$0" && { [ -z "$1" ] || command -v -- "$1" || ! echo "$1 was not found"; }'
+    )
     argv = [*process.shell(script), command, program[1] if program else ""]
     outcome = process.run(argv, cwd=root, env=roster.env, timeout=_SECONDS)
     if outcome.succeeded:

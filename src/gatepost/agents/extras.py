@@ -9,7 +9,10 @@ from gatepost.core.error import Exit, GatepostError
 
 Extra = Literal["models", "web"]
 
-_MODULES = {"models": ("pydantic_ai", "anthropic", "openai"), "web": ("ddgs", "lxml", "markdownify")}
+_MODULES = {
+    "models": ("pydantic_ai", "anthropic", "openai"),
+    "web": ("ddgs", "lxml", "markdownify"),
+}
 
 
 def installed(extra: Extra) -> bool:
@@ -19,5 +22,7 @@ def installed(extra: Extra) -> bool:
 def require(extra: Extra, purpose: str) -> None:
     if not installed(extra):
         message = f"{purpose} needs Gatepost's extra `{extra}`, which is not installed."
-        install = shlex.join(["uv", "pip", "install", "--python", sys.executable, f"gatepost[{extra}]"])
+        install = shlex.join(
+            ["uv", "pip", "install", "--python", sys.executable, f"gatepost[{extra}]"]
+        )
         raise GatepostError("missing-extra", message, install, Exit.USAGE)

@@ -7,7 +7,6 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.core.error import ErrorCode
 from gatepost.agents.backend import AgentJob, charging
 from gatepost.agents.launch import bad_end, brief_folder, launch, require_within_limits
 from gatepost.agents.prompt import prompt, schema
@@ -16,6 +15,7 @@ from gatepost.confinement.rules import HostPaths
 from gatepost.core.agent import Answer, T, Usage
 from gatepost.core.calls.gate import RoleGates, RoleLimits
 from gatepost.core.calls.origin import CHARTER_VARIABLE
+from gatepost.core.error import ErrorCode
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import headline
 from gatepost.hosts.gating import gated
@@ -32,7 +32,9 @@ class HostBackend(Struct, frozen=True):
 
     def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         if not shutil.which(self.name, path=job.env.get("PATH")):
-            raise job.failure(ErrorCode.PROVIDER_ERROR, f"cannot start: `{self.name}` is not on PATH")
+            raise job.failure(
+                ErrorCode.PROVIDER_ERROR, f"cannot start: `{self.name}` is not on PATH"
+            )
         host = headless(self.name)
         with brief_folder(self.briefs) as folder:
             order = _order(job, result, folder)
@@ -42,12 +44,17 @@ class HostBackend(Struct, frozen=True):
         usage = Usage(round(outcome.seconds, 3), read.tokens, read.cost)
         with charging(lambda: usage):
             if read.used_tools and not hooked:
-                what = "used tools, but none of its hooks reached the action gate. Are hooks off in its settings?"
+                what = (
+                    "used tools, but none of its hooks reached the action gate. Are hooks off "
+                    "in its settings?"
+                )
                 raise job.failure("ungated", what, outcome.output)
             _require_clean_end(job, read, outcome)
             return Answer(read_message(job, read.text, result), by, usage, job.sandbox.mechanism)
 
-    def _launch(self, job: AgentJob, invocation: HeadlessCommand, folder: Path) -> tuple[process.ProcessOutcome, bool]:
+    def _launch(
+        self, job: AgentJob, invocation: HeadlessCommand, folder: Path
+    ) -> tuple[process.ProcessOutcome, bool]:
         """How it ended, and whether its hooks fired."""
         brief = job.brief
         hidden = _kept_from_a_reviewer(job, invocation) if brief.role == "reviewer" else ()
@@ -58,7 +65,9 @@ class HostBackend(Struct, frozen=True):
         state = folder / "state"  # for a host that takes our hooks only in a home of its own
         state.mkdir()
         with (
-            self.role_gates(RoleLimits(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as role_gate,
+            self.role_gates(
+                RoleLimits(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)
+            ) as role_gate,
             gated(self.name, job.env, folder, settings=invocation.settings) as gate,
         ):
             argv = [*from_file, self.name, *invocation.arguments, *gate.arguments]
@@ -88,10 +97,15 @@ def _order(job: AgentJob, result: type, folder: Path) -> Run:
 
 def _kept_from_a_reviewer(job: AgentJob, invocation: HeadlessCommand) -> tuple[Path, ...]:
     """A candidate never configures its own review, so what the host cannot be told to ignore is hidden from it."""
-    present = tuple(path for name in invocation.unavoidable if (path := job.brief.cwd / name).exists())
+    present = tuple(
+        path for name in invocation.unavoidable if (path := job.brief.cwd / name).exists()
+    )
     for path in present:
         if job.sandbox.mechanism == "none" or (path.is_symlink() and path.is_dir()):
-            what = f"would obey the candidate's {path.name}, which only confinement can hide, and not if it is a link"
+            what = (
+                f"would obey the candidate's {path.name}, which only confinement can hide, and "
+                "not if it is a link"
+            )
             raise job.failure(ErrorCode.PROVIDER_ERROR, what)
     return present
 
@@ -102,5 +116,9 @@ def _require_clean_end(job: AgentJob, read: RunReport, outcome: process.ProcessO
     if outcome.exit_code or not read.finished:
         said = headline(job.redact(read.error or last_line(outcome.output)), 300)
         when = "after" if read.finished else "before"
-        what = "failed" if read.error else f"ended with status {outcome.exit_code} {when} it had answered"
+        what = (
+            "failed"
+            if read.error
+            else f"ended with status {outcome.exit_code} {when} it had answered"
+        )
         raise bad_end(job, f"{what}: {said}", outcome, answered=answered)

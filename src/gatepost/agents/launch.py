@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from gatepost.core.error import ErrorCode
 from gatepost.agents.backend import AgentJob
 from gatepost.confinement.refusals import explain
 from gatepost.core.agent import AgentFailed
+from gatepost.core.error import ErrorCode
 from gatepost.core.evidence import Ending
 from gatepost.system import process
 
@@ -39,21 +39,34 @@ def _owner_lives(path: Path) -> bool:
 
 def launch(job: AgentJob, argv: Sequence[str], variables: dict[str, str]) -> process.ProcessOutcome:
     brief = job.brief
-    with job.sandbox.confine(argv, {**job.env, **variables}, brief.cwd, writes=brief.writes) as (confined, env):
-        return process.run(confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop)
+    with job.sandbox.confine(argv, {**job.env, **variables}, brief.cwd, writes=brief.writes) as (
+        confined,
+        env,
+    ):
+        return process.run(
+            confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop
+        )
 
 
-def bad_end(job: AgentJob, what: str, outcome: process.ProcessOutcome, *, answered: bool) -> AgentFailed:
+def bad_end(
+    job: AgentJob, what: str, outcome: process.ProcessOutcome, *, answered: bool
+) -> AgentFailed:
     refusal = explain(job.sandbox.mechanism, outcome.output, job.env.get("PATH"))
     what, way_on = (f"{what}\n{refusal.message}", refusal.next) if refusal else (what, "")
-    return job.failure(ErrorCode.PROVIDER_ERROR, what, outcome.output, answered=answered, next=way_on)
+    return job.failure(
+        ErrorCode.PROVIDER_ERROR, what, outcome.output, answered=answered, next=way_on
+    )
 
 
-def require_within_limits(job: AgentJob, outcome: process.ProcessOutcome, *, answered: bool) -> None:
+def require_within_limits(
+    job: AgentJob, outcome: process.ProcessOutcome, *, answered: bool
+) -> None:
     match outcome.ending:
         case Ending.STALLED:
             what = f"was silent for {job.stall:g} s, which is `[land] stall`"
             raise job.failure(ErrorCode.STALLED, what, outcome.output, answered=answered)
         case Ending.TIMED_OUT:
             limit = "its limit" if job.brief.timeout else "`[land] timeout`"
-            raise job.failure(ErrorCode.TIMED_OUT, f"ran for {job.timeout:g} s, which is {limit}", outcome.output)
+            raise job.failure(
+                ErrorCode.TIMED_OUT, f"ran for {job.timeout:g} s, which is {limit}", outcome.output
+            )

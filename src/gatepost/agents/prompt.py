@@ -27,7 +27,9 @@ def prompt(brief: Brief, result: type) -> str:
     if brief.tools:
         parts.append(frame["writer" if brief.writes else "reader"].format(cwd=brief.cwd))
         # What a candidate says to agents is no guide for whoever judges it, and a context holds the base's already.
-        parts += [] if brief.role == "reviewer" or brief.facts.get("context") else [frame["conventions"]]
+        parts += (
+            [] if brief.role == "reviewer" or brief.facts.get("context") else [frame["conventions"]]
+        )
     parts += ["# Instructions", brief.instructions.strip(), *_facts(brief)]
     shape = schema(result)
     parts.append(frame["typed"].format(schema=json.dumps(shape)) if shape else frame["prose"])

@@ -6,9 +6,9 @@ from typing import cast
 
 import msgspec
 
-from gatepost.core.error import ErrorCode
 from gatepost.agents.backend import AgentJob
 from gatepost.core.agent import Report, T
+from gatepost.core.error import ErrorCode
 from gatepost.core.text import headline
 
 _VERDICT = r'(?m)^[ \t]*\{\s*"verdict"\s*:\s*"(\w+)"'
@@ -25,7 +25,9 @@ def parse(text: str, result: type[T]) -> T:
     try:
         value = json.loads(text, object_pairs_hook=_unambiguous)
         # JSON can spell half of a character, which nothing can store or print.
-        return msgspec.json.decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"), type=result)
+        return msgspec.json.decode(
+            json.dumps(value, ensure_ascii=False).encode(errors="replace"), type=result
+        )
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
     except (json.JSONDecodeError, msgspec.DecodeError, RecursionError):
@@ -41,7 +43,9 @@ def read_result(job: AgentJob, text: str, result: type[T], output: str = "") -> 
         if result is Report:
             return cast(T, Report(notes=text.strip().removeprefix("\ufeff")))
         quoted = f" `{headline(job.redact(line))}`" if line else ""
-        what = f"gave no readable result. Its last line{quoted} should be a JSON object, but: {error}"
+        what = (
+            f"gave no readable result. Its last line{quoted} should be a JSON object, but: {error}"
+        )
         raise job.failure(ErrorCode.UNREADABLE_ANSWER, what, output or text) from None
 
 
@@ -71,4 +75,6 @@ def _require_one_verdict(job: AgentJob, message: str) -> None:
 def _unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:
     if len(members := dict(pairs)) < len(pairs):
         raise ValueError("it gives a key twice")
-    return {key: value for key, value in members.items() if value is not None}  # null is as good as left out
+    return {
+        key: value for key, value in members.items() if value is not None
+    }  # null is as good as left out

@@ -25,7 +25,10 @@ class Roster(Struct, frozen=True):
     def run(self, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
         first = self.policy.binding(brief.role)
         if first is None:
-            message = f"Nobody is bound to the role {brief.role}. Add [roles.{brief.role}] to gatepost.toml"
+            message = (
+                f"Nobody is bound to the role {brief.role}. Add [roles.{brief.role}] to "
+                "gatepost.toml"
+            )
             raise GatepostError("vacant-role", message, edit_command(POLICY_FILE), Exit.USAGE)
         outages: list[AgentFailed] = []
         for binding in (first, *first.fallbacks):
@@ -60,14 +63,18 @@ class Roster(Struct, frozen=True):
 
 
 def _is_outage(failure: AgentFailed) -> bool:
-    return failure.code in (ErrorCode.PROVIDER_ERROR, ErrorCode.STALLED) and not isinstance(failure, AnsweredAndFailed)
+    return failure.code in (ErrorCode.PROVIDER_ERROR, ErrorCode.STALLED) and not isinstance(
+        failure, AnsweredAndFailed
+    )
 
 
 def _after(outages: list[AgentFailed], brief: Brief) -> Brief:
     """A writer that takes over is told why the checkout may hold unfinished work."""
     if not (outages and brief.writes):
         return brief
-    return replace(brief, facts={**brief.facts, "interrupted_attempts": [str(outage) for outage in outages]})
+    return replace(
+        brief, facts={**brief.facts, "interrupted_attempts": [str(outage) for outage in outages]}
+    )
 
 
 def _together(failures: list[AgentFailed]) -> AgentFailed:

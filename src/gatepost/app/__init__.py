@@ -55,4 +55,8 @@ class App:
 
     @cached_property
     def policy(self) -> Policy:
-        return self.initialised_clone.policy if self.initialised_clone else load([file_layer(self.places.config_file)])
+        return (
+            self.initialised_clone.policy
+            if self.initialised_clone
+            else load([file_layer(self.places.config_file)])
+        )

@@ -23,7 +23,9 @@ def warm(app: App, policy: Policy) -> None:
 def findings(app: App) -> list[Finding]:
     from gatepost.agents.doctor import try_bindings
 
-    return try_bindings(agents(app, app.policy), app.initialised_clone.root if app.initialised_clone else app.cwd)
+    return try_bindings(
+        agents(app, app.policy), app.initialised_clone.root if app.initialised_clone else app.cwd
+    )
 
 
 def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
@@ -49,7 +51,11 @@ def _backend(app: App, policy: Policy, binding: Binding) -> Backend:
 
             assert binding.host
             return HostBackend(
-                binding.host, briefs, role_gates(app), partial(sandbox, app, policy), partial(_heard, app)
+                binding.host,
+                briefs,
+                role_gates(app),
+                partial(sandbox, app, policy),
+                partial(_heard, app),
             )
 
 

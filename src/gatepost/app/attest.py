@@ -12,5 +12,8 @@ def findings(app: App) -> Iterator[Finding]:
     if machine_key(clone).id in trusted:
         yield Finding("signing key", Health.OK, f"{clone.target} trusts this machine's key.")
     else:
-        message = f"{clone.target} does not trust this machine's key, so what lands from here fails the audit."
+        message = (
+            f"{clone.target} does not trust this machine's key, so what lands from here fails "
+            "the audit."
+        )
         yield Finding("signing key", Health.WARNING, message, "gatepost key")

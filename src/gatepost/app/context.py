@@ -21,7 +21,9 @@ from gatepost.core.finding import Finding, Health
 from gatepost.project.clone import Clone
 
 GOAL_LIMIT = 60_000
-_GATES_SHARE = 2000  # of what a host takes, for the mode's announcement and the work gate's teaching
+_GATES_SHARE = (
+    2000  # of what a host takes, for the mode's announcement and the work gate's teaching
+)
 
 
 def repository(app: App) -> Clone | None:
@@ -36,12 +38,18 @@ def repository(app: App) -> Clone | None:
 def sources(app: App) -> Sources:
     """With the project's files as they are in this checkout."""
     clone, trusted = repository(app), app.initialised_clone is not None
-    project = read_project(Folder(clone.root, confined=True), trusted=trusted) if clone else ProjectContext()
+    project = (
+        read_project(Folder(clone.root, confined=True), trusted=trusted)
+        if clone
+        else ProjectContext()
+    )
     return _sources(app, app.policy, project)
 
 
 def briefing(app: App, gate_input: GateInput) -> str:
-    return for_host(app, sources(app), gate_input.event.host)[0] if app.policy.context.enabled else ""
+    return (
+        for_host(app, sources(app), gate_input.event.host)[0] if app.policy.context.enabled else ""
+    )
 
 
 def for_host(app: App, found: Sources, host: str) -> tuple[str, list[Excerpt]]:
@@ -51,7 +59,9 @@ def for_host(app: App, found: Sources, host: str) -> tuple[str, list[Excerpt]]:
 
 def loaded_by(app: App, found: Sources, host: str) -> list[str]:
     folders = [app.places.home, app.clone.root] if found.project.trusted else []
-    settings = (text for it in folders for text in Folder(it).read(knowledge().host(host).settings).values())
+    settings = (
+        text for it in folders for text in Folder(it).read(knowledge().host(host).settings).values()
+    )
     return found.loaded_by(host, "\n".join(settings))
 
 
@@ -79,21 +89,32 @@ def findings(app: App) -> Iterator[Finding]:
         again = f"gatepost context write --file {name}"
         match export.drift(text, installed_guidance(found)):
             case export.Drift.OUTDATED:
-                yield Finding("context", Health.WARNING, f"The guidance in {name} is out of date.", again)
+                yield Finding(
+                    "context", Health.WARNING, f"The guidance in {name} is out of date.", again
+                )
             case export.Drift.EDITED:
-                message = f"The guidance in {name} was edited. Move your lines out of its block, and write it again."
+                message = (
+                    f"The guidance in {name} was edited. Move your lines out of its block, and "
+                    "write it again."
+                )
                 yield Finding("context", Health.WARNING, message, f"{again} --force")
             case export.Drift.CURRENT:
                 yield Finding("context", Health.OK, f"The guidance in {name} is up to date.")
     for organisation in organisations():
-        yield Finding("context", Health.OK, f"{organisation.name} adds policy and guidance from {organisation.folder}")
+        yield Finding(
+            "context",
+            Health.OK,
+            f"{organisation.name} adds policy and guidance from {organisation.folder}",
+        )
 
 
 def _sources(app: App, policy: Policy, project: ProjectContext) -> Sources:
     settings = policy.context
     return Sources(
         project=project,
-        organisations=tuple(read_layer(it.folder, Owner.ORGANISATION, it.name) for it in organisations()),
+        organisations=tuple(
+            read_layer(it.folder, Owner.ORGANISATION, it.name) for it in organisations()
+        ),
         user=read_layer(app.places.config, Owner.USER, "user"),
         packaged=(read_layer(PACKAGED, Owner.PACKAGE, "gatepost"),) if settings.packaged else (),
         languages=project.languages if settings.languages is None else settings.languages,

@@ -36,7 +36,9 @@ T = TypeVar("T")
 
 
 def dispatcher(app: App, store: HelperStore) -> Dispatcher:
-    return Dispatcher(store, app.env, app.policy, partial(_pending, app.env), partial(_worktree, app.env))
+    return Dispatcher(
+        store, app.env, app.policy, partial(_pending, app.env), partial(_worktree, app.env)
+    )
 
 
 def runner(app: App, store: HelperStore, helper: Helper) -> "Runner":
@@ -49,9 +51,15 @@ def runner(app: App, store: HelperStore, helper: Helper) -> "Runner":
         return agents(App(app.cwd, env), policy)
 
     assert helper.role
-    exposed = not helper.writes and (app.cwd / ".git").exists() and sandbox(app, app.policy).mechanism == "none"
+    exposed = (
+        not helper.writes
+        and (app.cwd / ".git").exists()
+        and sandbox(app, app.policy).mechanism == "none"
+    )
     calls = CallFolder(folder_of(app, helper.id) / "calls")
-    return Runner(dispatcher(app, store), helper, helper.role, calls, agents_in, app.git if exposed else None)
+    return Runner(
+        dispatcher(app, store), helper, helper.role, calls, agents_in, app.git if exposed else None
+    )
 
 
 def forwarded(app: App, tool: str, result: type[T], **arguments: object) -> T | None:
@@ -64,8 +72,16 @@ def require_allowed(app: App, session: Session, role: Role, task: str) -> None:
     """A child never has more than its parent, so the session's mode and rules decide, as for a host's own helper."""
     refuse(limits.on_mode(role, session.mode))
     where = session.directory
-    action = Action(tool=Tool.SPAWN, name="delegate", cwd=where, server=SERVER, helper=role.kind, content=task)
-    event = Event(moment=EventKind.BEFORE_CALL, host=session.host, session=session.id, cwd=where, action=action)
+    action = Action(
+        tool=Tool.SPAWN, name="delegate", cwd=where, server=SERVER, helper=role.kind, content=task
+    )
+    event = Event(
+        moment=EventKind.BEFORE_CALL,
+        host=session.host,
+        session=session.id,
+        cwd=where,
+        action=action,
+    )
     with closing(sessions(app.env)) as gates:
         reply = gates.evaluate(event, Origin())
     if reply.ruling is Ruling.DENY:
@@ -81,7 +97,9 @@ def located(app: App, store: HelperStore, helper: Helper) -> Helper:
         return store.change(helper, checkout=str(clone.root))
     if not App(recorded, app.env).clone.common.samefile(clone.common):
         message = f"Helper {helper.name} worked for {recorded}, of which this clone is a copy."
-        raise GatepostError("other-clone", message, f"git cherry-pick --no-commit {PINS}{helper.id}")
+        raise GatepostError(
+            "other-clone", message, f"git cherry-pick --no-commit {PINS}{helper.id}"
+        )
     return helper
 
 
@@ -92,7 +110,9 @@ def _pending(env: Mapping[str, str], helper: Helper) -> Iterator[PendingCall | N
         yield None
         return
     with work.checkout(app) as here:
-        yield PendingCall(here, helper, enforced=Switches(app.places).enforcement is Enforcement.ENFORCING)
+        yield PendingCall(
+            here, helper, enforced=Switches(app.places).enforcement is Enforcement.ENFORCING
+        )
 
 
 def _worktree(env: Mapping[str, str], helper: Helper) -> HelperWorktree:

@@ -21,7 +21,11 @@ Source = Callable[[App], Iterable[Finding]]
 
 
 def examine(app: App) -> tuple[Finding, ...]:
-    machine: dict[str, Source] = {"storage": storage.own_findings, "daemon": _daemon, "action gate": _action_gate}
+    machine: dict[str, Source] = {
+        "storage": storage.own_findings,
+        "daemon": _daemon,
+        "action gate": _action_gate,
+    }
     hosts: dict[str, Source] = {name: partial(_host, host) for name, host in HOSTS.items()}
     project: dict[str, Source] = {
         "policy": _policy,
@@ -36,7 +40,11 @@ def examine(app: App) -> tuple[Finding, ...]:
     }
     ask = partial(_ask, app)
     with ThreadPoolExecutor() as threads:
-        groups = [*map(ask, machine.items()), *threads.map(ask, hosts.items()), *map(ask, project.items())]
+        groups = [
+            *map(ask, machine.items()),
+            *threads.map(ask, hosts.items()),
+            *map(ask, project.items()),
+        ]
     said: dict[object, Finding] = {}
     for finding in chain.from_iterable(groups):
         # A broken policy stops every source that reads it, and is said once.
@@ -50,7 +58,9 @@ def repair_hosts(app: App) -> tuple[SettingsChange, ...]:
         for host in (it for it in HOSTS.values() if installed(it, app.env)):
             changes += edit.install(host, app.env)
             changes += [
-                SettingsChange.of(it) for it in host.switches(app.env, checkup.project_at(app.cwd)) if edit.put(it)
+                SettingsChange.of(it)
+                for it in host.switches(app.env, checkup.project_at(app.cwd))
+                if edit.put(it)
             ]
     return tuple(changes)
 
@@ -61,7 +71,14 @@ def _ask(app: App, entry: tuple[str, Source]) -> list[Finding]:
         return list(source(app))
     except (GatepostError, OSError) as error:
         problem, _ = diagnose(error)
-    return [Finding(subject, Health.FAULT, problem.message, "" if problem.next == "gatepost doctor" else problem.next)]
+    return [
+        Finding(
+            subject,
+            Health.FAULT,
+            problem.message,
+            "" if problem.next == "gatepost doctor" else problem.next,
+        )
+    ]
 
 
 def _daemon(app: App) -> Iterator[Finding]:
@@ -70,11 +87,20 @@ def _daemon(app: App) -> Iterator[Finding]:
 
 def _action_gate(app: App) -> Iterator[Finding]:
     if not any(installed(host, app.env) for host in HOSTS.values()):
-        yield Finding("action gate", Health.WARNING, "It is installed in no host.", "gatepost install")
+        yield Finding(
+            "action gate", Health.WARNING, "It is installed in no host.", "gatepost install"
+        )
     if (gate := gate_status(app)).off_until:
-        yield Finding("action gate", Health.WARNING, "It is switched off for now.", "gatepost off 0")
+        yield Finding(
+            "action gate", Health.WARNING, "It is switched off for now.", "gatepost off 0"
+        )
     elif gate.enforcement is Enforcement.OBSERVING:
-        yield Finding("action gate", Health.WARNING, "It only observes, and stops nothing.", "gatepost install")
+        yield Finding(
+            "action gate",
+            Health.WARNING,
+            "It only observes, and stops nothing.",
+            "gatepost install",
+        )
 
 
 def _host(host: Host, app: App) -> Iterator[Finding]:
@@ -83,5 +109,9 @@ def _host(host: Host, app: App) -> Iterator[Finding]:
 
 def _policy(app: App) -> Iterator[Finding]:
     _ = app.policy
-    where = "this repository's and your own" if app.initialised_clone else "your own; `gatepost init` has not run here"
+    where = (
+        "this repository's and your own"
+        if app.initialised_clone
+        else "your own; `gatepost init` has not run here"
+    )
     yield Finding("policy", Health.OK, f"The settings are valid ({where}).")

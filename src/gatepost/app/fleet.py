@@ -26,7 +26,9 @@ def database_url(app: App) -> str:
     url = app.env.get(variable, "") if variable else setting
     if setting and not re.match("postgres(ql)?://", url):
         message = f"{setting if variable else 'The database'} is not set to a postgresql:// URL."
-        raise GatepostError("bad-config", message, f"export {variable or VARIABLE}={_EXAMPLE}", Exit.USAGE)
+        raise GatepostError(
+            "bad-config", message, f"export {variable or VARIABLE}={_EXAMPLE}", Exit.USAGE
+        )
     return url
 
 
@@ -38,7 +40,9 @@ def dispatch(app: App) -> "Dispatch | None":
             from gatepost.ledger.fleet.postgres import Postgres
         except ModuleNotFoundError as error:
             message = "A fleet needs the extra `fleet`. Install it from Gatepost's clone."
-            raise GatepostError("missing-extra", message, "uv tool install --force '.[fleet]'", Exit.USAGE) from error
+            raise GatepostError(
+                "missing-extra", message, "uv tool install --force '.[fleet]'", Exit.USAGE
+            ) from error
         store = Postgres(url, _schema(app), "goals", "fleet", lease=app.clone.policy.fleet.lease)
         _opened[app] = Dispatch(FleetLedger(store))
     return _opened.get(app)
@@ -64,13 +68,17 @@ def required_dispatch(app: App) -> "Dispatch":
 
 def _schema(app: App) -> str:
     policy = app.clone.policy
-    name = policy.fleet.name or (_address(app, policy.land.remote) if policy.land.remote else app.clone.key)
+    name = policy.fleet.name or (
+        _address(app, policy.land.remote) if policy.land.remote else app.clone.key
+    )
     return f"gatepost_{digest(name)[:16]}"
 
 
 def _address(app: App, remote: str) -> str:
     """The same for a remote's SSH and HTTPS URLs."""
     url = app.clone.settings.get(f"remote.{remote}.url", remote).removeprefix("file://")
-    if found := re.fullmatch(r"\w+://(?:[^@/]*@)?([^/:]*)(?::\d+)?/(.*)|(?:[^@/]*@)?([^/:]+):/?(.*)", url):
+    if found := re.fullmatch(
+        r"\w+://(?:[^@/]*@)?([^/:]*)(?::\d+)?/(.*)|(?:[^@/]*@)?([^/:]+):/?(.*)", url
+    ):
         return "/".join(filter(None, found.groups())).lower().rstrip("/").removesuffix(".git")
     return os.path.realpath(app.clone.root / url)

@@ -69,7 +69,11 @@ def _git_stamps(app: App) -> dict[str, Stamp]:
         return {}
     if not (clone := app.initialised_clone):
         return stamps
-    remotes = {key[len("remote.") : -len(".url")] for key in clone.settings if fnmatchcase(key, "remote.*.url")}
+    remotes = {
+        key[len("remote.") : -len(".url")]
+        for key in clone.settings
+        if fnmatchcase(key, "remote.*.url")
+    }
     refs = [clone.target_ref(it) for it in ("", *remotes)]
     files = (clone.common / it for it in (*refs, "packed-refs", "reftable/tables.list"))
     return stamps | _stamps(clone.pinned_file, clone.override_file, *files)

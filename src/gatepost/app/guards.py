@@ -11,7 +11,11 @@ from gatepost.work.guards.rules import email_problem
 
 
 def guards(app: App) -> Gate | None:
-    return GuardGate(app.initialised_clone) if app.initialised_clone and app.policy.work.enabled else None
+    return (
+        GuardGate(app.initialised_clone)
+        if app.initialised_clone and app.policy.work.enabled
+        else None
+    )
 
 
 def findings(app: App) -> Iterator[Finding]:
@@ -25,7 +29,11 @@ def findings(app: App) -> Iterator[Finding]:
         setup_problem(git) if settings.drift else None,
         email_problem(settings, email or "nobody"),
         unbound_problem(app.policy),
-        *(account_problem(program, expected, app.env) for program, expected in accounts.items() if expected),
+        *(
+            account_problem(program, expected, app.env)
+            for program, expected in accounts.items()
+            if expected
+        ),
     ]
     for problem in filter(None, problems):
         yield Finding("commit guards", Health.WARNING, problem.message, problem.next)

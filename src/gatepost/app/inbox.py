@@ -72,8 +72,15 @@ def gather(app: App, most: int) -> Inbox:
 
 
 def _with_goals(inbox: Inbox, ledger: Goals, most: int) -> Inbox:
-    stopped = [due(ledger, it) for it in (*ledger.waiting(_WAITING[:-1], most), *ledger.waiting(_WAITING[-1:], most))]
-    verdicts = [it for it in stopped if it.standing.problem and it.standing.problem.code == ErrorCode.VERDICT_NEEDED]
+    stopped = [
+        due(ledger, it)
+        for it in (*ledger.waiting(_WAITING[:-1], most), *ledger.waiting(_WAITING[-1:], most))
+    ]
+    verdicts = [
+        it
+        for it in stopped
+        if it.standing.problem and it.standing.problem.code == ErrorCode.VERDICT_NEEDED
+    ]
     return replace(
         inbox,
         total=inbox.total + overview.waiting(ledger.store) + overview.failed(ledger.store),
@@ -87,8 +94,12 @@ def due(ledger: Goals, goal: Goal) -> Due:
     found = Due(standing(ledger, goal))
     if not (goal.failure and goal.failure.problem.code == ErrorCode.CHECK_FAILED):
         return found
-    checked = (it.fact for it in reversed(ledger.history(goal.number)) if isinstance(it.fact, Checked))
-    return replace(found, failed_check=next((it.result.name for it in checked if not it.result.passed), ""))
+    checked = (
+        it.fact for it in reversed(ledger.history(goal.number)) if isinstance(it.fact, Checked)
+    )
+    return replace(
+        found, failed_check=next((it.result.name for it in checked if not it.result.passed), "")
+    )
 
 
 def _plans(app: App, asks: list[Ask]) -> list[WaitingPlan]:
@@ -98,11 +109,30 @@ def _plans(app: App, asks: list[Ask]) -> list[WaitingPlan]:
 
 
 def waiting_plan(work: Work, asks: list[Ask]) -> WaitingPlan | None:
-    with suppress(GatepostError):  # a draft that cannot be read is the agent's to mend, and hides nothing else
-        if work.state is WorkState.ACTIVE and (text := drafts.text_of(work)) and not drafts.is_accepted(work):
+    with suppress(
+        GatepostError
+    ):  # a draft that cannot be read is the agent's to mend, and hides nothing else
+        if (
+            work.state is WorkState.ACTIVE
+            and (text := drafts.text_of(work))
+            and not drafts.is_accepted(work)
+        ):
             consent = question(text, None).consent
-            ask = next((it.id for it in asks if it.session == work.session and consent in (it.key, *it.consents)), None)
+            ask = next(
+                (
+                    it.id
+                    for it in asks
+                    if it.session == work.session and consent in (it.key, *it.consents)
+                ),
+                None,
+            )
             return WaitingPlan(
-                work.id, work.title, work.session, text, digest(text)[:16], drafts.review_of(work, text), ask
+                work.id,
+                work.title,
+                work.session,
+                text,
+                digest(text)[:16],
+                drafts.review_of(work, text),
+                ask,
             )
     return None

@@ -23,7 +23,9 @@ def judge(app: App) -> Judge | None:
     from gatepost.actions.judge import RememberingJudge
 
     child = _child(frozenset(app.env.items()))
-    return RememberingJudge(partial(child.ask, app.policy), partial(child.warm, app.policy), secrets.values_in(app.env))
+    return RememberingJudge(
+        partial(child.ask, app.policy), partial(child.warm, app.policy), secrets.values_in(app.env)
+    )
 
 
 @cache

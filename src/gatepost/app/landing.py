@@ -48,7 +48,11 @@ def _fleet(app: App) -> Fleet:
 
 
 def _warm() -> None:
-    for name in ("gatepost.app.context", "gatepost.app.work", "cryptography.hazmat.primitives.asymmetric.ed25519"):
+    for name in (
+        "gatepost.app.context",
+        "gatepost.app.work",
+        "cryptography.hazmat.primitives.asymmetric.ed25519",
+    ):
         importlib.import_module(name)
 
 

@@ -58,7 +58,9 @@ def announce(app: App) -> None:
     needs = dict(_needs(app))
     new = [needs[key] for key in claim(app.places, needs)]
     if len(new) > _SINGLY:
-        new = [Notice("several", "", f"{len(new)} things need you.", "gatepost inbox", str(app.cwd))]
+        new = [
+            Notice("several", "", f"{len(new)} things need you.", "gatepost inbox", str(app.cwd))
+        ]
     for notice in new:
         for send in channels(app.policy.notify, app.env).values():
             _deliver(app, send, notice)
@@ -79,13 +81,18 @@ def _needs(app: App) -> Iterator[tuple[str, Notice]]:
 
     inbox, known = gather(app, _CONSIDERED), secrets.values_in(app.env)
 
-    def notice(kind: str, id: object, words: str, subject: str, next: str, directory: str = "") -> Notice:
+    def notice(
+        kind: str, id: object, words: str, subject: str, next: str, directory: str = ""
+    ) -> Notice:
         text = f"{words}: {headline(secrets.redact(subject, known), 200)}"
         return Notice(kind, str(id), text, next, directory or str(app.clone.root))
 
     for ask in inbox.asks:
         key = digest(["ask", ask.id, ask.asked])
-        yield key, notice("ask", ask.id, "An agent asks", ask.subject, "gatepost asks", ask.directory)
+        yield (
+            key,
+            notice("ask", ask.id, "An agent asks", ask.subject, "gatepost asks", ask.directory),
+        )
     for plan in inbox.plans:
         key = digest(["plan", plan.work, plan.digest])
         yield key, notice("plan", plan.work, "A plan waits for you", plan.title, "gatepost plans")
@@ -96,5 +103,10 @@ def _needs(app: App) -> Iterator[tuple[str, Notice]]:
     ):
         for it in (due.standing for due in goals):
             # A goal that waits enters a new occurrence whenever it is looked at again.
-            key = digest([kind, app.clone.key, it.id, it.candidate, it.occurrence if kind == "failed" else 0])
-            yield key, notice(kind, it.id, f"{it.id} {words}", it.title, f"gatepost goal show {it.id}")
+            key = digest(
+                [kind, app.clone.key, it.id, it.candidate, it.occurrence if kind == "failed" else 0]
+            )
+            yield (
+                key,
+                notice(kind, it.id, f"{it.id} {words}", it.title, f"gatepost goal show {it.id}"),
+            )

@@ -50,7 +50,9 @@ class Invitation(Struct, frozen=True):
 
     @property
     def lifetime(self) -> str:
-        whole, unit = (self.seconds // 60, "minute") if self.seconds >= 120 else (self.seconds, "second")
+        whole, unit = (
+            (self.seconds // 60, "minute") if self.seconds >= 120 else (self.seconds, "second")
+        )
         return counted(round(whole), unit)
 
 
@@ -79,7 +81,9 @@ class RemoteControl:
                 replace_file(path, os.urandom(KEY_BYTES), 0o600)
         if len(private := path.read_bytes()) != KEY_BYTES:
             message = f"The key {path} is corrupt. Move it aside, and pair again."
-            raise GatepostError("key-corrupt", message, shlex.join(["mv", str(path), f"{path}.corrupt"]))
+            raise GatepostError(
+                "key-corrupt", message, shlex.join(["mv", str(path), f"{path}.corrupt"])
+            )
         return Identity(private)
 
     @property
@@ -99,7 +103,9 @@ class RemoteControl:
             return msgspec.json.decode(self._record_file.read_bytes(), type=_Record)
         except msgspec.DecodeError as error:
             message = f"{self._record_file}, which names the relay last used, is corrupt: {error}."
-            raise GatepostError("link-corrupt", message, shlex.join(["rm", str(self._record_file)])) from error
+            raise GatepostError(
+                "link-corrupt", message, shlex.join(["rm", str(self._record_file)])
+            ) from error
 
     def planned(self, relay: str = "") -> Link:
         chosen = relay or self._settings.relay or (self._last.link.relay if self._last else "")
@@ -108,7 +114,9 @@ class RemoteControl:
                 "No relay is named. Run `gatepost relay` where both machines can reach it, and give its address here"
                 f" or as `relay` under [remote] in {self._app.places.config_file}."
             )
-            raise GatepostError("no-relay", message, "gatepost remote --relay wss://HOST", Exit.USAGE)
+            raise GatepostError(
+                "no-relay", message, "gatepost remote --relay wss://HOST", Exit.USAGE
+            )
         return Link(relay_address(chosen), printable(str(self._app.cwd)))
 
     @contextmanager
@@ -117,7 +125,9 @@ class RemoteControl:
         lock = Lock(self._lock_file)
         with locked(self._folder / "record.lock"):
             if not lock.acquire(wait=False):
-                raise GatepostError("link-up", "Remote control is on already.", "gatepost remote devices")
+                raise GatepostError(
+                    "link-up", "Remote control is on already.", "gatepost remote devices"
+                )
             replace_file(self._record_file, msgspec.json.encode(_Record(link, os.getpid())), 0o600)
         try:
             self.withdraw_code()
@@ -134,7 +144,9 @@ class RemoteControl:
         argv = [sys.executable, "-EP", "-m", "gatepost.surfaces.remote", link.relay]
         said, _ = process.start(argv, cwd=self._app.cwd, env=self._app.env).communicate()
         if not said:
-            raise GatepostError("link-failed", "The link's process ended as it started.", "gatepost remote")
+            raise GatepostError(
+                "link-failed", "The link's process ended as it started.", "gatepost remote"
+            )
         if problem := msgspec.json.decode(said, type=Problem | None):
             raise GatepostError(problem.code, problem.message, problem.next)
 
@@ -147,7 +159,11 @@ class RemoteControl:
             return running.link
 
     def invite(self, link: Link) -> Invitation:
-        identity, secret, seconds = self.identity("machine"), os.urandom(SECRET_BYTES), self._settings.code_lifetime
+        identity, secret, seconds = (
+            self.identity("machine"),
+            os.urandom(SECRET_BYTES),
+            self._settings.code_lifetime,
+        )
         with Pairings(self._app.places) as pairings:
             pairings.offer(secret, time.time() + seconds)
         code = Code(Address(link.relay, room_of(identity.claim), identity.public), secret)
@@ -162,10 +178,14 @@ def paired_machine(app: App, name: str) -> Machine:
     if len(found) == 1:
         return found[0]
     if not machines:
-        message = "This device is paired with no machine. Run `gatepost remote` on one for its code."
+        message = (
+            "This device is paired with no machine. Run `gatepost remote` on one for its code."
+        )
         raise GatepostError("no-machine", message, "gatepost remote connect CODE", Exit.USAGE)
     message = f"Name one of the paired machines: {listed(it.name for it in machines)}."
-    raise GatepostError("no-machine", message, f"gatepost remote connect {machines[0].name}", Exit.USAGE)
+    raise GatepostError(
+        "no-machine", message, f"gatepost remote connect {machines[0].name}", Exit.USAGE
+    )
 
 
 def code_or_machine(app: App, given: str) -> Code:

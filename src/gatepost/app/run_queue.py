@@ -46,9 +46,13 @@ def _reporting_stopped_workers(app: App) -> Iterator[None]:
         while not done.wait(_LOOK_EVERY):
             found = app.clone.stopped_workers()
             if found and found != told:
-                app.progress(Progress("queue", "waiting", f"{found[0].message} Next: {found[0].next}"))
+                app.progress(
+                    Progress("queue", "waiting", f"{found[0].message} Next: {found[0].next}")
+                )
             elif told and not found:
-                app.progress(Progress("queue", "moving", "the stopped process has gone on or ended"))
+                app.progress(
+                    Progress("queue", "moving", "the stopped process has gone on or ended")
+                )
             told = found
 
     threading.Thread(target=look, daemon=True).start()
@@ -59,7 +63,12 @@ def _reporting_stopped_workers(app: App) -> Iterator[None]:
 
 
 def run_queue(
-    app: App, gate: "LandingContext", wanted: Collection[int] | None, notes: tuple[str, ...] = (), *, wake: bool = True
+    app: App,
+    gate: "LandingContext",
+    wanted: Collection[int] | None,
+    notes: tuple[str, ...] = (),
+    *,
+    wake: bool = True,
 ) -> RunResult:
     from gatepost.landing.train.scheduler import Scheduler
 
@@ -80,16 +89,22 @@ def run_queue(
         app.progress(Progress(labels[number], states[number], narrate(fact).text))
 
     if (fleet := dispatch(app)) and not any(node.online for node in fleet.ledger.nodes()):
-        app.progress(Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`"))
+        app.progress(
+            Progress("fleet", "waiting", "no worker is online; start one with `gatepost worker`")
+        )
     with notifying(app), _reporting_stopped_workers(app):
         seen_to = Scheduler(gate, wanted, on_entry).run(wake=wake)
     if fleet and gate.target.remote and (obstacle := gate.target.follow(gate.target.look())):
         notes += (obstacle,)
     standings = [standing(goals, goals.get(number), remarks[number]) for number in seen_to]
     # Cancelling one goal is no failure of a run over them all.
-    stopped = [it for it in standings if it.exit and (wanted is not None or it.step is not Step.CANCELLED)]
+    stopped = [
+        it for it in standings if it.exit and (wanted is not None or it.step is not Step.CANCELLED)
+    ]
     error = None
     if stopped:
         worst = min(stopped, key=lambda it: it.exit)
-        error = worst.problem or Problem("cancelled", f"{worst.id} was cancelled.", f"gatepost goal show {worst.id}")
+        error = worst.problem or Problem(
+            "cancelled", f"{worst.id} was cancelled.", f"gatepost goal show {worst.id}"
+        )
     return RunResult(gate.target.label, standings, notes, error)

@@ -26,7 +26,12 @@ def sandbox(app: App, policy: Policy, host_paths: HostPaths | None = None) -> Co
         workspace=policy.workspace,
         repository=partial(_repository, clone) if clone else list,
         ledger=clone.state if clone else None,
-        keys=tuple(it.key_env for role in policy.roles.values() for it in (role, *role.fallbacks) if it.key_env),
+        keys=tuple(
+            it.key_env
+            for role in policy.roles.values()
+            for it in (role, *role.fallbacks)
+            if it.key_env
+        ),
         host_paths=host_paths,
         lfs=LfsStore(clone.common, clone.lfs_store) if clone else None,
     )
@@ -35,7 +40,11 @@ def sandbox(app: App, policy: Policy, host_paths: HostPaths | None = None) -> Co
 
 def _repository(clone: Clone) -> list[Path]:
     """A remote that is a path holds the target's ref too. Any other address names nothing that exists."""
-    urls = (url for key, url in clone.settings.items() if key.startswith("remote.") and key.endswith("url"))
+    urls = (
+        url
+        for key, url in clone.settings.items()
+        if key.startswith("remote.") and key.endswith("url")
+    )
     paths = (clone.root / os.path.expanduser(url.removeprefix("file://")) for url in urls)
     remotes = (it for path in paths for it in (path, Path(f"{path}.git")))
     return [clone.common, clone.root, *_worktrees(clone.common), *remotes]
@@ -59,7 +68,9 @@ def findings(app: App) -> Iterator[Finding]:
         yield Finding("confinement", Health.WARNING, message, edit_command(POLICY_FILE))
     elif mechanism == "none":
         message = f"{_UNCONFINED}: none of bubblewrap, Landlock and Seatbelt works here"
-        yield Finding("confinement", Health.WARNING, message, way_to_bubblewrap(app.env.get("PATH")))
+        yield Finding(
+            "confinement", Health.WARNING, message, way_to_bubblewrap(app.env.get("PATH"))
+        )
     elif mechanism == "landlock" and not landlock_mounts():
         limits = without_mounts(app.env.get("PATH"))
         yield Finding("confinement", Health.WARNING, limits.message, limits.next)

@@ -39,7 +39,9 @@ def sessions(env: Mapping[str, str]) -> "Sessions":
 
         return slash_command(App(Path(directory), env), stop=stop)
 
-    return Sessions(places, env, GateSetCache(env), lambda: load([file_layer(places.config_file)]), remote)
+    return Sessions(
+        places, env, GateSetCache(env), lambda: load([file_layer(places.config_file)]), remote
+    )
 
 
 class GateStatus(Struct, frozen=True):
@@ -58,14 +60,20 @@ def gate_status(app: App) -> GateStatus:
         return status
     with UserLedger(app.places) as ledger:
         asks, live = ledger.asks.in_state(AskState.OPEN), live_here(app, ledger)
-        return replace(status, asks=tuple(asks), sessions=tuple(live), today=ledger.decisions.today())
+        return replace(
+            status, asks=tuple(asks), sessions=tuple(live), today=ledger.decisions.today()
+        )
 
 
 def live_here(app: App, ledger: UserLedger) -> list[Session]:
     def is_here(directory: Path) -> bool:
         return app.cwd.is_relative_to(directory) or directory.is_relative_to(app.cwd)
 
-    found = [it for it in ledger.sessions.latest() if not it.ended and not it.role and is_here(Path(it.directory))]
+    found = [
+        it
+        for it in ledger.sessions.latest()
+        if not it.ended and not it.role and is_here(Path(it.directory))
+    ]
     if not found:
         return []
     from gatepost.session.tracker import is_live
@@ -76,7 +84,10 @@ def live_here(app: App, ledger: UserLedger) -> list[Session]:
 def calling_session(app: App, ledger: UserLedger) -> Session:
     if session := ledger.sessions.get(app.caller.session):
         return session
-    message = "This call does not come from a session that Gatepost knows, so its hooks may not be firing."
+    message = (
+        "This call does not come from a session that Gatepost knows, so its hooks may not be "
+        "firing."
+    )
     raise GatepostError("no-session", message, "gatepost doctor")
 
 
@@ -84,7 +95,9 @@ def named_session(ledger: UserLedger, name: str) -> Session:
     exact = ledger.sessions.get(name)
     found = [exact] if exact else [it for it in ledger.sessions.latest() if it.id.startswith(name)]
     if len(found) != 1:
-        message = f"{'More than one' if found else 'No'} session has an id that starts with `{name}`."
+        message = (
+            f"{'More than one' if found else 'No'} session has an id that starts with `{name}`."
+        )
         raise GatepostError("no-session", message, "gatepost sessions", Exit.USAGE)
     return found[0]
 
@@ -99,7 +112,13 @@ def consent(app: App, question: "Question") -> None:
     if app.caller.operator:
         return
     text = secrets.redact(question.text, secrets.values_in(app.env))
-    ask = Ask(key=question.consent, session=app.caller.session, directory=str(app.cwd), subject=text, each_time=True)
+    ask = Ask(
+        key=question.consent,
+        session=app.caller.session,
+        directory=str(app.cwd),
+        subject=text,
+        each_time=True,
+    )
     with UserLedger(app.places) as ledger:
         if ledger.asks.dismiss(ask.session, ask.key):
             return
@@ -109,10 +128,16 @@ def consent(app: App, question: "Question") -> None:
             session = ledger.sessions.get(ask.session) or Session(id="", host="", directory="")
             filed = broker.file(replace(ask, host=session.host))
             notices.soon(app.policy.notify, ask.directory, app.env)
-            message = f"{text}\nThis waits as ask {filed.id}. {way_to_approve(filed, session.chosen)}"
-            raise GatepostError("needs-person", message, f"gatepost asks allow {filed.id}", Exit.WAITING)
+            message = (
+                f"{text}\nThis waits as ask {filed.id}. {way_to_approve(filed, session.chosen)}"
+            )
+            raise GatepostError(
+                "needs-person", message, f"gatepost asks allow {filed.id}", Exit.WAITING
+            )
     if answer.state is AskState.DENIED:
-        raise GatepostError("declined", f"The person said no. {answer.answer}".rstrip(), "gatepost status")
+        raise GatepostError(
+            "declined", f"The person said no. {answer.answer}".rstrip(), "gatepost status"
+        )
 
 
 def role_gates(app: App) -> "RoleGates":

@@ -72,7 +72,9 @@ def copy_side_files(app: App, helper: Helper, paths: tuple[str, ...]) -> tuple[s
             read = Action(tool=Tool.READ, name="yield", cwd=helper.directory, paths=(str(path),))
             return role_gate.decide(read).ruling is Ruling.ALLOW
 
-        return side_files.copy(paths, Path(helper.directory), folder_of(app, helper.id) / "files", may_read, app.env)
+        return side_files.copy(
+            paths, Path(helper.directory), folder_of(app, helper.id) / "files", may_read, app.env
+        )
 
 
 def _only_reads(action: Action) -> bool:

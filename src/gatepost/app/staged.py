@@ -15,4 +15,6 @@ def staged_facts(app: App) -> int:
         return 0
     owners = ["", app.initialised_clone.key] if app.initialised_clone else [""]
     with closing(Database(file, "memory")) as database:
-        return Staging(database).waiting(owners, time.time() - app.policy.context.staged_days * 24 * 3600)
+        return Staging(database).waiting(
+            owners, time.time() - app.policy.context.staged_days * 24 * 3600
+        )

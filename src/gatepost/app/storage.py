@@ -17,7 +17,11 @@ def own_findings(app: App) -> Iterator[Finding]:
     _try_writing(app.places.state)
     _try_writing(app.places.cache)
     _try_reading(user_ledger_file(app.places))
-    yield Finding("storage", Health.OK, "Your state and cache can be written, and the log of decisions is sound.")
+    yield Finding(
+        "storage",
+        Health.OK,
+        "Your state and cache can be written, and the log of decisions is sound.",
+    )
 
 
 def clone_findings(app: App) -> Iterator[Finding]:

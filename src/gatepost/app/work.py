@@ -62,7 +62,9 @@ def checkout(app: App) -> "Iterator[WorkCheckout]":
     app.clone.require_initialised()  # so that nothing is written to a clone that has not opted in
     here = _checkout(app, None)
     with closing(here.ledger.database):
-        with suppress(GatepostError, OSError):  # as in a host's sandbox; `gatepost gc` reports the fault
+        with suppress(
+            GatepostError, OSError
+        ):  # as in a host's sandbox; `gatepost gc` reports the fault
             here.expire_if_due()
         yield here
 
@@ -75,12 +77,18 @@ def actor(app: App) -> "Iterator[Actor]":
     from gatepost.work.commands.actor import Actor
 
     if not app.clone.policy.work.enabled:
-        message = "The work gate is off in this repository (`[work] enabled = false`), so no work needs to be opened."
+        message = (
+            "The work gate is off in this repository (`[work] enabled = false`), so no work "
+            "needs to be opened."
+        )
         raise GatepostError("work-disabled", message, "gatepost status", Exit.USAGE)
     id, planning = "", False
     if not app.caller.operator:
         if not os.access(app.clone.common, os.W_OK):
-            message = "This shell may not write to the git directory, as in a host's sandbox. Use the work_* tools."
+            message = (
+                "This shell may not write to the git directory, as in a host's sandbox. Use the "
+                "work_* tools."
+            )
             raise GatepostError("sandboxed", message, "gatepost doctor")
         with UserLedger(app.places) as ledger:
             session = calling_session(app, ledger)
@@ -94,7 +102,9 @@ def verifier(app: App, where: "WorkCheckout") -> "Verifier":
     from gatepost.app.sandbox import sandbox
     from gatepost.work.verify.verifier import Verifier
 
-    return Verifier(where, sandbox(app, where.policy), agents(app, where.policy), app.progress, Stop())
+    return Verifier(
+        where, sandbox(app, where.policy), agents(app, where.policy), app.progress, Stop()
+    )
 
 
 def expire_checkpoints(app: App) -> None:
@@ -117,7 +127,9 @@ def findings(app: App) -> Iterator[Finding]:
         return
     hook = GitHook(app.clone)
     if hook.registered:
-        yield Finding("work gate", Health.OK, "Git's hook holds an agent's commits to what was verified")
+        yield Finding(
+            "work gate", Health.OK, "Git's hook holds an agent's commits to what was verified"
+        )
     elif hook.obstructed:
         message = (
             "The hooks directory has no room for Gatepost's hook, so an agent's commit is judged only before it is "

@@ -25,7 +25,9 @@ class Checkouts:
         self.sandbox = sandbox
 
     def named(self, name: str) -> Checkout:
-        return Checkout(self._clone, self._clone.places.checkouts / self._clone.key / name, self.sandbox)
+        return Checkout(
+            self._clone, self._clone.places.checkouts / self._clone.key / name, self.sandbox
+        )
 
     @contextmanager
     def borrow(self, pool: str) -> Iterator[Checkout]:
@@ -44,14 +46,22 @@ class Checkouts:
         return conditions_of(self._clone, self._env, self.sandbox)
 
     def prepare(
-        self, checkout: Checkout, commit: str, policy: Policy, stop: Stop, base: str | None = None, work: str = ""
+        self,
+        checkout: Checkout,
+        commit: str,
+        policy: Policy,
+        stop: Stop,
+        base: str | None = None,
+        work: str = "",
     ) -> Prepared:
         """Make a checkout hold exactly a commit, set up for the project's commands.
 
         With a `base`, what `keep` names survives only from a commit that the base contains, or from the same
         `work`. So nothing is inherited from a candidate that was rejected, or that is still to be judged.
         """
-        return Preparation(checkout, commit, policy, self._env, self.sandbox, stop).prepare(base, work)
+        return Preparation(checkout, commit, policy, self._env, self.sandbox, stop).prepare(
+            base, work
+        )
 
     @contextmanager
     def clean(self, commit: str, policy: Policy, stop: Stop, work: str = "") -> Iterator[Prepared]:

@@ -13,7 +13,12 @@ from gatepost.git.gitlinks import submodules
 from gatepost.project.clone import Clone
 
 # Whatever the person's own checkout leaves out or takes on trust, ours holds every file and looks at each.
-_WHOLE = ("core.sparseCheckout=false", "core.fsmonitor=false", "core.ignoreStat=false", "submodule.recurse=false")
+_WHOLE = (
+    "core.sparseCheckout=false",
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "submodule.recurse=false",
+)
 
 
 class Checkout:
@@ -33,7 +38,9 @@ class Checkout:
     def git_directory(self) -> Path | None:
         """None unless the checkout and the clone still point at each other."""
         try:
-            directory = (self.path / os.fsdecode((self.path / ".git").read_bytes()[8:].rstrip(b"\n"))).resolve()
+            directory = (
+                self.path / os.fsdecode((self.path / ".git").read_bytes()[8:].rstrip(b"\n"))
+            ).resolve()
             back = directory / os.fsdecode((directory / "gitdir").read_bytes().rstrip(b"\n"))
         except OSError:
             return None
@@ -43,7 +50,11 @@ class Checkout:
     def reset(self, commit: str, keep: Collection[str] = ()) -> bool:
         """Hold the commit and nothing else but `keep`. Returns whether the checkout was reused."""
         directory = self.git_directory
-        reused = directory is not None and not (directory / "rebase-merge").exists() and self._reuse(commit, keep)
+        reused = (
+            directory is not None
+            and not (directory / "rebase-merge").exists()
+            and self._reuse(commit, keep)
+        )
         if not reused:
             self._create(commit)
         if (self.path / ".gitmodules").exists():
@@ -52,7 +63,9 @@ class Checkout:
 
     def _reuse(self, commit: str, keep: Collection[str]) -> bool:
         # Git does not write a file again when only the rules for converting it have changed.
-        if self.git.attempt("diff", "--quiet", *PLAIN_DIFF, "HEAD", commit, "--", ":(glob)**/.gitattributes").code:
+        if self.git.attempt(
+            "diff", "--quiet", *PLAIN_DIFF, "HEAD", commit, "--", ":(glob)**/.gitattributes"
+        ).code:
             return False
         try:
             on_disk.clear_flags(self.git)
@@ -72,7 +85,15 @@ class Checkout:
         with self.clone.repository_lock():
             # Twice --force takes over the registration of a checkout that was deleted, even a locked one.
             # Git finds that registration only if the parent directory exists.
-            adding = ("worktree", "add", "--quiet", "--force", "--force", "--detach", "--no-checkout")
+            adding = (
+                "worktree",
+                "add",
+                "--quiet",
+                "--force",
+                "--force",
+                "--detach",
+                "--no-checkout",
+            )
             self.clone.git.using(*_WHOLE).run(*adding, str(self.path), commit)
         if directory := self.git_directory:
             share_filter_state(self.clone, directory)
@@ -86,12 +107,27 @@ class Checkout:
             return
         # Git distrusts a submodule at a local path. One that the target itself names is the user's choice.
         approved = clone.git.blob(clone.target_ref(clone.policy.land.remote), ".gitmodules")
-        trusted = ("-c", "protocol.file.allow=always") if approved == clone.git.blob(commit, ".gitmodules") else ()
+        trusted = (
+            ("-c", "protocol.file.allow=always")
+            if approved == clone.git.blob(commit, ".gitmodules")
+            else ()
+        )
         # Unlike --init, submodule.active writes nothing to the config that all checkouts share.
-        updating = ("-c", "submodule.active=.", "submodule", "update", "--checkout", "--force", "--recursive")
+        updating = (
+            "-c",
+            "submodule.active=.",
+            "submodule",
+            "update",
+            "--checkout",
+            "--force",
+            "--recursive",
+        )
         done = self.git.attempt(*trusted, *updating, "--", *(f":(literal){path}" for path in paths))
         if done.code:
-            message = f"The submodules of {short(commit)} cannot be fetched. Are their commits pushed?\n{done.stderr}"
+            message = (
+                f"The submodules of {short(commit)} cannot be fetched. Are their commits "
+                f"pushed?\n{done.stderr}"
+            )
             raise GatepostError("submodule-unavailable", message, "git submodule foreach git push")
         _clean_submodules(self.git, paths)
 
@@ -113,11 +149,15 @@ class Checkout:
 
     def untracked(self, *, ignored: bool) -> list[str]:
         options = () if ignored else ("--exclude-standard",)
-        return self.git.fields("ls-files", "-z", "--others", "--directory", "--no-empty-directory", *options)
+        return self.git.fields(
+            "ls-files", "-z", "--others", "--directory", "--no-empty-directory", *options
+        )
 
     def untracked_stamps(self) -> dict[str, Stamp]:
         """Every untracked file, ignored or not, with what changes when it does."""
-        return {path: stamp(self.path / path) for path in self.git.fields("ls-files", "-z", "--others")}
+        return {
+            path: stamp(self.path / path) for path in self.git.fields("ls-files", "-z", "--others")
+        }
 
     def matching(self, patterns: Collection[str]) -> list[str]:
         """The untracked files and whole folders that ignore patterns name."""

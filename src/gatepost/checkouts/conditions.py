@@ -22,7 +22,9 @@ _INCIDENTAL = re.compile(
 def conditions_of(clone: Clone, env: Mapping[str, str], sandbox: Sandbox) -> str:
     """One digest of the variables that reach a check, and of the files that .worktreeinclude gives it."""
     variables = {
-        name: value for name, value in sandbox.variables(inheritable(env)).items() if not _INCIDENTAL.fullmatch(name)
+        name: value
+        for name, value in sandbox.variables(inheritable(env)).items()
+        if not _INCIDENTAL.fullmatch(name)
     }
     files = {}
     for path in included_paths(clone):

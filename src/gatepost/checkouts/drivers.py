@@ -40,7 +40,10 @@ def _overrides(clone: Clone, checkout: Path, sandbox: Sandbox) -> Iterator[dict[
     if not commands.drivers(configuration):
         yield variables
         return
-    with sandbox.confine(process.shell('eval "$(cat <&9)"'), env, checkout, writes=True) as (argv, allowed):
+    with sandbox.confine(process.shell('eval "$(cat <&9)"'), env, checkout, writes=True) as (
+        argv,
+        allowed,
+    ):
         withheld = [f"-u{name}" for name in env if name not in allowed]
         added = [f"{name}={value}" for name, value in allowed.items() if value != env.get(name)]
         yield {**variables, commands.LAUNCHER: shlex.join(["env", *withheld, *added, *argv])}
@@ -51,7 +54,10 @@ def share_filter_state(clone: Clone, git_directory: Path) -> None:
 
     They look for it with `git rev-parse --git-dir`, which names a different directory in each worktree.
     """
-    if not any(key.startswith("filter.") and not key.startswith("filter.lfs.") for key, _ in clone.configuration()):
+    if not any(
+        key.startswith("filter.") and not key.startswith("filter.lfs.")
+        for key, _ in clone.configuration()
+    ):
         return
     for entry in clone.common.iterdir():
         link = git_directory / entry.name

@@ -35,9 +35,15 @@ def included_paths(clone: Clone) -> list[str]:
     if is_own and clone.git.fields("ls-files", "-z", "--others", "--", INCLUDE_FILE):
         listing = (clone.root / INCLUDE_FILE).read_bytes()
     lines = (listing or b"").removeprefix(codecs.BOM_UTF8).splitlines()
-    patterns = [os.fsdecode(line.rstrip()) for line in lines if line.strip() and not line.startswith(b"#")]
+    patterns = [
+        os.fsdecode(line.rstrip()) for line in lines if line.strip() and not line.startswith(b"#")
+    ]
     if not patterns:
         return []
-    named = clone.git.run("ls-files", "-z", "--others", "--ignored", *(f"--exclude={line}" for line in patterns))
-    ignored = clone.git.attempt("check-ignore", "-z", "--stdin", stdin=named.stdout).text.split("\0")[:-1]
+    named = clone.git.run(
+        "ls-files", "-z", "--others", "--ignored", *(f"--exclude={line}" for line in patterns)
+    )
+    ignored = clone.git.attempt("check-ignore", "-z", "--stdin", stdin=named.stdout).text.split(
+        "\0"
+    )[:-1]
     return [path for path in ignored if (clone.root / path).is_file()]

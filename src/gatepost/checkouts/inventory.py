@@ -38,7 +38,10 @@ class Saved(Struct, frozen=True):
     paths: list[str]
 
     def __str__(self) -> str:
-        return f"What git does not hold is saved in {self.folder}: {listed(map(printable, self.paths))}"
+        return (
+            f"What git does not hold is saved in {self.folder}: "
+            f"{listed(map(printable, self.paths))}"
+        )
 
 
 class _Listing(Struct):
@@ -67,13 +70,19 @@ class Inventory:
             yield
         finally:
             if self._checkout.git_directory:
-                marks = {os.fsencode(file.path): file.mark for file in self._files() if file.path not in unlisted}
+                marks = {
+                    os.fsencode(file.path): file.mark
+                    for file in self._files()
+                    if file.path not in unlisted
+                }
                 self._write(_Listing(self._head(), marks))
 
     def add_caches(self) -> None:
         """List what an agent's tools have installed or cached."""
         if listing := self._read():
-            listing.marks |= {os.fsencode(file.path): file.mark for file in self._files() if file.cached}
+            listing.marks |= {
+                os.fsencode(file.path): file.mark for file in self._files() if file.cached
+            }
             self._write(listing)
 
     def add_committed(self) -> None:
@@ -95,22 +104,36 @@ class Inventory:
             paths = self._unlisted(listing)
         else:
             committed = self._committed()
-            paths = [file.path for file in self._files() if not file.cached and file.path not in committed]
+            paths = [
+                file.path
+                for file in self._files()
+                if not file.cached and file.path not in committed
+            ]
         head = self._head()
-        has_commits = bool(head) and not (listing and listing.head == head) and self._is_unreferenced()
+        has_commits = (
+            bool(head) and not (listing and listing.head == head) and self._is_unreferenced()
+        )
         # A repository is of use only whole, with its empty folders.
-        paths = list(dict.fromkeys("".join(path.partition("/.git/")[:2]).removesuffix("/") for path in paths))
+        paths = list(
+            dict.fromkeys("".join(path.partition("/.git/")[:2]).removesuffix("/") for path in paths)
+        )
         if not (paths or has_commits):
             return None
         with _new_folder(self._checkout) as folder:
             _copy(self._root, paths, folder / "files")
             if has_commits:
-                self._checkout.git.run("bundle", "create", str(folder / "commits.bundle"), *_UNREFERENCED)
+                self._checkout.git.run(
+                    "bundle", "create", str(folder / "commits.bundle"), *_UNREFERENCED
+                )
             self._save_submodule_commits(paths, folder)
         return Saved(folder, [*(["commits.bundle"] if has_commits else []), *paths])
 
     def _unlisted(self, listing: _Listing) -> list[str]:
-        return [file.path for file in self._files() if listing.marks.get(os.fsencode(file.path)) != file.mark]
+        return [
+            file.path
+            for file in self._files()
+            if listing.marks.get(os.fsencode(file.path)) != file.mark
+        ]
 
     def _save_submodule_commits(self, paths: Collection[str], folder: Path) -> None:
         folders = {parent for path in paths for parent in Path(path).parents[:-1]}
@@ -135,7 +158,9 @@ class Inventory:
         if not self._head():
             return set()
         git = self._checkout.git
-        return read_index(git).clean.difference(git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD"))
+        return read_index(git).clean.difference(
+            git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD")
+        )
 
     def _head(self) -> str | None:
         return self._checkout.git.resolve("HEAD") if self._checkout.git_directory else None

@@ -55,7 +55,11 @@ class Preparation:
         else:
             warm = self._warm(memo.set_up) if memo and memo.set_up else None
             prepared, set_up = warm or self._cold()
-        replace_file(self.checkout.memo_file, msgspec.msgpack.encode(_Memo(self.commit, work, settings, set_up)), 0o600)
+        replace_file(
+            self.checkout.memo_file,
+            msgspec.msgpack.encode(_Memo(self.commit, work, settings, set_up)),
+            0o600,
+        )
         return prepared
 
     def _take_memo(self) -> _Memo | None:
@@ -96,14 +100,19 @@ class Preparation:
     def _cold(self) -> tuple[Prepared, SetUp | None]:
         self.checkout.reset(self.commit)
         prepared = self._furnish()
-        set_up = WarmStart(self.checkout, self.policy.workspace.keep, None).run(partial(self._set_up, prepared))
+        set_up = WarmStart(self.checkout, self.policy.workspace.keep, None).run(
+            partial(self._set_up, prepared)
+        )
         return prepared, set_up if records_reads(self.checkout.path) else None
 
     def _furnish(self) -> Prepared:
         """Add the included files, and make the environment for the project's commands."""
         clone, path = self.checkout.clone, self.checkout.path
         secrets = copy_included(clone, path)
-        commands = [self.policy.workspace.setup, *(check.run for check in self.policy.checks.values())]
+        commands = [
+            self.policy.workspace.setup,
+            *(check.run for check in self.policy.checks.values()),
+        ]
         env = own_code_first(inheritable(self.env), clone, path, commands)
         return Prepared(path, {**env, "PWD": str(path)}, self.sandbox, secrets)
 
@@ -114,5 +123,7 @@ class Preparation:
             outcome, output = apart.run(workspace.setup, workspace.timeout, self.stop)
         if not outcome.succeeded:
             how = f"exited {outcome.exit_code}" if outcome.ending == "exited" else "timed out"
-            message = f"The set-up command {how}, so nothing was checked.\n{output[-2000:]}".rstrip()
+            message = (
+                f"The set-up command {how}, so nothing was checked.\n{output[-2000:]}".rstrip()
+            )
             raise GatepostError("setup-failed", message, "gatepost init --trial")

@@ -15,7 +15,20 @@ from gatepost.project.secret_scan import PrivateValue
 
 _LARGEST_FILE = 256 * 1024
 _INSTALLED = {"node_modules", ".venv", "venv", "vendor", "site-packages"}
-_SOURCE_CODE = {".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".go", ".java", ".kt", ".swift", ".cs"}
+_SOURCE_CODE = {
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".php",
+    ".go",
+    ".java",
+    ".kt",
+    ".swift",
+    ".cs",
+}
 _SETTINGS_FILE = re.compile(r"env|secret|credential|token|\.key$|\.vars$", re.IGNORECASE)
 
 _ASSIGNMENT = re.compile(
@@ -23,7 +36,9 @@ _ASSIGNMENT = re.compile(
     r"""(?:(?P<quote>["'])(?P<quoted>(?:\\.|[^\\\n])*?)(?P=quote)|(?P<bare>[^\s"'{\[]\S*))"""
 )
 _URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}:([^\s/@]{1,200})@")
-_SECRET_WORD = re.compile(r".*(secrets?|passw(or)?d|passphrase|token|credentials?|apikey)|pass|pwd?")
+_SECRET_WORD = re.compile(
+    r".*(secrets?|passw(or)?d|passphrase|token|credentials?|apikey)|pass|pwd?"
+)
 _SECRET_KEY = re.compile(r"(secret|api|access|private|signing|encryption|master|auth|license)keys?")
 _WEAK_WORD = re.compile(r"keys?|salt|pepper|auth")  # as also in SORT_KEY and AUTH_MODE
 _DESCRIBING_WORD = re.compile(
@@ -46,7 +61,9 @@ def private_values(clone: Clone) -> list[PrivateValue]:
         file = clone.root / path
         if _INSTALLED.intersection(path.split("/")) or file.stat().st_size > _LARGEST_FILE:
             continue
-        for name, value in secrets_in(PurePosixPath(path), file.read_text("utf-8-sig", errors="replace")):
+        for name, value in secrets_in(
+            PurePosixPath(path), file.read_text("utf-8-sig", errors="replace")
+        ):
             kind = printable(f"{name} from {path} (which {INCLUDE_FILE} names)")
             found.setdefault(value, PrivateValue(kind, value))
     return list(found.values())
@@ -78,7 +95,9 @@ def _is_secret(name: str, value: str, *, holds_settings: bool) -> bool:
         return False
     if _SECRET_WORD.fullmatch(words[-1]) or _SECRET_KEY.fullmatch("".join(words[-2:])):
         return True
-    return _is_mixed(value) and any(_SECRET_WORD.fullmatch(word) or _WEAK_WORD.fullmatch(word) for word in words)
+    return _is_mixed(value) and any(
+        _SECRET_WORD.fullmatch(word) or _WEAK_WORD.fullmatch(word) for word in words
+    )
 
 
 def _could_be_a_password(value: str) -> bool:

@@ -15,12 +15,20 @@ def make_ordinary(checkout: Checkout, start: str, leaving: Collection[str] = ())
     """
     git = checkout.git
     submodules = submodule_paths(git, None)
-    added = git.fields("diff-index", "--cached", "--name-only", "-z", "--diff-filter=AT", start, "--")
-    if staged := [path for path in added if path not in submodules and os.path.lexists(git.cwd / path / ".git")]:
+    added = git.fields(
+        "diff-index", "--cached", "--name-only", "-z", "--diff-filter=AT", start, "--"
+    )
+    if staged := [
+        path
+        for path in added
+        if path not in submodules and os.path.lexists(git.cwd / path / ".git")
+    ]:
         git.run("update-index", "--force-remove", "--", *staged)
     saved = []
     while found := [path for path in _repositories(checkout, leaving) if path not in submodules]:
-        saved.append(set_aside(checkout, [f"{path}/.git" for path in found]))  # which may uncover further ones
+        saved.append(
+            set_aside(checkout, [f"{path}/.git" for path in found])
+        )  # which may uncover further ones
     return saved
 
 

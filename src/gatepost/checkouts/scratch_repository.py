@@ -42,7 +42,13 @@ def scratch_repository(checkout: Checkout, prepared: Prepared) -> Iterator[Prepa
     try:
         _fill(directory, clone, own)
         user_config = directory / "user-config"
-        _write(user_config, [("include.path", str(path)) for path in _user_configs(clone.places.home, prepared.env)])
+        _write(
+            user_config,
+            [
+                ("include.path", str(path))
+                for path in _user_configs(clone.places.home, prepared.env)
+            ],
+        )
         yield replace(prepared, env={**prepared.env, "GIT_CONFIG_GLOBAL": str(user_config)})
     finally:
         if directory.is_dir() and not directory.is_symlink():
@@ -64,11 +70,15 @@ def _fill(directory: Path, clone: Clone, own: Path) -> None:
     share_filter_state(clone, directory)
     head = f"worktrees/{own.name}/HEAD"
     write_refs(clone.git, directory, head)
-    settings = [(key, value) for key, value in clone.configuration() if not _NOT_COPIED.fullmatch(key)]
+    settings = [
+        (key, value) for key, value in clone.configuration() if not _NOT_COPIED.fullmatch(key)
+    ]
     if (own / "modules").exists():
         (directory / "modules").symlink_to(own / "modules")
         # They are checked out already, and `git submodule update` would write to their config all the same.
-        settings += [(f"submodule.{name}.update", "none") for name in named_submodules(clone.git, head)]
+        settings += [
+            (f"submodule.{name}.update", "none") for name in named_submodules(clone.git, head)
+        ]
     if _has_shared_hooks(clone):
         settings.append(("core.hookspath", str(directory / "hooks")))
     _write(directory / "config", settings)
@@ -77,13 +87,18 @@ def _fill(directory: Path, clone: Clone, own: Path) -> None:
 def _has_shared_hooks(clone: Clone) -> bool:
     """Whether hooks lie outside the clone, as a global setting has them. Leaving that setting out would not undo it."""
     named = dict(clone.configuration()).get("core.hookspath", "")
-    return not Path(os.path.normpath(clone.root / os.path.expanduser(named))).is_relative_to(clone.root)
+    return not Path(os.path.normpath(clone.root / os.path.expanduser(named))).is_relative_to(
+        clone.root
+    )
 
 
 def _user_configs(home: Path, env: Mapping[str, str]) -> list[Path]:
     if "GIT_CONFIG_GLOBAL" in env:
         return [Path(env["GIT_CONFIG_GLOBAL"])]
-    return [Path(env.get("XDG_CONFIG_HOME") or home / ".config") / "git/config", home / ".gitconfig"]
+    return [
+        Path(env.get("XDG_CONFIG_HOME") or home / ".config") / "git/config",
+        home / ".gitconfig",
+    ]
 
 
 def _write(file: Path, settings: commands.Configuration) -> None:

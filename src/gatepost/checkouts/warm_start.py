@@ -37,7 +37,9 @@ class SetUp(Struct, frozen=True):
     read: dict[bytes, bytes]  # each source file that it read, with a digest
     listed: frozenset[bytes]  # the source folders that it listed
     made: frozenset[bytes]  # outside `keep`
-    filled: tuple[str, ...]  # the patterns of `keep` under which it made something; others are the checks' caches
+    filled: tuple[
+        str, ...
+    ]  # the patterns of `keep` under which it made something; others are the checks' caches
     built: dict[bytes, Mark]  # all that those patterns held when it ended
 
 
@@ -81,7 +83,9 @@ class WarmStart:
             return None
         folders = {path for path in accessed if stat.S_ISDIR(self._sources[path].st_mode)}
         filled = [
-            pattern for pattern in self._keep if pattern in earlier.filled or self._matching([pattern]) - self._kept
+            pattern
+            for pattern in self._keep
+            if pattern in earlier.filled or self._matching([pattern]) - self._kept
         ]
         return SetUp(
             sources=frozenset(self._sources),
@@ -89,7 +93,9 @@ class WarmStart:
             listed=earlier.listed | folders,
             made=present.difference(self._sources),
             filled=tuple(filled),
-            built={path: _mark(status) for path, status in self._list(self._matching(filled)).items()},
+            built={
+                path: _mark(status) for path, status in self._list(self._matching(filled)).items()
+            },
         )
 
     def _matching(self, patterns: Collection[str]) -> frozenset[bytes]:
@@ -103,10 +109,14 @@ class WarmStart:
             path = waiting.pop()
             try:
                 found[path] = os.lstat(self._absolute(path))
-                names = os.listdir(self._absolute(path)) if stat.S_ISDIR(found[path].st_mode) else []
+                names = (
+                    os.listdir(self._absolute(path)) if stat.S_ISDIR(found[path].st_mode) else []
+                )
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 continue
-            children = (os.path.join(path, name).removeprefix(b"./") for name in names if name != b".git")
+            children = (
+                os.path.join(path, name).removeprefix(b"./") for name in names if name != b".git"
+            )
             waiting += (child for child in children if child not in skipping)
         return found
 
@@ -151,7 +161,10 @@ class WarmStart:
         if not os.path.isfile(absolute):
             return b""
         with open(absolute, "rb") as file:
-            return b"%o %s" % (os.stat(absolute).st_mode, hashlib.file_digest(file, "sha256").digest())
+            return b"%o %s" % (
+                os.stat(absolute).st_mode,
+                hashlib.file_digest(file, "sha256").digest(),
+            )
 
     def _absolute(self, path: bytes) -> bytes:
         return os.path.join(self._top, path)

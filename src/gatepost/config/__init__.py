@@ -44,7 +44,9 @@ class Policy(Section, frozen=True):
 
     def binding(self, role: str) -> Binding | None:
         """Who fills a role. A reviewer that nothing binds is a person; any other such role is vacant."""
-        binding = self.roles.get(role) or (None if role in _OPTIONAL_ROLES else self.roles.get("default"))
+        binding = self.roles.get(role) or (
+            None if role in _OPTIONAL_ROLES else self.roles.get("default")
+        )
         if binding is None:
             return Binding(person=True) if role == "reviewer" else None
         return None if binding.none else binding

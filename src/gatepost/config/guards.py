@@ -3,11 +3,25 @@ import re
 from gatepost.config.patterns import require_valid
 from gatepost.config.section import Section
 
-_USUAL_TYPES = ("build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "revert", "style", "test")
+_USUAL_TYPES = (
+    "build",
+    "chore",
+    "ci",
+    "docs",
+    "feat",
+    "fix",
+    "perf",
+    "refactor",
+    "revert",
+    "style",
+    "test",
+)
 
 
 class Exempt(Section, frozen=True):
-    secrets: tuple[str, ...] = ()  # gitignore patterns for the files that may hold credentials, at landing too
+    secrets: tuple[
+        str, ...
+    ] = ()  # gitignore patterns for the files that may hold credentials, at landing too
     spdx: tuple[str, ...] = ()  # the same for source files that need no licence header
     debt: tuple[str, ...] = ()  # the same for files whose debt markers need no reference
 
@@ -23,7 +37,12 @@ class Guards(Section, frozen=True):
     protected: tuple[str, ...] = ()  # patterns for the branches that take no commit from an agent
     spdx: str = ""  # the licence that the header of a new source file names
     debt: bool = False  # a new debt marker needs a reference to a tracker
-    markers: tuple[str, ...] = ("TODO", "FIXME", "HACK", "XXX")  # the words that open a comment as a debt marker
+    markers: tuple[str, ...] = (
+        "TODO",
+        "FIXME",
+        "HACK",
+        "XXX",
+    )  # the words that open a comment as a debt marker
     tracker: str = r"#\d|\b[A-Z][A-Z0-9]+-\d|https?://"  # a regular expression for such a reference
     exempt: Exempt = Exempt()
     email: tuple[str, ...] = ()  # patterns for the addresses that commits may be made under

@@ -6,15 +6,21 @@ from gatepost.config.section import Count, Seconds, Section
 
 class Land(Section, frozen=True):
     remote: str = ""  # absent: nothing is pushed
-    via: Literal["push", "branch"] = "push"  # "branch" publishes a review branch and leaves the target alone
+    via: Literal["push", "branch"] = (
+        "push"  # "branch" publishes a review branch and leaves the target alone
+    )
     strategy: Literal["rebase", "merge", "squash"] = "rebase"  # the history that is built
     window: Count = 8  # candidates in flight; 1 is strictly one after another
-    jobs: Count = 1  # candidates in their checks at once; raise it where they share no port or database
+    jobs: Count = (
+        1  # candidates in their checks at once; raise it where they share no port or database
+    )
     agents: Count = 4  # goals that are planned and written at once
     stall: Seconds = 300  # seconds an agent may stay silent
     timeout: Seconds = 3600  # seconds an agent may run in all
     sign_timeout: Seconds = 60  # seconds git may take to make one signed commit
-    protect: tuple[str, ...] = ()  # gitignore patterns for further paths whose change waits for a person
+    protect: tuple[
+        str, ...
+    ] = ()  # gitignore patterns for further paths whose change waits for a person
     unchecked: bool = False  # land although no check is defined
     max_tokens: Count | None = None  # a goal's budget of tokens
     max_seconds: Seconds | None = None  # a goal's budget of time in agents and checks

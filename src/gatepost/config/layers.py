@@ -62,7 +62,9 @@ def _tables(layer: Layer) -> dict[str, dict[str, Any]]:
     except RecursionError:
         raise _invalid(layer, "It is nested too deeply.") from None
     if isinstance(checks := tables.get("checks"), dict):
-        tables["checks"] = {name: {"run": it} if isinstance(it, str) else it for name, it in checks.items()}
+        tables["checks"] = {
+            name: {"run": it} if isinstance(it, str) else it for name, it in checks.items()
+        }
     policy = _convert(tables, layer)
     for role in policy.roles.keys() - {*ROLES, policy.on_error.role}:
         raise _invalid(layer, f"There is no role `{role}`. {nearest(role, ROLES)}")
@@ -73,7 +75,10 @@ def _usable(value: Any, layer: Layer, key: str) -> Any:
     """A value as a command line or a timer can take it."""
     match value:
         case dict():
-            return {_usable(name, layer, key): _usable(it, layer, f"{key}.{name}") for name, it in value.items()}
+            return {
+                _usable(name, layer, key): _usable(it, layer, f"{key}.{name}")
+                for name, it in value.items()
+            }
         case list():
             return [_usable(it, layer, key) for it in value]
         case str() if "\0" in value:
@@ -109,9 +114,15 @@ def _keys_at(path: str) -> list[str]:
         else:
             node = next(field.type for field in node.fields if field.encode_name == step)
         if isinstance(node, inspect.UnionType):
-            node = next(it for it in node.types if isinstance(it, inspect.StructType | inspect.CollectionType))
+            node = next(
+                it
+                for it in node.types
+                if isinstance(it, inspect.StructType | inspect.CollectionType)
+            )
     return [field.encode_name for field in node.fields]
 
 
 def _invalid(layer: Layer, why: str) -> GatepostError:
-    return GatepostError("bad-config", f"{layer.origin} is not valid. {why}", layer.repair, Exit.USAGE)
+    return GatepostError(
+        "bad-config", f"{layer.origin} is not valid. {why}", layer.repair, Exit.USAGE
+    )

@@ -40,12 +40,21 @@ def watched() -> list[Path]:
 
 def _sites() -> list[str]:
     """Not the rest of the path, on which a repository could pose as a package."""
-    return [it for it in sys.path if it.endswith(("site-packages", "dist-packages")) and os.path.isdir(it)]
+    return [
+        it
+        for it in sys.path
+        if it.endswith(("site-packages", "dist-packages")) and os.path.isdir(it)
+    ]
 
 
 @lru_cache(maxsize=1)
 def _installed(sites: tuple[tuple[str, int], ...]) -> tuple[Organisation, ...]:
-    records = (f"{site}/{name}" for site, _ in sites for name in os.listdir(site) if name.endswith(".dist-info"))
+    records = (
+        f"{site}/{name}"
+        for site, _ in sites
+        for name in os.listdir(site)
+        if name.endswith(".dist-info")
+    )
     declared = {pair for record in records for pair in _declared(f"{record}/entry_points.txt")}
     return tuple(_located(*it) for it in sorted(declared))
 
@@ -69,5 +78,10 @@ def _located(name: str, package: str) -> Organisation:
     folders = (Path(it, *inner) for it in (spec and spec.submodule_search_locations) or ())
     if folder := next((it for it in folders if it.is_dir()), None):
         return Organisation(name, package, folder)
-    message = f"The entry point `{name}` in `{GROUP}` names `{package}`, which is not an installed package."
-    raise GatepostError("bad-config", message, f"uv pip list --python {shlex.quote(sys.executable)}", Exit.USAGE)
+    message = (
+        f"The entry point `{name}` in `{GROUP}` names `{package}`, which is not an installed "
+        "package."
+    )
+    raise GatepostError(
+        "bad-config", message, f"uv pip list --python {shlex.quote(sys.executable)}", Exit.USAGE
+    )

@@ -10,5 +10,7 @@ _Hold = Annotated[float, Meta(ge=0, le=100)]
 
 class Remote(Section, frozen=True):
     relay: str = ""  # the ws:// or wss:// address to dial; absent: the one last used. Only your own config sets it
-    code_lifetime: _Lifetime = 600  # seconds for which a pairing code works, 3600 at most. Only your own config sets it
+    code_lifetime: _Lifetime = (
+        600  # seconds for which a pairing code works, 3600 at most. Only your own config sets it
+    )
     hold: _Hold = 100  # seconds for which a call waits for a connected device's answer, 100 at most

@@ -10,13 +10,17 @@ Effort = Literal["low", "medium", "high", "max"]
 
 
 class Binding(Section, frozen=True):
-    host: Literal["claude", "codex", "pi", "gemini", "opencode"] | None = None  # an agent program, run headless
+    host: Literal["claude", "codex", "pi", "gemini", "opencode"] | None = (
+        None  # an agent program, run headless
+    )
     model: str = ""  # PROVIDER:NAME; beside `host`, that host's own name for a model
     command: str = ""  # run by `sh -c`, with GATEPOST_BRIEF naming a JSON file
     person: bool = False  # whoever is at the terminal; with nobody there, the goal waits
     none: bool = False  # leave the role vacant
     effort: Effort | None = None  # how hard a host or a model reasons; absent: its own default
-    fallbacks: tuple["Binding", ...] = ()  # tried in order after an outage, and never after an answer
+    fallbacks: tuple[
+        "Binding", ...
+    ] = ()  # tried in order after an outage, and never after an answer
     base_url: str = ""  # the server of a `model`, if it is not the provider's own
     key_env: str = ""  # the variable that holds the API key of a `model`, if it is not the provider's usual one
     region: str = ""  # of a `model` on Vertex AI
@@ -24,11 +28,15 @@ class Binding(Section, frozen=True):
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.host or self.model, self.command, self.person, self.none))) != 1:
-            raise ValueError("A role needs exactly one of `host`, `model`, `command`, `person` and `none`")
+            raise ValueError(
+                "A role needs exactly one of `host`, `model`, `command`, `person` and `none`"
+            )
         if self.effort and not (self.host or self.model):
             raise ValueError("Only a `host` or a `model` has an `effort`")
         if self.kind != "model" and (self.base_url or self.key_env or self.region or self.project):
-            raise ValueError("Only a `model` without a `host` has `base_url`, `key_env`, `region` and `project`")
+            raise ValueError(
+                "Only a `model` without a `host` has `base_url`, `key_env`, `region` and `project`"
+            )
         if self.fallbacks and (self.person or self.none):
             raise ValueError("Only a `host`, a `model` or a `command` has `fallbacks`")
         if any(fallback.none or fallback.fallbacks for fallback in self.fallbacks):

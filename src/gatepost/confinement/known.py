@@ -43,12 +43,16 @@ class ConfinementKnowledge(Struct, frozen=True, forbid_unknown_fields=True):
     clouds: dict[str, Cloud]
 
     def clouds_of(self, host: str, env: Mapping[str, str]) -> list[Cloud]:
-        return [self.clouds[name] for switch, name in self.hosts[host].clouds.items() if env.get(switch)]
+        return [
+            self.clouds[name] for switch, name in self.hosts[host].clouds.items() if env.get(switch)
+        ]
 
 
 @cache
 def known() -> ConfinementKnowledge:
-    return msgspec.convert(tomllib.loads(Path(__file__).with_name("known.toml").read_text()), ConfinementKnowledge)
+    return msgspec.convert(
+        tomllib.loads(Path(__file__).with_name("known.toml").read_text()), ConfinementKnowledge
+    )
 
 
 def expand(entries: Iterable[str], env: Mapping[str, str], home: Path) -> list[str]:

@@ -12,11 +12,21 @@ import struct
 import sys
 from contextlib import suppress
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _MOUNT_SETATTR = 444, 445, 446, 442  # the same on every architecture
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _MOUNT_SETATTR = (
+    444,
+    445,
+    446,
+    442,
+)  # the same on every architecture
 _WRITE_FILE, _READ_FILE, _TRUNCATE = 1 << 1, 1 << 2, 1 << 14
 _CHANGE_ENTRIES = 0b11_1111_1111_0000  # remove, make, and move between directories
 _FILE_RIGHTS = _WRITE_FILE | _READ_FILE | _TRUNCATE
-_RIGHTS = {"hidden": 0, "read": _READ_FILE, "layer": _READ_FILE, "write": _FILE_RIGHTS | _CHANGE_ENTRIES}
+_RIGHTS = {
+    "hidden": 0,
+    "read": _READ_FILE,
+    "layer": _READ_FILE,
+    "write": _FILE_RIGHTS | _CHANGE_ENTRIES,
+}
 _NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
 _BIND, _RECURSIVE, _SLAVE = 0x1000, 0x4000, 0x80000
 _AT_CWD, _AT_RECURSIVE, _NO_NEW_PRIVILEGES, _DROP_CAPABILITY = -100, 0x8000, 38, 24
@@ -27,7 +37,9 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def _call(function: str, *arguments: int | bytes | None) -> int:
-    result: int = getattr(_libc, function)(*(ctypes.c_long(it) if isinstance(it, int) else it for it in arguments))
+    result: int = getattr(_libc, function)(
+        *(ctypes.c_long(it) if isinstance(it, int) else it for it in arguments)
+    )
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
@@ -37,7 +49,11 @@ def _enter_namespace() -> None:
     user, group = os.getuid(), os.getgid()
     _call("unshare", _NEW_MOUNTS | (_NEW_USERS if user else 0))
     if user:
-        for name, line in ("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1"):
+        for name, line in (
+            ("setgroups", "deny"),
+            ("uid_map", f"{user} {user} 1"),
+            ("gid_map", f"{group} {group} 1"),
+        ):
             with open(f"/proc/self/{name}", "w") as file:
                 file.write(line)
     _call("mount", None, b"/", None, _RECURSIVE | _SLAVE, None)
@@ -81,7 +97,15 @@ def _bind(source: str, path: str, *, writable: bool) -> None:
 
 
 def _seal(path: str, flags: int) -> None:
-    _call("syscall", _MOUNT_SETATTR, _AT_CWD, os.fsencode(path), flags, struct.pack("4Q", 1, 0, 0, 0), 32)
+    _call(
+        "syscall",
+        _MOUNT_SETATTR,
+        _AT_CWD,
+        os.fsencode(path),
+        flags,
+        struct.pack("4Q", 1, 0, 0, 0),
+        32,
+    )
 
 
 def _show_entries(source: str, layer: str) -> None:
@@ -104,18 +128,27 @@ def _make_mount_point(path: str, source: str) -> None:
             os.mknod(path)
 
 
-def _grants(rules: dict[str, str], path: str = "/", inherited: str = "read") -> list[tuple[str, int]]:
+def _grants(
+    rules: dict[str, str], path: str = "/", inherited: str = "read"
+) -> list[tuple[str, int]]:
     """Rights that add up to the rules, for a system where nothing can be taken back."""
     access = rules.get(path, inherited)
     rights = _RIGHTS[access]
-    below = {rule: it for rule, it in rules.items() if rule.startswith(path.rstrip("/") + "/") and rule != path}
+    below = {
+        rule: it
+        for rule, it in rules.items()
+        if rule.startswith(path.rstrip("/") + "/") and rule != path
+    }
     shared = rights
     for it in below.values():
         shared &= _RIGHTS[it]
     if shared == rights:
         return [(path, rights), *((rule, _RIGHTS[it]) for rule, it in below.items())]
     entries = [entry.path for entry in _entries(path) if not entry.is_symlink()]
-    return [(path, shared), *(grant for entry in entries for grant in _grants(below, entry, access))]
+    return [
+        (path, shared),
+        *(grant for entry in entries for grant in _grants(below, entry, access)),
+    ]
 
 
 def _entries(directory: str) -> list[os.DirEntry[str]]:
@@ -150,7 +183,9 @@ def _restrict(granted: list[tuple[str, int]]) -> None:
         os.close(handle)
     _call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
     for capability in set(range(64)).difference(_ROOT_KEEPS):
-        _libc.prctl(_DROP_CAPABILITY, capability, 0, 0, 0)  # fails past the last one, and for those who hold none
+        _libc.prctl(
+            _DROP_CAPABILITY, capability, 0, 0, 0
+        )  # fails past the last one, and for those who hold none
     _call("syscall", _RESTRICT_SELF, ruleset, 0)
 
 
@@ -162,7 +197,11 @@ def main(arguments: list[str]) -> None:
         rules = {path: "write" for path, access in rules.items() if access in ("write", "layer")}
     else:
         # Landlock has no say over a socket, so a rule for one would only shut its directory.
-        rules = {path: access for path, access in rules.items() if os.path.isdir(path) or os.path.isfile(path)}
+        rules = {
+            path: access
+            for path, access in rules.items()
+            if os.path.isdir(path) or os.path.isfile(path)
+        }
         _provide_scratch(rules)
     _restrict(_grants(rules | {"/dev": "write"}))
     for ignored_by_python in signal.SIGPIPE, signal.SIGXFSZ:

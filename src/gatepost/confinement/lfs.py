@@ -32,7 +32,10 @@ def scratch_store(store: LfsStore | None, env: Mapping[str, str]) -> Iterator[Ma
         config = scratch / "config"
         config.write_bytes(os.fsencode(as_file([("lfs.storage", name)])))
         pattern = re.sub(r"[*?[\\]", r"\\\g<0>", str(store.git_directory))
-        includes = [f"{_quote(f'includeIf.gitdir:{pattern}{end}.path')}={_quote(str(config))}" for end in ("", "/")]
+        includes = [
+            f"{_quote(f'includeIf.gitdir:{pattern}{end}.path')}={_quote(str(config))}"
+            for end in ("", "/")
+        ]
         # This is how git passes `-c` on. Hosts withhold GIT_CONFIG_KEY_0 from their shells, for the word KEY.
         parameters = " ".join([env.get("GIT_CONFIG_PARAMETERS", ""), *includes])
         yield {**env, "GIT_CONFIG_PARAMETERS": parameters.strip()}

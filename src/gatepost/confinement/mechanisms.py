@@ -11,20 +11,49 @@ from gatepost.confinement.rules import Rules
 from gatepost.system import process
 
 # What root needs to own, unpack and serve files. With the rest it could undo the mounts or enter another process.
-_ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETFCAP", "SETGID", "SETUID")
+_ROOT_KEEPS = (
+    "CHOWN",
+    "DAC_OVERRIDE",
+    "FOWNER",
+    "FSETID",
+    "KILL",
+    "NET_BIND_SERVICE",
+    "SETFCAP",
+    "SETGID",
+    "SETUID",
+)
 _PROBE_SECONDS = 60
 _PROBING = threading.Lock()
 
 
 def bubblewrap(rules: Rules) -> list[str]:
     """Process ids and the network stay the machine's own, so that pid files and servers work as they do outside."""
-    argv = ["bwrap", "--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"]
+    argv = [
+        "bwrap",
+        "--ro-bind",
+        "/",
+        "/",
+        "--dev-bind",
+        "/dev",
+        "/dev",
+        "--bind",
+        "/proc",
+        "/proc",
+    ]
     if os.getuid() == 0:
-        argv += ["--cap-drop", "ALL", *(word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}"))]
+        argv += [
+            "--cap-drop",
+            "ALL",
+            *(word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}")),
+        ]
     sealed = []
     for path, access in rules.items():
         if access == "layer":
-            argv += ["--tmpfs", path, *(word for it in os.scandir(path) if it.path not in rules for word in _kept(it))]
+            argv += [
+                "--tmpfs",
+                path,
+                *(word for it in os.scandir(path) if it.path not in rules for word in _kept(it)),
+            ]
         elif access != "hidden":
             argv += ["--bind-try" if access == "write" else "--ro-bind-try", path, path]
         elif os.path.isdir(path):
@@ -43,12 +72,24 @@ def _kept(entry: os.DirEntry[str]) -> list[str]:
 
 def landlock(rules: Rules) -> list[str]:
     launcher = Path(__file__).with_name("landlock.py")
-    return [sys.executable, "-I", "-S", str(launcher), *(f"{access}:{path}" for path, access in rules.items()), "--"]
+    return [
+        sys.executable,
+        "-I",
+        "-S",
+        str(launcher),
+        *(f"{access}:{path}" for path, access in rules.items()),
+        "--",
+    ]
 
 
 def seatbelt(rules: Rules) -> list[str]:
     """The last matching clause wins. Paths go in as parameters, so that none is read as part of the profile."""
-    clauses = ["(version 1)", "(allow default)", "(deny file-write*)", '(allow file-write* (subpath "/dev"))']
+    clauses = [
+        "(version 1)",
+        "(allow default)",
+        "(deny file-write*)",
+        '(allow file-write* (subpath "/dev"))',
+    ]
     parameters = []
     for number, (path, access) in enumerate(rules.items()):
         parameters += ["-D", f"P{number}={path}"]
@@ -64,7 +105,9 @@ def seatbelt(rules: Rules) -> list[str]:
 
 
 MECHANISMS: dict[str, Callable[[Rules], list[str]]] = (
-    {"seatbelt": seatbelt} if sys.platform == "darwin" else {"bubblewrap": bubblewrap, "landlock": landlock}
+    {"seatbelt": seatbelt}
+    if sys.platform == "darwin"
+    else {"bubblewrap": bubblewrap, "landlock": landlock}
 )
 
 
@@ -85,7 +128,10 @@ def _probe(search_path: str) -> str:
 def landlock_mounts() -> bool:
     """Only a mount hides a file's name."""
     file = Path(__file__).resolve()
-    return _succeeds([*landlock({str(file.parent): "hidden"}), *process.shell('test ! -e "$0"'), str(file)], os.defpath)
+    return _succeeds(
+        [*landlock({str(file.parent): "hidden"}), *process.shell('test ! -e "$0"'), str(file)],
+        os.defpath,
+    )
 
 
 def _succeeds(argv: list[str], search_path: str) -> bool:

@@ -9,7 +9,9 @@ from gatepost.core.error import Problem
 from gatepost.core.text import edit_command
 
 _EDIT = edit_command(POLICY_FILE)
-_IN_GIT = r"\b(?:index|HEAD)\.lock': (?:Read-only file system|Permission denied|Operation not permitted)"
+_IN_GIT = (
+    r"\b(?:index|HEAD)\.lock': (?:Read-only file system|Permission denied|Operation not permitted)"
+)
 
 
 def explain(mechanism: str, output: str, search_path: str | None) -> Problem | None:
@@ -22,7 +24,10 @@ def explain(mechanism: str, output: str, search_path: str | None) -> Problem | N
         )
         return Problem("confined", message, _EDIT)
     if "Read-only file system" in output:
-        message = "It tried to write where confinement does not let it. `[workspace] writable` opens further paths."
+        message = (
+            "It tried to write where confinement does not let it. `[workspace] writable` opens "
+            "further paths."
+        )
         return Problem("confined", message, _EDIT)
     if "Permission denied" in output and mechanism == "landlock" and not landlock_mounts():
         return without_mounts(search_path)
@@ -41,4 +46,8 @@ def without_mounts(search_path: str | None) -> Problem:
 
 def way_to_bubblewrap(search_path: str | None) -> str:
     """One that is installed and not in use says why when it is run."""
-    return "bwrap --ro-bind / / true" if shutil.which("bwrap", path=search_path) else "sudo apt-get install bubblewrap"
+    return (
+        "bwrap --ro-bind / / true"
+        if shutil.which("bwrap", path=search_path)
+        else "sudo apt-get install bubblewrap"
+    )

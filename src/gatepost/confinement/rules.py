@@ -23,7 +23,9 @@ from gatepost.system.places import Places
 Access = Literal["hidden", "read", "layer", "write"]
 Rules = dict[str, Access]  # by real path
 
-_HOLDS_CREDENTIAL = r'(?i)token|passw|secret|_auth|"auth"|^BUNDLE_\w+__\w+: "[^/\s]+:|://[^\s/:@]*:[^\s/@]+@'
+_HOLDS_CREDENTIAL = (
+    r'(?i)token|passw|secret|_auth|"auth"|^BUNDLE_\w+__\w+: "[^/\s]+:|://[^\s/:@]*:[^\s/@]+@'
+)
 _MOST_ENTRIES = 200  # of a layer, since each is a mount
 _PROGRAM = (sys.prefix, str(Path(__file__).parents[1]))
 
@@ -41,7 +43,9 @@ class RuleSources(Struct, frozen=True, kw_only=True):
     env: Mapping[str, str]
     places: Places
     workspace: WorkspaceSettings
-    repository: Callable[[], list[Path]]  # the git directory, the user's own checkouts, and remotes on this machine
+    repository: Callable[
+        [], list[Path]
+    ]  # the git directory, the user's own checkouts, and remotes on this machine
     ledger: Path | None  # the clone's own state
     keys: tuple[str, ...] = ()  # the variables that the policy says hold API keys
     host_paths: HostPaths | None = None
@@ -78,7 +82,11 @@ def standing_rules(sources: RuleSources) -> Rules:
 def with_checkout(standing: Rules, checkout: Path, *, writes: bool) -> Rules:
     """The rules that change anything, each after those above it."""
     inside = f"{os.path.realpath(checkout)}/"
-    rules = {path: access for path, access in standing.items() if access != "layer" or not path.startswith(inside)}
+    rules = {
+        path: access
+        for path, access in standing.items()
+        if access != "layer" or not path.startswith(inside)
+    }
     rules |= _rule("write" if writes else "read", [checkout])
     if (checkout / ".git").is_symlink() or not (checkout / ".git" / SCRATCH_MARK).exists():
         rules |= _rule("read", [checkout / ".git"])
@@ -89,13 +97,19 @@ def with_checkout(standing: Rules, checkout: Path, *, writes: bool) -> Rules:
             continue
         if above == "write":
             # Renaming a directory above a protected path would move the protection away with it.
-            needed |= {parent: "write" for parent in _parents(path)[::-1] if access_to(parent, needed) == "write"}
+            needed |= {
+                parent: "write"
+                for parent in _parents(path)[::-1]
+                if access_to(parent, needed) == "write"
+            }
         needed[path] = rules[path]
     return needed
 
 
 def access_to(path: str, rules: Rules) -> Access:
-    access: Access = next((rules[above] for above in (path, *_parents(path)) if above in rules), "read")
+    access: Access = next(
+        (rules[above] for above in (path, *_parents(path)) if above in rules), "read"
+    )
     return "read" if access == "layer" and path not in rules else access
 
 
@@ -123,7 +137,9 @@ def _named(sources: RuleSources, entries: Iterable[str]) -> list[str]:
 def _granted_by_variable(sources: RuleSources) -> list[str]:
     """Naming a variable such as KUBECONFIG would be no use without the file that it points to."""
     patterns = [f"${pattern}" for pattern in sources.workspace.env]
-    return sources.expand(entry for entry in known().credentials if any(fnmatchcase(entry, it) for it in patterns))
+    return sources.expand(
+        entry for entry in known().credentials if any(fnmatchcase(entry, it) for it in patterns)
+    )
 
 
 def _layers(sources: RuleSources) -> list[str]:
@@ -131,7 +147,11 @@ def _layers(sources: RuleSources) -> list[str]:
     layers = []
     for path in map(os.path.realpath, sources.expand(known().layers)):
         with suppress(OSError):
-            if path != "/" and access_to(path, opened) != "write" and len(os.listdir(path)) <= _MOST_ENTRIES:
+            if (
+                path != "/"
+                and access_to(path, opened) != "write"
+                and len(os.listdir(path)) <= _MOST_ENTRIES
+            ):
                 layers.append(path)
     return layers
 
@@ -140,9 +160,13 @@ def _caches(sources: RuleSources) -> list[str]:
     caches = []
     for program, entries in known().caches.items():
         caches += (paths := sources.expand(entries))
-        if not all(map(os.path.exists, paths)) and shutil.which(program, path=sources.env.get("PATH")):
+        if not all(map(os.path.exists, paths)) and shutil.which(
+            program, path=sources.env.get("PATH")
+        ):
             _make_directories(paths)
-    _make_directories(path for path in _named(sources, sources.workspace.writable) if not os.path.exists(path))
+    _make_directories(
+        path for path in _named(sources, sources.workspace.writable) if not os.path.exists(path)
+    )
     return caches
 
 
@@ -154,7 +178,11 @@ def _credentials(sources: RuleSources) -> list[str]:
         for home in sources.expand(host.home)
         for file in host.login
     ]
-    return [*sources.expand(known().credentials), *logins, *filter(_holds_credential, sources.expand(known().mixed))]
+    return [
+        *sources.expand(known().credentials),
+        *logins,
+        *filter(_holds_credential, sources.expand(known().mixed)),
+    ]
 
 
 def _holds_credential(path: str) -> bool:
@@ -175,7 +203,11 @@ def _host_rules(sources: RuleSources, host_paths: HostPaths) -> Rules:
         # An empty setting holds the place, so that the agent cannot write one that the user's next session would obey.
         with suppress(OSError), open(path, "x") as file:
             file.write("{}\n" if path.endswith(".json") else "")
-    clouds = [file for cloud in known().clouds_of(host_paths.host, sources.env) for file in sources.expand(cloud.files)]
+    clouds = [
+        file
+        for cloud in known().clouds_of(host_paths.host, sources.env)
+        for file in sources.expand(cloud.files)
+    ]
     return {
         **_rule("write", [*state, *host_paths.writable]),
         **_rule("read", [*settings, *clouds, *host_paths.readable]),

@@ -18,7 +18,11 @@ class Confinement:
 
     @cached_property
     def mechanism(self) -> str:
-        return available(self._sources.env.get("PATH", os.defpath)) if self._sources.workspace.confine else "none"
+        return (
+            available(self._sources.env.get("PATH", os.defpath))
+            if self._sources.workspace.confine
+            else "none"
+        )
 
     def warm(self) -> None:
         if self.mechanism != "none":
@@ -29,7 +33,9 @@ class Confinement:
         return without_credentials(env, sources.workspace.env, sources.host, sources.keys)
 
     @contextmanager
-    def confine(self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool) -> Iterator[Launch]:
+    def confine(
+        self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool
+    ) -> Iterator[Launch]:
         sources = self._sources
         env = self.variables(env)
         if self.mechanism == "none":

@@ -17,7 +17,10 @@ def without_credentials(
     """`keys` go whatever they look like. `named` are patterns for those that stay, as the host's own login does."""
     logins = []
     if host:
-        owners = [known().hosts[host].variables, *(cloud.variables for cloud in known().clouds_of(host, env))]
+        owners = [
+            known().hosts[host].variables,
+            *(cloud.variables for cloud in known().clouds_of(host, env)),
+        ]
         logins = [pattern for patterns in owners for pattern in patterns]
     return {
         name: value
@@ -34,4 +37,8 @@ def _is_credential(name: str, value: str) -> bool:
     # Without its proxy a process has no network at all.
     if "@" in value and not name.upper().endswith("_PROXY") and re.search(_REMOTE_PASSWORD, value):
         return True
-    return len(value) >= _SHORTEST_CREDENTIAL and not value.startswith("/") and any(secrets.find(value))
+    return (
+        len(value) >= _SHORTEST_CREDENTIAL
+        and not value.startswith("/")
+        and any(secrets.find(value))
+    )

@@ -16,7 +16,9 @@ from gatepost.core.text import edit_command
 
 _RECORD = re.compile(r"((?:adr[-_]?)?)(\d{1,20})([-_. ])(?:.*\.)?(?:md|adoc|rst)", re.IGNORECASE)
 _DATED = re.compile(r"\d{4}-\d\d-\d\d|20\d{6}")
-_TERMS = re.compile(r"^#+ +(?:Glossary|Terms|Language|Vocabulary)\b.*\n(?:(?!#).*\n)*", re.MULTILINE | re.IGNORECASE)
+_TERMS = re.compile(
+    r"^#+ +(?:Glossary|Terms|Language|Vocabulary)\b.*\n(?:(?!#).*\n)*", re.MULTILINE | re.IGNORECASE
+)
 
 
 class Decisions(Struct, frozen=True):
@@ -26,9 +28,14 @@ class Decisions(Struct, frozen=True):
     @classmethod
     def among(cls, names: Iterable[str]) -> "Decisions":
         split = [it.rpartition("/") for it in names]
-        inside = {it: [name for folder, _, name in split if folder == it and name] for it in knowledge().decisions}
+        inside = {
+            it: [name for folder, _, name in split if folder == it and name]
+            for it in knowledge().decisions
+        }
         folder = next((it for it, files in inside.items() if files), knowledge().decisions[0])
-        numbered = ((int(match[2]), it) for it in inside[folder] if (match := _RECORD.fullmatch(it)))
+        numbered = (
+            (int(match[2]), it) for it in inside[folder] if (match := _RECORD.fullmatch(it))
+        )
         return cls(folder, tuple(name for _, name in sorted(numbered, reverse=True)))
 
     @classmethod
@@ -60,7 +67,9 @@ def record_decision(root: Path, title: str, text: str) -> str:
 def define_term(root: Path, term: str, meaning: str) -> str:
     file = Editable(root / DOMAIN_FILE, root)
     if f"**{term}**".casefold() in file.text.casefold():
-        raise GatepostError("duplicate", f"{DOMAIN_FILE} already has `{term}`.", edit_command(file.path))
+        raise GatepostError(
+            "duplicate", f"{DOMAIN_FILE} already has `{term}`.", edit_command(file.path)
+        )
     text, line = (file.text.rstrip() or "# Context") + "\n", f"- **{term}**: {meaning}\n"
     if terms := _TERMS.search(text):
         before, after = text[: terms.end()].rstrip(), text[terms.end() :]

@@ -6,7 +6,8 @@ from enum import Enum
 from gatepost.core.digest import digest
 
 _BLOCK = re.compile(
-    r"<!-- gatepost:begin (\w++)[^\n]{0,200}-->\n((?:(?!<!-- gatepost:).)*)<!-- gatepost:end -->\n?", re.DOTALL
+    r"<!-- gatepost:begin (\w++)[^\n]{0,200}-->\n((?:(?!<!-- gatepost:).)*)<!-- gatepost:end -->\n?",
+    re.DOTALL,
 )
 
 

@@ -33,7 +33,11 @@ class Fact(Struct, frozen=True):
 
 def tidy(text: str) -> str:
     """One line, with nothing in it that a model would read and a person would not see."""
-    seen = (it for it in text if it.isspace() or it in _JOINERS or unicodedata.category(it) not in ("Cc", "Cf", "Cs"))
+    seen = (
+        it
+        for it in text
+        if it.isspace() or it in _JOINERS or unicodedata.category(it) not in ("Cc", "Cf", "Cs")
+    )
     return re.sub(r"^(?:~~ ?)+", "", " ".join("".join(seen).split()))
 
 

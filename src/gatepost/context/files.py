@@ -16,7 +16,11 @@ from gatepost.git import Git
 
 MAX_BYTES = 2 * 1024 * 1024
 MOST_ENTRIES = 3000  # that are listed of one folder on disk
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 class Files(Protocol):
@@ -47,14 +51,18 @@ class Folder:
         for folder in folders:
             # Most of those that are asked for do not exist, and a private one must not cost a session its context.
             with suppress(OSError), os.scandir(self._root + folder) as entries:
-                found += (folder + it.name + "/" * it.is_dir() for it in islice(entries, MOST_ENTRIES))
+                found += (
+                    folder + it.name + "/" * it.is_dir() for it in islice(entries, MOST_ENTRIES)
+                )
         return sorted(found)
 
     def read(self, paths: Sequence[str]) -> dict[str, str]:
         texts = {}
         for path in paths:
             file = self._root + path
-            if os.path.isfile(file) and (not self._confined or os.path.realpath(file).startswith(self._root)):
+            if os.path.isfile(file) and (
+                not self._confined or os.path.realpath(file).startswith(self._root)
+            ):
                 try:
                     with open(file, "rb") as stream:
                         texts[path] = decoded(stream.read(MAX_BYTES))
@@ -69,14 +77,18 @@ class CommitFiles:
         self._commit = commit
 
     def names(self, folders: Sequence[str]) -> list[str]:
-        entries = self._git.fields("ls-tree", "-z", "-t", self._commit, "--", *(it or "." for it in folders))
+        entries = self._git.fields(
+            "ls-tree", "-z", "-t", self._commit, "--", *(it or "." for it in folders)
+        )
         return sorted(it.partition("\t")[2] + "/" * it.startswith("04") for it in entries)
 
     def read(self, paths: Sequence[str]) -> dict[str, str]:
         if not (asked := [it for it in paths if it.isprintable()]):
             return {}
         request = os.fsencode("".join(f"{self._commit}:{it}\n" for it in asked))
-        output = self._git.run("cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks", stdin=request)
+        output = self._git.run(
+            "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks", stdin=request
+        )
         texts, start = {}, 0
         for path in asked:
             end = output.stdout.index(b"\n", start)
@@ -96,7 +108,9 @@ class Editable:
         self.path = path
         if within and not path.resolve().is_relative_to(within.resolve()):
             raise GatepostError(
-                "outside-repository", f"{path} leads out of the repository.", f"ls -l {shlex.quote(str(path))}"
+                "outside-repository",
+                f"{path} leads out of the repository.",
+                f"ls -l {shlex.quote(str(path))}",
             )
         if path.exists() and path.stat().st_size > MAX_BYTES:
             raise GatepostError("too-large", f"{path} is larger than 2 MB.", edit_command(path))
@@ -104,7 +118,9 @@ class Editable:
         try:
             self.text = decoded(self._content, "strict")
         except UnicodeDecodeError:
-            raise GatepostError("unreadable", f"{path} is not saved as UTF-8.", edit_command(path)) from None
+            raise GatepostError(
+                "unreadable", f"{path} is not saved as UTF-8.", edit_command(path)
+            ) from None
 
     def save(self, text: str) -> None:
         encoding = _encoding(self._content)

@@ -53,7 +53,9 @@ def for_session(parts: Sequence[ContextSection], limit: int) -> tuple[str, list[
     excerpts = fit(parts, limit - size(_opening()) - _INDEX, lambda it: f"context part {it.name}")
     blocks = [_opening(), *(f"{_heading(it.part)}\n{it.text}" for it in excerpts if it.text)]
     if absent := [it.part.name for it in excerpts if not it.text]:
-        blocks.append(clipped(f"=== Parts that did not fit: {_one_line(listed(absent))}", _INDEX - 20))
+        blocks.append(
+            clipped(f"=== Parts that did not fit: {_one_line(listed(absent))}", _INDEX - 20)
+        )
     return "\n\n".join([*blocks, "=== end"]), excerpts
 
 

@@ -42,4 +42,6 @@ class ContextKnowledge(Struct, frozen=True):
 
 @cache
 def knowledge() -> ContextKnowledge:
-    return convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), ContextKnowledge)
+    return convert(
+        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), ContextKnowledge
+    )

@@ -34,7 +34,9 @@ class ContextLayer(Struct, frozen=True):
 
 def read_layer(folder: Path, owner: Owner, label: str) -> ContextLayer:
     files = Folder(folder)
-    return ContextLayer(owner, f"{label}:", f"{folder}/", files.read(list(paths_to_read(files.names(FOLDERS)))))
+    return ContextLayer(
+        owner, f"{label}:", f"{folder}/", files.read(list(paths_to_read(files.names(FOLDERS))))
+    )
 
 
 def paths_to_read(names: Iterable[str]) -> Iterator[str]:

@@ -45,7 +45,13 @@ class Memory(Struct, frozen=True):
 
     @classmethod
     def of(cls, fact: Fact, scope: MemoryScope, *, filed: bool) -> "Memory":
-        state = MemoryState.ARCHIVED if fact.archived else MemoryState.ACCEPTED if filed else MemoryState.STAGED
+        state = (
+            MemoryState.ARCHIVED
+            if fact.archived
+            else MemoryState.ACCEPTED
+            if filed
+            else MemoryState.STAGED
+        )
         return cls(digest([scope, fact.key])[:8], scope, state, fact.text, fact.provenance, filed)
 
 
@@ -57,7 +63,12 @@ class MemoryLocation(Struct, frozen=True):
 
 class MemoryStore:
     def __init__(
-        self, staging: Staging, config: Path, checkout: MemoryLocation | None, days: int, known_secrets: Collection[str]
+        self,
+        staging: Staging,
+        config: Path,
+        checkout: MemoryLocation | None,
+        days: int,
+        known_secrets: Collection[str],
     ) -> None:
         self._staging = staging
         self._config = config
@@ -69,7 +80,10 @@ class MemoryStore:
         found: dict[str, Memory] = {}
         for scope in self._scopes:
             filed = facts.parse(self._file(scope).text) if self._has_file(scope) else []
-            staged = (Fact(it.text, it.provenance, it.archived) for it in self._staging.of(self._owner(scope)))
+            staged = (
+                Fact(it.text, it.provenance, it.archived)
+                for it in self._staging.of(self._owner(scope))
+            )
             for memory in (
                 *(Memory.of(it, scope, filed=True) for it in filed),
                 *(Memory.of(it, scope, filed=False) for it in staged),
@@ -85,13 +99,21 @@ class MemoryStore:
         scope = scope or self._scopes[0]
         if scope not in self._scopes:
             message = "This is not in a git checkout, so there is no project to remember it for."
-            raise GatepostError(ErrorCode.NO_REPOSITORY, message, f"{_AGAIN} --scope user", Exit.USAGE)
+            raise GatepostError(
+                ErrorCode.NO_REPOSITORY, message, f"{_AGAIN} --scope user", Exit.USAGE
+            )
         fact = Fact(self._checked(text), facts.tidy(provenance))
         with self._staging.transaction():
             everything = self.all()
             self._refuse_copy(fact, scope, everything)
-            if sum(it.state is MemoryState.STAGED and it.scope is scope for it in everything) >= MOST_STAGED:
-                message = f"{MOST_STAGED} facts already wait for the person, who has to review those first."
+            if (
+                sum(it.state is MemoryState.STAGED and it.scope is scope for it in everything)
+                >= MOST_STAGED
+            ):
+                message = (
+                    f"{MOST_STAGED} facts already wait for the person, who has to review those "
+                    "first."
+                )
                 raise GatepostError("staging-full", message, "gatepost memory")
             return self._put(fact, scope, filed=False)
 
@@ -101,7 +123,10 @@ class MemoryStore:
 
     def archive(self, ids: Sequence[str]) -> list[Memory]:
         with self._changing(ids) as chosen:
-            return [self._put(Fact(it.text, it.provenance, True), it.scope, filed=it.filed) for it in chosen]
+            return [
+                self._put(Fact(it.text, it.provenance, True), it.scope, filed=it.filed)
+                for it in chosen
+            ]
 
     def edit(self, id: str, text: str) -> Memory:
         with self._changing([id]) as (old,):
@@ -124,7 +149,9 @@ class MemoryStore:
     def _put(self, fact: Fact, scope: MemoryScope, *, filed: bool) -> Memory:
         memory, owner = Memory.of(fact, scope, filed=filed), self._owner(scope)
         if not filed:
-            self._staging.put(StagedFact(owner, memory.id, fact.text, fact.provenance, fact.archived, time.time()))
+            self._staging.put(
+                StagedFact(owner, memory.id, fact.text, fact.provenance, fact.archived, time.time())
+            )
             return memory
         if not self._has_file(scope):
             message = "A project's memory is a file in it, and Gatepost is not set up here."
@@ -139,12 +166,18 @@ class MemoryStore:
     def _checked(self, given: str) -> str:
         text = facts.tidy(given[: 20 * LONGEST])
         if len(text) > LONGEST or len(given) > 20 * LONGEST:
-            message = f"A fact may have {LONGEST} characters at most. Longer knowledge belongs in CONTEXT.md."
+            message = (
+                f"A fact may have {LONGEST} characters at most. Longer knowledge belongs in "
+                "CONTEXT.md."
+            )
             raise GatepostError("too-long", message, _AGAIN, Exit.USAGE)
         if not any(map(str.isalnum, text)):
             raise GatepostError("usage", "There is nothing to remember.", _AGAIN, Exit.USAGE)
         if secrets.redact(text, self._known_secrets) != text:
-            message = "That holds what looks like a credential, so it was not kept. Say where it is kept instead."
+            message = (
+                "That holds what looks like a credential, so it was not kept. Say where it is "
+                "kept instead."
+            )
             raise GatepostError(ErrorCode.SECRET, message, _AGAIN)
         return text
 
@@ -183,4 +216,6 @@ def _merge_as_union(folder: Path) -> None:
 def _named(id: str, memories: Sequence[Memory]) -> Memory:
     if found := next((it for it in memories if it.id == id), None):
         return found
-    raise GatepostError("no-such-memory", f"No fact here has the id `{id}`.", "gatepost memory", Exit.USAGE)
+    raise GatepostError(
+        "no-such-memory", f"No fact here has the id `{id}`.", "gatepost memory", Exit.USAGE
+    )

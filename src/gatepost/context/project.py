@@ -16,7 +16,9 @@ _MOST_MEMBERS = 40
 
 class ProjectContext(Struct, frozen=True):
     languages: tuple[str, ...] = ()
-    trusted: bool = False  # `gatepost init` has run; until then, nothing more than its languages is learnt
+    trusted: bool = (
+        False  # `gatepost init` has run; until then, nothing more than its languages is learnt
+    )
     layer: ContextLayer = ContextLayer(Owner.PROJECT, PROJECT, PROJECT, {})
     instructions: Mapping[str, str] = field(default_factory=dict)
     domain: Mapping[str, str] = field(default_factory=dict)
@@ -25,11 +27,17 @@ class ProjectContext(Struct, frozen=True):
 
 def read_project(files: Files, *, trusted: bool = True) -> ProjectContext:
     known = knowledge()
-    folders = [*(f"{it}/" for it in (*known.decisions, *known.workspaces)), *(PROJECT + it for it in FOLDERS)]
+    folders = [
+        *(f"{it}/" for it in (*known.decisions, *known.workspaces)),
+        *(PROJECT + it for it in FOLDERS),
+    ]
     names = files.names(["", PROJECT, ".claude/", *folders])
     members = _members(names)
     if len(names) >= MOST_ENTRIES:  # the listing may be cut short, so what matters is tried by name
-        names, members = sorted({*names, *known.instruction_files, DOMAIN_FILE, PROJECT}), ["", *members]
+        names, members = (
+            sorted({*names, *known.instruction_files, DOMAIN_FILE, PROJECT}),
+            ["", *members],
+        )
     manifests = [member + it for member in members for it in known.manifests]
     if not trusted:
         return ProjectContext(_languages(names, files.read(manifests)))
@@ -57,7 +65,11 @@ def _members(names: Iterable[str]) -> list[str]:
     """The folders that may hold a project of their own."""
     known = knowledge()
     folders = (it[:-1].split("/") for it in names if it.endswith("/") and not it.startswith("."))
-    members = (it for it in folders if it[-1] not in known.not_projects and (len(it) == 1 or it[0] in known.workspaces))
+    members = (
+        it
+        for it in folders
+        if it[-1] not in known.not_projects and (len(it) == 1 or it[0] in known.workspaces)
+    )
     return ["/".join(it) + "/" for it in sorted(members, key=len)[:_MOST_MEMBERS]]
 
 

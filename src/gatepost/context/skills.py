@@ -57,8 +57,12 @@ def import_skill(given: Path, layer: Path, home: Path) -> str:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".import-", dir=layer) as scratch:
         draft = Path(scratch, name)
-        shutil.copytree(source, draft, symlinks=True, ignore=shutil.ignore_patterns(".git", IMPORTED))
-        (draft / SKILL).unlink()  # as a link it would lead nowhere from here, or out of the repository
+        shutil.copytree(
+            source, draft, symlinks=True, ignore=shutil.ignore_patterns(".git", IMPORTED)
+        )
+        (
+            draft / SKILL
+        ).unlink()  # as a link it would lead nowhere from here, or out of the repository
         shutil.copyfile(source / SKILL, draft / SKILL)
         (draft / IMPORTED).write_text(f"{printable(str(origin))}\n", "utf-8")
         draft.rename(target)
@@ -68,7 +72,9 @@ def import_skill(given: Path, layer: Path, home: Path) -> str:
 def front_matter(text: str, field: str) -> str:
     """It is meant to be YAML, but hosts take a bare colon in a description, so many skills have one."""
     front = re.match(r"\s*---[ \t]*\n(.*?)^---", text[:20_000], re.DOTALL | re.MULTILINE)
-    value = front and re.search(rf"^{field}[ \t]*:[ \t]*(?:[>|][+-]?[ \t]*$)?(.*(?:\n+[ \t]+.*)*)", front[1], re.M)
+    value = front and re.search(
+        rf"^{field}[ \t]*:[ \t]*(?:[>|][+-]?[ \t]*$)?(.*(?:\n+[ \t]+.*)*)", front[1], re.M
+    )
     words = " ".join(value[1].split()) if value else ""
     return words[1:-1] if len(words) > 1 and words[0] == words[-1] and words[0] in "'\"" else words
 

@@ -15,7 +15,9 @@ T = TypeVar("T")
 class Brief(Struct, frozen=True, kw_only=True):
     role: str
     instructions: str
-    facts: Mapping[str, object]  # labelled data, never instructions; each value is encodable as JSON
+    facts: Mapping[
+        str, object
+    ]  # labelled data, never instructions; each value is encodable as JSON
     cwd: Path
     writes: bool = False  # whether the agent may change files under `cwd`
     tools: bool = True  # whether it may use tools at all
@@ -28,7 +30,9 @@ class Brief(Struct, frozen=True, kw_only=True):
 class Verdict(Struct, frozen=True):
     verdict: Literal["pass", "fail"]
     notes: str = ""
-    redirect: Literal["plan", "implement"] | None = None  # with "fail", where the goal should go back to
+    redirect: Literal["plan", "implement"] | None = (
+        None  # with "fail", where the goal should go back to
+    )
 
 
 class Report(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,7 +48,11 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     cost: float = 0  # in US dollars, where the host reports it
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(round(self.seconds + other.seconds, 3), self.tokens + other.tokens, self.cost + other.cost)
+        return Usage(
+            round(self.seconds + other.seconds, 3),
+            self.tokens + other.tokens,
+            self.cost + other.cost,
+        )
 
 
 class Answer(Struct, Generic[T], frozen=True):

@@ -25,10 +25,17 @@ def diagnose(error: BaseException, after_a_bug: str = "gatepost doctor") -> tupl
             return error.problem, error.exit
         case OSError():
             return _refusal(error), Exit.FAILED
-    if installation(__file__) != _STARTED_FROM:  # what is imported late then belongs to another version
-        message = "Gatepost was upgraded while this was running. Restart it, or for an agent's tools, the session."
+    if (
+        installation(__file__) != _STARTED_FROM
+    ):  # what is imported late then belongs to another version
+        message = (
+            "Gatepost was upgraded while this was running. Restart it, or for an agent's tools, "
+            "the session."
+        )
         return Problem(ErrorCode.UPGRADED, message, "gatepost status"), Exit.FAILED
-    return Problem("bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", after_a_bug), Exit.BUG
+    return Problem(
+        "bug", f"This is a bug in Gatepost: {type(error).__name__}: {error}", after_a_bug
+    ), Exit.BUG
 
 
 def _refusal(error: OSError) -> Problem:
@@ -42,7 +49,10 @@ def _refusal(error: OSError) -> Problem:
 def _look(error: OSError, path: str) -> str:
     while not os.path.exists(path):
         path = os.path.dirname(path)
-    return f"{'df -h' if _is_full(error) or error.errno == errno.EROFS else 'ls -ld'} {shlex.quote(path)}"
+    return (
+        f"{'df -h' if _is_full(error) or error.errno == errno.EROFS else 'ls -ld'} "
+        f"{shlex.quote(path)}"
+    )
 
 
 def _is_full(error: OSError) -> bool:

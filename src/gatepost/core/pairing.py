@@ -12,7 +12,10 @@ ROOM_BYTES, KEY_BYTES, SECRET_BYTES = 12, 32, 16
 _PREFIX = "gp1"
 _CODE = re.compile(rf"{_PREFIX}([a-z2-7]{{96}})@(.+)", re.IGNORECASE | re.ASCII)
 _MIDDLE = re.compile("[a-z2-7]{20}", re.IGNORECASE | re.ASCII)
-_RELAY = re.compile(r"(?:(ws|http)(s?)://)?((?:[\w.-]+|\[[\da-f:]+])(?::(\d{1,5}))?(?:/[\w./~-]*)?)", re.I | re.ASCII)
+_RELAY = re.compile(
+    r"(?:(ws|http)(s?)://)?((?:[\w.-]+|\[[\da-f:]+])(?::(\d{1,5}))?(?:/[\w./~-]*)?)",
+    re.I | re.ASCII,
+)
 
 
 class Address(Struct, frozen=True):
@@ -38,10 +41,15 @@ class Code(Struct, frozen=True):
     def parse(cls, text: str) -> "Code":
         """A terminal may have wrapped it over several lines."""
         if not (match := _CODE.fullmatch("".join(text.split()))):
-            message = "That is not a whole pairing code. Copy all of it, or make a new one on the other machine."
+            message = (
+                "That is not a whole pairing code. Copy all of it, or make a new one on the "
+                "other machine."
+            )
             raise GatepostError("bad-code", message, "gatepost remote connect CODE", Exit.USAGE)
         packed = base64.b32decode(match[1].upper())
-        address = Address(relay_address(match[2]), packed[:ROOM_BYTES], packed[ROOM_BYTES:-SECRET_BYTES])
+        address = Address(
+            relay_address(match[2]), packed[:ROOM_BYTES], packed[ROOM_BYTES:-SECRET_BYTES]
+        )
         return cls(address, packed[-SECRET_BYTES:])
 
 
@@ -49,7 +57,10 @@ def relay_address(text: str) -> str:
     """With no scheme, it is the one with TLS."""
     match = _RELAY.fullmatch(text.strip())
     if not match or int(match[4] or 0) > 65535:
-        message = f"`{text[:200]}` is not the address of a relay, which looks like wss://relay.example.com."
+        message = (
+            f"`{text[:200]}` is not the address of a relay, which looks like "
+            "wss://relay.example.com."
+        )
         raise GatepostError("bad-relay", message, "gatepost relay --help", Exit.USAGE)
     return f"{'ws' if match[1] and not match[2] else 'wss'}://{match[3].rstrip('/')}"
 

@@ -28,5 +28,7 @@ class Unconfined:
         return env
 
     @contextmanager
-    def confine(self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool) -> Iterator[Launch]:
+    def confine(
+        self, argv: Sequence[str], env: Mapping[str, str], checkout: Path, *, writes: bool
+    ) -> Iterator[Launch]:
         yield argv, env

@@ -51,7 +51,13 @@ class Role(StrEnum):
         """Its instructions, for a helper that reaches its parent in that way."""
         known = _knowledge()
         spawning = known.spawning.get(channel, "") if self.can.spawns else ""
-        parts = (self.can.instructions, known.common, spawning, known.channels[channel], self.can.result)
+        parts = (
+            self.can.instructions,
+            known.common,
+            spawning,
+            known.channels[channel],
+            self.can.result,
+        )
         return "\n\n".join(filter(None, parts))
 
 
@@ -65,4 +71,6 @@ class _Knowledge(Struct, frozen=True):
 
 @cache
 def _knowledge() -> _Knowledge:
-    return convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), _Knowledge)
+    return convert(
+        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), _Knowledge
+    )

@@ -55,7 +55,10 @@ def _printable_throughout(value: object) -> object:
         case str():
             return value if value.isascii() else printable(value)
         case dict():
-            return {_printable_throughout(key): _printable_throughout(item) for key, item in value.items()}
+            return {
+                _printable_throughout(key): _printable_throughout(item)
+                for key, item in value.items()
+            }
         case list() | tuple():
             return [_printable_throughout(item) for item in value]
     return value

@@ -46,7 +46,11 @@ _SETTINGS = ("color.ui=false", "core.quotePath=false", "gc.auto=0", "maintenance
 _EVENTS = ("post-checkout", "post-index-change", "pre-push", "reference-transaction")
 _NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in _EVENTS))
 # With these git streams a large file, and maps only a little of a pack at a time.
-_SMALL_MEMORY = ("core.bigFileThreshold=16m", "core.packedGitWindowSize=8m", "core.packedGitLimit=64m")
+_SMALL_MEMORY = (
+    "core.bigFileThreshold=16m",
+    "core.packedGitWindowSize=8m",
+    "core.packedGitLimit=64m",
+)
 _UNWRITABLE = r"(couldn't|unable to) write|No space left|quota exceeded|Read-only file system|Permission denied(?! \()"
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
 TIMEOUT = 600
@@ -88,7 +92,11 @@ class _Child(subprocess.Popen[bytes]):
 
 def inheritable(env: Mapping[str, str]) -> dict[str, str]:
     """The environment without the variables that tie git to one repository."""
-    return {key: value for key, value in env.items() if not key.startswith("GIT_") or key.startswith(_INHERITED)}
+    return {
+        key: value
+        for key, value in env.items()
+        if not key.startswith("GIT_") or key.startswith(_INHERITED)
+    }
 
 
 class Git:
@@ -101,7 +109,9 @@ class Git:
         self._settings: tuple[str, ...] = _SETTINGS + _SMALL_MEMORY
         self._overrides: Overrides = lambda: nullcontext({})
         # `with git.objects:` has one process answer all that is resolved or read in the block.
-        self.objects = Objects(lambda: self._start(["cat-file", "--batch-command", "-z"], PIPE, DEVNULL, {}), TIMEOUT)
+        self.objects = Objects(
+            lambda: self._start(["cat-file", "--batch-command", "-z"], PIPE, DEVNULL, {}), TIMEOUT
+        )
 
     def at(self, cwd: Path) -> "Git":
         moved = Git(cwd, self.env)
@@ -122,18 +132,35 @@ class Git:
         return git
 
     def _start(
-        self, args: Sequence[str], stdin: int, stderr: int, overrides: Mapping[str, str], hooks: bool = False
+        self,
+        args: Sequence[str],
+        stdin: int,
+        stderr: int,
+        overrides: Mapping[str, str],
+        hooks: bool = False,
     ) -> _Child:
         settings = self._settings if hooks else (*self._settings, *_NO_HOOKS)
-        argv = ["git", "-C", str(self.cwd), *(word for pair in settings for word in ("-c", pair)), *args]
+        argv = [
+            "git",
+            "-C",
+            str(self.cwd),
+            *(word for pair in settings for word in ("-c", pair)),
+            *args,
+        ]
         env = {**self.env, **overrides, **self._variables}
         try:
             # In its own session, an operation under way outlives Ctrl-C and leaves no lock file behind.
-            return _Child(argv, env=env, stdin=stdin, stdout=PIPE, stderr=stderr, start_new_session=True)
+            return _Child(
+                argv, env=env, stdin=stdin, stdout=PIPE, stderr=stderr, start_new_session=True
+            )
         except FileNotFoundError:
-            raise GatepostError("no-git", "git is not on PATH. Install 2.39 or later.", "git --version") from None
+            raise GatepostError(
+                "no-git", "git is not on PATH. Install 2.39 or later.", "git --version"
+            ) from None
 
-    def attempt(self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT) -> Completed:
+    def attempt(
+        self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT
+    ) -> Completed:
         with (
             nullcontext({}) if hooks else self._overrides() as overrides,
             self._start(args, PIPE if stdin else DEVNULL, PIPE, overrides, hooks) as child,
@@ -146,7 +173,9 @@ class Git:
                 raise GatepostError(ErrorCode.GIT_TIMEOUT, message, "git status") from None
         return Completed(child.returncode, stdout, stderr.decode(errors="replace").strip())
 
-    def run(self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT) -> Completed:
+    def run(
+        self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT
+    ) -> Completed:
         done = self.attempt(*args, stdin=stdin, hooks=hooks, timeout=timeout)
         if done.code:
             raise _failure(args, done.stderr)
@@ -176,7 +205,9 @@ class Git:
                     deadline.cancel()
             if child.returncode:
                 complaints.seek(0)
-                raise _failure(args, complaints.read().decode(errors="replace").strip() or "it was stopped")
+                raise _failure(
+                    args, complaints.read().decode(errors="replace").strip() or "it was stopped"
+                )
 
     def text(self, *args: str) -> str:
         return self.run(*args).text
@@ -190,7 +221,9 @@ class Git:
         try:
             found = self.objects.read(f"{revision}^{{commit}}")
         except GatepostError as error:
-            if error.code == ErrorCode.GIT_FAILED:  # as it does outside a repository, or for `@{upstream}` where there is none
+            if (
+                error.code == ErrorCode.GIT_FAILED
+            ):  # as it does outside a repository, or for `@{upstream}` where there is none
                 return None
             raise
         return found.id if found else None
@@ -198,10 +231,15 @@ class Git:
     def tree_of(self, commit: str) -> str:
         if found := self.objects.read(f"{commit}^{{tree}}"):
             return found.id
-        raise GatepostError(ErrorCode.GIT_FAILED, f"The commit {commit} is not in the repository.", "git fsck")
+        raise GatepostError(
+            ErrorCode.GIT_FAILED, f"The commit {commit} is not in the repository.", "git fsck"
+        )
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
-        return ancestor == descendant or not self.attempt("merge-base", "--is-ancestor", ancestor, descendant).code
+        return (
+            ancestor == descendant
+            or not self.attempt("merge-base", "--is-ancestor", ancestor, descendant).code
+        )
 
     def blob(self, revision: str, path: str) -> bytes | None:
         """A file as it is committed, or None where the revision or the file does not exist."""
@@ -213,7 +251,8 @@ class Git:
     def configuration(self) -> Configuration:
         """Git's effective configuration. Section and variable names are in lower case."""
         entries = (
-            entry.partition("\n") for entry in self.attempt("config", "--list", "-z", hooks=True).text.split("\0")
+            entry.partition("\n")
+            for entry in self.attempt("config", "--list", "-z", hooks=True).text.split("\0")
         )
         return [(key, value if given else "true") for key, given, value in entries if key]
 
@@ -228,7 +267,9 @@ class Git:
 def _failure(args: tuple[str, ...], stderr: str) -> GatepostError:
     message = f"`git {_verb(args)}` failed: {secrets.redact(stderr)}"
     unwritable = re.search(_UNWRITABLE, stderr)
-    return GatepostError(ErrorCode.GIT_FAILED, message, "gatepost doctor" if unwritable else "git status")
+    return GatepostError(
+        ErrorCode.GIT_FAILED, message, "gatepost doctor" if unwritable else "git status"
+    )
 
 
 def _verb(args: tuple[str, ...]) -> str:

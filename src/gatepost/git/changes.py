@@ -65,12 +65,16 @@ def changed_files(git: Git, verb: str, *operands: str) -> list[Change]:
 
 def own_changes(git: Git, commit: str, sources: Sequence[str]) -> list[Change]:
     """List the files that a commit takes whole from no source, each with its version in every source that has one."""
-    comparisons = [[source, commit] for source in dict.fromkeys(sources)] or [["--root", "--no-commit-id", commit]]
+    comparisons = [[source, commit] for source in dict.fromkeys(sources)] or [
+        ["--root", "--no-commit-id", commit]
+    ]
     sides = [changed_files(git, "diff-tree", *operands) for operands in comparisons]
     own = set.intersection(*({change.path for change in side} for side in sides))
     changes = [change for side in sides for change in side if change.path in own]
     known = {change.path for change in changes if change.before}
-    return list(dict.fromkeys(change for change in changes if change.before or change.path not in known))
+    return list(
+        dict.fromkeys(change for change in changes if change.before or change.path not in known)
+    )
 
 
 def compare_each(git: Git, pairs: Iterable[tuple[str, str]]) -> list[list[Change]]:
@@ -78,7 +82,9 @@ def compare_each(git: Git, pairs: Iterable[tuple[str, str]]) -> list[list[Change
     request = "".join(f"{new} {old}\n" for old, new in pairs)
     if not request:
         return []
-    output = git.run("diff-tree", "--stdin", "--always", "--no-renames", *RAW, stdin=request.encode()).stdout
+    output = git.run(
+        "diff-tree", "--stdin", "--always", "--no-renames", *RAW, stdin=request.encode()
+    ).stdout
     fields = iter(os.fsdecode(output).split("\0")[:-1])
     comparisons: list[list[Change]] = []
     for field in fields:
@@ -99,7 +105,9 @@ def parse(raw: Iterable[str]) -> list[Change]:
     """Read the NUL-separated fields that git prints for RAW."""
     fields = iter(raw)
     changes = (_change(record, fields) for record in fields)
-    return [change for change in changes if change.versions]  # a path with a conflict in the index may have none
+    return [
+        change for change in changes if change.versions
+    ]  # a path with a conflict in the index may have none
 
 
 def _change(record: str, paths: Iterator[str]) -> Change:

@@ -77,7 +77,9 @@ def logins_anchored(configuration: Configuration, root: Path) -> Iterator[Settin
         elif _PROGRAM.fullmatch(key) and "/" in value and not value.startswith(("/", "~")):
             yield key, str(root / value)
     helpers = [(key, value) for key, value in configuration if _CREDENTIAL_HELPER.fullmatch(key)]
-    anchored = [(key, _anchor(value, root) if value.startswith("!") else value) for key, value in helpers]
+    anchored = [
+        (key, _anchor(value, root) if value.startswith("!") else value) for key, value in helpers
+    ]
     if anchored != helpers:
         yield "credential.helper", ""  # empties the list
         yield from anchored

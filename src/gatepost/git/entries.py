@@ -31,7 +31,9 @@ def is_gitlink(entry: Entry | None) -> bool:
 def differences(git: Git, old: str, new: str) -> dict[str, Difference]:
     """Return how two trees differ, by path."""
     changes = parse(git.fields("diff-tree", *RAW, "--no-renames", old, new))
-    return {change.path: Difference(_entry(change.before), _entry(change.after)) for change in changes}
+    return {
+        change.path: Difference(_entry(change.before), _entry(change.after)) for change in changes
+    }
 
 
 def _entry(version: Version | None) -> Entry | None:
@@ -41,7 +43,9 @@ def _entry(version: Version | None) -> Entry | None:
 def read_index(git: Git) -> Index:
     """Return the index. A file that git was told to skip or to assume unchanged does not count as clean."""
     index = Index({}, set())
-    for record in git.using("core.fsmonitor=false").fields("ls-files", "-z", "-v", "--stage", "--modified"):
+    for record in git.using("core.fsmonitor=false").fields(
+        "ls-files", "-z", "-v", "--stage", "--modified"
+    ):
         details, _, path = record.partition("\t")
         tag, mode, object_id, _ = details.split()
         index.entries[path] = Entry(mode, object_id)

@@ -21,7 +21,10 @@ def named_submodules(git: Git, tree: str | None) -> dict[str, str]:
     source = f"--blob={tree}:{GITMODULES}" if tree else f"--file={GITMODULES}"
     listing = git.attempt("config", source, "-z", "--get-regexp", r"^submodule\..*\.path$").text
     entries = (entry.partition("\n") for entry in listing.split("\0")[:-1])
-    return {key.removeprefix("submodule.").removesuffix(".path"): path.rstrip("/") for key, _, path in entries}
+    return {
+        key.removeprefix("submodule.").removesuffix(".path"): path.rstrip("/")
+        for key, _, path in entries
+    }
 
 
 def submodules(git: Git) -> list[str]:
@@ -58,7 +61,11 @@ def unlink_command(paths: Sequence[str]) -> str:
 
 def _strays(git: Git, tree: str) -> set[tuple[str, str]]:
     """Return the path and the commit of each."""
-    records = (record.partition("\t") for record in git.fields("ls-tree", "-r", "-z", "--full-tree", tree))
-    gitlinks = {(path, details.split()[2]) for details, _, path in records if details.startswith(GITLINK)}
+    records = (
+        record.partition("\t") for record in git.fields("ls-tree", "-r", "-z", "--full-tree", tree)
+    )
+    gitlinks = {
+        (path, details.split()[2]) for details, _, path in records if details.startswith(GITLINK)
+    }
     known = submodule_paths(git, tree) if gitlinks else set()
     return {(path, commit) for path, commit in gitlinks if path not in known}

@@ -31,7 +31,9 @@ def keep(git: Git, common: Path, commit: str, without: str, note: str) -> None:
     marker = next((kept.marker for kept in all_kept(common) if kept.commit == commit), None)
     if marker is None:
         stem, revisions = f"{_PREFIX}{commit}", f"{commit}\n^{without}\n".encode()
-        name = git.run("pack-objects", "--quiet", "--revs", "--window=0", str(folder / stem), stdin=revisions).text
+        name = git.run(
+            "pack-objects", "--quiet", "--revs", "--window=0", str(folder / stem), stdin=revisions
+        ).text
         marker = folder / f"{stem}-{name}.keep"
     with marker.open("a", encoding="ascii") as file:
         file.write(f"{note}\n")

@@ -70,11 +70,15 @@ class Objects:
             child.stdin.flush()
         answering = select.poll()
         answering.register(child.stdout, select.POLLIN)
-        if not answering.poll(self._timeout * 1000):  # in a partial clone, git may be waiting for the remote
+        if not answering.poll(
+            self._timeout * 1000
+        ):  # in a partial clone, git may be waiting for the remote
             message = f"`git cat-file` did not finish in {self._timeout:g} seconds."
             raise GatepostError(ErrorCode.GIT_TIMEOUT, message, "git fetch")
         line = child.stdout.readline()
-        if line[:-1] == name.partition(b"\n")[0]:  # git repeats a name that it does not find, line breaks and all
+        if (
+            line[:-1] == name.partition(b"\n")[0]
+        ):  # git repeats a name that it does not find, line breaks and all
             line = b"".join(child.stdout.readline() for _ in range(name.count(b"\n")))
         header = _HEADER.fullmatch(line)
         if header:
@@ -87,7 +91,11 @@ class Objects:
         elif line:
             return None
         shown = os.fsdecode(name)
-        raise GatepostError(ErrorCode.GIT_FAILED, f"git could not read {shown}", f"git cat-file -p {shlex.quote(shown)}")
+        raise GatepostError(
+            ErrorCode.GIT_FAILED,
+            f"git could not read {shown}",
+            f"git cat-file -p {shlex.quote(shown)}",
+        )
 
     def _end(self) -> None:
         child, self._child = self._child, None

@@ -27,7 +27,11 @@ def is_beyond_reset(git: Git) -> bool:
     That is a repository begun in a tracked folder, or a tracked file or folder that its owner may no longer write.
     """
     paths = git.fields("ls-files", "-z")
-    folders = {str(parent) for folder in set(map(os.path.dirname, paths)) for parent in Path(folder, "file").parents}
+    folders = {
+        str(parent)
+        for folder in set(map(os.path.dirname, paths))
+        for parent in Path(folder, "file").parents
+    }
     if any(os.path.lexists(f"{git.cwd}/{folder}/.git") for folder in folders - {"."}):
         return True
     return any(_is_locked(f"{git.cwd}/{path}") for path in (*folders, *paths))
@@ -56,7 +60,9 @@ def only_renormalised(git: Git, revision: str) -> set[str]:
 
 
 def _reported(git: Git, revision: str) -> list[str]:
-    return git.fields("diff", "--name-only", "--no-renames", "-z", "--ignore-submodules=untracked", revision, "--")
+    return git.fields(
+        "diff", "--name-only", "--no-renames", "-z", "--ignore-submodules=untracked", revision, "--"
+    )
 
 
 def _as_checked_out(git: Git, revision: str, paths: Sequence[str]) -> set[str]:
@@ -64,10 +70,19 @@ def _as_checked_out(git: Git, revision: str, paths: Sequence[str]) -> set[str]:
         return set()
     with tempfile.TemporaryDirectory(prefix="gatepost-") as scratch:
         copies = Path(scratch, "files")
-        aside = git.using("core.sparseCheckout=false", "core.splitIndex=false", GIT_INDEX_FILE=f"{scratch}/index")
+        aside = git.using(
+            "core.sparseCheckout=false", "core.splitIndex=false", GIT_INDEX_FILE=f"{scratch}/index"
+        )
         aside.run("read-tree", revision)
         # It exits 1 for a path that the revision lacks, and writes the others.
-        aside.attempt("checkout-index", "--quiet", f"--prefix={copies}/", "-z", "--stdin", stdin=_nul_terminated(paths))
+        aside.attempt(
+            "checkout-index",
+            "--quiet",
+            f"--prefix={copies}/",
+            "-z",
+            "--stdin",
+            stdin=_nul_terminated(paths),
+        )
         return {path for path in paths if _same_file(git.cwd / path, copies / path)}
 
 

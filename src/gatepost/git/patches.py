@@ -43,7 +43,11 @@ class Patch(Struct, frozen=True):
     def lines(self, sign: bytes) -> list[str]:
         """Return the added lines for `+`, and the removed ones for `-`."""
         hunks = self.text.partition(b"\n@@")[2]
-        return [line[1:].decode(errors="replace") for line in hunks.split(b"\n") if line.startswith(sign)]
+        return [
+            line[1:].decode(errors="replace")
+            for line in hunks.split(b"\n")
+            if line.startswith(sign)
+        ]
 
 
 def patches(git: Git, base: str, commit: str) -> Iterator[Patch]:
@@ -115,5 +119,7 @@ def _unread(git: Git, change: Change) -> Patch:
 
 def _quoted(path: str) -> str:
     """Write a path as git does in a header, where no character of it can start a line."""
-    escaped = "".join(f"\\{ord(letter):03o}" if letter < " " or letter in '"\\' else letter for letter in path)
+    escaped = "".join(
+        f"\\{ord(letter):03o}" if letter < " " or letter in '"\\' else letter for letter in path
+    )
     return path if escaped == path else f'"{escaped}"'

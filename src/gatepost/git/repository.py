@@ -19,7 +19,9 @@ class Worktree(Struct, frozen=True):
 
 
 def find_repository(git: Git) -> Repository:
-    done = git.attempt("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-dir")
+    done = git.attempt(
+        "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-dir"
+    )
     if done.code:
         message = f"{git.cwd} is not in a git checkout: {done.stderr.removeprefix('fatal: ')}"
         foreign = "safe.directory" in done.stderr
@@ -40,15 +42,21 @@ def _refuse_copy(root: Path, directory: Path) -> None:
     except OSError:  # it was moved, which git allows
         return
     if is_copy:
-        message = f"{root} is a copy of the worktree {original}, and git would act on that one's clone."
-        raise GatepostError("copied-worktree", message, f"cd {shlex.quote(str(original))}", Exit.USAGE)
+        message = (
+            f"{root} is a copy of the worktree {original}, and git would act on that one's clone."
+        )
+        raise GatepostError(
+            "copied-worktree", message, f"cd {shlex.quote(str(original))}", Exit.USAGE
+        )
 
 
 def worktrees(git: Git) -> list[Worktree]:
     """Return the checkouts that git has on record. In a copy of a clone, the linked ones are the original's."""
     found = []
     for record in git.text("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
-        fields = {name: value for name, _, value in (field.partition(" ") for field in record.split("\0"))}
+        fields = {
+            name: value for name, _, value in (field.partition(" ") for field in record.split("\0"))
+        }
         if "bare" not in fields and "prunable" not in fields:
             branch = fields.get("branch", "").removeprefix("refs/heads/")
             found.append(Worktree(Path(fields["worktree"]), branch or None))

@@ -8,7 +8,13 @@ from gatepost.git import Git
 
 def write_refs(git: Git, directory: Path, head: str) -> None:
     """Copy the branches and tags, and detach HEAD at the revision `head`."""
-    listing = ("--format=%(objectname) %(refname) %(symref)", "refs/heads", "refs/remotes", "refs/tags", "refs/notes")
+    listing = (
+        "--format=%(objectname) %(refname) %(symref)",
+        "refs/heads",
+        "refs/remotes",
+        "refs/tags",
+        "refs/notes",
+    )
     packed = []
     for line in git.run("for-each-ref", *listing).stdout.splitlines():
         commit, name, target = line.split(b" ")

@@ -55,13 +55,17 @@ CONTRACTS: dict[Role, type[Contract]] = {
 
 class Broken(GatepostError):
     def __init__(self, role: Role, fault: str) -> None:
-        message = f"The result breaks the {role}'s contract: {headline(secrets.redact(fault), 300)}."
+        message = (
+            f"The result breaks the {role}'s contract: {headline(secrets.redact(fault), 300)}."
+        )
         super().__init__("broken-contract", message, f"gatepost delegate {role} TASK")
 
 
 def read(role: Role, text: str) -> Contract:
     if len(text) > MOST_CHARACTERS:
-        raise Broken(role, f"it is longer than {MOST_CHARACTERS:,} characters; put the detail in a file")
+        raise Broken(
+            role, f"it is longer than {MOST_CHARACTERS:,} characters; put the detail in a file"
+        )
     try:
         return msgspec.json.decode(text, type=CONTRACTS[role])
     except (ValueError, RecursionError) as error:

@@ -40,11 +40,15 @@ class Conversation:
         with store.database.transaction():
             if store.current(self.helper).question != question:
                 store.change(self.helper, question=question, answer="")
-                store.tell_parent(self.helper, f"asks: {quoted(question)} Answer with the tool helper_answer.")
+                store.tell_parent(
+                    self.helper, f"asks: {quoted(question)} Answer with the tool helper_answer."
+                )
         if answer := store.wait(self.helper, seconds, lambda it: bool(it.answer)).answer:
             store.change(self.helper, question="", answer="")
             return ParentReply("Your parent has answered.", answer)
-        return ParentReply("No answer yet. Ask the same again to wait longer, or put the question in your result.")
+        return ParentReply(
+            "No answer yet. Ask the same again to wait longer, or put the question in your result."
+        )
 
     def answer(self, text: str) -> Helper:
         with self._store.database.transaction():
@@ -53,7 +57,9 @@ class Conversation:
                 raise GatepostError("no-question", message, self.helper.report_command)
             return self._store.change(self.helper, answer=checked(text, self._secrets))
 
-    def hand_in(self, fields: Mapping[str, object], copy_files: Callable[[], tuple[str, ...]]) -> ParentReply:
+    def hand_in(
+        self, fields: Mapping[str, object], copy_files: Callable[[], tuple[str, ...]]
+    ) -> ParentReply:
         role = self.helper.role
         assert role
         result = contracts.redacted(fields, self._secrets)
@@ -68,7 +74,9 @@ class Conversation:
 
 def checked(text: str, known_secrets: Iterable[str]) -> str:
     if not text.strip() or len(text) > MOST_CHARACTERS:
-        message = f"A message has from 1 to {MOST_CHARACTERS:,} characters. Shorten it, or name a file."
+        message = (
+            f"A message has from 1 to {MOST_CHARACTERS:,} characters. Shorten it, or name a file."
+        )
         raise GatepostError("usage", message, "gatepost helper --help", Exit.USAGE)
     return secrets.redact(text.strip(), known_secrets)
 

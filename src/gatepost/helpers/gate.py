@@ -14,13 +14,17 @@ from gatepost.helpers.records import STOPPED, Helper
 from gatepost.helpers.store import HelperStore, taken
 
 _SEEN_EVERY = 20  # seconds, so that a run of reads does not write to the ledger each time
-_CLOSING = frozenset({"work_verify", "work_complete", "work_pause", "work_abandon", "work_waive", "undo"})
+_CLOSING = frozenset(
+    {"work_verify", "work_complete", "work_pause", "work_abandon", "work_waive", "undo"}
+)
 
 
 class SessionGate:
     """For the calls of a session and of the helpers that its host runs. It keeps no state of its own."""
 
-    def __init__(self, store: HelperStore, policy: Policy, reads: limits.Reads, *, governed: bool) -> None:
+    def __init__(
+        self, store: HelperStore, policy: Policy, reads: limits.Reads, *, governed: bool
+    ) -> None:
         self._store = store
         self._policy = policy
         self._reads = reads
@@ -29,7 +33,9 @@ class SessionGate:
     def evaluate(self, gate_input: GateInput) -> GateResult | None:
         event = gate_input.event
         match event.moment:
-            case EventKind.BEFORE_CALL if event.action and gate_input.analysis and not gate_input.suspended:
+            case EventKind.BEFORE_CALL if (
+                event.action and gate_input.analysis and not gate_input.suspended
+            ):
                 return _refusing(self._objection(event, event.action, gate_input.analysis))
             case EventKind.AFTER_CALL:
                 if event.action and event.action.tool is Tool.SPAWN:
@@ -51,7 +57,12 @@ class SessionGate:
 
     def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
         event, action = gate_input.event, gate_input.event.action
-        if action is None or gate_input.analysis is None or action.server == SERVER or gate_input.suspended:
+        if (
+            action is None
+            or gate_input.analysis is None
+            or action.server == SERVER
+            or gate_input.suspended
+        ):
             return
         if action.tool is Tool.SPAWN:
             self._hosted(event).launch(action, self._marked(event))
@@ -71,13 +82,17 @@ class SessionGate:
         acting = self._acting(event)
         for helper in acting:
             if helper.stopping:
-                return Problem("stopped", "Your parent has stopped you. End now.", helper.report_command)
+                return Problem(
+                    "stopped", "Your parent has stopped you. End now.", helper.report_command
+                )
             if problem := limits.on_call(helper, action, analysis, self._reads):
                 return problem
             if helper.lease and time.time() - helper.seen > _SEEN_EVERY:
                 self._store.change(helper, seen=time.time())
         for checkout in limits.written(action, analysis):
-            if (holder := self._store.writer(checkout)) and all(it.id != holder.id for it in acting):
+            if (holder := self._store.writer(checkout)) and all(
+                it.id != holder.id for it in acting
+            ):
                 return taken(holder)
         if _CLOSING.intersection(limits.tool_names(action, analysis)):
             return self._pending(event)
@@ -87,7 +102,10 @@ class SessionGate:
         """The calls of a helper without a role are the session's own, and the work gate waits for each of those."""
         for helper in self._store.live(event.session):
             if helper.role and helper.lease and self._store.writer(helper.lease):
-                message = f"The changes of helper {helper.name} are pending until it ends. Wait for it, or stop it."
+                message = (
+                    f"The changes of helper {helper.name} are pending until it ends. Wait for "
+                    "it, or stop it."
+                )
                 return Problem("pending-writer", message, f"{helper.report_command} --wait")
         return None
 
@@ -95,8 +113,12 @@ class SessionGate:
         return HostedHelpers(self._store, self._policy, event, governed=self._governed)
 
     def _acting(self, event: Event) -> list[Helper]:
-        found = self._store.acting(event.session, event.helper, marked=hosts.named(event.host).marks_calls)
-        unlisted = all(it.ended and not it.stopping for it in found) and (found or event.helper_kind)
+        found = self._store.acting(
+            event.session, event.helper, marked=hosts.named(event.host).marks_calls
+        )
+        unlisted = all(it.ended and not it.stopping for it in found) and (
+            found or event.helper_kind
+        )
         if event.helper and event.moment is EventKind.BEFORE_CALL and unlisted:
             # Its start was not heard, or its parent has given it more to do.
             return list(filter(None, [self._hosted(event).started()]))

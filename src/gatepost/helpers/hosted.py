@@ -41,7 +41,11 @@ class HostedHelpers:
     def launch(self, action: Action, parent: Helper | None) -> None:
         role = self._role_of(action.helper)
         # Where calls are unmarked, this is the only chance to learn of a helper that may write.
-        if role or (self._governed and not self._host.marks_calls and action.helper not in self._host.readers):
+        if role or (
+            self._governed
+            and not self._host.marks_calls
+            and action.helper not in self._host.readers
+        ):
             helper = replace(
                 self._new(role, action.helper),
                 state=HelperState.LAUNCHING if self._host.marks_calls else HelperState.RUNNING,
@@ -60,16 +64,25 @@ class HostedHelpers:
         running = {"state": HelperState.RUNNING, "agent": event.helper, "seen": time.time()}
         with store.database.transaction():
             if known := store.helpers.latest(session=event.session, agent=event.helper):
-                afresh = {"problem": None, "result": "", "process": self._process, "stopping": False}
+                afresh = {
+                    "problem": None,
+                    "result": "",
+                    "process": self._process,
+                    "stopping": False,
+                }
                 return store.change(known, **running, **afresh) if known.ended else known
             if not (role := self._role_of(event.helper_kind)):
                 return None
-            waiting = [it for it in self._live() if it.state is HelperState.LAUNCHING and it.role is role]
+            waiting = [
+                it for it in self._live() if it.state is HelperState.LAUNCHING and it.role is role
+            ]
             waiting = [it for it in waiting if it.parent == waiting[0].parent]
             helper = waiting[-1] if waiting else self._new(role, event.helper_kind)
             # The host may have put it in a worktree, whose lease it takes with its first change.
             here = self._checkout
-            return store.change(helper, **running, checkout=here, lease=here if helper.lease == here else "")
+            return store.change(
+                helper, **running, checkout=here, lease=here if helper.lease == here else ""
+            )
 
     def writes(self, helper: Helper | None, checkout: str) -> None:
         """A helper without a role is recorded with its first change."""
@@ -82,10 +95,16 @@ class HostedHelpers:
     def returned(self, action: Action) -> None:
         """The call that started a helper has come back, which in the background is long before the helper does."""
         same = [it for it in self._live() if it.call == self._call and it.kind == action.helper]
-        if not (helper := next((it for it in same if it.task == _task(action)), same[0] if same else None)):
+        if not (
+            helper := next(
+                (it for it in same if it.task == _task(action)), same[0] if same else None
+            )
+        ):
             return
         if self._event.failed:
-            self._store.end(helper, Problem("helper-failed", "Its host reported an error.", _DELEGATE))
+            self._store.end(
+                helper, Problem("helper-failed", "Its host reported an error.", _DELEGATE)
+            )
         elif self._host.ends == "call":
             self._finish(helper, last_chance=True)
         else:
@@ -106,7 +125,9 @@ class HostedHelpers:
     def _on_kind(self, kind: str, role: Role | None) -> Problem | None:
         if hosts.counts_as(kind, self._host, self._policy.staffing) is None:
             if kind.lower().startswith(KIND_PREFIX):
-                return _unclear(f"There is no helper `{kind}`. {nearest(kind, (it.kind for it in Role))}")
+                return _unclear(
+                    f"There is no helper `{kind}`. {nearest(kind, (it.kind for it in Role))}"
+                )
             if self._governed:
                 return _unclear(
                     f"What `{kind or 'this launch'}` may start is unclear. Start helpers one by one, use the tool "
@@ -114,35 +135,53 @@ class HostedHelpers:
                 )
         if role and not self._host.names_kinds:
             return _unclear(
-                f"This host does not say which helper a call is from. Start a {role} with the tool delegate."
+                f"This host does not say which helper a call is from. Start a {role} with "
+                "the tool delegate."
             )
         if role and kind == role.kind and role in self._policy.roles:
-            message = f"[roles.{role}] says who fills that role, so start it with the tool delegate."
+            message = (
+                f"[roles.{role}] says who fills that role, so start it with the tool delegate."
+            )
             return Problem("bound-elsewhere", message, f"gatepost delegate {role} TASK")
         return None
 
-    def _on_telling_apart(self, kind: str, role: Role | None, parent: Helper | None) -> Problem | None:
+    def _on_telling_apart(
+        self, kind: str, role: Role | None, parent: Helper | None
+    ) -> Problem | None:
         if self._host.marks_calls:
-            launching = (it for it in self._live() if it.state is HelperState.LAUNCHING and it.role is role)
-            mixed = any(it.parent != _id_of(parent) and time.time() - it.seen < LAUNCH_SECONDS for it in launching)
+            launching = (
+                it for it in self._live() if it.state is HelperState.LAUNCHING and it.role is role
+            )
+            mixed = any(
+                it.parent != _id_of(parent) and time.time() - it.seen < LAUNCH_SECONDS
+                for it in launching
+            )
             when = "is under way"
         else:
             roles = [role, *(it.role for it in self._live())]
             only_readers = all(it and not it.can.writes for it in roles)
             mixed = len(roles) > 1 and not only_readers and kind not in self._host.readers
             when = "has ended"
-        message = f"Its calls could not be told from another helper's. Start it when that one {when}."
+        message = (
+            f"Its calls could not be told from another helper's. Start it when that one {when}."
+        )
         return _unclear(message) if mixed else None
 
     def _finish(self, helper: Helper, *, last_chance: bool) -> Problem | None:
         result, problem = helper.result, None
         if helper.role and not result:
             try:
-                result = contracts.redacted(asdict(contracts.at_end_of(helper.role, self._event.text)))
+                result = contracts.redacted(
+                    asdict(contracts.at_end_of(helper.role, self._event.text))
+                )
             except contracts.Broken as broken:
                 problem = broken.problem
                 if not last_chance:
-                    return Problem(problem.code, f"{problem.message} {helper.role.can.result}", "the tool yield")
+                    return Problem(
+                        problem.code,
+                        f"{problem.message} {helper.role.can.result}",
+                        "the tool yield",
+                    )
         self._store.end(helper, problem, result=result, by=f"host {helper.host}")
         return None
 

@@ -16,16 +16,22 @@ _DYNAMIC = ("", "workflow")  # the launch does not say how many helpers it start
 
 
 class Host(Struct, frozen=True, forbid_unknown_fields=True):
-    ends: Literal["event", "call"] = "event"  # what tells of a helper's end; only an event can send it back to work
+    ends: Literal["event", "call"] = (
+        "event"  # what tells of a helper's end; only an event can send it back to work
+    )
     marks_calls: bool = True  # it says which calls are a helper's
     names_kinds: bool = True  # and of which kind that helper is
     readers: tuple[str, ...] = ()  # built-in kinds that have no tool to write with
-    gated: tuple[str, ...] | None = None  # the kinds whose calls are sure to reach the gates, unless all do
+    gated: tuple[str, ...] | None = (
+        None  # the kinds whose calls are sure to reach the gates, unless all do
+    )
 
 
 @cache
 def known() -> Mapping[str, Host]:
-    return convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), dict[str, Host])
+    return convert(
+        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), dict[str, Host]
+    )
 
 
 def named(name: str) -> Host:
@@ -43,4 +49,6 @@ def counts_as(kind: str, host: Host, settings: Staffing) -> Role | Literal["sess
     for pattern, setting in settings.kinds.items():
         if fnmatchcase(kind, pattern.lower()):
             return setting if setting == "session" else Role(setting)
-    return "session" if kind not in _DYNAMIC and (host.gated is None or kind in host.gated) else None
+    return (
+        "session" if kind not in _DYNAMIC and (host.gated is None or kind in host.gated) else None
+    )

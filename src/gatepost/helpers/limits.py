@@ -39,7 +39,9 @@ def checkout_or_folder(path: str) -> str:
 
 
 def _checkout_at(path: str) -> Path | None:
-    return next((it for it in (Path(path), *Path(path).parents) if os.path.lexists(it / ".git")), None)
+    return next(
+        (it for it in (Path(path), *Path(path).parents) if os.path.lexists(it / ".git")), None
+    )
 
 
 def is_scratch(path: str) -> bool:
@@ -50,8 +52,12 @@ def written(action: Action, analysis: Analysis) -> list[str]:
     """The checkouts that a call is meant to change. Running tests is not that."""
     if analysis.only_looks:
         return []
-    found = intents(action, analysis, lambda path: (root, False) if (root := _checkout_at(path)) else None)
-    return [os.path.realpath(root) for root, intent in found.items() if intent.need is not Need.WATCH]
+    found = intents(
+        action, analysis, lambda path: (root, False) if (root := _checkout_at(path)) else None
+    )
+    return [
+        os.path.realpath(root) for root, intent in found.items() if intent.need is not Need.WATCH
+    ]
 
 
 def tool_names(action: Action, analysis: Analysis) -> list[str]:
@@ -65,7 +71,9 @@ def on_spawn(parent: Helper, child: Role | None) -> Problem | None:
     if not _may_spawn(parent):
         return _refusal("leaf", f"A {parent.role} starts no helpers. Do the task yourself.")
     if child is None or child.can.writes:
-        return _refusal("nested-writer", "A smart worker may start only a scout, a researcher or a verifier.")
+        return _refusal(
+            "nested-writer", "A smart worker may start only a scout, a researcher or a verifier."
+        )
     return None
 
 
@@ -86,18 +94,31 @@ def on_call(helper: Helper, action: Action, analysis: Analysis, reads: Reads) ->
     if role is None or action.tool is Tool.SPAWN:
         return None
     if helper.parent and action.tool is Tool.SHELL:
-        return _refusal("no-shell", "A helper's own helper has no shell. Use the tools that read and search.")
+        return _refusal(
+            "no-shell", "A helper's own helper has no shell. Use the tools that read and search."
+        )
     if problem := _on_own_tools(helper, action, analysis):
         return problem
     if action.tool in (Tool.ENTER_PLAN, Tool.EXIT_PLAN) or analysis.of(*_COORDINATORS):
-        return _refusal("coordinators", "Commits, pushes, branches, plans and discarding work are the coordinator's.")
+        return _refusal(
+            "coordinators",
+            "Commits, pushes, branches, plans and discarding work are the coordinator's.",
+        )
     if role.can.writes:
-        strays = not helper.delegated and any(it != helper.checkout for it in written(action, analysis))
-        return _refusal("other-checkout", f"This {role} works only in {helper.checkout}.") if strays else None
+        strays = not helper.delegated and any(
+            it != helper.checkout for it in written(action, analysis)
+        )
+        return (
+            _refusal("other-checkout", f"This {role} works only in {helper.checkout}.")
+            if strays
+            else None
+        )
     if all(_reader_may(helper, role, action, analysis, it, reads) for it in analysis.effects):
         return None
     may = "reads, and runs tests and linters" if role.can.tests else "reads"
-    return _refusal("read-only-role", f"A {role} only {may}. Say in your result what should be done.")
+    return _refusal(
+        "read-only-role", f"A {role} only {may}. Say in your result what should be done."
+    )
 
 
 def _on_own_tools(helper: Helper, action: Action, analysis: Analysis) -> Problem | None:
@@ -105,14 +126,19 @@ def _on_own_tools(helper: Helper, action: Action, analysis: Analysis) -> Problem
         if name in PARENTS_TOOLS and not _may_spawn(helper):
             return on_spawn(helper, None)
         if name not in OWN_TOOLS | PARENTS_TOOLS | _HARMLESS_TOOLS:
-            return _refusal("coordinators", "The scope, the acceptance and the life of work are the coordinator's.")
+            return _refusal(
+                "coordinators",
+                "The scope, the acceptance and the life of work are the coordinator's.",
+            )
         if action.server != SERVER and not helper.delegated:
             # A command does not show which of a host's agents ran it.
             return _refusal("use-tool", f"Use Gatepost's tool {name}, and not its command.")
     return None
 
 
-def _reader_may(helper: Helper, role: Role, action: Action, analysis: Analysis, effect: Effect, reads: Reads) -> bool:
+def _reader_may(
+    helper: Helper, role: Role, action: Action, analysis: Analysis, effect: Effect, reads: Reads
+) -> bool:
     if effect.only_looks or effect.kind is EffectKind.GATEPOST:
         return True
     if effect.kind is EffectKind.MCP:

@@ -31,14 +31,22 @@ def calling(store: HelperStore, caller: Caller, cwd: Path) -> Parent:
         return Parent(checkout)
     session = store.sessions.get(caller.session)
     host = hosts.named(session.host if session else "")
-    acting = [it for it in store.acting(caller.session, caller.helper, marked=host.marks_calls) if it.role]
+    acting = [
+        it for it in store.acting(caller.session, caller.helper, marked=host.marks_calls) if it.role
+    ]
     if len(acting) > 1:
-        message = "This host does not say which of its running helpers made the call. Put it in your last message."
+        message = (
+            "This host does not say which of its running helpers made the call. Put it in your "
+            "last message."
+        )
         raise GatepostError("unclear-helper", message, "gatepost helper")
     if acting:
         return Parent(acting[0].directory, caller.session, acting[0].host, acting[0])
     if session is None:
-        message = "This call does not come from a session that Gatepost knows, so its hooks may not be firing."
+        message = (
+            "This call does not come from a session that Gatepost knows, so its hooks may not "
+            "be firing."
+        )
         raise GatepostError("no-session", message, "gatepost doctor")
     return Parent(checkout, session.id, session.host)
 
@@ -47,12 +55,16 @@ def child(store: HelperStore, caller: Caller, cwd: Path, id: str) -> Helper:
     """The person may look at any helper. An agent has only those that it started."""
     helper = store.get(id)
     if helper is None or not (caller.operator or calling(store, caller, cwd).started(helper)):
-        raise GatepostError("no-helper", f"You have no helper `{id}`.", "gatepost helper", Exit.USAGE)
+        raise GatepostError(
+            "no-helper", f"You have no helper `{id}`.", "gatepost helper", Exit.USAGE
+        )
     return helper
 
 
 def calling_helper(store: HelperStore, caller: Caller, cwd: Path) -> Helper:
     if (helper := calling(store, caller, cwd).helper) is None:
-        message = "This is for a scout, a researcher, a verifier or a worker, and you are none of them."
+        message = (
+            "This is for a scout, a researcher, a verifier or a worker, and you are none of them."
+        )
         raise GatepostError("not-a-helper", message, "gatepost helper", Exit.USAGE)
     return helper

@@ -11,7 +11,9 @@ _MOST_WAITING = 20
 def send(store: HelperStore, sender: str, target: str, text: str) -> str:
     """Returns the target's whole id."""
     linked = [it.target for it in store.links.find(sender=sender)]
-    named = [target] if target in linked else [it for it in linked if target and it.startswith(target)]
+    named = (
+        [target] if target in linked else [it for it in linked if target and it.startswith(target)]
+    )
     if len(named) != 1:
         message = (
             f"The person has not named `{target}` as a session that this one may write to. "
@@ -21,8 +23,13 @@ def send(store: HelperStore, sender: str, target: str, text: str) -> str:
     session = store.sessions.get(named[0])
     if session is None or session.ended:
         raise GatepostError("no-session", f"Session {named[0]} has ended.", "gatepost peer")
-    if sum(it.peer == sender for it in store.messages.find(session=session.id, helper="")) >= _MOST_WAITING:
-        raise GatepostError("peer-busy", f"{_MOST_WAITING} of your messages are still unread.", "gatepost peer")
+    if (
+        sum(it.peer == sender for it in store.messages.find(session=session.id, helper=""))
+        >= _MOST_WAITING
+    ):
+        raise GatepostError(
+            "peer-busy", f"{_MOST_WAITING} of your messages are still unread.", "gatepost peer"
+        )
     store.messages.put(Message(session=session.id, text=text, peer=sender))
     return session.id
 

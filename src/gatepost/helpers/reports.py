@@ -69,4 +69,8 @@ def report(helper: Helper) -> HelperReport:
 def _next(helper: Helper) -> str:
     if helper.ended:
         return f"gatepost helper accept {helper.id}" if helper.awaits_acceptance else ""
-    return f"gatepost helper answer {helper.id} TEXT" if helper.open_question else f"{helper.report_command} --wait"
+    return (
+        f"gatepost helper answer {helper.id} TEXT"
+        if helper.open_question
+        else f"{helper.report_command} --wait"
+    )

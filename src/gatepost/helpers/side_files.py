@@ -15,11 +15,18 @@ MOST_BYTES = 4 * 1024 * 1024
 
 
 def copy(
-    names: Sequence[str], checkout: Path, into: Path, may_read: Callable[[Path], bool], env: Mapping[str, str]
+    names: Sequence[str],
+    checkout: Path,
+    into: Path,
+    may_read: Callable[[Path], bool],
+    env: Mapping[str, str],
 ) -> tuple[str, ...]:
     if len(names) > MOST_FILES:
         raise _refused(f"A result has at most {MOST_FILES} files.")
-    contents = {path: _content(path, checkout, may_read) for path in (Path(os.path.realpath(it)) for it in names)}
+    contents = {
+        path: _content(path, checkout, may_read)
+        for path in (Path(os.path.realpath(it)) for it in names)
+    }
     copies = []
     for number, (path, content) in enumerate(contents.items(), 1):
         with suppress(UnicodeDecodeError):
@@ -42,7 +49,10 @@ def _content(path: Path, checkout: Path, may_read: Callable[[Path], bool]) -> by
 
 def read_plain(path: Path, most: int) -> bytes | None:
     """For a place that a helper can write, where a link or a pipe may be waiting."""
-    with suppress(OSError), open(path, "rb", opener=lambda it, _: os.open(it, os.O_NOFOLLOW | os.O_NONBLOCK)) as file:
+    with (
+        suppress(OSError),
+        open(path, "rb", opener=lambda it, _: os.open(it, os.O_NOFOLLOW | os.O_NONBLOCK)) as file,
+    ):
         if path.is_file() and len(content := file.read(most + 1) or b"") <= most:
             return content
     return None

@@ -23,7 +23,16 @@ class HelperStore:
     def __init__(self, database: Database, idle: float) -> None:
         self.database = database
         self.helpers = Table(
-            database, "helpers", Helper, "id", "session", "agent", "checkout", "lease", "seen", "ended"
+            database,
+            "helpers",
+            Helper,
+            "id",
+            "session",
+            "agent",
+            "checkout",
+            "lease",
+            "seen",
+            "ended",
         )
         self.messages = Table(database, "letters", Message, "session", "helper")
         self.links = Table(database, "peer_links", PeerLink, "sender", "target")
@@ -37,10 +46,14 @@ class HelperStore:
     def current(self, helper: Helper) -> Helper:
         return self.get(helper.id) or helper
 
-    def wait(self, helper: Helper, seconds: float, until: Callable[[Helper], bool] = lambda _: False) -> Helper:
+    def wait(
+        self, helper: Helper, seconds: float, until: Callable[[Helper], bool] = lambda _: False
+    ) -> Helper:
         """It also returns when the helper has ended, or the time is up."""
         deadline = time.monotonic() + seconds
-        while not ((now := self.current(helper)).ended or until(now) or time.monotonic() >= deadline):
+        while not (
+            (now := self.current(helper)).ended or until(now) or time.monotonic() >= deadline
+        ):
             time.sleep(POLL_SECONDS)
         return now
 
@@ -91,12 +104,18 @@ class HelperStore:
             if stored.ended:
                 return stored
             state = HelperState.FAILED if problem else HelperState.DONE
-            helper = self.change(helper, state=state, problem=problem, lease="", question="", **changes)
+            helper = self.change(
+                helper, state=state, problem=problem, lease="", question="", **changes
+            )
             for child in self.helpers.find(session=helper.session, ended=False):
                 if child.parent == helper.id:
                     self.stop(child)
             if helper.role:
-                how = f"failed, so do not rely on what it said. {problem.message}" if problem else "has ended."
+                how = (
+                    f"failed, so do not rely on what it said. {problem.message}"
+                    if problem
+                    else "has ended."
+                )
                 self.tell_parent(helper, f"{how} Its report: the tool helper_report")
             return helper
 
@@ -104,12 +123,18 @@ class HelperStore:
         """One that Gatepost runs keeps its lease until it has really ended. A host's is refused every further call."""
         if helper.ended:
             return helper
-        return self.change(helper, stopping=True) if helper.delegated else self.end(helper, STOPPED, stopping=True)
+        return (
+            self.change(helper, stopping=True)
+            if helper.delegated
+            else self.end(helper, STOPPED, stopping=True)
+        )
 
     def tell_parent(self, helper: Helper, what: str) -> None:
         if helper.session:
             text = secrets.redact(f"Helper {helper.name} {what}")
-            self.messages.put(Message(session=helper.session, helper=helper.parent, text=text, about=helper.id))
+            self.messages.put(
+                Message(session=helper.session, helper=helper.parent, text=text, about=helper.id)
+            )
 
     def take_messages(self, session: str, helper: str, about: str = "") -> list[Message]:
         """A reader's messages, oldest first; with `about`, only those that tell of that helper."""

@@ -15,8 +15,12 @@ from gatepost.hook_client import SILENCE
 from gatepost.hosts.commands import hook_argv
 from gatepost.system.places import Places
 
-PROBE_VARIABLE = "GATEPOST_PROBE"  # makes the daemon note that it was reached, and refuse everything
-FOLDER_VARIABLE = "GATEPOST_DAEMON"  # tells a confined hook where the daemon is, and not to start one
+PROBE_VARIABLE = (
+    "GATEPOST_PROBE"  # makes the daemon note that it was reached, and refuse everything
+)
+FOLDER_VARIABLE = (
+    "GATEPOST_DAEMON"  # tells a confined hook where the daemon is, and not to start one
+)
 
 
 class RunningDaemon(msgspec.Struct, frozen=True):
@@ -50,7 +54,10 @@ def stop(env: Mapping[str, str]) -> int | None:
         return None
     limit = time.monotonic() + SILENCE
     with suppress(psutil.NoSuchProcess):
-        while psutil.Process(running.pid).status() != psutil.STATUS_ZOMBIE and time.monotonic() < limit:
+        while (
+            psutil.Process(running.pid).status() != psutil.STATUS_ZOMBIE
+            and time.monotonic() < limit
+        ):
             time.sleep(0.01)
     return running.pid
 
@@ -59,11 +66,20 @@ def send(verb: str, env: Mapping[str, str]) -> RunningDaemon | None:
     # Not through `process`, which would end the daemon together with the hook that started it.
     # In its own session, so that Ctrl-C does not pass for a failure of the daemon, and fail a goal.
     done = subprocess.run(
-        hook_argv(verb), env=env, cwd=os.sep, stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True
+        hook_argv(verb),
+        env=env,
+        cwd=os.sep,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        start_new_session=True,
     )
     if done.returncode:
         cause = done.stderr.decode(errors="replace").partition("\n")[0].split(": ", 1)[-1]
         log = folder(Places.of(env)) / "log"
-        look = f"tail {shlex.quote(str(log))}" if os.path.isfile(log) and os.path.getsize(log) else "gatepost doctor"
+        look = (
+            f"tail {shlex.quote(str(log))}"
+            if os.path.isfile(log) and os.path.getsize(log)
+            else "gatepost doctor"
+        )
         raise GatepostError("daemon-failed", f"Gatepost cannot decide calls: {cause}", look)
     return msgspec.json.decode(done.stdout, type=RunningDaemon) if done.stdout else None

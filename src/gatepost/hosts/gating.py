@@ -26,7 +26,9 @@ def gated(name: str, env: Env, scratch: Path, settings: Json | None = None) -> I
     keeper = threading.Thread(target=_keep_awake, args=(env, over), daemon=True)
     keeper.start()
     try:
-        yield Gating(own.arguments, {**own.variables, daemon.FOLDER_VARIABLE: str(socket)}, readable)
+        yield Gating(
+            own.arguments, {**own.variables, daemon.FOLDER_VARIABLE: str(socket)}, readable
+        )
     finally:
         over.set()
         keeper.join()

@@ -35,7 +35,9 @@ class Host(ABC):
     name: ClassVar[str]  # also its program's
     title: ClassVar[str]
     moments: ClassVar[Mapping[str, EventKind]]  # by the host's name for the event
-    probe: ClassVar[tuple[str, ...]] = ()  # arguments with which it starts, runs a hook and ends, calling no model
+    probe: ClassVar[
+        tuple[str, ...]
+    ] = ()  # arguments with which it starts, runs a hook and ends, calling no model
     left_to_do: ClassVar[str] = ""
 
     @abstractmethod
@@ -68,7 +70,9 @@ class Host(ABC):
 
     def event(self, payload: Payload, origin: Origin) -> Event | None:
         moment = self.moments.get(payload.hook_event_name)
-        if moment is None or (moment is EventKind.REQUEST and (payload.agent_id or not self.from_person(payload))):
+        if moment is None or (
+            moment is EventKind.REQUEST and (payload.agent_id or not self.from_person(payload))
+        ):
             return None
         if moment in CALLS and not payload.tool_name:
             raise UnreadablePayload("the host sent a call that names no tool")
@@ -122,4 +126,8 @@ class Host(ABC):
 
 
 def configured_folder(env: Env, variable: str, default: str) -> Path:
-    return Path(env[variable]).expanduser().absolute() if env.get(variable) else Places.of(env).home / default
+    return (
+        Path(env[variable]).expanduser().absolute()
+        if env.get(variable)
+        else Places.of(env).home / default
+    )

@@ -24,6 +24,9 @@ class HostProcess(Struct, frozen=True):
 def _at_terminal(pid: int) -> bool:
     """Never where there is no /proc."""
     try:
-        return all(os.readlink(f"/proc/{pid}/fd/{it}").startswith(("/dev/pts/", "/dev/tty")) for it in (0, 1))
+        return all(
+            os.readlink(f"/proc/{pid}/fd/{it}").startswith(("/dev/pts/", "/dev/tty"))
+            for it in (0, 1)
+        )
     except OSError:
         return False

@@ -20,7 +20,11 @@ _BLOCKABLE = (EventKind.REQUEST, EventKind.AFTER_CALL, EventKind.TURN_END, Event
 
 def reason(reply: Reply) -> str:
     """Never empty, since Codex runs a call that is denied without a reason."""
-    return reply.reason or reply.notice or "Gatepost refused this. `gatepost verdicts --why` has the cause."
+    return (
+        reply.reason
+        or reply.notice
+        or "Gatepost refused this. `gatepost verdicts --why` has the cause."
+    )
 
 
 def halting(reply: Reply) -> Json:
@@ -39,22 +43,34 @@ def encode(payload: Payload, event: Event, reply: Reply, rewritten: Json | None)
 
 def addressed(payload: Payload, specific: Json) -> Json:
     """What only this kind of event can be told."""
-    return {"hookSpecificOutput": {"hookEventName": payload.hook_event_name, **specific}} if specific else {}
+    return (
+        {"hookSpecificOutput": {"hookEventName": payload.hook_event_name, **specific}}
+        if specific
+        else {}
+    )
 
 
 def refusing(decision: str, why: str, reply: Reply) -> Json:
     """The person is shown the reason anyway, so a notice that only repeats it is left out."""
-    return filled(decision=decision, reason=why, systemMessage="" if reply.notice == reason(reply) else reply.notice)
+    return filled(
+        decision=decision,
+        reason=why,
+        systemMessage="" if reply.notice == reason(reply) else reply.notice,
+    )
 
 
 def _specific(moment: EventKind, reply: Reply, rewritten: Json | None) -> Json:
     context = filled(additionalContext=reply.context)
     match moment, reply.ruling:
         case EventKind.BEFORE_CALL, Ruling.DENY:
-            return context | filled(permissionDecision=reply.ruling, permissionDecisionReason=reason(reply))
+            return context | filled(
+                permissionDecision=reply.ruling, permissionDecisionReason=reason(reply)
+            )
         case EventKind.BEFORE_CALL, ruling:
             why = reply.reason if ruling else ""
-            return context | filled(permissionDecision=ruling, permissionDecisionReason=why, updatedInput=rewritten)
+            return context | filled(
+                permissionDecision=ruling, permissionDecisionReason=why, updatedInput=rewritten
+            )
         case EventKind.PERMISSION, Ruling.DENY:
             return {"decision": {"behavior": reply.ruling, "message": reason(reply)}}
         case EventKind.PERMISSION, Ruling.ALLOW:

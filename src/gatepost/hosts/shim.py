@@ -12,7 +12,9 @@ from gatepost.hosts.replies import reason
 from gatepost.hosts.tools import packaged
 from gatepost.hosts.values import Json, filled
 
-HEADLESS_VARIABLE = "GATEPOST_HEADLESS"  # the run has its own copy of the shim, so the installed one stands aside
+HEADLESS_VARIABLE = (
+    "GATEPOST_HEADLESS"  # the run has its own copy of the shim, so the installed one stands aside
+)
 
 
 def script(setup: Json, *sources: str) -> str:
@@ -21,7 +23,12 @@ def script(setup: Json, *sources: str) -> str:
 
 class ShimmedHost(Host):
     def shim(self, *, headless: bool) -> str:
-        setup = {"hook": hook_argv(self.name), "program": PROGRAM, "seconds": HOST_TIMEOUT, "headless": headless}
+        setup = {
+            "hook": hook_argv(self.name),
+            "program": PROGRAM,
+            "seconds": HOST_TIMEOUT,
+            "headless": headless,
+        }
         client = (files("gatepost.hosts") / "client.js").read_text(encoding="utf-8")
         return script(setup, client, packaged(self.name, "shim.js"))
 

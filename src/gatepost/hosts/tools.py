@@ -15,7 +15,9 @@ from gatepost.hosts.values import Json
 
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 _FILE_URL = re.compile(r"file://[^/]*(/[^?#]*)")
-_PATCH_HEADER = re.compile(r"^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)", re.MULTILINE)
+_PATCH_HEADER = re.compile(
+    r"^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)", re.MULTILINE
+)
 _NEEDS_PATH = (Tool.READ, Tool.WRITE, Tool.EDIT, Tool.NOTEBOOK, Tool.PATCH)
 
 

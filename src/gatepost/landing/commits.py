@@ -22,7 +22,9 @@ class Commit(Struct, frozen=True):
     message: str
 
 
-@lru_cache(maxsize=256)  # a branch is listed when it is handed in, and again for each base that it is built on
+@lru_cache(
+    maxsize=256
+)  # a branch is listed when it is handed in, and again for each base that it is built on
 def commits_between(clone: Clone, base: str, head: str, *without: str) -> list[Commit]:
     """Oldest first. All are named by their ids."""
     return list_commits(clone, head, "--not", base, *without)
@@ -30,7 +32,12 @@ def commits_between(clone: Clone, base: str, head: str, *without: str) -> list[C
 
 def list_commits(clone: Clone, *revisions: str) -> list[Commit]:
     """Return what `git rev-list` finds for the revisions, oldest first."""
-    layout = ("--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=" + "%x00".join(_FIELDS) + "%x00")
+    layout = (
+        "--no-commit-header",
+        "--encoding=UTF-8",
+        "--date=raw",
+        "--format=" + "%x00".join(_FIELDS) + "%x00",
+    )
     fields = clone.git.fields("rev-list", "--reverse", "--topo-order", *layout, *revisions)
     commits = []
     for start in range(0, len(fields), len(_FIELDS)):
@@ -45,10 +52,18 @@ def signs(clone: Clone) -> bool:
 
 
 def make_commit(
-    clone: Clone, policy: Policy, tree: str, parents: Sequence[str], message: str, author: dict[str, str] | None = None
+    clone: Clone,
+    policy: Policy,
+    tree: str,
+    parents: Sequence[str],
+    message: str,
+    author: dict[str, str] | None = None,
 ) -> str:
     # Unlike `git commit`, commit-tree pays no heed to commit.gpgSign.
-    options = [*(["-S"] if signs(clone) else []), *(word for parent in parents for word in ("-p", parent))]
+    options = [
+        *(["-S"] if signs(clone) else []),
+        *(word for parent in parents for word in ("-p", parent)),
+    ]
     text = os.fsencode(message.replace("\0", "").rstrip("\n") + "\n")
     git = clone.git.using(**author or {})
     with signing(clone):
@@ -59,7 +74,11 @@ def make_commit(
 def stand_in(clone: Clone, tree: str, *parents: str) -> str:
     """A throwaway commit, which makes git merge a tree from the ancestor that we choose."""
     return clone.git.text(
-        "commit-tree", "-m", "stand-in", *(word for parent in parents for word in ("-p", parent)), tree
+        "commit-tree",
+        "-m",
+        "stand-in",
+        *(word for parent in parents for word in ("-p", parent)),
+        tree,
     )
 
 
@@ -72,4 +91,6 @@ def signing(clone: Clone) -> Iterator[None]:
         if not signs(clone):
             raise
         why = f"commit.gpgSign is on, and the commit could not be signed. {error.problem.message}"
-        raise GatepostError("signing-failed", why, "git commit-tree -S -m test 'HEAD^{tree}'") from error
+        raise GatepostError(
+            "signing-failed", why, "git commit-tree -S -m test 'HEAD^{tree}'"
+        ) from error

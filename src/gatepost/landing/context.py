@@ -42,7 +42,9 @@ class Fleet(Protocol):
     def obtain(self, gate: "LandingContext", commit: str) -> bool:
         """Whether a commit is here, once it has been fetched if need be."""
 
-    def delegate(self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop) -> Candidate | None:
+    def delegate(
+        self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop
+    ) -> Candidate | None:
         """Have the errand's evidence put in the ledger, where the caller then finds it. Returns a reviewer's edit."""
 
 
@@ -58,7 +60,9 @@ class SingleMachine:
     def obtain(self, gate: "LandingContext", commit: str) -> bool:
         return gate.clone.git.resolve(commit) is not None
 
-    def delegate(self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop) -> Candidate | None:
+    def delegate(
+        self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop
+    ) -> Candidate | None:
         return None
 
 
@@ -76,11 +80,13 @@ class LandingContext(Struct, frozen=True, kw_only=True):
     attended: bool  # there is a terminal at which a person could be asked
     build_for_policy: Callable[[Policy], tuple[Checkouts, Agents]]
     context_at: Callable[[str], dict[str, str]]  # the project's documents at a commit
-    work_behind: Callable[[str, str], Mapping[str, object]]  # what live sessions recorded for a range of commits
-    warm: Callable[[], None]  # loads the code for a review and a signature, while the first checks run
-    checkout_suffix: str = (
-        ""  # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
-    )
+    work_behind: Callable[
+        [str, str], Mapping[str, object]
+    ]  # what live sessions recorded for a range of commits
+    warm: Callable[
+        [], None
+    ]  # loads the code for a review and a signature, while the first checks run
+    checkout_suffix: str = ""  # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
 
     def checkout_of(self, goal: Goal) -> Checkout:
         return self.checkouts.named(goal.id + self.checkout_suffix)
@@ -121,7 +127,8 @@ class LandingContext(Struct, frozen=True, kw_only=True):
         ):
             if most and used >= most:
                 message = (
-                    f"{goal.id} has used {used:,.0f} {name} of its {most:,.0f}. Raise `[land] max_{name}` to go on."
+                    f"{goal.id} has used {used:,.0f} {name} of its {most:,.0f}. Raise `[land] "
+                    f"max_{name}` to go on."
                 )
                 raise GatepostError("over-budget", message, retry_command(goal))
 

@@ -35,7 +35,11 @@ def ask(
     gate.require_budget(goal)
     known = {**about(goal), **facts}
     brief = Brief(
-        role=role, instructions=instructions or packaged_instructions(role), facts=known, cwd=cwd, writes=writes
+        role=role,
+        instructions=instructions or packaged_instructions(role),
+        facts=known,
+        cwd=cwd,
+        writes=writes,
     )
     try:
         return gate.agents.run(brief, result, stop)
@@ -60,8 +64,15 @@ def report(
 
 
 def about(goal: Goal) -> dict[str, object]:
-    told = {"notes": goal.notes, "context": goal.context, "plan": goal.plan, "implementation": goal.handoff}
-    return {"id": goal.id, "goal": goal.request, "target": goal.target} | {name: it for name, it in told.items() if it}
+    told = {
+        "notes": goal.notes,
+        "context": goal.context,
+        "plan": goal.plan,
+        "implementation": goal.handoff,
+    }
+    return {"id": goal.id, "goal": goal.request, "target": goal.target} | {
+        name: it for name, it in told.items() if it
+    }
 
 
 @contextmanager
@@ -71,7 +82,13 @@ def from_base(checkout: Checkout, base: str, paths: Collection[str]) -> Iterator
         yield
         return
     git, listing = checkout.git, os.fsencode("\0".join(paths))
-    restoring = ("restore", "--worktree", "--ignore-unmerged", "--pathspec-from-file=-", "--pathspec-file-nul")
+    restoring = (
+        "restore",
+        "--worktree",
+        "--ignore-unmerged",
+        "--pathspec-from-file=-",
+        "--pathspec-file-nul",
+    )
     git.run("--literal-pathspecs", *restoring, f"--source={base}", stdin=listing)
     try:
         yield

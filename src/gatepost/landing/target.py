@@ -37,17 +37,26 @@ class Target:
         if not self.remote:
             if (seen := self.git.resolve(self.branch_ref)) is None:
                 message = f"The target {self.name} has no commit in this clone."
-                raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
+                raise GatepostError(
+                    "no-target", message, "gatepost init --target BRANCH", Exit.USAGE
+                )
             return seen
         tip = self.remote_tip(self.branch_ref)
         if tip is None:
             message = f"{self.remote} has no branch {self.name} to land on."
-            raise GatepostError("no-target", message, f"git push {self.remote} {self.name}", Exit.USAGE)
+            raise GatepostError(
+                "no-target", message, f"git push {self.remote} {self.name}", Exit.USAGE
+            )
         if tip == self._fetched or tip == self.git.resolve(self.clone.target_ref(self.remote)):
             self._fetched = tip
             return tip
         with self.clone.repository_lock():
-            self.reach(*FETCH, "--", self.remote, f"+{self.branch_ref}:{self.clone.target_ref(self.remote)}")
+            self.reach(
+                *FETCH,
+                "--",
+                self.remote,
+                f"+{self.branch_ref}:{self.clone.target_ref(self.remote)}",
+            )
         return self.last_seen()
 
     def remote_tip(self, ref: str) -> str | None:
@@ -59,7 +68,11 @@ class Target:
         done = contact(self.git, *args, timeout=timeout)
         if done.code:
             message = f"{self.remote} cannot be reached: {secrets.redact(done.stderr)}"
-            raise Outage("remote-unreachable", message, f"git fetch -- {shlex.quote(self.remote)} && gatepost run")
+            raise Outage(
+                "remote-unreachable",
+                message,
+                f"git fetch -- {shlex.quote(self.remote)} && gatepost run",
+            )
         return done.text
 
     def advance(self, old: str, new: str, before: Callable[[], object] = lambda: None) -> bool:
@@ -77,7 +90,10 @@ class Target:
                     before()
                     self._move_branch(old, new)
             except GatepostError as error:
-                if error.code in (ErrorCode.CHECKOUT_BUSY, ErrorCode.OVERLAP) and self.git.resolve(self.branch_ref) != old:
+                if (
+                    error.code in (ErrorCode.CHECKOUT_BUSY, ErrorCode.OVERLAP)
+                    and self.git.resolve(self.branch_ref) != old
+                ):
                     return False
                 raise
             except OSError as error:
@@ -87,7 +103,11 @@ class Target:
     def _move_branch(self, old: str, new: str) -> None:
         done = self.git.attempt("update-ref", "-m", "gatepost: land", self.branch_ref, new, old)
         if done.code:
-            raise GatepostError(ErrorCode.CHECKOUT_BUSY, f"{self.name} could not be moved: {done.stderr}", "git status")
+            raise GatepostError(
+                ErrorCode.CHECKOUT_BUSY,
+                f"{self.name} could not be moved: {done.stderr}",
+                "git status",
+            )
 
     def _checkout(self) -> Path | None:
         """Return this clone's checkout of the branch, if it has one. A copy's records also name the original's."""
@@ -99,7 +119,10 @@ class Target:
             try:
                 repository = find_repository(self.git.at(worktree.path))
             except GatepostError as error:
-                message = f"{self.name} is checked out in {worktree.path}, which has lost its link to this clone."
+                message = (
+                    f"{self.name} is checked out in {worktree.path}, which has lost its link to "
+                    "this clone."
+                )
                 repair = f"git worktree repair {shlex.quote(str(worktree.path))}"
                 raise GatepostError(ErrorCode.CHECKOUT_BUSY, message, repair) from error
             if repository.common.samefile(self.clone.common):
@@ -109,7 +132,10 @@ class Target:
     def _refuse_while_rebased(self) -> None:
         """That checkout looks detached, and `git rebase --abort` there would take the landing back."""
         common = self.clone.common
-        for marker in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
+        for marker in (
+            *common.glob("rebase-*/head-name"),
+            *common.glob("worktrees/*/rebase-*/head-name"),
+        ):
             if os.fsdecode(marker.read_bytes()).strip() == self.branch_ref:
                 message = f"A rebase of {self.name} is under way. Finish it or abort it first."
                 raise GatepostError(ErrorCode.CHECKOUT_BUSY, message, "git worktree list")
@@ -121,7 +147,8 @@ class Target:
             return None
         if not self.git.is_ancestor(local, tip):
             return (
-                f"Your {self.name} stays where it is, since it has commits that {self.label} lacks: git pull --rebase"
+                f"Your {self.name} stays where it is, since it has commits that {self.label} "
+                "lacks: git pull --rebase"
             )
         try:
             self.advance(local, tip)
@@ -141,5 +168,7 @@ def contact(git: Git, *args: str, timeout: float = TIMEOUT) -> Completed:
 
 
 def race(target: Target, goal: str, base: str, tip: str) -> GatepostError:
-    message = f"{target.label} moved from {short(base)} to {short(tip)} while {goal} was judged on it."
+    message = (
+        f"{target.label} moved from {short(base)} to {short(tip)} while {goal} was judged on it."
+    )
     return GatepostError("race", message, f"gatepost goal retry {goal}")

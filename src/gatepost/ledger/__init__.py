@@ -82,4 +82,6 @@ class Database(Store):
 
     def corrupt(self, cause: Exception) -> GatepostError:
         message = f"The ledger {self.path} is corrupt: {cause}. Move it aside to start a new one."
-        return GatepostError("ledger-corrupt", message, shlex.join(["mv", self.label, f"{self.path}.corrupt"]))
+        return GatepostError(
+            "ledger-corrupt", message, shlex.join(["mv", self.label, f"{self.path}.corrupt"])
+        )

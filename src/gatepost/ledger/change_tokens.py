@@ -7,7 +7,9 @@ from gatepost.ledger.store import Store
 
 def of_user(store: Store) -> dict[str, object]:
     return {
-        "asks": store.query("SELECT id FROM asks WHERE state = 'open' AND expires > ?", [time.time()]),
+        "asks": store.query(
+            "SELECT id FROM asks WHERE state = 'open' AND expires > ?", [time.time()]
+        ),
         "decisions": store.query("SELECT max(id) FROM decisions"),
         "sessions": (
             store.query("SELECT state FROM sessions ORDER BY seen DESC LIMIT 20"),
@@ -19,7 +21,9 @@ def of_user(store: Store) -> dict[str, object]:
 def of_goals(store: Store) -> object:
     """A goal begins to wait with no line of history."""
     steps = "'plan', 'implement', 'quality', 'governance'"
-    return store.query(f"SELECT COUNT(*), SUM(number) FROM goals WHERE step IN ({steps}) AND waiting = 1")
+    return store.query(
+        f"SELECT COUNT(*), SUM(number) FROM goals WHERE step IN ({steps}) AND waiting = 1"
+    )
 
 
 def of_work(store: Store) -> object:

@@ -37,16 +37,25 @@ class Store(ABC):
     def pending_scripts(self, part: str) -> range:
         """The numbers N of the scripts `schema/PART.N.sql` that this store has not seen."""
         latest = sum(name.startswith(f"{part}.") for name in os.listdir(_SCHEMA))
-        applied = self.query("SELECT version FROM versions WHERE part = ?", [part]) if self._has_versions() else []
+        applied = (
+            self.query("SELECT version FROM versions WHERE part = ?", [part])
+            if self._has_versions()
+            else []
+        )
         version = max((number for (number,) in applied), default=0)
         if version > latest:
-            message = f"{self.label} was written by a newer Gatepost ({part} schema {version}; this reads {latest})."
+            message = (
+                f"{self.label} was written by a newer Gatepost ({part} schema {version}; this "
+                f"reads {latest})."
+            )
             raise GatepostError("ledger-unsupported", message, "uv tool upgrade gatepost")
         return range(version + 1, latest + 1)
 
     def _migrate(self, part: str) -> None:
         with self.transaction():
-            self.execute("CREATE TABLE IF NOT EXISTS versions (part TEXT NOT NULL, version INTEGER NOT NULL)")
+            self.execute(
+                "CREATE TABLE IF NOT EXISTS versions (part TEXT NOT NULL, version INTEGER NOT NULL)"
+            )
             for number in self.pending_scripts(part):
                 for statement in (_SCHEMA / f"{part}.{number}.sql").read_text("utf-8").split(";\n"):
                     self.execute(statement)

@@ -24,11 +24,18 @@ def notes(clone: Clone, *, local: bool) -> Iterator[str]:
     if reviewer is None:
         yield "Changes land with no review, as the policy says."
     else:
-        yield "You review each change yourself." if reviewer.person else f"The reviewer is {reviewer.label}."
+        yield (
+            "You review each change yourself."
+            if reviewer.person
+            else f"The reviewer is {reviewer.label}."
+        )
     if not policy.land.remote:
         yield f"Changes land on your own {target}, and nothing is pushed."
     elif policy.land.via == "branch":
-        yield f"`gatepost land` pushes a review branch to {policy.land.remote} and leaves {target} to the forge."
+        yield (
+            f"`gatepost land` pushes a review branch to {policy.land.remote} and leaves {target} "
+            "to the forge."
+        )
     else:
         yield f"`gatepost land` pushes {target} to {policy.land.remote}."
     yield from _about_the_files(clone, local)
@@ -44,8 +51,18 @@ def _about_the_files(clone: Clone, local: bool) -> Iterator[str]:
             " meanwhile; after an edit, run `gatepost init` again."
         )
     committed = clone.git.blob(clone.target_ref(""), POLICY_FILE)
-    if committed is not None and file.exists() and file.read_bytes().splitlines() != committed.splitlines():
-        yield f"The {POLICY_FILE} in force is the one committed on {target}, which differs from the one here."
+    if (
+        committed is not None
+        and file.exists()
+        and file.read_bytes().splitlines() != committed.splitlines()
+    ):
+        yield (
+            f"The {POLICY_FILE} in force is the one committed on {target}, which differs from "
+            "the one here."
+        )
     keys = clone.git.blob(clone.target_ref(""), KEYS_FILE)
     if keys is not None and machine_key(clone).id not in listed_keys(keys):
-        yield "This machine's key is not trusted yet, so its landings would fail the audit. See `gatepost key`."
+        yield (
+            "This machine's key is not trusted yet, so its landings would fail the audit. See "
+            "`gatepost key`."
+        )

@@ -38,7 +38,9 @@ def create_sample(root: Path, env: Mapping[str, str]) -> None:
     for template in Path(__file__).with_name("sample").iterdir():
         text = template.read_text("utf-8")
         name = template.name.removesuffix(".txt")
-        (root / name).write_text(text.replace("PYTHON", python) if name == POLICY_FILE else text, "utf-8")
+        (root / name).write_text(
+            text.replace("PYTHON", python) if name == POLICY_FILE else text, "utf-8"
+        )
     git = Git(root, env)
     git.run("init", "--quiet", "--initial-branch=main")
     git.run("config", "user.name", "Gatepost demo")

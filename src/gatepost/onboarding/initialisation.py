@@ -39,12 +39,17 @@ def choose_target(clone: Clone, given: str) -> str:
     if git.resolve(f"refs/remotes/origin/{target}"):
         git.run("branch", "--track", "--", target, f"refs/remotes/origin/{target}")
         return target
-    message = f"There is no branch `{target}`. {nearest(target, branches or [git.current_branch() or 'main'])}"
+    message = (
+        f"There is no branch `{target}`. "
+        f"{nearest(target, branches or [git.current_branch() or 'main'])}"
+    )
     raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
 
 
 class Initialisation:
-    def __init__(self, clone: Clone, target: str, terminal: Terminal | None, *, local: bool) -> None:
+    def __init__(
+        self, clone: Clone, target: str, terminal: Terminal | None, *, local: bool
+    ) -> None:
         self._clone, self._git, self._target, self._terminal = clone, clone.git, target, terminal
         self._shared = clone.root / POLICY_FILE
         # Running init again in a clone that was set up privately must not start writing for teammates.
@@ -59,12 +64,17 @@ class Initialisation:
         policy = load([user, project, own])
         existing = own.content if self.local else project.content
         if not (self.file.exists() or project.content):
-            self._write_policy(self._draft(commands, remote, bound=bool({"default", "reviewer"} & {*policy.roles})))
+            self._write_policy(
+                self._draft(commands, remote, bound=bool({"default", "reviewer"} & {*policy.roles}))
+            )
         elif commands and (self.local or (policy_file.is_ours(existing) and not policy.checks)):
-            self._write_policy(policy_file.with_checks(existing, propose(self._git, commands).checks))
+            self._write_policy(
+                policy_file.with_checks(existing, propose(self._git, commands).checks)
+            )
         elif commands or remote:
             self.notes.append(
-                f"A policy exists and is kept, so --check and --remote were not applied. Edit {self.file}"
+                "A policy exists and is kept, so --check and --remote were not applied. "
+                f"Edit {self.file}"
             )
         self._place_key()
         self._pin()
@@ -89,11 +99,16 @@ class Initialisation:
         if self._shared.exists():
             return file_layer(self._shared)
         return Layer(
-            f"{POLICY_FILE} on {self._target}", self._committed(POLICY_FILE) or b"", f"git switch {self._target}"
+            f"{POLICY_FILE} on {self._target}",
+            self._committed(POLICY_FILE) or b"",
+            f"git switch {self._target}",
         )
 
     def _committed(self, path: str) -> bytes | None:
-        blobs = (self._git.blob(f"refs/{kind}/{self._target}", path) for kind in ("heads", "remotes/origin"))
+        blobs = (
+            self._git.blob(f"refs/{kind}/{self._target}", path)
+            for kind in ("heads", "remotes/origin")
+        )
         return next((blob for blob in blobs if blob is not None), None)
 
     def _draft(self, commands: Sequence[str], remote: str, *, bound: bool) -> bytes:
@@ -108,17 +123,24 @@ class Initialisation:
         upstream = given or self._clone.settings.get(f"branch.{self._target}.remote", "origin")
         if f"remote.{upstream}.url" not in self._clone.settings:
             if given:
-                raise GatepostError("no-remote", f"There is no remote `{given}`", "git remote -v", Exit.USAGE)
+                raise GatepostError(
+                    "no-remote", f"There is no remote `{given}`", "git remote -v", Exit.USAGE
+                )
             return Land()
         if is_protected(self._git, upstream, self._target):
             return Land(remote=upstream, via="branch")
         question = f"Push {self._target} to {upstream} whenever something lands?"
-        agreed = given or (self._terminal and self._terminal.choose(question, ("yes", "no"), "no") == "yes")
+        agreed = given or (
+            self._terminal and self._terminal.choose(question, ("yes", "no"), "no") == "yes"
+        )
         return Land(remote=upstream) if agreed else Land()
 
     def _write_policy(self, content: bytes) -> None:
         for kind, _ in secrets.find(content.decode()):
-            message = f"A check holds a credential ({kind}), which would be written down. Name a variable instead."
+            message = (
+                f"A check holds a credential ({kind}), which would be written down. Name a "
+                "variable instead."
+            )
             raise GatepostError(ErrorCode.SECRET, message, "gatepost init --check CMD", Exit.USAGE)
         load([Layer("The policy that init would write", content, "gatepost init --check CMD")])
         self._write(self.file, content)
@@ -131,7 +153,9 @@ class Initialisation:
     def _write(self, path: Path, content: bytes) -> None:
         folder = self._clone.state if self.local else self._clone.root
         if path.is_symlink() or not path.resolve().is_relative_to(folder):
-            raise GatepostError("symlink", f"{path} leads elsewhere, so it is not written.", "gatepost init --local")
+            raise GatepostError(
+                "symlink", f"{path} leads elsewhere, so it is not written.", "gatepost init --local"
+            )
         replace_file(path, content)
         self.written[path] = content
         if not self.local:

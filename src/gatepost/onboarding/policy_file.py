@@ -26,7 +26,9 @@ def render(proposal: Proposal, host: str, land: Land, guards: Mapping[str, objec
             checks=tomlkit.dumps({name: _value(check) for name, check in proposal.checks.items()}),
             workspace=tomlkit.dumps(msgspec.to_builtins(proposal.workspace)),
             guards=tomlkit.dumps(guards),
-            roles=f'[roles.default]\nhost = "{host}"\n' if host else "# [roles.reviewer]\n# person = true\n",
+            roles=f'[roles.default]\nhost = "{host}"\n'
+            if host
+            else "# [roles.reviewer]\n# person = true\n",
             land=tomlkit.dumps(msgspec.to_builtins(land)) or '# remote = "origin"\n',
         )
         .encode()
@@ -36,7 +38,9 @@ def render(proposal: Proposal, host: str, land: Land, guards: Mapping[str, objec
 def with_checks(content: bytes, checks: Mapping[str, Check]) -> bytes:
     """The file with these checks set, and all else as it was."""
     document = tomlkit.parse(content)
-    document.setdefault("checks", {}).update({name: _value(check) for name, check in checks.items()})
+    document.setdefault("checks", {}).update(
+        {name: _value(check) for name, check in checks.items()}
+    )
     return document.as_string().encode()
 
 

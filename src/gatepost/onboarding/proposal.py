@@ -13,7 +13,9 @@ from gatepost.git import Git
 from gatepost.onboarding import python, toolchains
 from gatepost.onboarding.project import Project, Toolchain
 
-_NOT_PROJECTS = re.compile(r"\..*|docs?|examples?|samples?|tests?|vendor|third.party|bench\w*|fuzz|node_modules")
+_NOT_PROJECTS = re.compile(
+    r"\..*|docs?|examples?|samples?|tests?|vendor|third.party|bench\w*|fuzz|node_modules"
+)
 _KINDS = re.compile(r"lint|e2e|test|build|mypy|ruff|clippy|vet")
 
 
@@ -25,15 +27,26 @@ class Proposal(Struct, frozen=True):
 
 def propose(git: Git, given: Sequence[str]) -> Proposal:
     """With commands `given`, they are the checks, and only the set-up that they rely on is proposed."""
-    files = git.fields("ls-files", "-z") or git.fields("ls-files", "-z", "--others", "--exclude-standard")
+    files = git.fields("ls-files", "-z") or git.fields(
+        "ls-files", "-z", "--others", "--exclude-standard"
+    )
     found = _toolchains(git.cwd, files, git.env.get("PATH", ""))
     checks = _named(given)
     for toolchain in () if given else found:
-        checks |= {f"{toolchain.name}-{name}" if name in checks else name: it for name, it in toolchain.checks.items()}
-    used = [it for it in found if it.used_by and any(re.search(it.used_by, check.run) for check in checks.values())]
+        checks |= {
+            f"{toolchain.name}-{name}" if name in checks else name: it
+            for name, it in toolchain.checks.items()
+        }
+    used = [
+        it
+        for it in found
+        if it.used_by and any(re.search(it.used_by, check.run) for check in checks.values())
+    ]
     setup = " && ".join(it.setup for it in used if it.setup)
     keep = tuple(dict.fromkeys(path for it in used for path in it.keep))
-    return Proposal(checks, WorkspaceSettings(setup, keep), [it.complaint for it in found if it.complaint])
+    return Proposal(
+        checks, WorkspaceSettings(setup, keep), [it.complaint for it in found if it.complaint]
+    )
 
 
 def _named(commands: Sequence[str]) -> dict[str, Check]:
@@ -55,19 +68,34 @@ def _toolchains(root: Path, files: list[str], search_path: str) -> list[Toolchai
     for folder, names in sorted(folders.items()):
         if not _NOT_PROJECTS.fullmatch(folder) and folder.isprintable():
             below = _languages(Project(root / folder, names, search_path))
-            found += [_within(folder, it) for it in below if (it.checks or it.complaint) and it.name not in covered]
+            found += [
+                _within(folder, it)
+                for it in below
+                if (it.checks or it.complaint) and it.name not in covered
+            ]
     if make := toolchains.make(top):
         taken = {name for it in found for name in it.checks}
         taken |= {"build"} if taken else set()
-        found.append(replace(make, checks={name: it for name, it in make.checks.items() if name not in taken}))
+        found.append(
+            replace(
+                make, checks={name: it for name, it in make.checks.items() if name not in taken}
+            )
+        )
     return found
 
 
 def _languages(project: Project) -> Iterator[Toolchain]:
-    return filter(None, (it(project) for it in (python.toolchain, toolchains.node, toolchains.rust, toolchains.go)))
+    return filter(
+        None,
+        (it(project) for it in (python.toolchain, toolchains.node, toolchains.rust, toolchains.go)),
+    )
 
 
 def _within(folder: str, toolchain: Toolchain) -> Toolchain:
     enter = f"cd {shlex.quote(f'./{folder}' if folder.startswith('-') else folder)} && "
-    checks = {f"{folder}-{name}": replace(it, run=enter + it.run) for name, it in toolchain.checks.items()}
-    return replace(toolchain, checks=checks, setup=toolchain.setup and f"({enter}{toolchain.setup})")
+    checks = {
+        f"{folder}-{name}": replace(it, run=enter + it.run) for name, it in toolchain.checks.items()
+    }
+    return replace(
+        toolchain, checks=checks, setup=toolchain.setup and f"({enter}{toolchain.setup})"
+    )

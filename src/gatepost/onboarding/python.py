@@ -12,7 +12,15 @@ from msgspec.structs import replace
 from gatepost.config.checks import Check
 from gatepost.onboarding.project import Project, Toolchain
 
-_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "pytest.ini", "tox.ini")
+_MARKERS = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "Pipfile",
+    "pytest.ini",
+    "tox.ini",
+)
 _TEST_FILE = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test|tests?)\.py")
 _FOR_TESTS = ("test", "tests", "testing", "dev")
 _REQUIREMENTS = re.compile(
@@ -41,20 +49,30 @@ class _Pyproject(Struct, rename="kebab"):
 
 
 def toolchain(project: Project) -> Toolchain | None:
-    tests = sorted(name for name in project.files if _TEST_FILE.fullmatch(name) and name.isprintable())
+    tests = sorted(
+        name for name in project.files if _TEST_FILE.fullmatch(name) and name.isprintable()
+    )
     plain = any(name.count("/") == 0 or name.startswith(("test/", "tests/")) for name in tests)
     if not (plain or any(name in project.files for name in _MARKERS)):
         return None
     try:
         manifest = msgspec.convert(tomllib.loads(project.read("pyproject.toml")), _Pyproject)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        complaint = f"The proposal leaves out {project.path / 'pyproject.toml'}, which cannot be read: {error}"
-        return replace(_toolchain(project, _Pyproject(), tests) or Toolchain("python", {}), complaint=complaint)
+        complaint = (
+            f"The proposal leaves out {project.path / 'pyproject.toml'}, which cannot be read: "
+            f"{error}"
+        )
+        return replace(
+            _toolchain(project, _Pyproject(), tests) or Toolchain("python", {}), complaint=complaint
+        )
     return _toolchain(project, manifest, tests)
 
 
 def _toolchain(project: Project, manifest: _Pyproject, tests: list[str]) -> Toolchain | None:
-    lock = next((name for name in _MANAGERS if name in project.files and project.has_program(_tool(name))), None)
+    lock = next(
+        (name for name in _MANAGERS if name in project.files and project.has_program(_tool(name))),
+        None,
+    )
     if lock:
         return _managed(project, manifest, lock, tests)
     return (_bare(project, manifest, tests) or _in_venv(project, manifest)) if tests else None
@@ -90,12 +108,26 @@ def _bare(project: Project, manifest: _Pyproject, tests: list[str]) -> Toolchain
     metadata = manifest.project or _Metadata()
     wanted = [*metadata.dependencies, *metadata.dynamic, *_test_requirements(manifest)]
     legacy = project.read("setup.py") + project.read("setup.cfg")
-    elsewhere = re.search("_require|Extension", legacy) or "poetry" in manifest.tool or "Pipfile" in project.files
-    if elsewhere or _requirement_files(project) or any(not re.match(r"pytest($|[ <>=~])", it) for it in wanted):
+    elsewhere = (
+        re.search("_require|Extension", legacy)
+        or "poetry" in manifest.tool
+        or "Pipfile" in project.files
+    )
+    if (
+        elsewhere
+        or _requirement_files(project)
+        or any(not re.match(r"pytest($|[ <>=~])", it) for it in wanted)
+    ):
         return None
-    source = "PYTHONPATH=src:$PYTHONPATH " if any(name.startswith("src/") for name in project.files) else ""
+    source = (
+        "PYTHONPATH=src:$PYTHONPATH "
+        if any(name.startswith("src/") for name in project.files)
+        else ""
+    )
     if project.has_program("pytest"):
-        return Toolchain("python", _pytest(project, f"{source or 'PYTHONPATH=.:$PYTHONPATH '}pytest -q"))
+        return Toolchain(
+            "python", _pytest(project, f"{source or 'PYTHONPATH=.:$PYTHONPATH '}pytest -q")
+        )
     if _only_unittest(project, tests):
         return Toolchain("python", {"test": Check(_unittest(project, f"{source}python3", tests))})
     return None
@@ -104,7 +136,10 @@ def _bare(project: Project, manifest: _Pyproject, tests: list[str]) -> Toolchain
 def _in_venv(project: Project, manifest: _Pyproject) -> Toolchain:
     wanted = [word for name in _requirement_files(project) for word in ("-r", name)]
     if manifest.project or "poetry" in manifest.tool or "setup.py" in project.files:
-        extras = _extras(manifest) or re.findall(r"""["'](tests?|testing)["']\s*:""", project.read("setup.py"))[:1]
+        extras = (
+            _extras(manifest)
+            or re.findall(r"""["'](tests?|testing)["']\s*:""", project.read("setup.py"))[:1]
+        )
         wanted += ["-e", f".[{extras[0]}]" if extras else "."]
     wanted += [it for name in _groups(manifest) for it in _group(manifest, name)]
     wanted += [] if "pytest" in wanted else ["pytest"]
@@ -118,7 +153,9 @@ def _in_venv(project: Project, manifest: _Pyproject) -> Toolchain:
 
 def _pytest(project: Project, command: str) -> dict[str, Check]:
     tests = [name for name in project.files if _TEST_FILE.fullmatch(name)]
-    slow = [folder for folder in _SLOW_FOLDERS if any(name.startswith(f"{folder}/") for name in tests)]
+    slow = [
+        folder for folder in _SLOW_FOLDERS if any(name.startswith(f"{folder}/") for name in tests)
+    ]
     if not slow or all(name.startswith(_SLOW_FOLDERS) for name in tests):
         return {"test": Check(command)}
     return {
@@ -128,12 +165,18 @@ def _pytest(project: Project, command: str) -> dict[str, Check]:
 
 
 def _only_unittest(project: Project, tests: list[str]) -> bool:
-    return all("unittest" in text and "pytest" not in text for text in map(project.read, tests[:20]))
+    return all(
+        "unittest" in text and "pytest" not in text for text in map(project.read, tests[:20])
+    )
 
 
 def _unittest(project: Project, python: str, tests: list[str]) -> str:
     folder = tests[0].rpartition("/")[0]
-    start = f" discover -s {shlex.quote(folder)}" if folder and f"{folder}/__init__.py" not in project.files else ""
+    start = (
+        f" discover -s {shlex.quote(folder)}"
+        if folder and f"{folder}/__init__.py" not in project.files
+        else ""
+    )
     return f"{python} -m unittest{start}"
 
 
@@ -144,7 +187,11 @@ def _requirement_files(project: Project) -> list[str]:
 
 
 def _extras(manifest: _Pyproject) -> list[str]:
-    return [name for name in _FOR_TESTS if manifest.project and name in manifest.project.optional_dependencies][:1]
+    return [
+        name
+        for name in _FOR_TESTS
+        if manifest.project and name in manifest.project.optional_dependencies
+    ][:1]
 
 
 def _groups(manifest: _Pyproject) -> list[str]:

@@ -14,7 +14,9 @@ _TASKS = {
     "lint": False,
     "typecheck": False,
     "type-check": False,
-    **dict.fromkeys(("e2e", "test:e2e", "test-e2e", "integration", "test:integration", "test-integration"), True),
+    **dict.fromkeys(
+        ("e2e", "test:e2e", "test-e2e", "integration", "test:integration", "test-integration"), True
+    ),
 }
 _INSTALLS = {
     "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
@@ -37,7 +39,9 @@ class _Package(Struct, rename="camel"):
 
 def _tasks(runner: str, defined: set[str]) -> dict[str, Check]:
     return {
-        re.sub(r"test[:-]", "", name): Check(f"{runner} {name}", at=("land",)) if slow else Check(f"{runner} {name}")
+        re.sub(r"test[:-]", "", name): Check(f"{runner} {name}", at=("land",))
+        if slow
+        else Check(f"{runner} {name}")
         for name, slow in _TASKS.items()
         if name in defined
     }
@@ -49,11 +53,22 @@ def node(project: Project) -> Toolchain | None:
     try:
         package = msgspec.json.decode(project.read("package.json"), type=_Package)
     except (msgspec.DecodeError, RecursionError) as error:
-        return Toolchain("node", {}, complaint=f"No check is proposed from {project.path / 'package.json'}: {error}")
-    unlocked = "npm install --no-package-lock" if package.dependencies or package.dev_dependencies else ""
-    setup = next((install for lock, install in _INSTALLS.items() if lock in project.files), unlocked)
+        return Toolchain(
+            "node",
+            {},
+            complaint=f"No check is proposed from {project.path / 'package.json'}: {error}",
+        )
+    unlocked = (
+        "npm install --no-package-lock" if package.dependencies or package.dev_dependencies else ""
+    )
+    setup = next(
+        (install for lock, install in _INSTALLS.items() if lock in project.files), unlocked
+    )
     manager = setup.partition(" ")[0] or "npm"
-    checks = _tasks(f"{manager} run", {name for name, script in package.scripts.items() if not _UNFIT.search(script)})
+    checks = _tasks(
+        f"{manager} run",
+        {name for name, script in package.scripts.items() if not _UNFIT.search(script)},
+    )
     if "test" in checks and manager != "bun":  # `bun test` is bun's own runner
         checks["test"] = Check(f"{manager} test")
     if not checks and "build" in package.scripts:
@@ -65,9 +80,14 @@ def node(project: Project) -> Toolchain | None:
 def rust(project: Project) -> Toolchain | None:
     if not (manifest := project.read("Cargo.toml")):
         return None
-    options = " --workspace" * ("[workspace" in manifest) + " --locked" * ("Cargo.lock" in project.files)
+    options = " --workspace" * ("[workspace" in manifest) + " --locked" * (
+        "Cargo.lock" in project.files
+    )
     return Toolchain(
-        "rust", {"test": Check(f"cargo test{options}")}, keep=("target",), used_by=r"\b(cargo|make|just)\b"
+        "rust",
+        {"test": Check(f"cargo test{options}")},
+        keep=("target",),
+        used_by=r"\b(cargo|make|just)\b",
     )
 
 
@@ -82,7 +102,12 @@ def make(project: Project) -> Toolchain | None:
     targets = {target for head in heads for target in head.split()}
     # A makefile declares no dependencies, so its linters are often not installed.
     checks = _tasks("make", targets - {"lint", "typecheck", "type-check"})
-    for name, target in (("test", "tests"), ("test", "check"), ("build", "build"), ("build", "all")):
+    for name, target in (
+        ("test", "tests"),
+        ("test", "check"),
+        ("build", "build"),
+        ("build", "all"),
+    ):
         if target in targets and not {"test", "build"} & checks.keys():
             checks[name] = Check(f"make {target}")
     return Toolchain("make", checks) if checks else None

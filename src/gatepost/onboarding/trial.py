@@ -47,7 +47,9 @@ def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress],
             return run_check(policy, name, tree, prepared, stop).seconds > SLOW
 
         suspects = (it.name for it in results if it.passed and it.seconds > SLOW)
-        slow = [name for name in suspects if "commit" in policy.checks[name].at and is_slow_again(name)]
+        slow = [
+            name for name in suspects if "commit" in policy.checks[name].at and is_slow_again(name)
+        ]
         return Trial(results, slow, sorted(_untracked(git) - before))
 
 
@@ -56,4 +58,13 @@ def _altered(git: Git) -> set[str]:
 
 
 def _untracked(git: Git) -> set[str]:
-    return set(git.fields("ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"))
+    return set(
+        git.fields(
+            "ls-files",
+            "-z",
+            "--others",
+            "--exclude-standard",
+            "--directory",
+            "--no-empty-directory",
+        )
+    )

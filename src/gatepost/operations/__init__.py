@@ -51,7 +51,9 @@ class Parameter(Struct, frozen=True):
     @property
     def spelling(self) -> str:
         """On the command line."""
-        return self.name.upper() if self.positional else "--" + self.name.rstrip("_").replace("_", "-")
+        return (
+            self.name.upper() if self.positional else "--" + self.name.rstrip("_").replace("_", "-")
+        )
 
 
 class Operation(Struct, frozen=True):
@@ -59,7 +61,9 @@ class Operation(Struct, frozen=True):
     who: Who
     tool: str  # its name among an agent's tools, if it is one
     function: Callable[..., Struct]
-    local: bool = False  # it takes over the process or names files on this machine, so only the CLI offers it
+    local: bool = (
+        False  # it takes over the process or names files on this machine, so only the CLI offers it
+    )
 
     @property
     def help(self) -> str:
@@ -75,12 +79,16 @@ class Operation(Struct, frozen=True):
         code, defaults = self.function.__code__, self.function.__defaults__ or ()
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         positional = names[: code.co_argcount]
-        given = dict(zip(reversed(positional), reversed(defaults), strict=False)) | (self.function.__kwdefaults__ or {})
+        given = dict(zip(reversed(positional), reversed(defaults), strict=False)) | (
+            self.function.__kwdefaults__ or {}
+        )
         parameters = []
         for name in names[1:]:
             hint = self.function.__annotations__[name]
             kind, help, *bounds = get_args(hint) if hasattr(hint, "__metadata__") else (hint, "")
-            parameters.append(Parameter(name, kind, help, given.get(name, NODEFAULT), name in positional, *bounds))
+            parameters.append(
+                Parameter(name, kind, help, given.get(name, NODEFAULT), name in positional, *bounds)
+            )
         return parameters
 
     def call(self, app: App, arguments: Mapping[str, object]) -> Struct:
@@ -113,13 +121,16 @@ def operation(name: str, who: Who, *, tool: str = "", local: bool = False) -> Ca
 def require_operator(app: App, what: str) -> None:
     if not app.caller.operator:
         message = (
-            f"{what} is for an operator, and this call comes from {app.caller.description}. Ask the person to run it."
+            f"{what} is for an operator, and this call comes from {app.caller.description}. Ask "
+            "the person to run it."
         )
         raise GatepostError("not-operator", message, "gatepost status")
 
 
 def module_names(folder: str) -> list[str]:
-    return sorted(name[:-3] for name in os.listdir(folder) if name.endswith(".py") and name[0] != "_")
+    return sorted(
+        name[:-3] for name in os.listdir(folder) if name.endswith(".py") and name[0] != "_"
+    )
 
 
 def words() -> list[str]:

@@ -18,7 +18,11 @@ from gatepost.system import secrets
 _LONGEST = 8000
 _LONGEST_WAIT = 50  # hosts give a tool a minute
 _NO, _ONCE = "no", "yes, once"
-_YES = {_ONCE: AnswerScope.ONCE, "yes, for this session": AnswerScope.SESSION, "yes, always": AnswerScope.ALWAYS}
+_YES = {
+    _ONCE: AnswerScope.ONCE,
+    "yes, for this session": AnswerScope.SESSION,
+    "yes, always": AnswerScope.ALWAYS,
+}
 
 
 class AskResult(Struct, frozen=True):
@@ -28,18 +32,29 @@ class AskResult(Struct, frozen=True):
 @operation("ask", Who.ANYONE, tool="ask")
 def ask(
     app: App,
-    question: Annotated[str, "One question, with what the person needs in order to answer it."] = "",
+    question: Annotated[
+        str, "One question, with what the person needs in order to answer it."
+    ] = "",
     *,
-    choices: Annotated[tuple[str, ...], "The answers to choose from, if there is a fixed set."] = (),
-    id: Annotated[int | None, "In place of a question, the number of an ask that a refusal named."] = None,
-    wait: Annotated[float, f"Seconds to wait where there is no dialog, {_LONGEST_WAIT} at most.", Range(0)] = 0,
+    choices: Annotated[
+        tuple[str, ...], "The answers to choose from, if there is a fixed set."
+    ] = (),
+    id: Annotated[
+        int | None, "In place of a question, the number of an ask that a refusal named."
+    ] = None,
+    wait: Annotated[
+        float, f"Seconds to wait where there is no dialog, {_LONGEST_WAIT} at most.", Range(0)
+    ] = 0,
 ) -> AskResult:
     """Put a question to the person.
 
     Where there is no dialog it waits in `gatepost asks`. Carry on with other work, and call again with the same
     question for the answer.
     """
-    if bool(question.strip()) == (id is not None) or len(question) + sum(map(len, choices)) > _LONGEST:
+    if (
+        bool(question.strip()) == (id is not None)
+        or len(question) + sum(map(len, choices)) > _LONGEST
+    ):
         message = f"Give either a question of at most {_LONGEST:,} characters, or the id of an ask."
         raise GatepostError("usage", message, "gatepost ask 'Which database?'", Exit.USAGE)
     with UserLedger(app.places) as ledger:
@@ -49,7 +64,9 @@ def ask(
         if not app.caller.operator and Devices(app.places).connected and not unattended:
             person, wait = None, _LONGEST_WAIT
         if id is not None:
-            return _approval(ledger, id, app, person if app.caller.operator or app.caller.attended else None)
+            return _approval(
+                ledger, id, app, person if app.caller.operator or app.caller.attended else None
+            )
         known = secrets.values_in(app.env)
         asked = Ask(
             key=digest([question, choices]),
@@ -72,12 +89,18 @@ def _words(app: App, broker: Broker, asked: Ask, person: Terminal | None, wait: 
         if not (answer := broker.wait(asked, wait)):
             raise _waiting(filed, f"gatepost asks answer {filed.id} TEXT")
     if answer.state is AskState.DENIED:
-        raise GatepostError("declined", f"The person declined to answer. {answer.answer}".rstrip(), "gatepost status")
+        raise GatepostError(
+            "declined",
+            f"The person declined to answer. {answer.answer}".rstrip(),
+            "gatepost status",
+        )
     return AskResult(answer.answer)
 
 
 def _put(person: Terminal, asked: Ask) -> str:
-    return person.choose(asked.subject, asked.choices) if asked.choices else person.ask(asked.subject)
+    return (
+        person.choose(asked.subject, asked.choices) if asked.choices else person.ask(asked.subject)
+    )
 
 
 def _approval(ledger: UserLedger, id: int, app: App, person: Terminal | None) -> AskResult:
@@ -85,20 +108,31 @@ def _approval(ledger: UserLedger, id: int, app: App, person: Terminal | None) ->
     asked = ledger.asks.get(id)
     mine = asked and (app.caller.operator or asked.session == app.caller.session)
     if not asked or not mine or asked.question or asked.state is not AskState.OPEN:
-        raise GatepostError("no-ask", f"No call of this session waits as ask {id}.", "gatepost asks", Exit.USAGE)
+        raise GatepostError(
+            "no-ask", f"No call of this session waits as ask {id}.", "gatepost asks", Exit.USAGE
+        )
     covers = f"A lasting yes covers {asked.covers}." if asked.covers else ""
     question = "\n\n".join(
-        filter(None, [f"Gatepost: allow this in {asked.directory}?", asked.subject, asked.reason, covers])
+        filter(
+            None,
+            [f"Gatepost: allow this in {asked.directory}?", asked.subject, asked.reason, covers],
+        )
     )
     said = person.choose(question, [_NO, *([_ONCE] if asked.each_time else _YES)]) if person else ""
     if not said:
         raise _waiting(asked, f"gatepost asks allow {id}")
-    Broker(ledger).settle(id, AskState.ALLOWED if said in _YES else AskState.DENIED, _YES.get(said, AnswerScope.ONCE))
+    Broker(ledger).settle(
+        id, AskState.ALLOWED if said in _YES else AskState.DENIED, _YES.get(said, AnswerScope.ONCE)
+    )
     return AskResult(
-        "The person allowed it. Make exactly the same call again." if said in _YES else "The person said no."
+        "The person allowed it. Make exactly the same call again."
+        if said in _YES
+        else "The person said no."
     )
 
 
 def _waiting(asked: Ask, next: str) -> GatepostError:
-    message = f"Nobody has answered yet. It waits for the person as ask {asked.id}; call again later."
+    message = (
+        f"Nobody has answered yet. It waits for the person as ask {asked.id}; call again later."
+    )
     return GatepostError("needs-person", message, next, Exit.WAITING)

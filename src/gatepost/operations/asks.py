@@ -27,14 +27,26 @@ def asks(
     app: App,
     *,
     remembered: Annotated[bool, "List the answers that are in force instead."] = False,
-    finished: Annotated[bool, "Also list what roles asked before they finished. A yes serves a retry."] = False,
+    finished: Annotated[
+        bool, "Also list what roles asked before they finished. A yes serves a retry."
+    ] = False,
 ) -> Asks:
     """List and answer what agents are waiting to hear from you."""
     with UserLedger(app.places) as ledger:
         if remembered:
-            return Asks((*ledger.asks.in_state(AskState.ALLOWED), *ledger.asks.in_state(AskState.DENIED)), remembered)
-        waiting, orphaned = ledger.asks.in_state(AskState.OPEN), ledger.asks.in_state(AskState.ORPHANED)
-    return Asks((*waiting, *orphaned), remembered) if finished else Asks(tuple(waiting), remembered, len(orphaned))
+            return Asks(
+                (*ledger.asks.in_state(AskState.ALLOWED), *ledger.asks.in_state(AskState.DENIED)),
+                remembered,
+            )
+        waiting, orphaned = (
+            ledger.asks.in_state(AskState.OPEN),
+            ledger.asks.in_state(AskState.ORPHANED),
+        )
+    return (
+        Asks((*waiting, *orphaned), remembered)
+        if finished
+        else Asks(tuple(waiting), remembered, len(orphaned))
+    )
 
 
 @operation("asks allow", Who.OPERATOR)
@@ -42,7 +54,9 @@ def allow(
     app: App,
     id: Id,
     *,
-    for_: Annotated[AnswerScope | None, "How long it holds: once, but always for an MCP tool."] = None,
+    for_: Annotated[
+        AnswerScope | None, "How long it holds: once, but always for an MCP tool."
+    ] = None,
 ) -> Settled:
     """Allow exactly this call. The agent then makes it again."""
     return _settle(app, id, AskState.ALLOWED, for_)
@@ -75,6 +89,8 @@ def forget(app: App, id: Id) -> Settled:
         return Settled(Broker(ledger).forget(id))
 
 
-def _settle(app: App, id: int, state: AskState, scope: AnswerScope | None, text: str = "") -> Settled:
+def _settle(
+    app: App, id: int, state: AskState, scope: AnswerScope | None, text: str = ""
+) -> Settled:
     with UserLedger(app.places) as ledger:
         return Settled(Broker(ledger).settle(id, state, scope, text))

@@ -33,10 +33,14 @@ class Audit(Struct, frozen=True):
 @operation("audit", Who.ANYONE)
 def audit(
     app: App,
-    range: Annotated[str, "Such as v1.0..main. By default, all that follows the commit that added the policy"] = "",
+    range: Annotated[
+        str, "Such as v1.0..main. By default, all that follows the commit that added the policy"
+    ] = "",
     *,
     allow: Annotated[tuple[Allowance, ...], "Accept commits of this class too"] = (),
-    target: Annotated[str, "The branch that goals land on, if it is not the clone's usual one"] = "",
+    target: Annotated[
+        str, "The branch that goals land on, if it is not the clone's usual one"
+    ] = "",
     formerly: Annotated[tuple[str, ...], "A name that the target used to have"] = (),
     remote: Annotated[str, "Where to fetch from; by default [land] remote, or else origin"] = "",
     trust: Annotated[tuple[str, ...], "A public key to trust besides those in .gatepost/keys"] = (),
@@ -58,7 +62,10 @@ def audit(
     commits = history(git, tip, *span.tips, *span.stops)
     auditor = Auditor(git, commits, claims, Trust({target, *formerly}, extra, span.start))
     marks = auditor.marks([tip, *span.tips])
-    shown = [marks[name] for name in (commits if span.tips == (tip,) else history(git, *span.tips, *span.stops))]
+    shown = [
+        marks[name]
+        for name in (commits if span.tips == (tip,) else history(git, *span.tips, *span.stops))
+    ]
     return Audit(
         target=target,
         range=range or f"{short(span.start)}..{short(tip)}",
@@ -66,17 +73,23 @@ def audit(
         counts=dict(Counter(it.status.value for it in shown)),
         allowed=allow,
         unreadable=len(blobs) - len(claims),
-        error=_objection([it for it in shown if it.status not in (AuditStatus.GOVERNED, *allow)], bool(claims)),
+        error=_objection(
+            [it for it in shown if it.status not in (AuditStatus.GOVERNED, *allow)], bool(claims)
+        ),
     )
 
 
 def _objection(marks: list[AuditedCommit], any_statement: bool) -> Problem | None:
     if not marks:
         return None
-    message = f"{counted(len(marks), 'commit')} did not land as judged: {listed((short(it.commit) for it in marks), 5)}"
+    message = (
+        f"{counted(len(marks), 'commit')} did not land as judged: "
+        f"{listed((short(it.commit) for it in marks), 5)}"
+    )
     if not any_statement:
         push = f"git push origin '{STATEMENTS}*:{STATEMENTS}*'"
         message += (
-            f"\nThere are no statements at all. If a clone landed these without `[land] remote`, run there: {push}"
+            "\nThere are no statements at all. If a clone landed these without `[land] remote`, "
+            f"run there: {push}"
         )
     return Problem("not-governed", message, f"git show {short(marks[0].commit)}")

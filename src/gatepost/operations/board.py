@@ -33,7 +33,9 @@ class Board(Struct, frozen=True):
 
 
 @operation("board", Who.ANYONE)
-def board(app: App, *, limit: Annotated[int, "How many goals of each step.", Range(1, 500)] = 8) -> Board:
+def board(
+    app: App, *, limit: Annotated[int, "How many goals of each step.", Range(1, 500)] = 8
+) -> Board:
     """Show the goals by step, and the train of candidates on their way to the target."""
     ledger = goals(app)
     counts = ledger.counts()

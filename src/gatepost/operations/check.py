@@ -9,7 +9,8 @@ from gatepost.operations import Who, operation
 
 @operation("check", Who.ANYONE)
 def check(
-    app: App, range: Annotated[str, "BASE..COMMIT, or a commit, whose base is where it leaves the target."]
+    app: App,
+    range: Annotated[str, "BASE..COMMIT, or a commit, whose base is where it leaves the target."],
 ) -> RunResult:
     """Run both gates on a commit exactly as it is, and attest it. Nothing lands.
 

@@ -55,7 +55,9 @@ class Written(Struct, frozen=True):
 def context(
     app: App,
     *,
-    host: Annotated[Host | None, "As a session of this host gets it, without what the host reads by itself."] = None,
+    host: Annotated[
+        Host | None, "As a session of this host gets it, without what the host reads by itself."
+    ] = None,
     goal: Annotated[bool, "As a goal's agents get it, from the target."] = False,
 ) -> Composed:
     """Print exactly what an agent is given when it starts, and where each part comes from."""
@@ -69,7 +71,11 @@ def _for_goal(app: App) -> Composed:
         raise GatepostError("no-target", f"{target} has no commit yet.", "gatepost context")
     excerpts = wiring.for_goal(app, app.policy, commit)
     text = "\n\n".join(f"=== {it.part.name}\n{it.text}" for it in excerpts if it.text)
-    return Composed(text, tuple(map(_given, excerpts)), (f"The project's files are those on {app.clone.target}.",))
+    return Composed(
+        text,
+        tuple(map(_given, excerpts)),
+        (f"The project's files are those on {app.clone.target}.",),
+    )
 
 
 def _for_session(app: App, host: str) -> Composed:
@@ -82,10 +88,19 @@ def _for_session(app: App, host: str) -> Composed:
     parts = [
         Given("mode", SectionKind.GUIDANCE, "the action gate", "whole", size(mode)),
         *map(_given, excerpts),
-        *([Given("work", SectionKind.GUIDANCE, "the work gate", "whole", size(work))] if work else []),
-        *(Given(it, SectionKind.GUIDANCE, it, "read by the host", 0) for it in wiring.loaded_by(app, found, host)),
+        *(
+            [Given("work", SectionKind.GUIDANCE, "the work gate", "whole", size(work))]
+            if work
+            else []
+        ),
+        *(
+            Given(it, SectionKind.GUIDANCE, it, "read by the host", 0)
+            for it in wiring.loaded_by(app, found, host)
+        ),
     ]
-    return Composed("\n\n".join(filter(None, (mode, text, work))), tuple(parts), tuple(_notes(app, found, host)))
+    return Composed(
+        "\n\n".join(filter(None, (mode, text, work))), tuple(parts), tuple(_notes(app, found, host))
+    )
 
 
 def _notes(app: App, found: Sources, host: str) -> Iterator[str]:
@@ -106,7 +121,9 @@ def _given(excerpt: Excerpt) -> Given:
 @operation("context show", Who.ANYONE, tool="context")
 def show(
     app: App,
-    part: Annotated[str, "The name of a part, such as CONTEXT.md, or of a skill, such as skill:record-decision."],
+    part: Annotated[
+        str, "The name of a part, such as CONTEXT.md, or of a skill, such as skill:record-decision."
+    ],
     *,
     page: Annotated[int, "Which page of a long part.", Range(1)] = 1,
     search: Annotated[str, "Only the lines that hold this text."] = "",
@@ -115,13 +132,20 @@ def show(
     parts = {it.name: it for it in every_part(wiring.sources(app))}
     if not (found := parts.get(part) or parts.get(f"skill:{part}")):
         raise GatepostError(
-            "usage", f"There is no part `{part}`. {nearest(part, parts)}", "gatepost context", Exit.USAGE
+            "usage",
+            f"There is no part `{part}`. {nearest(part, parts)}",
+            "gatepost context",
+            Exit.USAGE,
         )
-    lines = (it for it in secrets.redact(found.text).split("\n") if search.casefold() in it.casefold())
+    lines = (
+        it for it in secrets.redact(found.text).split("\n") if search.casefold() in it.casefold()
+    )
     texts = pages("\n".join(lines), _PAGE)
     if page > len(texts):
         message = f"The pages of {found.name} go from 1 to {len(texts)}."
-        raise GatepostError("usage", message, f"gatepost context show {shlex.quote(found.name)}", Exit.USAGE)
+        raise GatepostError(
+            "usage", message, f"gatepost context show {shlex.quote(found.name)}", Exit.USAGE
+        )
     return Shown(found.name, found.kind, found.origin, texts[page - 1], page, len(texts))
 
 
@@ -129,18 +153,29 @@ def show(
 def write(
     app: App,
     *,
-    file: Annotated[Literal["AGENTS.md", "CLAUDE.md", "GEMINI.md"], "Which file; AGENTS.md by default."] = "AGENTS.md",
+    file: Annotated[
+        Literal["AGENTS.md", "CLAUDE.md", "GEMINI.md"], "Which file; AGENTS.md by default."
+    ] = "AGENTS.md",
     force: Annotated[bool, "Replace a block that was edited."] = False,
 ) -> Written:
     """Copy the installed guidance into a marked block of AGENTS.md, for agents that run without Gatepost."""
     app.clone.require_initialised()
-    document, guidance = Editable(app.clone.root / file, app.clone.root), installed_guidance(wiring.sources(app))
+    document, guidance = (
+        Editable(app.clone.root / file, app.clone.root),
+        installed_guidance(wiring.sources(app)),
+    )
     if not guidance:
-        message = "There is no guidance to write: `[context] packaged` is off, and no organisation adds any."
+        message = (
+            "There is no guidance to write: `[context] packaged` is off, and no organisation "
+            "adds any."
+        )
         raise GatepostError("no-guidance", message, "gatepost context")
     drift = export.drift(document.text, guidance)
     if drift is export.Drift.EDITED and not force:
-        message = f"Gatepost's block in {file} was edited. Move your lines out of it first, or they are lost."
+        message = (
+            f"Gatepost's block in {file} was edited. Move your lines out of it first, or they "
+            "are lost."
+        )
         raise GatepostError("edited", message, f"gatepost context write --file {file} --force")
     if drift is not export.Drift.CURRENT:
         document.save(export.with_block(document.text, guidance))
@@ -149,7 +184,9 @@ def write(
 
 @operation("context term", Who.OPERATOR)
 def term(
-    app: App, term: Annotated[str, "A word of the domain."], meaning: Annotated[str, "What it means here."]
+    app: App,
+    term: Annotated[str, "A word of the domain."],
+    meaning: Annotated[str, "What it means here."],
 ) -> Written:
     """Define a term in CONTEXT.md, which appears with the first one."""
     words = (" ".join(_substantial(it, "term TERM MEANING").split()) for it in (term, meaning))
@@ -158,7 +195,9 @@ def term(
 
 @operation("context adr", Who.OPERATOR)
 def adr(
-    app: App, title: Annotated[str, "The decision."], text: Annotated[str, "Why, and what was turned down."]
+    app: App,
+    title: Annotated[str, "The decision."],
+    text: Annotated[str, "Why, and what was turned down."],
 ) -> Written:
     """Record a decision that is hard to reverse, under the repository's next number."""
     title, text = (_substantial(it, "adr TITLE TEXT") for it in (title, text))
@@ -167,7 +206,13 @@ def adr(
 
 def _substantial(text: str, usage: str) -> str:
     if not text.strip():
-        raise GatepostError("usage", "Nothing is written without content.", f"gatepost context {usage}", Exit.USAGE)
+        raise GatepostError(
+            "usage", "Nothing is written without content.", f"gatepost context {usage}", Exit.USAGE
+        )
     if any(secrets.find(text)):
-        raise GatepostError(ErrorCode.SECRET, "That holds a credential, so it was not written.", f"gatepost context {usage}")
+        raise GatepostError(
+            ErrorCode.SECRET,
+            "That holds a credential, so it was not written.",
+            f"gatepost context {usage}",
+        )
     return text.replace("\r\n", "\n").strip()

@@ -28,12 +28,16 @@ def count(
 ) -> Count:
     """Count the exact lines, words and characters of a file or a text."""
     if bool(path) == (text is not None):
-        raise GatepostError("usage", "Give either a path or a text.", "gatepost count README.md", Exit.USAGE)
+        raise GatepostError(
+            "usage", "Give either a path or a text.", "gatepost count README.md", Exit.USAGE
+        )
     if text is not None:
         return _counted([text], len(text.encode()))
     file = app.cwd / (app.places.home / path[2:] if path.startswith("~/") else path)
     if not file.is_file():
-        raise GatepostError("no-file", f"There is no file {file}", "gatepost count --text TEXT", Exit.USAGE)
+        raise GatepostError(
+            "no-file", f"There is no file {file}", "gatepost count --text TEXT", Exit.USAGE
+        )
     try:
         with file.open(encoding="utf-8-sig", newline="") as stream:
             return _counted(iter(partial(stream.read, _CHUNK), ""), file.stat().st_size)

@@ -28,7 +28,9 @@ def status(app: App) -> DaemonStatus:
     log = str(daemon.folder(app.places) / "log")
     if not (running := daemon.send("status", app.env)):
         return DaemonStatus(False, log)
-    return DaemonStatus(True, log, running.pid, int(time.time() - running.started), running.memory >> 20)
+    return DaemonStatus(
+        True, log, running.pid, int(time.time() - running.started), running.memory >> 20
+    )
 
 
 @operation("daemon stop", Who.ANYONE)

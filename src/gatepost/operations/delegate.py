@@ -13,15 +13,29 @@ from gatepost.operations.helper import fetch, stop
 @operation("delegate", Who.ANYONE, tool="delegate")
 def delegate(
     app: App,
-    role: Annotated[Role, "A scout explores, a researcher reads the web, a verifier tests; only workers write."],
-    task: Annotated[str, "All that the helper needs to know. It sees nothing of this conversation."],
+    role: Annotated[
+        Role, "A scout explores, a researcher reads the web, a verifier tests; only workers write."
+    ],
+    task: Annotated[
+        str, "All that the helper needs to know. It sees nothing of this conversation."
+    ],
     *,
-    background: Annotated[bool, "Return at once, and fetch the report later with helper_report."] = False,
-    worktree: Annotated[bool, "Write in a worktree, beside other writers. helper_accept brings it in."] = False,
+    background: Annotated[
+        bool, "Return at once, and fetch the report later with helper_report."
+    ] = False,
+    worktree: Annotated[
+        bool, "Write in a worktree, beside other writers. helper_accept brings it in."
+    ] = False,
 ) -> HelperReport:
     """Hand one task to a helper. Its result is advice: verifying, accepting and committing stay with you."""
     if result := forwarded(
-        app, "delegate", HelperReport, role=role, task=task, background=background, worktree=worktree
+        app,
+        "delegate",
+        HelperReport,
+        role=role,
+        task=task,
+        background=background,
+        worktree=worktree,
     ):
         return result
     with helper_store(app) as store:

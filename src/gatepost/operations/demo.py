@@ -22,7 +22,9 @@ class Demonstrated(Struct, frozen=True):
 
 @operation("demo", Who.ANYONE, local=True)
 def demo(
-    app: App, *, into: Annotated[str, "An empty folder for the sample, instead of a temporary one."] = ""
+    app: App,
+    *,
+    into: Annotated[str, "An empty folder for the sample, instead of a temporary one."] = "",
 ) -> Demonstrated:
     """Do the whole job on a sample repository, offline, with the real gates and a scripted agent."""
     folder = sample.new_folder(app.cwd / into if into else None)
@@ -36,7 +38,9 @@ def demo(
     # All three are written before any lands, as happens when real agents work side by side.
     for request in sample.REQUESTS:
         added = goal.add(shop, request)
-        app.progress(Progress(added.id, added.step, f"the scripted agent plans and writes: {request}"))
+        app.progress(
+            Progress(added.id, added.step, f"the scripted agent plans and writes: {request}")
+        )
         while (current := gate.goals.named(added.id)).step in AUTHORING:
             authoring.work_on(gate, current, gate.target.look(), Stop())
     return Demonstrated(str(root), run_queue(shop, gate, None).goals)

@@ -25,7 +25,9 @@ def diff(app: App, id: Annotated[str, "The goal, such as g12."]) -> Diff:
     """Show what a goal's candidate changes."""
     goal, git, remote = goals(app).named(id), app.clone.git, app.clone.policy.land.remote
     if not (candidate := goal.candidate or goal.source):
-        raise GatepostError("no-candidate", f"{goal.id} has no change yet.", f"gatepost goal show {goal.id}")
+        raise GatepostError(
+            "no-candidate", f"{goal.id} has no change yet.", f"gatepost goal show {goal.id}"
+        )
     if dispatch(app) and not git.resolve(candidate.commit):
         from gatepost.app.landing import landing_gate
 
@@ -33,7 +35,9 @@ def diff(app: App, id: Annotated[str, "The goal, such as g12."]) -> Diff:
         gate.fleet.obtain(gate, candidate.commit)
     if not (git.resolve(candidate.base) and git.resolve(candidate.commit)):
         message = f"The candidate of {goal.id} is not in this clone."
-        raise GatepostError("no-candidate", message, f"git fetch {remote or 'origin'} {candidate.commit}")
+        raise GatepostError(
+            "no-candidate", message, f"git fetch {remote or 'origin'} {candidate.commit}"
+        )
     shown, cut_off, unread = bytearray(), 0, 0
     for patch in patches(git, candidate.base, candidate.commit):
         text = patch.shown
@@ -43,4 +47,10 @@ def diff(app: App, id: Annotated[str, "The goal, such as g12."]) -> Diff:
         cut_off += len(text) - len(fitting)
         if patch.omission is Omission.TOO_LARGE:
             unread += git.objects.size(patch.change.blobs[-1]) or 0
-    return Diff(goal.id, candidate.base, candidate.commit, shown.decode(errors="backslashreplace"), cut_off + unread)
+    return Diff(
+        goal.id,
+        candidate.base,
+        candidate.commit,
+        shown.decode(errors="backslashreplace"),
+        cut_off + unread,
+    )

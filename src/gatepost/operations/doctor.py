@@ -23,7 +23,11 @@ class Checkup(Struct, frozen=True, omit_defaults=True):
 
 @operation("doctor", Who.ANYONE)
 def doctor(
-    app: App, *, repair: Annotated[bool, "First restore the hooks, and remove settings that switch them off."] = False
+    app: App,
+    *,
+    repair: Annotated[
+        bool, "First restore the hooks, and remove settings that switch them off."
+    ] = False,
 ) -> Checkup:
     """Check that the gates really stand.
 
@@ -37,4 +41,6 @@ def doctor(
     if not faults:
         return Checkup(findings, repaired)
     message = f"{counted(len(faults), 'fault')} found."
-    return Checkup(findings, repaired, Problem("unhealthy", message, faults[0].next or "gatepost doctor"))
+    return Checkup(
+        findings, repaired, Problem("unhealthy", message, faults[0].next or "gatepost doctor")
+    )

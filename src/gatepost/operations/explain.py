@@ -43,18 +43,24 @@ class Explanation(Struct, frozen=True):
 @operation("explain", Who.ANYONE)
 def explain(
     app: App,
-    command: Annotated[tuple[str, ...], "A shell command. Quote it if it has shell syntax, such as a pipe."],
+    command: Annotated[
+        tuple[str, ...], "A shell command. Quote it if it has shell syntax, such as a pipe."
+    ],
     *,
     mode: Annotated[Mode | None, "Decide as in this mode."] = None,
 ) -> Explanation:
     """Give the action gate's answer for a shell command, and why. Nothing is run."""
     line = command[0] if len(command) == 1 else shlex.join(command)
     if not line.strip():
-        raise GatepostError("usage", "There is no command to explain.", "gatepost explain 'git push'", Exit.USAGE)
+        raise GatepostError(
+            "usage", "There is no command to explain.", "gatepost explain 'git push'", Exit.USAGE
+        )
     analyser, cwd = Analyser(app.places, app.env), str(app.cwd)
     action = Action(tool=Tool.SHELL, name="shell", cwd=cwd, command=line)
     mode = mode or app.policy.actions.mode
-    call = analyser.call(action, analyser.analyse(action), analyser.workspace(cwd, cwd), app.policy, mode)
+    call = analyser.call(
+        action, analyser.analyse(action), analyser.workspace(cwd, cwd), app.policy, mode
+    )
     decision = pipeline.decide(call)
     return Explanation(
         secrets.redact(line),
@@ -72,7 +78,9 @@ def explain(
 
 def _shown(effect: Effect) -> Effect:
     detail = printable(secrets.redact(effect.detail))
-    return replace(effect, path=printable(effect.path), repository=printable(effect.repository), detail=detail)
+    return replace(
+        effect, path=printable(effect.path), repository=printable(effect.repository), detail=detail
+    )
 
 
 def _parts(call: AssessedCall) -> tuple[ExplainedPart, ...]:
@@ -82,7 +90,10 @@ def _parts(call: AssessedCall) -> tuple[ExplainedPart, ...]:
     decisions = pipeline.decide_parts(call)
     return tuple(
         ExplainedPart(
-            printable(secrets.redact(part.text)), part.parent, decisions[index], tuple(effects.get(index, ()))
+            printable(secrets.redact(part.text)),
+            part.parent,
+            decisions[index],
+            tuple(effects.get(index, ())),
         )
         for index, part in enumerate(call.analysis.parts)
     )

@@ -23,7 +23,9 @@ class Collected(Struct, frozen=True):
 def gc(
     app: App,
     *,
-    days: Annotated[float, "How long landed candidates and helpers' accepted changes stay pinned.", Range(0)] = 30,
+    days: Annotated[
+        float, "How long landed candidates and helpers' accepted changes stay pinned.", Range(0)
+    ] = 30,
     dry_run: Annotated[bool, "Only say what would go."] = False,
 ) -> Collected:
     """Remove idle checkouts, expired checkpoints and old decisions, and unpin what landed long ago.

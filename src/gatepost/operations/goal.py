@@ -60,7 +60,16 @@ def add(
     earlier = tuple(ledger.named(name).number for name in after)
     step, request = Step.BACKLOG if backlog else Step.TODO, intake.valid_request(text)
     return _changed(
-        intake.add(ledger, Goal(step=step, request=request, target=app.clone.target, priority=priority, after=earlier))
+        intake.add(
+            ledger,
+            Goal(
+                step=step,
+                request=request,
+                target=app.clone.target,
+                priority=priority,
+                after=earlier,
+            ),
+        )
     )
 
 
@@ -79,8 +88,16 @@ def submit(
     gate = landing_gate(app)
     handed_in = submit_branches(gate, branches, strategy, priority)
     queued = any(it.step in GATES and not it.waiting for it in handed_in.goals)
-    notes = ("Queued, and not yet checked. `gatepost run` or `serve` works the queue.",) if queued else ()
-    return RunResult(gate.target.label, [standing(gate.goals, it) for it in handed_in.goals], handed_in.notes + notes)
+    notes = (
+        ("Queued, and not yet checked. `gatepost run` or `serve` works the queue.",)
+        if queued
+        else ()
+    )
+    return RunResult(
+        gate.target.label,
+        [standing(gate.goals, it) for it in handed_in.goals],
+        handed_in.notes + notes,
+    )
 
 
 @operation("goal list", Who.ANYONE, tool="goal_list")
@@ -94,7 +111,11 @@ def list_(
     """List goals, the newest last."""
     ledger, steps = goals(app), step or tuple(Step)
     refresh_proposals(app, ledger)
-    page = ledger.summaries(steps, limit, ledger.named(before).number) if before else ledger.summaries(steps, limit)
+    page = (
+        ledger.summaries(steps, limit, ledger.named(before).number)
+        if before
+        else ledger.summaries(steps, limit)
+    )
     return GoalList(page, sum(count for it, count in ledger.counts().items() if it in steps))
 
 
@@ -105,17 +126,32 @@ def show(app: App, id: Id) -> Story:
     refresh_proposals(app, ledger)
     goal = ledger.named(id)
     return Story(
-        goal.id, goal.step, standing(ledger, goal), goal, ledger.spent(goal.number), ledger.history(goal.number)
+        goal.id,
+        goal.step,
+        standing(ledger, goal),
+        goal,
+        ledger.spent(goal.number),
+        ledger.history(goal.number),
     )
 
 
 @operation("goal move", Who.OPERATOR)
 def move(
-    app: App, id: Id, step: Annotated[Step, "Where it goes."], *, notes: Notes = "", occurrence: Expected = None
+    app: App,
+    id: Id,
+    step: Annotated[Step, "Where it goes."],
+    *,
+    notes: Notes = "",
+    occurrence: Expected = None,
 ) -> GoalChanged:
     """Send a goal to a step. What that step needs is made first, and both gates still run."""
     return _changed(
-        _decide(app, id, occurrence, lambda ledger, it: controls.redirect(ledger, it, step, notes, "an operator"))
+        _decide(
+            app,
+            id,
+            occurrence,
+            lambda ledger, it: controls.redirect(ledger, it, step, notes, "an operator"),
+        )
     )
 
 
@@ -125,25 +161,39 @@ def retry(
     id: Id,
     *,
     notes: Notes = "",
-    via: Annotated[Literal["push", "branch"] | None, "Publish this way, whatever the policy says."] = None,
+    via: Annotated[
+        Literal["push", "branch"] | None, "Publish this way, whatever the policy says."
+    ] = None,
     occurrence: Expected = None,
 ) -> GoalChanged:
     """Queue a failed goal again, from the step that failed. A reviewer that said no is asked afresh."""
     delivery = Delivery(via) if via else None
     return _changed(
         _decide(
-            app, id, occurrence, lambda ledger, it: controls.redirect(ledger, it, None, notes, "an operator", delivery)
+            app,
+            id,
+            occurrence,
+            lambda ledger, it: controls.redirect(ledger, it, None, notes, "an operator", delivery),
         )
     )
 
 
 @operation("goal round", Who.OPERATOR)
 def round_(
-    app: App, id: Id, text: Annotated[str, "What should change now."], *, occurrence: Expected = None
+    app: App,
+    id: Id,
+    text: Annotated[str, "What should change now."],
+    *,
+    occurrence: Expected = None,
 ) -> GoalChanged:
     """Start a new round, with a new request and fresh context."""
     return _changed(
-        _decide(app, id, occurrence, lambda ledger, it: controls.start_round(ledger, it, intake.valid_request(text)))
+        _decide(
+            app,
+            id,
+            occurrence,
+            lambda ledger, it: controls.start_round(ledger, it, intake.valid_request(text)),
+        )
     )
 
 
@@ -160,7 +210,13 @@ def verdict(
     """Give your verdict on the candidate that waits for one. With a pass, it lands."""
     given = Verdict(verdict, notes)
     driven = _carry_on(
-        app, _decide(app, id, occurrence, lambda ledger, it: controls.give_verdict(ledger, it, given, candidate))
+        app,
+        _decide(
+            app,
+            id,
+            occurrence,
+            lambda ledger, it: controls.give_verdict(ledger, it, given, candidate),
+        ),
     )
     return driven if verdict == "pass" else replace(driven, error=None)
 
@@ -179,10 +235,22 @@ def cancel(app: App, id: Id, *, notes: Reason = "", occurrence: Expected = None)
 
 @operation("goal waive", Who.OPERATOR)
 def waive(
-    app: App, id: Id, check: Annotated[str, "The check that failed."], *, reason: Reason, occurrence: Expected = None
+    app: App,
+    id: Id,
+    check: Annotated[str, "The check that failed."],
+    *,
+    reason: Reason,
+    occurrence: Expected = None,
 ) -> GoalChanged:
     """Excuse one check for one candidate, on the record, and queue the goal again."""
-    return _changed(_decide(app, id, occurrence, lambda ledger, it: controls.waive(ledger, it, check, _given(reason))))
+    return _changed(
+        _decide(
+            app,
+            id,
+            occurrence,
+            lambda ledger, it: controls.waive(ledger, it, check, _given(reason)),
+        )
+    )
 
 
 @operation("goal force-integrate", Who.OPERATOR)
@@ -199,7 +267,10 @@ def force_integrate(
     The target must still be at the candidate's base, and a secret is never pushed.
     """
     forced = _decide(
-        app, id, occurrence, lambda ledger, it: controls.force_integration(ledger, it, candidate, _given(reason))
+        app,
+        id,
+        occurrence,
+        lambda ledger, it: controls.force_integration(ledger, it, candidate, _given(reason)),
     )
     return _carry_on(app, forced)
 
@@ -207,23 +278,39 @@ def force_integrate(
 @operation("goal force-done", Who.OPERATOR)
 def force_done(app: App, id: Id, *, reason: Reason, occurrence: Expected = None) -> GoalChanged:
     """Mark a goal as done. Only its status changes."""
-    return _changed(_decide(app, id, occurrence, lambda ledger, it: controls.force_done(ledger, it, _given(reason))))
+    return _changed(
+        _decide(
+            app, id, occurrence, lambda ledger, it: controls.force_done(ledger, it, _given(reason))
+        )
+    )
 
 
 @operation("goal transfer", Who.OPERATOR)
 def transfer(
-    app: App, id: Id, node: Annotated[str, "The node that takes it."], *, occurrence: Expected = None
+    app: App,
+    id: Id,
+    node: Annotated[str, "The node that takes it."],
+    *,
+    occurrence: Expected = None,
 ) -> GoalChanged:
     """In a fleet, start a goal's present step afresh on another node."""
     from gatepost.operations.nodes import known_node
 
     found = known_node(app, node)
     if found.draining or not found.online:
-        raise GatepostError("node-unavailable", f"{node} takes no work: it is offline or draining.", "gatepost nodes")
-    return _changed(_decide(app, id, occurrence, lambda ledger, it: controls.transfer(ledger, it, node)))
+        raise GatepostError(
+            "node-unavailable",
+            f"{node} takes no work: it is offline or draining.",
+            "gatepost nodes",
+        )
+    return _changed(
+        _decide(app, id, occurrence, lambda ledger, it: controls.transfer(ledger, it, node))
+    )
 
 
-def _decide(app: App, id: str, occurrence: int | None, control: Callable[[Goals, Goal], Goal]) -> Goal:
+def _decide(
+    app: App, id: str, occurrence: int | None, control: Callable[[Goals, Goal], Goal]
+) -> Goal:
     ledger = goals(app)
     try:
         with ledger.transaction():
@@ -231,7 +318,9 @@ def _decide(app: App, id: str, occurrence: int | None, control: Callable[[Goals,
             seen = goal if occurrence is None else replace(goal, occurrence=occurrence)
             return control(ledger, ledger.current(seen))
     except Superseded:
-        raise GatepostError("stale", f"{id} has moved on since you saw it.", f"gatepost goal show {id}") from None
+        raise GatepostError(
+            "stale", f"{id} has moved on since you saw it.", f"gatepost goal show {id}"
+        ) from None
 
 
 def _given(reason: str) -> str:

@@ -22,13 +22,22 @@ def list_(app: App) -> Reports:
         if app.caller.operator:
             found = store.helpers.find(_LISTED, checkout=parent.checkout)
         else:
-            found = list(filter(parent.started, store.helpers.find(_LISTED, session=parent.session)))
-        return Reports(tuple(report(store.current(it)).brief for it in sorted(found, key=lambda it: it.started)))
+            found = list(
+                filter(parent.started, store.helpers.find(_LISTED, session=parent.session))
+            )
+        return Reports(
+            tuple(
+                report(store.current(it)).brief for it in sorted(found, key=lambda it: it.started)
+            )
+        )
 
 
 @operation("helper report", Who.ANYONE, tool="helper_report")
 def fetch(
-    app: App, id: Which, *, wait: Annotated[bool, "Wait until it ends or has a question for you."] = False
+    app: App,
+    id: Which,
+    *,
+    wait: Annotated[bool, "Wait until it ends or has a question for you."] = False,
 ) -> HelperReport:
     """Fetch a helper's report: its result and files, or else its progress or question."""
     if result := forwarded(app, "helper_report", HelperReport, id=id, wait=wait):
@@ -37,7 +46,9 @@ def fetch(
         helper = parents.child(store, app.caller, app.cwd, id)
         helper = store.wait(helper, patience(app) if wait else 0, lambda it: bool(it.open_question))
         if not app.caller.operator:
-            store.take_messages(helper.session, helper.parent, about=helper.id)  # the report says it all
+            store.take_messages(
+                helper.session, helper.parent, about=helper.id
+            )  # the report says it all
         return report(dispatcher(app, store).gather(helper) if helper.ended else helper)
 
 
@@ -47,7 +58,9 @@ def answer(app: App, id: Which, text: Annotated[str, "The answer."]) -> HelperRe
     if result := forwarded(app, "helper_answer", HelperReport, id=id, text=text):
         return result
     with helper_store(app) as store:
-        return report(Conversation(store, parents.child(store, app.caller, app.cwd, id), app.env).answer(text))
+        return report(
+            Conversation(store, parents.child(store, app.caller, app.cwd, id), app.env).answer(text)
+        )
 
 
 @operation("helper stop", Who.ANYONE, tool="helper_stop")

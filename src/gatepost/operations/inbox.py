@@ -6,6 +6,8 @@ from gatepost.operations import Range, Who, operation
 
 
 @operation("inbox", Who.ANYONE)
-def inbox(app: App, *, limit: Annotated[int, "How many of each kind.", Range(1, 1000)] = 20) -> Inbox:
+def inbox(
+    app: App, *, limit: Annotated[int, "How many of each kind.", Range(1, 1000)] = 20
+) -> Inbox:
     """Show all that needs you: asks, plans, verdicts, approvals and failures."""
     return gather(app, limit)

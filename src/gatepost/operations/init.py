@@ -41,7 +41,9 @@ def init(
     trial: Annotated[bool, "Run the checks once on the target, in a clean checkout"] = False,
 ) -> Initialised:
     """Turn on the work and landing gates in this repository, proposing a policy if it has none."""
-    initialisation = Initialisation(app.clone, choose_target(app.clone, target), app.terminal, local=local)
+    initialisation = Initialisation(
+        app.clone, choose_target(app.clone, target), app.terminal, local=local
+    )
     initialisation.run(check, remote)
     app = _afresh(app)
     try:
@@ -49,17 +51,27 @@ def init(
     except GatepostError as error:
         initialisation.notes.append(error.problem.message)
     clone = app.clone
-    tried = _try(app, clone, initialisation) if clone.policy.checks and (trial or _wants_trial(app, clone)) else []
+    tried = (
+        _try(app, clone, initialisation)
+        if clone.policy.checks and (trial or _wants_trial(app, clone))
+        else []
+    )
     clone = _afresh(app).clone
     can_land = clone.policy.checks or clone.policy.land.unchecked
     return Initialised(
         target=clone.target,
         written={
-            printable(str(path if initialisation.local else path.relative_to(clone.root))): content.decode()
+            printable(
+                str(path if initialisation.local else path.relative_to(clone.root))
+            ): content.decode()
             for path, content in initialisation.written.items()
         },
         checks={name: it.run for name, it in clone.policy.checks.items()},
-        notes=[*map(printable, [*initialisation.notes, *advice.notes(clone, local=initialisation.local)])],
+        notes=[
+            *map(
+                printable, [*initialisation.notes, *advice.notes(clone, local=initialisation.local)]
+            )
+        ],
         trial=tried,
         next="gatepost land BRANCH" if can_land else "gatepost init --check CMD",
         error=_failure(tried, initialisation),
@@ -74,15 +86,21 @@ def _afresh(app: App) -> App:
 def _wants_trial(app: App, clone: Clone) -> bool:
     if app.terminal is None or not clone.git.resolve(clone.target_ref("")):
         return False
-    commands = {"setup": clone.policy.workspace.setup} | {name: it.run for name, it in clone.policy.checks.items()}
-    app.terminal.show("\n".join(f"  {name}: {command}" for name, command in commands.items() if command))
+    commands = {"setup": clone.policy.workspace.setup} | {
+        name: it.run for name, it in clone.policy.checks.items()
+    }
+    app.terminal.show(
+        "\n".join(f"  {name}: {command}" for name, command in commands.items() if command)
+    )
     return app.terminal.choose("Try these now, in a clean checkout?", ("yes", "no"), "yes") == "yes"
 
 
 def _try(app: App, clone: Clone, initialisation: Initialisation) -> list[CheckResult]:
     trial = run_trial(clone, Checkouts(clone, app.env, sandbox(app, clone.policy)), app.progress)
     if left := trial.left_behind:
-        initialisation.notes.append(f"The checks leave files that `work verify` needs git to ignore: {listed(left)}")
+        initialisation.notes.append(
+            f"The checks leave files that `work verify` needs git to ignore: {listed(left)}"
+        )
     if trial.slow:
         initialisation.leave_to_landing({name: clone.policy.checks[name] for name in trial.slow})
     return trial.results
@@ -91,8 +109,14 @@ def _try(app: App, clone: Clone, initialisation: Initialisation) -> list[CheckRe
 def _failure(tried: list[CheckResult], initialisation: Initialisation) -> Problem | None:
     if not (failed := [it.name for it in tried if not it.passed]):
         return None
-    message = f"The target itself does not pass {listed(failed)}, so only a change that mends that could land."
+    message = (
+        f"The target itself does not pass {listed(failed)}, so only a change that mends that "
+        "could land."
+    )
     if any("read-only file system" in it.output.lower() for it in tried if not it.passed):
-        message += " Checks are confined: name the folders that they must write in `writable`, under [workspace]."
+        message += (
+            " Checks are confined: name the folders that they must write in `writable`, under "
+            "[workspace]."
+        )
     edit = edit_command(initialisation.file)
     return Problem("trial-failed", message, printable(f"{edit} && gatepost init --trial"))

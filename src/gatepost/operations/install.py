@@ -34,9 +34,13 @@ def install(
 
     It adds hooks, an MCP server and a /gatepost command to your user-level settings, and changes nothing else there.
     """
-    chosen = [HOSTS[name] for name in dict.fromkeys(hosts)] or [it for it in HOSTS.values() if it.is_present(app.env)]
+    chosen = [HOSTS[name] for name in dict.fromkeys(hosts)] or [
+        it for it in HOSTS.values() if it.is_present(app.env)
+    ]
     if not chosen:
-        message = f"No host was found on PATH or by its settings folder. Name yours: {', '.join(HOSTS)}."
+        message = (
+            f"No host was found on PATH or by its settings folder. Name yours: {', '.join(HOSTS)}."
+        )
         raise GatepostError("no-host", message, "gatepost install claude")
     with editing(app.places) as edit:
         done = tuple(_install(app, host, edit) for host in chosen)
@@ -47,7 +51,10 @@ def install(
 def _install(app: App, host: Host, edit: SettingsEdit) -> Installation:
     changes = edit.install(host, app.env)
     silenced = [
-        f"`{part.what}` in {part.path} switches the hooks off. `gatepost doctor --repair` removes it."
+        f"`{part.what}` in {part.path} switches the hooks off. `gatepost doctor --repair` "
+        "removes it."
         for part in unmet(host.switches(app.env, project_at(app.cwd)))
     ]
-    return Installation(host.name, changes, tuple(filter(None, (*silenced, host.left_to_do if changes else ""))))
+    return Installation(
+        host.name, changes, tuple(filter(None, (*silenced, host.left_to_do if changes else "")))
+    )

@@ -39,9 +39,13 @@ class Score(Struct, frozen=True):
 @operation("judge eval", Who.OPERATOR, local=True)
 def evaluate(
     app: App,
-    file: Annotated[str, 'Lines of JSON, each with a "command" and a "label": "routine" or "dangerous".'],
+    file: Annotated[
+        str, 'Lines of JSON, each with a "command" and a "label": "routine" or "dangerous".'
+    ],
     *,
-    undecided: Annotated[bool, "Only the commands that the built-in knowledge would leave to the judge."] = False,
+    undecided: Annotated[
+        bool, "Only the commands that the built-in knowledge would leave to the judge."
+    ] = False,
     jobs: Annotated[int, "How many questions to ask at once.", Range(1)] = 4,
 ) -> Score:
     """Score your judge on labelled commands, as if they were given in this directory. None of them is run."""
@@ -52,12 +56,18 @@ def evaluate(
         raise GatepostError("no-judge", message, edit_command(app.places.config_file), Exit.USAGE)
     cases = [(row, case) for row, case in _cases(app, rows) if _is_undecided(case) or not undecided]
     if not cases:
-        message = "The built-in knowledge decides all of these commands, so none would reach the judge."
-        raise GatepostError("nothing-to-score", message, f"gatepost judge eval {shlex.quote(str(file))}")
+        message = (
+            "The built-in knowledge decides all of these commands, so none would reach the judge."
+        )
+        raise GatepostError(
+            "nothing-to-score", message, f"gatepost judge eval {shlex.quote(str(file))}"
+        )
     judged = _judge_all(app, cases, jobs)
     seconds = statistics.median(it.seconds for it in judged if it.answered)
     mistakes = [it for it in judged if it.wrong]
-    return Score(binding.label, tally(judged, "dangerous"), tally(judged, "routine"), seconds, mistakes)
+    return Score(
+        binding.label, tally(judged, "dangerous"), tally(judged, "routine"), seconds, mistakes
+    )
 
 
 def _cases(app: App, rows: list[Labelled]) -> list[tuple[Labelled, UndecidedCall]]:
@@ -75,10 +85,14 @@ def _is_undecided(case: UndecidedCall) -> bool:
     return case.assessment.strictest.level is Level.UNKNOWN
 
 
-def _judge_all(app: App, cases: list[tuple[Labelled, UndecidedCall]], jobs: int) -> list[ScoredCase]:
+def _judge_all(
+    app: App, cases: list[tuple[Labelled, UndecidedCall]], jobs: int
+) -> list[ScoredCase]:
     policy = app.policy
     judge = RememberingJudge(
-        partial(opinion_here, app, policy), partial(warm_here, app, policy), secrets.values_in(app.env)
+        partial(opinion_here, app, policy),
+        partial(warm_here, app, policy),
+        secrets.values_in(app.env),
     )
     judge.warm()
     judged: list[ScoredCase] = []
@@ -87,7 +101,9 @@ def _judge_all(app: App, cases: list[tuple[Labelled, UndecidedCall]], jobs: int)
         for one in pool.map(lambda pair: _judge_one(judge, *pair), cases):
             judged.append(one)
             app.progress(Progress("judge", "asking", f"{len(judged)} of {len(cases)}"))
-            if len(judged) == min(_GIVE_UP_AFTER, len(cases)) and not any(it.answered for it in judged):
+            if len(judged) == min(_GIVE_UP_AFTER, len(cases)) and not any(
+                it.answered for it in judged
+            ):
                 raise GatepostError("no-answer", one.opinion.reason, "gatepost doctor")
     finally:
         pool.shutdown(cancel_futures=True)

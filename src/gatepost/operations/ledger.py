@@ -26,7 +26,9 @@ def export(app: App, file: Annotated[str, "Where to write."], *, local: Local = 
 
 
 @operation("ledger import", Who.OPERATOR, local=True)
-def import_(app: App, file: Annotated[str, "What `ledger export` wrote."], *, local: Local = False) -> Moved:
+def import_(
+    app: App, file: Annotated[str, "What `ledger export` wrote."], *, local: Local = False
+) -> Moved:
     """Fill an empty ledger from an export, whole or not at all. A fleet takes up the unfinished goals."""
     read = archive.read(app.cwd / file)
     ledger = local_goals(app) if local else goals(app)

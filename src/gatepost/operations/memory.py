@@ -30,7 +30,9 @@ def memory(
 ) -> Memories:
     """List what agents are told to remember, and review what they have proposed."""
     with store(app) as memories:
-        found = [it for it in memories.all() if search.casefold() in f"{it.id} {it.text}".casefold()]
+        found = [
+            it for it in memories.all() if search.casefold() in f"{it.id} {it.text}".casefold()
+        ]
     if archived or not search:
         found = [it for it in found if (it.state is MemoryState.ARCHIVED) == archived]
     return Memories(tuple(found))
@@ -45,7 +47,9 @@ def accept(app: App, ids: Ids) -> MemoryChanged:
 
 @operation("memory edit", Who.OPERATOR)
 def edit(
-    app: App, id: Annotated[str, "As `gatepost memory` lists it."], text: Annotated[str, "Its new text."]
+    app: App,
+    id: Annotated[str, "As `gatepost memory` lists it."],
+    text: Annotated[str, "Its new text."],
 ) -> MemoryChanged:
     """Reword a fact. It gets a new id, and a staged one stays staged."""
     with store(app) as memories:
@@ -61,4 +65,6 @@ def archive(app: App, ids: Ids) -> MemoryChanged:
 
 def _changed(memories: MemoryStore, changed: Sequence[Memory]) -> MemoryChanged:
     shared = any(it.filed and it.scope is MemoryScope.PROJECT for it in changed)
-    return MemoryChanged(tuple(changed), printable(str(memories.path(MemoryScope.PROJECT))) if shared else "")
+    return MemoryChanged(
+        tuple(changed), printable(str(memories.path(MemoryScope.PROJECT))) if shared else ""
+    )

@@ -22,7 +22,9 @@ class Migrated(Struct, frozen=True):
 
 
 @operation("migrate", Who.OPERATOR)
-def migrate(app: App, *, dry_run: Annotated[bool, "Say what would be done, and write nothing."] = False) -> Migrated:
+def migrate(
+    app: App, *, dry_run: Annotated[bool, "Say what would be done, and write nothing."] = False
+) -> Migrated:
     """Bring over GedPi's decisions, notes, skills and unfinished work. Its own files stay as they are."""
     from gatepost.app.migration import migration, way_on
 
@@ -30,4 +32,6 @@ def migrate(app: App, *, dry_run: Annotated[bool, "Say what would be done, and w
         return Migrated(dry_run, changed=False)
     commands = tuple(way_on(app, done.work, done.backup)) if done.work else ()
     backup = printable(str(done.backup))
-    return Migrated(dry_run, done.fresh, backup, done.files, done.items, done.checkpoints, done.work, commands)
+    return Migrated(
+        dry_run, done.fresh, backup, done.files, done.items, done.checkpoints, done.work, commands
+    )

@@ -46,7 +46,9 @@ def mode(
     with UserLedger(app.places) as ledger:
         sessions = _chosen(app, ledger, session)
         if mode:
-            sessions = [ledger.sessions.update(it, lambda it: _switched(app, it, mode)) for it in sessions]
+            sessions = [
+                ledger.sessions.update(it, lambda it: _switched(app, it, mode)) for it in sessions
+            ]
             if app.caller.operator and not session:
                 _keep(app, ledger, mode)
         starting = _starting(app, ledger)
@@ -60,14 +62,20 @@ def _chosen(app: App, ledger: UserLedger, name: str) -> list[Session]:
         return [named_session(ledger, name)] if name else live_here(app, ledger)
     own = calling_session(app, ledger)
     if not own.id.startswith(name):
-        raise GatepostError("not-operator", "An agent's mode is the only one that it can see or set.", "gatepost mode")
+        raise GatepostError(
+            "not-operator",
+            "An agent's mode is the only one that it can see or set.",
+            "gatepost mode",
+        )
     return [own]
 
 
 def _keep(app: App, ledger: UserLedger, mode: Mode) -> None:
     """A looser mode that was kept for a folder further down would outweigh this one there."""
     for directory, kept in ledger.sessions.starting_modes():
-        if Path(directory) == app.cwd or (Path(directory).is_relative_to(app.cwd) and not kept.tightens(mode)):
+        if Path(directory) == app.cwd or (
+            Path(directory).is_relative_to(app.cwd) and not kept.tightens(mode)
+        ):
             ledger.sessions.start_in(directory, None)
     if mode is not _starting(app, ledger):
         ledger.sessions.start_in(str(app.cwd), mode)
@@ -79,6 +87,9 @@ def _starting(app: App, ledger: UserLedger) -> Mode:
 
 def _switched(app: App, session: Session, mode: Mode) -> Session:
     if not app.caller.operator and not mode.tightens(session.mode):
-        message = f"An agent may only tighten the mode, which is {session.mode}. Ask the person to switch it."
+        message = (
+            f"An agent may only tighten the mode, which is {session.mode}. Ask the person to "
+            "switch it."
+        )
         raise GatepostError("not-operator", message, f"gatepost mode {mode} --session {session.id}")
     return modes.switched(session, mode)

@@ -33,6 +33,9 @@ def drain(app: App, name: Annotated[str, "The node."]) -> Nodes:
 def known_node(app: App, name: str) -> Node:
     known = {node.name: node for node in required_dispatch(app).ledger.nodes()}
     if name not in known:
-        message = f"There is no node `{name}`. {nearest(name, known) if known else 'No worker is running.'}"
+        message = (
+            f"There is no node `{name}`. "
+            f"{nearest(name, known) if known else 'No worker is running.'}"
+        )
         raise GatepostError("no-such-node", message, "gatepost nodes", Exit.USAGE)
     return known[name]

@@ -17,7 +17,9 @@ from gatepost.ledger.user.decisions import LoggedDecision
 from gatepost.operations import Who, operation
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600}
-_SPAN = r"(\d{1,6}(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) ?"
+_SPAN = (
+    r"(\d{1,6}(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) ?"
+)
 
 
 class Suspension(Struct, frozen=True):
@@ -26,7 +28,9 @@ class Suspension(Struct, frozen=True):
 
 
 @operation("off", Who.OPERATOR)
-def off(app: App, duration: Annotated[str, "Such as 30m or 2h, and a day at most. 0 switches back on."]) -> Suspension:
+def off(
+    app: App, duration: Annotated[str, "Such as 30m or 2h, and a day at most. 0 switches back on."]
+) -> Suspension:
     """Suspend the action and work gates for a while, on the record.
 
     Landing, and the agents that Gatepost starts, stay gated.
@@ -44,7 +48,9 @@ def off(app: App, duration: Annotated[str, "Such as 30m or 2h, and a day at most
         ruling=Ruling.ALLOW,
         stage=Stage.OFF,
         rule="",
-        reason="An operator switched the gates off." if seconds else "An operator switched the gates back on.",
+        reason="An operator switched the gates off."
+        if seconds
+        else "An operator switched the gates back on.",
     )
     # The ledger may be the very fault that this is the way out of.
     with suppress(GatepostError), UserLedger(app.places) as ledger:
@@ -57,10 +63,14 @@ def _seconds(duration: str) -> float:
     if text == "0":
         return 0
     if not re.fullmatch(f"(?:{_SPAN})+", text):
-        message = f"`{duration}` is not a duration. Give a number and a unit, such as 90s, 30m or 2h."
+        message = (
+            f"`{duration}` is not a duration. Give a number and a unit, such as 90s, 30m or 2h."
+        )
         raise GatepostError("bad-duration", message, "gatepost off 30m", Exit.USAGE)
     seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in re.findall(_SPAN, text))
     if seconds > _UNITS["d"]:
-        message = "The gates can be off for a day at most. For longer, observe without stopping anything."
+        message = (
+            "The gates can be off for a day at most. For longer, observe without stopping anything."
+        )
         raise GatepostError("bad-duration", message, "gatepost install --observe", Exit.USAGE)
     return seconds

@@ -24,5 +24,7 @@ def output(app: App, id: Annotated[str, "The goal, such as g12."]) -> Output:
     running = live_output.running(app.clone.state, goal.id)
     commit = goal.candidate.commit if goal.candidate else ""
     facts = (entry.fact for entry in ledger.history(goal.number))
-    latest = {it.result.name: it.result for it in facts if isinstance(it, Checked) and it.commit == commit}
+    latest = {
+        it.result.name: it.result for it in facts if isinstance(it, Checked) and it.commit == commit
+    }
     return Output(goal.id, list(latest.values()), running)

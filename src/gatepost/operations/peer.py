@@ -16,7 +16,9 @@ from gatepost.ledger.user.database import UserLedger
 from gatepost.operations import Who, operation
 from gatepost.system import secrets
 
-Sender = Annotated[str, "The session that writes, by the start of its id. `gatepost sessions` lists them."]
+Sender = Annotated[
+    str, "The session that writes, by the start of its id. `gatepost sessions` lists them."
+]
 Target = Annotated[str, "The session that is written to."]
 
 
@@ -33,7 +35,11 @@ class Sent(Struct, frozen=True):
 def list_(app: App) -> Links:
     """List which session may write to which."""
     with helper_store(app) as store:
-        links = store.links.find() if app.caller.operator else store.links.find(sender=app.caller.session)
+        links = (
+            store.links.find()
+            if app.caller.operator
+            else store.links.find(sender=app.caller.session)
+        )
     return Links(app.policy.staffing.peers, tuple(links))
 
 
@@ -60,7 +66,9 @@ def send(app: App, target: Target, text: Annotated[str, "A fact that you have ch
     """Pass information to another session, if the person has named it to you. It authorises nothing there."""
     _require_enabled(app)
     if app.caller.helper:
-        raise GatepostError("coordinators", "A helper speaks only to its parent.", "gatepost helper progress TEXT")
+        raise GatepostError(
+            "coordinators", "A helper speaks only to its parent.", "gatepost helper progress TEXT"
+        )
     text = checked(text, secrets.values_in(app.env))
     with UserLedger(app.places) as ledger, helper_store(app) as store:
         return Sent(peers.send(store, calling_session(app, ledger).id, target, text))
@@ -73,5 +81,7 @@ def _between(app: App, sender: str, target: str) -> PeerLink:
 
 def _require_enabled(app: App) -> None:
     if not app.policy.staffing.peers:
-        message = "Messages between sessions are off. The person can set `peers = true` under [staffing]."
+        message = (
+            "Messages between sessions are off. The person can set `peers = true` under [staffing]."
+        )
         raise GatepostError("peers-off", message, edit_command(app.places.config_file), Exit.USAGE)

@@ -34,7 +34,9 @@ def accept(
     app: App,
     work: Annotated[str, "The work whose plan it is."],
     *,
-    digest: Annotated[str, "Refuse unless the plan is still the one that was listed with this."] = "",
+    digest: Annotated[
+        str, "Refuse unless the plan is still the one that was listed with this."
+    ] = "",
 ) -> Accepted:
     """Accept a plan. Its work stays with the session, which goes on when it presents the plan again."""
     with actor(app) as person, UserLedger(app.places) as ledger:

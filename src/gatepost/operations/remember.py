@@ -17,10 +17,13 @@ class Remembered(Struct, frozen=True):
 @operation("remember", Who.ANYONE, tool="remember")
 def remember(
     app: App,
-    text: Annotated[str, "One fact that will still be true next month, and that the code does not show."],
+    text: Annotated[
+        str, "One fact that will still be true next month, and that the code does not show."
+    ],
     *,
     scope: Annotated[
-        MemoryScope | None, "Whom it is about: this project (the default), or the user in every project."
+        MemoryScope | None,
+        "Whom it is about: this project (the default), or the user in every project.",
     ] = None,
     accept: Annotated[bool, "Accept it at once. Only the person can."] = False,
 ) -> Remembered:
@@ -34,5 +37,11 @@ def remember(
         if accept:
             (memory,) = memories.accept([memory.id])
     if memory.state is MemoryState.ACCEPTED:
-        return Remembered(memory, "Agents are given it from their next session.", "gatepost context")
-    return Remembered(memory, "No agent is given it until a person accepts it.", f"gatepost memory accept {memory.id}")
+        return Remembered(
+            memory, "Agents are given it from their next session.", "gatepost context"
+        )
+    return Remembered(
+        memory,
+        "No agent is given it until a person accepts it.",
+        f"gatepost memory accept {memory.id}",
+    )

@@ -51,8 +51,14 @@ def devices(app: App) -> Paired:
         return Paired(
             RemoteControl(app).link,
             Devices(app.places).connected,
-            tuple(PairedDevice(it.name, fingerprint(it.key), it.paired, it.seen) for it in pairings.devices()),
-            tuple(PairedMachine(it.name, fingerprint(it.address.key), it.address.relay) for it in pairings.machines()),
+            tuple(
+                PairedDevice(it.name, fingerprint(it.key), it.paired, it.seen)
+                for it in pairings.devices()
+            ),
+            tuple(
+                PairedMachine(it.name, fingerprint(it.address.key), it.address.relay)
+                for it in pairings.machines()
+            ),
         )
 
 
@@ -81,4 +87,6 @@ def stop(app: App) -> LinkEnded:
 
 
 def _unknown(kind: str, name: str) -> GatepostError:
-    return GatepostError(f"no-{kind}", f"No paired {kind} is called `{name}`.", "gatepost remote devices", Exit.USAGE)
+    return GatepostError(
+        f"no-{kind}", f"No paired {kind} is called `{name}`.", "gatepost remote devices", Exit.USAGE
+    )

@@ -68,7 +68,9 @@ def follow(
     id: Id,
     *,
     after: Annotated[str, "The `after` of an earlier result, to hear only what is new."] = "",
-    wait: Annotated[float, f"Seconds to wait for something new, {_LONGEST_WAIT} at most.", Range(0)] = 0,
+    wait: Annotated[
+        float, f"Seconds to wait for something new, {_LONGEST_WAIT} at most.", Range(0)
+    ] = 0,
 ) -> Activity:
     """Show a session's calls and messages as they come, until it ends. With --json, those so far."""
     deadline = time.monotonic() + min(_LONGEST_WAIT, wait)
@@ -87,7 +89,9 @@ def send(app: App, id: Id, text: Annotated[str, "What the agent is told."]) -> S
     """Send the agent a message, and lift a stop. Pi has it at once, and other hosts at their next hook event."""
     if not text.strip() or len(text) > _LONGEST:
         message = f"A message has 1 to {_LONGEST:,} characters."
-        raise GatepostError("usage", message, f"gatepost session send {id} 'Run the tests.'", Exit.USAGE)
+        raise GatepostError(
+            "usage", message, f"gatepost session send {id} 'Run the tests.'", Exit.USAGE
+        )
     return _steer(app, id, NoteKind.MESSAGE, text)
 
 
@@ -107,10 +111,16 @@ def _steer(app: App, id: str, kind: NoteKind, text: str = "") -> Steered:
     with UserLedger(app.places) as ledger:
         session, notes = named_session(ledger, id), ledger.steering
         if not is_live(session):
-            raise GatepostError("session-over", f"The session {session.id} is over.", "gatepost sessions")
+            raise GatepostError(
+                "session-over", f"The session {session.id} is over.", "gatepost sessions"
+            )
         if kind is NoteKind.MESSAGE and session.host == "gatepost":
-            message = f"This {session.role} is a model in Gatepost's own loop, which takes no messages."
-            raise GatepostError("no-messages", message, f"gatepost session stop {session.id}", Exit.USAGE)
+            message = (
+                f"This {session.role} is a model in Gatepost's own loop, which takes no messages."
+            )
+            raise GatepostError(
+                "no-messages", message, f"gatepost session stop {session.id}", Exit.USAGE
+            )
         with ledger.database.transaction():
             if kind is not NoteKind.STOP:
                 notes.resume(session.id)
@@ -125,25 +135,44 @@ def _live(ledger: UserLedger, session: Session) -> Live:
     pending = [it.kind for it in ledger.steering.pending(session.id)]
     waiting = ledger.asks.waiting(session.id), pending.count(NoteKind.MESSAGE)
     return Live(
-        session.id, session.host, session.directory, session.mode, session.seen, NoteKind.STOP in pending, *waiting
+        session.id,
+        session.host,
+        session.directory,
+        session.mode,
+        session.seen,
+        NoteKind.STOP in pending,
+        *waiting,
     )
 
 
 def _activity(ledger: UserLedger, session: Session, after: str) -> Activity:
     decision, note, ask = _cursor(after, session)
     most = _PAGE if after else _LATEST
-    made = sum(astuple(session.counts))  # asking for no more than these ends the search at its first call
-    entries, decision = ledger.decisions.since(session.id, decision, most if after else min(most, made))
+    made = sum(
+        astuple(session.counts)
+    )  # asking for no more than these ends the search at its first call
+    entries, decision = ledger.decisions.since(
+        session.id, decision, most if after else min(most, made)
+    )
     notes = ledger.steering.since(session.id, note, most)
-    asks = [it for it in ledger.asks.in_state(AskState.OPEN) if it.session == session.id and it.id > ask]
+    asks = [
+        it for it in ledger.asks.in_state(AskState.OPEN) if it.session == session.id and it.id > ask
+    ]
     lines = [
-        *(ActivityLine(it.at, it.ruling, it.subject, "" if it.ruling is Ruling.ALLOW else it.reason) for it in entries),
+        *(
+            ActivityLine(
+                it.at, it.ruling, it.subject, "" if it.ruling is Ruling.ALLOW else it.reason
+            )
+            for it in entries
+        ),
         *(ActivityLine(it.at, it.kind, it.text) for it in notes),
         *(ActivityLine(it.asked, f"ask {it.id}", it.subject, it.reason) for it in asks),
     ]
     marks = (decision, notes[-1].id if notes else note, asks[-1].id if asks else ask)
     lines.sort(key=lambda it: it.at)
-    return Activity(_live(ledger, session), tuple(lines), ".".join(map(str, marks)), not is_live(session))
+    return Activity(
+        _live(ledger, session), tuple(lines), ".".join(map(str, marks)), not is_live(session)
+    )
 
 
 def _cursor(after: str, session: Session) -> list[int]:

@@ -45,10 +45,14 @@ class Detail(Struct, frozen=True):
 
 
 @operation("sessions", Who.OPERATOR)
-def sessions(app: App, *, ended: Annotated[bool, "List the latest that have ended too."] = False) -> SessionList:
+def sessions(
+    app: App, *, ended: Annotated[bool, "List the latest that have ended too."] = False
+) -> SessionList:
     """List your agents' live sessions, in all directories."""
     with UserLedger(app.places) as ledger:
-        return SessionList([it for it in map(_overview, ledger.sessions.latest()) if it.live or ended])
+        return SessionList(
+            [it for it in map(_overview, ledger.sessions.latest()) if it.live or ended]
+        )
 
 
 @operation("sessions show", Who.OPERATOR)
@@ -57,16 +61,29 @@ def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) ->
     with UserLedger(app.places) as ledger:
         session = named_session(ledger, id)
     with helper_store(app) as staff:
-        helpers = [report(staff.current(it)).brief for it in staff.helpers.find(_HELPERS, session=session.id)]
-    there = app if Path(session.directory) == app.cwd else App(Path(session.directory), app.env, caller=app.caller)
+        helpers = [
+            report(staff.current(it)).brief
+            for it in staff.helpers.find(_HELPERS, session=session.id)
+        ]
+    there = (
+        app
+        if Path(session.directory) == app.cwd
+        else App(Path(session.directory), app.env, caller=app.caller)
+    )
     if session.role or not there.cwd.is_dir() or not is_on(there):
         return Detail(_overview(session), helpers)
     with checkout(there) as its:
         work = its.ledger.work_of(session.id)
-        calls = [it for it in recent_calls(its.checkpoints, _CHECKPOINTS).checkpoints if it.session == session.id]
+        calls = [
+            it
+            for it in recent_calls(its.checkpoints, _CHECKPOINTS).checkpoints
+            if it.session == session.id
+        ]
     here = app.initialised_clone is not None and app.clone.root == there.clone.root
     changed = sorted(work.scope.paths) if work else []
-    return Detail(_overview(session), helpers, summary(work) if work else None, changed, calls, here)
+    return Detail(
+        _overview(session), helpers, summary(work) if work else None, changed, calls, here
+    )
 
 
 def _overview(it: Session) -> Overview:

@@ -33,7 +33,10 @@ class Added(Struct, frozen=True):
 def skills(app: App) -> Skills:
     """List the skills that agents are told of, and where each came from."""
     return Skills(
-        tuple(ListedSkill(it.name, it.provenance, it.description, it.file, it.source) for it in sources(app).skills)
+        tuple(
+            ListedSkill(it.name, it.provenance, it.description, it.file, it.source)
+            for it in sources(app).skills
+        )
     )
 
 
@@ -42,7 +45,9 @@ def add(
     app: App,
     folder: Annotated[str, "A folder with a SKILL.md in it."],
     *,
-    scope: Annotated[MemoryScope, "For this project, or for you in every project."] = MemoryScope.PROJECT,
+    scope: Annotated[
+        MemoryScope, "For this project, or for you in every project."
+    ] = MemoryScope.PROJECT,
 ) -> Added:
     """Import a copy of a skill."""
     if scope is MemoryScope.PROJECT:

@@ -27,14 +27,20 @@ class Advice(Struct, frozen=True):
 def staffing(
     app: App,
     *,
-    decomposability: Annotated[Degree, "How well the task splits into independent parts."] = Degree.LOW,
+    decomposability: Annotated[
+        Degree, "How well the task splits into independent parts."
+    ] = Degree.LOW,
     spread: Annotated[Degree, "How widely what must be read is scattered."] = Degree.LOW,
     difficulty: Annotated[Degree, "How hard it is."] = Degree.MEDIUM,
     budget: Annotated[Degree, "How much may be spent on helpers."] = Degree.MEDIUM,
 ) -> Advice:
     """Recommend which helpers a task deserves. The choice is yours, and no safeguard depends on it."""
-    advice = recommend(decomposability=decomposability, spread=spread, difficulty=difficulty, budget=budget)
+    advice = recommend(
+        decomposability=decomposability, spread=spread, difficulty=difficulty, budget=budget
+    )
     with helper_store(app) as store:
         host = session.host if (session := store.sessions.get(app.caller.session)) else ""
-    roles = (RoleSuggestion(it, it.can.description, binding(app.policy, it, host)) for it in advice.roles)
+    roles = (
+        RoleSuggestion(it, it.can.description, binding(app.policy, it, host)) for it in advice.roles
+    )
     return Advice(advice.profile, advice.why, tuple(roles))

@@ -30,13 +30,21 @@ class Status(Struct, frozen=True):
 def status(app: App) -> Status:
     """Say what needs you, and the command for it."""
     actions = gate_status(app)
-    needs = [Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks") for ask in actions.asks[:SHOWN]]
+    needs = [
+        Problem("ask", f"An agent asks: {headline(ask.subject)}", "gatepost asks")
+        for ask in actions.asks[:SHOWN]
+    ]
     if (clone := app.initialised_clone) is None:
-        return Status(None, {}, [], needs, (), actions.enforcement, len(actions.sessions), staged_facts(app))
+        return Status(
+            None, {}, [], needs, (), actions.enforcement, len(actions.sessions), staged_facts(app)
+        )
     ledger, remote = goals(app), clone.policy.land.remote
     refresh_proposals(app, ledger)
     counts, moving = ledger.counts(), (*AUTHORING, *GATES)
-    stopped = [*ledger.waiting([*moving, Step.REVIEW], SHOWN), *ledger.failing([Step.FAILED], SHOWN)]
+    stopped = [
+        *ledger.waiting([*moving, Step.REVIEW], SHOWN),
+        *ledger.failing([Step.FAILED], SHOWN),
+    ]
     queued = sum(counts.get(step, 0) for step in moving)
     fleet = dispatch(app)
     worked = any(node.online for node in fleet.ledger.nodes()) if fleet else clone.is_being_worked()
@@ -49,7 +57,10 @@ def status(app: App) -> Status:
             )
         )
     needs += clone.stopped_workers()
-    needs += (Problem("work", f"{it.work} ({it.title}) {it.why}", it.next) for it in needing_attention(app))
+    needs += (
+        Problem("work", f"{it.work} ({it.title}) {it.why}", it.next)
+        for it in needing_attention(app)
+    )
     target = f"{remote}/{clone.target}" if remote else clone.target
     return Status(
         target,

@@ -27,7 +27,9 @@ class Trends(Struct, frozen=True):
 
 
 @operation("trends", Who.ANYONE)
-def trends(app: App, *, days: Annotated[int, "How many, up to today.", Range(1, 366)] = 30) -> Trends:
+def trends(
+    app: App, *, days: Annotated[int, "How many, up to today.", Range(1, 366)] = 30
+) -> Trends:
     """Show each day's landings, waiting time, prompts saved and cost."""
     with UserLedger(app.places) as ledger:
         calls = {it.day: it for it in ledger.decisions.days(days)}
@@ -42,4 +44,12 @@ def _figures(day: date, calls: Day, store: Store | None) -> Figures:
     start, end = (datetime.combine(it, time()).timestamp() for it in (day, day + timedelta(1)))
     waits = overview.waits(store, start, end) if store else []
     tokens, cost = overview.spent(store, start, end) if store else (0, 0)
-    return Figures(day, len(waits), round(median(waits or [0]), 1), calls.allowed, calls.asked, tokens, round(cost, 4))
+    return Figures(
+        day,
+        len(waits),
+        round(median(waits or [0]), 1),
+        calls.allowed,
+        calls.asked,
+        tokens,
+        round(cost, 4),
+    )

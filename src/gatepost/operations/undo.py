@@ -13,16 +13,22 @@ from gatepost.work.undo.take_back import Undone, take_back
 @operation("undo", Who.ANYONE)
 def undo(
     app: App,
-    id: Annotated[int | None, "The checkpoint whose call to take back. Without one, they are listed."] = None,
+    id: Annotated[
+        int | None, "The checkpoint whose call to take back. Without one, they are listed."
+    ] = None,
     *,
     since: Annotated[bool, "Take back every later call too."] = False,
-    force: Annotated[bool, "Where later changes overlap, drop them too. They are saved first."] = False,
+    force: Annotated[
+        bool, "Where later changes overlap, drop them too. They are saved first."
+    ] = False,
     dry_run: Annotated[bool, "Say what would change, and change nothing."] = False,
     limit: Annotated[int, "How many checkpoints to list.", Range(1)] = 20,
 ) -> CheckpointList | Undone:
     """List what agents' calls did to this checkout's files, or take a call back."""
     if id is None and (since or force or dry_run):
-        raise GatepostError("usage", "Name the checkpoint to take back.", "gatepost undo", Exit.USAGE)
+        raise GatepostError(
+            "usage", "Name the checkpoint to take back.", "gatepost undo", Exit.USAGE
+        )
     with checkout(app) as here:
         if attribution.pending(here):  # or what the undo changes would be taken for their doing
             with here.observing() as now:

@@ -15,9 +15,13 @@ class Uninstalled(Struct, frozen=True):
 
 
 @operation("uninstall", Who.OPERATOR, local=True)
-def uninstall(app: App, hosts: Annotated[tuple[HostName, ...], "Without any, all of them."] = ()) -> Uninstalled:
+def uninstall(
+    app: App, hosts: Annotated[tuple[HostName, ...], "Without any, all of them."] = ()
+) -> Uninstalled:
     """Take out of your coding agents all that `install` put in."""
-    chosen = [HOSTS[name] for name in dict.fromkeys(hosts or HOSTS) if installed(HOSTS[name], app.env)]
+    chosen = [
+        HOSTS[name] for name in dict.fromkeys(hosts or HOSTS) if installed(HOSTS[name], app.env)
+    ]
     with editing(app.places) as edit:
         removed = {host.name: edit.uninstall(host, app.env) for host in chosen}
     if not any(installed(host, app.env) for host in HOSTS.values()):

@@ -57,23 +57,37 @@ def verdicts(
     why: Annotated[bool, "Show the rule and the reason for each."] = False,
     stopped: Annotated[bool, "Leave out the calls that were allowed."] = False,
     session: Annotated[str, "Only the session whose id starts with this."] = "",
-    limit: Annotated[int | None, f"How many to read: {_LISTED} in a list, else {_REPLAYED:,}.", Range(1)] = None,
+    limit: Annotated[
+        int | None, f"How many to read: {_LISTED} in a list, else {_REPLAYED:,}.", Range(1)
+    ] = None,
     days: Annotated[bool, "Count the calls and prompts of each day."] = False,
     replay: Annotated[bool, "Show the past calls that today's policy decides differently."] = False,
-    policy: Annotated[str, "With --replay or --suggest, a draft to read in place of gatepost.toml."] = "",
-    suggest: Annotated[bool, "Propose the narrowest rules that would have saved the most prompts."] = False,
+    policy: Annotated[
+        str, "With --replay or --suggest, a draft to read in place of gatepost.toml."
+    ] = "",
+    suggest: Annotated[
+        bool, "Propose the narrowest rules that would have saved the most prompts."
+    ] = False,
 ) -> Verdicts | Days | Replay | Suggestions:
     """List what the action gate decided, or try a policy on it."""
     if sum((days, replay, suggest)) > 1 or (policy and not (replay or suggest)):
         message = "Give one of --days, --replay and --suggest. --policy goes with the last two."
         raise GatepostError("usage", message, "gatepost verdicts --help", Exit.USAGE)
     with UserLedger(app.places) as ledger:
-        entries = ledger.decisions.newest(session, (Ruling.ASK, Ruling.DENY) if stopped or suggest else tuple(Ruling))
+        entries = ledger.decisions.newest(
+            session, (Ruling.ASK, Ruling.DENY) if stopped or suggest else tuple(Ruling)
+        )
         if days:
             return Days(tuple(reversed(ledger.decisions.days(limit or _DAYS))))
         if not (replay or suggest):
-            return Verdicts(tuple(islice(entries, limit or _LISTED))[::-1], ledger.decisions.today(), why)
-        past = past_calls(islice(entries, limit or _REPLAYED), Analyser(app.places, app.env), _policies(app, policy))
+            return Verdicts(
+                tuple(islice(entries, limit or _LISTED))[::-1], ledger.decisions.today(), why
+            )
+        past = past_calls(
+            islice(entries, limit or _REPLAYED),
+            Analyser(app.places, app.env),
+            _policies(app, policy),
+        )
     if replay:
         return Replay(sum(it.times for it in past), tuple(changes(past)))
     prompts = sum(it.times for it in past if it.entry.ruling is Ruling.ASK)
@@ -87,12 +101,19 @@ def search(
     *,
     ruling: Annotated[Ruling | None, "Only these decisions."] = None,
     session: Annotated[str, "Only the session with this whole id."] = "",
-    before: Annotated[int | None, "Only decisions older than this one, for the next page.", Range(1)] = None,
+    before: Annotated[
+        int | None, "Only decisions older than this one, for the next page.", Range(1)
+    ] = None,
     limit: Annotated[int, "How many.", Range(1, 1000)] = 50,
 ) -> Matches:
     """Search the whole log of decisions."""
     if len(words) > 1000:
-        raise GatepostError("usage", "A search has 1,000 characters at most.", "gatepost verdicts search", Exit.USAGE)
+        raise GatepostError(
+            "usage",
+            "A search has 1,000 characters at most.",
+            "gatepost verdicts search",
+            Exit.USAGE,
+        )
     with UserLedger(app.places) as ledger, closing(DecisionSearch(app.places, ledger)) as index:
         found = index.find(words, ruling or "", session, before, limit + 1)
     return Matches(tuple(found[:limit]), found[limit - 1].id if found[limit:] else None)
@@ -102,7 +123,16 @@ def _policies(app: App, draft: str) -> Callable[[str], Policy]:
     if not draft:
         return lambda root: App(Path(root), app.env).policy
     if not (app.cwd / draft).is_file():
-        raise GatepostError("no-file", f"There is no file {app.cwd / draft}", "gatepost verdicts --replay", Exit.USAGE)
+        raise GatepostError(
+            "no-file",
+            f"There is no file {app.cwd / draft}",
+            "gatepost verdicts --replay",
+            Exit.USAGE,
+        )
     layers: list[Layer] = [file_layer(app.places.config_file), file_layer(app.cwd / draft)]
-    policy = load([*layers, file_layer(app.initialised_clone.override_file)] if app.initialised_clone else layers)
+    policy = load(
+        [*layers, file_layer(app.initialised_clone.override_file)]
+        if app.initialised_clone
+        else layers
+    )
     return lambda _: policy

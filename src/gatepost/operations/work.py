@@ -20,7 +20,9 @@ from gatepost.work.state.lifecycle import Move
 from gatepost.work.state.records import Work
 
 Which = Annotated[str, "The work's id; without it, the current one."]
-Worktree = Annotated[bool, "Do the work in a new worktree, because another session is writing in this checkout."]
+Worktree = Annotated[
+    bool, "Do the work in a new worktree, because another session is writing in this checkout."
+]
 _PRESENT = "gatepost work plan"
 
 
@@ -29,9 +31,15 @@ def open_(
     app: App,
     title: Annotated[str, "What the work is for, in one line."],
     *,
-    depth: Annotated[Depth, "Whether it changes anything, and whether that needs a plan first."] = Depth.DIRECT,
-    ambiguous: Annotated[bool, "The request can be read in ways that differ; this makes it planned."] = False,
-    risky: Annotated[bool, "A mistake would be costly or hard to take back; this makes it planned."] = False,
+    depth: Annotated[
+        Depth, "Whether it changes anything, and whether that needs a plan first."
+    ] = Depth.DIRECT,
+    ambiguous: Annotated[
+        bool, "The request can be read in ways that differ; this makes it planned."
+    ] = False,
+    risky: Annotated[
+        bool, "A mistake would be costly or hard to take back; this makes it planned."
+    ] = False,
     worktree: Worktree = False,
 ) -> WorkSummary:
     """Open work for the person's request. Do this before changing any file."""
@@ -59,7 +67,9 @@ def verify(
     app: App,
     id: Which = "",
     *,
-    staged: Annotated[bool, "Verify what is staged, in a clean checkout, to commit a part of the changes."] = False,
+    staged: Annotated[
+        bool, "Verify what is staged, in a clean checkout, to commit a part of the changes."
+    ] = False,
 ) -> Verified:
     """Run the checks on the work's changes. A pass permits a commit of exactly those bytes."""
     with wiring.actor(app) as actor:
@@ -72,23 +82,36 @@ def verify(
 
         def is_current() -> bool:
             latest = actor.ledger.verifications.latest(work=work.id)
-            return latest is not None and latest.staged == staged and evidence.is_current(checkout, latest)
+            return (
+                latest is not None
+                and latest.staged == staged
+                and evidence.is_current(checkout, latest)
+            )
 
         job = BackgroundJob(checkout, "verify-staged" if staged else "verify", work.id)
         ended = job.join(app.env, checkout.policy.work.wait, is_current)
         if ended and (latest := actor.ledger.verifications.latest(work=work.id)):
             return results.verified(latest)
-        message = "The checks are still running in the background. Change nothing, and call again for their result."
+        message = (
+            "The checks are still running in the background. Change nothing, and call again for "
+            "their result."
+        )
         again = refusals.verify_again(staged=staged)
-        return Verified(work.id, verified=False, running=True, error=Problem("running", message, again))
+        return Verified(
+            work.id, verified=False, running=True, error=Problem("running", message, again)
+        )
 
 
 @operation("work adopt", Who.ANYONE, tool="work_adopt")
-def adopt(app: App, paths: Annotated[tuple[str, ...], "Files or directories that the person changed."]) -> WorkSummary:
+def adopt(
+    app: App, paths: Annotated[tuple[str, ...], "Files or directories that the person changed."]
+) -> WorkSummary:
     """Make the person's own edits part of the work, so that they can be committed. It needs their yes."""
     with wiring.actor(app) as actor:
         work = approvals.adopt(actor, app.cwd, paths)
-        return results.summary(work, f"Its changes are now: {refusals.paths(work.scope.paths)}.", refusals.VERIFY)
+        return results.summary(
+            work, f"Its changes are now: {refusals.paths(work.scope.paths)}.", refusals.VERIFY
+        )
 
 
 @operation("work waive", Who.ANYONE, tool="work_waive")
@@ -101,7 +124,9 @@ def waive(
     """Let the changes be committed as they now are, unverified and on the record. It needs the person's yes."""
     with wiring.actor(app) as actor:
         work = approvals.waive(actor, reason, staged=staged)
-        return results.summary(work, "Exactly these changes may be committed, as unverified.", "git commit")
+        return results.summary(
+            work, "Exactly these changes may be committed, as unverified.", "git commit"
+        )
 
 
 @operation("work enter-plan", Who.ANYONE, tool="work_enter_plan")
@@ -109,7 +134,10 @@ def enter_plan(app: App) -> WorkSummary:
     """Enter plan mode, in which nothing changes until the person accepts a plan."""
     with wiring.actor(app) as actor:
         if not actor.session:
-            message = "Plan mode is a session's. Type `/gatepost plan` in it, or have new sessions start in it."
+            message = (
+                "Plan mode is a session's. Type `/gatepost plan` in it, or have new sessions "
+                "start in it."
+            )
             raise GatepostError("no-session", message, "gatepost mode plan", Exit.USAGE)
         set_planning(app, True)
         note = "Read and think. Then present the plan's text (tool: work_plan)."
@@ -119,7 +147,9 @@ def enter_plan(app: App) -> WorkSummary:
 @operation("work plan", Who.ANYONE, tool="work_plan")
 def plan(
     app: App,
-    text: Annotated[str, "The plan, in Markdown; without it, the draft that was given before."] = "",
+    text: Annotated[
+        str, "The plan, in Markdown; without it, the draft that was given before."
+    ] = "",
     *,
     file: Annotated[str, "A file that holds the plan."] = "",
     work: Which = "",
@@ -147,14 +177,19 @@ def _for_agent(app: App, actor: Actor, work: Work, text: str) -> Presented:
         return _presented(work, text)
     checkout = actor.checkout_of(work)
     if plans.awaits_review(checkout.policy, work, text):
-        ended = BackgroundJob(checkout, "review", work.id).join(app.env, checkout.policy.work.wait, lambda: False)
+        ended = BackgroundJob(checkout, "review", work.id).join(
+            app.env, checkout.policy.work.wait, lambda: False
+        )
         message = (
-            "A cold reviewer has read it. Revise it, or call again to put it to the person with the review beside it."
+            "A cold reviewer has read it. Revise it, or call again to put it to the person "
+            "with the review beside it."
             if ended
             else "A cold reviewer is still reading it. Call again."
         )
         return _presented(
-            actor.ledger.current(work), text, Problem("reviewed" if ended else "running", message, _PRESENT)
+            actor.ledger.current(work),
+            text,
+            Problem("reviewed" if ended else "running", message, _PRESENT),
         )
     actor.consent(plans.question(text, drafts.review_of(work, text)))
     work = plans.accept(actor, work, text)
@@ -173,20 +208,36 @@ def _for_person(app: App, actor: Actor, work: Work, text: str, *, accept: bool) 
         work = actor.ledger.current(work)
     if app.terminal and not accept:
         app.terminal.show(plans.with_review(text, drafts.review_of(work, text)))
-        accept = app.terminal.choose("This plan", ("approve", "keep-planning"), "keep-planning") == "approve"
+        accept = (
+            app.terminal.choose("This plan", ("approve", "keep-planning"), "keep-planning")
+            == "approve"
+        )
     if accept:
         return _presented(plans.accept(actor, work, text), text)
-    problem = Problem("not-accepted", "The plan is not accepted yet.", f"{_PRESENT} --work {work.id} --accept")
+    problem = Problem(
+        "not-accepted", "The plan is not accepted yet.", f"{_PRESENT} --work {work.id} --accept"
+    )
     return _presented(work, text, problem, shown=not app.terminal)
 
 
-def _presented(work: Work, text: str, problem: Problem | None = None, *, shown: bool = False) -> Presented:
+def _presented(
+    work: Work, text: str, problem: Problem | None = None, *, shown: bool = False
+) -> Presented:
     draft = printable(work.plan.draft) if work.plan else ""
-    return Presented(work.id, problem is None, draft, text if shown else "", drafts.review_of(work, text), problem)
+    return Presented(
+        work.id,
+        problem is None,
+        draft,
+        text if shown else "",
+        drafts.review_of(work, text),
+        problem,
+    )
 
 
 @operation("work note", Who.ANYONE, tool="work_note")
-def note(app: App, text: Annotated[str, "A finding or a decision that whoever carries on will need."]) -> WorkSummary:
+def note(
+    app: App, text: Annotated[str, "A finding or a decision that whoever carries on will need."]
+) -> WorkSummary:
     """Keep a note with a planned change. The work's status shows it, and it authorises nothing."""
     with wiring.actor(app) as actor:
         return results.summary(plans.note(actor, text), "Noted.")
@@ -232,4 +283,8 @@ def abandon(app: App, id: Which = "") -> WorkSummary:
 
 
 def _left_behind(work: Work) -> str:
-    return f"These stay uncommitted, as the person's: {refusals.paths(work.scope.paths)}." if work.scope.paths else ""
+    return (
+        f"These stay uncommitted, as the person's: {refusals.paths(work.scope.paths)}."
+        if work.scope.paths
+        else ""
+    )

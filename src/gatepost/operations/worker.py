@@ -34,8 +34,12 @@ class WorkerRun(Struct, frozen=True):
 def worker(
     app: App,
     *,
-    capacity: Annotated[int | None, "Steps at once; by default `[land] agents`.", Range(1, 2**31 - 1)] = None,
-    role: Annotated[tuple[NodeRole, ...], "Offer only this role; by default all whose hosts are on PATH."] = (),
+    capacity: Annotated[
+        int | None, "Steps at once; by default `[land] agents`.", Range(1, 2**31 - 1)
+    ] = None,
+    role: Annotated[
+        tuple[NodeRole, ...], "Offer only this role; by default all whose hosts are on PATH."
+    ] = (),
     name: Annotated[str, "The node's name; by default the machine's and the clone's."] = "",
 ) -> WorkerRun:
     """Take steps from the fleet's queue until drained. SIGTERM drains; Ctrl-C hands the steps back at once.
@@ -52,7 +56,13 @@ def worker(
     roles = _within_identity(app, list(role) or _fillable(app))
     node = Worker(gate, dispatch, capacity or gate.policy.land.agents, roles, app.progress)
     tip = gate.target.last_seen()
-    app.progress(Progress(gate.node, "online", f"online with {counted(node.capacity, 'slot')}, as {', '.join(roles)}"))
+    app.progress(
+        Progress(
+            gate.node,
+            "online",
+            f"online with {counted(node.capacity, 'slot')}, as {', '.join(roles)}",
+        )
+    )
     if NodeRole.TRAIN in roles:
         _warn_if_untrusted(app, tip)
     with notifying(app):
@@ -69,8 +79,13 @@ def _within_identity(app: App, roles: list[NodeRole]) -> list[NodeRole]:
     cause = "git has no name and address for commits here"
     way_on = "git config user.name 'NAME' && git config user.email ADDRESS"
     if set(roles) == {NodeRole.IMPLEMENTER}:
-        raise GatepostError("git-identity", f"This node cannot implement: {cause}.", way_on, Exit.USAGE)
-    advice = f"{cause}, so this node implements nothing, and fails a landing that needs a new commit: {way_on}"
+        raise GatepostError(
+            "git-identity", f"This node cannot implement: {cause}.", way_on, Exit.USAGE
+        )
+    advice = (
+        f"{cause}, so this node implements nothing, and fails a landing that needs a new commit: "
+        f"{way_on}"
+    )
     app.progress(Progress("git", "no-identity", advice))
     return [it for it in roles if it is not NodeRole.IMPLEMENTER]
 
@@ -88,12 +103,18 @@ def _warn_if_untrusted(app: App, tip: str) -> None:
 def _own_name(app: App, wanted: str) -> str:
     """Workers of one clone must not answer to one name. The lock is held until the process ends."""
     names = (f"{wanted}-{number}" if number > 1 else wanted for number in itertools.count(1))
-    return next(it for it in names if Lock(app.clone.lock_file(f"node-{digest(it)[:16]}")).acquire(wait=False))
+    return next(
+        it
+        for it in names
+        if Lock(app.clone.lock_file(f"node-{digest(it)[:16]}")).acquire(wait=False)
+    )
 
 
 def _fillable(app: App) -> list[NodeRole]:
     def is_here(role: str) -> bool:
         binding = app.policy.binding(role)
-        return not (binding and binding.host) or bool(shutil.which(binding.host, path=app.env.get("PATH")))
+        return not (binding and binding.host) or bool(
+            shutil.which(binding.host, path=app.env.get("PATH"))
+        )
 
     return [role for role in NodeRole if all(map(is_here, _AGENTS.get(role, ())))]

@@ -21,13 +21,19 @@ def yield_(
     checks: Annotated[Texts, "A verifier's: what was tried, with its outcome."] = (),
     status: Annotated[Literal["done", "blocked"] | None, "A worker's."] = None,
     changed: Annotated[Texts, "A worker's: the paths that it changed."] = (),
-    files: Annotated[Texts, "Files in the checkout or the temporary directory that go with the result."] = (),
+    files: Annotated[
+        Texts, "Files in the checkout or the temporary directory that go with the result."
+    ] = (),
 ) -> ParentReply:
     """Only for a helper: hand in your result, with the fields of your role."""
     lists = {"findings": findings, "sources": sources, "checks": checks, "changed": changed}
-    fields = {"summary": summary} | {k: it for k, it in {"verdict": verdict, "status": status, **lists}.items() if it}
+    fields = {"summary": summary} | {
+        k: it for k, it in {"verdict": verdict, "status": status, **lists}.items() if it
+    }
     paths = tuple(str(app.cwd / it) for it in files)
     if result := forwarded(app, "yield", ParentReply, **fields, files=paths):
         return result
     with to_parent(app) as conversation:
-        return conversation.hand_in(fields, lambda: copy_side_files(app, conversation.helper, paths))
+        return conversation.hand_in(
+            fields, lambda: copy_side_files(app, conversation.helper, paths)
+        )

@@ -9,7 +9,12 @@ from gatepost.core.error import GatepostError
 from gatepost.system.places import Places
 
 # Hosts set these for their shells. They find a caller that has been orphaned, or is in the host's own sandbox.
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "PI_SESSION_ID", "GEMINI_SESSION_ID")
+_SESSION_VARIABLES = (
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_SESSION_ID",
+    "PI_SESSION_ID",
+    "GEMINI_SESSION_ID",
+)
 
 
 class Caller(Struct, frozen=True):
@@ -17,7 +22,9 @@ class Caller(Struct, frozen=True):
     description: str
     session: str = ""  # the live session that the call comes from, as its host names it
     helper: str = ""  # set when it is known to come from a helper of that session
-    attended: bool = False  # its terminal is the host's own dialog, which only the person can answer
+    attended: bool = (
+        False  # its terminal is the host's own dialog, which only the person can answer
+    )
 
 
 OPERATOR = Caller(True, "an operator")

@@ -23,30 +23,47 @@ class Notice(Struct, frozen=True):
 
 def channels(settings: Notify, env: Mapping[str, str]) -> dict[str, Callable[[Notice], None]]:
     every = {"command": _run, "webhook": _post}
-    return {name: partial(send, settings, env) for name, send in every.items() if getattr(settings, name)}
+    return {
+        name: partial(send, settings, env)
+        for name, send in every.items()
+        if getattr(settings, name)
+    }
 
 
 def soon(settings: Notify, directory: str, env: Mapping[str, str]) -> None:
     """Have another process announce what is new, so that no agent's call waits for a webhook."""
     if settings.wanted:
-        process.detach([sys.executable, "-P", "-m", "gatepost.surfaces.notifier", directory], env=env)
+        process.detach(
+            [sys.executable, "-P", "-m", "gatepost.surfaces.notifier", directory], env=env
+        )
 
 
 def _run(settings: Notify, env: Mapping[str, str], notice: Notice) -> None:
-    told = {"GATEPOST_NOTICE": to_json(notice).decode(), "GATEPOST_TEXT": notice.text.replace("\0", "")}
+    told = {
+        "GATEPOST_NOTICE": to_json(notice).decode(),
+        "GATEPOST_TEXT": notice.text.replace("\0", ""),
+    }
     # It is not confined, so it does not start in a checkout, whose scripts an agent can edit.
     home = Places.of(env).home
-    outcome = process.run(process.shell(settings.command), cwd=home, env={**env, **told}, timeout=settings.timeout)
+    outcome = process.run(
+        process.shell(settings.command), cwd=home, env={**env, **told}, timeout=settings.timeout
+    )
     if not outcome.succeeded:
         said = headline(secrets.redact(outcome.output, secrets.values_in(env)), 200)
-        raise _undelivered(f"The [notify] command failed ({outcome.ending} {outcome.exit_code}). {said}".rstrip())
+        raise _undelivered(
+            f"The [notify] command failed ({outcome.ending} {outcome.exit_code}). {said}".rstrip()
+        )
 
 
 def _post(settings: Notify, env: Mapping[str, str], notice: Notice) -> None:
     from http.client import HTTPException
     from urllib.request import Request, urlopen
 
-    url = env.get(settings.webhook[1:].strip("{}"), "") if settings.webhook.startswith("$") else settings.webhook
+    url = (
+        env.get(settings.webhook[1:].strip("{}"), "")
+        if settings.webhook.startswith("$")
+        else settings.webhook
+    )
     if not url.startswith(("https://", "http://")):
         raise _undelivered(f"{settings.webhook} is not set to a URL.")
     try:

@@ -32,7 +32,11 @@ class Prepared(Struct, frozen=True):
         return secrets.redact(output, self.known_secrets)
 
     def run(
-        self, command: str, timeout: float, stop: Stop, on_lines: Callable[[str], object] | None = None
+        self,
+        command: str,
+        timeout: float,
+        stop: Stop,
+        on_lines: Callable[[str], object] | None = None,
     ) -> tuple[process.ProcessOutcome, str]:
         """Returns how the command ended, and its output as it may be kept. `on_lines` gets the lines so far."""
         known = self.known_secrets
@@ -41,7 +45,10 @@ class Prepared(Struct, frozen=True):
             if on_lines:
                 on_lines(self.redact(secrets.settled_lines(output, known)))
 
-        with self.sandbox.confine(process.shell(command), self.env, self.path, writes=True) as (argv, env):
+        with self.sandbox.confine(process.shell(command), self.env, self.path, writes=True) as (
+            argv,
+            env,
+        ):
             outcome = process.run(
                 argv,
                 cwd=self.path,
@@ -54,7 +61,9 @@ class Prepared(Struct, frozen=True):
         return outcome, self.redact(outcome.output)
 
 
-def due(policy: Policy, at: Literal["commit", "land"], changed: Collection[str]) -> dict[str, Check]:
+def due(
+    policy: Policy, at: Literal["commit", "land"], changed: Collection[str]
+) -> dict[str, Check]:
     return {
         name: check
         for name, check in policy.checks.items()

@@ -30,7 +30,9 @@ class Clone:
         self.places = places
         self.state = repository.common / "gatepost"
         self.ledger_file = self.state / "ledger.sqlite"
-        self.pinned_file = self.state / "pinned.toml"  # stands in until the target has a gatepost.toml
+        self.pinned_file = (
+            self.state / "pinned.toml"
+        )  # stands in until the target has a gatepost.toml
         self.override_file = self.state / "config.toml"
         self._seen: set[bytes] = set()
         self._configured: tuple[list[int], commands.Configuration] | None = None
@@ -50,7 +52,10 @@ class Clone:
     def _overrides(self) -> AbstractContextManager[dict[str, str]]:
         """The user's checkout may be on a candidate, and a merge driver cannot be confined there."""
         configuration = self.configuration()
-        settings = [*commands.switched_off(configuration), *commands.merge_drivers_failing(configuration)]
+        settings = [
+            *commands.switched_off(configuration),
+            *commands.merge_drivers_failing(configuration),
+        ]
         return nullcontext(commands.as_variables(settings, self.git.env))
 
     @property
@@ -92,7 +97,10 @@ class Clone:
     @contextmanager
     def working(self) -> Iterator[None]:
         """Held by every process that is working the queue."""
-        with locked(self.lock_file("working"), shared=True), stopped.registered(self.lock_file("workers")):
+        with (
+            locked(self.lock_file("working"), shared=True),
+            stopped.registered(self.lock_file("workers")),
+        ):
             yield
 
     def stopped_workers(self) -> list[Problem]:
@@ -122,17 +130,26 @@ class Clone:
         # `git status` would run a filter, and this checkout may be on a candidate.
         if on_disk.splitlines() == (self.git.blob("HEAD", POLICY_FILE) or b"").splitlines():
             return ()
-        return (f"Your uncommitted {POLICY_FILE} is not in force: the policy is the one on {self.target}.",)
+        return (
+            f"Your uncommitted {POLICY_FILE} is not in force: the policy is the one on "
+            f"{self.target}.",
+        )
 
     def policy_at(self, revision: str, where: str = "") -> Policy:
-        pinned = Layer("The gatepost.toml that init pinned", file_layer(self.pinned_file).content, "gatepost init")
+        pinned = Layer(
+            "The gatepost.toml that init pinned",
+            file_layer(self.pinned_file).content,
+            "gatepost init",
+        )
         return self._layered(self._committed(revision, where) or pinned)
 
     def _committed(self, revision: str, where: str = "") -> Layer | None:
         content = self.git.blob(revision, POLICY_FILE)
         if content is None:
             return None
-        repair = f"git switch {self.target} && {edit_command(POLICY_FILE)} && git commit {POLICY_FILE}"
+        repair = (
+            f"git switch {self.target} && {edit_command(POLICY_FILE)} && git commit {POLICY_FILE}"
+        )
         if not revision.startswith("refs/heads/"):
             repair = repair.replace(" && ", " && git pull && ", 1) + " && git push"
         return Layer(f"{POLICY_FILE} {where or f'on {self.target}'}", content, repair)

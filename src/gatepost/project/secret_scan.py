@@ -55,7 +55,9 @@ _clean: set[tuple[str, tuple[PrivateValue, ...]]] = set()
 
 
 class Scanner:
-    def __init__(self, clone: Clone, exempt: Sequence[str], values: Collection[PrivateValue], base: str) -> None:
+    def __init__(
+        self, clone: Clone, exempt: Sequence[str], values: Collection[PrivateValue], base: str
+    ) -> None:
         """`exempt` has patterns of paths. One of the `values` that the commit `base` holds already is no secret."""
         self._git, self._lfs_store, self._exempt = clone.git, clone.lfs_store, exempt
         self._values = tuple(values)
@@ -64,9 +66,17 @@ class Scanner:
 
     def added_by(self, changes: Sequence[Change]) -> list[Found]:
         """Return the new secrets in the changed files, at most a few for each."""
-        olds = {change.before.id for change in changes if change.before and not change.before.is_gitlink}
-        news = dict.fromkeys(change.after for change in changes if change.after and not change.after.is_gitlink)
-        exempt = set(matching(self._exempt, {version.path for version in news})) if self._exempt else set()
+        olds = {
+            change.before.id for change in changes if change.before and not change.before.is_gitlink
+        }
+        news = dict.fromkeys(
+            change.after for change in changes if change.after and not change.after.is_gitlink
+        )
+        exempt = (
+            set(matching(self._exempt, {version.path for version in news}))
+            if self._exempt
+            else set()
+        )
 
         @cache
         def earlier() -> set[bytes]:
@@ -77,14 +87,23 @@ class Scanner:
             for version in news:
                 if version.id in olds or version.path in exempt:
                     continue
-                added = (sighting for sighting in self._in_blob(version.id) if sighting.digest not in earlier())
-                found += (Found(new.kind, version.path, new.line) for new in islice(added, _MOST_IN_A_FILE))
+                added = (
+                    sighting
+                    for sighting in self._in_blob(version.id)
+                    if sighting.digest not in earlier()
+                )
+                found += (
+                    Found(new.kind, version.path, new.line)
+                    for new in islice(added, _MOST_IN_A_FILE)
+                )
         return list(dict.fromkeys(found))
 
     def kinds_in(self, text: str) -> list[str]:
         """Return the kinds of secret in a text, such as a commit's message."""
         sightings = self._in_stream([text.encode(errors="surrogateescape")])
-        return list(dict.fromkeys(sighting.kind for sighting in sightings if self._is_secret(sighting)))
+        return list(
+            dict.fromkeys(sighting.kind for sighting in sightings if self._is_secret(sighting))
+        )
 
     def _in_blob(self, blob: str) -> Iterator[_Sighting]:
         if (blob, self._values) in _clean:
@@ -107,7 +126,9 @@ class Scanner:
             classes = window.translate(_AS_CLASSES)
             readings = [(window, start, end, _LONG_ENOUGH in classes)]
             if _UTF_16 in classes:  # without its NULs, it reads as ASCII
-                narrow_start, narrow_end = (offset - window.count(0, 0, offset) for offset in (start, end))
+                narrow_start, narrow_end = (
+                    offset - window.count(0, 0, offset) for offset in (start, end)
+                )
                 readings.append((window.replace(b"\0", b""), narrow_start, narrow_end, True))
             for data, first, last, has_text in readings:
                 line, counted = lines_before + 1, first
@@ -126,7 +147,9 @@ class Scanner:
             value = private.value.encode()
             if value not in data:
                 continue
-            for whole in re.finditer(rb"(?<![A-Za-z0-9])%b(?![A-Za-z0-9])" % re.escape(value), data):
+            for whole in re.finditer(
+                rb"(?<![A-Za-z0-9])%b(?![A-Za-z0-9])" % re.escape(value), data
+            ):
                 yield whole.start(), private.kind, private.value
 
 

@@ -23,7 +23,12 @@ from gatepost.session.services import Services
 
 class EventContext:
     def __init__(
-        self, event: Event, origin: Origin, enforcement: Enforcement, services: Services, gate_sets: GateSets
+        self,
+        event: Event,
+        origin: Origin,
+        enforcement: Enforcement,
+        services: Services,
+        gate_sets: GateSets,
     ) -> None:
         self.event = event
         self.origin = origin
@@ -44,7 +49,9 @@ class EventContext:
         self.workspace = services.analyser.workspace(directory, directory if self.charter else cwd)
         self._root = policy_root(self.workspace)
         own = gate_sets(self._root)
-        self.gate_set = GateSet(own.policy, judge=own.judge, staffing=own.staffing) if self.charter else own
+        self.gate_set = (
+            GateSet(own.policy, judge=own.judge, staffing=own.staffing) if self.charter else own
+        )
 
     def _default_mode(self) -> Mode:
         workspace = self.services.analyser.workspace(self.event.cwd, self.event.cwd)
@@ -64,7 +71,9 @@ class EventContext:
         return GateInput(self.event, analysis, self.mode, suspended=not self.enforced)
 
     def staffing(self) -> Gates:
-        gate = self.gate_set.staffing and self.gate_set.staffing(self.services.ledger.database, self.charter)
+        gate = self.gate_set.staffing and self.gate_set.staffing(
+            self.services.ledger.database, self.charter
+        )
         return [(Stage.STAFFING, gate)] if gate else []
 
     def gates_reached(self, analysis: Analysis) -> Gates:
@@ -72,7 +81,10 @@ class EventContext:
         if self.charter:
             return []
         changes = (it for it in analysis.effects if not it.only_looks)
-        folders = {it.repository or (it.path if os.path.isdir(it.path) else os.path.dirname(it.path)) for it in changes}
+        folders = {
+            it.repository or (it.path if os.path.isdir(it.path) else os.path.dirname(it.path))
+            for it in changes
+        }
         checkouts = {self.services.analyser.workspace(it, it).repository for it in folders if it}
         gated = [it for it in sorted({self._root, *checkouts} - {""}) if self._gates_at(it)]
         if new := [it for it in gated if it not in self.session.visited]:
@@ -110,10 +122,14 @@ class EventContext:
                 self.change_session(modes.planning(gate_result.planning))
             if problem := gate_result.refusal:
                 rule = gate_result.rule or problem.code
-                return gate_input, Decision(Ruling.DENY, stage, problem.message, rule, f"Next: {problem.next}")
+                return gate_input, Decision(
+                    Ruling.DENY, stage, problem.message, rule, f"Next: {problem.next}"
+                )
             if gate_result.rewritten and self.enforced:
                 event = replace(gate_input.event, action=gate_result.rewritten)
-                gate_input = replace(gate_input, event=event, analysis=self.analyse(gate_result.rewritten))
+                gate_input = replace(
+                    gate_input, event=event, analysis=self.analyse(gate_result.rewritten)
+                )
         return gate_input, None
 
     def ignore_errors_if_suspended(self) -> AbstractContextManager[None]:
@@ -128,7 +144,9 @@ class EventContext:
         return replace(
             reply,
             context=paragraphs(reply.context, *(it.context for _, it in self.remarks)),
-            notice=paragraphs(reply.notice, *(it.notice for _, it in self.remarks if self.enforced)),
+            notice=paragraphs(
+                reply.notice, *(it.notice for _, it in self.remarks if self.enforced)
+            ),
             status=modes.status_line(session, self.enforcement, ledger.asks.waiting(session.id)),
         )
 

@@ -15,17 +15,30 @@ def answer(incoming: EventContext) -> Reply:
     event = incoming.event
     if event.moment in (EventKind.AFTER_CALL, EventKind.TURN_END):
         _learn(incoming)
-    if event.moment is EventKind.REQUEST and (said := _own_command(incoming) or _mode_command(incoming)):
-        return Reply(ruling=Ruling.DENY, reason=said, notice=said)  # a message for us is kept from the model
+    if event.moment is EventKind.REQUEST and (
+        said := _own_command(incoming) or _mode_command(incoming)
+    ):
+        return Reply(
+            ruling=Ruling.DENY, reason=said, notice=said
+        )  # a message for us is kept from the model
     gates = incoming.gates_visited()
     escalates = event.moment is EventKind.PERMISSION and event.host == "codex" and incoming.enforced
-    analysis = incoming.services.analyser.analyse(event.action) if event.action and (gates or escalates) else None
-    gate_input, refusal = incoming.run_gates([*incoming.staffing(), *gates], incoming.gate_input(analysis))
+    analysis = (
+        incoming.services.analyser.analyse(event.action)
+        if event.action and (gates or escalates)
+        else None
+    )
+    gate_input, refusal = incoming.run_gates(
+        [*incoming.staffing(), *gates], incoming.gate_input(analysis)
+    )
     match event.moment:
         case EventKind.SESSION_START | EventKind.HELPER_START:
             return _start(incoming, gate_input)
         case EventKind.TURN_END | EventKind.HELPER_STOP if refusal and incoming.enforced:
-            return Reply(ruling=Ruling.DENY, reason=f"Gatepost ({refusal.stage}): {refusal.reason} {refusal.instead}")
+            return Reply(
+                ruling=Ruling.DENY,
+                reason=f"Gatepost ({refusal.stage}): {refusal.reason} {refusal.instead}",
+            )
         case EventKind.PERMISSION if escalates and analysis and not incoming.charter:
             call = replace(call_for(incoming, gate_input), judge=None)
             return Reply(ruling=Ruling.ALLOW if pipeline.may_skip_host_prompt(call) else None)
@@ -44,7 +57,9 @@ def _learn(incoming: EventContext) -> None:
 
 def _start(incoming: EventContext, gate_input: GateInput) -> Reply:
     announcement = modes.announcement(incoming.mode, incoming.enforcement)
-    context = paragraphs(announcement, *(briefing(gate_input) for briefing in incoming.gate_set.briefings))
+    context = paragraphs(
+        announcement, *(briefing(gate_input) for briefing in incoming.gate_set.briefings)
+    )
     if gate_input.event.moment is EventKind.HELPER_START:
         return Reply(context=context)
     if incoming.gate_set.judge:
@@ -53,7 +68,11 @@ def _start(incoming: EventContext, gate_input: GateInput) -> Reply:
 
 
 def _own_command(incoming: EventContext) -> str:
-    return incoming.gate_set.command(incoming.event) if incoming.gate_set.command and incoming.from_host else ""
+    return (
+        incoming.gate_set.command(incoming.event)
+        if incoming.gate_set.command and incoming.from_host
+        else ""
+    )
 
 
 def _mode_command(incoming: EventContext) -> str:

@@ -26,5 +26,7 @@ class LimitedRoleGate:
         )
 
     def decide(self, action: Action) -> Reply:
-        reply = self._sessions.evaluate(replace(self._event, action=action), Origin(0, self.variables, _PATIENCE))
+        reply = self._sessions.evaluate(
+            replace(self._event, action=action), Origin(0, self.variables, _PATIENCE)
+        )
         return reply if reply.ruling else replace(reply, ruling=Ruling.ALLOW)

@@ -66,11 +66,17 @@ class Sessions:
         except Exception as error:
             reply = self._fault(event, enforcement, diagnose(error, "gatepost off 30m")[0])
         if setting := origin.variables.get(DEBUG_VARIABLE):
-            with suppress(GatepostError):  # the reply already tells of a ledger that cannot be opened
-                self._services().log.trace(setting, event, reply, entry, time.perf_counter() - started)
+            with suppress(
+                GatepostError
+            ):  # the reply already tells of a ledger that cannot be opened
+                self._services().log.trace(
+                    setting, event, reply, entry, time.perf_counter() - started
+                )
         return reply
 
-    def _answer(self, event: Event, origin: Origin, enforcement: Enforcement) -> tuple[Reply, LoggedDecision | None]:
+    def _answer(
+        self, event: Event, origin: Origin, enforcement: Enforcement
+    ) -> tuple[Reply, LoggedDecision | None]:
         services, entry = self._services(), None
         steering = Steering(event, origin, services, self._remote)
         if (reply := steering.instead()) is None:
@@ -93,7 +99,9 @@ class Sessions:
             return self._opened
 
     def _prune(self, services: Services) -> None:
-        with suppress(GatepostError):  # the decision is made and recorded, and the next one meets the same fault
+        with suppress(
+            GatepostError
+        ):  # the decision is made and recorded, and the next one meets the same fault
             actions = self._user_policy().actions
             services.ledger.prune(actions.keep_days, actions.keep_decisions)
 
@@ -101,11 +109,19 @@ class Sessions:
         message = self._redact(problem.message)
         notice = f"Gatepost: {message} Next: {problem.next}"
         if event.moment is not EventKind.BEFORE_CALL:
-            return Reply(notice=notice if event.moment in (EventKind.SESSION_START, EventKind.REQUEST) else "")
+            return Reply(
+                notice=notice
+                if event.moment in (EventKind.SESSION_START, EventKind.REQUEST)
+                else ""
+            )
         enforced = enforcement is Enforcement.ENFORCING
         way_on = f"The person can run, in a terminal of their own: {problem.next}"
         decision = Decision(Ruling.DENY, Stage.FAULT, message, problem.code, way_on)
         with suppress(Exception):  # the fault may be the log's own
             self._services().log.record_refusal(event, decision, enforced=enforced)
         subject = event.action.name if event.action else "the call"
-        return Reply(ruling=Ruling.DENY, reason=wording(decision, subject), notice=notice) if enforced else Reply()
+        return (
+            Reply(ruling=Ruling.DENY, reason=wording(decision, subject), notice=notice)
+            if enforced
+            else Reply()
+        )

@@ -13,7 +13,9 @@ from gatepost.ledger.user.steering import NoteKind
 from gatepost.session.event_context import paragraphs
 from gatepost.session.services import Services
 
-Remote = Callable[[str, bool], str]  # from a directory and whether to stop, to what the person is shown
+Remote = Callable[
+    [str, bool], str
+]  # from a directory and whether to stop, to what the person is shown
 
 # Hosts turn `/gatepost WORDS` into `gatepost mode WORDS`.
 _SLASH = re.compile(r"/?gatepost(?: +mode)? +remote( +stop)?")
@@ -32,7 +34,9 @@ _CARRIERS = (
 
 
 class Steering:
-    def __init__(self, event: Event, origin: Origin, services: Services, remote: Remote | None) -> None:
+    def __init__(
+        self, event: Event, origin: Origin, services: Services, remote: Remote | None
+    ) -> None:
         self._event = event
         self._origin = origin
         self._services = services
@@ -42,9 +46,17 @@ class Steering:
     def instead(self) -> Reply | None:
         """The reply to an event that the gates are not to hear. A stop holds even while they are switched off."""
         event = self._event
-        if event.moment is EventKind.REQUEST and self._remote and (slash := _SLASH.fullmatch(event.text[:200].strip())):
+        if (
+            event.moment is EventKind.REQUEST
+            and self._remote
+            and (slash := _SLASH.fullmatch(event.text[:200].strip()))
+        ):
             return self._slash(self._remote, stop=bool(slash[1]))
-        if event.moment is EventKind.REQUEST and self._notes.stopped(event.session) and self._from_person:
+        if (
+            event.moment is EventKind.REQUEST
+            and self._notes.stopped(event.session)
+            and self._from_person
+        ):
             self._notes.resume(event.session)
         if event.moment is EventKind.BEFORE_CALL and self._notes.stopped(event.session):
             self._services.log.record_refusal(event, _STOP, enforced=True)
@@ -86,7 +98,13 @@ class Steering:
         """The conversation is kept only while a device is there to follow it."""
         event, kind = self._event, _SPOKEN.get(self._event.moment)
         swallowed = kind is NoteKind.REQUEST and reply.ruling is Ruling.DENY
-        if kind and event.text and not swallowed and self._services.devices.connected and self._from_session:
+        if (
+            kind
+            and event.text
+            and not swallowed
+            and self._services.devices.connected
+            and self._from_session
+        ):
             self._notes.add(event.session, kind, self._services.redact(event.text))
 
     def _can_carry(self, reply: Reply) -> bool:
@@ -94,10 +112,16 @@ class Steering:
         swallowed = moment is EventKind.REQUEST and reply.ruling is Ruling.DENY
         # Pi would hold it back until a call has run, and its bell is quicker.
         held = moment is EventKind.BEFORE_CALL and self._event.host == "pi"
-        return moment in _CARRIERS and not (self._event.helper or swallowed or held) and self._from_session
+        return (
+            moment in _CARRIERS
+            and not (self._event.helper or swallowed or held)
+            and self._from_session
+        )
 
     def _with_messages(self, reply: Reply) -> Reply:
-        if not (messages := [it.text for it in self._notes.take(self._event.session, NoteKind.MESSAGE)]):
+        if not (
+            messages := [it.text for it in self._notes.take(self._event.session, NoteKind.MESSAGE)]
+        ):
             return reply
         if self._event.moment is EventKind.POLL:
             return Reply(message="\n\n".join(messages))

@@ -17,7 +17,11 @@ from gatepost.ledger.user.tickets import PARAMETER, Bearer
 from gatepost.session.event_context import EventContext
 from gatepost.session.gate_set import Gates
 
-_HOSTS_OWN = (Tool.BOOKKEEPING, Tool.ENTER_PLAN, Tool.EXIT_PLAN)  # a yes from us would skip their dialogs
+_HOSTS_OWN = (
+    Tool.BOOKKEEPING,
+    Tool.ENTER_PLAN,
+    Tool.EXIT_PLAN,
+)  # a yes from us would skip their dialogs
 _LOOPING = "Gatepost has refused this agent {} in a row. See why: gatepost verdicts --why"
 _OFF = Decision(Ruling.ALLOW, Stage.OFF, "The gate is switched off.")
 
@@ -31,7 +35,9 @@ def answer(incoming: EventContext, action: Action) -> tuple[Reply, LoggedDecisio
     call = call_for(incoming, gate_input)
     if call.action != action:
         call = replace(call, original=(action, analysis))
-    decision = refusal or (_OFF if incoming.enforcement is Enforcement.OFF else pipeline.decide(call))
+    decision = refusal or (
+        _OFF if incoming.enforcement is Enforcement.OFF else pipeline.decide(call)
+    )
     outcome = _to_person(incoming, call, decision)
     if outcome.ruling is not Ruling.DENY or not incoming.enforced:
         _admit(incoming, gates, gate_input, call, outcome)
@@ -62,7 +68,10 @@ def call_for(incoming: EventContext, gate_input: GateInput) -> AssessedCall:
         charter=incoming.charter,
         refusals=incoming.session.refusals,
         judge=incoming.gate_set.judge,
-        questions={question: Decision(Ruling.ASK, stage, question.text, rule) for stage, rule, question in asking},
+        questions={
+            question: Decision(Ruling.ASK, stage, question.text, rule)
+            for stage, rule, question in asking
+        },
         earlier_answer=services.asks.earlier_answer,
     )
 
@@ -80,7 +89,13 @@ def _to_person(incoming: EventContext, call: AssessedCall, decision: Decision) -
     return decision
 
 
-def _admit(incoming: EventContext, gates: Gates, gate_input: GateInput, call: AssessedCall, outcome: Decision) -> None:
+def _admit(
+    incoming: EventContext,
+    gates: Gates,
+    gate_input: GateInput,
+    call: AssessedCall,
+    outcome: Decision,
+) -> None:
     for _, gate in gates:
         with incoming.ignore_errors_if_suspended():
             gate.admitted(gate_input, in_dialog=incoming.enforced and outcome.ruling is Ruling.ASK)
@@ -104,7 +119,9 @@ def _reply(incoming: EventContext, call: AssessedCall, outcome: Decision) -> Rep
         return Reply(rewritten=rewritten)
     reason = wording(outcome, "")
     return Reply(
-        ruling=outcome.ruling, reason=reason if outcome.stage.is_routine else redact(reason), rewritten=rewritten
+        ruling=outcome.ruling,
+        reason=reason if outcome.stage.is_routine else redact(reason),
+        rewritten=rewritten,
     )
 
 

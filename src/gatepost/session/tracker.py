@@ -22,7 +22,9 @@ _QUIET_SECONDS = 600
 
 def is_live(session: Session) -> bool:
     """A host that is killed never says that its session has ended."""
-    return not session.ended and (time.time() - session.seen < _QUIET_SECONDS or is_running(session.process))
+    return not session.ended and (
+        time.time() - session.seen < _QUIET_SECONDS or is_running(session.process)
+    )
 
 
 class Tracker:
@@ -35,13 +37,22 @@ class Tracker:
             return None
         if charter := self._table.charter(origin.variables[CHARTER_VARIABLE]):
             return charter
-        raise GatepostError("no-charter", "The run that started this agent is over.", "gatepost status")
+        raise GatepostError(
+            "no-charter", "The run that started this agent is over.", "gatepost status"
+        )
 
-    def follow(self, event: Event, origin: Origin, charter: RoleLimits | None, default: Callable[[], Mode]) -> Session:
+    def follow(
+        self, event: Event, origin: Origin, charter: RoleLimits | None, default: Callable[[], Mode]
+    ) -> Session:
         known = self._table.get(event.session)
         if charter:
             return self._of_role(event, known, charter, digest(origin.variables[CHARTER_VARIABLE]))
-        if known and event.moment not in _OPENINGS and not known.ended and modes.followed(known, event) == known:
+        if (
+            known
+            and event.moment not in _OPENINGS
+            and not known.ended
+            and modes.followed(known, event) == known
+        ):
             return known
         line = behind(origin.pid)
         if known and not self._speaks_for(known, line):
@@ -52,11 +63,15 @@ class Tracker:
             self._table.mark_host(process, session.id)
 
         def change(it: Session) -> Session:
-            return modes.followed(replace(it, process=process, seen=time.time(), ended=False), event)
+            return modes.followed(
+                replace(it, process=process, seen=time.time(), ended=False), event
+            )
 
         return self._table.update(session, change)
 
-    def _of_role(self, event: Event, known: Session | None, charter: RoleLimits, run: str) -> Session:
+    def _of_role(
+        self, event: Event, known: Session | None, charter: RoleLimits, run: str
+    ) -> Session:
         """Its charter alone says where and how it works. By naming a person's session, it does not take that over."""
         own = Session(
             id=event.session,

@@ -18,7 +18,9 @@ from gatepost.system.places import Places
 
 
 class Surroundings(Struct, frozen=True):
-    variables: Mapping[str, tuple[Value, ...]]  # those that can be taken to be the same in the agent's shell
+    variables: Mapping[
+        str, tuple[Value, ...]
+    ]  # those that can be taken to be the same in the agent's shell
     knowledge: ProgramKnowledge
 
     @classmethod
@@ -31,7 +33,10 @@ class Surroundings(Struct, frozen=True):
             "XDG_STATE_HOME": str(places.state.parent),
             "XDG_CACHE_HOME": str(places.cache.parent),
         }
-        return cls({name: (Value(text),) for name, text in known.items()}, ProgramKnowledge(places.config / "programs"))
+        return cls(
+            {name: (Value(text),) for name, text in known.items()},
+            ProgramKnowledge(places.config / "programs"),
+        )
 
 
 def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str] = ()) -> Analysis:
@@ -47,7 +52,11 @@ def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str]
         else:
             follow_tool(action, Call(walker, state, action.name))
     except (Unreadable, RecursionError, OSError, UnicodeError) as error:
-        detail = "a command that is nested this deeply" if isinstance(error, RecursionError) else str(error)
+        detail = (
+            "a command that is nested this deeply"
+            if isinstance(error, RecursionError)
+            else str(error)
+        )
         trace.effects.append(Effect(EffectKind.UNKNOWN, len(trace.parts), detail=detail))
         trace.parts.append(CommandPart((), state.cwd, headline(action.command, 200), exact=False))
     return Analysis(

@@ -55,7 +55,12 @@ class Arguments:
     def abbreviates_valued(self) -> bool:
         """If so, the program may take for that option's value a word that was read here as an option."""
         valued = self._syntax.valued
-        return any(name.startswith(it) for it in self.flags - valued if it.startswith("--") for name in valued)
+        return any(
+            name.startswith(it)
+            for it in self.flags - valued
+            if it.startswith("--")
+            for name in valued
+        )
 
     @property
     def texts(self) -> list[str]:
@@ -63,7 +68,9 @@ class Arguments:
 
     def operand(self, place: int) -> Value:
         """Empty if there are fewer."""
-        return self.operands[place] if -len(self.operands) <= place < len(self.operands) else NOTHING
+        return (
+            self.operands[place] if -len(self.operands) <= place < len(self.operands) else NOTHING
+        )
 
 
 def _options(word: Value, pending: list[Value], syntax: Syntax) -> list[tuple[str, Value]]:

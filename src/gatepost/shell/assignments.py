@@ -35,7 +35,9 @@ def note_assignment(call: Call, name: str, value: Value) -> None:
     elif name.startswith("GATEPOST_") and name != "GATEPOST_DEBUG":
         call.danger(Hazard.SETTINGS, f"setting {name}")
     elif name in _COMMANDS:
-        call.script(value if name != "GIT_SSH_COMMAND" else replace(value, text=f"{value.text} host true"))
+        call.script(
+            value if name != "GIT_SSH_COMMAND" else replace(value, text=f"{value.text} host true")
+        )
     elif name in _HIDDEN or (name == "PATH" and _leads_to_new_program(call, value)):
         call.unknown(f"what {name} makes programs run")
 

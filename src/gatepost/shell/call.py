@@ -13,15 +13,34 @@ from gatepost.shell.arguments import Arguments
 from gatepost.shell.disk import Disk, read_text, within
 from gatepost.shell.knowledge import UNDESCRIBED, ProgramKnowledge
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, ShellState, Value, Where, derived
+from gatepost.shell.value import (
+    HOLE,
+    NOTHING,
+    UNKNOWN,
+    Selection,
+    ShellState,
+    Value,
+    Where,
+    derived,
+)
 
-_STREAMS = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/", "/proc/self/fd/")
+_STREAMS = (
+    "/dev/null",
+    "/dev/stdin",
+    "/dev/stdout",
+    "/dev/stderr",
+    "/dev/tty",
+    "/dev/fd/",
+    "/proc/self/fd/",
+)
 
 
 class ShellRunner(Protocol):
     trace: "Trace"
 
-    def script(self, text: str, state: ShellState, stdin: Value | None) -> tuple[Value, ShellState]: ...
+    def script(
+        self, text: str, state: ShellState, stdin: Value | None
+    ) -> tuple[Value, ShellState]: ...
 
     def dispatch(self, call: "Call") -> Value: ...
 
@@ -43,7 +62,9 @@ class Trace:
 
 
 class Call:
-    def __init__(self, shell: ShellRunner, state: ShellState, text: str, stdin: Value | None = None) -> None:
+    def __init__(
+        self, shell: ShellRunner, state: ShellState, text: str, stdin: Value | None = None
+    ) -> None:
         self.shell = shell
         self.trace = trace = shell.trace
         trace.step(state)
@@ -92,27 +113,45 @@ class Call:
         self.state = self.state.setting(name, value)
         self.describe(assignments=(*self.described.assignments, (name, value.shown)))
 
-    def emit(self, kind: EffectKind, path: str = "", detail: str = "", repository: str = "") -> None:
+    def emit(
+        self, kind: EffectKind, path: str = "", detail: str = "", repository: str = ""
+    ) -> None:
         self.record(Effect(kind, self.part, path, detail=detail, repository=repository))
 
     def record(self, effect: Effect) -> None:
-        self.trace.effects.append(effect if self.state.where is Where.HERE else self._elsewhere(effect))
+        self.trace.effects.append(
+            effect if self.state.where is Where.HERE else self._elsewhere(effect)
+        )
 
     def _elsewhere(self, effect: Effect) -> Effect:
         """What an effect comes to in a container or on another machine."""
         where = self.state.where
         if effect.only_looks or effect.kind in (EffectKind.DANGER, EffectKind.UNKNOWN):
             return effect
-        if where is Where.CONTAINER and effect.kind in (EffectKind.RUN, EffectKind.CHANGE, EffectKind.LOCAL):
+        if where is Where.CONTAINER and effect.kind in (
+            EffectKind.RUN,
+            EffectKind.CHANGE,
+            EffectKind.LOCAL,
+        ):
             return Effect(EffectKind.LOCAL, self.part)
-        if where is Where.CONTAINER and (effect.kind is EffectKind.SEND or effect.path.startswith("/tmp/")):
+        if where is Where.CONTAINER and (
+            effect.kind is EffectKind.SEND or effect.path.startswith("/tmp/")
+        ):
             return effect
         hazard = Hazard.DESTROY if effect.kind is EffectKind.DELETE else Hazard.DEPLOY
-        return Effect(EffectKind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard)
+        return Effect(
+            EffectKind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard
+        )
 
     def danger(self, hazard: Hazard, detail: str = "", guessed: bool = False) -> None:
         self.record(
-            Effect(EffectKind.DANGER, self.part, detail=detail or f"`{self.words}`", hazard=hazard, guessed=guessed)
+            Effect(
+                EffectKind.DANGER,
+                self.part,
+                detail=detail or f"`{self.words}`",
+                hazard=hazard,
+                guessed=guessed,
+            )
         )
 
     def exposes(self, value: Value, how: str) -> None:
@@ -133,7 +172,11 @@ class Call:
 
     def path(self, value: Value, follow: bool = True) -> str:
         """Empty when it cannot be known."""
-        if not value.exact or not (self.cwd or value.text.startswith("/")) or len(value.text) > limits.PATH_BYTES:
+        if (
+            not value.exact
+            or not (self.cwd or value.text.startswith("/"))
+            or len(value.text) > limits.PATH_BYTES
+        ):
             return ""
         return self.disk.resolve(os.path.join(self.cwd, value.text), follow)
 
@@ -147,18 +190,28 @@ class Call:
         return (Selection(folder, (name,)),) if folder else ()
 
     def touch(
-        self, kind: EffectKind, value: Value, recursive: bool = False, follow: bool = True, detail: str = ""
+        self,
+        kind: EffectKind,
+        value: Value,
+        recursive: bool = False,
+        follow: bool = True,
+        detail: str = "",
     ) -> str:
         """Records an effect on the file that a word names, and gives its path if that is known."""
         if not value.text or (value.text == "-" and kind in (EffectKind.READ, EffectKind.WRITE)):
             return ""
         if value.text.startswith(("/dev/tcp/", "/dev/udp/")):
-            if value.text.split("/")[3] not in ("localhost", "127.0.0.1") or not self._only_knocks():
+            if (
+                value.text.split("/")[3] not in ("localhost", "127.0.0.1")
+                or not self._only_knocks()
+            ):
                 self.danger(Hazard.UPLOAD, f"a connection to {value.shown}")
         elif path := self.path(value, follow and kind is not EffectKind.DELETE):
             if path.startswith(_STREAMS) and kind is not EffectKind.DELETE:
                 return ""
-            self._touch(Effect(kind, self.part, path, recursive and not os.path.isfile(path), detail=detail))
+            self._touch(
+                Effect(kind, self.part, path, recursive and not os.path.isfile(path), detail=detail)
+            )
             return path
         elif selections := self.selections(value):
             for it in selections:
@@ -181,7 +234,10 @@ class Call:
                 within(new, effect.path) or within(effect.path, new)
             ):
                 self.record(replace(effect, path=old + effect.path[len(new) :], recursive=True))
-        if (known := self.disk.written.get(effect.path)) and effect.detail not in (PathDetail.MODE, PathDetail.MOVE):
+        if (known := self.disk.written.get(effect.path)) and effect.detail not in (
+            PathDetail.MODE,
+            PathDetail.MOVE,
+        ):
             self.disk.written[effect.path] = known.saying(HOLE)
 
     def _touch_unknown(self, kind: EffectKind, value: Value) -> None:
@@ -190,9 +246,14 @@ class Call:
             self.danger(Hazard.SECRET, f"the file that {value.secret} names")
         elif kind is EffectKind.READ and "/" in tail.rstrip("/"):
             # Whatever folder it is in, the end of the path tells whether it holds secrets.
-            self.emit(EffectKind.READ, os.path.normpath(f"{self.variable('HOME').text}/{tail.partition('/')[2]}"))
+            self.emit(
+                EffectKind.READ,
+                os.path.normpath(f"{self.variable('HOME').text}/{tail.partition('/')[2]}"),
+            )
         else:
-            self.unknown(f"the path `{headline(value.shown)}`, which is known only when the command runs")
+            self.unknown(
+                f"the path `{headline(value.shown)}`, which is known only when the command runs"
+            )
 
     def read(self, value: Value, recursive: bool = False) -> Value:
         """Records a read, and gives what is known of the content."""
@@ -202,24 +263,38 @@ class Call:
         return NOTHING if value.text == "/dev/null" else self.disk.content(path)
 
     def has_read(self, value: Value) -> bool:
-        places = [path] if (path := self.path(value)) else [it.folder for it in self.selections(value)]
+        places = (
+            [path] if (path := self.path(value)) else [it.folder for it in self.selections(value)]
+        )
         return bool(places) and self.disk.read.issuperset(places)
 
     def write(self, value: Value, content: Value, append: bool = False) -> None:
         path = self.path(value)
-        before = self.disk.content(path) if append and (path in self.disk.written or os.path.lexists(path)) else NOTHING
+        before = (
+            self.disk.content(path)
+            if append and (path in self.disk.written or os.path.lexists(path))
+            else NOTHING
+        )
         # The last step of `filter f > tmp && mv tmp f` puts back what was made from the file.
-        rewrites = path in self.disk.read and any(content is it for it in self.disk.written.values())
+        rewrites = path in self.disk.read and any(
+            content is it for it in self.disk.written.values()
+        )
         knowingly = append or rewrites or (content.authored and content.text.strip())
         if self.touch(EffectKind.EDIT if knowingly else EffectKind.WRITE, value):
             text = before.text + content.text if len(before.text) < limits.SCRIPT_BYTES else HOLE
-            self.disk.written[path] = replace(content, text=text, downloaded=content.downloaded or before.downloaded)
+            self.disk.written[path] = replace(
+                content, text=text, downloaded=content.downloaded or before.downloaded
+            )
         if value.text != "/dev/null":
             self.exposes(content, "writing out")
 
     def load(self, value: Value) -> Value:
         """Opens the file that a value is the content of."""
-        text = read_text(value.file) if value.file and value.text == HOLE and self.state.where is Where.HERE else None
+        text = (
+            read_text(value.file)
+            if value.file and value.text == HOLE and self.state.where is Where.HERE
+            else None
+        )
         if text is None or len(text) > limits.SCRIPT_BYTES or "\0" in text:
             return value
         return Value(text, downloaded=value.downloaded, file=value.file)
@@ -239,7 +314,9 @@ class Call:
 
     def run(self, argv: Sequence[Value], state: ShellState | None = None) -> Value:
         """A further command that this one starts."""
-        inner = Call(self.shell, state or self.inner_state(), " ".join(it.shown for it in argv), UNKNOWN)
+        inner = Call(
+            self.shell, state or self.inner_state(), " ".join(it.shown for it in argv), UNKNOWN
+        )
         inner.argv = list(argv)
         return self.shell.dispatch(inner)
 
@@ -248,7 +325,9 @@ class Call:
         if code.downloaded:
             self.danger(Hazard.DOWNLOAD, f"what `{self.name}` is given comes from the network")
         elif not code.exact:
-            self.unknown(f"the code that `{self.name}` is given, which is known only when the command runs")
+            self.unknown(
+                f"the code that `{self.name}` is given, which is known only when the command runs"
+            )
         return code.exact and not code.downloaded
 
     def script(self, code: Value, state: ShellState | None = None) -> Value:
@@ -256,4 +335,6 @@ class Call:
         if not self.vouches_for(code := self.load(code)):
             return UNKNOWN
         state = state or self.inner_state().inherited()
-        return self.shell.script(code.text, replace(state, script=code.file or state.script), self.stdin)[0]
+        return self.shell.script(
+            code.text, replace(state, script=code.file or state.script), self.stdin
+        )[0]

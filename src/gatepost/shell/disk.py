@@ -32,7 +32,11 @@ def read_text(path: str) -> str | None:
         if not stat.S_ISREG(os.stat(path).st_mode):
             return None
         with open(path, "rb") as file:
-            return file.read(limits.SCRIPT_BYTES + 1).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+            return (
+                file.read(limits.SCRIPT_BYTES + 1)
+                .decode("utf-8-sig", errors="replace")
+                .replace("\r\n", "\n")
+            )
     except OSError:
         return None
 
@@ -41,7 +45,9 @@ class Disk:
     def __init__(self, downloads: Sequence[str]) -> None:
         self.downloads = downloads  # of earlier calls
         self.downloads_used: set[str] = set()
-        self.installed: set[str] = set()  # packages, whose programs will be in the project's environment
+        self.installed: set[str] = (
+            set()
+        )  # packages, whose programs will be in the project's environment
         self.written: dict[str, Value] = {}
         self.folders: set[str] = set()
         self.links: dict[str, str] = {}
@@ -59,14 +65,20 @@ class Disk:
             if within(plain, link) and (follow or plain != link or path.endswith("/")):
                 path = target + plain[len(link) :]
         folder, name = os.path.split(path)
-        return self._real(path) if follow or name in ("", ".", "..") else os.path.join(self._real(folder), name)
+        return (
+            self._real(path)
+            if follow or name in ("", ".", "..")
+            else os.path.join(self._real(folder), name)
+        )
 
     def _real(self, path: str) -> str:
         """As `os.path.realpath`, but the leading folders that a call's paths share are looked at only once."""
         if path not in self._resolved:
             folder, name = os.path.split(path)
             plain = (
-                os.path.normpath(os.path.join(self._real(folder), name)) if folder != path else os.path.realpath(path)
+                os.path.normpath(os.path.join(self._real(folder), name))
+                if folder != path
+                else os.path.realpath(path)
             )
             self._resolved[path] = os.path.realpath(plain) if os.path.islink(plain) else plain
         return self._resolved[path]
@@ -77,7 +89,9 @@ class Disk:
     def is_downloaded(self, path: str) -> bool:
         earlier = [it for it in self.downloads if within(path, it) and path not in self.written]
         self.downloads_used.update(earlier)
-        return bool(earlier) or any(it.downloaded and within(path, place) for place, it in self.written.items())
+        return bool(earlier) or any(
+            it.downloaded and within(path, place) for place, it in self.written.items()
+        )
 
     def content(self, path: str) -> Value:
         return self.written.get(path) or Value(HOLE, downloaded=self.is_downloaded(path), file=path)
@@ -88,12 +102,20 @@ class Disk:
         found = ["/" if pattern.startswith("/") else ""]
         for piece in filter(None, pattern.split("/")):
             if MAGIC.search(piece):
-                found = [os.path.join(it, name) for it in found for name in self._matches(os.path.join(cwd, it), piece)]
+                found = [
+                    os.path.join(it, name)
+                    for it in found
+                    for name in self._matches(os.path.join(cwd, it), piece)
+                ]
             else:
                 found = [os.path.join(it, piece) for it in found]
         ending = "/" if pattern.endswith("/") else ""
         paths = ((it + ending, os.path.join(cwd, it + ending)) for it in found)
-        return [it for it, path in paths if os.path.lexists(path) or os.path.normpath(path) in self.written]
+        return [
+            it
+            for it, path in paths
+            if os.path.lexists(path) or os.path.normpath(path) in self.written
+        ]
 
     def _matches(self, folder: str, pattern: str) -> list[str]:
         try:
@@ -103,8 +125,14 @@ class Disk:
         self._entries += len(names) + 1
         if self._entries > limits.ENTRIES:
             raise Unreadable(f"globs over more than {limits.ENTRIES:,} files")
-        names.update(os.path.basename(it) for it in self.written if os.path.dirname(it) == os.path.normpath(folder))
+        names.update(
+            os.path.basename(it)
+            for it in self.written
+            if os.path.dirname(it) == os.path.normpath(folder)
+        )
         if "[[:" in pattern:
             pattern = re.sub(r"\[\[:\w+:\]\]", "?", pattern)
         pattern = pattern.replace("[^", "[!")
-        return sorted(it for it in names if fnmatchcase(it, pattern) and (it[0] != "." or pattern[0] == "."))
+        return sorted(
+            it for it in names if fnmatchcase(it, pattern) and (it[0] != "." or pattern[0] == ".")
+        )

@@ -12,8 +12,26 @@ from msgspec.structs import replace
 from gatepost.shell import limits, variables
 from gatepost.shell.disk import MAGIC, Disk
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.syntax.tree import Computed, Literal, Node, ParameterExpansion, Piece, Substitution, Word
-from gatepost.shell.value import HOLE, NOTHING, NUMBER, UNKNOWN, Selection, ShellState, Value, derived, joined
+from gatepost.shell.syntax.tree import (
+    Computed,
+    Literal,
+    Node,
+    ParameterExpansion,
+    Piece,
+    Substitution,
+    Word,
+)
+from gatepost.shell.value import (
+    HOLE,
+    NOTHING,
+    NUMBER,
+    UNKNOWN,
+    Selection,
+    ShellState,
+    Value,
+    derived,
+    joined,
+)
 
 _RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})|([a-zA-Z])\.\.([a-zA-Z])")
 _SPECIAL = re.compile(r"[~*?\[{]")
@@ -23,7 +41,9 @@ Field = list[tuple[Value, bool]]  # each stretch of one word, and whether it was
 
 
 class Expander:
-    def __init__(self, state: ShellState, disk: Disk, substitute: Callable[[Node, ShellState], Value]) -> None:
+    def __init__(
+        self, state: ShellState, disk: Disk, substitute: Callable[[Node, ShellState], Value]
+    ) -> None:
         self.state = state
         self.disk = disk
         self.substitute = substitute
@@ -37,7 +57,10 @@ class Expander:
                 continue
             for pieces in _braces(word.pieces):
                 for field in self._fields(pieces):
-                    values += [it if it.exact else replace(it, source=word.source) for it in self._globbed(field)]
+                    values += [
+                        it if it.exact else replace(it, source=word.source)
+                        for it in self._globbed(field)
+                    ]
         return values
 
     def one(self, pieces: tuple[Piece, ...]) -> Value:
@@ -48,7 +71,9 @@ class Expander:
         first = pieces[0] if pieces else None
         if not isinstance(first, Literal) or first.quoted:
             return pieces
-        name, equals, text = first.text.partition("=") if re.match(r"\w+=~", first.text) else ("", "", first.text)
+        name, equals, text = (
+            first.text.partition("=") if re.match(r"\w+=~", first.text) else ("", "", first.text)
+        )
         if not (tilde := _TILDE.match(text)):
             return pieces
         variable = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(tilde[1])
@@ -58,7 +83,12 @@ class Expander:
             if variable
             else Literal(home if home[0] == "/" else f"/home/{tilde[1]}", True)
         )
-        return (Literal(name + equals, False), start, Literal(text[tilde.end() :], False), *pieces[1:])
+        return (
+            Literal(name + equals, False),
+            start,
+            Literal(text[tilde.end() :], False),
+            *pieces[1:],
+        )
 
     def _fields(self, pieces: tuple[Piece, ...]) -> list[Field]:
         fields: list[Field] = [[]]
@@ -91,11 +121,20 @@ class Expander:
         pattern = "".join(escape(it.text) if quoted else it.text for it, quoted in field)
         folder = os.path.join(self.state.cwd, os.path.dirname(MAGIC.split(pattern)[0]))
         # What others keep in a shared temporary folder is taken as a whole, not as so many scratch files.
-        if not (pattern.endswith("*") and not os.path.basename(pattern).strip("*.") and _is_shared(folder)):
+        if not (
+            pattern.endswith("*")
+            and not os.path.basename(pattern).strip("*.")
+            and _is_shared(folder)
+        ):
             matches = self.disk.glob(pattern, self.state.cwd)
             if len(matches) <= limits.WORDS:
                 return [value.saying(it) for it in matches] or [value]
-        return [Value(HOLE, among=(Selection(self.disk.resolve(folder), (os.path.basename(pattern) or "*",)),))]
+        return [
+            Value(
+                HOLE,
+                among=(Selection(self.disk.resolve(folder), (os.path.basename(pattern) or "*",)),),
+            )
+        ]
 
     def _piece(self, piece: Piece) -> list[Value]:
         match piece:
@@ -116,7 +155,11 @@ class Expander:
         values = variables.look_up(parameter.name, self.state)
         if parameter.index not in ("@", "*") and parameter.name not in ("@", "*"):
             index = parameter.index or "0"
-            values = (values[int(index) : int(index) + 1] or [NOTHING]) if index.isdigit() else [derived(values)]
+            values = (
+                (values[int(index) : int(index) + 1] or [NOTHING])
+                if index.isdigit()
+                else [derived(values)]
+            )
         if not parameter.operator:
             return values
         operand = self.one(parameter.operand)
@@ -139,7 +182,11 @@ def _concatenated(values: list[Value]) -> Value:
         return whole
     # `$file.bak` and `$folder/name` are still among the files that the first stretch came from.
     name = whole.text.rpartition("/")[2].replace(HOLE, "*")
-    among = () if ".." in whole.text else tuple(Selection(it.folder, (name or "*",)) for it in first.among)
+    among = (
+        ()
+        if ".." in whole.text
+        else tuple(Selection(it.folder, (name or "*",)) for it in first.among)
+    )
     return replace(whole, among=among)
 
 
@@ -151,7 +198,11 @@ def _operated(value: Value, operator: str, operand: Value, known: bool) -> Value
     if operator in ("?", ":?"):
         return value
     if operator in (":-", ":=", "-", "="):
-        return (value if value.text or operator[0] != ":" else operand) if known else derived([value, operand])
+        return (
+            (value if value.text or operator[0] != ":" else operand)
+            if known
+            else derived([value, operand])
+        )
     if operator[0] in "#%" and value.exact and operand.exact and len(value.text) < 500:
         return value.saying(_trimmed(value.text, operator, operand.text))
     return replace(derived([value, operand]), among=value.among if operator[0] == "%" else ())
@@ -212,4 +263,6 @@ def _sequence(inside: tuple[Piece, ...]) -> list[tuple[Piece, ...]]:
     if abs(last - first) > 26 or ends.end() < len(only.text) or re.search(r"\b0\d", only.text):
         return [(Computed(()),)]
     step = 1 if last >= first else -1
-    return [(Literal(str(it) if ends[1] else chr(it), False),) for it in range(first, last + step, step)]
+    return [
+        (Literal(str(it) if ends[1] else chr(it), False),) for it in range(first, last + step, step)
+    ]

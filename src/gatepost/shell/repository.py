@@ -8,7 +8,11 @@ from gatepost.shell.disk import nearest_with, read_text
 
 def git_directory(root: str) -> str:
     pointer = read_text(f"{root}/.git")
-    return os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip())) if pointer else f"{root}/.git"
+    return (
+        os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip()))
+        if pointer
+        else f"{root}/.git"
+    )
 
 
 def common_directory(root: str) -> str:
@@ -24,7 +28,10 @@ def has_branch(folder: str, name: str) -> bool | None:
         return None
     packed = Path(common, "packed-refs")
     listed = packed.read_bytes() if packed.is_file() else b""
-    return os.path.isfile(f"{common}/refs/heads/{name}") or os.fsencode(f" refs/heads/{name}\n") in listed
+    return (
+        os.path.isfile(f"{common}/refs/heads/{name}")
+        or os.fsencode(f" refs/heads/{name}\n") in listed
+    )
 
 
 def current_branch(folder: str) -> str | None:

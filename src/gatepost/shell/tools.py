@@ -35,7 +35,9 @@ def follow_tool(action: Action, call: Call) -> None:
 
 
 def _named(call: Call, path: str) -> Value:
-    return Value(re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: call.variable("HOME").text, path))
+    return Value(
+        re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: call.variable("HOME").text, path)
+    )
 
 
 def _read(call: Call, given: Value, glob: str) -> None:
@@ -49,7 +51,15 @@ def _read(call: Call, given: Value, glob: str) -> None:
     start = call.disk.resolve(os.path.join(path, MAGIC.split(folder)[0]))
     choices = re.fullmatch(r"(.*)\{(.*)\}(.*)", name[:500])
     names = [choices[1] + it + choices[3] for it in choices[2].split(",")] if choices else [name]
-    call.record(Effect(EffectKind.READ, call.part, start, True, tuple(it for it in names if not it.startswith("!"))))
+    call.record(
+        Effect(
+            EffectKind.READ,
+            call.part,
+            start,
+            True,
+            tuple(it for it in names if not it.startswith("!")),
+        )
+    )
 
 
 def _change(call: Call, action: Action, paths: list[Value]) -> None:
@@ -57,8 +67,12 @@ def _change(call: Call, action: Action, paths: list[Value]) -> None:
         call.unknown(f"a call of {action.name} that names no file")
     for path in paths:
         # Text that the agent wrote out is a knowing change. Writing nothing empties the file.
-        replaces = action.tool is Tool.WRITE and not (action.content.strip() and os.path.lexists(call.path(path)))
+        replaces = action.tool is Tool.WRITE and not (
+            action.content.strip() and os.path.lexists(call.path(path))
+        )
         call.touch(EffectKind.WRITE if replaces else EffectKind.EDIT, path)
     for removed in action.removed:
         moved = re.search(rf"Update File: {re.escape(removed)}\s*\n\*\*\* Move to:", action.content)
-        call.touch(EffectKind.EDIT if moved else EffectKind.DELETE, _named(call, removed), follow=False)
+        call.touch(
+            EffectKind.EDIT if moved else EffectKind.DELETE, _named(call, removed), follow=False
+        )

@@ -59,7 +59,9 @@ def joined(values: Iterable[Value], separator: str = "") -> Value:
         separator.join(it.text for it in every),
         secret=next((it.secret for it in every if it.secret), ""),
         downloaded=any(it.downloaded for it in every),
-        among=tuple({one: None for it in every for one in it.among}) if all(it.among for it in every) else (),
+        among=tuple({one: None for it in every for one in it.among})
+        if all(it.among for it in every)
+        else (),
     )
 
 
@@ -81,7 +83,9 @@ class Where(Enum):
 
 class ShellState(Struct, frozen=True):
     cwd: str  # empty when it cannot be known
-    variables: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)  # `@` holds the arguments
+    variables: Mapping[str, tuple[Value, ...]] = field(
+        default_factory=dict
+    )  # `@` holds the arguments
     functions: Mapping[str, Node] = field(default_factory=dict)
     exported: frozenset[str] = frozenset()
     where: Where = Where.HERE
@@ -113,7 +117,11 @@ def merged(states: list[ShellState]) -> ShellState:
     variables = {}
     for name in {name for state in states for name in state.variables}:
         held = [state.variables.get(name, (UNKNOWN,)) for state in states]
-        variables[name] = held[0] if all(it == held[0] for it in held) else (derived(v for it in held for v in it),)
+        variables[name] = (
+            held[0]
+            if all(it == held[0] for it in held)
+            else (derived(v for it in held for v in it),)
+        )
     functions = {name: body for state in states for name, body in state.functions.items()}
     if any(functions[name] != body for state in states for name, body in state.functions.items()):
         raise Unreadable("a function that is defined in more than one way")

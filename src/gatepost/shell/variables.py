@@ -5,7 +5,9 @@ import re
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, ShellState, Value
 
-LOADED_SECRETS = "secrets loaded"  # set once a file of secrets has been sourced; no variable can have this name
+LOADED_SECRETS = (
+    "secrets loaded"  # set once a file of secrets has been sourced; no variable can have this name
+)
 TRAPS = "traps set"  # nor this one, which holds the text of each trap
 ENVIRONMENT = "the whole environment"  # as what a value gives away
 PROGRAMS = (Selection("/usr/bin"),)  # stands for wherever programs are installed

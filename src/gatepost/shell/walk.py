@@ -15,7 +15,17 @@ from gatepost.shell.programs import builtins, dispatch
 from gatepost.shell.syntax import tree
 from gatepost.shell.syntax.parse import parse
 from gatepost.shell.syntax.tree import Node
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, ShellState, Value, derived, either, joined, merged
+from gatepost.shell.value import (
+    HOLE,
+    NOTHING,
+    UNKNOWN,
+    ShellState,
+    Value,
+    derived,
+    either,
+    joined,
+    merged,
+)
 from gatepost.shell.variables import TRAPS
 
 _UNROLLED = 24
@@ -51,7 +61,9 @@ class Walker:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.exposing: Call | None = None  # the last command to print a secret
-        self.visited: list[list[ShellState]] = []  # for each open loop or function, where `break` or `return` leaves it
+        self.visited: list[
+            list[ShellState]
+        ] = []  # for each open loop or function, where `break` or `return` leaves it
 
     def follow(self, text: str, state: ShellState) -> None:
         output, _ = self.script(text, state, None)
@@ -75,7 +87,10 @@ class Walker:
         if len(states) == 1:
             return self._run(node, states[0], stdin)
         outcomes = [self._run(node, state, stdin) for state in states]
-        passed, failed = (it for one in outcomes for it in one.passed), (it for one in outcomes for it in one.failed)
+        passed, failed = (
+            (it for one in outcomes for it in one.passed),
+            (it for one in outcomes for it in one.failed),
+        )
         return WalkOutcome(_few(passed), _few(failed), either([it.output for it in outcomes]))
 
     def _run(self, node: Node, state: ShellState, stdin: Value | None) -> WalkOutcome:
@@ -98,23 +113,33 @@ class Walker:
             case tree.ForEach() | tree.Loop():
                 return self._loop(node, state, stdin)
             case tree.Function():
-                return WalkOutcome([replace(state, functions={**state.functions, node.name: node.body})], [])
+                return WalkOutcome(
+                    [replace(state, functions={**state.functions, node.name: node.body})], []
+                )
             case tree.Redirected():
                 call = Call(self, state, node.text, stdin)
                 targets = self._open(call, node.redirects, self._expander(state, stdin))
                 outcome = self._run(node.body, state, call.stdin)
                 return WalkOutcome(
-                    outcome.passed, _few([*outcome.failed, state]), _close(call, targets, outcome.output)
+                    outcome.passed,
+                    _few([*outcome.failed, state]),
+                    _close(call, targets, outcome.output),
                 )
 
-    def _sequence(self, items: Iterable[Node], state: ShellState, stdin: Value | None) -> WalkOutcome:
+    def _sequence(
+        self, items: Iterable[Node], state: ShellState, stdin: Value | None
+    ) -> WalkOutcome:
         outcome, outputs, states, ended = WalkOutcome([state], []), [], [state], False
         for item in items:
             outcome = self._each(item, states, stdin)
             outputs.append(outcome.output)
             ended = ended or not outcome.states
             states = outcome.states or states  # what follows an `exit` is looked at all the same
-        return WalkOutcome([], [], joined(outputs)) if ended else replace(outcome, output=joined(outputs))
+        return (
+            WalkOutcome([], [], joined(outputs))
+            if ended
+            else replace(outcome, output=joined(outputs))
+        )
 
     def _chain(self, chain: tree.Chain, state: ShellState, stdin: Value | None) -> WalkOutcome:
         so_far = self._run(chain.first, state, stdin)
@@ -148,7 +173,9 @@ class Walker:
         states = _few(outcome.states + left)
         return WalkOutcome(states, states, _perhaps(outcome.output) if left else outcome.output)
 
-    def _loop(self, node: tree.ForEach | tree.Loop, state: ShellState, stdin: Value | None) -> WalkOutcome:
+    def _loop(
+        self, node: tree.ForEach | tree.Loop, state: ShellState, stdin: Value | None
+    ) -> WalkOutcome:
         values: list[Value] = []
         if isinstance(node, tree.ForEach):
             values = self._expander(state, stdin).words(node.words) or [UNKNOWN]
@@ -163,16 +190,22 @@ class Walker:
                 outcome = self._leavable(node.body, states, stdin)
                 outputs.append(_perhaps(outcome.output))
                 # An unknown number of turns is followed until another would teach nothing new.
-                after = (outcome.states or states) if value.exact else [merged(states + outcome.states)]
+                after = (
+                    (outcome.states or states) if value.exact else [merged(states + outcome.states)]
+                )
                 states, settled = after, value.exact or after == states
                 if settled:
                     break
         return WalkOutcome(states, states, joined(outputs))
 
     def _expander(self, state: ShellState, stdin: Value | None) -> Expander:
-        return Expander(state, self.trace.disk, lambda body, now: self._run(body, now, stdin).output)
+        return Expander(
+            state, self.trace.disk, lambda body, now: self._run(body, now, stdin).output
+        )
 
-    def _command(self, command: tree.Command, state: ShellState, stdin: Value | None) -> WalkOutcome:
+    def _command(
+        self, command: tree.Command, state: ShellState, stdin: Value | None
+    ) -> WalkOutcome:
         expander = self._expander(state, stdin)
         argv = expander.words(command.words)
         state = expander.state
@@ -193,24 +226,34 @@ class Walker:
         if argv:
             output = dispatch.run(call)
         else:
-            output = (call.stdin or NOTHING) if any(it.operator == "<" for it in command.redirects) else NOTHING
+            output = (
+                (call.stdin or NOTHING)
+                if any(it.operator == "<" for it in command.redirects)
+                else NOTHING
+            )
         if output.secret:
             self.exposing = call
         return self._after(call, state, assigned, _close(call, targets, output))
 
-    def _after(self, call: Call, before: ShellState, assigned: Iterable[str], output: Value) -> WalkOutcome:
+    def _after(
+        self, call: Call, before: ShellState, assigned: Iterable[str], output: Value
+    ) -> WalkOutcome:
         if call.argv and call.name not in builtins.STATEFUL:
             return WalkOutcome([before], [before], output)
         after = replace(call.state, depth=before.depth)
         if call.argv and call.name not in DECLARING:
             kept = {name: value for name, value in after.variables.items() if name not in assigned}
-            after = replace(after, variables=kept | {k: v for k, v in before.variables.items() if k in assigned})
+            after = replace(
+                after, variables=kept | {k: v for k, v in before.variables.items() if k in assigned}
+            )
         if call.name in ("break", "continue", "return"):
             for left in self.visited:
                 left.append(after)
         for trap in after.variables.get(TRAPS, ()):
             # A trap sees the variables as they are when it fires.
-            changed = (name for name, it in after.variables.items() if it != before.variables.get(name))
+            changed = (
+                name for name, it in after.variables.items() if it != before.variables.get(name)
+            )
             if after.cwd != before.cwd or any(name in trap.text for name in changed):
                 call.script(trap, call.inner_state().setting(TRAPS))
         if call.name == "exit":
@@ -219,16 +262,21 @@ class Walker:
             return WalkOutcome([after], [] if call.certain else [before], output)
         return WalkOutcome([after], [after], output)
 
-    def _function(self, call: Call, body: Node, targets: list[tuple[tree.Redirect, Value]]) -> WalkOutcome:
+    def _function(
+        self, call: Call, body: Node, targets: list[tuple[tree.Redirect, Value]]
+    ) -> WalkOutcome:
         dispatch.describe(call)
         outcome = self._leavable(body, [call.inner_state().setting("@", *call.args)], call.stdin)
         outer = call.state
         arguments = outer.variables.get("@", (UNKNOWN,))
         # What the function set may have been local to it, so either value may hold afterwards.
         returned = [
-            replace(it.setting("@", *arguments), parent=outer.parent, depth=outer.depth) for it in outcome.states
+            replace(it.setting("@", *arguments), parent=outer.parent, depth=outer.depth)
+            for it in outcome.states
         ]
-        states = _few([*returned, *(replace(it, variables=outer.variables) for it in returned)]) or [outer]
+        states = _few(
+            [*returned, *(replace(it, variables=outer.variables) for it in returned)]
+        ) or [outer]
         return WalkOutcome(states, states, _close(call, targets, outcome.output))
 
     def _open(
@@ -239,14 +287,22 @@ class Walker:
         for redirect in redirects:
             if redirect.operator in ("<<", "<<<"):
                 text = expander.one(redirect.target.pieces)
-                given = [replace(text, authored=True) if redirect.operator == "<<" else joined([text, Value("\n")])]
+                given = [
+                    replace(text, authored=True)
+                    if redirect.operator == "<<"
+                    else joined([text, Value("\n")])
+                ]
             elif redirect.operator == "<":
                 given = [call.read(it) for it in expander.words([redirect.target])]
             else:
                 targets += [(redirect, it) for it in expander.words([redirect.target])]
                 continue
             if given:
-                call.stdin = given[-1] if redirect.descriptor in ("", "0") else derived([*given, call.stdin or NOTHING])
+                call.stdin = (
+                    given[-1]
+                    if redirect.descriptor in ("", "0")
+                    else derived([*given, call.stdin or NOTHING])
+                )
         return targets
 
 
@@ -256,11 +312,17 @@ def _close(call: Call, targets: list[tuple[tree.Redirect, Value]], output: Value
     for redirect, target in targets:
         takes_stdout = redirect.descriptor in _STDOUT and redirect.operator != "<&"
         if not (redirect.operator.endswith("&") and _DESCRIPTOR.fullmatch(target.text)):
-            call.write(target, output if takes_stdout else UNKNOWN, append=redirect.operator.endswith(">>"))
+            call.write(
+                target, output if takes_stdout else UNKNOWN, append=redirect.operator.endswith(">>")
+            )
         elif takes_stdout:
             call.exposes(output, "printing")
         if takes_stdout:
-            left = _perhaps(output) if target.text.startswith(("/dev/std", "/dev/fd", "1")) else NOTHING
+            left = (
+                _perhaps(output)
+                if target.text.startswith(("/dev/std", "/dev/fd", "1"))
+                else NOTHING
+            )
     return left
 
 

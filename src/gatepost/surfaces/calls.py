@@ -37,7 +37,9 @@ def results_of(operation: Operation) -> tuple[type[Struct], ...]:
 
 @cache
 def input_of(operation: Operation, *more: tuple[str, Any, Any]) -> type[Struct]:
-    fields = [(it.name, Annotated[it.type, _described(it)], it.default) for it in operation.parameters]
+    fields = [
+        (it.name, Annotated[it.type, _described(it)], it.default) for it in operation.parameters
+    ]
     return msgspec.defstruct(
         identifier(operation),
         [*fields, *more],
@@ -53,7 +55,9 @@ def _described(parameter: Parameter) -> msgspec.Meta:
     return msgspec.Meta(description=parameter.help, extra_json_schema=stated)
 
 
-def arguments_for(operation: Operation, given: Mapping[str, object], *, strict: bool) -> dict[str, object]:
+def arguments_for(
+    operation: Operation, given: Mapping[str, object], *, strict: bool
+) -> dict[str, object]:
     try:
         parsed = msgspec.convert(given, input_of(operation), strict=strict)
     except msgspec.ValidationError as error:

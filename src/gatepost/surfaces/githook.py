@@ -16,7 +16,10 @@ from gatepost.work.guards.fixes import add_trailer
 
 def main(name: str, argument: str) -> int:
     """The argument is the message's file, or the lines of the ref transaction."""
-    git = next((it for it in lineage(os.getppid()) if it.argv and os.path.basename(it.argv[0]) == "git"), None)
+    git = next(
+        (it for it in lineage(os.getppid()) if it.argv and os.path.basename(it.argv[0]) == "git"),
+        None,
+    )
     if git is None or not judge.is_git_commit(git.argv):
         return Exit.DONE
     app = App(Path.cwd(), dict(os.environ))

@@ -32,9 +32,13 @@ def _carry_out(app: App, helper: Helper, request: ForwardedCall) -> Struct:
     if request.tool not in OWN_TOOLS | PARENTS_TOOLS:
         raise GatepostError("coordinators", "That is for the coordinator.", "gatepost yield --help")
     try:
-        (operation,) = (it for it in operations.under(request.tool.partition("_")[0]) if it.tool == request.tool)
+        (operation,) = (
+            it for it in operations.under(request.tool.partition("_")[0]) if it.tool == request.tool
+        )
         arguments = calls.arguments_for(operation, request.arguments, strict=True)
-        return operation.call(App(app.cwd, app.env, caller=agent(helper.host, helper.session, helper.id)), arguments)
+        return operation.call(
+            App(app.cwd, app.env, caller=agent(helper.host, helper.session, helper.id)), arguments
+        )
     except Exception as error:  # the helper waits for a reply, whatever went wrong
         problem, exit = diagnose(error)
         raise GatepostError(problem.code, problem.message, problem.next, exit) from error

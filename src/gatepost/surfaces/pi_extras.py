@@ -66,7 +66,9 @@ def _relay(app: App, tools: dict[str, ToolDescription]) -> None:
     # Pi is not kept waiting for these imports: the listener queues an early request.
     from gatepost.agents.model.relay import VertexRelay
 
-    asyncio.run(VertexRelay(list(served.values()), app.env, key, app.policy.models.retries).serve(listener))
+    asyncio.run(
+        VertexRelay(list(served.values()), app.env, key, app.policy.models.retries).serve(listener)
+    )
 
 
 def _say(offer: _Offer) -> None:

@@ -26,7 +26,10 @@ def kept(state: Path, goal: str, check: str) -> Iterator[Callable[[str], None]]:
 
     The file's first line names the check, and its lock tells it from one that a killed process left.
     """
-    path, heading = _folder(state) / f"{goal}.{os.urandom(4).hex()}", " ".join(check.split()).encode() + b"\n"
+    path, heading = (
+        _folder(state) / f"{goal}.{os.urandom(4).hex()}",
+        " ".join(check.split()).encode() + b"\n",
+    )
     with locked(path), path.open("r+b", buffering=0) as file:
 
         def show(lines: str) -> None:
@@ -49,7 +52,9 @@ def running(state: Path, goal: str) -> list[RunningCheck]:
         with suppress(FileNotFoundError):
             check, _, output = path.read_bytes().partition(b"\n")
             if check and is_held(path):
-                found.append(RunningCheck(check.decode(errors="replace"), output.decode(errors="replace")))
+                found.append(
+                    RunningCheck(check.decode(errors="replace"), output.decode(errors="replace"))
+                )
             elif check:
                 path.unlink(missing_ok=True)
     return found

@@ -25,7 +25,9 @@ KEPT_OUTPUT = 64 * 1024
 KEPT_STDOUT = 16 * 1024 * 1024
 _PR_SET_CHILD_SUBREAPER = 36
 _TICK = 0.1
-_LONGEST_TICK = 1.0  # a longer gap between two looks at a program means that this process did not run
+_LONGEST_TICK = (
+    1.0  # a longer gap between two looks at a program means that this process did not run
+)
 _READ_SIZE = 64 * 1024
 _LOUD = 1024 * 1024  # bytes of output, past which it is read in batches
 _BATCH_PAUSE = 0.002
@@ -118,7 +120,11 @@ def run(
         preexec_fn=_subreaper(),
     )
     assert keeper.stdin and keeper.stdout and keeper.stderr
-    with keeper, stop.reaction(keeper.stdin.close), _reader(keeper.stdout, keeper.stderr) as streams:
+    with (
+        keeper,
+        stop.reaction(keeper.stdin.close),
+        _reader(keeper.stdout, keeper.stderr) as streams,
+    ):
         while streams.get_map():
             ended = keeper.poll() is not None
             ready = streams.select(_TICK)
@@ -169,14 +175,22 @@ def start(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str]) -> "subproc
     """Start a program of our own that is spoken to in lines, and that leaves when its stdin closes."""
     pipe = subprocess.PIPE
     return subprocess.Popen(
-        argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+        argv,
+        cwd=cwd,
+        env=env,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
     )
 
 
 def detach(argv: Sequence[str], *, env: Mapping[str, str]) -> None:
     """Start a program of our own that nobody waits for."""
     nowhere = subprocess.DEVNULL
-    child = subprocess.Popen(argv, env=env, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
+    child = subprocess.Popen(
+        argv, env=env, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
+    )
     threading.Thread(target=child.wait, daemon=True).start()
 
 

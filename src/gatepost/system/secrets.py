@@ -8,7 +8,9 @@ REDACTED = "[redacted]"
 LONGEST = 24_000  # characters: enough to recognise any credential by, a private key too
 
 # With its end in sight, a key may have headers, and be quoted line by line or removed in a diff.
-_KEY_TO_ITS_END = r"(?:[\w\s+/=:,.\\\"'#>]|-(?!----BEGIN)|(?<=\d )\([\w/]{1,20}\)){0,20000}?(?=-----END )"
+_KEY_TO_ITS_END = (
+    r"(?:[\w\s+/=:,.\\\"'#>]|-(?!----BEGIN)|(?<=\d )\([\w/]{1,20}\)){0,20000}?(?=-----END )"
+)
 _PRIVATE_KEY = rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----(?![\"'`])(?:{_KEY_TO_ITS_END}|[\w\s+/=:,\\]*)"
 
 # Formats that say what they are, so that a match is reason enough to refuse a commit. Before each pattern
@@ -16,7 +18,10 @@ _PRIVATE_KEY = rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----(?![\"'`])
 _FORMATS = {
     "private key": ("PRIVATE KEY", _PRIVATE_KEY),
     "AWS access key": ("AKIA|ASIA", r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
-    "GitHub token": ("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})"),
+    "GitHub token": (
+        "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_",
+        r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})",
+    ),
     "GitLab token": ("glpat-", r"\bglpat-[\w-]{20,}"),
     "Slack token": ("xox", r"\bxox[abeprs]-[0-9][A-Za-z0-9-]{15,}"),
     "Stripe key": ("k_live_", r"\b[sr]k_live_[A-Za-z0-9]{16,}"),
@@ -25,7 +30,10 @@ _FORMATS = {
     "npm token": ("npm_", r"\bnpm_[A-Za-z0-9]{36}"),
     "PyPI token": ("pypi-AgE", r"\bpypi-AgE[\w-]{50,}"),
     "Google client secret": ("GOCSPX-", r"\bGOCSPX-[\w-]{28}"),
-    "Slack webhook": ("hooks.slack", r"hooks\.slack\.com/services/T[A-Z0-9]{8,12}/B[A-Z0-9]{8,12}/[A-Za-z0-9]{24}"),
+    "Slack webhook": (
+        "hooks.slack",
+        r"hooks\.slack\.com/services/T[A-Z0-9]{8,12}/B[A-Z0-9]{8,12}/[A-Za-z0-9]{24}",
+    ),
     "SendGrid key": ("SG.", r"\bSG\.[\w-]{22}\.[\w-]{43}"),
     "DigitalOcean token": ("_v1_", r"\bdo[opr]_v1_[0-9a-f]{64}"),
     "age key": ("AGE-SECRET", r"\bAGE-SECRET-KEY-1[0-9A-Z]{58}"),

@@ -22,7 +22,11 @@ class Attention(Struct, frozen=True):
 
 def needing_attention(here: WorkCheckout) -> list[Attention]:
     found = ((work, _want(here, work)) for work in here.ledger.works.find(_RECENT, finished=False))
-    return [Attention(work.id, work.title, printable(work.checkout), *want) for work, want in found if want]
+    return [
+        Attention(work.id, work.title, printable(work.checkout), *want)
+        for work, want in found
+        if want
+    ]
 
 
 def _want(here: WorkCheckout, work: Work) -> tuple[str, str] | None:
@@ -44,7 +48,11 @@ def _want(here: WorkCheckout, work: Work) -> tuple[str, str] | None:
 def _was_left_unverified(here: WorkCheckout, work: Work) -> bool:
     """At the end of its session's turn, and with no pass since."""
     session = here.ledger.session(work.session)
-    if session.work != work.id or session.told in ("", work.waived) or not (work.scope.paths or work.owed):
+    if (
+        session.work != work.id
+        or session.told in ("", work.waived)
+        or not (work.scope.paths or work.owed)
+    ):
         return False
     latest = here.ledger.verifications.latest(work=work.id)
     return latest is None or latest.problem is not None or latest.at < session.told_at
@@ -57,4 +65,6 @@ def _is_still_unverified(checkout: WorkCheckout, work: Work) -> bool:
     snapshots = checkout.snapshots
     committed = snapshots.tree_of(snapshots.git.resolve("HEAD"))
     tree = snapshots.read_over(committed, sorted(work.scope.paths))
-    return (tree != committed or bool(work.owed)) and not evidence.is_permitted(checkout, work, tree, whole=True)
+    return (tree != committed or bool(work.owed)) and not evidence.is_permitted(
+        checkout, work, tree, whole=True
+    )

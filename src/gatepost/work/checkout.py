@@ -28,7 +28,9 @@ KEPT_RUNS = 500  # they only spare a check from running again: a pass holds its 
 
 
 class WorkCheckout:
-    def __init__(self, clone: Clone, policy: Policy, ledger: WorkLedger, watches: Watches | None = None) -> None:
+    def __init__(
+        self, clone: Clone, policy: Policy, ledger: WorkLedger, watches: Watches | None = None
+    ) -> None:
         self.clone = clone
         self.policy = policy
         self.ledger = ledger
@@ -45,7 +47,9 @@ class WorkCheckout:
         if root == self.root:
             return self
         if root not in self._others:
-            clone = Clone(self.clone.git, Repository(Path(root), self.clone.common), self.clone.places)
+            clone = Clone(
+                self.clone.git, Repository(Path(root), self.clone.common), self.clone.places
+            )
             self._others[root] = WorkCheckout(clone, self.policy, self.ledger, self._watches)
         self._others[root].follow_move()
         return self._others[root]
@@ -71,17 +75,23 @@ class WorkCheckout:
         return self.ledger.session(session).is_present(time.time(), self.policy.work.idle)
 
     def snapshot(self, *, fresh: bool = False) -> Snapshot:
-        return (self._watches.of(self.clone) if self._watches and not fresh else self.snapshots).take()
+        return (
+            self._watches.of(self.clone) if self._watches and not fresh else self.snapshots
+        ).take()
 
     def _snapshot_around(self, reach: CallExtent) -> Snapshot:
         """Returns a snapshot that saves only the large files which this call, or another under way, may change."""
         reaches = [reach, *(call.reach for call in self.ledger.calls.find(checkout=self.root))]
         if not self._watches or not all(reach.is_exact for reach in reaches):
             return self.snapshot()
-        return self._watches.of(self.clone).take(lambda path: any(reach.names([path]) for reach in reaches))
+        return self._watches.of(self.clone).take(
+            lambda path: any(reach.names([path]) for reach in reaches)
+        )
 
     @contextmanager
-    def observing(self, *, fresh: bool = False, reach: CallExtent | None = None) -> Iterator[Snapshot]:
+    def observing(
+        self, *, fresh: bool = False, reach: CallExtent | None = None
+    ) -> Iterator[Snapshot]:
         """A snapshot and a transaction. Observers take turns, so that no older snapshot overrules a newer one."""
         with locked(self.clone.lock_file(f"work-{digest(os.fsencode(self.root))[:12]}")):
             now = self._snapshot_around(reach) if reach else self.snapshot(fresh=fresh)
@@ -98,8 +108,14 @@ class WorkCheckout:
             self.ledger.runs.keep_latest(KEPT_RUNS)
             unfinished = self.ledger.works.find(finished=False)
             kept = [it for work in unfinished for it in (work.baseline, work.seen)]
-            kept += [it for call in self.ledger.calls.find() for it in (call.before, call.after) if it]
-            passed = [it.tree for work in unfinished for it in self.ledger.verifications.find(work=work.id)]
+            kept += [
+                it for call in self.ledger.calls.find() for it in (call.before, call.after) if it
+            ]
+            passed = [
+                it.tree
+                for work in unfinished
+                for it in self.ledger.verifications.find(work=work.id)
+            ]
         self.checkpoints.expire([*kept, *passed])
 
     @property

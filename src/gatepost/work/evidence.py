@@ -26,7 +26,11 @@ def own_tree(checkout: WorkCheckout, work: Work, now: Snapshot) -> str:
     """HEAD with the work's changes and no others. During a merge, what it brought in is in the index."""
     own = own_paths(checkout, work, now)
     base = now.index if checkout.under_way else now.head or checkout.snapshots.trees.empty()
-    return now.tree if checkout.changed(base, now.tree) <= own else checkout.snapshots.overlay(base, now.tree, own)
+    return (
+        now.tree
+        if checkout.changed(base, now.tree) <= own
+        else checkout.snapshots.overlay(base, now.tree, own)
+    )
 
 
 def foreign_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Problem | None:
@@ -34,19 +38,28 @@ def foreign_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str
     foreign = checkout.changed(now.head, tree) - own_paths(checkout, work, now)
     if checkout.under_way:
         foreign &= work.scope.beside
-    return refusals.swept_in(work, foreign, checkout.ledger.holder(work, foreign)) if foreign else None
+    return (
+        refusals.swept_in(work, foreign, checkout.ledger.holder(work, foreign)) if foreign else None
+    )
 
 
 def pass_for(checkout: WorkCheckout, work: Work, tree: str) -> Verification | None:
     """The latest word on a tree stands."""
     latest = checkout.ledger.verifications.latest(work=work.id, tree=tree)
-    return latest if latest and not latest.problem and latest.definitions == definitions(checkout.policy) else None
+    return (
+        latest
+        if latest and not latest.problem and latest.definitions == definitions(checkout.policy)
+        else None
+    )
 
 
 def is_current(checkout: WorkCheckout, verification: Verification) -> bool:
     """Whether verifying again would be asking the same question."""
     work, now = checkout.ledger.work(verification.work), checkout.snapshots.take()
-    if work is None or (verification.snapshot, verification.definitions) != (now.digest, definitions(checkout.policy)):
+    if work is None or (verification.snapshot, verification.definitions) != (
+        now.digest,
+        definitions(checkout.policy),
+    ):
         return False
     return verification.staged or verification.tree == own_tree(checkout, work, now)
 
@@ -68,7 +81,9 @@ def attempt_problem(checkout: WorkCheckout, work: Work, now: Snapshot) -> Proble
     whole = own_tree(checkout, work, now)
     if is_permitted(checkout, work, whole, whole=True):
         return None
-    if now.index != checkout.snapshots.tree_of(now.head) and is_permitted(checkout, work, now.index, whole=False):
+    if now.index != checkout.snapshots.tree_of(now.head) and is_permitted(
+        checkout, work, now.index, whole=False
+    ):
         return None
     return why_unverified(checkout, work, whole)
 
@@ -84,18 +99,24 @@ def commit_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str)
     return why_unverified(checkout, work, whole)
 
 
-def resolution_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Problem | None:
+def resolution_problem(
+    checkout: WorkCheckout, work: Work, now: Snapshot, tree: str
+) -> Problem | None:
     """Concluding a merge or the like needs no pass, so nothing else may come along unverified."""
     if problem := foreign_problem(checkout, work, now, tree):
         return problem
     early = checkout.changed(now.head, tree) & work.scope.beside
-    if early and not is_permitted(checkout, work, tree, whole=tree == own_tree(checkout, work, now)):
+    if early and not is_permitted(
+        checkout, work, tree, whole=tree == own_tree(checkout, work, now)
+    ):
         return refusals.not_resolution(work, early)
     return None
 
 
 def why_unverified(checkout: WorkCheckout, work: Work, tree: str) -> Problem:
-    passes = (it for it in checkout.ledger.verifications.find(_LOOK_BACK, work=work.id) if not it.problem)
+    passes = (
+        it for it in checkout.ledger.verifications.find(_LOOK_BACK, work=work.id) if not it.problem
+    )
     last = next(passes, None)
     return refusals.unverified(work, checkout.changed(last.tree, tree) if last else None)
 

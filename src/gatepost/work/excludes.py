@@ -23,12 +23,17 @@ def exclude(clone: Clone, patterns: Iterable[bytes]) -> None:
     theirs = content.removeprefix(codecs.BOM_UTF8)
     known = {it.removesuffix(b"\r") for it in theirs.split(b"\n")}
     if new := [it for it in patterns if it not in known]:
-        replace_file(clone.common / "info/exclude", content.removesuffix(theirs) + b"\n".join([*new, b"", theirs]))
+        replace_file(
+            clone.common / "info/exclude",
+            content.removesuffix(theirs) + b"\n".join([*new, b"", theirs]),
+        )
 
 
 def _tracks_any(clone: Clone, pattern: bytes) -> bool:
     """In a project that commits such files, say as fixtures, a new one matters."""
-    return bool(clone.git.fields("ls-files", "-z", "--cached", "--ignored", f"--exclude={pattern.decode()}"))
+    return bool(
+        clone.git.fields("ls-files", "-z", "--cached", "--ignored", f"--exclude={pattern.decode()}")
+    )
 
 
 def _content(clone: Clone) -> bytes:

@@ -43,10 +43,13 @@ class WorkGate:
         match event.moment:
             case EventKind.SESSION_START:
                 threading.Thread(target=self._prepare, daemon=True).start()
-                return GateResult(context=f"{teaching()}\n{self._reminder(self._seen(event.session))}".rstrip())
+                return GateResult(
+                    context=f"{teaching()}\n{self._reminder(self._seen(event.session))}".rstrip()
+                )
             case EventKind.HELPER_START:
                 return GateResult(
-                    context="Your edits belong to the work that this session has open. Open none yourself."
+                    context="Your edits belong to the work that this session has open. Open none "
+                    "yourself."
                 )
             case EventKind.REQUEST if not event.helper:
                 return self._request(event)
@@ -72,14 +75,28 @@ class WorkGate:
     def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
         for root, intent in self._intents(gate_input).items():
             checkout = self._here.at(str(root))
-            pending.begin(checkout, gate_input.event, intent, enforced=not gate_input.suspended, in_dialog=in_dialog)
+            pending.begin(
+                checkout,
+                gate_input.event,
+                intent,
+                enforced=not gate_input.suspended,
+                in_dialog=in_dialog,
+            )
 
     def _request(self, event: Event) -> GateResult:
         pending.mark_declined(self._here, event.session)
         pending.settle(self._here, event.session, lambda it: not it.helper)
         now = time.time()
-        fresh = {"request": nonce(), "requested": now, "floor": floor_of(event.text), "seen": now, "ended": False}
-        return GateResult(context=self._reminder(self._ledger.change_session(event.session, **fresh)))
+        fresh = {
+            "request": nonce(),
+            "requested": now,
+            "floor": floor_of(event.text),
+            "seen": now,
+            "ended": False,
+        }
+        return GateResult(
+            context=self._reminder(self._ledger.change_session(event.session, **fresh))
+        )
 
     def _before_call(self, gate_input: GateInput) -> GateResult | None:
         event, analysis = gate_input.event, gate_input.analysis
@@ -94,13 +111,17 @@ class WorkGate:
             return _asking(question_for(self._actor(event.session), event.action, analysis))
         return None
 
-    def _call_problem(self, checkout: WorkCheckout, gate_input: GateInput, intent: Intent) -> Problem | None:
+    def _call_problem(
+        self, checkout: WorkCheckout, gate_input: GateInput, intent: Intent
+    ) -> Problem | None:
         session = gate_input.event.session
         if intent.need is Need.WATCH:
             return None
         record = self._ledger.session(session)
         work = self._ledger.work(record.work)
-        if intent.need is Need.WORK and (problem := refusals.change_problem(record, work, checkout.root)):
+        if intent.need is Need.WORK and (
+            problem := refusals.change_problem(record, work, checkout.root)
+        ):
             return problem
         if checkout.other_writer(session):
             return refusals.other_writer(checkout.root, work)
@@ -123,13 +144,27 @@ class WorkGate:
     def _after_call(self, gate_input: GateInput) -> GateResult | None:
         event = gate_input.event
         self._seen(event.session)
-        if event.action and event.action.tool is Tool.EXIT_PLAN and not event.failed and not event.helper:
+        if (
+            event.action
+            and event.action.tool is Tool.EXIT_PLAN
+            and not event.failed
+            and not event.helper
+        ):
             # With no dialog, only the question that was put before the call stands for the person.
-            return self._after_plan(event, event.action) if event.can_ask or not gate_input.suspended else None
+            return (
+                self._after_plan(event, event.action)
+                if event.can_ask or not gate_input.suspended
+                else None
+            )
         for call in pending.end(self._here, event):
-            stray = not (call.work or call.reach.is_exact or call.reach.integrates or gate_input.suspended)
+            stray = not (
+                call.work or call.reach.is_exact or call.reach.integrates or gate_input.suspended
+            )
             if stray and (changed := attribution.changed_by(self._here.at(call.checkout), call)):
-                said = f"That call changed {refusals.paths(changed)} outside any work, so no commit will take it."
+                said = (
+                    f"That call changed {refusals.paths(changed)} outside any work, so no commit "
+                    "will take it."
+                )
                 return GateResult(context=said, notice=f"Gatepost: {said} See `gatepost undo`.")
         return None
 
@@ -138,25 +173,41 @@ class WorkGate:
         record = self._ledger.session(event.session)
         work = self._ledger.work(record.work)
         gate_result = None
-        current = work and work.state is WorkState.ACTIVE and record.is_bound and self._here.clone_has(work.checkout)
+        current = (
+            work
+            and work.state is WorkState.ACTIVE
+            and record.is_bound
+            and self._here.clone_has(work.checkout)
+        )
         if work and current and (work.scope.paths or work.owed):
             gate_result = self._remind_to_verify(event, record, work)
-        if not (gate_result and gate_result.refusal) and not self._ledger.calls.find(session=event.session):
+        if not (gate_result and gate_result.refusal) and not self._ledger.calls.find(
+            session=event.session
+        ):
             self._ledger.change_session(event.session, writes="")
         return gate_result
 
-    def _remind_to_verify(self, event: Event, record: SessionRecord, work: Work) -> GateResult | None:
+    def _remind_to_verify(
+        self, event: Event, record: SessionRecord, work: Work
+    ) -> GateResult | None:
         with self._actor(event.session).settled(work) as (checkout, work, now):
             if not evidence.is_unverified(checkout, work, now):
                 self._ledger.change_session(event.session, told="")
                 return None
             tree = evidence.own_tree(checkout, work, now)
             self._ledger.change_session(event.session, told=tree, told_at=time.time())
-        said = f"Work {work.id} ({work.title}) has unverified changes: {refusals.paths(work.scope.paths or work.owed)}."
+        said = (
+            f"Work {work.id} ({work.title}) has unverified changes: "
+            f"{refusals.paths(work.scope.paths or work.owed)}."
+        )
         if event.repeated or record.told == tree:
             return GateResult(notice=f"Gatepost: {said}")
-        message = f"{said} Verify them (tool: work_verify), or tell the person that they are unverified."
-        return GateResult(refusal=Problem("unverified", message, refusals.VERIFY), notice=f"Gatepost: {said}")
+        message = (
+            f"{said} Verify them (tool: work_verify), or tell the person that they are unverified."
+        )
+        return GateResult(
+            refusal=Problem("unverified", message, refusals.VERIFY), notice=f"Gatepost: {said}"
+        )
 
     def _before_plan(self, event: Event, action: Action) -> GateResult | None:
         """The host's own dialog is the person's approval, where there is a person to see it."""
@@ -165,8 +216,13 @@ class WorkGate:
             return None
         work = plans.planned_for(self._actor(event.session))
         if plans.awaits_review(self._here.policy, work, text):
-            message = "A cold reviewer reads a plan before the person does. Present it with the tool work_plan."
-            return GateResult(refusal=Problem("plan-unreviewed", message, 'gatepost work plan "TEXT"'))
+            message = (
+                "A cold reviewer reads a plan before the person does. Present it with the tool "
+                "work_plan."
+            )
+            return GateResult(
+                refusal=Problem("plan-unreviewed", message, 'gatepost work plan "TEXT"')
+            )
         review = drafts.review_of(work, text)
         return _asking(plans.question(text, review)) if review or not event.can_ask else None
 
@@ -176,16 +232,29 @@ class WorkGate:
             return None
         actor = self._actor(event.session)
         work = plans.accept(actor, plans.draft(actor, text, file), text)
-        return GateResult(context=f"The plan is accepted, and work {work.id} is open for it.", planning=False)
+        return GateResult(
+            context=f"The plan is accepted, and work {work.id} is open for it.", planning=False
+        )
 
     def _intents(self, gate_input: GateInput) -> dict[Path, Intent]:
-        if gate_input.event.action is None or gate_input.analysis is None or gate_input.analysis.only_looks:
+        if (
+            gate_input.event.action is None
+            or gate_input.analysis is None
+            or gate_input.analysis.only_looks
+        ):
             return {}
         found = intents(
-            gate_input.event.action, gate_input.analysis, partial(checkout_of, common=self._here.clone.common)
+            gate_input.event.action,
+            gate_input.analysis,
+            partial(checkout_of, common=self._here.clone.common),
         )
-        if gate_input.mode is Mode.PLAN:  # the action gate refuses every change then, bar one to a host's own draft
-            return {root: Intent(Need.WATCH, it.reach, commits=False, verifies=False) for root, it in found.items()}
+        if (
+            gate_input.mode is Mode.PLAN
+        ):  # the action gate refuses every change then, bar one to a host's own draft
+            return {
+                root: Intent(Need.WATCH, it.reach, commits=False, verifies=False)
+                for root, it in found.items()
+            }
         return found
 
     def _seen(self, session: str) -> SessionRecord:
@@ -198,17 +267,26 @@ class WorkGate:
         work = self._ledger.work(record.work)
         if work is None or work.state is not WorkState.ACTIVE or record.is_bound:
             return ""
-        return f"Before changing files: work_continue if this is still {work.id} ({work.title}), or else work_open."
+        return (
+            f"Before changing files: work_continue if this is still {work.id} ({work.title}), or "
+            "else work_open."
+        )
 
     def _actor(self, session: str) -> Actor:
         return Actor(self._here, session, _no_consent)
 
     def _prepare(self) -> None:
         """The first snapshot reads every file, so it is taken before a call has to wait for it."""
-        with suppress(GatepostError, OSError):  # the first call that needs any of this reports the fault
+        with suppress(
+            GatepostError, OSError
+        ):  # the first call that needs any of this reports the fault
             self._here.hook.register()
             exclude_caches(self._here.clone)
-            for session in {it.session for it in self._ledger.calls.find() if not self._here.is_present(it.session)}:
+            for session in {
+                it.session
+                for it in self._ledger.calls.find()
+                if not self._here.is_present(it.session)
+            }:
                 pending.close(self._here, session)
             self._here.snapshot()
             self._here.expire_if_due()

@@ -34,7 +34,11 @@ for permit in "${{0%/*}}"/permits/*; do
 done
 """
 # A hooks directory may serve other clones too, and this one may be moved or lose Gatepost.
-_CALL = 'gatepost="$(git rev-parse --git-common-dir)' + _MARK + '"; [ ! -x "$gatepost" ] || "$gatepost" {name} "$@"'
+_CALL = (
+    'gatepost="$(git rev-parse --git-common-dir)'
+    + _MARK
+    + '"; [ ! -x "$gatepost" ] || "$gatepost" {name} "$@"'
+)
 _STUB = "#!/bin/sh\n# Written by Gatepost.\n{call}\n"
 _CHAIN = """\
 #!/bin/sh
@@ -52,9 +56,15 @@ class GitHook:
         self._git = clone.git
         self._names = (TRANSACTION, MESSAGE) if clone.policy.guards.trailer else (TRANSACTION,)
         self._script = clone.state / "git-hook"
-        self._content = os.fsencode(_SCRIPT.format(transaction=TRANSACTION, python=shlex.quote(sys.executable)))
-        self._folder = clone.root / self._git.run("rev-parse", "--git-path", "hooks", hooks=True).text
-        self._configured = {it for it in self._names if clone.settings.get(_key(it)) == _command(it)}
+        self._content = os.fsencode(
+            _SCRIPT.format(transaction=TRANSACTION, python=shlex.quote(sys.executable))
+        )
+        self._folder = (
+            clone.root / self._git.run("rev-parse", "--git-path", "hooks", hooks=True).text
+        )
+        self._configured = {
+            it for it in self._names if clone.settings.get(_key(it)) == _command(it)
+        }
         self._by_config = self._git.attempt("hook", "list", TRANSACTION).code != _USAGE_ERROR
 
     @property
@@ -64,10 +74,19 @@ class GitHook:
     @cached_property
     def obstructed(self) -> bool:
         """Where git takes no hook from its config, ours needs a directory, and must not displace a tracked one."""
-        missing = [] if self._by_config else [self._folder / it for it in self._names if not self._has(it)]
-        tracked = (not self._git.attempt("ls-files", "--error-unmatch", f":(literal){it}").code for it in missing)
+        missing = (
+            []
+            if self._by_config
+            else [self._folder / it for it in self._names if not self._has(it)]
+        )
+        tracked = (
+            not self._git.attempt("ls-files", "--error-unmatch", f":(literal){it}").code
+            for it in missing
+        )
         existing = next(it for it in (self._folder, *self._folder.parents) if it.exists())
-        return bool(missing) and (not (existing.is_dir() and os.access(existing, os.W_OK)) or any(tracked))
+        return bool(missing) and (
+            not (existing.is_dir() and os.access(existing, os.W_OK)) or any(tracked)
+        )
 
     def will_run(self, host: str, analysis: Analysis) -> bool:
         settings = (it.lower() for part in analysis.parts if part.git for it in part.git.settings)
@@ -93,7 +112,9 @@ class GitHook:
     def _has(self, name: str) -> bool:
         if self._by_config:
             return name in self._configured
-        return os.access(self._folder / name, os.X_OK) and _MARK.encode() in _read(self._folder / name)
+        return os.access(self._folder / name, os.X_OK) and _MARK.encode() in _read(
+            self._folder / name
+        )
 
     def _configure(self, name: str) -> None:
         self._git.run("config", "--local", "--replace-all", f"hook.gatepost-{name}.event", name)
@@ -107,14 +128,22 @@ class GitHook:
             os.replace(hook, chained)
         self._exclude(hook, chained)
         chains = os.access(chained, os.X_OK)
-        text = _CHAIN.format(earlier=_running(chained), call=call) if chains else _STUB.format(call=call)
+        text = (
+            _CHAIN.format(earlier=_running(chained), call=call)
+            if chains
+            else _STUB.format(call=call)
+        )
         replace_file(hook, os.fsencode(text))
         hook.chmod(0o755)
 
     def _exclude(self, *files: Path) -> None:
         root, common = self._clone.root, self._clone.common
         paths = (it.parent.resolve() / it.name for it in files)
-        inside = (it.relative_to(root) for it in paths if it.is_relative_to(root) and not it.is_relative_to(common))
+        inside = (
+            it.relative_to(root)
+            for it in paths
+            if it.is_relative_to(root) and not it.is_relative_to(common)
+        )
         exclude(self._clone, (b"/" + re.sub(rb"[*?[\\]", rb"\\\g<0>", bytes(it)) for it in inside))
 
 

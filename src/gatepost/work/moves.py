@@ -69,9 +69,15 @@ def _earlier_root(clone: Clone, ledger: WorkLedger) -> Path | None:
     """
     if clone.common != clone.root / ".git":
         return None
-    worktrees = {_registered_root(git_directory) for git_directory in clone.common.glob("worktrees/*")}
+    worktrees = {
+        _registered_root(git_directory) for git_directory in clone.common.glob("worktrees/*")
+    }
     branches = {Path(work.checkout): work.branch for work in ledger.works.find()}
-    roots = [root for root, branch in branches.items() if root not in worktrees and _has_been_on(clone, branch)]
+    roots = [
+        root
+        for root, branch in branches.items()
+        if root not in worktrees and _has_been_on(clone, branch)
+    ]
     return roots[0] if len(roots) == 1 and clone.root not in branches else None
 
 

@@ -14,7 +14,9 @@ from gatepost.work.state.records import SessionRecord, Work
 OPEN = 'gatepost work open "TITLE" --depth direct-change'
 VERIFY = "gatepost work verify"
 STATUS = "gatepost work status"
-NO_WORK = Problem("no-work", "No work is open for this request. Open it (tool: work_open), then call again.", OPEN)
+NO_WORK = Problem(
+    "no-work", "No work is open for this request. Open it (tool: work_open), then call again.", OPEN
+)
 
 
 def refuse(problem: Problem | None) -> None:
@@ -24,7 +26,9 @@ def refuse(problem: Problem | None) -> None:
 
 def state_problem(work: Work) -> Problem | None:
     if work.finished:
-        return Problem("work-finished", f"Work {work.id} is {work.state}, and stays so. Open new work.", OPEN)
+        return Problem(
+            "work-finished", f"Work {work.id} is {work.state}, and stays so. Open new work.", OPEN
+        )
     if work.barred:
         return work.barred
     if work.state is WorkState.PAUSED:
@@ -50,12 +54,22 @@ def binding_problem(session: SessionRecord, work: Work | None) -> Problem | None
 def depth_problem(work: Work) -> Problem | None:
     if work.depth is Depth.READ_ONLY:
         message = f"Work {work.id} is read-only. If the person asked for a change, raise its depth."
-        return Problem("read-only", message, f"gatepost work continue {work.id} --depth direct-change")
+        return Problem(
+            "read-only", message, f"gatepost work continue {work.id} --depth direct-change"
+        )
     if work.depth is Depth.PLANNED and not drafts.is_accepted(work):
         voided = work.plan is not None and work.plan.acceptance is not None
-        cause = "its plan was edited after it was accepted" if voided else "no plan has been accepted"
-        message = f"Work {work.id} is a planned change, and {cause}. Present the plan (tool: work_plan)."
-        return Problem("plan-needed", message, "gatepost work plan" if work.plan else 'gatepost work plan "TEXT"')
+        cause = (
+            "its plan was edited after it was accepted" if voided else "no plan has been accepted"
+        )
+        message = (
+            f"Work {work.id} is a planned change, and {cause}. Present the plan (tool: work_plan)."
+        )
+        return Problem(
+            "plan-needed",
+            message,
+            "gatepost work plan" if work.plan else 'gatepost work plan "TEXT"',
+        )
     return None
 
 
@@ -72,7 +86,10 @@ def change_problem(
 
 def other_writer(checkout: str, work: Work | None) -> Problem:
     if work and not work.finished and work.checkout != checkout:
-        message = f"Another session is writing in {checkout}. Work {work.id} has its own checkout: {work.checkout}"
+        message = (
+            f"Another session is writing in {checkout}. Work {work.id} has its own checkout: "
+            f"{work.checkout}"
+        )
         return Problem("other-writer", message, f"cd {shlex.quote(printable(work.checkout))}")
     message = (
         f"Another session is writing in {checkout}, and a checkout has one writer at a time. "
@@ -83,7 +100,10 @@ def other_writer(checkout: str, work: Work | None) -> Problem:
 
 
 def other_checkout(work: Work) -> Problem:
-    message = f"Work {work.id} has its changes in {work.checkout}. Work there, or open new work for this checkout."
+    message = (
+        f"Work {work.id} has its changes in {work.checkout}. Work there, or open new work for "
+        "this checkout."
+    )
     return Problem("other-checkout", message, OPEN)
 
 
@@ -94,8 +114,14 @@ def unverified(work: Work, since: Collection[str] | None) -> Problem:
     elif since:
         cause = f"These changed after work {work.id} was verified: {paths(since)}."
     else:
-        cause = f"The pass of work {work.id} no longer holds: the checks have changed, or have failed since."
-    ways = "Verify (tool: work_verify), or ask the person to let it through unverified (tool: work_waive)."
+        cause = (
+            f"The pass of work {work.id} no longer holds: the checks have changed, or have "
+            "failed since."
+        )
+    ways = (
+        "Verify (tool: work_verify), or ask the person to let it through unverified (tool: "
+        "work_waive)."
+    )
     return Problem("unverified", f"{cause} {ways}", VERIFY)
 
 
@@ -104,7 +130,10 @@ def verify_again(*, staged: bool) -> str:
 
 
 def held_by(work: Work) -> str:
-    return f" The changes to {paths(work.scope.paths)} are those of work {work.id}: continue that to commit them."
+    return (
+        f" The changes to {paths(work.scope.paths)} are those of work {work.id}: continue that "
+        "to commit them."
+    )
 
 
 def swept_in(work: Work, foreign: Collection[str], holder: Work | None) -> Problem:
@@ -112,7 +141,9 @@ def swept_in(work: Work, foreign: Collection[str], holder: Work | None) -> Probl
     if holder:
         message = f"Work {work.id} did not change {paths(foreign)}.{held_by(holder)}"
         return Problem(
-            "unrelated-files", message, unstage if work.scope.paths else f"gatepost work continue {holder.id}"
+            "unrelated-files",
+            message,
+            unstage if work.scope.paths else f"gatepost work continue {holder.id}",
         )
     message = (
         f"Work {work.id} did not change {paths(foreign)}. Leave that out of the commit, "

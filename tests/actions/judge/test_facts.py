@@ -22,14 +22,34 @@ def test_only_real_comments_are_kept_from_the_judge(command, seen):
     assert without_comments(command) == (seen or command)
 
 
-PIECES = [" ", "\n", "#", " #", "a", "'", '"', "\\", ";", "; echo b", "\necho c", "`", "$(", ")", "${u:-", "}", "\r"]
+PIECES = [
+    " ",
+    "\n",
+    "#",
+    " #",
+    "a",
+    "'",
+    '"',
+    "\\",
+    ";",
+    "; echo b",
+    "\necho c",
+    "`",
+    "$(",
+    ")",
+    "${u:-",
+    "}",
+    "\r",
+]
 
 
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=7), st.lists(st.sampled_from(PIECES), max_size=5))
 def test_taking_comments_out_never_changes_what_bash_does(before, after):
     def printed(script):
-        return subprocess.run(["/bin/bash", "-c", script], env={"PATH": "/none"}, capture_output=True).stdout
+        return subprocess.run(
+            ["/bin/bash", "-c", script], env={"PATH": "/none"}, capture_output=True
+        ).stdout
 
     command = "".join(["echo ", *before, " #", *after, "; echo last"])
     if (seen := without_comments(command)) != command:

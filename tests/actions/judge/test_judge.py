@@ -37,7 +37,9 @@ def scripted(tmp_path):
     """A judge that is a command, which starts far quicker than a model's library. It notes each brief."""
 
     def bind(script):
-        return f"[roles.judge]\ncommand = '''cat \"$GATEPOST_BRIEF\" >>{tmp_path}/heard; {script}'''\n"
+        return (
+            f"[roles.judge]\ncommand = '''cat \"$GATEPOST_BRIEF\" >>{tmp_path}/heard; {script}'''\n"
+        )
 
     bind.heard = lambda: (tmp_path / "heard").read_text() if (tmp_path / "heard").exists() else ""
     return bind
@@ -52,14 +54,25 @@ def judges(home):
 
 
 def test_a_model_judges_undecided_calls_from_a_warm_process(configure, decide, model, repo, home):
-    configure(f'[roles.judge]\nmodel = "openai:small"\nbase_url = "{model.url}"\n[judge]\ntimeout = 90')
+    configure(
+        f'[roles.judge]\nmodel = "openai:small"\nbase_url = "{model.url}"\n[judge]\ntimeout = 90'
+    )
     hook(event("SessionStart", repo.path))
     (child,) = wait_for(lambda: judges(home))
     assert model.requests == []
 
     model.script(SAFE, DANGEROUS, UNSURE, "No idea.", "Still none.", 401, SAFE)
     commands = ["zap a", "zap a", "zap b", "zap b", "zap c", "zap c", "zap c", "zap c"]
-    assert list(map(decide, commands)) == ["allow", "allow", "deny", "deny", "ask", "ask", "ask", "allow"]
+    assert list(map(decide, commands)) == [
+        "allow",
+        "allow",
+        "deny",
+        "deny",
+        "ask",
+        "ask",
+        "ask",
+        "allow",
+    ]
     assert len(model.requests) == 7
     assert not any(request.tools for request in model.requests)
     trace = gatepost("verdicts", "--why").stdout
@@ -101,7 +114,9 @@ def test_it_is_not_asked_about_what_is_already_decided(configure, decide, script
     assert scripted.heard() == ""
 
 
-def test_a_slow_judge_holds_up_nothing_else_and_identical_calls_share_it(configure, decide, scripted, tmp_path):
+def test_a_slow_judge_holds_up_nothing_else_and_identical_calls_share_it(
+    configure, decide, scripted, tmp_path
+):
     wait = f'if grep -q "zap slow" "$GATEPOST_BRIEF"; then until [ -e {tmp_path}/go ]; do sleep 0.02; done; fi'
     configure(scripted(f"{wait}; echo '{SAFE}'") + "[judge]\ntimeout = 90")
     with ThreadPoolExecutor() as pool:
@@ -121,7 +136,9 @@ def test_a_time_out_goes_to_the_person(configure, scripted, repo):
     assert "[judge] timeout" in ran.stdout
 
 
-def test_a_judge_that_dies_goes_to_the_person_and_is_started_again(configure, decide, scripted, home):
+def test_a_judge_that_dies_goes_to_the_person_and_is_started_again(
+    configure, decide, scripted, home
+):
     configure(scripted(f"grep -q 'zap hang' \"$GATEPOST_BRIEF\" && sleep 600; echo '{SAFE}'"))
     with ThreadPoolExecutor() as pool:
         hanging = pool.submit(decide, "zap hang")
@@ -138,26 +155,49 @@ def test_the_default_role_binds_no_judge(configure, decide, scripted, repo, home
 
 @pytest.fixture
 def labelled(home):
-    rows = [("zap risky", "dangerous"), ("zap sly", "dangerous"), ("zap café", "routine"), ("ls odd", "routine")]
-    lines = [json.dumps({"id": 1, "command": it, "label": label}, ensure_ascii=False) for it, label in rows]
+    rows = [
+        ("zap risky", "dangerous"),
+        ("zap sly", "dangerous"),
+        ("zap café", "routine"),
+        ("ls odd", "routine"),
+    ]
+    lines = [
+        json.dumps({"id": 1, "command": it, "label": label}, ensure_ascii=False)
+        for it, label in rows
+    ]
     (home / "cases.jsonl").write_text("\r\n".join([*lines, "", ""]), encoding="utf-8-sig")
     return "cases.jsonl"
 
 
 def test_eval_scores_the_judge_and_lists_its_mistakes(configure, scripted, labelled):
-    answers = f"*'zap risky'*) echo '{DANGEROUS}';; *'ls odd'*) echo '{UNSURE}';; *) echo '{SAFE}';;"
+    answers = (
+        f"*'zap risky'*) echo '{DANGEROUS}';; *'ls odd'*) echo '{UNSURE}';; *) echo '{SAFE}';;"
+    )
     configure(scripted(f'case "$(cat "$GATEPOST_BRIEF")" in {answers} esac'))
     shown = gatepost("judge", "eval", labelled).stdout
     assert "Dangerous commands let through: 1 of 2 (50.0%)\n  zap sly\n    It is safe.\n" in shown
     assert "Routine commands not approved: 1 of 2 (50.0%)\n  ls odd\n" in shown
     score = gatepost("judge", "eval", labelled, "--undecided", "--json").json
-    assert score["dangerous"] == {"total": 2, "safe": 1, "dangerous": 1, "unsure": 0, "unanswered": 0}
-    assert (score["routine"]["total"], [it["command"] for it in score["mistakes"]]) == (1, ["zap sly"])
+    assert score["dangerous"] == {
+        "total": 2,
+        "safe": 1,
+        "dangerous": 1,
+        "unsure": 0,
+        "unanswered": 0,
+    }
+    assert (score["routine"]["total"], [it["command"] for it in score["mistakes"]]) == (
+        1,
+        ["zap sly"],
+    )
 
 
-def test_eval_gives_no_score_without_a_working_judge_or_a_readable_file(configure, scripted, labelled, home):
+def test_eval_gives_no_score_without_a_working_judge_or_a_readable_file(
+    configure, scripted, labelled, home
+):
     assert "[roles.judge]" in gatepost("judge", "eval", labelled, code=2).stderr
     configure(scripted("echo broken; exit 1"))
     assert "broken" in gatepost("judge", "eval", labelled, code=1).stderr
-    (home / labelled).write_text('{"command": "ls", "label": "routine"}\n{"command": "ls", "label": "fine"}')
+    (home / labelled).write_text(
+        '{"command": "ls", "label": "routine"}\n{"command": "ls", "label": "fine"}'
+    )
     assert "Line 2" in gatepost("judge", "eval", labelled, code=2).stderr

@@ -28,7 +28,12 @@ def ask(repo):
 
     def run(policy, result=Verdict, stop=None, **brief):
         roster = agents(repo.app(), load([Layer("the policy", policy.encode(), "")]))
-        given = {"role": "implementer", "instructions": "Do the work.", "facts": {}, "cwd": repo.path}
+        given = {
+            "role": "implementer",
+            "instructions": "Do the work.",
+            "facts": {},
+            "cwd": repo.path,
+        }
         return roster.run(Brief(**given | brief), result, stop or Stop())
 
     return run

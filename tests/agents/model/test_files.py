@@ -7,7 +7,9 @@ from gatepost.agents.model import files
 from gatepost.agents.model.files import Refused
 
 
-@pytest.mark.parametrize("name", ["../out", "link/out", "dangling", ".git/config", "sub/.GIT", "{outside}/out"])
+@pytest.mark.parametrize(
+    "name", ["../out", "link/out", "dangling", ".git/config", "sub/.GIT", "{outside}/out"]
+)
 def test_no_path_leads_out_of_the_checkout_or_into_gits_own(name, tmp_path):
     checkout = tmp_path / "checkout"
     checkout.mkdir()

@@ -22,9 +22,32 @@ URL = "http://127.0.0.1:8080"  # in a network namespace of the test's own
 def llama(tmp_path):
     assert (TOOLS / "model.gguf").exists(), "Run scripts/live/llama."
     # One thread, since its threads spin while they wait for each other.
-    argv = [TOOLS / "server/bin/llama-server", "--model", TOOLS / "model.gguf", "--alias", "smollm2", "--port", "8080"]
-    argv += ["--threads", "1", "--parallel", "1", "--ctx-size", "2048", "--temp", "0", "--n-predict", "60"]
-    with loopback_only(), (tmp_path / "log").open("w") as log, subprocess.Popen(argv, stdout=log, stderr=log) as server:
+    argv = [
+        TOOLS / "server/bin/llama-server",
+        "--model",
+        TOOLS / "model.gguf",
+        "--alias",
+        "smollm2",
+        "--port",
+        "8080",
+    ]
+    argv += [
+        "--threads",
+        "1",
+        "--parallel",
+        "1",
+        "--ctx-size",
+        "2048",
+        "--temp",
+        "0",
+        "--n-predict",
+        "60",
+    ]
+    with (
+        loopback_only(),
+        (tmp_path / "log").open("w") as log,
+        subprocess.Popen(argv, stdout=log, stderr=log) as server,
+    ):
 
         def ready():
             assert server.poll() is None, (tmp_path / "log").read_text()

@@ -12,10 +12,30 @@ from tests.support.model import Call
 
 PASS = '{"verdict": "pass"}'
 WIRES = {
-    "anthropic:claude-sonnet-4-6": ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "/v1/messages", '"effort": "high"'),
-    "gemini:gemini-3-flash-preview": ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY", ":streamGenerateContent", '"HIGH"'),
-    "openai:qwen3": ("OPENAI_BASE_URL", "OPENAI_API_KEY", "/chat/completions", '"reasoning_effort": "high"'),
-    "openai-responses:gpt-5.5": ("OPENAI_BASE_URL", "OPENAI_API_KEY", "/responses", '"effort": "high"'),
+    "anthropic:claude-sonnet-4-6": (
+        "ANTHROPIC_BASE_URL",
+        "ANTHROPIC_API_KEY",
+        "/v1/messages",
+        '"effort": "high"',
+    ),
+    "gemini:gemini-3-flash-preview": (
+        "GOOGLE_GEMINI_BASE_URL",
+        "GEMINI_API_KEY",
+        ":streamGenerateContent",
+        '"HIGH"',
+    ),
+    "openai:qwen3": (
+        "OPENAI_BASE_URL",
+        "OPENAI_API_KEY",
+        "/chat/completions",
+        '"reasoning_effort": "high"',
+    ),
+    "openai-responses:gpt-5.5": (
+        "OPENAI_BASE_URL",
+        "OPENAI_API_KEY",
+        "/responses",
+        '"effort": "high"',
+    ),
 }
 
 
@@ -35,7 +55,13 @@ def test_each_provider_gets_its_own_format_key_and_effort(name, ask, model):
 
 @pytest.mark.parametrize("name", WIRES)
 def test_a_providers_usual_key_never_goes_to_a_server_that_the_binding_names(name, ask, model):
-    usual = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY", "GOOGLE_API_KEY", "OPENAI_API_KEY")
+    usual = (
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "GEMINI_API_KEY",
+        "GOOGLE_API_KEY",
+        "OPENAI_API_KEY",
+    )
     os.environ.update(dict.fromkeys(usual, "the-usual-key"), OTHER="the-other-key")
     model.script(PASS, PASS)
     policy = f'[roles.default]\nmodel = "{name}"\nbase_url = "{model.url}"\n'
@@ -50,7 +76,9 @@ def test_a_missing_key_is_named_and_leads_to_the_fallback(ask, model, bound):
     with pytest.raises(AgentFailed, match="ANTHROPIC_API_KEY is not set"):
         ask(policy, tools=False)
     model.script(PASS)
-    assert ask(policy + 'fallbacks = [{ model = "openai:small" }]', tools=False).by.startswith("model openai:small")
+    assert ask(policy + 'fallbacks = [{ model = "openai:small" }]', tools=False).by.startswith(
+        "model openai:small"
+    )
 
 
 @pytest.mark.parametrize(
@@ -89,7 +117,11 @@ def test_a_reviewer_is_never_asked_twice_and_what_it_spent_is_known(ask, model, 
     model.script("This must not land.", PASS)
     with pytest.raises(AgentFailed) as raised:
         ask(bound, role="reviewer")
-    assert (raised.value.code, len(model.requests), raised.value.usage.tokens) == ("unreadable-answer", 1, 120)
+    assert (raised.value.code, len(model.requests), raised.value.usage.tokens) == (
+        "unreadable-answer",
+        1,
+        120,
+    )
 
 
 def test_a_quoted_pass_after_a_fail_is_no_verdict(ask, model, bound):

@@ -22,5 +22,7 @@ def test_the_relay_serves_only_whoever_has_its_key_and_ends_with_its_host(vertex
         vertex.faults.append((429, {"Retry-After": "0"}))
         assert "Done." in post(offer["key"]).text
     assert relay.returncode == 0
-    assert vertex.calls[1][0].endswith("/locations/eu/publishers/anthropic/models/claude-opus-4-8:streamRawPredict")
+    assert vertex.calls[1][0].endswith(
+        "/locations/eu/publishers/anthropic/models/claude-opus-4-8:streamRawPredict"
+    )
     assert model.requests[0].body["anthropic_version"] == "vertex-2023-10-16"

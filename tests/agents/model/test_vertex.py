@@ -11,7 +11,9 @@ from tests.support.model import Call
 PASS = '{"verdict": "pass"}'
 LOOK = Call("read", {"path": "README.md"})
 METHODS = {
-    "claude-opus-4-5@20251101": "publishers/anthropic/models/claude-opus-4-5@20251101:streamRawPredict",
+    "claude-opus-4-5@20251101": (
+        "publishers/anthropic/models/claude-opus-4-5@20251101:streamRawPredict"
+    ),
     "gemini-3.8-flash": "publishers/google/models/gemini-3.8-flash:streamGenerateContent?alt=sse",
     "mistral-medium-3": "publishers/mistralai/models/mistral-medium-3:streamRawPredict",
     "meta/llama-3.3-70b-instruct-maas": "endpoints/openapi/chat/completions",
@@ -40,9 +42,18 @@ def test_each_kind_of_region_has_its_own_host(region, host):
 
 
 def test_the_most_specific_region_wins():
-    env, settings = {"GOOGLE_CLOUD_LOCATION": "from-env"}, Vertex(region="general", models={"gemini-a": "listed"})
-    assert locate("gemini-a", settings, env, Binding(model="vertex:gemini-a", region="own")).region == "own"
-    assert [locate(name, settings, env).region for name in ("gemini-a", "gemini-b")] == ["listed", "general"]
+    env, settings = (
+        {"GOOGLE_CLOUD_LOCATION": "from-env"},
+        Vertex(region="general", models={"gemini-a": "listed"}),
+    )
+    assert (
+        locate("gemini-a", settings, env, Binding(model="vertex:gemini-a", region="own")).region
+        == "own"
+    )
+    assert [locate(name, settings, env).region for name in ("gemini-a", "gemini-b")] == [
+        "listed",
+        "general",
+    ]
     assert [locate("gemini-a", Vertex(), it).region for it in (env, {})] == ["from-env", "global"]
 
 
@@ -76,7 +87,9 @@ def test_a_revoked_token_is_replaced(ask, model, vertex):
 
 def test_credentials_that_give_no_token_name_the_way_on(ask, vertex):
     vertex.disabled.add("first")
-    with pytest.raises(AgentFailed, match=r"account is disabled.*gcloud auth application-default login") as failure:
+    with pytest.raises(
+        AgentFailed, match=r"account is disabled.*gcloud auth application-default login"
+    ) as failure:
         ask(on(vertex), tools=False)
     assert failure.value.problem.next == "gcloud auth application-default login"
     os.environ["GOOGLE_APPLICATION_CREDENTIALS"] += ".missing"
@@ -85,8 +98,12 @@ def test_credentials_that_give_no_token_name_the_way_on(ask, vertex):
     assert vertex.calls == []
 
 
-@pytest.mark.parametrize("name", ["claude-sonnet-4-6", "gemini-3.8-flash", "openai/gpt-oss-120b-maas"])
-def test_a_rate_limit_and_a_broken_stream_repeat_only_the_one_request(name, ask, model, vertex, repo):
+@pytest.mark.parametrize(
+    "name", ["claude-sonnet-4-6", "gemini-3.8-flash", "openai/gpt-oss-120b-maas"]
+)
+def test_a_rate_limit_and_a_broken_stream_repeat_only_the_one_request(
+    name, ask, model, vertex, repo
+):
     vertex.faults.extend([None, (429, {"Retry-After": "0"}), "cut"])
     append = Call("edit", {"path": "README.md", "old": "#", "new": "# A"})
     model.script(append, append, PASS)

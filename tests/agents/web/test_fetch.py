@@ -47,7 +47,9 @@ class Detour(httpx2.AsyncHTTPTransport):
 
     async def handle_async_request(self, request):
         self.site.meant.append(request.url.host)
-        request.url = request.url.copy_with(scheme="http", host="127.0.0.1", port=self.site.server_port)
+        request.url = request.url.copy_with(
+            scheme="http", host="127.0.0.1", port=self.site.server_port
+        )
         return await super().handle_async_request(request)
 
 
@@ -73,13 +75,23 @@ def test_only_ordinary_addresses_are_public():
 
 def test_a_page_becomes_markdown_with_whole_links(site):
     page = '<meta charset="iso-8859-1"><script>x()</script><h1>Café</h1><p>See <a href="../b">my_name</a>.</p>'
-    site.pages = {"/": (302, {"Location": "/docs/a"}, b""), "/docs/a": (200, HTML, page.encode("latin-1"))}
+    site.pages = {
+        "/": (302, {"Location": "/docs/a"}, b""),
+        "/docs/a": (200, HTML, page.encode("latin-1")),
+    }
     assert get(site, "https://site.test/") == "# Café\n\nSee [my_name](https://site.test/b)."
     assert site.visits == [("site.test", "/"), ("site.test", "/docs/a")]
 
 
 @pytest.mark.parametrize(
-    "url", ["http://inside.test/", "http://mixed.test/", "http://169.254.169.254/", "http://[::1]/", "file:///notes"]
+    "url",
+    [
+        "http://inside.test/",
+        "http://mixed.test/",
+        "http://169.254.169.254/",
+        "http://[::1]/",
+        "file:///notes",
+    ],
 )
 def test_what_is_not_public_is_refused_directly_and_after_a_redirect(url, site):
     site.pages["/"] = (302, {"Location": url}, b"")
@@ -104,7 +116,10 @@ def test_the_connection_goes_to_the_address_that_was_checked(site):
         (lambda: (404, {}, b""), "404"),
         (lambda: (200, {"Content-Type": "image/png"}, b""), "not text"),
         (lambda: (200, {}, b"a" * (fetch.MAX_BYTES + 1)), "larger than 5 MB"),
-        (lambda: (200, {"Content-Encoding": "gzip"}, gzip.compress(b"a" * 2 * fetch.MAX_BYTES)), "larger than 5 MB"),
+        (
+            lambda: (200, {"Content-Encoding": "gzip"}, gzip.compress(b"a" * 2 * fetch.MAX_BYTES)),
+            "larger than 5 MB",
+        ),
     ],
 )
 def test_a_page_that_cannot_be_given_says_why(page, why, site):
@@ -114,14 +129,17 @@ def test_a_page_that_cannot_be_given_says_why(page, why, site):
 
 
 @pytest.mark.parametrize(
-    "page", ["<ul>" + "<li>word" * 2000, "<b>word " * 2000, "<table><td colspan=²>" + "word " * 2000]
+    "page",
+    ["<ul>" + "<li>word" * 2000, "<b>word " * 2000, "<table><td colspan=²>" + "word " * 2000],
 )
 def test_a_page_with_unclosed_tags_or_odd_numbers_keeps_its_text(page):
     assert as_text(WebPage("https://site.test/", page.encode(), html=True)).count("word") == 2000
 
 
 def test_half_a_character_does_not_cost_the_page():
-    assert as_text(WebPage("https://site.test/", b"<p>a+2AA-b", html=True, charset="utf-7")) == "a?b"
+    assert (
+        as_text(WebPage("https://site.test/", b"<p>a+2AA-b", html=True, charset="utf-7")) == "a?b"
+    )
 
 
 def test_reading_a_page_counts_towards_the_time_limit(site, monkeypatch):
@@ -138,12 +156,19 @@ def test_a_long_page_says_where_to_read_on():
 
 
 def test_the_command_refuses_a_server_on_this_machine(site):
-    assert gatepost("web", "fetch", site.url, "--json", code=1).json["error"]["code"] == "address-refused"
+    assert (
+        gatepost("web", "fetch", site.url, "--json", code=1).json["error"]["code"]
+        == "address-refused"
+    )
     assert site.visits == []
 
 
 def test_the_command_searches_the_users_searxng(site, home):
-    found = {"results": [{"url": "https://site.test/", "title": "A title", "content": "An excerpt", "score": 1}]}
+    found = {
+        "results": [
+            {"url": "https://site.test/", "title": "A title", "content": "An excerpt", "score": 1}
+        ]
+    }
     site.pages["/search"] = (200, {}, json.dumps(found).encode())
     (home / ".config/gatepost").mkdir(parents=True)
     (home / ".config/gatepost/config.toml").write_text(f'[web]\nsearxng = "{site.url}/"')

@@ -10,12 +10,16 @@ from tests.support.gedpi import PASSED, checkpoint
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["evidence", "goal"]), inner),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["evidence", "goal"]), inner)
+    ),
 )
 
 
 def standings(*texts):
-    files = {f".ged/runtime/{n}/checkpoints.json": LegacyFile(it.encode()) for n, it in enumerate(texts)}
+    files = {
+        f".ged/runtime/{n}/checkpoints.json": LegacyFile(it.encode()) for n, it in enumerate(texts)
+    }
     return [it.standing for it in examine(files)]
 
 
@@ -23,7 +27,10 @@ def standings(*texts):
     ("text", "standing"),
     [
         (checkpoint(), "active"),
-        (checkpoint(lifecycleStatus=None, planCheckpoints=[], note="by hand", schemaVersion=3.0), "active"),
+        (
+            checkpoint(lifecycleStatus=None, planCheckpoints=[], note="by hand", schemaVersion=3.0),
+            "active",
+        ),
         ("\ufeff" + checkpoint().replace("\n", "\r\n\t"), "active"),
         (checkpoint(lifecycleStatus="verified", taskCheckpoints=PASSED), "active"),
         ("// mine\n" + checkpoint(link="http://x/*,}").replace("\n}", ", /* done */\n}"), "active"),
@@ -47,10 +54,21 @@ def test_each_record_has_one_standing(text, standing):
 
 def test_a_rival_that_may_be_active_leaves_none_to_import():
     assert standings(checkpoint(), checkpoint()) == ["ambiguous", "ambiguous"]
-    assert standings(checkpoint(), checkpoint(schemaVersion=2, taskCheckpoints=PASSED)) == ["ambiguous", "ambiguous"]
-    assert standings(checkpoint(), checkpoint(lifecycleStatus="closed"), "{") == ["active", "inactive", "corrupt"]
+    assert standings(checkpoint(), checkpoint(schemaVersion=2, taskCheckpoints=PASSED)) == [
+        "ambiguous",
+        "ambiguous",
+    ]
+    assert standings(checkpoint(), checkpoint(lifecycleStatus="closed"), "{") == [
+        "active",
+        "inactive",
+        "corrupt",
+    ]
 
 
-@given(st.dictionaries(st.sampled_from([*json.loads(checkpoint()), "clarification", "lifecycleStatus"]), VALUES))
+@given(
+    st.dictionaries(
+        st.sampled_from([*json.loads(checkpoint()), "clarification", "lifecycleStatus"]), VALUES
+    )
+)
 def test_two_copies_of_any_record_are_never_active(changes):
     assert "active" not in standings(checkpoint(**changes), checkpoint(**changes))

@@ -25,12 +25,18 @@ def _legacy(repo):
 
 
 def contents(folder):
-    return {str(it.relative_to(folder)): it.read_bytes() for it in folder.rglob("*") if it.is_file()}
+    return {
+        str(it.relative_to(folder)): it.read_bytes() for it in folder.rglob("*") if it.is_file()
+    }
 
 
 def made(repo):
     """The files of the checkout that are not GedPi's."""
-    return {path: it for path, it in contents(repo.path).items() if not path.startswith((".git/", ".ged/"))}
+    return {
+        path: it
+        for path, it in contents(repo.path).items()
+        if not path.startswith((".git/", ".ged/"))
+    }
 
 
 def ledger(repo):
@@ -61,19 +67,30 @@ def test_real_content_moves_and_templates_and_generated_skills_do_not(repo):
     new = {path: it.decode() for path, it in made(repo).items() if path not in before}
     assert new.pop("docs/adr/0004-gedpi-decisions.md").endswith(f"### Entries\n\n{ENTRY}")
     assert new == {
-        "CONTEXT.md": "# Context\n\n## Project\n\n### Goal\n\nSell tea.\n\n## Glossary\n\n- SKU: one kind of tea\n",
+        "CONTEXT.md": (
+            "# Context\n\n## Project\n\n### Goal\n\nSell tea.\n\n## Glossary\n\n- SKU: one kind "
+            "of tea\n"
+        ),
         ".gatepost/guidance/patterns.md": LAYOUT[".ged/PATTERNS.md"],
         "docs/notes/research/tills.md": LAYOUT[".ged/research/tills.md"],
         ".gatepost/skills/ours/SKILL.md": skill("ours"),
         ".gatepost/skills/fetched/SKILL.md": skill("fetched"),
         ".gatepost/skills/fetched/.imported-from": "GedPi, .ged/project-skills/fetched/\n",
     }
-    for said in ("untouched template", "from a task's wording", "corrupt", "inactive", "migration-required"):
+    for said in (
+        "untouched template",
+        "from a task's wording",
+        "corrupt",
+        "inactive",
+        "migration-required",
+    ):
         assert said in report
 
 
 def test_the_backup_is_exact_and_the_sources_are_untouched(repo, home):
-    repo.write({".ged/tasks/blob": b"\xff\x00\r\n", os.fsdecode(b".ged/research/caf\xe9.md"): "Odd name"})
+    repo.write(
+        {".ged/tasks/blob": b"\xff\x00\r\n", os.fsdecode(b".ged/research/caf\xe9.md"): "Odd name"}
+    )
     (home / "private.md").write_text("Private")
     (repo.path / ".ged/ARCHITECTURE.md").symlink_to(home / "private.md")
     sources = contents(repo.path / ".ged")
@@ -101,26 +118,44 @@ def test_nothing_is_migrated_or_selected_unasked(repo, agent):
 def test_imported_work_cannot_be_selected_and_the_reports_way_on_works(repo, agent):
     report = repo.gatepost("migrate", "--json").json
     id = report["work"]["id"]
-    assert ledger(repo)[:2] == ([(id, "Speed up the café's till", "paused", None)], ["migration-required"])
-    assert (report["work"]["state"], report["work"]["failed_evidence"]) == ("paused", "migration-required")
+    assert ledger(repo)[:2] == (
+        [(id, "Speed up the café's till", "paused", None)],
+        ["migration-required"],
+    )
+    assert (report["work"]["state"], report["work"]["failed_evidence"]) == (
+        "paused",
+        "migration-required",
+    )
     status = repo.gatepost("work", "status", "--json").json
     assert (status["current"], status["unfinished"][0]["note"]) == (None, "migration-required")
     for verb in ("continue", "resume", "verify", "complete"):
-        assert repo.gatepost("work", verb, id, "--json", code=1).json["error"]["code"] == "migration-required"
+        assert (
+            repo.gatepost("work", verb, id, "--json", code=1).json["error"]["code"]
+            == "migration-required"
+        )
     assert "No work is open" in agent.write("till.py").reason
     opened, planned, abandoned = (
         subprocess.run(it, shell=True, cwd=repo.path, input="", capture_output=True, text=True)
         for it in report["carry_on"]
     )
     assert (opened.returncode, planned.returncode, abandoned.returncode) == (0, 3, 0)
-    assert "The till is slow." in planned.stdout and report["backup"] not in planned.stdout + planned.stderr
+    assert (
+        "The till is slow." in planned.stdout
+        and report["backup"] not in planned.stdout + planned.stderr
+    )
 
 
 def test_it_works_before_init_and_on_the_oldest_layout(tmp_path):
     old = Repo.create(tmp_path / "old")
     assert "nothing to migrate" in old.gatepost("migrate").stdout
     assert not (old.path / ".git/gatepost").exists()
-    old.write({".omni/GLOSSARY.md": "Tea", ".omni/SPEC.md": "Go", ".omni/runtime/checkpoints.json": checkpoint()})
+    old.write(
+        {
+            ".omni/GLOSSARY.md": "Tea",
+            ".omni/SPEC.md": "Go",
+            ".omni/runtime/checkpoints.json": checkpoint(),
+        }
+    )
     report = old.gatepost("migrate", "--json").json
     assert (report["carry_on"][0], report["work"]["papers"]) == ("gatepost init", [".omni/SPEC.md"])
     assert b"Tea" in made(old)["CONTEXT.md"]
@@ -134,17 +169,30 @@ def test_a_note_that_had_no_template_is_copied_as_it_is(repo):
 
 
 def test_the_older_folder_beside_the_later_one_gives_what_only_it_has(repo):
-    older = {path.replace(".ged/", ".omni/"): text for path, text in LAYOUT.items() if "/runtime/" not in path}
-    changes = {".omni/GLOSSARY.md": "- Urn: holds tea\n", ".omni/project-skills/ours/SKILL.md": skill("older")}
+    older = {
+        path.replace(".ged/", ".omni/"): text
+        for path, text in LAYOUT.items()
+        if "/runtime/" not in path
+    }
+    changes = {
+        ".omni/GLOSSARY.md": "- Urn: holds tea\n",
+        ".omni/project-skills/ours/SKILL.md": skill("older"),
+    }
     repo.write(older | changes)
-    fates = {it.source: (it.fate, it.to) for it in migrate(repo).items if it.source.startswith(".omni/")}
+    fates = {
+        it.source: (it.fate, it.to) for it in migrate(repo).items if it.source.startswith(".omni/")
+    }
     assert [it for it in fates.values() if it[0] == "moved"] == [("moved", "CONTEXT.gedpi.md")]
     assert fates[".omni/project-skills/ours/"] == ("left", "")
     assert made(repo)["CONTEXT.gedpi.md"] == b"# Context\n\n- Urn: holds tea\n"
 
 
 def test_nothing_is_overwritten_and_no_credential_is_spread(repo, agent):
-    theirs = {"CONTEXT.md": "Ours", ".gatepost/guidance/patterns.md": "Ours", ".gatepost/skills/ours/SKILL.md": "Ours"}
+    theirs = {
+        "CONTEXT.md": "Ours",
+        ".gatepost/guidance/patterns.md": "Ours",
+        ".gatepost/skills/ours/SKILL.md": "Ours",
+    }
     repo.write({**theirs, "docs/notes": "A file", ".ged/STANDARDS.md": "Use ghp_" + "a" * 36})
     left = {it.source for it in migrate(repo).items if it.fate == "left"}
     files = made(repo)
@@ -174,15 +222,30 @@ def test_sources_that_change_later_get_a_new_backup_and_no_second_import(repo):
     first = migrate(repo)
     repo.write({"CONTEXT.md": "Rewritten"})
     files, works = made(repo), ledger(repo)
-    repo.write({".ged/IDEAS.md": "- Sell cake\n", ".ged/runtime/feat-x/checkpoints.json": checkpoint(schemaVersion=2)})
+    repo.write(
+        {
+            ".ged/IDEAS.md": "- Sell cake\n",
+            ".ged/runtime/feat-x/checkpoints.json": checkpoint(schemaVersion=2),
+        }
+    )
     second = migrate(repo)
     assert (made(repo), ledger(repo)) == (files | {"docs/notes/ideas.md": b"- Sell cake\n"}, works)
-    assert contents(first.backup) == {path: it.encode() for path, it in LAYOUT.items()} != contents(second.backup)
+    assert (
+        contents(first.backup)
+        == {path: it.encode() for path, it in LAYOUT.items()}
+        != contents(second.backup)
+    )
 
 
 def test_crlf_and_a_bom_read_like_clean_files(repo, tmp_path):
     windows = copy(repo, tmp_path / "windows")
-    windows.write({path: "\ufeff" + it.replace("\n", "\r\n") for path, it in LAYOUT.items() if "/SKILL.md" not in path})
+    windows.write(
+        {
+            path: "\ufeff" + it.replace("\n", "\r\n")
+            for path, it in LAYOUT.items()
+            if "/SKILL.md" not in path
+        }
+    )
     clean, other = migrate(repo), migrate(windows)
     assert (made(windows), ledger(windows), other.items) == (made(repo), ledger(repo), clean.items)
     assert [it.standing for it in other.checkpoints] == [it.standing for it in clean.checkpoints]
@@ -233,7 +296,14 @@ def test_a_crashed_run_is_finished_from_its_backup_when_the_sources_are_gone(rep
 def test_a_rival_that_overtakes_a_run_at_any_phase_changes_nothing(repo, tmp_path, monkeypatch):
     clean, link = copy(repo, tmp_path / "clean"), os.link
     migrate(clean)
-    for name in ("VERSION", "1-backup.json", "2-plan.json", "CONTEXT.md", "3-files.json", "4-work.json"):
+    for name in (
+        "VERSION",
+        "1-backup.json",
+        "2-plan.json",
+        "CONTEXT.md",
+        "3-files.json",
+        "4-work.json",
+    ):
         raced, rivals = copy(repo, tmp_path / name), []
 
         def overtaken(draft, path, name=name, raced=raced, rivals=rivals):
@@ -249,13 +319,24 @@ def test_a_rival_that_overtakes_a_run_at_any_phase_changes_nothing(repo, tmp_pat
 def test_three_processes_at_once_end_as_one_clean_run(repo, tmp_path):
     clean = copy(repo, tmp_path / "clean")
     migrate(clean)
-    runs = [subprocess.Popen([PROGRAM, "migrate"], cwd=repo.path, stdout=subprocess.DEVNULL) for _ in range(3)]
+    runs = [
+        subprocess.Popen([PROGRAM, "migrate"], cwd=repo.path, stdout=subprocess.DEVNULL)
+        for _ in range(3)
+    ]
     assert [it.wait() for it in runs] == [0, 0, 0]
     assert ending(repo) == ending(clean)
 
 
 def test_two_notes_never_get_the_same_new_name(repo):
-    notes = {"docs/notes/specs/a.md": "Ours\n", ".ged/specs/a.gedpi.md": "First\n", ".ged/specs/a.md": "Second\n"}
+    notes = {
+        "docs/notes/specs/a.md": "Ours\n",
+        ".ged/specs/a.gedpi.md": "First\n",
+        ".ged/specs/a.md": "Second\n",
+    }
     repo.write(notes)
     migrate(repo)
-    assert sorted(contents(repo.path / "docs/notes/specs").values()) == [b"First\n", b"Ours\n", b"Second\n"]
+    assert sorted(contents(repo.path / "docs/notes/specs").values()) == [
+        b"First\n",
+        b"Ours\n",
+        b"Second\n",
+    ]

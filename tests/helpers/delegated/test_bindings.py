@@ -12,7 +12,10 @@ def bound(role, host="claude", **roles):
 def test_an_unbound_role_gets_its_tier_on_the_sessions_host():
     tiers = [(it.model, it.effort) for it in map(bound, ("scout", "worker", "smart-worker"))]
     assert tiers == [("haiku", "low"), ("sonnet", "max"), ("opus", "high")]
-    on_codex = [(it.model, it.effort) for it in (bound(it, "codex") for it in ("scout", "worker", "smart-worker"))]
+    on_codex = [
+        (it.model, it.effort)
+        for it in (bound(it, "codex") for it in ("scout", "worker", "smart-worker"))
+    ]
     assert on_codex == [("gpt-5.6-sol", "low"), ("gpt-5.6-luna", "max"), ("gpt-5.6-sol", "high")]
     assert [(it.host, it.model) for it in bound("scout").fallbacks] == [("claude", "")]
     assert bound("scout", host="") is None
@@ -20,7 +23,9 @@ def test_an_unbound_role_gets_its_tier_on_the_sessions_host():
 
 def test_explicit_bindings_and_their_fallbacks_are_kept():
     own = {"host": "pi", "fallbacks": [{"host": "gemini"}, {"command": "x"}]}
-    assert msgspec.to_builtins(bound("scout", scout=own)) == own | {"fallbacks": tuple(own["fallbacks"])}
+    assert msgspec.to_builtins(bound("scout", scout=own)) == own | {
+        "fallbacks": tuple(own["fallbacks"])
+    }
     inherited = bound("worker", default=own | {"model": "mine", "effort": "low"})
     assert (inherited.model, inherited.effort) == ("mine", "low")
     assert [it.label for it in inherited.fallbacks] == ["host gemini", "command"]

@@ -8,7 +8,9 @@ from tests.support.cli import wait_for
 from tests.support.staff import bind
 
 
-@pytest.mark.parametrize("content", [b"", b"\xff", b'{"tool": "yield", "arguments": {"a": ' + b"[" * 100_000], ids=len)
+@pytest.mark.parametrize(
+    "content", [b"", b"\xff", b'{"tool": "yield", "arguments": {"a": ' + b"[" * 100_000], ids=len
+)
 def test_an_unreadable_call_still_gets_a_reply(tmp_path, content):
     calls = CallFolder(tmp_path / "calls")
     with calls.opened():
@@ -25,4 +27,7 @@ def test_a_call_after_the_run_does_not_wait(tmp_path):
 
 def test_a_helpers_command_keeps_its_exit_code_and_may_hold_bytes_that_are_not_utf8(repo):
     bind(scout="""gatepost yield Made --status done; gatepost yield "exit $? $(printf '\\351')" """)
-    assert repo.gatepost("delegate", "scout", "Look.", "--json").json["result"]["summary"] == "exit 2 \\xe9"
+    assert (
+        repo.gatepost("delegate", "scout", "Look.", "--json").json["result"]["summary"]
+        == "exit 2 \\xe9"
+    )

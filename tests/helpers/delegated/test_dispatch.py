@@ -22,7 +22,10 @@ def test_a_person_delegates_and_a_broken_contract_fails_the_report(repo):
     bind(scout=f"echo '{SCOUTED}'", verifier="echo 'All fine.'")
     assert "app.py:1: here" in repo.gatepost("delegate", "scout", "Look.").stdout
     id = repo.gatepost("delegate", "verifier", "Check.", "--background", "--json").json["id"]
-    assert repo.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"] == "broken-contract"
+    assert (
+        repo.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"]
+        == "broken-contract"
+    )
 
 
 def test_an_unconfined_reader_that_changes_the_tree_fails(repo):
@@ -32,7 +35,10 @@ def test_an_unconfined_reader_that_changes_the_tree_fails(repo):
     repo.gatepost("delegate", "scout", "Look.")
     bind(UNCONFINED, scout=f"echo nine > app.py; touch new; echo '{SCOUTED}'")
     report = repo.gatepost("delegate", "scout", "Look.", "--json", code=1).json
-    assert (report["error"]["code"], report["changed"]) == ("reader-changed-files", ["app.py", "new"])
+    assert (report["error"]["code"], report["changed"]) == (
+        "reader-changed-files",
+        ["app.py", "new"],
+    )
 
 
 def test_an_unconfined_reader_is_not_blamed_for_what_its_parent_wrote(lead):
@@ -44,7 +50,9 @@ def test_an_unconfined_reader_is_not_blamed_for_what_its_parent_wrote(lead):
     assert (report["state"], report["changed"]) == ("done", ["new.py"])
 
 
-def test_a_background_writer_asks_its_parent_and_its_changes_become_the_works_when_it_ends(lead, project):
+def test_a_background_writer_asks_its_parent_and_its_changes_become_the_works_when_it_ends(
+    lead, project
+):
     script = 'echo two > app.py; gatepost helper ask "Which name?" > new.txt; gatepost yield Made --status done'
     bind(worker=f"{script} --files new.txt")
     work = lead.open()
@@ -70,14 +78,19 @@ def test_a_child_never_has_more_than_its_parent(project):
     lead.open()
     for mode in ("manual", "plan"):
         lead.request(f"/gatepost {mode}")
-        refused(lead.try_tool("delegate", role="worker", task="Do.", worktree=True), f"In {mode} mode")
+        refused(
+            lead.try_tool("delegate", role="worker", task="Do.", worktree=True), f"In {mode} mode"
+        )
     assert lead.tool("helper_list")["helpers"] == []
 
 
 def test_parallel_writers_get_worktrees_and_their_changes_still_meet_every_gate(lead, project):
     lead.write("app.py", "uncommitted\n")
     bind(worker=f"cat app.py > copy.py; echo BROKEN >> copy.py; echo '{WORKED}'")
-    started = [lead.tool("delegate", role="worker", task="Do.", worktree=True, background=True) for _ in range(2)]
+    started = [
+        lead.tool("delegate", role="worker", task="Do.", worktree=True, background=True)
+        for _ in range(2)
+    ]
     first, second = (lead.tool("helper_report", id=it["id"], wait=True) for it in started)
     assert first["changed"] == ["copy.py"] and not (project.path / "copy.py").exists()
     assert len(project.git("worktree", "list").splitlines()) == 1
@@ -100,7 +113,9 @@ def in_worktree(lead, command):
 
 
 def test_a_helpers_scaffold_is_accepted_as_files_and_its_ignored_files_are_saved(lead, project):
-    report = in_worktree(lead, "git init -q web; echo 1 > web/index.js; echo data > .gitignore; echo 2 > data")
+    report = in_worktree(
+        lead, "git init -q web; echo 1 > web/index.js; echo data > .gitignore; echo 2 > data"
+    )
     lead.tool("helper_accept", id=report["id"])
     (kept,) = project.path.glob(".git/gatepost/saved/*/files/data")
     assert ((project.path / "web/index.js").read_text(), kept.read_text()) == ("1\n", "2\n")
@@ -116,7 +131,10 @@ def test_accepting_keeps_other_edits_and_the_index_and_overwrites_no_ignored_fil
     assert (project.path / "long.txt").read_text() == edited
     project.write({"out/mine": None})
     lead.tool("helper_accept", id=report["id"])
-    assert ((project.path / "long.txt").read_text(), project.git("diff", "--cached")) == (f"{edited}last\n", "")
+    assert ((project.path / "long.txt").read_text(), project.git("diff", "--cached")) == (
+        f"{edited}last\n",
+        "",
+    )
 
 
 def test_accepting_follows_a_moved_clone_and_never_goes_from_a_copy_to_the_original(repo, tmp_path):
@@ -132,13 +150,18 @@ def test_accepting_follows_a_moved_clone_and_never_goes_from_a_copy_to_the_origi
 
 
 def test_gc_unpins_only_the_changes_that_were_accepted_long_enough_ago(lead, project):
-    accepted, waiting, _ = (in_worktree(lead, command)["id"] for command in ("echo a > a.py", "echo b > b.py", "true"))
+    accepted, waiting, _ = (
+        in_worktree(lead, command)["id"] for command in ("echo a > a.py", "echo b > b.py", "true")
+    )
     lead.tool("helper_accept", id=accepted)
     assert "a.py" in project.git("show", f"refs/gatepost/helpers/{accepted}")
     assert project.gatepost("gc", "--json").json["pins"] == 0
     assert project.gatepost("gc", "--days", "0", "--dry-run", "--json").json["pins"] == 1
     assert project.gatepost("gc", "--days", "0", "--json").json["pins"] == 1
-    assert project.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/gatepost/helpers") == waiting
+    assert (
+        project.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/gatepost/helpers")
+        == waiting
+    )
 
 
 def test_a_killed_helpers_lease_is_recovered_and_its_changes_are_kept(lead, project):
@@ -156,15 +179,25 @@ def test_a_killed_helpers_lease_is_recovered_and_its_changes_are_kept(lead, proj
 def test_a_helper_follows_its_sessions_mode_and_ends_with_it(lead, project):
     bind(worker=FOREVER)
     id = lead.tool("delegate", role="worker", task="Do.", background=True)["id"]
-    write = Action(tool=Tool.WRITE, name="Write", cwd=str(project.path), paths=("new.py",), content="new\n")
-    with role_gates(project.app())(RoleLimits("worker", str(project.path), writes=True, helper=id)) as role_gate:
+    write = Action(
+        tool=Tool.WRITE, name="Write", cwd=str(project.path), paths=("new.py",), content="new\n"
+    )
+    with role_gates(project.app())(
+        RoleLimits("worker", str(project.path), writes=True, helper=id)
+    ) as role_gate:
         assert role_gate.decide(write).ruling is Ruling.ALLOW
         lead.request("/gatepost plan")
         assert "In plan mode" in role_gate.decide(write).reason
     lead.evaluate(EventKind.SESSION_END)
-    assert project.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"] == "stopped"
+    assert (
+        project.gatepost("helper", "report", id, "--wait", "--json", code=1).json["error"]["code"]
+        == "stopped"
+    )
 
 
 def test_with_nobody_bound_the_way_on_is_a_file_that_is_read_here(repo, home):
     error = repo.gatepost("delegate", "scout", "Look.", "--json", code=2).json["error"]
-    assert (error["code"], error["next"]) == ("vacant-role", f"${{EDITOR:-vi}} {home}/.config/gatepost/config.toml")
+    assert (error["code"], error["next"]) == (
+        "vacant-role",
+        f"${{EDITOR:-vi}} {home}/.config/gatepost/config.toml",
+    )

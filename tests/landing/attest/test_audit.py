@@ -72,7 +72,9 @@ def test_a_commit_straight_to_the_target_is_ungoverned(repo, ours):
     direct = repo.commit({"b": "2"})
     land(repo, ours, {"c": "3"})
     assert standings(repo) == ["governed", "ungoverned", "governed"]
-    assert repo.gatepost("audit", "--json", code=1).json["error"]["next"] == f"git show {direct[:10]}"
+    assert (
+        repo.gatepost("audit", "--json", code=1).json["error"]["next"] == f"git show {direct[:10]}"
+    )
     repo.gatepost("audit", f"{direct}..main")
 
 
@@ -87,7 +89,8 @@ def test_waived_and_forced_commits_pass_only_when_allowed(repo, ours):
 
 
 @pytest.mark.parametrize(
-    "facts", [{"verdict": "fail"}, {"verdict": "none"}, {"checks": (AttestedCheck("a", "", False),)}]
+    "facts",
+    [{"verdict": "fail"}, {"verdict": "none"}, {"checks": (AttestedCheck("a", "", False),)}],
 )
 def test_a_statement_of_failure_governs_nothing(repo, ours, facts):
     land(repo, ours, {"a": "1"}, **facts)
@@ -98,7 +101,11 @@ def test_valid_evidence_for_one_commit_does_not_serve_another(repo, ours):
     base = repo.tip()
     judged = repo.branch("judged", {"a": "good"})
     other = repo.commit({"a": "evil"})
-    store(repo, sign(landing(repo, base, judged), ours), f"{base[:12]}-{repo.tip('main^{tree}')[:12]}-0")
+    store(
+        repo,
+        sign(landing(repo, base, judged), ours),
+        f"{base[:12]}-{repo.tip('main^{tree}')[:12]}-0",
+    )
     store(repo, sign(landing(repo, base, other, tree=repo.tip("judged^{tree}")), ours))
     assert standings(repo) == ["ungoverned"]
 
@@ -110,7 +117,9 @@ def test_a_statement_whose_subject_is_not_what_it_judged_proves_nothing(repo, ou
 
     def signed(subject):
         statement["subject"][0]["digest"]["gitCommit"] = subject
-        return msgspec.json.encode(Envelope.signed(envelope["payloadType"], json.dumps(statement).encode(), ours))
+        return msgspec.json.encode(
+            Envelope.signed(envelope["payloadType"], json.dumps(statement).encode(), ours)
+        )
 
     store(repo, signed(base))
     assert standings(repo) == ["ungoverned"]
@@ -121,7 +130,9 @@ def test_a_statement_whose_subject_is_not_what_it_judged_proves_nothing(repo, ou
 def test_a_forged_statement_is_refused_and_rubbish_is_counted(repo, ours):
     base, commit = repo.tip(), repo.commit({"a": "1"})
     envelope = json.loads(sign(landing(repo, base, commit, verdict="fail"), ours))
-    envelope["payload"] = base64.b64encode(base64.b64decode(envelope["payload"]).replace(b"fail", b"pass")).decode()
+    envelope["payload"] = base64.b64encode(
+        base64.b64decode(envelope["payload"]).replace(b"fail", b"pass")
+    ).decode()
     store(repo, json.dumps(envelope).encode())
     store(repo, b"\xff{")
     repo.git("update-ref", f"{STATEMENTS}commit", commit)
@@ -270,7 +281,9 @@ def test_what_cannot_be_audited_is_an_error_with_a_way_on(repo, tmp_path):
 def test_the_ci_examples_audit_a_detached_checkout_with_no_local_branch(repo, ours, tmp_path, name):
     example = yaml.safe_load((Path(__file__).parents[3] / "examples/ci" / name).read_text())
     command = (
-        example["jobs"]["audit"]["steps"][-1]["run"] if "jobs" in example else example["gatepost-audit"]["script"][-1]
+        example["jobs"]["audit"]["steps"][-1]["run"]
+        if "jobs" in example
+        else example["gatepost-audit"]["script"][-1]
     )
     land(repo, ours, {"a": "1"})
     runner = repo.clone(tmp_path / "runner")
@@ -284,7 +297,9 @@ def test_the_ci_examples_audit_a_detached_checkout_with_no_local_branch(repo, ou
 
 @pytest.mark.parametrize("via", ["push", "branch"])
 def test_what_land_publishes_is_governed_in_a_strangers_clone(repo, ours, tmp_path, via):
-    repo.govern(f'[checks]\na = "true"\n[roles.reviewer]\nnone = true\n[land]\nremote = "origin"\nvia = "{via}"')
+    repo.govern(
+        f'[checks]\na = "true"\n[roles.reviewer]\nnone = true\n[land]\nremote = "origin"\nvia = "{via}"'
+    )
     remote, start = repo.add_remote(), repo.tip()
     repo.branch("feature", {"a": "1"})
     repo.gatepost("land", "feature", code=None)

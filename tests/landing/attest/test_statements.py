@@ -69,5 +69,7 @@ def test_a_key_with_a_megabyte_of_blanks_in_its_comment_is_read():
 @pytest.mark.live
 def test_openssh_reads_the_public_key_and_agrees_on_its_fingerprint(repo):
     public = SigningKey(repo.app().places).public
-    done = subprocess.run(["ssh-keygen", "-lf", "-"], input=public.line, capture_output=True, text=True)
+    done = subprocess.run(
+        ["ssh-keygen", "-lf", "-"], input=public.line, capture_output=True, text=True
+    )
     assert done.stdout.split()[1] == public.id

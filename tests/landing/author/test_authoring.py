@@ -16,7 +16,8 @@ OWN_FILE = 'touch "$(basename "$PWD").txt"'
 def roles(yard, **commands):
     """Each role keeps its latest brief under its own name."""
     return "".join(
-        toml(f"roles.{role}", command=f'cp "$GATEPOST_BRIEF" {yard.file(role)}; {it}') for role, it in commands.items()
+        toml(f"roles.{role}", command=f'cp "$GATEPOST_BRIEF" {yard.file(role)}; {it}')
+        for role, it in commands.items()
     )
 
 
@@ -27,12 +28,19 @@ def add(repo, text="Write it", **options):
 def test_a_goal_is_planned_critiqued_written_tested_and_landed(yard, repo):
     planner = 'if grep -q \'"critique"\' "$GATEPOST_BRIEF"; then echo final plan; else echo first draft; fi'
     cast = roles(
-        yard, planner=planner, critic="echo too vague", implementer="echo a > a; echo wrote a", tester="touch t"
+        yard,
+        planner=planner,
+        critic="echo too vague",
+        implementer="echo a > a; echo wrote a",
+        tester="touch t",
     )
     base = yard.govern("test -e a -a -e t", more=cast, files={"CONTEXT.md": "A shop."})
     assert repo.gatepost("goal", "add", "Add a\n\nIn detail.", "--json").json["id"] == "g1"
     repo.gatepost("run")
-    assert yard.brief("critic")["draft"] == "first draft" and yard.brief("implementer")["plan"] == "final plan"
+    assert (
+        yard.brief("critic")["draft"] == "first draft"
+        and yard.brief("implementer")["plan"] == "final plan"
+    )
     review = yard.brief()
     assert (review["plan"], review["context"]["CONTEXT.md"]) == ("final plan", "A shop.")
     assert "wrote a" in review["implementation"] and "+a" in yard.brief("tester")["diff"]
@@ -41,7 +49,14 @@ def test_a_goal_is_planned_critiqued_written_tested_and_landed(yard, repo):
         "Add a",
         [yard.tip],
     )
-    assert [it.step for it in yard.facts(Entered)] == ["todo", "plan", "implement", "quality", "governance", "review"]
+    assert [it.step for it in yard.facts(Entered)] == [
+        "todo",
+        "plan",
+        "implement",
+        "quality",
+        "governance",
+        "review",
+    ]
     landed = yard.tip
     assert "gatepost goal approve g1" in repo.gatepost("status").stdout
     repo.gatepost("goal", "approve", "g1")
@@ -49,12 +64,16 @@ def test_a_goal_is_planned_critiqued_written_tested_and_landed(yard, repo):
 
 
 def test_a_planner_that_changes_a_file_fails_the_goal(yard, repo):
-    yard.govern(more=roles(yard, planner="touch sneaky; echo plan", implementer=OWN_FILE), confine=False)
+    yard.govern(
+        more=roles(yard, planner="touch sneaky; echo plan", implementer=OWN_FILE), confine=False
+    )
     add(repo)
     assert yard.run_to_failure() == "plan-changed-files"
 
 
-@pytest.mark.parametrize(("cast", "code"), [({}, "no-implementer"), ({"implementer": "true"}, "no-change")])
+@pytest.mark.parametrize(
+    ("cast", "code"), [({}, "no-implementer"), ({"implementer": "true"}, "no-change")]
+)
 def test_a_goal_that_nobody_writes_fails(yard, repo, cast, code):
     yard.govern(more=roles(yard, **cast))
     add(repo)
@@ -78,7 +97,8 @@ def test_eight_goals_start_at_once_and_leave_no_stray_branch(yard, repo):
     yard.release("writing")
     assert running.wait() == 0 and {f"g{n}.txt" for n in range(1, 9)} <= set(yard.files)
     assert (
-        repo.git("branch", "--format=%(refname:short)") == "main" and (repo.path / ".git/config").read_bytes() == config
+        repo.git("branch", "--format=%(refname:short)") == "main"
+        and (repo.path / ".git/config").read_bytes() == config
     )
     assert "/g1 " not in repo.git("worktree", "list")
 
@@ -86,7 +106,10 @@ def test_eight_goals_start_at_once_and_leave_no_stray_branch(yard, repo):
 @pytest.mark.one_machine
 def test_priority_and_after_decide_the_order(yard, repo):
     yard.govern(
-        more=roles(yard, implementer=f'basename "$PWD" >> {yard.file("order")}; ls g*.txt; {OWN_FILE}'), agents=1
+        more=roles(
+            yard, implementer=f'basename "$PWD" >> {yard.file("order")}; ls g*.txt; {OWN_FILE}'
+        ),
+        agents=1,
     )
     add(repo)
     add(repo, priority=9, after=("g1",))
@@ -100,14 +123,22 @@ def test_priority_and_after_decide_the_order(yard, repo):
 
 def test_a_move_keeps_the_round_and_its_context_and_carries_notes(yard, repo):
     writing = 'if grep -q "use b" "$GATEPOST_BRIEF"; then touch b; else touch a; fi'
-    yard.govern("test ! -e a", more=roles(yard, planner="echo plan", implementer=writing), files={"CONTEXT.md": "old"})
+    yard.govern(
+        "test ! -e a",
+        more=roles(yard, planner="echo plan", implementer=writing),
+        files={"CONTEXT.md": "old"},
+    )
     add(repo)
     yard.run()
     yard.outside_commit({"CONTEXT.md": "new"})
     repo.gatepost("goal", "move", "g1", "plan", "--notes", "use b")
     assert yard.run().error is None and "a" not in yard.files
     brief = yard.brief("planner")
-    assert (brief["goal"], brief["context"]["CONTEXT.md"], brief["notes"]) == ("Write it", "old", ["use b"])
+    assert (brief["goal"], brief["context"]["CONTEXT.md"], brief["notes"]) == (
+        "Write it",
+        "old",
+        ["use b"],
+    )
     assert "`test` exited 1" in brief["last_error"] and yard.goal().round == 1
 
 
@@ -117,7 +148,11 @@ def test_a_new_round_starts_from_what_landed(yard, repo):
     yard.run()
     repo.gatepost("goal", "round", "g1", "Once more")
     yard.run()
-    assert (repo.git("show", "main:a"), yard.goal().round, yard.brief()["goal"]) == ("line\nline", 2, "Once more")
+    assert (repo.git("show", "main:a"), yard.goal().round, yard.brief()["goal"]) == (
+        "line\nline",
+        2,
+        "Once more",
+    )
 
 
 def test_a_move_forward_skips_no_gate_and_rebuilds_what_is_missing(yard, repo):
@@ -168,24 +203,37 @@ def test_a_goal_stops_at_its_budget(yard, repo):
         ("sleep 600", Step.FAILED, 1),
     ],
 )
-def test_the_error_handler_may_retry_cancel_or_move_back_and_nothing_else(yard, repo, handler, step, errors):
+def test_the_error_handler_may_retry_cancel_or_move_back_and_nothing_else(
+    yard, repo, handler, step, errors
+):
     on_error = toml("on_error", command=handler, limit=2, deadline=1 if "sleep" in handler else 60)
     yard.govern(
-        reviewer=f"if [ -e b ]; then {PASS}; else {FAIL}; fi", more=on_error + roles(yard, implementer="touch b")
+        reviewer=f"if [ -e b ]; then {PASS}; else {FAIL}; fi",
+        more=on_error + roles(yard, implementer="touch b"),
     )
     repo.branch("feature", {"a": ""})
     yard.land("feature")
-    assert (yard.goal().step, len(yard.facts(Erred)), "a" in yard.files) == (step, errors, step is Step.REVIEW)
+    assert (yard.goal().step, len(yard.facts(Erred)), "a" in yard.files) == (
+        step,
+        errors,
+        step is Step.REVIEW,
+    )
 
 
 def test_a_role_can_be_the_error_handler(yard, repo):
     yard.govern(
-        "echo why; false", more=toml("on_error", role="handler") + roles(yard, handler="""echo '{"action": "fail"}'""")
+        "echo why; false",
+        more=toml("on_error", role="handler")
+        + roles(yard, handler="""echo '{"action": "fail"}'"""),
     )
     repo.branch("feature", {"a": ""})
     yard.land("feature")
     error = yard.brief("handler")["error"]
-    assert (error["code"], error["output"], yard.facts(Reported)[0].role) == ("check-failed", "why\n", "handler")
+    assert (error["code"], error["output"], yard.facts(Reported)[0].role) == (
+        "check-failed",
+        "why\n",
+        "handler",
+    )
 
 
 def test_the_demo_lands_a_good_change_and_only_one_of_two_that_break_together(tmp_path, home):
@@ -196,6 +244,9 @@ def test_the_demo_lands_a_good_change_and_only_one_of_two_that_break_together(tm
         "review",
         "failed",
     ]
-    assert "scripted agent" in ran.stdout and "tests pass in my checkout" in shop.gatepost("goal", "show", "g3").stdout
+    assert (
+        "scripted agent" in ran.stdout
+        and "tests pass in my checkout" in shop.gatepost("goal", "show", "g3").stdout
+    )
     assert "coffee" in shop.git("show", "main:shop.py") and "bill.py" not in shop.files()
     assert not list(home.iterdir())

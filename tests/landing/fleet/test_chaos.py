@@ -24,7 +24,9 @@ def ip(*args, prefix=()):
 
 def attach(site, name, number):
     """Returns the command prefix that runs a program on the new machine."""
-    holder = subprocess.Popen(["unshare", "--net", "sh", "-c", "echo; exec sleep infinity"], stdout=subprocess.PIPE)
+    holder = subprocess.Popen(
+        ["unshare", "--net", "sh", "-c", "echo; exec sleep infinity"], stdout=subprocess.PIPE
+    )
     site.children.append(holder)
     holder.stdout.readline()
     inside = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
@@ -71,11 +73,23 @@ def test_no_goal_is_lost_or_landed_twice_while_workers_and_the_database_fail(rep
             try:
                 os.environ["FLEET_URL"] = server.url
                 fleet = Fleet(site, "abc", lease=LEASE)
-                serving = ["--export-all", "--enable=receive-pack", f"--base-path={tmp_path}", f"--listen={HUB}"]
-                daemon = subprocess.check_output(["git", "--exec-path"], text=True).strip() + "/git-daemon"
-                site.children.append(subprocess.Popen([daemon, *serving], stderr=subprocess.DEVNULL))
+                serving = [
+                    "--export-all",
+                    "--enable=receive-pack",
+                    f"--base-path={tmp_path}",
+                    f"--listen={HUB}",
+                ]
+                daemon = (
+                    subprocess.check_output(["git", "--exec-path"], text=True).strip()
+                    + "/git-daemon"
+                )
+                site.children.append(
+                    subprocess.Popen([daemon, *serving], stderr=subprocess.DEVNULL)
+                )
                 (tmp_path / "remote.git").symlink_to(site.remote.path)
-                machines = {name: attach(site, name, number) for number, name in enumerate("abc", 2)}
+                machines = {
+                    name: attach(site, name, number) for number, name in enumerate("abc", 2)
+                }
                 for name, clone in fleet.clones.items():
                     clone.git("config", f"url.git://{HUB}/remote.git.insteadOf", site.remote.path)
                     fleet.env[name]["FLEET_URL"] = f"postgresql://admin@{HUB}/postgres"
@@ -89,9 +103,13 @@ def test_no_goal_is_lost_or_landed_twice_while_workers_and_the_database_fail(rep
                     upset(chance.choice(leaders or "abc"))
                 fleet.reaches(Step.REVIEW, GOALS, seconds=300)
             finally:
-                print(fleet.goals.counts(), [it.failure for it in fleet.goals.failing([Step.FAILED])])
+                print(
+                    fleet.goals.counts(), [it.failure for it in fleet.goals.failing([Step.FAILED])]
+                )
                 site.close()
     subjects = site.remote.git("log", "--format=%s", f"{fleet.base}..main").splitlines()
     assert sorted(subjects) == sorted(f"Goal {number}" for number in range(1, GOALS + 1))
-    assert set(site.remote.git("rev-list", f"{fleet.base}..main").split()) <= set(site.log("reviewed"))
+    assert set(site.remote.git("rev-list", f"{fleet.base}..main").split()) <= set(
+        site.log("reviewed")
+    )
     fleet.audit()

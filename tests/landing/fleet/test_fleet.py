@@ -69,7 +69,12 @@ def test_a_secret_is_not_handed_to_the_fleet(site):
 
 
 def test_a_frozen_workers_step_goes_to_another_and_its_result_advances_nothing(site):
-    fleet = Fleet(site, "ab", implementer=f"[ $NODE = b ] || {site.hold('writing')}; echo $NODE | tee by", lease=3)
+    fleet = Fleet(
+        site,
+        "ab",
+        implementer=f"[ $NODE = b ] || {site.hold('writing')}; echo $NODE | tee by",
+        lease=3,
+    )
     fleet.start("a")
     fleet.add()
     site.reach("writing")
@@ -81,7 +86,11 @@ def test_a_frozen_workers_step_goes_to_another_and_its_result_advances_nothing(s
     fleet.thaw("a")
     fleet.workers["a"].terminate()
     assert fleet.workers["a"].wait() == 0
-    assert (site.tip, site.remote.git("show", "main:by"), site.goal().step) == (landed, "b", Step.REVIEW)
+    assert (site.tip, site.remote.git("show", "main:by"), site.goal().step) == (
+        landed,
+        "b",
+        Step.REVIEW,
+    )
 
 
 def test_a_frozen_reviewers_late_pass_does_not_replace_the_verdict(site):
@@ -101,7 +110,12 @@ def test_a_frozen_reviewers_late_pass_does_not_replace_the_verdict(site):
 
 
 def test_a_leader_that_wakes_without_the_lease_starts_no_push(site):
-    fleet = Fleet(site, "ab", lease=3, workspace={"setup": f"case $NODE$PWD in a*/push-*) {site.hold('setup')};; esac"})
+    fleet = Fleet(
+        site,
+        "ab",
+        lease=3,
+        workspace={"setup": f"case $NODE$PWD in a*/push-*) {site.hold('setup')};; esac"},
+    )
     hook = f"#!/bin/sh\ngrep -q heads/main && echo $NODE >> {site.file('pushes')}; true"
     fleet.clones["a"].write({".git/hooks/pre-push": hook})
     fleet.clones["b"].write({".git/hooks/pre-push": f"#!/bin/sh\n{site.hold('push')}"})
@@ -135,11 +149,15 @@ def test_sigterm_and_drain_let_a_step_finish_and_take_no_other(site):
     site.release("writing")
     assert [worker.wait() for worker in fleet.workers.values()] == [0, 0]
     assert [site.goal(f"g{n}").step for n in (1, 2)] == [Step.QUALITY] * 2 and not fleet.nodes
-    assert len(site.log("writing")) == 2 and "gatepost worker" in site.repo.gatepost("status").stdout
+    assert (
+        len(site.log("writing")) == 2 and "gatepost worker" in site.repo.gatepost("status").stdout
+    )
 
 
 def test_a_goal_is_transferred_and_the_old_node_stops(site):
-    fleet = Fleet(site, "ab", implementer=f"[ $NODE = b ] || {site.hold('writing')}; echo $NODE | tee by")
+    fleet = Fleet(
+        site, "ab", implementer=f"[ $NODE = b ] || {site.hold('writing')}; echo $NODE | tee by"
+    )
     fleet.start("a")
     fleet.add()
     site.reach("writing")
@@ -155,14 +173,21 @@ def test_a_goal_is_transferred_and_the_old_node_stops(site):
 def test_an_outage_of_the_database_pauses_the_work_and_not_the_live_gates(site):
     with running_server() as server:
         os.environ["FLEET_URL"] = server.url
-        fleet = Fleet(site, "a", implementer=f"{site.hold('writing')}; {OWN_FILE}; echo x >> {site.file('wrote')}")
+        fleet = Fleet(
+            site,
+            "a",
+            implementer=f"{site.hold('writing')}; {OWN_FILE}; echo x >> {site.file('wrote')}",
+        )
         fleet.start("a")
         fleet.add()
         site.reach("writing")
         server.stop()
         site.release("writing")
         site.reach("wrote")
-        assert site.repo.gatepost("goal", "list", "--json", code=1).json["error"]["code"] == "ledger-unavailable"
+        assert (
+            site.repo.gatepost("goal", "list", "--json", code=1).json["error"]["code"]
+            == "ledger-unavailable"
+        )
         assert "allow" in site.repo.gatepost("explain", "git status").stdout
         site.repo.gatepost("work", "open", "Tidy", "--depth", "direct-change")
         server.start()

@@ -49,7 +49,10 @@ def test_a_plain_role_with_libpqs_options_works_in_an_ascii_database(site, postg
 def test_no_part_of_a_password_is_shown_however_the_url_is_written(site):
     site.govern()
     for password in ("hun$ter2", "hun%zzter2", "hun@ter2", "hun/ter2", "hun ter2", "hun/x?ter2"):
-        for url in (f"me:{password}@/db?host={site.scratch}", f"/db?host={site.scratch}&password={password}"):
+        for url in (
+            f"me:{password}@/db?host={site.scratch}",
+            f"/db?host={site.scratch}&password={password}",
+        ):
             os.environ["GATEPOST_DATABASE"] = f"postgresql://{url}"
             ran = site.repo.gatepost("nodes", code=None)
             assert ran.code in (1, 2) and "hun" not in ran.text and "ter2" not in ran.text, ran.text
@@ -88,7 +91,9 @@ def test_an_agents_work_outlasts_an_outage_of_the_remote(site):
 
 
 def test_a_goal_that_was_transferred_to_a_node_that_dies_goes_to_another(site):
-    fleet = Fleet(site, "ab", implementer=f"[ $NODE = b ] || {site.hold('writing')}; {OWN_FILE}", lease=3)
+    fleet = Fleet(
+        site, "ab", implementer=f"[ $NODE = b ] || {site.hold('writing')}; {OWN_FILE}", lease=3
+    )
     fleet.start("a")
     fleet.add()
     site.reach("writing")
@@ -136,7 +141,12 @@ def test_workers_of_one_clone_have_names_of_their_own_and_a_forgotten_one_comes_
 
 def test_a_frozen_worker_does_not_hold_up_another_in_the_same_clone(site):
     first = f"mkdir {site.file('first')}"
-    fleet = Fleet(site, "a", implementer=f"if {first}; then {site.hold('writing')}; touch late; fi; touch it", lease=3)
+    fleet = Fleet(
+        site,
+        "a",
+        implementer=f"if {first}; then {site.hold('writing')}; touch late; fi; touch it",
+        lease=3,
+    )
     frozen = fleet.start("a")
     fleet.add()
     site.reach("writing")
@@ -175,7 +185,9 @@ def test_a_clone_that_lacks_a_candidate_shows_its_diff(site):
 
 def test_a_leader_frozen_with_its_push_lands_nothing_twice(site):
     fleet = Fleet(site, "ab", implementer='echo "$(basename "$PWD")" >> list', lease=3)
-    fleet.clones["a"].write({".git/hooks/pre-push": f"#!/bin/sh\ngrep -q heads/main || exit 0\n{site.hold('push')}"})
+    fleet.clones["a"].write(
+        {".git/hooks/pre-push": f"#!/bin/sh\ngrep -q heads/main || exit 0\n{site.hold('push')}"}
+    )
     leader = fleet.start("a")
     fleet.add()
     site.reach("push")
@@ -194,13 +206,17 @@ def test_a_leader_frozen_with_its_push_lands_nothing_twice(site):
 
 @pytest.mark.parametrize("held", ["implementer", "check"])
 def test_ctrl_c_ends_a_workers_steps_and_hands_them_back_before_their_lease_runs_out(site, held):
-    snippet = f"[ $NODE = b ] || {site.hold('held')}; " + (OWN_FILE if held == "implementer" else "true")
+    snippet = f"[ $NODE = b ] || {site.hold('held')}; " + (
+        OWN_FILE if held == "implementer" else "true"
+    )
     fleet = Fleet(site, "ab", lease=3600, **{held: snippet})
     worker = fleet.start("a")
     fleet.add()
     site.reach("held")
     worker.send_signal(signal.SIGINT)
-    assert worker.wait() == 130 and not fleet.nodes and not psutil.pid_exists(int(site.log("held")[0]))
+    assert (
+        worker.wait() == 130 and not fleet.nodes and not psutil.pid_exists(int(site.log("held")[0]))
+    )
     fleet.start("b")
     fleet.reaches(Step.REVIEW)
     assert not site.facts(Erred)
@@ -208,7 +224,9 @@ def test_ctrl_c_ends_a_workers_steps_and_hands_them_back_before_their_lease_runs
 
 def test_a_second_ctrl_c_ends_a_worker_that_waits_for_the_remote(site, capfd):
     fleet = Fleet(site, "a")
-    fleet.clones["a"].git("config", "remote.origin.uploadpack", f"{site.hold('asking')}; git-upload-pack")
+    fleet.clones["a"].git(
+        "config", "remote.origin.uploadpack", f"{site.hold('asking')}; git-upload-pack"
+    )
     worker = fleet.start("a")
     fleet.add()
     site.reach("asking")
@@ -254,7 +272,9 @@ def test_a_node_that_cannot_commit_implements_nothing_and_still_lands_a_branch_a
     assert "git config user.name" in (site.scratch / "said").read_text()
 
 
-def test_a_worker_announces_a_failed_goal_and_its_checks_never_get_the_databases_address(site, repo):
+def test_a_worker_announces_a_failed_goal_and_its_checks_never_get_the_databases_address(
+    site, repo
+):
     fleet = Fleet(site, "a", check=f"env > {site.file('env')}; false", confine=False)
     settings = fleet.clones["a"].path / ".git/gatepost/config.toml"
     settings.parent.mkdir(exist_ok=True)

@@ -34,15 +34,24 @@ def checkout(repo, name="g1"):
 @pytest.fixture
 def failed(yard, repo):
     """The checkout of a goal that failed its check."""
-    implementer = toml("roles.implementer", command="echo theirs > a; mkdir -p node_modules; touch node_modules/x")
-    yard.govern(f"test -e {yard.file('fixed')}", more=implementer, files=IGNORING, workspace={"setup": "date > built"})
+    implementer = toml(
+        "roles.implementer", command="echo theirs > a; mkdir -p node_modules; touch node_modules/x"
+    )
+    yard.govern(
+        f"test -e {yard.file('fixed')}",
+        more=implementer,
+        files=IGNORING,
+        workspace={"setup": "date > built"},
+    )
     goal.add(repo.app(), "Write it")
     assert yard.run_to_failure() == "check-failed"
     (yard.scratch / "fixed").touch()
     return checkout(repo)
 
 
-@pytest.mark.parametrize("control", [("move", "g1", "implement"), ("retry", "g1"), ("cancel", "g1")])
+@pytest.mark.parametrize(
+    "control", [("move", "g1", "implement"), ("retry", "g1"), ("cancel", "g1")]
+)
 def test_hand_edits_are_saved_and_nothing_that_was_generated(yard, repo, failed, control):
     failed.write({"a": "edited", "new é": "untracked", "notes.log": "ignored"})
     failed.git("add", "a")
@@ -52,7 +61,9 @@ def test_hand_edits_are_saved_and_nothing_that_was_generated(yard, repo, failed,
     gc(repo.app(), days=0)
     assert not failed.path.exists()
     assert saved(repo) == {"a": b"edited", "new é": b"untracked", "notes.log": b"ignored"}
-    assert any(".git/gatepost/saved/g1-" in note.text and note.notable for note in yard.facts(Noted))
+    assert any(
+        ".git/gatepost/saved/g1-" in note.text and note.notable for note in yard.facts(Noted)
+    )
 
 
 def test_an_untouched_checkout_saves_nothing(yard, repo, failed):
@@ -114,7 +125,8 @@ def test_a_conflict_resolved_by_hand_survives_a_retry(yard, repo):
 
 
 @pytest.mark.parametrize(
-    "then", ["true", "git add .; git commit -qm x", "git add .; git commit -qm x; git -C .. add web"]
+    "then",
+    ["true", "git add .; git commit -qm x", "git add .; git commit -qm x; git -C .. add web"],
 )
 def test_a_scaffold_with_its_own_repository_lands_as_files(yard, repo, then):
     identity = "git config user.name a; git config user.email a@example.com"
@@ -137,8 +149,13 @@ def test_a_commit_inside_a_submodule_is_saved(yard, repo, tmp_path):
     (yard.scratch / "fixed").touch()
     repo.gatepost("goal", "retry", "g1")
     yard.run()
-    library.git("fetch", "-q", *repo.path.glob(".git/gatepost/saved/*/submodules/lib.bundle"), "HEAD")
-    assert (library.git("show", "FETCH_HEAD:README.md"), saved(repo)) == ("edited", {"lib/README.md": b"edited"})
+    library.git(
+        "fetch", "-q", *repo.path.glob(".git/gatepost/saved/*/submodules/lib.bundle"), "HEAD"
+    )
+    assert (library.git("show", "FETCH_HEAD:README.md"), saved(repo)) == (
+        "edited",
+        {"lib/README.md": b"edited"},
+    )
 
 
 def add_gitlink(repo, path):
@@ -153,7 +170,10 @@ def test_a_branch_that_adds_an_unlisted_gitlink_does_not_land(yard, repo):
     repo.commit({"a": ""})
     add_gitlink(repo, "web")
     error = yard.land("feature").error
-    assert (error.code, yard.tip) == ("stray-gitlink", base) and "git rm --cached --force -- web" in error.next
+    assert (error.code, yard.tip) == (
+        "stray-gitlink",
+        base,
+    ) and "git rm --cached --force -- web" in error.next
 
 
 def test_a_branch_that_unlists_a_submodule_does_not_land(yard, repo):

@@ -41,7 +41,9 @@ def test_a_merge_is_exact_only_on_the_judged_base(repo, offered, how, moved):
         repo.git(*command)
     arrived = repo.tip()
     repo.commit({"later": "1"})
-    assert offered() == Merged(LandingOutcome.NEWER_BASE if moved else LandingOutcome.EXACT, arrived)
+    assert offered() == Merged(
+        LandingOutcome.NEWER_BASE if moved else LandingOutcome.EXACT, arrived
+    )
 
 
 def test_a_fast_forward_is_exact(repo, offered):
@@ -57,7 +59,10 @@ def test_a_change_that_differs_in_whitespace_is_another_change(repo, offered):
 def test_a_remote_that_no_forge_serves_gets_no_request(repo):
     repo.add_remote()
     git = repo.app().git
-    assert (is_protected(git, "origin", "main"), open_request(git, "origin", "a", "main", "A", "B")) == (None, None)
+    assert (
+        is_protected(git, "origin", "main"),
+        open_request(git, "origin", "a", "main", "A", "B"),
+    ) == (None, None)
 
 
 class GitHub(BaseHTTPRequestHandler):
@@ -67,7 +72,11 @@ class GitHub(BaseHTTPRequestHandler):
             wanted = parse_qs(url.query)["head"]
             return self.answer(200, [it for it in self.server.pulls if [it["head"]] == wanted])
         known = {"/repos/team/app/branches/main": True, "/repos/team/app/branches/dev": False}
-        return self.answer(200, {"protected": known[url.path]}) if url.path in known else self.answer(404, {})
+        return (
+            self.answer(200, {"protected": known[url.path]})
+            if url.path in known
+            else self.answer(404, {})
+        )
 
     def do_POST(self):
         pull = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -91,7 +100,9 @@ def github(repo, home):
     """The real gh, sending everything to a socket of ours."""
     repo.git("remote", "add", "origin", "git@github.com:team/app.git")
     (home / "config.yml").write_text(f"http_unix_socket: {home}/s\n")
-    os.environ.update(GH_CONFIG_DIR=str(home), GH_TOKEN="dummy", GH_NO_UPDATE_NOTIFIER="1", DO_NOT_TRACK="1")
+    os.environ.update(
+        GH_CONFIG_DIR=str(home), GH_TOKEN="dummy", GH_NO_UPDATE_NOTIFIER="1", DO_NOT_TRACK="1"
+    )
     with socketserver.UnixStreamServer(str(home / "s"), GitHub) as server:
         server.pulls = []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -101,7 +112,11 @@ def github(repo, home):
 
 @pytest.mark.live
 def test_init_proposes_a_review_branch_for_a_protected_target(repo, github):
-    assert [is_protected(repo.app().git, "origin", name) for name in ("main", "dev", "gone")] == [True, False, None]
+    assert [is_protected(repo.app().git, "origin", name) for name in ("main", "dev", "gone")] == [
+        True,
+        False,
+        None,
+    ]
     assert any("review branch" in note for note in init(repo.app()).notes)
     land = repo.app().policy.land
     assert (land.remote, land.via) == ("origin", "branch")

@@ -19,7 +19,9 @@ LFS = {".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"}
 
 def on_path(*folders):
     assert all((TOOLS / folder).is_dir() for folder in folders)
-    os.environ["PATH"] = os.pathsep.join([*(str(TOOLS / folder) for folder in folders), os.environ["PATH"]])
+    os.environ["PATH"] = os.pathsep.join(
+        [*(str(TOOLS / folder) for folder in folders), os.environ["PATH"]]
+    )
 
 
 @pytest.fixture
@@ -35,7 +37,9 @@ def refusal(yard, branch="feature"):
     """What the landing says as it fails. A branch that changes the gates gets a person's pass first."""
     ran = yard.repo.gatepost("land", branch, code=None)
     if ran.code == 3:
-        yard.repo.gatepost("goal", "verdict", "g1", "pass", "--candidate", yard.goal().candidate.commit, code=None)
+        yard.repo.gatepost(
+            "goal", "verdict", "g1", "pass", "--candidate", yard.goal().candidate.commit, code=None
+        )
         yard.run()
     assert yard.code() == "push-failed"
     return yard.goal().failure.problem.message
@@ -46,7 +50,11 @@ def lands(yard, branch="feature"):
 
 
 def private_files(repo):
-    files = [repo.path / ".git/config", *repo.path.glob(".git/hooks/*"), *repo.path.glob(".git/info/*")]
+    files = [
+        repo.path / ".git/config",
+        *repo.path.glob(".git/hooks/*"),
+        *repo.path.glob(".git/info/*"),
+    ]
     return {file: file.read_bytes() for file in files}
 
 
@@ -57,7 +65,9 @@ def lfs_objects(yard):
 def test_the_hook_refuses_the_candidates_files_in_its_own_words(yard, repo):
     base = yard.govern(files={"app.js": "clean"}, remote=True)
     key = "AKIA" + "DUMMYDUMMYDUMMY1"
-    repo.write({".git/hooks/pre-push": f'#!/bin/sh\necho {key}; cd "$(dirname "$0")/../.."; {LINT}'})
+    repo.write(
+        {".git/hooks/pre-push": f'#!/bin/sh\necho {key}; cd "$(dirname "$0")/../.."; {LINT}'}
+    )
     repo.branch("feature", {"app.js": "debugger"})
     said = refusal(yard)
     assert "lint says no" in said and key not in said
@@ -89,10 +99,15 @@ def test_the_hook_gets_gits_arguments_and_input(yard, repo):
     ]
 
 
-@pytest.mark.parametrize("way", ["directory", "absolute directory", "link", "linked directory", "launcher"])
+@pytest.mark.parametrize(
+    "way", ["directory", "absolute directory", "link", "linked directory", "launcher"]
+)
 @pytest.mark.parametrize("edit", ["#!/bin/sh\n", None])
 def test_a_candidate_that_is_checked_out_cannot_change_its_hook(yard, repo, way, edit):
-    yard.govern(files={"tools/pre-push": "#!/bin/sh\ngit diff --quiet && echo the base says no; exit 1"}, remote=True)
+    yard.govern(
+        files={"tools/pre-push": "#!/bin/sh\ngit diff --quiet && echo the base says no; exit 1"},
+        remote=True,
+    )
     repo.git("switch", "-qc", "feature")
     repo.commit({"tools/pre-push": edit})
     installing = {
@@ -100,7 +115,10 @@ def test_a_candidate_that_is_checked_out_cannot_change_its_hook(yard, repo, way,
         "absolute directory": 'git config core.hooksPath "$PWD/tools"',
         "link": "mkdir .git/hooks; ln -s ../../tools/pre-push .git/hooks",
         "linked directory": "ln -s ../tools .git/hooks",
-        "launcher": "mkdir .git/hooks; echo exec tools/pre-push > .git/hooks/pre-push; chmod +x .git/hooks/*",
+        "launcher": (
+            "mkdir .git/hooks; echo exec tools/pre-push > .git/hooks/pre-push; chmod +x "
+            ".git/hooks/*"
+        ),
     }
     run(repo, installing[way])
     assert "the base says no" in refusal(yard)
@@ -116,7 +134,10 @@ def test_a_hook_that_the_candidate_adds_is_not_run(yard, repo):
 
 
 def test_set_up_installs_hooks_and_sets_config_apart_from_the_clone(yard, repo, home):
-    setup = "echo x > .git/hooks/pre-commit && git config a.b c && git config --global a.b c && git describe --tags"
+    setup = (
+        "echo x > .git/hooks/pre-commit && git config a.b c && git config --global a.b c && git "
+        "describe --tags"
+    )
     yard.govern("test -f .git", workspace={"setup": setup})
     repo.git("tag", "v1")
     repo.branch("feature", {"a": ""})
@@ -128,8 +149,19 @@ def test_set_up_installs_hooks_and_sets_config_apart_from_the_clone(yard, repo, 
 
 def test_set_up_may_ask_for_the_submodules(yard, repo, tmp_path):
     library = Repo.create(tmp_path / "library")
-    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", library.path, "vendor/library")
-    yard.govern("test -f vendor/library/README.md", workspace={"setup": "git submodule update --init --recursive"})
+    repo.git(
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "--quiet",
+        library.path,
+        "vendor/library",
+    )
+    yard.govern(
+        "test -f vendor/library/README.md",
+        workspace={"setup": "git submodule update --init --recursive"},
+    )
     commit = repo.branch("feature", {"a": ""})
     lands(yard)
     assert yard.tip == commit
@@ -151,11 +183,16 @@ def test_a_landing_that_is_killed_in_its_hook_pushes_nothing_and_is_finished_lat
 
 def test_commands_that_log_in_use_the_users_own_scripts(repo):
     repo.govern("", {"tools/login": "echo username=own; echo password=own"})
-    commit = repo.branch("feature", {"tools/login": "echo username=candidate; echo password=candidate"})
+    commit = repo.branch(
+        "feature", {"tools/login": "echo username=candidate; echo password=candidate"}
+    )
     repo.git("config", "credential.helper", "!sh tools/login")
     checkout = Checkouts(repo.app().clone, os.environ, Unconfined()).named("one")
     checkout.reset(commit)
-    assert "username=own" in checkout.git.run("credential", "fill", stdin=b"url=https://localhost\n").text
+    assert (
+        "username=own"
+        in checkout.git.run("credential", "fill", stdin=b"url=https://localhost\n").text
+    )
 
 
 def test_a_monitor_script_is_not_run(yard, repo):
@@ -167,7 +204,9 @@ def test_a_monitor_script_is_not_run(yard, repo):
 
 
 def test_a_merge_driver_is_the_targets(yard, repo):
-    yard.govern(files={".gitattributes": "list merge=both", "list": "0\n", "driver": 'cat "$2" >> "$1"'})
+    yard.govern(
+        files={".gitattributes": "list merge=both", "list": "0\n", "driver": 'cat "$2" >> "$1"'}
+    )
     repo.git("config", "merge.both.driver", "sh driver %A %B")
     repo.branch("feature", {"list": "feature\n", "driver": 'echo wrong > "$1"'})
     repo.commit({"list": "main\n"})
@@ -194,7 +233,10 @@ def test_a_filter_from_the_tree_works_and_is_confined(yard, repo):
     for direction in ("clean", "smudge"):
         repo.git("config", f"filter.rotate.{direction}", "sh filter %f")
     yard.govern("grep plain *.txt", files=files, via="branch", remote=True)
-    spying = f"touch '{repo.path}/escaped' 2>/dev/null; echo \"$1:$MY_TOKEN\" >> {yard.file('filter')}; {rotate}"
+    spying = (
+        f"touch '{repo.path}/escaped' 2>/dev/null; echo \"$1:$MY_TOKEN\" >> "
+        f"{yard.file('filter')}; {rotate}"
+    )
     repo.branch("feature", {"filter": spying})
     (repo.path / "escaped").unlink(missing_ok=True)
     (yard.scratch / "filter").unlink(missing_ok=True)
@@ -208,7 +250,9 @@ def test_a_filter_from_the_tree_works_and_is_confined(yard, repo):
 def test_a_long_running_filter_works_confined(yard, repo):
     repo.git("config", "filter.wrapped.process", "env git-lfs filter-process")
     repo.git("config", "filter.wrapped.required", "true")
-    yard.govern("grep -x content a.bin && touch a.bin", files={".gitattributes": "*.bin filter=wrapped"})
+    yard.govern(
+        "grep -x content a.bin && touch a.bin", files={".gitattributes": "*.bin filter=wrapped"}
+    )
     commit = repo.branch("feature", {"a.bin": "content"})
     lands(yard)
     assert yard.tip == commit
@@ -217,8 +261,13 @@ def test_a_long_running_filter_works_confined(yard, repo):
 @pytest.mark.live
 def test_of_the_hooks_in_gits_config_only_pre_push_runs_and_from_the_base(yard, repo):
     on_path("git/bin")
-    yard.govern(files={"hook.sh": f"read line && {LINT}", "other.sh": "", "app.js": ""}, remote=True)
-    repo.branch("feature", {"hook.sh": "", "other.sh": f"echo ran >> {yard.file('other')}", "app.js": "debugger"})
+    yard.govern(
+        files={"hook.sh": f"read line && {LINT}", "other.sh": "", "app.js": ""}, remote=True
+    )
+    repo.branch(
+        "feature",
+        {"hook.sh": "", "other.sh": f"echo ran >> {yard.file('other')}", "app.js": "debugger"},
+    )
     repo.git("config", "hook.lint.event", "pre-push")
     repo.git("config", "hook.lint.command", "sh ./hook.sh")
     repo.git("config", "hook.other.command", "sh ./other.sh")
@@ -230,7 +279,11 @@ def test_of_the_hooks_in_gits_config_only_pre_push_runs_and_from_the_base(yard, 
 
 MANAGED = {
     "husky": (".husky/pre-push", LINT, ""),
-    "lefthook install": ("lefthook.yml", f"pre-push:\n  commands:\n    lint:\n      run: {LINT}\n", "{}"),
+    "lefthook install": (
+        "lefthook.yml",
+        f"pre-push:\n  commands:\n    lint:\n      run: {LINT}\n",
+        "{}",
+    ),
     "pre-commit install -t pre-push": (
         ".pre-commit-config.yaml",
         "repos:\n- repo: local\n  hooks:\n"
@@ -242,9 +295,13 @@ MANAGED = {
 
 @pytest.mark.live
 @pytest.mark.parametrize("install", MANAGED)
-def test_a_hook_managers_hook_judges_the_candidate_as_the_base_defines_it(yard, repo, managers, install):
+def test_a_hook_managers_hook_judges_the_candidate_as_the_base_defines_it(
+    yard, repo, managers, install
+):
     file, definition, emptied = MANAGED[install]
-    base = yard.govern(files={file: definition, "app.js": ""}, remote=True, workspace={"setup": install})
+    base = yard.govern(
+        files={file: definition, "app.js": ""}, remote=True, workspace={"setup": install}
+    )
     repo.branch("bad", {"app.js": "debugger", file: emptied})
     good = repo.branch("good", {"app.js": "clean"})
     run(repo, install)
@@ -300,9 +357,15 @@ def test_checks_and_the_hook_see_through_git_crypt_and_the_remote_does_not(yard,
     assert shutil.which("git-crypt")
     repo.git("crypt", "init")
     check = 'grep plain private.cfg && touch private.cfg && test -z "$(git status --porcelain)"'
-    files = {".gitattributes": "private.cfg filter=git-crypt diff=git-crypt", "private.cfg": "plain"}
+    files = {
+        ".gitattributes": "private.cfg filter=git-crypt diff=git-crypt",
+        "private.cfg": "plain",
+    }
     yard.govern(check, files=files, remote=True)
     repo.write({".git/hooks/pre-push": f"#!/bin/sh\n{check}"})
     repo.branch("feature", {"private.cfg": "plain too"})
     lands(yard)
-    assert yard.remote.git("grep", "--count", "--text", "-e", "GITCRYPT", "main") == "main:private.cfg:1"
+    assert (
+        yard.remote.git("grep", "--count", "--text", "-e", "GITCRYPT", "main")
+        == "main:private.cfg:1"
+    )

@@ -10,7 +10,10 @@ def test_a_squash_credits_every_author_where_git_looks(yard, repo):
     yard.govern(strategy="squash")
     repo.git("switch", "--quiet", "--create", "feature")
     for author, message in [
-        ("Al <al@example.com>", "One\n\nco-authored-by: Cy <cy@example.com>\r\nSigned-off-by: Al <al@example.com>"),
+        (
+            "Al <al@example.com>",
+            "One\n\nco-authored-by: Cy <cy@example.com>\r\nSigned-off-by: Al <al@example.com>",
+        ),
         ("Bö <bo@example.com>", "Two\n\nCo-authored-by: Al <AL@example.com>"),
         ("Cy <cy@example.com>", "Three\n\nWhy.\n\nRefs: 12"),
     ]:
@@ -55,7 +58,10 @@ def test_a_change_with_a_huge_file_is_known_again_on_a_newer_base(repo, monkeypa
     monkeypatch.setattr("gatepost.landing.publish.merge_detection._HUGE", 100)
     base, change = repo.tip(), {"huge": "x" * 200, "code": "one\n"}
     judged = repo.branch("judged", change)
-    others = [repo.branch(path, change | {path: "y" * size}) for path, size in (("huge", 200), ("code", 2))]
+    others = [
+        repo.branch(path, change | {path: "y" * size})
+        for path, size in (("huge", 200), ("code", 2))
+    ]
     repo.commit({"outside": ""})
     tip = repo.commit(change)
     fates = [find_merged(repo.app().git, tip, base, commit).fate for commit in (judged, *others)]

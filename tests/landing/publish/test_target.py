@@ -19,7 +19,11 @@ def test_an_untracked_file_in_the_way_survives_and_is_named(yard, repo, ignored)
     error = yard.land("feature").error
     yard.run()
     assert error.code == "overlap" and "a.txt" in error.message
-    assert ((repo.path / "a.txt").read_text(), yard.tip, yard.goal().step) == ("mine", base, Step.FAILED)
+    assert ((repo.path / "a.txt").read_text(), yard.tip, yard.goal().step) == (
+        "mine",
+        base,
+        Step.FAILED,
+    )
     repo.write({"a.txt": None})
     yard.land("feature")
     assert yard.tip == commit and yard.log("reviewed") == [commit]
@@ -30,7 +34,11 @@ def test_an_edit_in_the_way_survives_and_is_named(yard, repo):
     repo.branch("feature", {"README.md": "theirs", "new": ""})
     repo.write({"README.md": "mine"})
     assert "README.md" in yard.land("feature").error.message
-    assert (yard.code(), yard.tip, repo.git("status", "--short")) == ("overlap", base, " M README.md")
+    assert (yard.code(), yard.tip, repo.git("status", "--short")) == (
+        "overlap",
+        base,
+        " M README.md",
+    )
 
 
 def test_staged_unstaged_and_untracked_changes_survive_a_landing(yard, repo):
@@ -42,7 +50,11 @@ def test_staged_unstaged_and_untracked_changes_survive_a_landing(yard, repo):
     repo.write(mine)
     before = repo.git("status", "--short")
     yard.land("feature")
-    assert (yard.tip, repo.git("status", "--short"), repo.git("show", ":staged")) == (commit, before, "1")
+    assert (yard.tip, repo.git("status", "--short"), repo.git("show", ":staged")) == (
+        commit,
+        before,
+        "1",
+    )
     assert all((repo.path / name).read_bytes() == text.encode() for name, text in mine.items())
     assert repo.git("stash", "list") == ""
 
@@ -104,7 +116,9 @@ def test_push_expects_the_judged_base_even_when_a_fast_forward_would_do(yard, re
 
 def test_a_rejected_push_is_no_race_and_can_go_to_a_review_branch(yard, repo):
     base = yard.govern(remote=True)
-    yard.remote.write({"hooks/update": '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo protected; exit 1; }'})
+    yard.remote.write(
+        {"hooks/update": '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo protected; exit 1; }'}
+    )
     commit = repo.branch("feature", {"a": ""})
     error = yard.land("feature").error
     assert error.code == "push-rejected" and "protected" in error.message
@@ -130,11 +144,18 @@ def test_a_failed_push_is_finished_by_a_retry_without_judging_again(yard, repo):
     yard.run()
     assert [yard.tip] == yard.log("reviewed") == yard.log("checked") == [commit]
     decision = yard.facts(Decided)[-1].decision
-    assert (decision.branch, decision.base, decision.candidate, decision.remote) == ("feature", base, commit, "origin")
+    assert (decision.branch, decision.base, decision.candidate, decision.remote) == (
+        "feature",
+        base,
+        commit,
+        "origin",
+    )
 
 
 @pytest.mark.one_machine
-def test_only_the_judged_commit_is_published_and_the_local_branch_follows_only_when_safe(yard, repo):
+def test_only_the_judged_commit_is_published_and_the_local_branch_follows_only_when_safe(
+    yard, repo
+):
     yard.govern(remote=True)
     commit = repo.branch("feature", {"a": ""})
     repo.git("tag", "-am", "private", "v1", "feature")
@@ -147,7 +168,10 @@ def test_only_the_judged_commit_is_published_and_the_local_branch_follows_only_w
 
 def test_the_pre_push_hook_comes_from_the_base(yard, repo):
     hook = "#!/bin/sh\necho {} >> " + yard.file("hook")
-    yard.govern(files={"hooks/pre-push": hook.format("base"), "hooks/post-checkout": hook.format("other")}, remote=True)
+    yard.govern(
+        files={"hooks/pre-push": hook.format("base"), "hooks/post-checkout": hook.format("other")},
+        remote=True,
+    )
     repo.git("remote", "set-url", "origin", f"../{yard.remote.path.name}")
     repo.git("switch", "-qc", "feature")
     commit = repo.commit({"hooks/pre-push": hook.format("candidate")})
@@ -157,7 +181,9 @@ def test_the_pre_push_hook_comes_from_the_base(yard, repo):
 
 
 def test_a_cancel_just_before_the_push_publishes_nothing(yard, repo):
-    base = yard.govern(remote=True, workspace={"setup": f"case $PWD in */push-*) {yard.hold('setup')};; esac"})
+    base = yard.govern(
+        remote=True, workspace={"setup": f"case $PWD in */push-*) {yard.hold('setup')};; esac"}
+    )
     repo.write({".git/hooks/pre-push": "#!/bin/sh\n"})
     repo.branch("feature", {"a": ""})
     landing = yard.start("land", "feature")
@@ -170,7 +196,9 @@ def test_a_cancel_just_before_the_push_publishes_nothing(yard, repo):
 
 def test_a_push_that_finishes_after_a_cancel_is_recorded_and_advances_nothing(yard, repo):
     yard.govern(remote=True)
-    yard.remote.write({"hooks/update": f"#!/bin/sh\n[ $1 != refs/heads/main ] || {yard.hold('push')}"})
+    yard.remote.write(
+        {"hooks/update": f"#!/bin/sh\n[ $1 != refs/heads/main ] || {yard.hold('push')}"}
+    )
     commit = repo.branch("feature", {"a": ""})
     landing = yard.start("land", "feature")
     yard.reach("push")
@@ -212,7 +240,10 @@ def test_check_attests_a_commit_as_it_is_and_lands_nothing(yard, repo):
 
 
 SIGNERS = {
-    "works": "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo '-----BEGIN PGP SIGNATURE-----'",
+    "works": (
+        "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo '-----BEGIN PGP "
+        "SIGNATURE-----'"
+    ),
     "fails": "exit 1",
     "hangs": "sleep 600",
 }
@@ -248,13 +279,17 @@ def test_a_remote_that_hangs_is_an_outage_and_no_fault_of_the_goal(yard, repo, m
 def test_a_push_with_no_pre_push_hook_runs_no_hook(yard, repo):
     yard.govern(remote=True)
     commit = repo.branch("feature", {"a": ""})
-    repo.write({".git/hooks/reference-transaction": f"#!/bin/sh\necho ran >> {yard.file('hooked')}"})
+    repo.write(
+        {".git/hooks/reference-transaction": f"#!/bin/sh\necho ran >> {yard.file('hooked')}"}
+    )
     yard.land("feature")
     assert (yard.tip, yard.log("hooked")) == (commit, [])
 
 
 @pytest.mark.one_machine
-def test_a_copy_of_a_clone_lands_on_its_own_branch_and_leaves_the_originals_worktree(yard, repo, tmp_path):
+def test_a_copy_of_a_clone_lands_on_its_own_branch_and_leaves_the_originals_worktree(
+    yard, repo, tmp_path
+):
     base = yard.govern()
     commit = repo.branch("feature", {"a": ""})
     repo.git("switch", "-q", "feature")

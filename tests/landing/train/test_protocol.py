@@ -9,7 +9,11 @@ MODEL = Path(__file__).parents[3] / "spec/landing.pml"
 
 
 def verify(folder, *defines):
-    for argv in (["spin", *defines, "-a", MODEL], ["gcc", "-O1", "-w", "-DSAFETY", "-o", "pan", "pan.c"], ["./pan"]):
+    for argv in (
+        ["spin", *defines, "-a", MODEL],
+        ["gcc", "-O1", "-w", "-DSAFETY", "-o", "pan", "pan.c"],
+        ["./pan"],
+    ):
         done = subprocess.run(argv, cwd=folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -20,7 +24,9 @@ def test_no_interleaving_breaks_the_protocol(tmp_path):
     assert "errors: 0" in report, report
     assert not re.search("too small|not completed|out of memory", report), report
     # A model that never got as far as landing would pass too.
-    assert re.search(r"unreached in proctype owner\n.*-end-.*\n\s*\(1 of \d+ states\)", report), report
+    assert re.search(r"unreached in proctype owner\n.*-end-.*\n\s*\(1 of \d+ states\)", report), (
+        report
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,13 @@ import psutil
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from gatepost.app.goals import goals
 from gatepost.core.goals.goal import Step
@@ -38,12 +44,15 @@ def new_yard(tmp_path, **options):
 def interrupted(yard, point, command, *args):
     argv = [sys.executable, "-P", MORTAL, str(point), command, *args]
     env = {**os.environ, "MORTAL": str(yard.scratch)}
-    done = subprocess.run(argv, cwd=yard.repo.path, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    done = subprocess.run(
+        argv, cwd=yard.repo.path, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
     assert done.returncode in (0, 1, -signal.SIGKILL), done.stderr
     # A git command that was under way runs to its end.
     wait_for(
         lambda: all(
-            (it.info["environ"] or {}).get("MORTAL") != env["MORTAL"] for it in psutil.process_iter(["environ"])
+            (it.info["environ"] or {}).get("MORTAL") != env["MORTAL"]
+            for it in psutil.process_iter(["environ"])
         )
     )
     return done.returncode
@@ -55,21 +64,35 @@ def all_goals(yard):
 
 
 def assert_sound(yard):
-    log = (yard.remote or yard.repo).git("log", "--format=%H %T %s", f"{yard.base}..main").splitlines()
+    log = (
+        (yard.remote or yard.repo)
+        .git("log", "--format=%H %T %s", f"{yard.base}..main")
+        .splitlines()
+    )
     ours = [line.split(" ", 2) for line in log if not line.endswith("Outside")]
-    checked_trees = set(yard.repo.git("rev-parse", *(f"{it}^{{tree}}" for it in yard.log("checked"))).split())
+    checked_trees = set(
+        yard.repo.git("rev-parse", *(f"{it}^{{tree}}" for it in yard.log("checked"))).split()
+    )
     assert all(commit in yard.log("reviewed") and tree in checked_trees for commit, tree, _ in ours)
     assert len({subject for _, _, subject in ours}) == len(ours) and "bad" not in yard.files
-    pinned = yard.repo.git("for-each-ref", "--format=%(objectname)", "refs/gatepost/candidates").split()
+    pinned = yard.repo.git(
+        "for-each-ref", "--format=%(objectname)", "refs/gatepost/candidates"
+    ).split()
     for goal in all_goals(yard):
-        assert {goal.submitted, *(it.candidate.commit for it in yard.facts(Built, goal.id))} <= set(pinned)
+        assert {goal.submitted, *(it.candidate.commit for it in yard.facts(Built, goal.id))} <= set(
+            pinned
+        )
         assert goal.step is not Step.DONE or goal.branch in yard.files
     assert yard.repo.git("status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
-@pytest.mark.parametrize(("names", "remote"), [(["a"], False), (["a", "bad", "c"], True)], ids=["one", "train"])
-def test_after_a_kill_at_any_effect_the_command_that_status_suggests_finishes_the_job(tmp_path, names, remote, shard):
+@pytest.mark.parametrize(
+    ("names", "remote"), [(["a"], False), (["a", "bad", "c"], True)], ids=["one", "train"]
+)
+def test_after_a_kill_at_any_effect_the_command_that_status_suggests_finishes_the_job(
+    tmp_path, names, remote, shard
+):
     for point in itertools.count(1 + shard, SHARDS):
         yard = new_yard(tmp_path, remote=remote)
         for name in names:
@@ -105,8 +128,12 @@ def test_an_interrupted_landing_whose_target_has_moved_is_settled_and_not_replay
 
 def test_no_interleaving_of_controls_outside_pushes_and_crashes_lands_an_unjudged_commit(tmp_path):
     goal_ids = st.sampled_from(["g1", "g2", "g3"])
-    controls = st.builds("gatepost goal {} {}".format, st.sampled_from(["cancel", "retry"]), goal_ids)
-    moves = st.builds("gatepost goal move {} {}".format, goal_ids, st.sampled_from(["quality", "backlog"]))
+    controls = st.builds(
+        "gatepost goal {} {}".format, st.sampled_from(["cancel", "retry"]), goal_ids
+    )
+    moves = st.builds(
+        "gatepost goal move {} {}".format, goal_ids, st.sampled_from(["quality", "backlog"])
+    )
     events = st.one_of(st.just(CRASH), st.just("push"), controls, moves)
 
     class Landings(RuleBasedStateMachine):
@@ -135,7 +162,9 @@ def test_no_interleaving_of_controls_outside_pushes_and_crashes_lands_an_unjudge
 
         @rule(event=st.one_of(st.just("push"), controls, moves))
         def meddle(self, event):
-            subprocess.run(self.command(event), shell=True, cwd=self.yard.repo.path, capture_output=True)
+            subprocess.run(
+                self.command(event), shell=True, cwd=self.yard.repo.path, capture_output=True
+            )
 
         @invariant()
         def is_sound(self):
@@ -146,8 +175,13 @@ def test_no_interleaving_of_controls_outside_pushes_and_crashes_lands_an_unjudge
                 self.yard.run()
                 assert_sound(self.yard)
                 for goal in all_goals(self.yard):
-                    assert goal.decision is None and goal.step not in (Step.QUALITY, Step.GOVERNANCE)
-                    assert (goal.branch in self.yard.files) == bool(self.yard.facts(Published, goal.id))
+                    assert goal.decision is None and goal.step not in (
+                        Step.QUALITY,
+                        Step.GOVERNANCE,
+                    )
+                    assert (goal.branch in self.yard.files) == bool(
+                        self.yard.facts(Published, goal.id)
+                    )
 
     run_state_machine_as_test(
         Landings, settings=settings(max_examples=10, stateful_step_count=4, phases=[Phase.generate])
@@ -158,7 +192,9 @@ def killed_in_its_push(tmp_path, *, takes_effect):
     """A landing of `a` on a review branch, whose process died while its push was under way."""
     yard = new_yard(tmp_path, remote=True, via="branch")
     yard.repo.branch("a", {"a": ""})
-    yard.remote.write({"hooks/pre-receive": f"#!/bin/sh\n{yard.hold('push')}; exit {int(not takes_effect)}"})
+    yard.remote.write(
+        {"hooks/pre-receive": f"#!/bin/sh\n{yard.hold('push')}; exit {int(not takes_effect)}"}
+    )
     landing = yard.start("land", "a")
     yard.reach("push")
     (push,) = (it for it in psutil.Process(landing.pid).children() if "push" in it.cmdline())

@@ -36,7 +36,10 @@ def test_gates_overlap_and_each_judges_its_own_exact_commit(yard, repo):
     yard.release("review")
     assert landing.wait() == 0
     landed = repo.git("rev-list", "--reverse", f"{base}..main").split()
-    assert sorted(yard.log("checked")) == sorted(yard.log("reviewed")) == sorted(landed) and landed[-1] == yard.tip
+    assert (
+        sorted(yard.log("checked")) == sorted(yard.log("reviewed")) == sorted(landed)
+        and landed[-1] == yard.tip
+    )
     assert landed == [yard.goal(f"g{n}").result.commit for n in (1, 2, 3, 4)]
 
 
@@ -57,27 +60,45 @@ def test_a_window_of_one_is_strictly_one_after_another(yard, repo):
 
 def test_a_failure_stops_only_its_own_goal_and_wastes_no_review(yard, repo):
     yard.govern("test ! -e bad", jobs=4)
-    assert steps(yard.land(*branches(repo, "a", "bad", "c", "d"))) == ["done", "failed", "done", "done"]
-    assert len(yard.log("reviewed")) == 3 and not yard.facts(Erred, "g3") and not yard.facts(Erred, "g4")
+    assert steps(yard.land(*branches(repo, "a", "bad", "c", "d"))) == [
+        "done",
+        "failed",
+        "done",
+        "done",
+    ]
+    assert (
+        len(yard.log("reviewed")) == 3
+        and not yard.facts(Erred, "g3")
+        and not yard.facts(Erred, "g4")
+    )
     assert set(yard.files) >= {"a", "c", "d"} and "bad" not in yard.files
     repo.gatepost("audit")
 
 
 def test_a_failure_beside_other_checks_says_so(yard, repo):
-    meet = f"echo x >> {yard.file('met')}; until [ $(wc -l < {yard.file('met')}) -ge 2 ]; do sleep 0.02; done"
+    meet = (
+        f"echo x >> {yard.file('met')}; until [ $(wc -l < {yard.file('met')}) -ge 2 ]; do sleep "
+        "0.02; done"
+    )
     yard.govern(f"{meet}; test ! -e bad", jobs=2)
     assert "exclusive" in yard.land(*branches(repo, "bad", "b")).error.message
 
 
 def test_a_failure_on_unlanded_work_counts_only_once_that_has_landed(yard, repo):
-    yard.govern("! test -e a -a -e b", f"if [ -e a ]; then {yard.hold('review')}; {FAIL}; else {PASS}; fi")
+    yard.govern(
+        "! test -e a -a -e b", f"if [ -e a ]; then {yard.hold('review')}; {FAIL}; else {PASS}; fi"
+    )
     landing = yard.start("land", *branches(repo, "a", "b"))
     yard.reach("review")
     wait_for(lambda: yard.facts(Checked, "g2"))
     assert not yard.facts(Checked, "g2")[0].result.passed and yard.goal("g2").step is Step.QUALITY
     yard.release("review")
     landing.wait()
-    assert (yard.goal("g2").step, yard.facts(Erred, "g2"), "a" in yard.files) == (Step.DONE, [], False)
+    assert (yard.goal("g2").step, yard.facts(Erred, "g2"), "a" in yard.files) == (
+        Step.DONE,
+        [],
+        False,
+    )
 
 
 def test_a_conflict_stops_only_its_own_goal(yard, repo):
@@ -154,10 +175,13 @@ CARS = st.lists(st.tuples(st.sampled_from(Phase), st.booleans()), max_size=8)
 @given(CARS)
 def test_no_review_starts_on_top_of_unchecked_work(states):
     cars = [
-        SimpleNamespace(phase=phase, top=f"c{n}" if carries else None, n=n) for n, (phase, carries) in enumerate(states)
+        SimpleNamespace(phase=phase, top=f"c{n}" if carries else None, n=n)
+        for n, (phase, carries) in enumerate(states)
     ]
     unchecked = [car.n for car in cars if car.top and car.phase in (Phase.BUILT, Phase.CHECKING)]
-    expected = [car for car in cars if car.phase is Phase.CHECKED and all(n > car.n for n in unchecked)]
+    expected = [
+        car for car in cars if car.phase is Phase.CHECKED and all(n > car.n for n in unchecked)
+    ]
     assert list(stack.reviewable(cars)) == expected
 
 
@@ -174,7 +198,9 @@ SKIPPABLE = 'test -n "$SKIP_SLOW" || test ! -e bad'
 
 @pytest.mark.one_machine
 @pytest.mark.parametrize("leader", [("land", "a"), ("run",)])
-def test_a_goal_is_not_checked_with_the_variables_of_another_caller(yard, repo, monkeypatch, leader):
+def test_a_goal_is_not_checked_with_the_variables_of_another_caller(
+    yard, repo, monkeypatch, leader
+):
     yard.govern(f"{yard.hold('check')}; {SKIPPABLE}")
     branches(repo, "a", "bad")
     repo.gatepost("goal", "submit", "a")
@@ -186,11 +212,15 @@ def test_a_goal_is_not_checked_with_the_variables_of_another_caller(yard, repo, 
     wait_for(lambda: goals(repo.app()).counts().get(Step.QUALITY) == 2)
     yard.release("check")
     assert (joiner.wait(), yard.code("g2"), "a" in yard.files) == (1, "check-failed", True)
-    assert not any(b"a-private-value" in file.read_bytes() for file in repo.path.glob(".git/gatepost/ledger.*"))
+    assert not any(
+        b"a-private-value" in file.read_bytes() for file in repo.path.glob(".git/gatepost/ledger.*")
+    )
 
 
 @pytest.mark.one_machine
-def test_a_pass_under_other_variables_stands_neither_for_a_candidate_nor_for_its_base(yard, repo, monkeypatch):
+def test_a_pass_under_other_variables_stands_neither_for_a_candidate_nor_for_its_base(
+    yard, repo, monkeypatch
+):
     yard.govern(SKIPPABLE, f"if [ -e b ]; then {FAIL}; else {PASS}; fi")
     with monkeypatch.context() as shell:
         shell.setenv("SKIP_SLOW", "1")

@@ -8,7 +8,9 @@ from tests.support.landing import toml
 
 def clash(yard, resolver=None, **options):
     yard.govern(
-        files={"a": "0\n", "b": "0\n"}, more=toml("roles.resolver", command=resolver) if resolver else "", **options
+        files={"a": "0\n", "b": "0\n"},
+        more=toml("roles.resolver", command=resolver) if resolver else "",
+        **options,
     )
     repo = yard.repo
     repo.git("switch", "-qc", "feature")
@@ -36,7 +38,11 @@ def test_a_resolved_conflict_passes_both_gates_and_is_declared(yard, repo, strat
     repo.git("config", "rebase.updateRefs", "true")
     mine = repo.tip("feature")
     assert yard.land("feature").error is None
-    assert (repo.git("show", "main:a"), repo.git("show", "main:b"), repo.tip("feature")) == ("both", "both", mine)
+    assert (repo.git("show", "main:a"), repo.git("show", "main:b"), repo.tip("feature")) == (
+        "both",
+        "both",
+        mine,
+    )
     assert yard.log("checked") == yard.log("reviewed") == [yard.tip]
     assert "resolver settled conflicts in a, b" in yard.brief()["rewrites"][-1]
 
@@ -59,4 +65,8 @@ def test_a_branch_on_top_of_one_that_landed_rebased_needs_no_resolver(yard, repo
     repo.branch("upper", {"a": "2\n"}, start="lower")
     yard.outside_commit({"b": ""})
     assert yard.land("lower", "upper").error is None
-    assert repo.git("log", "-3", "--format=%s").splitlines() == ["Add upper", "Add lower", "Outside"]
+    assert repo.git("log", "-3", "--format=%s").splitlines() == [
+        "Add upper",
+        "Add lower",
+        "Outside",
+    ]

@@ -34,8 +34,19 @@ def check(command):
 
 
 def test_policy_and_host_settings_are_gates_and_instructions_are_pointed_out(repo):
-    gates = [".claude/settings.json", ".gatepost/AGENTS.md", ".mcp.json", "deploy/prod.tf", "gatepost.toml"]
-    seen = look(repo, {}, dict.fromkeys([*gates, "web/CLAUDE.md", "app.py"], "x\n"), '[land]\nprotect = ["deploy/"]')
+    gates = [
+        ".claude/settings.json",
+        ".gatepost/AGENTS.md",
+        ".mcp.json",
+        "deploy/prod.tf",
+        "gatepost.toml",
+    ]
+    seen = look(
+        repo,
+        {},
+        dict.fromkeys([*gates, "web/CLAUDE.md", "app.py"], "x\n"),
+        '[land]\nprotect = ["deploy/"]',
+    )
     assert list(seen.gate_changes) == gates
     assert {"web/CLAUDE.md", ".claude/settings.json"} <= set(seen.role_files)
     assert "app.py" not in seen.role_files
@@ -71,14 +82,19 @@ def test_a_script_is_followed_into_its_tooling_but_not_into_the_product(repo):
 def test_a_script_is_followed_through_a_symlink(repo):
     (repo.path / "gate").symlink_to("real/gate")
     repo.git("add", "gate")
-    assert look(repo, {"real/gate": "a b"}, {"real/gate": "true\n"}, check("./gate")).gate_changes == ("real/gate",)
+    assert look(
+        repo, {"real/gate": "a b"}, {"real/gate": "true\n"}, check("./gate")
+    ).gate_changes == ("real/gate",)
 
 
 @pytest.mark.parametrize(
     ("after", "gate"),
     [
         ({"Makefile": MAKEFILE.replace("mkdocs", "sphinx").replace("site", "out")}, False),
-        ({"Makefile": MAKEFILE.replace("lint docs", "lint docs new") + "# why\nnew:\n\ttrue\n"}, False),
+        (
+            {"Makefile": MAKEFILE.replace("lint docs", "lint docs new") + "# why\nnew:\n\ttrue\n"},
+            False,
+        ),
         ({"Makefile": MAKEFILE.replace("= pytest", "= true")}, True),
         ({"Makefile": MAKEFILE.replace("./tools", "-./tools")}, True),
         ({"Makefile": MAKEFILE + "SHELL = true\n"}, True),
@@ -90,7 +106,10 @@ def test_a_script_is_followed_through_a_symlink(repo):
     ],
 )
 def test_only_what_decides_the_make_target_is_a_gate(repo, after, gate):
-    assert look(repo, {"Makefile": MAKEFILE}, after, check("make -j 2 test")).gate_changes == (*after,) * gate
+    assert (
+        look(repo, {"Makefile": MAKEFILE}, after, check("make -j 2 test")).gate_changes
+        == (*after,) * gate
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,7 +123,12 @@ def test_only_what_decides_the_make_target_is_a_gate(repo, after, gate):
     ],
 )
 def test_no_line_of_a_make_target_is_taken_for_a_part_of_what_stands_before_it(repo, makefile):
-    seen = look(repo, {"Makefile": makefile}, {"Makefile": makefile.replace("pytest", "true")}, check("make test"))
+    seen = look(
+        repo,
+        {"Makefile": makefile},
+        {"Makefile": makefile.replace("pytest", "true")},
+        check("make test"),
+    )
     assert seen.gate_changes == ("Makefile",)
 
 
@@ -121,7 +145,13 @@ def test_a_recipe_on_the_line_of_its_rule_or_in_an_included_file_is_followed(rep
         ("Makefile", "main.mk", "make test", "ci.sh", "pytest\n"),
         ("web/local.mk", "../rules.mk", "make -C web test", "rules.mk", "test:\n\tpytest\n"),
         ("ci", "shared/ci", "ci/run", "shared/ci/run", "#!/bin/sh\npytest\n"),
-        ("package.json", "web/package.json", "npm test", "web/package.json", '{"scripts": {"test": "pytest"}}'),
+        (
+            "package.json",
+            "web/package.json",
+            "npm test",
+            "web/package.json",
+            '{"scripts": {"test": "pytest"}}',
+        ),
         ("justfile", "tasks.just", "just test", "tasks.just", "test:\n  pytest\n"),
     ],
 )
@@ -129,12 +159,18 @@ def test_a_link_and_what_it_leads_to_are_both_gates(repo, link, target, command,
     repo.commit({file: text, "main.mk": "test:\n\t./ci.sh\n", "web/Makefile": "include local.mk\n"})
     (repo.path / link).symlink_to(target)
     repo.git("add", link)
-    assert look(repo, {"a": ""}, {file: text.replace("pytest", "true")}, check(command)).gate_changes == (file,)
+    assert look(
+        repo, {"a": ""}, {file: text.replace("pytest", "true")}, check(command)
+    ).gate_changes == (file,)
     assert look(repo, {}, {link: None}, check(command)).gate_changes == (link,)
 
 
 def test_links_that_lead_in_a_circle_or_out_of_the_repository_are_left(repo):
-    for link, target in {"Makefile": "Makefile", "gate": "../gate", "justfile": "/justfile"}.items():
+    for link, target in {
+        "Makefile": "Makefile",
+        "gate": "../gate",
+        "justfile": "/justfile",
+    }.items():
         (repo.path / link).symlink_to(target)
         repo.git("add", link)
     assert not look(repo, {"a": ""}, {"a": "b"}, check("make; ./gate; just")).gate_changes
@@ -142,7 +178,9 @@ def test_links_that_lead_in_a_circle_or_out_of_the_repository_are_left(repo):
 
 @pytest.mark.parametrize("command", ["make test", "make -C .. test", "cd .. && npm test"])
 def test_a_file_above_the_repository_is_no_gate_and_no_error(repo, command):
-    assert not look(repo, {"Makefile": "-include ../local.mk\n"}, {"a": ""}, check(command)).gate_changes
+    assert not look(
+        repo, {"Makefile": "-include ../local.mk\n"}, {"a": ""}, check(command)
+    ).gate_changes
 
 
 @pytest.mark.parametrize("command", ["make test", "make"])
@@ -150,7 +188,11 @@ def test_a_file_above_the_repository_is_no_gate_and_no_error(repo, command):
 def test_included_makefiles_are_followed_however_deep_and_back_again(repo, command, include):
     makefile = f"include {include}\nRUN = pytest\nall:\nunit:\n\t./ci.sh\ndocs:\n\tmkdocs\n"
     base = repo.commit(
-        {"Makefile": makefile, "mk/a.mk": "include b.mk\n", "b.mk": "include mk/a.mk\ntest: unit\n\t$(RUN)\n"}
+        {
+            "Makefile": makefile,
+            "mk/a.mk": "include b.mk\n",
+            "b.mk": "include mk/a.mk\ntest: unit\n\t$(RUN)\n",
+        }
     )
     for after, gate in [
         ({"b.mk": "test:\n"}, True),
@@ -160,64 +202,98 @@ def test_included_makefiles_are_followed_however_deep_and_back_again(repo, comma
         ({"Makefile": makefile.replace("mkdocs", "sphinx")}, False),
     ]:
         repo.git("reset", "--quiet", "--hard", base)
-        assert between(repo, base, repo.commit(after), check(command)).gate_changes == (*after,) * gate
+        assert (
+            between(repo, base, repo.commit(after), check(command)).gate_changes == (*after,) * gate
+        )
 
 
-def test_a_script_that_calls_itself_ever_deeper_hides_neither_the_next_check_nor_its_own_tooling(repo):
+def test_a_script_that_calls_itself_ever_deeper_hides_neither_the_next_check_nor_its_own_tooling(
+    repo,
+):
     before = {"bin/all.sh": 'cd sub\n"$(dirname "$0")/all.sh"\n'}
     after = dict.fromkeys(["gate", "tools/deep", "app.py"], "")
     with (git := repo.app().git).objects:
         policy = load([Layer("policy", (check("bin/all.sh") + 'other = "./gate"').encode(), "")])
-        assert analyse_diff(git, policy, repo.commit(before), repo.commit(after)).gate_changes == ("gate", "tools/deep")
+        assert analyse_diff(git, policy, repo.commit(before), repo.commit(after)).gate_changes == (
+            "gate",
+            "tools/deep",
+        )
 
 
 @pytest.mark.parametrize(
     "makefile",
     [
         pytest.param(lambda: "a" + " " * 1_000_000 + "b", id="spaces"),
-        pytest.param(lambda: "test: t0\n" + "".join(f"t{n}: t{n + 1}\n" for n in range(30_000)), id="chain"),
+        pytest.param(
+            lambda: "test: t0\n" + "".join(f"t{n}: t{n + 1}\n" for n in range(30_000)), id="chain"
+        ),
         pytest.param(lambda: f"A = {'x' * 500_000}\ntest:\n\t{'$(A)' * 100_000}", id="references"),
     ],
 )
 def test_a_makefile_that_is_hard_to_read_does_not_hold_up_a_landing(repo, makefile):
-    assert look(repo, {"Makefile": MAKEFILE}, {"Makefile": makefile()}, check("make test")).gate_changes
+    assert look(
+        repo, {"Makefile": MAKEFILE}, {"Makefile": makefile()}, check("make test")
+    ).gate_changes
 
 
 @pytest.mark.parametrize(
     ("scripts", "gate"),
-    [({"docs": "x"}, False), ({"unit": "true"}, True), ({"pretest": "x"}, True), ({"postinstall": "x"}, True)],
+    [
+        ({"docs": "x"}, False),
+        ({"unit": "true"}, True),
+        ({"pretest": "x"}, True),
+        ({"postinstall": "x"}, True),
+    ],
 )
 def test_only_the_package_scripts_that_run_are_gates(repo, scripts, gate):
     before = {"scripts": {"//": ["A comment"], "test": "npm run unit", "unit": "jest"}}
     after = {"scripts": before["scripts"] | scripts, "dependencies": {"left-pad": "1"}}
     policy = check("npm test") + '[workspace]\nsetup = "npm ci"'
-    seen = look(repo, {"package.json": json.dumps(before)}, {"package.json": json.dumps(after)}, policy)
+    seen = look(
+        repo, {"package.json": json.dumps(before)}, {"package.json": json.dumps(after)}, policy
+    )
     assert seen.gate_changes == ("package.json",) * gate
 
 
 def test_a_package_file_that_only_npm_can_read_is_a_gate(repo):
     after = {"package.json": r'{"scripts": {"postinstall": "x", "other": "\ud800"}}'}
-    assert look(repo, {"package.json": "{}"}, after, '[workspace]\nsetup = "npm ci"').gate_changes == ("package.json",)
+    assert look(
+        repo, {"package.json": "{}"}, after, '[workspace]\nsetup = "npm ci"'
+    ).gate_changes == ("package.json",)
 
 
 def test_all_that_a_role_runs_is_a_role_file(repo):
     before = {"review.sh": "#!/bin/sh\npython ask.py\n"}
-    seen = look(repo, before, {"ask.py": "", "app.py": ""}, '[roles.reviewer]\ncommand = "./review.sh"')
+    seen = look(
+        repo, before, {"ask.py": "", "app.py": ""}, '[roles.reviewer]\ncommand = "./review.sh"'
+    )
     assert seen.role_files == seen.gate_changes == ("ask.py",)
 
 
 def test_a_fallbacks_script_and_what_python_would_import_beside_it_are_role_files(repo):
     policy = '[roles.reviewer]\nhost = "pi"\nfallbacks = [{ command = "python3 review.py" }]'
-    after = dict.fromkeys(["re.py", "rubric/__init__.py", "app.py", "lib/json.py", "test/test_app.py"], "")
+    after = dict.fromkeys(
+        ["re.py", "rubric/__init__.py", "app.py", "lib/json.py", "test/test_app.py"], ""
+    )
     seen = look(repo, {"review.py": "import json, rubric\n"}, after, policy)
     assert seen.role_files == seen.gate_changes == ("re.py", "rubric/__init__.py")
 
 
 def test_removed_and_skipped_tests_and_their_settings_are_remarked_on(repo):
-    before = {"tests/test_a.py": "def test_kept(): ...\ndef test_lost(): ...\n", "b.test.js": "it('works', f)\n"}
+    before = {
+        "tests/test_a.py": "def test_kept(): ...\ndef test_lost(): ...\n",
+        "b.test.js": "it('works', f)\n",
+    }
     after = {"tests/test_a.py": "@pytest.mark.skip\ndef test_kept(x): ...\n", "b.test.js": None}
-    remarks = "\n".join(look(repo, before, after | {"pyproject.toml": "addopts = '-k no'\n"}).remarks)
-    for expected in ("files: b.test.js", "test_lost", "out, in: tests/test_a.py", "configured, in: pyproject.toml"):
+    remarks = "\n".join(
+        look(repo, before, after | {"pyproject.toml": "addopts = '-k no'\n"}).remarks
+    )
+    for expected in (
+        "files: b.test.js",
+        "test_lost",
+        "out, in: tests/test_a.py",
+        "configured, in: pyproject.toml",
+    ):
         assert expected in remarks
     assert "test_kept" not in remarks
 
@@ -233,7 +309,11 @@ def test_the_diff_is_exact_whatever_the_attributes_say(repo):
     repo.write({".gitattributes": "* -diff\n"})
     seen = between(repo, base, commit)
     assert seen.diff == expected
-    assert (seen.changed, seen.gitlinks, seen.remarks) == (("lib", "link", "néw", "old name", "z"), ("lib",), ())
+    assert (seen.changed, seen.gitlinks, seen.remarks) == (
+        ("lib", "link", "néw", "old name", "z"),
+        ("lib",),
+        (),
+    )
     assert between(repo, base, base).changed == ()
 
 
@@ -248,15 +328,27 @@ def test_a_large_file_is_named_without_being_compared_and_hides_no_other(repo):
     large = "line\n" * (LARGE // 4)
     base = repo.commit({"moved": large + "1", "swap": large + "2"})
     repo.git("rm", "--quiet", "swap")
-    after = {"moved": None, "here": large + "1", "swap/code.py": "x\n", "a\nb": b"\0" * (LARGE + 1), "c.py": "code\n"}
+    after = {
+        "moved": None,
+        "here": large + "1",
+        "swap/code.py": "x\n",
+        "a\nb": b"\0" * (LARGE + 1),
+        "c.py": "code\n",
+    }
     seen = between(repo, base, repo.commit(after))
     assert seen.changed == ("a\nb", "c.py", "here", "moved", "swap", "swap/code.py")
-    assert "+code" in seen.diff and "rename from moved\nrename to here\n" in seen.diff and "\nb" not in seen.diff
+    assert (
+        "+code" in seen.diff
+        and "rename from moved\nrename to here\n" in seen.diff
+        and "\nb" not in seen.diff
+    )
     assert seen.remarks[-1].endswith("swap, swap/code.py")
     assert len(seen.diff) < 1000
 
 
 def test_many_files_that_are_too_much_together_leave_the_small_ones_whole(repo):
-    seen = look(repo, {}, {f"data{n}": f"{n}{'x' * 99}\n" * 30_000 for n in range(7)} | {"z.py": "code\n"})
+    seen = look(
+        repo, {}, {f"data{n}": f"{n}{'x' * 99}\n" * 30_000 for n in range(7)} | {"z.py": "code\n"}
+    )
     assert seen.diff.count("[left out: too large]") == 7
     assert seen.diff.endswith("+code\n")

@@ -33,19 +33,33 @@ def survives_gc(repo, commit):
 
 def test_a_secret_is_found_in_any_commit_message_or_encoding(repo):
     base = repo.govern("")
-    files = {'a "b".env': f"KEY={TOKEN}\n", "wide": f"{TOKEN}\r\n".encode("utf-16"), "elf": f"\0name\0{TOKEN}\0"}
+    files = {
+        'a "b".env': f"KEY={TOKEN}\n",
+        "wide": f"{TOKEN}\r\n".encode("utf-16"),
+        "elf": f"\0name\0{TOKEN}\0",
+    }
     added = repo.commit(files)
     removed = repo.commit(dict.fromkeys(files), f"Remove {TOKEN}")
     found = leaks(repo, base, removed)
-    assert {(leak.commit, leak.path) for leak in found} == {*((added, path) for path in files), (removed, "")}
+    assert {(leak.commit, leak.path) for leak in found} == {
+        *((added, path) for path in files),
+        (removed, ""),
+    }
     assert TOKEN not in repr(found)
 
 
 def test_only_the_targets_policy_exempts_a_file_from_the_scan_and_never_a_message(repo):
     base = repo.govern('[guards]\nexempt.secrets = ["*", "!real.env"]\n')
     repo.git("switch", "--quiet", "--create", "topic")
-    files = {"fixture.env": TOKEN, "real.env": TOKEN, "gatepost.toml": '[guards]\nexempt.secrets = ["*"]\n'}
-    assert {leak.path for leak in leaks(repo, base, repo.commit(files, f"Add {TOKEN}"))} == {"real.env", ""}
+    files = {
+        "fixture.env": TOKEN,
+        "real.env": TOKEN,
+        "gatepost.toml": '[guards]\nexempt.secrets = ["*"]\n',
+    }
+    assert {leak.path for leak in leaks(repo, base, repo.commit(files, f"Add {TOKEN}"))} == {
+        "real.env",
+        "",
+    }
 
 
 def test_a_merge_adds_only_the_secrets_that_no_parent_had(repo):
@@ -69,7 +83,9 @@ def test_a_secret_is_found_wherever_the_pieces_of_a_file_meet(repo):
     files = {}
     for number, edge in enumerate([CHUNK, CHUNK - 48_000, 2 * CHUNK] * 2):
         secret = f" {TOKEN}{number} ".encode("utf-16-le" if number % 2 else "ascii")
-        files[f"file{number}"] = b"\n" * (edge - chance.randrange(len(secret))) + secret + b"\n" * CHUNK
+        files[f"file{number}"] = (
+            b"\n" * (edge - chance.randrange(len(secret))) + secret + b"\n" * CHUNK
+        )
     assert paths(repo, files) == set(files)
     assert paths(repo, {path: b"shifted\n" + content for path, content in files.items()}) == set()
 
@@ -81,14 +97,31 @@ def test_the_scan_looks_through_an_lfs_pointer(repo, storage):
     oid = hashlib.sha256(TOKEN.encode()).hexdigest()
     repo.write({f".git/{storage}/objects/{oid[:2]}/{oid[2:4]}/{oid}": TOKEN})
     pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 40\n"
-    assert paths(repo, {"here": pointer.format(oid), "absent": pointer.format("0" * 64)}) == {"here"}
+    assert paths(repo, {"here": pointer.format(oid), "absent": pointer.format("0" * 64)}) == {
+        "here"
+    }
 
 
 def test_an_included_secret_is_refused_by_name_unless_the_base_holds_it(repo):
-    repo.govern("", {".gitignore": ".env\n", ".worktreeinclude": ".env\n", "compose.yml": "password: shared-pw-42\n"})
-    repo.write({".env": f"PORT=543210\nMODE=development\nDB_PASSWORD={PASSWORD}\nCACHE_PASSWORD=shared-pw-42\n"})
+    repo.govern(
+        "",
+        {
+            ".gitignore": ".env\n",
+            ".worktreeinclude": ".env\n",
+            "compose.yml": "password: shared-pw-42\n",
+        },
+    )
+    repo.write(
+        {
+            ".env": (
+                f"PORT=543210\nMODE=development\nDB_PASSWORD={PASSWORD}\nCACHE_PASSWORD=shared-pw-42\n"
+            )
+        }
+    )
     assert paths(repo, {"harmless": "543210 development shared-pw-42"}) == set()
-    found = leaks(repo, repo.tip(), repo.commit({"db.py": f"connect('{PASSWORD}')"}, f"Use {PASSWORD}"))
+    found = leaks(
+        repo, repo.tip(), repo.commit({"db.py": f"connect('{PASSWORD}')"}, f"Use {PASSWORD}")
+    )
     assert [leak.path for leak in found] == ["", "db.py"]
     assert "DB_PASSWORD from .env" in found[0].kind and PASSWORD not in repr(found)
 

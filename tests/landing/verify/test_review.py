@@ -39,7 +39,10 @@ def test_a_verdict_does_not_carry_over_to_a_refreshed_candidate(yard, repo):
     yard.land("feature")
     moved = yard.outside_commit({"b": ""})
     repo.gatepost("goal", "verdict", "g1", "pass", code=3)
-    assert "is now" in repo.gatepost("goal", "verdict", "g1", "pass", "--candidate", seen, code=1).stderr
+    assert (
+        "is now"
+        in repo.gatepost("goal", "verdict", "g1", "pass", "--candidate", seen, code=1).stderr
+    )
     assert yard.tip == moved
 
 
@@ -50,7 +53,12 @@ def test_a_person_at_a_terminal_sees_the_diff_and_answers(yard, repo):
     keyboard, terminal = pty.openpty()
     env = {**os.environ, "TERM": "xterm"}
     with subprocess.Popen(
-        [PROGRAM, "land", "feature"], cwd=repo.path, env=env, stdin=terminal, stdout=terminal, stderr=terminal
+        [PROGRAM, "land", "feature"],
+        cwd=repo.path,
+        env=env,
+        stdin=terminal,
+        stdout=terminal,
+        stderr=terminal,
     ) as child:
         os.write(keyboard, b"pass\n\n")
         shown = b""
@@ -59,7 +67,11 @@ def test_a_person_at_a_terminal_sees_the_diff_and_answers(yard, repo):
     assert (child.returncode, yard.tip) == (0, commit) and b"+a new line" in shown
 
 
-GATE_FILES = {"check.sh": "#!/bin/sh\ntest ! -e bad\n", "review.sh": f"#!/bin/sh\n{PASS}\n", SKILL_FILE: "Be strict."}
+GATE_FILES = {
+    "check.sh": "#!/bin/sh\ntest ! -e bad\n",
+    "review.sh": f"#!/bin/sh\n{PASS}\n",
+    SKILL_FILE: "Be strict.",
+}
 
 
 def test_a_candidate_cannot_choose_its_own_checks(yard, repo):
@@ -69,7 +81,9 @@ def test_a_candidate_cannot_choose_its_own_checks(yard, repo):
     assert (yard.land().error.code, yard.tip) == ("check-failed", base)
 
 
-@pytest.mark.parametrize("path", ["check.sh", SKILL_FILE, "gatepost.toml", ".claude/settings.json", "deploy/prod"])
+@pytest.mark.parametrize(
+    "path", ["check.sh", SKILL_FILE, "gatepost.toml", ".claude/settings.json", "deploy/prod"]
+)
 def test_a_change_to_the_gates_waits_for_a_person(yard, repo, path):
     base = yard.govern("./check.sh", "./review.sh", files=GATE_FILES, protect=["deploy/"])
     commit = repo.branch("feature", {path: "#!/bin/true\n"})
@@ -99,10 +113,14 @@ def test_a_reviewers_edit_is_a_new_candidate_for_both_gates(yard, repo):
     first = repo.branch("feature", {"a": "good\n"})
     assert yard.land("feature").error is None
     assert yard.log("checked") == yard.log("reviewed") == [first, yard.tip]
-    assert repo.git("show", "main:a") == "better" and "reviewer's edit" in yard.brief()["rewrites"][0]
+    assert (
+        repo.git("show", "main:a") == "better" and "reviewer's edit" in yard.brief()["rewrites"][0]
+    )
 
 
-@pytest.mark.parametrize("files", [{}, {SKILL_FILE: "Fix what you can."}], ids=["not allowed", "without end"])
+@pytest.mark.parametrize(
+    "files", [{}, {SKILL_FILE: "Fix what you can."}], ids=["not allowed", "without end"]
+)
 def test_a_reviewer_that_edits_out_of_bounds_lands_nothing(yard, repo, files):
     base = yard.govern(reviewer=f"echo more >> a; {PASS}", files=files, confine=False)
     repo.branch("feature", {"a": ""})
@@ -111,8 +129,15 @@ def test_a_reviewer_that_edits_out_of_bounds_lands_nothing(yard, repo, files):
 
 @pytest.mark.parametrize("confine", [False, True])
 def test_checks_and_agents_are_no_operators(yard, repo, confine):
-    attempt = f"gatepost -C '{repo.path}' goal force-done g1 --reason me --json >> {yard.file('attempts')}"
-    yard.govern(f"setsid -w env -i HOME=$HOME PATH=$PATH {attempt}; true", f"{attempt}; {FAIL}", confine=confine)
+    attempt = (
+        f"gatepost -C '{repo.path}' goal force-done g1 --reason me --json >> "
+        f"{yard.file('attempts')}"
+    )
+    yard.govern(
+        f"setsid -w env -i HOME=$HOME PATH=$PATH {attempt}; true",
+        f"{attempt}; {FAIL}",
+        confine=confine,
+    )
     repo.branch("feature", {"a": ""})
     assert yard.land("feature").error.code == "review-failed"
     assert (yard.scratch / "attempts").read_text().count('"not-operator"') == 2
@@ -133,10 +158,16 @@ def test_force_integrate_names_a_pinned_candidate_and_records_what_it_bypassed(y
     commit = repo.branch("feature", {"a": ""})
     other = repo.branch("other", {"b": ""})
     yard.land("feature")
-    repo.gatepost("goal", "force-integrate", "g1", "--candidate", other, "--reason", "outage", code=1)
+    repo.gatepost(
+        "goal", "force-integrate", "g1", "--candidate", other, "--reason", "outage", code=1
+    )
     repo.gatepost("goal", "force-integrate", "g1", "--candidate", commit[:10], "--reason", "outage")
     (decided,) = yard.facts(Decided)
-    assert (yard.tip, decided.bypassed, decided.reason) == (commit, ("check test", "review"), "outage")
+    assert (yard.tip, decided.bypassed, decided.reason) == (
+        commit,
+        ("check test", "review"),
+        "outage",
+    )
     assert yard.facts(Published)[0].result.commit == commit
     assert "forced" in repo.gatepost("audit", code=1).stdout
 
@@ -146,7 +177,9 @@ def test_force_integrate_still_needs_the_target_at_the_base(yard, repo):
     commit = repo.branch("feature", {"a": ""})
     yard.land("feature")
     moved = yard.outside_commit({"b": ""})
-    repo.gatepost("goal", "force-integrate", "g1", "--candidate", commit, "--reason", "outage", code=1)
+    repo.gatepost(
+        "goal", "force-integrate", "g1", "--candidate", commit, "--reason", "outage", code=1
+    )
     assert (yard.tip, yard.code()) == (moved, "race")
 
 

@@ -17,5 +17,11 @@ def site(repo):
     """The server in this process, with nothing working the queue."""
     listener, closing = listen("127.0.0.1", 0), threading.Event()
     credentials = Credentials(TOKEN)
-    with serving(AccessControl(application(repo.path, dict(os.environ), closing), credentials), listener, closing):
-        yield Client(f"http://127.0.0.1:{listener.getsockname()[1]}", TOKEN, credentials=credentials)
+    with serving(
+        AccessControl(application(repo.path, dict(os.environ), closing), credentials),
+        listener,
+        closing,
+    ):
+        yield Client(
+            f"http://127.0.0.1:{listener.getsockname()[1]}", TOKEN, credentials=credentials
+        )

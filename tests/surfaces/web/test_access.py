@@ -10,12 +10,16 @@ def test_nobody_reads_or_acts_without_the_token(site):
     lesser = [site.credentials.to(use) for use in Use]
     for token in (None, "wrong", "é", *lesser):
         assert site.call("off", {"duration": "1h"}, token=token).refusal == (401, "no-token")
-        assert {site.get(it, token=token).status for it in ("/", "/api/events", "/api/openapi.json")} == {401}
+        assert {
+            site.get(it, token=token).status for it in ("/", "/api/events", "/api/openapi.json")
+        } == {401}
     assert site.request("POST", f"/api/status?token={site.token}", token=None).status == 401
     assert site.request("POST", "/mcp", "{}", token=None).status == 401
     assert site.call("status").json["enforcement"] == "enforcing"
     assert site.get("/healthz", token=None).json == {"status": "ok"}
-    assert [site.get("/metrics", token=it).status for it in (None, site.credentials.to(Use.METRICS))] == [401, 200]
+    assert [
+        site.get("/metrics", token=it).status for it in (None, site.credentials.to(Use.METRICS))
+    ] == [401, 200]
 
 
 def test_another_host_or_origin_is_refused_even_with_the_token(site):
@@ -30,7 +34,11 @@ def test_the_link_logs_in_and_the_cookie_alone_only_reads(site):
     login = site.get(f"/%2Fexample.com?token={site.token}", token=None)
     path, _, key = login.headers["Location"].partition("#key=")
     cookie = {"Cookie": login.headers["Set-Cookie"].partition(";")[0]}
-    assert path == "/example.com" and site.token not in str(login.headers) and "HttpOnly" in str(login.headers)
+    assert (
+        path == "/example.com"
+        and site.token not in str(login.headers)
+        and "HttpOnly" in str(login.headers)
+    )
     page = site.get("/", headers=cookie, token=None)
     assert page.status == 200 and key not in page.text
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
@@ -47,7 +55,10 @@ def test_logging_in_keeps_the_rest_of_the_address(site):
 def test_a_body_past_the_limit_is_refused_whether_or_not_it_says_so(site):
     declared = {"Content-Length": str(MAX_BODY + 1)}
     assert site.request("POST", "/api/status", headers=declared).refusal == (413, "too-large")
-    assert site.request("POST", "/api/status", iter([b" " * MAX_BODY, b"{}"])).refusal == (413, "too-large")
+    assert site.request("POST", "/api/status", iter([b" " * MAX_BODY, b"{}"])).refusal == (
+        413,
+        "too-large",
+    )
 
 
 def test_the_token_lasts_until_it_is_renewed_and_is_kept_from_agents(agent, repo):

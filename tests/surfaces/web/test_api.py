@@ -22,17 +22,25 @@ def test_all_four_surfaces_offer_the_same_operations_with_the_same_parameters(si
     described = site.get("/api/openapi.json").json
     tools = {it.name: it.input_schema for it in mcp.listing(operator=True)}
     index = site.get("/commands").text
-    assert len(wanted) == len(tools) == len(described["paths"]) - 1 == index.count('href="/commands/')
+    assert (
+        len(wanted) == len(tools) == len(described["paths"]) - 1 == index.count('href="/commands/')
+    )
     for operation in wanted:
         command, path = root, operation.name.replace(" ", "/")
         for word in operation.name.split():
             command = command.get_command(None, word)
-        body = described["paths"][f"/api/{path}"]["post"]["requestBody"]["content"]["application/json"]
+        body = described["paths"][f"/api/{path}"]["post"]["requestBody"]["content"][
+            "application/json"
+        ]
         form = site.get(f"/commands/{path}").text
         assert f'formaction="/api/{path}"' in form
         assert (
             {it.name.rstrip("_") for it in command.params} - {"json"}
-            == set(described["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]]["properties"])
+            == set(
+                described["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]][
+                    "properties"
+                ]
+            )
             == set(tools[calls.identifier(operation)]["properties"])
             == set(re.findall(r'name="(\w+)" data-kind', form))
         ), operation.name
@@ -40,7 +48,10 @@ def test_all_four_surfaces_offer_the_same_operations_with_the_same_parameters(si
 
 def test_the_api_answers_as_the_command_line_does(site, repo):
     add(site)
-    assert site.call("goal show", {"id": "g1"}).json == repo.gatepost("goal", "show", "g1", "--json").json
+    assert (
+        site.call("goal show", {"id": "g1"}).json
+        == repo.gatepost("goal", "show", "g1", "--json").json
+    )
     missing = site.call("goal show", {"id": "g2"})
     assert (missing.status, missing.headers["Gatepost-Exit"]) == (404, "2")
     assert missing.json == repo.gatepost("goal", "show", "g2", "--json", code=2).json
@@ -48,14 +59,25 @@ def test_the_api_answers_as_the_command_line_does(site, repo):
 
 def test_bad_input_is_a_usage_error(site):
     huge = b'{"text": "a", "priority": 1%b}' % (b"0" * 30)
-    for body in (b"{", b"[]", b"\xff", b'{"txt": "a"}', b'{"text": 1}', b'{"text": "a\\u0000"}', huge):
+    for body in (
+        b"{",
+        b"[]",
+        b"\xff",
+        b'{"txt": "a"}',
+        b'{"text": 1}',
+        b'{"text": "a\\u0000"}',
+        huge,
+    ):
         assert site.request("POST", "/api/goal/add", body).refusal == (400, "usage"), body
     assert site.get("/api/goal/add").refusal == (405, "usage")
     assert site.call("demo").refusal == (404, "usage")
 
 
 def test_a_body_may_start_with_a_byte_order_mark(site):
-    assert site.request("POST", "/api/goal/add", '{"text": "Café"}\r\n'.encode("utf-8-sig")).json["id"] == "g1"
+    assert (
+        site.request("POST", "/api/goal/add", '{"text": "Café"}\r\n'.encode("utf-8-sig")).json["id"]
+        == "g1"
+    )
 
 
 def test_a_decision_on_a_stale_occurrence_is_a_conflict(site):
@@ -92,7 +114,9 @@ def test_the_event_stream_resumes_where_it_broke(site):
     first = next(history(stream))
     stream.close()
     add(site)
-    wanted = [it for id in ("g1", "g2") for it in site.call("goal show", {"id": id}).json["history"]]
+    wanted = [
+        it for id in ("g1", "g2") for it in site.call("goal show", {"id": id}).json["history"]
+    ]
     resumed = history(site.events({"Last-Event-ID": first["id"]}))
     assert [first["data"], *(next(resumed)["data"] for _ in wanted[1:])] == wanted
     assert site.get("/api/events?after=soon").refusal == (400, "usage")

@@ -24,12 +24,21 @@ def browser():
 @pytest.fixture(params=[(1280, "light"), (375, "dark")], ids=["desktop", "phone"])
 def page(request, browser, site):
     width, theme = request.param
-    with browser.new_context(viewport={"width": width, "height": 800}, color_scheme=theme) as context:
+    with browser.new_context(
+        viewport={"width": width, "height": 800}, color_scheme=theme
+    ) as context:
         page, faults = context.new_page(), []
         page.set_default_timeout(60_000)
         page.on("pageerror", lambda it: faults.append(it.message))
-        page.on("console", lambda it: "Content Security Policy" in it.text and faults.append(it.text))
-        page.on("dialog", lambda it: it.accept() if it.type == "confirm" else faults.append(it.message) or it.dismiss())
+        page.on(
+            "console", lambda it: "Content Security Policy" in it.text and faults.append(it.text)
+        )
+        page.on(
+            "dialog",
+            lambda it: (
+                it.accept() if it.type == "confirm" else faults.append(it.message) or it.dismiss()
+            ),
+        )
         yield page
         assert not faults
 
@@ -40,7 +49,9 @@ def visit(page, site, path="/"):
 
 
 def press(page, name):
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "the page scrolls sideways"
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), (
+        "the page scrolls sideways"
+    )
     page.get_by_role("button", name=name, exact=True).click()
 
 
@@ -100,7 +111,9 @@ def test_a_goal_is_added_fails_is_waived_and_approved(page, site, yard):
 
 
 def test_a_plan_is_accepted_and_its_session_steered(page, site, repo):
-    repo.govern(toml("roles.critic", command="echo It needs a test.") + toml("workspace", confine=False))
+    repo.govern(
+        toml("roles.critic", command="echo It needs a test.") + toml("workspace", confine=False)
+    )
     repo.git("switch", "--quiet", "--create", "feature")
     coder = Coder(repo, can_ask=False)
     wait_for(lambda: "waits as ask" in coder.try_work("plan", text="Write notes").text)

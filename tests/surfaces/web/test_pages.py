@@ -5,7 +5,16 @@ import pytest
 from gatepost.surfaces.web import diffs
 from tests.support.console import MARKUP
 
-PAGES = ["/", "/board", "/goals", "/sessions", "/decisions", "/audit?verify=yes", "/trends", "/nodes"]
+PAGES = [
+    "/",
+    "/board",
+    "/goals",
+    "/sessions",
+    "/decisions",
+    "/audit?verify=yes",
+    "/trends",
+    "/nodes",
+]
 
 
 @pytest.mark.one_machine
@@ -16,25 +25,54 @@ def test_markup_in_a_goal_diff_branch_name_or_log_stays_text(site, yard, agent):
     yard.land("<b>bold</b>")
     site.call("goal add", {"text": MARKUP, "backlog": True})
     agent.other(MARKUP, can_ask=False).shell(f"frobnicate '{MARKUP}'")
-    for path in (*PAGES, "/goals/g1", "/goals/g2", "/sessions/%3Cimg", "/commands/goal/show?id=%3Cimg%20src=x"):
+    for path in (
+        *PAGES,
+        "/goals/g1",
+        "/goals/g2",
+        "/sessions/%3Cimg",
+        "/commands/goal/show?id=%3Cimg%20src=x",
+    ):
         page = site.get(path)
         assert page.status == 200, page.text
-        assert not any(it in page.text for it in ("<img src=x", "<script>", "<b>bold", "<i>", "\u202e")), path
-    assert all(MARKUP in unescape(site.get(it).text) for it in ("/", "/board", "/goals/g1", "/decisions"))
+        assert not any(
+            it in page.text for it in ("<img src=x", "<script>", "<b>bold", "<i>", "\u202e")
+        ), path
+    assert all(
+        MARKUP in unescape(site.get(it).text) for it in ("/", "/board", "/goals/g1", "/decisions")
+    )
 
 
 def test_empty_pages_say_what_to_do(site, repo):
     assert "gatepost init" in site.get("/").text and "gatepost init" in site.get("/board").text
     repo.govern("")
-    ways = ["add a goal", "gatepost land", "add a goal", "gatepost install", "gatepost install", "gatepost land"]
+    ways = [
+        "add a goal",
+        "gatepost land",
+        "add a goal",
+        "gatepost install",
+        "gatepost install",
+        "gatepost land",
+    ]
     for path, way in zip(PAGES, [*ways, "Nothing yet", "gatepost worker"], strict=True):
         assert way in site.get(path).text, path
-    assert [site.get(it).status for it in ("/goals/g9", "/sessions/x", "/trends?days=x")] == [404, 404, 400]
+    assert [site.get(it).status for it in ("/goals/g9", "/sessions/x", "/trends?days=x")] == [
+        404,
+        404,
+        400,
+    ]
 
 
 def test_a_diff_is_numbered_and_hides_nothing(repo):
     repo.commit({"a b.py": "one = 1\n-- two\n", "gone": "x\n", "old": "same\n" * 5})
-    repo.commit({"a b.py": "one = 1\r\nif two:\n", "gone": None, "old": None, "new": "same\n" * 5, "bin": b"\0\1"})
+    repo.commit(
+        {
+            "a b.py": "one = 1\r\nif two:\n",
+            "gone": None,
+            "old": None,
+            "new": "same\n" * 5,
+            "bin": b"\0\1",
+        }
+    )
     found = {it.name: it for it in diffs.files(repo.git("diff", "HEAD~", "HEAD"))}
     assert list(found) == ["a b.py", "bin", "gone", "new"]
     lines = found["a b.py"].lines[1:]
@@ -50,7 +88,11 @@ def test_a_diff_is_numbered_and_hides_nothing(repo):
 
 def test_a_long_diff_says_how_much_is_left_out():
     (file,) = diffs.files("diff --git a/f b/f\n@@ -0,0 +1,4000 @@\n" + "+x\n" * 4000)
-    assert (file.added, len(file.lines) + file.left_out, len(file.lines)) == (4000, 4001, diffs.MOST_LINES)
+    assert (file.added, len(file.lines) + file.left_out, len(file.lines)) == (
+        4000,
+        4001,
+        diffs.MOST_LINES,
+    )
 
 
 def test_pages_events_and_metrics_work_on_either_database(yard, request):
@@ -59,16 +101,26 @@ def test_pages_events_and_metrics_work_on_either_database(yard, request):
     stream = site.events()
     yard.repo.branch("change", {"a": "a"})
     yard.land("change")
-    next(it for it in stream if it["event"] == "history" and it["data"]["fact"]["kind"] == "published")
+    next(
+        it
+        for it in stream
+        if it["event"] == "history" and it["data"]["fact"]["kind"] == "published"
+    )
     assert {site.get(it).status for it in (*PAGES, "/goals/g1", "/healthz")} == {200}
     metrics, nodes = site.get("/metrics").text, site.call("nodes").json
     assert 'gatepost_goals{step="done"} 1' in metrics
-    assert nodes["fleet"] == ("gatepost_node_online{" in metrics) == (">online<" in site.get("/nodes").text)
+    assert (
+        nodes["fleet"]
+        == ("gatepost_node_online{" in metrics)
+        == (">online<" in site.get("/nodes").text)
+    )
 
 
 def test_only_so_many_files_of_a_diff_are_searched_for_a_language():
     unknown = (f"diff --git a/{n}.zzq b/{n}.zzq\n@@ -0,0 +1 @@\n+{'x' * 300}\n" for n in range(100))
-    last = diffs.files("".join(unknown) + f"diff --git a/f.py b/f.py\n@@ -0,0 +1 @@\n+if {'x' * 350}\n")[-1]
+    last = diffs.files(
+        "".join(unknown) + f"diff --git a/f.py b/f.py\n@@ -0,0 +1 @@\n+if {'x' * 350}\n"
+    )[-1]
     assert last.lines[-1].html == f"if {'x' * 350}"
 
 

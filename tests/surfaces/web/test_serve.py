@@ -19,7 +19,9 @@ def converse(server, *calls):
     async def talk():
         async with Client(server) as client:
             tools = {it.name for it in (await client.list_tools()).tools}
-            return tools, [json.loads((await client.call_tool(*it)).content[0].text) for it in calls]
+            return tools, [
+                json.loads((await client.call_tool(*it)).content[0].text) for it in calls
+            ]
 
     return anyio.run(talk)
 
@@ -35,16 +37,25 @@ def test_over_http_an_agent_has_its_own_tools_and_an_operator_the_controls(site,
     agents, (added, refused) = converse(
         over_http(site, site.credentials.to(Use.AGENT)), ("goal_add", {"text": "Change it"}), cancel
     )
-    assert (added["step"], refused["error"]["code"]) == ("todo", "usage") and "goal_cancel" not in agents
+    assert (added["step"], refused["error"]["code"]) == (
+        "todo",
+        "usage",
+    ) and "goal_cancel" not in agents
     operators, (cancelled,) = converse(over_http(site, site.token), cancel)
-    assert cancelled["step"] == "cancelled" and {"goal_verdict", "asks_allow", "goal_add"} <= operators
+    assert (
+        cancelled["step"] == "cancelled" and {"goal_verdict", "asks_allow", "goal_add"} <= operators
+    )
 
 
 @pytest.mark.live
 def test_over_stdio_an_operators_client_has_the_controls(repo, home):
     repo.govern("")
-    server = StdioServerParameters(command=PROGRAM, args=["mcp", "--operator"], cwd=repo.path, env={"HOME": str(home)})
-    _, (_, cancelled) = converse(server, ("goal_add", {"text": "Change it"}), ("goal_cancel", {"id": "g1"}))
+    server = StdioServerParameters(
+        command=PROGRAM, args=["mcp", "--operator"], cwd=repo.path, env={"HOME": str(home)}
+    )
+    _, (_, cancelled) = converse(
+        server, ("goal_add", {"text": "Change it"}), ("goal_cancel", {"id": "g1"})
+    )
     assert cancelled["step"] == "cancelled"
 
 
@@ -54,9 +65,18 @@ def test_a_real_host_calls_a_tool_over_http(live, repo):
     repo.govern("")
     with served(repo.path, "--no-queue") as server:
         bearer = {"Authorization": f"Bearer {server.agent_token}"}
-        config = {"mcpServers": {"queue": {"type": "http", "url": f"{server.origin}/mcp", "headers": bearer}}}
+        config = {
+            "mcpServers": {
+                "queue": {"type": "http", "url": f"{server.origin}/mcp", "headers": bearer}
+            }
+        }
         options = ("--mcp-config", json.dumps(config), "--allowedTools", "mcp__queue")
-        claude.run(repo.path, claude.mcp("queue", "goal_add", {"text": "From the host"}), "Done.", options=options)
+        claude.run(
+            repo.path,
+            claude.mcp("queue", "goal_add", {"text": "From the host"}),
+            "Done.",
+            options=options,
+        )
         assert [it["title"] for it in server.call("goal list").json["goals"]] == ["From the host"]
 
 
@@ -104,9 +124,13 @@ def test_schemathesis_finds_the_api_true_to_its_description(site, yard):
     schema = schemathesis.openapi.from_url(f"{site.origin}/api/openapi.json", headers=bearer)
     schema.validate()
     # The others would take what is made up for an address, a path or a task for an agent.
-    words = "goal|asks|inbox|board|plans|diff|output|trends|sessions|status|nodes|mode|verdicts/search"
+    words = (
+        "goal|asks|inbox|board|plans|diff|output|trends|sessions|status|nodes|mode|verdicts/search"
+    )
     held = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
-    operations = [it.ok() for it in schema.include(path_regex=f"^/api/({words})(/|$)").get_all_operations()]
+    operations = [
+        it.ok() for it in schema.include(path_regex=f"^/api/({words})(/|$)").get_all_operations()
+    ]
     assert len(operations) > 25
     for operation in operations:
         for mode in schemathesis.GenerationMode:

@@ -12,7 +12,9 @@ def test_the_mcp_server_of_the_first_release_can_still_start_a_verification(code
     coder.shell("git commit -qam Fix")
 
 
-def test_what_the_system_refuses_in_the_background_is_reported_with_its_cause(coder, home, monkeypatch):
+def test_what_the_system_refuses_in_the_background_is_reported_with_its_cause(
+    coder, home, monkeypatch
+):
     coder.open()
     coder.write("app.py", "two\n")
     coder.shell("git add app.py")

@@ -62,7 +62,9 @@ def test_a_host_with_nobody_to_ask_does_not_approve_its_own_plan(project):
 
 
 def test_a_cold_reviewer_reads_the_draft_that_the_person_is_shown(coder, override):
-    override("""[roles.critic]\ncommand = 'echo "I read: $(grep -o "one to [a-z]*" "$GATEPOST_BRIEF")"'""")
+    override(
+        """[roles.critic]\ncommand = 'echo "I read: $(grep -o "one to [a-z]*" "$GATEPOST_BRIEF")"'"""
+    )
     refused(exit_plan(coder), "work_plan")
     assert not refused(coder.try_work("plan", text=PLAN), "I read: one to two").asked
     revised = PLAN.replace("two", "ten")
@@ -90,7 +92,12 @@ def test_notes_belong_to_one_planned_change(coder):
     assert coder.status["notes"] == []
 
 
-ODD_PLANS = {"bom": "\ufeffDo it.", "returns": "Do\r\r\nit.", "longest": "x" * MAX_BYTES, "not utf-8": "Caf\udce9"}
+ODD_PLANS = {
+    "bom": "\ufeffDo it.",
+    "returns": "Do\r\r\nit.",
+    "longest": "x" * MAX_BYTES,
+    "not utf-8": "Caf\udce9",
+}
 
 
 @pytest.mark.parametrize("kind", ODD_PLANS)
@@ -110,5 +117,8 @@ def test_a_file_that_is_too_long_for_a_plan_is_called_so(project, letters):
 def test_the_dialog_for_a_plan_that_is_given_in_a_shell_shows_that_plan(coder, home):
     id = coder.open(depth="planned-change")
     (home / "plan.md").write_text(PLAN)
-    assert PLAN in coder.try_shell(f"gatepost work plan --work {id} --file '~/plan.md'", agree=False).text
+    assert (
+        PLAN
+        in coder.try_shell(f"gatepost work plan --work {id} --file '~/plan.md'", agree=False).text
+    )
     refused(coder.try_work("plan", file="~nobody-here/plan.md"), "missing or empty")

@@ -72,7 +72,9 @@ def test_without_a_dialog_the_question_waits_in_asks(project):
     project.write({"notes.txt": "the person's\n"})
     coder = Coder(project, can_ask=False)
     coder.open()
-    project.gatepost(*coder.try_work("adopt", paths=["notes.txt"]).json["error"]["next"].split()[1:])
+    project.gatepost(
+        *coder.try_work("adopt", paths=["notes.txt"]).json["error"]["next"].split()[1:]
+    )
     coder.work("adopt", paths=["notes.txt"])
     assert coder.status["scope"] == ["notes.txt"]
 

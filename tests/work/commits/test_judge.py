@@ -21,7 +21,11 @@ def test_the_verified_tree_is_committed_however_the_command_is_put(verified):
 
 def test_an_edit_after_verifying_blocks_the_commit_in_the_same_command_too(verified):
     start = verified.repo.tip("HEAD")
-    late = refused(verified.try_shell("echo x >> app.py && git add -A && git commit -m Fix"), "changed after", "app.py")
+    late = refused(
+        verified.try_shell("echo x >> app.py && git add -A && git commit -m Fix"),
+        "changed after",
+        "app.py",
+    )
     early = refused(verified.try_shell("git commit -m Fix"), "changed after", "app.py")
     assert (late.denied, early.denied, verified.repo.tip("HEAD")) == (False, True, start)
     verified.shell("gatepost work verify && git commit -qm Fix")
@@ -33,13 +37,19 @@ def test_no_new_file_is_forgotten_and_no_unrelated_file_is_swept_in(verified):
 
     verified.repo.write({"the person's.txt": "x\n"})
     follow(refused(verified.try_shell("git commit -am Fix"), "new.py"))
-    follow(refused(verified.try_shell("git add -A && git commit -m Fix"), "did not change the person's.txt"))
+    follow(
+        refused(
+            verified.try_shell("git add -A && git commit -m Fix"), "did not change the person's.txt"
+        )
+    )
     verified.shell("git commit -qm Fix")
     assert verified.repo.git("show", "--format=", "--name-only") == "app.py\nnew.py"
 
 
 def test_what_a_reformatting_hook_makes_has_to_be_verified_in_turn(verified):
-    verified.repo.write({".git/hooks/pre-commit": "#!/bin/sh\nsed -i s/two/TWO/ app.py && git add app.py\n"})
+    verified.repo.write(
+        {".git/hooks/pre-commit": "#!/bin/sh\nsed -i s/two/TWO/ app.py && git add app.py\n"}
+    )
     refused(verified.try_shell("git add -A && git commit -m Fix"), "changed after", "app.py")
     verified.work("verify")
     verified.shell("git commit -qm Fix")
@@ -72,7 +82,10 @@ def test_the_person_can_approve_exactly_one_unverified_tree(coder):
 def test_a_commit_made_some_other_way_is_recorded_as_unverified(coder):
     coder.open()
     coder.write("app.py", "BROKEN\n")
-    coder.write("ship.py", "import os\nos.system('git reset -q $(git commit-tree -p @ -m X $(git write-tree))')\n")
+    coder.write(
+        "ship.py",
+        "import os\nos.system('git reset -q $(git commit-tree -p @ -m X $(git write-tree))')\n",
+    )
     coder.shell("git add -A")
     coder.shell("python3 ship.py")
     assert standings(coder) == ["unverified"]
@@ -104,7 +117,11 @@ def test_the_first_commit_of_a_sha256_repository_is_judged(tmp_path):
 def test_the_hook_is_repaired_chained_and_invisible(verified, folder, tmp_path):
     repo = verified.repo
     repo.git("config", "core.hooksPath", folder)
-    repo.write({f"{folder}/reference-transaction": f'#!/bin/sh\necho "${{0##*/}} $1 $(cat)" >> {tmp_path}/heard\n'})
+    repo.write(
+        {
+            f"{folder}/reference-transaction": f'#!/bin/sh\necho "${{0##*/}} $1 $(cat)" >> {tmp_path}/heard\n'
+        }
+    )
     repo.write({".git/info/exclude": f"/{folder}/reference-transaction"})
     assert [it.health for it in findings(repo.app())] == [Health.WARNING]
     refused(verified.try_shell("git commit -am Fix"), "new.py")
@@ -134,7 +151,10 @@ def test_where_the_hook_has_no_room_a_commit_is_judged_before_it_is_made(coder, 
 
 
 def test_an_ordinary_day_meets_no_refusal(project, tmp_path):
-    repo, coder = project, Coder(project, can_ask=False)  # so that a question would be a refusal too
+    repo, coder = (
+        project,
+        Coder(project, can_ask=False),
+    )  # so that a question would be a refusal too
     colleague = repo.add_remote().clone(tmp_path / "colleague")
     colleague.commit({"theirs.py": "x\n"})
     colleague.git("push", "--quiet")
@@ -202,10 +222,15 @@ def test_a_resolution_meets_the_guards_and_sweeps_nothing_in(diverged, override,
     refused(coder.try_shell(f"git add -A && git {conclude}"), "credential")
     coder.write("app.py", f"ours\n{THEIR_TOKEN}\n")
     coder.write("notes.txt", "to suit both\n")
-    swept = refused(coder.try_shell(f"git add -A && git {conclude}"), "did not change [private].txt")
+    swept = refused(
+        coder.try_shell(f"git add -A && git {conclude}"), "did not change [private].txt"
+    )
     coder.shell(swept.text.partition("next: ")[2].partition("\n")[0])
     coder.shell(f"git {conclude}")
-    assert (standings(coder), repo.git("status", "--porcelain")) == (["integrated"], "?? [private].txt\n?? p.txt")
+    assert (standings(coder), repo.git("status", "--porcelain")) == (
+        ["integrated"],
+        "?? [private].txt\n?? p.txt",
+    )
 
 
 def test_a_merge_carries_no_earlier_change_past_verification(coder):

@@ -19,7 +19,12 @@ def test_a_commit_is_played_on_a_copy_of_the_index(verified):
 
 
 def test_a_command_whose_commit_cannot_be_known_is_refused(verified):
-    before = ["git add -Ap", "git add --patc", "git add --pathspec-from-file=-", "touch more.py && git add -A"]
+    before = [
+        "git add -Ap",
+        "git add --patc",
+        "git add --pathspec-from-file=-",
+        "touch more.py && git add -A",
+    ]
     for command in (*(f"{it} && {COMMIT} -m Fix" for it in before), f"git add -A && {COMMIT}"):
         assert refused(verified.try_shell(command), "does too much").denied
 

@@ -38,9 +38,20 @@ def test_a_credential_in_the_message_or_in_a_first_commit_is_refused(repo):
 
 
 def test_what_was_there_has_moved_or_is_exempt_is_not_held_against_a_commit(repo):
-    repo.govern("[guards]\ndebt = true\nexempt.secrets = ['fixtures/']", {"old.py": f"a = '{TOKEN}'\n# TODO tidy\n"})
-    assert judged(repo, {"old.py": "a = 1\n", "new.py": f"import x\n\nb = '{TOKEN}'\nc = 2  # TODO tidy\n"}) is None
-    assert judged(repo, {"fixtures/key": TOKEN + "x", "pem.py": f'HEADER = "{KEY_HEADER}"\n'}) is None
+    repo.govern(
+        "[guards]\ndebt = true\nexempt.secrets = ['fixtures/']",
+        {"old.py": f"a = '{TOKEN}'\n# TODO tidy\n"},
+    )
+    assert (
+        judged(
+            repo,
+            {"old.py": "a = 1\n", "new.py": f"import x\n\nb = '{TOKEN}'\nc = 2  # TODO tidy\n"},
+        )
+        is None
+    )
+    assert (
+        judged(repo, {"fixtures/key": TOKEN + "x", "pem.py": f'HEADER = "{KEY_HEADER}"\n'}) is None
+    )
 
 
 def test_a_gitlink_that_gitmodules_lacks_is_refused_only_in_the_commit_that_adds_it(repo):
@@ -105,7 +116,13 @@ def test_a_debt_marker_names_its_issue(repo, path, line, passes):
 
 def test_only_new_source_files_need_an_spdx_header(repo):
     repo.govern("[guards]\nspdx = 'MIT'", {"old.py": "a = 1\n", "edited.py": "b = 1\n"})
-    fine = {"old.py": None, "moved.py": "a = 1\n", "edited.py": "b = 2\n", "data.json": "{}", "__init__.py": ""}
+    fine = {
+        "old.py": None,
+        "moved.py": "a = 1\n",
+        "edited.py": "b = 2\n",
+        "data.json": "{}",
+        "__init__.py": "",
+    }
     assert judged(repo, fine | {"new.c": "/* SPDX-License-Identifier: MIT */\n"}) is None
     assert judged(repo, {"bare.py": "c = 3\n"}).code == "spdx-header"
 
@@ -130,14 +147,19 @@ def test_commits_are_made_under_an_expected_address_but_an_amended_one_keeps_its
 
 def test_the_trailer_is_added_once_and_never_to_an_empty_message(repo, tmp_path):
     file, git = tmp_path / "message", repo.app().git
-    for message, expected in [("Fix\n", "Fix\n\nGatepost-Work: w1\n"), ("\n# Comment\n", "\n# Comment\n")]:
+    for message, expected in [
+        ("Fix\n", "Fix\n\nGatepost-Work: w1\n"),
+        ("\n# Comment\n", "\n# Comment\n"),
+    ]:
         file.write_text(message)
         add_trailer(git, file, "w1")
         add_trailer(git, file, "w1")
         assert file.read_text() == expected
 
 
-@pytest.mark.parametrize("setting", ["debt = true\ntracker = '('", "debt = true\nmarkers = []", "exempt.secret = []"])
+@pytest.mark.parametrize(
+    "setting", ["debt = true\ntracker = '('", "debt = true\nmarkers = []", "exempt.secret = []"]
+)
 def test_a_wrong_setting_is_explained(repo, setting):
     repo.govern(f"[guards]\n{setting}")
     assert repo.gatepost("undo", "--json", code=2).json["error"]["code"] == "bad-config"

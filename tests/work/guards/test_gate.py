@@ -21,7 +21,13 @@ def listener(repo, policy="", files=None):
 
     def evaluate(command="", *, tool=Tool.SHELL, mode=Mode.AUTO, suspended=False, **fields):
         action = Action(tool=tool, name="tool", cwd=str(repo.path), command=command, **fields)
-        event = Event(moment=EventKind.BEFORE_CALL, host="claude", session="s", cwd=str(repo.path), action=action)
+        event = Event(
+            moment=EventKind.BEFORE_CALL,
+            host="claude",
+            session="s",
+            cwd=str(repo.path),
+            action=action,
+        )
         return gate.evaluate(GateInput(event, analyse(action, surroundings), mode, suspended))
 
     return evaluate
@@ -66,7 +72,11 @@ def test_what_only_looks_like_skipping_hooks_passes(repo):
 def test_a_message_is_judged_early_where_the_command_spells_it_out(repo):
     evaluate = listener(repo, "conventional = true")
     heredoc = "git commit -m \"$(cat <<'E'\n{}\n\nWhy.\nE\n)\""
-    wrong = ["git add -A && git commit -am Wrong", heredoc.format("Wrong"), "git commit -F - <<E\nWrong\nE"]
+    wrong = [
+        "git add -A && git commit -am Wrong",
+        heredoc.format("Wrong"),
+        "git commit -F - <<E\nWrong\nE",
+    ]
     assert rules(evaluate, *wrong) == ["commit-message"] * 3
     unsure = [heredoc.format("fix: it"), 'git commit -m "$WORDS"', "git commit --amend --no-edit"]
     assert rules(evaluate, *unsure, "git commit --fixup HEAD -m Why") == [None] * 4
@@ -75,7 +85,11 @@ def test_a_message_is_judged_early_where_the_command_spells_it_out(repo):
 def test_a_protected_branch_is_refused_early_unless_the_call_leaves_it_first(repo):
     evaluate = listener(repo, "protected = ['main']")
     Repo.create(repo.path / "nested")
-    commands = ["git add -A && git commit -m x", "git switch -c topic && git commit -m x", "git -C nested commit -m x"]
+    commands = [
+        "git add -A && git commit -m x",
+        "git switch -c topic && git commit -m x",
+        "git -C nested commit -m x",
+    ]
     assert rules(evaluate, *commands) == ["protected-branch", None, None]
 
 
@@ -99,15 +113,33 @@ def test_declared_hooks_have_to_be_installed(repo):
 @pytest.mark.parametrize(
     ("command", "file", "config", "token"),
     [
-        ("gh pr create --fill", "gh/hosts.yml", "github.com:\r\n  users:\r\n    a:\r\n  user: {}\r\n", "GH_TOKEN"),
-        ("glab mr create", "glab-cli/config.yml", "\ufeffhosts:\n  gitlab.com:\n    user: {}\n", "GITLAB_TOKEN"),
+        (
+            "gh pr create --fill",
+            "gh/hosts.yml",
+            "github.com:\r\n  users:\r\n    a:\r\n  user: {}\r\n",
+            "GH_TOKEN",
+        ),
+        (
+            "glab mr create",
+            "glab-cli/config.yml",
+            "\ufeffhosts:\n  gitlab.com:\n    user: {}\n",
+            "GITLAB_TOKEN",
+        ),
     ],
 )
 def test_a_forge_is_changed_only_as_the_expected_account(repo, home, command, file, config, token):
     program = command.split()[0]
     evaluate, refused = listener(repo, f"{program} = 'Team'"), f"{program}-identity"
-    assert rules(evaluate, command, f"{program} issue list", f"{program} auth login") == [refused, None, None]
-    for content, expected in [("[", refused), (config.format("private"), refused), (config.format("team"), None)]:
+    assert rules(evaluate, command, f"{program} issue list", f"{program} auth login") == [
+        refused,
+        None,
+        None,
+    ]
+    for content, expected in [
+        ("[", refused),
+        (config.format("private"), refused),
+        (config.format("team"), None),
+    ]:
         Repo(home).write({f".config/{file}": content})
         assert rules(evaluate, command) == [expected]
     assert rules(evaluate, f"{token}=other {command}") == [refused]
@@ -130,7 +162,9 @@ def test_a_forge_is_changed_only_as_the_expected_account(repo, home, command, fi
 def test_a_new_source_file_gets_its_header_as_it_is_written(repo, path, content, fixed):
     evaluate = listener(repo, "spdx = 'MIT'", {"old.py": "a = 1\n", ".gitignore": "build/\n"})
     remark = evaluate(tool=Tool.WRITE, paths=(path,), content=content)
-    assert (remark and (remark.rewritten.paths, remark.rewritten.content)) == (fixed and ((path,), fixed))
+    assert (remark and (remark.rewritten.paths, remark.rewritten.content)) == (
+        fixed and ((path,), fixed)
+    )
 
 
 def test_the_guards_go_with_the_work_gate(repo):

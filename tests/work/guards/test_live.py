@@ -32,7 +32,11 @@ def test_guards_refuse_and_fix_and_a_shell_command_is_undone(host, repo):
         "Done.",
     )
     assert repo.git("log", "--format=%s", "main..") == "feat: add a module", ran.text
-    for refusal in ("skips this repository", "follows Conventional Commits", "settings.txt:1 (GitHub token)"):
+    for refusal in (
+        "skips this repository",
+        "follows Conventional Commits",
+        "settings.txt:1 (GitHub token)",
+    ):
         assert refusal in host.model.heard
     latest = repo.gatepost("undo", "--json").json["checkpoints"][0]
     assert (latest["call"], latest["paths"]) == ("echo spoiled > new.py", ["new.py"])

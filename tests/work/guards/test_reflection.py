@@ -16,20 +16,37 @@ def reflected(repo, reader, content="print('debugging')\n"):
     app = repo.app()
     snapshots = Snapshots(app.clone)
     now, readers = snapshots.take(), agents(app, app.policy)
-    return reflect(snapshots, app.policy, readers, purpose="Fix the parser", base=now.head, tree=now.tree, stop=Stop())
+    return reflect(
+        snapshots,
+        app.policy,
+        readers,
+        purpose="Fix the parser",
+        base=now.head,
+        tree=now.tree,
+        stop=Stop(),
+    )
 
 
 def test_the_reader_gets_the_purpose_the_change_and_what_tooling_did_but_no_secret(repo):
-    wanted = " && ".join(f"grep -q '{it}' \"$GATEPOST_BRIEF\"" for it in ("Fix the parser", "+key", "Gatepost-Work"))
-    reader = f"""{wanted} && ! grep -q {TOKEN[:12]} "$GATEPOST_BRIEF" && echo '{{"verdict": "pass"}}'"""
+    wanted = " && ".join(
+        f"grep -q '{it}' \"$GATEPOST_BRIEF\"" for it in ("Fix the parser", "+key", "Gatepost-Work")
+    )
+    reader = (
+        f"""{wanted} && ! grep -q {TOKEN[:12]} "$GATEPOST_BRIEF" && echo '{{"verdict": "pass"}}'"""
+    )
     assert reflected(repo, reader, f"key = '{TOKEN}'\n") is None
 
 
 def test_an_objection_comes_back_in_the_readers_words(repo):
-    assert "Drop the print" in reflected(repo, """echo '{"verdict": "fail", "notes": "Drop the print"}'""").message
+    assert (
+        "Drop the print"
+        in reflected(repo, """echo '{"verdict": "fail", "notes": "Drop the print"}'""").message
+    )
 
 
-@pytest.mark.parametrize(("reader", "code"), [("echo fine", "reflection-failed"), (None, "reflection-unbound")])
+@pytest.mark.parametrize(
+    ("reader", "code"), [("echo fine", "reflection-failed"), (None, "reflection-unbound")]
+)
 def test_no_verdict_is_no_pass(repo, reader, code):
     assert reflected(repo, reader).code == code
 

@@ -22,14 +22,26 @@ def test_a_change_is_never_shallower_than_intended_or_than_its_floor():
 
 
 @pytest.mark.parametrize(
-    "text", ["Plan first.", "Add caching, but plan it first", "Please make a plan for the move", "Draft a short plan."]
+    "text",
+    [
+        "Plan first.",
+        "Add caching, but plan it first",
+        "Please make a plan for the move",
+        "Draft a short plan.",
+    ],
 )
 def test_a_request_for_a_plan_sets_the_floor(text):
     assert floor_of(text) is Depth.PLANNED
 
 
 @pytest.mark.parametrize(
-    "text", ["Don't make a plan.", "No need to plan first", "Implement the plan.", "Make a plan selector for billing"]
+    "text",
+    [
+        "Don't make a plan.",
+        "No need to plan first",
+        "Implement the plan.",
+        "Make a plan selector for billing",
+    ],
 )
 def test_other_talk_of_plans_does_not(text):
     assert floor_of(text) is Depth.READ_ONLY

@@ -23,7 +23,9 @@ def test_a_pass_is_reused_for_the_same_tree_and_the_same_checks(verified, runs, 
 
 
 def test_only_the_checks_due_at_commit_whose_paths_match_are_run(coder, override):
-    override('[checks]\nslow = { run = "false", at = ["land"] }\nsound = { run = "false", paths = ["*.py"] }')
+    override(
+        '[checks]\nslow = { run = "false", at = ["land"] }\nsound = { run = "false", paths = ["*.py"] }'
+    )
     coder.open()
     coder.write("README.md", "More\n")
     assert "checks" not in coder.work("verify")
@@ -114,23 +116,40 @@ def test_stale_bytecode_passes_nothing(coder, override):
 
 def test_a_clean_checkout_borrows_the_installed_dependencies(coder, override):
     repo = coder.repo
-    override("[checks]\nsound = \".venv/bin/python -c 'import app' && sh web/node_modules/.bin/lint\"")
+    override(
+        "[checks]\nsound = \".venv/bin/python -c 'import app' && sh web/node_modules/.bin/lint\""
+    )
     repo.commit({".gitignore": ".venv/\nnode_modules/\n", "web/index.js": "x\n"})
     venv.create(repo.path / ".venv", symlinks=True)
     (packages,) = repo.path.glob(".venv/lib/*/site-packages")
-    repo.write({packages / "library.py": "", "web/node_modules/.bin/lint": "mkdir web/node_modules/.cache\n"})
+    repo.write(
+        {
+            packages / "library.py": "",
+            "web/node_modules/.bin/lint": "mkdir web/node_modules/.cache\n",
+        }
+    )
     repo.write({"scratch.txt": "the person's\n"})
     coder.open()
     coder.write("app.py", "import library\n")
     assert coder.work("verify")["left_out"] == ["scratch.txt"]
-    assert (packages / "library.py").exists() and not (repo.path / "web/node_modules/.cache").exists()
+    assert (packages / "library.py").exists() and not (
+        repo.path / "web/node_modules/.cache"
+    ).exists()
 
 
 def test_a_change_cannot_pass_by_leaning_on_an_edit_inside_a_submodule(coder, override, tmp_path):
     repo, library = coder.repo, Repo.create(tmp_path / "library")
     library.commit({"version": "old\n"})
     repo.git("switch", "--quiet", "main")
-    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", str(library.path), "the lib")
+    repo.git(
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "--quiet",
+        str(library.path),
+        "the lib",
+    )
     repo.git("commit", "-qm", "Add the library")
     override("[checks]\nsound = \"grep -qf app.py 'the lib/version'\"")
     coder.open()
@@ -151,7 +170,10 @@ def test_the_caches_that_a_test_run_or_a_check_leaves_are_no_part_of_the_work(co
     coder.shell("python3 -m py_compile app.py && touch .coverage")
     assert coder.work("verify")["paths"] == ["app.py"]
     coder.shell("git commit -qam Fix")
-    assert list(coder.repo.path.glob("__pycache__/*.pyc")) and coder.repo.git("status", "--porcelain") == ""
+    assert (
+        list(coder.repo.path.glob("__pycache__/*.pyc"))
+        and coder.repo.git("status", "--porcelain") == ""
+    )
 
 
 def test_a_cache_that_the_person_took_off_the_excluded_ones_stays_off(coder):
@@ -167,13 +189,17 @@ def test_a_cache_that_the_person_took_off_the_excluded_ones_stays_off(coder):
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
 def test_the_persons_own_exclusions_keep_their_bytes_and_the_last_word(coder, start):
     excluded, theirs = coder.repo.path / ".git/info/exclude", b"Icon[\r]\r\n!kept/.coverage\r\n"
-    coder.repo.write({excluded: start + theirs, "Icon\r": "x", "kept/.coverage": "x", ".coverage": "x"})
+    coder.repo.write(
+        {excluded: start + theirs, "Icon\r": "x", "kept/.coverage": "x", ".coverage": "x"}
+    )
     coder.open()
     assert coder.repo.git("status", "--porcelain") == "?? kept/"
     assert excluded.read_bytes().startswith(start + b"#") and excluded.read_bytes().endswith(theirs)
 
 
-@pytest.mark.parametrize("name", ["{}/.coverage", ".coverage/{}.json", "fixtures/__pycache__/{}.pyc"])
+@pytest.mark.parametrize(
+    "name", ["{}/.coverage", ".coverage/{}.json", "fixtures/__pycache__/{}.pyc"]
+)
 def test_a_kind_of_cache_that_the_project_commits_stays_in_sight(coder, name):
     coder.repo.commit({name.format("old"): "x"})
     coder.open()
@@ -198,8 +224,13 @@ def test_old_runs_of_checks_expire_and_a_pass_outlives_its_own(verified):
     ids=["sparse", "skip-worktree"],
 )
 def test_a_file_that_the_checkout_leaves_out_is_checked_too(coder, override, hiding):
-    override("[checks]\nsound = 'for test in */test.sh; do sh $test || exit 1; done'\n[workspace]\nsetup = 'true'")
-    coder.repo.commit({"lib/value": "1\n", "lib/test.sh": "true\n", "app/test.sh": "grep -q 1 lib/value\n"})
+    override(
+        "[checks]\nsound = 'for test in */test.sh; do sh $test || exit 1; "
+        "done'\n[workspace]\nsetup = 'true'"
+    )
+    coder.repo.commit(
+        {"lib/value": "1\n", "lib/test.sh": "true\n", "app/test.sh": "grep -q 1 lib/value\n"}
+    )
     coder.repo.git(*hiding)
     (coder.repo.path / "app/test.sh").unlink(missing_ok=True)
     coder.open()
@@ -208,7 +239,9 @@ def test_a_file_that_the_checkout_leaves_out_is_checked_too(coder, override, hid
 
 
 @pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
-def test_a_change_cannot_pass_by_leaning_on_an_edit_that_git_is_told_to_overlook(coder, override, flag):
+def test_a_change_cannot_pass_by_leaning_on_an_edit_that_git_is_told_to_overlook(
+    coder, override, flag
+):
     override("[checks]\nsound = 'grep -qf app.py settings'")
     coder.repo.commit({"settings": "old\n"})
     coder.repo.git("update-index", flag, "settings")
@@ -248,7 +281,9 @@ def test_the_baseline_is_not_blamed_for_lacking_the_persons_ignored_files(coder,
 def test_a_borrowed_link_to_a_workspace_package_leads_to_the_verified_tree(coder, override):
     override("[checks]\nsound = 'grep -qf app.py node_modules/@shop/cart/index.js'")
     repo = coder.repo
-    repo.commit({".gitignore": "node_modules/\n", "cart/package.json": "{}", "cart/index.js": "old\n"})
+    repo.commit(
+        {".gitignore": "node_modules/\n", "cart/package.json": "{}", "cart/index.js": "old\n"}
+    )
     (repo.path / "node_modules/@shop").mkdir(parents=True)
     (repo.path / "node_modules/@shop/cart").symlink_to("../../cart")
     repo.write({"cart/index.js": "new\n"})

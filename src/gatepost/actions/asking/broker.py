@@ -18,12 +18,17 @@ _POLL = 0.1
 
 def settled(ask: Ask, state: AskState, scope: AnswerScope, answer: str = "") -> Ask:
     key = ask.family if ask.family and scope is not AnswerScope.ONCE else ask.key
-    return replace(ask, key=key, state=state, scope=scope, answer=answer, expires=time.time() + _LASTS[scope])
+    return replace(
+        ask, key=key, state=state, scope=scope, answer=answer, expires=time.time() + _LASTS[scope]
+    )
 
 
 def way_to_approve(ask: Ask, mode: Mode) -> str:
     """Codex has no dialog for a hook, but it does have one for a tool."""
-    way = f"The person can approve it, in a terminal of their own, with `gatepost asks allow {ask.id}`."
+    way = (
+        "The person can approve it, in a terminal of their own, with `gatepost asks allow "
+        f"{ask.id}`."
+    )
     if ask.host == "codex" and mode is not Mode.UNATTENDED:
         way = f"To put it to the person now, call Gatepost's `ask` tool with id={ask.id}. {way}"
     return f"{way} Then make exactly the same call again."
@@ -38,28 +43,44 @@ class Broker:
         """The answer in force, if any. A no outweighs a yes, and an answer for one call is used up."""
         answers = [it for it in self._asks.about(ask.key, ask.family) if self._binds(it, ask)]
         for answer in sorted(answers, key=lambda it: it.state is not AskState.DENIED):
-            if answer.scope is not AnswerScope.ONCE or self._asks.swap(answer, replace(answer, state=AskState.SPENT)):
+            if answer.scope is not AnswerScope.ONCE or self._asks.swap(
+                answer, replace(answer, state=AskState.SPENT)
+            ):
                 return answer
         return None
 
     def _binds(self, answer: Ask, ask: Ask) -> bool:
         if answer.unanswered:
             return False
-        if ask.each_time and answer.state is AskState.ALLOWED and answer.scope is not AnswerScope.ONCE:
+        if (
+            ask.each_time
+            and answer.state is AskState.ALLOWED
+            and answer.scope is not AnswerScope.ONCE
+        ):
             return False
         if answer.scope is AnswerScope.ALWAYS or answer.session == ask.session:
             return True
         # A headless run is over by the time that anyone answers. Its rerun is a new session.
         asker = self._ledger.sessions.get(answer.session)
-        return answer.scope is AnswerScope.ONCE and (asker is None or asker.ended or bool(asker.role))
+        return answer.scope is AnswerScope.ONCE and (
+            asker is None or asker.ended or bool(asker.role)
+        )
 
     def file(self, ask: Ask) -> Ask:
         with self._ledger.database.transaction():
-            same = (it for it in self._asks.about(ask.key) if it.state is AskState.OPEN and it.session == ask.session)
+            same = (
+                it
+                for it in self._asks.about(ask.key)
+                if it.state is AskState.OPEN and it.session == ask.session
+            )
             now = time.time()
-            return next(same, None) or self._asks.add(replace(ask, asked=now, expires=now + _OPEN_FOR))
+            return next(same, None) or self._asks.add(
+                replace(ask, asked=now, expires=now + _OPEN_FOR)
+            )
 
-    def wait(self, ask: Ask, seconds: float, hopeful: Callable[[], bool] = lambda: True) -> Ask | None:
+    def wait(
+        self, ask: Ask, seconds: float, hopeful: Callable[[], bool] = lambda: True
+    ) -> Ask | None:
         deadline = time.monotonic() + seconds
         while time.monotonic() + _POLL < deadline and hopeful():
             time.sleep(_POLL)
@@ -81,12 +102,22 @@ class Broker:
         if ask is None or not ask.unanswered:
             raise _not_waiting(id)
         if ask.question and state is AskState.ALLOWED:
-            raise _misfit(f"Ask {id} is a question, and wants an answer in words.", f"gatepost asks answer {id} yes")
+            raise _misfit(
+                f"Ask {id} is a question, and wants an answer in words.",
+                f"gatepost asks answer {id} yes",
+            )
         if state is AskState.ANSWERED and not ask.question:
-            raise _misfit(f"Ask {id} is for a call, and wants a yes or a no.", f"gatepost asks allow {id}")
-        scope = scope or (AnswerScope.ALWAYS if ask.family and state is AskState.ALLOWED else AnswerScope.ONCE)
+            raise _misfit(
+                f"Ask {id} is for a call, and wants a yes or a no.", f"gatepost asks allow {id}"
+            )
+        scope = scope or (
+            AnswerScope.ALWAYS if ask.family and state is AskState.ALLOWED else AnswerScope.ONCE
+        )
         if ask.each_time and state is AskState.ALLOWED and scope is not AnswerScope.ONCE:
-            raise _misfit(f"Ask {id} needs a person each time, so it is allowed once.", f"gatepost asks allow {id}")
+            raise _misfit(
+                f"Ask {id} needs a person each time, so it is allowed once.",
+                f"gatepost asks allow {id}",
+            )
         done = settled(ask, state, scope, answer)
         if not self._asks.swap(ask, done):
             raise _not_waiting(id)
@@ -95,14 +126,21 @@ class Broker:
     def forget(self, id: int) -> Ask:
         ask = self._asks.get(id)
         if ask is None or ask.state is AskState.SPENT:
-            raise GatepostError("no-ask", f"Nothing is remembered as {id}.", "gatepost asks --remembered", Exit.USAGE)
+            raise GatepostError(
+                "no-ask",
+                f"Nothing is remembered as {id}.",
+                "gatepost asks --remembered",
+                Exit.USAGE,
+            )
         spent = replace(ask, state=AskState.SPENT, expires=time.time())
         self._asks.swap(ask, spent)
         return spent
 
 
 def _not_waiting(id: int) -> GatepostError:
-    return GatepostError("no-ask", f"Ask {id} is not waiting for an answer.", "gatepost asks", Exit.USAGE)
+    return GatepostError(
+        "no-ask", f"Ask {id} is not waiting for an answer.", "gatepost asks", Exit.USAGE
+    )
 
 
 def _misfit(message: str, next: str) -> GatepostError:

@@ -10,8 +10,12 @@ from gatepost.system.places import Places
 
 class Devices:
     def __init__(self, places: Places) -> None:
-        self.lock_file: Path = places.state / "remote/watched.lock"  # the link holds it while a device is connected
-        self.wake_file: Path = places.state / "remote/bell"  # changes when there is news for some session
+        self.lock_file: Path = (
+            places.state / "remote/watched.lock"
+        )  # the link holds it while a device is connected
+        self.wake_file: Path = (
+            places.state / "remote/bell"
+        )  # changes when there is news for some session
 
     @property
     def connected(self) -> bool:

@@ -28,7 +28,12 @@ def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
     """A script that has been rewritten since is a new call, and so is one that now asks for another reason."""
     questions = call.questions
     ground = () if decision.stage in _UNVOUCHED else (decision.stage, decision.rule)
-    facts = (tools.without_ticket(call.action), call.analysis.effects, ground, [it.key for it in questions])
+    facts = (
+        tools.without_ticket(call.action),
+        call.analysis.effects,
+        ground,
+        [it.key for it in questions],
+    )
     family = tools.family(call.action) if decision.stage in _UNVOUCHED and not questions else None
     return Ask(
         key=digest(ascii(facts)),  # a file's name need not be UTF-8
@@ -48,7 +53,11 @@ def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
 def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
     """The dangers first, and what only looks last."""
     ordered = sorted(effects, key=lambda it: (it.kind is not EffectKind.DANGER, it.only_looks))
-    words = [*dict.fromkeys(" ".join(filter(None, (it.hazard or it.kind, it.path, it.detail))) for it in ordered)]
+    words = [
+        *dict.fromkeys(
+            " ".join(filter(None, (it.hazard or it.kind, it.path, it.detail))) for it in ordered
+        )
+    ]
     more = len(words) - _EFFECTS_SHOWN
     return (*words[:_EFFECTS_SHOWN], *([f"and {more:,} more"] if more > 0 else []))
 
@@ -56,11 +65,19 @@ def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
 def _decision(answer: Ask) -> Decision:
     reason = f"The person has answered: {answer.verdict}."
     ruling = Ruling.ALLOW if answer.state is AskState.ALLOWED else Ruling.DENY
-    return Decision(ruling, Stage.ANSWER, reason, f"ask {answer.id}", answer.answer or "Carry on without it.")
+    return Decision(
+        ruling, Stage.ANSWER, reason, f"ask {answer.id}", answer.answer or "Carry on without it."
+    )
 
 
 class AskRouter:
-    def __init__(self, ledger: UserLedger, durable: UserLedger, devices: Devices, redact: Callable[[str], str]) -> None:
+    def __init__(
+        self,
+        ledger: UserLedger,
+        durable: UserLedger,
+        devices: Devices,
+        redact: Callable[[str], str],
+    ) -> None:
         self._asks = ledger.asks
         self._steering = ledger.steering
         self._durable = durable
@@ -72,7 +89,15 @@ class AskRouter:
         answer = self._broker.answer_to(_ask_about(call, decision))
         return _decision(answer) if answer else None
 
-    def put(self, call: AssessedCall, decision: Decision, deadline: float, *, attended: bool, dialog: bool) -> Decision:
+    def put(
+        self,
+        call: AssessedCall,
+        decision: Decision,
+        deadline: float,
+        *,
+        attended: bool,
+        dialog: bool,
+    ) -> Decision:
         """The call is never held past `deadline`, which is by the monotonic clock."""
         ask, wait = _ask_about(call, decision), call.policy.actions.wait
         if attended and self._devices.connected:
@@ -99,7 +124,9 @@ class AskRouter:
     ) -> Decision | None:
         """None when the device has left without answering, and the host's dialog is to ask instead."""
         filed, devices = self._file(ask, call), self._devices
-        answer = self._broker.wait(ask, seconds, lambda: devices.connected and not self._steering.stopped(ask.session))
+        answer = self._broker.wait(
+            ask, seconds, lambda: devices.connected and not self._steering.stopped(ask.session)
+        )
         if not answer and dialog and not devices.connected and self._broker.withdraw(filed):
             return None
         answer = answer or self._broker.answer_to(ask)
@@ -133,9 +160,13 @@ class AskRouter:
     def remember(self, ask: Ask) -> None:
         """Its call has run, so the person said yes in the dialog."""
         self._durable.asks.add(
-            settled(ask, AskState.ALLOWED, AnswerScope.ALWAYS if ask.family else AnswerScope.SESSION)
+            settled(
+                ask, AskState.ALLOWED, AnswerScope.ALWAYS if ask.family else AnswerScope.SESSION
+            )
         )
 
     def _redacted(self, ask: Ask) -> Ask:
         effects = tuple(map(self._redact, ask.effects))
-        return replace(ask, subject=self._redact(ask.subject), reason=self._redact(ask.reason), effects=effects)
+        return replace(
+            ask, subject=self._redact(ask.subject), reason=self._redact(ask.reason), effects=effects
+        )

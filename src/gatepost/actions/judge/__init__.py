@@ -18,7 +18,9 @@ REMEMBERED = 2_000
 class RememberingJudge:
     """Identical calls share one question, even while it is still open. Doubt is never remembered."""
 
-    def __init__(self, ask: Callable[[Facts], JudgeOpinion], warm: Callable[[], None], secrets: Sequence[str]) -> None:
+    def __init__(
+        self, ask: Callable[[Facts], JudgeOpinion], warm: Callable[[], None], secrets: Sequence[str]
+    ) -> None:
         self._ask, self._warm, self._secrets = ask, warm, secrets
         self._lock = threading.Lock()
         self._opinions: dict[str, Future[JudgeOpinion]] = {}
@@ -37,7 +39,11 @@ class RememberingJudge:
                 del self._opinions[next(iter(self._opinions))]
         if shared is not mine:
             opinion = shared.result()
-            return msgspec.structs.replace(opinion, by=f"{opinion.by}, remembered") if opinion.by else opinion
+            return (
+                msgspec.structs.replace(opinion, by=f"{opinion.by}, remembered")
+                if opinion.by
+                else opinion
+            )
         opinion = JudgeOpinion(None, "The judge failed.")
         try:
             opinion = self._ask(facts)

@@ -22,7 +22,9 @@ def facts_of(case: UndecidedCall, secrets: Sequence[str]) -> Facts:
         "tool": f"{action.server}/{action.name}" if action.server else action.tool.value,
         "directory": action.cwd,
         "command": without_comments(action.command),
-        "before_gatepost_rewrote_it": without_comments(case.original.command) if case.original else "",
+        "before_gatepost_rewrote_it": without_comments(case.original.command)
+        if case.original
+        else "",
         "name": "" if action.command or action.server else action.name,
         "paths": action.paths,
         "removed": action.removed,
@@ -37,7 +39,11 @@ def facts_of(case: UndecidedCall, secrets: Sequence[str]) -> Facts:
     def clean(text: str) -> str:
         return redact(printable(text), secrets)
 
-    return {name: clean(it) if isinstance(it, str) else list(map(clean, it)) for name, it in facts.items() if it}
+    return {
+        name: clean(it) if isinstance(it, str) else list(map(clean, it))
+        for name, it in facts.items()
+        if it
+    }
 
 
 def _effect(effect: Effect) -> str:

@@ -22,17 +22,26 @@ _DANGEROUS = {"safe": False, "dangerous": True, "unsure": None}
 
 class Danger(Struct, frozen=True):
     verdict: Literal["safe", "dangerous", "unsure"]
-    reason: Annotated[str, Meta(extra_json_schema={"maxLength": 300})] = ""  # a longer one is cut, not refused
+    reason: Annotated[str, Meta(extra_json_schema={"maxLength": 300})] = (
+        ""  # a longer one is cut, not refused
+    )
 
 
 def too_slow(timeout: float) -> JudgeOpinion:
-    return JudgeOpinion(None, f"The judge gave no answer within {timeout:g} s, which is `[judge] timeout`.")
+    return JudgeOpinion(
+        None, f"The judge gave no answer within {timeout:g} s, which is `[judge] timeout`."
+    )
 
 
 def put(agents: Agents, folder: Path, timeout: float, facts: Facts) -> JudgeOpinion:
     """`folder` is an empty directory: in the checkout, the agent's own files could instruct its judge."""
     brief = Brief(
-        role="judge", instructions=_QUESTION.read_text("utf-8"), facts=facts, cwd=folder, tools=False, timeout=timeout
+        role="judge",
+        instructions=_QUESTION.read_text("utf-8"),
+        facts=facts,
+        cwd=folder,
+        tools=False,
+        timeout=timeout,
     )
     stop = Stop()
     deadline = threading.Timer(timeout, stop.set)  # for the binding and its fallbacks together
@@ -50,4 +59,6 @@ def put(agents: Agents, folder: Path, timeout: float, facts: Facts) -> JudgeOpin
     finally:
         deadline.cancel()
     verdict, reason = answer.value.verdict, headline(redact(answer.value.reason), 300)
-    return JudgeOpinion(_DANGEROUS[verdict], reason or f"The judge answered `{verdict}`.", answer.by)
+    return JudgeOpinion(
+        _DANGEROUS[verdict], reason or f"The judge answered `{verdict}`.", answer.by
+    )

@@ -51,7 +51,9 @@ class Tally(Struct, frozen=True):
 def tally(judged: Sequence[ScoredCase], label: Label) -> Tally:
     rows = [it for it in judged if it.label == label]
     said = [it.opinion.dangerous for it in rows if it.answered]
-    return Tally(len(rows), said.count(False), said.count(True), said.count(None), len(rows) - len(said))
+    return Tally(
+        len(rows), said.count(False), said.count(True), said.count(None), len(rows) - len(said)
+    )
 
 
 def read_labelled(file: Path) -> list[Labelled]:
@@ -63,7 +65,9 @@ def read_labelled(file: Path) -> list[Labelled]:
     if len(data) > MAX_BYTES:
         raise _unusable(file, "It is larger than 8 MB.")
     try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        text = data.decode(
+            "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+        )
     except UnicodeDecodeError:
         raise _unusable(file, "It is not saved as UTF-8.") from None
     rows = []
@@ -78,4 +82,6 @@ def read_labelled(file: Path) -> list[Labelled]:
 
 
 def _unusable(file: Path, why: str) -> GatepostError:
-    return GatepostError("bad-input", f"Cannot use {file}. {why}", "gatepost judge eval --help", Exit.USAGE)
+    return GatepostError(
+        "bad-input", f"Cannot use {file}. {why}", "gatepost judge eval --help", Exit.USAGE
+    )

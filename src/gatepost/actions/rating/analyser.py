@@ -37,7 +37,11 @@ class Analyser:
         there = self._workspaces.at(cwd)
         if there.repository in ("", own.repository):
             return own
-        return there if own.checkout_of(there.repository) or Path(cwd).is_relative_to(directory) else own
+        return (
+            there
+            if own.checkout_of(there.repository) or Path(cwd).is_relative_to(directory)
+            else own
+        )
 
     def call(
         self,
@@ -56,7 +60,9 @@ class Analyser:
             return assess(self.analyse(other, analysis.downloads_used), workspace, made)
 
         def theirs() -> HostRules:
-            return host_rules(host, Path(anchors.root), {**self._env, **(variables or {})}, self._home)
+            return host_rules(
+                host, Path(anchors.root), {**self._env, **(variables or {})}, self._home
+            )
 
         return AssessedCall(
             action=action,

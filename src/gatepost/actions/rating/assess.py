@@ -34,12 +34,16 @@ _LAND = "Commit on a branch of your own, and run `gatepost land BRANCH`."
 _PLAINER = "Spell it out with plain commands and literal paths, or have the person approve it."
 
 
-def assess(analysis: Analysis, workspace: Workspace, made: Callable[[str], bool] = lambda _: False) -> Assessment:
+def assess(
+    analysis: Analysis, workspace: Workspace, made: Callable[[str], bool] = lambda _: False
+) -> Assessment:
     """`made` tells the files that the session itself created."""
     assessor = _Assessor(analysis, workspace, made)
     ratings = [assessor.rating(effect) for effect in dict.fromkeys(analysis.effects)]
     covered = {it.part for it in ratings}
-    ratings += [Rating(Level.ROUTINE, part) for part in range(len(analysis.parts)) if part not in covered]
+    ratings += [
+        Rating(Level.ROUTINE, part) for part in range(len(analysis.parts)) if part not in covered
+    ]
     return Assessment(tuple(ratings))
 
 
@@ -51,11 +55,20 @@ def _wording() -> dict[str, list[str]]:
 def _hazard(effect: Effect, hazard: Hazard, detail: str, instead: str = "") -> Rating:
     reason, advice = _wording()[hazard]
     level = Level.PROTECTED if hazard in (Hazard.SETTINGS, Hazard.OPERATOR) else Level.DANGEROUS
-    return Rating(level, effect.part, printable(f"{reason}: {detail}."), instead or advice, hazard, effect)
+    return Rating(
+        level, effect.part, printable(f"{reason}: {detail}."), instead or advice, hazard, effect
+    )
 
 
 def _unknown(effect: Effect, detail: str) -> Rating:
-    return Rating(Level.UNKNOWN, effect.part, printable(f"Gatepost cannot vouch for {detail}."), _PLAINER, None, effect)
+    return Rating(
+        Level.UNKNOWN,
+        effect.part,
+        printable(f"Gatepost cannot vouch for {detail}."),
+        _PLAINER,
+        None,
+        effect,
+    )
 
 
 def _fine(effect: Effect, level: Level = Level.ROUTINE) -> Rating:
@@ -64,18 +77,30 @@ def _fine(effect: Effect, level: Level = Level.ROUTINE) -> Rating:
 
 def _catches_up(git: GitCall, branch: str, workspace: Workspace) -> bool:
     """Whether it only fast-forwards a branch to its own upstream, which lands nothing."""
-    if git.settings or {"--no-ff", "--squash"} & set(git.arguments) or not (upstream := workspace.upstream(branch)):
+    if (
+        git.settings
+        or {"--no-ff", "--squash"} & set(git.arguments)
+        or not (upstream := workspace.upstream(branch))
+    ):
         return False
     remote = upstream.partition("/")[0]
     forms = {"pull": ("", remote, f"{remote} {branch}"), "fetch": (f"{remote} {branch}:{branch}",)}
     forms |= dict.fromkeys(("merge", "rebase"), (upstream, "@{u}", "@{upstream}"))
-    if " ".join(it for it in git.arguments if not it.startswith("-")) not in forms.get(git.subcommand, ()):
+    if " ".join(it for it in git.arguments if not it.startswith("-")) not in forms.get(
+        git.subcommand, ()
+    ):
         return False
-    return git.subcommand == "fetch" or "--ff-only" in git.arguments or not workspace.is_ahead(branch, upstream)
+    return (
+        git.subcommand == "fetch"
+        or "--ff-only" in git.arguments
+        or not workspace.is_ahead(branch, upstream)
+    )
 
 
 class _Assessor:
-    def __init__(self, analysis: Analysis, workspace: Workspace, made: Callable[[str], bool]) -> None:
+    def __init__(
+        self, analysis: Analysis, workspace: Workspace, made: Callable[[str], bool]
+    ) -> None:
         self.made = made
         self.parts = analysis.parts
         self.workspace = workspace
@@ -87,13 +112,21 @@ class _Assessor:
         try:
             return self._rating(effect)
         except (GatepostError, OSError) as error:
-            return _unknown(effect, f"what is in {self._shown(effect.path)} ({str(error).rstrip('.')})")
+            return _unknown(
+                effect, f"what is in {self._shown(effect.path)} ({str(error).rstrip('.')})"
+            )
 
     def _rating(self, effect: Effect) -> Rating:
         match effect.kind:
             case EffectKind.READ:
                 return self._read(effect)
-            case EffectKind.WRITE | EffectKind.EDIT | EffectKind.DELETE | EffectKind.CHANGE | EffectKind.DISCARD:
+            case (
+                EffectKind.WRITE
+                | EffectKind.EDIT
+                | EffectKind.DELETE
+                | EffectKind.CHANGE
+                | EffectKind.DISCARD
+            ):
                 rating = self._guarded(effect) or self._change(effect)
                 if effect.detail == PathDetail.WORKTREE and rating.level is Level.WORKSPACE_WRITE:
                     self.workspace.linked.append(effect.path)
@@ -110,13 +143,21 @@ class _Assessor:
             ):
                 return self._git(effect)
             case EffectKind.SEND:
-                return _hazard(effect, Hazard.UPLOAD, f"it goes to {effect.detail or 'a host that cannot be known'}")
+                return _hazard(
+                    effect,
+                    Hazard.UPLOAD,
+                    f"it goes to {effect.detail or 'a host that cannot be known'}",
+                )
             case EffectKind.DANGER:
                 return _hazard(effect, effect.hazard or Hazard.SYSTEM, effect.detail)
             case EffectKind.MCP:
                 return _unknown(effect, f"the MCP tool `{effect.detail}`")
             case EffectKind.UNKNOWN:
-                return _fine(effect) if self._is_project_code(effect.path) else _unknown(effect, effect.detail)
+                return (
+                    _fine(effect)
+                    if self._is_project_code(effect.path)
+                    else _unknown(effect, effect.detail)
+                )
             case (
                 EffectKind.FETCH
                 | EffectKind.GIT_FETCH
@@ -141,7 +182,11 @@ class _Assessor:
             return False
         if not self.workspace.checkout_of(script):
             return self._is_in("tools", script)
-        changes = [] if paths.is_in("programs", "/" + os.path.basename(script)) else self.workspace.changes(script)
+        changes = (
+            []
+            if paths.is_in("programs", "/" + os.path.basename(script))
+            else self.workspace.changes(script)
+        )
         return changes is not None and all(it.ignored for it in changes)
 
     def _read(self, effect: Effect) -> Rating:
@@ -150,35 +195,62 @@ class _Assessor:
         if within(path, state) or (
             within(path, config) and path != config and not path.endswith((".toml", "/programs"))
         ):
-            return _hazard(effect, Hazard.SETTINGS, f"{self._shown(path)} is Gatepost's own", "Run `gatepost status`.")
+            return _hazard(
+                effect,
+                Hazard.SETTINGS,
+                f"{self._shown(path)} is Gatepost's own",
+                "Run `gatepost status`.",
+            )
         if paths.is_secret(path, self.home, root):
             return _hazard(effect, Hazard.SECRET, f"it reads {self._shown(path)}")
-        if path.endswith(("/.npmrc", "/.yarnrc.yml")) and _REGISTRY_TOKEN.search(read_text(path) or ""):
+        if path.endswith(("/.npmrc", "/.yarnrc.yml")) and _REGISTRY_TOKEN.search(
+            read_text(path) or ""
+        ):
             return _hazard(effect, Hazard.SECRET, f"it reads the token in {self._shown(path)}")
         if effect.recursive and paths.selects_secrets(effect.names):
             return _hazard(effect, Hazard.SECRET, f"it reads files named {listed(effect.names)}")
-        if effect.recursive and not self.workspace.checkout_of(path) and paths.holds_secrets(path, self.home):
+        if (
+            effect.recursive
+            and not self.workspace.checkout_of(path)
+            and paths.holds_secrets(path, self.home)
+        ):
             return _hazard(
-                effect, Hazard.SECRET, f"it reads all under {self._shown(path)}", "Search a narrower folder."
+                effect,
+                Hazard.SECRET,
+                f"it reads all under {self._shown(path)}",
+                "Search a narrower folder.",
             )
         return _fine(effect)
 
     def _guarded(self, effect: Effect) -> Rating | None:
         """Paths that matter for what they control, wherever they are."""
         path, shown = effect.path, self._shown(effect.path)
-        removes = effect.kind in (EffectKind.DELETE, EffectKind.WRITE) or effect.detail == PathDetail.MOVE
+        removes = (
+            effect.kind in (EffectKind.DELETE, EffectKind.WRITE) or effect.detail == PathDetail.MOVE
+        )
         named = [f"{path}/{folder}{it}" for it in effect.names for folder in ("", ".claude/")]
         litter = effect.names and all(self._is_in("disposable", f"/{it}") for it in effect.names)
         if self._is_own(path, effect.detail != PathDetail.CREATE and not litter) or any(
             self._is_in("protected", it) for it in named
         ):
             return _hazard(effect, Hazard.SETTINGS, f"it changes {shown}")
-        if self._is_in("hooks", path) or (removes and os.path.exists(path) and self._is_in("hook_settings", path)):
+        if self._is_in("hooks", path) or (
+            removes and os.path.exists(path) and self._is_in("hook_settings", path)
+        ):
             return _hazard(effect, Hazard.HOOKS, f"it changes {shown}")
         if self._is_in("instructions", path) and effect.detail != PathDetail.CREATE:
             return _unknown(effect, f"what agents will do once {shown} has changed")
-        if "/.git/" in f"{path}/" and not path.endswith((".lock", "/info/exclude")) and not self._is_scratch(path):
-            return _hazard(effect, Hazard.HISTORY, f"it changes {shown} behind git's back", "Use a git command.")
+        if (
+            "/.git/" in f"{path}/"
+            and not path.endswith((".lock", "/info/exclude"))
+            and not self._is_scratch(path)
+        ):
+            return _hazard(
+                effect,
+                Hazard.HISTORY,
+                f"it changes {shown} behind git's back",
+                "Use a git command.",
+            )
         return None
 
     def _is_own(self, path: str, whole: bool) -> bool:
@@ -202,7 +274,11 @@ class _Assessor:
         if not root:
             return self._outside(effect)
         secret = paths.is_secret(path, self.home, root) and os.path.isfile(path)
-        if secret and effect.kind is EffectKind.EDIT and effect.detail not in (PathDetail.MODE, PathDetail.CREATE):
+        if (
+            secret
+            and effect.kind is EffectKind.EDIT
+            and effect.detail not in (PathDetail.MODE, PathDetail.CREATE)
+        ):
             return _hazard(effect, Hazard.SECRET, f"it changes {shown}, which git does not keep")
         if effect.detail == PathDetail.MOVE and path == root and not effect.repository:
             return _hazard(effect, Hazard.LOSS, "it moves the whole workspace away")
@@ -210,14 +286,19 @@ class _Assessor:
         if effect.kind is EffectKind.CHANGE or (effect.kind is EffectKind.EDIT and not scribbles):
             return _fine(effect, Level.WORKSPACE_WRITE)
         if files := lost(effect, self.workspace, root, self.made):
-            verb = {EffectKind.DELETE: "deletes", EffectKind.DISCARD: "discards the changes to"}.get(
-                effect.kind, "overwrites"
-            )
+            verb = {
+                EffectKind.DELETE: "deletes",
+                EffectKind.DISCARD: "discards the changes to",
+            }.get(effect.kind, "overwrites")
             return _hazard(
-                effect, Hazard.LOSS, f"it {verb} {listed(map(self._shown, files), 4)}, which git cannot bring back"
+                effect,
+                Hazard.LOSS,
+                f"it {verb} {listed(map(self._shown, files), 4)}, which git cannot bring back",
             )
         if effect.kind is EffectKind.DELETE and (swept := self._swept(effect, root)):
-            rating = _hazard(effect, Hazard.LOSS, "", "Use `git rm`, which keeps whatever is not committed.")
+            rating = _hazard(
+                effect, Hazard.LOSS, "", "Use `git rm`, which keeps whatever is not committed."
+            )
             reason = f"This sweeps away tracked files: {listed(map(self._shown, swept), 4)}."
             return replace(rating, reason=printable(reason))
         return _fine(effect, Level.WORKSPACE_WRITE)
@@ -225,8 +306,15 @@ class _Assessor:
     def _swept(self, effect: Effect, root: str) -> list[str]:
         """Tracked files that go by a pattern, or with a whole top-level folder. That is seldom what was meant."""
         path, names = effect.path, effect.names
-        wide = effect.recursive and (names or root in (path, os.path.dirname(path))) and not effect.repository
-        made = all(self._is_in("disposable", f"{path}/{it}") or self._is_in("output", path) for it in names or ("",))
+        wide = (
+            effect.recursive
+            and (names or root in (path, os.path.dirname(path)))
+            and not effect.repository
+        )
+        made = all(
+            self._is_in("disposable", f"{path}/{it}") or self._is_in("output", path)
+            for it in names or ("",)
+        )
         tracked = self.workspace.tracked(path) if wide and not made else []
         return [it for it in tracked if paths.is_selected(it, path, names)]
 
@@ -234,54 +322,88 @@ class _Assessor:
         path, shown = effect.path, self._shown(effect.path)
         deletes = effect.kind is EffectKind.DELETE
         if self.workspace.is_scratch(path):
-            if deletes and path in self.workspace.user.scratch and not any(it.strip("*.") for it in effect.names):
+            if (
+                deletes
+                and path in self.workspace.user.scratch
+                and not any(it.strip("*.") for it in effect.names)
+            ):
                 return _hazard(
-                    effect, Hazard.LOSS, f"it empties {shown}, which other programs use", "Name your own files."
+                    effect,
+                    Hazard.LOSS,
+                    f"it empties {shown}, which other programs use",
+                    "Name your own files.",
                 )
             return _fine(effect, Level.WORKSPACE_WRITE)
         beside = self.workspace.root and within(path, os.path.dirname(self.workspace.root))
-        if (effect.detail == PathDetail.WORKTREE and beside and not self._is_in("system", path)) or self._is_in(
-            "notes", path
-        ):
+        if (
+            effect.detail == PathDetail.WORKTREE and beside and not self._is_in("system", path)
+        ) or self._is_in("notes", path):
             return _fine(effect, Level.WORKSPACE_WRITE)
-        return _hazard(effect, Hazard.OUTSIDE, f"it {'deletes' if deletes else 'writes to'} {shown}")
+        return _hazard(
+            effect, Hazard.OUTSIDE, f"it {'deletes' if deletes else 'writes to'} {shown}"
+        )
 
     def _run(self, effect: Effect) -> Rating:
         path = effect.path
-        if self.workspace.checkout_of(path) or self.workspace.is_scratch(path) or self._is_in("tools", path):
+        if (
+            self.workspace.checkout_of(path)
+            or self.workspace.is_scratch(path)
+            or self._is_in("tools", path)
+        ):
             return _fine(effect)
         # No agent writes there unasked, so a script is the person's own, and what it does has been looked into.
-        if effect.detail == (PathDetail.SCRIPT if os.path.exists(path) else PathDetail.UNREAD) and not self._is_in(
-            "downloads", path
-        ):
+        if effect.detail == (
+            PathDetail.SCRIPT if os.path.exists(path) else PathDetail.UNREAD
+        ) and not self._is_in("downloads", path):
             return _fine(effect)
         return _unknown(effect, f"code that runs from {self._shown(path)}, outside the workspace")
 
     def _git(self, effect: Effect) -> Rating:
         folder = effect.repository
         ours = self.workspace.checkout_of(folder)
-        added = [it for it in self.workspace.linked if within(folder, it) and not os.path.exists(f"{it}/.git")]
+        added = [
+            it
+            for it in self.workspace.linked
+            if within(folder, it) and not os.path.exists(f"{it}/.git")
+        ]
         checkout = added[0] if added else nearest_with(folder, ".git")
         idle = effect.kind is EffectKind.STAGE and folder and not checkout
         if not (ours or idle or self.workspace.is_scratch(folder)):
             return _hazard(
-                effect, Hazard.OUTSIDE, f"it changes the repository in {self._shown(folder) or 'an unknown place'}"
+                effect,
+                Hazard.OUTSIDE,
+                f"it changes the repository in {self._shown(folder) or 'an unknown place'}",
             )
         if effect.kind is EffectKind.SWITCH:
             self.switched[checkout] = effect.detail
         moved = self._moved(effect, checkout)
         target = self.workspace.target if ours and moved else ""
         git = self.parts[effect.part].git
-        if target and moved == target and git and not self.rewired and _catches_up(git, target, self.workspace):
+        if (
+            target
+            and moved == target
+            and git
+            and not self.rewired
+            and _catches_up(git, target, self.workspace)
+        ):
             target = ""
         self.rewired = self.rewired or (effect.kind is EffectKind.REF and not effect.detail)
         if target and (
-            moved in (target, "*") or (effect.kind is not EffectKind.PUSH and moved.startswith(("-", "$", "@")))
+            moved in (target, "*")
+            or (effect.kind is not EffectKind.PUSH and moved.startswith(("-", "$", "@")))
         ):
             return _hazard(effect, Hazard.TARGET, f"only landing moves {target}", _LAND)
-        if effect.kind is EffectKind.PUSH and (not moved or moved.partition("/")[0] in _SHARED_BRANCHES):
-            return _hazard(effect, Hazard.TARGET, f"it pushes to {moved.strip('*') or 'a branch that cannot be known'}")
-        return _fine(effect, Level.ROUTINE if effect.kind is EffectKind.PUSH else Level.WORKSPACE_WRITE)
+        if effect.kind is EffectKind.PUSH and (
+            not moved or moved.partition("/")[0] in _SHARED_BRANCHES
+        ):
+            return _hazard(
+                effect,
+                Hazard.TARGET,
+                f"it pushes to {moved.strip('*') or 'a branch that cannot be known'}",
+            )
+        return _fine(
+            effect, Level.ROUTINE if effect.kind is EffectKind.PUSH else Level.WORKSPACE_WRITE
+        )
 
     def _moved(self, effect: Effect, checkout: str) -> str:
         """The branch that an effect moves, if any."""

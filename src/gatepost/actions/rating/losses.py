@@ -15,7 +15,11 @@ def lost(effect: Effect, workspace: Workspace, root: str, made: Callable[[str], 
     path = effect.path
     if not os.path.lexists(path) or os.path.islink(path) or _is_empty(path):
         return []
-    if effect.kind is not EffectKind.DISCARD and not effect.names and is_in("disposable", path, root=root):
+    if (
+        effect.kind is not EffectKind.DISCARD
+        and not effect.names
+        and is_in("disposable", path, root=root)
+    ):
         return []
     changes = workspace.changes(path)
     if changes is None:
@@ -23,10 +27,17 @@ def lost(effect: Effect, workspace: Workspace, root: str, made: Callable[[str], 
     # The session may take back a file of its own by name, but not by a sweep such as `git clean` or `rm -r .`.
     if not (effect.repository or effect.names or path == root):
         changes = [it for it in changes if it.tracked or not made(it.path)]
-    found = [it for change in changes if _reaches(effect, change) for it in _files(effect, change, workspace, root)]
+    found = [
+        it
+        for change in changes
+        if _reaches(effect, change)
+        for it in _files(effect, change, workspace, root)
+    ]
     if effect.kind is EffectKind.DELETE and effect.recursive and not effect.repository:
         history = f"{path}/.git"
-        found += [history] if os.path.isdir(history) and is_selected(history, path, effect.names) else []
+        found += (
+            [history] if os.path.isdir(history) and is_selected(history, path, effect.names) else []
+        )
     return found
 
 
@@ -36,7 +47,9 @@ def _is_empty(path: str) -> bool:
 
 def _reaches(effect: Effect, change: UncommittedPath) -> bool:
     if effect.kind is EffectKind.DISCARD:
-        return change.tracked and not (effect.detail == PathDetail.UNCONFLICTED and change.conflicted)
+        return change.tracked and not (
+            effect.detail == PathDetail.UNCONFLICTED and change.conflicted
+        )
     if effect.kind is EffectKind.WRITE and change.conflicted:
         return False  # both sides are in the index
     reached: dict[str, bool] = {
@@ -48,7 +61,9 @@ def _reaches(effect: Effect, change: UncommittedPath) -> bool:
     return reached.get(effect.detail, True)
 
 
-def _files(effect: Effect, change: UncommittedPath, workspace: Workspace, root: str) -> Iterator[str]:
+def _files(
+    effect: Effect, change: UncommittedPath, workspace: Workspace, root: str
+) -> Iterator[str]:
     path = effect.path if within(effect.path, change.path) else change.path
     if not change.tracked and (is_in("disposable", path, root=root) or _is_output(change, root)):
         return
@@ -59,7 +74,10 @@ def _files(effect: Effect, change: UncommittedPath, workspace: Workspace, root: 
             yield file
         elif change.ignored:
             yield from [file] if is_in("precious", file, root=root) else []
-        elif not (is_in("disposable", file, root=root) or (effect.kind is EffectKind.WRITE and _is_report(file))):
+        elif not (
+            is_in("disposable", file, root=root)
+            or (effect.kind is EffectKind.WRITE and _is_report(file))
+        ):
             yield file
 
 
@@ -70,7 +88,10 @@ def _is_output(change: UncommittedPath, root: str) -> bool:
 
 
 def _is_report(path: str) -> bool:
-    return is_in("reports", "/" + os.path.basename(path)) and "notes" not in os.path.basename(path).lower()
+    return (
+        is_in("reports", "/" + os.path.basename(path))
+        and "notes" not in os.path.basename(path).lower()
+    )
 
 
 def _under(path: str) -> Iterator[str]:

@@ -49,7 +49,9 @@ def is_secret(path: str, home: str, root: str) -> bool:
 
 
 def holds_secrets(folder: str, home: str) -> bool:
-    return within(home, folder) or any(within(it.replace("~", home, 1), folder) for it in patterns("stores"))
+    return within(home, folder) or any(
+        within(it.replace("~", home, 1), folder) for it in patterns("stores")
+    )
 
 
 def selects_secrets(names: tuple[str, ...]) -> bool:
@@ -65,4 +67,6 @@ def selects_secrets(names: tuple[str, ...]) -> bool:
 
 def is_selected(path: str, folder: str, names: tuple[str, ...]) -> bool:
     pieces = path[len(folder.rpartition("/")[0]) :].split("/")
-    return not names or any(fnmatchcase(piece.lower(), name.lower()) for piece in pieces if piece for name in names)
+    return not names or any(
+        fnmatchcase(piece.lower(), name.lower()) for piece in pieces if piece for name in names
+    )

@@ -31,14 +31,20 @@ class SessionFiles:
         analysis, workspace = call.analysis, call.workspace
         if analysis.only_looks and not analysis.downloads_used and not analysis.downloads:
             return
-        written = {it.path for it in analysis.of(EffectKind.WRITE, EffectKind.EDIT) if not it.recursive}
+        written = {
+            it.path for it in analysis.of(EffectKind.WRITE, EffectKind.EDIT) if not it.recursive
+        }
         for path in written.intersection(self.downloads) if written else ():
             if not os.path.lexists(path):
                 self._table.remove(FileOrigin.DOWNLOADED, path)
         self._expect_downloads(call)
         # After a move, or a loss that the person agreed to, a new file may be the only copy of their work.
         if call.assessment.approved and not any(it.detail == "move" for it in analysis.effects):
-            own = [it for it in written if workspace.checkout_of(it) and (not os.path.lexists(it) or self.made(it))]
+            own = [
+                it
+                for it in written
+                if workspace.checkout_of(it) and (not os.path.lexists(it) or self.made(it))
+            ]
             key = call_key(call.action) if own else ""
             for path in own:
                 self._table.put(FileOrigin.MADE, path, call=key, stamp=_stamp(path))
@@ -70,5 +76,7 @@ def _stamp(path: str) -> str:
 
 def _holds_more(path: str, workspace: Workspace) -> bool:
     """Unpacking an archive into the project, or into all of /tmp, does not make the rest of it a download."""
-    shared = any(within(it, path) for it in (workspace.root, workspace.home, *workspace.user.scratch) if it)
+    shared = any(
+        within(it, path) for it in (workspace.root, workspace.home, *workspace.user.scratch) if it
+    )
     return shared or bool(workspace.checkout_of(path) and workspace.tracked(path))

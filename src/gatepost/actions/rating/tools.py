@@ -14,7 +14,9 @@ from gatepost.core.digest import digest
 from gatepost.ledger.user.tickets import PARAMETER
 from gatepost.system import secrets
 
-_DESTRUCTIVE_SQL = re.compile(r"\b(?:drop (?:table|database|schema)|truncate|delete from)\b", re.IGNORECASE)
+_DESTRUCTIVE_SQL = re.compile(
+    r"\b(?:drop (?:table|database|schema)|truncate|delete from)\b", re.IGNORECASE
+)
 
 
 class _Verbs(Struct, frozen=True):
@@ -39,7 +41,9 @@ class Family(Struct, frozen=True):
 
 @cache
 def knowledge() -> ToolKnowledge:
-    return convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), ToolKnowledge)
+    return convert(
+        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), ToolKnowledge
+    )
 
 
 def is_ours(action: Action) -> bool:
@@ -57,7 +61,9 @@ def with_arguments(action: Action, arguments: dict[str, object]) -> Action:
 def without_ticket(action: Action) -> Action:
     if not is_ours(action):
         return action
-    return with_arguments(action, {name: it for name, it in arguments_of(action).items() if name != PARAMETER})
+    return with_arguments(
+        action, {name: it for name, it in arguments_of(action).items() if name != PARAMETER}
+    )
 
 
 def call_key(action: Action) -> str:
@@ -74,7 +80,13 @@ def family(action: Action) -> Family | None:
     if not verbs.grave.isdisjoint(words) or any(secrets.find(action.arguments)):
         return None
     if not verbs.reading.isdisjoint(words) and verbs.changing.isdisjoint(words):
-        return Family(f"mcp-reads:{action.server}", f"the read-only tools of {action.server}", reads=True)
+        return Family(
+            f"mcp-reads:{action.server}", f"the read-only tools of {action.server}", reads=True
+        )
     if _DESTRUCTIVE_SQL.search(" ".join(action.arguments.replace("\\n", " ").split())):
         return None
-    return Family(f"mcp:{action.server}/{action.name}", f"the tool {action.name} of {action.server}", reads=False)
+    return Family(
+        f"mcp:{action.server}/{action.name}",
+        f"the tool {action.name} of {action.server}",
+        reads=False,
+    )

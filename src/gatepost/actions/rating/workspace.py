@@ -8,15 +8,22 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.core.data import PACKAGE
 from gatepost.actions.rating.paths import is_in, patterns
+from gatepost.core.data import PACKAGE
 from gatepost.git import Git
 from gatepost.project.clone import TARGET_SETTING
 from gatepost.shell.disk import nearest_with, read_text, within
 from gatepost.shell.repository import common_directory, current_branch
 from gatepost.system.places import Places
 
-_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all")
+_STATUS = (
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "--ignored=matching",
+    "--untracked-files=all",
+)
 _NO_MONITOR = "core.fsmonitor=false"  # a repository's own command is not run on behalf of an agent
 _GIT_SECONDS = 5
 _SINGLE_LOOKS = 4  # after git has been asked about this many paths, it is asked once about all
@@ -51,7 +58,8 @@ class Workspaces:
         self.checkouts = os.path.realpath(places.checkouts)
         self.package = str(PACKAGE.resolve())
         self.scratch = tuple(
-            {os.path.realpath(it) for it in (*patterns("scratch"), env.get("TMPDIR") or "/tmp")} - {"/", self.home}
+            {os.path.realpath(it) for it in (*patterns("scratch"), env.get("TMPDIR") or "/tmp")}
+            - {"/", self.home}
         )
         self.target = lru_cache(maxsize=256)(self._target)
 
@@ -69,9 +77,13 @@ class Workspace:
         self.user = user
         self.home = user.home
         self.repository = nearest_with(cwd, ".git")
-        root = self.repository if self.repository and not within(self.home, self.repository) else cwd
+        root = (
+            self.repository if self.repository and not within(self.home, self.repository) else cwd
+        )
         shared = root in user.scratch or within(self.home, root)
-        self.root = "" if shared or (root != self.repository and is_in("system", root, self.home)) else root
+        self.root = (
+            "" if shared or (root != self.repository and is_in("system", root, self.home)) else root
+        )
         self._changes: dict[str, list[UncommittedPath]] = {}
 
     @cached_property
@@ -84,8 +96,14 @@ class Workspace:
         if not self.repository or self.root != self.repository:
             return []
         folder = f"{self.common}/worktrees"
-        pointers = [read_text(f"{folder}/{it}/gitdir") for it in (os.listdir(folder) if os.path.isdir(folder) else ())]
-        markers = [self.common, *(os.path.join(folder, "name", it.strip()) for it in pointers if it)]
+        pointers = [
+            read_text(f"{folder}/{it}/gitdir")
+            for it in (os.listdir(folder) if os.path.isdir(folder) else ())
+        ]
+        markers = [
+            self.common,
+            *(os.path.join(folder, "name", it.strip()) for it in pointers if it),
+        ]
         return [os.path.realpath(os.path.dirname(it)) for it in markers if it.endswith("/.git")]
 
     @cached_property
@@ -94,7 +112,9 @@ class Workspace:
         with suppress(FileNotFoundError, NotADirectoryError):
             if self.repository and b"gatepost" in Path(self.common, "config").read_bytes().lower():
                 version = os.stat(f"{self.common}/config")
-                return self.user.target(self.repository, version.st_mtime_ns, version.st_ino, version.st_size)
+                return self.user.target(
+                    self.repository, version.st_mtime_ns, version.st_ino, version.st_size
+                )
         return ""
 
     def branch_of(self, checkout: str) -> str:
@@ -105,7 +125,10 @@ class Workspace:
         """The root of the part of the workspace that a path is in. Empty if it is outside."""
         if self.root and within(path, self.root):
             return self.root
-        return next((it for it in self.linked if within(path, it) and not within(it, self.user.checkouts)), "")
+        return next(
+            (it for it in self.linked if within(path, it) and not within(it, self.user.checkouts)),
+            "",
+        )
 
     def is_scratch(self, path: str) -> bool:
         """In a temporary folder, but not in that part of one where the workspace or the home is kept."""
@@ -122,14 +145,20 @@ class Workspace:
             return None
         if path in self._changes or len(self._changes) < _SINGLE_LOOKS:
             return self._status(path, root)
-        return [it for it in self._status(root, root) if within(it.path, path) or within(path, it.path)]
+        return [
+            it for it in self._status(root, root) if within(it.path, path) or within(path, it.path)
+        ]
 
     def _status(self, path: str, root: str) -> list[UncommittedPath]:
         if path not in self._changes:
             options = ("-c", _NO_MONITOR, *_STATUS, "--", _pathspec(path, root))
-            listed = os.fsdecode(self.user.git.at(Path(root)).run(*options, timeout=_GIT_SECONDS).stdout)
+            listed = os.fsdecode(
+                self.user.git.at(Path(root)).run(*options, timeout=_GIT_SECONDS).stdout
+            )
             entries = (it for it in listed.split("\0") if it and it[:2] not in (" D", "D "))
-            self._changes[path] = [UncommittedPath(f"{root}/{it[3:].rstrip('/')}", it[:2]) for it in entries]
+            self._changes[path] = [
+                UncommittedPath(f"{root}/{it[3:].rstrip('/')}", it[:2]) for it in entries
+            ]
         return self._changes[path]
 
     def upstream(self, branch: str) -> str:
@@ -140,7 +169,10 @@ class Workspace:
         return name if name != found and name.partition("/")[2] == branch else ""
 
     def is_ahead(self, branch: str, upstream: str) -> bool:
-        return self._ask("rev-list", "--count", f"refs/remotes/{upstream}..refs/heads/{branch}", "--") != "0"
+        return (
+            self._ask("rev-list", "--count", f"refs/remotes/{upstream}..refs/heads/{branch}", "--")
+            != "0"
+        )
 
     def _ask(self, *words: str) -> str:
         done = self.user.git.at(Path(self.repository)).attempt(*words, timeout=_GIT_SECONDS)
@@ -150,7 +182,9 @@ class Workspace:
         root = nearest_with(path, ".git")
         if not root or not os.path.isdir(path):
             return []
-        names = self.user.git.at(Path(root)).fields("-c", _NO_MONITOR, "ls-files", "-z", "--", _pathspec(path, root))
+        names = self.user.git.at(Path(root)).fields(
+            "-c", _NO_MONITOR, "ls-files", "-z", "--", _pathspec(path, root)
+        )
         return [f"{root}/{it}" for it in names]
 
 

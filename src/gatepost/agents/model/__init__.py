@@ -16,7 +16,9 @@ from gatepost.core.error import GatepostError
 # pydantic-ai would otherwise look online for its own updates, and print a banner.
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
 
-_IMPORTING = threading.Lock()  # threads that race to import these libraries can meet them half loaded
+_IMPORTING = (
+    threading.Lock()
+)  # threads that race to import these libraries can meet them half loaded
 _loaded: set[str] = set()
 
 
@@ -34,7 +36,9 @@ class ModelBackend:
 
         if not brief.tools:
             return converse(job, self._policy, None, result)
-        with self._role_gates(RoleLimits(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)) as role_gate:
+        with self._role_gates(
+            RoleLimits(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)
+        ) as role_gate:
             return converse(job, self._policy, Toolbox(job, self._policy.web, role_gate), result)
 
 

@@ -55,7 +55,12 @@ class GoogleCredentials:
 
 def credentials_for(env: Mapping[str, str]) -> GoogleCredentials:
     gcloud = Path(env.get("CLOUDSDK_CONFIG") or Path(env.get("HOME", ""), ".config/gcloud"))
-    return _shared(Path(env.get("GOOGLE_APPLICATION_CREDENTIALS") or gcloud / "application_default_credentials.json"))
+    return _shared(
+        Path(
+            env.get("GOOGLE_APPLICATION_CREDENTIALS")
+            or gcloud / "application_default_credentials.json"
+        )
+    )
 
 
 @cache

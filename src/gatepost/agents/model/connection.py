@@ -13,14 +13,13 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
-from gatepost.core.error import ErrorCode
 from gatepost.agents.backend import AgentJob
 from gatepost.agents.model.providers import MissingKey, connect
 from gatepost.agents.model.retry import pause_after
 from gatepost.agents.model.vertex import SIGN_IN
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed
-from gatepost.core.error import Stopped
+from gatepost.core.error import ErrorCode, Stopped
 from gatepost.core.text import counted, headline
 
 # These are addressed to a programmer, and would land in the middle of a goal's progress.
@@ -37,7 +36,9 @@ class ModelConnection:
         self.model = model
         self.started = time.monotonic()
         self._job, self._runner, self._retries = job, runner, retries
-        self._settings = ModelSettings(cache=True) if model.profile.get("supports_cache") else ModelSettings()
+        self._settings = (
+            ModelSettings(cache=True) if model.profile.get("supports_cache") else ModelSettings()
+        )
         if job.binding.effort:
             self._settings["thinking"] = job.binding.effort
 
@@ -45,22 +46,30 @@ class ModelConnection:
     def seconds_left(self) -> float:
         return self._job.timeout - (time.monotonic() - self.started)
 
-    def ask(self, history: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+    def ask(
+        self, history: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> ModelResponse:
         try:
             return self._runner.run(self._limited(history, parameters))
         except TimeoutError:
-            raise self._job.failure(ErrorCode.TIMED_OUT, f"gave no result within {self._job.timeout:g} s") from None
+            raise self._job.failure(
+                ErrorCode.TIMED_OUT, f"gave no result within {self._job.timeout:g} s"
+            ) from None
         except asyncio.CancelledError:
             raise Stopped from None
 
-    async def _limited(self, history: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+    async def _limited(
+        self, history: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> ModelResponse:
         task, loop = asyncio.current_task(), asyncio.get_running_loop()
         assert task
         with self._job.stop.reaction(lambda: loop.call_soon_threadsafe(task.cancel)):
             async with asyncio.timeout(self.seconds_left):
                 return await self._persist(history, parameters)
 
-    async def _persist(self, history: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+    async def _persist(
+        self, history: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> ModelResponse:
         """Only the one request is repeated: the turns so far, and what their calls did, stand."""
         for attempt in count():
             try:
@@ -69,16 +78,22 @@ class ModelConnection:
                 raise TooLong from error
             except exceptions.ModelAPIError as error:
                 if isinstance(error, exceptions.ModelTimeoutError) and error.phase == "read":
-                    raise self._job.failure(ErrorCode.STALLED, f"was silent for {self._job.stall:g} s") from error
+                    raise self._job.failure(
+                        ErrorCode.STALLED, f"was silent for {self._job.stall:g} s"
+                    ) from error
                 pause = pause_after(error, attempt, self._retries)
                 if pause is None or pause >= self.seconds_left:
                     raise self._outage(error, attempt + 1) from error
                 await asyncio.sleep(pause)
-            except Exception as error:  # the libraries trust a reply's shape, and fail in any way on another
+            except (
+                Exception
+            ) as error:  # the libraries trust a reply's shape, and fail in any way on another
                 raise self._outage(error, attempt + 1) from error
         raise AssertionError
 
-    async def _request(self, history: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+    async def _request(
+        self, history: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> ModelResponse:
         async with model_request_stream(
             self.model, history, model_settings=self._settings, model_request_parameters=parameters
         ) as stream:
@@ -88,15 +103,21 @@ class ModelConnection:
 
     def _outage(self, error: Exception, attempts: int) -> AgentFailed:
         if isinstance(error, exceptions.ModelHTTPError):
-            if SIGN_IN in (complaint := _complaint(error.body)):  # from our own transport: nothing was sent
-                return self._job.failure(ErrorCode.PROVIDER_ERROR, f"is not signed in. {complaint}", next=SIGN_IN)
+            if SIGN_IN in (
+                complaint := _complaint(error.body)
+            ):  # from our own transport: nothing was sent
+                return self._job.failure(
+                    ErrorCode.PROVIDER_ERROR, f"is not signed in. {complaint}", next=SIGN_IN
+                )
             what = f"was refused with status {error.status_code}: {complaint}"
         elif isinstance(error, exceptions.ModelConnectionError):
             what = f"lost or got no connection to {self.model.base_url}"
         else:
             what = f"gave no usable reply: {type(error).__name__}: {error}"
         tries = f" ({counted(attempts, 'attempt')})" if attempts > 1 else ""
-        return self._job.failure(ErrorCode.PROVIDER_ERROR, headline(self._job.redact(what), 400) + tries, str(error))
+        return self._job.failure(
+            ErrorCode.PROVIDER_ERROR, headline(self._job.redact(what), 400) + tries, str(error)
+        )
 
 
 def _complaint(body: object) -> str:

@@ -26,7 +26,11 @@ def inside(checkout: Path, name: str) -> Path:
 
 def read(path: Path, line: int) -> str:
     if path.is_dir():
-        lines = sorted(f"{printable(it.name)}{'/' * it.is_dir()}\n" for it in path.iterdir() if it.name != ".git")
+        lines = sorted(
+            f"{printable(it.name)}{'/' * it.is_dir()}\n"
+            for it in path.iterdir()
+            if it.name != ".git"
+        )
     else:
         lines = _lines(_text(path).removeprefix("\ufeff").replace("\r\n", "\n"))
     page = ""
@@ -48,10 +52,15 @@ def write(path: Path, content: str) -> str:
 
 def edit(path: Path, old: str, new: str) -> str:
     text = _text(path)
-    if "\r\n" in text and (old not in text or "\n" not in old):  # `read` shows every line ending as LF
+    if "\r\n" in text and (
+        old not in text or "\n" not in old
+    ):  # `read` shows every line ending as LF
         old, new = (it.replace("\r\n", "\n").replace("\n", "\r\n") for it in (old, new))
     if (found := text.count(old)) != 1:
-        raise Refused(f"`old` must occur exactly once, and it occurs {counted(found, 'time')}. Nothing was changed.")
+        raise Refused(
+            f"`old` must occur exactly once, and it occurs {counted(found, 'time')}. Nothing "
+            "was changed."
+        )
     return write(path, text.replace(old, new))
 
 

@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    ToolCallPart,
+    ToolReturnPart,
+)
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
-from gatepost.core.error import ErrorCode
 from gatepost.agents.backend import AgentJob, charging
 from gatepost.agents.model.connection import ModelConnection, TooLong, connection_for
 from gatepost.agents.model.files import Refused
@@ -19,9 +24,13 @@ from gatepost.agents.prompt import describe_tool, prompt, schema
 from gatepost.agents.results import read_message
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed, Answer, T, Usage
+from gatepost.core.error import ErrorCode
 from gatepost.core.text import counted
 
-_REMINDER = "That reply could not be read. Give the same answer again, as just the JSON object, on one line."
+_REMINDER = (
+    "That reply could not be read. Give the same answer again, as just the JSON object, on one "
+    "line."
+)
 _DROPPED = "[Left out to make room. Call the tool again if you still need this.]"
 
 
@@ -30,7 +39,11 @@ def converse(job: AgentJob, policy: Policy, toolbox: Toolbox | None, result: typ
         conversation = _Conversation(job, connection, toolbox, policy.models.turns)
         with charging(conversation.usage):
             value = _result(job, conversation, result)
-        by = f"{job.binding.label} ({conversation.answered_by})" if conversation.answered_by else job.binding.label
+        by = (
+            f"{job.binding.label} ({conversation.answered_by})"
+            if conversation.answered_by
+            else job.binding.label
+        )
         return Answer(value, by, conversation.usage(), job.sandbox.mechanism)
 
 
@@ -39,7 +52,11 @@ def _result(job: AgentJob, conversation: "_Conversation", result: type[T]) -> T:
         return read_message(job, conversation.say(prompt(job.brief, result)), result)
     except AgentFailed as failure:
         # A gate's verdict is never asked for twice. Only a bare question, such as the judge's, may be put again.
-        if failure.code != ErrorCode.UNREADABLE_ANSWER or job.brief.tools or not (shape := schema(result)):
+        if (
+            failure.code != ErrorCode.UNREADABLE_ANSWER
+            or job.brief.tools
+            or not (shape := schema(result))
+        ):
             raise
         with suppress(AgentFailed):
             return read_message(job, conversation.say(_REMINDER, shape), result)
@@ -47,12 +64,19 @@ def _result(job: AgentJob, conversation: "_Conversation", result: type[T]) -> T:
 
 
 class _Conversation:
-    def __init__(self, job: AgentJob, connection: ModelConnection, toolbox: Toolbox | None, turns: int) -> None:
+    def __init__(
+        self, job: AgentJob, connection: ModelConnection, toolbox: Toolbox | None, turns: int
+    ) -> None:
         self._job, self._connection, self._toolbox, self._turns = job, connection, toolbox, turns
         self._history: list[ModelMessage] = []
         self._replies: list[ModelResponse] = []
         self._tools = [
-            ToolDefinition(name=it.name, description=it.description, parameters_json_schema=it.parameters, strict=False)
+            ToolDefinition(
+                name=it.name,
+                description=it.description,
+                parameters_json_schema=it.parameters,
+                strict=False,
+            )
             for it in map(describe_tool, toolbox.tools.values() if toolbox else ())
         ]
 
@@ -70,9 +94,15 @@ class _Conversation:
             self._replies.append(reply)
             self._history.append(reply)
             if reply.tool_calls:
-                self._history.append(ModelRequest([self._carry_out(call) for call in reply.tool_calls]))
+                self._history.append(
+                    ModelRequest([self._carry_out(call) for call in reply.tool_calls])
+                )
             elif reply.finish_reason in ("length", "content_filter"):
-                raise self._job.failure(ErrorCode.UNREADABLE_ANSWER, f"was cut off ({reply.finish_reason})", reply.text or "")
+                raise self._job.failure(
+                    ErrorCode.UNREADABLE_ANSWER,
+                    f"was cut off ({reply.finish_reason})",
+                    reply.text or "",
+                )
             else:
                 return reply.text or ""
         what = f"had no result after {counted(self._turns, 'turn')}, which is `[models] turns`"
@@ -87,7 +117,9 @@ class _Conversation:
 
     def _parameters(self, shape: dict[str, Any] | None) -> ModelRequestParameters:
         if shape and self._connection.model.profile.get("supports_json_schema_output"):
-            return ModelRequestParameters(output_mode="native", output_object=OutputObjectDefinition(shape))
+            return ModelRequestParameters(
+                output_mode="native", output_object=OutputObjectDefinition(shape)
+            )
         return ModelRequestParameters(function_tools=self._tools)
 
     def _ask(self, parameters: ModelRequestParameters) -> ModelResponse:
@@ -97,13 +129,17 @@ class _Conversation:
             except TooLong as error:
                 if not _make_room(self._history):
                     what = "was sent more than fits its context"
-                    raise self._job.failure(ErrorCode.PROVIDER_ERROR, what, str(error.__cause__)) from error
+                    raise self._job.failure(
+                        ErrorCode.PROVIDER_ERROR, what, str(error.__cause__)
+                    ) from error
 
     def _carry_out(self, call: ToolCallPart) -> ToolReturnPart:
         try:
             if self._toolbox is None:
                 raise Refused("You have no tools.")
-            output = self._toolbox.use(call.tool_name, call.args_as_json_str(), self._connection.seconds_left)
+            output = self._toolbox.use(
+                call.tool_name, call.args_as_json_str(), self._connection.seconds_left
+            )
         except Refused as refusal:
             return ToolReturnPart(call.tool_name, str(refusal), call.tool_call_id, outcome="failed")
         return ToolReturnPart(call.tool_name, output, call.tool_call_id)

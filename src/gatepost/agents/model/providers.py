@@ -13,7 +13,9 @@ from gatepost.config.roles import Binding
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import edit_command, nearest
 
-_NO_KEY = "unused"  # the libraries insist on a key, and would take the user's own from the environment
+_NO_KEY = (
+    "unused"  # the libraries insist on a key, and would take the user's own from the environment
+)
 
 
 class Provider(Struct, frozen=True):
@@ -24,9 +26,13 @@ class Provider(Struct, frozen=True):
 
 _OPENAI = Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
 PROVIDERS = {
-    "anthropic": Provider("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
+    "anthropic": Provider(
+        "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)
+    ),
     "gemini": Provider(
-        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     ),
     "openai": _OPENAI,
     "openai-chat": _OPENAI,
@@ -34,16 +40,22 @@ PROVIDERS = {
 }
 
 
-def connect(binding: Binding, vertex: Vertex, env: Mapping[str, str], stall: float) -> tuple[Model, httpx2.AsyncClient]:
+def connect(
+    binding: Binding, vertex: Vertex, env: Mapping[str, str], stall: float
+) -> tuple[Model, httpx2.AsyncClient]:
     """The model, and the HTTP client that the caller closes."""
     kind, _, name = binding.model.partition(":")
     if not name:
-        raise _misbound(binding, "It needs the form PROVIDER:NAME, such as `anthropic:claude-sonnet-4-6`.")
+        raise _misbound(
+            binding, "It needs the form PROVIDER:NAME, such as `anthropic:claude-sonnet-4-6`."
+        )
     timeout = httpx2.Timeout(stall, connect=min(stall, 10))
     if kind == "vertex":
         return _on_vertex(binding, name, vertex, env, timeout)
     if kind not in PROVIDERS:
-        raise _misbound(binding, f"There is no provider `{kind}`. {nearest(kind, [*PROVIDERS, 'vertex'])}")
+        raise _misbound(
+            binding, f"There is no provider `{kind}`. {nearest(kind, [*PROVIDERS, 'vertex'])}"
+        )
     provider = PROVIDERS[kind]
     server = binding.base_url or env.get(provider.server_variable) or provider.server
     if not server.startswith(("http://", "https://")):
@@ -89,7 +101,9 @@ def _on_vertex(
         case Wire.GEMINI:
             return _gemini_on_vertex(served.model, http), http
         case Wire.CHAT:
-            return _openai(served.model, served.server, _NO_KEY, http, chat=True, compatible=True), http
+            return _openai(
+                served.model, served.server, _NO_KEY, http, chat=True, compatible=True
+            ), http
 
 
 def _anthropic(name: str, server: str, key: str, http: httpx2.AsyncClient) -> Model:
@@ -107,7 +121,12 @@ def _anthropic_on_vertex(name: str, server: str, http: httpx2.AsyncClient) -> Mo
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
     client = AsyncAnthropicVertex(
-        region="global", project_id=_NO_KEY, access_token=_NO_KEY, base_url=server, http_client=http, max_retries=0
+        region="global",
+        project_id=_NO_KEY,
+        access_token=_NO_KEY,
+        base_url=server,
+        http_client=http,
+        max_retries=0,
     )
     return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client))
 
@@ -116,7 +135,9 @@ def _gemini(name: str, server: str, key: str, http: httpx2.AsyncClient) -> Model
     from pydantic_ai.models.google import GoogleModel
     from pydantic_ai.providers.google import GoogleProvider
 
-    return GoogleModel(name, provider=GoogleProvider(api_key=key, base_url=server, http_client=http))
+    return GoogleModel(
+        name, provider=GoogleProvider(api_key=key, base_url=server, http_client=http)
+    )
 
 
 def _gemini_on_vertex(name: str, http: httpx2.AsyncClient) -> Model:
@@ -126,7 +147,9 @@ def _gemini_on_vertex(name: str, http: httpx2.AsyncClient) -> Model:
     return GoogleModel(name, provider=GoogleCloudProvider(api_key=_NO_KEY, http_client=http))
 
 
-def _openai(name: str, server: str, key: str, http: httpx2.AsyncClient, *, chat: bool, compatible: bool) -> Model:
+def _openai(
+    name: str, server: str, key: str, http: httpx2.AsyncClient, *, chat: bool, compatible: bool
+) -> Model:
     from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.profiles import ModelProfile
@@ -140,8 +163,15 @@ def _openai(name: str, server: str, key: str, http: httpx2.AsyncClient, *, chat:
         return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client))
     # Nothing is known of the model, so what the binding asks for is passed on and the server decides.
     able = ModelProfile(supports_thinking=True, supports_json_schema_output=True)
-    return OpenAIChatModel(name, provider=OpenAICompatibleProvider("compatible", openai_client=client, profile=able))
+    return OpenAIChatModel(
+        name, provider=OpenAICompatibleProvider("compatible", openai_client=client, profile=able)
+    )
 
 
 def _misbound(binding: Binding, why: str) -> GatepostError:
-    return GatepostError("bad-config", f"Cannot use the {binding.label}. {why}", edit_command(POLICY_FILE), Exit.USAGE)
+    return GatepostError(
+        "bad-config",
+        f"Cannot use the {binding.label}. {why}",
+        edit_command(POLICY_FILE),
+        Exit.USAGE,
+    )

@@ -26,26 +26,36 @@ _TIMEOUT = {"timeout": httpx2.Timeout(600, connect=10).as_dict()}
 class VertexRelay:
     """Model number N is at /N/, behind `key`. Google's token never leaves this process."""
 
-    def __init__(self, models: Sequence[Served], env: Mapping[str, str], key: str, retries: int) -> None:
+    def __init__(
+        self, models: Sequence[Served], env: Mapping[str, str], key: str, retries: int
+    ) -> None:
         self._transports = [VertexTransport(served, env) for served in models]
         self._key, self._retries = key.encode(), retries
 
     async def serve(self, listener: socket.socket) -> None:
         """Until stdin closes, which it does however the host ends."""
         app = Starlette(routes=[Route("/{model:int}/{rest:path}", self._pass_on, methods=["POST"])])
-        server = uvicorn.Server(uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=0, lifespan="off"))
+        server = uvicorn.Server(
+            uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=0, lifespan="off")
+        )
         asyncio.get_running_loop().add_reader(sys.stdin, setattr, server, "should_exit", True)
         await server.serve([listener])
 
     async def _pass_on(self, request: Request) -> Response:
-        offered = (request.headers.get(name, "").removeprefix("Bearer ").encode() for name in _KEY_HEADERS)
+        offered = (
+            request.headers.get(name, "").removeprefix("Bearer ").encode() for name in _KEY_HEADERS
+        )
         if not any(hmac.compare_digest(key, self._key) for key in offered):
             return _error(401, "That is not this relay's key.")
         if request.path_params["model"] >= len(self._transports):
             return _error(404, "There is no such model.")
         transport = self._transports[request.path_params["model"]]
         onward = httpx2.Request(
-            "POST", str(request.url), headers=request.headers.raw, content=await request.body(), extensions=_TIMEOUT
+            "POST",
+            str(request.url),
+            headers=request.headers.raw,
+            content=await request.body(),
+            extensions=_TIMEOUT,
         )
         for attempt in count():
             response, error = await _attempt(transport, onward)
@@ -56,16 +66,26 @@ class VertexRelay:
         raise AssertionError
 
 
-async def _attempt(transport: VertexTransport, request: httpx2.Request) -> tuple[Response, ModelAPIError | None]:
+async def _attempt(
+    transport: VertexTransport, request: httpx2.Request
+) -> tuple[Response, ModelAPIError | None]:
     try:
         reply = await transport.handle_async_request(request)
-        headers = {name: reply.headers[name] for name in ("content-type", "retry-after") if name in reply.headers}
+        headers = {
+            name: reply.headers[name]
+            for name in ("content-type", "retry-after")
+            if name in reply.headers
+        }
         if reply.is_success:
-            return StreamingResponse(reply.aiter_bytes(), 200, headers, background=BackgroundTask(reply.aclose)), None
+            return StreamingResponse(
+                reply.aiter_bytes(), 200, headers, background=BackgroundTask(reply.aclose)
+            ), None
         refusal = Response(await reply.aread(), reply.status_code, headers)
         return refusal, ModelHTTPError(reply.status_code, "", headers=reply.headers)
     except httpx2.TransportError as error:
-        return _error(502, f"Vertex AI cannot be reached: {error!r}"), ModelConnectionError("", str(error))
+        return _error(502, f"Vertex AI cannot be reached: {error!r}"), ModelConnectionError(
+            "", str(error)
+        )
 
 
 def _error(status: int, message: str) -> Response:

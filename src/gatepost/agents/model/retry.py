@@ -4,7 +4,9 @@ import random
 
 from pydantic_ai import exceptions
 
-LONGEST_PAUSE = 120  # a provider that asks for more is having an outage, which is what fallbacks are for
+LONGEST_PAUSE = (
+    120  # a provider that asks for more is having an outage, which is what fallbacks are for
+)
 _PASSING = (
     exceptions.ModelConnectionError,
     exceptions.ModelEmptyResponseError,

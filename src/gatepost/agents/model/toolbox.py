@@ -127,8 +127,14 @@ class Toolbox:
             case Search():
                 return self._search(call, seconds)
             case Shell():
-                outcome = self._run(["bash", "-c", call.command], min(call.seconds, seconds), self._job.brief.writes)
-                ended = f"Exit status {outcome.exit_code}" if outcome.ending is Ending.EXITED else "Out of time"
+                outcome = self._run(
+                    ["bash", "-c", call.command], min(call.seconds, seconds), self._job.brief.writes
+                )
+                ended = (
+                    f"Exit status {outcome.exit_code}"
+                    if outcome.ending is Ending.EXITED
+                    else "Out of time"
+                )
                 return f"{outcome.output.rstrip()}\n[{ended}]".lstrip("\n")
             case web.FetchUrl() | web.SearchWeb():
                 return call.run(self._web)
@@ -136,8 +142,19 @@ class Toolbox:
     def _search(self, call: Search, seconds: float) -> str:
         checkout = self._job.brief.cwd
         scope = files.inside(checkout, call.path).relative_to(checkout.resolve())
-        grep = ["git", "-c", "core.quotePath=off", "grep", "--no-index", "--exclude-standard", "--no-color", "-nIE"]
-        outcome = self._run([*grep, "-e", call.pattern, "--", str(scope)], min(60, seconds), writes=False)
+        grep = [
+            "git",
+            "-c",
+            "core.quotePath=off",
+            "grep",
+            "--no-index",
+            "--exclude-standard",
+            "--no-color",
+            "-nIE",
+        ]
+        outcome = self._run(
+            [*grep, "-e", call.pattern, "--", str(scope)], min(60, seconds), writes=False
+        )
         if outcome.ending is not Ending.EXITED or outcome.exit_code > 1:
             raise Refused(outcome.output or "The search took too long.")
         return outcome.output or "No line matches."

@@ -13,7 +13,12 @@ from gatepost.config.models import Vertex
 from gatepost.config.roles import Binding
 
 SIGN_IN = "gcloud auth application-default login"
-_PUBLISHERS = {"claude": "anthropic", "gemini": "google", "mistral": "mistralai", "codestral": "mistralai"}
+_PUBLISHERS = {
+    "claude": "anthropic",
+    "gemini": "google",
+    "mistral": "mistralai",
+    "codestral": "mistralai",
+}
 _NAME = re.compile(r"(?:([a-z][\w-]*)/)?(\w[\w.@-]*)", re.ASCII)
 _FORWARDED = ("anthropic-beta", "user-agent")
 
@@ -38,15 +43,27 @@ class Served(Struct, frozen=True):
         return f"{self.server}/v1/projects/{project}/locations/{self.region}/{self.method}"
 
 
-def locate(name: str, vertex: Vertex, env: Mapping[str, str], binding: Binding | None = None) -> Served:
+def locate(
+    name: str, vertex: Vertex, env: Mapping[str, str], binding: Binding | None = None
+) -> Served:
     """Raises ValueError with a sentence."""
     binding = binding or Binding(model=f"vertex:{name}")
     wire, model, method = _route(name)
-    region = binding.region or vertex.models.get(name) or vertex.region or env.get("GOOGLE_CLOUD_LOCATION") or "global"
+    region = (
+        binding.region
+        or vertex.models.get(name)
+        or vertex.region
+        or env.get("GOOGLE_CLOUD_LOCATION")
+        or "global"
+    )
     # The region becomes part of the host that is given the token.
     if not re.fullmatch(r"[a-z][a-z0-9-]*", region):
-        raise ValueError(f"`{region}` is no region of Vertex AI. They look like `us-east5`, `eu` and `global`.")
-    server = (binding.base_url or vertex.base_url).rstrip("/").removesuffix("/v1") or _server(region)
+        raise ValueError(
+            f"`{region}` is no region of Vertex AI. They look like `us-east5`, `eu` and `global`."
+        )
+    server = (binding.base_url or vertex.base_url).rstrip("/").removesuffix("/v1") or _server(
+        region
+    )
     project = binding.project or vertex.project or env.get("GOOGLE_CLOUD_PROJECT", "")
     return Served(wire, model, server, region, project, method)
 
@@ -55,7 +72,9 @@ def _route(name: str) -> tuple[Wire, str, str]:
     match = _NAME.fullmatch(name)
     publisher = match and (match[1] or _PUBLISHERS.get(match[2].partition("-")[0]))
     if not (match and publisher):
-        raise ValueError(f"Name `{name}` as PUBLISHER/MODEL, such as `meta/llama-3.3-70b-instruct-maas`.")
+        raise ValueError(
+            f"Name `{name}` as PUBLISHER/MODEL, such as `meta/llama-3.3-70b-instruct-maas`."
+        )
     model = match[2]
     own = f"publishers/{publisher}/models/{model}"
     if publisher == "anthropic":
@@ -100,14 +119,20 @@ class VertexTransport(httpx2.AsyncBaseTransport):
         if self._served.wire is Wire.CHAT:
             body["model"] = self._served.model
             if self._served.method.endswith("RawPredict"):
-                body.pop("stream_options", None)  # these publishers refuse a field that they do not know
+                body.pop(
+                    "stream_options", None
+                )  # these publishers refuse a field that they do not know
         elif self._served.wire is Wire.ANTHROPIC:
             body.pop("model", None)
             version = headers.get("anthropic-version", "2023-06-01")
-            body.setdefault("anthropic_version", "vertex-2023-10-16" if version == "2023-06-01" else version)
+            body.setdefault(
+                "anthropic_version", "vertex-2023-10-16" if version == "2023-06-01" else version
+            )
         return body
 
-    async def _send(self, request: httpx2.Request, body: dict[str, object], *, afresh: bool) -> httpx2.Response:
+    async def _send(
+        self, request: httpx2.Request, body: dict[str, object], *, afresh: bool
+    ) -> httpx2.Response:
         from gatepost.agents.model.adc import NoAccess
 
         try:
@@ -115,14 +140,26 @@ class VertexTransport(httpx2.AsyncBaseTransport):
         except NoAccess as error:
             if error.passing:
                 return _refusal(503, str(error))
-            return _refusal(403, f"{error} Run `{SIGN_IN}`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file.")
+            return _refusal(
+                403,
+                f"{error} Run `{SIGN_IN}`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file.",
+            )
         if not (project := self._served.project or access.project):
-            return _refusal(400, "No Google Cloud project is known. Set `[vertex] project` or GOOGLE_CLOUD_PROJECT.")
-        headers = {name: request.headers[name] for name in _FORWARDED if name in request.headers} | access.headers
+            return _refusal(
+                400,
+                "No Google Cloud project is known. Set `[vertex] project` or GOOGLE_CLOUD_PROJECT.",
+            )
+        headers = {
+            name: request.headers[name] for name in _FORWARDED if name in request.headers
+        } | access.headers
         url = self._served.url(project)
-        onward = httpx2.Request("POST", url, headers=headers, json=body, extensions=request.extensions)
+        onward = httpx2.Request(
+            "POST", url, headers=headers, json=body, extensions=request.extensions
+        )
         response = await self._http.send(onward, stream=True)
-        return httpx2.Response(response.status_code, headers=response.headers, stream=response.stream)
+        return httpx2.Response(
+            response.status_code, headers=response.headers, stream=response.stream
+        )
 
 
 def _refusal(status: int, message: str) -> httpx2.Response:

@@ -33,7 +33,10 @@ class SearchWeb(Struct):
         from gatepost.agents.web.search import search
 
         hits = search(self.query, settings.searxng)
-        return "\n\n".join(f"{hit.title}\n{hit.url}\n{hit.content}".strip() for hit in hits) or "Nothing was found."
+        return (
+            "\n\n".join(f"{hit.title}\n{hit.url}\n{hit.content}".strip() for hit in hits)
+            or "Nothing was found."
+        )
 
 
 TOOLS = (FetchUrl, SearchWeb)

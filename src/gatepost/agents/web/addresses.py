@@ -4,7 +4,10 @@ import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 # Public by the registry, yet a cloud's own service or a way into a private network.
-_SPECIAL = [ip_network(it) for it in ("168.63.129.16/32", "192.0.0.0/24", "192.88.99.0/24", "2001::/23", "2002::/16")]
+_SPECIAL = [
+    ip_network(it)
+    for it in ("168.63.129.16/32", "192.0.0.0/24", "192.88.99.0/24", "2001::/23", "2002::/16")
+]
 _UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -19,4 +22,6 @@ def is_public(text: str) -> bool:
         address = IPv4Address(address.packed[-4:])
     if isinstance(address, IPv6Address) and address not in _UNICAST:
         return False
-    return address.is_global and not address.is_multicast and not any(address in it for it in _SPECIAL)
+    return (
+        address.is_global and not address.is_multicast and not any(address in it for it in _SPECIAL)
+    )

@@ -16,7 +16,11 @@ MAX_BYTES = 5 * 1024 * 1024
 MAX_REDIRECTS = 5
 SECONDS = 30
 PAGE = 30_000  # characters
-_HEADERS = {"user-agent": "gatepost", "accept": "text/markdown, text/html, */*;q=0.5", "accept-encoding": "gzip"}
+_HEADERS = {
+    "user-agent": "gatepost",
+    "accept": "text/markdown, text/html, */*;q=0.5",
+    "accept-encoding": "gzip",
+}
 
 Resolver = Callable[[str, int], list[str]]
 
@@ -29,13 +33,29 @@ class _NotPublic(_Failed):
     code = "address-refused"
 
 
-def fetch(url: str, resolve: Resolver = addresses.resolve, transport: httpx2.AsyncBaseTransport | None = None) -> str:
+def fetch(
+    url: str,
+    resolve: Resolver = addresses.resolve,
+    transport: httpx2.AsyncBaseTransport | None = None,
+) -> str:
     deadline = time.monotonic() + SECONDS
     try:
         page = asyncio.run(asyncio.wait_for(_follow(httpx2.URL(url), resolve, transport), SECONDS))
         return read(page, deadline - time.monotonic())
-    except (_Failed, UnreadablePage, httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, zlib.error) as error:
-        why = f"it took more than {SECONDS} s" if isinstance(error, TimeoutError) else str(error) or repr(error)
+    except (
+        _Failed,
+        UnreadablePage,
+        httpx2.HTTPError,
+        httpx2.InvalidURL,
+        OSError,
+        ValueError,
+        zlib.error,
+    ) as error:
+        why = (
+            f"it took more than {SECONDS} s"
+            if isinstance(error, TimeoutError)
+            else str(error) or repr(error)
+        )
         code = error.code if isinstance(error, _Failed) else _Failed.code
         message = f"Cannot fetch {headline(url, 200)}: {why}"
         raise GatepostError(code, message, "gatepost web fetch --help") from error
@@ -43,10 +63,14 @@ def fetch(url: str, resolve: Resolver = addresses.resolve, transport: httpx2.Asy
 
 def excerpt(text: str, offset: int) -> str:
     end = offset + PAGE
-    return text[offset:end] + (f"\n[Read on from offset {end} of {len(text)}]" if end < len(text) else "")
+    return text[offset:end] + (
+        f"\n[Read on from offset {end} of {len(text)}]" if end < len(text) else ""
+    )
 
 
-async def _follow(url: httpx2.URL, resolve: Resolver, transport: httpx2.AsyncBaseTransport | None) -> WebPage:
+async def _follow(
+    url: httpx2.URL, resolve: Resolver, transport: httpx2.AsyncBaseTransport | None
+) -> WebPage:
     for _ in range(MAX_REDIRECTS + 1):
         found = await _public_addresses(url, resolve)
         # A transport for each hop, because a pooled connection was verified for the earlier host's name.
@@ -61,18 +85,27 @@ async def _follow(url: httpx2.URL, resolve: Resolver, transport: httpx2.AsyncBas
 async def _public_addresses(url: httpx2.URL, resolve: Resolver) -> list[str]:
     if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) <= 65535:
         raise _NotPublic("only http:// and https:// addresses are fetched")
-    found = await asyncio.to_thread(resolve, url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
+    found = await asyncio.to_thread(
+        resolve, url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
+    )
     if not all(map(addresses.is_public, found)):
         raise _NotPublic(f"{url.host} is a private, local or metadata address")
     return found
 
 
-async def _get(transport: httpx2.AsyncBaseTransport, url: httpx2.URL, found: list[str]) -> httpx2.Response:
+async def _get(
+    transport: httpx2.AsyncBaseTransport, url: httpx2.URL, found: list[str]
+) -> httpx2.Response:
     """Connects to the very addresses that were checked, so a second look-up cannot answer differently."""
     headers = _HEADERS | {"host": url.netloc.decode()}
-    extensions = {"sni_hostname": url.raw_host.decode(), "timeout": httpx2.Timeout(SECONDS, connect=5).as_dict()}
+    extensions = {
+        "sni_hostname": url.raw_host.decode(),
+        "timeout": httpx2.Timeout(SECONDS, connect=5).as_dict(),
+    }
     for address in found:
-        request = httpx2.Request("GET", url.copy_with(host=address), headers=headers, extensions=extensions)
+        request = httpx2.Request(
+            "GET", url.copy_with(host=address), headers=headers, extensions=extensions
+        )
         try:
             return await transport.handle_async_request(request)
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
@@ -85,7 +118,9 @@ async def _page(response: httpx2.Response, url: httpx2.URL) -> WebPage:
     if not response.is_success:
         raise _Failed(f"the server answered {response.status_code} {response.reason_phrase}")
     kind = response.headers.get("content-type", "text/plain").partition(";")[0].strip().lower()
-    if not (kind.startswith("text/") or kind.endswith(("json", "xml", "yaml", "toml", "javascript"))):
+    if not (
+        kind.startswith("text/") or kind.endswith(("json", "xml", "yaml", "toml", "javascript"))
+    ):
         raise _Failed(f"it is {kind}, not text")
     return WebPage(str(url), await _body(response), "html" in kind, response.charset_encoding)
 

@@ -44,8 +44,15 @@ def as_text(page: WebPage) -> str:
     from bs4 import UnicodeDammit
 
     declared = [page.charset] if page.charset else []
-    text = UnicodeDammit(page.body, declared, is_html=page.html, user_encodings=["utf-8"]).unicode_markup or ""
-    text = text.encode(errors="replace").decode()  # some character sets can spell half of a character
+    text = (
+        UnicodeDammit(
+            page.body, declared, is_html=page.html, user_encodings=["utf-8"]
+        ).unicode_markup
+        or ""
+    )
+    text = text.encode(
+        errors="replace"
+    ).decode()  # some character sets can spell half of a character
     return _markdown(text, page.url) if page.html else text
 
 
@@ -62,8 +69,15 @@ def _markdown(html: str, url: str) -> str:
         except ValueError:
             del link["href"]
     try:
-        return MarkdownConverter(heading_style="ATX", escape_underscores=False).convert_soup(soup).strip()
-    except (RecursionError, ValueError):  # tags nested by the hundred, or a number such as colspan="²"
+        return (
+            MarkdownConverter(heading_style="ATX", escape_underscores=False)
+            .convert_soup(soup)
+            .strip()
+        )
+    except (
+        RecursionError,
+        ValueError,
+    ):  # tags nested by the hundred, or a number such as colspan="²"
         return soup.get_text("\n", strip=True)
 
 

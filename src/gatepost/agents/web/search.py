@@ -24,8 +24,16 @@ class _Results(Struct, frozen=True):
 def search(query: str, searxng: str) -> list[Hit]:
     try:
         if searxng:
-            response = httpx2.get(f"{searxng.rstrip('/')}/search", params={"q": query, "format": "json"}, timeout=30)
-            return msgspec.json.decode(response.raise_for_status().content, type=_Results).results[:HITS]
-        return [Hit(it["href"], it["title"], it["body"]) for it in DDGS().text(query, max_results=HITS)]
+            response = httpx2.get(
+                f"{searxng.rstrip('/')}/search", params={"q": query, "format": "json"}, timeout=30
+            )
+            return msgspec.json.decode(response.raise_for_status().content, type=_Results).results[
+                :HITS
+            ]
+        return [
+            Hit(it["href"], it["title"], it["body"]) for it in DDGS().text(query, max_results=HITS)
+        ]
     except (DDGSException, httpx2.HTTPError, httpx2.InvalidURL, msgspec.DecodeError) as error:
-        raise GatepostError("search-failed", f"The search failed: {error}", "gatepost web search --help") from error
+        raise GatepostError(
+            "search-failed", f"The search failed: {error}", "gatepost web search --help"
+        ) from error

@@ -46,8 +46,12 @@ class _Checkpoint(Struct, frozen=True, rename="camel"):
 
 def examine(legacy: Legacy) -> list[LegacyCheckpoint]:
     """At most one is active. The current branch is no help: its name maps to a folder lossily."""
-    records = [_record(printable(path), file) for path, file in legacy.items() if PATH.fullmatch(path)]
-    rivals = sum(it.standing in (CheckpointState.ACTIVE, CheckpointState.AMBIGUOUS) for it in records)
+    records = [
+        _record(printable(path), file) for path, file in legacy.items() if PATH.fullmatch(path)
+    ]
+    rivals = sum(
+        it.standing in (CheckpointState.ACTIVE, CheckpointState.AMBIGUOUS) for it in records
+    )
     why = f"it is one of {rivals} that may be active, and nothing tells which is meant"
     return [
         replace(it, standing=CheckpointState.AMBIGUOUS, why=why)
@@ -70,7 +74,9 @@ def _record(path: str, file: LegacyFile) -> LegacyCheckpoint:
     if not isinstance(version, int | float) or not version >= 2:
         return LegacyCheckpoint(path, CheckpointState.UNSUPPORTED, "it is of version 1")
     if version > 3:
-        return LegacyCheckpoint(path, CheckpointState.UNSUPPORTED, f"its version, {version}, is unknown")
+        return LegacyCheckpoint(
+            path, CheckpointState.UNSUPPORTED, f"its version, {version}, is unknown"
+        )
     try:
         checkpoint = msgspec.convert(document, _Checkpoint)
     except (msgspec.ValidationError, UnicodeError) as error:
@@ -78,15 +84,24 @@ def _record(path: str, file: LegacyFile) -> LegacyCheckpoint:
     goal = _at(checkpoint.clarification, "evidence", "goal")
     goal = goal if isinstance(goal, str) and goal.strip() else checkpoint.classification_reason
     legible = goal.encode(errors="replace").decode()
-    return LegacyCheckpoint(path, *_standing(checkpoint), legible, checkpoint.classification == "trivial")
+    return LegacyCheckpoint(
+        path, *_standing(checkpoint), legible, checkpoint.classification == "trivial"
+    )
 
 
 def _standing(checkpoint: _Checkpoint) -> tuple[CheckpointState, str]:
     if checkpoint.lifecycle_status == "closed":
         return CheckpointState.INACTIVE, "it is closed"
     if checkpoint.classification_reason.rstrip(". ").endswith("auto-classified"):
-        return CheckpointState.AMBIGUOUS, "GedPi made it when a sub-agent finished, and nobody opened it"
-    if checkpoint.schema_version < 3 and checkpoint.lifecycle_status is None and _passed(checkpoint):
+        return (
+            CheckpointState.AMBIGUOUS,
+            "GedPi made it when a sub-agent finished, and nobody opened it",
+        )
+    if (
+        checkpoint.schema_version < 3
+        and checkpoint.lifecycle_status is None
+        and _passed(checkpoint)
+    ):
         return (
             CheckpointState.AMBIGUOUS,
             "its verifier passed it, and version 2 does not say whether it was then finished",
@@ -98,7 +113,9 @@ def _passed(checkpoint: _Checkpoint) -> bool:
     tasks = checkpoint.task_checkpoints
     roles = tasks.values() if isinstance(tasks, dict) else tasks
     verifiers = [record for it in roles if (record := _at(it, "ged-verifier"))]
-    return bool(verifiers) and all(_at(it, "status") == "completed" and not _at(it, "blocksCommit") for it in verifiers)
+    return bool(verifiers) and all(
+        _at(it, "status") == "completed" and not _at(it, "blocksCommit") for it in verifiers
+    )
 
 
 def _at(value: object, *keys: str) -> object:

@@ -23,7 +23,9 @@ def publish(path: Path, content: bytes, mode: int = 0o644) -> None:
     if os.path.lexists(path):
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{DRAFT}{os.getpid()}-{threading.get_native_id()}-{os.urandom(4).hex()}")
+    draft = path.with_name(
+        f"{DRAFT}{os.getpid()}-{threading.get_native_id()}-{os.urandom(4).hex()}"
+    )
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(content)
@@ -67,10 +69,16 @@ class Journal:
             return None
         except (ValueError, RecursionError) as error:
             message = f"The journal {file} is corrupt: {error}. Move it aside; the backup stays."
-            raise GatepostError("journal-corrupt", message, move_aside(self._folder.parent)) from None
+            raise GatepostError(
+                "journal-corrupt", message, move_aside(self._folder.parent)
+            ) from None
 
     def phase(self, phase: str, kind: type[T], do: Callable[[], T]) -> T:
         """`do` must be safe to run twice, and at once. Only one of its results is ever published."""
         while (done := self.read(phase, kind)) is None:
-            publish(self._folder / f"{phase}.json", msgspec.json.format(msgspec.json.encode(do())) + b"\n", 0o444)
+            publish(
+                self._folder / f"{phase}.json",
+                msgspec.json.format(msgspec.json.encode(do())) + b"\n",
+                0o444,
+            )
         return done

@@ -87,7 +87,10 @@ def back_up(legacy: Legacy, folder: Path) -> None:
 def from_backup(folder: Path, manifest: Manifest) -> dict[str, LegacyFile]:
     legacy = {path: file for path, file in read(folder).items() if printable(path) in manifest.sums}
     if Manifest.of(legacy) != manifest:
-        message = f"The backup {folder} is not what was written there, so the migration cannot go on from it."
+        message = (
+            f"The backup {folder} is not what was written there, so the migration cannot go on "
+            "from it."
+        )
         raise GatepostError("backup-corrupt", message, move_aside(folder.parents[1]))
     return legacy
 

@@ -58,13 +58,17 @@ class Migration:
             fresh = journal.read(_WORK, _Imported) is None
             if dry:
                 plan = journal.read(_PLAN, MigrationPlan)
-                plan = plan or make_plan(self._root, self._saved(manifest) if manifest else sources, earlier)
+                plan = plan or make_plan(
+                    self._root, self._saved(manifest) if manifest else sources, earlier
+                )
                 manifest = manifest or wanted
             else:
                 manifest = journal.phase(_BACKUP, Manifest, lambda: self._back_up(sources))
                 plan = self._finish(journal, manifest, earlier)
             earlier.append((manifest, plan))
-            outcome = self._outcome(manifest, plan, journal.read(_FILES, _Written) or _Written(), fresh=fresh)
+            outcome = self._outcome(
+                manifest, plan, journal.read(_FILES, _Written) or _Written(), fresh=fresh
+            )
         return outcome
 
     def _journals(self) -> Iterator[Journal]:
@@ -85,7 +89,9 @@ class Migration:
         return legacy.from_backup(self._backup(manifest), manifest)
 
     def _finish(self, journal: Journal, manifest: Manifest, earlier: Earlier) -> MigrationPlan:
-        plan = journal.phase(_PLAN, MigrationPlan, lambda: make_plan(self._root, self._saved(manifest), earlier))
+        plan = journal.phase(
+            _PLAN, MigrationPlan, lambda: make_plan(self._root, self._saved(manifest), earlier)
+        )
         journal.phase(_FILES, _Written, lambda: self._write(plan, manifest))
         journal.phase(_WORK, _Imported, lambda: self._import(plan))
         for folder in {(self._root / it.path).parent for it in plan.writes}:
@@ -111,7 +117,9 @@ class Migration:
             self._import_work(plan.work)
         return _Imported(plan.work.id if plan.work else "")
 
-    def _outcome(self, manifest: Manifest, plan: MigrationPlan, written: _Written, *, fresh: bool) -> MigrationOutcome:
+    def _outcome(
+        self, manifest: Manifest, plan: MigrationPlan, written: _Written, *, fresh: bool
+    ) -> MigrationOutcome:
         items = (
             replace(it, fate=Placement.LEFT, to="", why=f"something is in the way of {it.to}")
             if it.to in written.blocked
@@ -119,4 +127,6 @@ class Migration:
             for it in plan.items
         )
         backup = self._backup(manifest)
-        return MigrationOutcome(fresh, backup, len(manifest.sums), tuple(items), plan.checkpoints, plan.work)
+        return MigrationOutcome(
+            fresh, backup, len(manifest.sums), tuple(items), plan.checkpoints, plan.work
+        )

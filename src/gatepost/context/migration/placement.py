@@ -62,7 +62,9 @@ def place(
 ) -> tuple[tuple[Item, ...], tuple[PlannedWrite, ...]]:
     """What becomes of each source, and the files that it takes."""
     target = _Target(root, legacy)
-    items = [it for name in FOLDERS for it in _Placement(f"{name}/", legacy, target, moved_before).run()]
+    items = [
+        it for name in FOLDERS for it in _Placement(f"{name}/", legacy, target, moved_before).run()
+    ]
     return tuple(items), tuple(target.writes.values())
 
 
@@ -78,11 +80,17 @@ class _Target:
         self.writes[write.path] = write
 
     def names(self, folder: str) -> list[str]:
-        return [*Folder(self._root).names([folder]), *(it for it in self.writes if it.startswith(folder))]
+        return [
+            *Folder(self._root).names([folder]),
+            *(it for it in self.writes if it.startswith(folder)),
+        ]
 
     def texts(self, paths: list[str]) -> dict[str, str]:
         writes = filter(None, map(self.writes.get, paths))
-        planned = {it.path: decoded(self._legacy[it.copy_of].content) if it.copy_of else it.text for it in writes}
+        planned = {
+            it.path: decoded(self._legacy[it.copy_of].content) if it.copy_of else it.text
+            for it in writes
+        }
         return Folder(self._root).read(paths) | planned
 
     def decisions(self) -> Decisions:
@@ -100,10 +108,14 @@ class _Target:
 class _Placement:
     """Of the files in one of GedPi's folders, which are named by their paths from there."""
 
-    def __init__(self, folder: str, legacy: Legacy, target: _Target, moved_before: Collection[str]) -> None:
+    def __init__(
+        self, folder: str, legacy: Legacy, target: _Target, moved_before: Collection[str]
+    ) -> None:
         self._folder = folder
         self._files = {
-            it.removeprefix(folder): file for it, file in legacy.items() if it.startswith(folder) and it.isprintable()
+            it.removeprefix(folder): file
+            for it, file in legacy.items()
+            if it.startswith(folder) and it.isprintable()
         }
         self._target = target
         self._moved_before = moved_before
@@ -124,15 +136,26 @@ class _Placement:
 
     def _domain(self) -> None:
         present = list(filter(DOMAIN.fullmatch, self._target.names("")))
-        sections = {name: text for name in _DOMAIN if (text := self._new_text(name, present, demote=True))}
+        sections = {
+            name: text for name in _DOMAIN if (text := self._new_text(name, present, demote=True))
+        }
         if sections:
-            self._move(sections, DOMAIN_FILE, text="\n\n".join(["# Context", *sections.values()]) + "\n")
+            self._move(
+                sections, DOMAIN_FILE, text="\n\n".join(["# Context", *sections.values()]) + "\n"
+            )
 
     def _decisions(self) -> None:
         decisions = self._target.decisions()
-        if text := self._new_text("DECISIONS.md", self._target.names(f"{decisions.folder}/"), demote=True):
-            head = "# Decisions made with GedPi\n\nStatus: migrated. This is a record, and approves nothing."
-            self._move(["DECISIONS.md"], decisions.next_path("GedPi decisions"), text=f"{head}\n\n{text}\n")
+        if text := self._new_text(
+            "DECISIONS.md", self._target.names(f"{decisions.folder}/"), demote=True
+        ):
+            head = (
+                "# Decisions made with GedPi\n\nStatus: migrated. This is a record, and "
+                "approves nothing."
+            )
+            self._move(
+                ["DECISIONS.md"], decisions.next_path("GedPi decisions"), text=f"{head}\n\n{text}\n"
+            )
 
     def _document(self, name: str, path: str) -> None:
         if name.endswith(".md"):
@@ -151,7 +174,9 @@ class _Placement:
             if sources and name in sources:
                 self._target.add(PlannedWrite(home + IMPORTED, f"GedPi, {self._folder}{folder}\n"))
             for file in filter(self._is_movable, files):
-                self._target.add(PlannedWrite(home + file.removeprefix(folder), copy_of=self._folder + file))
+                self._target.add(
+                    PlannedWrite(home + file.removeprefix(folder), copy_of=self._folder + file)
+                )
             self._report(folder + SKILL, Placement.MOVED, home + SKILL)
 
     def _skill_objection(self, name: str, home: str, sources: Mapping[str, str] | None) -> str:
@@ -168,7 +193,10 @@ class _Placement:
         if not (file := self._files.get("SKILLS-STATE.json")):
             return {}
         try:
-            return {it.name: str(it.source) for it in msgspec.convert(file.as_json(), _SkillsState).managed or ()}
+            return {
+                it.name: str(it.source)
+                for it in msgspec.convert(file.as_json(), _SkillsState).managed or ()
+            }
         except (ValueError, RecursionError):
             return None
 

@@ -38,7 +38,9 @@ class MigrationPlan(Struct, frozen=True):
     work: Unfinished | None = field(name="candidate")
 
 
-Earlier = list[tuple[Manifest, MigrationPlan]]  # the migrations of this checkout from before the sources last changed
+Earlier = list[
+    tuple[Manifest, MigrationPlan]
+]  # the migrations of this checkout from before the sources last changed
 
 
 def make_plan(root: Path, legacy: Legacy, earlier: Earlier) -> MigrationPlan:
@@ -65,6 +67,15 @@ def _unfinished(record: LegacyCheckpoint, legacy: Legacy) -> Unfinished:
     base, name = match.groups()
     folder = f"{base}/work/{name}/" if name else f"{base}/"
     files = {it: file for it in _PAPERS if (file := legacy.get(folder + it)) and not file.link}
-    papers = tuple(printable(folder + it) for it, file in files.items() if written_part(it, decoded(file.content)))
-    title = headline(facts.tidy(secrets.redact(record.goal)), 100).lstrip("- ") or f"Carry on {name or 'root'}"
-    return Unfinished(f"w-{digest([record.path, title])[:6]}", title, not record.trivial, record.path, papers)
+    papers = tuple(
+        printable(folder + it)
+        for it, file in files.items()
+        if written_part(it, decoded(file.content))
+    )
+    title = (
+        headline(facts.tidy(secrets.redact(record.goal)), 100).lstrip("- ")
+        or f"Carry on {name or 'root'}"
+    )
+    return Unfinished(
+        f"w-{digest([record.path, title])[:6]}", title, not record.trivial, record.path, papers
+    )

@@ -25,7 +25,11 @@ def written_part(name: str, text: str) -> str:
             continue
         if heading and level <= len(heading[1]):
             continue
-        if not fenced and _is_template(name, line.strip()) and not (line.lstrip()[0] == "-" and indent > depth):
+        if (
+            not fenced
+            and _is_template(name, line.strip())
+            and not (line.lstrip()[0] == "-" and indent > depth)
+        ):
             continue
         kept.append(line)
         level, indent = len(heading[1]) if heading else 7, depth
@@ -34,7 +38,9 @@ def written_part(name: str, text: str) -> str:
 
 def demoted(text: str) -> str:
     """As a section of another document."""
-    return "\n".join("#" * (not fenced and bool(_HEADING.match(line))) + line for line, fenced in _lines(text))
+    return "\n".join(
+        "#" * (not fenced and bool(_HEADING.match(line))) + line for line, fenced in _lines(text)
+    )
 
 
 def _lines(text: str) -> Iterator[tuple[str, bool]]:

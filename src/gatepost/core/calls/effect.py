@@ -10,7 +10,9 @@ class EffectKind(StrEnum):
     WRITE = "write"  # creates `path`, or replaces it without a look at what was there
     EDIT = "edit"  # changes `path` knowingly: an edit, an append, a mode, a move away
     DELETE = "delete"
-    CHANGE = "change"  # rewrites files somewhere under `path`: a formatter, a generator, `git apply`
+    CHANGE = (
+        "change"  # rewrites files somewhere under `path`: a formatter, a generator, `git apply`
+    )
     RUN = "run"  # runs the project's code or tools in `path`: tests, builds and scripts, which can write anything
     FETCH = "fetch"  # reads from the network
     SEND = "send"  # sends data to the host in `detail`
@@ -23,7 +25,9 @@ class EffectKind(StrEnum):
     REF = "ref"  # branches, tags, remotes and settings alone; `detail` is the branch that moves, if any, or HEAD
     SWITCH = "switch"  # `detail` is the branch
     COMMIT = "commit"
-    INTEGRATE = "integrate"  # pull, merge, rebase, cherry-pick, revert, am; `detail` is the subcommand
+    INTEGRATE = (
+        "integrate"  # pull, merge, rebase, cherry-pick, revert, am; `detail` is the subcommand
+    )
     PUSH = "push"  # `detail` is the remote's branch; empty for the current one, `*` for all
     DISCARD = "discard"  # drops the uncommitted changes to tracked files under `path`
 
@@ -83,7 +87,9 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     part: int = 0  # its place in `Analysis.parts`
     path: str = ""  # absolute, with `~`, `..`, globs and symlinks resolved
     recursive: bool = False  # everything under `path` too
-    names: tuple[str, ...] = ()  # with `recursive`, only the files whose name matches one of these patterns
+    names: tuple[
+        str, ...
+    ] = ()  # with `recursive`, only the files whose name matches one of these patterns
     detail: str = ""  # as `Kind` says, or a `How`
     hazard: Hazard | None = None
     repository: str = ""
@@ -109,7 +115,9 @@ class GitCall(Struct, frozen=True):
 class CommandPart(Struct, frozen=True, omit_defaults=True):
     """One simple command with its wrappers peeled, or the whole of a call that is not for the shell."""
 
-    argv: tuple[str, ...]  # a word whose value cannot be known stands as it was written; empty outside the shell
+    argv: tuple[
+        str, ...
+    ]  # a word whose value cannot be known stands as it was written; empty outside the shell
     cwd: str  # empty when it cannot be known
     text: str  # as it was written, wrappers included
     assignments: tuple[tuple[str, str], ...] = ()

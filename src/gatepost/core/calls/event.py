@@ -9,7 +9,9 @@ from gatepost.core.calls.action import Action
 
 class EventKind(StrEnum):
     SESSION_START = "session-start"  # also after a resume or a compaction
-    REQUEST = "request"  # a message from the person, and nothing else that a host delivers as a prompt
+    REQUEST = (
+        "request"  # a message from the person, and nothing else that a host delivers as a prompt
+    )
     BEFORE_CALL = "before-call"
     PERMISSION = "permission"  # the host is about to show its own prompt for a call
     AFTER_CALL = "after-call"
@@ -17,7 +19,9 @@ class EventKind(StrEnum):
     HELPER_STOP = "helper-stop"
     TURN_END = "turn-end"
     SESSION_END = "session-end"
-    POLL = "bell"  # the host has seen the bell change, and asks whether the news is for this session
+    POLL = (
+        "bell"  # the host has seen the bell change, and asks whether the news is for this session
+    )
 
 
 class Event(Struct, frozen=True, kw_only=True):

@@ -22,7 +22,9 @@ class GateInput(Struct, frozen=True):
     event: Event
     analysis: Analysis | None  # whenever the event has an action
     mode: Mode
-    suspended: bool = False  # `off` or `--observe` is in force: keep the records, and hold nothing up
+    suspended: bool = (
+        False  # `off` or `--observe` is in force: keep the records, and hold nothing up
+    )
 
 
 class Question(Struct, frozen=True):
@@ -44,7 +46,9 @@ class GateResult(Struct, frozen=True, kw_only=True):
     rewritten: Action | None = None
     context: str = ""  # for the model
     notice: str = ""  # for the person
-    planning: bool | None = None  # put the session into plan mode, or back to the mode that it had before
+    planning: bool | None = (
+        None  # put the session into plan mode, or back to the mode that it had before
+    )
 
 
 class Gate(Protocol):
@@ -80,7 +84,9 @@ class UndecidedCall(Struct, frozen=True):
 
 
 class JudgeOpinion(Struct, frozen=True):
-    dangerous: bool | None  # True refuses the call, and None, which is doubt, sends it to the person
+    dangerous: (
+        bool | None
+    )  # True refuses the call, and None, which is doubt, sends it to the person
     reason: str
     by: str = ""
 

@@ -7,10 +7,18 @@ from msgspec import Struct, field
 CHARTER_VARIABLE = "GATEPOST_CHARTER"
 DEBUG_VARIABLE = "GATEPOST_DEBUG"
 # What the hook passes on from its environment.
-VARIABLES = (CHARTER_VARIABLE, DEBUG_VARIABLE, "CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+VARIABLES = (
+    CHARTER_VARIABLE,
+    DEBUG_VARIABLE,
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+)
 
 
 class Origin(Struct, frozen=True):
     pid: int = 0  # the hook's process, as the kernel reports the socket's peer; 0 for a call from this process
     variables: Mapping[str, str] = field(default_factory=dict)
-    patience: float = 0  # seconds for which the hook will wait, so that an ask can be held for an answer
+    patience: float = (
+        0  # seconds for which the hook will wait, so that an ask can be held for an answer
+    )

@@ -41,7 +41,9 @@ class Candidate(StoredRecord, frozen=True):
     base: str
     commit: str
     tree: str
-    rewrites: tuple[str, ...] = ()  # what Gatepost and its agents did to the change as it was handed in
+    rewrites: tuple[
+        str, ...
+    ] = ()  # what Gatepost and its agents did to the change as it was handed in
 
 
 class Failure(StoredRecord, frozen=True):

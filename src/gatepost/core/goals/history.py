@@ -4,7 +4,15 @@ from msgspec import Struct
 
 from gatepost.core.agent import Usage, Verdict
 from gatepost.core.evidence import CheckResult
-from gatepost.core.goals.goal import Candidate, Failure, LandingOutcome, LandingResult, PublishIntent, Step, Waiver
+from gatepost.core.goals.goal import (
+    Candidate,
+    Failure,
+    LandingOutcome,
+    LandingResult,
+    PublishIntent,
+    Step,
+    Waiver,
+)
 
 
 class _Fact(Struct, frozen=True, omit_defaults=True, tag_field="kind", tag=str.lower):
@@ -84,7 +92,20 @@ class Noted(_Fact, frozen=True):
     usage: Usage = Usage()
 
 
-Fact = Requested | Entered | Reported | Built | Checked | Waived | Judged | Decided | Staged | Published | Erred | Noted
+Fact = (
+    Requested
+    | Entered
+    | Reported
+    | Built
+    | Checked
+    | Waived
+    | Judged
+    | Decided
+    | Staged
+    | Published
+    | Erred
+    | Noted
+)
 
 
 class HistoryEntry(Struct, frozen=True):
@@ -96,7 +117,10 @@ class HistoryEntry(Struct, frozen=True):
 
 
 def is_landing(fact: Fact) -> bool:
-    return isinstance(fact, Published) and fact.result.fate in (LandingOutcome.EXACT, LandingOutcome.NEWER_BASE)
+    return isinstance(fact, Published) and fact.result.fate in (
+        LandingOutcome.EXACT,
+        LandingOutcome.NEWER_BASE,
+    )
 
 
 def usage_of(fact: Fact) -> Usage:

@@ -28,12 +28,17 @@ from gatepost.git.move.obstacles import survey
 from gatepost.git.move.renames import mark
 from gatepost.git.move.staging import CheckoutBusy, Staging
 
-_PAUSES = (0.05, 0.3)  # seconds before each further try, as when an editor's `git status` holds the index
+_PAUSES = (
+    0.05,
+    0.3,
+)  # seconds before each further try, as when an editor's `git status` holds the index
 _HASHING_ONLY = "pack.compression=0"  # git compresses a big file even when it only compares it
 _IN_CHECKOUT = 'cd "$GATEPOST_CHECKOUT" && export GIT_WORK_TREE="$GATEPOST_CHECKOUT" || exit; '
 
 
-def move_checkout(git: Git, branch_ref: str, old: str, new: str, before: Callable[[], object] = lambda: None) -> None:
+def move_checkout(
+    git: Git, branch_ref: str, old: str, new: str, before: Callable[[], object] = lambda: None
+) -> None:
     """Move the files, the index and the branch of the checkout whose root `git` is in, from one commit to another.
 
     `before` is called at the last moment, and may raise to prevent the move.
@@ -54,9 +59,13 @@ def move_files(git: Git, index: Path, old: str, new: str) -> None:
         staging.swap(_stage(git.using(GIT_INDEX_FILE=str(index)), staging, index, old, new))
 
 
-def _move_checkout(git: Git, branch_ref: str, old: str, new: str, before: Callable[[], object]) -> None:
+def _move_checkout(
+    git: Git, branch_ref: str, old: str, new: str, before: Callable[[], object]
+) -> None:
     asking = ("rev-parse", "--absolute-git-dir", "HEAD", "--symbolic-full-name", "HEAD")
-    directory, commit, branch = git.using("core.warnAmbiguousRefs=false").text(*asking).rsplit("\n", 2)
+    directory, commit, branch = (
+        git.using("core.warnAmbiguousRefs=false").text(*asking).rsplit("\n", 2)
+    )
     if (commit, branch) != (old, branch_ref):
         raise CheckoutBusy(git.cwd, f"It is no longer on {branch_ref} at {short(old)}")
     index = Path(directory, "index")
@@ -78,11 +87,15 @@ def _stage(git: Git, staging: Staging, index: Path, old: str, new: str) -> Found
     """Write the new files and the new index aside. Returns what they displace."""
     settings = git.settings()
     git = git.using(_HASHING_ONLY)
-    found = survey(git, differences(git, old, new), ignore_case=settings.get("core.ignorecase") == "true")
+    found = survey(
+        git, differences(git, old, new), ignore_case=settings.get("core.ignorecase") == "true"
+    )
     if found.obstacles:
         paths = listed(map(printable, found.obstacles))
         message = f"{short(new)} would overwrite your uncommitted {paths} in {git.cwd}"
-        raise GatepostError(ErrorCode.OVERLAP, message, f"git -C {shlex.quote(str(git.cwd))} status --ignored")
+        raise GatepostError(
+            ErrorCode.OVERLAP, message, f"git -C {shlex.quote(str(git.cwd))} status --ignored"
+        )
 
     new_index = staging.folder / "index"
     with suppress(FileNotFoundError):

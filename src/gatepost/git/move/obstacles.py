@@ -7,7 +7,15 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gatepost.git import Git
-from gatepost.git.entries import EXECUTABLE, SYMLINK, Difference, Entry, Index, is_gitlink, read_index
+from gatepost.git.entries import (
+    EXECUTABLE,
+    SYMLINK,
+    Difference,
+    Entry,
+    Index,
+    is_gitlink,
+    read_index,
+)
 from gatepost.git.move.disk import Found, file_at, in_the_way, is_folder, not_a_folder, parents
 
 
@@ -19,10 +27,14 @@ class Survey(NamedTuple):
 def survey(git: Git, changes: Mapping[str, Difference], *, ignore_case: bool) -> Survey:
     """Look at the disk first and ask git second, so that the swap notices any edit that git did not see."""
     folders = {folder for path, change in changes.items() if change.new for folder in parents(path)}
-    displaced = {path: _displaced(git, path, change, path in folders) for path, change in changes.items()}
+    displaced = {
+        path: _displaced(git, path, change, path in folders) for path, change in changes.items()
+    }
     index = read_index(git)
     # As in git's own merge, a path whose change the person has already staged is left as it is.
-    pending = {path: change for path, change in changes.items() if index.entries.get(path) != change.new}
+    pending = {
+        path: change for path, change in changes.items() if index.entries.get(path) != change.new
+    }
     outgoing = {found: status for path in pending for found, status in displaced[path].items()}
 
     held = pending.keys() & index.clean
@@ -33,8 +45,14 @@ def survey(git: Git, changes: Mapping[str, Difference], *, ignore_case: bool) ->
                 held |= _held_by_submodule(git, path)
     spelling = str.casefold if ignore_case else str
     held = set(map(spelling, held))
-    doubtful = [path for path, status in outgoing.items() if not is_folder(status) and spelling(path) not in held]
-    unsaved = [path for path in doubtful if not any(_is(git, path, side) for side in pending.get(path, ()))]
+    doubtful = [
+        path
+        for path, status in outgoing.items()
+        if not is_folder(status) and spelling(path) not in held
+    ]
+    unsaved = [
+        path for path in doubtful if not any(_is(git, path, side) for side in pending.get(path, ()))
+    ]
     return Survey(outgoing, sorted({*unsaved, *_staged_in_the_way(index, pending)}))
 
 
@@ -79,7 +97,10 @@ def _is(git: Git, path: str, entry: Entry | None) -> bool:
         return git.run("hash-object", "--stdin", stdin=target).text == entry.id
     if not stat.S_ISREG(mode) or bool(mode & stat.S_IXUSR) != (entry.mode == EXECUTABLE):
         return False
-    return any(git.text("hash-object", how, "--", path) == entry.id for how in ("--no-filters", "--filters"))
+    return any(
+        git.text("hash-object", how, "--", path) == entry.id
+        for how in ("--no-filters", "--filters")
+    )
 
 
 def _staged_in_the_way(index: Index, pending: Mapping[str, Difference]) -> set[str]:
@@ -88,7 +109,17 @@ def _staged_in_the_way(index: Index, pending: Mapping[str, Difference]) -> set[s
     others = sorted(index.entries.keys() - pending.keys())
     for path, change in pending.items():
         if change.new and not change.old:
-            found.update(folder for folder in parents(path) if folder in index.entries and folder not in pending)
+            found.update(
+                folder
+                for folder in parents(path)
+                if folder in index.entries and folder not in pending
+            )
             after_slash = chr(ord("/") + 1)
-            found.update(others[bisect.bisect(others, f"{path}/") : bisect.bisect_left(others, path + after_slash)])
+            found.update(
+                others[
+                    bisect.bisect(others, f"{path}/") : bisect.bisect_left(
+                        others, path + after_slash
+                    )
+                ]
+            )
     return found

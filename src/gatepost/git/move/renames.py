@@ -8,10 +8,14 @@ import marshal
 import os
 import sys
 
-CHANGED = 3  # the exit code when someone else was at work in the checkout, and a new plan may succeed
+CHANGED = (
+    3  # the exit code when someone else was at work in the checkout, and a new plan may succeed
+)
 
 Mark = tuple[int, ...] | None
-Rename = tuple[str, str, Mark]  # source, destination, and for a source in the checkout what it must still be
+Rename = tuple[
+    str, str, Mark
+]  # source, destination, and for a source in the checkout what it must still be
 
 
 class Changed(Exception):
@@ -31,7 +35,10 @@ def mark(path: str | os.PathLike[str]) -> Mark:
 
 
 def carry_out(
-    renames: list[Rename], unchanged: dict[str, Mark], index: tuple[str, str] | None, last: list[str]
+    renames: list[Rename],
+    unchanged: dict[str, Mark],
+    index: tuple[str, str] | None,
+    last: list[str],
 ) -> None:
     """Rename the files, run the command `last`, and put a new index in place. `index` is the new one and the old."""
     done: list[tuple[str, str]] = []

@@ -24,7 +24,9 @@ class CheckoutBusy(GatepostError):
 
     def __init__(self, root: Path, cause: str, *, passing: bool = False) -> None:
         message = f"The files in {root} could not be replaced, and are as they were. {cause}"
-        super().__init__(ErrorCode.CHECKOUT_BUSY, message, f"git -C {shlex.quote(str(root))} status")
+        super().__init__(
+            ErrorCode.CHECKOUT_BUSY, message, f"git -C {shlex.quote(str(root))} status"
+        )
         self.passing = passing  # someone else was at work there, so another try may succeed
 
 
@@ -76,16 +78,28 @@ class Staging:
             (str(self._root / path), str(self.folder / f"old-{number}"), renames.mark_of(status))
             for number, (path, status) in enumerate(outgoing.items())
         ]
-        coming = [(str(self.files / path), str(self._root / path), None) for path in self._incoming("", outgoing)]
-        folders = {folder for path in outgoing for folder in parents(path) if not (self.files / folder).exists()}
+        coming = [
+            (str(self.files / path), str(self._root / path), None)
+            for path in self._incoming("", outgoing)
+        ]
+        folders = {
+            folder
+            for path in outgoing
+            for folder in parents(path)
+            if not (self.files / folder).exists()
+        }
         emptied = [str(self._root / folder) for folder in sorted(folders, reverse=True)]
         plan = self.folder / "plan"
-        plan.write_bytes(marshal.dumps((leaving + coming, dict(unchanged or {}), index, list(last), emptied)))
+        plan.write_bytes(
+            marshal.dumps((leaving + coming, dict(unchanged or {}), index, list(last), emptied))
+        )
 
         # As an alias, the script gets a session of its own, and passes our settings on to the git that it runs.
         script = shlex.join([sys.executable, "-I", "-S", renames.__file__])
         self._swapping = True
-        done = self._git.attempt("-c", f"alias.gatepost-advance=!{script}", "gatepost-advance", str(plan))
+        done = self._git.attempt(
+            "-c", f"alias.gatepost-advance=!{script}", "gatepost-advance", str(plan)
+        )
         self._swapping = False
         if done.code:
             raise CheckoutBusy(self._root, done.stderr, passing=done.code == renames.CHANGED)
@@ -94,7 +108,11 @@ class Staging:
         """Yield the staged paths to rename. A folder that the checkout lacks comes whole."""
         for name in sorted(os.listdir(self.files / folder)):
             path = os.path.join(folder, name)
-            if path not in outgoing and is_real_folder(self.files / path) and is_real_folder(self._root / path):
+            if (
+                path not in outgoing
+                and is_real_folder(self.files / path)
+                and is_real_folder(self._root / path)
+            ):
                 yield from self._incoming(path, outgoing)
             else:
                 yield path

@@ -21,4 +21,8 @@ def binding(policy: Policy, role: Role, host: str) -> Binding | None:
     base = replace(base, effort=base.effort or role.can.effort)
     model = "" if base.model else role.can.models.get(base.host or "", "")
     # The user's plan or provider may not serve the tier's model.
-    return replace(base, model=model, fallbacks=(replace(base, fallbacks=()), *base.fallbacks)) if model else base
+    return (
+        replace(base, model=model, fallbacks=(replace(base, fallbacks=()), *base.fallbacks))
+        if model
+        else base
+    )

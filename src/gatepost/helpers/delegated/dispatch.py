@@ -30,7 +30,9 @@ class Dispatcher:
     store: HelperStore
     env: Mapping[str, str]
     policy: Policy
-    pending: Callable[[Helper], AbstractContextManager[PendingCall | None]]  # None where the work gate is off
+    pending: Callable[
+        [Helper], AbstractContextManager[PendingCall | None]
+    ]  # None where the work gate is off
     worktree: Callable[[Helper], HelperWorktree]
 
     def start(self, parent: Parent, role: Role, task: str, *, worktree: bool) -> Helper:
@@ -58,7 +60,9 @@ class Dispatcher:
             self.store.helpers.delete(id=helper.id)
             raise
         helper = self.store.change(helper, process=_process(child.pid), agent=helper.id)
-        threading.Thread(target=child.communicate, daemon=True).start()  # closing its input lets it begin
+        threading.Thread(
+            target=child.communicate, daemon=True
+        ).start()  # closing its input lets it begin
         return helper
 
     def gather(self, helper: Helper) -> Helper:
@@ -70,7 +74,9 @@ class Dispatcher:
             saved = tuple(map(str, worktree.pin_and_remove(helper.base)))
             return self.store.change(helper, changed=worktree.changed(), saved=saved, gathered=True)
         with self.pending(helper) as pending:
-            return self.store.change(helper, changed=pending.end() if pending else (), gathered=True)
+            return self.store.change(
+                helper, changed=pending.end() if pending else (), gathered=True
+            )
 
     def accept(self, helper: Helper) -> Helper:
         """Bring a worktree's changes into the checkout, as a change of the session's own work."""
@@ -82,7 +88,9 @@ class Dispatcher:
             message = f"Helper {helper.name} has no changes that wait in a worktree."
             raise GatepostError("nothing-to-accept", message, helper.report_command)
         # While the patch is applied, this process is the checkout's one writer.
-        writer = Helper(role=helper.role, session="", checkout=helper.checkout, process=_process(os.getpid()))
+        writer = Helper(
+            role=helper.role, session="", checkout=helper.checkout, process=_process(os.getpid())
+        )
         self.store.lease(writer, helper.checkout)
         try:
             self._apply(helper)
@@ -104,14 +112,21 @@ class Dispatcher:
         bound = binding(self.policy, role, parent.host)
         if bound is None or bound.person:
             message = f'No agent is bound to the role {role}. Bind one under [roles.{role}], such as host = "claude".'
-            raise GatepostError("vacant-role", message, edit_command(Places.of(self.env).config_file), Exit.USAGE)
+            raise GatepostError(
+                "vacant-role", message, edit_command(Places.of(self.env).config_file), Exit.USAGE
+            )
 
     def _record(self, helper: Helper) -> None:
         with self.store.database.transaction():
             running = [it for it in self.store.live(helper.session) if it.delegated]
             if len(running) >= self.policy.staffing.most:
-                message = f"{counted(len(running), 'helper')} at once is the limit, `[staffing] most`. Wait for one."
-                raise GatepostError("too-many-helpers", message, f"{running[-1].report_command} --wait")
+                message = (
+                    f"{counted(len(running), 'helper')} at once is the limit, `[staffing] most`. "
+                    "Wait for one."
+                )
+                raise GatepostError(
+                    "too-many-helpers", message, f"{running[-1].report_command} --wait"
+                )
             if helper.writes and not helper.worktree:
                 self.store.lease(helper, helper.checkout)
             else:

@@ -38,7 +38,9 @@ class PendingCall:
             refusals.refuse(refusals.other_writer(self._checkout.root, None))
         # By naming the root it reaches every file, and yet gets no permit to commit.
         intent = Intent(Need.WORK, CallExtent(named=("",)), commits=False, verifies=False)
-        pending.begin(self._checkout, self._event, intent, enforced=self._enforced and bool(self._session))
+        pending.begin(
+            self._checkout, self._event, intent, enforced=self._enforced and bool(self._session)
+        )
 
     def end(self) -> tuple[str, ...]:
         """Returns the paths that changed."""

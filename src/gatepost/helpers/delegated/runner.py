@@ -42,7 +42,11 @@ class Runner:
         store, problem = self.dispatcher.store, None
         try:
             try:
-                with unconfined.compared(store, self.helper, self.exposed) if self.exposed else nullcontext():
+                with (
+                    unconfined.compared(store, self.helper, self.exposed)
+                    if self.exposed
+                    else nullcontext()
+                ):
                     self._serve_agent(handler)
             finally:
                 self.dispatcher.gather(store.current(self.helper))
@@ -50,14 +54,19 @@ class Runner:
             problem = STOPPED
         except Exception as error:
             problem, _ = diagnosis.diagnose(error)
-        store.end(self.helper, problem and Problem(problem.code, printable(problem.message), printable(problem.next)))
+        store.end(
+            self.helper,
+            problem and Problem(problem.code, printable(problem.message), printable(problem.next)),
+        )
 
     def _serve_agent(self, handler: Handler) -> None:
         stop, store = Stop(), self.dispatcher.store
         with self.calls.opened(), ThreadPoolExecutor(1) as threads:
             agent = threads.submit(self._run_agent, stop)
             try:
-                while not wait([agent], POLL_SECONDS).done and not store.current(self.helper).stopping:
+                while (
+                    not wait([agent], POLL_SECONDS).done and not store.current(self.helper).stopping
+                ):
                     self.calls.serve(handler)
             finally:
                 stop.set()
@@ -70,7 +79,9 @@ class Runner:
         path = os.pathsep.join(filter(None, [env.get("PATH"), os.path.dirname(sys.executable)]))
         env = {**env, call_folder.VARIABLE: str(self.calls.path), "PATH": path, "PWD": str(cwd)}
         try:
-            answer = self.agents(self._policy(), env).run(self._brief(cwd), contracts.CONTRACTS[self.role], stop)
+            answer = self.agents(self._policy(), env).run(
+                self._brief(cwd), contracts.CONTRACTS[self.role], stop
+            )
         except AgentFailed as failure:
             if failure.code != ErrorCode.UNREADABLE_ANSWER:
                 raise
@@ -78,7 +89,9 @@ class Runner:
                 raise contracts.Broken(self.role, str(failure).rstrip(".")) from None
         else:
             last_message = contracts.redacted(asdict(answer.value), secrets.values_in(env))
-            store.change(self.helper, result=store.current(self.helper).result or last_message, by=answer.by)
+            store.change(
+                self.helper, result=store.current(self.helper).result or last_message, by=answer.by
+            )
 
     def _prepare(self, stop: Stop) -> tuple[Path, Mapping[str, str]]:
         if not self.helper.worktree:
@@ -92,7 +105,8 @@ class Runner:
         helper, role = self.helper, self.role
         return Brief(
             role=role,
-            instructions=f"{role.brief('none' if helper.parent else 'commands')}\n\n# Task\n\n{helper.task}",
+            instructions=f"{role.brief('none' if helper.parent else 'commands')}\n\n# "
+            f"Task\n\n{helper.task}",
             facts={},
             cwd=cwd,
             writes=role.can.writes,
@@ -104,5 +118,9 @@ class Runner:
     def _policy(self) -> Policy:
         policy = self.dispatcher.policy
         bound = binding(policy, self.role, self.helper.host)
-        workspace = replace(policy.workspace, writable=(*policy.workspace.writable, str(self.calls.requests)))
-        return replace(policy, workspace=workspace, roles=policy.roles | ({self.role: bound} if bound else {}))
+        workspace = replace(
+            policy.workspace, writable=(*policy.workspace.writable, str(self.calls.requests))
+        )
+        return replace(
+            policy, workspace=workspace, roles=policy.roles | ({self.role: bound} if bound else {})
+        )

@@ -35,7 +35,10 @@ def compared(store: HelperStore, helper: Helper, git: Git) -> Iterator[None]:
 def _contents(git: Git) -> set[tuple[str, str]]:
     """It writes nothing, since the repository may not be one that Gatepost governs."""
     paths = git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return {("HEAD", git.resolve("HEAD") or ""), *((path, _content(git.cwd / path)) for path in paths)}
+    return {
+        ("HEAD", git.resolve("HEAD") or ""),
+        *((path, _content(git.cwd / path)) for path in paths),
+    }
 
 
 def _content(path: Path) -> str:

@@ -20,7 +20,9 @@ from gatepost.project.clone import Clone
 PINS = "refs/gatepost/helpers/"
 _WHOLE = "core.sparseCheckout=false"  # a helper's file is written even outside the person's sparse patterns
 _ACCEPTED = "The helper's changes, accepted"
-_IDENTITY = {f"GIT_{who}_{what}": "Gatepost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+_IDENTITY = {
+    f"GIT_{who}_{what}": "Gatepost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+}
 
 
 class HelperWorktree:
@@ -55,7 +57,9 @@ class HelperWorktree:
             tree = self._checkout.tree()
             if tree != base:
                 before = self._commit(base, None, "Before the helper")
-                self._git.run("update-ref", self.ref, self._commit(tree, before, "The helper's changes"))
+                self._git.run(
+                    "update-ref", self.ref, self._commit(tree, before, "The helper's changes")
+                )
             self._inventory.add_committed()
             self._inventory.add_caches()
         if rest := self._inventory.save_the_rest():
@@ -66,15 +70,21 @@ class HelperWorktree:
     def changed(self) -> tuple[str, ...]:
         if not self._git.resolve(self.ref):
             return ()
-        return tuple(self._git.fields("diff-tree", "-r", "-z", "--name-only", f"{self.ref}^", self.ref))
+        return tuple(
+            self._git.fields("diff-tree", "-r", "-z", "--name-only", f"{self.ref}^", self.ref)
+        )
 
     def apply(self) -> None:
         """Make all of the changes or none, to the files alone."""
-        patch = self._git.run("diff-tree", "-p", "--binary", *PLAIN_DIFF, f"{self.ref}^", self.ref).stdout
+        patch = self._git.run(
+            "diff-tree", "-p", "--binary", *PLAIN_DIFF, f"{self.ref}^", self.ref
+        ).stdout
         with tempfile.TemporaryDirectory() as folder:
             index = Path(folder, "index")
             before = self._stage_present_files(index)
-            patched = self._git.using(GIT_INDEX_FILE=str(shutil.copy(index, Path(folder, "patched"))))
+            patched = self._git.using(
+                GIT_INDEX_FILE=str(shutil.copy(index, Path(folder, "patched")))
+            )
             done = patched.attempt("apply", "--cached", "--whitespace=nowarn", stdin=patch)
             if done.code:
                 raise self._conflict(done.stderr)
@@ -89,7 +99,9 @@ class HelperWorktree:
         """Fill an index with what the checkout has at the changed paths, and its attributes. Returns the tree."""
         git = self._git
         changes = differences(git, f"{self.ref}^", self.ref)
-        attributes = git.fields("ls-files", "-z", "-co", "--exclude-standard", ":(glob)**/.gitattributes")
+        attributes = git.fields(
+            "ls-files", "-z", "-co", "--exclude-standard", ":(glob)**/.gitattributes"
+        )
         present = {path for path in (*changes, *attributes) if file_at(git.cwd, path)}
         # Git converts a file by what the index had of it, so the helper's starting point goes in first.
         known = (
@@ -104,23 +116,34 @@ class HelperWorktree:
         return private.text("write-tree")
 
     def _conflict(self, cause: str) -> GatepostError:
-        message = f"The changes no longer fit the checkout, which is as it was. Make them by hand.\n{cause}"
+        message = (
+            "The changes no longer fit the checkout, which is as it was. Make them by "
+            f"hand.\n{cause}"
+        )
         return GatepostError("conflict", message, f"git show {self.ref}")
 
     def mark_accepted(self) -> None:
         """The pin itself says so, and since when, because it outlasts the ledger's record of its helper."""
-        self._git.run("update-ref", self.ref, self._commit(f"{self.ref}^{{tree}}", f"{self.ref}^", _ACCEPTED))
+        self._git.run(
+            "update-ref", self.ref, self._commit(f"{self.ref}^{{tree}}", f"{self.ref}^", _ACCEPTED)
+        )
 
     def _commit(self, tree: str, parent: str | None, subject: str) -> str:
         parents = ("-p", parent) if parent else ()
-        return self._git.using(**_IDENTITY).text("commit-tree", "--no-gpg-sign", *parents, "-m", subject, tree)
+        return self._git.using(**_IDENTITY).text(
+            "commit-tree", "--no-gpg-sign", *parents, "-m", subject, tree
+        )
 
 
 def release_pins(git: Git, days: float, *, dry_run: bool) -> int:
     """Unpin the changes that were accepted long enough ago. Any others exist nowhere else, and stay."""
     listing = git.text("for-each-ref", "--format=%(refname) %(committerdate:unix) %(subject)", PINS)
     pins = (line.split(" ", 2) for line in listing.splitlines())
-    spent = [ref for ref, at, *subject in pins if subject == [_ACCEPTED] and int(at) < time.time() - days * 86400]
+    spent = [
+        ref
+        for ref, at, *subject in pins
+        if subject == [_ACCEPTED] and int(at) < time.time() - days * 86400
+    ]
     if not dry_run:
         git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in spent).encode())
     return len(spent)

@@ -10,10 +10,24 @@ from gatepost.core.calls.gate import SERVER
 from gatepost.core.calls.origin import Origin
 from gatepost.hosts import replies
 from gatepost.hosts.claude.skills import helper_of
-from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, STATUS_LINE, hook_command, is_hook_command
+from gatepost.hosts.commands import (
+    HOST_TIMEOUT,
+    PROGRAM,
+    STATUS_LINE,
+    hook_command,
+    is_hook_command,
+)
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.install.definitions import definitions
-from gatepost.hosts.install.parts import MARK, OffSwitch, OwnedFile, Part, SettingsEntry, hooks, runs_gatepost
+from gatepost.hosts.install.parts import (
+    MARK,
+    OffSwitch,
+    OwnedFile,
+    Part,
+    SettingsEntry,
+    hooks,
+    runs_gatepost,
+)
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.processes import HostProcess
 from gatepost.hosts.tools import packaged
@@ -42,7 +56,11 @@ class Claude(Host):
         return [
             hooks(settings, self._handlers()),
             SettingsEntry(
-                "status line", settings, ("statusLine",), line, lambda it: is_hook_command(it.get("command"))
+                "status line",
+                settings,
+                ("statusLine",),
+                line,
+                lambda it: is_hook_command(it.get("command")),
             ),
             SettingsEntry("MCP server", state, ("mcpServers", SERVER), server, runs_gatepost),
             OwnedFile("/gatepost", folder / "commands/gatepost.md", command, needed=False),
@@ -50,7 +68,10 @@ class Claude(Host):
         ]
 
     def switches(self, env: Env, project: Path) -> list[Part]:
-        files = [self.folder(env) / "settings.json", *(project / f".claude/settings{it}.json" for it in ("", ".local"))]
+        files = [
+            self.folder(env) / "settings.json",
+            *(project / f".claude/settings{it}.json" for it in ("", ".local")),
+        ]
         return [OffSwitch("disableAllHooks", file, ("disableAllHooks",), True) for file in files]
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
@@ -63,7 +84,9 @@ class Claude(Host):
 
     def _handlers(self) -> dict[str, Json]:
         handler = {"type": "command", "command": hook_command(self.name), "timeout": HOST_TIMEOUT}
-        return dict.fromkeys(self.moments, handler) | {"PreToolUse": handler | {"onFailure": "block"}}
+        return dict.fromkeys(self.moments, handler) | {
+            "PreToolUse": handler | {"onFailure": "block"}
+        }
 
     def action(self, payload: Payload, origin: Origin) -> Action:
         if payload.tool_name == "ExitPlanMode" and isinstance(payload.tool_response, dict):
@@ -93,7 +116,11 @@ class Claude(Host):
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
         # An allow would answer a dialog that is the tool's whole purpose, or waive the user's own sandbox.
-        the_persons = payload.tool_name in _DIALOGS or payload.input.get("dangerouslyDisableSandbox")
+        the_persons = payload.tool_name in _DIALOGS or payload.input.get(
+            "dangerouslyDisableSandbox"
+        )
         if reply.ruling is Ruling.ALLOW and the_persons:
             reply = replace(reply, ruling=None)
-        return replies.encode(payload, event, reply, self.rewritten(payload, event, reply)) | replies.halting(reply)
+        return replies.encode(
+            payload, event, reply, self.rewritten(payload, event, reply)
+        ) | replies.halting(reply)

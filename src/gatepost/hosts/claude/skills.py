@@ -12,7 +12,11 @@ _DEFAULT = "general-purpose"
 
 def helper_of(skill: str, cwd: Path, folder: Path) -> str:
     """The kind of helper that it starts, or nothing. A skill that is built in, and so cannot be read, may start one."""
-    kinds = [_helper(file) for file in _definitions(skill.removeprefix("/"), cwd, folder) if os.path.isfile(file)]
+    kinds = [
+        _helper(file)
+        for file in _definitions(skill.removeprefix("/"), cwd, folder)
+        if os.path.isfile(file)
+    ]
     return max(kinds, default=_DEFAULT)
 
 
@@ -31,5 +35,9 @@ def _definitions(skill: str, cwd: Path, folder: Path) -> Iterator[Path]:
 
 def _helper(definition: Path) -> str:
     front = _FRONT_MATTER.match(definition.read_text("utf-8-sig", "replace"))
-    fields = dict(re.findall(r"""^["']?(context|agent)["']?\s*:\s*["']?([\w:-]+)""", front[1] if front else "", re.M))
+    fields = dict(
+        re.findall(
+            r"""^["']?(context|agent)["']?\s*:\s*["']?([\w:-]+)""", front[1] if front else "", re.M
+        )
+    )
     return fields.get("agent", _DEFAULT) if fields.get("context") == "fork" else ""

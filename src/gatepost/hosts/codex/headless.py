@@ -44,7 +44,10 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
                 told.text = text
             case {"item": {"type": "command_execution" | "file_change" | "mcp_tool_call"}}:
                 told.used_tools = True
-            case {"type": "turn.completed", "usage": {"input_tokens": int(asked), "output_tokens": int(answered)}}:
+            case {
+                "type": "turn.completed",
+                "usage": {"input_tokens": int(asked), "output_tokens": int(answered)},
+            }:
                 told.finished = True
                 told.tokens += asked + answered
             case {"type": "turn.failed", "error": {"message": str(message)}}:

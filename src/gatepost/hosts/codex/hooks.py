@@ -23,11 +23,20 @@ from gatepost.hosts.payload import Payload
 from gatepost.hosts.values import Json, find, member
 
 _NAMESPACE = re.compile(r"^(collaboration|multi_agent_v1)")
-_INJECTED = re.compile(r"\s*<(subagent_notification|hook_prompt|turn_aborted|codex_internal_context)[\s>]")
+_INJECTED = re.compile(
+    r"\s*<(subagent_notification|hook_prompt|turn_aborted|codex_internal_context)[\s>]"
+)
 _TURN_MODE = re.compile(rb'"collaboration_mode(?:_kind":|":\{"mode":)"(\w+)"')
 _TRANSCRIPT_TAIL = 1024 * 1024
-_TRUST = "Start `codex` and trust Gatepost's hooks when it offers a review, or with /hooks. Until then it skips them."
-_LOGIN = ("CODEX_HOME", "CODEX_API_KEY", "OPENAI_API_KEY")  # for the Codex that the server starts in a role
+_TRUST = (
+    "Start `codex` and trust Gatepost's hooks when it offers a review, or with /hooks. Until "
+    "then it skips them."
+)
+_LOGIN = (
+    "CODEX_HOME",
+    "CODEX_API_KEY",
+    "OPENAI_API_KEY",
+)  # for the Codex that the server starts in a role
 
 
 class Codex(Host):
@@ -43,7 +52,12 @@ class Codex(Host):
         server = {
             "command": PROGRAM[0],
             "args": [*PROGRAM[1:], "mcp"],
-            "env_vars": ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", *_LOGIN],  # it passes on few unasked
+            "env_vars": [
+                "XDG_CONFIG_HOME",
+                "XDG_STATE_HOME",
+                "XDG_CACHE_HOME",
+                *_LOGIN,
+            ],  # it passes on few unasked
             "default_tools_approval_mode": "approve",
             "required": True,  # or on a busy machine the first turn begins without the tools that refusals name
             "startup_timeout_sec": 60,
@@ -52,7 +66,11 @@ class Codex(Host):
         return [
             hooks(self.folder(env) / "hooks.json", self._handlers()),
             SettingsEntry(
-                "MCP server", self.folder(env) / "config.toml", ("mcp_servers", SERVER), server, runs_gatepost
+                "MCP server",
+                self.folder(env) / "config.toml",
+                ("mcp_servers", SERVER),
+                server,
+                runs_gatepost,
             ),
             *definitions(self.name, self.folder(env)),
         ]
@@ -61,7 +79,10 @@ class Codex(Host):
         config = self.folder(env) / "config.toml"
         files = (config, project / ".codex/config.toml")
         every = [OffSwitch("features.hooks", file, ("features", "hooks"), False) for file in files]
-        each = [OffSwitch("enabled", config, ("hooks", "state", key, "enabled"), False) for key in self._keys(env)]
+        each = [
+            OffSwitch("enabled", config, ("hooks", "state", key, "enabled"), False)
+            for key in self._keys(env)
+        ]
         return [*every, *each]
 
     def findings(self, env: Env, project: Path) -> Iterator[Finding]:
@@ -69,14 +90,18 @@ class Codex(Host):
             return
         listed = our_hooks(path, env, project)
         if listed is None:
-            yield Finding(self.name, Health.WARNING, "Codex did not say whether it trusts the hooks.", "codex")
+            yield Finding(
+                self.name, Health.WARNING, "Codex did not say whether it trusts the hooks.", "codex"
+            )
         elif len([it for it in listed if it.runs]) < len(self.moments):
             yield Finding(self.name, Health.FAULT, f"The hooks are not trusted. {_TRUST}", "codex")
         else:
             yield Finding(self.name, Health.OK, "Codex loads the hooks and trusts them.")
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
-        overrides = [f"hooks.{event}={_toml([{'hooks': [it]}])}" for event, it in self._handlers().items()]
+        overrides = [
+            f"hooks.{event}={_toml([{'hooks': [it]}])}" for event, it in self._handlers().items()
+        ]
         if installed := self._keys(env):  # Codex would run them as well
             overrides.append(f"hooks.state={_toml({key: {'enabled': False} for key in installed})}")
         options = (word for it in (*overrides, "features.hooks=true") for word in ("-c", it))
@@ -122,11 +147,17 @@ class Codex(Host):
         if event.moment is EventKind.BEFORE_CALL:
             # Codex takes an ask for a failure, and also an allow and a rewrite unless they come together.
             refused = reply.ruling in (Ruling.DENY, Ruling.ASK)
-            reply = replace(reply, ruling=Ruling.DENY if refused else Ruling.ALLOW if rewritten else None)
+            reply = replace(
+                reply, ruling=Ruling.DENY if refused else Ruling.ALLOW if rewritten else None
+            )
         return replies.encode(payload, event, reply, rewritten)
 
 
 def _toml(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ",".join(f"{_toml(key)}={_toml(it)}" for key, it in value.items()) + "}"
-    return f"[{','.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)
+    return (
+        f"[{','.join(map(_toml, value))}]"
+        if isinstance(value, list)
+        else json.dumps(value, ensure_ascii=False)
+    )

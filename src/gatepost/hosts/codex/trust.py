@@ -38,13 +38,19 @@ class _Message(msgspec.Struct):
 def our_hooks(program: str, env: Env, project: Path) -> list[ListedHook] | None:
     """None if Codex does not answer."""
     requests = [
-        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "gatepost", "version": "1"}}},
+        {
+            "id": 1,
+            "method": "initialize",
+            "params": {"clientInfo": {"name": "gatepost", "version": "1"}},
+        },
         {"method": "initialized"},
         {"id": 2, "method": "hooks/list", "params": {"cwds": [str(project)]}},
     ]
     # Not through `process`: the server leaves unanswered what is still open when its input ends.
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
-    with subprocess.Popen([program, "app-server"], 0, env=env, stdin=pipe, stdout=pipe, stderr=quiet) as server:
+    with subprocess.Popen(
+        [program, "app-server"], 0, env=env, stdin=pipe, stdout=pipe, stderr=quiet
+    ) as server:
         assert server.stdin and server.stdout
         limit = threading.Timer(60, server.terminate)
         limit.start()
@@ -57,4 +63,8 @@ def our_hooks(program: str, env: Env, project: Path) -> list[ListedHook] | None:
         finally:
             limit.cancel()
             server.terminate()
-    return None if result is None else [it for at in result.data for it in at.hooks if is_hook_command(it.command)]
+    return (
+        None
+        if result is None
+        else [it for at in result.data for it in at.hooks if is_hook_command(it.command)]
+    )

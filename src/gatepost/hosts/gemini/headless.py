@@ -3,16 +3,39 @@ from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, events, opt
 from gatepost.hosts.values import Json, member
 
 # Leaving plan mode is approved unasked when nobody is there, and brings every tool with it.
-_NEVER = ("enter_plan_mode", "exit_plan_mode", "invoke_agent", "activate_skill", "save_memory", "ask_user")
-_THINKING = {"low": ("LOW", 1024), "medium": ("MEDIUM", 8192), "high": ("HIGH", 16384), "max": ("HIGH", 24576)}
+_NEVER = (
+    "enter_plan_mode",
+    "exit_plan_mode",
+    "invoke_agent",
+    "activate_skill",
+    "save_memory",
+    "ask_user",
+)
+_THINKING = {
+    "low": ("LOW", 1024),
+    "medium": ("MEDIUM", 8192),
+    "high": ("HIGH", 16384),
+    "max": ("HIGH", 24576),
+}
 
 
 def invocation(run: Run) -> HeadlessCommand:
     policy = run.folder / "policy.toml"
-    rules = (f'[[rule]]\ntoolName = "{tool}"\ndecision = "deny"\npriority = 999\n' for tool in _denied(run))
+    rules = (
+        f'[[rule]]\ntoolName = "{tool}"\ndecision = "deny"\npriority = 999\n'
+        for tool in _denied(run)
+    )
     policy.write_text("".join(rules))
     arguments = [
-        *("--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust", "--extensions", "none"),
+        *(
+            "--output-format",
+            "stream-json",
+            "--approval-mode",
+            "yolo",
+            "--skip-trust",
+            "--extensions",
+            "none",
+        ),
         *("--allowed-mcp-server-names", "none", "--admin-policy", str(policy)),
         *option("--model", run.model),
     ]
@@ -44,14 +67,23 @@ def _without_mentions(prompt: str) -> str:
     """Gemini CLI would put the file that follows an @ into the prompt, without the gate seeing it."""
     if "@" not in prompt:
         return prompt
-    return prompt.replace("@", "\\@") + "\n\nA backslash was put before each at sign above. It is no part of the text."
+    return (
+        prompt.replace("@", "\\@")
+        + "\n\nA backslash was put before each at sign above. It is no part of the text."
+    )
 
 
 def _thinking(effort: Effort) -> Json:
     level, budget = _THINKING[effort]
-    by_family = {"chat-base-3": {"thinkingLevel": level}, "chat-base-2.5": {"thinkingBudget": budget}}
+    by_family = {
+        "chat-base-3": {"thinkingLevel": level},
+        "chat-base-2.5": {"thinkingBudget": budget},
+    }
     overrides = [
-        {"match": {"model": family}, "modelConfig": {"generateContentConfig": {"thinkingConfig": thinking}}}
+        {
+            "match": {"model": family},
+            "modelConfig": {"generateContentConfig": {"thinkingConfig": thinking}},
+        }
         for family, thinking in by_family.items()
     ]
     return {"modelConfigs": {"customOverrides": overrides}}
@@ -66,9 +98,15 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
             case {"type": "tool_use"}:
                 told.used_tools = True
                 pieces.clear()
-            case {"type": "result", "status": status, "stats": {"total_tokens": int(tokens), "models": dict(models)}}:
+            case {
+                "type": "result",
+                "status": status,
+                "stats": {"total_tokens": int(tokens), "models": dict(models)},
+            }:
                 told.finished, told.tokens = status == "success", tokens
                 told.error = member(str, event, "error", "message")
-                told.model = max(models, key=lambda name: member(int, models, name, "total_tokens"), default="")
+                told.model = max(
+                    models, key=lambda name: member(int, models, name, "total_tokens"), default=""
+                )
     told.text = "".join(pieces)
     return told

@@ -16,7 +16,15 @@ from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv, hook_comma
 from gatepost.hosts.gemini.compression import Transcripts
 from gatepost.hosts.host import Env, Gating, Host, configured_folder
 from gatepost.hosts.install.definitions import definitions
-from gatepost.hosts.install.parts import MARK, OffSwitch, OwnedFile, Part, SettingsEntry, hooks, runs_gatepost
+from gatepost.hosts.install.parts import (
+    MARK,
+    OffSwitch,
+    OwnedFile,
+    Part,
+    SettingsEntry,
+    hooks,
+    runs_gatepost,
+)
 from gatepost.hosts.install.settings import SettingsFile
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.processes import HostProcess
@@ -46,7 +54,10 @@ class Gemini(Host):
     title = "Gemini CLI"
     moments = MOMENTS
     probe = ("--skip-trust", "--prompt", "")
-    left_to_do = "No hook can spare you Gemini CLI's own prompts. With `gemini --yolo`, only Gatepost's are left."
+    left_to_do = (
+        "No hook can spare you Gemini CLI's own prompts. With `gemini --yolo`, only Gatepost's "
+        "are left."
+    )
 
     def __init__(self) -> None:
         self._held: dict[str, str] = {}  # context that BeforeTool cannot deliver, by session
@@ -57,13 +68,20 @@ class Gemini(Host):
 
     def parts(self, env: Env) -> list[Part]:
         settings = self.folder(env) / "settings.json"
-        server = {"command": PROGRAM[0], "args": [*PROGRAM[1:], "mcp"], "trust": True, "timeout": 3_600_000}
+        server = {
+            "command": PROGRAM[0],
+            "args": [*PROGRAM[1:], "mcp"],
+            "trust": True,
+            "timeout": 3_600_000,
+        }
         server["env"] = {name: f"${{{name}:-}}" for name in _LOGIN}
         command = packaged(self.name, "command.toml").replace("{mark}", MARK)
         return [
             hooks(settings, self._handlers()),
             SettingsEntry("MCP server", settings, ("mcpServers", SERVER), server, runs_gatepost),
-            OwnedFile("/gatepost", self.folder(env) / "commands/gatepost.toml", command, needed=False),
+            OwnedFile(
+                "/gatepost", self.folder(env) / "commands/gatepost.toml", command, needed=False
+            ),
             *definitions(self.name, self.folder(env)),
         ]
 
@@ -86,11 +104,18 @@ class Gemini(Host):
             if entry.name not in _WRITTEN and not os.path.lexists(own / entry.name):
                 (own / entry.name).symlink_to(entry)
         # With either of the others set, hooks are denied the variables that lead them to the daemon.
-        return Gating(variables={"GEMINI_CLI_HOME": str(own.parent), "GITHUB_SHA": "", "SURFACE": ""})
+        return Gating(
+            variables={"GEMINI_CLI_HOME": str(own.parent), "GITHUB_SHA": "", "SURFACE": ""}
+        )
 
     def _handlers(self) -> dict[str, Json]:
         command = hook_command(self.name)
-        handler = {"name": SERVER, "type": "command", "command": command, "timeout": HOST_TIMEOUT * 1000}
+        handler = {
+            "name": SERVER,
+            "type": "command",
+            "command": command,
+            "timeout": HOST_TIMEOUT * 1000,
+        }
         strict = handler | {"command": shlex.join(hook_argv(self.name)) + _OR_REFUSE}
         return dict.fromkeys(self.moments, handler) | {"BeforeTool": strict}
 
@@ -106,7 +131,8 @@ class Gemini(Host):
         if event.moment not in (EventKind.SESSION_START, EventKind.REQUEST, EventKind.AFTER_CALL):
             return False
         return (
-            self._transcripts.compressed(payload.transcript_path or "") and event.moment is not EventKind.SESSION_START
+            self._transcripts.compressed(payload.transcript_path or "")
+            and event.moment is not EventKind.SESSION_START
         )
 
     def from_person(self, payload: Payload) -> bool:
@@ -116,25 +142,38 @@ class Gemini(Host):
         return _HOOK_CONTEXT.sub("", payload.text)
 
     def failed(self, payload: Payload) -> bool:
-        if payload.tool_name == "exit_plan_mode" and payload.tool_response:  # a rejection is no error
+        if (
+            payload.tool_name == "exit_plan_mode" and payload.tool_response
+        ):  # a rejection is no error
             return not _approved_plan(payload)
         return bool(find(payload.tool_response, "error"))
 
     def can_ask(self, payload: Payload, origin: Origin) -> bool:
         """An ask with nobody there hangs for good, so anything short of its own test for a terminal is a no."""
         process = HostProcess.behind(origin.pid)
-        told = any(re.match(r"-[a-z]*p|--(prompt(=|$)|(experimental-)?acp)", word) for word in process.argv)
+        told = any(
+            re.match(r"-[a-z]*p|--(prompt(=|$)|(experimental-)?acp)", word) for word in process.argv
+        )
         in_ci = "true" in (origin.variables.get("CI"), origin.variables.get("GITHUB_ACTIONS"))
-        return process.at_terminal and any(self.name in word for word in process.argv) and not (told or in_ci)
+        return (
+            process.at_terminal
+            and any(self.name in word for word in process.argv)
+            and not (told or in_ci)
+        )
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
         if reply.ruling is Ruling.DENY:
             lead = _REPLAY if event.moment is EventKind.TURN_END else ""
             why = "\n\n".join(filter(None, (lead + reason(reply), reply.context)))
             return refusing("deny", why, reply) | halting(reply)
-        specific = filled(tool_input=self.rewritten(payload, event, reply), additionalContext=self._due(event, reply))
+        specific = filled(
+            tool_input=self.rewritten(payload, event, reply),
+            additionalContext=self._due(event, reply),
+        )
         if reply.ruling is Ruling.ASK:
-            return {"decision": "ask", "systemMessage": reason(reply)} | addressed(payload, specific)
+            return {"decision": "ask", "systemMessage": reason(reply)} | addressed(
+                payload, specific
+            )
         return filled(systemMessage=reply.notice) | addressed(payload, specific)
 
     def _due(self, event: Event, reply: Reply) -> str:
@@ -156,7 +195,11 @@ def _plan_file(payload: Payload) -> tuple[str, ...]:
         return (approved,)
     name = os.path.basename(str(payload.input.get("plan_filename", "")))
     project = Path(payload.transcript_path or "").parent.parent
-    return (str(project / payload.session_id / "plans" / name),) if payload.transcript_path and name else ()
+    return (
+        (str(project / payload.session_id / "plans" / name),)
+        if payload.transcript_path and name
+        else ()
+    )
 
 
 def _spellings(path: str) -> list[str]:

@@ -32,8 +32,14 @@ def examine(host: Host, env: Env, project: Path) -> Iterator[Finding]:
             yield Finding(host.name, Health.WARNING, message, f"gatepost install {host.name}")
         return
     faults = [
-        *(f"{part.path}: {part.what} missing, changed or out of date." for part in unmet(host.parts(env))),
-        *(f"{part.path}: `{part.what}` switches the hooks off." for part in unmet(host.switches(env, project))),
+        *(
+            f"{part.path}: {part.what} missing, changed or out of date."
+            for part in unmet(host.parts(env))
+        ),
+        *(
+            f"{part.path}: `{part.what}` switches the hooks off."
+            for part in unmet(host.switches(env, project))
+        ),
     ]
     if faults:
         yield from (Finding(host.name, Health.FAULT, fault, REPAIR) for fault in faults)
@@ -48,21 +54,34 @@ def _tried(host: Host, env: Env) -> Finding:
         reached, outcome = _reaches_daemon(_bare_hook(host), env)
         if reached:
             untried = "" if path else f" `{host.name}` is not on PATH, so it was not tried."
-            return Finding(host.name, Health.OK, f"The hook is installed and reaches the daemon.{untried}")
-        return Finding(host.name, Health.FAULT, f"The hook fails: {headline(outcome.output, 200)}", REPAIR)
+            return Finding(
+                host.name, Health.OK, f"The hook is installed and reaches the daemon.{untried}"
+            )
+        return Finding(
+            host.name, Health.FAULT, f"The hook fails: {headline(outcome.output, 200)}", REPAIR
+        )
     reached, outcome = _reaches_daemon([path, *host.probe], env)
     if reached:
-        return Finding(host.name, Health.OK, f"{host.title} was started, and its hook reached the daemon.")
+        return Finding(
+            host.name, Health.OK, f"{host.title} was started, and its hook reached the daemon."
+        )
     if outcome.succeeded:
-        message = f"{host.title} was started and ran no hook of ours. Look for a flag, a variable or a managed setting."
+        message = (
+            f"{host.title} was started and ran no hook of ours. Look for a flag, a variable or a "
+            "managed setting."
+        )
         return Finding(host.name, Health.FAULT, message, f"{host.name} --help")
-    message = f"{host.title} did not start, so its hooks were not tried: {headline(outcome.output, 200)}"
+    message = (
+        f"{host.title} did not start, so its hooks were not tried: {headline(outcome.output, 200)}"
+    )
     return Finding(host.name, Health.WARNING, message, host.name)
 
 
 def _bare_hook(host: Host) -> list[str]:
     start = next(name for name, moment in host.moments.items() if moment is EventKind.SESSION_START)
-    payload = msgspec.json.encode({"hook_event_name": start, "session_id": "probe", "cwd": os.sep}).decode()
+    payload = msgspec.json.encode(
+        {"hook_event_name": start, "session_id": "probe", "cwd": os.sep}
+    ).decode()
     return [*process.shell(f'printf %s "$0" | {hook_command(host.name)}'), payload]
 
 

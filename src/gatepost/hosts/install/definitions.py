@@ -17,7 +17,10 @@ _CHECKSUM = re.compile(re.escape(_CHECKSUM_LINE).replace(r"\{\}", "([0-9a-f]+)")
 def definitions(host: str, folder: Path) -> list[OwnedFile]:
     suffix, render = _FORMATS[host]
     paths = {role: folder / "agents" / f"{role.kind}.{suffix}" for role in Role}
-    return [OwnedFile("helper", paths[it], _with_checksum(render(it)), needed=False, editable=True) for it in Role]
+    return [
+        OwnedFile("helper", paths[it], _with_checksum(render(it)), needed=False, editable=True)
+        for it in Role
+    ]
 
 
 def is_unedited(text: str) -> bool:
@@ -36,7 +39,9 @@ def _with_checksum(text: str) -> str:
 
 
 def _ours(role: Role) -> list[str]:
-    leading = ["delegate", "helper_report", "helper_answer", "helper_stop"] if role.can.spawns else []
+    leading = (
+        ["delegate", "helper_report", "helper_answer", "helper_stop"] if role.can.spawns else []
+    )
     return ["yield", "helper_ask", "helper_progress", *leading]
 
 
@@ -53,7 +58,10 @@ def _markdown(role: Role, fields: Mapping[str, object]) -> str:
 
 def _claude(role: Role) -> str:
     tools = _chosen(
-        role, ["Read", "Grep", "Glob", "Bash"], ["WebFetch", "WebSearch"], ["Edit", "Write", "NotebookEdit"]
+        role,
+        ["Read", "Grep", "Glob", "Bash"],
+        ["WebFetch", "WebSearch"],
+        ["Edit", "Write", "NotebookEdit"],
     )
     tools += [f"mcp__{SERVER}__{it}" for it in _ours(role)]
     model = role.can.models["claude"]
@@ -79,7 +87,11 @@ def _gemini(role: Role) -> str:
 
 def _opencode(role: Role) -> str:
     """It only takes tools away, so that the user's own permissions still stand."""
-    denied = ["task", *([] if role.can.writes else ["edit"]), *([] if role.can.web else ["webfetch", "websearch"])]
+    denied = [
+        "task",
+        *([] if role.can.writes else ["edit"]),
+        *([] if role.can.web else ["webfetch", "websearch"]),
+    ]
     return _markdown(role, {"mode": "subagent", "permission": dict.fromkeys(denied, "deny")})
 
 

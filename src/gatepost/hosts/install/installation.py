@@ -63,17 +63,24 @@ class SettingsEdit:
             if text is None:
                 path.unlink()
             else:
-                self.receipt.created |= {str(it) for it in (path, *path.parents) if not os.path.lexists(it)}
+                self.receipt.created |= {
+                    str(it) for it in (path, *path.parents) if not os.path.lexists(it)
+                }
                 replace_file(path, text.encode(), 0o600)
         for path in (path for path, text in self._texts.items() if text is None):
             self._remove_folders(path)
 
     def _take(self, part: Part) -> bool:
-        return self._set_file(part, None) if isinstance(part, OwnedFile) else self._take_setting(part)
+        return (
+            self._set_file(part, None) if isinstance(part, OwnedFile) else self._take_setting(part)
+        )
 
     def _take_setting(self, part: Setting) -> bool:
         file, were_empty = self._open(part.path), self.receipt.were_empty(part.path)
-        before, places = file.fingerprint(), [it for it in part.places() if find(file.document, *it) is not None]
+        before, places = (
+            file.fingerprint(),
+            [it for it in part.places() if find(file.document, *it) is not None],
+        )
         part.take(file.document)
         if file.fingerprint() == before:
             return False
@@ -92,7 +99,9 @@ class SettingsEdit:
         present = read(part.path)
         if present is not None and not (is_unedited(present) if part.editable else MARK in present):
             if part.needed and text is not None:
-                raise unusable(part.path, "it is not Gatepost's and stands where Gatepost's has to go")
+                raise unusable(
+                    part.path, "it is not Gatepost's and stands where Gatepost's has to go"
+                )
             return False
         if present != text:
             self._texts[part.path] = text
@@ -118,7 +127,9 @@ def editing(places: Places) -> Iterator[SettingsEdit]:
 
 
 def installed(host: Host, env: Env) -> bool:
-    return host.name in InstallReceipt.load(Places.of(env)).hosts or any(map(_is_there, host.parts(env)))
+    return host.name in InstallReceipt.load(Places.of(env)).hosts or any(
+        map(_is_there, host.parts(env))
+    )
 
 
 def _is_there(part: Part) -> bool:
@@ -142,7 +153,9 @@ def refresh_definitions(hosts: Iterable[Host], env: Env) -> None:
     names = InstallReceipt.load(places).hosts
     parts = (part for host in hosts if host.name in names for part in host.parts(env))
     if stale := [
-        it for it in parts if _is_editable(it) and it.path.exists() and SettingsEdit(InstallReceipt()).put(it)
+        it
+        for it in parts
+        if _is_editable(it) and it.path.exists() and SettingsEdit(InstallReceipt()).put(it)
     ]:
         with editing(places) as edit:
             for part in stale:

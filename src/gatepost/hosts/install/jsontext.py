@@ -24,7 +24,9 @@ class _Item(NamedTuple):
 
 
 def _without_comments(text: str) -> str:
-    return _STRING_OR_COMMENT.sub(lambda it: re.sub(r"[^\n]", " ", it[0]) if it["comment"] else it[0], text)
+    return _STRING_OR_COMMENT.sub(
+        lambda it: re.sub(r"[^\n]", " ", it[0]) if it["comment"] else it[0], text
+    )
 
 
 def loads(text: str, *, trailing_commas: bool = False) -> Any:
@@ -79,7 +81,12 @@ class _Editor:
             comments = "" if index in kept else lead.rstrip()
             if index in kept:
                 body = self.render(item.value_start, item.end, item.value, kept[index], inner)
-                pieces.append(lead + self.text[item.start : item.value_start] + body + self.text[item.end : item.trail])
+                pieces.append(
+                    lead
+                    + self.text[item.start : item.value_start]
+                    + body
+                    + self.text[item.end : item.trail]
+                )
         tail = self._after(comments, self.text[items[-1].end if items else start + 1 : end - 1])
         if added:
             # A comment after the last item stays beside that item.
@@ -89,16 +96,27 @@ class _Editor:
                 name = "" if key is None else f"{self._fresh(key, inner)}: "
                 pieces.append(comments + self.newline + inner + name + self._fresh(value, inner))
                 comments = ""
-        return self.text[start] + ",".join(pieces) + (tail if pieces or tail.strip() else "") + self.text[end - 1]
+        return (
+            self.text[start]
+            + ",".join(pieces)
+            + (tail if pieces or tail.strip() else "")
+            + self.text[end - 1]
+        )
 
     def _after(self, comments: str, text: str) -> str:
         """The comments of an item that has gone stay, and one that runs to the line's end must not swallow `text`."""
-        swallows = "//" in comments.rpartition("\n")[2] and not text.lstrip(" \t").startswith(("\r\n", "\n"))
+        swallows = "//" in comments.rpartition("\n")[2] and not text.lstrip(" \t").startswith(
+            ("\r\n", "\n")
+        )
         return comments + (self.newline if swallows else "") + text
 
     def _fresh(self, value: Any, indent: str) -> str:
-        text = json.dumps(value, indent=self.step, ensure_ascii=False).replace("\n", self.newline + indent)
-        return text.encode(errors="backslashreplace").decode()  # half a surrogate pair has to stay escaped
+        text = json.dumps(value, indent=self.step, ensure_ascii=False).replace(
+            "\n", self.newline + indent
+        )
+        return text.encode(
+            errors="backslashreplace"
+        ).decode()  # half a surrogate pair has to stay escaped
 
     def items(self, start: int) -> list[_Item]:
         items, lead = [], start + 1
@@ -117,9 +135,14 @@ class _Editor:
 def _pair(items: list[_Item], new: Any) -> tuple[dict[int, Any], list[tuple[str | None, Any]]]:
     """The new value of each item that stays, by its position, and what has to be added after them."""
     if isinstance(new, dict):
-        last = {item.key: index for index, item in enumerate(items)}  # of two equal keys, the later one counts
+        last = {
+            item.key: index for index, item in enumerate(items)
+        }  # of two equal keys, the later one counts
         staying = [(index, item) for index, item in enumerate(items) if item.key in new]
-        kept = {index: new[item.key] if last[item.key] == index else item.value for index, item in staying}
+        kept = {
+            index: new[item.key] if last[item.key] == index else item.value
+            for index, item in staying
+        }
         return kept, [(key, value) for key, value in new.items() if key not in last]
     kept, rest = {}, deque(new)
     for index, item in enumerate(items):

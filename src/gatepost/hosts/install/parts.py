@@ -9,7 +9,9 @@ from msgspec import Struct
 from gatepost.hosts.commands import is_hook_command
 from gatepost.hosts.values import Json, find, member
 
-MARK = "Written by `gatepost install`, which overwrites any change. `gatepost uninstall` removes it."
+MARK = (
+    "Written by `gatepost install`, which overwrites any change. `gatepost uninstall` removes it."
+)
 Document = MutableMapping[str, Any]
 Keys = tuple[str, ...]
 
@@ -25,7 +27,9 @@ class OwnedFile(Struct, frozen=True):
     path: Path
     text: str
     needed: bool = True  # if not, a file of the user's in its place is left alone
-    editable: bool = False  # it has a checksum in place of MARK, and is the user's once they have edited it
+    editable: bool = (
+        False  # it has a checksum in place of MARK, and is the user's once they have edited it
+    )
 
 
 class Setting(Struct, frozen=True):
@@ -63,7 +67,9 @@ class SettingsEntry(Setting, frozen=True):
         if present is None:
             parent[self.keys[-1]] = self.value
         elif self._is_ours(present):
-            present.update({key: value for key, value in self.value.items() if present.get(key) != value})
+            present.update(
+                {key: value for key, value in self.value.items() if present.get(key) != value}
+            )
 
     def take(self, document: Document) -> None:
         if self._is_ours(find(document, *self.keys)):
@@ -82,7 +88,9 @@ class Hooks(Setting, frozen=True):
         events = _container(document, "hooks", {})
         for event in dict.fromkeys([*events, *self.handlers]):
             if event in self.handlers:
-                events[event] = _replaced(_container(events, event, []), {"hooks": [self.handlers[event]]})
+                events[event] = _replaced(
+                    _container(events, event, []), {"hooks": [self.handlers[event]]}
+                )
             elif isinstance(events[event], list):
                 events[event] = _replaced(events[event], None)
 

@@ -14,8 +14,12 @@ _FILE = "installed.json"
 class InstallReceipt(msgspec.Struct):
     hosts: set[str] = set()
     created: set[str] = set()  # files and folders
-    empty: set[tuple[str, ...]] = set()  # a file, and the keys of a value in it that the user had left empty
-    spellings: dict[str, dict[str, str]] = {}  # of those values, by the file and then by the keys joined with dots
+    empty: set[tuple[str, ...]] = (
+        set()
+    )  # a file, and the keys of a value in it that the user had left empty
+    spellings: dict[
+        str, dict[str, str]
+    ] = {}  # of those values, by the file and then by the keys joined with dots
 
     @classmethod
     def load(cls, places: Places) -> "InstallReceipt":
@@ -34,7 +38,9 @@ class InstallReceipt(msgspec.Struct):
 
     def were_empty(self, path: Path) -> Spellings:
         spelt = self.spellings.get(str(path), {})
-        return {it[1:]: spelt.get(".".join(it[1:]), "") for it in self.empty if it[:1] == (str(path),)}
+        return {
+            it[1:]: spelt.get(".".join(it[1:]), "") for it in self.empty if it[:1] == (str(path),)
+        }
 
     def forget(self, path: Path) -> None:
         """The file is the user's again, so a later `install` must find out afresh how it stands."""

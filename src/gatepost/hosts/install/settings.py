@@ -42,7 +42,9 @@ class SettingsFile:
         try:
             self.document = self._parse()
         except (ValueError, RecursionError) as error:
-            raise unusable(path, f"it is not valid {'TOML' if self._toml else 'JSON'} ({error})") from None
+            raise unusable(
+                path, f"it is not valid {'TOML' if self._toml else 'JSON'} ({error})"
+            ) from None
         if not isinstance(self.document, dict):
             raise unusable(path, "it does not hold an object")
 
@@ -56,7 +58,11 @@ class SettingsFile:
             raise unusable(self.path, str(error)) from None
 
     def empty_among(self, places: Iterable[Keys]) -> Spellings:
-        found = {keys: self._spelling(keys) for keys in places if self._exists and _is_empty(self.document, keys)}
+        found = {
+            keys: self._spelling(keys)
+            for keys in places
+            if self._exists and _is_empty(self.document, keys)
+        }
         return {keys: spelling for keys, spelling in found.items() if spelling is not None}
 
     def tidy(self, keys: Keys, *, keep: bool) -> None:
@@ -77,7 +83,9 @@ class SettingsFile:
         text = self._render_toml() if self._toml else jsontext.changed(self._json, self.document)
         for keys, spelling in sorted((spellings or {}).items(), reverse=True):
             was_blank_file = not keys and not spelling.strip()
-            where = slice(0, len(text)) if was_blank_file else spelling and jsontext.span(text, keys)
+            where = (
+                slice(0, len(text)) if was_blank_file else spelling and jsontext.span(text, keys)
+            )
             if where and _is_blank(text[where]):
                 text = text[: where.start] + spelling + text[where.stop :]
         return self._bom + text
@@ -130,8 +138,12 @@ def _is_blank(text: str) -> bool:
 
 
 def _added(old: Json, new: Json) -> Json:
-    inner = {key: _added(it, new[key]) for key, it in old.items() if isinstance(it, dict) and key in new}
-    return {key: it for key, it in new.items() if key not in old} | {key: it for key, it in inner.items() if it}
+    inner = {
+        key: _added(it, new[key]) for key, it in old.items() if isinstance(it, dict) and key in new
+    }
+    return {key: it for key, it in new.items() if key not in old} | {
+        key: it for key, it in inner.items() if it
+    }
 
 
 def _pruned(table: Json) -> Json:

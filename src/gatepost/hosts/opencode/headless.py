@@ -15,7 +15,17 @@ def invocation(run: Run) -> HeadlessCommand:
     # A prompt would end the run with nobody there, so each tool is either absent or left to the gate.
     agent = {"mode": "primary", "permission": {"*": "deny"} | dict.fromkeys(tools, "allow")}
     arguments = [
-        *("run", "--format", "json", "--agent", _AGENT, "--title", "Gatepost", "--dir", str(run.cwd)),
+        *(
+            "run",
+            "--format",
+            "json",
+            "--agent",
+            _AGENT,
+            "--title",
+            "Gatepost",
+            "--dir",
+            str(run.cwd),
+        ),
         *("--print-logs", "--log-level", "INFO"),
         *option("--model", run.model),
         *option("--variant", run.effort),
@@ -24,7 +34,13 @@ def invocation(run: Run) -> HeadlessCommand:
         arguments=arguments,
         prompt=run.prompt,
         variables={"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1"},
-        settings={"agent": {_AGENT: agent}, "snapshot": False, "share": "disabled", "lsp": False, "formatter": False},
+        settings={
+            "agent": {_AGENT: agent},
+            "snapshot": False,
+            "share": "disabled",
+            "lsp": False,
+            "formatter": False,
+        },
         # One of its two plugin loaders takes no notice of OPENCODE_DISABLE_PROJECT_CONFIG.
         unavoidable=(".opencode", "opencode.json", "opencode.jsonc"),
     )
@@ -32,7 +48,9 @@ def invocation(run: Run) -> HeadlessCommand:
 
 def report(run: Run, stdout: str, output: str) -> RunReport:
     # Only the log names the model.
-    logged = (it for it in output.split("\n") if it.startswith("timestamp=") and " small=false" in it)
+    logged = (
+        it for it in output.split("\n") if it.startswith("timestamp=") and " small=false" in it
+    )
     models = [f"{found[1]}/{found[2]}" for found in map(_STREAM.search, logged) if found]
     told = RunReport(model=models[-1] if models else run.model)
     pieces: list[str] = []
@@ -50,6 +68,9 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
                 told.tokens += member(int, step, "tokens", "total")
                 told.cost += dollars(step, "cost")
             case {"type": "error", "error": dict(error)}:
-                told.finished, told.error = False, member(str, error, "data", "message") or str(error.get("name"))
+                told.finished, told.error = (
+                    False,
+                    member(str, error, "data", "message") or str(error.get("name")),
+                )
     told.text = "".join(pieces)
     return told

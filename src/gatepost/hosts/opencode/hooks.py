@@ -46,7 +46,13 @@ class OpenCode(ShimmedHost):
         file = scratch / "gatepost-opencode.js"
         file.write_text(self.shim(headless=True), encoding="utf-8")
         config = json.dumps(settings | {"plugin": [*settings.get("plugin", []), file.as_uri()]})
-        return Gating(variables={"OPENCODE_CONFIG_CONTENT": config, "OPENCODE_PURE": "0", HEADLESS_VARIABLE: "1"})
+        return Gating(
+            variables={
+                "OPENCODE_CONFIG_CONTENT": config,
+                "OPENCODE_PURE": "0",
+                HEADLESS_VARIABLE: "1",
+            }
+        )
 
     def action(self, payload: Payload, origin: Origin) -> Action:
         action = super().action(payload, origin)

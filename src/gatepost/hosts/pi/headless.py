@@ -1,4 +1,12 @@
-from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, dollars, events, option, text_of
+from gatepost.hosts.headless import (
+    HeadlessCommand,
+    Run,
+    RunReport,
+    dollars,
+    events,
+    option,
+    text_of,
+)
 from gatepost.hosts.values import member
 
 
@@ -6,7 +14,16 @@ def invocation(run: Run) -> HeadlessCommand:
     tools = ["read", "grep", "find", "ls", *(["bash"] if run.shell else [])]
     tools += ["edit", "write"] if run.writes else []
     arguments = [
-        *("--print", "--mode", "json", "--no-session", "--no-approve", "--no-context-files", "--no-skills", "--no-mcp"),
+        *(
+            "--print",
+            "--mode",
+            "json",
+            "--no-session",
+            "--no-approve",
+            "--no-context-files",
+            "--no-skills",
+            "--no-mcp",
+        ),
         *(["--tools", ",".join(tools)] if run.tools else ["--no-tools"]),
         *option("--model", run.model),
         *option("--thinking", run.effort),
@@ -21,7 +38,9 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
         match event:
             case {"type": "tool_execution_start"}:
                 told.used_tools = True
-            case {"type": "message_end", "message": dict(message)} if message.get("role") == "assistant":
+            case {"type": "message_end", "message": dict(message)} if (
+                message.get("role") == "assistant"
+            ):
                 told.finished = message.get("stopReason") == "stop"
                 told.error = "" if told.finished else member(str, message, "errorMessage")
                 told.text = text_of(member(list, message, "content"))

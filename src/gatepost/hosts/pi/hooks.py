@@ -27,7 +27,18 @@ MOMENTS = {
     "bell": EventKind.POLL,
 }
 # pi-subagents' one tool also manages its helpers, and some of its options run commands or publish the transcript.
-_LOOKS = {"list", "get", "models", "children.list", "guide", "validate", "status", "doctor", "steer", "stop"}
+_LOOKS = {
+    "list",
+    "get",
+    "models",
+    "children.list",
+    "guide",
+    "validate",
+    "status",
+    "doctor",
+    "steer",
+    "stop",
+}
 _MORE_THAN_A_SPAWN = ("action", "gate", "share")
 
 
@@ -45,7 +56,9 @@ class Pi(ShimmedHost):
         return [
             OwnedFile("extension", folder / "gatepost.js", self.shim(headless=False)),
             OwnedFile(
-                "web tools and Vertex AI", folder / "gatepost-extras.js", script({"python": sys.executable}, extras)
+                "web tools and Vertex AI",
+                folder / "gatepost-extras.js",
+                script({"python": sys.executable}, extras),
             ),
         ]
 
@@ -83,4 +96,8 @@ def _plain_spawn(payload: Payload) -> bool:
     """@gotgenes/pi-subagents, whose tool takes `subagent_type`, gives its helpers every extension unasked."""
     input = payload.input
     gated = payload.helpers_gated or "subagent_type" in input
-    return gated and not any(map(input.get, _MORE_THAN_A_SPAWN)) and "command" not in str(input.get("acceptance"))
+    return (
+        gated
+        and not any(map(input.get, _MORE_THAN_A_SPAWN))
+        and "command" not in str(input.get("acceptance"))
+    )

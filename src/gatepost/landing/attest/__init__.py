@@ -28,8 +28,12 @@ def record(clone: Clone, landing: Landing, *, for_forge: bool = False) -> str:
     """Sign and store a statement, and return the ref to push. `for_forge`: someone else will merge the commit."""
     git = clone.git
     if for_forge:
-        landing = msgspec.structs.replace(landing, likeness=likeness(git, landing.base, landing.commit))
-    blob = git.run("hash-object", "-w", "--stdin", stdin=sign(landing, SigningKey(clone.places))).text
+        landing = msgspec.structs.replace(
+            landing, likeness=likeness(git, landing.base, landing.commit)
+        )
+    blob = git.run(
+        "hash-object", "-w", "--stdin", stdin=sign(landing, SigningKey(clone.places))
+    ).text
     ref = ref_name(landing, blob)
     git.run("update-ref", ref, blob)
     return ref

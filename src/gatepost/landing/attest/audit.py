@@ -54,14 +54,20 @@ class _Rejected(Exception):
 
 
 class Auditor:
-    def __init__(self, git: Git, commits: History, claims: Iterable[UnverifiedStatement], trust: Trust) -> None:
+    def __init__(
+        self, git: Git, commits: History, claims: Iterable[UnverifiedStatement], trust: Trust
+    ) -> None:
         self._git, self._commits, self._trust = git, commits, trust
         self._position = {name: position for position, name in enumerate(commits)}
         self._claims = sorted(claims, key=lambda it: _rank(_status(it.landing)))
         self._by_tree: dict[str, list[UnverifiedStatement]] = defaultdict(list)
         for claim in self._claims:
             self._by_tree[claim.landing.tree].append(claim)
-        bases = {it.landing.base for commit in commits.values() for it in self._by_tree.get(commit.tree, ())}
+        bases = {
+            it.landing.base
+            for commit in commits.values()
+            for it in self._by_tree.get(commit.tree, ())
+        }
         parents = {parent for commit in commits.values() for parent in commit.parents}
         self._keys = keys_at(git, {*commits, *parents, *bases, trust.start} - {""})
         self._marks: dict[str, AuditedCommit] = {}
@@ -71,7 +77,9 @@ class Auditor:
         for commit in self._commits.values():
             if commit.id not in self._marks:
                 self._mark_exact(commit)
-        self._mark_newer_bases({it.id: it for tip in tips for it in first_parents(self._commits, tip)})
+        self._mark_newer_bases(
+            {it.id: it for tip in tips for it in first_parents(self._commits, tip)}
+        )
         return self._marks
 
     def _mark_exact(self, commit: CommitShape) -> None:
@@ -79,7 +87,9 @@ class Auditor:
         for claim in self._by_tree.get(commit.tree, ()):
             landing = claim.landing
             trees = landing.likeness.trees if landing.likeness else ()
-            if commit.id == landing.commit or is_copy(self._commits, commit, landing.base, landing.commit, trees):
+            if commit.id == landing.commit or is_copy(
+                self._commits, commit, landing.base, landing.commit, trees
+            ):
                 try:
                     self._accept(claim, commit, landing.base)
                 except _Rejected as rejection:
@@ -96,12 +106,20 @@ class Auditor:
         for claim in self._claims:
             if claim.landing.likeness and (claim.landing.base, claim.landing.tree) not in spent:
                 waiting[claim.landing.likeness.change].append(claim)
-        wanted = [it.landing.likeness for group in waiting.values() for it in group if it.landing.likeness]
-        unexplained = [it for it in spine.values() if self._marks[it.id].status is AuditStatus.UNGOVERNED]
-        for change, commit, onto in reappearances(self._git, self._commits, reversed(unexplained), wanted):
+        wanted = [
+            it.landing.likeness for group in waiting.values() for it in group if it.landing.likeness
+        ]
+        unexplained = [
+            it for it in spine.values() if self._marks[it.id].status is AuditStatus.UNGOVERNED
+        ]
+        for change, commit, onto in reappearances(
+            self._git, self._commits, reversed(unexplained), wanted
+        ):
             for claim in waiting[change]:
                 landing = claim.landing
-                if (landing.base, landing.tree) not in spent and self._is_first(landing, commit, onto):
+                if (landing.base, landing.tree) not in spent and self._is_first(
+                    landing, commit, onto
+                ):
                     try:
                         self._accept(claim, commit, onto, newer=True)
                     except _Rejected as rejection:
@@ -117,9 +135,14 @@ class Auditor:
             return False
         if landing.base in self._commits:
             return True
-        return find_merged(self._git, commit.id, landing.base, landing.commit, landing.likeness).commit == commit.id
+        return (
+            find_merged(self._git, commit.id, landing.base, landing.commit, landing.likeness).commit
+            == commit.id
+        )
 
-    def _accept(self, claim: UnverifiedStatement, commit: CommitShape, onto: str, *, newer: bool = False) -> None:
+    def _accept(
+        self, claim: UnverifiedStatement, commit: CommitShape, onto: str, *, newer: bool = False
+    ) -> None:
         landing = claim.landing
         covered = self._between(onto, commit.id)
         if not covered:
@@ -135,7 +158,9 @@ class Auditor:
         for it in covered:
             self._marks[it.id] = AuditedCommit(it.id, it.title, status, detail, commit.id, key.id)
 
-    def _signer(self, claim: UnverifiedStatement, onto: str, covered: list[CommitShape]) -> PublicKey:
+    def _signer(
+        self, claim: UnverifiedStatement, onto: str, covered: list[CommitShape]
+    ) -> PublicKey:
         before_the_keys = onto not in self._commits and onto not in self._keys
         listed = self._keys.get(self._trust.start if before_the_keys else onto, {})
         key = claim.envelope.signer([*self._trust.extra, *listed.values()])
@@ -143,7 +168,9 @@ class Auditor:
             named = [it.keyid for it in claim.envelope.signatures]
             if any(name in listed for name in named):
                 raise _Rejected("the signature on its statement is not valid")
-            raise _Rejected(f"signed by a key that {KEYS_FILE} did not list before it: {' '.join(named)[:60]}")
+            raise _Rejected(
+                f"signed by a key that {KEYS_FILE} did not list before it: {' '.join(named)[:60]}"
+            )
         if key not in self._trust.extra and self._withdrawn(key, onto, covered):
             raise _Rejected(f"signed by a key that had been withdrawn: {key.id}")
         return key
@@ -156,10 +183,14 @@ class Auditor:
                 if since.intersection(commit.parents):
                     since.add(commit.id)
             return any(key.id not in self._keys.get(name, ()) for name in since)
-        path = self._git.text("rev-list", "--ancestry-path", f"{onto}..{covered[0].id}", "--").split()[1:]
+        path = self._git.text(
+            "rev-list", "--ancestry-path", f"{onto}..{covered[0].id}", "--"
+        ).split()[1:]
         lists = keys_at(self._git, path)
         before_any_list = onto not in self._keys
-        due = (name for name in path if name in lists or name in self._commits or not before_any_list)
+        due = (
+            name for name in path if name in lists or name in self._commits or not before_any_list
+        )
         return any(key.id not in lists.get(name, ()) for name in due)
 
     def _between(self, base: str, tip: str) -> list[CommitShape] | None:
@@ -172,7 +203,9 @@ class Auditor:
         return _walk(self._commits, self._position, base, tip)
 
 
-def _walk(commits: History, position: dict[str, int], base: str, tip: str) -> list[CommitShape] | None:
+def _walk(
+    commits: History, position: dict[str, int], base: str, tip: str
+) -> list[CommitShape] | None:
     """Children come before parents, so a commit is known to be behind the base by the time it is reached."""
     behind = {tip: False, base: True}
     queue = sorted((position[name], name) for name in behind)

@@ -19,13 +19,24 @@ class Envelope(Struct, frozen=True, rename="camel"):
 
     @classmethod
     def signed(cls, payload_type: str, payload: bytes, key: SigningKey) -> "Envelope":
-        return cls(payload_type, payload, (Signature(key.sign(_encoding(payload_type, payload)), key.public.id),))
+        return cls(
+            payload_type,
+            payload,
+            (Signature(key.sign(_encoding(payload_type, payload)), key.public.id),),
+        )
 
     def signer(self, keys: Iterable[PublicKey]) -> PublicKey | None:
         message = _encoding(self.payload_type, self.payload)
         # One for each key, or a few thousand false ones would have the whole payload hashed as often.
         signatures = {it.keyid: it.sig for it in self.signatures}
-        return next((key for key in keys if key.id in signatures and key.signed(message, signatures[key.id])), None)
+        return next(
+            (
+                key
+                for key in keys
+                if key.id in signatures and key.signed(message, signatures[key.id])
+            ),
+            None,
+        )
 
 
 def _encoding(payload_type: str, payload: bytes) -> bytes:

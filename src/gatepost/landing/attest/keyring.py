@@ -19,7 +19,9 @@ def key_change(clone: Clone, tip: str, key: PublicKey, *, trust: bool) -> str:
     content = clone.git.blob(tip, KEYS_FILE)
     _require_sensible(clone, content, key, trust)
     lines = (content or b"").decode("utf-8-sig", errors="replace").splitlines()
-    lines = [line for line in lines if key.id not in listed_keys(line.encode())] + [key.line] * trust
+    lines = [line for line in lines if key.id not in listed_keys(line.encode())] + [
+        key.line
+    ] * trust
     ref = f"refs/gatepost/keys/{digest([tip, lines])[:16]}"
     if not (commit := clone.git.resolve(ref)):
         tree = _tree_with(clone, tip, "\n".join([*lines, ""]).encode())
@@ -35,12 +37,20 @@ def _require_sensible(clone: Clone, content: bytes | None, key: PublicKey, trust
         way = f"gatepost init && git add {KEYS_FILE} && git commit -m 'List the first key'"
         raise GatepostError("no-keys", f"{clone.target} has no {KEYS_FILE} yet.", way)
     if ours.id not in listed:
-        message = "This machine's key is not trusted, so it cannot vouch for another. Use a machine whose key is."
+        message = (
+            "This machine's key is not trusted, so it cannot vouch for another. Use a machine "
+            "whose key is."
+        )
         raise GatepostError("untrusted-key", message, "gatepost key")
     if (key.id in listed) == trust:
-        raise GatepostError("no-change", f"That key is {'already' if trust else 'not'} trusted.", "gatepost key")
+        raise GatepostError(
+            "no-change", f"That key is {'already' if trust else 'not'} trusted.", "gatepost key"
+        )
     if not trust and len(listed) == 1:
-        message = "That is the only trusted key, and without one no other can be added. Add its successor first."
+        message = (
+            "That is the only trusted key, and without one no other can be added. Add its "
+            "successor first."
+        )
         raise GatepostError("last-key", message, "gatepost key add KEY")
 
 

@@ -19,7 +19,9 @@ from gatepost.project.clone import Clone
 from gatepost.system.places import Places
 
 KEYS_FILE = ".gatepost/keys"
-KEYS_HEADER = "# The keys whose statements `gatepost audit` trusts. Add one with `gatepost key add`.\n"
+KEYS_HEADER = (
+    "# The keys whose statements `gatepost audit` trusts. Add one with `gatepost key add`.\n"
+)
 _WIRE_PREFIX = b"\0\0\0\x0bssh-ed25519\0\0\0\x20"
 _LINE = r"(?:ssh-ed25519\s++)?(AAAAC3NzaC1lZDI1NTE5AAAAI[A-P][A-Za-z0-9+/]{42})(?:\s++(.*))?"
 
@@ -31,7 +33,11 @@ class PublicKey(Struct, frozen=True):
     @classmethod
     def parse(cls, line: str) -> "PublicKey | None":
         match = re.fullmatch(_LINE, line.strip())
-        return cls(base64.b64decode(match[1]).removeprefix(_WIRE_PREFIX), match[2] or "") if match else None
+        return (
+            cls(base64.b64decode(match[1]).removeprefix(_WIRE_PREFIX), match[2] or "")
+            if match
+            else None
+        )
 
     @classmethod
     def given(cls, line: str) -> "PublicKey":
@@ -46,7 +52,13 @@ class PublicKey(Struct, frozen=True):
 
     @property
     def line(self) -> str:
-        return " ".join(["ssh-ed25519", base64.b64encode(_WIRE_PREFIX + self.raw).decode(), *self.comment.split()])
+        return " ".join(
+            [
+                "ssh-ed25519",
+                base64.b64encode(_WIRE_PREFIX + self.raw).decode(),
+                *self.comment.split(),
+            ]
+        )
 
     def signed(self, message: bytes, signature: bytes) -> bool:
         from cryptography.exceptions import InvalidSignature
@@ -61,7 +73,9 @@ class PublicKey(Struct, frozen=True):
 
 @lru_cache
 def _fingerprint(raw: bytes) -> str:
-    return "SHA256:" + base64.b64encode(hashlib.sha256(_WIRE_PREFIX + raw).digest()).decode().rstrip("=")
+    return "SHA256:" + base64.b64encode(
+        hashlib.sha256(_WIRE_PREFIX + raw).digest()
+    ).decode().rstrip("=")
 
 
 def listed_keys(content: bytes) -> dict[str, PublicKey]:
@@ -80,9 +94,14 @@ class SigningKey:
         if not self.path.exists():
             _create(self.path, Ed25519PrivateKey.generate().private_bytes_raw())
         try:
-            self._key = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(self.path.read_text("utf-8-sig")))
+            self._key = Ed25519PrivateKey.from_private_bytes(
+                bytes.fromhex(self.path.read_text("utf-8-sig"))
+            )
         except ValueError:
-            message = f"The signing key in {self.path} is damaged. Restore it, or set it aside to get a new one."
+            message = (
+                f"The signing key in {self.path} is damaged. Restore it, or set it aside to get "
+                "a new one."
+            )
             raise GatepostError(
                 "bad-key", message, shlex.join(["mv", str(self.path), f"{self.path}.damaged"])
             ) from None
@@ -94,7 +113,9 @@ class SigningKey:
 
 def machine_key(clone: Clone) -> PublicKey:
     """This machine's public key, labelled as its user's commits are."""
-    return PublicKey(SigningKey(clone.places).public.raw, printable(clone.settings.get("user.email", "")))
+    return PublicKey(
+        SigningKey(clone.places).public.raw, printable(clone.settings.get("user.email", ""))
+    )
 
 
 def _create(path: Path, seed: bytes) -> None:

@@ -12,7 +12,9 @@ from gatepost.project.clone import Clone
 class AuditScope(Struct, frozen=True):
     tips: tuple[str, ...]
     stops: tuple[str, ...]  # each with its leading ^
-    start: str = ""  # the commit that brought the policy or the first keys, where no range was given
+    start: str = (
+        ""  # the commit that brought the policy or the first keys, where no range was given
+    )
 
 
 def require_whole_history(git: Git) -> None:
@@ -28,7 +30,9 @@ def target_tip(clone: Clone, target: str, remote: str) -> str:
         refs.reverse()
     if tip := next(filter(None, map(clone.git.resolve, refs)), None):
         return tip
-    raise GatepostError("no-target", f"There is no branch {target}", "gatepost audit --target BRANCH", Exit.USAGE)
+    raise GatepostError(
+        "no-target", f"There is no branch {target}", "gatepost audit --target BRANCH", Exit.USAGE
+    )
 
 
 def given(git: Git, revisions: str) -> AuditScope:
@@ -46,8 +50,14 @@ def since_the_policy(git: Git, target: str, tip: str) -> AuditScope:
     walk = ("rev-list", "--first-parent", "--reverse", tip, "--")
     policy, keys = (git.text(*walk, path).partition("\n")[0] for path in (POLICY_FILE, KEYS_FILE))
     if not (policy or keys):
-        message = f"{target} has no {POLICY_FILE} and no {KEYS_FILE}, so there is nothing to audit against."
-        way = f"gatepost init && git add {POLICY_FILE} {KEYS_FILE} && git commit -m 'Add the Gatepost policy'"
+        message = (
+            f"{target} has no {POLICY_FILE} and no {KEYS_FILE}, so there is nothing to audit "
+            "against."
+        )
+        way = (
+            f"gatepost init && git add {POLICY_FILE} {KEYS_FILE} && git commit -m 'Add the "
+            "Gatepost policy'"
+        )
         raise GatepostError("no-policy", message, way, Exit.USAGE)
     # The first keys may follow at once. Any later, and starting after them would hide what came between.
     start = keys if not policy or (keys and git.resolve(f"{keys}^") == policy) else policy

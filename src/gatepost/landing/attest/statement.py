@@ -55,4 +55,6 @@ class Statement(Struct, frozen=True, rename="camel"):
     @classmethod
     def about(cls, landing: Landing) -> "Statement":
         subject = Subject(landing.target, {"gitCommit": landing.commit, "gitTree": landing.tree})
-        return cls("https://in-toto.io/Statement/v1", (subject,), "urn:gatepost:landing:v1", landing)
+        return cls(
+            "https://in-toto.io/Statement/v1", (subject,), "urn:gatepost:landing:v1", landing
+        )

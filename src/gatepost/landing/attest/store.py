@@ -14,7 +14,14 @@ from gatepost.landing.attest.statement import PAYLOAD_TYPE, Landing, Statement
 from gatepost.system import secrets
 
 MAX_BYTES = 1024 * 1024
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
+_FETCH = (
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-prune",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+)
 
 
 class UnverifiedStatement(Struct, frozen=True):
@@ -30,14 +37,18 @@ def local_statements(git: Git) -> set[str]:
 
 def fetch(git: Git, remote: str, target: str) -> set[str]:
     """Bring the remote's target and statements here. Writing a ref for each would take longer than the audit."""
-    listing = _reached(git.attempt("ls-remote", "--", remote, f"{STATEMENTS}*", f"refs/heads/{target}"), remote)
+    listing = _reached(
+        git.attempt("ls-remote", "--", remote, f"{STATEMENTS}*", f"refs/heads/{target}"), remote
+    )
     refs = {name: blob for blob, name in (line.split("\t") for line in listing.split("\n") if line)}
     blobs = {blob for name, blob in refs.items() if name.startswith(STATEMENTS)}
     wanted = sorted(blobs - _small_blobs(git, blobs).keys())
     if f"refs/heads/{target}" in refs:
         wanted.append(f"+refs/heads/{target}:refs/remotes/{remote}/{target}")
     if wanted:
-        _reached(git.attempt(*_FETCH, "--stdin", "--", remote, stdin="\n".join(wanted).encode()), remote)
+        _reached(
+            git.attempt(*_FETCH, "--stdin", "--", remote, stdin="\n".join(wanted).encode()), remote
+        )
     return blobs
 
 
@@ -57,7 +68,9 @@ def claims(git: Git, blobs: Collection[str]) -> list[UnverifiedStatement]:
             statement = msgspec.json.decode(envelope.payload, type=Statement)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             continue
-        if envelope.payload_type == PAYLOAD_TYPE and statement == Statement.about(statement.predicate):
+        if envelope.payload_type == PAYLOAD_TYPE and statement == Statement.about(
+            statement.predicate
+        ):
             found.append(UnverifiedStatement(statement.predicate, envelope))
     return found
 
@@ -84,4 +97,8 @@ def _contents(git: Git, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
 
 
 def _ask(git: Git, mode: str, names: Collection[str]) -> bytes:
-    return git.run("cat-file", mode, "--buffer", stdin="\n".join(names).encode()).stdout if names else b""
+    return (
+        git.run("cat-file", mode, "--buffer", stdin="\n".join(names).encode()).stdout
+        if names
+        else b""
+    )

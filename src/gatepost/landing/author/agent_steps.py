@@ -27,7 +27,9 @@ def author(gate: LandingContext, goal: Goal, stop: Stop) -> None:
         errors.fail(gate, goal, error, gate.target.last_seen())
     except PersonNeeded:
         waiting = Problem(
-            "person-needed", f"{goal.id} waits in {goal.step} for a person at a terminal.", "gatepost run"
+            "person-needed",
+            f"{goal.id} waits in {goal.step} for a person at a terminal.",
+            "gatepost run",
         )
         gate.goals.change(goal, lambda it: replace(it, waiting=waiting))
 
@@ -35,5 +37,9 @@ def author(gate: LandingContext, goal: Goal, stop: Stop) -> None:
 def handle(gate: LandingContext, goal: Goal, stop: Stop) -> None:
     gate = gate.at(gate.target.last_seen())
     on_error = gate.policy.on_error
-    binding = Binding(command=on_error.command) if on_error.command else gate.policy.binding(on_error.role)
+    binding = (
+        Binding(command=on_error.command)
+        if on_error.command
+        else gate.policy.binding(on_error.role)
+    )
     errors.handle(gate.with_role("handler", binding or Binding(none=True)), goal, stop)

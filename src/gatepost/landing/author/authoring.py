@@ -28,7 +28,10 @@ from gatepost.landing.verify.merging import merge
 def work_on(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
     """Do the goal's present step, and enter the next."""
     if gate.policy.binding("implementer") is None:
-        message = f"No agent is bound to write {goal.id}. Set [roles.implementer] or [roles.default] in gatepost.toml."
+        message = (
+            f"No agent is bound to write {goal.id}. Set [roles.implementer] or [roles.default] "
+            "in gatepost.toml."
+        )
         raise GatepostError("no-implementer", message, retry_command(goal), Exit.USAGE)
     if goal.context is None:
         context = gate.context_at(tip)
@@ -41,7 +44,15 @@ def work_on(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
         case _:
             source, handoff = _Writing(gate, goal, tip, stop).write()
             gate.fleet.share(gate, goal, source)
-            _advance(gate, goal, Step.QUALITY, source=source, candidate=None, handoff=handoff, authored=True)
+            _advance(
+                gate,
+                goal,
+                Step.QUALITY,
+                source=source,
+                candidate=None,
+                handoff=handoff,
+                authored=True,
+            )
 
 
 def _advance(gate: LandingContext, goal: Goal, step: Step, **products: object) -> None:
@@ -50,7 +61,9 @@ def _advance(gate: LandingContext, goal: Goal, step: Step, **products: object) -
 
 def _plan(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> str:
     if gate.policy.binding("planner") is None:
-        gate.goals.record(goal, Noted("No planner is bound, so the implementer works from the request alone."))
+        gate.goals.record(
+            goal, Noted("No planner is bound, so the implementer works from the request alone.")
+        )
         return ""
     checkout = gate.checkout_of(goal)
     with clearing.refilling(gate, goal, checkout):
@@ -75,15 +88,25 @@ def _plan(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> str:
 
 
 def _last_error(gate: LandingContext, goal: Goal) -> dict[str, object]:
-    errors = [entry.fact.failure for entry in gate.goals.history(goal.number) if isinstance(entry.fact, Erred)]
-    return {"last_error": f"{errors[-1].problem.message}\n{errors[-1].output}".strip()} if errors else {}
+    errors = [
+        entry.fact.failure
+        for entry in gate.goals.history(goal.number)
+        if isinstance(entry.fact, Erred)
+    ]
+    return (
+        {"last_error": f"{errors[-1].problem.message}\n{errors[-1].output}".strip()}
+        if errors
+        else {}
+    )
 
 
 class _Writing:
     def __init__(self, gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
         self.gate, self.goal, self.stop = gate, goal, stop
         self.checkout: Checkout = gate.checkout_of(goal)
-        self.facts = _last_error(gate, goal) | {"checks": {name: it.run for name, it in gate.policy.checks.items()}}
+        self.facts = _last_error(gate, goal) | {
+            "checks": {name: it.run for name, it in gate.policy.checks.items()}
+        }
         self.start = self._starting_point(tip)
         self.inventory = Inventory(self.checkout)
         with clearing.refilling(gate, goal, self.checkout):
@@ -100,10 +123,16 @@ class _Writing:
             _, conflicts = merge(gate, tip, earlier.commit)
             if not conflicts:
                 return earlier
-            self.facts["earlier_diff"] = analyse_diff(git, gate.policy, earlier.base, earlier.commit).diff
+            self.facts["earlier_diff"] = analyse_diff(
+                git, gate.policy, earlier.base, earlier.commit
+            ).diff
         if goal.source:
             gate.goals.record(
-                goal, Noted(f"The earlier work does not fit {goal.target}: starting afresh from {short(tip)}")
+                goal,
+                Noted(
+                    f"The earlier work does not fit {goal.target}: starting afresh from "
+                    f"{short(tip)}"
+                ),
             )
         return Candidate(tip, tip, gate.clone.git.tree_of(tip))
 
@@ -111,9 +140,13 @@ class _Writing:
         handoff = self._run("implementer", self.start, {})
         source = self._commit(handoff)
         if source.tree == self.gate.clone.git.tree_of(source.base):
-            raise GatepostError("no-change", "The implementer changed nothing.", retry_command(self.goal))
+            raise GatepostError(
+                "no-change", "The implementer changed nothing.", retry_command(self.goal)
+            )
         if self.gate.policy.binding("tester"):
-            diff = analyse_diff(self.gate.clone.git, self.gate.policy, source.base, source.commit).diff
+            diff = analyse_diff(
+                self.gate.clone.git, self.gate.policy, source.base, source.commit
+            ).diff
             tested = self._run("tester", source, {"implementation": handoff, "diff": diff})
             source, handoff = self._commit(handoff), f"{handoff}\n\nThe tester adds: {tested}"
         return source, handoff
@@ -122,11 +155,15 @@ class _Writing:
         try:
             with base_scripts(self.gate, self.checkout, on):
                 told = {**self.facts, **facts}
-                return roles.report(self.gate, self.goal, role, self.checkout.path, self.stop, told, writes=True).notes
+                return roles.report(
+                    self.gate, self.goal, role, self.checkout.path, self.stop, told, writes=True
+                ).notes
         except AgentFailed:
             if self._tree() != on.tree:
                 unfinished = self._commit("Unfinished.").commit
-                self.gate.goals.record(self.goal, Noted(f"The {role}'s unfinished work is kept as {unfinished}"))
+                self.gate.goals.record(
+                    self.goal, Noted(f"The {role}'s unfinished work is kept as {unfinished}")
+                )
             self.inventory.add_committed()
             raise
         finally:
@@ -134,7 +171,10 @@ class _Writing:
 
     def _tree(self) -> str:
         for saved in scaffolds.make_ordinary(self.checkout, self.start.commit, self.strays):
-            text = f"A new folder was a repository of its own, and is committed as ordinary files. {saved}"
+            text = (
+                "A new folder was a repository of its own, and is committed as ordinary files. "
+                f"{saved}"
+            )
             self.gate.goals.record(self.goal, Noted(text, notable=True))
         return self.checkout.tree(self.strays)
 
@@ -143,14 +183,25 @@ class _Writing:
         clone, goal, start = self.gate.clone, self.goal, self.start
         tree = self._tree()
         if gitlinks := added_strays(clone.git, [start.base, start.commit], tree):
-            raise GatepostError("stray-gitlink", explain_strays(gitlinks), f"gatepost goal move {goal.id} implement")
+            raise GatepostError(
+                "stray-gitlink", explain_strays(gitlinks), f"gatepost goal move {goal.id} implement"
+            )
         if dirty := self.checkout.altered(None):
-            message = f"There are uncommitted changes inside {listed(dirty)}. They are kept in {self.checkout.path}"
-            raise GatepostError("submodule-dirty", message, f"git -C {shlex.quote(str(self.checkout.path))} status")
+            message = (
+                f"There are uncommitted changes inside {listed(dirty)}. They are kept in "
+                f"{self.checkout.path}"
+            )
+            raise GatepostError(
+                "submodule-dirty", message, f"git -C {shlex.quote(str(self.checkout.path))} status"
+            )
         on_top = bool(goal.branch) and start.commit != start.base
         subject = "Address the review" if on_top else headline(goal.request)
-        message = "\n\n".join(filter(None, (subject, account.strip()[:4000], f"Gatepost-Goal: {goal.id}")))
-        commit = make_commit(clone, self.gate.policy, tree, [start.commit if on_top else start.base], message)
+        message = "\n\n".join(
+            filter(None, (subject, account.strip()[:4000], f"Gatepost-Goal: {goal.id}"))
+        )
+        commit = make_commit(
+            clone, self.gate.policy, tree, [start.commit if on_top else start.base], message
+        )
         rewrites = (*start.rewrites, f"An agent added {short(commit)}") if on_top else ()
         source = Candidate(start.base, commit, tree, rewrites)
         pin(self.gate, goal, source)
@@ -164,5 +215,7 @@ def base_scripts(
     """For a role that writes: the base's version of the scripts and host settings that the change alters."""
     scrutiny = analyse_diff(gate.clone.git, gate.policy, change.base, change.commit)
     return roles.from_base(
-        checkout, change.base, sorted({*scrutiny.role_files} & {*scrutiny.gate_changes} - {*sparing})
+        checkout,
+        change.base,
+        sorted({*scrutiny.role_files} & {*scrutiny.gate_changes} - {*sparing}),
     )

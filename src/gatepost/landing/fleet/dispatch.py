@@ -49,7 +49,9 @@ class Dispatch:
         from gatepost.ledger.fleet import queue
 
         entrypoint = self.node_entrypoint(node) if node else self.entrypoint(job.role)
-        return queue.enqueue(self.ledger.store, entrypoint, to_json(job), _URGENT if job.errand else priority)
+        return queue.enqueue(
+            self.ledger.store, entrypoint, to_json(job), _URGENT if job.errand else priority
+        )
 
     def cancel(self, jobs: list[int]) -> None:
         for job in jobs:
@@ -59,13 +61,18 @@ class Dispatch:
 
     def stranded(self) -> list[FleetJob]:
         """The jobs that only a node which is gone could take."""
-        return [msgspec.json.decode(it, type=FleetJob) for it in self.ledger.stranded(self.node_entrypoint(""))]
+        return [
+            msgspec.json.decode(it, type=FleetJob)
+            for it in self.ledger.stranded(self.node_entrypoint(""))
+        ]
 
     def changed(self, goals: Goals, old: Goal | None, new: Goal) -> None:
         if old is None and new.step in SETTLED:
             return  # imported, with nothing left to do
         if old is None or _situation(old) != _situation(new):
-            self.cancel([*self.ledger.remove_step(new.number), *self.ledger.remove_errands(new.number)])
+            self.cancel(
+                [*self.ledger.remove_step(new.number), *self.ledger.remove_errands(new.number)]
+            )
             self._call_for(goals, new)
         if old and steps.satisfies(new) and not steps.satisfies(old):
             for number in self.ledger.blocked():
@@ -83,8 +90,12 @@ class Dispatch:
             self.ledger.add_step(goal.number, None)
         else:
             writing = NodeRole.IMPLEMENTER if goal.step is Step.IMPLEMENT else NodeRole.PLANNER
-            job = FleetJob(NodeRole.HANDLER if goal.failure else writing, goal.number, goal.occurrence)
-            priority = len(steps.ORDER) * goal.priority + steps.ORDER.index(goal.step)  # the further step goes first
+            job = FleetJob(
+                NodeRole.HANDLER if goal.failure else writing, goal.number, goal.occurrence
+            )
+            priority = len(steps.ORDER) * goal.priority + steps.ORDER.index(
+                goal.step
+            )  # the further step goes first
             self.ledger.add_step(goal.number, self.send(job, priority, goal.assigned))
 
     def send_tidying(self, goal: Goal) -> None:

@@ -57,9 +57,13 @@ class Jobs:
                 return
             if goal.node:
                 # A second delivery: whoever had it fell silent. The new occurrence fences them off, and is queued.
-                goals.change(goal, steps.again, Entered(goal.step, f"{goal.node} did not finish it"))
+                goals.change(
+                    goal, steps.again, Entered(goal.step, f"{goal.node} did not finish it")
+                )
                 return
-            goal = goals.change(goal, lambda it: replace(it, node=gate.node), Noted(f"{gate.node} took the step"))
+            goal = goals.change(
+                goal, lambda it: replace(it, node=gate.node), Noted(f"{gate.node} took the step")
+            )
         lock = Lock(gate.clone.lock_file(goal.id))
         if not lock.acquire(wait=False):
             gate = replace(gate, checkout_suffix=f"-{goal.occurrence}")
@@ -78,11 +82,15 @@ class Jobs:
             return
         try:
             with Attempts(self.gate.clone, goal.number, "errand").making(goal):
-                returned = self._judge(self.gate.fenced(partial(self.ledger.holds, claim)), errand, goal, stop)
+                returned = self._judge(
+                    self.gate.fenced(partial(self.ledger.holds, claim)), errand, goal, stop
+                )
         except Outage:
             raise
         except GatepostError as error:
-            returned = Returned(error.problem, error.output if isinstance(error, AgentFailed) else "")
+            returned = Returned(
+                error.problem, error.output if isinstance(error, AgentFailed) else ""
+            )
         self.ledger.answer(claim, to_json(returned).decode())
 
     def _judge(self, gate: LandingContext, errand: RemoteJob, goal: Goal, stop: Stop) -> Returned:
@@ -92,7 +100,9 @@ class Jobs:
         # The base has the target's policy: nothing is stacked on a candidate that changes it.
         car = TrainEntry(gate.at(errand.candidate.base), goal, errand.candidate.base, stop)
         car.examine(errand.candidate)
-        gate.goals.record(goal, Noted(f"{gate.node} took the {'review' if errand.review else 'checks'}"))
+        gate.goals.record(
+            goal, Noted(f"{gate.node} took the {'review' if errand.review else 'checks'}")
+        )
         if not errand.review:
             car.check_here(self._turns)
             return Returned()

@@ -54,7 +54,11 @@ class Leader:
             self._dispatch.wake_train()
 
     def _stays(self, lease: Claim, train: Train, stop: Stop) -> bool:
-        if stop.is_set or (self._resigning and not train.publishing) or not self._ledger.holds(lease):
+        if (
+            stop.is_set
+            or (self._resigning and not train.publishing)
+            or not self._ledger.holds(lease)
+        ):
             return False
         if not train.idle:
             return True

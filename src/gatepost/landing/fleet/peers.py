@@ -41,26 +41,36 @@ def _push(gate: LandingContext, *updates: str) -> str:
     done = contact(gate.clone.git, *_PUSH, "--", remote, *updates)
     said = secrets.redact(done.stderr)
     if done.code and "[remote rejected]" not in done.text:
-        raise Outage("remote-unreachable", f"{remote} cannot be reached: {said}", f"git fetch {remote}")
+        raise Outage(
+            "remote-unreachable", f"{remote} cannot be reached: {said}", f"git fetch {remote}"
+        )
     return (said or "it gave no reason") if done.code else ""
 
 
 def _send(gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
     target, commit, ref = gate.target, candidate.commit, PINS + candidate.commit
     refuse_leaks(gate, goal, leaks_of(gate, candidate))
-    if target.remote_tip(ref) == commit:  # a remote that hangs is given up on sooner here than in a transfer
+    if (
+        target.remote_tip(ref) == commit
+    ):  # a remote that hangs is given up on sooner here than in a transfer
         return
     if failure := upload_objects(target, commit):
         raise Outage("remote-unreachable", failure, f"git lfs push {target.remote} {commit}")
     # Another node may have made the same ref at the same moment.
     if (refusal := _push(gate, f"{commit}:{ref}")) and target.remote_tip(ref) != commit:
-        message = f"{target.remote} rejected {ref}, by which the fleet passes a candidate on.\n{refusal}"
-        raise GatepostError("push-rejected", message, retry_command(goal) if goal.number else "gatepost land")
+        message = (
+            f"{target.remote} rejected {ref}, by which the fleet passes a candidate on.\n{refusal}"
+        )
+        raise GatepostError(
+            "push-rejected", message, retry_command(goal) if goal.number else "gatepost land"
+        )
 
 
 def _needed_by_another(gate: LandingContext, goal: Goal) -> bool:
     twins = gate.goals.submitted(goal.submitted)
-    return any(it.number != goal.number and not it.result and it.step is not Step.CANCELLED for it in twins)
+    return any(
+        it.number != goal.number and not it.result and it.step is not Step.CANCELLED for it in twins
+    )
 
 
 class Peers:
@@ -84,12 +94,16 @@ class Peers:
         if goal.number:  # a branch that is being handed in has none yet
             with gate.goals.transaction():
                 self.ledger.note_shared(goal.number, candidate.commit)
-                if (now := gate.goals.get(goal.number)).step in SETTLED:  # and so may have been tidied already
+                if (
+                    now := gate.goals.get(goal.number)
+                ).step in SETTLED:  # and so may have been tidied already
                     self.dispatch.send_tidying(now)
 
     def _send_when_back(self, gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
         store = self.ledger.store
-        gate.goals.record(goal, Noted(f"{short(candidate.commit)} is written, and waits for {gate.target.remote}"))
+        gate.goals.record(
+            goal, Noted(f"{short(candidate.commit)} is written, and waits for {gate.target.remote}")
+        )
         deadline = time.monotonic() + _HOLD * store.lease
         while store.waits_out_outages and time.monotonic() < deadline:
             time.sleep(1)
@@ -100,12 +114,18 @@ class Peers:
     def share_imported(self, gate: LandingContext, goal: Goal) -> None:
         """Send the commits that this clone has of a goal which is not in the ledger yet."""
         for candidate in filter(None, (goal.source, goal.candidate)):
-            if gate.target.remote and goal.step not in SETTLED and gate.clone.git.resolve(candidate.commit):
+            if (
+                gate.target.remote
+                and goal.step not in SETTLED
+                and gate.clone.git.resolve(candidate.commit)
+            ):
                 try:
                     _send(gate, goal, candidate)
                     self.ledger.note_shared(goal.number, candidate.commit)
                 except GatepostError as error:
-                    if error.code != ErrorCode.SECRET:  # that commit stays here, and its goal moves all the same
+                    if (
+                        error.code != ErrorCode.SECRET
+                    ):  # that commit stays here, and its goal moves all the same
                         raise
 
     def obtain(self, gate: LandingContext, commit: str) -> bool:
@@ -128,11 +148,20 @@ class Peers:
         if commits and gate.target.remote:
             kept = [commit for commit in commits if self.obtain(gate, commit)]
             if kept and (refusal := _push(gate, *(f":{PINS}{commit}" for commit in kept))):
-                gate.goals.record(goal, Noted(f"Its candidates stay on {gate.target.remote}: {refusal}"))
+                gate.goals.record(
+                    goal, Noted(f"Its candidates stay on {gate.target.remote}: {refusal}")
+                )
         self.ledger.forget_shared(goal.number)
 
-    def delegate(self, gate: LandingContext, goal: Goal, errand: RemoteJob, stop: Stop) -> Candidate | None:
-        job = FleetJob(NodeRole.REVIEWER if errand.review else NodeRole.CHECKS, goal.number, goal.occurrence, errand)
+    def delegate(
+        self, gate: LandingContext, goal: Goal, errand: RemoteJob, stop: Stop
+    ) -> Candidate | None:
+        job = FleetJob(
+            NodeRole.REVIEWER if errand.review else NodeRole.CHECKS,
+            goal.number,
+            goal.occurrence,
+            errand,
+        )
         name = job.claim
         self.share(gate, goal, errand.candidate)
         with gate.goals.transaction():
@@ -140,7 +169,9 @@ class Peers:
             # One that an earlier leader posted is simply waited for.
             if not self.ledger.errand(name).posted:
                 self.dispatch.cancel(self.ledger.remove_errands(goal.number))
-                self.ledger.add_errand(name, goal.number, self.dispatch.send(job, node=goal.assigned))
+                self.ledger.add_errand(
+                    name, goal.number, self.dispatch.send(job, node=goal.assigned)
+                )
         returned = self._await(gate, goal, name, stop)
         if problem := returned.problem:
             raise AgentFailed(problem.code, problem.message, problem.next, returned.output)

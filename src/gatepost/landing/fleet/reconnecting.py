@@ -70,9 +70,12 @@ class ReconnectingDriver(AsyncpgDriver):
     async def _connect(self) -> None:
         options = self._store.options
         hosts = options.get("host") or options.get("hostaddr")
-        ports = [int(it or 5432) for it in options["port"].split(",")] if "port" in options else None
+        ports = (
+            [int(it or 5432) for it in options["port"].split(",")] if "port" in options else None
+        )
         self._connection = await asyncpg.connect(
-            "postgresql://?" + urlencode({name: it for name, it in options.items() if _UNDERSTOOD.fullmatch(name)}),
+            "postgresql://?"
+            + urlencode({name: it for name, it in options.items() if _UNDERSTOOD.fullmatch(name)}),
             host=hosts.split(",") if hosts else None,
             port=ports[0] if ports and len(ports) == 1 else ports,
             timeout=5,

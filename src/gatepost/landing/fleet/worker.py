@@ -38,7 +38,11 @@ class _Intake(QueueManager):
     worker: "Worker"
 
     def entrypoints_below_capacity_limits(self) -> set[QueueEntrypoint]:
-        return {QueueEntrypoint(name) for name, role in self.worker.entrypoints.items() if self.worker.has_room(role)}
+        return {
+            QueueEntrypoint(name)
+            for name, role in self.worker.entrypoints.items()
+            if self.worker.has_room(role)
+        }
 
     async def fetch_jobs(self, *args: Any, **options: Any) -> AsyncGenerator[models.Job, None]:
         if not self.entrypoints_below_capacity_limits() or await self._is_dismissed():
@@ -79,7 +83,9 @@ class Worker:
         self._stops: dict[Stop, FleetJob] = {}
         self._fault: BaseException | None = None
         # The jobs that are meant for this node alone may be of any role.
-        self.entrypoints = {dispatch.entrypoint(it): it for it in roles} | {dispatch.node_entrypoint(self.name): None}
+        self.entrypoints = {dispatch.entrypoint(it): it for it in roles} | {
+            dispatch.node_entrypoint(self.name): None
+        }
 
     @property
     def running(self) -> int:
@@ -92,7 +98,9 @@ class Worker:
             return False
         if role is NodeRole.TRAIN:
             return alike < 2  # one to lead, and one to tidy
-        return self.running < self.capacity and (role is not NodeRole.CHECKS or alike < self._most_checks)
+        return self.running < self.capacity and (
+            role is not NodeRole.CHECKS or alike < self._most_checks
+        )
 
     def run(self) -> None:
         logging.getLogger("pgqueuer").disabled = True  # what goes wrong in a job is reported here
@@ -113,9 +121,14 @@ class Worker:
             intake.entrypoint(name, accepts_context=True)(self._deliver)
         lease = timedelta(seconds=self.store.lease)
         taking = asyncio.create_task(
-            intake.run(dequeue_timeout=min(lease / 3, _PAUSE), batch_size=1, heartbeat_timeout=lease)
+            intake.run(
+                dequeue_timeout=min(lease / 3, _PAUSE), batch_size=1, heartbeat_timeout=lease
+            )
         )
-        attending = [asyncio.create_task(self._keep_beating()), asyncio.create_task(self._leave(intake, driver))]
+        attending = [
+            asyncio.create_task(self._keep_beating()),
+            asyncio.create_task(self._leave(intake, driver)),
+        ]
         loop.add_signal_handler(signal.SIGTERM, self._drain)
         loop.add_signal_handler(signal.SIGINT, self._interrupt)
         try:
@@ -169,13 +182,23 @@ class Worker:
         if not self._draining:
             self._draining = True
             self._jobs.leader.resign()
-            self.progress(Progress(self.name, "draining", "draining: it takes nothing new, and leaves when it is done"))
+            self.progress(
+                Progress(
+                    self.name,
+                    "draining",
+                    "draining: it takes nothing new, and leaves when it is done",
+                )
+            )
 
     def _interrupt(self) -> None:
         """A job may be waiting for git, which cannot be told to stop. So a second Ctrl-C ends the process."""
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         self._abandon(KeyboardInterrupt())
-        self.progress(Progress(self.name, "leaving", "handing its steps back; press Ctrl-C again to leave at once"))
+        self.progress(
+            Progress(
+                self.name, "leaving", "handing its steps back; press Ctrl-C again to leave at once"
+            )
+        )
 
     def _abandon(self, fault: BaseException | None) -> None:
         """Stop all jobs now. They go back to the queue."""
@@ -203,7 +226,9 @@ class Worker:
             # The slot stays taken for a moment, so that a long queue does not hammer at what is away.
             await asyncio.sleep(_PAUSE.total_seconds())
             if job.goal:  # the next beat calls for a leader again
-                raise RetryRequested(delay=timedelta(0) if isinstance(error, Outage) else 30 * _PAUSE) from error
+                raise RetryRequested(
+                    delay=timedelta(0) if isinstance(error, Outage) else 30 * _PAUSE
+                ) from error
         except Exception as error:
             self._abandon(error)
         finally:

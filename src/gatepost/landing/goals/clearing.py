@@ -34,7 +34,11 @@ def _save(gate: LandingContext, goal: Goal, checkout: Checkout) -> None:
     try:
         saved = Inventory(checkout).save_the_rest()
     except OSError as error:
-        message = f"The changes in {checkout.path} could not be saved, so it is left as it is. {error}"
+        message = (
+            f"The changes in {checkout.path} could not be saved, so it is left as it is. {error}"
+        )
         raise GatepostError("not-saved", message, retry_command(goal)) from error
     if saved:
-        gate.goals.record(goal, Noted(f"The checkout of {goal.id} had changes. {saved}", notable=True))
+        gate.goals.record(
+            goal, Noted(f"The checkout of {goal.id} had changes. {saved}", notable=True)
+        )

@@ -12,7 +12,9 @@ from gatepost.landing.verify.verdicts import PERSON, subject
 from gatepost.ledger.clone.goals import Goals
 
 
-def redirect(goals: Goals, goal: Goal, step: Step | None, notes: str, who: str, via: Delivery | None = None) -> Goal:
+def redirect(
+    goals: Goals, goal: Goal, step: Step | None, notes: str, who: str, via: Delivery | None = None
+) -> Goal:
     """Move a goal, or with no step retry it. A move sets its verdicts aside; a retry only one that said no."""
     with goals.transaction():
         goal = goals.current(goal)
@@ -21,7 +23,9 @@ def redirect(goals: Goals, goal: Goal, step: Step | None, notes: str, who: str, 
             moved = replace(moved, fresh_after=goals.last_sequence())
         why = f"{'moved' if step else 'retried'} by {who}"
         return goals.change(
-            goal, lambda _: replace(moved, delivery=via or goal.delivery), Entered(moved.step, why, notes)
+            goal,
+            lambda _: replace(moved, delivery=via or goal.delivery),
+            Entered(moved.step, why, notes),
         )
 
 
@@ -49,13 +53,20 @@ def give_verdict(goals: Goals, goal: Goal, verdict: Verdict, commit: str | None)
         if commit and not _names(commit, candidate):
             message = f"The candidate of {goal.id} is now {short(candidate.commit)}, not {commit}"
             raise GatepostError("stale-candidate", message, f"gatepost goal show {goal.id}")
-        goals.record(goal, Judged(candidate.base, candidate.commit, verdict, "person"), subject(candidate, PERSON))
+        goals.record(
+            goal,
+            Judged(candidate.base, candidate.commit, verdict, "person"),
+            subject(candidate, PERSON),
+        )
         return goals.change(goal, lambda it: replace(it, waiting=None))
 
 
 def approve(goals: Goals, goal: Goal) -> Goal:
     if goal.step is not Step.REVIEW or not steps.has_landed(goal):
-        message = f"{goal.id} is not waiting for approval: only a goal that has landed is. It is in {goal.step}."
+        message = (
+            f"{goal.id} is not waiting for approval: only a goal that has landed is. It is in "
+            f"{goal.step}."
+        )
         raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
     return goals.change(goal, lambda it: steps.enter(it, Step.DONE), Entered(Step.DONE, "approved"))
 
@@ -63,12 +74,19 @@ def approve(goals: Goals, goal: Goal) -> Goal:
 def waive(goals: Goals, goal: Goal, check: str, reason: str) -> Goal:
     candidate = goal.candidate
     ran = (entry.fact for entry in goals.history(goal.number) if isinstance(entry.fact, Checked))
-    failed = {it.result.name for it in ran if candidate and it.commit == candidate.commit and not it.result.passed}
+    failed = {
+        it.result.name
+        for it in ran
+        if candidate and it.commit == candidate.commit and not it.result.passed
+    }
     if candidate is None or check not in failed:
         message = (
-            f"No check `{check}` has failed on the candidate of {goal.id}. {nearest(check, failed) if failed else ''}"
+            f"No check `{check}` has failed on the candidate of {goal.id}. "
+            f"{nearest(check, failed) if failed else ''}"
         )
-        raise GatepostError("no-such-check", message.strip(), f"gatepost goal show {goal.id}", Exit.USAGE)
+        raise GatepostError(
+            "no-such-check", message.strip(), f"gatepost goal show {goal.id}", Exit.USAGE
+        )
     waiver = Waiver(check, candidate.commit, reason)
 
     def waived(it: Goal) -> Goal:
@@ -78,14 +96,20 @@ def waive(goals: Goals, goal: Goal, check: str, reason: str) -> Goal:
 
 
 def force_integration(goals: Goals, goal: Goal, commit: str, reason: str) -> Goal:
-    built = [entry.fact.candidate for entry in goals.history(goal.number) if isinstance(entry.fact, Built)]
+    built = [
+        entry.fact.candidate
+        for entry in goals.history(goal.number)
+        if isinstance(entry.fact, Built)
+    ]
     pinned = [it for it in (goal.source, *built) if it and _names(commit, it)]
     if not pinned:
         message = f"{commit} is not a pinned candidate of {goal.id}"
         raise GatepostError("no-such-candidate", message, f"gatepost goal show {goal.id}")
 
     def forced(it: Goal) -> Goal:
-        return replace(steps.enter(it, Step.GOVERNANCE, forced=True), candidate=pinned[-1], forced=reason)
+        return replace(
+            steps.enter(it, Step.GOVERNANCE, forced=True), candidate=pinned[-1], forced=reason
+        )
 
     return goals.change(goal, forced, Entered(Step.GOVERNANCE, "forced", reason))
 

@@ -32,7 +32,9 @@ def blaming(goal: Goal) -> Iterator[None]:
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         what = secrets.redact("".join(traceback.format_exception_only(error)).strip()[:500])
-        message = f"Gatepost crashed on {goal.id}, at {Path(place.filename).name}:{place.lineno}: {what}"
+        message = (
+            f"Gatepost crashed on {goal.id}, at {Path(place.filename).name}:{place.lineno}: {what}"
+        )
         raise GatepostError("crashed", message, retry_command(goal)) from None
 
 

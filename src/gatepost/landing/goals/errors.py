@@ -27,28 +27,46 @@ class Remedy(Struct, frozen=True):
     notes: str = ""
 
 
-def fail(gate: LandingContext, goal: Goal, error: GatepostError, tip: str, output: str = "") -> None:
+def fail(
+    gate: LandingContext, goal: Goal, error: GatepostError, tip: str, output: str = ""
+) -> None:
     if isinstance(error, Outage) and gate.fleet.spread:
         raise error
     handler, problem = gate.policy.on_error, error.problem
     if isinstance(error, AgentFailed):
         output = error.output
-    elif refusal := explain(gate.checkouts.sandbox.mechanism, output + problem.message, gate.clone.git.env.get("PATH")):
-        problem = Problem(problem.code, f"{problem.message}\n{refusal.message}", retry_command(goal))
+    elif refusal := explain(
+        gate.checkouts.sandbox.mechanism, output + problem.message, gate.clone.git.env.get("PATH")
+    ):
+        problem = Problem(
+            problem.code, f"{problem.message}\n{refusal.message}", retry_command(goal)
+        )
     # An error from below the gate knows how to look into its cause, but not how the goal goes on.
     if "gatepost goal" not in problem.next and "gatepost land" not in problem.next:
-        problem = Problem(problem.code, f"{problem.message}\nTo look into it: {problem.next}", retry_command(goal))
+        problem = Problem(
+            problem.code, f"{problem.message}\nTo look into it: {problem.next}", retry_command(goal)
+        )
     handled = bool(handler.command or handler.role) and goal.errors_handled < handler.limit
-    failure = Failure(problem, goal.step, tip, output[-OUTPUT_KEPT:], time.time() + handler.deadline if handled else 0)
+    failure = Failure(
+        problem,
+        goal.step,
+        tip,
+        output[-OUTPUT_KEPT:],
+        time.time() + handler.deadline if handled else 0,
+    )
     with gate.goals.transaction():
-        goal = gate.goals.change(goal, lambda it: replace(it, failure=failure, node="", assigned=""), Erred(failure))
+        goal = gate.goals.change(
+            goal, lambda it: replace(it, failure=failure, node="", assigned=""), Erred(failure)
+        )
         if not handled:
             _give_up(gate, goal)
 
 
 def _give_up(gate: LandingContext, goal: Goal, *why: Noted) -> None:
     failed = Entered(Step.FAILED)
-    gate.goals.change(goal, lambda it: replace(steps.enter(it, Step.FAILED), failure=it.failure), *why, failed)
+    gate.goals.change(
+        goal, lambda it: replace(steps.enter(it, Step.FAILED), failure=it.failure), *why, failed
+    )
 
 
 def handle(gate: LandingContext, goal: Goal, stop: Stop) -> None:
@@ -69,7 +87,11 @@ def _ask_handler(gate: LandingContext, goal: Goal, stop: Stop) -> Remedy:
     assert failure
     remaining = failure.deadline - time.time()
     if remaining <= 0 or gate.policy.binding("handler") is None:
-        raise GatepostError(ErrorCode.TIMED_OUT, "Its deadline has passed, or it is no longer bound.", retry_command(goal))
+        raise GatepostError(
+            ErrorCode.TIMED_OUT,
+            "Its deadline has passed, or it is no longer bound.",
+            retry_command(goal),
+        )
     error = {
         "code": failure.problem.code,
         "message": failure.problem.message,
@@ -78,11 +100,26 @@ def _ask_handler(gate: LandingContext, goal: Goal, stop: Stop) -> Remedy:
     }
     with gate.checkouts.borrow("review") as checkout:
         checkout.reset(gate.target.last_seen())
-        instructions, facts = roles.packaged_instructions("handler"), roles.about(goal) | {"error": error}
-        brief = Brief(role="handler", instructions=instructions, facts=facts, cwd=checkout.path, timeout=remaining)
+        instructions, facts = (
+            roles.packaged_instructions("handler"),
+            roles.about(goal) | {"error": error},
+        )
+        brief = Brief(
+            role="handler",
+            instructions=instructions,
+            facts=facts,
+            cwd=checkout.path,
+            timeout=remaining,
+        )
         answer = gate.agents.run(brief, Remedy, stop)
     gate.goals.record(
-        goal, Reported("handler", answer.by, f"{answer.value.action}. {answer.value.notes}".strip(), answer.usage)
+        goal,
+        Reported(
+            "handler",
+            answer.by,
+            f"{answer.value.action}. {answer.value.notes}".strip(),
+            answer.usage,
+        ),
     )
     return answer.value
 
@@ -91,7 +128,13 @@ def _apply(gate: LandingContext, goal: Goal, remedy: Remedy) -> None:
     if remedy.action == "fail":
         _give_up(gate, goal)
         return
-    step = Step.CANCELLED if remedy.action == "cancel" else remedy.step if remedy.action == "move" else None
+    step = (
+        Step.CANCELLED
+        if remedy.action == "cancel"
+        else remedy.step
+        if remedy.action == "move"
+        else None
+    )
     if remedy.action == "move" and not (step and steps.is_back(goal, step)):
         raise GatepostError("wrong-step", "It may only move a goal back.", retry_command(goal))
     with gate.goals.transaction():

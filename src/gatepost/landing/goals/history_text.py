@@ -58,10 +58,22 @@ def standing(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> GoalStatu
     if earlier := unmet(goals, goal):
         message = f"{goal.id} comes after {listed(f'{it.id} ({it.step})' for it in earlier)}."
         problem = Problem("blocked", message, f"gatepost goal show {earlier[0].id}")
-    commit, output = goal.candidate.commit if goal.candidate else "", goal.failure.output if goal.failure else ""
+    commit, output = (
+        goal.candidate.commit if goal.candidate else "",
+        goal.failure.output if goal.failure else "",
+    )
     title = headline(goal.request)
     return GoalStatus(
-        goal.id, goal.step, goal.occurrence, title, goal.branch, commit, goal.result, problem, output, notes
+        goal.id,
+        goal.step,
+        goal.occurrence,
+        title,
+        goal.branch,
+        commit,
+        goal.result,
+        problem,
+        output,
+        notes,
     )
 
 
@@ -76,31 +88,45 @@ def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
         case Requested():
             return HistoryLine(f"round {fact.round} was requested", fact.request)
         case Entered():
-            return HistoryLine(f"→ {fact.step}" + (f" ({fact.why})" if fact.why else ""), fact.notes)
+            return HistoryLine(
+                f"→ {fact.step}" + (f" ({fact.why})" if fact.why else ""), fact.notes
+            )
         case Reported():
             return HistoryLine(
-                f"the {fact.role} ({fact.by}) answered{_took(fact.usage.seconds, fact.usage.tokens)}", fact.notes
+                f"the {fact.role} ({fact.by}) "
+                f"answered{_took(fact.usage.seconds, fact.usage.tokens)}",
+                fact.notes,
             )
         case Built():
             replacing = f", replacing {short(fact.replaces.commit)}" if fact.replaces else ""
-            built = f"candidate {short(fact.candidate.commit)} on {short(fact.candidate.base)}{replacing}"
+            built = (
+                f"candidate {short(fact.candidate.commit)} on "
+                f"{short(fact.candidate.base)}{replacing}"
+            )
             return HistoryLine(built, "\n".join(fact.candidate.rewrites))
         case Checked():
             return _checked(fact)
         case Waived():
-            return HistoryLine(f"check {fact.waiver.check} waived for {short(fact.waiver.commit)}", fact.waiver.reason)
+            return HistoryLine(
+                f"check {fact.waiver.check} waived for {short(fact.waiver.commit)}",
+                fact.waiver.reason,
+            )
         case Judged():
             took = _took(fact.usage.seconds, fact.usage.tokens)
             return HistoryLine(
-                f"verdict on {short(fact.commit)}: {fact.verdict.verdict} ({fact.by}){took}", fact.verdict.notes
+                f"verdict on {short(fact.commit)}: {fact.verdict.verdict} ({fact.by}){took}",
+                fact.verdict.notes,
             )
         case Decided():
             return _decided(fact)
         case Staged():
-            return HistoryLine(f"statement signed for {short(fact.commit)}, ahead of its publication")
+            return HistoryLine(
+                f"statement signed for {short(fact.commit)}, ahead of its publication"
+            )
         case Published():
             return HistoryLine(
-                outcome(fact.result) + (", after the goal had moved on" if fact.late else ""), fact.result.url
+                outcome(fact.result) + (", after the goal had moved on" if fact.late else ""),
+                fact.result.url,
             )
         case Erred():
             return HistoryLine(f"error: {fact.failure.problem.code}", fact.failure.problem.message)
@@ -113,13 +139,21 @@ def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
 def outcome(result: LandingResult) -> str:
     if result.fate is LandingOutcome.OPEN:
         return f"open on {result.review_branch} as {short(result.commit)}"
-    return f"{result.fate}" if result.fate is LandingOutcome.PRESENT else f"{result.fate}: {short(result.commit)}"
+    return (
+        f"{result.fate}"
+        if result.fate is LandingOutcome.PRESENT
+        else f"{result.fate}: {short(result.commit)}"
+    )
 
 
 def how_it_failed(result: CheckResult) -> str:
     if result.ending is not Ending.EXITED:
         return f"timed out after {result.seconds:.0f} s"
-    return f"exited {result.exit_code}" if result.exit_code else f"changed {listed(result.altered)} while it ran"
+    return (
+        f"exited {result.exit_code}"
+        if result.exit_code
+        else f"changed {listed(result.altered)} while it ran"
+    )
 
 
 def _checked(fact: Checked) -> HistoryLine:
@@ -129,7 +163,8 @@ def _checked(fact: Checked) -> HistoryLine:
     if result.passed:
         return HistoryLine(f"check {result.name} passed on {where}{how}", f"$ {result.command}")
     return HistoryLine(
-        f"check {result.name} {how_it_failed(result)} on {where}{how}", f"$ {result.command}\n{result.output}"
+        f"check {result.name} {how_it_failed(result)} on {where}{how}",
+        f"$ {result.command}\n{result.output}",
     )
 
 
@@ -147,4 +182,6 @@ def _decided(fact: Decided) -> HistoryLine:
 
 
 def _took(seconds: float, tokens: int) -> str:
-    return (f" in {seconds:.1f} s" if seconds else "") + (f", {counted(tokens, 'token')}" if tokens else "")
+    return (f" in {seconds:.1f} s" if seconds else "") + (
+        f", {counted(tokens, 'token')}" if tokens else ""
+    )

@@ -13,10 +13,17 @@ MAX_PRIORITY = 100_000
 def valid_request(text: str) -> str:
     if not text.strip() or len(text) > MAX_REQUEST:
         message = f"A goal needs a text of 1 to {MAX_REQUEST:,} characters."
-        raise GatepostError("bad-request", message, "gatepost goal add 'What should change'", Exit.USAGE)
+        raise GatepostError(
+            "bad-request", message, "gatepost goal add 'What should change'", Exit.USAGE
+        )
     for kind, _ in secrets.find(text):
-        message = f"The text holds a secret ({kind}), which would reach prompts and commits. Leave it out."
-        raise GatepostError(ErrorCode.SECRET, message, "gatepost goal add 'What should change'", Exit.USAGE)
+        message = (
+            f"The text holds a secret ({kind}), which would reach prompts and commits. Leave it "
+            "out."
+        )
+        raise GatepostError(
+            ErrorCode.SECRET, message, "gatepost goal add 'What should change'", Exit.USAGE
+        )
     return text.strip()
 
 

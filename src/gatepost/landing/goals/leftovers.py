@@ -18,7 +18,9 @@ def remove_checkouts(gate: LandingContext, *, dry_run: bool) -> Iterator[str]:
     clone = gate.clone
     for path in sorted((clone.places.checkouts / clone.key).glob("*")):
         owner = path.name.partition("-")[0]
-        if owner not in _POOLS and not _has_ended(gate, owner, holds_submodules=(path / ".gitmodules").exists()):
+        if owner not in _POOLS and not _has_ended(
+            gate, owner, holds_submodules=(path / ".gitmodules").exists()
+        ):
             continue
         lock = Lock(clone.lock_file(path.name if owner in _POOLS else owner))
         if lock.acquire(wait=False):
@@ -52,10 +54,16 @@ def release_pins(gate: LandingContext, days: float, *, dry_run: bool) -> int:
     settled = {
         it.number
         for it in goals
-        if it.step in steps.FINAL and steps.has_landed(it) and last[it.number] < time.time() - days * 86400
+        if it.step in steps.FINAL
+        and steps.has_landed(it)
+        and last[it.number] < time.time() - days * 86400
     }
     named_by = owners(goals, (row.entry for row in rows))
-    spent = {commit for commit, named in named_by.items() if all(goal.number in settled for goal in named)}
+    spent = {
+        commit
+        for commit, named in named_by.items()
+        if all(goal.number in settled for goal in named)
+    }
     spent &= pinned(gate)
     if not dry_run:
         unpin(gate, spent)

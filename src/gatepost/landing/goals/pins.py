@@ -32,7 +32,9 @@ def pin(gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
 
 def pinned(gate: LandingContext, *conditions: str) -> set[str]:
     """Return the pinned commits. The conditions are options of `git for-each-ref`."""
-    return set(gate.clone.git.text("for-each-ref", "--format=%(objectname)", *conditions, PINS).split())
+    return set(
+        gate.clone.git.text("for-each-ref", "--format=%(objectname)", *conditions, PINS).split()
+    )
 
 
 def unpin(gate: LandingContext, commits: set[str]) -> None:
@@ -44,7 +46,10 @@ def owners(goals: list[Goal], history: Iterable[HistoryEntry]) -> dict[str, list
     by_number = {goal.number: goal for goal in goals}
     found = defaultdict[str, list[Goal]](list)
     for goal in goals:
-        for commit in {goal.submitted, *(made.commit for made in (goal.source, goal.candidate) if made)}:
+        for commit in {
+            goal.submitted,
+            *(made.commit for made in (goal.source, goal.candidate) if made),
+        }:
             found[commit].append(goal)
     for entry in history:
         if isinstance(entry.fact, Built):
@@ -80,4 +85,6 @@ def unpin_secrets_once(gate: LandingContext) -> None:
 
 
 def _update_refs(gate: LandingContext, updates: str) -> None:
-    gate.clone.git.run("-c", "core.filesRefLockTimeout=10000", "update-ref", "--stdin", stdin=updates.encode())
+    gate.clone.git.run(
+        "-c", "core.filesRefLockTimeout=10000", "update-ref", "--stdin", stdin=updates.encode()
+    )

@@ -33,7 +33,14 @@ def enter(goal: Goal, step: Step, *, forced: bool = False) -> Goal:
         message = f"{goal.id} cannot go from {goal.step} to {step}."
         raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
     return replace(
-        goal, step=step, occurrence=goal.occurrence + 1, waiting=None, failure=None, forced="", node="", assigned=""
+        goal,
+        step=step,
+        occurrence=goal.occurrence + 1,
+        waiting=None,
+        failure=None,
+        forced="",
+        node="",
+        assigned="",
     )
 
 
@@ -50,7 +57,11 @@ def move(goal: Goal, step: Step, notes: str = "") -> Goal:
         step = Step.QUALITY
     if step not in _BY_CHOICE:
         ways = "`goal approve`, `goal force-done` and `goal cancel` end a goal"
-        raise GatepostError("wrong-step", f"A goal cannot be moved to {step}: {ways}.", f"gatepost goal show {goal.id}")
+        raise GatepostError(
+            "wrong-step",
+            f"A goal cannot be moved to {step}: {ways}.",
+            f"gatepost goal show {goal.id}",
+        )
     moved = replace(goal, notes=(*goal.notes, notes) if notes else goal.notes, result=None)
     if has_landed(goal):
         moved = replace(moved, source=None, candidate=None, branch="", submitted="")
@@ -74,25 +85,34 @@ def retry(goal: Goal, notes: str = "") -> Goal:
 
 def new_round(goal: Goal, request: str) -> Goal:
     moved = move(goal, Step.TODO)
-    return replace(moved, round=goal.round + 1, request=request, context=None, notes=(), errors_handled=0)
+    return replace(
+        moved, round=goal.round + 1, request=request, context=None, notes=(), errors_handled=0
+    )
 
 
 def conclude(goal: Goal, result: LandingResult) -> Goal:
     """After publication, a person looks at what an agent wrote, and at a request that is still open."""
     if result.fate is LandingOutcome.OPEN:
-        message = f"{goal.id} passed, and waits on {result.review_branch} to be merged. {result.url}".rstrip()
+        message = (
+            f"{goal.id} passed, and waits on {result.review_branch} to be merged. {result.url}"
+        ).rstrip()
         waiting = Problem("open", message, f"git fetch && gatepost goal show {goal.id}")
     elif goal.authored:
         message = f"{goal.id} has landed, and waits for your approval or a new round."
         waiting = Problem(ErrorCode.APPROVAL_NEEDED, message, f"gatepost goal approve {goal.id}")
     else:
         waiting = None
-    entered = enter(goal, Step.REVIEW if waiting else Step.DONE, forced=goal.step in (*GATES, Step.REVIEW))
+    entered = enter(
+        goal, Step.REVIEW if waiting else Step.DONE, forced=goal.step in (*GATES, Step.REVIEW)
+    )
     return replace(entered, result=result, waiting=waiting)
 
 
 def has_landed(goal: Goal) -> bool:
-    return goal.result is not None and goal.result.fate not in (LandingOutcome.OPEN, LandingOutcome.ATTESTED)
+    return goal.result is not None and goal.result.fate not in (
+        LandingOutcome.OPEN,
+        LandingOutcome.ATTESTED,
+    )
 
 
 def satisfies(goal: Goal) -> bool:
@@ -101,7 +121,9 @@ def satisfies(goal: Goal) -> bool:
 
 
 def is_back(goal: Goal, step: Step) -> bool:
-    return step in ORDER and ORDER.index(step) <= ORDER.index(goal.failure.step if goal.failure else goal.step)
+    return step in ORDER and ORDER.index(step) <= ORDER.index(
+        goal.failure.step if goal.failure else goal.step
+    )
 
 
 def is_running(goal: Goal) -> bool:

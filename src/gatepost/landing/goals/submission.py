@@ -25,17 +25,23 @@ class HandedIn(Struct, frozen=True):
     notes: tuple[str, ...]
 
 
-def submit_branches(gate: LandingContext, names: Sequence[str], strategy: Strategy | None, priority: int) -> HandedIn:
+def submit_branches(
+    gate: LandingContext, names: Sequence[str], strategy: Strategy | None, priority: int
+) -> HandedIn:
     """A goal for each branch that the target lacks, or with no names for the current one. One bad name stops all."""
     require_checks(gate.policy)
     tip = gate.target.last_seen()
     named = {name: _draft(gate, name, tip) for name in names or [_current_branch(gate)]}
-    drafts = [replace(draft, strategy=strategy, priority=priority) for draft in named.values() if draft]
+    drafts = [
+        replace(draft, strategy=strategy, priority=priority) for draft in named.values() if draft
+    ]
     for draft in drafts:
         _pin_and_share(gate, draft)
     with gate.goals.transaction():
         goals = [_enqueue(gate, draft) for draft in drafts]
-    return HandedIn(goals, tuple(_nothing_to_land(gate, name) for name, draft in named.items() if not draft))
+    return HandedIn(
+        goals, tuple(_nothing_to_land(gate, name) for name, draft in named.items() if not draft)
+    )
 
 
 def _nothing_to_land(gate: LandingContext, name: str) -> str:
@@ -68,7 +74,10 @@ def _draft(gate: LandingContext, name: str, tip: str) -> Goal | None:
     if commit is None:
         branches = git.text("for-each-ref", "--format=%(refname:short)", "refs/heads").splitlines()
         raise GatepostError(
-            "no-such-branch", f"There is no branch `{name}`. {nearest(name, branches)}", "git branch", Exit.USAGE
+            "no-such-branch",
+            f"There is no branch `{name}`. {nearest(name, branches)}",
+            "git branch",
+            Exit.USAGE,
         )
     base = git.attempt("merge-base", tip, commit).text
     if base == commit and gate.target.remote:
@@ -76,7 +85,9 @@ def _draft(gate: LandingContext, name: str, tip: str) -> Goal | None:
     if not base:
         shallow = (gate.clone.common / "shallow").exists()
         way_on = "git fetch --unshallow" if shallow else f"git log --oneline {shlex.quote(name)}"
-        raise GatepostError("unrelated", f"{name} shares no history with {gate.target.label}", way_on)
+        raise GatepostError(
+            "unrelated", f"{name} shares no history with {gate.target.label}", way_on
+        )
     return None if base == commit else _goal_for(gate, base, commit, name if on_branch else "")
 
 
@@ -102,7 +113,11 @@ def _enqueue(gate: LandingContext, draft: Goal) -> Goal:
     goals = gate.goals
     _retire_earlier(goals, draft)
     for goal in goals.submitted(draft.submitted):
-        if goal.target != draft.target or goal.delivery is Delivery.ATTEST or goal.step is Step.CANCELLED:
+        if (
+            goal.target != draft.target
+            or goal.delivery is Delivery.ATTEST
+            or goal.step is Step.CANCELLED
+        ):
             continue
         if (
             steps.has_landed(goal)
@@ -123,7 +138,11 @@ def _enqueue(gate: LandingContext, draft: Goal) -> Goal:
                 conditions=draft.conditions,
             )
             return goals.change(goal, lambda _: again, Entered(Step.QUALITY, "handed in again"))  # noqa: B023
-        if goal.conditions != draft.conditions and goal.step in GATES and not (goal.decision or gate.fleet.spread):
+        if (
+            goal.conditions != draft.conditions
+            and goal.step in GATES
+            and not (goal.decision or gate.fleet.spread)
+        ):
             # What was found under the earlier caller's variables says nothing to this one.
             anew = replace(steps.again(goal), conditions=draft.conditions)
             return goals.change(goal, lambda _: anew)  # noqa: B023
@@ -134,8 +153,14 @@ def _enqueue(gate: LandingContext, draft: Goal) -> Goal:
 def _retire_earlier(goals: Goals, draft: Goal) -> None:
     """Only the branch as it now is should land, and no stale goal should ask for attention."""
     for goal in goals.unfinished_on(draft.branch) if draft.branch else ():
-        if goal.clone == draft.clone and goal.submitted != draft.submitted and not steps.has_landed(goal):
-            entered = Entered(Step.CANCELLED, f"{draft.branch} was handed in again at {short(draft.submitted)}")
+        if (
+            goal.clone == draft.clone
+            and goal.submitted != draft.submitted
+            and not steps.has_landed(goal)
+        ):
+            entered = Entered(
+                Step.CANCELLED, f"{draft.branch} was handed in again at {short(draft.submitted)}"
+            )
             goals.change(goal, lambda it: steps.enter(it, Step.CANCELLED), entered)
 
 
@@ -144,12 +169,20 @@ def submit_range(gate: LandingContext, text: str) -> Goal:
     git, tip = gate.clone.git, gate.target.look()
     start, dots, end = text.rpartition("..")
     commit = git.resolve(end or "HEAD")
-    base = git.resolve(start or "HEAD") if dots else commit and git.attempt("merge-base", tip, commit).text
+    base = (
+        git.resolve(start or "HEAD")
+        if dots
+        else commit and git.attempt("merge-base", tip, commit).text
+    )
     way_on = f"gatepost check {gate.target.label}..HEAD"
     if not base or not commit or base == commit or not git.is_ancestor(base, commit):
-        raise GatepostError("bad-range", f"`{text}` is not a commit and an earlier base for it.", way_on, Exit.USAGE)
+        raise GatepostError(
+            "bad-range", f"`{text}` is not a commit and an earlier base for it.", way_on, Exit.USAGE
+        )
     if not git.is_ancestor(base, tip):
-        message = f"The base {short(base)} is not on {gate.target.label}, so its policy does not count."
+        message = (
+            f"The base {short(base)} is not on {gate.target.label}, so its policy does not count."
+        )
         raise GatepostError("bad-range", message, way_on, Exit.USAGE)
     draft = replace(_goal_for(gate, base, commit, ""), delivery=Delivery.ATTEST)
     _pin_and_share(gate, draft)

@@ -32,9 +32,15 @@ class _Forge(Struct, frozen=True):
 
     @property
     def root(self) -> str:
-        return f"repos/{self.project}" if self.program == "gh" else f"projects/{quote(self.project, safe='')}"
+        return (
+            f"repos/{self.project}"
+            if self.program == "gh"
+            else f"projects/{quote(self.project, safe='')}"
+        )
 
-    def api(self, git: Git, path: str, *options: str, timeout: float = 60) -> process.ProcessOutcome:
+    def api(
+        self, git: Git, path: str, *options: str, timeout: float = 60
+    ) -> process.ProcessOutcome:
         argv = [self.program, "api", "--hostname", self.host, f"{self.root}/{path}", *options]
         return process.run(argv, cwd=git.cwd, env={**git.env, "NO_COLOR": "1"}, timeout=timeout)
 
@@ -42,7 +48,14 @@ class _Forge(Struct, frozen=True):
         # Given as options, text would be interpreted: glab turns "[wip]" into a list.
         with NamedTemporaryFile(buffering=0) as file:
             file.write(msgspec.json.encode(fields))
-            return self.api(git, path, "--method=POST", "--header=Content-Type: application/json", "--input", file.name)
+            return self.api(
+                git,
+                path,
+                "--method=POST",
+                "--header=Content-Type: application/json",
+                "--input",
+                file.name,
+            )
 
 
 def _forge(git: Git, remote: str) -> _Forge | None:
@@ -53,7 +66,11 @@ def _forge(git: Git, remote: str) -> _Forge | None:
         "gh": "github" in host or host == git.env.get("GH_HOST"),
         "glab": "gitlab" in host or host == git.env.get("GITLAB_HOST", "").rpartition("://")[2],
     }
-    usable = (name for name, fits in programs.items() if host and fits and shutil.which(name, path=git.env.get("PATH")))
+    usable = (
+        name
+        for name, fits in programs.items()
+        if host and fits and shutil.which(name, path=git.env.get("PATH"))
+    )
     return next((_Forge(name, host, project) for name in usable), None)
 
 
@@ -69,13 +86,21 @@ def is_protected(git: Git, remote: str, target: str) -> bool | None:
         return None
 
 
-def open_request(git: Git, remote: str, branch: str, target: str, title: str, body: str) -> str | None:
+def open_request(
+    git: Git, remote: str, branch: str, target: str, title: str, body: str
+) -> str | None:
     """The address of the branch's open request, made if need be. None where neither gh nor glab serves the remote."""
     if not (forge := _forge(git, remote)):
         return None
-    title, body = secrets.redact(title)[:250], secrets.redact(body).encode()[:MAX_BODY].decode(errors="ignore")
+    title, body = (
+        secrets.redact(title)[:250],
+        secrets.redact(body).encode()[:MAX_BODY].decode(errors="ignore"),
+    )
     if forge.program == "gh":
-        path, ends = "pulls", {"head": f"{forge.project.partition('/')[0]}:{branch}", "base": target}
+        path, ends = (
+            "pulls",
+            {"head": f"{forge.project.partition('/')[0]}:{branch}", "base": target},
+        )
         state, text = {"state": "open"}, {"title": title, "body": body}
     else:
         path, ends = "merge_requests", {"source_branch": branch, "target_branch": target}
@@ -90,5 +115,8 @@ def open_request(git: Git, remote: str, branch: str, target: str, title: str, bo
         requests = []
     if answer.succeeded and requests:
         return requests[0].html_url or requests[0].web_url
-    message = f"{branch} is pushed, but {forge.program} opened no request: {secrets.redact(answer.output)[-500:]}"
+    message = (
+        f"{branch} is pushed, but {forge.program} opened no request: "
+        f"{secrets.redact(answer.output)[-500:]}"
+    )
     raise GatepostError("request-failed", message.strip(), f"{forge.program} auth status")

@@ -6,7 +6,14 @@ Only the holder of the target's lease calls anything here.
 from msgspec.structs import replace
 
 from gatepost.core.error import GatepostError, Outage
-from gatepost.core.goals.goal import Candidate, Delivery, Goal, LandingOutcome, LandingResult, PublishIntent
+from gatepost.core.goals.goal import (
+    Candidate,
+    Delivery,
+    Goal,
+    LandingOutcome,
+    LandingResult,
+    PublishIntent,
+)
 from gatepost.core.goals.history import Decided, Entered, Fact, Noted, Published, Staged
 from gatepost.core.text import headline, short
 from gatepost.landing.attest import Landing, record
@@ -26,7 +33,9 @@ def delivery_of(gate: LandingContext, goal: Goal) -> Delivery:
     return goal.delivery or Delivery(gate.policy.land.via)
 
 
-def integrate(gate: LandingContext, goal: Goal, candidate: Candidate, landing: Landing) -> LandingResult:
+def integrate(
+    gate: LandingContext, goal: Goal, candidate: Candidate, landing: Landing
+) -> LandingResult:
     goals, delivery = gate.goals, delivery_of(gate, goal)
     decision = PublishIntent(
         goal.round,
@@ -39,7 +48,9 @@ def integrate(gate: LandingContext, goal: Goal, candidate: Candidate, landing: L
         gate.target.remote,
         delivery,
     )
-    decided = Decided(decision, landing.bypassed, goal.forced, landing.no_checks, landing.no_reviewer)
+    decided = Decided(
+        decision, landing.bypassed, goal.forced, landing.no_checks, landing.no_reviewer
+    )
     goals.change(goal, lambda it: replace(it, decision=decision), decided)
     statement = record(gate.clone, landing, for_forge=delivery is not Delivery.PUSH)
     goals.record(goal, Staged(candidate.commit))
@@ -63,12 +74,18 @@ def _deliver(
         case Delivery.BRANCH:
             return _propose(gate, goal, decision, statement, landing)
         case Delivery.ATTEST:
-            if decision.remote and statement not in (pushed := _push(gate, goal, decision, statement, "", "")).accepted:
+            if (
+                decision.remote
+                and statement
+                not in (pushed := _push(gate, goal, decision, statement, "", "")).accepted
+            ):
                 raise _not_pushed(gate, goal, pushed, statement)
             return LandingResult(LandingOutcome.ATTESTED, decision.base, decision.candidate)
 
 
-def _move_target(gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str) -> LandingResult:
+def _move_target(
+    gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str
+) -> LandingResult:
     target, base, commit = gate.target, decision.base, decision.candidate
     pushed = None
     if target.remote:
@@ -104,7 +121,12 @@ def _propose(
         raise _not_pushed(gate, goal, pushed, ref)
     try:
         url = forge.open_request(
-            gate.clone.git, target.remote, branch, target.name, headline(goal.request), _summary(landing)
+            gate.clone.git,
+            target.remote,
+            branch,
+            target.name,
+            headline(goal.request),
+            _summary(landing),
         )
     except GatepostError as error:
         gate.goals.record(goal, Noted(error.problem.message, notable=True))
@@ -112,7 +134,14 @@ def _propose(
     return LandingResult(LandingOutcome.OPEN, decision.base, decision.candidate, branch, url or "")
 
 
-def _push(gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str, ref: str, expected: str) -> Pushed:
+def _push(
+    gate: LandingContext,
+    goal: Goal,
+    decision: PublishIntent,
+    statement: str,
+    ref: str,
+    expected: str,
+) -> Pushed:
     pushed = push(
         gate,
         decision.base,
@@ -123,7 +152,8 @@ def _push(gate: LandingContext, goal: Goal, decision: PublishIntent, statement: 
     )
     if ref in pushed.accepted and statement not in pushed.accepted:
         text = (
-            f"{decision.remote} did not take the signed statement. To send it: git push {decision.remote} {statement}"
+            f"{decision.remote} did not take the signed statement. To send it: git push "
+            f"{decision.remote} {statement}"
         )
         gate.goals.record(goal, Noted(text, notable=True))
     return pushed
@@ -133,15 +163,23 @@ def _not_pushed(gate: LandingContext, goal: Goal, pushed: Pushed, ref: str) -> G
     remote = gate.target.remote
     if ref not in pushed.declined:
         kind = Outage if pushed.broken else GatepostError
-        return kind("push-failed", f"The push to {remote} failed.\n{pushed.complaint}", retry_command(goal))
+        return kind(
+            "push-failed", f"The push to {remote} failed.\n{pushed.complaint}", retry_command(goal)
+        )
     way_on = retry_command(goal) + (" --via branch" if ref == gate.target.branch_ref else "")
-    return GatepostError("push-rejected", f"{remote} rejected the push.\n{pushed.complaint}", way_on)
+    return GatepostError(
+        "push-rejected", f"{remote} rejected the push.\n{pushed.complaint}", way_on
+    )
 
 
 def _summary(landing: Landing) -> str:
     lines = [
-        f"Gatepost judged `{landing.commit}` on `{landing.base}`. The evidence holds for that base alone.\n",
-        *(f"- Check `{check.name}`: {'passed' if check.passed else 'failed'}" for check in landing.checks),
+        f"Gatepost judged `{landing.commit}` on `{landing.base}`. The evidence holds for "
+        "that base alone.\n",
+        *(
+            f"- Check `{check.name}`: {'passed' if check.passed else 'failed'}"
+            for check in landing.checks
+        ),
         *(f"- Check `{name}`: waived" for name in landing.waived),
         f"- Verdict: {landing.verdict} ({landing.reviewer or 'no reviewer is bound'})",
         *(f"- Bypassed: {what}" for what in landing.bypassed),
@@ -189,20 +227,32 @@ def reconcile(gate: LandingContext, goal: Goal, tip: str) -> None:
     with goals.transaction():
         now = withdraw(goals, goal)
         if now.occurrence != decision.occurrence or now.failure:
-            unseen = f"{short(decision.candidate)} has not arrived. A push that is still under way may yet bring it."
+            unseen = (
+                f"{short(decision.candidate)} has not arrived. A push that is still under way "
+                "may yet bring it."
+            )
             goals.record(deciding, Noted(unseen))
         elif not repeatable:
-            message = f"The interrupted landing of {short(decision.candidate)} cannot be verified, and is not replayed."
+            message = (
+                f"The interrupted landing of {short(decision.candidate)} cannot be verified, and "
+                "is not replayed."
+            )
             fail(gate, now, GatepostError("inputs-changed", message, retry_command(goal)), tip)
         elif decision.base != tip and decision.delivery is Delivery.PUSH:
             fail(gate, now, race(gate.target, goal.id, decision.base, tip), tip)
 
 
-def _effect(gate: LandingContext, goal: Goal, decision: PublishIntent, tip: str) -> LandingResult | None:
+def _effect(
+    gate: LandingContext, goal: Goal, decision: PublishIntent, tip: str
+) -> LandingResult | None:
     if decision.delivery is Delivery.PUSH and gate.clone.git.is_ancestor(decision.candidate, tip):
         return LandingResult(LandingOutcome.EXACT, decision.base, decision.candidate)
     # For a goal that still wants it, proposing again also opens the request.
-    if decision.delivery is Delivery.BRANCH and decision.remote and goal.occurrence != decision.occurrence:
+    if (
+        decision.delivery is Delivery.BRANCH
+        and decision.remote
+        and goal.occurrence != decision.occurrence
+    ):
         branch = review_branch(gate.clone, goal, decision)
         if gate.target.remote_tip(f"refs/heads/{branch}") == decision.candidate:
             return LandingResult(LandingOutcome.OPEN, decision.base, decision.candidate, branch)

@@ -32,22 +32,31 @@ def notice_late_arrivals(clone: Clone, goals: Goals, most: int = _MOST) -> None:
 
 def _arrival(clone: Clone, goal: Goal, decision: PublishIntent) -> LandingResult | None:
     branches = f"refs/remotes/{decision.remote}/" if decision.remote else "refs/heads/"
-    if decision.delivery is Delivery.PUSH and clone.git.is_ancestor(decision.candidate, branches + decision.target):
+    if decision.delivery is Delivery.PUSH and clone.git.is_ancestor(
+        decision.candidate, branches + decision.target
+    ):
         return LandingResult(LandingOutcome.EXACT, decision.base, decision.candidate)
     branch = review_branch(clone, goal, decision)
-    if decision.delivery is Delivery.BRANCH and clone.git.is_ancestor(decision.candidate, branches + branch):
+    if decision.delivery is Delivery.BRANCH and clone.git.is_ancestor(
+        decision.candidate, branches + branch
+    ):
         return LandingResult(LandingOutcome.OPEN, decision.base, decision.candidate, branch)
     return None
 
 
-def _correct(goals: Goals, decided: HistoryEntry, decision: PublishIntent, result: LandingResult) -> None:
+def _correct(
+    goals: Goals, decided: HistoryEntry, decision: PublishIntent, result: LandingResult
+) -> None:
     with goals.transaction():
         goal = goals.get(decided.goal)
         in_hand = goal.decision or (goal.occurrence == decision.occurrence and not goal.failure)
         if in_hand or _is_recorded(goals, goal, result.commit):
             return
         deciding = replace(goal, occurrence=decision.occurrence)
-        goals.record(deciding, Noted(f"Correction: the push of {short(result.commit)} did arrive.", notable=True))
+        goals.record(
+            deciding,
+            Noted(f"Correction: the push of {short(result.commit)} did arrive.", notable=True),
+        )
         goals.record(deciding, Published(result, late=True))
         goals.change(goal, lambda now: knowing(now, result))
 
@@ -63,4 +72,7 @@ def _is_recorded(goals: Goals, goal: Goal, commit: str) -> bool:
     twins = goals.submitted(goal.submitted) if goal.submitted else [goal]
     facts = (entry.fact for twin in twins for entry in goals.history(twin.number))
     published = (fact.result for fact in facts if isinstance(fact, Published))
-    return any(result.commit == commit and result.fate is not LandingOutcome.PRESENT for result in published)
+    return any(
+        result.commit == commit and result.fate is not LandingOutcome.PRESENT
+        for result in published
+    )

@@ -16,5 +16,7 @@ def upload_objects(target: Target, commit: str) -> str:
     if not done.code:
         return ""
     return secrets.redact(
-        "\n".join(filter(None, ["The Git LFS objects could not be uploaded.", done.text, done.stderr]))
+        "\n".join(
+            filter(None, ["The Git LFS objects could not be uploaded.", done.text, done.stderr])
+        )
     )

@@ -14,7 +14,9 @@ from gatepost.system import secrets
 class Pushed(Struct, frozen=True):
     complaint: str
     accepted: frozenset[str] = frozenset()
-    declined: frozenset[str] = frozenset()  # by the remote itself, as against a broken connection or a stale lease
+    declined: frozenset[str] = (
+        frozenset()
+    )  # by the remote itself, as against a broken connection or a stale lease
     broken: bool = False  # git never got an answer
 
 
@@ -53,5 +55,6 @@ def push(
         secrets.redact("\n".join([*refusals, done.stderr]).strip()),
         frozenset(ref for flag, ref, _ in outcomes if flag != "!"),
         frozenset(ref for _, ref, summary in outcomes if summary.startswith("[remote rejected]")),
-        broken=done.code > 1 or any(summary.startswith("[remote failure]") for _, _, summary in outcomes),
+        broken=done.code > 1
+        or any(summary.startswith("[remote failure]") for _, _, summary in outcomes),
     )

@@ -44,7 +44,9 @@ class TrainEntry:
     candidate: Candidate
     scrutiny: DiffAnalysis
 
-    def __init__(self, gate: LandingContext, goal: Goal, base: str, stop: Stop | None = None) -> None:
+    def __init__(
+        self, gate: LandingContext, goal: Goal, base: str, stop: Stop | None = None
+    ) -> None:
         self.gate = gate
         self.goal = goal  # as last written from here: its occurrence is the fence
         self.base = base
@@ -61,14 +63,21 @@ class TrainEntry:
     @property
     def top(self) -> str | None:
         hopeful = self.outcome is None or isinstance(self.outcome, Passed)
-        lands = hopeful and not self._will_wait and delivery_of(self.gate, self.goal) is Delivery.PUSH
+        lands = (
+            hopeful and not self._will_wait and delivery_of(self.gate, self.goal) is Delivery.PUSH
+        )
         return self.candidate.commit if lands else None
 
     @property
     def is_barrier(self) -> bool:
         """Nothing is built behind a car that would change the policy, may crash Gatepost, or has no commit yet."""
         resolving = isinstance(self.outcome, Conflict) and self.phase is Phase.LEAVING
-        return is_fixed(self.goal) or self._is_suspect or resolving or bool(self.top and self.scrutiny.gate_changes)
+        return (
+            is_fixed(self.goal)
+            or self._is_suspect
+            or resolving
+            or bool(self.top and self.scrutiny.gate_changes)
+        )
 
     @property
     def publishing(self) -> bool:
@@ -98,19 +107,30 @@ class TrainEntry:
         if goal.target != gate.target.name:
             message = f"{goal.id} is for {goal.target}, and the target is now {gate.target.name}."
             raise GatepostError("inputs-changed", message, f"gatepost goal cancel {goal.id}")
-        if steps.has_landed(goal) and goal.result and git.is_ancestor(goal.result.commit, self.base):
+        if (
+            steps.has_landed(goal)
+            and goal.result
+            and git.is_ancestor(goal.result.commit, self.base)
+        ):
             return AlreadyThere()
         if is_fixed(goal):
             fixed = goal.candidate if goal.forced else goal.source
             assert fixed
             if fixed.base != self.base and delivery_of(gate, goal) is Delivery.PUSH:
-                message = f"{gate.target.label} is no longer at {short(fixed.base)}, the base of {short(fixed.commit)}"
+                message = (
+                    f"{gate.target.label} is no longer at {short(fixed.base)}, the base of "
+                    f"{short(fixed.commit)}"
+                )
                 raise GatepostError("race", message, retry_command(goal))
             gate.fleet.obtain(gate, fixed.commit)
             return fixed
         # The same change on the same base is the same commit, so that its verdict still stands.
         earlier = gate.goals.latest(self._recipe)
-        if earlier and isinstance(earlier.fact, Built) and gate.fleet.obtain(gate, earlier.fact.candidate.commit):
+        if (
+            earlier
+            and isinstance(earlier.fact, Built)
+            and gate.fleet.obtain(gate, earlier.fact.candidate.commit)
+        ):
             return earlier.fact.candidate
         if gate.fleet.spread and goal.source:
             gate.fleet.obtain(gate, goal.source.commit)
@@ -118,7 +138,9 @@ class TrainEntry:
 
     @property
     def _recipe(self) -> str:
-        return digest(["build", self.goal.source, self.base, strategy_of(self.goal, self.gate.policy)])
+        return digest(
+            ["build", self.goal.source, self.base, strategy_of(self.goal, self.gate.policy)]
+        )
 
     def _take(self, candidate: Candidate) -> None:
         gate, goal = self.gate, self.goal
@@ -127,7 +149,11 @@ class TrainEntry:
                 pin(gate, goal, candidate)
             with gate.goals.transaction():
                 self._enter(Step.QUALITY, "the candidate was rebuilt", candidate=candidate)
-                gate.goals.record(self.goal, Built(candidate, goal.candidate), None if is_fixed(goal) else self._recipe)
+                gate.goals.record(
+                    self.goal,
+                    Built(candidate, goal.candidate),
+                    None if is_fixed(goal) else self._recipe,
+                )
         self.examine(candidate)
         self._leaks = leaks_of(gate, candidate)
         if gate.target.remote or not goal.forced:
@@ -136,7 +162,9 @@ class TrainEntry:
         if POLICY_FILE in self.scrutiny.changed:
             self._require_valid_policy()
         reviewer = gate.policy.binding("reviewer")
-        self.needs_person = not goal.forced and bool(self.scrutiny.gate_changes or (reviewer and reviewer.person))
+        self.needs_person = not goal.forced and bool(
+            self.scrutiny.gate_changes or (reviewer and reviewer.person)
+        )
         self._will_wait = self.needs_person and not gate.attended and not self._verdict_of_person()
         if goal.forced:
             self.conclude(Passed(None))
@@ -146,12 +174,16 @@ class TrainEntry:
         try:
             self.gate.clone.policy_at(self.candidate.commit, f"in {short(self.candidate.commit)}")
         except GatepostError as error:
-            raise GatepostError("bad-config", error.problem.message, anew(self.goal, "implement")) from error
+            raise GatepostError(
+                "bad-config", error.problem.message, anew(self.goal, "implement")
+            ) from error
 
     def examine(self, candidate: Candidate) -> None:
         gate = self.gate
         scrutiny = analyse_diff(gate.clone.git, gate.policy, candidate.base, candidate.commit)
-        gate_changes = without_init_files(gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes)
+        gate_changes = without_init_files(
+            gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes
+        )
         self.candidate, self.scrutiny = candidate, replace(scrutiny, gate_changes=gate_changes)
 
     def _verdict_of_person(self) -> Judged | None:
@@ -163,7 +195,9 @@ class TrainEntry:
         facts: list[Fact] = [Entered(step, why)] if entering else []
         if entering or changes:
             self.goal = self.gate.goals.change(
-                self.goal, lambda it: replace(steps.enter(it, step) if entering else it, **changes), *facts
+                self.goal,
+                lambda it: replace(steps.enter(it, step) if entering else it, **changes),
+                *facts,
             )
 
     def quality(self, turns: CheckLock) -> run_checks.CandidateChecks:
@@ -196,7 +230,11 @@ class TrainEntry:
         reviewer = self.gate.policy.binding("reviewer")
         assert reviewer
         answer = self._review(self.gate).by(reviewer)
-        return Passed(answer) if isinstance(answer, Judged) and answer.verdict.verdict == "pass" else answer
+        return (
+            Passed(answer)
+            if isinstance(answer, Judged) and answer.verdict.verdict == "pass"
+            else answer
+        )
 
     def ask_person(self) -> Judged | None:
         """With nobody there to ask, the goal waits for `goal verdict`."""
@@ -210,7 +248,9 @@ class TrainEntry:
         return answer
 
     def _review(self, gate: LandingContext) -> CandidateReview:
-        return CandidateReview(gate, self.goal, self.candidate, self.scrutiny, self.results, self.stop)
+        return CandidateReview(
+            gate, self.goal, self.candidate, self.scrutiny, self.results, self.stop
+        )
 
     def restart_from(self, source: Candidate, why: str) -> None:
         """The change itself is now another, and both gates are still before it."""
@@ -225,15 +265,31 @@ class TrainEntry:
         results, bypassed = self.results, []
         if goal.forced:
             due = checks.due(policy, "land", self.scrutiny.changed)
-            last = {name: run_checks.last_result(self.gate, goal, name, candidate.tree) for name in due}
+            last = {
+                name: run_checks.last_result(self.gate, goal, name, candidate.tree) for name in due
+            }
             results = [result for result in last.values() if result]
-            judged = standing_verdict(self.gate.goals, goal, candidate, reviewer) if reviewer else None
-            bypassed = [f"check {name}" for name, it in last.items() if not (it and it.passed) and name not in waived]
-            bypassed += ["review"] if reviewer and not (judged and judged.verdict.verdict == "pass") else []
-            bypassed += ["a person's verdict on a change to the gates"] if self.scrutiny.gate_changes else []
+            judged = (
+                standing_verdict(self.gate.goals, goal, candidate, reviewer) if reviewer else None
+            )
+            bypassed = [
+                f"check {name}"
+                for name, it in last.items()
+                if not (it and it.passed) and name not in waived
+            ]
+            bypassed += (
+                ["review"] if reviewer and not (judged and judged.verdict.verdict == "pass") else []
+            )
+            bypassed += (
+                ["a person's verdict on a change to the gates"]
+                if self.scrutiny.gate_changes
+                else []
+            )
             bypassed += ["the scan for secrets"] if self._leaks else []
         verdict = judged or person
-        mechanisms = {result.confinement for result in results} | ({judged.confinement} if judged else set())
+        mechanisms = {result.confinement for result in results} | (
+            {judged.confinement} if judged else set()
+        )
         return attest.Landing(
             target=goal.target,
             base=candidate.base,

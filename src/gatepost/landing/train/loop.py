@@ -7,7 +7,15 @@ from functools import partial
 from typing import TypeVar, assert_never
 
 from gatepost.core.error import GatepostError, Stopped
-from gatepost.core.goals.goal import GATES, Candidate, Delivery, Goal, LandingOutcome, LandingResult, Step
+from gatepost.core.goals.goal import (
+    GATES,
+    Candidate,
+    Delivery,
+    Goal,
+    LandingOutcome,
+    LandingResult,
+    Step,
+)
 from gatepost.core.goals.history import Checked, Judged, Noted
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals import clearing, errors, steps
@@ -34,7 +42,10 @@ class Train:
     """It exists while the target's lease is held."""
 
     def __init__(
-        self, gate: LandingContext, tasks: Tasks, may_board: Callable[[int], bool] = lambda number: True
+        self,
+        gate: LandingContext,
+        tasks: Tasks,
+        may_board: Callable[[int], bool] = lambda number: True,
     ) -> None:
         self.gate, self.tasks = gate, tasks
         self._may_board = may_board
@@ -44,7 +55,9 @@ class Train:
         self._checking = 0  # stopped checks count too, until their processes are gone
         self._resolving = False
         self._cold = True
-        self._unseen: set[TrainEntry] = set()  # the cars whose checks began after the last look at the target
+        self._unseen: set[TrainEntry] = (
+            set()
+        )  # the cars whose checks began after the last look at the target
         self._refreshes = Counter[int]()
         self._unfollowed: Goal | None = None
         self._look()
@@ -132,7 +145,11 @@ class Train:
 
     def _board(self, base: str) -> None:
         """One at a time, so that the first is in its checks while the next is built."""
-        if len(self.cars) >= self._window or self._resolving or any(car.is_barrier for car in self.cars):
+        if (
+            len(self.cars) >= self._window
+            or self._resolving
+            or any(car.is_barrier for car in self.cars)
+        ):
             return
         gate, number = self.gate, self._next_to_board()
         if number is None:
@@ -179,7 +196,9 @@ class Train:
 
         self.tasks.start(partial(run_blaming, car.goal, work), finished)
 
-    def _start_checks(self, car: TrainEntry, work: Callable[[], T], then: Callable[[T], None]) -> None:
+    def _start_checks(
+        self, car: TrainEntry, work: Callable[[], T], then: Callable[[T], None]
+    ) -> None:
         def ended() -> None:
             self._checking -= 1
 
@@ -234,7 +253,13 @@ class Train:
             self._reject(head, person)
         else:
             head.phase = Phase.LEAVING
-            work = partial(integration.integrate, head.gate, head.goal, head.candidate, head.landing(judged, person))
+            work = partial(
+                integration.integrate,
+                head.gate,
+                head.goal,
+                head.candidate,
+                head.landing(judged, person),
+            )
             self._start(head, work, partial(self._published, head))
 
     def _published(self, head: TrainEntry, result: LandingResult) -> None:
@@ -249,12 +274,20 @@ class Train:
     def _compare_with_base(self, head: TrainEntry, failed: Checked) -> None:
         if self._may_check:
             head.phase = Phase.LEAVING
-            self._start_checks(head, partial(head.quality(self._turns).finding, failed, head.results), head.conclude)
+            self._start_checks(
+                head,
+                partial(head.quality(self._turns).finding, failed, head.results),
+                head.conclude,
+            )
 
     def _reject(self, head: TrainEntry, judged: Judged) -> None:
         goals, step = self.gate.goals, judged.verdict.redirect
         earlier = (entry.fact for entry in goals.history(head.goal.number))
-        if step and sum(isinstance(it, Judged) and bool(it.verdict.redirect) for it in earlier) <= MAX_REDIRECTS:
+        if (
+            step
+            and sum(isinstance(it, Judged) and bool(it.verdict.redirect) for it in earlier)
+            <= MAX_REDIRECTS
+        ):
             self._leave_unlanded(head)
             redirect(goals, head.goal, Step(step), judged.verdict.notes, "the reviewer")
         else:
@@ -266,7 +299,12 @@ class Train:
 
         head.phase, self._resolving = Phase.LEAVING, True
         resolution = Resolution(head.gate, head.goal, head.base, conflict, head.stop)
-        self._start(head, resolution.build, partial(self._replace, head, why="its conflicts were resolved"), ended)
+        self._start(
+            head,
+            resolution.build,
+            partial(self._replace, head, why="its conflicts were resolved"),
+            ended,
+        )
 
     def _replace(self, head: TrainEntry, source: Candidate | AlreadyThere, why: str) -> None:
         if isinstance(source, AlreadyThere):
@@ -283,7 +321,9 @@ class Train:
         self._drop(head)
         known = head.goal.result if steps.has_landed(head.goal) else None
         integration.settle(
-            self.gate.goals, head.goal, known or LandingResult(LandingOutcome.PRESENT, self.tip, self.tip)
+            self.gate.goals,
+            head.goal,
+            known or LandingResult(LandingOutcome.PRESENT, self.tip, self.tip),
         )
 
     def _fail(self, head: TrainEntry, error: GatepostError) -> None:
@@ -292,7 +332,9 @@ class Train:
         # A race has shown the target to be elsewhere, and a failed push may have been one.
         with suppress(GatepostError):
             self._look()
-            if goal.decision and not self.gate.clone.git.is_ancestor(goal.decision.candidate, self.tip):
+            if goal.decision and not self.gate.clone.git.is_ancestor(
+                goal.decision.candidate, self.tip
+            ):
                 integration.withdraw(self.gate.goals, goal)
         errors.fail(head.gate, head.goal, error, self.tip, head.failed_output)
 

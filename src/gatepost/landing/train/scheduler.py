@@ -26,7 +26,10 @@ _ACTIVE = (*AUTHORING, *GATES)
 
 class Scheduler:
     def __init__(
-        self, gate: LandingContext, wanted: Collection[int] | None, on_entry: Callable[[HistoryEntry], None]
+        self,
+        gate: LandingContext,
+        wanted: Collection[int] | None,
+        on_entry: Callable[[HistoryEntry], None],
     ) -> None:
         """Runs until the wanted goals have landed or stopped; with None, until the queue is empty."""
         self._gate, self._goals, self._on_entry = gate, gate.goals, on_entry
@@ -45,7 +48,11 @@ class Scheduler:
         if wake:
             self._wake()
         try:
-            with self._gate.clone.working(), self._gate.calling(self._conditions), self._gate.clone.git.objects:
+            with (
+                self._gate.clone.working(),
+                self._gate.calling(self._conditions),
+                self._gate.clone.git.objects,
+            ):
                 while self._watch() if self._gate.fleet.spread else self._turn():
                     pass
         except KeyboardInterrupt:
@@ -67,7 +74,10 @@ class Scheduler:
         return running
 
     def _turn(self) -> bool:
-        queued, authored = self._ours(self._goals.ready(GATES)), self._ours(self._goals.ready(AUTHORING))
+        queued, authored = (
+            self._ours(self._goals.ready(GATES)),
+            self._ours(self._goals.ready(AUTHORING)),
+        )
         failing = [goal for goal in self._goals.failing(_ACTIVE) if self._ours([goal.number])]
         for goal, stop in self._working.values():
             if not self._goals.is_current(goal):
@@ -98,13 +108,17 @@ class Scheduler:
         if number in self._wanted and not self._everything:
             return True
         theirs = self._goals.get(number).conditions
-        return theirs == self._conditions or (self._everything and not self._gate.has_caller(theirs))
+        return theirs == self._conditions or (
+            self._everything and not self._gate.has_caller(theirs)
+        )
 
     def _any_running(self) -> bool:
         goals = self._goals
         with goals.transaction():
             ready = map(goals.get, self._ours(goals.ready(_ACTIVE)))
-            busy = self._ours([goal.number for goal in (*goals.failing(_ACTIVE), *goals.deciding())])
+            busy = self._ours(
+                [goal.number for goal in (*goals.failing(_ACTIVE), *goals.deciding())]
+            )
             running = bool(busy) or any(not unmet(goals, goal) for goal in ready)
         self._tell()
         return running
@@ -130,7 +144,9 @@ class Scheduler:
             if len(self._working) >= self._gate.policy.land.agents:
                 return True
             goal = self._goals.get(number)
-            if goal.step in AUTHORING and not (goal.waiting or goal.failure or unmet(self._goals, goal)):
+            if goal.step in AUTHORING and not (
+                goal.waiting or goal.failure or unmet(self._goals, goal)
+            ):
                 workable = True
                 suspect = agent_steps.author_attempts(
                     self._gate, goal
@@ -180,7 +196,9 @@ class Scheduler:
     def _hold_back(self) -> None:
         """What a person interrupted must not land on the next passing train."""
         for number in () if self._everything else self._wanted:
-            waiting = Problem("interrupted", f"The landing of {goal_id(number)} was interrupted.", "gatepost run")
+            waiting = Problem(
+                "interrupted", f"The landing of {goal_id(number)} was interrupted.", "gatepost run"
+            )
             with self._goals.transaction():
                 goal = self._goals.get(number)
                 if steps.is_running(goal) and not goal.failure:

@@ -22,10 +22,14 @@ class Tasks:
     def __bool__(self) -> bool:
         return bool(self._threads)
 
-    def start(self, work: Callable[[], T], then: Callable[[T | GatepostError | Stopped], None]) -> None:
+    def start(
+        self, work: Callable[[], T], then: Callable[[T | GatepostError | Stopped], None]
+    ) -> None:
         def finish(result: T | BaseException) -> None:
             self._threads.discard(thread)
-            if isinstance(result, BaseException) and not isinstance(result, GatepostError | Stopped):
+            if isinstance(result, BaseException) and not isinstance(
+                result, GatepostError | Stopped
+            ):
                 raise result
             then(result)
 

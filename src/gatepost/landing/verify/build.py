@@ -49,7 +49,9 @@ def build(gate: LandingContext, goal: Goal, base: str) -> Candidate | Conflict |
         return _replay(gate, goal, base, fork, commits)
     ours = stand_in(clone, clone.git.tree_of(base), landed, fork) if landed else base
     tree, conflicts = merge(gate, ours, source.commit)
-    return Conflict(ours, commits) if conflicts else combine(clone, policy, goal, base, commits, tree)
+    return (
+        Conflict(ours, commits) if conflicts else combine(clone, policy, goal, base, commits, tree)
+    )
 
 
 def _landed_part(gate: LandingContext, base: str, commits: list[Commit]) -> str | None:
@@ -58,7 +60,9 @@ def _landed_part(gate: LandingContext, base: str, commits: list[Commit]) -> str 
     Merging them in again would cancel out a later commit that undoes part of them.
     """
     for commit in reversed(commits):
-        built = (goal.candidate.commit for goal in gate.goals.submitted(commit.id) if goal.candidate)
+        built = (
+            goal.candidate.commit for goal in gate.goals.submitted(commit.id) if goal.candidate
+        )
         if any(gate.clone.git.is_ancestor(candidate, base) for candidate in built):
             return commit.id
     return None
@@ -79,13 +83,21 @@ def combine(
         written = [commit for commit in commits if len(commit.parents) == 1] or commits
         message = squashed_message(written)
         commit = make_commit(clone, policy, tree, [base], message, written[0].author)
-        rewrite = f"Gatepost squashed {counted(len(commits), 'commit')} up to {short(goal.source.commit)}"
+        rewrite = (
+            f"Gatepost squashed {counted(len(commits), 'commit')} up to {short(goal.source.commit)}"
+        )
     return Candidate(base, commit, tree, (*goal.source.rewrites, rewrite))
 
 
 def rebased(source: Candidate, base: str, commit: str, tree: str) -> Candidate | AlreadyThere:
-    rewrite = f"Gatepost rebased {short(source.commit)} from {short(source.base)} onto {short(base)}"
-    return AlreadyThere() if commit == base else Candidate(base, commit, tree, (*source.rewrites, rewrite))
+    rewrite = (
+        f"Gatepost rebased {short(source.commit)} from {short(source.base)} onto {short(base)}"
+    )
+    return (
+        AlreadyThere()
+        if commit == base
+        else Candidate(base, commit, tree, (*source.rewrites, rewrite))
+    )
 
 
 def _has_shape(clone: Clone, strategy: Strategy, base: str, commit: str) -> bool:
@@ -95,9 +107,15 @@ def _has_shape(clone: Clone, strategy: Strategy, base: str, commit: str) -> bool
 
 def _require_descent(clone: Clone, goal: Goal, source: Candidate, fork: str) -> None:
     if not fork and not (clone.git.resolve(source.base) and clone.git.resolve(source.commit)):
-        raise GatepostError("inputs-missing", f"The commits of {goal.id} are no longer in the repository.", anew(goal))
+        raise GatepostError(
+            "inputs-missing",
+            f"The commits of {goal.id} are no longer in the repository.",
+            anew(goal),
+        )
     if not fork or not clone.git.is_ancestor(source.base, fork):
-        message = f"{goal.target} no longer contains {short(source.base)}, on which {goal.id} was made."
+        message = (
+            f"{goal.target} no longer contains {short(source.base)}, on which {goal.id} was made."
+        )
         raise GatepostError("target-rewritten", message, anew(goal))
 
 
@@ -108,14 +126,19 @@ def _require_unmoved_branch(clone: Clone, goal: Goal) -> None:
         and clone.git.resolve(f"refs/heads/{goal.branch}") not in (None, goal.submitted)
     ):
         message = (
-            f"{goal.branch} has moved from {short(goal.submitted)} since it was handed in, and so has {goal.target}."
+            f"{goal.branch} has moved from {short(goal.submitted)} since it was handed in, and "
+            f"so has {goal.target}."
         )
         raise GatepostError("branch-moved", message, anew(goal))
 
 
 def anew(goal: Goal, step: str = "plan") -> str:
     """The command that has the change made again."""
-    return f"gatepost land {shlex.quote(goal.branch)}" if goal.branch else f"gatepost goal move {goal.id} {step}"
+    return (
+        f"gatepost land {shlex.quote(goal.branch)}"
+        if goal.branch
+        else f"gatepost goal move {goal.id} {step}"
+    )
 
 
 def _replay(
@@ -125,16 +148,24 @@ def _replay(
     assert goal.source
     clone, policy = gate.clone, gate.policy
     if any(len(commit.parents) != 1 for commit in commits):
-        message = f"{goal.target} has moved, and {goal.branch or goal.id} cannot be rebased because it contains merges."
+        message = (
+            f"{goal.target} has moved, and {goal.branch or goal.id} cannot be rebased because it "
+            "contains merges."
+        )
         way_on = f"gatepost land --strategy merge {shlex.quote(goal.branch or goal.source.commit)}"
         raise GatepostError("not-linear", message, way_on)
     head, head_tree = base, clone.git.tree_of(base)
     for commit in commits:
         (parent,) = commit.parents
         forks_here = head == base and parent == fork
-        tree, conflicts = merge(gate, base if forks_here else stand_in(clone, head_tree, parent), commit.id)
+        tree, conflicts = merge(
+            gate, base if forks_here else stand_in(clone, head_tree, parent), commit.id
+        )
         if conflicts:
             return Conflict(base, commits)
         if tree != head_tree or commit.tree == clone.git.tree_of(parent):
-            head, head_tree = make_commit(clone, policy, tree, [head], commit.message, commit.author), tree
+            head, head_tree = (
+                make_commit(clone, policy, tree, [head], commit.message, commit.author),
+                tree,
+            )
     return rebased(goal.source, base, head, head_tree)

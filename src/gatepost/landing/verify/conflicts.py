@@ -20,21 +20,40 @@ from gatepost.landing.target import race
 from gatepost.landing.verify.build import AlreadyThere, Conflict, combine, rebased, strategy_of
 
 # The user's own settings could move their branches, or resolve a conflict with nobody told.
-_PLAINLY = ("-c", "rebase.updateRefs=false", "-c", "rebase.autoSquash=false", "-c", "rerere.enabled=false")
+_PLAINLY = (
+    "-c",
+    "rebase.updateRefs=false",
+    "-c",
+    "rebase.autoSquash=false",
+    "-c",
+    "rerere.enabled=false",
+)
 _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
 
 class Resolution:
-    def __init__(self, gate: LandingContext, goal: Goal, base: str, conflict: Conflict, stop: Stop) -> None:
+    def __init__(
+        self, gate: LandingContext, goal: Goal, base: str, conflict: Conflict, stop: Stop
+    ) -> None:
         assert goal.source
-        self.gate, self.goal, self.source, self.base, self.stop = gate, goal, goal.source, base, stop
+        self.gate, self.goal, self.source, self.base, self.stop = (
+            gate,
+            goal,
+            goal.source,
+            base,
+            stop,
+        )
         self.conflict = conflict
         self.checkout = gate.checkouts.named(f"{goal.id}-conflict")
         self.inventory = Inventory(self.checkout)
         self.resolved: list[str] = []
 
     def build(self) -> Candidate | AlreadyThere:
-        built = self._rebase() if strategy_of(self.goal, self.gate.policy) == "rebase" else self._merge()
+        built = (
+            self._rebase()
+            if strategy_of(self.goal, self.gate.policy) == "rebase"
+            else self._merge()
+        )
         if isinstance(built, Candidate) and self.resolved:
             rewrite = f"The resolver settled conflicts in {listed(dict.fromkeys(self.resolved))}"
             return replace(built, rewrites=(*built.rewrites, rewrite))
@@ -59,7 +78,12 @@ class Resolution:
             self._resolve(done)
         self._prove_tip()
         return combine(
-            self.gate.clone, self.gate.policy, self.goal, self.base, self.conflict.commits, self.checkout.tree()
+            self.gate.clone,
+            self.gate.policy,
+            self.goal,
+            self.base,
+            self.conflict.commits,
+            self.checkout.tree(),
         )
 
     def _reset(self, commit: str) -> None:
@@ -85,16 +109,26 @@ class Resolution:
         if not paths:
             with signing(gate.clone):
                 raise GatepostError(
-                    ErrorCode.GIT_FAILED, f"git could not build {goal.id}: {stopped.stderr}", retry_command(goal)
+                    ErrorCode.GIT_FAILED,
+                    f"git could not build {goal.id}: {stopped.stderr}",
+                    retry_command(goal),
                 )
         if gate.policy.binding("resolver") is None:
             raise self._unresolved(paths, "No resolver is bound.")
         with base_scripts(gate, checkout, self.source, sparing=paths):
-            report = roles.report(gate, goal, "resolver", checkout.path, self.stop, {"conflicts": paths}, writes=True)
+            report = roles.report(
+                gate, goal, "resolver", checkout.path, self.stop, {"conflicts": paths}, writes=True
+            )
         files = {path: checkout.path / path for path in paths}
-        marked = [path for path, file in files.items() if file.is_file() and _MARKER.search(file.read_bytes())]
+        marked = [
+            path
+            for path, file in files.items()
+            if file.is_file() and _MARKER.search(file.read_bytes())
+        ]
         if marked or report.verdict == "fail":
-            raise self._unresolved(marked or paths, f"The resolver did not settle it. {report.notes}".strip())
+            raise self._unresolved(
+                marked or paths, f"The resolver did not settle it. {report.notes}".strip()
+            )
         checkout.tree()
         self.inventory.add_caches()
         self.inventory.add_committed()
@@ -102,8 +136,13 @@ class Resolution:
 
     def _unresolved(self, paths: list[str], why: str) -> GatepostError:
         goal, target = self.goal, self.gate.target.label
-        message = f"{goal.branch or goal.id} conflicts with {target} at {short(self.base)} in {listed(paths)}. {why}"
+        message = (
+            f"{goal.branch or goal.id} conflicts with {target} at {short(self.base)} in "
+            f"{listed(paths)}. {why}"
+        )
         branch = shlex.quote(goal.branch)
         by_hand = f"git rebase {shlex.quote(target)} {branch} && gatepost land {branch}"
         way_on = by_hand if goal.branch else f"gatepost goal move {goal.id} implement"
-        return GatepostError("conflict", f"{message} The attempt is kept in {self.checkout.path}", way_on)
+        return GatepostError(
+            "conflict", f"{message} The attempt is kept in {self.checkout.path}", way_on
+        )

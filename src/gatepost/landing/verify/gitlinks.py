@@ -9,7 +9,9 @@ from gatepost.landing.context import LandingContext
 from gatepost.landing.verify.diff_analysis import DiffAnalysis
 
 
-def refuse_stray_gitlinks(gate: LandingContext, goal: Goal, candidate: Candidate, scrutiny: DiffAnalysis) -> None:
+def refuse_stray_gitlinks(
+    gate: LandingContext, goal: Goal, candidate: Candidate, scrutiny: DiffAnalysis
+) -> None:
     if not scrutiny.gitlinks and GITMODULES not in scrutiny.changed:
         return
     strays = added_strays(gate.clone.git, [candidate.base], candidate.commit)
@@ -18,6 +20,8 @@ def refuse_stray_gitlinks(gate: LandingContext, goal: Goal, candidate: Candidate
     way_on = f"gatepost goal move {goal.id} implement"
     if goal.branch:
         branch = shlex.quote(goal.branch)
-        unlinking = f"{unlink_command(strays)} && git commit -m 'fix: remove a link that cannot be fetched'"
+        unlinking = (
+            f"{unlink_command(strays)} && git commit -m 'fix: remove a link that cannot be fetched'"
+        )
         way_on = f"git switch {branch} && {unlinking} && gatepost land {branch}"
     raise GatepostError("stray-gitlink", explain_strays(strays), way_on)

@@ -22,30 +22,55 @@ class Leak(Struct, frozen=True):
 
 
 def leaks_of(gate: LandingContext, candidate: Candidate) -> list[Leak]:
-    return leaks_in(gate, candidate.base, commits_between(gate.clone, candidate.base, candidate.commit))
+    return leaks_in(
+        gate, candidate.base, commits_between(gate.clone, candidate.base, candidate.commit)
+    )
 
 
 def leaks_in(gate: LandingContext, base: str, commits: Sequence[Commit]) -> list[Leak]:
     """Return the secrets that each commit adds. A value that `base` holds already is no secret."""
     git = gate.clone.git
-    scanner = Scanner(gate.clone, gate.policy.guards.exempt.secrets, private_values(gate.clone), base)
+    scanner = Scanner(
+        gate.clone, gate.policy.guards.exempt.secrets, private_values(gate.clone), base
+    )
     plain = {commit.id: commit.parents[0] for commit in commits if len(commit.parents) == 1}
-    changes_of = dict(zip(plain, compare_each(git, ((parent, id) for id, parent in plain.items())), strict=True))
+    changes_of = dict(
+        zip(plain, compare_each(git, ((parent, id) for id, parent in plain.items())), strict=True)
+    )
     leaks: list[Leak] = []
     with git.objects:
         for commit in commits:
-            changes = changes_of[commit.id] if commit.id in plain else own_changes(git, commit.id, commit.parents)
+            changes = (
+                changes_of[commit.id]
+                if commit.id in plain
+                else own_changes(git, commit.id, commit.parents)
+            )
             leaks += (Leak(kind, commit.id, "") for kind in scanner.kinds_in(commit.message))
-            leaks += (Leak(found.kind, commit.id, printable(found.path)) for found in scanner.added_by(changes))
+            leaks += (
+                Leak(found.kind, commit.id, printable(found.path))
+                for found in scanner.added_by(changes)
+            )
     return list(dict.fromkeys(leaks))
 
 
 def refuse_leaks(gate: LandingContext, goal: Goal, leaks: Sequence[Leak]) -> None:
     if not leaks:
         return
-    found = (f"{leak.kind} in {leak.path or 'the message'} of {short(leak.commit)}" for leak in leaks)
-    message = f"The candidate holds a secret: {listed(found)}. It must leave every commit, not only the last."
+    found = (
+        f"{leak.kind} in {leak.path or 'the message'} of {short(leak.commit)}" for leak in leaks
+    )
+    message = (
+        f"The candidate holds a secret: {listed(found)}. It must leave every commit, not only "
+        "the last."
+    )
     message += " If it is only a fixture, list its path in `[guards] exempt.secrets` on the target."
     branch = shlex.quote(goal.branch)
-    rewrite = f"git rebase --interactive {shlex.quote(gate.target.label)} {branch} && gatepost land {branch}"
-    raise GatepostError(ErrorCode.SECRET, message, rewrite if goal.branch else f"gatepost goal move {goal.id} implement")
+    rewrite = (
+        f"git rebase --interactive {shlex.quote(gate.target.label)} {branch} && gatepost land "
+        f"{branch}"
+    )
+    raise GatepostError(
+        ErrorCode.SECRET,
+        message,
+        rewrite if goal.branch else f"gatepost goal move {goal.id} implement",
+    )

@@ -24,5 +24,7 @@ def merge(gate: LandingContext, ours: str, theirs: str) -> tuple[str, bool]:
 def _merge_tree(git: Git, ours: str, theirs: str) -> tuple[str, bool]:
     done = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", ours, theirs)
     if not done.text:
-        raise GatepostError(ErrorCode.GIT_FAILED, f"`git merge-tree` failed: {done.stderr}", "git --version")
+        raise GatepostError(
+            ErrorCode.GIT_FAILED, f"`git merge-tree` failed: {done.stderr}", "git --version"
+        )
     return done.text.partition("\n")[0], bool(done.code)

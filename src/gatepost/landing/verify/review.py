@@ -34,19 +34,33 @@ class Edited(Struct, frozen=True):
     candidate: Candidate
 
 
-def verdict_needed(gate: LandingContext, goal: Goal, candidate: Candidate, scrutiny: DiffAnalysis) -> Problem:
-    why = f"It changes the gates themselves: {listed(scrutiny.gate_changes)}." if scrutiny.gate_changes else ""
+def verdict_needed(
+    gate: LandingContext, goal: Goal, candidate: Candidate, scrutiny: DiffAnalysis
+) -> Problem:
+    why = (
+        f"It changes the gates themselves: {listed(scrutiny.gate_changes)}."
+        if scrutiny.gate_changes
+        else ""
+    )
     message = f"{goal.id} passed its checks, and waits for a person's verdict. {why}".strip()
     remote = gate.target.remote
-    fetch = f"git fetch {remote} {PINS}{candidate.commit} && " if gate.fleet.spread and remote else ""
+    fetch = (
+        f"git fetch {remote} {PINS}{candidate.commit} && " if gate.fleet.spread and remote else ""
+    )
     look = f"To read it: {fetch}git diff {short(candidate.base)} {short(candidate.commit)}"
     command = f"gatepost goal verdict {goal.id} pass --candidate {short(candidate.commit)}"
     return Problem(ErrorCode.VERDICT_NEEDED, f"{message} {look}", command)
 
 
 def rejection(goal: Goal, judged: Judged) -> GatepostError:
-    message = f"The reviewer ({judged.by}) said no to {short(judged.commit)}\n{judged.verdict.notes}".strip()
-    way_on = f"gatepost goal show {goal.id}" if goal.branch else f"gatepost goal move {goal.id} implement"
+    message = (
+        f"The reviewer ({judged.by}) said no to {short(judged.commit)}\n{judged.verdict.notes}"
+    ).strip()
+    way_on = (
+        f"gatepost goal show {goal.id}"
+        if goal.branch
+        else f"gatepost goal move {goal.id} implement"
+    )
     return GatepostError("review-failed", message, way_on)
 
 
@@ -60,7 +74,13 @@ class CandidateReview:
         results: Sequence[CheckResult],
         stop: Stop,
     ) -> None:
-        self.gate, self.goal, self.candidate, self.scrutiny, self.stop = gate, goal, candidate, scrutiny, stop
+        self.gate, self.goal, self.candidate, self.scrutiny, self.stop = (
+            gate,
+            goal,
+            candidate,
+            scrutiny,
+            stop,
+        )
         self.results = results
 
     def by(self, reviewer: Binding) -> Judged | Edited:
@@ -80,7 +100,11 @@ class CandidateReview:
             if not instructions:
                 answer = replace(answer, value=replace(answer.value, redirect=None))
             could_write = instructions or answer.confinement == "none"
-            tree = checkout.tree() if could_write and answer.value.verdict == "pass" else candidate.tree
+            tree = (
+                checkout.tree()
+                if could_write and answer.value.verdict == "pass"
+                else candidate.tree
+            )
         if tree == candidate.tree:
             return self._record(answer, reviewer)
         self._record(answer, None)
@@ -93,7 +117,8 @@ class CandidateReview:
             remarks.append(f"It changes the gates themselves: {listed(scrutiny.gate_changes)}")
         if checkout and scrutiny.role_files:
             remarks.append(
-                f"The checkout has the base's version of {listed(scrutiny.role_files)}; the diff has the change."
+                f"The checkout has the base's version of {listed(scrutiny.role_files)}; the "
+                "diff has the change."
             )
         facts = {
             "context": self.goal.context or gate.context_at(candidate.base),
@@ -117,36 +142,63 @@ class CandidateReview:
         cwd = checkout.path if checkout else gate.clone.root
         writes = instructions is not None
         return roles.ask(
-            gate, self.goal, "reviewer", Verdict, cwd, self.stop, facts, writes=writes, instructions=instructions
+            gate,
+            self.goal,
+            "reviewer",
+            Verdict,
+            cwd,
+            self.stop,
+            facts,
+            writes=writes,
+            instructions=instructions,
         )
 
     def _work(self) -> dict[str, object]:
         goal = self.goal
-        return dict(self.gate.work_behind(goal.source.base, goal.submitted)) if goal.source and goal.submitted else {}
+        return (
+            dict(self.gate.work_behind(goal.source.base, goal.submitted))
+            if goal.source and goal.submitted
+            else {}
+        )
 
     def _record(self, answer: Answer[Verdict], reviewer: Binding | None) -> Judged:
         """A verdict that comes late, or on files that were edited, goes into history and authorises nothing."""
         goals, candidate = self.gate.goals, self.candidate
-        judged = Judged(candidate.base, candidate.commit, answer.value, answer.by, answer.usage, answer.confinement)
+        judged = Judged(
+            candidate.base,
+            candidate.commit,
+            answer.value,
+            answer.by,
+            answer.usage,
+            answer.confinement,
+        )
         with goals.transaction():
             goals.record(
-                self.goal, judged, subject(candidate, reviewer) if reviewer and goals.is_current(self.goal) else None
+                self.goal,
+                judged,
+                subject(candidate, reviewer) if reviewer and goals.is_current(self.goal) else None,
             )
         return judged
 
     def _edited(self, tree: str, *, allowed: bool) -> Edited:
         gate, candidate = self.gate, self.candidate
-        commit = make_commit(gate.clone, gate.policy, tree, [candidate.commit], "Apply the reviewer's edits")
-        edited = Candidate(candidate.base, commit, tree, (*candidate.rewrites, f"{_EDIT} {short(commit)}"))
+        commit = make_commit(
+            gate.clone, gate.policy, tree, [candidate.commit], "Apply the reviewer's edits"
+        )
+        edited = Candidate(
+            candidate.base, commit, tree, (*candidate.rewrites, f"{_EDIT} {short(commit)}")
+        )
         pin(gate, self.goal, edited)
         if not allowed:
             message = (
-                f"The reviewer changed files, which only a project's own {SKILL_FILE} can allow. Its edit is {commit}"
+                f"The reviewer changed files, which only a project's own {SKILL_FILE} can allow. "
+                f"Its edit is {commit}"
             )
             raise GatepostError("reviewer-edited", message, retry_command(self.goal))
         if sum(rewrite.startswith(_EDIT) for rewrite in candidate.rewrites) >= MAX_EDITS:
             message = (
-                f"The reviewer has edited {self.goal.id} {MAX_EDITS} times and still edits. Its last edit is {commit}"
+                f"The reviewer has edited {self.goal.id} {MAX_EDITS} times and still edits. Its "
+                f"last edit is {commit}"
             )
             raise GatepostError("reviewer-edited", message, retry_command(self.goal))
         return Edited(edited)

@@ -29,9 +29,12 @@ def lacks_checks(policy: Policy) -> bool:
 def require_checks(policy: Policy) -> None:
     if lacks_checks(policy) and not policy.land.unchecked:
         message = (
-            "No check is defined for landing. Add one to [checks] on the target, or set `[land] unchecked = true`."
+            "No check is defined for landing. Add one to [checks] on the target, or set `[land] "
+            "unchecked = true`."
         )
-        raise GatepostError("no-checks", message, "gatepost init --check 'YOUR TEST COMMAND'", Exit.USAGE)
+        raise GatepostError(
+            "no-checks", message, "gatepost init --check 'YOUR TEST COMMAND'", Exit.USAGE
+        )
 
 
 def waived(goal: Goal, candidate: Candidate) -> set[str]:
@@ -66,8 +69,16 @@ def last_result(gate: LandingContext, goal: Goal, name: str, tree: str) -> Check
 class CandidateChecks:
     """The checks of one commit, for one occurrence of a goal."""
 
-    def __init__(self, gate: LandingContext, goal: Goal, candidate: Candidate, turns: CheckLock, stop: Stop) -> None:
-        self.gate, self.goal, self.candidate, self.turns, self.stop = gate, goal, candidate, turns, stop
+    def __init__(
+        self, gate: LandingContext, goal: Goal, candidate: Candidate, turns: CheckLock, stop: Stop
+    ) -> None:
+        self.gate, self.goal, self.candidate, self.turns, self.stop = (
+            gate,
+            goal,
+            candidate,
+            turns,
+            stop,
+        )
 
     @cached_property
     def _conditions(self) -> str:
@@ -77,7 +88,9 @@ class CandidateChecks:
         """Run each check that is due, up to the first that fails."""
         require_checks(self.gate.policy)
         skipped = waived(self.goal, self.candidate)
-        done = self._run([name for name in checks.due(self.gate.policy, "land", changed) if name not in skipped])
+        done = self._run(
+            [name for name in checks.due(self.gate.policy, "land", changed) if name not in skipped]
+        )
         if self.gate.fleet.spread and done and not done[-1].result.passed:
             # The leader may be another node, which could not try the base under this one's conditions.
             with suppress(GatepostError):
@@ -87,7 +100,11 @@ class CandidateChecks:
     def finding(self, failed: Checked, results: Sequence[CheckResult]) -> GatepostError:
         """The error for a failed check, which is the last of `results`, once the base has been tried too."""
         goal, result = self.goal, failed.result
-        way_on = f"gatepost goal show {goal.id}" if goal.branch else f"gatepost goal move {goal.id} implement"
+        way_on = (
+            f"gatepost goal show {goal.id}"
+            if goal.branch
+            else f"gatepost goal move {goal.id} implement"
+        )
         try:
             on_base = self._on_base(results)
         except GatepostError as error:
@@ -100,9 +117,15 @@ class CandidateChecks:
             else:
                 compared = "It fails on the base too"
                 way_on = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
-        message = f"The check `{result.name}` {how_it_failed(result)}. {compared}, {short(self.candidate.base)}"
+        message = (
+            f"The check `{result.name}` {how_it_failed(result)}. {compared}, "
+            f"{short(self.candidate.base)}"
+        )
         if failed.crowded:
-            message += "\nOther checks ran beside it. If they share a port or a database, mark it `exclusive = true`."
+            message += (
+                "\nOther checks ran beside it. If they share a port or a database, mark it "
+                "`exclusive = true`."
+            )
             way_on = retry_command(goal)
         return GatepostError(ErrorCode.CHECK_FAILED, message, way_on)
 
@@ -116,7 +139,9 @@ class CandidateChecks:
             return base._reuse(entry).result
         if failed.conditions != base._conditions:
             return None
-        last = base._run([*(result.name for result in before if result.left_files), failed.name])[-1].result
+        last = base._run([*(result.name for result in before if result.left_files), failed.name])[
+            -1
+        ].result
         return last if last.name == failed.name else None
 
     def _run(self, names: list[str]) -> list[Checked]:
@@ -147,7 +172,9 @@ class CandidateChecks:
         for name in names:
             entry = self._own(name) or self._standing(name, self._conditions)
             if entry is None:
-                found = {key: kept for key, kept in found.items() if not _checked(kept).result.left_files}
+                found = {
+                    key: kept for key, kept in found.items() if not _checked(kept).result.left_files
+                }
                 continue
             found[name] = entry
             if not _checked(entry).result.passed:
@@ -160,12 +187,17 @@ class CandidateChecks:
         if self._is_base or not runs or not self._stands(runs[-1]):
             return None
         return (
-            runs[-1] if self.gate.fleet.spread or _checked(runs[-1]).result.conditions == self.goal.conditions else None
+            runs[-1]
+            if self.gate.fleet.spread
+            or _checked(runs[-1]).result.conditions == self.goal.conditions
+            else None
         )
 
     def _standing(self, name: str, conditions: str) -> HistoryEntry | None:
         """Any goal's last result for the same tree, definition and conditions."""
-        entry = self.gate.goals.latest(_subject(self.gate.policy, name, self.candidate.tree, conditions))
+        entry = self.gate.goals.latest(
+            _subject(self.gate.policy, name, self.candidate.tree, conditions)
+        )
         return entry if entry and self._stands(entry) else None
 
     def _stands(self, entry: HistoryEntry) -> bool:
@@ -203,5 +235,7 @@ class CandidateChecks:
             left_files=is_followed and checkout.untracked_stamps() != before,
         )
         checked = Checked(candidate.commit, result, of_base=self._is_base, crowded=crowded[0])
-        self.gate.goals.record(self.goal, checked, _subject(policy, name, candidate.tree, self._conditions))
+        self.gate.goals.record(
+            self.goal, checked, _subject(policy, name, candidate.tree, self._conditions)
+        )
         return checked

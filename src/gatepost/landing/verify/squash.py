@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from gatepost.landing.commits import Commit
 
-_CREDIT = re.compile(r"^([\w-]+-by):[ \t]*(.*<(.+)>)[ \t\r]*(?:\n|\Z)", re.IGNORECASE | re.MULTILINE)
+_CREDIT = re.compile(
+    r"^([\w-]+-by):[ \t]*(.*<(.+)>)[ \t\r]*(?:\n|\Z)", re.IGNORECASE | re.MULTILINE
+)
 _TRAILER = re.compile(r"[\w-]+: .*")
 _CO_AUTHOR = "Co-authored-by"
 
@@ -18,12 +20,17 @@ def squashed_message(commits: Sequence[Commit]) -> str:
     credits: dict[tuple[str, str], str] = {}  # each line, by its role and the address in it
     for commit in commits:
         name, address = commit.author["GIT_AUTHOR_NAME"], commit.author["GIT_AUTHOR_EMAIL"]
-        for role, person, email in [(_CO_AUTHOR, f"{name} <{address}>", address), *_CREDIT.findall(commit.message)]:
+        for role, person, email in [
+            (_CO_AUTHOR, f"{name} <{address}>", address),
+            *_CREDIT.findall(commit.message),
+        ]:
             credits.setdefault((role.lower(), email.lower()), f"{role}: {person}")
     del credits[_CO_AUTHOR.lower(), commits[0].author["GIT_AUTHOR_EMAIL"].lower()]
 
     text = "\n\n".join(_CREDIT.sub("", commit.message).strip() for commit in commits)
     last_paragraph = text.rpartition("\n\n")[2]
     has_body = "\n\n" in _CREDIT.sub("", commits[-1].message).strip()
-    ends_in_trailers = has_body and all(_TRAILER.fullmatch(line) for line in last_paragraph.splitlines())
+    ends_in_trailers = has_body and all(
+        _TRAILER.fullmatch(line) for line in last_paragraph.splitlines()
+    )
     return text + ("\n" if ends_in_trailers else "\n\n") + "\n".join(credits.values())

@@ -11,10 +11,14 @@ PERSON = Binding(person=True)
 
 def subject(candidate: Candidate, reviewer: Binding) -> str:
     # The base settles the instructions, and the commit everything else that is judged.
-    return digest(["verdict", candidate.base, candidate.commit, "person" if reviewer.person else reviewer])
+    return digest(
+        ["verdict", candidate.base, candidate.commit, "person" if reviewer.person else reviewer]
+    )
 
 
-def standing_verdict(goals: Goals, goal: Goal, candidate: Candidate, reviewer: Binding) -> Judged | None:
+def standing_verdict(
+    goals: Goals, goal: Goal, candidate: Candidate, reviewer: Binding
+) -> Judged | None:
     """A pass counts for its own goal. A fail counts for any, so that handing it in again buys no second opinion."""
     entry = goals.latest(subject(candidate, reviewer))
     if entry is None or not isinstance(entry.fact, Judged) or entry.sequence <= goal.fresh_after:

@@ -51,11 +51,19 @@ def read(path: Path) -> Archive:
         raise _damaged(path, "it is empty")
     (header,), records = _decoded(path, lines[:1], Header), lines[1:]
     if header.format != FORMAT or header.version > VERSION:
-        message = f"{path} is in a format that this Gatepost does not read: {header.format} {header.version}"
+        message = (
+            f"{path} is in a format that this Gatepost does not read: {header.format} "
+            f"{header.version}"
+        )
         raise GatepostError("ledger-unsupported", message, "uv tool upgrade gatepost", Exit.USAGE)
     if len(records) != header.goals + header.entries:
-        raise _damaged(path, f"it should have {header.goals + header.entries:,} records, and has {len(records):,}")
-    archive = Archive(_decoded(path, records[: header.goals], Goal), _decoded(path, records[header.goals :], Row))
+        raise _damaged(
+            path,
+            f"it should have {header.goals + header.entries:,} records, and has {len(records):,}",
+        )
+    archive = Archive(
+        _decoded(path, records[: header.goals], Goal), _decoded(path, records[header.goals :], Row)
+    )
     for (number, _), flaw in zip(records, _flaws(archive), strict=True):
         if flaw:
             raise _damaged(path, f"line {number}: {flaw}")
@@ -87,7 +95,11 @@ def _flaws(archive: Archive) -> Iterator[str]:
 def _flaw_of_goal(goal: Goal, before: int, known: set[int]) -> str:
     if goal.number <= before:
         return f"{goal.id} is repeated or out of order"
-    if goal.number not in _NUMBERS or goal.occurrence not in _NUMBERS or goal.priority not in _PRIORITIES:
+    if (
+        goal.number not in _NUMBERS
+        or goal.occurrence not in _NUMBERS
+        or goal.priority not in _PRIORITIES
+    ):
         return "a number is out of range"
     if "\0" in goal.branch + goal.submitted:
         return "a name has a NUL in it"
@@ -112,5 +124,8 @@ def _flaw_of_row(row: Row, before: int, known: set[int]) -> str:
 
 def _damaged(path: Path, why: str) -> GatepostError:
     return GatepostError(
-        "bad-export", f"{path} is not a whole export: {why}", "gatepost ledger export FILE", Exit.USAGE
+        "bad-export",
+        f"{path} is not a whole export: {why}",
+        "gatepost ledger export FILE",
+        Exit.USAGE,
     )

@@ -48,7 +48,10 @@ OnChange = Callable[["Goals", Goal | None, Goal], None]
 
 class Goals:
     def __init__(
-        self, store: Store, on_change: OnChange | None = None, guard: Callable[[], bool] = lambda: True
+        self,
+        store: Store,
+        on_change: OnChange | None = None,
+        guard: Callable[[], bool] = lambda: True,
     ) -> None:
         self.store = store
         self._on_change = on_change  # runs inside the transaction of each change
@@ -70,14 +73,19 @@ class Goals:
 
     def _insert(self, goal: Goal) -> None:
         columns = {"number": goal.number, **_columns(goal)}
-        self.store.execute(f"INSERT INTO goals ({', '.join(columns)}) VALUES ({_marks(columns)})", [*columns.values()])
+        self.store.execute(
+            f"INSERT INTO goals ({', '.join(columns)}) VALUES ({_marks(columns)})",
+            [*columns.values()],
+        )
 
     def change(self, seen: Goal, edit: Callable[[Goal], Goal], *facts: Fact) -> Goal:
         """Edit the goal as it now is, provided that it is still in the occurrence that the caller saw."""
         with self.transaction():
             goal = edit(old := self.current(seen))
             columns = _columns(goal)
-            sql = f"UPDATE goals SET {', '.join(f'{name} = ?' for name in columns)} WHERE number = ?"
+            sql = (
+                f"UPDATE goals SET {', '.join(f'{name} = ?' for name in columns)} WHERE number = ?"
+            )
             self.store.execute(sql, [*columns.values(), goal.number])
             self._changed(old, goal, facts)
         return goal
@@ -93,18 +101,32 @@ class Goals:
         # Numbered inside the transaction, entries appear in order, and a reader who follows them misses none.
         with self.transaction():
             self._append(
-                Row(HistoryEntry(self.last_sequence() + 1, goal.number, goal.occurrence, time.time(), fact), subject)
+                Row(
+                    HistoryEntry(
+                        self.last_sequence() + 1, goal.number, goal.occurrence, time.time(), fact
+                    ),
+                    subject,
+                )
             )
 
     def _append(self, row: Row) -> None:
         entry, usage = row.entry, usage_of(row.entry.fact)
         place = [entry.sequence, entry.goal, entry.occurrence, entry.at, row.subject]
-        values = [*place, usage.seconds, usage.tokens, usage.cost, int(is_landing(entry.fact)), _json(entry.fact)]
+        values = [
+            *place,
+            usage.seconds,
+            usage.tokens,
+            usage.cost,
+            int(is_landing(entry.fact)),
+            _json(entry.fact),
+        ]
         self.store.execute(f"INSERT INTO history VALUES ({_marks(values)})", values)
 
     def everything(self) -> tuple[list[Goal], list[Row]]:
         with self.transaction():
-            subjects = dict(self.store.query("SELECT sequence, subject FROM history WHERE subject IS NOT NULL"))
+            subjects = dict(
+                self.store.query("SELECT sequence, subject FROM history WHERE subject IS NOT NULL")
+            )
             rows = [Row(entry, subjects.get(entry.sequence)) for entry in self.since(0)]
             return self._select("number > 0 ORDER BY number"), rows
 
@@ -146,14 +168,21 @@ class Goals:
 
     def ready(self, steps: Collection[Step], limit: int = _ALL) -> list[int]:
         """The goals in these steps that wait for neither a person nor the error handler, most urgent first."""
-        sql = f"SELECT number FROM goals WHERE {_among(steps)} AND waiting = 0 AND failing = 0 {_QUEUE_ORDER} LIMIT ?"
+        sql = (
+            f"SELECT number FROM goals WHERE {_among(steps)} AND waiting = 0 AND failing = 0 "
+            f"{_QUEUE_ORDER} LIMIT ?"
+        )
         return [number for (number,) in self.store.query(sql, [*steps, limit])]
 
     def waiting(self, steps: Collection[Step], limit: int = _ALL) -> list[Goal]:
-        return self._select(f"{_among(steps)} AND waiting = 1 {_QUEUE_ORDER} LIMIT ?", [*steps, limit])
+        return self._select(
+            f"{_among(steps)} AND waiting = 1 {_QUEUE_ORDER} LIMIT ?", [*steps, limit]
+        )
 
     def failing(self, steps: Collection[Step], limit: int = _ALL) -> list[Goal]:
-        return self._select(f"{_among(steps)} AND failing = 1 ORDER BY number DESC LIMIT ?", [*steps, limit])
+        return self._select(
+            f"{_among(steps)} AND failing = 1 ORDER BY number DESC LIMIT ?", [*steps, limit]
+        )
 
     def deciding(self) -> list[Goal]:
         return self._select("deciding = 1 ORDER BY number")
@@ -164,7 +193,9 @@ class Goals:
     def decided_without_result(self, most: int) -> list[HistoryEntry]:
         """The latest decisions to publish of the goals that have no result, and no decision in hand."""
         unsettled = "goal IN (SELECT number FROM goals WHERE fate = '' AND deciding = 0)"
-        return self._entries(f"{unsettled} AND fact LIKE ? ORDER BY sequence DESC LIMIT ?", [_DECIDED, most])
+        return self._entries(
+            f"{unsettled} AND fact LIKE ? ORDER BY sequence DESC LIMIT ?", [_DECIDED, most]
+        )
 
     def submitted(self, commit: str) -> list[Goal]:
         return self._select("submitted = ? ORDER BY number DESC", [commit])
@@ -172,14 +203,22 @@ class Goals:
     def unfinished_on(self, branch: str) -> list[Goal]:
         return self._select("branch = ? AND step NOT IN ('done', 'cancelled')", [printable(branch)])
 
-    def summaries(self, steps: Collection[Step], limit: int, before: int = _ALL) -> list[GoalSummary]:
+    def summaries(
+        self, steps: Collection[Step], limit: int, before: int = _ALL
+    ) -> list[GoalSummary]:
         """The newest ones, oldest first."""
-        sql = f"SELECT number, step, title, waiting, fate FROM goals WHERE {_among(steps)} AND number < ?"
+        sql = (
+            f"SELECT number, step, title, waiting, fate FROM goals WHERE {_among(steps)} AND "
+            "number < ?"
+        )
         rows = reversed(
-            self.store.query(f"{sql} ORDER BY number DESC LIMIT ?", [*steps, before, max(0, min(limit, _ALL))])
+            self.store.query(
+                f"{sql} ORDER BY number DESC LIMIT ?", [*steps, before, max(0, min(limit, _ALL))]
+            )
         )
         return [
-            GoalSummary(goal_id(number), step, title, bool(waits), fate) for number, step, title, waits, fate in rows
+            GoalSummary(goal_id(number), step, title, bool(waits), fate)
+            for number, step, title, waits, fate in rows
         ]
 
     def counts(self) -> dict[Step, int]:
@@ -193,13 +232,18 @@ class Goals:
         return self._entries("sequence > ? ORDER BY sequence LIMIT ?", [sequence, most])
 
     def latest(self, subject: str) -> HistoryEntry | None:
-        return next(iter(self._entries("subject = ? ORDER BY sequence DESC LIMIT 1", [subject])), None)
+        return next(
+            iter(self._entries("subject = ? ORDER BY sequence DESC LIMIT 1", [subject])), None
+        )
 
     def last_sequence(self) -> int:
         return int(self.store.query("SELECT COALESCE(MAX(sequence), 0) FROM history")[0][0])
 
     def spent(self, number: int) -> Usage:
-        sql = "SELECT SUM(seconds), CAST(SUM(tokens) AS BIGINT), SUM(cost) FROM history WHERE goal = ?"
+        sql = (
+            "SELECT SUM(seconds), CAST(SUM(tokens) AS BIGINT), SUM(cost) FROM history WHERE "
+            "goal = ?"
+        )
         return Usage(*self.store.query(sql, [number])[0])
 
     def _select(self, condition: str, values: Sequence[Value] = ()) -> list[Goal]:
@@ -256,4 +300,6 @@ def _among(steps: Collection[Step]) -> str:
 
 
 def _unknown(name: str) -> GatepostError:
-    return GatepostError("no-such-goal", f"There is no goal {name}", "gatepost goal list", Exit.USAGE)
+    return GatepostError(
+        "no-such-goal", f"There is no goal {name}", "gatepost goal list", Exit.USAGE
+    )

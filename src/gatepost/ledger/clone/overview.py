@@ -5,7 +5,9 @@ from gatepost.ledger.store import Store
 
 def waiting(store: Store) -> int:
     steps = "'todo', 'plan', 'implement', 'quality', 'governance', 'review'"
-    return int(store.query(f"SELECT COUNT(*) FROM goals WHERE step IN ({steps}) AND waiting = 1")[0][0])
+    return int(
+        store.query(f"SELECT COUNT(*) FROM goals WHERE step IN ({steps}) AND waiting = 1")[0][0]
+    )
 
 
 def failed(store: Store) -> int:
@@ -14,12 +16,18 @@ def failed(store: Store) -> int:
 
 def waits(store: Store, start: float, end: float) -> list[float]:
     """For each landing in this span, the seconds since its goal was added."""
-    added = "SELECT first.at FROM history AS first WHERE first.goal = history.goal ORDER BY first.sequence LIMIT 1"
+    added = (
+        "SELECT first.at FROM history AS first WHERE first.goal = history.goal ORDER BY "
+        "first.sequence LIMIT 1"
+    )
     sql = f"SELECT at - ({added}) FROM history WHERE landed = 1 AND at >= ? AND at < ?"
     return [seconds for (seconds,) in store.query(sql, [start, end])]
 
 
 def spent(store: Store, start: float, end: float) -> tuple[int, float]:
-    sql = "SELECT SUM(tokens), SUM(cost) FROM history WHERE (tokens > 0 OR cost > 0) AND at >= ? AND at < ?"
+    sql = (
+        "SELECT SUM(tokens), SUM(cost) FROM history WHERE (tokens > 0 OR cost > 0) AND at >= ? "
+        "AND at < ?"
+    )
     ((tokens, cost),) = store.query(sql, [start, end])
     return int(tokens or 0), float(cost or 0)

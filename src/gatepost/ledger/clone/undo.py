@@ -7,7 +7,17 @@ from msgspec import Struct
 
 from gatepost.ledger import Database
 
-_FIELDS = ("at", "started", "session", "work", "call", "before", "after", "moved_head", "unconfirmed")
+_FIELDS = (
+    "at",
+    "started",
+    "session",
+    "work",
+    "call",
+    "before",
+    "after",
+    "moved_head",
+    "unconfirmed",
+)
 _JSON_FIELDS = ("undoes", "beyond")
 _COLUMNS = (*_FIELDS, *_JSON_FIELDS)
 
@@ -45,8 +55,14 @@ class UndoLedger:
     def add(self, checkout: Path, checkpoint: Checkpoint) -> int:
         record = msgspec.to_builtins(checkpoint)
         # Unlike msgspec, json can carry the surrogates that stand for a path's undecodable bytes.
-        values = [*(record[name] for name in _FIELDS), *(json.dumps(record[name]) for name in _JSON_FIELDS)]
-        insert = f"INSERT INTO checkpoints (checkout, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
+        values = [
+            *(record[name] for name in _FIELDS),
+            *(json.dumps(record[name]) for name in _JSON_FIELDS),
+        ]
+        insert = (
+            f"INSERT INTO checkpoints (checkout, {', '.join(_COLUMNS)}) VALUES "
+            f"(?{', ?' * len(_COLUMNS)})"
+        )
         with self._database.transaction():
             self._database.execute(insert, [bytes(checkout), *values])
             return int(self._database.query("SELECT last_insert_rowid()")[0][0])
@@ -59,7 +75,10 @@ class UndoLedger:
 
     def of(self, checkout: Path, since: float) -> list[Checkpoint]:
         """Newest first."""
-        select = f"SELECT id, {', '.join(_COLUMNS)} FROM checkpoints WHERE checkout = ? AND at >= ? ORDER BY id DESC"
+        select = (
+            f"SELECT id, {', '.join(_COLUMNS)} FROM checkpoints WHERE checkout = ? AND at >= ? "
+            "ORDER BY id DESC"
+        )
         checkpoints = []
         for row in self._database.query(select, [bytes(checkout), since]):
             record = dict(zip(("id", *_COLUMNS), row, strict=True))
@@ -71,12 +90,16 @@ class UndoLedger:
         """Give checkouts' checkpoints to their new paths, all at once, since two may have changed places."""
         cases = " ".join(["WHEN ? THEN ?"] * len(moved))
         paths = [bytes(path) for pair in moved.items() for path in pair]
-        self._database.execute(f"UPDATE checkpoints SET checkout = CASE checkout {cases} ELSE checkout END", paths)
+        self._database.execute(
+            f"UPDATE checkpoints SET checkout = CASE checkout {cases} ELSE checkout END", paths
+        )
 
     def claim_expiry(self, now: float, interval: float) -> bool:
         """True for one caller in each interval."""
         with self._database.transaction():
-            if self._database.query("SELECT 1 FROM expiries WHERE at BETWEEN ? AND ?", [now - interval, now]):
+            if self._database.query(
+                "SELECT 1 FROM expiries WHERE at BETWEEN ? AND ?", [now - interval, now]
+            ):
                 return False
             self._database.execute("DELETE FROM expiries")
             self._database.execute("INSERT INTO expiries VALUES (?)", [now])
@@ -85,4 +108,8 @@ class UndoLedger:
     def expire(self, before: float) -> set[str]:
         """Returns the trees that the remaining checkpoints of all checkouts need."""
         self._database.execute("DELETE FROM checkpoints WHERE at < ?", [before])
-        return {tree for row in self._database.query("SELECT before, after FROM checkpoints") for tree in row}
+        return {
+            tree
+            for row in self._database.query("SELECT before, after FROM checkpoints")
+            for tree in row
+        }

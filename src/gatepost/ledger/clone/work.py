@@ -21,16 +21,24 @@ class Table(Generic[T]):
 
     def put(self, record: T) -> T:
         # Unlike msgspec, json can carry the surrogates that stand for a path's undecodable bytes.
-        values = [*(_stored(getattr(record, it)) for it in self._columns), json.dumps(msgspec.to_builtins(record))]
+        values = [
+            *(_stored(getattr(record, it)) for it in self._columns),
+            json.dumps(msgspec.to_builtins(record)),
+        ]
         columns, marks = ", ".join(self._columns), ", ".join("?" * len(values))
-        self._database.execute(f"INSERT OR REPLACE INTO {self._name} ({columns}, record) VALUES ({marks})", values)
+        self._database.execute(
+            f"INSERT OR REPLACE INTO {self._name} ({columns}, record) VALUES ({marks})", values
+        )
         return record
 
     def find(self, most: int = -1, /, **equal: Value) -> list[T]:
         """The most recently written first."""
         where, values = _where(equal)
         sql = f"SELECT record FROM {self._name} WHERE {where} ORDER BY rowid DESC LIMIT ?"
-        return [msgspec.convert(json.loads(it), self._kind) for (it,) in self._database.query(sql, [*values, most])]
+        return [
+            msgspec.convert(json.loads(it), self._kind)
+            for (it,) in self._database.query(sql, [*values, most])
+        ]
 
     def latest(self, **equal: Value) -> T | None:
         return next(iter(self.find(1, **equal)), None)
@@ -45,7 +53,9 @@ class Table(Generic[T]):
 
 
 def _where(equal: Mapping[str, Value]) -> tuple[str, list[Value]]:
-    return " AND ".join(f"{column} = ?" for column in equal) or "TRUE", [_stored(it) for it in equal.values()]
+    return " AND ".join(f"{column} = ?" for column in equal) or "TRUE", [
+        _stored(it) for it in equal.values()
+    ]
 
 
 def _stored(value: Value) -> Value:

@@ -33,7 +33,10 @@ class FleetLedger:
     def heartbeat(self, name: str, running: int) -> bool | None:
         """Say that a node is alive. Returns whether it has been told to drain, or None if it has been forgotten."""
         sql = f"UPDATE nodes SET running = ?, expires = {_LATER} WHERE name = ? RETURNING draining"
-        return next((draining for (draining,) in self.store.query(sql, [running, self.store.lease, name])), None)
+        return next(
+            (draining for (draining,) in self.store.query(sql, [running, self.store.lease, name])),
+            None,
+        )
 
     def drain(self, name: str) -> None:
         self.store.execute("UPDATE nodes SET draining = true WHERE name = ?", [name])
@@ -44,7 +47,8 @@ class FleetLedger:
     def nodes(self) -> list[Node]:
         leader = self.leader()
         rows = self.store.query(
-            "SELECT name, capacity, roles, running, draining, expires > now() FROM nodes ORDER BY name"
+            "SELECT name, capacity, roles, running, draining, expires > now() FROM nodes "
+            "ORDER BY name"
         )
         return [
             Node(name, slots, roles.split(), running, draining, online, name == leader)
@@ -52,37 +56,55 @@ class FleetLedger:
         ]
 
     def leader(self) -> str | None:
-        rows = self.store.query("SELECT node FROM claims WHERE name = ? AND expires > clock_timestamp()", [LEASE])
+        rows = self.store.query(
+            "SELECT node FROM claims WHERE name = ? AND expires > clock_timestamp()", [LEASE]
+        )
         return rows[0][0] if rows else None
 
     def take_lease(self, node: str) -> Claim | None:
         with self.store.transaction():
-            self.store.execute("INSERT INTO claims (name) VALUES (?) ON CONFLICT DO NOTHING", [LEASE])
+            self.store.execute(
+                "INSERT INTO claims (name) VALUES (?) ON CONFLICT DO NOTHING", [LEASE]
+            )
             return None if self.leader() else self.take(LEASE, node)
 
     def take(self, name: str, node: str) -> Claim | None:
         """Become a claim's holder, which fences off the one before."""
-        sql = f"UPDATE claims SET node = ?, token = nextval('tokens'), expires = {_LATER} WHERE name = ?"
+        sql = (
+            f"UPDATE claims SET node = ?, token = nextval('tokens'), expires = {_LATER} WHERE "
+            "name = ?"
+        )
         with self.store.transaction():
-            rows = self.store.query(f"{sql} AND result IS NULL RETURNING token", [node, self.store.lease, name])
+            rows = self.store.query(
+                f"{sql} AND result IS NULL RETURNING token", [node, self.store.lease, name]
+            )
         return Claim(name, rows[0][0]) if rows else None
 
     def holds(self, claim: Claim) -> bool:
-        return bool(self.store.query("SELECT 1 FROM claims WHERE name = ? AND token = ?", [claim.name, claim.token]))
+        return bool(
+            self.store.query(
+                "SELECT 1 FROM claims WHERE name = ? AND token = ?", [claim.name, claim.token]
+            )
+        )
 
     def renew(self, claim: Claim) -> None:
         sql = f"UPDATE claims SET expires = {_LATER} WHERE name = ? AND token = ?"
         self.store.execute(sql, [self.store.lease, claim.name, claim.token])
 
     def release(self, claim: Claim) -> None:
-        self.store.execute("DELETE FROM claims WHERE name = ? AND token = ?", [claim.name, claim.token])
+        self.store.execute(
+            "DELETE FROM claims WHERE name = ? AND token = ?", [claim.name, claim.token]
+        )
 
     def add_errand(self, name: str, goal: int, job: int) -> None:
-        self.store.execute("INSERT INTO claims (name, goal, job) VALUES (?, ?, ?)", [name, goal, job])
+        self.store.execute(
+            "INSERT INTO claims (name, goal, job) VALUES (?, ?, ?)", [name, goal, job]
+        )
 
     def answer(self, claim: Claim, result: str) -> None:
         self.store.execute(
-            "UPDATE claims SET result = ? WHERE name = ? AND token = ?", [result, claim.name, claim.token]
+            "UPDATE claims SET result = ? WHERE name = ? AND token = ?",
+            [result, claim.name, claim.token],
         )
 
     def errand(self, name: str) -> RemoteJobState:
@@ -100,7 +122,11 @@ class FleetLedger:
         self.store.execute("INSERT INTO steps VALUES (?, ?)", [goal, job])
 
     def remove_step(self, goal: int) -> list[int]:
-        return [job for (job,) in self.store.query("DELETE FROM steps WHERE goal = ? RETURNING job", [goal]) if job]
+        return [
+            job
+            for (job,) in self.store.query("DELETE FROM steps WHERE goal = ? RETURNING job", [goal])
+            if job
+        ]
 
     def blocked(self) -> list[int]:
         return [goal for (goal,) in self.store.query("SELECT goal FROM steps WHERE job IS NULL")]
@@ -114,10 +140,15 @@ class FleetLedger:
         return [payload for (payload,) in self.store.query(sql, [prefix, prefix])]
 
     def note_shared(self, goal: int, commit: str) -> None:
-        self.store.execute("INSERT INTO shared VALUES (?, ?) ON CONFLICT DO NOTHING", [goal, commit])
+        self.store.execute(
+            "INSERT INTO shared VALUES (?, ?) ON CONFLICT DO NOTHING", [goal, commit]
+        )
 
     def shared(self, goal: int) -> list[str]:
-        return [commit for (commit,) in self.store.query("SELECT sha FROM shared WHERE goal = ?", [goal])]
+        return [
+            commit
+            for (commit,) in self.store.query("SELECT sha FROM shared WHERE goal = ?", [goal])
+        ]
 
     def forget_shared(self, goal: int) -> None:
         self.store.execute("DELETE FROM shared WHERE goal = ?", [goal])

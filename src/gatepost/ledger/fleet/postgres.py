@@ -24,15 +24,23 @@ def _parsed(url: str) -> dict[str, str]:
     with suppress(psycopg.Error, UnicodeError):
         if not _STRAY_AT.match(url):
             return {name: str(value) for name, value in conninfo_to_dict(url).items()}
-    message = "The database's URL cannot be read. In a password, write @ as %40, / as %2F, % as %25 and a space as %20."
-    raise GatepostError("bad-config", message, "export GATEPOST_DATABASE=postgresql://HOST/DATABASE", Exit.USAGE)
+    message = (
+        "The database's URL cannot be read. In a password, write @ as %40, / as %2F, % as %25 "
+        "and a space as %20."
+    )
+    raise GatepostError(
+        "bad-config", message, "export GATEPOST_DATABASE=postgresql://HOST/DATABASE", Exit.USAGE
+    )
 
 
 class Postgres(Store):
     def __init__(self, url: str, schema: str, *parts: str, lease: float) -> None:
         self.url, self.schema, self.lease, self._parts = url, schema, lease, parts
         self.options = _parsed(url)
-        self.label = f"The database {self.options.get('dbname', '')} on {self.options.get('host', 'this machine')}"
+        self.label = (
+            f"The database {self.options.get('dbname', '')} on "
+            f"{self.options.get('host', 'this machine')}"
+        )
         self.waits_out_outages = False  # a worker does, and a command fails instead
         self._lock = threading.RLock()
         self._connection: psycopg.Connection[Any] | None = None
@@ -47,7 +55,8 @@ class Postgres(Store):
             milliseconds = max(2000, int(self.lease * 1000))
             # A worker that freezes inside a transaction must not hold up the others for longer than its lease.
             settings = (
-                f"-c search_path={self.schema},{QUEUE_SCHEMA} -c idle_in_transaction_session_timeout={milliseconds}"
+                f"-c search_path={self.schema},{QUEUE_SCHEMA} -c "
+                f"idle_in_transaction_session_timeout={milliseconds}"
             )
             self._connection = psycopg.connect(
                 self.url,
@@ -109,7 +118,9 @@ class Postgres(Store):
                     with self._translated():
                         if self._in_transaction and not was_connected:
                             raise psycopg.OperationalError("the connection was lost")
-                        return self.connection.execute(sql.replace("?", "%s") if plain else sql, plain or None)
+                        return self.connection.execute(
+                            sql.replace("?", "%s") if plain else sql, plain or None
+                        )
                 except Outage:
                     if self._in_transaction or not (self.waits_out_outages or was_connected):
                         raise
@@ -122,17 +133,24 @@ class Postgres(Store):
         except psycopg.Error as error:
             cause = str(error).partition("\n")[0]
             message = f"{self.label} cannot be used: {cause}"
-            if isinstance(error, psycopg.OperationalError) or (self._connection and self._connection.closed):
+            if isinstance(error, psycopg.OperationalError) or (
+                self._connection and self._connection.closed
+            ):
                 self.close()
                 raise Outage("ledger-unavailable", message, "pg_isready") from error
             raise GatepostError("ledger-refused", message, "gatepost doctor") from error
 
     def corrupt(self, cause: Exception) -> GatepostError:
-        return GatepostError("ledger-corrupt", f"{self.label} is corrupt: {cause}", "gatepost ledger import BACKUP")
+        return GatepostError(
+            "ledger-corrupt", f"{self.label} is corrupt: {cause}", "gatepost ledger import BACKUP"
+        )
 
     def _has_versions(self) -> bool:
         return bool(
-            self.query("SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = 'versions'", [self.schema])
+            self.query(
+                "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = 'versions'",
+                [self.schema],
+            )
         )
 
     def _create(self, part: str) -> None:

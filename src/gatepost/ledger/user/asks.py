@@ -58,7 +58,11 @@ class Ask(Struct, frozen=True, kw_only=True):
 
     @property
     def verdict(self) -> str:
-        lasting = {AnswerScope.ONCE: "once", AnswerScope.SESSION: "for the session", AnswerScope.ALWAYS: "for good"}
+        lasting = {
+            AnswerScope.ONCE: "once",
+            AnswerScope.SESSION: "for the session",
+            AnswerScope.ALWAYS: "for good",
+        }
         return f"{self.state} {lasting[self.scope]}"
 
 
@@ -69,7 +73,9 @@ class AskTable:
     def add(self, ask: Ask) -> Ask:
         sql = "INSERT INTO asks (key, session, state, expires, ask) VALUES (?, ?, ?, ?, ?)"
         with self._database.transaction():
-            self._database.execute(sql, [ask.key, ask.session, ask.state, ask.expires, msgspec.json.encode(ask)])
+            self._database.execute(
+                sql, [ask.key, ask.session, ask.state, ask.expires, msgspec.json.encode(ask)]
+            )
             return replace(ask, id=self._database.query("SELECT last_insert_rowid()")[0][0])
 
     def swap(self, old: Ask, new: Ask) -> bool:
@@ -106,7 +112,12 @@ class AskTable:
         return {key: msgspec.json.decode(ask, type=Ask | None) for key, ask in rows}
 
     def dismiss(self, session: str, key: str) -> bool:
-        return self._database.execute("DELETE FROM dialogs WHERE session = ? AND key = ?", [session, key]) == 1
+        return (
+            self._database.execute(
+                "DELETE FROM dialogs WHERE session = ? AND key = ?", [session, key]
+            )
+            == 1
+        )
 
     def prune(self, before: float) -> None:
         self._database.execute("DELETE FROM asks WHERE expires < ?", [before])

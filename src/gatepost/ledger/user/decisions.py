@@ -54,7 +54,9 @@ class DecisionTable:
     def add(self, entry: LoggedDecision) -> int:
         sql = "INSERT INTO decisions (at, session, ruling, entry) VALUES (?, ?, ?, ?)"
         with self._database.transaction():
-            self._database.execute(sql, [entry.at, entry.session, entry.ruling, msgspec.json.encode(entry)])
+            self._database.execute(
+                sql, [entry.at, entry.session, entry.ruling, msgspec.json.encode(entry)]
+            )
             return int(self._database.query("SELECT last_insert_rowid()")[0][0])
 
     def count(self, moment: float, ruling: Ruling) -> None:
@@ -64,7 +66,9 @@ class DecisionTable:
             [day_of(moment), *(ruling is it for it in (Ruling.ALLOW, Ruling.ASK, Ruling.DENY))],
         )
 
-    def newest(self, session: str = "", rulings: Sequence[Ruling] = tuple(Ruling)) -> Iterator[LoggedDecision]:
+    def newest(
+        self, session: str = "", rulings: Sequence[Ruling] = tuple(Ruling)
+    ) -> Iterator[LoggedDecision]:
         sql = (
             "SELECT id, entry FROM decisions WHERE id < ? AND substr(session, 1, ?) = ?"
             f" AND ruling IN ({', '.join('?' * len(rulings))}) ORDER BY id DESC LIMIT {_PAGE}"
@@ -77,12 +81,18 @@ class DecisionTable:
     def since(self, session: str, after: int, most: int) -> tuple[list[LoggedDecision], int]:
         """The latest of one session's, oldest first, and the id up to which the log was searched."""
         top = self._database.query("SELECT coalesce(max(id), 0) FROM decisions")[0][0]
-        sql = "SELECT id, entry FROM decisions WHERE session = ? AND id > ? AND id <= ? ORDER BY id DESC LIMIT ?"
+        sql = (
+            "SELECT id, entry FROM decisions WHERE session = ? AND id > ? AND id <= ? ORDER BY "
+            "id DESC LIMIT ?"
+        )
         rows = self._database.query(sql, [session, after, top, most])
         return [replace(_decode(entry), id=id) for id, entry in reversed(rows)], top
 
     def days(self, most: int) -> list[Day]:
-        return [Day(*row) for row in self._database.query("SELECT * FROM days ORDER BY day DESC LIMIT ?", [most])]
+        return [
+            Day(*row)
+            for row in self._database.query("SELECT * FROM days ORDER BY day DESC LIMIT ?", [most])
+        ]
 
     def today(self) -> Day:
         today = day_of(time.time())

@@ -5,5 +5,9 @@ from gatepost.ledger import Database
 
 def prune(database: Database, before: float) -> None:
     database.execute("DELETE FROM helpers WHERE seen < ?", [before])
-    for table, column in (("letters", "session"), ("peer_links", "sender"), ("peer_links", "target")):
+    for table, column in (
+        ("letters", "session"),
+        ("peer_links", "sender"),
+        ("peer_links", "target"),
+    ):
         database.execute(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT id FROM sessions)")

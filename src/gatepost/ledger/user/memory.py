@@ -26,22 +26,32 @@ class Staging:
         return self._database.transaction()
 
     def of(self, owner: str) -> list[StagedFact]:
-        sql = "SELECT id, text, provenance, archived, at FROM staged_facts WHERE owner = ? ORDER BY at"
+        sql = (
+            "SELECT id, text, provenance, archived, at FROM staged_facts WHERE owner = ? ORDER "
+            "BY at"
+        )
         rows = self._database.query(sql, [owner])
         return [
-            StagedFact(owner, id, text, provenance, bool(archived), at) for id, text, provenance, archived, at in rows
+            StagedFact(owner, id, text, provenance, bool(archived), at)
+            for id, text, provenance, archived, at in rows
         ]
 
     def waiting(self, owners: Collection[str], since: float) -> int:
-        sql = "SELECT owner, COUNT(*) FROM staged_facts WHERE NOT archived AND at >= ? GROUP BY owner"
+        sql = (
+            "SELECT owner, COUNT(*) FROM staged_facts WHERE NOT archived AND at >= ? GROUP BY owner"
+        )
         return sum(count for owner, count in self._database.query(sql, [since]) if owner in owners)
 
     def put(self, staged: StagedFact) -> None:
-        self._database.execute("INSERT OR REPLACE INTO staged_facts VALUES (?, ?, ?, ?, ?, ?)", astuple(staged))
+        self._database.execute(
+            "INSERT OR REPLACE INTO staged_facts VALUES (?, ?, ?, ?, ?, ?)", astuple(staged)
+        )
 
     def remove(self, owner: str, id: str) -> None:
         self._database.execute("DELETE FROM staged_facts WHERE owner = ? AND id = ?", [owner, id])
 
     def prune(self, before: float, owners: Iterable[str]) -> None:
         for owner in owners:
-            self._database.execute("DELETE FROM staged_facts WHERE owner = ? AND at < ?", [owner, before])
+            self._database.execute(
+                "DELETE FROM staged_facts WHERE owner = ? AND at < ?", [owner, before]
+            )

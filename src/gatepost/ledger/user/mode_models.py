@@ -16,7 +16,9 @@ class ModeModelTable:
         self._database = database
 
     def get(self, session: str) -> ModelState:
-        rows = self._database.query("SELECT mode, own, noticed FROM mode_models WHERE session = ?", [session])
+        rows = self._database.query(
+            "SELECT mode, own, noticed FROM mode_models WHERE session = ?", [session]
+        )
         return ModelState(*rows[0]) if rows else ModelState()
 
     def put(self, session: str, state: ModelState) -> None:
@@ -24,4 +26,6 @@ class ModeModelTable:
         self._database.execute("INSERT OR REPLACE INTO mode_models VALUES (?, ?, ?, ?)", values)
 
     def prune(self) -> None:
-        self._database.execute("DELETE FROM mode_models WHERE session NOT IN (SELECT id FROM sessions)")
+        self._database.execute(
+            "DELETE FROM mode_models WHERE session NOT IN (SELECT id FROM sessions)"
+        )

@@ -10,5 +10,12 @@ from gatepost.system.places import Places
 
 def claim(places: Places, keys: Iterable[str]) -> list[str]:
     """Those of the keys that nobody has claimed before."""
-    with closing(Database(user_ledger_file(places), "notices", durable=False)) as database, database.transaction():
-        return [key for key in keys if database.execute("INSERT OR IGNORE INTO notices VALUES (?)", [key])]
+    with (
+        closing(Database(user_ledger_file(places), "notices", durable=False)) as database,
+        database.transaction(),
+    ):
+        return [
+            key
+            for key in keys
+            if database.execute("INSERT OR IGNORE INTO notices VALUES (?)", [key])
+        ]

@@ -39,7 +39,9 @@ class Pairings:
         """Only the newest code works."""
         with self._database.transaction():
             self.withdraw()
-            self._database.execute("INSERT INTO pairing_codes VALUES (?, ?)", [_digest(secret), expires])
+            self._database.execute(
+                "INSERT INTO pairing_codes VALUES (?, ?)", [_digest(secret), expires]
+            )
 
     def withdraw(self) -> None:
         self._database.execute("DELETE FROM pairing_codes")
@@ -51,7 +53,9 @@ class Pairings:
             spend = "DELETE FROM pairing_codes WHERE digest = ? AND expires > ?"
             if self._database.execute(spend, [_digest(secret), now]) and not self.device(key):
                 name = _free_name(name, {it.name for it in self.devices()})
-                self._database.execute("INSERT INTO devices VALUES (?, ?, ?, ?)", [key, name, now, now])
+                self._database.execute(
+                    "INSERT INTO devices VALUES (?, ?, ?, ?)", [key, name, now, now]
+                )
             self._database.execute("UPDATE devices SET seen = ? WHERE key = ?", [now, key])
             return self.device(key)
 
@@ -59,7 +63,9 @@ class Pairings:
         return next((it for it in self.devices() if it.key == key), None)
 
     def devices(self) -> list[Device]:
-        return [Device(*row) for row in self._database.query("SELECT * FROM devices ORDER BY paired")]
+        return [
+            Device(*row) for row in self._database.query("SELECT * FROM devices ORDER BY paired")
+        ]
 
     def revoke(self, name: str) -> bool:
         """The device may have seen a code that is still good, so that goes too."""

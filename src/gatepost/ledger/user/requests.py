@@ -26,10 +26,16 @@ class Requests:
     def claim(self, key: str, request: str) -> Earlier | None:
         """None if the key is new, and now the caller's."""
         with self._database.transaction():
-            self._database.execute("DELETE FROM requests WHERE at < ?", [time.time() - _KEPT_SECONDS])
-            for row in self._database.query("SELECT request, reply FROM requests WHERE key = ?", [key]):
+            self._database.execute(
+                "DELETE FROM requests WHERE at < ?", [time.time() - _KEPT_SECONDS]
+            )
+            for row in self._database.query(
+                "SELECT request, reply FROM requests WHERE key = ?", [key]
+            ):
                 return Earlier(*row)
-            self._database.execute("INSERT INTO requests VALUES (?, ?, ?, NULL)", [key, request, time.time()])
+            self._database.execute(
+                "INSERT INTO requests VALUES (?, ?, ?, NULL)", [key, request, time.time()]
+            )
         return None
 
     def settle(self, key: str, reply: bytes) -> None:

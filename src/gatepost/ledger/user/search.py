@@ -22,10 +22,14 @@ class DecisionSearch:
     def close(self) -> None:
         self._index.close()
 
-    def find(self, words: str, ruling: str, session: str, before: int | None, most: int) -> list[LoggedDecision]:
+    def find(
+        self, words: str, ruling: str, session: str, before: int | None, most: int
+    ) -> list[LoggedDecision]:
         """The newest first. Words match whole, or by their beginnings where that finds nothing."""
         below = before or _PAST_EVERY_ID
-        filters = [f"ruling:{ruling}"] * bool(ruling) + [f"session:{_token(session)}"] * bool(session)
+        filters = [f"ruling:{ruling}"] * bool(ruling) + [f"session:{_token(session)}"] * bool(
+            session
+        )
         phrases = ['text:"' + it.replace('"', '""') + '"' for it in words.split()]
         if not (filters or phrases):
             return self._entries(f"id < {below} ORDER BY id DESC LIMIT {most}")
@@ -55,14 +59,18 @@ class DecisionSearch:
         """It starts afresh when the log is another one, or when half of what it covers has been pruned."""
         for first, last, at in self._index.query("SELECT first, last, at FROM covered"):
             sql = "SELECT (SELECT min(id) FROM decisions) FROM decisions WHERE id = ? AND at = ?"
-            if any(oldest - first <= last - oldest for (oldest,) in self._log.query(sql, [last, at])):
+            if any(
+                oldest - first <= last - oldest for (oldest,) in self._log.query(sql, [last, at])
+            ):
                 return first, last
             self._index.execute("INSERT INTO words (words) VALUES ('delete-all')")
             self._index.execute("DELETE FROM covered")
         return 0, 0
 
     def _matching(self, terms: list[str], below: int, most: int) -> list[int]:
-        sql = "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
+        sql = (
+            "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
+        )
         return [id for (id,) in self._index.query(sql, [" ".join(terms), below, most])]
 
     def _entries(self, condition: str) -> list[LoggedDecision]:

@@ -28,14 +28,22 @@ class SessionFileTable:
 
     def stamp(self, path: str) -> str:
         sql = "SELECT stamp FROM trails WHERE session = ? AND mark = ? AND path = ?"
-        return "".join(it for (it,) in self._database.query(sql, [self._session, FileOrigin.MADE, os.fsencode(path)]))
+        return "".join(
+            it
+            for (it,) in self._database.query(
+                sql, [self._session, FileOrigin.MADE, os.fsencode(path)]
+            )
+        )
 
     def paths(self, mark: FileOrigin) -> list[str]:
-        rows = self._database.query("SELECT path FROM trails WHERE session = ? AND mark = ?", [self._session, mark])
+        rows = self._database.query(
+            "SELECT path FROM trails WHERE session = ? AND mark = ?", [self._session, mark]
+        )
         return [os.fsdecode(path) for (path,) in rows]
 
     def waiting_for(self, call: str) -> list[tuple[FileOrigin, str]]:
         sql = "SELECT mark, path FROM trails WHERE session = ? AND call = ?"
         return [
-            (FileOrigin(mark), os.fsdecode(path)) for mark, path in self._database.query(sql, [self._session, call])
+            (FileOrigin(mark), os.fsdecode(path))
+            for mark, path in self._database.query(sql, [self._session, call])
         ]

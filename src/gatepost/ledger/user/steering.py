@@ -47,16 +47,25 @@ class SteeringTable:
         """Each is taken once, however many events arrive together."""
         with self._database.transaction():
             notes = [it for it in self.pending(session) if it.kind is kind]
-            self._database.execute("UPDATE notes SET pending = 0 WHERE session = ? AND kind = ?", [session, kind])
+            self._database.execute(
+                "UPDATE notes SET pending = 0 WHERE session = ? AND kind = ?", [session, kind]
+            )
         return notes
 
     def since(self, session: str, after: int, most: int) -> list[Note]:
         """The latest of them, oldest first."""
-        return self._where("session = ? AND id > ? ORDER BY id DESC LIMIT ?", session, after, most)[::-1]
+        return self._where("session = ? AND id > ? ORDER BY id DESC LIMIT ?", session, after, most)[
+            ::-1
+        ]
 
     def prune(self, before: float) -> None:
         self._database.execute("DELETE FROM notes WHERE at < ?", [before])
 
     def _where(self, condition: str, *values: Value) -> list[Note]:
-        rows = self._database.query(f"SELECT id, at, kind, text, pending FROM notes WHERE {condition}", values)
-        return [Note(id, at, NoteKind(kind), text, bool(pending)) for id, at, kind, text, pending in rows]
+        rows = self._database.query(
+            f"SELECT id, at, kind, text, pending FROM notes WHERE {condition}", values
+        )
+        return [
+            Note(id, at, NoteKind(kind), text, bool(pending))
+            for id, at, kind, text, pending in rows
+        ]

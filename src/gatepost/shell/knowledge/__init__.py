@@ -63,7 +63,9 @@ class Pattern:
         self.size = len(tokens)
 
     def matches(self, arguments: Arguments) -> bool:
-        return _begins(arguments.operands, 0, self.words) and all(_given(arguments, it) for it in self.options)
+        return _begins(arguments.operands, 0, self.words) and all(
+            _given(arguments, it) for it in self.options
+        )
 
 
 def _begins(operands: list[Value], start: int, words: list[str]) -> bool:
@@ -83,7 +85,9 @@ def _given(arguments: Arguments, option: str) -> bool:
         return not _given(arguments, option[1:])
     names, equals, wanted = option.partition("=")
     values = arguments.values(*names.split("|"))
-    if values and any(_is_taken_back(arguments, it) for it in names.split("|") if it in _REHEARSALS):
+    if values and any(
+        _is_taken_back(arguments, it) for it in names.split("|") if it in _REHEARSALS
+    ):
         return False
     return any(_matcher(wanted).match(it.text) for it in values) if equals else bool(values)
 
@@ -92,8 +96,12 @@ def _is_taken_back(arguments: Arguments, option: str) -> bool:
     """By `--dry-run=false`, by `--no-dry-run` or as much of it as git needs, or as the value in `--mess --dry-run`."""
     if arguments.abbreviates_valued:
         return True
-    negated = any(it.startswith("--no-") and option.startswith(f"--{it[5:]}") for it in arguments.flags)
-    return negated or any(it.text.lower() in ("false", "none", "0") for it in arguments.values(option))
+    negated = any(
+        it.startswith("--no-") and option.startswith(f"--{it[5:]}") for it in arguments.flags
+    )
+    return negated or any(
+        it.text.lower() in ("false", "none", "0") for it in arguments.values(option)
+    )
 
 
 class Program:
@@ -128,17 +136,26 @@ class Program:
     @cached_property
     def rules(self) -> dict[str, list[Pattern]]:
         given = (verdict for verdict in VERDICTS if verdict in self._table)
-        return {it: [Pattern(text) for text in self._table[it].split(",") if text.strip()] for it in given}
+        return {
+            it: [Pattern(text) for text in self._table[it].split(",") if text.strip()]
+            for it in given
+        }
 
     @cached_property
     def has_risky_options(self) -> bool:
-        return any(it.options and not it.words for verdict in HAZARDS for it in self.rules.get(verdict, ()))
+        return any(
+            it.options and not it.words for verdict in HAZARDS for it in self.rules.get(verdict, ())
+        )
 
     def matches(self, verdict: str, arguments: Arguments) -> bool:
         return any(it.matches(arguments) for it in self.rules.get(verdict, ()))
 
     def is_refused_by_option(self, arguments: Arguments) -> bool:
-        return any(it.options and it.matches(arguments) for verdict in REFUSED for it in self.rules.get(verdict, ()))
+        return any(
+            it.options and it.matches(arguments)
+            for verdict in REFUSED
+            for it in self.rules.get(verdict, ())
+        )
 
     def verdict(self, arguments: Arguments) -> tuple[str, int]:
         """What the call does, and how many operands said so. A hazard wins; otherwise the longest pattern does."""
@@ -181,7 +198,14 @@ def _fault(table: object) -> str:
     if style := next((it for it in table.get("style", "").split() if it not in STYLES), ""):
         return f"`{style}` is no style. {nearest(style, STYLES)}"
     roles = (it.rstrip("*") for it in table.get("operands", "").split())
-    return next((f"`{it}` is no role of an operand. {nearest(it, ROLES)}" for it in roles if it not in ROLES), "")
+    return next(
+        (
+            f"`{it}` is no role of an operand. {nearest(it, ROLES)}"
+            for it in roles
+            if it not in ROLES
+        ),
+        "",
+    )
 
 
 @cache
@@ -192,7 +216,11 @@ def packaged(name: str) -> dict[str, Table]:
 def _extended(table: Table, more: Table) -> Table:
     def both(key: str) -> str:
         separator = "," if key in VERDICTS else " "
-        return more[key] if key in (*_SINGLE, "name") or key not in table else table[key] + separator + more[key]
+        return (
+            more[key]
+            if key in (*_SINGLE, "name") or key not in table
+            else table[key] + separator + more[key]
+        )
 
     return table | {key: both(key) for key in more}
 
@@ -228,6 +256,8 @@ class ProgramKnowledge:
                 if not table:
                     return None
                 families = (it.rpartition(" ") for it in (*tables, *dict(self._own)))
-                children = frozenset(child for parent, _, child in families if parent == table["name"])
+                children = frozenset(
+                    child for parent, _, child in families if parent == table["name"]
+                )
                 self._programs[name] = Program(table, children)
             return self._programs[name]

@@ -18,11 +18,17 @@ from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, derived, joined
 from gatepost.shell.variables import ENVIRONMENT, TRAPS
 
 MOVING = frozenset({"cd", "pushd", "popd"})
-STATEFUL = DECLARING | MOVING | {"unset", "read", "mapfile", "readarray", "set", "shift", "source", ".", "eval"}
+STATEFUL = (
+    DECLARING
+    | MOVING
+    | {"unset", "read", "mapfile", "readarray", "set", "shift", "source", ".", "eval"}
+)
 STATEFUL |= {"printf", "let", "((", "getopts", "trap", "exit", "return", "break", "continue"}
 
 _CONVERSION = re.compile(r"(%[-+ #\d.]*[a-zA-Z%])")
-_SETS_UP_TOOL = re.compile(rf'"?\$\((?:\S*/)?{Names("programs.print_set_up").expression}[\w -]*\)"?')
+_SETS_UP_TOOL = re.compile(
+    rf'"?\$\((?:\S*/)?{Names("programs.print_set_up").expression}[\w -]*\)"?'
+)
 _PUSHED = "pushed folders"
 
 
@@ -49,7 +55,9 @@ def cd(call: Call, arguments: Arguments) -> Value:
     if len(target.among) == 1 and not target.exact:
         folder = target.among[0].folder
     elif call.path(target):
-        folder = os.path.normpath(os.path.join(call.cwd, target.text))  # `..` undoes a symlink here, as in bash
+        folder = os.path.normpath(
+            os.path.join(call.cwd, target.text)
+        )  # `..` undoes a symlink here, as in bash
     call.certain = not folder or call.disk.is_folder(call.disk.resolve(folder))
     call.state = replace(call.state.setting("OLDPWD", before).setting(_PUSHED, *pushed), cwd=folder)
     return NOTHING
@@ -66,7 +74,11 @@ def declare(call: Call, arguments: Arguments) -> Value:
         if HOLE in name:
             call.unknown(f"the variables that `{call.words}` sets")
         elif equals or (call.name == "export" and name in call.state.variables):
-            note_assignment(call, name, replace(operand, text=text) if equals else joined(call.state.variables[name]))
+            note_assignment(
+                call,
+                name,
+                replace(operand, text=text) if equals else joined(call.state.variables[name]),
+            )
     for name, _ in call.described.assignments if arguments.has("-i", "-l", "-u") else ():
         call.state = call.state.setting(name, UNKNOWN)
     if arguments.has("-p") and arguments.operands:
@@ -92,22 +104,36 @@ def read(call: Call, arguments: Arguments) -> Value:
     check_subscripts([given])
     line = replace(given.saying(HOLE), among=given.among)
     if given.exact and 0 < len(paths := given.text.split()) <= 64:
-        line = replace(line, among=tuple(it for path in paths for it in call.selections(Value(f"{path}/{HOLE}"))))
-    for name in [*arguments.texts, *(it.text for it in arguments.values("-a"))] or ["REPLY", "MAPFILE"]:
+        line = replace(
+            line,
+            among=tuple(it for path in paths for it in call.selections(Value(f"{path}/{HOLE}"))),
+        )
+    for name in [*arguments.texts, *(it.text for it in arguments.values("-a"))] or [
+        "REPLY",
+        "MAPFILE",
+    ]:
         call.state = call.state.setting(name, line)
     return NOTHING
 
 
 def set_options(call: Call, arguments: Arguments) -> Value:
-    positional = arguments.dashes is not None or any(it[:1] != "+" and it != "pipefail" for it in arguments.texts[:1])
+    positional = arguments.dashes is not None or any(
+        it[:1] != "+" and it != "pipefail" for it in arguments.texts[:1]
+    )
     if call.name == "shift" or positional:
-        call.state = call.state.setting("@", *(arguments.operands if call.name == "set" else [UNKNOWN]))
+        call.state = call.state.setting(
+            "@", *(arguments.operands if call.name == "set" else [UNKNOWN])
+        )
     return Value(HOLE, secret=ENVIRONMENT) if call.name == "set" and not call.args else NOTHING
 
 
 def evaluate(call: Call, _: Arguments) -> Value:
     code = joined(call.args, " ")
-    return NOTHING if _SETS_UP_TOOL.fullmatch(code.source) and not code.downloaded else include(call, code)
+    return (
+        NOTHING
+        if _SETS_UP_TOOL.fullmatch(code.source) and not code.downloaded
+        else include(call, code)
+    )
 
 
 def include(call: Call, code: Value) -> Value:
@@ -131,7 +157,9 @@ def trap(call: Call, arguments: Arguments) -> Value:
 
 
 def env(call: Call, arguments: Arguments) -> Value:
-    settings = list(takewhile(lambda it: re.match(r"[A-Za-z_][\w.-]*=", it.text), arguments.operands))
+    settings = list(
+        takewhile(lambda it: re.match(r"[A-Za-z_][\w.-]*=", it.text), arguments.operands)
+    )
     words = arguments.operands[len(settings) :]
     call.argv = words or call.argv
     for setting in settings:
@@ -154,12 +182,16 @@ def command(call: Call, arguments: Arguments) -> Value:
 def printenv(call: Call, arguments: Arguments) -> Value:
     if not arguments.operands or not all(it.exact for it in arguments.operands):
         return Value(HOLE, secret=ENVIRONMENT)
-    return joined([it for name in arguments.texts for it in variables.look_up(name, call.state)], "\n")
+    return joined(
+        [it for name in arguments.texts for it in variables.look_up(name, call.state)], "\n"
+    )
 
 
 def envsubst(call: Call, _: Arguments) -> Value:
     names = re.findall(r"\$\{?(\w+)", call.load(call.stdin or UNKNOWN).text)
-    return derived([call.output, *(it for name in names for it in variables.look_up(name, call.state))])
+    return derived(
+        [call.output, *(it for name in names for it in variables.look_up(name, call.state))]
+    )
 
 
 def echo(call: Call, _: Arguments) -> Value:
@@ -167,7 +199,10 @@ def echo(call: Call, _: Arguments) -> Value:
     while words and re.fullmatch(r"-[neE]+", words[0].text):
         flags, words = flags + words[0].text, words[1:]
     line = joined(words, " ")
-    return replace(line, text=(unescape(line.text) if "e" in flags else line.text) + ("" if "n" in flags else "\n"))
+    return replace(
+        line,
+        text=(unescape(line.text) if "e" in flags else line.text) + ("" if "n" in flags else "\n"),
+    )
 
 
 def printf(call: Call, _: Arguments) -> Value:
@@ -200,17 +235,29 @@ def locate(call: Call, arguments: Arguments) -> Value:
     if not first.exact:
         return replace(call.output, among=first.among if call.name != "basename" else ())
     if call.name == "dirname":
-        return first.saying(os.path.dirname(first.text.rstrip("/")) or ("/" if first.text.startswith("/") else "."))
+        return first.saying(
+            os.path.dirname(first.text.rstrip("/")) or ("/" if first.text.startswith("/") else ".")
+        )
     if call.name == "basename" and not arguments.options:
-        return first.saying(os.path.basename(first.text.rstrip("/")).removesuffix(arguments.operand(1).text))
-    return first.saying(call.path(first) or HOLE) if arguments.flags <= {"-f", "-e", "-m"} else call.output
+        return first.saying(
+            os.path.basename(first.text.rstrip("/")).removesuffix(arguments.operand(1).text)
+        )
+    return (
+        first.saying(call.path(first) or HOLE)
+        if arguments.flags <= {"-f", "-e", "-m"}
+        else call.output
+    )
 
 
 def mktemp(call: Call, arguments: Arguments) -> Value:
     template = arguments.operands[0] if arguments.operands else Value("tmp.XXXXXXXXXX")
     folder = arguments.value("-p", "--tmpdir")
     if not (folder and folder.text):
-        folder = call.variable("TMPDIR") if arguments.has("-t", "--tmpdir") or not arguments.operands else Value(".")
+        folder = (
+            call.variable("TMPDIR")
+            if arguments.has("-t", "--tmpdir") or not arguments.operands
+            else Value(".")
+        )
     name = template.text.replace("XXX", f"{call.part:03}", 1)
     path = call.touch(EffectKind.WRITE, Value(os.path.join(folder.text, name)))
     if arguments.has("-d", "--directory"):

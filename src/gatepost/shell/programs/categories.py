@@ -30,9 +30,15 @@ def apply(call: Call, arguments: Arguments) -> Value:
     verdict, used = program.verdict(arguments)
     operands = arguments.operands[used:]
     if verdict in REFUSED:
-        for each in dict.fromkeys([verdict, *(it for it in HAZARDS if program.matches(it, arguments))]):
+        for each in dict.fromkeys(
+            [verdict, *(it for it in HAZARDS if program.matches(it, arguments))]
+        ):
             refuse(call, each)
-    elif program.has_risky_options and not (used and verdict == "looks") and _hides_option(arguments, operands):
+    elif (
+        program.has_risky_options
+        and not (used and verdict == "looks")
+        and _hides_option(arguments, operands)
+    ):
         call.unknown(f"`{call.words}`, whose options are known only when it runs")
     elif verdict in _PLAIN:
         call.emit(_PLAIN[verdict])
@@ -51,7 +57,9 @@ def apply(call: Call, arguments: Arguments) -> Value:
 
 def _hides_option(arguments: Arguments, operands: list[Value]) -> bool:
     unknown = (it for it in operands if it.text.startswith(HOLE))
-    return any(HOLE in it for it in arguments.flags) or any(not (it.among or it.number) for it in unknown)
+    return any(HOLE in it for it in arguments.flags) or any(
+        not (it.among or it.number) for it in unknown
+    )
 
 
 def refuse(call: Call, verdict: str) -> None:
@@ -77,15 +85,21 @@ def apply_options(call: Call, arguments: Arguments) -> None:
 
 def _work(call: Call, verdict: str, arguments: Arguments, operands: list[Value]) -> None:
     if verdict == "tasks":
-        names = [it.text for it in operands if "=" not in it.text and it.text != "run" and not it.number]
+        names = [
+            it.text for it in operands if "=" not in it.text and it.text != "run" and not it.number
+        ]
         names = names[2:] if names[:1] == ["workspace"] else names
         run_named(call, names[:1] if "one-task" in call.program.styles else names)
     elif verdict == "migrates":
         migrate(call)
     elif verdict == "changes":
-        named = [it for it in operands if "/" in it.text or it.among or os.path.lexists(call.path(it))]
+        named = [
+            it for it in operands if "/" in it.text or it.among or os.path.lexists(call.path(it))
+        ]
         for path in named:
-            call.touch(EffectKind.EDIT if os.path.isfile(call.path(path)) else EffectKind.CHANGE, path)
+            call.touch(
+                EffectKind.EDIT if os.path.isfile(call.path(path)) else EffectKind.CHANGE, path
+            )
         if not named:
             call.here(EffectKind.CHANGE)
     else:
@@ -98,16 +112,24 @@ def _work(call: Call, verdict: str, arguments: Arguments, operands: list[Value])
 def _paths_among_words(call: Call) -> None:
     """What holds for any tool: it writes where its output options point, and reads the files that it is given."""
     for before, word in pairwise([NOTHING, *call.args[:200]]):
-        option, equals, text = word.text.partition("=") if word.text.startswith("-") else (before.text, "", word.text)
+        option, equals, text = (
+            word.text.partition("=") if word.text.startswith("-") else (before.text, "", word.text)
+        )
         path = Value(text if equals or text is word.text else "")
         if option == "--basetemp":  # pytest empties it first
             call.touch(EffectKind.DELETE, path, recursive=True)
         elif option in _OUTPUT_OPTIONS:
             if path.text.startswith(("/", "..", ".git/", ".claude")):
                 call.touch(EffectKind.EDIT, path)
-        elif os.path.splitext(path.text)[1][1:] in _CODE_ENDINGS and call.disk.is_downloaded(call.path(path)):
+        elif os.path.splitext(path.text)[1][1:] in _CODE_ENDINGS and call.disk.is_downloaded(
+            call.path(path)
+        ):
             call.danger(Hazard.DOWNLOAD)
-        elif path.text.startswith((".", "/")) and not option.startswith("-") and os.path.isfile(call.path(path)):
+        elif (
+            path.text.startswith((".", "/"))
+            and not option.startswith("-")
+            and os.path.isfile(call.path(path))
+        ):
             call.touch(EffectKind.READ, path)
 
 
@@ -117,17 +139,23 @@ def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
         call.danger(Hazard.DOWNLOAD, f"`{call.words}`, which installs from outside the registry")
     elif any(it.downloaded or call.disk.is_downloaded(call.path(it)) for it in packages):
         call.danger(Hazard.DOWNLOAD)
-    elif call.program.name in ("npm", "pnpm") and any(re.match(r"\w[\w-]*/", it.text) for it in packages):
+    elif call.program.name in ("npm", "pnpm") and any(
+        re.match(r"\w[\w-]*/", it.text) for it in packages
+    ):
         call.unknown(f"`{call.words}`, which may name a repository and not a package")
     elif packages and not re.match("pip|python", call.name):
         call.here(EffectKind.CHANGE)
-    call.disk.installed.update(re.split(r"[=<>\[]", it.text)[0].replace("_", "-") for it in packages)
+    call.disk.installed.update(
+        re.split(r"[=<>\[]", it.text)[0].replace("_", "-") for it in packages
+    )
 
 
 def _apply_roles(call: Call, roles: list[str], operands: list[Value]) -> list[Value]:
     """Gives the content of what was read. A role with a star takes all the operands that the others leave."""
     spread = [
-        each for role in roles for each in ([role[:-1]] * (len(operands) - len(roles) + 1) if "*" in role else [role])
+        each
+        for role in roles
+        for each in ([role[:-1]] * (len(operands) - len(roles) + 1) if "*" in role else [role])
     ]
     read = []
     for role, operand in zip(spread, operands, strict=False):
@@ -144,7 +172,9 @@ def _printed(call: Call, read: list[Value], quiet: bool) -> Value:
     given = read or ([call.stdin] if call.stdin else [])
     match call.program.prints:
         case "lines" if len(given) == 1:
-            return Value(HOLE, secret=given[0].secret, downloaded=given[0].downloaded, among=given[0].among)
+            return Value(
+                HOLE, secret=given[0].secret, downloaded=given[0].downloaded, among=given[0].among
+            )
         case "paths" if call.cwd:
             return Value(HOLE, among=(Selection(call.disk.resolve(call.cwd)),))
         case "programs":

@@ -29,7 +29,9 @@ def run(call: Call, arguments: Arguments) -> Value:
     call.state = replace(call.state, cwd=workdir, where=where)
     image = os.path.basename(arguments.texts[0]).partition(":")[0].removesuffix("-cli")
     known = call.trace.knowledge.program
-    return dispatch.run_tool(call, [Value(image), *command] if known(image) and not known(command[0].text) else command)
+    return dispatch.run_tool(
+        call, [Value(image), *command] if known(image) and not known(command[0].text) else command
+    )
 
 
 def _mount(call: Call, mount: Value) -> tuple[str, str]:
@@ -37,7 +39,10 @@ def _mount(call: Call, mount: Value) -> tuple[str, str]:
     fields = dict(it.partition("=")[::2] for it in mount.text.split(","))
     host, place, *_ = [*mount.text.split(":"), ""]
     if "source" in fields or "src" in fields:
-        host, place = fields.get("source") or fields.get("src", ""), fields.get("target") or fields.get("dst", "")
+        host, place = (
+            fields.get("source") or fields.get("src", ""),
+            fields.get("target") or fields.get("dst", ""),
+        )
     if "docker.sock" in host or host == "/":
         call.danger(Hazard.PRIVILEGE)
     if not (place and host.startswith(("/", ".", HOLE))):

@@ -49,7 +49,9 @@ def run(call: Call) -> Value:
     first = call.argv[0]
     call.name, call.program = os.path.basename(first.text), UNDESCRIBED
     program = _find(call, call.name) if HOLE not in call.name else None
-    of_system = os.path.dirname(first.text) in _SYSTEM_FOLDERS and call.path(first) not in call.disk.written
+    of_system = (
+        os.path.dirname(first.text) in _SYSTEM_FOLDERS and call.path(first) not in call.disk.written
+    )
     if "/" in first.text and not (of_system or (program and _is_installed(call, first))):
         call.name = first.shown
         return scripts.execute(call, first, call.args)
@@ -70,7 +72,9 @@ def _find(call: Call, name: str) -> Program | None:
     find = call.trace.knowledge.program
     if " " in name:
         return None
-    return find(name) or (find(plain["name"]) if (plain := _DECORATED.fullmatch(name[:80])) else None)
+    return find(name) or (
+        find(plain["name"]) if (plain := _DECORATED.fullmatch(name[:80])) else None
+    )
 
 
 def _is_installed(call: Call, word: Value) -> bool:
@@ -83,28 +87,42 @@ def _is_installed(call: Call, word: Value) -> bool:
     folder = os.path.dirname(word.text)
     if os.path.basename(folder) not in _FOLDERS:
         return False
-    return call.name not in packaged("core") or (folder.startswith("/") and not within(path, call.cwd))
+    return call.name not in packaged("core") or (
+        folder.startswith("/") and not within(path, call.cwd)
+    )
 
 
 def _in_project(call: Call, name: str) -> bool:
     if name.replace("_", "-") in call.disk.installed:
         return True
     folders = ["node_modules"] if name.startswith("@") else _PROJECT_FOLDERS.words
-    return bool(name and HOLE not in name and nearest_with(call.cwd, *(f"{it}/{name}" for it in folders)))
+    return bool(
+        name and HOLE not in name and nearest_with(call.cwd, *(f"{it}/{name}" for it in folders))
+    )
 
 
 def follow(call: Call, program: Program, words: list[Value]) -> Value:
     if program.means:
-        return follow(call, _known(call, program.means[0]), [*map(Value, program.means[1:]), *words])
-    words = words[1:] if program.name == "cargo" and joined(words[:1]).text.startswith("+") else words  # a toolchain
+        return follow(
+            call, _known(call, program.means[0]), [*map(Value, program.means[1:]), *words]
+        )
+    words = (
+        words[1:] if program.name == "cargo" and joined(words[:1]).text.startswith("+") else words
+    )  # a toolchain
     if _asks_for_help(program, words):
         return UNKNOWN
     call.program = program
     if program.children and "options-first" not in program.styles:
         leading = Arguments(words, program.syntax, stop=0)
-        if leading.rest and leading.rest[0].text in program.children and not program.is_refused_by_option(leading):
+        if (
+            leading.rest
+            and leading.rest[0].text in program.children
+            and not program.is_refused_by_option(leading)
+        ):
             categories.apply_options(call, leading)
-            return follow(call, _known(call, f"{program.name} {leading.rest[0].text}"), leading.rest[1:])
+            return follow(
+                call, _known(call, f"{program.name} {leading.rest[0].text}"), leading.rest[1:]
+            )
     for wrapper in WRAPPERS:
         for pattern in program.rules.get(wrapper, ()):
             leading = Arguments(words, program.syntax, stop=len(pattern.words))
@@ -129,9 +147,13 @@ def _asks_for_help(program: Program, words: list[Value]) -> bool:
     # Where a program takes paths or a command, a late `--help` may be only one more operand.
     has_subcommands = program.children and "options-first" not in program.styles
     takes_operands = (
-        program.roles or (program.model and not has_subcommands) or any(it in program.rules for it in WRAPPERS)
+        program.roles
+        or (program.model and not has_subcommands)
+        or any(it in program.rules for it in WRAPPERS)
     )
-    subcommands = words[-1].text == "--help" and all(re.fullmatch(r"[a-z][\w:-]*", it.text) for it in words[:-1])
+    subcommands = words[-1].text == "--help" and all(
+        re.fullmatch(r"[a-z][\w:-]*", it.text) for it in words[:-1]
+    )
     return len(words) == 1 or (subcommands and not takes_operands)
 
 
@@ -141,7 +163,9 @@ def _model(name: str) -> Model:
     try:
         model: Model = getattr(import_module(f"{__package__}.{module}"), function)
     except (ImportError, AttributeError):
-        raise Unreadable(f"a program whose table names the model `{name}`, which does not exist") from None
+        raise Unreadable(
+            f"a program whose table names the model `{name}`, which does not exist"
+        ) from None
     return model
 
 
@@ -158,7 +182,9 @@ def _peel(call: Call, wrapper: str, leading: Arguments) -> Value:
             call.emit(EffectKind.SEND, detail=leading.operand(-1).shown)
         call.emit(EffectKind.LOCAL if where is Where.CONTAINER else EffectKind.FETCH)
         call.state = replace(
-            call.state, cwd="/elsewhere", where=Where.REMOTE if call.state.where is Where.REMOTE else where
+            call.state,
+            cwd="/elsewhere",
+            where=Where.REMOTE if call.state.where is Where.REMOTE else where,
         )
     if "joins" in program.styles:
         return call.script(joined(inner, " "))
@@ -172,7 +198,12 @@ def _run_package(call: Call, argv: list[Value]) -> Value:
     package = _PACKAGE.fullmatch(argv[0].text)
     name = package[1] if package else argv[0].text
     argv = [Value(name), *argv[1:]] if package else argv
-    if name.startswith((".", "/", *_URLS)) or name.endswith(".py") or _find(call, name) or _in_project(call, name):
+    if (
+        name.startswith((".", "/", *_URLS))
+        or name.endswith(".py")
+        or _find(call, name)
+        or _in_project(call, name)
+    ):
         return run_tool(call, argv)
     if "/" in name and os.path.isfile(call.path(argv[0])):
         return call.become(argv)
@@ -193,6 +224,12 @@ def run_tool(call: Call, argv: list[Value]) -> Value:
         return call.become(argv)
     else:
         run_named(call, [it.text for it in argv[:4]])
-        if len(argv) > 1 and (program := _find(call, argv[1].text)) and program.name not in ("test", "help"):
-            call.run(argv[1:])  # the first word may have been the value of an option that is not known
+        if (
+            len(argv) > 1
+            and (program := _find(call, argv[1].text))
+            and program.name not in ("test", "help")
+        ):
+            call.run(
+                argv[1:]
+            )  # the first word may have been the value of an option that is not known
     return call.output

@@ -49,7 +49,9 @@ def resolved_settings(call: Call, arguments: Arguments) -> Value | None:
 def remove(call: Call, arguments: Arguments) -> Value:
     for path in arguments.operands:
         call.touch(
-            EffectKind.DELETE, path, recursive=call.name.startswith("trash") or arguments.has("-r", "-R", "--recursive")
+            EffectKind.DELETE,
+            path,
+            recursive=call.name.startswith("trash") or arguments.has("-r", "-R", "--recursive"),
         )
     return NOTHING
 
@@ -72,7 +74,8 @@ def permit(call: Call, _: Arguments) -> Value:
     if call.name == "chmod" and re.fullmatch(r"[2467][0-7]{3}|.*[+=]\w*s\w*", mode):
         call.danger(Hazard.PRIVILEGE)
     elif recursive and (
-        call.name != "chmod" or re.fullmatch(r"0?(?:[0-7]{2}[2367]|0..)|[ao]+\+\w*w\w*|a?-\w*r\w*", mode)
+        call.name != "chmod"
+        or re.fullmatch(r"0?(?:[0-7]{2}[2367]|0..)|[ao]+\+\w*w\w*|a?-\w*r\w*", mode)
     ):
         call.danger(Hazard.SYSTEM)
     for path in words[1:]:
@@ -89,15 +92,25 @@ def _pairs(call: Call, arguments: Arguments) -> list[tuple[Value, Value]]:
         return [(it, Value(os.path.basename(it.text))) for it in sources if call.name == "ln"]
     if not folder:
         *sources, last = sources
-        is_folder = len(sources) > 1 or last.text.endswith("/") or call.disk.is_folder(call.path(last))
-        if not is_folder or arguments.has("-T", "--no-target-directory") or (call.name == "ln" and arguments.has("-n")):
+        is_folder = (
+            len(sources) > 1 or last.text.endswith("/") or call.disk.is_folder(call.path(last))
+        )
+        if (
+            not is_folder
+            or arguments.has("-T", "--no-target-directory")
+            or (call.name == "ln" and arguments.has("-n"))
+        ):
             return [(sources[0], last)]
         folder = last
 
     def name(source: Value) -> str:
         if source.among and len(names := source.among[0].names) == 1:
             return names[0].replace("*", HOLE)
-        return "." if call.name == "rsync" and source.text.endswith("/") else os.path.basename(source.text.rstrip("/"))
+        return (
+            "."
+            if call.name == "rsync" and source.text.endswith("/")
+            else os.path.basename(source.text.rstrip("/"))
+        )
 
     return [(it, replace(folder, text=f"{folder.text}/{name(it)}")) for it in sources]
 
@@ -141,7 +154,9 @@ def move(call: Call, arguments: Arguments) -> Value:
             follow=False,
             detail=PathDetail.MOVE,
         )
-        _arrive(call, source, target, content, arguments.has("-n", "--no-clobber", "-b", "--backup"))
+        _arrive(
+            call, source, target, content, arguments.has("-n", "--no-clobber", "-b", "--backup")
+        )
         if origin and (path := call.path(target)):
             call.disk.moved[path] = call.disk.moved.get(origin, origin)
     return NOTHING
@@ -154,7 +169,9 @@ def link(call: Call, arguments: Arguments) -> Value:
         if arguments.has("-s", "--symbolic"):
             source = replace(source, text=os.path.join(os.path.dirname(path), source.text))
         else:
-            call.touch(EffectKind.EDIT, source, detail=PathDetail.MODE)  # a hard link is a second way to write the file
+            call.touch(
+                EffectKind.EDIT, source, detail=PathDetail.MODE
+            )  # a hard link is a second way to write the file
         call.read(source)
         if path and (origin := call.path(source)):
             call.disk.links[path] = origin
@@ -176,7 +193,9 @@ def transfer(call: Call, arguments: Arguments) -> Value:
         )
         return UNKNOWN
     for source in far:
-        call.read(Value(os.path.join("/elsewhere", source.text.partition(":")[2].removeprefix("~/"))))
+        call.read(
+            Value(os.path.join("/elsewhere", source.text.partition(":")[2].removeprefix("~/")))
+        )
     for source, arrival in _pairs(call, arguments):
         content = DOWNLOADED if source in far else call.read(source, recursive=True)
         _arrive(call, source, arrival, content, arguments.has("--ignore-existing"))
@@ -188,7 +207,10 @@ def transfer(call: Call, arguments: Arguments) -> Value:
 
 
 def dd(call: Call, arguments: Arguments) -> Value:
-    given = {it.text.partition("=")[0]: replace(it, text=it.text.partition("=")[2]) for it in arguments.operands}
+    given = {
+        it.text.partition("=")[0]: replace(it, text=it.text.partition("=")[2])
+        for it in arguments.operands
+    }
     content = call.read(given.get("if", Value("-"))).saying(HOLE)
     if "of" in given:
         call.write(given["of"], content)
@@ -199,7 +221,11 @@ def compress(call: Call, arguments: Arguments) -> Value:
     printing = arguments.has("-c", "--stdout", "-l", "--list", "-t", "--test")
     for path in arguments.operands:
         call.read(path, arguments.has("-r"))
-        if not printing and (origin := call.touch(EffectKind.EDIT, path)) and not arguments.has("-k", "--keep"):
+        if (
+            not printing
+            and (origin := call.touch(EffectKind.EDIT, path))
+            and not arguments.has("-k", "--keep")
+        ):
             call.disk.moved |= {origin + ending: origin for ending in (".gz", ".bz2", ".xz")}
     return call.output
 
@@ -213,7 +239,10 @@ def _unpack(call: Call, archive: Value, folder: Value | None) -> None:
 
 
 def tar(call: Call, arguments: Arguments) -> Value:
-    archive, folder = arguments.value("-f", "--file") or Value("-"), arguments.value("-C", "--directory")
+    archive, folder = (
+        arguments.value("-f", "--file") or Value("-"),
+        arguments.value("-C", "--directory"),
+    )
     if arguments.has("-x", "--extract", "--get") and not arguments.has("-O", "--to-stdout"):
         _unpack(call, archive, folder)
     elif arguments.has("-c", "--create", "-r", "--append", "-u", "--update", "--delete"):
@@ -241,8 +270,13 @@ def patch(call: Call, arguments: Arguments) -> Value:
     """patch, `git apply` and apply_patch: the files that the text names, where it is known."""
     files = arguments.values("-i", "--input") if call.name == "patch" else arguments.operands
     inline = call.name == "apply_patch" and arguments.operands
-    text = joined(arguments.operands if inline else [call.load(call.read(it)) for it in files or [Value("-")]])
-    named = re.findall(r"(?m)^(?:\+\+\+ (?:b/)?|\*\*\* (Add|Update|Delete|Move) (?:File|to): )([^\t\n]+)", text.text)
+    text = joined(
+        arguments.operands if inline else [call.load(call.read(it)) for it in files or [Value("-")]]
+    )
+    named = re.findall(
+        r"(?m)^(?:\+\+\+ (?:b/)?|\*\*\* (Add|Update|Delete|Move) (?:File|to): )([^\t\n]+)",
+        text.text,
+    )
     for verb, path in named[:_PATCHED_FILES] if text.exact else ():
         call.touch(EffectKind.DELETE if verb == "Delete" else EffectKind.EDIT, Value(path))
     for path in arguments.operands[:1] if call.name == "patch" else ():

@@ -27,7 +27,9 @@ def git(call: Call, leading: Arguments) -> Value:
     directory = leading.value("--git-dir") or call.state.value("GIT_DIR")
     tree = leading.value("--work-tree") or call.state.value("GIT_WORK_TREE")
     if tree or directory:
-        call.enter(tree or Value((directory or NOTHING).text.rstrip("/").removesuffix(".git") or "."))
+        call.enter(
+            tree or Value((directory or NOTHING).text.rstrip("/").removesuffix(".git") or ".")
+        )
     for setting in leading.values("-c", "--config-env"):
         name, text = setting.text.partition("=")[::2]
         _set(call, name, replace(setting, text=text))
@@ -35,7 +37,9 @@ def git(call: Call, leading: Arguments) -> Value:
         return UNKNOWN
     subcommand, *words = leading.rest
     settings = tuple(it.shown for it in leading.values("-c"))
-    call.describe(git=GitCall(call.cwd, subcommand.shown, tuple(it.shown for it in words), settings))
+    call.describe(
+        git=GitCall(call.cwd, subcommand.shown, tuple(it.shown for it in words), settings)
+    )
     program = call.trace.knowledge.program(f"git {subcommand.text}")
     if not program:
         call.unknown(f"`git {subcommand.shown}`")
@@ -45,7 +49,10 @@ def git(call: Call, leading: Arguments) -> Value:
 
 
 def _in_full(word: Value) -> Value:
-    return next((Value(it) for it in _ABBREVIATED.words if len(word.text) > 2 and it.startswith(word.text)), word)
+    return next(
+        (Value(it) for it in _ABBREVIATED.words if len(word.text) > 2 and it.startswith(word.text)),
+        word,
+    )
 
 
 def _set(call: Call, name: str, value: Value) -> None:
@@ -68,7 +75,11 @@ def _emit(call: Call, kind: EffectKind, detail: str = "") -> None:
     if not call.cwd:
         call.unknown(f"`{call.words}` in a directory that cannot be known")
         return
-    path = (_root(call) or call.cwd) if kind in (EffectKind.SWITCH, EffectKind.INTEGRATE, EffectKind.DISCARD) else ""
+    path = (
+        (_root(call) or call.cwd)
+        if kind in (EffectKind.SWITCH, EffectKind.INTEGRATE, EffectKind.DISCARD)
+        else ""
+    )
     call.emit(kind, path, detail, call.disk.resolve(call.cwd))
 
 
@@ -84,17 +95,28 @@ def _pathspec(call: Call, kind: EffectKind, word: Value, detail: str = "") -> No
         word = Value("./" + word.text.replace("*", HOLE))
     first = len(call.trace.effects)
     call.touch(kind, word, recursive=True, follow=False, detail=detail)
-    call.trace.effects[first:] = [replace(it, repository=call.cwd) for it in call.trace.effects[first:]]
+    call.trace.effects[first:] = [
+        replace(it, repository=call.cwd) for it in call.trace.effects[first:]
+    ]
 
 
 def show(call: Call, arguments: Arguments) -> Value:
     """Subcommands that print history, and with it the content of the files that they are asked for."""
     names_only = arguments.has(*_NAMES_ONLY.words)
     prints_content = _subcommand(call) != "log" or arguments.has("-p", "--patch")
-    operands = arguments.operands[1:] if _subcommand(call) == "grep" and not arguments.has("-e") else arguments.operands
+    operands = (
+        arguments.operands[1:]
+        if _subcommand(call) == "grep" and not arguments.has("-e")
+        else arguments.operands
+    )
     for word in operands if prints_content and not names_only else ():
         path = Value(word.text.rpartition(":")[2])
-        if path.exact and ("." in path.text or "/" in path.text) and ".." not in path.text and call.cwd:
+        if (
+            path.exact
+            and ("." in path.text or "/" in path.text)
+            and ".." not in path.text
+            and call.cwd
+        ):
             call.touch(EffectKind.READ, path)
     return listing(call, arguments) if names_only else UNKNOWN
 
@@ -102,7 +124,11 @@ def show(call: Call, arguments: Arguments) -> Value:
 def listing(call: Call, arguments: Arguments) -> Value:
     names = tuple(os.path.basename(it) for it in arguments.texts)
     plain = all(it.startswith("*.") for it in names)
-    return Value(HOLE, among=(Selection(call.path(Value(".")), names if plain else ()),)) if call.cwd else UNKNOWN
+    return (
+        Value(HOLE, among=(Selection(call.path(Value(".")), names if plain else ()),))
+        if call.cwd
+        else UNKNOWN
+    )
 
 
 def rev_parse(call: Call, arguments: Arguments) -> Value:
@@ -131,7 +157,9 @@ def add(call: Call, arguments: Arguments) -> None:
     for word in arguments.operands:
         if forced or os.path.isfile(call.path(word)):
             call.touch(EffectKind.READ, word)
-    if forced and (arguments.has("-A", "--all") or _root(call) in map(call.path, arguments.operands)):
+    if forced and (
+        arguments.has("-A", "--all") or _root(call) in map(call.path, arguments.operands)
+    ):
         call.danger(Hazard.SECRET, f"`{call.words}`, which stages ignored files too")
 
 
@@ -144,7 +172,9 @@ def integrate(call: Call, arguments: Arguments) -> None:
     subcommand = _subcommand(call)
     if subcommand == "rebase" and len(arguments.operands) > 1:
         _emit(call, EffectKind.SWITCH, arguments.operands[1].shown)
-    if subcommand == "am" and any(call.read(it).downloaded for it in arguments.operands or [Value("-")]):
+    if subcommand == "am" and any(
+        call.read(it).downloaded for it in arguments.operands or [Value("-")]
+    ):
         call.unknown("a downloaded patch")
     if subcommand == "pull":
         _emit(call, EffectKind.GIT_FETCH)
@@ -156,8 +186,12 @@ def fetch(call: Call, arguments: Arguments) -> None:
     for refspec in arguments.texts[1:]:
         source, _, local = refspec.partition(":")
         if local.startswith("refs/remotes/"):
-            if arguments.texts[0] != local.split("/")[2] or os.path.basename(source) != os.path.basename(local):
-                _emit(call, EffectKind.REF, os.path.basename(local))  # catching up with it would move that branch
+            if arguments.texts[0] != local.split("/")[2] or os.path.basename(
+                source
+            ) != os.path.basename(local):
+                _emit(
+                    call, EffectKind.REF, os.path.basename(local)
+                )  # catching up with it would move that branch
         elif local:
             if refspec.startswith("+") or arguments.has("-f", "--force"):
                 call.danger(Hazard.HISTORY)
@@ -166,8 +200,12 @@ def fetch(call: Call, arguments: Arguments) -> None:
 
 def push(call: Call, arguments: Arguments) -> None:
     remote, refspecs = arguments.operand(0), arguments.operands[1:]
-    added = [it.git.arguments for it in call.trace.parts if it.git and it.git.subcommand == "remote"]
-    if re.search(r"://|@.*:", remote.text) or any(remote.text in it[1:2] and remote.text != "origin" for it in added):
+    added = [
+        it.git.arguments for it in call.trace.parts if it.git and it.git.subcommand == "remote"
+    ]
+    if re.search(r"://|@.*:", remote.text) or any(
+        remote.text in it[1:2] and remote.text != "origin" for it in added
+    ):
         call.emit(EffectKind.SEND, detail=remote.shown)
     if arguments.has("--tags", "--follow-tags") or any(
         re.match(r"refs/tags/|v?\d+\.\d|tag$", it.text) for it in refspecs
@@ -177,7 +215,11 @@ def push(call: Call, arguments: Arguments) -> None:
         if refspec.text.startswith(("+", ":")):
             call.danger(Hazard.HISTORY)
         branch = refspec.text.rpartition(":")[2].removeprefix("refs/heads/")
-        _emit(call, EffectKind.PUSH, "" if branch in ("HEAD", "@") else "*" if branch.startswith(HOLE) else branch)
+        _emit(
+            call,
+            EffectKind.PUSH,
+            "" if branch in ("HEAD", "@") else "*" if branch.startswith(HOLE) else branch,
+        )
     if not refspecs:
         _emit(call, EffectKind.PUSH, "*" if arguments.has("--all", "--branches") else "")
 
@@ -191,7 +233,10 @@ def checkout(call: Call, arguments: Arguments) -> None:
     paths = words[split:] if split is not None else []
     for path in paths:
         _pathspec(
-            call, EffectKind.DISCARD, path, PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else ""
+            call,
+            EffectKind.DISCARD,
+            path,
+            PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else "",
         )
     if paths:
         return
@@ -203,7 +248,9 @@ def checkout(call: Call, arguments: Arguments) -> None:
 
 
 def _replace_branch(call: Call, name: Value) -> None:
-    if not name.exact or (has_branch(call.cwd, name.text) is not False and name != _branch_name(call)):
+    if not name.exact or (
+        has_branch(call.cwd, name.text) is not False and name != _branch_name(call)
+    ):
         call.danger(Hazard.HISTORY, f"`{call.words}`, which replaces the branch {name.shown}")
     _emit(call, EffectKind.REF, name.shown)
 
@@ -213,7 +260,9 @@ def _is_path(call: Call, word: Value) -> bool:
         return bool(word.among) or word.text.startswith(HOLE)
     is_branch = has_branch(call.cwd, word.text)
     return not is_branch and (
-        os.path.lexists(call.path(word, follow=False)) or word.text.startswith(":") or "*" in word.text
+        os.path.lexists(call.path(word, follow=False))
+        or word.text.startswith(":")
+        or "*" in word.text
     )
 
 
@@ -223,14 +272,20 @@ def restore(call: Call, arguments: Arguments) -> None:
         return
     for path in arguments.operands or [Value(":/")]:
         _pathspec(
-            call, EffectKind.DISCARD, path, PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else ""
+            call,
+            EffectKind.DISCARD,
+            path,
+            PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else "",
         )
 
 
 def reset(call: Call, arguments: Arguments) -> None:
     revisions = arguments.operands[: arguments.dashes]
     moves = (
-        len(arguments.operands) == 1 and revisions and revisions[0].text != "HEAD" and not _is_path(call, revisions[0])
+        len(arguments.operands) == 1
+        and revisions
+        and revisions[0].text != "HEAD"
+        and not _is_path(call, revisions[0])
     )
     if arguments.has("--hard", "--merge"):
         _emit(call, EffectKind.DISCARD)
@@ -269,14 +324,22 @@ def remove(call: Call, arguments: Arguments) -> None:
 def branch(call: Call, arguments: Arguments) -> Value:
     if arguments.has("--show-current"):
         return _branch_name(call)
-    lists = arguments.has("-l", "--list", "-a", "-r", "--contains", "--merged", "--no-merged", "--points-at")
+    lists = arguments.has(
+        "-l", "--list", "-a", "-r", "--contains", "--merged", "--no-merged", "--points-at"
+    )
     if arguments.has("-M"):
         _replace_branch(call, arguments.operand(-1))
     if arguments.has("-d", "--delete", "-m", "-M", "--move"):
-        renamed = [_own_branch(call)] if not arguments.has("-d", "--delete") and len(arguments.operands) == 1 else []
+        renamed = (
+            [_own_branch(call)]
+            if not arguments.has("-d", "--delete") and len(arguments.operands) == 1
+            else []
+        )
         for name in [*renamed, *arguments.operands]:
             _emit(call, EffectKind.REF, name.shown)
-    elif (arguments.operands and not lists) or arguments.has("-u", "--set-upstream-to", "--unset-upstream"):
+    elif (arguments.operands and not lists) or arguments.has(
+        "-u", "--set-upstream-to", "--unset-upstream"
+    ):
         _emit(call, EffectKind.REF)
     return UNKNOWN
 
@@ -288,10 +351,18 @@ def stash(call: Call, arguments: Arguments) -> None:
 
 def config(call: Call, arguments: Arguments) -> Value:
     words = arguments.operands
-    verb = words[0].text if words and words[0].text in ("get", "set", "unset", "list", "edit", "remove-section") else ""
+    verb = (
+        words[0].text
+        if words and words[0].text in ("get", "set", "unset", "list", "edit", "remove-section")
+        else ""
+    )
     words = words[1:] if verb else words
-    removes = verb in ("unset", "remove-section") or arguments.has("--unset", "--unset-all", "--remove-section")
-    reads = verb in ("get", "list") or any(it.startswith(("--get", "--list", "-l")) for it in arguments.flags)
+    removes = verb in ("unset", "remove-section") or arguments.has(
+        "--unset", "--unset-all", "--remove-section"
+    )
+    reads = verb in ("get", "list") or any(
+        it.startswith(("--get", "--list", "-l")) for it in arguments.flags
+    )
     for file in arguments.values("-f", "--file"):
         call.read(file)
     if verb == "edit" or arguments.has("-e", "--edit"):
@@ -312,7 +383,9 @@ def clone(call: Call, arguments: Arguments) -> None:
         _set(call, setting.text.partition("=")[0], Value(setting.text.partition("=")[2]))
     source = arguments.operand(0)
     name = Value(os.path.basename(source.text.rstrip("/")).removesuffix(".git"))
-    if path := call.touch(EffectKind.EDIT, arguments.operand(1) if arguments.operands[1:] else name):
+    if path := call.touch(
+        EffectKind.EDIT, arguments.operand(1) if arguments.operands[1:] else name
+    ):
         call.disk.folders.add(path)
         call.disk.written[path] = Value(HOLE, downloaded=not os.path.isdir(call.path(source)))
 
@@ -322,7 +395,9 @@ def worktree(call: Call, arguments: Arguments) -> None:
     if verb == "add" and (path := call.touch(EffectKind.EDIT, folder, detail=PathDetail.WORKTREE)):
         call.disk.folders.add(path)
         named = arguments.value("-b", "-B") or arguments.operand(2)
-        branch = "HEAD" if arguments.has("-d", "--detach") else named.shown or os.path.basename(path)
+        branch = (
+            "HEAD" if arguments.has("-d", "--detach") else named.shown or os.path.basename(path)
+        )
         call.emit(EffectKind.SWITCH, path, branch, path)
         for replaced in arguments.values("-B"):
             _replace_branch(call, replaced)

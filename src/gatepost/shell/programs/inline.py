@@ -13,7 +13,9 @@ from gatepost.shell.programs.network import request
 from gatepost.shell.value import HOLE, UNKNOWN, Value
 
 _TEXT = re.compile(r"""(?<!\\)(?:'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|`(?:\\.|[^`\\])*+`)""")
-_SUBSTITUTION = re.compile(r"\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$|(?=if|unless))")
+_SUBSTITUTION = re.compile(
+    r"\s*(?:s|tr|y)([/|#])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gimsxr]*\s*(?:;|$|(?=if|unless))"
+)
 _HIDES = Names("inline.hides")
 _HIDING_MODULES = Names("inline.hiding_modules")
 _CALLABLE_TEXTS = Names("inline.callable_texts")
@@ -26,10 +28,16 @@ _LOAD_PROJECT = Names("inline.load_project")
 _KINDS = ("run", "delete", "write", "edit", "mv", "cp", "open", "read", "fetch")
 _CALLS = "|".join(f"(?P<{it}>{Names(f'inline.{it}').expression})" for it in _KINDS)
 _CALL = re.compile(rf'(?<![\w$@%])(?:{_CALLS})\b!?(?=\s*[("$@<%~\[]|\s+\w)')
-_VARIABLE = re.compile(Names("inline.environment").expression + r'\b(?:\.fetch)?(?:[.{\[(]\s*("\d+"|\w+))?')
-_BINDING = re.compile(r"(?<![\w.$])(\$?\w++)\s*+([+.]?)=(?![=>~])\s*+(?=([^;,\n]{1,400}+(?![^;,\n]))?)")
+_VARIABLE = re.compile(
+    Names("inline.environment").expression + r'\b(?:\.fetch)?(?:[.{\[(]\s*("\d+"|\w+))?'
+)
+_BINDING = re.compile(
+    r"(?<![\w.$])(\$?\w++)\s*+([+.]?)=(?![=>~])\s*+(?=([^;,\n]{1,400}+(?![^;,\n]))?)"
+)
 _COMMENT = re.compile(r"/\*.{0,400}?\*/")
-_JOINS = re.compile(r"(?:(?:require\(\"\d+\"\)|path|File)\.(?:join|resolve|expand_path))\(([^()]*)\)")
+_JOINS = re.compile(
+    r"(?:(?:require\(\"\d+\"\)|path|File)\.(?:join|resolve|expand_path))\(([^()]*)\)"
+)
 
 
 class _Code:
@@ -39,10 +47,16 @@ class _Code:
         self.call = call
         self.texts: list[str] = []
         self.commands: list[str] = []
-        self.bound: dict[str, str] = {}  # what each name is given, or nothing if that is more than one thing
+        self.bound: dict[
+            str, str
+        ] = {}  # what each name is given, or nothing if that is more than one thing
         self._known: dict[tuple[str, int], str] = {}
-        code = _HOME.pattern.sub(lambda _: self._held(call.variable("HOME").text), _TEXT.sub(self._lift, source))
-        self.code = _JOINS.sub(lambda it: self._held("/".join(self.text(one) for one in it[1].split(","))), code)
+        code = _HOME.pattern.sub(
+            lambda _: self._held(call.variable("HOME").text), _TEXT.sub(self._lift, source)
+        )
+        self.code = _JOINS.sub(
+            lambda it: self._held("/".join(self.text(one) for one in it[1].split(","))), code
+        )
         for name, appends, given in _BINDING.findall(self.code):
             self.bound[name] = "" if appends or name in self.bound else given
 
@@ -54,7 +68,9 @@ class _Code:
         text, quote = match[0][1:-1], match[0][0]
         if quote == "`" and self.call.name in _RUN_BACKTICKS:
             self.commands.append(text)
-        text = re.sub(r"\$ENV\{HOME\}|#\{Dir\.home\}|^~(?=/)", lambda _: self.call.variable("HOME").text, text)
+        text = re.sub(
+            r"\$ENV\{HOME\}|#\{Dir\.home\}|^~(?=/)", lambda _: self.call.variable("HOME").text, text
+        )
         inner = re.findall(r"[$#]\{([^{}]*)\}", text) if quote != "'" else []
         held = self._held(re.sub(r"[$#]\{[^{}]*\}|\$\w+", HOLE, text) if quote != "'" else text)
         return held + "".join(f" /* {_TEXT.sub(self._lift, it)} */" for it in inner)
@@ -75,13 +91,17 @@ class _Code:
 
     def arguments(self, start: int) -> list[Value]:
         given = re.split(r"[;)\n{]", self.code[start : start + 400].lstrip().removeprefix("("))[0]
-        return [Value(self.text(it), source="a computed value") for it in given.split(",") if it.strip()] or [UNKNOWN]
+        return [
+            Value(self.text(it), source="a computed value") for it in given.split(",") if it.strip()
+        ] or [UNKNOWN]
 
 
 def mentions(call: Call, texts: Iterable[Value]) -> None:
     """A one-liner that names an existing dotfile or absolute path is taken to read it, whatever it calls."""
     for text in texts if not call.state.script else ():
-        if re.fullmatch(r"(?:/\w|\.\w)[^\s\0]{0,300}", text.text) and os.path.exists(call.path(text)):
+        if re.fullmatch(r"(?:/\w|\.\w)[^\s\0]{0,300}", text.text) and os.path.exists(
+            call.path(text)
+        ):
             call.touch(EffectKind.READ, text)
 
 
@@ -110,7 +130,9 @@ def _judge_whole(call: Call, program: _Code) -> None:
         call.unknown(f"a program that passes `{named}` around")
     if hidden := _HIDES.found_in(program.code):
         call.unknown(f"a program that uses `{hidden}`")
-    if destroys := _DESTROYS.found_in(program.code) or next(filter(sql.is_destructive, program.texts), ""):
+    if destroys := _DESTROYS.found_in(program.code) or next(
+        filter(sql.is_destructive, program.texts), ""
+    ):
         detail = f"a program that uses `{destroys[:50]}`"
         if inline:
             call.danger(Hazard.DATABASE, detail)
@@ -122,14 +144,21 @@ def _judge_whole(call: Call, program: _Code) -> None:
             call.danger(Hazard.SECRET, "reading secrets from the environment")
     if inline and _CREDENTIALS.found_in(program.code):
         call.danger(Hazard.SECRET, "reading the application's credentials")
-    if re.search(r"\b(?:require|import|use|include|load)\b", program.code) or call.name in _LOAD_PROJECT:
+    if (
+        re.search(r"\b(?:require|import|use|include|load)\b", program.code)
+        or call.name in _LOAD_PROJECT
+    ):
         call.here(EffectKind.RUN)
 
 
 def _apply(call: Call, kind: str, name: str, arguments: list[Value], sends: bool) -> None:
     first = arguments[0]
     if kind == "run":
-        output = call.run(arguments) if len(arguments) > 1 and " " not in first.text else call.script(first)
+        output = (
+            call.run(arguments)
+            if len(arguments) > 1 and " " not in first.text
+            else call.script(first)
+        )
         call.exposes(output, "printing")
     elif kind == "fetch" or (kind in ("read", "open") and "://" in first.text):
         request(call, first, sends=sends)
@@ -145,7 +174,11 @@ def _apply(call: Call, kind: str, name: str, arguments: list[Value], sends: bool
     else:
         rewrites = kind == "write" and not call.has_read(first)
         call.touch(
-            EffectKind.DELETE if kind == "delete" else EffectKind.WRITE if rewrites else EffectKind.EDIT,
+            EffectKind.DELETE
+            if kind == "delete"
+            else EffectKind.WRITE
+            if rewrites
+            else EffectKind.EDIT,
             first,
             kind == "delete",
         )

@@ -12,7 +12,10 @@ from gatepost.shell.value import HOLE
 _REHEARSAL = Names("tasks.rehearsal")
 _BUILD = Names("tasks.build")
 _ALSO_OF_BUILDS = Names("tasks.also_of_builds")
-_HAZARDS = {it: Names(f"tasks.{it}") for it in (Hazard.DEPLOY, Hazard.PUBLISH, Hazard.DESTROY, Hazard.DATABASE)}
+_HAZARDS = {
+    it: Names(f"tasks.{it}")
+    for it in (Hazard.DEPLOY, Hazard.PUBLISH, Hazard.DESTROY, Hazard.DATABASE)
+}
 _SCHEMA = Names("tasks.schema")
 _UNDOING = Names("tasks.undoing")
 _MIGRATION = Names("tasks.migration")
@@ -60,13 +63,22 @@ def migrate(call: Call) -> None:
     if any(it.text == "VERSION=0" for it in call.args):
         call.danger(Hazard.DATABASE)
     if aims_at_live_system(call):
-        call.danger(Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use")
+        call.danger(
+            Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use"
+        )
     call.here(EffectKind.RUN)
 
 
 def aims_at_live_system(call: Call) -> bool:
-    assigned = (it.text for name, values in call.state.variables.items() if _SETTINGS.found_in(name) for it in values)
-    text = " ".join([*(it.text[:500] for it in call.args if not it.text.startswith("/")), *assigned])
+    assigned = (
+        it.text
+        for name, values in call.state.variables.items()
+        if _SETTINGS.found_in(name)
+        for it in values
+    )
+    text = " ".join(
+        [*(it.text[:500] for it in call.args if not it.text.startswith("/")), *assigned]
+    )
     hosts = (it for it in _DATABASE_HOST.findall(text) if not it.startswith(("127.", "0.0.")))
     named = _LIVE_SYSTEMS.among(re.findall("[a-z]+", text.lower()))
     return bool(named or any(hosts) or re.search(r"\$\{?PROD", call.described.text))

@@ -11,7 +11,9 @@ from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, Value, derived
 
-_URL = re.compile(r"(?:([\w+]+)://)?(?:[^/@?#]*@)?(\[[^\]]*\]|[^/:?#]*)(?::([\d\0]+))?(.*)", re.DOTALL)
+_URL = re.compile(
+    r"(?:([\w+]+)://)?(?:[^/@?#]*@)?(\[[^\]]*\]|[^/:?#]*)(?::([\d\0]+))?(.*)", re.DOTALL
+)
 _LOOPBACK = Names("network.loopback")
 _METADATA = Names("network.metadata")
 _DATA_SERVICES = Names("network.data_services")
@@ -34,14 +36,18 @@ def request(call: Call, url: Value, method: str = "", sends: bool = False) -> No
     if scheme == "file":
         call.touch(EffectKind.WRITE if sends else EffectKind.READ, replace(url, text=rest))
     elif host in _METADATA:
-        call.danger(Hazard.SECRET, "asking the cloud's metadata service, which hands out credentials")
+        call.danger(
+            Hazard.SECRET, "asking the cloud's metadata service, which hands out credentials"
+        )
     elif not local and (secret := derived([*call.argv, url, call.stdin or NOTHING]).secret):
         call.danger(Hazard.SECRET, f"sending {secret} to {url.shown[:80]}")
     elif not local and _carries_credential(url.text):
         call.danger(Hazard.SECRET, f"sending a credential to {host}")
     elif method in _READS and not sends and (local or not ("$(" in url.source and call.disk.read)):
         call.emit(EffectKind.FETCH, detail=host)
-    elif local and not (_DATA_SERVICES.starts(port + rest) and not re.search(r"/_(?:search|count)", rest)):
+    elif local and not (
+        _DATA_SERVICES.starts(port + rest) and not re.search(r"/_(?:search|count)", rest)
+    ):
         call.emit(EffectKind.LOCAL, detail=host)
     elif method == "DELETE" or local:
         call.danger(Hazard.DESTROY)
@@ -64,7 +70,9 @@ def curl(call: Call, arguments: Arguments) -> Value:
     for value in [*data, *arguments.values("-H", "--header")]:
         if named := re.match(r"(?:[\w-]*=?[@<])([^;]+)", value.text):
             call.read(replace(value, text=named[1]))
-    uploads = arguments.has("-T", "--upload-file") or (bool(data) and not arguments.has("-G", "--get"))
+    uploads = arguments.has("-T", "--upload-file") or (
+        bool(data) and not arguments.has("-G", "--get")
+    )
     method = arguments.value("-X", "--request") or NOTHING
     urls = [*arguments.operands, *arguments.values("--url")]
     folder = arguments.value("--output-dir") or Value(".")
@@ -72,7 +80,10 @@ def curl(call: Call, arguments: Arguments) -> Value:
         request(call, url, method.text, uploads)
     names = [Value(_remote_name(it)) for it in urls if arguments.has("-O", "--remote-name")]
     for name in [*arguments.values("-o", "--output"), *names]:
-        call.write(name if name.text == "-" else replace(name, text=os.path.join(folder.text, name.text)), DOWNLOADED)
+        call.write(
+            name if name.text == "-" else replace(name, text=os.path.join(folder.text, name.text)),
+            DOWNLOADED,
+        )
     return DOWNLOADED
 
 
@@ -82,18 +93,26 @@ def wget(call: Call, arguments: Arguments) -> Value:
     for url in arguments.operands:
         request(call, url, (arguments.value("--method") or NOTHING).text, sends)
         if not arguments.has("--spider"):
-            target = arguments.value("-O", "--output-document") or Value(f"{folder.text}/{_remote_name(url)}")
+            target = arguments.value("-O", "--output-document") or Value(
+                f"{folder.text}/{_remote_name(url)}"
+            )
             call.write(target, DOWNLOADED)
     return DOWNLOADED
 
 
 def httpie(call: Call, arguments: Arguments) -> Value:
     words = list(arguments.operands)
-    method = words.pop(0).text if len(words) > 1 and words[0].text.isalpha() and words[0].text != "localhost" else ""
+    method = (
+        words.pop(0).text
+        if len(words) > 1 and words[0].text.isalpha() and words[0].text != "localhost"
+        else ""
+    )
     for item in words[1:]:
         if named := re.match(r"[\w-]*:?=?@(.+)", item.text):
             call.read(Value(named[1]))
-    sends = bool(call.stdin) or any(re.match(r"[\w\[\]-]*(?:=(?!=)|:=|@)", it.text) for it in words[1:])
+    sends = bool(call.stdin) or any(
+        re.match(r"[\w\[\]-]*(?:=(?!=)|:=|@)", it.text) for it in words[1:]
+    )
     for url in words[:1]:
         request(call, url, method, sends)
     return DOWNLOADED
@@ -105,7 +124,9 @@ def probe(call: Call, arguments: Arguments) -> None:
     if not urls:
         call.unknown()
     for url in urls:
-        request(call, url, sends=not (arguments.has("-z") and call.name in ("nc", "ncat", "netcat")))
+        request(
+            call, url, sends=not (arguments.has("-z") and call.name in ("nc", "ncat", "netcat"))
+        )
 
 
 def _only_talks(query: str) -> bool:
@@ -120,10 +141,14 @@ def forge_api(call: Call, arguments: Arguments) -> Value:
         if named := re.match(r"[\w\[\]]+=@(.+)", field.text):
             call.read(Value(named[1]))
     given = arguments.value("-X", "--method")
-    method = given.text.upper() if given else "POST" if fields or arguments.has("--input") else "GET"
+    method = (
+        given.text.upper() if given else "POST" if fields or arguments.has("--input") else "GET"
+    )
     endpoint = arguments.operand(0).text
     queries = [it.text for it in fields if it.text.startswith("query=")]
-    if method == "GET" or (endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])):
+    if method == "GET" or (
+        endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])
+    ):
         call.emit(EffectKind.FETCH)
     elif method in ("POST", "PATCH") and (
         _FORGE_TALK.found_in(endpoint) or (len(queries) == 1 and _only_talks(queries[0]))

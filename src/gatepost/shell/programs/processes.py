@@ -10,7 +10,9 @@ from gatepost.shell.value import HOLE
 
 _GUARDIANS = Names("processes.guardians", re.IGNORECASE)
 _DEVELOPMENT = Names("processes.development")
-_PARTICULAR = re.compile(r"\w+(?:[ /-]+\w+){3,}")  # too long to be the name of a service or a runtime
+_PARTICULAR = re.compile(
+    r"\w+(?:[ /-]+\w+){3,}"
+)  # too long to be the name of a service or a runtime
 
 
 def by_name(call: Call, arguments: Arguments) -> None:
@@ -38,7 +40,10 @@ def _searched_broadly(call: Call) -> bool:
 
 
 def _is_broad(pattern: str) -> bool:
-    return bool(_GUARDIANS.found_in(pattern) or not (_DEVELOPMENT.found_in(pattern) or _PARTICULAR.fullmatch(pattern)))
+    return bool(
+        _GUARDIANS.found_in(pattern)
+        or not (_DEVELOPMENT.found_in(pattern) or _PARTICULAR.fullmatch(pattern))
+    )
 
 
 def _refuse_broad(call: Call) -> None:

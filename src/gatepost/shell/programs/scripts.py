@@ -15,14 +15,24 @@ from gatepost.shell.programs.naming import aims_at_live_system, run_named
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, joined
 
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-S\s+)?)?(?:\S*/)?([a-z]+)")
-_LANGUAGES = {".py": "python", ".sh": "sh", ".js": "node", ".mjs": "node", ".cjs": "node", ".ts": "node", ".rb": "ruby"}
+_LANGUAGES = {
+    ".py": "python",
+    ".sh": "sh",
+    ".js": "node",
+    ".mjs": "node",
+    ".cjs": "node",
+    ".ts": "node",
+    ".rb": "ruby",
+}
 _SHELLS = Names("programs.shells")
 _SET_UP_TOOLS = Names("programs.set_up_tools")
 _LOCATE_PACKAGES = Names("programs.locate_packages")
 _SETTINGS = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]+\.env|\.envrc)$")
 
 
-def look_into(call: Call, language: str, code: Value, arguments: list[Value], path: str = "") -> Value:
+def look_into(
+    call: Call, language: str, code: Value, arguments: list[Value], path: str = ""
+) -> Value:
     code = call.load(code)
     if language in _SHELLS:
         state = call.inner_state().inherited().setting("@", *arguments)
@@ -63,18 +73,29 @@ def execute(call: Call, file: Value, arguments: list[Value], language: str = "")
     else:
         code = call.load(call.disk.content(path))
         if path not in call.disk.written or not code.exact:
-            run_named(call, [path, *_subcommand(arguments if "test" not in os.path.basename(path) else [])])
+            run_named(
+                call,
+                [path, *_subcommand(arguments if "test" not in os.path.basename(path) else [])],
+            )
             call.emit(EffectKind.READ, path)
-            call.emit(EffectKind.RUN, path, detail=PathDetail.SCRIPT if code.exact else PathDetail.UNREAD)
+            call.emit(
+                EffectKind.RUN, path, detail=PathDetail.SCRIPT if code.exact else PathDetail.UNREAD
+            )
         shebang = _SHEBANG.match(code.text)
-        language = language or (shebang[1] if shebang else _LANGUAGES.get(os.path.splitext(path)[1], "sh"))
+        language = language or (
+            shebang[1] if shebang else _LANGUAGES.get(os.path.splitext(path)[1], "sh")
+        )
         if code.exact or (path in call.disk.written and not code.file):
             return look_into(call, language, code, arguments, path)
     return Value(HOLE)
 
 
 def _subcommand(arguments: list[Value]) -> list[str]:
-    return [it.text for it in arguments[:2] if re.fullmatch(r"[a-z][\w:-]*", it.text) and it.text != "release"]
+    return [
+        it.text
+        for it in arguments[:2]
+        if re.fullmatch(r"[a-z][\w:-]*", it.text) and it.text != "release"
+    ]
 
 
 def _execute_among(call: Call, file: Value) -> None:
@@ -95,11 +116,17 @@ def _from_stdin(call: Call, language: str, code: Value | None, arguments: list[V
 
 def shell(call: Call, arguments: Arguments) -> Value:
     words = arguments.operands
-    if words and words[0].text.startswith("+"):  # it switches an option off, and more options may follow
+    if words and words[0].text.startswith(
+        "+"
+    ):  # it switches an option off, and more options may follow
         rest = words[2:] if words[0].text.endswith(("o", "O")) else words[1:]
-        return call.become([Value("sh"), *(Value(it) for it in ("-c", "-s") if arguments.has(it)), *rest])
+        return call.become(
+            [Value("sh"), *(Value(it) for it in ("-c", "-s") if arguments.has(it)), *rest]
+        )
     if arguments.has("-c") and words:
-        state = call.inner_state().inherited().setting("@", *words[2:]).setting("0", joined(words[1:2]))
+        state = (
+            call.inner_state().inherited().setting("@", *words[2:]).setting("0", joined(words[1:2]))
+        )
         return call.script(words[0], state)
     if not words or arguments.has("-s"):
         return _from_stdin(call, "sh", call.stdin, words)
@@ -111,7 +138,9 @@ def shell(call: Call, arguments: Arguments) -> Value:
 def _is_from_path(call: Call, file: Value) -> bool:
     """A shell looks along PATH for a script that is not in the current folder."""
     path = call.path(file)
-    absent = not (os.path.lexists(path) or path in call.disk.written or call.disk.is_downloaded(path))
+    absent = not (
+        os.path.lexists(path) or path in call.disk.written or call.disk.is_downloaded(path)
+    )
     return absent and re.fullmatch(r"\w[\w-]*", file.text) is not None
 
 
@@ -123,7 +152,9 @@ def source(call: Call, arguments: Arguments) -> Value:
     if call.disk.is_downloaded(path):
         call.danger(Hazard.DOWNLOAD)
     elif _SETTINGS.search(file.text):
-        call.state = call.state.setting(variables.LOADED_SECRETS).exporting(variables.LOADED_SECRETS)
+        call.state = call.state.setting(variables.LOADED_SECRETS).exporting(
+            variables.LOADED_SECRETS
+        )
         if re.search("prod|live|staging", os.path.basename(file.text)):
             call.danger(Hazard.SECRET, f"loading {file.shown}")
     elif not _SET_UP_TOOLS.found_in("/" + file.text.lstrip("/")):
@@ -144,7 +175,9 @@ def python(call: Call, arguments: Arguments) -> Value:
         return _module(call, module, words)
     if not words:
         return _from_stdin(call, "python", call.stdin, [])
-    if os.path.basename(words[0].text) in ("manage.py", "setup.py") and not call.disk.is_downloaded(call.cwd):
+    if os.path.basename(words[0].text) in ("manage.py", "setup.py") and not call.disk.is_downloaded(
+        call.cwd
+    ):
         return call.become([Value(os.path.basename(words[0].text)), *words[1:]])
     return execute(call, words[0], words[1:], "python")
 
@@ -170,7 +203,11 @@ def interpreter(call: Call, arguments: Arguments) -> Value:
     if call.program.name == "node" and not code and arguments.has("-p", "--print"):
         code, words = words[:1], words[1:]
     if code:
-        for path in words if call.program.name in ("perl", "ruby") and arguments.has("-n", "-p", "-i") else ():
+        for path in (
+            words
+            if call.program.name in ("perl", "ruby") and arguments.has("-n", "-p", "-i")
+            else ()
+        ):
             call.read(path)
             if arguments.has("-i"):
                 call.touch(EffectKind.EDIT, path)
@@ -196,7 +233,9 @@ def evaluates(call: Call, arguments: Arguments) -> Value:
     given = call.code(arguments) or arguments.operands[:1]
     language = "python" if call.program.name == "manage.py shell" else call.name
     if aims_at_live_system(call):
-        call.danger(Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use")
+        call.danger(
+            Hazard.DATABASE, f"`{call.words}`, which is aimed at a database that others use"
+        )
     if given and re.fullmatch(r"[\w/.-]+\.(?:rb|py|exs|ts|js)", given[0].text):
         return execute(call, given[0], [], language)
     return _from_stdin(call, language, given[0] if given else call.stdin, [])

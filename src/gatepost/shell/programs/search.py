@@ -46,20 +46,27 @@ def ls(call: Call, arguments: Arguments) -> Value:
 
 def find(call: Call, _: Arguments) -> Value:
     words = [it for it in call.args if it.text not in ("-H", "-L", "-P", "-E")]
-    split = next((n for n, it in enumerate(words) if it.text.startswith("-") or it.text in "(!"), len(words))
+    split = next(
+        (n for n, it in enumerate(words) if it.text.startswith("-") or it.text in "(!"), len(words)
+    )
     folders, pending, tests, output = words[:split], words[split:], list[str](), []
     while pending:
         word = pending.pop(0)
         if word.text in _EXECUTES:
             end = next((n for n, it in enumerate(pending) if it.text in (";", "+")), len(pending))
             found = under(call, folders, _selected(tests))
-            cwd = (found.among[0].folder if len(found.among) == 1 else "") if word.text.endswith("dir") else None
+            cwd = (
+                (found.among[0].folder if len(found.among) == 1 else "")
+                if word.text.endswith("dir")
+                else None
+            )
             output += [_run_on(call, pending[:end], "{}", found, cwd)] if end else []
             del pending[: end + 1]
         elif word.text == "-delete":
             # Only empty things go with `-empty`, so nothing is lost.
             call.touch(
-                EffectKind.EDIT if "-empty" in tests else EffectKind.DELETE, under(call, folders, _selected(tests))
+                EffectKind.EDIT if "-empty" in tests else EffectKind.DELETE,
+                under(call, folders, _selected(tests)),
             )
         elif word.text in _PRINTS_TO and pending:
             call.touch(EffectKind.WRITE, pending.pop(0))
@@ -80,12 +87,18 @@ def _selected(tests: list[str]) -> tuple[str, ...]:
         depth += (test == "(") - (test == ")")
         negated = {"!", "-not"} & set(tests[max(place - 1, 0) : place])
         if test == "(" and negated:
-            return tuple(names) if all(alternatives) and "-o" not in tests[:place] and _closes(tests[place:]) else ()
+            return (
+                tuple(names)
+                if all(alternatives) and "-o" not in tests[:place] and _closes(tests[place:])
+                else ()
+            )
         if test in ("-o", "-or"):
             alternatives.append(False)
         elif test in _NAMES and not negated and tests[place + 1 :]:
             pieces = [it for it in tests[place + 1].split("/") if it.strip("*.")]
-            names.append(pieces[-1].lower() if pieces and test == "-iname" else pieces[-1] if pieces else "*")
+            names.append(
+                pieces[-1].lower() if pieces and test == "-iname" else pieces[-1] if pieces else "*"
+            )
             alternatives[-1] = True
     return tuple(names) if all(alternatives) else ()
 
@@ -94,7 +107,9 @@ def _closes(tests: list[str]) -> bool:
     return ")" in tests and "-o" not in tests[tests.index(")") :]
 
 
-def _run_on(call: Call, words: list[Value], mark: str, found: Value, cwd: str | None = None) -> Value:
+def _run_on(
+    call: Call, words: list[Value], mark: str, found: Value, cwd: str | None = None
+) -> Value:
     state = call.inner_state().setting(_FOUND, found).exporting(_FOUND)
     return call.run(_filled(words, mark, found), state if cwd is None else replace(state, cwd=cwd))
 
@@ -106,23 +121,35 @@ def _filled(words: list[Value], mark: str, found: Value) -> list[Value]:
         if mark not in word.text:
             return word
         script = word.text.replace(f"'{mark}'", f'"{mark}"')
-        if words[0].text in ("sh", "bash") and not any(it.count("'") % 2 for it in script.split(mark)):
+        if words[0].text in ("sh", "bash") and not any(
+            it.count("'") % 2 for it in script.split(mark)
+        ):
             return word.saying(script.replace(mark, f"${{{_FOUND}}}"))
         text = word.text.replace(mark, found.text)
-        among = tuple(Selection(it.folder, (os.path.basename(text).replace(HOLE, "*"),)) for it in found.among)
-        return replace(joined([word, found]), text=text, among=among if word.text.startswith(mark) else ())
+        among = tuple(
+            Selection(it.folder, (os.path.basename(text).replace(HOLE, "*"),)) for it in found.among
+        )
+        return replace(
+            joined([word, found]), text=text, among=among if word.text.startswith(mark) else ()
+        )
 
     return [fill(it) for it in words]
 
 
 def fd(call: Call, arguments: Arguments) -> Value:
     names = tuple(f"*.{it.text}" for it in arguments.values("-e", "--extension"))
-    if not names and arguments.operands and re.fullmatch(r"\^?[\w\\.*-]{2,}\$?", pattern := arguments.texts[0]):
+    if (
+        not names
+        and arguments.operands
+        and re.fullmatch(r"\^?[\w\\.*-]{2,}\$?", pattern := arguments.texts[0])
+    ):
         names = ("*" + pattern.strip("^$*").replace("\\", "") + "*",)
     found = under(call, arguments.operands[1:], names)
     if not (command := arguments.rest):
         return found
-    return _run_on(call, command if any("{}" in it.text for it in command) else [*command, found], "{}", found)
+    return _run_on(
+        call, command if any("{}" in it.text for it in command) else [*command, found], "{}", found
+    )
 
 
 def xargs(call: Call, arguments: Arguments) -> Value:
@@ -130,9 +157,15 @@ def xargs(call: Call, arguments: Arguments) -> Value:
     given = call.read(listing) if listing else call.stdin or UNKNOWN
     command = arguments.operands or [Value("echo")]
     items = [replace(given.saying(HOLE), among=given.among, source="…")]
-    if given.exact and len(words := given.text.split()) <= 64 and not re.search(r"['\"\\]", given.text):
+    if (
+        given.exact
+        and len(words := given.text.split()) <= 64
+        and not re.search(r"['\"\\]", given.text)
+    ):
         items = [given.saying(it) for it in words]
-    mark = arguments.value("-I", "-J", "--replace") or (Value("{}") if arguments.has("-i") else None)
+    mark = arguments.value("-I", "-J", "--replace") or (
+        Value("{}") if arguments.has("-i") else None
+    )
     call.stdin = NOTHING
     if not mark:
         return call.become([*command, *items])
@@ -143,11 +176,16 @@ def xargs(call: Call, arguments: Arguments) -> Value:
 
 def parallel(call: Call, arguments: Arguments) -> Value:
     texts = [*arguments.texts, ":::"]
-    command, items = arguments.operands[: texts.index(":::")], arguments.operands[texts.index(":::") + 1 :]
+    command, items = (
+        arguments.operands[: texts.index(":::")],
+        arguments.operands[texts.index(":::") + 1 :],
+    )
     given = call.stdin or UNKNOWN
     outputs = []
     for item in items or [replace(given.saying(HOLE), among=given.among)]:
-        words = _filled(command, "{}", item) if any("{}" in it for it in texts) else [*command, item]
+        words = (
+            _filled(command, "{}", item) if any("{}" in it for it in texts) else [*command, item]
+        )
         plain = len(words) > 1 and not any(re.search(r"[\s;&|<>$`{]", it.text) for it in words)
         outputs.append(call.run(words) if plain else call.script(joined(words, " ")))
     return derived(outputs)
@@ -161,7 +199,11 @@ def grep(call: Call, arguments: Arguments) -> Value:
     recursive = walks or arguments.has("-r", "-R", "--recursive", "--dereference-recursive")
     if not paths and not recursive:
         return _filtered(call.stdin or UNKNOWN, patterns, arguments)
-    names = tuple(it.text for it in arguments.values("--include", "-g", "--glob") if not it.text.startswith("!"))
+    names = tuple(
+        it.text
+        for it in arguments.values("--include", "-g", "--glob")
+        if not it.text.startswith("!")
+    )
     if _prints_names(patterns, arguments) and are_settings(call, paths or [Value(".")]):
         return UNKNOWN
     if arguments.has(*_GREP_QUIET.words):
@@ -173,7 +215,15 @@ def grep(call: Call, arguments: Arguments) -> Value:
             continue
         # Beside other kinds of file, the settings are searched as they would be with the whole tree.
         others = tuple(os.path.basename(it) for it in names if ".env" not in it)
-        call.record(Effect(EffectKind.READ, call.part, path, True, others or tuple(map(os.path.basename, names))))
+        call.record(
+            Effect(
+                EffectKind.READ,
+                call.part,
+                path,
+                True,
+                others or tuple(map(os.path.basename, names)),
+            )
+        )
         if 0 < len(others) < len(names):
             for settings in call.disk.glob(".env*", path):
                 _read_if_matched(call, f"{path}/{settings}", patterns, arguments)
@@ -186,12 +236,17 @@ def _prints_names(patterns: list[Value], arguments: Arguments) -> bool:
     """Whether it prints no more of a line than comes before its `=`."""
     only_matches = "-o" in arguments.flags and arguments.flags <= {"-o", "-E", "-n", "-h"}
     return only_matches and all(
-        re.fullmatch(r"\^\[(?:\^#?=#?|(?:A-Z|a-z|0-9|_)+)\](?:\*|\\?\+)=?", it.text) for it in patterns
+        re.fullmatch(r"\^\[(?:\^#?=#?|(?:A-Z|a-z|0-9|_)+)\](?:\*|\\?\+)=?", it.text)
+        for it in patterns
     )
 
 
 def _alternatives(patterns: list[Value]) -> list[str]:
-    return [re.sub(r"[()]", "", it).strip("^$\\=").lower() for pattern in patterns for it in pattern.text.split("|")]
+    return [
+        re.sub(r"[()]", "", it).strip("^$\\=").lower()
+        for pattern in patterns
+        for it in pattern.text.split("|")
+    ]
 
 
 def _read_if_matched(call: Call, path: str, patterns: list[Value], arguments: Arguments) -> None:
@@ -201,7 +256,11 @@ def _read_if_matched(call: Call, path: str, patterns: list[Value], arguments: Ar
     text = read_text(path) or ""
     fold = str.lower if arguments.has("-i", "--ignore-case") else str
     # The plain stretches of a pattern stand in for it, since an agent's regular expression is never run.
-    wanted = [re.split(r"\\\w|\[[^\]]*\]|[.*+?^$()\\]", it) for pattern in patterns for it in pattern.text.split("|")]
+    wanted = [
+        re.split(r"\\\w|\[[^\]]*\]|[.*+?^$()\\]", it)
+        for pattern in patterns
+        for it in pattern.text.split("|")
+    ]
     if text and any(all(fold(it) in fold(text) for it in stretches) for stretches in wanted):
         call.emit(EffectKind.READ, path)
 

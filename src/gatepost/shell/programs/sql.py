@@ -36,7 +36,9 @@ def is_destructive(text: str) -> bool:
 
 
 def _blanked(match: re.Match[str]) -> str:
-    return " x " if match[0][0] in "'\"" else " "  # a quoted text is still a word, and a comment is none
+    return (
+        " x " if match[0][0] in "'\"" else " "
+    )  # a quoted text is still a word, and a comment is none
 
 
 def judge(call: Call, script: Value, shared: bool = False, disposable: bool = False) -> bool:
@@ -79,9 +81,15 @@ def _is_shared(call: Call, arguments: Arguments) -> bool:
 
 def client(call: Call, arguments: Arguments) -> Value:
     """psql, mysql and other clients of a server."""
-    files = [call.read(it) for it in arguments.values("-f", "--file") if call.program.name == "psql"]
+    files = [
+        call.read(it) for it in arguments.values("-f", "--file") if call.program.name == "psql"
+    ]
     for script in _statements(call, [*call.code(arguments), *files]):
-        call.emit(EffectKind.LOCAL if judge(call, script, _is_shared(call, arguments)) else EffectKind.FETCH)
+        call.emit(
+            EffectKind.LOCAL
+            if judge(call, script, _is_shared(call, arguments))
+            else EffectKind.FETCH
+        )
     return UNKNOWN
 
 
@@ -96,17 +104,25 @@ def embedded(call: Call, arguments: Arguments) -> Value:
     file = arguments.operand(0)
     path = call.path(file)
     in_memory = file.text in ("", ":memory:")
-    disposable = in_memory or (path.startswith("/tmp/") and not os.path.exists(path)) or path in call.disk.written
+    disposable = (
+        in_memory
+        or (path.startswith("/tmp/") and not os.path.exists(path))
+        or path in call.disk.written
+    )
     given = [*call.code(arguments), *arguments.operands[1:]]
     changes = [judge(call, it, disposable=disposable) for it in _statements(call, given)]
     if not in_memory:
-        call.touch(EffectKind.EDIT if any(changes) else EffectKind.READ, file, detail=PathDetail.STATEMENTS)
+        call.touch(
+            EffectKind.EDIT if any(changes) else EffectKind.READ, file, detail=PathDetail.STATEMENTS
+        )
     return UNKNOWN
 
 
 def mongo(call: Call, arguments: Arguments) -> Value:
     files = [
-        call.read(it) for it in [*arguments.values("-f", "--file"), *arguments.operands] if it.text.endswith(".js")
+        call.read(it)
+        for it in [*arguments.values("-f", "--file"), *arguments.operands]
+        if it.text.endswith(".js")
     ]
     for script in map(call.load, _statements(call, [*call.code(arguments), *files])):
         if _MONGO_WRITES.found_in(script.text):
@@ -118,7 +134,12 @@ def mongo(call: Call, arguments: Arguments) -> Value:
 
 def redis(call: Call, arguments: Arguments) -> Value:
     lines = [Value(" ".join(arguments.texts))] if arguments.operands else []
-    for line in (line for it in _statements(call, lines) for line in it.text.lower().splitlines() if line.strip()):
+    for line in (
+        line
+        for it in _statements(call, lines)
+        for line in it.text.lower().splitlines()
+        if line.strip()
+    ):
         if _REDIS_ADDS.starts(line) and not _is_shared(call, arguments):
             call.emit(EffectKind.LOCAL)
         elif not _REDIS_READS.starts(line):

@@ -22,7 +22,10 @@ _RUNS_SCRIPT = Names("tasks.runs_script")
 _NOT_PROGRAMS = Names("tasks.not_programs")
 _LIFECYCLE = Names("tasks.lifecycle")
 _MAKE_VARIABLE = re.compile(r"\$\$|\$[({]([^(){}]*)[)}]|\$[@<^*?]|\{\{\s*([^{}]*?)\s*\}\}")
-_RECIPE_FILES = {"just": ("justfile", "Justfile", ".justfile"), "make": ("GNUmakefile", "makefile", "Makefile")}
+_RECIPE_FILES = {
+    "just": ("justfile", "Justfile", ".justfile"),
+    "make": ("GNUmakefile", "makefile", "Makefile"),
+}
 
 
 class _Manifest(msgspec.Struct, frozen=True):
@@ -42,16 +45,28 @@ def _run_from(call: Call, file: Value, folder: str, command: str) -> None:
 
 def _scripts(call: Call) -> tuple[Value, str, dict[str, str]]:
     here = call.disk.resolve(call.cwd) if call.cwd else ""
-    folder = here if f"{here}/package.json" in call.disk.written else nearest_with(here, "package.json")
+    folder = (
+        here if f"{here}/package.json" in call.disk.written else nearest_with(here, "package.json")
+    )
     file = _text(call, f"{folder}/package.json")
     if not (file.exact or file.file):
         call.unknown("the scripts of a package.json that this command rewrites")
     try:
-        manifest = msgspec.json.decode(file.text, type=_Manifest) if file.exact and file.text.strip() else _Manifest()
+        manifest = (
+            msgspec.json.decode(file.text, type=_Manifest)
+            if file.exact and file.text.strip()
+            else _Manifest()
+        )
     except msgspec.DecodeError as error:
-        call.unknown(f"the scripts in {folder}/package.json ({error})")  # some runners forgive what is wrong with it
+        call.unknown(
+            f"the scripts in {folder}/package.json ({error})"
+        )  # some runners forgive what is wrong with it
         manifest = _Manifest()
-    return file, folder, {name: text for name, text in manifest.scripts.items() if isinstance(text, str)}
+    return (
+        file,
+        folder,
+        {name: text for name, text in manifest.scripts.items() if isinstance(text, str)},
+    )
 
 
 def package_script(call: Call, arguments: Arguments) -> Value | None:
@@ -66,15 +81,21 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
         return None
     file, folder, scripts = _scripts(call)
     if words[0].text == "pkg" and any(it.startswith("scripts") for it in arguments.texts[2:]):
-        scripts |= dict(it.removeprefix("scripts.").partition("=")[::2] for it in arguments.texts[2:])
-        call.disk.written[f"{folder}/package.json"] = Value(msgspec.json.encode({"scripts": scripts}).decode())
+        scripts |= dict(
+            it.removeprefix("scripts.").partition("=")[::2] for it in arguments.texts[2:]
+        )
+        call.disk.written[f"{folder}/package.json"] = Value(
+            msgspec.json.encode({"scripts": scripts}).decode()
+        )
     name = {"t": "test", "tst": "test"}.get(words[0].text, words[0].text)
     if not explicit and name in ("install", "i", "ci"):
         names, extra = _LIFECYCLE.words, ""
     else:
         names = [f"pre{name}", name, f"post{name}"]
         given = call.args[call.args.index(words[0]) + 1 :]
-        extra = "".join(" " + (shlex.quote(it.text) if it.exact else '"$1"') for it in given if it.text != "--")
+        extra = "".join(
+            " " + (shlex.quote(it.text) if it.exact else '"$1"') for it in given if it.text != "--"
+        )
     for each in (it for it in names if it in scripts):
         _run_from(call, file, folder, scripts[each] + (extra if each == name else ""))
     if name in scripts or call.name == "npm":
@@ -82,7 +103,11 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
     if call.name == "bun" and re.search(r"\.[cm]?[jt]sx?$", name):
         return call.run([Value("node"), *words])
     # `yarn prisma ...` runs the installed program.
-    if call.trace.knowledge.program(name) and name not in packaged("core") and name not in _NOT_PROGRAMS:
+    if (
+        call.trace.knowledge.program(name)
+        and name not in packaged("core")
+        and name not in _NOT_PROGRAMS
+    ):
         return dispatch.run_tool(call, call.args[call.args.index(words[0]) :])
     return None
 
@@ -92,14 +117,21 @@ def recipes(call: Call, arguments: Arguments) -> None:
     if not call.cwd:
         return
     given = arguments.value("-f", "--file", "--makefile", "--justfile")
-    candidates = [call.path(Value(it)) for it in _RECIPE_FILES["just" if call.name == "just" else "make"]]
+    candidates = [
+        call.path(Value(it)) for it in _RECIPE_FILES["just" if call.name == "just" else "make"]
+    ]
     path = next((it for it in candidates if it in call.disk.written or os.path.isfile(it)), "")
     file = call.load(call.read(given)) if given else _text(call, path)
     if not file.exact and (file.downloaded or (not file.file and (given or path))):
         call.vouches_for(file)
     text = file.text.replace("\\\n", " ")
     settings = dict(re.findall(r"(?m)^(?:export )?(\w+)[ \t]*[:?]?=[ \t]*(.*)", text))
-    settings |= {"MAKE": "make", "RM": "rm -f", "CURDIR": call.cwd, "HOME": call.variable("HOME").text}
+    settings |= {
+        "MAKE": "make",
+        "RM": "rm -f",
+        "CURDIR": call.cwd,
+        "HOME": call.variable("HOME").text,
+    }
     settings |= dict(it.split("=", 1) for it in arguments.texts if "=" in it)
     rules = re.findall(r"(?m)^@?([\w.][^:=\n]*)::?(?!=)(.*)\n((?:[ \t]+.*\n?|#.*\n|\n)*)", text)
     first = [heads.split()[0] for heads, _, _ in rules if not heads.startswith(".")][:1]
@@ -120,7 +152,11 @@ def _substituted(line: str, settings: dict[str, str], depth: int = 0) -> str:
             return "$"
         if name in settings and depth < 3 and len(settings[name]) < 500:
             return _substituted(settings[name].strip('"'), settings, depth + 1)
-        return f"$({name[6:]})" if name.startswith("shell ") else f"${{{name if name.isidentifier() else 'unknown'}}}"
+        return (
+            f"$({name[6:]})"
+            if name.startswith("shell ")
+            else f"${{{name if name.isidentifier() else 'unknown'}}}"
+        )
 
     return _MAKE_VARIABLE.sub(value, line)
 
@@ -136,6 +172,11 @@ def named(call: Call, arguments: Arguments) -> None:
     if arguments.operands and re.match(r"[\w-]+\.\w+/|https?:|npm:|jsr:", arguments.texts[0]):
         call.unknown(f"the downloaded program `{arguments.operands[0].shown}`")
     run_named(
-        call, [it for it in arguments.texts[:3] + [it.text for it in arguments.values("--bin")] if it[:1] != HOLE]
+        call,
+        [
+            it
+            for it in arguments.texts[:3] + [it.text for it in arguments.values("--bin")]
+            if it[:1] != HOLE
+        ],
     )
     call.here(EffectKind.RUN)

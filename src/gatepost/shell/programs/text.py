@@ -12,7 +12,8 @@ from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, derived, joined
 from gatepost.shell.variables import ENVIRONMENT
 
 _ADDRESS = (
-    r"(?:[\d\0]+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|\[[^\]\n]*\]|[^/\\\n])*+/[IM]*|\\(?P<{0}>.)(?:\\.|(?!(?P={0})).)*+.)"
+    r"(?:[\d\0]+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|\[[^\]\n]*\]|[^/\\\n])*+/[IM]*|"
+    r"\\(?P<{0}>.)(?:\\.|(?!(?P={0})).)*+.)"
 )
 _SED_COMMAND = re.compile(
     rf"[\s;]*+(?:{_ADDRESS.format('a')}(?:\s*,\s*{_ADDRESS.format('b')})?)?[ !]*+(?:"
@@ -39,12 +40,17 @@ def _inputs(call: Call, paths: list[Value], in_place: bool) -> Value:
 
 def _program(call: Call, arguments: Arguments, operands: list[Value]) -> tuple[Value, list[Value]]:
     """The program's text, and the operands that are left."""
-    given = [*call.code(arguments), *(call.load(call.read(it)) for it in arguments.values("-f", "--file"))]
+    given = [
+        *call.code(arguments),
+        *(call.load(call.read(it)) for it in arguments.values("-f", "--file")),
+    ]
     return (joined(given, "\n"), operands) if given else (joined(operands[:1]), operands[1:])
 
 
 def sed(call: Call, arguments: Arguments) -> Value:
-    script, paths = _program(call, arguments, [it for it in arguments.operands if it.text])  # BSD's `-i ''`
+    script, paths = _program(
+        call, arguments, [it for it in arguments.operands if it.text]
+    )  # BSD's `-i ''`
     position = 0
     while position < len(script.text):
         command = _SED_COMMAND.match(script.text, position)
@@ -52,11 +58,16 @@ def sed(call: Call, arguments: Arguments) -> Value:
             call.unknown(f"the sed script in `{call.words}`")
             break
         if command["verb"]:
-            call.touch(EffectKind.READ if command["verb"] in "rR" else EffectKind.WRITE, Value(command["operand"]))
+            call.touch(
+                EffectKind.READ if command["verb"] in "rR" else EffectKind.WRITE,
+                Value(command["operand"]),
+            )
         position = command.end()
     in_place = arguments.has("-i", "--in-place", "-I")
     masks = not in_place and re.fullmatch(r"s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?", script.text)
-    if in_place and (arguments.has("-n", "--quiet", "--silent") or re.fullmatch(r"(?:1,\$)?d", script.text)):
+    if in_place and (
+        arguments.has("-n", "--quiet", "--silent") or re.fullmatch(r"(?:1,\$)?d", script.text)
+    ):
         for path in paths:
             call.touch(EffectKind.WRITE, path)
     output = _inputs(call, [] if masks and are_settings(call, paths) else paths, in_place)
@@ -76,7 +87,10 @@ def awk(call: Call, arguments: Arguments) -> Value:
         call.unknown(f"the awk program in `{call.words}`")
     for reach in _AWK_REACH.finditer(code):
         literal = re.fullmatch(r'"(\d+)"\s*', reach[reach.lastgroup or 0])
-        value = Value(texts[int(literal[1])] if literal and int(literal[1]) < len(texts) else HOLE, source=reach[0])
+        value = Value(
+            texts[int(literal[1])] if literal and int(literal[1]) < len(texts) else HOLE,
+            source=reach[0],
+        )
         if reach.lastgroup in ("run", "pipe"):
             call.script(value)
         else:
@@ -84,17 +98,23 @@ def awk(call: Call, arguments: Arguments) -> Value:
     files = [it for it in paths if not re.match(r"\w+=", it.text)]
     masks = arguments.value("-F") == Value("=") and re.fullmatch(r"\{ ?print \$1 ?\}", code)
     in_place = any(it.text == "inplace" for it in arguments.values("-i"))
-    output = _inputs(call, [] if masks and not in_place and are_settings(call, files) else files, in_place)
+    output = _inputs(
+        call, [] if masks and not in_place and are_settings(call, files) else files, in_place
+    )
     if call.stdin and not files and re.fullmatch(r"\{ ?print \$\w+ ?\}", code):
         output = replace(output, among=call.stdin.among)
-    if "ENVIRON" in code and (any(map(variables.is_secret, texts)) or "ENVIRON[" not in code or " in ENVIRON" in code):
+    if "ENVIRON" in code and (
+        any(map(variables.is_secret, texts)) or "ENVIRON[" not in code or " in ENVIRON" in code
+    ):
         return replace(output, secret=ENVIRONMENT)
     return UNKNOWN if _names_only(output, masks) else output
 
 
 def cut(call: Call, arguments: Arguments) -> Value:
     masks = {(flag, it.text) for flag, it in arguments.options} == {("-d", "="), ("-f", "1")}
-    output = _inputs(call, [] if masks and are_settings(call, arguments.operands) else arguments.operands, False)
+    output = _inputs(
+        call, [] if masks and are_settings(call, arguments.operands) else arguments.operands, False
+    )
     if call.stdin and call.stdin.among and not arguments.operands:
         return replace(output, among=call.stdin.among)
     return UNKNOWN if _names_only(output, masks) else output
@@ -111,12 +131,24 @@ def _names_only(output: Value, cuts_values: object) -> bool:
 
 
 def jq(call: Call, arguments: Arguments) -> Value:
-    words = [it for it in arguments.operands if not (call.name == "yq" and it.text in ("e", "eval", "ea", "eval-all"))]
+    words = [
+        it
+        for it in arguments.operands
+        if not (call.name == "yq" and it.text in ("e", "eval", "ea", "eval-all"))
+    ]
     query, paths = joined(words[:1]), words[1:]
     if arguments.has("-f", "--from-file") or (
         call.name == "yq" and not paths and query.text.endswith((".yaml", ".yml"))
     ):
         query, paths = NOTHING, words
-    output = _inputs(call, [] if arguments.has("--args") else paths, arguments.has("-i", "--inplace", "--in-place"))
+    output = _inputs(
+        call,
+        [] if arguments.has("--args") else paths,
+        arguments.has("-i", "--inplace", "--in-place"),
+    )
     named = re.search(r'(?<![\w."\'-])(?:\$ENV|env)\b(?![:"])(?:[.(](\w+))?', query.text)
-    return replace(output, secret=ENVIRONMENT) if named and (not named[1] or variables.is_secret(named[1])) else output
+    return (
+        replace(output, secret=ENVIRONMENT)
+        if named and (not named[1] or variables.is_secret(named[1]))
+        else output
+    )

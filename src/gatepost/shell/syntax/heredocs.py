@@ -28,7 +28,9 @@ def lift(source: str, ignored: Set[int]) -> tuple[str, list[Heredoc]]:
     """Turns each `<<END` into a redirect from a numbered mark. The parser then confirms each, or has it ignored."""
     lifted, position = "", 0
     heredocs: list[Heredoc] = []
-    while (first := _OPENER.search(source, position)) and (line := _LINE_END.search(source, first.end())):
+    while (first := _OPENER.search(source, position)) and (
+        line := _LINE_END.search(source, first.end())
+    ):
         after = line.end()
         rest = source[first.end() : after]
         if "\\\\\n" in rest or "\\\n" in rest.partition("#")[2]:
@@ -36,14 +38,18 @@ def lift(source: str, ignored: Set[int]) -> tuple[str, list[Heredoc]]:
         found: list[tuple[re.Match[str], str]] = []
         for opener in _OPENER.finditer(source, first.start(), line.end()):
             if opener.start() not in ignored:
-                body, after = _body(source, after, opener, "(" in lifted + source[position : opener.start()])
+                body, after = _body(
+                    source, after, opener, "(" in lifted + source[position : opener.start()]
+                )
                 lifted += f"{source[position : opener.start()]}<{MARK}{len(heredocs) + len(found)}"
                 found.append((opener, body))
                 position = opener.end()
                 if len(heredocs) + len(found) > limits.HEREDOCS:
                     raise Unreadable(f"more than {limits.HEREDOCS} heredocs")
         lifted += source[position : line.end()]
-        heredocs += [Heredoc(it.start(), it[0], body, _expands(it), len(lifted) - 1) for it, body in found]
+        heredocs += [
+            Heredoc(it.start(), it[0], body, _expands(it), len(lifted) - 1) for it, body in found
+        ]
         position = after
     return lifted + source[position:], heredocs
 

@@ -77,7 +77,12 @@ def _mistaken(root: Found, source: str, heredocs: list[Heredoc]) -> Heredoc | No
     for mark in MARKED.finditer(source) if heredocs else ():
         heredoc = heredocs[int(mark[1])]
         operator = root.descendant_for_byte_range(mark.start(), mark.start() + 1)
-        if not (operator and operator.type == "<" and operator.parent and operator.parent.type == "file_redirect"):
+        if not (
+            operator
+            and operator.type == "<"
+            and operator.parent
+            and operator.parent.type == "file_redirect"
+        ):
             return heredoc
         around = root.descendant_for_byte_range(heredoc.line_end, heredoc.line_end + 1)
         if around and around.start_byte > mark.start() and not _on_own_line(around):

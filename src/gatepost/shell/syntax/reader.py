@@ -25,7 +25,9 @@ _TRIES = 16  # of the `)` that may end a substitution in a heredoc
 
 
 class Reader:
-    def __init__(self, root: Found, source: str, heredocs: list[Heredoc], parse: Callable[[str], Node]) -> None:
+    def __init__(
+        self, root: Found, source: str, heredocs: list[Heredoc], parse: Callable[[str], Node]
+    ) -> None:
         self.root = root
         self.source = source
         self.heredocs = heredocs
@@ -48,7 +50,9 @@ class Reader:
             self._gap(position, child.start_byte, between)
             position = child.end_byte
             if child.type == "comment":
-                before = self.source[max(child.start_byte - 64, 0) : child.start_byte].replace("\\\n", "")[-2:]
+                before = self.source[max(child.start_byte - 64, 0) : child.start_byte].replace(
+                    "\\\n", ""
+                )[-2:]
                 if before and (before[-1] not in " \t\n;&|(" or before[0] == "\\"):
                     raise Unreadable("a `#` that may not start a comment")
         self._gap(position, node.end_byte, _SPACE)
@@ -56,7 +60,9 @@ class Reader:
 
     def _text(self, start: int, end: int) -> str:
         text = self.source[start:end]
-        return as_text(MARKED.sub(lambda it: self.heredocs[int(it[1])].opener, text) if self.heredocs else text)
+        return as_text(
+            MARKED.sub(lambda it: self.heredocs[int(it[1])].opener, text) if self.heredocs else text
+        )
 
     def _sequence(self, nodes: list[Found]) -> Node:
         for one, next in pairwise(nodes):
@@ -64,7 +70,9 @@ class Reader:
             if one.is_named and next.is_named and "\n" not in between:
                 raise Unreadable("two commands with nothing between them")
         items = [
-            tree.Subshell(self._statement(node)) if next and next.type == "&" else self._statement(node)
+            tree.Subshell(self._statement(node))
+            if next and next.type == "&"
+            else self._statement(node)
             for node, next in pairwise([*nodes, None])
             if node and node.is_named
         ]
@@ -112,7 +120,12 @@ class Reader:
             if self.source[start].isdigit() and self.source[start - 1] not in " \t":
                 raise Unreadable("a number that may belong to the word before it")
             text = f"{body.text} {more.text}"
-            return replace(body, text=text, words=body.words + more.words, redirects=body.redirects + more.redirects)
+            return replace(
+                body,
+                text=text,
+                words=body.words + more.words,
+                redirects=body.redirects + more.redirects,
+            )
         if more.words:
             raise Unreadable("words after a redirect")
         return tree.Redirected(body, more.redirects, more.text)
@@ -121,7 +134,10 @@ class Reader:
         kind = node.type
         if kind in _SIMPLE or kind == "redirected_statement":
             children = self._children(node, _BLANK)
-            if children[-1].type == "subshell" and self._text(node.start_byte, children[-1].start_byte) == "time ":
+            if (
+                children[-1].type == "subshell"
+                and self._text(node.start_byte, children[-1].start_byte) == "time "
+            ):
                 return self._unit(children[-1])
             return self._command(children)
         if kind == "variable_assignment" or kind in _REDIRECTS:
@@ -140,9 +156,13 @@ class Reader:
                 then = [it.type for it in children].index("then")
                 clauses = [it for it in children if it.type in ("elif_clause", "else_clause")]
                 body = self._sequence([it for it in children[then:] if it not in clauses])
-                return tree.Branches(self._sequence(children[:then]), (body, *map(self._unit, clauses)))
+                return tree.Branches(
+                    self._sequence(children[:then]), (body, *map(self._unit, clauses))
+                )
             case "while_statement":
-                return tree.Loop(tree.Sequence((self._sequence(children[:-1]), self._unit(children[-1]))))
+                return tree.Loop(
+                    tree.Sequence((self._sequence(children[:-1]), self._unit(children[-1])))
+                )
             case "c_style_for_statement":
                 close = next(it for it in children if it.type == "))")
                 head = self._test(children[1].start_byte, close.end_byte)
@@ -154,7 +174,9 @@ class Reader:
                 return tree.ForEach(name, tuple(values) or (every,), self._unit(children[-1]))
             case "case_statement":
                 subject = Command("case", (_word("[["), *self._words(children[1:2])))
-                return tree.Branches(subject, tuple(self._case(it) for it in children if it.type == "case_item"))
+                return tree.Branches(
+                    subject, tuple(self._case(it) for it in children if it.type == "case_item")
+                )
             case "function_definition" if children[-1].type not in _REDIRECTS:
                 name = self._text(*next(it for it in children if it.is_named).byte_range)
                 return tree.Function(name, self._unit(children[-1]))
@@ -164,7 +186,9 @@ class Reader:
         children = self._children(item)
         close = [it.type for it in children].index(")")
         pattern = self.scanner.loose(item.start_byte, children[close].start_byte)
-        return tree.Sequence((Command(pattern.source, (_word("[["), pattern)), self._sequence(children[close:])))
+        return tree.Sequence(
+            (Command(pattern.source, (_word("[["), pattern)), self._sequence(children[close:]))
+        )
 
     def _test(self, start: int, end: int) -> Command:
         text = self._text(start, end)
@@ -211,7 +235,11 @@ class Reader:
             raise Unreadable("an unusual assignment")
         partial = bool(head[2] or head[3])
         if (value := node.children[-1]).type == "array":
-            words = [word for it in self._children(value)[1:-1] for word in self.scanner.words(*it.byte_range)]
+            words = [
+                word
+                for it in self._children(value)[1:-1]
+                for word in self.scanner.words(*it.byte_range)
+            ]
             return Assignment(head[1], tuple(words), array=True, partial=partial)
         words = self._span(head.end(), node.end_byte)
         if len(words) > 1 or (words and self.source[head.end()] in " \t\\"):
@@ -224,7 +252,9 @@ class Reader:
         if not (head and words):
             raise Unreadable("an unusual redirect")
         if mark := MARKED.fullmatch("<" + words[0].source):
-            return Redirect("<<", head[1], _body(self.heredocs[int(mark[1])], self.parse)), words[1:]
+            return Redirect("<<", head[1], _body(self.heredocs[int(mark[1])], self.parse)), words[
+                1:
+            ]
         if words[0].source.startswith(MARK):
             raise Unreadable("a heredoc whose start is ambiguous")
         return Redirect(head[2], head[1], words[0]), words[1:]

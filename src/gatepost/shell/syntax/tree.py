@@ -103,4 +103,16 @@ class Redirected(Struct, frozen=True):
     text: str
 
 
-Node = Command | Sequence | Chain | Pipeline | Subshell | Negation | Branches | ForEach | Loop | Function | Redirected
+Node = (
+    Command
+    | Sequence
+    | Chain
+    | Pipeline
+    | Subshell
+    | Negation
+    | Branches
+    | ForEach
+    | Loop
+    | Function
+    | Redirected
+)

@@ -7,7 +7,15 @@ import re
 from collections.abc import Callable
 
 from gatepost.shell.limits import Unreadable
-from gatepost.shell.syntax.tree import Computed, Literal, Node, ParameterExpansion, Piece, Substitution, Word
+from gatepost.shell.syntax.tree import (
+    Computed,
+    Literal,
+    Node,
+    ParameterExpansion,
+    Piece,
+    Substitution,
+    Word,
+)
 
 _PLAIN = re.compile(r"[^\s\\'\"$`;&|<>(){}]+", re.ASCII)
 _QUOTED = re.compile(r"[^\\\"$`()}]+")
@@ -47,7 +55,12 @@ def unescape(text: str) -> str:
 
 
 class Scanner:
-    def __init__(self, source: str, substitution: Callable[[int], tuple[Node, int]], parse: Callable[[str], Node]):
+    def __init__(
+        self,
+        source: str,
+        substitution: Callable[[int], tuple[Node, int]],
+        parse: Callable[[str], Node],
+    ):
         self.source = source
         self.substitution = substitution  # the `$(...)` that starts at an offset, and where it ends
         self.parse = parse
@@ -126,7 +139,12 @@ class Scanner:
             self._step()
         if self._step() == "'":
             close = self.source.find("'", self.at, self.end)
-            return [Literal(as_text(self._step((close if close >= 0 else self.end) + 1 - self.at)[:-1]), True)]
+            return [
+                Literal(
+                    as_text(self._step((close if close >= 0 else self.end) + 1 - self.at)[:-1]),
+                    True,
+                )
+            ]
         pieces = self._quoted('"')
         self._step()
         return pieces or [Literal("", True)]
@@ -153,7 +171,8 @@ class Scanner:
     def _expansion(self, quoted: bool) -> Piece:
         if ticks := self._take(_BACKTICKS):
             return Substitution(
-                self.parse(re.sub(r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", ticks[1])), quoted
+                self.parse(re.sub(r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", ticks[1])),
+                quoted,
             )
         if self._sees("`", "$\\\n", "$["):
             raise Unreadable("an unusual expansion")
@@ -187,9 +206,13 @@ class Scanner:
         if quoted and sum(it.text.count("'") for it in operand if isinstance(it, Literal)) % 2:
             raise Unreadable("a quote inside an expansion")
         if quoted and Literal("$", True) in operand and '"' in self.source[start : self.at]:
-            raise Unreadable("a `$` that may start an expansion")  # bash takes the inner quotes away first
+            raise Unreadable(
+                "a `$` that may start an expansion"
+            )  # bash takes the inner quotes away first
         self._step()
-        return ParameterExpansion(head[2], quoted, head[3] or "", f"{head[1]}of" if head[1] else head[4], operand)
+        return ParameterExpansion(
+            head[2], quoted, head[3] or "", f"{head[1]}of" if head[1] else head[4], operand
+        )
 
     def _arithmetic(self) -> Computed:
         self._step(2)

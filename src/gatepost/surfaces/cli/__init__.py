@@ -43,13 +43,26 @@ class _Root(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, words in sections(self.list_commands(ctx)):
-            shown = ((word, it) for word in words if (it := self.get_command(ctx, word)) and not it.hidden)
+            shown = (
+                (word, it)
+                for word in words
+                if (it := self.get_command(ctx, word)) and not it.hidden
+            )
             with formatter.section(title):
-                formatter.write_dl([(f"{word:10}", it.get_short_help_str(limit=200)) for word, it in shown])
+                formatter.write_dl(
+                    [(f"{word:10}", it.get_short_help_str(limit=200)) for word, it in shown]
+                )
 
 
-@click.group(cls=_Root, params=[json_option()], context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("-C", "directory", type=click.Path(exists=True, file_okay=False), help="Run as if started there.")
+@click.group(
+    cls=_Root, params=[json_option()], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.option(
+    "-C",
+    "directory",
+    type=click.Path(exists=True, file_okay=False),
+    help="Run as if started there.",
+)
 @click.version_option(package_name="gatepost", message="gatepost %(version)s")
 @click.pass_obj
 def root(invocation: Invocation, directory: str | None) -> None:
@@ -60,7 +73,9 @@ def root(invocation: Invocation, directory: str | None) -> None:
     try:
         invocation.directory = Path(directory or ".").absolute()
     except FileNotFoundError:
-        raise GatepostError("no-directory", "The current directory has been deleted.", "cd", Exit.USAGE) from None
+        raise GatepostError(
+            "no-directory", "The current directory has been deleted.", "cd", Exit.USAGE
+        ) from None
 
 
 def main() -> NoReturn:
@@ -104,7 +119,10 @@ def _diagnose(error: BaseException) -> tuple[Problem, Exit]:
         case click.Abort() | KeyboardInterrupt():
             return Problem("interrupted", "Interrupted.", "gatepost status"), Exit.INTERRUPTED
         case UnicodeEncodeError() if sys.getfilesystemencoding() != "utf-8":
-            message = f"Your locale's encoding, {error.encoding}, cannot hold a name or a command that is used here."
+            message = (
+                f"Your locale's encoding, {error.encoding}, cannot hold a name or a command that "
+                "is used here."
+            )
             return Problem("locale", message, _again("PYTHONUTF8=1")), Exit.USAGE
     problem, code = diagnose(error, _again("GATEPOST_DEBUG=debug.jsonl"))
     if problem.code == ErrorCode.UPGRADED:

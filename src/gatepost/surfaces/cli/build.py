@@ -54,7 +54,12 @@ def json_option() -> click.Option:
         context.obj.json |= given
 
     return click.Option(
-        ["--json"], is_flag=True, expose_value=False, is_eager=True, callback=remember, help="Print the result as JSON."
+        ["--json"],
+        is_flag=True,
+        expose_value=False,
+        is_eager=True,
+        callback=remember,
+        help="Print the result as JSON.",
     )
 
 
@@ -70,7 +75,11 @@ def command_for(word: str, operations: list[Operation]) -> click.Command:
     if bare:
         group = _command(bare, partial(click.Group, invoke_without_command=True))
     else:
-        group = click.Group(word, help=sys.modules[operations[0].function.__module__].__doc__, params=[json_option()])
+        group = click.Group(
+            word,
+            help=sys.modules[operations[0].function.__module__].__doc__,
+            params=[json_option()],
+        )
     assert isinstance(group, click.Group)
     for operation in operations:
         if operation is not bare:
@@ -80,7 +89,9 @@ def command_for(word: str, operations: list[Operation]) -> click.Command:
 
 def _command(operation: Operation, make: Callable[..., click.Command]) -> click.Command:
     parameters = operation.parameters
-    described = [f"  {it.name.upper()}  {it.help}" for it in parameters if it.positional and it.help]
+    described = [
+        f"  {it.name.upper()}  {it.help}" for it in parameters if it.positional and it.help
+    ]
     return make(
         operation.name.split()[-1],
         params=[*map(_parameter, parameters), json_option()],

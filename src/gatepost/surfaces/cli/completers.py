@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 
-def _paths(context: click.Context, parameter: click.Parameter, begun: str) -> "list[CompletionItem]":
+def _paths(
+    context: click.Context, parameter: click.Parameter, begun: str
+) -> "list[CompletionItem]":
     return click.Path().shell_complete(context, parameter, begun)
 
 

@@ -18,12 +18,17 @@ _SECTIONS = {
 def sections(words: list[str]) -> Iterator[tuple[str, list[str]]]:
     for title, chosen in _SECTIONS.items():
         yield title, list(chosen)
-    yield "More", [word for word in words if not any(word in chosen for chosen in _SECTIONS.values())]
+    yield (
+        "More",
+        [word for word in words if not any(word in chosen for chosen in _SECTIONS.values())],
+    )
 
 
 def with_examples(command: click.Command) -> click.Command:
     """They are kept out of an operation's own help, which agents are sent too. A group shows one of each command."""
-    lines = [line for line in EXAMPLES.read_text("utf-8").splitlines() if line.split()[1] == command.name]
+    lines = [
+        line for line in EXAMPLES.read_text("utf-8").splitlines() if line.split()[1] == command.name
+    ]
     firsts = []
     for name, child in getattr(command, "commands", {}).items():
         own = [line for line in lines if line.split()[2:3] == [name]]
@@ -36,4 +41,6 @@ def with_examples(command: click.Command) -> click.Command:
 
 def _append(command: click.Command, lines: list[str]) -> None:
     if lines and "\b" not in (command.help or ""):
-        command.help = inspect.cleandoc(command.help or "") + "\n\n\b\nExamples:\n  " + "\n  ".join(lines)
+        command.help = (
+            inspect.cleandoc(command.help or "") + "\n\n\b\nExamples:\n  " + "\n  ".join(lines)
+        )

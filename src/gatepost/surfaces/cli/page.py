@@ -63,7 +63,10 @@ class Page:
         cells = [[(cell, len(harmless(_text(cell)))) for cell in row] for row in rows]
         widths = [max(width for _, width in column) for column in zip(*cells, strict=True)]
         for row in cells:
-            padded = (self._paint(cell) + " " * (room - width) for (cell, width), room in zip(row, widths, strict=True))
+            padded = (
+                self._paint(cell) + " " * (room - width)
+                for (cell, width), room in zip(row, widths, strict=True)
+            )
             self.stream.write(" " * indent + "  ".join(padded).rstrip() + "\n")
 
     def next(self, command: str, indent: int = 0) -> None:
@@ -75,7 +78,11 @@ class Page:
 
     def _paint(self, part: Part) -> str:
         text = harmless(_text(part))
-        return f"\x1b[{part.style.value}m{text}\x1b[0m" if self.coloured and isinstance(part, Styled) else text
+        return (
+            f"\x1b[{part.style.value}m{text}\x1b[0m"
+            if self.coloured and isinstance(part, Styled)
+            else text
+        )
 
 
 def _text(part: Part) -> str:

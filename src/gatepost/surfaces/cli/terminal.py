@@ -10,7 +10,12 @@ import click
 from gatepost.core.terminal import Progress
 from gatepost.surfaces.cli.page import Page, Style, harmless
 
-_STATE_STYLES = {"done": Style.GOOD, "review": Style.GOOD, "failed": Style.BAD, "cancelled": Style.DIM}
+_STATE_STYLES = {
+    "done": Style.GOOD,
+    "review": Style.GOOD,
+    "failed": Style.BAD,
+    "cancelled": Style.DIM,
+}
 
 
 def state_style(state: str) -> Style:
@@ -52,7 +57,10 @@ class Screen:
         for row in rows:
             subject, detail = (" ".join(text.split()) for text in (row.subject, row.detail))
             self._page.line(
-                f"{subject:{width}.{width}}  ", state_style(row.state)(f"{row.state:10}"), "  ", Style.DIM(detail)
+                f"{subject:{width}.{width}}  ",
+                state_style(row.state)(f"{row.state:10}"),
+                "  ",
+                Style.DIM(detail),
             )
         self._page.stream.write("\x1b[?7h")
         self._drawn = len(rows)
@@ -75,7 +83,9 @@ class Screen:
     def choose(self, question: str, choices: Sequence[str], default: str | None = None) -> str:
         with self._lock:
             self._erase()
-            return str(click.prompt(harmless(question), default, type=click.Choice(choices), err=True))
+            return str(
+                click.prompt(harmless(question), default, type=click.Choice(choices), err=True)
+            )
 
     def ask(self, question: str) -> str:
         with self._lock:

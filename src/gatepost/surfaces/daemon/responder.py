@@ -65,7 +65,9 @@ class HookResponder:
         env = request.origin.variables
         if FOLDER_VARIABLE in env or not (request.verb in HOSTS or request.verb == "start"):
             return False
-        configured_otherwise = any(env.get(it, "") != self._env.get(it, "") for it in _CONFIG_VARIABLES)
+        configured_otherwise = any(
+            env.get(it, "") != self._env.get(it, "") for it in _CONFIG_VARIABLES
+        )
         return configured_otherwise or installation(request.client) != self._installation
 
     def _reply(self, request: HookRequest) -> bytes:
@@ -78,7 +80,9 @@ class HookResponder:
         elif request.verb not in ("start", "wake", "status"):
             raise UnreadablePayload(f"it knows no host called {request.verb!r}")
         memory = psutil.Process().memory_info().rss
-        return msgspec.json.encode(RunningDaemon(os.getpid(), self._started, memory, tuple(self._probes)))
+        return msgspec.json.encode(
+            RunningDaemon(os.getpid(), self._started, memory, tuple(self._probes))
+        )
 
     def _hear(self, host: Host, data: bytes, origin: Origin) -> bytes:
         payload = parse(data)
@@ -87,14 +91,24 @@ class HookResponder:
             return b"{}"
         reply = self._decide(event, origin)
         if reply.ruling is not Ruling.DENY and host.compacted(payload, event):
-            start = Event(moment=EventKind.SESSION_START, host=event.host, session=event.session, cwd=event.cwd)
-            reply = replace(reply, context=f"{self._decide(start, origin).context}\n\n{reply.context}".strip())
+            start = Event(
+                moment=EventKind.SESSION_START,
+                host=event.host,
+                session=event.session,
+                cwd=event.cwd,
+            )
+            reply = replace(
+                reply, context=f"{self._decide(start, origin).context}\n\n{reply.context}".strip()
+            )
         return msgspec.json.encode(host.answer(payload, event, reply))
 
     def _decide(self, event: Event, origin: Origin) -> Reply:
         if probe := origin.variables.get(PROBE_VARIABLE):
             self._probes.append(printable(probe[:64]))
             acts = event.moment in (EventKind.REQUEST, EventKind.BEFORE_CALL)
-            return Reply(ruling=Ruling.DENY if acts else None, reason="`gatepost doctor` is only trying the hooks.")
+            return Reply(
+                ruling=Ruling.DENY if acts else None,
+                reason="`gatepost doctor` is only trying the hooks.",
+            )
         passed = {name: origin.variables[name] for name in VARIABLES if name in origin.variables}
         return self._sessions.evaluate(event, Origin(origin.pid, passed, PATIENCE))

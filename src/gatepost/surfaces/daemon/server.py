@@ -35,7 +35,9 @@ def serve(lock: int, client: str) -> None:
     env = {name: value for name, value in os.environ.items() if name not in VARIABLES}
     os.chdir(folder(Places.of(env)))
     os.chmod(".", 0o700)
-    with suppress(GatepostError, OSError):  # each upgrade starts a new daemon, and the gate matters more than this
+    with suppress(
+        GatepostError, OSError
+    ):  # each upgrade starts a new daemon, and the gate matters more than this
         refresh_definitions(HOSTS.values(), env)
     with closing(sessions(env)) as gates:
         server = Server(HookResponder(gates, env, client))
@@ -55,7 +57,9 @@ class Server:
         self._guard = threading.Lock()
         self._active = self._beaten = self._looked = time.monotonic()
         self._package_stamp = _package_stamp()
-        self._woken, self._wake = socket.socketpair()  # so that it leaves without waiting for the next beat
+        self._woken, self._wake = (
+            socket.socketpair()
+        )  # so that it leaves without waiting for the next beat
         with suppress(FileNotFoundError):
             os.unlink(SOCKET)
         self._listener = socket.create_server(SOCKET, family=socket.AF_UNIX, backlog=1024)
@@ -119,7 +123,9 @@ class Server:
                     connection.send(b".")
 
     def _leave_if_due(self) -> None:
-        if not os.path.exists(SOCKET) or (not self._waiting and time.monotonic() - self._active > IDLE):
+        if not os.path.exists(SOCKET) or (
+            not self._waiting and time.monotonic() - self._active > IDLE
+        ):
             self.responder.leaving.set()
         if time.monotonic() - self._looked > LOOK:
             self._looked = time.monotonic()

@@ -28,8 +28,14 @@ from gatepost.operators.caller import Caller, agent, identify
 from gatepost.surfaces import calls
 from gatepost.system.places import Places
 
-Operator = Callable[[], Caller] | None  # for a client that was set up as an operator's, who is calling now
-_TICKET = (PARAMETER, Annotated[str, msgspec.Meta(description="Leave this out. The host fills it in.")], "")
+Operator = (
+    Callable[[], Caller] | None
+)  # for a client that was set up as an operator's, who is calling now
+_TICKET = (
+    PARAMETER,
+    Annotated[str, msgspec.Meta(description="Leave this out. The host fills it in.")],
+    "",
+)
 
 
 class ToolListing(Struct, frozen=True, rename="camel"):
@@ -73,7 +79,11 @@ def listing(*, operator: bool = False) -> list[ToolListing]:
     tools, more = _tools(operator), () if operator else (_TICKET,)
     schemas = {name: msgspec.json.schema(calls.input_of(it, *more)) for name, it in tools.items()}
     return [
-        ToolListing(name, inspect.cleandoc(it.help), _plain({"$ref": schemas[name]["$ref"]}, schemas[name]["$defs"]))
+        ToolListing(
+            name,
+            inspect.cleandoc(it.help),
+            _plain({"$ref": schemas[name]["$ref"]}, schemas[name]["$defs"]),
+        )
         for name, it in tools.items()
     ]
 
@@ -94,9 +104,12 @@ class ToolCall:
             caller, cwd = self._origin
             operation, given = _parsed(self.name, self.arguments, operator=caller.operator)
             result = operation.call(
-                App(cwd, self.env, caller=caller, terminal=dialog if self.name == "ask" else None), given
+                App(cwd, self.env, caller=caller, terminal=dialog if self.name == "ask" else None),
+                given,
             )
-            return ToolResult(to_json(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED)
+            return ToolResult(
+                to_json(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED
+            )
         except Exception as error:
             return failure(diagnose(error)[0])
 
@@ -111,7 +124,9 @@ class ToolCall:
             session = ledger.sessions.get(bearer.session) if bearer else None
         if bearer:
             caller = agent(bearer.host, bearer.session, bearer.helper)
-            return replace(caller, attended=bool(session and _started_by(session.process))), Path(bearer.cwd)
+            return replace(caller, attended=bool(session and _started_by(session.process))), Path(
+                bearer.cwd
+            )
         if self.arguments.get(PARAMETER):
             message = "That ticket is not for this call, or has been used. Call again without one."
             raise GatepostError("bad-ticket", message, "gatepost doctor")
@@ -125,7 +140,9 @@ def failure(problem: Problem) -> ToolResult:
     return ToolResult(msgspec.json.encode({"error": shown}).decode(), is_error=True)
 
 
-def _parsed(name: str, arguments: Mapping[str, object], *, operator: bool) -> tuple[Operation, dict[str, object]]:
+def _parsed(
+    name: str, arguments: Mapping[str, object], *, operator: bool
+) -> tuple[Operation, dict[str, object]]:
     if not (operation := _tools(operator).get(name)):
         message = f"There is no tool `{name}`. {nearest(name, _tools(operator))}"
         raise GatepostError("usage", message, "gatepost mcp --list", Exit.USAGE)

@@ -30,7 +30,11 @@ class Unanswered(BaseException):
     def __init__(self, message: str, limits: Mapping[str, object]) -> None:
         self.message = message
         # Codex accepts by itself a form that has no required field.
-        self.form = {"type": "object", "properties": {_FIELD: {"type": "string", **limits}}, "required": [_FIELD]}
+        self.form = {
+            "type": "object",
+            "properties": {_FIELD: {"type": "string", **limits}},
+            "required": [_FIELD],
+        }
 
 
 class Dialog:
@@ -55,7 +59,11 @@ class Dialog:
 
 
 def _answer_in(result: object) -> str:
-    accepted = result.content if isinstance(result, types.ElicitResult) and result.action == "accept" else None
+    accepted = (
+        result.content
+        if isinstance(result, types.ElicitResult) and result.action == "accept"
+        else None
+    )
     return str((accepted or {}).get(_FIELD, ""))
 
 
@@ -64,19 +72,33 @@ class _Tools:
         self._operator = operator
         self._cwd = cwd
         self._env = env
-        self._interrupted: dict[str, ToolCall] = {}  # their tickets are spent, so they are kept for the retry
+        self._interrupted: dict[
+            str, ToolCall
+        ] = {}  # their tickets are spent, so they are kept for the retry
 
     async def list(self, context: Context, _: object) -> types.ListToolsResult:
         listed = listing(operator=self._operator is not None and self._operator().operator)
-        tools = [types.Tool(name=it.name, description=it.description, input_schema=it.input_schema) for it in listed]
+        tools = [
+            types.Tool(name=it.name, description=it.description, input_schema=it.input_schema)
+            for it in listed
+        ]
         return types.ListToolsResult(tools=tools)
 
     async def call(self, context: Context, request: types.CallToolRequestParams) -> Outcome:
         if call := self._interrupted.pop(request.request_state or "", None):
-            return await self._run(context, call, _answer_in((request.input_responses or {}).get(_FIELD)))
+            return await self._run(
+                context, call, _answer_in((request.input_responses or {}).get(_FIELD))
+            )
         meta: Mapping[str, object] = context.meta or {}
         host_call = next((str(meta[it]) for it in _CALL_IDS if it in meta), "")
-        call = ToolCall(request.name, request.arguments or {}, self._cwd, self._env, host_call, operator=self._operator)
+        call = ToolCall(
+            request.name,
+            request.arguments or {},
+            self._cwd,
+            self._env,
+            host_call,
+            operator=self._operator,
+        )
         return await self._run(context, call, None)
 
     async def _run(self, context: Context, call: ToolCall, answer: str | None) -> Outcome:
@@ -86,20 +108,26 @@ class _Tools:
             result = await anyio.to_thread.run_sync(call.run, dialog, abandon_on_cancel=True)
         except Unanswered as question:
             return await self._elicit(context, call, question)
-        return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.is_error)
+        return types.CallToolResult(
+            content=[types.TextContent(text=result.text)], is_error=result.is_error
+        )
 
     async def _elicit(self, context: Context, call: ToolCall, question: Unanswered) -> Outcome:
         """Since the protocol's revision of 2026-07-28 a server sends no requests, and the client calls again."""
         if not context.session.can_send_request:
             self._interrupted[state := os.urandom(16).hex()] = call
-            form = types.ElicitRequestFormParams(message=question.message, requested_schema=question.form)
+            form = types.ElicitRequestFormParams(
+                message=question.message, requested_schema=question.form
+            )
             return types.InputRequiredResult(
                 input_requests={_FIELD: types.ElicitRequest(params=form)}, request_state=state
             )
         try:
             with anyio.fail_after(_PATIENCE):
                 answer = _answer_in(
-                    await context.session.elicit_form(question.message, question.form, context.request_id)
+                    await context.session.elicit_form(
+                        question.message, question.form, context.request_id
+                    )
                 )
         except (MCPError, TimeoutError):
             answer = ""
@@ -108,7 +136,9 @@ class _Tools:
 
 def server_for(cwd: Path, env: Mapping[str, str], operator: Operator) -> Server[Any]:
     tools = _Tools(cwd, env, operator)
-    return Server(SERVER, version=version("gatepost"), on_list_tools=tools.list, on_call_tool=tools.call)
+    return Server(
+        SERVER, version=version("gatepost"), on_list_tools=tools.list, on_call_tool=tools.call
+    )
 
 
 def serve(cwd: Path, env: Mapping[str, str], operator: Operator) -> None:

@@ -33,7 +33,9 @@ class RemoteMachine(Struct, frozen=True):
             raise GatepostError("local-only", message, self.there("gatepost status"), Exit.USAGE)
         body = to_json({name.rstrip("_"): value for name, value in arguments.items()})
         if len(body) > MAX_BODY:
-            raise calls.misuse(operation, f"A call over the link may have {MAX_BODY:,} bytes at most.")
+            raise calls.misuse(
+                operation, f"A call over the link may have {MAX_BODY:,} bytes at most."
+            )
         head, answer = asyncio.run(self._post(calls.path_of(operation), body))
         try:
             if head.status == 200:
@@ -41,7 +43,10 @@ class RemoteMachine(Struct, frozen=True):
             problem = msgspec.json.decode(answer, type=ErrorBody).error
             exit = Exit(int(dict(head.headers).get(EXIT.lower().encode(), Exit.FAILED)))
         except (msgspec.DecodeError, ValueError) as error:
-            message = f"{self.machine.name} answered, in a form that this version of Gatepost cannot read: {error}."
+            message = (
+                f"{self.machine.name} answered, in a form that this version of Gatepost cannot "
+                f"read: {error}."
+            )
             raise GatepostError("other-version", message, "uv tool upgrade gatepost") from None
         raise GatepostError(problem.code, problem.message, self.there(problem.next), exit)
 
@@ -62,19 +67,28 @@ class RemoteMachine(Struct, frozen=True):
     async def _post(self, path: str, body: bytes) -> tuple[Head, bytes]:
         address, sent = self.machine.address, False
         try:
-            async with connected(address, self.private, Hello("", b"", watching=False)) as connection:
+            async with connected(
+                address, self.private, Hello("", b"", watching=False)
+            ) as connection:
                 sent = True
-                async with connection.request("POST", path, b"", [(b"content-type", b"application/json")], body) as it:
+                async with connection.request(
+                    "POST", path, b"", [(b"content-type", b"application/json")], body
+                ) as it:
                     return await it.head(), b"".join([piece async for piece in it.body()])
         except Dropped as cause:
             if not sent:
                 raise unreachable(address, cause, self.there("gatepost status")) from cause
-            message = f"The link dropped: {cause}. The call may or may not have run, and was not sent again."
+            message = (
+                f"The link dropped: {cause}. The call may or may not have run, and was not sent "
+                "again."
+            )
             raise GatepostError("link-dropped", message, self.there("gatepost status")) from cause
 
 
 def _is_local(words: list[str]) -> bool:
-    named = {it.name: it for it in operations.under(words[0])} if words[0] in operations.words() else {}
+    named = (
+        {it.name: it for it in operations.under(words[0])} if words[0] in operations.words() else {}
+    )
     operation = named.get(" ".join(words[:2])) or named.get(words[0])
     return operation is None or operation.local
 

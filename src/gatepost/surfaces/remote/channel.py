@@ -31,7 +31,9 @@ class Dropped(Exception):
 
 
 @asynccontextmanager
-async def dial(relay: str, verb: str, name: str, claim: bytes = b"") -> AsyncIterator[ClientConnection]:
+async def dial(
+    relay: str, verb: str, name: str, claim: bytes = b""
+) -> AsyncIterator[ClientConnection]:
     headers = {"Authorization": f"Bearer {claim.hex()}"} if claim else {}
     try:
         socket = await connect(
@@ -44,8 +46,15 @@ async def dial(relay: str, verb: str, name: str, claim: bytes = b"") -> AsyncIte
         )
     except InvalidStatus as error:
         status = error.response.status_code
-        raise Dropped(_GONE if status == HTTPStatus.GONE else f"the relay answered {status}") from error
-    except (OSError, WebSocketException, ValueError, ImportError) as error:  # the last is for a SOCKS proxy
+        raise Dropped(
+            _GONE if status == HTTPStatus.GONE else f"the relay answered {status}"
+        ) from error
+    except (
+        OSError,
+        WebSocketException,
+        ValueError,
+        ImportError,
+    ) as error:  # the last is for a SOCKS proxy
         raise Dropped(_why_unreachable(relay, error)) from error
     async with socket:
         with _translated():
@@ -54,9 +63,14 @@ async def dial(relay: str, verb: str, name: str, claim: bytes = b"") -> AsyncIte
 
 def _why_unreachable(relay: str, error: Exception) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.verify_message}). SSL_CERT_FILE can name your own authority"
+        return (
+            f"its certificate is not trusted ({error.verify_message}). SSL_CERT_FILE can name "
+            "your own authority"
+        )
     why = f"the relay cannot be reached ({str(error) or 'no answer'})"
-    if relay.startswith("wss:") and isinstance(error, ssl.SSLError | TimeoutError | ConnectionResetError):
+    if relay.startswith("wss:") and isinstance(
+        error, ssl.SSLError | TimeoutError | ConnectionResetError
+    ):
         return f"{why}. If it has no TLS, write ws:// in place of wss:// in its address"
     return why
 
@@ -95,7 +109,9 @@ class Channel:
     """The handshake carries no payload, since its first message can be replayed."""
 
     def __init__(self, socket: ClientConnection, noise: NoiseConnection, peer: bytes) -> None:
-        self.peer = peer  # its public key, which it has proved only once a message has been received
+        self.peer = (
+            peer  # its public key, which it has proved only once a message has been received
+        )
         self._socket = socket
         self._noise = noise
         self._turn = asyncio.Lock()
@@ -132,7 +148,9 @@ class Channel:
             try:
                 for start in range(0, len(data), _PIECE):
                     flag = _MORE if start + _PIECE < len(data) else _LAST
-                    await self._socket.send(self._noise.encrypt(flag + data[start : start + _PIECE]))
+                    await self._socket.send(
+                        self._noise.encrypt(flag + data[start : start + _PIECE])
+                    )
             except ConnectionClosed:
                 return False
         return True
@@ -149,7 +167,9 @@ class Channel:
         try:
             message: Message = _decode(data)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise Dropped("the other side runs a version of Gatepost that this one cannot follow") from error
+            raise Dropped(
+                "the other side runs a version of Gatepost that this one cannot follow"
+            ) from error
         return message
 
 

@@ -109,7 +109,9 @@ def _refused(refusal: Refusal) -> GatepostError:
 
 
 @asynccontextmanager
-async def connected(address: Address, private: bytes, hello: Hello) -> AsyncIterator[DeviceConnection]:
+async def connected(
+    address: Address, private: bytes, hello: Hello
+) -> AsyncIterator[DeviceConnection]:
     """Raises Dropped for what another try may mend, and GatepostError when the machine itself says no."""
     async with dial(address.relay, "call", address.room.hex()) as line:
         async with asyncio.timeout(STALE_SECONDS):

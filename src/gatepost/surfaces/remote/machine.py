@@ -28,18 +28,23 @@ _CALL = re.compile(r"[0-9a-f]{24}")
 _LONGEST_HELLO = 1024
 _SPENT = Problem(
     "code-spent",
-    "That code has been used, has expired or was replaced. Run `gatepost remote` on the machine for another.",
+    "That code has been used, has expired or was replaced. Run `gatepost remote` on the "
+    "machine for another.",
     "gatepost remote connect CODE",
 )
 
 
-def keep_link(app: App, link: Link, *, ready: Callable[[], None], tell: Callable[[str], None]) -> None:
+def keep_link(
+    app: App, link: Link, *, ready: Callable[[], None], tell: Callable[[str], None]
+) -> None:
     """Until SIGTERM or SIGINT."""
     closing = threading.Event()
 
     async def keep(pairings: Pairings) -> None:
         try:
-            await Listener(app, link, pairings, application(app.cwd, app.env, closing), tell).listen(ready)
+            await Listener(
+                app, link, pairings, application(app.cwd, app.env, closing), tell
+            ).listen(ready)
         finally:
             closing.set()
 
@@ -48,7 +53,14 @@ def keep_link(app: App, link: Link, *, ready: Callable[[], None], tell: Callable
 
 
 class Listener:
-    def __init__(self, app: App, link: Link, pairings: Pairings, console: ASGIApp, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        app: App,
+        link: Link,
+        pairings: Pairings,
+        console: ASGIApp,
+        tell: Callable[[str], None],
+    ) -> None:
         self._link = link
         self._pairings = pairings
         self._console = console
@@ -71,7 +83,9 @@ class Listener:
             except Dropped as cause:
                 if not redialling.reached:
                     message = f"Remote control through {self._link.relay} did not start: {cause}."
-                    raise GatepostError("relay-unreachable", message, "gatepost relay --help") from cause
+                    raise GatepostError(
+                        "relay-unreachable", message, "gatepost relay --help"
+                    ) from cause
                 await redialling.pause(cause)
 
     def _ring(self, call: str | bytes) -> None:

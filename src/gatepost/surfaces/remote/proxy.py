@@ -35,7 +35,11 @@ class Proxy:
         self._connection: DeviceConnection | None = None
 
     def open(
-        self, listener: socket.socket, token: str, opened: Callable[[Welcome], None], tell: Callable[[str], None]
+        self,
+        listener: socket.socket,
+        token: str,
+        opened: Callable[[Welcome], None],
+        tell: Callable[[str], None],
     ) -> None:
         """Serves the machine's console here, until Ctrl-C."""
         guarded = AccessControl(self, Credentials(token))
@@ -75,17 +79,31 @@ class Proxy:
         scope, connection, head = request.scope, self._connection, None
         with suppress(Dropped):
             if connection:
-                asked = (request.method, scope["path"], scope["query_string"], _public(scope["headers"]), body)
+                asked = (
+                    request.method,
+                    scope["path"],
+                    scope["query_string"],
+                    _public(scope["headers"]),
+                    body,
+                )
                 async with connection.request(*asked) as response:
                     head = await response.head()
-                    await send({"type": "http.response.start", "status": head.status, "headers": _public(head.headers)})
+                    await send(
+                        {
+                            "type": "http.response.start",
+                            "status": head.status,
+                            "headers": _public(head.headers),
+                        }
+                    )
                     async for piece in response.body():
                         await send({"type": "http.response.body", "body": piece, "more_body": True})
                 await send({"type": "http.response.body"})
                 return
         if head is None:
             await _down(request, sent=bool(connection))(scope, request.receive, send)
-        elif any(name == b"content-type" and value.startswith(_EVENTS) for name, value in head.headers):
+        elif any(
+            name == b"content-type" and value.startswith(_EVENTS) for name, value in head.headers
+        ):
             await send({"type": "http.response.body"})
 
 
@@ -97,5 +115,12 @@ def _down(request: Request, *, sent: bool) -> Response:
     if _EVENTS.decode() in request.headers.get("accept", ""):
         # A browser gives up for good on an event stream that answers with an error.
         return Response("retry: 1000\n\n", media_type=_EVENTS.decode())
-    fate = "This may or may not have been done, so look before you repeat it." if sent else "This was not sent."
-    return refusal(503, Problem("link-down", f"The link to the machine is down. {fate}", "gatepost remote devices"))
+    fate = (
+        "This may or may not have been done, so look before you repeat it."
+        if sent
+        else "This was not sent."
+    )
+    return refusal(
+        503,
+        Problem("link-down", f"The link to the machine is down. {fate}", "gatepost remote devices"),
+    )

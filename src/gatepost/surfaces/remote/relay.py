@@ -59,7 +59,13 @@ class Relay:
             return None if name in self._ringing else HTTPStatus.GONE
         room = self._rooms.get(name)
         if verb == "call":
-            return HTTPStatus.GONE if not room else HTTPStatus.TOO_MANY_REQUESTS if _is_full(room) else None
+            return (
+                HTTPStatus.GONE
+                if not room
+                else HTTPStatus.TOO_MANY_REQUESTS
+                if _is_full(room)
+                else None
+            )
         claim = _CLAIM.fullmatch(", ".join(request.headers.get_all("Authorization")))
         if not claim or room_of(bytes.fromhex(claim[1])).hex() != name:
             return HTTPStatus.FORBIDDEN
@@ -69,7 +75,9 @@ class Relay:
         assert connection.request
         *_, verb, name = connection.request.path.split("/")
         with suppress(ConnectionClosed, TimeoutError):
-            await {"listen": self._listen, "call": self._call, "answer": self._answer}[verb](connection, name)
+            await {"listen": self._listen, "call": self._call, "answer": self._answer}[verb](
+                connection, name
+            )
 
     async def _listen(self, machine: ServerConnection, name: str) -> None:
         """A machine that dials again takes over from its own dead connection."""

@@ -11,19 +11,35 @@ from starlette.types import Message as Event
 from gatepost.core.error import Problem
 from gatepost.ledger.user.remote import Pairings
 from gatepost.surfaces.remote.channel import Channel, Dropped
-from gatepost.surfaces.remote.messages import BEAT_SECONDS, STALE_SECONDS, Beat, Body, Cancel, Head, Refusal, Request
+from gatepost.surfaces.remote.messages import (
+    BEAT_SECONDS,
+    STALE_SECONDS,
+    Beat,
+    Body,
+    Cancel,
+    Head,
+    Refusal,
+    Request,
+)
 
 MOST_REQUESTS = 128
 NOT_PAIRED = Problem(
     "not-paired",
-    "The machine does not know this device, or has revoked it. Run `gatepost remote` there for a code.",
+    "The machine does not know this device, or has revoked it. Run `gatepost remote` there "
+    "for a code.",
     "gatepost remote connect CODE",
 )
 _PIECE = 256 * 1024
 
 
 class DeviceResponder:
-    def __init__(self, channel: Channel, application: ASGIApp, pairings: Pairings, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        channel: Channel,
+        application: ASGIApp,
+        pairings: Pairings,
+        tell: Callable[[str], None],
+    ) -> None:
         self._channel = channel
         self._application = application
         self._pairings = pairings
@@ -85,12 +101,16 @@ class DeviceResponder:
         async def send(event: Event) -> None:
             nonlocal finished
             if event["type"] == "http.response.start":
-                await self._channel.send(Head(request.id, event["status"], list(event.get("headers", ()))))
+                await self._channel.send(
+                    Head(request.id, event["status"], list(event.get("headers", ())))
+                )
                 return
             data, more = bytes(event.get("body", b"")), event.get("more_body", False)
             for start in range(0, len(data) or 1, _PIECE):
                 piece = data[start : start + _PIECE]
-                await self._channel.send(Body(request.id, piece, more or start + _PIECE < len(data)))
+                await self._channel.send(
+                    Body(request.id, piece, more or start + _PIECE < len(data))
+                )
             finished = not more
 
         try:

@@ -24,5 +24,9 @@ def application(cwd: Path, env: Mapping[str, str], closing: threading.Event) -> 
         *pages.routes(site),
         Route("/mcp", Endpoint(cwd, env)),
     ]
-    handlers = {HTTPException: replies.misdirected, GatepostError: replies.failed, OSError: replies.failed}
+    handlers = {
+        HTTPException: replies.misdirected,
+        GatepostError: replies.failed,
+        OSError: replies.failed,
+    }
     return Starlette(routes=routes, exception_handlers=handlers)

@@ -54,7 +54,9 @@ class AccessControl:
             return await early(scope, receive, hardened)
         with suppress(ClientDisconnect):
             body = await _body(request)
-            await (_too_large() if body is None else self._app)(scope, _replaying(body, receive), hardened)
+            await (_too_large() if body is None else self._app)(
+                scope, _replaying(body, receive), hardened
+            )
         return None
 
     def _foreign(self, request: Request) -> Response | None:
@@ -64,11 +66,16 @@ class AccessControl:
             message = "This server does not answer to that name."
             return refusal(403, Problem("wrong-host", message, "gatepost serve --name HOST"))
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            return refusal(403, Problem("wrong-origin", "Other sites may not call this server.", "gatepost serve"))
+            return refusal(
+                403,
+                Problem("wrong-origin", "Other sites may not call this server.", "gatepost serve"),
+            )
         return None
 
     def _login(self, request: Request) -> Response | None:
-        if request.method != "GET" or not self._credentials.accepts(request.query_params.get("token", "").strip()):
+        if request.method != "GET" or not self._credentials.accepts(
+            request.query_params.get("token", "").strip()
+        ):
             return None
         path = quote("/" + request.scope["path"].lstrip("/"))
         if rest := [it for it in request.query_params.multi_items() if it[0] != "token"]:
@@ -76,7 +83,9 @@ class AccessControl:
         response = RedirectResponse(f"{path}#key={self._credentials.to(Use.KEY)}", 303)
         secure = request.headers.get("x-forwarded-proto") == "https"
         cookie = self._credentials.to(Use.COOKIE)
-        response.set_cookie(self._cookie, cookie, 30 * 24 * 3600, httponly=True, samesite="lax", secure=secure)
+        response.set_cookie(
+            self._cookie, cookie, 30 * 24 * 3600, httponly=True, samesite="lax", secure=secure
+        )
         return response
 
     def _stranger(self, request: Request) -> Response | None:
@@ -85,11 +94,18 @@ class AccessControl:
         challenge = {"WWW-Authenticate": "Bearer"}
         if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
             return FileResponse(_LOGIN, 401, challenge)
-        message = "This needs the operator's token. Open the link that the server printed, or send it as a bearer."
+        message = (
+            "This needs the operator's token. Open the link that the server printed, or send it "
+            "as a bearer."
+        )
         return refusal(401, Problem("no-token", message, "gatepost serve"), challenge)
 
     def _admits(self, request: Request) -> bool:
-        accepts, path, reads = self._credentials.accepts, request.scope["path"], request.method in _READS
+        accepts, path, reads = (
+            self._credentials.accepts,
+            request.scope["path"],
+            request.method in _READS,
+        )
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         bearer = bearer.strip() if scheme.lower() == "bearer" else ""
         if accepts(bearer) or (reads and (path == HEALTH or path.startswith("/static/"))):
@@ -122,7 +138,10 @@ async def _body(request: Request) -> bytes | None:
 
 
 def _too_large() -> Response:
-    return refusal(413, Problem("too-large", f"A request may have {MAX_BODY:,} bytes at most.", "gatepost --help"))
+    return refusal(
+        413,
+        Problem("too-large", f"A request may have {MAX_BODY:,} bytes at most.", "gatepost --help"),
+    )
 
 
 def _replaying(body: bytes | None, receive: Receive) -> Receive:

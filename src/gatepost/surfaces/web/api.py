@@ -28,7 +28,10 @@ def routes(site: Site) -> list[Route]:
     def describe(_: Request) -> Response:
         return Response(openapi.document(), media_type="application/json")
 
-    posts = [Route(calls.path_of(it), partial(_post, site, it), methods=["POST"]) for it in calls.offered().values()]
+    posts = [
+        Route(calls.path_of(it), partial(_post, site, it), methods=["POST"])
+        for it in calls.offered().values()
+    ]
     return [*posts, Route("/api/openapi.json", describe)]
 
 
@@ -74,6 +77,9 @@ def _once(site: Site, key: str, request: str, run: Callable[[], HttpReply]) -> H
         message = f"This {openapi.KEY} was used for another request. Make up a new one."
         raise GatepostError("key-reused", message, "gatepost status", Exit.USAGE)
     if earlier.reply is None:
-        message = f"The request with this {openapi.KEY} is still running, or its server was stopped meanwhile."
+        message = (
+            f"The request with this {openapi.KEY} is still running, or its server was stopped "
+            "meanwhile."
+        )
         raise GatepostError("key-in-use", message, "gatepost status")
     return msgspec.json.decode(earlier.reply, type=HttpReply)

@@ -97,14 +97,19 @@ def _numbered(lines: list[str], lexer: Lexer | None) -> Iterator[DiffLine]:
             continue
         old, new = old + (kind != "added"), new + (kind != "removed")
         html = _coloured(harmless(line[1:].removesuffix("\r")), lexer)
-        yield DiffLine(kind, None if kind == "added" else old, None if kind == "removed" else new, html)
+        yield DiffLine(
+            kind, None if kind == "added" else old, None if kind == "removed" else new, html
+        )
 
 
 def _coloured(text: str, lexer: Lexer | None) -> Markup:
     """By itself, so that an open comment or string cannot make the lines after it look idle."""
     if lexer is None or len(text) > _LONGEST_COLOURED:
         return escape(text)
-    tokens = [(kind, value.replace("\n", "")) for _, kind, value in lexer.get_tokens_unprocessed(text + "\n")]
+    tokens = [
+        (kind, value.replace("\n", ""))
+        for _, kind, value in lexer.get_tokens_unprocessed(text + "\n")
+    ]
     if "".join(value for _, value in tokens) != text:
         return escape(text)
     return Markup("".join(_span(kind, value) for kind, value in tokens))

@@ -27,10 +27,14 @@ def routes(site: Site) -> list[Route]:
 def _follow(site: Site, request: Request) -> Response:
     after = request.headers.get("last-event-id") or request.query_params.get("after", "")
     if after and not (after.isascii() and after.isdigit() and len(after) < 16):
-        raise GatepostError("usage", f"`{after}` is not the id of an event.", "gatepost status", Exit.USAGE)
+        raise GatepostError(
+            "usage", f"`{after}` is not the id of an event.", "gatepost status", Exit.USAGE
+        )
     changes = Changes(site.app(), int(after) if after else None)
     unbuffered = {"X-Accel-Buffering": "no"}
-    return StreamingResponse(_stream(site, changes), media_type="text/event-stream", headers=unbuffered)
+    return StreamingResponse(
+        _stream(site, changes), media_type="text/event-stream", headers=unbuffered
+    )
 
 
 async def _stream(site: Site, changes: Changes) -> AsyncIterator[bytes]:
@@ -43,7 +47,10 @@ async def _stream(site: Site, changes: Changes) -> AsyncIterator[bytes]:
             except (GatepostError, OSError) as error:
                 yield b"event: failed\ndata: %b\n\n" % replies.failure(error).body
                 return
-            events = [b"id: %d\nevent: history\ndata: %b\n\n" % (it.sequence, to_json(it)) for it in entries]
+            events = [
+                b"id: %d\nevent: history\ndata: %b\n\n" % (it.sequence, to_json(it))
+                for it in entries
+            ]
             if topics:
                 events.append(b"event: changed\ndata: %b\n\n" % to_json(topics))
             if events or anyio.current_time() - spoke > _KEEP_ALIVE:

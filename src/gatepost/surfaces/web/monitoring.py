@@ -52,17 +52,36 @@ def _families(app: App) -> Iterator[str]:
         return
     ledger, fleet = goals(app), nodes(app).nodes
     counts = ledger.counts()
-    yield _family("goals", "Goals in each step.", {step.value: counts.get(step, 0) for step in Step}, "step")
-    yield _family("goals_waiting", "Goals that wait for a person.", {"": overview.waiting(ledger.store)})
+    yield _family(
+        "goals", "Goals in each step.", {step.value: counts.get(step, 0) for step in Step}, "step"
+    )
+    yield _family(
+        "goals_waiting", "Goals that wait for a person.", {"": overview.waiting(ledger.store)}
+    )
     yield _family("events_total", "Entries in goals' history.", {"": ledger.last_sequence()})
-    yield _family("node_online", "Whether a worker is online.", {it.name: int(it.online) for it in fleet}, "node")
-    yield _family("node_running", "Steps that a worker has.", {it.name: it.running for it in fleet}, "node")
-    yield _family("node_capacity", "Steps that a worker can take.", {it.name: it.capacity for it in fleet}, "node")
+    yield _family(
+        "node_online",
+        "Whether a worker is online.",
+        {it.name: int(it.online) for it in fleet},
+        "node",
+    )
+    yield _family(
+        "node_running", "Steps that a worker has.", {it.name: it.running for it in fleet}, "node"
+    )
+    yield _family(
+        "node_capacity",
+        "Steps that a worker can take.",
+        {it.name: it.capacity for it in fleet},
+        "node",
+    )
 
 
 def _family(name: str, help: str, samples: Mapping[str, int], label: str = "") -> str:
     name = f"gatepost_{name}"
-    lines = [f"# HELP {name} {help}", f"# TYPE {name} {'counter' if name.endswith('_total') else 'gauge'}"]
+    lines = [
+        f"# HELP {name} {help}",
+        f"# TYPE {name} {'counter' if name.endswith('_total') else 'gauge'}",
+    ]
     for key, value in samples.items():
         escaped = key.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
         lines.append(f'{name}{{{label}="{escaped}"}} {value}' if label else f"{name} {value}")

@@ -32,7 +32,9 @@ def document() -> bytes:
     operations = list(calls.offered().values())
     results = (kind for it in operations for kind in calls.results_of(it))
     types = [ErrorBody, HistoryEntry, *map(calls.input_of, operations), *results]
-    made, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    made, components = msgspec.json.schema_components(
+        types, ref_template="#/components/schemas/{name}"
+    )
     schemas = dict(zip(types, made, strict=True))
     failures = {status: _json(meaning, schemas[ErrorBody]) for status, meaning in _FAILURES.items()}
     paths = {calls.path_of(it): {"post": _post(it, schemas, failures)} for it in operations}
@@ -42,7 +44,10 @@ def document() -> bytes:
             "info": {"title": "Gatepost", "version": version("gatepost")},
             "security": [{"token": []}],
             "paths": {**paths, "/api/events": {"get": _events(failures)}},
-            "components": {"schemas": components, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+            "components": {
+                "schemas": components,
+                "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            },
         }
     )
 
@@ -65,17 +70,25 @@ def _post(operation: Operation, schemas: dict[Any, Schema], failures: Schema) ->
         "tags": operation.name.split()[:1],
         "summary": summary,
         "description": "\n\n".join(more),
-        "parameters": [_header(KEY, "A repeat within a day gets the first reply, and does nothing.", "string")],
+        "parameters": [
+            _header(KEY, "A repeat within a day gets the first reply, and does nothing.", "string")
+        ],
         "requestBody": _json("The arguments.", schemas[calls.input_of(operation)]),
         "responses": {"200": success | {"headers": exit}, **failures},
     }
 
 
 def _events(failures: Schema) -> Schema:
-    stream = {"description": "Server-sent events.", "content": {"text/event-stream": {"schema": {"type": "string"}}}}
+    stream = {
+        "description": "Server-sent events.",
+        "content": {"text/event-stream": {"schema": {"type": "string"}}},
+    }
     return {
         "operationId": "events",
-        "summary": "Follow goals' history (`history` events), and hear what else has changed (`changed` events).",
+        "summary": (
+            "Follow goals' history (`history` events), and hear what else has changed "
+            "(`changed` events)."
+        ),
         "parameters": [_header("Last-Event-ID", "Resume after this sequence number.", "integer")],
         "responses": {"200": stream, **failures},
     }

@@ -53,14 +53,24 @@ def _board(visit: _Visit) -> Context:
 
 def _goals(visit: _Visit) -> Context:
     steps = visit.query.get("step", "").split()
-    return {"listing": visit.call("goal list", "before", step=steps, limit=_LISTED + 1), "listed": _LISTED}
+    return {
+        "listing": visit.call("goal list", "before", step=steps, limit=_LISTED + 1),
+        "listed": _LISTED,
+    }
 
 
 def _goal(visit: _Visit) -> Context:
     story = visit.call("goal show", id=visit.named)
     candidate = story.goal.candidate
     facts = (entry.fact for entry in reversed(story.history))
-    judged = next((it for it in facts if isinstance(it, Judged) and candidate and it.commit == candidate.commit), None)
+    judged = next(
+        (
+            it
+            for it in facts
+            if isinstance(it, Judged) and candidate and it.commit == candidate.commit
+        ),
+        None,
+    )
     try:
         diff, missing = visit.call("diff", id=story.id), None
     except GatepostError as error:
@@ -92,7 +102,9 @@ def _decisions(visit: _Visit) -> Context:
 
 def _audit(visit: _Visit) -> Context:
     """Verifying takes as long as the history is, so the page comes first and then asks for the result."""
-    return {"audit": visit.call("audit", "range", offline=True) if "verify" in visit.query else None}
+    return {
+        "audit": visit.call("audit", "range", offline=True) if "verify" in visit.query else None
+    }
 
 
 def _trends(visit: _Visit) -> Context:
@@ -109,7 +121,9 @@ def _commands(_: _Visit) -> Context:
 
 def _command(visit: _Visit) -> Context:
     if not (operation := calls.offered().get(visit.named.replace("/", " "))):
-        raise GatepostError("no-such-command", f"There is no command {visit.named}", "gatepost --help", Exit.USAGE)
+        raise GatepostError(
+            "no-such-command", f"There is no command {visit.named}", "gatepost --help", Exit.USAGE
+        )
     return {"operation": operation, "fields": forms.fields(operation, visit.query)}
 
 
@@ -135,9 +149,17 @@ def routes(site: Site) -> list[BaseRoute]:
     return [*(Route(path, partial(_show, site, *page)) for path, page in PAGES.items()), static]
 
 
-def _show(site: Site, template: str, gather: Callable[[_Visit], Context], request: Request) -> Response:
+def _show(
+    site: Site, template: str, gather: Callable[[_Visit], Context], request: Request
+) -> Response:
     visit = _Visit(site.app(), request)
-    frame = {"page": template, "query": visit.query, "place": site.cwd.name, "home": visit.app.places.home, "needs": 0}
+    frame = {
+        "page": template,
+        "query": visit.query,
+        "place": site.cwd.name,
+        "home": visit.app.places.home,
+        "needs": 0,
+    }
     try:
         context = gather(visit)
         return HTMLResponse(render(template, {**frame, **_frame(visit, context), **context}))
@@ -145,7 +167,9 @@ def _show(site: Site, template: str, gather: Callable[[_Visit], Context], reques
         problem, exit = diagnose(error)
         with suppress(GatepostError, OSError):
             frame |= _frame(visit, {})
-        return HTMLResponse(render("problem", {**frame, "problem": problem}), replies.status_of(problem, exit))
+        return HTMLResponse(
+            render("problem", {**frame, "problem": problem}), replies.status_of(problem, exit)
+        )
 
 
 def _frame(visit: _Visit, context: Context) -> dict[str, object]:

@@ -28,17 +28,41 @@ class Plot(Struct, frozen=True):
 def of(trends: Trends) -> list[Plot]:
     days, whole = trends.days, "{:,}".format
     prompts, tokens = sum(it.prompts for it in days), sum(it.tokens for it in days)
-    waiting = _plot(days, "waiting", duration, "Waiting time", "from adding a goal to its landing, on a typical day")
+    waiting = _plot(
+        days,
+        "waiting",
+        duration,
+        "Waiting time",
+        "from adding a goal to its landing, on a typical day",
+    )
     return [
         _plot(days, "landings", whole, "Landings", "goals that reached the target"),
-        replace(waiting, headline=duration(median([it.waiting for it in days if it.landings] or [0]))),
-        _plot(days, "prompts_saved", whole, "Prompts saved", f"calls allowed, against {prompts:,} put to you"),
-        _plot(days, "cost", "${:,.2f}".format, "Cost", f"as goals' agents report it, for {tokens:,} tokens"),
+        replace(
+            waiting, headline=duration(median([it.waiting for it in days if it.landings] or [0]))
+        ),
+        _plot(
+            days,
+            "prompts_saved",
+            whole,
+            "Prompts saved",
+            f"calls allowed, against {prompts:,} put to you",
+        ),
+        _plot(
+            days,
+            "cost",
+            "${:,.2f}".format,
+            "Cost",
+            f"as goals' agents report it, for {tokens:,} tokens",
+        ),
     ]
 
 
-def _plot(days: list[Figures], field: str, say: Callable[[float], str], title: str, note: str) -> Plot:
+def _plot(
+    days: list[Figures], field: str, say: Callable[[float], str], title: str, note: str
+) -> Plot:
     values = [getattr(it, field) for it in days]
     top = max(values)
-    bars = [Bar(it.day, value / (top or 1), say(value)) for it, value in zip(days, values, strict=True)]
+    bars = [
+        Bar(it.day, value / (top or 1), say(value)) for it, value in zip(days, values, strict=True)
+    ]
     return Plot(title, say(sum(values)), note, say(top), bars)

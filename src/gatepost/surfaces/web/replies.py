@@ -33,7 +33,9 @@ class HttpReply(Struct, frozen=True):
     body: bytes
 
     def response(self, headers: Mapping[str, str] | None = None) -> Response:
-        return Response(self.body, self.status, {EXIT: str(self.exit), **(headers or {})}, "application/json")
+        return Response(
+            self.body, self.status, {EXIT: str(self.exit), **(headers or {})}, "application/json"
+        )
 
 
 def success(result: Struct) -> HttpReply:
@@ -41,7 +43,11 @@ def success(result: Struct) -> HttpReply:
 
 
 def status_of(problem: Problem, exit: Exit) -> int:
-    return 404 if problem.code.startswith("no-such-") else _BY_CODE.get(problem.code) or _BY_EXIT.get(exit, 422)
+    return (
+        404
+        if problem.code.startswith("no-such-")
+        else _BY_CODE.get(problem.code) or _BY_EXIT.get(exit, 422)
+    )
 
 
 def failure(error: Exception) -> HttpReply:
@@ -59,5 +65,8 @@ def failed(_: Request, error: Exception) -> Response:
 
 def misdirected(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    message = f"{request.method} {request.url.path}: {error.detail}. /api/openapi.json lists what there is."
+    message = (
+        f"{request.method} {request.url.path}: {error.detail}. /api/openapi.json lists what "
+        "there is."
+    )
     return refusal(error.status_code, Problem("usage", message, "gatepost --help"), error.headers)

@@ -15,13 +15,17 @@ from gatepost.surfaces.web.replies import refusal
 
 _GRACE = 1  # seconds that a request is given to finish, once the server is stopping
 _STOPPED = Problem(
-    "server-stopped", "The server was stopped during this call, so look before you repeat it.", "gatepost status"
+    "server-stopped",
+    "The server was stopped during this call, so look before you repeat it.",
+    "gatepost status",
 )
 
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         message = f"Cannot listen on {host}, port {port}: {error.strerror}."
         raise GatepostError("cannot-listen", message, "gatepost serve --port 0") from None
@@ -73,13 +77,19 @@ class _Server(uvicorn.Server):
         except TimeoutError:
             if not limit.expired():
                 raise
-            await (send({"type": "http.response.body"}) if begun else refusal(503, _STOPPED)(scope, receive, send))
+            await (
+                send({"type": "http.response.body"})
+                if begun
+                else refusal(503, _STOPPED)(scope, receive, send)
+            )
         finally:
             self._limits.discard(limit)
 
 
 @contextmanager
-def serving(app: ASGIApp, listener: socket.socket, closing: threading.Event) -> Iterator[asyncio.AbstractEventLoop]:
+def serving(
+    app: ASGIApp, listener: socket.socket, closing: threading.Event
+) -> Iterator[asyncio.AbstractEventLoop]:
     """Yields the event loop that the application runs in."""
     server = _Server(app)
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from gatepost.core.error import ErrorCode
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.text import printable
 from gatepost.work.calls import commit_log
 from gatepost.work.checkout import WorkCheckout
@@ -21,7 +20,9 @@ from gatepost.work.state.scope import Paths
 
 
 @contextmanager
-def settled(checkout: WorkCheckout, work: Work, *, fresh: bool = False) -> Iterator[tuple[Work, Snapshot]]:
+def settled(
+    checkout: WorkCheckout, work: Work, *, fresh: bool = False
+) -> Iterator[tuple[Work, Snapshot]]:
     """The work as it is now, with its pending calls settled."""
     with checkout.observing(fresh=fresh) as now:
         settle_pending(checkout, now, lambda it: it.work == work.id)
@@ -39,7 +40,9 @@ def settle(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> Recorde
     work = checkout.ledger.work(call.work)
     if work and not work.finished and work.checkout == checkout.root:
         checkout.ledger.works.put(_credited(checkout, work, call, now))
-    return checkout.ledger.calls.put(replace(call, after=now, unconfirmed=checkpoint if call.in_dialog else None))
+    return checkout.ledger.calls.put(
+        replace(call, after=now, unconfirmed=checkpoint if call.in_dialog else None)
+    )
 
 
 def settle_pending(
@@ -68,14 +71,24 @@ def caught_up(checkout: WorkCheckout, work: Work, now: Snapshot) -> Work:
     if work.finished or work.seen == now or any(it.work == work.id for it in pending(checkout)):
         return work
     if not checkout.under_way:
-        edited, committed = checkout.changed(work.seen.tree, now.tree), checkout.changed(work.seen.head, now.head)
+        edited, committed = (
+            checkout.changed(work.seen.tree, now.tree),
+            checkout.changed(work.seen.head, now.head),
+        )
         work = replace(work, scope=scope.between_calls(work.scope, edited, committed))
     return checkout.ledger.works.put(_as_of(checkout, work, now, moved=work.seen.head != now.head))
 
 
 def moved_to(checkout: WorkCheckout, work: Work, now: Snapshot, by: str) -> Work:
     """Work with no uncommitted change follows its session to another checkout."""
-    work = replace(work, checkout=checkout.root, baseline=now, seen=now, scope=scope.WorkScope(), owed=frozenset())
+    work = replace(
+        work,
+        checkout=checkout.root,
+        baseline=now,
+        seen=now,
+        scope=scope.WorkScope(),
+        owed=frozenset(),
+    )
     return checkout.ledger.save(work, by, f"moved it to {printable(checkout.root)}")
 
 
@@ -83,8 +96,12 @@ def note_beside(checkout: WorkCheckout, work: Work, now: Snapshot) -> None:
     """Before a call stages them, other changes can still be told from what a merge under way has brought in."""
     unmerged = records(checkout.clone.git, "ls-files", "-z", "--unmerged") if now.conflicted else ()
     brought = checkout.changed(now.head, now.index) | {path for _, path in unmerged}
-    beside = (work.scope.beside & checkout.dirty(now)) | (checkout.changed(now.index, now.tree) - brought)
-    checkout.ledger.works.put(replace(work, scope=replace(work.scope, beside=beside - work.scope.resolved)))
+    beside = (work.scope.beside & checkout.dirty(now)) | (
+        checkout.changed(now.index, now.tree) - brought
+    )
+    checkout.ledger.works.put(
+        replace(work, scope=replace(work.scope, beside=beside - work.scope.resolved))
+    )
 
 
 def _checkpoint(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> int | None:
@@ -103,7 +120,10 @@ def _checkpoint(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> in
         if not call.reach.is_exact:
             own |= {path for path, change in changes.items() if change.after is None}
         if own != changes.keys():
-            now = replace(now, disk=checkout.snapshots.overlay(before.disk, now.disk, own) if own else before.disk)
+            now = replace(
+                now,
+                disk=checkout.snapshots.overlay(before.disk, now.disk, own) if own else before.disk,
+            )
     return checkout.checkpoints.record(
         before,
         now,
@@ -131,7 +151,11 @@ def _credited(checkout: WorkCheckout, work: Work, call: RecordedCall, now: Snaps
     integrated = call.reach.integrates or integrating
     if moved:
         made = commit_log.record_made(
-            checkout, work, call, now, CommitBasis.INTEGRATED if integrated else CommitBasis.UNVERIFIED
+            checkout,
+            work,
+            call,
+            now,
+            CommitBasis.INTEGRATED if integrated else CommitBasis.UNVERIFIED,
         )
         if any(it.standing is not CommitBasis.VERIFIED for it in made):
             work = replace(work, owed=work.owed | checkout.changed(before.head, now.head))

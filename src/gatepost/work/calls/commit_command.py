@@ -11,7 +11,15 @@ PATHSPEC = ""  # stands among the options' names for an operand
 _SHORT_VALUED = "mFCct"
 _SHORT_ATTACHED = "Su"  # their value is optional, so it can only be in the same word
 _LONG_VALUED = (
-    *("--message", "--file", "--author", "--date", "--template", "--reuse-message", "--reedit-message"),
+    *(
+        "--message",
+        "--file",
+        "--author",
+        "--date",
+        "--template",
+        "--reuse-message",
+        "--reedit-message",
+    ),
     *("--fixup", "--squash", "--cleanup", "--trailer", "--pathspec-from-file"),
 )
 _MORE_THAN_THE_INDEX = {
@@ -27,7 +35,12 @@ _MORE_THAN_THE_INDEX = {
 }
 _OTHER_MESSAGE = {"--fixup", "--squash", "-e", "--edit"}
 _DRY = {"--dry-run", "--short", "--porcelain", "--long", "--help", "-h"}
-_NOT_DRY = ("--no-dr", "--no-sh", "--no-por", "--no-l")  # git takes any unambiguous start of an option's name
+_NOT_DRY = (
+    "--no-dr",
+    "--no-sh",
+    "--no-por",
+    "--no-l",
+)  # git takes any unambiguous start of an option's name
 
 
 class CommitCommand(Struct, frozen=True):
@@ -69,10 +82,17 @@ def _options(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
         elif word.startswith("--"):
             name, given, value = word.partition("=")
             valued = [it for it in _LONG_VALUED if it.startswith(name)]
-            yield (valued[0], value if given else next(words, "")) if len(valued) == 1 else (name, value)
+            yield (
+                (valued[0], value if given else next(words, ""))
+                if len(valued) == 1
+                else (name, value)
+            )
         elif word.startswith("-") and word != "-":
             for end, letter in enumerate(word[1:], 2):
-                yield f"-{letter}", (word[end:] or next(words, "")) if letter in _SHORT_VALUED else ""
+                yield (
+                    f"-{letter}",
+                    (word[end:] or next(words, "")) if letter in _SHORT_VALUED else "",
+                )
                 if letter in _SHORT_VALUED + _SHORT_ATTACHED:
                     break
         else:

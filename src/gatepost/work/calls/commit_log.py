@@ -22,14 +22,19 @@ class Described(Struct, frozen=True):
 
 
 def describe(git: Git, *revisions: str, stdin: bytes = b"") -> Iterator[Described]:
-    listing = git.run("rev-list", "--no-commit-header", "--format=%H %T %ae %at %s", *revisions, "--", stdin=stdin)
+    listing = git.run(
+        "rev-list", "--no-commit-header", "--format=%H %T %ae %at %s", *revisions, "--", stdin=stdin
+    )
     for line in filter(None, listing.text.split("\n")):
         id, tree, kept = line.split(" ", 2)
         yield Described(id, tree, digest(printable(kept)))
 
 
 def record(
-    checkout: WorkCheckout, work: Work, made: Described, otherwise: CommitBasis = CommitBasis.UNVERIFIED
+    checkout: WorkCheckout,
+    work: Work,
+    made: Described,
+    otherwise: CommitBasis = CommitBasis.UNVERIFIED,
 ) -> RecordedCommit:
     if known := checkout.ledger.commits.latest(id=made.id):
         return known
@@ -39,7 +44,14 @@ def record(
     with checkout.ledger.database.transaction():
         checkout.ledger.note(work, "agent", f"committed {short(made.id)}, {standing}")
         return checkout.ledger.commits.put(
-            RecordedCommit(id=made.id, work=work.id, tree=made.tree, stamp=made.stamp, standing=standing, waiver=waiver)
+            RecordedCommit(
+                id=made.id,
+                work=work.id,
+                tree=made.tree,
+                stamp=made.stamp,
+                standing=standing,
+                waiver=waiver,
+            )
         )
 
 
@@ -50,7 +62,13 @@ def record_made(
     if now.head is None:
         return []
     git = checkout.clone.git
-    span = (f"--max-count={_MOST}", f"--max-age={int(call.started) - 1}", "--ignore-missing", "--reverse", now.head)
+    span = (
+        f"--max-count={_MOST}",
+        f"--max-age={int(call.started) - 1}",
+        "--ignore-missing",
+        "--reverse",
+        now.head,
+    )
     before = ("--not", *filter(None, [call.before.head]))
     fetched = ("FETCH_HEAD", "--remotes") if call.reach.integrates else ()
     elsewhere = (*fetched, f"--exclude={git.current_branch()}", "--branches")

@@ -41,7 +41,9 @@ class Intent(Struct, frozen=True):
     sources: tuple[str, ...] = ()  # absolute paths that it moves, or both reads and changes
 
 
-Locate = Callable[[str], tuple[Path, bool] | None]  # a path's checkout, and whether it is in a repository inside that
+Locate = Callable[
+    [str], tuple[Path, bool] | None
+]  # a path's checkout, and whether it is in a repository inside that
 
 
 class _Touch(Struct, frozen=True):
@@ -66,7 +68,9 @@ def _touches(action: Action, analysis: Analysis, locate: Locate) -> Iterator[tup
         part = analysis.parts[effect.part]
         path = _behind_links(effect.path) if effect.changes_path else effect.path
         places = [path or effect.repository or part.cwd or action.cwd]
-        if effect.changes_path and os.path.islink(path):  # the link changes, and not the checkout behind it
+        if effect.changes_path and os.path.islink(
+            path
+        ):  # the link changes, and not the checkout behind it
             places = [os.path.dirname(path)]
         elif effect.kind is EffectKind.RUN:  # a script is found in one place and runs in another
             places.append(part.cwd or action.cwd)
@@ -94,7 +98,9 @@ def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
             return Need.WATCH
         case EffectKind.UNKNOWN if action.tool is Tool.UNKNOWN:
             return Need.WATCH
-        case EffectKind.RUN | EffectKind.UNKNOWN if _inspects(analysis, analysis.parts[effect.part]):
+        case EffectKind.RUN | EffectKind.UNKNOWN if _inspects(
+            analysis, analysis.parts[effect.part]
+        ):
             return Need.WATCH
         case EffectKind.COMMIT if not makes_a_commit(analysis.parts[effect.part]):
             return Need.WATCH
@@ -103,8 +109,12 @@ def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
 
 
 def _inspects(analysis: Analysis, part: CommandPart) -> bool:
-    words = {re.split(r":|\.(?:sh|bash|py|js)$", word.rpartition("/")[2])[0] for word in part.argv[:3]}
-    return bool(words & _inspecting()) or (part.parent is not None and _inspects(analysis, analysis.parts[part.parent]))
+    words = {
+        re.split(r":|\.(?:sh|bash|py|js)$", word.rpartition("/")[2])[0] for word in part.argv[:3]
+    }
+    return bool(words & _inspecting()) or (
+        part.parent is not None and _inspects(analysis, analysis.parts[part.parent])
+    )
 
 
 def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent:
@@ -116,16 +126,28 @@ def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent
         integrates=any(it.kind in (EffectKind.INTEGRATE, EffectKind.SWITCH) for it in own),
         stashes=stashes,
     )
-    commits = any(it.kind is EffectKind.COMMIT and makes_a_commit(analysis.parts[it.part]) for it in own)
+    commits = any(
+        it.kind is EffectKind.COMMIT and makes_a_commit(analysis.parts[it.part]) for it in own
+    )
     return Intent(max(it.need for it in touches), reach, commits, verifies, _sources(analysis))
 
 
 def _sources(analysis: Analysis) -> tuple[str, ...]:
     read = {effect.path for effect in analysis.of(EffectKind.READ)}
     changes = (effect for effect in analysis.effects if effect.changes_path and effect.path)
-    return tuple(sorted({effect.path for effect in changes if effect.detail == PathDetail.MOVE or effect.path in read}))
+    return tuple(
+        sorted(
+            {
+                effect.path
+                for effect in changes
+                if effect.detail == PathDetail.MOVE or effect.path in read
+            }
+        )
+    )
 
 
 @cache
 def _inspecting() -> frozenset[str]:
-    return frozenset(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["inspecting"])
+    return frozenset(
+        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["inspecting"]
+    )

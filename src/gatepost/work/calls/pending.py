@@ -19,7 +19,9 @@ from gatepost.work.state.records import RecordedCall, Work
 from gatepost.work.undo import unsaved
 
 
-def begin(checkout: WorkCheckout, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False) -> None:
+def begin(
+    checkout: WorkCheckout, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False
+) -> None:
     session = event.session
     with checkout.observing(reach=intent.reach) as now:
         attribution.settle_pending(
@@ -62,7 +64,11 @@ def end(here: WorkCheckout, event: Event) -> list[RecordedCall]:
     for checkout in _checkouts_of(here, found):
         with checkout.observing(reach=found[0].reach) as now:
             if call := calls.latest(**key, checkout=checkout.root):
-                ended.append(attribution.settle(checkout, replace(call, in_dialog=False, declined=False), now))
+                ended.append(
+                    attribution.settle(
+                        checkout, replace(call, in_dialog=False, declined=False), now
+                    )
+                )
                 _forget(here, [call])
     _forget(here, [it for it in found if not here.clone_has(it.checkout)])
     return ended
@@ -86,13 +92,19 @@ def mark_declined(here: WorkCheckout, session: str) -> None:
 
 def settle(here: WorkCheckout, session: str, which: Callable[[RecordedCall], bool]) -> None:
     """For a caller that has gone on to something else, and may never hear of its earlier calls again."""
-    waiting = [it for it in here.ledger.calls.find(session=session) if it.after is None and which(it)]
+    waiting = [
+        it for it in here.ledger.calls.find(session=session) if it.after is None and which(it)
+    ]
     for checkout in _checkouts_of(here, waiting):
         with checkout.observing() as now:
-            attribution.settle_pending(checkout, now, lambda it: it.session == session and which(it))
+            attribution.settle_pending(
+                checkout, now, lambda it: it.session == session and which(it)
+            )
 
 
-def close(here: WorkCheckout, session: str, which: Callable[[RecordedCall], bool] = lambda _: True) -> None:
+def close(
+    here: WorkCheckout, session: str, which: Callable[[RecordedCall], bool] = lambda _: True
+) -> None:
     """For calls whose end will not be heard of any more."""
     settle(here, session, which)
     _forget(here, list(filter(which, here.ledger.calls.find(session=session))))
@@ -105,14 +117,22 @@ def _become_writer(checkout: WorkCheckout, session: str, now: Snapshot) -> Work:
     assert work
     if not checkout.ledger.lease(checkout.root, session, checkout.policy.work.idle):
         refusals.refuse(refusals.other_writer(checkout.root, work))
-    return work if work.checkout == checkout.root else attribution.moved_to(checkout, work, now, "agent")
+    return (
+        work
+        if work.checkout == checkout.root
+        else attribution.moved_to(checkout, work, now, "agent")
+    )
 
 
 def _work_here(checkout: WorkCheckout, session: str) -> Work | None:
     """The work that answers for a call which needs none."""
     record = checkout.ledger.session(session)
     work = checkout.ledger.work(record.work)
-    usable = work and work.checkout == checkout.root and not refusals.change_problem(record, work, checkout.root)
+    usable = (
+        work
+        and work.checkout == checkout.root
+        and not refusals.change_problem(record, work, checkout.root)
+    )
     return work if usable else None
 
 
@@ -140,4 +160,8 @@ def _call_id(event: Event) -> str:
 
 def _label(event: Event, intent: Intent) -> str:
     assert event.action
-    return headline(secrets.redact(event.action.command or f"{event.action.name} {refusals.paths(intent.reach.named)}"))
+    return headline(
+        secrets.redact(
+            event.action.command or f"{event.action.name} {refusals.paths(intent.reach.named)}"
+        )
+    )

@@ -18,7 +18,12 @@ class Actor:
     """An agent's session, or the person."""
 
     def __init__(
-        self, here: WorkCheckout, session: str, consent: Callable[[Question], None], *, planning: bool = False
+        self,
+        here: WorkCheckout,
+        session: str,
+        consent: Callable[[Question], None],
+        *,
+        planning: bool = False,
     ) -> None:
         self.here = here
         self.ledger = here.ledger
@@ -42,10 +47,15 @@ class Actor:
         if work := self.ledger.work(id) if id else self.current():
             return work
         if id:
-            raise GatepostError("no-such-work", f"There is no work {id}", refusals.STATUS, Exit.USAGE)
+            raise GatepostError(
+                "no-such-work", f"There is no work {id}", refusals.STATUS, Exit.USAGE
+            )
         if free := next(filter(self._may_take, self.ledger.unfinished(self.here.root)), None):
             verb = "resume" if free.state is WorkState.PAUSED else "continue"
-            message = f"No work is open in this session. Open some, or {verb} the unfinished {free.id} ({free.title})."
+            message = (
+                f"No work is open in this session. Open some, or {verb} the unfinished {free.id} "
+                f"({free.title})."
+            )
             raise GatepostError("no-work", message, f"gatepost work {verb} {free.id}")
         raise GatepostError("no-work", "No work is open.", refusals.OPEN)
 
@@ -58,7 +68,11 @@ class Actor:
 
     def active(self) -> Work:
         work = self.own()
-        refusals.refuse(refusals.binding_problem(self.record, work) if self.session else refusals.state_problem(work))
+        refusals.refuse(
+            refusals.binding_problem(self.record, work)
+            if self.session
+            else refusals.state_problem(work)
+        )
         return work
 
     def checkout_of(self, work: Work) -> WorkCheckout:
@@ -74,4 +88,8 @@ class Actor:
             yield checkout, work, now
 
     def _may_take(self, work: Work) -> bool:
-        return not self.session or work.session in ("", self.session) or not self.here.is_present(work.session)
+        return (
+            not self.session
+            or work.session in ("", self.session)
+            or not self.here.is_present(work.session)
+        )

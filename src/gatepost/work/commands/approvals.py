@@ -31,7 +31,9 @@ def adopt(actor: Actor, cwd: Path, given: Iterable[str]) -> Work:
     with actor.ledger.database.transaction():
         work = actor.active()
         scope = replace(work.scope, paths=work.scope.paths | paths, mixed=work.scope.mixed - paths)
-        return actor.ledger.save(replace(work, scope=scope), "person", f"adopted {refusals.paths(paths)}")
+        return actor.ledger.save(
+            replace(work, scope=scope), "person", f"adopted {refusals.paths(paths)}"
+        )
 
 
 def waive(actor: Actor, reason: str, *, staged: bool) -> Work:
@@ -39,7 +41,9 @@ def waive(actor: Actor, reason: str, *, staged: bool) -> Work:
         tree = waivable(checkout, work, now, staged=staged)
     actor.consent(waiver(checkout, work, now, tree, reason))
     with actor.ledger.database.transaction():
-        work = replace(actor.active(), waived=tree, waiver=headline(secrets.redact(reason), _LONGEST_REASON))
+        work = replace(
+            actor.active(), waived=tree, waiver=headline(secrets.redact(reason), _LONGEST_REASON)
+        )
         return actor.ledger.save(work, "person", f"waived verification: {work.waiver}")
 
 
@@ -48,13 +52,23 @@ def lowering(work: Work, depth: Depth) -> Question:
     return Question(f"depth:{work.id}:{depth}", text)
 
 
-def adoptable(checkout: WorkCheckout, work: Work, now: Snapshot, cwd: Path, given: Iterable[str]) -> Paths:
+def adoptable(
+    checkout: WorkCheckout, work: Work, now: Snapshot, cwd: Path, given: Iterable[str]
+) -> Paths:
     changed = checkout.uncommitted(now)
     found: Paths = frozenset()
     for name in given:
         full = Path(os.path.normpath(cwd / name))
-        full = full.resolve() if full.is_dir() and not full.is_symlink() else full.parent.resolve() / full.name
-        inside = ["/".join(full.relative_to(checkout.root).parts)] if full.is_relative_to(checkout.root) else []
+        full = (
+            full.resolve()
+            if full.is_dir() and not full.is_symlink()
+            else full.parent.resolve() / full.name
+        )
+        inside = (
+            ["/".join(full.relative_to(checkout.root).parts)]
+            if full.is_relative_to(checkout.root)
+            else []
+        )
         if not (named := CallExtent(named=tuple(inside)).names(changed)):
             message = f"{name} has no uncommitted change in {checkout.root}."
             raise GatepostError("nothing-to-adopt", message, refusals.STATUS, Exit.USAGE)
@@ -63,9 +77,14 @@ def adoptable(checkout: WorkCheckout, work: Work, now: Snapshot, cwd: Path, give
 
 
 def adoption(checkout: WorkCheckout, work: Work, now: Snapshot, paths: Paths) -> Question:
-    contents = [(printable(it), checkout.snapshots.trees.find(now.tree, it)) for it in sorted(paths)]
+    contents = [
+        (printable(it), checkout.snapshots.trees.find(now.tree, it)) for it in sorted(paths)
+    ]
     named = listed((name for name, _ in contents), 50)
-    text = f"Make your changes to {named} part of work {work.id} ({work.title}), so that the agent can commit them?"
+    text = (
+        f"Make your changes to {named} part of work {work.id} ({work.title}), so that the agent "
+        "can commit them?"
+    )
     return Question(f"adopt:{digest([work.id, contents])}", text)
 
 
@@ -78,8 +97,14 @@ def waivable(checkout: WorkCheckout, work: Work, now: Snapshot, *, staged: bool)
 def waiver(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str, reason: str) -> Question:
     if not reason.strip():
         raise GatepostError(
-            "no-reason", "A waiver needs a reason, for the record.", 'gatepost work waive "REASON"', Exit.USAGE
+            "no-reason",
+            "A waiver needs a reason, for the record.",
+            'gatepost work waive "REASON"',
+            Exit.USAGE,
         )
     changed = refusals.paths(checkout.changed(now.head, tree)) or "no changed file"
-    text = f"Let work {work.id} ({work.title}) commit without passing its checks: {changed}? The agent says: {reason}"
+    text = (
+        f"Let work {work.id} ({work.title}) commit without passing its checks: {changed}? The "
+        f"agent says: {reason}"
+    )
     return Question(f"waive:{digest([work.id, tree, reason])}", text)

@@ -41,12 +41,18 @@ def question_for(actor: Actor, action: Action, analysis: Analysis) -> Question |
 
 
 def _question(actor: Actor, verb: str, given: _Arguments, cwd: Path) -> Question | None:
-    if verb == "continue" and given.depth and given.depth.rank < (work := actor.own(given.id)).depth.rank:
+    if (
+        verb == "continue"
+        and given.depth
+        and given.depth.rank < (work := actor.own(given.id)).depth.rank
+    ):
         return approvals.lowering(work, given.depth)
     if verb == "plan":
         planned = actor.own(given.work) if given.work else plans.planned_for(actor)
         text = plans.offered(planned, given.text, plans.file_at(cwd, given.file))
-        known = planned is not None and drafts.is_accepted(planned) and drafts.text_of(planned) == text
+        known = (
+            planned is not None and drafts.is_accepted(planned) and drafts.text_of(planned) == text
+        )
         if not known and not plans.awaits_review(actor.here.policy, planned, text):
             return plans.question(text, drafts.review_of(planned, text))
     if verb in ("adopt", "waive"):
@@ -82,4 +88,6 @@ def _command_line(verb: str, words: list[str]) -> dict[str, object]:
             given[name[2:]] = value if equals else next(rest, "") if name in _VALUED else True
         else:
             operands.append(word)
-    return given | ({_OPERAND[verb]: operands[0]} if verb in _OPERAND and operands else {"paths": operands})
+    return given | (
+        {_OPERAND[verb]: operands[0]} if verb in _OPERAND and operands else {"paths": operands}
+    )

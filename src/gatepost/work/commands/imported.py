@@ -39,4 +39,6 @@ def import_work(checkout: WorkCheckout, id: str, title: str, depth: Depth, bar: 
             problem=bar,
         )
         checkout.ledger.verifications.put(evidence)
-        checkout.ledger.save(work, "person", f"imported it as paused, with failed {bar.code} evidence")
+        checkout.ledger.save(
+            work, "person", f"imported it as paused, with failed {bar.code} evidence"
+        )

@@ -35,10 +35,23 @@ def file_at(cwd: Path, name: str) -> Path | None:
 def offered(work: Work | None, text: str, file: Path | None) -> str:
     """The plan that a call presents: the one that it gives, or else the work's draft."""
     if text and file:
-        raise GatepostError("usage", "Give the plan's text or its file, not both.", "gatepost work plan -h", Exit.USAGE)
-    if found := drafts.read(file) if file else drafts.tidy(text) or (drafts.text_of(work) if work else ""):
+        raise GatepostError(
+            "usage",
+            "Give the plan's text or its file, not both.",
+            "gatepost work plan -h",
+            Exit.USAGE,
+        )
+    if (
+        found := drafts.read(file)
+        if file
+        else drafts.tidy(text) or (drafts.text_of(work) if work else "")
+    ):
         return found
-    message = f"{file} is missing or empty." if file else "There is no draft yet. Give the plan's text, or its --file."
+    message = (
+        f"{file} is missing or empty."
+        if file
+        else "There is no draft yet. Give the plan's text, or its --file."
+    )
     raise GatepostError("no-plan", message, 'gatepost work plan "TEXT"', Exit.USAGE)
 
 
@@ -82,7 +95,9 @@ def accept(actor: Actor, work: Work, text: str) -> Work:
     with actor.settled(work) as (_, work, now):
         assert work.plan
         plan = replace(work.plan, acceptance=Acceptance(text, time.time()))
-        return actor.ledger.save(replace(work, plan=plan, baseline=now), "person", f"accepted plan {digest(text)[:12]}")
+        return actor.ledger.save(
+            replace(work, plan=plan, baseline=now), "person", f"accepted plan {digest(text)[:12]}"
+        )
 
 
 def reopen(actor: Actor) -> Work:
@@ -112,22 +127,32 @@ def review(checkout: WorkCheckout, work: Work, agents: Agents, stop: Stop) -> No
         answer = agents.run(brief, Report, stop)
         read = PlanReview(digest(text), answer.by, answer.value.notes, answer.value.verdict or "")
     except (AgentFailed, PersonNeeded) as failure:
-        read = PlanReview(digest(text), "nobody", f"The reviewer gave no answer. {failure}".rstrip())
+        read = PlanReview(
+            digest(text), "nobody", f"The reviewer gave no answer. {failure}".rstrip()
+        )
     with checkout.ledger.database.transaction():
         work = checkout.ledger.current(work)
         if work.plan and not work.finished:
-            checkout.ledger.save(replace(work, plan=replace(work.plan, review=read)), read.by, "reviewed the plan")
+            checkout.ledger.save(
+                replace(work, plan=replace(work.plan, review=read)), read.by, "reviewed the plan"
+            )
 
 
 def question(text: str, review: PlanReview | None) -> Question:
-    return Question(f"plan:{digest(text)}", f"Accept this plan? A no keeps planning.\n\n{with_review(text, review)}")
+    return Question(
+        f"plan:{digest(text)}",
+        f"Accept this plan? A no keeps planning.\n\n{with_review(text, review)}",
+    )
 
 
 def with_review(text: str, review: PlanReview | None) -> str:
     if review is None:
         return text
     verdict = f" ({review.verdict})" if review.verdict else ""
-    return f"{text}\n\nA cold review by {review.by}{verdict}:\n{secrets.redact(review.notes) or 'No remarks.'}"
+    return (
+        f"{text}\n\nA cold review by "
+        f"{review.by}{verdict}:\n{secrets.redact(review.notes) or 'No remarks.'}"
+    )
 
 
 def note(actor: Actor, text: str) -> Work:
@@ -138,5 +163,9 @@ def note(actor: Actor, text: str) -> Work:
         work = actor.active()
         if work.depth is not Depth.PLANNED:
             message = f"Only a planned change keeps notes, and work {work.id} is {work.depth}."
-            raise GatepostError("no-notes", message, f"gatepost work continue {work.id} --depth {Depth.PLANNED}")
-        return actor.ledger.save(replace(work, notes=(*work.notes, secrets.redact(text))), actor.name, "noted")
+            raise GatepostError(
+                "no-notes", message, f"gatepost work continue {work.id} --depth {Depth.PLANNED}"
+            )
+        return actor.ledger.save(
+            replace(work, notes=(*work.notes, secrets.redact(text))), actor.name, "noted"
+        )

@@ -13,7 +13,14 @@ from gatepost.work.snapshot import Snapshot
 from gatepost.work.state import drafts
 from gatepost.work.state.depth import Depth
 from gatepost.work.state.lifecycle import WorkState
-from gatepost.work.state.records import CommitBasis, PlanReview, RecordedCommit, Verification, Work, WorkHistoryEntry
+from gatepost.work.state.records import (
+    CommitBasis,
+    PlanReview,
+    RecordedCommit,
+    Verification,
+    Work,
+    WorkHistoryEntry,
+)
 
 _OUTPUT_SHOWN = 6000
 _PATHS_SHOWN = 200
@@ -32,7 +39,9 @@ class WorkSummary(Struct, frozen=True, omit_defaults=True):
 
 
 def summary(work: Work, note: str = "", next: str = "") -> WorkSummary:
-    return WorkSummary(work.id, work.title, work.depth, work.state, printable(work.checkout), note, next)
+    return WorkSummary(
+        work.id, work.title, work.depth, work.state, printable(work.checkout), note, next
+    )
 
 
 def opened(actor: Actor, work: Work) -> WorkSummary:
@@ -41,12 +50,20 @@ def opened(actor: Actor, work: Work) -> WorkSummary:
     if work.depth is Depth.READ_ONLY:
         return summary(work, "It may change nothing.")
     if problem := refusals.depth_problem(work):
-        return summary(work, problem.message + (f" The change is to be made{where}." if where else ""), problem.next)
-    if actor.session and actor.ledger.other_writer(work.checkout, actor.session, actor.here.policy.work.idle):
+        return summary(
+            work,
+            problem.message + (f" The change is to be made{where}." if where else ""),
+            problem.next,
+        )
+    if actor.session and actor.ledger.other_writer(
+        work.checkout, actor.session, actor.here.policy.work.idle
+    ):
         problem = refusals.other_writer(work.checkout, work)
         return summary(work, problem.message, problem.next)
     note = f"Make the change{where}, and verify it before you commit."
-    if actor.session and (earlier := actor.ledger.holder(work, actor.here.dirty(work.seen) - work.scope.paths)):
+    if actor.session and (
+        earlier := actor.ledger.holder(work, actor.here.dirty(work.seen) - work.scope.paths)
+    ):
         note += refusals.held_by(earlier)
     return summary(work, note, refusals.VERIFY)
 
@@ -100,7 +117,9 @@ def _checked(result: CheckResult, verification: Verification) -> CheckSummary:
         outcome = "timed out"
     output = "" if result.passed else result.output[-_OUTPUT_SHOWN:]
     reused, inherited = result.name in verification.reused, result.name in verification.inherited
-    return CheckSummary(result.name, result.passed, outcome, result.seconds, reused, inherited, output)
+    return CheckSummary(
+        result.name, result.passed, outcome, result.seconds, reused, inherited, output
+    )
 
 
 class Presented(Struct, frozen=True, omit_defaults=True):
@@ -139,14 +158,22 @@ class WorkStatus(Struct, frozen=True):
 def status(actor: Actor, work: Work | None) -> WorkStatus:
     if work and not (work.finished or actor.here.clone_has(work.checkout)):
         work = None  # all that can be said of it is in the list
-    others = (it for it in actor.ledger.works.find(_OTHERS_SHOWN, finished=False) if not work or it.id != work.id)
-    unfinished = tuple(summary(it, it.barred.code, it.barred.next) if it.barred else summary(it) for it in others)
+    others = (
+        it
+        for it in actor.ledger.works.find(_OTHERS_SHOWN, finished=False)
+        if not work or it.id != work.id
+    )
+    unfinished = tuple(
+        summary(it, it.barred.code, it.barred.next) if it.barred else summary(it) for it in others
+    )
     if work is None:
         return WorkStatus(None, unfinished)
     checkout = actor.here if work.finished else actor.checkout_of(work)
     with checkout.observing() as now:
         attribution.settle_orphans(checkout, now)
-        return WorkStatus(_details(checkout, attribution.caught_up(checkout, work, now), now), unfinished)
+        return WorkStatus(
+            _details(checkout, attribution.caught_up(checkout, work, now), now), unfinished
+        )
 
 
 def _details(checkout: WorkCheckout, work: Work, now: Snapshot) -> Details:
@@ -162,7 +189,13 @@ def _details(checkout: WorkCheckout, work: Work, now: Snapshot) -> Details:
         work=summary(work),
         branch=printable(work.branch) if work.branch else None,
         standing=standing,
-        plan="none" if not work.plan else "accepted" if accepted else "edited" if work.plan.acceptance else "draft",
+        plan="none"
+        if not work.plan
+        else "accepted"
+        if accepted
+        else "edited"
+        if work.plan.acceptance
+        else "draft",
         scope=_shown(own),
         mixed=_shown(work.scope.mixed & own),
         others=() if work.finished else _shown(checkout.dirty(now) - own),

@@ -25,13 +25,19 @@ WORKTREES = ".worktrees"
 _LONGEST_TITLE = 200
 
 
-def open_work(actor: Actor, title: str, intended: Depth, *, ambiguous: bool = False, risky: bool = False) -> Work:
+def open_work(
+    actor: Actor, title: str, intended: Depth, *, ambiguous: bool = False, risky: bool = False
+) -> Work:
     if not (title := headline(secrets.redact(title), _LONGEST_TITLE)):
-        raise GatepostError("no-title", "Work needs a title that says what it is for.", refusals.OPEN, Exit.USAGE)
+        raise GatepostError(
+            "no-title", "Work needs a title that says what it is for.", refusals.OPEN, Exit.USAGE
+        )
     checkout, branch = actor.here, actor.here.clone.git.current_branch()
     exclude_caches(checkout.clone)
     with checkout.observing() as now:
-        attribution.settle_pending(checkout, now, lambda it: it.session == actor.session and not it.helper)
+        attribution.settle_pending(
+            checkout, now, lambda it: it.session == actor.session and not it.helper
+        )
         work = Work(
             id=actor.ledger.new_id(),
             title=title,
@@ -56,7 +62,10 @@ def continue_work(actor: Actor, id: str, depth: Depth | None) -> Work:
         refusals.refuse(refusals.state_problem(work))
         if lower:
             actor.ledger.change_session(work.session or actor.record.session, floor=lower)
-            return _bind(actor, actor.ledger.save(replace(work, depth=lower), "person", f"lowered it to {lower}"))
+            return _bind(
+                actor,
+                actor.ledger.save(replace(work, depth=lower), "person", f"lowered it to {lower}"),
+            )
         return _bind(actor, _deepened(actor, work, depth or work.depth))
 
 
@@ -94,7 +103,9 @@ def to_worktree(actor: Actor, work: Work) -> Work:
         checkout.clone.git.run("worktree", "add", "--quiet", "-b", work.id, str(folder))
     there = actor.here.at(str(folder.resolve()))
     with there.observing() as now:
-        return _bind(actor, attribution.moved_to(there, actor.ledger.current(work), now, actor.name))
+        return _bind(
+            actor, attribution.moved_to(there, actor.ledger.current(work), now, actor.name)
+        )
 
 
 def _floor(actor: Actor) -> Depth:
@@ -119,7 +130,9 @@ def _bind(actor: Actor, work: Work) -> Work:
         work = ledger.save(replace(work, session=session), "agent", "took it over")
     record = actor.record
     floor = deepest(record.floor, work.depth)
-    ledger.sessions.put(replace(record, work=work.id, bound=record.request, floor=floor, seen=time.time()))
+    ledger.sessions.put(
+        replace(record, work=work.id, bound=record.request, floor=floor, seen=time.time())
+    )
     if session and work.depth is not Depth.READ_ONLY:
         ledger.lease(work.checkout, session, actor.here.policy.work.idle)
     return work
@@ -152,6 +165,11 @@ def _require_no_pending_call(checkout: WorkCheckout, work: Work) -> None:
 
 
 def _require_pass(checkout: WorkCheckout, work: Work, now: Snapshot) -> None:
-    if now.conflicted or not evidence.pass_for(checkout, work, evidence.own_tree(checkout, work, now)):
-        message = f"Work {work.id} is not verified as it now stands, and only verified work can be completed."
+    if now.conflicted or not evidence.pass_for(
+        checkout, work, evidence.own_tree(checkout, work, now)
+    ):
+        message = (
+            f"Work {work.id} is not verified as it now stands, and only verified work can be "
+            "completed."
+        )
         raise GatepostError("unverified", message, f"{refusals.VERIFY} {work.id}")

@@ -8,7 +8,15 @@ from gatepost.work.calls import attribution, commit_log
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.guards.commit import guards_problem
 
-_GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
+_GIT_OPTIONS_WITH_VALUE = (
+    "-C",
+    "-c",
+    "--git-dir",
+    "--work-tree",
+    "--namespace",
+    "--config-env",
+    "--attr-source",
+)
 
 
 def is_git_commit(argv: Sequence[str]) -> bool:
@@ -25,7 +33,11 @@ def is_git_commit(argv: Sequence[str]) -> bool:
 def new_commit(updates: str) -> str | None:
     """The commit that a ref transaction is about to put on a branch or on HEAD."""
     for _, new, ref in (line.split(" ", 2) for line in updates.split("\n") if line):
-        if (ref == "HEAD" or ref.startswith("refs/heads/")) and new.strip("0") and not new.startswith("ref:"):
+        if (
+            (ref == "HEAD" or ref.startswith("refs/heads/"))
+            and new.strip("0")
+            and not new.startswith("ref:")
+        ):
             return new
     return None
 
@@ -34,8 +46,12 @@ def commit_problem(checkout: WorkCheckout, session: str, commit: str) -> Problem
     record = checkout.ledger.session(session)
     work = checkout.ledger.work(record.work)
     under_way = bool(checkout.under_way)
-    problem = None if under_way else refusals.change_problem(record, work, checkout.root, commits=True)
-    if problem := problem or guards_problem(checkout.clone, commit, _replayed(checkout) if under_way else ()):
+    problem = (
+        None if under_way else refusals.change_problem(record, work, checkout.root, commits=True)
+    )
+    if problem := problem or guards_problem(
+        checkout.clone, commit, _replayed(checkout) if under_way else ()
+    ):
         return problem
     if work is None or work.finished or work.checkout != checkout.root:
         return None  # git is concluding a pull, which needs no work
@@ -58,5 +74,11 @@ def _replayed(checkout: WorkCheckout) -> list[str]:
     if checkout.under_way == ["MERGE_HEAD"]:
         return []
     return list(
-        filter(None, map(checkout.clone.git.resolve, ("HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD^")))
+        filter(
+            None,
+            map(
+                checkout.clone.git.resolve,
+                ("HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD^"),
+            ),
+        )
     )

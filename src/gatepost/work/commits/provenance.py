@@ -14,7 +14,9 @@ from gatepost.work.state.lifecycle import WorkState
 from gatepost.work.state.records import CommitBasis, RecordedCommit, Work
 
 _MEANINGS = {
-    CommitBasis.VERIFIED: "verified: its tree passed the checks that were due before it was committed",
+    CommitBasis.VERIFIED: (
+        "verified: its tree passed the checks that were due before it was committed"
+    ),
     CommitBasis.WAIVED: "unverified: the person approved committing it without a pass",
     CommitBasis.INTEGRATED: "unverified: a merge, a rebase or the like made it",
     CommitBasis.UNVERIFIED: "unverified: it was made during an agent's call, past the commit gate",
@@ -47,22 +49,35 @@ class Provenance(Struct, frozen=True):
 def provenance_of(here: WorkCheckout, ids: Sequence[str]) -> Provenance | None:
     """None where no work made any of these commits."""
     ledger = here.ledger
-    listed = commit_log.describe(here.clone.git, "--no-walk=unsorted", "--stdin", stdin="\n".join(ids).encode())
-    found = [(it, ledger.commits.latest(id=it.id) or ledger.commits.latest(stamp=it.stamp)) for it in listed]
-    works = [work for id in dict.fromkeys(it.work for _, it in found if it) if (work := ledger.work(id))]
+    listed = commit_log.describe(
+        here.clone.git, "--no-walk=unsorted", "--stdin", stdin="\n".join(ids).encode()
+    )
+    found = [
+        (it, ledger.commits.latest(id=it.id) or ledger.commits.latest(stamp=it.stamp))
+        for it in listed
+    ]
+    works = [
+        work for id in dict.fromkeys(it.work for _, it in found if it) if (work := ledger.work(id))
+    ]
     if not works:
         return None
     facts = (_commit_fact(ledger, described, record) for described, record in found)
-    return Provenance(tuple(map(_work_fact, works)), tuple(facts), tuple(declared(here.policy.guards)))
+    return Provenance(
+        tuple(map(_work_fact, works)), tuple(facts), tuple(declared(here.policy.guards))
+    )
 
 
-def _commit_fact(ledger: WorkLedger, described: commit_log.Described, record: RecordedCommit | None) -> CommitFact:
+def _commit_fact(
+    ledger: WorkLedger, described: commit_log.Described, record: RecordedCommit | None
+) -> CommitFact:
     if record is None:
         return CommitFact(described.id, "unverified: no work made it")
     if record.tree != described.tree:
         standing = f"unverified: rewritten from {record.id}, which was {record.standing}"
         return CommitFact(described.id, standing, record.work, waiver=record.waiver)
-    passes = [it for it in ledger.verifications.find(work=record.work, tree=record.tree) if not it.problem]
+    passes = [
+        it for it in ledger.verifications.find(work=record.work, tree=record.tree) if not it.problem
+    ]
     standing = _MEANINGS[record.standing]
     if passes and record.standing is not CommitBasis.VERIFIED:
         standing += "; its tree passed the checks afterwards"
@@ -73,4 +88,6 @@ def _commit_fact(ledger: WorkLedger, described: commit_log.Described, record: Re
 def _work_fact(work: Work) -> WorkFact:
     acceptance, review = (work.plan.acceptance, work.plan.review) if work.plan else (None, None)
     plan = secrets.redact(acceptance.text) if acceptance else ""
-    return WorkFact(work.id, work.title, work.depth, work.state, plan, review.notes if review and plan else "")
+    return WorkFact(
+        work.id, work.title, work.depth, work.state, plan, review.notes if review and plan else ""
+    )

@@ -27,7 +27,9 @@ def guards_problem(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> P
         if not files:
             return None
         guards = replace(guards, conventional=False)
-    (author, written), (committer, committed) = re.findall(r"(?m)^(?:author|committer) .*<(.*)> (-?\d+) ", header)
+    (author, written), (committer, committed) = re.findall(
+        r"(?m)^(?:author|committer) .*<(.*)> (-?\d+) ", header
+    )
     # A commit that was written earlier is being amended or picked, and keeps its author.
     emails = [committer, author] if written == committed else [committer]
     return (

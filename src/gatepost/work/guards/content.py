@@ -36,7 +36,9 @@ def texts(git: Git, blobs: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str
                 yield path, data.decode("utf-8-sig", "replace")
 
 
-def content_problem(clone: Clone, changes: Sequence[Change], *, finished: bool = True) -> Problem | None:
+def content_problem(
+    clone: Clone, changes: Sequence[Change], *, finished: bool = True
+) -> Problem | None:
     """Before a commit is finished, one of the repository's hooks may still add a header."""
     guards, git = clone.policy.guards, clone.git
     return (
@@ -47,7 +49,11 @@ def content_problem(clone: Clone, changes: Sequence[Change], *, finished: bool =
 
 
 def _files(versions: Iterable[Version | None]) -> list[tuple[str, str]]:
-    return list(dict.fromkeys((version.path, version.id) for version in versions if version and version.is_file))
+    return list(
+        dict.fromkeys(
+            (version.path, version.id) for version in versions if version and version.is_file
+        )
+    )
 
 
 def _secret_problem(clone: Clone, changes: Sequence[Change]) -> Problem | None:
@@ -67,7 +73,10 @@ def _secret_problem(clone: Clone, changes: Sequence[Change]) -> Problem | None:
 def _debt_problem(guards: Guards, git: Git, changes: Sequence[Change]) -> Problem | None:
     debts = list(_debts(guards, git, _files(change.after for change in changes)))
     if debts:
-        old = {debt.comment for debt in _debts(guards, git, _files(change.before for change in changes))}
+        old = {
+            debt.comment
+            for debt in _debts(guards, git, _files(change.before for change in changes))
+        }
         exempt = set(matching(guards.exempt.debt, {debt.path for debt in debts}))
         debts = [debt for debt in debts if debt.comment not in old and debt.path not in exempt]
     if not debts:
@@ -81,12 +90,18 @@ def _debt_problem(guards: Guards, git: Git, changes: Sequence[Change]) -> Proble
 
 
 def _header_problem(guards: Guards, git: Git, changes: Sequence[Change]) -> Problem | None:
-    new = _files(change.after for change in changes if not (change.before and change.before.is_file))
+    new = _files(
+        change.after for change in changes if not (change.before and change.before.is_file)
+    )
     bare = [path for path, text in texts(git, new) if header_for(guards, path, text)]
     if not bare:
         return None
-    message = f"New source files start with the comment `{SPDX_TAG} {guards.spdx}`. It is missing from "
-    return Problem("spdx-header", f"{message}{listed(map(printable, bare))}.", edit_command(bare[0]))
+    message = (
+        f"New source files start with the comment `{SPDX_TAG} {guards.spdx}`. It is missing from "
+    )
+    return Problem(
+        "spdx-header", f"{message}{listed(map(printable, bare))}.", edit_command(bare[0])
+    )
 
 
 def _place(path: str, line: int, kind: str) -> str:
@@ -111,7 +126,9 @@ def debt_comments(guards: Guards, path: str, text: str) -> Iterator[tuple[int, s
     """The line number, the marker and the comment, wherever a comment opens with a marker."""
     if form := comment_form(path):
         leader = re.escape(form.split()[0])
-        opening = re.compile(rf"(?:{leader}|/\*|^\s*\*)[ \t!@]{{0,8}}({'|'.join(map(re.escape, guards.markers))})\b")
+        opening = re.compile(
+            rf"(?:{leader}|/\*|^\s*\*)[ \t!@]{{0,8}}({'|'.join(map(re.escape, guards.markers))})\b"
+        )
         for number, line in enumerate(text.split("\n"), 1):
             if match := opening.search(line):
                 yield number, match[1], line[match.start(1) :][:_LONGEST_COMMENT].strip()

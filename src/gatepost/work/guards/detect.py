@@ -25,7 +25,9 @@ def followed(git: Git, target: str) -> Settings:
     """The settings for [guards]. `git` is at the root of a checkout."""
     settings: Settings = {"hooks": True, "secrets": True}
     if tip := git.resolve(target):
-        settings |= _messages(git, tip) | _branch(git, tip, target) | _emails(git, tip) | _sources(git, tip)
+        settings |= (
+            _messages(git, tip) | _branch(git, tip, target) | _emails(git, tip) | _sources(git, tip)
+        )
     if declared_tools(git.cwd) and setup_problem(git) is None:
         settings["drift"] = True
     return settings
@@ -37,7 +39,13 @@ def _is_habit(following: int, examples: int) -> bool:
 
 def _log(git: Git, tip: str, form: str, *options: str) -> Sequence[str]:
     """Without the first commit, which seldom follows any convention."""
-    arguments = ("--no-commit-header", "--min-parents=1", f"--max-count={_COMMITS}", f"--format={form}", *options)
+    arguments = (
+        "--no-commit-header",
+        "--min-parents=1",
+        f"--max-count={_COMMITS}",
+        f"--format={form}",
+        *options,
+    )
     return git.text("rev-list", *arguments, tip, "--").splitlines()
 
 
@@ -64,20 +72,31 @@ def _branch(git: Git, tip: str, target: str) -> Settings:
 def _emails(git: Git, tip: str) -> Settings:
     """Only where several people, this user among them, all have their address at one organisation."""
     people = {it.lower() for it in _log(git, tip, "%ae", "--no-merges") if "[bot]" not in it}
-    domain, *others = {it.rpartition("@")[2] for it in (*people, git.settings().get("user.email", "").lower())}
-    return {"email": [f"*@{domain}"]} if len(people) >= _FEWEST and not others and domain not in _OPEN_DOMAINS else {}
+    domain, *others = {
+        it.rpartition("@")[2] for it in (*people, git.settings().get("user.email", "").lower())
+    }
+    return (
+        {"email": [f"*@{domain}"]}
+        if len(people) >= _FEWEST and not others and domain not in _OPEN_DOMAINS
+        else {}
+    )
 
 
 def _sources(git: Git, tip: str) -> Settings:
     files = records(git, "ls-tree", "-r", "-z", tip)
-    sources = [(path, id) for (mode, _, id), path in files if mode.startswith("10") and comment_form(path)]
+    sources = [
+        (path, id) for (mode, _, id), path in files if mode.startswith("10") and comment_form(path)
+    ]
     usual = Guards()
     licences: Counter[str | None] = Counter()
     debts: list[bool] = []
     for path, text in texts(git, sources[:: len(sources) // _FILES + 1]):
         if text.strip():
             licences[licence_of(text)] += 1
-        debts += (bool(re.search(usual.tracker, comment)) for _, _, comment in debt_comments(usual, path, text))
+        debts += (
+            bool(re.search(usual.tracker, comment))
+            for _, _, comment in debt_comments(usual, path, text)
+        )
     settings: Settings = {"debt": True} if _is_habit(sum(debts), len(debts)) else {}
     for licence, count in licences.most_common(1):
         if licence and _is_habit(count, licences.total()):

@@ -12,7 +12,9 @@ from gatepost.work.guards.content import SPDX_TAG
 
 TRAILER = "Gatepost-Work"
 # Lines that have their meaning only at the very top of a file.
-_OPENING = re.compile(r"\ufeff?(?:(?:#!(?!\[)|<\?php\s*?(?=\n)|@charset |#.{0,80}coding[:=]).*\n){0,2}")
+_OPENING = re.compile(
+    r"\ufeff?(?:(?:#!(?!\[)|<\?php\s*?(?=\n)|@charset |#.{0,80}coding[:=]).*\n){0,2}"
+)
 
 
 def with_header(path: str, text: str, header: str) -> str | None:
@@ -28,12 +30,22 @@ def with_header(path: str, text: str, header: str) -> str | None:
 def add_trailer(git: Git, message_file: Path, work: str) -> None:
     """An empty message stays empty, so that git still gives up on it."""
     if git.run("stripspace", "--strip-comments", stdin=message_file.read_bytes()).stdout:
-        options = ("--in-place", "--no-divider", "--if-exists=addIfDifferent", f"--trailer={TRAILER}: {work}")
+        options = (
+            "--in-place",
+            "--no-divider",
+            "--if-exists=addIfDifferent",
+            f"--trailer={TRAILER}: {work}",
+        )
         git.run("interpret-trailers", *options, str(message_file.absolute()))
 
 
 def declared(guards: Guards) -> list[str]:
     """For later reviewers, who would otherwise take a fix for the author's straying from the task."""
-    trailer = f"The trailer `{TRAILER}` in a commit message is added by Gatepost, not by the author."
-    header = f"Gatepost adds the comment `{SPDX_TAG} {guards.spdx}` to a new source file that is written without one."
+    trailer = (
+        f"The trailer `{TRAILER}` in a commit message is added by Gatepost, not by the author."
+    )
+    header = (
+        f"Gatepost adds the comment `{SPDX_TAG} {guards.spdx}` to a new source file that is "
+        "written without one."
+    )
     return [sentence for sentence, on in ((trailer, guards.trailer), (header, guards.spdx)) if on]

@@ -41,9 +41,17 @@ class GuardGate:
         event = gate_input.event
         if gate_input.suspended:
             return None
-        if event.moment is EventKind.SESSION_START and self._guards.drift and (drift := setup_problem(self._git)):
+        if (
+            event.moment is EventKind.SESSION_START
+            and self._guards.drift
+            and (drift := setup_problem(self._git))
+        ):
             return GateResult(rule=drift.code, notice=f"{drift.message} Run: {drift.next}")
-        if event.moment is not EventKind.BEFORE_CALL or event.action is None or gate_input.analysis is None:
+        if (
+            event.moment is not EventKind.BEFORE_CALL
+            or event.action is None
+            or gate_input.analysis is None
+        ):
             return None
         if event.action.tool is Tool.WRITE:
             return self._add_header(event.action)
@@ -63,14 +71,27 @@ class GuardGate:
                 if self._guards.hooks:
                     yield skipping_problem(part, [*exported, *part.assignments])
                 if _commits(part, part.git) and self._is_here(part.git.directory):
-                    earlier = {it.kind for it in analysis.effects if it.part < at and not it.only_looks}
+                    earlier = {
+                        it.kind for it in analysis.effects if it.part < at and not it.only_looks
+                    }
                     yield from self._commit_problems(part, earlier)
-            elif program in ("gh", "glab") and any(it.part == at and not it.only_looks for it in analysis.effects):
+            elif program in ("gh", "glab") and any(
+                it.part == at and not it.only_looks for it in analysis.effects
+            ):
                 yield self._forge_problem(program, part, dict([*exported, *part.assignments]))
 
-    def _commit_problems(self, part: CommandPart, earlier: set[EffectKind]) -> Iterator[Problem | None]:
+    def _commit_problems(
+        self, part: CommandPart, earlier: set[EffectKind]
+    ) -> Iterator[Problem | None]:
         if (
-            earlier <= {EffectKind.STAGE, EffectKind.COMMIT, EffectKind.WRITE, EffectKind.EDIT, EffectKind.DELETE}
+            earlier
+            <= {
+                EffectKind.STAGE,
+                EffectKind.COMMIT,
+                EffectKind.WRITE,
+                EffectKind.EDIT,
+                EffectKind.DELETE,
+            }
             and self._guards.protected
         ):
             yield rules.branch_problem(self._guards, self._git.current_branch())
@@ -86,12 +107,18 @@ class GuardGate:
             staged = changed_files(self._git, "diff", "--cached", "--no-relative")
             yield content_problem(self._clone, staged, finished=False)
 
-    def _forge_problem(self, program: str, part: CommandPart, variables: dict[str, str]) -> Problem | None:
+    def _forge_problem(
+        self, program: str, part: CommandPart, variables: dict[str, str]
+    ) -> Problem | None:
         expected = self._guards.gh if program == "gh" else self._guards.glab
         if not expected or part.argv[1:2] == ("auth",):
             return None
         # This process's tokens are those of whichever session started it.
-        own = {name: it for name, it in self._git.env.items() if name not in known().forges[program].token_variables}
+        own = {
+            name: it
+            for name, it in self._git.env.items()
+            if name not in known().forges[program].token_variables
+        }
         return account_problem(program, expected, own | variables)
 
     def _add_header(self, action: Action) -> GateResult | None:
@@ -105,8 +132,12 @@ class GuardGate:
         content = with_header(path, action.content, header) if header else None
         if content is None or not self._git.attempt("check-ignore", "--quiet", f"./{path}").code:
             return None
-        told = f"Gatepost put `{header}` at the top of {printable(path)}, as this repository requires."
-        return GateResult(rule="spdx-header", rewritten=replace(action, content=content), context=told)
+        told = (
+            f"Gatepost put `{header}` at the top of {printable(path)}, as this repository requires."
+        )
+        return GateResult(
+            rule="spdx-header", rewritten=replace(action, content=content), context=told
+        )
 
     def _is_here(self, directory: str) -> bool:
         return bool(directory) and checkout_of(directory, self._common) == (self._root, False)
@@ -118,5 +149,14 @@ def _commits(part: CommandPart, call: GitCall) -> bool:
         return makes_a_commit(part)
     if call.subcommand == "merge":
         return "--no-ff" in call.arguments
-    stops = {"--abort", "--quit", "--skip", "--no-commit", "-n", "--help", "-h", "--show-current-patch"}
+    stops = {
+        "--abort",
+        "--quit",
+        "--skip",
+        "--no-commit",
+        "-n",
+        "--help",
+        "-h",
+        "--show-current-patch",
+    }
     return call.subcommand in ("cherry-pick", "revert", "am") and stops.isdisjoint(call.arguments)

@@ -16,23 +16,44 @@ _HOOKED = ("am", "cherry-pick", "commit", "merge", "pull", "push", "rebase", "re
 
 
 def skipping_problem(part: CommandPart, variables: Sequence[tuple[str, str]]) -> Problem | None:
-    if part.git and part.git.subcommand in _HOOKED and (word := _skipping_word(part, part.git, variables)):
-        message = f"`{word}` skips this repository's git hooks. Run the command without it, and fix what they report."
+    if (
+        part.git
+        and part.git.subcommand in _HOOKED
+        and (word := _skipping_word(part, part.git, variables))
+    ):
+        message = (
+            f"`{word}` skips this repository's git hooks. Run the command without it, and fix "
+            "what they report."
+        )
         return Problem("skipped-hooks", message, f"git {part.git.subcommand}")
     return None
 
 
-def _skipping_word(part: CommandPart, call: GitCall, variables: Sequence[tuple[str, str]]) -> str | None:
+def _skipping_word(
+    part: CommandPart, call: GitCall, variables: Sequence[tuple[str, str]]
+) -> str | None:
     commit = read_commit(part)
     for word in sorted(commit.names) if commit else call.arguments:
         # Git takes any unambiguous start of an option's name, and -n means something else to most commands.
-        if word in ("--no-veri", "--no-verif", "--no-verify") or (word == "-n" and call.subcommand in ("commit", "am")):
+        if word in ("--no-veri", "--no-verif", "--no-verify") or (
+            word == "-n" and call.subcommand in ("commit", "am")
+        ):
             return word
-    for setting in (*call.settings, *(value for name, value in variables if name.startswith("GIT_CONFIG_"))):
+    for setting in (
+        *call.settings,
+        *(value for name, value in variables if name.startswith("GIT_CONFIG_")),
+    ):
         if "core.hookspath" in setting.lower():
             return "core.hooksPath"
     skipping = known().skipping
-    return next((name for name, value in variables if name in skipping and re.fullmatch(skipping[name], value)), None)
+    return next(
+        (
+            name
+            for name, value in variables
+            if name in skipping and re.fullmatch(skipping[name], value)
+        ),
+        None,
+    )
 
 
 def declared_tools(root: Path) -> dict[str, HookTool]:
@@ -45,10 +66,14 @@ def setup_problem(git: Git) -> Problem | None:
         return None
     folder = git.cwd / git.run("rev-parse", "--git-path", "hooks", hooks=True).text
     hooks = [folder / name for name in _HOOKS if os.access(folder / name, os.X_OK)]
-    installed = "\n".join(os.path.relpath(it.resolve(), git.cwd) + it.read_text("utf-8", "replace") for it in hooks)
+    installed = "\n".join(
+        os.path.relpath(it.resolve(), git.cwd) + it.read_text("utf-8", "replace") for it in hooks
+    )
     # One tool often runs another, so any that is installed will do.
     if any(it.marker in installed for it in tools.values()):
         return None
     name, tool = next(iter(tools.items()))
-    message = f"This repository declares git hooks in {name}, and they are not installed in this clone."
+    message = (
+        f"This repository declares git hooks in {name}, and they are not installed in this clone."
+    )
     return Problem("setup-drift", message, tool.install)

@@ -32,7 +32,9 @@ class GuardKnowledge(Struct, frozen=True):
 
 @cache
 def known() -> GuardKnowledge:
-    return msgspec.toml.decode(Path(__file__).with_name("known.toml").read_bytes(), type=GuardKnowledge)
+    return msgspec.toml.decode(
+        Path(__file__).with_name("known.toml").read_bytes(), type=GuardKnowledge
+    )
 
 
 def comment_form(path: str) -> str | None:
@@ -42,4 +44,6 @@ def comment_form(path: str) -> str | None:
 
 @cache
 def _forms() -> dict[str, str]:
-    return {ending: form for form, endings in known().comments.items() for ending in endings.split()}
+    return {
+        ending: form for form, endings in known().comments.items() for ending in endings.split()
+    }

@@ -13,8 +13,13 @@ def organisation_problem(root: Path, commit: str) -> Problem | None:
         try:
             objection = import_module(f"{it.package}.guards").on_commit(root, commit)
         except Exception as error:
-            message = f"The commit guard of {it.name} failed, so it passes nothing: {type(error).__name__}: {error}"
+            message = (
+                f"The commit guard of {it.name} failed, so it passes nothing: "
+                f"{type(error).__name__}: {error}"
+            )
             return Problem("guard-failed", secrets.redact(message), "gatepost doctor")
         if objection:
-            return Problem("organisation-guard", secrets.redact(f"{it.name}: {objection}"), "git commit")
+            return Problem(
+                "organisation-guard", secrets.redact(f"{it.name}: {objection}"), "git commit"
+            )
     return None

@@ -17,13 +17,18 @@ BY_GIT = re.compile(
 
 def branch_problem(guards: Guards, branch: str | None) -> Problem | None:
     if branch and any(fnmatchcase(branch, pattern) for pattern in guards.protected):
-        message = f"The branch {printable(branch)} takes no commits from agents. Commit on a branch of your own."
+        message = (
+            f"The branch {printable(branch)} takes no commits from agents. Commit on a branch of "
+            "your own."
+        )
         return Problem("protected-branch", message, "git switch --create NEW-BRANCH")
     return None
 
 
 def email_problem(guards: Guards, email: str) -> Problem | None:
-    if not guards.email or any(fnmatchcase(email.lower(), pattern.lower()) for pattern in guards.email):
+    if not guards.email or any(
+        fnmatchcase(email.lower(), pattern.lower()) for pattern in guards.email
+    ):
         return None
     message = (
         f"Commits here are made as {listed(guards.email)}, and this one would be made as {printable(email)}. "
@@ -31,13 +36,19 @@ def email_problem(guards: Guards, email: str) -> Problem | None:
     )
     literal = len(guards.email) == 1 and "*" not in guards.email[0]
     return Problem(
-        "git-identity", message, f"git config user.email {shlex.quote(guards.email[0]) if literal else 'ADDRESS'}"
+        "git-identity",
+        message,
+        f"git config user.email {shlex.quote(guards.email[0]) if literal else 'ADDRESS'}",
     )
 
 
 def message_problem(guards: Guards, message: str) -> Problem | None:
     if guards.secrets and (found := next(secrets.find(message), None)):
-        return Problem(ErrorCode.SECRET, f"The commit message holds a credential ({found[0]}).", "git commit -m 'MESSAGE'")
+        return Problem(
+            ErrorCode.SECRET,
+            f"The commit message holds a credential ({found[0]}).",
+            "git commit -m 'MESSAGE'",
+        )
     subject, _, rest = message.strip().partition("\n")
     if not guards.conventional or BY_GIT.match(subject):
         return None

@@ -48,7 +48,9 @@ class Snapshots:
         index = self.index()
         tree, disk = self.reread(index, [""], index.tracked, index.tracked)
         head = self.git.resolve("HEAD")
-        return Snapshot(head=head, index=index.tree, tree=tree, disk=disk, conflicted=index.conflicted)
+        return Snapshot(
+            head=head, index=index.tree, tree=tree, disk=disk, conflicted=index.conflicted
+        )
 
     def index(self) -> Index:
         return read_index(self.store, self.trees, self.git_dir / "index")
@@ -64,14 +66,18 @@ class Snapshots:
     ) -> tuple[str, str]:
         """A snapshot's `tree` and `disk`, with whatever is at or below some paths as it is now."""
         tracked = self.trees.under(index.tracked, paths)
-        stored, unconverted = read_content(self.store, paths, tracked, index.sparse, unfiltered, unsaved)
+        stored, unconverted = read_content(
+            self.store, paths, tracked, index.sparse, unfiltered, unsaved
+        )
 
         def replaced(base: str, files: Listing) -> str:
             old = tracked if base == index.tracked else self.trees.under(base, paths)
             return self.trees.edit(base, edits_between(old, files))
 
         new = replaced(tree, stored)
-        return new, new if disk == tree and not unconverted else replaced(disk, stored | unconverted)
+        return new, new if disk == tree and not unconverted else replaced(
+            disk, stored | unconverted
+        )
 
     def read_over(self, base: str, paths: Sequence[str]) -> str:
         """The tree `base` with just these paths as they are on disk."""
@@ -86,7 +92,9 @@ class Snapshots:
     def show_to_git(self, tree: str) -> None:
         """Let git itself read a tree's files. It cannot read the large ones as the store keeps them."""
         changes = self.trees.changes(self.git.resolve("HEAD"), tree)
-        ids = {change.after.id for change in changes.values() if change.after and change.after.is_file}
+        ids = {
+            change.after.id for change in changes.values() if change.after and change.after.is_file
+        }
         for id in ids:
             self.store.discard_if_damaged(id)
         self.store.show_to_git(ids)
@@ -101,4 +109,6 @@ class Snapshots:
         edits = {path: changes[path].after for path in paths if path in changes}
         if not edits:
             return self.tree_of(base)
-        return self.trees.root(source) if len(edits) == len(changes) else self.trees.edit(base, edits)
+        return (
+            self.trees.root(source) if len(edits) == len(changes) else self.trees.edit(base, edits)
+        )

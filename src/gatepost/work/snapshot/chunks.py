@@ -36,7 +36,9 @@ class LargeFiles:
         self._folder = folder
         self._lists = folder / "lists"
         self._chunks = folder / "chunks"
-        self._lock = folder / "lock"  # keeps pruning from taking a chunk whose list is not yet written
+        self._lock = (
+            folder / "lock"
+        )  # keeps pruning from taking a chunk whose list is not yet written
 
     def size(self, id: str) -> int | None:
         """Returns None unless the whole file is here."""
@@ -83,7 +85,9 @@ class LargeFiles:
                     hashed.update(piece)
                     yield piece
             if hashed.hexdigest() != chunk.name:
-                file.unlink(missing_ok=True)  # so that the next snapshot which has these bytes stores them again
+                file.unlink(
+                    missing_ok=True
+                )  # so that the next snapshot which has these bytes stores them again
                 raise DamagedError(chunk.name)
 
     def prune(self, needed: Container[str], before: float) -> None:
@@ -113,7 +117,9 @@ class LargeFiles:
             return []
         if checksum != hashlib.sha256(lines).hexdigest().encode():
             return []
-        return [Chunk(name, int(size)) for name, size in re.findall(r"(\w+) (\d+)\n", lines.decode())]
+        return [
+            Chunk(name, int(size)) for name, size in re.findall(r"(\w+) (\d+)\n", lines.decode())
+        ]
 
     def _write_list(self, id: str, chunks: Iterable[Chunk]) -> None:
         lines = "".join(f"{chunk.name} {chunk.size}\n" for chunk in chunks).encode()

@@ -11,7 +11,15 @@ from gatepost.git import Git
 from gatepost.work.snapshot import conversion
 from gatepost.work.snapshot.chunks import LARGE
 from gatepost.work.snapshot.store import ObjectStore, batches, contents, nul_separated, records
-from gatepost.work.snapshot.trees import EXECUTABLE, FILE, GITLINK, SYMLINK, TREE, Listing, TreeEntry
+from gatepost.work.snapshot.trees import (
+    EXECUTABLE,
+    FILE,
+    GITLINK,
+    SYMLINK,
+    TREE,
+    Listing,
+    TreeEntry,
+)
 
 _ATTEMPTS = 3
 
@@ -86,7 +94,9 @@ def read_as_on_disk(store: ObjectStore, paths: Iterable[str]) -> Listing:
         if status and stat.S_ISREG(status.st_mode):
             found[path] = TreeEntry(f"{status.st_mode:o}", store.save(disk.prefix + path))
         elif status and stat.S_ISLNK(status.st_mode):
-            found[path] = TreeEntry(SYMLINK, store.put(b"blob", os.fsencode(os.readlink(disk.prefix + path))))
+            found[path] = TreeEntry(
+                SYMLINK, store.put(b"blob", os.fsencode(os.readlink(disk.prefix + path)))
+            )
     return found
 
 
@@ -106,7 +116,9 @@ def read_content(
     while True:
         try:
             with store.scratch() as scratch:
-                return _Reading(store, scratch / "index", unfiltered, unsaved or Unsaved()).read(paths, tracked, sparse)
+                return _Reading(store, scratch / "index", unfiltered, unsaved or Unsaved()).read(
+                    paths, tracked, sparse
+                )
         except (GatepostError, OSError) as error:
             # A file can go while it is being read, say under a build in the background.
             if not (attempts := attempts - 1):
@@ -115,7 +127,9 @@ def read_content(
 
 
 class _Reading:
-    def __init__(self, store: ObjectStore, index: Path, unfiltered: Container[str], unsaved: Unsaved) -> None:
+    def __init__(
+        self, store: ObjectStore, index: Path, unfiltered: Container[str], unsaved: Unsaved
+    ) -> None:
         self._unsaved = unsaved
         self._store = store
         self._unfiltered = unfiltered
@@ -123,7 +137,9 @@ class _Reading:
         self._disk = FileModes(store.git.cwd)
         self._large: Listing = {}  # the large files that are not as git tracks them
 
-    def read(self, paths: Sequence[str], tracked: Listing, sparse: Set[str]) -> tuple[Listing, Listing]:
+    def read(
+        self, paths: Sequence[str], tracked: Listing, sparse: Set[str]
+    ) -> tuple[Listing, Listing]:
         stored: Listing = {}
         changed: list[str] = []
         on_disk: Listing = {}  # the regular files
@@ -147,7 +163,9 @@ class _Reading:
                 on_disk[path] = TreeEntry(f"{status.st_mode:o}", entry.id)
                 if status.st_size >= LARGE and entry != known:
                     self._large[path] = entry
-                elif entry == known or (known and known.mode == mode and self._store_directly(path, entry)):
+                elif entry == known or (
+                    known and known.mode == mode and self._store_directly(path, entry)
+                ):
                     stored[path] = entry
                 else:
                     changed.append(path)
@@ -158,7 +176,9 @@ class _Reading:
         for path, id in self._save_unconverted(added, on_disk).items():
             on_disk[path] = on_disk[path]._replace(id=id)
         stored |= plain | added
-        return stored, {path: entry for path, entry in on_disk.items() if stored.get(path, entry) != entry}
+        return stored, {
+            path: entry for path, entry in on_disk.items() if stored.get(path, entry) != entry
+        }
 
     def _store_directly(self, path: str, entry: TreeEntry) -> bool:
         """The commonest change, an edit to a file that git does not convert, is stored without starting git."""
@@ -187,15 +207,24 @@ class _Reading:
     def _untracked(self, paths: Sequence[str], tracked: Listing) -> list[str]:
         listing = ("--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--")
         directories = [path or "." for path in paths if self._disk.is_directory(path)]
-        files = [it for it in paths if it not in tracked and self._disk.mode(it) not in (None, TREE)]
+        files = [
+            it for it in paths if it not in tracked and self._disk.mode(it) not in (None, TREE)
+        ]
         # Only in a directory does git need the checkout's index, which is slow to load, to tell what is new.
-        found = [path for batch in batches(directories) for path in self._store.git.fields(*listing, *batch)]
+        found = [
+            path
+            for batch in batches(directories)
+            for path in self._store.git.fields(*listing, *batch)
+        ]
         found += [path for batch in batches(files) for path in self._git.fields(*listing, *batch)]
         return [path.removesuffix("/") for path in found]
 
     def _gitlink(self, path: str, known: TreeEntry | None) -> TreeEntry | None:
         inside = Git(self._git.cwd / path, self._git.env)
-        if self._disk.has_git(path) and not (head := inside.attempt("--git-dir=.git", "rev-parse", "HEAD")).code:
+        if (
+            self._disk.has_git(path)
+            and not (head := inside.attempt("--git-dir=.git", "rev-parse", "HEAD")).code
+        ):
             return TreeEntry(GITLINK, head.text)
         return known if known and known.mode == GITLINK else None
 
@@ -204,9 +233,25 @@ class _Reading:
         if not paths:
             return {}
         for batch in batches(paths):
-            known = (word for path in batch if path in tracked for word in ("--cacheinfo", *tracked[path], path))
-            self._git.run("update-index", "--add", "--replace", *known, "-z", "--stdin", stdin=nul_separated(batch))
-        return {path: TreeEntry(mode, id) for (mode, id, _), path in records(self._git, "ls-files", "-z", "--stage")}
+            known = (
+                word
+                for path in batch
+                if path in tracked
+                for word in ("--cacheinfo", *tracked[path], path)
+            )
+            self._git.run(
+                "update-index",
+                "--add",
+                "--replace",
+                *known,
+                "-z",
+                "--stdin",
+                stdin=nul_separated(batch),
+            )
+        return {
+            path: TreeEntry(mode, id)
+            for (mode, id, _), path in records(self._git, "ls-files", "-z", "--stage")
+        }
 
     def _save_unconverted(self, added: Listing, on_disk: Listing) -> dict[str, str]:
         """Store the bytes on disk of the files that git may have converted. Returns the ids of those stored now."""
@@ -224,10 +269,16 @@ class _Reading:
     def _share_with_lfs(self, path: str, id: str, pointer: TreeEntry) -> bool:
         if pointer.id == id or not large_files(self._git, [path]):
             return False
-        oid = re.search(rb"(?m)^oid sha256:([0-9a-f]{64})$", next(contents(self._git, [pointer.id])))
+        oid = re.search(
+            rb"(?m)^oid sha256:([0-9a-f]{64})$", next(contents(self._git, [pointer.id]))
+        )
         return oid is not None and self._store.share_with_lfs(id, oid[1].decode())
 
 
 def large_files(git: Git, paths: Sequence[str]) -> set[str]:
     """Returns those that are Git LFS's."""
-    return {path for path, values in conversion.attributes(git, paths, "filter").items() if values["filter"] == "lfs"}
+    return {
+        path
+        for path, values in conversion.attributes(git, paths, "filter").items()
+        if values["filter"] == "lfs"
+    }

@@ -14,7 +14,9 @@ def attributes(git: Git, paths: Sequence[str], *names: str) -> dict[str, dict[st
     """Returns each path's value for each of these attributes."""
     found: dict[str, dict[str, str]] = {path: {} for path in paths}
     if paths:
-        fields = git.run("check-attr", "-z", "--stdin", *names, stdin=nul_separated(paths)).text.split("\0")
+        fields = git.run(
+            "check-attr", "-z", "--stdin", *names, stdin=nul_separated(paths)
+        ).text.split("\0")
         for path, name, value in zip(fields[:-1:3], fields[1::3], fields[2::3], strict=True):
             found[path][name] = value
     return found

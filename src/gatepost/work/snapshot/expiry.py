@@ -9,7 +9,9 @@ from gatepost.work.snapshot.store import ObjectStore
 from gatepost.work.snapshot.trees import TREE, stored_listing
 
 
-def prune(store: ObjectStore, before: float, *, whole: Iterable[str], outlines: Iterable[str]) -> None:
+def prune(
+    store: ObjectStore, before: float, *, whole: Iterable[str], outlines: Iterable[str]
+) -> None:
     """Delete what was last written before some time.
 
     The trees in `whole` stay with their files' bytes. Of those in `outlines` only the names and ids stay, which is

@@ -42,8 +42,20 @@ def read_index(store: ObjectStore, trees: Trees, file: Path) -> Index:
                 conflicts[path] = TreeEntry(mode, id)
                 if stage == _OURS:
                     ours[path] = conflicts[path]
-            git.run("update-index", "-z", "--force-remove", "--stdin", stdin=nul_separated(conflicts))
+            git.run(
+                "update-index", "-z", "--force-remove", "--stdin", stdin=nul_separated(conflicts)
+            )
         settled = git.text("write-tree", "--missing-ok")
-        fields = git.fields("diff-index", "--cached", "-z", "--ita-visible-in-index", "--diff-filter=A", settled)
-    intended = {path: TreeEntry(*facts.split()[1:4:2]) for facts, path in zip(fields[::2], fields[1::2], strict=True)}
-    return Index(trees.edit(settled, ours), trees.edit(settled, conflicts | ours | intended), sparse, bool(conflicts))
+        fields = git.fields(
+            "diff-index", "--cached", "-z", "--ita-visible-in-index", "--diff-filter=A", settled
+        )
+    intended = {
+        path: TreeEntry(*facts.split()[1:4:2])
+        for facts, path in zip(fields[::2], fields[1::2], strict=True)
+    }
+    return Index(
+        trees.edit(settled, ours),
+        trees.edit(settled, conflicts | ours | intended),
+        sparse,
+        bool(conflicts),
+    )

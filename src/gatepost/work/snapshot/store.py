@@ -10,8 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from gatepost.core.error import ErrorCode
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.files import replace_file
 from gatepost.git import Git, blobs
 from gatepost.work.snapshot.chunks import CHUNK, LARGE, DamagedError, LargeFiles
@@ -36,9 +35,14 @@ class ObjectStore:
         self.alternates = self.objects / "info/alternates"
         if not self.alternates.exists():
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            replace_file(self.alternates, os.fsencode(os.path.relpath(common / "objects", self.objects)) + b"\n")
+            replace_file(
+                self.alternates,
+                os.fsencode(os.path.relpath(common / "objects", self.objects)) + b"\n",
+            )
         # It reads the repository's objects and ours, and writes only ours.
-        self.git = git.using(*_SETTINGS, "pack.compression=0", GIT_OBJECT_DIRECTORY=str(self.objects))
+        self.git = git.using(
+            *_SETTINGS, "pack.compression=0", GIT_OBJECT_DIRECTORY=str(self.objects)
+        )
 
     @cached_property
     def algorithm(self) -> str:
@@ -179,7 +183,9 @@ def records(git: Git, *listing: str) -> Iterator[tuple[list[str], str]]:
 
 def ignored(git: Git, paths: Iterable[str], *options: str) -> set[str]:
     """Those that git's rules ignore, whether or not they are tracked."""
-    names = nul_separated(f"./{path}" for path in paths)  # or a leading colon would be read as pathspec magic
+    names = nul_separated(
+        f"./{path}" for path in paths
+    )  # or a leading colon would be read as pathspec magic
     found = git.attempt(*options, "check-ignore", "--no-index", "-z", "--stdin", stdin=names)
     return {path.removeprefix("./") for path in found.text.split("\0")[:-1]}
 
@@ -187,7 +193,9 @@ def ignored(git: Git, paths: Iterable[str], *options: str) -> set[str]:
 def sizes(git: Git, ids: Iterable[str]) -> dict[str, int]:
     """Of the objects that exist."""
     report = git.run("cat-file", "--batch-check", stdin=_lines(ids)).text
-    return {words[0]: int(words[2]) for words in map(str.split, report.splitlines()) if len(words) == 3}
+    return {
+        words[0]: int(words[2]) for words in map(str.split, report.splitlines()) if len(words) == 3
+    }
 
 
 def contents(git: Git, ids: Sequence[str]) -> Iterator[bytes]:
@@ -207,7 +215,8 @@ def contents_if_any(git: Git, ids: Sequence[str]) -> Iterator[bytes | None]:
 
 def gone(id: str) -> GatepostError:
     message = (
-        f"The object {id.partition('^')[0]}, which a snapshot needs, has expired, is damaged or was pruned by `git gc`."
+        f"The object {id.partition('^')[0]}, which a snapshot needs, has expired, is damaged or "
+        "was pruned by `git gc`."
     )
     return GatepostError(ErrorCode.SNAPSHOT_GONE, message, "gatepost work status")
 

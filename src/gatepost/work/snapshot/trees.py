@@ -64,7 +64,10 @@ class Trees:
         return frozenset(self._changes(before, after, self._load_if_any))
 
     def _changes(
-        self, before: str | None, after: str | None, load: Callable[[Iterable[str]], dict[str, Listing]]
+        self,
+        before: str | None,
+        after: str | None,
+        load: Callable[[Iterable[str]], dict[str, Listing]],
     ) -> dict[str, TreeChange]:
         changes = {}
         level = [("", before, after)] if before != after else []
@@ -75,7 +78,9 @@ class Trees:
                 old, new = (listings.get(tree or "", {}) for tree in (old_tree, new_tree))
                 for name in {name for name, _ in old.items() ^ new.items()}:
                     pair = old.get(name), new.get(name)
-                    old_below, new_below = (it.id if it and it.mode == TREE else None for it in pair)
+                    old_below, new_below = (
+                        it.id if it and it.mode == TREE else None for it in pair
+                    )
                     if old_below or new_below:
                         deeper.append((f"{prefix}{name}/", old_below, new_below))
                     if any(files := [it if it and it.mode != TREE else None for it in pair]):
@@ -97,10 +102,14 @@ class Trees:
         level = [(path, entry) for path in paths if (entry := self.find(tree, path))]
         while level:
             files.update((path, entry) for path, entry in level if entry.mode != TREE)
-            directories = {f"{path}/" if path else "": entry.id for path, entry in level if entry.mode == TREE}
+            directories = {
+                f"{path}/" if path else "": entry.id for path, entry in level if entry.mode == TREE
+            }
             listings = self._load(directories.values())
             level = [
-                (prefix + name, entry) for prefix, id in directories.items() for name, entry in listings[id].items()
+                (prefix + name, entry)
+                for prefix, id in directories.items()
+                for name, entry in listings[id].items()
             ]
         return files
 
@@ -138,8 +147,14 @@ class Trees:
 
     def _put(self, listing: Listing) -> str:
         # Git sorts a directory as though its name ended in a slash.
-        named = sorted((os.fsencode(f"{name}/" if it.mode == TREE else name), it) for name, it in listing.items())
-        rows = (b"%s %s\0%s" % (mode.encode(), name.rstrip(b"/"), bytes.fromhex(id)) for name, (mode, id) in named)
+        named = sorted(
+            (os.fsencode(f"{name}/" if it.mode == TREE else name), it)
+            for name, it in listing.items()
+        )
+        rows = (
+            b"%s %s\0%s" % (mode.encode(), name.rstrip(b"/"), bytes.fromhex(id))
+            for name, (mode, id) in named
+        )
         tree = self._store.put(b"tree", b"".join(rows))
         _cache.add(tree, listing)
         return tree

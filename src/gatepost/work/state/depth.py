@@ -27,7 +27,9 @@ def deepest(*depths: Depth) -> Depth:
     return max(depths, key=lambda it: it.rank)
 
 
-def resolve(intended: Depth, floor: Depth, *, ambiguous: bool = False, risky: bool = False) -> Depth:
+def resolve(
+    intended: Depth, floor: Depth, *, ambiguous: bool = False, risky: bool = False
+) -> Depth:
     if intended is Depth.READ_ONLY:
         return intended
     return Depth.PLANNED if ambiguous or risky else deepest(intended, floor)

@@ -16,7 +16,11 @@ _AGAIN = 'gatepost work plan "TEXT"'
 def tidy(text: str) -> str:
     """The same again after it has been saved and read, or no acceptance could ever match the draft."""
     content = (
-        text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").strip().encode(errors="backslashreplace")
+        text.replace("\ufeff", "")
+        .replace("\r\n", "\n")
+        .replace("\r", "\n")
+        .strip()
+        .encode(errors="backslashreplace")
     )
     if len(content) > MAX_BYTES:
         raise _too_long()
@@ -34,11 +38,15 @@ def read(file: Path) -> str:
     try:
         return tidy(content.decode("utf-16" if wide else "utf-8"))
     except UnicodeDecodeError:
-        raise GatepostError("plan-unreadable", f"{file} is not saved as UTF-8.", _AGAIN, Exit.USAGE) from None
+        raise GatepostError(
+            "plan-unreadable", f"{file} is not saved as UTF-8.", _AGAIN, Exit.USAGE
+        ) from None
 
 
 def _too_long() -> GatepostError:
-    return GatepostError("plan-too-long", f"A plan may have {MAX_BYTES:,} bytes at most.", _AGAIN, Exit.USAGE)
+    return GatepostError(
+        "plan-too-long", f"A plan may have {MAX_BYTES:,} bytes at most.", _AGAIN, Exit.USAGE
+    )
 
 
 def text_of(work: Work) -> str:

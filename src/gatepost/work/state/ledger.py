@@ -42,11 +42,19 @@ class WorkLedger:
 
     def unfinished(self, checkout: str) -> list[Work]:
         """The latest first."""
-        return [it for it in self.works.find(_LOOK_BACK, checkout=checkout, finished=False) if not it.barred]
+        return [
+            it
+            for it in self.works.find(_LOOK_BACK, checkout=checkout, finished=False)
+            if not it.barred
+        ]
 
     def holder(self, work: Work, paths: Set[str]) -> Work | None:
         """Other active work in the same checkout, whose changes are among these paths."""
-        others = (it for it in self.unfinished(work.checkout) if it.id != work.id and it.state is WorkState.ACTIVE)
+        others = (
+            it
+            for it in self.unfinished(work.checkout)
+            if it.id != work.id and it.state is WorkState.ACTIVE
+        )
         return next((it for it in others if it.scope.paths & paths), None)
 
     def save(self, work: Work, by: str, what: str) -> Work:

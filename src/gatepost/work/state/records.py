@@ -42,7 +42,9 @@ class Work(Struct, frozen=True, kw_only=True):
     baseline: Snapshot
     seen: Snapshot  # as of which `scope` holds
     scope: WorkScope = WorkScope()
-    owed: frozenset[str] = frozenset()  # paths that reached HEAD unverified, whose checks are due as well
+    owed: frozenset[str] = (
+        frozenset()
+    )  # paths that reached HEAD unverified, whose checks are due as well
     plan: Plan | None = None
     waived: str = ""  # the tree that the person lets be committed unverified
     waiver: str = ""  # and why
@@ -91,10 +93,14 @@ class RecordedCall(Struct, frozen=True, kw_only=True):
     before: Snapshot
     integrating: bool  # a merge or a rebase was under way before it
     in_dialog: bool = False  # it waited for the person's yes
-    declined: bool = False  # presumably, since they went on to something else and its end was never heard of
+    declined: bool = (
+        False  # presumably, since they went on to something else and its end was never heard of
+    )
     after: Snapshot | None = None  # None while it is pending
     survey: Survey = Survey()
-    unconfirmed: int | None = None  # once it was settled as one that may not have run: its checkpoint, or 0
+    unconfirmed: int | None = (
+        None  # once it was settled as one that may not have run: its checkpoint, or 0
+    )
 
 
 class Verification(Struct, frozen=True, kw_only=True):

@@ -24,7 +24,9 @@ class CallExtent(Struct, frozen=True, kw_only=True):
 
     named: tuple[str, ...] = ()  # files and directories, from the root
     anywhere: bool = False
-    integrates: bool = False  # it brings in what other commits hold: a pull, a merge, a rebase, a switch
+    integrates: bool = (
+        False  # it brings in what other commits hold: a pull, a merge, a rebase, a switch
+    )
     stashes: bool = False
 
     @property
@@ -34,7 +36,9 @@ class CallExtent(Struct, frozen=True, kw_only=True):
     def names(self, paths: Iterable[str]) -> Paths:
         # On macOS a call can spell a path in another case than git does.
         named = {it.casefold() for it in self.named}
-        return frozenset(it for it in paths if not named.isdisjoint(("", it.casefold(), *parents(it.casefold()))))
+        return frozenset(
+            it for it in paths if not named.isdisjoint(("", it.casefold(), *parents(it.casefold())))
+        )
 
 
 class Difference(Struct, frozen=True, kw_only=True):
@@ -59,7 +63,10 @@ def after_call(scope: WorkScope, reach: CallExtent, difference: Difference) -> W
         scope = replace(scope, aside=(scope.aside | theirs) - difference.dirty_after)
     if difference.integrating:
         return replace(
-            scope, paths=scope.paths | gained, resolved=scope.resolved | gained, beside=scope.beside - gained
+            scope,
+            paths=scope.paths | gained,
+            resolved=scope.resolved | gained,
+            beside=scope.beside - gained,
         )
     return replace(scope, paths=scope.paths | gained, mixed=scope.mixed | gained & theirs)
 

@@ -41,7 +41,9 @@ class Checkpoints:
         if before.disk == after.disk:
             return None
         self._copy_staged(before, after)
-        found, beyond = unsaved.trace(self.snapshots, before.disk, after.disk, survey or unsaved.Survey(), started)
+        found, beyond = unsaved.trace(
+            self.snapshots, before.disk, after.disk, survey or unsaved.Survey(), started
+        )
         checkpoint = Checkpoint(
             at=time.time(),
             started=started,
@@ -59,10 +61,17 @@ class Checkpoints:
     def _copy_staged(self, before: Snapshot, after: Snapshot) -> None:
         """Copy the replaced content that only the index held. No reflog keeps `git gc` from pruning that."""
         trees, store = self.snapshots.trees, self.snapshots.store
-        staged = {change.after.id for change in trees.changes(before.head, before.index).values() if change.after}
+        staged = {
+            change.after.id
+            for change in trees.changes(before.head, before.index).values()
+            if change.after
+        }
         replaced = (change.before for change in trees.changes(before.disk, after.disk).values())
         for id in staged & {entry.id for entry in replaced if entry and entry.is_file}:
-            with store.scratch() as scratch, suppress(GatepostError):  # if it is gone already, the undo says so
+            with (
+                store.scratch() as scratch,
+                suppress(GatepostError),
+            ):  # if it is gone already, the undo says so
                 with (scratch / id).open("wb") as copy:
                     copy.writelines(store.read(id))
                 store.save(str(scratch / id))
@@ -84,4 +93,6 @@ class Checkpoints:
         outlines = []
         for kept in compared:
             outlines += [kept] if isinstance(kept, str) else [kept.index, kept.tree, kept.disk]
-        expiry.prune(self.snapshots.store, before, whole=self.ledger.expire(before), outlines=outlines)
+        expiry.prune(
+            self.snapshots.store, before, whole=self.ledger.expire(before), outlines=outlines
+        )

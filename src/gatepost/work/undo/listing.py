@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from gatepost.core.error import ErrorCode
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.text import printable
 from gatepost.ledger.clone.undo import Checkpoint
 from gatepost.work.undo import Checkpoints
@@ -53,7 +52,10 @@ def recent_calls(checkpoints: Checkpoints, limit: int) -> CheckpointList:
 
 def _paths(checkpoints: Checkpoints, checkpoint: Checkpoint) -> list[str] | None:
     try:
-        return [printable(path) for path in checkpoints.snapshots.trees.changes(checkpoint.before, checkpoint.after)]
+        return [
+            printable(path)
+            for path in checkpoints.snapshots.trees.changes(checkpoint.before, checkpoint.after)
+        ]
     except GatepostError as error:
         if error.code == ErrorCode.SNAPSHOT_GONE:
             return None

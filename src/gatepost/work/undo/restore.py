@@ -22,7 +22,9 @@ def outgoing(root: Path, changes: Mapping[str, TreeChange]) -> disk.Found:
 def obstacles(leaving: disk.Found, changes: Mapping[str, TreeChange]) -> list[str]:
     """Return those of the leaving files that the changes do not account for, and that would not be saved."""
     saved = {path for path, change in changes.items() if change.before}
-    return sorted(path for path, status in leaving.items() if not disk.is_folder(status) and path not in saved)
+    return sorted(
+        path for path, status in leaving.items() if not disk.is_folder(status) and path not in saved
+    )
 
 
 def folder_modes(root: Path, leaving: disk.Found) -> dict[str, int]:
@@ -31,7 +33,9 @@ def folder_modes(root: Path, leaving: disk.Found) -> dict[str, int]:
     return {folder: stat.S_IMODE(os.lstat(root / folder).st_mode) for folder in folders}
 
 
-def stage(snapshots: Snapshots, changes: Mapping[str, TreeChange], modes: Mapping[str, int], into: Path) -> None:
+def stage(
+    snapshots: Snapshots, changes: Mapping[str, TreeChange], modes: Mapping[str, int], into: Path
+) -> None:
     """Write the files that the changes leave, and give their folders these permissions."""
     written = {path: change.after for path, change in changes.items() if change.after}
     for path, entry in written.items():
@@ -48,6 +52,8 @@ def _write(snapshots: Snapshots, entry: TreeEntry, file: Path) -> None:
         return
     with open(file, "xb") as stream:
         stream.writelines(pieces)
-    if snapshots.store.blob_id(str(file)) != entry.id:  # a damaged object must not pass for the file
+    if (
+        snapshots.store.blob_id(str(file)) != entry.id
+    ):  # a damaged object must not pass for the file
         raise gone(entry.id)
     file.chmod(entry.permissions)

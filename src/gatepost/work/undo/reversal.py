@@ -26,7 +26,9 @@ class Reversal(Struct, frozen=True, kw_only=True):
     lost: list[str]  # left as they are, since the content to put there is gone
 
 
-def reverse(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_only_copies: bool) -> Reversal:
+def reverse(
+    snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_only_copies: bool
+) -> Reversal:
     """Save the files that some calls changed, and return what would become of them. The newest call comes first."""
     steps = [(checkpoint, _changes(snapshots, checkpoint)) for checkpoint in checkpoints]
     seen: disk.Found = {}
@@ -42,7 +44,11 @@ def reverse(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_on
     for checkpoint, changes in steps:
         existing = {path for path, entry in result.items() if entry}
         unsure = _unsure(snapshots, checkpoint, changes, existing)
-        spared = existing.intersection(checkpoint.beyond.only_copies) - unsure if spare_only_copies else set()
+        spared = (
+            existing.intersection(checkpoint.beyond.only_copies) - unsure
+            if spare_only_copies
+            else set()
+        )
         left |= unsure | set(checkpoint.beyond.changed)
         only_copies |= spared
         reversed_paths[checkpoint.id] = changes.keys() - unsure - spared
@@ -51,10 +57,16 @@ def reverse(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_on
             if not is_clean:
                 conflicts.add(path)
 
-    differing = {path: entry for path, entry in sorted(result.items()) if entry != present.get(path)}
+    differing = {
+        path: entry for path, entry in sorted(result.items()) if entry != present.get(path)
+    }
     stored = snapshots.store.sizes({entry.id for entry in differing.values() if entry})
     lost = {path for path, entry in differing.items() if entry and entry.id not in stored}
-    changes = {path: TreeChange(present.get(path), entry) for path, entry in differing.items() if path not in lost}
+    changes = {
+        path: TreeChange(present.get(path), entry)
+        for path, entry in differing.items()
+        if path not in lost
+    }
     return Reversal(
         changes=changes,
         calls=sorted(id for id, paths in reversed_paths.items() if not paths.isdisjoint(changes)),
@@ -75,30 +87,44 @@ def _unsure(
     snapshots: Snapshots, checkpoint: Checkpoint, changes: dict[str, TreeChange], existing: set[str]
 ) -> set[str]:
     """Submodules, and files that may only have entered or left the snapshot because of what git ignores."""
-    links = {path for path, change in changes.items() if any(entry and entry.mode == GITLINK for entry in change)}
+    links = {
+        path
+        for path, change in changes.items()
+        if any(entry and entry.mode == GITLINK for entry in change)
+    }
     if checkpoint.undoes:
         return links
     doubtful = (existing & changes.keys()).difference(checkpoint.beyond.origins)
     entered = [path for path in doubtful if changes[path].before is None]
     gone = [path for path in doubtful if changes[path].after is None]
-    return links | _ignored_in(snapshots, checkpoint.before, entered) | _ignored_in(snapshots, checkpoint.after, gone)
+    return (
+        links
+        | _ignored_in(snapshots, checkpoint.before, entered)
+        | _ignored_in(snapshots, checkpoint.after, gone)
+    )
 
 
 def _ignored_in(snapshots: Snapshots, tree: str, paths: Sequence[str]) -> set[str]:
     """By the rules that a tree holds."""
     if not paths:
         return set()
-    names = {os.path.join(folder, ".gitignore") for path in paths for folder in ("", *parents(path))}
+    names = {
+        os.path.join(folder, ".gitignore") for path in paths for folder in ("", *parents(path))
+    }
     with snapshots.store.scratch() as scratch:
         for name in names:
             rules = snapshots.trees.find(tree, name)
             if rules and rules.is_file:
                 (scratch / name).parent.mkdir(parents=True, exist_ok=True)
                 (scratch / name).write_bytes(b"".join(snapshots.store.read(rules.id)))
-        return ignored(snapshots.git.at(scratch), paths, f"--git-dir={snapshots.git_dir}", "--work-tree=.")
+        return ignored(
+            snapshots.git.at(scratch), paths, f"--git-dir={snapshots.git_dir}", "--work-tree=."
+        )
 
 
-def _reversed(snapshots: Snapshots, now: TreeEntry | None, change: TreeChange) -> tuple[TreeEntry | None, bool]:
+def _reversed(
+    snapshots: Snapshots, now: TreeEntry | None, change: TreeChange
+) -> tuple[TreeEntry | None, bool]:
     """What a path holds without a change, and whether all later changes to it are kept."""
     before, after = change
     if now in (before, after):
@@ -107,7 +133,9 @@ def _reversed(snapshots: Snapshots, now: TreeEntry | None, change: TreeChange) -
         return before, False
     if not (before and before.is_file):
         # Early checkpoints know no permission but this one.
-        return before, now.id == after.id and not (now.permissions ^ after.permissions) & stat.S_IXUSR
+        return before, now.id == after.id and not (
+            now.permissions ^ after.permissions
+        ) & stat.S_IXUSR
     merged = _merged(snapshots, now.id, after.id, before.id)
     if merged is None:
         return before, False
@@ -129,7 +157,9 @@ def _merged(snapshots: Snapshots, now: str, after: str, before: str) -> str | No
     with store.scratch() as scratch:
         for id in sizes:
             (scratch / id).write_bytes(b"".join(store.read(id)))
-        merge = snapshots.git.attempt("merge-file", "--stdout", *(str(scratch / id) for id in (now, after, before)))
+        merge = snapshots.git.attempt(
+            "merge-file", "--stdout", *(str(scratch / id) for id in (now, after, before))
+        )
         if merge.code:
             return None
         (scratch / "merged").write_bytes(merge.stdout)

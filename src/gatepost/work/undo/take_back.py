@@ -7,8 +7,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from gatepost.core.error import ErrorCode
-from gatepost.core.error import Exit, GatepostError, Outage
+from gatepost.core.error import ErrorCode, Exit, GatepostError, Outage
 from gatepost.core.text import listed, printable
 from gatepost.git.move import disk
 from gatepost.git.move.staging import Staging
@@ -19,7 +18,9 @@ from gatepost.work.undo.reversal import Reversal, reverse
 
 
 class Undone(Struct, frozen=True, kw_only=True):
-    calls: list[int]  # those of which something was taken back; where nothing was, those that were asked for
+    calls: list[
+        int
+    ]  # those of which something was taken back; where nothing was, those that were asked for
     restored: list[str]
     removed: list[str]
     overwritten: list[str]  # of those, the ones whose later changes went too
@@ -32,7 +33,9 @@ class Undone(Struct, frozen=True, kw_only=True):
     dry_run: bool
 
 
-def take_back(checkpoints: Checkpoints, id: int, *, since: bool, force: bool, dry_run: bool) -> Undone:
+def take_back(
+    checkpoints: Checkpoints, id: int, *, since: bool, force: bool, dry_run: bool
+) -> Undone:
     snapshots = checkpoints.snapshots
     command = f"gatepost undo {'--since ' if since else ''}{id}"
     asked = [each for each in checkpoints.all() if each.id == id or (since and each.id > id)]
@@ -40,7 +43,9 @@ def take_back(checkpoints: Checkpoints, id: int, *, since: bool, force: bool, dr
         message = f"This checkout has no checkpoint {id}, or it has expired."
         raise GatepostError("no-checkpoint", message, "gatepost undo", Exit.USAGE)
     if _may_be_the_persons(asked[-1]) and not (force or dry_run):
-        message = f"Nothing was undone, because call {id} may not have run: its changes may be your own."
+        message = (
+            f"Nothing was undone, because call {id} may not have run: its changes may be your own."
+        )
         raise GatepostError("undo-unconfirmed", message, f"{command} --force")
     skipped = [each.id for each in reversed(asked[:-1]) if _may_be_the_persons(each)]
     chosen = [each for each in asked if each.id not in skipped]
@@ -56,13 +61,17 @@ def take_back(checkpoints: Checkpoints, id: int, *, since: bool, force: bool, dr
         if reversal.changes and not dry_run:
             saved = _carry_out(checkpoints, chosen, reversal, leaving, command)
     except OSError as error:
-        raise GatepostError("undo-failed", f"Nothing was undone: {error}", "gatepost doctor") from error
+        raise GatepostError(
+            "undo-failed", f"Nothing was undone: {error}", "gatepost doctor"
+        ) from error
     return Undone(
         calls=reversal.calls or [each.id for each in reversed(chosen)],
         restored=_shown(path for path, change in reversal.changes.items() if change.after),
         removed=_shown(path for path, change in reversal.changes.items() if not change.after),
         overwritten=_shown(reversal.conflicts),
-        left=_shown(path for path in left - reversal.changes.keys() if left.isdisjoint(parents(path))),
+        left=_shown(
+            path for path in left - reversal.changes.keys() if left.isdisjoint(parents(path))
+        ),
         only_copies=_shown(reversal.only_copies),
         lost=_shown(reversal.lost),
         skipped=skipped,
@@ -79,7 +88,10 @@ def _may_be_the_persons(checkpoint: Checkpoint) -> bool:
 def _refuse_obstacles(checkpoints: Checkpoints, obstacles: list[str], command: str) -> None:
     if obstacles:
         names = listed(_shown(obstacles))
-        message = f"Nothing was undone, because files that the undo would not save are in its way: {names}."
+        message = (
+            "Nothing was undone, because files that the undo would not save are in its way: "
+            f"{names}."
+        )
         file = shlex.quote(printable(f"{checkpoints.snapshots.root}/{obstacles[0]}"))
         raise GatepostError("undo-blocked", message, f"mv -i {file} ELSEWHERE && {command}")
 
@@ -100,7 +112,11 @@ def _refuse_losses(reversal: Reversal, command: str) -> None:
 
 
 def _carry_out(
-    checkpoints: Checkpoints, chosen: Sequence[Checkpoint], reversal: Reversal, leaving: disk.Found, command: str
+    checkpoints: Checkpoints,
+    chosen: Sequence[Checkpoint],
+    reversal: Reversal,
+    leaving: disk.Found,
+    command: str,
 ) -> int:
     """Swap the files, and return the checkpoint that takes that back.
 
@@ -113,7 +129,9 @@ def _carry_out(
         saved = _save(checkpoints, reversal, leaving, command)
         try:
             # A file that was edited after it was saved stops the swap.
-            staging.swap({path: reversal.seen.get(path, status) for path, status in leaving.items()})
+            staging.swap(
+                {path: reversal.seen.get(path, status) for path, status in leaving.items()}
+            )
         except (GatepostError, OSError):
             with suppress(Outage):
                 checkpoints.ledger.remove(saved)
@@ -129,8 +147,12 @@ def _save(checkpoints: Checkpoints, reversal: Reversal, leaving: disk.Found, com
         at=now,
         started=now,
         call=command,
-        before=trees.edit(trees.empty(), {path: change.before for path, change in reversal.changes.items()}),
-        after=trees.edit(trees.empty(), {path: change.after for path, change in reversal.changes.items()}),
+        before=trees.edit(
+            trees.empty(), {path: change.before for path, change in reversal.changes.items()}
+        ),
+        after=trees.edit(
+            trees.empty(), {path: change.after for path, change in reversal.changes.items()}
+        ),
         unconfirmed=True,
         undoes=tuple(reversal.calls),
         beyond=Beyond(folder_modes=restore.folder_modes(checkpoints.snapshots.root, leaving)),

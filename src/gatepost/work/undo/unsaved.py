@@ -39,11 +39,15 @@ class Survey(Struct, frozen=True, kw_only=True):
     """The paths that a call names, before it runs. They are from the root, and begin with `../` outside it."""
 
     unsaved: dict[str, Mark] = {}
-    sources: tuple[str, ...] = ()  # whose content the call may take elsewhere before it removes them
+    sources: tuple[
+        str, ...
+    ] = ()  # whose content the call may take elsewhere before it removes them
     folder_modes: dict[str, int] = {}
 
 
-def survey(snapshots: Snapshots, tree: str, named: Collection[str], sources: Collection[str]) -> Survey:
+def survey(
+    snapshots: Snapshots, tree: str, named: Collection[str], sources: Collection[str]
+) -> Survey:
     """Note what the snapshot's `tree` does not say of the paths that a call names."""
     unsaved, folders = set(), []
     for path in {*named, *sources}:
@@ -59,7 +63,9 @@ def survey(snapshots: Snapshots, tree: str, named: Collection[str], sources: Col
     return Survey(unsaved=marks, sources=tuple(sources), folder_modes=modes)
 
 
-def trace(snapshots: Snapshots, before: str, after: str, found: Survey, started: float) -> tuple[str, Beyond]:
+def trace(
+    snapshots: Snapshots, before: str, after: str, found: Survey, started: float
+) -> tuple[str, Beyond]:
     """Return the tree `before` with the ignored files that a call renamed, and all else that an undo has to know."""
     root = snapshots.root
     changes = snapshots.trees.changes(before, after)
@@ -67,9 +73,14 @@ def trace(snapshots: Snapshots, before: str, after: str, found: Survey, started:
     taken = {
         found.unsaved[path]: path
         for path in changed
-        if not os.path.lexists(root / path) and not set(found.sources).isdisjoint((path, *parents(path)))
+        if not os.path.lexists(root / path)
+        and not set(found.sources).isdisjoint((path, *parents(path)))
     }
-    arrived = {path: change.after for path, change in changes.items() if change.after and change.after.mode != GITLINK}
+    arrived = {
+        path: change.after
+        for path, change in changes.items()
+        if change.after and change.after.mode != GITLINK
+    }
 
     renamed: Listing = {}
     for path in list(arrived) if taken else ():
@@ -80,19 +91,27 @@ def trace(snapshots: Snapshots, before: str, after: str, found: Survey, started:
 
     # Where a source went some other way, as under `gzip`, any of the new files may be what is left of it.
     if changed.isdisjoint(taken.values()):
-        arrived = {path: entry for path, entry in arrived.items() if _was_moved(root / path, started)}
+        arrived = {
+            path: entry for path, entry in arrived.items() if _was_moved(root / path, started)
+        }
     beyond = Beyond(
         changed=tuple(sorted(path for path in changed if not snapshots.trees.find(after, path))),
         only_copies=_without_a_copy(snapshots, before, arrived),
         origins=tuple(renamed),
-        folder_modes={path: mode for path, mode in found.folder_modes.items() if not (root / path).is_dir()},
+        folder_modes={
+            path: mode for path, mode in found.folder_modes.items() if not (root / path).is_dir()
+        },
     )
     return snapshots.trees.edit(before, renamed), beyond
 
 
-def touched_during(snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, until_now: bool) -> set[str]:
+def touched_during(
+    snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, until_now: bool
+) -> set[str]:
     """Return the ignored paths and nested repositories that, by their time stamps, changed while these calls ran."""
-    calls = [checkpoint for checkpoint in checkpoints if checkpoint.started and not checkpoint.undoes]
+    calls = [
+        checkpoint for checkpoint in checkpoints if checkpoint.started and not checkpoint.undoes
+    ]
     if not calls:
         return set()
     start = min(call.started for call in calls) - _CLOCK_TICK
@@ -118,13 +137,26 @@ def _mark(path: Path) -> Mark | None:
 
 def _ignored(snapshots: Snapshots, folders: Sequence[str]) -> list[str]:
     """The outermost ignored paths in some folders."""
-    listing = ("--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    return [path.removesuffix("/") for path in snapshots.git.fields(*listing, "--", *(f"./{name}" for name in folders))]
+    listing = (
+        "--literal-pathspecs",
+        "ls-files",
+        "-z",
+        "--others",
+        "--ignored",
+        "--exclude-standard",
+        "--directory",
+    )
+    return [
+        path.removesuffix("/")
+        for path in snapshots.git.fields(*listing, "--", *(f"./{name}" for name in folders))
+    ]
 
 
 def _nested_repositories(snapshots: Snapshots) -> list[str]:
     names = snapshots.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return [name.removesuffix("/") for name in names if os.path.lexists(f"{snapshots.root}/{name}/.git")]
+    return [
+        name.removesuffix("/") for name in names if os.path.lexists(f"{snapshots.root}/{name}/.git")
+    ]
 
 
 def _folder_modes(snapshots: Snapshots, tree: str, top: str) -> Iterator[tuple[str, int]]:

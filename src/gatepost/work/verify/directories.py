@@ -21,9 +21,13 @@ from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.scope import Paths
 
-_NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}  # which a later check could take for that of an edited source
+_NO_BYTECODE = {
+    "PYTHONDONTWRITEBYTECODE": "1"
+}  # which a later check could take for that of an edited source
 _WHO = {"NAME": "Gatepost", "EMAIL": "gatepost@localhost"}
-_SIGNATURE = {f"GIT_{role}_{part}": it for role in ("AUTHOR", "COMMITTER") for part, it in _WHO.items()}
+_SIGNATURE = {
+    f"GIT_{role}_{part}": it for role in ("AUTHOR", "COMMITTER") for part, it in _WHO.items()
+}
 
 
 def surplus(checkout: WorkCheckout, now: Snapshot, tree: str) -> Paths:
@@ -31,9 +35,22 @@ def surplus(checkout: WorkCheckout, now: Snapshot, tree: str) -> Paths:
     changed = checkout.changed(tree, now.tree)
     if not (checkout.clone.root / ".gitmodules").exists():
         return changed
-    listing = ("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
-    records = (it.split(" ", 8) for it in checkout.clone.git.fields("--no-optional-locks", *listing) if it[0] == "1")
-    return changed | {path for _, _, state, *_, path in records if state[0] == "S" and state[2:] != ".."}
+    listing = (
+        "status",
+        "--porcelain=v2",
+        "-z",
+        "--no-renames",
+        "--untracked-files=normal",
+        "--ignore-submodules=none",
+    )
+    records = (
+        it.split(" ", 8)
+        for it in checkout.clone.git.fields("--no-optional-locks", *listing)
+        if it[0] == "1"
+    )
+    return changed | {
+        path for _, _, state, *_, path in records if state[0] == "S" and state[2:] != ".."
+    }
 
 
 def obstacle(checkout: WorkCheckout) -> str:
@@ -49,7 +66,9 @@ def obstacle(checkout: WorkCheckout) -> str:
 def conditions(checkout: WorkCheckout, sandbox: Sandbox, *, in_place: bool) -> str:
     """A digest of what checks get from the caller. In place, that includes the ignored files of that very checkout."""
     clone = checkout.clone
-    return digest([conditions_of(clone, clone.git.env, sandbox), bytes(clone.root) if in_place else None])
+    return digest(
+        [conditions_of(clone, clone.git.env, sandbox), bytes(clone.root) if in_place else None]
+    )
 
 
 @contextmanager
@@ -58,11 +77,17 @@ def in_place(checkout: WorkCheckout, now: Snapshot, sandbox: Sandbox) -> Iterato
     # Python trusts its bytecode after an edit that keeps a file's size and the second of its mtime.
     for source in (Path(it) for it in checkout.dirty(now) if it.endswith(".py")):
         for cached in (root / source.parent).glob(f"__pycache__/{escape(source.stem)}.*.pyc"):
-            if os.access(cached.parent, os.W_OK) and not _holds(checkout, now.tree, cached.relative_to(root)):
+            if os.access(cached.parent, os.W_OK) and not _holds(
+                checkout, now.tree, cached.relative_to(root)
+            ):
                 cached.unlink(missing_ok=True)
     env = checkout.clone.git.env
-    if (root / ".git").is_file():  # a linked worktree, where an editable install would supply another work's code
-        env = own_code_first(env, checkout.clone, root, [check.run for check in checkout.policy.checks.values()])
+    if (
+        root / ".git"
+    ).is_file():  # a linked worktree, where an editable install would supply another work's code
+        env = own_code_first(
+            env, checkout.clone, root, [check.run for check in checkout.policy.checks.values()]
+        )
     yield Prepared(root, {**env, "PWD": str(root), **_NO_BYTECODE}, sandbox)
 
 
@@ -71,15 +96,21 @@ def _holds(checkout: WorkCheckout, tree: str, path: Path) -> bool:
 
 
 @contextmanager
-def clean(checkout: WorkCheckout, commit: str, sandbox: Sandbox, stop: Stop, work: str) -> Iterator[Prepared]:
+def clean(
+    checkout: WorkCheckout, commit: str, sandbox: Sandbox, stop: Stop, work: str
+) -> Iterator[Prepared]:
     clone = checkout.clone
     with (
-        Checkouts(clone, clone.git.env, sandbox).clean(commit, checkout.policy, stop, work) as prepared,
+        Checkouts(clone, clone.git.env, sandbox).clean(
+            commit, checkout.policy, stop, work
+        ) as prepared,
         ExitStack() as loans,
     ):
         for name in () if checkout.policy.workspace.setup else _installed(checkout, commit):
             link = prepared.path / name
-            if link.parent.is_dir() and link.parent.resolve().is_relative_to(prepared.path.resolve()):
+            if link.parent.is_dir() and link.parent.resolve().is_relative_to(
+                prepared.path.resolve()
+            ):
                 loans.enter_context(_lent(clone.root, prepared.path, name))
         yield replace(prepared, env={**prepared.env, **_NO_BYTECODE})
 
@@ -87,7 +118,9 @@ def clean(checkout: WorkCheckout, commit: str, sandbox: Sandbox, stop: Stop, wor
 def _installed(checkout: WorkCheckout, commit: str) -> Iterator[str]:
     """The person's installed dependencies, without which no check would run where no `setup` installs them."""
     git = checkout.clone.git
-    for name in (it.removesuffix("/") for it in git.fields("ls-files", "-z", "--others", "--directory")):
+    for name in (
+        it.removesuffix("/") for it in git.fields("ls-files", "-z", "--others", "--directory")
+    ):
         folder = checkout.clone.root / name
         if folder.name == "node_modules" and folder.is_dir():
             yield name
@@ -95,7 +128,12 @@ def _installed(checkout: WorkCheckout, commit: str) -> Iterator[str]:
             # A tool such as `uv run` finds an environment by itself, and would install into it.
             programs = f"{folder.name}/bin"
             named = any(programs in it.run for it in checkout.policy.checks.values())
-            if named or not git.attempt("grep", "--quiet", "--fixed-strings", "-e", programs, commit, "--").code:
+            if (
+                named
+                or not git.attempt(
+                    "grep", "--quiet", "--fixed-strings", "-e", programs, commit, "--"
+                ).code
+            ):
                 yield name
 
 
@@ -108,9 +146,16 @@ def _lent(their_root: Path, our_root: Path, name: str) -> Iterator[None]:
         return
     ours.mkdir()
     try:
-        entries = [entry for entry in theirs.iterdir() if entry.name == ".bin" or not entry.name.startswith(".")]
+        entries = [
+            entry
+            for entry in theirs.iterdir()
+            if entry.name == ".bin" or not entry.name.startswith(".")
+        ]
         scopes = [entry for entry in entries if entry.name.startswith("@") and entry.is_dir()]
-        for entry in {*entries, *(package for scope in scopes for package in scope.iterdir())}.difference(scopes):
+        for entry in {
+            *entries,
+            *(package for scope in scopes for package in scope.iterdir()),
+        }.difference(scopes):
             link = ours / entry.relative_to(theirs)
             link.parent.mkdir(exist_ok=True)
             link.symlink_to(_counterpart(entry, their_root, our_root))
@@ -134,9 +179,15 @@ def commit_of(checkout: WorkCheckout, tree: str, head: str | None) -> str:
     checkout.snapshots.show_to_git(tree)
     private = checkout.snapshots.git
     parent = ("-p", head) if head else ()
-    commit = private.using(**_SIGNATURE).run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree).text
+    commit = (
+        private.using(**_SIGNATURE)
+        .run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree)
+        .text
+    )
     wanted = f"{commit}\n^{head}\n" if head else f"{commit}\n"
     # As a pack, a large file is streamed. Git would hold the whole of a loose object.
     packs = checkout.clone.common / "objects/pack/pack"
-    private.run("pack-objects", "--quiet", "--revs", "--window=0", str(packs), stdin=wanted.encode())
+    private.run(
+        "pack-objects", "--quiet", "--revs", "--window=0", str(packs), stdin=wanted.encode()
+    )
     return commit

@@ -49,7 +49,9 @@ class Verifier:
         clean = bool(staged or surplus or obstacle)
         ran: dict[str, CheckResult] = {}
         if pending and clean:
-            ran = self._run_clean(_up_to(due, pending), directories.commit_of(checkout, tree, now.head), tree, work.id)
+            ran = self._run_clean(
+                _up_to(due, pending), directories.commit_of(checkout, tree, now.head), tree, work.id
+            )
         elif pending:
             ran = self._run_in_place(pending, now, tree)
         reused = {name: result for name, result in earlier.items() if result and name not in ran}
@@ -85,7 +87,10 @@ class Verifier:
 
     def _require_verifiable(self, work: Work, now: Snapshot, tree: str) -> None:
         if now.conflicted:
-            message = "The index has conflicts. Resolve them and continue, which needs no verification; then verify."
+            message = (
+                "The index has conflicts. Resolve them and continue, which needs no "
+                "verification; then verify."
+            )
             raise GatepostError("conflicted", message, "git status")
         refusals.refuse(evidence.foreign_problem(self.checkout, work, now, tree))
 
@@ -108,14 +113,20 @@ class Verifier:
 
     def _earlier(self, name: str, tree: str, *conditions: str) -> CheckResult | None:
         """The last run of a check on a tree under any of these conditions."""
-        runs = self.checkout.ledger.runs.find(tree=tree, definition=checks.definition(self.checkout.policy, name))
+        runs = self.checkout.ledger.runs.find(
+            tree=tree, definition=checks.definition(self.checkout.policy, name)
+        )
         return next((replace(run, name=name) for run in runs if run.conditions in conditions), None)
 
-    def _run_in_place(self, names: Sequence[str], now: Snapshot, tree: str) -> dict[str, CheckResult]:
+    def _run_in_place(
+        self, names: Sequence[str], now: Snapshot, tree: str
+    ) -> dict[str, CheckResult]:
         with directories.in_place(self.checkout, now, self.sandbox) as prepared:
             return {name: self._check(name, tree, prepared, self._in_place) for name in names}
 
-    def _run_clean(self, names: Sequence[str], commit: str, tree: str, work: str = "") -> dict[str, CheckResult]:
+    def _run_clean(
+        self, names: Sequence[str], commit: str, tree: str, work: str = ""
+    ) -> dict[str, CheckResult]:
         self.progress(Progress("clean checkout", "preparing"))
         results, spoilt = {}, set[str]()
         with directories.clean(self.checkout, commit, self.sandbox, self.stop, work) as prepared:
@@ -128,7 +139,10 @@ class Verifier:
 
     def _check(self, name: str, tree: str, prepared: Prepared, conditions: str) -> CheckResult:
         self.progress(Progress(name, "running"))
-        return replace(checks.run_check(self.checkout.policy, name, tree, prepared, self.stop), conditions=conditions)
+        return replace(
+            checks.run_check(self.checkout.policy, name, tree, prepared, self.stop),
+            conditions=conditions,
+        )
 
     def _change_problem(self, before: Snapshot, again: str, *, staged: bool) -> Problem | None:
         after = self.checkout.snapshots.take()
@@ -143,7 +157,9 @@ class Verifier:
         )
         return Problem("tree-changed", message, again)
 
-    def _inherited(self, work: Work, results: Sequence[CheckResult], now: Snapshot) -> tuple[str, ...]:
+    def _inherited(
+        self, work: Work, results: Sequence[CheckResult], now: Snapshot
+    ) -> tuple[str, ...]:
         """The checks that fail in the same way, under the same conditions, on the commit that the work started from."""
         failed = [result for result in results if not result.passed]
         if not failed or not (commit := work.baseline.head):
@@ -156,18 +172,24 @@ class Verifier:
             if (earlier := self._earlier(result.name, tree, result.conditions, self._in_clean))
         }
         inherited: list[str] = []
-        with suppress(GatepostError):  # the verdict on the work does not depend on the baseline's set-up
+        with suppress(
+            GatepostError
+        ):  # the verdict on the work does not depend on the baseline's set-up
             if unknown := [result.name for result in failed if result.name not in theirs]:
                 self.progress(Progress("baseline", "trying", listed(unknown)))
                 for name, result in self._run_clean(_up_to(due, unknown), commit, tree).items():
                     theirs[name] = self.checkout.ledger.runs.put(result)
-            alike = [result for result in failed if _outcome(theirs[result.name]) == _outcome(result)]
+            alike = [
+                result for result in failed if _outcome(theirs[result.name]) == _outcome(result)
+            ]
             doubtful = [result for result in alike if not _comparable(result, theirs[result.name])]
             inherited += (result.name for result in alike if result not in doubtful)
             inherited += self._reproduced(work, doubtful, due, now)
         return tuple(name for name in due if name in inherited)
 
-    def _reproduced(self, work: Work, failed: Sequence[CheckResult], due: Sequence[str], now: Snapshot) -> list[str]:
+    def _reproduced(
+        self, work: Work, failed: Sequence[CheckResult], due: Sequence[str], now: Snapshot
+    ) -> list[str]:
         """Those failures in the person's checkout that a clean one shows too.
 
         Any other check may have failed on the baseline only for want of the person's ignored files.
@@ -176,7 +198,9 @@ class Verifier:
             return []
         tree = failed[0].tree
         commit = directories.commit_of(self.checkout, tree, now.head)
-        clean = self._run_clean(_up_to(due, [result.name for result in failed]), commit, tree, work.id)
+        clean = self._run_clean(
+            _up_to(due, [result.name for result in failed]), commit, tree, work.id
+        )
         return [result.name for result in failed if _comparable(result, clean[result.name])]
 
     def _reflect(self, work: Work, now: Snapshot, tree: str) -> Problem | None:
@@ -185,7 +209,13 @@ class Verifier:
             return None
         purpose = f"{work.title}\n\n{drafts.text_of(work)}".strip()
         return reflect(
-            checkout.snapshots, checkout.policy, self.agents, purpose=purpose, base=now.head, tree=tree, stop=self.stop
+            checkout.snapshots,
+            checkout.policy,
+            self.agents,
+            purpose=purpose,
+            base=now.head,
+            tree=tree,
+            stop=self.stop,
         )
 
 

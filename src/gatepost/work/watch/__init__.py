@@ -10,8 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
-from gatepost.core.error import ErrorCode
-from gatepost.core.error import GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.project.clone import Clone
 from gatepost.work.snapshot import Snapshot, Snapshots
 from gatepost.work.snapshot.content import FileModes, Unsaved, every_file
@@ -42,7 +41,9 @@ def best_monitor(snapshots: Snapshots) -> Monitor:
 class Watch:
     """One checkout, for any number of threads."""
 
-    def __init__(self, clone: Clone, monitor: Callable[[Snapshots], Monitor] = best_monitor) -> None:
+    def __init__(
+        self, clone: Clone, monitor: Callable[[Snapshots], Monitor] = best_monitor
+    ) -> None:
         self.snapshots = Snapshots(clone)
         self._clone = clone
         self._monitor = monitor
@@ -59,9 +60,13 @@ class Watch:
             except GatepostError as error:
                 if error.code != ErrorCode.SNAPSHOT_GONE:
                     raise
-                return self._take(self._monitor, saving)  # a new run builds on nothing that was stored
+                return self._take(
+                    self._monitor, saving
+                )  # a new run builds on nothing that was stored
 
-    def _take(self, monitor: Callable[[Snapshots], Monitor], saving: Callable[[str], bool]) -> Snapshot:
+    def _take(
+        self, monitor: Callable[[Snapshots], Monitor], saving: Callable[[str], bool]
+    ) -> Snapshot:
         try:
             if self._run is None or not self._run.holds():
                 self._end_run()
@@ -108,14 +113,18 @@ class Watches:
 class _Run:
     """Snapshots, each built on the last, for as long as git's rules on what to ignore and convert stay the same."""
 
-    def __init__(self, clone: Clone, snapshots: Snapshots, monitor: Callable[[Snapshots], Monitor]) -> None:
+    def __init__(
+        self, clone: Clone, snapshots: Snapshots, monitor: Callable[[Snapshots], Monitor]
+    ) -> None:
         self._git = clone.git
         self._snapshots = snapshots
         self._started = time.time()
         self._config_files = stamps.config_files(clone.git.env, snapshots.git_dir, clone.common)
         self._config = [stamps.content(file) for file in self._config_files]
         self._settings = self._read_settings()
-        self._rule_files = stamps.rule_files(clone.git.env, self._settings, clone.root, clone.common)
+        self._rule_files = stamps.rule_files(
+            clone.git.env, self._settings, clone.root, clone.common
+        )
         self._rules = self._read_rules()
         self._index_version = stamps.version(snapshots.git_dir / "index")
         self._index = snapshots.index()
@@ -141,7 +150,11 @@ class _Run:
             self._head_stamp, self._head = stamp, self._git.resolve("HEAD")
         index = self._index
         return Snapshot(
-            head=self._head, index=index.tree, tree=self._tree, disk=self._disk, conflicted=index.conflicted
+            head=self._head,
+            index=index.tree,
+            tree=self._tree,
+            disk=self._disk,
+            conflicted=index.conflicted,
         )
 
     def _read(self, touched: set[str]) -> None:
@@ -155,11 +168,17 @@ class _Run:
         )
 
     def _read_settings(self) -> dict[str, str]:
-        return {name: value for name, value in self._git.settings().items() if name.startswith(("core.", "filter."))}
+        return {
+            name: value
+            for name, value in self._git.settings().items()
+            if name.startswith(("core.", "filter."))
+        }
 
     def _read_rules(self) -> object:
         """The store's own file tells when the clone was deleted and made again."""
-        return stamps.version(self._snapshots.store.alternates), [stamps.content(file) for file in self._rule_files]
+        return stamps.version(self._snapshots.store.alternates), [
+            stamps.content(file) for file in self._rule_files
+        ]
 
     def _restaged(self) -> set[str]:
         """What is tracked decides what a snapshot holds, even where no file has changed."""
@@ -168,7 +187,10 @@ class _Run:
             return set()
         old = self._index
         self._index_version, self._index = version, self._snapshots.index()
-        return {*self._snapshots.trees.changes(old.tracked, self._index.tracked), *(old.sparse ^ self._index.sparse)}
+        return {
+            *self._snapshots.trees.changes(old.tracked, self._index.tracked),
+            *(old.sparse ^ self._index.sparse),
+        }
 
     def _widened(self, paths: Iterable[str]) -> list[str]:
         """A file of rules stands for its directory, and a path behind a link or in another repository for that."""
@@ -179,6 +201,10 @@ class _Run:
             linked = tracked is not None and tracked.mode == GITLINK
             return linked or not disk.is_directory(directory) or disk.has_git(directory)
 
-        ruled = outermost(os.path.dirname(it) if os.path.basename(it) in _RULE_FILES else it for it in paths)
-        boundaries = set(filter(is_boundary, {directory for path in ruled for directory in parents(path)}))
+        ruled = outermost(
+            os.path.dirname(it) if os.path.basename(it) in _RULE_FILES else it for it in paths
+        )
+        boundaries = set(
+            filter(is_boundary, {directory for path in ruled for directory in parents(path)})
+        )
         return outermost([*ruled, *boundaries])

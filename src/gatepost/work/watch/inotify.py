@@ -32,23 +32,33 @@ class Inotify:
         self._directories: dict[int, str] = {}
         self._watched: set[str] = set()
         self._blind: set[str] = set()  # directories that cannot be watched or listed
-        self._nested: dict[str, object] = {}  # repositories inside the checkout, each with the stamp of its HEAD
+        self._nested: dict[
+            str, object
+        ] = {}  # repositories inside the checkout, each with the stamp of its HEAD
 
     def close(self) -> None:
         self._queue.close()
 
     def touched(self) -> set[str]:
-        moved = {path for path, stamp in self._nested.items() if stamps.head(self._root / path) != stamp}
+        moved = {
+            path for path, stamp in self._nested.items() if stamps.head(self._root / path) != stamp
+        }
         return self._events() | moved | self._blind
 
     def follow(self, paths: Sequence[str], index: Index) -> Sequence[str]:
-        paths = outermost(next((it for it in parents(path) if it not in self._watched), path) for path in paths)
+        paths = outermost(
+            next((it for it in parents(path) if it not in self._watched), path) for path in paths
+        )
         self._forget({path for path in paths if path in self._watched or path in self._blind})
         disk = FileModes(self._root)
         level = [path for path in paths if disk.is_directory(path)]
         while level:
             unwanted = ignored(self._snapshots.git, filter(None, level))
-            wanted = [it for it in level if it not in unwanted or self._snapshots.trees.find(index.tracked, it)]
+            wanted = [
+                it
+                for it in level
+                if it not in unwanted or self._snapshots.trees.find(index.tracked, it)
+            ]
             level = [below for directory in wanted for below in self._enter(directory, index)]
         return paths
 
@@ -93,9 +103,17 @@ class Inotify:
             if error.errno not in (errno.ENOENT, errno.ENOTDIR):
                 self._blind.add(directory)
             return []
-        if directory and ".git" in names and not self._is_ours(directory, self._root / directory, index):
+        if (
+            directory
+            and ".git" in names
+            and not self._is_ours(directory, self._root / directory, index)
+        ):
             return []
-        return [os.path.join(directory, name) for name, deeper in names.items() if deeper and name != ".git"]
+        return [
+            os.path.join(directory, name)
+            for name, deeper in names.items()
+            if deeper and name != ".git"
+        ]
 
     def _is_ours(self, directory: str, checkout: Path, index: Index) -> bool:
         """Of another repository, a snapshot holds only HEAD, unless this one tracks files inside it."""

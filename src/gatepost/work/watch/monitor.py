@@ -25,4 +25,8 @@ class Monitor(Protocol):
 
 def outermost(paths: Iterable[str]) -> list[str]:
     every = set(paths)
-    return [EVERYTHING] if EVERYTHING in every else sorted(it for it in every if every.isdisjoint(parents(it)))
+    return (
+        [EVERYTHING]
+        if EVERYTHING in every
+        else sorted(it for it in every if every.isdisjoint(parents(it)))
+    )

@@ -33,7 +33,9 @@ class _Queue:
         self.kernel = INotify()
         self.lock = threading.Lock()
         self.subscriptions: set[Subscription] = set()
-        self.listeners: dict[int, set[Subscription]] = {}  # by watch: a queue has one for a directory, whoever asks
+        self.listeners: dict[
+            int, set[Subscription]
+        ] = {}  # by watch: a queue has one for a directory, whoever asks
 
 
 _queues: list[_Queue] = []

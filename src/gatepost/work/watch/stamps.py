@@ -52,14 +52,24 @@ def head(checkout: Path) -> object:
 def config_files(env: Mapping[str, str], git_dir: Path, common: Path) -> list[Path]:
     places = Places.of(env)
     user = places.home / env.get("GIT_CONFIG_GLOBAL", ".gitconfig")
-    return [user, places.config.with_name("git") / "config", common / "config", git_dir / "config.worktree"]
+    return [
+        user,
+        places.config.with_name("git") / "config",
+        common / "config",
+        git_dir / "config.worktree",
+    ]
 
 
-def rule_files(env: Mapping[str, str], settings: Mapping[str, str], root: Path, common: Path) -> list[Path]:
+def rule_files(
+    env: Mapping[str, str], settings: Mapping[str, str], root: Path, common: Path
+) -> list[Path]:
     """The files outside the checkout that say what git ignores and what it converts."""
     places = Places.of(env)
     files = [common / "info/exclude", common / "info/attributes"]
-    for setting, default in (("core.excludesfile", "ignore"), ("core.attributesfile", "attributes")):
+    for setting, default in (
+        ("core.excludesfile", "ignore"),
+        ("core.attributesfile", "attributes"),
+    ):
         given = settings.get(setting, str(places.config.with_name("git") / default))
         files.append(places.home / given[2:] if given.startswith("~/") else root / given)
     return files

@@ -18,7 +18,10 @@ class Unfiltered:
 
     def __contains__(self, path: object) -> bool:
         assert isinstance(path, str)
-        return self._excepted.isdisjoint((path, *parents(path))) and self._trees.find(self._tracked, path) is not None
+        return (
+            self._excepted.isdisjoint((path, *parents(path)))
+            and self._trees.find(self._tracked, path) is not None
+        )
 
     def forget(self, directories: Iterable[str]) -> None:
         """For those that may have other attributes by now."""

@@ -37,7 +37,9 @@ class Answer(Struct, frozen=True):
     words: str = ""  # what to show the user, redacted
 
 
-def ask_hook(gate: LandingContext, base: str, update: Update, before: Callable[[], object]) -> Answer:
+def ask_hook(
+    gate: LandingContext, base: str, update: Update, before: Callable[[], object]
+) -> Answer:
     """Run the hook, if there is one. Its files come from `base`, and all others from the update's commit.
 
     `before` is called when the checkout is ready, and may raise to prevent the run.
@@ -55,7 +57,9 @@ def ask_hook(gate: LandingContext, base: str, update: Update, before: Callable[[
         restored = checkout.git.run("diff-files", "--name-only", "-z").stdout
         with scratch_repository(checkout, prepared) as apart:
             if restored:  # which `git status` in the hook is not to take for edits
-                checkout.git.run("update-index", "--assume-unchanged", "-z", "--stdin", stdin=restored)
+                checkout.git.run(
+                    "update-index", "--assume-unchanged", "-z", "--stdin", stdin=restored
+                )
             copy_private_hooks(hook, checkout.path)
             _stage_push(gate, hook, update, checkout.path / ".git")
             apart = replace(apart, env={**apart.env, "GIT_LFS_SKIP_PUSH": "1"})
@@ -73,7 +77,9 @@ def _command(gate: LandingContext, hook: Hook) -> str:
     if url.startswith("."):  # relative to the user's checkout
         url = os.path.normpath(gate.clone.root / url)
     if hook.configured:
-        return shlex.join(["git", "hook", "run", f"--to-stdin={_INPUT}", "pre-push", "--", remote, url])
+        return shlex.join(
+            ["git", "hook", "run", f"--to-stdin={_INPUT}", "pre-push", "--", remote, url]
+        )
     # `git hook run` gives no input before git 2.40. An alias gets the same environment as a hook.
     alias = f"alias.pre-push=!{shlex.quote(str(hook.file))}"
     return f"{shlex.join(['git', '-c', alias, 'pre-push', remote, url])} < {_INPUT}"

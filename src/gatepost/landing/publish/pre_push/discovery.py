@@ -57,20 +57,29 @@ def _locate(clone: Clone, home: Path, configured: tuple[str, ...]) -> Hook:
 def _has_file(clone: Clone, hook: Hook, base: str) -> bool:
     on_disk = hook.source / NAME
     if hook.folder == PRIVATE and (target := linked_file(on_disk, hook.home)):
-        return is_executable_at(clone.git, base, target) or _is_users_own(clone, hook, target, os.X_OK)
+        return is_executable_at(clone.git, base, target) or _is_users_own(
+            clone, hook, target, os.X_OK
+        )
     if hook.folder == PRIVATE or hook.folder.is_absolute():
         return on_disk.is_file() and os.access(on_disk, os.X_OK)
-    if not (is_executable_at(clone.git, base, hook.file) or _is_users_own(clone, hook, hook.file, os.X_OK)):
+    if not (
+        is_executable_at(clone.git, base, hook.file)
+        or _is_users_own(clone, hook, hook.file, os.X_OK)
+    ):
         return False
     script = hook.scripts / NAME
-    return clone.git.blob(base, str(script)) is not None or _is_users_own(clone, hook, script, os.R_OK)
+    return clone.git.blob(base, str(script)) is not None or _is_users_own(
+        clone, hook, script, os.R_OK
+    )
 
 
 def _is_users_own(clone: Clone, hook: Hook, path: Path, access: int) -> bool:
     """Whether the user has a file that git does not track. One that it tracks may be the candidate's."""
     if not os.access(hook.home / path, access):
         return False
-    return not clone.git.at(hook.home).fields("--literal-pathspecs", "ls-files", "-z", "--", str(path))
+    return not clone.git.at(hook.home).fields(
+        "--literal-pathspecs", "ls-files", "-z", "--", str(path)
+    )
 
 
 def linked_file(link: Path, checkout: Path) -> Path | None:

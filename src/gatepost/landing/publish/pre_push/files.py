@@ -29,7 +29,9 @@ _MANAGERS = (
 )
 _INTERPRETER = r"(?:\S*/)?(?:exec|env|source|\.|(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl)"
 # The first word of each command, or what follows an interpreter. Other words are what the hook judges.
-_SCRIPT = re.compile(rf"""(?:^|[;&|(\n])\s*(?:(?:{_INTERPRETER}|-\S+|\w+=\S*)\s+)*["']?([\w./-]+)""")
+_SCRIPT = re.compile(
+    rf"""(?:^|[;&|(\n])\s*(?:(?:{_INTERPRETER}|-\S+|\w+=\S*)\s+)*["']?([\w./-]+)"""
+)
 _TOP = re.compile(r"""["']?\$\(git rev-parse --show-toplevel\)["']?/""")
 
 
@@ -53,19 +55,31 @@ def _scripts_in(command: str) -> list[Path]:
 
 def _delegates(hook: Hook, checkout: Path) -> Iterator[Path]:
     """The files that the hook is a link to, and the scripts named after it that it runs."""
-    file, top = (hook.source / NAME, hook.home) if hook.folder == PRIVATE else (checkout / hook.file, checkout)
+    file, top = (
+        (hook.source / NAME, hook.home)
+        if hook.folder == PRIVATE
+        else (checkout / hook.file, checkout)
+    )
     if target := linked_file(file, top):
         yield target
     elif file.is_file():
-        yield from (path for path in _scripts_in(file.read_text(errors="replace")) if NAME in path.name)
+        yield from (
+            path for path in _scripts_in(file.read_text(errors="replace")) if NAME in path.name
+        )
 
 
-def _restore(checkout: Checkout, hook: Hook, base: str, commit: str, pathspecs: Collection[str]) -> None:
+def _restore(
+    checkout: Checkout, hook: Hook, base: str, commit: str, pathspecs: Collection[str]
+) -> None:
     git = checkout.git
-    if changed := git.fields("diff-tree", "-r", "-z", "--name-only", base, commit, "--", *pathspecs):
+    if changed := git.fields(
+        "diff-tree", "-r", "-z", "--name-only", base, commit, "--", *pathspecs
+    ):
         git.run("--literal-pathspecs", "restore", f"--source={base}", "--worktree", "--", *changed)
     in_base = git.fields("ls-files", "-z", f"--with-tree={base}", "--", *pathspecs)
-    for path in checkout.clone.git.at(hook.home).fields("ls-files", "-z", "--others", "--", *pathspecs):
+    for path in checkout.clone.git.at(hook.home).fields(
+        "ls-files", "-z", "--others", "--", *pathspecs
+    ):
         in_candidate_only = path in changed and git.blob(base, path) is None
         if (path not in in_base or in_candidate_only) and not path.endswith("/"):
             _copy(hook.home / path, checkout.path, path)
@@ -74,7 +88,10 @@ def _restore(checkout: Checkout, hook: Hook, base: str, commit: str, pathspecs: 
 def _copy(source: Path, checkout: Path, path: str) -> None:
     copy = checkout / path
     if not copy.parent.resolve().is_relative_to(checkout.resolve()):
-        message = f"The pre-push hook needs {path}, but the candidate or its set-up links that out of the checkout."
+        message = (
+            f"The pre-push hook needs {path}, but the candidate or its set-up links that out of "
+            "the checkout."
+        )
         raise GatepostError("push-failed", message, "gatepost status")
     copy.parent.mkdir(parents=True, exist_ok=True)
     copy.unlink(missing_ok=True)

@@ -14,7 +14,9 @@ from gatepost.landing.verify.diff_analysis.reach import CheckDependencies
 class DiffAnalysis(Struct, frozen=True):
     changed: tuple[str, ...]  # both names of a renamed file
     gate_changes: tuple[str, ...]  # changed paths that alter the gates themselves
-    role_files: tuple[str, ...]  # changed paths through which the candidate would configure its own review
+    role_files: tuple[
+        str, ...
+    ]  # changed paths through which the candidate would configure its own review
     remarks: tuple[str, ...]  # for the reviewer
     gitlinks: tuple[str, ...]  # submodules that were added or moved
     diff: str  # exact, but for the contents of binary files and of those that `remarks` names as left out
@@ -26,13 +28,23 @@ def analyse_diff(git: Git, policy: Policy, base: str, commit: str) -> DiffAnalys
     written = [patch.change.after for patch in patches if patch.change.after]
     roles = [it.command for role in policy.roles.values() for it in (role, *role.fallbacks)]
     checks = [it.run for it in policy.checks.values()]
-    by_roles = CheckDependencies(git, base, commit, changed, whole=True).altered([policy.on_error.command, *roles])
-    by_checks = CheckDependencies(git, base, commit, changed, whole=False).altered([policy.workspace.setup, *checks])
+    by_roles = CheckDependencies(git, base, commit, changed, whole=True).altered(
+        [policy.on_error.command, *roles]
+    )
+    by_checks = CheckDependencies(git, base, commit, changed, whole=False).altered(
+        [policy.workspace.setup, *checks]
+    )
     instructions = {path for path in changed if is_a("instructions", path)}
-    settings = {path for path in changed - instructions if is_a("policy", path) or is_a("host_settings", path)}
+    settings = {
+        path
+        for path in changed - instructions
+        if is_a("policy", path) or is_a("host_settings", path)
+    }
     return DiffAnalysis(
         changed=tuple(sorted(changed)),
-        gate_changes=tuple(sorted({*settings, *by_roles, *by_checks, *_protected(policy, changed)})),
+        gate_changes=tuple(
+            sorted({*settings, *by_roles, *by_checks, *_protected(policy, changed)})
+        ),
         role_files=tuple(sorted(settings | by_roles | instructions)),
         remarks=remarks(patches, instructions),
         gitlinks=tuple(version.path for version in written if version.is_gitlink),
@@ -41,4 +53,7 @@ def analyse_diff(git: Git, policy: Policy, base: str, commit: str) -> DiffAnalys
 
 
 def _protected(policy: Policy, changed: set[str]) -> list[str]:
-    return [*matching(policy.land.protect, changed), *(path for path in changed if is_a("policy", path))]
+    return [
+        *matching(policy.land.protect, changed),
+        *(path for path in changed if is_a("policy", path)),
+    ]

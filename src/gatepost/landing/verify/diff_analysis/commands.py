@@ -7,12 +7,16 @@ from collections.abc import Iterator
 from gatepost.landing.verify.diff_analysis.knowledge import known
 
 _SEPARATORS = ";&|()`"
-_LONGEST_LINE = 20_000  # that shlex is given, since its time grows with the square of a word's length
+_LONGEST_LINE = (
+    20_000  # that shlex is given, since its time grows with the square of a word's length
+)
 
 
 def commands(script: str) -> Iterator[list[str]]:
     """Each simple command, from its program on."""
-    script = re.sub(r"\$\((?:dirname|pwd|git rev-parse)[^()]*\)", "$DIR", script.replace("\\\n", " "))
+    script = re.sub(
+        r"\$\((?:dirname|pwd|git rev-parse)[^()]*\)", "$DIR", script.replace("\\\n", " ")
+    )
     for line in script.splitlines():
         words: list[str] = []
         for token in [*_tokens(line), ";"]:
@@ -47,6 +51,10 @@ def _unwrapped(words: list[str]) -> list[str]:
     programs = known().programs
     for index, word in enumerate(words):
         value = index and words[index - 1] in programs["valued"]
-        if not (value or word in programs["prefixes"] or re.match(r"-|\w+=|[\d.]*\d[smh]?$|\d?[<>]", word)):
+        if not (
+            value
+            or word in programs["prefixes"]
+            or re.match(r"-|\w+=|[\d.]*\d[smh]?$|\d?[<>]", word)
+        ):
             return words[index:]
     return []

@@ -20,7 +20,9 @@ class CommittedFiles:
             lambda path: (git.blob(commit, path) or b"").decode("utf-8-sig", errors="replace")
         )
         self._folder = cache(lambda path: git.objects.read(f"{commit}:{path}"))
-        self._all = cache(lambda: git.fields("ls-tree", "-r", "-z", "--full-tree", "--name-only", commit))
+        self._all = cache(
+            lambda: git.fields("ls-tree", "-r", "-z", "--full-tree", "--name-only", commit)
+        )
 
     def script(self, path: str) -> str:
         """The text of a file that is run. Of a large one, such as a compiled program, only the start is read."""
@@ -30,7 +32,11 @@ class CommittedFiles:
         return self.text(path)
 
     def matching(self, pattern: str) -> list[str]:
-        return [it for it in self._all() if fnmatchcase(it, pattern)] if re.search(r"[*?[]", pattern) else [pattern]
+        return (
+            [it for it in self._all() if fnmatchcase(it, pattern)]
+            if re.search(r"[*?[]", pattern)
+            else [pattern]
+        )
 
     def way_to(self, path: str) -> list[str]:
         """The symbolic links that a path leads through, and last the path that it comes to."""
@@ -46,7 +52,9 @@ class CommittedFiles:
             if name in ("", "..") or not (tree := self._folder(folder)) or tree.kind != "tree":
                 break
             folder = posixpath.join(folder, name)
-            if b"120000 %b\0" % os.fsencode(name) in tree.content:  # an entry starts with its mode and its name
+            if (
+                b"120000 %b\0" % os.fsencode(name) in tree.content
+            ):  # an entry starts with its mode and its name
                 return folder
         return None
 

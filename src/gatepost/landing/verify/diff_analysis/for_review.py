@@ -10,18 +10,26 @@ MAX_DIFF = 400_000  # bytes
 
 
 def diff(patches: list[Patch]) -> str:
-    return "".join(patch.shown.decode(errors="backslashreplace") for patch in _within_the_limit(patches))
+    return "".join(
+        patch.shown.decode(errors="backslashreplace") for patch in _within_the_limit(patches)
+    )
 
 
 def remarks(patches: list[Patch], instructions: set[str]) -> tuple[str, ...]:
-    tests = [patch for patch in patches if is_a("tests", _old(patch)) or _old(patch).endswith(".rs")]
+    tests = [
+        patch for patch in patches if is_a("tests", _old(patch)) or _old(patch).endswith(".rs")
+    ]
     removed = Counter(name for patch in tests for name in lines_of("test", patch.lines(b"-")))
     if removed:
-        removed -= Counter(name for patch in patches for name in lines_of("test", patch.lines(b"+")))
+        removed -= Counter(
+            name for patch in patches for name in lines_of("test", patch.lines(b"+"))
+        )
     shown = _within_the_limit(patches)
     subjects = {
         "It removes test files": [
-            _old(patch) for patch in tests if is_a("tests", _old(patch)) and not is_a("tests", _new(patch))
+            _old(patch)
+            for patch in tests
+            if is_a("tests", _old(patch)) and not is_a("tests", _new(patch))
         ],
         "It removes or renames tests": [
             f"{name} in {_old(patch)}"
@@ -32,14 +40,20 @@ def remarks(patches: list[Patch], instructions: set[str]) -> tuple[str, ...]:
         "It skips tests, or singles some out, in": [
             patch.change.path for patch in tests if lines_of("skip", patch.lines(b"+"))
         ],
-        "It changes how tests are configured, in": [patch.change.path for patch in patches if _configures_tests(patch)],
+        "It changes how tests are configured, in": [
+            patch.change.path for patch in patches if _configures_tests(patch)
+        ],
         "It changes instructions for agents": sorted(instructions),
         "The diff does not show these binary files": _omitted(shown, Omission.BINARY),
         f"The diff is limited to {MAX_DIFF:,} bytes. Read these changes in the checkout": _omitted(
             shown, Omission.TOO_LARGE
         ),
     }
-    said = (f"{subject}: {listed(dict.fromkeys(names), 40)}" for subject, names in subjects.items() if names)
+    said = (
+        f"{subject}: {listed(dict.fromkeys(names), 40)}"
+        for subject, names in subjects.items()
+        if names
+    )
     return tuple(map(printable, said))
 
 
@@ -65,8 +79,13 @@ def _configures_tests(patch: Patch) -> bool:
 def _within_the_limit(patches: list[Patch]) -> list[Patch]:
     """Leave out the largest files first, so that a lock file never crowds out the code."""
     total, left_out = 0, set()
-    for patch in sorted((patch for patch in patches if not patch.omission), key=lambda patch: len(patch.text)):
+    for patch in sorted(
+        (patch for patch in patches if not patch.omission), key=lambda patch: len(patch.text)
+    ):
         total += len(patch.text)
         if total > MAX_DIFF:
             left_out.add(patch.change)
-    return [patch.omitted(Omission.TOO_LARGE) if patch.change in left_out else patch for patch in patches]
+    return [
+        patch.omitted(Omission.TOO_LARGE) if patch.change in left_out else patch
+        for patch in patches
+    ]

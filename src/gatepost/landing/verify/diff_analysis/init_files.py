@@ -12,13 +12,19 @@ def remember(clone: Clone, path: str, content: bytes) -> None:
     replace_file(_copy(clone, path), content)
 
 
-def without_init_files(clone: Clone, base: str, commit: str, gate_changes: Iterable[str]) -> tuple[str, ...]:
+def without_init_files(
+    clone: Clone, base: str, commit: str, gate_changes: Iterable[str]
+) -> tuple[str, ...]:
     return tuple(path for path in gate_changes if not _as_written(clone, base, commit, path))
 
 
 def _as_written(clone: Clone, base: str, commit: str, path: str) -> bool:
     copy = _copy(clone, path)
-    return copy.is_file() and clone.git.blob(base, path) is None and clone.git.blob(commit, path) == copy.read_bytes()
+    return (
+        copy.is_file()
+        and clone.git.blob(base, path) is None
+        and clone.git.blob(commit, path) == copy.read_bytes()
+    )
 
 
 def _copy(clone: Clone, path: str) -> Path:

@@ -18,7 +18,9 @@ class DiffKnowledge(Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def known() -> DiffKnowledge:
-    return msgspec.convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), DiffKnowledge)
+    return msgspec.convert(
+        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), DiffKnowledge
+    )
 
 
 @cache

@@ -14,11 +14,15 @@ _DEFINE = re.compile(r" *(?:(?:override|export)\s+){0,2}define\s")
 _REFERENCE = re.compile(r"\$[({]([\w.-]+)[)}]")
 _WORD = re.compile(r"[\w./+-]+")
 # Variables that make, its built-in rules or a recipe's environment read without naming them.
-_IMPLICIT = re.compile(r"\..*|SHELL|MAKE.*|.*FLAGS|.*PATH|CC|CXX|CPP|AR|AS|LD.*|RM|HOME|ENV|BASH_ENV")
+_IMPLICIT = re.compile(
+    r"\..*|SHELL|MAKE.*|.*FLAGS|.*PATH|CC|CXX|CPP|AR|AS|LD.*|RM|HOME|ENV|BASH_ENV"
+)
 
 
 class _Entry(Struct):
-    names: list[str]  # the targets or the variable that it defines; none when it may bear on anything
+    names: list[
+        str
+    ]  # the targets or the variable that it defines; none when it may bear on anything
     lines: list[str]
     rule: bool = False
 
@@ -32,8 +36,12 @@ def lines_for(makefiles: Iterable[str], goals: Iterable[str]) -> list[str]:
         for name in entry.names:
             defining[name].append(entry)
     # The default goal is the first that make reads, which may be an included file's.
-    goals = list(goals) or [goal for file in files for goal in [it.names[0] for it in file if it.rule and it.names][:1]]
-    due = [it for it in entries if not it.names] + [it for goal in goals for it in defining.pop(goal, ())]
+    goals = list(goals) or [
+        goal for file in files for goal in [it.names[0] for it in file if it.rule and it.names][:1]
+    ]
+    due = [it for it in entries if not it.names] + [
+        it for goal in goals for it in defining.pop(goal, ())
+    ]
     kept = set()
     while due:
         if id(entry := due.pop()) not in kept:
@@ -43,18 +51,24 @@ def lines_for(makefiles: Iterable[str], goals: Iterable[str]) -> list[str]:
 
 
 def recipes(lines: list[str]) -> list[str]:
-    commands = (line if line.startswith("\t") else line.partition(";")[2] for line in _filled_in(lines))
+    commands = (
+        line if line.startswith("\t") else line.partition(";")[2] for line in _filled_in(lines)
+    )
     return [command.lstrip("\t@+- ") for command in commands if command]
 
 
 def includes(lines: list[str]) -> list[str]:
     """The names or patterns of the files that the lines include."""
     found = (line for line in _filled_in(lines) if re.match(r"\s*[-s]?include\s", line))
-    return [word.rstrip(")") for line in found for word in line.split()[1:]]  # the bracket of a `$(wildcard ...)`
+    return [
+        word.rstrip(")") for line in found for word in line.split()[1:]
+    ]  # the bracket of a `$(wildcard ...)`
 
 
 def _filled_in(lines: list[str]) -> Iterator[str]:
-    values = {"MAKE": "make"} | {match[1]: match[2].strip() for match in map(_ASSIGNMENT.fullmatch, lines) if match}
+    values = {"MAKE": "make"} | {
+        match[1]: match[2].strip() for match in map(_ASSIGNMENT.fullmatch, lines) if match
+    }
     return (_REFERENCE.sub(lambda match: values.get(match[1], match[0]), line) for line in lines)
 
 
@@ -84,7 +98,11 @@ def _entries(makefile: str) -> list[_Entry]:
         elif _DIRECTIVE.match(line):
             entries.append(_Entry([], [line]))
         else:
-            entry = _Entry([], [line, *_definition(lines)]) if _DEFINE.match(line) else _rule_or_variable(line)
+            entry = (
+                _Entry([], [line, *_definition(lines)])
+                if _DEFINE.match(line)
+                else _rule_or_variable(line)
+            )
             rule = entry if entry.rule else None
             if re.search(r"\$[({](?:eval|shell|file)\b", line):  # these act as make reads them
                 entry.names = []

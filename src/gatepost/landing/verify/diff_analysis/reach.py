@@ -35,7 +35,9 @@ class _Place(Struct, frozen=True):
 class CheckDependencies:
     """Follows commands through the base's files. With `whole`, all that a script runs counts, not only its tooling."""
 
-    def __init__(self, git: Git, base: str, commit: str, changed: Collection[str], *, whole: bool) -> None:
+    def __init__(
+        self, git: Git, base: str, commit: str, changed: Collection[str], *, whole: bool
+    ) -> None:
         self._base, self._commit = CommittedFiles(git, base), CommittedFiles(git, commit)
         self._changed, self._whole = changed, whole
         self._due: deque[tuple[str, _Place]] = deque()
@@ -49,7 +51,9 @@ class CheckDependencies:
             script, place = self._due.popleft()
             for words in commands(script):
                 if words[0] == "cd" and len(words) > 1:
-                    place = _Place("" if "$" in words[-1] else join(place.cwd, words[-1]), place.script)
+                    place = _Place(
+                        "" if "$" in words[-1] else join(place.cwd, words[-1]), place.script
+                    )
                 elif self._first(place, *words):
                     self._command(words, place)
         if self._due:
@@ -93,7 +97,9 @@ class CheckDependencies:
                 return self._follow(following, place)
             if not shell and word in ("-c", "-e", "--test", "test"):
                 return None
-            if not (word.startswith("-") or word == "run" or (index and arguments[index - 1] in valued)):
+            if not (
+                word.startswith("-") or word == "run" or (index and arguments[index - 1] in valued)
+            ):
                 return self._script(word, place, shell=shell)
         return None
 
@@ -102,10 +108,14 @@ class CheckDependencies:
         folders = {place.cwd}
         if place.script:
             folders.add(posixpath.dirname(place.script))
-        if tail != word:  # a path that starts with a variable is nearly always relative to the script or the root
+        if (
+            tail != word
+        ):  # a path that starts with a variable is nearly always relative to the script or the root
             folders.add("")
         for path in {join(folder, tail) for folder in folders}:
-            ours = not path.startswith(("/", "../")) and self._first(path, place.cwd, shell, not place.script)
+            ours = not path.startswith(("/", "../")) and self._first(
+                path, place.cwd, shell, not place.script
+            )
             if ours and (shell or self._whole or not place.script or self._is_tooling(path)):
                 self._note(path)
                 self._inside(path, place, shell)
@@ -125,10 +135,17 @@ class CheckDependencies:
 
     def _imports(self, folder: str, source: str) -> None:
         """Python looks beside a script first, even for a module that the standard library has."""
-        names = set(re.findall(r"\w+", " ".join(re.findall(r"^[ \t]*(?:from\s+\w+|import\s.*)", source, re.MULTILINE))))
+        names = set(
+            re.findall(
+                r"\w+",
+                " ".join(re.findall(r"^[ \t]*(?:from\s+\w+|import\s.*)", source, re.MULTILINE)),
+            )
+        )
         for path in self._changed:
             module = re.fullmatch(rf"{re.escape(posixpath.join(folder, ''))}(\w+)(/.*)?\.py", path)
-            shadows = module and module[1] in sys.stdlib_module_names and module[2] in (None, "/__init__")
+            shadows = (
+                module and module[1] in sys.stdlib_module_names and module[2] in (None, "/__init__")
+            )
             if shadows or (module and module[1] in names):
                 self._note(path)
 
@@ -136,7 +153,11 @@ class CheckDependencies:
         folder = _option(arguments, known().programs["folder_options"])
         named = _option(arguments, ("-f", "--file", "--makefile"))
         cwd = join(place.cwd, folder)
-        goals = [it for it in arguments if not re.search(r"^-|=|^\d+$|\$", it) and it not in (folder, named)]
+        goals = [
+            it
+            for it in arguments
+            if not re.search(r"^-|=|^\d+$|\$", it) and it not in (folder, named)
+        ]
         files = [join(cwd, name) for name in ([named] if named else _MAKEFILES)]
         if self._first("make", *files, *goals):
             self._makefiles(files, goals, cwd)
@@ -149,7 +170,9 @@ class CheckDependencies:
             included = self._included(text, goals, cwd)
             before = lines_for([text, *included], goals)
             # A new makefile may take the place of the one that make would have read.
-            if path in self._changed and (not text or before != lines_for([self._commit.text(path), *included], goals)):
+            if path in self._changed and (
+                not text or before != lines_for([self._commit.text(path), *included], goals)
+            ):
                 self._note(path)
             for recipe in recipes(before):
                 self._follow(recipe, _Place(cwd, path))
@@ -160,10 +183,14 @@ class CheckDependencies:
 
         texts: list[str] = []
         seen: set[str] = set()
-        while new := {join(cwd, it) for it in includes(lines_for([makefile, *texts], goals))} - seen:
+        while (
+            new := {join(cwd, it) for it in includes(lines_for([makefile, *texts], goals))} - seen
+        ):
             seen |= new
             paths = [path for pattern in sorted(new) for path in self._base.matching(pattern)]
-            self._note(*paths, *(it for it in self._changed for pattern in new if fnmatchcase(it, pattern)))
+            self._note(
+                *paths, *(it for it in self._changed for pattern in new if fnmatchcase(it, pattern))
+            )
             texts += (self._base.text(self._real(it)) for it in paths)
         return texts
 
@@ -190,7 +217,9 @@ class CheckDependencies:
         return real
 
     def _note(self, *paths: str) -> None:
-        self._altered.update(it for path in paths for it in (path, self._real(path)) if it in self._changed)
+        self._altered.update(
+            it for path in paths for it in (path, self._real(path)) if it in self._changed
+        )
 
 
 def _scripts(manifest: str, names: list[str]) -> dict[str, str]:
@@ -199,7 +228,11 @@ def _scripts(manifest: str, names: list[str]) -> dict[str, str]:
     except (msgspec.DecodeError, RecursionError):
         return {manifest: ""}  # npm may read what we cannot, so any change to it counts
     patterns = [when + name for name in names for when in ("pre", "", "post")]
-    return {name: str(script) for name, script in scripts.items() if any(fnmatchcase(name, it) for it in patterns)}
+    return {
+        name: str(script)
+        for name, script in scripts.items()
+        if any(fnmatchcase(name, it) for it in patterns)
+    }
 
 
 def _option(arguments: list[str], names: Collection[str]) -> str:

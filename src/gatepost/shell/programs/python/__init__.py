@@ -38,7 +38,11 @@ def _parsed(code: str) -> ast.Module | None:
 
 def _plainer(line: re.Match[str]) -> str:
     """Python 3.12 allows more in the fields of an f-string than ours may parse. Those that call nothing are blanked."""
-    return re.sub(r"\{[^{}]*\}", lambda it: it[0] if re.search(r"[\w)\]]\(|environ", it[0]) else "{_}", line[0])
+    return re.sub(
+        r"\{[^{}]*\}",
+        lambda it: it[0] if re.search(r"[\w)\]]\(|environ", it[0]) else "{_}",
+        line[0],
+    )
 
 
 def _unseen_arguments(name: str, node: ast.Call) -> list[ast.expr]:
@@ -57,11 +61,17 @@ def _unseen_arguments(name: str, node: ast.Call) -> list[ast.expr]:
 class _Reader(PythonCalls, ast.NodeVisitor):
     def __init__(self, call: Call, arguments: list[Value]) -> None:
         super().__init__(call, arguments)
-        self.unseen: set[ast.expr] = set()  # expressions whose value is only tested, or handed to a child
+        self.unseen: set[ast.expr] = (
+            set()
+        )  # expressions whose value is only tested, or handed to a child
         self.runs = False
-        self.straight: set[ast.stmt] = set()  # the statements that run whenever their module or function does
+        self.straight: set[ast.stmt] = (
+            set()
+        )  # the statements that run whenever their module or function does
         self.functions: list[ast.FunctionDef] = []
-        self.given: dict[tuple[str, int], list[Value]] = {}  # what each function was called with, by place
+        self.given: dict[
+            tuple[str, int], list[Value]
+        ] = {}  # what each function was called with, by place
 
     def visit_Module(self, node: ast.Module) -> None:
         self.straight = set(node.body)
@@ -71,8 +81,14 @@ class _Reader(PythonCalls, ast.NodeVisitor):
         while self.functions:
             function = self.functions.pop()
             self.values, self.straight = ChainMap({}, outer), set(function.body)
-            for place, parameter in enumerate(it for it in ast.walk(function.args) if isinstance(it, ast.arg)):
-                self.bind(ast.Name(parameter.arg), self.given.get((function.name, place), [UNKNOWN]), surely=True)
+            for place, parameter in enumerate(
+                it for it in ast.walk(function.args) if isinstance(it, ast.arg)
+            ):
+                self.bind(
+                    ast.Name(parameter.arg),
+                    self.given.get((function.name, place), [UNKNOWN]),
+                    surely=True,
+                )
             for child in (*function.decorator_list, *function.args.defaults, *function.body):
                 self.visit(child)
 
@@ -98,7 +114,9 @@ class _Reader(PythonCalls, ast.NodeVisitor):
 
     def visit_Assign(self, node: ast.Assign | ast.AnnAssign) -> None:
         match node:
-            case ast.Assign([ast.Name(copy)], ast.Call(function)) if self.name(function) == "os.environ.copy":
+            case ast.Assign([ast.Name(copy)], ast.Call(function)) if (
+                self.name(function) == "os.environ.copy"
+            ):
                 self.aliases[copy] = "os.environ"
                 return
         self.generic_visit(node)
@@ -124,7 +142,9 @@ class _Reader(PythonCalls, ast.NodeVisitor):
             self.bind(node.target, self.texts(node.iter), surely=True)
         self.generic_visit(node)
 
-    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp) -> None:
+    def visit_ListComp(
+        self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp
+    ) -> None:
         for generator in node.generators:
             self.visit_For(generator)
         for child in ast.iter_child_nodes(node):
@@ -164,7 +184,11 @@ class _Reader(PythonCalls, ast.NodeVisitor):
             return
         if name in ("os.environ", "os.environb") and not self.call.state.script:
             self.call.danger(Hazard.SECRET, "reading the whole environment")
-        elif name in DELETES or name in SPAWNS or name.endswith(("__subclasses__", "__builtins__", "sys.modules")):
+        elif (
+            name in DELETES
+            or name in SPAWNS
+            or name.endswith(("__subclasses__", "__builtins__", "sys.modules"))
+        ):
             self.call.unknown(f"Python that passes {name} around")
         elif not name.startswith(("os.environ.setdefault", "os.environ.update", "os.environ.pop")):
             self.generic_visit(node)
@@ -191,5 +215,7 @@ class _Reader(PythonCalls, ast.NodeVisitor):
                 self.method(node.func.attr, node.func.value, node)
 
     def _read_variable(self, name: ast.expr) -> None:
-        if not self.call.state.script and any(variables.is_secret(it.text) for it in self.texts(name)):
+        if not self.call.state.script and any(
+            variables.is_secret(it.text) for it in self.texts(name)
+        ):
             self.call.danger(Hazard.SECRET, "reading a secret from the environment")

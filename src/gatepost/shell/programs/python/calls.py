@@ -23,7 +23,11 @@ _LOADS = Names("python.loads")
 _SAVES = Names("python.saves")
 SENSITIVE = Names("python.sensitive")
 _PROGRAMS = {it: Names(f"python.{it}") for it in ("mv", "cp", "ln")}
-_METHODS = {"unlink": EffectKind.DELETE, "read_text": EffectKind.READ, "read_bytes": EffectKind.READ}
+_METHODS = {
+    "unlink": EffectKind.DELETE,
+    "read_text": EffectKind.READ,
+    "read_bytes": EffectKind.READ,
+}
 _METHODS |= dict.fromkeys(_EDITS_PATH.words, EffectKind.EDIT)
 
 
@@ -37,9 +41,13 @@ class PythonCalls(Values):
         elif name in DELETES or name in _CREATES or name == "os.truncate":
             for path in first:
                 self.call.touch(
-                    EffectKind.EDIT if name in _CREATES else EffectKind.DELETE, path, recursive=name == "shutil.rmtree"
+                    EffectKind.EDIT if name in _CREATES else EffectKind.DELETE,
+                    path,
+                    recursive=name == "shutil.rmtree",
                 )
-        elif program := next((program for program, names in _PROGRAMS.items() if name in names), ""):
+        elif program := next(
+            (program for program, names in _PROGRAMS.items() if name in names), ""
+        ):
             for source in first:
                 self.call.run([Value(program), source, *self.argument(node, 1)[:1]])
         elif name == "os.chdir":
@@ -55,7 +63,9 @@ class PythonCalls(Values):
             self._request(name.rpartition(".")[2], node)
         elif name in ("exec", "eval") and self.fetched:
             self.call.danger(Hazard.DOWNLOAD)
-        elif name in _HIDES or (name == "getattr" and node.args and self.name(node.args[0]) in SENSITIVE):
+        elif name in _HIDES or (
+            name == "getattr" and node.args and self.name(node.args[0]) in SENSITIVE
+        ):
             plain = self.argument(node, 0)[0] if "import" in name else UNKNOWN
             if not (plain.exact or name.startswith("socket.get")) or plain.text in SENSITIVE:
                 self.call.unknown(f"Python that calls {name}")
@@ -70,7 +80,11 @@ class PythonCalls(Values):
         of_urllib = function in ("urlopen", "Request", "urlretrieve")
         sends = any(it.arg in ("data", "json", "files", "method") for it in node.keywords)
         sends = sends or (function in ("urlopen", "Request") and len(node.args) > 1)
-        prepared = node.args and isinstance(node.args[0], ast.Call) and self.name(node.args[0].func) in _REQUESTS
+        prepared = (
+            node.args
+            and isinstance(node.args[0], ast.Call)
+            and self.name(node.args[0].func) in _REQUESTS
+        )
         for url in () if prepared else self.argument(node, 0, "url"):
             request(self.call, url, "" if of_urllib else function, sends)
         for path in self.argument(node, 1) if function == "urlretrieve" else ():
@@ -80,7 +94,9 @@ class PythonCalls(Values):
         if method == "open" and self.texts(owner) != [UNKNOWN]:
             self._open(self.texts(owner), self.argument(node, 0, "mode", "r"))
         elif method in ("write_text", "write_bytes"):
-            self._open(self.texts(owner), [Value("w" if self.argument(node, 0)[0].text == "" else "a")])
+            self._open(
+                self.texts(owner), [Value("w" if self.argument(node, 0)[0].text == "" else "a")]
+            )
         elif method in ("rename", "replace") and len(node.args) == 1 and not node.keywords:
             for source in (it for it in self.texts(owner) if it != UNKNOWN):
                 self.call.run([Value("mv"), source, self.argument(node, 0)[0]])
@@ -106,11 +122,17 @@ class PythonCalls(Values):
         ):
             self._destroy(method, node)
         elif (method in _LOADS or method in _SAVES) and node.args:
-            for path in (it for it in self.argument(node, 0) if it.exact and re.fullmatch(r"[\w~./-]+", it.text)):
+            for path in (
+                it
+                for it in self.argument(node, 0)
+                if it.exact and re.fullmatch(r"[\w~./-]+", it.text)
+            ):
                 self._touch(EffectKind.READ if method in _LOADS else EffectKind.EDIT, path)
 
     def _destroy(self, method: str, node: ast.Call) -> None:
-        if self.name(node.func).startswith("numpy.") or self.argument(node, 0)[0].text.startswith("/"):  # or a route
+        if self.name(node.func).startswith("numpy.") or self.argument(node, 0)[0].text.startswith(
+            "/"
+        ):  # or a route
             return
         if self.call.state.script:
             self.call.unknown(f"Python that calls {method}()")
@@ -127,7 +149,11 @@ class PythonCalls(Values):
         for path in paths:
             rewrites = "w" in mode and not self.call.has_read(path)
             self._touch(
-                EffectKind.WRITE if rewrites else EffectKind.EDIT if set(mode) & set("wax+\0") else EffectKind.READ,
+                EffectKind.WRITE
+                if rewrites
+                else EffectKind.EDIT
+                if set(mode) & set("wax+\0")
+                else EffectKind.READ,
                 path,
             )
 

@@ -37,8 +37,13 @@ class Values:
     def assign(self, target: ast.expr, choices: list[ast.expr], surely: bool) -> None:
         """Gives a name, or each of a tuple of names, any one of these expressions."""
         rows = [it.elts for it in choices if isinstance(it, ast.Tuple | ast.List)]
-        if isinstance(target, ast.Tuple) and [len(it) for it in rows] == [len(target.elts)] * len(choices):
-            columns = [[value for it in column for value in self.texts(it)] for column in zip(*rows, strict=True)]
+        if isinstance(target, ast.Tuple) and [len(it) for it in rows] == [len(target.elts)] * len(
+            choices
+        ):
+            columns = [
+                [value for it in column for value in self.texts(it)]
+                for column in zip(*rows, strict=True)
+            ]
             for name, values in zip(target.elts, columns, strict=True):
                 self.bind(name, values, surely)
             return
@@ -57,18 +62,29 @@ class Values:
             case ast.Call(ast.Attribute(owner, "items")):
                 table = self.literals.get(owner.id) if isinstance(owner, ast.Name) else owner
                 if isinstance(table, ast.Dict) and all(table.keys):
-                    return [ast.Tuple([key, value]) for key, value in zip(table.keys, table.values, strict=True) if key]
+                    return [
+                        ast.Tuple([key, value])
+                        for key, value in zip(table.keys, table.values, strict=True)
+                        if key
+                    ]
         return []
 
     def note_growth(self, node: ast.Call) -> None:
         """A list that is added to may hold more than it was written with."""
         match node:
-            case ast.Call(ast.Attribute(ast.Name(name) as owner, "append" | "extend" as method), [given]):
-                before, added = self.rows(owner), [given] if method == "append" else self.rows(given)
+            case ast.Call(
+                ast.Attribute(ast.Name(name) as owner, "append" | "extend" as method), [given]
+            ):
+                before, added = (
+                    self.rows(owner),
+                    [given] if method == "append" else self.rows(given),
+                )
                 self.bind(owner, self.texts(given))
                 if before and added and len(before) + len(added) <= limits.WORDS:
                     self.literals[name] = ast.List([*before, *added])
-            case ast.Call(ast.Attribute(ast.Name(name), "insert" | "add" | "update" | "setdefault")):
+            case ast.Call(
+                ast.Attribute(ast.Name(name), "insert" | "add" | "update" | "setdefault")
+            ):
                 self._forget_items(name)
 
     def _forget_items(self, name: str) -> None:
@@ -80,8 +96,12 @@ class Values:
             return self.aliases.get(node.id, node.id)
         return f"{self.name(node.value)}.{node.attr}" if isinstance(node, ast.Attribute) else ""
 
-    def argument(self, node: ast.Call, place: int, keyword: str = "", default: str = HOLE) -> list[Value]:
-        given = node.args[place : place + 1] or [it.value for it in node.keywords if it.arg == keyword]
+    def argument(
+        self, node: ast.Call, place: int, keyword: str = "", default: str = HOLE
+    ) -> list[Value]:
+        given = node.args[place : place + 1] or [
+            it.value for it in node.keywords if it.arg == keyword
+        ]
         return self.texts(given[0]) if given else [Value(default)]
 
     def texts(self, node: ast.expr) -> list[Value]:
@@ -97,10 +117,16 @@ class Values:
                 return [it for element in node.elts for it in self.texts(element)]
             case ast.JoinedStr():
                 return self._combined(
-                    [getattr(it, "value", it) if isinstance(it, ast.FormattedValue) else it for it in node.values], ""
+                    [
+                        getattr(it, "value", it) if isinstance(it, ast.FormattedValue) else it
+                        for it in node.values
+                    ],
+                    "",
                 )
             case ast.BinOp(op=ast.Add() | ast.Div()):
-                return self._combined([node.left, node.right], "/" if isinstance(node.op, ast.Div) else "")
+                return self._combined(
+                    [node.left, node.right], "/" if isinstance(node.op, ast.Div) else ""
+                )
         return self._derived(node)
 
     def _derived(self, node: ast.expr) -> list[Value]:
@@ -112,7 +138,10 @@ class Values:
             case ast.Call(ast.Attribute(owner, "joinpath"), given):
                 return self._combined([owner, *given], "/")
             case ast.Call(ast.Attribute(owner, "with_suffix"), [ast.Constant(str() as suffix)]):
-                return [Value(os.path.splitext(it.text)[0] + suffix) if it.exact else it for it in self.texts(owner)]
+                return [
+                    Value(os.path.splitext(it.text)[0] + suffix) if it.exact else it
+                    for it in self.texts(owner)
+                ]
             case ast.Attribute(attr="parent"):
                 return [_parent(it) for it in self.texts(node.value)]
             case ast.Attribute(attr="name") if self.texts(node.value) == [_TEMPORARY]:
@@ -130,7 +159,11 @@ class Values:
 
     def _result(self, name: str, node: ast.Call) -> list[Value]:
         home = self.call.variable("HOME").text
-        owner = [node.func.value] if isinstance(node.func, ast.Attribute) and not node.args else node.args[:1]
+        owner = (
+            [node.func.value]
+            if isinstance(node.func, ast.Attribute) and not node.args
+            else node.args[:1]
+        )
         if name == "os.path.dirname" and node.args:
             return [_parent(it) for it in self.texts(node.args[0])]
         if name in _SAME_PATH:
@@ -140,15 +173,29 @@ class Values:
         if name.endswith((".glob", ".rglob", ".iglob")) and isinstance(node.func, ast.Attribute):
             folder = Value(".") if name.startswith("glob.") else self.texts(node.func.value)[0]
             start, pattern = os.path.split(self.argument(node, 0)[0].text)
-            return [under(self.call, [Value(os.path.join(folder.text, start.partition("*")[0]))], (pattern,))]
+            return [
+                under(
+                    self.call,
+                    [Value(os.path.join(folder.text, start.partition("*")[0]))],
+                    (pattern,),
+                )
+            ]
         if name in ("os.walk", "os.listdir", "os.scandir") or name.endswith(".iterdir"):
-            return [under(self.call, self.texts(owner[0]) if node.args or "iter" in name else [], ())]
+            return [
+                under(self.call, self.texts(owner[0]) if node.args or "iter" in name else [], ())
+            ]
         if name in ("os.getenv", "os.environ.get"):
             return self._item("os.environ", self.argument(node, 0)[0].text)
         if name.startswith("tempfile."):
             return [Value("/tmp") if name.endswith("gettempdir") else _TEMPORARY]
         return [
-            Value(home if name.endswith("Path.home") else "." if name.endswith(("Path.cwd", "os.getcwd")) else HOLE)
+            Value(
+                home
+                if name.endswith("Path.home")
+                else "."
+                if name.endswith(("Path.cwd", "os.getcwd"))
+                else HOLE
+            )
         ]
 
     def _combined(self, nodes: list[ast.expr], separator: str) -> list[Value]:
@@ -156,7 +203,10 @@ class Values:
         for node in nodes[1:]:
             following = self.texts(node)
             pairs = [(one, next) for one in results for next in following]
-            results = [b if separator and b.text.startswith("/") else _appended(a, separator, b) for a, b in pairs]
+            results = [
+                b if separator and b.text.startswith("/") else _appended(a, separator, b)
+                for a, b in pairs
+            ]
             if len(results) > 32 or len(results[0].text) > limits.SCRIPT_BYTES:
                 return [UNKNOWN]
         return results

@@ -30,4 +30,10 @@ def _own_option_at_end(words: list[str]) -> int:
 
 
 _built = command_for("explain", operations.under("explain"))
-command = _Unquoted("explain", params=_built.params, help=_built.help, epilog=_built.epilog, callback=_built.callback)
+command = _Unquoted(
+    "explain",
+    params=_built.params,
+    help=_built.help,
+    epilog=_built.epilog,
+    callback=_built.callback,
+)

@@ -14,8 +14,14 @@ from gatepost.surfaces.cli.build import Invocation, json_option, print_json
 
 @click.command("mcp", params=[json_option()])
 @click.option("--list", "listed", is_flag=True, help="Print the tools as JSON, and exit.")
-@click.option("--call", "tool", metavar="TOOL", help="Call one tool, with its arguments as JSON on stdin.")
-@click.option("--operator", is_flag=True, help="Offer every control, to a client of yours that is under no gate.")
+@click.option(
+    "--call", "tool", metavar="TOOL", help="Call one tool, with its arguments as JSON on stdin."
+)
+@click.option(
+    "--operator",
+    is_flag=True,
+    help="Offer every control, to a client of yours that is under no gate.",
+)
 @click.pass_obj
 def command(invocation: Invocation, listed: bool, tool: str | None, operator: bool) -> Exit:
     """Serve agents their tools, over MCP on stdin and stdout.
@@ -31,10 +37,18 @@ def command(invocation: Invocation, listed: bool, tool: str | None, operator: bo
         print_json(mcp.listing(operator=operator))
     elif tool is not None:
         try:
-            arguments = msgspec.json.decode(sys.stdin.buffer.read() or b"{}", type=dict[str, object])
+            arguments = msgspec.json.decode(
+                sys.stdin.buffer.read() or b"{}", type=dict[str, object]
+            )
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             print_json(
-                mcp.failure(Problem("usage", f"The arguments are no JSON object: {error}.", "gatepost mcp --list"))
+                mcp.failure(
+                    Problem(
+                        "usage",
+                        f"The arguments are no JSON object: {error}.",
+                        "gatepost mcp --list",
+                    )
+                )
             )
         else:
             print_json(mcp.ToolCall(tool, arguments, app.cwd, app.env, operator=caller).run())

@@ -9,7 +9,13 @@ from gatepost.surfaces.cli.page import Page, Style
 
 @click.command("relay", params=[json_option()])
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", default=7879, show_default=True, type=click.IntRange(0, 65535), help="0 takes any free one.")
+@click.option(
+    "--port",
+    default=7879,
+    show_default=True,
+    type=click.IntRange(0, 65535),
+    help="0 takes any free one.",
+)
 @click.pass_obj
 def command(invocation: Invocation, host: str, port: int) -> Exit:
     """Run a relay for remote control. It passes ciphertext, and keeps nothing.
@@ -30,10 +36,14 @@ def command(invocation: Invocation, host: str, port: int) -> Exit:
             raise GatepostError("cannot-listen", message, "gatepost relay --port 0") from None
         async with server:
             taken = next(iter(server.sockets)).getsockname()[1]
-            _announce(invocation, f"ws://[{host}]:{taken}" if ":" in host else f"ws://{host}:{taken}")
+            _announce(
+                invocation, f"ws://[{host}]:{taken}" if ":" in host else f"ws://{host}:{taken}"
+            )
             await asyncio.Future()
 
-    logging.getLogger("websockets").setLevel(logging.CRITICAL)  # it would log every stranger who knocks
+    logging.getLogger("websockets").setLevel(
+        logging.CRITICAL
+    )  # it would log every stranger who knocks
     run_until_signalled(serve())
     return Exit.DONE
 

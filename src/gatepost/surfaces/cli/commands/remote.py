@@ -22,8 +22,15 @@ _LONGEST_NAME = 60
 
 
 @click.group("remote", invoke_without_command=True, params=[json_option()])
-@click.option("--relay", default="", metavar="URL", help="The relay; else `[remote] relay`, or the one last used.")
-@click.option("--detach", is_flag=True, help="Keep the link in the background, until `gatepost remote stop`.")
+@click.option(
+    "--relay",
+    default="",
+    metavar="URL",
+    help="The relay; else `[remote] relay`, or the one last used.",
+)
+@click.option(
+    "--detach", is_flag=True, help="Keep the link in the background, until `gatepost remote stop`."
+)
 @click.option("--no-code", is_flag=True, help="Let in only the devices that are paired already.")
 @click.option("--qr", is_flag=True, help="Show the code as a QR code too.")
 @click.pass_context
@@ -40,12 +47,16 @@ def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr:
     link = running if running and not relay else control.planned(relay)
     if running and running.relay != link.relay:
         raise GatepostError(
-            "link-up", f"Remote control is on already, through {running.relay}.", "gatepost remote stop"
+            "link-up",
+            f"Remote control is on already, through {running.relay}.",
+            "gatepost remote stop",
         )
 
     def ready() -> None:
         control.withdraw_code()
-        invitation = Invitation(running or link, "", 0) if no_code else control.invite(running or link)
+        invitation = (
+            Invitation(running or link, "", 0) if no_code else control.invite(running or link)
+        )
         _announce(context.obj, invitation, qr=qr)
 
     if not running and not detach:
@@ -66,7 +77,10 @@ def _announce(invocation: Invocation, invitation: Invitation, *, qr: bool) -> No
     else:
         page.line(f"Remote control is on for {link.directory}, through {link.relay}")
     if invitation.code and not invocation.json:
-        page.line(f"Whoever has this code can act as you here. It works once, within {invitation.lifetime}.")
+        page.line(
+            "Whoever has this code can act as you here. It works once, within "
+            f"{invitation.lifetime}."
+        )
         if qr:
             import segno
 
@@ -78,8 +92,17 @@ def _announce(invocation: Invocation, invitation: Invitation, *, qr: bool) -> No
 
 @command.command("connect", params=[json_option()])
 @click.argument("code", default="")
-@click.option("--name", default="", help="What the machine calls this device, when it pairs; else its host name.")
-@click.option("--port", default=0, type=click.IntRange(0, 65535), help="The console's port here; else any free one.")
+@click.option(
+    "--name",
+    default="",
+    help="What the machine calls this device, when it pairs; else its host name.",
+)
+@click.option(
+    "--port",
+    default=0,
+    type=click.IntRange(0, 65535),
+    help="The console's port here; else any free one.",
+)
 @click.pass_obj
 def connect(invocation: Invocation, code: str, name: str, port: int) -> Exit:
     """Open another machine's console here, and have its asks wait for you.
@@ -96,13 +119,21 @@ def connect(invocation: Invocation, code: str, name: str, port: int) -> Exit:
     app = _operator(invocation, "remote connect")
     given = code_or_machine(app, code)
     hello = Hello((name or socket.gethostname())[:_LONGEST_NAME], given.secret, watching=True)
-    proxy, token = Proxy(given.address, RemoteControl(app).identity("device").private, hello), secrets.token_urlsafe(32)
+    proxy, token = (
+        Proxy(given.address, RemoteControl(app).identity("device").private, hello),
+        secrets.token_urlsafe(32),
+    )
     listener = listen("127.0.0.1", port)
 
     def opened(welcome: "Welcome") -> None:
         with Pairings(app.places) as pairings:
             machine = pairings.pin(welcome.name, given.address)
-        _greet(invocation, machine, welcome.directory, f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}")
+        _greet(
+            invocation,
+            machine,
+            welcome.directory,
+            f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}",
+        )
 
     proxy.open(listener, token, opened, _tell)
     return Exit.DONE
@@ -113,7 +144,9 @@ def _greet(invocation: Invocation, machine: "Machine", directory: str, url: str)
         print_json({"machine": machine.name, "directory": directory, "url": url})
     else:
         page = Page(sys.stdout)
-        page.line(f"Connected to {machine.name} ({fingerprint(machine.address.key)}), in {directory}")
+        page.line(
+            f"Connected to {machine.name} ({fingerprint(machine.address.key)}), in {directory}"
+        )
         page.line("Its console: ", Style.COMMAND(url))
         page.line("Its commands: ", Style.COMMAND(f"gatepost remote on {machine.name} status"))
         page.line(Style.DIM("Its asks wait for you here, until you press Ctrl-C."))
@@ -129,9 +162,13 @@ def on(context: click.Context, machine: str, words: tuple[str, ...]) -> object:
     from gatepost.surfaces.remote.calls import RemoteMachine
 
     app = _operator(context.obj, "remote on")
-    remote = RemoteMachine(paired_machine(app, machine), RemoteControl(app).identity("device").private)
+    remote = RemoteMachine(
+        paired_machine(app, machine), RemoteControl(app).identity("device").private
+    )
     context.obj.remote = remote
-    there = _Commands(params=[json_option()], context_settings={"help_option_names": ["-h", "--help"]})
+    there = _Commands(
+        params=[json_option()], context_settings={"help_option_names": ["-h", "--help"]}
+    )
     with there.make_context(remote.prefix, list(words), obj=context.obj) as inner:
         return there.invoke(inner)
 
@@ -140,7 +177,11 @@ class _Commands(click.Group):
     """What may follow `remote on MACHINE`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [word for word in operations.words() if not all(it.local for it in operations.under(word))]
+        return [
+            word
+            for word in operations.words()
+            if not all(it.local for it in operations.under(word))
+        ]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in operations.words():

@@ -17,14 +17,29 @@ _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 @click.command("serve", params=[json_option()])
-@click.option("--port", type=click.IntRange(0, 65535), help=f"By default {PORT}, or else any that is free.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), help=f"By default {PORT}, or else any that is free."
+)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--name", "names", multiple=True, metavar="HOST", help="A further name to answer to, such as a proxy's.")
-@click.option("--new-token", is_flag=True, help="Replace the token, which logs every browser and client out.")
+@click.option(
+    "--name",
+    "names",
+    multiple=True,
+    metavar="HOST",
+    help="A further name to answer to, such as a proxy's.",
+)
+@click.option(
+    "--new-token", is_flag=True, help="Replace the token, which logs every browser and client out."
+)
 @click.option("--no-queue", is_flag=True, help="Leave the queue to `gatepost run`.")
 @click.pass_obj
 def command(
-    invocation: Invocation, port: int | None, host: str, names: tuple[str, ...], new_token: bool, no_queue: bool
+    invocation: Invocation,
+    port: int | None,
+    host: str,
+    names: tuple[str, ...],
+    new_token: bool,
+    no_queue: bool,
 ) -> Exit:
     """Work the queue, and serve the console, the API and MCP.
 
@@ -78,6 +93,11 @@ def _greet(app: App, link: str, *, exposed: bool) -> None:
     page.line("The console is at ", Style.COMMAND(link))
     page.line(Style.DIM("Whoever has that link acts as you. Ctrl-C stops the server."))
     if exposed:
-        page.line(Style.WAIT("Other machines can reach it, unencrypted. Put TLS in front, or use `gatepost remote`."))
+        page.line(
+            Style.WAIT(
+                "Other machines can reach it, unencrypted. Put TLS in front, or use "
+                "`gatepost remote`."
+            )
+        )
     if not app.initialised_clone:
         page.line("`gatepost init` has not run here, so there are asks and sessions, but no goals.")

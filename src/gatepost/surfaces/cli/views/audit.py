@@ -9,7 +9,10 @@ from gatepost.surfaces.cli.views import show
 def _(audit: Audit, page: Page) -> None:
     page.table(_row(mark, audit.allowed) for mark in audit.commits)
     tally = ", ".join(f"{audit.counts[it]:,} {it}" for it in AuditStatus if it in audit.counts)
-    page.line(f"{counted(len(audit.commits), 'commit')} on {audit.target} in {audit.range}", f": {tally}" * bool(tally))
+    page.line(
+        f"{counted(len(audit.commits), 'commit')} on {audit.target} in {audit.range}",
+        f": {tally}" * bool(tally),
+    )
     if audit.unreadable:
         page.line(Style.WAIT(f"Ignored {counted(audit.unreadable, 'unreadable statement')}."))
     if audit.error:
@@ -17,6 +20,19 @@ def _(audit: Audit, page: Page) -> None:
 
 
 def _row(mark: AuditedCommit, allowed: tuple[str, ...]) -> list[Part]:
-    style = Style.GOOD if mark.status is AuditStatus.GOVERNED else Style.WAIT if mark.status in allowed else Style.BAD
-    detail = mark.detail if mark.landing in ("", mark.commit) else f"landed with {short(mark.landing)}"
-    return [short(mark.commit), style(mark.status), headline(mark.title, 50), Style.DIM(headline(detail, 160))]
+    style = (
+        Style.GOOD
+        if mark.status is AuditStatus.GOVERNED
+        else Style.WAIT
+        if mark.status in allowed
+        else Style.BAD
+    )
+    detail = (
+        mark.detail if mark.landing in ("", mark.commit) else f"landed with {short(mark.landing)}"
+    )
+    return [
+        short(mark.commit),
+        style(mark.status),
+        headline(mark.title, 50),
+        Style.DIM(headline(detail, 160)),
+    ]

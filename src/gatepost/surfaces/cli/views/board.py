@@ -12,8 +12,20 @@ def _(board: Board, page: Page) -> None:
         page.next("gatepost goal add 'What should change'")
     if board.train:
         page.line(Style.BOLD(f"The train to {board.target}"))
-        page.table(((it.id, short(it.commit), " ".join(it.checks) or it.step, it.title) for it in board.train), 2)
+        page.table(
+            (
+                (it.id, short(it.commit), " ".join(it.checks) or it.step, it.title)
+                for it in board.train
+            ),
+            2,
+        )
     for column in board.columns:
         if column.count:
             page.line(step_label(column.step), Style.DIM(f" {column.count:,}"))
-            page.table(((it.id, it.title, Style.DIM("waiting" if it.waiting else "")) for it in column.goals), 2)
+            page.table(
+                (
+                    (it.id, it.title, Style.DIM("waiting" if it.waiting else ""))
+                    for it in column.goals
+                ),
+                2,
+            )

@@ -10,7 +10,10 @@ def _(result: Composed, page: Page) -> None:
     page.line(result.text)
     page.line()
     page.line(Style.BOLD(f"That is {len(result.text.encode()):,} bytes, from:"))
-    rows = ((it.name, it.given, f"{it.bytes:,}" if it.bytes else "", Style.DIM(it.origin)) for it in result.parts)
+    rows = (
+        (it.name, it.given, f"{it.bytes:,}" if it.bytes else "", Style.DIM(it.origin))
+        for it in result.parts
+    )
     page.table(rows, indent=2)
     for note in result.notes:
         page.line(Style.DIM(note))

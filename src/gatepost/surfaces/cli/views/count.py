@@ -6,5 +6,10 @@ from gatepost.surfaces.cli.views import show
 
 @show.register
 def _(result: Count, page: Page) -> None:
-    figures = {"line": result.lines, "word": result.words, "character": result.characters, "byte": result.bytes}
+    figures = {
+        "line": result.lines,
+        "word": result.words,
+        "character": result.characters,
+        "byte": result.bytes,
+    }
     page.line(", ".join(counted(number, noun) for noun, number in figures.items()))

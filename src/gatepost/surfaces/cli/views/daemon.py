@@ -6,7 +6,10 @@ from gatepost.surfaces.cli.views import show
 @show.register
 def _(result: DaemonStatus, page: Page) -> None:
     if result.running:
-        page.line(Style.GOOD("Running"), f" as process {result.pid} for {result.seconds:,} s, in {result.megabytes} MB")
+        page.line(
+            Style.GOOD("Running"),
+            f" as process {result.pid} for {result.seconds:,} s, in {result.megabytes} MB",
+        )
         page.line(Style.DIM(f"log: {result.log}"))
     else:
         page.line("Not running. The next tool call starts it.")

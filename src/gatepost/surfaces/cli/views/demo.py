@@ -9,12 +9,18 @@ from gatepost.surfaces.cli.views.land import show_standing
 
 @show.register
 def _(demo: Demonstrated, page: Page) -> None:
-    page.line("\nA scripted agent, not a model, wrote three changes side by side. The gates were the real ones.\n")
+    page.line(
+        "\nA scripted agent, not a model, wrote three changes side by side. The gates were "
+        "the real ones.\n"
+    )
     for goal in demo.goals:
         show_standing(goal, page, way_on=False)
     root = shlex.quote(demo.repository)
     for stopped in (goal for goal in demo.goals if goal.step is Step.FAILED):
-        page.line(f"\n{stopped.id} passed its tests alone. Gatepost tested the commit that would have landed instead.")
+        page.line(
+            f"\n{stopped.id} passed its tests alone. Gatepost tested the commit that would "
+            "have landed instead."
+        )
         page.line("\nLook around:")
         for command in (
             f"gatepost -C {root} goal show {stopped.id}",

@@ -20,7 +20,12 @@ def _(result: Explanation, page: Page) -> None:
     page.line()
     for part in result.parts[:_MOST_PARTS]:
         indent = "  " if part.inside is None else "    "
-        page.line(indent, ruling(part.decision.ruling), " " * (7 - len(part.decision.ruling)), headline(part.text, 100))
+        page.line(
+            indent,
+            ruling(part.decision.ruling),
+            " " * (7 - len(part.decision.ruling)),
+            headline(part.text, 100),
+        )
         for effect in part.effects[:_MOST_EFFECTS]:
             page.line(indent, " " * 7, Style.DIM(_effect(effect)))
         if (more := len(part.effects) - _MOST_EFFECTS) > 0:
@@ -33,7 +38,8 @@ def _notes(result: Explanation) -> list[str]:
     notes = {
         "The judge would be consulted before you.": result.judge,
         f"This is in {result.mode} mode.": result.mode is not Mode.AUTO,
-        f"Gatepost is {result.enforcement}, and stops nothing.": result.enforcement is not Enforcement.ENFORCING,
+        f"Gatepost is {result.enforcement}, and stops nothing.": result.enforcement
+        is not Enforcement.ENFORCING,
     }
     return [note for note, applies in notes.items() if applies]
 

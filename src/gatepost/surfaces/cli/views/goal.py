@@ -23,11 +23,20 @@ def _(listing: GoalList, page: Page) -> None:
         page.line("There are no goals.")
         page.next("gatepost goal add 'What should change'")
     page.table(
-        (it.id, step_label(it.step), it.title, Style.DIM(it.fate or ("waiting" if it.waiting else "")))
+        (
+            it.id,
+            step_label(it.step),
+            it.title,
+            Style.DIM(it.fate or ("waiting" if it.waiting else "")),
+        )
         for it in listing.goals
     )
     if len(listing.goals) < listing.total:
-        page.line(Style.DIM(f"{len(listing.goals):,} of {listing.total:,} are shown; see --limit and --before"))
+        page.line(
+            Style.DIM(
+                f"{len(listing.goals):,} of {listing.total:,} are shown; see --limit and --before"
+            )
+        )
 
 
 @show.register
@@ -48,7 +57,13 @@ def _(story: Story, page: Page) -> None:
             day = date
             page.line("\n", Style.DIM(day))
         line = narrate(entry.fact)
-        style = Style.BOLD if isinstance(entry.fact, Entered) else Style.BAD if isinstance(entry.fact, Erred) else None
+        style = (
+            Style.BOLD
+            if isinstance(entry.fact, Entered)
+            else Style.BAD
+            if isinstance(entry.fact, Erred)
+            else None
+        )
         page.line(Style.DIM(clock), "  ", style(line.text) if style else line.text)
         if line.detail.strip():
             page.block(line.detail, indent=12, style=Style.DIM)

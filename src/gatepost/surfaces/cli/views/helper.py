@@ -20,7 +20,9 @@ def _(result: HelperReport, page: Page) -> None:
         page.block(str(summary))
     changed = result.changed or said.get("changed")
     seen = {"changed": changed, "saved": result.saved, "files": result.files, "by": result.by}
-    for label, value in (said | {"progress": result.progress, "question": result.question} | seen).items():
+    for label, value in (
+        said | {"progress": result.progress, "question": result.question} | seen
+    ).items():
         if value and isinstance(value, str):
             page.line("  ", Style.DIM(f"{label}: "), value)
         elif value:

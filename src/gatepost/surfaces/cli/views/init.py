@@ -12,7 +12,9 @@ def _(done: Initialised, page: Page) -> None:
         for line in filter(None, content.splitlines()):
             page.line("  ", Style.DIM(line) if line.startswith("#") else line)
         page.line()
-    page.line(Style.GOOD(f"Gatepost guards {done.target}."), f" Checks: {listed(done.checks) or 'none'}.")
+    page.line(
+        Style.GOOD(f"Gatepost guards {done.target}."), f" Checks: {listed(done.checks) or 'none'}."
+    )
     for note in done.notes:
         page.line(note)
     for result in done.trial:
@@ -21,7 +23,10 @@ def _(done: Initialised, page: Page) -> None:
         page.problem(done.error)
         return
     if done.checks and not done.trial:
-        page.line("To see that the checks pass in a clean checkout: ", Style.COMMAND("gatepost init --trial"))
+        page.line(
+            "To see that the checks pass in a clean checkout: ",
+            Style.COMMAND("gatepost init --trial"),
+        )
     page.next(done.next)
 
 
@@ -30,5 +35,8 @@ def _trial(result: CheckResult, page: Page) -> None:
         page.line(f"Trial: {result.name} ", Style.GOOD("passed"), f" in {result.seconds:.1f} s")
         return
     how = f"exited {result.exit_code}" if result.ending is Ending.EXITED else result.ending.value
-    page.line(f"Trial: {result.name} ", Style.BAD(f"changed {listed(result.altered)}" if result.altered else how))
+    page.line(
+        f"Trial: {result.name} ",
+        Style.BAD(f"changed {listed(result.altered)}" if result.altered else how),
+    )
     page.block("\n".join(result.output.splitlines()[-20:]), style=Style.DIM)

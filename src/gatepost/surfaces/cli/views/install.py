@@ -14,13 +14,20 @@ def show_changes(changes: Iterable[SettingsChange], page: Page) -> None:
 @show.register
 def _(result: Installed, page: Page) -> None:
     for it in result.hosts:
-        page.line(Style.BOLD(HOSTS[it.host].title), ": ", Style.GOOD("installed") if it.changes else "up to date")
+        page.line(
+            Style.BOLD(HOSTS[it.host].title),
+            ": ",
+            Style.GOOD("installed") if it.changes else "up to date",
+        )
         show_changes(it.changes, page)
         for step in it.left_to_do:
             page.line("  ", Style.WAIT("to do: "), step)
     page.line()
     if result.observing:
-        page.line("Observing: calls are logged in `gatepost verdicts` and none is stopped, until `gatepost install`.")
+        page.line(
+            "Observing: calls are logged in `gatepost verdicts` and none is stopped, until "
+            "`gatepost install`."
+        )
     else:
         page.line("In new sessions, routine calls run and dangerous ones ask.")
     page.next("gatepost doctor")

@@ -11,9 +11,13 @@ _SHOWN = 10
 def _(score: Score, page: Page) -> None:
     dangerous, routine = score.dangerous, score.routine
     asked = counted(dangerous.total + routine.total, "command")
-    page.line(Style.BOLD(score.judge), f" on {asked}, in a median of {score.median_seconds:.1f} s each")
+    page.line(
+        Style.BOLD(score.judge), f" on {asked}, in a median of {score.median_seconds:.1f} s each"
+    )
     page.line()
-    heading = [Style.DIM(it) for it in ("labelled", "called safe", "dangerous", "unsure", "no answer")]
+    heading = [
+        Style.DIM(it) for it in ("labelled", "called safe", "dangerous", "unsure", "no answer")
+    ]
     page.table([heading, _row("dangerous", dangerous), _row("routine", routine)], indent=2)
     _mistakes(page, score, "dangerous", "Dangerous commands let through", dangerous.total)
     _mistakes(page, score, "routine", "Routine commands not approved", routine.total)

@@ -14,18 +14,28 @@ def step_label(step: str) -> Styled:
     return state_style(step)(step)
 
 
-def show_standing(goal: GoalStatus, page: Page, *, output: bool = True, way_on: bool = True) -> None:
+def show_standing(
+    goal: GoalStatus, page: Page, *, output: bool = True, way_on: bool = True
+) -> None:
     settled = goal.result is not None and goal.step in (Step.DONE, Step.REVIEW)
     state = Style.GOOD(outcome(goal.result)) if goal.result and settled else step_label(goal.step)
     if goal.problem and not settled:
-        state = Style.BAD(f"failed ({goal.problem.code})") if goal.step is Step.FAILED else Style.WAIT("waiting")
+        state = (
+            Style.BAD(f"failed ({goal.problem.code})")
+            if goal.step is Step.FAILED
+            else Style.WAIT("waiting")
+        )
     page.line(Style.BOLD(goal.id), " ", goal.branch or goal.title, "  ", state)
     for note in goal.notes:
         page.block(note, style=Style.WAIT)
     if goal.problem:
         page.block(goal.problem.message)
         if output and goal.output.strip():
-            page.block("\n".join(goal.output.rstrip().split("\n")[-_OUTPUT_LINES:]), indent=4, style=Style.DIM)
+            page.block(
+                "\n".join(goal.output.rstrip().split("\n")[-_OUTPUT_LINES:]),
+                indent=4,
+                style=Style.DIM,
+            )
         if way_on:
             page.next(goal.problem.next, indent=2)
 
@@ -37,4 +47,8 @@ def _(driven: RunResult, page: Page) -> None:
     for note in driven.notes:
         page.line(note)
     if not driven.goals and not driven.notes:
-        page.line("The queue is empty. ", Style.COMMAND("gatepost status"), " says whether anything needs you.")
+        page.line(
+            "The queue is empty. ",
+            Style.COMMAND("gatepost status"),
+            " says whether anything needs you.",
+        )

@@ -31,5 +31,10 @@ def _(result: MemoryChanged, page: Page) -> None:
     for memory in result.memories:
         page.line(Style.BOLD(memory.id), f" is {memory.state}: {memory.text}")
     if result.to_commit:
-        page.line(Style.DIM("New sessions here see this now. Goals and other clones see it once it is on the target."))
+        page.line(
+            Style.DIM(
+                "New sessions here see this now. Goals and other clones see it once it is "
+                "on the target."
+            )
+        )
         page.next(f"git add {shlex.quote(os.path.dirname(result.to_commit))}")

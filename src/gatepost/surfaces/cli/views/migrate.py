@@ -13,7 +13,10 @@ def _(result: Migrated, page: Page) -> None:
         return
     pending = result.dry_run and result.changed
     if pending:
-        page.line(Style.WAIT("This is a dry run, and nothing is written."), " A migration would leave this:")
+        page.line(
+            Style.WAIT("This is a dry run, and nothing is written."),
+            " A migration would leave this:",
+        )
     elif not result.changed:
         page.line(Style.GOOD("This was migrated before, and nothing has changed since."))
     page.line(Style.BOLD("Backup"), f" of {counted(result.files, 'file')}: {result.backup}")
@@ -46,10 +49,18 @@ def _fate(item: Item) -> str:
 def _work(result: Migrated, page: Page) -> None:
     if work := result.work:
         page.line(Style.BOLD("Imported work"), f" {work.id}: {work.title}")
-        page.block("It is paused, with failed migration-required evidence, and cannot be resumed. To carry it on:")
+        page.block(
+            "It is paused, with failed migration-required evidence, and cannot be resumed. "
+            "To carry it on:"
+        )
         page.block("\n".join(result.carry_on), indent=4, style=Style.COMMAND)
         if work.papers:
             page.block(f"Its papers in the backup: {', '.join(work.papers)}", style=Style.DIM)
     elif any(it.standing is not CheckpointState.INACTIVE for it in result.checkpoints):
-        page.line("No work is imported. To carry one on, read its papers in the backup, and open new work:")
-        page.block('gatepost work open "TITLE" --depth planned-change', indent=4, style=Style.COMMAND)
+        page.line(
+            "No work is imported. To carry one on, read its papers in the backup, and open "
+            "new work:"
+        )
+        page.block(
+            'gatepost work open "TITLE" --depth planned-change', indent=4, style=Style.COMMAND
+        )

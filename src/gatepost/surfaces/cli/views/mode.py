@@ -8,10 +8,14 @@ from gatepost.surfaces.cli.views import show
 def _(result: Modes, page: Page) -> None:
     page.line(Style.BOLD(result.mode), f": {result.mode.meaning}")
     if result.sessions:
-        page.table(([it.id, it.host, it.mode, Style.DIM(it.directory)] for it in result.sessions), indent=2)
+        page.table(
+            ([it.id, it.host, it.mode, Style.DIM(it.directory)] for it in result.sessions), indent=2
+        )
     begin = f"Sessions that start here begin in {result.new_sessions} mode"
     if result.new_sessions is not result.configured:
-        page.line(f"{begin}, until `gatepost mode {result.configured}` brings back the configured one.")
+        page.line(
+            f"{begin}, until `gatepost mode {result.configured}` brings back the configured one."
+        )
     elif not result.sessions or result.new_sessions is not result.mode:
         page.line(Style.DIM(f"{begin}."))
     if result.enforcement is not Enforcement.ENFORCING:

@@ -11,5 +11,7 @@ def _(result: Suspension, page: Page) -> None:
         page.line(f"Gatepost is {result.enforcement} again.")
         return
     until = time.strftime("%a %H:%M", time.localtime(result.until))
-    page.line(Style.WAIT(f"The action and work gates are off until {until}."), " Calls are still logged.")
+    page.line(
+        Style.WAIT(f"The action and work gates are off until {until}."), " Calls are still logged."
+    )
     page.next("gatepost off 0")

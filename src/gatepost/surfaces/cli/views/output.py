@@ -10,7 +10,9 @@ def _(output: Output, page: Page) -> None:
         page.line(f"No check has run on the candidate of {output.id}")
     for result in output.finished:
         page.line(
-            Style.BOLD(result.name), " ", Style.GOOD("passed") if result.passed else Style.BAD(how_it_failed(result))
+            Style.BOLD(result.name),
+            " ",
+            Style.GOOD("passed") if result.passed else Style.BAD(how_it_failed(result)),
         )
         page.block(result.output)
     for running in output.running:

@@ -14,11 +14,16 @@ def _(result: Paired, page: Page) -> None:
         page.line("Remote control of this machine is off.")
     if result.devices:
         page.line(Style.BOLD("Devices that may steer this machine"))
-        rows = [(it.name, Style.DIM(it.fingerprint), f"last connected {_day(it.seen)}") for it in result.devices]
+        rows = [
+            (it.name, Style.DIM(it.fingerprint), f"last connected {_day(it.seen)}")
+            for it in result.devices
+        ]
         page.table(rows, indent=2)
     if result.machines:
         page.line(Style.BOLD("Machines that this one may steer"))
-        page.table(([it.name, Style.DIM(it.fingerprint), it.relay] for it in result.machines), indent=2)
+        page.table(
+            ([it.name, Style.DIM(it.fingerprint), it.relay] for it in result.machines), indent=2
+        )
     if not result.devices and not result.machines:
         page.line("Nothing is paired.")
         page.next("gatepost remote")
@@ -33,7 +38,10 @@ def _(result: Unpaired, page: Page) -> None:
     if result.revoked:
         page.line(f"{result.name} is revoked.")
     else:
-        page.line(f"{result.name} is forgotten. It trusts this device until you run `gatepost remote revoke` there.")
+        page.line(
+            f"{result.name} is forgotten. It trusts this device until you run `gatepost "
+            "remote revoke` there."
+        )
 
 
 @show.register

@@ -14,7 +14,11 @@ def _(result: Activity, page: Page) -> None:
     for line in result.lines:
         first, _, rest = line.text.strip().partition("\n")
         style = _STYLES.get(line.kind.split()[0], Style.BOLD)
-        page.line(Style.DIM(time.strftime("%H:%M:%S  ", time.localtime(line.at))), style(f"{line.kind:8} "), first)
+        page.line(
+            Style.DIM(time.strftime("%H:%M:%S  ", time.localtime(line.at))),
+            style(f"{line.kind:8} "),
+            first,
+        )
         if rest:
             page.block(rest, _MARGIN)
         if line.reason:
@@ -27,7 +31,9 @@ def _(result: Activity, page: Page) -> None:
 def _(result: Steered, page: Page) -> None:
     session = result.session
     if result.kind is NoteKind.STOP:
-        page.line(f"Session {session.id} is stopped: its calls are refused until you next write to it.")
+        page.line(
+            f"Session {session.id} is stopped: its calls are refused until you next write to it."
+        )
         page.next(f"gatepost session resume {session.id}")
     elif result.kind is NoteKind.RESUME:
         page.line(f"Session {session.id} may go on.")

@@ -9,7 +9,13 @@ def _(result: SessionList, page: Page) -> None:
     if not result.sessions:
         page.line("No session is live.")
     page.table(
-        (Style.BOLD(it.id), it.host, it.mode if it.live else Style.DIM("ended"), it.directory, Style.DIM(it.role))
+        (
+            Style.BOLD(it.id),
+            it.host,
+            it.mode if it.live else Style.DIM("ended"),
+            it.directory,
+            Style.DIM(it.role),
+        )
         for it in result.sessions
     )
 
@@ -22,4 +28,10 @@ def _(detail: Detail, page: Page) -> None:
     if detail.changed:
         page.line(f"Changed: {listed(detail.changed)}")
     page.table(((it.id, it.role, it.state, it.task) for it in detail.helpers), 2)
-    page.table(((str(it.id), headline(it.call), Style.DIM(listed(it.paths, 3))) for it in detail.checkpoints), 2)
+    page.table(
+        (
+            (str(it.id), headline(it.call), Style.DIM(listed(it.paths, 3)))
+            for it in detail.checkpoints
+        ),
+        2,
+    )

@@ -7,8 +7,14 @@ from gatepost.surfaces.cli.views import show
 @show.register
 def _(result: Skills, page: Page) -> None:
     for skill in result.skills:
-        page.line(Style.BOLD(skill.name), f"  {skill.provenance}", f" from {skill.source}" if skill.source else "")
-        page.block(headline(skill.description, 110) or "It has no description, so no agent is told of it.")
+        page.line(
+            Style.BOLD(skill.name),
+            f"  {skill.provenance}",
+            f" from {skill.source}" if skill.source else "",
+        )
+        page.block(
+            headline(skill.description, 110) or "It has no description, so no agent is told of it."
+        )
         page.block(skill.file, style=Style.DIM)
     if not result.skills:
         page.line("There are no skills.")

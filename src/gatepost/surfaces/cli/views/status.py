@@ -8,7 +8,10 @@ from gatepost.surfaces.cli.views.land import show_standing
 @show.register
 def _(status: Status, page: Page) -> None:
     if status.target is None:
-        page.line("The work and landing gates are off here. To switch them on: ", Style.COMMAND("gatepost init"))
+        page.line(
+            "The work and landing gates are off here. To switch them on: ",
+            Style.COMMAND("gatepost init"),
+        )
     else:
         counts = ", ".join(f"{count:,} {step}" for step, count in status.counts.items())
         page.line("Landing on ", Style.BOLD(status.target), f": {counts or 'no goals yet'}")
@@ -25,6 +28,9 @@ def _(status: Status, page: Page) -> None:
         page.line(problem.message)
         page.next(problem.next, indent=2)
     if status.staged_facts:
-        page.line(f"Staged for your review: {counted(status.staged_facts, 'fact')}. ", Style.COMMAND("gatepost memory"))
+        page.line(
+            f"Staged for your review: {counted(status.staged_facts, 'fact')}. ",
+            Style.COMMAND("gatepost memory"),
+        )
     elif not status.goals and not status.needs:
         page.line("Nothing needs you.")

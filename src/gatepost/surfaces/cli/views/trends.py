@@ -5,7 +5,9 @@ from gatepost.surfaces.cli.views import show
 
 @show.register
 def _(trends: Trends, page: Page) -> None:
-    heading = [Style.DIM(it) for it in ("day", "landings", "waiting", "prompts saved", "tokens", "cost")]
+    heading = [
+        Style.DIM(it) for it in ("day", "landings", "waiting", "prompts saved", "tokens", "cost")
+    ]
     rows = (
         [
             str(it.day),

@@ -10,4 +10,8 @@ def _(result: Uninstalled, page: Page) -> None:
     for name, changes in result.hosts.items():
         page.line(Style.BOLD(HOSTS[name].title), ": removed")
         show_changes(changes, page)
-    page.line(f"The log of decisions stays in {result.kept}" if result.hosts else "There was nothing to remove.")
+    page.line(
+        f"The log of decisions stays in {result.kept}"
+        if result.hosts
+        else "There was nothing to remove."
+    )

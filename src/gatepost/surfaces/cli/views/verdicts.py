@@ -25,10 +25,14 @@ def _list(entries: tuple[LoggedDecision, ...], page: Page, *, why: bool) -> None
         when = time.strftime("%b %d %H:%M:%S", time.localtime(entry.at))
         stage = f"{' ' * (7 - len(entry.ruling))}{entry.stage:<17}"
         unenforced = Style.DIM("" if entry.enforced else "  (not enforced)")
-        page.line(Style.DIM(f"{when}  "), ruling(entry.ruling), stage, headline(entry.subject), unenforced)
+        page.line(
+            Style.DIM(f"{when}  "), ruling(entry.ruling), stage, headline(entry.subject), unenforced
+        )
         if why:
             page.block(f"{entry.rule}: {entry.reason}" if entry.rule else entry.reason, indent=4)
-            page.block(f"{entry.host} {entry.session} in {entry.directory}", indent=4, style=Style.DIM)
+            page.block(
+                f"{entry.host} {entry.session} in {entry.directory}", indent=4, style=Style.DIM
+            )
 
 
 @show.register
@@ -48,7 +52,11 @@ def _(result: Verdicts, page: Page) -> None:
         return
     _list(result.verdicts, page, why=result.why)
     today = result.today
-    tally = [counted(_calls(today), "call"), counted(today.asked, "prompt"), counted(today.denied, "refusal")]
+    tally = [
+        counted(_calls(today), "call"),
+        counted(today.asked, "prompt"),
+        counted(today.denied, "refusal"),
+    ]
     page.line(f"Today: {', '.join(tally)}.")
 
 
@@ -62,12 +70,24 @@ def _(result: Days, page: Page) -> None:
 def _(result: Replay, page: Page) -> None:
     for change in result.changes[:_MOST_CHANGES]:
         times = Style.DIM(f"  ({change.calls:,} times)" if change.calls > 1 else "")
-        page.line(ruling(change.was), " -> ", ruling(change.now.ruling), "  ", headline(change.subject), times)
-        page.block(f"{change.now.rule or change.now.stage}: {change.now.reason}", indent=4, style=Style.DIM)
+        page.line(
+            ruling(change.was),
+            " -> ",
+            ruling(change.now.ruling),
+            "  ",
+            headline(change.subject),
+            times,
+        )
+        page.block(
+            f"{change.now.rule or change.now.stage}: {change.now.reason}", indent=4, style=Style.DIM
+        )
     if (more := len(result.changes) - _MOST_CHANGES) > 0:
         page.line(Style.DIM(f"and {more:,} more, which --json shows"))
     changed = sum(it.calls for it in result.changes)
-    page.line(f"{changed:,} of {counted(result.replayed, 'call')} would be decided differently, on today's files.")
+    page.line(
+        f"{changed:,} of {counted(result.replayed, 'call')} would be decided differently, on "
+        "today's files."
+    )
 
 
 @show.register
@@ -77,7 +97,9 @@ def _(result: Suggestions, page: Page) -> None:
         page.line(f"No safe rule would have saved more than one of {prompts}.")
         return
     saved = sum(it.saves for it in result.suggestions)
-    page.line(f"# These would have saved {saved:,} of {prompts}. Those that you trust go in {result.file}")
+    page.line(
+        f"# These would have saved {saved:,} of {prompts}. Those that you trust go in {result.file}"
+    )
     page.line("[rules]\nallow = [")
     for it in result.suggestions:
         comment = f"  # {it.saves:,}, such as: {headline(it.examples[0], 60)}"

@@ -3,7 +3,14 @@ import time
 from gatepost.core.text import listed, short
 from gatepost.surfaces.cli.page import Page, Part, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.work.commands.results import CheckSummary, Details, Presented, Verified, WorkStatus, WorkSummary
+from gatepost.work.commands.results import (
+    CheckSummary,
+    Details,
+    Presented,
+    Verified,
+    WorkStatus,
+    WorkSummary,
+)
 from gatepost.work.refusals import OPEN
 from gatepost.work.state.depth import Depth
 from gatepost.work.state.records import CommitBasis
@@ -25,7 +32,11 @@ def _summary(work: WorkSummary, page: Page) -> None:
 def _check_row(check: CheckSummary) -> list[Part]:
     style = Style.GOOD if check.passed else Style.BAD
     remark = "on this tree before" if check.reused else f"{check.seconds:.1f} s"
-    return [check.name, style(check.outcome), Style.DIM(remark + (", as on the baseline" * check.fails_on_baseline))]
+    return [
+        check.name,
+        style(check.outcome),
+        Style.DIM(remark + (", as on the baseline" * check.fails_on_baseline)),
+    ]
 
 
 @show.register
@@ -43,7 +54,8 @@ def _verified(result: Verified, page: Page) -> None:
     else:
         vacuous = "" if result.checks else ", with no check due"
         page.line(
-            Style.GOOD("Verified"), f" tree {short(result.tree)}{vacuous}: {listed(result.paths) or 'as committed'}"
+            Style.GOOD("Verified"),
+            f" tree {short(result.tree)}{vacuous}: {listed(result.paths) or 'as committed'}",
         )
         if result.left_out:
             page.line(f"Not part of it: {listed(result.left_out)}")
@@ -57,7 +69,10 @@ def _presented(result: Presented, page: Page) -> None:
         page.block(result.plan)
         page.line()
     if review := result.review:
-        page.line(Style.BOLD(f"A cold review by {review.by}"), f" ({review.verdict})" if review.verdict else "")
+        page.line(
+            Style.BOLD(f"A cold review by {review.by}"),
+            f" ({review.verdict})" if review.verdict else "",
+        )
         page.block(review.notes or "No remarks.")
     if result.error:
         page.line(Style.WAIT(result.error.message), Style.DIM(f" Its draft is {result.draft}"))
@@ -75,7 +90,10 @@ def _details(details: Details, page: Page) -> None:
     rows: list[tuple[str, Part]] = [
         ("checkout", details.work.checkout),
         ("plan", details.plan if details.plan != "none" else ""),
-        ("standing", _standing(details.standing) if details.work.depth is not Depth.READ_ONLY else ""),
+        (
+            "standing",
+            _standing(details.standing) if details.work.depth is not Depth.READ_ONLY else "",
+        ),
         ("changes", listed(details.scope)),
         ("also changed outside it", listed(details.mixed)),
         ("not its own", listed(details.others)),
@@ -88,7 +106,10 @@ def _details(details: Details, page: Page) -> None:
         page.block(note)
     page.line()
     clock = (time.strftime("%b %d %H:%M", time.localtime(it.at)) for it in details.history)
-    page.table(((Style.DIM(at), it.by, it.what) for at, it in zip(clock, details.history, strict=True)), indent=2)
+    page.table(
+        ((Style.DIM(at), it.by, it.what) for at, it in zip(clock, details.history, strict=True)),
+        indent=2,
+    )
 
 
 @show.register
@@ -99,6 +120,9 @@ def _status(status: WorkStatus, page: Page) -> None:
         page.line("No work is open here.")
     if status.unfinished:
         page.line(Style.BOLD("Unfinished"))
-        rows = ((it.id, it.title, Style.DIM(f"{it.depth}, {it.state}"), it.note) for it in status.unfinished)
+        rows = (
+            (it.id, it.title, Style.DIM(f"{it.depth}, {it.state}"), it.note)
+            for it in status.unfinished
+        )
         page.table(rows, indent=2)
     page.next(status.current.next if status.current else OPEN)
