@@ -112,9 +112,8 @@ def _(world):
 @case("gc")
 def _(world):
     yield {}
-    world.call(
-        "land", branches=[world.branch()]
-    )  # makes the checkouts again, which the next landing would pay for
+    # makes the checkouts again, which the next landing would pay for
+    world.call("land", branches=[world.branch()])
 
 
 @case("context adr")

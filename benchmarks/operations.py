@@ -38,9 +38,8 @@ LISTENERS = (
 
 class Stopwatch:
     def __init__(self):
-        self.seconds = defaultdict(
-            lambda: defaultdict(list)
-        )  # by interface, and then by what was called
+        # by interface, and then by what was called
+        self.seconds = defaultdict(lambda: defaultdict(list))
 
     @contextmanager
     def timing(self, interface, label):

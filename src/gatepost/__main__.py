@@ -5,9 +5,8 @@ import gc
 
 
 def main() -> None:
-    _signal.pthread_sigmask(
-        _signal.SIG_BLOCK, [_signal.SIGINT]
-    )  # until the handler of errors stands
+    # until the handler of errors stands
+    _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGINT])
     gc.set_threshold(50_000)  # importing makes many objects and no garbage
     from gatepost.surfaces import cli
 

@@ -88,9 +88,8 @@ def _ask(connection: _socket.socket, request: bytes, deadline: float) -> bytes:
 
 
 def _connect(verb: str) -> _socket.socket | None:
-    given = posix.environ.get(
-        b"GATEPOST_DAEMON"
-    )  # by whoever confines this host, and keeps the daemon alive
+    # by whoever confines this host, and keeps the daemon alive
+    given = posix.environ.get(b"GATEPOST_DAEMON")
     folder, starts, limit = given or _state() + b"/daemon", 0, time.monotonic() + 3 * SILENCE
     while True:
         connection = _socket.socket(_socket.AF_UNIX)

@@ -7,7 +7,7 @@ from gatepost.core.calls.event import EventKind
 from gatepost.core.calls.origin import Origin
 from gatepost.core.error import GatepostError
 from gatepost.ledger.user.asks import AnswerScope
-from gatepost.operations import asks
+from gatepost.operations.actions import asks
 from tests.support.agent import configure
 from tests.support.cli import wait_for
 from tests.support.gate import DANGEROUS, UNKNOWN

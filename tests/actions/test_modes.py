@@ -10,7 +10,7 @@ from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.event import Event, EventKind
 from gatepost.core.calls.mode import Mode
 from gatepost.ledger.user.sessions import Session
-from gatepost.operations.mode import mode
+from gatepost.operations.actions.mode import mode
 from gatepost.operators.caller import OPERATOR
 from tests.support.agent import Agent, configure
 from tests.support.gate import DANGEROUS

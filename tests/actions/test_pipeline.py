@@ -9,7 +9,7 @@ from gatepost.core.calls.action import Tool
 from gatepost.core.calls.event import EventKind
 from gatepost.core.calls.gate import JudgeOpinion, RoleLimits
 from gatepost.core.calls.origin import Origin
-from gatepost.operations import asks, sessions
+from gatepost.operations.actions import asks, sessions
 from gatepost.session.gate_set import GateSet
 from gatepost.session.sessions import Sessions
 from gatepost.system.places import Places

@@ -13,9 +13,8 @@ def test_working_the_queue_leaves_alone_a_goal_that_waits_for_a_person(yard):
     ledger = goals(yard.repo.app())
     waiting, history = yard.goal(), ledger.history(1)
     assert waiting.waiting.code == "verdict-needed"
-    yard.outside_commit(
-        {"b": "b"}
-    )  # looking at it again would replace the candidate that the person is reading
+    # looking at it again would replace the candidate that the person is reading
+    yard.outside_commit({"b": "b"})
     yard.repo.gatepost("goal", "add", "Make a file")
 
     def fresh():

@@ -122,9 +122,8 @@ class FillingDisk:
         def run_git(git, *args, **options):
             if "gatepost-advance" in args:  # here, so that its writes are counted
                 return self.run_script(patch, git, args[-1])
-            if (
-                "read-tree" in args and self.is_full()
-            ):  # a limit on the size of files stops git in the middle of one
+            # a limit on the size of files stops git in the middle of one
+            if "read-tree" in args and self.is_full():
                 args = ("-c", "alias.limited=!ulimit -f 0; trap '' XFSZ; git", "limited", *args)
             return attempt(git, *args, **options)
 

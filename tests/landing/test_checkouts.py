@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gatepost.operations import goal
+from gatepost.operations.landing import goal
 from tests.support.landing import FAIL, PASS, toml
 from tests.support.repo import Repo
 

@@ -79,9 +79,8 @@ def test_the_page_on_a_fleet_can_be_followed(repo, server, tmp_path):
     with Page("docs/fleet.md", repo.path) as page:
         trust = page.take("gatepost key add")
         for number, key in enumerate(list(join(page, homes, remote)), 1):
-            repo.gatepost(
-                *shlex.split(trust.replace("KEY", key))[1:], code=3
-            )  # with no terminal to ask at
+            # with no terminal to ask at
+            repo.gatepost(*shlex.split(trust.replace("KEY", key))[1:], code=3)
             repo.gatepost("goal", "verdict", f"g{number}", "pass")
         repo.gatepost("goal", "add", "From before the fleet")
 

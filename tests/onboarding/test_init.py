@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gatepost.core.error import GatepostError
 from gatepost.landing.attest.keys import KEYS_FILE, listed_keys, machine_key
 from gatepost.landing.verify.diff_analysis.init_files import without_init_files
-from gatepost.operations.init import init
+from gatepost.operations.setup.init import init
 from gatepost.project.checks import run_check
 from gatepost.work.githook import GitHook
 from tests.support.repo import Repo

@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatepost.operations.count import Count, _counted
+from gatepost.operations.actions.count import Count, _counted
 
 
 @given(st.lists(st.text("aé \r\n", max_size=5), max_size=5))

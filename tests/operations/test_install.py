@@ -9,8 +9,8 @@ from gatepost.app import App
 from gatepost.core.error import GatepostError
 from gatepost.hosts.install import jsontext
 from gatepost.hosts.registry import HOSTS
-from gatepost.operations.install import install
-from gatepost.operations.uninstall import uninstall
+from gatepost.operations.setup.install import install
+from gatepost.operations.setup.uninstall import uninstall
 from gatepost.operators.caller import Caller
 from tests.support.cli import gatepost
 from tests.support.hook import hook, ruling, shell_call

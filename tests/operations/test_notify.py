@@ -6,7 +6,7 @@ import pytest
 
 from gatepost.app.notify import announce
 from gatepost.core.error import GatepostError
-from gatepost.operations.notify import notify
+from gatepost.operations.admin.notify import notify
 from tests.support.agent import configure
 from tests.support.cli import wait_for
 from tests.support.landing import toml

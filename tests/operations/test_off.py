@@ -5,7 +5,7 @@ import pytest
 
 from gatepost.app.session import gate_status
 from gatepost.core.error import GatepostError
-from gatepost.operations.off import off
+from gatepost.operations.actions.off import off
 from tests.support.gate import DANGEROUS
 
 

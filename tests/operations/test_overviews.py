@@ -5,7 +5,9 @@ import pytest
 from gatepost import operations
 from gatepost.core.error import GatepostError
 from gatepost.ledger.user.database import UserLedger
-from gatepost.operations import plans, trends, verdicts, work
+from gatepost.operations.actions import verdicts
+from gatepost.operations.overview import trends
+from gatepost.operations.work import plans, work
 from gatepost.surfaces.calls import results_of
 from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.views import load_view, show

@@ -42,9 +42,8 @@ def inside(repo):
     """A host that goes by a name of its own, with a session open."""
     gatepost("install", "claude")
     installed = repo.app().places.state / "installed"
-    os.utime(
-        installed, (0, installed.stat().st_mtime - 1)
-    )  # a process's start is known to a clock tick
+    # a process's start is known to a clock tick
+    os.utime(installed, (0, installed.stat().st_mtime - 1))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", HOST], cwd=repo.path, **pipes) as child:
         host = Host(child, repo.path)

@@ -10,7 +10,7 @@ import pytest
 
 from gatepost.app import App
 from gatepost.core.calls.action import Tool
-from gatepost.operations import session
+from gatepost.operations.actions import session
 from gatepost.operators.caller import OPERATOR
 from tests.support.agent import configure
 from tests.support.cli import PROGRAM, gatepost, wait_for

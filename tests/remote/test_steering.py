@@ -8,7 +8,8 @@ from gatepost.app import App
 from gatepost.core.calls.event import EventKind
 from gatepost.core.calls.origin import CHARTER_VARIABLE, Origin
 from gatepost.core.error import GatepostError
-from gatepost.operations import ask, asks, off, session, under
+from gatepost.operations import under
+from gatepost.operations.actions import ask, asks, off, session
 from gatepost.operators.caller import OPERATOR, Caller
 from gatepost.system.locks import Lock
 from tests.support.agent import configure

@@ -18,7 +18,7 @@ from gatepost.core.calls.event import EventKind
 from gatepost.core.calls.gate import GateResult, JudgeOpinion, Question
 from gatepost.core.calls.origin import Origin
 from gatepost.core.error import GatepostError, Problem
-from gatepost.operations import asks
+from gatepost.operations.actions import asks
 from gatepost.operators.caller import Caller
 from gatepost.session.gate_set import GateSet
 from gatepost.session.sessions import Sessions

@@ -7,8 +7,8 @@ import subprocess
 from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.landing.attest.keys import KEYS_FILE, machine_key
-from gatepost.operations.goal import add
-from gatepost.operations.nodes import nodes
+from gatepost.operations.fleet.nodes import nodes
+from gatepost.operations.landing.goal import add
 from tests.support.cli import PROGRAM, wait_for
 from tests.support.landing import PASS, toml
 

@@ -11,7 +11,7 @@ from gatepost.app.goals import goals
 from gatepost.app.landing import landing_gate
 from gatepost.app.run_queue import run_queue
 from gatepost.landing.attest.keys import KEYS_FILE, machine_key
-from gatepost.operations.land import land
+from gatepost.operations.landing.land import land
 from tests.support.cli import PROGRAM, wait_for
 
 PASS = """echo '{"verdict": "pass"}'"""

@@ -39,9 +39,8 @@ class LiveHost:
     """Making one puts the host on PATH and its settings in the environment, so Gatepost can start it too."""
 
     name: str
-    headless: tuple[
-        str, ...
-    ]  # the arguments before the prompt, with the host's own prompts out of the way
+    # the arguments before the prompt, with the host's own prompts out of the way
+    headless: tuple[str, ...]
 
     def __init__(self, model):
         assert (TOOLS / "bin" / self.name).exists(), (

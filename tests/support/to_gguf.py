@@ -66,9 +66,8 @@ def add_weights(writer, config):
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     half = config["hidden_size"] // config["num_attention_heads"] // 2
     for name, tensor in weights():
-        if (
-            "q_proj" in name or "k_proj" in name
-        ):  # llama.cpp rotates neighbouring rows, not a head's two halves
+        # llama.cpp rotates neighbouring rows, not a head's two halves
+        if "q_proj" in name or "k_proj" in name:
             tensor = (
                 tensor.reshape(-1, 2, half, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
             )

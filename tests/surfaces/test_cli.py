@@ -27,7 +27,7 @@ def test_help_lists_each_command_once_and_the_first_steps_first():
     assert sorted(listed) == root.list_commands(click.Context(root))
 
 
-@pytest.mark.parametrize("module", ["signal", "click", "gatepost.operations.status"])
+@pytest.mark.parametrize("module", ["signal", "click", "gatepost.operations.overview.status"])
 def test_ctrl_c_during_an_import_is_an_interruption_like_any_other(module, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import _signal as signal, sys\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gatepost.core.calls.origin import Origin
-from gatepost.operations import asks
+from gatepost.operations.actions import asks
 from gatepost.operators.caller import Caller
 from gatepost.surfaces import mcp
 from tests.support.cli import PROGRAM

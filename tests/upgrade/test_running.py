@@ -14,7 +14,7 @@ LATE_IMPORT = """
 import os, sys
 class Finder:
     def find_spec(name, *_):
-        if name == "gatepost.operations.status":
+        if name == "gatepost.operations.overview.status":
             if os.environ["UPGRADE"]:
                 file = sys.modules["gatepost.core.diagnosis"].__file__
                 open(file + ".new", "w").close()

@@ -66,9 +66,8 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
 ):
     colleague = project.add_remote().clone(tmp_path / "colleague")
     gatepost("install", host.name)
-    if (
-        host.name == "codex"
-    ):  # it begins without a server that is slow to start, and a scripted model does not wait
+    # it begins without a server that is slow to start, and a scripted model does not wait
+    if host.name == "codex":
         host.headless = (*host.headless, "-c", "mcp_servers.gatepost.required=true")
 
     first = Script(host, project)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from gatepost.app.work import checkout
 from gatepost.core.error import GatepostError
 from gatepost.ledger import Database
-from gatepost.operations.gc import gc
-from gatepost.operations.undo import undo
+from gatepost.operations.admin.gc import gc
+from gatepost.operations.work.undo import undo
 from gatepost.operators.caller import Caller
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.undo import DAY, Checkpoints

@@ -15,7 +15,7 @@ from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.event import EventKind
 from gatepost.core.error import GatepostError, Outage
 from gatepost.ledger import Database
-from gatepost.operations.undo import undo
+from gatepost.operations.work.undo import undo
 from gatepost.operators.caller import Caller
 from gatepost.work.snapshot import Snapshots
 from tests.support.coder import Coder

@@ -44,9 +44,8 @@ class AllowMatcher:
         if rating.effect and rating.effect.guessed:
             return True
         forms = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
-        forms += (
-            [rule.pattern] if rating.hazard is Hazard.LOSS else []
-        )  # as a glob, it names the files to be lost
+        # as a glob, it names the files to be lost
+        forms += [rule.pattern] if rating.hazard is Hazard.LOSS else []
         shown = (it for form in forms for it in self._alone(form, self._action.cwd).values())
         return any(it.hazard is rating.hazard for it in shown)
 

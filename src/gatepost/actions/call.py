@@ -48,9 +48,8 @@ class AssessedCall(Struct, frozen=True, kw_only=True, dict=True):
     charter: RoleLimits | None = None
     refusals: int = 0
     judge: Judge | None = None
-    questions: Mapping[Question, Decision] = field(
-        default_factory=dict
-    )  # the earlier gates', for the person
+    # the earlier gates', for the person
+    questions: Mapping[Question, Decision] = field(default_factory=dict)
     earlier_answer: Callable[["AssessedCall", Decision], Decision | None] = lambda *_: None
 
     @cached_property

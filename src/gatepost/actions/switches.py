@@ -28,9 +28,8 @@ class Switches:
 
     @property
     def off_until(self) -> int | None:
-        if not os.access(
-            self._off, os.F_OK
-        ):  # every call looks, and this is far cheaper than a failed read
+        # every call looks, and this is far cheaper than a failed read
+        if not os.access(self._off, os.F_OK):
             return None
         try:
             until = int(self._off.read_bytes())

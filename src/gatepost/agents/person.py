@@ -9,9 +9,8 @@ from gatepost.agents.backend import AgentJob, as_text
 from gatepost.core.agent import Answer, Brief, PersonNeeded, T
 from gatepost.core.terminal import Terminal
 
-_ONE_AT_A_TIME = (
-    threading.Lock()
-)  # a diff and the question about it must not be parted by another goal's
+# a diff and the question about it must not be parted by another goal's
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class PersonBackend:

@@ -75,6 +75,5 @@ def _require_one_verdict(job: AgentJob, message: str) -> None:
 def _unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:
     if len(members := dict(pairs)) < len(pairs):
         raise ValueError("it gives a key twice")
-    return {
-        key: value for key, value in members.items() if value is not None
-    }  # null is as good as left out
+    # null is as good as left out
+    return {key: value for key, value in members.items() if value is not None}

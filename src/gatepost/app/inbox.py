@@ -109,9 +109,8 @@ def _plans(app: App, asks: list[Ask]) -> list[WaitingPlan]:
 
 
 def waiting_plan(work: Work, asks: list[Ask]) -> WaitingPlan | None:
-    with suppress(
-        GatepostError
-    ):  # a draft that cannot be read is the agent's to mend, and hides nothing else
+    # a draft that cannot be read is the agent's to mend, and hides nothing else
+    with suppress(GatepostError):
         if (
             work.state is WorkState.ACTIVE
             and (text := drafts.text_of(work))

@@ -62,9 +62,8 @@ def checkout(app: App) -> "Iterator[WorkCheckout]":
     app.clone.require_initialised()  # so that nothing is written to a clone that has not opted in
     here = _checkout(app, None)
     with closing(here.ledger.database):
-        with suppress(
-            GatepostError, OSError
-        ):  # as in a host's sandbox; `gatepost gc` reports the fault
+        # as in a host's sandbox; `gatepost gc` reports the fault
+        with suppress(GatepostError, OSError):
             here.expire_if_due()
         yield here
 

@@ -58,10 +58,11 @@ def _user_checkouts(clone: Clone) -> list[Path]:
 
 @cache
 def _editable_places(prefix: str) -> list[str]:
+    # the second is pyenv's
     libraries = (
         "lib/python3*/*-packages",
         "versions/*/lib/python3*/site-packages",
-    )  # the second is pyenv's
+    )
     return [
         place
         for pattern in libraries

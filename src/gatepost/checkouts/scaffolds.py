@@ -26,9 +26,8 @@ def make_ordinary(checkout: Checkout, start: str, leaving: Collection[str] = ())
         git.run("update-index", "--force-remove", "--", *staged)
     saved = []
     while found := [path for path in _repositories(checkout, leaving) if path not in submodules]:
-        saved.append(
-            set_aside(checkout, [f"{path}/.git" for path in found])
-        )  # which may uncover further ones
+        # which may uncover further ones
+        saved.append(set_aside(checkout, [f"{path}/.git" for path in found]))
     return saved
 
 

@@ -37,9 +37,8 @@ class SetUp(Struct, frozen=True):
     read: dict[bytes, bytes]  # each source file that it read, with a digest
     listed: frozenset[bytes]  # the source folders that it listed
     made: frozenset[bytes]  # outside `keep`
-    filled: tuple[
-        str, ...
-    ]  # the patterns of `keep` under which it made something; others are the checks' caches
+    # the patterns of `keep` under which it made something; others are the checks' caches
+    filled: tuple[str, ...]
     built: dict[bytes, Mark]  # all that those patterns held when it ended
 
 

@@ -12,12 +12,13 @@ import struct
 import sys
 from contextlib import suppress
 
+# the same on every architecture
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _MOUNT_SETATTR = (
     444,
     445,
     446,
     442,
-)  # the same on every architecture
+)
 _WRITE_FILE, _READ_FILE, _TRUNCATE = 1 << 1, 1 << 2, 1 << 14
 _CHANGE_ENTRIES = 0b11_1111_1111_0000  # remove, make, and move between directories
 _FILE_RIGHTS = _WRITE_FILE | _READ_FILE | _TRUNCATE
@@ -183,9 +184,8 @@ def _restrict(granted: list[tuple[str, int]]) -> None:
         os.close(handle)
     _call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
     for capability in set(range(64)).difference(_ROOT_KEEPS):
-        _libc.prctl(
-            _DROP_CAPABILITY, capability, 0, 0, 0
-        )  # fails past the last one, and for those who hold none
+        # fails past the last one, and for those who hold none
+        _libc.prctl(_DROP_CAPABILITY, capability, 0, 0, 0)
     _call("syscall", _RESTRICT_SELF, ruleset, 0)
 
 

@@ -43,9 +43,8 @@ class RuleSources(Struct, frozen=True, kw_only=True):
     env: Mapping[str, str]
     places: Places
     workspace: WorkspaceSettings
-    repository: Callable[
-        [], list[Path]
-    ]  # the git directory, the user's own checkouts, and remotes on this machine
+    # the git directory, the user's own checkouts, and remotes on this machine
+    repository: Callable[[], list[Path]]
     ledger: Path | None  # the clone's own state
     keys: tuple[str, ...] = ()  # the variables that the policy says hold API keys
     host_paths: HostPaths | None = None

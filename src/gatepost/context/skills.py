@@ -60,9 +60,8 @@ def import_skill(given: Path, layer: Path, home: Path) -> str:
         shutil.copytree(
             source, draft, symlinks=True, ignore=shutil.ignore_patterns(".git", IMPORTED)
         )
-        (
-            draft / SKILL
-        ).unlink()  # as a link it would lead nowhere from here, or out of the repository
+        # as a link it would lead nowhere from here, or out of the repository
+        (draft / SKILL).unlink()
         shutil.copyfile(source / SKILL, draft / SKILL)
         (draft / IMPORTED).write_text(f"{printable(str(origin))}\n", "utf-8")
         draft.rename(target)

@@ -15,9 +15,8 @@ T = TypeVar("T")
 class Brief(Struct, frozen=True, kw_only=True):
     role: str
     instructions: str
-    facts: Mapping[
-        str, object
-    ]  # labelled data, never instructions; each value is encodable as JSON
+    # labelled data, never instructions; each value is encodable as JSON
+    facts: Mapping[str, object]
     cwd: Path
     writes: bool = False  # whether the agent may change files under `cwd`
     tools: bool = True  # whether it may use tools at all

@@ -25,9 +25,8 @@ def diagnose(error: BaseException, after_a_bug: str = "gatepost doctor") -> tupl
             return error.problem, error.exit
         case OSError():
             return _refusal(error), Exit.FAILED
-    if (
-        installation(__file__) != _STARTED_FROM
-    ):  # what is imported late then belongs to another version
+    # what is imported late then belongs to another version
+    if installation(__file__) != _STARTED_FROM:
         message = (
             "Gatepost was upgraded while this was running. Restart it, or for an agent's tools, "
             "the session."

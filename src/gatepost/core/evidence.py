@@ -20,9 +20,8 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     seconds: float
     output: str  # secrets redacted, and the middle cut from a long one
     ending: Ending = Ending.EXITED
-    altered: tuple[
-        str, ...
-    ] = ()  # tracked files that the check changed, so that it did not judge `tree`
+    # tracked files that the check changed, so that it did not judge `tree`
+    altered: tuple[str, ...] = ()
     confinement: str = "none"
     conditions: str = ""  # a digest of the variables and included files that it got from its caller
     left_files: bool = False  # it wrote untracked files, which a later check may use

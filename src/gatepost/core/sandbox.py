@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Protocol
 
 Launch = tuple[Sequence[str], Mapping[str, str]]
-SCRATCH_MARK = "gatepost-scratch"  # a `.git` directory that holds this file is thrown away, and so may be written
+# a `.git` directory that holds this file is thrown away, and so may be written
+SCRATCH_MARK = "gatepost-scratch"
 
 
 class Sandbox(Protocol):

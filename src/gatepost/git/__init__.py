@@ -221,9 +221,8 @@ class Git:
         try:
             found = self.objects.read(f"{revision}^{{commit}}")
         except GatepostError as error:
-            if (
-                error.code == ErrorCode.GIT_FAILED
-            ):  # as it does outside a repository, or for `@{upstream}` where there is none
+            # as it does outside a repository, or for `@{upstream}` where there is none
+            if error.code == ErrorCode.GIT_FAILED:
                 return None
             raise
         return found.id if found else None

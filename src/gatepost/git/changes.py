@@ -105,9 +105,8 @@ def parse(raw: Iterable[str]) -> list[Change]:
     """Read the NUL-separated fields that git prints for RAW."""
     fields = iter(raw)
     changes = (_change(record, fields) for record in fields)
-    return [
-        change for change in changes if change.versions
-    ]  # a path with a conflict in the index may have none
+    # a path with a conflict in the index may have none
+    return [change for change in changes if change.versions]
 
 
 def _change(record: str, paths: Iterator[str]) -> Change:

@@ -70,15 +70,13 @@ class Objects:
             child.stdin.flush()
         answering = select.poll()
         answering.register(child.stdout, select.POLLIN)
-        if not answering.poll(
-            self._timeout * 1000
-        ):  # in a partial clone, git may be waiting for the remote
+        # in a partial clone, git may be waiting for the remote
+        if not answering.poll(self._timeout * 1000):
             message = f"`git cat-file` did not finish in {self._timeout:g} seconds."
             raise GatepostError(ErrorCode.GIT_TIMEOUT, message, "git fetch")
         line = child.stdout.readline()
-        if (
-            line[:-1] == name.partition(b"\n")[0]
-        ):  # git repeats a name that it does not find, line breaks and all
+        # git repeats a name that it does not find, line breaks and all
+        if line[:-1] == name.partition(b"\n")[0]:
             line = b"".join(child.stdout.readline() for _ in range(name.count(b"\n")))
         header = _HEADER.fullmatch(line)
         if header:

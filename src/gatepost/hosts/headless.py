@@ -41,9 +41,8 @@ class HeadlessCommand(Struct, frozen=True, kw_only=True):
     prompt: str
     variables: dict[str, str] = field(default_factory=dict)
     settings: Json = field(default_factory=dict)  # in the host's own format, beside our hooks
-    unavoidable: tuple[
-        str, ...
-    ] = ()  # entries of the checkout that the host loads whatever it is told
+    # entries of the checkout that the host loads whatever it is told
+    unavoidable: tuple[str, ...] = ()
 
 
 class RunReport(Struct, kw_only=True):

@@ -35,9 +35,8 @@ class Host(ABC):
     name: ClassVar[str]  # also its program's
     title: ClassVar[str]
     moments: ClassVar[Mapping[str, EventKind]]  # by the host's name for the event
-    probe: ClassVar[
-        tuple[str, ...]
-    ] = ()  # arguments with which it starts, runs a hook and ends, calling no model
+    # arguments with which it starts, runs a hook and ends, calling no model
+    probe: ClassVar[tuple[str, ...]] = ()
     left_to_do: ClassVar[str] = ""
 
     @abstractmethod

@@ -80,13 +80,12 @@ class LandingContext(Struct, frozen=True, kw_only=True):
     attended: bool  # there is a terminal at which a person could be asked
     build_for_policy: Callable[[Policy], tuple[Checkouts, Agents]]
     context_at: Callable[[str], dict[str, str]]  # the project's documents at a commit
-    work_behind: Callable[
-        [str, str], Mapping[str, object]
-    ]  # what live sessions recorded for a range of commits
-    warm: Callable[
-        [], None
-    ]  # loads the code for a review and a signature, while the first checks run
-    checkout_suffix: str = ""  # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
+    # what live sessions recorded for a range of commits
+    work_behind: Callable[[str, str], Mapping[str, object]]
+    # loads the code for a review and a signature, while the first checks run
+    warm: Callable[[], None]
+    # ends the name of a goal's checkout, while a frozen worker of this clone holds the usual one
+    checkout_suffix: str = ""
 
     def checkout_of(self, goal: Goal) -> Checkout:
         return self.checkouts.named(goal.id + self.checkout_suffix)

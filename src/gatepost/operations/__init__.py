@@ -20,6 +20,58 @@ from gatepost.core.error import Exit, GatepostError
 F = TypeVar("F", bound=Callable[..., Struct])
 _LARGEST = 2**53 - 1  # that JavaScript and both ledgers hold exactly
 
+# The module of each command word, below this package and below the views.
+MODULES = {
+    "demo": "setup.demo",
+    "init": "setup.init",
+    "install": "setup.install",
+    "uninstall": "setup.uninstall",
+    "doctor": "setup.doctor",
+    "status": "overview.status",
+    "inbox": "overview.inbox",
+    "trends": "overview.trends",
+    "ask": "actions.ask",
+    "asks": "actions.asks",
+    "count": "actions.count",
+    "explain": "actions.explain",
+    "judge": "actions.judge",
+    "mode": "actions.mode",
+    "off": "actions.off",
+    "verdicts": "actions.verdicts",
+    "session": "actions.session",
+    "sessions": "actions.sessions",
+    "work": "work.work",
+    "plans": "work.plans",
+    "undo": "work.undo",
+    "land": "landing.land",
+    "goal": "landing.goal",
+    "run": "landing.run",
+    "check": "landing.check",
+    "board": "landing.board",
+    "diff": "landing.diff",
+    "output": "landing.output",
+    "audit": "landing.audit",
+    "key": "landing.key",
+    "nodes": "fleet.nodes",
+    "worker": "fleet.worker",
+    "ledger": "fleet.ledger",
+    "helper": "helpers.helper",
+    "delegate": "helpers.delegate",
+    "yield": "helpers.hand_in",
+    "peer": "helpers.peer",
+    "staffing": "helpers.staffing",
+    "context": "context.context",
+    "memory": "context.memory",
+    "remember": "context.remember",
+    "skills": "context.skills",
+    "migrate": "context.migrate",
+    "web": "context.web",
+    "gc": "admin.gc",
+    "daemon": "admin.daemon",
+    "notify": "admin.notify",
+    "remote": "admin.remote",
+}
+
 
 class Who(Enum):
     ANYONE = "anyone"
@@ -134,11 +186,11 @@ def module_names(folder: str) -> list[str]:
 
 
 def words() -> list[str]:
-    return module_names(os.path.dirname(__file__))
+    return sorted(MODULES)
 
 
 def under(word: str) -> list[Operation]:
-    importlib.import_module(f"{__name__}.{word}")
+    importlib.import_module(f"{__name__}.{MODULES[word]}")
     return [it for name, it in _declared.items() if name.split()[0] == word]
 
 

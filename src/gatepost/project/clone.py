@@ -30,9 +30,8 @@ class Clone:
         self.places = places
         self.state = repository.common / "gatepost"
         self.ledger_file = self.state / "ledger.sqlite"
-        self.pinned_file = (
-            self.state / "pinned.toml"
-        )  # stands in until the target has a gatepost.toml
+        # stands in until the target has a gatepost.toml
+        self.pinned_file = self.state / "pinned.toml"
         self.override_file = self.state / "config.toml"
         self._seen: set[bytes] = set()
         self._configured: tuple[list[int], commands.Configuration] | None = None

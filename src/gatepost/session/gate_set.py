@@ -10,9 +10,8 @@ from gatepost.core.calls.gate import Briefing, Gate, Judge, RoleLimits, SlashCom
 from gatepost.ledger import Database
 
 Gates = Sequence[tuple[Stage, Gate]]  # in the order in which they hear an event
-Staffing = Callable[
-    [Database, RoleLimits | None], Gate | None
-]  # it keeps its helpers in the user's ledger
+# it keeps its helpers in the user's ledger
+Staffing = Callable[[Database, RoleLimits | None], Gate | None]
 
 
 class GateSet(Struct, frozen=True):

@@ -18,9 +18,8 @@ def answer(incoming: EventContext) -> Reply:
     if event.moment is EventKind.REQUEST and (
         said := _own_command(incoming) or _mode_command(incoming)
     ):
-        return Reply(
-            ruling=Ruling.DENY, reason=said, notice=said
-        )  # a message for us is kept from the model
+        # a message for us is kept from the model
+        return Reply(ruling=Ruling.DENY, reason=said, notice=said)
     gates = incoming.gates_visited()
     escalates = event.moment is EventKind.PERMISSION and event.host == "codex" and incoming.enforced
     analysis = (

@@ -66,9 +66,8 @@ class Sessions:
         except Exception as error:
             reply = self._fault(event, enforcement, diagnose(error, "gatepost off 30m")[0])
         if setting := origin.variables.get(DEBUG_VARIABLE):
-            with suppress(
-                GatepostError
-            ):  # the reply already tells of a ledger that cannot be opened
+            # the reply already tells of a ledger that cannot be opened
+            with suppress(GatepostError):
                 self._services().log.trace(
                     setting, event, reply, entry, time.perf_counter() - started
                 )
@@ -99,9 +98,8 @@ class Sessions:
             return self._opened
 
     def _prune(self, services: Services) -> None:
-        with suppress(
-            GatepostError
-        ):  # the decision is made and recorded, and the next one meets the same fault
+        # the decision is made and recorded, and the next one meets the same fault
+        with suppress(GatepostError):
             actions = self._user_policy().actions
             services.ledger.prune(actions.keep_days, actions.keep_decisions)
 

@@ -13,9 +13,8 @@ from gatepost.ledger.user.steering import NoteKind
 from gatepost.session.event_context import paragraphs
 from gatepost.session.services import Services
 
-Remote = Callable[
-    [str, bool], str
-]  # from a directory and whether to stop, to what the person is shown
+# from a directory and whether to stop, to what the person is shown
+Remote = Callable[[str, bool], str]
 
 # Hosts turn `/gatepost WORDS` into `gatepost mode WORDS`.
 _SLASH = re.compile(r"/?gatepost(?: +mode)? +remote( +stop)?")

@@ -17,11 +17,12 @@ from gatepost.ledger.user.tickets import PARAMETER, Bearer
 from gatepost.session.event_context import EventContext
 from gatepost.session.gate_set import Gates
 
+# a yes from us would skip their dialogs
 _HOSTS_OWN = (
     Tool.BOOKKEEPING,
     Tool.ENTER_PLAN,
     Tool.EXIT_PLAN,
-)  # a yes from us would skip their dialogs
+)
 _LOOPING = "Gatepost has refused this agent {} in a row. See why: gatepost verdicts --why"
 _OFF = Decision(Ruling.ALLOW, Stage.OFF, "The gate is switched off.")
 

@@ -18,9 +18,8 @@ from gatepost.system.places import Places
 
 
 class Surroundings(Struct, frozen=True):
-    variables: Mapping[
-        str, tuple[Value, ...]
-    ]  # those that can be taken to be the same in the agent's shell
+    # those that can be taken to be the same in the agent's shell
+    variables: Mapping[str, tuple[Value, ...]]
     knowledge: ProgramKnowledge
 
     @classmethod

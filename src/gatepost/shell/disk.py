@@ -45,9 +45,8 @@ class Disk:
     def __init__(self, downloads: Sequence[str]) -> None:
         self.downloads = downloads  # of earlier calls
         self.downloads_used: set[str] = set()
-        self.installed: set[str] = (
-            set()
-        )  # packages, whose programs will be in the project's environment
+        # packages, whose programs will be in the project's environment
+        self.installed: set[str] = set()
         self.written: dict[str, Value] = {}
         self.folders: set[str] = set()
         self.links: dict[str, str] = {}

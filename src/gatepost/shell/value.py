@@ -83,9 +83,8 @@ class Where(Enum):
 
 class ShellState(Struct, frozen=True):
     cwd: str  # empty when it cannot be known
-    variables: Mapping[str, tuple[Value, ...]] = field(
-        default_factory=dict
-    )  # `@` holds the arguments
+    # `@` holds the arguments
+    variables: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
     functions: Mapping[str, Node] = field(default_factory=dict)
     exported: frozenset[str] = frozenset()
     where: Where = Where.HERE

@@ -61,9 +61,8 @@ class Walker:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.exposing: Call | None = None  # the last command to print a secret
-        self.visited: list[
-            list[ShellState]
-        ] = []  # for each open loop or function, where `break` or `return` leaves it
+        # for each open loop or function, where `break` or `return` leaves it
+        self.visited: list[list[ShellState]] = []
 
     def follow(self, text: str, state: ShellState) -> None:
         output, _ = self.script(text, state, None)

@@ -248,9 +248,8 @@ class WorkGate:
             gate_input.analysis,
             partial(checkout_of, common=self._here.clone.common),
         )
-        if (
-            gate_input.mode is Mode.PLAN
-        ):  # the action gate refuses every change then, bar one to a host's own draft
+        # the action gate refuses every change then, bar one to a host's own draft
+        if gate_input.mode is Mode.PLAN:
             return {
                 root: Intent(Need.WATCH, it.reach, commits=False, verifies=False)
                 for root, it in found.items()
@@ -277,9 +276,8 @@ class WorkGate:
 
     def _prepare(self) -> None:
         """The first snapshot reads every file, so it is taken before a call has to wait for it."""
-        with suppress(
-            GatepostError, OSError
-        ):  # the first call that needs any of this reports the fault
+        # the first call that needs any of this reports the fault
+        with suppress(GatepostError, OSError):
             self._here.hook.register()
             exclude_caches(self._here.clone)
             for session in {

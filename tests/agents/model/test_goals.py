@@ -1,6 +1,6 @@
 import pytest
 
-from gatepost.operations.run import run
+from gatepost.operations.landing.run import run
 from tests.support.model import Call
 
 MODELS = {

@@ -12,7 +12,7 @@ import yaml
 from gatepost.landing.attest import STATEMENTS, AttestedCheck, record, sign
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
-from gatepost.operations.audit import audit
+from gatepost.operations.landing.audit import audit
 from gatepost.system.places import Places
 from tests.support.statements import landing
 

@@ -4,7 +4,7 @@ from gatepost.app.attest import findings
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Health
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey
-from gatepost.operations import key
+from gatepost.operations.landing import key
 
 STRANGER = PublicKey(bytes(range(32)), "someone else").line
 

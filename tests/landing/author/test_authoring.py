@@ -5,7 +5,7 @@ import pytest
 from gatepost.core.goals.goal import Step
 from gatepost.core.goals.history import Entered, Erred, Noted, Reported
 from gatepost.landing.verify.review import SKILL_FILE
-from gatepost.operations import goal
+from gatepost.operations.landing import goal
 from tests.support.cli import gatepost
 from tests.support.landing import FAIL, PASS, toml
 from tests.support.repo import Repo

@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from gatepost.core.goals.history import Noted
-from gatepost.operations import goal
-from gatepost.operations.gc import gc
+from gatepost.operations.admin.gc import gc
+from gatepost.operations.landing import goal
 from tests.support.landing import toml
 from tests.support.repo import Repo
 

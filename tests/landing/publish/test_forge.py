@@ -11,7 +11,7 @@ from gatepost.core.error import GatepostError
 from gatepost.core.goals.goal import LandingOutcome
 from gatepost.landing.publish.forge import is_protected, open_request
 from gatepost.landing.publish.merge_detection import Merged, find_merged
-from gatepost.operations.init import init
+from gatepost.operations.setup.init import init
 
 LINES = "".join(f"line {number}\n" for number in range(20))
 MERGES = {

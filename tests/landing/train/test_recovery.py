@@ -24,7 +24,7 @@ from hypothesis.stateful import (
 from gatepost.app.goals import goals
 from gatepost.core.goals.goal import Step
 from gatepost.core.goals.history import Built, Decided, Published
-from gatepost.operations.status import status
+from gatepost.operations.overview.status import status
 from tests.support import landing
 from tests.support.cli import wait_for
 from tests.support.repo import Repo

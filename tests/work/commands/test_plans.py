@@ -5,7 +5,7 @@ import pytest
 from gatepost.app.work import provenance
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.error import GatepostError
-from gatepost.operations.work import plan, status
+from gatepost.operations.work.work import plan, status
 from gatepost.operators.caller import Caller
 from gatepost.work.state.drafts import MAX_BYTES
 from tests.support.coder import Coder, refused

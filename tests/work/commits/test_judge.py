@@ -151,10 +151,11 @@ def test_where_the_hook_has_no_room_a_commit_is_judged_before_it_is_made(coder, 
 
 
 def test_an_ordinary_day_meets_no_refusal(project, tmp_path):
+    # so that a question would be a refusal too
     repo, coder = (
         project,
         Coder(project, can_ask=False),
-    )  # so that a question would be a refusal too
+    )
     colleague = repo.add_remote().clone(tmp_path / "colleague")
     colleague.commit({"theirs.py": "x\n"})
     colleague.git("push", "--quiet")

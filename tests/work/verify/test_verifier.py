@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gatepost.app import App
 from gatepost.app.work import checkout
-from gatepost.operations import work
+from gatepost.operations.work import work
 from gatepost.operators.caller import OPERATOR
 from gatepost.work.checkout import KEPT_RUNS
 from tests.support.coder import refused

@@ -10,12 +10,10 @@ from gatepost.system.places import Places
 
 class Devices:
     def __init__(self, places: Places) -> None:
-        self.lock_file: Path = (
-            places.state / "remote/watched.lock"
-        )  # the link holds it while a device is connected
-        self.wake_file: Path = (
-            places.state / "remote/bell"
-        )  # changes when there is news for some session
+        # the link holds it while a device is connected
+        self.lock_file: Path = places.state / "remote/watched.lock"
+        # changes when there is news for some session
+        self.wake_file: Path = places.state / "remote/bell"
 
     @property
     def connected(self) -> bool:

@@ -16,9 +16,8 @@ from gatepost.core.error import GatepostError
 # pydantic-ai would otherwise look online for its own updates, and print a banner.
 os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
 
-_IMPORTING = (
-    threading.Lock()
-)  # threads that race to import these libraries can meet them half loaded
+# threads that race to import these libraries can meet them half loaded
+_IMPORTING = threading.Lock()
 _loaded: set[str] = set()
 
 

@@ -103,9 +103,8 @@ class ModelConnection:
 
     def _outage(self, error: Exception, attempts: int) -> AgentFailed:
         if isinstance(error, exceptions.ModelHTTPError):
-            if SIGN_IN in (
-                complaint := _complaint(error.body)
-            ):  # from our own transport: nothing was sent
+            # from our own transport: nothing was sent
+            if SIGN_IN in (complaint := _complaint(error.body)):
                 return self._job.failure(
                     ErrorCode.PROVIDER_ERROR, f"is not signed in. {complaint}", next=SIGN_IN
                 )

@@ -52,9 +52,8 @@ def write(path: Path, content: str) -> str:
 
 def edit(path: Path, old: str, new: str) -> str:
     text = _text(path)
-    if "\r\n" in text and (
-        old not in text or "\n" not in old
-    ):  # `read` shows every line ending as LF
+    # `read` shows every line ending as LF
+    if "\r\n" in text and (old not in text or "\n" not in old):
         old, new = (it.replace("\r\n", "\n").replace("\n", "\r\n") for it in (old, new))
     if (found := text.count(old)) != 1:
         raise Refused(

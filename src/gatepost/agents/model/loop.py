@@ -60,7 +60,8 @@ def _result(job: AgentJob, conversation: "_Conversation", result: type[T]) -> T:
             raise
         with suppress(AgentFailed):
             return read_message(job, conversation.say(_REMINDER, shape), result)
-        raise  # the first failure even after an outage: the model has answered, so no fallback may answer for it
+        # the first failure even after an outage: the model has answered, so no fallback may answer for it
+        raise
 
 
 class _Conversation:

@@ -119,9 +119,8 @@ class VertexTransport(httpx2.AsyncBaseTransport):
         if self._served.wire is Wire.CHAT:
             body["model"] = self._served.model
             if self._served.method.endswith("RawPredict"):
-                body.pop(
-                    "stream_options", None
-                )  # these publishers refuse a field that they do not know
+                # these publishers refuse a field that they do not know
+                body.pop("stream_options", None)
         elif self._served.wire is Wire.ANTHROPIC:
             body.pop("model", None)
             version = headers.get("anthropic-version", "2023-06-01")

@@ -50,9 +50,8 @@ def as_text(page: WebPage) -> str:
         ).unicode_markup
         or ""
     )
-    text = text.encode(
-        errors="replace"
-    ).decode()  # some character sets can spell half of a character
+    # some character sets can spell half of a character
+    text = text.encode(errors="replace").decode()
     return _markdown(text, page.url) if page.html else text
 
 

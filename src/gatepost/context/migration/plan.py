@@ -38,9 +38,8 @@ class MigrationPlan(Struct, frozen=True):
     work: Unfinished | None = field(name="candidate")
 
 
-Earlier = list[
-    tuple[Manifest, MigrationPlan]
-]  # the migrations of this checkout from before the sources last changed
+# the migrations of this checkout from before the sources last changed
+Earlier = list[tuple[Manifest, MigrationPlan]]
 
 
 def make_plan(root: Path, legacy: Legacy, earlier: Earlier) -> MigrationPlan:

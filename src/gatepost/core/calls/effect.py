@@ -13,16 +13,19 @@ class EffectKind(StrEnum):
     CHANGE = (
         "change"  # rewrites files somewhere under `path`: a formatter, a generator, `git apply`
     )
-    RUN = "run"  # runs the project's code or tools in `path`: tests, builds and scripts, which can write anything
+    # runs the project's code or tools in `path`: tests, builds and scripts, which can write anything
+    RUN = "run"
     FETCH = "fetch"  # reads from the network
     SEND = "send"  # sends data to the host in `detail`
     REMOTE = "remote"  # an everyday change elsewhere, such as opening a pull request
-    LOCAL = "local"  # an everyday change on this machine and outside the checkout, such as starting a container
+    # an everyday change on this machine and outside the checkout, such as starting a container
+    LOCAL = "local"
 
     # For these, `repository` is the directory that git runs in.
     GIT_FETCH = "git-fetch"
     STAGE = "stage"  # the index alone
-    REF = "ref"  # branches, tags, remotes and settings alone; `detail` is the branch that moves, if any, or HEAD
+    # branches, tags, remotes and settings alone; `detail` is the branch that moves, if any, or HEAD
+    REF = "ref"
     SWITCH = "switch"  # `detail` is the branch
     COMMIT = "commit"
     INTEGRATE = (
@@ -87,9 +90,8 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     part: int = 0  # its place in `Analysis.parts`
     path: str = ""  # absolute, with `~`, `..`, globs and symlinks resolved
     recursive: bool = False  # everything under `path` too
-    names: tuple[
-        str, ...
-    ] = ()  # with `recursive`, only the files whose name matches one of these patterns
+    # with `recursive`, only the files whose name matches one of these patterns
+    names: tuple[str, ...] = ()
     detail: str = ""  # as `Kind` says, or a `How`
     hazard: Hazard | None = None
     repository: str = ""
@@ -115,9 +117,8 @@ class GitCall(Struct, frozen=True):
 class CommandPart(Struct, frozen=True, omit_defaults=True):
     """One simple command with its wrappers peeled, or the whole of a call that is not for the shell."""
 
-    argv: tuple[
-        str, ...
-    ]  # a word whose value cannot be known stands as it was written; empty outside the shell
+    # a word whose value cannot be known stands as it was written; empty outside the shell
+    argv: tuple[str, ...]
     cwd: str  # empty when it cannot be known
     text: str  # as it was written, wrappers included
     assignments: tuple[tuple[str, str], ...] = ()

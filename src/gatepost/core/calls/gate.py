@@ -84,9 +84,8 @@ class UndecidedCall(Struct, frozen=True):
 
 
 class JudgeOpinion(Struct, frozen=True):
-    dangerous: (
-        bool | None
-    )  # True refuses the call, and None, which is doubt, sends it to the person
+    # True refuses the call, and None, which is doubt, sends it to the person
+    dangerous: bool | None
     reason: str
     by: str = ""
 

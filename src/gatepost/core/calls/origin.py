@@ -17,7 +17,8 @@ VARIABLES = (
 
 
 class Origin(Struct, frozen=True):
-    pid: int = 0  # the hook's process, as the kernel reports the socket's peer; 0 for a call from this process
+    # the hook's process, as the kernel reports the socket's peer; 0 for a call from this process
+    pid: int = 0
     variables: Mapping[str, str] = field(default_factory=dict)
     patience: float = (
         0  # seconds for which the hook will wait, so that an ask can be held for an answer

@@ -41,9 +41,8 @@ class Candidate(StoredRecord, frozen=True):
     base: str
     commit: str
     tree: str
-    rewrites: tuple[
-        str, ...
-    ] = ()  # what Gatepost and its agents did to the change as it was handed in
+    # what Gatepost and its agents did to the change as it was handed in
+    rewrites: tuple[str, ...] = ()
 
 
 class Failure(StoredRecord, frozen=True):

@@ -28,10 +28,11 @@ from gatepost.git.move.obstacles import survey
 from gatepost.git.move.renames import mark
 from gatepost.git.move.staging import CheckoutBusy, Staging
 
+# seconds before each further try, as when an editor's `git status` holds the index
 _PAUSES = (
     0.05,
     0.3,
-)  # seconds before each further try, as when an editor's `git status` holds the index
+)
 _HASHING_ONLY = "pack.compression=0"  # git compresses a big file even when it only compares it
 _IN_CHECKOUT = 'cd "$GATEPOST_CHECKOUT" && export GIT_WORK_TREE="$GATEPOST_CHECKOUT" || exit; '
 

@@ -5,9 +5,8 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-Found = dict[
-    str, os.stat_result
-]  # by path from the checkout's root; a folder comes after what it holds
+# by path from the checkout's root; a folder comes after what it holds
+Found = dict[str, os.stat_result]
 
 
 def parents(path: str) -> list[str]:

@@ -13,9 +13,8 @@ CHANGED = (
 )
 
 Mark = tuple[int, ...] | None
-Rename = tuple[
-    str, str, Mark
-]  # source, destination, and for a source in the checkout what it must still be
+# source, destination, and for a source in the checkout what it must still be
+Rename = tuple[str, str, Mark]
 
 
 class Changed(Exception):

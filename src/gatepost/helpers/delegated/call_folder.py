@@ -72,9 +72,8 @@ class CallFolder:
         """Each call that has come gets a thread, since a question waits for its answer."""
         for path in self.requests.glob("[0-9a-f]*.json"):
             content = read_plain(path, _MOST_BYTES) or b""
-            with suppress(
-                OSError
-            ):  # the helper may have put a folder there, or taken the file away
+            # the helper may have put a folder there, or taken the file away
+            with suppress(OSError):
                 path.unlink()
                 threading.Thread(
                     target=self._reply, args=(path.name, content, handler), daemon=True

@@ -30,9 +30,8 @@ class Dispatcher:
     store: HelperStore
     env: Mapping[str, str]
     policy: Policy
-    pending: Callable[
-        [Helper], AbstractContextManager[PendingCall | None]
-    ]  # None where the work gate is off
+    # None where the work gate is off
+    pending: Callable[[Helper], AbstractContextManager[PendingCall | None]]
     worktree: Callable[[Helper], HelperWorktree]
 
     def start(self, parent: Parent, role: Role, task: str, *, worktree: bool) -> Helper:
@@ -60,9 +59,8 @@ class Dispatcher:
             self.store.helpers.delete(id=helper.id)
             raise
         helper = self.store.change(helper, process=_process(child.pid), agent=helper.id)
-        threading.Thread(
-            target=child.communicate, daemon=True
-        ).start()  # closing its input lets it begin
+        # closing its input lets it begin
+        threading.Thread(target=child.communicate, daemon=True).start()
         return helper
 
     def gather(self, helper: Helper) -> Helper:

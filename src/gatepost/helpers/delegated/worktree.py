@@ -18,7 +18,8 @@ from gatepost.git.move.disk import file_at
 from gatepost.project.clone import Clone
 
 PINS = "refs/gatepost/helpers/"
-_WHOLE = "core.sparseCheckout=false"  # a helper's file is written even outside the person's sparse patterns
+# a helper's file is written even outside the person's sparse patterns
+_WHOLE = "core.sparseCheckout=false"
 _ACCEPTED = "The helper's changes, accepted"
 _IDENTITY = {
     f"GIT_{who}_{what}": "Gatepost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")

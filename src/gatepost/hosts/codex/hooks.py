@@ -32,11 +32,12 @@ _TRUST = (
     "Start `codex` and trust Gatepost's hooks when it offers a review, or with /hooks. Until "
     "then it skips them."
 )
+# for the Codex that the server starts in a role
 _LOGIN = (
     "CODEX_HOME",
     "CODEX_API_KEY",
     "OPENAI_API_KEY",
-)  # for the Codex that the server starts in a role
+)
 
 
 class Codex(Host):

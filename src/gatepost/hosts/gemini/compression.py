@@ -3,7 +3,8 @@
 import os
 from contextlib import suppress
 
-_ACKNOWLEDGEMENT = b'"text":"Got it. Thanks for the additional context!"'  # put in the model's mouth after a summary
+# put in the model's mouth after a summary
+_ACKNOWLEDGEMENT = b'"text":"Got it. Thanks for the additional context!"'
 _MOST_BYTES = 16 * 1024 * 1024
 
 

@@ -142,9 +142,8 @@ class Gemini(Host):
         return _HOOK_CONTEXT.sub("", payload.text)
 
     def failed(self, payload: Payload) -> bool:
-        if (
-            payload.tool_name == "exit_plan_mode" and payload.tool_response
-        ):  # a rejection is no error
+        # a rejection is no error
+        if payload.tool_name == "exit_plan_mode" and payload.tool_response:
             return not _approved_plan(payload)
         return bool(find(payload.tool_response, "error"))
 

@@ -114,9 +114,8 @@ class _Editor:
         text = json.dumps(value, indent=self.step, ensure_ascii=False).replace(
             "\n", self.newline + indent
         )
-        return text.encode(
-            errors="backslashreplace"
-        ).decode()  # half a surrogate pair has to stay escaped
+        # half a surrogate pair has to stay escaped
+        return text.encode(errors="backslashreplace").decode()
 
     def items(self, start: int) -> list[_Item]:
         items, lead = [], start + 1
@@ -135,9 +134,8 @@ class _Editor:
 def _pair(items: list[_Item], new: Any) -> tuple[dict[int, Any], list[tuple[str | None, Any]]]:
     """The new value of each item that stays, by its position, and what has to be added after them."""
     if isinstance(new, dict):
-        last = {
-            item.key: index for index, item in enumerate(items)
-        }  # of two equal keys, the later one counts
+        # of two equal keys, the later one counts
+        last = {item.key: index for index, item in enumerate(items)}
         staying = [(index, item) for index, item in enumerate(items) if item.key in new]
         kept = {
             index: new[item.key] if last[item.key] == index else item.value

@@ -14,12 +14,10 @@ _FILE = "installed.json"
 class InstallReceipt(msgspec.Struct):
     hosts: set[str] = set()
     created: set[str] = set()  # files and folders
-    empty: set[tuple[str, ...]] = (
-        set()
-    )  # a file, and the keys of a value in it that the user had left empty
-    spellings: dict[
-        str, dict[str, str]
-    ] = {}  # of those values, by the file and then by the keys joined with dots
+    # a file, and the keys of a value in it that the user had left empty
+    empty: set[tuple[str, ...]] = set()
+    # of those values, by the file and then by the keys joined with dots
+    spellings: dict[str, dict[str, str]] = {}
 
     @classmethod
     def load(cls, places: Places) -> "InstallReceipt":

@@ -68,9 +68,8 @@ def claims(git: Git, blobs: Collection[str]) -> list[UnverifiedStatement]:
             statement = msgspec.json.decode(envelope.payload, type=Statement)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             continue
-        if envelope.payload_type == PAYLOAD_TYPE and statement == Statement.about(
-            statement.predicate
-        ):
+        recomputed = Statement.about(statement.predicate)
+        if envelope.payload_type == PAYLOAD_TYPE and statement == recomputed:
             found.append(UnverifiedStatement(statement.predicate, envelope))
     return found
 

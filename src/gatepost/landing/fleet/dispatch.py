@@ -93,9 +93,8 @@ class Dispatch:
             job = FleetJob(
                 NodeRole.HANDLER if goal.failure else writing, goal.number, goal.occurrence
             )
-            priority = len(steps.ORDER) * goal.priority + steps.ORDER.index(
-                goal.step
-            )  # the further step goes first
+            # the further step goes first
+            priority = len(steps.ORDER) * goal.priority + steps.ORDER.index(goal.step)
             self.ledger.add_step(goal.number, self.send(job, priority, goal.assigned))
 
     def send_tidying(self, goal: Goal) -> None:

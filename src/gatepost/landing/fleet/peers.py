@@ -23,7 +23,8 @@ from gatepost.landing.verify.leaks import leaks_of, refuse_leaks
 from gatepost.system import secrets
 
 _POLL = 0.04
-_HOLD = 10  # leases for which a node keeps an agent's work, before it leaves the step to one that reaches the remote
+# leases for which a node keeps an agent's work, before it leaves the step to one that reaches the remote
+_HOLD = 10
 _PUSH = ("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
 
 
@@ -50,9 +51,8 @@ def _push(gate: LandingContext, *updates: str) -> str:
 def _send(gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
     target, commit, ref = gate.target, candidate.commit, PINS + candidate.commit
     refuse_leaks(gate, goal, leaks_of(gate, candidate))
-    if (
-        target.remote_tip(ref) == commit
-    ):  # a remote that hangs is given up on sooner here than in a transfer
+    # a remote that hangs is given up on sooner here than in a transfer
+    if target.remote_tip(ref) == commit:
         return
     if failure := upload_objects(target, commit):
         raise Outage("remote-unreachable", failure, f"git lfs push {target.remote} {commit}")
@@ -94,9 +94,8 @@ class Peers:
         if goal.number:  # a branch that is being handed in has none yet
             with gate.goals.transaction():
                 self.ledger.note_shared(goal.number, candidate.commit)
-                if (
-                    now := gate.goals.get(goal.number)
-                ).step in SETTLED:  # and so may have been tidied already
+                # and so may have been tidied already
+                if (now := gate.goals.get(goal.number)).step in SETTLED:
                     self.dispatch.send_tidying(now)
 
     def _send_when_back(self, gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
@@ -123,9 +122,8 @@ class Peers:
                     _send(gate, goal, candidate)
                     self.ledger.note_shared(goal.number, candidate.commit)
                 except GatepostError as error:
-                    if (
-                        error.code != ErrorCode.SECRET
-                    ):  # that commit stays here, and its goal moves all the same
+                    # that commit stays here, and its goal moves all the same
+                    if error.code != ErrorCode.SECRET:
                         raise
 
     def obtain(self, gate: LandingContext, commit: str) -> bool:

@@ -14,9 +14,8 @@ from gatepost.system import secrets
 class Pushed(Struct, frozen=True):
     complaint: str
     accepted: frozenset[str] = frozenset()
-    declined: frozenset[str] = (
-        frozenset()
-    )  # by the remote itself, as against a broken connection or a stale lease
+    # by the remote itself, as against a broken connection or a stale lease
+    declined: frozenset[str] = frozenset()
     broken: bool = False  # git never got an answer
 
 

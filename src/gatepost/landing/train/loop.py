@@ -55,9 +55,8 @@ class Train:
         self._checking = 0  # stopped checks count too, until their processes are gone
         self._resolving = False
         self._cold = True
-        self._unseen: set[TrainEntry] = (
-            set()
-        )  # the cars whose checks began after the last look at the target
+        # the cars whose checks began after the last look at the target
+        self._unseen: set[TrainEntry] = set()
         self._refreshes = Counter[int]()
         self._unfollowed: Goal | None = None
         self._look()

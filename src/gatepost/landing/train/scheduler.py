@@ -148,9 +148,8 @@ class Scheduler:
                 goal.waiting or goal.failure or unmet(self._goals, goal)
             ):
                 workable = True
-                suspect = agent_steps.author_attempts(
-                    self._gate, goal
-                ).unfinished  # of killing Gatepost, so it goes alone
+                # of killing Gatepost, so it goes alone
+                suspect = agent_steps.author_attempts(self._gate, goal).unfinished
                 if not (suspect and (train_is_wanted or self._working)):
                     self._start(goal, agent_steps.author)
         return workable

@@ -55,9 +55,8 @@ def cd(call: Call, arguments: Arguments) -> Value:
     if len(target.among) == 1 and not target.exact:
         folder = target.among[0].folder
     elif call.path(target):
-        folder = os.path.normpath(
-            os.path.join(call.cwd, target.text)
-        )  # `..` undoes a symlink here, as in bash
+        # `..` undoes a symlink here, as in bash
+        folder = os.path.normpath(os.path.join(call.cwd, target.text))
     call.certain = not folder or call.disk.is_folder(call.disk.resolve(folder))
     call.state = replace(call.state.setting("OLDPWD", before).setting(_PUSHED, *pushed), cwd=folder)
     return NOTHING

@@ -106,9 +106,10 @@ def follow(call: Call, program: Program, words: list[Value]) -> Value:
         return follow(
             call, _known(call, program.means[0]), [*map(Value, program.means[1:]), *words]
         )
+    # a toolchain
     words = (
         words[1:] if program.name == "cargo" and joined(words[:1]).text.startswith("+") else words
-    )  # a toolchain
+    )
     if _asks_for_help(program, words):
         return UNKNOWN
     call.program = program
@@ -229,7 +230,6 @@ def run_tool(call: Call, argv: list[Value]) -> Value:
             and (program := _find(call, argv[1].text))
             and program.name not in ("test", "help")
         ):
-            call.run(
-                argv[1:]
-            )  # the first word may have been the value of an option that is not known
+            # the first word may have been the value of an option that is not known
+            call.run(argv[1:])
     return call.output

@@ -169,9 +169,8 @@ def link(call: Call, arguments: Arguments) -> Value:
         if arguments.has("-s", "--symbolic"):
             source = replace(source, text=os.path.join(os.path.dirname(path), source.text))
         else:
-            call.touch(
-                EffectKind.EDIT, source, detail=PathDetail.MODE
-            )  # a hard link is a second way to write the file
+            # a hard link is a second way to write the file
+            call.touch(EffectKind.EDIT, source, detail=PathDetail.MODE)
         call.read(source)
         if path and (origin := call.path(source)):
             call.disk.links[path] = origin

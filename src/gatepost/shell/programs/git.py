@@ -189,9 +189,8 @@ def fetch(call: Call, arguments: Arguments) -> None:
             if arguments.texts[0] != local.split("/")[2] or os.path.basename(
                 source
             ) != os.path.basename(local):
-                _emit(
-                    call, EffectKind.REF, os.path.basename(local)
-                )  # catching up with it would move that branch
+                # catching up with it would move that branch
+                _emit(call, EffectKind.REF, os.path.basename(local))
         elif local:
             if refspec.startswith("+") or arguments.has("-f", "--force"):
                 call.danger(Hazard.HISTORY)

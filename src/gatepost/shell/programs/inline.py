@@ -47,9 +47,8 @@ class _Code:
         self.call = call
         self.texts: list[str] = []
         self.commands: list[str] = []
-        self.bound: dict[
-            str, str
-        ] = {}  # what each name is given, or nothing if that is more than one thing
+        # what each name is given, or nothing if that is more than one thing
+        self.bound: dict[str, str] = {}
         self._known: dict[tuple[str, int], str] = {}
         code = _HOME.pattern.sub(
             lambda _: self._held(call.variable("HOME").text), _TEXT.sub(self._lift, source)

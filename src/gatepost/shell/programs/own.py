@@ -20,7 +20,7 @@ def _declared() -> dict[str, bool]:
     """Whether each operation is for anyone. They are read and not imported, which keeps the daemon small."""
     lines = (
         it
-        for path in _OPERATIONS.glob("*.py")
+        for path in _OPERATIONS.rglob("*.py")
         for it in _DECLARATION.finditer(path.read_text("utf-8"))
     )
     surfaces = {

@@ -10,9 +10,8 @@ from gatepost.shell.value import HOLE
 
 _GUARDIANS = Names("processes.guardians", re.IGNORECASE)
 _DEVELOPMENT = Names("processes.development")
-_PARTICULAR = re.compile(
-    r"\w+(?:[ /-]+\w+){3,}"
-)  # too long to be the name of a service or a runtime
+# too long to be the name of a service or a runtime
+_PARTICULAR = re.compile(r"\w+(?:[ /-]+\w+){3,}")
 
 
 def by_name(call: Call, arguments: Arguments) -> None:

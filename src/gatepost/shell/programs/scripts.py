@@ -116,9 +116,8 @@ def _from_stdin(call: Call, language: str, code: Value | None, arguments: list[V
 
 def shell(call: Call, arguments: Arguments) -> Value:
     words = arguments.operands
-    if words and words[0].text.startswith(
-        "+"
-    ):  # it switches an option off, and more options may follow
+    # it switches an option off, and more options may follow
+    if words and words[0].text.startswith("+"):
         rest = words[2:] if words[0].text.endswith(("o", "O")) else words[1:]
         return call.become(
             [Value("sh"), *(Value(it) for it in ("-c", "-s") if arguments.has(it)), *rest]

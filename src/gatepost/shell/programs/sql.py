@@ -36,9 +36,8 @@ def is_destructive(text: str) -> bool:
 
 
 def _blanked(match: re.Match[str]) -> str:
-    return (
-        " x " if match[0][0] in "'\"" else " "
-    )  # a quoted text is still a word, and a comment is none
+    # a quoted text is still a word, and a comment is none
+    return " x " if match[0][0] in "'\"" else " "
 
 
 def judge(call: Call, script: Value, shared: bool = False, disposable: bool = False) -> bool:

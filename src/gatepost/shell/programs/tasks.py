@@ -58,9 +58,8 @@ def _scripts(call: Call) -> tuple[Value, str, dict[str, str]]:
             else _Manifest()
         )
     except msgspec.DecodeError as error:
-        call.unknown(
-            f"the scripts in {folder}/package.json ({error})"
-        )  # some runners forgive what is wrong with it
+        # some runners forgive what is wrong with it
+        call.unknown(f"the scripts in {folder}/package.json ({error})")
         manifest = _Manifest()
     return (
         file,

@@ -48,9 +48,8 @@ def _program(call: Call, arguments: Arguments, operands: list[Value]) -> tuple[V
 
 
 def sed(call: Call, arguments: Arguments) -> Value:
-    script, paths = _program(
-        call, arguments, [it for it in arguments.operands if it.text]
-    )  # BSD's `-i ''`
+    # BSD's `-i ''`
+    script, paths = _program(call, arguments, [it for it in arguments.operands if it.text])
     position = 0
     while position < len(script.text):
         command = _SED_COMMAND.match(script.text, position)

@@ -206,9 +206,8 @@ class Scanner:
         if quoted and sum(it.text.count("'") for it in operand if isinstance(it, Literal)) % 2:
             raise Unreadable("a quote inside an expansion")
         if quoted and Literal("$", True) in operand and '"' in self.source[start : self.at]:
-            raise Unreadable(
-                "a `$` that may start an expansion"
-            )  # bash takes the inner quotes away first
+            # bash takes the inner quotes away first
+            raise Unreadable("a `$` that may start an expansion")
         self._step()
         return ParameterExpansion(
             head[2], quoted, head[3] or "", f"{head[1]}of" if head[1] else head[4], operand

@@ -11,7 +11,8 @@ lock = os.dup(0)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.write(lock, str(os.getpid()).encode())
 
-gc.disable()  # what is imported stays for good, so it is not worth searching, now or in the middle of a decision
+# what is imported stays for good, so it is not worth searching, now or in the middle of a decision
+gc.disable()
 from gatepost.surfaces.daemon.server import serve  # noqa: E402
 
 gc.freeze()

@@ -35,9 +35,8 @@ def serve(lock: int, client: str) -> None:
     env = {name: value for name, value in os.environ.items() if name not in VARIABLES}
     os.chdir(folder(Places.of(env)))
     os.chmod(".", 0o700)
-    with suppress(
-        GatepostError, OSError
-    ):  # each upgrade starts a new daemon, and the gate matters more than this
+    # each upgrade starts a new daemon, and the gate matters more than this
+    with suppress(GatepostError, OSError):
         refresh_definitions(HOSTS.values(), env)
     with closing(sessions(env)) as gates:
         server = Server(HookResponder(gates, env, client))
@@ -57,9 +56,8 @@ class Server:
         self._guard = threading.Lock()
         self._active = self._beaten = self._looked = time.monotonic()
         self._package_stamp = _package_stamp()
-        self._woken, self._wake = (
-            socket.socketpair()
-        )  # so that it leaves without waiting for the next beat
+        # so that it leaves without waiting for the next beat
+        self._woken, self._wake = socket.socketpair()
         with suppress(FileNotFoundError):
             os.unlink(SOCKET)
         self._listener = socket.create_server(SOCKET, family=socket.AF_UNIX, backlog=1024)

@@ -28,9 +28,8 @@ from gatepost.operators.caller import Caller, agent, identify
 from gatepost.surfaces import calls
 from gatepost.system.places import Places
 
-Operator = (
-    Callable[[], Caller] | None
-)  # for a client that was set up as an operator's, who is calling now
+# for a client that was set up as an operator's, who is calling now
+Operator = Callable[[], Caller] | None
 _TICKET = (
     PARAMETER,
     Annotated[str, msgspec.Meta(description="Leave this out. The host fills it in.")],

@@ -20,9 +20,8 @@ class Endpoint:
         self._env = env
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        manager = await to_thread.run_sync(
-            self._manager, bool(scope.get(AS_AGENT))
-        )  # the import would stall the loop
+        # the import would stall the loop
+        manager = await to_thread.run_sync(self._manager, bool(scope.get(AS_AGENT)))
         async with manager.run():
             await manager.handle_request(scope, receive, send)
 

@@ -72,9 +72,8 @@ class _Tools:
         self._operator = operator
         self._cwd = cwd
         self._env = env
-        self._interrupted: dict[
-            str, ToolCall
-        ] = {}  # their tickets are spent, so they are kept for the retry
+        # their tickets are spent, so they are kept for the retry
+        self._interrupted: dict[str, ToolCall] = {}
 
     async def list(self, context: Context, _: object) -> types.ListToolsResult:
         listed = listing(operator=self._operator is not None and self._operator().operator)

@@ -14,7 +14,8 @@ from gatepost.system.places import Places
 class Use(Enum):
     AGENT = "agent"  # an agent's tools over MCP
     METRICS = "metrics"
-    COOKIE = "cookie"  # reading the console. A browser sends a cookie to every port of a host, so acting takes also
+    # reading the console. A browser sends a cookie to every port of a host, so acting takes also
+    COOKIE = "cookie"
     KEY = "key"  # this, which only the console's own origin can read
 
 

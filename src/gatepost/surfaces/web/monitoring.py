@@ -14,7 +14,7 @@ from gatepost.core.goals.goal import Step
 from gatepost.ledger.clone import overview
 from gatepost.ledger.user.asks import AskState
 from gatepost.ledger.user.database import UserLedger
-from gatepost.operations.nodes import nodes
+from gatepost.operations.fleet.nodes import nodes
 from gatepost.surfaces.web.site import Site
 
 HEALTH = "/healthz"

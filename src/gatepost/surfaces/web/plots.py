@@ -7,7 +7,7 @@ from statistics import median
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.operations.trends import Figures, Trends
+from gatepost.operations.overview.trends import Figures, Trends
 from gatepost.surfaces.web.templating import duration
 
 

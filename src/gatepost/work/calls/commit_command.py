@@ -35,12 +35,13 @@ _MORE_THAN_THE_INDEX = {
 }
 _OTHER_MESSAGE = {"--fixup", "--squash", "-e", "--edit"}
 _DRY = {"--dry-run", "--short", "--porcelain", "--long", "--help", "-h"}
+# git takes any unambiguous start of an option's name
 _NOT_DRY = (
     "--no-dr",
     "--no-sh",
     "--no-por",
     "--no-l",
-)  # git takes any unambiguous start of an option's name
+)
 
 
 class CommitCommand(Struct, frozen=True):

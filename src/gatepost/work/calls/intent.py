@@ -29,7 +29,8 @@ _ELSEWHERE = (
 
 class Need(IntEnum):
     WATCH = 0  # it should change no file; whatever it does change is recorded
-    SWITCH = 1  # it moves the checkout to other commits, which needs no work but must not happen under another writer
+    # it moves the checkout to other commits, which needs no work but must not happen under another writer
+    SWITCH = 1
     WORK = 2  # it changes files or commits, which needs open work
 
 
@@ -41,9 +42,8 @@ class Intent(Struct, frozen=True):
     sources: tuple[str, ...] = ()  # absolute paths that it moves, or both reads and changes
 
 
-Locate = Callable[
-    [str], tuple[Path, bool] | None
-]  # a path's checkout, and whether it is in a repository inside that
+# a path's checkout, and whether it is in a repository inside that
+Locate = Callable[[str], tuple[Path, bool] | None]
 
 
 class _Touch(Struct, frozen=True):
@@ -68,9 +68,8 @@ def _touches(action: Action, analysis: Analysis, locate: Locate) -> Iterator[tup
         part = analysis.parts[effect.part]
         path = _behind_links(effect.path) if effect.changes_path else effect.path
         places = [path or effect.repository or part.cwd or action.cwd]
-        if effect.changes_path and os.path.islink(
-            path
-        ):  # the link changes, and not the checkout behind it
+        # the link changes, and not the checkout behind it
+        if effect.changes_path and os.path.islink(path):
             places = [os.path.dirname(path)]
         elif effect.kind is EffectKind.RUN:  # a script is found in one place and runs in another
             places.append(part.cwd or action.cwd)

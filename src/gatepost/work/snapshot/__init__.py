@@ -20,7 +20,8 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     head: str | None  # None while the branch is unborn
     index: str  # the tree that a commit would hold; of a conflict, our side
     tree: str  # all tracked and unignored files, as `git add --all` would store them
-    disk: str  # the same files with their exact modes and their bytes on disk, before any conversion or filter
+    # the same files with their exact modes and their bytes on disk, before any conversion or filter
+    disk: str
     conflicted: bool = False
 
     @property

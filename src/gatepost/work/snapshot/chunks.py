@@ -36,9 +36,8 @@ class LargeFiles:
         self._folder = folder
         self._lists = folder / "lists"
         self._chunks = folder / "chunks"
-        self._lock = (
-            folder / "lock"
-        )  # keeps pruning from taking a chunk whose list is not yet written
+        # keeps pruning from taking a chunk whose list is not yet written
+        self._lock = folder / "lock"
 
     def size(self, id: str) -> int | None:
         """Returns None unless the whole file is here."""
@@ -85,9 +84,8 @@ class LargeFiles:
                     hashed.update(piece)
                     yield piece
             if hashed.hexdigest() != chunk.name:
-                file.unlink(
-                    missing_ok=True
-                )  # so that the next snapshot which has these bytes stores them again
+                # so that the next snapshot which has these bytes stores them again
+                file.unlink(missing_ok=True)
                 raise DamagedError(chunk.name)
 
     def prune(self, needed: Container[str], before: float) -> None:

@@ -16,7 +16,8 @@ _OURS = "2"
 
 class Index(Struct, frozen=True):
     tree: str  # what a commit would hold; of a conflict, our side
-    tracked: str  # a tree that also has the paths which only the other side has, or which are yet to be added
+    # a tree that also has the paths which only the other side has, or which are yet to be added
+    tracked: str
     sparse: frozenset[str]  # paths that git does not expect to find in the checkout
     conflicted: bool
 

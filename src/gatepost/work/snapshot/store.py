@@ -183,9 +183,8 @@ def records(git: Git, *listing: str) -> Iterator[tuple[list[str], str]]:
 
 def ignored(git: Git, paths: Iterable[str], *options: str) -> set[str]:
     """Those that git's rules ignore, whether or not they are tracked."""
-    names = nul_separated(
-        f"./{path}" for path in paths
-    )  # or a leading colon would be read as pathspec magic
+    # or a leading colon would be read as pathspec magic
+    names = nul_separated(f"./{path}" for path in paths)
     found = git.attempt(*options, "check-ignore", "--no-index", "-z", "--stdin", stdin=names)
     return {path.removeprefix("./") for path in found.text.split("\0")[:-1]}
 

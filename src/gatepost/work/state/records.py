@@ -42,9 +42,8 @@ class Work(Struct, frozen=True, kw_only=True):
     baseline: Snapshot
     seen: Snapshot  # as of which `scope` holds
     scope: WorkScope = WorkScope()
-    owed: frozenset[str] = (
-        frozenset()
-    )  # paths that reached HEAD unverified, whose checks are due as well
+    # paths that reached HEAD unverified, whose checks are due as well
+    owed: frozenset[str] = frozenset()
     plan: Plan | None = None
     waived: str = ""  # the tree that the person lets be committed unverified
     waiver: str = ""  # and why

@@ -68,10 +68,11 @@ class Checkpoints:
         }
         replaced = (change.before for change in trees.changes(before.disk, after.disk).values())
         for id in staged & {entry.id for entry in replaced if entry and entry.is_file}:
+            # if it is gone already, the undo says so
             with (
                 store.scratch() as scratch,
                 suppress(GatepostError),
-            ):  # if it is gone already, the undo says so
+            ):
                 with (scratch / id).open("wb") as copy:
                     copy.writelines(store.read(id))
                 store.save(str(scratch / id))

@@ -52,8 +52,7 @@ def _write(snapshots: Snapshots, entry: TreeEntry, file: Path) -> None:
         return
     with open(file, "xb") as stream:
         stream.writelines(pieces)
-    if (
-        snapshots.store.blob_id(str(file)) != entry.id
-    ):  # a damaged object must not pass for the file
+    # a damaged object must not pass for the file
+    if snapshots.store.blob_id(str(file)) != entry.id:
         raise gone(entry.id)
     file.chmod(entry.permissions)

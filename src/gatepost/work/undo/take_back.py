@@ -18,9 +18,8 @@ from gatepost.work.undo.reversal import Reversal, reverse
 
 
 class Undone(Struct, frozen=True, kw_only=True):
-    calls: list[
-        int
-    ]  # those of which something was taken back; where nothing was, those that were asked for
+    # those of which something was taken back; where nothing was, those that were asked for
+    calls: list[int]
     restored: list[str]
     removed: list[str]
     overwritten: list[str]  # of those, the ones whose later changes went too

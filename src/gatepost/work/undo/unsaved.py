@@ -39,9 +39,8 @@ class Survey(Struct, frozen=True, kw_only=True):
     """The paths that a call names, before it runs. They are from the root, and begin with `../` outside it."""
 
     unsaved: dict[str, Mark] = {}
-    sources: tuple[
-        str, ...
-    ] = ()  # whose content the call may take elsewhere before it removes them
+    # whose content the call may take elsewhere before it removes them
+    sources: tuple[str, ...] = ()
     folder_modes: dict[str, int] = {}
 
 

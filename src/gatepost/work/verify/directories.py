@@ -21,9 +21,8 @@ from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
 from gatepost.work.state.scope import Paths
 
-_NO_BYTECODE = {
-    "PYTHONDONTWRITEBYTECODE": "1"
-}  # which a later check could take for that of an edited source
+# which a later check could take for that of an edited source
+_NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}
 _WHO = {"NAME": "Gatepost", "EMAIL": "gatepost@localhost"}
 _SIGNATURE = {
     f"GIT_{role}_{part}": it for role in ("AUTHOR", "COMMITTER") for part, it in _WHO.items()
@@ -82,9 +81,8 @@ def in_place(checkout: WorkCheckout, now: Snapshot, sandbox: Sandbox) -> Iterato
             ):
                 cached.unlink(missing_ok=True)
     env = checkout.clone.git.env
-    if (
-        root / ".git"
-    ).is_file():  # a linked worktree, where an editable install would supply another work's code
+    # a linked worktree, where an editable install would supply another work's code
+    if (root / ".git").is_file():
         env = own_code_first(
             env, checkout.clone, root, [check.run for check in checkout.policy.checks.values()]
         )

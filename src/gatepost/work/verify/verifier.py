@@ -172,9 +172,8 @@ class Verifier:
             if (earlier := self._earlier(result.name, tree, result.conditions, self._in_clean))
         }
         inherited: list[str] = []
-        with suppress(
-            GatepostError
-        ):  # the verdict on the work does not depend on the baseline's set-up
+        # the verdict on the work does not depend on the baseline's set-up
+        with suppress(GatepostError):
             if unknown := [result.name for result in failed if result.name not in theirs]:
                 self.progress(Progress("baseline", "trying", listed(unknown)))
                 for name, result in self._run_clean(_up_to(due, unknown), commit, tree).items():

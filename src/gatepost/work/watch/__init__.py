@@ -60,9 +60,8 @@ class Watch:
             except GatepostError as error:
                 if error.code != ErrorCode.SNAPSHOT_GONE:
                     raise
-                return self._take(
-                    self._monitor, saving
-                )  # a new run builds on nothing that was stored
+                # a new run builds on nothing that was stored
+                return self._take(self._monitor, saving)
 
     def _take(
         self, monitor: Callable[[Snapshots], Monitor], saving: Callable[[str], bool]

@@ -32,9 +32,8 @@ class Inotify:
         self._directories: dict[int, str] = {}
         self._watched: set[str] = set()
         self._blind: set[str] = set()  # directories that cannot be watched or listed
-        self._nested: dict[
-            str, object
-        ] = {}  # repositories inside the checkout, each with the stamp of its HEAD
+        # repositories inside the checkout, each with the stamp of its HEAD
+        self._nested: dict[str, object] = {}
 
     def close(self) -> None:
         self._queue.close()

@@ -33,9 +33,8 @@ class _Queue:
         self.kernel = INotify()
         self.lock = threading.Lock()
         self.subscriptions: set[Subscription] = set()
-        self.listeners: dict[
-            int, set[Subscription]
-        ] = {}  # by watch: a queue has one for a directory, whoever asks
+        # by watch: a queue has one for a directory, whoever asks
+        self.listeners: dict[int, set[Subscription]] = {}
 
 
 _queues: list[_Queue] = []

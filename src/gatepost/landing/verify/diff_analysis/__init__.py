@@ -14,12 +14,12 @@ from gatepost.landing.verify.diff_analysis.reach import CheckDependencies
 class DiffAnalysis(Struct, frozen=True):
     changed: tuple[str, ...]  # both names of a renamed file
     gate_changes: tuple[str, ...]  # changed paths that alter the gates themselves
-    role_files: tuple[
-        str, ...
-    ]  # changed paths through which the candidate would configure its own review
+    # changed paths through which the candidate would configure its own review
+    role_files: tuple[str, ...]
     remarks: tuple[str, ...]  # for the reviewer
     gitlinks: tuple[str, ...]  # submodules that were added or moved
-    diff: str  # exact, but for the contents of binary files and of those that `remarks` names as left out
+    # exact, but for the contents of binary files and of those that `remarks` names as left out
+    diff: str
 
 
 def analyse_diff(git: Git, policy: Policy, base: str, commit: str) -> DiffAnalysis:

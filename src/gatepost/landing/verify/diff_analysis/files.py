@@ -52,9 +52,8 @@ class CommittedFiles:
             if name in ("", "..") or not (tree := self._folder(folder)) or tree.kind != "tree":
                 break
             folder = posixpath.join(folder, name)
-            if (
-                b"120000 %b\0" % os.fsencode(name) in tree.content
-            ):  # an entry starts with its mode and its name
+            # an entry starts with its mode and its name
+            if b"120000 %b\0" % os.fsencode(name) in tree.content:
                 return folder
         return None
 

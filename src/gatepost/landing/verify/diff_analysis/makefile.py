@@ -20,9 +20,8 @@ _IMPLICIT = re.compile(
 
 
 class _Entry(Struct):
-    names: list[
-        str
-    ]  # the targets or the variable that it defines; none when it may bear on anything
+    # the targets or the variable that it defines; none when it may bear on anything
+    names: list[str]
     lines: list[str]
     rule: bool = False
 
@@ -60,9 +59,8 @@ def recipes(lines: list[str]) -> list[str]:
 def includes(lines: list[str]) -> list[str]:
     """The names or patterns of the files that the lines include."""
     found = (line for line in _filled_in(lines) if re.match(r"\s*[-s]?include\s", line))
-    return [
-        word.rstrip(")") for line in found for word in line.split()[1:]
-    ]  # the bracket of a `$(wildcard ...)`
+    # the bracket of a `$(wildcard ...)`
+    return [word.rstrip(")") for line in found for word in line.split()[1:]]
 
 
 def _filled_in(lines: list[str]) -> Iterator[str]:

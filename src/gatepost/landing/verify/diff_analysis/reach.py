@@ -20,7 +20,8 @@ from gatepost.landing.verify.diff_analysis.files import CommittedFiles, join
 from gatepost.landing.verify.diff_analysis.knowledge import is_a, known
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-_MOST_STEPS = 5000  # a script may call itself in ever deeper directories. Past this, all changed tooling counts
+# a script may call itself in ever deeper directories. Past this, all changed tooling counts
+_MOST_STEPS = 5000
 
 
 class _Package(Struct):
@@ -108,9 +109,8 @@ class CheckDependencies:
         folders = {place.cwd}
         if place.script:
             folders.add(posixpath.dirname(place.script))
-        if (
-            tail != word
-        ):  # a path that starts with a variable is nearly always relative to the script or the root
+        # a path that starts with a variable is nearly always relative to the script or the root
+        if tail != word:
             folders.add("")
         for path in {join(folder, tail) for folder in folders}:
             ours = not path.startswith(("/", "../")) and self._first(

@@ -61,17 +61,14 @@ def _unseen_arguments(name: str, node: ast.Call) -> list[ast.expr]:
 class _Reader(PythonCalls, ast.NodeVisitor):
     def __init__(self, call: Call, arguments: list[Value]) -> None:
         super().__init__(call, arguments)
-        self.unseen: set[ast.expr] = (
-            set()
-        )  # expressions whose value is only tested, or handed to a child
+        # expressions whose value is only tested, or handed to a child
+        self.unseen: set[ast.expr] = set()
         self.runs = False
-        self.straight: set[ast.stmt] = (
-            set()
-        )  # the statements that run whenever their module or function does
+        # the statements that run whenever their module or function does
+        self.straight: set[ast.stmt] = set()
         self.functions: list[ast.FunctionDef] = []
-        self.given: dict[
-            tuple[str, int], list[Value]
-        ] = {}  # what each function was called with, by place
+        # what each function was called with, by place
+        self.given: dict[tuple[str, int], list[Value]] = {}
 
     def visit_Module(self, node: ast.Module) -> None:
         self.straight = set(node.body)

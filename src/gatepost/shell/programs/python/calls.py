@@ -130,9 +130,10 @@ class PythonCalls(Values):
                 self._touch(EffectKind.READ if method in _LOADS else EffectKind.EDIT, path)
 
     def _destroy(self, method: str, node: ast.Call) -> None:
+        # or a route
         if self.name(node.func).startswith("numpy.") or self.argument(node, 0)[0].text.startswith(
             "/"
-        ):  # or a route
+        ):
             return
         if self.call.state.script:
             self.call.unknown(f"Python that calls {method}()")

@@ -53,7 +53,8 @@ def command(invocation: Invocation, listed: bool, tool: str | None, operator: bo
         else:
             print_json(mcp.ToolCall(tool, arguments, app.cwd, app.env, operator=caller).run())
     else:
-        gc.disable()  # a host's session waits for this, and collecting among so many imports is a fifth of it
+        # a host's session waits for this, and collecting among so many imports is a fifth of it
+        gc.disable()
         from gatepost.surfaces.mcp.server import serve
 
         mcp.listing(operator=operator)

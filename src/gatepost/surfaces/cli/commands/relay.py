@@ -41,9 +41,8 @@ def command(invocation: Invocation, host: str, port: int) -> Exit:
             )
             await asyncio.Future()
 
-    logging.getLogger("websockets").setLevel(
-        logging.CRITICAL
-    )  # it would log every stranger who knocks
+    # it would log every stranger who knocks
+    logging.getLogger("websockets").setLevel(logging.CRITICAL)
     run_until_signalled(serve())
     return Exit.DONE
 

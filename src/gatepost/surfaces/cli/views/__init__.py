@@ -3,6 +3,7 @@
 import importlib
 from functools import singledispatch
 
+from gatepost.operations import MODULES
 from gatepost.surfaces.cli.page import Page
 
 # Operations that return what another command word does.
@@ -19,4 +20,4 @@ def show(result: object, page: Page) -> None:
 
 def load_view(operation: str) -> None:
     """Teaches `show` the results of this operation. To import every view would slow every command."""
-    importlib.import_module(f"{__name__}.{_READS_AS.get(operation, operation.split()[0])}")
+    importlib.import_module(f"{__name__}.{MODULES[_READS_AS.get(operation, operation.split()[0])]}")

@@ -1,0 +1,1 @@
+"""The operations for upkeep, notices and remote control."""

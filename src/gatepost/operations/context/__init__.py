@@ -1,0 +1,1 @@
+"""The operations for memory, guidance, skills and the web."""

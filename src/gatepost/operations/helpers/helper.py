@@ -1,0 +1,98 @@
+"""Follow, answer and stop helpers; and, for a helper, speak to its parent."""
+
+from typing import Annotated
+
+from gatepost.app import App
+from gatepost.app.delegation import dispatcher, forwarded, located
+from gatepost.app.staffing import helper_store, patience, to_parent
+from gatepost.helpers import parents
+from gatepost.helpers.conversation import Conversation, ParentReply
+from gatepost.helpers.reports import HelperReport, Reports, report
+from gatepost.operations import Who, operation
+
+Which = Annotated[str, "The helper's id."]
+_LISTED = 20
+
+
+@operation("helper", Who.ANYONE, tool="helper_list")
+def list_(app: App) -> Reports:
+    """List your latest helpers. Their results are in their reports."""
+    with helper_store(app) as store:
+        parent = parents.calling(store, app.caller, app.cwd)
+        if app.caller.operator:
+            found = store.helpers.find(_LISTED, checkout=parent.checkout)
+        else:
+            found = list(
+                filter(parent.started, store.helpers.find(_LISTED, session=parent.session))
+            )
+        return Reports(
+            tuple(
+                report(store.current(it)).brief for it in sorted(found, key=lambda it: it.started)
+            )
+        )
+
+
+@operation("helper report", Who.ANYONE, tool="helper_report")
+def fetch(
+    app: App,
+    id: Which,
+    *,
+    wait: Annotated[bool, "Wait until it ends or has a question for you."] = False,
+) -> HelperReport:
+    """Fetch a helper's report: its result and files, or else its progress or question."""
+    if result := forwarded(app, "helper_report", HelperReport, id=id, wait=wait):
+        return result
+    with helper_store(app) as store:
+        helper = parents.child(store, app.caller, app.cwd, id)
+        helper = store.wait(helper, patience(app) if wait else 0, lambda it: bool(it.open_question))
+        if not app.caller.operator:
+            # the report says it all
+            store.take_messages(helper.session, helper.parent, about=helper.id)
+        return report(dispatcher(app, store).gather(helper) if helper.ended else helper)
+
+
+@operation("helper answer", Who.ANYONE, tool="helper_answer")
+def answer(app: App, id: Which, text: Annotated[str, "The answer."]) -> HelperReport:
+    """Answer the question of a helper that you started."""
+    if result := forwarded(app, "helper_answer", HelperReport, id=id, text=text):
+        return result
+    with helper_store(app) as store:
+        return report(
+            Conversation(store, parents.child(store, app.caller, app.cwd, id), app.env).answer(text)
+        )
+
+
+@operation("helper stop", Who.ANYONE, tool="helper_stop")
+def stop(app: App, id: Which) -> HelperReport:
+    """Stop a helper and free its checkout. What it has changed is kept."""
+    if result := forwarded(app, "helper_stop", HelperReport, id=id):
+        return result
+    with helper_store(app) as store:
+        helper = store.stop(parents.child(store, app.caller, app.cwd, id))
+        return report(store.wait(helper, patience(app))).brief
+
+
+@operation("helper accept", Who.ANYONE, tool="helper_accept")
+def accept(app: App, id: Which) -> HelperReport:
+    """Bring the changes from a helper's worktree into the checkout, uncommitted and unverified."""
+    with helper_store(app) as store:
+        helper = located(app, store, parents.child(store, app.caller, app.cwd, id))
+        return report(dispatcher(app, store).accept(helper)).brief
+
+
+@operation("helper progress", Who.ANYONE, tool="helper_progress")
+def progress(app: App, text: Annotated[str, "How far you are."]) -> ParentReply:
+    """Only for a helper: tell the parent that started you how far you are."""
+    if result := forwarded(app, "helper_progress", ParentReply, text=text):
+        return result
+    with to_parent(app) as conversation:
+        return conversation.progress(text)
+
+
+@operation("helper ask", Who.ANYONE, tool="helper_ask")
+def ask(app: App, question: Annotated[str, "What you need decided."]) -> ParentReply:
+    """Only for a helper: put a question to the parent that started you, and wait for its answer."""
+    if result := forwarded(app, "helper_ask", ParentReply, question=question):
+        return result
+    with to_parent(app) as conversation:
+        return conversation.ask(question, patience(app))

@@ -1,0 +1,1 @@
+"""The operations for seeing all three gates at once."""

@@ -1,0 +1,1 @@
+"""The operations for setting Gatepost up, checking it and removing it."""

@@ -1,0 +1,48 @@
+from typing import Annotated
+
+from msgspec import Struct
+
+from gatepost.app import App
+from gatepost.app.landing import landing_gate
+from gatepost.app.run_queue import run_queue
+from gatepost.core.goals.goal import AUTHORING
+from gatepost.core.stop import Stop
+from gatepost.core.terminal import Progress
+from gatepost.git import Git
+from gatepost.landing.author import authoring
+from gatepost.landing.goals.history_text import GoalStatus
+from gatepost.onboarding import demo as sample
+from gatepost.operations import Who, operation
+from gatepost.operations.landing import goal
+from gatepost.operations.setup import init
+
+
+class Demonstrated(Struct, frozen=True):
+    repository: str
+    goals: list[GoalStatus]
+
+
+@operation("demo", Who.ANYONE, local=True)
+def demo(
+    app: App,
+    *,
+    into: Annotated[str, "An empty folder for the sample, instead of a temporary one."] = "",
+) -> Demonstrated:
+    """Do the whole job on a sample repository, offline, with the real gates and a scripted agent."""
+    folder = sample.new_folder(app.cwd / into if into else None)
+    root, env = folder / "shop", sample.sample_environment(app.env, folder)
+    sample.create_sample(root, env)
+    sample.commit_sample(Git(root, env), "Open the shop")
+    init.init(App(root, env))
+    shop = App(root, env, progress=app.progress)
+    sample.commit_sample(shop.git, "Turn on Gatepost")
+    gate = landing_gate(shop)
+    # All three are written before any lands, as happens when real agents work side by side.
+    for request in sample.REQUESTS:
+        added = goal.add(shop, request)
+        app.progress(
+            Progress(added.id, added.step, f"the scripted agent plans and writes: {request}")
+        )
+        while (current := gate.goals.named(added.id)).step in AUTHORING:
+            authoring.work_on(gate, current, gate.target.look(), Stop())
+    return Demonstrated(str(root), run_queue(shop, gate, None).goals)

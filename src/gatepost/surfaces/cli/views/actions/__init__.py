@@ -1,0 +1,1 @@
+"""The views for the action gate and live sessions."""

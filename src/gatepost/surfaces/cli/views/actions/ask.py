@@ -1,0 +1,8 @@
+from gatepost.operations.actions.ask import AskResult
+from gatepost.surfaces.cli.page import Page
+from gatepost.surfaces.cli.views import show
+
+
+@show.register
+def _(result: AskResult, page: Page) -> None:
+    page.line(result.answer)

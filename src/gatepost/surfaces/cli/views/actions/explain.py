@@ -1,0 +1,49 @@
+from gatepost.actions.switches import Enforcement
+from gatepost.core.calls.effect import Effect
+from gatepost.core.calls.mode import Mode
+from gatepost.core.text import headline
+from gatepost.operations.actions.explain import Explanation
+from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.views import show
+from gatepost.surfaces.cli.views.actions.verdicts import ruling
+
+_MOST_PARTS = 40
+_MOST_EFFECTS = 6
+
+
+@show.register
+def _(result: Explanation, page: Page) -> None:
+    page.line(ruling(result.ruling), f"  {result.stage}", f": {result.rule}" if result.rule else "")
+    page.block(f"{result.reason}\n{result.instead}")
+    for note in _notes(result):
+        page.block(note, style=Style.WAIT)
+    page.line()
+    for part in result.parts[:_MOST_PARTS]:
+        indent = "  " if part.inside is None else "    "
+        page.line(
+            indent,
+            ruling(part.decision.ruling),
+            " " * (7 - len(part.decision.ruling)),
+            headline(part.text, 100),
+        )
+        for effect in part.effects[:_MOST_EFFECTS]:
+            page.line(indent, " " * 7, Style.DIM(_effect(effect)))
+        if (more := len(part.effects) - _MOST_EFFECTS) > 0:
+            page.line(indent, " " * 7, Style.DIM(f"and {more:,} more"))
+    if (more := len(result.parts) - _MOST_PARTS) > 0:
+        page.line(Style.DIM(f"  and {more:,} more parts, which --json shows"))
+
+
+def _notes(result: Explanation) -> list[str]:
+    notes = {
+        "The judge would be consulted before you.": result.judge,
+        f"This is in {result.mode} mode.": result.mode is not Mode.AUTO,
+        f"Gatepost is {result.enforcement}, and stops nothing.": result.enforcement
+        is not Enforcement.ENFORCING,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _effect(effect: Effect) -> str:
+    path = f"{effect.path} and all below it" if effect.recursive else effect.path
+    return headline(" ".join(filter(None, [effect.kind, path, effect.detail])), 160)

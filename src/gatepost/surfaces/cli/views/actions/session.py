@@ -1,0 +1,43 @@
+import time
+
+from gatepost.ledger.user.steering import NoteKind
+from gatepost.operations.actions.session import Activity, Steered
+from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.views import show
+
+_STYLES = {"allow": Style.GOOD, "ask": Style.WAIT, "deny": Style.BAD, "stop": Style.BAD}
+_MARGIN = 19
+
+
+@show.register
+def _(result: Activity, page: Page) -> None:
+    for line in result.lines:
+        first, _, rest = line.text.strip().partition("\n")
+        style = _STYLES.get(line.kind.split()[0], Style.BOLD)
+        page.line(
+            Style.DIM(time.strftime("%H:%M:%S  ", time.localtime(line.at))),
+            style(f"{line.kind:8} "),
+            first,
+        )
+        if rest:
+            page.block(rest, _MARGIN)
+        if line.reason:
+            page.block(line.reason, _MARGIN, Style.DIM)
+    if result.ended:
+        page.line("The session is over.")
+
+
+@show.register
+def _(result: Steered, page: Page) -> None:
+    session = result.session
+    if result.kind is NoteKind.STOP:
+        page.line(
+            f"Session {session.id} is stopped: its calls are refused until you next write to it."
+        )
+        page.next(f"gatepost session resume {session.id}")
+    elif result.kind is NoteKind.RESUME:
+        page.line(f"Session {session.id} may go on.")
+    else:
+        when = "at once" if session.host == "pi" else "at the session's next hook event"
+        page.line(f"The agent gets this {when}.")
+        page.next(f"gatepost session follow {session.id}")

@@ -1,0 +1,107 @@
+import json
+import time
+
+from gatepost.core.calls.event import Ruling
+from gatepost.core.text import counted, headline
+from gatepost.ledger.user.decisions import Day, LoggedDecision
+from gatepost.operations.actions.verdicts import Days, Matches, Replay, Suggestions, Verdicts
+from gatepost.surfaces.cli.page import Page, Style, Styled
+from gatepost.surfaces.cli.views import show
+
+_STYLES = {Ruling.ALLOW: Style.GOOD, Ruling.ASK: Style.WAIT, Ruling.DENY: Style.BAD}
+_MOST_CHANGES = 50
+
+
+def ruling(it: Ruling) -> Styled:
+    return _STYLES[it](it)
+
+
+def _calls(day: Day) -> int:
+    return day.allowed + day.asked + day.denied
+
+
+def _list(entries: tuple[LoggedDecision, ...], page: Page, *, why: bool) -> None:
+    for entry in entries:
+        when = time.strftime("%b %d %H:%M:%S", time.localtime(entry.at))
+        stage = f"{' ' * (7 - len(entry.ruling))}{entry.stage:<17}"
+        unenforced = Style.DIM("" if entry.enforced else "  (not enforced)")
+        page.line(
+            Style.DIM(f"{when}  "), ruling(entry.ruling), stage, headline(entry.subject), unenforced
+        )
+        if why:
+            page.block(f"{entry.rule}: {entry.reason}" if entry.rule else entry.reason, indent=4)
+            page.block(
+                f"{entry.host} {entry.session} in {entry.directory}", indent=4, style=Style.DIM
+            )
+
+
+@show.register
+def _(result: Matches, page: Page) -> None:
+    _list(result.verdicts, page, why=True)
+    if not result.verdicts:
+        page.line("No decision matches.")
+    if result.before:
+        page.line(Style.DIM(f"For older ones, add --before {result.before}"))
+
+
+@show.register
+def _(result: Verdicts, page: Page) -> None:
+    if not result.verdicts:
+        page.line("No such decision has been logged.")
+        page.next("gatepost doctor")
+        return
+    _list(result.verdicts, page, why=result.why)
+    today = result.today
+    tally = [
+        counted(_calls(today), "call"),
+        counted(today.asked, "prompt"),
+        counted(today.denied, "refusal"),
+    ]
+    page.line(f"Today: {', '.join(tally)}.")
+
+
+@show.register
+def _(result: Days, page: Page) -> None:
+    rows = [[it.day, f"{_calls(it):,}", f"{it.asked:,}", f"{it.denied:,}"] for it in result.days]
+    page.table([[Style.DIM(it) for it in ("day", "calls", "prompts", "refusals")], *rows])
+
+
+@show.register
+def _(result: Replay, page: Page) -> None:
+    for change in result.changes[:_MOST_CHANGES]:
+        times = Style.DIM(f"  ({change.calls:,} times)" if change.calls > 1 else "")
+        page.line(
+            ruling(change.was),
+            " -> ",
+            ruling(change.now.ruling),
+            "  ",
+            headline(change.subject),
+            times,
+        )
+        page.block(
+            f"{change.now.rule or change.now.stage}: {change.now.reason}", indent=4, style=Style.DIM
+        )
+    if (more := len(result.changes) - _MOST_CHANGES) > 0:
+        page.line(Style.DIM(f"and {more:,} more, which --json shows"))
+    changed = sum(it.calls for it in result.changes)
+    page.line(
+        f"{changed:,} of {counted(result.replayed, 'call')} would be decided differently, on "
+        "today's files."
+    )
+
+
+@show.register
+def _(result: Suggestions, page: Page) -> None:
+    prompts = counted(result.prompts, "prompt")
+    if not result.suggestions:
+        page.line(f"No safe rule would have saved more than one of {prompts}.")
+        return
+    saved = sum(it.saves for it in result.suggestions)
+    page.line(
+        f"# These would have saved {saved:,} of {prompts}. Those that you trust go in {result.file}"
+    )
+    page.line("[rules]\nallow = [")
+    for it in result.suggestions:
+        comment = f"  # {it.saves:,}, such as: {headline(it.examples[0], 60)}"
+        page.line(f"    {json.dumps(it.rule, ensure_ascii=False)},", Style.DIM(comment))
+    page.line("]")

@@ -1,8 +1,0 @@
-from gatepost.operations.ask import AskResult
-from gatepost.surfaces.cli.page import Page
-from gatepost.surfaces.cli.views import show
-
-
-@show.register
-def _(result: AskResult, page: Page) -> None:
-    page.line(result.answer)

@@ -1,0 +1,1 @@
+"""The views for memory, guidance, skills and the web."""

@@ -1,0 +1,8 @@
+from gatepost.operations.context.web import Found
+from gatepost.surfaces.cli.page import Page
+from gatepost.surfaces.cli.views import show
+
+
+@show.register
+def _(result: Found, page: Page) -> None:
+    page.line(result.text.rstrip("\n"))

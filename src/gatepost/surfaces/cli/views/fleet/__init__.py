@@ -1,0 +1,1 @@
+"""The views for a fleet and its ledger."""

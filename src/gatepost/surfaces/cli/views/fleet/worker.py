@@ -1,0 +1,9 @@
+from gatepost.core.text import counted
+from gatepost.operations.fleet.worker import WorkerRun
+from gatepost.surfaces.cli.page import Page
+from gatepost.surfaces.cli.views import show
+
+
+@show.register
+def _(worked: WorkerRun, page: Page) -> None:
+    page.line(f"{worked.node} is drained, after {counted(worked.steps, 'step')}.")

@@ -1,0 +1,1 @@
+"""The views for helpers and peers."""

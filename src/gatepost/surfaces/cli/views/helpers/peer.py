@@ -1,0 +1,18 @@
+from gatepost.operations.helpers.peer import Links, Sent
+from gatepost.surfaces.cli.page import Page
+from gatepost.surfaces.cli.views import show
+
+
+@show.register
+def _(result: Links, page: Page) -> None:
+    page.table((it.sender, "may write to", it.target) for it in result.links)
+    if not result.enabled:
+        page.line("Messages between sessions are off: `[staffing] peers` is false.")
+    elif not result.links:
+        page.line("No session may write to another.")
+        page.next("gatepost peer link SENDER TARGET")
+
+
+@show.register
+def _(result: Sent, page: Page) -> None:
+    page.line(f"It waits for the next step of session {result.target}")

@@ -1,0 +1,1 @@
+"""The views for seeing all three gates at once."""

@@ -1,0 +1,1 @@
+"""The views for setting Gatepost up, checking it and removing it."""

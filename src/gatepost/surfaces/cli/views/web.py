@@ -1,8 +1,0 @@
-from gatepost.operations.web import Found
-from gatepost.surfaces.cli.page import Page
-from gatepost.surfaces.cli.views import show
-
-
-@show.register
-def _(result: Found, page: Page) -> None:
-    page.line(result.text.rstrip("\n"))
