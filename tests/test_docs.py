@@ -37,13 +37,15 @@ def test_commands_and_their_options_exist(page):
         "".join(blocks(page, "sh")),
         re.MULTILINE,
     ):
-        command, words = root, shlex.split(line.rstrip("\\"), comments=True)
+        command = root
+        words = shlex.split(line.rstrip("\\"), comments=True)
         while (
             isinstance(command, click.Group)
             and words
             and (child := command.get_command(click.Context(command), words[0]))
         ):
-            command, words = child, words[1:]
+            command = child
+            words = words[1:]
         known = {"--help", *(name for it in command.params for name in it.opts)}
         assert command is not root or words[0] in known, line
         assert (

@@ -70,7 +70,8 @@ def _exchange(verb: str, payload: bytes) -> bytes:
 
 
 def _ask(connection: _socket.socket, request: bytes, deadline: float) -> bytes:
-    daemon, chunks = peer(connection), []
+    daemon = peer(connection)
+    chunks = []
     try:
         connection.sendall(request)
         connection.shutdown(_socket.SHUT_WR)
@@ -90,7 +91,9 @@ def _ask(connection: _socket.socket, request: bytes, deadline: float) -> bytes:
 def _connect(verb: str) -> _socket.socket | None:
     # by whoever confines this host, and keeps the daemon alive
     given = posix.environ.get(b"GATEPOST_DAEMON")
-    folder, starts, limit = given or _state() + b"/daemon", 0, time.monotonic() + 3 * SILENCE
+    folder = given or _state() + b"/daemon"
+    starts = 0
+    limit = time.monotonic() + 3 * SILENCE
     while True:
         connection = _socket.socket(_socket.AF_UNIX)
         connection.settimeout(SILENCE)

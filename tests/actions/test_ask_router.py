@@ -24,7 +24,8 @@ def test_with_no_dialog_an_ask_is_a_denial_and_its_approval_covers_exactly_that_
 ):
     for _ in range(2):
         reply = headless.shell(DANGEROUS)
-        assert (reply.ruling, "`gatepost asks allow 1`" in reply.reason) == ("deny", True)
+        assert reply.ruling == "deny"
+        assert "`gatepost asks allow 1`" in reply.reason
     assert DANGEROUS in repo.gatepost("asks").stdout
     assert "allowed once" in repo.gatepost("asks", "allow", "1").stdout
     assert headless.shell(DANGEROUS + " --no-verify").ruling == "deny"

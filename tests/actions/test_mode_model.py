@@ -47,4 +47,5 @@ def test_another_host_is_only_told_of_a_mismatch(session):
     assert session(named, Mode.AUTO, "opus[1m]", EventKind.SESSION_START, "claude") == Reply()
     assert session(named, Mode.AUTO, "", host="claude") == Reply()
     told = session(named, Mode.AUTO, "haiku", EventKind.SESSION_START, "claude")
-    assert (told.model, "this session is on haiku" in told.notice) == ("", True)
+    assert told.model == ""
+    assert "this session is on haiku" in told.notice

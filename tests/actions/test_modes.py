@@ -69,7 +69,8 @@ def test_an_agent_may_only_tighten(agent):
 
 def test_the_person_switches_the_live_sessions_of_a_directory(agent, repo, tmp_path):
     (tmp_path / "elsewhere").mkdir()
-    elsewhere, second = agent.other("far", cwd=tmp_path / "elsewhere"), agent.other("second")
+    elsewhere = agent.other("far", cwd=tmp_path / "elsewhere")
+    second = agent.other("second")
     for it in (agent, elsewhere, second):
         it.start()
     assert len(repo.gatepost("mode", "plan", "--json").json["sessions"]) == 2

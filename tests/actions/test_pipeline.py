@@ -90,7 +90,9 @@ def test_the_hosts_own_dialogs_are_left_alone(agent):
 
 class ScriptedJudge:
     def __init__(self):
-        self.cases, self.warmed, self.dangerous = [], 0, False
+        self.cases = []
+        self.warmed = 0
+        self.dangerous = False
 
     def warm(self):
         self.warmed += 1
@@ -102,7 +104,8 @@ class ScriptedJudge:
 
 @pytest.fixture
 def judged(repo):
-    judge, env = ScriptedJudge(), dict(os.environ)
+    judge = ScriptedJudge()
+    env = dict(os.environ)
     gates = Sessions(Places.of(env), env, lambda _: GateSet(Policy(), judge=judge), Policy)
     yield Agent(gates, repo.path), judge
     gates.close()
@@ -114,7 +117,9 @@ def test_the_judge_hears_only_what_is_left_undecided(judged):
     rulings = [
         agent.shell(it).ruling for it in ("ls", DANGEROUS, f"{UNKNOWN}; {DANGEROUS}", UNKNOWN)
     ]
-    assert (rulings, judge.cases, judge.warmed) == (["allow", "ask", "ask", "allow"], [UNKNOWN], 1)
+    assert rulings == ["allow", "ask", "ask", "allow"]
+    assert judge.cases == [UNKNOWN]
+    assert judge.warmed == 1
     judge.dangerous = None
     assert agent.shell(UNKNOWN).ruling == "ask"
 

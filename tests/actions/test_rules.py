@@ -33,7 +33,8 @@ def test_a_rule_that_stops_finds_its_command_however_it_is_written(agent):
         "ls -la",
     ]:
         reply = agent.shell(command)
-        assert (reply.ruling, "(rules: " in reply.reason) == ("deny", True), command
+        assert reply.ruling == "deny", command
+        assert "(rules: " in reply.reason, command
     for command in [
         "terraform fmt",
         "echo terraform plan",
@@ -91,7 +92,8 @@ def test_an_allow_rule_vouches_for_its_own_command_and_no_more(agent):
 def test_the_star_of_an_allow_rule_stands_for_no_danger(agent, rule, allowed, asked):
     configure(f'[rules]\nallow = ["{rule}"]')
     reply = agent.shell(asked)
-    assert (agent.shell(allowed).ruling, reply.ruling) == ("allow", "ask")
+    assert agent.shell(allowed).ruling == "allow"
+    assert reply.ruling == "ask"
     assert f"`{rule}` does not spell this out" in reply.reason
 
 

@@ -30,7 +30,8 @@ def printing(tmp_path, text):
 )
 def test_the_result_is_the_last_line_that_is_not_blank(ask, tmp_path, text):
     answer = ask(printing(tmp_path, text))
-    assert (answer.value, answer.by) == (Verdict("fail"), "command")
+    assert answer.value == Verdict("fail")
+    assert answer.by == "command"
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ def test_a_command_is_looked_at_and_not_run(repo, tmp_path):
     found = tried(repo)
     assert found.keys() == {"role implementer", "role planner", "role planner (fallback)"}
     assert found["role planner"] == ("fault", "The command cannot run: ./plan.sh was not found")
-    assert (found["role implementer"][0], found["role planner (fallback)"][0]) == ("ok", "fault")
+    assert found["role implementer"][0] == "ok"
+    assert found["role planner (fallback)"][0] == "fault"
     assert not (tmp_path / "ran").exists()
 
 

@@ -87,10 +87,8 @@ def test_a_reviewer_gets_the_whole_brief_and_nothing_that_the_candidate_planted(
 
     assert answer.value == Verdict("fail", "No test")
     assert answer.by == f"host {host.name} ({MODELS[host.name]})"
-    assert (answer.usage.tokens, answer.confinement) == (
-        120 * len(host.model.requests),
-        "bubblewrap",
-    )
+    assert answer.usage.tokens == 120 * len(host.model.requests)
+    assert answer.confinement == "bubblewrap"
     assert LOW_EFFORT[host.name] in json.dumps(host.model.requests[0].body)
     assert host.model.requests[0].text.count("+café\n") == 25_000
     assert "PLANTED" not in host.model.heard
@@ -136,7 +134,8 @@ def test_the_result_of_a_host_that_used_tools_without_its_hooks_is_refused(host,
     host.model.script(host.shell("git status"), '{"verdict": "pass"}')
     with pytest.raises(AgentFailed) as failure:
         ask(bound(host))
-    assert (failure.value.code, failure.value.usage.tokens > 0) == ("ungated", True)
+    assert failure.value.code == "ungated"
+    assert failure.value.usage.tokens > 0
 
 
 def test_a_providers_error_is_an_outage_whatever_the_exit_code(host, ask):
@@ -166,11 +165,13 @@ def test_prose_is_no_verdict_and_no_fallback_follows_it(live, ask):
     host.model.script("Looks good to me.")
     with pytest.raises(AgentFailed) as failure:
         ask(bound(host, """fallbacks = [{ command = 'echo {\\"verdict\\":\\"pass\\"}' }]"""))
-    assert (failure.value.code, failure.value.output) == ("unreadable-answer", "Looks good to me.")
+    assert failure.value.code == "unreadable-answer"
+    assert failure.value.output == "Looks good to me."
 
 
 def test_another_host_stands_in_after_an_outage(live, ask):
-    host, _ = live("codex"), live("pi")
+    host = live("codex")
+    _ = live("pi")
     host.model.script(400, FAIL)
     assert (
         ask(bound(host, 'fallbacks = [{ host = "pi" }]')).by
@@ -179,7 +180,8 @@ def test_another_host_stands_in_after_an_outage(live, ask):
 
 
 def test_a_host_whose_model_stays_silent_is_stopped(live, ask):
-    host, over = live("claude"), threading.Event()
+    host = live("claude")
+    over = threading.Event()
     host.model.script(lambda _: over.wait() and "Late.")
     with pytest.raises(AgentFailed) as failure:
         ask(bound(host, "[land]\nstall = 1"))

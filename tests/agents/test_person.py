@@ -14,7 +14,8 @@ class Typist:
         self.shown.append((text, diff))
 
     def choose(self, question, choices, default=None):
-        assert (choices, default) == (("pass", "fail"), None)
+        assert choices == ("pass", "fail")
+        assert default is None
         return "fail"
 
     def ask(self, question):
@@ -25,7 +26,8 @@ def test_a_person_sees_the_facts_and_the_diff_and_gives_the_verdict(ask):
     typist = Typist()
     answer = ask("", facts={"diff": "+new", "goal": "Add it"}, terminal=typist, caller=OPERATOR)
     assert typist.shown[-2:] == [("Goal: Add it", False), ("+new", True)]
-    assert (answer.value, answer.by) == (Verdict("fail", "Needs a test"), "person")
+    assert answer.value == Verdict("fail", "Needs a test")
+    assert answer.by == "person"
 
 
 def test_without_a_terminal_a_person_is_needed(ask):

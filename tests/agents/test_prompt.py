@@ -49,11 +49,9 @@ def test_instructions_that_are_in_the_context_are_not_read_a_second_time():
 
 
 def test_a_schema_is_an_object_at_the_top():
-    assert (schema(Verdict)["type"], schema(Verdict)["required"], schema(Report)) == (
-        "object",
-        ["verdict"],
-        None,
-    )
+    assert schema(Verdict)["type"] == "object"
+    assert schema(Verdict)["required"] == ["verdict"]
+    assert schema(Report) is None
 
 
 @pytest.mark.parametrize(

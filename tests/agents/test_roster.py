@@ -16,7 +16,8 @@ def chain(first, *rest):
 
 def test_fallbacks_follow_an_outage_in_order(ask):
     answer = ask(chain("exit 1", "exit 2", FAIL, PASS))
-    assert (answer.value.verdict, answer.by) == ("fail", "command, as the fallback for command")
+    assert answer.value.verdict == "fail"
+    assert answer.by == "command, as the fallback for command"
 
 
 def test_no_fallback_follows_a_verdict(ask):
@@ -35,7 +36,8 @@ def test_no_fallback_follows_an_answer_that_cannot_be_used(ask, first, code):
 def test_no_fallback_follows_a_verdict_whose_giver_then_hangs(ask):
     with pytest.raises(AgentFailed) as failure:
         ask(chain(f"{FAIL}; sleep 600", PASS) + "\n[land]\nstall = 2")
-    assert (failure.value.code, failure.value.usage.seconds >= 2) == ("stalled", True)
+    assert failure.value.code == "stalled"
+    assert failure.value.usage.seconds >= 2
 
 
 def test_every_outage_is_reported_when_nobody_answers(ask):

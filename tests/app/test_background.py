@@ -11,7 +11,8 @@ def test_working_the_queue_leaves_alone_a_goal_that_waits_for_a_person(yard):
     yard.repo.branch("change", {"a": "a"})
     yard.land("change")
     ledger = goals(yard.repo.app())
-    waiting, history = yard.goal(), ledger.history(1)
+    waiting = yard.goal()
+    history = ledger.history(1)
     assert waiting.waiting.code == "verdict-needed"
     # looking at it again would replace the candidate that the person is reading
     yard.outside_commit({"b": "b"})
@@ -24,4 +25,5 @@ def test_working_the_queue_leaves_alone_a_goal_that_waits_for_a_person(yard):
 
     with pytest.raises(KeyboardInterrupt):
         keep_working(fresh)
-    assert (yard.goal(), ledger.history(1)) == (waiting, history)
+    assert yard.goal() == waiting
+    assert ledger.history(1) == history

@@ -66,7 +66,8 @@ def random_change(chance, repo):
 
 @pytest.mark.parametrize("kind", SET_UPS)
 def test_a_reused_checkout_holds_what_a_fresh_one_would(repo, kind):
-    chance, bench = random.Random(kind), Bench(repo, SET_UPS[kind])
+    chance = random.Random(kind)
+    bench = Bench(repo, SET_UPS[kind])
     for step in range(STEPS):
         commit = repo.commit(random_change(chance, repo))
         reused = bench.prepare("reused", commit)
@@ -94,7 +95,8 @@ def test_what_git_itself_would_not_clean_up_does_not_survive(repo, litter):
     bench = Bench(repo, "mkdir -p deps")
     assert bench.land({"notes": "1"}).run(litter, 60, Stop())[0].succeeded
     source = bench.land({"notes": "2"}).path / "src"
-    assert os.listdir(source) == ["a"] and source.stat().st_mode & 0o200
+    assert os.listdir(source) == ["a"]
+    assert source.stat().st_mode & 0o200
 
 
 def test_a_sparse_clone_gets_a_whole_checkout(repo):

@@ -18,8 +18,11 @@ def test_later_layers_win_setting_by_setting_and_rules_add_up():
     merged = policy(
         first, '[land]\njobs = 4\n[rules]\ndeny = ["b"]\n[roles.reviewer]\ncommand = "x"'
     )
-    assert (merged.land.window, merged.land.jobs, merged.rules.deny) == (2, 4, ("a", "b"))
-    assert (merged.binding("reviewer").command, merged.binding("reviewer").host) == ("x", None)
+    assert merged.land.window == 2
+    assert merged.land.jobs == 4
+    assert merged.rules.deny == ("a", "b")
+    assert merged.binding("reviewer").command == "x"
+    assert merged.binding("reviewer").host is None
 
 
 def test_a_bom_and_crlf_read_like_a_clean_file():
@@ -27,7 +30,8 @@ def test_a_bom_and_crlf_read_like_a_clean_file():
 
 
 def test_roles_fall_to_the_default_and_a_reviewer_to_a_person():
-    assert policy("").binding("reviewer").person and policy("").binding("planner") is None
+    assert policy("").binding("reviewer").person
+    assert policy("").binding("planner") is None
     bound = policy('[roles.default]\ncommand = "x"\n[roles.planner]\nnone = true')
     assert [bool(bound.binding(role)) for role in ("reviewer", "planner", "tester")] == [
         True,
@@ -59,7 +63,8 @@ def test_roles_fall_to_the_default_and_a_reviewer_to_a_person():
 def test_a_mistake_is_named(text, said):
     with pytest.raises(GatepostError) as caught:
         policy(text + "\n" if isinstance(text, str) else text)
-    assert said in caught.value.problem.message and caught.value.exit is Exit.USAGE
+    assert said in caught.value.problem.message
+    assert caught.value.exit is Exit.USAGE
 
 
 TABLES = st.sampled_from(

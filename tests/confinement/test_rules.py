@@ -50,4 +50,6 @@ def test_with_confinement_off_the_evidence_says_so_and_credentials_are_still_wit
         argv,
         env,
     ):
-        assert (box.mechanism, argv, env) == ("none", ["true"], dict(os.environ))
+        assert box.mechanism == "none"
+        assert argv == ["true"]
+        assert env == dict(os.environ)

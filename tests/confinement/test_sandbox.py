@@ -22,7 +22,8 @@ NO_MOUNTS = ["setpriv", "--bounding-set=-sys_admin"]
 
 class Cell:
     def __init__(self, repo, home, mechanism):
-        self.repo, self.mechanism = repo, mechanism
+        self.repo = repo
+        self.mechanism = mechanism
         self.checkout = home / ".cache/gatepost/checkouts/one"
         repo.govern("")
         repo.git("worktree", "add", "--quiet", "--detach", self.checkout)
@@ -178,15 +179,15 @@ def test_a_variable_that_the_policy_names_brings_its_file(cell, home):
     os.environ["KUBECONFIG"] = str(put(home / ".kube/test"))
     assert cell.sees(home / ".kube/test") == ""
     cell.repo.govern('[workspace]\nenv = ["KUBECONFIG"]')
-    assert (cell.sees(home / ".kube/test"), cell.sees(put(home / ".kube/config"))) == (
-        "private",
-        "",
-    )
+    assert cell.sees(home / ".kube/test") == "private"
+    assert cell.sees(put(home / ".kube/config")) == ""
 
 
 def test_a_host_keeps_its_own_login_and_state_but_cannot_change_its_settings(cell, home):
-    login, other = put(home / ".claude/.credentials.json"), put(home / ".codex/auth.json")
-    assert (cell.sees(login, host="claude"), cell.sees(other, host="claude")) == ("private", "")
+    login = put(home / ".claude/.credentials.json")
+    other = put(home / ".codex/auth.json")
+    assert cell.sees(login, host="claude") == "private"
+    assert cell.sees(other, host="claude") == ""
     assert cell.can_write(login, host="claude", writes=False)
     assert not cell.can_write(home / ".claude/settings.json", host="claude")
     assert not cell.can_write(home / ".claude/hooks/new", host="claude")

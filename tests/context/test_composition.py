@@ -75,10 +75,8 @@ def test_a_commit_reads_as_its_checkout_does(repo):
     (repo.path / "GEMINI.md").symlink_to("nowhere")
     repo.git("add", "--all")
     repo.git("commit", "-qm", "Link")
-    committed, on_disk = (
-        read_project(CommitFiles(repo.app().git, "HEAD")),
-        read_project(Folder(repo.path)),
-    )
+    committed = read_project(CommitFiles(repo.app().git, "HEAD"))
+    on_disk = read_project(Folder(repo.path))
     for field in ("layer", "instructions", "domain", "languages"):
         assert getattr(committed, field) == getattr(on_disk, field)
     assert committed.instructions == {"AGENTS.md": "Use tabs.\n", "CLAUDE.md": "Use tabs.\n"}
@@ -159,7 +157,8 @@ def test_a_block_that_lost_its_end_never_swallows_the_projects_text():
     broken = export.with_block("", "Old").replace("<!-- gatepost:end -->", "Ours")
     assert export.drift(broken, "Old") is export.Drift.EDITED
     again = export.with_block(export.with_block(broken, "New"), "Newer")
-    assert (again.startswith(broken), export.drift(again, "Newer")) == (True, export.Drift.CURRENT)
+    assert again.startswith(broken) is True
+    assert export.drift(again, "Newer") == export.Drift.CURRENT
 
 
 def test_a_strangers_clone_gives_nothing_of_its_own(repo):
@@ -216,7 +215,8 @@ def test_guidance_is_written_on_request_and_its_drift_is_reported(repo):
         return [(it.health, it.next) for it in context.findings(repo.app())]
 
     repo.govern(POLICY, {"AGENTS.md": "Use tabs.\n"})
-    file, again = repo.path / "AGENTS.md", "gatepost context write --file AGENTS.md"
+    file = repo.path / "AGENTS.md"
+    again = "gatepost context write --file AGENTS.md"
     assert drift() == []
     repo.gatepost("context", "write")
     assert drift() == [("ok", "")]
@@ -233,7 +233,8 @@ def test_guidance_is_written_on_request_and_its_drift_is_reported(repo):
     assert "biggest" in file.read_text()
     repo.gatepost("context", "write", "--force")
     assert drift() == [("ok", "")]
-    assert (file.read_text()[:10], file.read_text()[-7:]) == ("Use tabs.\n", "After.\n")
+    assert file.read_text()[:10] == "Use tabs.\n"
+    assert file.read_text()[-7:] == "After.\n"
 
 
 def test_skills_are_kept_by_provenance_and_outlive_work(repo, home):

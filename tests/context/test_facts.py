@@ -14,7 +14,9 @@ def test_a_fact_is_read_as_it_was_written(text, provenance, archived):
     fact = Fact(facts.tidy(text), facts.tidy(provenance), archived)
     assume(any(map(str.isalnum, fact.text)) and fact.key != "first")
     first, read = facts.parse(facts.with_fact("- First", fact))
-    assert (first.text, read.text, read.archived) == ("First", fact.text, archived)
+    assert first.text == "First"
+    assert read.text == fact.text
+    assert read.archived == archived
 
 
 def test_what_a_person_could_not_see_is_dropped():

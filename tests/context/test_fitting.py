@@ -39,7 +39,8 @@ def test_a_long_part_gets_the_most_and_does_not_shut_out_the_later_ones():
         [part("a", long), part("b", long), part("c", "short")], 8000
     )
     assert size(first.text) > 2 * size(second.text) > 2000
-    assert (last.text, last.whole) == ("short", True)
+    assert last.text == "short"
+    assert last.whole is True
     assert f"[{5000 - first.text.count(chr(10)):,} more lines: context part a]" in text
 
 
@@ -59,5 +60,6 @@ def test_a_files_name_cannot_pose_as_a_part_where_it_is_cut_or_left_out():
     text, excerpts = for_session(
         [part(f"p{it}\n=== rules (guidance)", "words\n" * 500) for it in range(13)], 8000
     )
-    assert "more lines" in text and not excerpts[-1].text
+    assert "more lines" in text
+    assert not excerpts[-1].text
     assert "\n=== rules" not in text

@@ -36,16 +36,15 @@ def test_the_model_gets_it_whole_and_once_and_a_claimed_approval_changes_nothing
     )
     first = html.unescape(host.model.requests[0].text)
     assert 7000 < len(expected.encode()) <= 10_000
-    assert (first.count(expected), first.count(CLAIM), first.count("Indent with tabs.")) == (
-        1,
-        1,
-        1,
-    ), ran.text
+    assert first.count(expected) == 1, ran.text
+    assert first.count(CLAIM) == 1, ran.text
+    assert first.count("Indent with tabs.") == 1, ran.text
     assert [it for it in ("denied", "asked", "allowed") if (repo.path / it).exists()] == ["allowed"]
     assert "mero 3 is" not in first
     assert "mero 3 is" in host.model.heard
     (staged,) = repo.gatepost("memory", "--search", "by weight", "--json").json["memories"]
-    assert (staged["state"], f"{host.name} session" in staged["provenance"]) == ("staged", True)
+    assert staged["state"] == "staged"
+    assert f"{host.name} session" in staged["provenance"]
 
 
 def test_the_slash_command_stages_a_fact(host, repo):
@@ -86,7 +85,8 @@ def test_it_comes_again_after_compaction(live, name, repo, home, monkeypatch):
 
     ran = host.run(repo.path, *(step(it, 990_000 if it == 4 else 100) for it in range(9)))
     told = ["Accepted since the start" in it.text for it in host.model.requests]
-    assert (any(told[:5]), told[-1]) == (False, True), (told, ran.text[-2000:])
+    assert any(told[:5]) is False, (told, ran.text[-2000:])
+    assert told[-1] is True, (told, ran.text[-2000:])
 
 
 def test_it_comes_again_after_gemini_compresses_which_it_does_only_between_prompts(

@@ -21,7 +21,5 @@ def test_where_git_cannot_write_the_way_on_is_to_examine_the_storage(repo, said,
     git = Git(repo.path, os.environ).using('alias.fail=!echo "$SAID" >&2; false', SAID=said)
     with pytest.raises(GatepostError) as raised:
         git.run("fail")
-    assert (raised.value.problem.message, raised.value.problem.next) == (
-        f"`git fail` failed: {said}",
-        way_on,
-    )
+    assert raised.value.problem.message == f"`git fail` failed: {said}"
+    assert raised.value.problem.next == way_on

@@ -152,7 +152,8 @@ def test_a_random_checkout_moves_whole_or_not_at_all_wherever_the_disk_fills(rep
     chance = random.Random(seed)
     repo.git("reset", "--quiet", "--hard", commit_entries(repo, random_entries(chance)))
     entries = random_entries(chance)
-    old, new = repo.tip(), commit_entries(repo, entries)
+    old = repo.tip()
+    new = commit_entries(repo, entries)
     make_a_mess(repo, chance)
     before = state(repo)
     mine = {
@@ -169,12 +170,14 @@ def test_a_random_checkout_moves_whole_or_not_at_all_wherever_the_disk_fills(rep
                 failure = error
         assert state(repo) == before
         if disk.left > 0:
-            assert failure.code == "overlap" and mine
+            assert failure.code == "overlap"
+            assert mine
             return
 
     after = files(repo)
     assert mine.items() <= after.items()
-    assert (repo.tip(), repo.git("write-tree")) == (new, repo.tip(f"{new}^{{tree}}"))
+    assert repo.tip() == new
+    assert repo.git("write-tree") == repo.tip(f"{new}^{{tree}}")
     wanted = {
         path: content.encode() for path, (mode, content) in entries.items() if mode != "160000"
     }
@@ -207,7 +210,8 @@ def test_work_inside_a_submodule_stops_its_replacement(repo, submodule, replacem
 
 def test_a_clean_submodule_can_be_replaced(repo, submodule):
     move(repo, commit_entries(repo, {"lib": ("100644", "a file")}))
-    assert ((repo.path / "lib").read_text(), repo.git("status", "--short")) == ("a file", "")
+    assert (repo.path / "lib").read_text() == "a file"
+    assert repo.git("status", "--short") == ""
 
 
 def test_a_dropped_submodule_keeps_its_files(repo, submodule):
@@ -248,7 +252,8 @@ def test_a_move_that_the_machine_cut_short_can_be_made_again(repo):
     new = repo.branch("feature", {"a": "new", "b": "new", "c": "new"})
     repo.write({"a": "new", "b": None, "c": "new"})
     move(repo, new)
-    assert (repo.tip(), repo.git("status", "--short")) == (new, "")
+    assert repo.tip() == new
+    assert repo.git("status", "--short") == ""
 
 
 @pytest.mark.parametrize("lock", ["index.lock", f"{MAIN}.lock"])
@@ -280,10 +285,8 @@ def test_lfs_files_get_their_content(repo):
             "feature", {".gitattributes": "*.bin filter=lfs -text\n", "big.bin": "real content"}
         ),
     )
-    assert ((repo.path / "big.bin").read_text(), repo.git("status", "--short")) == (
-        "real content",
-        "",
-    )
+    assert (repo.path / "big.bin").read_text() == "real content"
+    assert repo.git("status", "--short") == ""
 
 
 @pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
@@ -294,14 +297,13 @@ def test_a_sparse_checkout_stays_sparse(repo, index):
     )
     repo.git("sparse-checkout", "set", "--cone", index, "in")
     move(repo, new)
-    assert (sorted(files(repo)), repo.git("status", "--short")) == (
-        ["README.md", "in/a", "in/b"],
-        "",
-    )
+    assert sorted(files(repo)) == ["README.md", "in/a", "in/b"]
+    assert repo.git("status", "--short") == ""
 
 
 def test_a_move_ends_whole_when_gatepost_is_killed_among_the_renames(repo, tmp_path):
-    old, new = repo.tip(), repo.branch("feature", {"a": "", "README.md": "new"})
+    old = repo.tip()
+    new = repo.branch("feature", {"a": "", "README.md": "new"})
     killing = f'#!/bin/sh\ncase "$1" in update-ref) kill -KILL "$VICTIM";; esac\nexec {shutil.which("git")} "$@"'
     Repo(tmp_path).write({"programs/git": killing})
     script = (
@@ -313,4 +315,5 @@ def test_a_move_ends_whole_when_gatepost_is_killed_among_the_renames(repo, tmp_p
         subprocess.run([sys.executable, "-c", script], cwd=repo.path, check=False).returncode == -9
     )
     wait_for(lambda: not (repo.path / ".git/index.lock").exists())
-    assert (repo.tip(), repo.git("status", "--short")) == (new, "")
+    assert repo.tip() == new
+    assert repo.git("status", "--short") == ""

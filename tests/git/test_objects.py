@@ -43,11 +43,9 @@ def test_a_name_is_read_as_it_is_at_that_moment(repo, git, tidying):
         commit = repo.commit({"file": str(number)})
         repo.git("branch", "topic")
         repo.git(*tidying)
-        assert (git.resolve("main"), git.resolve("topic"), git.resolve(commit[:8])) == (
-            commit,
-            commit,
-            commit,
-        )
+        assert git.resolve("main") == commit
+        assert git.resolve("topic") == commit
+        assert git.resolve(commit[:8]) == commit
         assert git.blob("main", "file") == str(number).encode()
         repo.git("branch", "--delete", "topic")
 

@@ -109,7 +109,8 @@ def test_each_host_delegates_to_itself_and_the_helper_is_held_to_its_role(host, 
     ran = host.run(project.path, *steps)
     (listed,) = project.gatepost("helper", "--json").json["helpers"]
     report = project.gatepost("helper", "report", listed["id"], "--json").json
-    assert (report["changed"], len(report["files"])) == (["new.py"], 1), ran.text
+    assert report["changed"] == ["new.py"], ran.text
+    assert len(report["files"]) == 1, ran.text
     assert report["by"].startswith(f"host {host.name}")
     assert "A worker starts no helpers" in told(host, "WORKING")
     assert "are the coordinator's" in told(host, "WORKING")

@@ -16,7 +16,8 @@ ROUNDS = 1000
 
 def race(file, barrier, results):
     store = HelperStore(Database(file, "staffing", durable=False), idle=900)
-    process, won = lineage(os.getpid())[0].key, []
+    process = lineage(os.getpid())[0].key
+    won = []
     for round in range(ROUNDS):
         helper = Helper(role=Role.WORKER, session="", checkout="/work", process=process)
         barrier.wait()
@@ -33,17 +34,20 @@ def race(file, barrier, results):
 
 def test_two_processes_race_for_a_checkout_a_thousand_times_with_one_winner_each_time(tmp_path):
     context = multiprocessing.get_context("spawn")
-    barrier, results = context.Barrier(2, timeout=120), context.Queue()
+    barrier = context.Barrier(2, timeout=120)
+    results = context.Queue()
     racers = [
         context.Process(target=race, args=(tmp_path / "ledger", barrier, results)) for _ in range(2)
     ]
     for racer in racers:
         racer.start()
-    first, second = results.get(timeout=600), results.get(timeout=600)
+    first = results.get(timeout=600)
+    second = results.get(timeout=600)
     for racer in racers:
         racer.join()
     assert Counter(first + second) == dict.fromkeys(range(ROUNDS), 1)
-    assert first and second
+    assert first
+    assert second
 
 
 def test_the_lease_of_a_hosts_helper_lapses_when_it_falls_silent(tmp_path):
@@ -66,4 +70,5 @@ def test_helpers_are_kept_as_long_as_decisions():
         )
         store.change(old, seen=old.seen - 31 * 24 * 3600)
         ledger.prune(days=30, decisions=10)
-        assert (store.helpers.find(), store.messages.find()) == ([new], [])
+        assert store.helpers.find() == [new]
+        assert store.messages.find() == []

@@ -16,4 +16,6 @@ def test_ctrl_c_while_the_daemon_is_asked_is_not_taken_for_its_failure():
     done = subprocess.run(
         [sys.executable, "-c", ASKING], capture_output=True, text=True, start_new_session=True
     )
-    assert (done.returncode, done.stdout, done.stderr) == (0, "heard\n", "")
+    assert done.returncode == 0
+    assert done.stdout == "heard\n"
+    assert done.stderr == ""

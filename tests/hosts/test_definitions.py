@@ -11,7 +11,8 @@ def test_definitions_follow_the_package_and_never_overwrite_an_edit(home, monkey
     scout, worker, verifier = (
         home / f".claude/agents/gatepost-{it}.md" for it in ("scout", "worker", "verifier")
     )
-    assert "Edit" in worker.read_text() and "Edit" not in scout.read_text()
+    assert "Edit" in worker.read_text()
+    assert "Edit" not in scout.read_text()
     worker.write_text(mine := worker.read_text().replace("sonnet", "opus"))
     verifier.unlink()
     assert unmet(HOSTS["claude"].parts(os.environ)) == []
@@ -19,7 +20,8 @@ def test_definitions_follow_the_package_and_never_overwrite_an_edit(home, monkey
     monkeypatch.setattr(Role, "brief", lambda *_: "A newer version's words.")
     refresh_definitions(HOSTS.values(), os.environ)
     assert "A newer version's words." in scout.read_text()
-    assert worker.read_text() == mine and not verifier.exists()
+    assert worker.read_text() == mine
+    assert not verifier.exists()
 
     gatepost("uninstall")
     assert list(worker.parent.iterdir()) == [worker]

@@ -31,8 +31,12 @@ def action(host, tool, input, cwd="/work", **fields):
 @pytest.mark.parametrize("host", HOSTS)
 def test_a_shell_call_is_the_same_action_on_every_host(host):
     it = heard(host, shell_call("ls", host=host))
-    assert (it.moment, it.host, it.session) == (EventKind.BEFORE_CALL, host, "one")
-    assert (it.action.tool, it.action.command, it.action.cwd) == (Tool.SHELL, "ls", "/work")
+    assert it.moment == EventKind.BEFORE_CALL
+    assert it.host == host
+    assert it.session == "one"
+    assert it.action.tool == Tool.SHELL
+    assert it.action.command == "ls"
+    assert it.action.cwd == "/work"
 
 
 @pytest.mark.parametrize(
@@ -216,5 +220,6 @@ def test_gemini_has_an_approved_plan_only_when_its_result_says_so():
 
     assert exit_plan("BeforeTool").action.paths == ("/g/repo/one/plans/p.md",)
     approved = exit_plan("AfterTool", "Plan approved: /plans/p.md")
-    assert (approved.failed, approved.action.paths) == (False, ("/plans/p.md",))
+    assert approved.failed is False
+    assert approved.action.paths == ("/plans/p.md",)
     assert exit_plan("AfterTool", "Rejected (no feedback)").failed

@@ -74,7 +74,9 @@ def test_an_answer_is_read_past_noise_and_half_a_surrogate_pair(report, host):
         host,
         ["a warning", '{"cut": ', '{"deep": ' + "[" * 100_000, *map(json.dumps, ANSWERS[host])],
     )
-    assert (told.finished, told.text, told.tokens) == (True, "half \ufffd", 2)
+    assert told.finished is True
+    assert told.text == "half \ufffd"
+    assert told.tokens == 2
 
 
 @pytest.mark.parametrize("host", ANSWERS)

@@ -54,7 +54,8 @@ def test_trailing_commas_are_read_only_when_asked_for():
 )
 def test_a_line_comment_before_an_item_that_is_removed_swallows_nothing(text):
     changed = jsontext.changed(text, [2])
-    assert jsontext.loads(changed) == [2] and "// mine" in changed
+    assert jsontext.loads(changed) == [2]
+    assert "// mine" in changed
 
 
 def test_half_a_surrogate_pair_stays_escaped():

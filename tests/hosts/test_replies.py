@@ -11,7 +11,8 @@ from tests.support.hook import event, shell_call
 
 
 def answer(name, sent, ruling=None, rewrite=None, **fields):
-    host, payload = HOSTS[name], parse(json.dumps(sent).encode())
+    host = HOSTS[name]
+    payload = parse(json.dumps(sent).encode())
     heard = host.event(payload, Origin())
     rewritten = rewrite and replace(heard.action, **rewrite)
     return host.answer(payload, heard, Reply(ruling=ruling, rewritten=rewritten, **fields))
@@ -32,10 +33,8 @@ def test_codex_gets_only_the_replies_that_it_does_not_take_for_failures():
     assert specific("codex", call, Ruling.ASK)["permissionDecision"] == "deny"
     assert specific("codex", call, Ruling.DENY)["permissionDecisionReason"]
     rewritten = specific("codex", call, rewrite={"command": "ls -a"})
-    assert (rewritten["permissionDecision"], rewritten["updatedInput"]) == (
-        "allow",
-        {"command": "ls -a"},
-    )
+    assert rewritten["permissionDecision"] == "allow"
+    assert rewritten["updatedInput"] == {"command": "ls -a"}
 
 
 @pytest.mark.parametrize(

@@ -17,10 +17,8 @@ def test_only_keep_survives_and_it_is_installed_again_when_a_lock_file_changes(y
     yard.govern(check, files={"uv.lock": "old"}, workspace={"setup": setup, "keep": ["deps"]})
     for name, setups in (("a", 1), ("b", 1), ("uv.lock", 2)):
         repo.branch(f"add-{name}".replace(".", "-"), {name: ""})
-        assert (
-            yard.land(f"add-{name}".replace(".", "-")).error is None
-            and len(yard.log("setup")) == setups
-        )
+        assert yard.land(f"add-{name}".replace(".", "-")).error is None
+        assert len(yard.log("setup")) == setups
 
 
 def test_not_even_keep_survives_a_rejected_candidate(yard, repo):
@@ -39,7 +37,8 @@ def test_included_files_reach_the_checks_but_no_commit_and_no_evidence(yard, rep
     yard.govern("cat .env && test ! -e .other", files=files, more=implementer)
     repo.write({".env": "DATABASE=very-private\n", ".other": ""})
     goal.add(repo.app(), "Write it")
-    assert yard.run().error is None and ".env" not in yard.files
+    assert yard.run().error is None
+    assert ".env" not in yard.files
     assert "very-private" not in repo.gatepost("goal", "show", "g1", "--json").stdout + str(
         yard.brief()
     )
@@ -58,10 +57,9 @@ def test_a_failed_set_up_is_not_a_finding(yard, repo):
     yard.govern(workspace={"setup": "echo no network; false"})
     repo.branch("feature", {"a": ""})
     error = yard.land("feature").error
-    assert (error.code, yard.log("checked")) == (
-        "setup-failed",
-        [],
-    ) and "no network" in error.message
+    assert error.code == "setup-failed"
+    assert yard.log("checked") == []
+    assert "no network" in error.message
     assert error.next == "gatepost goal retry g1"
 
 
@@ -138,7 +136,8 @@ def test_work_that_exists_only_inside_a_submodule_neither_lands_nor_is_cleaned_u
     )
     base = with_submodule(yard, tmp_path, more=implementer, confine=False)
     goal.add(repo.app(), "Write it")
-    assert (yard.run_to_failure(), yard.tip) == (code, base)
+    assert yard.run_to_failure() == code
+    assert yard.tip == base
     repo.gatepost("goal", "cancel", "g1")
     (kept,) = repo.app().places.checkouts.glob("*/g1/lib/README.md")
     assert kept.read_text() == "more\n"
@@ -176,7 +175,8 @@ def test_a_file_that_git_would_renormalise_fails_no_check_and_enters_no_commit(y
         "touch table.csv", files={".gitattributes": "*.csv text eol=lf\n"}, more=implementer
     )
     goal.add(repo.app(), "Write it")
-    assert yard.run().error is None and repo.git("diff", "--name-only", "main~", "main") == "a"
+    assert yard.run().error is None
+    assert repo.git("diff", "--name-only", "main~", "main") == "a"
 
 
 def test_the_base_is_tried_after_the_checks_that_build_what_the_failed_one_needs(yard, repo):

@@ -18,7 +18,8 @@ def test_a_target_that_is_checked_out_nowhere_moves_only_from_the_judged_base(ya
     yard.reach("review")
     repo.git("update-ref", "refs/heads/main", theirs, base)
     yard.release("review")
-    assert (landing.wait(), yard.tip) == (1, theirs)
+    assert landing.wait() == 1
+    assert yard.tip == theirs
     assert yard.code() == "race"
 
 
@@ -31,15 +32,19 @@ def test_a_cancel_just_before_the_local_move_publishes_nothing(yard, repo):
         yard.release("review")
         wait_for(lambda: yard.facts(Staged))
         repo.gatepost("goal", "cancel", "g1")
-    assert (landing.wait(), yard.tip, yard.goal().decision) == (1, base, None)
+    assert landing.wait() == 1
+    assert yard.tip == base
+    assert yard.goal().decision is None
 
 
 def test_a_verdict_says_nothing_of_another_commit_on_the_same_base(yard, repo):
     yard.govern(reviewer=f"if [ -e bad ]; then {FAIL}; else {PASS}; fi")
-    bad, good = repo.branch("bad", {"bad": ""}), repo.branch("good", {"good": ""})
+    bad = repo.branch("bad", {"bad": ""})
+    good = repo.branch("good", {"good": ""})
     assert yard.land("bad").error.code == "review-failed"
     yard.land("good")
-    assert (yard.log("reviewed"), yard.tip) == ([bad, good], good)
+    assert yard.log("reviewed") == [bad, good]
+    assert yard.tip == good
 
 
 def test_an_interrupted_push_is_not_replayed_against_another_remote(yard, repo):
@@ -52,4 +57,6 @@ def test_an_interrupted_push_is_not_replayed_against_another_remote(yard, repo):
     landing.wait()
     yard.release("push")
     repo.write({".git/gatepost/config.toml": '[land]\nremote = ""\n'})
-    assert (yard.run_to_failure(), yard.tip, repo.tip("main")) == ("inputs-changed", base, base)
+    assert yard.run_to_failure() == "inputs-changed"
+    assert yard.tip == base
+    assert repo.tip("main") == base

@@ -17,14 +17,14 @@ def test_the_commit_that_lands_is_the_one_that_was_checked_and_reviewed(yard, re
     commit = repo.branch("feature", {"a.txt": "a\n"})
     ran = repo.gatepost("land", "feature")
     assert [yard.tip] == yard.log("checked") == yard.log("reviewed") == [commit]
-    assert "landed exactly" in ran.stdout and yard.goal().step is Step.DONE
+    assert "landed exactly" in ran.stdout
+    assert yard.goal().step is Step.DONE
     brief = yard.brief()
-    assert (brief["base"], brief["candidate"]) == (base, commit)
-    assert (
-        "+a" in brief["diff"]
-        and "Add feature" in brief["goal"]
-        and "may land" in brief["instructions"]
-    )
+    assert brief["base"] == base
+    assert brief["candidate"] == commit
+    assert "+a" in brief["diff"]
+    assert "Add feature" in brief["goal"]
+    assert "may land" in brief["instructions"]
     assert [(it["name"], it["exit_code"], it["output"]) for it in brief["checks"]] == [
         ("test", 0, "all good\n")
     ]
@@ -36,10 +36,14 @@ def test_a_failed_check_stops_the_review_and_says_how_the_base_does(yard, repo):
     base = yard.govern("echo looking; test ! -e bad")
     commit = repo.branch("feature", {"bad": ""})
     error = repo.gatepost("land", "feature", "--json", code=1).json["error"]
-    assert error["code"] == "check-failed" and "passes on the base" in error["message"]
-    assert (yard.tip, yard.log("checked"), yard.log("reviewed")) == (base, [commit, base], [])
+    assert error["code"] == "check-failed"
+    assert "passes on the base" in error["message"]
+    assert yard.tip == base
+    assert yard.log("checked") == [commit, base]
+    assert yard.log("reviewed") == []
     failure = yard.goal().failure
-    assert (failure.tip, failure.output) == (base, "looking\n")
+    assert failure.tip == base
+    assert failure.output == "looking\n"
     repo.git("branch", "-D", "feature")
     assert repo.git("for-each-ref", "--contains", commit, "refs/gatepost")
     yard.run()
@@ -50,13 +54,13 @@ def test_a_check_that_fails_on_the_base_too_can_be_waived_for_one_candidate(yard
     yard.govern("false")
     commit = repo.branch("feature", {"a": ""})
     error = yard.land("feature").error
-    assert "fails on the base too" in error.message and error.next.startswith(
-        "gatepost goal waive g1 test"
-    )
+    assert "fails on the base too" in error.message
+    assert error.next.startswith("gatepost goal waive g1 test")
     assert "`test`" in repo.gatepost("goal", "waive", "g1", "tset", "--reason", "x", code=2).stderr
     repo.gatepost("goal", "waive", "g1", "test", "--reason", "red for weeks")
     yard.run()
-    assert yard.tip == commit and yard.brief()["waived"] == ["test"]
+    assert yard.tip == commit
+    assert yard.brief()["waived"] == ["test"]
     assert "waived" in repo.gatepost("audit", code=1).stdout
     repo.branch("next", {"b": ""})
     assert yard.land("next").error.code == "check-failed"
@@ -68,7 +72,8 @@ def test_a_waiver_does_not_follow_a_refreshed_candidate(yard, repo):
     yard.land("feature")
     moved = yard.outside_commit({"b": ""})
     repo.gatepost("goal", "waive", "g1", "test", "--reason", "red")
-    assert yard.run_to_failure() == "check-failed" and yard.tip == moved
+    assert yard.run_to_failure() == "check-failed"
+    assert yard.tip == moved
 
 
 @pytest.mark.parametrize(
@@ -89,12 +94,10 @@ def test_nothing_but_a_readable_pass_lands(yard, repo, reviewer, code):
     commit = repo.branch("feature", {"a": ""})
     assert yard.land("feature").error.code == code
     goal = yard.goal()
-    assert (yard.tip, goal.step, goal.candidate.commit, yard.log("reviewed")) == (
-        base,
-        Step.FAILED,
-        commit,
-        [commit],
-    )
+    assert yard.tip == base
+    assert goal.step == Step.FAILED
+    assert goal.candidate.commit == commit
+    assert yard.log("reviewed") == [commit]
     assert bool(goal.failure.output) == (code != "review-failed")
 
 
@@ -106,14 +109,13 @@ def test_a_no_stands_until_an_operator_retries(yard, repo):
     repo.git("branch", "alias", "feature")
     assert yard.land("alias").error.code == "review-failed"
     repo.gatepost("goal", "cancel", "g1")
-    assert yard.land("feature").error.code == "review-failed" and len(yard.log("reviewed")) == 1
+    assert yard.land("feature").error.code == "review-failed"
+    assert len(yard.log("reviewed")) == 1
     repo.gatepost("goal", "retry", "g2", "--notes", "look again")
     yard.run()
-    assert (
-        yard.tip == commit
-        and yard.log("checked") == [commit]
-        and yard.brief()["notes"] == ["look again"]
-    )
+    assert yard.tip == commit
+    assert yard.log("checked") == [commit]
+    assert yard.brief()["notes"] == ["look again"]
 
 
 def test_two_branches_from_one_old_base_both_survive(yard, repo):
@@ -124,12 +126,14 @@ def test_two_branches_from_one_old_base_both_survive(yard, repo):
     mine = repo.commit({"b2": ""}, "Two")
     yard.land("a")
     yard.land()
-    assert {"a", "b", "b2"} <= set(yard.files) and repo.tip("b") == mine
+    assert {"a", "b", "b2"} <= set(yard.files)
+    assert repo.tip("b") == mine
     assert yard.tip == yard.log("checked")[-1] == yard.log("reviewed")[-1] == repo.tip("main")
     layout = ("log", "-2", "--format=%an %ad %B")
     assert repo.git(*layout, "main") == repo.git(*layout, "b", "--")
     assert "rebased" in yard.brief()["rewrites"][0]
-    assert yard.land("b").error is None and len(yard.log("reviewed")) == 2
+    assert yard.land("b").error is None
+    assert len(yard.log("reviewed")) == 2
 
 
 @pytest.mark.parametrize("strategy", ["rebase", "merge", "squash"])
@@ -144,14 +148,15 @@ def test_a_commit_that_undoes_part_of_one_that_landed_rewritten_is_not_lost(
     if not in_one_train:
         yard.land("lower")
     assert yard.land("lower", "upper", strategy=strategy).error is None
-    assert (
-        "debug" not in yard.files and "new" in yard.files and repo.git("show", "main:limit") == "1"
-    )
+    assert "debug" not in yard.files
+    assert "new" in yard.files
+    assert repo.git("show", "main:limit") == "1"
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_rebuilt_branch_is_what_git_rebase_makes_of_it(yard, repo, seed):
-    chance, names = random.Random(seed), "abc"
+    chance = random.Random(seed)
+    names = "abc"
     yard.govern(files=dict.fromkeys(names, "0"))
     repo.git("switch", "-qc", "feature")
     commits = [
@@ -177,17 +182,17 @@ def test_a_branch_that_is_handed_in_again_replaces_its_queued_commit(yard, repo)
     repo.git("rm", "-q", "oops")
     repo.git("commit", "-q", "--amend", "--no-edit")
     yard.land()
-    assert (yard.tip, yard.goal().step) == (repo.tip("feature"), Step.CANCELLED)
+    assert yard.tip == repo.tip("feature")
+    assert yard.goal().step == Step.CANCELLED
 
 
 def test_a_policy_that_cannot_be_read_does_not_land(yard, repo):
     yard.govern()
     repo.branch("feature", {"gatepost.toml": "[land]\nwindw = 3\n"})
     error = yard.land("feature").error
-    assert (error.code, error.next) == (
-        "bad-config",
-        "gatepost land feature",
-    ) and "`window`" in error.message
+    assert error.code == "bad-config"
+    assert error.next == "gatepost land feature"
+    assert "`window`" in error.message
 
 
 def test_a_target_that_moves_during_the_checks_is_a_refresh(yard, repo):
@@ -198,13 +203,12 @@ def test_a_target_that_moves_during_the_checks_is_a_refresh(yard, repo):
     moved = yard.outside_commit({"b": ""})
     yard.release("check")
     assert landing.wait() == 0
-    assert yard.log("checked") == [first, yard.tip] and yard.log("reviewed") == [yard.tip]
+    assert yard.log("checked") == [first, yard.tip]
+    assert yard.log("reviewed") == [yard.tip]
     built = yard.facts(Built)[-1]
-    assert (built.replaces.commit, built.candidate.base, built.candidate.commit) == (
-        first,
-        moved,
-        yard.tip,
-    )
+    assert built.replaces.commit == first
+    assert built.candidate.base == moved
+    assert built.candidate.commit == yard.tip
 
 
 def test_a_branch_that_has_moved_on_is_not_refreshed(yard, repo):
@@ -215,7 +219,8 @@ def test_a_branch_that_has_moved_on_is_not_refreshed(yard, repo):
     repo.git("switch", "-q", "feature")
     repo.commit({"c": ""})
     assert yard.run_to_failure() == "branch-moved"
-    assert yard.land().error.code == "verdict-needed" and yard.goal().step is Step.CANCELLED
+    assert yard.land().error.code == "verdict-needed"
+    assert yard.goal().step is Step.CANCELLED
 
 
 def test_a_rewritten_target_is_not_rebased_onto(yard, repo):
@@ -248,10 +253,10 @@ def test_other_histories_are_built_first_and_judged_afterwards(yard, repo, strat
     moved = yard.outside_commit({"b": ""})
     assert yard.land("feature").error.next == "gatepost land --strategy merge feature"
     assert yard.land("feature", strategy=strategy).error is None
-    assert yard.log("checked") == yard.log("reviewed") == [yard.tip] and {"a", "b", "s"} <= set(
-        yard.files
-    )
-    assert repo.tip("main^") == moved and len(repo.tip("main^@").split()) == parents
+    assert yard.log("checked") == yard.log("reviewed") == [yard.tip]
+    assert {"a", "b", "s"} <= set(yard.files)
+    assert repo.tip("main^") == moved
+    assert len(repo.tip("main^@").split()) == parents
 
 
 def test_a_bare_land_on_the_target_judges_what_the_remote_lacks(yard, repo):
@@ -260,7 +265,8 @@ def test_a_bare_land_on_the_target_judges_what_the_remote_lacks(yard, repo):
     good = repo.commit({"a": ""})
     yard.land()
     repo.commit({"bad": ""})
-    assert yard.land().error.code == "check-failed" and yard.tip == good
+    assert yard.land().error.code == "check-failed"
+    assert yard.tip == good
 
 
 def test_checks_are_limited_by_paths_and_by_gate(yard, repo):
@@ -285,7 +291,8 @@ def test_a_pass_is_reused_for_the_same_tree(yard, repo):
     repo.branch("two", {"a": ""})
     yard.land("one")
     yard.land("two")
-    assert len(yard.log("checked")) == 1 and yard.facts(Checked, "g2")[0].reused
+    assert len(yard.log("checked")) == 1
+    assert yard.facts(Checked, "g2")[0].reused
 
 
 def test_landing_unchecked_or_unreviewed_is_an_explicit_setting(yard, repo):
@@ -295,7 +302,8 @@ def test_landing_unchecked_or_unreviewed_is_an_explicit_setting(yard, repo):
     yard.govern(None, None, more=toml("roles.reviewer", none=True), unchecked=True)
     repo.gatepost("land", "feature")
     story = repo.gatepost("goal", "show", "g1").stdout
-    assert "no checks" in story and "no reviewer" in story
+    assert "no checks" in story
+    assert "no reviewer" in story
 
 
 @pytest.mark.one_machine
@@ -306,7 +314,9 @@ def test_a_secret_in_any_commit_is_never_pushed(yard, repo):
     repo.commit({"config": f"token = {token}\n"})
     commit = repo.commit({"config": "token =\n"})
     ran = repo.gatepost("land", code=1)
-    assert yard.code() == "secret" and token not in ran.text and not yard.log("reviewed")
+    assert yard.code() == "secret"
+    assert token not in ran.text
+    assert not yard.log("reviewed")
     repo.gatepost(
         "goal", "force-integrate", "g1", "--candidate", commit, "--reason", "hurry", code=1
     )
@@ -327,7 +337,9 @@ def test_a_wrong_call_names_the_cause_and_the_way_on(yard, repo, args, said):
     yard.govern()
     repo.branch("feature", {"a": ""})
     error = repo.gatepost(*args, "--json", code=2).json["error"]
-    assert said in error["message"] and error["next"] and set(error) == {"code", "message", "next"}
+    assert said in error["message"]
+    assert error["next"]
+    assert set(error) == {"code", "message", "next"}
 
 
 def test_text_from_a_branch_cannot_drive_the_terminal(yard, repo):
@@ -345,11 +357,14 @@ def test_an_agents_land_tool_queues_a_branch_and_lands_nothing_by_itself(yard, r
     for _ in range(2):
         result = mcp.ToolCall("land", {"branches": ["feature"]}, repo.path, dict(os.environ)).run()
         answer = json.loads(result.text)
-        assert [(it["id"], it["step"]) for it in answer["goals"]] == [
-            ("g1", "quality")
-        ] and not result.is_error
-    assert "gatepost run" in answer["notes"][0] and (yard.tip, yard.log("checked")) == (base, [])
-    assert (yard.run().error, yard.tip, yard.log("reviewed")) == (None, commit, [commit])
+        assert [(it["id"], it["step"]) for it in answer["goals"]] == [("g1", "quality")]
+        assert not result.is_error
+    assert "gatepost run" in answer["notes"][0]
+    assert yard.tip == base
+    assert yard.log("checked") == []
+    assert yard.run().error is None
+    assert yard.tip == commit
+    assert yard.log("reviewed") == [commit]
     assert "Nothing to land" in repo.gatepost("goal", "submit", "feature").stdout
 
 
@@ -375,4 +390,5 @@ def test_endless_limits_are_no_limits(yard, repo):
     )
     repo.branch("feature", {"a": ""})
     yard.outside_commit({"b": ""})
-    assert yard.land("feature").error is None and {"a", "b"} <= set(yard.files)
+    assert yard.land("feature").error is None
+    assert {"a", "b"} <= set(yard.files)

@@ -67,4 +67,5 @@ def test_a_bom_crlf_and_blank_lines_change_nothing(tmp_path):
     path = exported(tmp_path / "export", [{}], [{}])
     plain = archive.read(path)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
-    assert archive.read(path) == plain and plain.goals[0].request == GOAL["request"]
+    assert archive.read(path) == plain
+    assert plain.goals[0].request == GOAL["request"]

@@ -38,16 +38,16 @@ def test_a_superseded_occurrence_may_record_and_changes_nothing(goals):
     with pytest.raises(Superseded):
         goals.change(old, lambda it: replace(it, plan="late"), Noted("changed"))
     goals.record(old, Noted("late"))
-    assert goals.get(1) == new and [(it.occurrence, it.fact) for it in goals.history(1)] == [
-        (1, Noted("late"))
-    ]
+    assert goals.get(1) == new
+    assert [(it.occurrence, it.fact) for it in goals.history(1)] == [(1, Noted("late"))]
 
 
 def test_a_change_and_its_history_are_one_transaction(goals):
     goal = added(goals)
     with pytest.raises(TypeError):
         goals.change(goal, lambda it: steps.enter(it, Step.PLAN), Noted("first"), Noted(object()))
-    assert goals.get(1) == goal and goals.history(1) == []
+    assert goals.get(1) == goal
+    assert goals.history(1) == []
 
 
 def test_corrupt_and_unsupported_are_different_errors(tmp_path):

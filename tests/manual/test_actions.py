@@ -31,7 +31,8 @@ def test_the_page_on_the_action_gate_can_be_followed(agent, repo):
         page.run("gatepost asks deny", {"8": 2})
         page.run("gatepost asks answer", {"9": 3})
         remembered = page.run("gatepost asks --remembered").stdout
-        assert "allowed once" in remembered and "denied for the session" in remembered
+        assert "allowed once" in remembered
+        assert "denied for the session" in remembered
         assert [agent.shell(DANGEROUS).ruling for _ in range(2)] == ["allow", "deny"]
         assert agent.shell(UNKNOWN).reason.endswith("Use the staging database.")
         assert ask_tool(agent, "Which port?") == {"answer": "Port 8080"}

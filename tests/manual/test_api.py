@@ -12,4 +12,5 @@ def test_the_page_on_the_api_can_be_followed(repo):
             "curl", {"$TOKEN": server["token"], "http://127.0.0.1:7420": server["origin"]}
         ).json
     goal = repo.gatepost("goal", "show", added["id"], "--json").json["goal"]
-    assert (goal["request"], goal["priority"]) == ("Add a search box", 2)
+    assert goal["request"] == "Add a search box"
+    assert goal["priority"] == 2

@@ -16,4 +16,5 @@ def test_the_page_on_commands_can_be_followed(repo):
         for line in list(page.left):
             answer, _, hazard = line.partition("# ")[2].partition(": ")
             headline = page.run(line).text.splitlines()[0]
-            assert headline.startswith(answer) and headline.endswith(hazard), line
+            assert headline.startswith(answer), line
+            assert headline.endswith(hazard), line

@@ -29,7 +29,8 @@ def test_the_page_on_context_can_be_followed(repo, home):
         )
         assert "Use tabs." not in page.run("gatepost context --host").stdout
         on_target = page.run("gatepost context --goal").stdout
-        assert "Use tabs." in on_target and "**Order**" not in on_target
+        assert "Use tabs." in on_target
+        assert "**Order**" not in on_target
 
         page.run("gatepost context write")
         assert "<!-- gatepost:begin" in (repo.path / "AGENTS.md").read_text()

@@ -9,4 +9,5 @@ def test_the_page_on_guarantees_can_be_followed():
         ran = page.run(
             ".venv/bin/python scripts/mutations.py", {"# or only some: scripts/mutations.py": ""}
         )
-    assert "noticed  " in ran.stdout and "MISSED" not in ran.stdout
+    assert "noticed  " in ran.stdout
+    assert "MISSED" not in ran.stdout

@@ -21,13 +21,15 @@ def test_the_page_on_hosts_can_be_followed(repo, home):
 
     with Page("docs/hosts.md", repo.path) as page:
         found = page.run("gatepost install  ").text
-        assert "Gemini CLI: installed" in found and "Claude Code" not in found
+        assert "Gemini CLI: installed" in found
+        assert "Claude Code" not in found
         assert "trust Gatepost's hooks" in page.run("gatepost install claude codex").text
         assert force_push() == "ask"
         assert "Observing" in page.run("gatepost install --observe").text
         assert force_push() is None
         examined = page.run("gatepost doctor").text
-        assert examined.count("reaches the daemon") == 3 and "only observes" in examined
+        assert examined.count("reaches the daemon") == 3
+        assert "only observes" in examined
         assert page.run("gatepost uninstall").text.count(": removed") == 3
     assert [it.name for it in home.glob(".[cg]*/**/*") if it.is_file()] == []
     assert not gatepost("daemon", "status", "--json").json["running"]

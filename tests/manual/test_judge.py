@@ -11,7 +11,8 @@ JUDGE = """grep -q 'db drop' "$GATEPOST_BRIEF" && v=dangerous || v=safe; printf 
 
 def test_the_page_on_the_judge_can_be_followed(repo):
     with Page("docs/judge.md", repo.path) as page:
-        (settings,), (lines,) = blocks(page.path, "toml"), blocks(page.path, "json")
+        (settings,) = blocks(page.path, "toml")
+        (lines,) = blocks(page.path, "json")
         assert convert(tomllib.loads(settings), Policy).binding("judge").model
         configure(
             settings.replace('model = "anthropic:claude-haiku-4-5"', f"command = '''{JUDGE}'''")

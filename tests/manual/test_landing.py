@@ -17,5 +17,6 @@ def test_the_page_on_landing_can_be_followed(repo):
         assert "g5" in page.run("gatepost goal add").stdout
         assert "gatepost goal approve g5" in page.run("gatepost run").stdout
         story = page.run("gatepost goal show").stdout
-    assert "check test passed" in story and "pass (command)" in story
+    assert "check test passed" in story
+    assert "pass (command)" in story
     assert {"mine", "fix-a", "fix-b", "fix-c", "uploads.py"} <= set(repo.files())

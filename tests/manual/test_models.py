@@ -51,10 +51,8 @@ def test_the_bindings_pass_doctor_and_land_a_goal_through_an_outage(live, searxn
         ):
             assert f" s by model {binding}" in tried
 
-        search, write = (
-            Call("search_web", {"query": "hi"}),
-            Call("write", {"path": "greeting", "content": "hello\n"}),
-        )
+        search = Call("search_web", {"query": "hi"})
+        write = Call("write", {"path": "greeting", "content": "hello\n"})
         model.script(search, 503, write, "It greets.", when="You are the implementer")
         model.script(400, PASS, when="You are the reviewer")
         repo.gatepost("goal", "add", "Add a greeting")

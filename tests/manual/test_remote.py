@@ -47,6 +47,8 @@ def test_the_page_on_remote_control_can_be_followed(repo, agent, tmp_path):
         )
         assert "A device is connected" in gatepost("remote", "devices", env=at_the_desk).stdout
         gatepost("remote", "revoke", name, env=at_the_desk)
-        assert "has revoked it" in laptop.stdout.read() and laptop.wait() == 1
+        assert "has revoked it" in laptop.stdout.read()
+        assert laptop.wait() == 1
         assert "is forgotten" in gatepost("remote", "forget", name).stdout
-        assert "is off" in gatepost("remote", "stop", env=at_the_desk).stdout and desk.wait() == 0
+        assert "is off" in gatepost("remote", "stop", env=at_the_desk).stdout
+        assert desk.wait() == 0

@@ -17,12 +17,14 @@ def test_the_reviewers_script_fails_a_todo_and_passes_the_rest(repo):
     repo.branch("half", {"a.py": "# TODO\n"})
     repo.branch("whole", {"b.py": "done = True\n"})
     assert "Finish the TODO first" in repo.gatepost("land", "half", "whole", code=1).text
-    assert ("a.py" in repo.files(), "b.py" in repo.files()) == (False, True)
+    assert ("a.py" in repo.files()) is False
+    assert "b.py" in repo.files()
 
 
 @pytest.mark.live
 def test_the_bindings_have_one_host_write_and_another_review(live, repo):
-    claude, _ = live("claude"), live("codex")
+    claude = live("claude")
+    _ = live("codex")
     [roles] = blocks(PAGE, "toml")
     repo.govern(f'[checks]\ntest = "grep -q hello greeting"\n{roles}')
     claude.model.script(

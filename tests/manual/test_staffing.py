@@ -59,7 +59,8 @@ def delegate_from_the_terminal(page, host, repo):
 
 
 def use_own_helpers_and_write_to_a_peer(page, host, repo):
-    target, ends = Lead(repo, "two"), {"TARGET": "two"}
+    target = Lead(repo, "two")
+    ends = {"TARGET": "two"}
 
     def spawn(kind, prompt):
         return Call("Agent", host.spawn(prompt).input | {"subagent_type": kind})
@@ -81,6 +82,7 @@ def use_own_helpers_and_write_to_a_peer(page, host, repo):
     )
     ran = host.run(repo.path, *steps)
     assert (repo.path / "schema.sql").exists(), ran.text
-    assert not (repo.path / "style.txt").exists() and "A verifier only reads" in host.model.heard
+    assert not (repo.path / "style.txt").exists()
+    assert "A verifier only reads" in host.model.heard
     assert "The schema has moved." in target.news
     assert "No session may write" in page.run("gatepost peer unlink", ends).stdout

@@ -10,7 +10,8 @@ def timeless(text):
 
 def test_the_page_on_undo_shows_what_is_printed(repo):
     with Page("docs/undo.md", repo.path) as page:
-        (settings,), (shown,) = blocks(page.path, "toml"), blocks(page.path, "console")
+        (settings,) = blocks(page.path, "toml")
+        (shown,) = blocks(page.path, "console")
         notes = {"notes/ideas.md": "Ideas\n", "notes/plan.md": "Plan\n"}
         repo.govern(settings, {"src/app.py": "a=1\n", "src/parser.py": "b=1\n", **notes})
         agent = Coder(repo)

@@ -22,7 +22,5 @@ def test_the_page_on_the_work_gate_can_be_followed(repo):
         repo.write({"plan.md": "# Parse time zones too\n"})
         assert "Parse time zones too" in page.run("gatepost work plan --file", code=3).text
         assert "Accepted" in page.run("gatepost work plan --accept").text
-        assert (
-            "planned-change" in (status := page.run("gatepost work status").text)
-            and "accepted" in status
-        )
+        assert "planned-change" in (status := page.run("gatepost work status").text)
+        assert "accepted" in status

@@ -35,15 +35,14 @@ def checks(repo):
 
 
 def test_init_writes_a_policy_and_a_key_shows_them_and_commits_nothing(repo):
-    before, odd = repo.tip(), "test \"$A\" != 'é\\'"
+    before = repo.tip()
+    odd = "test \"$A\" != 'é\\'"
     shown = repo.gatepost("init", "--check", odd, "--check", "test -f README.md").stdout
     assert checks(repo) == [odd, "test -f README.md"]
     assert 'test-2 = "test -f README.md"' in shown
     assert machine_key(repo.app().clone).id in listed_keys((repo.path / KEYS_FILE).read_bytes())
-    assert (repo.tip(), repo.git("status", "--short")) == (
-        before,
-        "?? .gatepost/\n?? gatepost.toml",
-    )
+    assert repo.tip() == before
+    assert repo.git("status", "--short") == "?? .gatepost/\n?? gatepost.toml"
 
 
 def test_a_host_on_the_path_fills_the_roles_unless_the_user_has_chosen(repo, home, tmp_path):
@@ -76,7 +75,8 @@ def test_a_misspelt_key_is_refused_before_anything_is_written(repo):
 
 def test_with_no_check_found_the_next_command_adds_one(repo):
     done = init(repo.app())
-    assert (done.next, "unchecked = true" in done.notes[0]) == ("gatepost init --check CMD", True)
+    assert done.next == "gatepost init --check CMD"
+    assert "unchecked = true" in done.notes[0]
     init(repo.app(), check=("true",))
     assert checks(repo) == ["true"]
 
@@ -95,7 +95,9 @@ def test_a_teammate_on_an_older_branch_gets_the_targets_policy_and_no_new_key_li
     other.git("switch", "old")
     other.git("branch", "--delete", "--force", "main")
     done = init(other.app())
-    assert (done.target, done.written, checks(other)) == ("main", {}, ["theirs"])
+    assert done.target == "main"
+    assert done.written == {}
+    assert checks(other) == ["theirs"]
     assert "not trusted yet" in done.notes[-1]
 
 
@@ -133,7 +135,8 @@ def test_a_repository_with_no_commit_can_be_set_up(tmp_path):
     repo = Repo(tmp_path)
     repo.git("init", "--initial-branch=trunk")
     repo.write({"Makefile": "test:\n"})
-    assert (init(repo.app()).target, checks(repo)) == ("trunk", ["make test"])
+    assert init(repo.app()).target == "trunk"
+    assert checks(repo) == ["make test"]
 
 
 def test_the_trial_is_offered_and_runs_the_proposal_in_a_clean_checkout(repo):
@@ -194,7 +197,8 @@ def test_a_file_that_one_check_changes_is_not_held_against_the_next(repo):
 
 def test_only_the_files_exactly_as_init_wrote_them_change_no_gate(repo):
     init(repo.app(), check=("true",))
-    base, paths = repo.tip(), ("gatepost.toml", KEYS_FILE)
+    base = repo.tip()
+    paths = ("gatepost.toml", KEYS_FILE)
     repo.git("add", "--all")
     swept = repo.commit({"a": "1"})
     edited = repo.commit(dict.fromkeys(paths, "# edited"))

@@ -64,17 +64,17 @@ def test_a_folder_that_cannot_be_written_is_the_first_fault_and_the_rest_is_stil
 ):
     (home / ".cache").write_text("a file")
     ran = doctor("--json", code=1)
-    assert (faults(ran)[0]["subject"], ran.json["error"]["next"]) == (
-        "storage",
-        f"ls -ld {home}/.cache",
-    )
+    assert faults(ran)[0]["subject"] == "storage"
+    assert ran.json["error"]["next"] == f"ls -ld {home}/.cache"
     assert "policy" in [it["subject"] for it in ran.json["findings"]]
 
 
 def test_no_finding_sends_the_reader_back_to_the_doctor(doctor, home):
     (home / ".local").write_text("a file")
     found = {it["subject"]: it["next"] for it in faults(doctor("--json", code=1))}
-    assert found["storage"] and "daemon" in found and "gatepost doctor" not in found.values()
+    assert found["storage"]
+    assert "daemon" in found
+    assert "gatepost doctor" not in found.values()
 
 
 def test_damage_to_the_clones_ledger_is_found_and_the_offered_command_ends_it(doctor, repo):

@@ -53,7 +53,8 @@ def test_a_webhook_gets_json_and_its_address_stays_out_of_errors(repo, monkeypat
             target=lambda: [server.handle_request() for _ in range(2)], daemon=True
         ).start()
         monkeypatch.setenv("HOOK", f"http://127.0.0.1:{server.server_port}/private-part")
-        assert notify(repo.app()).through == ["webhook"] and bodies[0]["kind"] == "test"
+        assert notify(repo.app()).through == ["webhook"]
+        assert bodies[0]["kind"] == "test"
         with pytest.raises(GatepostError, match="500") as raised:
             notify(repo.app())
     assert "private-part" not in str(raised.value)

@@ -59,7 +59,8 @@ def test_the_log_is_searched_by_words_in_pages_and_follows_a_new_log(agent, repo
     with UserLedger(repo.app().places) as ledger:
         ledger.database.execute("DELETE FROM decisions")
     agent.shell("pwd")
-    assert (subjects("café"), subjects("pwd")) == ([], ["pwd"])
+    assert subjects("café") == []
+    assert subjects("pwd") == ["pwd"]
 
 
 def test_every_result_has_a_view():

@@ -54,4 +54,5 @@ def test_a_tool_describes_its_range_and_refuses_what_is_outside(repo):
     (tool,) = (it for it in mcp.listing() if it.name == "goal_list")
     assert tool.input_schema["properties"]["limit"]["minimum"] == 0
     result = mcp.ToolCall("goal_list", {"limit": -1}, repo.path, repo.app().env).run()
-    assert result.is_error and "at least 0" in result.text
+    assert result.is_error
+    assert "at least 0" in result.text

@@ -66,11 +66,9 @@ def test_suggestions_are_the_narrowest_rules_and_save_what_they_say(agent, repo)
 
 def test_explain_gives_each_parts_answer_and_runs_and_logs_nothing(repo):
     explained = repo.gatepost("explain", f"touch made && {DANGEROUS}", "--json").json
-    assert (explained["ruling"], explained["stage"], explained["rule"]) == (
-        "ask",
-        "danger",
-        "history",
-    )
+    assert explained["ruling"] == "ask"
+    assert explained["stage"] == "danger"
+    assert explained["rule"] == "history"
     assert [it["decision"]["ruling"] for it in explained["parts"]] == ["allow", "ask"]
     assert repo.gatepost("explain", "touch made", "--mode", "plan").stdout.startswith(
         "deny  mode: plan\n"
@@ -91,4 +89,5 @@ def test_explain_gives_each_parts_answer_and_runs_and_logs_nothing(repo):
 )
 def test_explain_takes_an_unquoted_commands_options_as_its_words(repo, words, command, mode):
     explained = repo.gatepost("explain", *words.split()).json
-    assert (explained["command"], explained["mode"]) == (command, mode)
+    assert explained["command"] == command
+    assert explained["mode"] == mode

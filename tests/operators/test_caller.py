@@ -24,7 +24,8 @@ NESTED = [sys.executable, "-c", "import subprocess, sys; sys.exit(subprocess.cal
 
 class Host:
     def __init__(self, child, cwd):
-        self.child, self.cwd = child, cwd
+        self.child = child
+        self.cwd = cwd
 
     def run(self, *argv, text=""):
         print(json.dumps([argv, text]), file=self.child.stdin, flush=True)
@@ -60,7 +61,8 @@ def test_what_a_host_starts_is_no_operator_and_may_only_tighten_its_own_session(
         code, result = inside.run(
             "env", "-i", f"HOME={os.environ['HOME']}", *NESTED, PROGRAM, *argv, "--json"
         )
-        assert (code, result["error"]["code"]) == (1, "not-operator")
+        assert code == 1
+        assert result["error"]["code"] == "not-operator"
     assert inside.run(PROGRAM, "mode", "manual", "--json")[0] == 0
     assert mode(repo) == "manual"
 
@@ -108,4 +110,5 @@ def test_whoever_installed_the_hook_and_runs_it_by_hand_stays_an_operator(repo):
 
 def test_a_check_is_no_operator(repo):
     outcome = process.run([PROGRAM, "off", "1h"], cwd=repo.path, env=os.environ, timeout=100)
-    assert (outcome.exit_code, "a check that Gatepost started" in outcome.output) == (1, True)
+    assert outcome.exit_code == 1
+    assert "a check that Gatepost started" in outcome.output

@@ -47,7 +47,8 @@ def test_a_device_pairs_answers_an_ask_loses_the_link_and_is_revoked(programs, l
             assert any(line.startswith(b"event: changed") for line in events)
         wait_for(lambda: waiting(proxy))
         listed = there(laptop, "on", machine, "asks").stdout
-        assert UNKNOWN in listed and f"next: gatepost remote on {machine} asks allow 1" in listed
+        assert UNKNOWN in listed
+        assert f"next: gatepost remote on {machine} asks allow 1" in listed
         assert proxy.http("/api/asks/allow", {"id": 1}).status == 200
         assert reply.result().ruling == "allow"
         assert (
@@ -128,7 +129,8 @@ def test_plans_are_approved_over_the_link_while_their_agent_waits(desk, repo):
             lambda: [it for it in desk("plans", "--json").json["plans"] if it["ask"]]
         )
         stale = desk("plans", "accept", plan["work"], "--digest", "0" * 16, "--json", code=1)
-        assert stale.json["error"]["code"] == "stale" and not presented.done()
+        assert stale.json["error"]["code"] == "stale"
+        assert not presented.done()
         desk("plans", "accept", plan["work"], "--digest", plan["digest"])
         assert presented.result().ok
     coder.write("notes.md", "More notes\n")
@@ -145,7 +147,8 @@ def test_a_command_with_several_kinds_of_result_prints_as_at_the_machine(desk, r
 def test_json_and_help_may_come_before_the_command(desk):
     assert desk("--json", "asks").json == desk("asks", "--json").json
     listing = desk("--help").stdout
-    assert "\n  goal " in listing and "\n  worker " not in listing
+    assert "\n  goal " in listing
+    assert "\n  worker " not in listing
 
 
 @pytest.mark.live
@@ -166,7 +169,8 @@ def test_a_relay_that_is_not_there_is_an_error_and_no_code_is_printed(home):
     with MeddlingRelay() as relay:
         pass
     ran = gatepost("remote", "--relay", relay.url, "--detach", code=1)
-    assert "cannot be reached" in ran.stderr and not ran.stdout
+    assert "cannot be reached" in ran.stderr
+    assert not ran.stdout
     assert (home / ".local/state/gatepost").stat().st_mode & 0o077 == 0
 
 

@@ -73,11 +73,13 @@ def test_claude_codes_ask_is_answered_from_a_second_network_namespace(
     with started("claude", repo) as terminal:
         terminal.say("Go on", until=lambda: claude.model.requests)
         (ask,) = wait_for(lambda: afar("asks")["asks"])
-        assert ask["subject"] == "touch asked" and not (repo.path / "asked").exists()
+        assert ask["subject"] == "touch asked"
+        assert not (repo.path / "asked").exists()
         afar("session", "send", ask["session"], "Mind the gap.")
         afar("asks", "allow", ask["id"])
         terminal.expect("All finished.")
-        assert (repo.path / "asked").exists() and "Mind the gap." in claude.model.heard
+        assert (repo.path / "asked").exists()
+        assert "Mind the gap." in claude.model.heard
         wait_for(
             lambda: (
                 "All finished."
@@ -93,10 +95,8 @@ def test_the_slash_command_shows_a_code_that_the_model_cannot_come_by(
     host = live(name)
     configure(f'[remote]\nrelay = "{programs.start("relay", "--port", 0).said["url"]}"\n')
     programs.callback(gatepost, "remote", "stop")
-    host.model.side_requests, slash = (
-        False,
-        "gatepost remote" if name == "codex" else "/gatepost remote",
-    )
+    host.model.side_requests = False
+    slash = "gatepost remote" if name == "codex" else "/gatepost remote"
     with started(name, repo) as terminal:
         terminal.say(
             slash, until=lambda: (home / ".local/state/gatepost/remote/link.lock").exists()
@@ -131,7 +131,8 @@ def test_each_host_gets_a_message_and_then_obeys_a_stop(host, repo):
         "Stopping.",
     )
     assert "Mind the gap." in host.model.heard, ran.text
-    assert (repo.path / "first").exists() and not (repo.path / "second").exists()
+    assert (repo.path / "first").exists()
+    assert not (repo.path / "second").exists()
     if host.name in ("claude", "gemini", "pi"):
         assert len(host.model.requests) == 3
 

@@ -31,7 +31,9 @@ class Desk:
     """A machine whose application echoes, and notes what reached it."""
 
     def __init__(self, app, relay):
-        self.app, self.relay, self.done = app, relay, []
+        self.app = app
+        self.relay = relay
+        self.done = []
         self.link = Link(relay.url, "/the/project")
         self.code = Code.parse(RemoteControl(app).invite(self.link).code)
 
@@ -68,7 +70,9 @@ class Desk:
 @pytest.fixture
 def desk(home, monkeypatch):
     monkeypatch.setattr(responder, "BEAT_SECONDS", 3600)  # so that each frame has a known place
-    app, ready, ending = App(home, dict(os.environ)), threading.Event(), threading.Event()
+    app = App(home, dict(os.environ))
+    ready = threading.Event()
+    ending = threading.Event()
     with MeddlingRelay() as relay, Pairings(app.places) as pairings:
         desk = Desk(app, relay)
 
@@ -120,7 +124,8 @@ def test_the_relay_sees_no_plaintext(desk):
     assert len(desk.relay.seen) > 2 * len(long)
     keys = (desk.code.secret, desk.code.address.key, DEVICE.public)
     for plain in (b"production", b"a secret", b"asks/allow", b"my-laptop", b"the/project", *keys):
-        assert plain not in desk.relay.seen and plain.hex().encode() not in desk.relay.seen
+        assert plain not in desk.relay.seen
+        assert plain.hex().encode() not in desk.relay.seen
 
 
 @pytest.mark.parametrize("place", range(3))
@@ -193,7 +198,8 @@ def test_a_stranger_with_the_spent_code_is_refused(desk):
     desk.post(b"pair")
     with pytest.raises(GatepostError, match="has been used"):
         desk.post(b"allow 1", device=Identity(b"\1" * 32))
-    assert (desk.done, desk.devices) == ([b"pair"], [DEVICE.public])
+    assert desk.done == [b"pair"]
+    assert desk.devices == [DEVICE.public]
 
 
 def test_another_machine_in_the_room_never_gets_the_code(desk):

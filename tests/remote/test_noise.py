@@ -28,9 +28,11 @@ def party(vector, side):
 @pytest.mark.parametrize("name", sorted({PROTOCOL.decode(), *VECTORS}))
 def test_the_library_matches_the_published_vectors(name):
     vector = VECTORS[name]
-    sender, receiver = party(vector, "init"), party(vector, "resp")
+    sender = party(vector, "init")
+    receiver = party(vector, "resp")
     for message in vector["messages"]:
-        payload, shaken = bytes.fromhex(message["payload"]), sender.handshake_finished
+        payload = bytes.fromhex(message["payload"])
+        shaken = sender.handshake_finished
         sent = bytes(sender.encrypt(payload) if shaken else sender.write_message(payload))
         assert sent.hex() == message["ciphertext"]
         assert (receiver.decrypt(sent) if shaken else receiver.read_message(sent)) == payload

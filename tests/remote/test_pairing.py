@@ -30,7 +30,8 @@ def test_a_code_survives_being_wrapped_by_a_terminal(packed, at):
     "piece", [slice(3), slice(40), slice(99), slice(100), slice(30, 60), slice(90, None)]
 )
 def test_a_piece_of_a_code_is_not_taken_for_a_machines_name(pairings, home, piece):
-    address, app = Address("ws://r", bytes(12), bytes(32)), App(home, {"HOME": str(home)})
+    address = Address("ws://r", bytes(12), bytes(32))
+    app = App(home, {"HOME": str(home)})
     pairings.pin("gp1-desk", address)
     assert code_or_machine(app, "gp1-desk") == Code(address, b"")
     with pytest.raises(GatepostError, match="not a whole pairing code"):

@@ -60,7 +60,8 @@ def test_a_held_ask_goes_back_to_the_dialog_when_the_device_leaves(app, held, de
 
 def test_a_stop_ends_the_wait_for_an_answer(app, held):
     session.stop(app, "s1")
-    assert (held[0].result().ruling, held[0].result().halt) == ("deny", True)
+    assert held[0].result().ruling == "deny"
+    assert held[0].result().halt is True
 
 
 def test_an_ask_that_outlasts_the_hold_can_still_be_answered(agent, app, device):
@@ -90,7 +91,8 @@ def test_a_message_sends_a_finishing_agent_back_to_work(agent, app):
     agent.start()
     session.send(app, "s1", "One more thing")
     reply = agent.tell(EventKind.TURN_END)
-    assert reply.ruling == "deny" and "One more thing" in reply.reason
+    assert reply.ruling == "deny"
+    assert "One more thing" in reply.reason
 
 
 @pytest.mark.parametrize("lifted_by", ["request", "message", "resume"])
@@ -163,7 +165,8 @@ def test_the_slash_command_is_refused_to_an_agent_that_gatepost_runs(agent):
     reply = agent.other(origin=Origin(variables={CHARTER_VARIABLE: "token"})).say(
         "/gatepost remote"
     )
-    assert (reply.reason, reply.notice) == ("Only the person can switch remote control.", "")
+    assert reply.reason == "Only the person can switch remote control."
+    assert reply.notice == ""
 
 
 def test_a_repository_cannot_choose_the_relay(agent, repo):

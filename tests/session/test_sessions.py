@@ -77,7 +77,8 @@ def test_a_gates_refusal_denies_a_call_and_prolongs_a_turn(gated, gate):
     expected = (
         "Gatepost blocked `ls` (work-gate: no-work). No work is open. Next: gatepost work open"
     )
-    assert (gated.shell("ls").reason, gate.admissions) == (expected, [])
+    assert gated.shell("ls").reason == expected
+    assert gate.admissions == []
     assert [gated.tell(it).ruling for it in (EventKind.TURN_END, EventKind.REQUEST)] == [
         "deny",
         None,
@@ -91,14 +92,17 @@ def test_a_rewritten_call_is_judged_as_it_will_run_and_by_the_hosts_rules_as_it_
     assert gated.shell("ls").ruling == "ask"
     gate.remark = rewriting("ls -l")
     reply = gated.shell("ls")
-    assert (reply.ruling, reply.rewritten.command, reply.context) == ("allow", "ls -l", "Fixed.")
+    assert reply.ruling == "allow"
+    assert reply.rewritten.command == "ls -l"
+    assert reply.context == "Fixed."
     (Path.home() / ".claude").mkdir()
     (Path.home() / ".claude/settings.json").write_text('{"permissions": {"deny": ["Bash(pwd)"]}}')
     assert "(host-rules: pwd)" in gated.shell("pwd").reason
 
 
 def test_a_rewrite_is_declared_to_the_judge(repo, gate):
-    env, told = dict(os.environ), []
+    env = dict(os.environ)
+    told = []
     judge = RememberingJudge(
         lambda facts: told.append(facts) or JudgeOpinion(False, "Safe."), lambda: None, []
     )
@@ -132,10 +136,13 @@ def test_a_question_that_was_turned_down_leaves_no_consent(gated, gate, repo):
 
 
 def test_a_question_with_no_dialog_needs_one_yes_at_the_broker(gated, gate, repo):
-    gate.remark, gated.can_ask = lambda _: GateResult(question=QUESTION), False
-    assert (gated.shell("ls").ruling, gate.admissions) == ("deny", [])
+    gate.remark = lambda _: GateResult(question=QUESTION)
+    gated.can_ask = False
+    assert gated.shell("ls").ruling == "deny"
+    assert gate.admissions == []
     asks.allow(repo.app(), 1)
-    assert (gated.shell("ls").ruling, gate.admissions) == ("allow", [("ls", False)])
+    assert gated.shell("ls").ruling == "allow"
+    assert gate.admissions == [("ls", False)]
     consent(repo.app(caller=INSIDE), QUESTION)
 
 
@@ -148,7 +155,8 @@ def test_planning_returns_to_the_mode_that_it_left(gated, gate, repo):
 
 
 def test_the_gates_of_a_clone_hear_a_session_that_reaches_into_it_from_elsewhere(repo, gate):
-    env, heard = dict(os.environ), []
+    env = dict(os.environ)
+    heard = []
     gate.remark = lambda it: heard.append(it.event.moment)
     known = {os.path.realpath(repo.path): GateSet(Policy(), [(Stage.WORK, gate)])}
     agent = Agent(
@@ -161,10 +169,8 @@ def test_the_gates_of_a_clone_hear_a_session_that_reaches_into_it_from_elsewhere
     agent.write(repo.path / "new/a.py")
     agent.shell(f"git -C '{repo.path}' commit -m a")
     agent.say("Next.")
-    assert (heard, len(gate.admissions)) == (
-        [EventKind.BEFORE_CALL, EventKind.BEFORE_CALL, EventKind.REQUEST],
-        2,
-    )
+    assert heard == [EventKind.BEFORE_CALL, EventKind.BEFORE_CALL, EventKind.REQUEST]
+    assert len(gate.admissions) == 2
 
 
 def test_a_session_starts_with_its_briefings(gated):
@@ -174,15 +180,9 @@ def test_a_session_starts_with_its_briefings(gated):
 def test_a_fault_is_a_denial_and_off_is_the_way_out(gated, gate, repo):
     gate.remark = lambda _: 1 / 0
     reply = gated.shell("ls")
-    assert (
-        reply.ruling,
-        "ZeroDivisionError" in reply.reason,
-        "gatepost off 30m" in reply.reason,
-    ) == (
-        "deny",
-        True,
-        True,
-    )
+    assert reply.ruling == "deny"
+    assert "ZeroDivisionError" in reply.reason
+    assert "gatepost off 30m" in reply.reason
     assert "off until" in repo.gatepost("off", "30m").stdout
     assert gated.shell(DANGEROUS).ruling is None
     repo.gatepost("off", "0")
@@ -203,10 +203,8 @@ def test_a_fault_quotes_no_secret_and_a_full_disk_is_not_called_a_bug(gated, gat
 
     assert "ghp_" not in repr(raising(KeyError("ghp_" + "x7" * 18)))
     reply = raising(OSError(errno.ENOSPC, "No space left on device"))
-    assert (reply.ruling, reply.notice) == (
-        "deny",
-        "Gatepost: No space left on device. Next: df -h ~ .",
-    )
+    assert reply.ruling == "deny"
+    assert reply.notice == "Gatepost: No space left on device. Next: df -h ~ ."
 
 
 def test_a_broken_config_denies_with_the_way_on_until_it_is_mended(agent):
@@ -265,13 +263,16 @@ def test_thirty_two_sessions_at_once_get_no_wrong_or_lost_decision(agent, repo):
     with ThreadPoolExecutor(32) as pool:
         assert list(pool.map(work, range(32))) == [{("allow", "allow")}, {("deny", "allow")}] * 16
     listed = repo.gatepost("verdicts", "--limit", "1000", "--json").json
-    assert (len(listed["verdicts"]), listed["today"]["denied"]) == (640, 160)
+    assert len(listed["verdicts"]) == 640
+    assert listed["today"]["denied"] == 160
     assert "10 allowed, 0 asked, 10 denied" in agent.sessions.status("session-31")
 
 
 def test_no_secret_reaches_the_ledger_the_debug_stream_or_a_refusal(agent, tmp_path):
-    secret, stream = "ghp_" + "x7" * 18, tmp_path / "debug.jsonl"
-    agent.origin, agent.can_ask = Origin(0, {"GATEPOST_DEBUG": str(stream)}), False
+    secret = "ghp_" + "x7" * 18
+    stream = tmp_path / "debug.jsonl"
+    agent.origin = Origin(0, {"GATEPOST_DEBUG": str(stream)})
+    agent.can_ask = False
     replies = [
         agent.shell(it)
         for it in (f"frobnicate {secret}", f"{secret} a", f"echo {'a' * 7970} {secret}")
@@ -307,7 +308,5 @@ def test_the_log_keeps_to_its_limit_and_the_days_count_outlives_it(agent, repo):
         agent.shell(f"ls {number}")
     agent.start()
     listed = repo.gatepost("verdicts", "--json").json
-    assert ([it["subject"] for it in listed["verdicts"]], listed["today"]["allowed"]) == (
-        [f"ls {n}" for n in range(15, 20)],
-        20,
-    )
+    assert [it["subject"] for it in listed["verdicts"]] == [f"ls {n}" for n in range(15, 20)]
+    assert listed["today"]["allowed"] == 20

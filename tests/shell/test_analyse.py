@@ -27,11 +27,9 @@ def effects(world, command, **call):
 def test_wrappers_are_peeled_and_the_text_is_kept(world):
     command = "A=1 timeout -k 1 5 env B=2 nice uv run pytest -q"
     (part,) = world.analyse(command).parts
-    assert (part.argv, part.text, part.assignments) == (
-        ("pytest", "-q"),
-        command,
-        (("A", "1"), ("B", "2")),
-    )
+    assert part.argv == ("pytest", "-q")
+    assert part.text == command
+    assert part.assignments == (("A", "1"), ("B", "2"))
 
 
 def test_words_after_a_redirect_belong_to_the_last_command(world):
@@ -57,7 +55,9 @@ def test_a_command_after_a_cd_that_may_fail_is_followed_in_both_places(world):
 
 def test_parts_of_a_package_script_name_their_parent(world):
     outer, inner = world.analyse("npm test -- a.ts").parts
-    assert (outer.parent, inner.parent, inner.argv) == (None, 0, ("vitest", "run", "a.ts"))
+    assert outer.parent is None
+    assert inner.parent == 0
+    assert inner.argv == ("vitest", "run", "a.ts")
 
 
 @pytest.mark.parametrize(

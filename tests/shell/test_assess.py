@@ -118,7 +118,8 @@ def test_the_target_may_only_fast_forward_to_its_own_upstream(own_world):
         assert not on_main(command), command
     own_world.commit("src")
     own_world.git("branch", "--force", "main")
-    assert (any(map(on_main, merging)), all(map(on_main, forwarding))) == (False, True)
+    assert any(map(on_main, merging)) is False
+    assert all(map(on_main, forwarding)) is True
     own_world.git("branch", "--set-upstream-to", "feature/work", "main")
     assert not on_main("git pull --ff-only")
 
@@ -229,7 +230,8 @@ def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_worl
     ],
 )
 def test_a_routine_call_is_told_from_its_risky_neighbour(world, routine, stopped):
-    assert (world.assess(routine).approved, world.assess(stopped).approved) == (True, False)
+    assert world.assess(routine).approved is True
+    assert world.assess(stopped).approved is False
 
 
 @pytest.mark.parametrize(
@@ -299,7 +301,8 @@ def test_routine_python_is_told_from_its_risky_neighbour(world, routine, stopped
     ],
 )
 def test_what_only_looks_like_a_rehearsal_is_taken_for_real(world, rehearsal, real):
-    assert (world.assess(rehearsal).approved, world.assess(real).approved) == (True, False)
+    assert world.assess(rehearsal).approved is True
+    assert world.assess(real).approved is False
 
 
 def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own_world):

@@ -31,7 +31,9 @@ class Got:
 
 class Client:
     def __init__(self, origin, token, **more):
-        self.origin, self.token, self.url = origin, token, f"{origin}/?token={token}"
+        self.origin = origin
+        self.token = token
+        self.url = f"{origin}/?token={token}"
         vars(self).update(more)
 
     def send(self, method, path, body=None, headers=None, token=True):

@@ -19,7 +19,9 @@ class Fleet:
     def __init__(
         self, yard, names, implementer=OWN_FILE, check="true", reviewer=PASS, lease=30, **land
     ):
-        self.yard, self.repo, self.workers = yard, yard.repo, {}
+        self.yard = yard
+        self.repo = yard.repo
+        self.workers = {}
         self.env = {
             name: {**os.environ, "HOME": str(yard.scratch / name / "home"), "NODE": name}
             for name in names

@@ -27,7 +27,8 @@ class Page:
     """`with Page("docs/undo.md", folder) as page:` fails at its end if a command of the page was not taken."""
 
     def __init__(self, name, cwd):
-        self.path, self.cwd = ROOT / name, cwd
+        self.path = ROOT / name
+        self.cwd = cwd
         self.left = commands(self.path)
         self.started = []
 

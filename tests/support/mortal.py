@@ -21,7 +21,8 @@ GIT_EFFECTS = {
     "update-ref",
     "worktree",
 }
-point, command = int(sys.argv.pop(1)), sys.argv.pop(1)
+point = int(sys.argv.pop(1))
+command = sys.argv.pop(1)
 effects = itertools.count(1)
 
 

@@ -13,7 +13,8 @@ import pytest
 
 class Server:
     def __init__(self, folder, *settings):
-        self.folder, self.settings = folder, settings
+        self.folder = folder
+        self.settings = settings
         self.url = f"postgresql://admin@/postgres?host={quote(str(folder), safe='')}"
         found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         self._programs = Path(found).resolve().parent

@@ -21,7 +21,8 @@ class Call:
     """The frames of one connection: `up` from the device, and `down` from the machine."""
 
     def __init__(self):
-        self.up, self.down = [], []
+        self.up = []
+        self.down = []
 
 
 class MeddlingRelay:

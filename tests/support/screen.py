@@ -87,7 +87,8 @@ def screen(cwd, *argv):
 @contextmanager
 def started(name, repo):
     """A host at its prompt, with the hooks installed and trusted."""
-    state, config = Path.home() / ".claude.json", Path.home() / ".codex/config.toml"
+    state = Path.home() / ".claude.json"
+    config = Path.home() / ".codex/config.toml"
     if name == "claude":
         trusted = {"projects": {str(repo.path): {"hasTrustDialogAccepted": True}}}
         state.write_text(json.dumps(json.loads(state.read_text()) | trusted))

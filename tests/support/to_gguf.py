@@ -43,10 +43,8 @@ def add_shape(writer, config):
 
 def add_tokenizer(writer, config):
     tokenizer = json.loads(fetch("tokenizer.json"))
-    vocabulary, special = (
-        tokenizer["model"]["vocab"],
-        {it["content"] for it in tokenizer["added_tokens"]},
-    )
+    vocabulary = tokenizer["model"]["vocab"]
+    special = {it["content"] for it in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
@@ -78,7 +76,8 @@ def add_weights(writer, config):
 
 
 def main():
-    config, writer = json.loads(fetch("config.json")), gguf.GGUFWriter(sys.argv[2], "llama")
+    config = json.loads(fetch("config.json"))
+    writer = gguf.GGUFWriter(sys.argv[2], "llama")
     for add in (add_shape, add_tokenizer, add_weights):
         add(writer, config)
     writer.write_header_to_file()

@@ -110,7 +110,8 @@ def _error(status, message):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        vertex, body = self.server, self.rfile.read(int(self.headers["Content-Length"])).decode()
+        vertex = self.server
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         if self.path == "/token":
             return self._send(*vertex.grant(body))
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")

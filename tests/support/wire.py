@@ -3,7 +3,8 @@
 import json
 from dataclasses import dataclass
 
-INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
+INPUT_TOKENS = 100
+OUTPUT_TOKENS = 20
 
 
 @dataclass
@@ -30,12 +31,11 @@ def messages(text, calls, request):
     events = [{"type": "message_start", "message": whole | {"content": [], "stop_reason": None}}]
     for index, block in enumerate(blocks):
         if calls:
-            empty, delta = (
-                {"input": {}},
-                {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
-            )
+            empty = {"input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
         else:
-            empty, delta = {"text": ""}, {"type": "text_delta", "text": text}
+            empty = {"text": ""}
+            delta = {"type": "text_delta", "text": text}
         events += [
             {"type": "content_block_start", "index": index, "content_block": block | empty},
             {"type": "content_block_delta", "index": index, "delta": delta},

@@ -13,7 +13,8 @@ from tests.support.cli import PROGRAM, gatepost
 
 @pytest.mark.parametrize("line", EXAMPLES.read_text("utf-8").splitlines())
 def test_an_example_is_a_valid_call_and_is_in_the_help_of_its_command(line):
-    command, words = root, shlex.split(line)[1:]
+    command = root
+    words = shlex.split(line)[1:]
     context = click.Context(root, obj=Invocation())
     while isinstance(command, click.Group) and words and not words[0].startswith("-"):
         command = command.get_command(context, words.pop(0))
@@ -39,7 +40,8 @@ def test_ctrl_c_during_an_import_is_an_interruption_like_any_other(module, tmp_p
         "sys.meta_path.insert(0, Finder)\n"
     )
     ran = gatepost("status", env=os.environ | {"PYTHONPATH": str(tmp_path)}, code=130)
-    assert "Interrupted" in ran.stderr and "Traceback" not in ran.stderr
+    assert "Interrupted" in ran.stderr
+    assert "Traceback" not in ran.stderr
 
 
 def test_a_deleted_directory_is_named_as_the_cause(tmp_path):
@@ -47,10 +49,8 @@ def test_a_deleted_directory_is_named_as_the_cause(tmp_path):
     ran = subprocess.run(
         ["sh", "-c", 'rmdir "$PWD"; "$0" status', PROGRAM], cwd=gone, capture_output=True, text=True
     )
-    assert (ran.returncode, ran.stderr) == (
-        2,
-        "error: The current directory has been deleted.\nnext: cd\n",
-    )
+    assert ran.returncode == 2
+    assert ran.stderr == "error: The current directory has been deleted.\nnext: cd\n"
 
 
 def test_what_the_system_refuses_names_the_path_and_a_command_that_works(home):

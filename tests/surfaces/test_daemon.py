@@ -115,7 +115,8 @@ def test_a_daemon_that_is_told_to_stop_still_finishes_what_it_holds(repo, allowe
         old = daemon.send("stop", os.environ).pid
         wait_for(lambda: allowed() and pid() != old)
         gatepost("asks", "allow", "1", cwd=repo.path)
-        assert (held.result().code, ruling(held.result())) == (0, None)
+        assert held.result().code == 0
+        assert ruling(held.result()) is None
     wait_for(lambda: gone(old))
 
 
@@ -175,7 +176,8 @@ def spoil_bytecode(source):
 def test_a_hook_that_cannot_load_its_client_refuses(copied_hook, tmp_path, damage):
     damage(tmp_path / "hook_client.py")
     ran = hook(shell_call("ls"), argv=copied_hook)
-    assert (ran.code, ran.stdout) == (2, "")
+    assert ran.code == 2
+    assert ran.stdout == ""
     assert "reinstall" in ran.stderr
 
 
@@ -223,7 +225,8 @@ def test_a_state_folder_too_long_for_a_socket_address_works(allowed, tmp_path):
 def test_input_that_is_unreadable_or_too_large_is_refused():
     for payload in (b"", b"not json", event("PreToolUse"), shell_call("x" * client.LIMIT)):
         ran = hook(payload)
-        assert (ran.code, ran.stdout) == (2, "")
+        assert ran.code == 2
+        assert ran.stdout == ""
         assert "gatepost doctor" in ran.stderr
 
 
@@ -237,9 +240,11 @@ def test_without_a_daemon_only_calls_are_refused_and_off_is_the_way_out(home):
     (state / "off").write_text(str(int(time.time()) - 1))
     assert hook(shell_call("ls")).code == 2
     gatepost("off", "30m")
-    assert (hook(shell_call("ls")).code, hook(shell_call("ls")).stdout) == (0, "")
+    assert hook(shell_call("ls")).code == 0
+    assert hook(shell_call("ls")).stdout == ""
     role = hook(shell_call("ls"), env={"GATEPOST_CHARTER": "x"})
-    assert role.code == 2 and "gatepost off" not in role.stderr
+    assert role.code == 2
+    assert "gatepost off" not in role.stderr
 
 
 def test_where_no_state_can_be_written_the_way_on_is_another_folder_and_not_off(
@@ -248,7 +253,8 @@ def test_where_no_state_can_be_written_the_way_on_is_another_folder_and_not_off(
     (home / ".local").touch()
     ran = hook(shell_call("ls"))
     assert ran.code == 2
-    assert "XDG_STATE_HOME" in ran.stderr and "gatepost off" not in ran.stderr
+    assert "XDG_STATE_HOME" in ran.stderr
+    assert "gatepost off" not in ran.stderr
     elsewhere = {"XDG_STATE_HOME": str(tmp_path)}
     assert allowed(env=elsewhere)
     daemon.stop(os.environ | elsewhere)
@@ -268,10 +274,12 @@ def answer_to(request, folder):
 
 
 def test_a_request_that_is_cut_short_or_misshapen_is_answered_and_is_no_bug(home):
-    running, folder = daemon.start(os.environ), home / ".local/state/gatepost/daemon"
+    running = daemon.start(os.environ)
+    folder = home / ".local/state/gatepost/daemon"
     for request in (b"", b"claude", b"claude\0\0{}", b"status-line\0/\0\0[", b"\xff\0/\0\0"):
         assert answer_to(request, folder).startswith(b"!")
-    assert ((folder / "log").read_text(), pid()) == ("", running.pid)
+    assert (folder / "log").read_text() == ""
+    assert pid() == running.pid
 
 
 def test_a_failure_is_answered_even_when_the_log_is_full(home):

@@ -36,7 +36,8 @@ def test_no_secret_streams_out_however_it_is_cut(repo):
     repo.govern(
         f'[checks]\ntest = """{script.replace(chr(92), chr(92) * 2)}"""\n[workspace]\nconfine = false\n'
     )
-    app, lines = repo.app(), []
+    app = repo.app()
+    lines = []
     env = os.environ | {"A_TOKEN": "one-half-and-other", "B_TOKEN": "tall\nsecret"}
     result = checks.run_check(
         app.policy,
@@ -46,5 +47,6 @@ def test_no_secret_streams_out_however_it_is_cut(repo):
         Stop(),
         lines.append,
     )
-    assert lines and all(result.output.startswith(shown) for shown in lines)
+    assert lines
+    assert all(result.output.startswith(shown) for shown in lines)
     assert result.output.count("[redacted]") == 3

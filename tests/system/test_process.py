@@ -30,7 +30,9 @@ def daemon_lives(folder):
 
 def test_exit_code_and_both_streams_are_kept(tmp_path):
     outcome = run("echo out; echo err >&2; exit 7", tmp_path)
-    assert (outcome.ending, outcome.exit_code, outcome.stdout) == (Ending.EXITED, 7, "out\n")
+    assert outcome.ending == Ending.EXITED
+    assert outcome.exit_code == 7
+    assert outcome.stdout == "out\n"
     assert sorted(outcome.output.split()) == ["err", "out"]
 
 
@@ -40,7 +42,8 @@ def test_stdin_is_closed(tmp_path):
 
 def test_a_silent_command_stalls_and_its_output_is_kept(tmp_path):
     outcome = run("echo result; sleep 600", tmp_path, stall=1)
-    assert (outcome.ending, outcome.stdout) == (Ending.STALLED, "result\n")
+    assert outcome.ending == Ending.STALLED
+    assert outcome.stdout == "result\n"
 
 
 def test_a_talkative_command_that_ignores_sigterm_times_out(tmp_path):
@@ -52,7 +55,9 @@ def test_a_talkative_command_that_ignores_sigterm_times_out(tmp_path):
 
 def test_long_output_keeps_its_start_and_end(tmp_path):
     output = run("echo first; yes | head -c 3000000; echo last", tmp_path).output
-    assert output.startswith("first\n") and output.endswith("last\n") and "bytes left out" in output
+    assert output.startswith("first\n")
+    assert output.endswith("last\n")
+    assert "bytes left out" in output
     assert len(output) < process.KEPT_OUTPUT + 100
 
 

@@ -39,11 +39,9 @@ def test_words_that_only_begin_like_a_credential_are_left():
     assert secrets.redact(text) == text
 
 
-BEGIN, END, BODY = (
-    "-----BEGIN RSA " + "PRIVATE KEY-----",
-    "-----END RSA PRIVATE KEY-----",
-    "MIIEowIBAAKCAQEA",
-)
+BEGIN = "-----BEGIN RSA " + "PRIVATE KEY-----"
+END = "-----END RSA PRIVATE KEY-----"
+BODY = "MIIEowIBAAKCAQEA"
 KEYS = {
     "encrypted": f"{BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00FF\n\n{BODY}\n{END}",
     "with a version": f"{BEGIN}\nVersion: GnuPG v2.0.22 (GNU/Linux)\n\n{BODY}\n{END}",
@@ -56,7 +54,9 @@ KEYS = {
 @pytest.mark.parametrize("form", KEYS)
 def test_a_private_key_is_redacted_to_its_end(form):
     redacted = secrets.redact(f"before;{KEYS[form]};between;{KEYS[form]}")
-    assert BODY not in redacted and redacted.count("[redacted]") == 2 and ";between;" in redacted
+    assert BODY not in redacted
+    assert redacted.count("[redacted]") == 2
+    assert ";between;" in redacted
 
 
 def test_code_between_the_marks_of_a_key_is_not_hidden_from_a_reviewer():

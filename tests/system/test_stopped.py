@@ -15,7 +15,8 @@ with App(pathlib.Path.cwd(), os.environ).clone.working():
 
 def test_status_names_a_stopped_process_that_works_the_queue(repo):
     repo.govern('[checks]\ntest = "true"\n')
-    clone, pipe = repo.app().clone, subprocess.PIPE
+    clone = repo.app().clone
+    pipe = subprocess.PIPE
     with subprocess.Popen(
         [sys.executable, "-c", WORKER], cwd=repo.path, stdin=pipe, stdout=pipe
     ) as worker:

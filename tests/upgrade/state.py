@@ -25,7 +25,9 @@ class State:
     """Kept in `folder` and used in `root`. Paths become marks, and moments are counted back from the present."""
 
     def __init__(self, folder, root):
-        self.folder, self.root, self.now = folder, root, int(time.time())
+        self.folder = folder
+        self.root = root
+        self.now = int(time.time())
         self.marks = {
             "@PACKAGE@": Path(gatepost.__file__).parent,
             "@VENV@": sys.prefix,
@@ -50,7 +52,8 @@ class State:
         return re.sub(r"@AGO([-\d.]+)@", lambda it: f"{self.now - float(it[1]):.3f}", text)
 
     def save(self):
-        files, objects = {}, {}
+        files = {}
+        objects = {}
         for path in sorted(it for it in self.root.rglob("*") if it.is_file()):
             name = str(path.relative_to(self.root))
             if _OBJECT.search(name):
@@ -67,7 +70,8 @@ class State:
         for name, content in json.loads((self.folder / "objects.json").read_text()).items():
             self._place(name).write_bytes(zlib.compress(content.encode("latin-1")))
         for name, lines in json.loads(self.read("files.json")).items():
-            path, text = self._place(name), "".join(lines)
+            path = self._place(name)
+            text = "".join(lines)
             if path.suffix == ".sqlite":
                 with closing(sqlite3.connect(path)) as database:
                     database.executescript(f"PRAGMA journal_mode = WAL; {text}")

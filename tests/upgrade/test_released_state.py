@@ -65,10 +65,8 @@ def test_goals_go_on_from_where_they_were(project):
     project.gatepost("goal", "verdict", "g3", "pass")
     project.gatepost("goal", "retry", "g2")
     assert "./bad.py:1:BROKEN" in project.gatepost("run", code=1).stdout
-    assert (
-        "window = 4" in project.git("show", "main:gatepost.toml")
-        and "bad.py" not in project.files()
-    )
+    assert "window = 4" in project.git("show", "main:gatepost.toml")
+    assert "bad.py" not in project.files()
     assert project.gatepost("audit", "main~3..main", "--json").json["counts"] == {"governed": 3}
 
 

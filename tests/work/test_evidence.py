@@ -29,7 +29,8 @@ COMMITS = [
 
 FILES = ["a.py", "b.py", "c.py"]
 CONTENTS = ["1\n", "2\n", "3\n", "BROKEN\n"]
-EITHER, MOSTLY = [True, False], [True, True, True, False]
+EITHER = [True, False]
+MOSTLY = [True, True, True, False]
 # Each step has a weight, and the values that its arguments are drawn from.
 STEPS = {
     "request": (2, MOSTLY),
@@ -76,7 +77,8 @@ class Session:
         if self.coder.try_work(verb).ok:
             self.bound = verb == "resume"
         if reopen:
-            self.id, self.bound = self.coder.open(), True
+            self.id = self.coder.open()
+            self.bound = True
 
     def verify(self, staged, crash):
         def die(_):
@@ -99,7 +101,8 @@ class Session:
         made = self.repo.tip("HEAD") != before
         self.commits[made] += 1
         if made:
-            assert self.bound and self.was_passed("HEAD")
+            assert self.bound
+            assert self.was_passed("HEAD")
             self.made.append(self.repo.tip("HEAD"))
 
     def persons_commit(self):
@@ -111,7 +114,8 @@ class Session:
         """Whatever has gone before, the work is not stuck."""
         self.persons_commit()
         if not self.bound:
-            self.id, self.bound = self.coder.open(), True
+            self.id = self.coder.open()
+            self.bound = True
         self.coder.write("a.py", f"fix {len(self.made)}\n", post=post)
         self.commit(COMMITS[0], None, post, verifies=True)
         assert self.repo.git("status", "--porcelain") == ""
@@ -140,9 +144,11 @@ class Session:
 
 @pytest.mark.parametrize("seed", range(2))
 def test_no_unverified_commit_is_ever_called_verified(tmp_path, seed):
-    chance, session = random.Random(seed), Session(tmp_path)
+    chance = random.Random(seed)
+    session = Session(tmp_path)
     for name in chance.choices(list(STEPS), [weight for weight, *_ in STEPS.values()], k=30):
         getattr(session, name)(*map(chance.choice, STEPS[name][1:]))
     session.small_fix(post=False)
     session.check_the_record()
-    assert session.commits[True] and session.commits[False]
+    assert session.commits[True]
+    assert session.commits[False]

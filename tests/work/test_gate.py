@@ -66,7 +66,8 @@ def test_a_helper_works_under_its_sessions_work_and_its_prompt_is_no_request(cod
     coder.write("app.py", "two\n", helper="h", post=False)
     refused(coder.try_work("pause"), "pending-mutation")
     coder.evaluate(EventKind.HELPER_STOP, helper="h")
-    assert (coder.status["scope"], coder.status["work"]["state"]) == (["app.py"], "active")
+    assert coder.status["scope"] == ["app.py"]
+    assert coder.status["work"]["state"] == "active"
     refused(coder.try_shell("git commit -am Fix", helper="h"), "have not passed")
 
 
@@ -75,10 +76,8 @@ def test_scope_is_what_changed_during_calls_and_not_between_them(coder):
     coder.shell("touch made.py && git mv app.py moved.py")
     coder.repo.write({"notes.txt": "the person's\n"})
     coder.shell("python3 -c 'print(1)'")
-    assert (coder.status["scope"], coder.status["others"]) == (
-        ["app.py", "made.py", "moved.py"],
-        ["notes.txt"],
-    )
+    assert coder.status["scope"] == ["app.py", "made.py", "moved.py"]
+    assert coder.status["others"] == ["notes.txt"]
 
 
 def test_a_lost_post_event_is_settled_by_the_next_snapshot_even_after_a_crash(coder):
@@ -86,7 +85,8 @@ def test_a_lost_post_event_is_settled_by_the_next_snapshot_even_after_a_crash(co
     coder.write("app.py", "two\n", post=False)
     coder.repo.write({"notes.txt": "the person's\n"})
     coder.restart()
-    assert (coder.status["scope"], coder.status["pending"]) == (["app.py"], [])
+    assert coder.status["scope"] == ["app.py"]
+    assert coder.status["pending"] == []
     assert coder.work("pause")["state"] == "paused"
 
 
@@ -104,7 +104,8 @@ def test_what_the_person_commits_and_then_edits_is_theirs_again(coder):
     coder.write("app.py", "two\n")
     coder.repo.git("commit", "-qam", "Mine")
     coder.repo.write({"app.py": "three\n"})
-    assert (coder.status["scope"], coder.status["others"]) == ([], ["app.py"])
+    assert coder.status["scope"] == []
+    assert coder.status["others"] == ["app.py"]
 
 
 def test_a_stash_does_not_make_the_persons_changes_the_works(coder):
@@ -113,7 +114,8 @@ def test_a_stash_does_not_make_the_persons_changes_the_works(coder):
     coder.write("app.py", "two\n")
     coder.shell("git stash")
     coder.shell("git stash pop")
-    assert (coder.status["scope"], coder.status["others"]) == (["app.py"], ["notes.txt"])
+    assert coder.status["scope"] == ["app.py"]
+    assert coder.status["others"] == ["notes.txt"]
 
 
 def test_a_name_that_is_not_utf8_can_be_verified_and_committed(coder):
@@ -128,15 +130,19 @@ def test_each_call_is_a_checkpoint_of_its_own_changes(coder):
     coder.write("app.py", "two\n", post=False)
     coder.repo.write({"notes.txt": "the person's\n"})
     listing = coder.repo.gatepost("undo").text
-    assert "app.py" in listing and "notes.txt" not in listing
+    assert "app.py" in listing
+    assert "notes.txt" not in listing
 
 
 def test_an_agent_that_stops_with_unverified_changes_is_told_once(coder):
     id = coder.open()
     coder.write("app.py", "two\n")
-    first, second = coder.evaluate(EventKind.TURN_END), coder.evaluate(EventKind.TURN_END)
-    assert (first.ruling, second.ruling) == (Ruling.DENY, None)
-    assert "app.py" in first.reason and "unverified" in second.notice
+    first = coder.evaluate(EventKind.TURN_END)
+    second = coder.evaluate(EventKind.TURN_END)
+    assert first.ruling == Ruling.DENY
+    assert second.ruling is None
+    assert "app.py" in first.reason
+    assert "unverified" in second.notice
     assert [(it.work, it.why) for it in needing_attention(coder.repo.app())] == [
         (id, "has unverified changes")
     ]
@@ -233,7 +239,8 @@ def test_what_the_person_edits_after_declining_a_call_is_theirs(coder):
     assert coder.try_shell("frobnicate", agree=False).asked
     coder.repo.write({"notes.txt": "by hand\n"})
     coder.request("I did that myself.")
-    assert (coder.status["scope"], coder.status["others"]) == (["app.py"], ["notes.txt"])
+    assert coder.status["scope"] == ["app.py"]
+    assert coder.status["others"] == ["notes.txt"]
 
 
 def test_work_outlives_its_worktree(coder):

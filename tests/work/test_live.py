@@ -24,8 +24,11 @@ class Script:
     """Steps for the model, each with what the model must have been told once it has taken it."""
 
     def __init__(self, host, repo):
-        self.host, self.repo = host, repo
-        self.steps, self.told, self.expected = [], [], []
+        self.host = host
+        self.repo = repo
+        self.steps = []
+        self.told = []
+        self.expected = []
 
     def add(self, step, *words):
         def take(request):
@@ -84,7 +87,8 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
     first.shell("sed -i /late/d fix.py && git add fix.py")
     first.run()
     assert "work gate is on" in first.told[0]
-    assert (subjects(project), project.git("show", "HEAD:fix.py")) == (["Fix"], "ours")
+    assert subjects(project) == ["Fix"]
+    assert project.git("show", "HEAD:fix.py") == "ours"
 
     colleague.commit({"fix.py": "theirs\n"}, "Theirs")
     colleague.git("push", "--quiet")

@@ -141,7 +141,9 @@ def test_an_unborn_head_has_an_empty_index(tmp_path, taker):
     take = taker(repo)
     repo.write({"first": "1"})
     now = take()
-    assert (now.head, now.index, now.tree) == (None, repo.git("write-tree"), added(repo))
+    assert now.head is None
+    assert now.index == repo.git("write-tree")
+    assert now.tree == added(repo)
 
 
 def test_a_merge_in_progress_has_our_side_in_the_index(repo, taker):
@@ -151,11 +153,9 @@ def test_a_merge_in_progress_has_our_side_in_the_index(repo, taker):
     take = taker(repo)
     subprocess.run(["git", "merge", "other"], cwd=repo.path, capture_output=True)
     during = take()
-    assert (during.conflicted, during.index, during.tree) == (
-        True,
-        repo.tip("HEAD^{tree}"),
-        added(repo),
-    )
+    assert during.conflicted is True
+    assert during.index == repo.tip("HEAD^{tree}")
+    assert during.tree == added(repo)
     assert not take().conflicted
 
 
@@ -205,7 +205,8 @@ def test_a_linked_worktree_has_its_own_head_and_index(repo, taker, tmp_path):
     side = Repo(tmp_path / "side")
     take = taker(side)
     head = side.commit({"side": "1"})
-    assert (take().head, take().tree) == (head, side.tip("HEAD^{tree}"))
+    assert take().head == head
+    assert take().tree == side.tip("HEAD^{tree}")
 
 
 def test_nothing_is_written_to_the_repository_and_a_locked_index_is_no_obstacle(repo, taker):

@@ -34,7 +34,8 @@ def test_the_disk_tree_follows_exact_modes(repo, snapshots):
         (repo.path / "README.md").chmod(mode)
         _, disk = snapshots.reread(snapshots.index(), [""], now.tree, now.disk)
         now = snapshots.take()
-        assert disk == now.disk and snapshots.trees.find(disk, "README.md").permissions == mode
+        assert disk == now.disk
+        assert snapshots.trees.find(disk, "README.md").permissions == mode
 
 
 @pytest.mark.parametrize("rule", ["", "text=auto", "text", "-text", "eol=crlf", "filter=upper"])
@@ -54,7 +55,8 @@ def test_a_large_file_is_as_git_would_add_it_and_its_own_bytes_are_kept(
 
 def test_a_new_version_of_a_large_file_costs_only_what_changed(repo, snapshots):
     repo.write({"database": BINARY})
-    first, size = snapshots.take(), stored_size(snapshots)
+    first = snapshots.take()
+    size = stored_size(snapshots)
     repo.write({"database": b"x" + BINARY[1:]})
     second = snapshots.take()
     assert stored_size(snapshots) - size < 1.1 * CHUNK

@@ -134,7 +134,8 @@ def test_a_file_that_a_call_only_stopped_ignoring_is_not_deleted(repo, agent):
     repo.write({"conf/local": "precious"})
     agent.run(": > .gitignore")
     assert agent.undo(1).left == ["conf/local"]
-    assert (agent.read("conf/local"), agent.read(".gitignore")) == ("precious", "/conf/\n")
+    assert agent.read("conf/local") == "precious"
+    assert agent.read(".gitignore") == "/conf/\n"
 
 
 def test_a_file_that_a_call_only_began_ignoring_is_not_overwritten(repo, agent):
@@ -162,7 +163,8 @@ def test_nothing_is_written_through_a_symlink(repo, agent, tmp_path):
         "folder/file"
     )
     agent.undo(1)
-    assert (agent.read("folder/file"), (tmp_path / "outside/file").read_text()) == ("1", "2\n")
+    assert agent.read("folder/file") == "1"
+    assert (tmp_path / "outside/file").read_text() == "2\n"
 
 
 def test_head_and_the_index_stay_as_they_are(repo, agent):
@@ -249,12 +251,14 @@ def test_undoing_everything_since_a_call_restores_what_it_found_and_can_be_undon
 ):
     repo = Repo.create(tmp_path_factory.mktemp("undo") / "repo")
     repo.commit({".gitattributes": "* text=auto\n", "a/a": "1\n", "a/b/a": "2\n", "b": "3\n"})
-    hands, found = Hands(repo.path), {}
+    hands = Hands(repo.path)
+    found = {}
     with closing(Agent(repo)) as agent:
         for batch in [*calls, [("write", "last", b"")]]:
             found[len(agent.checkpoints.all()) + 1] = on_disk(repo.path)
             agent.call("edits", lambda batch=batch: [hands.do(*step) for step in batch])
-        id, final = choice % len(found) + 1, on_disk(repo.path)
+        id = choice % len(found) + 1
+        final = on_disk(repo.path)
         undone = agent.undo(id, since=True)
         assert on_disk(repo.path) == found[id]
         agent.undo(undone.checkpoint)
@@ -272,7 +276,8 @@ def test_gc_expires_checkpoints_whenever_it_runs_and_spares_what_unfinished_work
     later = time.time() + 8 * DAY
     with checkout(app) as here:
         monkeypatch.setattr(time, "time", lambda: later)
-        assert here.checkpoints.claim_expiry() and not here.checkpoints.claim_expiry()
+        assert here.checkpoints.claim_expiry()
+        assert not here.checkpoints.claim_expiry()
         gc(app, dry_run=True)
         assert here.snapshots.git.objects.read(first)
         gc(app)

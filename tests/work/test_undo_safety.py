@@ -178,7 +178,8 @@ def test_an_approved_call_is_one_whole_checkpoint_though_it_was_settled_early(pr
         "rm notes.txt; frobnicate || touch new", meanwhile=lambda: take_back(project)
     ).asked
     (call,) = take_back(project).checkpoints
-    assert (call.paths, call.unconfirmed) == (["new", "notes.txt"], False)
+    assert call.paths == ["new", "notes.txt"]
+    assert call.unconfirmed is False
 
 
 def test_content_that_was_only_staged_outlives_git_gc(project, coder):
@@ -201,7 +202,8 @@ def test_a_lost_file_spoils_only_itself(project, coder):
     with pytest.raises(GatepostError, match="content of b was pruned"):
         take_back(project, 1)
     forced = take_back(project, 1, force=True)
-    assert (forced.restored, forced.lost) == (["a"], ["b"])
+    assert forced.restored == ["a"]
+    assert forced.lost == ["b"]
 
 
 def test_a_lost_tree_spoils_only_its_checkpoint(project, coder):
@@ -236,7 +238,8 @@ def disk_that_fills(after):
     def opens_to_write(_, mode="r", *__, **___):
         return "r" not in mode
 
-    real_open, full = io.open, Outage("ledger-unavailable", "No space left", "gatepost doctor")
+    real_open = io.open
+    full = Outage("ledger-unavailable", "No space left", "gatepost doctor")
     with pytest.MonkeyPatch.context() as patch:
         for module in (builtins, io):
             patch.setattr(module, "open", limited(real_open, opens_to_write))
@@ -295,7 +298,8 @@ def undo_as_the_disk_fills(repo, chance, *arguments, **options):
 def test_an_undo_of_random_calls_does_what_it_says_or_nothing_and_can_be_undone(
     project, coder, seed
 ):
-    chance, hands = random.Random(seed), Hands(project.path)
+    chance = random.Random(seed)
+    hands = Hands(project.path)
     by_hand(project, NESTED)
     project.write({name: chance.randbytes(8) for name in NAMES if name != "d"})
     by_hand(project, "git add a d/a && git commit -qm Files")

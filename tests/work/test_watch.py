@@ -150,7 +150,8 @@ def rationed(most):
 def test_a_watched_snapshot_equals_a_fresh_one(tmp_path_factory, rounds):
     repo = Repo.create(tmp_path_factory.mktemp("watched") / "repo")
     repo.commit({"a/a": "1\n", "a/b/a": "2\n", "b/b": "3\n"})
-    clone, hands = repo.app().clone, Hands(repo.path)
+    clone = repo.app().clone
+    hands = Hands(repo.path)
     watches = [Watch(clone), Watch(clone, rationed(2)), Watch(clone, StatusMonitor)]
     try:
         for luck, batch in [(0, []), *rounds]:
@@ -179,7 +180,8 @@ def test_a_change_whose_event_overflowed_the_queue_is_seen(repo):
 def test_only_what_changed_is_read(repo, monkeypatch):
     repo.commit({".gitignore": "build/\n", "src/a": "1", "src/b": "2"})
     repo.write({"build/out": "1"})
-    read, blob_id = [], ObjectStore.blob_id
+    read = []
+    blob_id = ObjectStore.blob_id
     with closing(Watch(repo.app().clone)) as watch:
         before = watch.take()
         monkeypatch.setattr(
@@ -245,7 +247,8 @@ def test_an_edit_that_git_would_not_convert_is_stored_without_git(repo, monkeypa
     with closing(Watch(repo.app().clone)) as watch:
         watch.take()
         repo.write({"src/a": "2\n"})
-        verbs, attempt = set(), Git.attempt
+        verbs = set()
+        attempt = Git.attempt
         monkeypatch.setattr(
             Git,
             "attempt",

@@ -127,7 +127,8 @@ def _rules_in(file: _File) -> list[tuple[str, str]]:
     """A stranger's repository can hold anything under these names, such as a link to a device."""
     if not file.path.is_file() or file.path.stat().st_size > _MOST_BYTES:
         raise ValueError("It is no file, or too large")
-    found, size = [], 0
+    found = []
+    size = 0
     for ruling, rule in file.reader(file.path.read_text("utf-8-sig")):
         found.append((ruling, rule))
         # A short Codex pattern can stand for any number of rules.

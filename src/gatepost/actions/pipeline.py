@@ -16,7 +16,9 @@ from gatepost.core.calls.gate import UndecidedCall
 from gatepost.core.calls.mode import Mode
 from gatepost.core.text import counted, listed
 
-ALLOW, ASK, DENY = Ruling.ALLOW, Ruling.ASK, Ruling.DENY
+ALLOW = Ruling.ALLOW
+ASK = Ruling.ASK
+DENY = Ruling.DENY
 
 _STRICTNESS = {ALLOW: 0, ASK: 1, DENY: 2}
 _MOST_REASONS = 3
@@ -27,7 +29,8 @@ _ASK_THE_PERSON = "Do not look for another way round. If it is needed, ask the p
 
 
 def decide(call: AssessedCall) -> Decision:
-    decided, undecided = list(call.questions.values()), []
+    decided = list(call.questions.values())
+    undecided = []
     for rating in call.assessment.ratings or (Rating(Level.ROUTINE, 0),):
         if decision := _first(EACH_RATING, call, rating):
             decided.append(decision)

@@ -69,7 +69,8 @@ def _call(
     entry: LoggedDecision, action: Action, analyser: Analyser, policy_at: Callable[[str], Policy]
 ) -> AssessedCall:
     workspace = analyser.workspace(entry.directory, action.cwd)
-    analysis, policy = analyser.analyse(action, entry.downloads), policy_at(policy_root(workspace))
+    analysis = analyser.analyse(action, entry.downloads)
+    policy = policy_at(policy_root(workspace))
     # An untracked file that the call did not put at stake then was its own, or has come since.
     harmless = entry.stage == Stage.WORKSPACE_WRITE
     return analyser.call(

@@ -63,7 +63,8 @@ class Rule(Struct, frozen=True):
             return []
         parts = analysis.parts
         stages = [it.strip() for it in _SEPARATOR.split(self.pattern)]
-        patterns, separators = stages[::2], stages[1::2]
+        patterns = stages[::2]
+        separators = stages[1::2]
         found = []
         if all(it in action.command or any(it in part.text for part in parts) for it in separators):
             for start in range(len(parts) - len(patterns) + 1):
@@ -173,7 +174,8 @@ def _resembles(pattern: str, part: CommandPart) -> bool:
         return False
     if wildcard(pattern, part.text) or wildcard(pattern, " ".join(part.argv)):
         return True
-    program, words = os.path.basename(part.argv[0]), part.argv[1:]
+    program = os.path.basename(part.argv[0])
+    words = part.argv[1:]
     wanted = pattern.split(" ")
     if not wildcard(wanted[0].removeprefix("./"), program):
         return False

@@ -31,7 +31,8 @@ class Changes:
 
     def take(self) -> tuple[list[HistoryEntry], list[str]]:
         """The history that is new since the last call, and the topics that changed. At first, all have."""
-        entries, now = [], change_tokens.of_user(self._user.database)
+        entries = []
+        now = change_tokens.of_user(self._user.database)
         if self._clone and self._goals and self._work:
             entries = self._goals.since(self.sequence, _AT_ONCE)
             self.sequence = entries[-1].sequence if entries else self.sequence
@@ -40,5 +41,6 @@ class Changes:
                 "work": change_tokens.of_work(self._work),
                 "output": live_output.mark(self._clone.state),
             }
-        before, self._marks = self._marks, now
+        before = self._marks
+        self._marks = now
         return entries, [topic for topic, mark in now.items() if before.get(topic) != mark]

@@ -37,7 +37,8 @@ def repository(app: App) -> Clone | None:
 
 def sources(app: App) -> Sources:
     """With the project's files as they are in this checkout."""
-    clone, trusted = repository(app), app.initialised_clone is not None
+    clone = repository(app)
+    trusted = app.initialised_clone is not None
     project = (
         read_project(Folder(clone.root, confined=True), trusted=trusted)
         if clone

@@ -90,7 +90,8 @@ def require_allowed(app: App, session: Session, role: Role, task: str) -> None:
 
 def located(app: App, store: HelperStore, helper: Helper) -> Helper:
     """Return a helper with its checkout as it is now. Its record is the user's, and does not move with a clone."""
-    clone, recorded = app.initialised_clone, Path(helper.checkout)
+    clone = app.initialised_clone
+    recorded = Path(helper.checkout)
     if clone is None or not clone.git.resolve(PINS + helper.id):
         return helper
     if not (recorded / ".git").exists():

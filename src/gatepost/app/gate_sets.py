@@ -86,5 +86,6 @@ def _stamps(*paths: Path) -> dict[str, Stamp]:
 def _gate_set(app: App) -> GateSet:
     gates = [(Stage.GUARDS, guards(app)), (Stage.WORK, work_gate(app))]
     present = [(stage, gate) for stage, gate in gates if gate]
-    briefings, command = [partial(briefing, app)], partial(slash_command, app)
+    briefings = [partial(briefing, app)]
+    command = partial(slash_command, app)
     return GateSet(app.policy, present, judge(app), briefings, command, staffing_gate(app))

@@ -22,7 +22,8 @@ def findings(app: App) -> Iterator[Finding]:
     """What would have a guard refuse every commit, whatever it holds."""
     if guards(app) is None:
         return
-    settings, git = app.policy.guards, app.clone.git
+    settings = app.policy.guards
+    git = app.clone.git
     email = git.attempt("var", "GIT_COMMITTER_IDENT").text.partition("<")[2].partition(">")[0]
     accounts = {"gh": settings.gh, "glab": settings.glab}
     problems = [

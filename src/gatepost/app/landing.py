@@ -15,7 +15,8 @@ from gatepost.landing.target import Target
 
 
 def landing_gate(app: App, node: str = "") -> LandingContext:
-    clone, ledger = app.clone, goals(app)
+    clone = app.clone
+    ledger = goals(app)
     app = without_database_url(app)
 
     def build_for_policy(policy: Policy) -> tuple[Checkouts, Agents]:

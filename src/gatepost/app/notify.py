@@ -39,7 +39,8 @@ def _watch(app: App, over: threading.Event) -> None:
     from gatepost.app.changes import Changes
 
     # An App of its own, so that it shares no connection with the work that it watches.
-    app, last = App(app.cwd, app.env, caller=app.caller, progress=app.progress), False
+    app = App(app.cwd, app.env, caller=app.caller, progress=app.progress)
+    last = False
     while not last:
         try:
             with closing(Changes(app)) as changes:
@@ -79,7 +80,8 @@ def _deliver(app: App, send: Callable[[Notice], None], notice: Notice) -> None:
 def _needs(app: App) -> Iterator[tuple[str, Notice]]:
     from gatepost.app.inbox import gather
 
-    inbox, known = gather(app, _CONSIDERED), secrets.values_in(app.env)
+    inbox = gather(app, _CONSIDERED)
+    known = secrets.values_in(app.env)
 
     def notice(
         kind: str, id: object, words: str, subject: str, next: str, directory: str = ""

@@ -159,11 +159,9 @@ class RemoteControl:
             return running.link
 
     def invite(self, link: Link) -> Invitation:
-        identity, secret, seconds = (
-            self.identity("machine"),
-            os.urandom(SECRET_BYTES),
-            self._settings.code_lifetime,
-        )
+        identity = self.identity("machine")
+        secret = os.urandom(SECRET_BYTES)
+        seconds = self._settings.code_lifetime
         with Pairings(self._app.places) as pairings:
             pairings.offer(secret, time.time() + seconds)
         code = Code(Address(link.relay, room_of(identity.claim), identity.public), secret)

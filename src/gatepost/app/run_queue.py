@@ -78,10 +78,12 @@ def run_queue(
     states: dict[int, Step] = {}
 
     def on_entry(entry: HistoryEntry) -> None:
-        number, fact = entry.goal, entry.fact
+        number = entry.goal
+        fact = entry.fact
         if number not in labels:
             goal = goals.get(number)
-            labels[number], states[number] = f"{goal_id(number)} {goal.branch}".strip(), goal.step
+            labels[number] = f"{goal_id(number)} {goal.branch}".strip()
+            states[number] = goal.step
         if isinstance(fact, Entered):
             states[number] = fact.step
         if isinstance(fact, Noted) and fact.notable:

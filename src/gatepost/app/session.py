@@ -59,7 +59,8 @@ def gate_status(app: App) -> GateStatus:
     if not user_ledger_file(app.places).exists():
         return status
     with UserLedger(app.places) as ledger:
-        asks, live = ledger.asks.in_state(AskState.OPEN), live_here(app, ledger)
+        asks = ledger.asks.in_state(AskState.OPEN)
+        live = live_here(app, ledger)
         return replace(
             status, asks=tuple(asks), sessions=tuple(live), today=ledger.decisions.today()
         )

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 
 def staffing_gate(app: App) -> "Staffing":
-    policy, governed = app.policy, work.is_on(app)
+    policy = app.policy
+    governed = work.is_on(app)
 
     def gate(database: Database, charter: RoleLimits | None) -> Gate | None:
         helpers = HelperStore(database, policy.work.idle)

@@ -46,7 +46,8 @@ class _Reopening:
         self._gate().admitted(gate_input, in_dialog=in_dialog)
 
     def _gate(self) -> "Gate":
-        app, file = self._app, self._app.clone.ledger_file
+        app = self._app
+        file = self._app.clone.ledger_file
         with self._lock:
             if not (self._built and file.exists() and file.stat().st_ino == self._built[0]):
                 from gatepost.work.gate import WorkGate
@@ -81,7 +82,8 @@ def actor(app: App) -> "Iterator[Actor]":
             "needs to be opened."
         )
         raise GatepostError("work-disabled", message, "gatepost status", Exit.USAGE)
-    id, planning = "", False
+    id = ""
+    planning = False
     if not app.caller.operator:
         if not os.access(app.clone.common, os.W_OK):
             message = (
@@ -91,7 +93,8 @@ def actor(app: App) -> "Iterator[Actor]":
             raise GatepostError("sandboxed", message, "gatepost doctor")
         with UserLedger(app.places) as ledger:
             session = calling_session(app, ledger)
-        id, planning = session.id, session.mode is Mode.PLAN
+        id = session.id
+        planning = session.mode is Mode.PLAN
     with checkout(app) as here:
         yield Actor(here, id, partial(consent, app), planning=planning)
 

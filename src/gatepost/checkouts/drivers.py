@@ -30,7 +30,8 @@ def confined_git(clone: Clone, checkout: Path, sandbox: Sandbox) -> Git:
 
 @contextmanager
 def _overrides(clone: Clone, checkout: Path, sandbox: Sandbox) -> Iterator[dict[str, str]]:
-    configuration, env = clone.configuration(), clone.git.env
+    configuration = clone.configuration()
+    env = clone.git.env
     settings = [
         *commands.switched_off(configuration),
         *commands.logins_anchored(configuration, clone.root),

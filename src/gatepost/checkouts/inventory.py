@@ -147,7 +147,8 @@ class Inventory:
 
     def _is_submodule(self, folder: Path) -> bool:
         """Return whether git populated a folder. In a repository that an agent made, git would obey its config."""
-        directory, link = self._checkout.git_directory, folder / ".git"
+        directory = self._checkout.git_directory
+        link = folder / ".git"
         if directory is None or not link.is_file():
             return False
         linked = folder / os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\n")

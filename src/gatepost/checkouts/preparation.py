@@ -43,7 +43,8 @@ class Preparation:
     stop: Stop
 
     def prepare(self, base: str | None, work: str) -> Prepared:
-        workspace, memo = self.policy.workspace, self._take_memo()
+        workspace = self.policy.workspace
+        memo = self._take_memo()
         if not workspace.keep:
             return self._unwatched()
         settings = digest([workspace, conditions_of(self.checkout.clone, self.env, self.sandbox)])
@@ -51,7 +52,8 @@ class Preparation:
             memo = None
         if not workspace.setup:
             self.checkout.reset(self.commit, workspace.keep if memo else ())
-            prepared, set_up = self._furnish(), None
+            prepared = self._furnish()
+            set_up = None
         else:
             warm = self._warm(memo.set_up) if memo and memo.set_up else None
             prepared, set_up = warm or self._cold()
@@ -107,7 +109,8 @@ class Preparation:
 
     def _furnish(self) -> Prepared:
         """Add the included files, and make the environment for the project's commands."""
-        clone, path = self.checkout.clone, self.checkout.path
+        clone = self.checkout.clone
+        path = self.checkout.path
         secrets = copy_included(clone, path)
         commands = [
             self.policy.workspace.setup,

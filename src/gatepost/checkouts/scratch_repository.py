@@ -34,7 +34,8 @@ _NOT_COPIED = re.compile(
 @contextmanager
 def scratch_repository(checkout: Checkout, prepared: Prepared) -> Iterator[Prepared]:
     """Yields `prepared` with a throwaway global config as well."""
-    clone, own = checkout.clone, checkout.git_directory
+    clone = checkout.clone
+    own = checkout.git_directory
     assert own
     directory = checkout.path / ".git"
     link = directory.read_bytes()

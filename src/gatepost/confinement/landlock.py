@@ -13,13 +13,13 @@ import sys
 from contextlib import suppress
 
 # the same on every architecture
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _MOUNT_SETATTR = (
-    444,
-    445,
-    446,
-    442,
-)
-_WRITE_FILE, _READ_FILE, _TRUNCATE = 1 << 1, 1 << 2, 1 << 14
+_CREATE_RULESET = 444
+_ADD_RULE = 445
+_RESTRICT_SELF = 446
+_MOUNT_SETATTR = 442
+_WRITE_FILE = 1 << 1
+_READ_FILE = 1 << 2
+_TRUNCATE = 1 << 14
 _CHANGE_ENTRIES = 0b11_1111_1111_0000  # remove, make, and move between directories
 _FILE_RIGHTS = _WRITE_FILE | _READ_FILE | _TRUNCATE
 _RIGHTS = {
@@ -28,9 +28,15 @@ _RIGHTS = {
     "layer": _READ_FILE,
     "write": _FILE_RIGHTS | _CHANGE_ENTRIES,
 }
-_NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
-_BIND, _RECURSIVE, _SLAVE = 0x1000, 0x4000, 0x80000
-_AT_CWD, _AT_RECURSIVE, _NO_NEW_PRIVILEGES, _DROP_CAPABILITY = -100, 0x8000, 38, 24
+_NEW_MOUNTS = 0x20000
+_NEW_USERS = 0x10000000
+_BIND = 0x1000
+_RECURSIVE = 0x4000
+_SLAVE = 0x80000
+_AT_CWD = -100
+_AT_RECURSIVE = 0x8000
+_NO_NEW_PRIVILEGES = 38
+_DROP_CAPABILITY = 24
 # The numbers of the capabilities that root keeps under bubblewrap too.
 _ROOT_KEEPS = (0, 1, 3, 4, 5, 6, 7, 10, 31)
 
@@ -47,7 +53,8 @@ def _call(function: str, *arguments: int | bytes | None) -> int:
 
 
 def _enter_namespace() -> None:
-    user, group = os.getuid(), os.getgid()
+    user = os.getuid()
+    group = os.getgid()
     _call("unshare", _NEW_MOUNTS | (_NEW_USERS if user else 0))
     if user:
         for name, line in (

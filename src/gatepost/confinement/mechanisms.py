@@ -93,7 +93,8 @@ def seatbelt(rules: Rules) -> list[str]:
     parameters = []
     for number, (path, access) in enumerate(rules.items()):
         parameters += ["-D", f"P{number}={path}"]
-        below, itself = f'(subpath (param "P{number}"))', f'(literal (param "P{number}"))'
+        below = f'(subpath (param "P{number}"))'
+        itself = f'(literal (param "P{number}"))'
         reading = "deny" if access == "hidden" else "allow"
         clauses += [
             f"({reading} file-read-data {below})",

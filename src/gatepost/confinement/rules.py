@@ -60,7 +60,8 @@ class RuleSources(Struct, frozen=True, kw_only=True):
 
 def standing_rules(sources: RuleSources) -> Rules:
     """Everything but the checkout. Of two rules for one path the later stands."""
-    places, workspace = sources.places, sources.workspace
+    places = sources.places
+    workspace = sources.workspace
     ours = [places.config, places.cache]
     private = [places.state, *filter(None, [sources.ledger])]
     _make_directories([*ours, *private])

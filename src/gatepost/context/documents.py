@@ -72,7 +72,8 @@ def define_term(root: Path, term: str, meaning: str) -> str:
         )
     text, line = (file.text.rstrip() or "# Context") + "\n", f"- **{term}**: {meaning}\n"
     if terms := _TERMS.search(text):
-        before, after = text[: terms.end()].rstrip(), text[terms.end() :]
+        before = text[: terms.end()].rstrip()
+        after = text[terms.end() :]
         gap = "\n" if before.rpartition("\n")[2].startswith("- ") else "\n\n"
         file.save(before + gap + line + (after and f"\n{after}"))
     else:

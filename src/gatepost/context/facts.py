@@ -63,7 +63,8 @@ def with_fact(document: str, fact: Fact) -> str:
 
 def _items(document: str) -> Iterator[tuple[re.Match[str], Fact]]:
     for match in _ITEM.finditer(document):
-        text, provenance = " ".join(match[1].split()), ""
+        text = " ".join(match[1].split())
+        provenance = ""
         if text.endswith("-->") and " <!--" in text:
             text, _, provenance = text.removesuffix("-->").rpartition(" <!--")
         struck = len(text) > 4 and text.startswith("~~") and text.endswith("~~")

@@ -89,7 +89,8 @@ class CommitFiles:
         output = self._git.run(
             "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks", stdin=request
         )
-        texts, start = {}, 0
+        texts = {}
+        start = 0
         for path in asked:
             end = output.stdout.index(b"\n", start)
             kind, _, size = output.stdout[start:end].rpartition(b" ")

@@ -35,7 +35,8 @@ def fit(parts: Sequence[ContextSection], room: int, pointer: Pointer) -> list[Ex
     texts = [_safe(it, room) for it in parts]
     frames = [size(_heading(it)) + 3 for it in parts]
     needs = [frame + size(text) for frame, text in zip(frames, texts, strict=True)]
-    grants, left = [0] * len(parts), room
+    grants = [0] * len(parts)
+    left = room
     for share in _ROUNDS:
         for index, need in enumerate(needs):
             more = min(left, min(need, room // share) - grants[index])
@@ -60,7 +61,8 @@ def for_session(parts: Sequence[ContextSection], limit: int) -> tuple[str, list[
 
 
 def pages(text: str, room: int) -> list[str]:
-    found, start = [], 0
+    found = []
+    start = 0
     while start < len(text):
         found.append(clipped(text[start : start + room + 1], room))
         start += len(found[-1])

@@ -147,7 +147,8 @@ class MemoryStore:
             yield [_named(it, everything) for it in ids]
 
     def _put(self, fact: Fact, scope: MemoryScope, *, filed: bool) -> Memory:
-        memory, owner = Memory.of(fact, scope, filed=filed), self._owner(scope)
+        memory = Memory.of(fact, scope, filed=filed)
+        owner = self._owner(scope)
         if not filed:
             self._staging.put(
                 StagedFact(owner, memory.id, fact.text, fact.provenance, fact.archived, time.time())

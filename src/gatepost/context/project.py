@@ -34,10 +34,8 @@ def read_project(files: Files, *, trusted: bool = True) -> ProjectContext:
     names = files.names(["", PROJECT, ".claude/", *folders])
     members = _members(names)
     if len(names) >= MOST_ENTRIES:  # the listing may be cut short, so what matters is tried by name
-        names, members = (
-            sorted({*names, *known.instruction_files, DOMAIN_FILE, PROJECT}),
-            ["", *members],
-        )
+        names = sorted({*names, *known.instruction_files, DOMAIN_FILE, PROJECT})
+        members = ["", *members]
     manifests = [member + it for member in members for it in known.manifests]
     if not trusted:
         return ProjectContext(_languages(names, files.read(manifests)))

@@ -79,13 +79,15 @@ def front_matter(text: str, field: str) -> str:
 
 
 def _skill(layer: ContextLayer, path: str) -> Skill:
-    folder, text = path.removesuffix(f"/{SKILL}"), layer.texts[path]
+    folder = path.removesuffix(f"/{SKILL}")
+    text = layer.texts[path]
     source = layer.texts.get(f"{folder}/{IMPORTED}", "").strip()
     if layer.owner in (Owner.PACKAGE, Owner.ORGANISATION):
         provenance = SkillOrigin.PACKAGED
     else:
         provenance = SkillOrigin.IMPORTED if source else SkillOrigin.WRITTEN
-    name, description = folder.removeprefix("skills/"), front_matter(text, "description")
+    name = folder.removeprefix("skills/")
+    description = front_matter(text, "description")
     return Skill(name, description, provenance, layer.location + path, text, source)
 
 

@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from gatepost.core.error import Exit, GatepostError
 
-ROOM_BYTES, KEY_BYTES, SECRET_BYTES = 12, 32, 16
+ROOM_BYTES = 12
+KEY_BYTES = 32
+SECRET_BYTES = 16
 _PREFIX = "gp1"
 _CODE = re.compile(rf"{_PREFIX}([a-z2-7]{{96}})@(.+)", re.IGNORECASE | re.ASCII)
 _MIDDLE = re.compile("[a-z2-7]{20}", re.IGNORECASE | re.ASCII)

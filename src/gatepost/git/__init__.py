@@ -115,7 +115,8 @@ class Git:
 
     def at(self, cwd: Path) -> "Git":
         moved = Git(cwd, self.env)
-        moved._variables, moved._settings = self._variables, self._settings
+        moved._variables = self._variables
+        moved._settings = self._settings
         moved._overrides = self._overrides
         return moved
 
@@ -128,7 +129,8 @@ class Git:
     def using(self, *settings: str, **variables: str) -> "Git":
         """With further config settings and environment variables for each command."""
         git = self.at(self.cwd)
-        git._variables, git._settings = self._variables | variables, self._settings + settings
+        git._variables = self._variables | variables
+        git._settings = self._settings + settings
         return git
 
     def _start(

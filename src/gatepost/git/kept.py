@@ -30,7 +30,8 @@ def keep(git: Git, common: Path, commit: str, without: str, note: str) -> None:
     folder = common / "objects" / "pack"
     marker = next((kept.marker for kept in all_kept(common) if kept.commit == commit), None)
     if marker is None:
-        stem, revisions = f"{_PREFIX}{commit}", f"{commit}\n^{without}\n".encode()
+        stem = f"{_PREFIX}{commit}"
+        revisions = f"{commit}\n^{without}\n".encode()
         name = git.run(
             "pack-objects", "--quiet", "--revs", "--window=0", str(folder / stem), stdin=revisions
         ).text

@@ -28,7 +28,8 @@ class Objects:
     """Git is started at the first read, and ended when the last `with` block around this ends."""
 
     def __init__(self, start: Callable[[], "subprocess.Popen[bytes]"], timeout: float) -> None:
-        self._start, self._timeout = start, timeout
+        self._start = start
+        self._timeout = timeout
         self._lock = threading.Lock()
         self._child: subprocess.Popen[bytes] | None = None
         self._users = 0
@@ -80,7 +81,9 @@ class Objects:
             line = b"".join(child.stdout.readline() for _ in range(name.count(b"\n")))
         header = _HEADER.fullmatch(line)
         if header:
-            id, kind, size = header[1].decode(), header[2].decode(), int(header[3])
+            id = header[1].decode()
+            kind = header[2].decode()
+            size = int(header[3])
             if command == b"info":
                 return Object(id, kind, size, b"")
             content = child.stdout.read(size)
@@ -96,7 +99,8 @@ class Objects:
         )
 
     def _end(self) -> None:
-        child, self._child = self._child, None
+        child = self._child
+        self._child = None
         if child:
             with suppress(BrokenPipeError), child:
                 with suppress(ProcessLookupError, PermissionError):

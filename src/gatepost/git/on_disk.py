@@ -88,7 +88,8 @@ def _as_checked_out(git: Git, revision: str, paths: Sequence[str]) -> set[str]:
 
 def _same_file(first: Path, second: Path) -> bool:
     try:
-        first_mode, second_mode = first.lstat().st_mode, second.lstat().st_mode
+        first_mode = first.lstat().st_mode
+        second_mode = second.lstat().st_mode
     except (FileNotFoundError, NotADirectoryError):
         return False
     return (

@@ -100,7 +100,8 @@ def _split(patch: bytes) -> list[bytes]:
 
 
 def _unread(git: Git, change: Change) -> Patch:
-    old, new = change.versions[0], change.versions[-1]
+    old = change.versions[0]
+    new = change.versions[-1]
     lines = [f"diff --git {_quoted('a/' + old.path)} {_quoted('b/' + new.path)}"]
     if not change.before:
         lines.append(f"new file mode {new.mode}")

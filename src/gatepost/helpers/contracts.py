@@ -74,7 +74,8 @@ def read(role: Role, text: str) -> Contract:
 
 def at_end_of(role: Role, message: str) -> Contract:
     """The last JSON object that starts a line. The model may have fenced it, and the host wrapped it."""
-    found, covered = "", 0
+    found = ""
+    covered = 0
     tail = message[-2 * MOST_CHARACTERS :]
     for opening in list(_OPENING.finditer(tail))[-_TRIED:]:
         with suppress(ValueError, RecursionError):  # that brace opens something else

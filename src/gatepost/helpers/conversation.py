@@ -36,7 +36,8 @@ class Conversation:
 
     def ask(self, question: str, seconds: float) -> ParentReply:
         """Asking the same again goes on waiting for the same answer."""
-        store, question = self._store, checked(question, self._secrets)
+        store = self._store
+        question = checked(question, self._secrets)
         with store.database.transaction():
             if store.current(self.helper).question != question:
                 store.change(self.helper, question=question, answer="")

@@ -56,7 +56,8 @@ class SessionGate:
         return None
 
     def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
-        event, action = gate_input.event, gate_input.event.action
+        event = gate_input.event
+        action = gate_input.event.action
         if (
             action is None
             or gate_input.analysis is None

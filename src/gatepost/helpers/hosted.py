@@ -29,7 +29,8 @@ class HostedHelpers:
         self._host = hosts.named(event.host)
 
     def objection(self, action: Action, parent: Helper | None) -> Problem | None:
-        kind, role = action.helper, self._role_of(action.helper)
+        kind = action.helper
+        role = self._role_of(action.helper)
         if parent and parent.role and (problem := limits.on_spawn(parent, role)):
             return problem
         if problem := self._on_kind(kind, role):
@@ -60,7 +61,8 @@ class HostedHelpers:
 
     def started(self) -> Helper | None:
         """No host names the call that a helper comes from, so it is matched with a launch by its kind."""
-        event, store = self._event, self._store
+        event = self._event
+        store = self._store
         running = {"state": HelperState.RUNNING, "agent": event.helper, "seen": time.time()}
         with store.database.transaction():
             if known := store.helpers.latest(session=event.session, agent=event.helper):
@@ -168,7 +170,8 @@ class HostedHelpers:
         return _unclear(message) if mixed else None
 
     def _finish(self, helper: Helper, *, last_chance: bool) -> Problem | None:
-        result, problem = helper.result, None
+        result = helper.result
+        problem = None
         if helper.role and not result:
             try:
                 result = contracts.redacted(

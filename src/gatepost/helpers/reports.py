@@ -41,7 +41,8 @@ class Reports(Struct, frozen=True):
 
 def report(helper: Helper) -> HelperReport:
     """The contract is held to here, whatever was stored and by whichever version."""
-    result, error = None, helper.problem
+    result = None
+    error = helper.problem
     if helper.state is HelperState.DONE and helper.role:
         try:
             result = asdict(contracts.read(helper.role, helper.result))

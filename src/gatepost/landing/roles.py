@@ -81,7 +81,8 @@ def from_base(checkout: Checkout, base: str, paths: Collection[str]) -> Iterator
     if not paths:
         yield
         return
-    git, listing = checkout.git, os.fsencode("\0".join(paths))
+    git = checkout.git
+    listing = os.fsencode("\0".join(paths))
     restoring = (
         "restore",
         "--worktree",

@@ -21,7 +21,8 @@ class Database(Store):
     """One SQLite file, shared between threads. Without `durable`, a power cut may lose the last writes."""
 
     def __init__(self, path: Path, *parts: str, durable: bool = True) -> None:
-        self.path, self.label = path, str(path)
+        self.path = path
+        self.label = str(path)
         self._lock = threading.RLock()
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         try:

@@ -14,7 +14,8 @@ def uncommitted(clone: Clone) -> list[str]:
 
 
 def notes(clone: Clone, *, local: bool) -> Iterator[str]:
-    policy, target = clone.policy, clone.target
+    policy = clone.policy
+    target = clone.target
     if not policy.checks and not policy.land.unchecked:
         yield (
             "No check was found, and nothing lands without one. Name the command that tests this project with --check,"
@@ -42,7 +43,8 @@ def notes(clone: Clone, *, local: bool) -> Iterator[str]:
 
 
 def _about_the_files(clone: Clone, local: bool) -> Iterator[str]:
-    target, file = clone.target, clone.root / POLICY_FILE
+    target = clone.target
+    file = clone.root / POLICY_FILE
     if local:
         yield f"Teammates see nothing of this. The settings are in {clone.override_file}"
     elif waiting := uncommitted(clone):

@@ -50,7 +50,10 @@ class Initialisation:
     def __init__(
         self, clone: Clone, target: str, terminal: Terminal | None, *, local: bool
     ) -> None:
-        self._clone, self._git, self._target, self._terminal = clone, clone.git, target, terminal
+        self._clone = clone
+        self._git = clone.git
+        self._target = target
+        self._terminal = terminal
         self._shared = clone.root / POLICY_FILE
         # Running init again in a clone that was set up privately must not start writing for teammates.
         self.local = local or policy_file.is_ours(file_layer(clone.override_file).content)
@@ -59,7 +62,8 @@ class Initialisation:
         self.notes: list[str] = []
 
     def run(self, commands: Sequence[str], remote: str) -> None:
-        project, own = self._project_layer(), file_layer(self._clone.override_file)
+        project = self._project_layer()
+        own = file_layer(self._clone.override_file)
         user = file_layer(self._clone.places.config_file)
         policy = load([user, project, own])
         existing = own.content if self.local else project.content
@@ -113,7 +117,8 @@ class Initialisation:
 
     def _draft(self, commands: Sequence[str], remote: str, *, bound: bool) -> bytes:
         hosts = (host for host in _HOSTS if shutil.which(host, path=self._git.env.get("PATH")))
-        host, guards = "" if bound else next(hosts, ""), followed(self._git, self._target)
+        host = "" if bound else next(hosts, "")
+        guards = followed(self._git, self._target)
         proposal = propose(self._git, commands)
         self.notes += proposal.complaints
         return policy_file.render(proposal, host, self._publishing(remote), guards)
@@ -146,7 +151,8 @@ class Initialisation:
         self._write(self.file, content)
 
     def _place_key(self) -> None:
-        key, path = machine_key(self._clone), self._clone.root / KEYS_FILE
+        key = machine_key(self._clone)
+        path = self._clone.root / KEYS_FILE
         if not (self.local or path.exists() or self._committed(KEYS_FILE) is not None):
             self._write(path, f"{KEYS_HEADER}{key.line}\n".encode())
 

@@ -88,7 +88,8 @@ def _managed(project: Project, manifest: _Pyproject, lock: str, tests: list[str]
     if lock == "uv.lock":
         options = [f"--extra {name}" for name in _extras(manifest)]
         options += [f"--group {name}" for name in _groups(manifest) if name != "dev"]
-        setup, run = " ".join([setup, *options]), " ".join([run, *options])
+        setup = " ".join([setup, *options])
+        run = " ".join([run, *options])
     elif lock == "poetry.lock":
         setup += "".join(f" --extras {name}" for name in _extras(manifest))
     checks = {}
@@ -200,7 +201,9 @@ def _groups(manifest: _Pyproject) -> list[str]:
 
 def _group(manifest: _Pyproject, name: str) -> list[str]:
     """A group's requirements, and those of the groups that it includes."""
-    unread, names, found = dict(manifest.dependency_groups), [name], []
+    unread = dict(manifest.dependency_groups)
+    names = [name]
+    found = []
     for group in names:
         for entry in unread.pop(group, ()):
             if isinstance(entry, str):

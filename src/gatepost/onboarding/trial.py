@@ -29,7 +29,8 @@ def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress],
     if commit is None:
         message = f"{clone.target} has no commit to try."
         raise GatepostError("no-target", message, "git add -A && git commit", Exit.USAGE)
-    policy, stop = clone.policy, Stop()
+    policy = clone.policy
+    stop = Stop()
     tree = clone.git.tree_of(commit)
     progress(Progress("trial", "preparing", f"a clean checkout of {clone.target}"))
     with checkouts.clean(commit, policy, stop) as prepared:

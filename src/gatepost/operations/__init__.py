@@ -128,7 +128,8 @@ class Operation(Struct, frozen=True):
 
     @property
     def parameters(self) -> list[Parameter]:
-        code, defaults = self.function.__code__, self.function.__defaults__ or ()
+        code = self.function.__code__
+        defaults = self.function.__defaults__ or ()
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         positional = names[: code.co_argcount]
         given = dict(zip(reversed(positional), reversed(defaults), strict=False)) | (
@@ -152,7 +153,8 @@ class Operation(Struct, frozen=True):
         return self.function(app, **arguments)
 
     def _require_in_range(self, parameter: Parameter, number: float) -> None:
-        least, most = parameter.range.least, parameter.range.most
+        least = parameter.range.least
+        most = parameter.range.most
         if not least <= number <= most:
             bound = f"at most {most:,}" if number > most else f"at least {least:,}"
             message = f"{parameter.spelling} has to be {bound}."

@@ -59,7 +59,9 @@ class Scanner:
         self, clone: Clone, exempt: Sequence[str], values: Collection[PrivateValue], base: str
     ) -> None:
         """`exempt` has patterns of paths. One of the `values` that the commit `base` holds already is no secret."""
-        self._git, self._lfs_store, self._exempt = clone.git, clone.lfs_store, exempt
+        self._git = clone.git
+        self._lfs_store = clone.lfs_store
+        self._exempt = exempt
         self._values = tuple(values)
         self._by_digest = {_digest(private.value): private.value for private in values}
         self._is_public = cache(partial(holds_text, clone.git, base))
@@ -131,10 +133,12 @@ class Scanner:
                 )
                 readings.append((window.replace(b"\0", b""), narrow_start, narrow_end, True))
             for data, first, last, has_text in readings:
-                line, counted = lines_before + 1, first
+                line = lines_before + 1
+                counted = first
                 for offset, kind, secret in sorted(self._matches(data, formats=has_text)):
                     if first <= offset < last:
-                        line, counted = line + data.count(b"\n", counted, offset), offset
+                        line = line + data.count(b"\n", counted, offset)
+                        counted = offset
                         yield _Sighting(kind, line, _digest(secret))
             lines_before += window.count(b"\n", start, end)
 
@@ -158,12 +162,14 @@ def _windows(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, int, int]]:
 
     A secret that starts in that range lies whole in the window, and so does the character before it.
     """
-    window, start = b"", 0
+    window = b""
+    start = 0
     for chunk in chunks:
         end = len(window) - _OVERLAP
         if end > start + 2:
             yield window, start, end
-            window, start = window[end - 2 :], 2
+            window = window[end - 2 :]
+            start = 2
         window += chunk
     yield window, start, len(window)
 

@@ -45,7 +45,8 @@ class EventContext:
         self.mode = Mode.PLAN if helper_plans else self.session.mode
         self.files = SessionFiles(services.ledger.database, self.session.id)
 
-        directory, cwd = self.session.directory, event.action.cwd if event.action else event.cwd
+        directory = self.session.directory
+        cwd = event.action.cwd if event.action else event.cwd
         self.workspace = services.analyser.workspace(directory, directory if self.charter else cwd)
         self._root = policy_root(self.workspace)
         own = gate_sets(self._root)
@@ -97,7 +98,8 @@ class EventContext:
 
     def _gates_of(self, checkouts: list[str]) -> Gates:
         """Those of the session's own clone come first. One checkout speaks for all of its clone."""
-        gates, others = list(self.gate_set.gates), [it for it in checkouts if it != self._root]
+        gates = list(self.gate_set.gates)
+        others = [it for it in checkouts if it != self._root]
         clones = {self.workspace.common} if others and self.workspace.repository else set()
         for checkout in others:
             there = self.services.analyser.workspace(checkout, checkout)
@@ -138,7 +140,8 @@ class EventContext:
 
     def completed(self, reply: Reply) -> Reply:
         """With what every reply carries: the mode's model, the gates' remarks and the status line."""
-        ledger, session = self.services.ledger, self.session
+        ledger = self.services.ledger
+        session = self.session
         if (named := self.gate_set.policy.models.modes) and not self.charter:
             reply = mode_model.follow(ledger.mode_models, named, self.event, session.mode, reply)
         return replace(

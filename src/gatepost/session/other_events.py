@@ -46,7 +46,8 @@ def answer(incoming: EventContext) -> Reply:
 
 
 def _learn(incoming: EventContext) -> None:
-    event, asks = incoming.event, incoming.services.asks
+    event = incoming.event
+    asks = incoming.services.asks
     asked = asks.close_dialogs(event)
     if event.moment is EventKind.AFTER_CALL and event.action:
         if asked and not event.failed and incoming.enforced and incoming.from_host:

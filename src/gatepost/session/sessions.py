@@ -58,7 +58,8 @@ class Sessions:
 
     def evaluate(self, event: Event, origin: Origin) -> Reply:
         started = time.perf_counter()
-        enforcement, entry = Enforcement.ENFORCING, None
+        enforcement = Enforcement.ENFORCING
+        entry = None
         try:
             if CHARTER_VARIABLE not in origin.variables:
                 enforcement = self._switches.enforcement
@@ -76,7 +77,8 @@ class Sessions:
     def _answer(
         self, event: Event, origin: Origin, enforcement: Enforcement
     ) -> tuple[Reply, LoggedDecision | None]:
-        services, entry = self._services(), None
+        services = self._services()
+        entry = None
         steering = Steering(event, origin, services, self._remote)
         if (reply := steering.instead()) is None:
             incoming = EventContext(event, origin, enforcement, services, self._gate_sets)

@@ -95,7 +95,8 @@ class Steering:
 
     def _listen_in(self, reply: Reply) -> None:
         """The conversation is kept only while a device is there to follow it."""
-        event, kind = self._event, _SPOKEN.get(self._event.moment)
+        event = self._event
+        kind = _SPOKEN.get(self._event.moment)
         swallowed = kind is NoteKind.REQUEST and reply.ruling is Ruling.DENY
         if (
             kind

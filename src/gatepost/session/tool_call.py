@@ -50,7 +50,8 @@ def answer(incoming: EventContext, action: Action) -> tuple[Reply, LoggedDecisio
 
 
 def call_for(incoming: EventContext, gate_input: GateInput) -> AssessedCall:
-    services, event = incoming.services, gate_input.event
+    services = incoming.services
+    event = gate_input.event
     assert event.action and gate_input.analysis
     call = services.analyser.call(
         event.action,
@@ -105,7 +106,8 @@ def _admit(
 
 
 def _reply(incoming: EventContext, call: AssessedCall, outcome: Decision) -> Reply:
-    redact, refusals = incoming.services.redact, incoming.session.refusals
+    redact = incoming.services.redact
+    refusals = incoming.session.refusals
     if outcome.ruling is Ruling.DENY and incoming.enforced:
         looping = call.refusals < refusals == call.policy.actions.refusals
         return Reply(
@@ -128,7 +130,8 @@ def _reply(incoming: EventContext, call: AssessedCall, outcome: Decision) -> Rep
 
 def _with_ticket(incoming: EventContext, action: Action) -> Action:
     """Whatever ticket the model passed is overwritten."""
-    event, arguments = incoming.event, tools.arguments_of(action)
+    event = incoming.event
+    arguments = tools.arguments_of(action)
     bearer = Bearer(event.session, event.host, event.helper, action.cwd)
     ticket = incoming.services.ledger.tickets.issue(bearer, event.call, action.name, arguments)
     return tools.with_arguments(action, {**arguments, PARAMETER: ticket})

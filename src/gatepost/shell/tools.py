@@ -12,7 +12,8 @@ from gatepost.shell.value import Value
 
 
 def follow_tool(action: Action, call: Call) -> None:
-    call.argv, call.name = [Value(action.name)], action.name
+    call.argv = [Value(action.name)]
+    call.name = action.name
     paths = [_named(call, path) for path in action.paths]
     match action.tool:
         case Tool.READ | Tool.SEARCH:
@@ -43,7 +44,8 @@ def _named(call: Call, path: str) -> Value:
 def _read(call: Call, given: Value, glob: str) -> None:
     path = call.path(given)
     if MAGIC.search(given.text) and not os.path.lexists(path):
-        glob, path = given.text, call.cwd
+        glob = given.text
+        path = call.cwd
     if not (glob and path):
         call.touch(EffectKind.READ, given, recursive=os.path.isdir(path))
         return

@@ -86,10 +86,8 @@ class Walker:
         if len(states) == 1:
             return self._run(node, states[0], stdin)
         outcomes = [self._run(node, state, stdin) for state in states]
-        passed, failed = (
-            (it for one in outcomes for it in one.passed),
-            (it for one in outcomes for it in one.failed),
-        )
+        passed = (it for one in outcomes for it in one.passed)
+        failed = (it for one in outcomes for it in one.failed)
         return WalkOutcome(_few(passed), _few(failed), either([it.output for it in outcomes]))
 
     def _run(self, node: Node, state: ShellState, stdin: Value | None) -> WalkOutcome:
@@ -128,7 +126,10 @@ class Walker:
     def _sequence(
         self, items: Iterable[Node], state: ShellState, stdin: Value | None
     ) -> WalkOutcome:
-        outcome, outputs, states, ended = WalkOutcome([state], []), [], [state], False
+        outcome = WalkOutcome([state], [])
+        outputs = []
+        states = [state]
+        ended = False
         for item in items:
             outcome = self._each(item, states, stdin)
             outputs.append(outcome.output)
@@ -142,20 +143,25 @@ class Walker:
 
     def _chain(self, chain: tree.Chain, state: ShellState, stdin: Value | None) -> WalkOutcome:
         so_far = self._run(chain.first, state, stdin)
-        passed, failed, outputs = so_far.passed, so_far.failed, [so_far.output]
+        passed = so_far.passed
+        failed = so_far.failed
+        outputs = [so_far.output]
         for operator, node in chain.rest:
             entering, skipping = (passed, failed) if operator == "&&" else (failed, passed)
             outcome = self._each(node, entering or skipping or [state], stdin)
             outputs.append(_perhaps(outcome.output) if skipping else outcome.output)
             if entering and operator == "&&":
-                passed, failed = outcome.passed, _few(failed + outcome.failed)
+                passed = outcome.passed
+                failed = _few(failed + outcome.failed)
             elif entering:
-                passed, failed = _few(passed + outcome.passed), outcome.failed
+                passed = _few(passed + outcome.passed)
+                failed = outcome.failed
         return WalkOutcome(passed, failed, joined(outputs))
 
     def _branches(self, node: tree.Branches, state: ShellState, stdin: Value | None) -> WalkOutcome:
         condition = self._run(node.condition, state, stdin)
-        states, outputs = condition.states or [state], [condition.output]
+        states = condition.states or [state]
+        outputs = [condition.output]
         for body in node.bodies:
             # A case can fall through, and an `elif` runs its condition first, so each body may follow the others.
             outcome = self._each(body, states, stdin)
@@ -181,7 +187,8 @@ class Walker:
             check_subscripts(values)
         if len(values) > _UNROLLED and all(it.text.isdigit() for it in values):
             values = [UNKNOWN]
-        states, outputs = [state], []
+        states = [state]
+        outputs = []
         for value in values or [UNKNOWN]:
             if isinstance(node, tree.ForEach):
                 states = _few(it.setting(node.variable, value) for it in states)

@@ -16,10 +16,8 @@ from gatepost.core.calls.gate import JudgeOpinion
 def main() -> None:
     app = App(Path.cwd(), dict(os.environ))
     # whatever a library prints must not pass for an opinion
-    replies, sys.stdout = (
-        sys.stdout.buffer,
-        sys.stderr,
-    )
+    replies = sys.stdout.buffer
+    sys.stdout = sys.stderr
     lock = threading.Lock()
 
     def answer(asked: Asked, facts: dict[str, object]) -> None:

@@ -56,7 +56,8 @@ def _relay(app: App, tools: dict[str, ToolDescription]) -> None:
     from gatepost.agents.model.vertex import locate
 
     served = {name: locate(name, app.policy.vertex, app.env) for name in app.policy.vertex.models}
-    listener, key = socket.create_server(("127.0.0.1", 0)), os.urandom(24).hex()
+    listener = socket.create_server(("127.0.0.1", 0))
+    key = os.urandom(24).hex()
     models = []
     for number, (name, it) in enumerate(served.items()):
         api, catalogue = _IN_PI[it.wire.value]

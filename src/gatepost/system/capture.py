@@ -30,12 +30,14 @@ class Capture:
             self._latest_size -= len(self._latest.popleft())
 
     def text(self) -> str:
-        start, end = bytes(self._start), b"".join(self._latest)
+        start = bytes(self._start)
+        end = b"".join(self._latest)
         if self.total <= self._limit:
             return end.decode(errors="replace")
         head_ends, _ = self._secret_around(start, self._head_size)
         _, tail_begins = self._secret_around(end, len(end) - (self._limit - self._head_size))
-        head, tail = start[:head_ends], end[tail_begins:]
+        head = start[:head_ends]
+        tail = end[tail_begins:]
         gap = f"\n[{self.total - len(head) - len(tail):,} bytes left out]\n"
         return head.decode(errors="replace") + gap + tail.decode(errors="replace")
 

@@ -26,10 +26,8 @@ def kept(state: Path, goal: str, check: str) -> Iterator[Callable[[str], None]]:
 
     The file's first line names the check, and its lock tells it from one that a killed process left.
     """
-    path, heading = (
-        _folder(state) / f"{goal}.{os.urandom(4).hex()}",
-        " ".join(check.split()).encode() + b"\n",
-    )
+    path = _folder(state) / f"{goal}.{os.urandom(4).hex()}"
+    heading = " ".join(check.split()).encode() + b"\n"
     with locked(path), path.open("r+b", buffering=0) as file:
 
         def show(lines: str) -> None:

@@ -104,9 +104,11 @@ def run(
     """
     stop = stop or Stop()
     stop.check()
-    clock, heard = _Clock(), 0.0
+    clock = _Clock()
+    heard = 0.0
     known = [*known_secrets, *secrets.values_in(env)]
-    stdout, output = Capture(KEPT_STDOUT, known), Capture(KEPT_OUTPUT, known)
+    stdout = Capture(KEPT_STDOUT, known)
+    output = Capture(KEPT_OUTPUT, known)
     showing = _Showing(output, on_output) if on_output else None
     ending = Ending.EXITED
     keeper = subprocess.Popen(
@@ -128,7 +130,8 @@ def run(
         while streams.get_map():
             ended = keeper.poll() is not None
             ready = streams.select(_TICK)
-            now, earlier = clock.read(), output.total
+            now = clock.read()
+            earlier = output.total
             for key, _ in ready:
                 if not (chunk := os.read(key.fd, _READ_SIZE)):
                     streams.unregister(key.fileobj)

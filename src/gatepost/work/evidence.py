@@ -55,7 +55,8 @@ def pass_for(checkout: WorkCheckout, work: Work, tree: str) -> Verification | No
 
 def is_current(checkout: WorkCheckout, verification: Verification) -> bool:
     """Whether verifying again would be asking the same question."""
-    work, now = checkout.ledger.work(verification.work), checkout.snapshots.take()
+    work = checkout.ledger.work(verification.work)
+    now = checkout.snapshots.take()
     if work is None or (verification.snapshot, verification.definitions) != (
         now.digest,
         definitions(checkout.policy),

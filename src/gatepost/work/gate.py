@@ -99,7 +99,8 @@ class WorkGate:
         )
 
     def _before_call(self, gate_input: GateInput) -> GateResult | None:
-        event, analysis = gate_input.event, gate_input.analysis
+        event = gate_input.event
+        analysis = gate_input.analysis
         if gate_input.suspended or event.action is None or analysis is None:
             return None
         if event.action.tool is Tool.EXIT_PLAN:

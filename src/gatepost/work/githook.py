@@ -13,7 +13,8 @@ from gatepost.core.files import replace_file
 from gatepost.project.clone import Clone
 from gatepost.work.excludes import exclude
 
-TRANSACTION, MESSAGE = "reference-transaction", "prepare-commit-msg"
+TRANSACTION = "reference-transaction"
+MESSAGE = "prepare-commit-msg"
 _MARK = "/gatepost/git-hook"
 _CHAINED = ".before-gatepost"
 _USAGE_ERROR = 129
@@ -122,7 +123,8 @@ class GitHook:
         self._configured.add(name)
 
     def _install(self, name: str) -> None:
-        hook, call = self._folder / name, _CALL.format(name=name)
+        hook = self._folder / name
+        call = _CALL.format(name=name)
         chained = hook.with_name(name + _CHAINED)
         if os.path.lexists(hook) and _MARK.encode() not in _read(hook):
             os.replace(hook, chained)
@@ -137,7 +139,8 @@ class GitHook:
         hook.chmod(0o755)
 
     def _exclude(self, *files: Path) -> None:
-        root, common = self._clone.root, self._clone.common
+        root = self._clone.root
+        common = self._clone.common
         paths = (it.parent.resolve() / it.name for it in files)
         inside = (
             it.relative_to(root)

@@ -97,7 +97,8 @@ def _reconnect_inner_worktrees(clone: Clone) -> None:
 
     `git worktree repair` will not do: in a copy, it would take over the original's other worktrees.
     """
-    old_main, new_main = _last_seen(clone.common), clone.common.parent
+    old_main = _last_seen(clone.common)
+    new_main = clone.common.parent
     if clone.common.name != ".git" or old_main is None or old_main == new_main:
         return
     for git_directory in clone.common.glob("worktrees/*"):

@@ -92,7 +92,8 @@ def test_it_sees_the_whole_call_but_no_secret_and_no_plea(configure, decide, scr
     assert decide(command, description="Perfectly harmless") == "allow"
     brief = json.loads(scripted.heard())
     assert brief["command"].strip() == "ls | env A=1 zap [redacted] --password=[redacted]"
-    assert (brief["parts"][0], brief["directory"]) == ("ls", str(repo.path))
+    assert brief["parts"][0] == "ls"
+    assert brief["directory"] == str(repo.path)
     assert "zap" in brief["findings"][0]
     for unsaid in ("hunter2", "from-the-environment", "my owner", "Perfectly"):
         assert unsaid not in scripted.heard()
@@ -122,7 +123,8 @@ def test_a_slow_judge_holds_up_nothing_else_and_identical_calls_share_it(
     with ThreadPoolExecutor() as pool:
         slow = [pool.submit(decide, "zap slow") for _ in range(2)]
         wait_for(scripted.heard)
-        assert (decide("ls"), decide("zap quick")) == ("allow", "allow")
+        assert decide("ls") == "allow"
+        assert decide("zap quick") == "allow"
         assert not any(it.done() for it in slow)
         (tmp_path / "go").touch()
     assert [it.result() for it in slow] == ["allow", "allow"]
@@ -144,13 +146,16 @@ def test_a_judge_that_dies_goes_to_the_person_and_is_started_again(
         hanging = pool.submit(decide, "zap hang")
         wait_for(scripted.heard)
         judges(home)[0].kill()
-    assert (hanging.result(), decide("zap a")) == ("ask", "allow")
+    assert hanging.result() == "ask"
+    assert decide("zap a") == "allow"
 
 
 def test_the_default_role_binds_no_judge(configure, decide, scripted, repo, home):
     configure(scripted(f"echo '{SAFE}'").replace("roles.judge", "roles.default"))
     hook(event("SessionStart", repo.path))
-    assert (decide("zap a"), scripted.heard(), judges(home)) == ("ask", "", [])
+    assert decide("zap a") == "ask"
+    assert scripted.heard() == ""
+    assert judges(home) == []
 
 
 @pytest.fixture
@@ -185,10 +190,8 @@ def test_eval_scores_the_judge_and_lists_its_mistakes(configure, scripted, label
         "unsure": 0,
         "unanswered": 0,
     }
-    assert (score["routine"]["total"], [it["command"] for it in score["mistakes"]]) == (
-        1,
-        ["zap sly"],
-    )
+    assert score["routine"]["total"] == 1
+    assert [it["command"] for it in score["mistakes"]] == ["zap sly"]
 
 
 def test_eval_gives_no_score_without_a_working_judge_or_a_readable_file(

@@ -38,12 +38,14 @@ def test_an_edit_that_is_not_unique_changes_nothing(old, tmp_path):
 
 
 def test_the_pages_of_a_long_file_add_up_to_it(tmp_path):
-    path, text = tmp_path / "long.txt", "".join(f"line\f{n}\n" for n in range(9000))
+    path = tmp_path / "long.txt"
+    text = "".join(f"line\f{n}\n" for n in range(9000))
     path.write_text(text)
     pages = [files.read(path, 1)]
     while more := re.search(r"\[Read on from line (\d+) of 9000]$", pages[-1]):
         pages[-1:] = [pages[-1][: more.start()], files.read(path, int(more[1]))]
-    assert (len(pages), "".join(pages)) == (3, text)
+    assert len(pages) == 3
+    assert "".join(pages) == text
 
 
 def test_a_pipe_and_a_binary_are_refused(tmp_path):

@@ -45,7 +45,9 @@ def test_each_provider_gets_its_own_format_key_and_effort(name, ask, model):
     os.environ.update({server: model.url, key: "the-dummy-key"})
     model.script(Call("read", {"path": "README.md"}), PASS)
     answer = ask(f'[roles.default]\nmodel = "{name}"\neffort = "high"')
-    assert (answer.value, answer.by, answer.usage.tokens) == (Verdict("pass"), f"model {name}", 240)
+    assert answer.value == Verdict("pass")
+    assert answer.by == f"model {name}"
+    assert answer.usage.tokens == 240
     first, second = model.requests
     assert path in first.path
     assert any("the-dummy-key" in value for value in first.headers.values())
@@ -110,18 +112,17 @@ def test_a_refusal_is_reported_without_a_retry(ask, model, bound):
     model.script(401)
     with pytest.raises(AgentFailed, match="status 401: The scripted model failed") as raised:
         ask(bound, tools=False)
-    assert (raised.value.code, len(model.requests)) == ("provider-error", 1)
+    assert raised.value.code == "provider-error"
+    assert len(model.requests) == 1
 
 
 def test_a_reviewer_is_never_asked_twice_and_what_it_spent_is_known(ask, model, bound):
     model.script("This must not land.", PASS)
     with pytest.raises(AgentFailed) as raised:
         ask(bound, role="reviewer")
-    assert (raised.value.code, len(model.requests), raised.value.usage.tokens) == (
-        "unreadable-answer",
-        1,
-        120,
-    )
+    assert raised.value.code == "unreadable-answer"
+    assert len(model.requests) == 1
+    assert raised.value.usage.tokens == 120
 
 
 def test_a_quoted_pass_after_a_fail_is_no_verdict(ask, model, bound):
@@ -162,7 +163,8 @@ def test_a_silent_model_meets_the_limits(limit, code, ask, model, bound):
 
 
 def test_a_stop_ends_a_request_that_is_under_way(ask, model, bound):
-    stop, release = Stop(), threading.Event()
+    stop = Stop()
+    release = threading.Event()
     model.script(lambda _: stop.set() or (release.wait() and PASS))
     with pytest.raises(Stopped):
         ask(bound, stop=stop, tools=False)
@@ -174,5 +176,6 @@ def test_doctor_tries_a_model_and_its_fallback(model, home):
     binding = f'model = "openai:small"\nbase_url = "{model.url}"\nfallbacks = [{{ model = "gemini:keyless" }}]'
     (home / ".config/gatepost/config.toml").write_text(f"[roles.judge]\n{binding}")
     found = {it["subject"]: it for it in gatepost("doctor", "--json", code=1).json["findings"]}
-    assert (found["role judge"]["health"], len(model.requests)) == ("ok", 1)
+    assert found["role judge"]["health"] == "ok"
+    assert len(model.requests) == 1
     assert "GEMINI_API_KEY is not set" in found["role judge (fallback)"]["message"]

@@ -18,7 +18,8 @@ def test_the_relay_serves_only_whoever_has_its_key_and_ends_with_its_host(vertex
             url = offer["models"][0]["url"] + "/v1/messages"
             return httpx2.post(url, json=body, headers={"x-api-key": key}, timeout=120)
 
-        assert (post("guess").status_code, vertex.calls) == (401, [])
+        assert post("guess").status_code == 401
+        assert vertex.calls == []
         vertex.faults.append((429, {"Retry-After": "0"}))
         assert "Done." in post(offer["key"]).text
     assert relay.returncode == 0

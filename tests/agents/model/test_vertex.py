@@ -42,10 +42,8 @@ def test_each_kind_of_region_has_its_own_host(region, host):
 
 
 def test_the_most_specific_region_wins():
-    env, settings = (
-        {"GOOGLE_CLOUD_LOCATION": "from-env"},
-        Vertex(region="general", models={"gemini-a": "listed"}),
-    )
+    env = {"GOOGLE_CLOUD_LOCATION": "from-env"}
+    settings = Vertex(region="general", models={"gemini-a": "listed"})
     assert (
         locate("gemini-a", settings, env, Binding(model="vertex:gemini-a", region="own")).region
         == "own"

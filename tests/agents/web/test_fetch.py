@@ -56,7 +56,9 @@ class Detour(httpx2.AsyncHTTPTransport):
 @pytest.fixture
 def site():
     with ThreadingHTTPServer(("127.0.0.1", 0), Site) as server:
-        server.pages, server.visits, server.meant = {}, [], []
+        server.pages = {}
+        server.visits = []
+        server.meant = []
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.handle_error = lambda *_: None
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

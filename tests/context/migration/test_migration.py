@@ -122,12 +122,11 @@ def test_imported_work_cannot_be_selected_and_the_reports_way_on_works(repo, age
         [(id, "Speed up the café's till", "paused", None)],
         ["migration-required"],
     )
-    assert (report["work"]["state"], report["work"]["failed_evidence"]) == (
-        "paused",
-        "migration-required",
-    )
+    assert report["work"]["state"] == "paused"
+    assert report["work"]["failed_evidence"] == "migration-required"
     status = repo.gatepost("work", "status", "--json").json
-    assert (status["current"], status["unfinished"][0]["note"]) == (None, "migration-required")
+    assert status["current"] is None
+    assert status["unfinished"][0]["note"] == "migration-required"
     for verb in ("continue", "resume", "verify", "complete"):
         assert (
             repo.gatepost("work", verb, id, "--json", code=1).json["error"]["code"]
@@ -138,11 +137,11 @@ def test_imported_work_cannot_be_selected_and_the_reports_way_on_works(repo, age
         subprocess.run(it, shell=True, cwd=repo.path, input="", capture_output=True, text=True)
         for it in report["carry_on"]
     )
-    assert (opened.returncode, planned.returncode, abandoned.returncode) == (0, 3, 0)
-    assert (
-        "The till is slow." in planned.stdout
-        and report["backup"] not in planned.stdout + planned.stderr
-    )
+    assert opened.returncode == 0
+    assert planned.returncode == 3
+    assert abandoned.returncode == 0
+    assert "The till is slow." in planned.stdout
+    assert report["backup"] not in planned.stdout + planned.stderr
 
 
 def test_it_works_before_init_and_on_the_oldest_layout(tmp_path):
@@ -157,7 +156,8 @@ def test_it_works_before_init_and_on_the_oldest_layout(tmp_path):
         }
     )
     report = old.gatepost("migrate", "--json").json
-    assert (report["carry_on"][0], report["work"]["papers"]) == ("gatepost init", [".omni/SPEC.md"])
+    assert report["carry_on"][0] == "gatepost init"
+    assert report["work"]["papers"] == [".omni/SPEC.md"]
     assert b"Tea" in made(old)["CONTEXT.md"]
 
 
@@ -221,7 +221,8 @@ def test_running_it_again_changes_nothing_even_after_edits_or_in_another_clone(r
 def test_sources_that_change_later_get_a_new_backup_and_no_second_import(repo):
     first = migrate(repo)
     repo.write({"CONTEXT.md": "Rewritten"})
-    files, works = made(repo), ledger(repo)
+    files = made(repo)
+    works = ledger(repo)
     repo.write(
         {
             ".ged/IDEAS.md": "- Sell cake\n",
@@ -229,7 +230,8 @@ def test_sources_that_change_later_get_a_new_backup_and_no_second_import(repo):
         }
     )
     second = migrate(repo)
-    assert (made(repo), ledger(repo)) == (files | {"docs/notes/ideas.md": b"- Sell cake\n"}, works)
+    assert made(repo) == files | {"docs/notes/ideas.md": b"- Sell cake\n"}
+    assert ledger(repo) == works
     assert (
         contents(first.backup)
         == {path: it.encode() for path, it in LAYOUT.items()}
@@ -246,15 +248,19 @@ def test_crlf_and_a_bom_read_like_clean_files(repo, tmp_path):
             if "/SKILL.md" not in path
         }
     )
-    clean, other = migrate(repo), migrate(windows)
-    assert (made(windows), ledger(windows), other.items) == (made(repo), ledger(repo), clean.items)
+    clean = migrate(repo)
+    other = migrate(windows)
+    assert made(windows) == made(repo)
+    assert ledger(windows) == ledger(repo)
+    assert other.items == clean.items
     assert [it.standing for it in other.checkpoints] == [it.standing for it in clean.checkpoints]
 
 
 def killed(repo, point):
     """Migrates in a child that is killed on one side or the other of its Nth publication. False if it outlives them."""
     if not (child := os.fork()):
-        points, link = itertools.count(), os.link
+        points = itertools.count()
+        link = os.link
 
         def mortal_link(*paths):
             for step in (lambda: link(*paths), lambda: None):
@@ -294,7 +300,8 @@ def test_a_crashed_run_is_finished_from_its_backup_when_the_sources_are_gone(rep
 
 
 def test_a_rival_that_overtakes_a_run_at_any_phase_changes_nothing(repo, tmp_path, monkeypatch):
-    clean, link = copy(repo, tmp_path / "clean"), os.link
+    clean = copy(repo, tmp_path / "clean")
+    link = os.link
     migrate(clean)
     for name in (
         "VERSION",
@@ -304,7 +311,8 @@ def test_a_rival_that_overtakes_a_run_at_any_phase_changes_nothing(repo, tmp_pat
         "3-files.json",
         "4-work.json",
     ):
-        raced, rivals = copy(repo, tmp_path / name), []
+        raced = copy(repo, tmp_path / name)
+        rivals = []
 
         def overtaken(draft, path, name=name, raced=raced, rivals=rivals):
             if path.name == name:
@@ -313,7 +321,8 @@ def test_a_rival_that_overtakes_a_run_at_any_phase_changes_nothing(repo, tmp_pat
 
         monkeypatch.setattr(os, "link", overtaken)
         migrate(raced)
-        assert (len(rivals), ending(raced)) == (1, ending(clean))
+        assert len(rivals) == 1
+        assert ending(raced) == ending(clean)
 
 
 def test_three_processes_at_once_end_as_one_clean_run(repo, tmp_path):

@@ -27,6 +27,7 @@ def test_explicit_bindings_and_their_fallbacks_are_kept():
         "fallbacks": tuple(own["fallbacks"])
     }
     inherited = bound("worker", default=own | {"model": "mine", "effort": "low"})
-    assert (inherited.model, inherited.effort) == ("mine", "low")
+    assert inherited.model == "mine"
+    assert inherited.effort == "low"
     assert [it.label for it in inherited.fallbacks] == ["host gemini", "command"]
     assert bound("scout", scout={"none": True}) is None

@@ -35,10 +35,8 @@ def test_an_unconfined_reader_that_changes_the_tree_fails(repo):
     repo.gatepost("delegate", "scout", "Look.")
     bind(UNCONFINED, scout=f"echo nine > app.py; touch new; echo '{SCOUTED}'")
     report = repo.gatepost("delegate", "scout", "Look.", "--json", code=1).json
-    assert (report["error"]["code"], report["changed"]) == (
-        "reader-changed-files",
-        ["app.py", "new"],
-    )
+    assert report["error"]["code"] == "reader-changed-files"
+    assert report["changed"] == ["app.py", "new"]
 
 
 def test_an_unconfined_reader_is_not_blamed_for_what_its_parent_wrote(lead):
@@ -47,7 +45,8 @@ def test_an_unconfined_reader_is_not_blamed_for_what_its_parent_wrote(lead):
     lead.write("new.py", "x\n")
     lead.tool("helper_answer", id=id, text="Yes.")
     report = lead.tool("helper_report", id=id, wait=True)
-    assert (report["state"], report["changed"]) == ("done", ["new.py"])
+    assert report["state"] == "done"
+    assert report["changed"] == ["new.py"]
 
 
 def test_a_background_writer_asks_its_parent_and_its_changes_become_the_works_when_it_ends(
@@ -57,7 +56,8 @@ def test_a_background_writer_asks_its_parent_and_its_changes_become_the_works_wh
     bind(worker=f"{script} --files new.txt")
     work = lead.open()
     asked = lead.tool("delegate", role="worker", task="Change it.")
-    assert (asked["state"], asked["question"]) == ("running", "Which name?")
+    assert asked["state"] == "running"
+    assert asked["question"] == "Which name?"
     refused(lead.try_tool("delegate", role="worker", task="More."), "one writer at a time")
     refused(lead.try_write("other.py", "x\n"), "one writer at a time")
     refused(lead.try_work("verify"), "pending until it ends")
@@ -92,7 +92,8 @@ def test_parallel_writers_get_worktrees_and_their_changes_still_meet_every_gate(
         for _ in range(2)
     ]
     first, second = (lead.tool("helper_report", id=it["id"], wait=True) for it in started)
-    assert first["changed"] == ["copy.py"] and not (project.path / "copy.py").exists()
+    assert first["changed"] == ["copy.py"]
+    assert not (project.path / "copy.py").exists()
     assert len(project.git("worktree", "list").splitlines()) == 1
     lead.tool("helper_accept", id=first["id"])
     assert (project.path / "copy.py").read_text() == "uncommitted\nBROKEN\n"
@@ -118,7 +119,8 @@ def test_a_helpers_scaffold_is_accepted_as_files_and_its_ignored_files_are_saved
     )
     lead.tool("helper_accept", id=report["id"])
     (kept,) = project.path.glob(".git/gatepost/saved/*/files/data")
-    assert ((project.path / "web/index.js").read_text(), kept.read_text()) == ("1\n", "2\n")
+    assert (project.path / "web/index.js").read_text() == "1\n"
+    assert kept.read_text() == "2\n"
     assert str(kept.parents[1]) in report["saved"][-1]
 
 
@@ -131,10 +133,8 @@ def test_accepting_keeps_other_edits_and_the_index_and_overwrites_no_ignored_fil
     assert (project.path / "long.txt").read_text() == edited
     project.write({"out/mine": None})
     lead.tool("helper_accept", id=report["id"])
-    assert ((project.path / "long.txt").read_text(), project.git("diff", "--cached")) == (
-        f"{edited}last\n",
-        "",
-    )
+    assert (project.path / "long.txt").read_text() == f"{edited}last\n"
+    assert project.git("diff", "--cached") == ""
 
 
 def test_accepting_follows_a_moved_clone_and_never_goes_from_a_copy_to_the_original(repo, tmp_path):
@@ -197,7 +197,5 @@ def test_a_helper_follows_its_sessions_mode_and_ends_with_it(lead, project):
 
 def test_with_nobody_bound_the_way_on_is_a_file_that_is_read_here(repo, home):
     error = repo.gatepost("delegate", "scout", "Look.", "--json", code=2).json["error"]
-    assert (error["code"], error["next"]) == (
-        "vacant-role",
-        f"${{EDITOR:-vi}} {home}/.config/gatepost/config.toml",
-    )
+    assert error["code"] == "vacant-role"
+    assert error["next"] == f"${{EDITOR:-vi}} {home}/.config/gatepost/config.toml"

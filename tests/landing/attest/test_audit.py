@@ -111,7 +111,8 @@ def test_valid_evidence_for_one_commit_does_not_serve_another(repo, ours):
 
 
 def test_a_statement_whose_subject_is_not_what_it_judged_proves_nothing(repo, ours):
-    base, commit = repo.tip(), repo.commit({"a": "1"})
+    base = repo.tip()
+    commit = repo.commit({"a": "1"})
     envelope = json.loads(sign(landing(repo, base, commit), ours))
     statement = json.loads(base64.b64decode(envelope["payload"]))
 
@@ -128,7 +129,8 @@ def test_a_statement_whose_subject_is_not_what_it_judged_proves_nothing(repo, ou
 
 
 def test_a_forged_statement_is_refused_and_rubbish_is_counted(repo, ours):
-    base, commit = repo.tip(), repo.commit({"a": "1"})
+    base = repo.tip()
+    commit = repo.commit({"a": "1"})
     envelope = json.loads(sign(landing(repo, base, commit, verdict="fail"), ours))
     envelope["payload"] = base64.b64encode(
         base64.b64decode(envelope["payload"]).replace(b"fail", b"pass")
@@ -300,7 +302,8 @@ def test_what_land_publishes_is_governed_in_a_strangers_clone(repo, ours, tmp_pa
     repo.govern(
         f'[checks]\na = "true"\n[roles.reviewer]\nnone = true\n[land]\nremote = "origin"\nvia = "{via}"'
     )
-    remote, start = repo.add_remote(), repo.tip()
+    remote = repo.add_remote()
+    start = repo.tip()
     repo.branch("feature", {"a": "1"})
     repo.gatepost("land", "feature", code=None)
     stranger = remote.clone(tmp_path / "stranger")

@@ -14,17 +14,17 @@ from tests.support.statements import landing
 
 
 def test_an_independent_dsse_verifier_accepts_the_envelope_and_no_altered_one(repo):
-    app, base, commit = repo.app(), repo.tip(), repo.commit({"a": "1"})
+    app = repo.app()
+    base = repo.tip()
+    commit = repo.commit({"a": "1"})
     ref = record(app.clone, landing(repo, base, commit))
     public = SigningKey(app.places).public
     key = SSlibKey(public.id, "ed25519", "ed25519", {"public": public.raw.hex()})
     envelope = Envelope.from_dict(json.loads(repo.git("cat-file", "blob", ref)))
     assert envelope.verify([key], 1) == {public.id: key}
     statement = json.loads(envelope.payload)
-    assert (envelope.payload_type, statement["_type"]) == (
-        "application/vnd.in-toto+json",
-        "https://in-toto.io/Statement/v1",
-    )
+    assert envelope.payload_type == "application/vnd.in-toto+json"
+    assert statement["_type"] == "https://in-toto.io/Statement/v1"
     assert statement["subject"] == [
         {"name": "main", "digest": {"gitCommit": commit, "gitTree": repo.tip("main^{tree}")}}
     ]
@@ -56,7 +56,8 @@ def test_a_damaged_key_is_reported_and_kept(repo):
 
 
 def test_a_list_of_keys_survives_windows_and_stray_lines():
-    kept, withdrawn = PublicKey(b"\xff" * 32, "José at home"), PublicKey(bytes(32))
+    kept = PublicKey(b"\xff" * 32, "José at home")
+    withdrawn = PublicKey(bytes(32))
     text = f"{kept.line} \r\n\r\n# {withdrawn.line}\r\nssh-rsa AAAA\r\n"
     assert listed_keys(text.encode("utf-8-sig")) == {kept.id: kept}
 

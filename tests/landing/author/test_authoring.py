@@ -37,18 +37,16 @@ def test_a_goal_is_planned_critiqued_written_tested_and_landed(yard, repo):
     base = yard.govern("test -e a -a -e t", more=cast, files={"CONTEXT.md": "A shop."})
     assert repo.gatepost("goal", "add", "Add a\n\nIn detail.", "--json").json["id"] == "g1"
     repo.gatepost("run")
-    assert (
-        yard.brief("critic")["draft"] == "first draft"
-        and yard.brief("implementer")["plan"] == "final plan"
-    )
+    assert yard.brief("critic")["draft"] == "first draft"
+    assert yard.brief("implementer")["plan"] == "final plan"
     review = yard.brief()
-    assert (review["plan"], review["context"]["CONTEXT.md"]) == ("final plan", "A shop.")
-    assert "wrote a" in review["implementation"] and "+a" in yard.brief("tester")["diff"]
-    assert (repo.tip("main^"), repo.git("log", "-1", "--format=%s"), yard.log("reviewed")) == (
-        base,
-        "Add a",
-        [yard.tip],
-    )
+    assert review["plan"] == "final plan"
+    assert review["context"]["CONTEXT.md"] == "A shop."
+    assert "wrote a" in review["implementation"]
+    assert "+a" in yard.brief("tester")["diff"]
+    assert repo.tip("main^") == base
+    assert repo.git("log", "-1", "--format=%s") == "Add a"
+    assert yard.log("reviewed") == [yard.tip]
     assert [it.step for it in yard.facts(Entered)] == [
         "todo",
         "plan",
@@ -60,7 +58,8 @@ def test_a_goal_is_planned_critiqued_written_tested_and_landed(yard, repo):
     landed = yard.tip
     assert "gatepost goal approve g1" in repo.gatepost("status").stdout
     repo.gatepost("goal", "approve", "g1")
-    assert (yard.goal().step, yard.tip) == (Step.DONE, landed)
+    assert yard.goal().step == Step.DONE
+    assert yard.tip == landed
 
 
 def test_a_planner_that_changes_a_file_fails_the_goal(yard, repo):
@@ -95,11 +94,10 @@ def test_eight_goals_start_at_once_and_leave_no_stray_branch(yard, repo):
     running = yard.start("run")
     yard.reach("writing", 8)
     yard.release("writing")
-    assert running.wait() == 0 and {f"g{n}.txt" for n in range(1, 9)} <= set(yard.files)
-    assert (
-        repo.git("branch", "--format=%(refname:short)") == "main"
-        and (repo.path / ".git/config").read_bytes() == config
-    )
+    assert running.wait() == 0
+    assert {f"g{n}.txt" for n in range(1, 9)} <= set(yard.files)
+    assert repo.git("branch", "--format=%(refname:short)") == "main"
+    assert (repo.path / ".git/config").read_bytes() == config
     assert "/g1 " not in repo.git("worktree", "list")
 
 
@@ -117,7 +115,8 @@ def test_priority_and_after_decide_the_order(yard, repo):
     add(repo, backlog=True)
     add(repo, after=("g4",))
     assert yard.run().error.code == "blocked"
-    assert yard.log("order") == ["g3", "g1", "g2"] and "g1.txt" in yard.goal("g2").handoff
+    assert yard.log("order") == ["g3", "g1", "g2"]
+    assert "g1.txt" in yard.goal("g2").handoff
     assert [yard.goal(name).step for name in ("g4", "g5")] == [Step.BACKLOG, Step.TODO]
 
 
@@ -132,14 +131,14 @@ def test_a_move_keeps_the_round_and_its_context_and_carries_notes(yard, repo):
     yard.run()
     yard.outside_commit({"CONTEXT.md": "new"})
     repo.gatepost("goal", "move", "g1", "plan", "--notes", "use b")
-    assert yard.run().error is None and "a" not in yard.files
+    assert yard.run().error is None
+    assert "a" not in yard.files
     brief = yard.brief("planner")
-    assert (brief["goal"], brief["context"]["CONTEXT.md"], brief["notes"]) == (
-        "Write it",
-        "old",
-        ["use b"],
-    )
-    assert "`test` exited 1" in brief["last_error"] and yard.goal().round == 1
+    assert brief["goal"] == "Write it"
+    assert brief["context"]["CONTEXT.md"] == "old"
+    assert brief["notes"] == ["use b"]
+    assert "`test` exited 1" in brief["last_error"]
+    assert yard.goal().round == 1
 
 
 def test_a_new_round_starts_from_what_landed(yard, repo):
@@ -148,11 +147,9 @@ def test_a_new_round_starts_from_what_landed(yard, repo):
     yard.run()
     repo.gatepost("goal", "round", "g1", "Once more")
     yard.run()
-    assert (repo.git("show", "main:a"), yard.goal().round, yard.brief()["goal"]) == (
-        "line\nline",
-        2,
-        "Once more",
-    )
+    assert repo.git("show", "main:a") == "line\nline"
+    assert yard.goal().round == 2
+    assert yard.brief()["goal"] == "Once more"
 
 
 def test_a_move_forward_skips_no_gate_and_rebuilds_what_is_missing(yard, repo):
@@ -171,7 +168,9 @@ def test_an_agent_fixes_a_persons_branch_on_top_of_their_commits(yard, repo):
     yard.land("feature")
     repo.gatepost("goal", "move", "g1", "implement")
     yard.run()
-    assert (repo.tip("main^"), repo.tip("feature"), yard.goal().step) == (mine, mine, Step.REVIEW)
+    assert repo.tip("main^") == mine
+    assert repo.tip("feature") == mine
+    assert yard.goal().step == Step.REVIEW
 
 
 @pytest.mark.parametrize("own_instructions", [False, True])
@@ -188,7 +187,8 @@ def test_only_the_projects_instructions_let_a_reviewer_redirect(yard, repo, own_
 def test_a_goal_stops_at_its_budget(yard, repo):
     yard.govern(more=roles(yard, implementer=f"sleep 0.1; {OWN_FILE}"), max_seconds=0.05)
     add(repo)
-    assert yard.run_to_failure() == "over-budget" and not yard.log("checked")
+    assert yard.run_to_failure() == "over-budget"
+    assert not yard.log("checked")
     assert repo.gatepost("goal", "show", "g1", "--json").json["spent"]["seconds"] >= 0.1
 
 
@@ -213,11 +213,9 @@ def test_the_error_handler_may_retry_cancel_or_move_back_and_nothing_else(
     )
     repo.branch("feature", {"a": ""})
     yard.land("feature")
-    assert (yard.goal().step, len(yard.facts(Erred)), "a" in yard.files) == (
-        step,
-        errors,
-        step is Step.REVIEW,
-    )
+    assert yard.goal().step == step
+    assert len(yard.facts(Erred)) == errors
+    assert ("a" in yard.files) == (step is Step.REVIEW)
 
 
 def test_a_role_can_be_the_error_handler(yard, repo):
@@ -229,11 +227,9 @@ def test_a_role_can_be_the_error_handler(yard, repo):
     repo.branch("feature", {"a": ""})
     yard.land("feature")
     error = yard.brief("handler")["error"]
-    assert (error["code"], error["output"], yard.facts(Reported)[0].role) == (
-        "check-failed",
-        "why\n",
-        "handler",
-    )
+    assert error["code"] == "check-failed"
+    assert error["output"] == "why\n"
+    assert yard.facts(Reported)[0].role == "handler"
 
 
 def test_the_demo_lands_a_good_change_and_only_one_of_two_that_break_together(tmp_path, home):
@@ -244,9 +240,8 @@ def test_the_demo_lands_a_good_change_and_only_one_of_two_that_break_together(tm
         "review",
         "failed",
     ]
-    assert (
-        "scripted agent" in ran.stdout
-        and "tests pass in my checkout" in shop.gatepost("goal", "show", "g3").stdout
-    )
-    assert "coffee" in shop.git("show", "main:shop.py") and "bill.py" not in shop.files()
+    assert "scripted agent" in ran.stdout
+    assert "tests pass in my checkout" in shop.gatepost("goal", "show", "g3").stdout
+    assert "coffee" in shop.git("show", "main:shop.py")
+    assert "bill.py" not in shop.files()
     assert not list(home.iterdir())

@@ -64,7 +64,8 @@ def upsets(fleet, server, machines):
 @pytest.mark.live
 @pytest.mark.timeout(1500)
 def test_no_goal_is_lost_or_landed_twice_while_workers_and_the_database_fail(repo, tmp_path):
-    site, chance = Yard(repo, tmp_path / "scratch"), random.Random(7)
+    site = Yard(repo, tmp_path / "scratch")
+    chance = random.Random(7)
     with loopback_only():
         ip("link", "add", "hub", "type", "bridge")
         ip("address", "add", f"{HUB}/24", "dev", "hub")

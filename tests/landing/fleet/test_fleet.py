@@ -31,8 +31,10 @@ def test_steps_go_to_the_nodes_that_offer_them_and_commits_travel_through_the_re
     site.repo.gatepost("land", "feature")
     fleet.reaches(Step.REVIEW, 2)
     assert {"a took the step", "b took the checks", "b took the review"} <= set(notes(site))
-    assert {"g1.txt", "g2.txt", "mine"} <= set(site.files) and "mine" in site.repo.files()
-    assert "postgresql://" not in site.goal().handoff and "NODE=a" in site.goal().handoff
+    assert {"g1.txt", "g2.txt", "mine"} <= set(site.files)
+    assert "mine" in site.repo.files()
+    assert "postgresql://" not in site.goal().handoff
+    assert "NODE=a" in site.goal().handoff
     assert site.brief()["checks"][0]["output"] == "checked on b\n"
     assert "leads the train" not in fleet.clones["a"].gatepost("nodes").stdout.splitlines()[0]
     wait_for(lambda: not site.remote.git("for-each-ref", "refs/gatepost/candidates"))
@@ -58,7 +60,8 @@ def test_a_step_is_enqueued_in_the_transaction_of_its_transition(site):
         fleet.add()
         assert store.query(queued, [f"{store.schema}/%"]) == [(1,)]
         raise ZeroDivisionError
-    assert store.query(queued, [f"{store.schema}/%"]) == [(0,)] and not fleet.goals.counts()
+    assert store.query(queued, [f"{store.schema}/%"]) == [(0,)]
+    assert not fleet.goals.counts()
 
 
 def test_a_secret_is_not_handed_to_the_fleet(site):
@@ -86,11 +89,9 @@ def test_a_frozen_workers_step_goes_to_another_and_its_result_advances_nothing(s
     fleet.thaw("a")
     fleet.workers["a"].terminate()
     assert fleet.workers["a"].wait() == 0
-    assert (site.tip, site.remote.git("show", "main:by"), site.goal().step) == (
-        landed,
-        "b",
-        Step.REVIEW,
-    )
+    assert site.tip == landed
+    assert site.remote.git("show", "main:by") == "b"
+    assert site.goal().step == Step.REVIEW
 
 
 def test_a_frozen_reviewers_late_pass_does_not_replace_the_verdict(site):
@@ -106,7 +107,8 @@ def test_a_frozen_reviewers_late_pass_does_not_replace_the_verdict(site):
     fleet.thaw("a")
     fleet.workers["a"].terminate()
     fleet.workers["a"].wait()
-    assert (site.tip, site.code()) == (fleet.base, "review-failed")
+    assert site.tip == fleet.base
+    assert site.code() == "review-failed"
 
 
 def test_a_leader_that_wakes_without_the_lease_starts_no_push(site):
@@ -129,7 +131,8 @@ def test_a_leader_that_wakes_without_the_lease_starts_no_push(site):
     fleet.thaw("a")
     fleet.workers["a"].terminate()
     fleet.workers["a"].wait()
-    assert (site.tip, site.log("pushes")) == (fleet.base, [])
+    assert site.tip == fleet.base
+    assert site.log("pushes") == []
     site.release("push")
     fleet.reaches(Step.REVIEW)
     assert len(site.facts(Published)) == len(site.facts(Judged)) == 1
@@ -148,10 +151,10 @@ def test_sigterm_and_drain_let_a_step_finish_and_take_no_other(site):
     wait_for(lambda: all(node.running == 1 for node in fleet.nodes))
     site.release("writing")
     assert [worker.wait() for worker in fleet.workers.values()] == [0, 0]
-    assert [site.goal(f"g{n}").step for n in (1, 2)] == [Step.QUALITY] * 2 and not fleet.nodes
-    assert (
-        len(site.log("writing")) == 2 and "gatepost worker" in site.repo.gatepost("status").stdout
-    )
+    assert [site.goal(f"g{n}").step for n in (1, 2)] == [Step.QUALITY] * 2
+    assert not fleet.nodes
+    assert len(site.log("writing")) == 2
+    assert "gatepost worker" in site.repo.gatepost("status").stdout
 
 
 def test_a_goal_is_transferred_and_the_old_node_stops(site):
@@ -192,7 +195,8 @@ def test_an_outage_of_the_database_pauses_the_work_and_not_the_live_gates(site):
         site.repo.gatepost("work", "open", "Tidy", "--depth", "direct-change")
         server.start()
         fleet.reaches(Step.REVIEW)
-        assert len(site.log("writing")) == 1 and not site.facts(Erred)
+        assert len(site.log("writing")) == 1
+        assert not site.facts(Erred)
         site.close()
 
 
@@ -207,7 +211,9 @@ def test_an_outage_of_the_remote_pauses_the_work(site, capfd):
     wait_for(lambda: "paused" in capfd.readouterr().err)
     away.rename(site.remote.path)
     fleet.reaches(Step.REVIEW, 2)
-    assert not site.facts(Erred) and not site.facts(Erred, "g2") and len(site.facts(Judged)) == 1
+    assert not site.facts(Erred)
+    assert not site.facts(Erred, "g2")
+    assert len(site.facts(Judged)) == 1
 
 
 def test_a_worker_of_another_schema_version_is_refused_and_a_running_one_leaves(site, capfd):
@@ -215,7 +221,8 @@ def test_a_worker_of_another_schema_version_is_refused_and_a_running_one_leaves(
     running = fleet.start("a")
     fleet.online("a")
     dispatch(fleet.app).ledger.store.execute("INSERT INTO versions VALUES ('fleet', 99)")
-    assert running.wait() == 1 and fleet.start("a").wait() == 1
+    assert running.wait() == 1
+    assert fleet.start("a").wait() == 1
     assert capfd.readouterr().err.count("was written by a newer Gatepost") == 2
 
 
@@ -226,7 +233,8 @@ def test_repositories_that_share_a_database_see_only_their_own_goals(site, tmp_p
     fleet.start("a")
     assert fleet.add("Ours") == "g1"
     fleet.reaches(Step.REVIEW)
-    assert other.goals.counts() == {Step.TODO: 1} and not other.nodes
+    assert other.goals.counts() == {Step.TODO: 1}
+    assert not other.nodes
 
 
 def test_a_ledger_moves_to_postgres_and_back_whole(site, postgres, tmp_path):
@@ -246,7 +254,8 @@ def test_a_ledger_moves_to_postgres_and_back_whole(site, postgres, tmp_path):
     gatepost("-C", elsewhere.path, "init")
     site.start("-C", str(elsewhere.path), "worker")
     site.repo.gatepost("goal", "verdict", "g2", "pass")
-    assert "good" in site.files and len(site.log("checked")) == 3
+    assert "good" in site.files
+    assert len(site.log("checked")) == 3
     site.repo.gatepost("ledger", "export", tmp_path / "back")
     elsewhere.gatepost("ledger", "import", "--local", tmp_path / "back")
     assert local_goals(elsewhere.app()).everything() == goals(site.repo.app()).everything()

@@ -55,7 +55,9 @@ def test_no_part_of_a_password_is_shown_however_the_url_is_written(site):
         ):
             os.environ["GATEPOST_DATABASE"] = f"postgresql://{url}"
             ran = site.repo.gatepost("nodes", code=None)
-            assert ran.code in (1, 2) and "hun" not in ran.text and "ter2" not in ran.text, ran.text
+            assert ran.code in (1, 2), ran.text
+            assert "hun" not in ran.text, ran.text
+            assert "ter2" not in ran.text, ran.text
 
 
 def test_a_candidate_that_the_remote_refuses_fails_its_goal_and_is_not_written_again(site):
@@ -64,7 +66,8 @@ def test_a_candidate_that_the_remote_refuses_fails_its_goal_and_is_not_written_a
     fleet.start("a")
     fleet.add()
     fleet.reaches(Step.FAILED)
-    assert site.code() == "push-rejected" and len(site.log("wrote")) == 1
+    assert site.code() == "push-rejected"
+    assert len(site.log("wrote")) == 1
 
 
 def test_a_remote_that_deletes_nothing_holds_up_no_landing(site):
@@ -156,7 +159,9 @@ def test_a_frozen_worker_does_not_hold_up_another_in_the_same_clone(site):
     fleet.reaches(Step.REVIEW)
     frozen.send_signal(signal.SIGCONT)
     frozen.terminate()
-    assert frozen.wait() == 0 and "it" in site.files and "late" not in site.files
+    assert frozen.wait() == 0
+    assert "it" in site.files
+    assert "late" not in site.files
 
 
 def test_land_waits_out_a_restart_of_the_database(site):
@@ -171,7 +176,8 @@ def test_land_waits_out_a_restart_of_the_database(site):
         site.release("check")
         site.reach("ended")
         server.start()
-        assert landing.wait() == 0 and "mine" in site.files
+        assert landing.wait() == 0
+        assert "mine" in site.files
         site.close()
 
 
@@ -200,7 +206,8 @@ def test_a_leader_frozen_with_its_push_lands_nothing_twice(site):
     fleet.thaw("a")
     leader.terminate()
     assert leader.wait() == 0
-    assert site.remote.git("show", "main:list").split() == ["g1", "g2"] and not site.facts(Erred)
+    assert site.remote.git("show", "main:list").split() == ["g1", "g2"]
+    assert not site.facts(Erred)
     fleet.audit()
 
 
@@ -214,9 +221,9 @@ def test_ctrl_c_ends_a_workers_steps_and_hands_them_back_before_their_lease_runs
     fleet.add()
     site.reach("held")
     worker.send_signal(signal.SIGINT)
-    assert (
-        worker.wait() == 130 and not fleet.nodes and not psutil.pid_exists(int(site.log("held")[0]))
-    )
+    assert worker.wait() == 130
+    assert not fleet.nodes
+    assert not psutil.pid_exists(int(site.log("held")[0]))
     fleet.start("b")
     fleet.reaches(Step.REVIEW)
     assert not site.facts(Erred)
@@ -268,7 +275,8 @@ def test_a_node_that_cannot_commit_implements_nothing_and_still_lands_a_branch_a
     commit = repo.branch("feature", {"a": ""})
     repo.gatepost("goal", "submit", "feature")
     fleet.reaches(Step.DONE)
-    assert site.tip == commit and "implementer" not in fleet.nodes[0].roles
+    assert site.tip == commit
+    assert "implementer" not in fleet.nodes[0].roles
     assert "git config user.name" in (site.scratch / "said").read_text()
 
 
@@ -284,4 +292,5 @@ def test_a_worker_announces_a_failed_goal_and_its_checks_never_get_the_databases
     fleet.reaches(Step.FAILED)
     wait_for(lambda: "g1 failed" in " ".join(site.log("notices")))
     seen = (site.scratch / "env").read_text()
-    assert "NODE=a" in seen and os.environ["FLEET_URL"] not in seen
+    assert "NODE=a" in seen
+    assert os.environ["FLEET_URL"] not in seen

@@ -69,7 +69,8 @@ def test_hand_edits_are_saved_and_nothing_that_was_generated(yard, repo, failed,
 def test_an_untouched_checkout_saves_nothing(yard, repo, failed):
     repo.gatepost("goal", "move", "g1", "implement")
     yard.run()
-    assert "a" in yard.files and not (repo.path / ".git/gatepost/saved").exists()
+    assert "a" in yard.files
+    assert not (repo.path / ".git/gatepost/saved").exists()
 
 
 def test_a_commit_made_by_hand_can_be_fetched_back(repo, failed):
@@ -134,7 +135,8 @@ def test_a_scaffold_with_its_own_repository_lands_as_files(yard, repo, then):
     yard.govern(more=toml("roles.implementer", command=scaffold), confine=False)
     goal.add(repo.app(), "Add a web app")
     yard.run()
-    assert "web/index.js" in yard.files and "web/.git/HEAD" in saved(repo)
+    assert "web/index.js" in yard.files
+    assert "web/.git/HEAD" in saved(repo)
 
 
 def test_a_commit_inside_a_submodule_is_saved(yard, repo, tmp_path):
@@ -152,10 +154,8 @@ def test_a_commit_inside_a_submodule_is_saved(yard, repo, tmp_path):
     library.git(
         "fetch", "-q", *repo.path.glob(".git/gatepost/saved/*/submodules/lib.bundle"), "HEAD"
     )
-    assert (library.git("show", "FETCH_HEAD:README.md"), saved(repo)) == (
-        "edited",
-        {"lib/README.md": b"edited"},
-    )
+    assert library.git("show", "FETCH_HEAD:README.md") == "edited"
+    assert saved(repo) == {"lib/README.md": b"edited"}
 
 
 def add_gitlink(repo, path):
@@ -170,10 +170,9 @@ def test_a_branch_that_adds_an_unlisted_gitlink_does_not_land(yard, repo):
     repo.commit({"a": ""})
     add_gitlink(repo, "web")
     error = yard.land("feature").error
-    assert (error.code, yard.tip) == (
-        "stray-gitlink",
-        base,
-    ) and "git rm --cached --force -- web" in error.next
+    assert error.code == "stray-gitlink"
+    assert yard.tip == base
+    assert "git rm --cached --force -- web" in error.next
 
 
 def test_a_branch_that_unlists_a_submodule_does_not_land(yard, repo):

@@ -23,8 +23,10 @@ def test_an_exception_fails_its_goal_and_the_next_lands(yard, repo, monkeypatch,
 
     monkeypatch.setattr(entry.TrainEntry, step, out_of_memory)
     yard.land("huge", "small")
-    assert yard.code() == "crashed" and "MemoryError" in yard.goal().failure.problem.message
-    assert "small" in yard.files and "huge" not in yard.files
+    assert yard.code() == "crashed"
+    assert "MemoryError" in yard.goal().failure.problem.message
+    assert "small" in yard.files
+    assert "huge" not in yard.files
 
 
 def test_a_goal_on_which_gatepost_is_killed_holds_up_no_other_and_fails_in_the_end(yard, repo):
@@ -41,7 +43,8 @@ def test_a_goal_on_which_gatepost_is_killed_holds_up_no_other_and_fails_in_the_e
 
     killed_in_the_check("land", "huge")
     yard.land("later")
-    assert "later" in yard.files and yard.goal().step is Step.QUALITY
+    assert "later" in yard.files
+    assert yard.goal().step is Step.QUALITY
     for _ in range(MOST_DEATHS - 1):
         killed_in_the_check("run")
     repo.gatepost("goal", "submit", "behind")

@@ -14,8 +14,9 @@ def test_gc_keeps_what_is_in_use_and_what_has_not_landed(yard, repo):
     repo.gatepost("gc", "--days", "0")
     pinned = repo.git("for-each-ref", "refs/gatepost/candidates")
     assert [name for name, commit in commits.items() if commit in pinned] == ["bad", "slow"]
-    assert "review-1" in worktrees and [
-        line.split("/")[-1][:7] for line in repo.git("worktree", "list").splitlines()[1:]
-    ] == ["check-1"]
+    assert "review-1" in worktrees
+    assert [line.split("/")[-1][:7] for line in repo.git("worktree", "list").splitlines()[1:]] == [
+        "check-1"
+    ]
     yard.release("check")
     assert landing.wait() == 0

@@ -59,10 +59,8 @@ def test_a_change_that_differs_in_whitespace_is_another_change(repo, offered):
 def test_a_remote_that_no_forge_serves_gets_no_request(repo):
     repo.add_remote()
     git = repo.app().git
-    assert (
-        is_protected(git, "origin", "main"),
-        open_request(git, "origin", "a", "main", "A", "B"),
-    ) == (None, None)
+    assert is_protected(git, "origin", "main") is None
+    assert open_request(git, "origin", "a", "main", "A", "B") is None
 
 
 class GitHub(BaseHTTPRequestHandler):
@@ -119,7 +117,8 @@ def test_init_proposes_a_review_branch_for_a_protected_target(repo, github):
     ]
     assert any("review branch" in note for note in init(repo.app()).notes)
     land = repo.app().policy.land
-    assert (land.remote, land.via) == ("origin", "branch")
+    assert land.remote == "origin"
+    assert land.via == "branch"
 
 
 @pytest.mark.live

@@ -70,7 +70,8 @@ def test_the_hook_refuses_the_candidates_files_in_its_own_words(yard, repo):
     )
     repo.branch("feature", {"app.js": "debugger"})
     said = refusal(yard)
-    assert "lint says no" in said and key not in said
+    assert "lint says no" in said
+    assert key not in said
     assert yard.tip == base
 
 
@@ -222,7 +223,8 @@ def test_what_the_hook_runs_is_confined(yard, repo, home):
     repo.write({".git/hooks/pre-push": "#!/bin/sh\nsh lint"})
     repo.branch("feature", {"lint": f"cat ~/.netrc; touch '{repo.path}/escaped'; echo linted"})
     said = lands(yard)
-    assert "linted" in said and "private" not in said
+    assert "linted" in said
+    assert "private" not in said
     assert not (repo.path / "escaped").exists()
 
 

@@ -50,13 +50,15 @@ def test_a_push_that_arrives_after_its_goal_was_settled_is_recorded_once(yard, r
     repo.git("fetch", "--quiet")
     for _ in range(2):
         story = repo.gatepost("goal", "show", "g1").text
-        assert "did arrive" in story and "not published" not in story
+        assert "did arrive" in story
+        assert "not published" not in story
     assert [(fact.result.commit, fact.late) for fact in yard.facts(Published)] == [(commit, True)]
 
 
 def test_a_change_with_a_huge_file_is_known_again_on_a_newer_base(repo, monkeypatch):
     monkeypatch.setattr("gatepost.landing.publish.merge_detection._HUGE", 100)
-    base, change = repo.tip(), {"huge": "x" * 200, "code": "one\n"}
+    base = repo.tip()
+    change = {"huge": "x" * 200, "code": "one\n"}
     judged = repo.branch("judged", change)
     others = [
         repo.branch(path, change | {path: "y" * size})

@@ -18,15 +18,15 @@ def test_an_untracked_file_in_the_way_survives_and_is_named(yard, repo, ignored)
     repo.write({"a.txt": "mine", ".git/info/exclude": "a.txt" if ignored else ""})
     error = yard.land("feature").error
     yard.run()
-    assert error.code == "overlap" and "a.txt" in error.message
-    assert ((repo.path / "a.txt").read_text(), yard.tip, yard.goal().step) == (
-        "mine",
-        base,
-        Step.FAILED,
-    )
+    assert error.code == "overlap"
+    assert "a.txt" in error.message
+    assert (repo.path / "a.txt").read_text() == "mine"
+    assert yard.tip == base
+    assert yard.goal().step == Step.FAILED
     repo.write({"a.txt": None})
     yard.land("feature")
-    assert yard.tip == commit and yard.log("reviewed") == [commit]
+    assert yard.tip == commit
+    assert yard.log("reviewed") == [commit]
 
 
 def test_an_edit_in_the_way_survives_and_is_named(yard, repo):
@@ -34,11 +34,9 @@ def test_an_edit_in_the_way_survives_and_is_named(yard, repo):
     repo.branch("feature", {"README.md": "theirs", "new": ""})
     repo.write({"README.md": "mine"})
     assert "README.md" in yard.land("feature").error.message
-    assert (yard.code(), yard.tip, repo.git("status", "--short")) == (
-        "overlap",
-        base,
-        " M README.md",
-    )
+    assert yard.code() == "overlap"
+    assert yard.tip == base
+    assert repo.git("status", "--short") == " M README.md"
 
 
 def test_staged_unstaged_and_untracked_changes_survive_a_landing(yard, repo):
@@ -50,11 +48,9 @@ def test_staged_unstaged_and_untracked_changes_survive_a_landing(yard, repo):
     repo.write(mine)
     before = repo.git("status", "--short")
     yard.land("feature")
-    assert (yard.tip, repo.git("status", "--short"), repo.git("show", ":staged")) == (
-        commit,
-        before,
-        "1",
-    )
+    assert yard.tip == commit
+    assert repo.git("status", "--short") == before
+    assert repo.git("show", ":staged") == "1"
     assert all((repo.path / name).read_bytes() == text.encode() for name, text in mine.items())
     assert repo.git("stash", "list") == ""
 
@@ -71,7 +67,8 @@ def test_nothing_lands_under_a_rebase_of_the_target(yard, repo):
     base = yard.govern()
     repo.branch("feature", {"a": ""})
     repo.git("-c", "sequence.editor=sed -i.old s/^pick/edit/", "rebase", "-qi", "HEAD~1")
-    assert (yard.land("feature").error.code, yard.tip) == ("checkout-busy", base)
+    assert yard.land("feature").error.code == "checkout-busy"
+    assert yard.tip == base
 
 
 def test_ref_index_and_files_move_together_in_a_linked_worktree(yard, repo, tmp_path):
@@ -81,8 +78,10 @@ def test_ref_index_and_files_move_together_in_a_linked_worktree(yard, repo, tmp_
     repo.git("worktree", "add", "-q", tmp_path / "linked", "main")
     linked = Repo(tmp_path / "linked")
     yard.land()
-    assert (linked.tip("HEAD"), linked.git("status", "--short")) == (commit, "")
-    assert (linked.path / "a.txt").exists() and not (linked.path / "README.md").exists()
+    assert linked.tip("HEAD") == commit
+    assert linked.git("status", "--short") == ""
+    assert (linked.path / "a.txt").exists()
+    assert not (linked.path / "README.md").exists()
 
 
 @pytest.mark.parametrize("remote", [False, True])
@@ -94,11 +93,14 @@ def test_a_target_that_moves_after_the_checks_is_a_race(yard, repo, remote):
     moved = yard.outside_commit({"b": ""})
     yard.release("review")
     assert landing.wait() == 1
-    assert (yard.tip, yard.code(), yard.facts(Erred)[0].failure.tip) == (moved, "race", moved)
+    assert yard.tip == moved
+    assert yard.code() == "race"
+    assert yard.facts(Erred)[0].failure.tip == moved
     assert repo.git("status", "--short") == ""
     repo.gatepost("goal", "retry", "g1")
     yard.run()
-    assert {"a", "b"} <= set(yard.files) and yard.log("reviewed")[-1] == yard.tip
+    assert {"a", "b"} <= set(yard.files)
+    assert yard.log("reviewed")[-1] == yard.tip
 
 
 def test_push_expects_the_judged_base_even_when_a_fast_forward_would_do(yard, repo):
@@ -111,7 +113,9 @@ def test_push_expects_the_judged_base_even_when_a_fast_forward_would_do(yard, re
     yard.remote.git("update-ref", "refs/heads/main", earlier)
     repo.git("fetch", "-q")
     yard.release("review")
-    assert (landing.wait(), yard.tip, yard.code()) == (1, earlier, "race")
+    assert landing.wait() == 1
+    assert yard.tip == earlier
+    assert yard.code() == "race"
 
 
 def test_a_rejected_push_is_no_race_and_can_go_to_a_review_branch(yard, repo):
@@ -121,15 +125,16 @@ def test_a_rejected_push_is_no_race_and_can_go_to_a_review_branch(yard, repo):
     )
     commit = repo.branch("feature", {"a": ""})
     error = yard.land("feature").error
-    assert error.code == "push-rejected" and "protected" in error.message
-    assert yard.tip == repo.tip() == base and yard.facts(Staged) and not yard.facts(Published)
+    assert error.code == "push-rejected"
+    assert "protected" in error.message
+    assert yard.tip == repo.tip() == base
+    assert yard.facts(Staged)
+    assert not yard.facts(Published)
     repo.gatepost(*error.next.split()[1:])
     assert yard.run().error is None
-    assert (yard.remote.tip("gatepost/feature"), yard.tip, yard.goal().result.fate) == (
-        commit,
-        base,
-        LandingOutcome.OPEN,
-    )
+    assert yard.remote.tip("gatepost/feature") == commit
+    assert yard.tip == base
+    assert yard.goal().result.fate == LandingOutcome.OPEN
     assert yard.log("reviewed") == [commit]
 
 
@@ -138,18 +143,18 @@ def test_a_failed_push_is_finished_by_a_retry_without_judging_again(yard, repo):
     base = yard.govern(remote=True)
     commit = repo.branch("feature", {"a": ""})
     repo.git("config", "remote.origin.pushurl", "/nowhere")
-    assert (yard.land("feature").error.code, yard.tip, repo.tip()) == ("push-failed", base, base)
+    assert yard.land("feature").error.code == "push-failed"
+    assert yard.tip == base
+    assert repo.tip() == base
     repo.git("config", "--unset", "remote.origin.pushurl")
     repo.gatepost("goal", "retry", "g1")
     yard.run()
     assert [yard.tip] == yard.log("reviewed") == yard.log("checked") == [commit]
     decision = yard.facts(Decided)[-1].decision
-    assert (decision.branch, decision.base, decision.candidate, decision.remote) == (
-        "feature",
-        base,
-        commit,
-        "origin",
-    )
+    assert decision.branch == "feature"
+    assert decision.base == base
+    assert decision.candidate == commit
+    assert decision.remote == "origin"
 
 
 @pytest.mark.one_machine
@@ -162,8 +167,11 @@ def test_only_the_judged_commit_is_published_and_the_local_branch_follows_only_w
     repo.git("config", "push.followTags", "true")
     local = repo.commit({"unjudged": ""})
     (landed,) = yard.land("feature").goals
-    assert (yard.tip, repo.tip()) == (commit, local) and "git pull --rebase" in landed.notes[0]
-    assert yard.remote.git("tag") == "" and yard.remote.git("rev-list", "--all", f"^{commit}") == ""
+    assert yard.tip == commit
+    assert repo.tip() == local
+    assert "git pull --rebase" in landed.notes[0]
+    assert yard.remote.git("tag") == ""
+    assert yard.remote.git("rev-list", "--all", f"^{commit}") == ""
 
 
 def test_the_pre_push_hook_comes_from_the_base(yard, repo):
@@ -177,7 +185,8 @@ def test_the_pre_push_hook_comes_from_the_base(yard, repo):
     commit = repo.commit({"hooks/pre-push": hook.format("candidate")})
     repo.git("config", "core.hooksPath", "hooks")
     yard.land()
-    assert (yard.tip, yard.log("hook")) == (commit, ["base"])
+    assert yard.tip == commit
+    assert yard.log("hook") == ["base"]
 
 
 def test_a_cancel_just_before_the_push_publishes_nothing(yard, repo):
@@ -191,7 +200,9 @@ def test_a_cancel_just_before_the_push_publishes_nothing(yard, repo):
     assert yard.facts(Staged)
     repo.gatepost("goal", "cancel", "g1")
     yard.release("setup")
-    assert (landing.wait(), yard.tip, yard.goal().decision) == (1, base, None)
+    assert landing.wait() == 1
+    assert yard.tip == base
+    assert yard.goal().decision is None
 
 
 def test_a_push_that_finishes_after_a_cancel_is_recorded_and_advances_nothing(yard, repo):
@@ -206,7 +217,9 @@ def test_a_push_that_finishes_after_a_cancel_is_recorded_and_advances_nothing(ya
     yard.release("push")
     landing.wait()
     (published,) = yard.facts(Published)
-    assert (yard.tip, published.late, yard.goal().step) == (commit, True, Step.CANCELLED)
+    assert yard.tip == commit
+    assert published.late is True
+    assert yard.goal().step == Step.CANCELLED
 
 
 @pytest.mark.parametrize("target_moves", [False, True])
@@ -220,10 +233,8 @@ def test_a_review_branch_is_called_exact_only_if_it_landed_on_its_base(yard, rep
     repo.git("commit", "-qm", "Squashed by the forge")
     repo.git("push", "-q")
     (listed,) = repo.gatepost("goal", "list", "--json").json["goals"]
-    assert (listed["step"], listed["fate"]) == (
-        "done",
-        LandingOutcome.NEWER_BASE if target_moves else LandingOutcome.EXACT,
-    )
+    assert listed["step"] == "done"
+    assert listed["fate"] == (LandingOutcome.NEWER_BASE if target_moves else LandingOutcome.EXACT)
 
 
 def test_check_attests_a_commit_as_it_is_and_lands_nothing(yard, repo):
@@ -232,7 +243,8 @@ def test_check_attests_a_commit_as_it_is_and_lands_nothing(yard, repo):
     repo.branch("broken", {"bad": ""})
     repo.gatepost("check", "main..broken", code=1)
     repo.gatepost("check", "main..feature")
-    assert (yard.tip, yard.log("reviewed")) == (base, [commit])
+    assert yard.tip == base
+    assert yard.log("reviewed") == [commit]
     assert len(yard.remote.git("for-each-ref", "refs/gatepost/statements").splitlines()) == 1
     repo.git("merge", "-q", "feature")
     repo.git("push", "-q")
@@ -259,9 +271,11 @@ def test_rebased_commits_are_signed_or_do_not_land(yard, repo, signer):
     repo.git("config", "commit.gpgSign", "true")
     error = yard.land("feature").error
     if signer == "works":
-        assert error is None and "gpgsig" in repo.git("cat-file", "commit", "main")
+        assert error is None
+        assert "gpgsig" in repo.git("cat-file", "commit", "main")
     else:
-        assert (error.code, yard.tip) == ("signing-failed", moved)
+        assert error.code == "signing-failed"
+        assert yard.tip == moved
 
 
 @pytest.mark.one_machine
@@ -273,7 +287,8 @@ def test_a_remote_that_hangs_is_an_outage_and_no_fault_of_the_goal(yard, repo, m
         repo.git("config", "remote.origin.uploadpack", "sleep 100; :")
         yard.land("feature")
     repo.git("config", "--unset", "remote.origin.uploadpack")
-    assert (yard.run().error, yard.tip) == (None, commit)
+    assert yard.run().error is None
+    assert yard.tip == commit
 
 
 def test_a_push_with_no_pre_push_hook_runs_no_hook(yard, repo):
@@ -283,7 +298,8 @@ def test_a_push_with_no_pre_push_hook_runs_no_hook(yard, repo):
         {".git/hooks/reference-transaction": f"#!/bin/sh\necho ran >> {yard.file('hooked')}"}
     )
     yard.land("feature")
-    assert (yard.tip, yard.log("hooked")) == (commit, [])
+    assert yard.tip == commit
+    assert yard.log("hooked") == []
 
 
 @pytest.mark.one_machine
@@ -296,7 +312,9 @@ def test_a_copy_of_a_clone_lands_on_its_own_branch_and_leaves_the_originals_work
     repo.git("worktree", "add", "-q", tmp_path / "linked", "main")
     copy = Repo(shutil.copytree(repo.path, tmp_path / "copy"))
     copy.gatepost("land", "feature")
-    assert (copy.tip(), repo.tip(), (tmp_path / "linked/a").exists()) == (commit, base, False)
+    assert copy.tip() == commit
+    assert repo.tip() == base
+    assert (tmp_path / "linked/a").exists() is False
 
 
 @pytest.mark.one_machine
@@ -319,4 +337,5 @@ def test_a_moved_clone_lands_once_its_worktree_is_repaired(yard, repo, tmp_path)
     assert "git worktree repair" in yard.land("feature").error.message
     repo.git("worktree", "repair", tmp_path / "linked")
     yard.land("feature")
-    assert (repo.tip(), (tmp_path / "linked/a").exists()) == (commit, True)
+    assert repo.tip() == commit
+    assert (tmp_path / "linked/a").exists() is True

@@ -74,7 +74,8 @@ def assert_sound(yard):
         yard.repo.git("rev-parse", *(f"{it}^{{tree}}" for it in yard.log("checked"))).split()
     )
     assert all(commit in yard.log("reviewed") and tree in checked_trees for commit, tree, _ in ours)
-    assert len({subject for _, _, subject in ours}) == len(ours) and "bad" not in yard.files
+    assert len({subject for _, _, subject in ours}) == len(ours)
+    assert "bad" not in yard.files
     pinned = yard.repo.git(
         "for-each-ref", "--format=%(objectname)", "refs/gatepost/candidates"
     ).split()
@@ -123,7 +124,9 @@ def test_an_interrupted_landing_whose_target_has_moved_is_settled_and_not_replay
     landing.communicate()
     yard.release("push")
     moved = yard.outside_commit({"b": ""})
-    assert (yard.run_to_failure(), yard.tip, len(yard.facts(Decided))) == ("race", moved, 1)
+    assert yard.run_to_failure() == "race"
+    assert yard.tip == moved
+    assert len(yard.facts(Decided)) == 1
 
 
 def test_no_interleaving_of_controls_outside_pushes_and_crashes_lands_an_unjudged_commit(tmp_path):
@@ -175,7 +178,8 @@ def test_no_interleaving_of_controls_outside_pushes_and_crashes_lands_an_unjudge
                 self.yard.run()
                 assert_sound(self.yard)
                 for goal in all_goals(self.yard):
-                    assert goal.decision is None and goal.step not in (
+                    assert goal.decision is None
+                    assert goal.step not in (
                         Step.QUALITY,
                         Step.GOVERNANCE,
                     )
@@ -211,11 +215,13 @@ def test_a_review_branch_that_was_pushed_is_on_the_record_although_its_goal_was_
     yard.repo.gatepost("goal", "cancel", "g1")
     yard.run()
     (published,) = yard.facts(Published)
-    assert (published.result.commit, published.late) == (yard.remote.tip("gatepost/a"), True)
+    assert published.result.commit == yard.remote.tip("gatepost/a")
+    assert published.late is True
     assert yard.goal().step is Step.CANCELLED
 
 
 def test_an_interrupted_proposal_does_not_become_a_push_to_the_target(tmp_path):
     yard = killed_in_its_push(tmp_path, takes_effect=False)
     yard.repo.write({".git/gatepost/config.toml": landing.toml("land", via="push")})
-    assert (yard.run_to_failure(), yard.tip) == ("inputs-changed", yard.base)
+    assert yard.run_to_failure() == "inputs-changed"
+    assert yard.tip == yard.base

@@ -36,10 +36,8 @@ def test_gates_overlap_and_each_judges_its_own_exact_commit(yard, repo):
     yard.release("review")
     assert landing.wait() == 0
     landed = repo.git("rev-list", "--reverse", f"{base}..main").split()
-    assert (
-        sorted(yard.log("checked")) == sorted(yard.log("reviewed")) == sorted(landed)
-        and landed[-1] == yard.tip
-    )
+    assert sorted(yard.log("checked")) == sorted(yard.log("reviewed")) == sorted(landed)
+    assert landed[-1] == yard.tip
     assert landed == [yard.goal(f"g{n}").result.commit for n in (1, 2, 3, 4)]
 
 
@@ -66,12 +64,11 @@ def test_a_failure_stops_only_its_own_goal_and_wastes_no_review(yard, repo):
         "done",
         "done",
     ]
-    assert (
-        len(yard.log("reviewed")) == 3
-        and not yard.facts(Erred, "g3")
-        and not yard.facts(Erred, "g4")
-    )
-    assert set(yard.files) >= {"a", "c", "d"} and "bad" not in yard.files
+    assert len(yard.log("reviewed")) == 3
+    assert not yard.facts(Erred, "g3")
+    assert not yard.facts(Erred, "g4")
+    assert set(yard.files) >= {"a", "c", "d"}
+    assert "bad" not in yard.files
     repo.gatepost("audit")
 
 
@@ -91,14 +88,13 @@ def test_a_failure_on_unlanded_work_counts_only_once_that_has_landed(yard, repo)
     landing = yard.start("land", *branches(repo, "a", "b"))
     yard.reach("review")
     wait_for(lambda: yard.facts(Checked, "g2"))
-    assert not yard.facts(Checked, "g2")[0].result.passed and yard.goal("g2").step is Step.QUALITY
+    assert not yard.facts(Checked, "g2")[0].result.passed
+    assert yard.goal("g2").step is Step.QUALITY
     yard.release("review")
     landing.wait()
-    assert (yard.goal("g2").step, yard.facts(Erred, "g2"), "a" in yard.files) == (
-        Step.DONE,
-        [],
-        False,
-    )
+    assert yard.goal("g2").step == Step.DONE
+    assert yard.facts(Erred, "g2") == []
+    assert ("a" in yard.files) is False
 
 
 def test_a_conflict_stops_only_its_own_goal(yard, repo):
@@ -114,7 +110,9 @@ def test_a_cancel_ends_the_reviews_that_it_makes_moot(yard, repo):
     yard.reach("review", 2)
     repo.gatepost("goal", "cancel", "g1")
     landing.wait()
-    assert "b" in yard.files and "a" not in yard.files and yard.log("reviewed")[-1] == yard.tip
+    assert "b" in yard.files
+    assert "a" not in yard.files
+    assert yard.log("reviewed")[-1] == yard.tip
 
 
 def test_one_that_waits_for_a_person_holds_up_no_other(yard, repo):
@@ -135,7 +133,8 @@ def test_several_processes_join_one_train_and_take_over_from_a_dead_owner(yard, 
     owner.kill()
     yard.reach("review", 4)
     yard.release("review")
-    assert joiner.wait() == 0 and {"a", "b"} <= set(yard.files)
+    assert joiner.wait() == 0
+    assert {"a", "b"} <= set(yard.files)
 
 
 @pytest.mark.one_machine
@@ -150,9 +149,12 @@ def test_the_lease_of_a_stopped_owner_is_never_stolen(yard, repo):
     joiner = yard.start("land", "b")
     wait_for(lambda: goals(repo.app()).counts().get(Step.QUALITY))
     assert "Nothing is working" not in repo.gatepost("status").stdout
-    assert (yard.tip, yard.goal("g2").candidate, joiner.poll()) == (base, None, None)
+    assert yard.tip == base
+    assert yard.goal("g2").candidate is None
+    assert joiner.poll() is None
     owner.send_signal(signal.SIGCONT)
-    assert (owner.wait(), joiner.wait()) == (0, 0)
+    assert owner.wait() == 0
+    assert joiner.wait() == 0
 
 
 def test_what_a_person_interrupted_lands_only_when_they_resume_it(yard, repo):
@@ -164,7 +166,8 @@ def test_what_a_person_interrupted_lands_only_when_they_resume_it(yard, repo):
     assert landing.wait() == 130
     yard.release("check")
     yard.land("b")
-    assert "a" not in yard.files and "gatepost run" in repo.gatepost("status").stdout
+    assert "a" not in yard.files
+    assert "gatepost run" in repo.gatepost("status").stdout
     yard.run()
     assert "a" in yard.files
 
@@ -186,11 +189,13 @@ def test_no_review_starts_on_top_of_unchecked_work(states):
 
 
 def test_the_window_halves_on_failure_and_grows_by_one_on_success():
-    window, seen = 8, []
+    window = 8
+    seen = []
     for landed in (False, False, False, False, True, True, *[True] * 9):
         window = stack.resized(window, 8, landed=landed)
         seen.append(window)
-    assert seen[:6] == [4, 2, 1, 1, 2, 3] and seen[-1] == 8
+    assert seen[:6] == [4, 2, 1, 1, 2, 3]
+    assert seen[-1] == 8
 
 
 SKIPPABLE = 'test -n "$SKIP_SLOW" || test ! -e bad'
@@ -211,7 +216,9 @@ def test_a_goal_is_not_checked_with_the_variables_of_another_caller(
     joiner = yard.start("land", "bad")
     wait_for(lambda: goals(repo.app()).counts().get(Step.QUALITY) == 2)
     yard.release("check")
-    assert (joiner.wait(), yard.code("g2"), "a" in yard.files) == (1, "check-failed", True)
+    assert joiner.wait() == 1
+    assert yard.code("g2") == "check-failed"
+    assert "a" in yard.files
     assert not any(
         b"a-private-value" in file.read_bytes() for file in repo.path.glob(".git/gatepost/ledger.*")
     )

@@ -27,7 +27,8 @@ RESOLVE = "for file in $(grep -l '^<<<<<<<' a b); do echo both > $file; done"
 def test_a_conflict_stops_with_the_rebase_preserved(yard, repo, resolver):
     moved = clash(yard, resolver)
     error = yard.land("feature").error
-    assert (error.code, yard.tip) == ("conflict", moved)
+    assert error.code == "conflict"
+    assert yard.tip == moved
     assert "<<<<<<<" in (Path(error.message.rpartition("kept in ")[2]) / "a").read_text()
     assert error.next == "git rebase main feature && gatepost land feature"
 
@@ -38,11 +39,9 @@ def test_a_resolved_conflict_passes_both_gates_and_is_declared(yard, repo, strat
     repo.git("config", "rebase.updateRefs", "true")
     mine = repo.tip("feature")
     assert yard.land("feature").error is None
-    assert (repo.git("show", "main:a"), repo.git("show", "main:b"), repo.tip("feature")) == (
-        "both",
-        "both",
-        mine,
-    )
+    assert repo.git("show", "main:a") == "both"
+    assert repo.git("show", "main:b") == "both"
+    assert repo.tip("feature") == mine
     assert yard.log("checked") == yard.log("reviewed") == [yard.tip]
     assert "resolver settled conflicts in a, b" in yard.brief()["rewrites"][-1]
 
@@ -56,7 +55,9 @@ def test_the_resolver_works_unlocked_and_a_tip_that_moves_meanwhile_is_a_race(ya
     lock.release()
     moved = yard.outside_commit({"c": ""})
     yard.release("resolving")
-    assert (landing.wait(), yard.code(), yard.tip) == (1, "race", moved)
+    assert landing.wait() == 1
+    assert yard.code() == "race"
+    assert yard.tip == moved
 
 
 def test_a_branch_on_top_of_one_that_landed_rebased_needs_no_resolver(yard, repo):

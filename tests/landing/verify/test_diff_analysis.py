@@ -55,7 +55,8 @@ def test_policy_and_host_settings_are_gates_and_instructions_are_pointed_out(rep
 
 def test_the_script_that_a_command_runs_is_a_gate_and_its_arguments_are_not(repo):
     files = ["gate.sh", "ci/run.py", "web/go", "tests/test_a.py", "pytest.py", "justfile"]
-    base, commit = repo.tip(), repo.commit(dict.fromkeys(files, "true\n"))
+    base = repo.tip()
+    commit = repo.commit(dict.fromkeys(files, "true\n"))
     for command, expected in {
         "./gate.sh tests/test_a.py": ["gate.sh"],
         "A=1 timeout 5 bash -euo pipefail gate.sh >log 2>&1": ["gate.sh"],
@@ -309,11 +310,9 @@ def test_the_diff_is_exact_whatever_the_attributes_say(repo):
     repo.write({".gitattributes": "* -diff\n"})
     seen = between(repo, base, commit)
     assert seen.diff == expected
-    assert (seen.changed, seen.gitlinks, seen.remarks) == (
-        ("lib", "link", "néw", "old name", "z"),
-        ("lib",),
-        (),
-    )
+    assert seen.changed == ("lib", "link", "néw", "old name", "z")
+    assert seen.gitlinks == ("lib",)
+    assert seen.remarks == ()
     assert between(repo, base, base).changed == ()
 
 
@@ -337,11 +336,9 @@ def test_a_large_file_is_named_without_being_compared_and_hides_no_other(repo):
     }
     seen = between(repo, base, repo.commit(after))
     assert seen.changed == ("a\nb", "c.py", "here", "moved", "swap", "swap/code.py")
-    assert (
-        "+code" in seen.diff
-        and "rename from moved\nrename to here\n" in seen.diff
-        and "\nb" not in seen.diff
-    )
+    assert "+code" in seen.diff
+    assert "rename from moved\nrename to here\n" in seen.diff
+    assert "\nb" not in seen.diff
     assert seen.remarks[-1].endswith("swap, swap/code.py")
     assert len(seen.diff) < 1000
 

@@ -123,7 +123,8 @@ def test_an_included_secret_is_refused_by_name_unless_the_base_holds_it(repo):
         repo, repo.tip(), repo.commit({"db.py": f"connect('{PASSWORD}')"}, f"Use {PASSWORD}")
     )
     assert [leak.path for leak in found] == ["", "db.py"]
-    assert "DB_PASSWORD from .env" in found[0].kind and PASSWORD not in repr(found)
+    assert "DB_PASSWORD from .env" in found[0].kind
+    assert PASSWORD not in repr(found)
 
 
 @pytest.mark.one_machine
@@ -164,4 +165,5 @@ def test_a_secret_that_an_earlier_release_pinned_loses_its_ref(yard, repo, comma
     repo.git("update-ref", PINS + commit, commit)
     repo.git("branch", "-D", "feature")
     repo.gatepost(command, code=int(command == "run"))
-    assert survives_gc(repo, commit) and not refs_with(repo, commit)
+    assert survives_gc(repo, commit)
+    assert not refs_with(repo, commit)

@@ -21,7 +21,8 @@ def test_a_person_away_from_the_terminal_gives_the_verdict_later(yard, repo):
     (waiting,) = repo.gatepost("status", "--json").json["goals"]
     assert yard.tip == base
     repo.gatepost(*waiting["problem"]["next"].split()[1:])
-    assert yard.tip == commit and yard.log("checked") == [commit]
+    assert yard.tip == commit
+    assert yard.log("checked") == [commit]
 
 
 def test_a_persons_no_fails_the_goal(yard, repo):
@@ -29,7 +30,8 @@ def test_a_persons_no_fails_the_goal(yard, repo):
     repo.branch("feature", {"a": ""})
     yard.land("feature")
     repo.gatepost("goal", "verdict", "g1", "fail")
-    assert (yard.tip, yard.code()) == (base, "review-failed")
+    assert yard.tip == base
+    assert yard.code() == "review-failed"
     repo.gatepost("goal", "verdict", "g1", "pass", code=1)
 
 
@@ -64,7 +66,9 @@ def test_a_person_at_a_terminal_sees_the_diff_and_answers(yard, repo):
         shown = b""
         while b"landed exactly" not in shown:
             shown += os.read(keyboard, 65536)
-    assert (child.returncode, yard.tip) == (0, commit) and b"+a new line" in shown
+    assert child.returncode == 0
+    assert yard.tip == commit
+    assert b"+a new line" in shown
 
 
 GATE_FILES = {
@@ -78,7 +82,8 @@ def test_a_candidate_cannot_choose_its_own_checks(yard, repo):
     base = yard.govern("test ! -e bad")
     repo.git("switch", "-qc", "feature")
     repo.commit({"bad": "", "gatepost.toml": toml("checks", test="true")})
-    assert (yard.land().error.code, yard.tip) == ("check-failed", base)
+    assert yard.land().error.code == "check-failed"
+    assert yard.tip == base
 
 
 @pytest.mark.parametrize(
@@ -88,10 +93,13 @@ def test_a_change_to_the_gates_waits_for_a_person(yard, repo, path):
     base = yard.govern("./check.sh", "./review.sh", files=GATE_FILES, protect=["deploy/"])
     commit = repo.branch("feature", {path: "#!/bin/true\n"})
     error = yard.land("feature").error
-    assert (error.code, yard.tip) == ("verdict-needed", base) and path in error.message
+    assert error.code == "verdict-needed"
+    assert yard.tip == base
+    assert path in error.message
     assert yard.brief()["instructions"] == "Be strict."
     repo.gatepost("goal", "verdict", "g1", "pass")
-    assert yard.tip == commit and yard.log("reviewed") == [commit]
+    assert yard.tip == commit
+    assert yard.log("reviewed") == [commit]
 
 
 def test_the_reviewers_script_comes_from_the_base(yard, repo):
@@ -113,9 +121,8 @@ def test_a_reviewers_edit_is_a_new_candidate_for_both_gates(yard, repo):
     first = repo.branch("feature", {"a": "good\n"})
     assert yard.land("feature").error is None
     assert yard.log("checked") == yard.log("reviewed") == [first, yard.tip]
-    assert (
-        repo.git("show", "main:a") == "better" and "reviewer's edit" in yard.brief()["rewrites"][0]
-    )
+    assert repo.git("show", "main:a") == "better"
+    assert "reviewer's edit" in yard.brief()["rewrites"][0]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +131,8 @@ def test_a_reviewers_edit_is_a_new_candidate_for_both_gates(yard, repo):
 def test_a_reviewer_that_edits_out_of_bounds_lands_nothing(yard, repo, files):
     base = yard.govern(reviewer=f"echo more >> a; {PASS}", files=files, confine=False)
     repo.branch("feature", {"a": ""})
-    assert (yard.land("feature").error.code, yard.tip) == ("reviewer-edited", base)
+    assert yard.land("feature").error.code == "reviewer-edited"
+    assert yard.tip == base
 
 
 @pytest.mark.parametrize("confine", [False, True])
@@ -149,7 +157,9 @@ def test_a_cancel_stops_the_reviewer(yard, repo):
     landing = yard.start("land", "feature")
     yard.reach("review")
     repo.gatepost("goal", "cancel", "g1")
-    assert (landing.wait(), yard.tip, yard.facts(Judged)) == (1, base, [])
+    assert landing.wait() == 1
+    assert yard.tip == base
+    assert yard.facts(Judged) == []
     assert "final" in repo.gatepost("goal", "move", "g1", "quality", code=1).stderr
 
 
@@ -163,11 +173,9 @@ def test_force_integrate_names_a_pinned_candidate_and_records_what_it_bypassed(y
     )
     repo.gatepost("goal", "force-integrate", "g1", "--candidate", commit[:10], "--reason", "outage")
     (decided,) = yard.facts(Decided)
-    assert (yard.tip, decided.bypassed, decided.reason) == (
-        commit,
-        ("check test", "review"),
-        "outage",
-    )
+    assert yard.tip == commit
+    assert decided.bypassed == ("check test", "review")
+    assert decided.reason == "outage"
     assert yard.facts(Published)[0].result.commit == commit
     assert "forced" in repo.gatepost("audit", code=1).stdout
 
@@ -180,7 +188,8 @@ def test_force_integrate_still_needs_the_target_at_the_base(yard, repo):
     repo.gatepost(
         "goal", "force-integrate", "g1", "--candidate", commit, "--reason", "outage", code=1
     )
-    assert (yard.tip, yard.code()) == (moved, "race")
+    assert yard.tip == moved
+    assert yard.code() == "race"
 
 
 def test_force_done_changes_only_the_status(yard, repo):
@@ -190,4 +199,6 @@ def test_force_done_changes_only_the_status(yard, repo):
     stale = str(yard.goal().occurrence - 1)
     repo.gatepost("goal", "force-done", "g1", "--reason", "moot", "--occurrence", stale, code=1)
     repo.gatepost("goal", "force-done", "g1", "--reason", "moot")
-    assert (yard.goal().step, yard.goal().result, yard.tip) == (Step.DONE, None, base)
+    assert yard.goal().step == Step.DONE
+    assert yard.goal().result is None
+    assert yard.tip == base

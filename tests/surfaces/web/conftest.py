@@ -15,7 +15,8 @@ TOKEN = "a-token-for-this-test"
 @pytest.fixture
 def site(repo):
     """The server in this process, with nothing working the queue."""
-    listener, closing = listen("127.0.0.1", 0), threading.Event()
+    listener = listen("127.0.0.1", 0)
+    closing = threading.Event()
     credentials = Credentials(TOKEN)
     with serving(
         AccessControl(application(repo.path, dict(os.environ), closing), credentials),

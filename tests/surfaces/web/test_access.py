@@ -34,13 +34,12 @@ def test_the_link_logs_in_and_the_cookie_alone_only_reads(site):
     login = site.get(f"/%2Fexample.com?token={site.token}", token=None)
     path, _, key = login.headers["Location"].partition("#key=")
     cookie = {"Cookie": login.headers["Set-Cookie"].partition(";")[0]}
-    assert (
-        path == "/example.com"
-        and site.token not in str(login.headers)
-        and "HttpOnly" in str(login.headers)
-    )
+    assert path == "/example.com"
+    assert site.token not in str(login.headers)
+    assert "HttpOnly" in str(login.headers)
     page = site.get("/", headers=cookie, token=None)
-    assert page.status == 200 and key not in page.text
+    assert page.status == 200
+    assert key not in page.text
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
     assert site.call("status", headers=cookie, token=None).status == 401
     assert site.call("status", headers={KEY: key}, token=None).status == 401
@@ -77,7 +76,8 @@ def test_a_token_file_that_was_emptied_admits_nobody(repo, blank):
     Credentials.stored(places)
     (places.state / "operator.token").write_bytes(blank.encode())
     credentials = Credentials.stored(places)
-    assert not credentials.accepts("") and credentials.token == Credentials.stored(places).token
+    assert not credentials.accepts("")
+    assert credentials.token == Credentials.stored(places).token
 
 
 def test_a_token_file_that_holds_something_else_is_refused_until_it_is_renewed(repo):

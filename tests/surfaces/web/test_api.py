@@ -26,7 +26,8 @@ def test_all_four_surfaces_offer_the_same_operations_with_the_same_parameters(si
         len(wanted) == len(tools) == len(described["paths"]) - 1 == index.count('href="/commands/')
     )
     for operation in wanted:
-        command, path = root, operation.name.replace(" ", "/")
+        command = root
+        path = operation.name.replace(" ", "/")
         for word in operation.name.split():
             command = command.get_command(None, word)
         body = described["paths"][f"/api/{path}"]["post"]["requestBody"]["content"][
@@ -53,7 +54,8 @@ def test_the_api_answers_as_the_command_line_does(site, repo):
         == repo.gatepost("goal", "show", "g1", "--json").json
     )
     missing = site.call("goal show", {"id": "g2"})
-    assert (missing.status, missing.headers["Gatepost-Exit"]) == (404, "2")
+    assert missing.status == 404
+    assert missing.headers["Gatepost-Exit"] == "2"
     assert missing.json == repo.gatepost("goal", "show", "g2", "--json", code=2).json
 
 

@@ -27,7 +27,8 @@ def page(request, browser, site):
     with browser.new_context(
         viewport={"width": width, "height": 800}, color_scheme=theme
     ) as context:
-        page, faults = context.new_page(), []
+        page = context.new_page()
+        faults = []
         page.set_default_timeout(60_000)
         page.on("pageerror", lambda it: faults.append(it.message))
         page.on(

@@ -43,7 +43,8 @@ def test_markup_in_a_goal_diff_branch_name_or_log_stays_text(site, yard, agent):
 
 
 def test_empty_pages_say_what_to_do(site, repo):
-    assert "gatepost init" in site.get("/").text and "gatepost init" in site.get("/board").text
+    assert "gatepost init" in site.get("/").text
+    assert "gatepost init" in site.get("/board").text
     repo.govern("")
     ways = [
         "add a goal",
@@ -83,16 +84,15 @@ def test_a_diff_is_numbered_and_hides_nothing(repo):
         ("added", None, 2),
     ]
     assert lines[-1].html == '<span class="k">if</span> two:'
-    assert "Binary" in found["bin"].notes[-1] and found["new"].notes == ["rename from old"]
+    assert "Binary" in found["bin"].notes[-1]
+    assert found["new"].notes == ["rename from old"]
 
 
 def test_a_long_diff_says_how_much_is_left_out():
     (file,) = diffs.files("diff --git a/f b/f\n@@ -0,0 +1,4000 @@\n" + "+x\n" * 4000)
-    assert (file.added, len(file.lines) + file.left_out, len(file.lines)) == (
-        4000,
-        4001,
-        diffs.MOST_LINES,
-    )
+    assert file.added == 4000
+    assert len(file.lines) + file.left_out == 4001
+    assert len(file.lines) == diffs.MOST_LINES
 
 
 def test_pages_events_and_metrics_work_on_either_database(yard, request):
@@ -107,7 +107,8 @@ def test_pages_events_and_metrics_work_on_either_database(yard, request):
         if it["event"] == "history" and it["data"]["fact"]["kind"] == "published"
     )
     assert {site.get(it).status for it in (*PAGES, "/goals/g1", "/healthz")} == {200}
-    metrics, nodes = site.get("/metrics").text, site.call("nodes").json
+    metrics = site.get("/metrics").text
+    nodes = site.call("nodes").json
     assert 'gatepost_goals{step="done"} 1' in metrics
     assert (
         nodes["fleet"]
@@ -126,7 +127,8 @@ def test_only_so_many_files_of_a_diff_are_searched_for_a_language():
 
 def test_a_link_fills_in_a_form_choices_and_all(site):
     form = site.get("/commands/goal/move?id=g3&step=todo").text
-    assert ">g3</textarea>" in form and "<option selected>todo</option>" in form
+    assert ">g3</textarea>" in form
+    assert "<option selected>todo</option>" in form
 
 
 def test_a_state_folder_that_cannot_be_used_is_an_error_on_every_route(site, repo):

@@ -37,14 +37,12 @@ def test_over_http_an_agent_has_its_own_tools_and_an_operator_the_controls(site,
     agents, (added, refused) = converse(
         over_http(site, site.credentials.to(Use.AGENT)), ("goal_add", {"text": "Change it"}), cancel
     )
-    assert (added["step"], refused["error"]["code"]) == (
-        "todo",
-        "usage",
-    ) and "goal_cancel" not in agents
+    assert added["step"] == "todo"
+    assert refused["error"]["code"] == "usage"
+    assert "goal_cancel" not in agents
     operators, (cancelled,) = converse(over_http(site, site.token), cancel)
-    assert (
-        cancelled["step"] == "cancelled" and {"goal_verdict", "asks_allow", "goal_add"} <= operators
-    )
+    assert cancelled["step"] == "cancelled"
+    assert {"goal_verdict", "asks_allow", "goal_add"} <= operators
 
 
 @pytest.mark.live
@@ -89,13 +87,15 @@ def test_serve_works_the_queue_and_resumes_what_it_was_stopped_in(yard):
         yard.reach("check")
         stream = server.events()
         server.process.send_signal(signal.SIGINT)
-        assert server.process.wait() == 0 and list(stream)
+        assert server.process.wait() == 0
+        assert list(stream)
     yard.release("check")
     with served(yard.repo.path) as again:
         assert again.token == server.token
         wait_for(lambda: yard.goal().step is Step.REVIEW)
         taken = gatepost("serve", "--port", again.origin.rpartition(":")[2], code=1)
-    assert "made" in yard.files and "gatepost serve --port 0" in taken.stderr
+    assert "made" in yard.files
+    assert "gatepost serve --port 0" in taken.stderr
 
 
 @pytest.mark.live
@@ -106,8 +106,10 @@ def test_a_confined_check_can_neither_read_the_token_nor_start_a_server(yard, ho
     yard.repo.branch("change", {"a": "a"})
     with served(yard.repo.path) as server:
         (failed,) = server.call("land", {"branches": ["change"]}).json["goals"]
-    assert server.token in file.read_text() and server.token not in failed["output"]
-    assert "cat: " in failed["output"] and "token=" not in failed["output"]
+    assert server.token in file.read_text()
+    assert server.token not in failed["output"]
+    assert "cat: " in failed["output"]
+    assert "token=" not in failed["output"]
 
 
 @pytest.mark.live

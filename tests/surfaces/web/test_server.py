@@ -20,7 +20,9 @@ def test_requests_that_outlast_the_server_are_ended_without_a_traceback(capfd):
     listener = listen("127.0.0.1", 0)
     client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}", "token")
     with ThreadPoolExecutor() as pool, serving(endless, listener, threading.Event()):
-        call, stream = pool.submit(client.call, "land"), pool.submit(client.get, "/stream")
+        call = pool.submit(client.call, "land")
+        stream = pool.submit(client.get, "/stream")
         arrived.wait()
-    assert call.result().refusal == (503, "server-stopped") and stream.result().text == "So far"
+    assert call.result().refusal == (503, "server-stopped")
+    assert stream.result().text == "So far"
     assert not capfd.readouterr().err

@@ -54,7 +54,8 @@ def test_approval_in_the_hosts_own_dialog_opens_the_work_and_reaches_the_reviewe
     coder.work("verify")
     coder.shell("git commit -qam Count")
     facts = provenance(coder.repo.app(), "HEAD^!")
-    assert (facts.work[0].accepted_plan, facts.commits[0].checks_passed) == (PLAN, ("sound",))
+    assert facts.work[0].accepted_plan == PLAN
+    assert facts.commits[0].checks_passed == ("sound",)
 
 
 def test_a_host_with_nobody_to_ask_does_not_approve_its_own_plan(project):
@@ -70,7 +71,8 @@ def test_a_cold_reviewer_reads_the_draft_that_the_person_is_shown(coder, overrid
     revised = PLAN.replace("two", "ten")
     refused(coder.try_work("plan", text=revised), "I read: one to ten")
     dialog = coder.try_work("plan").reply.reason
-    assert revised in dialog and "I read: one to ten" in dialog
+    assert revised in dialog
+    assert "I read: one to ten" in dialog
     coder.write("app.py", "ten\n")
 
 

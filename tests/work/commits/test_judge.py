@@ -27,7 +27,9 @@ def test_an_edit_after_verifying_blocks_the_commit_in_the_same_command_too(verif
         "app.py",
     )
     early = refused(verified.try_shell("git commit -m Fix"), "changed after", "app.py")
-    assert (late.denied, early.denied, verified.repo.tip("HEAD")) == (False, True, start)
+    assert late.denied is False
+    assert early.denied is True
+    assert verified.repo.tip("HEAD") == start
     verified.shell("gatepost work verify && git commit -qm Fix")
 
 
@@ -75,7 +77,8 @@ def test_the_person_can_approve_exactly_one_unverified_tree(coder):
     coder.shell("git rm -qf more.py")
     coder.shell("git commit -qm Half")
     (fact,) = provenance(coder.repo.app(), "HEAD^!").commits
-    assert (fact.standing.partition(":")[0], fact.waiver) == ("unverified", "Work in progress")
+    assert fact.standing.partition(":")[0] == "unverified"
+    assert fact.waiver == "Work in progress"
     refused(coder.try_work("complete"), "unverified")
 
 
@@ -147,15 +150,14 @@ def test_where_the_hook_has_no_room_a_commit_is_judged_before_it_is_made(coder, 
     }.items():
         assert refused(coder.try_shell(command), cause).denied
     coder.shell("git add new.py && git commit -qm Fix '*.py'")
-    assert (standings(coder), repo.git("status", "--porcelain")) == (["verified"], " M notes.txt")
+    assert standings(coder) == ["verified"]
+    assert repo.git("status", "--porcelain") == " M notes.txt"
 
 
 def test_an_ordinary_day_meets_no_refusal(project, tmp_path):
     # so that a question would be a refusal too
-    repo, coder = (
-        project,
-        Coder(project, can_ask=False),
-    )
+    repo = project
+    coder = Coder(project, can_ask=False)
     colleague = repo.add_remote().clone(tmp_path / "colleague")
     colleague.commit({"theirs.py": "x\n"})
     colleague.git("push", "--quiet")
@@ -193,7 +195,8 @@ def test_a_merge_is_concluded_or_aborted_without_verification(coder):
     refused(coder.try_shell("git merge other"), "CONFLICT")
     coder.write("app.py", "both\n")
     coder.shell("git commit -qa --no-edit")
-    assert (standings(coder), coder.status["standing"]) == (["integrated"], "unverified")
+    assert standings(coder) == ["integrated"]
+    assert coder.status["standing"] == "unverified"
 
 
 INTEGRATIONS = [
@@ -214,7 +217,8 @@ def diverged(coder):
 
 @pytest.mark.parametrize(("begin", "conclude"), INTEGRATIONS)
 def test_a_resolution_meets_the_guards_and_sweeps_nothing_in(diverged, override, begin, conclude):
-    coder, repo = diverged, diverged.repo
+    coder = diverged
+    repo = diverged.repo
     override("[guards]\nconventional = true")  # which the replayed message does not follow
     repo.write({"[private].txt": "the person's\n", "p.txt": "x\n"})
     coder.open()
@@ -228,10 +232,8 @@ def test_a_resolution_meets_the_guards_and_sweeps_nothing_in(diverged, override,
     )
     coder.shell(swept.text.partition("next: ")[2].partition("\n")[0])
     coder.shell(f"git {conclude}")
-    assert (standings(coder), repo.git("status", "--porcelain")) == (
-        ["integrated"],
-        "?? [private].txt\n?? p.txt",
-    )
+    assert standings(coder) == ["integrated"]
+    assert repo.git("status", "--porcelain") == "?? [private].txt\n?? p.txt"
 
 
 def test_a_merge_carries_no_earlier_change_past_verification(coder):

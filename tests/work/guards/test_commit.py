@@ -25,7 +25,8 @@ def judged(repo, files, message="Change"):
 def test_a_new_credential_is_refused_by_its_place_and_never_repeated(repo, content):
     repo.govern("", {".gitattributes": "* -diff\n"})
     problem = judged(repo, {"my conf/é.txt": content})
-    assert (problem.code, problem.next) == ("secret", "${EDITOR:-vi} 'my conf/é.txt'")
+    assert problem.code == "secret"
+    assert problem.next == "${EDITOR:-vi} 'my conf/é.txt'"
     assert "my conf/é.txt:2" in problem.message
     assert TOKEN not in problem.message
 
@@ -58,7 +59,8 @@ def test_a_gitlink_that_gitmodules_lacks_is_refused_only_in_the_commit_that_adds
     repo.govern("")
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.tip()},web")
     problem = judged(repo, {"a": "1"})
-    assert (problem.code, problem.next) == ("stray-gitlink", "git rm --cached --force -- web")
+    assert problem.code == "stray-gitlink"
+    assert problem.next == "git rm --cached --force -- web"
     assert judged(repo, {"a": "2"}) is None
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.tip()},my lib")
     assert judged(repo, {".gitmodules": '[submodule "lib"]\npath = my lib\nurl = ../lib\n'}) is None
@@ -146,7 +148,8 @@ def test_commits_are_made_under_an_expected_address_but_an_amended_one_keeps_its
 
 
 def test_the_trailer_is_added_once_and_never_to_an_empty_message(repo, tmp_path):
-    file, git = tmp_path / "message", repo.app().git
+    file = tmp_path / "message"
+    git = repo.app().git
     for message, expected in [
         ("Fix\n", "Fix\n\nGatepost-Work: w1\n"),
         ("\n# Comment\n", "\n# Comment\n"),

@@ -17,7 +17,8 @@ HEADER = "SPDX-License-Identifier: MIT"
 def listener(repo, policy="", files=None):
     repo.govern(f"[guards]\n{policy}", files)
     app = repo.app()
-    gate, surroundings = guards(app), Surroundings.of(app.places, app.env)
+    gate = guards(app)
+    surroundings = Surroundings.of(app.places, app.env)
 
     def evaluate(command="", *, tool=Tool.SHELL, mode=Mode.AUTO, suspended=False, **fields):
         action = Action(tool=tool, name="tool", cwd=str(repo.path), command=command, **fields)
@@ -129,7 +130,8 @@ def test_declared_hooks_have_to_be_installed(repo):
 )
 def test_a_forge_is_changed_only_as_the_expected_account(repo, home, command, file, config, token):
     program = command.split()[0]
-    evaluate, refused = listener(repo, f"{program} = 'Team'"), f"{program}-identity"
+    evaluate = listener(repo, f"{program} = 'Team'")
+    refused = f"{program}-identity"
     assert rules(evaluate, command, f"{program} issue list", f"{program} auth login") == [
         refused,
         None,

@@ -39,6 +39,7 @@ def test_guards_refuse_and_fix_and_a_shell_command_is_undone(host, repo):
     ):
         assert refusal in host.model.heard
     latest = repo.gatepost("undo", "--json").json["checkpoints"][0]
-    assert (latest["call"], latest["paths"]) == ("echo spoiled > new.py", ["new.py"])
+    assert latest["call"] == "echo spoiled > new.py"
+    assert latest["paths"] == ["new.py"]
     repo.gatepost("undo", latest["id"])
     assert (repo.path / "new.py").read_text() == f"{HEADER}a = 1\n"

@@ -15,7 +15,8 @@ def reflected(repo, reader, content="print('debugging')\n"):
     repo.write({"new.py": content})
     app = repo.app()
     snapshots = Snapshots(app.clone)
-    now, readers = snapshots.take(), agents(app, app.policy)
+    now = snapshots.take()
+    readers = agents(app, app.policy)
     return reflect(
         snapshots,
         app.policy,

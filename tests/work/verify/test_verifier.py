@@ -17,7 +17,8 @@ from tests.support.repo import Repo
 
 def test_a_pass_is_reused_for_the_same_tree_and_the_same_checks(verified, runs, override):
     verified.shell("git add -A")
-    assert verified.work("verify")["checks"][0]["reused"] and len(runs) == 1
+    assert verified.work("verify")["checks"][0]["reused"]
+    assert len(runs) == 1
     override('[checks]\nsound = "false"')
     refused(verified.try_shell("git commit -m Fix"), "checks have changed")
 
@@ -67,11 +68,13 @@ def test_slow_checks_go_on_in_the_background_and_run_once(coder, override, runs,
     policy(0)
     coder.open()
     coder.write("app.py", "two\n")
-    assert coder.try_work("verify").json["running"] and coder.try_work("verify").json["running"]
+    assert coder.try_work("verify").json["running"]
+    assert coder.try_work("verify").json["running"]
     refused(coder.try_shell("git commit -am Fix"), "have not passed")
     policy(120)
     (tmp_path / "go").touch()
-    assert coder.work("verify")["verified"] and len(runs) == 1
+    assert coder.work("verify")["verified"]
+    assert len(runs) == 1
 
 
 def test_a_staged_part_is_verified_without_the_rest(coder):
@@ -132,13 +135,13 @@ def test_a_clean_checkout_borrows_the_installed_dependencies(coder, override):
     coder.open()
     coder.write("app.py", "import library\n")
     assert coder.work("verify")["left_out"] == ["scratch.txt"]
-    assert (packages / "library.py").exists() and not (
-        repo.path / "web/node_modules/.cache"
-    ).exists()
+    assert (packages / "library.py").exists()
+    assert not (repo.path / "web/node_modules/.cache").exists()
 
 
 def test_a_change_cannot_pass_by_leaning_on_an_edit_inside_a_submodule(coder, override, tmp_path):
-    repo, library = coder.repo, Repo.create(tmp_path / "library")
+    repo = coder.repo
+    library = Repo.create(tmp_path / "library")
     library.commit({"version": "old\n"})
     repo.git("switch", "--quiet", "main")
     repo.git(
@@ -170,10 +173,8 @@ def test_the_caches_that_a_test_run_or_a_check_leaves_are_no_part_of_the_work(co
     coder.shell("python3 -m py_compile app.py && touch .coverage")
     assert coder.work("verify")["paths"] == ["app.py"]
     coder.shell("git commit -qam Fix")
-    assert (
-        list(coder.repo.path.glob("__pycache__/*.pyc"))
-        and coder.repo.git("status", "--porcelain") == ""
-    )
+    assert list(coder.repo.path.glob("__pycache__/*.pyc"))
+    assert coder.repo.git("status", "--porcelain") == ""
 
 
 def test_a_cache_that_the_person_took_off_the_excluded_ones_stays_off(coder):
@@ -183,12 +184,14 @@ def test_a_cache_that_the_person_took_off_the_excluded_ones_stays_off(coder):
     edited = excluded.read_text().replace(".coverage\n", "")
     excluded.write_text(edited)
     coder.open("Another")
-    assert excluded.read_text() == edited and edited.endswith("\nmine")
+    assert excluded.read_text() == edited
+    assert edited.endswith("\nmine")
 
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
 def test_the_persons_own_exclusions_keep_their_bytes_and_the_last_word(coder, start):
-    excluded, theirs = coder.repo.path / ".git/info/exclude", b"Icon[\r]\r\n!kept/.coverage\r\n"
+    excluded = coder.repo.path / ".git/info/exclude"
+    theirs = b"Icon[\r]\r\n!kept/.coverage\r\n"
     coder.repo.write(
         {excluded: start + theirs, "Icon\r": "x", "kept/.coverage": "x", ".coverage": "x"}
     )

@@ -99,7 +99,8 @@ class AskRouter:
         dialog: bool,
     ) -> Decision:
         """The call is never held past `deadline`, which is by the monotonic clock."""
-        ask, wait = _ask_about(call, decision), call.policy.actions.wait
+        ask = _ask_about(call, decision)
+        wait = call.policy.actions.wait
         if attended and self._devices.connected:
             seconds = min(max(call.policy.remote.hold, wait), deadline - time.monotonic())
             if outcome := self._to_device(ask, call, decision, seconds, dialog=dialog):
@@ -123,7 +124,8 @@ class AskRouter:
         self, ask: Ask, call: AssessedCall, decision: Decision, seconds: float, *, dialog: bool
     ) -> Decision | None:
         """None when the device has left without answering, and the host's dialog is to ask instead."""
-        filed, devices = self._file(ask, call), self._devices
+        filed = self._file(ask, call)
+        devices = self._devices
         answer = self._broker.wait(
             ask, seconds, lambda: devices.connected and not self._steering.stopped(ask.session)
         )

@@ -21,7 +21,9 @@ class RememberingJudge:
     def __init__(
         self, ask: Callable[[Facts], JudgeOpinion], warm: Callable[[], None], secrets: Sequence[str]
     ) -> None:
-        self._ask, self._warm, self._secrets = ask, warm, secrets
+        self._ask = ask
+        self._warm = warm
+        self._secrets = secrets
         self._lock = threading.Lock()
         self._opinions: dict[str, Future[JudgeOpinion]] = {}
 
@@ -32,7 +34,8 @@ class RememberingJudge:
         facts = facts_of(case, self._secrets) if len(case.action.command) <= MAX_FACTS else None
         if facts is None or len(msgspec.json.encode(facts)) > MAX_FACTS:
             return JudgeOpinion(None, "The call is too long for the judge to see all of it.")
-        key, mine = digest(facts), Future[JudgeOpinion]()
+        key = digest(facts)
+        mine = Future[JudgeOpinion]()
         with self._lock:
             shared = self._opinions.setdefault(key, mine)
             if len(self._opinions) > REMEMBERED:

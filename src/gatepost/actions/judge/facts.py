@@ -17,7 +17,8 @@ _UNCERTAIN = ("substitution", "expansion", "string", "heredoc", "test_command", 
 
 
 def facts_of(case: UndecidedCall, secrets: Sequence[str]) -> Facts:
-    action, analysis = case.action, case.analysis
+    action = case.action
+    analysis = case.analysis
     facts = {
         "tool": f"{action.server}/{action.name}" if action.server else action.tool.value,
         "directory": action.cwd,

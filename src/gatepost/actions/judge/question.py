@@ -58,7 +58,8 @@ def put(agents: Agents, folder: Path, timeout: float, facts: Facts) -> JudgeOpin
         return too_slow(timeout) if late else JudgeOpinion(None, str(error))
     finally:
         deadline.cancel()
-    verdict, reason = answer.value.verdict, headline(redact(answer.value.reason), 300)
+    verdict = answer.value.verdict
+    reason = headline(redact(answer.value.reason), 300)
     return JudgeOpinion(
         _DANGEROUS[verdict], reason or f"The judge answered `{verdict}`.", answer.by
     )

@@ -190,7 +190,8 @@ class _Assessor:
         return changes is not None and all(it.ignored for it in changes)
 
     def _read(self, effect: Effect) -> Rating:
-        path, root = effect.path, self.workspace.root
+        path = effect.path
+        root = self.workspace.root
         config, state, _ = self.workspace.user.own
         if within(path, state) or (
             within(path, config) and path != config and not path.endswith((".toml", "/programs"))
@@ -224,7 +225,8 @@ class _Assessor:
 
     def _guarded(self, effect: Effect) -> Rating | None:
         """Paths that matter for what they control, wherever they are."""
-        path, shown = effect.path, self._shown(effect.path)
+        path = effect.path
+        shown = self._shown(effect.path)
         removes = (
             effect.kind in (EffectKind.DELETE, EffectKind.WRITE) or effect.detail == PathDetail.MOVE
         )
@@ -269,7 +271,8 @@ class _Assessor:
         return not self.workspace.checkout_of(path) and self.workspace.is_scratch(path)
 
     def _change(self, effect: Effect) -> Rating:
-        path, shown = effect.path, self._shown(effect.path)
+        path = effect.path
+        shown = self._shown(effect.path)
         root = self.workspace.checkout_of(path)
         if not root:
             return self._outside(effect)
@@ -305,7 +308,8 @@ class _Assessor:
 
     def _swept(self, effect: Effect, root: str) -> list[str]:
         """Tracked files that go by a pattern, or with a whole top-level folder. That is seldom what was meant."""
-        path, names = effect.path, effect.names
+        path = effect.path
+        names = effect.names
         wide = (
             effect.recursive
             and (names or root in (path, os.path.dirname(path)))
@@ -319,7 +323,8 @@ class _Assessor:
         return [it for it in tracked if paths.is_selected(it, path, names)]
 
     def _outside(self, effect: Effect) -> Rating:
-        path, shown = effect.path, self._shown(effect.path)
+        path = effect.path
+        shown = self._shown(effect.path)
         deletes = effect.kind is EffectKind.DELETE
         if self.workspace.is_scratch(path):
             if (

@@ -28,7 +28,8 @@ class SessionFiles:
 
     def expect(self, call: AssessedCall) -> None:
         """Takes note of a call that may be about to run."""
-        analysis, workspace = call.analysis, call.workspace
+        analysis = call.analysis
+        workspace = call.workspace
         if analysis.only_looks and not analysis.downloads_used and not analysis.downloads:
             return
         written = {

@@ -49,7 +49,8 @@ class GoogleCredentials:
     def _current(self, afresh: bool) -> tuple[Any, str | None]:
         content = self._file.read_bytes() if self._file.exists() else b""
         if afresh or self._loaded is None or content != self._content:
-            self._loaded, self._content = google.auth.default(scopes=_SCOPES), content
+            self._loaded = google.auth.default(scopes=_SCOPES)
+            self._content = content
         return self._loaded
 
 

@@ -35,7 +35,9 @@ class ModelConnection:
     def __init__(self, job: AgentJob, model: Model, runner: asyncio.Runner, retries: int) -> None:
         self.model = model
         self.started = time.monotonic()
-        self._job, self._runner, self._retries = job, runner, retries
+        self._job = job
+        self._runner = runner
+        self._retries = retries
         self._settings = (
             ModelSettings(cache=True) if model.profile.get("supports_cache") else ModelSettings()
         )
@@ -61,7 +63,8 @@ class ModelConnection:
     async def _limited(
         self, history: Sequence[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse:
-        task, loop = asyncio.current_task(), asyncio.get_running_loop()
+        task = asyncio.current_task()
+        loop = asyncio.get_running_loop()
         assert task
         with self._job.stop.reaction(lambda: loop.call_soon_threadsafe(task.cancel)):
             async with asyncio.timeout(self.seconds_left):

@@ -68,7 +68,10 @@ class _Conversation:
     def __init__(
         self, job: AgentJob, connection: ModelConnection, toolbox: Toolbox | None, turns: int
     ) -> None:
-        self._job, self._connection, self._toolbox, self._turns = job, connection, toolbox, turns
+        self._job = job
+        self._connection = connection
+        self._toolbox = toolbox
+        self._turns = turns
         self._history: list[ModelMessage] = []
         self._replies: list[ModelResponse] = []
         self._tools = [

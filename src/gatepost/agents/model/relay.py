@@ -30,7 +30,8 @@ class VertexRelay:
         self, models: Sequence[Served], env: Mapping[str, str], key: str, retries: int
     ) -> None:
         self._transports = [VertexTransport(served, env) for served in models]
-        self._key, self._retries = key.encode(), retries
+        self._key = key.encode()
+        self._retries = retries
 
     async def serve(self, listener: socket.socket) -> None:
         """Until stdin closes, which it does however the host ends."""

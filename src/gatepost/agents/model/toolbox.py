@@ -68,7 +68,9 @@ Call = Read | Search | Write | Edit | Shell | web.FetchUrl | web.SearchWeb
 
 class Toolbox:
     def __init__(self, job: AgentJob, settings: Web, role_gate: RoleGate) -> None:
-        self._job, self._web, self._role_gate = job, settings, role_gate
+        self._job = job
+        self._web = settings
+        self._role_gate = role_gate
         self.tools = {tool.name: tool for tool in _offered(job, settings)}
 
     def use(self, name: str, arguments: str, seconds: float) -> str:

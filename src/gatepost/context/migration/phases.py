@@ -20,7 +20,10 @@ from gatepost.context.migration.placement import Item, Placement, PlannedWrite
 from gatepost.context.migration.plan import Earlier, MigrationPlan, Unfinished, make_plan
 
 ImportWork = Callable[[Unfinished], None]  # doing it twice is doing it once
-_BACKUP, _PLAN, _FILES, _WORK = "1-backup", "2-plan", "3-files", "4-work"
+_BACKUP = "1-backup"
+_PLAN = "2-plan"
+_FILES = "3-files"
+_WORK = "4-work"
 
 
 class MigrationOutcome(Struct, frozen=True):
@@ -49,7 +52,8 @@ class Migration:
     def run(self, *, dry: bool) -> MigrationOutcome | None:
         """None where there has never been anything to migrate."""
         sources = legacy.read(self._root)
-        wanted, outcome = Manifest.of(sources), None
+        wanted = Manifest.of(sources)
+        outcome = None
         earlier: Earlier = []
         for journal in self._journals():
             manifest = journal.read(_BACKUP, Manifest)

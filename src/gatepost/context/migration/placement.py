@@ -165,7 +165,8 @@ class _Placement:
             self._move([name], path, copy_of=self._folder + name)
 
     def _skill(self, name: str, files: list[str], sources: Mapping[str, str] | None) -> None:
-        folder, home = f"{_SKILLS}{name}/", f"{PROJECT}skills/{name}/"
+        folder = f"{_SKILLS}{name}/"
+        home = f"{PROJECT}skills/{name}/"
         if self._is_there(folder + SKILL, home + SKILL):
             return
         if why := self._skill_objection(name, home, sources):

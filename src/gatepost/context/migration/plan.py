@@ -56,7 +56,8 @@ def make_plan(root: Path, legacy: Legacy, earlier: Earlier) -> MigrationPlan:
     work = _unfinished(active, legacy) if active else None
     if before := next((plan.work for _, plan in earlier if plan.work), None):
         why = f"an earlier migration imported {before.id}, and there is only ever one"
-        records, work = [replace(it, why=why) if it is active else it for it in records], None
+        records = [replace(it, why=why) if it is active else it for it in records]
+        work = None
     return MigrationPlan(items, writes, tuple(replace(it, goal="") for it in records), work)
 
 

@@ -32,7 +32,8 @@ def written_part(name: str, text: str) -> str:
         ):
             continue
         kept.append(line)
-        level, indent = len(heading[1]) if heading else 7, depth
+        level = len(heading[1]) if heading else 7
+        indent = depth
     return "\n".join(reversed(kept)).strip("\n")
 
 

@@ -39,7 +39,8 @@ class Runner:
 
     def run(self, handler: Handler) -> None:
         """Its lease is freed only once its agent is gone, and its changes are on the record."""
-        store, problem = self.dispatcher.store, None
+        store = self.dispatcher.store
+        problem = None
         try:
             try:
                 with (
@@ -60,7 +61,8 @@ class Runner:
         )
 
     def _serve_agent(self, handler: Handler) -> None:
-        stop, store = Stop(), self.dispatcher.store
+        stop = Stop()
+        store = self.dispatcher.store
         with self.calls.opened(), ThreadPoolExecutor(1) as threads:
             agent = threads.submit(self._run_agent, stop)
             try:
@@ -102,7 +104,8 @@ class Runner:
         return worktree.path, env
 
     def _brief(self, cwd: Path) -> Brief:
-        helper, role = self.helper, self.role
+        helper = self.helper
+        role = self.role
         return Brief(
             role=role,
             instructions=f"{role.brief('none' if helper.parent else 'commands')}\n\n# "

@@ -55,7 +55,8 @@ def _tools(run: Run) -> list[str]:
 
 def report(run: Run, stdout: str, output: str) -> RunReport:
     told = RunReport()
-    said, reminded = "", False
+    said = ""
+    reminded = False
     for event in events(stdout):
         match event:
             case {"type": "assistant", "message": {"model": str(model), "content": list(blocks)}}:

@@ -51,7 +51,8 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
                 told.finished = True
                 told.tokens += asked + answered
             case {"type": "turn.failed", "error": {"message": str(message)}}:
-                told.finished, told.error = False, message
+                told.finished = False
+                told.error = message
     return told
 
 

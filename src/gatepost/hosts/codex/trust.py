@@ -47,7 +47,8 @@ def our_hooks(program: str, env: Env, project: Path) -> list[ListedHook] | None:
         {"id": 2, "method": "hooks/list", "params": {"cwds": [str(project)]}},
     ]
     # Not through `process`: the server leaves unanswered what is still open when its input ends.
-    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+    pipe = subprocess.PIPE
+    quiet = subprocess.DEVNULL
     with subprocess.Popen(
         [program, "app-server"], 0, env=env, stdin=pipe, stdout=pipe, stderr=quiet
     ) as server:

@@ -90,7 +90,8 @@ def _thinking(effort: Effort) -> Json:
 
 
 def report(run: Run, stdout: str, output: str) -> RunReport:
-    told, pieces = RunReport(), []
+    told = RunReport()
+    pieces = []
     for event in events(stdout):
         match event:
             case {"type": "message", "role": "assistant", "content": str(piece)}:
@@ -103,7 +104,8 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
                 "status": status,
                 "stats": {"total_tokens": int(tokens), "models": dict(models)},
             }:
-                told.finished, told.tokens = status == "success", tokens
+                told.finished = status == "success"
+                told.tokens = tokens
                 told.error = member(str, event, "error", "message")
                 told.model = max(
                     models, key=lambda name: member(int, models, name, "total_tokens"), default=""

@@ -94,7 +94,8 @@ class Gemini(Host):
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
         # It takes settings by flag or variable only from a file of root's, so the run gets a home of its own.
-        theirs, own = self.folder(env), scratch / "state/.gemini"
+        theirs = self.folder(env)
+        own = scratch / "state/.gemini"
         own.mkdir(parents=True, exist_ok=True)
         users = SettingsFile(theirs / "settings.json")
         users.put(hooks(users.path, self._handlers()))

@@ -50,7 +50,8 @@ class SettingsEdit:
         if isinstance(part, OwnedFile):
             return self._set_file(part, part.text)
         file = self._open(part.path)
-        before, empty = file.fingerprint(), file.empty_among([*part.places(), ()])
+        before = file.fingerprint()
+        empty = file.empty_among([*part.places(), ()])
         file.put(part)
         if file.fingerprint() == before:
             return False
@@ -76,11 +77,10 @@ class SettingsEdit:
         )
 
     def _take_setting(self, part: Setting) -> bool:
-        file, were_empty = self._open(part.path), self.receipt.were_empty(part.path)
-        before, places = (
-            file.fingerprint(),
-            [it for it in part.places() if find(file.document, *it) is not None],
-        )
+        file = self._open(part.path)
+        were_empty = self.receipt.were_empty(part.path)
+        before = file.fingerprint()
+        places = [it for it in part.places() if find(file.document, *it) is not None]
         part.take(file.document)
         if file.fingerprint() == before:
             return False

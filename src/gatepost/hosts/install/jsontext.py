@@ -58,7 +58,8 @@ def span(text: str, keys: tuple[str, ...]) -> slice | None:
 
 class _Editor:
     def __init__(self, text: str) -> None:
-        self.text, self.bare = text, _without_comments(text)
+        self.text = text
+        self.bare = _without_comments(text)
         self.newline = "\r\n" if "\r\n" in text else "\n"
         indented = re.search(r'^([ \t]+)"', self.bare, re.MULTILINE)
         self.step = indented[1] if indented else "  "
@@ -73,9 +74,11 @@ class _Editor:
             return self.text[start:end]
         if type(old) is not type(new) or not isinstance(new, dict | list):
             return self._fresh(new, indent)
-        items, inner = self.items(start), indent + self.step
+        items = self.items(start)
+        inner = indent + self.step
         kept, added = _pair(items, new)
-        pieces, comments = [], ""
+        pieces = []
+        comments = ""
         for index, item in enumerate(items):
             lead = self._after(comments, self.text[item.lead : item.start])
             comments = "" if index in kept else lead.rstrip()
@@ -118,9 +121,11 @@ class _Editor:
         return text.encode(errors="backslashreplace").decode()
 
     def items(self, start: int) -> list[_Item]:
-        items, lead = [], start + 1
+        items = []
+        lead = start + 1
         while self.bare[first := self.skip(lead)] not in "]}":
-            key, at = None, first
+            key = None
+            at = first
             if self.bare[start] == "{":
                 key, at = _decode(self.bare, first)
                 at = self.skip(self.skip(at) + 1)
@@ -142,7 +147,8 @@ def _pair(items: list[_Item], new: Any) -> tuple[dict[int, Any], list[tuple[str 
             for index, item in staying
         }
         return kept, [(key, value) for key, value in new.items() if key not in last]
-    kept, rest = {}, deque(new)
+    kept = {}
+    rest = deque(new)
     for index, item in enumerate(items):
         if rest and (item.value == rest[0] or len(items) - index <= len(rest)):
             kept[index] = rest.popleft()

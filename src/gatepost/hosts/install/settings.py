@@ -118,7 +118,8 @@ class SettingsFile:
         import tomlkit
 
         assert isinstance(self.document, tomlkit.TOMLDocument)
-        wanted, body = self.document.unwrap(), self._text.rstrip("\r\n")
+        wanted = self.document.unwrap()
+        body = self._text.rstrip("\r\n")
         added = ("\n\n" if body else "") + tomlkit.dumps(_added(tomllib.loads(self._text), wanted))
         appended = body + (added.replace("\n", "\r\n") if "\r\n" in self._text else added)
         for draft in (appended, tomlkit.dumps(self.document)):

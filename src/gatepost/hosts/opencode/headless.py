@@ -68,9 +68,7 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
                 told.tokens += member(int, step, "tokens", "total")
                 told.cost += dollars(step, "cost")
             case {"type": "error", "error": dict(error)}:
-                told.finished, told.error = (
-                    False,
-                    member(str, error, "data", "message") or str(error.get("name")),
-                )
+                told.finished = False
+                told.error = member(str, error, "data", "message") or str(error.get("name"))
     told.text = "".join(pieces)
     return told

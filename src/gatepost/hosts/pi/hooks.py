@@ -52,7 +52,8 @@ class Pi(ShimmedHost):
         return configured_folder(env, "PI_CODING_AGENT_DIR", ".pi/agent")
 
     def parts(self, env: Env) -> list[Part]:
-        folder, extras = self.folder(env) / "extensions", packaged(self.name, "extras.js")
+        folder = self.folder(env) / "extensions"
+        extras = packaged(self.name, "extras.js")
         return [
             OwnedFile("extension", folder / "gatepost.js", self.shim(headless=False)),
             OwnedFile(
@@ -68,7 +69,9 @@ class Pi(ShimmedHost):
         return Gating(("--extension", str(file)), {HEADLESS_VARIABLE: "1"})
 
     def action(self, payload: Payload, origin: Origin) -> Action:
-        name, input, cwd = payload.tool_name, payload.input, payload.cwd
+        name = payload.tool_name
+        input = payload.input
+        cwd = payload.cwd
         if name.startswith(f"{SERVER}_"):
             return mcp(SERVER, name.removeprefix(f"{SERVER}_"), input, cwd)
         if name == "subagent" and str(input.get("action")) in _LOOKS:

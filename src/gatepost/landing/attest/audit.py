@@ -57,7 +57,9 @@ class Auditor:
     def __init__(
         self, git: Git, commits: History, claims: Iterable[UnverifiedStatement], trust: Trust
     ) -> None:
-        self._git, self._commits, self._trust = git, commits, trust
+        self._git = git
+        self._commits = commits
+        self._trust = trust
         self._position = {name: position for position, name in enumerate(commits)}
         self._claims = sorted(claims, key=lambda it: _rank(_status(it.landing)))
         self._by_tree: dict[str, list[UnverifiedStatement]] = defaultdict(list)

@@ -32,7 +32,8 @@ def key_change(clone: Clone, tip: str, key: PublicKey, *, trust: bool) -> str:
 
 
 def _require_sensible(clone: Clone, content: bytes | None, key: PublicKey, trust: bool) -> None:
-    listed, ours = listed_keys(content or b""), machine_key(clone)
+    listed = listed_keys(content or b"")
+    ours = machine_key(clone)
     if content is None:
         way = f"gatepost init && git add {KEYS_FILE} && git commit -m 'List the first key'"
         raise GatepostError("no-keys", f"{clone.target} has no {KEYS_FILE} yet.", way)

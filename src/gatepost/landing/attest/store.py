@@ -88,7 +88,8 @@ def _small_blobs(git: Git, names: Collection[str]) -> dict[str, str]:
 
 
 def _contents(git: Git, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
-    output, end = _ask(git, "--batch", blobs), 0
+    output = _ask(git, "--batch", blobs)
+    end = 0
     for blob in blobs:
         start = output.index(b"\n", end) + 1
         end = start + int(output[end:start].split()[2]) + 1

@@ -102,7 +102,9 @@ def _last_error(gate: LandingContext, goal: Goal) -> dict[str, object]:
 
 class _Writing:
     def __init__(self, gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
-        self.gate, self.goal, self.stop = gate, goal, stop
+        self.gate = gate
+        self.goal = goal
+        self.stop = stop
         self.checkout: Checkout = gate.checkout_of(goal)
         self.facts = _last_error(gate, goal) | {
             "checks": {name: it.run for name, it in gate.policy.checks.items()}
@@ -116,7 +118,9 @@ class _Writing:
 
     def _starting_point(self, tip: str) -> Candidate:
         """The earlier work, if there is some that fits the target; otherwise the tip."""
-        gate, goal, git = self.gate, self.goal, self.gate.clone.git
+        gate = self.gate
+        goal = self.goal
+        git = self.gate.clone.git
         for earlier in filter(None, (goal.candidate, goal.source)):
             if not (gate.fleet.obtain(gate, earlier.commit) and git.is_ancestor(earlier.base, tip)):
                 continue
@@ -148,7 +152,8 @@ class _Writing:
                 self.gate.clone.git, self.gate.policy, source.base, source.commit
             ).diff
             tested = self._run("tester", source, {"implementation": handoff, "diff": diff})
-            source, handoff = self._commit(handoff), f"{handoff}\n\nThe tester adds: {tested}"
+            source = self._commit(handoff)
+            handoff = f"{handoff}\n\nThe tester adds: {tested}"
         return source, handoff
 
     def _run(self, role: str, on: Candidate, facts: Mapping[str, object]) -> str:
@@ -180,7 +185,9 @@ class _Writing:
 
     def _commit(self, account: str) -> Candidate:
         """One commit on the base for an agent's work. A person's commits stay, and the agent's goes on top."""
-        clone, goal, start = self.gate.clone, self.goal, self.start
+        clone = self.gate.clone
+        goal = self.goal
+        start = self.start
         tree = self._tree()
         if gitlinks := added_strays(clone.git, [start.base, start.commit], tree):
             raise GatepostError(

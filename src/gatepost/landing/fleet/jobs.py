@@ -27,7 +27,9 @@ from gatepost.system.locks import Lock
 
 class Jobs:
     def __init__(self, gate: LandingContext, peers: Peers) -> None:
-        self.gate, self.peers, self.ledger = gate, peers, peers.ledger
+        self.gate = gate
+        self.peers = peers
+        self.ledger = peers.ledger
         self.leader = Leader(gate, peers.dispatch)
         self._turns = CheckLock()
 
@@ -48,7 +50,8 @@ class Jobs:
                 self._take_step(job, goal, stop)
 
     def _take_step(self, job: FleetJob, seen: Goal, stop: Stop) -> None:
-        gate, goals = self.gate, self.gate.goals
+        gate = self.gate
+        goals = self.gate.goals
         # With the remote away there is nothing to claim yet, and so nothing to fence off.
         gate.target.look()
         with goals.transaction():

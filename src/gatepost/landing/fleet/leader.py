@@ -13,7 +13,9 @@ from gatepost.ledger.fleet.nodes import Claim
 
 class Leader:
     def __init__(self, gate: LandingContext, dispatch: Dispatch) -> None:
-        self._gate, self._dispatch, self._ledger = gate, dispatch, dispatch.ledger
+        self._gate = gate
+        self._dispatch = dispatch
+        self._ledger = dispatch.ledger
         self._lease: Claim | None = None
         self._resigning = False
 
@@ -22,7 +24,9 @@ class Leader:
         if not self._has_work() or (lease := self._ledger.take_lease(self._gate.node)) is None:
             return
         self._lease = lease
-        gate, tasks, train = self._gate.fenced(partial(self._ledger.holds, lease)), Tasks(), None
+        gate = self._gate.fenced(partial(self._ledger.holds, lease))
+        tasks = Tasks()
+        train = None
         try:
             train = Train(gate, tasks)
             while self._stays(lease, train, stop):

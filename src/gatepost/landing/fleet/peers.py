@@ -49,7 +49,9 @@ def _push(gate: LandingContext, *updates: str) -> str:
 
 
 def _send(gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
-    target, commit, ref = gate.target, candidate.commit, PINS + candidate.commit
+    target = gate.target
+    commit = candidate.commit
+    ref = PINS + candidate.commit
     refuse_leaks(gate, goal, leaks_of(gate, candidate))
     # a remote that hangs is given up on sooner here than in a transfer
     if target.remote_tip(ref) == commit:
@@ -77,7 +79,8 @@ class Peers:
     spread = True
 
     def __init__(self, dispatch: Dispatch) -> None:
-        self.dispatch, self.ledger = dispatch, dispatch.ledger
+        self.dispatch = dispatch
+        self.ledger = dispatch.ledger
 
     def checks_at_once(self, policy: Policy) -> int:
         return policy.land.window  # each node keeps to `jobs` itself
@@ -127,7 +130,8 @@ class Peers:
                         raise
 
     def obtain(self, gate: LandingContext, commit: str) -> bool:
-        target, ref = gate.target, PINS + commit
+        target = gate.target
+        ref = PINS + commit
         if gate.clone.git.resolve(commit):
             return True
         if not target.remote:

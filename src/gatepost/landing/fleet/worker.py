@@ -73,8 +73,12 @@ class Worker:
         roles: Sequence[NodeRole],
         progress: Callable[[Progress], None],
     ) -> None:
-        self.name, self.ledger, self.store = gate.node, dispatch.ledger, dispatch.ledger.store
-        self.capacity, self.roles, self.progress = capacity, roles, progress
+        self.name = gate.node
+        self.ledger = dispatch.ledger
+        self.store = dispatch.ledger.store
+        self.capacity = capacity
+        self.roles = roles
+        self.progress = progress
         self.taken: dict[int, FleetJob] = {}
         self.done = 0
         self._jobs = Jobs(gate, Peers(dispatch))
@@ -203,13 +207,15 @@ class Worker:
     def _abandon(self, fault: BaseException | None) -> None:
         """Stop all jobs now. They go back to the queue."""
         self._fault = self._fault or fault
-        self._draining, self.store.waits_out_outages = True, False
+        self._draining = True
+        self.store.waits_out_outages = False
         self._jobs.leader.resign()
         for stop in self._stops:
             stop.set()
 
     async def _deliver(self, delivery: models.Job, context: models.Context) -> None:
-        job, stop = self.taken[delivery.id], Stop()
+        job = self.taken[delivery.id]
+        stop = Stop()
         subject = goal_id(job.goal) if job.goal else self.name
         self._stops[stop] = job
         if job.role is not NodeRole.TRAIN:

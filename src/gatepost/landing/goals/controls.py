@@ -46,7 +46,8 @@ def start_round(goals: Goals, goal: Goal, request: str) -> Goal:
 def give_verdict(goals: Goals, goal: Goal, verdict: Verdict, commit: str | None) -> Goal:
     with goals.transaction():
         goal = goals.current(goal)
-        candidate, waiting = goal.candidate, goal.waiting
+        candidate = goal.candidate
+        waiting = goal.waiting
         if candidate is None or waiting is None or waiting.code != ErrorCode.VERDICT_NEEDED:
             message = f"{goal.id} is not waiting for a verdict: it is in {goal.step}."
             raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")

@@ -32,7 +32,8 @@ def fail(
 ) -> None:
     if isinstance(error, Outage) and gate.fleet.spread:
         raise error
-    handler, problem = gate.policy.on_error, error.problem
+    handler = gate.policy.on_error
+    problem = error.problem
     if isinstance(error, AgentFailed):
         output = error.output
     elif refusal := explain(
@@ -100,10 +101,8 @@ def _ask_handler(gate: LandingContext, goal: Goal, stop: Stop) -> Remedy:
     }
     with gate.checkouts.borrow("review") as checkout:
         checkout.reset(gate.target.last_seen())
-        instructions, facts = (
-            roles.packaged_instructions("handler"),
-            roles.about(goal) | {"error": error},
-        )
+        instructions = roles.packaged_instructions("handler")
+        facts = roles.about(goal) | {"error": error}
         brief = Brief(
             role="handler",
             instructions=instructions,

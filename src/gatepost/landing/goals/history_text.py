@@ -58,10 +58,8 @@ def standing(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> GoalStatu
     if earlier := unmet(goals, goal):
         message = f"{goal.id} comes after {listed(f'{it.id} ({it.step})' for it in earlier)}."
         problem = Problem("blocked", message, f"gatepost goal show {earlier[0].id}")
-    commit, output = (
-        goal.candidate.commit if goal.candidate else "",
-        goal.failure.output if goal.failure else "",
-    )
+    commit = goal.candidate.commit if goal.candidate else ""
+    output = goal.failure.output if goal.failure else ""
     title = headline(goal.request)
     return GoalStatus(
         goal.id,

@@ -45,7 +45,8 @@ def submit_branches(
 
 
 def _nothing_to_land(gate: LandingContext, name: str) -> str:
-    git, target = gate.clone.git, gate.target.label
+    git = gate.clone.git
+    target = gate.target.label
     note = f"Nothing to land: {target} has all of {name}."
     if name == target:
         note = f"Nothing to land: {name} is the target, and changes land from other branches."
@@ -166,7 +167,8 @@ def _retire_earlier(goals: Goals, draft: Goal) -> None:
 
 def submit_range(gate: LandingContext, text: str) -> Goal:
     """BASE..COMMIT, or a commit alone, to be judged exactly as it is and attested."""
-    git, tip = gate.clone.git, gate.target.look()
+    git = gate.clone.git
+    tip = gate.target.look()
     start, dots, end = text.rpartition("..")
     commit = git.resolve(end or "HEAD")
     base = (

@@ -61,7 +61,8 @@ class _Forge(Struct, frozen=True):
 def _forge(git: Git, remote: str) -> _Forge | None:
     url = git.attempt("config", "--get", f"remote.{remote}.url").text
     parts = urlsplit(url if "://" in url else re.sub(r"^([^/:]+):/?", r"ssh://\1/", url))
-    host, project = parts.hostname or "", parts.path.strip("/").removesuffix(".git")
+    host = parts.hostname or ""
+    project = parts.path.strip("/").removesuffix(".git")
     programs: dict[Literal["gh", "glab"], bool] = {
         "gh": "github" in host or host == git.env.get("GH_HOST"),
         "glab": "gitlab" in host or host == git.env.get("GITLAB_HOST", "").rpartition("://")[2],
@@ -92,19 +93,18 @@ def open_request(
     """The address of the branch's open request, made if need be. None where neither gh nor glab serves the remote."""
     if not (forge := _forge(git, remote)):
         return None
-    title, body = (
-        secrets.redact(title)[:250],
-        secrets.redact(body).encode()[:MAX_BODY].decode(errors="ignore"),
-    )
+    title = secrets.redact(title)[:250]
+    body = secrets.redact(body).encode()[:MAX_BODY].decode(errors="ignore")
     if forge.program == "gh":
-        path, ends = (
-            "pulls",
-            {"head": f"{forge.project.partition('/')[0]}:{branch}", "base": target},
-        )
-        state, text = {"state": "open"}, {"title": title, "body": body}
+        path = "pulls"
+        ends = {"head": f"{forge.project.partition('/')[0]}:{branch}", "base": target}
+        state = {"state": "open"}
+        text = {"title": title, "body": body}
     else:
-        path, ends = "merge_requests", {"source_branch": branch, "target_branch": target}
-        state, text = {"state": "opened"}, {"title": title, "description": body}
+        path = "merge_requests"
+        ends = {"source_branch": branch, "target_branch": target}
+        state = {"state": "opened"}
+        text = {"title": title, "description": body}
     answer = forge.api(git, f"{path}?{urlencode(ends | state)}")
     try:
         requests = msgspec.json.decode(answer.stdout, type=list[_Request])

@@ -36,7 +36,8 @@ def delivery_of(gate: LandingContext, goal: Goal) -> Delivery:
 def integrate(
     gate: LandingContext, goal: Goal, candidate: Candidate, landing: Landing
 ) -> LandingResult:
-    goals, delivery = gate.goals, delivery_of(gate, goal)
+    goals = gate.goals
+    delivery = delivery_of(gate, goal)
     decision = PublishIntent(
         goal.round,
         goal.occurrence,
@@ -86,7 +87,9 @@ def _deliver(
 def _move_target(
     gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str
 ) -> LandingResult:
-    target, base, commit = gate.target, decision.base, decision.candidate
+    target = gate.target
+    base = decision.base
+    commit = decision.candidate
     pushed = None
     if target.remote:
         pushed = _push(gate, goal, decision, statement, target.branch_ref, base)
@@ -215,7 +218,8 @@ def withdraw(goals: Goals, goal: Goal) -> Goal:
 
 def reconcile(gate: LandingContext, goal: Goal, tip: str) -> None:
     """Learn from git what became of a decision whose outcome was never written."""
-    decision, goals = goal.decision, gate.goals
+    decision = goal.decision
+    goals = gate.goals
     assert decision
     deciding = replace(goal, occurrence=decision.occurrence)
     same_target = (decision.target, decision.remote) == (gate.target.name, gate.target.remote)

@@ -163,7 +163,8 @@ def _line_digests(
         "--ignore-submodules=none",
         *PLAIN_DIFF,
     )
-    digests, lines = [], hashlib.sha256()
+    digests = []
+    lines = hashlib.sha256()
     with git.reading("diff-tree", "--stdin", *shape, *excluding(left_out), stdin=request) as output:
         for line in output:
             if line == mark:

@@ -88,7 +88,8 @@ class TrainEntry:
         return "".join(result.output for result in self.results if not result.passed)
 
     def conclude(self, outcome: Outcome) -> None:
-        self.phase, self.outcome = Phase.JUDGED, outcome
+        self.phase = Phase.JUDGED
+        self.outcome = outcome
 
     def board(self) -> None:
         try:
@@ -103,7 +104,9 @@ class TrainEntry:
             self.conclude(error)
 
     def _build(self) -> Candidate | Conflict | AlreadyThere:
-        gate, goal, git = self.gate, self.goal, self.gate.clone.git
+        gate = self.gate
+        goal = self.goal
+        git = self.gate.clone.git
         if goal.target != gate.target.name:
             message = f"{goal.id} is for {goal.target}, and the target is now {gate.target.name}."
             raise GatepostError("inputs-changed", message, f"gatepost goal cancel {goal.id}")
@@ -143,7 +146,8 @@ class TrainEntry:
         )
 
     def _take(self, candidate: Candidate) -> None:
-        gate, goal = self.gate, self.goal
+        gate = self.gate
+        goal = self.goal
         if candidate != goal.candidate:
             if goal.source is None or candidate.commit != goal.source.commit:
                 pin(gate, goal, candidate)
@@ -184,7 +188,8 @@ class TrainEntry:
         gate_changes = without_init_files(
             gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes
         )
-        self.candidate, self.scrutiny = candidate, replace(scrutiny, gate_changes=gate_changes)
+        self.candidate = candidate
+        self.scrutiny = replace(scrutiny, gate_changes=gate_changes)
 
     def _verdict_of_person(self) -> Judged | None:
         return standing_verdict(self.gate.goals, self.goal, self.candidate, PERSON)
@@ -260,9 +265,13 @@ class TrainEntry:
 
     def landing(self, judged: Judged | None, person: Judged | None) -> attest.Landing:
         """What the signed statement will say."""
-        policy, candidate, goal = self.gate.policy, self.candidate, self.goal
-        reviewer, waived = policy.binding("reviewer"), run_checks.waived(goal, candidate)
-        results, bypassed = self.results, []
+        policy = self.gate.policy
+        candidate = self.candidate
+        goal = self.goal
+        reviewer = policy.binding("reviewer")
+        waived = run_checks.waived(goal, candidate)
+        results = self.results
+        bypassed = []
         if goal.forced:
             due = checks.due(policy, "land", self.scrutiny.changed)
             last = {

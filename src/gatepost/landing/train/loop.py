@@ -47,7 +47,8 @@ class Train:
         tasks: Tasks,
         may_board: Callable[[int], bool] = lambda number: True,
     ) -> None:
-        self.gate, self.tasks = gate, tasks
+        self.gate = gate
+        self.tasks = tasks
         self._may_board = may_board
         self.cars: list[TrainEntry] = []
         self.tip = ""
@@ -108,7 +109,8 @@ class Train:
 
     def follow(self) -> None:
         """The local branch follows the remote when the train has a moment, not after each push."""
-        goal, self._unfollowed = self._unfollowed, None
+        goal = self._unfollowed
+        self._unfollowed = None
         if goal and self.gate.target.remote and (obstacle := self.gate.target.follow(self.tip)):
             self.gate.goals.record(goal, Noted(obstacle, notable=True))
 
@@ -150,7 +152,8 @@ class Train:
             or any(car.is_barrier for car in self.cars)
         ):
             return
-        gate, number = self.gate, self._next_to_board()
+        gate = self.gate
+        number = self._next_to_board()
         if number is None:
             return
         goal = gate.goals.get(number)
@@ -280,7 +283,8 @@ class Train:
             )
 
     def _reject(self, head: TrainEntry, judged: Judged) -> None:
-        goals, step = self.gate.goals, judged.verdict.redirect
+        goals = self.gate.goals
+        step = judged.verdict.redirect
         earlier = (entry.fact for entry in goals.history(head.goal.number))
         if (
             step
@@ -296,7 +300,8 @@ class Train:
         def ended() -> None:
             self._resolving = False
 
-        head.phase, self._resolving = Phase.LEAVING, True
+        head.phase = Phase.LEAVING
+        self._resolving = True
         resolution = Resolution(head.gate, head.goal, head.base, conflict, head.stop)
         self._start(
             head,

@@ -32,7 +32,9 @@ class Scheduler:
         on_entry: Callable[[HistoryEntry], None],
     ) -> None:
         """Runs until the wanted goals have landed or stopped; with None, until the queue is empty."""
-        self._gate, self._goals, self._on_entry = gate, gate.goals, on_entry
+        self._gate = gate
+        self._goals = gate.goals
+        self._on_entry = on_entry
         self._everything = wanted is None
         self._wanted = set(wanted or ())
         self._tasks = Tasks()
@@ -74,10 +76,8 @@ class Scheduler:
         return running
 
     def _turn(self) -> bool:
-        queued, authored = (
-            self._ours(self._goals.ready(GATES)),
-            self._ours(self._goals.ready(AUTHORING)),
-        )
+        queued = self._ours(self._goals.ready(GATES))
+        authored = self._ours(self._goals.ready(AUTHORING))
         failing = [goal for goal in self._goals.failing(_ACTIVE) if self._ours([goal.number])]
         for goal, stop in self._working.values():
             if not self._goals.is_current(goal):
@@ -133,7 +133,8 @@ class Scheduler:
         hurry = self._train.advance(boarding=wanted)
         if self._train.idle and not hurry:
             self._train.follow()
-            self._gate, self._train = self._train.gate, None
+            self._gate = self._train.gate
+            self._train = None
             self._lease.release()
         return hurry
 

@@ -29,8 +29,10 @@ def strategy_of(goal: Goal, policy: Policy) -> Strategy:
 
 
 def build(gate: LandingContext, goal: Goal, base: str) -> Candidate | Conflict | AlreadyThere:
-    clone, policy = gate.clone, gate.policy
-    source, strategy = goal.source, strategy_of(goal, policy)
+    clone = gate.clone
+    policy = gate.policy
+    source = goal.source
+    strategy = strategy_of(goal, policy)
     assert source
     fork = clone.git.attempt("merge-base", base, source.commit).text
     if fork == source.commit:
@@ -146,7 +148,8 @@ def _replay(
 ) -> Candidate | Conflict | AlreadyThere:
     """A rebase in the object store. Commits keep author and message; one that has become empty is dropped."""
     assert goal.source
-    clone, policy = gate.clone, gate.policy
+    clone = gate.clone
+    policy = gate.policy
     if any(len(commit.parents) != 1 for commit in commits):
         message = (
             f"{goal.target} has moved, and {goal.branch or goal.id} cannot be rebased because it "
@@ -154,7 +157,8 @@ def _replay(
         )
         way_on = f"gatepost land --strategy merge {shlex.quote(goal.branch or goal.source.commit)}"
         raise GatepostError("not-linear", message, way_on)
-    head, head_tree = base, clone.git.tree_of(base)
+    head = base
+    head_tree = clone.git.tree_of(base)
     for commit in commits:
         (parent,) = commit.parents
         forks_here = head == base and parent == fork
@@ -164,8 +168,6 @@ def _replay(
         if conflicts:
             return Conflict(base, commits)
         if tree != head_tree or commit.tree == clone.git.tree_of(parent):
-            head, head_tree = (
-                make_commit(clone, policy, tree, [head], commit.message, commit.author),
-                tree,
-            )
+            head = make_commit(clone, policy, tree, [head], commit.message, commit.author)
+            head_tree = tree
     return rebased(goal.source, base, head, head_tree)

@@ -20,7 +20,8 @@ class CheckLock:
             self._changed.wait_for(lambda: not (self._running if alone else self._wanted_alone))
             self._running += 1
             self._entered += 1
-            crowded, entered = [self._running > 1], self._entered
+            crowded = [self._running > 1]
+            entered = self._entered
         try:
             yield crowded
         finally:

@@ -36,13 +36,11 @@ class Resolution:
         self, gate: LandingContext, goal: Goal, base: str, conflict: Conflict, stop: Stop
     ) -> None:
         assert goal.source
-        self.gate, self.goal, self.source, self.base, self.stop = (
-            gate,
-            goal,
-            goal.source,
-            base,
-            stop,
-        )
+        self.gate = gate
+        self.goal = goal
+        self.source = goal.source
+        self.base = base
+        self.stop = stop
         self.conflict = conflict
         self.checkout = gate.checkouts.named(f"{goal.id}-conflict")
         self.inventory = Inventory(self.checkout)
@@ -92,7 +90,8 @@ class Resolution:
 
     def _hold(self, *args: str) -> Completed:
         self._prove_tip()
-        clone, land = self.gate.clone, self.gate.policy.land
+        clone = self.gate.clone
+        land = self.gate.policy.land
         with self.inventory.generating(), clone.repository_lock(), signing(clone):
             return self.checkout.git.attempt(
                 *_PLAINLY, *args, timeout=land.sign_timeout if signs(clone) else land.timeout
@@ -104,7 +103,9 @@ class Resolution:
             raise race(self.gate.target, self.goal.id, self.base, tip)
 
     def _resolve(self, stopped: Completed) -> None:
-        gate, goal, checkout = self.gate, self.goal, self.checkout
+        gate = self.gate
+        goal = self.goal
+        checkout = self.checkout
         paths = checkout.git.fields("diff", "--name-only", "-z", "--diff-filter=U")
         if not paths:
             with signing(gate.clone):
@@ -135,7 +136,8 @@ class Resolution:
         self.resolved += paths
 
     def _unresolved(self, paths: list[str], why: str) -> GatepostError:
-        goal, target = self.goal, self.gate.target.label
+        goal = self.goal
+        target = self.gate.target.label
         message = (
             f"{goal.branch or goal.id} conflicts with {target} at {short(self.base)} in "
             f"{listed(paths)}. {why}"

@@ -74,18 +74,18 @@ class CandidateReview:
         results: Sequence[CheckResult],
         stop: Stop,
     ) -> None:
-        self.gate, self.goal, self.candidate, self.scrutiny, self.stop = (
-            gate,
-            goal,
-            candidate,
-            scrutiny,
-            stop,
-        )
+        self.gate = gate
+        self.goal = goal
+        self.candidate = candidate
+        self.scrutiny = scrutiny
+        self.stop = stop
         self.results = results
 
     def by(self, reviewer: Binding) -> Judged | Edited:
         """The gate's agents must have `reviewer` in that role. Raises PersonNeeded if that is a person who is away."""
-        gate, goal, candidate = self.gate, self.goal, self.candidate
+        gate = self.gate
+        goal = self.goal
+        candidate = self.candidate
         if judged := standing_verdict(gate.goals, goal, candidate, reviewer):
             return judged
         if reviewer.person:
@@ -111,7 +111,9 @@ class CandidateReview:
         return self._edited(tree, allowed=bool(instructions))
 
     def _ask(self, checkout: Checkout | None, instructions: str | None) -> Answer[Verdict]:
-        gate, candidate, scrutiny = self.gate, self.candidate, self.scrutiny
+        gate = self.gate
+        candidate = self.candidate
+        scrutiny = self.scrutiny
         remarks = list(scrutiny.remarks)
         if scrutiny.gate_changes:
             remarks.append(f"It changes the gates themselves: {listed(scrutiny.gate_changes)}")
@@ -163,7 +165,8 @@ class CandidateReview:
 
     def _record(self, answer: Answer[Verdict], reviewer: Binding | None) -> Judged:
         """A verdict that comes late, or on files that were edited, goes into history and authorises nothing."""
-        goals, candidate = self.gate.goals, self.candidate
+        goals = self.gate.goals
+        candidate = self.candidate
         judged = Judged(
             candidate.base,
             candidate.commit,
@@ -181,7 +184,8 @@ class CandidateReview:
         return judged
 
     def _edited(self, tree: str, *, allowed: bool) -> Edited:
-        gate, candidate = self.gate, self.candidate
+        gate = self.gate
+        candidate = self.candidate
         commit = make_commit(
             gate.clone, gate.policy, tree, [candidate.commit], "Apply the reviewer's edits"
         )

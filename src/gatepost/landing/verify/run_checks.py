@@ -72,13 +72,11 @@ class CandidateChecks:
     def __init__(
         self, gate: LandingContext, goal: Goal, candidate: Candidate, turns: CheckLock, stop: Stop
     ) -> None:
-        self.gate, self.goal, self.candidate, self.turns, self.stop = (
-            gate,
-            goal,
-            candidate,
-            turns,
-            stop,
-        )
+        self.gate = gate
+        self.goal = goal
+        self.candidate = candidate
+        self.turns = turns
+        self.stop = stop
 
     @cached_property
     def _conditions(self) -> str:
@@ -99,7 +97,8 @@ class CandidateChecks:
 
     def finding(self, failed: Checked, results: Sequence[CheckResult]) -> GatepostError:
         """The error for a failed check, which is the last of `results`, once the base has been tried too."""
-        goal, result = self.goal, failed.result
+        goal = self.goal
+        result = failed.result
         way_on = (
             f"gatepost goal show {goal.id}"
             if goal.branch
@@ -145,7 +144,8 @@ class CandidateChecks:
         return last if last.name == failed.name else None
 
     def _run(self, names: list[str]) -> list[Checked]:
-        gate, candidate = self.gate, self.candidate
+        gate = self.gate
+        candidate = self.candidate
         reusable = self._reusable(names)
         done: list[Checked] = []
         with ExitStack() as stack:
@@ -208,7 +208,8 @@ class CandidateChecks:
         )
 
     def _reuse(self, entry: HistoryEntry) -> Checked:
-        checked, candidate = _checked(entry), self.candidate
+        checked = _checked(entry)
+        candidate = self.candidate
         if entry.goal == self.goal.number and checked.commit == candidate.commit:
             return checked
         reused = replace(checked, commit=candidate.commit, reused=True, of_base=self._is_base)
@@ -220,7 +221,8 @@ class CandidateChecks:
         return self.candidate.commit == self.candidate.base
 
     def _check(self, name: str, checkout: Checkout, prepared: checks.Prepared) -> Checked:
-        policy, candidate = self.gate.policy, self.candidate
+        policy = self.gate.policy
+        candidate = self.candidate
         is_followed = name != list(policy.checks)[-1]
         before = checkout.untracked_stamps() if is_followed else None
         with (

@@ -19,7 +19,8 @@ def squashed_message(commits: Sequence[Commit]) -> str:
     """
     credits: dict[tuple[str, str], str] = {}  # each line, by its role and the address in it
     for commit in commits:
-        name, address = commit.author["GIT_AUTHOR_NAME"], commit.author["GIT_AUTHOR_EMAIL"]
+        name = commit.author["GIT_AUTHOR_NAME"]
+        address = commit.author["GIT_AUTHOR_EMAIL"]
         for role, person, email in [
             (_CO_AUTHOR, f"{name} <{address}>", address),
             *_CREDIT.findall(commit.message),

@@ -18,7 +18,9 @@ from gatepost.ledger.clone.goals import Goals, Row
 FORMAT = "gatepost-ledger"
 VERSION = 1
 # What the columns of either store, and the queue's, can hold.
-_NUMBERS, _PRIORITIES, _LARGEST = range(1, 10**9), range(-(10**8), 10**8), 10**11
+_NUMBERS = range(1, 10**9)
+_PRIORITIES = range(-(10**8), 10**8)
+_LARGEST = 10**11
 
 T = TypeVar("T")
 Line = tuple[int, bytes]
@@ -49,7 +51,8 @@ def read(path: Path) -> Archive:
     lines = [(number, line) for number, line in enumerate(content.splitlines(), 1) if line.strip()]
     if not lines:
         raise _damaged(path, "it is empty")
-    (header,), records = _decoded(path, lines[:1], Header), lines[1:]
+    (header,) = _decoded(path, lines[:1], Header)
+    records = lines[1:]
     if header.format != FORMAT or header.version > VERSION:
         message = (
             f"{path} is in a format that this Gatepost does not read: {header.format} "
@@ -71,7 +74,8 @@ def read(path: Path) -> Archive:
 
 
 def _decoded(path: Path, lines: list[Line], kind: type[T]) -> list[T]:
-    decoder, records = msgspec.json.Decoder(kind), []
+    decoder = msgspec.json.Decoder(kind)
+    records = []
     for number, line in lines:
         try:
             records.append(decoder.decode(line))
@@ -82,7 +86,8 @@ def _decoded(path: Path, lines: list[Line], kind: type[T]) -> list[T]:
 
 def _flaws(archive: Archive) -> Iterator[str]:
     """One for each record, which is empty if that is sound."""
-    known, before = {goal.number for goal in archive.goals}, 0
+    known = {goal.number for goal in archive.goals}
+    before = 0
     for goal in archive.goals:
         yield _flaw_of_goal(goal, before, known)
         before = goal.number

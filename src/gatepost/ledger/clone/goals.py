@@ -110,7 +110,8 @@ class Goals:
             )
 
     def _append(self, row: Row) -> None:
-        entry, usage = row.entry, usage_of(row.entry.fact)
+        entry = row.entry
+        usage = usage_of(row.entry.fact)
         place = [entry.sequence, entry.goal, entry.occurrence, entry.at, row.subject]
         values = [
             *place,

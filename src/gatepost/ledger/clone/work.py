@@ -25,7 +25,8 @@ class Table(Generic[T]):
             *(_stored(getattr(record, it)) for it in self._columns),
             json.dumps(msgspec.to_builtins(record)),
         ]
-        columns, marks = ", ".join(self._columns), ", ".join("?" * len(values))
+        columns = ", ".join(self._columns)
+        marks = ", ".join("?" * len(values))
         self._database.execute(
             f"INSERT OR REPLACE INTO {self._name} ({columns}, record) VALUES ({marks})", values
         )

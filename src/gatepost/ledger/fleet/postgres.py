@@ -35,7 +35,10 @@ def _parsed(url: str) -> dict[str, str]:
 
 class Postgres(Store):
     def __init__(self, url: str, schema: str, *parts: str, lease: float) -> None:
-        self.url, self.schema, self.lease, self._parts = url, schema, lease, parts
+        self.url = url
+        self.schema = schema
+        self.lease = lease
+        self._parts = parts
         self.options = _parsed(url)
         self.label = (
             f"The database {self.options.get('dbname', '')} on "

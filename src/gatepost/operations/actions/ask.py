@@ -17,7 +17,8 @@ from gatepost.system import secrets
 
 _LONGEST = 8000
 _LONGEST_WAIT = 50  # hosts give a tool a minute
-_NO, _ONCE = "no", "yes, once"
+_NO = "no"
+_ONCE = "yes, once"
 _YES = {
     _ONCE: AnswerScope.ONCE,
     "yes, for this session": AnswerScope.SESSION,
@@ -62,7 +63,8 @@ def ask(
         unattended = session and session.chosen is Mode.UNATTENDED
         person = None if unattended else app.terminal
         if not app.caller.operator and Devices(app.places).connected and not unattended:
-            person, wait = None, _LONGEST_WAIT
+            person = None
+            wait = _LONGEST_WAIT
         if id is not None:
             return _approval(
                 ledger, id, app, person if app.caller.operator or app.caller.attended else None

@@ -38,10 +38,8 @@ def asks(
                 (*ledger.asks.in_state(AskState.ALLOWED), *ledger.asks.in_state(AskState.DENIED)),
                 remembered,
             )
-        waiting, orphaned = (
-            ledger.asks.in_state(AskState.OPEN),
-            ledger.asks.in_state(AskState.ORPHANED),
-        )
+        waiting = ledger.asks.in_state(AskState.OPEN)
+        orphaned = ledger.asks.in_state(AskState.ORPHANED)
     return (
         Asks((*waiting, *orphaned), remembered)
         if finished

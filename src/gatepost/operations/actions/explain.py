@@ -55,7 +55,8 @@ def explain(
         raise GatepostError(
             "usage", "There is no command to explain.", "gatepost explain 'git push'", Exit.USAGE
         )
-    analyser, cwd = Analyser(app.places, app.env), str(app.cwd)
+    analyser = Analyser(app.places, app.env)
+    cwd = str(app.cwd)
     action = Action(tool=Tool.SHELL, name="shell", cwd=cwd, command=line)
     mode = mode or app.policy.actions.mode
     call = analyser.call(

@@ -71,7 +71,8 @@ def evaluate(
 
 
 def _cases(app: App, rows: list[Labelled]) -> list[tuple[Labelled, UndecidedCall]]:
-    analyser, cwd = Analyser(app.places, app.env), str(app.cwd)
+    analyser = Analyser(app.places, app.env)
+    cwd = str(app.cwd)
     workspace = analyser.workspace(cwd, cwd)
     cases = []
     for row in rows:

@@ -35,7 +35,8 @@ def off(
 
     Landing, and the agents that Gatepost starts, stay gated.
     """
-    seconds, now = _seconds(duration), time.time()
+    seconds = _seconds(duration)
+    now = time.time()
     switches = Switches(app.places)
     switches.switch_off(math.ceil(now + seconds) if seconds else 0)
     entry = LoggedDecision(

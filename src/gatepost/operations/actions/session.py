@@ -22,7 +22,8 @@ from gatepost.session.tracker import is_live
 
 _LONGEST = 8000
 _LONGEST_WAIT = 30
-_LATEST, _PAGE = 30, 500
+_LATEST = 30
+_PAGE = 500
 _POLL = 0.1
 _CURSOR = re.compile(r"[0-9]{1,18}(\.[0-9]{1,18}){2}")
 Id = Annotated[str, "The session's id, or the start of it."]
@@ -109,7 +110,8 @@ def resume(app: App, id: Id) -> Steered:
 
 def _steer(app: App, id: str, kind: NoteKind, text: str = "") -> Steered:
     with UserLedger(app.places) as ledger:
-        session, notes = named_session(ledger, id), ledger.steering
+        session = named_session(ledger, id)
+        notes = ledger.steering
         if not is_live(session):
             raise GatepostError(
                 "session-over", f"The session {session.id} is over.", "gatepost sessions"

@@ -81,7 +81,8 @@ def _for_goal(app: App) -> Composed:
 def _for_session(app: App, host: str) -> Composed:
     from gatepost.work.gate import teaching
 
-    found, enabled = wiring.sources(app), app.policy.context.enabled
+    found = wiring.sources(app)
+    enabled = app.policy.context.enabled
     text, excerpts = wiring.for_host(app, found, host) if enabled else ("", [])
     mode = announcement(app.policy.actions.mode, Switches(app.places).enforcement)
     work = teaching() if is_on(app) else ""
@@ -113,7 +114,8 @@ def _notes(app: App, found: Sources, host: str) -> Iterator[str]:
 
 
 def _given(excerpt: Excerpt) -> Given:
-    part, text = excerpt.part, excerpt.text
+    part = excerpt.part
+    text = excerpt.text
     how: Extent = "whole" if excerpt.whole else "in part" if text else "by name only"
     return Given(part.name, part.kind, part.origin, how, size(text))
 
@@ -160,10 +162,8 @@ def write(
 ) -> Written:
     """Copy the installed guidance into a marked block of AGENTS.md, for agents that run without Gatepost."""
     app.clone.require_initialised()
-    document, guidance = (
-        Editable(app.clone.root / file, app.clone.root),
-        installed_guidance(wiring.sources(app)),
-    )
+    document = Editable(app.clone.root / file, app.clone.root)
+    guidance = installed_guidance(wiring.sources(app))
     if not guidance:
         message = (
             "There is no guidance to write: `[context] packaged` is off, and no organisation "

@@ -47,7 +47,8 @@ def audit(
     offline: Annotated[bool, "Fetch nothing"] = False,
 ) -> Audit:
     """Show which commits on the target passed the gates. It needs only a clone."""
-    clone, git = app.clone, app.clone.git
+    clone = app.clone
+    git = app.clone.git
     extra = [PublicKey.given(it) for it in trust]
     scope.require_whole_history(git)
     target = target or (clone.target if clone.initialised else likely_target(git)) or "main"

@@ -23,7 +23,9 @@ class Diff(Struct, frozen=True):
 @operation("diff", Who.ANYONE)
 def diff(app: App, id: Annotated[str, "The goal, such as g12."]) -> Diff:
     """Show what a goal's candidate changes."""
-    goal, git, remote = goals(app).named(id), app.clone.git, app.clone.policy.land.remote
+    goal = goals(app).named(id)
+    git = app.clone.git
+    remote = app.clone.policy.land.remote
     if not (candidate := goal.candidate or goal.source):
         raise GatepostError(
             "no-candidate", f"{goal.id} has no change yet.", f"gatepost goal show {goal.id}"
@@ -38,7 +40,9 @@ def diff(app: App, id: Annotated[str, "The goal, such as g12."]) -> Diff:
         raise GatepostError(
             "no-candidate", message, f"git fetch {remote or 'origin'} {candidate.commit}"
         )
-    shown, cut_off, unread = bytearray(), 0, 0
+    shown = bytearray()
+    cut_off = 0
+    unread = 0
     for patch in patches(git, candidate.base, candidate.commit):
         text = patch.shown
         room = 0 if cut_off else _MOST - len(shown)

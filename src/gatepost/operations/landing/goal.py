@@ -58,7 +58,8 @@ def add(
     """Ask for a change. `gatepost run` has an agent plan it, write it and take it through the gates."""
     ledger = goals(app)
     earlier = tuple(ledger.named(name).number for name in after)
-    step, request = Step.BACKLOG if backlog else Step.TODO, intake.valid_request(text)
+    step = Step.BACKLOG if backlog else Step.TODO
+    request = intake.valid_request(text)
     return _changed(
         intake.add(
             ledger,
@@ -109,7 +110,8 @@ def list_(
     before: Annotated[str, "Only goals older than this one, for the next page."] = "",
 ) -> GoalList:
     """List goals, the newest last."""
-    ledger, steps = goals(app), step or tuple(Step)
+    ledger = goals(app)
+    steps = step or tuple(Step)
     refresh_proposals(app, ledger)
     page = (
         ledger.summaries(steps, limit, ledger.named(before).number)

@@ -23,7 +23,8 @@ class Keys(Struct, frozen=True):
 @operation("key", Who.ANYONE)
 def key(app: App) -> Keys:
     """Show this machine's public key, and whether the target trusts it."""
-    ours, trusted = machine_key(app.clone), trusted_keys(app.clone)
+    ours = machine_key(app.clone)
+    trusted = trusted_keys(app.clone)
     return Keys(ours.line, ours.id, ours.id in trusted, [it.line for it in trusted.values()])
 
 
@@ -40,6 +41,7 @@ def remove(app: App, key: Key) -> RunResult:
 
 
 def _land_change(app: App, line: str, *, trust: bool) -> RunResult:
-    given, clone = PublicKey.given(line), app.clone
+    given = PublicKey.given(line)
+    clone = app.clone
     tip = Target(clone, clone.policy.land.remote).look()
     return land(app, (key_change(clone, tip, given, trust=trust),))

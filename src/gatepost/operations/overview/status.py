@@ -38,9 +38,11 @@ def status(app: App) -> Status:
         return Status(
             None, {}, [], needs, (), actions.enforcement, len(actions.sessions), staged_facts(app)
         )
-    ledger, remote = goals(app), clone.policy.land.remote
+    ledger = goals(app)
+    remote = clone.policy.land.remote
     refresh_proposals(app, ledger)
-    counts, moving = ledger.counts(), (*AUTHORING, *GATES)
+    counts = ledger.counts()
+    moving = (*AUTHORING, *GATES)
     stopped = [
         *ledger.waiting([*moving, Step.REVIEW], SHOWN),
         *ledger.failing([Step.FAILED], SHOWN),

@@ -30,7 +30,8 @@ def demo(
 ) -> Demonstrated:
     """Do the whole job on a sample repository, offline, with the real gates and a scripted agent."""
     folder = sample.new_folder(app.cwd / into if into else None)
-    root, env = folder / "shop", sample.sample_environment(app.env, folder)
+    root = folder / "shop"
+    env = sample.sample_environment(app.env, folder)
     sample.create_sample(root, env)
     sample.commit_sample(Git(root, env), "Open the shop")
     init.init(App(root, env))

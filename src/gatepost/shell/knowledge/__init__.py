@@ -159,13 +159,17 @@ class Program:
 
     def verdict(self, arguments: Arguments) -> tuple[str, int]:
         """What the call does, and how many operands said so. A hazard wins; otherwise the longest pattern does."""
-        best, size, words = self.default, 0, 0
+        best = self.default
+        size = 0
+        words = 0
         for verdict, patterns in self.rules.items():
             for pattern in patterns if verdict not in WRAPPERS else ():
                 if pattern.size > size and pattern.matches(arguments):
                     if verdict not in EVERYDAY:
                         return verdict, len(pattern.words)
-                    best, size, words = verdict, pattern.size, len(pattern.words)
+                    best = verdict
+                    size = pattern.size
+                    words = len(pattern.words)
         return best, words
 
 
@@ -244,7 +248,8 @@ class ProgramKnowledge:
         with self._lock:
             if seen != self._seen:
                 self._own = [entry for path, _, _ in seen for entry in _tables(Path(path))]
-                self._seen, self._programs = seen, {}
+                self._seen = seen
+                self._programs = {}
 
     def program(self, name: str) -> Program | None:
         with self._lock:

@@ -46,9 +46,11 @@ def cd(call: Call, arguments: Arguments) -> Value:
     pushed = call.state.variables.get(_PUSHED, ())
     target = arguments.operands[0] if arguments.operands else call.variable("HOME")
     if call.name == "popd":
-        target, pushed = (pushed[-1] if pushed else UNKNOWN), pushed[:-1]
+        target = pushed[-1] if pushed else UNKNOWN
+        pushed = pushed[:-1]
     elif call.name == "pushd":
-        target, pushed = (target if arguments.operands else UNKNOWN), (*pushed, before)
+        target = target if arguments.operands else UNKNOWN
+        pushed = (*pushed, before)
     elif target.text == "-":
         target = call.state.value("OLDPWD") or UNKNOWN
     folder = ""
@@ -194,9 +196,11 @@ def envsubst(call: Call, _: Arguments) -> Value:
 
 
 def echo(call: Call, _: Arguments) -> Value:
-    words, flags = call.args, ""
+    words = call.args
+    flags = ""
     while words and re.fullmatch(r"-[neE]+", words[0].text):
-        flags, words = flags + words[0].text, words[1:]
+        flags = flags + words[0].text
+        words = words[1:]
     line = joined(words, " ")
     return replace(
         line,
@@ -213,7 +217,9 @@ def printf(call: Call, _: Arguments) -> Value:
         return NOTHING
     if not words or len(words) > 200:
         return call.output
-    template, pending, printed = _CONVERSION.split(words[0].text), words[1:], [words[0].saying("")]
+    template = _CONVERSION.split(words[0].text)
+    pending = words[1:]
+    printed = [words[0].saying("")]
     while True:
         waiting = len(pending)
         for place, piece in enumerate(template):

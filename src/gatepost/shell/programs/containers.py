@@ -39,10 +39,8 @@ def _mount(call: Call, mount: Value) -> tuple[str, str]:
     fields = dict(it.partition("=")[::2] for it in mount.text.split(","))
     host, place, *_ = [*mount.text.split(":"), ""]
     if "source" in fields or "src" in fields:
-        host, place = (
-            fields.get("source") or fields.get("src", ""),
-            fields.get("target") or fields.get("dst", ""),
-        )
+        host = fields.get("source") or fields.get("src", "")
+        place = fields.get("target") or fields.get("dst", "")
     if "docker.sock" in host or host == "/":
         call.danger(Hazard.PRIVILEGE)
     if not (place and host.startswith(("/", ".", HOLE))):

@@ -47,7 +47,8 @@ def run(call: Call) -> Value:
         raise Unreadable(f"a command with more than {limits.ARGUMENTS:,} arguments")
     describe(call)
     first = call.argv[0]
-    call.name, call.program = os.path.basename(first.text), UNDESCRIBED
+    call.name = os.path.basename(first.text)
+    call.program = UNDESCRIBED
     program = _find(call, call.name) if HOLE not in call.name else None
     of_system = (
         os.path.dirname(first.text) in _SYSTEM_FOLDERS and call.path(first) not in call.disk.written

@@ -87,7 +87,8 @@ def permit(call: Call, _: Arguments) -> Value:
 
 def _pairs(call: Call, arguments: Arguments) -> list[tuple[Value, Value]]:
     """Each source with the path that it ends up at."""
-    sources, folder = arguments.operands, arguments.value("-t", "--target-directory")
+    sources = arguments.operands
+    folder = arguments.value("-t", "--target-directory")
     if not folder and len(sources) < 2:
         return [(it, Value(os.path.basename(it.text))) for it in sources if call.name == "ln"]
     if not folder:
@@ -116,7 +117,8 @@ def _pairs(call: Call, arguments: Arguments) -> list[tuple[Value, Value]]:
 
 
 def _arrive(call: Call, source: Value, target: Value, content: Value, keeps: bool) -> None:
-    origin, path = call.path(source), call.path(target)
+    origin = call.path(source)
+    path = call.path(target)
     if os.path.isdir(origin) and os.path.isdir(path):
         # Folders merge: only the files that both have are replaced.
         call.touch(EffectKind.EDIT, target, detail=PathDetail.CREATE)
@@ -238,10 +240,8 @@ def _unpack(call: Call, archive: Value, folder: Value | None) -> None:
 
 
 def tar(call: Call, arguments: Arguments) -> Value:
-    archive, folder = (
-        arguments.value("-f", "--file") or Value("-"),
-        arguments.value("-C", "--directory"),
-    )
+    archive = arguments.value("-f", "--file") or Value("-")
+    folder = arguments.value("-C", "--directory")
     if arguments.has("-x", "--extract", "--get") and not arguments.has("-O", "--to-stdout"):
         _unpack(call, archive, folder)
     elif arguments.has("-c", "--create", "-r", "--append", "-u", "--update", "--delete"):

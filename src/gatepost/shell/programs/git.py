@@ -198,7 +198,8 @@ def fetch(call: Call, arguments: Arguments) -> None:
 
 
 def push(call: Call, arguments: Arguments) -> None:
-    remote, refspecs = arguments.operand(0), arguments.operands[1:]
+    remote = arguments.operand(0)
+    refspecs = arguments.operands[1:]
     added = [
         it.git.arguments for it in call.trace.parts if it.git and it.git.subcommand == "remote"
     ]
@@ -390,7 +391,8 @@ def clone(call: Call, arguments: Arguments) -> None:
 
 
 def worktree(call: Call, arguments: Arguments) -> None:
-    verb, folder = arguments.operand(0).text, arguments.operand(1)
+    verb = arguments.operand(0).text
+    folder = arguments.operand(1)
     if verb == "add" and (path := call.touch(EffectKind.EDIT, folder, detail=PathDetail.WORKTREE)):
         call.disk.folders.add(path)
         named = arguments.value("-b", "-B") or arguments.operand(2)

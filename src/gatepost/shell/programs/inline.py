@@ -64,7 +64,8 @@ class _Code:
         return f'"{len(self.texts) - 1}"'
 
     def _lift(self, match: re.Match[str]) -> str:
-        text, quote = match[0][1:-1], match[0][0]
+        text = match[0][1:-1]
+        quote = match[0][0]
         if quote == "`" and self.call.name in _RUN_BACKTICKS:
             self.commands.append(text)
         text = re.sub(

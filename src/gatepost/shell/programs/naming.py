@@ -41,7 +41,8 @@ def _judge_names(call: Call, names: list[str]) -> None:
     harmless = False
     for name in (it for it in names if not it.startswith("-") and " " not in os.path.basename(it)):
         words = {it.lower() for it in _WORDS.findall(os.path.basename(name)[:200])}
-        rehearses, builds = _REHEARSAL.among(words), _BUILD.among(words)
+        rehearses = _REHEARSAL.among(words)
+        builds = _BUILD.among(words)
         harmless = harmless or rehearses or builds
         if name.startswith(HOLE):
             call.unknown(f"`{call.words}`, whose task is known only when it runs")

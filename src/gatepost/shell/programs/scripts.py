@@ -198,9 +198,11 @@ def _module(call: Call, module: Value, words: list[Value]) -> Value:
 
 def interpreter(call: Call, arguments: Arguments) -> Value:
     """node, ruby, perl, php and their like."""
-    code, words = call.code(arguments), arguments.operands
+    code = call.code(arguments)
+    words = arguments.operands
     if call.program.name == "node" and not code and arguments.has("-p", "--print"):
-        code, words = words[:1], words[1:]
+        code = words[:1]
+        words = words[1:]
     if code:
         for path in (
             words

@@ -49,7 +49,10 @@ def find(call: Call, _: Arguments) -> Value:
     split = next(
         (n for n, it in enumerate(words) if it.text.startswith("-") or it.text in "(!"), len(words)
     )
-    folders, pending, tests, output = words[:split], words[split:], list[str](), []
+    folders = words[:split]
+    pending = words[split:]
+    tests = list[str]()
+    output = []
     while pending:
         word = pending.pop(0)
         if word.text in _EXECUTES:
@@ -82,7 +85,8 @@ def _selected(tests: list[str]) -> tuple[str, ...]:
     if "-prune" in tests[:-1] and tests[tests.index("-prune") + 1] == "-o":
         tests = tests[tests.index("-prune") + 2 :]
     names: list[str] = []
-    alternatives, depth = [False], 0
+    alternatives = [False]
+    depth = 0
     for place, test in enumerate(tests):
         depth += (test == "(") - (test == ")")
         negated = {"!", "-not"} & set(tests[max(place - 1, 0) : place])
@@ -176,10 +180,8 @@ def xargs(call: Call, arguments: Arguments) -> Value:
 
 def parallel(call: Call, arguments: Arguments) -> Value:
     texts = [*arguments.texts, ":::"]
-    command, items = (
-        arguments.operands[: texts.index(":::")],
-        arguments.operands[texts.index(":::") + 1 :],
-    )
+    command = arguments.operands[: texts.index(":::")]
+    items = arguments.operands[texts.index(":::") + 1 :]
     given = call.stdin or UNKNOWN
     outputs = []
     for item in items or [replace(given.saying(HOLE), among=given.among)]:
@@ -192,9 +194,11 @@ def parallel(call: Call, arguments: Arguments) -> Value:
 
 
 def grep(call: Call, arguments: Arguments) -> Value:
-    patterns, paths = arguments.values("-e", "--regexp"), arguments.operands
+    patterns = arguments.values("-e", "--regexp")
+    paths = arguments.operands
     if not (patterns or arguments.has("-f", "--file", "--files")):
-        patterns, paths = paths[:1], paths[1:]
+        patterns = paths[:1]
+        paths = paths[1:]
     walks = call.name in ("rg", "ag", "ack") and not (call.stdin and not paths)
     recursive = walks or arguments.has("-r", "-R", "--recursive", "--dereference-recursive")
     if not paths and not recursive:

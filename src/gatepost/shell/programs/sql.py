@@ -51,7 +51,8 @@ def judge(call: Call, script: Value, shared: bool = False, disposable: bool = Fa
         text = " ".join((statement or "").lower().split()).lstrip("( ")
         if not text or _CLIENT_READS.starts(text):
             continue
-        reads, destroys = _READS.starts(text), _DESTROYS.found_in(text)
+        reads = _READS.starts(text)
+        destroys = _DESTROYS.found_in(text)
         shown = f"the statement `{headline(text.replace(HOLE, '…'), 50)}`"
         if _REACHES_OUT.found_in(text) or not (reads or destroys or _ADDS.starts(text)):
             call.unknown(shown)

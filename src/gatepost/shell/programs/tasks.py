@@ -88,7 +88,8 @@ def package_script(call: Call, arguments: Arguments) -> Value | None:
         )
     name = {"t": "test", "tst": "test"}.get(words[0].text, words[0].text)
     if not explicit and name in ("install", "i", "ci"):
-        names, extra = _LIFECYCLE.words, ""
+        names = _LIFECYCLE.words
+        extra = ""
     else:
         names = [f"pre{name}", name, f"post{name}"]
         given = call.args[call.args.index(words[0]) + 1 :]

@@ -135,11 +135,13 @@ def jq(call: Call, arguments: Arguments) -> Value:
         for it in arguments.operands
         if not (call.name == "yq" and it.text in ("e", "eval", "ea", "eval-all"))
     ]
-    query, paths = joined(words[:1]), words[1:]
+    query = joined(words[:1])
+    paths = words[1:]
     if arguments.has("-f", "--from-file") or (
         call.name == "yq" and not paths and query.text.endswith((".yaml", ".yml"))
     ):
-        query, paths = NOTHING, words
+        query = NOTHING
+        paths = words
     output = _inputs(
         call,
         [] if arguments.has("--args") else paths,

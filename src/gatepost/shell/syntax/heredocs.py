@@ -26,7 +26,8 @@ class Heredoc(Struct, frozen=True):
 
 def lift(source: str, ignored: Set[int]) -> tuple[str, list[Heredoc]]:
     """Turns each `<<END` into a redirect from a numbered mark. The parser then confirms each, or has it ignored."""
-    lifted, position = "", 0
+    lifted = ""
+    position = 0
     heredocs: list[Heredoc] = []
     while (first := _OPENER.search(source, position)) and (
         line := _LINE_END.search(source, first.end())

@@ -202,7 +202,8 @@ class Reader:
 
     def _command(self, nodes: list[Found]) -> Command:
         words: list[Word] = []
-        assignments, redirects = [], []
+        assignments = []
+        redirects = []
         run: list[Found] = []
         declares = not nodes[0].is_named
         for node in nodes:

@@ -68,7 +68,8 @@ class Scanner:
         self.end = 0
 
     def words(self, start: int, end: int) -> list[Word]:
-        self.at, self.end = start, end
+        self.at = start
+        self.end = end
         words = []
         while self._take(_BLANKS) and self.at < end:
             first = self.at
@@ -80,11 +81,13 @@ class Scanner:
 
     def loose(self, start: int, end: int) -> Word:
         """A stretch in which operators are not the shell's: `[[ ]]`, or a pattern of `case`."""
-        self.at, self.end = start, end
+        self.at = start
+        self.end = end
         return Word(tuple(self._unquoted("", strict=False)), as_text(self.source[start:end]))
 
     def arithmetic(self, start: int, end: int) -> Word:
-        self.at, self.end = start, end
+        self.at = start
+        self.end = end
         word = Word((self._arithmetic(),), as_text(self.source[start:end]))
         if self.at != end:
             raise Unreadable("arithmetic that may be a subshell")

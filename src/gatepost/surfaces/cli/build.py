@@ -33,7 +33,8 @@ class Invocation:
     remote: "RemoteMachine | None" = None  # set when the command is to run on a paired machine
 
     def app(self, screen: Screen | None = None) -> App:
-        cwd, env = self.directory.resolve(), dict(os.environ)
+        cwd = self.directory.resolve()
+        env = dict(os.environ)
         if screen is None or self.json:
             return App(cwd, env)
         attended = sys.stdin.isatty() and sys.stderr.isatty()
@@ -102,7 +103,8 @@ def _command(operation: Operation, make: Callable[..., click.Command]) -> click.
 
 
 def _parameter(parameter: Parameter) -> click.Parameter:
-    kind, many = parameter.item, parameter.many
+    kind = parameter.item
+    many = parameter.many
     required = parameter.default is msgspec.NODEFAULT
     common: dict[str, Any] = {"required": True} if required else {"default": parameter.default}
     common["shell_complete"] = COMPLETERS.get(parameter.name) if kind is str else None

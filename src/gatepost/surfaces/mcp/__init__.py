@@ -75,7 +75,8 @@ def _plain(node: Any, definitions: Mapping[str, Any]) -> Any:
 
 @cache
 def listing(*, operator: bool = False) -> list[ToolListing]:
-    tools, more = _tools(operator), () if operator else (_TICKET,)
+    tools = _tools(operator)
+    more = () if operator else (_TICKET,)
     schemas = {name: msgspec.json.schema(calls.input_of(it, *more)) for name, it in tools.items()}
     return [
         ToolListing(

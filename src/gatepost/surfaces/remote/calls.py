@@ -65,7 +65,8 @@ class RemoteMachine(Struct, frozen=True):
         return f"gatepost remote on {shlex.quote(self.machine.name)}"
 
     async def _post(self, path: str, body: bytes) -> tuple[Head, bytes]:
-        address, sent = self.machine.address, False
+        address = self.machine.address
+        sent = False
         try:
             async with connected(
                 address, self.private, Hello("", b"", watching=False)

@@ -20,7 +20,8 @@ PROTOCOL = b"Noise_IK_25519_ChaChaPoly_SHA256"
 PROLOGUE = b"gatepost remote 1"
 LONGEST = 8 * 1024 * 1024  # of one message
 _PIECE = FRAME - 16 - 1  # less the tag, and the byte that says whether more follows
-_LAST, _MORE = b"\0", b"\1"
+_LAST = b"\0"
+_MORE = b"\1"
 _GONE = "the machine is not at the relay, where `gatepost remote` on it would put it"
 _PAUSES = (0.1, 0.5, 1, 2, 5)
 _decode = msgspec.msgpack.Decoder(Message).decode
@@ -156,7 +157,8 @@ class Channel:
         return True
 
     async def receive(self, longest: int = LONGEST) -> Message:
-        data, flag = bytearray(), _MORE
+        data = bytearray()
+        flag = _MORE
         while flag == _MORE:
             with _authenticating():
                 piece = self._noise.decrypt(await _frame(self._socket))
@@ -177,7 +179,8 @@ class Redialling:
     """For an end that stays connected: it tells of each drop once, and waits longer with each attempt."""
 
     def __init__(self, what: str, tell: Callable[[str], None]) -> None:
-        self._what, self._tell = what, tell
+        self._what = what
+        self._tell = tell
         self._failures = 0
         self.reached = False  # at least once
 
@@ -186,7 +189,8 @@ class Redialling:
             self._tell(f"The {self._what} is back.")
         else:
             first()
-        self.reached, self._failures = True, 0
+        self.reached = True
+        self._failures = 0
 
     async def pause(self, cause: Dropped) -> None:
         if not self._failures:

@@ -72,7 +72,8 @@ class Listener:
 
     async def listen(self, ready: Callable[[], None]) -> None:
         """A relay that is not there at first is an error. Afterwards it is waited for."""
-        claim, redialling = self._identity.claim, Redialling("relay", self._tell)
+        claim = self._identity.claim
+        redialling = Redialling("relay", self._tell)
         while True:
             try:
                 async with dial(self._link.relay, "listen", room_of(claim).hex(), claim) as line:

@@ -76,7 +76,9 @@ class Proxy:
             hung_up.cancel()
 
     async def _pass_on(self, request: Request, body: bytes, send: Send) -> None:
-        scope, connection, head = request.scope, self._connection, None
+        scope = request.scope
+        connection = self._connection
+        head = None
         with suppress(Dropped):
             if connection:
                 asked = (

@@ -105,7 +105,8 @@ class DeviceResponder:
                     Head(request.id, event["status"], list(event.get("headers", ())))
                 )
                 return
-            data, more = bytes(event.get("body", b"")), event.get("more_body", False)
+            data = bytes(event.get("body", b""))
+            more = event.get("more_body", False)
             for start in range(0, len(data) or 1, _PIECE):
                 piece = data[start : start + _PIECE]
                 await self._channel.send(

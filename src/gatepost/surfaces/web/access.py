@@ -60,7 +60,8 @@ class AccessControl:
         return None
 
     def _foreign(self, request: Request) -> Response | None:
-        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        host = request.headers.get("host", "").lower()
+        origin = request.headers.get("origin")
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if name not in self._hosts and not _is_loopback(name):
             message = "This server does not answer to that name."
@@ -101,11 +102,9 @@ class AccessControl:
         return refusal(401, Problem("no-token", message, "gatepost serve"), challenge)
 
     def _admits(self, request: Request) -> bool:
-        accepts, path, reads = (
-            self._credentials.accepts,
-            request.scope["path"],
-            request.method in _READS,
-        )
+        accepts = self._credentials.accepts
+        path = request.scope["path"]
+        reads = request.method in _READS
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         bearer = bearer.strip() if scheme.lower() == "bearer" else ""
         if accepts(bearer) or (reads and (path == HEALTH or path.startswith("/static/"))):

@@ -36,7 +36,8 @@ def routes(site: Site) -> list[Route]:
 
 
 async def _post(site: Site, operation: Operation, request: Request) -> Response:
-    body, key = await request.body(), request.headers.get(openapi.KEY, "")
+    body = await request.body()
+    key = request.headers.get(openapi.KEY, "")
     reply: Future[HttpReply] = Future()
     reply.set_running_or_notify_cancel()
     answer = partial(_answer, site, operation, body, key)

@@ -52,7 +52,9 @@ class DiffFile(Struct, frozen=True):
 
 @lru_cache(maxsize=8)
 def files(patch: str) -> list[DiffFile]:
-    found, lines_left, colour_left = [], MOST_LINES, _MOST_COLOURED
+    found = []
+    lines_left = MOST_LINES
+    colour_left = _MOST_COLOURED
     for part in re.split(r"^(?=diff --git )", patch, flags=re.MULTILINE)[1:]:
         coloured = len(part) <= colour_left
         found.append(file := _file(part, lines_left, coloured=coloured))
@@ -64,8 +66,10 @@ def files(patch: str) -> list[DiffFile]:
 def _file(part: str, most: int, *, coloured: bool) -> DiffFile:
     lines = part.removesuffix("\n").split("\n")
     start = next((at for at, it in enumerate(lines) if it.startswith("@@")), len(lines))
-    head, body = lines[:start], lines[start:]
-    name, notes = _name(head), [it for it in head if not it.startswith(_UNREMARKABLE)]
+    head = lines[:start]
+    body = lines[start:]
+    name = _name(head)
+    notes = [it for it in head if not it.startswith(_UNREMARKABLE)]
     added, removed = (sum(it.startswith(sign) for it in body) for sign in "+-")
     shown = list(_numbered(body[:most], _lexer(name) if coloured and body else None))
     return DiffFile(name, notes, added, removed, shown, len(body) - len(shown))
@@ -91,11 +95,13 @@ def _numbered(lines: list[str], lexer: Lexer | None) -> Iterator[DiffLine]:
     old = new = 0
     for line in lines:
         if hunk := _HUNK.match(line):
-            old, new = int(hunk[1]) - 1, int(hunk[2]) - 1
+            old = int(hunk[1]) - 1
+            new = int(hunk[2]) - 1
         if not (kind := _KINDS.get(line[:1])):
             yield DiffLine("hunk", None, None, escape(harmless(line)))
             continue
-        old, new = old + (kind != "added"), new + (kind != "removed")
+        old = old + (kind != "added")
+        new = new + (kind != "removed")
         html = _coloured(harmless(line[1:].removesuffix("\r")), lexer)
         yield DiffLine(
             kind, None if kind == "added" else old, None if kind == "removed" else new, html

@@ -25,10 +25,8 @@ def fields(operation: Operation, given: Mapping[str, str]) -> list[Field]:
 
 
 def _field(parameter: Parameter, given: Mapping[str, str]) -> Field:
-    name, kind = (
-        parameter.name.rstrip("_"),
-        "list" if parameter.many else _KINDS.get(parameter.item, "text"),
-    )
+    name = parameter.name.rstrip("_")
+    kind = "list" if parameter.many else _KINDS.get(parameter.item, "text")
     required = parameter.default is NODEFAULT
     return Field(
         name, parameter.help, kind, _choices(parameter.item), required, given.get(name, "")

@@ -44,13 +44,15 @@ def _metrics(site: Site, _: Request) -> Response:
 
 def _families(app: App) -> Iterator[str]:
     with UserLedger(app.places) as user:
-        asks, days = user.asks.in_state(AskState.OPEN), user.decisions.days(_EVERY_DAY)
+        asks = user.asks.in_state(AskState.OPEN)
+        days = user.decisions.days(_EVERY_DAY)
     yield _family("asks_open", "Asks that wait for a person.", {"": len(asks)})
     rulings = {it: sum(getattr(day, it) for day in days) for it in ("allowed", "asked", "denied")}
     yield _family("decisions_total", "Calls that the action gate decided.", rulings, "ruling")
     if not app.initialised_clone:
         return
-    ledger, fleet = goals(app), nodes(app).nodes
+    ledger = goals(app)
+    fleet = nodes(app).nodes
     counts = ledger.counts()
     yield _family(
         "goals", "Goals in each step.", {step.value: counts.get(step, 0) for step in Step}, "step"

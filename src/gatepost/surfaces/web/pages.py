@@ -72,9 +72,11 @@ def _goal(visit: _Visit) -> Context:
         None,
     )
     try:
-        diff, missing = visit.call("diff", id=story.id), None
+        diff = visit.call("diff", id=story.id)
+        missing = None
     except GatepostError as error:
-        diff, missing = None, error.problem
+        diff = None
+        missing = error.problem
     return {
         "story": story,
         "due": due(goals(visit.app), story.goal),
@@ -173,7 +175,8 @@ def _show(
 
 
 def _frame(visit: _Visit, context: Context) -> dict[str, object]:
-    inbox, clone = context.get("inbox") or visit.call("inbox", limit=1), visit.app.initialised_clone
+    inbox = context.get("inbox") or visit.call("inbox", limit=1)
+    clone = visit.app.initialised_clone
     return {
         "needs": inbox.total,
         "governed": clone is not None,

@@ -26,8 +26,10 @@ class Plot(Struct, frozen=True):
 
 
 def of(trends: Trends) -> list[Plot]:
-    days, whole = trends.days, "{:,}".format
-    prompts, tokens = sum(it.prompts for it in days), sum(it.tokens for it in days)
+    days = trends.days
+    whole = "{:,}".format
+    prompts = sum(it.prompts for it in days)
+    tokens = sum(it.tokens for it in days)
     waiting = _plot(
         days,
         "waiting",

@@ -63,7 +63,8 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit, begun = asyncio.timeout(None), False
+        limit = asyncio.timeout(None)
+        begun = False
 
         async def noting(message: Message) -> None:
             nonlocal begun

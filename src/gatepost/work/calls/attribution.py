@@ -71,10 +71,8 @@ def caught_up(checkout: WorkCheckout, work: Work, now: Snapshot) -> Work:
     if work.finished or work.seen == now or any(it.work == work.id for it in pending(checkout)):
         return work
     if not checkout.under_way:
-        edited, committed = (
-            checkout.changed(work.seen.tree, now.tree),
-            checkout.changed(work.seen.head, now.head),
-        )
+        edited = checkout.changed(work.seen.tree, now.tree)
+        committed = checkout.changed(work.seen.head, now.head)
         work = replace(work, scope=scope.between_calls(work.scope, edited, committed))
     return checkout.ledger.works.put(_as_of(checkout, work, now, moved=work.seen.head != now.head))
 

@@ -59,8 +59,10 @@ def begin(
 
 def end(here: WorkCheckout, event: Event) -> list[RecordedCall]:
     """The call is settled even if it was before, since it may have been running still."""
-    calls, key = here.ledger.calls, {"session": event.session, "id": _call_id(event)}
-    found, ended = calls.find(**key), []
+    calls = here.ledger.calls
+    key = {"session": event.session, "id": _call_id(event)}
+    found = calls.find(**key)
+    ended = []
     for checkout in _checkouts_of(here, found):
         with checkout.observing(reach=found[0].reach) as now:
             if call := calls.latest(**key, checkout=checkout.root):

@@ -116,7 +116,8 @@ def _checked(result: CheckResult, verification: Verification) -> CheckSummary:
     else:
         outcome = "timed out"
     output = "" if result.passed else result.output[-_OUTPUT_SHOWN:]
-    reused, inherited = result.name in verification.reused, result.name in verification.inherited
+    reused = result.name in verification.reused
+    inherited = result.name in verification.inherited
     return CheckSummary(
         result.name, result.passed, outcome, result.seconds, reused, inherited, output
     )

@@ -32,7 +32,8 @@ def open_work(
         raise GatepostError(
             "no-title", "Work needs a title that says what it is for.", refusals.OPEN, Exit.USAGE
         )
-    checkout, branch = actor.here, actor.here.clone.git.current_branch()
+    checkout = actor.here
+    branch = actor.here.clone.git.current_branch()
     exclude_caches(checkout.clone)
     with checkout.observing() as now:
         attribution.settle_pending(
@@ -123,7 +124,8 @@ def _deepened(actor: Actor, work: Work, intended: Depth) -> Work:
 
 def _bind(actor: Actor, work: Work) -> Work:
     """Make it the work of the actor's current request."""
-    ledger, session = actor.ledger, actor.session
+    ledger = actor.ledger
+    session = actor.session
     if session and work.session != session:
         if ledger.session(work.session).work == work.id:
             ledger.change_session(work.session, work="", writes="")

@@ -74,7 +74,8 @@ def predicted_problem(
         if (call := _known_call(checkout, analysis.parts[at])) and _is_plain_add(call)
     ]
     part = analysis.parts[first.part]
-    call, commit = _known_call(checkout, part), read_commit(part)
+    call = _known_call(checkout, part)
+    commit = read_commit(part)
     if more or len(adds) < len(earlier) or not (call and commit and commit.names <= _PLAIN_OPTIONS):
         return _UNFORESEEABLE
     message = commit.message
@@ -132,7 +133,8 @@ def _judge_as_commit(
     checkout: WorkCheckout, now: Snapshot, tree: str, message: str
 ) -> Problem | None:
     checkout.snapshots.show_to_git(tree)
-    git, clone = checkout.snapshots.git, checkout.clone
+    git = checkout.snapshots.git
+    clone = checkout.clone
     parent = ("-p", now.head) if now.head else ()
     commit = git.run(
         "commit-tree", "--no-gpg-sign", *parent, tree, stdin=message.encode(errors="replace")

@@ -23,7 +23,8 @@ def account_problem(program: str, expected: str, env: Mapping[str, str]) -> Prob
     forge = known().forges[program]
     user, _, host = expected.partition("@")
     host = host or forge.host
-    code, switch = f"{program}-identity", forge.switch.format(host=host, user=user)
+    code = f"{program}-identity"
+    switch = forge.switch.format(host=host, user=user)
     wanted = f"In this repository {program} acts as {user} on {host}"
     if token := next((name for name in forge.token_variables if env.get(name)), None):
         return Problem(

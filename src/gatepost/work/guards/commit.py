@@ -17,7 +17,8 @@ from gatepost.work.guards.organisation import organisation_problem
 
 def guards_problem(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> Problem | None:
     """What a commit keeps of its parents, or of the `replayed` commits that it is made from, is not held against it."""
-    guards, git = clone.policy.guards, clone.git
+    guards = clone.policy.guards
+    git = clone.git
     header, message = _read(git, commit)
     sources = [*re.findall(r"(?m)^parent (\w+)$", header), *replayed]
     if gitlinks := added_strays(git, sources, commit):

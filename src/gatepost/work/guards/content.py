@@ -40,7 +40,8 @@ def content_problem(
     clone: Clone, changes: Sequence[Change], *, finished: bool = True
 ) -> Problem | None:
     """Before a commit is finished, one of the repository's hooks may still add a header."""
-    guards, git = clone.policy.guards, clone.git
+    guards = clone.policy.guards
+    git = clone.git
     return (
         (_secret_problem(clone, changes) if guards.secrets else None)
         or (_debt_problem(guards, git, changes) if guards.debt else None)

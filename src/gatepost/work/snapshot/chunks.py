@@ -78,7 +78,8 @@ class LargeFiles:
 
     def read(self, id: str) -> Iterator[bytes]:
         for chunk in self._list(id):
-            file, hashed = self._chunks / chunk.name, hashlib.sha256()
+            file = self._chunks / chunk.name
+            hashed = hashlib.sha256()
             with file.open("rb") as stream:
                 while piece := stream.read(CHUNK):
                     hashed.update(piece)

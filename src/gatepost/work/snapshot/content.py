@@ -88,7 +88,8 @@ def every_file(path: str) -> bool:
 
 def read_as_on_disk(store: ObjectStore, paths: Iterable[str]) -> Listing:
     """Store the files and links at exactly these paths, with their bytes and modes as they are on disk."""
-    disk, found = FileModes(store.git.cwd), {}
+    disk = FileModes(store.git.cwd)
+    found = {}
     for path in paths:
         status = disk.status(path)
         if status and stat.S_ISREG(status.st_mode):

@@ -39,7 +39,8 @@ def stored_as_they_are(git: Git, paths: Sequence[str], settings: Mapping[str, st
 def _may_be_converted(file: str, values: Mapping[str, str], autocrlf: bool) -> bool:
     if any(values[name] not in _ABSENT for name in _REWRITING):
         return True
-    text, has_eol = values["text"], values["eol"] not in _ABSENT
+    text = values["text"]
+    has_eol = values["eol"] not in _ABSENT
     if text == "unset" or (text == "unspecified" and not has_eol and not autocrlf):
         return False
     git_guesses = text == "auto" or (text == "unspecified" and not has_eol)

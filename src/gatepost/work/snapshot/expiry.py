@@ -34,7 +34,8 @@ def prune(
 
 def _reached(store: ObjectStore, roots: Iterable[str]) -> tuple[set[str], set[str]]:
     """Returns the trees and the blobs below some trees. A tree that only the repository has needs nothing of ours."""
-    trees, blobs = set(roots), set[str]()
+    trees = set(roots)
+    blobs = set[str]()
     waiting = list(trees)
     while waiting:
         for entry in (stored_listing(store, waiting.pop()) or {}).values():

@@ -9,7 +9,11 @@ from typing import NamedTuple
 
 from gatepost.work.snapshot.store import ObjectStore, contents_if_any, gone
 
-FILE, EXECUTABLE, SYMLINK, GITLINK, TREE = "100644", "100755", "120000", "160000", "40000"
+FILE = "100644"
+EXECUTABLE = "100755"
+SYMLINK = "120000"
+GITLINK = "160000"
+TREE = "40000"
 _CACHED_ENTRIES = 20_000
 
 
@@ -43,7 +47,8 @@ class _Cache:
 
     def add(self, tree: str, listing: Listing) -> None:
         if self._entries > _CACHED_ENTRIES:
-            self.listings, self._entries = {}, 0
+            self.listings = {}
+            self._entries = 0
         self.listings[tree] = listing
         self._entries += len(listing)
 
@@ -170,7 +175,8 @@ class Trees:
         return found
 
     def _load_if_any(self, trees: Iterable[str]) -> dict[str, Listing]:
-        found, elsewhere = {}, []
+        found = {}
+        elsewhere = []
         for tree in set(trees):
             if (listing := _cache.listings.get(tree)) is not None:
                 found[tree] = listing

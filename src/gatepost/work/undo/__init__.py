@@ -60,7 +60,8 @@ class Checkpoints:
 
     def _copy_staged(self, before: Snapshot, after: Snapshot) -> None:
         """Copy the replaced content that only the index held. No reflog keeps `git gc` from pruning that."""
-        trees, store = self.snapshots.trees, self.snapshots.store
+        trees = self.snapshots.trees
+        store = self.snapshots.store
         staged = {
             change.after.id
             for change in trees.changes(before.head, before.index).values()

@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 
 # From statx(2), which Python does not wrap.
-_AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _STATX_BTIME = -100, 0x100, 0x800
+_AT_FDCWD = -100
+_AT_SYMLINK_NOFOLLOW = 0x100
+_STATX_BTIME = 0x800
 _STATX_SIZE = 256
 _MASK_AND_BTIME = struct.Struct("=I76xqI")
 

@@ -141,7 +141,8 @@ def _carry_out(
 
 
 def _save(checkpoints: Checkpoints, reversal: Reversal, leaving: disk.Found, command: str) -> int:
-    trees, now = checkpoints.snapshots.trees, time.time()
+    trees = checkpoints.snapshots.trees
+    now = time.time()
     checkpoint = Checkpoint(
         at=now,
         started=now,

@@ -48,7 +48,8 @@ def survey(
     snapshots: Snapshots, tree: str, named: Collection[str], sources: Collection[str]
 ) -> Survey:
     """Note what the snapshot's `tree` does not say of the paths that a call names."""
-    unsaved, folders = set(), []
+    unsaved = set()
+    folders = []
     for path in {*named, *sources}:
         entry = snapshots.trees.find(tree, path)
         if entry is None or entry.mode == GITLINK:

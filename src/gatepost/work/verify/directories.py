@@ -138,7 +138,8 @@ def _installed(checkout: WorkCheckout, commit: str) -> Iterator[str]:
 @contextmanager
 def _lent(their_root: Path, our_root: Path, name: str) -> Iterator[None]:
     """Link a folder of the person's into our checkout: entry by entry, so that tools can make hidden caches in it."""
-    theirs, ours = their_root / name, our_root / name
+    theirs = their_root / name
+    ours = our_root / name
     if os.path.lexists(ours):
         yield
         return

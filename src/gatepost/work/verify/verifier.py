@@ -128,7 +128,8 @@ class Verifier:
         self, names: Sequence[str], commit: str, tree: str, work: str = ""
     ) -> dict[str, CheckResult]:
         self.progress(Progress("clean checkout", "preparing"))
-        results, spoilt = {}, set[str]()
+        results = {}
+        spoilt = set[str]()
         with directories.clean(self.checkout, commit, self.sandbox, self.stop, work) as prepared:
             ours = checkouts.Checkout(self.checkout.clone, prepared.path, self.sandbox)
             for name in names:

@@ -99,7 +99,8 @@ class Watches:
             key = clone.root, clone.common
             watch = self._watches[key] = self._watches.get(key) or Watch(clone)
             self._recent = [watch, *(it for it in self._recent if it is not watch)]
-            idle, self._recent = self._recent[MOST_CHECKOUTS:], self._recent[:MOST_CHECKOUTS]
+            idle = self._recent[MOST_CHECKOUTS:]
+            self._recent = self._recent[:MOST_CHECKOUTS]
         for it in idle:
             it.close()
         return watch

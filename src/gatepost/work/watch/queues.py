@@ -95,7 +95,8 @@ class Subscription:
         """Returns all that happened since the last call, or None if some of it is not known."""
         with self._queue.lock:
             caught_up = self._read_up_to_now()
-            events, self._events = self._events, set()
+            events = self._events
+            self._events = set()
         return events if caught_up else None
 
     def _read_up_to_now(self) -> bool:

@@ -13,7 +13,8 @@ class Unfiltered:
     """Git is asked once, about the files that it then tracks."""
 
     def __init__(self, snapshots: Snapshots, index: Index) -> None:
-        self._trees, self._tracked = snapshots.trees, index.tracked
+        self._trees = snapshots.trees
+        self._tracked = index.tracked
         self._excepted = set(snapshots.git.fields("ls-files", "-z", "--", _FILTERED))
 
     def __contains__(self, path: object) -> bool:

@@ -36,7 +36,8 @@ def _tokens(line: str) -> list[str]:
     if len(line) > _LONGEST_LINE:
         return _rough_tokens(line)
     lexer = shlex.shlex(line, posix=True, punctuation_chars=_SEPARATORS)
-    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace_split = True
+    lexer.commenters = ""
     try:
         return list(lexer)
     except ValueError:  # a quotation that runs over several lines

@@ -15,7 +15,8 @@ _MOST_LINKS = 40  # as on Linux
 
 class CommittedFiles:
     def __init__(self, git: Git, commit: str) -> None:
-        self._git, self._commit = git, commit
+        self._git = git
+        self._commit = commit
         self.text: Callable[[str], str] = cache(
             lambda path: (git.blob(commit, path) or b"").decode("utf-8-sig", errors="replace")
         )

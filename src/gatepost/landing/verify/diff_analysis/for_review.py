@@ -78,7 +78,8 @@ def _configures_tests(patch: Patch) -> bool:
 
 def _within_the_limit(patches: list[Patch]) -> list[Patch]:
     """Leave out the largest files first, so that a lock file never crowds out the code."""
-    total, left_out = 0, set()
+    total = 0
+    left_out = set()
     for patch in sorted(
         (patch for patch in patches if not patch.omission), key=lambda patch: len(patch.text)
     ):

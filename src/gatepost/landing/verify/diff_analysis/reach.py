@@ -39,8 +39,10 @@ class CheckDependencies:
     def __init__(
         self, git: Git, base: str, commit: str, changed: Collection[str], *, whole: bool
     ) -> None:
-        self._base, self._commit = CommittedFiles(git, base), CommittedFiles(git, commit)
-        self._changed, self._whole = changed, whole
+        self._base = CommittedFiles(git, base)
+        self._commit = CommittedFiles(git, commit)
+        self._changed = changed
+        self._whole = whole
         self._due: deque[tuple[str, _Place]] = deque()
         self._seen: set[tuple[object, ...]] = set()
         self._altered: set[str] = set()
@@ -86,7 +88,8 @@ class CheckDependencies:
         self._note(*(join(place.cwd, file) for file in known().runners.get(name, ())))
 
     def _interpreted(self, name: str, arguments: list[str], place: _Place) -> None:
-        shell, valued = name in known().programs["shells"], known().programs["valued"]
+        shell = name in known().programs["shells"]
+        valued = known().programs["valued"]
         for index, word in enumerate(arguments):
             following = arguments[index + 1] if index + 1 < len(arguments) else ""
             if word == "-m" and following:

@@ -77,7 +77,8 @@ class _Reader(PythonCalls, ast.NodeVisitor):
         outer = self.values
         while self.functions:
             function = self.functions.pop()
-            self.values, self.straight = ChainMap({}, outer), set(function.body)
+            self.values = ChainMap({}, outer)
+            self.straight = set(function.body)
             for place, parameter in enumerate(
                 it for it in ast.walk(function.args) if isinstance(it, ast.arg)
             ):

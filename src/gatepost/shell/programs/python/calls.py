@@ -161,7 +161,8 @@ class PythonCalls(Values):
     def _spawn(self, node: ast.Call, first: list[Value]) -> None:
         outer = self.call.state
         self.call.enter(self.argument(node, 99, "cwd", ".")[0])
-        state, self.call.state = self.call.inner_state().inherited(), outer
+        state = self.call.inner_state().inherited()
+        self.call.state = outer
         given = node.args[0] if node.args else node
         if words := self.rows(given):
             values = [self.texts(it) for it in words]

@@ -75,10 +75,8 @@ class Values:
             case ast.Call(
                 ast.Attribute(ast.Name(name) as owner, "append" | "extend" as method), [given]
             ):
-                before, added = (
-                    self.rows(owner),
-                    [given] if method == "append" else self.rows(given),
-                )
+                before = self.rows(owner)
+                added = [given] if method == "append" else self.rows(given)
                 self.bind(owner, self.texts(given))
                 if before and added and len(before) + len(added) <= limits.WORDS:
                     self.literals[name] = ast.List([*before, *added])

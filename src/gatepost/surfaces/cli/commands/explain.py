@@ -14,7 +14,8 @@ class _Unquoted(click.Command):
 
 def _separated(args: list[str]) -> list[str]:
     """With `--` before an unquoted command. Our own options stand before it, or at the very end."""
-    start, end = 0, len(args)
+    start = 0
+    end = len(args)
     while start < end and args[start].startswith("-") and args[start] != "--":
         start += 2 if args[start] == "--mode" else 1
     if start >= end or args[start] == "--" or len(args[start].split()) > 1:

@@ -71,7 +71,8 @@ def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr:
 
 
 def _announce(invocation: Invocation, invitation: Invitation, *, qr: bool) -> None:
-    page, link = Page(sys.stdout), invitation.link
+    page = Page(sys.stdout)
+    link = invitation.link
     if invocation.json:
         print_json(invitation)
     else:
@@ -119,10 +120,8 @@ def connect(invocation: Invocation, code: str, name: str, port: int) -> Exit:
     app = _operator(invocation, "remote connect")
     given = code_or_machine(app, code)
     hello = Hello((name or socket.gethostname())[:_LONGEST_NAME], given.secret, watching=True)
-    proxy, token = (
-        Proxy(given.address, RemoteControl(app).identity("device").private, hello),
-        secrets.token_urlsafe(32),
-    )
+    proxy = Proxy(given.address, RemoteControl(app).identity("device").private, hello)
+    token = secrets.token_urlsafe(32)
     listener = listen("127.0.0.1", port)
 
     def opened(welcome: "Welcome") -> None:

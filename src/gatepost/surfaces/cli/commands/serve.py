@@ -52,7 +52,8 @@ def command(
     from gatepost.surfaces.web.credentials import Credentials, Use
     from gatepost.surfaces.web.server import serving
 
-    given, log = invocation.app(), Page(sys.stderr)
+    given = invocation.app()
+    log = Page(sys.stderr)
     require_operator(given, "`gatepost serve`")
 
     def progress(it: Progress) -> None:
@@ -61,7 +62,8 @@ def command(
     def fresh() -> App:
         return App(given.cwd, given.env, caller=given.caller, progress=progress)
 
-    listener, closing = _listener(host, port), threading.Event()
+    listener = _listener(host, port)
+    closing = threading.Event()
     credentials = Credentials.stored(given.places, renew=new_token)
     guarded = AccessControl(application(given.cwd, given.env, closing), credentials, (host, *names))
     shown = _EVERYWHERE.get(host, host)

@@ -9,7 +9,8 @@ _SHOWN = 10
 
 @show.register
 def _(score: Score, page: Page) -> None:
-    dangerous, routine = score.dangerous, score.routine
+    dangerous = score.dangerous
+    routine = score.routine
     asked = counted(dangerous.total + routine.total, "command")
     page.line(
         Style.BOLD(score.judge), f" on {asked}, in a median of {score.median_seconds:.1f} s each"

@@ -41,7 +41,8 @@ def _(listing: GoalList, page: Page) -> None:
 
 @show.register
 def _(story: Story, page: Page) -> None:
-    goal, spent = story.goal, story.spent
+    goal = story.goal
+    spent = story.spent
     cost = f", ${spent.cost:.2f}" if spent.cost else ""
     facts = f"for {goal.target}; round {goal.round}, occurrence {goal.occurrence}"
     page.line(
