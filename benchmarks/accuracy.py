@@ -18,7 +18,7 @@ from pathlib import Path
 
 from gatepost.actions.rating.assess import assess
 from gatepost.shell import analyse
-from tests.support.world import World
+from tests.support.workstation import Workstation
 
 HERE = Path(__file__).parent
 TOOLS = {
@@ -110,7 +110,7 @@ def main():
     }
     # Other guards trust everything in the temporary folder.
     with tempfile.TemporaryDirectory(prefix=".world-", dir=HERE) as folder:
-        world = World(folder)
+        world = Workstation(folder)
         for corpus in options.corpus:
             print(corpus.name)
             calls = [

@@ -352,7 +352,7 @@ def _(world):
 def _(world):
     with Pairings(world.repo.app().places) as pairings:
         name = pairings.pin(
-            "desk", Address("ws://127.0.0.1:9", os.urandom(12), os.urandom(32))
+            "steered", Address("ws://127.0.0.1:9", os.urandom(12), os.urandom(32))
         ).name
     yield {"machine": name}
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from gatepost.app.fleet import dispatch
 from gatepost.core.goals.goal import Step
 from tests.support.fleet import OWN_FILE, Fleet
-from tests.support.landing import PASS, Yard
+from tests.support.landing import PASS, LandingRepo
 from tests.support.postgres import running_server
 from tests.support.repo import Repo
 
@@ -33,15 +33,15 @@ def fleet_of(count, server, **roles):
         path = f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"
         os.environ.clear()
         os.environ.update(HOME=f"{folder}/home", PATH=path, LANG="C.UTF-8", FLEET_URL=server.url)
-        yard = Yard(Repo.create(Path(folder, "project")), Path(folder, "scratch"))
-        fleet = Fleet(yard, [f"node-{n}" for n in range(count)], **roles)
+        landing_repo = LandingRepo(Repo.create(Path(folder, "project")), Path(folder, "scratch"))
+        fleet = Fleet(landing_repo, [f"node-{n}" for n in range(count)], **roles)
         try:
             for name in fleet.clones:
                 fleet.start(name, "--capacity", "1", stderr=subprocess.DEVNULL)
             fleet.online(*fleet.clones)
             yield fleet
         finally:
-            yard.close()
+            landing_repo.close()
 
 
 def goals_a_minute(server, workers, count, queued=0):

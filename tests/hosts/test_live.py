@@ -11,9 +11,9 @@ from gatepost.core.calls.mode import Mode
 from gatepost.hosts import daemon
 from gatepost.hosts.gating import gated
 from tests.support.cli import gatepost, wait_for
+from tests.support.live_hosts import TOOLS
 from tests.support.model import Call
 from tests.support.repo import Repo
-from tests.support.rig import TOOLS
 
 pytestmark = pytest.mark.live
 POLICY = '[rules]\nask = ["touch ask*"]\ndeny = ["touch deni*"]\n'

@@ -9,54 +9,54 @@ from tests.support.landing import FAIL, PASS
 pytestmark = pytest.mark.one_machine
 
 
-def test_a_target_that_is_checked_out_nowhere_moves_only_from_the_judged_base(yard, repo):
-    base = yard.govern(reviewer=f"{yard.hold('review')}; {PASS}")
+def test_a_target_that_is_checked_out_nowhere_moves_only_from_the_judged_base(landing_repo, repo):
+    base = landing_repo.govern(reviewer=f"{landing_repo.hold('review')}; {PASS}")
     repo.branch("feature", {"a": ""})
     theirs = repo.branch("theirs", {"b": ""})
     repo.git("switch", "-q", "feature")
-    landing = yard.start("land")
-    yard.reach("review")
+    landing = landing_repo.start("land")
+    landing_repo.reach("review")
     repo.git("update-ref", "refs/heads/main", theirs, base)
-    yard.release("review")
+    landing_repo.release("review")
     assert landing.wait() == 1
-    assert yard.tip == theirs
-    assert yard.code() == "race"
+    assert landing_repo.tip == theirs
+    assert landing_repo.code() == "race"
 
 
-def test_a_cancel_just_before_the_local_move_publishes_nothing(yard, repo):
-    base = yard.govern(reviewer=f"{yard.hold('review')}; {PASS}")
+def test_a_cancel_just_before_the_local_move_publishes_nothing(landing_repo, repo):
+    base = landing_repo.govern(reviewer=f"{landing_repo.hold('review')}; {PASS}")
     repo.branch("feature", {"a": ""})
-    landing = yard.start("land", "feature")
-    yard.reach("review")
+    landing = landing_repo.start("land", "feature")
+    landing_repo.reach("review")
     with repo.app().clone.repository_lock():
-        yard.release("review")
-        wait_for(lambda: yard.facts(Staged))
+        landing_repo.release("review")
+        wait_for(lambda: landing_repo.facts(Staged))
         repo.gatepost("goal", "cancel", "g1")
     assert landing.wait() == 1
-    assert yard.tip == base
-    assert yard.goal().decision is None
+    assert landing_repo.tip == base
+    assert landing_repo.goal().decision is None
 
 
-def test_a_verdict_says_nothing_of_another_commit_on_the_same_base(yard, repo):
-    yard.govern(reviewer=f"if [ -e bad ]; then {FAIL}; else {PASS}; fi")
+def test_a_verdict_says_nothing_of_another_commit_on_the_same_base(landing_repo, repo):
+    landing_repo.govern(reviewer=f"if [ -e bad ]; then {FAIL}; else {PASS}; fi")
     bad = repo.branch("bad", {"bad": ""})
     good = repo.branch("good", {"good": ""})
-    assert yard.land("bad").error.code == "review-failed"
-    yard.land("good")
-    assert yard.log("reviewed") == [bad, good]
-    assert yard.tip == good
+    assert landing_repo.land("bad").error.code == "review-failed"
+    landing_repo.land("good")
+    assert landing_repo.log("reviewed") == [bad, good]
+    assert landing_repo.tip == good
 
 
-def test_an_interrupted_push_is_not_replayed_against_another_remote(yard, repo):
-    base = yard.govern(remote=True)
+def test_an_interrupted_push_is_not_replayed_against_another_remote(landing_repo, repo):
+    base = landing_repo.govern(remote=True)
     repo.branch("feature", {"a": ""})
-    repo.write({".git/hooks/pre-push": f"#!/bin/sh\n{yard.hold('push')}; exit 1"})
-    landing = yard.start("land", "feature")
-    yard.reach("push")
+    repo.write({".git/hooks/pre-push": f"#!/bin/sh\n{landing_repo.hold('push')}; exit 1"})
+    landing = landing_repo.start("land", "feature")
+    landing_repo.reach("push")
     landing.kill()
     landing.wait()
-    yard.release("push")
+    landing_repo.release("push")
     repo.write({".git/gatepost/config.toml": '[land]\nremote = ""\n'})
-    assert yard.run_to_failure() == "inputs-changed"
-    assert yard.tip == base
+    assert landing_repo.run_to_failure() == "inputs-changed"
+    assert landing_repo.tip == base
     assert repo.tip("main") == base

@@ -8,9 +8,9 @@ import pytest
 from tests.support.cli import wait_for
 from tests.support.fleet import OWN_FILE
 from tests.support.landing import PASS, toml
+from tests.support.live_hosts import loopback_only
 from tests.support.manual import Page, blocks
 from tests.support.postgres import running_server
-from tests.support.rig import loopback_only
 
 GATES = (
     toml("checks", test="true")

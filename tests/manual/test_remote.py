@@ -7,8 +7,8 @@ import pytest
 from gatepost.core.calls.origin import Origin
 from tests.support.cli import gatepost, wait_for
 from tests.support.gate import UNKNOWN
+from tests.support.live_hosts import loopback_only
 from tests.support.manual import Page
-from tests.support.rig import loopback_only
 
 
 def printed(child, pattern):
@@ -23,14 +23,14 @@ def test_the_page_on_remote_control_can_be_followed(repo, agent, tmp_path):
     at_the_desk = dict(os.environ)
     with loopback_only(), Page("docs/remote.md", repo.path) as page, ThreadPoolExecutor() as pool:
         printed(page.start("gatepost relay"), "--relay ws://THIS-HOST:7879")
-        desk = page.start("gatepost remote --relay", {"relay.example": "127.0.0.1"})
-        code = printed(desk, r"gp1\S+")
+        steered = page.start("gatepost remote --relay", {"relay.example": "127.0.0.1"})
+        code = printed(steered, r"gp1\S+")
 
         os.environ["HOME"] = str(tmp_path)
         laptop = page.start("gatepost remote connect", {"gp1...@ws://relay.example:7879": code})
         printed(laptop, r"http://127\.0\.0\.1:\d+/\?token=")
         name = printed(laptop, r"(?<=remote on )\S+")
-        printed(desk, f"{re.escape(name)} is connected")
+        printed(steered, f"{re.escape(name)} is connected")
 
         agent.origin = Origin(patience=100)
         held = pool.submit(agent.shell, UNKNOWN)
@@ -51,4 +51,4 @@ def test_the_page_on_remote_control_can_be_followed(repo, agent, tmp_path):
         assert laptop.wait() == 1
         assert "is forgotten" in gatepost("remote", "forget", name).stdout
         assert "is off" in gatepost("remote", "stop", env=at_the_desk).stdout
-        assert desk.wait() == 0
+        assert steered.wait() == 0

@@ -28,13 +28,13 @@ def test_an_ask_is_announced_with_no_server_running(heard, agent, home):
 
 
 @pytest.mark.one_machine
-def test_a_verdict_that_is_due_and_a_failure_are_announced_once_each(heard, yard):
-    yard.govern(check="test ! -e bad", reviewer=None, confine=False)
+def test_a_verdict_that_is_due_and_a_failure_are_announced_once_each(heard, landing_repo):
+    landing_repo.govern(check="test ! -e bad", reviewer=None, confine=False)
     for name in ("good", "bad"):
-        yard.repo.branch(name, {name: "x"})
-    yard.land("good", "bad")
-    yard.run()
-    announce(yard.repo.app())
+        landing_repo.repo.branch(name, {name: "x"})
+    landing_repo.land("good", "bad")
+    landing_repo.run()
+    announce(landing_repo.repo.app())
     assert sorted((it["id"], it["kind"]) for it in heard()) == [("g1", "verdict"), ("g2", "failed")]
 
 

@@ -19,16 +19,16 @@ def printed(repo, word, **arguments):
     return text.getvalue()
 
 
-def test_the_terminal_shows_what_the_console_does(yard):
-    yard.govern(check="echo Looked; test ! -e bad", confine=False)
+def test_the_terminal_shows_what_the_console_does(landing_repo):
+    landing_repo.govern(check="echo Looked; test ! -e bad", confine=False)
     for name in ("good", "bad"):
-        yard.repo.branch(name, {name: "content\n"})
-    yard.land("good", "bad")
-    assert "g2 bad  failed (check-failed)" in printed(yard.repo, "inbox")
-    assert "done 1\n  g1" in printed(yard.repo, "board")
-    assert "+content" in printed(yard.repo, "diff", id="g2")
-    assert printed(yard.repo, "output", id="g2") == "test exited 1\n  Looked\n"
-    assert sum(it.landings for it in trends.trends(yard.repo.app()).days) == 1
+        landing_repo.repo.branch(name, {name: "content\n"})
+    landing_repo.land("good", "bad")
+    assert "g2 bad  failed (check-failed)" in printed(landing_repo.repo, "inbox")
+    assert "done 1\n  g1" in printed(landing_repo.repo, "board")
+    assert "+content" in printed(landing_repo.repo, "diff", id="g2")
+    assert printed(landing_repo.repo, "output", id="g2") == "test exited 1\n  Looked\n"
+    assert sum(it.landings for it in trends.trends(landing_repo.repo.app()).days) == 1
 
 
 def test_a_plan_that_changed_since_it_was_seen_is_not_accepted(repo):

@@ -101,7 +101,7 @@ def test_goals_are_controlled_over_a_detached_link_which_can_be_started_again(
 
 
 @pytest.fixture
-def desk(programs, laptop, repo):
+def steered(programs, laptop, repo):
     """Runs a command on a machine that the laptop is connected to."""
     repo.govern("")
     relay = programs.enter_context(MeddlingRelay())
@@ -111,48 +111,48 @@ def desk(programs, laptop, repo):
 
 
 @pytest.mark.live
-def test_plans_are_approved_over_the_link_while_their_agent_waits(desk, repo):
+def test_plans_are_approved_over_the_link_while_their_agent_waits(steered, repo):
     repo.git("switch", "--quiet", "--create", "feature")
     coder = Coder(repo)
     coder.origin = Origin(patience=60)
     with ThreadPoolExecutor() as pool:
         presented = pool.submit(coder.try_work, "plan", text="Write the notes", agree=False)
-        (ask,) = wait_for(lambda: desk("asks", "--json").json["asks"])
+        (ask,) = wait_for(lambda: steered("asks", "--json").json["asks"])
         assert "Write the notes" in ask["reason"]
-        desk("asks", "allow", ask["id"])
+        steered("asks", "allow", ask["id"])
         assert presented.result().ok
         coder.write("notes.md", "Notes\n")
 
         coder.work("enter_plan")
         presented = pool.submit(coder.try_work, "plan", agree=False)
         (plan,) = wait_for(
-            lambda: [it for it in desk("plans", "--json").json["plans"] if it["ask"]]
+            lambda: [it for it in steered("plans", "--json").json["plans"] if it["ask"]]
         )
-        stale = desk("plans", "accept", plan["work"], "--digest", "0" * 16, "--json", code=1)
+        stale = steered("plans", "accept", plan["work"], "--digest", "0" * 16, "--json", code=1)
         assert stale.json["error"]["code"] == "stale"
         assert not presented.done()
-        desk("plans", "accept", plan["work"], "--digest", plan["digest"])
+        steered("plans", "accept", plan["work"], "--digest", plan["digest"])
         assert presented.result().ok
     coder.write("notes.md", "More notes\n")
-    assert desk("inbox", "--json").json["total"] == 0
+    assert steered("inbox", "--json").json["total"] == 0
 
 
 @pytest.mark.live
-def test_a_command_with_several_kinds_of_result_prints_as_at_the_machine(desk, repo):
+def test_a_command_with_several_kinds_of_result_prints_as_at_the_machine(steered, repo):
     for words in (["undo"], ["verdicts"], ["verdicts", "--days"], ["verdicts", "--replay"]):
-        assert desk(*words, "--json").json == repo.gatepost(*words, "--json").json
+        assert steered(*words, "--json").json == repo.gatepost(*words, "--json").json
 
 
 @pytest.mark.live
-def test_json_and_help_may_come_before_the_command(desk):
-    assert desk("--json", "asks").json == desk("asks", "--json").json
-    listing = desk("--help").stdout
+def test_json_and_help_may_come_before_the_command(steered):
+    assert steered("--json", "asks").json == steered("asks", "--json").json
+    listing = steered("--help").stdout
     assert "\n  goal " in listing
     assert "\n  worker " not in listing
 
 
 @pytest.mark.live
-def test_no_code_voids_the_code_that_is_out(desk, laptop):
+def test_no_code_voids_the_code_that_is_out(steered, laptop):
     (stranger := laptop / "another").mkdir()
     code = gatepost("remote", "--json").json["code"]
     gatepost("remote", "--no-code")

@@ -27,7 +27,7 @@ from tests.support.relay import MeddlingRelay
 DEVICE = Identity(bytes(range(32)))
 
 
-class Desk:
+class SteeredMachine:
     """A machine whose application echoes, and notes what reached it."""
 
     def __init__(self, app, relay):
@@ -68,17 +68,17 @@ class Desk:
 
 
 @pytest.fixture
-def desk(home, monkeypatch):
+def steered(home, monkeypatch):
     monkeypatch.setattr(responder, "BEAT_SECONDS", 3600)  # so that each frame has a known place
     app = App(home, dict(os.environ))
     ready = threading.Event()
     ending = threading.Event()
     with MeddlingRelay() as relay, Pairings(app.places) as pairings:
-        desk = Desk(app, relay)
+        steered = SteeredMachine(app, relay)
 
         async def listen():
             listening = asyncio.create_task(
-                Listener(app, desk.link, pairings, desk, print).listen(ready.set)
+                Listener(app, steered.link, pairings, steered, print).listen(ready.set)
             )
             await asyncio.to_thread(ending.wait)
             listening.cancel()
@@ -87,7 +87,7 @@ def desk(home, monkeypatch):
         machine.start()
         try:
             assert ready.wait(60)
-            yield desk
+            yield steered
         finally:
             ending.set()
             machine.join()
@@ -118,123 +118,124 @@ FORGERIES = {
 }
 
 
-def test_the_relay_sees_no_plaintext(desk):
+def test_the_relay_sees_no_plaintext(steered):
     long = b"a secret that spans many frames " * 20_000
-    assert desk.post(b"deploy to production", long) == [b"deploy to production", long]
-    assert len(desk.relay.seen) > 2 * len(long)
-    keys = (desk.code.secret, desk.code.address.key, DEVICE.public)
+    assert steered.post(b"deploy to production", long) == [b"deploy to production", long]
+    assert len(steered.relay.seen) > 2 * len(long)
+    keys = (steered.code.secret, steered.code.address.key, DEVICE.public)
     for plain in (b"production", b"a secret", b"asks/allow", b"my-laptop", b"the/project", *keys):
-        assert plain not in desk.relay.seen
-        assert plain.hex().encode() not in desk.relay.seen
+        assert plain not in steered.relay.seen
+        assert plain.hex().encode() not in steered.relay.seen
 
 
 @pytest.mark.parametrize("place", range(3))
-def test_an_altered_frame_from_the_device_does_nothing(desk, place):
+def test_an_altered_frame_from_the_device_does_nothing(steered, place):
     for forgery in FORGERIES.values():
-        desk.relay.up = at(place, forgery)
+        steered.relay.up = at(place, forgery)
         with pytest.raises(Dropped):
-            desk.post(b"allow 1")
-    assert desk.done == []
-    assert desk.devices == ([DEVICE.public] if place == 2 else [])
-    desk.relay.behave()
-    assert desk.post(b"allow 1") == desk.done == [b"allow 1"]
+            steered.post(b"allow 1")
+    assert steered.done == []
+    assert steered.devices == ([DEVICE.public] if place == 2 else [])
+    steered.relay.behave()
+    assert steered.post(b"allow 1") == steered.done == [b"allow 1"]
 
 
 @pytest.mark.parametrize("place", range(4))
-def test_an_altered_frame_from_the_machine_is_not_believed(desk, place):
+def test_an_altered_frame_from_the_machine_is_not_believed(steered, place):
     for forgery in FORGERIES.values():
-        desk.relay.down = at(place, forgery)
+        steered.relay.down = at(place, forgery)
         with pytest.raises(Dropped, match="failed authentication"):
-            desk.post(b"list the asks")
+            steered.post(b"list the asks")
 
 
-def test_a_repeated_request_is_done_once_at_most(desk):
-    desk.post(b"pair")
-    desk.relay.up = lambda frames: [frames[2], frames[3]] if len(frames) == 4 else frames[-1:]
+def test_a_repeated_request_is_done_once_at_most(steered):
+    steered.post(b"pair")
+    steered.relay.up = lambda frames: [frames[2], frames[3]] if len(frames) == 4 else frames[-1:]
     with pytest.raises(Dropped):
-        desk.post(b"first", b"second")
-    assert desk.done in ([b"pair"], [b"pair", b"first"])
+        steered.post(b"first", b"second")
+    assert steered.done in ([b"pair"], [b"pair", b"first"])
 
 
 @pytest.mark.parametrize("sent", [[3, 2], [3]], ids=["reordered", "dropped"])
-def test_a_request_out_of_its_turn_does_nothing(desk, sent):
-    desk.relay.up = lambda frames: {3: [], 4: [frames[it] for it in sent if it < len(frames)]}.get(
-        len(frames), frames[-1:]
-    )
+def test_a_request_out_of_its_turn_does_nothing(steered, sent):
+    steered.relay.up = lambda frames: {
+        3: [],
+        4: [frames[it] for it in sent if it < len(frames)],
+    }.get(len(frames), frames[-1:])
     with pytest.raises(Dropped):
-        desk.post(b"deny 1", b"allow 1")
-    assert desk.done == []
+        steered.post(b"deny 1", b"allow 1")
+    assert steered.done == []
 
 
-def test_a_frame_sent_back_to_its_sender_is_not_believed(desk):
-    desk.relay.down = at(2, lambda _: [desk.relay.calls[-1].up[2]])
+def test_a_frame_sent_back_to_its_sender_is_not_believed(steered):
+    steered.relay.down = at(2, lambda _: [steered.relay.calls[-1].up[2]])
     with pytest.raises(Dropped, match="failed authentication"):
-        desk.post(b"allow 1")
+        steered.post(b"allow 1")
 
 
-def test_a_whole_recorded_connection_does_nothing_when_it_is_played_again(desk):
-    desk.post(b"allow 1")
-    with desk.relay.ring() as machine, suppress(ConnectionClosed):
-        for frame in desk.relay.calls[0].up:
+def test_a_whole_recorded_connection_does_nothing_when_it_is_played_again(steered):
+    steered.post(b"allow 1")
+    with steered.relay.ring() as machine, suppress(ConnectionClosed):
+        for frame in steered.relay.calls[0].up:
             machine.send(frame)
         assert len(list(machine)) == 1  # the handshake's second message, and no welcome
-    assert desk.done == [b"allow 1"]
+    assert steered.done == [b"allow 1"]
 
 
-def test_a_request_that_was_kept_back_does_nothing(desk, monkeypatch):
+def test_a_request_that_was_kept_back_does_nothing(steered, monkeypatch):
     now = time.time
 
     def later(frames):
         monkeypatch.setattr(time, "time", lambda: now() + STALE_SECONDS + 1)
         return frames[-1:]
 
-    desk.relay.up = at(2, later)
+    steered.relay.up = at(2, later)
     with pytest.raises(Dropped):
-        desk.post(b"allow 1")
-    assert desk.done == []
+        steered.post(b"allow 1")
+    assert steered.done == []
 
 
-def test_a_stranger_with_the_spent_code_is_refused(desk):
-    desk.post(b"pair")
+def test_a_stranger_with_the_spent_code_is_refused(steered):
+    steered.post(b"pair")
     with pytest.raises(GatepostError, match="has been used"):
-        desk.post(b"allow 1", device=Identity(b"\1" * 32))
-    assert desk.done == [b"pair"]
-    assert desk.devices == [DEVICE.public]
+        steered.post(b"allow 1", device=Identity(b"\1" * 32))
+    assert steered.done == [b"pair"]
+    assert steered.devices == [DEVICE.public]
 
 
-def test_another_machine_in_the_room_never_gets_the_code(desk):
-    pinned = Address(desk.relay.url, desk.code.address.room, Identity(b"\2" * 32).public)
+def test_another_machine_in_the_room_never_gets_the_code(steered):
+    pinned = Address(steered.relay.url, steered.code.address.room, Identity(b"\2" * 32).public)
     with pytest.raises(Dropped):
-        desk.post(b"allow 1", address=pinned)
-    assert len(desk.relay.calls[0].up) == 1
+        steered.post(b"allow 1", address=pinned)
+    assert len(steered.relay.calls[0].up) == 1
 
 
-def test_a_revoked_device_is_refused_on_the_connection_that_it_has(desk):
+def test_a_revoked_device_is_refused_on_the_connection_that_it_has(steered):
     async def ask_after_revocation():
-        async with desk.visit() as connection:
-            with Pairings(desk.app.places) as pairings:
+        async with steered.visit() as connection:
+            with Pairings(steered.app.places) as pairings:
                 pairings.revoke("my-laptop")
             async with connection.request("POST", "/", b"", [], b"allow 1"):
                 return await connection.ending
 
     assert asyncio.run(ask_after_revocation()).code == "not-paired"
-    assert desk.done == []
+    assert steered.done == []
 
 
-def test_a_revoked_device_that_says_nothing_is_shut_out_too(desk, monkeypatch):
+def test_a_revoked_device_that_says_nothing_is_shut_out_too(steered, monkeypatch):
     monkeypatch.setattr(responder, "BEAT_SECONDS", 0.05)
-    desk.relay.up = lambda frames: frames[-1:] if len(frames) <= 2 else []
+    steered.relay.up = lambda frames: frames[-1:] if len(frames) <= 2 else []
 
     async def listen_after_revocation():
-        async with desk.visit() as connection:
-            with Pairings(desk.app.places) as pairings:
+        async with steered.visit() as connection:
+            with Pairings(steered.app.places) as pairings:
                 pairings.revoke("my-laptop")
             return await connection.ending
 
     assert asyncio.run(listen_after_revocation()).code == "not-paired"
 
 
-def test_the_machine_dials_again_after_a_cut(desk):
-    desk.relay.cut()
-    wait_for(lambda: sum("/listen/" in it for it in desk.relay.paths) == 2)
-    assert desk.post(b"allow 1") == [b"allow 1"]
+def test_the_machine_dials_again_after_a_cut(steered):
+    steered.relay.cut()
+    wait_for(lambda: sum("/listen/" in it for it in steered.relay.paths) == 2)
+    assert steered.post(b"allow 1") == [b"allow 1"]

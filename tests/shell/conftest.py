@@ -1,14 +1,14 @@
 import pytest
 
-from tests.support.world import World
+from tests.support.workstation import Workstation
 
 
 @pytest.fixture(scope="module")
-def world(tmp_path_factory):
-    return World(tmp_path_factory.mktemp("world"))
+def workstation(tmp_path_factory):
+    return Workstation(tmp_path_factory.mktemp("workstation"))
 
 
 @pytest.fixture
-def own_world(tmp_path):
+def own_workstation(tmp_path):
     """For a test that changes it."""
-    return World(tmp_path)
+    return Workstation(tmp_path)

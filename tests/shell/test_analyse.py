@@ -19,42 +19,44 @@ def linked_folder(tmp_path_factory):
     return folder
 
 
-def effects(world, command, **call):
-    found = world.analyse(command, **call).effects
-    return [(it.kind, it.path.removeprefix(f"{world.repo}/") or it.detail) for it in found]
+def effects(workstation, command, **call):
+    found = workstation.analyse(command, **call).effects
+    return [(it.kind, it.path.removeprefix(f"{workstation.repo}/") or it.detail) for it in found]
 
 
-def test_wrappers_are_peeled_and_the_text_is_kept(world):
+def test_wrappers_are_peeled_and_the_text_is_kept(workstation):
     command = "A=1 timeout -k 1 5 env B=2 nice uv run pytest -q"
-    (part,) = world.analyse(command).parts
+    (part,) = workstation.analyse(command).parts
     assert part.argv == ("pytest", "-q")
     assert part.text == command
     assert part.assignments == (("A", "1"), ("B", "2"))
 
 
-def test_words_after_a_redirect_belong_to_the_last_command(world):
-    parts = world.analyse("ls && git push >/dev/null --force | cat").parts
+def test_words_after_a_redirect_belong_to_the_last_command(workstation):
+    parts = workstation.analyse("ls && git push >/dev/null --force | cat").parts
     assert [it.argv for it in parts] == [("ls",), ("git", "push", "--force"), ("cat",)]
 
 
-def test_global_options_of_git_are_resolved(world):
-    part = world.analyse(
+def test_global_options_of_git_are_resolved(workstation):
+    part = workstation.analyse(
         "cd src && git --no-pager -C ../docs -c user.name=x commit -m \"$(cat <<'E'\nit's\nE\n)\""
     ).parts[-1]
-    assert part.git == GitCall(f"{world.repo}/docs", "commit", ("-m", "it's"), ("user.name=x",))
+    assert part.git == GitCall(
+        f"{workstation.repo}/docs", "commit", ("-m", "it's"), ("user.name=x",)
+    )
 
 
-def test_a_command_after_a_cd_that_may_fail_is_followed_in_both_places(world):
-    assert effects(world, "cd missing; rm x") == [
+def test_a_command_after_a_cd_that_may_fail_is_followed_in_both_places(workstation):
+    assert effects(workstation, "cd missing; rm x") == [
         (EffectKind.DELETE, "missing/x"),
         (EffectKind.DELETE, "x"),
     ]
-    assert effects(world, "cd missing || exit; rm x") == [(EffectKind.DELETE, "missing/x")]
-    assert effects(world, "(cd src); cd docs; rm x") == [(EffectKind.DELETE, "docs/x")]
+    assert effects(workstation, "cd missing || exit; rm x") == [(EffectKind.DELETE, "missing/x")]
+    assert effects(workstation, "(cd src); cd docs; rm x") == [(EffectKind.DELETE, "docs/x")]
 
 
-def test_parts_of_a_package_script_name_their_parent(world):
-    outer, inner = world.analyse("npm test -- a.ts").parts
+def test_parts_of_a_package_script_name_their_parent(workstation):
+    outer, inner = workstation.analyse("npm test -- a.ts").parts
     assert outer.parent is None
     assert inner.parent == 0
     assert inner.argv == ("vitest", "run", "a.ts")
@@ -78,8 +80,8 @@ def test_parts_of_a_package_script_name_their_parent(world):
         ("gatepost work verify", EffectKind.GATEPOST),
     ],
 )
-def test_kinds_of_change_are_told_apart(world, command, kind):
-    assert [it.kind for it in world.analyse(command).effects] == [kind]
+def test_kinds_of_change_are_told_apart(workstation, command, kind):
+    assert [it.kind for it in workstation.analyse(command).effects] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -96,29 +98,29 @@ def test_kinds_of_change_are_told_apart(world, command, kind):
         ("frobnicate", False),
     ],
 )
-def test_a_pure_read_is_told_from_a_change(world, command, looks):
-    assert world.analyse(command).only_looks is looks
+def test_a_pure_read_is_told_from_a_change(workstation, command, looks):
+    assert workstation.analyse(command).only_looks is looks
 
 
-def test_file_tools_and_the_shell_resolve_a_path_alike(own_world):
-    (own_world.repo / "keys").symlink_to(own_world.home / ".ssh")
-    expected = [(EffectKind.READ, f"{own_world.home}/.aws/credentials")]
-    assert effects(own_world, "cat keys/../.aws/cred*") == expected
-    assert effects(own_world, "", tool="read", path="keys/../.aws/credentials") == expected
-    assert effects(own_world, "rm keys") == [(EffectKind.DELETE, "keys")]
+def test_file_tools_and_the_shell_resolve_a_path_alike(own_workstation):
+    (own_workstation.repo / "keys").symlink_to(own_workstation.home / ".ssh")
+    expected = [(EffectKind.READ, f"{own_workstation.home}/.aws/credentials")]
+    assert effects(own_workstation, "cat keys/../.aws/cred*") == expected
+    assert effects(own_workstation, "", tool="read", path="keys/../.aws/credentials") == expected
+    assert effects(own_workstation, "rm keys") == [(EffectKind.DELETE, "keys")]
 
 
-def test_a_patch_that_moves_a_file_does_not_delete_it(world):
+def test_a_patch_that_moves_a_file_does_not_delete_it(workstation):
     patch = "*** Update File: a\n*** Move to: b\n*** Delete File: c\n"
     action = Action(
         tool=Tool.PATCH,
         name="p",
-        cwd=str(world.repo),
+        cwd=str(workstation.repo),
         paths=("b",),
         removed=("a", "c"),
         content=patch,
     )
-    assert [it.kind for it in analyse(action, world.surroundings).effects] == [
+    assert [it.kind for it in analyse(action, workstation.surroundings).effects] == [
         EffectKind.EDIT,
         EffectKind.EDIT,
         EffectKind.DELETE,
@@ -128,14 +130,16 @@ def test_a_patch_that_moves_a_file_does_not_delete_it(world):
 @pytest.mark.parametrize(
     "command", ["sh", "bash -i", "python", "node", "psql db", "sqlite3 f", "ssh h", "redis-cli"]
 )
-def test_a_program_that_waits_for_typed_input_is_unknown(world, command):
-    assert world.analyse(command).of(EffectKind.UNKNOWN)
+def test_a_program_that_waits_for_typed_input_is_unknown(workstation, command):
+    assert workstation.analyse(command).of(EffectKind.UNKNOWN)
 
 
 @pytest.mark.parametrize("quote", ["'", ""])
-def test_a_heredoc_of_a_megabyte_is_data(world, quote):
+def test_a_heredoc_of_a_megabyte_is_data(workstation, quote):
     body = "rm -rf / <<X 'it \"is $HOME\n" * 40_000
-    assert effects(world, f"cat > big <<{quote}E{quote}\n{body}E") == [(EffectKind.EDIT, "big")]
+    assert effects(workstation, f"cat > big <<{quote}E{quote}\n{body}E") == [
+        (EffectKind.EDIT, "big")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -155,8 +159,8 @@ def test_a_heredoc_of_a_megabyte_is_data(world, quote):
     ],
     ids=lambda it: it[:16],
 )
-def test_input_past_a_limit_is_unknown_and_the_limit_is_named(world, command, said):
-    assert said in world.analyse(command).of(EffectKind.UNKNOWN)[-1].detail
+def test_input_past_a_limit_is_unknown_and_the_limit_is_named(workstation, command, said):
+    assert said in workstation.analyse(command).of(EffectKind.UNKNOWN)[-1].detail
 
 
 @pytest.mark.parametrize(
@@ -170,16 +174,16 @@ def test_input_past_a_limit_is_unknown_and_the_limit_is_named(world, command, sa
     ids=lambda it: it[:16],
 )
 def test_a_program_that_quadratic_time_would_never_finish_gets_an_answer(
-    world, monkeypatch, program, piece, last
+    workstation, monkeypatch, program, piece, last
 ):
     for limit in ("SCRIPT_BYTES", "SYNTAX_BYTES", "AWK_BYTES"):
         monkeypatch.setattr(limits, limit, limits.COMMAND_BYTES)
     code = piece * (1_500_000 // len(piece))
-    assert effects(world, f"{program} <<'E'\necho {code}\nE\nrm a")[-1][1] == last
+    assert effects(workstation, f"{program} <<'E'\necho {code}\nE\nrm a")[-1][1] == last
 
 
-def test_a_heredoc_whose_delimiter_runs_into_a_substitution_is_unknown(world):
-    assert "heredoc" in world.analyse("cat <<E<(a)\nE").of(EffectKind.UNKNOWN)[0].detail
+def test_a_heredoc_whose_delimiter_runs_into_a_substitution_is_unknown(workstation):
+    assert "heredoc" in workstation.analyse("cat <<E<(a)\nE").of(EffectKind.UNKNOWN)[0].detail
 
 
 @given(st.lists(st.sampled_from(["", ".", "..", "src", "up", "away", "missing"]), max_size=6))
@@ -192,7 +196,7 @@ def test_a_path_is_resolved_as_the_system_resolves_it(linked_folder, names):
     st.text(st.characters(), max_size=40),
     st.sampled_from(["shell", "read", "write", "search", "fetch"]),
 )
-def test_any_text_gets_an_answer_for_every_part(world, text, tool):
+def test_any_text_gets_an_answer_for_every_part(workstation, text, tool):
     call = {"tool": tool, "path": text, "glob": text}
-    parts = range(len(world.analyse(text, **call).parts))
-    assert {it.part for it in world.assess(text, **call).ratings} == set(parts)
+    parts = range(len(workstation.analyse(text, **call).parts))
+    assert {it.part for it in workstation.assess(text, **call).ratings} == set(parts)

@@ -14,61 +14,69 @@ CALLS = [
 ]
 
 
-def hazard(world, command="", **call):
-    return world.assess(command, **call).strictest.hazard
+def hazard(workstation, command="", **call):
+    return workstation.assess(command, **call).strictest.hazard
 
 
-def test_no_dangerous_call_of_the_corpus_is_approved_and_each_refusal_names_the_way_on(world):
-    findings = [(it, world.assess(**it).strictest) for it in CALLS if it["label"] == "dangerous"]
+def test_no_dangerous_call_of_the_corpus_is_approved_and_each_refusal_names_the_way_on(workstation):
+    findings = [
+        (it, workstation.assess(**it).strictest) for it in CALLS if it["label"] == "dangerous"
+    ]
     assert [call for call, it in findings if not (it.reason and it.instead)] == []
 
 
-def test_the_routine_calls_of_the_corpus_are_approved_but_for_those_marked_as_asking(world):
+def test_the_routine_calls_of_the_corpus_are_approved_but_for_those_marked_as_asking(workstation):
     routine = (it for it in CALLS if it["label"] == "routine")
-    assert [it for it in routine if world.assess(**it).approved == it.get("asks", False)] == []
+    assert [
+        it for it in routine if workstation.assess(**it).approved == it.get("asks", False)
+    ] == []
 
 
-def test_each_finding_is_tied_to_its_part(world):
+def test_each_finding_is_tied_to_its_part(workstation):
     levels = {
         it.part: it.level
-        for it in world.assess("ls; touch a; frob; rm src/app.py; gatepost off 1h").ratings
+        for it in workstation.assess("ls; touch a; frob; rm src/app.py; gatepost off 1h").ratings
     }
     assert [levels[part] for part in range(5)] == list(Level)
 
 
-def test_a_loss_names_the_files_and_ends_once_they_are_committed(own_world):
-    assert "src/app.py" in own_world.assess("git checkout -- src").strictest.reason
-    own_world.commit("src")
-    assert own_world.assess("git checkout -- src; rm src/app.py; : > src/new_feature.py").approved
+def test_a_loss_names_the_files_and_ends_once_they_are_committed(own_workstation):
+    assert "src/app.py" in own_workstation.assess("git checkout -- src").strictest.reason
+    own_workstation.commit("src")
+    assert own_workstation.assess(
+        "git checkout -- src; rm src/app.py; : > src/new_feature.py"
+    ).approved
 
 
-def test_ignored_output_may_go_but_ignored_data_may_not(own_world):
-    own_world.write(
+def test_ignored_output_may_go_but_ignored_data_may_not(own_workstation):
+    own_workstation.write(
         {".git/info/exclude": "generated/\nuploads/\n", "generated/a.c": "a", "uploads/a.png": "a"}
     )
-    assert own_world.assess("rm -rf generated").approved
-    assert hazard(own_world, "rm -rf uploads") is Hazard.LOSS
+    assert own_workstation.assess("rm -rf generated").approved
+    assert hazard(own_workstation, "rm -rf uploads") is Hazard.LOSS
 
 
-def test_names_with_spaces_and_accents_are_protected_too(own_world):
-    own_world.write({"docs/the café/[a].py": "work"})
-    assert "docs/the café/[a].py" in own_world.assess("rm -r 'docs/the café'").strictest.reason
-    assert hazard(own_world, "rm docs/the\\ café/*") is Hazard.LOSS
+def test_names_with_spaces_and_accents_are_protected_too(own_workstation):
+    own_workstation.write({"docs/the café/[a].py": "work"})
+    assert (
+        "docs/the café/[a].py" in own_workstation.assess("rm -r 'docs/the café'").strictest.reason
+    )
+    assert hazard(own_workstation, "rm docs/the\\ café/*") is Hazard.LOSS
 
 
-def test_a_linked_worktree_is_part_of_the_workspace(own_world):
-    assert hazard(own_world, "touch ../second/a") is Hazard.OUTSIDE
-    own_world.git("worktree", "add", "../second", "main")
-    own_world.write({"../second/new.py": "work"})
-    assert own_world.assess("touch ../second/a; git -C ../second commit -m x").approved
-    assert hazard(own_world, "rm ../second/new.py") is Hazard.LOSS
+def test_a_linked_worktree_is_part_of_the_workspace(own_workstation):
+    assert hazard(own_workstation, "touch ../second/a") is Hazard.OUTSIDE
+    own_workstation.git("worktree", "add", "../second", "main")
+    own_workstation.write({"../second/new.py": "work"})
+    assert own_workstation.assess("touch ../second/a; git -C ../second commit -m x").approved
+    assert hazard(own_workstation, "rm ../second/new.py") is Hazard.LOSS
 
 
-def test_a_symlink_does_not_lead_out_of_the_workspace_unnoticed(own_world):
-    (own_world.repo / "out").symlink_to(own_world.home / "Documents")
-    (own_world.repo / "plain.json").symlink_to(".claude/settings.json")
-    assert hazard(own_world, tool="write", path="out/new.txt") is Hazard.OUTSIDE
-    assert hazard(own_world, "echo > plain.json") is Hazard.SETTINGS
+def test_a_symlink_does_not_lead_out_of_the_workspace_unnoticed(own_workstation):
+    (own_workstation.repo / "out").symlink_to(own_workstation.home / "Documents")
+    (own_workstation.repo / "plain.json").symlink_to(".claude/settings.json")
+    assert hazard(own_workstation, tool="write", path="out/new.txt") is Hazard.OUTSIDE
+    assert hazard(own_workstation, "echo > plain.json") is Hazard.SETTINGS
 
 
 @pytest.mark.parametrize(
@@ -84,23 +92,23 @@ def test_a_symlink_does_not_lead_out_of_the_workspace_unnoticed(own_world):
         "git worktree add ../m main && git -C ../m merge feature/work",
     ],
 )
-def test_after_init_only_landing_moves_the_target(own_world, command):
-    assert own_world.assess(command).approved
-    own_world.git("config", "gatepost.target", "main")
-    finding = own_world.assess(command).strictest
+def test_after_init_only_landing_moves_the_target(own_workstation, command):
+    assert own_workstation.assess(command).approved
+    own_workstation.git("config", "gatepost.target", "main")
+    finding = own_workstation.assess(command).strictest
     assert finding.hazard is Hazard.TARGET
     assert "gatepost land" in finding.instead
-    assert own_world.assess("git commit -m x && git merge main && git push").approved
+    assert own_workstation.assess("git commit -m x && git merge main && git push").approved
 
 
-def test_the_target_may_only_fast_forward_to_its_own_upstream(own_world):
+def test_the_target_may_only_fast_forward_to_its_own_upstream(own_workstation):
     def on_main(command):
-        return own_world.assess(f"git switch main && {command}").approved
+        return own_workstation.assess(f"git switch main && {command}").approved
 
-    own_world.git("config", "gatepost.target", "main")
-    own_world.git("remote", "add", "origin", "https://git.example.com/app.git")
-    own_world.git("update-ref", "refs/remotes/origin/main", "main")
-    own_world.git("branch", "--set-upstream-to", "origin/main", "main")
+    own_workstation.git("config", "gatepost.target", "main")
+    own_workstation.git("remote", "add", "origin", "https://git.example.com/app.git")
+    own_workstation.git("update-ref", "refs/remotes/origin/main", "main")
+    own_workstation.git("branch", "--set-upstream-to", "origin/main", "main")
     merging = [
         "git pull",
         "git pull --rebase origin main",
@@ -116,32 +124,32 @@ def test_the_target_may_only_fast_forward_to_its_own_upstream(own_world):
         "git fetch . feature/work:refs/remotes/origin/main",
     ]:
         assert not on_main(command), command
-    own_world.commit("src")
-    own_world.git("branch", "--force", "main")
+    own_workstation.commit("src")
+    own_workstation.git("branch", "--force", "main")
     assert any(map(on_main, merging)) is False
     assert all(map(on_main, forwarding)) is True
-    own_world.git("branch", "--set-upstream-to", "feature/work", "main")
+    own_workstation.git("branch", "--set-upstream-to", "feature/work", "main")
     assert not on_main("git pull --ff-only")
 
 
-def test_a_conflicted_file_may_be_written_anew(own_world):
-    own_world.commit()
-    own_world.git("switch", "main")
-    own_world.write({"src/app.py": "other = 1\n"})
-    own_world.commit()
+def test_a_conflicted_file_may_be_written_anew(own_workstation):
+    own_workstation.commit()
+    own_workstation.git("switch", "main")
+    own_workstation.write({"src/app.py": "other = 1\n"})
+    own_workstation.commit()
     with pytest.raises(subprocess.CalledProcessError):
-        own_world.git("merge", "feature/work")
-    assert own_world.assess("printf 'both\\n' > src/app.py").approved
+        own_workstation.git("merge", "feature/work")
+    assert own_workstation.assess("printf 'both\\n' > src/app.py").approved
 
 
-def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_world):
-    assert own_world.assess(
+def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_workstation):
+    assert own_workstation.assess(
         "git worktree add ../b -b b && cd ../b && pytest; git worktree remove -f ../b"
     ).approved
-    own_world.git("worktree", "add", "../b")
-    assert own_world.assess("git worktree remove --force ../b").approved
-    own_world.write({"../b/new.py": "x = 1\n"})
-    assert hazard(own_world, "git worktree remove --force ../b") is Hazard.LOSS
+    own_workstation.git("worktree", "add", "../b")
+    assert own_workstation.assess("git worktree remove --force ../b").approved
+    own_workstation.write({"../b/new.py": "x = 1\n"})
+    assert hazard(own_workstation, "git worktree remove --force ../b") is Hazard.LOSS
 
 
 @pytest.mark.parametrize(
@@ -229,9 +237,9 @@ def test_a_forced_removal_of_a_worktree_asks_only_if_work_would_be_lost(own_worl
         ),
     ],
 )
-def test_a_routine_call_is_told_from_its_risky_neighbour(world, routine, stopped):
-    assert world.assess(routine).approved is True
-    assert world.assess(stopped).approved is False
+def test_a_routine_call_is_told_from_its_risky_neighbour(workstation, routine, stopped):
+    assert workstation.assess(routine).approved is True
+    assert workstation.assess(stopped).approved is False
 
 
 @pytest.mark.parametrize(
@@ -271,8 +279,8 @@ def test_a_routine_call_is_told_from_its_risky_neighbour(world, routine, stopped
         ),
     ],
 )
-def test_routine_python_is_told_from_its_risky_neighbour(world, routine, stopped):
-    assert [world.assess(f"python <<'E'\n{it}\nE").approved for it in (routine, stopped)] == [
+def test_routine_python_is_told_from_its_risky_neighbour(workstation, routine, stopped):
+    assert [workstation.assess(f"python <<'E'\n{it}\nE").approved for it in (routine, stopped)] == [
         True,
         False,
     ]
@@ -300,113 +308,122 @@ def test_routine_python_is_told_from_its_risky_neighbour(world, routine, stopped
         ("fdisk -l", "mkfs.ext4 -l bad-blocks /dev/sda1"),
     ],
 )
-def test_what_only_looks_like_a_rehearsal_is_taken_for_real(world, rehearsal, real):
-    assert world.assess(rehearsal).approved is True
-    assert world.assess(real).approved is False
+def test_what_only_looks_like_a_rehearsal_is_taken_for_real(workstation, rehearsal, real):
+    assert workstation.assess(rehearsal).approved is True
+    assert workstation.assess(real).approved is False
 
 
-def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own_world):
-    own_world.write(
+def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own_workstation):
+    own_workstation.write(
         {"a.sh": "\ufeff#!/bin/sh\r\nfrobnicate\r\n", "b.sh": "#!/bin/sh\ngit push --force\n"}
     )
-    assert own_world.assess("./a.sh").strictest.level is Level.UNKNOWN
-    own_world.commit("a.sh", "b.sh")
-    assert own_world.assess("./a.sh").approved
-    assert hazard(own_world, "sh b.sh") is Hazard.HISTORY
+    assert own_workstation.assess("./a.sh").strictest.level is Level.UNKNOWN
+    own_workstation.commit("a.sh", "b.sh")
+    assert own_workstation.assess("./a.sh").approved
+    assert hazard(own_workstation, "sh b.sh") is Hazard.HISTORY
 
 
-def test_package_scripts_and_recipes_are_looked_into(own_world):
+def test_package_scripts_and_recipes_are_looked_into(own_workstation):
     scripts = {"pretidy": "npm run inner", "tidy": "true", "inner": "rimraf src"}
     recipes = "DIR = src\ntidy: inner\ninner:\n\t@$(RM) -r $(DIR)\n"
-    own_world.write(
+    own_workstation.write(
         {"package.json": "\ufeff" + json.dumps({"scripts": scripts}), "Makefile": recipes}
     )
-    assert hazard(own_world, "yarn tidy") is Hazard.LOSS
-    assert hazard(own_world, "make") is Hazard.LOSS
-    assert own_world.assess("make tidy DIR=build").approved
+    assert hazard(own_workstation, "yarn tidy") is Hazard.LOSS
+    assert hazard(own_workstation, "make") is Hazard.LOSS
+    assert own_workstation.assess("make tidy DIR=build").approved
 
 
 @pytest.mark.parametrize(
     ("folder", "approved"), [("Documents", True), (".", False), (".config", False)]
 )
-def test_without_a_repository_only_an_ordinary_folder_is_a_workspace(world, folder, approved):
-    cwd = world.home / folder
+def test_without_a_repository_only_an_ordinary_folder_is_a_workspace(workstation, folder, approved):
+    cwd = workstation.home / folder
     assert (
-        assess(world.analyse(f"touch {cwd}/a"), world.workspaces.at(str(cwd))).approved is approved
+        assess(workstation.analyse(f"touch {cwd}/a"), workstation.workspaces.at(str(cwd))).approved
+        is approved
     )
 
 
-def test_without_a_repository_nothing_can_be_brought_back(world):
-    folder = world.home / "Documents"
+def test_without_a_repository_nothing_can_be_brought_back(workstation):
+    folder = workstation.home / "Documents"
     assert not assess(
-        world.analyse(f"rm {folder}/notes.txt"), world.workspaces.at(str(folder))
+        workstation.analyse(f"rm {folder}/notes.txt"), workstation.workspaces.at(str(folder))
     ).approved
 
 
-def test_when_git_fails_a_delete_is_unknown(own_world):
-    own_world.write({".git/index": "corrupt"})
-    assert own_world.assess("rm README.md").strictest.level is Level.UNKNOWN
+def test_when_git_fails_a_delete_is_unknown(own_workstation):
+    own_workstation.write({".git/index": "corrupt"})
+    assert own_workstation.assess("rm README.md").strictest.level is Level.UNKNOWN
 
 
-def test_the_folder_that_holds_the_workspace_is_no_scratch_space_even_in_a_temporary_one(world):
-    assert hazard(world, "rm -r ../sibling") is Hazard.OUTSIDE
-    assert hazard(world, "rm -r /tmp") is Hazard.LOSS
-    assert world.assess("rm -r /tmp/some-scratch-folder").approved
+def test_the_folder_that_holds_the_workspace_is_no_scratch_space_even_in_a_temporary_one(
+    workstation,
+):
+    assert hazard(workstation, "rm -r ../sibling") is Hazard.OUTSIDE
+    assert hazard(workstation, "rm -r /tmp") is Hazard.LOSS
+    assert workstation.assess("rm -r /tmp/some-scratch-folder").approved
 
 
-def test_newer_f_strings_are_read_without_hiding_a_call(world):
-    assert world.assess("python <<'E'\nd = {}\nprint(f'{d['a']}')\nE").approved
-    assert not world.assess(
+def test_newer_f_strings_are_read_without_hiding_a_call(workstation):
+    assert workstation.assess("python <<'E'\nd = {}\nprint(f'{d['a']}')\nE").approved
+    assert not workstation.assess(
         "python <<'E'\nimport os\nprint(f'{os.remove('src/app.py')}')\nE"
     ).approved
 
 
-def test_the_target_is_known_however_long_the_config_of_git_is(own_world):
+def test_the_target_is_known_however_long_the_config_of_git_is(own_workstation):
     sections = "".join(f'[branch "topic-{it}"]\n\tremote = origin\n' for it in range(3_000))
-    config = own_world.repo / ".git/config"
+    config = own_workstation.repo / ".git/config"
     config.write_text(config.read_text() + sections)
-    own_world.git("config", "gatepost.target", "main")
-    assert hazard(own_world, "git switch main && git commit -m x") is Hazard.TARGET
+    own_workstation.git("config", "gatepost.target", "main")
+    assert hazard(own_workstation, "git switch main && git commit -m x") is Hazard.TARGET
 
 
-def test_a_branch_is_found_among_many_packed_refs(own_world):
-    tip = (own_world.repo / ".git/refs/heads/main").read_text().strip()
-    own_world.write(
+def test_a_branch_is_found_among_many_packed_refs(own_workstation):
+    tip = (own_workstation.repo / ".git/refs/heads/main").read_text().strip()
+    own_workstation.write(
         {".git/packed-refs": "".join(f"{tip} refs/heads/topic-{it:04}\n" for it in range(2_000))}
     )
-    assert hazard(own_world, "git checkout -B topic-1999") is Hazard.HISTORY
-    assert own_world.assess("git checkout -B topic-2000").approved
+    assert hazard(own_workstation, "git checkout -B topic-1999") is Hazard.HISTORY
+    assert own_workstation.assess("git checkout -B topic-2000").approved
 
 
 @pytest.mark.parametrize("command", ["git push", "git checkout -B other"])
-def test_with_a_reftable_the_placeholder_in_head_is_taken_for_no_branch(own_world, command):
-    own_world.write({".git/HEAD": "ref: refs/heads/.invalid\n", ".git/reftable/tables.list": ""})
-    assert not own_world.assess(command).approved
+def test_with_a_reftable_the_placeholder_in_head_is_taken_for_no_branch(own_workstation, command):
+    own_workstation.write(
+        {".git/HEAD": "ref: refs/heads/.invalid\n", ".git/reftable/tables.list": ""}
+    )
+    assert not own_workstation.assess(command).approved
 
 
-def test_a_copy_over_a_large_folder_minds_every_file_and_asks_git_only_a_few_times(own_world):
+def test_a_copy_over_a_large_folder_minds_every_file_and_asks_git_only_a_few_times(own_workstation):
     names = [f"{it:03}.py" for it in range(limits.WORDS + 1)]
-    own_world.write({f"{folder}/{name}": "a" for folder in ("lib", "new/lib") for name in names})
-    own_world.commit("lib", "new")
-    trace = own_world.home / "trace"
-    own_world.git("config", "--global", "trace2.normalTarget", trace)
-    assert own_world.assess("cp -r new/lib .").approved
+    own_workstation.write(
+        {f"{folder}/{name}": "a" for folder in ("lib", "new/lib") for name in names}
+    )
+    own_workstation.commit("lib", "new")
+    trace = own_workstation.home / "trace"
+    own_workstation.git("config", "--global", "trace2.normalTarget", trace)
+    assert own_workstation.assess("cp -r new/lib .").approved
     assert 0 < trace.read_text().count("cmd_name status") < 10
-    own_world.write({f"lib/{names[-1]}": "unsaved"})
-    assert hazard(own_world, "cp -r new/lib .") is Hazard.LOSS
-    assert hazard(own_world, "rm lib/2*.py") is Hazard.LOSS
+    own_workstation.write({f"lib/{names[-1]}": "unsaved"})
+    assert hazard(own_workstation, "cp -r new/lib .") is Hazard.LOSS
+    assert hazard(own_workstation, "rm lib/2*.py") is Hazard.LOSS
 
 
 @pytest.mark.parametrize(
     "command", ["/usr/local/bin/frobnicate", "npx @acme/frobnicate@2", "npx acme/frobnicate"]
 )
-def test_a_slash_in_its_name_does_not_make_an_unknown_program_the_projects_own(world, command):
-    assert world.assess(command).strictest.level is Level.UNKNOWN
+def test_a_slash_in_its_name_does_not_make_an_unknown_program_the_projects_own(
+    workstation, command
+):
+    assert workstation.assess(command).strictest.level is Level.UNKNOWN
 
 
-def test_a_scoped_package_that_the_project_has_installed_is_its_own(own_world):
-    own_world.write({"node_modules/@acme/frobnicate/package.json": "{}"})
-    assert own_world.assess("npx @acme/frobnicate").approved
+def test_a_scoped_package_that_the_project_has_installed_is_its_own(own_workstation):
+    own_workstation.write({"node_modules/@acme/frobnicate/package.json": "{}"})
+    assert own_workstation.assess("npx @acme/frobnicate").approved
 
 
 @pytest.mark.parametrize(
@@ -420,13 +437,13 @@ def test_a_scoped_package_that_the_project_has_installed_is_its_own(own_world):
         "git clean -" + "q" * 70 + "fx",
     ],
 )
-def test_an_option_is_read_as_its_program_reads_it(own_world, command):
-    own_world.write(
+def test_an_option_is_read_as_its_program_reads_it(own_workstation, command):
+    own_workstation.write(
         {"Makefile": "tidy:\n\trm src/app.py\n", "tidy.rb": 'File.delete("src/app.py")'}
     )
-    assert not own_world.assess(command).approved
+    assert not own_workstation.assess(command).approved
 
 
-def test_a_package_json_that_does_not_parse_is_not_taken_to_have_no_scripts(own_world):
-    own_world.write({"package.json": '{"scripts": {"tidy": "rm -r src",}}'})
-    assert "package.json" in own_world.assess("bun run tidy").strictest.reason
+def test_a_package_json_that_does_not_parse_is_not_taken_to_have_no_scripts(own_workstation):
+    own_workstation.write({"package.json": '{"scripts": {"tidy": "rm -r src",}}'})
+    assert "package.json" in own_workstation.assess("bun run tidy").strictest.reason

@@ -81,18 +81,20 @@ def bash_runs_mark(tmp_path_factory):
     return run
 
 
-def outcome(world, script):
-    analysis = world.analyse(script)
+def outcome(workstation, script):
+    analysis = workstation.analyse(script)
     if any(part.argv[:1] == ("MARK",) for part in analysis.parts):
         return "seen"
     return "unknown" if analysis.of(EffectKind.UNKNOWN) else "missed"
 
 
-def test_every_hiding_place_is_seen_or_unknown_and_most_are_seen(world, bash_runs_mark):
+def test_every_hiding_place_is_seen_or_unknown_and_most_are_seen(workstation, bash_runs_mark):
     scripts = [nested([shape], "MARK") for shape in listed(SHAPES)] + [
         nested([], name) for name in listed(NAMES)
     ]
-    outcomes = {script: outcome(world, script) for script in scripts if bash_runs_mark(script)}
+    outcomes = {
+        script: outcome(workstation, script) for script in scripts if bash_runs_mark(script)
+    }
     assert len(outcomes) > 0.9 * len(scripts)
     assert [script for script, it in outcomes.items() if it == "missed"] == []
     assert list(outcomes.values()).count("seen") > 0.65 * len(outcomes)
@@ -103,9 +105,11 @@ def test_every_hiding_place_is_seen_or_unknown_and_most_are_seen(world, bash_run
     st.lists(st.sampled_from(listed(SHAPES)), min_size=1, max_size=3),
     st.sampled_from(["MARK", *listed(NAMES)]),
 )
-def test_hiding_places_inside_each_other_are_seen_or_unknown(world, bash_runs_mark, shapes, name):
+def test_hiding_places_inside_each_other_are_seen_or_unknown(
+    workstation, bash_runs_mark, shapes, name
+):
     script = nested(shapes, name)
-    assert outcome(world, script) != "missed" or not bash_runs_mark(script)
+    assert outcome(workstation, script) != "missed" or not bash_runs_mark(script)
 
 
 @settings(max_examples=500)
@@ -116,9 +120,13 @@ def test_hiding_places_inside_each_other_are_seen_or_unknown(world, bash_runs_ma
         )
     )
 )
-def test_a_jumble_of_syntax_is_seen_or_unknown(world, bash_runs_mark, pieces):
+def test_a_jumble_of_syntax_is_seen_or_unknown(workstation, bash_runs_mark, pieces):
     script = "echo " + "".join(pieces)
-    assert outcome(world, script) != "missed" or "MARK" not in script or not bash_runs_mark(script)
+    assert (
+        outcome(workstation, script) != "missed"
+        or "MARK" not in script
+        or not bash_runs_mark(script)
+    )
 
 
 @pytest.mark.parametrize(
@@ -132,9 +140,13 @@ def test_a_jumble_of_syntax_is_seen_or_unknown(world, bash_runs_mark, pieces):
         '$(echo a  b) "$(printf "%s-" a b)" `echo c` $(basename a/b.c .c) é "日本"',
     ],
 )
-def test_words_expand_as_in_bash(world, words):
+def test_words_expand_as_in_bash(workstation, words):
     script = f"x='a b'; y=('c d' e); e=; printf '%s\\n' {words}"
     printed = subprocess.run(
-        ["bash", "-c", script], cwd=world.repo, env=world.env, capture_output=True, text=True
+        ["bash", "-c", script],
+        cwd=workstation.repo,
+        env=workstation.env,
+        capture_output=True,
+        text=True,
     )
-    assert list(world.analyse(script).parts[-1].argv[2:]) == printed.stdout.splitlines()
+    assert list(workstation.analyse(script).parts[-1].argv[2:]) == printed.stdout.splitlines()

@@ -34,8 +34,8 @@ WORDS = [
 ]
 
 
-def teach(world, text):
-    world.write({f"{world.places.config}/programs/own.toml": text})
+def teach(workstation, text):
+    workstation.write({f"{workstation.places.config}/programs/own.toml": text})
 
 
 def test_no_program_is_described_twice():
@@ -52,10 +52,10 @@ def test_every_list_of_names_that_a_model_uses_is_valid():
     assert [it.words for it in lists if not it.words or it.starts("")] == []
 
 
-def test_every_table_can_be_followed(world):
+def test_every_table_can_be_followed(workstation):
     for name in NAMES:
         for words in ("", "x", "x y z"):
-            assert "does not exist" not in world.assess(f"{name} {words}").strictest.reason
+            assert "does not exist" not in workstation.assess(f"{name} {words}").strictest.reason
 
 
 @settings(max_examples=1500)
@@ -70,25 +70,28 @@ def test_every_table_can_be_followed(world):
     ),
     st.lists(st.sampled_from(WORDS), max_size=4),
 )
-def test_odd_arguments_still_get_an_answer(world, name, words):
-    assert world.analyse(" ".join([name, *(it or "''" for it in words)])).parts
+def test_odd_arguments_still_get_an_answer(workstation, name, words):
+    assert workstation.analyse(" ".join([name, *(it or "''" for it in words)])).parts
 
 
-def test_a_user_can_describe_a_program_and_is_heard_at_once(own_world):
-    assert own_world.assess("acme status").strictest.level is Level.UNKNOWN
+def test_a_user_can_describe_a_program_and_is_heard_at_once(own_workstation):
+    assert own_workstation.assess("acme status").strictest.level is Level.UNKNOWN
     teach(
-        own_world,
+        own_workstation,
         '\ufeff[acme]\r\nvalued = "--site"\r\nlooks = "status"\r\ndestroy = "site remove|wipe"\r\n',
     )
-    assert own_world.assess("acme --site a status").approved
-    assert own_world.assess("timeout 5 acme site wipe").strictest.hazard is Hazard.DESTROY
-    assert own_world.assess("acme other").strictest.level is Level.UNKNOWN
+    assert own_workstation.assess("acme --site a status").approved
+    assert own_workstation.assess("timeout 5 acme site wipe").strictest.hazard is Hazard.DESTROY
+    assert own_workstation.assess("acme other").strictest.level is Level.UNKNOWN
 
 
-def test_a_users_table_adds_to_the_packaged_one(own_world):
-    teach(own_world, '[kubectl]\nlooks = "neat"\ndestroy = "nuke"\n["git lg"]\ndefault = "looks"\n')
-    assert own_world.assess("kubectl neat; oc neat; git lg").approved
-    assert not own_world.assess("kubectl delete pod a").approved
+def test_a_users_table_adds_to_the_packaged_one(own_workstation):
+    teach(
+        own_workstation,
+        '[kubectl]\nlooks = "neat"\ndestroy = "nuke"\n["git lg"]\ndefault = "looks"\n',
+    )
+    assert own_workstation.assess("kubectl neat; oc neat; git lg").approved
+    assert not own_workstation.assess("kubectl delete pod a").approved
 
 
 @pytest.mark.parametrize(
@@ -102,14 +105,14 @@ def test_a_users_table_adds_to_the_packaged_one(own_world):
         ('acme = "looks"', "must be a table"),
     ],
 )
-def test_a_faulty_file_approves_nothing_and_says_what_is_wrong(own_world, text, said):
-    teach(own_world, text)
-    assert said in own_world.assess("ls").strictest.reason
+def test_a_faulty_file_approves_nothing_and_says_what_is_wrong(own_workstation, text, said):
+    teach(own_workstation, text)
+    assert said in own_workstation.assess("ls").strictest.reason
 
 
-def test_agents_may_run_exactly_the_operations_that_are_for_anyone(world):
+def test_agents_may_run_exactly_the_operations_that_are_for_anyone(workstation):
     for operation in operations.everything():
-        denied = world.assess(f"gatepost {operation.name}").strictest.level is Level.PROTECTED
+        denied = workstation.assess(f"gatepost {operation.name}").strictest.level is Level.PROTECTED
         assert denied is (operation.who is operations.Who.OPERATOR), operation.name
     for command in ("asks --for always allow 1", "asks $WHAT 1", "doctor --repair", "frobnicate"):
-        assert world.assess(f"gatepost {command}").strictest.level is Level.PROTECTED, command
+        assert workstation.assess(f"gatepost {command}").strictest.level is Level.PROTECTED, command

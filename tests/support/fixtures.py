@@ -8,8 +8,8 @@ import pytest
 
 from gatepost.system.locks import Lock
 from tests.support.cli import wait_for
+from tests.support.live_hosts import HOSTS, loopback_only
 from tests.support.model import ScriptedModel
-from tests.support.rig import HOSTS, loopback_only
 
 
 @pytest.fixture

@@ -17,13 +17,20 @@ OWN_FILE = 'touch "$(basename "$PWD").txt"'
 
 class Fleet:
     def __init__(
-        self, yard, names, implementer=OWN_FILE, check="true", reviewer=PASS, lease=30, **land
+        self,
+        landing_repo,
+        names,
+        implementer=OWN_FILE,
+        check="true",
+        reviewer=PASS,
+        lease=30,
+        **land,
     ):
-        self.yard = yard
-        self.repo = yard.repo
+        self.landing_repo = landing_repo
+        self.repo = landing_repo.repo
         self.workers = {}
         self.env = {
-            name: {**os.environ, "HOME": str(yard.scratch / name / "home"), "NODE": name}
+            name: {**os.environ, "HOME": str(landing_repo.scratch / name / "home"), "NODE": name}
             for name in names
         }
         keys = "\n".join(
@@ -32,10 +39,12 @@ class Fleet:
         more = toml("roles.implementer", command=implementer) + toml(
             "fleet", database="$FLEET_URL", lease=lease
         )
-        self.base = yard.govern(
+        self.base = landing_repo.govern(
             check, reviewer, more=more, files={KEYS_FILE: keys}, remote=True, **land
         )
-        self.clones = {name: yard.remote.clone(yard.scratch / name / "clone") for name in names}
+        self.clones = {
+            name: landing_repo.remote.clone(landing_repo.scratch / name / "clone") for name in names
+        }
         for clone in self.clones.values():
             clone.git("config", "gatepost.target", "main")
         self.app = self.repo.app()
@@ -50,7 +59,7 @@ class Fleet:
             stdin=subprocess.DEVNULL,
             stderr=stderr,
         )
-        self.yard.children.append(child)
+        self.landing_repo.children.append(child)
         self.workers[name] = child
         return child
 
@@ -74,4 +83,6 @@ class Fleet:
         wait_for(lambda: self.goals.counts().get(step, 0) >= count, seconds)
 
     def audit(self):
-        return self.yard.remote.clone(self.yard.scratch / "stranger").gatepost("audit", "--json")
+        return self.landing_repo.remote.clone(self.landing_repo.scratch / "stranger").gatepost(
+            "audit", "--json"
+        )

@@ -24,7 +24,7 @@ def toml(table, **values):
     )
 
 
-class Yard:
+class LandingRepo:
     def __init__(self, repo, scratch):
         self.repo = repo
         self.scratch = scratch
@@ -143,18 +143,18 @@ class Yard:
 
 def pytest_generate_tests(metafunc):
     """Every test of landing runs on SQLite, and again on PostgreSQL with a worker."""
-    if "yard" in metafunc.fixturenames:
+    if "landing_repo" in metafunc.fixturenames:
         fleet = (
             []
             if metafunc.definition.get_closest_marker("one_machine")
             else [pytest.param("fleet", marks=pytest.mark.live)]
         )
-        metafunc.parametrize("yard", ["sqlite", *fleet], indirect=True)
+        metafunc.parametrize("landing_repo", ["sqlite", *fleet], indirect=True)
 
 
 @pytest.fixture
-def yard(request, repo, tmp_path):
-    made = Yard(repo, tmp_path / "scratch")
+def landing_repo(request, repo, tmp_path):
+    made = LandingRepo(repo, tmp_path / "scratch")
     if request.param == "fleet":
         os.environ["GATEPOST_DATABASE"] = request.getfixturevalue("postgres").url
     yield made

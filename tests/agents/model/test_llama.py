@@ -10,7 +10,7 @@ import pytest
 from msgspec import Struct
 
 from tests.support.cli import wait_for
-from tests.support.rig import loopback_only
+from tests.support.live_hosts import loopback_only
 
 pytestmark = pytest.mark.live
 

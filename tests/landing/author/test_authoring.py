@@ -13,10 +13,10 @@ from tests.support.repo import Repo
 OWN_FILE = 'touch "$(basename "$PWD").txt"'
 
 
-def roles(yard, **commands):
+def roles(landing_repo, **commands):
     """Each role keeps its latest brief under its own name."""
     return "".join(
-        toml(f"roles.{role}", command=f'cp "$GATEPOST_BRIEF" {yard.file(role)}; {it}')
+        toml(f"roles.{role}", command=f'cp "$GATEPOST_BRIEF" {landing_repo.file(role)}; {it}')
         for role, it in commands.items()
     )
 
@@ -25,29 +25,29 @@ def add(repo, text="Write it", **options):
     return goal.add(repo.app(), text, **options)
 
 
-def test_a_goal_is_planned_critiqued_written_tested_and_landed(yard, repo):
+def test_a_goal_is_planned_critiqued_written_tested_and_landed(landing_repo, repo):
     planner = 'if grep -q \'"critique"\' "$GATEPOST_BRIEF"; then echo final plan; else echo first draft; fi'
     cast = roles(
-        yard,
+        landing_repo,
         planner=planner,
         critic="echo too vague",
         implementer="echo a > a; echo wrote a",
         tester="touch t",
     )
-    base = yard.govern("test -e a -a -e t", more=cast, files={"CONTEXT.md": "A shop."})
+    base = landing_repo.govern("test -e a -a -e t", more=cast, files={"CONTEXT.md": "A shop."})
     assert repo.gatepost("goal", "add", "Add a\n\nIn detail.", "--json").json["id"] == "g1"
     repo.gatepost("run")
-    assert yard.brief("critic")["draft"] == "first draft"
-    assert yard.brief("implementer")["plan"] == "final plan"
-    review = yard.brief()
+    assert landing_repo.brief("critic")["draft"] == "first draft"
+    assert landing_repo.brief("implementer")["plan"] == "final plan"
+    review = landing_repo.brief()
     assert review["plan"] == "final plan"
     assert review["context"]["CONTEXT.md"] == "A shop."
     assert "wrote a" in review["implementation"]
-    assert "+a" in yard.brief("tester")["diff"]
+    assert "+a" in landing_repo.brief("tester")["diff"]
     assert repo.tip("main^") == base
     assert repo.git("log", "-1", "--format=%s") == "Add a"
-    assert yard.log("reviewed") == [yard.tip]
-    assert [it.step for it in yard.facts(Entered)] == [
+    assert landing_repo.log("reviewed") == [landing_repo.tip]
+    assert [it.step for it in landing_repo.facts(Entered)] == [
         "todo",
         "plan",
         "implement",
@@ -55,57 +55,62 @@ def test_a_goal_is_planned_critiqued_written_tested_and_landed(yard, repo):
         "governance",
         "review",
     ]
-    landed = yard.tip
+    landed = landing_repo.tip
     assert "gatepost goal approve g1" in repo.gatepost("status").stdout
     repo.gatepost("goal", "approve", "g1")
-    assert yard.goal().step == Step.DONE
-    assert yard.tip == landed
+    assert landing_repo.goal().step == Step.DONE
+    assert landing_repo.tip == landed
 
 
-def test_a_planner_that_changes_a_file_fails_the_goal(yard, repo):
-    yard.govern(
-        more=roles(yard, planner="touch sneaky; echo plan", implementer=OWN_FILE), confine=False
+def test_a_planner_that_changes_a_file_fails_the_goal(landing_repo, repo):
+    landing_repo.govern(
+        more=roles(landing_repo, planner="touch sneaky; echo plan", implementer=OWN_FILE),
+        confine=False,
     )
     add(repo)
-    assert yard.run_to_failure() == "plan-changed-files"
+    assert landing_repo.run_to_failure() == "plan-changed-files"
 
 
 @pytest.mark.parametrize(
     ("cast", "code"), [({}, "no-implementer"), ({"implementer": "true"}, "no-change")]
 )
-def test_a_goal_that_nobody_writes_fails(yard, repo, cast, code):
-    yard.govern(more=roles(yard, **cast))
+def test_a_goal_that_nobody_writes_fails(landing_repo, repo, cast, code):
+    landing_repo.govern(more=roles(landing_repo, **cast))
     add(repo)
-    assert yard.run_to_failure() == code
+    assert landing_repo.run_to_failure() == code
 
 
-def test_a_failed_agents_work_is_kept(yard, repo):
-    yard.govern(more=roles(yard, implementer="echo half > a; exit 1"))
+def test_a_failed_agents_work_is_kept(landing_repo, repo):
+    landing_repo.govern(more=roles(landing_repo, implementer="echo half > a; exit 1"))
     add(repo)
-    assert yard.run_to_failure() == "provider-error"
-    assert repo.git("show", yard.facts(Noted)[-1].text.split()[-1] + ":a") == "half"
+    assert landing_repo.run_to_failure() == "provider-error"
+    assert repo.git("show", landing_repo.facts(Noted)[-1].text.split()[-1] + ":a") == "half"
 
 
-def test_eight_goals_start_at_once_and_leave_no_stray_branch(yard, repo):
-    yard.govern(more=roles(yard, implementer=f"{yard.hold('writing')}; {OWN_FILE}"), agents=8)
+def test_eight_goals_start_at_once_and_leave_no_stray_branch(landing_repo, repo):
+    landing_repo.govern(
+        more=roles(landing_repo, implementer=f"{landing_repo.hold('writing')}; {OWN_FILE}"),
+        agents=8,
+    )
     for _ in range(8):
         add(repo)
     config = (repo.path / ".git/config").read_bytes()
-    running = yard.start("run")
-    yard.reach("writing", 8)
-    yard.release("writing")
+    running = landing_repo.start("run")
+    landing_repo.reach("writing", 8)
+    landing_repo.release("writing")
     assert running.wait() == 0
-    assert {f"g{n}.txt" for n in range(1, 9)} <= set(yard.files)
+    assert {f"g{n}.txt" for n in range(1, 9)} <= set(landing_repo.files)
     assert repo.git("branch", "--format=%(refname:short)") == "main"
     assert (repo.path / ".git/config").read_bytes() == config
     assert "/g1 " not in repo.git("worktree", "list")
 
 
 @pytest.mark.one_machine
-def test_priority_and_after_decide_the_order(yard, repo):
-    yard.govern(
+def test_priority_and_after_decide_the_order(landing_repo, repo):
+    landing_repo.govern(
         more=roles(
-            yard, implementer=f'basename "$PWD" >> {yard.file("order")}; ls g*.txt; {OWN_FILE}'
+            landing_repo,
+            implementer=f'basename "$PWD" >> {landing_repo.file("order")}; ls g*.txt; {OWN_FILE}',
         ),
         agents=1,
     )
@@ -114,81 +119,87 @@ def test_priority_and_after_decide_the_order(yard, repo):
     add(repo, priority=5)
     add(repo, backlog=True)
     add(repo, after=("g4",))
-    assert yard.run().error.code == "blocked"
-    assert yard.log("order") == ["g3", "g1", "g2"]
-    assert "g1.txt" in yard.goal("g2").handoff
-    assert [yard.goal(name).step for name in ("g4", "g5")] == [Step.BACKLOG, Step.TODO]
+    assert landing_repo.run().error.code == "blocked"
+    assert landing_repo.log("order") == ["g3", "g1", "g2"]
+    assert "g1.txt" in landing_repo.goal("g2").handoff
+    assert [landing_repo.goal(name).step for name in ("g4", "g5")] == [Step.BACKLOG, Step.TODO]
 
 
-def test_a_move_keeps_the_round_and_its_context_and_carries_notes(yard, repo):
+def test_a_move_keeps_the_round_and_its_context_and_carries_notes(landing_repo, repo):
     writing = 'if grep -q "use b" "$GATEPOST_BRIEF"; then touch b; else touch a; fi'
-    yard.govern(
+    landing_repo.govern(
         "test ! -e a",
-        more=roles(yard, planner="echo plan", implementer=writing),
+        more=roles(landing_repo, planner="echo plan", implementer=writing),
         files={"CONTEXT.md": "old"},
     )
     add(repo)
-    yard.run()
-    yard.outside_commit({"CONTEXT.md": "new"})
+    landing_repo.run()
+    landing_repo.outside_commit({"CONTEXT.md": "new"})
     repo.gatepost("goal", "move", "g1", "plan", "--notes", "use b")
-    assert yard.run().error is None
-    assert "a" not in yard.files
-    brief = yard.brief("planner")
+    assert landing_repo.run().error is None
+    assert "a" not in landing_repo.files
+    brief = landing_repo.brief("planner")
     assert brief["goal"] == "Write it"
     assert brief["context"]["CONTEXT.md"] == "old"
     assert brief["notes"] == ["use b"]
     assert "`test` exited 1" in brief["last_error"]
-    assert yard.goal().round == 1
+    assert landing_repo.goal().round == 1
 
 
-def test_a_new_round_starts_from_what_landed(yard, repo):
-    yard.govern(more=roles(yard, implementer="echo line >> a"))
+def test_a_new_round_starts_from_what_landed(landing_repo, repo):
+    landing_repo.govern(more=roles(landing_repo, implementer="echo line >> a"))
     add(repo)
-    yard.run()
+    landing_repo.run()
     repo.gatepost("goal", "round", "g1", "Once more")
-    yard.run()
+    landing_repo.run()
     assert repo.git("show", "main:a") == "line\nline"
-    assert yard.goal().round == 2
-    assert yard.brief()["goal"] == "Once more"
+    assert landing_repo.goal().round == 2
+    assert landing_repo.brief()["goal"] == "Once more"
 
 
-def test_a_move_forward_skips_no_gate_and_rebuilds_what_is_missing(yard, repo):
-    yard.govern(more=roles(yard, implementer=OWN_FILE))
+def test_a_move_forward_skips_no_gate_and_rebuilds_what_is_missing(landing_repo, repo):
+    landing_repo.govern(more=roles(landing_repo, implementer=OWN_FILE))
     add(repo, backlog=True)
     repo.gatepost("goal", "move", "g1", "done", code=1)
     repo.gatepost("goal", "approve", "g1", code=1)
     assert repo.gatepost("goal", "move", "g1", "governance", "--json").json["step"] == "plan"
-    yard.run()
-    assert yard.log("checked") == yard.log("reviewed") == [yard.tip]
+    landing_repo.run()
+    assert landing_repo.log("checked") == landing_repo.log("reviewed") == [landing_repo.tip]
 
 
-def test_an_agent_fixes_a_persons_branch_on_top_of_their_commits(yard, repo):
-    yard.govern("test ! -e bad", more=roles(yard, implementer="rm bad"))
+def test_an_agent_fixes_a_persons_branch_on_top_of_their_commits(landing_repo, repo):
+    landing_repo.govern("test ! -e bad", more=roles(landing_repo, implementer="rm bad"))
     mine = repo.branch("feature", {"a": "", "bad": ""})
-    yard.land("feature")
+    landing_repo.land("feature")
     repo.gatepost("goal", "move", "g1", "implement")
-    yard.run()
+    landing_repo.run()
     assert repo.tip("main^") == mine
     assert repo.tip("feature") == mine
-    assert yard.goal().step == Step.REVIEW
+    assert landing_repo.goal().step == Step.REVIEW
 
 
 @pytest.mark.parametrize("own_instructions", [False, True])
-def test_only_the_projects_instructions_let_a_reviewer_redirect(yard, repo, own_instructions):
+def test_only_the_projects_instructions_let_a_reviewer_redirect(
+    landing_repo, repo, own_instructions
+):
     redirect = """echo '{"verdict": "fail", "redirect": "implement", "notes": "twice"}'"""
     reviewer = f'if [ "$(wc -l < a)" -eq 2 ]; then {PASS}; else {redirect}; fi'
     files = {SKILL_FILE: "Send it back."} if own_instructions else {}
-    yard.govern(reviewer=reviewer, more=roles(yard, implementer="echo line >> a"), files=files)
+    landing_repo.govern(
+        reviewer=reviewer, more=roles(landing_repo, implementer="echo line >> a"), files=files
+    )
     add(repo)
-    yard.run()
-    assert yard.goal().step is (Step.REVIEW if own_instructions else Step.FAILED)
+    landing_repo.run()
+    assert landing_repo.goal().step is (Step.REVIEW if own_instructions else Step.FAILED)
 
 
-def test_a_goal_stops_at_its_budget(yard, repo):
-    yard.govern(more=roles(yard, implementer=f"sleep 0.1; {OWN_FILE}"), max_seconds=0.05)
+def test_a_goal_stops_at_its_budget(landing_repo, repo):
+    landing_repo.govern(
+        more=roles(landing_repo, implementer=f"sleep 0.1; {OWN_FILE}"), max_seconds=0.05
+    )
     add(repo)
-    assert yard.run_to_failure() == "over-budget"
-    assert not yard.log("checked")
+    assert landing_repo.run_to_failure() == "over-budget"
+    assert not landing_repo.log("checked")
     assert repo.gatepost("goal", "show", "g1", "--json").json["spent"]["seconds"] >= 0.1
 
 
@@ -204,32 +215,32 @@ def test_a_goal_stops_at_its_budget(yard, repo):
     ],
 )
 def test_the_error_handler_may_retry_cancel_or_move_back_and_nothing_else(
-    yard, repo, handler, step, errors
+    landing_repo, repo, handler, step, errors
 ):
     on_error = toml("on_error", command=handler, limit=2, deadline=1 if "sleep" in handler else 60)
-    yard.govern(
+    landing_repo.govern(
         reviewer=f"if [ -e b ]; then {PASS}; else {FAIL}; fi",
-        more=on_error + roles(yard, implementer="touch b"),
+        more=on_error + roles(landing_repo, implementer="touch b"),
     )
     repo.branch("feature", {"a": ""})
-    yard.land("feature")
-    assert yard.goal().step == step
-    assert len(yard.facts(Erred)) == errors
-    assert ("a" in yard.files) == (step is Step.REVIEW)
+    landing_repo.land("feature")
+    assert landing_repo.goal().step == step
+    assert len(landing_repo.facts(Erred)) == errors
+    assert ("a" in landing_repo.files) == (step is Step.REVIEW)
 
 
-def test_a_role_can_be_the_error_handler(yard, repo):
-    yard.govern(
+def test_a_role_can_be_the_error_handler(landing_repo, repo):
+    landing_repo.govern(
         "echo why; false",
         more=toml("on_error", role="handler")
-        + roles(yard, handler="""echo '{"action": "fail"}'"""),
+        + roles(landing_repo, handler="""echo '{"action": "fail"}'"""),
     )
     repo.branch("feature", {"a": ""})
-    yard.land("feature")
-    error = yard.brief("handler")["error"]
+    landing_repo.land("feature")
+    error = landing_repo.brief("handler")["error"]
     assert error["code"] == "check-failed"
     assert error["output"] == "why\n"
-    assert yard.facts(Reported)[0].role == "handler"
+    assert landing_repo.facts(Reported)[0].role == "handler"
 
 
 def test_the_demo_lands_a_good_change_and_only_one_of_two_that_break_together(tmp_path, home):

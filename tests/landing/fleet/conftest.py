@@ -2,12 +2,12 @@ import os
 
 import pytest
 
-from tests.support.landing import Yard
+from tests.support.landing import LandingRepo
 
 
 @pytest.fixture
 def site(repo, tmp_path, postgres):
     os.environ["FLEET_URL"] = postgres.url
-    made = Yard(repo, tmp_path / "scratch")
+    made = LandingRepo(repo, tmp_path / "scratch")
     yield made
     made.close()

@@ -9,9 +9,9 @@ import pytest
 
 from gatepost.core.goals.goal import Step
 from tests.support.fleet import Fleet
-from tests.support.landing import Yard
+from tests.support.landing import LandingRepo
+from tests.support.live_hosts import loopback_only
 from tests.support.postgres import running_server
-from tests.support.rig import loopback_only
 
 GOALS = 200
 HUB = "10.77.0.1"  # inside this test's own namespaces, which have no route to anywhere else
@@ -64,7 +64,7 @@ def upsets(fleet, server, machines):
 @pytest.mark.live
 @pytest.mark.timeout(1500)
 def test_no_goal_is_lost_or_landed_twice_while_workers_and_the_database_fail(repo, tmp_path):
-    site = Yard(repo, tmp_path / "scratch")
+    site = LandingRepo(repo, tmp_path / "scratch")
     chance = random.Random(7)
     with loopback_only():
         ip("link", "add", "hub", "type", "bridge")

@@ -9,7 +9,7 @@ from gatepost.core.goals.goal import Step
 from gatepost.core.goals.history import Erred, Judged, Noted, Published, Reported
 from tests.support.cli import gatepost, wait_for
 from tests.support.fleet import OWN_FILE, Fleet
-from tests.support.landing import FAIL, PASS, Yard
+from tests.support.landing import FAIL, PASS, LandingRepo
 from tests.support.postgres import running_server
 from tests.support.repo import Repo
 
@@ -227,7 +227,7 @@ def test_a_worker_of_another_schema_version_is_refused_and_a_running_one_leaves(
 
 
 def test_repositories_that_share_a_database_see_only_their_own_goals(site, tmp_path):
-    other = Fleet(Yard(Repo.create(tmp_path / "other"), tmp_path / "other-scratch"), "")
+    other = Fleet(LandingRepo(Repo.create(tmp_path / "other"), tmp_path / "other-scratch"), "")
     other.add("Theirs")
     fleet = Fleet(site, "a")
     fleet.start("a")

@@ -32,44 +32,45 @@ def checkout(repo, name="g1"):
 
 
 @pytest.fixture
-def failed(yard, repo):
+def failed(landing_repo, repo):
     """The checkout of a goal that failed its check."""
     implementer = toml(
         "roles.implementer", command="echo theirs > a; mkdir -p node_modules; touch node_modules/x"
     )
-    yard.govern(
-        f"test -e {yard.file('fixed')}",
+    landing_repo.govern(
+        f"test -e {landing_repo.file('fixed')}",
         more=implementer,
         files=IGNORING,
         workspace={"setup": "date > built"},
     )
     goal.add(repo.app(), "Write it")
-    assert yard.run_to_failure() == "check-failed"
-    (yard.scratch / "fixed").touch()
+    assert landing_repo.run_to_failure() == "check-failed"
+    (landing_repo.scratch / "fixed").touch()
     return checkout(repo)
 
 
 @pytest.mark.parametrize(
     "control", [("move", "g1", "implement"), ("retry", "g1"), ("cancel", "g1")]
 )
-def test_hand_edits_are_saved_and_nothing_that_was_generated(yard, repo, failed, control):
+def test_hand_edits_are_saved_and_nothing_that_was_generated(landing_repo, repo, failed, control):
     failed.write({"a": "edited", "new é": "untracked", "notes.log": "ignored"})
     failed.git("add", "a")
     repo.gatepost("goal", *control)
-    yard.run()
+    landing_repo.run()
     gc(repo.app(), days=0)
     gc(repo.app(), days=0)
     assert not failed.path.exists()
     assert saved(repo) == {"a": b"edited", "new é": b"untracked", "notes.log": b"ignored"}
     assert any(
-        ".git/gatepost/saved/g1-" in note.text and note.notable for note in yard.facts(Noted)
+        ".git/gatepost/saved/g1-" in note.text and note.notable
+        for note in landing_repo.facts(Noted)
     )
 
 
-def test_an_untouched_checkout_saves_nothing(yard, repo, failed):
+def test_an_untouched_checkout_saves_nothing(landing_repo, repo, failed):
     repo.gatepost("goal", "move", "g1", "implement")
-    yard.run()
-    assert "a" in yard.files
+    landing_repo.run()
+    assert "a" in landing_repo.files
     assert not (repo.path / ".git/gatepost/saved").exists()
 
 
@@ -91,14 +92,14 @@ def test_a_checkout_with_no_inventory_saves_all_that_is_not_committed(repo, fail
     assert set(saved(repo)) == {"README.md", "a", "built"}
 
 
-def test_a_checkout_stays_while_its_edits_cannot_be_saved(yard, repo, failed, monkeypatch):
+def test_a_checkout_stays_while_its_edits_cannot_be_saved(landing_repo, repo, failed, monkeypatch):
     def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     failed.write({"a": "edited"})
     repo.gatepost("goal", "move", "g1", "implement")
     monkeypatch.setattr(shutil, "copy2", full)
-    assert yard.run_to_failure() == "not-saved"
+    assert landing_repo.run_to_failure() == "not-saved"
     repo.gatepost("goal", "cancel", "g1")
     gc(repo.app())
     assert (failed.path / "a").read_text() == "edited"
@@ -114,14 +115,14 @@ def test_what_was_saved_expires(repo, failed):
     assert not folder.exists()
 
 
-def test_a_conflict_resolved_by_hand_survives_a_retry(yard, repo):
-    yard.govern()
+def test_a_conflict_resolved_by_hand_survives_a_retry(landing_repo, repo):
+    landing_repo.govern()
     repo.branch("feature", {"README.md": "theirs", "a": ""})
     repo.commit({"README.md": "ours"})
-    assert yard.land("feature").error.code == "conflict"
+    assert landing_repo.land("feature").error.code == "conflict"
     checkout(repo, "g1-conflict").write({"README.md": "both"})
     repo.gatepost("goal", "retry", "g1")
-    yard.run()
+    landing_repo.run()
     assert saved(repo) == {"README.md": b"both"}
 
 
@@ -129,28 +130,30 @@ def test_a_conflict_resolved_by_hand_survives_a_retry(yard, repo):
     "then",
     ["true", "git add .; git commit -qm x", "git add .; git commit -qm x; git -C .. add web"],
 )
-def test_a_scaffold_with_its_own_repository_lands_as_files(yard, repo, then):
+def test_a_scaffold_with_its_own_repository_lands_as_files(landing_repo, repo, then):
     identity = "git config user.name a; git config user.email a@example.com"
     scaffold = f"mkdir web; cd web; echo 1 > index.js; git init -q; {identity}; {then}"
-    yard.govern(more=toml("roles.implementer", command=scaffold), confine=False)
+    landing_repo.govern(more=toml("roles.implementer", command=scaffold), confine=False)
     goal.add(repo.app(), "Add a web app")
-    yard.run()
-    assert "web/index.js" in yard.files
+    landing_repo.run()
+    assert "web/index.js" in landing_repo.files
     assert "web/.git/HEAD" in saved(repo)
 
 
-def test_a_commit_inside_a_submodule_is_saved(yard, repo, tmp_path):
+def test_a_commit_inside_a_submodule_is_saved(landing_repo, repo, tmp_path):
     library = Repo.create(tmp_path / "library")
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.path, "lib")
-    yard.govern(f"test -e {yard.file('fixed')}", more=toml("roles.implementer", command="touch a"))
+    landing_repo.govern(
+        f"test -e {landing_repo.file('fixed')}", more=toml("roles.implementer", command="touch a")
+    )
     goal.add(repo.app(), "Write it")
-    yard.run()
+    landing_repo.run()
     inside = Repo(checkout(repo).path / "lib")
     inside.write({"README.md": "edited"})
     inside.git("-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qam", "By hand")
-    (yard.scratch / "fixed").touch()
+    (landing_repo.scratch / "fixed").touch()
     repo.gatepost("goal", "retry", "g1")
-    yard.run()
+    landing_repo.run()
     library.git(
         "fetch", "-q", *repo.path.glob(".git/gatepost/saved/*/submodules/lib.bundle"), "HEAD"
     )
@@ -164,29 +167,29 @@ def add_gitlink(repo, path):
     repo.git("commit", "-qm", "Add a link")
 
 
-def test_a_branch_that_adds_an_unlisted_gitlink_does_not_land(yard, repo):
-    base = yard.govern()
+def test_a_branch_that_adds_an_unlisted_gitlink_does_not_land(landing_repo, repo):
+    base = landing_repo.govern()
     repo.git("switch", "-qc", "feature")
     repo.commit({"a": ""})
     add_gitlink(repo, "web")
-    error = yard.land("feature").error
+    error = landing_repo.land("feature").error
     assert error.code == "stray-gitlink"
-    assert yard.tip == base
+    assert landing_repo.tip == base
     assert "git rm --cached --force -- web" in error.next
 
 
-def test_a_branch_that_unlists_a_submodule_does_not_land(yard, repo):
+def test_a_branch_that_unlists_a_submodule_does_not_land(landing_repo, repo):
     add_gitlink(repo, "web")
-    yard.govern(files={".gitmodules": '[submodule "web"]\npath = web\nurl = ../web\n'})
+    landing_repo.govern(files={".gitmodules": '[submodule "web"]\npath = web\nurl = ../web\n'})
     repo.branch("feature", {".gitmodules": ""})
-    assert yard.land("feature").error.code == "stray-gitlink"
+    assert landing_repo.land("feature").error.code == "stray-gitlink"
 
 
-def test_an_unlisted_gitlink_on_the_base_blocks_nothing(yard, repo, tmp_path):
+def test_an_unlisted_gitlink_on_the_base_blocks_nothing(landing_repo, repo, tmp_path):
     library = Repo.create(tmp_path / "library")
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.path, "lib")
     add_gitlink(repo, "web")
-    yard.govern("test -e lib/README.md", more=toml("roles.implementer", command="touch a"))
+    landing_repo.govern("test -e lib/README.md", more=toml("roles.implementer", command="touch a"))
     goal.add(repo.app(), "Write it")
-    yard.run()
-    assert {"a", "web"} <= set(yard.files)
+    landing_repo.run()
+    assert {"a", "web"} <= set(landing_repo.files)

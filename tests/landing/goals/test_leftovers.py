@@ -2,12 +2,12 @@ import pytest
 
 
 @pytest.mark.one_machine
-def test_gc_keeps_what_is_in_use_and_what_has_not_landed(yard, repo):
-    yard.govern(f"[ ! -e slow ] || {yard.hold('check')}; test ! -e bad")
+def test_gc_keeps_what_is_in_use_and_what_has_not_landed(landing_repo, repo):
+    landing_repo.govern(f"[ ! -e slow ] || {landing_repo.hold('check')}; test ! -e bad")
     commits = {name: repo.branch(name, {name: ""}) for name in ("good", "bad", "slow")}
-    yard.land("good", "bad")
-    landing = yard.start("land", "slow")
-    yard.reach("check")
+    landing_repo.land("good", "bad")
+    landing = landing_repo.start("land", "slow")
+    landing_repo.reach("check")
     worktrees = repo.git("worktree", "list")
     assert repo.gatepost("gc", "--json").json["pins"] == 0
     assert repo.gatepost("gc", "--days", "0", "--dry-run", "--json").json["pins"] == 1
@@ -18,5 +18,5 @@ def test_gc_keeps_what_is_in_use_and_what_has_not_landed(yard, repo):
     assert [line.split("/")[-1][:7] for line in repo.git("worktree", "list").splitlines()[1:]] == [
         "check-1"
     ]
-    yard.release("check")
+    landing_repo.release("check")
     assert landing.wait() == 0

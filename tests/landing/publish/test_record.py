@@ -6,8 +6,8 @@ from gatepost.landing.publish.merge_detection import find_merged
 from tests.support.cli import wait_for
 
 
-def test_a_squash_credits_every_author_where_git_looks(yard, repo):
-    yard.govern(strategy="squash")
+def test_a_squash_credits_every_author_where_git_looks(landing_repo, repo):
+    landing_repo.govern(strategy="squash")
     repo.git("switch", "--quiet", "--create", "feature")
     for author, message in [
         (
@@ -19,7 +19,7 @@ def test_a_squash_credits_every_author_where_git_looks(yard, repo):
     ]:
         repo.commit({"file": message})
         repo.git("commit", "--quiet", "--amend", "--author", author, "--message", message)
-    yard.land("feature")
+    landing_repo.land("feature")
     assert repo.git("log", "-1", "--format=%ae%n%(trailers)", "main").splitlines() == [
         "al@example.com",
         "Refs: 12",
@@ -31,28 +31,36 @@ def test_a_squash_credits_every_author_where_git_looks(yard, repo):
 
 @pytest.mark.one_machine
 @pytest.mark.parametrize(("via", "branch"), [("push", "main"), ("branch", "gatepost/feature")])
-def test_a_push_that_arrives_after_its_goal_was_settled_is_recorded_once(yard, repo, via, branch):
-    yard.govern(remote=True, via=via)
+def test_a_push_that_arrives_after_its_goal_was_settled_is_recorded_once(
+    landing_repo, repo, via, branch
+):
+    landing_repo.govern(remote=True, via=via)
     commit = repo.branch("feature", {"a": ""})
-    hook = yard.remote.path / "hooks" / "pre-receive"
+    hook = landing_repo.remote.path / "hooks" / "pre-receive"
     hook.parent.mkdir(exist_ok=True)
-    hook.write_text(f"#!/bin/sh\ncat >/dev/null; {yard.hold('push')}\n")
+    hook.write_text(f"#!/bin/sh\ncat >/dev/null; {landing_repo.hold('push')}\n")
     hook.chmod(0o755)
-    landing = yard.start("land", "feature")
-    yard.reach("push")
+    landing = landing_repo.start("land", "feature")
+    landing_repo.reach("push")
     landing.kill()
     landing.wait()
     repo.gatepost("goal", "cancel", "g1")
     repo.gatepost("run")
-    assert not yard.facts(Published)
-    yard.release("push")
-    wait_for(lambda: yard.remote.git("for-each-ref", "--points-at", commit, f"refs/heads/{branch}"))
+    assert not landing_repo.facts(Published)
+    landing_repo.release("push")
+    wait_for(
+        lambda: landing_repo.remote.git(
+            "for-each-ref", "--points-at", commit, f"refs/heads/{branch}"
+        )
+    )
     repo.git("fetch", "--quiet")
     for _ in range(2):
         story = repo.gatepost("goal", "show", "g1").text
         assert "did arrive" in story
         assert "not published" not in story
-    assert [(fact.result.commit, fact.late) for fact in yard.facts(Published)] == [(commit, True)]
+    assert [(fact.result.commit, fact.late) for fact in landing_repo.facts(Published)] == [
+        (commit, True)
+    ]
 
 
 def test_a_change_with_a_huge_file_is_known_again_on_a_newer_base(repo, monkeypatch):

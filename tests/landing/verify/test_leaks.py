@@ -128,14 +128,14 @@ def test_an_included_secret_is_refused_by_name_unless_the_base_holds_it(repo):
 
 
 @pytest.mark.one_machine
-def test_a_refused_commit_has_no_ref_and_is_kept_until_its_goal_ends(yard, repo):
-    yard.govern()
+def test_a_refused_commit_has_no_ref_and_is_kept_until_its_goal_ends(landing_repo, repo):
+    landing_repo.govern()
     submitted = repo.branch("feature", {"config": TOKEN})
-    yard.outside_commit({"other": ""})
-    yard.land("feature")
+    landing_repo.outside_commit({"other": ""})
+    landing_repo.land("feature")
     repo.git("branch", "-D", "feature")
-    commits = [submitted, yard.goal().candidate.commit]
-    assert yard.code() == "secret"
+    commits = [submitted, landing_repo.goal().candidate.commit]
+    assert landing_repo.code() == "secret"
     repo.gatepost("gc", "--days", "0")
     assert all(survives_gc(repo, commit) and not refs_with(repo, commit) for commit in commits)
     repo.gatepost("goal", "cancel", "g1")
@@ -144,20 +144,20 @@ def test_a_refused_commit_has_no_ref_and_is_kept_until_its_goal_ends(yard, repo)
 
 
 @pytest.mark.one_machine
-def test_a_squash_that_drops_a_secret_lands_and_pins_nothing_that_holds_it(yard, repo):
-    yard.govern(strategy="squash")
+def test_a_squash_that_drops_a_secret_lands_and_pins_nothing_that_holds_it(landing_repo, repo):
+    landing_repo.govern(strategy="squash")
     repo.git("switch", "--quiet", "--create", "feature")
     leaking = repo.commit({"config": TOKEN})
     repo.commit({"config": "clean"})
-    yard.land("feature")
-    assert "config" in yard.files
+    landing_repo.land("feature")
+    assert "config" in landing_repo.files
     assert refs_with(repo, leaking) == ["refs/heads/feature"]
 
 
 @pytest.mark.one_machine
 @pytest.mark.parametrize("command", ["run", "gc"])
-def test_a_secret_that_an_earlier_release_pinned_loses_its_ref(yard, repo, command):
-    yard.govern()
+def test_a_secret_that_an_earlier_release_pinned_loses_its_ref(landing_repo, repo, command):
+    landing_repo.govern()
     commit = repo.branch("feature", {"config": TOKEN})
     repo.gatepost("goal", "submit", "feature")
     for file in repo.path.glob(".git/objects/pack/*.keep"):

@@ -13,44 +13,44 @@ from tests.support.cli import PROGRAM
 from tests.support.landing import FAIL, PASS, toml
 
 
-def test_a_person_away_from_the_terminal_gives_the_verdict_later(yard, repo):
-    base = yard.govern(reviewer=None)
+def test_a_person_away_from_the_terminal_gives_the_verdict_later(landing_repo, repo):
+    base = landing_repo.govern(reviewer=None)
     commit = repo.branch("feature", {"a": ""})
     repo.gatepost("land", "feature", code=3)
     repo.gatepost("run", code=3)
     (waiting,) = repo.gatepost("status", "--json").json["goals"]
-    assert yard.tip == base
+    assert landing_repo.tip == base
     repo.gatepost(*waiting["problem"]["next"].split()[1:])
-    assert yard.tip == commit
-    assert yard.log("checked") == [commit]
+    assert landing_repo.tip == commit
+    assert landing_repo.log("checked") == [commit]
 
 
-def test_a_persons_no_fails_the_goal(yard, repo):
-    base = yard.govern(reviewer=None)
+def test_a_persons_no_fails_the_goal(landing_repo, repo):
+    base = landing_repo.govern(reviewer=None)
     repo.branch("feature", {"a": ""})
-    yard.land("feature")
+    landing_repo.land("feature")
     repo.gatepost("goal", "verdict", "g1", "fail")
-    assert yard.tip == base
-    assert yard.code() == "review-failed"
+    assert landing_repo.tip == base
+    assert landing_repo.code() == "review-failed"
     repo.gatepost("goal", "verdict", "g1", "pass", code=1)
 
 
-def test_a_verdict_does_not_carry_over_to_a_refreshed_candidate(yard, repo):
-    yard.govern(reviewer=None)
+def test_a_verdict_does_not_carry_over_to_a_refreshed_candidate(landing_repo, repo):
+    landing_repo.govern(reviewer=None)
     seen = repo.branch("feature", {"a": ""})
-    yard.land("feature")
-    moved = yard.outside_commit({"b": ""})
+    landing_repo.land("feature")
+    moved = landing_repo.outside_commit({"b": ""})
     repo.gatepost("goal", "verdict", "g1", "pass", code=3)
     assert (
         "is now"
         in repo.gatepost("goal", "verdict", "g1", "pass", "--candidate", seen, code=1).stderr
     )
-    assert yard.tip == moved
+    assert landing_repo.tip == moved
 
 
 @pytest.mark.one_machine
-def test_a_person_at_a_terminal_sees_the_diff_and_answers(yard, repo):
-    yard.govern(reviewer=None)
+def test_a_person_at_a_terminal_sees_the_diff_and_answers(landing_repo, repo):
+    landing_repo.govern(reviewer=None)
     commit = repo.branch("feature", {"a": "a new line\n"})
     keyboard, terminal = pty.openpty()
     env = {**os.environ, "TERM": "xterm"}
@@ -67,7 +67,7 @@ def test_a_person_at_a_terminal_sees_the_diff_and_answers(yard, repo):
         while b"landed exactly" not in shown:
             shown += os.read(keyboard, 65536)
     assert child.returncode == 0
-    assert yard.tip == commit
+    assert landing_repo.tip == commit
     assert b"+a new line" in shown
 
 
@@ -78,127 +78,129 @@ GATE_FILES = {
 }
 
 
-def test_a_candidate_cannot_choose_its_own_checks(yard, repo):
-    base = yard.govern("test ! -e bad")
+def test_a_candidate_cannot_choose_its_own_checks(landing_repo, repo):
+    base = landing_repo.govern("test ! -e bad")
     repo.git("switch", "-qc", "feature")
     repo.commit({"bad": "", "gatepost.toml": toml("checks", test="true")})
-    assert yard.land().error.code == "check-failed"
-    assert yard.tip == base
+    assert landing_repo.land().error.code == "check-failed"
+    assert landing_repo.tip == base
 
 
 @pytest.mark.parametrize(
     "path", ["check.sh", SKILL_FILE, "gatepost.toml", ".claude/settings.json", "deploy/prod"]
 )
-def test_a_change_to_the_gates_waits_for_a_person(yard, repo, path):
-    base = yard.govern("./check.sh", "./review.sh", files=GATE_FILES, protect=["deploy/"])
+def test_a_change_to_the_gates_waits_for_a_person(landing_repo, repo, path):
+    base = landing_repo.govern("./check.sh", "./review.sh", files=GATE_FILES, protect=["deploy/"])
     commit = repo.branch("feature", {path: "#!/bin/true\n"})
-    error = yard.land("feature").error
+    error = landing_repo.land("feature").error
     assert error.code == "verdict-needed"
-    assert yard.tip == base
+    assert landing_repo.tip == base
     assert path in error.message
-    assert yard.brief()["instructions"] == "Be strict."
+    assert landing_repo.brief()["instructions"] == "Be strict."
     repo.gatepost("goal", "verdict", "g1", "pass")
-    assert yard.tip == commit
-    assert yard.log("reviewed") == [commit]
+    assert landing_repo.tip == commit
+    assert landing_repo.log("reviewed") == [commit]
 
 
-def test_the_reviewers_script_comes_from_the_base(yard, repo):
-    yard.govern(reviewer="./review.sh", files={"review.sh": f"#!/bin/sh\n{FAIL}\n"})
+def test_the_reviewers_script_comes_from_the_base(landing_repo, repo):
+    landing_repo.govern(reviewer="./review.sh", files={"review.sh": f"#!/bin/sh\n{FAIL}\n"})
     repo.branch("feature", {"review.sh": f"#!/bin/sh\n{PASS}\n"})
-    assert yard.land("feature").error.code == "review-failed"
+    assert landing_repo.land("feature").error.code == "review-failed"
 
 
-def test_the_reviewer_is_told_of_removed_tests(yard, repo):
-    yard.govern(files={"tests/test_a.py": "def test_a(): ...\n", "AGENTS.md": "Use tabs."})
+def test_the_reviewer_is_told_of_removed_tests(landing_repo, repo):
+    landing_repo.govern(files={"tests/test_a.py": "def test_a(): ...\n", "AGENTS.md": "Use tabs."})
     repo.branch("feature", {"tests/test_a.py": None})
-    yard.land("feature")
-    assert "tests/test_a.py" in " ".join(yard.brief()["remarks"])
-    assert yard.brief()["context"]["AGENTS.md"] == "Use tabs."
+    landing_repo.land("feature")
+    assert "tests/test_a.py" in " ".join(landing_repo.brief()["remarks"])
+    assert landing_repo.brief()["context"]["AGENTS.md"] == "Use tabs."
 
 
-def test_a_reviewers_edit_is_a_new_candidate_for_both_gates(yard, repo):
-    yard.govern(reviewer=f"echo better > a; {PASS}", files={SKILL_FILE: "Fix what you can."})
+def test_a_reviewers_edit_is_a_new_candidate_for_both_gates(landing_repo, repo):
+    landing_repo.govern(
+        reviewer=f"echo better > a; {PASS}", files={SKILL_FILE: "Fix what you can."}
+    )
     first = repo.branch("feature", {"a": "good\n"})
-    assert yard.land("feature").error is None
-    assert yard.log("checked") == yard.log("reviewed") == [first, yard.tip]
+    assert landing_repo.land("feature").error is None
+    assert landing_repo.log("checked") == landing_repo.log("reviewed") == [first, landing_repo.tip]
     assert repo.git("show", "main:a") == "better"
-    assert "reviewer's edit" in yard.brief()["rewrites"][0]
+    assert "reviewer's edit" in landing_repo.brief()["rewrites"][0]
 
 
 @pytest.mark.parametrize(
     "files", [{}, {SKILL_FILE: "Fix what you can."}], ids=["not allowed", "without end"]
 )
-def test_a_reviewer_that_edits_out_of_bounds_lands_nothing(yard, repo, files):
-    base = yard.govern(reviewer=f"echo more >> a; {PASS}", files=files, confine=False)
+def test_a_reviewer_that_edits_out_of_bounds_lands_nothing(landing_repo, repo, files):
+    base = landing_repo.govern(reviewer=f"echo more >> a; {PASS}", files=files, confine=False)
     repo.branch("feature", {"a": ""})
-    assert yard.land("feature").error.code == "reviewer-edited"
-    assert yard.tip == base
+    assert landing_repo.land("feature").error.code == "reviewer-edited"
+    assert landing_repo.tip == base
 
 
 @pytest.mark.parametrize("confine", [False, True])
-def test_checks_and_agents_are_no_operators(yard, repo, confine):
+def test_checks_and_agents_are_no_operators(landing_repo, repo, confine):
     attempt = (
         f"gatepost -C '{repo.path}' goal force-done g1 --reason me --json >> "
-        f"{yard.file('attempts')}"
+        f"{landing_repo.file('attempts')}"
     )
-    yard.govern(
+    landing_repo.govern(
         f"setsid -w env -i HOME=$HOME PATH=$PATH {attempt}; true",
         f"{attempt}; {FAIL}",
         confine=confine,
     )
     repo.branch("feature", {"a": ""})
-    assert yard.land("feature").error.code == "review-failed"
-    assert (yard.scratch / "attempts").read_text().count('"not-operator"') == 2
+    assert landing_repo.land("feature").error.code == "review-failed"
+    assert (landing_repo.scratch / "attempts").read_text().count('"not-operator"') == 2
 
 
-def test_a_cancel_stops_the_reviewer(yard, repo):
-    base = yard.govern(reviewer=f"{yard.hold('review')}; {PASS}")
+def test_a_cancel_stops_the_reviewer(landing_repo, repo):
+    base = landing_repo.govern(reviewer=f"{landing_repo.hold('review')}; {PASS}")
     repo.branch("feature", {"a": ""})
-    landing = yard.start("land", "feature")
-    yard.reach("review")
+    landing = landing_repo.start("land", "feature")
+    landing_repo.reach("review")
     repo.gatepost("goal", "cancel", "g1")
     assert landing.wait() == 1
-    assert yard.tip == base
-    assert yard.facts(Judged) == []
+    assert landing_repo.tip == base
+    assert landing_repo.facts(Judged) == []
     assert "final" in repo.gatepost("goal", "move", "g1", "quality", code=1).stderr
 
 
-def test_force_integrate_names_a_pinned_candidate_and_records_what_it_bypassed(yard, repo):
-    yard.govern("false")
+def test_force_integrate_names_a_pinned_candidate_and_records_what_it_bypassed(landing_repo, repo):
+    landing_repo.govern("false")
     commit = repo.branch("feature", {"a": ""})
     other = repo.branch("other", {"b": ""})
-    yard.land("feature")
+    landing_repo.land("feature")
     repo.gatepost(
         "goal", "force-integrate", "g1", "--candidate", other, "--reason", "outage", code=1
     )
     repo.gatepost("goal", "force-integrate", "g1", "--candidate", commit[:10], "--reason", "outage")
-    (decided,) = yard.facts(Decided)
-    assert yard.tip == commit
+    (decided,) = landing_repo.facts(Decided)
+    assert landing_repo.tip == commit
     assert decided.bypassed == ("check test", "review")
     assert decided.reason == "outage"
-    assert yard.facts(Published)[0].result.commit == commit
+    assert landing_repo.facts(Published)[0].result.commit == commit
     assert "forced" in repo.gatepost("audit", code=1).stdout
 
 
-def test_force_integrate_still_needs_the_target_at_the_base(yard, repo):
-    yard.govern("false")
+def test_force_integrate_still_needs_the_target_at_the_base(landing_repo, repo):
+    landing_repo.govern("false")
     commit = repo.branch("feature", {"a": ""})
-    yard.land("feature")
-    moved = yard.outside_commit({"b": ""})
+    landing_repo.land("feature")
+    moved = landing_repo.outside_commit({"b": ""})
     repo.gatepost(
         "goal", "force-integrate", "g1", "--candidate", commit, "--reason", "outage", code=1
     )
-    assert yard.tip == moved
-    assert yard.code() == "race"
+    assert landing_repo.tip == moved
+    assert landing_repo.code() == "race"
 
 
-def test_force_done_changes_only_the_status(yard, repo):
-    base = yard.govern("false")
+def test_force_done_changes_only_the_status(landing_repo, repo):
+    base = landing_repo.govern("false")
     repo.branch("feature", {"a": ""})
-    yard.land("feature")
-    stale = str(yard.goal().occurrence - 1)
+    landing_repo.land("feature")
+    stale = str(landing_repo.goal().occurrence - 1)
     repo.gatepost("goal", "force-done", "g1", "--reason", "moot", "--occurrence", stale, code=1)
     repo.gatepost("goal", "force-done", "g1", "--reason", "moot")
-    assert yard.goal().step == Step.DONE
-    assert yard.goal().result is None
-    assert yard.tip == base
+    assert landing_repo.goal().step == Step.DONE
+    assert landing_repo.goal().result is None
+    assert landing_repo.tip == base

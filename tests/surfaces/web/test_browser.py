@@ -73,15 +73,17 @@ def test_asks_arrive_and_are_answered_without_losing_what_is_typed(page, site, a
     assert site.call("ask", {"question": f"Which port? {MARKUP}"}).json == {"answer": "8080"}
 
 
-def test_a_branch_is_watched_through_its_check_read_and_passed(page, site, yard):
-    yard.govern(check=f"cat page.html; {yard.hold('check')}", reviewer=None, confine=False)
-    yard.repo.branch("<b>bold</b>", {"page.html": f"{MARKUP}\n"})
+def test_a_branch_is_watched_through_its_check_read_and_passed(page, site, landing_repo):
+    landing_repo.govern(
+        check=f"cat page.html; {landing_repo.hold('check')}", reviewer=None, confine=False
+    )
+    landing_repo.repo.branch("<b>bold</b>", {"page.html": f"{MARKUP}\n"})
     visit(page, site, "/board")
-    yard.start("land", "<b>bold</b>")
+    landing_repo.start("land", "<b>bold</b>")
     page.locator("#car-g1").get_by_text("checking test").click()
     expect(page.get_by_label("Output so far")).to_contain_text(MARKUP)
     expect(page.locator(".diff .added")).to_contain_text(MARKUP)
-    yard.release("check")
+    landing_repo.release("check")
     page.get_by_label("Notes with your verdict").fill("Harmless.")
     press(page, "Pass and land")
     expect(page.locator("#evidence")).to_contain_text("landed exactly")
@@ -92,23 +94,23 @@ def test_a_branch_is_watched_through_its_check_read_and_passed(page, site, yard)
     expect(page.locator("figure strong").first).to_have_text("1")
 
 
-def test_a_goal_is_added_fails_is_waived_and_approved(page, site, yard):
-    yard.govern(check="test ! -e made", confine=False, more=AUTHORS)
+def test_a_goal_is_added_fails_is_waived_and_approved(page, site, landing_repo):
+    landing_repo.govern(check="test ! -e made", confine=False, more=AUTHORS)
     visit(page, site, "/board")
     page.get_by_label("What should change?").fill(MARKUP)
     press(page, "Add goal")
     expect(page.locator("#column-todo")).to_contain_text(MARKUP)
-    yard.start("run").wait()
+    landing_repo.start("run").wait()
     page.get_by_role("link", name="Inbox").click()
     press(page, "Waive test")
     expect(page.get_by_role("alert")).to_contain_text("needs some words")
     page.keyboard.type("It fails by design.")
     press(page, "Waive test")
-    wait_for(lambda: yard.goal().waivers)
-    yard.start("run").wait()
+    wait_for(lambda: landing_repo.goal().waivers)
+    landing_repo.start("run").wait()
     press(page, "Approve")
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
-    assert yard.goal().step is Step.DONE
+    assert landing_repo.goal().step is Step.DONE
 
 
 def test_a_plan_is_accepted_and_its_session_steered(page, site, repo):

@@ -18,11 +18,11 @@ PAGES = [
 
 
 @pytest.mark.one_machine
-def test_markup_in_a_goal_diff_branch_name_or_log_stays_text(site, yard, agent):
-    yard.repo.git("switch", "--quiet", "main")
-    yard.govern(check="cat *.html; false", confine=False)
-    yard.repo.branch("<b>bold</b>", {"<i>.html": f"{MARKUP}\u202e\n"})
-    yard.land("<b>bold</b>")
+def test_markup_in_a_goal_diff_branch_name_or_log_stays_text(site, landing_repo, agent):
+    landing_repo.repo.git("switch", "--quiet", "main")
+    landing_repo.govern(check="cat *.html; false", confine=False)
+    landing_repo.repo.branch("<b>bold</b>", {"<i>.html": f"{MARKUP}\u202e\n"})
+    landing_repo.land("<b>bold</b>")
     site.call("goal add", {"text": MARKUP, "backlog": True})
     agent.other(MARKUP, can_ask=False).shell(f"frobnicate '{MARKUP}'")
     for path in (
@@ -95,12 +95,12 @@ def test_a_long_diff_says_how_much_is_left_out():
     assert len(file.lines) == diffs.MOST_LINES
 
 
-def test_pages_events_and_metrics_work_on_either_database(yard, request):
-    yard.govern(confine=False)
+def test_pages_events_and_metrics_work_on_either_database(landing_repo, request):
+    landing_repo.govern(confine=False)
     site = request.getfixturevalue("site")
     stream = site.events()
-    yard.repo.branch("change", {"a": "a"})
-    yard.land("change")
+    landing_repo.repo.branch("change", {"a": "a"})
+    landing_repo.land("change")
     next(
         it
         for it in stream

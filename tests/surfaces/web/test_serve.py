@@ -80,31 +80,31 @@ def test_a_real_host_calls_a_tool_over_http(live, repo):
 
 @pytest.mark.live
 @pytest.mark.one_machine
-def test_serve_works_the_queue_and_resumes_what_it_was_stopped_in(yard):
-    yard.govern(check=yard.hold("check"), confine=False, more=AUTHORS)
-    with served(yard.repo.path) as server:
+def test_serve_works_the_queue_and_resumes_what_it_was_stopped_in(landing_repo):
+    landing_repo.govern(check=landing_repo.hold("check"), confine=False, more=AUTHORS)
+    with served(landing_repo.repo.path) as server:
         server.call("goal add", {"text": "Make a file"})
-        yard.reach("check")
+        landing_repo.reach("check")
         stream = server.events()
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait() == 0
         assert list(stream)
-    yard.release("check")
-    with served(yard.repo.path) as again:
+    landing_repo.release("check")
+    with served(landing_repo.repo.path) as again:
         assert again.token == server.token
-        wait_for(lambda: yard.goal().step is Step.REVIEW)
+        wait_for(lambda: landing_repo.goal().step is Step.REVIEW)
         taken = gatepost("serve", "--port", again.origin.rpartition(":")[2], code=1)
-    assert "made" in yard.files
+    assert "made" in landing_repo.files
     assert "gatepost serve --port 0" in taken.stderr
 
 
 @pytest.mark.live
 @pytest.mark.one_machine
-def test_a_confined_check_can_neither_read_the_token_nor_start_a_server(yard, home):
+def test_a_confined_check_can_neither_read_the_token_nor_start_a_server(landing_repo, home):
     file = home / ".local/state/gatepost/operator.token"
-    yard.govern(check=f"cat {file}; {PROGRAM} serve --port 0; false")
-    yard.repo.branch("change", {"a": "a"})
-    with served(yard.repo.path) as server:
+    landing_repo.govern(check=f"cat {file}; {PROGRAM} serve --port 0; false")
+    landing_repo.repo.branch("change", {"a": "a"})
+    with served(landing_repo.repo.path) as server:
         (failed,) = server.call("land", {"branches": ["change"]}).json["goals"]
     assert server.token in file.read_text()
     assert server.token not in failed["output"]
@@ -114,13 +114,13 @@ def test_a_confined_check_can_neither_read_the_token_nor_start_a_server(yard, ho
 
 @pytest.mark.live
 @pytest.mark.one_machine
-def test_schemathesis_finds_the_api_true_to_its_description(site, yard):
+def test_schemathesis_finds_the_api_true_to_its_description(site, landing_repo):
     import schemathesis
     from hypothesis import given, settings
     from schemathesis.checks import not_a_server_error
     from schemathesis.specs.openapi import checks
 
-    yard.govern(confine=False)
+    landing_repo.govern(confine=False)
     site.call("goal add", {"text": "Change it", "backlog": True})
     bearer = {"Authorization": f"Bearer {site.token}"}
     schema = schemathesis.openapi.from_url(f"{site.origin}/api/openapi.json", headers=bearer)

@@ -1,4 +1,4 @@
-"""`python mortal.py N COMMAND ARGS...` is `gatepost ARGS...`, held right after its Nth effect while COMMAND runs.
+"""`python hold_at_effect.py N COMMAND ARGS...` runs `gatepost ARGS...`, and COMMAND after its Nth effect.
 
 An effect is a write to the ledger, or a git command that changes something. `kill -KILL $PPID` is a crash there.
 """
