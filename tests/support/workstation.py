@@ -29,7 +29,7 @@ Documents/notes.txt projects/other/README.md"""
 HOST_TOOLS = {"Grep": "search", "NotebookEdit": "notebook"}
 
 
-class World:
+class Workstation:
     """A repository on a feature branch with uncommitted work, build output and a .env, beside a home."""
 
     def __init__(self, folder):
