@@ -1,9 +1,7 @@
 """Writes docs/cli.md and docs/config.md from the code. Run it with .venv/bin/python; `--check` only compares."""
 
 import inspect
-import re
 import sys
-from enum import Enum
 from pathlib import Path
 
 import click
@@ -96,7 +94,7 @@ def cli():
 
 
 def tables(name, node):
-    """Each table of the config file, with its struct."""
+    """Yield the name and the struct of each table of the config file."""
     match node:
         case types.DictType(value_type=types.StructType()):
             yield from tables(f"{name}.NAME", node.value_type)
@@ -107,36 +105,48 @@ def tables(name, node):
 
 
 def default(field):
+    """Return what the column of defaults says of a setting."""
     if field.required:
         return "required"
-    value = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
-    value = value.value if isinstance(value, Enum) else value
-    return "" if value in (None, "", (), {}) else f"`{msgspec.json.encode(value).decode()}`"
+    value = field.default
+    if field.default_factory is not msgspec.NODEFAULT:
+        value = field.default_factory()
+    if value in (None, "", (), {}):
+        return ""
+    return f"`{msgspec.json.encode(value).decode()}`"
 
 
 def choices(node):
-    if isinstance(node, types.UnionType):
-        return [choice for it in node.types for choice in choices(it)]
-    if isinstance(node, types.CollectionType):
-        return choices(node.item_type)
-    if isinstance(node, types.EnumType):
-        return [it.value for it in node.cls]
-    return list(node.values) if isinstance(node, types.LiteralType) else []
+    """Return the values that a type allows, if it lists them."""
+    match node:
+        case types.UnionType():
+            return [choice for member in node.types for choice in choices(member)]
+        case types.CollectionType():
+            return choices(node.item_type)
+        case types.EnumType():
+            return [member.value for member in node.cls]
+        case types.LiteralType():
+            return list(node.values)
+    return []
+
+
+def meaning(field):
+    """Return a setting's description, and the values that it takes."""
+    if not isinstance(field.type, types.Metadata):
+        sys.exit(f"The setting `{field.name}` has no description. Give its type one with `about`.")
+    description = field.type.extra_json_schema["description"]
+    among = ", ".join(f"`{choice}`" for choice in choices(field.type.type))
+    return f"{description}; from {among}" if among else description
 
 
 def config():
     yield CONFIG
-    for name, node in list(tables("", types.type_info(Policy)))[1:]:
-        source = inspect.getsource(node.cls)
+    _policy, *sections = tables("", types.type_info(Policy))
+    for name, node in sections:
         yield f"## `[{name}]`\n\n| Setting | Default | Meaning |\n|---|---|---|"
         for field in node.fields:
-            if not list(tables("", field.type)):
-                found = re.search(
-                    rf"^(?:    # (.*)\n)?    {field.name}: (?:.*  # (.*))?", source, re.MULTILINE
-                )
-                among = ", ".join(f"`{it}`" for it in choices(field.type))
-                meaning = "; ".join(filter(None, (found[2] or found[1], among and f"from {among}")))
-                yield f"| `{field.encode_name}` | {cell(default(field))} | {cell(meaning)} |"
+            if not isinstance(field.type, types.StructType):
+                yield f"| `{field.encode_name}` | {cell(default(field))} | {cell(meaning(field))} |"
         yield ""
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from gatepost.config.section import Count, Section
+from gatepost.config.section import Count, Section, about
 from gatepost.core.calls.mode import Mode
 
 SUBJECTS = ("read", "write", "fetch", "mcp", "spawn", "tool")
@@ -11,16 +11,20 @@ TYPED_RULE = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
 
 
 class Rules(Section, frozen=True):
-    allow: tuple[
-        str, ...
-    ] = ()  # calls that run without a prompt, such as `just *` or `write(~/notes)`
-    ask: tuple[
-        str, ...
-    ] = ()  # calls that go to a person, even if they are routine or `allow` names them
-    deny: tuple[str, ...] = ()  # calls that are refused, whatever `ask` and `allow` say
-    high_consequence: tuple[
-        str, ...
-    ] = ()  # a person decides each time, whatever else would allow it
+    allow: Annotated[
+        tuple[str, ...],
+        about("calls that run without a prompt, such as `just *` or `write(~/notes)`"),
+    ] = ()
+    ask: Annotated[
+        tuple[str, ...],
+        about("calls that go to a person, even if they are routine or `allow` names them"),
+    ] = ()
+    deny: Annotated[
+        tuple[str, ...], about("calls that are refused, whatever `ask` and `allow` say")
+    ] = ()
+    high_consequence: Annotated[
+        tuple[str, ...], about("a person decides each time, whatever else would allow it")
+    ] = ()
 
     def __post_init__(self) -> None:
         for rule in (*self.allow, *self.ask, *self.deny, *self.high_consequence):
@@ -37,15 +41,21 @@ class Rules(Section, frozen=True):
 
 
 class Actions(Section, frozen=True):
-    mode: Mode = Mode.AUTO  # the mode that a new session starts in
-    helpers: dict[Mode, tuple[str, ...]] = field(
-        default_factory=dict
-    )  # the kinds of helper that a mode may spawn
-    refusals: Count = 3  # refusals in a row, after which the person is told and asked
-    wait: Annotated[float, Meta(ge=0)] = (
-        0  # seconds for which a call is held for an answer from `gatepost asks`
-    )
-    keep_days: Count = 30  # days for which decisions are kept; read from the user's config alone
-    keep_decisions: Count = (
-        200_000  # how many decisions are kept; read from the user's config alone
-    )
+    mode: Annotated[Mode, about("the mode that a new session starts in")] = Mode.AUTO
+    helpers: Annotated[
+        dict[Mode, tuple[str, ...]], about("the kinds of helper that a mode may spawn")
+    ] = field(default_factory=dict)
+    refusals: Annotated[
+        Count, about("refusals in a row, after which the person is told and asked")
+    ] = 3
+    wait: Annotated[
+        float,
+        Meta(ge=0),
+        about("seconds for which a call is held for an answer from `gatepost asks`"),
+    ] = 0
+    keep_days: Annotated[
+        Count, about("days for which decisions are kept; read from the user's config alone")
+    ] = 30
+    keep_decisions: Annotated[
+        Count, about("how many decisions are kept; read from the user's config alone")
+    ] = 200_000

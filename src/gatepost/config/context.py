@@ -2,20 +2,23 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from gatepost.config.section import Count, Section
+from gatepost.config.section import Count, Section, about
 
 Language = Literal["python", "typescript", "rust", "go", "java"]
 
 
 class Context(Section, frozen=True):
-    enabled: bool = True  # give agents the context at all
-    limit: Annotated[int, Meta(ge=1000)] = (
-        8000  # bytes for a live session; a host that takes less gets less
-    )
-    packaged: bool = (
-        True  # include the digest, language profiles and skills that come with Gatepost
-    )
-    languages: tuple[Language, ...] | None = (
-        None  # the profiles to give; by default, those that manifests show
-    )
-    staged_days: Count = 14  # days after which a staged fact that nobody has accepted is dropped
+    enabled: Annotated[bool, about("give agents the context at all")] = True
+    limit: Annotated[
+        int, Meta(ge=1000), about("bytes for a live session; a host that takes less gets less")
+    ] = 8000
+    packaged: Annotated[
+        bool, about("include the digest, language profiles and skills that come with Gatepost")
+    ] = True
+    languages: Annotated[
+        tuple[Language, ...] | None,
+        about("the profiles to give; by default, those that manifests show"),
+    ] = None
+    staged_days: Annotated[
+        Count, about("days after which a staged fact that nobody has accepted is dropped")
+    ] = 14

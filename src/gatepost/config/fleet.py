@@ -1,9 +1,20 @@
-from gatepost.config.section import Seconds, Section
+from typing import Annotated
+
+from gatepost.config.section import Seconds, Section, about
 
 
 class FleetSettings(Section, frozen=True):
-    database: str = (
-        ""  # a PostgreSQL URL, or $NAME for the variable that holds one; absent: one machine
-    )
-    lease: Seconds = 30  # seconds before a silent worker's step is given to another
-    name: str = ""  # tells this repository from others in the database; by default the remote's address does
+    database: Annotated[
+        str,
+        about("a PostgreSQL URL, or $NAME for the variable that holds one; absent: one machine"),
+    ] = ""
+    lease: Annotated[
+        Seconds, about("seconds before a silent worker's step is given to another")
+    ] = 30
+    name: Annotated[
+        str,
+        about(
+            "tells this repository from others in the database; by default the remote's address"
+            " does"
+        ),
+    ] = ""

@@ -1,7 +1,8 @@
 import re
+from typing import Annotated
 
 from gatepost.config.patterns import require_valid
-from gatepost.config.section import Section
+from gatepost.config.section import Section, about
 
 _USUAL_TYPES = (
     "build",
@@ -19,38 +20,55 @@ _USUAL_TYPES = (
 
 
 class Exempt(Section, frozen=True):
-    secrets: tuple[
-        str, ...
-    ] = ()  # gitignore patterns for the files that may hold credentials, at landing too
-    spdx: tuple[str, ...] = ()  # the same for source files that need no licence header
-    debt: tuple[str, ...] = ()  # the same for files whose debt markers need no reference
+    secrets: Annotated[
+        tuple[str, ...],
+        about("gitignore patterns for the files that may hold credentials, at landing too"),
+    ] = ()
+    spdx: Annotated[
+        tuple[str, ...], about("the same for source files that need no licence header")
+    ] = ()
+    debt: Annotated[
+        tuple[str, ...], about("the same for files whose debt markers need no reference")
+    ] = ()
 
     def __post_init__(self) -> None:
         require_valid((*self.secrets, *self.spdx, *self.debt))
 
 
 class Guards(Section, frozen=True):
-    hooks: bool = True  # refuse a git command that skips the repository's hooks
-    secrets: bool = True  # refuse a commit that adds a credential
-    conventional: bool = False  # messages follow Conventional Commits
-    types: tuple[str, ...] = _USUAL_TYPES  # the types that such a message may open with
-    protected: tuple[str, ...] = ()  # patterns for the branches that take no commit from an agent
-    spdx: str = ""  # the licence that the header of a new source file names
-    debt: bool = False  # a new debt marker needs a reference to a tracker
-    markers: tuple[str, ...] = (
+    hooks: Annotated[bool, about("refuse a git command that skips the repository's hooks")] = True
+    secrets: Annotated[bool, about("refuse a commit that adds a credential")] = True
+    conventional: Annotated[bool, about("messages follow Conventional Commits")] = False
+    types: Annotated[tuple[str, ...], about("the types that such a message may open with")] = (
+        _USUAL_TYPES
+    )
+    protected: Annotated[
+        tuple[str, ...], about("patterns for the branches that take no commit from an agent")
+    ] = ()
+    spdx: Annotated[str, about("the licence that the header of a new source file names")] = ""
+    debt: Annotated[bool, about("a new debt marker needs a reference to a tracker")] = False
+    markers: Annotated[tuple[str, ...], about("the words that open a comment as a debt marker")] = (
         "TODO",
         "FIXME",
         "HACK",
         "XXX",
-    )  # the words that open a comment as a debt marker
-    tracker: str = r"#\d|\b[A-Z][A-Z0-9]+-\d|https?://"  # a regular expression for such a reference
+    )
+    tracker: Annotated[str, about("a regular expression for such a reference")] = (
+        r"#\d|\b[A-Z][A-Z0-9]+-\d|https?://"
+    )
     exempt: Exempt = Exempt()
-    email: tuple[str, ...] = ()  # patterns for the addresses that commits may be made under
-    gh: str = ""  # the account that `gh` has to act as: USER, or USER@HOST
-    glab: str = ""  # the same for `glab`
-    reflection: bool = False  # the role `reflector` reads each change beside the work's purpose
-    drift: bool = False  # the git hooks that the repository declares have to be installed
-    trailer: bool = False  # add a trailer that names the work to each message
+    email: Annotated[
+        tuple[str, ...], about("patterns for the addresses that commits may be made under")
+    ] = ()
+    gh: Annotated[str, about("the account that `gh` has to act as: USER, or USER@HOST")] = ""
+    glab: Annotated[str, about("the same for `glab`")] = ""
+    reflection: Annotated[
+        bool, about("the role `reflector` reads each change beside the work's purpose")
+    ] = False
+    drift: Annotated[
+        bool, about("the git hooks that the repository declares have to be installed")
+    ] = False
+    trailer: Annotated[bool, about("add a trailer that names the work to each message")] = False
 
     def __post_init__(self) -> None:
         if self.conventional and not self.types:

@@ -105,6 +105,7 @@ def _explain(complaint: str) -> str:
 
 
 def _keys_at(path: str) -> list[str]:
+    """Return the keys of the table at a path as msgspec writes it, such as `roles[...]`."""
     from msgspec import inspect
 
     node: Any = inspect.type_info(Policy)
@@ -113,12 +114,8 @@ def _keys_at(path: str) -> list[str]:
             node = getattr(node, "value_type", None) or node.item_type
         else:
             node = next(field.type for field in node.fields if field.encode_name == step)
-        if isinstance(node, inspect.UnionType):
-            node = next(
-                it
-                for it in node.types
-                if isinstance(it, inspect.StructType | inspect.CollectionType)
-            )
+        if isinstance(node, inspect.Metadata):
+            node = node.type
     return [field.encode_name for field in node.fields]
 
 

@@ -1,10 +1,12 @@
-from gatepost.config.section import Seconds, Section
+from typing import Annotated
+
+from gatepost.config.section import Seconds, Section, about
 
 
 class Notify(Section, frozen=True):
-    command: str = ""  # run by `sh -c` when something needs a person
-    webhook: str = ""  # a URL to post that to, or $VARIABLE for one
-    timeout: Seconds = 10  # seconds that the command or the webhook may take
+    command: Annotated[str, about("run by `sh -c` when something needs a person")] = ""
+    webhook: Annotated[str, about("a URL to post that to, or $VARIABLE for one")] = ""
+    timeout: Annotated[Seconds, about("seconds that the command or the webhook may take")] = 10
 
     def __post_init__(self) -> None:
         if self.webhook and not self.webhook.startswith(("https://", "http://", "$")):

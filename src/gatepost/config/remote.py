@@ -2,15 +2,24 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gatepost.config.section import Section
+from gatepost.config.section import Section, about
 
 _Lifetime = Annotated[float, Meta(gt=0, le=3600)]
 _Hold = Annotated[float, Meta(ge=0, le=100)]
 
 
 class Remote(Section, frozen=True):
-    relay: str = ""  # the ws:// or wss:// address to dial; absent: the one last used. Only your own config sets it
-    code_lifetime: _Lifetime = (
-        600  # seconds for which a pairing code works, 3600 at most. Only your own config sets it
-    )
-    hold: _Hold = 100  # seconds for which a call waits for a connected device's answer, 100 at most
+    relay: Annotated[
+        str,
+        about(
+            "the ws:// or wss:// address to dial; absent: the one last used. Only your own "
+            "config sets it"
+        ),
+    ] = ""
+    code_lifetime: Annotated[
+        _Lifetime,
+        about("seconds for which a pairing code works, 3600 at most. Only your own config sets it"),
+    ] = 600
+    hold: Annotated[
+        _Hold, about("seconds for which a call waits for a connected device's answer, 100 at most")
+    ] = 100

@@ -1,6 +1,6 @@
-from typing import Literal
+from typing import Annotated, Literal
 
-from gatepost.config.section import Section
+from gatepost.config.section import Section, about
 
 _OF_GOALS = ("planner", "critic", "implementer", "tester", "reviewer", "resolver", "handler")
 _HELPERS = ("scout", "researcher", "verifier", "worker", "smart-worker")
@@ -10,21 +10,34 @@ Effort = Literal["low", "medium", "high", "max"]
 
 
 class Binding(Section, frozen=True):
-    host: Literal["claude", "codex", "pi", "gemini", "opencode"] | None = (
-        None  # an agent program, run headless
-    )
-    model: str = ""  # PROVIDER:NAME; beside `host`, that host's own name for a model
-    command: str = ""  # run by `sh -c`, with GATEPOST_BRIEF naming a JSON file
-    person: bool = False  # whoever is at the terminal; with nobody there, the goal waits
-    none: bool = False  # leave the role vacant
-    effort: Effort | None = None  # how hard a host or a model reasons; absent: its own default
-    fallbacks: tuple[
-        "Binding", ...
-    ] = ()  # tried in order after an outage, and never after an answer
-    base_url: str = ""  # the server of a `model`, if it is not the provider's own
-    key_env: str = ""  # the variable that holds the API key of a `model`, if it is not the provider's usual one
-    region: str = ""  # of a `model` on Vertex AI
-    project: str = ""  # of a `model` on Vertex AI
+    host: Annotated[
+        Literal["claude", "codex", "pi", "gemini", "opencode"] | None,
+        about("an agent program, run headless"),
+    ] = None
+    model: Annotated[
+        str, about("PROVIDER:NAME; beside `host`, that host's own name for a model")
+    ] = ""
+    command: Annotated[str, about("run by `sh -c`, with GATEPOST_BRIEF naming a JSON file")] = ""
+    person: Annotated[
+        bool, about("whoever is at the terminal; with nobody there, the goal waits")
+    ] = False
+    none: Annotated[bool, about("leave the role vacant")] = False
+    effort: Annotated[
+        Effort | None, about("how hard a host or a model reasons; absent: its own default")
+    ] = None
+    fallbacks: Annotated[
+        tuple["Binding", ...], about("tried in order after an outage, and never after an answer")
+    ] = ()
+    base_url: Annotated[str, about("the server of a `model`, if it is not the provider's own")] = ""
+    key_env: Annotated[
+        str,
+        about(
+            "the variable that holds the API key of a `model`, if it is not the provider's "
+            "usual one"
+        ),
+    ] = ""
+    region: Annotated[str, about("of a `model` on Vertex AI")] = ""
+    project: Annotated[str, about("of a `model` on Vertex AI")] = ""
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.host or self.model, self.command, self.person, self.none))) != 1:

@@ -1,5 +1,7 @@
-from gatepost.config.section import Count, Section
+from typing import Annotated
+
+from gatepost.config.section import Count, Section, about
 
 
 class Undo(Section, frozen=True):
-    days: Count = 7  # the days for which a checkpoint is kept
+    days: Annotated[Count, about("the days for which a checkpoint is kept")] = 7
