@@ -106,7 +106,7 @@ class Session:
             self.made.append(self.repo.tip("HEAD"))
 
     def persons_commit(self):
-        self.repo.write({it: "0\n" for it in FILES if (self.repo.path / it).exists()})
+        self.repo.write({name: "0\n" for name in FILES if (self.repo.path / name).exists()})
         self.repo.git("add", "--all")
         self.repo.git("commit", "--quiet", "--allow-empty", "--message", "Mine")
 

@@ -143,7 +143,7 @@ def test_an_agent_that_stops_with_unverified_changes_is_told_once(coder):
     assert second.ruling is None
     assert "app.py" in first.reason
     assert "unverified" in second.notice
-    assert [(it.work, it.why) for it in needing_attention(coder.repo.app())] == [
+    assert [(waiting.work, waiting.why) for waiting in needing_attention(coder.repo.app())] == [
         (id, "has unverified changes")
     ]
     coder.work("verify")
@@ -160,7 +160,9 @@ def test_status_stops_saying_unverified_once_the_person_has_dealt_with_the_chang
 ):
     verified.write("app.py", "three\n")
     verified.evaluate(EventKind.TURN_END)
-    assert [it.why for it in needing_attention(verified.repo.app())] == ["has unverified changes"]
+    assert [waiting.why for waiting in needing_attention(verified.repo.app())] == [
+        "has unverified changes"
+    ]
     subprocess.run(by_hand, shell=True, cwd=verified.repo.path, check=True)
     assert needing_attention(verified.repo.app()) == []
 
@@ -248,9 +250,11 @@ def test_work_outlives_its_worktree(coder):
     coder.write(f"{there}/app.py", "two\n")
     coder.evaluate(EventKind.TURN_END)
     coder.repo.git("worktree", "remove", "--force", there)
-    assert [it.why for it in needing_attention(coder.repo.app())] == ["has lost its checkout"]
+    assert [waiting.why for waiting in needing_attention(coder.repo.app())] == [
+        "has lost its checkout"
+    ]
     assert coder.evaluate(EventKind.TURN_END).ruling is None
-    assert [it["checkout"] for it in coder.work("status")["unfinished"]] == [there]
+    assert [work["checkout"] for work in coder.work("status")["unfinished"]] == [there]
 
 
 def test_a_second_writer_that_has_a_worktree_is_sent_there(verified):

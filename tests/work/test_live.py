@@ -56,7 +56,7 @@ class Script:
         assert len(self.told) == len(self.steps), ran.text
         for before, after, words in zip(self.told, self.told[1:], self.expected, strict=False):
             news = "\n".join(Counter(after.splitlines()) - Counter(before.splitlines()))
-            assert all(it in news for it in words), news
+            assert all(word in news for word in words), news
             assert ("Gatepost blocked" in news) == ("Gatepost blocked" in words), news
 
 
@@ -110,7 +110,12 @@ def test_only_verified_bytes_are_committed_and_an_ordinary_day_meets_no_refusal(
     day.run(resume=True)
     assert subjects(project, "origin/topic") == ["More", "Docs", "Fix"]
     commits = project.gatepost("work", "status", "--json").json["current"]["commits"]
-    assert [it["standing"] for it in commits] == ["verified", "integrated", "verified", "verified"]
+    assert [commit["standing"] for commit in commits] == [
+        "verified",
+        "integrated",
+        "verified",
+        "verified",
+    ]
 
 
 @pytest.mark.parametrize("host", ["codex"], indirect=True)
@@ -118,7 +123,9 @@ def test_in_codexs_sandbox_the_tools_work_and_a_commit_is_judged_where_one_can_b
     host, project
 ):
     gatepost("install", host.name)
-    sandboxed = (it.replace("danger-full-access", "workspace-write") for it in host.headless)
+    sandboxed = (
+        argument.replace("danger-full-access", "workspace-write") for argument in host.headless
+    )
     host.headless = (*sandboxed, "-c", "mcp_servers.gatepost.required=true")
     closed = Script(host, project)
     closed.shell("gatepost work open Fix", "Use the work_* tools")

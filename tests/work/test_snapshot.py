@@ -211,9 +211,11 @@ def test_a_linked_worktree_has_its_own_head_and_index(repo, taker, tmp_path):
 
 def test_nothing_is_written_to_the_repository_and_a_locked_index_is_no_obstacle(repo, taker):
     def own_files():
-        files = (it for it in (repo.path / ".git").rglob("*") if it.is_file())
+        files = (path for path in (repo.path / ".git").rglob("*") if path.is_file())
         return {
-            it: it.read_bytes() for it in files if "gatepost" not in it.relative_to(repo.path).parts
+            file: file.read_bytes()
+            for file in files
+            if "gatepost" not in file.relative_to(repo.path).parts
         }
 
     repo.git("config", "core.splitIndex", "true")

@@ -61,11 +61,15 @@ def agent(repo):
 
 def on_disk(root):
     files = (
-        it for it in root.rglob("*") if ".git" not in it.parts and (it.is_symlink() or it.is_file())
+        path
+        for path in root.rglob("*")
+        if ".git" not in path.parts and (path.is_symlink() or path.is_file())
     )
     return {
-        it: it.readlink() if it.is_symlink() else (it.read_bytes(), it.stat().st_mode & 0o100)
-        for it in files
+        file: file.readlink()
+        if file.is_symlink()
+        else (file.read_bytes(), file.stat().st_mode & 0o100)
+        for file in files
     }
 
 
@@ -79,13 +83,13 @@ def test_a_shell_command_is_listed_taken_back_and_put_back(repo, agent):
         repo.git("-c", "core.quotePath=false", "status", "-s", "-uall")
         == "?? mine.txt\n?? notes/café.txt"
     )
-    assert [it["undone"] for it in repo.gatepost("undo", "--json").json["checkpoints"]] == [
+    assert [listed["undone"] for listed in repo.gatepost("undo", "--json").json["checkpoints"]] == [
         False,
         True,
     ]
     agent.undo(2)
     assert repo.git("status", "--short") == "?? mine.txt\n?? new.txt"
-    assert [it.undone for it in agent.undo().checkpoints] == [False, True, False]
+    assert [listed.undone for listed in agent.undo().checkpoints] == [False, True, False]
 
 
 def test_later_changes_to_other_lines_are_kept(repo, agent):
@@ -184,7 +188,9 @@ def test_an_agent_may_list_but_not_take_back(repo, agent):
 def test_a_call_that_changed_nothing_leaves_no_checkpoint_and_a_label_no_secret(agent):
     agent.run("true")
     agent.run("API_TOKEN=abcdef123456 touch new")
-    assert [it.call for it in agent.undo().checkpoints] == ["API_TOKEN=[redacted] touch new"]
+    assert [listed.call for listed in agent.undo().checkpoints] == [
+        "API_TOKEN=[redacted] touch new"
+    ]
 
 
 def test_wrong_calls_say_what_to_do(repo, agent, tmp_path):
@@ -205,7 +211,7 @@ def test_old_checkpoints_expire_with_the_objects_that_nothing_else_needs(repo, a
     monkeypatch.setattr(time, "time", lambda: later)
     agent.run("rm recent")
     agent.checkpoints.expire([baseline, "0" * 39 + "1"])
-    assert [it.id for it in agent.undo().checkpoints] == [2]
+    assert [listed.id for listed in agent.undo().checkpoints] == [2]
     assert agent.snapshots.git.blob(expired.tree, "expired") is None
     assert agent.snapshots.git.blob(baseline.tree, "baseline") is None
     assert "baseline" in agent.snapshots.git.fields("ls-tree", "-z", "--name-only", baseline.tree)

@@ -107,14 +107,17 @@ class WorkCheckout:
         with self.ledger.database.transaction():
             self.ledger.runs.keep_latest(KEPT_RUNS)
             unfinished = self.ledger.works.find(finished=False)
-            kept = [it for work in unfinished for it in (work.baseline, work.seen)]
+            kept = [snapshot for work in unfinished for snapshot in (work.baseline, work.seen)]
             kept += [
-                it for call in self.ledger.calls.find() for it in (call.before, call.after) if it
+                snapshot
+                for call in self.ledger.calls.find()
+                for snapshot in (call.before, call.after)
+                if snapshot
             ]
             passed = [
-                it.tree
+                verification.tree
                 for work in unfinished
-                for it in self.ledger.verifications.find(work=work.id)
+                for verification in self.ledger.verifications.find(work=work.id)
             ]
         self.checkpoints.expire([*kept, *passed])
 
@@ -134,7 +137,7 @@ class WorkCheckout:
 
 def under_way(git_dir: str | Path) -> list[str]:
     """Git's marks of a merge, a rebase or the like that has stopped half way."""
-    return [it for it in _UNDER_WAY if os.access(f"{git_dir}/{it}", os.F_OK)]
+    return [mark for mark in _UNDER_WAY if os.access(f"{git_dir}/{mark}", os.F_OK)]
 
 
 def checkout_of(path: str, common: Path) -> tuple[Path, bool] | None:

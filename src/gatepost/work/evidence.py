@@ -13,7 +13,7 @@ _LOOK_BACK = 20
 
 
 def definitions(policy: Policy) -> str:
-    checks = {name: it for name, it in policy.checks.items() if "commit" in it.at}
+    checks = {name: check for name, check in policy.checks.items() if "commit" in check.at}
     return digest([checks, policy.workspace, policy.guards.reflection])
 
 
@@ -116,7 +116,9 @@ def resolution_problem(
 
 def why_unverified(checkout: WorkCheckout, work: Work, tree: str) -> Problem:
     passes = (
-        it for it in checkout.ledger.verifications.find(_LOOK_BACK, work=work.id) if not it.problem
+        verification
+        for verification in checkout.ledger.verifications.find(_LOOK_BACK, work=work.id)
+        if not verification.problem
     )
     last = next(passes, None)
     return refusals.unverified(work, checkout.changed(last.tree, tree) if last else None)

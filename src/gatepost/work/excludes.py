@@ -12,7 +12,7 @@ def exclude_caches(clone: Clone) -> None:
     """Or running the tests would change the tree, and what they left would have to be committed with the work."""
     heading, *patterns = Path(__file__).with_name("caches.txt").read_bytes().splitlines()
     if heading not in _content(clone):
-        unused = [it for it in patterns if not _tracks_any(clone, it)]
+        unused = [pattern for pattern in patterns if not _tracks_any(clone, pattern)]
         with clone.repository_lock():
             exclude(clone, [heading, *unused])
 
@@ -21,8 +21,8 @@ def exclude(clone: Clone, patterns: Iterable[bytes]) -> None:
     """The caller holds the repository's lock. Ours go first, since a later line overrules an earlier one."""
     content = _content(clone)
     theirs = content.removeprefix(codecs.BOM_UTF8)
-    known = {it.removesuffix(b"\r") for it in theirs.split(b"\n")}
-    if new := [it for it in patterns if it not in known]:
+    known = {line.removesuffix(b"\r") for line in theirs.split(b"\n")}
+    if new := [pattern for pattern in patterns if pattern not in known]:
         replace_file(
             clone.common / "info/exclude",
             content.removesuffix(theirs) + b"\n".join([*new, b"", theirs]),

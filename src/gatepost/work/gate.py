@@ -55,14 +55,14 @@ class WorkGate:
                 return self._request(event)
             case EventKind.BEFORE_CALL:
                 self._seen(event.session)
-                pending.settle(self._here, event.session, lambda it: it.helper == event.helper)
+                pending.settle(self._here, event.session, lambda call: call.helper == event.helper)
                 return self._before_call(gate_input)
             case EventKind.PERMISSION if event.can_ask:
                 pending.mark_in_dialog(self._here, event)
             case EventKind.AFTER_CALL:
                 return self._after_call(gate_input)
             case EventKind.HELPER_STOP:
-                pending.close(self._here, event.session, lambda it: it.helper == event.helper)
+                pending.close(self._here, event.session, lambda call: call.helper == event.helper)
             case EventKind.TURN_END if not event.helper:
                 self._start_expiry()
                 return self._turn_end(event)
@@ -85,7 +85,7 @@ class WorkGate:
 
     def _request(self, event: Event) -> GateResult:
         pending.mark_declined(self._here, event.session)
-        pending.settle(self._here, event.session, lambda it: not it.helper)
+        pending.settle(self._here, event.session, lambda call: not call.helper)
         now = time.time()
         fresh = {
             "request": nonce(),
@@ -170,7 +170,7 @@ class WorkGate:
         return None
 
     def _turn_end(self, event: Event) -> GateResult | None:
-        pending.close(self._here, event.session, lambda it: not it.helper)
+        pending.close(self._here, event.session, lambda call: not call.helper)
         record = self._ledger.session(event.session)
         work = self._ledger.work(record.work)
         gate_result = None
@@ -252,8 +252,8 @@ class WorkGate:
         # the action gate refuses every change then, bar one to a host's own draft
         if gate_input.mode is Mode.PLAN:
             return {
-                root: Intent(Need.WATCH, it.reach, commits=False, verifies=False)
-                for root, it in found.items()
+                root: Intent(Need.WATCH, intent.reach, commits=False, verifies=False)
+                for root, intent in found.items()
             }
         return found
 
@@ -282,9 +282,9 @@ class WorkGate:
             self._here.hook.register()
             exclude_caches(self._here.clone)
             for session in {
-                it.session
-                for it in self._ledger.calls.find()
-                if not self._here.is_present(it.session)
+                call.session
+                for call in self._ledger.calls.find()
+                if not self._here.is_present(call.session)
             }:
                 pending.close(self._here, session)
             self._here.snapshot()

@@ -64,7 +64,7 @@ class GitHook:
             clone.root / self._git.run("rev-parse", "--git-path", "hooks", hooks=True).text
         )
         self._configured = {
-            it for it in self._names if clone.settings.get(_key(it)) == _command(it)
+            name for name in self._names if clone.settings.get(_key(name)) == _command(name)
         }
         self._by_config = self._git.attempt("hook", "list", TRANSACTION).code != _USAGE_ERROR
 
@@ -78,20 +78,26 @@ class GitHook:
         missing = (
             []
             if self._by_config
-            else [self._folder / it for it in self._names if not self._has(it)]
+            else [self._folder / name for name in self._names if not self._has(name)]
         )
         tracked = (
-            not self._git.attempt("ls-files", "--error-unmatch", f":(literal){it}").code
-            for it in missing
+            not self._git.attempt("ls-files", "--error-unmatch", f":(literal){file}").code
+            for file in missing
         )
-        existing = next(it for it in (self._folder, *self._folder.parents) if it.exists())
+        existing = next(
+            folder for folder in (self._folder, *self._folder.parents) if folder.exists()
+        )
         return bool(missing) and (
             not (existing.is_dir() and os.access(existing, os.W_OK)) or any(tracked)
         )
 
     def will_run(self, host: str, analysis: Analysis) -> bool:
-        settings = (it.lower() for part in analysis.parts if part.git for it in part.git.settings)
-        if self.obstructed or any(it.startswith(("hook.", "core.hookspath")) for it in settings):
+        settings = (
+            setting.lower() for part in analysis.parts if part.git for setting in part.git.settings
+        )
+        if self.obstructed or any(
+            setting.startswith(("hook.", "core.hookspath")) for setting in settings
+        ):
             return False
         return host not in _WITHOUT_HOOKS_DIRECTORY or self._by_config
 
@@ -141,13 +147,15 @@ class GitHook:
     def _exclude(self, *files: Path) -> None:
         root = self._clone.root
         common = self._clone.common
-        paths = (it.parent.resolve() / it.name for it in files)
+        paths = (file.parent.resolve() / file.name for file in files)
         inside = (
-            it.relative_to(root)
-            for it in paths
-            if it.is_relative_to(root) and not it.is_relative_to(common)
+            path.relative_to(root)
+            for path in paths
+            if path.is_relative_to(root) and not path.is_relative_to(common)
         )
-        exclude(self._clone, (b"/" + re.sub(rb"[*?[\\]", rb"\\\g<0>", bytes(it)) for it in inside))
+        exclude(
+            self._clone, (b"/" + re.sub(rb"[*?[\\]", rb"\\\g<0>", bytes(path)) for path in inside)
+        )
 
 
 def permit_file(clone: Clone, session: str) -> Path:

@@ -174,7 +174,7 @@ def paths(names: Iterable[str]) -> str:
 
 def _with_paths(start: str, names: Iterable[str]) -> str:
     """The paths are from the root, wherever the command is run."""
-    return f"{start} {shlex.join(_pathspec(printable(it)) for it in sorted(names)[:200])}"
+    return f"{start} {shlex.join(_pathspec(printable(name)) for name in sorted(names)[:200])}"
 
 
 def _pathspec(path: str) -> str:

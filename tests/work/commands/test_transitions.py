@@ -41,7 +41,7 @@ def test_paused_work_changes_nothing_and_finished_work_never_returns(coder):
     coder.work("abandon")
     for verb in ("resume", "continue", "pause", "complete", "verify"):
         refused(coder.try_work(verb, id=id), "abandoned")
-    assert [it["what"] for it in coder.status["history"]] == [
+    assert [entry["what"] for entry in coder.status["history"]] == [
         "opened as direct-change",
         "made it paused",
         "made it active",

@@ -8,7 +8,7 @@ from tests.support.repo import Repo
 
 
 def standings(coder):
-    return [it["standing"] for it in coder.status["commits"]]
+    return [commit["standing"] for commit in coder.status["commits"]]
 
 
 def test_the_verified_tree_is_committed_however_the_command_is_put(verified):
@@ -126,9 +126,9 @@ def test_the_hook_is_repaired_chained_and_invisible(verified, folder, tmp_path):
         }
     )
     repo.write({".git/info/exclude": f"/{folder}/reference-transaction"})
-    assert [it.health for it in findings(repo.app())] == [Health.WARNING]
+    assert [finding.health for finding in findings(repo.app())] == [Health.WARNING]
     refused(verified.try_shell("git commit -am Fix"), "new.py")
-    assert [it.health for it in findings(repo.app())] == [Health.OK]
+    assert [finding.health for finding in findings(repo.app())] == [Health.OK]
     assert f"reference-transaction prepared {repo.tip('HEAD')}" in (tmp_path / "heard").read_text()
     assert repo.git("status", "--porcelain") == " M app.py\n?? new.py"
 
@@ -205,7 +205,7 @@ INTEGRATIONS = [
     ("rebase other", "rebase --continue"),
     ("cherry-pick other", "cherry-pick --continue"),
 ]
-THEIR_TOKEN, NEW_TOKEN = (f"ghp_{it}B3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5" for it in "ab")
+THEIR_TOKEN, NEW_TOKEN = (f"ghp_{letter}B3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5" for letter in "ab")
 
 
 @pytest.fixture

@@ -25,7 +25,10 @@ def test_a_command_whose_commit_cannot_be_known_is_refused(verified):
         "git add --pathspec-from-file=-",
         "touch more.py && git add -A",
     ]
-    for command in (*(f"{it} && {COMMIT} -m Fix" for it in before), f"git add -A && {COMMIT}"):
+    for command in (
+        *(f"{command} && {COMMIT} -m Fix" for command in before),
+        f"git add -A && {COMMIT}",
+    ):
         assert refused(verified.try_shell(command), "does too much").denied
 
 

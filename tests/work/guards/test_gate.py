@@ -105,10 +105,12 @@ def test_a_staged_credential_is_refused_early_only_if_it_is_sure_to_be_committed
 def test_declared_hooks_have_to_be_installed(repo):
     evaluate = listener(repo, "drift = true", {".githooks/pre-commit": "#!/bin/sh\n"})
     refusal = evaluate("git commit -m x").refusal
-    assert [(it.health, it.next) for it in findings(repo.app())] == [(Health.WARNING, refusal.next)]
+    assert [(finding.health, finding.next) for finding in findings(repo.app())] == [
+        (Health.WARNING, refusal.next)
+    ]
     repo.git(*refusal.next.split()[1:])
     assert evaluate("git commit -m x") is None
-    assert [it.health for it in findings(repo.app())] == [Health.OK]
+    assert [finding.health for finding in findings(repo.app())] == [Health.OK]
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,8 @@ def reflected(repo, reader, content="print('debugging')\n"):
 
 def test_the_reader_gets_the_purpose_the_change_and_what_tooling_did_but_no_secret(repo):
     wanted = " && ".join(
-        f"grep -q '{it}' \"$GATEPOST_BRIEF\"" for it in ("Fix the parser", "+key", "Gatepost-Work")
+        f"grep -q '{words}' \"$GATEPOST_BRIEF\""
+        for words in ("Fix the parser", "+key", "Gatepost-Work")
     )
     reader = (
         f"""{wanted} && ! grep -q {TOKEN[:12]} "$GATEPOST_BRIEF" && echo '{{"verdict": "pass"}}'"""

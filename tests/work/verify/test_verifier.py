@@ -215,7 +215,9 @@ def test_old_runs_of_checks_expire_and_a_pass_outlives_its_own(verified):
     with checkout(verified.repo.app()) as here:
         (own,) = here.ledger.runs.find()
         with here.ledger.database.transaction():
-            later = [here.ledger.runs.put(replace(own, tree=str(it))) for it in range(KEPT_RUNS)]
+            later = [
+                here.ledger.runs.put(replace(own, tree=str(number))) for number in range(KEPT_RUNS)
+            ]
         verified.repo.gatepost("gc")
         assert here.ledger.runs.find() == later[::-1]
     verified.shell("git add -A && git commit -qm Fix")

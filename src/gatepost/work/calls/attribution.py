@@ -25,7 +25,7 @@ def settled(
 ) -> Iterator[tuple[Work, Snapshot]]:
     """The work as it is now, with its pending calls settled."""
     with checkout.observing(fresh=fresh) as now:
-        settle_pending(checkout, now, lambda it: it.work == work.id)
+        settle_pending(checkout, now, lambda call: call.work == work.id)
         yield caught_up(checkout, work, now), now
 
 
@@ -54,7 +54,7 @@ def settle_pending(
 
 
 def settle_orphans(checkout: WorkCheckout, now: Snapshot) -> None:
-    settle_pending(checkout, now, lambda it: not checkout.is_present(it.session))
+    settle_pending(checkout, now, lambda call: not checkout.is_present(call.session))
 
 
 def changed_by(checkout: WorkCheckout, call: RecordedCall) -> Paths:
@@ -62,13 +62,15 @@ def changed_by(checkout: WorkCheckout, call: RecordedCall) -> Paths:
 
 
 def pending(checkout: WorkCheckout) -> list[RecordedCall]:
-    return [it for it in checkout.ledger.calls.find(checkout=checkout.root) if it.after is None]
+    return [
+        call for call in checkout.ledger.calls.find(checkout=checkout.root) if call.after is None
+    ]
 
 
 def caught_up(checkout: WorkCheckout, work: Work, now: Snapshot) -> Work:
     """The work as of a snapshot, after whatever happened outside its calls."""
     work = checkout.ledger.current(work)
-    if work.finished or work.seen == now or any(it.work == work.id for it in pending(checkout)):
+    if work.finished or work.seen == now or any(call.work == work.id for call in pending(checkout)):
         return work
     if not checkout.under_way:
         edited = checkout.changed(work.seen.tree, now.tree)
@@ -155,7 +157,7 @@ def _credited(checkout: WorkCheckout, work: Work, call: RecordedCall, now: Snaps
             now,
             CommitBasis.INTEGRATED if integrated else CommitBasis.UNVERIFIED,
         )
-        if any(it.standing is not CommitBasis.VERIFIED for it in made):
+        if any(commit.standing is not CommitBasis.VERIFIED for commit in made):
             work = replace(work, owed=work.owed | checkout.changed(before.head, now.head))
         elif made:
             work = replace(work, owed=frozenset())

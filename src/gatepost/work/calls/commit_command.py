@@ -66,7 +66,7 @@ def read_commit(part: CommandPart) -> CommitCommand | None:
         pathspecs=tuple(value for name, value in options if name == PATHSPEC),
         message=message if part.exact and names.isdisjoint(_OTHER_MESSAGE) else None,
         takes_the_index=part.exact and names.isdisjoint(_MORE_THAN_THE_INDEX),
-        dry=not names.isdisjoint(_DRY) and not any(it.startswith(_NOT_DRY) for it in names),
+        dry=not names.isdisjoint(_DRY) and not any(name.startswith(_NOT_DRY) for name in names),
     )
 
 
@@ -82,7 +82,7 @@ def _options(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
             yield from ((PATHSPEC, path) for path in words)
         elif word.startswith("--"):
             name, given, value = word.partition("=")
-            valued = [it for it in _LONG_VALUED if it.startswith(name)]
+            valued = [option for option in _LONG_VALUED if option.startswith(name)]
             yield (
                 (valued[0], value if given else next(words, ""))
                 if len(valued) == 1

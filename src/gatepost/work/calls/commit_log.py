@@ -72,10 +72,10 @@ def record_made(
     before = ("--not", *filter(None, [call.before.head]))
     fetched = ("FETCH_HEAD", "--remotes") if call.reach.integrates else ()
     elsewhere = (*fetched, f"--exclude={git.current_branch()}", "--branches")
-    new = {it.id for it in describe(git, *span, *before, *elsewhere)}
+    new = {commit.id for commit in describe(git, *span, *before, *elsewhere)}
     reached = describe(git, *span, *before)
     return [
-        record(checkout, work, it, otherwise)
-        for it in reached
-        if it.id in new or checkout.ledger.commits.find(id=it.id)
+        record(checkout, work, commit, otherwise)
+        for commit in reached
+        if commit.id in new or checkout.ledger.commits.find(id=commit.id)
     ]

@@ -25,7 +25,9 @@ def begin(
     session = event.session
     with checkout.observing(reach=intent.reach) as now:
         attribution.settle_pending(
-            checkout, now, lambda it: it.session != session and not checkout.is_present(it.session)
+            checkout,
+            now,
+            lambda call: call.session != session and not checkout.is_present(call.session),
         )
         if intent.need is Need.WORK and enforced:
             work: Work | None = _become_writer(checkout, session, now)
@@ -72,7 +74,7 @@ def end(here: WorkCheckout, event: Event) -> list[RecordedCall]:
                     )
                 )
                 _forget(here, [call])
-    _forget(here, [it for it in found if not here.clone_has(it.checkout)])
+    _forget(here, [call for call in found if not here.clone_has(call.checkout)])
     return ended
 
 
@@ -95,12 +97,14 @@ def mark_declined(here: WorkCheckout, session: str) -> None:
 def settle(here: WorkCheckout, session: str, which: Callable[[RecordedCall], bool]) -> None:
     """For a caller that has gone on to something else, and may never hear of its earlier calls again."""
     waiting = [
-        it for it in here.ledger.calls.find(session=session) if it.after is None and which(it)
+        call
+        for call in here.ledger.calls.find(session=session)
+        if call.after is None and which(call)
     ]
     for checkout in _checkouts_of(here, waiting):
         with checkout.observing() as now:
             attribution.settle_pending(
-                checkout, now, lambda it: it.session == session and which(it)
+                checkout, now, lambda call: call.session == session and which(call)
             )
 
 
@@ -146,12 +150,12 @@ def _forget(here: WorkCheckout, calls: list[RecordedCall]) -> None:
     with here.ledger.database.transaction():
         for call in calls:
             here.ledger.calls.delete(session=session, id=call.id, checkout=call.checkout)
-        if not any(it.reach.anywhere for it in here.ledger.calls.find(session=session)):
+        if not any(other.reach.anywhere for other in here.ledger.calls.find(session=session)):
             githook.permit_file(here.clone, session).unlink(missing_ok=True)
 
 
 def _checkouts_of(here: WorkCheckout, calls: list[RecordedCall]) -> list[WorkCheckout]:
-    return [here.at(root) for root in {it.checkout for it in calls} if here.clone_has(root)]
+    return [here.at(root) for root in {call.checkout for call in calls} if here.clone_has(root)]
 
 
 def _call_id(event: Event) -> str:

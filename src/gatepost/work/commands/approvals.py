@@ -78,7 +78,7 @@ def adoptable(
 
 def adoption(checkout: WorkCheckout, work: Work, now: Snapshot, paths: Paths) -> Question:
     contents = [
-        (printable(it), checkout.snapshots.trees.find(now.tree, it)) for it in sorted(paths)
+        (printable(path), checkout.snapshots.trees.find(now.tree, path)) for path in sorted(paths)
     ]
     named = listed((name for name, _ in contents), 50)
     text = (

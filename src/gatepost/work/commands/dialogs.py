@@ -69,7 +69,7 @@ def _own_call(action: Action, analysis: Analysis) -> tuple[str, dict[str, object
     if action.server == SERVER and action.name.startswith("work_"):
         arguments = msgspec.json.decode(action.arguments or "{}", type=dict[str, object])
         return action.name.removeprefix("work_"), arguments, action.cwd
-    for part in (analysis.parts[it.part] for it in analysis.of(EffectKind.GATEPOST)):
+    for part in (analysis.parts[effect.part] for effect in analysis.of(EffectKind.GATEPOST)):
         if part.exact and "work" in part.argv[:-1]:
             verb, *words = part.argv[part.argv.index("work") + 1 :]
             return verb, _command_line(verb, words), part.cwd or action.cwd

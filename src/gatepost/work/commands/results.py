@@ -95,7 +95,7 @@ class Verified(Struct, frozen=True, omit_defaults=True):
 
 
 def verified(verification: Verification) -> Verified:
-    checks = tuple(_checked(it, verification) for it in verification.results)
+    checks = tuple(_checked(result, verification) for result in verification.results)
     return Verified(
         verification.work,
         verification.problem is None,
@@ -160,12 +160,13 @@ def status(actor: Actor, work: Work | None) -> WorkStatus:
     if work and not (work.finished or actor.here.clone_has(work.checkout)):
         work = None  # all that can be said of it is in the list
     others = (
-        it
-        for it in actor.ledger.works.find(_OTHERS_SHOWN, finished=False)
-        if not work or it.id != work.id
+        other
+        for other in actor.ledger.works.find(_OTHERS_SHOWN, finished=False)
+        if not work or other.id != work.id
     )
     unfinished = tuple(
-        summary(it, it.barred.code, it.barred.next) if it.barred else summary(it) for it in others
+        summary(other, other.barred.code, other.barred.next) if other.barred else summary(other)
+        for other in others
     )
     if work is None:
         return WorkStatus(None, unfinished)
@@ -200,7 +201,7 @@ def _details(checkout: WorkCheckout, work: Work, now: Snapshot) -> Details:
         scope=_shown(own),
         mixed=_shown(work.scope.mixed & own),
         others=() if work.finished else _shown(checkout.dirty(now) - own),
-        pending=tuple(it.label for it in attribution.pending(checkout) if it.work == work.id),
+        pending=tuple(call.label for call in attribution.pending(checkout) if call.work == work.id),
         notes=work.notes,
         commits=made,
         history=tuple(reversed(ledger.history.find(_HISTORY_SHOWN, work=work.id))),

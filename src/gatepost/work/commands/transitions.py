@@ -37,7 +37,7 @@ def open_work(
     exclude_caches(checkout.clone)
     with checkout.observing() as now:
         attribution.settle_pending(
-            checkout, now, lambda it: it.session == actor.session and not it.helper
+            checkout, now, lambda call: call.session == actor.session and not call.helper
         )
         work = Work(
             id=actor.ledger.new_id(),
@@ -158,7 +158,7 @@ def _enter(actor: Actor, work: Work, state: WorkState) -> Work:
 
 
 def _require_no_pending_call(checkout: WorkCheckout, work: Work) -> None:
-    if waiting := [it.label for it in attribution.pending(checkout) if it.work == work.id]:
+    if waiting := [call.label for call in attribution.pending(checkout) if call.work == work.id]:
         message = (
             f"Work {work.id} has {counted(len(waiting), 'call')} that may still be changing files: "
             f"{waiting[0]}. Wait for that; if it is over, verifying settles it."

@@ -66,7 +66,11 @@ def predicted_problem(
 ) -> Problem | None:
     first, *more = analysis.of(EffectKind.COMMIT)
     earlier = sorted(
-        {it.part for it in analysis.effects if it.part < first.part and not it.only_looks}
+        {
+            effect.part
+            for effect in analysis.effects
+            if effect.part < first.part and not effect.only_looks
+        }
     )
     adds = [
         call
@@ -100,7 +104,11 @@ def _known_call(checkout: WorkCheckout, part: CommandPart) -> GitCall | None:
 
 
 def _is_plain_add(call: GitCall) -> bool:
-    options = (it for it in takewhile(lambda it: it != "--", call.arguments) if it.startswith("-"))
+    options = (
+        word
+        for word in takewhile(lambda word: word != "--", call.arguments)
+        if word.startswith("-")
+    )
     return call.subcommand == "add" and all(map(_PLAIN_ADD_OPTION.fullmatch, options))
 
 

@@ -53,11 +53,13 @@ def provenance_of(here: WorkCheckout, ids: Sequence[str]) -> Provenance | None:
         here.clone.git, "--no-walk=unsorted", "--stdin", stdin="\n".join(ids).encode()
     )
     found = [
-        (it, ledger.commits.latest(id=it.id) or ledger.commits.latest(stamp=it.stamp))
-        for it in listed
+        (commit, ledger.commits.latest(id=commit.id) or ledger.commits.latest(stamp=commit.stamp))
+        for commit in listed
     ]
     works = [
-        work for id in dict.fromkeys(it.work for _, it in found if it) if (work := ledger.work(id))
+        work
+        for id in dict.fromkeys(record.work for _, record in found if record)
+        if (work := ledger.work(id))
     ]
     if not works:
         return None
@@ -76,12 +78,14 @@ def _commit_fact(
         standing = f"unverified: rewritten from {record.id}, which was {record.standing}"
         return CommitFact(described.id, standing, record.work, waiver=record.waiver)
     passes = [
-        it for it in ledger.verifications.find(work=record.work, tree=record.tree) if not it.problem
+        verification
+        for verification in ledger.verifications.find(work=record.work, tree=record.tree)
+        if not verification.problem
     ]
     standing = _MEANINGS[record.standing]
     if passes and record.standing is not CommitBasis.VERIFIED:
         standing += "; its tree passed the checks afterwards"
-    checks = tuple(it.name for it in passes[0].results) if passes else ()
+    checks = tuple(result.name for result in passes[0].results) if passes else ()
     return CommitFact(described.id, standing, record.work, checks, record.waiver)
 
 

@@ -24,7 +24,7 @@ def guards_problem(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> P
     if gitlinks := added_strays(git, sources, commit):
         return Problem("stray-gitlink", explain_strays(gitlinks), unlink_command(gitlinks))
     files = own_changes(git, commit, sources)
-    if _subject(message) in {_subject(_read(git, it)[1]) for it in replayed}:
+    if _subject(message) in {_subject(_read(git, source)[1]) for source in replayed}:
         if not files:
             return None
         guards = replace(guards, conventional=False)

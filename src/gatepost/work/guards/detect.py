@@ -51,11 +51,15 @@ def _log(git: Git, tip: str, form: str, *options: str) -> Sequence[str]:
 
 def _messages(git: Git, tip: str) -> Settings:
     usual = Guards().types
-    subjects = [it for it in _log(git, tip, "%s", "--no-merges") if not BY_GIT.match(it)]
-    types = Counter(match["type"].lower() for it in subjects if (match := CONVENTIONAL.match(it)))
+    subjects = [
+        subject for subject in _log(git, tip, "%s", "--no-merges") if not BY_GIT.match(subject)
+    ]
+    types = Counter(
+        match["type"].lower() for subject in subjects if (match := CONVENTIONAL.match(subject))
+    )
     configured = any(git.cwd.glob(".commitlintrc*")) or any(git.cwd.glob("commitlint.config.*"))
     # "net: fix a leak" has the form, but there the word names a part of the project.
-    mostly_usual = 2 * sum(types[it] for it in usual) > types.total()
+    mostly_usual = 2 * sum(types[kind] for kind in usual) > types.total()
     if not (configured or (mostly_usual and _is_habit(types.total(), len(subjects)))):
         return {}
     own = sorted(types.keys() - usual)
@@ -65,15 +69,22 @@ def _messages(git: Git, tip: str) -> Settings:
 def _branch(git: Git, tip: str, target: str) -> Settings:
     """Commits come to a protected branch as merges, or squashed under the number of a pull request."""
     commits = _log(git, tip, "%p|%s", "--first-parent")
-    reviewed = [it for it in commits if " " in it.partition("|")[0] or re.search(r"\(#\d+\)$", it)]
+    reviewed = [
+        commit
+        for commit in commits
+        if " " in commit.partition("|")[0] or re.search(r"\(#\d+\)$", commit)
+    ]
     return {"protected": [target]} if _is_habit(len(reviewed), len(commits)) else {}
 
 
 def _emails(git: Git, tip: str) -> Settings:
     """Only where several people, this user among them, all have their address at one organisation."""
-    people = {it.lower() for it in _log(git, tip, "%ae", "--no-merges") if "[bot]" not in it}
+    people = {
+        email.lower() for email in _log(git, tip, "%ae", "--no-merges") if "[bot]" not in email
+    }
     domain, *others = {
-        it.rpartition("@")[2] for it in (*people, git.settings().get("user.email", "").lower())
+        email.rpartition("@")[2]
+        for email in (*people, git.settings().get("user.email", "").lower())
     }
     return (
         {"email": [f"*@{domain}"]}

@@ -72,11 +72,13 @@ class GuardGate:
                     yield skipping_problem(part, [*exported, *part.assignments])
                 if _commits(part, part.git) and self._is_here(part.git.directory):
                     earlier = {
-                        it.kind for it in analysis.effects if it.part < at and not it.only_looks
+                        effect.kind
+                        for effect in analysis.effects
+                        if effect.part < at and not effect.only_looks
                     }
                     yield from self._commit_problems(part, earlier)
             elif program in ("gh", "glab") and any(
-                it.part == at and not it.only_looks for it in analysis.effects
+                effect.part == at and not effect.only_looks for effect in analysis.effects
             ):
                 yield self._forge_problem(program, part, dict([*exported, *part.assignments]))
 
@@ -115,8 +117,8 @@ class GuardGate:
             return None
         # This process's tokens are those of whichever session started it.
         own = {
-            name: it
-            for name, it in self._git.env.items()
+            name: value
+            for name, value in self._git.env.items()
             if name not in known().forges[program].token_variables
         }
         return account_problem(program, expected, own | variables)

@@ -58,7 +58,9 @@ def _skipping_word(
 
 def declared_tools(root: Path) -> dict[str, HookTool]:
     """By the file that declares them."""
-    return {name: it for it in known().hook_tools for name in it.files if (root / name).exists()}
+    return {
+        name: tool for tool in known().hook_tools for name in tool.files if (root / name).exists()
+    }
 
 
 def setup_problem(git: Git) -> Problem | None:
@@ -67,10 +69,11 @@ def setup_problem(git: Git) -> Problem | None:
     folder = git.cwd / git.run("rev-parse", "--git-path", "hooks", hooks=True).text
     hooks = [folder / name for name in _HOOKS if os.access(folder / name, os.X_OK)]
     installed = "\n".join(
-        os.path.relpath(it.resolve(), git.cwd) + it.read_text("utf-8", "replace") for it in hooks
+        os.path.relpath(hook.resolve(), git.cwd) + hook.read_text("utf-8", "replace")
+        for hook in hooks
     )
     # One tool often runs another, so any that is installed will do.
-    if any(it.marker in installed for it in tools.values()):
+    if any(tool.marker in installed for tool in tools.values()):
         return None
     name, tool = next(iter(tools.items()))
     message = (

@@ -209,7 +209,9 @@ class _Reading:
         listing = ("--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--")
         directories = [path or "." for path in paths if self._disk.is_directory(path)]
         files = [
-            it for it in paths if it not in tracked and self._disk.mode(it) not in (None, TREE)
+            path
+            for path in paths
+            if path not in tracked and self._disk.mode(path) not in (None, TREE)
         ]
         # Only in a directory does git need the checkout's index, which is slow to load, to tell what is new.
         found = [

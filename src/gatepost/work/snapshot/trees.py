@@ -84,11 +84,13 @@ class Trees:
                 for name in {name for name, _ in old.items() ^ new.items()}:
                     pair = old.get(name), new.get(name)
                     old_below, new_below = (
-                        it.id if it and it.mode == TREE else None for it in pair
+                        entry.id if entry and entry.mode == TREE else None for entry in pair
                     )
                     if old_below or new_below:
                         deeper.append((f"{prefix}{name}/", old_below, new_below))
-                    if any(files := [it if it and it.mode != TREE else None for it in pair]):
+                    if any(
+                        files := [entry if entry and entry.mode != TREE else None for entry in pair]
+                    ):
                         changes[prefix + name] = TreeChange(*files)
             level = deeper
         return {path: changes[path] for path in sorted(changes)}
@@ -153,8 +155,8 @@ class Trees:
     def _put(self, listing: Listing) -> str:
         # Git sorts a directory as though its name ended in a slash.
         named = sorted(
-            (os.fsencode(f"{name}/" if it.mode == TREE else name), it)
-            for name, it in listing.items()
+            (os.fsencode(f"{name}/" if entry.mode == TREE else name), entry)
+            for name, entry in listing.items()
         )
         rows = (
             b"%s %s\0%s" % (mode.encode(), name.rstrip(b"/"), bytes.fromhex(id))

@@ -24,7 +24,7 @@ class Depth(StrEnum):
 
 
 def deepest(*depths: Depth) -> Depth:
-    return max(depths, key=lambda it: it.rank)
+    return max(depths, key=lambda depth: depth.rank)
 
 
 def resolve(

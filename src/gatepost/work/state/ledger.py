@@ -43,19 +43,19 @@ class WorkLedger:
     def unfinished(self, checkout: str) -> list[Work]:
         """The latest first."""
         return [
-            it
-            for it in self.works.find(_LOOK_BACK, checkout=checkout, finished=False)
-            if not it.barred
+            work
+            for work in self.works.find(_LOOK_BACK, checkout=checkout, finished=False)
+            if not work.barred
         ]
 
     def holder(self, work: Work, paths: Set[str]) -> Work | None:
         """Other active work in the same checkout, whose changes are among these paths."""
         others = (
-            it
-            for it in self.unfinished(work.checkout)
-            if it.id != work.id and it.state is WorkState.ACTIVE
+            other
+            for other in self.unfinished(work.checkout)
+            if other.id != work.id and other.state is WorkState.ACTIVE
         )
-        return next((it for it in others if it.scope.paths & paths), None)
+        return next((other for other in others if other.scope.paths & paths), None)
 
     def save(self, work: Work, by: str, what: str) -> Work:
         """A change of state and its line of history are one transaction."""
@@ -86,15 +86,17 @@ class WorkLedger:
         return self.work(self.session(session).work)
 
     def other_writer(self, checkout: str, session: str, idle: float) -> SessionRecord | None:
-        others = (it for it in self.sessions.find(writes=checkout) if it.session != session)
-        return next((it for it in others if it.is_present(time.time(), idle)), None)
+        others = (
+            record for record in self.sessions.find(writes=checkout) if record.session != session
+        )
+        return next((record for record in others if record.is_present(time.time(), idle)), None)
 
     def lease(self, checkout: str, session: str, idle: float) -> bool:
         """Make a session the checkout's writer, unless another is."""
         with self.database.transaction():
             if self.other_writer(checkout, session, idle):
                 return False
-            holders = [it.session for it in self.sessions.find(writes=checkout)]
+            holders = [record.session for record in self.sessions.find(writes=checkout)]
             if holders != [session]:
                 for holder in holders:
                     self.change_session(holder, writes="")

@@ -35,9 +35,11 @@ class CallExtent(Struct, frozen=True, kw_only=True):
 
     def names(self, paths: Iterable[str]) -> Paths:
         # On macOS a call can spell a path in another case than git does.
-        named = {it.casefold() for it in self.named}
+        named = {name.casefold() for name in self.named}
         return frozenset(
-            it for it in paths if not named.isdisjoint(("", it.casefold(), *parents(it.casefold())))
+            path
+            for path in paths
+            if not named.isdisjoint(("", path.casefold(), *parents(path.casefold())))
         )
 
 

@@ -25,7 +25,7 @@ from gatepost.work.state.scope import Paths
 _NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}
 _WHO = {"NAME": "Gatepost", "EMAIL": "gatepost@localhost"}
 _SIGNATURE = {
-    f"GIT_{role}_{part}": it for role in ("AUTHOR", "COMMITTER") for part, it in _WHO.items()
+    f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in _WHO.items()
 }
 
 
@@ -43,9 +43,9 @@ def surplus(checkout: WorkCheckout, now: Snapshot, tree: str) -> Paths:
         "--ignore-submodules=none",
     )
     records = (
-        it.split(" ", 8)
-        for it in checkout.clone.git.fields("--no-optional-locks", *listing)
-        if it[0] == "1"
+        line.split(" ", 8)
+        for line in checkout.clone.git.fields("--no-optional-locks", *listing)
+        if line[0] == "1"
     )
     return changed | {
         path for _, _, state, *_, path in records if state[0] == "S" and state[2:] != ".."
@@ -74,7 +74,7 @@ def conditions(checkout: WorkCheckout, sandbox: Sandbox, *, in_place: bool) -> s
 def in_place(checkout: WorkCheckout, now: Snapshot, sandbox: Sandbox) -> Iterator[Prepared]:
     root = checkout.clone.root
     # Python trusts its bytecode after an edit that keeps a file's size and the second of its mtime.
-    for source in (Path(it) for it in checkout.dirty(now) if it.endswith(".py")):
+    for source in (Path(path) for path in checkout.dirty(now) if path.endswith(".py")):
         for cached in (root / source.parent).glob(f"__pycache__/{escape(source.stem)}.*.pyc"):
             if os.access(cached.parent, os.W_OK) and not _holds(
                 checkout, now.tree, cached.relative_to(root)
@@ -117,7 +117,7 @@ def _installed(checkout: WorkCheckout, commit: str) -> Iterator[str]:
     """The person's installed dependencies, without which no check would run where no `setup` installs them."""
     git = checkout.clone.git
     for name in (
-        it.removesuffix("/") for it in git.fields("ls-files", "-z", "--others", "--directory")
+        path.removesuffix("/") for path in git.fields("ls-files", "-z", "--others", "--directory")
     ):
         folder = checkout.clone.root / name
         if folder.name == "node_modules" and folder.is_dir():
@@ -125,7 +125,7 @@ def _installed(checkout: WorkCheckout, commit: str) -> Iterator[str]:
         elif os.path.exists(folder / "pyvenv.cfg"):
             # A tool such as `uv run` finds an environment by itself, and would install into it.
             programs = f"{folder.name}/bin"
-            named = any(programs in it.run for it in checkout.policy.checks.values())
+            named = any(programs in check.run for check in checkout.policy.checks.values())
             if (
                 named
                 or not git.attempt(

@@ -61,7 +61,7 @@ class Verifier:
         if problem is None or clean:
             for result in ran.values():
                 checkout.ledger.runs.put(result)
-        failed = [] if problem else [it for it in results if not it.passed]
+        failed = [] if problem else [result for result in results if not result.passed]
         inherited = self._inherited(work, results, now) if failed else ()
         verification = Verification(
             work=work.id,
@@ -100,8 +100,8 @@ class Verifier:
         if changed := self.checkout.changed(now.head, tree) | work.owed:
             return list(checks.due(policy, "commit", changed))
         if passed := evidence.pass_for(self.checkout, work, tree):
-            return [it.name for it in passed.results]
-        return [name for name, it in policy.checks.items() if "commit" in it.at]
+            return [result.name for result in passed.results]
+        return [name for name, check in policy.checks.items() if "commit" in check.at]
 
     @cached_property
     def _in_place(self) -> str:
@@ -249,7 +249,7 @@ def _failure_problem(
 ) -> Problem | None:
     if not failed:
         return None
-    message = f"Not verified: {listed(it.name for it in failed)} failed."
+    message = f"Not verified: {listed(result.name for result in failed)} failed."
     if inherited:
         message += (
             f" On the baseline ({short(work.baseline.head or '')}), without this work, {listed(inherited)} failed too."

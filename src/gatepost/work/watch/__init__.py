@@ -98,11 +98,11 @@ class Watches:
         with self._lock:
             key = clone.root, clone.common
             watch = self._watches[key] = self._watches.get(key) or Watch(clone)
-            self._recent = [watch, *(it for it in self._recent if it is not watch)]
+            self._recent = [watch, *(other for other in self._recent if other is not watch)]
             idle = self._recent[MOST_CHECKOUTS:]
             self._recent = self._recent[:MOST_CHECKOUTS]
-        for it in idle:
-            it.close()
+        for unused in idle:
+            unused.close()
         return watch
 
     def close(self) -> None:
@@ -202,7 +202,8 @@ class _Run:
             return linked or not disk.is_directory(directory) or disk.has_git(directory)
 
         ruled = outermost(
-            os.path.dirname(it) if os.path.basename(it) in _RULE_FILES else it for it in paths
+            os.path.dirname(path) if os.path.basename(path) in _RULE_FILES else path
+            for path in paths
         )
         boundaries = set(
             filter(is_boundary, {directory for path in ruled for directory in parents(path)})

@@ -46,7 +46,8 @@ class Inotify:
 
     def follow(self, paths: Sequence[str], index: Index) -> Sequence[str]:
         paths = outermost(
-            next((it for it in parents(path) if it not in self._watched), path) for path in paths
+            next((folder for folder in parents(path) if folder not in self._watched), path)
+            for path in paths
         )
         self._forget({path for path in paths if path in self._watched or path in self._blind})
         disk = FileModes(self._root)
@@ -54,9 +55,9 @@ class Inotify:
         while level:
             unwanted = ignored(self._snapshots.git, filter(None, level))
             wanted = [
-                it
-                for it in level
-                if it not in unwanted or self._snapshots.trees.find(index.tracked, it)
+                folder
+                for folder in level
+                if folder not in unwanted or self._snapshots.trees.find(index.tracked, folder)
             ]
             level = [below for directory in wanted for below in self._enter(directory, index)]
         return paths

@@ -28,5 +28,5 @@ def outermost(paths: Iterable[str]) -> list[str]:
     return (
         [EVERYTHING]
         if EVERYTHING in every
-        else sorted(it for it in every if every.isdisjoint(parents(it)))
+        else sorted(path for path in every if every.isdisjoint(parents(path)))
     )
