@@ -31,24 +31,28 @@ class AgentJob(Struct, frozen=True, kw_only=True):
     stop: Stop
 
     def redact(self, text: str) -> str:
+        """Return the text without credentials, and safe to store."""
         return secrets.redact(text.encode(errors="replace").decode(), secrets.values_in(self.env))
 
     def failure(
         self, code: str, what: str, output: str = "", *, answered: bool = False, next: str = ""
     ) -> AgentFailed:
-        """`what` continues a sentence whose subject is the agent, such as "exited with status 1"."""
+        """Return the error for this job. `what` says what the agent did: "exited with status 1"."""
         message = f"The {self.brief.role} ({self.binding.label}) {self.redact(what)}"
         kind = AnsweredAndFailed if answered else AgentFailed
         return kind(code, message, next or "gatepost doctor", self.redact(output))
 
 
 def as_text(fact: object) -> str:
-    return fact if isinstance(fact, str) else msgspec.json.format(to_json(fact)).decode()
+    """Return a string as it is, and any other value as indented JSON."""
+    if isinstance(fact, str):
+        return fact
+    return msgspec.json.format(to_json(fact)).decode()
 
 
 @contextmanager
 def charging(usage: Callable[[], Usage]) -> Iterator[None]:
-    """A failure inside says what had been spent by then."""
+    """Attach what has been spent to any agent's failure in the block."""
     try:
         yield
     except AgentFailed as failure:
@@ -57,5 +61,7 @@ def charging(usage: Callable[[], Usage]) -> Iterator[None]:
 
 
 class Backend(Protocol):
+    """Runs jobs for one kind of binding."""
+
     def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
-        """Raises as `Agents.run` does. Fallbacks are the roster's business."""
+        """Return the agent's answer, or raise as `Agents.run` does. It tries no fallback."""

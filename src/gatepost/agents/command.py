@@ -13,16 +13,16 @@ from gatepost.system import process
 
 
 class CommandBackend(Struct, frozen=True):
+    """Runs a command that reads its brief from a file and prints its result on its last line."""
+
     briefs: Path
 
     def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         brief = job.brief
+        content = {**brief.facts, "role": brief.role, "instructions": brief.instructions}
         with brief_folder(self.briefs) as folder:
             file = folder / "brief.json"
-            file.write_text(
-                as_text({**brief.facts, "role": brief.role, "instructions": brief.instructions}),
-                "utf-8",
-            )
+            file.write_text(as_text(content), "utf-8")
             outcome = launch(job, process.shell(job.binding.command), {"GATEPOST_BRIEF": str(file)})
         usage = Usage(seconds=round(outcome.seconds, 3))
         with charging(lambda: usage):
@@ -33,8 +33,10 @@ def _result(job: AgentJob, outcome: process.ProcessOutcome, result: type[T]) -> 
     answered = not outcome.succeeded and _holds_result(outcome.stdout, result)
     require_within_limits(job, outcome, answered=answered)
     if outcome.exit_code:
-        said = headline(job.redact(last_line(outcome.output)), 200)
-        what = f"exited with status {outcome.exit_code}" + (f": {said}" if said else "")
+        what = f"exited with status {outcome.exit_code}"
+        last_words = headline(job.redact(last_line(outcome.output)), 200)
+        if last_words:
+            what += f": {last_words}"
         raise bad_end(job, what, outcome, answered=answered)
     return read_result(job, outcome.stdout, result, outcome.output)
 

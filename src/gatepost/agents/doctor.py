@@ -22,7 +22,7 @@ _EDIT = edit_command(POLICY_FILE)
 
 
 def try_bindings(roster: Roster, root: Path) -> list[Finding]:
-    """Each is tried once, however many roles share it."""
+    """Return a finding for each binding. One that several roles share is tried once."""
     users: dict[Binding, list[str]] = {}
     for role, binding in roster.policy.roles.items():
         if not binding.none:
@@ -48,23 +48,21 @@ def _try(roster: Roster, binding: Binding, root: Path) -> tuple[Health, str, str
     try:
         answer = roster.run_as(binding, brief, Report, Stop())
     except GatepostError as error:
-        return Health.FAULT, str(error), _way_on(roster, binding, error)
+        return Health.FAULT, str(error), _next_command(roster, binding, error)
     return Health.OK, f"Answered in {answer.usage.seconds:.1f} s by {answer.by}", ""
 
 
-def _way_on(roster: Roster, binding: Binding, error: GatepostError) -> str:
+def _next_command(roster: Roster, binding: Binding, error: GatepostError) -> str:
     if error.problem.next != "gatepost doctor":
         return error.problem.next
-    # Starting a host is how one logs in to it, or sees what else it lacks.
-    return (
-        binding.host
-        if binding.host and shutil.which(binding.host, path=roster.env.get("PATH", ""))
-        else _EDIT
-    )
+    if binding.host and shutil.which(binding.host, path=roster.env.get("PATH", "")):
+        # Starting a host is how one logs in to it, or sees what else it lacks.
+        return binding.host
+    return _EDIT
 
 
 def _look_at_command(roster: Roster, command: str, root: Path) -> tuple[Health, str, str]:
-    """A command may do anything, so it is parsed and its program looked for, but it is not run."""
+    """Parse a command and look for its program. It is not run, since it may do anything."""
     program = re.match(r"\s*([\w./-]+)(?:\s|$)", command)
     script = (
         '/bin/sh -nc "$0" && { [ -z "$1" ] || command -v -- "$1" || ! echo "$1 was not found"; }'

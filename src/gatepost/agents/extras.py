@@ -16,13 +16,14 @@ _MODULES = {
 
 
 def installed(extra: Extra) -> bool:
+    """Return whether an extra's libraries are there, without importing them."""
     return all(map(find_spec, _MODULES[extra]))
 
 
 def require(extra: Extra, purpose: str) -> None:
-    if not installed(extra):
-        message = f"{purpose} needs Gatepost's extra `{extra}`, which is not installed."
-        install = shlex.join(
-            ["uv", "pip", "install", "--python", sys.executable, f"gatepost[{extra}]"]
-        )
-        raise GatepostError("missing-extra", message, install, Exit.USAGE)
+    """Raise an error with the command that installs an extra, unless it is installed."""
+    if installed(extra):
+        return
+    message = f"{purpose} needs Gatepost's extra `{extra}`, which is not installed."
+    install = ["uv", "pip", "install", "--python", sys.executable, f"gatepost[{extra}]"]
+    raise GatepostError("missing-extra", message, shlex.join(install), Exit.USAGE)

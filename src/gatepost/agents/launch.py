@@ -16,7 +16,10 @@ from gatepost.system import process
 
 @contextmanager
 def brief_folder(parent: Path) -> Iterator[Path]:
-    """A directory for what one agent is handed. Unlike the temporary directory, no confined process can write it."""
+    """Provide a directory for what one agent is handed, and remove those that dead processes left.
+
+    It is not in the temporary directory, so that no confined process can write it.
+    """
     parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     for left in parent.iterdir():
         if not _owner_lives(left):
@@ -38,11 +41,10 @@ def _owner_lives(path: Path) -> bool:
 
 
 def launch(job: AgentJob, argv: Sequence[str], variables: dict[str, str]) -> process.ProcessOutcome:
+    """Run an agent's process to its end, confined and within the job's limits."""
     brief = job.brief
-    with job.sandbox.confine(argv, {**job.env, **variables}, brief.cwd, writes=brief.writes) as (
-        confined,
-        env,
-    ):
+    wanted = {**job.env, **variables}
+    with job.sandbox.confine(argv, wanted, brief.cwd, writes=brief.writes) as (confined, env):
         return process.run(
             confined, cwd=brief.cwd, env=env, timeout=job.timeout, stall=job.stall, stop=job.stop
         )
@@ -51,22 +53,26 @@ def launch(job: AgentJob, argv: Sequence[str], variables: dict[str, str]) -> pro
 def bad_end(
     job: AgentJob, what: str, outcome: process.ProcessOutcome, *, answered: bool
 ) -> AgentFailed:
+    """Return the error for a process that failed, with what confinement refused it, if anything."""
+    next_command = ""
     refusal = explain(job.sandbox.mechanism, outcome.output, job.env.get("PATH"))
-    what, way_on = (f"{what}\n{refusal.message}", refusal.next) if refusal else (what, "")
+    if refusal:
+        what += f"\n{refusal.message}"
+        next_command = refusal.next
     return job.failure(
-        ErrorCode.PROVIDER_ERROR, what, outcome.output, answered=answered, next=way_on
+        ErrorCode.PROVIDER_ERROR, what, outcome.output, answered=answered, next=next_command
     )
 
 
 def require_within_limits(
     job: AgentJob, outcome: process.ProcessOutcome, *, answered: bool
 ) -> None:
+    """Raise if the process was ended for being silent or for running too long."""
     match outcome.ending:
         case Ending.STALLED:
             what = f"was silent for {job.stall:g} s, which is `[land] stall`"
             raise job.failure(ErrorCode.STALLED, what, outcome.output, answered=answered)
         case Ending.TIMED_OUT:
             limit = "its limit" if job.brief.timeout else "`[land] timeout`"
-            raise job.failure(
-                ErrorCode.TIMED_OUT, f"ran for {job.timeout:g} s, which is {limit}", outcome.output
-            )
+            what = f"ran for {job.timeout:g} s, which is {limit}"
+            raise job.failure(ErrorCode.TIMED_OUT, what, outcome.output)

@@ -14,6 +14,10 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class PersonBackend:
+    """Shows the brief at the terminal and asks for the result. With no terminal, a person is
+    needed.
+    """
+
     def __init__(self, terminal: Terminal | None) -> None:
         self._terminal = terminal
 
@@ -34,19 +38,21 @@ def _present(terminal: Terminal, brief: Brief) -> None:
         if fact and name != "diff":
             text = as_text(fact)
             label = name.replace("_", " ").capitalize()
-            terminal.show(f"{label}:\n{text}" if "\n" in text.strip() else f"{label}: {text}")
-    if diff := brief.facts.get("diff"):
-        terminal.show(str(diff), diff=True)
+            separator = "\n" if "\n" in text.strip() else " "
+            terminal.show(f"{label}:{separator}{text}")
+    if brief.facts.get("diff"):
+        terminal.show(str(brief.facts["diff"]), diff=True)
 
 
 def _interview(terminal: Terminal, brief: Brief, result: type) -> dict[str, str]:
-    """Asks for each choice that the result requires, with no default, and for each text that it can hold."""
-    answers = {}
+    """Ask for each choice that the result requires, and for each text that it can hold."""
+    answers: dict[str, str] = {}
     for field in msgspec.structs.fields(result):
         question = field.name.replace("_", " ").capitalize()
         if field.required and get_origin(field.type) is Literal:
             answers[field.encode_name] = terminal.choose(question, get_args(field.type))
         elif field.type is str:
-            wait = ", once you have made any changes" if brief.writes and not answers else ""
-            answers[field.encode_name] = terminal.ask(question + wait)
+            if brief.writes and not answers:
+                question += ", once you have made any changes"
+            answers[field.encode_name] = terminal.ask(question)
     return answers

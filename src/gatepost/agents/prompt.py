@@ -1,9 +1,7 @@
 """What a host or a model is told: its brief, the shape of its result, and its tools."""
 
 import json
-import tomllib
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,42 +9,54 @@ from msgspec import Struct
 
 from gatepost.agents.backend import as_text
 from gatepost.core.agent import Brief, Report
+from gatepost.core.data import load_data
 from gatepost.core.digest import digest
 from gatepost.core.text import printable
 
 
 class ToolDescription(Struct, frozen=True):
+    """A tool as a model is told of it."""
+
     name: str
     description: str
     parameters: dict[str, Any]  # a JSON schema
 
 
 def prompt(brief: Brief, result: type) -> str:
+    """Return the whole prompt: the role, its instructions, its facts, and how to answer."""
     frame = _frame()
     parts = [frame["opening"].format(role=brief.role)]
     if brief.tools:
         parts.append(frame["writer" if brief.writes else "reader"].format(cwd=brief.cwd))
-        # What a candidate says to agents is no guide for whoever judges it, and a context holds the base's already.
-        parts += (
-            [] if brief.role == "reviewer" or brief.facts.get("context") else [frame["conventions"]]
-        )
+        # A candidate's AGENTS.md must not guide its reviewer, and a context holds the base's.
+        if brief.role != "reviewer" and not brief.facts.get("context"):
+            parts.append(frame["conventions"])
     parts += ["# Instructions", brief.instructions.strip(), *_facts(brief)]
     shape = schema(result)
-    parts.append(frame["typed"].format(schema=json.dumps(shape)) if shape else frame["prose"])
+    if shape:
+        parts.append(frame["typed"].format(schema=json.dumps(shape)))
+    else:
+        parts.append(frame["prose"])
     return printable("\n\n".join(parts))
 
 
 def schema(result: type) -> dict[str, Any] | None:
-    """The JSON schema of a result, with an object at the top as providers want it. None where prose will do."""
+    """Return a result's JSON schema, or None where prose will do.
+
+    Providers want an object at the top, where msgspec puts a reference.
+    """
     if result is Report:
         return None
     whole = msgspec.json.schema(result)
-    own: dict[str, Any] = whole["$defs"].pop(whole["$ref"].rpartition("/")[2])
-    return own | ({"$defs": whole["$defs"]} if whole["$defs"] else {})
+    definitions = whole["$defs"]
+    top: dict[str, Any] = definitions.pop(whole["$ref"].rpartition("/")[2])
+    if definitions:
+        top["$defs"] = definitions
+    return top
 
 
 def describe_tool(tool: Any) -> ToolDescription:
-    """A tool is a struct of its arguments, with a `name` and a docstring."""
+    """Describe a tool, which is a struct of its arguments with a `name` and a docstring."""
     parameters = schema(tool) or {}
     del parameters["title"]
     return ToolDescription(tool.name, parameters.pop("description"), parameters)
@@ -64,4 +74,4 @@ def _facts(brief: Brief) -> list[str]:
 
 @cache
 def _frame() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name("prompt.toml").read_text())
+    return load_data("agents/prompt.toml", dict[str, str])

@@ -19,15 +19,14 @@ def last_line(text: str) -> str:
 
 
 def parse(text: str, result: type[T]) -> T:
-    """Raises ValueError, saying what is wrong."""
+    """Return the result that a JSON text holds, or raise ValueError with what is wrong."""
     if not text:
         raise ValueError("it is empty")
     try:
         value = json.loads(text, object_pairs_hook=_unambiguous)
         # JSON can spell half of a character, which nothing can store or print.
-        return msgspec.json.decode(
-            json.dumps(value, ensure_ascii=False).encode(errors="replace"), type=result
-        )
+        storable = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+        return msgspec.json.decode(storable, type=result)
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
     except (json.JSONDecodeError, msgspec.DecodeError, RecursionError):
@@ -35,22 +34,22 @@ def parse(text: str, result: type[T]) -> T:
 
 
 def read_result(job: AgentJob, text: str, result: type[T], output: str = "") -> T:
-    """The result on the last line of `text`. `output` is what a failure keeps, if that is more than `text`."""
+    """Return the result on the last line of `text`. A failure keeps `output`, or else `text`."""
     line = last_line(text)
     try:
         return parse(line, result)
     except ValueError as error:
         if result is Report:
             return cast(T, Report(notes=text.strip().removeprefix("\ufeff")))
-        quoted = f" `{headline(job.redact(line))}`" if line else ""
-        what = (
-            f"gave no readable result. Its last line{quoted} should be a JSON object, but: {error}"
-        )
+        what = "gave no readable result. Its last line"
+        if line:
+            what += f" `{headline(job.redact(line))}`"
+        what += f" should be a JSON object, but: {error}"
         raise job.failure(ErrorCode.UNREADABLE_ANSWER, what, output or text) from None
 
 
 def read_message(job: AgentJob, message: str, result: type[T]) -> T:
-    """The result that ends a model's message. Models spread JSON over lines and fence it, which changes no meaning."""
+    """Return the result that ends a model's message, even if it is fenced or spread over lines."""
     body = message.strip().removesuffix("```").rstrip()
     if result is not Report:
         _require_one_verdict(job, message)
@@ -66,14 +65,16 @@ def read_message(job: AgentJob, message: str, result: type[T]) -> T:
 
 
 def _require_one_verdict(job: AgentJob, message: str) -> None:
-    """The last of two may be a quotation, such as of a file that asks to be passed."""
-    if len(verdicts := set(re.findall(_VERDICT, message))) > 1:
+    """Refuse a message with two verdicts. The last may quote a file that asks to be passed."""
+    verdicts = set(re.findall(_VERDICT, message))
+    if len(verdicts) > 1:
         what = f"gave more than one verdict: {' and '.join(sorted(verdicts))}"
         raise job.failure(ErrorCode.UNREADABLE_ANSWER, what, message)
 
 
 def _unambiguous(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(members := dict(pairs)) < len(pairs):
+    """Return a JSON object's members without the null ones, and refuse a key that comes twice."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
         raise ValueError("it gives a key twice")
-    # null is as good as left out
     return {key: value for key, value in members.items() if value is not None}

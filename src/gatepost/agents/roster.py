@@ -17,34 +17,36 @@ from gatepost.core.text import edit_command
 
 
 class Roster(Struct, frozen=True):
+    """The roles' bindings under one policy. It fills the `Agents` port."""
+
     policy: Policy
     env: Mapping[str, str]
     sandbox: Sandbox
     backend: Callable[[Binding], Backend]
 
     def run(self, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
+        """Return the first answer from the role's binding and its fallbacks."""
         first = self.policy.binding(brief.role)
         if first is None:
-            message = (
-                f"Nobody is bound to the role {brief.role}. Add [roles.{brief.role}] to "
-                "gatepost.toml"
-            )
+            role = brief.role
+            message = f"Nobody is bound to the role {role}. Add [roles.{role}] to gatepost.toml"
             raise GatepostError("vacant-role", message, edit_command(POLICY_FILE), Exit.USAGE)
-        outages: list[AgentFailed] = []
+        failures: list[AgentFailed] = []
         for binding in (first, *first.fallbacks):
             try:
-                answer = self.run_as(binding, _after(outages, brief), result, stop)
+                answer = self.run_as(binding, _with_attempts(brief, failures), result, stop)
             except AgentFailed as failure:
-                outages.append(failure)
+                failures.append(failure)
                 if not _is_outage(failure):
                     break
             else:
-                by = f"{answer.by}, as the fallback for {first.label}" if outages else answer.by
-                return replace(answer, by=by, usage=answer.usage + _spent(outages))
-        raise _together(outages)
+                if failures:
+                    answer = replace(answer, by=f"{answer.by}, as the fallback for {first.label}")
+                return replace(answer, usage=answer.usage + _spent(failures))
+        raise _together(failures)
 
     def run_as(self, binding: Binding, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
-        """One binding alone, whatever the role is bound to."""
+        """Return the answer of one binding, whatever the role is bound to."""
         limits = self.policy.land
         job = AgentJob(
             brief=brief,
@@ -63,18 +65,17 @@ class Roster(Struct, frozen=True):
 
 
 def _is_outage(failure: AgentFailed) -> bool:
-    return failure.code in (ErrorCode.PROVIDER_ERROR, ErrorCode.STALLED) and not isinstance(
-        failure, AnsweredAndFailed
-    )
+    if isinstance(failure, AnsweredAndFailed):
+        return False
+    return failure.code in (ErrorCode.PROVIDER_ERROR, ErrorCode.STALLED)
 
 
-def _after(outages: list[AgentFailed], brief: Brief) -> Brief:
-    """A writer that takes over is told why the checkout may hold unfinished work."""
-    if not (outages and brief.writes):
+def _with_attempts(brief: Brief, failures: list[AgentFailed]) -> Brief:
+    """Add the interrupted attempts to a writer's brief, since its checkout may hold their work."""
+    if not (failures and brief.writes):
         return brief
-    return replace(
-        brief, facts={**brief.facts, "interrupted_attempts": [str(outage) for outage in outages]}
-    )
+    attempts = [str(failure) for failure in failures]
+    return replace(brief, facts={**brief.facts, "interrupted_attempts": attempts})
 
 
 def _together(failures: list[AgentFailed]) -> AgentFailed:

@@ -45,18 +45,18 @@ class Sources(Struct, frozen=True):
     def loaded_by(self, host: str, settings: str = "") -> list[str]:
         """The instruction files that a host reads by itself. `settings` is the text of its settings."""
         files = self.project.instructions
-        first = [it for it in knowledge().host(host).loads if it in files][:1]
+        first = [name for name in knowledge().host(host).loads if name in files][:1]
         loaded = [
             *first,
-            *(it for it in files if re.search(rf"[\"']{re.escape(it)}[\"']", settings)),
+            *(name for name in files if re.search(rf"[\"']{re.escape(name)}[\"']", settings)),
         ]
         if knowledge().host(host).imports:
             loaded += (
                 name
-                for it in list(loaded)
-                for name in re.findall(r"(?<!\S)@(?:\.\.?/)?(\w+\.md)", files[it])
+                for importer in list(loaded)
+                for name in re.findall(r"(?<!\S)@(?:\.\.?/)?(\w+\.md)", files[importer])
             )
-        return [it for it in dict.fromkeys(loaded) if it in files]
+        return [name for name in dict.fromkeys(loaded) if name in files]
 
 
 def compose(
@@ -66,7 +66,7 @@ def compose(
 
     An agent without Gatepost's tools is given each skill's file instead of its name.
     """
-    seen = {line for it in loaded for line in _lines(sources.project.instructions[it])}
+    seen = {line for name in loaded for line in _lines(sources.project.instructions[name])}
     parts = []
     for part in _in_order(sources, tools=tools):
         lines = _lines(part.text)
@@ -79,23 +79,27 @@ def compose(
 def every_part(sources: Sources) -> list[ContextSection]:
     """All that can be asked for by name."""
     skills = (
-        ContextSection(f"skill:{it.name}", SectionKind.GUIDANCE, it.file, it.text)
-        for it in sources.skills
+        ContextSection(f"skill:{skill.name}", SectionKind.GUIDANCE, skill.file, skill.text)
+        for skill in sources.skills
     )
-    return [_tidy(it) for it in (*_in_order(sources, tools=True), *skills) if it.text.strip()]
+    return [
+        _tidy(section)
+        for section in (*_in_order(sources, tools=True), *skills)
+        if section.text.strip()
+    ]
 
 
 def installed_guidance(sources: Sources) -> str:
     """That which comes from packages, and so is in none of the project's files."""
     parts = _guidance([*sources.organisations, *sources.packaged], sources.languages)
-    return "\n\n".join(it.text.strip() for it in parts)
+    return "\n\n".join(section.text.strip() for section in parts)
 
 
 def _in_order(sources: Sources, *, tools: bool) -> Iterator[ContextSection]:
     project = sources.project
     yield from _guidance(sources.organisations, sources.languages)
     yield from (
-        _instructions(it, project.instructions.get(it, "")) for it in knowledge().instructions
+        _instructions(name, project.instructions.get(name, "")) for name in knowledge().instructions
     )
     yield from _guidance([project.layer, sources.user], sources.languages)
     yield from map(_memory, [project.layer, sources.user])
@@ -116,9 +120,9 @@ def _instructions(name: str, text: str) -> ContextSection:
 
 def _memory(layer: ContextLayer) -> ContextSection:
     live = (
-        f"- {it.text}"
-        for it in reversed(facts.parse(layer.texts.get(MEMORY, "")))
-        if not it.archived
+        f"- {fact.text}"
+        for fact in reversed(facts.parse(layer.texts.get(MEMORY, "")))
+        if not fact.archived
     )
     return ContextSection(
         layer.label + MEMORY,
@@ -132,7 +136,7 @@ def _memory(layer: ContextLayer) -> ContextSection:
 def _decisions(decisions: Decisions) -> ContextSection:
     index = [
         f"The next is {decisions.next_path('title')}",
-        *(f"- {printable(it)}" for it in decisions.records),
+        *(f"- {printable(record)}" for record in decisions.records),
     ]
     return ContextSection(
         "decisions",
@@ -144,9 +148,9 @@ def _decisions(decisions: Decisions) -> ContextSection:
 
 def _skills(skills: Iterable[Skill], *, tools: bool) -> ContextSection:
     described = (
-        (f"skill:{it.name}" if tools else it.file, it.description)
-        for it in skills
-        if it.description
+        (f"skill:{skill.name}" if tools else skill.file, skill.description)
+        for skill in skills
+        if skill.description
     )
     offered = (
         f"- {printable(name)}: {headline(description, 240)}" for name, description in described
@@ -156,8 +160,8 @@ def _skills(skills: Iterable[Skill], *, tools: bool) -> ContextSection:
 
 def _guidance(layers: Iterable[ContextLayer], languages: Iterable[str]) -> Iterator[ContextSection]:
     for layer in layers:
-        general = (it for it in layer.texts if it.startswith("guidance/"))
-        for path in (*general, *(f"languages/{it}.md" for it in languages)):
+        general = (path for path in layer.texts if path.startswith("guidance/"))
+        for path in (*general, *(f"languages/{language}.md" for language in languages)):
             if path in layer.texts:
                 yield ContextSection(
                     layer.label + path,

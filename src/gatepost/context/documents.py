@@ -27,20 +27,24 @@ class Decisions(Struct, frozen=True):
 
     @classmethod
     def among(cls, names: Iterable[str]) -> "Decisions":
-        split = [it.rpartition("/") for it in names]
+        split = [path.rpartition("/") for path in names]
         inside = {
-            it: [name for folder, _, name in split if folder == it and name]
-            for it in knowledge().decisions
+            candidate: [name for folder, _, name in split if folder == candidate and name]
+            for candidate in knowledge().decisions
         }
-        folder = next((it for it, files in inside.items() if files), knowledge().decisions[0])
+        folder = next(
+            (candidate for candidate, files in inside.items() if files), knowledge().decisions[0]
+        )
         numbered = (
-            (int(match[2]), it) for it in inside[folder] if (match := _RECORD.fullmatch(it))
+            (int(match[2]), name) for name in inside[folder] if (match := _RECORD.fullmatch(name))
         )
         return cls(folder, tuple(name for _, name in sorted(numbered, reverse=True)))
 
     @classmethod
     def at(cls, root: Path) -> "Decisions":
-        return cls.among(Folder(root).names([f"{it}/" for it in knowledge().decisions]))
+        return cls.among(
+            Folder(root).names([f"{candidate}/" for candidate in knowledge().decisions])
+        )
 
     def next_path(self, title: str) -> str:
         """In the manner of the latest record: its prefix, its width and its separator, or its date."""

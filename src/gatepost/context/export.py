@@ -36,7 +36,7 @@ def with_block(document: str, guidance: str) -> str:
 
 def without_block(document: str) -> str:
     """A block that someone has edited is the project's own text."""
-    return _BLOCK.sub(lambda it: "" if it[1] == _seal(it[2]) else it[0], document)
+    return _BLOCK.sub(lambda block: "" if block[1] == _seal(block[2]) else block[0], document)
 
 
 def _seal(text: str) -> str:

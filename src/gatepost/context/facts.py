@@ -34,9 +34,11 @@ class Fact(Struct, frozen=True):
 def tidy(text: str) -> str:
     """One line, with nothing in it that a model would read and a person would not see."""
     seen = (
-        it
-        for it in text
-        if it.isspace() or it in _JOINERS or unicodedata.category(it) not in ("Cc", "Cf", "Cs")
+        character
+        for character in text
+        if character.isspace()
+        or character in _JOINERS
+        or unicodedata.category(character) not in ("Cc", "Cf", "Cs")
     )
     return re.sub(r"^(?:~~ ?)+", "", " ".join("".join(seen).split()))
 
@@ -54,9 +56,9 @@ def parse(document: str) -> list[Fact]:
 def with_fact(document: str, fact: Fact) -> str:
     """It takes the place of every copy of itself, or else goes last. The rest of the document is kept as it is."""
     key = fact.key
-    if copies := [match for match, it in _items(document) if it.key == key]:
-        ends = [*(it.start() for it in copies[1:]), len(document)]
-        rest = (document[it.end() : end] for it, end in zip(copies, ends, strict=True))
+    if copies := [match for match, fact in _items(document) if fact.key == key]:
+        ends = [*(copy.start() for copy in copies[1:]), len(document)]
+        rest = (document[copy.end() : end] for copy, end in zip(copies, ends, strict=True))
         return document[: copies[0].start()] + fact.line + "".join(rest)
     return (document.removesuffix("\n") + "\n" if document else HEADER) + fact.line
 

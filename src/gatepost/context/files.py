@@ -52,7 +52,8 @@ class Folder:
             # Most of those that are asked for do not exist, and a private one must not cost a session its context.
             with suppress(OSError), os.scandir(self._root + folder) as entries:
                 found += (
-                    folder + it.name + "/" * it.is_dir() for it in islice(entries, MOST_ENTRIES)
+                    folder + entry.name + "/" * entry.is_dir()
+                    for entry in islice(entries, MOST_ENTRIES)
                 )
         return sorted(found)
 
@@ -78,14 +79,14 @@ class CommitFiles:
 
     def names(self, folders: Sequence[str]) -> list[str]:
         entries = self._git.fields(
-            "ls-tree", "-z", "-t", self._commit, "--", *(it or "." for it in folders)
+            "ls-tree", "-z", "-t", self._commit, "--", *(folder or "." for folder in folders)
         )
-        return sorted(it.partition("\t")[2] + "/" * it.startswith("04") for it in entries)
+        return sorted(entry.partition("\t")[2] + "/" * entry.startswith("04") for entry in entries)
 
     def read(self, paths: Sequence[str]) -> dict[str, str]:
-        if not (asked := [it for it in paths if it.isprintable()]):
+        if not (asked := [path for path in paths if path.isprintable()]):
             return {}
-        request = os.fsencode("".join(f"{self._commit}:{it}\n" for it in asked))
+        request = os.fsencode("".join(f"{self._commit}:{path}\n" for path in asked))
         output = self._git.run(
             "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks", stdin=request
         )

@@ -32,8 +32,8 @@ def size(text: str) -> int:
 
 def fit(parts: Sequence[ContextSection], room: int, pointer: Pointer) -> list[Excerpt]:
     """Each excerpt leaves room for its heading."""
-    texts = [_safe(it, room) for it in parts]
-    frames = [size(_heading(it)) + 3 for it in parts]
+    texts = [_safe(section, room) for section in parts]
+    frames = [size(_heading(section)) + 3 for section in parts]
     needs = [frame + size(text) for frame, text in zip(frames, texts, strict=True)]
     grants = [0] * len(parts)
     left = room
@@ -51,9 +51,14 @@ def fit(parts: Sequence[ContextSection], room: int, pointer: Pointer) -> list[Ex
 def for_session(parts: Sequence[ContextSection], limit: int) -> tuple[str, list[Excerpt]]:
     if not parts:
         return "", []
-    excerpts = fit(parts, limit - size(_opening()) - _INDEX, lambda it: f"context part {it.name}")
-    blocks = [_opening(), *(f"{_heading(it.part)}\n{it.text}" for it in excerpts if it.text)]
-    if absent := [it.part.name for it in excerpts if not it.text]:
+    excerpts = fit(
+        parts, limit - size(_opening()) - _INDEX, lambda section: f"context part {section.name}"
+    )
+    blocks = [
+        _opening(),
+        *(f"{_heading(excerpt.part)}\n{excerpt.text}" for excerpt in excerpts if excerpt.text),
+    ]
+    if absent := [excerpt.part.name for excerpt in excerpts if not excerpt.text]:
         blocks.append(
             clipped(f"=== Parts that did not fit: {_one_line(listed(absent))}", _INDEX - 20)
         )

@@ -30,11 +30,11 @@ class ContextKnowledge(Struct, frozen=True):
     @property
     def instruction_files(self) -> set[str]:
         """Those that any agent may be given, or that a host reads by itself."""
-        return {*self.instructions, *(it for host in self.hosts.values() for it in host.loads)}
+        return {*self.instructions, *(name for host in self.hosts.values() for name in host.loads)}
 
     @property
     def manifests(self) -> list[str]:
-        return [it for language in self.languages.values() for it in language.manifests]
+        return [name for language in self.languages.values() for name in language.manifests]
 
     def host(self, name: str) -> Host:
         return self.hosts.get(name, Host())

@@ -47,4 +47,4 @@ def paths_to_read(names: Iterable[str]) -> Iterator[str]:
         if folder in ("guidance", "languages") and entry.endswith(".md"):
             yield name
         elif folder == "skills" and entry:
-            yield from (f"{name.rstrip('/')}/{it}" for it in (SKILL, IMPORTED))
+            yield from (f"{name.rstrip('/')}/{file}" for file in (SKILL, IMPORTED))

@@ -74,19 +74,21 @@ class MemoryStore:
         self._config = config
         self._checkout = checkout
         self._known_secrets = known_secrets
-        staging.prune(time.time() - days * 24 * 3600, [self._owner(it) for it in self._scopes])
+        staging.prune(
+            time.time() - days * 24 * 3600, [self._owner(scope) for scope in self._scopes]
+        )
 
     def all(self) -> list[Memory]:
         found: dict[str, Memory] = {}
         for scope in self._scopes:
             filed = facts.parse(self._file(scope).text) if self._has_file(scope) else []
             staged = (
-                Fact(it.text, it.provenance, it.archived)
-                for it in self._staging.of(self._owner(scope))
+                Fact(row.text, row.provenance, row.archived)
+                for row in self._staging.of(self._owner(scope))
             )
             for memory in (
-                *(Memory.of(it, scope, filed=True) for it in filed),
-                *(Memory.of(it, scope, filed=False) for it in staged),
+                *(Memory.of(fact, scope, filed=True) for fact in filed),
+                *(Memory.of(fact, scope, filed=False) for fact in staged),
             ):
                 found.setdefault(memory.id, memory)
         return list(found.values())
@@ -107,7 +109,10 @@ class MemoryStore:
             everything = self.all()
             self._refuse_copy(fact, scope, everything)
             if (
-                sum(it.state is MemoryState.STAGED and it.scope is scope for it in everything)
+                sum(
+                    memory.state is MemoryState.STAGED and memory.scope is scope
+                    for memory in everything
+                )
                 >= MOST_STAGED
             ):
                 message = (
@@ -119,20 +124,27 @@ class MemoryStore:
 
     def accept(self, ids: Sequence[str]) -> list[Memory]:
         with self._changing(ids) as chosen:
-            return [self._put(Fact(it.text, it.provenance), it.scope, filed=True) for it in chosen]
+            return [
+                self._put(Fact(memory.text, memory.provenance), memory.scope, filed=True)
+                for memory in chosen
+            ]
 
     def archive(self, ids: Sequence[str]) -> list[Memory]:
         with self._changing(ids) as chosen:
             return [
-                self._put(Fact(it.text, it.provenance, True), it.scope, filed=it.filed)
-                for it in chosen
+                self._put(
+                    Fact(memory.text, memory.provenance, True), memory.scope, filed=memory.filed
+                )
+                for memory in chosen
             ]
 
     def edit(self, id: str, text: str) -> Memory:
         with self._changing([id]) as (old,):
             provenance = f"{old.provenance.removesuffix(', edited')}, edited".lstrip(", ")
             fact = Fact(self._checked(text), provenance, old.state is MemoryState.ARCHIVED)
-            self._refuse_copy(fact, old.scope, [it for it in self.all() if it.id != old.id])
+            self._refuse_copy(
+                fact, old.scope, [memory for memory in self.all() if memory.id != old.id]
+            )
             self._staging.remove(self._owner(old.scope), old.id)
             new = self._put(fact, old.scope, filed=old.filed)
             if old.filed and new.id != old.id:
@@ -144,7 +156,7 @@ class MemoryStore:
         """The ledger's transaction also makes the writers of the files take turns."""
         with self._staging.transaction():
             everything = self.all()
-            yield [_named(it, everything) for it in ids]
+            yield [_named(id, everything) for id in ids]
 
     def _put(self, fact: Fact, scope: MemoryScope, *, filed: bool) -> Memory:
         memory = Memory.of(fact, scope, filed=filed)
@@ -183,8 +195,8 @@ class MemoryStore:
         return text
 
     def _refuse_copy(self, fact: Fact, scope: MemoryScope, others: Sequence[Memory]) -> None:
-        covering = {Memory.of(fact, it, filed=False).id for it in (scope, MemoryScope.USER)}
-        if copy := next((it for it in others if it.id in covering), None):
+        covering = {Memory.of(fact, wider, filed=False).id for wider in (scope, MemoryScope.USER)}
+        if copy := next((memory for memory in others if memory.id in covering), None):
             way_on = f"gatepost memory --search {shlex.quote(copy.id)}"
             raise GatepostError("duplicate", f"That is already {copy.state}, as {copy.id}", way_on)
 
@@ -215,7 +227,7 @@ def _merge_as_union(folder: Path) -> None:
 
 
 def _named(id: str, memories: Sequence[Memory]) -> Memory:
-    if found := next((it for it in memories if it.id == id), None):
+    if found := next((memory for memory in memories if memory.id == id), None):
         return found
     raise GatepostError(
         "no-such-memory", f"No fact here has the id `{id}`.", "gatepost memory", Exit.USAGE

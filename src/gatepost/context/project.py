@@ -28,26 +28,26 @@ class ProjectContext(Struct, frozen=True):
 def read_project(files: Files, *, trusted: bool = True) -> ProjectContext:
     known = knowledge()
     folders = [
-        *(f"{it}/" for it in (*known.decisions, *known.workspaces)),
-        *(PROJECT + it for it in FOLDERS),
+        *(f"{folder}/" for folder in (*known.decisions, *known.workspaces)),
+        *(PROJECT + folder for folder in FOLDERS),
     ]
     names = files.names(["", PROJECT, ".claude/", *folders])
     members = _members(names)
     if len(names) >= MOST_ENTRIES:  # the listing may be cut short, so what matters is tried by name
         names = sorted({*names, *known.instruction_files, DOMAIN_FILE, PROJECT})
         members = ["", *members]
-    manifests = [member + it for member in members for it in known.manifests]
+    manifests = [member + manifest for member in members for manifest in known.manifests]
     if not trusted:
         return ProjectContext(_languages(names, files.read(manifests)))
 
     instructions = sorted(known.instruction_files.intersection(names))
     domain = sorted(filter(DOMAIN.fullmatch, names), key=len)
-    inside = [it.removeprefix(PROJECT) for it in names if it.startswith(PROJECT)]
-    own = [PROJECT + it for it in paths_to_read(inside)] if inside else []
+    inside = [name.removeprefix(PROJECT) for name in names if name.startswith(PROJECT)]
+    own = [PROJECT + path for path in paths_to_read(inside)] if inside else []
     texts = files.read([*instructions, *domain, *own, *manifests])
 
     def found(paths: Iterable[str], prefix: str = "") -> dict[str, str]:
-        return {it.removeprefix(prefix): texts[it] for it in paths if it in texts}
+        return {path.removeprefix(prefix): texts[path] for path in paths if path in texts}
 
     return ProjectContext(
         languages=_languages(names, found(manifests)),
@@ -62,19 +62,23 @@ def read_project(files: Files, *, trusted: bool = True) -> ProjectContext:
 def _members(names: Iterable[str]) -> list[str]:
     """The folders that may hold a project of their own."""
     known = knowledge()
-    folders = (it[:-1].split("/") for it in names if it.endswith("/") and not it.startswith("."))
-    members = (
-        it
-        for it in folders
-        if it[-1] not in known.not_projects and (len(it) == 1 or it[0] in known.workspaces)
+    folders = (
+        name[:-1].split("/") for name in names if name.endswith("/") and not name.startswith(".")
     )
-    return ["/".join(it) + "/" for it in sorted(members, key=len)[:_MOST_MEMBERS]]
+    members = (
+        steps
+        for steps in folders
+        if steps[-1] not in known.not_projects and (len(steps) == 1 or steps[0] in known.workspaces)
+    )
+    return ["/".join(steps) + "/" for steps in sorted(members, key=len)[:_MOST_MEMBERS]]
 
 
 def _languages(names: Iterable[str], manifests: Collection[str]) -> tuple[str, ...]:
-    found = {it for it in names if "/" not in it} | {it.rpartition("/")[2] for it in manifests}
+    found = {name for name in names if "/" not in name} | {
+        path.rpartition("/")[2] for path in manifests
+    }
     return tuple(
         name
         for name, language in knowledge().languages.items()
-        if any(it in language.manifests or it.endswith(language.suffixes) for it in found)
+        if any(name in language.manifests or name.endswith(language.suffixes) for name in found)
     )

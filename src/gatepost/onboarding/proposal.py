@@ -34,18 +34,21 @@ def propose(git: Git, given: Sequence[str]) -> Proposal:
     checks = _named(given)
     for toolchain in () if given else found:
         checks |= {
-            f"{toolchain.name}-{name}" if name in checks else name: it
-            for name, it in toolchain.checks.items()
+            f"{toolchain.name}-{name}" if name in checks else name: check
+            for name, check in toolchain.checks.items()
         }
     used = [
-        it
-        for it in found
-        if it.used_by and any(re.search(it.used_by, check.run) for check in checks.values())
+        toolchain
+        for toolchain in found
+        if toolchain.used_by
+        and any(re.search(toolchain.used_by, check.run) for check in checks.values())
     ]
-    setup = " && ".join(it.setup for it in used if it.setup)
-    keep = tuple(dict.fromkeys(path for it in used for path in it.keep))
+    setup = " && ".join(toolchain.setup for toolchain in used if toolchain.setup)
+    keep = tuple(dict.fromkeys(path for toolchain in used for path in toolchain.keep))
     return Proposal(
-        checks, WorkspaceSettings(setup, keep), [it.complaint for it in found if it.complaint]
+        checks,
+        WorkspaceSettings(setup, keep),
+        [toolchain.complaint for toolchain in found if toolchain.complaint],
     )
 
 
@@ -61,7 +64,7 @@ def _toolchains(root: Path, files: list[str], search_path: str) -> list[Toolchai
     """The root's toolchains, then those that only a folder just below it uses."""
     top = Project(root, set(files), search_path)
     found = list(_languages(top))
-    covered = {it.name for it in found if it.checks}
+    covered = {toolchain.name for toolchain in found if toolchain.checks}
     folders: dict[str, set[str]] = {}
     for folder, _, name in (file.partition("/") for file in files if "/" in file):
         folders.setdefault(folder, set()).add(name)
@@ -69,16 +72,17 @@ def _toolchains(root: Path, files: list[str], search_path: str) -> list[Toolchai
         if not _NOT_PROJECTS.fullmatch(folder) and folder.isprintable():
             below = _languages(Project(root / folder, names, search_path))
             found += [
-                _within(folder, it)
-                for it in below
-                if (it.checks or it.complaint) and it.name not in covered
+                _within(folder, toolchain)
+                for toolchain in below
+                if (toolchain.checks or toolchain.complaint) and toolchain.name not in covered
             ]
     if make := toolchains.make(top):
-        taken = {name for it in found for name in it.checks}
+        taken = {name for toolchain in found for name in toolchain.checks}
         taken |= {"build"} if taken else set()
         found.append(
             replace(
-                make, checks={name: it for name, it in make.checks.items() if name not in taken}
+                make,
+                checks={name: check for name, check in make.checks.items() if name not in taken},
             )
         )
     return found
@@ -87,14 +91,18 @@ def _toolchains(root: Path, files: list[str], search_path: str) -> list[Toolchai
 def _languages(project: Project) -> Iterator[Toolchain]:
     return filter(
         None,
-        (it(project) for it in (python.toolchain, toolchains.node, toolchains.rust, toolchains.go)),
+        (
+            detect(project)
+            for detect in (python.toolchain, toolchains.node, toolchains.rust, toolchains.go)
+        ),
     )
 
 
 def _within(folder: str, toolchain: Toolchain) -> Toolchain:
     enter = f"cd {shlex.quote(f'./{folder}' if folder.startswith('-') else folder)} && "
     checks = {
-        f"{folder}-{name}": replace(it, run=enter + it.run) for name, it in toolchain.checks.items()
+        f"{folder}-{name}": replace(check, run=enter + check.run)
+        for name, check in toolchain.checks.items()
     }
     return replace(
         toolchain, checks=checks, setup=toolchain.setup and f"({enter}{toolchain.setup})"

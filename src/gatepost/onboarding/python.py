@@ -117,7 +117,7 @@ def _bare(project: Project, manifest: _Pyproject, tests: list[str]) -> Toolchain
     if (
         elsewhere
         or _requirement_files(project)
-        or any(not re.match(r"pytest($|[ <>=~])", it) for it in wanted)
+        or any(not re.match(r"pytest($|[ <>=~])", requirement) for requirement in wanted)
     ):
         return None
     source = (
@@ -142,7 +142,7 @@ def _in_venv(project: Project, manifest: _Pyproject) -> Toolchain:
             or re.findall(r"""["'](tests?|testing)["']\s*:""", project.read("setup.py"))[:1]
         )
         wanted += ["-e", f".[{extras[0]}]" if extras else "."]
-    wanted += [it for name in _groups(manifest) for it in _group(manifest, name)]
+    wanted += [requirement for name in _groups(manifest) for requirement in _group(manifest, name)]
     wanted += [] if "pytest" in wanted else ["pytest"]
     setup = f"python3 -m venv .venv && .venv/bin/pip install -q {shlex.join(wanted)}"
     checks = _pytest(project, ".venv/bin/python -m pytest -q")
@@ -215,5 +215,8 @@ def _group(manifest: _Pyproject, name: str) -> list[str]:
 
 def _test_requirements(manifest: _Pyproject) -> list[str]:
     extras = manifest.project.optional_dependencies if manifest.project else {}
-    from_extras = (it for name in _extras(manifest) for it in extras[name])
-    return [*from_extras, *(it for name in _groups(manifest) for it in _group(manifest, name))]
+    from_extras = (requirement for name in _extras(manifest) for requirement in extras[name])
+    return [
+        *from_extras,
+        *(requirement for name in _groups(manifest) for requirement in _group(manifest, name)),
+    ]

@@ -40,14 +40,14 @@ def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress],
         for name in policy.checks:
             progress(Progress("trial", "checking", name))
             result = run_check(policy, name, tree, prepared, stop)
-            earlier = {path for it in results for path in it.altered}
+            earlier = {path for result in results for path in result.altered}
             results.append(replace(result, altered=tuple(sorted(_altered(git) - earlier))))
 
         def is_slow_again(name: str) -> bool:
             progress(Progress("trial", "checking", f"{name} again, to time it with warm caches"))
             return run_check(policy, name, tree, prepared, stop).seconds > SLOW
 
-        suspects = (it.name for it in results if it.passed and it.seconds > SLOW)
+        suspects = (result.name for result in results if result.passed and result.seconds > SLOW)
         slow = [
             name for name in suspects if "commit" in policy.checks[name].at and is_slow_again(name)
         ]

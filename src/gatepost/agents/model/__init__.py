@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from gatepost.agents import extras
 from gatepost.agents.backend import AgentJob
+from gatepost.agents.model.toolbox import Toolbox
 from gatepost.config import Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import Answer, T
@@ -22,6 +23,8 @@ _loaded: set[str] = set()
 
 
 class ModelBackend:
+    """Fills a role with a model's API. The libraries, which are an extra, load at the first job."""
+
     def __init__(self, policy: Policy, role_gates: RoleGates) -> None:
         self._policy = policy
         self._role_gates = role_gates
@@ -31,13 +34,11 @@ class ModelBackend:
         extras.require("models", f"The {brief.role} ({job.binding.label})")
         preload(self._policy, job.binding, job.env)
         from gatepost.agents.model.loop import converse
-        from gatepost.agents.model.toolbox import Toolbox
 
         if not brief.tools:
             return converse(job, self._policy, None, result)
-        with self._role_gates(
-            RoleLimits(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)
-        ) as role_gate:
+        limits = RoleLimits(brief.role, str(brief.cwd), brief.writes, helper=brief.helper)
+        with self._role_gates(limits) as role_gate:
             return converse(job, self._policy, Toolbox(job, self._policy.web, role_gate), result)
 
 

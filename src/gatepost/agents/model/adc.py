@@ -15,11 +15,15 @@ _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 
 
 class Access(Struct, frozen=True):
+    """What a request needs to reach Google Cloud."""
+
     headers: dict[str, str]
     project: str
 
 
 class NoAccess(Exception):
+    """The credentials gave no token. `passing` says whether another try may succeed."""
+
     def __init__(self, error: Exception) -> None:
         self.passing = isinstance(error, TransportError) or getattr(error, "retryable", False)
         cause = str(error.args[0] if error.args else error).rstrip(".")
@@ -27,6 +31,8 @@ class NoAccess(Exception):
 
 
 class GoogleCredentials:
+    """The credentials of one file, shared between threads."""
+
     def __init__(self, file: Path) -> None:
         self._file = file
         self._lock = threading.Lock()
@@ -34,7 +40,9 @@ class GoogleCredentials:
         self._loaded: tuple[Any, str | None] | None = None
 
     def access(self, *, afresh: bool) -> Access:
-        """`afresh` is for when the server has refused a token that still looks valid."""
+        """Return a valid token. `afresh` replaces one that a server refused although it looks
+        valid.
+        """
         with self._lock:
             try:
                 credentials, project = self._current(afresh)
@@ -55,13 +63,10 @@ class GoogleCredentials:
 
 
 def credentials_for(env: Mapping[str, str]) -> GoogleCredentials:
+    """Return the credentials that Google's libraries would find in this environment."""
     gcloud = Path(env.get("CLOUDSDK_CONFIG") or Path(env.get("HOME", ""), ".config/gcloud"))
-    return _shared(
-        Path(
-            env.get("GOOGLE_APPLICATION_CREDENTIALS")
-            or gcloud / "application_default_credentials.json"
-        )
-    )
+    usual = gcloud / "application_default_credentials.json"
+    return _shared(Path(env.get("GOOGLE_APPLICATION_CREDENTIALS") or usual))
 
 
 @cache

@@ -32,15 +32,17 @@ class TooLong(Exception):
 
 
 class ModelConnection:
+    """Sends one job's requests, within its time limit and until it is stopped."""
+
     def __init__(self, job: AgentJob, model: Model, runner: asyncio.Runner, retries: int) -> None:
         self.model = model
         self.started = time.monotonic()
         self._job = job
         self._runner = runner
         self._retries = retries
-        self._settings = (
-            ModelSettings(cache=True) if model.profile.get("supports_cache") else ModelSettings()
-        )
+        self._settings = ModelSettings()
+        if model.profile.get("supports_cache"):
+            self._settings["cache"] = True
         if job.binding.effort:
             self._settings["thinking"] = job.binding.effort
 
@@ -51,12 +53,12 @@ class ModelConnection:
     def ask(
         self, history: Sequence[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse:
+        """Return the model's next reply. Raises AgentFailed, TooLong or Stopped."""
         try:
             return self._runner.run(self._limited(history, parameters))
         except TimeoutError:
-            raise self._job.failure(
-                ErrorCode.TIMED_OUT, f"gave no result within {self._job.timeout:g} s"
-            ) from None
+            what = f"gave no result within {self._job.timeout:g} s"
+            raise self._job.failure(ErrorCode.TIMED_OUT, what) from None
         except asyncio.CancelledError:
             raise Stopped from None
 
@@ -73,7 +75,7 @@ class ModelConnection:
     async def _persist(
         self, history: Sequence[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse:
-        """Only the one request is repeated: the turns so far, and what their calls did, stand."""
+        """Send a request, and again after a passing failure. Earlier turns are not repeated."""
         for attempt in count():
             try:
                 return await self._request(history, parameters)
@@ -81,16 +83,14 @@ class ModelConnection:
                 raise TooLong from error
             except exceptions.ModelAPIError as error:
                 if isinstance(error, exceptions.ModelTimeoutError) and error.phase == "read":
-                    raise self._job.failure(
-                        ErrorCode.STALLED, f"was silent for {self._job.stall:g} s"
-                    ) from error
+                    what = f"was silent for {self._job.stall:g} s"
+                    raise self._job.failure(ErrorCode.STALLED, what) from error
                 pause = pause_after(error, attempt, self._retries)
                 if pause is None or pause >= self.seconds_left:
                     raise self._outage(error, attempt + 1) from error
                 await asyncio.sleep(pause)
-            except (
-                Exception
-            ) as error:  # the libraries trust a reply's shape, and fail in any way on another
+            except Exception as error:
+                # The libraries trust a reply's shape, and can fail in any way on another.
                 raise self._outage(error, attempt + 1) from error
         raise AssertionError
 
@@ -106,24 +106,23 @@ class ModelConnection:
 
     def _outage(self, error: Exception, attempts: int) -> AgentFailed:
         if isinstance(error, exceptions.ModelHTTPError):
-            # from our own transport: nothing was sent
-            if SIGN_IN in (complaint := _complaint(error.body)):
-                return self._job.failure(
-                    ErrorCode.PROVIDER_ERROR, f"is not signed in. {complaint}", next=SIGN_IN
-                )
+            complaint = _complaint(error.body)
+            if SIGN_IN in complaint:  # our own transport said so, and sent nothing
+                what = f"is not signed in. {complaint}"
+                return self._job.failure(ErrorCode.PROVIDER_ERROR, what, next=SIGN_IN)
             what = f"was refused with status {error.status_code}: {complaint}"
         elif isinstance(error, exceptions.ModelConnectionError):
             what = f"lost or got no connection to {self.model.base_url}"
         else:
             what = f"gave no usable reply: {type(error).__name__}: {error}"
-        tries = f" ({counted(attempts, 'attempt')})" if attempts > 1 else ""
-        return self._job.failure(
-            ErrorCode.PROVIDER_ERROR, headline(self._job.redact(what), 400) + tries, str(error)
-        )
+        what = headline(self._job.redact(what), 400)
+        if attempts > 1:
+            what += f" ({counted(attempts, 'attempt')})"
+        return self._job.failure(ErrorCode.PROVIDER_ERROR, what, str(error))
 
 
 def _complaint(body: object) -> str:
-    """The sentence inside a provider's error, however it is wrapped."""
+    """Return the sentence inside a provider's error, however it is wrapped."""
     if isinstance(body, list) and body:
         return _complaint(body[0])
     if isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
@@ -133,6 +132,7 @@ def _complaint(body: object) -> str:
 
 @contextmanager
 def connection_for(job: AgentJob, policy: Policy) -> Iterator[ModelConnection]:
+    """Open a connection to the job's model, and close it after the block."""
     try:
         model, http = connect(job.binding, policy.vertex, job.env, job.stall)
     except MissingKey as missing:

@@ -35,36 +35,34 @@ _DROPPED = "[Left out to make room. Call the tool again if you still need this.]
 
 
 def converse(job: AgentJob, policy: Policy, toolbox: Toolbox | None, result: type[T]) -> Answer[T]:
+    """Run the loop for one job, and return its answer."""
     with connection_for(job, policy) as connection:
         conversation = _Conversation(job, connection, toolbox, policy.models.turns)
         with charging(conversation.usage):
             value = _result(job, conversation, result)
-        by = (
-            f"{job.binding.label} ({conversation.answered_by})"
-            if conversation.answered_by
-            else job.binding.label
-        )
+        by = job.binding.label
+        if conversation.answered_by:
+            by += f" ({conversation.answered_by})"
         return Answer(value, by, conversation.usage(), job.sandbox.mechanism)
 
 
 def _result(job: AgentJob, conversation: "_Conversation", result: type[T]) -> T:
+    """Return the result. Only a question without tools, such as the judge's, is asked twice."""
     try:
         return read_message(job, conversation.say(prompt(job.brief, result)), result)
     except AgentFailed as failure:
-        # A gate's verdict is never asked for twice. Only a bare question, such as the judge's, may be put again.
-        if (
-            failure.code != ErrorCode.UNREADABLE_ANSWER
-            or job.brief.tools
-            or not (shape := schema(result))
-        ):
+        shape = schema(result)
+        if failure.code != ErrorCode.UNREADABLE_ANSWER or job.brief.tools or not shape:
             raise
         with suppress(AgentFailed):
             return read_message(job, conversation.say(_REMINDER, shape), result)
-        # the first failure even after an outage: the model has answered, so no fallback may answer for it
+        # Raise the first failure even after an outage, so that no fallback answers instead.
         raise
 
 
 class _Conversation:
+    """The history of one job's turns."""
+
     def __init__(
         self, job: AgentJob, connection: ModelConnection, toolbox: Toolbox | None, turns: int
     ) -> None:
@@ -76,12 +74,12 @@ class _Conversation:
         self._replies: list[ModelResponse] = []
         self._tools = [
             ToolDefinition(
-                name=it.name,
-                description=it.description,
-                parameters_json_schema=it.parameters,
+                name=tool.name,
+                description=tool.description,
+                parameters_json_schema=tool.parameters,
                 strict=False,
             )
-            for it in map(describe_tool, toolbox.tools.values() if toolbox else ())
+            for tool in map(describe_tool, toolbox.tools.values() if toolbox else ())
         ]
 
     @property
@@ -91,22 +89,18 @@ class _Conversation:
         return "" if name == self._connection.model.model_name else name
 
     def say(self, text: str, shape: dict[str, Any] | None = None) -> str:
-        """The model's next reply that calls no tool."""
+        """Send a message, carry out the model's calls, and return its first reply without one."""
         self._history.append(ModelRequest.user_text_prompt(text))
         while len(self._replies) < self._turns:
             reply = self._ask(self._parameters(shape))
             self._replies.append(reply)
             self._history.append(reply)
             if reply.tool_calls:
-                self._history.append(
-                    ModelRequest([self._carry_out(call) for call in reply.tool_calls])
-                )
+                results = [self._carry_out(call) for call in reply.tool_calls]
+                self._history.append(ModelRequest(results))
             elif reply.finish_reason in ("length", "content_filter"):
-                raise self._job.failure(
-                    ErrorCode.UNREADABLE_ANSWER,
-                    f"was cut off ({reply.finish_reason})",
-                    reply.text or "",
-                )
+                what = f"was cut off ({reply.finish_reason})"
+                raise self._job.failure(ErrorCode.UNREADABLE_ANSWER, what, reply.text or "")
             else:
                 return reply.text or ""
         what = f"had no result after {counted(self._turns, 'turn')}, which is `[models] turns`"

@@ -19,6 +19,8 @@ _NO_KEY = (
 
 
 class Provider(Struct, frozen=True):
+    """Where a provider is reached by default, and the variables that its own library reads."""
+
     server: str
     server_variable: str
     key_variables: tuple[str, ...]
@@ -43,7 +45,7 @@ PROVIDERS = {
 def connect(
     binding: Binding, vertex: Vertex, env: Mapping[str, str], stall: float
 ) -> tuple[Model, httpx2.AsyncClient]:
-    """The model, and the HTTP client that the caller closes."""
+    """Return a binding's model, and the HTTP client that the caller has to close."""
     kind, _, name = binding.model.partition(":")
     if not name:
         raise _misbound(
@@ -73,17 +75,23 @@ def connect(
 
 
 def _key(binding: Binding, provider: Provider, env: Mapping[str, str], elsewhere: bool) -> str:
-    """A provider's usual key never goes to a server that only the binding names."""
-    usual = () if binding.base_url and elsewhere else provider.key_variables
-    variables = (binding.key_env,) if binding.key_env else usual
-    key = next(filter(None, (env.get(variable, "").strip() for variable in variables)), "")
-    if not key and (binding.key_env or not elsewhere):
+    """Return the API key. A provider's usual key never goes to a server that the binding names."""
+    variables = provider.key_variables
+    if binding.key_env:
+        variables = (binding.key_env,)
+    elif binding.base_url and elsewhere:
+        variables = ()
+    for variable in variables:
+        key = env.get(variable, "").strip()
+        if key:
+            return key
+    if binding.key_env or not elsewhere:
         raise MissingKey(variables[0])
-    return key or _NO_KEY
+    return _NO_KEY
 
 
 class MissingKey(Exception):
-    """Its argument is the variable that should hold the key."""
+    """No API key is set. The argument is the variable that should hold it."""
 
 
 def _on_vertex(
@@ -169,9 +177,5 @@ def _openai(
 
 
 def _misbound(binding: Binding, why: str) -> GatepostError:
-    return GatepostError(
-        "bad-config",
-        f"Cannot use the {binding.label}. {why}",
-        edit_command(POLICY_FILE),
-        Exit.USAGE,
-    )
+    message = f"Cannot use the {binding.label}. {why}"
+    return GatepostError("bad-config", message, edit_command(POLICY_FILE), Exit.USAGE)

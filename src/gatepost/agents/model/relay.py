@@ -1,4 +1,7 @@
-"""A loopback door to the listed Vertex AI models, for a host that speaks each publisher's format but not Vertex's."""
+"""A server on loopback that passes requests on to Vertex AI.
+
+It serves a host that speaks each publisher's format, but not Vertex's.
+"""
 
 import asyncio
 import hmac
@@ -20,11 +23,12 @@ from gatepost.agents.model.retry import pause_after
 from gatepost.agents.model.vertex import Served, VertexTransport
 
 _KEY_HEADERS = ("x-api-key", "x-goog-api-key", "authorization")
+_REPLY_HEADERS = ("content-type", "retry-after")
 _TIMEOUT = {"timeout": httpx2.Timeout(600, connect=10).as_dict()}
 
 
 class VertexRelay:
-    """Model number N is at /N/, behind `key`. Google's token never leaves this process."""
+    """Serves model number N at /N/ to whoever has `key`. Google's token stays in this process."""
 
     def __init__(
         self, models: Sequence[Served], env: Mapping[str, str], key: str, retries: int
@@ -34,7 +38,7 @@ class VertexRelay:
         self._retries = retries
 
     async def serve(self, listener: socket.socket) -> None:
-        """Until stdin closes, which it does however the host ends."""
+        """Answer requests until standard input closes, which happens however the host ends."""
         app = Starlette(routes=[Route("/{model:int}/{rest:path}", self._pass_on, methods=["POST"])])
         server = uvicorn.Server(
             uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=0, lifespan="off")
@@ -70,23 +74,18 @@ class VertexRelay:
 async def _attempt(
     transport: VertexTransport, request: httpx2.Request
 ) -> tuple[Response, ModelAPIError | None]:
+    """Send a request once. Returns the response for the host, and the error if it failed."""
     try:
         reply = await transport.handle_async_request(request)
-        headers = {
-            name: reply.headers[name]
-            for name in ("content-type", "retry-after")
-            if name in reply.headers
-        }
+        headers = {name: reply.headers[name] for name in _REPLY_HEADERS if name in reply.headers}
         if reply.is_success:
-            return StreamingResponse(
-                reply.aiter_bytes(), 200, headers, background=BackgroundTask(reply.aclose)
-            ), None
+            closing = BackgroundTask(reply.aclose)
+            return StreamingResponse(reply.aiter_bytes(), 200, headers, background=closing), None
         refusal = Response(await reply.aread(), reply.status_code, headers)
         return refusal, ModelHTTPError(reply.status_code, "", headers=reply.headers)
     except httpx2.TransportError as error:
-        return _error(502, f"Vertex AI cannot be reached: {error!r}"), ModelConnectionError(
-            "", str(error)
-        )
+        refusal = _error(502, f"Vertex AI cannot be reached: {error!r}")
+        return refusal, ModelConnectionError("", str(error))
 
 
 def _error(status: int, message: str) -> Response:

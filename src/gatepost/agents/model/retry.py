@@ -4,9 +4,8 @@ import random
 
 from pydantic_ai import exceptions
 
-LONGEST_PAUSE = (
-    120  # a provider that asks for more is having an outage, which is what fallbacks are for
-)
+# A provider that asks for a longer pause is having an outage, which is what fallbacks are for.
+LONGEST_PAUSE = 120
 _PASSING = (
     exceptions.ModelConnectionError,
     exceptions.ModelEmptyResponseError,
@@ -17,7 +16,7 @@ _PASSING = (
 
 
 def pause_after(error: exceptions.ModelAPIError, attempt: int, retries: int) -> float | None:
-    """The seconds to wait after attempt number `attempt`, counted from 0; None to give up."""
+    """Return the seconds to wait after an attempt, counted from 0, or None to give up."""
     if attempt >= retries or not _may_pass(error):
         return None
     if error.retry_after is not None:

@@ -67,6 +67,8 @@ Call = Read | Search | Write | Edit | Shell | web.FetchUrl | web.SearchWeb
 
 
 class Toolbox:
+    """The tools that one job is offered."""
+
     def __init__(self, job: AgentJob, settings: Web, role_gate: RoleGate) -> None:
         self._job = job
         self._web = settings
@@ -74,7 +76,7 @@ class Toolbox:
         self.tools = {tool.name: tool for tool in _offered(job, settings)}
 
     def use(self, name: str, arguments: str, seconds: float) -> str:
-        """What the model is told. Raises Refused."""
+        """Carry out one call if the action gate allows it, and return its output. Raises Refused."""
         self._job.stop.check()
         if name not in self.tools:
             raise Refused(f"There is no tool `{name}`. You have: {', '.join(self.tools)}.")
@@ -93,7 +95,11 @@ class Toolbox:
             raise Refused(str(error)) from None
 
     def _without_secrets(self, text: str) -> str:
-        """Only this environment's long ones: hiding a guess, or "postgres", would garble code that is written back."""
+        """Redact this environment's long credentials.
+
+        Redacting a guess, or a short value such as "postgres", would garble code that is written
+        back.
+        """
         for secret in secrets.values_in(self._job.env):
             if len(secret) >= 16:
                 text = text.replace(secret, secrets.REDACTED)
@@ -129,34 +135,24 @@ class Toolbox:
             case Search():
                 return self._search(call, seconds)
             case Shell():
-                outcome = self._run(
-                    ["bash", "-c", call.command], min(call.seconds, seconds), self._job.brief.writes
-                )
-                ended = (
-                    f"Exit status {outcome.exit_code}"
-                    if outcome.ending is Ending.EXITED
-                    else "Out of time"
-                )
-                return f"{outcome.output.rstrip()}\n[{ended}]".lstrip("\n")
+                return self._shell(call, seconds)
             case web.FetchUrl() | web.SearchWeb():
                 return call.run(self._web)
+
+    def _shell(self, call: Shell, seconds: float) -> str:
+        argv = ["bash", "-c", call.command]
+        outcome = self._run(argv, min(call.seconds, seconds), self._job.brief.writes)
+        ended = "Out of time"
+        if outcome.ending is Ending.EXITED:
+            ended = f"Exit status {outcome.exit_code}"
+        return f"{outcome.output.rstrip()}\n[{ended}]".lstrip("\n")
 
     def _search(self, call: Search, seconds: float) -> str:
         checkout = self._job.brief.cwd
         scope = files.inside(checkout, call.path).relative_to(checkout.resolve())
-        grep = [
-            "git",
-            "-c",
-            "core.quotePath=off",
-            "grep",
-            "--no-index",
-            "--exclude-standard",
-            "--no-color",
-            "-nIE",
-        ]
-        outcome = self._run(
-            [*grep, "-e", call.pattern, "--", str(scope)], min(60, seconds), writes=False
-        )
+        argv = ["git", "-c", "core.quotePath=off", "grep", "--no-index", "--exclude-standard"]
+        argv += ["--no-color", "-nIE", "-e", call.pattern, "--", str(scope)]
+        outcome = self._run(argv, min(60, seconds), writes=False)
         if outcome.ending is not Ending.EXITED or outcome.exit_code > 1:
             raise Refused(outcome.output or "The search took too long.")
         return outcome.output or "No line matches."

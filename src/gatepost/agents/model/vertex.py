@@ -24,6 +24,8 @@ _FORWARDED = ("anthropic-beta", "user-agent")
 
 
 class Wire(Enum):
+    """The format in which a model is spoken to."""
+
     ANTHROPIC = "anthropic"
     GEMINI = "gemini"
     CHAT = "chat"
@@ -46,7 +48,7 @@ class Served(Struct, frozen=True):
 def locate(
     name: str, vertex: Vertex, env: Mapping[str, str], binding: Binding | None = None
 ) -> Served:
-    """Raises ValueError with a sentence."""
+    """Return where a model is served, or raise ValueError with a sentence for the user."""
     binding = binding or Binding(model=f"vertex:{name}")
     wire, model, method = _route(name)
     region = (
@@ -95,7 +97,7 @@ def _server(region: str) -> str:
 
 
 class VertexTransport(httpx2.AsyncBaseTransport):
-    """Takes a streaming request in the publisher's own format, whatever its address and key, to one model."""
+    """Takes a request in the publisher's own format to one model, whatever its address and key."""
 
     def __init__(self, served: Served, env: Mapping[str, str]) -> None:
         from gatepost.agents.model.adc import credentials_for
@@ -162,5 +164,7 @@ class VertexTransport(httpx2.AsyncBaseTransport):
 
 
 def _refusal(status: int, message: str) -> httpx2.Response:
-    """As a response, since every client reports those faithfully, and takes any exception for a network fault."""
+    """Return an error as a response. Clients report those faithfully, but take an exception for a
+    network fault.
+    """
     return httpx2.Response(status, json={"error": {"code": status, "message": message}})

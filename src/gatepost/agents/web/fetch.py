@@ -22,6 +22,14 @@ _HEADERS = {
     "accept-encoding": "gzip",
 }
 
+_LIBRARY_ERRORS = (
+    UnreadablePage,
+    httpx2.HTTPError,
+    httpx2.InvalidURL,
+    OSError,
+    ValueError,
+    zlib.error,
+)
 Resolver = Callable[[str, int], list[str]]
 
 
@@ -38,34 +46,30 @@ def fetch(
     resolve: Resolver = addresses.resolve,
     transport: httpx2.AsyncBaseTransport | None = None,
 ) -> str:
+    """Return a public page as text. Every hop of a redirect has to be public too."""
     deadline = time.monotonic() + SECONDS
     try:
         page = asyncio.run(asyncio.wait_for(_follow(httpx2.URL(url), resolve, transport), SECONDS))
         return read(page, deadline - time.monotonic())
-    except (
-        _Failed,
-        UnreadablePage,
-        httpx2.HTTPError,
-        httpx2.InvalidURL,
-        OSError,
-        ValueError,
-        zlib.error,
-    ) as error:
-        why = (
-            f"it took more than {SECONDS} s"
-            if isinstance(error, TimeoutError)
-            else str(error) or repr(error)
-        )
-        code = error.code if isinstance(error, _Failed) else _Failed.code
-        message = f"Cannot fetch {headline(url, 200)}: {why}"
-        raise GatepostError(code, message, "gatepost web fetch --help") from error
+    except _Failed as error:
+        raise _cannot_fetch(url, str(error), error.code) from error
+    except TimeoutError as error:
+        raise _cannot_fetch(url, f"it took more than {SECONDS} s") from error
+    except _LIBRARY_ERRORS as error:
+        raise _cannot_fetch(url, str(error) or repr(error)) from error
+
+
+def _cannot_fetch(url: str, why: str, code: str = _Failed.code) -> GatepostError:
+    message = f"Cannot fetch {headline(url, 200)}: {why}"
+    return GatepostError(code, message, "gatepost web fetch --help")
 
 
 def excerpt(text: str, offset: int) -> str:
+    """Return one page of a text, with where to read on if there is more."""
     end = offset + PAGE
-    return text[offset:end] + (
-        f"\n[Read on from offset {end} of {len(text)}]" if end < len(text) else ""
-    )
+    if end >= len(text):
+        return text[offset:]
+    return f"{text[offset:end]}\n[Read on from offset {end} of {len(text)}]"
 
 
 async def _follow(
@@ -85,9 +89,8 @@ async def _follow(
 async def _public_addresses(url: httpx2.URL, resolve: Resolver) -> list[str]:
     if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) <= 65535:
         raise _NotPublic("only http:// and https:// addresses are fetched")
-    found = await asyncio.to_thread(
-        resolve, url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
-    )
+    usual_port = 443 if url.scheme == "https" else 80
+    found = await asyncio.to_thread(resolve, url.raw_host.decode(), url.port or usual_port)
     if not all(map(addresses.is_public, found)):
         raise _NotPublic(f"{url.host} is a private, local or metadata address")
     return found
@@ -96,7 +99,7 @@ async def _public_addresses(url: httpx2.URL, resolve: Resolver) -> list[str]:
 async def _get(
     transport: httpx2.AsyncBaseTransport, url: httpx2.URL, found: list[str]
 ) -> httpx2.Response:
-    """Connects to the very addresses that were checked, so a second look-up cannot answer differently."""
+    """Request a URL from the very addresses that were checked, since a second look-up may differ."""
     headers = _HEADERS | {"host": url.netloc.decode()}
     extensions = {
         "sni_hostname": url.raw_host.decode(),

@@ -18,6 +18,8 @@ _NOISE = ("script", "style", "noscript", "svg", "template", "nav", "img")
 
 
 class WebPage(Struct, frozen=True):
+    """A server's answer, before it is decoded."""
+
     url: str
     body: bytes
     html: bool
@@ -25,10 +27,11 @@ class WebPage(Struct, frozen=True):
 
 
 class UnreadablePage(Exception):
-    """Its argument says why."""
+    """A page could not be turned into text. The argument says why."""
 
 
 def read(page: WebPage, seconds: float) -> str:
+    """Return a page as text, or raise TimeoutError after `seconds`."""
     with NamedTemporaryFile() as file:
         Path(file.name).write_bytes(msgspec.msgpack.encode(page))
         argv = [sys.executable, "-E", "-P", "-m", __name__, file.name]
@@ -41,18 +44,16 @@ def read(page: WebPage, seconds: float) -> str:
 
 
 def as_text(page: WebPage) -> str:
+    """Decode a page in the character set that it declares, and turn HTML into Markdown."""
     from bs4 import UnicodeDammit
 
     declared = [page.charset] if page.charset else []
-    text = (
-        UnicodeDammit(
-            page.body, declared, is_html=page.html, user_encodings=["utf-8"]
-        ).unicode_markup
-        or ""
-    )
-    # some character sets can spell half of a character
-    text = text.encode(errors="replace").decode()
-    return _markdown(text, page.url) if page.html else text
+    decoded = UnicodeDammit(page.body, declared, is_html=page.html, user_encodings=["utf-8"])
+    # Some character sets can spell half of a character.
+    text = (decoded.unicode_markup or "").encode(errors="replace").decode()
+    if page.html:
+        return _markdown(text, page.url)
+    return text
 
 
 def _markdown(html: str, url: str) -> str:
@@ -67,16 +68,11 @@ def _markdown(html: str, url: str) -> str:
             link["href"] = urljoin(url, str(link["href"]))
         except ValueError:
             del link["href"]
+    converter = MarkdownConverter(heading_style="ATX", escape_underscores=False)
     try:
-        return (
-            MarkdownConverter(heading_style="ATX", escape_underscores=False)
-            .convert_soup(soup)
-            .strip()
-        )
-    except (
-        RecursionError,
-        ValueError,
-    ):  # tags nested by the hundred, or a number such as colspan="²"
+        return converter.convert_soup(soup).strip()
+    except (RecursionError, ValueError):
+        # Tags are nested by the hundred, or a number is odd, as in colspan="²".
         return soup.get_text("\n", strip=True)
 
 

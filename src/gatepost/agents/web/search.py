@@ -12,6 +12,8 @@ HITS = 8
 
 
 class Hit(Struct, frozen=True):
+    """One result of a search."""
+
     url: str
     title: str = ""
     content: str = ""
@@ -22,18 +24,19 @@ class _Results(Struct, frozen=True):
 
 
 def search(query: str, searxng: str) -> list[Hit]:
+    """Return the first results, from the SearXNG at that address if one is given."""
     try:
         if searxng:
-            response = httpx2.get(
-                f"{searxng.rstrip('/')}/search", params={"q": query, "format": "json"}, timeout=30
-            )
-            return msgspec.json.decode(response.raise_for_status().content, type=_Results).results[
-                :HITS
-            ]
-        return [
-            Hit(it["href"], it["title"], it["body"]) for it in DDGS().text(query, max_results=HITS)
-        ]
+            return _ask_searxng(query, searxng)
+        results = DDGS().text(query, max_results=HITS)
+        return [Hit(result["href"], result["title"], result["body"]) for result in results]
     except (DDGSException, httpx2.HTTPError, httpx2.InvalidURL, msgspec.DecodeError) as error:
-        raise GatepostError(
-            "search-failed", f"The search failed: {error}", "gatepost web search --help"
-        ) from error
+        message = f"The search failed: {error}"
+        raise GatepostError("search-failed", message, "gatepost web search --help") from error
+
+
+def _ask_searxng(query: str, address: str) -> list[Hit]:
+    parameters = {"q": query, "format": "json"}
+    response = httpx2.get(f"{address.rstrip('/')}/search", params=parameters, timeout=30)
+    found = msgspec.json.decode(response.raise_for_status().content, type=_Results)
+    return found.results[:HITS]

@@ -50,14 +50,14 @@ def examine(legacy: Legacy) -> list[LegacyCheckpoint]:
         _record(printable(path), file) for path, file in legacy.items() if PATH.fullmatch(path)
     ]
     rivals = sum(
-        it.standing in (CheckpointState.ACTIVE, CheckpointState.AMBIGUOUS) for it in records
+        record.standing in (CheckpointState.ACTIVE, CheckpointState.AMBIGUOUS) for record in records
     )
     why = f"it is one of {rivals} that may be active, and nothing tells which is meant"
     return [
-        replace(it, standing=CheckpointState.AMBIGUOUS, why=why)
-        if rivals > 1 and it.standing is CheckpointState.ACTIVE
-        else it
-        for it in records
+        replace(record, standing=CheckpointState.AMBIGUOUS, why=why)
+        if rivals > 1 and record.standing is CheckpointState.ACTIVE
+        else record
+        for record in records
     ]
 
 
@@ -112,9 +112,10 @@ def _standing(checkpoint: _Checkpoint) -> tuple[CheckpointState, str]:
 def _passed(checkpoint: _Checkpoint) -> bool:
     tasks = checkpoint.task_checkpoints
     roles = tasks.values() if isinstance(tasks, dict) else tasks
-    verifiers = [record for it in roles if (record := _at(it, "ged-verifier"))]
+    verifiers = [record for role in roles if (record := _at(role, "ged-verifier"))]
     return bool(verifiers) and all(
-        _at(it, "status") == "completed" and not _at(it, "blocksCommit") for it in verifiers
+        _at(verifier, "status") == "completed" and not _at(verifier, "blocksCommit")
+        for verifier in verifiers
     )
 
 

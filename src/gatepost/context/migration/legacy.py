@@ -61,10 +61,12 @@ class Manifest(Struct, frozen=True):
 
 def read(root: Path) -> dict[str, LegacyFile]:
     """No symlink inside the folders is followed."""
-    found = sorted(it for name in FOLDERS if (root / name).is_dir() for it in _walk(root / name))
+    found = sorted(
+        path for name in FOLDERS if (root / name).is_dir() for path in _walk(root / name)
+    )
     if sum(status.st_size for _, status in found) > MAX_BYTES:
         message = "GedPi's folder holds more than 500 MB. Move what is not GedPi's own out of it."
-        folders = shlex.join(str(root / it) for it in FOLDERS if (root / it).is_dir())
+        folders = shlex.join(str(root / name) for name in FOLDERS if (root / name).is_dir())
         raise GatepostError("too-large", message, f"du -ah {folders} | sort -h | tail")
     return {
         str(path.relative_to(root)): LegacyFile(os.fsencode(os.readlink(path)), link=True)
@@ -96,7 +98,7 @@ def from_backup(folder: Path, manifest: Manifest) -> dict[str, LegacyFile]:
 
 
 def _walk(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    for path in (it for it in folder.iterdir() if not it.name.startswith(DRAFT)):
+    for path in (entry for entry in folder.iterdir() if not entry.name.startswith(DRAFT)):
         status = path.lstat()
         if stat.S_ISDIR(status.st_mode):
             yield from _walk(path)

@@ -57,7 +57,9 @@ class Migration:
         earlier: Earlier = []
         for journal in self._journals():
             manifest = journal.read(_BACKUP, Manifest)
-            if manifest is None and (not sources or any(it == wanted for it, _ in earlier)):
+            if manifest is None and (
+                not sources or any(manifest == wanted for manifest, _ in earlier)
+            ):
                 break
             fresh = journal.read(_WORK, _Imported) is None
             if dry:
@@ -98,14 +100,16 @@ class Migration:
         )
         journal.phase(_FILES, _Written, lambda: self._write(plan, manifest))
         journal.phase(_WORK, _Imported, lambda: self._import(plan))
-        for folder in {(self._root / it.path).parent for it in plan.writes}:
+        for folder in {(self._root / write.path).parent for write in plan.writes}:
             sweep(folder)
         sweep(self._state, deep=True)
         return plan
 
     def _write(self, plan: MigrationPlan, manifest: Manifest) -> _Written:
         saved = self._saved(manifest)
-        return _Written(tuple(it.path for it in plan.writes if not self._placed(it, saved)))
+        return _Written(
+            tuple(write.path for write in plan.writes if not self._placed(write, saved))
+        )
 
     def _placed(self, write: PlannedWrite, saved: Legacy) -> bool:
         file = saved[write.copy_of] if write.copy_of else legacy.LegacyFile(write.text.encode())
@@ -125,10 +129,10 @@ class Migration:
         self, manifest: Manifest, plan: MigrationPlan, written: _Written, *, fresh: bool
     ) -> MigrationOutcome:
         items = (
-            replace(it, fate=Placement.LEFT, to="", why=f"something is in the way of {it.to}")
-            if it.to in written.blocked
-            else it
-            for it in plan.items
+            replace(item, fate=Placement.LEFT, to="", why=f"something is in the way of {item.to}")
+            if item.to in written.blocked
+            else item
+            for item in plan.items
         )
         backup = self._backup(manifest)
         return MigrationOutcome(

@@ -63,7 +63,9 @@ def place(
     """What becomes of each source, and the files that it takes."""
     target = _Target(root, legacy)
     items = [
-        it for name in FOLDERS for it in _Placement(f"{name}/", legacy, target, moved_before).run()
+        item
+        for name in FOLDERS
+        for item in _Placement(f"{name}/", legacy, target, moved_before).run()
     ]
     return tuple(items), tuple(target.writes.values())
 
@@ -82,14 +84,16 @@ class _Target:
     def names(self, folder: str) -> list[str]:
         return [
             *Folder(self._root).names([folder]),
-            *(it for it in self.writes if it.startswith(folder)),
+            *(path for path in self.writes if path.startswith(folder)),
         ]
 
     def texts(self, paths: list[str]) -> dict[str, str]:
         writes = filter(None, map(self.writes.get, paths))
         planned = {
-            it.path: decoded(self._legacy[it.copy_of].content) if it.copy_of else it.text
-            for it in writes
+            write.path: decoded(self._legacy[write.copy_of].content)
+            if write.copy_of
+            else write.text
+            for write in writes
         }
         return Folder(self._root).read(paths) | planned
 
@@ -101,8 +105,10 @@ class _Target:
 
     def free_name(self, path: str) -> str:
         stem, suffix = os.path.splitext(path)
-        marks = itertools.chain(["", ".gedpi"], (f".gedpi-{it}" for it in itertools.count(2)))
-        return next(name for it in marks if not self.is_taken(name := stem + it + suffix))
+        marks = itertools.chain(
+            ["", ".gedpi"], (f".gedpi-{number}" for number in itertools.count(2))
+        )
+        return next(name for mark in marks if not self.is_taken(name := stem + mark + suffix))
 
 
 class _Placement:
@@ -113,9 +119,9 @@ class _Placement:
     ) -> None:
         self._folder = folder
         self._files = {
-            it.removeprefix(folder): file
-            for it, file in legacy.items()
-            if it.startswith(folder) and it.isprintable()
+            path.removeprefix(folder): file
+            for path, file in legacy.items()
+            if path.startswith(folder) and path.isprintable()
         }
         self._target = target
         self._moved_before = moved_before
@@ -127,7 +133,7 @@ class _Placement:
         for name in _GUIDANCE:
             self._document(name, f"{PROJECT}guidance/{name.lower()}")
         self._document("IDEAS.md", "docs/notes/ideas.md")
-        for name in (it for it in self._files if it.startswith(_NOTE_FOLDERS)):
+        for name in (name for name in self._files if name.startswith(_NOTE_FOLDERS)):
             self._document(name, f"docs/notes/{name}")
         sources = self._skill_sources()
         for name, files in _skill_folders(self._files).items():
@@ -195,8 +201,8 @@ class _Placement:
             return {}
         try:
             return {
-                it.name: str(it.source)
-                for it in msgspec.convert(file.as_json(), _SkillsState).managed or ()
+                skill.name: str(skill.source)
+                for skill in msgspec.convert(file.as_json(), _SkillsState).managed or ()
             }
         except (ValueError, RecursionError):
             return None
@@ -216,7 +222,9 @@ class _Placement:
             self._report(name, Placement.TEMPLATE)
             return ""
         text = demoted(text) if demote else text
-        holder = next((path for path, it in self._target.texts(present).items() if text in it), "")
+        holder = next(
+            (path for path, content in self._target.texts(present).items() if text in content), ""
+        )
         if holder or self._folder + name in self._moved_before:
             self._report(name, Placement.PRESENT, holder)
             return ""
@@ -251,6 +259,6 @@ class _Placement:
 def _skill_folders(names: Iterable[str]) -> dict[str, list[str]]:
     """The files of each skill, by its name."""
     folders = defaultdict(list)
-    for name in (it for it in names if it.startswith(_SKILLS)):
+    for name in (name for name in names if name.startswith(_SKILLS)):
         folders[name.split("/")[1]].append(name)
     return {name: files for name, files in folders.items() if f"{_SKILLS}{name}/{SKILL}" in files}

@@ -45,20 +45,20 @@ Earlier = list[tuple[Manifest, MigrationPlan]]
 def make_plan(root: Path, legacy: Legacy, earlier: Earlier) -> MigrationPlan:
     sums = Manifest.of(legacy).sums
     moved = {
-        it.source
+        item.source
         for manifest, plan in earlier
-        for it in plan.items
-        if it.fate is Placement.MOVED and manifest.sums[it.source] == sums.get(it.source)
+        for item in plan.items
+        if item.fate is Placement.MOVED and manifest.sums[item.source] == sums.get(item.source)
     }
     items, writes = place(root, legacy, moved)
     records = checkpoints.examine(legacy)
-    active = next((it for it in records if it.standing is CheckpointState.ACTIVE), None)
+    active = next((record for record in records if record.standing is CheckpointState.ACTIVE), None)
     work = _unfinished(active, legacy) if active else None
     if before := next((plan.work for _, plan in earlier if plan.work), None):
         why = f"an earlier migration imported {before.id}, and there is only ever one"
-        records = [replace(it, why=why) if it is active else it for it in records]
+        records = [replace(record, why=why) if record is active else record for record in records]
         work = None
-    return MigrationPlan(items, writes, tuple(replace(it, goal="") for it in records), work)
+    return MigrationPlan(items, writes, tuple(replace(record, goal="") for record in records), work)
 
 
 def _unfinished(record: LegacyCheckpoint, legacy: Legacy) -> Unfinished:
@@ -66,11 +66,13 @@ def _unfinished(record: LegacyCheckpoint, legacy: Legacy) -> Unfinished:
     assert match
     base, name = match.groups()
     folder = f"{base}/work/{name}/" if name else f"{base}/"
-    files = {it: file for it in _PAPERS if (file := legacy.get(folder + it)) and not file.link}
+    files = {
+        name: file for name in _PAPERS if (file := legacy.get(folder + name)) and not file.link
+    }
     papers = tuple(
-        printable(folder + it)
-        for it, file in files.items()
-        if written_part(it, decoded(file.content))
+        printable(folder + name)
+        for name, file in files.items()
+        if written_part(name, decoded(file.content))
     )
     title = (
         headline(facts.tidy(secrets.redact(record.goal)), 100).lstrip("- ")

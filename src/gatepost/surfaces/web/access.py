@@ -79,7 +79,7 @@ class AccessControl:
         ):
             return None
         path = quote("/" + request.scope["path"].lstrip("/"))
-        if rest := [it for it in request.query_params.multi_items() if it[0] != "token"]:
+        if rest := [pair for pair in request.query_params.multi_items() if pair[0] != "token"]:
             path += f"?{urlencode(rest)}"
         response = RedirectResponse(f"{path}#key={self._credentials.to(Use.KEY)}", 303)
         secure = request.headers.get("x-forwarded-proto") == "https"

@@ -29,8 +29,8 @@ def routes(site: Site) -> list[Route]:
         return Response(openapi.document(), media_type="application/json")
 
     posts = [
-        Route(calls.path_of(it), partial(_post, site, it), methods=["POST"])
-        for it in calls.offered().values()
+        Route(calls.path_of(operation), partial(_post, site, operation), methods=["POST"])
+        for operation in calls.offered().values()
     ]
     return [*posts, Route("/api/openapi.json", describe)]
 

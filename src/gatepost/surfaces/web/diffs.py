@@ -65,19 +65,19 @@ def files(patch: str) -> list[DiffFile]:
 
 def _file(part: str, most: int, *, coloured: bool) -> DiffFile:
     lines = part.removesuffix("\n").split("\n")
-    start = next((at for at, it in enumerate(lines) if it.startswith("@@")), len(lines))
+    start = next((at for at, line in enumerate(lines) if line.startswith("@@")), len(lines))
     head = lines[:start]
     body = lines[start:]
     name = _name(head)
-    notes = [it for it in head if not it.startswith(_UNREMARKABLE)]
-    added, removed = (sum(it.startswith(sign) for it in body) for sign in "+-")
+    notes = [line for line in head if not line.startswith(_UNREMARKABLE)]
+    added, removed = (sum(line.startswith(sign) for line in body) for sign in "+-")
     shown = list(_numbered(body[:most], _lexer(name) if coloured and body else None))
     return DiffFile(name, notes, added, removed, shown, len(body) - len(shown))
 
 
 def _name(head: list[str]) -> str:
     both = head[0].removeprefix("diff --git ")
-    named = [match[1] for it in head if (match := _NAMES.match(it))]
+    named = [match[1] for line in head if (match := _NAMES.match(line))]
     return named[-1] if named else both[len(both) // 2 + 1 :].strip('"').removeprefix("b/")
 
 
@@ -86,7 +86,7 @@ def _lexer(path: str) -> Lexer | None:
     """Pygments' own search by name looks for plugins each time, which takes longer than a page may."""
     name = path.rpartition("/")[2]
     for _, aliases, patterns, _ in get_all_lexers(plugins=False):
-        if aliases and any(fnmatchcase(name, it) for it in patterns):
+        if aliases and any(fnmatchcase(name, pattern) for pattern in patterns):
             return get_lexer_by_name(aliases[0])
     return None
 

@@ -48,8 +48,8 @@ async def _stream(site: Site, changes: Changes) -> AsyncIterator[bytes]:
                 yield b"event: failed\ndata: %b\n\n" % replies.failure(error).body
                 return
             events = [
-                b"id: %d\nevent: history\ndata: %b\n\n" % (it.sequence, to_json(it))
-                for it in entries
+                b"id: %d\nevent: history\ndata: %b\n\n" % (entry.sequence, to_json(entry))
+                for entry in entries
             ]
             if topics:
                 events.append(b"event: changed\ndata: %b\n\n" % to_json(topics))

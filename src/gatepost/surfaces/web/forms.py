@@ -21,7 +21,7 @@ class Field(Struct, frozen=True):
 
 
 def fields(operation: Operation, given: Mapping[str, str]) -> list[Field]:
-    return [_field(it, given) for it in operation.parameters]
+    return [_field(parameter, given) for parameter in operation.parameters]
 
 
 def _field(parameter: Parameter, given: Mapping[str, str]) -> Field:
@@ -36,4 +36,4 @@ def _field(parameter: Parameter, given: Mapping[str, str]) -> Field:
 def _choices(kind: Any) -> tuple[str, ...]:
     if get_origin(kind) is Literal:
         return get_args(kind)
-    return tuple(it.value for it in kind) if issubclass(kind, Enum) else ()
+    return tuple(member.value for member in kind) if issubclass(kind, Enum) else ()

@@ -47,7 +47,10 @@ def _families(app: App) -> Iterator[str]:
         asks = user.asks.in_state(AskState.OPEN)
         days = user.decisions.days(_EVERY_DAY)
     yield _family("asks_open", "Asks that wait for a person.", {"": len(asks)})
-    rulings = {it: sum(getattr(day, it) for day in days) for it in ("allowed", "asked", "denied")}
+    rulings = {
+        ruling: sum(getattr(day, ruling) for day in days)
+        for ruling in ("allowed", "asked", "denied")
+    }
     yield _family("decisions_total", "Calls that the action gate decided.", rulings, "ruling")
     if not app.initialised_clone:
         return
@@ -64,16 +67,19 @@ def _families(app: App) -> Iterator[str]:
     yield _family(
         "node_online",
         "Whether a worker is online.",
-        {it.name: int(it.online) for it in fleet},
+        {node.name: int(node.online) for node in fleet},
         "node",
     )
     yield _family(
-        "node_running", "Steps that a worker has.", {it.name: it.running for it in fleet}, "node"
+        "node_running",
+        "Steps that a worker has.",
+        {node.name: node.running for node in fleet},
+        "node",
     )
     yield _family(
         "node_capacity",
         "Steps that a worker can take.",
-        {it.name: it.capacity for it in fleet},
+        {node.name: node.capacity for node in fleet},
         "node",
     )
 

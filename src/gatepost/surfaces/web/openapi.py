@@ -30,14 +30,17 @@ _FAILURES = {
 @cache
 def document() -> bytes:
     operations = list(calls.offered().values())
-    results = (kind for it in operations for kind in calls.results_of(it))
+    results = (kind for operation in operations for kind in calls.results_of(operation))
     types = [ErrorBody, HistoryEntry, *map(calls.input_of, operations), *results]
     made, components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}"
     )
     schemas = dict(zip(types, made, strict=True))
     failures = {status: _json(meaning, schemas[ErrorBody]) for status, meaning in _FAILURES.items()}
-    paths = {calls.path_of(it): {"post": _post(it, schemas, failures)} for it in operations}
+    paths = {
+        calls.path_of(operation): {"post": _post(operation, schemas, failures)}
+        for operation in operations
+    }
     return msgspec.json.encode(
         {
             "openapi": "3.1.0",
@@ -62,7 +65,7 @@ def _header(name: str, description: str, kind: str) -> Schema:
 
 def _post(operation: Operation, schemas: dict[Any, Schema], failures: Schema) -> Schema:
     summary, *more = operation.paragraphs
-    results = [schemas[it] for it in calls.results_of(operation)]
+    results = [schemas[kind] for kind in calls.results_of(operation)]
     success = _json("The result.", {"anyOf": results} if results[1:] else results[0])
     exit = {EXIT: {"description": "The command's exit code.", "schema": {"type": "integer"}}}
     return {

@@ -65,9 +65,9 @@ def _goal(visit: _Visit) -> Context:
     facts = (entry.fact for entry in reversed(story.history))
     judged = next(
         (
-            it
-            for it in facts
-            if isinstance(it, Judged) and candidate and it.commit == candidate.commit
+            fact
+            for fact in facts
+            if isinstance(fact, Judged) and candidate and fact.commit == candidate.commit
         ),
         None,
     )

@@ -28,8 +28,8 @@ class Plot(Struct, frozen=True):
 def of(trends: Trends) -> list[Plot]:
     days = trends.days
     whole = "{:,}".format
-    prompts = sum(it.prompts for it in days)
-    tokens = sum(it.tokens for it in days)
+    prompts = sum(day.prompts for day in days)
+    tokens = sum(day.tokens for day in days)
     waiting = _plot(
         days,
         "waiting",
@@ -40,7 +40,7 @@ def of(trends: Trends) -> list[Plot]:
     return [
         _plot(days, "landings", whole, "Landings", "goals that reached the target"),
         replace(
-            waiting, headline=duration(median([it.waiting for it in days if it.landings] or [0]))
+            waiting, headline=duration(median([day.waiting for day in days if day.landings] or [0]))
         ),
         _plot(
             days,
@@ -62,9 +62,10 @@ def of(trends: Trends) -> list[Plot]:
 def _plot(
     days: list[Figures], field: str, say: Callable[[float], str], title: str, note: str
 ) -> Plot:
-    values = [getattr(it, field) for it in days]
+    values = [getattr(day, field) for day in days]
     top = max(values)
     bars = [
-        Bar(it.day, value / (top or 1), say(value)) for it, value in zip(days, values, strict=True)
+        Bar(day.day, value / (top or 1), say(value))
+        for day, value in zip(days, values, strict=True)
     ]
     return Plot(title, say(sum(values)), note, say(top), bars)
