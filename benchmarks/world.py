@@ -24,8 +24,9 @@ from gatepost.core.goals.goal import Goal, LandingOutcome, LandingResult, Step
 from gatepost.core.goals.history import Entered, HistoryEntry, Published, Reported, Requested
 from gatepost.hosts import daemon
 from gatepost.hosts.registry import HOSTS
-from gatepost.landing.attest import AttestedCheck, Landing, ref_name, sign
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, SigningKey
+from gatepost.landing.attest.signing import ref_name, sign
+from gatepost.landing.attest.statement import AttestedCheck, Landing
 from gatepost.ledger.clone.goals import Row
 from gatepost.ledger.user import decisions
 from gatepost.ledger.user.database import UserLedger

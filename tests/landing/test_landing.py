@@ -30,7 +30,7 @@ def test_the_commit_that_lands_is_the_one_that_was_checked_and_reviewed(landing_
     assert "+a" in brief["diff"]
     assert "Add feature" in brief["goal"]
     assert "may land" in brief["instructions"]
-    assert [(it["name"], it["exit_code"], it["output"]) for it in brief["checks"]] == [
+    assert [(check["name"], check["exit_code"], check["output"]) for check in brief["checks"]] == [
         ("test", 0, "all good\n")
     ]
     assert "check test passed" in repo.gatepost("goal", "show", "g1").stdout
@@ -290,7 +290,10 @@ def test_checks_are_limited_by_paths_and_by_gate(landing_repo, repo):
     landing_repo.govern(more=more)
     repo.branch("docs", {"docs/web": ""})
     repo.branch("web", {"web/x": ""})
-    assert [it.step for it in landing_repo.land("docs", "web").goals] == [Step.DONE, Step.FAILED]
+    assert [goal.step for goal in landing_repo.land("docs", "web").goals] == [
+        Step.DONE,
+        Step.FAILED,
+    ]
 
 
 def test_a_check_that_rewrites_the_tree_has_not_judged_it(landing_repo, repo):
@@ -371,7 +374,7 @@ def test_an_agents_land_tool_queues_a_branch_and_lands_nothing_by_itself(landing
     for _ in range(2):
         result = mcp.ToolCall("land", {"branches": ["feature"]}, repo.path, dict(os.environ)).run()
         answer = json.loads(result.text)
-        assert [(it["id"], it["step"]) for it in answer["goals"]] == [("g1", "quality")]
+        assert [(goal["id"], goal["step"]) for goal in answer["goals"]] == [("g1", "quality")]
         assert not result.is_error
     assert "gatepost run" in answer["notes"][0]
     assert landing_repo.tip == base

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from gatepost.landing.attest import STATEMENTS
 from gatepost.landing.attest.keys import PublicKey
+from gatepost.landing.attest.signing import STATEMENTS
 from tests.support.manual import Page
 
 POLICY = '[checks]\ntest = "test ! -e bad"\n[roles.reviewer]\nnone = true\n'

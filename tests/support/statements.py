@@ -1,4 +1,4 @@
-from gatepost.landing.attest import AttestedCheck, Landing
+from gatepost.landing.attest.statement import AttestedCheck, Landing
 
 
 def landing(repo, base, commit, **facts):

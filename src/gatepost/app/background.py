@@ -14,7 +14,7 @@ from gatepost.app.run_queue import run_queue
 from gatepost.core.error import GatepostError
 from gatepost.core.goals.goal import AUTHORING, GATES
 from gatepost.core.terminal import Progress
-from gatepost.landing.goals.history_text import unmet
+from gatepost.landing.goals.status import unmet
 from gatepost.ledger.clone.goals import Goals
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.search import DecisionSearch

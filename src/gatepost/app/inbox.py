@@ -12,7 +12,7 @@ from gatepost.core.digest import digest
 from gatepost.core.error import ErrorCode, GatepostError, Problem
 from gatepost.core.goals.goal import AUTHORING, GATES, Goal, Step
 from gatepost.core.goals.history import Checked
-from gatepost.landing.goals.history_text import GoalStatus, standing
+from gatepost.landing.goals.status import GoalStatus, status_of
 from gatepost.ledger.clone import overview
 from gatepost.ledger.clone.goals import Goals
 from gatepost.ledger.user.asks import Ask, AskState
@@ -91,7 +91,7 @@ def _with_goals(inbox: Inbox, ledger: Goals, most: int) -> Inbox:
 
 
 def due(ledger: Goals, goal: Goal) -> Due:
-    found = Due(standing(ledger, goal))
+    found = Due(status_of(ledger, goal))
     if not (goal.failure and goal.failure.problem.code == ErrorCode.CHECK_FAILED):
         return found
     checked = (

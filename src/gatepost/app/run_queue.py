@@ -15,7 +15,8 @@ from gatepost.core.error import Exit, Problem
 from gatepost.core.goals.goal import Step, goal_id
 from gatepost.core.goals.history import Entered, HistoryEntry, Noted
 from gatepost.core.terminal import Progress
-from gatepost.landing.goals.history_text import GoalStatus, narrate, standing
+from gatepost.landing.goals.history_text import narrate
+from gatepost.landing.goals.status import GoalStatus, status_of
 
 if TYPE_CHECKING:
     from gatepost.landing.context import LandingContext
@@ -98,7 +99,7 @@ def run_queue(
         seen_to = Scheduler(gate, wanted, on_entry).run(wake=wake)
     if fleet and gate.target.remote and (obstacle := gate.target.follow(gate.target.look())):
         notes += (obstacle,)
-    standings = [standing(goals, goals.get(number), remarks[number]) for number in seen_to]
+    standings = [status_of(goals, goals.get(number), remarks[number]) for number in seen_to]
     # Cancelling one goal is no failure of a run over them all.
     stopped = [
         it for it in standings if it.exit and (wanted is not None or it.step is not Step.CANCELLED)

@@ -11,7 +11,7 @@ from gatepost.checkouts.checkout import Checkout
 from gatepost.config import Policy
 from gatepost.config.roles import Binding
 from gatepost.core.agent import Agents
-from gatepost.core.error import GatepostError
+from gatepost.core.error import Exit, GatepostError
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Goal
 from gatepost.core.stop import Stop
@@ -36,14 +36,14 @@ class Fleet(Protocol):
 
     def checks_at_once(self, policy: Policy) -> int: ...
 
-    def share(self, gate: "LandingContext", goal: Goal, candidate: Candidate) -> None:
+    def share(self, context: "LandingContext", goal: Goal, candidate: Candidate) -> None:
         """Put a commit where they can get it."""
 
-    def obtain(self, gate: "LandingContext", commit: str) -> bool:
+    def obtain(self, context: "LandingContext", commit: str) -> bool:
         """Whether a commit is here, once it has been fetched if need be."""
 
     def delegate(
-        self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop
+        self, context: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop
     ) -> Candidate | None:
         """Have the errand's evidence put in the ledger, where the caller then finds it. Returns a reviewer's edit."""
 
@@ -54,14 +54,14 @@ class SingleMachine:
     def checks_at_once(self, policy: Policy) -> int:
         return policy.land.jobs
 
-    def share(self, gate: "LandingContext", goal: Goal, candidate: Candidate) -> None:
+    def share(self, context: "LandingContext", goal: Goal, candidate: Candidate) -> None:
         pass
 
-    def obtain(self, gate: "LandingContext", commit: str) -> bool:
-        return gate.clone.git.resolve(commit) is not None
+    def obtain(self, context: "LandingContext", commit: str) -> bool:
+        return context.clone.git.resolve(commit) is not None
 
     def delegate(
-        self, gate: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop
+        self, context: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop
     ) -> Candidate | None:
         return None
 
@@ -114,6 +114,20 @@ class LandingContext(Struct, frozen=True, kw_only=True):
 
     def with_role(self, role: str, binding: Binding) -> "LandingContext":
         return self.under(replace(self.policy, roles={**self.policy.roles, role: binding}))
+
+    @property
+    def lacks_checks(self) -> bool:
+        return not any("land" in check.at for check in self.policy.checks.values())
+
+    def require_checks(self) -> None:
+        """Raise unless the policy has a check for landing, or says that none is wanted."""
+        if self.lacks_checks and not self.policy.land.unchecked:
+            message = (
+                "No check is defined for landing. Add one to [checks] on the target, or set "
+                "`[land] unchecked = true`."
+            )
+            next_command = "gatepost init --check 'YOUR TEST COMMAND'"
+            raise GatepostError("no-checks", message, next_command, Exit.USAGE)
 
     def require_budget(self, goal: Goal) -> None:
         land = self.policy.land

@@ -21,7 +21,7 @@ def packaged_instructions(role: str) -> str:
 
 
 def ask(
-    gate: LandingContext,
+    context: LandingContext,
     goal: Goal,
     role: str,
     result: type[T],
@@ -32,7 +32,7 @@ def ask(
     writes: bool = False,
     instructions: str | None = None,
 ) -> Answer[T]:
-    gate.require_budget(goal)
+    context.require_budget(goal)
     known = {**about(goal), **facts}
     brief = Brief(
         role=role,
@@ -42,14 +42,14 @@ def ask(
         writes=writes,
     )
     try:
-        return gate.agents.run(brief, result, stop)
+        return context.agents.run(brief, result, stop)
     except AgentFailed as failure:
-        gate.goals.record(goal, Noted(f"the {role} gave no result", usage=failure.usage))
+        context.goals.record(goal, Noted(f"the {role} gave no result", usage=failure.usage))
         raise
 
 
 def report(
-    gate: LandingContext,
+    context: LandingContext,
     goal: Goal,
     role: str,
     cwd: Path,
@@ -58,8 +58,8 @@ def report(
     *,
     writes: bool = False,
 ) -> Report:
-    answer = ask(gate, goal, role, Report, cwd, stop, facts, writes=writes)
-    gate.goals.record(goal, Reported(role, answer.by, answer.value.notes, answer.usage))
+    answer = ask(context, goal, role, Report, cwd, stop, facts, writes=writes)
+    context.goals.record(goal, Reported(role, answer.by, answer.value.notes, answer.usage))
     return answer.value
 
 
@@ -71,7 +71,7 @@ def about(goal: Goal) -> dict[str, object]:
         "implementation": goal.handoff,
     }
     return {"id": goal.id, "goal": goal.request, "target": goal.target} | {
-        name: it for name, it in told.items() if it
+        name: value for name, value in told.items() if value
     }
 
 

@@ -9,9 +9,10 @@ import msgspec
 import pytest
 import yaml
 
-from gatepost.landing.attest import STATEMENTS, AttestedCheck, record, sign
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
+from gatepost.landing.attest.signing import STATEMENTS, record, sign
+from gatepost.landing.attest.statement import AttestedCheck
 from gatepost.operations.landing.audit import audit
 from gatepost.system.places import Places
 from tests.support.statements import landing
@@ -210,7 +211,9 @@ def test_a_landed_merge_does_not_cover_what_the_target_already_had(repo, ours):
     repo.git("merge", "--no-edit", "main")
     store(repo, sign(landing(repo, base, repo.tip("side")), ours))
     repo.git("branch", "--force", "main", "side")
-    assert [it.commit for it in audit(repo.app()).commits if it.status != "governed"] == [base]
+    assert [
+        audited.commit for audited in audit(repo.app()).commits if audited.status != "governed"
+    ] == [base]
 
 
 def offer(repo):

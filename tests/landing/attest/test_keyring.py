@@ -31,7 +31,7 @@ def test_keys_are_added_and_removed_through_the_gates_and_the_audit_agrees(gover
     passed_by_a_person(governed, "key", "remove", governed.gatepost("key").stdout.splitlines()[0])
     assert governed.gatepost("audit", "--json").json["counts"] == {"governed": 2}
     assert "gatepost key add 'ssh-ed25519 " in governed.gatepost("key").stdout
-    assert [it.health for it in findings(governed.app())] == [Health.WARNING]
+    assert [finding.health for finding in findings(governed.app())] == [Health.WARNING]
 
 
 def test_a_change_that_would_not_hold_is_refused(governed):

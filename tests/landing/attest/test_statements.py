@@ -8,8 +8,8 @@ from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
 from gatepost.core.error import GatepostError
-from gatepost.landing.attest import STATEMENTS, record
 from gatepost.landing.attest.keys import PublicKey, SigningKey, listed_keys
+from gatepost.landing.attest.signing import STATEMENTS, record
 from tests.support.statements import landing
 
 

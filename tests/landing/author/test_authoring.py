@@ -16,8 +16,8 @@ OWN_FILE = 'touch "$(basename "$PWD").txt"'
 def roles(landing_repo, **commands):
     """Each role keeps its latest brief under its own name."""
     return "".join(
-        toml(f"roles.{role}", command=f'cp "$GATEPOST_BRIEF" {landing_repo.file(role)}; {it}')
-        for role, it in commands.items()
+        toml(f"roles.{role}", command=f'cp "$GATEPOST_BRIEF" {landing_repo.file(role)}; {command}')
+        for role, command in commands.items()
     )
 
 
@@ -47,7 +47,7 @@ def test_a_goal_is_planned_critiqued_written_tested_and_landed(landing_repo, rep
     assert repo.tip("main^") == base
     assert repo.git("log", "-1", "--format=%s") == "Add a"
     assert landing_repo.log("reviewed") == [landing_repo.tip]
-    assert [it.step for it in landing_repo.facts(Entered)] == [
+    assert [entered.step for entered in landing_repo.facts(Entered)] == [
         "todo",
         "plan",
         "implement",
@@ -246,7 +246,7 @@ def test_a_role_can_be_the_error_handler(landing_repo, repo):
 def test_the_demo_lands_a_good_change_and_only_one_of_two_that_break_together(tmp_path, home):
     ran = gatepost("demo", "--into", tmp_path / "demo")
     shop = Repo(tmp_path / "demo/shop")
-    assert [it["step"] for it in shop.gatepost("goal", "list", "--json").json["goals"]] == [
+    assert [goal["step"] for goal in shop.gatepost("goal", "list", "--json").json["goals"]] == [
         "review",
         "review",
         "failed",

@@ -105,7 +105,8 @@ def test_no_goal_is_lost_or_landed_twice_while_workers_and_the_database_fail(rep
                 fleet.reaches(Step.REVIEW, GOALS, seconds=300)
             finally:
                 print(
-                    fleet.goals.counts(), [it.failure for it in fleet.goals.failing([Step.FAILED])]
+                    fleet.goals.counts(),
+                    [goal.failure for goal in fleet.goals.failing([Step.FAILED])],
                 )
                 site.close()
     subjects = site.remote.git("log", "--format=%s", f"{fleet.base}..main").splitlines()

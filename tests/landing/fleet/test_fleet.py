@@ -17,7 +17,7 @@ pytestmark = pytest.mark.live
 
 
 def notes(site, name="g1"):
-    return [it.text for it in site.facts(Noted, name)]
+    return [noted.text for noted in site.facts(Noted, name)]
 
 
 def test_steps_go_to_the_nodes_that_offer_them_and_commits_travel_through_the_remote(site):
@@ -169,7 +169,7 @@ def test_a_goal_is_transferred_and_the_old_node_stops(site):
     assert "Choose from: a, b" in site.repo.gatepost("goal", "transfer", "g1", "zz", code=2).stderr
     site.repo.gatepost("goal", "transfer", "g1", "b")
     fleet.reaches(Step.REVIEW)
-    assert [it.notes for it in site.facts(Reported)] == ["b"]
+    assert [report.notes for report in site.facts(Reported)] == ["b"]
     wait_for(lambda: not any(node.running for node in fleet.nodes))
 
 

@@ -75,7 +75,7 @@ def test_a_remote_that_deletes_nothing_holds_up_no_landing(site):
     refuse_at_the_remote(site, " 00000000")
     fleet.start("a")
     fleet.add()
-    wait_for(lambda: any("stay on origin" in it.text for it in site.facts(Noted)))
+    wait_for(lambda: any("stay on origin" in noted.text for noted in site.facts(Noted)))
     fleet.add()
     fleet.reaches(Step.REVIEW, 2)
 
@@ -87,7 +87,7 @@ def test_an_agents_work_outlasts_an_outage_of_the_remote(site):
     site.reach("writing")
     away = site.remote.path.rename(site.remote.path.with_name("away"))
     site.release("writing")
-    wait_for(lambda: any("waits for origin" in it.text for it in site.facts(Noted)))
+    wait_for(lambda: any("waits for origin" in noted.text for noted in site.facts(Noted)))
     away.rename(site.remote.path)
     fleet.reaches(Step.REVIEW)
     assert len(site.log("writing")) == 1

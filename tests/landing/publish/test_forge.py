@@ -9,8 +9,8 @@ import pytest
 
 from gatepost.core.error import GatepostError
 from gatepost.core.goals.goal import LandingOutcome
+from gatepost.landing.attest.merge_detection import Merged, find_merged
 from gatepost.landing.publish.forge import is_protected, open_request
-from gatepost.landing.publish.merge_detection import Merged, find_merged
 from gatepost.operations.setup.init import init
 
 LINES = "".join(f"line {number}\n" for number in range(20))
@@ -68,7 +68,9 @@ class GitHub(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         if url.path == "/repos/team/app/pulls":
             wanted = parse_qs(url.query)["head"]
-            return self.answer(200, [it for it in self.server.pulls if [it["head"]] == wanted])
+            return self.answer(
+                200, [pull for pull in self.server.pulls if [pull["head"]] == wanted]
+            )
         known = {"/repos/team/app/branches/main": True, "/repos/team/app/branches/dev": False}
         return (
             self.answer(200, {"protected": known[url.path]})
@@ -125,7 +127,7 @@ def test_init_proposes_a_review_branch_for_a_protected_target(repo, github):
 def test_a_request_is_opened_once_and_its_text_stays_text(repo, github):
     arguments = (repo.app().git, "origin", "gatepost/1", "main", "@README.md", "é {owner}\n$(true)")
     assert [open_request(*arguments), open_request(*arguments)] == ["pull/1"] * 2
-    assert [(it["title"], it["body"]) for it in github.pulls] == [arguments[-2:]]
+    assert [(pull["title"], pull["body"]) for pull in github.pulls] == [arguments[-2:]]
 
 
 @pytest.mark.live

@@ -56,8 +56,8 @@ def interrupted(landing_repo, point, command, *args):
     # A git command that was under way runs to its end.
     wait_for(
         lambda: all(
-            (it.info["environ"] or {}).get("HOLD_AT_EFFECT") != env["HOLD_AT_EFFECT"]
-            for it in psutil.process_iter(["environ"])
+            (process.info["environ"] or {}).get("HOLD_AT_EFFECT") != env["HOLD_AT_EFFECT"]
+            for process in psutil.process_iter(["environ"])
         )
     )
     return done.returncode
@@ -77,7 +77,7 @@ def assert_sound(landing_repo):
     ours = [line.split(" ", 2) for line in log if not line.endswith("Outside")]
     checked_trees = set(
         landing_repo.repo.git(
-            "rev-parse", *(f"{it}^{{tree}}" for it in landing_repo.log("checked"))
+            "rev-parse", *(f"{commit}^{{tree}}" for commit in landing_repo.log("checked"))
         ).split()
     )
     assert all(
@@ -91,7 +91,7 @@ def assert_sound(landing_repo):
     for goal in all_goals(landing_repo):
         assert {
             goal.submitted,
-            *(it.candidate.commit for it in landing_repo.facts(Built, goal.id)),
+            *(built.candidate.commit for built in landing_repo.facts(Built, goal.id)),
         } <= set(pinned)
         assert goal.step is not Step.DONE or goal.branch in landing_repo.files
     assert landing_repo.repo.git("status", "--porcelain") == ""
@@ -115,7 +115,7 @@ def test_after_a_kill_at_any_effect_the_command_that_status_suggests_finishes_th
         if not all_goals(landing_repo):
             landing_repo.land(*names)
         elif needs := status(landing_repo.repo.app()).needs:
-            assert [it.next for it in needs] == ["gatepost run"]
+            assert [need.next for need in needs] == ["gatepost run"]
             landing_repo.run()
         assert_sound(landing_repo)
         for goal in all_goals(landing_repo):
@@ -220,7 +220,9 @@ def killed_in_its_push(tmp_path, *, takes_effect):
     )
     landing = landing_repo.start("land", "a")
     landing_repo.reach("push")
-    (push,) = (it for it in psutil.Process(landing.pid).children() if "push" in it.cmdline())
+    (push,) = (
+        child for child in psutil.Process(landing.pid).children() if "push" in child.cmdline()
+    )
     landing.kill()
     landing.communicate()
     landing_repo.release("push")

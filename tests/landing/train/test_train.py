@@ -22,7 +22,7 @@ def branches(repo, *names):
 
 
 def steps(driven):
-    return [it.step for it in driven.goals]
+    return [goal.step for goal in driven.goals]
 
 
 def test_gates_overlap_and_each_judges_its_own_exact_commit(landing_repo, repo):

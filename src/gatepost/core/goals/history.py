@@ -15,34 +15,34 @@ from gatepost.core.goals.goal import (
 )
 
 
-class _Fact(Struct, frozen=True, omit_defaults=True, tag_field="kind", tag=str.lower):
-    pass
+class _Fact(Struct, frozen=True, omit_defaults=True, tag_field="kind"):
+    """One row of history. Its tag and its fields' names are stored, and its class's name is not."""
 
 
-class Requested(_Fact, frozen=True):
+class Requested(_Fact, frozen=True, tag="requested"):
     round: int
     request: str
 
 
-class Entered(_Fact, frozen=True):
+class Entered(_Fact, frozen=True, tag="entered"):
     step: Step
     why: str = ""
     notes: str = ""
 
 
-class Reported(_Fact, frozen=True):
+class Reported(_Fact, frozen=True, tag="reported"):
     role: str
     by: str
     notes: str
     usage: Usage
 
 
-class Built(_Fact, frozen=True):
+class Built(_Fact, frozen=True, tag="built"):
     candidate: Candidate
     replaces: Candidate | None = None
 
 
-class Checked(_Fact, frozen=True):
+class Checked(_Fact, frozen=True, tag="checked"):
     commit: str
     result: CheckResult
     reused: bool = False
@@ -50,11 +50,11 @@ class Checked(_Fact, frozen=True):
     crowded: bool = False  # other candidates' checks ran at the same time
 
 
-class Waived(_Fact, frozen=True):
+class Waived(_Fact, frozen=True, tag="waived"):
     waiver: Waiver
 
 
-class Judged(_Fact, frozen=True):
+class Judged(_Fact, frozen=True, tag="judged"):
     base: str
     commit: str
     verdict: Verdict
@@ -63,7 +63,7 @@ class Judged(_Fact, frozen=True):
     confinement: str = "none"
 
 
-class Decided(_Fact, frozen=True):
+class Decided(_Fact, frozen=True, tag="decided"):
     decision: PublishIntent
     bypassed: tuple[str, ...] = ()
     reason: str = ""
@@ -71,22 +71,22 @@ class Decided(_Fact, frozen=True):
     unreviewed: bool = False
 
 
-class Staged(_Fact, frozen=True):
+class Staged(_Fact, frozen=True, tag="staged"):
     """The local result: the commit and its statement are in place, and publication is incomplete."""
 
     commit: str
 
 
-class Published(_Fact, frozen=True):
+class Published(_Fact, frozen=True, tag="published"):
     result: LandingResult
     late: bool = False  # the goal had moved on, and stays where it is
 
 
-class Erred(_Fact, frozen=True):
+class Erred(_Fact, frozen=True, tag="erred"):
     failure: Failure
 
 
-class Noted(_Fact, frozen=True):
+class Noted(_Fact, frozen=True, tag="noted"):
     text: str
     notable: bool = False  # worth saying when the command ends
     usage: Usage = Usage()

@@ -9,9 +9,7 @@ from msgspec import Struct
 
 from gatepost.git import Git
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey
-from gatepost.landing.attest.statement import Landing
-from gatepost.landing.attest.store import UnverifiedStatement, keys_at
-from gatepost.landing.publish.merge_detection import (
+from gatepost.landing.attest.merge_detection import (
     CommitShape,
     History,
     find_merged,
@@ -19,6 +17,8 @@ from gatepost.landing.publish.merge_detection import (
     is_copy,
     reappearances,
 )
+from gatepost.landing.attest.statement import Landing
+from gatepost.landing.attest.store import UnverifiedStatement, keys_at
 
 
 class AuditStatus(StrEnum):
@@ -61,14 +61,14 @@ class Auditor:
         self._commits = commits
         self._trust = trust
         self._position = {name: position for position, name in enumerate(commits)}
-        self._claims = sorted(claims, key=lambda it: _rank(_status(it.landing)))
+        self._claims = sorted(claims, key=lambda claim: _rank(_status(claim.landing)))
         self._by_tree: dict[str, list[UnverifiedStatement]] = defaultdict(list)
         for claim in self._claims:
             self._by_tree[claim.landing.tree].append(claim)
         bases = {
-            it.landing.base
+            claim.landing.base
             for commit in commits.values()
-            for it in self._by_tree.get(commit.tree, ())
+            for claim in self._by_tree.get(commit.tree, ())
         }
         parents = {parent for commit in commits.values() for parent in commit.parents}
         self._keys = keys_at(git, {*commits, *parents, *bases, trust.start} - {""})
@@ -80,7 +80,7 @@ class Auditor:
             if commit.id not in self._marks:
                 self._mark_exact(commit)
         self._mark_newer_bases(
-            {it.id: it for tip in tips for it in first_parents(self._commits, tip)}
+            {commit.id: commit for tip in tips for commit in first_parents(self._commits, tip)}
         )
         return self._marks
 
@@ -103,16 +103,23 @@ class Auditor:
 
     def _mark_newer_bases(self, spine: History) -> None:
         """A statement accounts for one appearance of its change: the first."""
-        spent = {(it.base, it.tree) for name, it in self._used.items() if name in spine}
+        spent = {
+            (landing.base, landing.tree) for name, landing in self._used.items() if name in spine
+        }
         waiting: dict[str, list[UnverifiedStatement]] = defaultdict(list)
         for claim in self._claims:
             if claim.landing.likeness and (claim.landing.base, claim.landing.tree) not in spent:
                 waiting[claim.landing.likeness.change].append(claim)
         wanted = [
-            it.landing.likeness for group in waiting.values() for it in group if it.landing.likeness
+            claim.landing.likeness
+            for group in waiting.values()
+            for claim in group
+            if claim.landing.likeness
         ]
         unexplained = [
-            it for it in spine.values() if self._marks[it.id].status is AuditStatus.UNGOVERNED
+            commit
+            for commit in spine.values()
+            if self._marks[commit.id].status is AuditStatus.UNGOVERNED
         ]
         for change, commit, onto in reappearances(
             self._git, self._commits, reversed(unexplained), wanted
@@ -157,8 +164,10 @@ class Auditor:
             raise _Rejected("its statement does not say that it passed both gates")
         status = max(status, AuditStatus.NEWER_BASE, key=_rank) if newer else status
         detail = _detail(landing, newer)
-        for it in covered:
-            self._marks[it.id] = AuditedCommit(it.id, it.title, status, detail, commit.id, key.id)
+        for member in covered:
+            self._marks[member.id] = AuditedCommit(
+                member.id, member.title, status, detail, commit.id, key.id
+            )
 
     def _signer(
         self, claim: UnverifiedStatement, onto: str, covered: list[CommitShape]
@@ -167,7 +176,7 @@ class Auditor:
         listed = self._keys.get(self._trust.start if before_the_keys else onto, {})
         key = claim.envelope.signer([*self._trust.extra, *listed.values()])
         if key is None:
-            named = [it.keyid for it in claim.envelope.signatures]
+            named = [signature.keyid for signature in claim.envelope.signatures]
             if any(name in listed for name in named):
                 raise _Rejected("the signature on its statement is not valid")
             raise _Rejected(
@@ -220,14 +229,16 @@ def _walk(
             if parent not in behind:
                 heapq.heappush(queue, (position[parent], parent))
             behind[parent] = behind.get(parent, False) or behind[commit.id]
-    return found if base == tip or any(base in it.parents for it in found) else None
+    return found if base == tip or any(base in commit.parents for commit in found) else None
 
 
 def _status(landing: Landing) -> AuditStatus:
     if landing.forced or landing.bypassed:
         return AuditStatus.FORCED
     reviewed = landing.verdict == "pass" or (landing.no_reviewer and landing.verdict == "none")
-    if not reviewed or not all(it.passed or it.name in landing.waived for it in landing.checks):
+    if not reviewed or not all(
+        check.passed or check.name in landing.waived for check in landing.checks
+    ):
         return AuditStatus.UNGOVERNED
     return AuditStatus.WAIVED if landing.waived else AuditStatus.GOVERNED
 

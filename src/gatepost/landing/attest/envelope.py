@@ -28,7 +28,7 @@ class Envelope(Struct, frozen=True, rename="camel"):
     def signer(self, keys: Iterable[PublicKey]) -> PublicKey | None:
         message = _encoding(self.payload_type, self.payload)
         # One for each key, or a few thousand false ones would have the whole payload hashed as often.
-        signatures = {it.keyid: it.sig for it in self.signatures}
+        signatures = {signature.keyid: signature.sig for signature in self.signatures}
         return next(
             (
                 key

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from gatepost.core.evidence import CheckResult
-from gatepost.landing.publish.merge_detection import MergeDetector
+from gatepost.landing.attest.merge_detection import Fingerprint
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 ObjectName = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40}(?:[0-9a-f]{24})?\Z")]
@@ -38,7 +38,7 @@ class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
     no_reviewer: bool = False
     no_checks: bool = False
     confinement: str = "none"
-    likeness: MergeDetector | None = None  # given when a forge may rewrite the commit
+    likeness: Fingerprint | None = None  # given when a forge may rewrite the commit
 
 
 class Subject(Struct, frozen=True):

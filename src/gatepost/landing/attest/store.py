@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from gatepost.core.error import GatepostError
 from gatepost.git import Completed, Git
-from gatepost.landing.attest import STATEMENTS
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, listed_keys
+from gatepost.landing.attest.signing import STATEMENTS
 from gatepost.landing.attest.statement import PAYLOAD_TYPE, Landing, Statement
 from gatepost.system import secrets
 

@@ -13,33 +13,33 @@ from gatepost.landing.goals import errors
 from gatepost.landing.goals.crashes import Attempts
 
 
-def author_attempts(gate: LandingContext, goal: Goal) -> Attempts:
-    return Attempts(gate.clone, goal.number, "author")
+def author_attempts(context: LandingContext, goal: Goal) -> Attempts:
+    return Attempts(context.clone, goal.number, "author")
 
 
-def author(gate: LandingContext, goal: Goal, stop: Stop) -> None:
+def author(context: LandingContext, goal: Goal, stop: Stop) -> None:
     try:
-        with author_attempts(gate, goal).making(goal):
-            tip = gate.target.look()
-            gate = gate.at(tip)
-            authoring.work_on(gate, goal, tip, stop)
+        with author_attempts(context, goal).making(goal):
+            tip = context.target.look()
+            context = context.at(tip)
+            authoring.work_on(context, goal, tip, stop)
     except GatepostError as error:
-        errors.fail(gate, goal, error, gate.target.last_seen())
+        errors.fail(context, goal, error, context.target.last_seen())
     except PersonNeeded:
         waiting = Problem(
             "person-needed",
             f"{goal.id} waits in {goal.step} for a person at a terminal.",
             "gatepost run",
         )
-        gate.goals.change(goal, lambda it: replace(it, waiting=waiting))
+        context.goals.change(goal, lambda current: replace(current, waiting=waiting))
 
 
-def handle(gate: LandingContext, goal: Goal, stop: Stop) -> None:
-    gate = gate.at(gate.target.last_seen())
-    on_error = gate.policy.on_error
+def handle(context: LandingContext, goal: Goal, stop: Stop) -> None:
+    context = context.at(context.target.last_seen())
+    on_error = context.policy.on_error
     binding = (
         Binding(command=on_error.command)
         if on_error.command
-        else gate.policy.binding(on_error.role)
+        else context.policy.binding(on_error.role)
     )
-    errors.handle(gate.with_role("handler", binding or Binding(none=True)), goal, stop)
+    errors.handle(context.with_role("handler", binding or Binding(none=True)), goal, stop)

@@ -25,27 +25,27 @@ from gatepost.landing.verify.diff_analysis import analyse_diff
 from gatepost.landing.verify.merging import merge
 
 
-def work_on(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
+def work_on(context: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
     """Do the goal's present step, and enter the next."""
-    if gate.policy.binding("implementer") is None:
+    if context.policy.binding("implementer") is None:
         message = (
             f"No agent is bound to write {goal.id}. Set [roles.implementer] or [roles.default] "
             "in gatepost.toml."
         )
         raise GatepostError("no-implementer", message, retry_command(goal), Exit.USAGE)
     if goal.context is None:
-        context = gate.context_at(tip)
-        goal = gate.goals.change(goal, lambda it: replace(it, context=context))
+        documents = context.context_at(tip)
+        goal = context.goals.change(goal, lambda current: replace(current, context=documents))
     match goal.step:
         case Step.TODO:
-            _advance(gate, goal, Step.PLAN)
+            _advance(context, goal, Step.PLAN)
         case Step.PLAN:
-            _advance(gate, goal, Step.IMPLEMENT, plan=_plan(gate, goal, tip, stop))
+            _advance(context, goal, Step.IMPLEMENT, plan=_plan(context, goal, tip, stop))
         case _:
-            source, handoff = _Writing(gate, goal, tip, stop).write()
-            gate.fleet.share(gate, goal, source)
+            source, handoff = _Writing(context, goal, tip, stop).write()
+            context.fleet.share(context, goal, source)
             _advance(
-                gate,
+                context,
                 goal,
                 Step.QUALITY,
                 source=source,
@@ -55,31 +55,35 @@ def work_on(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
             )
 
 
-def _advance(gate: LandingContext, goal: Goal, step: Step, **products: object) -> None:
-    gate.goals.change(goal, lambda it: steps.enter(replace(it, **products), step), Entered(step))
+def _advance(context: LandingContext, goal: Goal, step: Step, **products: object) -> None:
+    context.goals.change(
+        goal, lambda current: steps.enter(replace(current, **products), step), Entered(step)
+    )
 
 
-def _plan(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> str:
-    if gate.policy.binding("planner") is None:
-        gate.goals.record(
+def _plan(context: LandingContext, goal: Goal, tip: str, stop: Stop) -> str:
+    if context.policy.binding("planner") is None:
+        context.goals.record(
             goal, Noted("No planner is bound, so the implementer works from the request alone.")
         )
         return ""
-    checkout = gate.checkout_of(goal)
-    with clearing.refilling(gate, goal, checkout):
+    checkout = context.checkout_of(goal)
+    with clearing.refilling(context, goal, checkout):
         checkout.reset(tip)
-    earlier = _last_error(gate, goal)
+    earlier = _last_error(context, goal)
 
     def read(role: str, **facts: object) -> Report:
-        report = roles.report(gate, goal, role, checkout.path, stop, earlier | facts)
+        report = roles.report(context, goal, role, checkout.path, stop, earlier | facts)
         if changed := [*checkout.altered(tip), *checkout.untracked(ignored=False)]:
             message = f"The {role} changed {listed(changed)}, and planning may change no file."
             raise GatepostError("plan-changed-files", message, retry_command(goal))
         return report
 
     draft = read("planner").notes
-    if gate.policy.binding("critic") is None:
-        gate.goals.record(goal, Noted("No critic is bound, so the plan stands as it was drafted."))
+    if context.policy.binding("critic") is None:
+        context.goals.record(
+            goal, Noted("No critic is bound, so the plan stands as it was drafted.")
+        )
         return draft
     critique = read("critic", draft=draft)
     if critique.verdict == "pass" or not critique.notes:
@@ -87,10 +91,10 @@ def _plan(gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> str:
     return read("planner", draft=draft, critique=critique.notes).notes
 
 
-def _last_error(gate: LandingContext, goal: Goal) -> dict[str, object]:
+def _last_error(context: LandingContext, goal: Goal) -> dict[str, object]:
     errors = [
         entry.fact.failure
-        for entry in gate.goals.history(goal.number)
+        for entry in context.goals.history(goal.number)
         if isinstance(entry.fact, Erred)
     ]
     return (
@@ -101,55 +105,57 @@ def _last_error(gate: LandingContext, goal: Goal) -> dict[str, object]:
 
 
 class _Writing:
-    def __init__(self, gate: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
-        self.gate = gate
+    def __init__(self, context: LandingContext, goal: Goal, tip: str, stop: Stop) -> None:
+        self.context = context
         self.goal = goal
         self.stop = stop
-        self.checkout: Checkout = gate.checkout_of(goal)
-        self.facts = _last_error(gate, goal) | {
-            "checks": {name: it.run for name, it in gate.policy.checks.items()}
+        self.checkout: Checkout = context.checkout_of(goal)
+        self.facts = _last_error(context, goal) | {
+            "checks": {name: check.run for name, check in context.policy.checks.items()}
         }
         self.start = self._starting_point(tip)
         self.inventory = Inventory(self.checkout)
-        with clearing.refilling(gate, goal, self.checkout):
-            gate.checkouts.prepare(self.checkout, self.start.commit, gate.policy, stop)
+        with clearing.refilling(context, goal, self.checkout):
+            context.checkouts.prepare(self.checkout, self.start.commit, context.policy, stop)
         # What set-up made or .worktreeinclude copied stays out of the commit, whatever the agent does to .gitignore.
         self.strays = self.checkout.untracked(ignored=True)
 
     def _starting_point(self, tip: str) -> Candidate:
         """The earlier work, if there is some that fits the target; otherwise the tip."""
-        gate = self.gate
+        context = self.context
         goal = self.goal
-        git = self.gate.clone.git
+        git = self.context.clone.git
         for earlier in filter(None, (goal.candidate, goal.source)):
-            if not (gate.fleet.obtain(gate, earlier.commit) and git.is_ancestor(earlier.base, tip)):
+            if not (
+                context.fleet.obtain(context, earlier.commit) and git.is_ancestor(earlier.base, tip)
+            ):
                 continue
-            _, conflicts = merge(gate, tip, earlier.commit)
+            _, conflicts = merge(context, tip, earlier.commit)
             if not conflicts:
                 return earlier
             self.facts["earlier_diff"] = analyse_diff(
-                git, gate.policy, earlier.base, earlier.commit
+                git, context.policy, earlier.base, earlier.commit
             ).diff
         if goal.source:
-            gate.goals.record(
+            context.goals.record(
                 goal,
                 Noted(
                     f"The earlier work does not fit {goal.target}: starting afresh from "
                     f"{short(tip)}"
                 ),
             )
-        return Candidate(tip, tip, gate.clone.git.tree_of(tip))
+        return Candidate(tip, tip, context.clone.git.tree_of(tip))
 
     def write(self) -> tuple[Candidate, str]:
         handoff = self._run("implementer", self.start, {})
         source = self._commit(handoff)
-        if source.tree == self.gate.clone.git.tree_of(source.base):
+        if source.tree == self.context.clone.git.tree_of(source.base):
             raise GatepostError(
                 "no-change", "The implementer changed nothing.", retry_command(self.goal)
             )
-        if self.gate.policy.binding("tester"):
+        if self.context.policy.binding("tester"):
             diff = analyse_diff(
-                self.gate.clone.git, self.gate.policy, source.base, source.commit
+                self.context.clone.git, self.context.policy, source.base, source.commit
             ).diff
             tested = self._run("tester", source, {"implementation": handoff, "diff": diff})
             source = self._commit(handoff)
@@ -158,15 +164,15 @@ class _Writing:
 
     def _run(self, role: str, on: Candidate, facts: Mapping[str, object]) -> str:
         try:
-            with base_scripts(self.gate, self.checkout, on):
+            with base_scripts(self.context, self.checkout, on):
                 told = {**self.facts, **facts}
                 return roles.report(
-                    self.gate, self.goal, role, self.checkout.path, self.stop, told, writes=True
+                    self.context, self.goal, role, self.checkout.path, self.stop, told, writes=True
                 ).notes
         except AgentFailed:
             if self._tree() != on.tree:
                 unfinished = self._commit("Unfinished.").commit
-                self.gate.goals.record(
+                self.context.goals.record(
                     self.goal, Noted(f"The {role}'s unfinished work is kept as {unfinished}")
                 )
             self.inventory.add_committed()
@@ -180,12 +186,12 @@ class _Writing:
                 "A new folder was a repository of its own, and is committed as ordinary files. "
                 f"{saved}"
             )
-            self.gate.goals.record(self.goal, Noted(text, notable=True))
+            self.context.goals.record(self.goal, Noted(text, notable=True))
         return self.checkout.tree(self.strays)
 
     def _commit(self, account: str) -> Candidate:
         """One commit on the base for an agent's work. A person's commits stay, and the agent's goes on top."""
-        clone = self.gate.clone
+        clone = self.context.clone
         goal = self.goal
         start = self.start
         tree = self._tree()
@@ -207,22 +213,22 @@ class _Writing:
             filter(None, (subject, account.strip()[:4000], f"Gatepost-Goal: {goal.id}"))
         )
         commit = make_commit(
-            clone, self.gate.policy, tree, [start.commit if on_top else start.base], message
+            clone, self.context.policy, tree, [start.commit if on_top else start.base], message
         )
         rewrites = (*start.rewrites, f"An agent added {short(commit)}") if on_top else ()
         source = Candidate(start.base, commit, tree, rewrites)
-        pin(self.gate, goal, source)
+        pin(self.context, goal, source)
         self.inventory.add_committed()
         return source
 
 
 def base_scripts(
-    gate: LandingContext, checkout: Checkout, change: Candidate, sparing: Collection[str] = ()
+    context: LandingContext, checkout: Checkout, change: Candidate, sparing: Collection[str] = ()
 ) -> AbstractContextManager[None]:
     """For a role that writes: the base's version of the scripts and host settings that the change alters."""
-    scrutiny = analyse_diff(gate.clone.git, gate.policy, change.base, change.commit)
+    analysis = analyse_diff(context.clone.git, context.policy, change.base, change.commit)
     return roles.from_base(
         checkout,
         change.base,
-        sorted({*scrutiny.role_files} & {*scrutiny.gate_changes} - {*sparing}),
+        sorted({*analysis.role_files} & {*analysis.gate_changes} - {*sparing}),
     )

@@ -9,8 +9,8 @@ from gatepost.core.goals.node import NodeRole
 from gatepost.core.text import to_json
 from gatepost.landing.context import RemoteJob
 from gatepost.landing.goals import steps
-from gatepost.landing.goals.history_text import unmet
 from gatepost.landing.goals.intake import MAX_PRIORITY
+from gatepost.landing.goals.status import unmet
 from gatepost.ledger.clone.goals import Goals
 from gatepost.ledger.fleet.nodes import FleetLedger
 
@@ -62,8 +62,8 @@ class Dispatch:
     def stranded(self) -> list[FleetJob]:
         """The jobs that only a node which is gone could take."""
         return [
-            msgspec.json.decode(it, type=FleetJob)
-            for it in self.ledger.stranded(self.node_entrypoint(""))
+            msgspec.json.decode(payload, type=FleetJob)
+            for payload in self.ledger.stranded(self.node_entrypoint(""))
         ]
 
     def changed(self, goals: Goals, old: Goal | None, new: Goal) -> None:

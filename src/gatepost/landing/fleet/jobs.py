@@ -26,12 +26,12 @@ from gatepost.system.locks import Lock
 
 
 class Jobs:
-    def __init__(self, gate: LandingContext, peers: Peers) -> None:
-        self.gate = gate
+    def __init__(self, context: LandingContext, peers: Peers) -> None:
+        self.context = context
         self.peers = peers
         self.ledger = peers.ledger
-        self.leader = Leader(gate, peers.dispatch)
-        self._turns = CheckLock()
+        self.leader = Leader(context, peers.dispatch)
+        self._check_lock = CheckLock()
 
     def do(self, job: FleetJob, stop: Stop) -> None:
         """Raises Outage if the job has to wait for the database or the remote."""
@@ -39,21 +39,21 @@ class Jobs:
             if not job.goal:
                 self.leader.lead(stop)
                 return
-            goal = self.gate.goals.get(job.goal)
+            goal = self.context.goals.get(job.goal)
             if goal.occurrence != job.occurrence:
                 return
             if job.tidy:
-                self.peers.tidy(self.gate, goal)
+                self.peers.tidy(self.context, goal)
             elif job.errand:
                 self._run_errand(job, job.errand, goal, stop)
             else:
                 self._take_step(job, goal, stop)
 
     def _take_step(self, job: FleetJob, seen: Goal, stop: Stop) -> None:
-        gate = self.gate
-        goals = self.gate.goals
+        context = self.context
+        goals = self.context.goals
         # With the remote away there is nothing to claim yet, and so nothing to fence off.
-        gate.target.look()
+        context.target.look()
         with goals.transaction():
             goal = goals.current(seen)
             if goal.waiting or (job.role is NodeRole.HANDLER) != bool(goal.failure):
@@ -65,28 +65,30 @@ class Jobs:
                 )
                 return
             goal = goals.change(
-                goal, lambda it: replace(it, node=gate.node), Noted(f"{gate.node} took the step")
+                goal,
+                lambda current: replace(current, node=context.node),
+                Noted(f"{context.node} took the step"),
             )
-        lock = Lock(gate.clone.lock_file(goal.id))
+        lock = Lock(context.clone.lock_file(goal.id))
         if not lock.acquire(wait=False):
-            gate = replace(gate, checkout_suffix=f"-{goal.occurrence}")
+            context = replace(context, checkout_suffix=f"-{goal.occurrence}")
         try:
-            (agent_steps.handle if goal.failure else agent_steps.author)(gate, goal, stop)
+            (agent_steps.handle if goal.failure else agent_steps.author)(context, goal, stop)
             # The next step may be another node's. Commits inside a submodule may exist nowhere else.
-            checkout = gate.checkout_of(goal)
+            checkout = context.checkout_of(goal)
             if not (checkout.path / ".gitmodules").exists():
-                clearing.remove(gate, goal, checkout)
+                clearing.remove(context, goal, checkout)
         finally:
             lock.release()
 
     def _run_errand(self, job: FleetJob, errand: RemoteJob, goal: Goal, stop: Stop) -> None:
-        claim = self.ledger.take(job.claim, self.gate.node)
+        claim = self.ledger.take(job.claim, self.context.node)
         if claim is None:
             return
         try:
-            with Attempts(self.gate.clone, goal.number, "errand").making(goal):
+            with Attempts(self.context.clone, goal.number, "errand").making(goal):
                 returned = self._judge(
-                    self.gate.fenced(partial(self.ledger.holds, claim)), errand, goal, stop
+                    self.context.fenced(partial(self.ledger.holds, claim)), errand, goal, stop
                 )
         except Outage:
             raise
@@ -96,32 +98,34 @@ class Jobs:
             )
         self.ledger.answer(claim, to_json(returned).decode())
 
-    def _judge(self, gate: LandingContext, errand: RemoteJob, goal: Goal, stop: Stop) -> Returned:
-        self.peers.obtain(gate, errand.candidate.commit)
+    def _judge(
+        self, context: LandingContext, errand: RemoteJob, goal: Goal, stop: Stop
+    ) -> Returned:
+        self.peers.obtain(context, errand.candidate.commit)
         if goal.submitted and errand.review:
-            self.peers.obtain(gate, goal.submitted)
+            self.peers.obtain(context, goal.submitted)
         # The base has the target's policy: nothing is stacked on a candidate that changes it.
-        car = TrainEntry(gate.at(errand.candidate.base), goal, errand.candidate.base, stop)
+        car = TrainEntry(context.at(errand.candidate.base), goal, errand.candidate.base, stop)
         car.examine(errand.candidate)
-        gate.goals.record(
-            goal, Noted(f"{gate.node} took the {'review' if errand.review else 'checks'}")
+        context.goals.record(
+            goal, Noted(f"{context.node} took the {'review' if errand.review else 'checks'}")
         )
         if not errand.review:
-            car.check_here(self._turns)
+            car.check_here(self._check_lock)
             return Returned()
         car.results = list(errand.results)
         if not isinstance(outcome := car.review_here(), Edited):
             return Returned()
-        self.peers.share(gate, goal, outcome.candidate)
+        self.peers.share(context, goal, outcome.candidate)
         return Returned(edited=outcome.candidate)
 
     def is_moot(self, job: FleetJob) -> bool:
         """A cancellation that was sent while this node was cut off is not sent again."""
-        return bool(job.goal) and self.gate.goals.get(job.goal).occurrence != job.occurrence
+        return bool(job.goal) and self.context.goals.get(job.goal).occurrence != job.occurrence
 
     def reclaim_transfers(self) -> None:
         """A goal that was transferred to a node goes back to all of them when that node is gone."""
-        goals = self.gate.goals
+        goals = self.context.goals
         for job in self.peers.dispatch.stranded():
             with goals.transaction():
                 goal = goals.get(job.goal)

@@ -12,8 +12,8 @@ from gatepost.ledger.fleet.nodes import Claim
 
 
 class Leader:
-    def __init__(self, gate: LandingContext, dispatch: Dispatch) -> None:
-        self._gate = gate
+    def __init__(self, context: LandingContext, dispatch: Dispatch) -> None:
+        self._context = context
         self._dispatch = dispatch
         self._ledger = dispatch.ledger
         self._lease: Claim | None = None
@@ -21,14 +21,14 @@ class Leader:
 
     def lead(self, stop: Stop) -> None:
         """Until no goal waits, unless another node has the lease."""
-        if not self._has_work() or (lease := self._ledger.take_lease(self._gate.node)) is None:
+        if not self._has_work() or (lease := self._ledger.take_lease(self._context.node)) is None:
             return
         self._lease = lease
-        gate = self._gate.fenced(partial(self._ledger.holds, lease))
+        context = self._context.fenced(partial(self._ledger.holds, lease))
         tasks = Tasks()
         train = None
         try:
-            train = Train(gate, tasks)
+            train = Train(context, tasks)
             while self._stays(lease, train, stop):
                 hurry = train.advance(boarding=True)
                 if not tasks.collect(0 if hurry else POLL) and not hurry:
@@ -67,11 +67,11 @@ class Leader:
         if not train.idle:
             return True
         train.follow()
-        with self._gate.goals.transaction():
-            if self._gate.goals.ready(GATES, 1):
+        with self._context.goals.transaction():
+            if self._context.goals.ready(GATES, 1):
                 return True
             self._ledger.release(lease)
         return False
 
     def _has_work(self) -> bool:
-        return bool(self._gate.goals.ready(GATES, 1) or self._gate.goals.deciding())
+        return bool(self._context.goals.ready(GATES, 1) or self._context.goals.deciding())

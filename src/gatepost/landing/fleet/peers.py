@@ -17,9 +17,9 @@ from gatepost.core.text import short
 from gatepost.landing.context import LandingContext, RemoteJob, retry_command
 from gatepost.landing.fleet.dispatch import SETTLED, Dispatch, FleetJob
 from gatepost.landing.goals.pins import PINS
+from gatepost.landing.leaks import leaks_of, refuse_leaks
 from gatepost.landing.publish.lfs import upload_objects
 from gatepost.landing.target import FETCH, contact
-from gatepost.landing.verify.leaks import leaks_of, refuse_leaks
 from gatepost.system import secrets
 
 _POLL = 0.04
@@ -36,10 +36,10 @@ class Returned(Struct, frozen=True, omit_defaults=True):
     edited: Candidate | None = None
 
 
-def _push(gate: LandingContext, *updates: str) -> str:
+def _push(context: LandingContext, *updates: str) -> str:
     """Returns the remote's reason if it says no. That is an answer, where an outage is none."""
-    remote = gate.target.remote
-    done = contact(gate.clone.git, *_PUSH, "--", remote, *updates)
+    remote = context.target.remote
+    done = contact(context.clone.git, *_PUSH, "--", remote, *updates)
     said = secrets.redact(done.stderr)
     if done.code and "[remote rejected]" not in done.text:
         raise Outage(
@@ -48,18 +48,18 @@ def _push(gate: LandingContext, *updates: str) -> str:
     return (said or "it gave no reason") if done.code else ""
 
 
-def _send(gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
-    target = gate.target
+def _send(context: LandingContext, goal: Goal, candidate: Candidate) -> None:
+    target = context.target
     commit = candidate.commit
     ref = PINS + candidate.commit
-    refuse_leaks(gate, goal, leaks_of(gate, candidate))
+    refuse_leaks(context, goal, leaks_of(context, candidate))
     # a remote that hangs is given up on sooner here than in a transfer
     if target.remote_tip(ref) == commit:
         return
     if failure := upload_objects(target, commit):
         raise Outage("remote-unreachable", failure, f"git lfs push {target.remote} {commit}")
     # Another node may have made the same ref at the same moment.
-    if (refusal := _push(gate, f"{commit}:{ref}")) and target.remote_tip(ref) != commit:
+    if (refusal := _push(context, f"{commit}:{ref}")) and target.remote_tip(ref) != commit:
         message = (
             f"{target.remote} rejected {ref}, by which the fleet passes a candidate on.\n{refusal}"
         )
@@ -68,10 +68,11 @@ def _send(gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
         )
 
 
-def _needed_by_another(gate: LandingContext, goal: Goal) -> bool:
-    twins = gate.goals.submitted(goal.submitted)
+def _needed_by_another(context: LandingContext, goal: Goal) -> bool:
+    twins = context.goals.submitted(goal.submitted)
     return any(
-        it.number != goal.number and not it.result and it.step is not Step.CANCELLED for it in twins
+        twin.number != goal.number and not twin.result and twin.step is not Step.CANCELLED
+        for twin in twins
     )
 
 
@@ -85,54 +86,55 @@ class Peers:
     def checks_at_once(self, policy: Policy) -> int:
         return policy.land.window  # each node keeps to `jobs` itself
 
-    def share(self, gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
-        if not gate.target.remote or candidate.commit in self.ledger.shared(goal.number):
+    def share(self, context: LandingContext, goal: Goal, candidate: Candidate) -> None:
+        if not context.target.remote or candidate.commit in self.ledger.shared(goal.number):
             return
         try:
-            _send(gate, goal, candidate)
+            _send(context, goal, candidate)
         except Outage:
             if goal.step is not Step.IMPLEMENT:
                 raise
-            self._send_when_back(gate, goal, candidate)
+            self._send_when_back(context, goal, candidate)
         if goal.number:  # a branch that is being handed in has none yet
-            with gate.goals.transaction():
+            with context.goals.transaction():
                 self.ledger.note_shared(goal.number, candidate.commit)
                 # and so may have been tidied already
-                if (now := gate.goals.get(goal.number)).step in SETTLED:
+                if (now := context.goals.get(goal.number)).step in SETTLED:
                     self.dispatch.send_tidying(now)
 
-    def _send_when_back(self, gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
+    def _send_when_back(self, context: LandingContext, goal: Goal, candidate: Candidate) -> None:
         store = self.ledger.store
-        gate.goals.record(
-            goal, Noted(f"{short(candidate.commit)} is written, and waits for {gate.target.remote}")
+        context.goals.record(
+            goal,
+            Noted(f"{short(candidate.commit)} is written, and waits for {context.target.remote}"),
         )
         deadline = time.monotonic() + _HOLD * store.lease
         while store.waits_out_outages and time.monotonic() < deadline:
             time.sleep(1)
             with suppress(Outage):
-                return _send(gate, gate.goals.current(goal), candidate)
-        return _send(gate, goal, candidate)
+                return _send(context, context.goals.current(goal), candidate)
+        return _send(context, goal, candidate)
 
-    def share_imported(self, gate: LandingContext, goal: Goal) -> None:
+    def share_imported(self, context: LandingContext, goal: Goal) -> None:
         """Send the commits that this clone has of a goal which is not in the ledger yet."""
         for candidate in filter(None, (goal.source, goal.candidate)):
             if (
-                gate.target.remote
+                context.target.remote
                 and goal.step not in SETTLED
-                and gate.clone.git.resolve(candidate.commit)
+                and context.clone.git.resolve(candidate.commit)
             ):
                 try:
-                    _send(gate, goal, candidate)
+                    _send(context, goal, candidate)
                     self.ledger.note_shared(goal.number, candidate.commit)
                 except GatepostError as error:
                     # that commit stays here, and its goal moves all the same
                     if error.code != ErrorCode.SECRET:
                         raise
 
-    def obtain(self, gate: LandingContext, commit: str) -> bool:
-        target = gate.target
+    def obtain(self, context: LandingContext, commit: str) -> bool:
+        target = context.target
         ref = PINS + commit
-        if gate.clone.git.resolve(commit):
+        if context.clone.git.resolve(commit):
             return True
         if not target.remote:
             return False
@@ -140,23 +142,23 @@ class Peers:
             target.reach(*FETCH, "--", target.remote, f"{ref}:{ref}")
         else:
             target.look()  # if it has landed, its ref is gone
-        return bool(gate.clone.git.resolve(commit))
+        return bool(context.clone.git.resolve(commit))
 
-    def tidy(self, gate: LandingContext, goal: Goal) -> None:
+    def tidy(self, context: LandingContext, goal: Goal) -> None:
         """Take a settled goal's commits off the remote. This clone keeps them pinned."""
         commits = set(self.ledger.shared(goal.number))
-        if goal.submitted and not _needed_by_another(gate, goal):
+        if goal.submitted and not _needed_by_another(context, goal):
             commits.add(goal.submitted)
-        if commits and gate.target.remote:
-            kept = [commit for commit in commits if self.obtain(gate, commit)]
-            if kept and (refusal := _push(gate, *(f":{PINS}{commit}" for commit in kept))):
-                gate.goals.record(
-                    goal, Noted(f"Its candidates stay on {gate.target.remote}: {refusal}")
+        if commits and context.target.remote:
+            kept = [commit for commit in commits if self.obtain(context, commit)]
+            if kept and (refusal := _push(context, *(f":{PINS}{commit}" for commit in kept))):
+                context.goals.record(
+                    goal, Noted(f"Its candidates stay on {context.target.remote}: {refusal}")
                 )
         self.ledger.forget_shared(goal.number)
 
     def delegate(
-        self, gate: LandingContext, goal: Goal, errand: RemoteJob, stop: Stop
+        self, context: LandingContext, goal: Goal, errand: RemoteJob, stop: Stop
     ) -> Candidate | None:
         job = FleetJob(
             NodeRole.REVIEWER if errand.review else NodeRole.CHECKS,
@@ -165,23 +167,23 @@ class Peers:
             errand,
         )
         name = job.claim
-        self.share(gate, goal, errand.candidate)
-        with gate.goals.transaction():
-            goal = gate.goals.current(goal)
+        self.share(context, goal, errand.candidate)
+        with context.goals.transaction():
+            goal = context.goals.current(goal)
             # One that an earlier leader posted is simply waited for.
             if not self.ledger.errand(name).posted:
                 self.dispatch.cancel(self.ledger.remove_errands(goal.number))
                 self.ledger.add_errand(
                     name, goal.number, self.dispatch.send(job, node=goal.assigned)
                 )
-        returned = self._await(gate, goal, name, stop)
+        returned = self._await(context, goal, name, stop)
         if problem := returned.problem:
             raise AgentFailed(problem.code, problem.message, problem.next, returned.output)
         if returned.edited:
-            self.obtain(gate, returned.edited.commit)
+            self.obtain(context, returned.edited.commit)
         return returned.edited
 
-    def _await(self, gate: LandingContext, goal: Goal, name: str, stop: Stop) -> Returned:
+    def _await(self, context: LandingContext, goal: Goal, name: str, stop: Stop) -> Returned:
         while not stop.is_set:
             errand = self.ledger.errand(name)
             if errand.answer is not None:
@@ -189,8 +191,8 @@ class Peers:
             if not errand.posted:
                 raise Stopped
             time.sleep(_POLL)
-        with gate.goals.transaction():
+        with context.goals.transaction():
             # It is moot, unless this train has merely lost the lease.
-            if gate.goals.is_current(goal) and self.ledger.errand(name).posted:
+            if context.goals.is_current(goal) and self.ledger.errand(name).posted:
                 self.dispatch.cancel(self.ledger.remove_errands(goal.number))
         raise Stopped

@@ -71,11 +71,15 @@ class ReconnectingDriver(AsyncpgDriver):
         options = self._store.options
         hosts = options.get("host") or options.get("hostaddr")
         ports = (
-            [int(it or 5432) for it in options["port"].split(",")] if "port" in options else None
+            [int(port or 5432) for port in options["port"].split(",")]
+            if "port" in options
+            else None
         )
         self._connection = await asyncpg.connect(
             "postgresql://?"
-            + urlencode({name: it for name, it in options.items() if _UNDERSTOOD.fullmatch(name)}),
+            + urlencode(
+                {name: value for name, value in options.items() if _UNDERSTOOD.fullmatch(name)}
+            ),
             host=hosts.split(",") if hosts else None,
             port=ports[0] if ports and len(ports) == 1 else ports,
             timeout=5,

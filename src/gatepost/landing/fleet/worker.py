@@ -67,13 +67,13 @@ class _Intake(QueueManager):
 class Worker:
     def __init__(
         self,
-        gate: LandingContext,
+        context: LandingContext,
         dispatch: Dispatch,
         capacity: int,
         roles: Sequence[NodeRole],
         progress: Callable[[Progress], None],
     ) -> None:
-        self.name = gate.node
+        self.name = context.node
         self.ledger = dispatch.ledger
         self.store = dispatch.ledger.store
         self.capacity = capacity
@@ -81,13 +81,13 @@ class Worker:
         self.progress = progress
         self.taken: dict[int, FleetJob] = {}
         self.done = 0
-        self._jobs = Jobs(gate, Peers(dispatch))
-        self._most_checks = gate.policy.land.jobs
+        self._jobs = Jobs(context, Peers(dispatch))
+        self._most_checks = context.policy.land.jobs
         self._draining = False
         self._stops: dict[Stop, FleetJob] = {}
         self._fault: BaseException | None = None
         # The jobs that are meant for this node alone may be of any role.
-        self.entrypoints = {dispatch.entrypoint(it): it for it in roles} | {
+        self.entrypoints = {dispatch.entrypoint(role): role for role in roles} | {
             dispatch.node_entrypoint(self.name): None
         }
 
@@ -109,7 +109,7 @@ class Worker:
     def run(self) -> None:
         logging.getLogger("pgqueuer").disabled = True  # what goes wrong in a job is reported here
         self.ledger.add_node(self.name, self.capacity, list(self.roles))
-        unpin_secrets_once(self._jobs.gate)
+        unpin_secrets_once(self._jobs.context)
         self.store.waits_out_outages = True
         asyncio.run(self._serve())
         if self._fault:

@@ -12,25 +12,25 @@ from gatepost.landing.context import LandingContext, retry_command
 
 
 @contextmanager
-def refilling(gate: LandingContext, goal: Goal, checkout: Checkout) -> Iterator[None]:
+def refilling(context: LandingContext, goal: Goal, checkout: Checkout) -> Iterator[None]:
     """For a block that resets the checkout."""
-    _save(gate, goal, checkout)
+    _save(context, goal, checkout)
     with Inventory(checkout).generating():
         yield
 
 
-def remove(gate: LandingContext, goal: Goal, checkout: Checkout) -> bool:
+def remove(context: LandingContext, goal: Goal, checkout: Checkout) -> bool:
     """Remove the checkout, unless its files cannot be saved. Returns whether it is gone."""
     try:
-        _save(gate, goal, checkout)
+        _save(context, goal, checkout)
     except GatepostError as error:
-        gate.goals.record(goal, Noted(error.problem.message, notable=True))
+        context.goals.record(goal, Noted(error.problem.message, notable=True))
         return False
     checkout.remove()
     return True
 
 
-def _save(gate: LandingContext, goal: Goal, checkout: Checkout) -> None:
+def _save(context: LandingContext, goal: Goal, checkout: Checkout) -> None:
     try:
         saved = Inventory(checkout).save_the_rest()
     except OSError as error:
@@ -39,6 +39,6 @@ def _save(gate: LandingContext, goal: Goal, checkout: Checkout) -> None:
         )
         raise GatepostError("not-saved", message, retry_command(goal)) from error
     if saved:
-        gate.goals.record(
+        context.goals.record(
             goal, Noted(f"The checkout of {goal.id} had changes. {saved}", notable=True)
         )

@@ -8,7 +8,7 @@ from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step, Waiver
 from gatepost.core.goals.history import Built, Checked, Entered, Judged, Requested, Waived
 from gatepost.core.text import nearest, short
 from gatepost.landing.goals import steps
-from gatepost.landing.verify.verdicts import PERSON, subject
+from gatepost.landing.goals.verdicts import PERSON, subject
 from gatepost.ledger.clone.goals import Goals
 
 
@@ -35,12 +35,12 @@ def transfer(goals: Goals, goal: Goal, node: str) -> Goal:
         message = f"No node is working on {goal.id}: it is in {goal.step}."
         raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
     entered = Entered(goal.step, f"transferred to {node}")
-    return goals.change(goal, lambda it: replace(steps.again(it), assigned=node), entered)
+    return goals.change(goal, lambda current: replace(steps.again(current), assigned=node), entered)
 
 
 def start_round(goals: Goals, goal: Goal, request: str) -> Goal:
     facts = Requested(goal.round + 1, request), Entered(Step.TODO, "a new round")
-    return goals.change(goal, lambda it: steps.new_round(it, request), *facts)
+    return goals.change(goal, lambda current: steps.new_round(current, request), *facts)
 
 
 def give_verdict(goals: Goals, goal: Goal, verdict: Verdict, commit: str | None) -> Goal:
@@ -59,7 +59,7 @@ def give_verdict(goals: Goals, goal: Goal, verdict: Verdict, commit: str | None)
             Judged(candidate.base, candidate.commit, verdict, "person"),
             subject(candidate, PERSON),
         )
-        return goals.change(goal, lambda it: replace(it, waiting=None))
+        return goals.change(goal, lambda current: replace(current, waiting=None))
 
 
 def approve(goals: Goals, goal: Goal) -> Goal:
@@ -69,16 +69,18 @@ def approve(goals: Goals, goal: Goal) -> Goal:
             f"{goal.step}."
         )
         raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
-    return goals.change(goal, lambda it: steps.enter(it, Step.DONE), Entered(Step.DONE, "approved"))
+    return goals.change(
+        goal, lambda current: steps.enter(current, Step.DONE), Entered(Step.DONE, "approved")
+    )
 
 
 def waive(goals: Goals, goal: Goal, check: str, reason: str) -> Goal:
     candidate = goal.candidate
     ran = (entry.fact for entry in goals.history(goal.number) if isinstance(entry.fact, Checked))
     failed = {
-        it.result.name
-        for it in ran
-        if candidate and it.commit == candidate.commit and not it.result.passed
+        checked.result.name
+        for checked in ran
+        if candidate and checked.commit == candidate.commit and not checked.result.passed
     }
     if candidate is None or check not in failed:
         message = (
@@ -90,8 +92,8 @@ def waive(goals: Goals, goal: Goal, check: str, reason: str) -> Goal:
         )
     waiver = Waiver(check, candidate.commit, reason)
 
-    def waived(it: Goal) -> Goal:
-        return replace(steps.enter(it, Step.QUALITY), waivers=(*it.waivers, waiver))
+    def waived(current: Goal) -> Goal:
+        return replace(steps.enter(current, Step.QUALITY), waivers=(*current.waivers, waiver))
 
     return goals.change(goal, waived, Waived(waiver), Entered(Step.QUALITY))
 
@@ -102,14 +104,16 @@ def force_integration(goals: Goals, goal: Goal, commit: str, reason: str) -> Goa
         for entry in goals.history(goal.number)
         if isinstance(entry.fact, Built)
     ]
-    pinned = [it for it in (goal.source, *built) if it and _names(commit, it)]
+    pinned = [
+        candidate for candidate in (goal.source, *built) if candidate and _names(commit, candidate)
+    ]
     if not pinned:
         message = f"{commit} is not a pinned candidate of {goal.id}"
         raise GatepostError("no-such-candidate", message, f"gatepost goal show {goal.id}")
 
-    def forced(it: Goal) -> Goal:
+    def forced(current: Goal) -> Goal:
         return replace(
-            steps.enter(it, Step.GOVERNANCE, forced=True), candidate=pinned[-1], forced=reason
+            steps.enter(current, Step.GOVERNANCE, forced=True), candidate=pinned[-1], forced=reason
         )
 
     return goals.change(goal, forced, Entered(Step.GOVERNANCE, "forced", reason))
@@ -117,7 +121,7 @@ def force_integration(goals: Goals, goal: Goal, commit: str, reason: str) -> Goa
 
 def force_done(goals: Goals, goal: Goal, reason: str) -> Goal:
     entered = Entered(Step.DONE, "forced, with nothing integrated", reason)
-    return goals.change(goal, lambda it: steps.enter(it, Step.DONE, forced=True), entered)
+    return goals.change(goal, lambda current: steps.enter(current, Step.DONE, forced=True), entered)
 
 
 def _names(prefix: str, candidate: Candidate) -> bool:

@@ -28,16 +28,18 @@ class Remedy(Struct, frozen=True):
 
 
 def fail(
-    gate: LandingContext, goal: Goal, error: GatepostError, tip: str, output: str = ""
+    context: LandingContext, goal: Goal, error: GatepostError, tip: str, output: str = ""
 ) -> None:
-    if isinstance(error, Outage) and gate.fleet.spread:
+    if isinstance(error, Outage) and context.fleet.spread:
         raise error
-    handler = gate.policy.on_error
+    handler = context.policy.on_error
     problem = error.problem
     if isinstance(error, AgentFailed):
         output = error.output
     elif refusal := explain(
-        gate.checkouts.sandbox.mechanism, output + problem.message, gate.clone.git.env.get("PATH")
+        context.checkouts.sandbox.mechanism,
+        output + problem.message,
+        context.clone.git.env.get("PATH"),
     ):
         problem = Problem(
             problem.code, f"{problem.message}\n{refusal.message}", retry_command(goal)
@@ -55,39 +57,44 @@ def fail(
         output[-OUTPUT_KEPT:],
         time.time() + handler.deadline if handled else 0,
     )
-    with gate.goals.transaction():
-        goal = gate.goals.change(
-            goal, lambda it: replace(it, failure=failure, node="", assigned=""), Erred(failure)
+    with context.goals.transaction():
+        goal = context.goals.change(
+            goal,
+            lambda current: replace(current, failure=failure, node="", assigned=""),
+            Erred(failure),
         )
         if not handled:
-            _give_up(gate, goal)
+            _give_up(context, goal)
 
 
-def _give_up(gate: LandingContext, goal: Goal, *why: Noted) -> None:
+def _give_up(context: LandingContext, goal: Goal, *why: Noted) -> None:
     failed = Entered(Step.FAILED)
-    gate.goals.change(
-        goal, lambda it: replace(steps.enter(it, Step.FAILED), failure=it.failure), *why, failed
+    context.goals.change(
+        goal,
+        lambda current: replace(steps.enter(current, Step.FAILED), failure=current.failure),
+        *why,
+        failed,
     )
 
 
-def handle(gate: LandingContext, goal: Goal, stop: Stop) -> None:
+def handle(context: LandingContext, goal: Goal, stop: Stop) -> None:
     """The gate's agents must have the configured handler in the role `handler`."""
     try:
-        with Attempts(gate.clone, goal.number, "handler").making(goal):
-            _apply(gate, goal, _ask_handler(gate, goal, stop))
+        with Attempts(context.clone, goal.number, "handler").making(goal):
+            _apply(context, goal, _ask_handler(context, goal, stop))
     except Outage:
         raise
     except GatepostError as error:
-        _give_up(gate, goal, Noted(f"The error handler did not act. {error.problem.message}"))
+        _give_up(context, goal, Noted(f"The error handler did not act. {error.problem.message}"))
     except PersonNeeded:
-        _give_up(gate, goal)
+        _give_up(context, goal)
 
 
-def _ask_handler(gate: LandingContext, goal: Goal, stop: Stop) -> Remedy:
+def _ask_handler(context: LandingContext, goal: Goal, stop: Stop) -> Remedy:
     failure = goal.failure
     assert failure
     remaining = failure.deadline - time.time()
-    if remaining <= 0 or gate.policy.binding("handler") is None:
+    if remaining <= 0 or context.policy.binding("handler") is None:
         raise GatepostError(
             ErrorCode.TIMED_OUT,
             "Its deadline has passed, or it is no longer bound.",
@@ -99,8 +106,8 @@ def _ask_handler(gate: LandingContext, goal: Goal, stop: Stop) -> Remedy:
         "step": failure.step,
         "output": failure.output,
     }
-    with gate.checkouts.borrow("review") as checkout:
-        checkout.reset(gate.target.last_seen())
+    with context.checkouts.borrow("review") as checkout:
+        checkout.reset(context.target.last_seen())
         instructions = roles.packaged_instructions("handler")
         facts = roles.about(goal) | {"error": error}
         brief = Brief(
@@ -110,8 +117,8 @@ def _ask_handler(gate: LandingContext, goal: Goal, stop: Stop) -> Remedy:
             cwd=checkout.path,
             timeout=remaining,
         )
-        answer = gate.agents.run(brief, Remedy, stop)
-    gate.goals.record(
+        answer = context.agents.run(brief, Remedy, stop)
+    context.goals.record(
         goal,
         Reported(
             "handler",
@@ -123,9 +130,9 @@ def _ask_handler(gate: LandingContext, goal: Goal, stop: Stop) -> Remedy:
     return answer.value
 
 
-def _apply(gate: LandingContext, goal: Goal, remedy: Remedy) -> None:
+def _apply(context: LandingContext, goal: Goal, remedy: Remedy) -> None:
     if remedy.action == "fail":
-        _give_up(gate, goal)
+        _give_up(context, goal)
         return
     step = (
         Step.CANCELLED
@@ -136,6 +143,8 @@ def _apply(gate: LandingContext, goal: Goal, remedy: Remedy) -> None:
     )
     if remedy.action == "move" and not (step and steps.is_back(goal, step)):
         raise GatepostError("wrong-step", "It may only move a goal back.", retry_command(goal))
-    with gate.goals.transaction():
-        goal = gate.goals.change(goal, lambda it: replace(it, errors_handled=it.errors_handled + 1))
-        redirect(gate.goals, goal, step, remedy.notes, "the error handler")
+    with context.goals.transaction():
+        goal = context.goals.change(
+            goal, lambda current: replace(current, errors_handled=current.errors_handled + 1)
+        )
+        redirect(context.goals, goal, step, remedy.notes, "the error handler")

@@ -1,12 +1,11 @@
-"""A goal's history in words, and what it needs from a person."""
+"""A goal's history in words."""
 
 from typing import assert_never
 
 from msgspec import Struct
 
-from gatepost.core.error import Exit, Problem
 from gatepost.core.evidence import CheckResult, Ending
-from gatepost.core.goals.goal import Goal, LandingOutcome, LandingResult, Step
+from gatepost.core.goals.goal import LandingOutcome, LandingResult
 from gatepost.core.goals.history import (
     Built,
     Checked,
@@ -22,63 +21,12 @@ from gatepost.core.goals.history import (
     Staged,
     Waived,
 )
-from gatepost.core.text import counted, headline, listed, short
-from gatepost.landing.goals import steps
-from gatepost.ledger.clone.goals import Goals
+from gatepost.core.text import counted, listed, short
 
 
 class HistoryLine(Struct, frozen=True):
     text: str
     detail: str = ""
-
-
-class GoalStatus(Struct, frozen=True):
-    """Where a goal is, in brief."""
-
-    id: str
-    step: Step
-    occurrence: int
-    title: str
-    branch: str
-    candidate: str
-    result: LandingResult | None
-    problem: Problem | None  # why it failed, or what it waits for
-    output: str = ""
-    notes: tuple[str, ...] = ()
-
-    @property
-    def exit(self) -> Exit:
-        if self.step in (Step.FAILED, Step.CANCELLED):
-            return Exit.FAILED
-        return Exit.WAITING if self.problem and self.result is None else Exit.DONE
-
-
-def standing(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> GoalStatus:
-    problem = goal.failure.problem if goal.failure else goal.waiting
-    if earlier := unmet(goals, goal):
-        message = f"{goal.id} comes after {listed(f'{it.id} ({it.step})' for it in earlier)}."
-        problem = Problem("blocked", message, f"gatepost goal show {earlier[0].id}")
-    commit = goal.candidate.commit if goal.candidate else ""
-    output = goal.failure.output if goal.failure else ""
-    title = headline(goal.request)
-    return GoalStatus(
-        goal.id,
-        goal.step,
-        goal.occurrence,
-        title,
-        goal.branch,
-        commit,
-        goal.result,
-        problem,
-        output,
-        notes,
-    )
-
-
-def unmet(goals: Goals, goal: Goal) -> list[Goal]:
-    """The goals that this one comes after, and that have not landed yet."""
-    earlier = map(goals.get, goal.after if goal.step is Step.TODO else ())
-    return [it for it in earlier if not steps.satisfies(it)]
 
 
 def narrate(fact: Fact) -> HistoryLine:  # noqa: C901

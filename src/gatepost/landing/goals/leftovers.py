@@ -13,50 +13,50 @@ from gatepost.system.locks import Lock
 _POOLS = ("check", "review", "merge", "push", "trial")
 
 
-def remove_checkouts(gate: LandingContext, *, dry_run: bool) -> Iterator[str]:
+def remove_checkouts(context: LandingContext, *, dry_run: bool) -> Iterator[str]:
     """Those of a pool that nobody is using, and those of goals that have ended."""
-    clone = gate.clone
+    clone = context.clone
     for path in sorted((clone.places.checkouts / clone.key).glob("*")):
         owner = path.name.partition("-")[0]
         if owner not in _POOLS and not _has_ended(
-            gate, owner, holds_submodules=(path / ".gitmodules").exists()
+            context, owner, holds_submodules=(path / ".gitmodules").exists()
         ):
             continue
         lock = Lock(clone.lock_file(path.name if owner in _POOLS else owner))
         if lock.acquire(wait=False):
             try:
-                gone = dry_run or _remove(gate, owner, gate.checkouts.named(path.name))
+                gone = dry_run or _remove(context, owner, context.checkouts.named(path.name))
             finally:
                 lock.release()
             if gone:
                 yield str(path)
 
 
-def _remove(gate: LandingContext, owner: str, checkout: Checkout) -> bool:
+def _remove(context: LandingContext, owner: str, checkout: Checkout) -> bool:
     if owner not in _POOLS:
-        return clearing.remove(gate, gate.goals.named(owner), checkout)
+        return clearing.remove(context, context.goals.named(owner), checkout)
     checkout.remove()
     return True
 
 
-def _has_ended(gate: LandingContext, name: str, *, holds_submodules: bool) -> bool:
+def _has_ended(context: LandingContext, name: str, *, holds_submodules: bool) -> bool:
     if not (name.startswith("g") and name[1:].isdigit()):
         return False
-    goal = gate.goals.named(name)
+    goal = context.goals.named(name)
     # A commit that an agent made inside a submodule may exist nowhere else.
     return goal.step in steps.FINAL and (steps.has_landed(goal) or not holds_submodules)
 
 
-def release_pins(gate: LandingContext, days: float, *, dry_run: bool) -> int:
+def release_pins(context: LandingContext, days: float, *, dry_run: bool) -> int:
     """Unpin the candidates of goals that landed long enough ago, and any that hold a secret."""
-    goals, rows = gate.goals.everything()
+    goals, rows = context.goals.everything()
     last = {row.entry.goal: row.entry.at for row in rows}
     settled = {
-        it.number
-        for it in goals
-        if it.step in steps.FINAL
-        and steps.has_landed(it)
-        and last[it.number] < time.time() - days * 86400
+        goal.number
+        for goal in goals
+        if goal.step in steps.FINAL
+        and steps.has_landed(goal)
+        and last[goal.number] < time.time() - days * 86400
     }
     named_by = owners(goals, (row.entry for row in rows))
     spent = {
@@ -64,9 +64,9 @@ def release_pins(gate: LandingContext, days: float, *, dry_run: bool) -> int:
         for commit, named in named_by.items()
         if all(goal.number in settled for goal in named)
     }
-    spent &= pinned(gate)
+    spent &= pinned(context)
     if not dry_run:
-        unpin(gate, spent)
-        unpin_secrets(gate)
-        release_withheld(gate.clone, gate.goals)
+        unpin(context, spent)
+        unpin_secrets(context)
+        release_withheld(context.clone, context.goals)
     return len(spent)

@@ -13,32 +13,32 @@ from gatepost.landing.commits import list_commits
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.withheld import withhold
-from gatepost.landing.verify.leaks import leaks_in, leaks_of
+from gatepost.landing.leaks import leaks_in, leaks_of
 
 PINS = "refs/gatepost/candidates/"
 _SCANNED = "pins-scanned"
 
 
-def pin(gate: LandingContext, goal: Goal, candidate: Candidate) -> None:
+def pin(context: LandingContext, goal: Goal, candidate: Candidate) -> None:
     """Keep a commit. This comes before any mention of it in the ledger."""
     clean = False
     with suppress(Exception):  # the train scans it again, and there an error fails this goal alone
-        clean = not leaks_of(gate, candidate)
+        clean = not leaks_of(context, candidate)
     if clean:
-        _update_refs(gate, f"update {PINS}{candidate.commit} {candidate.commit}\n")
+        _update_refs(context, f"update {PINS}{candidate.commit} {candidate.commit}\n")
     else:
-        withhold(gate.clone, goal, candidate.commit, gate.target.last_seen())
+        withhold(context.clone, goal, candidate.commit, context.target.last_seen())
 
 
-def pinned(gate: LandingContext, *conditions: str) -> set[str]:
+def pinned(context: LandingContext, *conditions: str) -> set[str]:
     """Return the pinned commits. The conditions are options of `git for-each-ref`."""
     return set(
-        gate.clone.git.text("for-each-ref", "--format=%(objectname)", *conditions, PINS).split()
+        context.clone.git.text("for-each-ref", "--format=%(objectname)", *conditions, PINS).split()
     )
 
 
-def unpin(gate: LandingContext, commits: set[str]) -> None:
-    _update_refs(gate, "".join(f"delete {PINS}{commit}\n" for commit in commits))
+def unpin(context: LandingContext, commits: set[str]) -> None:
+    _update_refs(context, "".join(f"delete {PINS}{commit}\n" for commit in commits))
 
 
 def owners(goals: list[Goal], history: Iterable[HistoryEntry]) -> dict[str, list[Goal]]:
@@ -57,34 +57,34 @@ def owners(goals: list[Goal], history: Iterable[HistoryEntry]) -> dict[str, list
     return dict(found)
 
 
-def unpin_secrets(gate: LandingContext) -> None:
+def unpin_secrets(context: LandingContext) -> None:
     """Take the refs away from commits with secrets, such as those that an earlier release pinned."""
-    tip = gate.target.last_seen()
-    commits = list_commits(gate.clone, f"--glob={PINS}*", "--not", tip)
+    tip = context.target.last_seen()
+    commits = list_commits(context.clone, f"--glob={PINS}*", "--not", tip)
     if not commits:
         return
-    leaking = {leak.commit for leak in leaks_in(gate, tip, commits)}
+    leaking = {leak.commit for leak in leaks_in(context, tip, commits)}
     if leaking:
-        tainted = pinned(gate, *(f"--contains={commit}" for commit in leaking))
-        goals, rows = gate.goals.everything()
+        tainted = pinned(context, *(f"--contains={commit}" for commit in leaking))
+        goals, rows = context.goals.everything()
         named_by = owners(goals, (row.entry for row in rows))
         for commit in tainted:
             for goal in named_by.get(commit, ()):
                 if goal.step not in steps.FINAL:
-                    withhold(gate.clone, goal, commit, tip)
-        unpin(gate, tainted)
+                    withhold(context.clone, goal, commit, tip)
+        unpin(context, tainted)
 
 
-def unpin_secrets_once(gate: LandingContext) -> None:
+def unpin_secrets_once(context: LandingContext) -> None:
     """Do so at the first landing in a clone after an upgrade."""
-    if not (gate.clone.state / _SCANNED).exists():
+    if not (context.clone.state / _SCANNED).exists():
         # Begun counts as done, so that a pin which crashes the scan holds up no landing. `gc` tries again.
         with suppress(Exception):
-            (gate.clone.state / _SCANNED).touch()
-            unpin_secrets(gate)
+            (context.clone.state / _SCANNED).touch()
+            unpin_secrets(context)
 
 
-def _update_refs(gate: LandingContext, updates: str) -> None:
-    gate.clone.git.run(
+def _update_refs(context: LandingContext, updates: str) -> None:
+    context.clone.git.run(
         "-c", "core.filesRefLockTimeout=10000", "update-ref", "--stdin", stdin=updates.encode()
     )

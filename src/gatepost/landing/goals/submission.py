@@ -15,7 +15,6 @@ from gatepost.landing.context import LandingContext
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.intake import MAX_REQUEST, add
 from gatepost.landing.goals.pins import pin
-from gatepost.landing.verify.run_checks import require_checks
 from gatepost.ledger.clone.goals import Goals
 from gatepost.system import secrets
 
@@ -26,27 +25,27 @@ class HandedIn(Struct, frozen=True):
 
 
 def submit_branches(
-    gate: LandingContext, names: Sequence[str], strategy: Strategy | None, priority: int
+    context: LandingContext, names: Sequence[str], strategy: Strategy | None, priority: int
 ) -> HandedIn:
     """A goal for each branch that the target lacks, or with no names for the current one. One bad name stops all."""
-    require_checks(gate.policy)
-    tip = gate.target.last_seen()
-    named = {name: _draft(gate, name, tip) for name in names or [_current_branch(gate)]}
+    context.require_checks()
+    tip = context.target.last_seen()
+    named = {name: _draft(context, name, tip) for name in names or [_current_branch(context)]}
     drafts = [
         replace(draft, strategy=strategy, priority=priority) for draft in named.values() if draft
     ]
     for draft in drafts:
-        _pin_and_share(gate, draft)
-    with gate.goals.transaction():
-        goals = [_enqueue(gate, draft) for draft in drafts]
+        _pin_and_share(context, draft)
+    with context.goals.transaction():
+        goals = [_enqueue(context, draft) for draft in drafts]
     return HandedIn(
-        goals, tuple(_nothing_to_land(gate, name) for name, draft in named.items() if not draft)
+        goals, tuple(_nothing_to_land(context, name) for name, draft in named.items() if not draft)
     )
 
 
-def _nothing_to_land(gate: LandingContext, name: str) -> str:
-    git = gate.clone.git
-    target = gate.target.label
+def _nothing_to_land(context: LandingContext, name: str) -> str:
+    git = context.clone.git
+    target = context.target.label
     note = f"Nothing to land: {target} has all of {name}."
     if name == target:
         note = f"Nothing to land: {name} is the target, and changes land from other branches."
@@ -55,21 +54,21 @@ def _nothing_to_land(gate: LandingContext, name: str) -> str:
     return note
 
 
-def _current_branch(gate: LandingContext) -> str:
-    if branch := gate.clone.git.current_branch():
+def _current_branch(context: LandingContext) -> str:
+    if branch := context.clone.git.current_branch():
         return branch
     message = "No branch is checked out. Name what should land."
     raise GatepostError("no-branch", message, "gatepost land HEAD", Exit.USAGE)
 
 
-def _pin_and_share(gate: LandingContext, draft: Goal) -> None:
+def _pin_and_share(context: LandingContext, draft: Goal) -> None:
     assert draft.source
-    pin(gate, draft, draft.source)
-    gate.fleet.share(gate, draft, draft.source)
+    pin(context, draft, draft.source)
+    context.fleet.share(context, draft, draft.source)
 
 
-def _draft(gate: LandingContext, name: str, tip: str) -> Goal | None:
-    git = gate.clone.git
+def _draft(context: LandingContext, name: str, tip: str) -> Goal | None:
+    git = context.clone.git
     on_branch = git.resolve(f"refs/heads/{name}")
     commit = on_branch or git.resolve(name)
     if commit is None:
@@ -81,37 +80,39 @@ def _draft(gate: LandingContext, name: str, tip: str) -> Goal | None:
             Exit.USAGE,
         )
     base = git.attempt("merge-base", tip, commit).text
-    if base == commit and gate.target.remote:
-        base = git.attempt("merge-base", gate.target.look(), commit).text
+    if base == commit and context.target.remote:
+        base = git.attempt("merge-base", context.target.look(), commit).text
     if not base:
-        shallow = (gate.clone.common / "shallow").exists()
-        way_on = "git fetch --unshallow" if shallow else f"git log --oneline {shlex.quote(name)}"
-        raise GatepostError(
-            "unrelated", f"{name} shares no history with {gate.target.label}", way_on
+        shallow = (context.clone.common / "shallow").exists()
+        next_command = (
+            "git fetch --unshallow" if shallow else f"git log --oneline {shlex.quote(name)}"
         )
-    return None if base == commit else _goal_for(gate, base, commit, name if on_branch else "")
+        raise GatepostError(
+            "unrelated", f"{name} shares no history with {context.target.label}", next_command
+        )
+    return None if base == commit else _goal_for(context, base, commit, name if on_branch else "")
 
 
-def _goal_for(gate: LandingContext, base: str, commit: str, branch: str) -> Goal:
-    commits = commits_between(gate.clone, base, commit)
-    messages = "\n\n".join(it.message.strip() for it in commits)
+def _goal_for(context: LandingContext, base: str, commit: str, branch: str) -> Goal:
+    commits = commits_between(context.clone, base, commit)
+    messages = "\n\n".join(listed.message.strip() for listed in commits)
     request = secrets.redact(printable(f"{branch or short(commit)}: {messages}"))[:MAX_REQUEST]
     source = Candidate(base, commit, commits[-1].tree)
     return Goal(
         step=Step.QUALITY,
         request=request,
-        target=gate.target.name,
+        target=context.target.name,
         branch=branch,
-        clone=gate.clone.identity,
-        conditions=gate.checkouts.conditions(),
+        clone=context.clone.identity,
+        conditions=context.checkouts.conditions(),
         submitted=commit,
         source=source,
     )
 
 
-def _enqueue(gate: LandingContext, draft: Goal) -> Goal:
+def _enqueue(context: LandingContext, draft: Goal) -> Goal:
     """Handing in the same commit again takes up the goal that it already has."""
-    goals = gate.goals
+    goals = context.goals
     _retire_earlier(goals, draft)
     for goal in goals.submitted(draft.submitted):
         if (
@@ -123,7 +124,7 @@ def _enqueue(gate: LandingContext, draft: Goal) -> Goal:
         if (
             steps.has_landed(goal)
             and goal.result
-            and gate.clone.git.is_ancestor(goal.result.commit, gate.target.last_seen())
+            and context.clone.git.is_ancestor(goal.result.commit, context.target.last_seen())
         ):
             return goal
         if goal.step is Step.DONE:
@@ -142,7 +143,7 @@ def _enqueue(gate: LandingContext, draft: Goal) -> Goal:
         if (
             goal.conditions != draft.conditions
             and goal.step in GATES
-            and not (goal.decision or gate.fleet.spread)
+            and not (goal.decision or context.fleet.spread)
         ):
             # What was found under the earlier caller's variables says nothing to this one.
             anew = replace(steps.again(goal), conditions=draft.conditions)
@@ -162,13 +163,13 @@ def _retire_earlier(goals: Goals, draft: Goal) -> None:
             entered = Entered(
                 Step.CANCELLED, f"{draft.branch} was handed in again at {short(draft.submitted)}"
             )
-            goals.change(goal, lambda it: steps.enter(it, Step.CANCELLED), entered)
+            goals.change(goal, lambda current: steps.enter(current, Step.CANCELLED), entered)
 
 
-def submit_range(gate: LandingContext, text: str) -> Goal:
+def submit_range(context: LandingContext, text: str) -> Goal:
     """BASE..COMMIT, or a commit alone, to be judged exactly as it is and attested."""
-    git = gate.clone.git
-    tip = gate.target.look()
+    git = context.clone.git
+    tip = context.target.look()
     start, dots, end = text.rpartition("..")
     commit = git.resolve(end or "HEAD")
     base = (
@@ -176,16 +177,17 @@ def submit_range(gate: LandingContext, text: str) -> Goal:
         if dots
         else commit and git.attempt("merge-base", tip, commit).text
     )
-    way_on = f"gatepost check {gate.target.label}..HEAD"
+    next_command = f"gatepost check {context.target.label}..HEAD"
     if not base or not commit or base == commit or not git.is_ancestor(base, commit):
         raise GatepostError(
-            "bad-range", f"`{text}` is not a commit and an earlier base for it.", way_on, Exit.USAGE
+            "bad-range",
+            f"`{text}` is not a commit and an earlier base for it.",
+            next_command,
+            Exit.USAGE,
         )
     if not git.is_ancestor(base, tip):
-        message = (
-            f"The base {short(base)} is not on {gate.target.label}, so its policy does not count."
-        )
-        raise GatepostError("bad-range", message, way_on, Exit.USAGE)
-    draft = replace(_goal_for(gate, base, commit, ""), delivery=Delivery.ATTEST)
-    _pin_and_share(gate, draft)
-    return add(gate.goals, draft)
+        message = f"The base {short(base)} is not on {context.target.label}, so its policy does not count."
+        raise GatepostError("bad-range", message, next_command, Exit.USAGE)
+    draft = replace(_goal_for(context, base, commit, ""), delivery=Delivery.ATTEST)
+    _pin_and_share(context, draft)
+    return add(context.goals, draft)

@@ -16,47 +16,49 @@ from gatepost.core.goals.goal import (
 )
 from gatepost.core.goals.history import Decided, Entered, Fact, Noted, Published, Staged
 from gatepost.core.text import headline, short
-from gatepost.landing.attest import Landing, record
+from gatepost.landing.attest.merge_detection import find_merged
+from gatepost.landing.attest.signing import record
+from gatepost.landing.attest.statement import Landing
 from gatepost.landing.context import LandingContext, retry_command
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.errors import fail
 from gatepost.landing.goals.pins import PINS
+from gatepost.landing.publish import forge
 from gatepost.landing.publish.late_pushes import knowing, review_branch
-from gatepost.landing.publish.merge_detection import find_merged
 from gatepost.landing.publish.pre_push import Update
 from gatepost.landing.publish.push import Pushed, push
 from gatepost.landing.target import race
 from gatepost.ledger.clone.goals import Goals, Superseded
 
 
-def delivery_of(gate: LandingContext, goal: Goal) -> Delivery:
-    return goal.delivery or Delivery(gate.policy.land.via)
+def delivery_of(context: LandingContext, goal: Goal) -> Delivery:
+    return goal.delivery or Delivery(context.policy.land.via)
 
 
 def integrate(
-    gate: LandingContext, goal: Goal, candidate: Candidate, landing: Landing
+    context: LandingContext, goal: Goal, candidate: Candidate, landing: Landing
 ) -> LandingResult:
-    goals = gate.goals
-    delivery = delivery_of(gate, goal)
+    goals = context.goals
+    delivery = delivery_of(context, goal)
     decision = PublishIntent(
         goal.round,
         goal.occurrence,
-        gate.node,
+        context.node,
         goal.branch,
         candidate.base,
         candidate.commit,
         goal.target,
-        gate.target.remote,
+        context.target.remote,
         delivery,
     )
     decided = Decided(
         decision, landing.bypassed, goal.forced, landing.no_checks, landing.no_reviewer
     )
-    goals.change(goal, lambda it: replace(it, decision=decision), decided)
-    statement = record(gate.clone, landing, for_forge=delivery is not Delivery.PUSH)
+    goals.change(goal, lambda current: replace(current, decision=decision), decided)
+    statement = record(context.clone, landing, for_forge=delivery is not Delivery.PUSH)
     goals.record(goal, Staged(candidate.commit))
     try:
-        result = _deliver(gate, goal, decision, statement, landing)
+        result = _deliver(context, goal, decision, statement, landing)
     except Superseded:
         goals.record(goal, Noted(f"{short(candidate.commit)} was not published."))
         withdraw(goals, goal)
@@ -66,40 +68,40 @@ def integrate(
 
 
 def _deliver(
-    gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str, landing: Landing
+    context: LandingContext, goal: Goal, decision: PublishIntent, statement: str, landing: Landing
 ) -> LandingResult:
     """The occurrence is read again right before the effect starts. One that is under way then runs to its end."""
     match decision.delivery:
         case Delivery.PUSH:
-            return _move_target(gate, goal, decision, statement)
+            return _move_target(context, goal, decision, statement)
         case Delivery.BRANCH:
-            return _propose(gate, goal, decision, statement, landing)
+            return _propose(context, goal, decision, statement, landing)
         case Delivery.ATTEST:
             if (
                 decision.remote
                 and statement
-                not in (pushed := _push(gate, goal, decision, statement, "", "")).accepted
+                not in (pushed := _push(context, goal, decision, statement, "", "")).accepted
             ):
-                raise _not_pushed(gate, goal, pushed, statement)
+                raise _not_pushed(context, goal, pushed, statement)
             return LandingResult(LandingOutcome.ATTESTED, decision.base, decision.candidate)
 
 
 def _move_target(
-    gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str
+    context: LandingContext, goal: Goal, decision: PublishIntent, statement: str
 ) -> LandingResult:
-    target = gate.target
+    target = context.target
     base = decision.base
     commit = decision.candidate
     pushed = None
     if target.remote:
-        pushed = _push(gate, goal, decision, statement, target.branch_ref, base)
+        pushed = _push(context, goal, decision, statement, target.branch_ref, base)
         moved = target.branch_ref in pushed.accepted
     else:
-        moved = target.advance(base, commit, before=lambda: gate.goals.current(goal))
+        moved = target.advance(base, commit, before=lambda: context.goals.current(goal))
     # A push can fail after it took effect, so only the target itself can say.
-    if not moved and not gate.clone.git.is_ancestor(commit, tip := target.look()):
+    if not moved and not context.clone.git.is_ancestor(commit, tip := target.look()):
         raise (
-            _not_pushed(gate, goal, pushed, target.branch_ref)
+            _not_pushed(context, goal, pushed, target.branch_ref)
             if pushed and tip == base
             else race(target, goal.id, base, tip)
         )
@@ -107,24 +109,22 @@ def _move_target(
 
 
 def _propose(
-    gate: LandingContext, goal: Goal, decision: PublishIntent, statement: str, landing: Landing
+    context: LandingContext, goal: Goal, decision: PublishIntent, statement: str, landing: Landing
 ) -> LandingResult:
-    from gatepost.landing.publish import forge
-
-    target = gate.target
+    target = context.target
     if not target.remote:
         message = "A review branch needs a remote. Set `[land] remote` in gatepost.toml."
         raise GatepostError("no-remote", message, retry_command(goal))
-    branch = review_branch(gate.clone, goal, decision)
+    branch = review_branch(context.clone, goal, decision)
     ref = f"refs/heads/{branch}"
     # It may replace only a commit that this clone judged, never one that somebody added there.
     there = target.remote_tip(ref) or ""
-    expected = there if gate.clone.git.resolve(PINS + there) else ""
-    if ref not in (pushed := _push(gate, goal, decision, statement, ref, expected)).accepted:
-        raise _not_pushed(gate, goal, pushed, ref)
+    expected = there if context.clone.git.resolve(PINS + there) else ""
+    if ref not in (pushed := _push(context, goal, decision, statement, ref, expected)).accepted:
+        raise _not_pushed(context, goal, pushed, ref)
     try:
         url = forge.open_request(
-            gate.clone.git,
+            context.clone.git,
             target.remote,
             branch,
             target.name,
@@ -132,13 +132,13 @@ def _propose(
             _summary(landing),
         )
     except GatepostError as error:
-        gate.goals.record(goal, Noted(error.problem.message, notable=True))
+        context.goals.record(goal, Noted(error.problem.message, notable=True))
         url = None
     return LandingResult(LandingOutcome.OPEN, decision.base, decision.candidate, branch, url or "")
 
 
 def _push(
-    gate: LandingContext,
+    context: LandingContext,
     goal: Goal,
     decision: PublishIntent,
     statement: str,
@@ -146,32 +146,34 @@ def _push(
     expected: str,
 ) -> Pushed:
     pushed = push(
-        gate,
+        context,
         decision.base,
         statement,
         Update(ref, decision.candidate, expected) if ref else None,
-        before=lambda: gate.goals.current(goal),
-        note=lambda text: gate.goals.record(goal, Noted(text, notable=True)),
+        before=lambda: context.goals.current(goal),
+        note=lambda text: context.goals.record(goal, Noted(text, notable=True)),
     )
     if ref in pushed.accepted and statement not in pushed.accepted:
         text = (
             f"{decision.remote} did not take the signed statement. To send it: git push "
             f"{decision.remote} {statement}"
         )
-        gate.goals.record(goal, Noted(text, notable=True))
+        context.goals.record(goal, Noted(text, notable=True))
     return pushed
 
 
-def _not_pushed(gate: LandingContext, goal: Goal, pushed: Pushed, ref: str) -> GatepostError:
-    remote = gate.target.remote
+def _not_pushed(context: LandingContext, goal: Goal, pushed: Pushed, ref: str) -> GatepostError:
+    remote = context.target.remote
     if ref not in pushed.declined:
         kind = Outage if pushed.broken else GatepostError
         return kind(
             "push-failed", f"The push to {remote} failed.\n{pushed.complaint}", retry_command(goal)
         )
-    way_on = retry_command(goal) + (" --via branch" if ref == gate.target.branch_ref else "")
+    next_command = retry_command(goal) + (
+        " --via branch" if ref == context.target.branch_ref else ""
+    )
     return GatepostError(
-        "push-rejected", f"{remote} rejected the push.\n{pushed.complaint}", way_on
+        "push-rejected", f"{remote} rejected the push.\n{pushed.complaint}", next_command
     )
 
 
@@ -213,21 +215,21 @@ def settle(goals: Goals, goal: Goal, result: LandingResult) -> None:
 def withdraw(goals: Goals, goal: Goal) -> Goal:
     """The decision is known to have had no effect."""
     with goals.transaction():
-        return goals.change(goals.get(goal.number), lambda it: replace(it, decision=None))
+        return goals.change(goals.get(goal.number), lambda current: replace(current, decision=None))
 
 
-def reconcile(gate: LandingContext, goal: Goal, tip: str) -> None:
+def reconcile(context: LandingContext, goal: Goal, tip: str) -> None:
     """Learn from git what became of a decision whose outcome was never written."""
     decision = goal.decision
-    goals = gate.goals
+    goals = context.goals
     assert decision
     deciding = replace(goal, occurrence=decision.occurrence)
-    same_target = (decision.target, decision.remote) == (gate.target.name, gate.target.remote)
-    if same_target and (result := _effect(gate, goal, decision, tip)):
+    same_target = (decision.target, decision.remote) == (context.target.name, context.target.remote)
+    if same_target and (result := _effect(context, goal, decision, tip)):
         settle(goals, deciding, result)
         return
-    repeatable = same_target and decision.delivery is delivery_of(gate, goal)
-    repeatable = repeatable and gate.fleet.obtain(gate, decision.candidate)
+    repeatable = same_target and decision.delivery is delivery_of(context, goal)
+    repeatable = repeatable and context.fleet.obtain(context, decision.candidate)
     with goals.transaction():
         now = withdraw(goals, goal)
         if now.occurrence != decision.occurrence or now.failure:
@@ -241,15 +243,17 @@ def reconcile(gate: LandingContext, goal: Goal, tip: str) -> None:
                 f"The interrupted landing of {short(decision.candidate)} cannot be verified, and "
                 "is not replayed."
             )
-            fail(gate, now, GatepostError("inputs-changed", message, retry_command(goal)), tip)
+            fail(context, now, GatepostError("inputs-changed", message, retry_command(goal)), tip)
         elif decision.base != tip and decision.delivery is Delivery.PUSH:
-            fail(gate, now, race(gate.target, goal.id, decision.base, tip), tip)
+            fail(context, now, race(context.target, goal.id, decision.base, tip), tip)
 
 
 def _effect(
-    gate: LandingContext, goal: Goal, decision: PublishIntent, tip: str
+    context: LandingContext, goal: Goal, decision: PublishIntent, tip: str
 ) -> LandingResult | None:
-    if decision.delivery is Delivery.PUSH and gate.clone.git.is_ancestor(decision.candidate, tip):
+    if decision.delivery is Delivery.PUSH and context.clone.git.is_ancestor(
+        decision.candidate, tip
+    ):
         return LandingResult(LandingOutcome.EXACT, decision.base, decision.candidate)
     # For a goal that still wants it, proposing again also opens the request.
     if (
@@ -257,16 +261,16 @@ def _effect(
         and decision.remote
         and goal.occurrence != decision.occurrence
     ):
-        branch = review_branch(gate.clone, goal, decision)
-        if gate.target.remote_tip(f"refs/heads/{branch}") == decision.candidate:
+        branch = review_branch(context.clone, goal, decision)
+        if context.target.remote_tip(f"refs/heads/{branch}") == decision.candidate:
             return LandingResult(LandingOutcome.OPEN, decision.base, decision.candidate, branch)
     return None
 
 
-def review_proposals(gate: LandingContext, tip: str) -> None:
+def review_proposals(context: LandingContext, tip: str) -> None:
     """See which review branches have been merged."""
-    for goal in gate.goals.proposed():
+    for goal in context.goals.proposed():
         assert goal.result
-        fate = find_merged(gate.clone.git, tip, goal.result.base, goal.result.commit).fate
+        fate = find_merged(context.clone.git, tip, goal.result.base, goal.result.commit).fate
         if fate is not LandingOutcome.OPEN and goal.step not in steps.FINAL:
-            settle(gate.goals, goal, replace(goal.result, fate=fate))
+            settle(context.goals, goal, replace(goal.result, fate=fate))

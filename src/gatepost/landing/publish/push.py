@@ -20,7 +20,7 @@ class Pushed(Struct, frozen=True):
 
 
 def push(
-    gate: LandingContext,
+    context: LandingContext,
     base: str,
     statement: str,
     update: Update | None,
@@ -35,18 +35,18 @@ def push(
     options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
     refspecs = [f"{statement}:{statement}"]
     if update:
-        answer = ask_hook(gate, base, update, before)
+        answer = ask_hook(context, base, update, before)
         if not answer.passed:
             return Pushed(answer.words)
         before()
         if answer.words:
             note(answer.words)
-        if failure := upload_objects(gate.target, update.commit):
+        if failure := upload_objects(context.target, update.commit):
             return Pushed(failure)
         options.append(f"--force-with-lease={update.ref}:{update.expected}")
         refspecs.append(f"{update.commit}:{update.ref}")
     before()
-    done = contact(gate.clone.git, "push", *options, "--", gate.target.remote, *refspecs)
+    done = contact(context.clone.git, "push", *options, "--", context.target.remote, *refspecs)
     lines = [line.split("\t") for line in done.text.splitlines() if line.count("\t") == 2]
     outcomes = [(flag, refs.partition(":")[2], summary) for flag, refs, summary in lines]
     refusals = [f"{ref}: {summary}" for flag, ref, summary in outcomes if flag == "!"]

@@ -12,11 +12,13 @@ from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step
 from gatepost.core.goals.history import Built, Checked, Entered, Fact, Judged
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
-from gatepost.landing import attest
+from gatepost.landing.attest.statement import AttestedCheck, Landing
 from gatepost.landing.context import LandingContext, RemoteJob, retry_command
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.crashes import Attempts, blaming
 from gatepost.landing.goals.pins import pin
+from gatepost.landing.goals.verdicts import PERSON, standing_verdict
+from gatepost.landing.leaks import Leak, leaks_of, refuse_leaks
 from gatepost.landing.publish.integration import delivery_of
 from gatepost.landing.train.stack import Phase
 from gatepost.landing.verify import run_checks
@@ -25,9 +27,7 @@ from gatepost.landing.verify.check_lock import CheckLock
 from gatepost.landing.verify.diff_analysis import DiffAnalysis, analyse_diff
 from gatepost.landing.verify.diff_analysis.init_files import without_init_files
 from gatepost.landing.verify.gitlinks import refuse_stray_gitlinks
-from gatepost.landing.verify.leaks import Leak, leaks_of, refuse_leaks
 from gatepost.landing.verify.review import CandidateReview, Edited, verdict_needed
-from gatepost.landing.verify.verdicts import PERSON, standing_verdict
 from gatepost.project import checks
 
 
@@ -42,12 +42,12 @@ Outcome = Passed | Judged | Checked | Edited | Conflict | AlreadyThere | Gatepos
 
 class TrainEntry:
     candidate: Candidate
-    scrutiny: DiffAnalysis
+    analysis: DiffAnalysis
 
     def __init__(
-        self, gate: LandingContext, goal: Goal, base: str, stop: Stop | None = None
+        self, context: LandingContext, goal: Goal, base: str, stop: Stop | None = None
     ) -> None:
-        self.gate = gate
+        self.context = context
         self.goal = goal  # as last written from here: its occurrence is the fence
         self.base = base
         self.phase = Phase.BUILT
@@ -55,7 +55,7 @@ class TrainEntry:
         self.results: list[CheckResult] = []
         self.stop = stop or Stop()
         self.needs_person = False
-        self.attempts = train_attempts(gate, goal.number)
+        self.attempts = train_attempts(context, goal.number)
         self._leaks: list[Leak] = []
         self._is_suspect = bool(self.attempts.unfinished)
         self._will_wait = False
@@ -64,7 +64,9 @@ class TrainEntry:
     def top(self) -> str | None:
         hopeful = self.outcome is None or isinstance(self.outcome, Passed)
         lands = (
-            hopeful and not self._will_wait and delivery_of(self.gate, self.goal) is Delivery.PUSH
+            hopeful
+            and not self._will_wait
+            and delivery_of(self.context, self.goal) is Delivery.PUSH
         )
         return self.candidate.commit if lands else None
 
@@ -76,7 +78,7 @@ class TrainEntry:
             is_fixed(self.goal)
             or self._is_suspect
             or resolving
-            or bool(self.top and self.scrutiny.gate_changes)
+            or bool(self.top and self.analysis.gate_changes)
         )
 
     @property
@@ -104,11 +106,13 @@ class TrainEntry:
             self.conclude(error)
 
     def _build(self) -> Candidate | Conflict | AlreadyThere:
-        gate = self.gate
+        context = self.context
         goal = self.goal
-        git = self.gate.clone.git
-        if goal.target != gate.target.name:
-            message = f"{goal.id} is for {goal.target}, and the target is now {gate.target.name}."
+        git = self.context.clone.git
+        if goal.target != context.target.name:
+            message = (
+                f"{goal.id} is for {goal.target}, and the target is now {context.target.name}."
+            )
             raise GatepostError("inputs-changed", message, f"gatepost goal cancel {goal.id}")
         if (
             steps.has_landed(goal)
@@ -119,101 +123,107 @@ class TrainEntry:
         if is_fixed(goal):
             fixed = goal.candidate if goal.forced else goal.source
             assert fixed
-            if fixed.base != self.base and delivery_of(gate, goal) is Delivery.PUSH:
+            if fixed.base != self.base and delivery_of(context, goal) is Delivery.PUSH:
                 message = (
-                    f"{gate.target.label} is no longer at {short(fixed.base)}, the base of "
+                    f"{context.target.label} is no longer at {short(fixed.base)}, the base of "
                     f"{short(fixed.commit)}"
                 )
                 raise GatepostError("race", message, retry_command(goal))
-            gate.fleet.obtain(gate, fixed.commit)
+            context.fleet.obtain(context, fixed.commit)
             return fixed
         # The same change on the same base is the same commit, so that its verdict still stands.
-        earlier = gate.goals.latest(self._recipe)
+        earlier = context.goals.latest(self._recipe)
         if (
             earlier
             and isinstance(earlier.fact, Built)
-            and gate.fleet.obtain(gate, earlier.fact.candidate.commit)
+            and context.fleet.obtain(context, earlier.fact.candidate.commit)
         ):
             return earlier.fact.candidate
-        if gate.fleet.spread and goal.source:
-            gate.fleet.obtain(gate, goal.source.commit)
-        return build(gate, goal, self.base)
+        if context.fleet.spread and goal.source:
+            context.fleet.obtain(context, goal.source.commit)
+        return build(context, goal, self.base)
 
     @property
     def _recipe(self) -> str:
         return digest(
-            ["build", self.goal.source, self.base, strategy_of(self.goal, self.gate.policy)]
+            ["build", self.goal.source, self.base, strategy_of(self.goal, self.context.policy)]
         )
 
     def _take(self, candidate: Candidate) -> None:
-        gate = self.gate
+        context = self.context
         goal = self.goal
         if candidate != goal.candidate:
             if goal.source is None or candidate.commit != goal.source.commit:
-                pin(gate, goal, candidate)
-            with gate.goals.transaction():
+                pin(context, goal, candidate)
+            with context.goals.transaction():
                 self._enter(Step.QUALITY, "the candidate was rebuilt", candidate=candidate)
-                gate.goals.record(
+                context.goals.record(
                     self.goal,
                     Built(candidate, goal.candidate),
                     None if is_fixed(goal) else self._recipe,
                 )
         self.examine(candidate)
-        self._leaks = leaks_of(gate, candidate)
-        if gate.target.remote or not goal.forced:
-            refuse_leaks(gate, goal, self._leaks)
-        refuse_stray_gitlinks(gate, goal, candidate, self.scrutiny)
-        if POLICY_FILE in self.scrutiny.changed:
+        self._leaks = leaks_of(context, candidate)
+        if context.target.remote or not goal.forced:
+            refuse_leaks(context, goal, self._leaks)
+        refuse_stray_gitlinks(context, goal, candidate, self.analysis)
+        if POLICY_FILE in self.analysis.changed:
             self._require_valid_policy()
-        reviewer = gate.policy.binding("reviewer")
+        reviewer = context.policy.binding("reviewer")
         self.needs_person = not goal.forced and bool(
-            self.scrutiny.gate_changes or (reviewer and reviewer.person)
+            self.analysis.gate_changes or (reviewer and reviewer.person)
         )
-        self._will_wait = self.needs_person and not gate.attended and not self._verdict_of_person()
+        self._will_wait = (
+            self.needs_person and not context.attended and not self._verdict_of_person()
+        )
         if goal.forced:
             self.conclude(Passed(None))
 
     def _require_valid_policy(self) -> None:
         """A policy that cannot be read would stop every later landing, its own repair included."""
         try:
-            self.gate.clone.policy_at(self.candidate.commit, f"in {short(self.candidate.commit)}")
+            self.context.clone.policy_at(
+                self.candidate.commit, f"in {short(self.candidate.commit)}"
+            )
         except GatepostError as error:
             raise GatepostError(
                 "bad-config", error.problem.message, anew(self.goal, "implement")
             ) from error
 
     def examine(self, candidate: Candidate) -> None:
-        gate = self.gate
-        scrutiny = analyse_diff(gate.clone.git, gate.policy, candidate.base, candidate.commit)
+        context = self.context
+        analysis = analyse_diff(context.clone.git, context.policy, candidate.base, candidate.commit)
         gate_changes = without_init_files(
-            gate.clone, candidate.base, candidate.commit, scrutiny.gate_changes
+            context.clone, candidate.base, candidate.commit, analysis.gate_changes
         )
         self.candidate = candidate
-        self.scrutiny = replace(scrutiny, gate_changes=gate_changes)
+        self.analysis = replace(analysis, gate_changes=gate_changes)
 
     def _verdict_of_person(self) -> Judged | None:
-        return standing_verdict(self.gate.goals, self.goal, self.candidate, PERSON)
+        return standing_verdict(self.context.goals, self.goal, self.candidate, PERSON)
 
     def _enter(self, step: Step, why: str = "", **changes: object) -> None:
         """Write the changes, in a new occurrence unless the goal is in that step already."""
         entering = self.goal.step is not step
         facts: list[Fact] = [Entered(step, why)] if entering else []
         if entering or changes:
-            self.goal = self.gate.goals.change(
+            self.goal = self.context.goals.change(
                 self.goal,
                 lambda it: replace(steps.enter(it, step) if entering else it, **changes),
                 *facts,
             )
 
-    def quality(self, turns: CheckLock) -> run_checks.CandidateChecks:
-        return run_checks.CandidateChecks(self.gate, self.goal, self.candidate, turns, self.stop)
+    def quality(self, check_lock: CheckLock) -> run_checks.CandidateChecks:
+        return run_checks.CandidateChecks(
+            self.context, self.goal, self.candidate, check_lock, self.stop
+        )
 
-    def check(self, turns: CheckLock) -> list[Checked]:
-        self.gate.fleet.delegate(self.gate, self.goal, RemoteJob(self.candidate), self.stop)
-        return self.check_here(turns)
+    def check(self, check_lock: CheckLock) -> list[Checked]:
+        self.context.fleet.delegate(self.context, self.goal, RemoteJob(self.candidate), self.stop)
+        return self.check_here(check_lock)
 
-    def check_here(self, turns: CheckLock) -> list[Checked]:
-        return self.quality(turns).run(self.scrutiny.changed)
+    def check_here(self, check_lock: CheckLock) -> list[Checked]:
+        return self.quality(check_lock).run(self.analysis.changed)
 
     def checked(self, done: list[Checked]) -> None:
         self.results = [it.result for it in done]
@@ -224,17 +234,17 @@ class TrainEntry:
             self.phase = Phase.CHECKED
 
     def review(self) -> Outcome:
-        reviewer = self.gate.policy.binding("reviewer")
+        reviewer = self.context.policy.binding("reviewer")
         if reviewer is None or reviewer.person:
             return Passed(None)
         errand = RemoteJob(self.candidate, review=True, results=tuple(self.results))
-        edited = self.gate.fleet.delegate(self.gate, self.goal, errand, self.stop)
+        edited = self.context.fleet.delegate(self.context, self.goal, errand, self.stop)
         return Edited(edited) if edited else self.review_here()
 
     def review_here(self) -> Outcome:
-        reviewer = self.gate.policy.binding("reviewer")
+        reviewer = self.context.policy.binding("reviewer")
         assert reviewer
-        answer = self._review(self.gate).by(reviewer)
+        answer = self._review(self.context).by(reviewer)
         return (
             Passed(answer)
             if isinstance(answer, Judged) and answer.verdict.verdict == "pass"
@@ -244,28 +254,28 @@ class TrainEntry:
     def ask_person(self) -> Judged | None:
         """With nobody there to ask, the goal waits for `goal verdict`."""
         try:
-            answer = self._review(self.gate.with_role("reviewer", PERSON)).by(PERSON)
+            answer = self._review(self.context.with_role("reviewer", PERSON)).by(PERSON)
         except PersonNeeded:
-            waiting = verdict_needed(self.gate, self.goal, self.candidate, self.scrutiny)
-            self.gate.goals.change(self.goal, lambda it: replace(it, waiting=waiting))
+            waiting = verdict_needed(self.context, self.goal, self.candidate, self.analysis)
+            self.context.goals.change(self.goal, lambda it: replace(it, waiting=waiting))
             return None
         assert isinstance(answer, Judged)
         return answer
 
-    def _review(self, gate: LandingContext) -> CandidateReview:
+    def _review(self, context: LandingContext) -> CandidateReview:
         return CandidateReview(
-            gate, self.goal, self.candidate, self.scrutiny, self.results, self.stop
+            context, self.goal, self.candidate, self.analysis, self.results, self.stop
         )
 
     def restart_from(self, source: Candidate, why: str) -> None:
         """The change itself is now another, and both gates are still before it."""
-        pin(self.gate, self.goal, source)
-        self.gate.fleet.share(self.gate, self.goal, source)
+        pin(self.context, self.goal, source)
+        self.context.fleet.share(self.context, self.goal, source)
         self._enter(Step.QUALITY, why, source=source)
 
-    def landing(self, judged: Judged | None, person: Judged | None) -> attest.Landing:
+    def landing(self, judged: Judged | None, person: Judged | None) -> Landing:
         """What the signed statement will say."""
-        policy = self.gate.policy
+        policy = self.context.policy
         candidate = self.candidate
         goal = self.goal
         reviewer = policy.binding("reviewer")
@@ -273,13 +283,16 @@ class TrainEntry:
         results = self.results
         bypassed = []
         if goal.forced:
-            due = checks.due(policy, "land", self.scrutiny.changed)
+            due = checks.due(policy, "land", self.analysis.changed)
             last = {
-                name: run_checks.last_result(self.gate, goal, name, candidate.tree) for name in due
+                name: run_checks.last_result(self.context, goal, name, candidate.tree)
+                for name in due
             }
             results = [result for result in last.values() if result]
             judged = (
-                standing_verdict(self.gate.goals, goal, candidate, reviewer) if reviewer else None
+                standing_verdict(self.context.goals, goal, candidate, reviewer)
+                if reviewer
+                else None
             )
             bypassed = [
                 f"check {name}"
@@ -291,7 +304,7 @@ class TrainEntry:
             )
             bypassed += (
                 ["a person's verdict on a change to the gates"]
-                if self.scrutiny.gate_changes
+                if self.analysis.gate_changes
                 else []
             )
             bypassed += ["the scan for secrets"] if self._leaks else []
@@ -299,28 +312,28 @@ class TrainEntry:
         mechanisms = {result.confinement for result in results} | (
             {judged.confinement} if judged else set()
         )
-        return attest.Landing(
+        return Landing(
             target=goal.target,
             base=candidate.base,
             commit=candidate.commit,
             tree=candidate.tree,
             policy=digest(policy),
-            checks=tuple(map(attest.AttestedCheck.of, results)),
+            checks=tuple(map(AttestedCheck.of, results)),
             verdict=verdict.verdict.verdict if verdict else "none",
             reviewer=verdict.by if verdict else "",
-            approver=person.by if person and self.scrutiny.gate_changes else "",
+            approver=person.by if person and self.analysis.gate_changes else "",
             rewrites=candidate.rewrites,
             waived=tuple(sorted(waived)),
             bypassed=tuple(bypassed),
             forced=bool(goal.forced),
             no_reviewer=reviewer is None,
-            no_checks=run_checks.lacks_checks(policy),
+            no_checks=self.context.lacks_checks,
             confinement=mechanisms.pop() if len(mechanisms) == 1 else "none",
         )
 
 
-def train_attempts(gate: LandingContext, number: int) -> Attempts:
-    return Attempts(gate.clone, number, "train")
+def train_attempts(context: LandingContext, number: int) -> Attempts:
+    return Attempts(context.clone, number, "train")
 
 
 def is_fixed(goal: Goal) -> bool:

@@ -17,6 +17,7 @@ from gatepost.core.goals.goal import (
     Step,
 )
 from gatepost.core.goals.history import Checked, Judged, Noted
+from gatepost.landing.author.conflicts import Resolution
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals import clearing, errors, steps
 from gatepost.landing.goals.controls import redirect
@@ -30,7 +31,6 @@ from gatepost.landing.train.stack import Phase
 from gatepost.landing.train.tasks import Tasks
 from gatepost.landing.verify.build import AlreadyThere, Conflict
 from gatepost.landing.verify.check_lock import CheckLock
-from gatepost.landing.verify.conflicts import Resolution
 from gatepost.landing.verify.review import Edited, rejection
 
 T = TypeVar("T")
@@ -43,16 +43,16 @@ class Train:
 
     def __init__(
         self,
-        gate: LandingContext,
+        context: LandingContext,
         tasks: Tasks,
         may_board: Callable[[int], bool] = lambda number: True,
     ) -> None:
-        self.gate = gate
+        self.context = context
         self.tasks = tasks
         self._may_board = may_board
         self.cars: list[TrainEntry] = []
         self.tip = ""
-        self._turns = CheckLock()
+        self._check_lock = CheckLock()
         self._checking = 0  # stopped checks count too, until their processes are gone
         self._resolving = False
         self._cold = True
@@ -61,11 +61,11 @@ class Train:
         self._refreshes = Counter[int]()
         self._unfollowed: Goal | None = None
         self._look()
-        self._window = self.gate.policy.land.window
-        for goal in gate.goals.deciding():
-            integration.reconcile(self.gate, goal, self.tip)
+        self._window = self.context.policy.land.window
+        for goal in context.goals.deciding():
+            integration.reconcile(self.context, goal, self.tip)
             self._unfollowed = goal
-        notice_late_arrivals(gate.clone, gate.goals)
+        notice_late_arrivals(context.clone, context.goals)
 
     @property
     def idle(self) -> bool:
@@ -77,7 +77,7 @@ class Train:
 
     @property
     def _may_check(self) -> bool:
-        return self._checking < self.gate.fleet.checks_at_once(self.gate.policy)
+        return self._checking < self.context.fleet.checks_at_once(self.context.policy)
 
     def advance(self, *, boarding: bool) -> bool:
         """Start whatever can start. Returns whether there may be more to do at once."""
@@ -94,10 +94,10 @@ class Train:
             if car.phase is Phase.BUILT and self._may_check:
                 car.phase = Phase.CHECKING
                 self._unseen.add(car)
-                self._start_checks(car, partial(car.check, self._turns), car.checked)
+                self._start_checks(car, partial(car.check, self._check_lock), car.checked)
                 if self._cold:
                     self._cold = False
-                    self.tasks.start(self.gate.warm, lambda _: None)
+                    self.tasks.start(self.context.warm, lambda _: None)
         if boarding:
             self._board(base)
         return before != [(car, car.phase) for car in self.cars]
@@ -111,23 +111,27 @@ class Train:
         """The local branch follows the remote when the train has a moment, not after each push."""
         goal = self._unfollowed
         self._unfollowed = None
-        if goal and self.gate.target.remote and (obstacle := self.gate.target.follow(self.tip)):
-            self.gate.goals.record(goal, Noted(obstacle, notable=True))
+        if (
+            goal
+            and self.context.target.remote
+            and (obstacle := self.context.target.follow(self.tip))
+        ):
+            self.context.goals.record(goal, Noted(obstacle, notable=True))
 
     def _look(self) -> None:
-        self._stand_on(self.gate.target.look())
+        self._stand_on(self.context.target.look())
 
     def _stand_on(self, tip: str, *, same_policy: bool = False) -> None:
         self._unseen.clear()
         if tip != self.tip and not same_policy:
-            self.gate = self.gate.at(tip)
+            self.context = self.context.at(tip)
         self.tip = tip
 
     def _restack(self) -> str:
         """Drop the cars whose goal has moved on or whose base will not be there. Returns the base for the next."""
         for car in list(self.cars):
             # A publication that is under way runs to its end, and is recorded whatever became of the goal.
-            if not car.publishing and not self.gate.goals.is_current(car.goal):
+            if not car.publishing and not self.context.goals.is_current(car.goal):
                 self._drop(car)
         if self.cars and is_fixed(self.cars[0].goal):
             return self.tip
@@ -152,16 +156,16 @@ class Train:
             or any(car.is_barrier for car in self.cars)
         ):
             return
-        gate = self.gate
+        context = self.context
         number = self._next_to_board()
         if number is None:
             return
-        goal = gate.goals.get(number)
+        goal = context.goals.get(number)
         if goal.step not in GATES or goal.failure or goal.waiting or (is_fixed(goal) and self.cars):
             return
         if goal.delivery is Delivery.ATTEST and goal.source:
-            gate = gate.at(goal.source.base)
-        car = TrainEntry(gate, goal, base)
+            context = context.at(goal.source.base)
+        car = TrainEntry(context, goal, base)
         self.cars.append(car)
         try:
             car.board()
@@ -172,10 +176,10 @@ class Train:
         """A goal that was aboard when Gatepost was killed waits until no other is left."""
         aboard = {car.goal.number for car in self.cars}
         suspects = []
-        for number in self.gate.goals.ready(GATES):
+        for number in self.context.goals.ready(GATES):
             if number in aboard or not self._may_board(number):
                 continue
-            if not train_attempts(self.gate, number).unfinished:
+            if not train_attempts(self.context, number).unfinished:
                 return number
             suspects.append(number)
         return suspects[0] if suspects and not aboard else None
@@ -238,7 +242,7 @@ class Train:
         if head.base != self.tip:
             self._refreshes[head.goal.number] += 1
             if self._refreshes[head.goal.number] > MAX_REFRESHES:
-                self._fail(head, race(self.gate.target, head.goal.id, head.base, self.tip))
+                self._fail(head, race(self.context.target, head.goal.id, head.base, self.tip))
 
     def _try_to_publish(self, head: TrainEntry, judged: Judged | None) -> None:
         try:
@@ -257,7 +261,7 @@ class Train:
             head.phase = Phase.LEAVING
             work = partial(
                 integration.integrate,
-                head.gate,
+                head.context,
                 head.goal,
                 head.candidate,
                 head.landing(judged, person),
@@ -266,24 +270,24 @@ class Train:
 
     def _published(self, head: TrainEntry, result: LandingResult) -> None:
         self._drop(head)
-        self._window = stack.resized(self._window, self.gate.policy.land.window, landed=True)
+        self._window = stack.resized(self._window, self.context.policy.land.window, landed=True)
         if result.fate is LandingOutcome.EXACT:
-            self._stand_on(result.commit, same_policy=not head.scrutiny.gate_changes)
+            self._stand_on(result.commit, same_policy=not head.analysis.gate_changes)
             self._unfollowed = head.goal
             for name in (head.goal.id, f"{head.goal.id}-conflict"):
-                clearing.remove(self.gate, head.goal, self.gate.checkouts.named(name))
+                clearing.remove(self.context, head.goal, self.context.checkouts.named(name))
 
     def _compare_with_base(self, head: TrainEntry, failed: Checked) -> None:
         if self._may_check:
             head.phase = Phase.LEAVING
             self._start_checks(
                 head,
-                partial(head.quality(self._turns).finding, failed, head.results),
+                partial(head.quality(self._check_lock).finding, failed, head.results),
                 head.conclude,
             )
 
     def _reject(self, head: TrainEntry, judged: Judged) -> None:
-        goals = self.gate.goals
+        goals = self.context.goals
         step = judged.verdict.redirect
         earlier = (entry.fact for entry in goals.history(head.goal.number))
         if (
@@ -302,7 +306,7 @@ class Train:
 
         head.phase = Phase.LEAVING
         self._resolving = True
-        resolution = Resolution(head.gate, head.goal, head.base, conflict, head.stop)
+        resolution = Resolution(head.context, head.goal, head.base, conflict, head.stop)
         self._start(
             head,
             resolution.build,
@@ -325,23 +329,23 @@ class Train:
         self._drop(head)
         known = head.goal.result if steps.has_landed(head.goal) else None
         integration.settle(
-            self.gate.goals,
+            self.context.goals,
             head.goal,
             known or LandingResult(LandingOutcome.PRESENT, self.tip, self.tip),
         )
 
     def _fail(self, head: TrainEntry, error: GatepostError) -> None:
         self._leave_unlanded(head)
-        goal = self.gate.goals.get(head.goal.number)
+        goal = self.context.goals.get(head.goal.number)
         # A race has shown the target to be elsewhere, and a failed push may have been one.
         with suppress(GatepostError):
             self._look()
-            if goal.decision and not self.gate.clone.git.is_ancestor(
+            if goal.decision and not self.context.clone.git.is_ancestor(
                 goal.decision.candidate, self.tip
             ):
-                integration.withdraw(self.gate.goals, goal)
-        errors.fail(head.gate, head.goal, error, self.tip, head.failed_output)
+                integration.withdraw(self.context.goals, goal)
+        errors.fail(head.context, head.goal, error, self.tip, head.failed_output)
 
     def _leave_unlanded(self, head: TrainEntry) -> None:
         self._drop(head)
-        self._window = stack.resized(self._window, self.gate.policy.land.window, landed=False)
+        self._window = stack.resized(self._window, self.context.policy.land.window, landed=False)

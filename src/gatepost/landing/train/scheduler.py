@@ -15,8 +15,8 @@ from gatepost.core.stop import Stop
 from gatepost.landing.author import agent_steps
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals import steps
-from gatepost.landing.goals.history_text import unmet
 from gatepost.landing.goals.pins import unpin_secrets_once
+from gatepost.landing.goals.status import unmet
 from gatepost.landing.train.loop import Train
 from gatepost.landing.train.tasks import POLL, Tasks
 from gatepost.system.locks import Lock
@@ -27,35 +27,35 @@ _ACTIVE = (*AUTHORING, *GATES)
 class Scheduler:
     def __init__(
         self,
-        gate: LandingContext,
+        context: LandingContext,
         wanted: Collection[int] | None,
         on_entry: Callable[[HistoryEntry], None],
     ) -> None:
         """Runs until the wanted goals have landed or stopped; with None, until the queue is empty."""
-        self._gate = gate
-        self._goals = gate.goals
+        self._context = context
+        self._goals = context.goals
         self._on_entry = on_entry
         self._everything = wanted is None
         self._wanted = set(wanted or ())
         self._tasks = Tasks()
-        self._lease = Lock(gate.clone.lock_file(f"target-{digest(gate.target.name)[:16]}"))
+        self._lease = Lock(context.clone.lock_file(f"target-{digest(context.target.name)[:16]}"))
         self._train: Train | None = None
         self._working: dict[int, tuple[Goal, Stop]] = {}
         self._told = self._goals.last_sequence()
-        self._conditions = gate.checkouts.conditions()
+        self._conditions = context.checkouts.conditions()
 
     def run(self, *, wake: bool) -> list[int]:
         """Returns the goals that it saw to. With `wake`, those that wait for a person are looked at again."""
-        unpin_secrets_once(self._gate)
+        unpin_secrets_once(self._context)
         if wake:
             self._wake()
         try:
             with (
-                self._gate.clone.working(),
-                self._gate.calling(self._conditions),
-                self._gate.clone.git.objects,
+                self._context.clone.working(),
+                self._context.calling(self._conditions),
+                self._context.clone.git.objects,
             ):
-                while self._watch() if self._gate.fleet.spread else self._turn():
+                while self._watch() if self._context.fleet.spread else self._turn():
                     pass
         except KeyboardInterrupt:
             self._halt()
@@ -109,7 +109,7 @@ class Scheduler:
             return True
         theirs = self._goals.get(number).conditions
         return theirs == self._conditions or (
-            self._everything and not self._gate.has_caller(theirs)
+            self._everything and not self._context.has_caller(theirs)
         )
 
     def _any_running(self) -> bool:
@@ -128,12 +128,12 @@ class Scheduler:
             if not (wanted or self._goals.deciding()) or not self._lease.acquire(wait=False):
                 return False
             self._ours([goal.number for goal in self._goals.deciding()])
-            self._train = Train(self._gate, self._tasks, self._may_board)
+            self._train = Train(self._context, self._tasks, self._may_board)
         # Like callers' candidates ride along, but are no reason to stay: those processes take over.
         hurry = self._train.advance(boarding=wanted)
         if self._train.idle and not hurry:
             self._train.follow()
-            self._gate = self._train.gate
+            self._context = self._train.context
             self._train = None
             self._lease.release()
         return hurry
@@ -142,7 +142,7 @@ class Scheduler:
         """Returns whether any of these goals can be worked on, here or elsewhere."""
         workable = False
         for number in numbers:
-            if len(self._working) >= self._gate.policy.land.agents:
+            if len(self._working) >= self._context.policy.land.agents:
                 return True
             goal = self._goals.get(number)
             if goal.step in AUTHORING and not (
@@ -150,13 +150,13 @@ class Scheduler:
             ):
                 workable = True
                 # of killing Gatepost, so it goes alone
-                suspect = agent_steps.author_attempts(self._gate, goal).unfinished
+                suspect = agent_steps.author_attempts(self._context, goal).unfinished
                 if not (suspect and (train_is_wanted or self._working)):
                     self._start(goal, agent_steps.author)
         return workable
 
     def _start(self, goal: Goal, work: Callable[[LandingContext, Goal, Stop], None]) -> None:
-        lock = Lock(self._gate.clone.lock_file(goal.id))
+        lock = Lock(self._context.clone.lock_file(goal.id))
         if goal.number in self._working or not lock.acquire(wait=False):
             return
         if self._goals.get(goal.number) != goal:
@@ -171,7 +171,7 @@ class Scheduler:
 
         stop = Stop()
         self._working[goal.number] = goal, stop
-        self._tasks.start(partial(work, self._gate, goal, stop), finished)
+        self._tasks.start(partial(work, self._context, goal, stop), finished)
 
     def _tell(self) -> None:
         for entry in self._goals.since(self._told):
@@ -184,7 +184,7 @@ class Scheduler:
         for goal in self._goals.waiting(_ACTIVE):
             if self._ours([goal.number]):
                 with suppress(Stopped):
-                    self._goals.change(goal, lambda it: replace(it, waiting=None))
+                    self._goals.change(goal, lambda current: replace(current, waiting=None))
 
     def _halt(self) -> None:
         if self._train:

@@ -28,9 +28,9 @@ def strategy_of(goal: Goal, policy: Policy) -> Strategy:
     return goal.strategy or policy.land.strategy
 
 
-def build(gate: LandingContext, goal: Goal, base: str) -> Candidate | Conflict | AlreadyThere:
-    clone = gate.clone
-    policy = gate.policy
+def build(context: LandingContext, goal: Goal, base: str) -> Candidate | Conflict | AlreadyThere:
+    clone = context.clone
+    policy = context.policy
     source = goal.source
     strategy = strategy_of(goal, policy)
     assert source
@@ -43,29 +43,29 @@ def build(gate: LandingContext, goal: Goal, base: str) -> Candidate | Conflict |
     if fork != base:
         _require_unmoved_branch(clone, goal)
     every = commits_between(clone, fork, source.commit)
-    landed = _landed_part(gate, base, every)
+    landed = _landed_part(context, base, every)
     commits = commits_between(clone, fork, source.commit, landed) if landed else every
     if not commits:
         return AlreadyThere()
     if strategy == "rebase":
-        return _replay(gate, goal, base, fork, commits)
+        return _replay(context, goal, base, fork, commits)
     ours = stand_in(clone, clone.git.tree_of(base), landed, fork) if landed else base
-    tree, conflicts = merge(gate, ours, source.commit)
+    tree, conflicts = merge(context, ours, source.commit)
     return (
         Conflict(ours, commits) if conflicts else combine(clone, policy, goal, base, commits, tree)
     )
 
 
-def _landed_part(gate: LandingContext, base: str, commits: list[Commit]) -> str | None:
+def _landed_part(context: LandingContext, base: str, commits: list[Commit]) -> str | None:
     """The last of the commits that the base has in rewritten form, as happens because a branch is never moved.
 
     Merging them in again would cancel out a later commit that undoes part of them.
     """
     for commit in reversed(commits):
         built = (
-            goal.candidate.commit for goal in gate.goals.submitted(commit.id) if goal.candidate
+            goal.candidate.commit for goal in context.goals.submitted(commit.id) if goal.candidate
         )
-        if any(gate.clone.git.is_ancestor(candidate, base) for candidate in built):
+        if any(context.clone.git.is_ancestor(candidate, base) for candidate in built):
             return commit.id
     return None
 
@@ -144,26 +144,28 @@ def anew(goal: Goal, step: str = "plan") -> str:
 
 
 def _replay(
-    gate: LandingContext, goal: Goal, base: str, fork: str, commits: list[Commit]
+    context: LandingContext, goal: Goal, base: str, fork: str, commits: list[Commit]
 ) -> Candidate | Conflict | AlreadyThere:
     """A rebase in the object store. Commits keep author and message; one that has become empty is dropped."""
     assert goal.source
-    clone = gate.clone
-    policy = gate.policy
+    clone = context.clone
+    policy = context.policy
     if any(len(commit.parents) != 1 for commit in commits):
         message = (
             f"{goal.target} has moved, and {goal.branch or goal.id} cannot be rebased because it "
             "contains merges."
         )
-        way_on = f"gatepost land --strategy merge {shlex.quote(goal.branch or goal.source.commit)}"
-        raise GatepostError("not-linear", message, way_on)
+        next_command = (
+            f"gatepost land --strategy merge {shlex.quote(goal.branch or goal.source.commit)}"
+        )
+        raise GatepostError("not-linear", message, next_command)
     head = base
     head_tree = clone.git.tree_of(base)
     for commit in commits:
         (parent,) = commit.parents
         forks_here = head == base and parent == fork
         tree, conflicts = merge(
-            gate, base if forks_here else stand_in(clone, head_tree, parent), commit.id
+            context, base if forks_here else stand_in(clone, head_tree, parent), commit.id
         )
         if conflicts:
             return Conflict(base, commits)

@@ -10,18 +10,18 @@ from gatepost.landing.verify.diff_analysis import DiffAnalysis
 
 
 def refuse_stray_gitlinks(
-    gate: LandingContext, goal: Goal, candidate: Candidate, scrutiny: DiffAnalysis
+    context: LandingContext, goal: Goal, candidate: Candidate, analysis: DiffAnalysis
 ) -> None:
-    if not scrutiny.gitlinks and GITMODULES not in scrutiny.changed:
+    if not analysis.gitlinks and GITMODULES not in analysis.changed:
         return
-    strays = added_strays(gate.clone.git, [candidate.base], candidate.commit)
+    strays = added_strays(context.clone.git, [candidate.base], candidate.commit)
     if not strays:
         return
-    way_on = f"gatepost goal move {goal.id} implement"
+    next_command = f"gatepost goal move {goal.id} implement"
     if goal.branch:
         branch = shlex.quote(goal.branch)
         unlinking = (
             f"{unlink_command(strays)} && git commit -m 'fix: remove a link that cannot be fetched'"
         )
-        way_on = f"git switch {branch} && {unlinking} && gatepost land {branch}"
-    raise GatepostError("stray-gitlink", explain_strays(strays), way_on)
+        next_command = f"git switch {branch} && {unlinking} && gatepost land {branch}"
+    raise GatepostError("stray-gitlink", explain_strays(strays), next_command)

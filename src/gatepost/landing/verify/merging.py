@@ -7,17 +7,17 @@ from gatepost.git.commands import merge_drivers
 from gatepost.landing.context import LandingContext
 
 
-def merge(gate: LandingContext, ours: str, theirs: str) -> tuple[str, bool]:
+def merge(context: LandingContext, ours: str, theirs: str) -> tuple[str, bool]:
     """The merged tree, and whether it has conflicts.
 
     In the user's checkout a merge driver is not run, and counts as a conflict. The merge is then made again in a
     checkout of the target, where the driver runs confined.
     """
-    tree, conflicts = _merge_tree(gate.clone.git, ours, theirs)
-    if not conflicts or not merge_drivers(gate.clone.configuration()):
+    tree, conflicts = _merge_tree(context.clone.git, ours, theirs)
+    if not conflicts or not merge_drivers(context.clone.configuration()):
         return tree, conflicts
-    with gate.checkouts.borrow("merge") as checkout:
-        gate.checkouts.prepare(checkout, gate.target.last_seen(), gate.policy, Stop())
+    with context.checkouts.borrow("merge") as checkout:
+        context.checkouts.prepare(checkout, context.target.last_seen(), context.policy, Stop())
         return _merge_tree(checkout.git, ours, theirs)
 
 

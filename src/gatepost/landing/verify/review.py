@@ -18,9 +18,9 @@ from gatepost.landing import roles
 from gatepost.landing.commits import make_commit
 from gatepost.landing.context import LandingContext, retry_command
 from gatepost.landing.goals.pins import PINS, pin
+from gatepost.landing.goals.verdicts import standing_verdict, subject
 from gatepost.landing.verify.diff_analysis import DiffAnalysis
 from gatepost.landing.verify.run_checks import waived
-from gatepost.landing.verify.verdicts import standing_verdict, subject
 
 SKILL_FILE = ".gatepost/skills/governance/SKILL.md"
 MAX_EDITS = 3
@@ -35,17 +35,19 @@ class Edited(Struct, frozen=True):
 
 
 def verdict_needed(
-    gate: LandingContext, goal: Goal, candidate: Candidate, scrutiny: DiffAnalysis
+    context: LandingContext, goal: Goal, candidate: Candidate, analysis: DiffAnalysis
 ) -> Problem:
     why = (
-        f"It changes the gates themselves: {listed(scrutiny.gate_changes)}."
-        if scrutiny.gate_changes
+        f"It changes the gates themselves: {listed(analysis.gate_changes)}."
+        if analysis.gate_changes
         else ""
     )
     message = f"{goal.id} passed its checks, and waits for a person's verdict. {why}".strip()
-    remote = gate.target.remote
+    remote = context.target.remote
     fetch = (
-        f"git fetch {remote} {PINS}{candidate.commit} && " if gate.fleet.spread and remote else ""
+        f"git fetch {remote} {PINS}{candidate.commit} && "
+        if context.fleet.spread and remote
+        else ""
     )
     look = f"To read it: {fetch}git diff {short(candidate.base)} {short(candidate.commit)}"
     command = f"gatepost goal verdict {goal.id} pass --candidate {short(candidate.commit)}"
@@ -56,46 +58,46 @@ def rejection(goal: Goal, judged: Judged) -> GatepostError:
     message = (
         f"The reviewer ({judged.by}) said no to {short(judged.commit)}\n{judged.verdict.notes}"
     ).strip()
-    way_on = (
+    next_command = (
         f"gatepost goal show {goal.id}"
         if goal.branch
         else f"gatepost goal move {goal.id} implement"
     )
-    return GatepostError("review-failed", message, way_on)
+    return GatepostError("review-failed", message, next_command)
 
 
 class CandidateReview:
     def __init__(
         self,
-        gate: LandingContext,
+        context: LandingContext,
         goal: Goal,
         candidate: Candidate,
-        scrutiny: DiffAnalysis,
+        analysis: DiffAnalysis,
         results: Sequence[CheckResult],
         stop: Stop,
     ) -> None:
-        self.gate = gate
+        self.context = context
         self.goal = goal
         self.candidate = candidate
-        self.scrutiny = scrutiny
+        self.analysis = analysis
         self.stop = stop
         self.results = results
 
     def by(self, reviewer: Binding) -> Judged | Edited:
         """The gate's agents must have `reviewer` in that role. Raises PersonNeeded if that is a person who is away."""
-        gate = self.gate
+        context = self.context
         goal = self.goal
         candidate = self.candidate
-        if judged := standing_verdict(gate.goals, goal, candidate, reviewer):
+        if judged := standing_verdict(context.goals, goal, candidate, reviewer):
             return judged
         if reviewer.person:
             return self._record(self._ask(None, None), reviewer)
         # Only a project's own instructions can let a reviewer edit, or send a goal back.
-        skill = gate.clone.git.blob(candidate.base, SKILL_FILE)
+        skill = context.clone.git.blob(candidate.base, SKILL_FILE)
         instructions = skill.decode("utf-8-sig", errors="replace") if skill else None
-        with gate.checkouts.borrow("review") as checkout:
+        with context.checkouts.borrow("review") as checkout:
             checkout.reset(candidate.commit)
-            with roles.from_base(checkout, candidate.base, self.scrutiny.role_files):
+            with roles.from_base(checkout, candidate.base, self.analysis.role_files):
                 answer = self._ask(checkout, instructions)
             if not instructions:
                 answer = replace(answer, value=replace(answer.value, redirect=None))
@@ -111,40 +113,40 @@ class CandidateReview:
         return self._edited(tree, allowed=bool(instructions))
 
     def _ask(self, checkout: Checkout | None, instructions: str | None) -> Answer[Verdict]:
-        gate = self.gate
+        context = self.context
         candidate = self.candidate
-        scrutiny = self.scrutiny
-        remarks = list(scrutiny.remarks)
-        if scrutiny.gate_changes:
-            remarks.append(f"It changes the gates themselves: {listed(scrutiny.gate_changes)}")
-        if checkout and scrutiny.role_files:
+        analysis = self.analysis
+        remarks = list(analysis.remarks)
+        if analysis.gate_changes:
+            remarks.append(f"It changes the gates themselves: {listed(analysis.gate_changes)}")
+        if checkout and analysis.role_files:
             remarks.append(
-                f"The checkout has the base's version of {listed(scrutiny.role_files)}; the "
+                f"The checkout has the base's version of {listed(analysis.role_files)}; the "
                 "diff has the change."
             )
         facts = {
-            "context": self.goal.context or gate.context_at(candidate.base),
+            "context": self.goal.context or context.context_at(candidate.base),
             "base": candidate.base,
             "candidate": candidate.commit,
             "checks": [
                 {
-                    "name": it.name,
-                    "command": it.command,
-                    "exit_code": it.exit_code,
-                    "output": it.output[-_OUTPUT_SHOWN:],
+                    "name": result.name,
+                    "command": result.command,
+                    "exit_code": result.exit_code,
+                    "output": result.output[-_OUTPUT_SHOWN:],
                 }
-                for it in self.results
+                for result in self.results
             ],
             "waived": sorted(waived(self.goal, candidate)),
             "rewrites": candidate.rewrites,
             "remarks": remarks,
             **self._work(),
-            "diff": scrutiny.diff,
+            "diff": analysis.diff,
         }
-        cwd = checkout.path if checkout else gate.clone.root
+        cwd = checkout.path if checkout else context.clone.root
         writes = instructions is not None
         return roles.ask(
-            gate,
+            context,
             self.goal,
             "reviewer",
             Verdict,
@@ -158,14 +160,14 @@ class CandidateReview:
     def _work(self) -> dict[str, object]:
         goal = self.goal
         return (
-            dict(self.gate.work_behind(goal.source.base, goal.submitted))
+            dict(self.context.work_behind(goal.source.base, goal.submitted))
             if goal.source and goal.submitted
             else {}
         )
 
     def _record(self, answer: Answer[Verdict], reviewer: Binding | None) -> Judged:
         """A verdict that comes late, or on files that were edited, goes into history and authorises nothing."""
-        goals = self.gate.goals
+        goals = self.context.goals
         candidate = self.candidate
         judged = Judged(
             candidate.base,
@@ -184,15 +186,15 @@ class CandidateReview:
         return judged
 
     def _edited(self, tree: str, *, allowed: bool) -> Edited:
-        gate = self.gate
+        context = self.context
         candidate = self.candidate
         commit = make_commit(
-            gate.clone, gate.policy, tree, [candidate.commit], "Apply the reviewer's edits"
+            context.clone, context.policy, tree, [candidate.commit], "Apply the reviewer's edits"
         )
         edited = Candidate(
             candidate.base, commit, tree, (*candidate.rewrites, f"{_EDIT} {short(commit)}")
         )
-        pin(gate, self.goal, edited)
+        pin(context, self.goal, edited)
         if not allowed:
             message = (
                 f"The reviewer changed files, which only a project's own {SKILL_FILE} can allow. "

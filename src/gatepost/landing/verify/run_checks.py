@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gatepost.checkouts.checkout import Checkout
 from gatepost.config import Policy
 from gatepost.core.digest import digest
-from gatepost.core.error import ErrorCode, Exit, GatepostError
+from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Goal
 from gatepost.core.goals.history import Checked, HistoryEntry
@@ -22,21 +22,6 @@ from gatepost.project import checks
 from gatepost.system import live_output
 
 
-def lacks_checks(policy: Policy) -> bool:
-    return not any("land" in check.at for check in policy.checks.values())
-
-
-def require_checks(policy: Policy) -> None:
-    if lacks_checks(policy) and not policy.land.unchecked:
-        message = (
-            "No check is defined for landing. Add one to [checks] on the target, or set `[land] "
-            "unchecked = true`."
-        )
-        raise GatepostError(
-            "no-checks", message, "gatepost init --check 'YOUR TEST COMMAND'", Exit.USAGE
-        )
-
-
 def waived(goal: Goal, candidate: Candidate) -> set[str]:
     return {waiver.check for waiver in goal.waivers if waiver.commit == candidate.commit}
 
@@ -45,12 +30,12 @@ def _subject(policy: Policy, name: str, tree: str, conditions: str) -> str:
     return digest(["check", name, checks.definition(policy, name), tree, conditions])
 
 
-def _runs_for(gate: LandingContext, goal: Goal, name: str, tree: str) -> list[HistoryEntry]:
+def _runs_for(context: LandingContext, goal: Goal, name: str, tree: str) -> list[HistoryEntry]:
     """The goal's own record of one check on one tree, oldest first."""
-    wanted = name, tree, checks.definition(gate.policy, name)
+    wanted = name, tree, checks.definition(context.policy, name)
     return [
         entry
-        for entry in gate.goals.history(goal.number)
+        for entry in context.goals.history(goal.number)
         if isinstance(entry.fact, Checked)
         and (entry.fact.result.name, entry.fact.result.tree, entry.fact.result.definition) == wanted
     ]
@@ -61,8 +46,8 @@ def _checked(entry: HistoryEntry) -> Checked:
     return entry.fact
 
 
-def last_result(gate: LandingContext, goal: Goal, name: str, tree: str) -> CheckResult | None:
-    runs = _runs_for(gate, goal, name, tree)
+def last_result(context: LandingContext, goal: Goal, name: str, tree: str) -> CheckResult | None:
+    runs = _runs_for(context, goal, name, tree)
     return _checked(runs[-1]).result if runs else None
 
 
@@ -70,26 +55,35 @@ class CandidateChecks:
     """The checks of one commit, for one occurrence of a goal."""
 
     def __init__(
-        self, gate: LandingContext, goal: Goal, candidate: Candidate, turns: CheckLock, stop: Stop
+        self,
+        context: LandingContext,
+        goal: Goal,
+        candidate: Candidate,
+        check_lock: CheckLock,
+        stop: Stop,
     ) -> None:
-        self.gate = gate
+        self.context = context
         self.goal = goal
         self.candidate = candidate
-        self.turns = turns
+        self.check_lock = check_lock
         self.stop = stop
 
     @cached_property
     def _conditions(self) -> str:
-        return self.gate.checkouts.conditions()
+        return self.context.checkouts.conditions()
 
     def run(self, changed: Collection[str]) -> list[Checked]:
         """Run each check that is due, up to the first that fails."""
-        require_checks(self.gate.policy)
+        self.context.require_checks()
         skipped = waived(self.goal, self.candidate)
         done = self._run(
-            [name for name in checks.due(self.gate.policy, "land", changed) if name not in skipped]
+            [
+                name
+                for name in checks.due(self.context.policy, "land", changed)
+                if name not in skipped
+            ]
         )
-        if self.gate.fleet.spread and done and not done[-1].result.passed:
+        if self.context.fleet.spread and done and not done[-1].result.passed:
             # The leader may be another node, which could not try the base under this one's conditions.
             with suppress(GatepostError):
                 self._on_base([checked.result for checked in done])
@@ -99,7 +93,7 @@ class CandidateChecks:
         """The error for a failed check, which is the last of `results`, once the base has been tried too."""
         goal = self.goal
         result = failed.result
-        way_on = (
+        next_command = (
             f"gatepost goal show {goal.id}"
             if goal.branch
             else f"gatepost goal move {goal.id} implement"
@@ -115,7 +109,7 @@ class CandidateChecks:
                 compared = "It passes on the base"
             else:
                 compared = "It fails on the base too"
-                way_on = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
+                next_command = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
         message = (
             f"The check `{result.name}` {how_it_failed(result)}. {compared}, "
             f"{short(self.candidate.base)}"
@@ -125,15 +119,15 @@ class CandidateChecks:
                 "\nOther checks ran beside it. If they share a port or a database, mark it "
                 "`exclusive = true`."
             )
-            way_on = retry_command(goal)
-        return GatepostError(ErrorCode.CHECK_FAILED, message, way_on)
+            next_command = retry_command(goal)
+        return GatepostError(ErrorCode.CHECK_FAILED, message, next_command)
 
     def _on_base(self, results: Sequence[CheckResult]) -> CheckResult | None:
         """The base's result for the last of `results`: under the same conditions, and after the same checks."""
         *before, failed = results
         commit = self.candidate.base
-        candidate = Candidate(commit, commit, self.gate.clone.git.tree_of(commit))
-        base = CandidateChecks(self.gate, self.goal, candidate, self.turns, self.stop)
+        candidate = Candidate(commit, commit, self.context.clone.git.tree_of(commit))
+        base = CandidateChecks(self.context, self.goal, candidate, self.check_lock, self.stop)
         if entry := base._standing(failed.name, failed.conditions):
             return base._reuse(entry).result
         if failed.conditions != base._conditions:
@@ -144,7 +138,7 @@ class CandidateChecks:
         return last if last.name == failed.name else None
 
     def _run(self, names: list[str]) -> list[Checked]:
-        gate = self.gate
+        context = self.context
         candidate = self.candidate
         reusable = self._reusable(names)
         done: list[Checked] = []
@@ -154,11 +148,11 @@ class CandidateChecks:
                 if name in reusable:
                     checked = self._reuse(reusable[name])
                 else:
-                    gate.require_budget(self.goal)
+                    context.require_budget(self.goal)
                     if prepared is None:
-                        checkout = stack.enter_context(gate.checkouts.borrow("check"))
-                        prepared = gate.checkouts.prepare(
-                            checkout, candidate.commit, gate.policy, self.stop, candidate.base
+                        checkout = stack.enter_context(context.checkouts.borrow("check"))
+                        prepared = context.checkouts.prepare(
+                            checkout, candidate.commit, context.policy, self.stop, candidate.base
                         )
                     checked = self._check(name, checkout, prepared)
                 done.append(checked)
@@ -183,20 +177,20 @@ class CandidateChecks:
 
     def _own(self, name: str) -> HistoryEntry | None:
         """The goal's result from elsewhere: from whoever handed it in, or in a fleet from the node that checked it."""
-        runs = _runs_for(self.gate, self.goal, name, self.candidate.tree)
+        runs = _runs_for(self.context, self.goal, name, self.candidate.tree)
         if self._is_base or not runs or not self._stands(runs[-1]):
             return None
         return (
             runs[-1]
-            if self.gate.fleet.spread
+            if self.context.fleet.spread
             or _checked(runs[-1]).result.conditions == self.goal.conditions
             else None
         )
 
     def _standing(self, name: str, conditions: str) -> HistoryEntry | None:
         """Any goal's last result for the same tree, definition and conditions."""
-        entry = self.gate.goals.latest(
-            _subject(self.gate.policy, name, self.candidate.tree, conditions)
+        entry = self.context.goals.latest(
+            _subject(self.context.policy, name, self.candidate.tree, conditions)
         )
         return entry if entry and self._stands(entry) else None
 
@@ -213,7 +207,7 @@ class CandidateChecks:
         if entry.goal == self.goal.number and checked.commit == candidate.commit:
             return checked
         reused = replace(checked, commit=candidate.commit, reused=True, of_base=self._is_base)
-        self.gate.goals.record(self.goal, reused)
+        self.context.goals.record(self.goal, reused)
         return reused
 
     @property
@@ -221,13 +215,13 @@ class CandidateChecks:
         return self.candidate.commit == self.candidate.base
 
     def _check(self, name: str, checkout: Checkout, prepared: checks.Prepared) -> Checked:
-        policy = self.gate.policy
+        policy = self.context.policy
         candidate = self.candidate
         is_followed = name != list(policy.checks)[-1]
         before = checkout.untracked_stamps() if is_followed else None
         with (
-            self.turns.take(alone=policy.checks[name].exclusive) as crowded,
-            live_output.kept(self.gate.clone.state, self.goal.id, name) as on_lines,
+            self.check_lock.take(alone=policy.checks[name].exclusive) as crowded,
+            live_output.kept(self.context.clone.state, self.goal.id, name) as on_lines,
         ):
             result = checks.run_check(policy, name, candidate.tree, prepared, self.stop, on_lines)
         result = replace(
@@ -237,7 +231,7 @@ class CandidateChecks:
             left_files=is_followed and checkout.untracked_stamps() != before,
         )
         checked = Checked(candidate.commit, result, of_base=self._is_base, crowded=crowded[0])
-        self.gate.goals.record(
+        self.context.goals.record(
             self.goal, checked, _subject(policy, name, candidate.tree, self._conditions)
         )
         return checked

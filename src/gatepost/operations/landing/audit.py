@@ -7,10 +7,11 @@ from gatepost.app import App
 from gatepost.core.error import Exit, Problem
 from gatepost.core.text import counted, listed, short
 from gatepost.git.target import likely_target
-from gatepost.landing.attest import STATEMENTS, scope, store
+from gatepost.landing.attest import scope, store
 from gatepost.landing.attest.audit import AuditedCommit, Auditor, AuditStatus, Trust
 from gatepost.landing.attest.keys import PublicKey
-from gatepost.landing.publish.merge_detection import history
+from gatepost.landing.attest.merge_detection import history
+from gatepost.landing.attest.signing import STATEMENTS
 from gatepost.operations import Who, operation
 
 Allowance = Literal["newer-base", "waived", "forced", "ungoverned"]

@@ -14,7 +14,7 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.goal import GATES, Delivery, Goal, Step, Strategy
 from gatepost.core.goals.history import HistoryEntry
 from gatepost.landing.goals import controls, intake
-from gatepost.landing.goals.history_text import GoalStatus, standing
+from gatepost.landing.goals.status import GoalStatus, status_of
 from gatepost.ledger.clone.goals import Goals, GoalSummary, Superseded
 from gatepost.operations import Range, Who, operation
 
@@ -96,7 +96,7 @@ def submit(
     )
     return RunResult(
         gate.target.label,
-        [standing(gate.goals, it) for it in handed_in.goals],
+        [status_of(gate.goals, it) for it in handed_in.goals],
         handed_in.notes + notes,
     )
 
@@ -130,7 +130,7 @@ def show(app: App, id: Id) -> Story:
     return Story(
         goal.id,
         goal.step,
-        standing(ledger, goal),
+        status_of(ledger, goal),
         goal,
         ledger.spent(goal.number),
         ledger.history(goal.number),

@@ -9,7 +9,7 @@ from gatepost.app.work import needing_attention
 from gatepost.core.error import Problem
 from gatepost.core.goals.goal import AUTHORING, GATES, Step
 from gatepost.core.text import counted, headline
-from gatepost.landing.goals.history_text import GoalStatus, standing
+from gatepost.landing.goals.status import GoalStatus, status_of
 from gatepost.operations import Who, operation
 
 SHOWN = 20
@@ -67,7 +67,7 @@ def status(app: App) -> Status:
     return Status(
         target,
         counts,
-        [standing(ledger, goal) for goal in stopped],
+        [status_of(ledger, goal) for goal in stopped],
         needs,
         clone.policy_notes(),
         actions.enforcement,

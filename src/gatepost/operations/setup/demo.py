@@ -10,7 +10,7 @@ from gatepost.core.stop import Stop
 from gatepost.core.terminal import Progress
 from gatepost.git import Git
 from gatepost.landing.author import authoring
-from gatepost.landing.goals.history_text import GoalStatus
+from gatepost.landing.goals.status import GoalStatus
 from gatepost.onboarding import demo as sample
 from gatepost.operations import Who, operation
 from gatepost.operations.landing import goal

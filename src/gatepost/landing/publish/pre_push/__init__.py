@@ -38,20 +38,20 @@ class Answer(Struct, frozen=True):
 
 
 def ask_hook(
-    gate: LandingContext, base: str, update: Update, before: Callable[[], object]
+    context: LandingContext, base: str, update: Update, before: Callable[[], object]
 ) -> Answer:
     """Run the hook, if there is one. Its files come from `base`, and all others from the update's commit.
 
     `before` is called when the checkout is ready, and may raise to prevent the run.
     """
-    clone = gate.clone
+    clone = context.clone
     hook = find_hook(clone, base)
     if hook is None:
         return Answer(passed=True)
-    command = _command(gate, hook)
-    timeout = max(TIMEOUT, gate.policy.workspace.timeout)
-    with gate.checkouts.borrow("push") as checkout:
-        prepared = gate.checkouts.prepare(checkout, update.commit, gate.policy, Stop(), base)
+    command = _command(context, hook)
+    timeout = max(TIMEOUT, context.policy.workspace.timeout)
+    with context.checkouts.borrow("push") as checkout:
+        prepared = context.checkouts.prepare(checkout, update.commit, context.policy, Stop(), base)
         before()
         restore_hook_files(checkout, hook, base, update.commit)
         restored = checkout.git.run("diff-files", "--name-only", "-z").stdout
@@ -61,7 +61,7 @@ def ask_hook(
                     "update-index", "--assume-unchanged", "-z", "--stdin", stdin=restored
                 )
             copy_private_hooks(hook, checkout.path)
-            _stage_push(gate, hook, update, checkout.path / ".git")
+            _stage_push(context, hook, update, checkout.path / ".git")
             apart = replace(apart, env={**apart.env, "GIT_LFS_SKIP_PUSH": "1"})
             outcome, output = apart.run(command, timeout, Stop())
     output = output.strip()
@@ -71,11 +71,11 @@ def ask_hook(
     return Answer(passed=False, words=f"The pre-push hook {how}.\n{output}".strip())
 
 
-def _command(gate: LandingContext, hook: Hook) -> str:
-    remote = gate.target.remote
-    url = gate.clone.git.text("remote", "get-url", "--push", remote)
+def _command(context: LandingContext, hook: Hook) -> str:
+    remote = context.target.remote
+    url = context.clone.git.text("remote", "get-url", "--push", remote)
     if url.startswith("."):  # relative to the user's checkout
-        url = os.path.normpath(gate.clone.root / url)
+        url = os.path.normpath(context.clone.root / url)
     if hook.configured:
         return shlex.join(
             ["git", "hook", "run", f"--to-stdin={_INPUT}", "pre-push", "--", remote, url]
@@ -85,17 +85,17 @@ def _command(gate: LandingContext, hook: Hook) -> str:
     return f"{shlex.join(['git', '-c', alias, 'pre-push', remote, url])} < {_INPUT}"
 
 
-def _stage_push(gate: LandingContext, hook: Hook, update: Update, git_directory: Path) -> None:
+def _stage_push(context: LandingContext, hook: Hook, update: Update, git_directory: Path) -> None:
     """Make the throwaway repository look like one that is about to push: hooks ask for the branch and its upstream."""
     old = update.expected or "0" * len(update.commit)
     branch = update.ref.removeprefix("refs/heads/")
     settings = [
         ("core.hookspath", str(hook.folder)),
         ("push.default", "upstream"),
-        (f"branch.{branch}.remote", gate.target.remote),
+        (f"branch.{branch}.remote", context.target.remote),
     ]
-    if f"branch.{branch}.merge" not in gate.clone.settings:
-        settings.append((f"branch.{branch}.merge", gate.target.branch_ref))
+    if f"branch.{branch}.merge" not in context.clone.settings:
+        settings.append((f"branch.{branch}.merge", context.target.branch_ref))
     files = {
         Path(_INPUT).name: f"{update.ref} {update.commit} {update.ref} {old}\n",
         "HEAD": f"ref: {update.ref}\n",

@@ -2,7 +2,8 @@
 
 from gatepost.app.run_queue import RunResult
 from gatepost.core.goals.goal import Step
-from gatepost.landing.goals.history_text import GoalStatus, outcome
+from gatepost.landing.goals.history_text import outcome
+from gatepost.landing.goals.status import GoalStatus
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.terminal import state_style
 from gatepost.surfaces.cli.views import show

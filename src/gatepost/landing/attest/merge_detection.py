@@ -24,7 +24,7 @@ class CommitShape(Struct, frozen=True):
     title: str
 
 
-class MergeDetector(Struct, frozen=True):
+class Fingerprint(Struct, frozen=True):
     trees: tuple[str, ...]  # of the candidate's commits along their first parents, the newest first
     change: str  # a digest of the lines that it adds and removes, whatever their line numbers
 
@@ -57,13 +57,13 @@ def first_parents(commits: History, tip: str) -> Iterator[CommitShape]:
         tip = commit.parents[0] if commit.parents else ""
 
 
-def likeness(git: Git, base: str, commit: str) -> MergeDetector:
+def likeness(git: Git, base: str, commit: str) -> Fingerprint:
     trees = tuple(it.tree for it in first_parents(history(git, f"{base}..{commit}"), commit))
-    return MergeDetector(trees, _digests(git, [(base, commit)])[0])
+    return Fingerprint(trees, _digests(git, [(base, commit)])[0])
 
 
 def find_merged(
-    git: Git, tip: str, base: str, commit: str, known: MergeDetector | None = None
+    git: Git, tip: str, base: str, commit: str, known: Fingerprint | None = None
 ) -> Merged:
     """What became of a judged commit. It is exact only if the target once stood at its tree, on its base."""
     commits = history(git, f"{base}..{tip}")
@@ -102,7 +102,7 @@ def is_copy(
 
 
 def reappearances(
-    git: Git, commits: History, among: Iterable[CommitShape], wanted: Iterable[MergeDetector]
+    git: Git, commits: History, among: Iterable[CommitShape], wanted: Iterable[Fingerprint]
 ) -> Iterator[tuple[str, CommitShape, str]]:
     """Each wanted change that ends at one of the commits, with the commit that it was put on."""
     changes = {(it.change, length) for it in wanted for length in (1, len(it.trees))}

@@ -7,7 +7,7 @@ from gatepost.app.landing import landing_gate
 from gatepost.core.goals.goal import Candidate
 from gatepost.git.blobs import CHUNK
 from gatepost.landing.goals.pins import PINS
-from gatepost.landing.verify.leaks import Leak, leaks_of
+from gatepost.landing.leaks import Leak, leaks_of
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 PASSWORD = "dummy-pw-123456"

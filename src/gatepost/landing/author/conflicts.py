@@ -33,23 +33,23 @@ _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
 class Resolution:
     def __init__(
-        self, gate: LandingContext, goal: Goal, base: str, conflict: Conflict, stop: Stop
+        self, context: LandingContext, goal: Goal, base: str, conflict: Conflict, stop: Stop
     ) -> None:
         assert goal.source
-        self.gate = gate
+        self.context = context
         self.goal = goal
         self.source = goal.source
         self.base = base
         self.stop = stop
         self.conflict = conflict
-        self.checkout = gate.checkouts.named(f"{goal.id}-conflict")
+        self.checkout = context.checkouts.named(f"{goal.id}-conflict")
         self.inventory = Inventory(self.checkout)
         self.resolved: list[str] = []
 
     def build(self) -> Candidate | AlreadyThere:
         built = (
             self._rebase()
-            if strategy_of(self.goal, self.gate.policy) == "rebase"
+            if strategy_of(self.goal, self.context.policy) == "rebase"
             else self._merge()
         )
         if isinstance(built, Candidate) and self.resolved:
@@ -61,13 +61,13 @@ class Resolution:
         self._reset(self.source.commit)
         # Against the base itself, git also leaves out the commits whose patch is there already.
         start = self.conflict.commits[0].parents[0]
-        upstream = self.base if self.gate.clone.git.is_ancestor(start, self.base) else start
+        upstream = self.base if self.context.clone.git.is_ancestor(start, self.base) else start
         done = self._hold("rebase", "--merge", "--no-fork-point", "--onto", self.base, upstream)
         while done.code:
             self._resolve(done)
             done = self._hold("rebase", "--continue")
         head = self.checkout.git.text("rev-parse", "HEAD")
-        return rebased(self.source, self.base, head, self.gate.clone.git.tree_of(head))
+        return rebased(self.source, self.base, head, self.context.clone.git.tree_of(head))
 
     def _merge(self) -> Candidate | AlreadyThere:
         self._reset(self.conflict.ours)
@@ -76,8 +76,8 @@ class Resolution:
             self._resolve(done)
         self._prove_tip()
         return combine(
-            self.gate.clone,
-            self.gate.policy,
+            self.context.clone,
+            self.context.policy,
             self.goal,
             self.base,
             self.conflict.commits,
@@ -85,40 +85,46 @@ class Resolution:
         )
 
     def _reset(self, commit: str) -> None:
-        with clearing.refilling(self.gate, self.goal, self.checkout):
+        with clearing.refilling(self.context, self.goal, self.checkout):
             self.checkout.reset(commit)
 
     def _hold(self, *args: str) -> Completed:
         self._prove_tip()
-        clone = self.gate.clone
-        land = self.gate.policy.land
+        clone = self.context.clone
+        land = self.context.policy.land
         with self.inventory.generating(), clone.repository_lock(), signing(clone):
             return self.checkout.git.attempt(
                 *_PLAINLY, *args, timeout=land.sign_timeout if signs(clone) else land.timeout
             )
 
     def _prove_tip(self) -> None:
-        self.gate.goals.current(self.goal)
-        if (tip := self.gate.target.look()) != self.base:
-            raise race(self.gate.target, self.goal.id, self.base, tip)
+        self.context.goals.current(self.goal)
+        if (tip := self.context.target.look()) != self.base:
+            raise race(self.context.target, self.goal.id, self.base, tip)
 
     def _resolve(self, stopped: Completed) -> None:
-        gate = self.gate
+        context = self.context
         goal = self.goal
         checkout = self.checkout
         paths = checkout.git.fields("diff", "--name-only", "-z", "--diff-filter=U")
         if not paths:
-            with signing(gate.clone):
+            with signing(context.clone):
                 raise GatepostError(
                     ErrorCode.GIT_FAILED,
                     f"git could not build {goal.id}: {stopped.stderr}",
                     retry_command(goal),
                 )
-        if gate.policy.binding("resolver") is None:
+        if context.policy.binding("resolver") is None:
             raise self._unresolved(paths, "No resolver is bound.")
-        with base_scripts(gate, checkout, self.source, sparing=paths):
+        with base_scripts(context, checkout, self.source, sparing=paths):
             report = roles.report(
-                gate, goal, "resolver", checkout.path, self.stop, {"conflicts": paths}, writes=True
+                context,
+                goal,
+                "resolver",
+                checkout.path,
+                self.stop,
+                {"conflicts": paths},
+                writes=True,
             )
         files = {path: checkout.path / path for path in paths}
         marked = [
@@ -137,14 +143,14 @@ class Resolution:
 
     def _unresolved(self, paths: list[str], why: str) -> GatepostError:
         goal = self.goal
-        target = self.gate.target.label
+        target = self.context.target.label
         message = (
             f"{goal.branch or goal.id} conflicts with {target} at {short(self.base)} in "
             f"{listed(paths)}. {why}"
         )
         branch = shlex.quote(goal.branch)
         by_hand = f"git rebase {shlex.quote(target)} {branch} && gatepost land {branch}"
-        way_on = by_hand if goal.branch else f"gatepost goal move {goal.id} implement"
+        next_command = by_hand if goal.branch else f"gatepost goal move {goal.id} implement"
         return GatepostError(
-            "conflict", f"{message} The attempt is kept in {self.checkout.path}", way_on
+            "conflict", f"{message} The attempt is kept in {self.checkout.path}", next_command
         )

@@ -21,17 +21,17 @@ class Leak(Struct, frozen=True):
     path: str  # empty when it is in the commit's message
 
 
-def leaks_of(gate: LandingContext, candidate: Candidate) -> list[Leak]:
+def leaks_of(context: LandingContext, candidate: Candidate) -> list[Leak]:
     return leaks_in(
-        gate, candidate.base, commits_between(gate.clone, candidate.base, candidate.commit)
+        context, candidate.base, commits_between(context.clone, candidate.base, candidate.commit)
     )
 
 
-def leaks_in(gate: LandingContext, base: str, commits: Sequence[Commit]) -> list[Leak]:
+def leaks_in(context: LandingContext, base: str, commits: Sequence[Commit]) -> list[Leak]:
     """Return the secrets that each commit adds. A value that `base` holds already is no secret."""
-    git = gate.clone.git
+    git = context.clone.git
     scanner = Scanner(
-        gate.clone, gate.policy.guards.exempt.secrets, private_values(gate.clone), base
+        context.clone, context.policy.guards.exempt.secrets, private_values(context.clone), base
     )
     plain = {commit.id: commit.parents[0] for commit in commits if len(commit.parents) == 1}
     changes_of = dict(
@@ -53,7 +53,7 @@ def leaks_in(gate: LandingContext, base: str, commits: Sequence[Commit]) -> list
     return list(dict.fromkeys(leaks))
 
 
-def refuse_leaks(gate: LandingContext, goal: Goal, leaks: Sequence[Leak]) -> None:
+def refuse_leaks(context: LandingContext, goal: Goal, leaks: Sequence[Leak]) -> None:
     if not leaks:
         return
     found = (
@@ -66,7 +66,7 @@ def refuse_leaks(gate: LandingContext, goal: Goal, leaks: Sequence[Leak]) -> Non
     message += " If it is only a fixture, list its path in `[guards] exempt.secrets` on the target."
     branch = shlex.quote(goal.branch)
     rewrite = (
-        f"git rebase --interactive {shlex.quote(gate.target.label)} {branch} && gatepost land "
+        f"git rebase --interactive {shlex.quote(context.target.label)} {branch} && gatepost land "
         f"{branch}"
     )
     raise GatepostError(
