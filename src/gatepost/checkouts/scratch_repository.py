@@ -20,7 +20,7 @@ from gatepost.checkouts.drivers import share_filter_state
 from gatepost.core.sandbox import SCRATCH_MARK
 from gatepost.git import commands
 from gatepost.git.gitlinks import named_submodules
-from gatepost.git.scratch import write_refs
+from gatepost.git.refs import write_refs
 from gatepost.project.checks import Prepared
 from gatepost.project.clone import Clone
 

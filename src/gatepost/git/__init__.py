@@ -61,6 +61,8 @@ Overrides = Callable[[], AbstractContextManager[Mapping[str, str]]]
 
 
 class Completed(Struct, frozen=True):
+    """A git command that has ended."""
+
     code: int
     stdout: bytes
     stderr: str
@@ -68,6 +70,15 @@ class Completed(Struct, frozen=True):
     @property
     def text(self) -> str:
         return os.fsdecode(self.stdout).removesuffix("\n")
+
+    @property
+    def lines(self) -> list[str]:
+        return os.fsdecode(self.stdout).split("\n")[:-1]
+
+    @property
+    def fields(self) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.stdout).split("\0")[:-1]
 
 
 class _Child(subprocess.Popen[bytes]):
@@ -215,8 +226,8 @@ class Git:
         return self.run(*args).text
 
     def fields(self, *args: str) -> list[str]:
-        """The output of a command that was given `-z`."""
-        return os.fsdecode(self.run(*args).stdout).split("\0")[:-1]
+        """Run a command that was given `-z`, and return what it lists."""
+        return self.run(*args).fields
 
     def resolve(self, revision: str) -> str | None:
         """The commit that a revision names, if any."""

@@ -1,17 +1,16 @@
 """Which files differ between two trees. This is the one reader of git's `--raw` output."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
 from gatepost.git import Git
 from gatepost.git.blobs import is_large
+from gatepost.git.entries import GITLINK, Entry
 
 RAW = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
 EXACT_RENAMES = "--find-renames=100%"  # git finds these by their ids, and reads no file
 _ABSENT = "000000"
-GITLINK = "160000"
 
 
 class Version(Struct, frozen=True):
@@ -22,8 +21,12 @@ class Version(Struct, frozen=True):
     id: str
 
     @property
+    def entry(self) -> Entry:
+        return Entry(self.mode, self.id)
+
+    @property
     def is_file(self) -> bool:
-        return self.mode.startswith("10")
+        return self.entry.is_file
 
     @property
     def is_gitlink(self) -> bool:
@@ -31,8 +34,20 @@ class Version(Struct, frozen=True):
 
 
 class Change(Struct, frozen=True):
+    """How one file differs."""
+
     before: Version | None  # None for an added file
     after: Version | None  # None for a deleted one
+
+    @property
+    def old(self) -> Entry | None:
+        """`before` without its path, to compare with what a tree or an index holds."""
+        return self.before.entry if self.before else None
+
+    @property
+    def new(self) -> Entry | None:
+        """`after` without its path."""
+        return self.after.entry if self.after else None
 
     @property
     def versions(self) -> list[Version]:
@@ -45,6 +60,19 @@ class Change(Struct, frozen=True):
     @property
     def blobs(self) -> list[str]:
         return [version.id for version in self.versions if not version.is_gitlink]
+
+
+def differences(git: Git, old: str, new: str) -> dict[str, Change]:
+    """Return how two trees differ, by path. A rename is a deletion and an addition."""
+    changes = parse(git.fields("diff-tree", *RAW, "--no-renames", old, new))
+    return {change.path: change for change in changes}
+
+
+def intended_additions(git: Git, tree: str) -> dict[str, Entry]:
+    """Return what the index has beyond the tree that it writes: the paths of `git add -N`."""
+    options = ("--cached", "--ita-visible-in-index", "--diff-filter=A", "--no-renames")
+    changes = parse(git.fields("diff-index", *RAW, *options, tree, "--"))
+    return {change.path: change.after.entry for change in changes if change.after}
 
 
 def changed_files(git: Git, verb: str, *operands: str) -> list[Change]:
@@ -64,28 +92,28 @@ def changed_files(git: Git, verb: str, *operands: str) -> list[Change]:
 
 
 def own_changes(git: Git, commit: str, sources: Sequence[str]) -> list[Change]:
-    """List the files that a commit takes whole from no source, each with its version in every source that has one."""
-    comparisons = [[source, commit] for source in dict.fromkeys(sources)] or [
-        ["--root", "--no-commit-id", commit]
-    ]
+    """List the files that a commit takes whole from no source.
+
+    A file has one change for each source that has a version of it.
+    """
+    comparisons = [[source, commit] for source in dict.fromkeys(sources)]
+    if not comparisons:
+        comparisons = [["--root", "--no-commit-id", commit]]
     sides = [changed_files(git, "diff-tree", *operands) for operands in comparisons]
     own = set.intersection(*({change.path for change in side} for side in sides))
     changes = [change for side in sides for change in side if change.path in own]
-    known = {change.path for change in changes if change.before}
-    return list(
-        dict.fromkeys(change for change in changes if change.before or change.path not in known)
-    )
+    in_a_source = {change.path for change in changes if change.before}
+    wanted = [change for change in changes if change.before or change.path not in in_a_source]
+    return list(dict.fromkeys(wanted))
 
 
 def compare_each(git: Git, pairs: Iterable[tuple[str, str]]) -> list[list[Change]]:
-    """List the changes from the first commit of each pair to the second, without renames. One process does them all."""
+    """List the changes from each pair's first commit to its second, all in one process."""
     request = "".join(f"{new} {old}\n" for old, new in pairs)
     if not request:
         return []
-    output = git.run(
-        "diff-tree", "--stdin", "--always", "--no-renames", *RAW, stdin=request.encode()
-    ).stdout
-    fields = iter(os.fsdecode(output).split("\0")[:-1])
+    command = ("diff-tree", "--stdin", "--always", "--no-renames", *RAW)
+    fields = iter(git.run(*command, stdin=request.encode()).fields)
     comparisons: list[list[Change]] = []
     for field in fields:
         if field.startswith(":"):

@@ -1,56 +1,103 @@
-"""The entries of trees and of an index."""
+"""The entries of a tree and of an index."""
 
+import os
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gatepost.git import Git
-from gatepost.git.changes import GITLINK, RAW, Version, parse
 
-SYMLINK = "120000"
 EXECUTABLE = "100755"
+SYMLINK = "120000"
+GITLINK = "160000"
+FOLDER = "040000"
+OURS = 2  # in a conflict, the stage that holds HEAD's version
 
 
 class Entry(NamedTuple):
+    """What a tree or an index holds at a path."""
+
     mode: str
     id: str
 
-
-class Difference(NamedTuple):
-    old: Entry | None
-    new: Entry | None
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("10")
 
 
 class Index(NamedTuple):
+    """An index, compared with the checkout."""
+
     entries: dict[str, Entry]
     clean: set[str]  # the paths whose files git has compared with their entries, and found the same
+
+
+class IndexFlags(NamedTuple):
+    """What an index says of its paths besides their content."""
+
+    sparse: frozenset[str]  # those with `skip-worktree`
+    unwatched: frozenset[str]  # those, and those with `assume-unchanged`
+    has_conflicts: bool
 
 
 def is_gitlink(entry: Entry | None) -> bool:
     return entry is not None and entry.mode == GITLINK
 
 
-def differences(git: Git, old: str, new: str) -> dict[str, Difference]:
-    """Return how two trees differ, by path."""
-    changes = parse(git.fields("diff-tree", *RAW, "--no-renames", old, new))
-    return {
-        change.path: Difference(_entry(change.before), _entry(change.after)) for change in changes
-    }
+def tree_entries(git: Git, *arguments: str) -> dict[str, Entry]:
+    """Return what `git ls-tree` lists for these options, tree and paths."""
+    records = _records(git, "ls-tree", "-z", *arguments)
+    return {path: Entry(mode, object_id) for (mode, _, object_id), path in records}
 
 
-def _entry(version: Version | None) -> Entry | None:
-    return Entry(version.mode, version.id) if version else None
+def file_sizes(git: Git, tree: str) -> dict[str, int]:
+    """Return the size of every file and link in a tree."""
+    records = _records(git, "ls-tree", "-r", "-z", "--long", "--full-tree", tree)
+    return {path: int(size) for (*_, size), path in records if size.isdigit()}
+
+
+def index_entries(git: Git) -> dict[str, Entry]:
+    """Return the entries of the index. Of a conflict, that is its last stage."""
+    records = _records(git, "ls-files", "-z", "--stage")
+    return {path: Entry(mode, object_id) for (mode, object_id, _), path in records}
+
+
+def conflicts(git: Git) -> dict[str, dict[int, Entry]]:
+    """Return each unmerged path of the index, with its entries by stage."""
+    found: dict[str, dict[int, Entry]] = {}
+    for (mode, object_id, stage), path in _records(git, "ls-files", "-z", "--unmerged"):
+        found.setdefault(path, {})[int(stage)] = Entry(mode, object_id)
+    return found
+
+
+def index_flags(git: Git) -> IndexFlags:
+    """Return the flagged paths. Few are, so the listing is searched and never split."""
+    listing = b"\0" + git.run("ls-files", "-z", "-v").stdout
+    flagged = [
+        (tag, os.fsdecode(path)) for tag, path in re.findall(rb"\0([Sa-z]) ([^\0]+)", listing)
+    ]
+    return IndexFlags(
+        sparse=frozenset(path for tag, path in flagged if tag in b"Ss"),
+        unwatched=frozenset(path for _, path in flagged),
+        has_conflicts=b"\0M " in listing or b"\0m " in listing,
+    )
 
 
 def read_index(git: Git) -> Index:
-    """Return the index. A file that git was told to skip or to assume unchanged does not count as clean."""
+    """Return the index. A file that git was told to skip or to assume unchanged is not clean."""
     index = Index({}, set())
-    for record in git.using("core.fsmonitor=false").fields(
-        "ls-files", "-z", "-v", "--stage", "--modified"
-    ):
-        details, _, path = record.partition("\t")
-        tag, mode, object_id, _ = details.split()
+    listing = ("ls-files", "-z", "-v", "--stage", "--modified")
+    for (tag, mode, object_id, _), path in _records(git.using("core.fsmonitor=false"), *listing):
         index.entries[path] = Entry(mode, object_id)
         if tag == "H":
             index.clean.add(path)
         else:  # a modified file is listed a second time
             index.clean.discard(path)
     return index
+
+
+def _records(git: Git, *command: str) -> Iterator[tuple[list[str], str]]:
+    """Yield the words that a listing has about each path, and the path."""
+    for record in git.fields(*command):
+        words, _, path = record.partition("\t")
+        yield words.split(), path

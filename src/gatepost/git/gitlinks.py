@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from gatepost.core.text import listed, printable
 from gatepost.git import Git
-from gatepost.git.changes import GITLINK
-from gatepost.git.entries import differences, is_gitlink
+from gatepost.git.changes import differences
+from gatepost.git.entries import index_entries, is_gitlink, tree_entries
 
 GITMODULES = ".gitmodules"
 
@@ -17,10 +17,10 @@ def submodule_paths(git: Git, tree: str | None) -> set[str]:
 
 
 def named_submodules(git: Git, tree: str | None) -> dict[str, str]:
-    """Return the same paths, each under its submodule's name."""
+    """Return the paths that .gitmodules lists, each under its submodule's name."""
     source = f"--blob={tree}:{GITMODULES}" if tree else f"--file={GITMODULES}"
-    listing = git.attempt("config", source, "-z", "--get-regexp", r"^submodule\..*\.path$").text
-    entries = (entry.partition("\n") for entry in listing.split("\0")[:-1])
+    listing = git.attempt("config", source, "-z", "--get-regexp", r"^submodule\..*\.path$")
+    entries = (entry.partition("\n") for entry in listing.fields)
     return {
         key.removeprefix("submodule.").removesuffix(".path"): path.rstrip("/")
         for key, _, path in entries
@@ -32,8 +32,8 @@ def submodules(git: Git) -> list[str]:
     known = submodule_paths(git, None)
     if not known:
         return []
-    records = (record.partition("\t") for record in git.fields("ls-files", "-z", "--stage"))
-    return [path for details, _, path in records if details.startswith(GITLINK) and path in known]
+    entries = index_entries(git)
+    return [path for path, entry in entries.items() if is_gitlink(entry) and path in known]
 
 
 def added_strays(git: Git, bases: Sequence[str], tree: str) -> list[str]:
@@ -60,12 +60,10 @@ def unlink_command(paths: Sequence[str]) -> str:
 
 
 def _strays(git: Git, tree: str) -> set[tuple[str, str]]:
-    """Return the path and the commit of each."""
-    records = (
-        record.partition("\t") for record in git.fields("ls-tree", "-r", "-z", "--full-tree", tree)
-    )
-    gitlinks = {
-        (path, details.split()[2]) for details, _, path in records if details.startswith(GITLINK)
-    }
-    known = submodule_paths(git, tree) if gitlinks else set()
-    return {(path, commit) for path, commit in gitlinks if path not in known}
+    """Return the path and the commit of each unlisted gitlink in a tree."""
+    entries = tree_entries(git, "-r", "--full-tree", tree)
+    gitlinks = {path: entry.id for path, entry in entries.items() if is_gitlink(entry)}
+    if not gitlinks:
+        return set()
+    known = submodule_paths(git, tree)
+    return {(path, commit) for path, commit in gitlinks.items() if path not in known}

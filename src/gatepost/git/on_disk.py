@@ -8,14 +8,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gatepost.git import Git
+from gatepost.git.entries import index_flags
 
 _READ_WRITE = stat.S_IRUSR | stat.S_IWUSR
 
 
 def clear_flags(git: Git) -> None:
-    """Take `assume-unchanged` and `skip-worktree` off every file. Git neither compares nor restores such a file."""
-    entries = git.fields("ls-files", "-z", "-v")
-    flagged = [entry[2:] for entry in entries if entry[0] == "S" or entry[0].islower()]
+    """Take `assume-unchanged` and `skip-worktree` off every file.
+
+    Git neither compares nor restores a file that has one of them.
+    """
+    flagged = sorted(index_flags(git).unwatched)
     if flagged:
         for option in ("--no-assume-unchanged", "--no-skip-worktree"):
             git.run("update-index", option, "-z", "--stdin", stdin=_nul_terminated(flagged))

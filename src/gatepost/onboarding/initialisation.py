@@ -14,7 +14,7 @@ from gatepost.core.error import ErrorCode, Exit, GatepostError
 from gatepost.core.files import replace_file
 from gatepost.core.terminal import Terminal
 from gatepost.core.text import listed, nearest
-from gatepost.git.target import likely_target
+from gatepost.git.refs import likely_target
 from gatepost.landing.attest.keys import KEYS_FILE, KEYS_HEADER, machine_key
 from gatepost.landing.publish.forge import is_protected
 from gatepost.landing.verify.diff_analysis.init_files import remember

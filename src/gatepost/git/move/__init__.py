@@ -22,7 +22,7 @@ from pathlib import Path
 from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.text import listed, printable, short
 from gatepost.git import Git
-from gatepost.git.entries import differences
+from gatepost.git.changes import differences
 from gatepost.git.move.disk import Found
 from gatepost.git.move.obstacles import survey
 from gatepost.git.move.renames import mark

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gatepost.git import Git
+from gatepost.git.changes import Change
 from gatepost.git.entries import (
     EXECUTABLE,
     SYMLINK,
-    Difference,
     Entry,
     Index,
     is_gitlink,
@@ -24,7 +24,7 @@ class Survey(NamedTuple):
     obstacles: list[str]
 
 
-def survey(git: Git, changes: Mapping[str, Difference], *, ignore_case: bool) -> Survey:
+def survey(git: Git, changes: Mapping[str, Change], *, ignore_case: bool) -> Survey:
     """Look at the disk first and ask git second, so that the swap notices any edit that git did not see."""
     folders = {folder for path, change in changes.items() if change.new for folder in parents(path)}
     displaced = {
@@ -56,7 +56,7 @@ def survey(git: Git, changes: Mapping[str, Difference], *, ignore_case: bool) ->
     return Survey(outgoing, sorted({*unsaved, *_staged_in_the_way(index, pending)}))
 
 
-def _displaced(git: Git, path: str, change: Difference, becomes_folder: bool) -> Found:
+def _displaced(git: Git, path: str, change: Change, becomes_folder: bool) -> Found:
     if is_gitlink(change.new):
         return not_a_folder(git.cwd, path)
     if change.new or (is_gitlink(change.old) and becomes_folder):
@@ -103,7 +103,7 @@ def _is(git: Git, path: str, entry: Entry | None) -> bool:
     )
 
 
-def _staged_in_the_way(index: Index, pending: Mapping[str, Difference]) -> set[str]:
+def _staged_in_the_way(index: Index, pending: Mapping[str, Change]) -> set[str]:
     """Return the staged changes that the new entries would replace, be it as a file or as a folder."""
     found = {path for path, change in pending.items() if index.entries.get(path) != change.old}
     others = sorted(index.entries.keys() - pending.keys())

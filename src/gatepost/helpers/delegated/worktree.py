@@ -12,7 +12,8 @@ from gatepost.config import Policy
 from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.stop import Stop
 from gatepost.git import PLAIN_DIFF, Git
-from gatepost.git.entries import differences, is_gitlink
+from gatepost.git.changes import differences
+from gatepost.git.entries import is_gitlink
 from gatepost.git.move import move_files
 from gatepost.git.move.disk import file_at
 from gatepost.project.clone import Clone

@@ -6,7 +6,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.core.error import Exit, Problem
 from gatepost.core.text import counted, listed, short
-from gatepost.git.target import likely_target
+from gatepost.git.refs import likely_target
 from gatepost.landing.attest import scope, store
 from gatepost.landing.attest.audit import AuditedCommit, Auditor, AuditStatus, Trust
 from gatepost.landing.attest.keys import PublicKey

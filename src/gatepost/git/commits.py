@@ -1,0 +1,85 @@
+"""Listing, reading and merging commits, without a checkout."""
+
+import os
+
+from msgspec import Struct
+
+from gatepost.core.error import ErrorCode, GatepostError
+from gatepost.git import Git
+
+_FIELDS = ("%H", "%T", "%P", "%an", "%ae", "%ad", "%s", "%B")
+
+
+class Author(Struct, frozen=True):
+    """Who wrote a commit, and when."""
+
+    name: str
+    email: str
+    date: str  # as git stores it: seconds since 1970, a space, and the time zone
+
+    @property
+    def seconds(self) -> str:
+        return self.date.partition(" ")[0]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment in which git gives a new commit this author."""
+        return {
+            "GIT_AUTHOR_NAME": self.name,
+            "GIT_AUTHOR_EMAIL": self.email,
+            "GIT_AUTHOR_DATE": f"@{self.date}",
+        }
+
+
+class Commit(Struct, frozen=True):
+    """A commit. Bytes of its text that are not UTF-8 are kept as surrogates, as in a path."""
+
+    id: str
+    tree: str
+    parents: tuple[str, ...]
+    author: Author
+    subject: str
+    message: str
+
+
+class Merge(Struct, frozen=True):
+    """The result of merging two commits."""
+
+    tree: str  # with conflict markers, if there are conflicts
+    has_conflicts: bool
+
+
+def commit_ids(git: Git, *revisions: str) -> list[str]:
+    """Return the ids that `git rev-list` finds for these options and revisions."""
+    return git.run("rev-list", *revisions, "--").lines
+
+
+def list_commits(git: Git, *revisions: str, stdin: bytes = b"") -> list[Commit]:
+    """Return the commits that `git rev-list` finds for these options and revisions."""
+    layout = "".join(f"{field}%x00" for field in _FIELDS)
+    options = ("--no-commit-header", "--encoding=UTF-8", "--date=raw", f"--format={layout}")
+    fields = git.run("rev-list", *options, *revisions, "--", stdin=stdin).fields
+    starts = range(0, len(fields), len(_FIELDS))
+    return [_commit(fields[start : start + len(_FIELDS)]) for start in starts]
+
+
+def _commit(fields: list[str]) -> Commit:
+    commit, tree, parents, name, email, date, subject, message = fields
+    commit = commit.strip()  # git ends the one before with a line break
+    return Commit(commit, tree, tuple(parents.split()), Author(name, email, date), subject, message)
+
+
+def header_and_message(git: Git, commit: str) -> tuple[str, str]:
+    """Return the two parts of a commit object, as git stores them."""
+    stored = os.fsdecode(git.run("cat-file", "commit", commit).stdout)
+    header, _, message = stored.removesuffix("\n").partition("\n\n")
+    return header, message
+
+
+def merge_trees(git: Git, ours: str, theirs: str) -> Merge:
+    """Merge two commits, and write only the tree."""
+    done = git.attempt("merge-tree", "--write-tree", "--name-only", "--no-messages", ours, theirs)
+    if not done.lines:
+        message = f"`git merge-tree` failed: {done.stderr}"
+        raise GatepostError(ErrorCode.GIT_FAILED, message, "git --version")
+    return Merge(done.lines[0], has_conflicts=bool(done.code))
