@@ -20,12 +20,17 @@ from gatepost.git.move.disk import Found, file_at, in_the_way, is_folder, not_a_
 
 
 class Survey(NamedTuple):
-    outgoing: Found
-    obstacles: list[str]
+    """What a move would do to a checkout."""
+
+    outgoing: Found  # all that it removes
+    obstacles: list[str]  # the paths at which it would lose something
 
 
 def survey(git: Git, changes: Mapping[str, Change], *, ignore_case: bool) -> Survey:
-    """Look at the disk first and ask git second, so that the swap notices any edit that git did not see."""
+    """Find what the changes would remove, and what of that would be lost.
+
+    The disk is read first and git second, so that the swap notices any edit that git did not see.
+    """
     folders = {folder for path, change in changes.items() if change.new for folder in parents(path)}
     displaced = {
         path: _displaced(git, path, change, path in folders) for path, change in changes.items()
@@ -45,25 +50,27 @@ def survey(git: Git, changes: Mapping[str, Change], *, ignore_case: bool) -> Sur
                 held |= _held_by_submodule(git, path)
     spelling = str.casefold if ignore_case else str
     held = set(map(spelling, held))
-    doubtful = [
-        path
-        for path, status in outgoing.items()
-        if not is_folder(status) and spelling(path) not in held
-    ]
-    unsaved = [
-        path for path in doubtful if not any(_is(git, path, side) for side in pending.get(path, ()))
-    ]
-    return Survey(outgoing, sorted({*unsaved, *_staged_in_the_way(index, pending)}))
+
+    obstacles = _staged_in_the_way(index, pending)
+    for path, status in outgoing.items():
+        if is_folder(status) or spelling(path) in held:
+            continue
+        versions = pending[path].versions if path in pending else []
+        if not any(_matches(git, path, version.entry) for version in versions):
+            obstacles.add(path)
+    return Survey(outgoing, sorted(obstacles))
 
 
 def _displaced(git: Git, path: str, change: Change, becomes_folder: bool) -> Found:
+    """Return what one change removes from the disk."""
     if is_gitlink(change.new):
         return not_a_folder(git.cwd, path)
     if change.new or (is_gitlink(change.old) and becomes_folder):
         return in_the_way(git.cwd, path)
     if is_gitlink(change.old):  # git, too, leaves the files of a submodule that is dropped
         found = in_the_way(git.cwd, path)
-        return found if list(found) == [path] and is_folder(found[path]) else {}
+        is_empty_folder = list(found) == [path] and is_folder(found[path])
+        return found if is_empty_folder else {}
     return file_at(git.cwd, path)
 
 
@@ -85,9 +92,9 @@ def _own_index(git: Git, path: str) -> str:
     return git.at(git.cwd / path).text("rev-parse", "--absolute-git-dir") + "/index"
 
 
-def _is(git: Git, path: str, entry: Entry | None) -> bool:
+def _matches(git: Git, path: str, entry: Entry) -> bool:
     """Return whether a file is exactly what an entry holds, whatever the index says of it."""
-    if entry is None or is_gitlink(entry):
+    if is_gitlink(entry):
         return False
     mode = os.lstat(git.cwd / path).st_mode
     if entry.mode == SYMLINK:
@@ -104,22 +111,18 @@ def _is(git: Git, path: str, entry: Entry | None) -> bool:
 
 
 def _staged_in_the_way(index: Index, pending: Mapping[str, Change]) -> set[str]:
-    """Return the staged changes that the new entries would replace, be it as a file or as a folder."""
+    """Return the staged changes that the new entries would replace, as a file or as a folder."""
     found = {path for path, change in pending.items() if index.entries.get(path) != change.old}
-    others = sorted(index.entries.keys() - pending.keys())
+    others = index.entries.keys() - pending.keys()
+    in_order = sorted(others)
     for path, change in pending.items():
         if change.new and not change.old:
-            found.update(
-                folder
-                for folder in parents(path)
-                if folder in index.entries and folder not in pending
-            )
-            after_slash = chr(ord("/") + 1)
-            found.update(
-                others[
-                    bisect.bisect(others, f"{path}/") : bisect.bisect_left(
-                        others, path + after_slash
-                    )
-                ]
-            )
+            found.update(others.intersection(parents(path)))
+            found.update(_under(path, in_order))
     return found
+
+
+def _under(folder: str, sorted_paths: list[str]) -> list[str]:
+    start = bisect.bisect(sorted_paths, f"{folder}/")
+    end = bisect.bisect_left(sorted_paths, f"{folder}0")  # "0" is the character after "/"
+    return sorted_paths[start:end]
