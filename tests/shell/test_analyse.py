@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.effect import EffectKind, GitCall
+from gatepost.core.calls.flat_effect import flatten
 from gatepost.shell import analyse, limits
 from gatepost.shell.disk import Disk
 
@@ -20,7 +21,7 @@ def linked_folder(tmp_path_factory):
 
 
 def effects(workstation, command, **call):
-    found = workstation.analyse(command, **call).effects
+    found = map(flatten, workstation.analyse(command, **call).effects)
     return [(it.kind, it.path.removeprefix(f"{workstation.repo}/") or it.detail) for it in found]
 
 
@@ -160,7 +161,7 @@ def test_a_heredoc_of_a_megabyte_is_data(workstation, quote):
     ids=lambda it: it[:16],
 )
 def test_input_past_a_limit_is_unknown_and_the_limit_is_named(workstation, command, said):
-    assert said in workstation.analyse(command).of(EffectKind.UNKNOWN)[-1].detail
+    assert said in workstation.analyse(command).of(EffectKind.UNKNOWN)[-1].description
 
 
 @pytest.mark.parametrize(
@@ -183,7 +184,7 @@ def test_a_program_that_quadratic_time_would_never_finish_gets_an_answer(
 
 
 def test_a_heredoc_whose_delimiter_runs_into_a_substitution_is_unknown(workstation):
-    assert "heredoc" in workstation.analyse("cat <<E<(a)\nE").of(EffectKind.UNKNOWN)[0].detail
+    assert "heredoc" in workstation.analyse("cat <<E<(a)\nE").of(EffectKind.UNKNOWN)[0].description
 
 
 @given(st.lists(st.sampled_from(["", ".", "..", "src", "up", "away", "missing"]), max_size=6))

@@ -7,7 +7,15 @@ from msgspec.structs import replace
 
 from gatepost.actions.rules import Anchors, Rule, parsed
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.effect import Analysis, Assessment, CommandPart, Hazard, Level, Rating
+from gatepost.core.calls.effect import (
+    Analysis,
+    Assessment,
+    CommandPart,
+    Danger,
+    Hazard,
+    Level,
+    Rating,
+)
 
 
 class AllowMatcher:
@@ -41,7 +49,7 @@ class AllowMatcher:
         """A `*` stands for no danger: the rule's own words must show the same hazard."""
         if rating.level is not Level.DANGEROUS or rule.subject or "*" not in rule.pattern:
             return True
-        if rating.effect and rating.effect.guessed:
+        if isinstance(rating.effect, Danger) and rating.effect.guessed:
             return True
         forms = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
         # as a glob, it names the files to be lost

@@ -10,7 +10,7 @@ from gatepost.actions.decision import Decision, Stage
 from gatepost.actions.rating import tools
 from gatepost.actions.rules import wildcard
 from gatepost.core.calls.action import Tool
-from gatepost.core.calls.effect import Effect, EffectKind, Level, Rating
+from gatepost.core.calls.effect import Effect, EffectKind, Level, OwnCommand, Rating, Spawn
 from gatepost.core.calls.event import Ruling
 from gatepost.core.calls.gate import UndecidedCall
 from gatepost.core.calls.mode import Mode
@@ -139,13 +139,14 @@ def role(call: AssessedCall, rating: Rating) -> Decision | None:
 
 
 def delegation(call: AssessedCall, rating: Rating) -> Decision | None:
-    if not (effect := rating.effect) or effect.kind is not EffectKind.SPAWN:
+    effect = rating.effect
+    if not isinstance(effect, Spawn):
         return None
     default = tools.knowledge().planning_helpers if call.mode is Mode.PLAN else ("*",)
     allowed = call.policy.actions.helpers.get(call.mode, default)
-    if any(wildcard(it.lower(), effect.detail.lower()) for it in allowed):
+    if any(wildcard(it.lower(), effect.helper.lower()) for it in allowed):
         return None
-    reason = f"In {call.mode} mode, `{effect.detail or call.action.name}` may not be spawned."
+    reason = f"In {call.mode} mode, `{effect.helper or call.action.name}` may not be spawned."
     instead = f"Use one of these: {listed(allowed, 12)}." if allowed else "Do the task yourself."
     return Decision(DENY, Stage.DELEGATION, reason, call.mode, instead)
 
@@ -284,18 +285,18 @@ WHAT_IS_LEFT: tuple[Step, ...] = (remembered, denial_loop, judge)  # and then th
 
 
 def _looser_mode_set_by(call: AssessedCall, effect: Effect | None) -> Mode | None:
-    if not effect or (effect.kind, effect.detail) != (EffectKind.GATEPOST, "mode"):
+    if not isinstance(effect, OwnCommand) or effect.name != "mode":
         return None
     words = call.analysis.parts[effect.part].argv
     return next((it for it in Mode if it in words and not it.tightens(call.mode)), None)
 
 
 def _changes(call: AssessedCall, effect: Effect) -> bool:
+    if isinstance(effect, OwnCommand):
+        return effect.name.partition(" ")[0] not in ("work", "mode", "ask")
     match effect.kind:
         case EffectKind.SPAWN:
             return False
-        case EffectKind.GATEPOST:
-            return effect.detail.partition(" ")[0] not in ("work", "mode", "ask")
         case EffectKind.MCP if tools.is_ours(call.action):
             return call.action.name in tools.knowledge().changing_tools
         case EffectKind.MCP:

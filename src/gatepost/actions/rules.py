@@ -10,7 +10,14 @@ from msgspec import Struct
 
 from gatepost.config.actions import TYPED_RULE
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.effect import Analysis, CommandPart, Effect, EffectKind
+from gatepost.core.calls.effect import (
+    Analysis,
+    CommandPart,
+    Effect,
+    EffectKind,
+    FileEffect,
+    NetworkEffect,
+)
 
 _SEPARATOR = re.compile(r"(\|\||&&|[|;])")
 _SYNTAX = "|&;<>`()\n"
@@ -102,8 +109,10 @@ class Rule(Struct, frozen=True):
 
     def names_effect(self, effect: Effect, anchors: Anchors) -> bool:
         if self.subject == "fetch":
-            return effect.kind in (EffectKind.FETCH, EffectKind.SEND) and wildcard(
-                self.pattern.lower(), _host(effect.detail)
+            return (
+                isinstance(effect, NetworkEffect)
+                and effect.kind in (EffectKind.FETCH, EffectKind.SEND)
+                and wildcard(self.pattern.lower(), _host(effect.host))
             )
         if not self._concerns(effect):
             return False
@@ -116,7 +125,11 @@ class Rule(Struct, frozen=True):
         if self.names_effect(effect, anchors):
             return True
         swept = (
-            self._concerns(effect) and effect.changes_path and effect.recursive and not effect.names
+            isinstance(effect, FileEffect)
+            and self._concerns(effect)
+            and effect.changes_path
+            and effect.recursive
+            and not effect.names
         )
         return swept and any(
             it.startswith(effect.path.rstrip("/") + "/") for it in self._paths(anchors)

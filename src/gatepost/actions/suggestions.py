@@ -13,7 +13,7 @@ from gatepost.actions.decision import Stage
 from gatepost.actions.rating import tools
 from gatepost.actions.replay import PastCall
 from gatepost.core.calls.action import Tool
-from gatepost.core.calls.effect import Level, Rating
+from gatepost.core.calls.effect import Level, Rating, Unknown
 from gatepost.core.calls.event import Ruling
 from gatepost.system import secrets
 
@@ -114,4 +114,4 @@ def _unknown_commands(call: AssessedCall) -> Iterator[tuple[tuple[str, ...], boo
     for rating in _unknown(call) if call.action.tool is Tool.SHELL else ():
         part = call.analysis.parts[rating.part]
         if part.argv and part.exact and part.stdin is None and rating.effect:
-            yield part.argv, rating.effect.detail.startswith("the program ")
+            yield part.argv, isinstance(rating.effect, Unknown) and rating.effect.whole_program

@@ -62,7 +62,7 @@ def written(action: Action, analysis: Analysis) -> list[str]:
 
 def tool_names(action: Action, analysis: Analysis) -> list[str]:
     """Gatepost's own operations that a call makes, by tool or by command."""
-    commands = [it.detail.replace(" ", "_") for it in analysis.of(EffectKind.GATEPOST)]
+    commands = [command.name.replace(" ", "_") for command in analysis.own_commands]
     return [action.name] if action.server == SERVER else commands
 
 

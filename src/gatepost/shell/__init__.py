@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.effect import Analysis, CommandPart, Effect, EffectKind
+from gatepost.core.calls.effect import Analysis, CommandPart, Unknown
 from gatepost.core.text import headline
 from gatepost.shell.call import Call, Trace
 from gatepost.shell.knowledge import ProgramKnowledge
@@ -56,7 +56,7 @@ def analyse(action: Action, surroundings: Surroundings, downloads: Sequence[str]
             if isinstance(error, RecursionError)
             else str(error)
         )
-        trace.effects.append(Effect(EffectKind.UNKNOWN, len(trace.parts), detail=detail))
+        trace.effects.append(Unknown(part=len(trace.parts), description=detail))
         trace.parts.append(CommandPart((), state.cwd, headline(action.command, 200), exact=False))
     return Analysis(
         tuple(trace.parts) or (CommandPart((), state.cwd, ""),),

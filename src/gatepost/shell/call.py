@@ -6,7 +6,17 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from gatepost.core.calls.effect import CommandPart, Effect, EffectKind, Hazard, PathDetail
+from gatepost.core.calls.effect import (
+    CommandPart,
+    Danger,
+    Effect,
+    EffectKind,
+    FileEffect,
+    Hazard,
+    NetworkEffect,
+    PathDetail,
+    Unknown,
+)
 from gatepost.core.text import headline
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
@@ -114,9 +124,16 @@ class Call:
         self.describe(assignments=(*self.described.assignments, (name, value.shown)))
 
     def emit(
-        self, kind: EffectKind, path: str = "", detail: str = "", repository: str = ""
+        self, kind: EffectKind, path: str, detail: PathDetail | None = None, repository: str = ""
     ) -> None:
-        self.record(Effect(kind, self.part, path, detail=detail, repository=repository))
+        """Record an effect on a path that is already resolved."""
+        self.record(
+            FileEffect(kind=kind, part=self.part, path=path, detail=detail, repository=repository)
+        )
+
+    def network(self, kind: EffectKind, host: str = "") -> None:
+        """Record that the command reaches a service."""
+        self.record(NetworkEffect(kind=kind, part=self.part, host=host))
 
     def record(self, effect: Effect) -> None:
         self.trace.effects.append(
@@ -133,33 +150,30 @@ class Call:
             EffectKind.CHANGE,
             EffectKind.LOCAL,
         ):
-            return Effect(EffectKind.LOCAL, self.part)
+            return NetworkEffect(kind=EffectKind.LOCAL, part=self.part)
         if where is Where.CONTAINER and (
             effect.kind is EffectKind.SEND or effect.path.startswith("/tmp/")
         ):
             return effect
         hazard = Hazard.DESTROY if effect.kind is EffectKind.DELETE else Hazard.DEPLOY
-        return Effect(
-            EffectKind.DANGER, self.part, detail=f"`{self.words}` in {where.value}", hazard=hazard
-        )
+        return Danger(part=self.part, hazard=hazard, description=f"`{self.words}` in {where.value}")
 
-    def danger(self, hazard: Hazard, detail: str = "", guessed: bool = False) -> None:
-        self.record(
-            Effect(
-                EffectKind.DANGER,
-                self.part,
-                detail=detail or f"`{self.words}`",
-                hazard=hazard,
-                guessed=guessed,
-            )
-        )
+    def danger(self, hazard: Hazard, description: str = "", guessed: bool = False) -> None:
+        description = description or f"`{self.words}`"
+        self.record(Danger(part=self.part, hazard=hazard, description=description, guessed=guessed))
 
     def exposes(self, value: Value, how: str) -> None:
         if value.secret:
             self.danger(Hazard.SECRET, f"{how} {value.secret}")
 
-    def unknown(self, detail: str = "") -> None:
-        self.emit(EffectKind.UNKNOWN, self.state.script, detail or f"`{self.words}`")
+    def unknown(self, description: str = "", *, whole_program: bool = False) -> None:
+        effect = Unknown(
+            part=self.part,
+            path=self.state.script,
+            description=description or f"`{self.words}`",
+            whole_program=whole_program,
+        )
+        self.record(effect)
 
     def here(self, kind: EffectKind) -> None:
         """An effect on the working directory as a whole."""
@@ -195,7 +209,7 @@ class Call:
         value: Value,
         recursive: bool = False,
         follow: bool = True,
-        detail: str = "",
+        detail: PathDetail | None = None,
     ) -> str:
         """Records an effect on the file that a word names, and gives its path if that is known."""
         if not value.text or (value.text == "-" and kind in (EffectKind.READ, EffectKind.WRITE)):
@@ -209,13 +223,23 @@ class Call:
         elif path := self.path(value, follow and kind is not EffectKind.DELETE):
             if path.startswith(_STREAMS) and kind is not EffectKind.DELETE:
                 return ""
+            recursive = recursive and not os.path.isfile(path)
             self._touch(
-                Effect(kind, self.part, path, recursive and not os.path.isfile(path), detail=detail)
+                FileEffect(kind=kind, part=self.part, path=path, recursive=recursive, detail=detail)
             )
             return path
         elif selections := self.selections(value):
-            for it in selections:
-                self._touch(Effect(kind, self.part, it.folder, True, it.names, detail))
+            for selection in selections:
+                self._touch(
+                    FileEffect(
+                        kind=kind,
+                        part=self.part,
+                        path=selection.folder,
+                        recursive=True,
+                        names=selection.names,
+                        detail=detail,
+                    )
+                )
         else:
             self._touch_unknown(kind, value)
         return ""
@@ -224,7 +248,7 @@ class Call:
         """It says nothing, and so can only learn whether a port is open."""
         return [it.text for it in self.argv] in ([], [":"], ["echo"], ["true"])
 
-    def _touch(self, effect: Effect) -> None:
+    def _touch(self, effect: FileEffect) -> None:
         self.record(effect)
         if effect.kind is EffectKind.READ:
             self.disk.read.add(effect.path)

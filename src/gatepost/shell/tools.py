@@ -4,7 +4,7 @@ import os
 import re
 
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.effect import Effect, EffectKind
+from gatepost.core.calls.effect import EffectKind, FileEffect, McpCall, Spawn
 from gatepost.shell.call import Call
 from gatepost.shell.disk import MAGIC
 from gatepost.shell.programs.network import request
@@ -22,13 +22,13 @@ def follow_tool(action: Action, call: Call) -> None:
         case Tool.WRITE | Tool.EDIT | Tool.PATCH | Tool.NOTEBOOK:
             _change(call, action, paths)
         case Tool.FETCH:
-            call.emit(EffectKind.FETCH)
+            call.network(EffectKind.FETCH)
             for url in action.urls:
                 request(call, Value(url))
         case Tool.MCP:
-            call.emit(EffectKind.MCP, detail=f"{action.server} {action.name}")
+            call.record(McpCall(part=call.part, server=action.server, tool=action.name))
         case Tool.SPAWN:
-            call.emit(EffectKind.SPAWN, detail=action.helper)
+            call.record(Spawn(part=call.part, helper=action.helper))
         case Tool.ENTER_PLAN | Tool.EXIT_PLAN | Tool.BOOKKEEPING:
             pass
         case _:
@@ -53,14 +53,9 @@ def _read(call: Call, given: Value, glob: str) -> None:
     start = call.disk.resolve(os.path.join(path, MAGIC.split(folder)[0]))
     choices = re.fullmatch(r"(.*)\{(.*)\}(.*)", name[:500])
     names = [choices[1] + it + choices[3] for it in choices[2].split(",")] if choices else [name]
+    included = tuple(name for name in names if not name.startswith("!"))
     call.record(
-        Effect(
-            EffectKind.READ,
-            call.part,
-            start,
-            True,
-            tuple(it for it in names if not it.startswith("!")),
-        )
+        FileEffect(kind=EffectKind.READ, part=call.part, path=start, recursive=True, names=included)
     )
 
 

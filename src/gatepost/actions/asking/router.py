@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from gatepost.actions.asking.approval_key import approval_key
 from gatepost.actions.asking.broker import Broker, settled, way_to_approve
 from gatepost.actions.asking.devices import Devices
 from gatepost.actions.call import AssessedCall
@@ -14,8 +15,8 @@ from gatepost.actions.rating import tools
 from gatepost.core.calls.action import Tool
 from gatepost.core.calls.effect import Effect, EffectKind
 from gatepost.core.calls.event import Event, Ruling
+from gatepost.core.calls.flat_effect import flatten
 from gatepost.core.calls.gate import CONSENT
-from gatepost.core.digest import digest
 from gatepost.ledger.user.asks import AnswerScope, Ask, AskState
 from gatepost.ledger.user.database import UserLedger
 from gatepost.operators import notices
@@ -27,16 +28,14 @@ _EFFECTS_SHOWN = 12
 def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
     """A script that has been rewritten since is a new call, and so is one that now asks for another reason."""
     questions = call.questions
-    ground = () if decision.stage in _UNVOUCHED else (decision.stage, decision.rule)
-    facts = (
-        tools.without_ticket(call.action),
-        call.analysis.effects,
-        ground,
-        [it.key for it in questions],
+    ground = None if decision.stage in _UNVOUCHED else (decision.stage, decision.rule)
+    action = tools.without_ticket(call.action)
+    key = approval_key(
+        action, call.analysis.effects, ground, [question.key for question in questions]
     )
     family = tools.family(call.action) if decision.stage in _UNVOUCHED and not questions else None
     return Ask(
-        key=digest(ascii(facts)),  # a file's name need not be UTF-8
+        key=key,
         session=call.session,
         host=call.host,
         directory=call.action.cwd,
@@ -55,7 +54,8 @@ def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
     ordered = sorted(effects, key=lambda it: (it.kind is not EffectKind.DANGER, it.only_looks))
     words = [
         *dict.fromkeys(
-            " ".join(filter(None, (it.hazard or it.kind, it.path, it.detail))) for it in ordered
+            " ".join(filter(None, (it.hazard or it.kind, it.path, it.detail)))
+            for it in map(flatten, ordered)
         )
     ]
     more = len(words) - _EFFECTS_SHOWN

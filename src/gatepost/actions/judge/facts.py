@@ -8,6 +8,7 @@ from tree_sitter import Language, Node, Parser
 
 from gatepost.actions.judge.question import Facts
 from gatepost.core.calls.effect import Effect
+from gatepost.core.calls.flat_effect import flatten
 from gatepost.core.calls.gate import UndecidedCall
 from gatepost.core.text import printable
 from gatepost.system.secrets import redact
@@ -48,8 +49,9 @@ def facts_of(case: UndecidedCall, secrets: Sequence[str]) -> Facts:
 
 
 def _effect(effect: Effect) -> str:
-    under = "everything under" if effect.recursive else ""
-    return " ".join(filter(None, (f"{effect.kind.value}:", under, effect.path, effect.detail)))
+    flat = flatten(effect)
+    under = "everything under" if flat.recursive else ""
+    return " ".join(filter(None, (f"{flat.kind.value}:", under, flat.path, flat.detail)))
 
 
 def without_comments(command: str) -> str:

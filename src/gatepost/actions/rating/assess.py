@@ -15,13 +15,24 @@ from gatepost.actions.rating.workspace import Workspace
 from gatepost.core.calls.effect import (
     Analysis,
     Assessment,
+    Branch,
+    Branches,
+    Danger,
     Effect,
     EffectKind,
+    FileEffect,
     GitCall,
+    GitEffect,
     Hazard,
+    Integration,
     Level,
+    McpCall,
+    NetworkEffect,
+    OwnCommand,
     PathDetail,
     Rating,
+    Spawn,
+    Unknown,
 )
 from gatepost.core.error import GatepostError
 from gatepost.core.text import listed, printable
@@ -105,7 +116,7 @@ class _Assessor:
         self.parts = analysis.parts
         self.workspace = workspace
         self.home = workspace.home
-        self.switched: dict[str, str] = {}  # the branch that each checkout is on by now
+        self.switched: dict[str, Branch | None] = {}  # the branch that each checkout is on by now
         self.rewired = False  # an upstream may no longer be what git says now
 
     def rating(self, effect: Effect) -> Rating:
@@ -117,55 +128,30 @@ class _Assessor:
             )
 
     def _rating(self, effect: Effect) -> Rating:
-        match effect.kind:
-            case EffectKind.READ:
+        match effect:
+            case FileEffect(kind=EffectKind.READ):
                 return self._read(effect)
-            case (
-                EffectKind.WRITE
-                | EffectKind.EDIT
-                | EffectKind.DELETE
-                | EffectKind.CHANGE
-                | EffectKind.DISCARD
-            ):
+            case FileEffect(kind=EffectKind.RUN):
+                return self._run(effect)
+            case FileEffect():
                 rating = self._guarded(effect) or self._change(effect)
-                if effect.detail == PathDetail.WORKTREE and rating.level is Level.WORKSPACE_WRITE:
+                if effect.detail is PathDetail.WORKTREE and rating.level is Level.WORKSPACE_WRITE:
                     self.workspace.linked.append(effect.path)
                 return rating
-            case EffectKind.RUN:
-                return self._run(effect)
-            case (
-                EffectKind.STAGE
-                | EffectKind.REF
-                | EffectKind.SWITCH
-                | EffectKind.COMMIT
-                | EffectKind.INTEGRATE
-                | EffectKind.PUSH
-            ):
+            case GitEffect(kind=EffectKind.GIT_FETCH):
+                return _fine(effect)
+            case GitEffect() | Integration():
                 return self._git(effect)
-            case EffectKind.SEND:
-                return _hazard(
-                    effect,
-                    Hazard.UPLOAD,
-                    f"it goes to {effect.detail or 'a host that cannot be known'}",
-                )
-            case EffectKind.DANGER:
-                return _hazard(effect, effect.hazard or Hazard.SYSTEM, effect.detail)
-            case EffectKind.MCP:
-                return _unknown(effect, f"the MCP tool `{effect.detail}`")
-            case EffectKind.UNKNOWN:
-                return (
-                    _fine(effect)
-                    if self._is_project_code(effect.path)
-                    else _unknown(effect, effect.detail)
-                )
-            case (
-                EffectKind.FETCH
-                | EffectKind.GIT_FETCH
-                | EffectKind.REMOTE
-                | EffectKind.LOCAL
-                | EffectKind.GATEPOST
-                | EffectKind.SPAWN
-            ):
+            case NetworkEffect(kind=EffectKind.SEND):
+                host = effect.host or "a host that cannot be known"
+                return _hazard(effect, Hazard.UPLOAD, f"it goes to {host}")
+            case Danger():
+                return _hazard(effect, effect.hazard, effect.description)
+            case McpCall():
+                return _unknown(effect, f"the MCP tool `{effect.server} {effect.tool}`")
+            case Unknown() if not self._is_project_code(effect.path):
+                return _unknown(effect, effect.description)
+            case Unknown() | NetworkEffect() | OwnCommand() | Spawn():
                 return _fine(effect)
 
     def _shown(self, path: str) -> str:
@@ -189,7 +175,7 @@ class _Assessor:
         )
         return changes is not None and all(it.ignored for it in changes)
 
-    def _read(self, effect: Effect) -> Rating:
+    def _read(self, effect: FileEffect) -> Rating:
         path = effect.path
         root = self.workspace.root
         config, state, _ = self.workspace.user.own
@@ -223,7 +209,7 @@ class _Assessor:
             )
         return _fine(effect)
 
-    def _guarded(self, effect: Effect) -> Rating | None:
+    def _guarded(self, effect: FileEffect) -> Rating | None:
         """Paths that matter for what they control, wherever they are."""
         path = effect.path
         shown = self._shown(effect.path)
@@ -270,7 +256,7 @@ class _Assessor:
     def _is_scratch(self, path: str) -> bool:
         return not self.workspace.checkout_of(path) and self.workspace.is_scratch(path)
 
-    def _change(self, effect: Effect) -> Rating:
+    def _change(self, effect: FileEffect) -> Rating:
         path = effect.path
         shown = self._shown(effect.path)
         root = self.workspace.checkout_of(path)
@@ -306,7 +292,7 @@ class _Assessor:
             return replace(rating, reason=printable(reason))
         return _fine(effect, Level.WORKSPACE_WRITE)
 
-    def _swept(self, effect: Effect, root: str) -> list[str]:
+    def _swept(self, effect: FileEffect, root: str) -> list[str]:
         """Tracked files that go by a pattern, or with a whole top-level folder. That is seldom what was meant."""
         path = effect.path
         names = effect.names
@@ -322,7 +308,7 @@ class _Assessor:
         tracked = self.workspace.tracked(path) if wide and not made else []
         return [it for it in tracked if paths.is_selected(it, path, names)]
 
-    def _outside(self, effect: Effect) -> Rating:
+    def _outside(self, effect: FileEffect) -> Rating:
         path = effect.path
         shown = self._shown(effect.path)
         deletes = effect.kind is EffectKind.DELETE
@@ -348,7 +334,7 @@ class _Assessor:
             effect, Hazard.OUTSIDE, f"it {'deletes' if deletes else 'writes to'} {shown}"
         )
 
-    def _run(self, effect: Effect) -> Rating:
+    def _run(self, effect: FileEffect) -> Rating:
         path = effect.path
         if (
             self.workspace.checkout_of(path)
@@ -363,7 +349,7 @@ class _Assessor:
             return _fine(effect)
         return _unknown(effect, f"code that runs from {self._shown(path)}, outside the workspace")
 
-    def _git(self, effect: Effect) -> Rating:
+    def _git(self, effect: GitEffect | Integration) -> Rating:
         folder = effect.repository
         ours = self.workspace.checkout_of(folder)
         added = [
@@ -379,8 +365,12 @@ class _Assessor:
                 Hazard.OUTSIDE,
                 f"it changes the repository in {self._shown(folder) or 'an unknown place'}",
             )
-        if effect.kind is EffectKind.SWITCH:
-            self.switched[checkout] = effect.detail
+        if (
+            isinstance(effect, GitEffect)
+            and effect.kind is EffectKind.SWITCH
+            and effect.branch is not Branches.CURRENT
+        ):
+            self.switched[checkout] = effect.branch
         moved = self._moved(effect, checkout)
         target = self.workspace.target if ours and moved else ""
         git = self.parts[effect.part].git
@@ -392,30 +382,31 @@ class _Assessor:
             and _catches_up(git, target, self.workspace)
         ):
             target = ""
-        self.rewired = self.rewired or (effect.kind is EffectKind.REF and not effect.detail)
+        self.rewired = self.rewired or (effect.kind is EffectKind.REF and not moved)
+        name = moved if isinstance(moved, str) else ""
         if target and (
-            moved in (target, "*")
-            or (effect.kind is not EffectKind.PUSH and moved.startswith(("-", "$", "@")))
+            moved in (target, Branches.ALL)
+            or (effect.kind is not EffectKind.PUSH and name.startswith(("-", "$", "@")))
         ):
             return _hazard(effect, Hazard.TARGET, f"only landing moves {target}", _LAND)
         if effect.kind is EffectKind.PUSH and (
-            not moved or moved.partition("/")[0] in _SHARED_BRANCHES
+            not name or name.partition("/")[0] in _SHARED_BRANCHES
         ):
             return _hazard(
-                effect,
-                Hazard.TARGET,
-                f"it pushes to {moved.strip('*') or 'a branch that cannot be known'}",
+                effect, Hazard.TARGET, f"it pushes to {name or 'a branch that cannot be known'}"
             )
         return _fine(
             effect, Level.ROUTINE if effect.kind is EffectKind.PUSH else Level.WORKSPACE_WRITE
         )
 
-    def _moved(self, effect: Effect, checkout: str) -> str:
+    def _moved(self, effect: GitEffect | Integration, checkout: str) -> Branch | None:
         """The branch that an effect moves, if any."""
-        if (effect.kind is EffectKind.REF and effect.detail != "HEAD") or (
-            effect.kind is EffectKind.PUSH and effect.detail
-        ):
-            return effect.detail
-        if effect.kind in (EffectKind.STAGE, EffectKind.SWITCH) or effect.detail == "abort":
-            return ""
-        return self.switched.get(checkout) or self.workspace.branch_of(checkout)
+        match effect:
+            case Integration(aborts=True) | GitEffect(kind=EffectKind.STAGE | EffectKind.SWITCH):
+                return None
+            case GitEffect(kind=EffectKind.REF | EffectKind.PUSH) if (
+                effect.branch is not Branches.CURRENT
+            ):
+                return effect.branch
+            case _:
+                return self.switched.get(checkout) or self.workspace.branch_of(checkout)

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 
 from gatepost.actions.rating.paths import is_in, is_secret, is_selected
 from gatepost.actions.rating.workspace import UncommittedPath, Workspace
-from gatepost.core.calls.effect import Effect, EffectKind, PathDetail
+from gatepost.core.calls.effect import EffectKind, FileEffect, PathDetail
 from gatepost.shell.disk import within
 
 _LOOKED_AT = 2_000  # files in a folder that git does not list
 
 
-def lost(effect: Effect, workspace: Workspace, root: str, made: Callable[[str], bool]) -> list[str]:
+def lost(
+    effect: FileEffect, workspace: Workspace, root: str, made: Callable[[str], bool]
+) -> list[str]:
     path = effect.path
     if not os.path.lexists(path) or os.path.islink(path) or _is_empty(path):
         return []
@@ -45,14 +47,14 @@ def _is_empty(path: str) -> bool:
     return not (os.listdir(path) if os.path.isdir(path) else os.path.getsize(path))
 
 
-def _reaches(effect: Effect, change: UncommittedPath) -> bool:
+def _reaches(effect: FileEffect, change: UncommittedPath) -> bool:
     if effect.kind is EffectKind.DISCARD:
         return change.tracked and not (
             effect.detail == PathDetail.UNCONFLICTED and change.conflicted
         )
     if effect.kind is EffectKind.WRITE and change.conflicted:
         return False  # both sides are in the index
-    reached: dict[str, bool] = {
+    reached: dict[PathDetail | None, bool] = {
         PathDetail.TRACKED: change.tracked,
         PathDetail.NOT_TRACKED: not change.tracked,
         PathDetail.UNTRACKED: not (change.tracked or change.ignored),
@@ -62,7 +64,7 @@ def _reaches(effect: Effect, change: UncommittedPath) -> bool:
 
 
 def _files(
-    effect: Effect, change: UncommittedPath, workspace: Workspace, root: str
+    effect: FileEffect, change: UncommittedPath, workspace: Workspace, root: str
 ) -> Iterator[str]:
     path = effect.path if within(effect.path, change.path) else change.path
     if not change.tracked and (is_in("disposable", path, root=root) or _is_output(change, root)):

@@ -7,7 +7,7 @@ from gatepost.actions.call import AssessedCall
 from gatepost.actions.rating.tools import call_key
 from gatepost.actions.rating.workspace import Workspace
 from gatepost.core.calls.action import Action
-from gatepost.core.calls.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import EffectKind, Hazard, PathDetail
 from gatepost.ledger import Database
 from gatepost.ledger.user.session_files import FileOrigin, SessionFileTable
 from gatepost.shell.disk import within
@@ -33,14 +33,18 @@ class SessionFiles:
         if analysis.only_looks and not analysis.downloads_used and not analysis.downloads:
             return
         written = {
-            it.path for it in analysis.of(EffectKind.WRITE, EffectKind.EDIT) if not it.recursive
+            it.path
+            for it in analysis.file_effects
+            if it.kind in (EffectKind.WRITE, EffectKind.EDIT) and not it.recursive
         }
         for path in written.intersection(self.downloads) if written else ():
             if not os.path.lexists(path):
                 self._table.remove(FileOrigin.DOWNLOADED, path)
         self._expect_downloads(call)
         # After a move, or a loss that the person agreed to, a new file may be the only copy of their work.
-        if call.assessment.approved and not any(it.detail == "move" for it in analysis.effects):
+        if call.assessment.approved and not any(
+            it.detail is PathDetail.MOVE for it in analysis.file_effects
+        ):
             own = [
                 it
                 for it in written

@@ -1,48 +1,47 @@
 """What a tool call would do, and how much that matters."""
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from msgspec import Struct
 
 
 class EffectKind(StrEnum):
+    """What an effect does. The kinds are grouped by the class of effect that carries them."""
+
+    # FileEffect
     READ = "read"  # the content of `path`
     WRITE = "write"  # creates `path`, or replaces it without a look at what was there
     EDIT = "edit"  # changes `path` knowingly: an edit, an append, a mode, a move away
     DELETE = "delete"
-    CHANGE = (
-        "change"  # rewrites files somewhere under `path`: a formatter, a generator, `git apply`
-    )
-    # runs the project's code or tools in `path`: tests, builds and scripts, which can write anything
-    RUN = "run"
-    FETCH = "fetch"  # reads from the network
-    SEND = "send"  # sends data to the host in `detail`
-    REMOTE = "remote"  # an everyday change elsewhere, such as opening a pull request
-    # an everyday change on this machine and outside the checkout, such as starting a container
-    LOCAL = "local"
-
-    # For these, `repository` is the directory that git runs in.
-    GIT_FETCH = "git-fetch"
-    STAGE = "stage"  # the index alone
-    # branches, tags, remotes and settings alone; `detail` is the branch that moves, if any, or HEAD
-    REF = "ref"
-    SWITCH = "switch"  # `detail` is the branch
-    COMMIT = "commit"
-    INTEGRATE = (
-        "integrate"  # pull, merge, rebase, cherry-pick, revert, am; `detail` is the subcommand
-    )
-    PUSH = "push"  # `detail` is the remote's branch; empty for the current one, `*` for all
+    CHANGE = "change"  # rewrites files somewhere under `path`, as a formatter does
     DISCARD = "discard"  # drops the uncommitted changes to tracked files under `path`
+    RUN = "run"  # runs the project's tests, builds or scripts in `path`, which can write anything
 
-    GATEPOST = "gatepost"  # one of our own commands; `detail` is its words
-    SPAWN = "spawn"  # `detail` is the kind of helper
+    # NetworkEffect
+    FETCH = "fetch"  # reads from the network
+    SEND = "send"  # sends data to another machine
+    REMOTE = "remote"  # an everyday change elsewhere, such as opening a pull request
+    LOCAL = "local"  # an everyday change to a service on this machine, such as a container
+
+    # GitEffect
+    GIT_FETCH = "git-fetch"
+    STAGE = "stage"  # changes the index alone
+    REF = "ref"  # changes branches, tags, remotes or settings alone
+    SWITCH = "switch"
+    COMMIT = "commit"
+    PUSH = "push"
+
+    # Each of these has a class of its own.
+    INTEGRATE = "integrate"
+    GATEPOST = "gatepost"
+    SPAWN = "spawn"
     MCP = "mcp"
-    DANGER = "danger"  # dangerous wherever it runs; `hazard` says how
-    UNKNOWN = "unknown"  # `detail` says what could not be vouched for
+    DANGER = "danger"
+    UNKNOWN = "unknown"
 
 
 class PathDetail(StrEnum):
-    """The `detail` of an effect on a path, where the kind alone says too little."""
+    """How a `FileEffect` treats its path, where the kind alone says too little."""
 
     CREATE = "create"  # an edit that leaves what exists as it is
     MODE = "mode"  # an edit of permissions or links, and not of content
@@ -61,7 +60,20 @@ class PathDetail(StrEnum):
     UNCONFLICTED = "unconflicted"
 
 
+class Branches(Enum):
+    """What a git command means when it does not give one branch by name."""
+
+    CURRENT = auto()
+    ALL = auto()  # or any of them: the name is a pattern, or is known only when the command runs
+    DETACHED = auto()  # a commit that is on no branch
+
+
+Branch = str | Branches
+
+
 class Hazard(StrEnum):
+    """Why an effect is dangerous. actions/rating/hazards.toml has the words for each."""
+
     LOSS = "loss"
     HISTORY = "history"
     OUTSIDE = "outside"
@@ -85,17 +97,13 @@ _LOOKS = frozenset({EffectKind.READ, EffectKind.FETCH, EffectKind.GIT_FETCH})
 _NAMED_CHANGES = frozenset({EffectKind.WRITE, EffectKind.EDIT, EffectKind.DELETE})
 
 
-class Effect(Struct, frozen=True, omit_defaults=True):
+class _Effect(Struct, frozen=True, kw_only=True):
+    """What every effect has: its kind, and where it happens as far as that is known."""
+
     kind: EffectKind
-    part: int = 0  # its place in `Analysis.parts`
+    part: int  # the index in `Analysis.parts` of the command that causes the effect
     path: str = ""  # absolute, with `~`, `..`, globs and symlinks resolved
-    recursive: bool = False  # everything under `path` too
-    # with `recursive`, only the files whose name matches one of these patterns
-    names: tuple[str, ...] = ()
-    detail: str = ""  # as `Kind` says, or a `How`
-    hazard: Hazard | None = None
-    repository: str = ""
-    guessed: bool = False  # a danger that only the name of a task or script suggests
+    repository: str = ""  # the directory that git runs in, if git causes the effect
 
     @property
     def only_looks(self) -> bool:
@@ -103,8 +111,89 @@ class Effect(Struct, frozen=True, omit_defaults=True):
 
     @property
     def changes_path(self) -> bool:
-        """It changes `path`, and nothing else."""
+        """Whether the effect changes `path`, and nothing else."""
         return self.kind in _NAMED_CHANGES
+
+
+class FileEffect(_Effect, frozen=True, kw_only=True):
+    """Reads, changes or runs what is at `path`."""
+
+    recursive: bool = False  # everything under `path` too
+    names: tuple[str, ...] = ()  # with `recursive`, only files whose name matches such a pattern
+    detail: PathDetail | None = None
+
+
+class NetworkEffect(_Effect, frozen=True, kw_only=True):
+    """Reaches a service, on another machine or on this one."""
+
+    host: str = ""  # a name or an address, if the command gives one
+
+
+class GitEffect(_Effect, frozen=True, kw_only=True):
+    """Changes a repository's index, refs or history."""
+
+    # The branch that REF moves, that SWITCH goes to, or that PUSH moves on the remote.
+    branch: Branch | None = None
+
+
+class Integration(_Effect, frozen=True, kw_only=True):
+    """Brings other commits into the current branch: pull, merge, rebase, cherry-pick and so on."""
+
+    kind: EffectKind = EffectKind.INTEGRATE
+    subcommand: str
+    aborts: bool = False  # it gives up an integration that is under way
+
+
+class OwnCommand(_Effect, frozen=True, kw_only=True):
+    """Runs one of Gatepost's commands that is open to agents."""
+
+    kind: EffectKind = EffectKind.GATEPOST
+    name: str  # the operation's, such as "work verify"
+
+
+class Spawn(_Effect, frozen=True, kw_only=True):
+    """Starts another agent."""
+
+    kind: EffectKind = EffectKind.SPAWN
+    helper: str  # the kind of helper, or the agent's program
+
+
+class McpCall(_Effect, frozen=True, kw_only=True):
+    """Calls a tool of an MCP server."""
+
+    kind: EffectKind = EffectKind.MCP
+    server: str
+    tool: str
+
+
+class Danger(_Effect, frozen=True, kw_only=True):
+    """Does something that is dangerous in any workspace."""
+
+    kind: EffectKind = EffectKind.DANGER
+    hazard: Hazard
+    description: str
+    guessed: bool = False  # only the name of a task or a script suggests the danger
+
+
+class Unknown(_Effect, frozen=True, kw_only=True):
+    """Does something that could not be followed. `path` is the script that holds it, if any."""
+
+    kind: EffectKind = EffectKind.UNKNOWN
+    description: str  # completes "Gatepost cannot vouch for ..."
+    whole_program: bool = False  # nothing is known of the program, whatever its arguments
+
+
+Effect = (
+    FileEffect
+    | NetworkEffect
+    | GitEffect
+    | Integration
+    | OwnCommand
+    | Spawn
+    | McpCall
+    | Danger
+    | Unknown
+)
 
 
 class GitCall(Struct, frozen=True):
@@ -140,6 +229,14 @@ class Analysis(Struct, frozen=True):
 
     def of(self, *kinds: EffectKind) -> list[Effect]:
         return [effect for effect in self.effects if effect.kind in kinds]
+
+    @property
+    def own_commands(self) -> list[OwnCommand]:
+        return [effect for effect in self.effects if isinstance(effect, OwnCommand)]
+
+    @property
+    def file_effects(self) -> list[FileEffect]:
+        return [effect for effect in self.effects if isinstance(effect, FileEffect)]
 
 
 class Level(StrEnum):

@@ -11,8 +11,8 @@ from gatepost.actions.rating.analyser import Analyser
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.effect import Effect
 from gatepost.core.calls.event import Ruling
+from gatepost.core.calls.flat_effect import FlatEffect, flatten
 from gatepost.core.calls.mode import Mode
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import printable
@@ -24,7 +24,7 @@ class ExplainedPart(Struct, frozen=True):
     text: str
     inside: int | None  # the part that runs this one
     decision: Decision
-    effects: tuple[Effect, ...]
+    effects: tuple[FlatEffect, ...]
 
 
 class Explanation(Struct, frozen=True):
@@ -77,7 +77,7 @@ def explain(
     )
 
 
-def _shown(effect: Effect) -> Effect:
+def _shown(effect: FlatEffect) -> FlatEffect:
     detail = printable(secrets.redact(effect.detail))
     return replace(
         effect, path=printable(effect.path), repository=printable(effect.repository), detail=detail
@@ -85,9 +85,9 @@ def _shown(effect: Effect) -> Effect:
 
 
 def _parts(call: AssessedCall) -> tuple[ExplainedPart, ...]:
-    effects: dict[int, list[Effect]] = {}
+    effects: dict[int, list[FlatEffect]] = {}
     for effect in call.analysis.effects:
-        effects.setdefault(effect.part, []).append(_shown(effect))
+        effects.setdefault(effect.part, []).append(_shown(flatten(effect)))
     decisions = pipeline.decide_parts(call)
     return tuple(
         ExplainedPart(

@@ -4,7 +4,7 @@ import os
 import re
 from itertools import pairwise
 
-from gatepost.core.calls.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import EffectKind, GitEffect, Hazard, Spawn
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge import HAZARDS, REFUSED
@@ -41,12 +41,12 @@ def apply(call: Call, arguments: Arguments) -> Value:
     ):
         call.unknown(f"`{call.words}`, whose options are known only when it runs")
     elif verdict in _PLAIN:
-        call.emit(_PLAIN[verdict])
+        call.network(_PLAIN[verdict])
     elif verdict == "spawns":
-        call.emit(EffectKind.SPAWN, detail=call.name)
+        call.record(Spawn(part=call.part, helper=call.name))
         call.here(EffectKind.RUN)
     elif verdict in _GIT:
-        call.emit(_GIT[verdict], repository=call.cwd)
+        call.record(GitEffect(kind=_GIT[verdict], part=call.part, repository=call.cwd))
     elif verdict not in ("looks", "rehearses"):
         _work(call, verdict, arguments, operands)
     if verdict in ("remote", "fetches"):

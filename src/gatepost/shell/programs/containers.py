@@ -17,7 +17,7 @@ _STORES = Names("processes.stores")
 
 
 def run(call: Call, arguments: Arguments) -> Value:
-    call.emit(EffectKind.LOCAL)
+    call.network(EffectKind.LOCAL)
     mounts = dict(_mount(call, it) for it in arguments.values("-v", "--volume", "--mount"))
     command = [*arguments.values("--entrypoint"), *arguments.operands[1:]]
     if not command or command[0].text.startswith("-"):

@@ -65,7 +65,7 @@ def run(call: Call) -> Value:
     elif _in_project(call, call.name):
         run_named(call, [call.name, *(it.text for it in call.args[:3])])
     elif not (first.exact and _HELP.fullmatch("\n".join(it.text for it in call.args))):
-        call.unknown(f"the program `{first.shown[:80]}`")
+        call.unknown(f"the program `{first.shown[:80]}`", whole_program=True)
     return call.output
 
 
@@ -181,8 +181,8 @@ def _peel(call: Call, wrapper: str, leading: Arguments) -> Value:
     if wrapper in ("wraps_container", "wraps_remote"):
         where = Where.CONTAINER if wrapper == "wraps_container" else Where.REMOTE
         if where is Where.REMOTE and call.stdin and not call.stdin.exact:
-            call.emit(EffectKind.SEND, detail=leading.operand(-1).shown)
-        call.emit(EffectKind.LOCAL if where is Where.CONTAINER else EffectKind.FETCH)
+            call.network(EffectKind.SEND, leading.operand(-1).shown)
+        call.network(EffectKind.LOCAL if where is Where.CONTAINER else EffectKind.FETCH)
         call.state = replace(
             call.state,
             cwd="/elsewhere",

@@ -188,9 +188,9 @@ def transfer(call: Call, arguments: Arguments) -> Value:
     if _REMOTE.match(target.text) or target.text.startswith(HOLE):
         for source in sources:
             call.read(source, recursive=True)
-        call.emit(
+        call.network(
             EffectKind.LOCAL if call.program.name == "docker cp" else EffectKind.SEND,
-            detail=target.shown.partition(":")[0],
+            target.shown.partition(":")[0],
         )
         return UNKNOWN
     for source in far:

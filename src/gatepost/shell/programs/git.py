@@ -5,7 +5,18 @@ import re
 
 from msgspec.structs import replace
 
-from gatepost.core.calls.effect import Effect, EffectKind, GitCall, Hazard, PathDetail
+from gatepost.core.calls.effect import (
+    Branch,
+    Branches,
+    Effect,
+    EffectKind,
+    FileEffect,
+    GitCall,
+    GitEffect,
+    Hazard,
+    Integration,
+    PathDetail,
+)
 from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.call import Call
 from gatepost.shell.disk import nearest_with
@@ -71,16 +82,43 @@ def _root(call: Call) -> str:
     return nearest_with(call.disk.resolve(call.cwd), ".git") if call.cwd else ""
 
 
-def _emit(call: Call, kind: EffectKind, detail: str = "") -> None:
-    if not call.cwd:
+def _record(call: Call, effect: Effect) -> None:
+    """Record an effect in the repository that the command runs in."""
+    if call.cwd:
+        call.record(replace(effect, repository=call.disk.resolve(call.cwd)))
+    else:
         call.unknown(f"`{call.words}` in a directory that cannot be known")
-        return
-    path = (
-        (_root(call) or call.cwd)
-        if kind in (EffectKind.SWITCH, EffectKind.INTEGRATE, EffectKind.DISCARD)
-        else ""
-    )
-    call.emit(kind, path, detail, call.disk.resolve(call.cwd))
+
+
+def _emit(call: Call, kind: EffectKind, branch: Branch | None = None) -> None:
+    _record(call, GitEffect(kind=kind, part=call.part, branch=branch))
+
+
+def _switch(call: Call, branch: Branch | None) -> None:
+    path = _root(call) or call.cwd
+    _record(call, GitEffect(kind=EffectKind.SWITCH, part=call.part, path=path, branch=branch))
+
+
+def _discard_all(call: Call) -> None:
+    _record(call, FileEffect(kind=EffectKind.DISCARD, part=call.part, path=_root(call) or call.cwd))
+
+
+def _branch(name: str) -> Branch | None:
+    """Return the branch that git takes a name for."""
+    if name == "HEAD":
+        return Branches.CURRENT
+    if name == "*":
+        return Branches.ALL
+    return name or None
+
+
+def _pushed_branch(refspec: str) -> Branch:
+    name = refspec.rpartition(":")[2].removeprefix("refs/heads/")
+    if name == "@":
+        return Branches.CURRENT
+    if name.startswith(HOLE):
+        return Branches.ALL
+    return _branch(name) or Branches.CURRENT
 
 
 def _subcommand(call: Call) -> str:
@@ -88,7 +126,7 @@ def _subcommand(call: Call) -> str:
     return found.subcommand if found else ""
 
 
-def _pathspec(call: Call, kind: EffectKind, word: Value, detail: str = "") -> None:
+def _pathspec(call: Call, kind: EffectKind, word: Value, detail: PathDetail | None) -> None:
     if word.text.startswith(":"):
         word = Value(_root(call) or HOLE)
     elif "*" in word.text:
@@ -142,8 +180,11 @@ def rev_parse(call: Call, arguments: Arguments) -> Value:
 
 
 def _branch_name(call: Call) -> Value:
-    switched = [it.detail for it in call.trace.effects if it.kind is EffectKind.SWITCH]
-    return Value((switched[-1] if switched else current_branch(call.cwd)) or HOLE)
+    """Return the branch that is checked out by this point of the call."""
+    for effect in reversed(call.trace.effects):
+        if isinstance(effect, GitEffect) and effect.kind is EffectKind.SWITCH:
+            return Value(effect.branch if isinstance(effect.branch, str) else HOLE)
+    return Value(current_branch(call.cwd) or HOLE)
 
 
 def _own_branch(call: Call) -> Value:
@@ -171,14 +212,16 @@ def commit(call: Call, _: Arguments) -> None:
 def integrate(call: Call, arguments: Arguments) -> None:
     subcommand = _subcommand(call)
     if subcommand == "rebase" and len(arguments.operands) > 1:
-        _emit(call, EffectKind.SWITCH, arguments.operands[1].shown)
+        _switch(call, _branch(arguments.operands[1].shown))
     if subcommand == "am" and any(
         call.read(it).downloaded for it in arguments.operands or [Value("-")]
     ):
         call.unknown("a downloaded patch")
     if subcommand == "pull":
         _emit(call, EffectKind.GIT_FETCH)
-    _emit(call, EffectKind.INTEGRATE, "abort" if arguments.has("--abort", "--quit") else subcommand)
+    path = _root(call) or call.cwd
+    aborts = arguments.has("--abort", "--quit")
+    _record(call, Integration(part=call.part, path=path, subcommand=subcommand, aborts=aborts))
 
 
 def fetch(call: Call, arguments: Arguments) -> None:
@@ -190,11 +233,11 @@ def fetch(call: Call, arguments: Arguments) -> None:
                 source
             ) != os.path.basename(local):
                 # catching up with it would move that branch
-                _emit(call, EffectKind.REF, os.path.basename(local))
+                _emit(call, EffectKind.REF, _branch(os.path.basename(local)))
         elif local:
             if refspec.startswith("+") or arguments.has("-f", "--force"):
                 call.danger(Hazard.HISTORY)
-            _emit(call, EffectKind.REF, local.removeprefix("refs/heads/"))
+            _emit(call, EffectKind.REF, _branch(local.removeprefix("refs/heads/")))
 
 
 def push(call: Call, arguments: Arguments) -> None:
@@ -206,7 +249,7 @@ def push(call: Call, arguments: Arguments) -> None:
     if re.search(r"://|@.*:", remote.text) or any(
         remote.text in it[1:2] and remote.text != "origin" for it in added
     ):
-        call.emit(EffectKind.SEND, detail=remote.shown)
+        call.network(EffectKind.SEND, remote.shown)
     if arguments.has("--tags", "--follow-tags") or any(
         re.match(r"refs/tags/|v?\d+\.\d|tag$", it.text) for it in refspecs
     ):
@@ -214,14 +257,10 @@ def push(call: Call, arguments: Arguments) -> None:
     for refspec in refspecs:
         if refspec.text.startswith(("+", ":")):
             call.danger(Hazard.HISTORY)
-        branch = refspec.text.rpartition(":")[2].removeprefix("refs/heads/")
-        _emit(
-            call,
-            EffectKind.PUSH,
-            "" if branch in ("HEAD", "@") else "*" if branch.startswith(HOLE) else branch,
-        )
+        _emit(call, EffectKind.PUSH, _pushed_branch(refspec.text))
     if not refspecs:
-        _emit(call, EffectKind.PUSH, "*" if arguments.has("--all", "--branches") else "")
+        everything = arguments.has("--all", "--branches")
+        _emit(call, EffectKind.PUSH, Branches.ALL if everything else Branches.CURRENT)
 
 
 def checkout(call: Call, arguments: Arguments) -> None:
@@ -236,15 +275,18 @@ def checkout(call: Call, arguments: Arguments) -> None:
             call,
             EffectKind.DISCARD,
             path,
-            PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else "",
+            PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else None,
         )
     if paths:
         return
     if arguments.has("-f", "--force", "--discard-changes", "-p", "--patch", "--pathspec-from-file"):
-        _emit(call, EffectKind.DISCARD)
+        _discard_all(call)
     if created and arguments.has("-B", "-C", "--force-create"):
         _replace_branch(call, created)
-    _emit(call, EffectKind.SWITCH, (created or joined(words[:1])).shown)
+    destination = _branch((created or joined(words[:1])).shown)
+    if destination is Branches.CURRENT and arguments.has("-d", "--detach"):
+        destination = Branches.DETACHED
+    _switch(call, destination)
 
 
 def _replace_branch(call: Call, name: Value) -> None:
@@ -252,7 +294,7 @@ def _replace_branch(call: Call, name: Value) -> None:
         has_branch(call.cwd, name.text) is not False and name != _branch_name(call)
     ):
         call.danger(Hazard.HISTORY, f"`{call.words}`, which replaces the branch {name.shown}")
-    _emit(call, EffectKind.REF, name.shown)
+    _emit(call, EffectKind.REF, _branch(name.shown))
 
 
 def _is_path(call: Call, word: Value) -> bool:
@@ -275,7 +317,7 @@ def restore(call: Call, arguments: Arguments) -> None:
             call,
             EffectKind.DISCARD,
             path,
-            PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else "",
+            PathDetail.UNCONFLICTED if arguments.has("--ours", "--theirs") else None,
         )
 
 
@@ -288,11 +330,11 @@ def reset(call: Call, arguments: Arguments) -> None:
         and not _is_path(call, revisions[0])
     )
     if arguments.has("--hard", "--merge"):
-        _emit(call, EffectKind.DISCARD)
+        _discard_all(call)
     if moves and arguments.has("--hard", "--merge", "--keep"):
         call.danger(Hazard.HISTORY, f"`{call.words}`, which drops commits from the branch")
     elif moves and (_REVISION.fullmatch(revisions[0].text) or "." not in revisions[0].text):
-        _emit(call, EffectKind.REF, _own_branch(call).text)
+        _emit(call, EffectKind.REF, _branch(_own_branch(call).text))
     _emit(call, EffectKind.STAGE)
 
 
@@ -336,7 +378,7 @@ def branch(call: Call, arguments: Arguments) -> Value:
             else []
         )
         for name in [*renamed, *arguments.operands]:
-            _emit(call, EffectKind.REF, name.shown)
+            _emit(call, EffectKind.REF, _branch(name.shown))
     elif (arguments.operands and not lists) or arguments.has(
         "-u", "--set-upstream-to", "--unset-upstream"
     ):
@@ -378,7 +420,7 @@ def config(call: Call, arguments: Arguments) -> Value:
 
 
 def clone(call: Call, arguments: Arguments) -> None:
-    call.emit(EffectKind.FETCH)
+    call.network(EffectKind.FETCH)
     for setting in arguments.values("-c", "--config"):
         _set(call, setting.text.partition("=")[0], Value(setting.text.partition("=")[2]))
     source = arguments.operand(0)
@@ -396,16 +438,28 @@ def worktree(call: Call, arguments: Arguments) -> None:
     if verb == "add" and (path := call.touch(EffectKind.EDIT, folder, detail=PathDetail.WORKTREE)):
         call.disk.folders.add(path)
         named = arguments.value("-b", "-B") or arguments.operand(2)
-        branch = (
-            "HEAD" if arguments.has("-d", "--detach") else named.shown or os.path.basename(path)
+        branch = _branch(named.shown or os.path.basename(path))
+        if branch is Branches.CURRENT or arguments.has("-d", "--detach"):
+            branch = Branches.DETACHED
+        call.record(
+            GitEffect(
+                kind=EffectKind.SWITCH, part=call.part, path=path, repository=path, branch=branch
+            )
         )
-        call.emit(EffectKind.SWITCH, path, branch, path)
         for replaced in arguments.values("-B"):
             _replace_branch(call, replaced)
     elif verb == "remove" and arguments.has("-f", "--force"):
         path = call.path(folder)
         if path in call.disk.folders or os.path.isfile(f"{path}/.git"):
-            call.record(Effect(EffectKind.DELETE, call.part, path, recursive=True, repository=path))
+            call.record(
+                FileEffect(
+                    kind=EffectKind.DELETE,
+                    part=call.part,
+                    path=path,
+                    recursive=True,
+                    repository=path,
+                )
+            )
         else:
             call.danger(Hazard.LOSS)
 
@@ -420,8 +474,12 @@ def each(call: Call, arguments: Arguments) -> None:
 
 def check_out_request(call: Call, arguments: Arguments) -> None:
     """`gh pr checkout`."""
-    if arguments.texts[:1] == ["checkout"]:
-        _emit(call, EffectKind.DISCARD if arguments.has("-f", "--force") else EffectKind.SWITCH)
+    if arguments.texts[:1] != ["checkout"]:
+        return
+    if arguments.has("-f", "--force"):
+        _discard_all(call)
+    else:
+        _switch(call, None)
 
 
 def download_from_forge(call: Call, arguments: Arguments) -> None:

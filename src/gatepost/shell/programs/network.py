@@ -44,15 +44,15 @@ def request(call: Call, url: Value, method: str = "", sends: bool = False) -> No
     elif not local and _carries_credential(url.text):
         call.danger(Hazard.SECRET, f"sending a credential to {host}")
     elif method in _READS and not sends and (local or not ("$(" in url.source and call.disk.read)):
-        call.emit(EffectKind.FETCH, detail=host)
+        call.network(EffectKind.FETCH, host)
     elif local and not (
         _DATA_SERVICES.starts(port + rest) and not re.search(r"/_(?:search|count)", rest)
     ):
-        call.emit(EffectKind.LOCAL, detail=host)
+        call.network(EffectKind.LOCAL, host)
     elif method == "DELETE" or local:
         call.danger(Hazard.DESTROY)
     else:
-        call.emit(EffectKind.SEND, detail=host.replace(HOLE, "…"))
+        call.network(EffectKind.SEND, host.replace(HOLE, "…"))
 
 
 def _carries_credential(url: str) -> bool:
@@ -149,11 +149,11 @@ def forge_api(call: Call, arguments: Arguments) -> Value:
     if method == "GET" or (
         endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])
     ):
-        call.emit(EffectKind.FETCH)
+        call.network(EffectKind.FETCH)
     elif method in ("POST", "PATCH") and (
         _FORGE_TALK.found_in(endpoint) or (len(queries) == 1 and _only_talks(queries[0]))
     ):
-        call.emit(EffectKind.REMOTE)
+        call.network(EffectKind.REMOTE)
     else:
         call.danger(Hazard.DESTROY if method == "DELETE" else Hazard.DEPLOY)
     call.exposes(call.output, "sending")

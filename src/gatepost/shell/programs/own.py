@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from gatepost.core.calls.effect import EffectKind, Hazard
+from gatepost.core.calls.effect import Hazard, OwnCommand
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.programs.network import request
@@ -55,7 +55,7 @@ def gatepost(call: Call, arguments: Arguments) -> Value:
     if not name:
         call.danger(Hazard.OPERATOR)
     elif not call.program.matches("looks", arguments):
-        call.emit(EffectKind.GATEPOST, detail=name)
+        call.record(OwnCommand(part=call.part, name=name))
     for url in arguments.operands[2:] if name == "web fetch" else ():
         request(call, url)
     return UNKNOWN

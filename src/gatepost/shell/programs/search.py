@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
-from gatepost.core.calls.effect import Effect, EffectKind
+from gatepost.core.calls.effect import EffectKind, FileEffect
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
@@ -219,13 +219,10 @@ def grep(call: Call, arguments: Arguments) -> Value:
             continue
         # Beside other kinds of file, the settings are searched as they would be with the whole tree.
         others = tuple(os.path.basename(it) for it in names if ".env" not in it)
+        searched = others or tuple(map(os.path.basename, names))
         call.record(
-            Effect(
-                EffectKind.READ,
-                call.part,
-                path,
-                True,
-                others or tuple(map(os.path.basename, names)),
+            FileEffect(
+                kind=EffectKind.READ, part=call.part, path=path, recursive=True, names=searched
             )
         )
         if 0 < len(others) < len(names):

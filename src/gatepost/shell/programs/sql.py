@@ -85,7 +85,7 @@ def client(call: Call, arguments: Arguments) -> Value:
         call.read(it) for it in arguments.values("-f", "--file") if call.program.name == "psql"
     ]
     for script in _statements(call, [*call.code(arguments), *files]):
-        call.emit(
+        call.network(
             EffectKind.LOCAL
             if judge(call, script, _is_shared(call, arguments))
             else EffectKind.FETCH
@@ -141,7 +141,7 @@ def redis(call: Call, arguments: Arguments) -> Value:
         if line.strip()
     ):
         if _REDIS_ADDS.starts(line) and not _is_shared(call, arguments):
-            call.emit(EffectKind.LOCAL)
+            call.network(EffectKind.LOCAL)
         elif not _REDIS_READS.starts(line):
             call.danger(Hazard.DATABASE)
     return UNKNOWN

@@ -12,7 +12,15 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.effect import Analysis, CommandPart, Effect, EffectKind, PathDetail
+from gatepost.core.calls.effect import (
+    Analysis,
+    CommandPart,
+    Effect,
+    EffectKind,
+    FileEffect,
+    Integration,
+    PathDetail,
+)
 from gatepost.core.calls.gate import SERVER
 from gatepost.work.calls.commit_command import makes_a_commit
 from gatepost.work.state.scope import CallExtent
@@ -57,7 +65,7 @@ def intents(action: Action, analysis: Analysis, locate: Locate) -> dict[Path, In
     touches: dict[Path, list[_Touch]] = defaultdict(list)
     for root, touch in _touches(action, analysis, locate):
         touches[root].append(touch)
-    verifies = any(it.detail.startswith("work verify") for it in analysis.of(EffectKind.GATEPOST))
+    verifies = any(command.name == "work verify" for command in analysis.own_commands)
     return {root: _intent(found, analysis, verifies) for root, found in touches.items()}
 
 
@@ -86,10 +94,10 @@ def _behind_links(path: str) -> str:
 
 
 def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
+    if isinstance(effect, Integration) and (effect.aborts or effect.subcommand == "pull"):
+        return Need.SWITCH
     match effect.kind:
         case EffectKind.SWITCH:
-            return Need.SWITCH
-        case EffectKind.INTEGRATE if effect.detail in ("pull", "abort"):
             return Need.SWITCH
         case EffectKind.REF | EffectKind.MCP:
             return Need.WATCH
@@ -118,7 +126,9 @@ def _inspects(analysis: Analysis, part: CommandPart) -> bool:
 
 def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent:
     own = [it.effect for it in touches if not it.nested]
-    stashes = any(it.kind is EffectKind.CHANGE and it.detail == "stash" for it in own)
+    stashes = any(
+        isinstance(effect, FileEffect) and effect.detail is PathDetail.STASH for effect in own
+    )
     reach = CallExtent(
         named=tuple(sorted({it.named for it in touches if it.named is not None})),
         anywhere=any(it.named is None for it in touches),
@@ -133,13 +143,13 @@ def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent
 
 def _sources(analysis: Analysis) -> tuple[str, ...]:
     read = {effect.path for effect in analysis.of(EffectKind.READ)}
-    changes = (effect for effect in analysis.effects if effect.changes_path and effect.path)
+    changes = (effect for effect in analysis.file_effects if effect.changes_path and effect.path)
     return tuple(
         sorted(
             {
                 effect.path
                 for effect in changes
-                if effect.detail == PathDetail.MOVE or effect.path in read
+                if effect.detail is PathDetail.MOVE or effect.path in read
             }
         )
     )

@@ -1,5 +1,5 @@
 from gatepost.actions.switches import Enforcement
-from gatepost.core.calls.effect import Effect
+from gatepost.core.calls.flat_effect import FlatEffect
 from gatepost.core.calls.mode import Mode
 from gatepost.core.text import headline
 from gatepost.operations.actions.explain import Explanation
@@ -44,6 +44,6 @@ def _notes(result: Explanation) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def _effect(effect: Effect) -> str:
+def _effect(effect: FlatEffect) -> str:
     path = f"{effect.path} and all below it" if effect.recursive else effect.path
     return headline(" ".join(filter(None, [effect.kind, path, effect.detail])), 160)
