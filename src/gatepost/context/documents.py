@@ -3,6 +3,7 @@
 import re
 import time
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -22,44 +23,50 @@ _TERMS = re.compile(
 
 
 class Decisions(Struct, frozen=True):
+    """A project's folder of decision records."""
+
     folder: str
     records: tuple[str, ...]  # file names, the latest first
 
     @classmethod
-    def among(cls, names: Iterable[str]) -> "Decisions":
-        split = [path.rpartition("/") for path in names]
-        inside = {
-            candidate: [name for folder, _, name in split if folder == candidate and name]
-            for candidate in knowledge().decisions
-        }
-        folder = next(
-            (candidate for candidate, files in inside.items() if files), knowledge().decisions[0]
-        )
-        numbered = (
-            (int(match[2]), name) for name in inside[folder] if (match := _RECORD.fullmatch(name))
-        )
-        return cls(folder, tuple(name for _, name in sorted(numbered, reverse=True)))
+    def among(cls, paths: Iterable[str]) -> "Decisions":
+        """Return the records in the first of the usual folders that holds any file."""
+        names_in = defaultdict(list)
+        for path in paths:
+            folder, _, name = path.rpartition("/")
+            if name:
+                names_in[folder].append(name)
+        usual = knowledge().decisions
+        folder = next((candidate for candidate in usual if names_in[candidate]), usual[0])
+        matches = filter(None, map(_RECORD.fullmatch, names_in[folder]))
+        numbered = sorted(((int(match[2]), match[0]) for match in matches), reverse=True)
+        return cls(folder, tuple(name for _, name in numbered))
 
     @classmethod
     def at(cls, root: Path) -> "Decisions":
-        return cls.among(
-            Folder(root).names([f"{candidate}/" for candidate in knowledge().decisions])
-        )
+        folders = [f"{folder}/" for folder in knowledge().decisions]
+        return cls.among(Folder(root).names(folders))
 
     def next_path(self, title: str) -> str:
-        """In the manner of the latest record: its prefix, its width and its separator, or its date."""
+        """Return the path for a new record, dated or numbered in the manner of the latest."""
         plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
         slug = "-".join(re.findall(r"[a-z0-9]+", plain)[:10])[:80] or "decision"
-        latest = self.records[0] if self.records else "0000-.md"
-        if dated := _DATED.match(latest):
-            return f"{self.folder}/{time.strftime('%Y-%m-%d' if '-' in dated[0] else '%Y%m%d')}-{slug}.md"
+        latest = next(iter(self.records), "0000-.md")
+        dated = _DATED.match(latest)
+        if dated:
+            layout = "%Y-%m-%d" if "-" in dated[0] else "%Y%m%d"
+            return f"{self.folder}/{time.strftime(layout)}-{slug}.md"
         match = _RECORD.fullmatch(latest)
         assert match
         prefix, number, separator = match.groups()
-        return f"{self.folder}/{prefix}{int(number) + 1:0{len(number)}}{'_' if separator == '_' else '-'}{slug}.md"
+        if separator != "_":
+            separator = "-"
+        following = str(int(number) + 1).zfill(len(number))
+        return f"{self.folder}/{prefix}{following}{separator}{slug}.md"
 
 
 def record_decision(root: Path, title: str, text: str) -> str:
+    """Write a new decision record, and return its path."""
     path = Decisions.at(root).next_path(title)
     file = Editable(root / path, root)
     if file.path.exists():
@@ -69,17 +76,22 @@ def record_decision(root: Path, title: str, text: str) -> str:
 
 
 def define_term(root: Path, term: str, meaning: str) -> str:
+    """Add a term to the glossary of CONTEXT.md, and return that file's path."""
     file = Editable(root / DOMAIN_FILE, root)
     if f"**{term}**".casefold() in file.text.casefold():
-        raise GatepostError(
-            "duplicate", f"{DOMAIN_FILE} already has `{term}`.", edit_command(file.path)
-        )
-    text, line = (file.text.rstrip() or "# Context") + "\n", f"- **{term}**: {meaning}\n"
-    if terms := _TERMS.search(text):
-        before = text[: terms.end()].rstrip()
-        after = text[terms.end() :]
-        gap = "\n" if before.rpartition("\n")[2].startswith("- ") else "\n\n"
-        file.save(before + gap + line + (after and f"\n{after}"))
-    else:
+        message = f"{DOMAIN_FILE} already has `{term}`."
+        raise GatepostError("duplicate", message, edit_command(file.path))
+    text = (file.text.rstrip() or "# Context") + "\n"
+    line = f"- **{term}**: {meaning}\n"
+    glossary = _TERMS.search(text)
+    if glossary is None:
         file.save(f"{text}\n## Glossary\n\n{line}")
+        return DOMAIN_FILE
+    before = text[: glossary.end()].rstrip()
+    after = text[glossary.end() :]
+    if not before.rpartition("\n")[2].startswith("- "):
+        before += "\n"
+    if after:
+        after = f"\n{after}"
+    file.save(f"{before}\n{line}{after}")
     return DOMAIN_FILE

@@ -12,6 +12,8 @@ _BLOCK = re.compile(
 
 
 class Drift(Enum):
+    """How a document's copy of the guidance compares with the installed one."""
+
     ABSENT = "absent"
     CURRENT = "current"
     OUTDATED = "outdated"
@@ -19,26 +21,37 @@ class Drift(Enum):
 
 
 def drift(document: str, guidance: str) -> Drift:
-    if not (block := _BLOCK.search(document)):
-        return Drift.EDITED if "<!-- gatepost:begin" in document else Drift.ABSENT
-    if block[1] != _seal(block[2]):
+    block = _BLOCK.search(document)
+    if block is None and "<!-- gatepost:begin" not in document:
+        return Drift.ABSENT
+    if block is None or _was_edited(block):
         return Drift.EDITED
-    return Drift.CURRENT if block[1] == _seal(guidance) else Drift.OUTDATED
+    if block[1] != _seal(guidance):
+        return Drift.OUTDATED
+    return Drift.CURRENT
 
 
 def with_block(document: str, guidance: str) -> str:
+    """Return the document with the guidance in place of its earlier copy, or at its end."""
     begin = f"<!-- gatepost:begin {_seal(guidance)} (gatepost context write) -->"
     block = f"{begin}\n\n{guidance}\n\n<!-- gatepost:end -->\n"
-    if found := _BLOCK.search(document):
-        return document[: found.start()] + block + document[found.end() :]
-    return f"{document.rstrip()}\n\n{block}" if document.strip() else block
+    earlier = _BLOCK.search(document)
+    if earlier:
+        return document[: earlier.start()] + block + document[earlier.end() :]
+    if document.strip():
+        return f"{document.rstrip()}\n\n{block}"
+    return block
 
 
 def without_block(document: str) -> str:
-    """A block that someone has edited is the project's own text."""
-    return _BLOCK.sub(lambda block: "" if block[1] == _seal(block[2]) else block[0], document)
+    """Return the document without the guidance. An edited copy stays, as the project's text."""
+    return _BLOCK.sub(lambda block: block[0] if _was_edited(block) else "", document)
+
+
+def _was_edited(block: re.Match[str]) -> bool:
+    return block[1] != _seal(block[2])
 
 
 def _seal(text: str) -> str:
-    """A formatter that only wraps lines does not break it."""
+    """Return a digest of a text's words, which a formatter that only wraps lines leaves alone."""
     return digest(text.split())[:12]

@@ -16,6 +16,8 @@ _JOINERS = "\u200c\u200d"
 
 
 class Fact(Struct, frozen=True):
+    """One item of a memory file."""
+
     text: str
     provenance: str = ""
     archived: bool = False
@@ -32,7 +34,7 @@ class Fact(Struct, frozen=True):
 
 
 def tidy(text: str) -> str:
-    """One line, with nothing in it that a model would read and a person would not see."""
+    """Return a text as one line, without characters that a model would read and a person not see."""
     seen = (
         character
         for character in text
@@ -44,7 +46,7 @@ def tidy(text: str) -> str:
 
 
 def parse(document: str) -> list[Fact]:
-    """Each fact once, the oldest first."""
+    """Return each fact of a document once, the oldest first."""
     facts: dict[str, Fact] = {}
     for _, fact in _items(document):
         key = fact.key
@@ -54,13 +56,16 @@ def parse(document: str) -> list[Fact]:
 
 
 def with_fact(document: str, fact: Fact) -> str:
-    """It takes the place of every copy of itself, or else goes last. The rest of the document is kept as it is."""
+    """Return the document with a fact in place of every copy of it, or else at the end."""
     key = fact.key
-    if copies := [match for match, fact in _items(document) if fact.key == key]:
-        ends = [*(copy.start() for copy in copies[1:]), len(document)]
-        rest = (document[copy.end() : end] for copy, end in zip(copies, ends, strict=True))
-        return document[: copies[0].start()] + fact.line + "".join(rest)
-    return (document.removesuffix("\n") + "\n" if document else HEADER) + fact.line
+    copies = [match for match, other in _items(document) if other.key == key]
+    if not copies:
+        if not document:
+            return HEADER + fact.line
+        return document.removesuffix("\n") + "\n" + fact.line
+    ends = [*(copy.start() for copy in copies[1:]), len(document)]
+    between = (document[copy.end() : end] for copy, end in zip(copies, ends, strict=True))
+    return document[: copies[0].start()] + fact.line + "".join(between)
 
 
 def _items(document: str) -> Iterator[tuple[re.Match[str], Fact]]:

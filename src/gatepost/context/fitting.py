@@ -7,7 +7,8 @@ from functools import cache
 from msgspec import Struct
 
 from gatepost.context.composition import ContextSection
-from gatepost.context.layers import PACKAGED, Owner
+from gatepost.context.layers import Owner
+from gatepost.core.data import load_text
 from gatepost.core.text import counted, listed
 from gatepost.system import secrets
 
@@ -21,6 +22,8 @@ Pointer = Callable[[ContextSection], str]  # says where the whole of a part is
 
 
 class Excerpt(Struct, frozen=True):
+    """As much of a section as there was room for."""
+
     part: ContextSection
     text: str  # empty if there was no room
     whole: bool
@@ -31,7 +34,7 @@ def size(text: str) -> int:
 
 
 def fit(parts: Sequence[ContextSection], room: int, pointer: Pointer) -> list[Excerpt]:
-    """Each excerpt leaves room for its heading."""
+    """Share the room between the sections, and return an excerpt of each. Headings count too."""
     texts = [_safe(section, room) for section in parts]
     frames = [size(_heading(section)) + 3 for section in parts]
     needs = [frame + size(text) for frame, text in zip(frames, texts, strict=True)]
@@ -49,23 +52,26 @@ def fit(parts: Sequence[ContextSection], room: int, pointer: Pointer) -> list[Ex
 
 
 def for_session(parts: Sequence[ContextSection], limit: int) -> tuple[str, list[Excerpt]]:
+    """Return the text that a session is given, and the excerpts that it is made of."""
     if not parts:
         return "", []
-    excerpts = fit(
-        parts, limit - size(_opening()) - _INDEX, lambda section: f"context part {section.name}"
-    )
-    blocks = [
-        _opening(),
-        *(f"{_heading(excerpt.part)}\n{excerpt.text}" for excerpt in excerpts if excerpt.text),
-    ]
-    if absent := [excerpt.part.name for excerpt in excerpts if not excerpt.text]:
-        blocks.append(
-            clipped(f"=== Parts that did not fit: {_one_line(listed(absent))}", _INDEX - 20)
-        )
+    room = limit - size(_opening()) - _INDEX
+    excerpts = fit(parts, room, lambda section: f"context part {section.name}")
+    blocks = [_opening()]
+    absent = []
+    for excerpt in excerpts:
+        if excerpt.text:
+            blocks.append(f"{_heading(excerpt.part)}\n{excerpt.text}")
+        else:
+            absent.append(excerpt.part.name)
+    if absent:
+        index = f"=== Parts that did not fit: {_one_line(listed(absent))}"
+        blocks.append(clipped(index, _INDEX - 20))
     return "\n\n".join([*blocks, "=== end"]), excerpts
 
 
 def pages(text: str, room: int) -> list[str]:
+    """Split a text into pages of at most `room` bytes."""
     found = []
     start = 0
     while start < len(text):
@@ -76,7 +82,7 @@ def pages(text: str, room: int) -> list[str]:
 
 
 def clipped(text: str, room: int) -> str:
-    """At the end of a line, unless that would waste most of the room."""
+    """Return the start of a text, cut at a line's end unless that would waste most of the room."""
     if size(text) <= room:
         return text
     start = text.encode()[: max(room, 0)].decode(errors="ignore")
@@ -98,7 +104,10 @@ def _excerpt(part: ContextSection, text: str, room: int, pointer: Pointer) -> Ex
 
 
 def _safe(part: ContextSection, room: int) -> str:
-    """With no credential, and no line that could pass for a heading. Only as much as could be shown is searched."""
+    """Return a section's text without credentials, or lines that could pass for a heading.
+
+    Only as much as could be shown is searched.
+    """
     if part.owner is Owner.PACKAGE:
         return part.text
     text = secrets.redact(part.text[: 2 * room])
@@ -112,10 +121,10 @@ def _heading(part: ContextSection) -> str:
 
 
 def _one_line(text: str) -> str:
-    """A file's name may hold a line break, and after it what looks like a heading."""
+    """Join a text's lines. A file's name may hold a line break, and then what looks like a heading."""
     return " ".join(text.split())
 
 
 @cache
 def _opening() -> str:
-    return (PACKAGED / "opening.md").read_text("utf-8").strip()
+    return load_text("context/packaged/opening.md").strip()

@@ -7,8 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.context.files import Folder
+from gatepost.core.data import PACKAGE
 
-PACKAGED = Path(__file__).with_name("packaged")
+PACKAGED = PACKAGE / "context/packaged"
 PROJECT = ".gatepost/"
 
 # What a layer's folder may hold.
@@ -19,6 +20,8 @@ IMPORTED = ".imported-from"  # beside a SKILL.md
 
 
 class Owner(StrEnum):
+    """Whose a layer is."""
+
     PACKAGE = "gatepost"
     ORGANISATION = "organisation"
     USER = "user"
@@ -26,6 +29,8 @@ class Owner(StrEnum):
 
 
 class ContextLayer(Struct, frozen=True):
+    """The guidance, memory and skills in one folder."""
+
     owner: Owner
     label: str  # starts the name of each part that comes from it
     location: str  # its folder, as that is shown
@@ -34,13 +39,12 @@ class ContextLayer(Struct, frozen=True):
 
 def read_layer(folder: Path, owner: Owner, label: str) -> ContextLayer:
     files = Folder(folder)
-    return ContextLayer(
-        owner, f"{label}:", f"{folder}/", files.read(list(paths_to_read(files.names(FOLDERS))))
-    )
+    paths = list(paths_to_read(files.names(FOLDERS)))
+    return ContextLayer(owner, f"{label}:", f"{folder}/", files.read(paths))
 
 
 def paths_to_read(names: Iterable[str]) -> Iterator[str]:
-    """`names` are what lies directly in a layer's folders."""
+    """Yield the files of a layer, given the names that lie directly in its folders."""
     yield MEMORY
     for name in names:
         folder, _, entry = name.partition("/")

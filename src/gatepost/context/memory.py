@@ -25,17 +25,23 @@ _AGAIN = 'gatepost remember "TEXT"'
 
 
 class MemoryScope(StrEnum):
+    """Whether a fact holds for one project, or for all of a user's."""
+
     PROJECT = "project"
     USER = "user"
 
 
 class MemoryState(StrEnum):
+    """Only an accepted fact is put before agents."""
+
     STAGED = "staged"
     ACCEPTED = "accepted"
     ARCHIVED = "archived"
 
 
 class Memory(Struct, frozen=True):
+    """A fact as `gatepost memory` lists it."""
+
     id: str  # follows from the text, so that a person accepts only the words that they were shown
     scope: MemoryScope
     state: MemoryState
@@ -45,23 +51,26 @@ class Memory(Struct, frozen=True):
 
     @classmethod
     def of(cls, fact: Fact, scope: MemoryScope, *, filed: bool) -> "Memory":
-        state = (
-            MemoryState.ARCHIVED
-            if fact.archived
-            else MemoryState.ACCEPTED
-            if filed
-            else MemoryState.STAGED
-        )
+        if fact.archived:
+            state = MemoryState.ARCHIVED
+        elif filed:
+            state = MemoryState.ACCEPTED
+        else:
+            state = MemoryState.STAGED
         return cls(digest([scope, fact.key])[:8], scope, state, fact.text, fact.provenance, filed)
 
 
 class MemoryLocation(Struct, frozen=True):
+    """The checkout that holds a project's memory file."""
+
     root: Path
     key: str  # of its clone
     governed: bool
 
 
 class MemoryStore:
+    """The facts of one user and one project. Opening it drops staged facts older than `days`."""
+
     def __init__(
         self,
         staging: Staging,
@@ -79,25 +88,28 @@ class MemoryStore:
         )
 
     def all(self) -> list[Memory]:
+        """Return every fact. One that is both in a file and staged counts as the file has it."""
         found: dict[str, Memory] = {}
         for scope in self._scopes:
-            filed = facts.parse(self._file(scope).text) if self._has_file(scope) else []
-            staged = (
-                Fact(row.text, row.provenance, row.archived)
-                for row in self._staging.of(self._owner(scope))
-            )
-            for memory in (
-                *(Memory.of(fact, scope, filed=True) for fact in filed),
-                *(Memory.of(fact, scope, filed=False) for fact in staged),
-            ):
+            for memory in self._in(scope):
                 found.setdefault(memory.id, memory)
         return list(found.values())
 
+    def _in(self, scope: MemoryScope) -> Iterator[Memory]:
+        if self._has_file(scope):
+            for fact in facts.parse(self._file(scope).text):
+                yield Memory.of(fact, scope, filed=True)
+        for row in self._staging.of(self._owner(scope)):
+            yield Memory.of(Fact(row.text, row.provenance, row.archived), scope, filed=False)
+
     def path(self, scope: MemoryScope) -> Path:
         project = self._project(scope)
-        return (project.root / PROJECT if project else self._config) / MEMORY
+        if project:
+            return project.root / PROJECT / MEMORY
+        return self._config / MEMORY
 
     def stage(self, text: str, scope: MemoryScope | None, provenance: str) -> Memory:
+        """Keep a fact for the person to review."""
         scope = scope or self._scopes[0]
         if scope not in self._scopes:
             message = "This is not in a git checkout, so there is no project to remember it for."
@@ -108,21 +120,14 @@ class MemoryStore:
         with self._staging.transaction():
             everything = self.all()
             self._refuse_copy(fact, scope, everything)
-            if (
-                sum(
-                    memory.state is MemoryState.STAGED and memory.scope is scope
-                    for memory in everything
-                )
-                >= MOST_STAGED
-            ):
-                message = (
-                    f"{MOST_STAGED} facts already wait for the person, who has to review those "
-                    "first."
-                )
+            staged = [memory for memory in everything if memory.state is MemoryState.STAGED]
+            if sum(memory.scope is scope for memory in staged) >= MOST_STAGED:
+                message = f"{MOST_STAGED} facts already wait for the person, who has to review those first."
                 raise GatepostError("staging-full", message, "gatepost memory")
             return self._put(fact, scope, filed=False)
 
     def accept(self, ids: Sequence[str]) -> list[Memory]:
+        """Move facts into their scope's file."""
         with self._changing(ids) as chosen:
             return [
                 self._put(Fact(memory.text, memory.provenance), memory.scope, filed=True)
@@ -130,6 +135,7 @@ class MemoryStore:
             ]
 
     def archive(self, ids: Sequence[str]) -> list[Memory]:
+        """Strike facts through, wherever they are kept."""
         with self._changing(ids) as chosen:
             return [
                 self._put(
@@ -139,6 +145,7 @@ class MemoryStore:
             ]
 
     def edit(self, id: str, text: str) -> Memory:
+        """Reword a fact. In a file the old words stay, archived."""
         with self._changing([id]) as (old,):
             provenance = f"{old.provenance.removesuffix(', edited')}, edited".lstrip(", ")
             fact = Fact(self._checked(text), provenance, old.state is MemoryState.ARCHIVED)
@@ -153,7 +160,9 @@ class MemoryStore:
 
     @contextmanager
     def _changing(self, ids: Sequence[str]) -> Iterator[list[Memory]]:
-        """The ledger's transaction also makes the writers of the files take turns."""
+        """Yield the facts with these ids, in a transaction that also makes the files' writers take
+        turns.
+        """
         with self._staging.transaction():
             everything = self.all()
             yield [_named(id, everything) for id in ids]
@@ -196,9 +205,11 @@ class MemoryStore:
 
     def _refuse_copy(self, fact: Fact, scope: MemoryScope, others: Sequence[Memory]) -> None:
         covering = {Memory.of(fact, wider, filed=False).id for wider in (scope, MemoryScope.USER)}
-        if copy := next((memory for memory in others if memory.id in covering), None):
-            way_on = f"gatepost memory --search {shlex.quote(copy.id)}"
-            raise GatepostError("duplicate", f"That is already {copy.state}, as {copy.id}", way_on)
+        for other in others:
+            if other.id in covering:
+                message = f"That is already {other.state}, as {other.id}"
+                search = f"gatepost memory --search {shlex.quote(other.id)}"
+                raise GatepostError("duplicate", message, search)
 
     @property
     def _scopes(self) -> list[MemoryScope]:
@@ -227,8 +238,8 @@ def _merge_as_union(folder: Path) -> None:
 
 
 def _named(id: str, memories: Sequence[Memory]) -> Memory:
-    if found := next((memory for memory in memories if memory.id == id), None):
-        return found
-    raise GatepostError(
-        "no-such-memory", f"No fact here has the id `{id}`.", "gatepost memory", Exit.USAGE
-    )
+    for memory in memories:
+        if memory.id == id:
+            return memory
+    message = f"No fact here has the id `{id}`."
+    raise GatepostError("no-such-memory", message, "gatepost memory", Exit.USAGE)

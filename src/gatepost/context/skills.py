@@ -18,12 +18,16 @@ _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
 
 class SkillOrigin(StrEnum):
+    """How a skill came to be here."""
+
     PACKAGED = "packaged"
     IMPORTED = "imported"
     WRITTEN = "user-written"
 
 
 class Skill(Struct, frozen=True):
+    """One SKILL.md."""
+
     name: str
     description: str  # without one, no agent is told of it
     provenance: SkillOrigin
@@ -33,7 +37,7 @@ class Skill(Struct, frozen=True):
 
 
 def skills_in(layers: Iterable[ContextLayer]) -> list[Skill]:
-    """Of two with one name, the one in the earlier layer stands."""
+    """Return the layers' skills. Of two with one name, the one in the earlier layer stands."""
     found: dict[str, Skill] = {}
     for layer in layers:
         for path in layer.texts:
@@ -44,7 +48,7 @@ def skills_in(layers: Iterable[ContextLayer]) -> list[Skill]:
 
 
 def import_skill(given: Path, layer: Path, home: Path) -> str:
-    """Returns its name. The folder appears whole or not at all, and replaces nothing."""
+    """Copy a skill into a layer, and return its name. It appears whole, and replaces nothing."""
     source = (given.parent if given.name == SKILL else given).resolve()
     name = _name_of(source)
     target = layer / "skills" / name
@@ -69,13 +73,21 @@ def import_skill(given: Path, layer: Path, home: Path) -> str:
 
 
 def front_matter(text: str, field: str) -> str:
-    """It is meant to be YAML, but hosts take a bare colon in a description, so many skills have one."""
+    """Return one field of a skill's front matter, or "".
+
+    No YAML parser would do: hosts take a bare colon in a description, so many skills have one.
+    """
     front = re.match(r"\s*---[ \t]*\n(.*?)^---", text[:20_000], re.DOTALL | re.MULTILINE)
-    value = front and re.search(
-        rf"^{field}[ \t]*:[ \t]*(?:[>|][+-]?[ \t]*$)?(.*(?:\n+[ \t]+.*)*)", front[1], re.M
-    )
-    words = " ".join(value[1].split()) if value else ""
-    return words[1:-1] if len(words) > 1 and words[0] == words[-1] and words[0] in "'\"" else words
+    if front is None:
+        return ""
+    pattern = rf"^{field}[ \t]*:[ \t]*(?:[>|][+-]?[ \t]*$)?(.*(?:\n+[ \t]+.*)*)"
+    value = re.search(pattern, front[1], re.MULTILINE)
+    if value is None:
+        return ""
+    words = " ".join(value[1].split())
+    if len(words) > 1 and words[0] == words[-1] and words[0] in "'\"":
+        return words[1:-1]
+    return words
 
 
 def _skill(layer: ContextLayer, path: str) -> Skill:

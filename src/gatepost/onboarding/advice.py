@@ -8,12 +8,13 @@ from gatepost.project.clone import Clone
 
 
 def uncommitted(clone: Clone) -> list[str]:
-    """Those of the files for teammates that the target lacks."""
+    """Return those of the files for teammates that the target lacks."""
     paths = (path for path in (POLICY_FILE, KEYS_FILE) if (clone.root / path).exists())
     return [path for path in paths if clone.git.blob(clone.target_ref(""), path) is None]
 
 
 def notes(clone: Clone, *, local: bool) -> Iterator[str]:
+    """Yield a sentence for each thing that the policy decides, and for each that is left to do."""
     policy = clone.policy
     target = clone.target
     if not policy.checks and not policy.land.unchecked:
@@ -24,12 +25,10 @@ def notes(clone: Clone, *, local: bool) -> Iterator[str]:
     reviewer = policy.binding("reviewer")
     if reviewer is None:
         yield "Changes land with no review, as the policy says."
+    elif reviewer.person:
+        yield "You review each change yourself."
     else:
-        yield (
-            "You review each change yourself."
-            if reviewer.person
-            else f"The reviewer is {reviewer.label}."
-        )
+        yield f"The reviewer is {reviewer.label}."
     if not policy.land.remote:
         yield f"Changes land on your own {target}, and nothing is pushed."
     elif policy.land.via == "branch":

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gatepost.config import POLICY_FILE
+from gatepost.core.data import PACKAGE
 from gatepost.core.error import Exit, GatepostError
 from gatepost.git import Git
 
@@ -18,7 +19,7 @@ REQUESTS = (
 
 
 def sample_environment(env: Mapping[str, str], folder: Path) -> dict[str, str]:
-    """The demo keeps its key and its checkouts to itself, and none of the user's settings apply to it."""
+    """Return an environment with a HOME of its own, so that none of the user's settings apply."""
     kept = {name: env[name] for name in ("PATH", "LANG", "TMPDIR") if name in env}
     return {**kept, "HOME": str(folder / "home"), "GIT_CONFIG_NOSYSTEM": "1"}
 
@@ -32,15 +33,16 @@ def new_folder(wanted: Path | None) -> Path:
 
 
 def create_sample(root: Path, env: Mapping[str, str]) -> None:
+    """Write the sample project into a new repository."""
     root.mkdir(parents=True)
     Path(env["HOME"]).mkdir()
     python = shlex.quote(sys.executable).replace("\\", "\\\\").replace('"', '\\"')
-    for template in Path(__file__).with_name("sample").iterdir():
+    for template in (PACKAGE / "onboarding/sample").iterdir():
         text = template.read_text("utf-8")
         name = template.name.removesuffix(".txt")
-        (root / name).write_text(
-            text.replace("PYTHON", python) if name == POLICY_FILE else text, "utf-8"
-        )
+        if name == POLICY_FILE:
+            text = text.replace("PYTHON", python)
+        (root / name).write_text(text, "utf-8")
     git = Git(root, env)
     git.run("init", "--quiet", "--initial-branch=main")
     git.run("config", "user.name", "Gatepost demo")

@@ -1,7 +1,6 @@
 """The text of a policy file."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from string import Template
 
 import msgspec
@@ -9,34 +8,35 @@ import tomlkit
 
 from gatepost.config.checks import Check
 from gatepost.config.landing import Land
+from gatepost.core.data import load_text
 from gatepost.onboarding.proposal import Proposal
 
-_TEMPLATE = Path(__file__).with_name("template.toml").read_text("utf-8")
+_TEMPLATE = load_text("onboarding/template.toml")
 _SIGNATURE = _TEMPLATE.partition("\n")[0].encode()
 
 
 def is_ours(content: bytes) -> bool:
+    """Return whether `init` wrote a policy file."""
     return content.startswith(_SIGNATURE)
 
 
 def render(proposal: Proposal, host: str, land: Land, guards: Mapping[str, object]) -> bytes:
-    return (
-        Template(_TEMPLATE)
-        .substitute(
-            checks=tomlkit.dumps({name: _value(check) for name, check in proposal.checks.items()}),
-            workspace=tomlkit.dumps(msgspec.to_builtins(proposal.workspace)),
-            guards=tomlkit.dumps(guards),
-            roles=f'[roles.default]\nhost = "{host}"\n'
-            if host
-            else "# [roles.reviewer]\n# person = true\n",
-            land=tomlkit.dumps(msgspec.to_builtins(land)) or '# remote = "origin"\n',
-        )
-        .encode()
+    """Return a new policy file. Without a host, a person reviews."""
+    roles = "# [roles.reviewer]\n# person = true\n"
+    if host:
+        roles = f'[roles.default]\nhost = "{host}"\n'
+    text = Template(_TEMPLATE).substitute(
+        checks=tomlkit.dumps({name: _value(check) for name, check in proposal.checks.items()}),
+        workspace=tomlkit.dumps(msgspec.to_builtins(proposal.workspace)),
+        guards=tomlkit.dumps(guards),
+        roles=roles,
+        land=tomlkit.dumps(msgspec.to_builtins(land)) or '# remote = "origin"\n',
     )
+    return text.encode()
 
 
 def with_checks(content: bytes, checks: Mapping[str, Check]) -> bytes:
-    """The file with these checks set, and all else as it was."""
+    """Return a policy file with these checks set, and all else as it was."""
     document = tomlkit.parse(content)
     document.setdefault("checks", {}).update(
         {name: _value(check) for name, check in checks.items()}

@@ -10,13 +10,18 @@ from gatepost.config.checks import Check
 
 
 class Project(Struct, frozen=True):
+    """A folder that may hold a project, and the `PATH` that its tools would be found on."""
+
     path: Path
     files: Collection[str]  # that a fresh checkout would have, relative to `path`
     search_path: str
 
     def read(self, name: str) -> str:
-        there = name in self.files and (self.path / name).is_file()
-        return (self.path / name).read_text("utf-8-sig", errors="replace") if there else ""
+        """Return a file's text, or "" if a fresh checkout would not have it."""
+        file = self.path / name
+        if name not in self.files or not file.is_file():
+            return ""
+        return file.read_text("utf-8-sig", errors="replace")
 
     def has_program(self, name: str) -> bool:
         return shutil.which(name, path=self.search_path) is not None

@@ -20,85 +20,94 @@ _KINDS = re.compile(r"lint|e2e|test|build|mypy|ruff|clippy|vet")
 
 
 class Proposal(Struct, frozen=True):
+    """The checks and the set-up for a policy, and what could not be read."""
+
     checks: dict[str, Check]
     workspace: WorkspaceSettings
     complaints: list[str]
 
 
 def propose(git: Git, given: Sequence[str]) -> Proposal:
-    """With commands `given`, they are the checks, and only the set-up that they rely on is proposed."""
-    files = git.fields("ls-files", "-z") or git.fields(
-        "ls-files", "-z", "--others", "--exclude-standard"
-    )
+    """Propose checks, or take the `given` commands for them, with the set-up that they rely on."""
+    files = git.fields("ls-files", "-z")
+    if not files:
+        files = git.fields("ls-files", "-z", "--others", "--exclude-standard")
     found = _toolchains(git.cwd, files, git.env.get("PATH", ""))
-    checks = _named(given)
-    for toolchain in () if given else found:
-        checks |= {
-            f"{toolchain.name}-{name}" if name in checks else name: check
-            for name, check in toolchain.checks.items()
-        }
-    used = [
-        toolchain
-        for toolchain in found
-        if toolchain.used_by
-        and any(re.search(toolchain.used_by, check.run) for check in checks.values())
-    ]
+    checks = _named(given) or _checks_of(found)
+    used = [toolchain for toolchain in found if _is_used(toolchain, checks)]
     setup = " && ".join(toolchain.setup for toolchain in used if toolchain.setup)
     keep = tuple(dict.fromkeys(path for toolchain in used for path in toolchain.keep))
-    return Proposal(
-        checks,
-        WorkspaceSettings(setup, keep),
-        [toolchain.complaint for toolchain in found if toolchain.complaint],
-    )
+    complaints = [toolchain.complaint for toolchain in found if toolchain.complaint]
+    return Proposal(checks, WorkspaceSettings(setup, keep), complaints)
+
+
+def _checks_of(found: list[Toolchain]) -> dict[str, Check]:
+    checks: dict[str, Check] = {}
+    for toolchain in found:
+        for name, check in toolchain.checks.items():
+            if name in checks:
+                name = f"{toolchain.name}-{name}"
+            checks[name] = check
+    return checks
+
+
+def _is_used(toolchain: Toolchain, checks: dict[str, Check]) -> bool:
+    if not toolchain.used_by:
+        return False
+    return any(re.search(toolchain.used_by, check.run) for check in checks.values())
 
 
 def _named(commands: Sequence[str]) -> dict[str, Check]:
     checks: dict[str, Check] = {}
     for number, command in enumerate(commands, 1):
-        name = kind[0] if (kind := _KINDS.search(command)) else "check"
-        checks[f"{name}-{number}" if name in checks else name] = Check(command)
+        kind = _KINDS.search(command)
+        name = kind[0] if kind else "check"
+        if name in checks:
+            name = f"{name}-{number}"
+        checks[name] = Check(command)
     return checks
 
 
 def _toolchains(root: Path, files: list[str], search_path: str) -> list[Toolchain]:
-    """The root's toolchains, then those that only a folder just below it uses."""
+    """Return the root's toolchains, then those that only a folder just below it uses."""
     top = Project(root, set(files), search_path)
     found = list(_languages(top))
     covered = {toolchain.name for toolchain in found if toolchain.checks}
-    folders: dict[str, set[str]] = {}
-    for folder, _, name in (file.partition("/") for file in files if "/" in file):
-        folders.setdefault(folder, set()).add(name)
-    for folder, names in sorted(folders.items()):
-        if not _NOT_PROJECTS.fullmatch(folder) and folder.isprintable():
-            below = _languages(Project(root / folder, names, search_path))
-            found += [
-                _within(folder, toolchain)
-                for toolchain in below
-                if (toolchain.checks or toolchain.complaint) and toolchain.name not in covered
-            ]
-    if make := toolchains.make(top):
+    for folder, names in _folders(files):
+        for toolchain in _languages(Project(root / folder, names, search_path)):
+            if (toolchain.checks or toolchain.complaint) and toolchain.name not in covered:
+                found.append(_within(folder, toolchain))
+    make = toolchains.make(top)
+    if make:
         taken = {name for toolchain in found for name in toolchain.checks}
-        taken |= {"build"} if taken else set()
-        found.append(
-            replace(
-                make,
-                checks={name: check for name, check in make.checks.items() if name not in taken},
-            )
-        )
+        if taken:
+            taken.add("build")
+        remaining = {name: check for name, check in make.checks.items() if name not in taken}
+        found.append(replace(make, checks=remaining))
     return found
 
 
+def _folders(files: list[str]) -> Iterator[tuple[str, set[str]]]:
+    """Yield each top folder that may be a project, with its files."""
+    folders: dict[str, set[str]] = {}
+    for file in files:
+        folder, slash, name = file.partition("/")
+        if slash:
+            folders.setdefault(folder, set()).add(name)
+    for folder, names in sorted(folders.items()):
+        if folder.isprintable() and not _NOT_PROJECTS.fullmatch(folder):
+            yield folder, names
+
+
 def _languages(project: Project) -> Iterator[Toolchain]:
-    return filter(
-        None,
-        (
-            detect(project)
-            for detect in (python.toolchain, toolchains.node, toolchains.rust, toolchains.go)
-        ),
-    )
+    for detect in (python.toolchain, toolchains.node, toolchains.rust, toolchains.go):
+        toolchain = detect(project)
+        if toolchain:
+            yield toolchain
 
 
 def _within(folder: str, toolchain: Toolchain) -> Toolchain:
+    """Return a toolchain whose commands first enter its folder."""
     enter = f"cd {shlex.quote(f'./{folder}' if folder.startswith('-') else folder)} && "
     checks = {
         f"{folder}-{name}": replace(check, run=enter + check.run)

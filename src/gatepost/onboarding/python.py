@@ -49,6 +49,7 @@ class _Pyproject(Struct, rename="kebab"):
 
 
 def toolchain(project: Project) -> Toolchain | None:
+    """Return how a Python project is set up and checked, or None if this is none."""
     tests = sorted(
         name for name in project.files if _TEST_FILE.fullmatch(name) and name.isprintable()
     )
@@ -69,13 +70,12 @@ def toolchain(project: Project) -> Toolchain | None:
 
 
 def _toolchain(project: Project, manifest: _Pyproject, tests: list[str]) -> Toolchain | None:
-    lock = next(
-        (name for name in _MANAGERS if name in project.files and project.has_program(_tool(name))),
-        None,
-    )
-    if lock:
-        return _managed(project, manifest, lock, tests)
-    return (_bare(project, manifest, tests) or _in_venv(project, manifest)) if tests else None
+    for lock in _MANAGERS:
+        if lock in project.files and project.has_program(_tool(lock)):
+            return _managed(project, manifest, lock, tests)
+    if not tests:
+        return None
+    return _bare(project, manifest, tests) or _in_venv(project, manifest)
 
 
 def _tool(lock: str) -> str:
@@ -105,33 +105,29 @@ def _managed(project: Project, manifest: _Pyproject, lock: str, tests: list[str]
 
 
 def _bare(project: Project, manifest: _Pyproject, tests: list[str]) -> Toolchain | None:
-    """A project that depends on nothing needs no environment of its own."""
-    metadata = manifest.project or _Metadata()
-    wanted = [*metadata.dependencies, *metadata.dynamic, *_test_requirements(manifest)]
-    legacy = project.read("setup.py") + project.read("setup.cfg")
-    elsewhere = (
-        re.search("_require|Extension", legacy)
-        or "poetry" in manifest.tool
-        or "Pipfile" in project.files
-    )
-    if (
-        elsewhere
-        or _requirement_files(project)
-        or any(not re.match(r"pytest($|[ <>=~])", requirement) for requirement in wanted)
-    ):
+    """Return checks that need no environment, for a project that depends on nothing."""
+    if _has_dependencies(project, manifest):
         return None
-    source = (
-        "PYTHONPATH=src:$PYTHONPATH "
-        if any(name.startswith("src/") for name in project.files)
-        else ""
-    )
+    source = ""
+    if any(name.startswith("src/") for name in project.files):
+        source = "PYTHONPATH=src:$PYTHONPATH "
     if project.has_program("pytest"):
-        return Toolchain(
-            "python", _pytest(project, f"{source or 'PYTHONPATH=.:$PYTHONPATH '}pytest -q")
-        )
+        source = source or "PYTHONPATH=.:$PYTHONPATH "
+        return Toolchain("python", _pytest(project, f"{source}pytest -q"))
     if _only_unittest(project, tests):
         return Toolchain("python", {"test": Check(_unittest(project, f"{source}python3", tests))})
     return None
+
+
+def _has_dependencies(project: Project, manifest: _Pyproject) -> bool:
+    """Return whether a project may need anything but pytest."""
+    if re.search("_require|Extension", project.read("setup.py") + project.read("setup.cfg")):
+        return True
+    if "poetry" in manifest.tool or "Pipfile" in project.files or _requirement_files(project):
+        return True
+    metadata = manifest.project or _Metadata()
+    wanted = [*metadata.dependencies, *metadata.dynamic, *_test_requirements(manifest)]
+    return any(not re.match(r"pytest($|[ <>=~])", requirement) for requirement in wanted)
 
 
 def _in_venv(project: Project, manifest: _Pyproject) -> Toolchain:
@@ -143,7 +139,8 @@ def _in_venv(project: Project, manifest: _Pyproject) -> Toolchain:
         )
         wanted += ["-e", f".[{extras[0]}]" if extras else "."]
     wanted += [requirement for name in _groups(manifest) for requirement in _group(manifest, name)]
-    wanted += [] if "pytest" in wanted else ["pytest"]
+    if "pytest" not in wanted:
+        wanted.append("pytest")
     setup = f"python3 -m venv .venv && .venv/bin/pip install -q {shlex.join(wanted)}"
     checks = _pytest(project, ".venv/bin/python -m pytest -q")
     if not (project.path / ".venv/bin/pytest").exists():
@@ -173,12 +170,9 @@ def _only_unittest(project: Project, tests: list[str]) -> bool:
 
 def _unittest(project: Project, python: str, tests: list[str]) -> str:
     folder = tests[0].rpartition("/")[0]
-    start = (
-        f" discover -s {shlex.quote(folder)}"
-        if folder and f"{folder}/__init__.py" not in project.files
-        else ""
-    )
-    return f"{python} -m unittest{start}"
+    if folder and f"{folder}/__init__.py" not in project.files:
+        return f"{python} -m unittest discover -s {shlex.quote(folder)}"
+    return f"{python} -m unittest"
 
 
 def _requirement_files(project: Project) -> list[str]:
@@ -188,19 +182,18 @@ def _requirement_files(project: Project) -> list[str]:
 
 
 def _extras(manifest: _Pyproject) -> list[str]:
-    return [
-        name
-        for name in _FOR_TESTS
-        if manifest.project and name in manifest.project.optional_dependencies
-    ][:1]
+    """Return the extra that holds the tests' requirements, if there is one."""
+    extras = (manifest.project or _Metadata()).optional_dependencies
+    return [name for name in _FOR_TESTS if name in extras][:1]
 
 
 def _groups(manifest: _Pyproject) -> list[str]:
+    """Return the dependency group that holds the tests' requirements, if there is one."""
     return [name for name in _FOR_TESTS if name in manifest.dependency_groups][:1]
 
 
 def _group(manifest: _Pyproject, name: str) -> list[str]:
-    """A group's requirements, and those of the groups that it includes."""
+    """Return a group's requirements, and those of the groups that it includes."""
     unread = dict(manifest.dependency_groups)
     names = [name]
     found = []

@@ -19,12 +19,15 @@ SLOW = 60  # seconds, beyond which nobody wants to wait before each commit
 
 
 class Trial(Struct, frozen=True):
+    """What running the checks on the target showed."""
+
     results: list[CheckResult]
     slow: list[str]  # checks that run before commits, and are slow even with warm caches
     left_behind: list[str]  # paths that the checks made and git does not ignore
 
 
 def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress], None]) -> Trial:
+    """Run every check in a clean checkout of the target."""
     commit = clone.git.resolve(clone.target_ref(""))
     if commit is None:
         message = f"{clone.target} has no commit to try."
@@ -40,7 +43,7 @@ def run_trial(clone: Clone, checkouts: Checkouts, progress: Callable[[Progress],
         for name in policy.checks:
             progress(Progress("trial", "checking", name))
             result = run_check(policy, name, tree, prepared, stop)
-            earlier = {path for result in results for path in result.altered}
+            earlier = {path for done in results for path in done.altered}
             results.append(replace(result, altered=tuple(sorted(_altered(git) - earlier))))
 
         def is_slow_again(name: str) -> bool:

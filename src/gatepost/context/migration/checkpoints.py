@@ -16,6 +16,8 @@ PATH = re.compile(r"(\.\w+)/runtime/(?:([^/]+)/)?checkpoints\.json")
 
 
 class CheckpointState(StrEnum):
+    """What can be told of one of GedPi's checkpoints."""
+
     ACTIVE = "active"
     AMBIGUOUS = "ambiguous"
     INACTIVE = "inactive"
@@ -24,6 +26,8 @@ class CheckpointState(StrEnum):
 
 
 class LegacyCheckpoint(Struct, frozen=True):
+    """One of GedPi's checkpoints, and why it has its state."""
+
     path: str
     standing: CheckpointState
     why: str
@@ -32,7 +36,7 @@ class LegacyCheckpoint(Struct, frozen=True):
 
 
 class _Checkpoint(Struct, frozen=True, rename="camel"):
-    """GedPi does not check what is nested in these, and nothing in them is believed here."""
+    """The file's format. GedPi does not check what is nested in it, and none of that is believed."""
 
     schema_version: float
     classification: Literal["trivial", "non-trivial"]
@@ -45,20 +49,20 @@ class _Checkpoint(Struct, frozen=True, rename="camel"):
 
 
 def examine(legacy: Legacy) -> list[LegacyCheckpoint]:
-    """At most one is active. The current branch is no help: its name maps to a folder lossily."""
+    """Return every checkpoint, of which at most one is active.
+
+    The current branch cannot choose among several, since GedPi maps its name to a folder lossily.
+    """
     records = [
         _record(printable(path), file) for path, file in legacy.items() if PATH.fullmatch(path)
     ]
-    rivals = sum(
-        record.standing in (CheckpointState.ACTIVE, CheckpointState.AMBIGUOUS) for record in records
-    )
+    possible = (CheckpointState.ACTIVE, CheckpointState.AMBIGUOUS)
+    rivals = sum(record.standing in possible for record in records)
     why = f"it is one of {rivals} that may be active, and nothing tells which is meant"
-    return [
-        replace(record, standing=CheckpointState.AMBIGUOUS, why=why)
-        if rivals > 1 and record.standing is CheckpointState.ACTIVE
-        else record
-        for record in records
-    ]
+    for index, record in enumerate(records):
+        if rivals > 1 and record.standing is CheckpointState.ACTIVE:
+            records[index] = replace(record, standing=CheckpointState.AMBIGUOUS, why=why)
+    return records
 
 
 def _record(path: str, file: LegacyFile) -> LegacyCheckpoint:

@@ -19,7 +19,7 @@ DRAFT = ".gatepost-draft-"
 
 
 def publish(path: Path, content: bytes, mode: int = 0o644) -> None:
-    """Does nothing if the name is taken."""
+    """Create a file, whole and durably. It does nothing if the name is taken."""
     if os.path.lexists(path):
         return
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,15 +43,16 @@ def publish(path: Path, content: bytes, mode: int = 0o644) -> None:
 
 
 def sweep(folder: Path, *, deep: bool = False) -> None:
-    """Removes the drafts of processes that died."""
-    for draft in list((folder.rglob if deep else folder.glob)(f"{DRAFT}*")):
+    """Remove the drafts of processes that died."""
+    pattern = f"**/{DRAFT}*" if deep else f"{DRAFT}*"
+    for draft in list(folder.glob(pattern)):
         owner = re.match(r"\d{1,9}(?=-)", draft.name.removeprefix(DRAFT))
         if owner and not psutil.pid_exists(int(owner[0])):
             draft.unlink(missing_ok=True)
 
 
 def move_aside(folder: Path) -> str:
-    """The command that does so."""
+    """Return the command that moves a corrupt folder aside."""
     return shlex.join(["mv", str(folder), f"{folder}.corrupt"])
 
 
@@ -62,6 +63,7 @@ class Journal:
         self._folder = folder
 
     def read(self, phase: str, kind: type[T]) -> T | None:
+        """Return a phase's result, or None if it is not done."""
         file = self._folder / f"{phase}.json"
         try:
             return msgspec.json.decode(file.read_bytes(), type=kind)
@@ -74,7 +76,10 @@ class Journal:
             ) from None
 
     def phase(self, phase: str, kind: type[T], do: Callable[[], T]) -> T:
-        """`do` must be safe to run twice, and at once. Only one of its results is ever published."""
+        """Return a phase's result, after running `do` if there is none yet.
+
+        `do` must be safe to run twice, even at once. Only one of its results is ever published.
+        """
         while (done := self.read(phase, kind)) is None:
             publish(
                 self._folder / f"{phase}.json",

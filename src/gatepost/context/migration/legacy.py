@@ -24,6 +24,8 @@ MAX_BYTES = 500 * 1024 * 1024
 
 
 class LegacyFile(Struct, frozen=True):
+    """One of GedPi's files, or a symlink among them."""
+
     content: bytes  # of a symlink, where it points
     link: bool = False
     executable: bool = False
@@ -33,7 +35,7 @@ class LegacyFile(Struct, frozen=True):
         return ("link:" if self.link else "") + hashlib.sha256(self.content).hexdigest()
 
     def as_json(self) -> object:
-        """Agents and people edited these by hand, so comments and trailing commas pass."""
+        """Parse the file. Comments and trailing commas pass, since these files were edited by hand."""
         text = decoded(self.content)
         for stray in _STRAYS:
             text = re.sub(rf'(?s)("(?:[^"\\]++|\\.)*+"?)|{stray}', r"\1", text)
@@ -48,6 +50,8 @@ Legacy = Mapping[str, LegacyFile]  # by the path from the root
 
 
 class Manifest(Struct, frozen=True):
+    """The checksum of each file in a backup."""
+
     sums: dict[str, str]
 
     @classmethod
@@ -60,20 +64,20 @@ class Manifest(Struct, frozen=True):
 
 
 def read(root: Path) -> dict[str, LegacyFile]:
-    """No symlink inside the folders is followed."""
-    found = sorted(
-        path for name in FOLDERS if (root / name).is_dir() for path in _walk(root / name)
-    )
+    """Return GedPi's files by their paths. No symlink inside its folders is followed."""
+    folders = [root / name for name in FOLDERS if (root / name).is_dir()]
+    found = sorted(entry for folder in folders for entry in _walk(folder))
     if sum(status.st_size for _, status in found) > MAX_BYTES:
         message = "GedPi's folder holds more than 500 MB. Move what is not GedPi's own out of it."
-        folders = shlex.join(str(root / name) for name in FOLDERS if (root / name).is_dir())
-        raise GatepostError("too-large", message, f"du -ah {folders} | sort -h | tail")
-    return {
-        str(path.relative_to(root)): LegacyFile(os.fsencode(os.readlink(path)), link=True)
-        if stat.S_ISLNK(status.st_mode)
-        else LegacyFile(path.read_bytes(), executable=bool(status.st_mode & stat.S_IXUSR))
-        for path, status in found
-    }
+        largest = f"du -ah {shlex.join(map(str, folders))} | sort -h | tail"
+        raise GatepostError("too-large", message, largest)
+    return {str(path.relative_to(root)): _file(path, status) for path, status in found}
+
+
+def _file(path: Path, status: os.stat_result) -> LegacyFile:
+    if stat.S_ISLNK(status.st_mode):
+        return LegacyFile(os.fsencode(os.readlink(path)), link=True)
+    return LegacyFile(path.read_bytes(), executable=bool(status.st_mode & stat.S_IXUSR))
 
 
 def back_up(legacy: Legacy, folder: Path) -> None:
@@ -87,6 +91,7 @@ def back_up(legacy: Legacy, folder: Path) -> None:
 
 
 def from_backup(folder: Path, manifest: Manifest) -> dict[str, LegacyFile]:
+    """Return the files of a backup, and refuse one that differs from its manifest."""
     legacy = {path: file for path, file in read(folder).items() if printable(path) in manifest.sums}
     if Manifest.of(legacy) != manifest:
         message = (

@@ -27,6 +27,8 @@ _WORK = "4-work"
 
 
 class MigrationOutcome(Struct, frozen=True):
+    """What the latest migration did, or would do."""
+
     fresh: bool  # there was something to do
     backup: Path
     files: int
@@ -44,37 +46,37 @@ class _Imported(Struct, frozen=True):
 
 
 class Migration:
+    """The migrations of one checkout. There is a new one whenever GedPi's files have changed."""
+
     def __init__(self, root: Path, state: Path, import_work: ImportWork) -> None:
         self._root = root
         self._state = state
         self._import_work = import_work
 
     def run(self, *, dry: bool) -> MigrationOutcome | None:
-        """None where there has never been anything to migrate."""
+        """Finish every migration, and return the last. Returns None if there was never one."""
         sources = legacy.read(self._root)
         wanted = Manifest.of(sources)
         outcome = None
         earlier: Earlier = []
         for journal in self._journals():
             manifest = journal.read(_BACKUP, Manifest)
-            if manifest is None and (
-                not sources or any(manifest == wanted for manifest, _ in earlier)
-            ):
+            migrated = any(done == wanted for done, _ in earlier)
+            if manifest is None and (migrated or not sources):
                 break
             fresh = journal.read(_WORK, _Imported) is None
             if dry:
                 plan = journal.read(_PLAN, MigrationPlan)
-                plan = plan or make_plan(
-                    self._root, self._saved(manifest) if manifest else sources, earlier
-                )
+                if plan is None:
+                    files = self._saved(manifest) if manifest else sources
+                    plan = make_plan(self._root, files, earlier)
                 manifest = manifest or wanted
             else:
                 manifest = journal.phase(_BACKUP, Manifest, lambda: self._back_up(sources))
                 plan = self._finish(journal, manifest, earlier)
             earlier.append((manifest, plan))
-            outcome = self._outcome(
-                manifest, plan, journal.read(_FILES, _Written) or _Written(), fresh=fresh
-            )
+            written = journal.read(_FILES, _Written) or _Written()
+            outcome = self._outcome(manifest, plan, written, fresh=fresh)
         return outcome
 
     def _journals(self) -> Iterator[Journal]:
@@ -121,19 +123,20 @@ class Migration:
         return path.is_file() and path.read_bytes() == file.content
 
     def _import(self, plan: MigrationPlan) -> _Imported:
-        if plan.work:
-            self._import_work(plan.work)
-        return _Imported(plan.work.id if plan.work else "")
+        if plan.work is None:
+            return _Imported("")
+        self._import_work(plan.work)
+        return _Imported(plan.work.id)
 
     def _outcome(
         self, manifest: Manifest, plan: MigrationPlan, written: _Written, *, fresh: bool
     ) -> MigrationOutcome:
-        items = (
-            replace(item, fate=Placement.LEFT, to="", why=f"something is in the way of {item.to}")
-            if item.to in written.blocked
-            else item
-            for item in plan.items
-        )
+        items = []
+        for item in plan.items:
+            if item.to in written.blocked:
+                why = f"something is in the way of {item.to}"
+                item = replace(item, fate=Placement.LEFT, to="", why=why)
+            items.append(item)
         backup = self._backup(manifest)
         return MigrationOutcome(
             fresh, backup, len(manifest.sums), tuple(items), plan.checkpoints, plan.work

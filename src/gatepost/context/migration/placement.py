@@ -29,6 +29,8 @@ _LEFT = {
 
 
 class Placement(StrEnum):
+    """What becomes of one of GedPi's files."""
+
     MOVED = "moved"
     PRESENT = "already-there"
     TEMPLATE = "template"
@@ -36,6 +38,8 @@ class Placement(StrEnum):
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
+    """One line of a migration's report."""
+
     source: str
     fate: Placement
     to: str = ""
@@ -43,6 +47,8 @@ class Item(Struct, frozen=True, omit_defaults=True):
 
 
 class PlannedWrite(Struct, frozen=True, omit_defaults=True):
+    """A file that the migration will create."""
+
     path: str
     text: str = ""
     copy_of: str = ""  # instead of the text
@@ -60,7 +66,7 @@ class _SkillsState(Struct, frozen=True):
 def place(
     root: Path, legacy: Legacy, moved_before: Collection[str]
 ) -> tuple[tuple[Item, ...], tuple[PlannedWrite, ...]]:
-    """What becomes of each source, and the files that it takes."""
+    """Return what becomes of each source, and the files to write for that."""
     target = _Target(root, legacy)
     items = [
         item
@@ -88,14 +94,13 @@ class _Target:
         ]
 
     def texts(self, paths: list[str]) -> dict[str, str]:
-        writes = filter(None, map(self.writes.get, paths))
-        planned = {
-            write.path: decoded(self._legacy[write.copy_of].content)
-            if write.copy_of
-            else write.text
-            for write in writes
-        }
-        return Folder(self._root).read(paths) | planned
+        texts = Folder(self._root).read(paths)
+        for write in filter(None, map(self.writes.get, paths)):
+            if write.copy_of:
+                texts[write.path] = decoded(self._legacy[write.copy_of].content)
+            else:
+                texts[write.path] = write.text
+        return texts
 
     def decisions(self) -> Decisions:
         return Decisions.at(self._root)
@@ -105,14 +110,13 @@ class _Target:
 
     def free_name(self, path: str) -> str:
         stem, suffix = os.path.splitext(path)
-        marks = itertools.chain(
-            ["", ".gedpi"], (f".gedpi-{number}" for number in itertools.count(2))
-        )
-        return next(name for mark in marks if not self.is_taken(name := stem + mark + suffix))
+        numbered = (f".gedpi-{number}" for number in itertools.count(2))
+        names = (stem + mark + suffix for mark in itertools.chain(["", ".gedpi"], numbered))
+        return next(name for name in names if not self.is_taken(name))
 
 
 class _Placement:
-    """Of the files in one of GedPi's folders, which are named by their paths from there."""
+    """Places the files of one of GedPi's folders, which are named by their paths from there."""
 
     def __init__(
         self, folder: str, legacy: Legacy, target: _Target, moved_before: Collection[str]
@@ -142,26 +146,20 @@ class _Placement:
 
     def _domain(self) -> None:
         present = list(filter(DOMAIN.fullmatch, self._target.names("")))
-        sections = {
-            name: text for name in _DOMAIN if (text := self._new_text(name, present, demote=True))
-        }
+        texts = {name: self._new_text(name, present, demote=True) for name in _DOMAIN}
+        sections = {name: text for name, text in texts.items() if text}
         if sections:
-            self._move(
-                sections, DOMAIN_FILE, text="\n\n".join(["# Context", *sections.values()]) + "\n"
-            )
+            document = "\n\n".join(["# Context", *sections.values()])
+            self._move(sections, DOMAIN_FILE, text=f"{document}\n")
 
     def _decisions(self) -> None:
         decisions = self._target.decisions()
-        if text := self._new_text(
-            "DECISIONS.md", self._target.names(f"{decisions.folder}/"), demote=True
-        ):
-            head = (
-                "# Decisions made with GedPi\n\nStatus: migrated. This is a record, and "
-                "approves nothing."
-            )
-            self._move(
-                ["DECISIONS.md"], decisions.next_path("GedPi decisions"), text=f"{head}\n\n{text}\n"
-            )
+        present = self._target.names(f"{decisions.folder}/")
+        text = self._new_text("DECISIONS.md", present, demote=True)
+        if text:
+            status = "Status: migrated. This is a record, and approves nothing."
+            record = f"# Decisions made with GedPi\n\n{status}\n\n{text}\n"
+            self._move(["DECISIONS.md"], decisions.next_path("GedPi decisions"), text=record)
 
     def _document(self, name: str, path: str) -> None:
         if name.endswith(".md"):
@@ -196,7 +194,7 @@ class _Placement:
         return _LEFT.get(sources.get(name, ""), "")
 
     def _skill_sources(self) -> dict[str, str] | None:
-        """How GedPi came by each skill that it manages. None if its list is corrupt."""
+        """Return how GedPi came by each skill that it manages, or None if its list is corrupt."""
         if not (file := self._files.get("SKILLS-STATE.json")):
             return {}
         try:
@@ -210,7 +208,7 @@ class _Placement:
     # Each of the next three reports why, where its answer keeps a file from moving.
 
     def _new_text(self, name: str, present: list[str], *, demote: bool = False) -> str:
-        """What a document has to say, unless one of those files says it already."""
+        """Return what a document has to say, unless one of the `present` files says it already."""
         if name not in self._files or not self._is_movable(name):
             return ""
         try:
@@ -234,17 +232,20 @@ class _Placement:
         file = self._files[name]
         if file.link:
             self._report(name, Placement.LEFT, why="it is a symlink")
-        elif secret := next((kind for kind, _ in secrets.find(decoded(file.content))), ""):
-            self._report(name, Placement.LEFT, why=f"it holds a credential ({secret})")
-        else:
-            return True
-        return False
+            return False
+        for kind, _ in secrets.find(decoded(file.content)):
+            self._report(name, Placement.LEFT, why=f"it holds a credential ({kind})")
+            return False
+        return True
 
     def _is_there(self, name: str, path: str) -> bool:
-        same = self._target.texts([path]).get(path) == decoded(self._files[name].content)
-        if there := same or self._folder + name in self._moved_before:
-            self._report(name, Placement.PRESENT, path if same else "")
-        return there
+        if self._target.texts([path]).get(path) == decoded(self._files[name].content):
+            self._report(name, Placement.PRESENT, path)
+            return True
+        if self._folder + name in self._moved_before:
+            self._report(name, Placement.PRESENT)
+            return True
+        return False
 
     def _move(self, names: Iterable[str], path: str, *, text: str = "", copy_of: str = "") -> None:
         path = self._target.free_name(path)

@@ -32,6 +32,8 @@ class Unfinished(Struct, frozen=True):
 
 
 class MigrationPlan(Struct, frozen=True):
+    """The files to write and the work to import."""
+
     items: tuple[Item, ...]
     writes: tuple[PlannedWrite, ...]
     checkpoints: tuple[LegacyCheckpoint, ...]
@@ -43,6 +45,7 @@ Earlier = list[tuple[Manifest, MigrationPlan]]
 
 
 def make_plan(root: Path, legacy: Legacy, earlier: Earlier) -> MigrationPlan:
+    """Decide what to do with GedPi's files. What an earlier migration moved is not moved again."""
     sums = Manifest.of(legacy).sums
     moved = {
         item.source
@@ -66,18 +69,12 @@ def _unfinished(record: LegacyCheckpoint, legacy: Legacy) -> Unfinished:
     assert match
     base, name = match.groups()
     folder = f"{base}/work/{name}/" if name else f"{base}/"
-    files = {
-        name: file for name in _PAPERS if (file := legacy.get(folder + name)) and not file.link
-    }
-    papers = tuple(
-        printable(folder + name)
-        for name, file in files.items()
-        if written_part(name, decoded(file.content))
-    )
-    title = (
-        headline(facts.tidy(secrets.redact(record.goal)), 100).lstrip("- ")
-        or f"Carry on {name or 'root'}"
-    )
-    return Unfinished(
-        f"w-{digest([record.path, title])[:6]}", title, not record.trivial, record.path, papers
-    )
+    papers = []
+    for paper in _PAPERS:
+        file = legacy.get(folder + paper)
+        if file and not file.link and written_part(paper, decoded(file.content)):
+            papers.append(printable(folder + paper))
+    goal = headline(facts.tidy(secrets.redact(record.goal)), 100).lstrip("- ")
+    title = goal or f"Carry on {name or 'root'}"
+    work_id = f"w-{digest([record.path, title])[:6]}"
+    return Unfinished(work_id, title, not record.trivial, record.path, tuple(papers))

@@ -2,35 +2,37 @@
 
 import hashlib
 import re
-import tomllib
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
+
+from gatepost.core.data import load_data
 
 _HEADING = re.compile(r"(#{1,6}) ")
 _DETECTED = re.compile(r"- Detected (?:languages|frameworks|tools):")
 
 
 def written_part(name: str, text: str) -> str:
-    """Without the template's lines and the headings that they leave empty. An untouched template has none."""
+    """Return a document without its template's lines, and the headings that those leave empty."""
     if "/" in name and name not in _templates():  # the folders start with a README alone
         return text.strip("\n")
     kept: list[str] = []  # from the end, since what stays depends on what follows it
-    level, indent = 0, 0  # of the next line that is kept: 7 is prose, and 0 the end
+    # Of the next line that is kept. Its level is that of a heading, 7 for prose, and 0 at the end.
+    level = 0
+    indent = 0
     for line, fenced in reversed(list(_lines(text))):
         depth = len(line) - len(line.lstrip())
-        heading = None if fenced else _HEADING.match(line)
-        if not fenced and not line.strip():
-            kept += [""] if kept and kept[-1] else []
-            continue
-        if heading and level <= len(heading[1]):
-            continue
-        if (
-            not fenced
-            and _is_template(name, line.strip())
-            and not (line.lstrip()[0] == "-" and indent > depth)
-        ):
-            continue
+        heading = None
+        if not fenced:
+            if not line.strip():
+                if kept and kept[-1]:
+                    kept.append("")
+                continue
+            heading = _HEADING.match(line)
+            if heading and level <= len(heading[1]):
+                continue
+            has_subitems = line.lstrip()[0] == "-" and indent > depth
+            if _is_template(name, line.strip()) and not has_subitems:
+                continue
         kept.append(line)
         level = len(heading[1]) if heading else 7
         indent = depth
@@ -38,13 +40,17 @@ def written_part(name: str, text: str) -> str:
 
 
 def demoted(text: str) -> str:
-    """As a section of another document."""
-    return "\n".join(
-        "#" * (not fenced and bool(_HEADING.match(line))) + line for line, fenced in _lines(text)
-    )
+    """Return a document with its headings one level down, to be a section of another."""
+    lines = []
+    for line, fenced in _lines(text):
+        if not fenced and _HEADING.match(line):
+            line = f"#{line}"
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def _lines(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield each line, and whether it belongs to a fenced block of code."""
     fenced = False
     for line in text.split("\n"):
         fence = line.lstrip().startswith(("```", "~~~"))
@@ -59,4 +65,4 @@ def _is_template(name: str, line: str) -> bool:
 
 @cache
 def _templates() -> dict[str, list[str]]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    return load_data("context/migration/templates.toml", dict[str, list[str]])

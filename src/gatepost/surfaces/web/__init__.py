@@ -1,4 +1,8 @@
-"""The console, the API and MCP over HTTP, as one ASGI application."""
+"""The console, the API and MCP over HTTP, as one ASGI application.
+
+`access` admits a request. `api` calls one operation for it, and `pages` renders what several
+return. `events` tells open pages what has changed.
+"""
 
 import threading
 from collections.abc import Mapping
@@ -15,7 +19,10 @@ from gatepost.surfaces.web.site import Site
 
 
 def application(cwd: Path, env: Mapping[str, str], closing: threading.Event) -> Starlette:
-    """It authenticates nobody: whatever carries requests to it must. Event streams end once `closing` is set."""
+    """Return the application. It authenticates nobody, so whatever carries requests to it must.
+
+    Event streams end once `closing` is set.
+    """
     site = Site(cwd, env, closing)
     routes = [
         *api.routes(site),

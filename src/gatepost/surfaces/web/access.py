@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from contextlib import suppress
 from ipaddress import ip_address
-from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from starlette.datastructures import MutableHeaders
@@ -11,6 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gatepost.core.data import PACKAGE
 from gatepost.core.error import Problem
 from gatepost.surfaces.calls import AS_AGENT
 from gatepost.surfaces.web.credentials import Credentials, Use
@@ -32,10 +32,12 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _READS = ("GET", "HEAD")
-_LOGIN = Path(__file__).with_name("templates") / "login.html"
+_LOGIN = PACKAGE / "surfaces/web/templates/login.html"
 
 
 class AccessControl:
+    """Middleware that answers a request itself unless it may reach the application."""
+
     def __init__(self, app: ASGIApp, credentials: Credentials, hosts: Collection[str] = ()) -> None:
         self._app = app
         self._credentials = credentials
@@ -44,42 +46,49 @@ class AccessControl:
         self._cookie = f"gatepost-{Credentials(credentials.to(Use.COOKIE)).to(Use.COOKIE)[:8]}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def hardened(message: Message) -> None:
+        async def send_hardened(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
         request = Request(scope, receive)
-        if early := self._foreign(request) or self._login(request) or self._stranger(request):
-            return await early(scope, receive, hardened)
+        own_answer = self._foreign(request) or self._login(request) or self._stranger(request)
+        if own_answer:
+            await own_answer(scope, receive, send_hardened)
+            return
         with suppress(ClientDisconnect):
             body = await _body(request)
-            await (_too_large() if body is None else self._app)(
-                scope, _replaying(body, receive), hardened
-            )
-        return None
+            if body is None:
+                await _too_large()(scope, receive, send_hardened)
+            else:
+                await self._app(scope, _replaying(body, receive), send_hardened)
 
     def _foreign(self, request: Request) -> Response | None:
+        """Refuse a request for another host's name, or from another site's page."""
         host = request.headers.get("host", "").lower()
-        origin = request.headers.get("origin")
-        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        if host.startswith("["):
+            name = host[1:].partition("]")[0]
+        else:
+            name = host.partition(":")[0]
         if name not in self._hosts and not _is_loopback(name):
             message = "This server does not answer to that name."
             return refusal(403, Problem("wrong-host", message, "gatepost serve --name HOST"))
+        origin = request.headers.get("origin")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            return refusal(
-                403,
-                Problem("wrong-origin", "Other sites may not call this server.", "gatepost serve"),
-            )
+            message = "Other sites may not call this server."
+            return refusal(403, Problem("wrong-origin", message, "gatepost serve"))
         return None
 
     def _login(self, request: Request) -> Response | None:
-        if request.method != "GET" or not self._credentials.accepts(
-            request.query_params.get("token", "").strip()
-        ):
+        """Exchange the token in a link for a cookie and a key, and redirect to the bare address."""
+        token = request.query_params.get("token", "").strip()
+        if request.method != "GET" or not self._credentials.accepts(token):
             return None
         path = quote("/" + request.scope["path"].lstrip("/"))
-        if rest := [pair for pair in request.query_params.multi_items() if pair[0] != "token"]:
+        rest = [
+            (name, value) for name, value in request.query_params.multi_items() if name != "token"
+        ]
+        if rest:
             path += f"?{urlencode(rest)}"
         response = RedirectResponse(f"{path}#key={self._credentials.to(Use.KEY)}", 303)
         secure = request.headers.get("x-forwarded-proto") == "https"
@@ -90,6 +99,7 @@ class AccessControl:
         return response
 
     def _stranger(self, request: Request) -> Response | None:
+        """Refuse a request that lacks the credentials for its path."""
         if self._admits(request):
             return None
         challenge = {"WWW-Authenticate": "Bearer"}
@@ -126,6 +136,7 @@ def _is_loopback(name: str) -> bool:
 
 
 async def _body(request: Request) -> bytes | None:
+    """Return a request's body, or None if it is too large."""
     if int(request.headers.get("content-length", 0)) > MAX_BODY:
         return None
     body = bytearray()
@@ -137,16 +148,17 @@ async def _body(request: Request) -> bytes | None:
 
 
 def _too_large() -> Response:
-    return refusal(
-        413,
-        Problem("too-large", f"A request may have {MAX_BODY:,} bytes at most.", "gatepost --help"),
-    )
+    message = f"A request may have {MAX_BODY:,} bytes at most."
+    return refusal(413, Problem("too-large", message, "gatepost --help"))
 
 
-def _replaying(body: bytes | None, receive: Receive) -> Receive:
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    """Return a channel that gives the application the body which has been read already."""
     pending: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:
-        return pending.pop() if pending else await receive()
+        if pending:
+            return pending.pop()
+        return await receive()
 
     return replay

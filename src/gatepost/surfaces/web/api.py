@@ -67,6 +67,7 @@ def _answer(site: Site, operation: Operation, body: bytes, key: str) -> HttpRepl
 
 
 def _once(site: Site, key: str, request: str, run: Callable[[], HttpReply]) -> HttpReply:
+    """Run a request that has an idempotency key, or return what it was told the first time."""
     key = digest([bytes(site.cwd), key])
     with closing(Requests(Places.of(site.env))) as requests:
         earlier = requests.claim(key, request)

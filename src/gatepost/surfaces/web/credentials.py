@@ -12,24 +12,32 @@ from gatepost.system.places import Places
 
 
 class Use(Enum):
+    """What a lesser credential is good for.
+
+    A browser sends a cookie to every port of a host, so the cookie only reads the console.
+    Acting takes the key too, which only the console's own origin can read.
+    """
+
     AGENT = "agent"  # an agent's tools over MCP
     METRICS = "metrics"
-    # reading the console. A browser sends a cookie to every port of a host, so acting takes also
     COOKIE = "cookie"
-    KEY = "key"  # this, which only the console's own origin can read
+    KEY = "key"
 
 
 class Credentials:
+    """Derives the lesser credentials from the token, and checks those that are given."""
+
     def __init__(self, token: str) -> None:
         self.token = token
 
     @classmethod
     def stored(cls, places: Places, *, renew: bool = False) -> "Credentials":
-        """It is kept in the state folder, which the action gate and confinement both close to agents."""
+        """Read the token, or make one. Its folder is closed to agents by the gate and by confinement."""
         file = places.state / "operator.token"
         places.state.mkdir(parents=True, exist_ok=True, mode=0o700)
         with locked(file.with_suffix(".lock")):
-            if renew or not (token := _read(file)):
+            token = "" if renew else _read(file)
+            if not token:
                 token = secrets.token_urlsafe(32)
                 replace_file(file, f"{token}\n".encode(), 0o600)
         return cls(token)

@@ -35,6 +35,8 @@ _CLASSES = {
 
 
 class DiffLine(Struct, frozen=True):
+    """One line of a hunk, with its numbers before and after."""
+
     kind: str
     old: int | None
     new: int | None
@@ -42,6 +44,8 @@ class DiffLine(Struct, frozen=True):
 
 
 class DiffFile(Struct, frozen=True):
+    """One file of a patch, as far as the page has room for it."""
+
     name: str
     notes: list[str]  # such as its mode, or that it is binary
     added: int
@@ -83,7 +87,10 @@ def _name(head: list[str]) -> str:
 
 @lru_cache(maxsize=256)
 def _lexer(path: str) -> Lexer | None:
-    """Pygments' own search by name looks for plugins each time, which takes longer than a page may."""
+    """Return the lexer for a file.
+
+    Pygments' own search by name looks for plugins each time, which takes longer than a page may.
+    """
     name = path.rpartition("/")[2]
     for _, aliases, patterns, _ in get_all_lexers(plugins=False):
         if aliases and any(fnmatchcase(name, pattern) for pattern in patterns):
@@ -92,24 +99,31 @@ def _lexer(path: str) -> Lexer | None:
 
 
 def _numbered(lines: list[str], lexer: Lexer | None) -> Iterator[DiffLine]:
-    old = new = 0
+    old = new = 0  # the numbers of the next lines
     for line in lines:
-        if hunk := _HUNK.match(line):
-            old = int(hunk[1]) - 1
-            new = int(hunk[2]) - 1
-        if not (kind := _KINDS.get(line[:1])):
+        hunk = _HUNK.match(line)
+        if hunk:
+            old = int(hunk[1])
+            new = int(hunk[2])
+        kind = _KINDS.get(line[:1])
+        if kind is None:
             yield DiffLine("hunk", None, None, escape(harmless(line)))
             continue
-        old = old + (kind != "added")
-        new = new + (kind != "removed")
         html = _coloured(harmless(line[1:].removesuffix("\r")), lexer)
-        yield DiffLine(
-            kind, None if kind == "added" else old, None if kind == "removed" else new, html
-        )
+        if kind == "added":
+            yield DiffLine(kind, None, new, html)
+            new += 1
+        elif kind == "removed":
+            yield DiffLine(kind, old, None, html)
+            old += 1
+        else:
+            yield DiffLine(kind, old, new, html)
+            old += 1
+            new += 1
 
 
 def _coloured(text: str, lexer: Lexer | None) -> Markup:
-    """By itself, so that an open comment or string cannot make the lines after it look idle."""
+    """Colour one line by itself, so that an open comment cannot make later lines look idle."""
     if lexer is None or len(text) > _LONGEST_COLOURED:
         return escape(text)
     tokens = [

@@ -12,6 +12,8 @@ _KINDS = {bool: "flag", int: "number", float: "number"}
 
 
 class Field(Struct, frozen=True):
+    """One parameter of an operation, as a form shows it."""
+
     name: str
     help: str
     kind: str  # how the script reads it: text, number, flag or list

@@ -27,7 +27,7 @@ def routes(site: Site) -> list[Route]:
 
 
 def _health(site: Site, _: Request) -> Response:
-    """It needs no token, so it gives no reason."""
+    """Say whether the ledgers open. It needs no token, so it gives no reason."""
     try:
         app = site.app()
         with UserLedger(app.places):
@@ -43,48 +43,47 @@ def _metrics(site: Site, _: Request) -> Response:
 
 
 def _families(app: App) -> Iterator[str]:
+    yield from _of_the_action_gate(app)
+    if app.initialised_clone:
+        yield from _of_the_goals(app)
+        yield from _of_the_fleet(app)
+
+
+def _of_the_action_gate(app: App) -> Iterator[str]:
     with UserLedger(app.places) as user:
         asks = user.asks.in_state(AskState.OPEN)
         days = user.decisions.days(_EVERY_DAY)
     yield _family("asks_open", "Asks that wait for a person.", {"": len(asks)})
     rulings = {
-        ruling: sum(getattr(day, ruling) for day in days)
-        for ruling in ("allowed", "asked", "denied")
+        "allowed": sum(day.allowed for day in days),
+        "asked": sum(day.asked for day in days),
+        "denied": sum(day.denied for day in days),
     }
     yield _family("decisions_total", "Calls that the action gate decided.", rulings, "ruling")
-    if not app.initialised_clone:
-        return
+
+
+def _of_the_goals(app: App) -> Iterator[str]:
     ledger = goals(app)
-    fleet = nodes(app).nodes
     counts = ledger.counts()
-    yield _family(
-        "goals", "Goals in each step.", {step.value: counts.get(step, 0) for step in Step}, "step"
-    )
-    yield _family(
-        "goals_waiting", "Goals that wait for a person.", {"": overview.waiting(ledger.store)}
-    )
+    steps = {step.value: counts.get(step, 0) for step in Step}
+    waiting = overview.waiting(ledger.store)
+    yield _family("goals", "Goals in each step.", steps, "step")
+    yield _family("goals_waiting", "Goals that wait for a person.", {"": waiting})
     yield _family("events_total", "Entries in goals' history.", {"": ledger.last_sequence()})
-    yield _family(
-        "node_online",
-        "Whether a worker is online.",
-        {node.name: int(node.online) for node in fleet},
-        "node",
-    )
-    yield _family(
-        "node_running",
-        "Steps that a worker has.",
-        {node.name: node.running for node in fleet},
-        "node",
-    )
-    yield _family(
-        "node_capacity",
-        "Steps that a worker can take.",
-        {node.name: node.capacity for node in fleet},
-        "node",
-    )
+
+
+def _of_the_fleet(app: App) -> Iterator[str]:
+    fleet = nodes(app).nodes
+    online = {node.name: int(node.online) for node in fleet}
+    running = {node.name: node.running for node in fleet}
+    capacity = {node.name: node.capacity for node in fleet}
+    yield _family("node_online", "Whether a worker is online.", online, "node")
+    yield _family("node_running", "Steps that a worker has.", running, "node")
+    yield _family("node_capacity", "Steps that a worker can take.", capacity, "node")
 
 
 def _family(name: str, help: str, samples: Mapping[str, int], label: str = "") -> str:
+    """Return one metric in Prometheus's text format, with a sample for each value of `label`."""
     name = f"gatepost_{name}"
     lines = [
         f"# HELP {name} {help}",

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from starlette.requests import Request
@@ -15,6 +14,7 @@ from gatepost.actions.switches import Switches
 from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.app.inbox import due
+from gatepost.core.data import PACKAGE
 from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.history import Judged
@@ -37,7 +37,9 @@ class _Visit:
         self.query = {key: value for key, value in request.query_params.items() if value}
 
     def call(self, name: str, *from_query: str, **given: object) -> Any:
-        """An operation, with the arguments that are given and those that are named in the page's address."""
+        """Call an operation with the `given` arguments, and those of `from_query` that the address
+        has.
+        """
         operation = calls.offered()[name]
         given |= {key: self.query[key] for key in from_query if key in self.query}
         return operation.call(self.app, calls.arguments_for(operation, given, strict=False))
@@ -103,7 +105,7 @@ def _decisions(visit: _Visit) -> Context:
 
 
 def _audit(visit: _Visit) -> Context:
-    """Verifying takes as long as the history is, so the page comes first and then asks for the result."""
+    """Audit only on the page's second request, since that takes as long as the history is."""
     return {
         "audit": visit.call("audit", "range", offline=True) if "verify" in visit.query else None
     }
@@ -147,7 +149,7 @@ PAGES: dict[str, tuple[str, Callable[[_Visit], Context]]] = {
 
 
 def routes(site: Site) -> list[BaseRoute]:
-    static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    static = Mount("/static", StaticFiles(directory=PACKAGE / "surfaces/web/static"))
     return [*(Route(path, partial(_show, site, *page)) for path, page in PAGES.items()), static]
 
 
@@ -175,6 +177,7 @@ def _show(
 
 
 def _frame(visit: _Visit, context: Context) -> dict[str, object]:
+    """Return what the frame around every page shows."""
     inbox = context.get("inbox") or visit.call("inbox", limit=1)
     clone = visit.app.initialised_clone
     return {

@@ -12,12 +12,16 @@ from gatepost.surfaces.web.templating import duration
 
 
 class Bar(Struct, frozen=True):
+    """One day of a plot."""
+
     day: date
     share: float  # of the tallest
     label: str
 
 
 class Plot(Struct, frozen=True):
+    """One figure over the days, with its total or its median as the headline."""
+
     title: str
     headline: str
     note: str
@@ -26,37 +30,22 @@ class Plot(Struct, frozen=True):
 
 
 def of(trends: Trends) -> list[Plot]:
+    """Return the plots of the Trends page."""
     days = trends.days
     whole = "{:,}".format
+    dollars = "${:,.2f}".format
     prompts = sum(day.prompts for day in days)
     tokens = sum(day.tokens for day in days)
-    waiting = _plot(
-        days,
-        "waiting",
-        duration,
-        "Waiting time",
-        "from adding a goal to its landing, on a typical day",
-    )
-    return [
-        _plot(days, "landings", whole, "Landings", "goals that reached the target"),
-        replace(
-            waiting, headline=duration(median([day.waiting for day in days if day.landings] or [0]))
-        ),
-        _plot(
-            days,
-            "prompts_saved",
-            whole,
-            "Prompts saved",
-            f"calls allowed, against {prompts:,} put to you",
-        ),
-        _plot(
-            days,
-            "cost",
-            "${:,.2f}".format,
-            "Cost",
-            f"as goals' agents report it, for {tokens:,} tokens",
-        ),
-    ]
+    typical_wait = median([day.waiting for day in days if day.landings] or [0])
+
+    note = "from adding a goal to its landing, on a typical day"
+    waiting = _plot(days, "waiting", duration, "Waiting time", note)
+    note = f"calls allowed, against {prompts:,} put to you"
+    saved = _plot(days, "prompts_saved", whole, "Prompts saved", note)
+    note = f"as goals' agents report it, for {tokens:,} tokens"
+    cost = _plot(days, "cost", dollars, "Cost", note)
+    landings = _plot(days, "landings", whole, "Landings", "goals that reached the target")
+    return [landings, replace(waiting, headline=duration(typical_wait)), saved, cost]
 
 
 def _plot(

@@ -24,10 +24,14 @@ _BY_EXIT = {Exit.USAGE: 400, Exit.BUG: 500}
 
 
 class ErrorBody(Struct, frozen=True):
+    """The body of every reply that is no result."""
+
     error: Problem
 
 
 class HttpReply(Struct, frozen=True):
+    """A reply in a form that can be stored, for a request that is repeated."""
+
     status: int
     exit: int
     body: bytes
@@ -43,11 +47,10 @@ def success(result: Struct) -> HttpReply:
 
 
 def status_of(problem: Problem, exit: Exit) -> int:
-    return (
-        404
-        if problem.code.startswith("no-such-")
-        else _BY_CODE.get(problem.code) or _BY_EXIT.get(exit, 422)
-    )
+    """Return the HTTP status for an error."""
+    if problem.code.startswith("no-such-"):
+        return 404
+    return _BY_CODE.get(problem.code) or _BY_EXIT.get(exit, 422)
 
 
 def failure(error: Exception) -> HttpReply:

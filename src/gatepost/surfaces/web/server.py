@@ -35,7 +35,10 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class _Server(uvicorn.Server):
-    """It ends the requests that outlast it. Left to uvicorn, each would be a traceback here and a bare 500 there."""
+    """Uvicorn, made to end the requests that outlast it.
+
+    Left to uvicorn, each would be a traceback here and a bare 500 for the client.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         # No access log: a line of it could hold the token.
@@ -78,11 +81,10 @@ class _Server(uvicorn.Server):
         except TimeoutError:
             if not limit.expired():
                 raise
-            await (
-                send({"type": "http.response.body"})
-                if begun
-                else refusal(503, _STOPPED)(scope, receive, send)
-            )
+            if begun:
+                await send({"type": "http.response.body"})
+            else:
+                await refusal(503, _STOPPED)(scope, receive, send)
         finally:
             self._limits.discard(limit)
 
@@ -91,7 +93,7 @@ class _Server(uvicorn.Server):
 def serving(
     app: ASGIApp, listener: socket.socket, closing: threading.Event
 ) -> Iterator[asyncio.AbstractEventLoop]:
-    """Yields the event loop that the application runs in."""
+    """Serve an application in a thread during the block. Yields the event loop that it runs in."""
     server = _Server(app)
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     thread.start()

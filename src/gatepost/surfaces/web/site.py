@@ -1,3 +1,5 @@
+"""What every request to one server shares."""
+
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,5 +18,5 @@ class Site(Struct, frozen=True):
     closing: threading.Event
 
     def app(self) -> App:
-        """A new one for each request, since an App remembers the policy that it first read."""
+        """Return a new App, since one remembers the policy that it first read."""
         return App(self.cwd, self.env, caller=OPERATOR)

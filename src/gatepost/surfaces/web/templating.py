@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup, escape
 
+from gatepost.core.data import PACKAGE
 from gatepost.core.goals.goal import Step
 from gatepost.core.text import counted, headline, short, to_json
 from gatepost.landing.goals import history_text
@@ -19,10 +20,13 @@ _UNITS = ((2 * 86400, 86400, "d"), (2 * 3600, 3600, "h"), (90, 60, "min"))
 
 
 def duration(seconds: float) -> str:
+    """Return a time in the largest unit of which it has a few."""
     for least, size, unit in _UNITS:
         if seconds >= least:
             return f"{seconds / size:,.0f} {unit}"
-    return f"{seconds:.1f} s" if 0 < seconds < 10 else f"{seconds:.0f} s"
+    if 0 < seconds < 10:
+        return f"{seconds:.1f} s"
+    return f"{seconds:.0f} s"
 
 
 def _ago(moment: float) -> str:
@@ -35,6 +39,7 @@ def _from_home(path: str, home: Path) -> str:
 
 
 def _prose(text: str) -> Markup:
+    """Escape a text, and show what stands between backticks as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(harmless(text)))))
 
 
@@ -43,7 +48,7 @@ def _finalize(value: object) -> object:
 
 
 _templates = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    loader=FileSystemLoader(PACKAGE / "surfaces/web/templates"),
     autoescape=True,
     finalize=_finalize,
     trim_blocks=True,
