@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.actions import pipeline
+from gatepost.actions.analyser import Analyser, policy_root
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage
-from gatepost.actions.rating.analyser import Analyser, policy_root
 from gatepost.config import Policy
 from gatepost.core.calls.action import Action
 from gatepost.core.calls.event import Ruling

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from msgspec.structs import replace
 
 from gatepost.actions import mode_model, modes
+from gatepost.actions.analyser import policy_root
 from gatepost.actions.decision import Decision, Stage
-from gatepost.actions.rating.analyser import policy_root
-from gatepost.actions.rating.session_files import SessionFiles
+from gatepost.actions.session_files import SessionFiles
 from gatepost.actions.switches import Enforcement
 from gatepost.core.calls.action import Action
 from gatepost.core.calls.effect import Analysis

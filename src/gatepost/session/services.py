@@ -3,10 +3,10 @@
 import os
 from collections.abc import Mapping
 
+from gatepost.actions.analyser import Analyser
 from gatepost.actions.asking.devices import Devices
 from gatepost.actions.asking.router import AskRouter
 from gatepost.actions.log import DecisionLog, redactor
-from gatepost.actions.rating.analyser import Analyser
 from gatepost.actions.switches import Switches
 from gatepost.core.files import stamp
 from gatepost.ledger.user.database import UserLedger

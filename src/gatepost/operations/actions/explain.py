@@ -5,9 +5,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.actions import pipeline
+from gatepost.actions.analyser import Analyser
 from gatepost.actions.call import AssessedCall
 from gatepost.actions.decision import Decision, Stage
-from gatepost.actions.rating.analyser import Analyser
 from gatepost.actions.switches import Enforcement, Switches
 from gatepost.app import App
 from gatepost.core.calls.action import Action, Tool

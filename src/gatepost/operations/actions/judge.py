@@ -9,9 +9,9 @@ from typing import Annotated
 
 from msgspec import Struct
 
+from gatepost.actions.analyser import Analyser
 from gatepost.actions.judge import RememberingJudge
 from gatepost.actions.judge.score import Labelled, ScoredCase, Tally, read_labelled, tally
-from gatepost.actions.rating.analyser import Analyser
 from gatepost.actions.rating.assess import assess
 from gatepost.app import App
 from gatepost.app.judge import opinion_here, warm_here

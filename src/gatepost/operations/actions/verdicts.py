@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from gatepost.actions.rating.analyser import Analyser
+from gatepost.actions.analyser import Analyser
 from gatepost.actions.replay import ChangedRuling, changes, past_calls
 from gatepost.actions.suggestions import RuleSuggestion, suggestions
 from gatepost.app import App
