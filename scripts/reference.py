@@ -67,7 +67,7 @@ def cli():
         yield f"## `{' '.join([context.command_path, *arguments])}`\n"
         text, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
         yield (
-            ("*Operator.* " if operation and operation.who is operations.Who.OPERATOR else "")
+            ("*Operator.* " if operation and operation.who is Who.OPERATOR else "")
             + text.strip()
             + "\n"
         )

@@ -10,11 +10,11 @@ from gatepost.operations.overview import trends
 from gatepost.operations.work import plans, work
 from gatepost.surfaces.calls import results_of
 from gatepost.surfaces.cli.page import Page
-from gatepost.surfaces.cli.views import load_view, show
+from gatepost.surfaces.cli.views import load_views, show
 
 
 def printed(repo, word, **arguments):
-    load_view(word)
+    load_views(word)
     show(operations.under(word)[0].call(repo.app(), arguments), Page(text := io.StringIO()))
     return text.getvalue()
 
@@ -65,7 +65,7 @@ def test_the_log_is_searched_by_words_in_pages_and_follows_a_new_log(agent, repo
 
 def test_every_result_has_a_view():
     for operation in operations.everything():
-        load_view(operation.name)
+        load_views(operation.word)
         assert all(
             show.dispatch(it) is not show.dispatch(object) for it in results_of(operation)
         ), operation.name

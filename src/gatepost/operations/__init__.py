@@ -1,89 +1,45 @@
-"""The one list of operations, from which every surface is built.
+"""The one list of operations, from which the CLI, MCP, the API and the console's forms are built.
 
-Each module here is one command word, and is imported only when that word is needed. An operation is a
-function of the App. Its other parameters are its typed input, each described by `Annotated[TYPE, "..."]`;
-a count or a duration adds its `Range` there. Its docstring is its help, and it returns a struct.
+An operation is a function of the App, under `@operation`, which declares its command words, who may
+call it and what it changes. Its other parameters are its typed input, each described by
+`Annotated[TYPE, "..."]`; a count or a duration adds its `Range` there. Its docstring is its help,
+and it returns a struct.
+
+Read this file, then `table.py`, then any one operation, such as `overview/status.py`.
+
+To add a command: write the operation, give a new first word its row in `table.py`, write its view
+in surfaces/cli/views, and run scripts/reference.py, which tells the action gate and the manual.
 """
 
 import importlib
-import os
+import inspect
 from collections.abc import Callable, Mapping
-from enum import Enum
 from types import NoneType
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from msgspec import NODEFAULT, Struct
 
 from gatepost.app import App
+from gatepost.core.calls.own_commands import Access
+from gatepost.core.calls.own_commands import Changes as Changes
+from gatepost.core.calls.own_commands import Who as Who
 from gatepost.core.error import Exit, GatepostError
+from gatepost.operations.table import WORDS
 
 F = TypeVar("F", bound=Callable[..., Struct])
 _LARGEST = 2**53 - 1  # that JavaScript and both ledgers hold exactly
 
-# The module of each command word, below this package and below the views.
-MODULES = {
-    "demo": "setup.demo",
-    "init": "setup.init",
-    "install": "setup.install",
-    "uninstall": "setup.uninstall",
-    "doctor": "setup.doctor",
-    "status": "overview.status",
-    "inbox": "overview.inbox",
-    "trends": "overview.trends",
-    "ask": "actions.ask",
-    "asks": "actions.asks",
-    "count": "actions.count",
-    "explain": "actions.explain",
-    "judge": "actions.judge",
-    "mode": "actions.mode",
-    "off": "actions.off",
-    "verdicts": "actions.verdicts",
-    "session": "actions.session",
-    "sessions": "actions.sessions",
-    "work": "work.work",
-    "plans": "work.plans",
-    "undo": "work.undo",
-    "land": "landing.land",
-    "goal": "landing.goal",
-    "run": "landing.run",
-    "check": "landing.check",
-    "board": "landing.board",
-    "diff": "landing.diff",
-    "output": "landing.output",
-    "audit": "landing.audit",
-    "key": "landing.key",
-    "nodes": "fleet.nodes",
-    "worker": "fleet.worker",
-    "ledger": "fleet.ledger",
-    "helper": "helpers.helper",
-    "delegate": "helpers.delegate",
-    "yield": "helpers.hand_in",
-    "peer": "helpers.peer",
-    "staffing": "helpers.staffing",
-    "context": "context.context",
-    "memory": "context.memory",
-    "remember": "context.remember",
-    "skills": "context.skills",
-    "migrate": "context.migrate",
-    "web": "context.web",
-    "gc": "admin.gc",
-    "daemon": "admin.daemon",
-    "notify": "admin.notify",
-    "remote": "admin.remote",
-}
-
-
-class Who(Enum):
-    ANYONE = "anyone"
-    OPERATOR = "operator"
-
 
 class Range(Struct, frozen=True):
+    """The least and the most that a number may be."""
+
     least: int = -_LARGEST
     most: int = _LARGEST
 
 
 class Parameter(Struct, frozen=True):
+    """One input of an operation."""
+
     name: str
     type: Any
     help: str
@@ -91,31 +47,53 @@ class Parameter(Struct, frozen=True):
     positional: bool
     range: Range = Range()  # of a number
 
+    @classmethod
+    def of(cls, declared: inspect.Parameter) -> "Parameter":
+        kind = declared.annotation
+        help = ""
+        bounds: list[Range] = []
+        if get_origin(kind) is Annotated:
+            kind, help, *bounds = get_args(kind)
+        default = NODEFAULT if declared.default is declared.empty else declared.default
+        positional = declared.kind is not declared.KEYWORD_ONLY
+        return cls(declared.name, kind, help, default, positional, *bounds)
+
     @property
     def many(self) -> bool:
         return get_origin(self.type) is tuple
 
     @property
     def item(self) -> Any:
-        """The type of one value, of a parameter that takes many or may be None too."""
-        return get_args(self.type)[0] if self.many or NoneType in get_args(self.type) else self.type
+        """The type of one value, also for a parameter that takes many or may be None."""
+        if self.many or NoneType in get_args(self.type):
+            return get_args(self.type)[0]
+        return self.type
 
     @property
     def spelling(self) -> str:
-        """On the command line."""
-        return (
-            self.name.upper() if self.positional else "--" + self.name.rstrip("_").replace("_", "-")
-        )
+        """The parameter's name on the command line."""
+        if self.positional:
+            return self.name.upper()
+        return "--" + self.name.rstrip("_").replace("_", "-")
 
 
 class Operation(Struct, frozen=True):
+    """A function with its declaration. Every surface runs it through `call`."""
+
     name: str  # its command words
-    who: Who
+    access: Access
     tool: str  # its name among an agent's tools, if it is one
     function: Callable[..., Struct]
-    local: bool = (
-        False  # it takes over the process or names files on this machine, so only the CLI offers it
-    )
+    # It takes over the process or names files on this machine, so the API does not offer it.
+    local: bool = False
+
+    @property
+    def word(self) -> str:
+        return self.name.split()[0]
+
+    @property
+    def who(self) -> Who:
+        return self.access.who
 
     @property
     def help(self) -> str:
@@ -123,33 +101,21 @@ class Operation(Struct, frozen=True):
 
     @property
     def paragraphs(self) -> list[str]:
-        """Of its help, without the examples for the command line."""
-        return [" ".join(it.split()) for it in self.help.partition("\b")[0].strip().split("\n\n")]
+        """The paragraphs of the help, each on one line."""
+        return [" ".join(paragraph.split()) for paragraph in self.help.strip().split("\n\n")]
 
     @property
     def parameters(self) -> list[Parameter]:
-        code = self.function.__code__
-        defaults = self.function.__defaults__ or ()
-        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        positional = names[: code.co_argcount]
-        given = dict(zip(reversed(positional), reversed(defaults), strict=False)) | (
-            self.function.__kwdefaults__ or {}
-        )
-        parameters = []
-        for name in names[1:]:
-            hint = self.function.__annotations__[name]
-            kind, help, *bounds = get_args(hint) if hasattr(hint, "__metadata__") else (hint, "")
-            parameters.append(
-                Parameter(name, kind, help, given.get(name, NODEFAULT), name in positional, *bounds)
-            )
-        return parameters
+        _app, *inputs = inspect.signature(self.function).parameters.values()
+        return [Parameter.of(declared) for declared in inputs]
 
     def call(self, app: App, arguments: Mapping[str, object]) -> Struct:
-        if self.who is Who.OPERATOR:
-            require_operator(app, f"`gatepost {self.name}`")
+        """Run the operation, if the caller may and each number is in its range."""
+        require_access(app, self.name, self.access, arguments)
         for parameter in self.parameters:
-            if isinstance(number := arguments.get(parameter.name), int | float):
-                self._require_in_range(parameter, number)
+            value = arguments.get(parameter.name)
+            if isinstance(value, int | float):
+                self._require_in_range(parameter, value)
         return self.function(app, **arguments)
 
     def _require_in_range(self, parameter: Parameter, number: float) -> None:
@@ -164,12 +130,32 @@ class Operation(Struct, frozen=True):
 _declared: dict[str, Operation] = {}
 
 
-def operation(name: str, who: Who, *, tool: str = "", local: bool = False) -> Callable[[F], F]:
+def operation(
+    name: str,
+    who: Who,
+    changes: Changes,
+    *,
+    only_with: str = "",
+    operator_flag: str = "",
+    tool: str = "",
+    local: bool = False,
+) -> Callable[[F], F]:
+    """Declare a function as an operation. `Access` and `Operation` describe the arguments."""
+    access = Access(who, changes, only_with, operator_flag)
+
     def declare(function: F) -> F:
-        _declared[name] = Operation(name, who, tool, function, local)
+        _declared[name] = Operation(name, access, tool, function, local)
         return function
 
     return declare
+
+
+def require_access(app: App, name: str, access: Access, arguments: Mapping[str, object]) -> None:
+    """Refuse a caller whom the declaration of the command `name` does not admit."""
+    if access.who is Who.OPERATOR:
+        require_operator(app, f"`gatepost {name}`")
+    if arguments.get(access.operator_flag):
+        require_operator(app, f"`gatepost {name} --{access.operator_flag}`")
 
 
 def require_operator(app: App, what: str) -> None:
@@ -181,20 +167,16 @@ def require_operator(app: App, what: str) -> None:
         raise GatepostError("not-operator", message, "gatepost status")
 
 
-def module_names(folder: str) -> list[str]:
-    return sorted(
-        name[:-3] for name in os.listdir(folder) if name.endswith(".py") and name[0] != "_"
-    )
-
-
 def words() -> list[str]:
-    return sorted(MODULES)
+    """Return the command words that have operations."""
+    return sorted(name for name, word in WORDS.items() if word.module)
 
 
 def under(word: str) -> list[Operation]:
-    importlib.import_module(f"{__name__}.{MODULES[word]}")
-    return [it for name, it in _declared.items() if name.split()[0] == word]
+    """Return the operations of one command word, importing only their module."""
+    importlib.import_module(f"{__name__}.{WORDS[word].module}")
+    return [declared for declared in _declared.values() if declared.word == word]
 
 
 def everything() -> list[Operation]:
-    return [it for word in words() for it in under(word)]
+    return [declared for word in words() for declared in under(word)]

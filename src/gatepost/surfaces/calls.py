@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from gatepost import operations
+from gatepost.core.calls import own_commands
 from gatepost.core.error import Exit, GatepostError
 from gatepost.operations import Operation, Parameter, Range
 
@@ -26,7 +27,7 @@ def path_of(operation: Operation) -> str:
 
 
 def identifier(operation: Operation) -> str:
-    return operation.name.replace(" ", "_").replace("-", "_")
+    return own_commands.identifier(operation.name)
 
 
 def results_of(operation: Operation) -> tuple[type[Struct], ...]:

@@ -27,7 +27,6 @@ class _Verbs(Struct, frozen=True):
 
 class ToolKnowledge(Struct, frozen=True):
     planning_helpers: tuple[str, ...]
-    changing_tools: frozenset[str]
     verbs: _Verbs
 
 

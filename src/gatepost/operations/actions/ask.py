@@ -11,7 +11,7 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.terminal import Terminal
 from gatepost.ledger.user.asks import AnswerScope, Ask, AskState
 from gatepost.ledger.user.database import UserLedger
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 from gatepost.operators import notices
 from gatepost.system import secrets
 
@@ -30,7 +30,7 @@ class AskResult(Struct, frozen=True):
     answer: str
 
 
-@operation("ask", Who.ANYONE, tool="ask")
+@operation("ask", Who.ANYONE, Changes.RECORDS, tool="ask")
 def ask(
     app: App,
     question: Annotated[

@@ -7,7 +7,7 @@ from gatepost.app import App
 from gatepost.core.error import Exit, GatepostError
 from gatepost.ledger.user.asks import AnswerScope, Ask, AskState
 from gatepost.ledger.user.database import UserLedger
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 Id = Annotated[int, "As `gatepost asks` lists it."]
 
@@ -22,7 +22,7 @@ class Settled(Struct, frozen=True):
     ask: Ask
 
 
-@operation("asks", Who.ANYONE)
+@operation("asks", Who.ANYONE, Changes.NOTHING)
 def asks(
     app: App,
     *,
@@ -47,7 +47,7 @@ def asks(
     )
 
 
-@operation("asks allow", Who.OPERATOR)
+@operation("asks allow", Who.OPERATOR, Changes.MORE)
 def allow(
     app: App,
     id: Id,
@@ -60,7 +60,7 @@ def allow(
     return _settle(app, id, AskState.ALLOWED, for_)
 
 
-@operation("asks deny", Who.OPERATOR)
+@operation("asks deny", Who.OPERATOR, Changes.MORE)
 def deny(
     app: App,
     id: Id,
@@ -72,7 +72,7 @@ def deny(
     return _settle(app, id, AskState.DENIED, for_, reason)
 
 
-@operation("asks answer", Who.OPERATOR)
+@operation("asks answer", Who.OPERATOR, Changes.MORE)
 def answer(app: App, id: Id, text: Annotated[str, "Your answer."]) -> Settled:
     """Answer an agent's question."""
     if not text.strip():
@@ -80,7 +80,7 @@ def answer(app: App, id: Id, text: Annotated[str, "Your answer."]) -> Settled:
     return _settle(app, id, AskState.ANSWERED, AnswerScope.ONCE, text)
 
 
-@operation("asks forget", Who.OPERATOR)
+@operation("asks forget", Who.OPERATOR, Changes.MORE)
 def forget(app: App, id: Id) -> Settled:
     """Take an answer back, so that the call asks again."""
     with UserLedger(app.places) as ledger:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.core.error import Exit, GatepostError
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 _CHUNK = 1024 * 1024
 
@@ -19,7 +19,7 @@ class Count(Struct, frozen=True):
     bytes: int
 
 
-@operation("count", Who.ANYONE, tool="count", local=True)
+@operation("count", Who.ANYONE, Changes.NOTHING, tool="count", local=True)
 def count(
     app: App,
     path: Annotated[str, "A UTF-8 text file."] = "",

@@ -16,7 +16,7 @@ from gatepost.core.calls.flat_effect import FlatEffect, flatten
 from gatepost.core.calls.mode import Mode
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import printable
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.system import secrets
 
 
@@ -40,7 +40,7 @@ class Explanation(Struct, frozen=True):
     parts: tuple[ExplainedPart, ...]
 
 
-@operation("explain", Who.ANYONE)
+@operation("explain", Who.ANYONE, Changes.NOTHING)
 def explain(
     app: App,
     command: Annotated[

@@ -21,7 +21,7 @@ from gatepost.core.calls.gate import Judge, UndecidedCall
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.terminal import Progress
 from gatepost.core.text import edit_command
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 from gatepost.system import secrets
 
 _GIVE_UP_AFTER = 8  # commands in a row, from the first, that get no answer
@@ -36,7 +36,7 @@ class Score(Struct, frozen=True):
 
 
 # For an operator, because an agent could use it to rehearse until its wording passes.
-@operation("judge eval", Who.OPERATOR, local=True)
+@operation("judge eval", Who.OPERATOR, Changes.NOTHING, local=True)
 def evaluate(
     app: App,
     file: Annotated[

@@ -11,7 +11,7 @@ from gatepost.core.calls.mode import Mode
 from gatepost.core.error import GatepostError
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.sessions import Session
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
 class SessionMode(Struct, frozen=True):
@@ -29,7 +29,7 @@ class Modes(Struct, frozen=True):
     configured: Mode  # what it would get if no mode had been kept
 
 
-@operation("mode", Who.ANYONE, tool="mode")
+@operation("mode", Who.ANYONE, Changes.RECORDS, tool="mode")
 def mode(
     app: App,
     mode: Annotated[Mode | None, "The mode to switch to."] = None,

@@ -14,7 +14,7 @@ from gatepost.core.calls.mode import Mode
 from gatepost.core.error import Exit, GatepostError
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.decisions import LoggedDecision
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600}
 _SPAN = (
@@ -27,7 +27,7 @@ class Suspension(Struct, frozen=True):
     until: int | None  # in seconds since the epoch
 
 
-@operation("off", Who.OPERATOR)
+@operation("off", Who.OPERATOR, Changes.MORE)
 def off(
     app: App, duration: Annotated[str, "Such as 30m or 2h, and a day at most. 0 switches back on."]
 ) -> Suspension:

@@ -17,7 +17,7 @@ from gatepost.ledger.user.asks import AskState
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.sessions import Session
 from gatepost.ledger.user.steering import NoteKind
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 from gatepost.session.tracker import is_live
 
 _LONGEST = 8000
@@ -63,7 +63,7 @@ class Steered(Struct, frozen=True):
     kind: NoteKind
 
 
-@operation("session follow", Who.OPERATOR)
+@operation("session follow", Who.OPERATOR, Changes.NOTHING)
 def follow(
     app: App,
     id: Id,
@@ -85,7 +85,7 @@ def follow(
             time.sleep(_POLL)
 
 
-@operation("session send", Who.OPERATOR)
+@operation("session send", Who.OPERATOR, Changes.MORE)
 def send(app: App, id: Id, text: Annotated[str, "What the agent is told."]) -> Steered:
     """Send the agent a message, and lift a stop. Pi has it at once, and other hosts at their next hook event."""
     if not text.strip() or len(text) > _LONGEST:
@@ -96,13 +96,13 @@ def send(app: App, id: Id, text: Annotated[str, "What the agent is told."]) -> S
     return _steer(app, id, NoteKind.MESSAGE, text)
 
 
-@operation("session stop", Who.OPERATOR)
+@operation("session stop", Who.OPERATOR, Changes.MORE)
 def stop(app: App, id: Id) -> Steered:
     """End the agent's turn, and refuse its calls until you next write to it."""
     return _steer(app, id, NoteKind.STOP)
 
 
-@operation("session resume", Who.OPERATOR)
+@operation("session resume", Who.OPERATOR, Changes.MORE)
 def resume(app: App, id: Id) -> Steered:
     """Lift a stop without sending a message."""
     return _steer(app, id, NoteKind.RESUME)

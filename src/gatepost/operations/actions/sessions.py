@@ -11,7 +11,7 @@ from gatepost.core.calls.mode import Mode
 from gatepost.helpers.reports import HelperReport, report
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.sessions import Counts, Session
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.session.tracker import is_live
 from gatepost.work.commands.results import WorkSummary, summary
 from gatepost.work.undo.listing import CheckpointSummary, recent_calls
@@ -44,7 +44,7 @@ class Detail(Struct, frozen=True):
     here: bool = False  # it works in the caller's checkout, where `undo` applies
 
 
-@operation("sessions", Who.OPERATOR)
+@operation("sessions", Who.OPERATOR, Changes.NOTHING)
 def sessions(
     app: App, *, ended: Annotated[bool, "List the latest that have ended too."] = False
 ) -> SessionList:
@@ -55,7 +55,7 @@ def sessions(
         )
 
 
-@operation("sessions show", Who.OPERATOR)
+@operation("sessions show", Who.OPERATOR, Changes.NOTHING)
 def show(app: App, id: Annotated[str, "The session's id, or its beginning."]) -> Detail:
     """Show a session's work, helpers and checkpoints."""
     with UserLedger(app.places) as ledger:

@@ -17,7 +17,7 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.decisions import Day, LoggedDecision
 from gatepost.ledger.user.search import DecisionSearch
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 
 _LISTED = 20
 _REPLAYED = 10_000
@@ -50,7 +50,7 @@ class Suggestions(Struct, frozen=True):
     file: str  # the user's config
 
 
-@operation("verdicts", Who.ANYONE)
+@operation("verdicts", Who.ANYONE, Changes.NOTHING)
 def verdicts(
     app: App,
     *,
@@ -94,7 +94,7 @@ def verdicts(
     return Suggestions(prompts, tuple(suggestions(past)), str(app.places.config_file))
 
 
-@operation("verdicts search", Who.ANYONE)
+@operation("verdicts search", Who.ANYONE, Changes.NOTHING)
 def search(
     app: App,
     words: Annotated[str, "What must all occur in the call, its reason, rule, stage or host."] = "",

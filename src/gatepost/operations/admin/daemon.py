@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from gatepost.app import App
 from gatepost.hosts import daemon
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
 class DaemonStatus(Struct, frozen=True):
@@ -22,7 +22,7 @@ class DaemonStopped(Struct, frozen=True):
     pid: int | None
 
 
-@operation("daemon status", Who.ANYONE)
+@operation("daemon status", Who.ANYONE, Changes.NOTHING)
 def status(app: App) -> DaemonStatus:
     """Say whether the daemon is running."""
     log = str(daemon.folder(app.places) / "log")
@@ -33,7 +33,7 @@ def status(app: App) -> DaemonStatus:
     )
 
 
-@operation("daemon stop", Who.ANYONE)
+@operation("daemon stop", Who.ANYONE, Changes.MORE)
 def stop(app: App) -> DaemonStopped:
     """Stop the daemon. The next tool call starts it again."""
     pid = daemon.stop(app.env)

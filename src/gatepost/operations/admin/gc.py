@@ -10,7 +10,7 @@ from gatepost.config.layers import file_layer, load
 from gatepost.helpers.delegated import worktree
 from gatepost.landing.goals import leftovers
 from gatepost.ledger.user.database import UserLedger, user_ledger_file
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 
 
 class Collected(Struct, frozen=True):
@@ -19,7 +19,7 @@ class Collected(Struct, frozen=True):
     dry_run: bool
 
 
-@operation("gc", Who.OPERATOR)
+@operation("gc", Who.OPERATOR, Changes.MORE)
 def gc(
     app: App,
     *,
@@ -31,10 +31,6 @@ def gc(
     """Remove idle checkouts, expired checkpoints and old decisions, and unpin what landed long ago.
 
     Goals, their history and signed statements stay, as does whatever has not landed or been accepted.
-
-    \b
-    Example:
-      gatepost gc --dry-run
     """
     if not dry_run and user_ledger_file(app.places).exists():
         kept = load([file_layer(app.places.config_file)]).actions

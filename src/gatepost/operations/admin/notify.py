@@ -3,7 +3,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import edit_command
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.operators.notices import Notice, channels
 
 
@@ -11,7 +11,7 @@ class Notified(Struct, frozen=True):
     through: list[str]
 
 
-@operation("notify", Who.OPERATOR)
+@operation("notify", Who.OPERATOR, Changes.MORE)
 def notify(app: App) -> Notified:
     """Send a test notice through the command and the webhook in [notify]."""
     if not (ways := channels(app.policy.notify, app.env)):

@@ -10,7 +10,7 @@ from gatepost.app.remote import Link, RemoteControl
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.pairing import fingerprint
 from gatepost.ledger.user.remote import Pairings
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 Name = Annotated[str, "As `gatepost remote devices` lists it."]
 
@@ -44,7 +44,7 @@ class LinkEnded(Struct, frozen=True):
     link: Link | None  # absent when there was none
 
 
-@operation("remote devices", Who.OPERATOR)
+@operation("remote devices", Who.OPERATOR, Changes.NOTHING)
 def devices(app: App) -> Paired:
     """List the devices that may steer this machine, and the machines that it may steer."""
     with Pairings(app.places) as pairings:
@@ -62,7 +62,7 @@ def devices(app: App) -> Paired:
         )
 
 
-@operation("remote revoke", Who.OPERATOR)
+@operation("remote revoke", Who.OPERATOR, Changes.MORE)
 def revoke(app: App, device: Name) -> Unpaired:
     """Shut a device out, even while it is connected. It needs a new code to come back."""
     with Pairings(app.places) as pairings:
@@ -71,7 +71,7 @@ def revoke(app: App, device: Name) -> Unpaired:
     return Unpaired(device, revoked=True)
 
 
-@operation("remote forget", Who.OPERATOR)
+@operation("remote forget", Who.OPERATOR, Changes.MORE)
 def forget(app: App, machine: Name) -> Unpaired:
     """Drop a machine from those that this device steers."""
     with Pairings(app.places) as pairings:
@@ -80,7 +80,7 @@ def forget(app: App, machine: Name) -> Unpaired:
     return Unpaired(machine, revoked=False)
 
 
-@operation("remote stop", Who.OPERATOR, local=True)
+@operation("remote stop", Who.OPERATOR, Changes.MORE, local=True)
 def stop(app: App) -> LinkEnded:
     """End this machine's link. Its devices stay paired."""
     return LinkEnded(RemoteControl(app).stop())

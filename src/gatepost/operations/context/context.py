@@ -15,7 +15,7 @@ from gatepost.context.files import Editable
 from gatepost.context.fitting import Excerpt, pages, size
 from gatepost.core.error import ErrorCode, Exit, GatepostError
 from gatepost.core.text import nearest
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 from gatepost.system import secrets
 
 Host = Literal["claude", "codex", "pi", "gemini", "opencode"]
@@ -51,7 +51,7 @@ class Written(Struct, frozen=True):
     changed: bool = True
 
 
-@operation("context", Who.ANYONE)
+@operation("context", Who.ANYONE, Changes.NOTHING)
 def context(
     app: App,
     *,
@@ -120,7 +120,7 @@ def _given(excerpt: Excerpt) -> Given:
     return Given(part.name, part.kind, part.origin, how, size(text))
 
 
-@operation("context show", Who.ANYONE, tool="context")
+@operation("context show", Who.ANYONE, Changes.NOTHING, tool="context")
 def show(
     app: App,
     part: Annotated[
@@ -151,7 +151,7 @@ def show(
     return Shown(found.name, found.kind, found.origin, texts[page - 1], page, len(texts))
 
 
-@operation("context write", Who.OPERATOR)
+@operation("context write", Who.OPERATOR, Changes.MORE)
 def write(
     app: App,
     *,
@@ -182,7 +182,7 @@ def write(
     return Written(file, drift is not export.Drift.CURRENT)
 
 
-@operation("context term", Who.OPERATOR)
+@operation("context term", Who.OPERATOR, Changes.MORE)
 def term(
     app: App,
     term: Annotated[str, "A word of the domain."],
@@ -193,7 +193,7 @@ def term(
     return Written(documents.define_term(app.clone.root, *words))
 
 
-@operation("context adr", Who.OPERATOR)
+@operation("context adr", Who.OPERATOR, Changes.MORE)
 def adr(
     app: App,
     title: Annotated[str, "The decision."],

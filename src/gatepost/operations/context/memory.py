@@ -7,7 +7,7 @@ from gatepost.app import App
 from gatepost.app.memory import store
 from gatepost.context.memory import Memory, MemoryScope, MemoryState, MemoryStore
 from gatepost.core.text import printable
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 Ids = Annotated[tuple[str, ...], "As `gatepost memory` lists them."]
 
@@ -21,7 +21,7 @@ class MemoryChanged(Struct, frozen=True):
     to_commit: str  # the project's file, if that changed
 
 
-@operation("memory", Who.ANYONE)
+@operation("memory", Who.ANYONE, Changes.NOTHING)
 def memory(
     app: App,
     *,
@@ -38,14 +38,14 @@ def memory(
     return Memories(tuple(found))
 
 
-@operation("memory accept", Who.OPERATOR)
+@operation("memory accept", Who.OPERATOR, Changes.MORE)
 def accept(app: App, ids: Ids) -> MemoryChanged:
     """Have agents be given these facts, which are staged or archived."""
     with store(app) as memories:
         return _changed(memories, memories.accept(ids))
 
 
-@operation("memory edit", Who.OPERATOR)
+@operation("memory edit", Who.OPERATOR, Changes.MORE)
 def edit(
     app: App,
     id: Annotated[str, "As `gatepost memory` lists it."],
@@ -56,7 +56,7 @@ def edit(
         return _changed(memories, [memories.edit(id, text)])
 
 
-@operation("memory archive", Who.OPERATOR)
+@operation("memory archive", Who.OPERATOR, Changes.MORE)
 def archive(app: App, ids: Ids) -> MemoryChanged:
     """Turn down staged facts, or retire accepted ones."""
     with store(app) as memories:

@@ -7,7 +7,7 @@ from gatepost.context.migration.checkpoints import LegacyCheckpoint
 from gatepost.context.migration.placement import Item
 from gatepost.context.migration.plan import Unfinished
 from gatepost.core.text import printable
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
 class Migrated(Struct, frozen=True):
@@ -21,7 +21,7 @@ class Migrated(Struct, frozen=True):
     carry_on: tuple[str, ...] = ()  # commands
 
 
-@operation("migrate", Who.OPERATOR)
+@operation("migrate", Who.OPERATOR, Changes.MORE)
 def migrate(
     app: App, *, dry_run: Annotated[bool, "Say what would be done, and write nothing."] = False
 ) -> Migrated:

@@ -5,7 +5,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.memory import provenance, store
 from gatepost.context.memory import Memory, MemoryScope, MemoryState
-from gatepost.operations import Who, operation, require_operator
+from gatepost.operations import Changes, Who, operation, require_operator
 
 
 class Remembered(Struct, frozen=True):
@@ -14,7 +14,7 @@ class Remembered(Struct, frozen=True):
     next: str
 
 
-@operation("remember", Who.ANYONE, tool="remember")
+@operation("remember", Who.ANYONE, Changes.RECORDS, tool="remember", operator_flag="accept")
 def remember(
     app: App,
     text: Annotated[
@@ -28,8 +28,6 @@ def remember(
     accept: Annotated[bool, "Accept it at once. Only the person can."] = False,
 ) -> Remembered:
     """Propose a fact for later sessions. No agent is given it until the person accepts it."""
-    if accept:
-        require_operator(app, "Accepting a fact")
     caller = app.caller
     who = "the person" if caller.operator else f"an agent ({caller.description})"
     with store(app) as memories:

@@ -9,7 +9,7 @@ from gatepost.context.layers import PROJECT
 from gatepost.context.memory import MemoryScope
 from gatepost.context.skills import SkillOrigin, import_skill
 from gatepost.core.text import printable
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
 class ListedSkill(Struct, frozen=True):
@@ -29,7 +29,7 @@ class Added(Struct, frozen=True):
     folder: str
 
 
-@operation("skills", Who.ANYONE)
+@operation("skills", Who.ANYONE, Changes.NOTHING)
 def skills(app: App) -> Skills:
     """List the skills that agents are told of, and where each came from."""
     return Skills(
@@ -40,7 +40,7 @@ def skills(app: App) -> Skills:
     )
 
 
-@operation("skills add", Who.OPERATOR)
+@operation("skills add", Who.OPERATOR, Changes.MORE)
 def add(
     app: App,
     folder: Annotated[str, "A folder with a SKILL.md in it."],

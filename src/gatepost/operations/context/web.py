@@ -6,14 +6,14 @@ from msgspec import Struct
 
 from gatepost.agents.web import FetchUrl, SearchWeb
 from gatepost.app import App
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 
 
 class Found(Struct, frozen=True):
     text: str
 
 
-@operation("web fetch", Who.ANYONE)
+@operation("web fetch", Who.ANYONE, Changes.NOTHING)
 def fetch(
     app: App,
     url: Annotated[str, "An http:// or https:// address."],
@@ -24,7 +24,7 @@ def fetch(
     return Found(FetchUrl(url, offset).run(app.policy.web))
 
 
-@operation("web search", Who.ANYONE)
+@operation("web search", Who.ANYONE, Changes.NOTHING)
 def search(app: App, query: Annotated[str, "What to look for."]) -> Found:
     """Search public engines, or the SearXNG server that `[web] searxng` names."""
     return Found(SearchWeb(query).run(app.policy.web))

@@ -8,7 +8,7 @@ from gatepost.app import App
 from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals, local_goals
 from gatepost.ledger.clone import archive
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 Local = Annotated[bool, "Use this clone's SQLite ledger, although a fleet's database is set."]
 
@@ -19,13 +19,13 @@ class Moved(Struct, frozen=True):
     entries: int
 
 
-@operation("ledger export", Who.OPERATOR, local=True)
+@operation("ledger export", Who.OPERATOR, Changes.MORE, local=True)
 def export(app: App, file: Annotated[str, "Where to write."], *, local: Local = False) -> Moved:
     """Write every goal and all history to one file, as they are at one moment."""
     return Moved(file, *archive.write(local_goals(app) if local else goals(app), app.cwd / file))
 
 
-@operation("ledger import", Who.OPERATOR, local=True)
+@operation("ledger import", Who.OPERATOR, Changes.MORE, local=True)
 def import_(
     app: App, file: Annotated[str, "What `ledger export` wrote."], *, local: Local = False
 ) -> Moved:

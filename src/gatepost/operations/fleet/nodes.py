@@ -7,7 +7,7 @@ from gatepost.app.fleet import dispatch, required_dispatch
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.node import Node
 from gatepost.core.text import nearest
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
 class Nodes(Struct, frozen=True):
@@ -15,14 +15,14 @@ class Nodes(Struct, frozen=True):
     nodes: list[Node]
 
 
-@operation("nodes", Who.ANYONE)
+@operation("nodes", Who.ANYONE, Changes.NOTHING)
 def nodes(app: App) -> Nodes:
     """Show the fleet's workers: their capacity, their roles, and which one leads the train."""
     fleet = dispatch(app) if app.initialised_clone else None
     return Nodes(fleet is not None, fleet.ledger.nodes() if fleet else [])
 
 
-@operation("nodes drain", Who.OPERATOR)
+@operation("nodes drain", Who.OPERATOR, Changes.MORE)
 def drain(app: App, name: Annotated[str, "The node."]) -> Nodes:
     """Have a worker finish what it has, take nothing new, and leave. One that is offline is forgotten."""
     ledger = required_dispatch(app).ledger

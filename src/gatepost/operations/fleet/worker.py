@@ -13,7 +13,7 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.node import NodeRole
 from gatepost.core.terminal import Progress
 from gatepost.core.text import counted
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 from gatepost.system.locks import Lock
 
 # The agents whose hosts a node needs on its PATH, to offer a role by default.
@@ -30,7 +30,7 @@ class WorkerRun(Struct, frozen=True):
     steps: int
 
 
-@operation("worker", Who.OPERATOR, local=True)
+@operation("worker", Who.OPERATOR, Changes.MORE, local=True)
 def worker(
     app: App,
     *,
@@ -42,12 +42,7 @@ def worker(
     ] = (),
     name: Annotated[str, "The node's name; by default the machine's and the clone's."] = "",
 ) -> WorkerRun:
-    """Take steps from the fleet's queue until drained. SIGTERM drains; Ctrl-C hands the steps back at once.
-
-    \b
-    Example:
-      GATEPOST_DATABASE=postgresql://db.internal/gatepost gatepost worker --capacity 4
-    """
+    """Take steps from the fleet's queue until drained. SIGTERM drains; Ctrl-C hands the steps back at once."""
     dispatch = required_dispatch(app)
     from gatepost.app.landing import landing_gate
     from gatepost.landing.fleet.worker import Worker

@@ -6,11 +6,11 @@ from gatepost.app.staffing import helper_store
 from gatepost.core.staffing import Role
 from gatepost.helpers import parents
 from gatepost.helpers.reports import HelperReport, report
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.operations.helpers.helper import fetch, stop
 
 
-@operation("delegate", Who.ANYONE, tool="delegate")
+@operation("delegate", Who.ANYONE, Changes.RECORDS, tool="delegate")
 def delegate(
     app: App,
     role: Annotated[

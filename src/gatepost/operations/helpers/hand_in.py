@@ -4,12 +4,12 @@ from gatepost.app import App
 from gatepost.app.delegation import forwarded
 from gatepost.app.staffing import copy_side_files, to_parent
 from gatepost.helpers.conversation import ParentReply
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 Texts = tuple[str, ...]
 
 
-@operation("yield", Who.ANYONE, tool="yield", local=True)
+@operation("yield", Who.ANYONE, Changes.RECORDS, tool="yield", local=True)
 def yield_(
     app: App,
     summary: Annotated[str, "The outcome, in a few sentences."],

@@ -8,13 +8,13 @@ from gatepost.app.staffing import helper_store, patience, to_parent
 from gatepost.helpers import parents
 from gatepost.helpers.conversation import Conversation, ParentReply
 from gatepost.helpers.reports import HelperReport, Reports, report
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 Which = Annotated[str, "The helper's id."]
 _LISTED = 20
 
 
-@operation("helper", Who.ANYONE, tool="helper_list")
+@operation("helper", Who.ANYONE, Changes.NOTHING, tool="helper_list")
 def list_(app: App) -> Reports:
     """List your latest helpers. Their results are in their reports."""
     with helper_store(app) as store:
@@ -32,7 +32,7 @@ def list_(app: App) -> Reports:
         )
 
 
-@operation("helper report", Who.ANYONE, tool="helper_report")
+@operation("helper report", Who.ANYONE, Changes.RECORDS, tool="helper_report")
 def fetch(
     app: App,
     id: Which,
@@ -51,7 +51,7 @@ def fetch(
         return report(dispatcher(app, store).gather(helper) if helper.ended else helper)
 
 
-@operation("helper answer", Who.ANYONE, tool="helper_answer")
+@operation("helper answer", Who.ANYONE, Changes.RECORDS, tool="helper_answer")
 def answer(app: App, id: Which, text: Annotated[str, "The answer."]) -> HelperReport:
     """Answer the question of a helper that you started."""
     if result := forwarded(app, "helper_answer", HelperReport, id=id, text=text):
@@ -62,7 +62,7 @@ def answer(app: App, id: Which, text: Annotated[str, "The answer."]) -> HelperRe
         )
 
 
-@operation("helper stop", Who.ANYONE, tool="helper_stop")
+@operation("helper stop", Who.ANYONE, Changes.RECORDS, tool="helper_stop")
 def stop(app: App, id: Which) -> HelperReport:
     """Stop a helper and free its checkout. What it has changed is kept."""
     if result := forwarded(app, "helper_stop", HelperReport, id=id):
@@ -72,7 +72,7 @@ def stop(app: App, id: Which) -> HelperReport:
         return report(store.wait(helper, patience(app))).brief
 
 
-@operation("helper accept", Who.ANYONE, tool="helper_accept")
+@operation("helper accept", Who.ANYONE, Changes.MORE, tool="helper_accept")
 def accept(app: App, id: Which) -> HelperReport:
     """Bring the changes from a helper's worktree into the checkout, uncommitted and unverified."""
     with helper_store(app) as store:
@@ -80,7 +80,7 @@ def accept(app: App, id: Which) -> HelperReport:
         return report(dispatcher(app, store).accept(helper)).brief
 
 
-@operation("helper progress", Who.ANYONE, tool="helper_progress")
+@operation("helper progress", Who.ANYONE, Changes.RECORDS, tool="helper_progress")
 def progress(app: App, text: Annotated[str, "How far you are."]) -> ParentReply:
     """Only for a helper: tell the parent that started you how far you are."""
     if result := forwarded(app, "helper_progress", ParentReply, text=text):
@@ -89,7 +89,7 @@ def progress(app: App, text: Annotated[str, "How far you are."]) -> ParentReply:
         return conversation.progress(text)
 
 
-@operation("helper ask", Who.ANYONE, tool="helper_ask")
+@operation("helper ask", Who.ANYONE, Changes.RECORDS, tool="helper_ask")
 def ask(app: App, question: Annotated[str, "What you need decided."]) -> ParentReply:
     """Only for a helper: put a question to the parent that started you, and wait for its answer."""
     if result := forwarded(app, "helper_ask", ParentReply, question=question):

@@ -13,7 +13,7 @@ from gatepost.helpers import peers
 from gatepost.helpers.conversation import checked
 from gatepost.helpers.records import PeerLink
 from gatepost.ledger.user.database import UserLedger
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.system import secrets
 
 Sender = Annotated[
@@ -31,7 +31,7 @@ class Sent(Struct, frozen=True):
     target: str
 
 
-@operation("peer", Who.ANYONE)
+@operation("peer", Who.ANYONE, Changes.NOTHING)
 def list_(app: App) -> Links:
     """List which session may write to which."""
     with helper_store(app) as store:
@@ -43,7 +43,7 @@ def list_(app: App) -> Links:
     return Links(app.policy.staffing.peers, tuple(links))
 
 
-@operation("peer link", Who.OPERATOR)
+@operation("peer link", Who.OPERATOR, Changes.MORE)
 def link(app: App, sender: Sender, target: Target) -> Links:
     """Name a session that another may write to. It holds in that direction only."""
     _require_enabled(app)
@@ -52,7 +52,7 @@ def link(app: App, sender: Sender, target: Target) -> Links:
     return list_(app)
 
 
-@operation("peer unlink", Who.OPERATOR)
+@operation("peer unlink", Who.OPERATOR, Changes.MORE)
 def unlink(app: App, sender: Sender, target: Target) -> Links:
     """Take that back."""
     link = _between(app, sender, target)
@@ -61,7 +61,7 @@ def unlink(app: App, sender: Sender, target: Target) -> Links:
     return list_(app)
 
 
-@operation("peer send", Who.ANYONE, tool="peer_send")
+@operation("peer send", Who.ANYONE, Changes.RECORDS, tool="peer_send")
 def send(app: App, target: Target, text: Annotated[str, "A fact that you have checked."]) -> Sent:
     """Pass information to another session, if the person has named it to you. It authorises nothing there."""
     _require_enabled(app)

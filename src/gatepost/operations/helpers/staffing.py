@@ -8,7 +8,7 @@ from gatepost.config.roles import Binding
 from gatepost.core.staffing import Role
 from gatepost.helpers.delegated.bindings import binding
 from gatepost.helpers.profile import Degree, Profile, recommend
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
 class RoleSuggestion(Struct, frozen=True):
@@ -23,7 +23,7 @@ class Advice(Struct, frozen=True):
     roles: tuple[RoleSuggestion, ...]
 
 
-@operation("staffing", Who.ANYONE, tool="staffing")
+@operation("staffing", Who.ANYONE, Changes.NOTHING, tool="staffing")
 def staffing(
     app: App,
     *,

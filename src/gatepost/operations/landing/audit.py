@@ -12,7 +12,7 @@ from gatepost.landing.attest.audit import AuditedCommit, Auditor, AuditStatus, T
 from gatepost.landing.attest.keys import PublicKey
 from gatepost.landing.attest.merge_detection import history
 from gatepost.landing.attest.signing import STATEMENTS
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 Allowance = Literal["newer-base", "waived", "forced", "ungoverned"]
 
@@ -31,7 +31,7 @@ class Audit(Struct, frozen=True):
         return Exit.FAILED if self.error else Exit.DONE
 
 
-@operation("audit", Who.ANYONE)
+@operation("audit", Who.ANYONE, Changes.NOTHING)
 def audit(
     app: App,
     range: Annotated[

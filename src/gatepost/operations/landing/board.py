@@ -7,7 +7,7 @@ from gatepost.app.goals import goals
 from gatepost.core.goals.goal import GATES, Goal, Step
 from gatepost.core.text import headline
 from gatepost.ledger.clone.goals import GoalSummary
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 from gatepost.system import live_output
 
 
@@ -32,7 +32,7 @@ class Board(Struct, frozen=True):
     train: list[TrainRow]  # the next to land first
 
 
-@operation("board", Who.ANYONE)
+@operation("board", Who.ANYONE, Changes.NOTHING)
 def board(
     app: App, *, limit: Annotated[int, "How many goals of each step.", Range(1, 500)] = 8
 ) -> Board:

@@ -4,10 +4,10 @@ from gatepost.app import App
 from gatepost.app.landing import landing_gate
 from gatepost.app.run_queue import RunResult, run_queue
 from gatepost.landing.goals.submission import submit_range
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
-@operation("check", Who.ANYONE)
+@operation("check", Who.ANYONE, Changes.MORE)
 def check(
     app: App,
     range: Annotated[str, "BASE..COMMIT, or a commit, whose base is where it leaves the target."],
@@ -15,10 +15,6 @@ def check(
     """Run both gates on a commit exactly as it is, and attest it. Nothing lands.
 
     It is meant for a forge's required check or merge queue. The policy is the base's.
-
-    \b
-    Example:
-      gatepost check origin/main..HEAD
     """
     gate = landing_gate(app)
     with gate.calling(gate.checkouts.conditions()):

@@ -7,7 +7,7 @@ from gatepost.app.fleet import dispatch
 from gatepost.app.goals import goals
 from gatepost.core.error import GatepostError
 from gatepost.git.patches import Omission, patches
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 _MOST = 1024 * 1024
 
@@ -20,7 +20,7 @@ class Diff(Struct, frozen=True):
     left_out: int  # bytes: at its end, and of the text files that are too large to compare
 
 
-@operation("diff", Who.ANYONE)
+@operation("diff", Who.ANYONE, Changes.NOTHING)
 def diff(app: App, id: Annotated[str, "The goal, such as g12."]) -> Diff:
     """Show what a goal's candidate changes."""
     goal = goals(app).named(id)

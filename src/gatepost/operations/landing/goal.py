@@ -16,7 +16,7 @@ from gatepost.core.goals.history import HistoryEntry
 from gatepost.landing.goals import controls, intake
 from gatepost.landing.goals.status import GoalStatus, status_of
 from gatepost.ledger.clone.goals import Goals, GoalSummary, Superseded
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 
 Id = Annotated[str, "The goal, such as g12."]
 Notes = Annotated[str, "Words for the next agent."]
@@ -46,7 +46,7 @@ class Story(Struct, frozen=True):
     history: list[HistoryEntry]
 
 
-@operation("goal add", Who.ANYONE, tool="goal_add")
+@operation("goal add", Who.ANYONE, Changes.MORE, tool="goal_add")
 def add(
     app: App,
     text: Annotated[str, "What should change."],
@@ -74,7 +74,7 @@ def add(
     )
 
 
-@operation("goal submit", Who.ANYONE, tool="land")
+@operation("goal submit", Who.ANYONE, Changes.MORE, tool="land")
 def submit(
     app: App,
     branches: Annotated[tuple[str, ...], "The branches to land; by default the current one."] = (),
@@ -101,7 +101,7 @@ def submit(
     )
 
 
-@operation("goal list", Who.ANYONE, tool="goal_list")
+@operation("goal list", Who.ANYONE, Changes.NOTHING, tool="goal_list")
 def list_(
     app: App,
     *,
@@ -121,7 +121,7 @@ def list_(
     return GoalList(page, sum(count for it, count in ledger.counts().items() if it in steps))
 
 
-@operation("goal show", Who.ANYONE, tool="goal_show")
+@operation("goal show", Who.ANYONE, Changes.NOTHING, tool="goal_show")
 def show(app: App, id: Id) -> Story:
     """Tell a goal's whole story."""
     ledger = goals(app)
@@ -137,7 +137,7 @@ def show(app: App, id: Id) -> Story:
     )
 
 
-@operation("goal move", Who.OPERATOR)
+@operation("goal move", Who.OPERATOR, Changes.MORE)
 def move(
     app: App,
     id: Id,
@@ -157,7 +157,7 @@ def move(
     )
 
 
-@operation("goal retry", Who.OPERATOR)
+@operation("goal retry", Who.OPERATOR, Changes.MORE)
 def retry(
     app: App,
     id: Id,
@@ -180,7 +180,7 @@ def retry(
     )
 
 
-@operation("goal round", Who.OPERATOR)
+@operation("goal round", Who.OPERATOR, Changes.MORE)
 def round_(
     app: App,
     id: Id,
@@ -199,7 +199,7 @@ def round_(
     )
 
 
-@operation("goal verdict", Who.OPERATOR)
+@operation("goal verdict", Who.OPERATOR, Changes.MORE)
 def verdict(
     app: App,
     id: Id,
@@ -223,19 +223,19 @@ def verdict(
     return driven if verdict == "pass" else replace(driven, error=None)
 
 
-@operation("goal approve", Who.OPERATOR)
+@operation("goal approve", Who.OPERATOR, Changes.MORE)
 def approve(app: App, id: Id, *, occurrence: Expected = None) -> GoalChanged:
     """Accept what an agent has landed. It merges nothing."""
     return _changed(_decide(app, id, occurrence, controls.approve))
 
 
-@operation("goal cancel", Who.OPERATOR)
+@operation("goal cancel", Who.OPERATOR, Changes.MORE)
 def cancel(app: App, id: Id, *, notes: Reason = "", occurrence: Expected = None) -> GoalChanged:
     """Give a goal up, and stop whatever runs for it. Its candidates stay pinned."""
     return move(app, id, Step.CANCELLED, notes=notes, occurrence=occurrence)
 
 
-@operation("goal waive", Who.OPERATOR)
+@operation("goal waive", Who.OPERATOR, Changes.MORE)
 def waive(
     app: App,
     id: Id,
@@ -255,7 +255,7 @@ def waive(
     )
 
 
-@operation("goal force-integrate", Who.OPERATOR)
+@operation("goal force-integrate", Who.OPERATOR, Changes.MORE)
 def force_integrate(
     app: App,
     id: Id,
@@ -277,7 +277,7 @@ def force_integrate(
     return _carry_on(app, forced)
 
 
-@operation("goal force-done", Who.OPERATOR)
+@operation("goal force-done", Who.OPERATOR, Changes.MORE)
 def force_done(app: App, id: Id, *, reason: Reason, occurrence: Expected = None) -> GoalChanged:
     """Mark a goal as done. Only its status changes."""
     return _changed(
@@ -287,7 +287,7 @@ def force_done(app: App, id: Id, *, reason: Reason, occurrence: Expected = None)
     )
 
 
-@operation("goal transfer", Who.OPERATOR)
+@operation("goal transfer", Who.OPERATOR, Changes.MORE)
 def transfer(
     app: App,
     id: Id,

@@ -7,7 +7,7 @@ from gatepost.app.run_queue import RunResult
 from gatepost.landing.attest.keyring import key_change, trusted_keys
 from gatepost.landing.attest.keys import PublicKey, machine_key
 from gatepost.landing.target import Target
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.operations.landing.land import land
 
 Key = Annotated[str, "The line that `gatepost key` prints on that machine, in quotes."]
@@ -20,7 +20,7 @@ class Keys(Struct, frozen=True):
     listed: list[str]  # all that the target trusts
 
 
-@operation("key", Who.ANYONE)
+@operation("key", Who.ANYONE, Changes.NOTHING)
 def key(app: App) -> Keys:
     """Show this machine's public key, and whether the target trusts it."""
     ours = machine_key(app.clone)
@@ -28,13 +28,13 @@ def key(app: App) -> Keys:
     return Keys(ours.line, ours.id, ours.id in trusted, [it.line for it in trusted.values()])
 
 
-@operation("key add", Who.OPERATOR)
+@operation("key add", Who.OPERATOR, Changes.MORE)
 def add(app: App, key: Key) -> RunResult:
     """Trust another machine's key. The change lands through the gates."""
     return _land_change(app, key, trust=True)
 
 
-@operation("key remove", Who.OPERATOR)
+@operation("key remove", Who.OPERATOR, Changes.MORE)
 def remove(app: App, key: Key) -> RunResult:
     """Stop trusting a key. What it vouched for until now stays governed."""
     return _land_change(app, key, trust=False)

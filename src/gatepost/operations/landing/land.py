@@ -7,10 +7,10 @@ from gatepost.app.landing import landing_gate
 from gatepost.app.run_queue import RunResult, run_queue
 from gatepost.core.goals.goal import Strategy
 from gatepost.landing.goals.submission import submit_branches
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
-@operation("land", Who.ANYONE)
+@operation("land", Who.ANYONE, Changes.MORE)
 def land(
     app: App,
     branches: Annotated[tuple[str, ...], "The branches to land; by default the current one."] = (),
@@ -21,15 +21,9 @@ def land(
     """Put branches on the target, each as the very commit that passed the checks and a review.
 
     Your own branches are not moved. On the target itself, this judges and pushes the commits that the remote lacks.
-
-    \b
-    Examples:
-      gatepost land
-      gatepost land fix-login add-search --strategy squash
     """
     with app.clone.git.objects:
         gate = landing_gate(app)
-        threading.Thread(target=warm, args=(app, gate.policy), daemon=True).start()
         with gate.calling(gate.checkouts.conditions()):
             handed_in = submit_branches(gate, branches, strategy, priority)
             numbers = [goal.number for goal in handed_in.goals]

@@ -6,7 +6,7 @@ from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.history import Checked
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.system import live_output
 
 
@@ -16,7 +16,7 @@ class Output(Struct, frozen=True):
     running: list[live_output.RunningCheck]  # on this machine
 
 
-@operation("output", Who.ANYONE)
+@operation("output", Who.ANYONE, Changes.NOTHING)
 def output(app: App, id: Annotated[str, "The goal, such as g12."]) -> Output:
     """Show what a goal's checks have printed, with those that are still running."""
     ledger = goals(app)

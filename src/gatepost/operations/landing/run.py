@@ -6,10 +6,10 @@ from gatepost.app.run_queue import RunResult, run_queue
 from gatepost.core.error import GatepostError
 from gatepost.landing.publish.integration import review_proposals
 from gatepost.landing.publish.late_pushes import notice_late_arrivals
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
-@operation("run", Who.ANYONE)
+@operation("run", Who.ANYONE, Changes.MORE)
 def run(app: App) -> RunResult:
     """Resume what was interrupted, and work the queue until it is empty."""
     gate = landing_gate(app)

@@ -2,10 +2,10 @@ from typing import Annotated
 
 from gatepost.app import App
 from gatepost.app.inbox import Inbox, gather
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 
 
-@operation("inbox", Who.ANYONE)
+@operation("inbox", Who.ANYONE, Changes.NOTHING)
 def inbox(
     app: App, *, limit: Annotated[int, "How many of each kind.", Range(1, 1000)] = 20
 ) -> Inbox:

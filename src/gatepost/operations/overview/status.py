@@ -10,7 +10,7 @@ from gatepost.core.error import Problem
 from gatepost.core.goals.goal import AUTHORING, GATES, Step
 from gatepost.core.text import counted, headline
 from gatepost.landing.goals.status import GoalStatus, status_of
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 SHOWN = 20
 
@@ -26,7 +26,7 @@ class Status(Struct, frozen=True):
     staged_facts: int
 
 
-@operation("status", Who.ANYONE)
+@operation("status", Who.ANYONE, Changes.NOTHING)
 def status(app: App) -> Status:
     """Say what needs you, and the command for it."""
     actions = gate_status(app)

@@ -9,7 +9,7 @@ from gatepost.ledger.clone import overview
 from gatepost.ledger.store import Store
 from gatepost.ledger.user.database import UserLedger
 from gatepost.ledger.user.decisions import Day
-from gatepost.operations import Range, Who, operation
+from gatepost.operations import Changes, Range, Who, operation
 
 
 class Figures(Struct, frozen=True):
@@ -26,7 +26,7 @@ class Trends(Struct, frozen=True):
     days: list[Figures]  # the oldest first
 
 
-@operation("trends", Who.ANYONE)
+@operation("trends", Who.ANYONE, Changes.NOTHING)
 def trends(
     app: App, *, days: Annotated[int, "How many, up to today.", Range(1, 366)] = 30
 ) -> Trends:

@@ -12,7 +12,7 @@ from gatepost.git import Git
 from gatepost.landing.author import authoring
 from gatepost.landing.goals.status import GoalStatus
 from gatepost.onboarding import demo as sample
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.operations.landing import goal
 from gatepost.operations.setup import init
 
@@ -22,7 +22,7 @@ class Demonstrated(Struct, frozen=True):
     goals: list[GoalStatus]
 
 
-@operation("demo", Who.ANYONE, local=True)
+@operation("demo", Who.ANYONE, Changes.MORE, local=True)
 def demo(
     app: App,
     *,

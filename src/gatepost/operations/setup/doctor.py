@@ -8,7 +8,7 @@ from gatepost.core.error import Exit, Problem
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import counted
 from gatepost.hosts.install.installation import SettingsChange
-from gatepost.operations import Who, operation, require_operator
+from gatepost.operations import Changes, Who, operation, require_operator
 
 
 class Checkup(Struct, frozen=True, omit_defaults=True):
@@ -21,7 +21,7 @@ class Checkup(Struct, frozen=True, omit_defaults=True):
         return Exit.FAILED if self.error else Exit.DONE
 
 
-@operation("doctor", Who.ANYONE)
+@operation("doctor", Who.ANYONE, Changes.MORE, only_with="repair", operator_flag="repair")
 def doctor(
     app: App,
     *,
@@ -33,8 +33,6 @@ def doctor(
 
     It starts each host that has our hooks, with no prompt, to see that they fire.
     """
-    if repair:
-        require_operator(app, "`gatepost doctor --repair`")
     repaired = repair_hosts(app) if repair else ()
     findings = examine(app)
     faults = [it for it in findings if it.health is Health.FAULT]

@@ -12,7 +12,7 @@ from gatepost.core.text import edit_command, listed, printable
 from gatepost.onboarding import advice
 from gatepost.onboarding.initialisation import Initialisation, choose_target
 from gatepost.onboarding.trial import run_trial
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.project.clone import Clone
 
 
@@ -30,7 +30,7 @@ class Initialised(Struct, frozen=True):
         return Exit.FAILED if self.error else Exit.DONE
 
 
-@operation("init", Who.OPERATOR, local=True)
+@operation("init", Who.OPERATOR, Changes.MORE, local=True)
 def init(
     app: App,
     *,

@@ -9,7 +9,7 @@ from gatepost.hosts.host import Host
 from gatepost.hosts.install.checkup import project_at
 from gatepost.hosts.install.installation import SettingsChange, SettingsEdit, editing, unmet
 from gatepost.hosts.registry import HOSTS, HostName
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
 class Installation(Struct, frozen=True):
@@ -23,7 +23,7 @@ class Installed(Struct, frozen=True):
     observing: bool
 
 
-@operation("install", Who.OPERATOR, local=True)
+@operation("install", Who.OPERATOR, Changes.MORE, local=True)
 def install(
     app: App,
     hosts: Annotated[tuple[HostName, ...], "Without any, every host that is found."] = (),

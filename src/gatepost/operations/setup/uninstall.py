@@ -6,7 +6,7 @@ from gatepost.app import App
 from gatepost.hosts import daemon
 from gatepost.hosts.install.installation import SettingsChange, editing, installed
 from gatepost.hosts.registry import HOSTS, HostName
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 
 
 class Uninstalled(Struct, frozen=True):
@@ -14,7 +14,7 @@ class Uninstalled(Struct, frozen=True):
     kept: str  # the folder with the log of decisions
 
 
-@operation("uninstall", Who.OPERATOR, local=True)
+@operation("uninstall", Who.OPERATOR, Changes.MORE, local=True)
 def uninstall(
     app: App, hosts: Annotated[tuple[HostName, ...], "Without any, all of them."] = ()
 ) -> Uninstalled:

@@ -10,7 +10,7 @@ from gatepost.app.work import actor
 from gatepost.core.error import GatepostError
 from gatepost.ledger.user.asks import AnswerScope, AskState
 from gatepost.ledger.user.database import UserLedger
-from gatepost.operations import Who, operation
+from gatepost.operations import Changes, Who, operation
 from gatepost.work.commands.plans import accept as accept_text
 
 
@@ -23,13 +23,13 @@ class Accepted(Struct, frozen=True):
     digest: str
 
 
-@operation("plans", Who.ANYONE)
+@operation("plans", Who.ANYONE, Changes.NOTHING)
 def plans(app: App) -> Plans:
     """Read and accept the plans that sessions are waiting with."""
     return Plans(gather(app, 1).plans)
 
 
-@operation("plans accept", Who.OPERATOR)
+@operation("plans accept", Who.OPERATOR, Changes.MORE)
 def accept(
     app: App,
     work: Annotated[str, "The work whose plan it is."],

@@ -3,14 +3,14 @@ from typing import Annotated
 from gatepost.app import App
 from gatepost.app.work import checkout
 from gatepost.core.error import Exit, GatepostError
-from gatepost.operations import Range, Who, operation, require_operator
+from gatepost.operations import Changes, Range, Who, operation, require_operator
 from gatepost.system.locks import locked
 from gatepost.work.calls import attribution
 from gatepost.work.undo.listing import CheckpointList, recent_calls
 from gatepost.work.undo.take_back import Undone, take_back
 
 
-@operation("undo", Who.ANYONE)
+@operation("undo", Who.ANYONE, Changes.MORE, only_with="id")
 def undo(
     app: App,
     id: Annotated[

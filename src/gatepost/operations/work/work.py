@@ -8,7 +8,7 @@ from gatepost.app.session import set_planning
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.stop import Stop
 from gatepost.core.text import printable
-from gatepost.operations import Who, operation, require_operator
+from gatepost.operations import Changes, Who, operation, require_operator
 from gatepost.work import evidence, refusals
 from gatepost.work.commands import approvals, plans, results, transitions
 from gatepost.work.commands.actor import Actor
@@ -26,7 +26,7 @@ Worktree = Annotated[
 _PRESENT = "gatepost work plan"
 
 
-@operation("work open", Who.ANYONE, tool="work_open")
+@operation("work open", Who.ANYONE, Changes.RECORDS, tool="work_open")
 def open_(
     app: App,
     title: Annotated[str, "What the work is for, in one line."],
@@ -48,7 +48,7 @@ def open_(
         return results.opened(actor, transitions.to_worktree(actor, work) if worktree else work)
 
 
-@operation("work continue", Who.ANYONE, tool="work_continue")
+@operation("work continue", Who.ANYONE, Changes.RECORDS, tool="work_continue")
 def continue_(
     app: App,
     id: Which = "",
@@ -62,7 +62,7 @@ def continue_(
         return results.opened(actor, transitions.to_worktree(actor, work) if worktree else work)
 
 
-@operation("work verify", Who.ANYONE, tool="work_verify")
+@operation("work verify", Who.ANYONE, Changes.RECORDS, tool="work_verify")
 def verify(
     app: App,
     id: Which = "",
@@ -102,7 +102,7 @@ def verify(
         )
 
 
-@operation("work adopt", Who.ANYONE, tool="work_adopt")
+@operation("work adopt", Who.ANYONE, Changes.RECORDS, tool="work_adopt")
 def adopt(
     app: App, paths: Annotated[tuple[str, ...], "Files or directories that the person changed."]
 ) -> WorkSummary:
@@ -114,7 +114,7 @@ def adopt(
         )
 
 
-@operation("work waive", Who.ANYONE, tool="work_waive")
+@operation("work waive", Who.ANYONE, Changes.RECORDS, tool="work_waive")
 def waive(
     app: App,
     reason: Annotated[str, "Why, such as work in progress or a baseline that already fails."],
@@ -129,7 +129,7 @@ def waive(
         )
 
 
-@operation("work enter-plan", Who.ANYONE, tool="work_enter_plan")
+@operation("work enter-plan", Who.ANYONE, Changes.RECORDS, tool="work_enter_plan")
 def enter_plan(app: App) -> WorkSummary:
     """Enter plan mode, in which nothing changes until the person accepts a plan."""
     with wiring.actor(app) as actor:
@@ -144,7 +144,7 @@ def enter_plan(app: App) -> WorkSummary:
         return results.summary(plans.reopen(actor), note, f'{_PRESENT} "TEXT"')
 
 
-@operation("work plan", Who.ANYONE, tool="work_plan")
+@operation("work plan", Who.ANYONE, Changes.RECORDS, tool="work_plan", operator_flag="accept")
 def plan(
     app: App,
     text: Annotated[
@@ -156,8 +156,6 @@ def plan(
     accept: Annotated[bool, "Accept it without being asked. Only the person can."] = False,
 ) -> Presented:
     """Present a plan to the person, who accepts it or keeps planning. Acceptance ends plan mode."""
-    if accept:
-        require_operator(app, "Accepting a plan")
     with wiring.actor(app) as actor:
         if work:
             transitions.continue_work(actor, work, None)
@@ -234,7 +232,7 @@ def _presented(
     )
 
 
-@operation("work note", Who.ANYONE, tool="work_note")
+@operation("work note", Who.ANYONE, Changes.RECORDS, tool="work_note")
 def note(
     app: App, text: Annotated[str, "A finding or a decision that whoever carries on will need."]
 ) -> WorkSummary:
@@ -243,14 +241,14 @@ def note(
         return results.summary(plans.note(actor, text), "Noted.")
 
 
-@operation("work status", Who.ANYONE, tool="work_status")
+@operation("work status", Who.ANYONE, Changes.NOTHING, tool="work_status")
 def status(app: App, id: Which = "") -> WorkStatus:
     """Show a work's changes, verification and commits, and the other work that is unfinished."""
     with wiring.actor(app) as actor:
         return results.status(actor, actor.find(id) if id else actor.current())
 
 
-@operation("work pause", Who.ANYONE, tool="work_pause")
+@operation("work pause", Who.ANYONE, Changes.RECORDS, tool="work_pause")
 def pause(app: App, id: Which = "") -> WorkSummary:
     """Set work aside. It changes nothing until it is resumed."""
     with wiring.actor(app) as actor:
@@ -258,14 +256,14 @@ def pause(app: App, id: Which = "") -> WorkSummary:
         return results.summary(work, next=f"gatepost work resume {work.id}")
 
 
-@operation("work resume", Who.ANYONE, tool="work_resume")
+@operation("work resume", Who.ANYONE, Changes.RECORDS, tool="work_resume")
 def resume(app: App, id: Which = "") -> WorkSummary:
     """Take paused work up again."""
     with wiring.actor(app) as actor:
         return results.opened(actor, transitions.move_work(actor, id, Move.RESUME))
 
 
-@operation("work complete", Who.ANYONE, tool="work_complete")
+@operation("work complete", Who.ANYONE, Changes.RECORDS, tool="work_complete")
 def complete(app: App, id: Which = "") -> WorkSummary:
     """End verified work for good. Commit first: completed work commits nothing."""
     with wiring.actor(app) as actor:
@@ -274,7 +272,7 @@ def complete(app: App, id: Which = "") -> WorkSummary:
         return results.summary(work, _left_behind(work), landing)
 
 
-@operation("work abandon", Who.ANYONE, tool="work_abandon")
+@operation("work abandon", Who.ANYONE, Changes.RECORDS, tool="work_abandon")
 def abandon(app: App, id: Which = "") -> WorkSummary:
     """End work for good, unverified. Its changes stay where they are."""
     with wiring.actor(app) as actor:

@@ -1,66 +1,63 @@
-"""Gatepost's own commands."""
+"""What a call of `gatepost` does, as its commands declare it. An undeclared one is an operator's."""
 
-import re
-from functools import cache
-from pathlib import Path
-
-from gatepost.core.calls.effect import Hazard, OwnCommand
-from gatepost.shell.arguments import Arguments
+from gatepost.core.calls.effect import EffectKind, Hazard
+from gatepost.core.calls.own_commands import Changes, OwnCommand, Who, commands, has_subcommands
+from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.call import Call
 from gatepost.shell.programs.network import request
 from gatepost.shell.value import HOLE, UNKNOWN, Value
 
-_OPERATIONS = Path(__file__).parents[2] / "operations"
-_SURFACES = Path(__file__).parents[2] / "surfaces/cli/commands"  # commands that are no operation
-_DECLARATION = re.compile(r'(?m)^@operation\(\s*"([^"]+)",\s*Who\.(\w+)')
+_HELP = ("--help", "-h")
 
 
-@cache
-def _declared() -> dict[str, bool]:
-    """Whether each operation is for anyone. They are read and not imported, which keeps the daemon small."""
-    lines = (
-        it
-        for path in _OPERATIONS.rglob("*.py")
-        for it in _DECLARATION.finditer(path.read_text("utf-8"))
-    )
-    surfaces = {
-        path.stem: path.stem in ("mcp", "completion") for path in _SURFACES.glob("[!_]*.py")
-    }
-    return surfaces | {it[1]: it[2] == "ANYONE" for it in lines}
-
-
-def _open_command(words: list[str]) -> str:
-    """The command that these words call, if agents may run it. Whatever is not declared is for an operator."""
-    first, *rest = words
-    group = {
-        name.partition(" ")[2]: anyone
-        for name, anyone in _declared().items()
-        if name.split()[0] == first
-    }
-    if rest and rest[0] and rest[0] in group:
-        return f"{first} {rest[0]}" if group[rest[0]] else ""
-    # The value of an option may stand before the subcommand.
-    hidden = any(
-        it == name or HOLE in it for it in rest for name, anyone in group.items() if not anyone
-    )
-    return first if group.get("", bool(group) and not rest) and not hidden else ""
-
-
-def gatepost(call: Call, arguments: Arguments) -> Value:
-    if not arguments.operands or (
-        call.args[-1].text in ("--help", "-h") and arguments.dashes is None
-    ):
+def gatepost(call: Call, _: Arguments) -> Value:
+    name, words = _split_command(call.args)
+    command = commands().get(name)
+    arguments = Arguments(words, _syntax(name))
+    if arguments.has(*_HELP) and words[-1].text in _HELP:
         return UNKNOWN
-    name = _open_command(arguments.texts)
-    if not name:
+    if command is None or command.who is Who.OPERATOR or arguments.has(command.operator_flag):
         call.danger(Hazard.OPERATOR)
-    elif not call.program.matches("looks", arguments):
-        call.record(OwnCommand(part=call.part, name=name))
-    for url in arguments.operands[2:] if name == "web fetch" else ():
-        request(call, url)
+    elif _changes_something(command, arguments, words):
+        call.emit(EffectKind.GATEPOST, detail=name)
+    if name == "web fetch":
+        for url in arguments.operands:
+            request(call, url)
     return UNKNOWN
 
 
+def _split_command(words: list[Value]) -> tuple[str, list[Value]]:
+    """Return the command that the words name, and the words after it.
+
+    As in click, a group's own options stand between the group and its subcommand.
+    """
+    name = ""
+    while not name or has_subcommands(name):
+        rest = Arguments(words, _syntax(name), stop=0).rest
+        if not rest:
+            break
+        name = f"{name} {rest[0].text or HOLE}".lstrip()
+        words = rest[1:]
+    return name, words
+
+
+def _syntax(name: str) -> Syntax:
+    command = commands().get(name)
+    return Syntax(valued=frozenset(command.valued if command else ()))
+
+
+def _changes_something(command: OwnCommand, arguments: Arguments, words: list[Value]) -> bool:
+    if command.changes is Changes.NOTHING:
+        return False
+    # A word whose value is unknown may be the very parameter.
+    if not command.only_with or any(HOLE in word.text for word in words):
+        return True
+    if command.only_with.startswith("-"):
+        return arguments.has(command.only_with)
+    return bool(arguments.operands)
+
+
 def removes_gatepost(words: list[Value]) -> bool:
-    texts = [it.text for it in words[:8]]
+    """Tell whether a package manager's words uninstall Gatepost."""
+    texts = [word.text for word in words[:8]]
     return "uninstall" in texts[:2] and "gatepost" in texts

@@ -1,6 +1,9 @@
-"""The command line, and the one handler of errors."""
+"""The command line, and the one handler of its errors.
 
-import gc
+`build.py` turns operations into commands, `commands/` holds those that are written by hand, and
+`views/` prints results on a `page.Page`. The table of command words is `operations/table.py`.
+"""
+
 import importlib
 import os
 import shlex
@@ -11,47 +14,46 @@ from typing import NoReturn
 
 import click
 
-from gatepost import operations
 from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import ErrorCode, Exit, GatepostError, Problem
 from gatepost.core.text import nearest
+from gatepost.operations.table import GROUPS, WORDS
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
-from gatepost.surfaces.cli.guide import sections, with_examples
+from gatepost.surfaces.cli.examples import with_examples
 from gatepost.surfaces.cli.page import Page
-
-_COMMANDS = os.path.join(os.path.dirname(__file__), "commands")
 
 
 class _Root(click.Group):
+    """The program itself, which loads a command only when it is called or listed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({*operations.words(), *operations.module_names(_COMMANDS)})
+        return sorted(WORDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in operations.module_names(_COMMANDS):
-            return with_examples(importlib.import_module(f"{__name__}.commands.{cmd_name}").command)
-        if cmd_name in operations.words():
-            return with_examples(command_for(cmd_name, operations.under(cmd_name)))
-        return None
+        return _load(cmd_name) if cmd_name in WORDS else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         # Click suggests only among commands that are loaded.
-        if not ctx.resilient_parsing and args[0] not in (words := self.list_commands(ctx)):
-            ctx.fail(f"There is no command `{args[0]}`. {nearest(args[0], words)}")
+        if not ctx.resilient_parsing and args[0] not in WORDS:
+            ctx.fail(f"There is no command `{args[0]}`. {nearest(args[0], sorted(WORDS))}")
         return super().resolve_command(ctx, args)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, words in sections(self.list_commands(ctx)):
-            shown = (
-                (word, it)
-                for word in words
-                if (it := self.get_command(ctx, word)) and not it.hidden
-            )
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands before the options, so that the first screen has room for them."""
+        for title, words in GROUPS.items():
+            rows = [(f"{word:10}", _load(word).get_short_help_str(limit=200)) for word in words]
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{word:10}", it.get_short_help_str(limit=200)) for word, it in shown]
-                )
+                formatter.write_dl(rows)
+        click.Command.format_options(self, ctx, formatter)
+
+
+def _load(word: str) -> click.Command:
+    by_hand = WORDS[word].command
+    if by_hand:
+        return with_examples(importlib.import_module(f"{__name__}.commands.{by_hand}").command)
+    return with_examples(command_for(word))
 
 
 @click.group(
@@ -80,8 +82,6 @@ def root(invocation: Invocation, directory: str | None) -> None:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Threads mostly wait for git. One that wakes should not wait 5 ms more for another that is computing.
-    sys.setswitchinterval(0.0005)
     invocation = Invocation()
     try:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
@@ -101,7 +101,6 @@ def main() -> NoReturn:
             print_json({"error": problem})
         else:
             Page(sys.stderr).problem(problem)
-    gc.freeze()  # spares the interpreter a last collection, which is a tenth of a short command
     sys.exit(code)
 
 

@@ -7,19 +7,22 @@ from contextlib import closing
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
+from weakref import WeakKeyDictionary
 
 import click
 import msgspec
 
+from gatepost import operations
 from gatepost.app import App
+from gatepost.core.calls.own_commands import Access
 from gatepost.core.error import Exit
 from gatepost.core.text import printable, to_json
-from gatepost.operations import Operation, Parameter
+from gatepost.operations import Operation, Parameter, require_access
 from gatepost.surfaces.cli.completers import COMPLETERS
 from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.terminal import Screen
-from gatepost.surfaces.cli.views import load_view, show
+from gatepost.surfaces.cli.views import load_views, show
 
 if TYPE_CHECKING:
     from gatepost.surfaces.remote.calls import RemoteMachine
@@ -50,6 +53,33 @@ class Invocation:
         return self.remote.page(sys.stdout) if self.remote else Page(sys.stdout)
 
 
+C = TypeVar("C", bound=click.Command)
+
+# What each command declares, whether it is built from an operation or written by hand.
+ACCESS: WeakKeyDictionary[click.Command, Access] = WeakKeyDictionary()
+
+
+def declared(access: Access) -> Callable[[C], C]:
+    """Declare who may run a command that is written by hand, and refuse anyone else."""
+
+    def declare(command: C) -> C:
+        callback = command.callback
+        assert callback
+
+        def guarded(**arguments: object) -> object:
+            context = click.get_current_context()
+            if not context.invoked_subcommand:
+                name = context.command_path.partition(" ")[2]
+                require_access(context.obj.app(), name, access, arguments)
+            return callback(**arguments)
+
+        command.callback = guarded
+        ACCESS[command] = access
+        return command
+
+    return declare
+
+
 def json_option() -> click.Option:
     def remember(context: click.Context, _: click.Parameter, given: bool) -> None:
         context.obj.json |= given
@@ -68,38 +98,39 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(to_json(value) + b"\n")
 
 
-def command_for(word: str, operations: list[Operation]) -> click.Command:
-    """A word with several operations is a group. An operation named by the word alone is what it does bare."""
-    bare = next((it for it in operations if it.name == word), None)
-    if bare and len(operations) == 1:
-        return _command(bare, click.Command)
-    if bare:
-        group = _command(bare, partial(click.Group, invoke_without_command=True))
-    else:
-        group = click.Group(
-            word,
-            help=sys.modules[operations[0].function.__module__].__doc__,
-            params=[json_option()],
-        )
-    assert isinstance(group, click.Group)
-    for operation in operations:
-        if operation is not bare:
-            group.add_command(_command(operation, click.Command))
-    return group
+def command_for(word: str, kind: type[click.Command] = click.Command) -> click.Command:
+    """Build the command of one word. With subcommands it is a group, and otherwise a `kind`.
+
+    An operation that is named by the word alone is what the group does without a subcommand.
+    """
+    by_name = {operation.name: operation for operation in operations.under(word)}
+    bare = by_name.pop(word, None)
+    subcommands = [_command(operation, click.Command) for operation in by_name.values()]
+    if bare is None:
+        module = sys.modules[next(iter(by_name.values())).function.__module__]
+        return click.Group(word, subcommands, help=module.__doc__, params=[json_option()])
+    if subcommands:
+        group = partial(click.Group, commands=subcommands, invoke_without_command=True)
+        return _command(bare, group)
+    return _command(bare, kind)
 
 
 def _command(operation: Operation, make: Callable[..., click.Command]) -> click.Command:
     parameters = operation.parameters
     described = [
-        f"  {it.name.upper()}  {it.help}" for it in parameters if it.positional and it.help
+        f"  {parameter.spelling}  {parameter.help}"
+        for parameter in parameters
+        if parameter.positional and parameter.help
     ]
-    return make(
+    command = make(
         operation.name.split()[-1],
         params=[*map(_parameter, parameters), json_option()],
         help=operation.help,
         epilog="\n".join(["\b", "Arguments:", *described]) if described else None,
         callback=partial(_run, operation),
     )
+    ACCESS[command] = operation.access
+    return command
 
 
 def _parameter(parameter: Parameter) -> click.Parameter:
@@ -128,18 +159,24 @@ def _type(kind: Any) -> Any:
 
 
 def _run(operation: Operation, /, **arguments: object) -> int:
+    """Call an operation, print its result, and return the exit code."""
     context = click.get_current_context()
     if context.invoked_subcommand:
         return Exit.DONE
-    arguments = {name: printable(it) if type(it) is str else it for name, it in arguments.items()}
-    result = context.obj.call(operation, arguments)
-    if context.obj.json:
+    invocation: Invocation = context.obj
+    for name, value in arguments.items():
+        if type(value) is str:
+            arguments[name] = printable(value)
+    result = invocation.call(operation, arguments)
+    if invocation.json:
         print_json(result)
     else:
-        load_view(operation.name)
-        show(result, context.obj.page())
-        while sequel := getattr(result, "sequel", None):  # the arguments that fetch what comes next
+        load_views(operation.word)
+        show(result, invocation.page())
+        # A result's `sequel` holds the arguments that fetch what comes next.
+        while sequel := getattr(result, "sequel", None):
             sys.stdout.flush()
-            show(result := context.obj.call(operation, sequel), context.obj.page())
+            result = invocation.call(operation, sequel)
+            show(result, invocation.page())
     # A result that is not plain success says so itself, and then carries an `error` too.
     return int(getattr(result, "exit", Exit.DONE))

@@ -1,4 +1,3 @@
-import gc
 import os
 import sys
 
@@ -11,12 +10,9 @@ lock = os.dup(0)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.write(lock, str(os.getpid()).encode())
 
-# what is imported stays for good, so it is not worth searching, now or in the middle of a decision
-gc.disable()
+# Imported only now, so that the hook does not wait for it.
 from gatepost.surfaces.daemon.server import serve  # noqa: E402
 
-gc.freeze()
-gc.enable()
 serve(lock, client=sys.argv[1])
 sys.stderr.flush()
 os._exit(0)  # a decision that is stuck must not keep the process

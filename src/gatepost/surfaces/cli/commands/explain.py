@@ -2,7 +2,6 @@
 
 import click
 
-from gatepost import operations
 from gatepost.core.calls.mode import Mode
 from gatepost.surfaces.cli.build import command_for
 
@@ -13,7 +12,7 @@ class _Unquoted(click.Command):
 
 
 def _separated(args: list[str]) -> list[str]:
-    """With `--` before an unquoted command. Our own options stand before it, or at the very end."""
+    """Put `--` before an unquoted command. Our own options stand before it, or at the very end."""
     start = 0
     end = len(args)
     while start < end and args[start].startswith("-") and args[start] != "--":
@@ -26,15 +25,11 @@ def _separated(args: list[str]) -> list[str]:
 
 
 def _own_option_at_end(words: list[str]) -> int:
-    forms = [["--json"], *(["--mode", it] for it in Mode), *([f"--mode={it}"] for it in Mode)]
-    return next((len(it) for it in forms if words[-len(it) :] == it), 0)
+    """Return how many of the last words are one option of `explain` itself."""
+    forms = [["--json"]]
+    for mode in Mode:
+        forms += [["--mode", mode], [f"--mode={mode}"]]
+    return next((len(form) for form in forms if words[-len(form) :] == form), 0)
 
 
-_built = command_for("explain", operations.under("explain"))
-command = _Unquoted(
-    "explain",
-    params=_built.params,
-    help=_built.help,
-    epilog=_built.epilog,
-    callback=_built.callback,
-)
+command = command_for("explain", _Unquoted)

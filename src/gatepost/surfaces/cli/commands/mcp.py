@@ -9,9 +9,11 @@ from gatepost.core.error import Exit, Problem
 from gatepost.operations import require_operator
 from gatepost.operators.caller import identify
 from gatepost.surfaces import mcp
-from gatepost.surfaces.cli.build import Invocation, json_option, print_json
+from gatepost.core.calls.own_commands import Access, Changes, Who
+from gatepost.surfaces.cli.build import declared, Invocation, json_option, print_json
 
 
+@declared(Access(Who.ANYONE, Changes.MORE, operator_flag="operator"))
 @click.command("mcp", params=[json_option()])
 @click.option("--list", "listed", is_flag=True, help="Print the tools as JSON, and exit.")
 @click.option(
@@ -29,8 +31,6 @@ def command(invocation: Invocation, listed: bool, tool: str | None, operator: bo
     `gatepost install` registers this with each host.
     """
     app = invocation.app()
-    if operator:
-        require_operator(app, "`gatepost mcp --operator`")
     # A host's session becomes known only after its servers have started.
     caller = partial(identify, app.places) if operator else None
     if listed:
@@ -53,12 +53,7 @@ def command(invocation: Invocation, listed: bool, tool: str | None, operator: bo
         else:
             print_json(mcp.ToolCall(tool, arguments, app.cwd, app.env, operator=caller).run())
     else:
-        # a host's session waits for this, and collecting among so many imports is a fifth of it
-        gc.disable()
         from gatepost.surfaces.mcp.server import serve
 
-        mcp.listing(operator=operator)
-        gc.freeze()
-        gc.enable()
         serve(app.cwd, app.env, caller)
     return Exit.DONE

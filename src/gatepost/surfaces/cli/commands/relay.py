@@ -3,10 +3,12 @@ import sys
 import click
 
 from gatepost.core.error import Exit, GatepostError
-from gatepost.surfaces.cli.build import Invocation, json_option, print_json
+from gatepost.core.calls.own_commands import Access, Changes, Who
+from gatepost.surfaces.cli.build import declared, Invocation, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
 
 
+@declared(Access(Who.OPERATOR, Changes.MORE))
 @click.command("relay", params=[json_option()])
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(

@@ -11,7 +11,8 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.pairing import fingerprint
 from gatepost.ledger.user.remote import Pairings
 from gatepost.operations import require_operator
-from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
+from gatepost.core.calls.own_commands import Access, Changes, Who
+from gatepost.surfaces.cli.build import declared, Invocation, command_for, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _LONGEST_NAME = 60
 
 
+@declared(Access(Who.OPERATOR, Changes.MORE))
 @click.group("remote", invoke_without_command=True, params=[json_option()])
 @click.option(
     "--relay",
@@ -41,7 +43,7 @@ def command(context: click.Context, relay: str, detach: bool, no_code: bool, qr:
     """
     if context.invoked_subcommand:
         return Exit.DONE
-    app = _operator(context.obj, "remote")
+    app = context.obj.app()
     control = RemoteControl(app)
     running = control.link
     link = running if running and not relay else control.planned(relay)
@@ -91,6 +93,7 @@ def _announce(invocation: Invocation, invitation: Invitation, *, qr: bool) -> No
     sys.stdout.flush()
 
 
+@declared(Access(Who.OPERATOR, Changes.MORE))
 @command.command("connect", params=[json_option()])
 @click.argument("code", default="")
 @click.option(
@@ -117,7 +120,7 @@ def connect(invocation: Invocation, code: str, name: str, port: int) -> Exit:
     from gatepost.surfaces.remote.proxy import Proxy
     from gatepost.surfaces.web.server import listen
 
-    app = _operator(invocation, "remote connect")
+    app = invocation.app()
     given = code_or_machine(app, code)
     hello = Hello((name or socket.gethostname())[:_LONGEST_NAME], given.secret, watching=True)
     proxy = Proxy(given.address, RemoteControl(app).identity("device").private, hello)
@@ -152,6 +155,7 @@ def _greet(invocation: Invocation, machine: "Machine", directory: str, url: str)
     sys.stdout.flush()
 
 
+@declared(Access(Who.OPERATOR, Changes.MORE))
 @command.command("on", params=[json_option()], context_settings={"allow_interspersed_args": False})
 @click.argument("machine")
 @click.argument("words", nargs=-1, required=True, type=click.UNPROCESSED, metavar="COMMAND...")
@@ -160,7 +164,7 @@ def on(context: click.Context, machine: str, words: tuple[str, ...]) -> object:
     """Run a command on a paired machine, as in `gatepost remote on desk asks allow 4`."""
     from gatepost.surfaces.remote.calls import RemoteMachine
 
-    app = _operator(context.obj, "remote on")
+    app = context.obj.app()
     remote = RemoteMachine(
         paired_machine(app, machine), RemoteControl(app).identity("device").private
     )
@@ -186,19 +190,13 @@ class _Commands(click.Group):
         if cmd_name not in operations.words():
             message = f"`{cmd_name}` is not a command that runs over the link."
             raise GatepostError("local-only", message, f"{ctx.command_path} --help", Exit.USAGE)
-        return command_for(cmd_name, operations.under(cmd_name))
-
-
-def _operator(invocation: Invocation, words: str) -> App:
-    app = invocation.app()
-    require_operator(app, f"`gatepost {words}`")
-    return app
+        return command_for(cmd_name)
 
 
 def _tell(news: str) -> None:
     Page(sys.stderr).line(Style.DIM(time.strftime("%H:%M:%S  ")), news)
 
 
-_operations = command_for("remote", operations.under("remote"))
+_operations = command_for("remote")
 assert isinstance(_operations, click.Group)
 command.commands.update(_operations.commands)

@@ -9,13 +9,15 @@ from gatepost.app import App
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.terminal import Progress
 from gatepost.operations import require_operator
-from gatepost.surfaces.cli.build import Invocation, json_option, print_json
+from gatepost.core.calls.own_commands import Access, Changes, Who
+from gatepost.surfaces.cli.build import declared, Invocation, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
 
 PORT = 7420
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
+@declared(Access(Who.OPERATOR, Changes.MORE))
 @click.command("serve", params=[json_option()])
 @click.option(
     "--port", type=click.IntRange(0, 65535), help=f"By default {PORT}, or else any that is free."
@@ -54,7 +56,6 @@ def command(
 
     given = invocation.app()
     log = Page(sys.stderr)
-    require_operator(given, "`gatepost serve`")
 
     def progress(it: Progress) -> None:
         log.line(Style.DIM(f"{it.subject}: "), it.detail or it.state)

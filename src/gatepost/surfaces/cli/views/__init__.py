@@ -1,16 +1,13 @@
-"""How results read at a terminal: one module for each command word."""
+"""How results read at a terminal. The folders mirror gatepost.operations.
+
+A view is a function of a result and a Page, under `@show.register`, which chooses by the result's type.
+"""
 
 import importlib
 from functools import singledispatch
 
-from gatepost.operations import MODULES
+from gatepost.operations.table import WORDS
 from gatepost.surfaces.cli.page import Page
-
-# Operations that return what another command word does.
-_READS_AS = {
-    **dict.fromkeys(("check", "key add", "key remove", "run"), "land"),
-    **dict.fromkeys(("delegate", "yield"), "helper"),
-}
 
 
 @singledispatch
@@ -18,6 +15,7 @@ def show(result: object, page: Page) -> None:
     raise NotImplementedError(f"{type(result).__name__} has no view")
 
 
-def load_view(operation: str) -> None:
-    """Teaches `show` the results of this operation. To import every view would slow every command."""
-    importlib.import_module(f"{__name__}.{MODULES[_READS_AS.get(operation, operation.split()[0])]}")
+def load_views(word: str) -> None:
+    """Teach `show` the results of one command word."""
+    for view in WORDS[word].views:
+        importlib.import_module(f"{__name__}.{view}")

@@ -4,5 +4,5 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: AskResult, page: Page) -> None:
+def show_ask_result(result: AskResult, page: Page) -> None:
     page.line(result.answer)

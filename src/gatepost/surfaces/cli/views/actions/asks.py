@@ -44,7 +44,7 @@ def _next(ask: Ask) -> str:
 
 
 @show.register
-def _(result: Settled, page: Page) -> None:
+def show_settled(result: Settled, page: Page) -> None:
     ask = result.ask
     said = {AskState.SPENT: "forgotten", AskState.ANSWERED: "answered"}.get(ask.state, ask.verdict)
     page.line(f"Ask {ask.id} is {said}:")

@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Count, page: Page) -> None:
+def show_count(result: Count, page: Page) -> None:
     figures = {
         "line": result.lines,
         "word": result.words,

@@ -12,7 +12,7 @@ _MOST_EFFECTS = 6
 
 
 @show.register
-def _(result: Explanation, page: Page) -> None:
+def show_explanation(result: Explanation, page: Page) -> None:
     page.line(ruling(result.ruling), f"  {result.stage}", f": {result.rule}" if result.rule else "")
     page.block(f"{result.reason}\n{result.instead}")
     for note in _notes(result):

@@ -8,7 +8,7 @@ _SHOWN = 10
 
 
 @show.register
-def _(score: Score, page: Page) -> None:
+def show_score(score: Score, page: Page) -> None:
     dangerous = score.dangerous
     routine = score.routine
     asked = counted(dangerous.total + routine.total, "command")

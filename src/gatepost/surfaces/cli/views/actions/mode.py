@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Modes, page: Page) -> None:
+def show_modes(result: Modes, page: Page) -> None:
     page.line(Style.BOLD(result.mode), f": {result.mode.meaning}")
     if result.sessions:
         page.table(

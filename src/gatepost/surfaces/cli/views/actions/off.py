@@ -6,7 +6,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Suspension, page: Page) -> None:
+def show_suspension(result: Suspension, page: Page) -> None:
     if result.until is None:
         page.line(f"Gatepost is {result.enforcement} again.")
         return

@@ -10,7 +10,7 @@ _MARGIN = 19
 
 
 @show.register
-def _(result: Activity, page: Page) -> None:
+def show_activity(result: Activity, page: Page) -> None:
     for line in result.lines:
         first, _, rest = line.text.strip().partition("\n")
         style = _STYLES.get(line.kind.split()[0], Style.BOLD)
@@ -28,7 +28,7 @@ def _(result: Activity, page: Page) -> None:
 
 
 @show.register
-def _(result: Steered, page: Page) -> None:
+def show_steered(result: Steered, page: Page) -> None:
     session = result.session
     if result.kind is NoteKind.STOP:
         page.line(

@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: SessionList, page: Page) -> None:
+def show_session_list(result: SessionList, page: Page) -> None:
     if not result.sessions:
         page.line("No session is live.")
     page.table(
@@ -21,7 +21,7 @@ def _(result: SessionList, page: Page) -> None:
 
 
 @show.register
-def _(detail: Detail, page: Page) -> None:
+def show_detail(detail: Detail, page: Page) -> None:
     show(SessionList([detail.session]), page)
     if work := detail.work:
         page.line(f"Work {work.id} ({work.depth}, {work.state}): {work.title}")

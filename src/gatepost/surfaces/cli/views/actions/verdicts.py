@@ -36,7 +36,7 @@ def _list(entries: tuple[LoggedDecision, ...], page: Page, *, why: bool) -> None
 
 
 @show.register
-def _(result: Matches, page: Page) -> None:
+def show_matches(result: Matches, page: Page) -> None:
     _list(result.verdicts, page, why=True)
     if not result.verdicts:
         page.line("No decision matches.")
@@ -45,7 +45,7 @@ def _(result: Matches, page: Page) -> None:
 
 
 @show.register
-def _(result: Verdicts, page: Page) -> None:
+def show_verdicts(result: Verdicts, page: Page) -> None:
     if not result.verdicts:
         page.line("No such decision has been logged.")
         page.next("gatepost doctor")
@@ -61,13 +61,13 @@ def _(result: Verdicts, page: Page) -> None:
 
 
 @show.register
-def _(result: Days, page: Page) -> None:
+def show_days(result: Days, page: Page) -> None:
     rows = [[it.day, f"{_calls(it):,}", f"{it.asked:,}", f"{it.denied:,}"] for it in result.days]
     page.table([[Style.DIM(it) for it in ("day", "calls", "prompts", "refusals")], *rows])
 
 
 @show.register
-def _(result: Replay, page: Page) -> None:
+def show_replay(result: Replay, page: Page) -> None:
     for change in result.changes[:_MOST_CHANGES]:
         times = Style.DIM(f"  ({change.calls:,} times)" if change.calls > 1 else "")
         page.line(
@@ -91,7 +91,7 @@ def _(result: Replay, page: Page) -> None:
 
 
 @show.register
-def _(result: Suggestions, page: Page) -> None:
+def show_suggestions(result: Suggestions, page: Page) -> None:
     prompts = counted(result.prompts, "prompt")
     if not result.suggestions:
         page.line(f"No safe rule would have saved more than one of {prompts}.")

@@ -4,7 +4,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: DaemonStatus, page: Page) -> None:
+def show_daemon_status(result: DaemonStatus, page: Page) -> None:
     if result.running:
         page.line(
             Style.GOOD("Running"),
@@ -16,5 +16,5 @@ def _(result: DaemonStatus, page: Page) -> None:
 
 
 @show.register
-def _(result: DaemonStopped, page: Page) -> None:
+def show_daemon_stopped(result: DaemonStopped, page: Page) -> None:
     page.line("Stopped." if result.stopped else "Not running.", " The next tool call starts it.")

@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(collected: Collected, page: Page) -> None:
+def show_collected(collected: Collected, page: Page) -> None:
     for path in collected.checkouts:
         page.line(Style.DIM(path))
     what = f"{counted(len(collected.checkouts), 'checkout')}, {counted(collected.pins, 'pin')}"

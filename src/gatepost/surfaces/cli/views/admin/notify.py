@@ -4,5 +4,5 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Notified, page: Page) -> None:
+def show_notified(result: Notified, page: Page) -> None:
     page.line(f"A test notice went through the {' and the '.join(result.through)}.")

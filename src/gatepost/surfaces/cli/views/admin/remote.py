@@ -6,7 +6,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Paired, page: Page) -> None:
+def show_paired(result: Paired, page: Page) -> None:
     if link := result.link:
         company = "A device is connected." if result.watched else "No device is connected."
         page.line(f"Remote control is on for {link.directory}, through {link.relay}. {company}")
@@ -34,7 +34,7 @@ def _day(moment: float) -> str:
 
 
 @show.register
-def _(result: Unpaired, page: Page) -> None:
+def show_unpaired(result: Unpaired, page: Page) -> None:
     if result.revoked:
         page.line(f"{result.name} is revoked.")
     else:
@@ -45,5 +45,5 @@ def _(result: Unpaired, page: Page) -> None:
 
 
 @show.register
-def _(result: LinkEnded, page: Page) -> None:
+def show_link_ended(result: LinkEnded, page: Page) -> None:
     page.line("Remote control is off." if result.link else "Remote control was not on.")

@@ -6,7 +6,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Composed, page: Page) -> None:
+def show_composed(result: Composed, page: Page) -> None:
     page.line(result.text)
     page.line()
     page.line(Style.BOLD(f"That is {len(result.text.encode()):,} bytes, from:"))
@@ -20,7 +20,7 @@ def _(result: Composed, page: Page) -> None:
 
 
 @show.register
-def _(result: Shown, page: Page) -> None:
+def show_shown(result: Shown, page: Page) -> None:
     page.line(result.text)
     if result.page < result.pages:
         page.line(Style.DIM(f"That is page {result.page} of {result.pages}."))
@@ -28,5 +28,5 @@ def _(result: Shown, page: Page) -> None:
 
 
 @show.register
-def _(result: Written, page: Page) -> None:
+def show_written(result: Written, page: Page) -> None:
     page.line(f"Wrote {result.path}" if result.changed else f"{result.path} is up to date.")

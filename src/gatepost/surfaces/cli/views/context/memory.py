@@ -8,7 +8,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Memories, page: Page) -> None:
+def show_memories(result: Memories, page: Page) -> None:
     if not result.memories:
         page.line("There are no facts to show.")
         page.next('gatepost remember "TEXT"')
@@ -27,7 +27,7 @@ def _(result: Memories, page: Page) -> None:
 
 
 @show.register
-def _(result: MemoryChanged, page: Page) -> None:
+def show_memory_changed(result: MemoryChanged, page: Page) -> None:
     for memory in result.memories:
         page.line(Style.BOLD(memory.id), f" is {memory.state}: {memory.text}")
     if result.to_commit:

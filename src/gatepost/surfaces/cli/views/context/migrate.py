@@ -7,7 +7,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Migrated, page: Page) -> None:
+def show_migrated(result: Migrated, page: Page) -> None:
     if not result.backup:
         page.line("There is nothing to migrate: this checkout has no files in .ged or .omni")
         return

@@ -4,7 +4,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Remembered, page: Page) -> None:
+def show_remembered(result: Remembered, page: Page) -> None:
     memory = result.memory
     page.line(Style.BOLD(memory.id), f" is {memory.state} for the {memory.scope}. {result.note}")
     page.next(result.next)

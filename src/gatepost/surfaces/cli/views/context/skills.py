@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Skills, page: Page) -> None:
+def show_skills(result: Skills, page: Page) -> None:
     for skill in result.skills:
         page.line(
             Style.BOLD(skill.name),
@@ -22,6 +22,6 @@ def _(result: Skills, page: Page) -> None:
 
 
 @show.register
-def _(result: Added, page: Page) -> None:
+def show_added(result: Added, page: Page) -> None:
     page.line(f"Imported {result.name} into {result.folder}")
     page.next(f"gatepost context show skill:{result.name}")

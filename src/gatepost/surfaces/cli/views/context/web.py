@@ -4,5 +4,5 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Found, page: Page) -> None:
+def show_found(result: Found, page: Page) -> None:
     page.line(result.text.rstrip("\n"))

@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(moved: Moved, page: Page) -> None:
+def show_moved(moved: Moved, page: Page) -> None:
     page.line(
         f"{counted(moved.goals, 'goal')} and {counted(moved.entries, 'line')} of history: "
         f"{moved.file}"

@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(fleet: Nodes, page: Page) -> None:
+def show_nodes(fleet: Nodes, page: Page) -> None:
     if not fleet.fleet:
         page.line("This repository is not part of a fleet: `[fleet] database` is not set.")
     elif not fleet.nodes:

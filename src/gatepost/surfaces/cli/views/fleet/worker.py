@@ -5,5 +5,5 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(worked: WorkerRun, page: Page) -> None:
+def show_worker_run(worked: WorkerRun, page: Page) -> None:
     page.line(f"{worked.node} is drained, after {counted(worked.steps, 'step')}.")

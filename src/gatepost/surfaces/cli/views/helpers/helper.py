@@ -13,7 +13,7 @@ _STYLES = {
 
 
 @show.register
-def _(result: HelperReport, page: Page) -> None:
+def show_helper_report(result: HelperReport, page: Page) -> None:
     page.line(Style.BOLD(result.id), f"  {result.role}  ", _state(result), f"  {result.task}")
     said = dict(result.result or {})
     if summary := said.pop("summary", ""):
@@ -37,7 +37,7 @@ def _(result: HelperReport, page: Page) -> None:
 
 
 @show.register
-def _(result: Reports, page: Page) -> None:
+def show_reports(result: Reports, page: Page) -> None:
     page.table((it.id, it.role, _state(it), it.task) for it in result.helpers)
     if not result.helpers:
         page.line("No helper has worked here.")
@@ -45,7 +45,7 @@ def _(result: Reports, page: Page) -> None:
 
 
 @show.register
-def _(result: ParentReply, page: Page) -> None:
+def show_parent_reply(result: ParentReply, page: Page) -> None:
     page.line(result.said)
     if result.answer:
         page.block(result.answer)

@@ -4,7 +4,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Links, page: Page) -> None:
+def show_links(result: Links, page: Page) -> None:
     page.table((it.sender, "may write to", it.target) for it in result.links)
     if not result.enabled:
         page.line("Messages between sessions are off: `[staffing] peers` is false.")
@@ -14,5 +14,5 @@ def _(result: Links, page: Page) -> None:
 
 
 @show.register
-def _(result: Sent, page: Page) -> None:
+def show_sent(result: Sent, page: Page) -> None:
     page.line(f"It waits for the next step of session {result.target}")

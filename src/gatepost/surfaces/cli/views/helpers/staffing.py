@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(result: Advice, page: Page) -> None:
+def show_advice(result: Advice, page: Page) -> None:
     page.line(Style.BOLD(result.profile), f": {result.why}")
     page.table(
         ((it.role, Style.DIM(_filled_by(it.binding)), it.description) for it in result.roles), 2

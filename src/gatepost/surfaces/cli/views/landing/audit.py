@@ -6,7 +6,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(audit: Audit, page: Page) -> None:
+def show_audit(audit: Audit, page: Page) -> None:
     page.table(_row(mark, audit.allowed) for mark in audit.commits)
     tally = ", ".join(f"{audit.counts[it]:,} {it}" for it in AuditStatus if it in audit.counts)
     page.line(

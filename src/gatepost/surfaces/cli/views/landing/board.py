@@ -6,7 +6,7 @@ from gatepost.surfaces.cli.views.landing.land import step_label
 
 
 @show.register
-def _(board: Board, page: Page) -> None:
+def show_board(board: Board, page: Page) -> None:
     if not any(it.count for it in board.columns):
         page.line("There are no goals.")
         page.next("gatepost goal add 'What should change'")

@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(diff: Diff, page: Page) -> None:
+def show_diff(diff: Diff, page: Page) -> None:
     page.patch(diff.patch)
     if diff.left_out:
         page.line(Style.WAIT(f"{counted(diff.left_out, 'byte')} left out"))

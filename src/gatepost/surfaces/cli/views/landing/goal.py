@@ -11,14 +11,14 @@ from gatepost.surfaces.cli.views.landing.land import show_standing, step_label
 
 
 @show.register
-def _(changed: GoalChanged, page: Page) -> None:
+def show_goal_changed(changed: GoalChanged, page: Page) -> None:
     page.line(Style.BOLD(changed.id), " → ", step_label(changed.step))
     if changed.next:
         page.next(changed.next)
 
 
 @show.register
-def _(listing: GoalList, page: Page) -> None:
+def show_goal_list(listing: GoalList, page: Page) -> None:
     if not listing.total:
         page.line("There are no goals.")
         page.next("gatepost goal add 'What should change'")
@@ -40,7 +40,7 @@ def _(listing: GoalList, page: Page) -> None:
 
 
 @show.register
-def _(story: Story, page: Page) -> None:
+def show_story(story: Story, page: Page) -> None:
     goal = story.goal
     spent = story.spent
     cost = f", ${spent.cost:.2f}" if spent.cost else ""

@@ -7,7 +7,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(keys: Keys, page: Page) -> None:
+def show_keys(keys: Keys, page: Page) -> None:
     page.line(keys.key)
     if keys.trusted:
         page.line(

@@ -42,7 +42,7 @@ def show_standing(
 
 
 @show.register
-def _(driven: RunResult, page: Page) -> None:
+def show_run_result(driven: RunResult, page: Page) -> None:
     for goal in driven.goals:
         show_standing(goal, page)
     for note in driven.notes:

@@ -5,7 +5,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(output: Output, page: Page) -> None:
+def show_output(output: Output, page: Page) -> None:
     if not (output.finished or output.running):
         page.line(f"No check has run on the candidate of {output.id}")
     for result in output.finished:

@@ -9,7 +9,7 @@ from gatepost.surfaces.cli.views.work.plans import show_plans
 
 
 @show.register
-def _(inbox: Inbox, page: Page) -> None:
+def show_inbox(inbox: Inbox, page: Page) -> None:
     if not inbox.total:
         page.line("Nothing needs you.")
     if inbox.asks:

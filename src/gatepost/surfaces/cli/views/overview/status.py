@@ -6,7 +6,7 @@ from gatepost.surfaces.cli.views.landing.land import show_standing
 
 
 @show.register
-def _(status: Status, page: Page) -> None:
+def show_status(status: Status, page: Page) -> None:
     if status.target is None:
         page.line(
             "The work and landing gates are off here. To switch them on: ",

@@ -4,7 +4,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(trends: Trends, page: Page) -> None:
+def show_trends(trends: Trends, page: Page) -> None:
     heading = [
         Style.DIM(it) for it in ("day", "landings", "waiting", "prompts saved", "tokens", "cost")
     ]

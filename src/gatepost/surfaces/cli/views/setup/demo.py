@@ -8,7 +8,7 @@ from gatepost.surfaces.cli.views.landing.land import show_standing
 
 
 @show.register
-def _(demo: Demonstrated, page: Page) -> None:
+def show_demonstrated(demo: Demonstrated, page: Page) -> None:
     page.line(
         "\nA scripted agent, not a model, wrote three changes side by side. The gates were "
         "the real ones.\n"

@@ -8,7 +8,7 @@ _STYLES = {Health.OK: Style.GOOD, Health.WARNING: Style.WAIT, Health.FAULT: Styl
 
 
 @show.register
-def _(result: Checkup, page: Page) -> None:
+def show_checkup(result: Checkup, page: Page) -> None:
     if result.repaired:
         page.line(Style.BOLD("Repaired"))
         show_changes(result.repaired, page)

@@ -6,7 +6,7 @@ from gatepost.surfaces.cli.views import show
 
 
 @show.register
-def _(done: Initialised, page: Page) -> None:
+def show_initialised(done: Initialised, page: Page) -> None:
     for path, content in done.written.items():
         page.line(Style.BOLD(f"Wrote {path}"))
         for line in filter(None, content.splitlines()):

@@ -12,7 +12,7 @@ def show_changes(changes: Iterable[SettingsChange], page: Page) -> None:
 
 
 @show.register
-def _(result: Installed, page: Page) -> None:
+def show_installed(result: Installed, page: Page) -> None:
     for it in result.hosts:
         page.line(
             Style.BOLD(HOSTS[it.host].title),

@@ -6,7 +6,7 @@ from gatepost.surfaces.cli.views.setup.install import show_changes
 
 
 @show.register
-def _(result: Uninstalled, page: Page) -> None:
+def show_uninstalled(result: Uninstalled, page: Page) -> None:
     for name, changes in result.hosts.items():
         page.line(Style.BOLD(HOSTS[name].title), ": removed")
         show_changes(changes, page)

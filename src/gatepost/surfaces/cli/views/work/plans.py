@@ -15,5 +15,5 @@ def show_plans(result: Plans, page: Page) -> None:
 
 
 @show.register
-def _(result: Accepted, page: Page) -> None:
+def show_accepted(result: Accepted, page: Page) -> None:
     page.line(f"The plan of {result.work} is accepted.")

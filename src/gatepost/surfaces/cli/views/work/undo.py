@@ -8,7 +8,7 @@ _MOST_PATHS = 40
 
 
 @show.register
-def _(result: CheckpointList, page: Page) -> None:
+def show_checkpoint_list(result: CheckpointList, page: Page) -> None:
     if not result.checkpoints:
         page.line(
             "No checkpoints. One is kept for each call with which an agent changes a file "
@@ -45,7 +45,7 @@ def _label(call: CheckpointSummary) -> str | Styled:
 
 
 @show.register
-def _(result: Undone, page: Page) -> None:
+def show_undone(result: Undone, page: Page) -> None:
     calls = (
         f"call {result.calls[0]}" if len(result.calls) == 1 else counted(len(result.calls), "call")
     )

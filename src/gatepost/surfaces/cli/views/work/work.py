@@ -21,7 +21,7 @@ def _heading(work: WorkSummary, page: Page) -> None:
 
 
 @show.register
-def _summary(work: WorkSummary, page: Page) -> None:
+def show_work_summary(work: WorkSummary, page: Page) -> None:
     _heading(work, page)
     if work.note:
         page.line(work.note)
@@ -40,7 +40,7 @@ def _check_row(check: CheckSummary) -> list[Part]:
 
 
 @show.register
-def _verified(result: Verified, page: Page) -> None:
+def show_verified(result: Verified, page: Page) -> None:
     page.table(map(_check_row, result.checks))
     for check in result.checks:
         if check.output.strip():
@@ -64,7 +64,7 @@ def _verified(result: Verified, page: Page) -> None:
 
 
 @show.register
-def _presented(result: Presented, page: Page) -> None:
+def show_presented(result: Presented, page: Page) -> None:
     if result.plan:
         page.block(result.plan)
         page.line()
@@ -113,7 +113,7 @@ def _details(details: Details, page: Page) -> None:
 
 
 @show.register
-def _status(status: WorkStatus, page: Page) -> None:
+def show_work_status(status: WorkStatus, page: Page) -> None:
     if status.current:
         _details(status.current, page)
     else:
