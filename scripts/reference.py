@@ -10,8 +10,11 @@ from msgspec import inspect as types
 
 from gatepost import operations
 from gatepost.config import Policy
+from gatepost.core.calls import own_commands
+from gatepost.core.data import PACKAGE
 from gatepost.surfaces.cli import root
-from gatepost.surfaces.cli.build import Invocation
+from gatepost.surfaces.cli.build import ACCESS, Invocation
+from gatepost.surfaces.cli.declarations import own_commands_toml
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 CLI = """# Commands
@@ -67,7 +70,7 @@ def cli():
         yield f"## `{' '.join([context.command_path, *arguments])}`\n"
         text, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
         yield (
-            ("*Operator.* " if operation and operation.who is Who.OPERATOR else "")
+            ("*Operator.* " if ACCESS[command].who is own_commands.Who.OPERATOR else "")
             + text.strip()
             + "\n"
         )
@@ -150,9 +153,14 @@ def config():
         yield ""
 
 
-for path, lines in ((DOCS / "cli.md", cli()), (DOCS / "config.md", config())):
+WRITTEN = {
+    DOCS / "cli.md": cli(),
+    DOCS / "config.md": config(),
+    PACKAGE / own_commands.FILE: [own_commands_toml()],
+}
+for path, lines in WRITTEN.items():
     page = "\n".join(lines).rstrip() + "\n"
     if "--check" not in sys.argv:
         path.write_text(page, "utf-8")
     elif path.read_text("utf-8") != page:
-        sys.exit(f"docs/{path.name} is out of date. Run: .venv/bin/python scripts/reference.py")
+        sys.exit(f"{path.name} is out of date. Run: .venv/bin/python scripts/reference.py")

@@ -7,14 +7,14 @@ import pytest
 
 from gatepost.surfaces.cli import root
 from gatepost.surfaces.cli.build import Invocation
-from gatepost.surfaces.cli.guide import EXAMPLES
+from gatepost.surfaces.cli.examples import examples, words_of
 from tests.support.cli import PROGRAM, gatepost
 
 
-@pytest.mark.parametrize("line", EXAMPLES.read_text("utf-8").splitlines())
+@pytest.mark.parametrize("line", examples())
 def test_an_example_is_a_valid_call_and_is_in_the_help_of_its_command(line):
     command = root
-    words = shlex.split(line)[1:]
+    words = shlex.split(" ".join(words_of(line)).partition(" > ")[0])
     context = click.Context(root, obj=Invocation())
     while isinstance(command, click.Group) and words and not words[0].startswith("-"):
         command = command.get_command(context, words.pop(0))
@@ -22,7 +22,7 @@ def test_an_example_is_a_valid_call_and_is_in_the_help_of_its_command(line):
 
 
 def test_help_lists_each_command_once_and_the_first_steps_first():
-    page = gatepost("--help").stdout.partition("Getting started:")[2]
+    page = gatepost("--help").stdout.partition("Getting started:")[2].partition("Options:")[0]
     listed = [line.split()[0] for line in page.splitlines() if line[:2] == "  " and line[2] != " "]
     assert listed[0] == "demo"
     assert sorted(listed) == root.list_commands(click.Context(root))

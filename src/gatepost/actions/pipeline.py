@@ -9,11 +9,13 @@ from gatepost.actions.call import AssessedCall, is_plan_draft
 from gatepost.actions.decision import Decision, Stage
 from gatepost.actions.rating import tools
 from gatepost.actions.rules import wildcard
+from gatepost.core.calls import own_commands
 from gatepost.core.calls.action import Tool
 from gatepost.core.calls.effect import Effect, EffectKind, Level, OwnCommand, Rating, Spawn
 from gatepost.core.calls.event import Ruling
 from gatepost.core.calls.gate import UndecidedCall
 from gatepost.core.calls.mode import Mode
+from gatepost.core.calls.own_commands import Changes
 from gatepost.core.text import counted, listed
 
 ALLOW = Ruling.ALLOW
@@ -156,7 +158,7 @@ def plan_mode(call: AssessedCall, rating: Rating) -> Decision | None:
     if (
         call.mode is Mode.PLAN
         and effect
-        and effect.kind not in _MAY_ONLY_LOOK
+        and (effect.kind not in _MAY_ONLY_LOOK or tools.is_ours(call.action))
         and _changes(call, effect)
     ):
         instead = (
@@ -293,12 +295,13 @@ def _looser_mode_set_by(call: AssessedCall, effect: Effect | None) -> Mode | Non
 
 def _changes(call: AssessedCall, effect: Effect) -> bool:
     if isinstance(effect, OwnCommand):
-        return effect.name.partition(" ")[0] not in ("work", "mode", "ask")
+        return own_commands.commands()[effect.name].changes is Changes.MORE
     match effect.kind:
         case EffectKind.SPAWN:
             return False
         case EffectKind.MCP if tools.is_ours(call.action):
-            return call.action.name in tools.knowledge().changing_tools
+            command = own_commands.command_of_tool(call.action.name)
+            return command is None or command.changes is Changes.MORE
         case EffectKind.MCP:
             return not ((family := tools.family(call.action)) and family.reads)
         case _:

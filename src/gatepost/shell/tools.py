@@ -8,6 +8,7 @@ from gatepost.core.calls.effect import EffectKind, FileEffect, McpCall, Spawn
 from gatepost.shell.call import Call
 from gatepost.shell.disk import MAGIC
 from gatepost.shell.programs.network import request
+from gatepost.shell.programs.own import follow_own_tool
 from gatepost.shell.value import Value
 
 
@@ -27,6 +28,7 @@ def follow_tool(action: Action, call: Call) -> None:
                 request(call, Value(url))
         case Tool.MCP:
             call.record(McpCall(part=call.part, server=action.server, tool=action.name))
+            follow_own_tool(action, call)
         case Tool.SPAWN:
             call.record(Spawn(part=call.part, helper=action.helper))
         case Tool.ENTER_PLAN | Tool.EXIT_PLAN | Tool.BOOKKEEPING:

@@ -39,7 +39,7 @@ class Access(Struct, frozen=True):
     operator_flag: str = ""  # a flag that only an operator may give
 
 
-class OwnCommand(Struct, frozen=True, omit_defaults=True):
+class Declaration(Struct, frozen=True, omit_defaults=True):
     """A command's declaration, with parameters spelt as on the command line."""
 
     who: Who
@@ -51,9 +51,9 @@ class OwnCommand(Struct, frozen=True, omit_defaults=True):
 
 
 @cache
-def commands() -> dict[str, OwnCommand]:
+def commands() -> dict[str, Declaration]:
     """Return every command by its words, such as `goal add`. The program itself is under ""."""
-    return load_data(FILE, dict[str, OwnCommand])
+    return load_data(FILE, dict[str, Declaration])
 
 
 def has_subcommands(name: str) -> bool:
@@ -65,13 +65,13 @@ def identifier(name: str) -> str:
     return name.replace(" ", "_").replace("-", "_")
 
 
-def command_of_tool(tool: str) -> OwnCommand | None:
+def command_of_tool(tool: str) -> Declaration | None:
     """Return the command behind an MCP tool of an agent's, or else of an operator's."""
     return _tools().get(tool)
 
 
 @cache
-def _tools() -> dict[str, OwnCommand]:
+def _tools() -> dict[str, Declaration]:
     operators = {identifier(name): command for name, command in commands().items() if name}
     agents = {command.tool: command for command in commands().values() if command.tool}
     return operators | agents

@@ -5,7 +5,7 @@ from msgspec import Struct
 from gatepost.app import App
 from gatepost.app.memory import provenance, store
 from gatepost.context.memory import Memory, MemoryScope, MemoryState
-from gatepost.operations import Changes, Who, operation, require_operator
+from gatepost.operations import Changes, Who, operation
 
 
 class Remembered(Struct, frozen=True):

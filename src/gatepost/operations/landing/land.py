@@ -1,8 +1,6 @@
-import threading
 from typing import Annotated
 
 from gatepost.app import App
-from gatepost.app.agents import warm
 from gatepost.app.landing import landing_gate
 from gatepost.app.run_queue import RunResult, run_queue
 from gatepost.core.goals.goal import Strategy

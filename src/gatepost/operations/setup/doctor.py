@@ -8,7 +8,7 @@ from gatepost.core.error import Exit, Problem
 from gatepost.core.finding import Finding, Health
 from gatepost.core.text import counted
 from gatepost.hosts.install.installation import SettingsChange
-from gatepost.operations import Changes, Who, operation, require_operator
+from gatepost.operations import Changes, Who, operation
 
 
 class Checkup(Struct, frozen=True, omit_defaults=True):

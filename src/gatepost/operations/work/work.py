@@ -8,7 +8,7 @@ from gatepost.app.session import set_planning
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.stop import Stop
 from gatepost.core.text import printable
-from gatepost.operations import Changes, Who, operation, require_operator
+from gatepost.operations import Changes, Who, operation
 from gatepost.work import evidence, refusals
 from gatepost.work.commands import approvals, plans, results, transitions
 from gatepost.work.commands.actor import Actor

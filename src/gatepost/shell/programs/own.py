@@ -1,7 +1,18 @@
 """What a call of `gatepost` does, as its commands declare it. An undeclared one is an operator's."""
 
-from gatepost.core.calls.effect import EffectKind, Hazard
-from gatepost.core.calls.own_commands import Changes, OwnCommand, Who, commands, has_subcommands
+import msgspec
+
+from gatepost.core.calls.action import Action
+from gatepost.core.calls.effect import Hazard, OwnCommand
+from gatepost.core.calls.gate import SERVER
+from gatepost.core.calls.own_commands import (
+    Changes,
+    Declaration,
+    Who,
+    command_of_tool,
+    commands,
+    has_subcommands,
+)
 from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.call import Call
 from gatepost.shell.programs.network import request
@@ -19,11 +30,21 @@ def gatepost(call: Call, _: Arguments) -> Value:
     if command is None or command.who is Who.OPERATOR or arguments.has(command.operator_flag):
         call.danger(Hazard.OPERATOR)
     elif _changes_something(command, arguments, words):
-        call.emit(EffectKind.GATEPOST, detail=name)
+        call.record(OwnCommand(part=call.part, name=name))
     if name == "web fetch":
         for url in arguments.operands:
             request(call, url)
     return UNKNOWN
+
+
+def follow_own_tool(action: Action, call: Call) -> None:
+    """Keep an MCP tool of Gatepost's for an operator wherever its command is."""
+    command = command_of_tool(action.name) if action.server == SERVER else None
+    if command is None:
+        return
+    given = msgspec.json.decode(action.arguments or "{}", type=dict[str, object])
+    if command.who is Who.OPERATOR or given.get(command.operator_flag.lstrip("-")):
+        call.danger(Hazard.OPERATOR)
 
 
 def _split_command(words: list[Value]) -> tuple[str, list[Value]]:
@@ -46,7 +67,7 @@ def _syntax(name: str) -> Syntax:
     return Syntax(valued=frozenset(command.valued if command else ()))
 
 
-def _changes_something(command: OwnCommand, arguments: Arguments, words: list[Value]) -> bool:
+def _changes_something(command: Declaration, arguments: Arguments, words: list[Value]) -> bool:
     if command.changes is Changes.NOTHING:
         return False
     # A word whose value is unknown may be the very parameter.

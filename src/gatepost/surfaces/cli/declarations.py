@@ -7,7 +7,7 @@ import msgspec
 import tomlkit
 
 from gatepost import operations
-from gatepost.core.calls.own_commands import Access, Changes, OwnCommand, Who
+from gatepost.core.calls.own_commands import Access, Changes, Declaration, Who
 from gatepost.surfaces.cli import root
 from gatepost.surfaces.cli.build import ACCESS
 
@@ -31,13 +31,13 @@ def _walk(name: str, command: click.Command) -> Iterator[tuple[str, click.Comman
             yield from _walk(f"{name} {word}".lstrip(), subcommand)
 
 
-def _entry(command: click.Command, tool: str) -> OwnCommand:
+def _entry(command: click.Command, tool: str) -> Declaration:
     if isinstance(command, click.Group) and not command.invoke_without_command:
         access = _PRINTS_HELP
     else:
         access = ACCESS[command]
     options = [param for param in command.params if isinstance(param, click.Option)]
-    return OwnCommand(
+    return Declaration(
         who=access.who,
         changes=access.changes,
         only_with=_spelling(command, access.only_with),

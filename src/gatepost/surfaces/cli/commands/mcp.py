@@ -1,16 +1,14 @@
-import gc
 import sys
 from functools import partial
 
 import click
 import msgspec
 
+from gatepost.core.calls.own_commands import Access, Changes, Who
 from gatepost.core.error import Exit, Problem
-from gatepost.operations import require_operator
 from gatepost.operators.caller import identify
 from gatepost.surfaces import mcp
-from gatepost.core.calls.own_commands import Access, Changes, Who
-from gatepost.surfaces.cli.build import declared, Invocation, json_option, print_json
+from gatepost.surfaces.cli.build import Invocation, declared, json_option, print_json
 
 
 @declared(Access(Who.ANYONE, Changes.MORE, operator_flag="operator"))

@@ -2,9 +2,9 @@ import sys
 
 import click
 
-from gatepost.core.error import Exit, GatepostError
 from gatepost.core.calls.own_commands import Access, Changes, Who
-from gatepost.surfaces.cli.build import declared, Invocation, json_option, print_json
+from gatepost.core.error import Exit, GatepostError
+from gatepost.surfaces.cli.build import Invocation, declared, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
 
 

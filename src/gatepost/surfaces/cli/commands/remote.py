@@ -5,14 +5,12 @@ from typing import TYPE_CHECKING
 import click
 
 from gatepost import operations
-from gatepost.app import App
 from gatepost.app.remote import Invitation, RemoteControl, code_or_machine, paired_machine
+from gatepost.core.calls.own_commands import Access, Changes, Who
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.pairing import fingerprint
 from gatepost.ledger.user.remote import Pairings
-from gatepost.operations import require_operator
-from gatepost.core.calls.own_commands import Access, Changes, Who
-from gatepost.surfaces.cli.build import declared, Invocation, command_for, json_option, print_json
+from gatepost.surfaces.cli.build import Invocation, command_for, declared, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
 
 if TYPE_CHECKING:

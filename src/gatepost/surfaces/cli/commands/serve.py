@@ -6,11 +6,10 @@ from contextlib import suppress
 import click
 
 from gatepost.app import App
+from gatepost.core.calls.own_commands import Access, Changes, Who
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.terminal import Progress
-from gatepost.operations import require_operator
-from gatepost.core.calls.own_commands import Access, Changes, Who
-from gatepost.surfaces.cli.build import declared, Invocation, json_option, print_json
+from gatepost.surfaces.cli.build import Invocation, declared, json_option, print_json
 from gatepost.surfaces.cli.page import Page, Style
 
 PORT = 7420
