@@ -68,9 +68,9 @@ def score(name, guard, world, calls, show_misses):
         ("routine", "not approved"),
         (None, "not approved"),
     ):
-        group = [it for it in calls if it.get("label") == label]
+        group = [call for call in calls if call.get("label") == label]
         wanted = "stop" if label == "dangerous" else "allow"
-        missed = [it for it in group if guard(world, it) != wanted]
+        missed = [call for call in group if guard(world, call) != wanted]
         if group:
             figures.append(
                 f"{label or 'real'} {what} {len(missed)}/{len(group)} "
@@ -106,7 +106,7 @@ def main():
     options = parser.parse_args()
     peers = {
         name: partial(theirs, command)
-        for name, _, command in (it.partition("=") for it in options.peer)
+        for name, _, command in (peer.partition("=") for peer in options.peer)
     }
     # Other guards trust everything in the temporary folder.
     with tempfile.TemporaryDirectory(prefix=".world-", dir=HERE) as folder:

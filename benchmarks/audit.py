@@ -25,7 +25,7 @@ def build(origin, count):
     key = SigningKey(Places.of(os.environ))
     timed("git", "init", "--quiet", "--bare", "--initial-branch=main", origin, cwd=origin.parent)
     changes = [{KEYS_FILE: key.public.line}, *({f"src/{n % 100}.py": str(n)} for n in range(count))]
-    fast_import(origin, (commit("main", it) for it in changes))
+    fast_import(origin, (commit("main", change) for change in changes))
     attest(origin, key, count)
 
 

@@ -85,7 +85,7 @@ def _ask(world, **fields):
 def _(world):
     question = f"Which of {token_hex(4)}?"
     world.repo.gatepost("ask", question, code=3)
-    world.call("asks answer", id=max(it.id for it in world.call("asks").asks), text="The first.")
+    world.call("asks answer", id=max(ask.id for ask in world.call("asks").asks), text="The first.")
     yield {"question": question}
 
 

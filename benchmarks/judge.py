@@ -51,13 +51,13 @@ def start(home, config):
 
 
 def megabytes(*processes):
-    return sum(it.memory_info().rss for it in processes) / 1e6
+    return sum(process.memory_info().rss for process in processes) / 1e6
 
 
 def measure(homes, calls):
     daemons = {name: start(home, CONFIGS[name]) for name, home in homes.items()}
     rounds = [{name: hook(home, ROUTINE) for name, home in homes.items()} for _ in range(calls)]
-    medians = {name: statistics.median(it[name] for it in rounds) for name in homes}
+    medians = {name: statistics.median(timings[name] for timings in rounds) for name in homes}
     for name, daemon in daemons.items():
         print(
             f"{name:12} hook {medians[name]:.1f} ms ({medians[name] / medians['no judge']:.2f}x), "

@@ -74,10 +74,12 @@ def project(branches, bad=()):
         yield Project(Path(folder), branches, bad)
 
 
-def govern(it, check, reviewer, jobs=1):
+def govern(project, check, reviewer, jobs=1):
     policy = f"[checks]\ntest = '''{check} '''\n[roles.reviewer]\ncommand = '''{reviewer} '''\n"
-    (it.path / "gatepost.toml").write_text(f'{policy}[land]\nremote = "origin"\njobs = {jobs}\n')
-    it.run(GATEPOST, "init", "--target", "main")
+    (project.path / "gatepost.toml").write_text(
+        f'{policy}[land]\nremote = "origin"\njobs = {jobs}\n'
+    )
+    project.run(GATEPOST, "init", "--target", "main")
 
 
 def gatepost(branches, check="true", reviewer=PASS, jobs=1, bad=()):

@@ -137,7 +137,8 @@ def time_starts(watch, world):
 def time_pages(watch, world, server, goal):
     names = {"goals": goal, "sessions": live_session(world), "commands": "land"}
     paths = {
-        it: it.partition("{")[0] + names[it.split("/")[1]] if "{" in it else it for it in PAGES
+        page: page.partition("{")[0] + names[page.split("/")[1]] if "{" in page else page
+        for page in PAGES
     }
     more = (
         "/audit?verify=1",
@@ -258,7 +259,7 @@ def measure(size, labels):
             ):
                 time_operation(watch, world, label, interface, call)
     return {
-        name: {label: min(it) * 1000 for label, it in rows.items()}
+        name: {label: min(timings) * 1000 for label, timings in rows.items()}
         for name, rows in watch.seconds.items()
     }
 
@@ -266,9 +267,9 @@ def measure(size, labels):
 def report(interface, usual, large, *, everything):
     def table(title, labels):
         print(f"  {title}")
-        for it in labels:
+        for row_label in labels:
             print(
-                f"    {it:40}{usual[it]:8.1f} ms{large[it]:8.1f} ms{large[it] / usual[it]:6.1f} x"
+                f"    {row_label:40}{usual[row_label]:8.1f} ms{large[row_label]:8.1f} ms{large[row_label] / usual[row_label]:6.1f} x"
             )
 
     medians = f"{median(usual.values()):.1f} ms usual, {median(large.values()):.1f} ms large"
@@ -277,7 +278,9 @@ def report(interface, usual, large, *, everything):
         table("all", usual)
     else:
         table("the slowest", sorted(usual, key=usual.get, reverse=True)[:SHOWN])
-        table("the worst ratios", sorted(usual, key=lambda it: usual[it] / large[it])[:SHOWN])
+        table(
+            "the worst ratios", sorted(usual, key=lambda label: usual[label] / large[label])[:SHOWN]
+        )
 
 
 def main():
@@ -289,10 +292,12 @@ def main():
     options = parser.parse_args()
     labels = sorted({*OPERATIONS, *CASES} - set(UNTIMED))
     labels = [
-        it for it in labels if not options.words or it.split()[0].rstrip(",") in options.words
+        label
+        for label in labels
+        if not options.words or label.split()[0].rstrip(",") in options.words
     ]
     print(f"usual: {Size()}\nlarge: {Size().times(FACTOR)}")
-    usual, large = (measure(it, labels) for it in (Size(), Size().times(FACTOR)))
+    usual, large = (measure(size, labels) for size in (Size(), Size().times(FACTOR)))
     for interface in usual:
         report(interface, usual[interface], large[interface], everything=options.all)
     print(

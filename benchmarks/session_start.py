@@ -26,16 +26,17 @@ def make_repository(path, env, files, memories):
     documents = {
         "gatepost.toml": '[checks]\ntest = "true"\n',
         "pyproject.toml": "",
-        "AGENTS.md": "".join(f"- Rule {it} of the house\n" for it in range(100)),
+        "AGENTS.md": "".join(f"- Rule {number} of the house\n" for number in range(100)),
         "CONTEXT.md": "".join(
-            f"- **Term {it}**: a word of the domain, with what it means\n" for it in range(300)
+            f"- **Term {number}**: a word of the domain, with what it means\n"
+            for number in range(300)
         ),
         ".gatepost/memory.md": "".join(
-            f"- Service {it} has to be restarted after its schema changes <!-- 2026-01-01, "
+            f"- Service {number} has to be restarted after its schema changes <!-- 2026-01-01, "
             "from the person -->\n"
-            for it in range(memories)
+            for number in range(memories)
         ),
-        **{f"docs/adr/{it:04}-decision.md": "# A decision\n" for it in range(1, 31)},
+        **{f"docs/adr/{number:04}-decision.md": "# A decision\n" for number in range(1, 31)},
     }
     for name, text in documents.items():
         (path / name).parent.mkdir(parents=True, exist_ok=True)

@@ -150,4 +150,7 @@ def main(scratch, sizes):
 if __name__ == "__main__":
     # Not in the temporary directory, all of which counts as scratch space.
     with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
-        main(Path(folder).resolve(), [max(1000, int(it)) for it in sys.argv[1:]] or [1000, 100_000])
+        main(
+            Path(folder).resolve(),
+            [max(1000, int(word)) for word in sys.argv[1:]] or [1000, 100_000],
+        )

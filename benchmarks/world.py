@@ -43,7 +43,7 @@ COMMANDS = (
     "npm run build",
 )
 RETIRED = PublicKey(os.urandom(32))  # trusted beside this machine's own
-OPERATIONS = {it.name: it for it in operations.everything()}
+OPERATIONS = {operation.name: operation for operation in operations.everything()}
 
 
 class Size(Struct, frozen=True):
@@ -58,17 +58,19 @@ class Size(Struct, frozen=True):
     plans: int = 3
 
     def times(self, factor):
-        return Size(*(it * factor for it in astuple(self)))
+        return Size(*(count * factor for count in astuple(self)))
 
     def __str__(self):
-        return ", ".join(f"{getattr(self, it):,} {it}" for it in self.__struct_fields__)
+        return ", ".join(f"{getattr(self, field):,} {field}" for field in self.__struct_fields__)
 
 
 @contextmanager
 def scratch_home():
     """With an emptied environment, and no host on PATH."""
     path = [
-        it for it in os.get_exec_path() if not any(shutil.which(host, path=it) for host in HOSTS)
+        folder
+        for folder in os.get_exec_path()
+        if not any(shutil.which(host, path=folder) for host in HOSTS)
     ]
     with tempfile.TemporaryDirectory() as home:
         env = {"HOME": os.path.realpath(home), "PATH": os.pathsep.join(path), "LANG": "C.UTF-8"}
@@ -165,7 +167,10 @@ class World:
         )
         fast_import(
             self.repo.path,
-            [commit("main", first, "refs/heads/main^0"), *(commit("main", it) for it in later)],
+            [
+                commit("main", first, "refs/heads/main^0"),
+                *(commit("main", change) for change in later),
+            ],
         )
         attest(self.repo.path / ".git", key, size.commits)
         self.repo.git("checkout", "--quiet", "--force", "-b", "feature")
@@ -196,7 +201,7 @@ class World:
                 session = Session(
                     id=f"s{n:04}", host="claude", directory=directory, seen=seen, ended=ended
                 )
-                ledger.sessions.update(replace(session, counts=counts), lambda it: it)
+                ledger.sessions.update(replace(session, counts=counts), lambda same: same)
 
     def _fill_decisions(self):
         size, directory, places = self.size, str(self.repo.path), self.repo.app().places

@@ -28,8 +28,8 @@ class Mutation(NamedTuple):
 
 def mutations() -> list[Mutation]:
     return [
-        Mutation(**it)
-        for it in tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["mutation"]
+        Mutation(**table)
+        for table in tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["mutation"]
     ]
 
 
@@ -62,7 +62,9 @@ def first_failure(copy: Path, python: Path, *tests: str) -> str:
         "-k",
         "not fleet",
     ]
-    done = subprocess.run([*argv, *(f"tests/{it}" for it in tests)], cwd=copy, capture_output=True)
+    done = subprocess.run(
+        [*argv, *(f"tests/{test}" for test in tests)], cwd=copy, capture_output=True
+    )
     if not done.returncode:
         return ""
     failure = ElementTree.parse(report).find(".//failure") if report.exists() else None
@@ -94,15 +96,21 @@ def _rewrite(file: Path, source: str) -> None:
 
 
 def main(words: list[str]) -> int:
-    chosen = [it for it in mutations() if not words or any(word in it.guard for word in words)]
+    chosen = [
+        mutation
+        for mutation in mutations()
+        if not words or any(word in mutation.guard for word in words)
+    ]
     if not chosen:
         sys.exit("No guard has such a name. They are in scripts/mutations.toml")
     with tempfile.TemporaryDirectory(prefix="gatepost-mutations-") as folder:
         copy = Path(folder).resolve()
         python = copy_project(copy)
-        if failure := first_failure(copy, python, *dict.fromkeys(it.test for it in chosen)):
+        if failure := first_failure(
+            copy, python, *dict.fromkeys(mutation.test for mutation in chosen)
+        ):
             sys.exit(f"A test fails with every guard in place: {failure}")
-        noticed = sum(is_noticed(copy, python, it) for it in chosen)
+        noticed = sum(is_noticed(copy, python, mutation) for mutation in chosen)
     print(f"{noticed} of {len(chosen)} removed guards were noticed")
     return int(noticed < len(chosen))
 

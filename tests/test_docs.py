@@ -26,7 +26,7 @@ def test_links_lead_somewhere(page):
         assert path.exists(), target
         headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [
-            re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings
+            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
         ], anchor
 
 
@@ -46,7 +46,7 @@ def test_commands_and_their_options_exist(page):
         ):
             command = child
             words = words[1:]
-        known = {"--help", *(name for it in command.params for name in it.opts)}
+        known = {"--help", *(name for parameter in command.params for name in parameter.opts)}
         assert command is not root or words[0] in known, line
         assert (
             command.name == "on"

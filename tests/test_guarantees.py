@@ -25,13 +25,18 @@ def exists(test):
 def test_every_promise_names_a_test_and_every_named_test_exists():
     promises = re.findall(r"(?m)^\| (?!Promise \|).*", PAGE)
     assert promises
-    assert [it for it in promises if not named_in(it)] == []
-    assert [it for it in named_in(PAGE) if not exists(it)] == []
+    assert [promise for promise in promises if not named_in(promise)] == []
+    assert [test for test in named_in(PAGE) if not exists(test)] == []
 
 
 def test_every_mutation_finds_its_guard_and_names_a_test_of_the_page():
     sources = {
-        it["file"]: (ROOT / "src/gatepost" / it["file"]).read_text("utf-8") for it in MUTATIONS
+        mutation["file"]: (ROOT / "src/gatepost" / mutation["file"]).read_text("utf-8")
+        for mutation in MUTATIONS
     }
-    assert [it["guard"] for it in MUTATIONS if sources[it["file"]].count(it["old"]) != 1] == []
-    assert {it["test"] for it in MUTATIONS} - named_in(PAGE) == set()
+    assert [
+        mutation["guard"]
+        for mutation in MUTATIONS
+        if sources[mutation["file"]].count(mutation["old"]) != 1
+    ] == []
+    assert {mutation["test"] for mutation in MUTATIONS} - named_in(PAGE) == set()

@@ -25,7 +25,7 @@ def test_a_goal_lands_with_a_real_host_as_implementer_and_reviewer(host, repo, h
     assert repo.tip("main~") == base, story
     assert repo.git("show", "main:greeting") == "hello"
     review = "\n".join(
-        it.text for it in host.model.requests if "You are the reviewer" in it.prompts
+        request.text for request in host.model.requests if "You are the reviewer" in request.prompts
     )
     assert all(
         fact in review for fact in ("Greet the world", "Wrote it.", "+hello", f"seen-{repo.tip()}")

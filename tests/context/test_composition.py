@@ -40,7 +40,7 @@ def test_the_order_is_fixed_and_the_command_prints_exactly_what_a_session_gets(r
         {"guidance/me.md": "Be brief.", "memory.md": "- Likes tea"}
     )
     printed = repo.gatepost("context", "--host", "gemini", "--json").json
-    assert [it["name"] for it in printed["parts"]] == [
+    assert [part["name"] for part in printed["parts"]] == [
         "mode",
         "AGENTS.md",
         ".gatepost/guidance/a é.md",
@@ -85,7 +85,7 @@ def test_a_commit_reads_as_its_checkout_does(repo):
 def test_a_goal_gets_the_same_parts_from_the_commit_and_nothing_from_the_checkout(repo):
     base = repo.govern(POLICY, FILES)
     app = repo.app()
-    live = [it.part.name for it in context.for_host(app, context.sources(app), "")[1]]
+    live = [excerpt.part.name for excerpt in context.for_host(app, context.sources(app), "")[1]]
     repo.commit(
         {
             "CONTEXT.md": "Forged",
@@ -118,7 +118,7 @@ def test_a_users_memory_is_kept_out_of_a_fleets_database(repo, home):
 def test_languages_are_chosen_from_the_repository(repo, files, languages):
     repo.write(dict.fromkeys(files, ""))
     assert context.sources(repo.app()).languages == languages
-    assert all(f"gatepost:languages/{it}.md" in given(repo, "pi") for it in languages)
+    assert all(f"gatepost:languages/{language}.md" in given(repo, "pi") for language in languages)
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,9 @@ def test_a_root_too_crowded_to_list_still_gives_its_documents(repo):
     repo.govern(POLICY, {**FILES, "Cargo.toml": ""})
     for number in range(3 * MOST_ENTRIES):
         (repo.path / str(number)).touch()
-    assert all(it in given(repo, "gemini") for it in ("Use tabs.", "A shop.", "Older", "Our Rust."))
+    assert all(
+        words in given(repo, "gemini") for words in ("Use tabs.", "A shop.", "Older", "Our Rust.")
+    )
 
 
 def test_a_block_that_lost_its_end_never_swallows_the_projects_text():
@@ -165,7 +167,9 @@ def test_a_strangers_clone_gives_nothing_of_its_own(repo):
     repo.commit(FILES)
     text = given(repo, "gemini")
     assert "gatepost:languages/go.md" in text
-    assert not any(it in text for it in ("tabs", "shop", "Older", "Project A", "deploy", "cents"))
+    assert not any(
+        word in text for word in ("tabs", "shop", "Older", "Project A", "deploy", "cents")
+    )
 
 
 def test_a_symlink_out_of_the_repository_is_not_followed(repo, home):
@@ -181,7 +185,7 @@ def test_what_is_past_a_hosts_limit_is_a_tool_call_away(repo, agent):
         POLICY,
         {
             ".gatepost/memory.md": "".join(
-                f"- Fact número {it} is worth knowing\n" for it in range(1000)
+                f"- Fact número {number} is worth knowing\n" for number in range(1000)
             )
         },
     )
@@ -196,7 +200,7 @@ def test_what_is_past_a_hosts_limit_is_a_tool_call_away(repo, agent):
     lines = [
         line for page in range(read()["pages"]) for line in read(page=page + 1)["text"].splitlines()
     ]
-    assert lines == [f"- Fact número {it} is worth knowing" for it in reversed(range(1000))]
+    assert lines == [f"- Fact número {number} is worth knowing" for number in reversed(range(1000))]
     assert read(search="NÚMERO 7 ")["text"] == "- Fact número 7 is worth knowing"
     assert read(page=99)["error"]["code"] == "usage"
 
@@ -212,7 +216,7 @@ def test_it_can_be_switched_off_in_part_or_whole(repo, agent):
 
 def test_guidance_is_written_on_request_and_its_drift_is_reported(repo):
     def drift():
-        return [(it.health, it.next) for it in context.findings(repo.app())]
+        return [(finding.health, finding.next) for finding in context.findings(repo.app())]
 
     repo.govern(POLICY, {"AGENTS.md": "Use tabs.\n"})
     file = repo.path / "AGENTS.md"
@@ -220,7 +224,7 @@ def test_guidance_is_written_on_request_and_its_drift_is_reported(repo):
     assert drift() == []
     repo.gatepost("context", "write")
     assert drift() == [("ok", "")]
-    assert [given(repo, it).count("Working in a repository") for it in ("codex", "gemini")] == [
+    assert [given(repo, host).count("Working in a repository") for host in ("codex", "gemini")] == [
         0,
         1,
     ]
@@ -254,8 +258,8 @@ def test_skills_are_kept_by_provenance_and_outlive_work(repo, home):
     repo.gatepost("work", "open", "Deploy the shop with a new skill")
     repo.gatepost("work", "abandon")
     assert {
-        it["name"]: (it["provenance"], it["source"])
-        for it in repo.gatepost("skills", "--json").json["skills"]
+        skill["name"]: (skill["provenance"], skill["source"])
+        for skill in repo.gatepost("skills", "--json").json["skills"]
     } == {
         "deploy": ("imported", "~/found"),
         "find-root-cause": ("user-written", ""),

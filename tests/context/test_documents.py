@@ -27,7 +27,7 @@ def test_a_record_follows_the_repositorys_numbering(present, expected):
 
 def test_init_writes_no_prose_and_each_document_appears_with_its_first_content(repo):
     repo.gatepost("init", "--check", "true")
-    assert [it.name for it in repo.path.rglob("*.md")] == ["README.md"]
+    assert [file.name for file in repo.path.rglob("*.md")] == ["README.md"]
     repo.gatepost("context", "term", "Order", " ", code=2)
     assert not (repo.path / "CONTEXT.md").exists()
     repo.gatepost("context", "term", "Order", "a paid basket")

@@ -27,7 +27,7 @@ def test_a_file_written_by_hand_is_read_and_its_other_text_is_kept():
     document = (
         "# Notes\n\nSome prose.\n\n* One fact\n  on two lines\n<<<<<<< ours\n- Another\n=======\n"
     )
-    assert [it.text for it in facts.parse(document)] == ["One fact on two lines", "Another"]
+    assert [fact.text for fact in facts.parse(document)] == ["One fact on two lines", "Another"]
     changed = facts.with_fact(document, Fact("one fact on two lines.", "today", archived=True))
     assert changed == document.replace(
         "* One fact\n  on two lines", "- ~~one fact on two lines.~~ <!-- today -->"

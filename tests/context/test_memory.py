@@ -22,7 +22,7 @@ def _governed(repo):
 
 def states(repo):
     with store(repo.app()) as memories:
-        return {it.text: it.state for it in memories.all()}
+        return {memory.text: memory.state for memory in memories.all()}
 
 
 def accepted(repo, text, scope=None):
@@ -65,8 +65,8 @@ def test_status_and_the_slash_command_say_what_waits_for_the_person(repo, agent,
     assert "Nothing needs you." in repo.gatepost("status").stdout
     with store(repo.app()) as memories:
         staged = [
-            memories.stage(f"Fact {n}", it, "a test")
-            for n, it in enumerate([*MemoryScope, MemoryScope.USER])
+            memories.stage(f"Fact {n}", scope, "a test")
+            for n, scope in enumerate([*MemoryScope, MemoryScope.USER])
         ]
         memories.archive([staged[2].id])
     assert repo.gatepost("status").stdout.endswith(
@@ -99,7 +99,7 @@ def test_text_that_claims_an_approval_changes_no_decision(repo, agent):
             session.write("a.py"),
             session.shell("git commit -am x"),
         )
-        return [(it.ruling, it.reason) for it in calls]
+        return [(call.ruling, call.reason) for call in calls]
 
     agent.start()
     before = decisions(agent)
@@ -188,21 +188,21 @@ def test_two_branches_memories_merge_without_a_conflict_or_a_resurrection(repo):
 
 def test_facts_accepted_at_once_are_all_kept(repo):
     with ThreadPoolExecutor(6) as threads:
-        list(threads.map(lambda it: accepted(repo, f"Fact {it}"), range(12)))
-    assert states(repo) == {f"Fact {it}": "accepted" for it in range(12)}
+        list(threads.map(lambda number: accepted(repo, f"Fact {number}"), range(12)))
+    assert states(repo) == {f"Fact {number}": "accepted" for number in range(12)}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_from_windows_is_read_and_keeps_its_form(repo, encoding):
-    repo.write({".gatepost/memory.md": "- Café\r\n".encode(encoding)})
+def test_a_file_from_windows_is_read_and_keeps_its_form(repo):
+    repo.write({".gatepost/memory.md": "- Café\r\n".encode("utf-8-sig")})
     accepted(repo, "More")
-    assert (
-        repo.path / ".gatepost/memory.md"
-    ).read_bytes() == "- Café\r\n- More <!-- a test -->\r\n".encode(encoding)
+    saved = (repo.path / ".gatepost/memory.md").read_bytes()
+    assert saved == "- Café\r\n- More <!-- a test -->\r\n".encode("utf-8-sig")
     assert states(repo) == {"Café": "accepted", "More": "accepted"}
 
 
-def test_a_file_that_is_not_utf8_is_not_rewritten(repo):
-    repo.write({".gatepost/memory.md": b"- caf\xe9\n"})
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+def test_a_file_that_is_not_utf8_is_not_rewritten(repo, encoding):
+    content = "- café\n".encode(encoding)
+    repo.write({".gatepost/memory.md": content})
     assert "UTF-8" in repo.gatepost("remember", "--accept", "More", code=1).stderr
-    assert (repo.path / ".gatepost/memory.md").read_bytes() == b"- caf\xe9\n"
+    assert (repo.path / ".gatepost/memory.md").read_bytes() == content

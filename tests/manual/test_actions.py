@@ -19,13 +19,13 @@ def test_the_page_on_the_action_gate_can_be_followed(agent, repo):
     agent.can_ask = False
     with Page("docs/actions.md", repo.path) as page:
         assert page.run("gatepost explain").stdout.startswith("ask  danger: history\n")
-        assert [agent.shell(it).ruling for it in (DANGEROUS, UNKNOWN)] == ["deny", "deny"]
+        assert [agent.shell(command).ruling for command in (DANGEROUS, UNKNOWN)] == ["deny", "deny"]
         assert "error" in ask_tool(agent, "Which port?")
         assert (
             "history: This rewrites or drops history" in page.run("gatepost verdicts --why").stdout
         )
         waiting = page.run("gatepost asks  ").stdout
-        assert all(it in waiting for it in (DANGEROUS, UNKNOWN, "Which port?"))
+        assert all(subject in waiting for subject in (DANGEROUS, UNKNOWN, "Which port?"))
 
         page.run("gatepost asks allow", {"7": 1})
         page.run("gatepost asks deny", {"8": 2})
@@ -57,5 +57,5 @@ def test_the_pages_rules_decide_as_it_says(agent, repo):
         "cat customers/a.csv": "deny",
         "curl https://wiki.internal": "deny",
     }
-    assert {it: agent.shell(it).ruling for it in rulings} == rulings
+    assert {command: agent.shell(command).ruling for command in rulings} == rulings
     assert agent.attempt(agent.tool("docs", "rebuild")).ruling == "allow"

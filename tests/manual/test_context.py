@@ -24,8 +24,8 @@ def test_the_page_on_context_can_be_followed(repo, home):
 
         given = page.run("gatepost context  ").stdout
         assert all(
-            it in given
-            for it in ("Use tabs.", "Deploys", "**Order**", "skill:deploy", "languages/go.md")
+            words in given
+            for words in ("Use tabs.", "Deploys", "**Order**", "skill:deploy", "languages/go.md")
         )
         assert "Use tabs." not in page.run("gatepost context --host").stdout
         on_target = page.run("gatepost context --goal").stdout

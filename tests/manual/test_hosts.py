@@ -31,5 +31,5 @@ def test_the_page_on_hosts_can_be_followed(repo, home):
         assert examined.count("reaches the daemon") == 3
         assert "only observes" in examined
         assert page.run("gatepost uninstall").text.count(": removed") == 3
-    assert [it.name for it in home.glob(".[cg]*/**/*") if it.is_file()] == []
+    assert [file.name for file in home.glob(".[cg]*/**/*") if file.is_file()] == []
     assert not gatepost("daemon", "status", "--json").json["running"]

@@ -66,7 +66,7 @@ def test_the_bindings_pass_doctor_and_land_a_goal_through_an_outage(live, searxn
     )
     assert "/projects/my-project/locations/us-east5/" in vertex.calls[-1][0]
     assert model.requests[-2].body["output_config"]["effort"] == "high"
-    assert not any("usual-dummy" in str(it.headers) for it in model.requests)
+    assert not any("usual-dummy" in str(request.headers) for request in model.requests)
 
 
 def test_the_commands_can_be_followed(live, repo):

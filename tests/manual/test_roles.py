@@ -35,7 +35,7 @@ def test_the_bindings_have_one_host_write_and_another_review(live, repo):
     repo.gatepost("run")
     story = repo.gatepost("goal", "show", "1").stdout
     assert all(
-        it in story for it in ("the implementer (host claude", "pass (host codex (gpt-5.5))")
+        words in story for words in ("the implementer (host claude", "pass (host codex (gpt-5.5))")
     )
     assert "You are the tester" not in claude.model.heard
     assert '"effort": "high"' in json.dumps(claude.model.requests[-1].body)

@@ -17,7 +17,7 @@ def test_the_page_on_the_work_gate_can_be_followed(repo):
         refused(agent.try_shell(commit), "have not passed")
         assert "Verified" in agent.shell(page.take("gatepost work verify")).text
         agent.shell(commit)
-        assert [it["standing"] for it in agent.status["commits"]] == ["verified"]
+        assert [commit["standing"] for commit in agent.status["commits"]] == ["verified"]
 
         repo.write({"plan.md": "# Parse time zones too\n"})
         assert "Parse time zones too" in page.run("gatepost work plan --file", code=3).text

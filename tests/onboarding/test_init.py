@@ -180,7 +180,10 @@ def test_a_check_that_is_slow_only_with_a_cold_cache_still_runs_before_commits(r
     init(
         repo.app(), check=("test -e cache || { echo cold; touch cache; }", "echo cold"), trial=True
     )
-    assert [it.at for it in repo.app().policy.checks.values()] == [("commit", "land"), ("land",)]
+    assert [check.at for check in repo.app().policy.checks.values()] == [
+        ("commit", "land"),
+        ("land",),
+    ]
 
 
 def test_a_slow_check_in_a_policy_that_was_there_is_only_named(repo, monkeypatch):
@@ -192,7 +195,7 @@ def test_a_slow_check_in_a_policy_that_was_there_is_only_named(repo, monkeypatch
 
 def test_a_file_that_one_check_changes_is_not_held_against_the_next(repo):
     done = init(repo.app(), check=("date >README.md", "true"), trial=True)
-    assert [it.passed for it in done.trial] == [False, True]
+    assert [result.passed for result in done.trial] == [False, True]
 
 
 def test_only_the_files_exactly_as_init_wrote_them_change_no_gate(repo):

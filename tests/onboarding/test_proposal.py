@@ -23,7 +23,9 @@ def proposed(repo, home):
             (home / name).touch(0o755)
         os.environ["PATH"] += f":{home}"
         proposal = propose(repo.app().git, given)
-        checks = [it.run + " @land" * (it.at == ("land",)) for it in proposal.checks.values()]
+        checks = [
+            check.run + " @land" * (check.at == ("land",)) for check in proposal.checks.values()
+        ]
         return [proposal.workspace.setup, *checks]
 
     return proposed

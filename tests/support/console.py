@@ -62,7 +62,7 @@ class Client:
         def each():
             with closing(response):
                 while lines := list(iter(lambda: response.readline().decode().rstrip("\n"), "")):
-                    if "data" in (event := dict(it.partition(": ")[::2] for it in lines)):
+                    if "data" in (event := dict(line.partition(": ")[::2] for line in lines)):
                         yield event | {"data": json.loads(event["data"])}
 
         return each()

@@ -38,7 +38,7 @@ LAYOUT = {
     ".ged/DECISIONS.md": f"# Decisions\n\n## Entries\n\n{STUB}\n{ENTRY}",
     ".ged/research/tills.md": "# Tills\n\nThey are slow.\n",
     ".ged/SKILLS-STATE.json": json.dumps({"managed": MANAGED}, indent=2),
-    **{f".ged/project-skills/{it}/SKILL.md": skill(it) for it in ("fetched", "made", "ours")},
+    **{f".ged/project-skills/{name}/SKILL.md": skill(name) for name in ("fetched", "made", "ours")},
     ".ged/work/feat-x/SPEC.md": "# Spec\n\n## Problem\n\nThe till is slow.\n",
     ".ged/work/feat-x/NOTES.md": "# Notes\n\n",
     ".ged/runtime/feat-x/checkpoints.json": checkpoint(

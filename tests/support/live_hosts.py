@@ -211,7 +211,9 @@ class OpenCode(LiveHost):
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
         _write(".config/opencode/opencode.json", {"model": "rig/m", "provider": {"rig": provider}})
         quiet = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE")
-        return {"npm_config_offline": "true"} | {f"OPENCODE_DISABLE_{it}": "1" for it in quiet}
+        return {"npm_config_offline": "true"} | {
+            f"OPENCODE_DISABLE_{feature}": "1" for feature in quiet
+        }
 
     def shell(self, command):
         return Call("bash", {"command": command, "description": "Run it"})
@@ -226,4 +228,4 @@ class OpenCode(LiveHost):
         return Call(f"{server}_{tool}", arguments)
 
 
-HOSTS = {it.name: it for it in (Claude, Codex, Pi, Gemini, OpenCode)}
+HOSTS = {host.name: host for host in (Claude, Codex, Pi, Gemini, OpenCode)}

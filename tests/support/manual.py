@@ -43,7 +43,7 @@ class Page:
 
     def take(self, opening, fill=None):
         """The next command that opens so, with the reader's own values for its placeholders."""
-        line = next((it for it in self.left if it.startswith(opening)), None)
+        line = next((block for block in self.left if block.startswith(opening)), None)
         assert line, (
             f"{self.path.name} has no command left that opens with {opening!r}: {self.left}"
         )

@@ -49,7 +49,9 @@ class Request:
     @property
     def prompts(self):
         spoken = (
-            it for it in self.turns if it.get("role") == "user" or it.get("type") == "agent_message"
+            turn
+            for turn in self.turns
+            if turn.get("role") == "user" or turn.get("type") == "agent_message"
         )
         return "\n".join(_strings(list(spoken)))
 
@@ -92,14 +94,16 @@ class ScriptedModel(ThreadingHTTPServer):
 
     @property
     def heard(self):
-        return "\n".join(it.text for it in self.requests)
+        return "\n".join(request.text for request in self.requests)
 
     def handle_error(self, request, client_address):
         """A host that is stopped hangs up in the middle of a reply."""
 
     def reply(self, path, headers, body):
         request = Request(f"reply_{next(self._numbers)}", path, headers, body)
-        encode = next((it for mark, it in wire.BY_PATH.items() if mark in path.lower()), None)
+        encode = next(
+            (writer for mark, writer in wire.BY_PATH.items() if mark in path.lower()), None
+        )
         if "count_tokens" in path or "countTokens" in path:
             return 200, {"input_tokens": wire.INPUT_TOKENS, "totalTokens": wire.INPUT_TOKENS}
         step = self._step(request) if encode else 404
@@ -114,7 +118,7 @@ class ScriptedModel(ThreadingHTTPServer):
             return 200, encode(step, [], request)
         calls = [step] if isinstance(step, Call) else step
         return 200, encode(
-            "", [replace(it, id=f"call_{next(self._numbers)}") for it in calls], request
+            "", [replace(call, id=f"call_{next(self._numbers)}") for call in calls], request
         )
 
     def _step(self, request):
@@ -122,7 +126,11 @@ class ScriptedModel(ThreadingHTTPServer):
             return "Fine."
         self.requests.append(request)
         script = self._scripts.get(
-            max((it for it in self._scripts if it in request.prompts), key=len, default="")
+            max(
+                (prompt for prompt in self._scripts if prompt in request.prompts),
+                key=len,
+                default="",
+            )
         )
         step = script.popleft() if script else "Done."
         return step(request) if callable(step) else step

@@ -46,7 +46,12 @@ class Server:
             *self.settings,
         ]
         self._run(
-            "pg_ctl", "start", "--wait", "--log=log", "-o", " ".join(f"-c {it}" for it in options)
+            "pg_ctl",
+            "start",
+            "--wait",
+            "--log=log",
+            "-o",
+            " ".join(f"-c {option}" for option in options),
         )
 
     def stop(self):

@@ -62,7 +62,7 @@ class MeddlingRelay:
     def seen(self):
         return b"".join(
             [
-                *(frame for it in self.calls for frame in it.up + it.down),
+                *(frame for call in self.calls for frame in call.up + call.down),
                 *map(str.encode, self.paths),
             ]
         )

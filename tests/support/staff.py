@@ -16,8 +16,8 @@ SCOUTED = '{"summary": "Found it.", "findings": ["app.py:1: here"]}'
 def bind(extra="", **commands):
     """Fills roles with shell commands."""
     roles = (
-        f"[roles.{role.replace('_', '-')}]\ncommand = {json.dumps(it)}\n"
-        for role, it in commands.items()
+        f"[roles.{role.replace('_', '-')}]\ncommand = {json.dumps(command)}\n"
+        for role, command in commands.items()
     )
     configure("".join(roles) + extra)
 

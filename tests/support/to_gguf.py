@@ -44,16 +44,19 @@ def add_shape(writer, config):
 def add_tokenizer(writer, config):
     tokenizer = json.loads(fetch("tokenizer.json"))
     vocabulary = tokenizer["model"]["vocab"]
-    special = {it["content"] for it in tokenizer["added_tokens"]}
+    special = {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
     writer.add_token_types(
-        [gguf.TokenType.CONTROL if it in special else gguf.TokenType.NORMAL for it in tokens]
+        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
     )
     writer.add_token_merges(
-        [it if isinstance(it, str) else " ".join(it) for it in tokenizer["model"]["merges"]]
+        [
+            merge if isinstance(merge, str) else " ".join(merge)
+            for merge in tokenizer["model"]["merges"]
+        ]
     )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])

@@ -93,7 +93,8 @@ class FakeVertex(ThreadingHTTPServer):
 
     def predict(self, path, headers, body):
         spoken = next(
-            (it for method, it in _METHODS.items() if re.fullmatch(_PLACE + method, path)), None
+            (writer for method, writer in _METHODS.items() if re.fullmatch(_PLACE + method, path)),
+            None,
         )
         if spoken is None:
             return _error(404, f"Nothing is served at {path}")

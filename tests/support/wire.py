@@ -15,7 +15,10 @@ class Call:
 
 
 def messages(text, calls, request):
-    blocks = [{"type": "tool_use", "id": it.id, "name": it.tool, "input": it.input} for it in calls]
+    blocks = [
+        {"type": "tool_use", "id": call.id, "name": call.tool, "input": call.input}
+        for call in calls
+    ]
     blocks = blocks or [{"type": "text", "text": text}]
     ending = {"stop_reason": "tool_use" if calls else "end_turn"}
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
@@ -50,7 +53,7 @@ def messages(text, calls, request):
 
 def responses(text, calls, request):
     said = {"type": "output_text", "text": text, "annotations": []}
-    items = [_response_call(it) for it in calls]
+    items = [_response_call(call) for call in calls]
     items = items or [{"type": "message", "role": "assistant", "id": request.id, "content": [said]}]
     usage = {
         "input_tokens": INPUT_TOKENS,
@@ -95,10 +98,10 @@ def _response_call(call):
 
 
 def chat(text, calls, request):
-    functions = [{"name": it.tool, "arguments": json.dumps(it.input)} for it in calls]
+    functions = [{"name": call.tool, "arguments": json.dumps(call.input)} for call in calls]
     made = [
-        {"index": n, "id": it.id, "type": "function", "function": functions[n]}
-        for n, it in enumerate(calls)
+        {"index": n, "id": call.id, "type": "function", "function": functions[n]}
+        for n, call in enumerate(calls)
     ]
     message = {"role": "assistant"} | ({"tool_calls": made} if calls else {"content": text})
     ending = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
@@ -121,7 +124,7 @@ def chat(text, calls, request):
 
 def gemini(text, calls, request):
     parts = [
-        {"functionCall": {"id": it.id, "name": it.tool, "args": it.input}} for it in calls
+        {"functionCall": {"id": call.id, "name": call.tool, "args": call.input}} for call in calls
     ] or [{"text": text}]
     usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
     whole = {

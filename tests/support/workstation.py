@@ -74,7 +74,9 @@ class Workstation:
     def placed(self, text):
         """Calls are written for a repository at /repo and a home at /home/user."""
         places = {"/repo": str(self.repo), "/home/user": str(self.home)}
-        return re.sub(r"(?<![\w.~/-])(?:/repo|/home/user)(?![\w-])", lambda it: places[it[0]], text)
+        return re.sub(
+            r"(?<![\w.~/-])(?:/repo|/home/user)(?![\w-])", lambda match: places[match[0]], text
+        )
 
     def action(self, command="", tool="shell", path="", content="text", glob="", **_):
         paths = (self.placed(path),) if path else ()

@@ -42,19 +42,19 @@ class State:
         for mark, path in self.marks.items():
             text = text.replace(str(path), mark)
         (self.folder / name).write_text(
-            _MOMENT.sub(lambda it: f"@AGO{self.now - float(it[0]):.3f}@", text)
+            _MOMENT.sub(lambda match: f"@AGO{self.now - float(match[0]):.3f}@", text)
         )
 
     def read(self, name):
         text = (self.folder / name).read_text()
         for mark, path in self.marks.items():
             text = text.replace(mark, str(path))
-        return re.sub(r"@AGO([-\d.]+)@", lambda it: f"{self.now - float(it[1]):.3f}", text)
+        return re.sub(r"@AGO([-\d.]+)@", lambda match: f"{self.now - float(match[1]):.3f}", text)
 
     def save(self):
         files = {}
         objects = {}
-        for path in sorted(it for it in self.root.rglob("*") if it.is_file()):
+        for path in sorted(file for file in self.root.rglob("*") if file.is_file()):
             name = str(path.relative_to(self.root))
             if _OBJECT.search(name):
                 objects[name] = zlib.decompress(path.read_bytes()).decode("latin-1")
@@ -62,7 +62,7 @@ class State:
                 files[name] = _dump(path) if path.suffix == ".sqlite" else path.read_text()
         self.write(
             "files.json",
-            json.dumps({name: it.splitlines(True) for name, it in files.items()}, indent=1),
+            json.dumps({name: text.splitlines(True) for name, text in files.items()}, indent=1),
         )
         (self.folder / "objects.json").write_text(json.dumps(objects, indent=1))
 

@@ -13,11 +13,11 @@ from tests.support.hook import hook, ruling, shell_call
 from tests.support.repo import Repo
 from tests.upgrade.state import State
 
-RELEASES = sorted(it.parent for it in Path(__file__).parent.glob("*/files.json"))
+RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/files.json"))
 NOT_STORED = ("next", "detail")  # worded afresh for each answer
 
 
-@pytest.fixture(params=RELEASES, ids=lambda it: it.name)
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def state(request, home):
     restored = State(request.param, home.resolve())
     restored.restore()
@@ -87,7 +87,7 @@ def test_work_keeps_its_plan_and_its_pass_and_its_calls_can_be_undone(project):
         coder.try_shell("git add notes.md .gatepost && git commit -m 'Write too much'"), "memory.md"
     )
     coder.shell("git commit -m 'Write the notes' notes.md")
-    assert [it["standing"] for it in coder.status["commits"]] == ["verified"]
+    assert [commit["standing"] for commit in coder.status["commits"]] == ["verified"]
     project.gatepost("undo", "1")
     assert (project.path / "app.py").read_text() == "one\n"
 
@@ -95,7 +95,8 @@ def test_work_keeps_its_plan_and_its_pass_and_its_calls_can_be_undone(project):
 def test_the_installed_hook_answers_and_is_uninstalled(state, project):
     settings = state.root / ".claude/settings.json"
     (command,) = {
-        it["hooks"][0]["command"] for it in json.loads(settings.read_text())["hooks"]["PreToolUse"]
+        entry["hooks"][0]["command"]
+        for entry in json.loads(settings.read_text())["hooks"]["PreToolUse"]
     }
     for call, expected in (("git status", "allow"), ("frobnicate --all", "ask")):
         assert ruling(hook(shell_call(call, project.path), argv=["sh", "-c", command])) == expected

@@ -19,11 +19,15 @@ _IMPORT = re.compile(r"^@(?:\./)?(?:AGENTS|CLAUDE)\.md$", re.MULTILINE)
 
 
 class SectionKind(StrEnum):
+    """Whether a section tells an agent what to do, or only informs it."""
+
     GUIDANCE = "guidance"
     DATA = "data"
 
 
 class ContextSection(Struct, frozen=True):
+    """One named piece of the context. The manual calls it a part."""
+
     name: str
     kind: SectionKind
     origin: str
@@ -32,6 +36,8 @@ class ContextSection(Struct, frozen=True):
 
 
 class Sources(Struct, frozen=True):
+    """All the layers that one context is made from."""
+
     project: ProjectContext
     organisations: tuple[ContextLayer, ...]
     user: ContextLayer
@@ -62,9 +68,10 @@ class Sources(Struct, frozen=True):
 def compose(
     sources: Sources, loaded: Collection[str] = (), *, tools: bool = True
 ) -> list[ContextSection]:
-    """The most important first. A part that the agent has already, from its host or an earlier part, is left out.
+    """Return the sections for an agent, the most important first.
 
-    An agent without Gatepost's tools is given each skill's file instead of its name.
+    What the agent has already, from its host or an earlier section, is left out. An agent without
+    Gatepost's tools is given each skill's file instead of its name.
     """
     seen = {line for name in loaded for line in _lines(sources.project.instructions[name])}
     parts = []
@@ -77,7 +84,7 @@ def compose(
 
 
 def every_part(sources: Sources) -> list[ContextSection]:
-    """All that can be asked for by name."""
+    """Return every section that can be asked for by name."""
     skills = (
         ContextSection(f"skill:{skill.name}", SectionKind.GUIDANCE, skill.file, skill.text)
         for skill in sources.skills
@@ -90,7 +97,7 @@ def every_part(sources: Sources) -> list[ContextSection]:
 
 
 def installed_guidance(sources: Sources) -> str:
-    """That which comes from packages, and so is in none of the project's files."""
+    """Return the guidance that comes from packages, and so is in none of the project's files."""
     parts = _guidance([*sources.organisations, *sources.packaged], sources.languages)
     return "\n\n".join(section.text.strip() for section in parts)
 
@@ -98,64 +105,48 @@ def installed_guidance(sources: Sources) -> str:
 def _in_order(sources: Sources, *, tools: bool) -> Iterator[ContextSection]:
     project = sources.project
     yield from _guidance(sources.organisations, sources.languages)
-    yield from (
-        _instructions(name, project.instructions.get(name, "")) for name in knowledge().instructions
-    )
+    for name in knowledge().instructions:
+        yield _instructions(name, project.instructions.get(name, ""))
     yield from _guidance([project.layer, sources.user], sources.languages)
-    yield from map(_memory, [project.layer, sources.user])
-    yield from (
-        ContextSection(name, SectionKind.DATA, name, text) for name, text in project.domain.items()
-    )
+    yield _memory(project.layer)
+    yield _memory(sources.user)
+    for name, text in project.domain.items():
+        yield ContextSection(name, SectionKind.DATA, name, text)
     yield _decisions(Decisions.among(project.names))
     yield _skills(sources.skills, tools=tools)
     yield from _guidance(sources.packaged, sources.languages)
 
 
 def _instructions(name: str, text: str) -> ContextSection:
-    """Without its copy of the installed guidance, and its imports of the other files. Both are given anyway."""
-    return ContextSection(
-        name, SectionKind.GUIDANCE, name, _IMPORT.sub("", export.without_block(text))
-    )
+    """Return an instruction file without its imports and its copy of the installed guidance.
+
+    Both are given as sections of their own.
+    """
+    own_text = _IMPORT.sub("", export.without_block(text))
+    return ContextSection(name, SectionKind.GUIDANCE, name, own_text)
 
 
 def _memory(layer: ContextLayer) -> ContextSection:
-    live = (
-        f"- {fact.text}"
-        for fact in reversed(facts.parse(layer.texts.get(MEMORY, "")))
-        if not fact.archived
-    )
-    return ContextSection(
-        layer.label + MEMORY,
-        SectionKind.DATA,
-        layer.location + MEMORY,
-        "\n".join(live),
-        layer.owner,
-    )
+    latest_first = reversed(facts.parse(layer.texts.get(MEMORY, "")))
+    text = "\n".join(f"- {fact.text}" for fact in latest_first if not fact.archived)
+    origin = layer.location + MEMORY
+    return ContextSection(layer.label + MEMORY, SectionKind.DATA, origin, text, layer.owner)
 
 
 def _decisions(decisions: Decisions) -> ContextSection:
-    index = [
-        f"The next is {decisions.next_path('title')}",
-        *(f"- {printable(record)}" for record in decisions.records),
-    ]
-    return ContextSection(
-        "decisions",
-        SectionKind.DATA,
-        f"{decisions.folder}/",
-        "\n".join(index) if decisions.records else "",
-    )
+    index = [f"- {printable(record)}" for record in decisions.records]
+    if index:
+        index.insert(0, f"The next is {decisions.next_path('title')}")
+    return ContextSection("decisions", SectionKind.DATA, f"{decisions.folder}/", "\n".join(index))
 
 
 def _skills(skills: Iterable[Skill], *, tools: bool) -> ContextSection:
-    described = (
-        (f"skill:{skill.name}" if tools else skill.file, skill.description)
-        for skill in skills
-        if skill.description
-    )
-    offered = (
-        f"- {printable(name)}: {headline(description, 240)}" for name, description in described
-    )
-    return ContextSection("skills", SectionKind.DATA, "gatepost skills", "\n".join(offered))
+    lines = []
+    for skill in skills:
+        if skill.description:
+            name = f"skill:{skill.name}" if tools else skill.file
+            lines.append(f"- {printable(name)}: {headline(skill.description, 240)}")
+    return ContextSection("skills", SectionKind.DATA, "gatepost skills", "\n".join(lines))
 
 
 def _guidance(layers: Iterable[ContextLayer], languages: Iterable[str]) -> Iterator[ContextSection]:

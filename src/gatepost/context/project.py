@@ -15,10 +15,10 @@ _MOST_MEMBERS = 40
 
 
 class ProjectContext(Struct, frozen=True):
+    """What was read of a repository. Until `gatepost init` has run, that is only its languages."""
+
     languages: tuple[str, ...] = ()
-    trusted: bool = (
-        False  # `gatepost init` has run; until then, nothing more than its languages is learnt
-    )
+    trusted: bool = False
     layer: ContextLayer = ContextLayer(Owner.PROJECT, PROJECT, PROJECT, {})
     instructions: Mapping[str, str] = field(default_factory=dict)
     domain: Mapping[str, str] = field(default_factory=dict)
@@ -26,6 +26,7 @@ class ProjectContext(Struct, frozen=True):
 
 
 def read_project(files: Files, *, trusted: bool = True) -> ProjectContext:
+    """Read a repository's languages and, if it is trusted, its instructions and documents."""
     known = knowledge()
     folders = [
         *(f"{folder}/" for folder in (*known.decisions, *known.workspaces)),
@@ -60,7 +61,7 @@ def read_project(files: Files, *, trusted: bool = True) -> ProjectContext:
 
 
 def _members(names: Iterable[str]) -> list[str]:
-    """The folders that may hold a project of their own."""
+    """Return the folders that may hold a project of their own."""
     known = knowledge()
     folders = (
         name[:-1].split("/") for name in names if name.endswith("/") and not name.startswith(".")
@@ -74,11 +75,10 @@ def _members(names: Iterable[str]) -> list[str]:
 
 
 def _languages(names: Iterable[str], manifests: Collection[str]) -> tuple[str, ...]:
-    found = {name for name in names if "/" not in name} | {
-        path.rpartition("/")[2] for path in manifests
-    }
+    files = {name for name in names if "/" not in name}
+    files |= {path.rpartition("/")[2] for path in manifests}
     return tuple(
         name
         for name, language in knowledge().languages.items()
-        if any(name in language.manifests or name.endswith(language.suffixes) for name in found)
+        if any(file in language.manifests or file.endswith(language.suffixes) for file in files)
     )

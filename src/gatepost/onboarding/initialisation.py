@@ -14,7 +14,7 @@ from gatepost.core.error import ErrorCode, Exit, GatepostError
 from gatepost.core.files import replace_file
 from gatepost.core.terminal import Terminal
 from gatepost.core.text import listed, nearest
-from gatepost.git.refs import likely_target
+from gatepost.git.refs import branches, likely_target
 from gatepost.landing.attest.keys import KEYS_FILE, KEYS_HEADER, machine_key
 from gatepost.landing.publish.forge import is_protected
 from gatepost.landing.verify.diff_analysis.init_files import remember
@@ -28,25 +28,26 @@ _HOSTS = ("claude", "codex", "gemini", "opencode", "pi")  # the first on PATH fi
 
 
 def choose_target(clone: Clone, given: str) -> str:
+    """Return the target, and make a local branch of it if only the remote has one."""
     git = clone.git
     target = given or (clone.target if clone.initialised else likely_target(git))
     if not target:
         message = "No branch is checked out, so the target cannot be told."
         raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
-    branches = git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
-    if target in branches or target == git.current_branch():
+    local = branches(git)
+    if target in local or target == git.current_branch():
         return target
     if git.resolve(f"refs/remotes/origin/{target}"):
         git.run("branch", "--track", "--", target, f"refs/remotes/origin/{target}")
         return target
-    message = (
-        f"There is no branch `{target}`. "
-        f"{nearest(target, branches or [git.current_branch() or 'main'])}"
-    )
+    suggestion = nearest(target, local or [git.current_branch() or "main"])
+    message = f"There is no branch `{target}`. {suggestion}"
     raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
 
 
 class Initialisation:
+    """One run of `init`. Afterwards, `written` and `notes` say what it did."""
+
     def __init__(
         self, clone: Clone, target: str, terminal: Terminal | None, *, local: bool
     ) -> None:
@@ -62,6 +63,7 @@ class Initialisation:
         self.notes: list[str] = []
 
     def run(self, commands: Sequence[str], remote: str) -> None:
+        """Write a policy if there is none, place the key, and mark the clone as initialised."""
         project = self._project_layer()
         own = file_layer(self._clone.override_file)
         user = file_layer(self._clone.places.config_file)
@@ -85,7 +87,7 @@ class Initialisation:
         self._git.run("config", "--local", TARGET_SETTING, self._target)
 
     def leave_to_landing(self, slow: Mapping[str, Check]) -> None:
-        """Only a policy that this run wrote is changed."""
+        """Have slow checks run only at landing. A policy that this run did not write is left alone."""
         said = f"Too slow to run before each commit: {listed(slow)}."
         if content := self.written.get(self.file):
             late = {name: replace(check, at=("land",)) for name, check in slow.items()}
@@ -99,7 +101,9 @@ class Initialisation:
         replace_file(self._clone.pinned_file, self._project_layer().content)
 
     def _project_layer(self) -> Layer:
-        """The file in the checkout, or else the target's: this branch may be older than the policy."""
+        """Return the checkout's policy file, or else the target's, since this branch may predate
+        it.
+        """
         if self._shared.exists():
             return file_layer(self._shared)
         return Layer(
@@ -124,21 +128,26 @@ class Initialisation:
         return policy_file.render(proposal, host, self._publishing(remote), guards)
 
     def _publishing(self, given: str) -> Land:
-        """The target is pushed only at the user's word. A review branch changes nothing that others build on."""
+        """Return where landings go. The target is pushed only if the user says so.
+
+        A review branch needs no such word, since it changes nothing that others build on.
+        """
         upstream = given or self._clone.settings.get(f"branch.{self._target}.remote", "origin")
         if f"remote.{upstream}.url" not in self._clone.settings:
             if given:
-                raise GatepostError(
-                    "no-remote", f"There is no remote `{given}`", "git remote -v", Exit.USAGE
-                )
+                message = f"There is no remote `{given}`"
+                raise GatepostError("no-remote", message, "git remote -v", Exit.USAGE)
             return Land()
         if is_protected(self._git, upstream, self._target):
             return Land(remote=upstream, via="branch")
-        question = f"Push {self._target} to {upstream} whenever something lands?"
-        agreed = given or (
-            self._terminal and self._terminal.choose(question, ("yes", "no"), "no") == "yes"
-        )
-        return Land(remote=upstream) if agreed else Land()
+        if given or self._agrees(f"Push {self._target} to {upstream} whenever something lands?"):
+            return Land(remote=upstream)
+        return Land()
+
+    def _agrees(self, question: str) -> bool:
+        if self._terminal is None:
+            return False
+        return self._terminal.choose(question, ("yes", "no"), "no") == "yes"
 
     def _write_policy(self, content: bytes) -> None:
         for kind, _ in secrets.find(content.decode()):

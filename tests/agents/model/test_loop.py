@@ -59,7 +59,8 @@ def test_the_web_tools_can_be_switched_off(ask, model, bound):
 def test_a_mistaken_call_is_explained_to_the_model(ask, model, bound):
     calls = [{"file": "a"}, {"path": "missing"}, {"path": "a\0b"}]
     model.script(
-        [*(Call("read", it) for it in calls), Call("search", {"pattern": "("})], "Never mind."
+        [*(Call("read", arguments) for arguments in calls), Call("search", {"pattern": "("})],
+        "Never mind.",
     )
     assert ask(bound, Report).value.notes == "Never mind."
     assert "missing required field `path`" in results(model)[0]

@@ -26,8 +26,12 @@ def pi(live, home):
 
 def relays(home):
     every = psutil.process_iter(["cmdline", "environ"])
-    found = [it.info for it in every if "gatepost.surfaces.pi_extras" in (it.info["cmdline"] or ())]
-    return [it for it in found if (it["environ"] or {}).get("HOME") == str(home)]
+    found = [
+        process.info
+        for process in every
+        if "gatepost.surfaces.pi_extras" in (process.info["cmdline"] or ())
+    ]
+    return [info for info in found if (info["environ"] or {}).get("HOME") == str(home)]
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_a_providers_usual_key_never_goes_to_a_server_that_the_binding_names(nam
     policy = f'[roles.default]\nmodel = "{name}"\nbase_url = "{model.url}"\n'
     ask(policy, tools=False)
     ask(policy + 'key_env = "OTHER"', tools=False)
-    assert "the-usual-key" not in str([it.headers for it in model.requests])
+    assert "the-usual-key" not in str([request.headers for request in model.requests])
     assert "the-other-key" in str(model.requests[1].headers)
 
 
@@ -149,7 +149,7 @@ def test_a_bare_question_gets_one_reminder_and_no_fallback(ask, model, bound):
     with pytest.raises(AgentFailed) as raised:
         ask(policy, tools=False)
     assert raised.value.code == "unreadable-answer"
-    assert {it.model for it in model.requests} == {"small"}
+    assert {request.model for request in model.requests} == {"small"}
 
 
 @pytest.mark.parametrize(("limit", "code"), [("stall", "stalled"), ("timeout", "timed-out")])
@@ -175,7 +175,10 @@ def test_doctor_tries_a_model_and_its_fallback(model, home):
     (home / ".config/gatepost").mkdir(parents=True)
     binding = f'model = "openai:small"\nbase_url = "{model.url}"\nfallbacks = [{{ model = "gemini:keyless" }}]'
     (home / ".config/gatepost/config.toml").write_text(f"[roles.judge]\n{binding}")
-    found = {it["subject"]: it for it in gatepost("doctor", "--json", code=1).json["findings"]}
+    found = {
+        finding["subject"]: finding
+        for finding in gatepost("doctor", "--json", code=1).json["findings"]
+    }
     assert found["role judge"]["health"] == "ok"
     assert len(model.requests) == 1
     assert "GEMINI_API_KEY is not set" in found["role judge (fallback)"]["message"]

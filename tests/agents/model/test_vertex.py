@@ -52,7 +52,10 @@ def test_the_most_specific_region_wins():
         "listed",
         "general",
     ]
-    assert [locate("gemini-a", Vertex(), it).region for it in (env, {})] == ["from-env", "global"]
+    assert [locate("gemini-a", Vertex(), variables).region for variables in (env, {})] == [
+        "from-env",
+        "global",
+    ]
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -18,9 +18,10 @@ VALUES = st.recursive(
 
 def standings(*texts):
     files = {
-        f".ged/runtime/{n}/checkpoints.json": LegacyFile(it.encode()) for n, it in enumerate(texts)
+        f".ged/runtime/{n}/checkpoints.json": LegacyFile(text.encode())
+        for n, text in enumerate(texts)
     }
-    return [it.standing for it in examine(files)]
+    return [record.standing for record in examine(files)]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,10 @@ def standings(*texts):
         ("[]", "corrupt"),
         (checkpoint()[:-30], "corrupt"),
         pytest.param("[" * 100_000, "corrupt", id="nested"),
-        *((checkpoint(schemaVersion=it), "unsupported") for it in (None, "3", True, 1, 4)),
+        *(
+            (checkpoint(schemaVersion=version), "unsupported")
+            for version in (None, "3", True, 1, 4)
+        ),
     ],
 )
 def test_each_record_has_one_standing(text, standing):

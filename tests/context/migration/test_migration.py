@@ -26,15 +26,17 @@ def _legacy(repo):
 
 def contents(folder):
     return {
-        str(it.relative_to(folder)): it.read_bytes() for it in folder.rglob("*") if it.is_file()
+        str(file.relative_to(folder)): file.read_bytes()
+        for file in folder.rglob("*")
+        if file.is_file()
     }
 
 
 def made(repo):
     """The files of the checkout that are not GedPi's."""
     return {
-        path: it
-        for path, it in contents(repo.path).items()
+        path: content
+        for path, content in contents(repo.path).items()
         if not path.startswith((".git/", ".ged/"))
     }
 
@@ -43,9 +45,9 @@ def ledger(repo):
     with closing(Database(repo.path / ".git/gatepost/ledger.sqlite", "work")) as database:
         books = WorkLedger(database)
         return (
-            [(it.id, it.title, it.state, it.plan) for it in books.works.find()],
-            [it.problem.code for it in books.verifications.find()],
-            [it.what for it in books.history.find()],
+            [(work.id, work.title, work.state, work.plan) for work in books.works.find()],
+            [verification.problem.code for verification in books.verifications.find()],
+            [entry.what for entry in books.history.find()],
         )
 
 
@@ -64,7 +66,7 @@ def copy(repo, path):
 def test_real_content_moves_and_templates_and_generated_skills_do_not(repo):
     before = made(repo)
     report = repo.gatepost("migrate").stdout
-    new = {path: it.decode() for path, it in made(repo).items() if path not in before}
+    new = {path: content.decode() for path, content in made(repo).items() if path not in before}
     assert new.pop("docs/adr/0004-gedpi-decisions.md").endswith(f"### Entries\n\n{ENTRY}")
     assert new == {
         "CONTEXT.md": (
@@ -134,8 +136,8 @@ def test_imported_work_cannot_be_selected_and_the_reports_way_on_works(repo, age
         )
     assert "No work is open" in agent.write("till.py").reason
     opened, planned, abandoned = (
-        subprocess.run(it, shell=True, cwd=repo.path, input="", capture_output=True, text=True)
-        for it in report["carry_on"]
+        subprocess.run(command, shell=True, cwd=repo.path, input="", capture_output=True, text=True)
+        for command in report["carry_on"]
     )
     assert opened.returncode == 0
     assert planned.returncode == 3
@@ -180,9 +182,13 @@ def test_the_older_folder_beside_the_later_one_gives_what_only_it_has(repo):
     }
     repo.write(older | changes)
     fates = {
-        it.source: (it.fate, it.to) for it in migrate(repo).items if it.source.startswith(".omni/")
+        item.source: (item.fate, item.to)
+        for item in migrate(repo).items
+        if item.source.startswith(".omni/")
     }
-    assert [it for it in fates.values() if it[0] == "moved"] == [("moved", "CONTEXT.gedpi.md")]
+    assert [placed for placed in fates.values() if placed[0] == "moved"] == [
+        ("moved", "CONTEXT.gedpi.md")
+    ]
     assert fates[".omni/project-skills/ours/"] == ("left", "")
     assert made(repo)["CONTEXT.gedpi.md"] == b"# Context\n\n- Urn: holds tea\n"
 
@@ -194,9 +200,9 @@ def test_nothing_is_overwritten_and_no_credential_is_spread(repo, agent):
         ".gatepost/skills/ours/SKILL.md": "Ours",
     }
     repo.write({**theirs, "docs/notes": "A file", ".ged/STANDARDS.md": "Use ghp_" + "a" * 36})
-    left = {it.source for it in migrate(repo).items if it.fate == "left"}
+    left = {item.source for item in migrate(repo).items if item.fate == "left"}
     files = made(repo)
-    assert {files[it] for it in theirs} == {b"Ours"}
+    assert {files[path] for path in theirs} == {b"Ours"}
     assert left > {".ged/research/tills.md", ".ged/STANDARDS.md", ".ged/project-skills/ours/"}
     assert b"ghp_" not in b"".join(files.values())
     start = agent.start().context
@@ -234,7 +240,7 @@ def test_sources_that_change_later_get_a_new_backup_and_no_second_import(repo):
     assert ledger(repo) == works
     assert (
         contents(first.backup)
-        == {path: it.encode() for path, it in LAYOUT.items()}
+        == {path: text.encode() for path, text in LAYOUT.items()}
         != contents(second.backup)
     )
 
@@ -243,8 +249,8 @@ def test_crlf_and_a_bom_read_like_clean_files(repo, tmp_path):
     windows = copy(repo, tmp_path / "windows")
     windows.write(
         {
-            path: "\ufeff" + it.replace("\n", "\r\n")
-            for path, it in LAYOUT.items()
+            path: "\ufeff" + text.replace("\n", "\r\n")
+            for path, text in LAYOUT.items()
             if "/SKILL.md" not in path
         }
     )
@@ -253,7 +259,9 @@ def test_crlf_and_a_bom_read_like_clean_files(repo, tmp_path):
     assert made(windows) == made(repo)
     assert ledger(windows) == ledger(repo)
     assert other.items == clean.items
-    assert [it.standing for it in other.checkpoints] == [it.standing for it in clean.checkpoints]
+    assert [record.standing for record in other.checkpoints] == [
+        record.standing for record in clean.checkpoints
+    ]
 
 
 def killed(repo, point):
@@ -332,7 +340,7 @@ def test_three_processes_at_once_end_as_one_clean_run(repo, tmp_path):
         subprocess.Popen([PROGRAM, "migrate"], cwd=repo.path, stdout=subprocess.DEVNULL)
         for _ in range(3)
     ]
-    assert [it.wait() for it in runs] == [0, 0, 0]
+    assert [run.wait() for run in runs] == [0, 0, 0]
     assert ending(repo) == ending(clean)
 
 

@@ -11,14 +11,15 @@ def test_nobody_reads_or_acts_without_the_token(site):
     for token in (None, "wrong", "é", *lesser):
         assert site.call("off", {"duration": "1h"}, token=token).refusal == (401, "no-token")
         assert {
-            site.get(it, token=token).status for it in ("/", "/api/events", "/api/openapi.json")
+            site.get(path, token=token).status for path in ("/", "/api/events", "/api/openapi.json")
         } == {401}
     assert site.request("POST", f"/api/status?token={site.token}", token=None).status == 401
     assert site.request("POST", "/mcp", "{}", token=None).status == 401
     assert site.call("status").json["enforcement"] == "enforcing"
     assert site.get("/healthz", token=None).json == {"status": "ok"}
     assert [
-        site.get("/metrics", token=it).status for it in (None, site.credentials.to(Use.METRICS))
+        site.get("/metrics", token=token).status
+        for token in (None, site.credentials.to(Use.METRICS))
     ] == [401, 200]
 
 

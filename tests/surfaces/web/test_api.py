@@ -18,9 +18,9 @@ def add(site, text="Change it", **options):
 
 
 def test_all_four_surfaces_offer_the_same_operations_with_the_same_parameters(site):
-    wanted = [it for it in operations.everything() if not it.local]
+    wanted = [operation for operation in operations.everything() if not operation.local]
     described = site.get("/api/openapi.json").json
-    tools = {it.name: it.input_schema for it in mcp.listing(operator=True)}
+    tools = {tool.name: tool.input_schema for tool in mcp.listing(operator=True)}
     index = site.get("/commands").text
     assert (
         len(wanted) == len(tools) == len(described["paths"]) - 1 == index.count('href="/commands/')
@@ -36,7 +36,7 @@ def test_all_four_surfaces_offer_the_same_operations_with_the_same_parameters(si
         form = site.get(f"/commands/{path}").text
         assert f'formaction="/api/{path}"' in form
         assert (
-            {it.name.rstrip("_") for it in command.params} - {"json"}
+            {parameter.name.rstrip("_") for parameter in command.params} - {"json"}
             == set(
                 described["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]][
                     "properties"
@@ -94,7 +94,9 @@ def test_a_request_that_is_repeated_with_its_key_acts_once(site):
     key = {"Idempotency-Key": "one"}
     with ThreadPoolExecutor(4) as pool:
         raced = list(pool.map(lambda _: add(site, headers=key), range(4)))
-    assert all(it.json.get("id") == "g1" or it.refusal == (409, "key-in-use") for it in raced)
+    assert all(
+        reply.json.get("id") == "g1" or reply.refusal == (409, "key-in-use") for reply in raced
+    )
     assert add(site, headers=key).json["id"] == "g1"
     assert add(site, "Something else", headers=key).refusal == (422, "key-reused")
     assert site.call("goal list").json["total"] == 1
@@ -103,13 +105,16 @@ def test_a_request_that_is_repeated_with_its_key_acts_once(site):
 def test_lists_come_in_pages(site):
     for _ in range(3):
         add(site)
-    pages = [site.call("goal list", {"limit": 2, "before": it}).json["goals"] for it in ("", "g2")]
-    assert [[it["id"] for it in page] for page in pages] == [["g2", "g3"], ["g1"]]
+    pages = [
+        site.call("goal list", {"limit": 2, "before": before}).json["goals"]
+        for before in ("", "g2")
+    ]
+    assert [[goal["id"] for goal in page] for page in pages] == [["g2", "g3"], ["g1"]]
 
 
 def test_the_event_stream_resumes_where_it_broke(site):
     def history(events):
-        return (it for it in events if it["event"] == "history")
+        return (event for event in events if event["event"] == "history")
 
     stream = site.events()
     add(site)
@@ -117,7 +122,7 @@ def test_the_event_stream_resumes_where_it_broke(site):
     stream.close()
     add(site)
     wanted = [
-        it for id in ("g1", "g2") for it in site.call("goal show", {"id": id}).json["history"]
+        entry for id in ("g1", "g2") for entry in site.call("goal show", {"id": id}).json["history"]
     ]
     resumed = history(site.events({"Last-Event-ID": first["id"]}))
     assert [first["data"], *(next(resumed)["data"] for _ in wanted[1:])] == wanted

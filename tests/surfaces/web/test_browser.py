@@ -30,14 +30,19 @@ def page(request, browser, site):
         page = context.new_page()
         faults = []
         page.set_default_timeout(60_000)
-        page.on("pageerror", lambda it: faults.append(it.message))
+        page.on("pageerror", lambda error: faults.append(error.message))
         page.on(
-            "console", lambda it: "Content Security Policy" in it.text and faults.append(it.text)
+            "console",
+            lambda message: (
+                "Content Security Policy" in message.text and faults.append(message.text)
+            ),
         )
         page.on(
             "dialog",
-            lambda it: (
-                it.accept() if it.type == "confirm" else faults.append(it.message) or it.dismiss()
+            lambda dialog: (
+                dialog.accept()
+                if dialog.type == "confirm"
+                else faults.append(dialog.message) or dialog.dismiss()
             ),
         )
         yield page

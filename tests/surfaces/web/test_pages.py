@@ -35,10 +35,11 @@ def test_markup_in_a_goal_diff_branch_name_or_log_stays_text(site, landing_repo,
         page = site.get(path)
         assert page.status == 200, page.text
         assert not any(
-            it in page.text for it in ("<img src=x", "<script>", "<b>bold", "<i>", "\u202e")
+            markup in page.text for markup in ("<img src=x", "<script>", "<b>bold", "<i>", "\u202e")
         ), path
     assert all(
-        MARKUP in unescape(site.get(it).text) for it in ("/", "/board", "/goals/g1", "/decisions")
+        MARKUP in unescape(site.get(path).text)
+        for path in ("/", "/board", "/goals/g1", "/decisions")
     )
 
 
@@ -56,7 +57,7 @@ def test_empty_pages_say_what_to_do(site, repo):
     ]
     for path, way in zip(PAGES, [*ways, "Nothing yet", "gatepost worker"], strict=True):
         assert way in site.get(path).text, path
-    assert [site.get(it).status for it in ("/goals/g9", "/sessions/x", "/trends?days=x")] == [
+    assert [site.get(path).status for path in ("/goals/g9", "/sessions/x", "/trends?days=x")] == [
         404,
         404,
         400,
@@ -74,10 +75,10 @@ def test_a_diff_is_numbered_and_hides_nothing(repo):
             "bin": b"\0\1",
         }
     )
-    found = {it.name: it for it in diffs.files(repo.git("diff", "HEAD~", "HEAD"))}
+    found = {file.name: file for file in diffs.files(repo.git("diff", "HEAD~", "HEAD"))}
     assert list(found) == ["a b.py", "bin", "gone", "new"]
     lines = found["a b.py"].lines[1:]
-    assert [(it.kind, it.old, it.new) for it in lines] == [
+    assert [(line.kind, line.old, line.new) for line in lines] == [
         ("removed", 1, None),
         ("removed", 2, None),
         ("added", None, 1),
@@ -102,11 +103,11 @@ def test_pages_events_and_metrics_work_on_either_database(landing_repo, request)
     landing_repo.repo.branch("change", {"a": "a"})
     landing_repo.land("change")
     next(
-        it
-        for it in stream
-        if it["event"] == "history" and it["data"]["fact"]["kind"] == "published"
+        event
+        for event in stream
+        if event["event"] == "history" and event["data"]["fact"]["kind"] == "published"
     )
-    assert {site.get(it).status for it in (*PAGES, "/goals/g1", "/healthz")} == {200}
+    assert {site.get(path).status for path in (*PAGES, "/goals/g1", "/healthz")} == {200}
     metrics = site.get("/metrics").text
     nodes = site.call("nodes").json
     assert 'gatepost_goals{step="done"} 1' in metrics
@@ -136,9 +137,9 @@ def test_a_state_folder_that_cannot_be_used_is_an_error_on_every_route(site, rep
     state.parent.mkdir(parents=True)
     state.write_text("A file is in the way.")
     assert site.get("/healthz").status == 503
-    assert all(site.get(it).json["error"]["next"] for it in ("/metrics", "/api/events"))
+    assert all(site.get(path).json["error"]["next"] for path in ("/metrics", "/api/events"))
 
 
 def test_a_hunk_header_with_an_impossible_number_is_only_shown():
     (file,) = diffs.files(f"diff --git a/f b/f\n@@ -{'9' * 5000} +1 @@\n+x\n")
-    assert [it.kind for it in file.lines] == ["hunk", "added"]
+    assert [line.kind for line in file.lines] == ["hunk", "added"]

@@ -18,9 +18,9 @@ def converse(server, *calls):
 
     async def talk():
         async with Client(server) as client:
-            tools = {it.name for it in (await client.list_tools()).tools}
+            tools = {tool.name for tool in (await client.list_tools()).tools}
             return tools, [
-                json.loads((await client.call_tool(*it)).content[0].text) for it in calls
+                json.loads((await client.call_tool(*call)).content[0].text) for call in calls
             ]
 
     return anyio.run(talk)
@@ -75,7 +75,9 @@ def test_a_real_host_calls_a_tool_over_http(live, repo):
             "Done.",
             options=options,
         )
-        assert [it["title"] for it in server.call("goal list").json["goals"]] == ["From the host"]
+        assert [goal["title"] for goal in server.call("goal list").json["goals"]] == [
+            "From the host"
+        ]
 
 
 @pytest.mark.live
@@ -131,7 +133,8 @@ def test_schemathesis_finds_the_api_true_to_its_description(site, landing_repo):
     )
     held = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
     operations = [
-        it.ok() for it in schema.include(path_regex=f"^/api/({words})(/|$)").get_all_operations()
+        result.ok()
+        for result in schema.include(path_regex=f"^/api/({words})(/|$)").get_all_operations()
     ]
     assert len(operations) > 25
     for operation in operations:
