@@ -268,9 +268,8 @@ def report(interface, usual, large, *, everything):
     def table(title, labels):
         print(f"  {title}")
         for row_label in labels:
-            print(
-                f"    {row_label:40}{usual[row_label]:8.1f} ms{large[row_label]:8.1f} ms{large[row_label] / usual[row_label]:6.1f} x"
-            )
+            small, big = usual[row_label], large[row_label]
+            print(f"    {row_label:40}{small:8.1f} ms{big:8.1f} ms{big / small:6.1f} x")
 
     medians = f"{median(usual.values()):.1f} ms usual, {median(large.values()):.1f} ms large"
     print(f"\n{interface}: {len(usual)} calls; their median is {medians}")
