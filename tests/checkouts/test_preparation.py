@@ -6,7 +6,9 @@ import random
 import pytest
 
 from gatepost.checkouts import Checkouts
-from gatepost.checkouts.warm_start import records_reads
+from gatepost.checkouts.access_times import records_reads
+from gatepost.checkouts.inventory import Inventory
+from gatepost.checkouts.scratch_repository import scratch_repository
 from gatepost.core.sandbox import Unconfined
 from gatepost.core.stop import Stop
 from tests.support.landing import toml
@@ -20,6 +22,10 @@ SET_UPS = {
     "by time stamps": "mkdir -p deps; test deps/ext.so -nt src/a || cat src/* > deps/ext.so",
     "by what a file says": "mkdir -p deps; touch deps/$(head -c 2 src/a)",
     "by what exists": "mkdir -p deps; test ! -e notes || touch deps/noted",
+    "by a hard link, once": "test -d deps || { mkdir deps; ln src/a deps/a; }",
+    "by the commit, once": "test -d deps || { mkdir deps; git rev-parse HEAD > deps/version; }",
+    "by the index, once": "test -d deps || { mkdir deps; git ls-files --stage > deps/files; }",
+    "after git status": "git status --short; test -d deps || { mkdir deps; cp src/a deps; }",
     "below other output": "mkdir -p out/deps; cp src/* out/deps; cp src/a out/ext.so",
 }
 LITTER = (
@@ -42,6 +48,9 @@ class Bench:
     def prepare(self, name, commit, **variables):
         checkouts = Checkouts(self.clone, os.environ | variables, Unconfined())
         return checkouts.prepare(checkouts.named(name), commit, self.clone.policy, Stop(), self.tip)
+
+    def checkout(self, name):
+        return Checkouts(self.clone, os.environ, Unconfined()).named(name)
 
     def land(self, files):
         commit = self.repo.commit(files)
@@ -90,7 +99,9 @@ def test_what_set_up_keeps_stays_warm_while_nothing_that_it_read_changes(repo, t
     assert (bench.land({"src/b": "changed"}).path / kept / "runs").read_text() == "ran\n"
 
 
-@pytest.mark.parametrize("litter", ["git init -q src", "chmod a-w src"])
+@pytest.mark.parametrize(
+    "litter", ["git init -q src", "chmod a-w src", "mkdir -p src/x/y; chmod 0 src/x"]
+)
 def test_what_git_itself_would_not_clean_up_does_not_survive(repo, litter):
     bench = Bench(repo, "mkdir -p deps")
     assert bench.land({"notes": "1"}).run(litter, 60, Stop())[0].succeeded
@@ -109,3 +120,51 @@ def test_nothing_is_kept_from_a_set_up_under_other_variables(repo):
     bench = Bench(repo, 'test -d deps || { mkdir deps; echo "$CFLAGS" > deps/flags; }')
     bench.prepare("reused", bench.tip, CFLAGS="-DNDEBUG")
     assert (bench.prepare("reused", bench.tip).path / "deps/flags").read_text() == "\n"
+
+
+def test_a_set_up_that_only_installs_hooks_stays_warm(repo, tmp_path):
+    if not records_reads(tmp_path):
+        pytest.skip("this file system keeps no access times")
+    hooks = "git rev-parse --git-path hooks; git config core.hooksPath .husky"
+    bench = Bench(repo, f"{hooks}; mkdir -p deps; echo ran >> deps/runs")
+    bench.land({"notes": "1"})
+    assert (bench.land({"notes": "2"}).path / "deps/runs").read_text() == "ran\n" * 2
+
+
+def test_a_crash_during_set_up_loses_no_hand_edit_and_spoils_no_later_checkout(repo):
+    bench = Bench(repo, "mkdir -p deps")
+    checkout = bench.checkout("reused")
+    never_ended = scratch_repository(checkout, bench.prepare("reused", bench.tip))
+    never_ended.__enter__()
+    (checkout.path / "src/a").write_text("by hand")
+
+    saved = Inventory(checkout).save_the_rest()
+    assert (saved.folder / "files/src/a").read_text() == "by hand"
+    reused = bench.prepare("reused", bench.tip)
+    assert contents(reused.path) == contents(bench.prepare("fresh", bench.tip).path)
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root reads every folder")
+def test_a_new_folder_that_cannot_be_read_is_not_given_up(repo):
+    bench = Bench(repo, "mkdir -p deps")
+    inventory = Inventory(bench.checkout("reused"))
+    with inventory.generating():
+        prepared = bench.prepare("reused", bench.tip)
+    prepared.run("mkdir mine; touch mine/notes; chmod 400 mine", 60, Stop())
+    with pytest.raises(OSError, match="mine"):
+        inventory.save_the_rest()
+    (prepared.path / "mine").chmod(0o700)
+
+
+@pytest.mark.parametrize("setting", ["core.autocrlf=false", "core.autocrlf=true", "core.eol=crlf"])
+def test_line_endings_are_those_of_a_plain_checkout(repo, tmp_path, setting):
+    kinds = ("auto", "text", "crlf", "binary", "plain", "global")
+    rules = "*.auto text=auto\n*.text text\n*.crlf eol=crlf\n*.binary -text\n"
+    repo.commit({f"windows.{kind}": b"a\r\nb\r\n" for kind in kinds})
+    repo.commit({".gitattributes": rules} | {f"unix.{kind}": b"a\nb\n" for kind in kinds})
+    (tmp_path / "attributes").write_text("*.global eol=crlf\n")
+    repo.git("config", "core.attributesFile", tmp_path / "attributes")
+    repo.git("config", *setting.split("="))
+    bench = Bench(repo, "")
+    repo.git("worktree", "add", "--detach", tmp_path / "plain", bench.tip)
+    assert contents(bench.prepare("fresh", bench.tip).path) == contents(tmp_path / "plain")

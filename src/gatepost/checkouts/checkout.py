@@ -1,3 +1,5 @@
+"""One of Gatepost's checkouts: making it, resetting it, and asking what it holds."""
+
 import os
 import shutil
 from collections.abc import Collection
@@ -5,11 +7,13 @@ from pathlib import Path
 
 from gatepost.checkouts.drivers import confined_git, share_filter_state
 from gatepost.core.error import GatepostError
-from gatepost.core.files import Stamp, stamp
+from gatepost.core.files import Stamp, remove_tree, stamp
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import short
 from gatepost.git import PLAIN_DIFF, Git, on_disk
-from gatepost.git.gitlinks import submodules
+from gatepost.git.gitlinks import GITMODULES, submodules
+from gatepost.git.large_files import settle_index, streaming
+from gatepost.git.repository import linked_path
 from gatepost.project.clone import Clone
 
 # Whatever the person's own checkout leaves out or takes on trust, ours holds every file and looks at each.
@@ -31,98 +35,86 @@ class Checkout:
 
     @property
     def memo_file(self) -> Path:
-        """Says where the files that the checkout keeps came from."""
+        """The file that says where the kept files came from."""
         return self.clone.state / "checkouts" / self.path.name
 
     @property
     def git_directory(self) -> Path | None:
-        """None unless the checkout and the clone still point at each other."""
+        """The checkout's own git directory, or None unless the two still point at each other."""
+        link = self.path / ".git"
         try:
-            directory = (
-                self.path / os.fsdecode((self.path / ".git").read_bytes()[8:].rstrip(b"\n"))
-            ).resolve()
-            back = directory / os.fsdecode((directory / "gitdir").read_bytes().rstrip(b"\n"))
+            directory = (self.path / linked_path(link)).resolve()
+            back = directory / linked_path(directory / "gitdir")
         except OSError:
             return None
-        ours = directory.parent == self.clone.common.resolve() / "worktrees"
-        return directory if ours and back.resolve() == (self.path / ".git").resolve() else None
+        is_ours = directory.parent == self.clone.common.resolve() / "worktrees"
+        if is_ours and back.resolve() == link.resolve():
+            return directory
+        return None
 
     def reset(self, commit: str, keep: Collection[str] = ()) -> bool:
         """Hold the commit and nothing else but `keep`. Returns whether the checkout was reused."""
-        directory = self.git_directory
-        reused = (
-            directory is not None
-            and not (directory / "rebase-merge").exists()
-            and self._reuse(commit, keep)
-        )
+        reused = self._reuse(commit, keep)
         if not reused:
             self._create(commit)
-        if (self.path / ".gitmodules").exists():
+        if (self.path / GITMODULES).exists():
             self._populate(commit)
         return reused
 
     def _reuse(self, commit: str, keep: Collection[str]) -> bool:
+        """Turn the present files into the commit's. Returns False if only a new checkout will do."""
+        directory = self.git_directory
+        if directory is None or (directory / "rebase-merge").exists():
+            return False
         # Git does not write a file again when only the rules for converting it have changed.
-        if self.git.attempt(
-            "diff", "--quiet", *PLAIN_DIFF, "HEAD", commit, "--", ":(glob)**/.gitattributes"
-        ).code:
+        attributes = ":(glob)**/.gitattributes"
+        if self.git.attempt("diff", "--quiet", *PLAIN_DIFF, "HEAD", commit, "--", attributes).code:
             return False
         try:
             on_disk.clear_flags(self.git)
-            self.git.run("checkout", "--quiet", "--force", "--detach", commit)
+            self._check_out(commit, directory)
             self.clean(keep)
             return not on_disk.is_beyond_reset(self.git)
         except GatepostError:
             return False
+
+    def _check_out(self, commit: str, directory: Path) -> None:
+        git = streaming(self.git, dict(self.clone.configuration()), directory)
+        git.run("checkout", "--quiet", "--force", "--detach", commit)
+        settle_index(self.git, directory / "index")
 
     def clean(self, keep: Collection[str]) -> None:
         """Remove every untracked file but those that `keep` names."""
         self.git.run("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in keep))
 
     def _create(self, commit: str) -> None:
-        self._delete_files()
+        remove_tree(self.path)
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        # Twice --force takes over the registration of a checkout that was deleted, even a locked
+        # one. Git finds that registration only if the parent directory exists.
+        options = ("--quiet", "--force", "--force", "--detach", "--no-checkout")
         with self.clone.repository_lock():
-            # Twice --force takes over the registration of a checkout that was deleted, even a locked one.
-            # Git finds that registration only if the parent directory exists.
-            adding = (
-                "worktree",
-                "add",
-                "--quiet",
-                "--force",
-                "--force",
-                "--detach",
-                "--no-checkout",
-            )
-            self.clone.git.using(*_WHOLE).run(*adding, str(self.path), commit)
-        if directory := self.git_directory:
-            share_filter_state(self.clone, directory)
-        self.git.run("checkout", "--quiet", "--force", "--detach", commit)
+            self.clone.git.using(*_WHOLE).run("worktree", "add", *options, str(self.path), commit)
+        directory = (self.path / linked_path(self.path / ".git")).resolve()
+        share_filter_state(self.clone, directory)
+        self._check_out(commit, directory)
 
     def _populate(self, commit: str) -> None:
-        clone = self.clone
-        # Git's submodule commands die of a gitlink that .gitmodules does not list, unless they are given the others.
+        """Check out the submodules."""
+        # Git's submodule commands die of a gitlink that .gitmodules does not list, unless they are
+        # given the others.
         paths = submodules(self.git)
         if not paths:
             return
-        # Git distrusts a submodule at a local path. One that the target itself names is the user's choice.
-        approved = clone.git.blob(clone.target_ref(clone.policy.land.remote), ".gitmodules")
-        trusted = (
-            ("-c", "protocol.file.allow=always")
-            if approved == clone.git.blob(commit, ".gitmodules")
-            else ()
-        )
         # Unlike --init, submodule.active writes nothing to the config that all checkouts share.
-        updating = (
-            "-c",
-            "submodule.active=.",
-            "submodule",
-            "update",
-            "--checkout",
-            "--force",
-            "--recursive",
-        )
-        done = self.git.attempt(*trusted, *updating, "--", *(f":(literal){path}" for path in paths))
+        git = self.git.using("submodule.active=.")
+        # Git distrusts a submodule at a local path. One that the target names is the user's choice.
+        clone = self.clone
+        approved = clone.git.blob(clone.target_ref(clone.policy.land.remote), GITMODULES)
+        if approved == clone.git.blob(commit, GITMODULES):
+            git = git.using("protocol.file.allow=always")
+        update = ("submodule", "update", "--checkout", "--force", "--recursive")
+        done = git.attempt(*update, "--", *(f":(literal){path}" for path in paths))
         if done.code:
             message = (
                 f"The submodules of {short(commit)} cannot be fetched. Are their commits "
@@ -132,7 +124,7 @@ class Checkout:
         _clean_submodules(self.git, paths)
 
     def altered(self, commit: str | None) -> tuple[str, ...]:
-        """The tracked files that differ from a commit, or with None from the index."""
+        """Return the tracked files that differ from a commit, or with None from the index."""
         on_disk.clear_flags(self.git)
         return tuple(on_disk.differing(self.git, commit or self.git.text("write-tree")))
 
@@ -148,19 +140,20 @@ class Checkout:
         return self.git.text("write-tree")
 
     def untracked(self, *, ignored: bool) -> list[str]:
+        """Return the untracked files and whole folders."""
         options = () if ignored else ("--exclude-standard",)
         return self.git.fields(
             "ls-files", "-z", "--others", "--directory", "--no-empty-directory", *options
         )
 
     def untracked_stamps(self) -> dict[str, Stamp]:
-        """Every untracked file, ignored or not, with what changes when it does."""
+        """Return every untracked file, ignored or not, with what changes when the file does."""
         return {
             path: stamp(self.path / path) for path in self.git.fields("ls-files", "-z", "--others")
         }
 
     def matching(self, patterns: Collection[str]) -> list[str]:
-        """The untracked files and whole folders that ignore patterns name."""
+        """Return the untracked files and whole folders that ignore patterns name."""
         naming = (f"--exclude={pattern}" for pattern in patterns)
         found = self.git.fields("ls-files", "-z", "--others", "--ignored", "--directory", *naming)
         paths = {path.removesuffix("/") for path in found}
@@ -173,19 +166,13 @@ class Checkout:
         self.git.run("reset", "--quiet", "--hard")
 
     def remove(self) -> None:
+        """Delete the checkout, and its registration with git."""
         directory = self.git_directory
-        self._delete_files()
+        remove_tree(self.path)
         self.memo_file.unlink(missing_ok=True)
         if directory:
             with self.clone.repository_lock():
                 shutil.rmtree(directory)
-
-    def _delete_files(self) -> None:
-        # Some tools, Go's among them, leave directories that their owner may not write.
-        for folder, _, _ in os.walk(self.path):
-            os.chmod(folder, 0o700)
-        if self.path.exists():
-            shutil.rmtree(self.path)
 
 
 def _clean_submodules(git: Git, paths: Collection[str]) -> None:

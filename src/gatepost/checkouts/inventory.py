@@ -11,7 +11,7 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,21 +19,25 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.checkouts.checkout import Checkout
-from gatepost.core.files import replace_file
+from gatepost.core.files import remove_tree, replace_file
 from gatepost.core.text import listed, printable
 from gatepost.git import Git
 from gatepost.git.entries import read_index
 from gatepost.git.move.disk import is_real_folder
 from gatepost.git.move.renames import Mark, mark, mark_of
+from gatepost.git.repository import linked_path
 from gatepost.project.clone import Clone
 
 KEPT_DAYS = 30
 _CACHE_NAMES = {"__pycache__", "node_modules"}
 _CACHE_MARKERS = {"CACHEDIR.TAG", "pyvenv.cfg"}
 _UNREFERENCED = ("HEAD", "--not", "--glob=refs/*")
+_BUNDLE = "commits.bundle"
 
 
 class Saved(Struct, frozen=True):
+    """Files that were copied out of a checkout, and where to."""
+
     folder: Path
     paths: list[str]
 
@@ -56,6 +60,8 @@ class _File(Struct, frozen=True):
 
 
 class Inventory:
+    """The list of one checkout's files that can be made again."""
+
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
         self._root = checkout.path
@@ -63,26 +69,20 @@ class Inventory:
 
     @contextmanager
     def generating(self) -> Iterator[None]:
-        """List what the block leaves in the checkout, even if it fails. A file that was unlisted stays so."""
+        """List what the block leaves in the checkout, even if it fails. Unlisted files stay so."""
         listing = self._read()
         unlisted = set(self._unlisted(listing)) if listing else set()
         try:
             yield
         finally:
             if self._checkout.git_directory:
-                marks = {
-                    os.fsencode(file.path): file.mark
-                    for file in self._files()
-                    if file.path not in unlisted
-                }
-                self._write(_Listing(self._head(), marks))
+                generated = (file for file in self._files() if file.path not in unlisted)
+                self._write(_Listing(self._head(), _marks(generated)))
 
     def add_caches(self) -> None:
         """List what an agent's tools have installed or cached."""
         if listing := self._read():
-            listing.marks |= {
-                os.fsencode(file.path): file.mark for file in self._files() if file.cached
-            }
+            listing.marks |= _marks(file for file in self._files() if file.cached)
             self._write(listing)
 
     def add_committed(self) -> None:
@@ -100,33 +100,31 @@ class Inventory:
 
     def _save_unlisted(self) -> Saved | None:
         listing = self._read()
-        if listing:
-            paths = self._unlisted(listing)
-        else:
-            committed = self._committed()
-            paths = [
-                file.path
-                for file in self._files()
-                if not file.cached and file.path not in committed
-            ]
-        head = self._head()
-        has_commits = (
-            bool(head) and not (listing and listing.head == head) and self._is_unreferenced()
-        )
-        # A repository is of use only whole, with its empty folders.
-        paths = list(
-            dict.fromkeys("".join(path.partition("/.git/")[:2]).removesuffix("/") for path in paths)
-        )
-        if not (paths or has_commits):
+        unsaved = self._unlisted(listing) if listing else self._uncommitted()
+        paths = list(dict.fromkeys(map(_with_whole_repository, unsaved)))
+        has_commits = self._has_own_commits(listing)
+        if not paths and not has_commits:
             return None
+        bundles = []
         with _new_folder(self._checkout) as folder:
             _copy(self._root, paths, folder / "files")
             if has_commits:
-                self._checkout.git.run(
-                    "bundle", "create", str(folder / "commits.bundle"), *_UNREFERENCED
-                )
+                self._checkout.git.run("bundle", "create", str(folder / _BUNDLE), *_UNREFERENCED)
+                bundles.append(_BUNDLE)
             self._save_submodule_commits(paths, folder)
-        return Saved(folder, [*(["commits.bundle"] if has_commits else []), *paths])
+        return Saved(folder, [*bundles, *paths])
+
+    def _uncommitted(self) -> list[str]:
+        """Return what to save where there is no list, as after a crash."""
+        committed = self._committed()
+        return [file.path for file in self._files() if not (file.cached or file.path in committed)]
+
+    def _has_own_commits(self, listing: _Listing | None) -> bool:
+        """Return whether HEAD has commits that Gatepost did not put there, and that no ref has."""
+        head = self._head()
+        if head is None or (listing and listing.head == head):
+            return False
+        return _selects_a_commit(self._checkout.git, _UNREFERENCED)
 
     def _unlisted(self, listing: _Listing) -> list[str]:
         return [
@@ -146,28 +144,23 @@ class Inventory:
                 git.run("bundle", "create", str(bundle), *unpushed)
 
     def _is_submodule(self, folder: Path) -> bool:
-        """Return whether git populated a folder. In a repository that an agent made, git would obey its config."""
+        """Return whether git populated a folder. An agent's repository could have a hostile config."""
         directory = self._checkout.git_directory
         link = folder / ".git"
         if directory is None or not link.is_file():
             return False
-        linked = folder / os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").rstrip("\n")
-        return linked.resolve().is_relative_to(directory / "modules")
+        return (folder / linked_path(link)).resolve().is_relative_to(directory / "modules")
 
     def _committed(self) -> set[str]:
         """Return the files that are as HEAD has them."""
         if not self._head():
             return set()
         git = self._checkout.git
-        return read_index(git).clean.difference(
-            git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD")
-        )
+        staged = git.fields("diff-index", "--cached", "--name-only", "-z", "HEAD")
+        return read_index(git).clean.difference(staged)
 
     def _head(self) -> str | None:
         return self._checkout.git.resolve("HEAD") if self._checkout.git_directory else None
-
-    def _is_unreferenced(self) -> bool:
-        return _selects_a_commit(self._checkout.git, _UNREFERENCED)
 
     def _files(self) -> Iterator[_File]:
         return (file for file in _files_under(self._root, "") if file.path != ".git")
@@ -187,10 +180,7 @@ def set_aside(checkout: Checkout, paths: Collection[str]) -> Saved:
     with _new_folder(checkout) as folder:
         _copy(checkout.path, paths, folder / "files")
     for path in paths:
-        if is_real_folder(checkout.path / path):
-            shutil.rmtree(checkout.path / path)
-        else:
-            (checkout.path / path).unlink()
+        remove_tree(checkout.path / path)
     return Saved(folder, list(paths))
 
 
@@ -227,12 +217,27 @@ def _selects_a_commit(git: Git, revisions: Collection[str]) -> bool:
     return bool(git.attempt("rev-list", "--max-count=1", *revisions, "--").stdout)
 
 
+def _marks(files: Iterable[_File]) -> dict[bytes, Mark]:
+    return {os.fsencode(file.path): file.mark for file in files}
+
+
+def _with_whole_repository(path: str) -> str:
+    """Return the path, or the `.git` that it lies in: that is of use only with its empty folders."""
+    folder, inside_git, _ = path.partition("/.git/")
+    return f"{folder}/.git" if inside_git else path
+
+
 def _files_under(root: Path, prefix: str, cached: bool = False) -> Iterator[_File]:
-    """Yield the files and links. A folder that cannot be read is passed over."""
+    """Yield the files and links.
+
+    A folder that cannot be read counts as one file. If it is unlisted, saving it fails, and so the
+    checkout is not cleared.
+    """
     try:
         with os.scandir(root / prefix) as listing:
             entries = {entry.name: entry.stat(follow_symlinks=False) for entry in listing}
     except PermissionError:
+        yield _File(prefix.removesuffix("/"), mark(root / prefix), cached)
         return
     cached = cached or (bool(prefix) and not _CACHE_MARKERS.isdisjoint(entries))
     for name, status in sorted(entries.items()):

@@ -1,19 +1,19 @@
 """From a bare checkout to one in which the project's commands work, as they would in a fresh one."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 import msgspec
 from msgspec import Struct
 
+from gatepost.checkouts.access_times import mark_unread, records_reads, was_read
 from gatepost.checkouts.checkout import Checkout
 from gatepost.checkouts.conditions import conditions_of
 from gatepost.checkouts.imports import own_code_first
 from gatepost.checkouts.included import copy_included
-from gatepost.checkouts.scratch_repository import scratch_repository
-from gatepost.checkouts.warm_start import SetUp, WarmStart, records_reads
+from gatepost.checkouts.scratch_repository import history_files, scratch_repository
+from gatepost.checkouts.warm_start import SetUp, WarmStart
 from gatepost.config import Policy
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
@@ -35,6 +35,8 @@ class _Memo(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Preparation:
+    """Making one checkout ready for one commit."""
+
     checkout: Checkout
     commit: str
     policy: Policy
@@ -43,6 +45,7 @@ class Preparation:
     stop: Stop
 
     def prepare(self, base: str | None, work: str) -> Prepared:
+        """Reset the checkout and set it up. `Checkouts.prepare` explains the arguments."""
         workspace = self.policy.workspace
         memo = self._take_memo()
         if not workspace.keep:
@@ -50,18 +53,14 @@ class Preparation:
         settings = digest([workspace, conditions_of(self.checkout.clone, self.env, self.sandbox)])
         if memo and not (memo.settings == settings and self._may_inherit(memo, base, work)):
             memo = None
-        if not workspace.setup:
+        if workspace.setup:
+            prepared, set_up = self._warm(memo) or self._cold()
+        else:
             self.checkout.reset(self.commit, workspace.keep if memo else ())
             prepared = self._furnish()
             set_up = None
-        else:
-            warm = self._warm(memo.set_up) if memo and memo.set_up else None
-            prepared, set_up = warm or self._cold()
-        replace_file(
-            self.checkout.memo_file,
-            msgspec.msgpack.encode(_Memo(self.commit, work, settings, set_up)),
-            0o600,
-        )
+        memo = _Memo(self.commit, work, settings, set_up)
+        replace_file(self.checkout.memo_file, msgspec.msgpack.encode(memo), 0o600)
         return prepared
 
     def _take_memo(self) -> _Memo | None:
@@ -79,6 +78,7 @@ class Preparation:
         return self.checkout.clone.git.is_ancestor(memo.commit, base)
 
     def _unwatched(self) -> Prepared:
+        """Start from nothing, where nothing is ever kept."""
         self.checkout.reset(self.commit)
         prepared = self._furnish()
         if self.policy.workspace.setup:
@@ -86,26 +86,37 @@ class Preparation:
             self.checkout.restore_tracked()
         return prepared
 
-    def _warm(self, earlier: SetUp) -> tuple[Prepared, SetUp] | None:
-        """Set up on top of what an earlier run kept. Returns None if that may differ from starting with nothing."""
+    def _warm(self, memo: _Memo | None) -> tuple[Prepared, SetUp] | None:
+        """Set up on top of what an earlier run kept.
+
+        Returns None if the result may differ from starting with nothing.
+        """
+        if memo is None or memo.set_up is None:
+            return None
+        if memo.set_up.asked_git and memo.commit != self.commit:
+            return None
         keep = self.policy.workspace.keep
         if not self.checkout.reset(self.commit, keep):
             return None
         prepared = self._furnish()
-        start = WarmStart(self.checkout, keep, earlier)
-        if start.is_possible():
-            with suppress(GatepostError):  # the command may have failed on what it found there
-                if set_up := start.run(partial(self._set_up, prepared)):
-                    return prepared, set_up
-        return None
+        start = WarmStart(self.checkout, keep, memo.set_up)
+        if not start.is_possible():
+            return None
+        try:
+            set_up = start.run(partial(self._set_up, prepared))
+        except GatepostError:  # the command may have failed on what it found there
+            return None
+        return (prepared, set_up) if set_up else None
 
     def _cold(self) -> tuple[Prepared, SetUp | None]:
+        """Start from nothing, and note what the command reads and makes, where that can be seen."""
         self.checkout.reset(self.commit)
         prepared = self._furnish()
-        set_up = WarmStart(self.checkout, self.policy.workspace.keep, None).run(
-            partial(self._set_up, prepared)
-        )
-        return prepared, set_up if records_reads(self.checkout.path) else None
+        start = WarmStart(self.checkout, self.policy.workspace.keep, None)
+        set_up = start.run(partial(self._set_up, prepared))
+        if not records_reads(self.checkout.path):
+            return prepared, None
+        return prepared, set_up
 
     def _furnish(self) -> Prepared:
         """Add the included files, and make the environment for the project's commands."""
@@ -119,14 +130,20 @@ class Preparation:
         env = own_code_first(inheritable(self.env), clone, path, commands)
         return Prepared(path, {**env, "PWD": str(path)}, self.sandbox, secrets)
 
-    def _set_up(self, prepared: Prepared) -> None:
-        """Run `setup`. An installer may rewrite a lock file, so the tracked files have to be restored afterwards."""
+    def _set_up(self, prepared: Prepared) -> bool:
+        """Run `setup`, and return whether it asked git about the commit.
+
+        An installer may rewrite a lock file, so the caller has to restore the tracked files.
+        """
         workspace = self.policy.workspace
+        history = history_files(self.checkout)
         with scratch_repository(self.checkout, prepared) as apart:
+            for file in history:
+                mark_unread(file, file.stat().st_mtime_ns)
             outcome, output = apart.run(workspace.setup, workspace.timeout, self.stop)
+            asked_git = any(was_read(file) for file in history)
         if not outcome.succeeded:
             how = f"exited {outcome.exit_code}" if outcome.ending == "exited" else "timed out"
-            message = (
-                f"The set-up command {how}, so nothing was checked.\n{output[-2000:]}".rstrip()
-            )
-            raise GatepostError("setup-failed", message, "gatepost init --trial")
+            message = f"The set-up command {how}, so nothing was checked.\n{output[-2000:]}"
+            raise GatepostError("setup-failed", message.rstrip(), "gatepost init --trial")
+        return asked_git

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from gatepost.checkouts.checkout import Checkout
 from gatepost.checkouts.drivers import share_filter_state
+from gatepost.core.files import remove_tree
 from gatepost.core.sandbox import SCRATCH_MARK
 from gatepost.git import commands
 from gatepost.git.gitlinks import named_submodules
@@ -33,7 +34,7 @@ _NOT_COPIED = re.compile(
 
 @contextmanager
 def scratch_repository(checkout: Checkout, prepared: Prepared) -> Iterator[Prepared]:
-    """Yields `prepared` with a throwaway global config as well."""
+    """Give the checkout a throwaway git directory, and `prepared` a throwaway global config."""
     clone = checkout.clone
     own = checkout.git_directory
     assert own
@@ -43,19 +44,21 @@ def scratch_repository(checkout: Checkout, prepared: Prepared) -> Iterator[Prepa
     try:
         _fill(directory, clone, own)
         user_config = directory / "user-config"
-        _write(
-            user_config,
-            [
-                ("include.path", str(path))
-                for path in _user_configs(clone.places.home, prepared.env)
-            ],
-        )
+        originals = _user_configs(clone.places.home, prepared.env)
+        _write(user_config, [("include.path", str(path)) for path in originals])
         yield replace(prepared, env={**prepared.env, "GIT_CONFIG_GLOBAL": str(user_config)})
     finally:
-        if directory.is_dir() and not directory.is_symlink():
-            shutil.rmtree(directory)
-        directory.unlink(missing_ok=True)
+        remove_tree(directory)
         directory.write_bytes(link)
+
+
+def history_files(checkout: Checkout) -> list[Path]:
+    """Return the files of the throwaway directory that git reads to learn about the commit.
+
+    It reads none of them to set its config, or to say where its hooks are.
+    """
+    names = ("index", "packed-refs", "objects/info/alternates")
+    return [checkout.path / ".git" / name for name in names]
 
 
 def _fill(directory: Path, clone: Clone, own: Path) -> None:
@@ -86,11 +89,13 @@ def _fill(directory: Path, clone: Clone, own: Path) -> None:
 
 
 def _has_shared_hooks(clone: Clone) -> bool:
-    """Whether hooks lie outside the clone, as a global setting has them. Leaving that setting out would not undo it."""
+    """Return whether hooks lie outside the clone, as a global setting has them.
+
+    Leaving such a setting out of the copy would not undo it.
+    """
     named = dict(clone.configuration()).get("core.hookspath", "")
-    return not Path(os.path.normpath(clone.root / os.path.expanduser(named))).is_relative_to(
-        clone.root
-    )
+    hooks = os.path.normpath(clone.root / os.path.expanduser(named))
+    return not Path(hooks).is_relative_to(clone.root)
 
 
 def _user_configs(home: Path, env: Mapping[str, str]) -> list[Path]:

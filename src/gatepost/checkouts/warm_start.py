@@ -5,6 +5,7 @@ an older source. To tell, each run is watched: every file's access time is zeroe
 system says what was read. What a run kept serves the next only if
 
 - no file that it read has changed, and no file is gone;
+- it is for the same commit, if the run asked git about the commit, the index or the refs;
 - the checks have changed none of it (what they added is removed);
 - the next run lists again each folder that has gained an entry, and makes again all that lay outside `keep`.
 
@@ -15,14 +16,12 @@ import hashlib
 import os
 import shutil
 import stat
-import tempfile
-import time
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
-from pathlib import Path
 
 from msgspec import Struct
 
+from gatepost.checkouts.access_times import mark_unread, was_read
 from gatepost.checkouts.checkout import Checkout
 
 _TOP = b"."
@@ -40,6 +39,7 @@ class SetUp(Struct, frozen=True):
     # the patterns of `keep` under which it made something; others are the checks' caches
     filled: tuple[str, ...]
     built: dict[bytes, Mark]  # all that those patterns held when it ended
+    asked_git: bool  # it read the commit, the index or the refs, which no source file shows
 
 
 class WarmStart:
@@ -49,7 +49,7 @@ class WarmStart:
         self._checkout = checkout
         self._top = bytes(checkout.path)
         self._keep = keep
-        self._earlier = earlier or SetUp(frozenset(), {}, frozenset(), frozenset(), (), {})
+        self._earlier = earlier or SetUp(frozenset(), {}, frozenset(), frozenset(), (), {}, False)
 
     @cached_property
     def _kept(self) -> frozenset[bytes]:
@@ -60,7 +60,7 @@ class WarmStart:
         return self._list([_TOP], skipping=self._kept)
 
     def is_possible(self) -> bool:
-        """Whether what was kept still fits the sources, once what the checks added to it is removed."""
+        """Remove what the checks added to the kept files, and return whether those still serve."""
         earlier = self._earlier
         return (
             self._restore_built()
@@ -68,58 +68,69 @@ class WarmStart:
             and all(self._digest(path) == digest for path, digest in earlier.read.items())
         )
 
-    def run(self, set_up: Callable[[], None]) -> SetUp | None:
-        """Run the command. Returns None if it left out something that it would have done in a fresh checkout."""
+    def run(self, set_up: Callable[[], bool]) -> SetUp | None:
+        """Run the command, which returns whether it asked git about the commit.
+
+        Returns None if it left out something that it would have done in a fresh checkout.
+        """
         earlier = self._earlier
-        self._zero_access_times()
-        set_up()
-        accessed = {path for path in self._sources if self._was_accessed(path)}
+        self._mark_sources_unread()
+        asked_git = set_up()
+        accessed = {path for path in self._sources if was_read(self._absolute(path))}
         self._checkout.restore_tracked()
+
         kept = self._matching(self._keep)
         present = frozenset(self._list([_TOP], skipping=kept))
-        grown = {os.path.dirname(path) or _TOP for path in self._sources.keys() - earlier.sources}
-        if not (earlier.made <= present | kept and grown & earlier.listed <= accessed):
+        if not earlier.made <= present | kept:
             return None
+        new_sources = self._sources.keys() - earlier.sources
+        grown_folders = {os.path.dirname(path) or _TOP for path in new_sources}
+        if not grown_folders & earlier.listed <= accessed:
+            return None
+
         folders = {path for path in accessed if stat.S_ISDIR(self._sources[path].st_mode)}
         filled = [
             pattern
             for pattern in self._keep
             if pattern in earlier.filled or self._matching([pattern]) - self._kept
         ]
+        built = self._list(self._matching(filled))
         return SetUp(
             sources=frozenset(self._sources),
             read=earlier.read | {path: self._digest(path) for path in accessed - folders},
             listed=earlier.listed | folders,
             made=present.difference(self._sources),
             filled=tuple(filled),
-            built={
-                path: _mark(status) for path, status in self._list(self._matching(filled)).items()
-            },
+            built={path: _mark(status) for path, status in built.items()},
+            asked_git=asked_git or earlier.asked_git,
         )
 
     def _matching(self, patterns: Collection[str]) -> frozenset[bytes]:
-        return frozenset(map(os.fsencode, self._checkout.matching(patterns) if patterns else ()))
+        if not patterns:
+            return frozenset()
+        return frozenset(map(os.fsencode, self._checkout.matching(patterns)))
 
     def _list(self, roots: Iterable[bytes], skipping: Collection[bytes] = ()) -> Listing:
-        """Everything at or below some paths. No link is followed, and the checkouts' own `.git` is left out."""
+        """List everything at or below some paths, but for `.git`. No link is followed."""
         found: Listing = {}
         waiting = list(roots)
         while waiting:
             path = waiting.pop()
             try:
                 found[path] = os.lstat(self._absolute(path))
-                names = (
-                    os.listdir(self._absolute(path)) if stat.S_ISDIR(found[path].st_mode) else []
-                )
+                if not stat.S_ISDIR(found[path].st_mode):
+                    continue
+                names = os.listdir(self._absolute(path))
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 continue
-            children = (
-                os.path.join(path, name).removeprefix(b"./") for name in names if name != b".git"
-            )
-            waiting += (child for child in children if child not in skipping)
+            for name in names:
+                child = os.path.join(path, name).removeprefix(b"./")
+                if name != b".git" and child not in skipping:
+                    waiting.append(child)
         return found
 
     def _restore_built(self) -> bool:
+        """Remove what was added to the built files. Returns False if any of those has changed."""
         built = self._earlier.built
         present = self._list(self._matching(self._earlier.filled))
         if any(path not in present or _mark(present[path]) != mark for path, mark in built.items()):
@@ -135,51 +146,39 @@ class WarmStart:
             self._checkout.clean(self._keep)  # a folder may have stayed only for what it held
         return True
 
-    def _zero_access_times(self) -> None:
-        """The sources also become newer than all that was kept, as in a fresh checkout.
+    def _mark_sources_unread(self) -> None:
+        """Zero the sources' access times, and make them newer than all that was kept.
 
-        Tools go by that: uv builds a project's extension again only when `pyproject.toml` or `setup.py` is newer.
+        So it is in a fresh checkout, and tools go by that: uv builds a project's extension again
+        only when `pyproject.toml` or `setup.py` is newer.
         """
-        # The file system's clock lags behind ours, and what is built next must not seem older than its source.
+        # The file system's clock lags behind ours, and what is built next must not seem older than
+        # its source.
         os.utime(self._top)
         now = os.stat(self._top).st_mtime_ns
         for path in self._sources:
-            os.utime(self._absolute(path), ns=(0, now), follow_symlinks=False)
-
-    def _was_accessed(self, path: bytes) -> bool:
-        try:
-            return os.lstat(self._absolute(path)).st_atime_ns != 0
-        except OSError:
-            return True
+            mark_unread(self._absolute(path), now)
 
     def _digest(self, path: bytes) -> bytes:
-        """Of a file's mode and content. Empty if it is neither a file nor a link."""
+        """Return a digest of a file's mode and content, a link's target, or else nothing."""
         absolute = self._absolute(path)
         if os.path.islink(absolute):
             return os.readlink(absolute)
         if not os.path.isfile(absolute):
             return b""
         with open(absolute, "rb") as file:
-            return b"%o %s" % (
-                os.stat(absolute).st_mode,
-                hashlib.file_digest(file, "sha256").digest(),
-            )
+            content = hashlib.file_digest(file, "sha256").digest()
+        return b"%o %s" % (os.stat(absolute).st_mode, content)
 
     def _absolute(self, path: bytes) -> bytes:
         return os.path.join(self._top, path)
 
 
-def records_reads(folder: Path) -> bool:
-    """Whether the file system keeps access times, which one that is mounted with `noatime` does not."""
-    with tempfile.TemporaryFile(dir=folder) as probe:
-        os.write(probe.fileno(), b"x")
-        os.utime(probe.fileno(), ns=(0, time.time_ns()))
-        os.pread(probe.fileno(), 1, 0)
-        return os.fstat(probe.fileno()).st_atime_ns != 0
-
-
 def _mark(status: os.stat_result) -> Mark:
-    """A folder changes only with its mode. The ctime is no guide, since a new hard link elsewhere moves it."""
+    """Return what changes when a file does, or when a folder's mode does.
+
+    The ctime is no guide, since a new hard link elsewhere moves it.
+    """
     if stat.S_ISDIR(status.st_mode):
         return status.st_mode, 0, 0, 0
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns

@@ -24,8 +24,14 @@ _SHELL_COMMAND = re.compile(r"core\.sshcommand|gpg\.ssh\.defaultkeycommand")
 _PROGRAM = re.compile(r"core\.askpass|gpg\.(.+\.)?program|lfs\.customtransfer\..+\.path")
 # These run nothing from the tree, and need the git directory or the user's logins.
 _TRUSTED_FILTER = re.compile(r"""["']?(/[^"';&|$`]*/)?git[- ](lfs|crypt|annex)["']?( [\w%-]+)*""")
-_BOOLEANS = ("", "true", "yes", "on", "1", "false", "no", "off", "0")
+_TRUE = ("true", "yes", "on", "1")
+_BOOLEANS = (*_TRUE, "", "false", "no", "off", "0")
 _WORD = re.compile(r"""(?<![^\s!;&|])(["']?)([\w.][\w./-]*)\1(?![^\s;&|])""")
+
+
+def is_true(value: str | None) -> bool:
+    """Return whether git reads a setting's value as true."""
+    return value is not None and value.lower() in _TRUE
 
 
 def switched_off(configuration: Configuration) -> Iterator[Setting]:

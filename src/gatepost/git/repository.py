@@ -1,3 +1,5 @@
+"""Finding the repository that a directory is in, and its worktrees."""
+
 import os
 import shlex
 from pathlib import Path
@@ -9,34 +11,44 @@ from gatepost.git import Git
 
 
 class Repository(Struct, frozen=True):
+    """Where a checkout and its clone lie."""
+
     root: Path  # of the checkout that the caller is in
     common: Path  # the git directory that all of the clone's checkouts share
 
 
 class Worktree(Struct, frozen=True):
+    """A checkout that git has on record."""
+
     path: Path
     branch: str | None
 
 
 def find_repository(git: Git) -> Repository:
-    done = git.attempt(
-        "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-dir"
-    )
+    """Return the repository that git's directory is in, or raise if there is none."""
+    paths = ("--show-toplevel", "--git-common-dir", "--git-dir")
+    done = git.attempt("rev-parse", "--path-format=absolute", *paths)
     if done.code:
         message = f"{git.cwd} is not in a git checkout: {done.stderr.removeprefix('fatal: ')}"
-        foreign = "safe.directory" in done.stderr
-        way_on = done.stderr.splitlines()[-1].strip() if foreign else "git init"
-        raise GatepostError(ErrorCode.NO_REPOSITORY, message, way_on, Exit.USAGE)
-    root, common, directory = map(Path, done.text.split("\n"))
+        next_command = "git init"
+        if "safe.directory" in done.stderr:  # git ends with the command that trusts the folder
+            next_command = done.stderr.splitlines()[-1].strip()
+        raise GatepostError(ErrorCode.NO_REPOSITORY, message, next_command, Exit.USAGE)
+    root, common, directory = map(Path, done.lines)
     if directory != common:
         _refuse_copy(root, directory)
     return Repository(root, common)
 
 
+def linked_path(file: Path) -> str:
+    """Return the path in a `.git` file or a worktree's `gitdir` file. It may be relative."""
+    return os.fsdecode(file.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
+
+
 def _refuse_copy(root: Path, directory: Path) -> None:
-    """Refuse a copy of a linked worktree. Its HEAD, its index and its branches are still the original's."""
+    """Refuse a copy of a linked worktree, whose HEAD, index and branches are the original's."""
     try:
-        registered = directory / os.fsdecode((directory / "gitdir").read_bytes()).rstrip("\r\n")
+        registered = directory / linked_path(directory / "gitdir")
         original = registered.parent.resolve()
         is_copy = registered.is_file() and not original.samefile(root)
     except OSError:  # it was moved, which git allows
@@ -45,9 +57,8 @@ def _refuse_copy(root: Path, directory: Path) -> None:
         message = (
             f"{root} is a copy of the worktree {original}, and git would act on that one's clone."
         )
-        raise GatepostError(
-            "copied-worktree", message, f"cd {shlex.quote(str(original))}", Exit.USAGE
-        )
+        next_command = f"cd {shlex.quote(str(original))}"
+        raise GatepostError("copied-worktree", message, next_command, Exit.USAGE)
 
 
 def worktrees(git: Git) -> list[Worktree]:

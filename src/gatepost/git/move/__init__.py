@@ -23,6 +23,7 @@ from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.text import listed, printable, short
 from gatepost.git import Git
 from gatepost.git.changes import differences
+from gatepost.git.large_files import streaming
 from gatepost.git.move.disk import Found
 from gatepost.git.move.obstacles import survey
 from gatepost.git.move.renames import mark
@@ -102,7 +103,7 @@ def _stage(git: Git, staging: Staging, index: Path, old: str, new: str) -> Found
     with suppress(FileNotFoundError):
         shutil.copy2(index, new_index)
     copied = mark(new_index) and new_index.stat()
-    aside = git.using(
+    aside = streaming(git, settings, staging.folder).using(
         "core.fsmonitor=false",
         "submodule.recurse=false",
         *_filters_in_checkout(settings),
