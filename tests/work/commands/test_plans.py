@@ -22,7 +22,8 @@ def test_a_planned_change_waits_for_the_persons_yes_to_its_plan(coder):
     coder.open(depth="planned-change")
     refused(coder.try_write("app.py", "two\n"), "no plan has been accepted")
     assert PLAN in coder.try_work("plan", text=PLAN, agree=False).text
-    refused(coder.try_work("plan", text=PLAN, accept=True, agree=True), "not-operator")
+    accepted_by_itself = coder.try_work("plan", text=PLAN, accept=True, agree=True)
+    refused(accepted_by_itself, "for an operator: `work_plan` with `accept`")
     refused(coder.try_write("app.py", "two\n"), "no plan has been accepted")
     coder.work("plan", text=PLAN)
     coder.write("app.py", "two\n")

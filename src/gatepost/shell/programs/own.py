@@ -43,8 +43,11 @@ def follow_own_tool(action: Action, call: Call) -> None:
     if command is None:
         return
     given = msgspec.json.decode(action.arguments or "{}", type=dict[str, object])
-    if command.who is Who.OPERATOR or given.get(command.operator_flag.lstrip("-")):
+    flag = command.operator_flag.lstrip("-")
+    if command.who is Who.OPERATOR:
         call.danger(Hazard.OPERATOR)
+    elif flag and given.get(flag):
+        call.danger(Hazard.OPERATOR, f"`{action.name}` with `{flag}`")
 
 
 def _split_command(words: list[Value]) -> tuple[str, list[Value]]:
