@@ -16,7 +16,7 @@ class Finder:
     def find_spec(name, *_):
         if name == "gatepost.operations.overview.status":
             if os.environ["UPGRADE"]:
-                file = sys.modules["gatepost.core.diagnosis"].__file__
+                file = sys.modules["gatepost.system.diagnosis"].__file__
                 open(file + ".new", "w").close()
                 os.replace(file + ".new", file)
             raise ImportError("cannot import name 'renamed'")

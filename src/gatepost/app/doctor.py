@@ -8,7 +8,6 @@ from itertools import chain
 from gatepost.actions.switches import Enforcement
 from gatepost.app import App, agents, attest, context, guards, memory, sandbox, storage, work
 from gatepost.app.session import gate_status
-from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
 from gatepost.hosts import daemon
@@ -16,6 +15,7 @@ from gatepost.hosts.host import Host
 from gatepost.hosts.install import checkup
 from gatepost.hosts.install.installation import SettingsChange, editing, installed
 from gatepost.hosts.registry import HOSTS
+from gatepost.system.diagnosis import diagnose
 
 Source = Callable[[App], Iterable[Finding]]
 

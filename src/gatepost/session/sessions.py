@@ -12,7 +12,6 @@ from gatepost.actions.switches import Enforcement, Switches
 from gatepost.config import Policy
 from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
 from gatepost.core.calls.origin import CHARTER_VARIABLE, DEBUG_VARIABLE, Origin
-from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import GatepostError, Problem
 from gatepost.ledger.user.decisions import LoggedDecision
 from gatepost.ledger.user.sessions import Session
@@ -21,6 +20,7 @@ from gatepost.session.event_context import EventContext
 from gatepost.session.gate_set import GateSets
 from gatepost.session.services import Services
 from gatepost.session.steering import Remote, Steering
+from gatepost.system.diagnosis import diagnose
 from gatepost.system.places import Places
 
 _PRUNE_EVERY = 500

@@ -8,6 +8,7 @@ from gatepost.app import App
 from gatepost.app.agents import agents
 from gatepost.app.work import checkout, verifier
 from gatepost.core.stop import Stop
+from gatepost.system.diagnosis import report_uncaught
 from gatepost.work.commands import plans
 from gatepost.work.commands.background import BackgroundJob
 
@@ -28,4 +29,5 @@ def main(kind: str, id: str) -> None:
 
 
 if __name__ == "__main__":
+    report_uncaught()
     main(*sys.argv[1:])

@@ -8,6 +8,7 @@ from gatepost.app import App
 from gatepost.app.work import checkout, is_on
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.surfaces.cli.page import Page
+from gatepost.system.diagnosis import report_uncaught
 from gatepost.system.lineage import lineage
 from gatepost.work.commits import judge
 from gatepost.work.githook import MESSAGE, permit_file
@@ -49,4 +50,5 @@ def _act(app: App, session: str, name: str, argument: str) -> Problem | None:
 
 
 if __name__ == "__main__":
+    report_uncaught()
     sys.exit(main(*sys.argv[1:3]))

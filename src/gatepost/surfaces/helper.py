@@ -11,13 +11,13 @@ from gatepost import operations
 from gatepost.app import App
 from gatepost.app.delegation import runner
 from gatepost.app.staffing import helper_store
-from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import GatepostError
 from gatepost.helpers.delegated.call_folder import ForwardedCall
 from gatepost.helpers.limits import OWN_TOOLS, PARENTS_TOOLS
 from gatepost.helpers.records import Helper
 from gatepost.operators.caller import agent
 from gatepost.surfaces import calls
+from gatepost.system.diagnosis import diagnose
 
 
 def main(id: str) -> None:

@@ -11,6 +11,7 @@ from gatepost.actions.judge.child import Answered, Asked
 from gatepost.app import App
 from gatepost.app.judge import opinion_here, warm_here
 from gatepost.core.calls.gate import JudgeOpinion
+from gatepost.system.diagnosis import diagnose, report_uncaught
 
 
 def main() -> None:
@@ -24,7 +25,7 @@ def main() -> None:
         try:
             opinion = opinion_here(app, asked.policy, facts)
         except Exception as error:
-            opinion = JudgeOpinion(None, f"The judge failed: {type(error).__name__}")
+            opinion = JudgeOpinion(None, f"The judge failed: {diagnose(error)[0].message}")
         with lock:
             replies.write(msgspec.json.encode(Answered(asked.number, opinion)) + b"\n")
             replies.flush()
@@ -38,4 +39,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    report_uncaught()
     main()

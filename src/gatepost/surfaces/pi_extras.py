@@ -11,6 +11,7 @@ from gatepost.agents import extras, web
 from gatepost.agents.prompt import ToolDescription, describe_tool
 from gatepost.app import App
 from gatepost.core.error import GatepostError
+from gatepost.system.diagnosis import report_uncaught
 
 _COMMANDS = {web.FetchUrl: "fetch", web.SearchWeb: "search"}
 # Pi's name for each wire format, and the provider in Pi's catalogue that knows such a model's limits and prices.
@@ -78,4 +79,5 @@ def _say(offer: _Offer) -> None:
 
 
 if __name__ == "__main__":
+    report_uncaught()
     main()

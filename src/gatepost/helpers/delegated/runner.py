@@ -11,7 +11,6 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from gatepost.config import Policy
-from gatepost.core import diagnosis
 from gatepost.core.agent import AgentFailed, Agents, Brief
 from gatepost.core.error import ErrorCode, Problem, Stopped
 from gatepost.core.staffing import Role
@@ -25,7 +24,7 @@ from gatepost.helpers.delegated.call_folder import CallFolder, Handler
 from gatepost.helpers.delegated.dispatch import Dispatcher
 from gatepost.helpers.records import STOPPED, Helper
 from gatepost.helpers.store import POLL_SECONDS
-from gatepost.system import secrets
+from gatepost.system import diagnosis, secrets
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,8 @@ runs out, raises nothing. So a mark is written before work on a goal begins and 
 found later count the times that Gatepost died. A goal with marks goes last and alone, so the next death is its own.
 """
 
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TypeVar
 
 from gatepost.core.agent import PersonNeeded
@@ -16,7 +14,7 @@ from gatepost.core.error import GatepostError, Stopped
 from gatepost.core.goals.goal import Goal, goal_id
 from gatepost.landing.context import retry_command
 from gatepost.project.clone import Clone
-from gatepost.system import secrets
+from gatepost.system.crash_reports import save_report
 
 T = TypeVar("T")
 MOST_DEATHS = 3
@@ -30,11 +28,7 @@ def blaming(goal: Goal) -> Iterator[None]:
     except (GatepostError, Stopped, PersonNeeded):
         raise
     except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        what = secrets.redact("".join(traceback.format_exception_only(error)).strip()[:500])
-        message = (
-            f"Gatepost crashed on {goal.id}, at {Path(place.filename).name}:{place.lineno}: {what}"
-        )
+        message = f"Gatepost crashed on {goal.id}: {save_report(error)}"
         raise GatepostError("crashed", message, retry_command(goal)) from None
 
 

@@ -14,13 +14,13 @@ from typing import NoReturn
 
 import click
 
-from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import ErrorCode, Exit, GatepostError, Problem
 from gatepost.core.text import nearest
 from gatepost.operations.table import GROUPS, WORDS
 from gatepost.surfaces.cli.build import Invocation, command_for, json_option, print_json
 from gatepost.surfaces.cli.examples import with_examples
 from gatepost.surfaces.cli.page import Page
+from gatepost.system.diagnosis import diagnose, report_uncaught
 
 
 class _Root(click.Group):
@@ -82,6 +82,7 @@ def root(invocation: Invocation, directory: str | None) -> None:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    report_uncaught()  # of other threads
     invocation = Invocation()
     try:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
@@ -123,11 +124,9 @@ def _diagnose(error: BaseException) -> tuple[Problem, Exit]:
                 "is used here."
             )
             return Problem("locale", message, _again("PYTHONUTF8=1")), Exit.USAGE
-    problem, code = diagnose(error, _again("GATEPOST_DEBUG=debug.jsonl"))
+    problem, code = diagnose(error)
     if problem.code == ErrorCode.UPGRADED:
         return Problem(problem.code, problem.message, _again()), code
-    if code is Exit.BUG and os.environ.get("GATEPOST_DEBUG"):
-        sys.excepthook(type(error), error, error.__traceback__)
     return problem, code
 
 

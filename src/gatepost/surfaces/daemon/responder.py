@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
 from gatepost.core.calls.origin import VARIABLES, Origin
-from gatepost.core.diagnosis import installation
 from gatepost.core.text import printable
 from gatepost.hook_client import DEADLINE
 from gatepost.hosts.commands import STATUS_LINE
@@ -21,6 +20,7 @@ from gatepost.hosts.host import Host
 from gatepost.hosts.payload import UnreadablePayload, parse, session_of
 from gatepost.hosts.registry import HOSTS
 from gatepost.session.sessions import Sessions
+from gatepost.system.diagnosis import installation
 
 PATIENCE = DEADLINE - 10
 # With other values of these, the hook's user would be judged by a config that is not theirs.

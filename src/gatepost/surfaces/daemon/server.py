@@ -7,7 +7,6 @@ import signal
 import socket
 import threading
 import time
-import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
@@ -21,6 +20,7 @@ from gatepost.hosts.daemon import folder
 from gatepost.hosts.install.installation import refresh_definitions
 from gatepost.hosts.registry import HOSTS
 from gatepost.surfaces.daemon.responder import HookResponder
+from gatepost.system.diagnosis import diagnose, report_uncaught
 from gatepost.system.places import Places
 
 IDLE = 30 * 60
@@ -32,6 +32,7 @@ LOG_LIMIT = 1024 * 1024
 
 def serve(lock: int, client: str) -> None:
     """`client` is the path of the hook_client.py that started it."""
+    report_uncaught()
     env = {name: value for name, value in os.environ.items() if name not in VARIABLES}
     os.chdir(folder(Places.of(env)))
     os.chmod(".", 0o700)
@@ -100,9 +101,8 @@ class Server:
         try:
             answer = self.responder.answer(_receive(connection), hook_client.peer(connection))
         except Exception as error:
-            with suppress(OSError):  # the log's disk may be full
-                traceback.print_exc()
-            answer = f"!this is a bug in Gatepost ({type(error).__name__})".encode()
+            problem, _ = diagnose(error)
+            answer = f"!{problem.message}".encode(errors="replace")
         with self._guard:
             self._waiting[connection] = False
         with suppress(OSError), connection:

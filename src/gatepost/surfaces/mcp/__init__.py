@@ -17,7 +17,6 @@ from msgspec.structs import replace
 
 from gatepost import operations
 from gatepost.app import App
-from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.terminal import Terminal
 from gatepost.core.text import nearest, printable, to_json
@@ -26,6 +25,7 @@ from gatepost.ledger.user.tickets import PARAMETER
 from gatepost.operations import Operation
 from gatepost.operators.caller import Caller, agent, identify
 from gatepost.surfaces import calls
+from gatepost.system.diagnosis import diagnose
 from gatepost.system.places import Places
 
 # for a client that was set up as an operator's, who is calling now

@@ -15,13 +15,13 @@ from gatepost.app import App
 from gatepost.app.goals import goals
 from gatepost.app.inbox import due
 from gatepost.core.data import PACKAGE
-from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.history import Judged
 from gatepost.surfaces import calls
 from gatepost.surfaces.web import forms, plots, replies
 from gatepost.surfaces.web.site import Site
 from gatepost.surfaces.web.templating import render
+from gatepost.system.diagnosis import diagnose
 
 Context = Mapping[str, Any]
 

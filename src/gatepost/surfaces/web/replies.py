@@ -7,9 +7,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import Exit, Problem
 from gatepost.core.text import to_json
+from gatepost.system.diagnosis import diagnose
 
 EXIT = "Gatepost-Exit"
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
-from gatepost.core.diagnosis import diagnose
 from gatepost.core.error import GatepostError, Problem
 from gatepost.core.files import replace_file
 from gatepost.core.text import printable
 from gatepost.system import process
+from gatepost.system.diagnosis import diagnose
 from gatepost.system.locks import Lock, locked
 from gatepost.work.checkout import WorkCheckout
 
