@@ -219,7 +219,7 @@ def time_session(watch, world, agents):
         assert hook({"session_id": session, "cwd": str(world.repo.path)}, STATUS_LINE).stdout
     evaluate("Stop")
     evaluate("SessionEnd")
-    assert heard == set(HOSTS["claude"].moments)
+    assert heard == set(HOSTS["claude"].profile.events)
 
 
 @contextmanager

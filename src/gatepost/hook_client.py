@@ -13,7 +13,6 @@ LIMIT = 16 * 1024 * 1024
 DEADLINE = 110  # hosts are told to wait longer, because some run the tool when they give up
 SILENCE = 10
 SOCKET = "socket"  # in the daemon's folder
-_GATING = (b'"PreToolUse"', b'"BeforeTool"', b'"tool_call"', b'"tool.execute.before"')
 _STARTING_NO_DAEMON = ("status", "stop")
 
 
@@ -26,7 +25,7 @@ def main() -> int:
         return 0
     except BaseException as error:
         # Exit 2 refuses a call. At other events it would swallow a prompt, or send the agent back to work for ever.
-        refuse = b'"hook_event_name"' not in payload or any(it in payload for it in _GATING)
+        refuse = not _is_harmless(payload)
         if refuse and payload and _suspended():
             return 0
         lead = (
@@ -36,6 +35,25 @@ def main() -> int:
         )
         posix.write(2, f"{lead}: {error}.\n{_way_on()}\n".encode(errors="replace"))
         return 2 if refuse else 1
+
+
+def _is_harmless(payload: bytes) -> bool:
+    """Return whether the host's profile lists the event as one that decides no tool call.
+
+    An unknown host or event is not harmless. This runs only after a failure, so it may be slow. The
+    payload is searched and not parsed, because it may have been cut short.
+    """
+    try:
+        import re
+        import tomllib
+
+        with open(f"{__file__.rpartition('/')[0]}/hosts/{sys.argv[1]}/host.toml", "rb") as profile:
+            events = tomllib.load(profile)["events"]
+        names = re.findall(rb'"hook_event_name"\s*:\s*"([^"]*)"', payload)
+        kinds = {events[name.decode()] for name in names}
+    except Exception:
+        return False
+    return bool(kinds) and "before-call" not in kinds
 
 
 def peer(connection: _socket.socket) -> int:
@@ -128,7 +146,8 @@ def _start_daemon(folder: bytes) -> bool:
         lock.truncate(0)
         # The daemon inherits the lock as its standard input, so that of many hooks only one starts it.
         streams = [
-            (os.POSIX_SPAWN_DUP2, it.fileno(), number) for number, it in enumerate((lock, log, log))
+            (os.POSIX_SPAWN_DUP2, stream.fileno(), number)
+            for number, stream in enumerate((lock, log, log))
         ]
         argv = [sys.executable, "-E", "-P", "-m", "gatepost.surfaces.daemon", __file__]
         env = {**posix.environ, b"MALLOC_ARENA_MAX": b"2"}

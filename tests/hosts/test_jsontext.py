@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatepost.hosts.install import jsontext
+from gatepost.hosts.settings import jsontext
 
 TEXT = st.text('ab/*"\\é ', max_size=5)
 VALUES = st.recursive(

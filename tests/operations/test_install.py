@@ -7,8 +7,8 @@ import pytest
 
 from gatepost.app import App
 from gatepost.core.error import GatepostError
-from gatepost.hosts.install import jsontext
 from gatepost.hosts.registry import HOSTS
+from gatepost.hosts.settings import jsontext
 from gatepost.operations.setup.install import install
 from gatepost.operations.setup.uninstall import uninstall
 from gatepost.operators.caller import Caller

@@ -21,7 +21,6 @@ class Analyser:
     """Turns an action into a call for the pipeline. It changes nothing and asks nobody."""
 
     def __init__(self, places: Places, env: Mapping[str, str]) -> None:
-        self._home = places.home
         self._env = env
         self._surroundings = Surroundings.of(places, env)
         self._workspaces = Workspaces(places, env)
@@ -57,17 +56,15 @@ class Analyser:
         anchors = Anchors(workspace.root or action.cwd, workspace.home)
 
         def alone(other: Action) -> Assessment:
-            return assess(self.analyse(other, analysis.downloads_used), workspace, made)
+            return assess(self.analyse(other, analysis.downloads_used), workspace, made, variables)
 
         def theirs() -> HostRules:
-            return host_rules(
-                host, Path(anchors.root), {**self._env, **(variables or {})}, self._home
-            )
+            return host_rules(host, Path(anchors.root), {**self._env, **(variables or {})})
 
         return AssessedCall(
             action=action,
             analysis=analysis,
-            assessment=assess(analysis, workspace, made),
+            assessment=assess(analysis, workspace, made, variables),
             policy=policy,
             mode=mode,
             workspace=workspace,

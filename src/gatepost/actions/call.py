@@ -16,10 +16,10 @@ from gatepost.core.calls.action import Action
 from gatepost.core.calls.effect import Analysis, Assessment, Effect, EffectKind
 from gatepost.core.calls.gate import Judge, Question, RoleLimits
 from gatepost.core.calls.mode import Mode
+from gatepost.core.hosts.profile import profiles
 
-_PLAN_DRAFT = re.compile(
-    r"/(?:\.claude|\.opencode|\.local/share/opencode|\.gemini/tmp/.+)/plans/[^/]+\.md\Z"
-)
+_PLAN_FOLDERS = [folder for profile in profiles() for folder in profile.paths.plan_drafts]
+_PLAN_DRAFT = re.compile(rf"/(?:{'|'.join(_PLAN_FOLDERS)})/[^/]+\.md\Z")
 
 
 def is_plan_draft(effect: Effect | None) -> bool:

@@ -1,4 +1,4 @@
-"""A mode may name a model. Pi is switched to it; any host that is on another is reported."""
+"""A mode may name a model. A host that can be switched is; any other is told to the person."""
 
 from collections.abc import Mapping
 
@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 from gatepost.core.calls.event import Event, EventKind, Reply
 from gatepost.core.calls.mode import Mode
+from gatepost.core.hosts.profile import profile_of
 from gatepost.ledger.user.mode_models import ModelState, ModeModelTable
-
-_SWITCHABLE = ("pi",)
 
 
 class ModelStep(Struct, frozen=True):
@@ -21,7 +20,7 @@ class ModelStep(Struct, frozen=True):
 def step(state: ModelState, event: Event, mode: Mode, named: str) -> ModelStep:
     current = event.model
     if mode != state.mode or event.moment is EventKind.SESSION_START:
-        if event.host in _SWITCHABLE and (wanted := named or state.own):
+        if profile_of(event.host).capabilities.switches_model and (wanted := named or state.own):
             own = (state.own or current) if named else ""
             return ModelStep(ModelState(mode, own), switch="" if wanted == current else wanted)
         state = ModelState(mode)

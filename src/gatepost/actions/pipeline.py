@@ -16,6 +16,7 @@ from gatepost.core.calls.event import Ruling
 from gatepost.core.calls.gate import UndecidedCall
 from gatepost.core.calls.mode import Mode
 from gatepost.core.calls.own_commands import Changes
+from gatepost.core.hosts.profile import profiles
 from gatepost.core.text import counted, listed
 
 ALLOW = Ruling.ALLOW
@@ -144,7 +145,8 @@ def delegation(call: AssessedCall, rating: Rating) -> Decision | None:
     effect = rating.effect
     if not isinstance(effect, Spawn):
         return None
-    default = tools.knowledge().planning_helpers if call.mode is Mode.PLAN else ("*",)
+    built_in = [kind for profile in profiles() for kind in profile.helpers.planning]
+    default = (*tools.knowledge().planning_helpers, *built_in) if call.mode is Mode.PLAN else ("*",)
     allowed = call.policy.actions.helpers.get(call.mode, default)
     if any(wildcard(it.lower(), effect.helper.lower()) for it in allowed):
         return None

@@ -12,12 +12,12 @@ from gatepost.context import export
 from gatepost.context.composition import ContextSection, Sources, compose, installed_guidance
 from gatepost.context.files import CommitFiles, Folder
 from gatepost.context.fitting import Excerpt, fit, for_session
-from gatepost.context.knowledge import knowledge
 from gatepost.context.layers import PACKAGED, Owner, read_layer
 from gatepost.context.project import ProjectContext, read_project
 from gatepost.core.calls.gate import GateInput
 from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.finding import Finding, Health
+from gatepost.core.hosts.profile import profile_of
 from gatepost.project.clone import Clone
 
 GOAL_LIMIT = 60_000
@@ -54,14 +54,16 @@ def briefing(app: App, gate_input: GateInput) -> str:
 
 
 def for_host(app: App, found: Sources, host: str) -> tuple[str, list[Excerpt]]:
-    limit = min(app.policy.context.limit, knowledge().host(host).takes - _GATES_SHARE)
+    limit = min(app.policy.context.limit, profile_of(host).context.takes - _GATES_SHARE)
     return for_session(compose(found, loaded_by(app, found, host)), limit)
 
 
 def loaded_by(app: App, found: Sources, host: str) -> list[str]:
     folders = [app.places.home, app.clone.root] if found.project.trusted else []
     settings = (
-        text for it in folders for text in Folder(it).read(knowledge().host(host).settings).values()
+        text
+        for it in folders
+        for text in Folder(it).read(profile_of(host).context.settings).values()
     )
     return found.loaded_by(host, "\n".join(settings))
 

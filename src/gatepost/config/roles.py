@@ -1,6 +1,7 @@
 from typing import Annotated, Literal
 
 from gatepost.config.section import Section, about
+from gatepost.core.hosts.names import HostName
 
 _OF_GOALS = ("planner", "critic", "implementer", "tester", "reviewer", "resolver", "handler")
 _HELPERS = ("scout", "researcher", "verifier", "worker", "smart-worker")
@@ -11,7 +12,7 @@ Effort = Literal["low", "medium", "high", "max"]
 
 class Binding(Section, frozen=True):
     host: Annotated[
-        Literal["claude", "codex", "pi", "gemini", "opencode"] | None,
+        HostName | None,
         about("an agent program, run headless"),
     ] = None
     model: Annotated[

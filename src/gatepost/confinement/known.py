@@ -1,13 +1,14 @@
 """The packaged knowledge of where caches and credentials lie."""
 
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
+
+from gatepost.core.data import load_data
+from gatepost.core.hosts.profile import Folder, profile_of
 
 _XDG = {
     "XDG_CACHE_HOME": ".cache",
@@ -22,15 +23,6 @@ class Cloud(Struct, frozen=True, forbid_unknown_fields=True):
     variables: tuple[str, ...]
 
 
-class Host(Struct, frozen=True, forbid_unknown_fields=True):
-    home: tuple[str, ...]  # the first that applies; `login` and `settings` lie in it
-    login: tuple[str, ...]
-    variables: tuple[str, ...]
-    settings: tuple[str, ...] = ()
-    state: tuple[str, ...] = ()
-    clouds: dict[str, str] = field(default_factory=dict)
-
-
 class ConfinementKnowledge(Struct, frozen=True, forbid_unknown_fields=True):
     scratch: tuple[str, ...]
     layers: tuple[str, ...]
@@ -39,20 +31,24 @@ class ConfinementKnowledge(Struct, frozen=True, forbid_unknown_fields=True):
     settings: tuple[str, ...]
     variables: tuple[str, ...]
     caches: dict[str, tuple[str, ...]]
-    hosts: dict[str, Host]
     clouds: dict[str, Cloud]
 
     def clouds_of(self, host: str, env: Mapping[str, str]) -> list[Cloud]:
         return [
-            self.clouds[name] for switch, name in self.hosts[host].clouds.items() if env.get(switch)
+            self.clouds[name]
+            for switch, name in profile_of(host).login.clouds.items()
+            if env.get(switch)
         ]
 
 
 @cache
 def known() -> ConfinementKnowledge:
-    return msgspec.convert(
-        tomllib.loads(Path(__file__).with_name("known.toml").read_text()), ConfinementKnowledge
-    )
+    return load_data("confinement/known.toml", ConfinementKnowledge)
+
+
+def entries_of(folder: Folder) -> list[str]:
+    """Return the places of a host's folder as entries for `expand`, the one that applies first."""
+    return [os.path.normpath(f"${folder.variable}/{folder.below}"), folder.usual]
 
 
 def expand(entries: Iterable[str], env: Mapping[str, str], home: Path) -> list[str]:

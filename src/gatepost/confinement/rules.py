@@ -14,8 +14,10 @@ from typing import Literal
 from msgspec import Struct
 
 from gatepost.config.checks import WorkspaceSettings
-from gatepost.confinement.known import expand, known
+from gatepost.confinement.known import entries_of, expand, known
 from gatepost.confinement.lfs import LfsStore
+from gatepost.core.hosts.names import HOST_NAMES
+from gatepost.core.hosts.profile import profile_of
 from gatepost.core.sandbox import SCRATCH_MARK
 from gatepost.system.places import Places
 
@@ -173,10 +175,10 @@ def _caches(sources: RuleSources) -> list[str]:
 def _credentials(sources: RuleSources) -> list[str]:
     logins = [
         f"{home}/{file}"
-        for name, host in known().hosts.items()
+        for name in HOST_NAMES
         if name != sources.host
-        for home in sources.expand(host.home)
-        for file in host.login
+        for home in sources.expand(entries_of(profile_of(name).folders.data))
+        for file in profile_of(name).login.files
     ]
     return [
         *sources.expand(known().credentials),
@@ -194,10 +196,10 @@ def _holds_credential(path: str) -> bool:
 
 
 def _host_rules(sources: RuleSources, host_paths: HostPaths) -> Rules:
-    host = known().hosts[host_paths.host]
-    home = sources.expand(host.home)[0]
-    state = [home, *sources.expand(host.state)]
-    settings = [os.path.join(home, entry) for entry in sources.expand(host.settings)]
+    host = profile_of(host_paths.host)
+    home = sources.expand(entries_of(host.folders.data))[0]
+    state = [home, *sources.expand(host.confinement.state)]
+    settings = [os.path.join(home, entry) for entry in sources.expand(host.confinement.settings)]
     _make_directories([*state, *map(os.path.dirname, settings)])
     for path in settings:
         # An empty setting holds the place, so that the agent cannot write one that the user's next session would obey.

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 
 from gatepost.confinement.known import known
+from gatepost.core.hosts.profile import profile_of
 from gatepost.system import secrets
 
 _REMOTE_PASSWORD = r"://[^\s/:@]*:[^\s/@]+@(?!(localhost|127\.0\.0\.1|\[::1\])([:/]|$))"
@@ -18,7 +19,7 @@ def without_credentials(
     logins = []
     if host:
         owners = [
-            known().hosts[host].variables,
+            profile_of(host).login.variables,
             *(cloud.variables for cloud in known().clouds_of(host, env)),
         ]
         logins = [pattern for patterns in owners for pattern in patterns]

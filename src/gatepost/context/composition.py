@@ -8,14 +8,15 @@ from msgspec import Struct
 
 from gatepost.context import export, facts
 from gatepost.context.documents import Decisions
-from gatepost.context.knowledge import knowledge
 from gatepost.context.layers import MEMORY, ContextLayer, Owner
 from gatepost.context.project import ProjectContext
 from gatepost.context.skills import Skill, skills_in
+from gatepost.core.hosts.names import INSTRUCTION_FILES
+from gatepost.core.hosts.profile import profile_of
 from gatepost.core.text import headline, printable
 
 _MOSTLY = 0.9
-_IMPORT = re.compile(r"^@(?:\./)?(?:AGENTS|CLAUDE)\.md$", re.MULTILINE)
+_IMPORT = re.compile(rf"^@(?:\./)?(?:{'|'.join(map(re.escape, INSTRUCTION_FILES))})$", re.MULTILINE)
 
 
 class SectionKind(StrEnum):
@@ -51,12 +52,12 @@ class Sources(Struct, frozen=True):
     def loaded_by(self, host: str, settings: str = "") -> list[str]:
         """The instruction files that a host reads by itself. `settings` is the text of its settings."""
         files = self.project.instructions
-        first = [name for name in knowledge().host(host).loads if name in files][:1]
+        first = [name for name in profile_of(host).context.loads if name in files][:1]
         loaded = [
             *first,
             *(name for name in files if re.search(rf"[\"']{re.escape(name)}[\"']", settings)),
         ]
-        if knowledge().host(host).imports:
+        if profile_of(host).context.imports:
             loaded += (
                 name
                 for importer in list(loaded)
@@ -105,7 +106,7 @@ def installed_guidance(sources: Sources) -> str:
 def _in_order(sources: Sources, *, tools: bool) -> Iterator[ContextSection]:
     project = sources.project
     yield from _guidance(sources.organisations, sources.languages)
-    for name in knowledge().instructions:
+    for name in INSTRUCTION_FILES:
         yield _instructions(name, project.instructions.get(name, ""))
     yield from _guidance([project.layer, sources.user], sources.languages)
     yield _memory(project.layer)

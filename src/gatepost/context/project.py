@@ -32,7 +32,8 @@ def read_project(files: Files, *, trusted: bool = True) -> ProjectContext:
         *(f"{folder}/" for folder in (*known.decisions, *known.workspaces)),
         *(PROJECT + folder for folder in FOLDERS),
     ]
-    names = files.names(["", PROJECT, ".claude/", *folders])
+    folders += sorted({name[: name.rfind("/") + 1] for name in known.instruction_files} - {""})
+    names = files.names(["", PROJECT, *folders])
     members = _members(names)
     if len(names) >= MOST_ENTRIES:  # the listing may be cut short, so what matters is tried by name
         names = sorted({*names, *known.instruction_files, DOMAIN_FILE, PROJECT})

@@ -1,13 +1,14 @@
 """The roles of helpers. A role says what a helper may do, and nothing of who fills it."""
 
 import tomllib
-from collections.abc import Mapping
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct, convert
+
+from gatepost.core.hosts.profile import profile_of
 
 KIND_PREFIX = "gatepost-"
 
@@ -25,10 +26,9 @@ class Capability(Struct, frozen=True, forbid_unknown_fields=True):
     web: bool = False
     spawns: bool = False  # read-only helpers, with no shell
 
-    @property
-    def models(self) -> Mapping[str, str]:
-        """By host."""
-        return _knowledge().tiers[self.tier]
+    def model_on(self, host: str) -> str:
+        """Return the host's model for this tier, or nothing if the user's own model stays."""
+        return profile_of(host).models.get(self.tier, "")
 
 
 class Role(StrEnum):
@@ -63,7 +63,6 @@ class Role(StrEnum):
 
 class _Knowledge(Struct, frozen=True):
     common: str
-    tiers: dict[Tier, dict[str, str]]
     channels: dict[str, str]
     spawning: dict[str, str]
     roles: dict[Role, Capability]

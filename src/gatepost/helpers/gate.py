@@ -8,7 +8,8 @@ from gatepost.core.calls.effect import Analysis
 from gatepost.core.calls.event import Event, EventKind
 from gatepost.core.calls.gate import SERVER, GateInput, GateResult
 from gatepost.core.error import Problem
-from gatepost.helpers import hosts, limits, peers
+from gatepost.core.hosts.profile import profile_of
+from gatepost.helpers import limits, peers
 from gatepost.helpers.hosted import HostedHelpers
 from gatepost.helpers.records import STOPPED, Helper
 from gatepost.helpers.store import HelperStore, taken
@@ -115,7 +116,7 @@ class SessionGate:
 
     def _acting(self, event: Event) -> list[Helper]:
         found = self._store.acting(
-            event.session, event.helper, marked=hosts.named(event.host).marks_calls
+            event.session, event.helper, marked=profile_of(event.host).helpers.marks_calls
         )
         unlisted = all(it.ended and not it.stopping for it in found) and (
             found or event.helper_kind

@@ -8,6 +8,7 @@ from gatepost.config import Policy
 from gatepost.core.calls.action import Action
 from gatepost.core.calls.event import Event
 from gatepost.core.error import Problem
+from gatepost.core.hosts.profile import profile_of
 from gatepost.core.staffing import KIND_PREFIX, Role
 from gatepost.core.text import headline, nearest
 from gatepost.helpers import contracts, hosts, limits
@@ -26,7 +27,7 @@ class HostedHelpers:
         self._policy = policy
         self._event = event
         self._governed = governed
-        self._host = hosts.named(event.host)
+        self._host = profile_of(event.host).helpers
 
     def objection(self, action: Action, parent: Helper | None) -> Problem | None:
         kind = action.helper

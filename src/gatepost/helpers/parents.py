@@ -5,7 +5,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.core.error import Exit, GatepostError
-from gatepost.helpers import hosts, limits
+from gatepost.core.hosts.profile import profile_of
+from gatepost.helpers import limits
 from gatepost.helpers.records import Helper
 from gatepost.helpers.store import HelperStore
 from gatepost.operators.caller import Caller
@@ -30,7 +31,7 @@ def calling(store: HelperStore, caller: Caller, cwd: Path) -> Parent:
     if caller.operator:
         return Parent(checkout)
     session = store.sessions.get(caller.session)
-    host = hosts.named(session.host if session else "")
+    host = profile_of(session.host if session else "").helpers
     acting = [
         it for it in store.acting(caller.session, caller.helper, marked=host.marks_calls) if it.role
     ]

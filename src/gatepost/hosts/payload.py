@@ -76,5 +76,5 @@ def _text(result: object, depth: int = 8) -> str:
     if isinstance(result, dict):
         result = [result.get(key) for key in _TEXT_KEYS]
     if isinstance(result, list) and depth:
-        return "\n".join(filter(None, (_text(it, depth - 1) for it in result)))
+        return "\n".join(filter(None, (_text(item, depth - 1) for item in result)))
     return result if isinstance(result, str) else ""

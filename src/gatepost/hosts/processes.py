@@ -25,8 +25,8 @@ def _at_terminal(pid: int) -> bool:
     """Never where there is no /proc."""
     try:
         return all(
-            os.readlink(f"/proc/{pid}/fd/{it}").startswith(("/dev/pts/", "/dev/tty"))
-            for it in (0, 1)
+            os.readlink(f"/proc/{pid}/fd/{descriptor}").startswith(("/dev/pts/", "/dev/tty"))
+            for descriptor in (0, 1)
         )
     except OSError:
         return False

@@ -1,11 +1,10 @@
-from typing import Literal
+"""The `Host` of each name in the table of hosts."""
 
-from gatepost.hosts.claude.hooks import Claude
-from gatepost.hosts.codex.hooks import Codex
-from gatepost.hosts.gemini.hooks import Gemini
+from importlib import import_module
+
+from gatepost.core.hosts.names import HOST_NAMES
 from gatepost.hosts.host import Host
-from gatepost.hosts.opencode.hooks import OpenCode
-from gatepost.hosts.pi.hooks import Pi
 
-HostName = Literal["claude", "codex", "pi", "gemini", "opencode"]
-HOSTS: dict[str, Host] = {it.name: it for it in (Claude(), Codex(), Pi(), Gemini(), OpenCode())}
+HOSTS: dict[str, Host] = {
+    name: import_module(f"gatepost.hosts.{name}.hooks").HOST for name in HOST_NAMES
+}

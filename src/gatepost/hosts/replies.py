@@ -4,17 +4,6 @@ from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.values import Json, filled
 
-MOMENTS = {
-    "SessionStart": EventKind.SESSION_START,
-    "UserPromptSubmit": EventKind.REQUEST,
-    "PreToolUse": EventKind.BEFORE_CALL,
-    "PermissionRequest": EventKind.PERMISSION,
-    "PostToolUse": EventKind.AFTER_CALL,
-    "SubagentStart": EventKind.HELPER_START,
-    "SubagentStop": EventKind.HELPER_STOP,
-    "Stop": EventKind.TURN_END,
-    "SessionEnd": EventKind.SESSION_END,
-}
 _BLOCKABLE = (EventKind.REQUEST, EventKind.AFTER_CALL, EventKind.TURN_END, EventKind.HELPER_STOP)
 
 

@@ -1,15 +1,14 @@
 """Pi and OpenCode load a script in their own process. It runs the hook, and does as the answer says."""
 
 import json
-from importlib.resources import files
 
 from gatepost.core.calls.event import Event, Reply, Ruling
+from gatepost.core.data import load_text
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv
 from gatepost.hosts.host import Host
-from gatepost.hosts.install.parts import MARK
 from gatepost.hosts.payload import Payload
 from gatepost.hosts.replies import reason
-from gatepost.hosts.tools import packaged
+from gatepost.hosts.settings.parts import MARK
 from gatepost.hosts.values import Json, filled
 
 HEADLESS_VARIABLE = (
@@ -29,8 +28,8 @@ class ShimmedHost(Host):
             "seconds": HOST_TIMEOUT,
             "headless": headless,
         }
-        client = (files("gatepost.hosts") / "client.js").read_text(encoding="utf-8")
-        return script(setup, client, packaged(self.name, "shim.js"))
+        client = load_text("hosts/client.js")
+        return script(setup, client, self.packaged("shim.js"))
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
         return filled(

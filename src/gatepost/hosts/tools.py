@@ -1,15 +1,14 @@
-"""Turns a host's tool call into an action and back, by the table in that host's tools.toml."""
+"""Turns a host's tool call into an action and back, by the tools in that host's profile."""
 
 import os
 import re
-import tomllib
-from importlib.resources import files
 from urllib.parse import unquote
 
 import msgspec
 from msgspec.structs import replace
 
 from gatepost.core.calls.action import Action, Tool
+from gatepost.core.hosts.profile import Tools, ToolShape
 from gatepost.hosts.payload import UnreadablePayload
 from gatepost.hosts.values import Json
 
@@ -21,28 +20,12 @@ _PATCH_HEADER = re.compile(
 _NEEDS_PATH = (Tool.READ, Tool.WRITE, Tool.EDIT, Tool.NOTEBOOK, Tool.PATCH)
 
 
-class Shape(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Which keys of a tool's input hold each part of the action. `a.b` is `b` of each item in the list `a`."""
+class ToolTable:
+    """Translates the calls of one host's tools."""
 
-    tool: Tool
-    command: str = ""
-    cwd: str = ""
-    paths: tuple[str, ...] = ()
-    glob: str = ""
-    content: tuple[str, ...] = ()
-    url: str = ""
-    urls_in: str = ""  # prose with addresses in it
-    helper: tuple[str, ...] = ()
-    default_helper: str = ""
-
-
-class ToolTable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    bookkeeping: frozenset[str]
-    tools: dict[str, Shape]
-
-    @classmethod
-    def of(cls, host: str) -> "ToolTable":
-        return msgspec.convert(tomllib.loads(packaged(host, "tools.toml")), cls)
+    def __init__(self, tools: Tools) -> None:
+        self.bookkeeping = tools.bookkeeping
+        self.tools = tools.shapes
 
     def action(self, name: str, input: Json, cwd: str) -> Action:
         if name in self.bookkeeping:
@@ -68,10 +51,6 @@ class ToolTable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         raise UnreadablePayload(f"it cannot rewrite a call of {before.name}")
 
 
-def packaged(host: str, name: str) -> str:
-    return (files("gatepost.hosts") / host / name).read_text(encoding="utf-8")
-
-
 def mcp(server: str, tool: str, input: Json, cwd: str) -> Action:
     return Action(tool=Tool.MCP, name=tool, cwd=cwd, server=server, arguments=_canonical(input))
 
@@ -84,11 +63,11 @@ def _canonical(input: Json) -> str:
     return msgspec.json.encode(input, order="sorted").decode()
 
 
-def _shaped(shape: Shape, name: str, input: Json, cwd: str) -> Action:
+def _shaped(shape: ToolShape, name: str, input: Json, cwd: str) -> Action:
     def one(*keys: str) -> str:
         return "\n".join(_strings(input, *keys))
 
-    paths = tuple(it for path in _strings(input, *shape.paths) for it in readings(path))
+    paths = tuple(reading for path in _strings(input, *shape.paths) for reading in readings(path))
     action = Action(
         tool=shape.tool,
         name=name,

@@ -12,6 +12,7 @@ from gatepost.config.landing import Land
 from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.error import ErrorCode, Exit, GatepostError
 from gatepost.core.files import replace_file
+from gatepost.core.hosts.names import HOST_NAMES
 from gatepost.core.terminal import Terminal
 from gatepost.core.text import listed, nearest
 from gatepost.git.refs import branches, likely_target
@@ -23,8 +24,6 @@ from gatepost.onboarding.proposal import propose
 from gatepost.project.clone import TARGET_SETTING, Clone
 from gatepost.system import secrets
 from gatepost.work.guards.detect import followed
-
-_HOSTS = ("claude", "codex", "gemini", "opencode", "pi")  # the first on PATH fills the roles
 
 
 def choose_target(clone: Clone, given: str) -> str:
@@ -120,7 +119,7 @@ class Initialisation:
         return next((blob for blob in blobs if blob is not None), None)
 
     def _draft(self, commands: Sequence[str], remote: str, *, bound: bool) -> bytes:
-        hosts = (host for host in _HOSTS if shutil.which(host, path=self._git.env.get("PATH")))
+        hosts = (host for host in HOST_NAMES if shutil.which(host, path=self._git.env.get("PATH")))
         host = "" if bound else next(hosts, "")
         guards = followed(self._git, self._target)
         proposal = propose(self._git, commands)

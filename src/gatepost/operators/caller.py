@@ -6,15 +6,8 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from gatepost.core.error import GatepostError
+from gatepost.core.hosts.profile import session_variables
 from gatepost.system.places import Places
-
-# Hosts set these for their shells. They find a caller that has been orphaned, or is in the host's own sandbox.
-_SESSION_VARIABLES = (
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "PI_SESSION_ID",
-    "GEMINI_SESSION_ID",
-)
 
 
 class Caller(Struct, frozen=True):
@@ -40,7 +33,8 @@ def identify(places: Places, env: Mapping[str, str] = os.environ) -> Caller:
     ancestors = lineage(os.getppid())
     if any(it.is_ours for it in ancestors):
         return Caller(False, "an agent or a check that Gatepost started")
-    named = [env[it] for it in _SESSION_VARIABLES if env.get(it)]
+    # A host's variable finds a caller that has been orphaned, or is in the host's own sandbox.
+    named = [env[name] for name in session_variables() if env.get(name)]
     try:
         return _in_session(places, [it.key for it in ancestors], named)
     except GatepostError:

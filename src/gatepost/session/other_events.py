@@ -6,6 +6,7 @@ from gatepost.actions import modes, pipeline
 from gatepost.core.calls.event import EventKind, Reply, Ruling
 from gatepost.core.calls.gate import GateInput
 from gatepost.core.calls.mode import Mode
+from gatepost.core.hosts.profile import profile_of
 from gatepost.core.text import nearest
 from gatepost.session.event_context import EventContext, paragraphs
 from gatepost.session.tool_call import call_for
@@ -21,7 +22,8 @@ def answer(incoming: EventContext) -> Reply:
         # a message for us is kept from the model
         return Reply(ruling=Ruling.DENY, reason=said, notice=said)
     gates = incoming.gates_visited()
-    escalates = event.moment is EventKind.PERMISSION and event.host == "codex" and incoming.enforced
+    answerable = profile_of(event.host).capabilities.prompts_for_git_and_mcp
+    escalates = event.moment is EventKind.PERMISSION and answerable and incoming.enforced
     analysis = (
         incoming.services.analyser.analyse(event.action)
         if event.action and (gates or escalates)

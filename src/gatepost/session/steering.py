@@ -9,6 +9,7 @@ from gatepost.actions.decision import Decision, Stage
 from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
 from gatepost.core.calls.origin import CHARTER_VARIABLE, Origin
 from gatepost.core.error import GatepostError
+from gatepost.core.hosts.profile import profile_of
 from gatepost.ledger.user.steering import NoteKind
 from gatepost.session.event_context import paragraphs
 from gatepost.session.services import Services
@@ -110,8 +111,9 @@ class Steering:
     def _can_carry(self, reply: Reply) -> bool:
         moment = self._event.moment
         swallowed = moment is EventKind.REQUEST and reply.ruling is Ruling.DENY
-        # Pi would hold it back until a call has run, and its bell is quicker.
-        held = moment is EventKind.BEFORE_CALL and self._event.host == "pi"
+        # Such a host would hold it back until a call has run, and waking the host is quicker.
+        can_be_woken = profile_of(self._event.host).capabilities.takes_messages_at_once
+        held = moment is EventKind.BEFORE_CALL and can_be_woken
         return (
             moment in _CARRIERS
             and not (self._event.helper or swallowed or held)

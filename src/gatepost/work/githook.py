@@ -10,6 +10,7 @@ from pathlib import Path
 from gatepost.core.calls.effect import Analysis
 from gatepost.core.digest import digest
 from gatepost.core.files import replace_file
+from gatepost.core.hosts.profile import profile_of
 from gatepost.project.clone import Clone
 from gatepost.work.excludes import exclude
 
@@ -18,7 +19,6 @@ MESSAGE = "prepare-commit-msg"
 _MARK = "/gatepost/git-hook"
 _CHAINED = ".before-gatepost"
 _USAGE_ERROR = 129
-_WITHOUT_HOOKS_DIRECTORY = ("gemini",)  # its shell sets core.hooksPath to nothing
 _SHELLS = ("sh", "bash", "dash", "zsh")
 
 _SCRIPT = """\
@@ -99,7 +99,7 @@ class GitHook:
             setting.startswith(("hook.", "core.hookspath")) for setting in settings
         ):
             return False
-        return host not in _WITHOUT_HOOKS_DIRECTORY or self._by_config
+        return profile_of(host).capabilities.runs_git_hooks_folder or self._by_config
 
     def register(self) -> None:
         if self.registered or self.obstructed:

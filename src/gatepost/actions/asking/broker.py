@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gatepost.core.calls.mode import Mode
 from gatepost.core.error import Exit, GatepostError
+from gatepost.core.hosts.profile import profile_of
 from gatepost.ledger.user.asks import NEVER, AnswerScope, Ask, AskState
 from gatepost.ledger.user.database import UserLedger
 
@@ -24,12 +25,12 @@ def settled(ask: Ask, state: AskState, scope: AnswerScope, answer: str = "") -> 
 
 
 def way_to_approve(ask: Ask, mode: Mode) -> str:
-    """Codex has no dialog for a hook, but it does have one for a tool."""
+    """Return the sentences that tell the agent how an ask can be approved."""
     way = (
         "The person can approve it, in a terminal of their own, with `gatepost asks allow "
         f"{ask.id}`."
     )
-    if ask.host == "codex" and mode is not Mode.UNATTENDED:
+    if profile_of(ask.host).capabilities.asks_through_tool and mode is not Mode.UNATTENDED:
         way = f"To put it to the person now, call Gatepost's `ask` tool with id={ask.id}. {way}"
     return f"{way} Then make exactly the same call again."
 

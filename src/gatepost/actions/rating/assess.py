@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from gatepost.actions.rating import paths
 from gatepost.actions.rating.losses import lost
+from gatepost.actions.rating.moved_folders import MovedFolders
 from gatepost.actions.rating.workspace import Workspace
 from gatepost.core.calls.effect import (
     Analysis,
@@ -46,10 +47,18 @@ _PLAINER = "Spell it out with plain commands and literal paths, or have the pers
 
 
 def assess(
-    analysis: Analysis, workspace: Workspace, made: Callable[[str], bool] = lambda _: False
+    analysis: Analysis,
+    workspace: Workspace,
+    made: Callable[[str], bool] = lambda _: False,
+    variables: Mapping[str, str] | None = None,
 ) -> Assessment:
-    """`made` tells the files that the session itself created."""
-    assessor = _Assessor(analysis, workspace, made)
+    """Rate each effect of a call.
+
+    `made` tells the files that the session itself created. `variables` are those of its host.
+    """
+    user = workspace.user
+    moved = MovedFolders(user.places, (user.env, variables or {}), workspace.root or workspace.home)
+    assessor = _Assessor(analysis, workspace, made, moved)
     ratings = [assessor.rating(effect) for effect in dict.fromkeys(analysis.effects)]
     covered = {it.part for it in ratings}
     ratings += [
@@ -110,8 +119,13 @@ def _catches_up(git: GitCall, branch: str, workspace: Workspace) -> bool:
 
 class _Assessor:
     def __init__(
-        self, analysis: Analysis, workspace: Workspace, made: Callable[[str], bool]
+        self,
+        analysis: Analysis,
+        workspace: Workspace,
+        made: Callable[[str], bool],
+        moved: MovedFolders,
     ) -> None:
+        self.moved = moved
         self.made = made
         self.parts = analysis.parts
         self.workspace = workspace
@@ -188,7 +202,8 @@ class _Assessor:
                 f"{self._shown(path)} is Gatepost's own",
                 "Run `gatepost status`.",
             )
-        if paths.is_secret(path, self.home, root):
+        spellings = (path, *self.moved.usual_spellings(path))
+        if any(paths.is_secret(spelling, self.home, root) for spelling in spellings):
             return _hazard(effect, Hazard.SECRET, f"it reads {self._shown(path)}")
         if path.endswith(("/.npmrc", "/.yarnrc.yml")) and _REGISTRY_TOKEN.search(
             read_text(path) or ""
@@ -216,10 +231,12 @@ class _Assessor:
         removes = (
             effect.kind in (EffectKind.DELETE, EffectKind.WRITE) or effect.detail == PathDetail.MOVE
         )
-        named = [f"{path}/{folder}{it}" for it in effect.names for folder in ("", ".claude/")]
         litter = effect.names and all(self._is_in("disposable", f"/{it}") for it in effect.names)
-        if self._is_own(path, effect.detail != PathDetail.CREATE and not litter) or any(
-            self._is_in("protected", it) for it in named
+        whole = effect.detail != PathDetail.CREATE and not litter
+        if (
+            self._is_own(path, whole)
+            or self._selects_settings(effect)
+            or self._changes_moved_settings(effect, whole)
         ):
             return _hazard(effect, Hazard.SETTINGS, f"it changes {shown}")
         if self._is_in("hooks", path) or (
@@ -240,6 +257,23 @@ class _Assessor:
                 "Use a git command.",
             )
         return None
+
+    def _selects_settings(self, effect: FileEffect) -> bool:
+        """Return whether the effect picks files by a name that protected files have."""
+        return any(
+            self._is_in("protected", f"{effect.path}/{name}")
+            or paths.is_in("protected_names", f"/{name}")
+            for name in effect.names
+        )
+
+    def _changes_moved_settings(self, effect: FileEffect, whole: bool) -> bool:
+        """Return whether the effect reaches a host's settings away from their usual place."""
+        for usual in self.moved.usual_spellings(effect.path):
+            is_folder = os.path.basename(usual) in paths.patterns("protected_folders")
+            if paths.is_in("protected", usual, self.home) or (whole and is_folder):
+                return True
+        removes = effect.kind is EffectKind.DELETE or effect.detail == PathDetail.MOVE
+        return removes and not effect.names and self.moved.has_hook_below(effect.path)
 
     def _is_own(self, path: str, whole: bool) -> bool:
         user = self.workspace.user

@@ -1,17 +1,36 @@
 """The one path policy, for the shell and the file tools alike. The names are in paths.toml."""
 
+import os
 import re
 import tomllib
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
+from gatepost.core.hosts.profile import profiles, project_folders
 from gatepost.shell.disk import within
 
 
 @cache
 def patterns(group: str) -> list[str]:
-    return _groups()[group].split()
+    """Return a group's patterns: those of paths.toml, and those that the hosts add."""
+    return [*_groups().get(group, "").split(), *_of_hosts(group)]
+
+
+def _of_hosts(group: str) -> list[str]:
+    if group == "protected_folders":
+        return project_folders()
+    found: list[str] = []
+    for profile in profiles():
+        folders = profile.folders
+        found += getattr(profile.paths, group, ())
+        if group == "protected":
+            found += [f"{folders.settings.usual}/{folders.hook_file}", *folders.project_files]
+        if group == "stores":
+            found += [
+                os.path.normpath(f"{folders.data.usual}/{file}") for file in profile.login.files
+            ]
+    return found
 
 
 @cache

@@ -52,6 +52,8 @@ class Workspaces:
     """One for each process."""
 
     def __init__(self, places: Places, env: Mapping[str, str]) -> None:
+        self.places = places
+        self.env = env
         self.git = Git(places.home, env)
         self.home = os.path.realpath(places.home)
         self.own = tuple(os.path.realpath(it) for it in (places.config, places.state, places.cache))

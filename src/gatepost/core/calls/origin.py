@@ -6,14 +6,8 @@ from msgspec import Struct, field
 
 CHARTER_VARIABLE = "GATEPOST_CHARTER"
 DEBUG_VARIABLE = "GATEPOST_DEBUG"
-# What the hook passes on from its environment.
-VARIABLES = (
-    CHARTER_VARIABLE,
-    DEBUG_VARIABLE,
-    "CLAUDE_PROJECT_DIR",
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-)
+# What the hook passes on from its environment, beside the variables that the hosts' profiles name.
+VARIABLES = (CHARTER_VARIABLE, DEBUG_VARIABLE)
 
 
 class Origin(Struct, frozen=True):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gatepost.config import Policy
 from gatepost.core.error import Exit, GatepostError
+from gatepost.core.hosts.names import HOST_NAMES
 from gatepost.core.staffing import Role
 from gatepost.core.text import counted, edit_command
 from gatepost.helpers import contracts, limits
@@ -109,7 +110,10 @@ class Dispatcher:
             raise GatepostError("usage", message, f"gatepost delegate {role} TASK", Exit.USAGE)
         bound = binding(self.policy, role, parent.host)
         if bound is None or bound.person:
-            message = f'No agent is bound to the role {role}. Bind one under [roles.{role}], such as host = "claude".'
+            message = (
+                f"No agent is bound to the role {role}. Bind one under [roles.{role}], such as "
+                f'host = "{HOST_NAMES[0]}".'
+            )
             raise GatepostError(
                 "vacant-role", message, edit_command(Places.of(self.env).config_file), Exit.USAGE
             )

@@ -1,3 +1,5 @@
+"""Claude Code: what to install, how to read its events, and how to reply."""
+
 import json
 import re
 from pathlib import Path
@@ -5,10 +7,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
+from gatepost.core.calls.event import Event, Reply, Ruling
 from gatepost.core.calls.gate import SERVER
 from gatepost.core.calls.origin import Origin
 from gatepost.hosts import replies
+from gatepost.hosts.claude import helpers, rules
 from gatepost.hosts.claude.skills import helper_of
 from gatepost.hosts.commands import (
     HOST_TIMEOUT,
@@ -17,9 +20,12 @@ from gatepost.hosts.commands import (
     hook_command,
     is_hook_command,
 )
-from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.install.definitions import definitions
-from gatepost.hosts.install.parts import (
+from gatepost.hosts.host import Env, Gating, Host
+from gatepost.hosts.payload import Payload
+from gatepost.hosts.processes import HostProcess
+from gatepost.hosts.rules import RuleFile
+from gatepost.hosts.settings.definitions import definitions
+from gatepost.hosts.settings.parts import (
     MARK,
     OffSwitch,
     OwnedFile,
@@ -28,9 +34,6 @@ from gatepost.hosts.install.parts import (
     hooks,
     runs_gatepost,
 )
-from gatepost.hosts.payload import Payload
-from gatepost.hosts.processes import HostProcess
-from gatepost.hosts.tools import packaged
 from gatepost.hosts.values import Json
 
 _INJECTED = re.compile(r"\s*<(task-notification|[a-z-]+-message|channel|system-reminder|tick)[\s>]")
@@ -38,21 +41,24 @@ _DIALOGS = ("AskUserQuestion", "ExitPlanMode", "ProposeGoal", "ProposeSkills")
 
 
 class Claude(Host):
+    """Claude Code, gated through the command hooks in its settings."""
+
     name = "claude"
-    title = "Claude Code"
-    moments = replies.MOMENTS | {"PostToolUseFailure": EventKind.AFTER_CALL}
     probe = ("--init-only",)
 
-    def folder(self, env: Env) -> Path:
-        return configured_folder(env, "CLAUDE_CONFIG_DIR", ".claude")
+    def rule_files(self, env: Env, project: Path) -> list[RuleFile]:
+        root = Path(env.get(self.profile.variables.project) or project)
+        return rules.files(self.folder(env), self.project_folder(root))
 
     def parts(self, env: Env) -> list[Part]:
         folder = self.folder(env)
-        settings = folder / "settings.json"
-        state = configured_folder(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json"
+        settings = self.hook_file(env)
+        # This file lies beside the usual folder, but inside a moved one.
+        is_moved = env.get(self.profile.folders.settings.variable)
+        state = (folder if is_moved else folder.parent) / ".claude.json"
         server = {"type": "stdio", "command": PROGRAM[0], "args": [*PROGRAM[1:], "mcp"]}
         line = {"type": "command", "command": hook_command(STATUS_LINE)}
-        command = packaged(self.name, "command.md").replace("{mark}", MARK)
+        command = self.packaged("command.md").replace("{mark}", MARK)
         return [
             hooks(settings, self._handlers()),
             SettingsEntry(
@@ -60,17 +66,17 @@ class Claude(Host):
                 settings,
                 ("statusLine",),
                 line,
-                lambda it: is_hook_command(it.get("command")),
+                lambda line: is_hook_command(line.get("command")),
             ),
             SettingsEntry("MCP server", state, ("mcpServers", SERVER), server, runs_gatepost),
             OwnedFile("/gatepost", folder / "commands/gatepost.md", command, needed=False),
-            *definitions(self.name, folder),
+            *definitions(folder / "agents", ".md", helpers.definition),
         ]
 
     def switches(self, env: Env, project: Path) -> list[Part]:
         files = [
-            self.folder(env) / "settings.json",
-            *(project / f".claude/settings{it}.json" for it in ("", ".local")),
+            self.hook_file(env),
+            *(project / f".claude/settings{suffix}.json" for suffix in ("", ".local")),
         ]
         return [OffSwitch("disableAllHooks", file, ("disableAllHooks",), True) for file in files]
 
@@ -84,7 +90,7 @@ class Claude(Host):
 
     def _handlers(self) -> dict[str, Json]:
         handler = {"type": "command", "command": hook_command(self.name), "timeout": HOST_TIMEOUT}
-        return dict.fromkeys(self.moments, handler) | {
+        return dict.fromkeys(self.profile.events, handler) | {
             "PreToolUse": handler | {"onFailure": "block"}
         }
 
@@ -124,3 +130,6 @@ class Claude(Host):
         return replies.encode(
             payload, event, reply, self.rewritten(payload, event, reply)
         ) | replies.halting(reply)
+
+
+HOST = Claude()

@@ -24,7 +24,7 @@ def _definitions(skill: str, cwd: Path, folder: Path) -> Iterator[Path]:
     if not re.fullmatch(r"\w[\w.:-]{0,200}", skill):
         return
     plugin, _, name = skill.rpartition(":")
-    for root in (folder, *(it / ".claude" for it in (cwd, *cwd.parents))):
+    for root in (folder, *(parent / ".claude" for parent in (cwd, *cwd.parents))):
         yield root / "skills" / skill / "SKILL.md"
         yield root / "commands" / f"{skill.replace(':', '/')}.md"
     if plugin:

@@ -1,3 +1,5 @@
+"""Codex: what to install, how to read its events, and how to reply."""
+
 import json
 import os
 import re
@@ -13,13 +15,15 @@ from gatepost.core.calls.gate import SERVER
 from gatepost.core.calls.origin import Origin
 from gatepost.core.finding import Finding, Health
 from gatepost.hosts import replies
+from gatepost.hosts.codex import helpers, rules
 from gatepost.hosts.codex.trust import our_hooks
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_command, is_hook_command
-from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.install.definitions import definitions
-from gatepost.hosts.install.parts import OffSwitch, Part, SettingsEntry, hooks, runs_gatepost
-from gatepost.hosts.install.settings import SettingsFile
+from gatepost.hosts.host import Env, Gating, Host
 from gatepost.hosts.payload import Payload
+from gatepost.hosts.rules import RuleFile
+from gatepost.hosts.settings.definitions import definitions
+from gatepost.hosts.settings.file import SettingsFile
+from gatepost.hosts.settings.parts import OffSwitch, Part, SettingsEntry, hooks, runs_gatepost
 from gatepost.hosts.values import Json, find, member
 
 _NAMESPACE = re.compile(r"^(collaboration|multi_agent_v1)")
@@ -41,13 +45,13 @@ _LOGIN = (
 
 
 class Codex(Host):
+    """Codex, gated through the command hooks in its settings."""
+
     name = "codex"
-    title = "Codex"
-    moments = replies.MOMENTS
     left_to_do = _TRUST
 
-    def folder(self, env: Env) -> Path:
-        return configured_folder(env, "CODEX_HOME", ".codex")
+    def rule_files(self, env: Env, project: Path) -> list[RuleFile]:
+        return rules.files(self.folder(env), self.project_folder(project))
 
     def parts(self, env: Env) -> list[Part]:
         server = {
@@ -65,7 +69,7 @@ class Codex(Host):
             "tool_timeout_sec": 3600,
         }
         return [
-            hooks(self.folder(env) / "hooks.json", self._handlers()),
+            hooks(self.hook_file(env), self._handlers()),
             SettingsEntry(
                 "MCP server",
                 self.folder(env) / "config.toml",
@@ -73,7 +77,7 @@ class Codex(Host):
                 server,
                 runs_gatepost,
             ),
-            *definitions(self.name, self.folder(env)),
+            *definitions(self.folder(env) / "agents", ".toml", helpers.definition),
         ]
 
     def switches(self, env: Env, project: Path) -> list[Part]:
@@ -94,33 +98,36 @@ class Codex(Host):
             yield Finding(
                 self.name, Health.WARNING, "Codex did not say whether it trusts the hooks.", "codex"
             )
-        elif len([it for it in listed if it.runs]) < len(self.moments):
+        elif len([hook for hook in listed if hook.runs]) < len(self.profile.events):
             yield Finding(self.name, Health.FAULT, f"The hooks are not trusted. {_TRUST}", "codex")
         else:
             yield Finding(self.name, Health.OK, "Codex loads the hooks and trusts them.")
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
         overrides = [
-            f"hooks.{event}={_toml([{'hooks': [it]}])}" for event, it in self._handlers().items()
+            f"hooks.{event}={_toml([{'hooks': [handler]}])}"
+            for event, handler in self._handlers().items()
         ]
         if installed := self._keys(env):  # Codex would run them as well
             overrides.append(f"hooks.state={_toml({key: {'enabled': False} for key in installed})}")
-        options = (word for it in (*overrides, "features.hooks=true") for word in ("-c", it))
+        options = (
+            word for override in (*overrides, "features.hooks=true") for word in ("-c", override)
+        )
         return Gating(("--dangerously-bypass-hook-trust", *options))
 
     def _handlers(self) -> dict[str, Json]:
         brief: Json = {"type": "command", "command": hook_command(self.name)}
         handler = brief | {"timeout": HOST_TIMEOUT}
         special = {"PreToolUse": handler | {"onFailure": "block"}, "SessionEnd": brief}
-        return dict.fromkeys(self.moments, handler) | special
+        return dict.fromkeys(self.profile.events, handler) | special
 
     def _keys(self, env: Env) -> list[str]:
         """Codex's names for our installed hooks."""
-        file = self.folder(env) / "hooks.json"
+        file = self.hook_file(env)
         document = SettingsFile(file).document
         return [
             f"{file}:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{row}:{column}"
-            for event in self.moments
+            for event in self.profile.events
             for row, group in enumerate(member(list, document, "hooks", event))
             for column, handler in enumerate(member(list, group, "hooks"))
             if is_hook_command(find(handler, "command"))
@@ -156,9 +163,12 @@ class Codex(Host):
 
 def _toml(value: object) -> str:
     if isinstance(value, dict):
-        return "{" + ",".join(f"{_toml(key)}={_toml(it)}" for key, it in value.items()) + "}"
+        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
     return (
         f"[{','.join(map(_toml, value))}]"
         if isinstance(value, list)
         else json.dumps(value, ensure_ascii=False)
     )
+
+
+HOST = Codex()

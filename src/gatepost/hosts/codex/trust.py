@@ -58,7 +58,7 @@ def our_hooks(program: str, env: Env, project: Path) -> list[ListedHook] | None:
         try:
             server.stdin.write(msgspec.json.Encoder().encode_lines(requests))
             messages = (msgspec.json.decode(line, type=_Message) for line in server.stdout)
-            result = next((it.result for it in messages if it.id == 2), None)
+            result = next((message.result for message in messages if message.id == 2), None)
         except (BrokenPipeError, msgspec.DecodeError):
             result = None
         finally:
@@ -67,5 +67,5 @@ def our_hooks(program: str, env: Env, project: Path) -> list[ListedHook] | None:
     return (
         None
         if result is None
-        else [it for at in result.data for it in at.hooks if is_hook_command(it.command)]
+        else [hook for at in result.data for hook in at.hooks if is_hook_command(hook.command)]
     )

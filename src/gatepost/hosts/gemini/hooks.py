@@ -1,3 +1,5 @@
+"""Gemini CLI: what to install, how to read its events, and how to reply."""
+
 import json
 import os
 import re
@@ -13,10 +15,16 @@ from gatepost.core.calls.gate import SERVER
 from gatepost.core.calls.origin import Origin
 from gatepost.core.files import replace_file
 from gatepost.hosts.commands import HOST_TIMEOUT, PROGRAM, hook_argv, hook_command
+from gatepost.hosts.gemini import helpers, rules
 from gatepost.hosts.gemini.compression import Transcripts
-from gatepost.hosts.host import Env, Gating, Host, configured_folder
-from gatepost.hosts.install.definitions import definitions
-from gatepost.hosts.install.parts import (
+from gatepost.hosts.host import Env, Gating, Host
+from gatepost.hosts.payload import Payload
+from gatepost.hosts.processes import HostProcess
+from gatepost.hosts.replies import addressed, halting, reason, refusing
+from gatepost.hosts.rules import RuleFile
+from gatepost.hosts.settings.definitions import definitions
+from gatepost.hosts.settings.file import SettingsFile
+from gatepost.hosts.settings.parts import (
     MARK,
     OffSwitch,
     OwnedFile,
@@ -25,11 +33,7 @@ from gatepost.hosts.install.parts import (
     hooks,
     runs_gatepost,
 )
-from gatepost.hosts.install.settings import SettingsFile
-from gatepost.hosts.payload import Payload
-from gatepost.hosts.processes import HostProcess
-from gatepost.hosts.replies import addressed, halting, reason, refusing
-from gatepost.hosts.tools import mcp, packaged, readings
+from gatepost.hosts.tools import mcp, readings
 from gatepost.hosts.values import Json, filled, find, member, merged
 
 # What sends the agent back to work comes round again as a prompt, and is known by this.
@@ -39,20 +43,12 @@ _HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 _OR_REFUSE = " || { echo ' The call was not run.' >&2; exit 2; }"
 _WRITTEN = ("tmp", "history", "projects.json", "state.json")  # by every run
 _LOGIN = ("GEMINI_API_KEY", "GOOGLE_API_KEY")  # for the Gemini CLI that the server starts in a role
-MOMENTS = {
-    "SessionStart": EventKind.SESSION_START,
-    "BeforeAgent": EventKind.REQUEST,
-    "BeforeTool": EventKind.BEFORE_CALL,
-    "AfterTool": EventKind.AFTER_CALL,
-    "AfterAgent": EventKind.TURN_END,
-    "SessionEnd": EventKind.SESSION_END,
-}
 
 
 class Gemini(Host):
+    """Gemini CLI, gated through the command hooks in its settings."""
+
     name = "gemini"
-    title = "Gemini CLI"
-    moments = MOMENTS
     probe = ("--skip-trust", "--prompt", "")
     left_to_do = (
         "No hook can spare you Gemini CLI's own prompts. With `gemini --yolo`, only Gatepost's "
@@ -63,11 +59,11 @@ class Gemini(Host):
         self._held: dict[str, str] = {}  # context that BeforeTool cannot deliver, by session
         self._transcripts = Transcripts()
 
-    def folder(self, env: Env) -> Path:
-        return configured_folder(env, "GEMINI_CLI_HOME", "") / ".gemini"
+    def rule_files(self, env: Env, project: Path) -> list[RuleFile]:
+        return rules.files(self.folder(env))
 
     def parts(self, env: Env) -> list[Part]:
-        settings = self.folder(env) / "settings.json"
+        settings = self.hook_file(env)
         server = {
             "command": PROGRAM[0],
             "args": [*PROGRAM[1:], "mcp"],
@@ -75,20 +71,20 @@ class Gemini(Host):
             "timeout": 3_600_000,
         }
         server["env"] = {name: f"${{{name}:-}}" for name in _LOGIN}
-        command = packaged(self.name, "command.toml").replace("{mark}", MARK)
+        command = self.packaged("command.toml").replace("{mark}", MARK)
         return [
             hooks(settings, self._handlers()),
             SettingsEntry("MCP server", settings, ("mcpServers", SERVER), server, runs_gatepost),
             OwnedFile(
                 "/gatepost", self.folder(env) / "commands/gatepost.toml", command, needed=False
             ),
-            *definitions(self.name, self.folder(env)),
+            *definitions(self.folder(env) / "agents", ".md", helpers.definition),
         ]
 
     def switches(self, env: Env, project: Path) -> list[Part]:
         return [
             OffSwitch(f"hooksConfig.{key}", file, ("hooksConfig", key), off)
-            for file in (self.folder(env) / "settings.json", project / ".gemini/settings.json")
+            for file in (self.hook_file(env), project / ".gemini/settings.json")
             for key, off in (("enabled", False), ("disabled", SERVER))
         ]
 
@@ -118,7 +114,7 @@ class Gemini(Host):
             "timeout": HOST_TIMEOUT * 1000,
         }
         strict = handler | {"command": shlex.join(hook_argv(self.name)) + _OR_REFUSE}
-        return dict.fromkeys(self.moments, handler) | {"BeforeTool": strict}
+        return dict.fromkeys(self.profile.events, handler) | {"BeforeTool": strict}
 
     def action(self, payload: Payload, origin: Origin) -> Action:
         if context := payload.mcp_context:
@@ -126,7 +122,9 @@ class Gemini(Host):
         action = super().action(payload, origin)
         if action.tool is Tool.EXIT_PLAN:
             return replace(action, paths=_plan_file(payload))
-        return replace(action, paths=tuple(it for path in action.paths for it in _spellings(path)))
+        return replace(
+            action, paths=tuple(spelling for path in action.paths for spelling in _spellings(path))
+        )
 
     def compacted(self, payload: Payload, event: Event) -> bool:
         if event.moment not in (EventKind.SESSION_START, EventKind.REQUEST, EventKind.AFTER_CALL):
@@ -207,4 +205,7 @@ def _spellings(path: str) -> list[str]:
     plain = path.replace("\0", "")
     bare = plain[1:].lstrip("/\\") if plain.startswith("@") else plain
     spelt = (plain, bare, unquote(plain), unquote(bare))
-    return list(dict.fromkeys(it for path in spelt for it in readings(path or ".")))
+    return list(dict.fromkeys(reading for path in spelt for reading in readings(path or ".")))
+
+
+HOST = Gemini()

@@ -22,7 +22,7 @@ REPAIR = "gatepost doctor --repair"
 
 def project_at(cwd: Path) -> Path:
     """Where a host would look for a project's own settings."""
-    return next((it for it in (cwd, *cwd.parents) if (it / ".git").exists()), cwd)
+    return next((folder for folder in (cwd, *cwd.parents) if (folder / ".git").exists()), cwd)
 
 
 def examine(host: Host, env: Env, project: Path) -> Iterator[Finding]:
@@ -78,7 +78,9 @@ def _tried(host: Host, env: Env) -> Finding:
 
 
 def _bare_hook(host: Host) -> list[str]:
-    start = next(name for name, moment in host.moments.items() if moment is EventKind.SESSION_START)
+    start = next(
+        name for name, kind in host.profile.events.items() if kind is EventKind.SESSION_START
+    )
     payload = msgspec.json.encode(
         {"hook_event_name": start, "session_id": "probe", "cwd": os.sep}
     ).decode()

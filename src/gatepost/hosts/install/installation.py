@@ -9,10 +9,10 @@ import msgspec
 
 from gatepost.core.files import replace_file
 from gatepost.hosts.host import Env, Host
-from gatepost.hosts.install.definitions import is_unedited
-from gatepost.hosts.install.parts import MARK, OwnedFile, Part, Setting
 from gatepost.hosts.install.receipt import InstallReceipt
-from gatepost.hosts.install.settings import SettingsFile, read, unusable
+from gatepost.hosts.settings.definitions import is_unedited
+from gatepost.hosts.settings.file import SettingsFile, read, unusable
+from gatepost.hosts.settings.parts import MARK, OwnedFile, Part, Setting
 from gatepost.hosts.values import find
 from gatepost.system.locks import locked
 from gatepost.system.places import Places
@@ -35,10 +35,12 @@ class SettingsEdit:
 
     def install(self, host: Host, env: Env) -> tuple[SettingsChange, ...]:
         self.receipt.hosts.add(host.name)
+        self.receipt.folders.setdefault(host.name, set()).add(str(host.folder(env)))
         return tuple(SettingsChange.of(part) for part in host.parts(env) if self.put(part))
 
     def uninstall(self, host: Host, env: Env) -> tuple[SettingsChange, ...]:
         self.receipt.hosts.discard(host.name)
+        self.receipt.folders.get(host.name, set()).discard(str(host.folder(env)))
         parts = host.parts(env)
         changes = tuple(SettingsChange.of(part) for part in parts if self._take(part))
         for part in parts:
@@ -65,7 +67,7 @@ class SettingsEdit:
                 path.unlink()
             else:
                 self.receipt.created |= {
-                    str(it) for it in (path, *path.parents) if not os.path.lexists(it)
+                    str(entry) for entry in (path, *path.parents) if not os.path.lexists(entry)
                 }
                 replace_file(path, text.encode(), 0o600)
         for path in (path for path, text in self._texts.items() if text is None):
@@ -80,7 +82,7 @@ class SettingsEdit:
         file = self._open(part.path)
         were_empty = self.receipt.were_empty(part.path)
         before = file.fingerprint()
-        places = [it for it in part.places() if find(file.document, *it) is not None]
+        places = [keys for keys in part.places() if find(file.document, *keys) is not None]
         part.take(file.document)
         if file.fingerprint() == before:
             return False
@@ -109,7 +111,9 @@ class SettingsEdit:
 
     def _remove_folders(self, path: Path) -> None:
         with suppress(OSError):  # the first that is not empty ends it
-            for folder in (it for it in path.parents if str(it) in self.receipt.created):
+            for folder in (
+                parent for parent in path.parents if str(parent) in self.receipt.created
+            ):
                 folder.rmdir()
                 self.receipt.created.remove(str(folder))
 
@@ -153,9 +157,9 @@ def refresh_definitions(hosts: Iterable[Host], env: Env) -> None:
     names = InstallReceipt.load(places).hosts
     parts = (part for host in hosts if host.name in names for part in host.parts(env))
     if stale := [
-        it
-        for it in parts
-        if _is_editable(it) and it.path.exists() and SettingsEdit(InstallReceipt()).put(it)
+        part
+        for part in parts
+        if _is_editable(part) and part.path.exists() and SettingsEdit(InstallReceipt()).put(part)
     ]:
         with editing(places) as edit:
             for part in stale:

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from gatepost.core.files import replace_file
-from gatepost.hosts.install.settings import Spellings
+from gatepost.hosts.settings.file import Spellings
 from gatepost.system.places import Places
 
 _FILE = "installed.json"
@@ -13,6 +13,8 @@ _FILE = "installed.json"
 
 class InstallReceipt(msgspec.Struct):
     hosts: set[str] = set()
+    # where each host was installed, so that the action gate protects a folder that was moved
+    folders: dict[str, set[str]] = {}
     created: set[str] = set()  # files and folders
     # a file, and the keys of a value in it that the user had left empty
     empty: set[tuple[str, ...]] = set()
@@ -37,11 +39,13 @@ class InstallReceipt(msgspec.Struct):
     def were_empty(self, path: Path) -> Spellings:
         spelt = self.spellings.get(str(path), {})
         return {
-            it[1:]: spelt.get(".".join(it[1:]), "") for it in self.empty if it[:1] == (str(path),)
+            entry[1:]: spelt.get(".".join(entry[1:]), "")
+            for entry in self.empty
+            if entry[:1] == (str(path),)
         }
 
     def forget(self, path: Path) -> None:
         """The file is the user's again, so a later `install` must find out afresh how it stands."""
         self.created.discard(str(path))
-        self.empty = {it for it in self.empty if it[:1] != (str(path),)}
+        self.empty = {entry for entry in self.empty if entry[:1] != (str(path),)}
         self.spellings.pop(str(path), None)

@@ -49,7 +49,9 @@ def invocation(run: Run) -> HeadlessCommand:
 def report(run: Run, stdout: str, output: str) -> RunReport:
     # Only the log names the model.
     logged = (
-        it for it in output.split("\n") if it.startswith("timestamp=") and " small=false" in it
+        line
+        for line in output.split("\n")
+        if line.startswith("timestamp=") and " small=false" in line
     )
     models = [f"{found[1]}/{found[2]}" for found in map(_STREAM.search, logged) if found]
     told = RunReport(model=models[-1] if models else run.model)

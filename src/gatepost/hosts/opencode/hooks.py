@@ -1,45 +1,36 @@
+"""OpenCode: what to install, how to read its events, and how to reply."""
+
 import json
 import re
 from pathlib import Path
 
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.event import EventKind
 from gatepost.core.calls.origin import Origin
-from gatepost.hosts.host import Env, Gating, configured_folder
-from gatepost.hosts.install.definitions import definitions
-from gatepost.hosts.install.parts import OwnedFile, Part
+from gatepost.hosts.host import Env, Gating
+from gatepost.hosts.opencode import helpers, rules
 from gatepost.hosts.payload import Payload
+from gatepost.hosts.rules import RuleFile
+from gatepost.hosts.settings.definitions import definitions
+from gatepost.hosts.settings.parts import OwnedFile, Part
 from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost
 from gatepost.hosts.tools import mcp
 from gatepost.hosts.values import Json
 
-MOMENTS = {
-    "session.start": EventKind.SESSION_START,
-    "chat.message": EventKind.REQUEST,
-    "tool.execute.before": EventKind.BEFORE_CALL,
-    "tool.execute.after": EventKind.AFTER_CALL,
-    "session.idle": EventKind.TURN_END,
-    "dispose": EventKind.SESSION_END,
-    "helper.start": EventKind.HELPER_START,
-    "helper.stop": EventKind.HELPER_STOP,
-    "plugin.load": EventKind.SESSION_START,  # only in a probe, which opens no session
-}
-
 
 class OpenCode(ShimmedHost):
+    """OpenCode, gated through a script in its own process."""
+
     name = "opencode"
-    title = "OpenCode"
-    moments = MOMENTS
     probe = ("debug", "config")
 
-    def folder(self, env: Env) -> Path:
-        return configured_folder(env, "XDG_CONFIG_HOME", ".config") / "opencode"
+    def rule_files(self, env: Env, project: Path) -> list[RuleFile]:
+        return rules.files(self.folder(env))
 
     def parts(self, env: Env) -> list[Part]:
         folder = self.folder(env)
         return [
-            OwnedFile("plugin", folder / "plugins/gatepost.js", self.shim(headless=False)),
-            *definitions(self.name, folder),
+            OwnedFile("plugin", self.hook_file(env), self.shim(headless=False)),
+            *definitions(folder / "agents", ".md", helpers.definition),
         ]
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
@@ -65,3 +56,6 @@ class OpenCode(ShimmedHost):
 
     def from_person(self, payload: Payload) -> bool:
         return payload.source != "synthetic"
+
+
+HOST = OpenCode()

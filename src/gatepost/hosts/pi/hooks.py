@@ -1,31 +1,21 @@
+"""Pi: what to install, how to read its events, and how to reply."""
+
 import sys
-import tomllib
 from functools import cached_property
 from pathlib import Path
 
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.event import Event, EventKind, Reply
+from gatepost.core.calls.event import Event, Reply
 from gatepost.core.calls.gate import SERVER
 from gatepost.core.calls.origin import Origin
-from gatepost.hosts.host import Env, Gating, configured_folder
-from gatepost.hosts.install.parts import OwnedFile, Part
+from gatepost.core.data import load_data
+from gatepost.hosts.host import Env, Gating
 from gatepost.hosts.payload import Payload
+from gatepost.hosts.settings.parts import OwnedFile, Part
 from gatepost.hosts.shim import HEADLESS_VARIABLE, ShimmedHost, script
-from gatepost.hosts.tools import mcp, packaged, unknown
+from gatepost.hosts.tools import mcp, unknown
 from gatepost.hosts.values import Json, filled
 
-MOMENTS = {
-    "session_start": EventKind.SESSION_START,
-    "session_compact": EventKind.SESSION_START,
-    "input": EventKind.REQUEST,
-    "tool_call": EventKind.BEFORE_CALL,
-    "tool_result": EventKind.AFTER_CALL,
-    "agent_before_settle": EventKind.TURN_END,
-    "session_shutdown": EventKind.SESSION_END,
-    "helper_start": EventKind.HELPER_START,
-    "helper_stop": EventKind.HELPER_STOP,
-    "bell": EventKind.POLL,
-}
 # pi-subagents' one tool also manages its helpers, and some of its options run commands or publish the transcript.
 _LOOKS = {
     "list",
@@ -43,19 +33,16 @@ _MORE_THAN_A_SPAWN = ("action", "gate", "share")
 
 
 class Pi(ShimmedHost):
-    name = "pi"
-    title = "Pi"
-    moments = MOMENTS
-    probe = ("--mode", "rpc", "--no-session", "--offline")
+    """Pi, gated through a script in its own process."""
 
-    def folder(self, env: Env) -> Path:
-        return configured_folder(env, "PI_CODING_AGENT_DIR", ".pi/agent")
+    name = "pi"
+    probe = ("--mode", "rpc", "--no-session", "--offline")
 
     def parts(self, env: Env) -> list[Part]:
         folder = self.folder(env) / "extensions"
-        extras = packaged(self.name, "extras.js")
+        extras = self.packaged("extras.js")
         return [
-            OwnedFile("extension", folder / "gatepost.js", self.shim(headless=False)),
+            OwnedFile("extension", self.hook_file(env), self.shim(headless=False)),
             OwnedFile(
                 "web tools and Vertex AI",
                 folder / "gatepost-extras.js",
@@ -92,7 +79,7 @@ class Pi(ShimmedHost):
 
     @cached_property
     def _theme(self) -> dict[str, str]:
-        return tomllib.loads(packaged(self.name, "theme.toml"))
+        return load_data("hosts/pi/theme.toml", dict[str, str])
 
 
 def _plain_spawn(payload: Payload) -> bool:
@@ -104,3 +91,6 @@ def _plain_spawn(payload: Payload) -> bool:
         and not any(map(input.get, _MORE_THAN_A_SPAWN))
         and "command" not in str(input.get("acceptance"))
     )
+
+
+HOST = Pi()

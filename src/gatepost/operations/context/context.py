@@ -14,11 +14,11 @@ from gatepost.context.composition import SectionKind, Sources, every_part, insta
 from gatepost.context.files import Editable
 from gatepost.context.fitting import Excerpt, pages, size
 from gatepost.core.error import ErrorCode, Exit, GatepostError
+from gatepost.core.hosts.names import HostName, InstructionFile
 from gatepost.core.text import nearest
 from gatepost.operations import Changes, Range, Who, operation
 from gatepost.system import secrets
 
-Host = Literal["claude", "codex", "pi", "gemini", "opencode"]
 Extent = Literal["whole", "in part", "by name only", "read by the host"]
 _PAGE = 8000
 
@@ -56,7 +56,7 @@ def context(
     app: App,
     *,
     host: Annotated[
-        Host | None, "As a session of this host gets it, without what the host reads by itself."
+        HostName | None, "As a session of this host gets it, without what the host reads by itself."
     ] = None,
     goal: Annotated[bool, "As a goal's agents get it, from the target."] = False,
 ) -> Composed:
@@ -155,9 +155,7 @@ def show(
 def write(
     app: App,
     *,
-    file: Annotated[
-        Literal["AGENTS.md", "CLAUDE.md", "GEMINI.md"], "Which file; AGENTS.md by default."
-    ] = "AGENTS.md",
+    file: Annotated[InstructionFile, "Which file; AGENTS.md by default."] = "AGENTS.md",
     force: Annotated[bool, "Replace a block that was edited."] = False,
 ) -> Written:
     """Copy the installed guidance into a marked block of AGENTS.md, for agents that run without Gatepost."""

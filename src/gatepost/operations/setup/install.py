@@ -5,10 +5,11 @@ from msgspec import Struct
 from gatepost.actions.switches import Switches
 from gatepost.app import App
 from gatepost.core.error import GatepostError
+from gatepost.core.hosts.names import HOST_NAMES, HostName
 from gatepost.hosts.host import Host
 from gatepost.hosts.install.checkup import project_at
 from gatepost.hosts.install.installation import SettingsChange, SettingsEdit, editing, unmet
-from gatepost.hosts.registry import HOSTS, HostName
+from gatepost.hosts.registry import HOSTS
 from gatepost.operations import Changes, Who, operation
 
 
@@ -41,7 +42,7 @@ def install(
         message = (
             f"No host was found on PATH or by its settings folder. Name yours: {', '.join(HOSTS)}."
         )
-        raise GatepostError("no-host", message, "gatepost install claude")
+        raise GatepostError("no-host", message, f"gatepost install {HOST_NAMES[0]}")
     with editing(app.places) as edit:
         done = tuple(_install(app, host, edit) for host in chosen)
     Switches(app.places).install(observe=observe)

@@ -3,9 +3,10 @@ from typing import Annotated
 from msgspec import Struct
 
 from gatepost.app import App
+from gatepost.core.hosts.names import HostName
 from gatepost.hosts import daemon
 from gatepost.hosts.install.installation import SettingsChange, editing, installed
-from gatepost.hosts.registry import HOSTS, HostName
+from gatepost.hosts.registry import HOSTS
 from gatepost.operations import Changes, Who, operation
 
 

@@ -5,6 +5,7 @@ import re
 from itertools import pairwise
 
 from gatepost.core.calls.effect import EffectKind, GitEffect, Hazard, Spawn
+from gatepost.core.hosts.profile import project_folders
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge import HAZARDS, REFUSED
@@ -119,7 +120,7 @@ def _paths_among_words(call: Call) -> None:
         if option == "--basetemp":  # pytest empties it first
             call.touch(EffectKind.DELETE, path, recursive=True)
         elif option in _OUTPUT_OPTIONS:
-            if path.text.startswith(("/", "..", ".git/", ".claude")):
+            if path.text.startswith(("/", "..", ".git/", *project_folders())):
                 call.touch(EffectKind.EDIT, path)
         elif os.path.splitext(path.text)[1][1:] in _CODE_ENDINGS and call.disk.is_downloaded(
             call.path(path)

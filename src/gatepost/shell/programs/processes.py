@@ -3,12 +3,15 @@
 import re
 
 from gatepost.core.calls.effect import Hazard
+from gatepost.core.hosts.names import HOST_NAMES
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.value import HOLE
 
-_GUARDIANS = Names("processes.guardians", re.IGNORECASE)
+# The agent and its gate are never ended unasked. A very short name counts only as a whole word.
+_HOSTS = [name if len(name) > 3 else rf"\b{name}\b" for name in HOST_NAMES]
+_GUARDIANS = re.compile("|".join(["gatepost", r"hook\.py", *_HOSTS]), re.IGNORECASE)
 _DEVELOPMENT = Names("processes.development")
 # too long to be the name of a service or a runtime
 _PARTICULAR = re.compile(r"\w+(?:[ /-]+\w+){3,}")
@@ -40,7 +43,7 @@ def _searched_broadly(call: Call) -> bool:
 
 def _is_broad(pattern: str) -> bool:
     return bool(
-        _GUARDIANS.found_in(pattern)
+        _GUARDIANS.search(pattern)
         or not (_DEVELOPMENT.found_in(pattern) or _PARTICULAR.fullmatch(pattern))
     )
 

@@ -12,12 +12,13 @@ from msgspec.structs import replace
 
 from gatepost.core.calls.event import Event, EventKind, Reply, Ruling
 from gatepost.core.calls.origin import VARIABLES, Origin
+from gatepost.core.hosts.profile import location_variables
 from gatepost.core.text import printable
 from gatepost.hook_client import DEADLINE
 from gatepost.hosts.commands import STATUS_LINE
 from gatepost.hosts.daemon import FOLDER_VARIABLE, PROBE_VARIABLE, RunningDaemon
 from gatepost.hosts.host import Host
-from gatepost.hosts.payload import UnreadablePayload, parse, session_of
+from gatepost.hosts.payload import UnreadablePayload, session_of
 from gatepost.hosts.registry import HOSTS
 from gatepost.session.sessions import Sessions
 from gatepost.system.diagnosis import installation
@@ -85,7 +86,7 @@ class HookResponder:
         )
 
     def _hear(self, host: Host, data: bytes, origin: Origin) -> bytes:
-        payload = parse(data)
+        payload = host.payload(data, origin)
         event = host.event(payload, origin)
         if event is None:
             return b"{}"
@@ -111,4 +112,6 @@ class HookResponder:
                 reason="`gatepost doctor` is only trying the hooks.",
             )
         passed = {name: origin.variables[name] for name in VARIABLES if name in origin.variables}
+        # One that the host lacks is passed as empty, so that the daemon's own does not stand in.
+        passed |= {name: origin.variables.get(name, "") for name in location_variables()}
         return self._sessions.evaluate(event, Origin(origin.pid, passed, PATIENCE))

@@ -15,6 +15,7 @@ from gatepost import hook_client
 from gatepost.app.session import sessions
 from gatepost.core.calls.origin import VARIABLES
 from gatepost.core.error import GatepostError
+from gatepost.core.hosts.profile import project_variables
 from gatepost.hook_client import SOCKET
 from gatepost.hosts.daemon import folder
 from gatepost.hosts.install.installation import refresh_definitions
@@ -33,7 +34,8 @@ LOG_LIMIT = 1024 * 1024
 def serve(lock: int, client: str) -> None:
     """`client` is the path of the hook_client.py that started it."""
     report_uncaught()
-    env = {name: value for name, value in os.environ.items() if name not in VARIABLES}
+    of_one_session = {*VARIABLES, *project_variables()}
+    env = {name: value for name, value in os.environ.items() if name not in of_one_session}
     os.chdir(folder(Places.of(env)))
     os.chmod(".", 0o700)
     # each upgrade starts a new daemon, and the gate matters more than this

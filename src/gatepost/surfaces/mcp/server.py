@@ -14,12 +14,13 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from gatepost.core.calls.gate import SERVER
+from gatepost.core.hosts.profile import profiles
 from gatepost.surfaces.mcp import Operator, ToolCall, listing
 
 Context = ServerRequestContext[Any]
 Outcome = types.CallToolResult | types.InputRequiredResult
 
-_CALL_IDS = ("claudecode/toolUseId", "callId")
+_CALL_IDS = [key for profile in profiles() if (key := profile.variables.mcp_call_id)]
 _FIELD = "answer"
 _PATIENCE = 600
 

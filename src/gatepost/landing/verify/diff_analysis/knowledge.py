@@ -8,6 +8,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from gatepost.core.hosts.profile import profiles
+
 
 class DiffKnowledge(Struct, frozen=True, forbid_unknown_fields=True):
     paths: dict[str, list[str]]
@@ -25,7 +27,22 @@ def known() -> DiffKnowledge:
 
 @cache
 def _paths(kind: str) -> re.Pattern[str]:
-    return re.compile("|".join(known().paths[kind]), re.IGNORECASE)
+    return re.compile("|".join([*known().paths[kind], *_of_hosts(kind)]), re.IGNORECASE)
+
+
+def _of_hosts(kind: str) -> list[str]:
+    """Return the patterns that the hosts' profiles add to a kind of path."""
+    found = []
+    for profile in profiles():
+        folder = re.escape(profile.folders.project)
+        if kind == "host_settings":
+            names = (profile.folders.project, *profile.folders.project_files)
+            found += [rf"(^|/){re.escape(name)}(/|$)" for name in names if name]
+        if kind == "instructions":
+            stems = (Path(name).stem for name in profile.context.loads)
+            found += [rf"(^|/){re.escape(stem)}(\.\w+)?\.md$" for stem in stems]
+            found.append(rf"(^|/){folder}/(rules/.*|system|append_system|styleguide)\.md$")
+    return found
 
 
 def is_a(kind: str, path: str) -> bool:

@@ -1,5 +1,6 @@
 import time
 
+from gatepost.core.hosts.profile import profile_of
 from gatepost.ledger.user.steering import NoteKind
 from gatepost.operations.actions.session import Activity, Steered
 from gatepost.surfaces.cli.page import Page, Style
@@ -38,6 +39,7 @@ def show_steered(result: Steered, page: Page) -> None:
     elif result.kind is NoteKind.RESUME:
         page.line(f"Session {session.id} may go on.")
     else:
-        when = "at once" if session.host == "pi" else "at the session's next hook event"
+        at_once = profile_of(session.host).capabilities.takes_messages_at_once
+        when = "at once" if at_once else "at the session's next hook event"
         page.line(f"The agent gets this {when}.")
         page.next(f"gatepost session follow {session.id}")

@@ -25,7 +25,7 @@ class _Item(NamedTuple):
 
 def _without_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(
-        lambda it: re.sub(r"[^\n]", " ", it[0]) if it["comment"] else it[0], text
+        lambda token: re.sub(r"[^\n]", " ", token[0]) if token["comment"] else token[0], text
     )
 
 
@@ -33,7 +33,7 @@ def loads(text: str, *, trailing_commas: bool = False) -> Any:
     """OpenCode takes trailing commas. The hosts whose settings are changed here do not."""
     bare = _without_comments(text)
     if trailing_commas:
-        bare = _STRING_OR_LAST_COMMA.sub(lambda it: " " if it[0] == "," else it[0], bare)
+        bare = _STRING_OR_LAST_COMMA.sub(lambda token: " " if token[0] == "," else token[0], bare)
     return json.loads(bare)
 
 
@@ -50,7 +50,7 @@ def span(text: str, keys: tuple[str, ...]) -> slice | None:
     found = slice(editor.skip(0), len(editor.bare.rstrip()))
     for key in keys:
         items = editor.items(found.start) if editor.bare.startswith("{", found.start) else []
-        if not (item := {it.key: it for it in items}.get(key)):
+        if not (item := {item.key: item for item in items}.get(key)):
             return None
         found = slice(item.value_start, item.end)
     return found

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.text import edit_command
-from gatepost.hosts.install import jsontext
-from gatepost.hosts.install.parts import Document, Keys, Misshapen, Setting
+from gatepost.hosts.settings import jsontext
+from gatepost.hosts.settings.parts import Document, Keys, Misshapen, Setting
 from gatepost.hosts.values import Json, find
 
 _BOM = "\ufeff"
@@ -140,14 +140,18 @@ def _is_blank(text: str) -> bool:
 
 def _added(old: Json, new: Json) -> Json:
     inner = {
-        key: _added(it, new[key]) for key, it in old.items() if isinstance(it, dict) and key in new
+        key: _added(value, new[key])
+        for key, value in old.items()
+        if isinstance(value, dict) and key in new
     }
-    return {key: it for key, it in new.items() if key not in old} | {
-        key: it for key, it in inner.items() if it
+    return {key: value for key, value in new.items() if key not in old} | {
+        key: value for key, value in inner.items() if value
     }
 
 
 def _pruned(table: Json) -> Json:
     """A table with nothing in it may have no header."""
-    inner = {key: _pruned(it) if isinstance(it, dict) else it for key, it in table.items()}
-    return {key: it for key, it in inner.items() if it != {}}
+    inner = {
+        key: _pruned(value) if isinstance(value, dict) else value for key, value in table.items()
+    }
+    return {key: value for key, value in inner.items() if value != {}}

@@ -141,7 +141,7 @@ def _replaced(groups: list[Any], ours: Json | None) -> list[Any]:
     kept = []
     for group in groups:
         handlers = member(list, group, "hooks")
-        theirs = [it for it in handlers if not is_hook_command(find(it, "command"))]
+        theirs = [handler for handler in handlers if not is_hook_command(find(handler, "command"))]
         if len(theirs) == len(handlers):
             kept.append(group)
         elif theirs:

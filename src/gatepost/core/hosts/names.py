@@ -1,0 +1,17 @@
+"""The table of hosts. Each name has a folder, `hosts/NAME/`, that holds all else about the host."""
+
+from typing import Literal, get_args
+
+# `init` binds the roles to the first of these that is on PATH. A name is also the host's program.
+HostName = Literal[
+    "claude",
+    "codex",
+    "gemini",
+    "opencode",
+    "pi",
+]
+HOST_NAMES: tuple[str, ...] = get_args(HostName)
+
+# The files that hold a project's instructions for any agent, whichever host it runs in.
+InstructionFile = Literal["AGENTS.md", "CLAUDE.md", "GEMINI.md"]
+INSTRUCTION_FILES: tuple[str, ...] = get_args(InstructionFile)

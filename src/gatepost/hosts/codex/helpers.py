@@ -1,0 +1,16 @@
+"""Gatepost's helpers as Codex's agents."""
+
+import json
+
+from gatepost.core.staffing import Role
+
+
+def definition(role: Role) -> str:
+    """Return the text of the file that defines a role."""
+    fields = {
+        "name": role.kind,
+        "description": role.can.description,
+        "model_reasoning_effort": role.can.effort.replace("max", "xhigh"),
+        "developer_instructions": role.brief("tools"),
+    }
+    return "".join(f"{key} = {json.dumps(value)}\n" for key, value in fields.items())
