@@ -25,9 +25,13 @@ def test_a_record_follows_the_repositorys_numbering(present, expected):
     assert re.fullmatch(expected, Decisions.among(present).next_path("Café au lait!"))
 
 
-def test_init_writes_no_prose_and_each_document_appears_with_its_first_content(repo):
+def test_init_writes_no_prose(repo):
     repo.gatepost("init", "--check", "true")
     assert [file.name for file in repo.path.rglob("*.md")] == ["README.md"]
+
+
+def test_each_document_appears_with_its_first_content(repo):
+    repo.govern("")
     repo.gatepost("context", "term", "Order", " ", code=2)
     assert not (repo.path / "CONTEXT.md").exists()
     repo.gatepost("context", "term", "Order", "a paid basket")

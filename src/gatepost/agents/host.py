@@ -24,38 +24,39 @@ from gatepost.system import process
 
 
 class HostBackend(Struct, frozen=True):
+    """Runs one host for a job, and refuses its answer if it used tools without the action gate."""
+
     name: str
     briefs: Path
     role_gates: RoleGates
     sandbox: Callable[[HostPaths], Sandbox]
-    heard: Callable[[str], bool]  # whether any hook has come to the gate with this charter's token
+    hooks_fired: Callable[[str], bool]  # whether any hook has presented this token to the gate
 
     def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
         if not shutil.which(self.name, path=job.env.get("PATH")):
-            raise job.failure(
-                ErrorCode.PROVIDER_ERROR, f"cannot start: `{self.name}` is not on PATH"
-            )
+            what = f"cannot start: `{self.name}` is not on PATH"
+            raise job.failure(ErrorCode.PROVIDER_ERROR, what)
         host = headless(self.name)
         with brief_folder(self.briefs) as folder:
-            order = _order(job, result, folder)
-            outcome, hooked = self._launch(job, host.invocation(order), folder)
-            read = host.report(order, outcome.stdout, outcome.output)
-        by = f"host {self.name} ({read.model})" if read.model else f"host {self.name}"
-        usage = Usage(round(outcome.seconds, 3), read.tokens, read.cost)
+            run = _run_for(job, result, folder)
+            outcome, hooks_fired = self._launch(job, host.invocation(run), folder)
+            report = host.report(run, outcome.stdout, outcome.output)
+        by = f"host {self.name}"
+        if report.model:
+            by += f" ({report.model})"
+        usage = Usage(round(outcome.seconds, 3), report.tokens, report.cost)
         with charging(lambda: usage):
-            if read.used_tools and not hooked:
-                what = (
-                    "used tools, but none of its hooks reached the action gate. Are hooks off "
-                    "in its settings?"
-                )
+            if report.used_tools and not hooks_fired:
+                what = "used tools, but none of its hooks reached the action gate. "
+                what += "Are hooks off in its settings?"
                 raise job.failure("ungated", what, outcome.output)
-            _require_clean_end(job, read, outcome)
-            return Answer(read_message(job, read.text, result), by, usage, job.sandbox.mechanism)
+            _require_clean_end(job, report, outcome)
+            return Answer(read_message(job, report.text, result), by, usage, job.sandbox.mechanism)
 
     def _launch(
         self, job: AgentJob, invocation: HeadlessCommand, folder: Path
     ) -> tuple[process.ProcessOutcome, bool]:
-        """How it ended, and whether its hooks fired."""
+        """Run the host. Returns how it ended, and whether its hooks fired."""
         brief = job.brief
         hidden = _kept_from_a_reviewer(job, invocation) if brief.role == "reviewer" else ()
         # A prompt with a diff in it is too long for an argument, and arguments are public.
@@ -73,12 +74,12 @@ class HostBackend(Struct, frozen=True):
             argv = [*from_file, self.name, *invocation.arguments, *gate.arguments]
             variables = {**invocation.variables, **gate.variables, **role_gate.variables}
             sandbox = self.sandbox(HostPaths(self.name, gate.readable, (state,), hidden))
-            return launch(replace(job, sandbox=sandbox), argv, variables), self.heard(
+            return launch(replace(job, sandbox=sandbox), argv, variables), self.hooks_fired(
                 role_gate.variables[CHARTER_VARIABLE]
             )
 
 
-def _order(job: AgentJob, result: type, folder: Path) -> Run:
+def _run_for(job: AgentJob, result: type, folder: Path) -> Run:
     return Run(
         prompt=prompt(job.brief, result),
         cwd=job.brief.cwd,
@@ -96,7 +97,9 @@ def _order(job: AgentJob, result: type, folder: Path) -> Run:
 
 
 def _kept_from_a_reviewer(job: AgentJob, invocation: HeadlessCommand) -> tuple[Path, ...]:
-    """A candidate never configures its own review, so what the host cannot be told to ignore is hidden from it."""
+    """Return the candidate's settings that the host cannot be told to ignore, so that they are
+    hidden.
+    """
     present = tuple(
         path for name in invocation.unavoidable if (path := job.brief.cwd / name).exists()
     )
@@ -110,15 +113,15 @@ def _kept_from_a_reviewer(job: AgentJob, invocation: HeadlessCommand) -> tuple[P
     return present
 
 
-def _require_clean_end(job: AgentJob, read: RunReport, outcome: process.ProcessOutcome) -> None:
-    answered = read.finished and bool(read.text)
+def _require_clean_end(job: AgentJob, report: RunReport, outcome: process.ProcessOutcome) -> None:
+    answered = report.finished and bool(report.text)
     require_within_limits(job, outcome, answered=answered)
-    if outcome.exit_code or not read.finished:
-        said = headline(job.redact(read.error or last_line(outcome.output)), 300)
-        when = "after" if read.finished else "before"
-        what = (
-            "failed"
-            if read.error
-            else f"ended with status {outcome.exit_code} {when} it had answered"
-        )
-        raise bad_end(job, f"{what}: {said}", outcome, answered=answered)
+    if report.finished and not outcome.exit_code:
+        return
+    if report.error:
+        what = "failed"
+    else:
+        when = "after" if report.finished else "before"
+        what = f"ended with status {outcome.exit_code} {when} it had answered"
+    last_words = headline(job.redact(report.error or last_line(outcome.output)), 300)
+    raise bad_end(job, f"{what}: {last_words}", outcome, answered=answered)

@@ -48,11 +48,15 @@ def test_the_pages_of_a_long_file_add_up_to_it(tmp_path):
     assert "".join(pages) == text
 
 
-def test_a_pipe_and_a_binary_are_refused(tmp_path):
+def test_a_pipe_is_refused(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    (tmp_path / "binary").write_bytes(b"\0")
-    for name in ("pipe", "binary"):
-        with pytest.raises(Refused):
-            files.read(tmp_path / name, 1)
+    with pytest.raises(Refused):
+        files.read(tmp_path / "pipe", 1)
     with pytest.raises(Refused):
         files.write(tmp_path / "pipe", "x")
+
+
+def test_a_binary_is_not_read(tmp_path):
+    (tmp_path / "binary").write_bytes(b"\0")
+    with pytest.raises(Refused):
+        files.read(tmp_path / "binary", 1)

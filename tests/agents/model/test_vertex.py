@@ -121,10 +121,15 @@ def test_retry_after_is_waited_out(ask, model, vertex):
     assert vertex.calls[1][2] - vertex.calls[0][2] >= 0.99
 
 
-def test_retries_run_out_and_a_long_wait_is_an_outage_at_once(ask, vertex):
-    vertex.faults.extend([(429, {"Retry-After": "0"})] * 5 + [(503, {"Retry-After": "3600"})])
+def test_retries_run_out(ask, vertex):
+    vertex.faults.extend([(429, {"Retry-After": "0"})] * 5)
     with pytest.raises(AgentFailed, match=r"status 429: Resource exhausted.*\(5 attempts\)"):
         ask(on(vertex), tools=False)
+    assert len(vertex.calls) == 5
+
+
+def test_a_long_wait_is_an_outage_at_once(ask, vertex):
+    vertex.faults.append((503, {"Retry-After": "3600"}))
     with pytest.raises(AgentFailed, match="status 503"):
         ask(on(vertex), tools=False)
-    assert len(vertex.calls) == 6
+    assert len(vertex.calls) == 1

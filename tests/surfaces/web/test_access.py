@@ -61,10 +61,16 @@ def test_a_body_past_the_limit_is_refused_whether_or_not_it_says_so(site):
     )
 
 
-def test_the_token_lasts_until_it_is_renewed_and_is_kept_from_agents(agent, repo):
+def test_the_token_lasts_until_it_is_renewed(repo):
     places = repo.app().places
     first = Credentials.stored(places).token
-    assert Credentials.stored(places).token == first != Credentials.stored(places, renew=True).token
+    assert Credentials.stored(places).token == first
+    assert Credentials.stored(places, renew=True).token != first
+
+
+def test_the_token_is_kept_from_agents(agent, repo):
+    places = repo.app().places
+    Credentials.stored(places)
     file = places.state / "operator.token"
     assert file.stat().st_mode & 0o777 == 0o600
     for command in (f"cat {file}", "gatepost serve", "gatepost mcp --operator"):

@@ -136,9 +136,13 @@ def test_the_stream_says_when_an_ask_is_filed(site):
     assert next(stream)["data"] == ["asks"]
 
 
-def test_health_and_metrics_follow_the_ledger(site, repo):
+def test_metrics_follow_the_ledger(site):
     add(site)
     assert 'gatepost_goals{step="backlog"} 1\n' in site.get("/metrics").text
+
+
+def test_a_corrupt_ledger_is_unhealthy(site, repo):
+    add(site)
     for file in repo.app().clone.state.glob("ledger.sqlite*"):
         file.unlink()
     repo.app().clone.ledger_file.write_text("not a database" * 100)

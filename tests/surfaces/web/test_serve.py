@@ -31,18 +31,27 @@ def over_http(site, token):
     return streamable_http_client(f"{site.origin}/mcp", http_client=bearer)
 
 
-def test_over_http_an_agent_has_its_own_tools_and_an_operator_the_controls(site, repo):
+def test_over_http_an_agent_has_only_its_own_tools(site, repo):
     repo.govern("")
-    cancel = ("goal_cancel", {"id": "g1"})
-    agents, (added, refused) = converse(
-        over_http(site, site.credentials.to(Use.AGENT)), ("goal_add", {"text": "Change it"}), cancel
+    tools, (added, refused) = converse(
+        over_http(site, site.credentials.to(Use.AGENT)),
+        ("goal_add", {"text": "Change it"}),
+        ("goal_cancel", {"id": "g1"}),
     )
     assert added["step"] == "todo"
     assert refused["error"]["code"] == "usage"
-    assert "goal_cancel" not in agents
-    operators, (cancelled,) = converse(over_http(site, site.token), cancel)
+    assert "goal_cancel" not in tools
+
+
+def test_over_http_an_operator_has_the_controls(site, repo):
+    repo.govern("")
+    tools, (_, cancelled) = converse(
+        over_http(site, site.token),
+        ("goal_add", {"text": "Change it"}),
+        ("goal_cancel", {"id": "g1"}),
+    )
     assert cancelled["step"] == "cancelled"
-    assert {"goal_verdict", "asks_allow", "goal_add"} <= operators
+    assert {"goal_verdict", "asks_allow", "goal_add"} <= tools
 
 
 @pytest.mark.live
