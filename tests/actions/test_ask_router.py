@@ -54,7 +54,7 @@ def test_an_approval_does_not_cover_a_script_that_has_changed(headless, repo):
 def test_an_answer_can_last_until_it_is_forgotten(headless, repo, scope, elsewhere):
     headless.shell(UNKNOWN)
     repo.gatepost("asks", "allow", "1", "--for", scope)
-    assert [it.shell(UNKNOWN).ruling for it in (headless, headless, headless.other())] == [
+    assert [asker.shell(UNKNOWN).ruling for asker in (headless, headless, headless.other())] == [
         "allow",
         "allow",
         elsewhere,
@@ -104,7 +104,9 @@ def test_one_approval_lets_one_of_many_racing_calls_through(headless, repo):
     headless.shell(DANGEROUS)
     asks.allow(repo.app(), 1)
     with ThreadPoolExecutor(16) as pool:
-        assert [it.ruling for it in pool.map(headless.shell, [DANGEROUS] * 16)].count("allow") == 1
+        assert [reply.ruling for reply in pool.map(headless.shell, [DANGEROUS] * 16)].count(
+            "allow"
+        ) == 1
 
 
 def test_a_call_is_held_for_an_answer_but_never_past_the_hooks_patience(headless, repo):
@@ -130,8 +132,8 @@ def test_an_mcp_tool_asks_once_and_a_servers_read_only_tools_ask_together(agent)
         "search_code",
     ]
     rulings = [
-        agent.other(f"s{n}").approved(agent.tool("forge", it, n=n)).ruling
-        for n, it in enumerate(names)
+        agent.other(f"s{n}").approved(agent.tool("forge", tool, n=n)).ruling
+        for n, tool in enumerate(names)
     ]
     assert rulings == ["ask", "allow", "ask", "allow", "ask", "allow"]
     assert agent.attempt(agent.tool("other", "get_issue")).ruling == "ask"

@@ -42,7 +42,9 @@ def test_codex_puts_a_waiting_call_to_the_person_in_its_own_dialog(live, repo, h
         terminal.expect("? for shortcuts")
         terminal.say("Go on", until=lambda: codex.model.requests)
         wait_for(lambda: "yes, once" in terminal.text or "All finished." in terminal.text, 120)
-        assert "yes, once" in terminal.text, [it.turns[-1] for it in codex.model.requests[2:3]]
+        assert "yes, once" in terminal.text, [
+            request.turns[-1] for request in codex.model.requests[2:3]
+        ]
         assert not (repo.path / "asked").exists()
         terminal.press_until(
             "2", lambda: "All finished." in terminal.text or terminal.press("Enter")

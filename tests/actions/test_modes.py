@@ -41,7 +41,7 @@ def test_a_message_that_only_mentions_the_command_is_left_for_the_model(agent):
 
 def test_the_hosts_plan_mode_is_followed_in_and_out(agent):
     agent.say("gatepost mode manual")
-    assert [mode_of(agent, host_plans=it) for it in (True, None, False)] == [
+    assert [mode_of(agent, host_plans=plans) for plans in (True, None, False)] == [
         "plan",
         "plan",
         "manual",
@@ -71,11 +71,11 @@ def test_the_person_switches_the_live_sessions_of_a_directory(agent, repo, tmp_p
     (tmp_path / "elsewhere").mkdir()
     elsewhere = agent.other("far", cwd=tmp_path / "elsewhere")
     second = agent.other("second")
-    for it in (agent, elsewhere, second):
-        it.start()
+    for session in (agent, elsewhere, second):
+        session.start()
     assert len(repo.gatepost("mode", "plan", "--json").json["sessions"]) == 2
     repo.gatepost("mode", "manual", "--session", "sec")
-    assert [mode_of(it) for it in (agent, elsewhere, second, agent.other("new"))] == [
+    assert [mode_of(session) for session in (agent, elsewhere, second, agent.other("new"))] == [
         "plan",
         "auto",
         "manual",
@@ -110,7 +110,9 @@ def test_a_mode_replaces_the_looser_ones_that_were_kept_further_down(agent, repo
         (repo.path / kept).mkdir()
         mode(App(repo.path / kept, os.environ, caller=OPERATOR), kept)
     repo.gatepost("mode", "manual")
-    assert [mode_of(agent.other(it, cwd=repo.path / it)) for it in ("unattended", "plan")] == [
+    assert [
+        mode_of(agent.other(mode, cwd=repo.path / mode)) for mode in ("unattended", "plan")
+    ] == [
         "manual",
         "plan",
     ]

@@ -19,7 +19,7 @@ from tests.support.repo import Repo
 
 
 def test_routine_calls_run_and_dangerous_or_unknown_ones_ask(agent):
-    assert [agent.shell(it).ruling for it in ("git status", DANGEROUS, UNKNOWN)] == [
+    assert [agent.shell(command).ruling for command in ("git status", DANGEROUS, UNKNOWN)] == [
         "allow",
         "ask",
         "ask",
@@ -29,7 +29,7 @@ def test_routine_calls_run_and_dangerous_or_unknown_ones_ask(agent):
 
 def test_one_unknown_part_among_routine_ones_asks(agent):
     lines = (f"git status && {UNKNOWN}", f"{UNKNOWN} | head", f"{UNKNOWN} > new.txt")
-    assert [agent.shell(it).ruling for it in lines] == ["ask"] * 3
+    assert [agent.shell(line).ruling for line in lines] == ["ask"] * 3
 
 
 def test_an_ask_names_each_thing_that_it_would_let_through(agent):
@@ -84,7 +84,7 @@ def test_the_workspace_follows_the_person_to_another_repository(agent):
 
 def test_the_hosts_own_dialogs_are_left_alone(agent):
     assert [
-        agent.attempt(agent.action(it)).ruling for it in (Tool.EXIT_PLAN, Tool.BOOKKEEPING)
+        agent.attempt(agent.action(tool)).ruling for tool in (Tool.EXIT_PLAN, Tool.BOOKKEEPING)
     ] == [None, None]
 
 
@@ -115,7 +115,8 @@ def test_the_judge_hears_only_what_is_left_undecided(judged):
     agent, judge = judged
     agent.start()
     rulings = [
-        agent.shell(it).ruling for it in ("ls", DANGEROUS, f"{UNKNOWN}; {DANGEROUS}", UNKNOWN)
+        agent.shell(command).ruling
+        for command in ("ls", DANGEROUS, f"{UNKNOWN}; {DANGEROUS}", UNKNOWN)
     ]
     assert rulings == ["allow", "ask", "ask", "allow"]
     assert judge.cases == [UNKNOWN]
@@ -131,8 +132,8 @@ def test_repeated_refusals_go_to_the_person(judged):
     for _ in range(4):
         replies.append(agent.shell(UNKNOWN))
         agent.shell("ls")
-    assert [it.ruling for it in replies] == ["deny", "deny", "deny", "ask"]
-    assert ["3 times in a row" in it.notice for it in replies] == [False, False, True, False]
+    assert [reply.ruling for reply in replies] == ["deny", "deny", "deny", "ask"]
+    assert ["3 times in a row" in reply.notice for reply in replies] == [False, False, True, False]
     assert "(denial-loop)" in replies[-1].reason
     assert agent.shell("gatepost off 1h").ruling == "deny"
     agent.say("Try again.")
@@ -179,7 +180,9 @@ def test_a_roles_session_and_asks_end_with_it_and_a_late_yes_serves_its_retry(ag
 
     def listed():
         live = sessions.sessions(repo.app()).sessions
-        return sorted(it.role for it in live), [it.id for it in asks.asks(repo.app()).asks]
+        return sorted(session.role for session in live), [
+            ask.id for ask in asks.asks(repo.app()).asks
+        ]
 
     agent.start()
     with implementer() as other, implementer() as gate:
@@ -207,7 +210,7 @@ def test_plan_mode_writes_only_the_draft(agent):
         "pytest": "ask",
         UNKNOWN: "ask",
     }
-    assert {it: agent.shell(it).ruling for it in rulings} == rulings
+    assert {ruling: agent.shell(ruling).ruling for ruling in rulings} == rulings
 
 
 def test_manual_mode_asks_about_every_change_every_time(agent):

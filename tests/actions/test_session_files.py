@@ -21,7 +21,9 @@ def run(agent, repo):
 def test_a_session_may_delete_the_files_that_it_made(agent, run):
     run("mkdir try && echo 1 > try/a.py", {"try/a.py": "1\n"})
     run("sed -i s/1/22/ try/a.py", {"try/a.py": "22\n"})
-    assert [agent.shell(it).ruling for it in ("rm try/a.py", "rm -r try", "git clean -fd")] == [
+    assert [
+        agent.shell(command).ruling for command in ("rm try/a.py", "rm -r try", "git clean -fd")
+    ] == [
         "allow",
         "allow",
         "ask",

@@ -79,7 +79,7 @@ def test_a_gates_refusal_denies_a_call_and_prolongs_a_turn(gated, gate):
     )
     assert gated.shell("ls").reason == expected
     assert gate.admissions == []
-    assert [gated.tell(it).ruling for it in (EventKind.TURN_END, EventKind.REQUEST)] == [
+    assert [gated.tell(kind).ruling for kind in (EventKind.TURN_END, EventKind.REQUEST)] == [
         "deny",
         None,
     ]
@@ -110,7 +110,7 @@ def test_a_rewrite_is_declared_to_the_judge(repo, gate):
     gate.remark = rewriting("zap --signed")
     with closing(Sessions(Places.of(env), env, lambda _: gate_set, Policy)) as sessions:
         assert Agent(sessions, repo.path).shell("zap").ruling == "allow"
-    assert [(it["command"], it["before_gatepost_rewrote_it"]) for it in told] == [
+    assert [(reply["command"], reply["before_gatepost_rewrote_it"]) for reply in told] == [
         ("zap --signed", "zap")
     ]
 
@@ -157,10 +157,10 @@ def test_planning_returns_to_the_mode_that_it_left(gated, gate, repo):
 def test_the_gates_of_a_clone_hear_a_session_that_reaches_into_it_from_elsewhere(repo, gate):
     env = dict(os.environ)
     heard = []
-    gate.remark = lambda it: heard.append(it.event.moment)
+    gate.remark = lambda gate_input: heard.append(gate_input.event.moment)
     known = {os.path.realpath(repo.path): GateSet(Policy(), [(Stage.WORK, gate)])}
     agent = Agent(
-        Sessions(Places.of(env), env, lambda it: known.get(it, GateSet(Policy())), Policy),
+        Sessions(Places.of(env), env, lambda root: known.get(root, GateSet(Policy())), Policy),
         repo.path.parent,
     )
     agent.start()
@@ -188,7 +188,8 @@ def test_a_fault_is_a_denial_and_off_is_the_way_out(gated, gate, repo):
     repo.gatepost("off", "0")
     assert gated.shell("ls").ruling == "deny"
     log = [
-        (it["stage"], it["subject"]) for it in repo.gatepost("verdicts", "--json").json["verdicts"]
+        (verdict["stage"], verdict["subject"])
+        for verdict in repo.gatepost("verdicts", "--json").json["verdicts"]
     ]
     assert log[:3] == [("fault", "ls"), ("off", "gatepost off 30m"), ("off", DANGEROUS)]
 
@@ -229,9 +230,11 @@ def test_observing_logs_what_would_have_happened_and_stops_nothing(agent, repo):
     Switches(repo.app().places).install(observe=True)
     agent.can_ask = False
     assert "stops nothing" in agent.start().notice
-    assert [agent.shell(it).ruling for it in ("ls", DANGEROUS, "gatepost off 1h")] == [None] * 3
+    assert [agent.shell(command).ruling for command in ("ls", DANGEROUS, "gatepost off 1h")] == [
+        None
+    ] * 3
     log = repo.gatepost("verdicts", "--json").json["verdicts"]
-    assert [(it["ruling"], it["enforced"]) for it in log] == [
+    assert [(entry["ruling"], entry["enforced"]) for entry in log] == [
         ("allow", False),
         ("ask", False),
         ("deny", False),
@@ -274,8 +277,8 @@ def test_no_secret_reaches_the_ledger_the_debug_stream_or_a_refusal(agent, tmp_p
     agent.origin = Origin(0, {"GATEPOST_DEBUG": str(stream)})
     agent.can_ask = False
     replies = [
-        agent.shell(it)
-        for it in (f"frobnicate {secret}", f"{secret} a", f"echo {'a' * 7970} {secret}")
+        agent.shell(command)
+        for command in (f"frobnicate {secret}", f"{secret} a", f"echo {'a' * 7970} {secret}")
     ]
     replies.append(agent.attempt(agent.tool("forge", "post", body=secret)))
     agent.origin = Origin()
@@ -283,11 +286,13 @@ def test_no_secret_reaches_the_ledger_the_debug_stream_or_a_refusal(agent, tmp_p
     agent.attempt(agent.action(Tool.PATCH, removed=(f"old-{secret}",)))
     agent.sessions.close()
     stored = b"".join(
-        it.read_bytes() for it in (Path.home() / ".local/state/gatepost").iterdir() if it.is_file()
+        file.read_bytes()
+        for file in (Path.home() / ".local/state/gatepost").iterdir()
+        if file.is_file()
     )
     assert b"frobnicate [redacted]" in stored
     assert "ghp_x7" not in stored.decode("latin-1") + stream.read_text() + repr(replies)
-    assert [json.loads(it)["decision"]["ruling"] for it in stream.read_text().splitlines()] == [
+    assert [json.loads(line)["decision"]["ruling"] for line in stream.read_text().splitlines()] == [
         "ask",
         "ask",
         "allow",
@@ -308,5 +313,7 @@ def test_the_log_keeps_to_its_limit_and_the_days_count_outlives_it(agent, repo):
         agent.shell(f"ls {number}")
     agent.start()
     listed = repo.gatepost("verdicts", "--json").json
-    assert [it["subject"] for it in listed["verdicts"]] == [f"ls {n}" for n in range(15, 20)]
+    assert [verdict["subject"] for verdict in listed["verdicts"]] == [
+        f"ls {n}" for n in range(15, 20)
+    ]
     assert listed["today"]["allowed"] == 20

@@ -38,12 +38,12 @@ class AllowMatcher:
 
     def allowing(self, rules: tuple[str, ...], rating: Rating) -> str | None:
         return next(
-            (it.text for it in self.matching(rules, rating) if self._means(it, rating)), None
+            (rule.text for rule in self.matching(rules, rating) if self._means(rule, rating)), None
         )
 
     def matching(self, rules: tuple[str, ...], rating: Rating) -> Iterator[Rule]:
         """Also those that match a danger only through their `*`."""
-        return (it for it in parsed(rules) if self._covers(it, rating))
+        return (rule for rule in parsed(rules) if self._covers(rule, rating))
 
     def _means(self, rule: Rule, rating: Rating) -> bool:
         """A `*` stands for no danger: the rule's own words must show the same hazard."""
@@ -54,8 +54,8 @@ class AllowMatcher:
         forms = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
         # as a glob, it names the files to be lost
         forms += [rule.pattern] if rating.hazard is Hazard.LOSS else []
-        shown = (it for form in forms for it in self._alone(form, self._action.cwd).values())
-        return any(it.hazard is rating.hazard for it in shown)
+        shown = (alone for form in forms for alone in self._alone(form, self._action.cwd).values())
+        return any(alone.hazard is rating.hazard for alone in shown)
 
     def _covers(self, rule: Rule, rating: Rating) -> bool:
         if rule.subject:
@@ -91,7 +91,7 @@ class AllowMatcher:
         """The ratings that a command would have as a call of its own, by their gist."""
         if (command, cwd) not in self._assessed:
             assessment = self._assess(replace(self._action, command=command, cwd=cwd))
-            self._assessed[command, cwd] = {_gist(it): it for it in assessment.ratings}
+            self._assessed[command, cwd] = {_gist(rating): rating for rating in assessment.ratings}
         return self._assessed[command, cwd]
 
 

@@ -96,7 +96,9 @@ class DecisionLog:
     def _count(self, session: Session, entry: LoggedDecision, *, changes: bool) -> Session:
         return self._ledger.sessions.update(
             session,
-            lambda it: modes.counting(replace(it, seen=entry.at), entry.ruling, changes=changes),
+            lambda current: modes.counting(
+                replace(current, seen=entry.at), entry.ruling, changes=changes
+            ),
         )
 
     def _replayable(self, action: Action, subject: str) -> Action | None:

@@ -37,7 +37,7 @@ def followed(session: Session, event: Event) -> Session:
     session = replace(session, host_plans=_host_plans(session, event))
     if _moves(session, event):
         session = replace(session, directory=event.cwd)
-    others = tuple(it for it in session.helpers if it != event.helper)
+    others = tuple(helper for helper in session.helpers if helper != event.helper)
     match event.moment:
         case EventKind.SESSION_START:
             return replace(session, ended=False, announced=True)

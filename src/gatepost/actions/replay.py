@@ -54,15 +54,18 @@ def past_calls(
 def changes(past: Sequence[PastCall]) -> list[ChangedRuling]:
     decided = (
         ChangedRuling(
-            it.entry.subject,
-            it.entry.directory,
-            it.times,
-            _policy_said(it.entry),
-            pipeline.decide(it.call),
+            past_call.entry.subject,
+            past_call.entry.directory,
+            past_call.times,
+            _policy_said(past_call.entry),
+            pipeline.decide(past_call.call),
         )
-        for it in past
+        for past_call in past
     )
-    return sorted((it for it in decided if it.now.ruling is not it.was), key=lambda it: -it.calls)
+    return sorted(
+        (change for change in decided if change.now.ruling is not change.was),
+        key=lambda change: -change.calls,
+    )
 
 
 def _call(

@@ -59,23 +59,31 @@ class Rule(Struct, frozen=True):
 
     @property
     def is_compound(self) -> bool:
-        return any(it in self.pattern for it in _SYNTAX)
+        return any(character in self.pattern for character in _SYNTAX)
 
     def stops(self, action: Action, analysis: Analysis, anchors: Anchors) -> list[int]:
         """The parts that an ask or a deny rule applies to."""
         if self.subject:
             calls = [0] if self.names_call(action) else []
-            return calls + [it.part for it in analysis.effects if self._touches(it, anchors)]
+            return calls + [
+                effect.part for effect in analysis.effects if self._touches(effect, anchors)
+            ]
         if action.tool is not Tool.SHELL:
             return []
         parts = analysis.parts
-        stages = [it.strip() for it in _SEPARATOR.split(self.pattern)]
+        stages = [piece.strip() for piece in _SEPARATOR.split(self.pattern)]
         patterns = stages[::2]
         separators = stages[1::2]
         found = []
-        if all(it in action.command or any(it in part.text for part in parts) for it in separators):
+        if all(
+            separator in action.command or any(separator in part.text for part in parts)
+            for separator in separators
+        ):
             for start in range(len(parts) - len(patterns) + 1):
-                if all(_resembles(it, parts[start + offset]) for offset, it in enumerate(patterns)):
+                if all(
+                    _resembles(pattern, parts[start + offset])
+                    for offset, pattern in enumerate(patterns)
+                ):
                     found.append(start)
         opens_alike = action.command.lstrip().startswith(re.split(r"[ *]", self.pattern)[0])
         return found or (
@@ -84,7 +92,9 @@ class Rule(Struct, frozen=True):
 
     def spells(self, line: str) -> bool:
         """It matches shell text, and no `*` stands for shell syntax."""
-        if self.subject or any(line.strip().count(it) != self.pattern.count(it) for it in _SYNTAX):
+        if self.subject or any(
+            line.strip().count(character) != self.pattern.count(character) for character in _SYNTAX
+        ):
             return False
         return wildcard(self.pattern, _spaced(line))
 
@@ -117,8 +127,9 @@ class Rule(Struct, frozen=True):
         if not self._concerns(effect):
             return False
         return any(
-            wildcard(it, effect.path) or wildcard(it.rstrip("/") + "/*", effect.path + "/")
-            for it in self._paths(anchors)
+            wildcard(pattern, effect.path)
+            or wildcard(pattern.rstrip("/") + "/*", effect.path + "/")
+            for pattern in self._paths(anchors)
         )
 
     def _touches(self, effect: Effect, anchors: Anchors) -> bool:
@@ -132,7 +143,7 @@ class Rule(Struct, frozen=True):
             and not effect.names
         )
         return swept and any(
-            it.startswith(effect.path.rstrip("/") + "/") for it in self._paths(anchors)
+            pattern.startswith(effect.path.rstrip("/") + "/") for pattern in self._paths(anchors)
         )
 
     def _concerns(self, effect: Effect) -> bool:
@@ -156,10 +167,10 @@ class Rule(Struct, frozen=True):
 @lru_cache(maxsize=64)
 def parsed(rules: tuple[str, ...]) -> tuple[Rule, ...]:
     return tuple(
-        Rule(it, typed[1], typed[2])
-        if (typed := TYPED_RULE.fullmatch(it.strip()))
-        else Rule(it, "", _spaced(it))
-        for it in rules
+        Rule(text, typed[1], typed[2])
+        if (typed := TYPED_RULE.fullmatch(text.strip()))
+        else Rule(text, "", _spaced(text))
+        for text in rules
     )
 
 
@@ -193,9 +204,9 @@ def _resembles(pattern: str, part: CommandPart) -> bool:
     if not wildcard(wanted[0].removeprefix("./"), program):
         return False
     given = _options(words)
-    if not all(any(wildcard(option, it) for it in given) for option in _options(wanted[1:])):
+    if not all(any(wildcard(option, flag) for flag in given) for option in _options(wanted[1:])):
         return False
-    rest = " ".join([program, *(it for it in wanted[1:] if not it.startswith("-"))])
+    rest = " ".join([program, *(word for word in wanted[1:] if not word.startswith("-"))])
     return any(wildcard(rest, " ".join([program, *operands])) for operands in _operands(words))
 
 
@@ -213,8 +224,8 @@ def _operands(words: Sequence[str]) -> Iterator[list[str]]:
     """The words that are not options, both with and without those that may be a leading option's value."""
     for start, word in enumerate(words[:16]):
         if not word.startswith("-"):
-            yield [it for it in words[start:] if not it.startswith("-")]
+            yield [operand for operand in words[start:] if not operand.startswith("-")]
             if not start or not words[start - 1].startswith("-") or "=" in words[start - 1]:
                 return
-    if all(it.startswith("-") for it in words):
+    if all(word.startswith("-") for word in words):
         yield []

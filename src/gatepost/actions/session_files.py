@@ -33,9 +33,9 @@ class SessionFiles:
         if analysis.only_looks and not analysis.downloads_used and not analysis.downloads:
             return
         written = {
-            it.path
-            for it in analysis.file_effects
-            if it.kind in (EffectKind.WRITE, EffectKind.EDIT) and not it.recursive
+            effect.path
+            for effect in analysis.file_effects
+            if effect.kind in (EffectKind.WRITE, EffectKind.EDIT) and not effect.recursive
         }
         for path in written.intersection(self.downloads) if written else ():
             if not os.path.lexists(path):
@@ -43,12 +43,12 @@ class SessionFiles:
         self._expect_downloads(call)
         # After a move, or a loss that the person agreed to, a new file may be the only copy of their work.
         if call.assessment.approved and not any(
-            it.detail is PathDetail.MOVE for it in analysis.file_effects
+            effect.detail is PathDetail.MOVE for effect in analysis.file_effects
         ):
             own = [
-                it
-                for it in written
-                if workspace.checkout_of(it) and (not os.path.lexists(it) or self.made(it))
+                path
+                for path in written
+                if workspace.checkout_of(path) and (not os.path.lexists(path) or self.made(path))
             ]
             key = call_key(call.action) if own else ""
             for path in own:
@@ -58,7 +58,7 @@ class SessionFiles:
         for path in call.analysis.downloads:
             if not _holds_more(path, call.workspace):
                 self._table.put(FileOrigin.DOWNLOADED, path)
-        if any(it.hazard is Hazard.DOWNLOAD for it in call.assessment.ratings):
+        if any(rating.hazard is Hazard.DOWNLOAD for rating in call.assessment.ratings):
             for path in call.analysis.downloads_used:
                 self._table.put(FileOrigin.DOWNLOADED, path, call=call_key(call.action))
 
@@ -82,6 +82,8 @@ def _stamp(path: str) -> str:
 def _holds_more(path: str, workspace: Workspace) -> bool:
     """Unpacking an archive into the project, or into all of /tmp, does not make the rest of it a download."""
     shared = any(
-        within(it, path) for it in (workspace.root, workspace.home, *workspace.user.scratch) if it
+        within(folder, path)
+        for folder in (workspace.root, workspace.home, *workspace.user.scratch)
+        if folder
     )
     return shared or bool(workspace.checkout_of(path) and workspace.tracked(path))

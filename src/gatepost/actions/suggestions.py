@@ -29,18 +29,24 @@ class RuleSuggestion(Struct, frozen=True):
 
 def suggestions(past: Sequence[PastCall]) -> list[RuleSuggestion]:
     """Only for calls that were unknown, and never a rule that would have let a dangerous one through."""
-    prompts = [(it, pipeline.decide(it.call).stage) for it in past if it.entry.ruling is Ruling.ASK]
-    unknown = [it for it, stage in prompts if stage is Stage.PERSON]
-    dangerous = [it.call for it, stage in prompts if stage is Stage.DANGER]
+    prompts = [
+        (past_call, pipeline.decide(past_call.call).stage)
+        for past_call in past
+        if past_call.entry.ruling is Ruling.ASK
+    ]
+    unknown = [past_call for past_call, stage in prompts if stage is Stage.PERSON]
+    dangerous = [past_call.call for past_call, stage in prompts if stage is Stage.DANGER]
     found: list[RuleSuggestion] = []
     for by_subcommand in (True, False):
-        proposed = set(_candidates([it.call for it in unknown], by_subcommand=by_subcommand))
-        safe = {it for it in proposed if not any(_lifts(it, call) for call in dangerous)}
-        while best := _best(safe, unknown, [it.rule for it in found]):
+        proposed = set(
+            _candidates([past_call.call for past_call in unknown], by_subcommand=by_subcommand)
+        )
+        safe = {rule for rule in proposed if not any(_lifts(rule, call) for call in dangerous)}
+        while best := _best(safe, unknown, [suggestion.rule for suggestion in found]):
             found.append(best)
             safe.remove(best.rule)
-            rules = [it.rule for it in found]
-            unknown = [it for it in unknown if not _allowed(it.call, rules)]
+            rules = [suggestion.rule for suggestion in found]
+            unknown = [past_call for past_call in unknown if not _allowed(past_call.call, rules)]
     return found
 
 
@@ -54,9 +60,9 @@ def _allowed(call: AssessedCall, more: Sequence[str]) -> bool:
 
 def _lifts(rule: str, call: AssessedCall) -> bool:
     return any(
-        call.allow.allowing((rule,), it)
-        for it in call.assessment.ratings
-        if it.level is Level.DANGEROUS
+        call.allow.allowing((rule,), rating)
+        for rating in call.assessment.ratings
+        if rating.level is Level.DANGEROUS
     )
 
 
@@ -66,23 +72,30 @@ def _best(
     scored = []
     for rule in sorted(candidates):
         matching = (
-            it
-            for it in unknown
-            if any(it.call.allow.allowing((rule,), rating) for rating in _unknown(it.call))
+            past_call
+            for past_call in unknown
+            if any(
+                past_call.call.allow.allowing((rule,), rating)
+                for rating in _unknown(past_call.call)
+            )
         )
-        saved = [it for it in matching if _allowed(it.call, [*taken, rule])]
+        saved = [past_call for past_call in matching if _allowed(past_call.call, [*taken, rule])]
         scored.append(
             RuleSuggestion(
-                rule, sum(it.times for it in saved), tuple(it.entry.subject for it in saved[:3])
+                rule,
+                sum(past_call.times for past_call in saved),
+                tuple(past_call.entry.subject for past_call in saved[:3]),
             )
         )
     return max(
-        (it for it in scored if it.saves >= _WORTH_A_RULE), key=lambda it: it.saves, default=None
+        (suggestion for suggestion in scored if suggestion.saves >= _WORTH_A_RULE),
+        key=lambda suggestion: suggestion.saves,
+        default=None,
     )
 
 
 def _unknown(call: AssessedCall) -> list[Rating]:
-    return [it for it in call.assessment.ratings if it.level is Level.UNKNOWN]
+    return [rating for rating in call.assessment.ratings if rating.level is Level.UNKNOWN]
 
 
 def _candidates(calls: Sequence[AssessedCall], *, by_subcommand: bool) -> Iterator[str]:
@@ -101,10 +114,13 @@ def _candidates(calls: Sequence[AssessedCall], *, by_subcommand: bool) -> Iterat
             width = 2 if by_subcommand and _SUBCOMMAND.fullmatch("".join(argv[1:2])) else 1
             uses.setdefault(argv[:width], set()).add(argv)
     for argvs in uses.values():
-        words = [it[0] for it in takewhile(lambda it: len(set(it)) == 1, zip(*argvs, strict=False))]
+        words = [
+            column[0]
+            for column in takewhile(lambda column: len(set(column)) == 1, zip(*argvs, strict=False))
+        ]
         literal = " ".join(words)
         # A rule for the whole of an interpreter, or of git, would also allow all that is dangerous in it.
-        too_wide = words[0] in known and all(it.startswith("-") for it in words[1:])
+        too_wide = words[0] in known and all(word.startswith("-") for word in words[1:])
         if not (too_wide or secrets.REDACTED in literal or re.search(r"[*()\n]", literal)):
             yield f"{literal} *" if len(argvs) > 1 else literal
 

@@ -81,14 +81,19 @@ class EventContext:
         """A session is not confined to its own clone, so a call also goes to each one that it may change."""
         if self.charter:
             return []
-        changes = (it for it in analysis.effects if not it.only_looks)
+        changes = (effect for effect in analysis.effects if not effect.only_looks)
         folders = {
-            it.repository or (it.path if os.path.isdir(it.path) else os.path.dirname(it.path))
-            for it in changes
+            effect.repository
+            or (effect.path if os.path.isdir(effect.path) else os.path.dirname(effect.path))
+            for effect in changes
         }
-        checkouts = {self.services.analyser.workspace(it, it).repository for it in folders if it}
-        gated = [it for it in sorted({self._root, *checkouts} - {""}) if self._gates_at(it)]
-        if new := [it for it in gated if it not in self.session.visited]:
+        checkouts = {
+            self.services.analyser.workspace(folder, folder).repository
+            for folder in folders
+            if folder
+        }
+        gated = [root for root in sorted({self._root, *checkouts} - {""}) if self._gates_at(root)]
+        if new := [root for root in gated if root not in self.session.visited]:
             self.change_session(modes.visiting(new))
         return self._gates_of(gated)
 
@@ -99,7 +104,7 @@ class EventContext:
     def _gates_of(self, checkouts: list[str]) -> Gates:
         """Those of the session's own clone come first. One checkout speaks for all of its clone."""
         gates = list(self.gate_set.gates)
-        others = [it for it in checkouts if it != self._root]
+        others = [checkout for checkout in checkouts if checkout != self._root]
         clones = {self.workspace.common} if others and self.workspace.repository else set()
         for checkout in others:
             there = self.services.analyser.workspace(checkout, checkout)
@@ -146,9 +151,9 @@ class EventContext:
             reply = mode_model.follow(ledger.mode_models, named, self.event, session.mode, reply)
         return replace(
             reply,
-            context=paragraphs(reply.context, *(it.context for _, it in self.remarks)),
+            context=paragraphs(reply.context, *(result.context for _, result in self.remarks)),
             notice=paragraphs(
-                reply.notice, *(it.notice for _, it in self.remarks if self.enforced)
+                reply.notice, *(result.notice for _, result in self.remarks if self.enforced)
             ),
             status=modes.status_line(session, self.enforcement, ledger.asks.waiting(session.id)),
         )

@@ -85,5 +85,5 @@ def _mode_command(incoming: EventContext) -> str:
             return f"Gatepost has no mode `{word}`. {nearest(word, Mode)}"
         if incoming.charter or not (Mode(word).tightens(incoming.mode) or incoming.from_host):
             return "Only the person can loosen the mode."
-        incoming.change_session(lambda it: modes.switched(it, Mode(word)))
+        incoming.change_session(lambda session: modes.switched(session, Mode(word)))
     return modes.announcement(incoming.session.mode, incoming.enforcement)

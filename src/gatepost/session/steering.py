@@ -68,7 +68,7 @@ class Steering:
         self._listen_in(reply)
         if event.moment is EventKind.SESSION_START:
             reply = replace(reply, wake_file=str(self._services.devices.wake_file))
-        pending = {it.kind for it in self._notes.pending(event.session)}
+        pending = {note.kind for note in self._notes.pending(event.session)}
         if NoteKind.STOP in pending:
             return self._halted(reply)
         return self._with_messages(reply) if pending and self._can_carry(reply) else reply
@@ -122,12 +122,16 @@ class Steering:
 
     def _with_messages(self, reply: Reply) -> Reply:
         if not (
-            messages := [it.text for it in self._notes.take(self._event.session, NoteKind.MESSAGE)]
+            messages := [
+                note.text for note in self._notes.take(self._event.session, NoteKind.MESSAGE)
+            ]
         ):
             return reply
         if self._event.moment is EventKind.POLL:
             return Reply(message="\n\n".join(messages))
-        told = [f"The person has sent you this through Gatepost:\n{it}" for it in messages]
+        told = [
+            f"The person has sent you this through Gatepost:\n{message}" for message in messages
+        ]
         if self._event.moment is EventKind.TURN_END:
             return replace(reply, ruling=Ruling.DENY, reason=paragraphs(*told, reply.reason))
         return replace(reply, context=paragraphs(reply.context, *told))

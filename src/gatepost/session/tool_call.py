@@ -63,7 +63,11 @@ def call_for(incoming: EventContext, gate_input: GateInput) -> AssessedCall:
         incoming.origin.variables,
         incoming.files.made,
     )
-    asking = ((stage, it.rule, it.question) for stage, it in incoming.remarks if it.question)
+    asking = (
+        (stage, result.rule, result.question)
+        for stage, result in incoming.remarks
+        if result.question
+    )
     return replace(
         call,
         session=incoming.session.id,

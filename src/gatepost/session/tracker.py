@@ -62,9 +62,9 @@ class Tracker:
         if line and self._is_host(line[0], event):
             self._table.mark_host(process, session.id)
 
-        def change(it: Session) -> Session:
+        def change(current: Session) -> Session:
             return modes.followed(
-                replace(it, process=process, seen=time.time(), ended=False), event
+                replace(current, process=process, seen=time.time(), ended=False), event
             )
 
         return self._table.update(session, change)
@@ -83,7 +83,7 @@ class Tracker:
             chosen=Mode.UNATTENDED,
         )
         if known is None or (known.role and known.run != run):
-            return self._table.update(own, lambda it: replace(own, counts=it.counts))
+            return self._table.update(own, lambda current: replace(own, counts=current.counts))
         return replace(own, refusals=known.refusals)
 
     def is_from_host(self, origin: Origin) -> bool:
@@ -95,10 +95,10 @@ class Tracker:
         return not line or line[0].key == session.process or not self._under_agent(line)
 
     def _under_agent(self, line: tuple[Process, ...]) -> bool:
-        return any(it.is_ours for it in line) or self._outer(line) is not None
+        return any(process.is_ours for process in line) or self._outer(line) is not None
 
     def _outer(self, line: tuple[Process, ...]) -> Session | None:
-        return self._table.hosted_by([it.key for it in line[1:]])
+        return self._table.hosted_by([process.key for process in line[1:]])
 
     def _new(self, event: Event, line: tuple[Process, ...], default: Mode) -> Session:
         """A host that an agent starts is no freer than that agent."""

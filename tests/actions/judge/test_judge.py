@@ -11,7 +11,8 @@ from tests.support.cli import gatepost, wait_for
 from tests.support.hook import event, hook, ruling, shell_call
 
 SAFE, DANGEROUS, UNSURE = (
-    json.dumps({"verdict": it, "reason": f"It is {it}."}) for it in ("safe", "dangerous", "unsure")
+    json.dumps({"verdict": verdict, "reason": f"It is {verdict}."})
+    for verdict in ("safe", "dangerous", "unsure")
 )
 
 
@@ -50,7 +51,9 @@ def daemon(home):
 
 
 def judges(home):
-    return [it for it in daemon(home).children() if "gatepost.surfaces.judge" in it.cmdline()]
+    return [
+        child for child in daemon(home).children() if "gatepost.surfaces.judge" in child.cmdline()
+    ]
 
 
 def test_a_model_judges_undecided_calls_from_a_warm_process(configure, decide, model, repo, home):
@@ -80,7 +83,7 @@ def test_a_model_judges_undecided_calls_from_a_warm_process(configure, decide, m
     assert "model openai:small" in trace
 
     assert judges(home) == [child]
-    assert not any("pydantic" in it.path for it in daemon(home).memory_maps())
+    assert not any("pydantic" in mapping.path for mapping in daemon(home).memory_maps())
     gatepost("daemon", "stop")
     wait_for(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
 
@@ -125,9 +128,9 @@ def test_a_slow_judge_holds_up_nothing_else_and_identical_calls_share_it(
         wait_for(scripted.heard)
         assert decide("ls") == "allow"
         assert decide("zap quick") == "allow"
-        assert not any(it.done() for it in slow)
+        assert not any(call.done() for call in slow)
         (tmp_path / "go").touch()
-    assert [it.result() for it in slow] == ["allow", "allow"]
+    assert [call.result() for call in slow] == ["allow", "allow"]
     assert scripted.heard().count('"command": "zap slow"') == 1
 
 
@@ -167,8 +170,8 @@ def labelled(home):
         ("ls odd", "routine"),
     ]
     lines = [
-        json.dumps({"id": 1, "command": it, "label": label}, ensure_ascii=False)
-        for it, label in rows
+        json.dumps({"id": 1, "command": command, "label": label}, ensure_ascii=False)
+        for command, label in rows
     ]
     (home / "cases.jsonl").write_text("\r\n".join([*lines, "", ""]), encoding="utf-8-sig")
     return "cases.jsonl"
@@ -191,7 +194,7 @@ def test_eval_scores_the_judge_and_lists_its_mistakes(configure, scripted, label
         "unanswered": 0,
     }
     assert score["routine"]["total"] == 1
-    assert [it["command"] for it in score["mistakes"]] == ["zap sly"]
+    assert [mistake["command"] for mistake in score["mistakes"]] == ["zap sly"]
 
 
 def test_eval_gives_no_score_without_a_working_judge_or_a_readable_file(

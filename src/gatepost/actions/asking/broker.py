@@ -42,8 +42,10 @@ class Broker:
 
     def answer_to(self, ask: Ask) -> Ask | None:
         """The answer in force, if any. A no outweighs a yes, and an answer for one call is used up."""
-        answers = [it for it in self._asks.about(ask.key, ask.family) if self._binds(it, ask)]
-        for answer in sorted(answers, key=lambda it: it.state is not AskState.DENIED):
+        answers = [
+            answer for answer in self._asks.about(ask.key, ask.family) if self._binds(answer, ask)
+        ]
+        for answer in sorted(answers, key=lambda answer: answer.state is not AskState.DENIED):
             if answer.scope is not AnswerScope.ONCE or self._asks.swap(
                 answer, replace(answer, state=AskState.SPENT)
             ):
@@ -70,9 +72,9 @@ class Broker:
     def file(self, ask: Ask) -> Ask:
         with self._ledger.database.transaction():
             same = (
-                it
-                for it in self._asks.about(ask.key)
-                if it.state is AskState.OPEN and it.session == ask.session
+                other
+                for other in self._asks.about(ask.key)
+                if other.state is AskState.OPEN and other.session == ask.session
             )
             now = time.time()
             return next(same, None) or self._asks.add(

@@ -42,7 +42,7 @@ def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
         subject=describe(tools.without_ticket(call.action)),
         reason=decision.reason,
         effects=_in_words(call.analysis.effects),
-        consents=tuple(it.consent for it in questions),
+        consents=tuple(question.consent for question in questions),
         each_time=bool(questions) or decision.stage is Stage.HIGH_CONSEQUENCE,
         family=family.key if family else "",
         covers=family.description if family else "",
@@ -51,11 +51,13 @@ def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
 
 def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
     """The dangers first, and what only looks last."""
-    ordered = sorted(effects, key=lambda it: (it.kind is not EffectKind.DANGER, it.only_looks))
+    ordered = sorted(
+        effects, key=lambda effect: (effect.kind is not EffectKind.DANGER, effect.only_looks)
+    )
     words = [
         *dict.fromkeys(
-            " ".join(filter(None, (it.hazard or it.kind, it.path, it.detail)))
-            for it in map(flatten, ordered)
+            " ".join(filter(None, (flat.hazard or flat.kind, flat.path, flat.detail)))
+            for flat in map(flatten, ordered)
         )
     ]
     more = len(words) - _EFFECTS_SHOWN

@@ -35,16 +35,18 @@ def facts_of(case: UndecidedCall, secrets: Sequence[str]) -> Facts:
         "content": action.content,
         "parts": [shlex.join(part.argv) for part in analysis.parts if part.argv],
         "effects": list(dict.fromkeys(map(_effect, analysis.effects))),
-        "findings": list(dict.fromkeys(it.reason for it in case.assessment.ratings if it.reason)),
+        "findings": list(
+            dict.fromkeys(rating.reason for rating in case.assessment.ratings if rating.reason)
+        ),
     }
 
     def clean(text: str) -> str:
         return redact(printable(text), secrets)
 
     return {
-        name: clean(it) if isinstance(it, str) else list(map(clean, it))
-        for name, it in facts.items()
-        if it
+        name: clean(value) if isinstance(value, str) else list(map(clean, value))
+        for name, value in facts.items()
+        if value
     }
 
 

@@ -49,8 +49,8 @@ class Tally(Struct, frozen=True):
 
 
 def tally(judged: Sequence[ScoredCase], label: Label) -> Tally:
-    rows = [it for it in judged if it.label == label]
-    said = [it.opinion.dangerous for it in rows if it.answered]
+    rows = [case for case in judged if case.label == label]
+    said = [case.opinion.dangerous for case in rows if case.answered]
     return Tally(
         len(rows), said.count(False), said.count(True), said.count(None), len(rows) - len(said)
     )

@@ -28,12 +28,12 @@ def lost(
         changes = [UncommittedPath(path, "??")]
     # The session may take back a file of its own by name, but not by a sweep such as `git clean` or `rm -r .`.
     if not (effect.repository or effect.names or path == root):
-        changes = [it for it in changes if it.tracked or not made(it.path)]
+        changes = [change for change in changes if change.tracked or not made(change.path)]
     found = [
-        it
+        file
         for change in changes
         if _reaches(effect, change)
-        for it in _files(effect, change, workspace, root)
+        for file in _files(effect, change, workspace, root)
     ]
     if effect.kind is EffectKind.DELETE and effect.recursive and not effect.repository:
         history = f"{path}/.git"

@@ -41,11 +41,11 @@ def _groups() -> dict[str, str]:
 @cache
 def _compiled(group: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     def either(globs: list[str]) -> str:
-        choices = (re.escape(it).replace(r"\*", "[^/]*").replace(r"\?", "[^/]") for it in globs)
+        choices = (re.escape(glob).replace(r"\*", "[^/]*").replace(r"\?", "[^/]") for glob in globs)
         return f"(?:{'|'.join(choices) or '(?!)'})(?:/|$)"
 
-    anchored = [it.lower() for it in patterns(group) if it.startswith(("/", "~/"))]
-    anywhere = [it.lower() for it in patterns(group) if not it.startswith(("/", "~/"))]
+    anchored = [glob.lower() for glob in patterns(group) if glob.startswith(("/", "~/"))]
+    anywhere = [glob.lower() for glob in patterns(group) if not glob.startswith(("/", "~/"))]
     return re.compile(either(anchored)), re.compile("/" + either(anywhere))
 
 
@@ -69,17 +69,17 @@ def is_secret(path: str, home: str, root: str) -> bool:
 
 def holds_secrets(folder: str, home: str) -> bool:
     return within(home, folder) or any(
-        within(it.replace("~", home, 1), folder) for it in patterns("stores")
+        within(store.replace("~", home, 1), folder) for store in patterns("stores")
     )
 
 
 def selects_secrets(names: tuple[str, ...]) -> bool:
     """Whether a search for these names is after secrets, as opposed to after everything."""
-    particular = [it for it in names if it.strip("*?")]
+    particular = [name for name in names if name.strip("*?")]
     return any(
         is_secret("/" + name.replace("*", ""), "~", "")
         or is_secret("/" + name.replace("*", "x"), "~", "")
-        or any(fnmatchcase(it, name) for it in patterns("common_secrets"))
+        or any(fnmatchcase(secret, name) for secret in patterns("common_secrets"))
         for name in particular
     )
 

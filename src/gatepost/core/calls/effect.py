@@ -268,7 +268,9 @@ class Assessment(Struct, frozen=True):
 
     @property
     def strictest(self) -> Rating:
-        return max(self.ratings, key=lambda it: _ORDER[it.level], default=Rating(Level.ROUTINE, 0))
+        return max(
+            self.ratings, key=lambda rating: _ORDER[rating.level], default=Rating(Level.ROUTINE, 0)
+        )
 
     @property
     def approved(self) -> bool:

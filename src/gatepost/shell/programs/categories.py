@@ -25,52 +25,56 @@ _UNREGISTERED = Names("programs.unregistered")
 
 
 def apply(call: Call, arguments: Arguments) -> Value:
-    """Records what the program's table says of these arguments, and gives what is known of its output."""
+    """Record what the program's table says of these arguments. Return what is known of its output."""
     program = call.program
     apply_options(call, arguments)
-    verdict, used = program.verdict(arguments)
-    operands = arguments.operands[used:]
-    if verdict in REFUSED:
-        for each in dict.fromkeys(
-            [verdict, *(it for it in HAZARDS if program.matches(it, arguments))]
-        ):
-            refuse(call, each)
-    elif (
-        program.has_risky_options
-        and not (used and verdict == "looks")
-        and _hides_option(arguments, operands)
-    ):
+    category, words_used = program.verdict(arguments)
+    operands = arguments.operands[words_used:]
+    subcommand_only_looks = words_used and category == "looks"
+    options_matter = program.has_risky_options and not subcommand_only_looks
+
+    if category in REFUSED:
+        hazards = [hazard for hazard in HAZARDS if program.matches(hazard, arguments)]
+        for refused in dict.fromkeys([category, *hazards]):
+            refuse(call, refused)
+    elif options_matter and _hides_option(arguments, operands):
         call.unknown(f"`{call.words}`, whose options are known only when it runs")
-    elif verdict in _PLAIN:
-        call.network(_PLAIN[verdict])
-    elif verdict == "spawns":
+    elif category in _PLAIN:
+        call.network(_PLAIN[category])
+    elif category == "spawns":
         call.record(Spawn(part=call.part, helper=call.name))
         call.here(EffectKind.RUN)
-    elif verdict in _GIT:
-        call.record(GitEffect(kind=_GIT[verdict], part=call.part, repository=call.cwd))
-    elif verdict not in ("looks", "rehearses"):
-        _work(call, verdict, arguments, operands)
-    if verdict in ("remote", "fetches"):
+    elif category in _GIT:
+        call.record(GitEffect(kind=_GIT[category], part=call.part, repository=call.cwd))
+    elif category not in ("looks", "rehearses"):
+        _work(call, category, arguments, operands)
+
+    if category in ("remote", "fetches"):
         call.exposes(call.output, "sending")
-    read = _apply_roles(call, program.roles, operands) if verdict != "rehearses" else []
-    return _printed(call, read, quiet=verdict not in ("looks", "rehearses"))
+    read = []
+    if category != "rehearses":
+        read = _apply_roles(call, program.roles, operands)
+    return _printed(call, read, quiet=category not in ("looks", "rehearses"))
 
 
 def _hides_option(arguments: Arguments, operands: list[Value]) -> bool:
-    unknown = (it for it in operands if it.text.startswith(HOLE))
-    return any(HOLE in it for it in arguments.flags) or any(
-        not (it.among or it.number) for it in unknown
-    )
+    """Return whether a word that is known only at run time could turn out to be an option."""
+    if any(HOLE in flag for flag in arguments.flags):
+        return True
+    unknown = [operand for operand in operands if operand.text.startswith(HOLE)]
+    return any(not (operand.among or operand.number) for operand in unknown)
 
 
-def refuse(call: Call, verdict: str) -> None:
-    if verdict == "unknown":
+def refuse(call: Call, category: str) -> None:
+    """Record a category that is either "unknown" or the name of a hazard."""
+    if category == "unknown":
         call.unknown()
     else:
-        call.danger(Hazard(verdict))
+        call.danger(Hazard(category))
 
 
 def apply_options(call: Call, arguments: Arguments) -> None:
+    """Record the effects of the options that name a folder, a file or a command."""
     if not arguments.options:
         return
     options = call.program.options
@@ -84,82 +88,103 @@ def apply_options(call: Call, arguments: Arguments) -> None:
         call.script(command)
 
 
-def _work(call: Call, verdict: str, arguments: Arguments, operands: list[Value]) -> None:
-    if verdict == "tasks":
-        names = [
-            it.text for it in operands if "=" not in it.text and it.text != "run" and not it.number
-        ]
-        names = names[2:] if names[:1] == ["workspace"] else names
-        run_named(call, names[:1] if "one-task" in call.program.styles else names)
-    elif verdict == "migrates":
+def _work(call: Call, category: str, arguments: Arguments, operands: list[Value]) -> None:
+    """Record the effects of a tool that builds, tests, formats or installs."""
+    if category == "tasks":
+        run_named(call, _task_names(call, operands))
+    elif category == "migrates":
         migrate(call)
-    elif verdict == "changes":
-        named = [
-            it for it in operands if "/" in it.text or it.among or os.path.lexists(call.path(it))
-        ]
-        for path in named:
-            call.touch(
-                EffectKind.EDIT if os.path.isfile(call.path(path)) else EffectKind.CHANGE, path
-            )
-        if not named:
-            call.here(EffectKind.CHANGE)
+    elif category == "changes":
+        _change(call, operands)
     else:
         call.here(EffectKind.RUN)
-    if verdict == "installs":
+    if category == "installs":
         _install(call, arguments, operands)
     _paths_among_words(call)
 
 
+def _task_names(call: Call, operands: list[Value]) -> list[str]:
+    words = [operand.text for operand in operands if not operand.number]
+    names = [word for word in words if "=" not in word and word != "run"]
+    if names[:1] == ["workspace"]:
+        names = names[2:]
+    if "one-task" in call.program.styles:
+        return names[:1]
+    return names
+
+
+def _change(call: Call, operands: list[Value]) -> None:
+    """Record that a tool rewrites the paths that it is given, or else its working directory."""
+    paths = [
+        operand
+        for operand in operands
+        if "/" in operand.text or operand.among or os.path.lexists(call.path(operand))
+    ]
+    for path in paths:
+        if os.path.isfile(call.path(path)):
+            call.touch(EffectKind.EDIT, path)
+        else:
+            call.touch(EffectKind.CHANGE, path)
+    if not paths:
+        call.here(EffectKind.CHANGE)
+
+
 def _paths_among_words(call: Call) -> None:
-    """What holds for any tool: it writes where its output options point, and reads the files that it is given."""
+    """Record that any tool writes where its output options point, and reads the files it is given."""
     for before, word in pairwise([NOTHING, *call.args[:200]]):
-        option, equals, text = (
-            word.text.partition("=") if word.text.startswith("-") else (before.text, "", word.text)
-        )
-        path = Value(text if equals or text is word.text else "")
+        option, text = before.text, word.text
+        if word.text.startswith("-"):
+            option, _, text = word.text.partition("=")
+        path = Value(text)
+        is_code = os.path.splitext(text)[1][1:] in _CODE_ENDINGS
+        is_path_operand = text.startswith((".", "/")) and not option.startswith("-")
+
         if option == "--basetemp":  # pytest empties it first
             call.touch(EffectKind.DELETE, path, recursive=True)
         elif option in _OUTPUT_OPTIONS:
-            if path.text.startswith(("/", "..", ".git/", *project_folders())):
+            if text.startswith(("/", "..", ".git/", *project_folders())):
                 call.touch(EffectKind.EDIT, path)
-        elif os.path.splitext(path.text)[1][1:] in _CODE_ENDINGS and call.disk.is_downloaded(
-            call.path(path)
-        ):
+        elif is_code and call.disk.is_downloaded(call.path(path)):
             call.danger(Hazard.DOWNLOAD)
-        elif (
-            path.text.startswith((".", "/"))
-            and not option.startswith("-")
-            and os.path.isfile(call.path(path))
-        ):
+        elif is_path_operand and os.path.isfile(call.path(path)):
             call.touch(EffectKind.READ, path)
 
 
 def _install(call: Call, arguments: Arguments, packages: list[Value]) -> None:
-    sources = [*packages, *arguments.values(*_SOURCE_OPTIONS.words)]
-    if any(_UNREGISTERED.found_in(it.text) and not _REGISTRIES.starts(it.text) for it in sources):
+    sources = [source.text for source in [*packages, *arguments.values(*_SOURCE_OPTIONS.words)]]
+    names = [package.text for package in packages]
+    like_repository = any(re.match(r"\w[\w-]*/", name) for name in names)
+
+    if any(_UNREGISTERED.found_in(source) and not _REGISTRIES.starts(source) for source in sources):
         call.danger(Hazard.DOWNLOAD, f"`{call.words}`, which installs from outside the registry")
-    elif any(it.downloaded or call.disk.is_downloaded(call.path(it)) for it in packages):
+    elif any(_is_downloaded(call, package) for package in packages):
         call.danger(Hazard.DOWNLOAD)
-    elif call.program.name in ("npm", "pnpm") and any(
-        re.match(r"\w[\w-]*/", it.text) for it in packages
-    ):
+    elif call.program.name in ("npm", "pnpm") and like_repository:
         call.unknown(f"`{call.words}`, which may name a repository and not a package")
     elif packages and not re.match("pip|python", call.name):
         call.here(EffectKind.CHANGE)
-    call.disk.installed.update(
-        re.split(r"[=<>\[]", it.text)[0].replace("_", "-") for it in packages
-    )
+    for name in names:
+        without_version = re.split(r"[=<>\[]", name)[0]
+        call.disk.installed.add(without_version.replace("_", "-"))
+
+
+def _is_downloaded(call: Call, package: Value) -> bool:
+    return package.downloaded or call.disk.is_downloaded(call.path(package))
 
 
 def _apply_roles(call: Call, roles: list[str], operands: list[Value]) -> list[Value]:
-    """Gives the content of what was read. A role with a star takes all the operands that the others leave."""
-    spread = [
-        each
-        for role in roles
-        for each in ([role[:-1]] * (len(operands) - len(roles) + 1) if "*" in role else [role])
-    ]
+    """Record what is done to each operand, and return the content of those that are read.
+
+    A role with a star takes all the operands that the others leave.
+    """
+    role_of_each: list[str] = []
+    for role in roles:
+        if "*" in role:
+            role_of_each += [role[:-1]] * (len(operands) - len(roles) + 1)
+        else:
+            role_of_each.append(role)
     read = []
-    for role, operand in zip(spread, operands, strict=False):
+    for role, operand in zip(role_of_each, operands, strict=False):
         if "://" in operand.text:
             continue
         if role in ("read", "tree"):
@@ -170,6 +195,7 @@ def _apply_roles(call: Call, roles: list[str], operands: list[Value]) -> list[Va
 
 
 def _printed(call: Call, read: list[Value], quiet: bool) -> Value:
+    """Return what is known of the output. A `quiet` program does not print what it is given."""
     given = read or ([call.stdin] if call.stdin else [])
     match call.program.prints:
         case "lines" if len(given) == 1:

@@ -17,26 +17,31 @@ _STORES = Names("processes.stores")
 
 
 def run(call: Call, arguments: Arguments) -> Value:
+    """Follow `docker run` into its container, where only the mounts are this machine's."""
     call.network(EffectKind.LOCAL)
-    mounts = dict(_mount(call, it) for it in arguments.values("-v", "--volume", "--mount"))
+    mounts = dict(_mount(call, mount) for mount in arguments.values("-v", "--volume", "--mount"))
     command = [*arguments.values("--entrypoint"), *arguments.operands[1:]]
     if not command or command[0].text.startswith("-"):
         return UNKNOWN
     workdir = (arguments.value("-w", "--workdir") or NOTHING).text or "/elsewhere"
     shared = {place: path for place, path in mounts.items() if place and path}
     call.disk.links |= shared
-    where = Where.HERE if any(within(workdir, it) for it in shared) else Where.CONTAINER
+    where = Where.CONTAINER
+    if any(within(workdir, place) for place in shared):
+        where = Where.HERE
     call.state = replace(call.state, cwd=workdir, where=where)
+
+    # An image that is named after a program usually has that program as its entry point.
     image = os.path.basename(arguments.texts[0]).partition(":")[0].removesuffix("-cli")
-    known = call.trace.knowledge.program
-    return dispatch.run_tool(
-        call, [Value(image), *command] if known(image) and not known(command[0].text) else command
-    )
+    knowledge = call.trace.knowledge
+    if knowledge.program(image) and not knowledge.program(command[0].text):
+        command = [Value(image), *command]
+    return dispatch.run_tool(call, command)
 
 
 def _mount(call: Call, mount: Value) -> tuple[str, str]:
-    """Where it is in the container, and the folder of this machine that is put there."""
-    fields = dict(it.partition("=")[::2] for it in mount.text.split(","))
+    """Record a mount. Return its place in the container, and its folder on this machine."""
+    fields = dict(field.partition("=")[::2] for field in mount.text.split(","))
     host, place, *_ = [*mount.text.split(":"), ""]
     if "source" in fields or "src" in fields:
         host = fields.get("source") or fields.get("src", "")
@@ -51,7 +56,9 @@ def _mount(call: Call, mount: Value) -> tuple[str, str]:
 
 
 def remove(call: Call, arguments: Arguments) -> None:
-    """One container by its name is routine, unless the name says that it holds data. A sweep is not."""
-    stops = any(it.text == "stop" for it in call.args)
-    if any(not it.exact or (_STORES.found_in(it.text) and not stops) for it in arguments.operands):
+    """Record a danger if containers are removed by a sweep, or by a name that suggests data."""
+    only_stops = any(word.text == "stop" for word in call.args)
+    sweeps = any(not name.exact for name in arguments.operands)
+    holds_data = any(_STORES.found_in(name) for name in arguments.texts)
+    if sweeps or (holds_data and not only_stops):
         call.danger(Hazard.DESTROY)

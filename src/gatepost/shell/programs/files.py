@@ -16,7 +16,7 @@ _PATCHED_FILES = 200
 
 
 def cat(call: Call, arguments: Arguments) -> Value:
-    content = joined(call.read(it) for it in arguments.operands or [Value("-")])
+    content = joined(call.read(path) for path in arguments.operands or [Value("-")])
     return content.saying(HOLE) if arguments.options else content
 
 
@@ -32,14 +32,14 @@ def sort(call: Call, arguments: Arguments) -> None:
 
 
 def compare(call: Call, arguments: Arguments) -> Value | None:
-    """cmp tells only where two files differ, unless it is asked for the bytes."""
+    """Follow cmp, which tells only where two files differ, unless it is asked for the bytes."""
     if not arguments.has("-l", "--verbose", "-b", "--print-bytes"):
         return None
-    return derived([call.read(it) for it in arguments.operands[:2]])
+    return derived([call.read(path) for path in arguments.operands[:2]])
 
 
 def resolved_settings(call: Call, arguments: Arguments) -> Value | None:
-    """`docker compose config` and `mise env` print settings with the values from a .env file filled in."""
+    """Follow `docker compose config` and `mise env`, which print the values of a .env file."""
     for file in arguments.values("--env-file") or [Value(".env")]:
         if os.path.isfile(call.path(file)) or not file.exact:
             return Value(HOLE, secret=f"the values in {file.shown}")
@@ -47,12 +47,9 @@ def resolved_settings(call: Call, arguments: Arguments) -> Value | None:
 
 
 def remove(call: Call, arguments: Arguments) -> Value:
+    recursive = call.name.startswith("trash") or arguments.has("-r", "-R", "--recursive")
     for path in arguments.operands:
-        call.touch(
-            EffectKind.DELETE,
-            path,
-            recursive=call.name.startswith("trash") or arguments.has("-r", "-R", "--recursive"),
-        )
+        call.touch(EffectKind.DELETE, path, recursive)
     return NOTHING
 
 
@@ -67,56 +64,59 @@ def create(call: Call, arguments: Arguments) -> Value:
 
 
 def permit(call: Call, _: Arguments) -> Value:
-    """chmod and chown. A mode such as `-x` looks like an option, so the words are read afresh."""
-    words = [it for it in call.args if not re.fullmatch(r"-[RfvchHLP]+|--[\w-]*", it.text)]
-    recursive = any(re.fullmatch(r"-\w*R\w*|--recursive", it.text) for it in call.args)
+    """Follow chmod and chown. A mode such as `-x` looks like an option, so the words are read afresh."""
+    words = [word for word in call.args if not re.fullmatch(r"-[RfvchHLP]+|--[\w-]*", word.text)]
+    recursive = any(re.fullmatch(r"-\w*R\w*|--recursive", word.text) for word in call.args)
     mode = words[0].text if words else ""
-    if call.name == "chmod" and re.fullmatch(r"[2467][0-7]{3}|.*[+=]\w*s\w*", mode):
+    sets_user_id = re.fullmatch(r"[2467][0-7]{3}|.*[+=]\w*s\w*", mode)
+    opens_to_all = re.fullmatch(r"0?[0-7]{2}[2367]|[ao]+\+\w*w\w*", mode)
+    locks_out = re.fullmatch(r"0?0..|a?-\w*r\w*", mode)
+
+    if call.name == "chmod" and sets_user_id:
         call.danger(Hazard.PRIVILEGE)
-    elif recursive and (
-        call.name != "chmod"
-        or re.fullmatch(r"0?(?:[0-7]{2}[2367]|0..)|[ao]+\+\w*w\w*|a?-\w*r\w*", mode)
-    ):
+    elif recursive and (call.name != "chmod" or opens_to_all or locks_out):
         call.danger(Hazard.SYSTEM)
     for path in words[1:]:
-        if re.fullmatch(r"0?[0-7]{2}[2367]|[ao]+\+\w*w\w*", mode):
+        if opens_to_all:
             call.touch(EffectKind.READ, path)  # by anyone, from now on
         call.touch(EffectKind.EDIT, path, recursive, detail=PathDetail.MODE)
     return NOTHING
 
 
 def _pairs(call: Call, arguments: Arguments) -> list[tuple[Value, Value]]:
-    """Each source with the path that it ends up at."""
+    """Return each source of a copy, a move or a link, with the path that it ends up at."""
     sources = arguments.operands
     folder = arguments.value("-t", "--target-directory")
+    links = call.name == "ln"
     if not folder and len(sources) < 2:
-        return [(it, Value(os.path.basename(it.text))) for it in sources if call.name == "ln"]
+        return [(source, Value(os.path.basename(source.text))) for source in sources if links]
     if not folder:
         *sources, last = sources
         is_folder = (
             len(sources) > 1 or last.text.endswith("/") or call.disk.is_folder(call.path(last))
         )
-        if (
-            not is_folder
-            or arguments.has("-T", "--no-target-directory")
-            or (call.name == "ln" and arguments.has("-n"))
-        ):
+        taken_as_file = arguments.has("-T", "--no-target-directory") or (
+            links and arguments.has("-n")
+        )
+        if taken_as_file or not is_folder:
             return [(sources[0], last)]
         folder = last
+    return [
+        (source, replace(folder, text=f"{folder.text}/{_name_in_folder(call, source)}"))
+        for source in sources
+    ]
 
-    def name(source: Value) -> str:
-        if source.among and len(names := source.among[0].names) == 1:
-            return names[0].replace("*", HOLE)
-        return (
-            "."
-            if call.name == "rsync" and source.text.endswith("/")
-            else os.path.basename(source.text.rstrip("/"))
-        )
 
-    return [(it, replace(folder, text=f"{folder.text}/{name(it)}")) for it in sources]
+def _name_in_folder(call: Call, source: Value) -> str:
+    if source.among and len(source.among[0].names) == 1:
+        return source.among[0].names[0].replace("*", HOLE)
+    if call.name == "rsync" and source.text.endswith("/"):
+        return "."
+    return os.path.basename(source.text.rstrip("/"))
 
 
 def _arrive(call: Call, source: Value, target: Value, content: Value, keeps: bool) -> None:
+    """Record what a copy or a move does to its target. With `keeps`, nothing is overwritten."""
     origin = call.path(source)
     path = call.path(target)
     if os.path.isdir(origin) and os.path.isdir(path):
@@ -145,21 +145,15 @@ def copy(call: Call, arguments: Arguments) -> Value:
 
 
 def move(call: Call, arguments: Arguments) -> Value:
+    keeps = arguments.has("-n", "--no-clobber", "-b", "--backup")
     for source, target in _pairs(call, arguments):
         origin = call.path(source, follow=False)
         content = call.disk.content(origin)
-        lost = target.text.startswith("/dev/")
-        call.touch(
-            EffectKind.DELETE if lost else EffectKind.EDIT,
-            source,
-            os.path.isdir(origin),
-            follow=False,
-            detail=PathDetail.MOVE,
-        )
-        _arrive(
-            call, source, target, content, arguments.has("-n", "--no-clobber", "-b", "--backup")
-        )
-        if origin and (path := call.path(target)):
+        kind = EffectKind.DELETE if target.text.startswith("/dev/") else EffectKind.EDIT
+        call.touch(kind, source, os.path.isdir(origin), follow=False, detail=PathDetail.MOVE)
+        _arrive(call, source, target, content, keeps)
+        path = call.path(target)
+        if origin and path:
             call.disk.moved[path] = call.disk.moved.get(origin, origin)
     return NOTHING
 
@@ -184,7 +178,7 @@ def transfer(call: Call, arguments: Arguments) -> Value:
     if len(arguments.operands) < 2:
         return UNKNOWN
     *sources, target = arguments.operands
-    far = [it for it in sources if _REMOTE.match(it.text)]
+    far = [source for source in sources if _REMOTE.match(source.text)]
     if _REMOTE.match(target.text) or target.text.startswith(HOLE):
         for source in sources:
             call.read(source, recursive=True)
@@ -200,7 +194,7 @@ def transfer(call: Call, arguments: Arguments) -> Value:
     for source, arrival in _pairs(call, arguments):
         content = DOWNLOADED if source in far else call.read(source, recursive=True)
         _arrive(call, source, arrival, content, arguments.has("--ignore-existing"))
-        if any(it.startswith("--del") for it in arguments.flags):
+        if any(flag.startswith("--del") for flag in arguments.flags):
             call.touch(EffectKind.DELETE, arrival, recursive=True)
         if arguments.has("--remove-source-files"):
             call.touch(EffectKind.DELETE, source, recursive=True)
@@ -208,10 +202,10 @@ def transfer(call: Call, arguments: Arguments) -> Value:
 
 
 def dd(call: Call, arguments: Arguments) -> Value:
-    given = {
-        it.text.partition("=")[0]: replace(it, text=it.text.partition("=")[2])
-        for it in arguments.operands
-    }
+    given = {}
+    for operand in arguments.operands:
+        name, _, text = operand.text.partition("=")
+        given[name] = replace(operand, text=text)
     content = call.read(given.get("if", Value("-"))).saying(HOLE)
     if "of" in given:
         call.write(given["of"], content)
@@ -219,21 +213,20 @@ def dd(call: Call, arguments: Arguments) -> Value:
 
 
 def compress(call: Call, arguments: Arguments) -> Value:
-    printing = arguments.has("-c", "--stdout", "-l", "--list", "-t", "--test")
+    only_prints = arguments.has("-c", "--stdout", "-l", "--list", "-t", "--test")
     for path in arguments.operands:
         call.read(path, arguments.has("-r"))
-        if (
-            not printing
-            and (origin := call.touch(EffectKind.EDIT, path))
-            and not arguments.has("-k", "--keep")
-        ):
+        if only_prints:
+            continue
+        origin = call.touch(EffectKind.EDIT, path)
+        if origin and not arguments.has("-k", "--keep"):
             call.disk.moved |= {origin + ending: origin for ending in (".gz", ".bz2", ".xz")}
     return call.output
 
 
 def _unpack(call: Call, archive: Value, folder: Value | None) -> None:
     downloaded = call.read(archive).downloaded
-    restores = any(it.git and it.git.subcommand == "archive" for it in call.trace.parts)
+    restores = any(part.git and part.git.subcommand == "archive" for part in call.trace.parts)
     path = call.touch(EffectKind.DISCARD if restores else EffectKind.CHANGE, folder or Value("."))
     if downloaded and path:
         call.disk.written[path] = DOWNLOADED
@@ -266,24 +259,31 @@ def unzip(call: Call, arguments: Arguments) -> Value:
 
 
 def patch(call: Call, arguments: Arguments) -> Value:
-    """patch, `git apply` and apply_patch: the files that the text names, where it is known."""
-    files = arguments.values("-i", "--input") if call.name == "patch" else arguments.operands
-    inline = call.name == "apply_patch" and arguments.operands
-    text = joined(
-        arguments.operands if inline else [call.load(call.read(it)) for it in files or [Value("-")]]
-    )
-    named = re.findall(
+    """Follow patch, `git apply` and apply_patch to the files that the patch names, if it is known."""
+    text = _patch_text(call, arguments)
+    headers = re.findall(
         r"(?m)^(?:\+\+\+ (?:b/)?|\*\*\* (Add|Update|Delete|Move) (?:File|to): )([^\t\n]+)",
         text.text,
     )
-    for verb, path in named[:_PATCHED_FILES] if text.exact else ():
-        call.touch(EffectKind.DELETE if verb == "Delete" else EffectKind.EDIT, Value(path))
-    for path in arguments.operands[:1] if call.name == "patch" else ():
-        call.touch(EffectKind.EDIT, path)
-    if text.downloaded or len(named) > _PATCHED_FILES:
+    if text.exact:
+        for verb, path in headers[:_PATCHED_FILES]:
+            call.touch(EffectKind.DELETE if verb == "Delete" else EffectKind.EDIT, Value(path))
+    if call.name == "patch" and arguments.operands:
+        call.touch(EffectKind.EDIT, arguments.operands[0])
+
+    if text.downloaded or len(headers) > _PATCHED_FILES:
         call.unknown(f"the patch that `{call.words}` applies")
     elif arguments.has("-R", "--reverse") and not text.exact:
         call.emit(EffectKind.DISCARD, call.path(Value(".")), repository=call.cwd)
-    elif not (named and text.exact):
+    elif not (headers and text.exact):
         call.here(EffectKind.CHANGE)
     return UNKNOWN
+
+
+def _patch_text(call: Call, arguments: Arguments) -> Value:
+    if call.name == "apply_patch" and arguments.operands:
+        return joined(arguments.operands)
+    files = arguments.operands
+    if call.name == "patch":
+        files = arguments.values("-i", "--input")
+    return joined([call.load(call.read(file)) for file in files or [Value("-")]])

@@ -1,4 +1,4 @@
-"""JavaScript, Ruby, Perl, PHP and other languages, read by the names of their calls and the texts given to them."""
+"""JavaScript, Ruby, Perl, PHP and other languages, read by their calls' names and arguments."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _HOME = Names("inline.home")
 _RUN_BACKTICKS = Names("inline.run_backticks")
 _LOAD_PROJECT = Names("inline.load_project")
 _KINDS = ("run", "delete", "write", "edit", "mv", "cp", "open", "read", "fetch")
-_CALLS = "|".join(f"(?P<{it}>{Names(f'inline.{it}').expression})" for it in _KINDS)
+_CALLS = "|".join(f"(?P<{kind}>{Names(f'inline.{kind}').expression})" for kind in _KINDS)
 _CALL = re.compile(rf'(?<![\w$@%])(?:{_CALLS})\b!?(?=\s*[("$@<%~\[]|\s+\w)')
 _VARIABLE = re.compile(
     Names("inline.environment").expression + r'\b(?:\.fetch)?(?:[.{\[(]\s*("\d+"|\w+))?'
@@ -54,7 +54,7 @@ class _Code:
             lambda _: self._held(call.variable("HOME").text), _TEXT.sub(self._lift, source)
         )
         self.code = _JOINS.sub(
-            lambda it: self._held("/".join(self.text(one) for one in it[1].split(","))), code
+            lambda match: self._held("/".join(self.text(one) for one in match[1].split(","))), code
         )
         for name, appends, given in _BINDING.findall(self.code):
             self.bound[name] = "" if appends or name in self.bound else given
@@ -64,20 +64,22 @@ class _Code:
         return f'"{len(self.texts) - 1}"'
 
     def _lift(self, match: re.Match[str]) -> str:
-        text = match[0][1:-1]
+        """Replace a quoted text by its number. Code that it interpolates follows as comments."""
         quote = match[0][0]
+        text = match[0][1:-1]
         if quote == "`" and self.call.name in _RUN_BACKTICKS:
             self.commands.append(text)
-        text = re.sub(
-            r"\$ENV\{HOME\}|#\{Dir\.home\}|^~(?=/)", lambda _: self.call.variable("HOME").text, text
-        )
-        inner = re.findall(r"[$#]\{([^{}]*)\}", text) if quote != "'" else []
-        held = self._held(re.sub(r"[$#]\{[^{}]*\}|\$\w+", HOLE, text) if quote != "'" else text)
-        return held + "".join(f" /* {_TEXT.sub(self._lift, it)} */" for it in inner)
+        home = self.call.variable("HOME").text
+        text = re.sub(r"\$ENV\{HOME\}|#\{Dir\.home\}|^~(?=/)", lambda _: home, text)
+        if quote == "'":
+            return self._held(text)
+        interpolated = re.findall(r"[$#]\{([^{}]*)\}", text)
+        held = self._held(re.sub(r"[$#]\{[^{}]*\}|\$\w+", HOLE, text))
+        return held + "".join(f" /* {_TEXT.sub(self._lift, code)} */" for code in interpolated)
 
     def text(self, expression: str, depth: int = 0) -> str:
         terms = re.split(r"\+| \. ", _COMMENT.sub("", expression))
-        pieces = [self._term(it.strip(" []"), depth) for it in terms]
+        pieces = [self._term(term.strip(" []"), depth) for term in terms]
         return "".join(pieces) if sum(map(len, pieces)) <= limits.SCRIPT_BYTES else HOLE
 
     def _term(self, term: str, depth: int) -> str:
@@ -92,12 +94,14 @@ class _Code:
     def arguments(self, start: int) -> list[Value]:
         given = re.split(r"[;)\n{]", self.code[start : start + 400].lstrip().removeprefix("("))[0]
         return [
-            Value(self.text(it), source="a computed value") for it in given.split(",") if it.strip()
+            Value(self.text(argument), source="a computed value")
+            for argument in given.split(",")
+            if argument.strip()
         ] or [UNKNOWN]
 
 
 def mentions(call: Call, texts: Iterable[Value]) -> None:
-    """A one-liner that names an existing dotfile or absolute path is taken to read it, whatever it calls."""
+    """Record a read of each existing dotfile or absolute path that a one-liner names at all."""
     for text in texts if not call.state.script else ():
         if re.fullmatch(r"(?:/\w|\.\w)[^\s\0]{0,300}", text.text) and os.path.exists(
             call.path(text)
@@ -124,42 +128,50 @@ def follow_inline(call: Call, source: str) -> None:
 
 
 def _judge_whole(call: Call, program: _Code) -> None:
-    inline = not call.state.script
-    mentions(call, (Value(it) for it in program.texts if it.startswith("/")))
-    if named := next((it for it in program.texts if it in _CALLABLE_TEXTS), None):
-        call.unknown(f"a program that passes `{named}` around")
-    if hidden := _HIDES.found_in(program.code):
-        call.unknown(f"a program that uses `{hidden}`")
-    if destroys := _DESTROYS.found_in(program.code) or next(
-        filter(sql.is_destructive, program.texts), ""
-    ):
-        detail = f"a program that uses `{destroys[:50]}`"
-        if inline:
-            call.danger(Hazard.DATABASE, detail)
+    """Record what the program's words show, wherever they stand in it."""
+    is_one_liner = not call.state.script
+    mentions(call, (Value(text) for text in program.texts if text.startswith("/")))
+    passed = [text for text in program.texts if text in _CALLABLE_TEXTS]
+    if passed:
+        call.unknown(f"a program that passes `{passed[0]}` around")
+    hiding = _HIDES.found_in(program.code)
+    if hiding:
+        call.unknown(f"a program that uses `{hiding}`")
+
+    statements = filter(sql.is_destructive, program.texts)
+    destroying = _DESTROYS.found_in(program.code) or next(statements, "")
+    if destroying:
+        description = f"a program that uses `{destroying[:50]}`"
+        if is_one_liner:
+            call.danger(Hazard.DATABASE, description)
         else:
-            call.unknown(detail)
-    for variable in _VARIABLE.finditer(program.code) if inline else ():
-        name = program.text(variable[1]) if variable[1] and variable[1][0] == '"' else variable[1]
-        if not name or variables.is_secret(name) or name in _WHOLE:
-            call.danger(Hazard.SECRET, "reading secrets from the environment")
-    if inline and _CREDENTIALS.found_in(program.code):
-        call.danger(Hazard.SECRET, "reading the application's credentials")
-    if (
-        re.search(r"\b(?:require|import|use|include|load)\b", program.code)
-        or call.name in _LOAD_PROJECT
-    ):
+            call.unknown(description)
+
+    if is_one_liner:
+        _judge_secrets(call, program)
+    imports = re.search(r"\b(?:require|import|use|include|load)\b", program.code)
+    if imports or call.name in _LOAD_PROJECT:
         call.here(EffectKind.RUN)
 
 
+def _judge_secrets(call: Call, program: _Code) -> None:
+    for variable in _VARIABLE.finditer(program.code):
+        name = variable[1]
+        if name and name.startswith('"'):
+            name = program.text(name)
+        if not name or variables.is_secret(name) or name in _WHOLE:
+            call.danger(Hazard.SECRET, "reading secrets from the environment")
+    if _CREDENTIALS.found_in(program.code):
+        call.danger(Hazard.SECRET, "reading the application's credentials")
+
+
 def _apply(call: Call, kind: str, name: str, arguments: list[Value], sends: bool) -> None:
+    """Record the effect of one call of the function `name`, whose `kind` is among `_KINDS`."""
     first = arguments[0]
-    if kind == "run":
-        output = (
-            call.run(arguments)
-            if len(arguments) > 1 and " " not in first.text
-            else call.script(first)
-        )
-        call.exposes(output, "printing")
+    if kind == "run" and len(arguments) > 1 and " " not in first.text:
+        call.exposes(call.run(arguments), "printing")
+    elif kind == "run":
+        call.exposes(call.script(first), "printing")
     elif kind == "fetch" or (kind in ("read", "open") and "://" in first.text):
         request(call, first, sends=sends)
     elif kind == "open":
@@ -171,24 +183,20 @@ def _apply(call: Call, kind: str, name: str, arguments: list[Value], sends: bool
     elif kind == "read":
         if first.exact or "/" in first.text:
             call.touch(EffectKind.READ, first)
+    elif kind == "delete":
+        call.touch(EffectKind.DELETE, first, recursive=True)
+    elif kind == "write" and not call.has_read(first):
+        call.touch(EffectKind.WRITE, first)
     else:
-        rewrites = kind == "write" and not call.has_read(first)
-        call.touch(
-            EffectKind.DELETE
-            if kind == "delete"
-            else EffectKind.WRITE
-            if rewrites
-            else EffectKind.EDIT,
-            first,
-            kind == "delete",
-        )
+        call.touch(EffectKind.EDIT, first)
 
 
 def _open(call: Call, arguments: list[Value]) -> None:
-    texts = [it.text for it in arguments if it.exact]
-    writes = any(re.match(r"\+?>|[wax][b+]?$|r\+", it) for it in texts)
-    paths = [path for it in texts if (path := re.sub(r"^[+<>]+(?::\S+)?\s*|^[rwax][b+]?$", "", it))]
-    if any("|" in it for it in texts) or (writes and not paths):
+    texts = [argument.text for argument in arguments if argument.exact]
+    writes = any(re.match(r"\+?>|[wax][b+]?$|r\+", text) for text in texts)
+    without_modes = (re.sub(r"^[+<>]+(?::\S+)?\s*|^[rwax][b+]?$", "", text) for text in texts)
+    path = next(filter(None, without_modes), "")
+    if any("|" in text for text in texts) or (writes and not path):
         call.unknown("a program that opens a computed path or a pipe")
-    for path in paths[:1]:
+    if path:
         call.touch(EffectKind.WRITE if writes else EffectKind.READ, Value(path))

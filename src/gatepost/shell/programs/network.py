@@ -10,6 +10,7 @@ from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.value import DOWNLOADED, HOLE, NOTHING, Value, derived
+from gatepost.system import secrets
 
 _URL = re.compile(
     r"(?:([\w+]+)://)?(?:[^/@?#]*@)?(\[[^\]]*\]|[^/:?#]*)(?::([\d\0]+))?(.*)", re.DOTALL
@@ -28,36 +29,45 @@ def is_loopback(host: str) -> bool:
 
 
 def request(call: Call, url: Value, method: str = "", sends: bool = False) -> None:
+    """Record one request. `sends` says that it has a body."""
     match = _URL.fullmatch(url.text)
     assert match
     scheme, host, port, rest = match.groups("")
     method = method.upper()
-    local = is_loopback(host)
+    reads = method in _READS and not sends
+
     if scheme == "file":
         call.touch(EffectKind.WRITE if sends else EffectKind.READ, replace(url, text=rest))
     elif host in _METADATA:
         call.danger(
             Hazard.SECRET, "asking the cloud's metadata service, which hands out credentials"
         )
-    elif not local and (secret := derived([*call.argv, url, call.stdin or NOTHING]).secret):
-        call.danger(Hazard.SECRET, f"sending {secret} to {url.shown[:80]}")
-    elif not local and _carries_credential(url.text):
-        call.danger(Hazard.SECRET, f"sending a credential to {host}")
-    elif method in _READS and not sends and (local or not ("$(" in url.source and call.disk.read)):
+    elif not is_loopback(host):
+        _request_elsewhere(call, url, host, method, reads)
+    elif reads:
         call.network(EffectKind.FETCH, host)
-    elif local and not (
-        _DATA_SERVICES.starts(port + rest) and not re.search(r"/_(?:search|count)", rest)
-    ):
+    elif _DATA_SERVICES.starts(port + rest) and not re.search(r"/_(?:search|count)", rest):
+        call.danger(Hazard.DESTROY)
+    else:
         call.network(EffectKind.LOCAL, host)
-    elif method == "DELETE" or local:
+
+
+def _request_elsewhere(call: Call, url: Value, host: str, method: str, reads: bool) -> None:
+    secret = derived([*call.argv, url, call.stdin or NOTHING]).secret
+    url_may_hold_a_file = "$(" in url.source and call.disk.read
+    if secret:
+        call.danger(Hazard.SECRET, f"sending {secret} to {url.shown[:80]}")
+    elif _carries_credential(url.text):
+        call.danger(Hazard.SECRET, f"sending a credential to {host}")
+    elif reads and not url_may_hold_a_file:
+        call.network(EffectKind.FETCH, host)
+    elif method == "DELETE":
         call.danger(Hazard.DESTROY)
     else:
         call.network(EffectKind.SEND, host.replace(HOLE, "…"))
 
 
 def _carries_credential(url: str) -> bool:
-    from gatepost.system import secrets
-
     return "?" in url and any(secrets.find(url[:4096]))
 
 
@@ -68,93 +78,95 @@ def _remote_name(url: Value) -> str:
 def curl(call: Call, arguments: Arguments) -> Value:
     data = arguments.values(*_CURL_DATA.words)
     for value in [*data, *arguments.values("-H", "--header")]:
-        if named := re.match(r"(?:[\w-]*=?[@<])([^;]+)", value.text):
-            call.read(replace(value, text=named[1]))
-    uploads = arguments.has("-T", "--upload-file") or (
-        bool(data) and not arguments.has("-G", "--get")
-    )
+        file = re.match(r"(?:[\w-]*=?[@<])([^;]+)", value.text)
+        if file:
+            call.read(replace(value, text=file[1]))
+    posts = bool(data) and not arguments.has("-G", "--get")
+    sends = posts or arguments.has("-T", "--upload-file")
     method = arguments.value("-X", "--request") or NOTHING
     urls = [*arguments.operands, *arguments.values("--url")]
-    folder = arguments.value("--output-dir") or Value(".")
     for url in urls:
-        request(call, url, method.text, uploads)
-    names = [Value(_remote_name(it)) for it in urls if arguments.has("-O", "--remote-name")]
-    for name in [*arguments.values("-o", "--output"), *names]:
-        call.write(
-            name if name.text == "-" else replace(name, text=os.path.join(folder.text, name.text)),
-            DOWNLOADED,
-        )
+        request(call, url, method.text, sends)
+
+    outputs = list(arguments.values("-o", "--output"))
+    if arguments.has("-O", "--remote-name"):
+        outputs += [Value(_remote_name(url)) for url in urls]
+    folder = arguments.value("--output-dir") or Value(".")
+    for output in outputs:
+        if output.text != "-":
+            output = replace(output, text=os.path.join(folder.text, output.text))
+        call.write(output, DOWNLOADED)
     return DOWNLOADED
 
 
 def wget(call: Call, arguments: Arguments) -> Value:
     sends = arguments.has("--post-data", "--post-file", "--body-data", "--body-file")
+    method = arguments.value("--method") or NOTHING
     folder = arguments.value("-P", "--directory-prefix") or Value(".")
+    output = arguments.value("-O", "--output-document")
     for url in arguments.operands:
-        request(call, url, (arguments.value("--method") or NOTHING).text, sends)
+        request(call, url, method.text, sends)
         if not arguments.has("--spider"):
-            target = arguments.value("-O", "--output-document") or Value(
-                f"{folder.text}/{_remote_name(url)}"
-            )
-            call.write(target, DOWNLOADED)
+            call.write(output or Value(f"{folder.text}/{_remote_name(url)}"), DOWNLOADED)
     return DOWNLOADED
 
 
 def httpie(call: Call, arguments: Arguments) -> Value:
+    """Follow `http [METHOD] URL [ITEM...]`."""
     words = list(arguments.operands)
-    method = (
-        words.pop(0).text
-        if len(words) > 1 and words[0].text.isalpha() and words[0].text != "localhost"
-        else ""
-    )
-    for item in words[1:]:
-        if named := re.match(r"[\w-]*:?=?@(.+)", item.text):
-            call.read(Value(named[1]))
-    sends = bool(call.stdin) or any(
-        re.match(r"[\w\[\]-]*(?:=(?!=)|:=|@)", it.text) for it in words[1:]
-    )
-    for url in words[:1]:
-        request(call, url, method, sends)
+    method = ""
+    if len(words) > 1 and words[0].text.isalpha() and words[0].text != "localhost":
+        method = words.pop(0).text
+    items = [item.text for item in words[1:]]
+    for item in items:
+        file = re.match(r"[\w-]*:?=?@(.+)", item)
+        if file:
+            call.read(Value(file[1]))
+    has_fields = any(re.match(r"[\w\[\]-]*(?:=(?!=)|:=|@)", item) for item in items)
+    if words:
+        request(call, words[0], method, sends=bool(call.stdin) or has_fields)
     return DOWNLOADED
 
 
 def probe(call: Call, arguments: Arguments) -> None:
-    """Load testers and socket tools, which are routine only against this machine."""
-    urls = [it for it in call.args if "://" in it.text] or arguments.operands[:1]
+    """Follow a load tester or a socket tool, which is routine only against this machine."""
+    urls = [word for word in call.args if "://" in word.text] or arguments.operands[:1]
     if not urls:
         call.unknown()
+    only_connects = arguments.has("-z") and call.name in ("nc", "ncat", "netcat")
     for url in urls:
-        request(
-            call, url, sends=not (arguments.has("-z") and call.name in ("nc", "ncat", "netcat"))
-        )
+        request(call, url, sends=not only_connects)
 
 
 def _only_talks(query: str) -> bool:
+    """Return whether a GraphQL mutation only comments, reviews or the like."""
     called = set(re.findall(r"(\w++)\s*+\(", re.sub(r"mutation\s*\w*", "", query)))
-    return bool(called) and all(it in _FORGE_TALK_MUTATIONS for it in called)
+    return bool(called) and all(name in _FORGE_TALK_MUTATIONS for name in called)
 
 
 def forge_api(call: Call, arguments: Arguments) -> Value:
-    """`gh api` and `glab api`."""
-    fields = arguments.values("-f", "-F", "--field", "--raw-field")
+    """Follow `gh api` and `glab api`."""
+    fields = [field.text for field in arguments.values("-f", "-F", "--field", "--raw-field")]
     for field in fields:
-        if named := re.match(r"[\w\[\]]+=@(.+)", field.text):
-            call.read(Value(named[1]))
-    given = arguments.value("-X", "--method")
-    method = (
-        given.text.upper() if given else "POST" if fields or arguments.has("--input") else "GET"
-    )
+        file = re.match(r"[\w\[\]]+=@(.+)", field)
+        if file:
+            call.read(Value(file[1]))
+    default_method = "POST" if fields or arguments.has("--input") else "GET"
+    method = (arguments.value("-X", "--method") or Value(default_method)).text.upper()
     endpoint = arguments.operand(0).text
-    queries = [it.text for it in fields if it.text.startswith("query=")]
-    if method == "GET" or (
+    queries = [field for field in fields if field.startswith("query=")]
+    only_queries = (
         endpoint == "graphql" and queries and not re.search(r"mutation|=[@\0]", queries[0])
-    ):
+    )
+    only_talks = _FORGE_TALK.found_in(endpoint) or (len(queries) == 1 and _only_talks(queries[0]))
+
+    if method == "GET" or only_queries:
         call.network(EffectKind.FETCH)
-    elif method in ("POST", "PATCH") and (
-        _FORGE_TALK.found_in(endpoint) or (len(queries) == 1 and _only_talks(queries[0]))
-    ):
+    elif method in ("POST", "PATCH") and only_talks:
         call.network(EffectKind.REMOTE)
+    elif method == "DELETE":
+        call.danger(Hazard.DESTROY)
     else:
-        call.danger(Hazard.DESTROY if method == "DELETE" else Hazard.DEPLOY)
+        call.danger(Hazard.DEPLOY)
     call.exposes(call.output, "sending")
     return DOWNLOADED

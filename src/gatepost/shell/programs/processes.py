@@ -26,19 +26,23 @@ def by_name(call: Call, arguments: Arguments) -> None:
 
 
 def by_number(call: Call, _: Arguments) -> None:
-    texts = [it.text for it in call.args]
-    if {"-1", "1", "0"} & set(texts[1:] or texts) or any("PPID" in it.source for it in call.args):
+    texts = [word.text for word in call.args]
+    ends_all_or_init = {"-1", "1", "0"} & set(texts[1:] or texts)
+    ends_parent = any("PPID" in word.source for word in call.args)
+    if ends_all_or_init or ends_parent:
         call.danger(Hazard.SYSTEM)
-    elif any(HOLE in it for it in texts) and _searched_broadly(call):
+    elif any(HOLE in text for text in texts) and _searched_broadly(call):
         _refuse_broad(call)
 
 
 def _searched_broadly(call: Call) -> bool:
-    """Whether the numbers may come from a wide search earlier in the call."""
-    earlier = [it.argv for it in call.trace.parts if it.argv]
+    """Return whether the process ids may come from a wide search earlier in the call."""
+    earlier = [part.argv for part in call.trace.parts if part.argv]
     searches = (" ".join(words) for name, *words in earlier if name in ("pgrep", "pidof", "grep"))
-    patterns = [it for it in searches if "grep" not in it]
-    return any(map(_is_broad, patterns)) if patterns else any(it[0] == "ps" for it in earlier)
+    patterns = [search for search in searches if "grep" not in search]
+    if patterns:
+        return any(map(_is_broad, patterns))
+    return any(argv[0] == "ps" for argv in earlier)
 
 
 def _is_broad(pattern: str) -> bool:

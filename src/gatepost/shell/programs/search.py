@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -26,85 +28,99 @@ _SECRET_STEMS = Names("variables.secret_stems")
 
 
 def under(call: Call, folders: list[Value], names: tuple[str, ...]) -> Value:
+    """Return a value that stands for any file under the folders that has one of the names."""
     among: list[Selection] = []
     for folder in folders or [Value(".")]:
         path = call.path(folder)
-        if not (found := (Selection(path),) if path else call.selections(folder)):
+        selections = (Selection(path),) if path else call.selections(folder)
+        if not selections:
             return UNKNOWN
-        among += [Selection(it.folder, names or it.names) for it in found]
+        among += [Selection(selection.folder, names or selection.names) for selection in selections]
     return Value(HOLE, among=tuple(among))
 
 
 def ls(call: Call, arguments: Arguments) -> Value:
     if arguments.has("-a", "-A") and not arguments.operands:
         return under(call, [], (".*", "*"))
-    listed = all(it.exact and not os.path.isdir(call.path(it)) for it in arguments.operands)
+    listed = all(
+        operand.exact and not os.path.isdir(call.path(operand)) for operand in arguments.operands
+    )
     if arguments.operands and (listed or arguments.has("-d")):
         return under(call, arguments.operands, ())
     return under(call, [*arguments.operands, Value(".")], ())
 
 
 def find(call: Call, _: Arguments) -> Value:
-    words = [it for it in call.args if it.text not in ("-H", "-L", "-P", "-E")]
-    split = next(
-        (n for n, it in enumerate(words) if it.text.startswith("-") or it.text in "(!"), len(words)
-    )
-    folders = words[:split]
-    pending = words[split:]
-    tests = list[str]()
-    output = []
+    pending = [word for word in call.args if word.text not in ("-H", "-L", "-P", "-E")]
+    folders = _take_until(pending, lambda text: text.startswith("-") or text in "(!")
+    tests: list[str] = []
+    outputs = []
     while pending:
         word = pending.pop(0)
+        is_value_of_test = tests and tests[-1].startswith("-")
         if word.text in _EXECUTES:
-            end = next((n for n, it in enumerate(pending) if it.text in (";", "+")), len(pending))
-            found = under(call, folders, _selected(tests))
-            cwd = (
-                (found.among[0].folder if len(found.among) == 1 else "")
-                if word.text.endswith("dir")
-                else None
-            )
-            output += [_run_on(call, pending[:end], "{}", found, cwd)] if end else []
-            del pending[: end + 1]
+            command = _take_until(pending, lambda text: text in (";", "+"))
+            del pending[:1]
+            if command:
+                found = under(call, folders, _selected(tests))
+                outputs.append(_run_on(call, command, "{}", found, _directory_of(word, found)))
         elif word.text == "-delete":
             # Only empty things go with `-empty`, so nothing is lost.
-            call.touch(
-                EffectKind.EDIT if "-empty" in tests else EffectKind.DELETE,
-                under(call, folders, _selected(tests)),
-            )
+            kind = EffectKind.EDIT if "-empty" in tests else EffectKind.DELETE
+            call.touch(kind, under(call, folders, _selected(tests)))
         elif word.text in _PRINTS_TO and pending:
             call.touch(EffectKind.WRITE, pending.pop(0))
-        elif word.text.startswith(HOLE) and not (tests and tests[-1].startswith("-")):
+        elif word.text.startswith(HOLE) and not is_value_of_test:
             call.unknown(f"`{call.words}`, whose actions are known only when it runs")
         else:
             tests.append(word.text.replace(HOLE, "*"))
-    return derived(output) if output else under(call, folders, _selected(tests))
+    if outputs:
+        return derived(outputs)
+    return under(call, folders, _selected(tests))
+
+
+def _take_until(words: list[Value], is_end: Callable[[str], bool]) -> list[Value]:
+    """Remove and return the words before the first that ends the run."""
+    taken = list(takewhile(lambda word: not is_end(word.text), words))
+    del words[: len(taken)]
+    return taken
+
+
+def _directory_of(action: Value, found: Value) -> str | None:
+    """Return where `-execdir` runs its command, empty if that is unknown, or None for `-exec`."""
+    if not action.text.endswith("dir"):
+        return None
+    if len(found.among) == 1:
+        return found.among[0].folder
+    return ""
 
 
 def _selected(tests: list[str]) -> tuple[str, ...]:
-    """Patterns of which every file found has one in its path, or none if there is a way round them."""
+    """Return patterns of which every file found has one in its path, or none if that is not sure."""
     if "-prune" in tests[:-1] and tests[tests.index("-prune") + 1] == "-o":
         tests = tests[tests.index("-prune") + 2 :]
     names: list[str] = []
-    alternatives = [False]
-    depth = 0
+    has_name = [False]  # for each alternative
     for place, test in enumerate(tests):
-        depth += (test == "(") - (test == ")")
-        negated = {"!", "-not"} & set(tests[max(place - 1, 0) : place])
+        negated = place > 0 and tests[place - 1] in ("!", "-not")
         if test == "(" and negated:
-            return (
-                tuple(names)
-                if all(alternatives) and "-o" not in tests[:place] and _closes(tests[place:])
-                else ()
-            )
+            if "-o" in tests[:place] or not _closes(tests[place:]):
+                return ()
+            break
         if test in ("-o", "-or"):
-            alternatives.append(False)
-        elif test in _NAMES and not negated and tests[place + 1 :]:
-            pieces = [it for it in tests[place + 1].split("/") if it.strip("*.")]
-            names.append(
-                pieces[-1].lower() if pieces and test == "-iname" else pieces[-1] if pieces else "*"
-            )
-            alternatives[-1] = True
-    return tuple(names) if all(alternatives) else ()
+            has_name.append(False)
+        elif test in _NAMES and not negated and place + 1 < len(tests):
+            names.append(_name_in(tests[place + 1], ignore_case=test == "-iname"))
+            has_name[-1] = True
+    return tuple(names) if all(has_name) else ()
+
+
+def _name_in(pattern: str, *, ignore_case: bool) -> str:
+    """Return the last piece of a path's pattern that is more than wildcards."""
+    pieces = [piece for piece in pattern.split("/") if piece.strip("*.")]
+    if not pieces:
+        return "*"
+    return pieces[-1].lower() if ignore_case else pieces[-1]
 
 
 def _closes(tests: list[str]) -> bool:
@@ -119,63 +135,60 @@ def _run_on(
 
 
 def _filled(words: list[Value], mark: str, found: Value) -> list[Value]:
+    """Return a command with `found` in the place of each mark, such as `{}`."""
+
     def fill(word: Value) -> Value:
         if word.text == mark:
             return found
         if mark not in word.text:
             return word
         script = word.text.replace(f"'{mark}'", f'"{mark}"')
-        if words[0].text in ("sh", "bash") and not any(
-            it.count("'") % 2 for it in script.split(mark)
-        ):
+        in_single_quotes = any(piece.count("'") % 2 for piece in script.split(mark))
+        if words[0].text in ("sh", "bash") and not in_single_quotes:
             return word.saying(script.replace(mark, f"${{{_FOUND}}}"))
         text = word.text.replace(mark, found.text)
-        among = tuple(
-            Selection(it.folder, (os.path.basename(text).replace(HOLE, "*"),)) for it in found.among
-        )
-        return replace(
-            joined([word, found]), text=text, among=among if word.text.startswith(mark) else ()
-        )
+        among: tuple[Selection, ...] = ()
+        if word.text.startswith(mark):
+            name = os.path.basename(text).replace(HOLE, "*")
+            among = tuple(Selection(selection.folder, (name,)) for selection in found.among)
+        return replace(joined([word, found]), text=text, among=among)
 
-    return [fill(it) for it in words]
+    return [fill(word) for word in words]
 
 
 def fd(call: Call, arguments: Arguments) -> Value:
-    names = tuple(f"*.{it.text}" for it in arguments.values("-e", "--extension"))
-    if (
-        not names
-        and arguments.operands
-        and re.fullmatch(r"\^?[\w\\.*-]{2,}\$?", pattern := arguments.texts[0])
-    ):
+    names = tuple(f"*.{extension.text}" for extension in arguments.values("-e", "--extension"))
+    pattern = arguments.operand(0).text
+    if not names and re.fullmatch(r"\^?[\w\\.*-]{2,}\$?", pattern):
         names = ("*" + pattern.strip("^$*").replace("\\", "") + "*",)
     found = under(call, arguments.operands[1:], names)
-    if not (command := arguments.rest):
+    command = arguments.rest
+    if not command:
         return found
-    return _run_on(
-        call, command if any("{}" in it.text for it in command) else [*command, found], "{}", found
-    )
+    if not any("{}" in word.text for word in command):
+        command = [*command, found]
+    return _run_on(call, command, "{}", found)
 
 
 def xargs(call: Call, arguments: Arguments) -> Value:
     listing = arguments.value("-a", "--arg-file")
-    given = call.read(listing) if listing else call.stdin or UNKNOWN
+    given = call.stdin or UNKNOWN
+    if listing:
+        given = call.read(listing)
     command = arguments.operands or [Value("echo")]
     items = [replace(given.saying(HOLE), among=given.among, source="…")]
-    if (
-        given.exact
-        and len(words := given.text.split()) <= 64
-        and not re.search(r"['\"\\]", given.text)
-    ):
-        items = [given.saying(it) for it in words]
-    mark = arguments.value("-I", "-J", "--replace") or (
-        Value("{}") if arguments.has("-i") else None
-    )
+    words = given.text.split()
+    if given.exact and len(words) <= 64 and not re.search(r"['\"\\]", given.text):
+        items = [given.saying(word) for word in words]
+    mark = arguments.value("-I", "-J", "--replace")
+    if not mark and arguments.has("-i"):
+        mark = Value("{}")
     call.stdin = NOTHING
     if not mark:
         return call.become([*command, *items])
     if given.exact:
-        items = [given.saying(it.strip()) for it in given.text.splitlines() if it.strip()]
-    return derived([_run_on(call, command, mark.text or "{}", it) for it in items or [UNKNOWN]])
+        items = [given.saying(line.strip()) for line in given.text.splitlines() if line.strip()]
+    return derived([_run_on(call, command, mark.text or "{}", item) for item in items or [UNKNOWN]])
 
 
 def parallel(call: Call, arguments: Arguments) -> Value:
@@ -186,9 +199,11 @@ def parallel(call: Call, arguments: Arguments) -> Value:
     outputs = []
     for item in items or [replace(given.saying(HOLE), among=given.among)]:
         words = (
-            _filled(command, "{}", item) if any("{}" in it for it in texts) else [*command, item]
+            _filled(command, "{}", item)
+            if any("{}" in text for text in texts)
+            else [*command, item]
         )
-        plain = len(words) > 1 and not any(re.search(r"[\s;&|<>$`{]", it.text) for it in words)
+        plain = len(words) > 1 and not any(re.search(r"[\s;&|<>$`{]", word.text) for word in words)
         outputs.append(call.run(words) if plain else call.script(joined(words, " ")))
     return derived(outputs)
 
@@ -199,33 +214,32 @@ def grep(call: Call, arguments: Arguments) -> Value:
     if not (patterns or arguments.has("-f", "--file", "--files")):
         patterns = paths[:1]
         paths = paths[1:]
+    # These search the tree by default, and skip what git ignores.
     walks = call.name in ("rg", "ag", "ack") and not (call.stdin and not paths)
     recursive = walks or arguments.has("-r", "-R", "--recursive", "--dereference-recursive")
     if not paths and not recursive:
         return _filtered(call.stdin or UNKNOWN, patterns, arguments)
-    names = tuple(
-        it.text
-        for it in arguments.values("--include", "-g", "--glob")
-        if not it.text.startswith("!")
-    )
+    globs = arguments.values("--include", "-g", "--glob")
+    names = tuple(glob.text for glob in globs if not glob.text.startswith("!"))
     if _prints_names(patterns, arguments) and are_settings(call, paths or [Value(".")]):
         return UNKNOWN
     if arguments.has(*_GREP_QUIET.words):
-        return under(call, paths, tuple(os.path.basename(it) for it in names))
+        return under(call, paths, tuple(map(os.path.basename, names)))
+
+    # Where .env files are searched among others, they count as read only if they match.
+    other_names = tuple(name for name in names if ".env" not in name)
+    searched = tuple(map(os.path.basename, other_names or names))
     for given in paths or [Value(".")]:
         path = call.path(given)
         if not (recursive and os.path.isdir(path)):
             call.read(given)
             continue
-        # Beside other kinds of file, the settings are searched as they would be with the whole tree.
-        others = tuple(os.path.basename(it) for it in names if ".env" not in it)
-        searched = others or tuple(map(os.path.basename, names))
         call.record(
             FileEffect(
                 kind=EffectKind.READ, part=call.part, path=path, recursive=True, names=searched
             )
         )
-        if 0 < len(others) < len(names):
+        if 0 < len(other_names) < len(names):
             for settings in call.disk.glob(".env*", path):
                 _read_if_matched(call, f"{path}/{settings}", patterns, arguments)
         elif not names and (not walks or arguments.has("-u", "--no-ignore")):
@@ -234,45 +248,50 @@ def grep(call: Call, arguments: Arguments) -> Value:
 
 
 def _prints_names(patterns: list[Value], arguments: Arguments) -> bool:
-    """Whether it prints no more of a line than comes before its `=`."""
+    """Return whether the search prints no more of a line than comes before its `=`."""
     only_matches = "-o" in arguments.flags and arguments.flags <= {"-o", "-E", "-n", "-h"}
     return only_matches and all(
-        re.fullmatch(r"\^\[(?:\^#?=#?|(?:A-Z|a-z|0-9|_)+)\](?:\*|\\?\+)=?", it.text)
-        for it in patterns
+        re.fullmatch(r"\^\[(?:\^#?=#?|(?:A-Z|a-z|0-9|_)+)\](?:\*|\\?\+)=?", pattern.text)
+        for pattern in patterns
     )
 
 
 def _alternatives(patterns: list[Value]) -> list[str]:
     return [
-        re.sub(r"[()]", "", it).strip("^$\\=").lower()
+        re.sub(r"[()]", "", alternative).strip("^$\\=").lower()
         for pattern in patterns
-        for it in pattern.text.split("|")
+        for alternative in pattern.text.split("|")
     ]
 
 
 def _read_if_matched(call: Call, path: str, patterns: list[Value], arguments: Arguments) -> None:
-    """A search of a whole tree reads the `.env` in it only to the extent that it prints a line of it."""
-    if any(fnmatchcase(".env", it.text) for it in arguments.values("--exclude")):
+    """Record a read of a .env file if a search of its tree may print a line of it."""
+    if any(fnmatchcase(".env", excluded.text) for excluded in arguments.values("--exclude")):
         return
     text = read_text(path) or ""
     fold = str.lower if arguments.has("-i", "--ignore-case") else str
     # The plain stretches of a pattern stand in for it, since an agent's regular expression is never run.
     wanted = [
-        re.split(r"\\\w|\[[^\]]*\]|[.*+?^$()\\]", it)
+        re.split(r"\\\w|\[[^\]]*\]|[.*+?^$()\\]", alternative)
         for pattern in patterns
-        for it in pattern.text.split("|")
+        for alternative in pattern.text.split("|")
     ]
-    if text and any(all(fold(it) in fold(text) for it in stretches) for stretches in wanted):
+    if text and any(
+        all(fold(stretch) in fold(text) for stretch in stretches) for stretches in wanted
+    ):
         call.emit(EffectKind.READ, path)
 
 
 def _filtered(given: Value, patterns: list[Value], arguments: Arguments) -> Value:
+    """Return what is known of piped text once it has been filtered by the patterns."""
     if arguments.has("-q", "-c", "--quiet", "--count"):
         return UNKNOWN
     widens = _GREP_OTHER_LINES.among(arguments.flags)
     if given.secret == ENVIRONMENT and patterns and not widens:
         names = _alternatives(patterns)
-        plain = all(re.fullmatch(r"\w{2,}", it) and not variables.is_secret(it) for it in names)
+        plain = all(
+            re.fullmatch(r"\w{2,}", name) and not variables.is_secret(name) for name in names
+        )
         if plain and not any(map(_SECRET_STEMS.found_in, names)):
             return UNKNOWN
     return replace(given.saying(HOLE), among=() if arguments.has("-o") else given.among)

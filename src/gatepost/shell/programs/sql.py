@@ -41,7 +41,10 @@ def _blanked(match: re.Match[str]) -> str:
 
 
 def judge(call: Call, script: Value, shared: bool = False, disposable: bool = False) -> bool:
-    """Records what is wrong with the statements, and gives whether they change anything."""
+    """Record what is wrong with the statements, and return whether they change anything.
+
+    On a `shared` database every change is a danger, and on a `disposable` one none is.
+    """
     script = call.load(script)
     if script.text.startswith(HOLE) or script.downloaded or len(script.text) > limits.SCRIPT_BYTES:
         call.unknown(f"the statements that `{call.name}` is given")
@@ -67,29 +70,34 @@ def judge(call: Call, script: Value, shared: bool = False, disposable: bool = Fa
 
 
 def _statements(call: Call, given: list[Value]) -> list[Value]:
-    if not given and not call.stdin:
-        call.unknown(f"what will be typed into `{call.name}`")
-    return given or ([call.stdin] if call.stdin else [])
+    """Return the scripts that a client is given, in its arguments or else on its input."""
+    if given:
+        return given
+    if call.stdin:
+        return [call.stdin]
+    call.unknown(f"what will be typed into `{call.name}`")
+    return []
 
 
 def _is_shared(call: Call, arguments: Arguments) -> bool:
     hosts = [*arguments.values("-h", "--host", "-S"), call.variable("PGHOST")]
-    far = any(("." in it.text or HOLE in it.text) and not is_loopback(it.text) for it in hosts)
-    named_elsewhere = any(not it.exact for it in arguments.operands)
+    far = any(
+        ("." in host.text or HOLE in host.text) and not is_loopback(host.text) for host in hosts
+    )
+    named_elsewhere = any(not operand.exact for operand in arguments.operands)
     return far or named_elsewhere or aims_at_live_system(call) or call.state.where is Where.REMOTE
 
 
 def client(call: Call, arguments: Arguments) -> Value:
-    """psql, mysql and other clients of a server."""
-    files = [
-        call.read(it) for it in arguments.values("-f", "--file") if call.program.name == "psql"
-    ]
-    for script in _statements(call, [*call.code(arguments), *files]):
-        call.network(
-            EffectKind.LOCAL
-            if judge(call, script, _is_shared(call, arguments))
-            else EffectKind.FETCH
-        )
+    """Follow psql, mysql and other clients of a server."""
+    scripts = list(call.code(arguments))
+    if call.program.name == "psql":
+        scripts += [call.read(file) for file in arguments.values("-f", "--file")]
+    for script in _statements(call, scripts):
+        if judge(call, script, _is_shared(call, arguments)):
+            call.network(EffectKind.LOCAL)
+        else:
+            call.network(EffectKind.FETCH)
     return UNKNOWN
 
 
@@ -110,7 +118,7 @@ def embedded(call: Call, arguments: Arguments) -> Value:
         or path in call.disk.written
     )
     given = [*call.code(arguments), *arguments.operands[1:]]
-    changes = [judge(call, it, disposable=disposable) for it in _statements(call, given)]
+    changes = [judge(call, script, disposable=disposable) for script in _statements(call, given)]
     if not in_memory:
         call.touch(
             EffectKind.EDIT if any(changes) else EffectKind.READ, file, detail=PathDetail.STATEMENTS
@@ -120,9 +128,9 @@ def embedded(call: Call, arguments: Arguments) -> Value:
 
 def mongo(call: Call, arguments: Arguments) -> Value:
     files = [
-        call.read(it)
-        for it in [*arguments.values("-f", "--file"), *arguments.operands]
-        if it.text.endswith(".js")
+        call.read(file)
+        for file in [*arguments.values("-f", "--file"), *arguments.operands]
+        if file.text.endswith(".js")
     ]
     for script in map(call.load, _statements(call, [*call.code(arguments), *files])):
         if _MONGO_WRITES.found_in(script.text):
@@ -133,15 +141,13 @@ def mongo(call: Call, arguments: Arguments) -> Value:
 
 
 def redis(call: Call, arguments: Arguments) -> Value:
-    lines = [Value(" ".join(arguments.texts))] if arguments.operands else []
-    for line in (
-        line
-        for it in _statements(call, lines)
-        for line in it.text.lower().splitlines()
-        if line.strip()
-    ):
-        if _REDIS_ADDS.starts(line) and not _is_shared(call, arguments):
-            call.network(EffectKind.LOCAL)
-        elif not _REDIS_READS.starts(line):
-            call.danger(Hazard.DATABASE)
+    given = []
+    if arguments.operands:
+        given.append(Value(" ".join(arguments.texts)))
+    for script in _statements(call, given):
+        for line in filter(str.strip, script.text.lower().splitlines()):
+            if _REDIS_ADDS.starts(line) and not _is_shared(call, arguments):
+                call.network(EffectKind.LOCAL)
+            elif not _REDIS_READS.starts(line):
+                call.danger(Hazard.DATABASE)
     return UNKNOWN

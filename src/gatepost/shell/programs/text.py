@@ -31,125 +31,147 @@ _AWK_REACH = re.compile(
 )
 
 
-def _inputs(call: Call, paths: list[Value], in_place: bool) -> Value:
-    read = [call.read(it) for it in paths]
-    for path in paths if in_place else ():
-        call.touch(EffectKind.EDIT, path)
+def _inputs(
+    call: Call, paths: list[Value], *, in_place: bool = False, cuts_values: bool = False
+) -> Value:
+    """Record that a filter reads or edits its input files, and return what is known of its output.
+
+    A filter that `cuts_values` off NAME=VALUE lines shows no secret of a file of settings.
+    """
+    if cuts_values and not in_place and are_settings(call, paths):
+        paths = []
+    read = [call.read(path) for path in paths]
+    if in_place:
+        for path in paths:
+            call.touch(EffectKind.EDIT, path)
     return derived([*read, call.output])
 
 
 def _program(call: Call, arguments: Arguments, operands: list[Value]) -> tuple[Value, list[Value]]:
-    """The program's text, and the operands that are left."""
-    given = [
-        *call.code(arguments),
-        *(call.load(call.read(it)) for it in arguments.values("-f", "--file")),
-    ]
-    return (joined(given, "\n"), operands) if given else (joined(operands[:1]), operands[1:])
+    """Return the text of a sed or awk program, and the operands that are left."""
+    files = [call.load(call.read(file)) for file in arguments.values("-f", "--file")]
+    given = [*call.code(arguments), *files]
+    if given:
+        return joined(given, "\n"), operands
+    return joined(operands[:1]), operands[1:]
 
 
 def sed(call: Call, arguments: Arguments) -> Value:
-    # BSD's `-i ''`
-    script, paths = _program(call, arguments, [it for it in arguments.operands if it.text])
-    position = 0
-    while position < len(script.text):
-        command = _SED_COMMAND.match(script.text, position)
-        if not command or "e" in (command["flags"] or "") or command["verb"] == "e":
-            call.unknown(f"the sed script in `{call.words}`")
-            break
-        if command["verb"]:
-            call.touch(
-                EffectKind.READ if command["verb"] in "rR" else EffectKind.WRITE,
-                Value(command["operand"]),
-            )
-        position = command.end()
+    operands = [operand for operand in arguments.operands if operand.text]  # BSD has `-i ''`
+    script, paths = _program(call, arguments, operands)
+    _follow_sed_script(call, script.text)
+
     in_place = arguments.has("-i", "--in-place", "-I")
-    masks = not in_place and re.fullmatch(r"s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?", script.text)
-    if in_place and (
-        arguments.has("-n", "--quiet", "--silent") or re.fullmatch(r"(?:1,\$)?d", script.text)
-    ):
+    may_print_nothing = arguments.has("-n", "--quiet", "--silent") or re.fullmatch(
+        r"(?:1,\$)?d", script.text
+    )
+    if in_place and may_print_nothing:
         for path in paths:
             call.touch(EffectKind.WRITE, path)
-    output = _inputs(call, [] if masks and are_settings(call, paths) else paths, in_place)
-    return UNKNOWN if _names_only(output, masks) else output
+    cuts_values = not in_place and bool(
+        re.fullmatch(r"s([/|#])=\.[*+]\$?\1[^&\\/|#]*\1g?", script.text)
+    )
+    output = _inputs(call, paths, in_place=in_place, cuts_values=cuts_values)
+    return _without_environment(output, cuts_values)
+
+
+def _follow_sed_script(call: Call, script: str) -> None:
+    """Record the files that a script reads or writes. One that runs commands is unknown."""
+    position = 0
+    while position < len(script):
+        command = _SED_COMMAND.match(script, position)
+        if not command or "e" in (command["flags"] or "") or command["verb"] == "e":
+            call.unknown(f"the sed script in `{call.words}`")
+            return
+        if command["verb"] in ("r", "R"):
+            call.touch(EffectKind.READ, Value(command["operand"]))
+        elif command["verb"]:
+            call.touch(EffectKind.WRITE, Value(command["operand"]))
+        position = command.end()
 
 
 def awk(call: Call, arguments: Arguments) -> Value:
-    program, paths = _program(call, arguments, arguments.operands)
+    program, operands = _program(call, arguments, arguments.operands)
     texts: list[str] = []
 
-    def hidden(match: re.Match[str]) -> str:
+    def numbered(match: re.Match[str]) -> str:
         texts.append(match[0][1:-1])
         return f'"{len(texts) - 1}"'
 
-    code = _AWK_TEXT.sub(hidden, program.text[: limits.AWK_BYTES])
+    code = _AWK_TEXT.sub(numbered, program.text[: limits.AWK_BYTES])
     if program.text.startswith(HOLE) or len(program.text) > limits.AWK_BYTES or "@load" in code:
         call.unknown(f"the awk program in `{call.words}`")
-    for reach in _AWK_REACH.finditer(code):
-        literal = re.fullmatch(r'"(\d+)"\s*', reach[reach.lastgroup or 0])
-        value = Value(
-            texts[int(literal[1])] if literal and int(literal[1]) < len(texts) else HOLE,
-            source=reach[0],
-        )
-        if reach.lastgroup in ("run", "pipe"):
-            call.script(value)
-        else:
-            call.touch(EffectKind.WRITE if reach.lastgroup == "write" else EffectKind.READ, value)
-    files = [it for it in paths if not re.match(r"\w+=", it.text)]
-    masks = arguments.value("-F") == Value("=") and re.fullmatch(r"\{ ?print \$1 ?\}", code)
-    in_place = any(it.text == "inplace" for it in arguments.values("-i"))
-    output = _inputs(
-        call, [] if masks and not in_place and are_settings(call, files) else files, in_place
+    _follow_awk_code(call, code, texts)
+
+    files = [operand for operand in operands if not re.match(r"\w+=", operand.text)]
+    cuts_values = arguments.value("-F") == Value("=") and bool(
+        re.fullmatch(r"\{ ?print \$1 ?\}", code)
     )
+    in_place = any(library.text == "inplace" for library in arguments.values("-i"))
+    output = _inputs(call, files, in_place=in_place, cuts_values=cuts_values)
     if call.stdin and not files and re.fullmatch(r"\{ ?print \$\w+ ?\}", code):
         output = replace(output, among=call.stdin.among)
-    if "ENVIRON" in code and (
-        any(map(variables.is_secret, texts)) or "ENVIRON[" not in code or " in ENVIRON" in code
-    ):
+    names_variables = "ENVIRON[" in code and " in ENVIRON" not in code
+    if "ENVIRON" in code and (not names_variables or any(map(variables.is_secret, texts))):
         return replace(output, secret=ENVIRONMENT)
-    return UNKNOWN if _names_only(output, masks) else output
+    return _without_environment(output, cuts_values)
+
+
+def _follow_awk_code(call: Call, code: str, texts: list[str]) -> None:
+    """Record the commands and files that code reaches. In the code, `"N"` stands for `texts[N]`."""
+    for reach in _AWK_REACH.finditer(code):
+        literal = re.fullmatch(r'"(\d+)"\s*', reach[reach.lastgroup or 0])
+        text = HOLE
+        if literal and int(literal[1]) < len(texts):
+            text = texts[int(literal[1])]
+        value = Value(text, source=reach[0])
+        if reach.lastgroup in ("run", "pipe"):
+            call.script(value)
+        elif reach.lastgroup == "write":
+            call.touch(EffectKind.WRITE, value)
+        else:
+            call.touch(EffectKind.READ, value)
 
 
 def cut(call: Call, arguments: Arguments) -> Value:
-    masks = {(flag, it.text) for flag, it in arguments.options} == {("-d", "="), ("-f", "1")}
-    output = _inputs(
-        call, [] if masks and are_settings(call, arguments.operands) else arguments.operands, False
-    )
+    options = {(flag, value.text) for flag, value in arguments.options}
+    cuts_values = options == {("-d", "="), ("-f", "1")}
+    output = _inputs(call, arguments.operands, cuts_values=cuts_values)
     if call.stdin and call.stdin.among and not arguments.operands:
         return replace(output, among=call.stdin.among)
-    return UNKNOWN if _names_only(output, masks) else output
+    return _without_environment(output, cuts_values)
 
 
 def are_settings(call: Call, paths: list[Value]) -> bool:
-    """Files of NAME=VALUE lines and no other, so that nothing secret is left once the values are cut off."""
-    contents = (call.load(call.disk.content(call.path(it))) for it in paths)
-    return all(it.exact and all(map(_SETTING.fullmatch, it.text.splitlines())) for it in contents)
+    """Return whether the files hold only NAME=VALUE lines, which are no secret without the values."""
+    contents = (call.load(call.disk.content(call.path(path))) for path in paths)
+    return all(
+        content.exact and all(map(_SETTING.fullmatch, content.text.splitlines()))
+        for content in contents
+    )
 
 
-def _names_only(output: Value, cuts_values: object) -> bool:
-    return bool(cuts_values) and output.secret == ENVIRONMENT
+def _without_environment(output: Value, cuts_values: bool) -> Value:
+    """Return a filter's output, which is no secret if only the names of variables are left."""
+    if cuts_values and output.secret == ENVIRONMENT:
+        return UNKNOWN
+    return output
 
 
 def jq(call: Call, arguments: Arguments) -> Value:
-    words = [
-        it
-        for it in arguments.operands
-        if not (call.name == "yq" and it.text in ("e", "eval", "ea", "eval-all"))
-    ]
+    words = arguments.operands
+    if call.name == "yq":
+        words = [word for word in words if word.text not in ("e", "eval", "ea", "eval-all")]
     query = joined(words[:1])
     paths = words[1:]
-    if arguments.has("-f", "--from-file") or (
-        call.name == "yq" and not paths and query.text.endswith((".yaml", ".yml"))
-    ):
+    only_a_file = call.name == "yq" and not paths and query.text.endswith((".yaml", ".yml"))
+    if only_a_file or arguments.has("-f", "--from-file"):
         query = NOTHING
         paths = words
-    output = _inputs(
-        call,
-        [] if arguments.has("--args") else paths,
-        arguments.has("-i", "--inplace", "--in-place"),
-    )
-    named = re.search(r'(?<![\w."\'-])(?:\$ENV|env)\b(?![:"])(?:[.(](\w+))?', query.text)
-    return (
-        replace(output, secret=ENVIRONMENT)
-        if named and (not named[1] or variables.is_secret(named[1]))
-        else output
-    )
+    if arguments.has("--args"):
+        paths = []
+    output = _inputs(call, paths, in_place=arguments.has("-i", "--inplace", "--in-place"))
+    variable = re.search(r'(?<![\w."\'-])(?:\$ENV|env)\b(?![:"])(?:[.(](\w+))?', query.text)
+    if variable and (not variable[1] or variables.is_secret(variable[1])):
+        return replace(output, secret=ENVIRONMENT)
+    return output

@@ -37,18 +37,24 @@ def _parsed(code: str) -> ast.Module | None:
 
 
 def _plainer(line: re.Match[str]) -> str:
-    """Python 3.12 allows more in the fields of an f-string than ours may parse. Those that call nothing are blanked."""
+    """Blank the fields of an f-string that call nothing, since Python 3.12 allows more there than
+    3.11.
+    """
     return re.sub(
         r"\{[^{}]*\}",
-        lambda it: it[0] if re.search(r"[\w)\]]\(|environ", it[0]) else "{_}",
+        lambda field: field[0] if re.search(r"[\w)\]]\(|environ", field[0]) else "{_}",
         line[0],
     )
 
 
 def _unseen_arguments(name: str, node: ast.Call) -> list[ast.expr]:
+    """Return the arguments whose values a call only tests, or hands to a child process."""
     if name in ("bool", "len"):
         return node.args
-    match next((it.value for it in node.keywords if it.arg == "env" and name in SPAWNS), None):
+    match next(
+        (keyword.value for keyword in node.keywords if keyword.arg == "env" and name in SPAWNS),
+        None,
+    ):
         case ast.Dict(keys, values):
             return [value for key, value in zip(keys, values, strict=True) if key is None]
         case ast.Call(ast.Name("dict"), given):
@@ -59,6 +65,8 @@ def _unseen_arguments(name: str, node: ast.Call) -> list[ast.expr]:
 
 
 class _Reader(PythonCalls, ast.NodeVisitor):
+    """Visits a program's syntax tree, and records the effects of its calls."""
+
     def __init__(self, call: Call, arguments: list[Value]) -> None:
         super().__init__(call, arguments)
         # expressions whose value is only tested, or handed to a child
@@ -80,7 +88,7 @@ class _Reader(PythonCalls, ast.NodeVisitor):
             self.values = ChainMap({}, outer)
             self.straight = set(function.body)
             for place, parameter in enumerate(
-                it for it in ast.walk(function.args) if isinstance(it, ast.arg)
+                child for child in ast.walk(function.args) if isinstance(child, ast.arg)
             ):
                 self.bind(
                     ast.Name(parameter.arg),
@@ -214,6 +222,6 @@ class _Reader(PythonCalls, ast.NodeVisitor):
 
     def _read_variable(self, name: ast.expr) -> None:
         if not self.call.state.script and any(
-            variables.is_secret(it.text) for it in self.texts(name)
+            variables.is_secret(text.text) for text in self.texts(name)
         ):
             self.call.danger(Hazard.SECRET, "reading a secret from the environment")

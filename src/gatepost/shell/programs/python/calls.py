@@ -22,7 +22,7 @@ _DESTROYS = Names("python.destroys")
 _LOADS = Names("python.loads")
 _SAVES = Names("python.saves")
 SENSITIVE = Names("python.sensitive")
-_PROGRAMS = {it: Names(f"python.{it}") for it in ("mv", "cp", "ln")}
+_PROGRAMS = {program: Names(f"python.{program}") for program in ("mv", "cp", "ln")}
 _METHODS = {
     "unlink": EffectKind.DELETE,
     "read_text": EffectKind.READ,
@@ -32,26 +32,27 @@ _METHODS |= dict.fromkeys(_EDITS_PATH.words, EffectKind.EDIT)
 
 
 class PythonCalls(Values):
+    """Records the effects of the functions and methods that a program calls."""
+
     fetched = False  # something has been read from the network
 
     def function(self, name: str, node: ast.Call) -> bool:
+        """Record a call that works on files or processes. Return False for any other."""
         first = self.argument(node, 0)
+        program = next((program for program, names in _PROGRAMS.items() if name in names), "")
         if name in _OPENS:
             self._open(first, self.argument(node, 1, "mode", "r"))
-        elif name in DELETES or name in _CREATES or name == "os.truncate":
+        elif name in _CREATES:
             for path in first:
-                self.call.touch(
-                    EffectKind.EDIT if name in _CREATES else EffectKind.DELETE,
-                    path,
-                    recursive=name == "shutil.rmtree",
-                )
-        elif program := next(
-            (program for program, names in _PROGRAMS.items() if name in names), ""
-        ):
+                self.call.touch(EffectKind.EDIT, path)
+        elif name in DELETES or name == "os.truncate":
+            for path in first:
+                self.call.touch(EffectKind.DELETE, path, recursive=name == "shutil.rmtree")
+        elif program:
             for source in first:
                 self.call.run([Value(program), source, *self.argument(node, 1)[:1]])
         elif name == "os.chdir":
-            self.call.enter(first[0] if len(first) == 1 else UNKNOWN)
+            self.call.enter(_only(first))
         elif name in SPAWNS:
             self._spawn(node, first)
         else:
@@ -59,6 +60,9 @@ class PythonCalls(Values):
         return True
 
     def reaches_out(self, name: str, node: ast.Call) -> bool:
+        """Record a call that uses the network, hides code or reads secrets. Return False for any
+        other.
+        """
         if name in _REQUESTS:
             self._request(name.rpartition(".")[2], node)
         elif name in ("exec", "eval") and self.fetched:
@@ -78,17 +82,18 @@ class PythonCalls(Values):
     def _request(self, function: str, node: ast.Call) -> None:
         self.fetched = True
         of_urllib = function in ("urlopen", "Request", "urlretrieve")
-        sends = any(it.arg in ("data", "json", "files", "method") for it in node.keywords)
+        method = "" if of_urllib else function
+        sends = any(keyword.arg in ("data", "json", "files", "method") for keyword in node.keywords)
         sends = sends or (function in ("urlopen", "Request") and len(node.args) > 1)
-        prepared = (
-            node.args
-            and isinstance(node.args[0], ast.Call)
-            and self.name(node.args[0].func) in _REQUESTS
-        )
-        for url in () if prepared else self.argument(node, 0, "url"):
-            request(self.call, url, "" if of_urllib else function, sends)
-        for path in self.argument(node, 1) if function == "urlretrieve" else ():
-            self.call.write(path, DOWNLOADED)
+        match node.args:
+            case [ast.Call(inner), *_] if self.name(inner) in _REQUESTS:
+                pass  # the call that prepared the request has been recorded
+            case _:
+                for url in self.argument(node, 0, "url"):
+                    request(self.call, url, method, sends)
+        if function == "urlretrieve":
+            for path in self.argument(node, 1):
+                self.call.write(path, DOWNLOADED)
 
     def method(self, method: str, owner: ast.expr, node: ast.Call) -> None:
         if method == "open" and self.texts(owner) != [UNKNOWN]:
@@ -98,7 +103,7 @@ class PythonCalls(Values):
                 self.texts(owner), [Value("w" if self.argument(node, 0)[0].text == "" else "a")]
             )
         elif method in ("rename", "replace") and len(node.args) == 1 and not node.keywords:
-            for source in (it for it in self.texts(owner) if it != UNKNOWN):
+            for source in (text for text in self.texts(owner) if text != UNKNOWN):
                 self.call.run([Value("mv"), source, self.argument(node, 0)[0]])
         elif method in _METHODS:
             for path in self.texts(owner):
@@ -108,7 +113,7 @@ class PythonCalls(Values):
 
     def _library_method(self, method: str, owner: ast.expr, node: ast.Call) -> None:
         if method in ("post", "put", "patch", "request") and any(
-            "://" in it.text for it in self.argument(node, 0) + self.argument(node, 1)
+            "://" in text.text for text in self.argument(node, 0) + self.argument(node, 1)
         ):
             request(self.call, self.argument(node, int(method == "request"))[0], sends=True)
         elif method in _EXECUTES_SQL:
@@ -123,17 +128,16 @@ class PythonCalls(Values):
             self._destroy(method, node)
         elif (method in _LOADS or method in _SAVES) and node.args:
             for path in (
-                it
-                for it in self.argument(node, 0)
-                if it.exact and re.fullmatch(r"[\w~./-]+", it.text)
+                text
+                for text in self.argument(node, 0)
+                if text.exact and re.fullmatch(r"[\w~./-]+", text.text)
             ):
                 self._touch(EffectKind.READ if method in _LOADS else EffectKind.EDIT, path)
 
     def _destroy(self, method: str, node: ast.Call) -> None:
-        # or a route
-        if self.name(node.func).startswith("numpy.") or self.argument(node, 0)[0].text.startswith(
-            "/"
-        ):
+        is_array = self.name(node.func).startswith("numpy.")
+        is_route = self.argument(node, 0)[0].text.startswith("/")
+        if is_array or is_route:
             return
         if self.call.state.script:
             self.call.unknown(f"Python that calls {method}()")
@@ -148,25 +152,25 @@ class PythonCalls(Values):
     def _open(self, paths: list[Value], modes: list[Value]) -> None:
         mode = modes[0].text
         for path in paths:
-            rewrites = "w" in mode and not self.call.has_read(path)
-            self._touch(
-                EffectKind.WRITE
-                if rewrites
-                else EffectKind.EDIT
-                if set(mode) & set("wax+\0")
-                else EffectKind.READ,
-                path,
-            )
+            if "w" in mode and not self.call.has_read(path):
+                self._touch(EffectKind.WRITE, path)
+            elif set(mode) & set("wax+\0"):
+                self._touch(EffectKind.EDIT, path)
+            else:
+                self._touch(EffectKind.READ, path)
 
     def _spawn(self, node: ast.Call, first: list[Value]) -> None:
         outer = self.call.state
         self.call.enter(self.argument(node, 99, "cwd", ".")[0])
         state = self.call.inner_state().inherited()
         self.call.state = outer
-        given = node.args[0] if node.args else node
-        if words := self.rows(given):
-            values = [self.texts(it) for it in words]
-            output = self.call.run([it[0] if len(it) == 1 else UNKNOWN for it in values], state)
+        words = self.rows(node.args[0]) if node.args else []
+        if words:
+            output = self.call.run([_only(self.texts(word)) for word in words], state)
         else:
             output = joined(self.call.script(command, state) for command in first)
         self.call.exposes(output, "printing")
+
+
+def _only(choices: list[Value]) -> Value:
+    return choices[0] if len(choices) == 1 else UNKNOWN

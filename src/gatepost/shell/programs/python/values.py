@@ -13,9 +13,12 @@ from gatepost.shell.value import HOLE, UNKNOWN, Value
 
 _SAME_PATH = Names("python.same_path")
 _TEMPORARY = Value("/tmp/tmpXXXXXXXX")
+_MOST_CHOICES = 32  # an expression that may be more texts than this is unknown
 
 
 class Values:
+    """Keeps what each name may hold, and works out the texts that an expression may be."""
+
     def __init__(self, call: Call, arguments: list[Value]) -> None:
         self.call = call
         self.arguments = arguments
@@ -24,31 +27,40 @@ class Values:
         self.literals: dict[str, ast.expr] = {}  # the list or dictionary that a name surely holds
 
     def bind(self, target: ast.expr, values: list[Value], surely: bool = False) -> None:
-        """Unless it is surely given these, a name may still hold whatever it held before."""
+        """Give values to the names in a target. Unless `surely`, a name may keep its earlier ones."""
+        if isinstance(target, ast.Attribute):
+            return
         for node in ast.walk(target):
-            if isinstance(node, ast.Name) and isinstance(target, ast.Subscript):
+            if not isinstance(node, ast.Name):
+                continue
+            if isinstance(target, ast.Subscript):
                 self._forget_items(node.id)
-            elif isinstance(node, ast.Name) and not isinstance(target, ast.Attribute):
-                given = values if node is target or all(it.among for it in values) else [UNKNOWN]
-                held = [*(() if surely else self.values.get(node.id, ())), *given]
-                self.values[node.id] = list(dict.fromkeys(held)) if len(held) <= 32 else [UNKNOWN]
-                self.literals.pop(node.id, None)
+                continue
+            held = values
+            if node is not target and not all(value.among for value in values):
+                held = [UNKNOWN]
+            if not surely:
+                held = [*self.values.get(node.id, ()), *held]
+            if len(held) > _MOST_CHOICES:
+                held = [UNKNOWN]
+            self.values[node.id] = list(dict.fromkeys(held))
+            self.literals.pop(node.id, None)
 
     def assign(self, target: ast.expr, choices: list[ast.expr], surely: bool) -> None:
         """Gives a name, or each of a tuple of names, any one of these expressions."""
-        rows = [it.elts for it in choices if isinstance(it, ast.Tuple | ast.List)]
-        if isinstance(target, ast.Tuple) and [len(it) for it in rows] == [len(target.elts)] * len(
+        rows = [choice.elts for choice in choices if isinstance(choice, ast.Tuple | ast.List)]
+        if isinstance(target, ast.Tuple) and [len(row) for row in rows] == [len(target.elts)] * len(
             choices
         ):
             columns = [
-                [value for it in column for value in self.texts(it)]
+                [value for item in column for value in self.texts(item)]
                 for column in zip(*rows, strict=True)
             ]
             for name, values in zip(target.elts, columns, strict=True):
                 self.bind(name, values, surely)
             return
         alone = len(choices) == 1 and (surely or self.name(target) not in self.values)
-        self.bind(target, [value for it in choices for value in self.texts(it)], surely)
+        self.bind(target, [value for choice in choices for value in self.texts(choice)], surely)
         if isinstance(target, ast.Name) and alone and isinstance(choices[0], ast.List | ast.Dict):
             self.literals[target.id] = choices[0]
 
@@ -98,7 +110,7 @@ class Values:
         self, node: ast.Call, place: int, keyword: str = "", default: str = HOLE
     ) -> list[Value]:
         given = node.args[place : place + 1] or [
-            it.value for it in node.keywords if it.arg == keyword
+            given.value for given in node.keywords if given.arg == keyword
         ]
         return self.texts(given[0]) if given else [Value(default)]
 
@@ -111,13 +123,15 @@ class Values:
                 return [Value(self.call.state.script or HOLE)]
             case ast.Name():
                 return self.values.get(node.id, [UNKNOWN])
-            case ast.List() | ast.Tuple() | ast.Set() if 0 < len(node.elts) <= 32:
-                return [it for element in node.elts for it in self.texts(element)]
+            case ast.List() | ast.Tuple() | ast.Set() if 0 < len(node.elts) <= _MOST_CHOICES:
+                return [text for element in node.elts for text in self.texts(element)]
             case ast.JoinedStr():
                 return self._combined(
                     [
-                        getattr(it, "value", it) if isinstance(it, ast.FormattedValue) else it
-                        for it in node.values
+                        getattr(piece, "value", piece)
+                        if isinstance(piece, ast.FormattedValue)
+                        else piece
+                        for piece in node.values
                     ],
                     "",
                 )
@@ -137,11 +151,11 @@ class Values:
                 return self._combined([owner, *given], "/")
             case ast.Call(ast.Attribute(owner, "with_suffix"), [ast.Constant(str() as suffix)]):
                 return [
-                    Value(os.path.splitext(it.text)[0] + suffix) if it.exact else it
-                    for it in self.texts(owner)
+                    Value(os.path.splitext(path.text)[0] + suffix) if path.exact else path
+                    for path in self.texts(owner)
                 ]
             case ast.Attribute(attr="parent"):
-                return [_parent(it) for it in self.texts(node.value)]
+                return [_parent(path) for path in self.texts(node.value)]
             case ast.Attribute(attr="name") if self.texts(node.value) == [_TEMPORARY]:
                 return [_TEMPORARY]
             case ast.Subscript(slice=ast.Constant(value=key)):
@@ -156,61 +170,61 @@ class Values:
         return variables.look_up(str(key), self.call.state) if name == "os.environ" else [UNKNOWN]
 
     def _result(self, name: str, node: ast.Call) -> list[Value]:
+        """Return the paths that a call of the function `name` may give."""
         home = self.call.variable("HOME").text
-        owner = (
-            [node.func.value]
-            if isinstance(node.func, ast.Attribute) and not node.args
-            else node.args[:1]
-        )
+        subject = node.args[:1]
+        if isinstance(node.func, ast.Attribute) and not node.args:
+            subject = [node.func.value]
         if name == "os.path.dirname" and node.args:
-            return [_parent(it) for it in self.texts(node.args[0])]
-        if name in _SAME_PATH:
-            return self._combined(node.args, "/") if node.args else [Value(".")]
-        if name.endswith(("expanduser", ".resolve", ".absolute")) and owner:
-            return [Value(re.sub("^~", lambda _: home, it.text)) for it in self.texts(owner[0])]
-        if name.endswith((".glob", ".rglob", ".iglob")) and isinstance(node.func, ast.Attribute):
-            folder = Value(".") if name.startswith("glob.") else self.texts(node.func.value)[0]
-            start, pattern = os.path.split(self.argument(node, 0)[0].text)
+            return [_parent(path) for path in self.texts(node.args[0])]
+        if name in _SAME_PATH and node.args:
+            return self._combined(node.args, "/")
+        if name in _SAME_PATH or name.endswith(("Path.cwd", "os.getcwd")):
+            return [Value(".")]
+        if name.endswith("Path.home"):
+            return [Value(home)]
+        if name.endswith(("expanduser", ".resolve", ".absolute")) and subject:
             return [
-                under(
-                    self.call,
-                    [Value(os.path.join(folder.text, start.partition("*")[0]))],
-                    (pattern,),
-                )
-            ]
-        if name in ("os.walk", "os.listdir", "os.scandir") or name.endswith(".iterdir"):
-            return [
-                under(self.call, self.texts(owner[0]) if node.args or "iter" in name else [], ())
+                Value(re.sub("^~", lambda _: home, path.text)) for path in self.texts(subject[0])
             ]
         if name in ("os.getenv", "os.environ.get"):
             return self._item("os.environ", self.argument(node, 0)[0].text)
         if name.startswith("tempfile."):
             return [Value("/tmp") if name.endswith("gettempdir") else _TEMPORARY]
-        return [
-            Value(
-                home
-                if name.endswith("Path.home")
-                else "."
-                if name.endswith(("Path.cwd", "os.getcwd"))
-                else HOLE
-            )
-        ]
+        return [self._listing(name, node, subject)]
+
+    def _listing(self, name: str, node: ast.Call, subject: list[ast.expr]) -> Value:
+        """Return the files that a call may list, if it is one that lists files."""
+        if name.endswith((".glob", ".rglob", ".iglob")) and isinstance(node.func, ast.Attribute):
+            folder = Value(".") if name.startswith("glob.") else self.texts(node.func.value)[0]
+            start, pattern = os.path.split(self.argument(node, 0)[0].text)
+            top = Value(os.path.join(folder.text, start.partition("*")[0]))
+            return under(self.call, [top], (pattern,))
+        if name in ("os.walk", "os.listdir", "os.scandir") or name.endswith(".iterdir"):
+            folders = []
+            if node.args or name.endswith(".iterdir"):
+                folders = self.texts(subject[0])
+            return under(self.call, folders, ())
+        return Value(HOLE)
 
     def _combined(self, nodes: list[ast.expr], separator: str) -> list[Value]:
-        results = self.texts(nodes[0]) if nodes else [Value("")]
+        """Return each text that joining the expressions may give."""
+        if not nodes:
+            return [Value("")]
+        results = self.texts(nodes[0])
         for node in nodes[1:]:
             following = self.texts(node)
-            pairs = [(one, next) for one in results for next in following]
             results = [
-                b if separator and b.text.startswith("/") else _appended(a, separator, b)
-                for a, b in pairs
+                _appended(first, separator, second) for first in results for second in following
             ]
-            if len(results) > 32 or len(results[0].text) > limits.SCRIPT_BYTES:
+            if len(results) > _MOST_CHOICES or len(results[0].text) > limits.SCRIPT_BYTES:
                 return [UNKNOWN]
         return results
 
 
 def _appended(first: Value, separator: str, second: Value) -> Value:
+    if separator and second.text.startswith("/"):
+        return second
     return Value(first.text + separator + second.text, among=first.among if second.among else ())
 
 

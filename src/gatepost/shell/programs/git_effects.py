@@ -1,0 +1,106 @@
+"""Recording the effects that git's subcommands share: on branches, pathspecs and settings."""
+
+from msgspec.structs import replace
+
+from gatepost.core.calls.effect import (
+    Branch,
+    Branches,
+    Effect,
+    EffectKind,
+    FileEffect,
+    GitEffect,
+    Hazard,
+    PathDetail,
+)
+from gatepost.shell.call import Call
+from gatepost.shell.disk import nearest_with
+from gatepost.shell.knowledge.names import Names
+from gatepost.shell.repository import current_branch
+from gatepost.shell.value import HOLE, Value
+
+_HOOK_SETTINGS = Names("git.hook_settings")
+_COMMAND_SETTINGS = Names("git.command_settings")
+_PLAIN_SETTINGS = Names("git.plain_settings")
+_PLAIN_VALUES = Names("git.plain_values")
+
+
+def record_setting(call: Call, name: str, value: Value) -> None:
+    """Record what a git setting may do: some skip hooks, and some name a command."""
+    name = name.lower()
+    if name in _HOOK_SETTINGS:
+        call.danger(Hazard.SETTINGS if "gatepost" in name else Hazard.HOOKS, f"setting {name}")
+    elif name.startswith("gatepost"):
+        call.danger(Hazard.SETTINGS, f"setting {name}")
+    elif name in _COMMAND_SETTINGS:
+        call.script(value)
+    elif name not in _PLAIN_SETTINGS and f"{name}={value.text}" not in _PLAIN_VALUES:
+        call.unknown(f"git's setting {name.replace(HOLE, '…')}")
+
+
+def checkout_root(call: Call) -> str:
+    return nearest_with(call.disk.resolve(call.cwd), ".git") if call.cwd else ""
+
+
+def record_in_repository(call: Call, effect: Effect) -> None:
+    """Record an effect in the repository that the command runs in."""
+    if call.cwd:
+        call.record(replace(effect, repository=call.disk.resolve(call.cwd)))
+    else:
+        call.unknown(f"`{call.words}` in a directory that cannot be known")
+
+
+def record_git(call: Call, kind: EffectKind, branch: Branch | None = None) -> None:
+    record_in_repository(call, GitEffect(kind=kind, part=call.part, branch=branch))
+
+
+def record_switch(call: Call, branch: Branch | None) -> None:
+    path = checkout_root(call) or call.cwd
+    record_in_repository(
+        call, GitEffect(kind=EffectKind.SWITCH, part=call.part, path=path, branch=branch)
+    )
+
+
+def record_discard_all(call: Call) -> None:
+    record_in_repository(
+        call,
+        FileEffect(kind=EffectKind.DISCARD, part=call.part, path=checkout_root(call) or call.cwd),
+    )
+
+
+def branch_named(name: str) -> Branch | None:
+    """Return the branch that git takes a name for."""
+    if name == "HEAD":
+        return Branches.CURRENT
+    if name == "*":
+        return Branches.ALL
+    return name or None
+
+
+def pushed_branch(refspec: str) -> Branch:
+    name = refspec.rpartition(":")[2].removeprefix("refs/heads/")
+    if name == "@":
+        return Branches.CURRENT
+    if name.startswith(HOLE):
+        return Branches.ALL
+    return branch_named(name) or Branches.CURRENT
+
+
+def record_pathspec(call: Call, kind: EffectKind, word: Value, detail: PathDetail | None) -> None:
+    """Record an effect on all that a pathspec matches."""
+    if word.text.startswith(":"):
+        word = Value(checkout_root(call) or HOLE)
+    elif "*" in word.text:
+        word = Value("./" + word.text.replace("*", HOLE))
+    first = len(call.trace.effects)
+    call.touch(kind, word, recursive=True, follow=False, detail=detail)
+    call.trace.effects[first:] = [
+        replace(effect, repository=call.cwd) for effect in call.trace.effects[first:]
+    ]
+
+
+def branch_by_now(call: Call) -> Value:
+    """Return the branch that is checked out by this point of the call."""
+    for effect in reversed(call.trace.effects):
+        if isinstance(effect, GitEffect) and effect.kind is EffectKind.SWITCH:
+            return Value(effect.branch if isinstance(effect.branch, str) else HOLE)
+    return Value(current_branch(call.cwd) or HOLE)
