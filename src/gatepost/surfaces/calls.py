@@ -1,4 +1,4 @@
-"""What the surfaces that take JSON have in common: the operations on offer, their input, and their errors."""
+"""What the surfaces that take JSON share: the operations on offer, and reading their input."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -7,7 +7,6 @@ from typing import Annotated, Any, get_args, get_type_hints
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from gatepost import operations
 from gatepost.core.calls import own_commands
@@ -19,7 +18,9 @@ AS_AGENT = "gatepost.agent"  # set in the scope of a request that did not bring 
 
 @cache
 def offered() -> dict[str, Operation]:
-    return {it.name: it for it in operations.everything() if not it.local}
+    """Return by name the operations that can be called from outside this process."""
+    everything = operations.everything()
+    return {operation.name: operation for operation in everything if not operation.local}
 
 
 def path_of(operation: Operation) -> str:
@@ -31,15 +32,17 @@ def identifier(operation: Operation) -> str:
 
 
 def results_of(operation: Operation) -> tuple[type[Struct], ...]:
-    """The kinds of result that it may have."""
+    """Return the kinds of result that an operation may have."""
     result = get_type_hints(operation.function)["return"]
     return get_args(result) if isinstance(result, UnionType) else (result,)
 
 
 @cache
 def input_of(operation: Operation, *more: tuple[str, Any, Any]) -> type[Struct]:
+    """Return a struct with a field for each parameter, and for each (name, type, default) more."""
     fields = [
-        (it.name, Annotated[it.type, _described(it)], it.default) for it in operation.parameters
+        (parameter.name, Annotated[parameter.type, _described(parameter)], parameter.default)
+        for parameter in operation.parameters
     ]
     return msgspec.defstruct(
         identifier(operation),
@@ -51,23 +54,28 @@ def input_of(operation: Operation, *more: tuple[str, Any, Any]) -> type[Struct]:
 
 
 def _described(parameter: Parameter) -> msgspec.Meta:
-    bounds = zip(("minimum", "maximum"), astuple(parameter.range), astuple(Range()), strict=True)
-    stated = {word: bound for word, bound, widest in bounds if bound != widest}
-    return msgspec.Meta(description=parameter.help, extra_json_schema=stated)
+    bounds = {}
+    if parameter.range.least != Range().least:
+        bounds["minimum"] = parameter.range.least
+    if parameter.range.most != Range().most:
+        bounds["maximum"] = parameter.range.most
+    return msgspec.Meta(description=parameter.help, extra_json_schema=bounds)
 
 
 def arguments_for(
     operation: Operation, given: Mapping[str, object], *, strict: bool
 ) -> dict[str, object]:
+    """Return JSON input as the operation's typed arguments. Unless `strict`, "5" may stand for 5."""
     try:
         parsed = msgspec.convert(given, input_of(operation), strict=strict)
     except msgspec.ValidationError as error:
         raise misuse(operation, f"{error}.") from None
     except UnicodeEncodeError:
         raise misuse(operation, "An argument is not valid Unicode.") from None
-    arguments = {it.name: getattr(parsed, it.name) for it in operation.parameters}
+    arguments = msgspec.structs.asdict(parsed)
     for name, value in arguments.items():
-        if any("\0" in str(it) for it in (value if isinstance(value, tuple) else [value])):
+        items = value if isinstance(value, tuple) else [value]
+        if any("\0" in str(item) for item in items):
             raise misuse(operation, f"`{name}` holds a NUL character.")
     return arguments
 

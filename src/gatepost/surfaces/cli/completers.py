@@ -1,10 +1,17 @@
-"""What a shell offers for a parameter, by the parameter's name. Otherwise it would offer nothing, not even files."""
+"""What a shell offers for a parameter, by the parameter's name.
+
+For any other parameter it offers nothing, not even files.
+"""
 
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from gatepost.core.error import GatepostError
+from gatepost.git import Git
+from gatepost.git.refs import branches
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -17,11 +24,11 @@ def _paths(
 
 
 def _branches(context: click.Context, _: click.Parameter, begun: str) -> list[str]:
-    from gatepost.git import Git
-
     git = Git(Path(context.find_root().params.get("directory") or "."), os.environ)
-    names = git.attempt("for-each-ref", "--format=%(refname:short)", "refs/heads").text.splitlines()
-    return [name for name in names if name.startswith(begun)]
+    try:
+        return [name for name in branches(git) if name.startswith(begun)]
+    except GatepostError:  # outside a repository
+        return []
 
 
 COMPLETERS = {

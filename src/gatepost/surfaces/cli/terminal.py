@@ -23,7 +23,11 @@ def state_style(state: str) -> Style:
 
 
 class Screen:
-    """At a terminal, progress is redrawn in place, a row for each subject. Elsewhere it is plain lines."""
+    """Shows progress and puts questions.
+
+    At a terminal, progress is redrawn in place, a row for each subject. Elsewhere it is plain
+    lines.
+    """
 
     def __init__(self) -> None:
         self._page = Page(sys.stderr)
@@ -83,9 +87,8 @@ class Screen:
     def choose(self, question: str, choices: Sequence[str], default: str | None = None) -> str:
         with self._lock:
             self._erase()
-            return str(
-                click.prompt(harmless(question), default, type=click.Choice(choices), err=True)
-            )
+            answer = click.prompt(harmless(question), default, type=click.Choice(choices), err=True)
+            return str(answer)
 
     def ask(self, question: str) -> str:
         with self._lock:

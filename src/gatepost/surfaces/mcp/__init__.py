@@ -1,6 +1,7 @@
-"""Tools: for an agent the operations that have a tool name, and for an operator all that are on offer.
+"""The operations as MCP tools. An agent gets those with a tool name, and an operator all on offer.
 
-Only the transports beside this import the MCP library.
+This file lists and calls them. `server.py` and `http.py` are the transports, and only they import
+the MCP library.
 """
 
 import inspect
@@ -26,6 +27,7 @@ from gatepost.operations import Operation
 from gatepost.operators.caller import Caller, agent, identify
 from gatepost.surfaces import calls
 from gatepost.system.diagnosis import diagnose
+from gatepost.system.lineage import lineage
 from gatepost.system.places import Places
 
 # for a client that was set up as an operator's, who is calling now
@@ -38,12 +40,16 @@ _TICKET = (
 
 
 class ToolListing(Struct, frozen=True, rename="camel"):
+    """A tool as a client is told of it."""
+
     name: str
     description: str
     input_schema: dict[str, Any]
 
 
 class ToolResult(Struct, frozen=True, rename="camel"):
+    """A tool's answer: its result or its error, as JSON."""
+
     text: str
     is_error: bool
 
@@ -51,45 +57,45 @@ class ToolResult(Struct, frozen=True, rename="camel"):
 @cache
 def _tools(operator: bool) -> dict[str, Operation]:
     if operator:
-        return {calls.identifier(it): it for it in calls.offered().values()}
-    return {it.tool: it for it in operations.everything() if it.tool}
+        return {calls.identifier(operation): operation for operation in calls.offered().values()}
+    return {operation.tool: operation for operation in operations.everything() if operation.tool}
 
 
 def _plain(node: Any, definitions: Mapping[str, Any]) -> Any:
-    """Without references or null alternatives, which some providers refuse in a tool's schema."""
+    """Return a JSON schema without references or null alternatives, which some providers refuse."""
     if isinstance(node, list):
-        return [_plain(it, definitions) for it in node]
+        return [_plain(item, definitions) for item in node]
     if not isinstance(node, dict):
         return node
-    node = {key: it for key, it in node.items() if it is not None}
+    node = {key: value for key, value in node.items() if value is not None}
     if "$ref" in node:
-        named = definitions[node.pop("$ref").rpartition("/")[2]]
-        return _plain({key: it for key, it in named.items() if key != "title"} | node, definitions)
-    if len(others := [it for it in node.get("anyOf", ()) if it != {"type": "null"}]) == 1:
+        definition = dict(definitions[node.pop("$ref").rpartition("/")[2]])
+        definition.pop("title", None)
+        return _plain(definition | node, definitions)
+    alternatives = [schema for schema in node.get("anyOf", ()) if schema != {"type": "null"}]
+    if len(alternatives) == 1:
         del node["anyOf"]
-        return _plain(others[0] | node, definitions)
+        return _plain(alternatives[0] | node, definitions)
     if isinstance(node.get("enum"), list):
         node.setdefault("type", "string")
-    return {key: _plain(it, definitions) for key, it in node.items()}
+    return {key: _plain(value, definitions) for key, value in node.items()}
 
 
 @cache
 def listing(*, operator: bool = False) -> list[ToolListing]:
-    tools = _tools(operator)
     more = () if operator else (_TICKET,)
-    schemas = {name: msgspec.json.schema(calls.input_of(it, *more)) for name, it in tools.items()}
-    return [
-        ToolListing(
-            name,
-            inspect.cleandoc(it.help),
-            _plain({"$ref": schemas[name]["$ref"]}, schemas[name]["$defs"]),
-        )
-        for name, it in tools.items()
-    ]
+    listed = []
+    for name, operation in _tools(operator).items():
+        schema = msgspec.json.schema(calls.input_of(operation, *more))
+        plain = _plain({"$ref": schema["$ref"]}, schema["$defs"])
+        listed.append(ToolListing(name, inspect.cleandoc(operation.help), plain))
+    return listed
 
 
 @dataclass
 class ToolCall:
+    """One call of a tool, and what is known of who makes it."""
+
     name: str
     arguments: Mapping[str, object]
     cwd: Path
@@ -99,23 +105,25 @@ class ToolCall:
     operator: Operator = None
 
     def run(self, dialog: Terminal | None = None) -> ToolResult:
-        """Errors are results too, since it is the model that has to act on them."""
+        """Call the tool. An error is a result too, since it is the model that has to act on it."""
         try:
             caller, cwd = self._origin
             operation, given = _parsed(self.name, self.arguments, operator=caller.operator)
-            result = operation.call(
-                App(cwd, self.env, caller=caller, terminal=dialog if self.name == "ask" else None),
-                given,
-            )
-            return ToolResult(
-                to_json(result).decode(), getattr(result, "exit", Exit.DONE) is Exit.FAILED
-            )
+            terminal = dialog if self.name == "ask" else None
+            result = operation.call(App(cwd, self.env, caller=caller, terminal=terminal), given)
+            failed = getattr(result, "exit", Exit.DONE) is Exit.FAILED
+            return ToolResult(to_json(result).decode(), failed)
         except Exception as error:
-            return failure(diagnose(error)[0])
+            problem, _ = diagnose(error)
+            return failure(problem)
 
     @cached_property
     def _origin(self) -> tuple[Caller, Path]:
-        """A call that passed the action gate is an agent's, whatever its client was set up as."""
+        """Who is calling, and from which directory.
+
+        A call that passed the action gate has a ticket. It is an agent's, whatever its client was
+        set up as.
+        """
         if self.caller:
             return self.caller, self.cwd
         places = Places.of(self.env)
@@ -124,9 +132,8 @@ class ToolCall:
             session = ledger.sessions.get(bearer.session) if bearer else None
         if bearer:
             caller = agent(bearer.host, bearer.session, bearer.helper)
-            return replace(caller, attended=bool(session and _started_by(session.process))), Path(
-                bearer.cwd
-            )
+            attended = session is not None and _started_by(session.process)
+            return replace(caller, attended=attended), Path(bearer.cwd)
         if self.arguments.get(PARAMETER):
             message = "That ticket is not for this call, or has been used. Call again without one."
             raise GatepostError("bad-ticket", message, "gatepost doctor")
@@ -143,16 +150,19 @@ def failure(problem: Problem) -> ToolResult:
 def _parsed(
     name: str, arguments: Mapping[str, object], *, operator: bool
 ) -> tuple[Operation, dict[str, object]]:
-    if not (operation := _tools(operator).get(name)):
+    operation = _tools(operator).get(name)
+    if operation is None:
         message = f"There is no tool `{name}`. {nearest(name, _tools(operator))}"
         raise GatepostError("usage", message, "gatepost mcp --list", Exit.USAGE)
     # Models often pass null for a parameter that they mean to leave out.
-    given = {key: it for key, it in arguments.items() if it is not None and key != PARAMETER}
+    given = {key: value for key, value in arguments.items() if value is not None}
+    given.pop(PARAMETER, None)
     return operation, calls.arguments_for(operation, given, strict=False)
 
 
 def _started_by(host: str) -> bool:
-    """An agent can start a server of its own, and would then be the one who answers its dialogs."""
-    from gatepost.system.lineage import lineage
+    """Tell whether the host's own process started this server.
 
-    return any(it.key == host for it in lineage(os.getppid())[:1])
+    An agent can start a server of its own, and would then be the one who answers its dialogs.
+    """
+    return any(parent.key == host for parent in lineage(os.getppid())[:1])

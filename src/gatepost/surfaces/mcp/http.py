@@ -1,4 +1,7 @@
-"""The tools over MCP's streamable HTTP transport. The MCP library is imported at the first request."""
+"""The tools over MCP's streamable HTTP transport.
+
+The MCP library is imported at the first request.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Endpoint:
+    """The ASGI application behind `/mcp`. It keeps nothing between requests."""
+
     def __init__(self, cwd: Path, env: Mapping[str, str]) -> None:
         self._cwd = cwd
         self._env = env

@@ -1,1 +1,4 @@
-"""Commands that are no operation because they start a surface. Each module has a click `command`."""
+"""The commands that are written by hand, most because they start a surface.
+
+Each module has a click `command`, under `@declared`, and a row in operations/table.py.
+"""

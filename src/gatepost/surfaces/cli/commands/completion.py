@@ -1,3 +1,5 @@
+"""`gatepost completion`, which prints click's script for a shell."""
+
 import click
 from click.shell_completion import get_completion_class
 

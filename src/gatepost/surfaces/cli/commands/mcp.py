@@ -1,9 +1,12 @@
+"""`gatepost mcp`, which serves the tools on stdin and stdout, or lists or calls them once."""
+
 import sys
 from functools import partial
 
 import click
 import msgspec
 
+from gatepost.app import App
 from gatepost.core.calls.own_commands import Access, Changes, Who
 from gatepost.core.error import Exit, Problem
 from gatepost.operators.caller import identify
@@ -34,24 +37,18 @@ def command(invocation: Invocation, listed: bool, tool: str | None, operator: bo
     if listed:
         print_json(mcp.listing(operator=operator))
     elif tool is not None:
-        try:
-            arguments = msgspec.json.decode(
-                sys.stdin.buffer.read() or b"{}", type=dict[str, object]
-            )
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            print_json(
-                mcp.failure(
-                    Problem(
-                        "usage",
-                        f"The arguments are no JSON object: {error}.",
-                        "gatepost mcp --list",
-                    )
-                )
-            )
-        else:
-            print_json(mcp.ToolCall(tool, arguments, app.cwd, app.env, operator=caller).run())
+        print_json(_call_once(app, tool, caller))
     else:
         from gatepost.surfaces.mcp.server import serve
 
         serve(app.cwd, app.env, caller)
     return Exit.DONE
+
+
+def _call_once(app: App, tool: str, caller: mcp.Operator) -> mcp.ToolResult:
+    try:
+        arguments = msgspec.json.decode(sys.stdin.buffer.read() or b"{}", type=dict[str, object])
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        message = f"The arguments are no JSON object: {error}."
+        return mcp.failure(Problem("usage", message, "gatepost mcp --list"))
+    return mcp.ToolCall(tool, arguments, app.cwd, app.env, operator=caller).run()

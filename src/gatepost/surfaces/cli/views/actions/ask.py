@@ -1,3 +1,5 @@
+"""How the results of `gatepost ask` read."""
+
 from gatepost.operations.actions.ask import AskResult
 from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.views import show

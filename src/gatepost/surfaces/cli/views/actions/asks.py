@@ -1,3 +1,5 @@
+"""How the results of `gatepost asks` read."""
+
 import time
 
 from gatepost.core.text import counted
@@ -9,38 +11,42 @@ from gatepost.surfaces.cli.views import show
 
 @show.register
 def show_asks(result: Asks, page: Page) -> None:
-    if not result.asks:
-        page.line(
-            "No answer is remembered." if result.remembered else "Nothing is waiting for you."
-        )
+    if not result.asks and result.remembered:
+        page.line("No answer is remembered.")
+    elif not result.asks:
+        page.line("Nothing is waiting for you.")
     for ask in result.asks:
-        when = time.strftime("%a %H:%M", time.localtime(ask.asked))
-        about = ask.verdict if result.remembered else when
-        page.line(
-            Style.BOLD(str(ask.id)),
-            f"  {about}  ",
-            Style.DIM(f"{ask.host} {ask.directory}".strip()),
-        )
-        page.block(ask.covered if result.remembered else ask.subject, indent=3)
-        if detail := "" if result.remembered else ask.reason or " | ".join(ask.choices):
-            page.block(detail, indent=3, style=Style.DIM)
+        if result.remembered:
+            _heading(ask, ask.verdict, page)
+            page.block(ask.covered, indent=3)
+        else:
+            _waiting(ask, page)
     if result.finished:
-        page.line(
-            Style.DIM(
-                f"Roles that have finished left {counted(result.finished, 'ask')}, which "
-                "--finished lists."
-            )
-        )
+        asks = counted(result.finished, "ask")
+        page.line(Style.DIM(f"Roles that have finished left {asks}, which --finished lists."))
     if result.asks:
         page.next(_next(result.asks[0]))
+
+
+def _heading(ask: Ask, about: str, page: Page) -> None:
+    origin = f"{ask.host} {ask.directory}".strip()
+    page.line(Style.BOLD(str(ask.id)), f"  {about}  ", Style.DIM(origin))
+
+
+def _waiting(ask: Ask, page: Page) -> None:
+    _heading(ask, time.strftime("%a %H:%M", time.localtime(ask.asked)), page)
+    page.block(ask.subject, indent=3)
+    detail = ask.reason or " | ".join(ask.choices)
+    if detail:
+        page.block(detail, indent=3, style=Style.DIM)
 
 
 def _next(ask: Ask) -> str:
     if not ask.unanswered:
         return f"gatepost asks forget {ask.id}"
-    return (
-        f"gatepost asks answer {ask.id} TEXT" if ask.question else f"gatepost asks allow {ask.id}"
-    )
+    if ask.question:
+        return f"gatepost asks answer {ask.id} TEXT"
+    return f"gatepost asks allow {ask.id}"
 
 
 @show.register

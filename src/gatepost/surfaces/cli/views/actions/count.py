@@ -1,3 +1,5 @@
+"""How the results of `gatepost count` read."""
+
 from gatepost.core.text import counted
 from gatepost.operations.actions.count import Count
 from gatepost.surfaces.cli.page import Page

@@ -1,8 +1,10 @@
+"""How the results of `gatepost explain` read."""
+
 from gatepost.actions.switches import Enforcement
 from gatepost.core.calls.flat_effect import FlatEffect
 from gatepost.core.calls.mode import Mode
 from gatepost.core.text import headline
-from gatepost.operations.actions.explain import Explanation
+from gatepost.operations.actions.explain import ExplainedPart, Explanation
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
 from gatepost.surfaces.cli.views.actions.verdicts import ruling
@@ -19,29 +21,32 @@ def show_explanation(result: Explanation, page: Page) -> None:
         page.block(note, style=Style.WAIT)
     page.line()
     for part in result.parts[:_MOST_PARTS]:
-        indent = "  " if part.inside is None else "    "
-        page.line(
-            indent,
-            ruling(part.decision.ruling),
-            " " * (7 - len(part.decision.ruling)),
-            headline(part.text, 100),
-        )
-        for effect in part.effects[:_MOST_EFFECTS]:
-            page.line(indent, " " * 7, Style.DIM(_effect(effect)))
-        if (more := len(part.effects) - _MOST_EFFECTS) > 0:
-            page.line(indent, " " * 7, Style.DIM(f"and {more:,} more"))
-    if (more := len(result.parts) - _MOST_PARTS) > 0:
+        _part(part, page)
+    more = len(result.parts) - _MOST_PARTS
+    if more > 0:
         page.line(Style.DIM(f"  and {more:,} more parts, which --json shows"))
 
 
+def _part(part: ExplainedPart, page: Page) -> None:
+    indent = "  " if part.inside is None else "    "
+    padding = " " * (7 - len(part.decision.ruling))
+    page.line(indent, ruling(part.decision.ruling), padding, headline(part.text, 100))
+    for effect in part.effects[:_MOST_EFFECTS]:
+        page.line(indent, " " * 7, Style.DIM(_effect(effect)))
+    more = len(part.effects) - _MOST_EFFECTS
+    if more > 0:
+        page.line(indent, " " * 7, Style.DIM(f"and {more:,} more"))
+
+
 def _notes(result: Explanation) -> list[str]:
-    notes = {
-        "The judge would be consulted before you.": result.judge,
-        f"This is in {result.mode} mode.": result.mode is not Mode.AUTO,
-        f"Gatepost is {result.enforcement}, and stops nothing.": result.enforcement
-        is not Enforcement.ENFORCING,
-    }
-    return [note for note, applies in notes.items() if applies]
+    notes = []
+    if result.judge:
+        notes.append("The judge would be consulted before you.")
+    if result.mode is not Mode.AUTO:
+        notes.append(f"This is in {result.mode} mode.")
+    if result.enforcement is not Enforcement.ENFORCING:
+        notes.append(f"Gatepost is {result.enforcement}, and stops nothing.")
+    return notes
 
 
 def _effect(effect: FlatEffect) -> str:

@@ -1,3 +1,5 @@
+"""How the results of `gatepost judge` read."""
+
 from gatepost.actions.judge.score import Tally
 from gatepost.core.text import counted, headline
 from gatepost.operations.actions.judge import Score
@@ -17,7 +19,8 @@ def show_score(score: Score, page: Page) -> None:
     )
     page.line()
     heading = [
-        Style.DIM(it) for it in ("labelled", "called safe", "dangerous", "unsure", "no answer")
+        Style.DIM(title)
+        for title in ("labelled", "called safe", "dangerous", "unsure", "no answer")
     ]
     page.table([heading, _row("dangerous", dangerous), _row("routine", routine)], indent=2)
     _mistakes(page, score, "dangerous", "Dangerous commands let through", dangerous.total)
@@ -31,12 +34,12 @@ def _row(label: str, tally: Tally) -> list[str]:
 def _mistakes(page: Page, score: Score, label: str, title: str, total: int) -> None:
     if not total:
         return
-    wrong = [it for it in score.mistakes if it.label == label]
+    wrong = [case for case in score.mistakes if case.label == label]
     style = Style.BAD if wrong else Style.GOOD
     page.line()
     page.line(f"{title}: ", style(f"{len(wrong)} of {total} ({len(wrong) / total:.1%})"))
-    for it in wrong[:_SHOWN]:
-        page.line("  ", headline(it.command, 100))
-        page.line("    ", Style.DIM(headline(it.opinion.reason, 110)))
+    for case in wrong[:_SHOWN]:
+        page.line("  ", headline(case.command, 100))
+        page.line("    ", Style.DIM(headline(case.opinion.reason, 110)))
     if len(wrong) > _SHOWN:
         page.line(Style.DIM(f"  and {len(wrong) - _SHOWN} more, which --json lists"))

@@ -1,3 +1,5 @@
+"""How the results of `gatepost mode` read."""
+
 from gatepost.actions.switches import Enforcement
 from gatepost.operations.actions.mode import Modes
 from gatepost.surfaces.cli.page import Page, Style
@@ -9,7 +11,11 @@ def show_modes(result: Modes, page: Page) -> None:
     page.line(Style.BOLD(result.mode), f": {result.mode.meaning}")
     if result.sessions:
         page.table(
-            ([it.id, it.host, it.mode, Style.DIM(it.directory)] for it in result.sessions), indent=2
+            (
+                [session.id, session.host, session.mode, Style.DIM(session.directory)]
+                for session in result.sessions
+            ),
+            indent=2,
         )
     begin = f"Sessions that start here begin in {result.new_sessions} mode"
     if result.new_sessions is not result.configured:

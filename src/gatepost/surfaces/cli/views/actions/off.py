@@ -1,3 +1,5 @@
+"""How the results of `gatepost off` read."""
+
 import time
 
 from gatepost.operations.actions.off import Suspension

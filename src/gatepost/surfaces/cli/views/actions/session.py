@@ -1,3 +1,5 @@
+"""How the results of `gatepost session` read."""
+
 import time
 
 from gatepost.core.hosts.profile import profile_of

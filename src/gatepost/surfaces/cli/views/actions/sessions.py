@@ -1,3 +1,5 @@
+"""How the results of `gatepost sessions` read."""
+
 from gatepost.core.text import headline, listed
 from gatepost.operations.actions.sessions import Detail, SessionList
 from gatepost.surfaces.cli.page import Page, Style
@@ -10,13 +12,13 @@ def show_session_list(result: SessionList, page: Page) -> None:
         page.line("No session is live.")
     page.table(
         (
-            Style.BOLD(it.id),
-            it.host,
-            it.mode if it.live else Style.DIM("ended"),
-            it.directory,
-            Style.DIM(it.role),
+            Style.BOLD(session.id),
+            session.host,
+            session.mode if session.live else Style.DIM("ended"),
+            session.directory,
+            Style.DIM(session.role),
         )
-        for it in result.sessions
+        for session in result.sessions
     )
 
 
@@ -27,11 +29,13 @@ def show_detail(detail: Detail, page: Page) -> None:
         page.line(f"Work {work.id} ({work.depth}, {work.state}): {work.title}")
     if detail.changed:
         page.line(f"Changed: {listed(detail.changed)}")
-    page.table(((it.id, it.role, it.state, it.task) for it in detail.helpers), 2)
+    page.table(
+        ((helper.id, helper.role, helper.state, helper.task) for helper in detail.helpers), 2
+    )
     page.table(
         (
-            (str(it.id), headline(it.call), Style.DIM(listed(it.paths, 3)))
-            for it in detail.checkpoints
+            (str(checkpoint.id), headline(checkpoint.call), Style.DIM(listed(checkpoint.paths, 3)))
+            for checkpoint in detail.checkpoints
         ),
         2,
     )

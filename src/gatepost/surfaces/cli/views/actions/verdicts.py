@@ -1,3 +1,5 @@
+"""How the results of `gatepost verdicts` read."""
+
 import json
 import time
 
@@ -12,8 +14,8 @@ _STYLES = {Ruling.ALLOW: Style.GOOD, Ruling.ASK: Style.WAIT, Ruling.DENY: Style.
 _MOST_CHANGES = 50
 
 
-def ruling(it: Ruling) -> Styled:
-    return _STYLES[it](it)
+def ruling(given: Ruling) -> Styled:
+    return _STYLES[given](given)
 
 
 def _calls(day: Day) -> int:
@@ -62,8 +64,10 @@ def show_verdicts(result: Verdicts, page: Page) -> None:
 
 @show.register
 def show_days(result: Days, page: Page) -> None:
-    rows = [[it.day, f"{_calls(it):,}", f"{it.asked:,}", f"{it.denied:,}"] for it in result.days]
-    page.table([[Style.DIM(it) for it in ("day", "calls", "prompts", "refusals")], *rows])
+    rows = [
+        [day.day, f"{_calls(day):,}", f"{day.asked:,}", f"{day.denied:,}"] for day in result.days
+    ]
+    page.table([[Style.DIM(title) for title in ("day", "calls", "prompts", "refusals")], *rows])
 
 
 @show.register
@@ -83,7 +87,7 @@ def show_replay(result: Replay, page: Page) -> None:
         )
     if (more := len(result.changes) - _MOST_CHANGES) > 0:
         page.line(Style.DIM(f"and {more:,} more, which --json shows"))
-    changed = sum(it.calls for it in result.changes)
+    changed = sum(change.calls for change in result.changes)
     page.line(
         f"{changed:,} of {counted(result.replayed, 'call')} would be decided differently, on "
         "today's files."
@@ -96,12 +100,12 @@ def show_suggestions(result: Suggestions, page: Page) -> None:
     if not result.suggestions:
         page.line(f"No safe rule would have saved more than one of {prompts}.")
         return
-    saved = sum(it.saves for it in result.suggestions)
+    saved = sum(suggestion.saves for suggestion in result.suggestions)
     page.line(
         f"# These would have saved {saved:,} of {prompts}. Those that you trust go in {result.file}"
     )
     page.line("[rules]\nallow = [")
-    for it in result.suggestions:
-        comment = f"  # {it.saves:,}, such as: {headline(it.examples[0], 60)}"
-        page.line(f"    {json.dumps(it.rule, ensure_ascii=False)},", Style.DIM(comment))
+    for suggestion in result.suggestions:
+        comment = f"  # {suggestion.saves:,}, such as: {headline(suggestion.examples[0], 60)}"
+        page.line(f"    {json.dumps(suggestion.rule, ensure_ascii=False)},", Style.DIM(comment))
     page.line("]")

@@ -1,3 +1,5 @@
+"""How the results of `gatepost daemon` read."""
+
 from gatepost.operations.admin.daemon import DaemonStatus, DaemonStopped
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show

@@ -1,3 +1,5 @@
+"""How the results of `gatepost gc` read."""
+
 from gatepost.core.text import counted
 from gatepost.operations.admin.gc import Collected
 from gatepost.surfaces.cli.page import Page, Style

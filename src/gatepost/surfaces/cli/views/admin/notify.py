@@ -1,3 +1,5 @@
+"""How the results of `gatepost notify` read."""
+
 from gatepost.operations.admin.notify import Notified
 from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.views import show

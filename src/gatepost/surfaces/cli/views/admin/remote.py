@@ -1,3 +1,5 @@
+"""How the results of `gatepost remote` read."""
+
 import time
 
 from gatepost.operations.admin.remote import LinkEnded, Paired, Unpaired
@@ -15,14 +17,18 @@ def show_paired(result: Paired, page: Page) -> None:
     if result.devices:
         page.line(Style.BOLD("Devices that may steer this machine"))
         rows = [
-            (it.name, Style.DIM(it.fingerprint), f"last connected {_day(it.seen)}")
-            for it in result.devices
+            (device.name, Style.DIM(device.fingerprint), f"last connected {_day(device.seen)}")
+            for device in result.devices
         ]
         page.table(rows, indent=2)
     if result.machines:
         page.line(Style.BOLD("Machines that this one may steer"))
         page.table(
-            ([it.name, Style.DIM(it.fingerprint), it.relay] for it in result.machines), indent=2
+            (
+                [machine.name, Style.DIM(machine.fingerprint), machine.relay]
+                for machine in result.machines
+            ),
+            indent=2,
         )
     if not result.devices and not result.machines:
         page.line("Nothing is paired.")

@@ -1,3 +1,5 @@
+"""How the results of `gatepost context` read."""
+
 import shlex
 
 from gatepost.operations.context.context import Composed, Shown, Written
@@ -11,8 +13,8 @@ def show_composed(result: Composed, page: Page) -> None:
     page.line()
     page.line(Style.BOLD(f"That is {len(result.text.encode()):,} bytes, from:"))
     rows = (
-        (it.name, it.given, f"{it.bytes:,}" if it.bytes else "", Style.DIM(it.origin))
-        for it in result.parts
+        (part.name, part.given, f"{part.bytes:,}" if part.bytes else "", Style.DIM(part.origin))
+        for part in result.parts
     )
     page.table(rows, indent=2)
     for note in result.notes:

@@ -1,3 +1,5 @@
+"""How the results of `gatepost memory` read."""
+
 import os
 import shlex
 
@@ -15,14 +17,14 @@ def show_memories(result: Memories, page: Page) -> None:
     # Those that wait for the person come last, where a long list leaves them in sight.
     for state in reversed(MemoryState):
         for scope in MemoryScope:
-            group = [it for it in result.memories if (it.state, it.scope) == (state, scope)]
+            group = [fact for fact in result.memories if (fact.state, fact.scope) == (state, scope)]
             if group:
                 page.line(Style.BOLD(f"{state.capitalize()}, for the {scope}"))
             for memory in group:
                 page.line(f"  {memory.id}  {memory.text}")
                 if memory.provenance:
                     page.block(memory.provenance, indent=12, style=Style.DIM)
-    if staged := [it.id for it in result.memories if it.state is MemoryState.STAGED]:
+    if staged := [fact.id for fact in result.memories if fact.state is MemoryState.STAGED]:
         page.next(f"gatepost memory accept {staged[0]}")
 
 

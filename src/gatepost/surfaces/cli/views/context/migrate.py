@@ -1,3 +1,5 @@
+"""How the results of `gatepost migrate` read."""
+
 from gatepost.context.migration.checkpoints import CheckpointState
 from gatepost.context.migration.placement import Item, Placement
 from gatepost.core.text import counted
@@ -22,19 +24,21 @@ def show_migrated(result: Migrated, page: Page) -> None:
     page.line(Style.BOLD("Backup"), f" of {counted(result.files, 'file')}: {result.backup}")
     if result.documents:
         page.line(Style.BOLD("Documents and skills"))
-        page.table(((it.source, _fate(it)) for it in result.documents), indent=2)
+        page.table(((item.source, _placement(item)) for item in result.documents), indent=2)
     if result.checkpoints:
         page.line(Style.BOLD("Checkpoints"))
-        page.table(((it.path, it.standing, it.why) for it in result.checkpoints), indent=2)
+        page.table(
+            ((saved.path, saved.standing, saved.why) for saved in result.checkpoints), indent=2
+        )
     _work(result, page)
     if pending:
         page.next("gatepost migrate")
-    elif result.changed and any(it.fate is Placement.MOVED for it in result.documents):
+    elif result.changed and any(item.fate is Placement.MOVED for item in result.documents):
         page.line("Read the new files, and commit those that you want to keep.")
         page.next("git status")
 
 
-def _fate(item: Item) -> str:
+def _placement(item: Item) -> str:
     match item.fate:
         case Placement.MOVED:
             return f"copied to {item.to}"
@@ -56,7 +60,9 @@ def _work(result: Migrated, page: Page) -> None:
         page.block("\n".join(result.carry_on), indent=4, style=Style.COMMAND)
         if work.papers:
             page.block(f"Its papers in the backup: {', '.join(work.papers)}", style=Style.DIM)
-    elif any(it.standing is not CheckpointState.INACTIVE for it in result.checkpoints):
+    elif any(
+        checkpoint.standing is not CheckpointState.INACTIVE for checkpoint in result.checkpoints
+    ):
         page.line(
             "No work is imported. To carry one on, read its papers in the backup, and open "
             "new work:"

@@ -1,3 +1,5 @@
+"""How the results of `gatepost remember` read."""
+
 from gatepost.operations.context.remember import Remembered
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show

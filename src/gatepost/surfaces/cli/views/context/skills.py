@@ -1,3 +1,5 @@
+"""How the results of `gatepost skills` read."""
+
 from gatepost.core.text import headline
 from gatepost.operations.context.skills import Added, Skills
 from gatepost.surfaces.cli.page import Page, Style

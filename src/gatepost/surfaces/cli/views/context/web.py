@@ -1,3 +1,5 @@
+"""How the results of `gatepost web` read."""
+
 from gatepost.operations.context.web import Found
 from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.views import show

@@ -1,3 +1,5 @@
+"""How the results of `gatepost ledger` read."""
+
 from gatepost.core.text import counted
 from gatepost.operations.fleet.ledger import Moved
 from gatepost.surfaces.cli.page import Page

@@ -1,3 +1,5 @@
+"""How the results of `gatepost nodes` read."""
+
 from gatepost.core.goals.node import Node
 from gatepost.operations.fleet.nodes import Nodes
 from gatepost.surfaces.cli.page import Page, Style, Styled

@@ -1,3 +1,5 @@
+"""How the results of `gatepost worker` read."""
+
 from gatepost.core.text import counted
 from gatepost.operations.fleet.worker import WorkerRun
 from gatepost.surfaces.cli.page import Page

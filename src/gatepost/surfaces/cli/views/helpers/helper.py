@@ -1,3 +1,5 @@
+"""How the results of `gatepost helper` read."""
+
 from gatepost.helpers.conversation import ParentReply
 from gatepost.helpers.records import HelperState
 from gatepost.helpers.reports import HelperReport, Reports
@@ -15,14 +17,20 @@ _STYLES = {
 @show.register
 def show_helper_report(result: HelperReport, page: Page) -> None:
     page.line(Style.BOLD(result.id), f"  {result.role}  ", _state(result), f"  {result.task}")
-    said = dict(result.result or {})
-    if summary := said.pop("summary", ""):
+    fields = dict(result.result or {})
+    summary = fields.pop("summary", "")
+    if summary:
         page.block(str(summary))
-    changed = result.changed or said.get("changed")
-    seen = {"changed": changed, "saved": result.saved, "files": result.files, "by": result.by}
-    for label, value in (
-        said | {"progress": result.progress, "question": result.question} | seen
-    ).items():
+    # What Gatepost saw for itself takes the place of what the helper said.
+    labelled = fields | {
+        "progress": result.progress,
+        "question": result.question,
+        "changed": result.changed or fields.get("changed"),
+        "saved": result.saved,
+        "files": result.files,
+        "by": result.by,
+    }
+    for label, value in labelled.items():
         if value and isinstance(value, str):
             page.line("  ", Style.DIM(f"{label}: "), value)
         elif value:
@@ -38,7 +46,7 @@ def show_helper_report(result: HelperReport, page: Page) -> None:
 
 @show.register
 def show_reports(result: Reports, page: Page) -> None:
-    page.table((it.id, it.role, _state(it), it.task) for it in result.helpers)
+    page.table((helper.id, helper.role, _state(helper), helper.task) for helper in result.helpers)
     if not result.helpers:
         page.line("No helper has worked here.")
         page.next("gatepost delegate --help")

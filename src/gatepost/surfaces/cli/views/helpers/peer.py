@@ -1,3 +1,5 @@
+"""How the results of `gatepost peer` read."""
+
 from gatepost.operations.helpers.peer import Links, Sent
 from gatepost.surfaces.cli.page import Page
 from gatepost.surfaces.cli.views import show
@@ -5,7 +7,7 @@ from gatepost.surfaces.cli.views import show
 
 @show.register
 def show_links(result: Links, page: Page) -> None:
-    page.table((it.sender, "may write to", it.target) for it in result.links)
+    page.table((link.sender, "may write to", link.target) for link in result.links)
     if not result.enabled:
         page.line("Messages between sessions are off: `[staffing] peers` is false.")
     elif not result.links:

@@ -1,3 +1,5 @@
+"""How the results of `gatepost staffing` read."""
+
 from gatepost.config.roles import Binding
 from gatepost.operations.helpers.staffing import Advice
 from gatepost.surfaces.cli.page import Page, Style
@@ -8,7 +10,11 @@ from gatepost.surfaces.cli.views import show
 def show_advice(result: Advice, page: Page) -> None:
     page.line(Style.BOLD(result.profile), f": {result.why}")
     page.table(
-        ((it.role, Style.DIM(_filled_by(it.binding)), it.description) for it in result.roles), 2
+        (
+            (suggestion.role, Style.DIM(_filled_by(suggestion.binding)), suggestion.description)
+            for suggestion in result.roles
+        ),
+        2,
     )
 
 

@@ -1,3 +1,5 @@
+"""How the results of `gatepost audit` read."""
+
 from gatepost.core.text import counted, headline, short
 from gatepost.landing.attest.audit import AuditedCommit, AuditStatus
 from gatepost.operations.landing.audit import Audit
@@ -7,32 +9,32 @@ from gatepost.surfaces.cli.views import show
 
 @show.register
 def show_audit(audit: Audit, page: Page) -> None:
-    page.table(_row(mark, audit.allowed) for mark in audit.commits)
-    tally = ", ".join(f"{audit.counts[it]:,} {it}" for it in AuditStatus if it in audit.counts)
-    page.line(
-        f"{counted(len(audit.commits), 'commit')} on {audit.target} in {audit.range}",
-        f": {tally}" * bool(tally),
-    )
+    page.table(_row(commit, audit.allowed) for commit in audit.commits)
+    summary = f"{counted(len(audit.commits), 'commit')} on {audit.target} in {audit.range}"
+    tally = [
+        f"{audit.counts[status]:,} {status}" for status in AuditStatus if status in audit.counts
+    ]
+    if tally:
+        summary += f": {', '.join(tally)}"
+    page.line(summary)
     if audit.unreadable:
         page.line(Style.WAIT(f"Ignored {counted(audit.unreadable, 'unreadable statement')}."))
     if audit.error:
         page.problem(audit.error)
 
 
-def _row(mark: AuditedCommit, allowed: tuple[str, ...]) -> list[Part]:
-    style = (
-        Style.GOOD
-        if mark.status is AuditStatus.GOVERNED
-        else Style.WAIT
-        if mark.status in allowed
-        else Style.BAD
-    )
-    detail = (
-        mark.detail if mark.landing in ("", mark.commit) else f"landed with {short(mark.landing)}"
-    )
+def _row(audited: AuditedCommit, allowed: tuple[str, ...]) -> list[Part]:
+    style = Style.BAD
+    if audited.status is AuditStatus.GOVERNED:
+        style = Style.GOOD
+    elif audited.status in allowed:
+        style = Style.WAIT
+    detail = audited.detail
+    if audited.landing not in ("", audited.commit):
+        detail = f"landed with {short(audited.landing)}"
     return [
-        short(mark.commit),
-        style(mark.status),
-        headline(mark.title, 50),
+        short(audited.commit),
+        style(audited.status),
+        headline(audited.title, 50),
         Style.DIM(headline(detail, 160)),
     ]

@@ -1,3 +1,5 @@
+"""How the results of `gatepost board` read."""
+
 from gatepost.core.text import short
 from gatepost.operations.landing.board import Board
 from gatepost.surfaces.cli.page import Page, Style
@@ -7,25 +9,21 @@ from gatepost.surfaces.cli.views.landing.land import step_label
 
 @show.register
 def show_board(board: Board, page: Page) -> None:
-    if not any(it.count for it in board.columns):
+    columns = [column for column in board.columns if column.count]
+    if not columns:
         page.line("There are no goals.")
         page.next("gatepost goal add 'What should change'")
     if board.train:
         page.line(Style.BOLD(f"The train to {board.target}"))
-        page.table(
-            (
-                (it.id, short(it.commit), " ".join(it.checks) or it.step, it.title)
-                for it in board.train
-            ),
-            2,
-        )
-    for column in board.columns:
-        if column.count:
-            page.line(step_label(column.step), Style.DIM(f" {column.count:,}"))
-            page.table(
-                (
-                    (it.id, it.title, Style.DIM("waiting" if it.waiting else ""))
-                    for it in column.goals
-                ),
-                2,
-            )
+        train = [
+            (row.id, short(row.commit), " ".join(row.checks) or row.step, row.title)
+            for row in board.train
+        ]
+        page.table(train, indent=2)
+    for column in columns:
+        page.line(step_label(column.step), Style.DIM(f" {column.count:,}"))
+        goals = [
+            (goal.id, goal.title, Style.DIM("waiting" if goal.waiting else ""))
+            for goal in column.goals
+        ]
+        page.table(goals, indent=2)

@@ -1,3 +1,5 @@
+"""How the results of `gatepost diff` read."""
+
 from gatepost.core.text import counted
 from gatepost.operations.landing.diff import Diff
 from gatepost.surfaces.cli.page import Page, Style

@@ -1,13 +1,15 @@
+"""How the results of `gatepost goal` read."""
+
 import time
 
 from gatepost.core.error import ErrorCode
-from gatepost.core.goals.history import Entered, Erred
+from gatepost.core.goals.history import Entered, Erred, HistoryEntry
 from gatepost.core.text import counted
 from gatepost.landing.goals.history_text import narrate
 from gatepost.operations.landing.goal import GoalChanged, GoalList, Story
-from gatepost.surfaces.cli.page import Page, Style
+from gatepost.surfaces.cli.page import Page, Part, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.surfaces.cli.views.landing.land import show_standing, step_label
+from gatepost.surfaces.cli.views.landing.land import show_goal_status, step_label
 
 
 @show.register
@@ -24,12 +26,12 @@ def show_goal_list(listing: GoalList, page: Page) -> None:
         page.next("gatepost goal add 'What should change'")
     page.table(
         (
-            it.id,
-            step_label(it.step),
-            it.title,
-            Style.DIM(it.fate or ("waiting" if it.waiting else "")),
+            goal.id,
+            step_label(goal.step),
+            goal.title,
+            Style.DIM(goal.fate or ("waiting" if goal.waiting else "")),
         )
-        for it in listing.goals
+        for goal in listing.goals
     )
     if len(listing.goals) < listing.total:
         page.line(
@@ -43,36 +45,35 @@ def show_goal_list(listing: GoalList, page: Page) -> None:
 def show_story(story: Story, page: Page) -> None:
     goal = story.goal
     spent = story.spent
-    cost = f", ${spent.cost:.2f}" if spent.cost else ""
-    facts = f"for {goal.target}; round {goal.round}, occurrence {goal.occurrence}"
-    page.line(
-        Style.BOLD(goal.id),
-        " ",
-        step_label(goal.step),
-        Style.DIM(f"  {facts}; {spent.seconds:.1f} s, {counted(spent.tokens, 'token')}{cost}"),
-    )
+    facts = f"  for {goal.target}; round {goal.round}, occurrence {goal.occurrence}"
+    facts += f"; {spent.seconds:.1f} s, {counted(spent.tokens, 'token')}"
+    if spent.cost:
+        facts += f", ${spent.cost:.2f}"
+    page.line(Style.BOLD(goal.id), " ", step_label(goal.step), Style.DIM(facts))
     day = ""
     for entry in story.history:
         date, clock = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.at)).split()
         if date != day:
             day = date
             page.line("\n", Style.DIM(day))
-        line = narrate(entry.fact)
-        style = (
-            Style.BOLD
-            if isinstance(entry.fact, Entered)
-            else Style.BAD
-            if isinstance(entry.fact, Erred)
-            else None
-        )
-        page.line(Style.DIM(clock), "  ", style(line.text) if style else line.text)
-        if line.detail.strip():
-            page.block(line.detail, indent=12, style=Style.DIM)
-        if (
-            isinstance(entry.fact, Erred)
-            and entry.fact.failure.problem.code != ErrorCode.CHECK_FAILED
-            and entry.fact.failure.output.strip()
-        ):
-            page.block(entry.fact.failure.output, indent=12, style=Style.DIM)
+        _entry(entry, clock, page)
     page.line()
-    show_standing(story.standing, page, output=False)
+    show_goal_status(story.standing, page, output=False)
+
+
+def _entry(entry: HistoryEntry, clock: str, page: Page) -> None:
+    fact = entry.fact
+    line = narrate(fact)
+    text: Part = line.text
+    details = [line.detail]
+    if isinstance(fact, Entered):
+        text = Style.BOLD(line.text)
+    elif isinstance(fact, Erred):
+        text = Style.BAD(line.text)
+        # A failed check's output has been shown with the check.
+        if fact.failure.problem.code != ErrorCode.CHECK_FAILED:
+            details.append(fact.failure.output)
+    page.line(Style.DIM(clock), "  ", text)
+    for detail in details:
+        if detail.strip():
+            page.block(detail, indent=12, style=Style.DIM)

@@ -1,3 +1,5 @@
+"""How the results of `gatepost key` read."""
+
 import shlex
 
 from gatepost.core.text import counted

@@ -15,39 +15,39 @@ def step_label(step: str) -> Styled:
     return state_style(step)(step)
 
 
-def show_standing(
-    goal: GoalStatus, page: Page, *, output: bool = True, way_on: bool = True
+def show_goal_status(
+    goal: GoalStatus, page: Page, *, output: bool = True, with_next: bool = True
 ) -> None:
-    settled = goal.result is not None and goal.step in (Step.DONE, Step.REVIEW)
-    state = Style.GOOD(outcome(goal.result)) if goal.result and settled else step_label(goal.step)
-    if goal.problem and not settled:
-        state = (
-            Style.BAD(f"failed ({goal.problem.code})")
-            if goal.step is Step.FAILED
-            else Style.WAIT("waiting")
-        )
-    page.line(Style.BOLD(goal.id), " ", goal.branch or goal.title, "  ", state)
+    page.line(Style.BOLD(goal.id), " ", goal.branch or goal.title, "  ", _state(goal))
     for note in goal.notes:
         page.block(note, style=Style.WAIT)
-    if goal.problem:
-        page.block(goal.problem.message)
-        if output and goal.output.strip():
-            page.block(
-                "\n".join(goal.output.rstrip().split("\n")[-_OUTPUT_LINES:]),
-                indent=4,
-                style=Style.DIM,
-            )
-        if way_on:
-            page.next(goal.problem.next, indent=2)
+    if not goal.problem:
+        return
+    page.block(goal.problem.message)
+    if output and goal.output.strip():
+        last_lines = goal.output.rstrip().split("\n")[-_OUTPUT_LINES:]
+        page.block("\n".join(last_lines), indent=4, style=Style.DIM)
+    if with_next:
+        page.next(goal.problem.next, indent=2)
+
+
+def _state(goal: GoalStatus) -> Styled:
+    if goal.result and goal.step in (Step.DONE, Step.REVIEW):
+        return Style.GOOD(outcome(goal.result))
+    if not goal.problem:
+        return step_label(goal.step)
+    if goal.step is Step.FAILED:
+        return Style.BAD(f"failed ({goal.problem.code})")
+    return Style.WAIT("waiting")
 
 
 @show.register
-def show_run_result(driven: RunResult, page: Page) -> None:
-    for goal in driven.goals:
-        show_standing(goal, page)
-    for note in driven.notes:
+def show_run_result(result: RunResult, page: Page) -> None:
+    for goal in result.goals:
+        show_goal_status(goal, page)
+    for note in result.notes:
         page.line(note)
-    if not driven.goals and not driven.notes:
+    if not result.goals and not result.notes:
         page.line(
             "The queue is empty. ",
             Style.COMMAND("gatepost status"),

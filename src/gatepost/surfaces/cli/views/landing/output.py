@@ -1,3 +1,5 @@
+"""How the results of `gatepost output` read."""
+
 from gatepost.landing.goals.history_text import how_it_failed
 from gatepost.operations.landing.output import Output
 from gatepost.surfaces.cli.page import Page, Style

@@ -1,10 +1,12 @@
+"""How the results of `gatepost inbox` read."""
+
 from gatepost.app.inbox import Inbox
 from gatepost.operations.actions.asks import Asks
 from gatepost.operations.work.plans import Plans
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
 from gatepost.surfaces.cli.views.actions.asks import show_asks
-from gatepost.surfaces.cli.views.landing.land import show_standing
+from gatepost.surfaces.cli.views.landing.land import show_goal_status
 from gatepost.surfaces.cli.views.work.plans import show_plans
 
 
@@ -18,7 +20,7 @@ def show_inbox(inbox: Inbox, page: Page) -> None:
         show_plans(Plans(inbox.plans), page)
     goals = (*inbox.verdicts, *inbox.waiting, *inbox.failed)
     for due in goals:
-        show_standing(due.standing, page)
+        show_goal_status(due.standing, page)
     for problem in inbox.other:
         page.line(problem.message)
         page.next(problem.next, indent=2)

@@ -1,8 +1,10 @@
+"""How the results of `gatepost status` read."""
+
 from gatepost.core.text import counted
 from gatepost.operations.overview.status import Status
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.surfaces.cli.views.landing.land import show_standing
+from gatepost.surfaces.cli.views.landing.land import show_goal_status
 
 
 @show.register
@@ -23,7 +25,7 @@ def show_status(status: Status, page: Page) -> None:
         page.line(Style.WAIT(note))
     page.line()
     for goal in status.goals:
-        show_standing(goal, page, output=False)
+        show_goal_status(goal, page, output=False)
     for problem in status.needs:
         page.line(problem.message)
         page.next(problem.next, indent=2)

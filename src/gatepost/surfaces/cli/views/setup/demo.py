@@ -1,10 +1,12 @@
+"""How the results of `gatepost demo` read."""
+
 import shlex
 
 from gatepost.core.goals.goal import Step
 from gatepost.operations.setup.demo import Demonstrated
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show
-from gatepost.surfaces.cli.views.landing.land import show_standing
+from gatepost.surfaces.cli.views.landing.land import show_goal_status
 
 
 @show.register
@@ -14,7 +16,7 @@ def show_demonstrated(demo: Demonstrated, page: Page) -> None:
         "the real ones.\n"
     )
     for goal in demo.goals:
-        show_standing(goal, page, way_on=False)
+        show_goal_status(goal, page, with_next=False)
     root = shlex.quote(demo.repository)
     for stopped in (goal for goal in demo.goals if goal.step is Step.FAILED):
         page.line(

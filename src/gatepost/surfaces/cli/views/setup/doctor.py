@@ -1,3 +1,5 @@
+"""How the results of `gatepost doctor` read."""
+
 from gatepost.core.finding import Health
 from gatepost.operations.setup.doctor import Checkup
 from gatepost.surfaces.cli.page import Page, Style
@@ -12,11 +14,15 @@ def show_checkup(result: Checkup, page: Page) -> None:
     if result.repaired:
         page.line(Style.BOLD("Repaired"))
         show_changes(result.repaired, page)
-    width = max(len(it.subject) for it in result.findings)
-    for it in result.findings:
-        page.line(_STYLES[it.health](f"{it.health:7}"), f"  {it.subject:{width}}  ", it.message)
-        if it.next:
-            page.next(it.next, indent=width + 11)
+    width = max(len(finding.subject) for finding in result.findings)
+    for finding in result.findings:
+        page.line(
+            _STYLES[finding.health](f"{finding.health:7}"),
+            f"  {finding.subject:{width}}  ",
+            finding.message,
+        )
+        if finding.next:
+            page.next(finding.next, indent=width + 11)
     if result.error:
         page.line()
         page.problem(result.error)

@@ -1,3 +1,5 @@
+"""How the results of `gatepost init` read."""
+
 from gatepost.core.evidence import CheckResult, Ending
 from gatepost.core.text import listed
 from gatepost.operations.setup.init import Initialised

@@ -1,3 +1,5 @@
+"""How the results of `gatepost install` read."""
+
 from collections.abc import Iterable
 
 from gatepost.hosts.install.installation import SettingsChange
@@ -8,19 +10,19 @@ from gatepost.surfaces.cli.views import show
 
 
 def show_changes(changes: Iterable[SettingsChange], page: Page) -> None:
-    page.table(((it.what, Style.DIM(it.path)) for it in changes), indent=2)
+    page.table(((change.what, Style.DIM(change.path)) for change in changes), indent=2)
 
 
 @show.register
 def show_installed(result: Installed, page: Page) -> None:
-    for it in result.hosts:
+    for installation in result.hosts:
         page.line(
-            Style.BOLD(HOSTS[it.host].title),
+            Style.BOLD(HOSTS[installation.host].title),
             ": ",
-            Style.GOOD("installed") if it.changes else "up to date",
+            Style.GOOD("installed") if installation.changes else "up to date",
         )
-        show_changes(it.changes, page)
-        for step in it.left_to_do:
+        show_changes(installation.changes, page)
+        for step in installation.left_to_do:
             page.line("  ", Style.WAIT("to do: "), step)
     page.line()
     if result.observing:

@@ -1,3 +1,5 @@
+"""How the results of `gatepost uninstall` read."""
+
 from gatepost.hosts.registry import HOSTS
 from gatepost.operations.setup.uninstall import Uninstalled
 from gatepost.surfaces.cli.page import Page, Style

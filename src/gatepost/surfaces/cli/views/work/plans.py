@@ -1,3 +1,5 @@
+"""How the results of `gatepost plans` read."""
+
 from gatepost.operations.work.plans import Accepted, Plans
 from gatepost.surfaces.cli.page import Page, Style
 from gatepost.surfaces.cli.views import show

@@ -1,3 +1,7 @@
+"""How the results of `gatepost undo` read."""
+
+from collections.abc import Iterator
+
 from gatepost.core.text import counted, listed
 from gatepost.surfaces.cli.page import Page, Style, Styled
 from gatepost.surfaces.cli.views import show
@@ -17,12 +21,12 @@ def show_checkpoint_list(result: CheckpointList, page: Page) -> None:
         return
     page.table(
         (
-            Style.BOLD(str(it.id)),
-            Style.DIM(f"{it.at.astimezone():%b %d %H:%M}"),
-            _label(it),
-            Style.DIM(listed(it.paths, 3)),
+            Style.BOLD(str(call.id)),
+            Style.DIM(f"{call.at.astimezone():%b %d %H:%M}"),
+            _label(call),
+            Style.DIM(listed(call.paths, 3)),
         )
-        for it in result.checkpoints
+        for call in result.checkpoints
     )
     if older := result.total - len(result.checkpoints):
         page.line(
@@ -46,63 +50,47 @@ def _label(call: CheckpointSummary) -> str | Styled:
 
 @show.register
 def show_undone(result: Undone, page: Page) -> None:
-    calls = (
-        f"call {result.calls[0]}" if len(result.calls) == 1 else counted(len(result.calls), "call")
-    )
-    rows = [("restore", it) for it in result.restored] + [("remove", it) for it in result.removed]
-    page.line(_headline(result, calls, changed=bool(rows)))
-    page.table(
-        ((verb if result.dry_run else f"{verb}d", path) for verb, path in rows[:_MOST_PATHS]),
-        indent=2,
-    )
+    restore, remove = ("restore", "remove") if result.dry_run else ("restored", "removed")
+    rows = [(restore, path) for path in result.restored]
+    rows += [(remove, path) for path in result.removed]
+    page.line(_headline(result, changed=bool(rows)))
+    page.table(rows[:_MOST_PATHS], indent=2)
     if len(rows) > _MOST_PATHS:
         page.line(f"  and {len(rows) - _MOST_PATHS:,} more")
-    if result.overwritten:
-        verb = "Only --force does that, as it drops" if result.dry_run else "That dropped"
-        page.line(Style.WAIT(f"{verb} later changes to {listed(result.overwritten)}."))
-    if result.left:
-        page.line(
-            Style.WAIT(f"Left alone, being ignored or in another repository: {listed(result.left)}")
-        )
-    if result.only_copies:
-        names = listed(result.only_copies)
-        page.line(
-            Style.WAIT(
-                f"Kept without --force, as the only copy of what no checkpoint holds: {names}"
-            )
-        )
-    if result.lost:
-        page.line(
-            Style.WAIT(
-                f"Left alone, as the earlier content was pruned or lost: {listed(result.lost)}"
-            )
-        )
-    if result.skipped:
-        page.line(
-            Style.WAIT(
-                f"Skipped the calls that may not have run: {listed(map(str, result.skipped))}"
-            )
-        )
-    if result.moved_head:
-        page.line(
-            Style.WAIT("HEAD moved too, and stays where it is. `git reflog` shows where it was.")
-        )
+    for warning in _warnings(result):
+        page.line(Style.WAIT(warning))
     if result.checkpoint:
         page.line("To take this back: ", Style.COMMAND(f"gatepost undo {result.checkpoint}"))
 
 
-def _headline(result: Undone, calls: str, *, changed: bool) -> str | Styled:
+def _warnings(result: Undone) -> Iterator[str]:
+    if result.overwritten:
+        verb = "Only --force does that, as it drops" if result.dry_run else "That dropped"
+        yield f"{verb} later changes to {listed(result.overwritten)}."
+    if result.left:
+        yield f"Left alone, being ignored or in another repository: {listed(result.left)}"
+    if result.only_copies:
+        names = listed(result.only_copies)
+        yield f"Kept without --force, as the only copy of what no checkpoint holds: {names}"
+    if result.lost:
+        yield f"Left alone, as the earlier content was pruned or lost: {listed(result.lost)}"
+    if result.skipped:
+        yield f"Skipped the calls that may not have run: {listed(map(str, result.skipped))}"
+    if result.moved_head:
+        yield "HEAD moved too, and stays where it is. `git reflog` shows where it was."
+
+
+def _headline(result: Undone, *, changed: bool) -> str | Styled:
+    calls = counted(len(result.calls), "call")
+    if len(result.calls) == 1:
+        calls = f"call {result.calls[0]}"
     partly = result.left or result.only_copies or result.lost
+    if not changed and partly:
+        return f"Nothing of {calls} can be taken back."
     if not changed:
-        return (
-            f"Nothing of {calls} can be taken back."
-            if partly
-            else f"There is nothing left to take back of {calls}."
-        )
+        return f"There is nothing left to take back of {calls}."
     if result.dry_run:
         return f"Taking back {calls} would:"
-    return (
-        Style.WAIT(f"Took back what was saved of {calls}:")
-        if partly
-        else Style.GOOD(f"Took back {calls}:")
-    )
+    if partly:
+        return Style.WAIT(f"Took back what was saved of {calls}:")
+    return Style.GOOD(f"Took back {calls}:")

@@ -1,3 +1,5 @@
+"""How the results of `gatepost work` read."""
+
 import time
 
 from gatepost.core.text import listed, short
@@ -31,12 +33,10 @@ def show_work_summary(work: WorkSummary, page: Page) -> None:
 
 def _check_row(check: CheckSummary) -> list[Part]:
     style = Style.GOOD if check.passed else Style.BAD
-    remark = "on this tree before" if check.reused else f"{check.seconds:.1f} s"
-    return [
-        check.name,
-        style(check.outcome),
-        Style.DIM(remark + (", as on the baseline" * check.fails_on_baseline)),
-    ]
+    note = "on this tree before" if check.reused else f"{check.seconds:.1f} s"
+    if check.fails_on_baseline:
+        note += ", as on the baseline"
+    return [check.name, style(check.outcome), Style.DIM(note)]
 
 
 @show.register
@@ -81,35 +81,37 @@ def show_presented(result: Presented, page: Page) -> None:
         page.line(Style.GOOD("Accepted"), f" the plan of {result.work}")
 
 
-def _standing(standing: CommitBasis) -> Part:
-    return (Style.GOOD if standing is CommitBasis.VERIFIED else Style.WAIT)(standing)
+def _standing(details: Details) -> Part:
+    if details.work.depth is Depth.READ_ONLY:
+        return ""
+    if details.standing is CommitBasis.VERIFIED:
+        return Style.GOOD(details.standing)
+    return Style.WAIT(details.standing)
 
 
 def _details(details: Details, page: Page) -> None:
     _heading(details.work, page)
+    commits = [f"{short(commit.id)} ({commit.standing})" for commit in details.commits]
     rows: list[tuple[str, Part]] = [
         ("checkout", details.work.checkout),
         ("plan", details.plan if details.plan != "none" else ""),
-        (
-            "standing",
-            _standing(details.standing) if details.work.depth is not Depth.READ_ONLY else "",
-        ),
+        ("standing", _standing(details)),
         ("changes", listed(details.scope)),
         ("also changed outside it", listed(details.mixed)),
         ("not its own", listed(details.others)),
         ("pending", listed(details.pending)),
-        ("commits", listed(f"{short(it.id)} ({it.standing})" for it in details.commits)),
+        ("commits", listed(commits)),
     ]
     page.table(((Style.DIM(name), value) for name, value in rows if value), indent=2)
     for note in details.notes:
         page.line()
         page.block(note)
     page.line()
-    clock = (time.strftime("%b %d %H:%M", time.localtime(it.at)) for it in details.history)
-    page.table(
-        ((Style.DIM(at), it.by, it.what) for at, it in zip(clock, details.history, strict=True)),
-        indent=2,
-    )
+    history = [
+        (Style.DIM(time.strftime("%b %d %H:%M", time.localtime(entry.at))), entry.by, entry.what)
+        for entry in details.history
+    ]
+    page.table(history, indent=2)
 
 
 @show.register
@@ -121,8 +123,8 @@ def show_work_status(status: WorkStatus, page: Page) -> None:
     if status.unfinished:
         page.line(Style.BOLD("Unfinished"))
         rows = (
-            (it.id, it.title, Style.DIM(f"{it.depth}, {it.state}"), it.note)
-            for it in status.unfinished
+            (work.id, work.title, Style.DIM(f"{work.depth}, {work.state}"), work.note)
+            for work in status.unfinished
         )
         page.table(rows, indent=2)
     page.next(status.current.next if status.current else OPEN)
