@@ -15,7 +15,7 @@ from gatepost.system.locks import locked
 from gatepost.work import moves
 from gatepost.work.githook import GitHook
 from gatepost.work.snapshot import Snapshot, Snapshots
-from gatepost.work.snapshot.trees import parents
+from gatepost.git.move.disk import parents
 from gatepost.work.state.ledger import WorkLedger
 from gatepost.work.state.records import SessionRecord
 from gatepost.work.state.scope import CallExtent, Paths

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatepost.work.snapshot.trees import parents
+from gatepost.git.move.disk import parents
 
 Paths = frozenset[str]
 

@@ -1,4 +1,14 @@
-"""Checkpoints: what each mutating call found and left, kept so that it can be taken back."""
+"""Checkpoints: what each call found and left, kept so that the call can be taken back.
+
+A good order to read it in:
+
+    this file       recording a checkpoint, and letting old ones expire
+    unsaved.py      what a call did to files that no snapshot holds (birth.py helps)
+    listing.py      the list that `gatepost undo` shows
+    reversal.py     working out what an undo would do (pointers.py reads old checkpoints)
+    restore.py      writing the files
+    take_back.py    the undo from start to end
+"""
 
 import time
 from collections.abc import Iterable
@@ -18,7 +28,7 @@ _EXPIRY_INTERVAL = 3600
 
 
 class Checkpoints:
-    """Of one checkout. The database must have been opened with the part "undo"."""
+    """The checkpoints of one checkout. The database must have been opened with the part "undo"."""
 
     def __init__(self, snapshots: Snapshots, database: Database, settings: Undo) -> None:
         self.snapshots = snapshots
@@ -59,42 +69,38 @@ class Checkpoints:
         return self.add(checkpoint)
 
     def _copy_staged(self, before: Snapshot, after: Snapshot) -> None:
-        """Copy the replaced content that only the index held. No reflog keeps `git gc` from pruning that."""
+        """Copy into our store the replaced content that only the index held.
+
+        No reflog keeps `git gc` from pruning that content.
+        """
         trees = self.snapshots.trees
         store = self.snapshots.store
-        staged = {
-            change.after.id
-            for change in trees.changes(before.head, before.index).values()
-            if change.after
-        }
-        replaced = (change.before for change in trees.changes(before.disk, after.disk).values())
-        for id in staged & {entry.id for entry in replaced if entry and entry.is_file}:
-            # if it is gone already, the undo says so
-            with (
-                store.scratch() as scratch,
-                suppress(GatepostError),
-            ):
-                with (scratch / id).open("wb") as copy:
-                    copy.writelines(store.read(id))
+        staged = [change.after for change in trees.changes(before.head, before.index).values()]
+        replaced = [change.before for change in trees.changes(before.disk, after.disk).values()]
+        staged_ids = {entry.id for entry in staged if entry}
+        replaced_ids = {entry.id for entry in replaced if entry and entry.is_file}
+        for id in staged_ids & replaced_ids:
+            # If the content is gone already, an undo says so.
+            with suppress(GatepostError), store.scratch() as scratch:
+                store.copy_to(id, scratch / id)
                 store.save(str(scratch / id))
 
     def add(self, checkpoint: Checkpoint) -> int:
         return self.ledger.add(self.snapshots.root, checkpoint)
 
     def all(self) -> list[Checkpoint]:
-        """Newest first."""
+        """Return the checkpoints that have not expired, newest first."""
         return self.ledger.of(self.snapshots.root, time.time() - self._lifetime)
 
     def claim_expiry(self) -> bool:
-        """True for one caller an hour."""
+        """Return True to one caller an hour, who is then to run `expire`."""
         return self.ledger.claim_expiry(time.time(), _EXPIRY_INTERVAL)
 
-    def expire(self, compared: Iterable[Snapshot | str]) -> None:
-        """Drop old checkpoints, and the old bytes that no other needs. What is in `compared` can still be compared."""
+    def expire(self, compared: Iterable[str]) -> None:
+        """Drop old checkpoints, and the old bytes that no other needs.
+
+        The trees in `compared` keep their names and ids, so that they can still be compared.
+        """
         before = time.time() - self._lifetime
-        outlines = []
-        for kept in compared:
-            outlines += [kept] if isinstance(kept, str) else [kept.index, kept.tree, kept.disk]
-        expiry.prune(
-            self.snapshots.store, before, whole=self.ledger.expire(before), outlines=outlines
-        )
+        needed = self.ledger.expire(before)
+        expiry.prune(self.snapshots.store, before, whole=needed, outlines=compared)

@@ -11,6 +11,8 @@ from gatepost.work.undo import Checkpoints
 
 
 class CheckpointSummary(Struct, frozen=True, kw_only=True):
+    """One call that changed files, as the list shows it."""
+
     id: int
     at: datetime
     session: str
@@ -23,11 +25,14 @@ class CheckpointSummary(Struct, frozen=True, kw_only=True):
 
 
 class CheckpointList(Struct, frozen=True):
+    """The latest calls, and how many there are in all."""
+
     checkpoints: list[CheckpointSummary]  # newest first
     total: int
 
 
 def recent_calls(checkpoints: Checkpoints, limit: int) -> CheckpointList:
+    """Return the latest calls. A call counts as undone unless its undo was undone too."""
     every = checkpoints.all()
     undone: set[int] = set()
     calls = []
@@ -51,6 +56,7 @@ def recent_calls(checkpoints: Checkpoints, limit: int) -> CheckpointList:
 
 
 def _paths(checkpoints: Checkpoints, checkpoint: Checkpoint) -> list[str] | None:
+    """Return the paths that a call changed, or None if its trees are gone."""
     try:
         return [
             printable(path)

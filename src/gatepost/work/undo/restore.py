@@ -6,16 +6,20 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gatepost.git.move import disk
+from gatepost.git.move.disk import parents
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import gone
-from gatepost.work.snapshot.trees import TreeChange, TreeEntry, parents
+from gatepost.work.snapshot.trees import TreeChange, TreeEntry
 
 
 def outgoing(root: Path, changes: Mapping[str, TreeChange]) -> disk.Found:
     """Return all that has to leave the checkout for these changes to be made."""
     found: disk.Found = {}
     for path, change in changes.items():
-        found |= disk.in_the_way(root, path) if change.after else disk.file_at(root, path)
+        if change.after:
+            found |= disk.in_the_way(root, path)
+        else:
+            found |= disk.file_at(root, path)
     return found
 
 
@@ -46,13 +50,11 @@ def stage(
 
 
 def _write(snapshots: Snapshots, entry: TreeEntry, file: Path) -> None:
-    pieces = snapshots.store.read(entry.id)
+    store = snapshots.store
     if not entry.is_file:
-        file.symlink_to(os.fsdecode(b"".join(pieces)))
+        file.symlink_to(os.fsdecode(b"".join(store.read(entry.id))))
         return
-    with open(file, "xb") as stream:
-        stream.writelines(pieces)
-    # a damaged object must not pass for the file
-    if snapshots.store.blob_id(str(file)) != entry.id:
+    store.copy_to(entry.id, file)
+    if store.blob_id(str(file)) != entry.id:  # a damaged object must not pass for the file
         raise gone(entry.id)
     file.chmod(entry.permissions)

@@ -6,17 +6,20 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from gatepost.git.attributes import ignored
 from gatepost.git.move import disk
+from gatepost.git.move.disk import parents
 from gatepost.ledger.clone.undo import Checkpoint
 from gatepost.work.snapshot import Snapshots
-from gatepost.work.snapshot.store import ignored
-from gatepost.work.snapshot.trees import GITLINK, TreeChange, TreeEntry, parents
+from gatepost.work.snapshot.trees import GITLINK, TreeChange, TreeEntry
 from gatepost.work.undo.pointers import with_real_content
 
 _LARGEST_MERGED = 4 * 1024 * 1024  # git holds the three versions in memory, several times over
 
 
 class Reversal(Struct, frozen=True, kw_only=True):
+    """What an undo would do. Nothing in the checkout has been changed yet."""
+
     changes: dict[str, TreeChange]  # from the present to the result
     calls: list[int]  # those that have a part in the changes, oldest first
     seen: disk.Found  # the files as they were just before they were saved
@@ -29,7 +32,10 @@ class Reversal(Struct, frozen=True, kw_only=True):
 def reverse(
     snapshots: Snapshots, checkpoints: Sequence[Checkpoint], *, spare_only_copies: bool
 ) -> Reversal:
-    """Save the files that some calls changed, and return what would become of them. The newest call comes first."""
+    """Save the files that some calls changed, and return what would become of those files.
+
+    The checkpoints are given newest first, and are reversed one after the other.
+    """
     steps = [(checkpoint, _changes(snapshots, checkpoint)) for checkpoint in checkpoints]
     seen: disk.Found = {}
     for path in {path for _, changes in steps for path in changes}:
@@ -44,22 +50,19 @@ def reverse(
     for checkpoint, changes in steps:
         existing = {path for path, entry in result.items() if entry}
         unsure = _unsure(snapshots, checkpoint, changes, existing)
-        spared = (
-            existing.intersection(checkpoint.beyond.only_copies) - unsure
-            if spare_only_copies
-            else set()
-        )
         left |= unsure | set(checkpoint.beyond.changed)
-        only_copies |= spared
-        reversed_paths[checkpoint.id] = changes.keys() - unsure - spared
-        for path in reversed_paths[checkpoint.id]:
+        paths = changes.keys() - unsure
+        if spare_only_copies:
+            spared = existing.intersection(checkpoint.beyond.only_copies) - unsure
+            only_copies |= spared
+            paths -= spared
+        reversed_paths[checkpoint.id] = paths
+        for path in paths:
             result[path], is_clean = _reversed(snapshots, result.get(path), changes[path])
             if not is_clean:
                 conflicts.add(path)
 
-    differing = {
-        path: entry for path, entry in sorted(result.items()) if entry != present.get(path)
-    }
+    differing = {path: result[path] for path in sorted(result) if result[path] != present.get(path)}
     stored = snapshots.store.sizes({entry.id for entry in differing.values() if entry})
     lost = {path for path, entry in differing.items() if entry and entry.id not in stored}
     changes = {
@@ -80,13 +83,19 @@ def reverse(
 
 def _changes(snapshots: Snapshots, checkpoint: Checkpoint) -> dict[str, TreeChange]:
     changes = snapshots.trees.changes(checkpoint.before, checkpoint.after)
-    return changes if checkpoint.started else with_real_content(snapshots, changes)
+    if not checkpoint.started:  # 0.1.0 and 0.2.0 did not record that time
+        return with_real_content(snapshots, changes)
+    return changes
 
 
 def _unsure(
     snapshots: Snapshots, checkpoint: Checkpoint, changes: dict[str, TreeChange], existing: set[str]
 ) -> set[str]:
-    """Submodules, and files that may only have entered or left the snapshot because of what git ignores."""
+    """Return the paths that an undo has to leave alone.
+
+    Those are submodules, and files that may have entered or left the snapshot only because the call
+    changed what git ignores.
+    """
     links = {
         path
         for path, change in changes.items()
@@ -105,7 +114,7 @@ def _unsure(
 
 
 def _ignored_in(snapshots: Snapshots, tree: str, paths: Sequence[str]) -> set[str]:
-    """By the rules that a tree holds."""
+    """Return the paths that the `.gitignore` files of a tree ignore."""
     if not paths:
         return set()
     names = {
@@ -125,17 +134,16 @@ def _ignored_in(snapshots: Snapshots, tree: str, paths: Sequence[str]) -> set[st
 def _reversed(
     snapshots: Snapshots, now: TreeEntry | None, change: TreeChange
 ) -> tuple[TreeEntry | None, bool]:
-    """What a path holds without a change, and whether all later changes to it are kept."""
+    """Return what a path holds without a change, and whether all later changes to it are kept."""
     before, after = change
     if now in (before, after):
         return before, True
     if not (now and now.is_file and after and after.is_file):
         return before, False
     if not (before and before.is_file):
-        # Early checkpoints know no permission but this one.
-        return before, now.id == after.id and not (
-            now.permissions ^ after.permissions
-        ) & stat.S_IXUSR
+        # The checkpoints of 0.1.0 and 0.2.0 know no other permission.
+        same_execute_bit = now.permissions & stat.S_IXUSR == after.permissions & stat.S_IXUSR
+        return before, now.id == after.id and same_execute_bit
     merged = _merged(snapshots, now.id, after.id, before.id)
     if merged is None:
         return before, False
@@ -145,21 +153,24 @@ def _reversed(
 
 
 def _merged(snapshots: Snapshots, now: str, after: str, before: str) -> str | None:
-    """The content without the call's change and with the later ones, if they are to different lines."""
+    """Return the id of the content without a call's change and with the later ones.
+
+    Returns None where they overlap, or the versions are lost or too large to merge.
+    """
     if now in (after, before):
         return before
     if after == before:
         return now
     store = snapshots.store
-    sizes = store.sizes({now, after, before})
-    if sizes.keys() != {now, after, before} or max(sizes.values()) > _LARGEST_MERGED:
+    versions = (now, after, before)
+    sizes = store.sizes(versions)
+    if sizes.keys() != set(versions) or max(sizes.values()) > _LARGEST_MERGED:
         return None
     with store.scratch() as scratch:
-        for id in sizes:
-            (scratch / id).write_bytes(b"".join(store.read(id)))
-        merge = snapshots.git.attempt(
-            "merge-file", "--stdout", *(str(scratch / id) for id in (now, after, before))
-        )
+        for id in versions:
+            store.copy_to(id, scratch / id)
+        files = [str(scratch / id) for id in versions]
+        merge = snapshots.git.attempt("merge-file", "--stdout", *files)
         if merge.code:
             return None
         (scratch / "merged").write_bytes(merge.stdout)

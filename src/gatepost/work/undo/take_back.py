@@ -10,14 +10,16 @@ from msgspec import Struct
 from gatepost.core.error import ErrorCode, Exit, GatepostError, Outage
 from gatepost.core.text import listed, printable
 from gatepost.git.move import disk
+from gatepost.git.move.disk import parents
 from gatepost.git.move.staging import Staging
 from gatepost.ledger.clone.undo import Beyond, Checkpoint
-from gatepost.work.snapshot.trees import parents
 from gatepost.work.undo import Checkpoints, restore, unsaved
 from gatepost.work.undo.reversal import Reversal, reverse
 
 
 class Undone(Struct, frozen=True, kw_only=True):
+    """What an undo did, or in a dry run would do."""
+
     # those of which something was taken back; where nothing was, those that were asked for
     calls: list[int]
     restored: list[str]
@@ -35,19 +37,17 @@ class Undone(Struct, frozen=True, kw_only=True):
 def take_back(
     checkpoints: Checkpoints, id: int, *, since: bool, force: bool, dry_run: bool
 ) -> Undone:
+    """Undo the call with this id, and with `since` all later calls too."""
     snapshots = checkpoints.snapshots
-    command = f"gatepost undo {'--since ' if since else ''}{id}"
-    asked = [each for each in checkpoints.all() if each.id == id or (since and each.id > id)]
-    if not asked or asked[-1].id != id:
-        message = f"This checkout has no checkpoint {id}, or it has expired."
-        raise GatepostError("no-checkpoint", message, "gatepost undo", Exit.USAGE)
-    if _may_be_the_persons(asked[-1]) and not (force or dry_run):
+    command = f"gatepost undo --since {id}" if since else f"gatepost undo {id}"
+    *later, first = _asked_for(checkpoints, id, since=since)
+    if _may_be_the_persons(first) and not (force or dry_run):
         message = (
             f"Nothing was undone, because call {id} may not have run: its changes may be your own."
         )
         raise GatepostError("undo-unconfirmed", message, f"{command} --force")
-    skipped = [each.id for each in reversed(asked[:-1]) if _may_be_the_persons(each)]
-    chosen = [each for each in asked if each.id not in skipped]
+    skipped = [call.id for call in reversed(later) if _may_be_the_persons(call)]
+    chosen = [call for call in (*later, first) if call.id not in skipped]
 
     saved = None
     try:
@@ -60,24 +60,32 @@ def take_back(
         if reversal.changes and not dry_run:
             saved = _carry_out(checkpoints, chosen, reversal, leaving, command)
     except OSError as error:
-        raise GatepostError(
-            "undo-failed", f"Nothing was undone: {error}", "gatepost doctor"
-        ) from error
+        message = f"Nothing was undone: {error}"
+        raise GatepostError("undo-failed", message, "gatepost doctor") from error
+
+    outermost_left = {path for path in left if left.isdisjoint(parents(path))}
     return Undone(
-        calls=reversal.calls or [each.id for each in reversed(chosen)],
+        calls=reversal.calls or [call.id for call in reversed(chosen)],
         restored=_shown(path for path, change in reversal.changes.items() if change.after),
         removed=_shown(path for path, change in reversal.changes.items() if not change.after),
         overwritten=_shown(reversal.conflicts),
-        left=_shown(
-            path for path in left - reversal.changes.keys() if left.isdisjoint(parents(path))
-        ),
+        left=_shown(outermost_left - reversal.changes.keys()),
         only_copies=_shown(reversal.only_copies),
         lost=_shown(reversal.lost),
         skipped=skipped,
-        moved_head=any(each.moved_head for each in chosen),
+        moved_head=any(call.moved_head for call in chosen),
         checkpoint=saved,
         dry_run=dry_run,
     )
+
+
+def _asked_for(checkpoints: Checkpoints, id: int, *, since: bool) -> list[Checkpoint]:
+    """Return the checkpoints that a command names, newest first. The last has this id."""
+    asked = [call for call in checkpoints.all() if call.id == id or (since and call.id > id)]
+    if not asked or asked[-1].id != id:
+        message = f"This checkout has no checkpoint {id}, or it has expired."
+        raise GatepostError("no-checkpoint", message, "gatepost undo", Exit.USAGE)
+    return asked
 
 
 def _may_be_the_persons(checkpoint: Checkpoint) -> bool:
@@ -97,14 +105,16 @@ def _refuse_obstacles(checkpoints: Checkpoints, obstacles: list[str], command: s
 
 def _refuse_losses(reversal: Reversal, command: str) -> None:
     if reversal.conflicts:
+        names = listed(_shown(reversal.conflicts))
         message = (
-            f"Nothing was undone, because later changes overlap it in {listed(_shown(reversal.conflicts))}. "
+            f"Nothing was undone, because later changes overlap it in {names}. "
             "With --force those go too, and are saved first."
         )
         raise GatepostError("undo-conflict", message, f"{command} --force")
     if reversal.lost:
+        names = listed(_shown(reversal.lost))
         message = (
-            f"Nothing was undone, because the earlier content of {listed(_shown(reversal.lost))} was pruned or lost. "
+            f"Nothing was undone, because the earlier content of {names} was pruned or lost. "
             "With --force the rest is taken back."
         )
         raise GatepostError(ErrorCode.SNAPSHOT_GONE, message, f"{command} --force")
@@ -122,7 +132,7 @@ def _carry_out(
     The checkpoint is recorded before the swap and confirmed after it, so it is true wherever the undo is cut short.
     """
     snapshots = checkpoints.snapshots
-    modes = {folder: mode for each in chosen for folder, mode in each.beyond.folder_modes.items()}
+    modes = {folder: mode for call in chosen for folder, mode in call.beyond.folder_modes.items()}
     with Staging(snapshots.git) as staging:
         restore.stage(snapshots, reversal.changes, modes, staging.files)
         saved = _save(checkpoints, reversal, leaving, command)
@@ -141,18 +151,17 @@ def _carry_out(
 
 
 def _save(checkpoints: Checkpoints, reversal: Reversal, leaving: disk.Found, command: str) -> int:
+    """Record an undo as an unconfirmed checkpoint, and return its id."""
     trees = checkpoints.snapshots.trees
+    before = {path: change.before for path, change in reversal.changes.items()}
+    after = {path: change.after for path, change in reversal.changes.items()}
     now = time.time()
     checkpoint = Checkpoint(
         at=now,
         started=now,
         call=command,
-        before=trees.edit(
-            trees.empty(), {path: change.before for path, change in reversal.changes.items()}
-        ),
-        after=trees.edit(
-            trees.empty(), {path: change.after for path, change in reversal.changes.items()}
-        ),
+        before=trees.edit(trees.empty(), before),
+        after=trees.edit(trees.empty(), after),
         unconfirmed=True,
         undoes=tuple(reversal.calls),
         beyond=Beyond(folder_modes=restore.folder_modes(checkpoints.snapshots.root, leaving)),

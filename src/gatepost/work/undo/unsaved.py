@@ -17,17 +17,18 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from gatepost.git.move.disk import parents
 from gatepost.ledger.clone.undo import Beyond, Checkpoint
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import batches
-from gatepost.work.snapshot.trees import GITLINK, TREE, Listing, parents
+from gatepost.work.snapshot.trees import GITLINK, TREE, Listing
 from gatepost.work.undo.birth import birth_time
 
 _CLOCK_TICK = 0.02  # the seconds by which a file's times may lag behind the clock
 
 
 class Mark(NamedTuple):
-    """Changes when a file does, and not when it is renamed."""
+    """What identifies a file's state. It changes when the file does, and not when it is renamed."""
 
     inode: int
     size: int
@@ -58,51 +59,64 @@ def survey(
             folders.append(path)
     for batch in batches(folders):
         unsaved.update(_ignored(snapshots, batch))
-    marks = {path: mark for path in unsaved if (mark := _mark(snapshots.root / path))}
-    modes = dict(pair for folder in folders for pair in _folder_modes(snapshots, tree, folder))
+
+    marks = {}
+    for path in unsaved:
+        mark = _mark(snapshots.root / path)
+        if mark:
+            marks[path] = mark
+    modes: dict[str, int] = {}
+    for folder in folders:
+        modes.update(_folder_modes(snapshots, tree, folder))
     return Survey(unsaved=marks, sources=tuple(sources), folder_modes=modes)
 
 
 def trace(
     snapshots: Snapshots, before: str, after: str, found: Survey, started: float
 ) -> tuple[str, Beyond]:
-    """Return the tree `before` with the ignored files that a call renamed, and all else that an undo has to know."""
+    """Return the tree that an undo is to restore, and what else it has to know of a call.
+
+    The tree is `before` with the ignored files that the call renamed, under their old names.
+    """
     root = snapshots.root
-    changes = snapshots.trees.changes(before, after)
     changed = {path for path, mark in found.unsaved.items() if _mark(root / path) != mark}
-    taken = {
-        found.unsaved[path]: path
-        for path in changed
-        if not os.path.lexists(root / path)
-        and not set(found.sources).isdisjoint((path, *parents(path)))
-    }
+    taken = {found.unsaved[path]: path for path in changed if _was_taken(root, path, found)}
     arrived = {
         path: change.after
-        for path, change in changes.items()
+        for path, change in snapshots.trees.changes(before, after).items()
         if change.after and change.after.mode != GITLINK
     }
 
     renamed: Listing = {}
-    for path in list(arrived) if taken else ():
-        origin = _origin(root, path, taken, started)
-        if origin and _can_hold(snapshots, before, origin):
-            renamed[origin] = arrived.pop(path)
+    if taken:
+        for path in list(arrived):
+            origin = _origin(root, path, taken, started)
+            if origin and _can_hold(snapshots, before, origin):
+                renamed[origin] = arrived.pop(path)
     changed -= {step for origin in renamed for step in (origin, *parents(origin))}
 
-    # Where a source went some other way, as under `gzip`, any of the new files may be what is left of it.
+    # Where a source went some other way, as under `gzip`, any new file may be what is left of it.
+    # Otherwise only a file that is older than the call can have come from an unsaved one.
     if changed.isdisjoint(taken.values()):
         arrived = {
             path: entry for path, entry in arrived.items() if _was_moved(root / path, started)
         }
+    removed_folders = {
+        path: mode for path, mode in found.folder_modes.items() if not (root / path).is_dir()
+    }
     beyond = Beyond(
         changed=tuple(sorted(path for path in changed if not snapshots.trees.find(after, path))),
         only_copies=_without_a_copy(snapshots, before, arrived),
         origins=tuple(renamed),
-        folder_modes={
-            path: mode for path, mode in found.folder_modes.items() if not (root / path).is_dir()
-        },
+        folder_modes=removed_folders,
     )
     return snapshots.trees.edit(before, renamed), beyond
+
+
+def _was_taken(root: Path, path: str, found: Survey) -> bool:
+    """Return whether an unsaved path is gone, and the call may have put its content elsewhere."""
+    is_source = not set(found.sources).isdisjoint((path, *parents(path)))
+    return is_source and not os.path.lexists(root / path)
 
 
 def touched_during(
@@ -136,20 +150,11 @@ def _mark(path: Path) -> Mark | None:
 
 
 def _ignored(snapshots: Snapshots, folders: Sequence[str]) -> list[str]:
-    """The outermost ignored paths in some folders."""
-    listing = (
-        "--literal-pathspecs",
-        "ls-files",
-        "-z",
-        "--others",
-        "--ignored",
-        "--exclude-standard",
-        "--directory",
-    )
-    return [
-        path.removesuffix("/")
-        for path in snapshots.git.fields(*listing, "--", *(f"./{name}" for name in folders))
-    ]
+    """Return the outermost ignored paths in some folders."""
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    pathspecs = [f"./{folder}" for folder in folders]
+    paths = snapshots.git.fields("--literal-pathspecs", *listing, "--", *pathspecs)
+    return [path.removesuffix("/") for path in paths]
 
 
 def _nested_repositories(snapshots: Snapshots) -> list[str]:
@@ -167,7 +172,9 @@ def _folder_modes(snapshots: Snapshots, tree: str, top: str) -> Iterator[tuple[s
 
 
 def _origin(root: Path, path: str, taken: Mapping[Mark, str], started: float) -> str | None:
-    """The path from which a file was renamed, alone or with a folder, if it has not been written since."""
+    """Return the path from which a file was renamed, alone or with a folder, if it has not been
+    written since.
+    """
     own = _mark(root / path)
     if own is None or own.modified / 1e9 > started:
         return None
@@ -179,7 +186,9 @@ def _origin(root: Path, path: str, taken: Mapping[Mark, str], started: float) ->
 
 
 def _can_hold(snapshots: Snapshots, tree: str, path: str) -> bool:
-    """Whether a path lies in the checkout itself, and not outside it or in another repository."""
+    """Return whether a path lies in the checkout itself, and not outside it or in another
+    repository.
+    """
     if path.partition("/")[0] in ("..", ".git"):
         return False
     entries = (snapshots.trees.find(tree, folder) for folder in parents(path))
@@ -187,7 +196,7 @@ def _can_hold(snapshots: Snapshots, tree: str, path: str) -> bool:
 
 
 def _was_moved(path: Path, started: float) -> bool:
-    """Whether a file that is new at its path is older than the call."""
+    """Return whether a file that is new at its path is older than the call."""
     try:
         status = os.lstat(path)
     except OSError:
@@ -197,7 +206,7 @@ def _was_moved(path: Path, started: float) -> bool:
 
 
 def _without_a_copy(snapshots: Snapshots, tree: str, files: Listing) -> tuple[str, ...]:
-    """Those files whose content a tree holds nowhere."""
+    """Return the files whose content a tree holds nowhere."""
     if not files:
         return ()
     held = {entry.id for entry in snapshots.trees.under(tree, [""]).values()}
@@ -205,7 +214,10 @@ def _without_a_copy(snapshots: Snapshots, tree: str, files: Listing) -> tuple[st
 
 
 def _change_times(top: Path) -> Iterator[float]:
-    """Of a path and all below it, apart from git's own files, which even `git status` rewrites."""
+    """Yield the times at which a path and all below it last changed.
+
+    Git's own files are left out, since even `git status` rewrites them.
+    """
     with suppress(OSError):
         status = os.lstat(top)
         yield status.st_ctime

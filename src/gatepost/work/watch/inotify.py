@@ -3,16 +3,16 @@
 import errno
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from inotify_simple import flags
 
 from gatepost.core.digest import digest
+from gatepost.git.attributes import ignored
+from gatepost.git.move.disk import parents
 from gatepost.work.snapshot import Snapshots
-from gatepost.work.snapshot.content import FileModes
 from gatepost.work.snapshot.index import Index
-from gatepost.work.snapshot.store import ignored
-from gatepost.work.snapshot.trees import TREE, parents
+from gatepost.work.snapshot.modes import FileModes
+from gatepost.work.snapshot.trees import TREE
 from gatepost.work.watch import stamps
 from gatepost.work.watch.monitor import EVERYTHING, outermost
 from gatepost.work.watch.queues import Subscription
@@ -23,6 +23,8 @@ _MASK = _CONTENT | _NAMES | flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLIN
 
 
 class Inotify:
+    """A `Monitor` that has the kernel report each change."""
+
     def __init__(self, snapshots: Snapshots) -> None:
         self._snapshots = snapshots
         self._root = snapshots.root
@@ -45,22 +47,24 @@ class Inotify:
         return self._events() | moved | self._blind
 
     def follow(self, paths: Sequence[str], index: Index) -> Sequence[str]:
-        paths = outermost(
-            next((folder for folder in parents(path) if folder not in self._watched), path)
-            for path in paths
-        )
+        paths = outermost(map(self._outermost_unwatched, paths))
         self._forget({path for path in paths if path in self._watched or path in self._blind})
         disk = FileModes(self._root)
         level = [path for path in paths if disk.is_directory(path)]
         while level:
             unwanted = ignored(self._snapshots.git, filter(None, level))
-            wanted = [
-                folder
-                for folder in level
-                if folder not in unwanted or self._snapshots.trees.find(index.tracked, folder)
-            ]
-            level = [below for directory in wanted for below in self._enter(directory, index)]
+            deeper = []
+            for directory in level:
+                if directory not in unwanted or self._snapshots.trees.find(
+                    index.tracked, directory
+                ):
+                    deeper += self._enter(directory, index)
+            level = deeper
         return paths
+
+    def _outermost_unwatched(self, path: str) -> str:
+        """Return the outermost directory above a path that has no watch, or else the path."""
+        return next((folder for folder in parents(path) if folder not in self._watched), path)
 
     def _events(self) -> set[str]:
         events = self._queue.events()
@@ -78,7 +82,10 @@ class Inotify:
         return touched
 
     def _forget(self, roots: set[str]) -> None:
-        """A watch follows its directory through a move, and would go on reporting under the old name."""
+        """Remove the watches at or below some directories.
+
+        A watch follows its directory through a move, and would go on reporting under the old name.
+        """
         if not roots:
             return
 
@@ -93,30 +100,31 @@ class Inotify:
         self._nested = {path: stamp for path, stamp in self._nested.items() if not gone(path)}
 
     def _enter(self, directory: str, index: Index) -> list[str]:
-        """Watch a directory, and only then list the ones in it, so that none can come unnoticed."""
+        """Watch a directory, and return the directories in it that need a watch too.
+
+        The watch comes before the listing, so that no directory can appear unnoticed.
+        """
         try:
-            self._directories[self._queue.add_watch(self._root / directory, _MASK)] = directory
+            watch = self._queue.add_watch(self._root / directory, _MASK)
+            self._directories[watch] = directory
             self._watched.add(directory)
             with os.scandir(self._root / directory) as listing:
-                names = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
+                is_directory = {
+                    entry.name: entry.is_dir(follow_symlinks=False) for entry in listing
+                }
         except OSError as error:
             if error.errno not in (errno.ENOENT, errno.ENOTDIR):
                 self._blind.add(directory)
             return []
-        if (
-            directory
-            and ".git" in names
-            and not self._is_ours(directory, self._root / directory, index)
-        ):
-            return []
-        return [
-            os.path.join(directory, name)
-            for name, deeper in names.items()
-            if deeper and name != ".git"
-        ]
+        if directory and ".git" in is_directory:
+            self._nested[directory] = stamps.head(self._root / directory)
+            if self._is_other_repository(directory, index):
+                return []
+        names = [name for name in is_directory if is_directory[name] and name != ".git"]
+        return [os.path.join(directory, name) for name in names]
 
-    def _is_ours(self, directory: str, checkout: Path, index: Index) -> bool:
-        """Of another repository, a snapshot holds only HEAD, unless this one tracks files inside it."""
-        self._nested[directory] = stamps.head(checkout)
+    def _is_other_repository(self, directory: str, index: Index) -> bool:
+        """Return whether a snapshot holds only the HEAD of a directory that has a `.git`."""
         tracked = self._snapshots.trees.find(index.tracked, directory)
-        return self._nested[directory] is None or (tracked is not None and tracked.mode == TREE)
+        tracks_files_inside = tracked is not None and tracked.mode == TREE
+        return self._nested[directory] is not None and not tracks_files_inside

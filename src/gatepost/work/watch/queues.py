@@ -23,12 +23,16 @@ _COOKIE_PATIENCE_MS = 200
 
 
 class Event(NamedTuple):
+    """One change that the kernel reported, to `name` in the directory of `watch`."""
+
     watch: int
     mask: int
     name: str
 
 
 class _Queue:
+    """One inotify instance, and the subscriptions that share it."""
+
     def __init__(self) -> None:
         self.kernel = INotify()
         self.lock = threading.Lock()
@@ -92,7 +96,7 @@ class Subscription:
                 self._queue.kernel.close()
 
     def events(self) -> set[Event] | None:
-        """Returns all that happened since the last call, or None if some of it is not known."""
+        """Return all that happened since the last call, or None if some of it is not known."""
         with self._queue.lock:
             caught_up = self._read_up_to_now()
             events = self._events
@@ -100,24 +104,34 @@ class Subscription:
         return events if caught_up else None
 
     def _read_up_to_now(self) -> bool:
-        """The queue is in order, so whatever happened before a cookie was made has come by the time that it does."""
+        """Hand out the queue's events so far, and return whether all of them came in time.
+
+        It makes a file, the cookie, and reads until the event for that arrives. The queue is in order,
+        so all earlier events have come by then.
+        """
         cookie = self._cookies / os.urandom(8).hex()
         cookie.touch()
         cookie.unlink()
         arrived = False
-        while not arrived and (batch := self._queue.kernel.read(_COOKIE_PATIENCE_MS)):
+        while not arrived:
+            batch = self._queue.kernel.read(_COOKIE_PATIENCE_MS)
+            if not batch:
+                return False
             for watch, mask, _, name in batch:
-                if mask & flags.Q_OVERFLOW:
+                self._hand_out(Event(watch, mask, name))
+                if mask & flags.Q_OVERFLOW or (watch == self._cookie_watch and name == cookie.name):
                     arrived = True
-                    for subscription in self._queue.subscriptions:
-                        subscription._events = None
-                    continue
-                arrived = arrived or (watch == self._cookie_watch and name == cookie.name)
-                for subscription in self._queue.listeners.get(watch, ()):
-                    subscription._hold(Event(watch, mask, name))
-                if mask & flags.IGNORED:  # the directory is gone, and the kernel has its watch back
-                    self._queue.listeners.pop(watch, None)
-        return arrived
+        return True
+
+    def _hand_out(self, event: Event) -> None:
+        if event.mask & flags.Q_OVERFLOW:
+            for subscription in self._queue.subscriptions:
+                subscription._events = None
+            return
+        for subscription in self._queue.listeners.get(event.watch, ()):
+            subscription._hold(event)
+        if event.mask & flags.IGNORED:  # the directory is gone, and the kernel has its watch back
+            self._queue.listeners.pop(event.watch, None)
 
     def _hold(self, event: Event) -> None:
         if self._events is None or len(self._events) >= _MOST_EVENTS:
@@ -128,6 +142,7 @@ class Subscription:
 
 @cache
 def watch_allowance() -> int:
+    """Return how many of the user's inotify watches one process may take."""
     return int(Path("/proc/sys/fs/inotify/max_user_watches").read_text()) * 3 // 4
 
 

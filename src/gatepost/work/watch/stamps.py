@@ -12,6 +12,7 @@ _CHECKSUM = 32
 
 
 def content(file: str | Path) -> bytes | None:
+    """Return a small file's bytes, or None if it cannot be read."""
     try:
         with open(file, "rb", buffering=0) as stream:
             return stream.read()
@@ -20,7 +21,10 @@ def content(file: str | Path) -> bytes | None:
 
 
 def version(file: str | Path) -> object:
-    """Of a large file that git only ever replaces whole. The end of an index is its checksum."""
+    """Return a value that changes when git replaces a large file, without reading all of it.
+
+    It includes the file's end, which in an index is the checksum.
+    """
     try:
         with open(file, "rb", buffering=0) as stream:
             facts = os.fstat(stream.fileno())
@@ -31,25 +35,31 @@ def version(file: str | Path) -> object:
 
 
 def git_directory(checkout: str | Path) -> str:
-    """In a linked worktree or a submodule, `.git` is a file that names it."""
+    """Return a checkout's own git directory. In a worktree or a submodule, `.git` is a file that
+    names it.
+    """
     pointer = content(f"{checkout}/.git") or b".git"
     return os.path.join(checkout, os.fsdecode(pointer.removeprefix(b"gitdir: ").rstrip(b"\r\n")))
 
 
 def head(checkout: Path) -> object:
-    """None where there is no repository."""
+    """Return a value that changes whenever HEAD may have moved, or None outside a repository."""
     own = git_directory(checkout)
-    chain = [content(f"{own}/HEAD")]
-    if chain[0] is None:
+    ref = content(f"{own}/HEAD")
+    if ref is None:
         return None
     common = os.path.join(own, os.fsdecode(content(f"{own}/commondir") or b"").rstrip("\r\n"))
-    while (link := chain[-1]) and link.startswith(_SYMBOLIC) and len(chain) < _MOST_LINKS:
-        chain.append(content(f"{common}/{os.fsdecode(link.removeprefix(_SYMBOLIC).strip())}"))
+    chain: list[bytes | None] = [ref]
+    while ref and ref.startswith(_SYMBOLIC) and len(chain) < _MOST_LINKS:
+        name = os.fsdecode(ref.removeprefix(_SYMBOLIC).strip())
+        ref = content(f"{common}/{name}")
+        chain.append(ref)
     tables = [content(f"{folder}/reftable/tables.list") for folder in (own, common)]
     return chain, tables, version(f"{common}/packed-refs")
 
 
 def config_files(env: Mapping[str, str], git_dir: Path, common: Path) -> list[Path]:
+    """Return the files that hold the user's and the clone's git settings."""
     places = Places.of(env)
     user = places.home / env.get("GIT_CONFIG_GLOBAL", ".gitconfig")
     return [
@@ -63,13 +73,14 @@ def config_files(env: Mapping[str, str], git_dir: Path, common: Path) -> list[Pa
 def rule_files(
     env: Mapping[str, str], settings: Mapping[str, str], root: Path, common: Path
 ) -> list[Path]:
-    """The files outside the checkout that say what git ignores and what it converts."""
+    """Return the files outside the checkout that say what git ignores and what it converts."""
     places = Places.of(env)
     files = [common / "info/exclude", common / "info/attributes"]
-    for setting, default in (
-        ("core.excludesfile", "ignore"),
-        ("core.attributesfile", "attributes"),
-    ):
-        given = settings.get(setting, str(places.config.with_name("git") / default))
-        files.append(places.home / given[2:] if given.startswith("~/") else root / given)
+    default_names = {"core.excludesfile": "ignore", "core.attributesfile": "attributes"}
+    for setting, name in default_names.items():
+        given = settings.get(setting, str(places.config.with_name("git") / name))
+        if given.startswith("~/"):
+            files.append(places.home / given.removeprefix("~/"))
+        else:
+            files.append(root / given)
     return files

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
+from gatepost.git.move.disk import parents
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.index import Index
-from gatepost.work.snapshot.trees import parents
 
 _FILTERED = ":(exclude,attr:!filter !ident !working-tree-encoding)"
 
 
 class Unfiltered:
-    """Git is asked once, about the files that it then tracks."""
+    """The tracked files to which no filter applies. Git is asked once, when this is made."""
 
     def __init__(self, snapshots: Snapshots, index: Index) -> None:
         self._trees = snapshots.trees
@@ -25,5 +25,7 @@ class Unfiltered:
         )
 
     def forget(self, directories: Iterable[str]) -> None:
-        """For those that may have other attributes by now."""
+        """Stop treating the files under these directories as unfiltered, because their git
+        attributes may have changed.
+        """
         self._excepted.update(directories)
