@@ -210,11 +210,11 @@ def test_old_checkpoints_expire_with_the_objects_that_nothing_else_needs(repo, a
     later = time.time() + 8 * DAY
     monkeypatch.setattr(time, "time", lambda: later)
     agent.run("rm recent")
-    agent.checkpoints.expire([baseline, "0" * 39 + "1"])
-    assert [listed.id for listed in agent.undo().checkpoints] == [2]
+    agent.checkpoints.expire([baseline.tree, "0" * 39 + "1"])
     assert agent.snapshots.git.blob(expired.tree, "expired") is None
     assert agent.snapshots.git.blob(baseline.tree, "baseline") is None
     assert "baseline" in agent.snapshots.git.fields("ls-tree", "-z", "--name-only", baseline.tree)
+    assert [listed.id for listed in agent.undo().checkpoints] == [2]
     agent.undo(2)
     assert agent.read("recent") == "3"
 

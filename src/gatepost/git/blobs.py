@@ -12,6 +12,8 @@ CHUNK = 1024 * 1024
 # Git holds both sides of a comparison in memory, several times over. So larger files are compared by their ids alone.
 LARGE = 4 * 1024 * 1024
 LONGEST_POINTER = 1024
+# A setting for git, which would compress a large file even when it only compares or copies it.
+UNCOMPRESSED = "pack.compression=0"
 _LFS_POINTER = re.compile(rb"\s*version https?://\S+\r?\n(?:.*\n)*?oid sha256:([0-9a-f]{64})")
 
 

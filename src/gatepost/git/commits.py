@@ -7,11 +7,11 @@ from msgspec import Struct
 from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.git import Git
 
-_FIELDS = ("%H", "%T", "%P", "%an", "%ae", "%ad", "%s", "%B")
+_FIELDS = ("%H", "%T", "%P", "%an", "%ae", "%ad", "%cn", "%ce", "%cd", "%s", "%B")
 
 
 class Author(Struct, frozen=True):
-    """Who wrote a commit, and when."""
+    """Who wrote or made a commit, and when."""
 
     name: str
     email: str
@@ -38,6 +38,7 @@ class Commit(Struct, frozen=True):
     tree: str
     parents: tuple[str, ...]
     author: Author
+    committer: Author
     subject: str
     message: str
 
@@ -64,9 +65,11 @@ def list_commits(git: Git, *revisions: str, stdin: bytes = b"") -> list[Commit]:
 
 
 def _commit(fields: list[str]) -> Commit:
-    commit, tree, parents, name, email, date, subject, message = fields
+    commit, tree, parents, *people, subject, message = fields
     commit = commit.strip()  # git ends the one before with a line break
-    return Commit(commit, tree, tuple(parents.split()), Author(name, email, date), subject, message)
+    author = Author(*people[:3])
+    committer = Author(*people[3:])
+    return Commit(commit, tree, tuple(parents.split()), author, committer, subject, message)
 
 
 def header_and_message(git: Git, commit: str) -> tuple[str, str]:

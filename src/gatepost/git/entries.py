@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gatepost.git import Git
 
+FILE = "100644"
 EXECUTABLE = "100755"
 SYMLINK = "120000"
 GITLINK = "160000"
 FOLDER = "040000"
+TREE = "40000"  # the same mode, as a tree object stores it
 OURS = 2  # in a conflict, the stage that holds HEAD's version
 
 
@@ -23,6 +26,10 @@ class Entry(NamedTuple):
     @property
     def is_file(self) -> bool:
         return self.mode.startswith("10")
+
+    @property
+    def permissions(self) -> int:
+        return stat.S_IMODE(int(self.mode, 8))
 
 
 class Index(NamedTuple):
@@ -48,6 +55,26 @@ def tree_entries(git: Git, *arguments: str) -> dict[str, Entry]:
     """Return what `git ls-tree` lists for these options, tree and paths."""
     records = _records(git, "ls-tree", "-z", *arguments)
     return {path: Entry(mode, object_id) for (mode, _, object_id), path in records}
+
+
+def parse_tree(content: bytes, tree: str) -> dict[str, Entry]:
+    """Return the entries of a tree object by name. `tree` is its id, which tells an id's size."""
+    id_size = len(bytes.fromhex(tree))
+    rows = re.findall(rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % id_size, content)
+    return {os.fsdecode(name): Entry(mode.decode(), raw_id.hex()) for mode, name, raw_id in rows}
+
+
+def format_tree(entries: Mapping[str, Entry]) -> bytes:
+    """Return the content of the tree object that has these entries."""
+    # Git sorts a folder as though its name ended in a slash.
+    named = sorted(
+        (os.fsencode(f"{name}/" if entry.mode == TREE else name), entry)
+        for name, entry in entries.items()
+    )
+    return b"".join(
+        b"%s %s\0%s" % (mode.encode(), name.rstrip(b"/"), bytes.fromhex(object_id))
+        for name, (mode, object_id) in named
+    )
 
 
 def file_sizes(git: Git, tree: str) -> dict[str, int]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gatepost.git import Git
+from gatepost.git.attributes import nul_separated
 from gatepost.git.entries import index_flags
 
 _READ_WRITE = stat.S_IRUSR | stat.S_IWUSR
@@ -21,7 +22,7 @@ def clear_flags(git: Git) -> None:
     flagged = sorted(index_flags(git).unwatched)
     if flagged:
         for option in ("--no-assume-unchanged", "--no-skip-worktree"):
-            git.run("update-index", option, "-z", "--stdin", stdin=_nul_terminated(flagged))
+            git.run("update-index", option, "-z", "--stdin", stdin=nul_separated(flagged))
 
 
 def is_beyond_reset(git: Git) -> bool:
@@ -84,7 +85,7 @@ def _as_checked_out(git: Git, revision: str, paths: Sequence[str]) -> set[str]:
             f"--prefix={copies}/",
             "-z",
             "--stdin",
-            stdin=_nul_terminated(paths),
+            stdin=nul_separated(paths),
         )
         return {path for path in paths if _same_file(git.cwd / path, copies / path)}
 
@@ -101,7 +102,3 @@ def _same_file(first: Path, second: Path) -> bool:
         and first_mode & stat.S_IXUSR == second_mode & stat.S_IXUSR
         and filecmp.cmp(first, second, shallow=False)
     )
-
-
-def _nul_terminated(paths: Sequence[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)

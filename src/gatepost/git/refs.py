@@ -43,6 +43,15 @@ def upstream_of(git: Git, branch: str, timeout: float = TIMEOUT) -> str | None:
     return dict(_rows(git, ("refname", "upstream"), ref, timeout=timeout)).get(ref) or None
 
 
+def updated_refs(updates: str) -> list[tuple[str, str]]:
+    """Return each ref that gets an object, and its id, from a reference-transaction hook's input.
+
+    Deletions and symbolic refs are left out.
+    """
+    rows = [line.split(" ", 2) for line in updates.split("\n") if line]
+    return [(ref, new) for _, new, ref in rows if new.strip("0") and not new.startswith("ref:")]
+
+
 def likely_target(git: Git) -> str | None:
     """Guess the branch that work lands on, in a clone that has not been told."""
     default = git.attempt("symbolic-ref", "--quiet", f"{_ORIGIN}HEAD").text

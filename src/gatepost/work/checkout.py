@@ -9,13 +9,13 @@ from pathlib import Path
 
 from gatepost.config import Policy
 from gatepost.core.digest import digest
+from gatepost.git.move.disk import parents
 from gatepost.git.repository import Repository
 from gatepost.project.clone import Clone
 from gatepost.system.locks import locked
 from gatepost.work import moves
 from gatepost.work.githook import GitHook
 from gatepost.work.snapshot import Snapshot, Snapshots
-from gatepost.git.move.disk import parents
 from gatepost.work.state.ledger import WorkLedger
 from gatepost.work.state.records import SessionRecord
 from gatepost.work.state.scope import CallExtent, Paths
@@ -103,23 +103,21 @@ class WorkCheckout:
             self.expire()
 
     def expire(self) -> None:
-        """Drop old checkpoints and runs of checks, and old files' bytes. Unfinished work needs only their ids."""
+        """Drop old checkpoints, runs of checks and files' bytes. Unfinished work needs only ids."""
+        snapshots = []
+        trees = []
         with self.ledger.database.transaction():
             self.ledger.runs.keep_latest(KEPT_RUNS)
-            unfinished = self.ledger.works.find(finished=False)
-            kept = [snapshot for work in unfinished for snapshot in (work.baseline, work.seen)]
-            kept += [
-                snapshot
-                for call in self.ledger.calls.find()
-                for snapshot in (call.before, call.after)
-                if snapshot
-            ]
-            passed = [
-                verification.tree
-                for work in unfinished
-                for verification in self.ledger.verifications.find(work=work.id)
-            ]
-        self.checkpoints.expire([*kept, *passed])
+            for work in self.ledger.works.find(finished=False):
+                snapshots += [work.baseline, work.seen]
+                trees += [
+                    verified.tree for verified in self.ledger.verifications.find(work=work.id)
+                ]
+            for call in self.ledger.calls.find():
+                snapshots += [call.before, call.after or call.before]
+        for snapshot in snapshots:
+            trees += [snapshot.index, snapshot.tree, snapshot.disk]
+        self.checkpoints.expire(trees)
 
     @property
     def under_way(self) -> list[str]:

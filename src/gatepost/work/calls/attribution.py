@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.text import printable
+from gatepost.git.entries import conflicts
 from gatepost.work.calls import commit_log
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
-from gatepost.work.snapshot.store import records
 from gatepost.work.state import scope
 from gatepost.work.state.records import CommitBasis, RecordedCall, Work
 from gatepost.work.state.scope import Paths
@@ -93,15 +93,17 @@ def moved_to(checkout: WorkCheckout, work: Work, now: Snapshot, by: str) -> Work
 
 
 def note_beside(checkout: WorkCheckout, work: Work, now: Snapshot) -> None:
-    """Before a call stages them, other changes can still be told from what a merge under way has brought in."""
-    unmerged = records(checkout.clone.git, "ls-files", "-z", "--unmerged") if now.conflicted else ()
-    brought = checkout.changed(now.head, now.index) | {path for _, path in unmerged}
-    beside = (work.scope.beside & checkout.dirty(now)) | (
-        checkout.changed(now.index, now.tree) - brought
-    )
-    checkout.ledger.works.put(
-        replace(work, scope=replace(work.scope, beside=beside - work.scope.resolved))
-    )
+    """Record the changes that lie beside a merge under way, and that it did not bring in.
+
+    This has to happen before a call stages them, since afterwards the two look alike.
+    """
+    brought_in = checkout.changed(now.head, now.index)
+    if now.conflicted:
+        brought_in = brought_in.union(conflicts(checkout.clone.git))
+    still_beside = work.scope.beside & checkout.dirty(now)
+    unstaged = checkout.changed(now.index, now.tree) - brought_in
+    beside = (still_beside | unstaged) - work.scope.resolved
+    checkout.ledger.works.put(replace(work, scope=replace(work.scope, beside=beside)))
 
 
 def _checkpoint(checkout: WorkCheckout, call: RecordedCall, now: Snapshot) -> int | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from gatepost.git.commits import Commit, list_commits
 from gatepost.system import secrets
 from gatepost.work.calls import commit_log
 from gatepost.work.checkout import WorkCheckout
@@ -24,6 +25,8 @@ _MEANINGS = {
 
 
 class CommitFact(Struct, frozen=True, omit_defaults=True):
+    """How one commit came to be."""
+
     commit: str
     standing: str
     work: str = ""
@@ -32,6 +35,8 @@ class CommitFact(Struct, frozen=True, omit_defaults=True):
 
 
 class WorkFact(Struct, frozen=True, omit_defaults=True):
+    """What one work was for."""
+
     id: str
     title: str
     depth: Depth
@@ -41,57 +46,57 @@ class WorkFact(Struct, frozen=True, omit_defaults=True):
 
 
 class Provenance(Struct, frozen=True):
+    """The works behind some commits, and what Gatepost itself added to those commits."""
+
     work: tuple[WorkFact, ...]
     commits: tuple[CommitFact, ...]
     tooling: tuple[str, ...]
 
 
 def provenance_of(here: WorkCheckout, ids: Sequence[str]) -> Provenance | None:
-    """None where no work made any of these commits."""
+    """Return what is known of some commits, or None where no work made any of them."""
     ledger = here.ledger
-    listed = commit_log.describe(
-        here.clone.git, "--no-walk=unsorted", "--stdin", stdin="\n".join(ids).encode()
-    )
-    found = [
-        (commit, ledger.commits.latest(id=commit.id) or ledger.commits.latest(stamp=commit.stamp))
-        for commit in listed
-    ]
-    works = [
-        work
-        for id in dict.fromkeys(record.work for _, record in found if record)
-        if (work := ledger.work(id))
-    ]
+    request = "\n".join(ids).encode()
+    commits = list_commits(here.clone.git, "--no-walk=unsorted", "--stdin", stdin=request)
+    found = [(commit, _record_of(ledger, commit)) for commit in commits]
+    work_ids = dict.fromkeys(record.work for _, record in found if record)
+    works = list(filter(None, map(ledger.work, work_ids)))
     if not works:
         return None
-    facts = (_commit_fact(ledger, described, record) for described, record in found)
     return Provenance(
-        tuple(map(_work_fact, works)), tuple(facts), tuple(declared(here.policy.guards))
+        work=tuple(map(_work_fact, works)),
+        commits=tuple(_commit_fact(ledger, commit, record) for commit, record in found),
+        tooling=tuple(declared(here.policy.guards)),
     )
 
 
-def _commit_fact(
-    ledger: WorkLedger, described: commit_log.Described, record: RecordedCommit | None
-) -> CommitFact:
+def _record_of(ledger: WorkLedger, commit: Commit) -> RecordedCommit | None:
+    """Return the record of a commit, or else of the one that it was rewritten from."""
+    own = ledger.commits.latest(id=commit.id)
+    return own or ledger.commits.latest(stamp=commit_log.stamp_of(commit))
+
+
+def _commit_fact(ledger: WorkLedger, commit: Commit, record: RecordedCommit | None) -> CommitFact:
     if record is None:
-        return CommitFact(described.id, "unverified: no work made it")
-    if record.tree != described.tree:
+        return CommitFact(commit.id, "unverified: no work made it")
+    if record.tree != commit.tree:
         standing = f"unverified: rewritten from {record.id}, which was {record.standing}"
-        return CommitFact(described.id, standing, record.work, waiver=record.waiver)
-    passes = [
-        verification
-        for verification in ledger.verifications.find(work=record.work, tree=record.tree)
-        if not verification.problem
-    ]
+        return CommitFact(commit.id, standing, record.work, waiver=record.waiver)
     standing = _MEANINGS[record.standing]
-    if passes and record.standing is not CommitBasis.VERIFIED:
+    verifications = ledger.verifications.find(work=record.work, tree=record.tree)
+    passes = [verification for verification in verifications if not verification.problem]
+    if not passes:
+        return CommitFact(commit.id, standing, record.work, waiver=record.waiver)
+    if record.standing is not CommitBasis.VERIFIED:
         standing += "; its tree passed the checks afterwards"
-    checks = tuple(result.name for result in passes[0].results) if passes else ()
-    return CommitFact(described.id, standing, record.work, checks, record.waiver)
+    checks = tuple(result.name for result in passes[0].results)
+    return CommitFact(commit.id, standing, record.work, checks, record.waiver)
 
 
 def _work_fact(work: Work) -> WorkFact:
-    acceptance, review = (work.plan.acceptance, work.plan.review) if work.plan else (None, None)
-    plan = secrets.redact(acceptance.text) if acceptance else ""
-    return WorkFact(
-        work.id, work.title, work.depth, work.state, plan, review.notes if review and plan else ""
-    )
+    accepted_plan = ""
+    review = ""
+    if work.plan and work.plan.acceptance:
+        accepted_plan = secrets.redact(work.plan.acceptance.text)
+        review = work.plan.review.notes if work.plan.review else ""
+    return WorkFact(work.id, work.title, work.depth, work.state, accepted_plan, review)

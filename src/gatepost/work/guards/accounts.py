@@ -1,4 +1,4 @@
-"""Which account `gh` or `glab` would act as, told from its own config file and without the network."""
+"""Which account `gh` or `glab` would act as, told from its config file without the network."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,37 +20,28 @@ class _GlabConfig(Struct, frozen=True):
 
 
 def account_problem(program: str, expected: str, env: Mapping[str, str]) -> Problem | None:
+    """Return a problem unless `program` is logged in as `expected`, which is USER or USER@HOST."""
     forge = known().forges[program]
     user, _, host = expected.partition("@")
     host = host or forge.host
-    code = f"{program}-identity"
-    switch = forge.switch.format(host=host, user=user)
-    wanted = f"In this repository {program} acts as {user} on {host}"
-    if token := next((name for name in forge.token_variables if env.get(name)), None):
-        return Problem(
-            code, f"{wanted}, and {token} would have it act as someone unknown.", f"unset {token}"
-        )
+
+    def problem(fault: str, command: str) -> Problem:
+        message = f"In this repository {program} acts as {user} on {host}, and {fault}"
+        return Problem(f"{program}-identity", message, command)
+
+    for token in forge.token_variables:
+        if env.get(token):
+            return problem(f"{token} would have it act as someone unknown.", f"unset {token}")
     file = _config_file(forge, env)
     try:
         login = _logins(program, file.read_bytes() if file.exists() else b"").get(host)
     except msgspec.DecodeError:
-        return Problem(
-            code,
-            f"{wanted}, and {file} cannot be read to tell who is logged in.",
-            f"{program} auth status",
-        )
+        return problem(f"{file} cannot be read to tell who is logged in.", f"{program} auth status")
     if not (login and login.user):
-        return Problem(
-            code,
-            f"{wanted}, and nobody is logged in there.",
-            f"{program} auth login --hostname {host}",
-        )
+        return problem("nobody is logged in there.", f"{program} auth login --hostname {host}")
     if str(login.user).lower() != user.lower():
-        return Problem(
-            code,
-            f"{wanted}, and it is logged in as {login.user}. Switch in a call of its own.",
-            switch,
-        )
+        switch = forge.switch.format(host=host, user=user)
+        return problem(f"it is logged in as {login.user}. Switch in a call of its own.", switch)
     return None
 
 
@@ -68,7 +59,8 @@ def _config_file(forge: Forge, env: Mapping[str, str]) -> Path:
 
 
 def _logins(program: str, content: bytes) -> dict[str, _Login | None]:
+    """Return the logins in a program's config file, by host."""
     if program == "glab":
-        config = msgspec.yaml.decode(content, type=_GlabConfig | None)
-        return (config.hosts if config else None) or {}
+        config = msgspec.yaml.decode(content, type=_GlabConfig | None) or _GlabConfig()
+        return config.hosts or {}
     return msgspec.yaml.decode(content, type=dict[str, _Login | None] | None) or {}

@@ -1,13 +1,14 @@
-"""The guards on a finished commit, which is the only sure view of what was staged and what hooks made of it."""
+"""The guards on a finished commit, the only sure view of what was staged and what hooks did."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from gatepost.config.guards import Guards
 from gatepost.core.error import Problem
 from gatepost.git import Git
 from gatepost.git.changes import own_changes
+from gatepost.git.commits import Commit, list_commits
 from gatepost.git.gitlinks import added_strays, explain_strays, unlink_command
 from gatepost.project.clone import Clone
 from gatepost.work.guards import rules
@@ -16,36 +17,47 @@ from gatepost.work.guards.organisation import organisation_problem
 
 
 def guards_problem(clone: Clone, commit: str, replayed: Sequence[str] = ()) -> Problem | None:
-    """What a commit keeps of its parents, or of the `replayed` commits that it is made from, is not held against it."""
+    """Return the first objection that a guard has to a commit.
+
+    What the commit keeps of its parents, or of the `replayed` commits that it is made from, is not
+    held against it.
+    """
     guards = clone.policy.guards
     git = clone.git
-    header, message = _read(git, commit)
-    sources = [*re.findall(r"(?m)^parent (\w+)$", header), *replayed]
-    if gitlinks := added_strays(git, sources, commit):
+    (made,) = list_commits(git, "--no-walk", commit)
+    sources = [*made.parents, *replayed]
+    gitlinks = added_strays(git, sources, commit)
+    if gitlinks:
         return Problem("stray-gitlink", explain_strays(gitlinks), unlink_command(gitlinks))
     files = own_changes(git, commit, sources)
-    if _subject(message) in {_subject(_read(git, source)[1]) for source in replayed}:
+    if _keeps_a_subject(git, made, replayed):
         if not files:
             return None
         guards = replace(guards, conventional=False)
-    (author, written), (committer, committed) = re.findall(
-        r"(?m)^(?:author|committer) .*<(.*)> (-?\d+) ", header
-    )
-    # A commit that was written earlier is being amended or picked, and keeps its author.
-    emails = [committer, author] if written == committed else [committer]
     return (
-        (rules.branch_problem(guards, git.current_branch()) if guards.protected else None)
-        or next(filter(None, (rules.email_problem(guards, email) for email in emails)), None)
-        or rules.message_problem(guards, message)
+        rules.branch_problem(guards, git)
+        or _identity_problem(guards, made)
+        or rules.message_problem(guards, made.message)
         or content_problem(clone, files)
         or organisation_problem(clone.root, commit)
     )
 
 
-def _read(git: Git, commit: str) -> tuple[str, str]:
-    header, _, message = git.text("cat-file", "commit", commit).partition("\n\n")
-    return header, message
+def _keeps_a_subject(git: Git, made: Commit, replayed: Sequence[str]) -> bool:
+    """Return whether a commit has the subject of one that it is made from."""
+    if not replayed:
+        return False
+    sources = list_commits(git, "--no-walk", *replayed)
+    return _first_line(made) in map(_first_line, sources)
 
 
-def _subject(message: str) -> str:
-    return message.strip().partition("\n")[0]
+def _identity_problem(guards: Guards, made: Commit) -> Problem | None:
+    problem = rules.email_problem(guards, made.committer.email)
+    # A commit that was written earlier is being amended or picked, and keeps its author.
+    if problem or made.author.seconds != made.committer.seconds:
+        return problem
+    return rules.email_problem(guards, made.author.email)
+
+
+def _first_line(commit: Commit) -> str:
+    return commit.message.strip().partition("\n")[0]

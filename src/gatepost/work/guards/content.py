@@ -1,4 +1,7 @@
-"""The guards on what a change adds to files. What was already there, or has only moved, is not held against it."""
+"""The guards on what a change adds to files.
+
+What was already there, or has only moved, is not held against the change.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +25,8 @@ _LONGEST_COMMENT = 500
 
 
 class _Debt(NamedTuple):
+    """A comment that opens with a marker such as TODO, and names no issue."""
+
     comment: str  # the same wherever it is moved to
     path: str
     line: int
@@ -29,32 +34,41 @@ class _Debt(NamedTuple):
 
 
 def texts(git: Git, blobs: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """By path, without the files that are binary or too large."""
+    """Yield the path and the text of each file, given by path and id, but for binary or large ones.
+
+    The guard on secrets does not use this: it reads every file, whatever its size.
+    """
     with git.objects:
         for path, id in blobs:
-            if not is_large(git, id) and b"\0" not in (data := b"".join(chunks(git, id)))[:8000]:
+            if is_large(git, id):
+                continue
+            data = b"".join(chunks(git, id))
+            if b"\0" not in data[:8000]:  # git's own test for text
                 yield path, data.decode("utf-8-sig", "replace")
 
 
 def content_problem(
     clone: Clone, changes: Sequence[Change], *, finished: bool = True
 ) -> Problem | None:
-    """Before a commit is finished, one of the repository's hooks may still add a header."""
+    """Return the first objection to what some changes add.
+
+    Headers are checked only in a `finished` commit, since one of the repository's hooks may add them.
+    """
     guards = clone.policy.guards
-    git = clone.git
-    return (
-        (_secret_problem(clone, changes) if guards.secrets else None)
-        or (_debt_problem(guards, git, changes) if guards.debt else None)
-        or (_header_problem(guards, git, changes) if guards.spdx and finished else None)
-    )
+    problem = None
+    if guards.secrets:
+        problem = _secret_problem(clone, changes)
+    if guards.debt and not problem:
+        problem = _debt_problem(guards, clone.git, changes)
+    if guards.spdx and finished and not problem:
+        problem = _header_problem(guards, clone.git, changes)
+    return problem
 
 
 def _files(versions: Iterable[Version | None]) -> list[tuple[str, str]]:
-    return list(
-        dict.fromkeys(
-            (version.path, version.id) for version in versions if version and version.is_file
-        )
-    )
+    """Return the path and the id of each regular file, once."""
+    files = [(version.path, version.id) for version in versions if version and version.is_file]
+    return list(dict.fromkeys(files))
 
 
 def _secret_problem(clone: Clone, changes: Sequence[Change]) -> Problem | None:
@@ -73,36 +87,32 @@ def _secret_problem(clone: Clone, changes: Sequence[Change]) -> Problem | None:
 
 def _debt_problem(guards: Guards, git: Git, changes: Sequence[Change]) -> Problem | None:
     debts = list(_debts(guards, git, _files(change.after for change in changes)))
-    if debts:
-        old = {
-            debt.comment
-            for debt in _debts(guards, git, _files(change.before for change in changes))
-        }
-        exempt = set(matching(guards.exempt.debt, {debt.path for debt in debts}))
-        debts = [debt for debt in debts if debt.comment not in old and debt.path not in exempt]
     if not debts:
         return None
-    places = listed(_place(debt.path, debt.line, debt.marker) for debt in debts)
+    old_files = _files(change.before for change in changes)
+    old_comments = {debt.comment for debt in _debts(guards, git, old_files)}
+    exempt = set(matching(guards.exempt.debt, {debt.path for debt in debts}))
+    added = [debt for debt in debts if debt.comment not in old_comments and debt.path not in exempt]
+    if not added:
+        return None
+    places = listed(_place(debt.path, debt.line, debt.marker) for debt in added)
     message = (
         f"The commit would add a debt marker with no reference to a tracker: {places}. "
         f"Do what it says, or name an existing issue on its line (matching `{guards.tracker}`)."
     )
-    return Problem("debt-marker", message, edit_command(debts[0].path))
+    return Problem("debt-marker", message, edit_command(added[0].path))
 
 
 def _header_problem(guards: Guards, git: Git, changes: Sequence[Change]) -> Problem | None:
-    new = _files(
-        change.after for change in changes if not (change.before and change.before.is_file)
-    )
-    bare = [path for path, text in texts(git, new) if header_for(guards, path, text)]
+    new = [change.after for change in changes if not (change.before and change.before.is_file)]
+    bare = [path for path, text in texts(git, _files(new)) if header_for(guards, path, text)]
     if not bare:
         return None
     message = (
-        f"New source files start with the comment `{SPDX_TAG} {guards.spdx}`. It is missing from "
+        f"New source files start with the comment `{SPDX_TAG} {guards.spdx}`. "
+        f"It is missing from {listed(map(printable, bare))}."
     )
-    return Problem(
-        "spdx-header", f"{message}{listed(map(printable, bare))}.", edit_command(bare[0])
-    )
+    return Problem("spdx-header", message, edit_command(bare[0]))
 
 
 def _place(path: str, line: int, kind: str) -> str:
@@ -110,29 +120,34 @@ def _place(path: str, line: int, kind: str) -> str:
 
 
 def licence_of(text: str) -> str | None:
+    """Return the licence that a file's SPDX header names, if it has one."""
     header = "\n".join(text.split("\n", _HEADER_LINES)[:_HEADER_LINES])
     match = re.search(rf"{SPDX_TAG}[ \t]*([\w(][\w.+():\- ]*)", header)
     return match[1].rstrip("- ") if match else None
 
 
 def header_for(guards: Guards, path: str, text: str) -> str | None:
-    """The line that a new file lacks, if it lacks one."""
-    form = comment_form(path) if guards.spdx and text.strip() else None
+    """Return the SPDX line that a new file lacks, if it lacks one."""
+    if not guards.spdx or not text.strip():
+        return None
+    form = comment_form(path)
     if form is None or licence_of(text) or matching(guards.exempt.spdx, [path]):
         return None
     return form.format(f"{SPDX_TAG} {guards.spdx}")
 
 
 def debt_comments(guards: Guards, path: str, text: str) -> Iterator[tuple[int, str, str]]:
-    """The line number, the marker and the comment, wherever a comment opens with a marker."""
-    if form := comment_form(path):
-        leader = re.escape(form.split()[0])
-        opening = re.compile(
-            rf"(?:{leader}|/\*|^\s*\*)[ \t!@]{{0,8}}({'|'.join(map(re.escape, guards.markers))})\b"
-        )
-        for number, line in enumerate(text.split("\n"), 1):
-            if match := opening.search(line):
-                yield number, match[1], line[match.start(1) :][:_LONGEST_COMMENT].strip()
+    """Yield the line number, the marker and the comment, wherever a comment opens with a marker."""
+    form = comment_form(path)
+    if form is None:
+        return
+    leader = re.escape(form.split()[0])
+    markers = "|".join(map(re.escape, guards.markers))
+    opening = re.compile(rf"(?:{leader}|/\*|^\s*\*)[ \t!@]{{0,8}}({markers})\b")
+    for number, line in enumerate(text.split("\n"), 1):
+        match = opening.search(line)
+        if match:
+            yield number, match[1], line[match.start(1) :][:_LONGEST_COMMENT].strip()
 
 
 def _debts(guards: Guards, git: Git, files: Iterable[tuple[str, str]]) -> Iterator[_Debt]:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from gatepost.config.guards import Guards
 from gatepost.git import Git
+from gatepost.git.commits import Commit, list_commits
+from gatepost.git.entries import tree_entries
 from gatepost.work.guards.content import debt_comments, licence_of, texts
 from gatepost.work.guards.hooks import declared_tools, setup_problem
 from gatepost.work.guards.known import comment_form
 from gatepost.work.guards.rules import BY_GIT, CONVENTIONAL
-from gatepost.work.snapshot.store import records
 
 Settings = dict[str, bool | str | list[str]]
 
@@ -22,12 +23,15 @@ _OPEN_DOMAINS = ("gmail.com", "outlook.com", "users.noreply.github.com", "users.
 
 
 def followed(git: Git, target: str) -> Settings:
-    """The settings for [guards]. `git` is at the root of a checkout."""
+    """Return the settings for [guards]. `git` is at the root of a checkout."""
     settings: Settings = {"hooks": True, "secrets": True}
-    if tip := git.resolve(target):
-        settings |= (
-            _messages(git, tip) | _branch(git, tip, target) | _emails(git, tip) | _sources(git, tip)
-        )
+    tip = git.resolve(target)
+    if tip:
+        written = _recent_commits(git, tip, "--no-merges")
+        settings |= _messages(git, written)
+        settings |= _branch(_recent_commits(git, tip, "--first-parent"), target)
+        settings |= _emails(git, written)
+        settings |= _sources(git, tip)
     if declared_tools(git.cwd) and setup_problem(git) is None:
         settings["drift"] = True
     return settings
@@ -37,78 +41,67 @@ def _is_habit(following: int, examples: int) -> bool:
     return following >= max(_FEWEST, _SHARE * examples)
 
 
-def _log(git: Git, tip: str, form: str, *options: str) -> Sequence[str]:
-    """Without the first commit, which seldom follows any convention."""
-    arguments = (
-        "--no-commit-header",
-        "--min-parents=1",
-        f"--max-count={_COMMITS}",
-        f"--format={form}",
-        *options,
-    )
-    return git.text("rev-list", *arguments, tip, "--").splitlines()
+def _recent_commits(git: Git, tip: str, option: str) -> list[Commit]:
+    """Return the latest commits, but not the very first, which seldom follows any convention."""
+    return list_commits(git, "--min-parents=1", f"--max-count={_COMMITS}", option, tip)
 
 
-def _messages(git: Git, tip: str) -> Settings:
+def _messages(git: Git, commits: Sequence[Commit]) -> Settings:
     usual = Guards().types
-    subjects = [
-        subject for subject in _log(git, tip, "%s", "--no-merges") if not BY_GIT.match(subject)
-    ]
-    types = Counter(
-        match["type"].lower() for subject in subjects if (match := CONVENTIONAL.match(subject))
-    )
+    subjects = [commit.subject for commit in commits if not BY_GIT.match(commit.subject)]
+    types = Counter(match["type"].lower() for match in map(CONVENTIONAL.match, subjects) if match)
     configured = any(git.cwd.glob(".commitlintrc*")) or any(git.cwd.glob("commitlint.config.*"))
     # "net: fix a leak" has the form, but there the word names a part of the project.
     mostly_usual = 2 * sum(types[kind] for kind in usual) > types.total()
     if not (configured or (mostly_usual and _is_habit(types.total(), len(subjects)))):
         return {}
-    own = sorted(types.keys() - usual)
-    return {"conventional": True, "types": [*usual, *own]} if own else {"conventional": True}
+    settings: Settings = {"conventional": True}
+    own_types = sorted(types.keys() - usual)
+    if own_types:
+        settings["types"] = [*usual, *own_types]
+    return settings
 
 
-def _branch(git: Git, tip: str, target: str) -> Settings:
-    """Commits come to a protected branch as merges, or squashed under the number of a pull request."""
-    commits = _log(git, tip, "%p|%s", "--first-parent")
+def _branch(commits: Sequence[Commit], target: str) -> Settings:
+    """Protect a branch whose commits are merges, or squashes with a pull request's number."""
     reviewed = [
         commit
         for commit in commits
-        if " " in commit.partition("|")[0] or re.search(r"\(#\d+\)$", commit)
+        if len(commit.parents) > 1 or re.search(r"\(#\d+\)$", commit.subject)
     ]
     return {"protected": [target]} if _is_habit(len(reviewed), len(commits)) else {}
 
 
-def _emails(git: Git, tip: str) -> Settings:
-    """Only where several people, this user among them, all have their address at one organisation."""
-    people = {
-        email.lower() for email in _log(git, tip, "%ae", "--no-merges") if "[bot]" not in email
-    }
-    domain, *others = {
-        email.rpartition("@")[2]
-        for email in (*people, git.settings().get("user.email", "").lower())
-    }
-    return (
-        {"email": [f"*@{domain}"]}
-        if len(people) >= _FEWEST and not others and domain not in _OPEN_DOMAINS
-        else {}
-    )
+def _emails(git: Git, commits: Sequence[Commit]) -> Settings:
+    """Require a domain where several people, this user among them, all have their address there."""
+    people = {commit.author.email.lower() for commit in commits}
+    people = {email for email in people if "[bot]" not in email}
+    user = git.settings().get("user.email", "").lower()
+    domain, *others = {email.rpartition("@")[2] for email in (*people, user)}
+    if len(people) < _FEWEST or others or domain in _OPEN_DOMAINS:
+        return {}
+    return {"email": [f"*@{domain}"]}
 
 
 def _sources(git: Git, tip: str) -> Settings:
-    files = records(git, "ls-tree", "-r", "-z", tip)
+    """Tell from a sample of source files whether debts name an issue, and headers a licence."""
+    files = tree_entries(git, "-r", tip)
     sources = [
-        (path, id) for (mode, _, id), path in files if mode.startswith("10") and comment_form(path)
+        (path, entry.id) for path, entry in files.items() if entry.is_file and comment_form(path)
     ]
+    sample = sources[:: len(sources) // _FILES + 1]
     usual = Guards()
     licences: Counter[str | None] = Counter()
-    debts: list[bool] = []
-    for path, text in texts(git, sources[:: len(sources) // _FILES + 1]):
+    debts: list[str] = []
+    for path, text in texts(git, sample):
         if text.strip():
             licences[licence_of(text)] += 1
-        debts += (
-            bool(re.search(usual.tracker, comment))
-            for _, _, comment in debt_comments(usual, path, text)
-        )
-    settings: Settings = {"debt": True} if _is_habit(sum(debts), len(debts)) else {}
+        debts += [comment for _, _, comment in debt_comments(usual, path, text)]
+
+    settings: Settings = {}
+    tracked_debts = [comment for comment in debts if re.search(usual.tracker, comment)]
+    if _is_habit(len(tracked_debts), len(debts)):
+        settings["debt"] = True
     for licence, count in licences.most_common(1):
         if licence and _is_habit(count, licences.total()):
             settings["spdx"] = licence

@@ -18,17 +18,22 @@ _OPENING = re.compile(
 
 
 def with_header(path: str, text: str, header: str) -> str | None:
-    """None where there is no safe place for it."""
-    opening = match[0] if (match := _OPENING.match(text)) else ""
-    rest = text[len(opening) :]
-    if (path.endswith(".php") and "<?php" not in opening) or re.match(r"#!(?!\[)|@charset", rest):
+    """Return a file's text with a header near its top, or None where no place is safe."""
+    match = _OPENING.match(text)
+    assert match  # every part of the pattern is optional
+    opening = match[0]
+    rest = text.removeprefix(opening)
+    is_outside_php = path.endswith(".php") and "<?php" not in opening
+    if is_outside_php or re.match(r"#!(?!\[)|@charset", rest):
         return None
     ending = "\r\n" if "\r\n" in text else "\n"
-    return opening + header + ending * (1 if rest.startswith(ending) else 2) + rest
+    if not rest.startswith(ending):
+        rest = ending + rest  # a blank line follows the header
+    return opening + header + ending + rest
 
 
 def add_trailer(git: Git, message_file: Path, work: str) -> None:
-    """An empty message stays empty, so that git still gives up on it."""
+    """Name the work in a commit's message. An empty message stays empty, so git still refuses it."""
     if git.run("stripspace", "--strip-comments", stdin=message_file.read_bytes()).stdout:
         options = (
             "--in-place",
@@ -40,7 +45,10 @@ def add_trailer(git: Git, message_file: Path, work: str) -> None:
 
 
 def declared(guards: Guards) -> list[str]:
-    """For later reviewers, who would otherwise take a fix for the author's straying from the task."""
+    """Return a sentence on each fix that is switched on.
+
+    A reviewer would otherwise take a fix for the author's straying from the task.
+    """
     trailer = (
         f"The trailer `{TRAILER}` in a commit message is added by Gatepost, not by the author."
     )

@@ -1,4 +1,4 @@
-"""The guards on a repository's own git hooks: that they are installed, and that no command skips them."""
+"""The guards on a repository's own git hooks: they are installed, and no command skips them."""
 
 import os
 import re
@@ -16,58 +16,64 @@ _HOOKED = ("am", "cherry-pick", "commit", "merge", "pull", "push", "rebase", "re
 
 
 def skipping_problem(part: CommandPart, variables: Sequence[tuple[str, str]]) -> Problem | None:
-    if (
-        part.git
-        and part.git.subcommand in _HOOKED
-        and (word := _skipping_word(part, part.git, variables))
-    ):
-        message = (
-            f"`{word}` skips this repository's git hooks. Run the command without it, and fix "
-            "what they report."
-        )
-        return Problem("skipped-hooks", message, f"git {part.git.subcommand}")
+    """Return a problem if a git command, run with these variables, would skip its hooks."""
+    call = part.git
+    if call is None or call.subcommand not in _HOOKED:
+        return None
+    word = (
+        _skipping_option(part, call)
+        or _skipping_setting(call, variables)
+        or _skipping_variable(variables)
+    )
+    if word is None:
+        return None
+    message = (
+        f"`{word}` skips this repository's git hooks. Run the command without it, and fix "
+        "what they report."
+    )
+    return Problem("skipped-hooks", message, f"git {call.subcommand}")
+
+
+def _skipping_option(part: CommandPart, call: GitCall) -> str | None:
+    # Git takes any unambiguous start of an option's name.
+    skipping = {"--no-veri", "--no-verif", "--no-verify"}
+    if call.subcommand in ("commit", "am"):  # to other commands, -n means something else
+        skipping.add("-n")
+    commit = read_commit(part)
+    words = sorted(commit.names) if commit else call.arguments
+    return next((word for word in words if word in skipping), None)
+
+
+def _skipping_setting(call: GitCall, variables: Sequence[tuple[str, str]]) -> str | None:
+    by_variable = [value for name, value in variables if name.startswith("GIT_CONFIG_")]
+    if any("core.hookspath" in setting.lower() for setting in (*call.settings, *by_variable)):
+        return "core.hooksPath"
     return None
 
 
-def _skipping_word(
-    part: CommandPart, call: GitCall, variables: Sequence[tuple[str, str]]
-) -> str | None:
-    commit = read_commit(part)
-    for word in sorted(commit.names) if commit else call.arguments:
-        # Git takes any unambiguous start of an option's name, and -n means something else to most commands.
-        if word in ("--no-veri", "--no-verif", "--no-verify") or (
-            word == "-n" and call.subcommand in ("commit", "am")
-        ):
-            return word
-    for setting in (
-        *call.settings,
-        *(value for name, value in variables if name.startswith("GIT_CONFIG_")),
-    ):
-        if "core.hookspath" in setting.lower():
-            return "core.hooksPath"
-    skipping = known().skipping
-    return next(
-        (
-            name
-            for name, value in variables
-            if name in skipping and re.fullmatch(skipping[name], value)
-        ),
-        None,
-    )
+def _skipping_variable(variables: Sequence[tuple[str, str]]) -> str | None:
+    patterns = known().skipping
+    for name, value in variables:
+        if name in patterns and re.fullmatch(patterns[name], value):
+            return name
+    return None
 
 
 def declared_tools(root: Path) -> dict[str, HookTool]:
-    """By the file that declares them."""
+    """Return the hook managers that a checkout uses, by the file that declares each."""
     return {
         name: tool for tool in known().hook_tools for name in tool.files if (root / name).exists()
     }
 
 
 def setup_problem(git: Git) -> Problem | None:
-    if not (tools := declared_tools(git.cwd)):
+    """Return a problem if the checkout declares git hooks that are not installed."""
+    tools = declared_tools(git.cwd)
+    if not tools:
         return None
     folder = git.cwd / git.run("rev-parse", "--git-path", "hooks", hooks=True).text
     hooks = [folder / name for name in _HOOKS if os.access(folder / name, os.X_OK)]
+    # A tool is known by a marker in a hook's path or text.
     installed = "\n".join(
         os.path.relpath(hook.resolve(), git.cwd) + hook.read_text("utf-8", "replace")
         for hook in hooks

@@ -2,19 +2,23 @@
 
 import os
 from functools import cache
-from pathlib import Path
 
-import msgspec
 from msgspec import Struct
+
+from gatepost.core.data import load_data
 
 
 class HookTool(Struct, frozen=True):
+    """A manager of git hooks, such as husky."""
+
     files: tuple[str, ...]
     marker: str
     install: str
 
 
 class Forge(Struct, frozen=True):
+    """Where a forge's command-line program keeps its logins."""
+
     host: str
     folder: str
     file: str
@@ -24,6 +28,8 @@ class Forge(Struct, frozen=True):
 
 
 class GuardKnowledge(Struct, frozen=True):
+    """All of known.toml."""
+
     skipping: dict[str, str]
     comments: dict[str, str]
     hook_tools: tuple[HookTool, ...]
@@ -32,13 +38,11 @@ class GuardKnowledge(Struct, frozen=True):
 
 @cache
 def known() -> GuardKnowledge:
-    return msgspec.toml.decode(
-        Path(__file__).with_name("known.toml").read_bytes(), type=GuardKnowledge
-    )
+    return load_data("work/guards/known.toml", GuardKnowledge)
 
 
 def comment_form(path: str) -> str | None:
-    """None for anything but a source file."""
+    """Return how a one-line comment is written in a file, or None if it is no source file."""
     return _forms().get(os.path.splitext(path)[1][1:].lower())
 
 

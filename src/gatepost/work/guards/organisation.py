@@ -9,11 +9,10 @@ from gatepost.system import secrets
 
 
 def organisation_problem(root: Path, commit: str) -> Problem | None:
-    for organisation in (
-        organisation
-        for organisation in organisations()
-        if (organisation.folder / "guards.py").is_file()
-    ):
+    """Return the first objection of an organisation's guard. A guard that fails is one too."""
+    for organisation in organisations():
+        if not (organisation.folder / "guards.py").is_file():
+            continue
         try:
             objection = import_module(f"{organisation.package}.guards").on_commit(root, commit)
         except Exception as error:
@@ -23,9 +22,6 @@ def organisation_problem(root: Path, commit: str) -> Problem | None:
             )
             return Problem("guard-failed", secrets.redact(message), "gatepost doctor")
         if objection:
-            return Problem(
-                "organisation-guard",
-                secrets.redact(f"{organisation.name}: {objection}"),
-                "git commit",
-            )
+            message = f"{organisation.name}: {objection}"
+            return Problem("organisation-guard", secrets.redact(message), "git commit")
     return None

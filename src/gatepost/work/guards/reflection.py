@@ -1,9 +1,8 @@
-"""The reflection pause: a reader who has seen nothing of the session sets a change beside its purpose."""
-
-from pathlib import Path
+"""The reflection: a reader who has not seen the session compares a change with its purpose."""
 
 from gatepost.config import POLICY_FILE, Policy
 from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded, Verdict
+from gatepost.core.data import load_text
 from gatepost.core.error import Problem
 from gatepost.core.stop import Stop
 from gatepost.core.text import edit_command, printable
@@ -37,30 +36,27 @@ def reflect(
     tree: str,
     stop: Stop,
 ) -> Problem | None:
+    """Have the change from `base` to `tree` read, and return a problem unless it passes."""
     if not policy.guards.reflection:
         return None
-    if unbound := unbound_problem(policy):
+    unbound = unbound_problem(policy)
+    if unbound:
         return unbound
     start = snapshots.tree_of(base)
-    snapshots.show_to_git(tree)
     if start == tree:
         return None
-    diff = printable(
-        snapshots.git.text(
-            "diff-tree", "--patch", "--stat", "--find-renames", *PLAIN_DIFF, start, tree
-        )
-    )
+    snapshots.show_to_git(tree)
+    options = ("--patch", "--stat", "--find-renames", *PLAIN_DIFF)
+    diff = printable(snapshots.git.text("diff-tree", *options, start, tree))
     if len(diff) > LONGEST_DIFF:
         message = (
             f"The change is too large for one reading ({len(diff):,} characters of diff, against "
-            f"{LONGEST_DIFF:,})."
+            f"{LONGEST_DIFF:,}). Stage and commit it in parts."
         )
-        return Problem(
-            "reflection-too-large", f"{message} Stage and commit it in parts.", f"{VERIFY} --staged"
-        )
+        return Problem("reflection-too-large", message, f"{VERIFY} --staged")
     brief = Brief(
         role=ROLE,
-        instructions=Path(__file__).with_suffix(".md").read_text("utf-8"),
+        instructions=load_text("work/guards/reflection.md"),
         facts={
             "purpose": secrets.redact(purpose),
             "diff": secrets.redact(diff),
@@ -68,20 +64,18 @@ def reflect(
         },
         cwd=snapshots.root,
     )
+    return _objection(agents, brief, stop)
+
+
+def _objection(agents: Agents, brief: Brief, stop: Stop) -> Problem | None:
     try:
         verdict = agents.run(brief, Verdict, stop).value
     except AgentFailed as failure:
         return Problem("reflection-failed", f"The reflection gave no verdict. {failure}", VERIFY)
     except PersonNeeded:
-        return Problem(
-            "reflection-failed",
-            "The reflection is a person's. Ask them to run this at a terminal.",
-            VERIFY,
-        )
+        message = "The reflection is a person's. Ask them to run this at a terminal."
+        return Problem("reflection-failed", message, VERIFY)
     if verdict.verdict == "pass":
         return None
-    return Problem(
-        "reflection",
-        f"A cold reading of the change against its purpose objects: {verdict.notes}",
-        VERIFY,
-    )
+    message = f"A cold reading of the change against its purpose objects: {verdict.notes}"
+    return Problem("reflection", message, VERIFY)

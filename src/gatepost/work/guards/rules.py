@@ -7,50 +7,61 @@ from fnmatch import fnmatchcase
 from gatepost.config.guards import Guards
 from gatepost.core.error import ErrorCode, Problem
 from gatepost.core.text import headline, listed, printable
+from gatepost.git import Git
 from gatepost.system import secrets
 
 CONVENTIONAL = re.compile(r"(?P<type>[A-Za-z]+)(?:\([^()\n]+\))?!?: \S")
+# The subjects that git itself writes.
 BY_GIT = re.compile(
-    r'Merge (?:branch|remote-tracking|tag|pull request|commit)|Re(?:vert|apply) "|(?:fixup|squash|amend)! '
+    r"Merge (?:branch|remote-tracking|tag|pull request|commit)"
+    r'|Re(?:vert|apply) "'
+    r"|(?:fixup|squash|amend)! "
 )
 
 
-def branch_problem(guards: Guards, branch: str | None) -> Problem | None:
-    if branch and any(fnmatchcase(branch, pattern) for pattern in guards.protected):
-        message = (
-            f"The branch {printable(branch)} takes no commits from agents. Commit on a branch of "
-            "your own."
-        )
-        return Problem("protected-branch", message, "git switch --create NEW-BRANCH")
-    return None
+def branch_problem(guards: Guards, git: Git) -> Problem | None:
+    """Return a problem if the current branch is protected."""
+    if not guards.protected:
+        return None
+    branch = git.current_branch()
+    if not branch or not any(fnmatchcase(branch, pattern) for pattern in guards.protected):
+        return None
+    message = (
+        f"The branch {printable(branch)} takes no commits from agents. Commit on a branch of "
+        "your own."
+    )
+    return Problem("protected-branch", message, "git switch --create NEW-BRANCH")
 
 
 def email_problem(guards: Guards, email: str) -> Problem | None:
-    if not guards.email or any(
-        fnmatchcase(email.lower(), pattern.lower()) for pattern in guards.email
-    ):
+    """Return a problem if commits here are not made with this address."""
+    patterns = guards.email
+    if not patterns or any(fnmatchcase(email.lower(), pattern.lower()) for pattern in patterns):
         return None
     message = (
-        f"Commits here are made as {listed(guards.email)}, and this one would be made as {printable(email)}. "
-        "Ask the person which address is theirs."
+        f"Commits here are made as {listed(patterns)}, and this one would be made as "
+        f"{printable(email)}. Ask the person which address is theirs."
     )
-    literal = len(guards.email) == 1 and "*" not in guards.email[0]
-    return Problem(
-        "git-identity",
-        message,
-        f"git config user.email {shlex.quote(guards.email[0]) if literal else 'ADDRESS'}",
-    )
+    address = "ADDRESS"
+    if len(patterns) == 1 and "*" not in patterns[0]:
+        address = shlex.quote(patterns[0])
+    return Problem("git-identity", message, f"git config user.email {address}")
 
 
 def message_problem(guards: Guards, message: str) -> Problem | None:
-    if guards.secrets and (found := next(secrets.find(message), None)):
-        return Problem(
-            ErrorCode.SECRET,
-            f"The commit message holds a credential ({found[0]}).",
-            "git commit -m 'MESSAGE'",
-        )
+    """Return a problem if a commit's message holds a secret, or breaks the convention."""
+    found = next(secrets.find(message), None) if guards.secrets else None
+    if found:
+        text = f"The commit message holds a credential ({found[0]})."
+        return Problem(ErrorCode.SECRET, text, "git commit -m 'MESSAGE'")
+    if guards.conventional:
+        return _convention_problem(guards, message)
+    return None
+
+
+def _convention_problem(guards: Guards, message: str) -> Problem | None:
     subject, _, rest = message.strip().partition("\n")
-    if not guards.conventional or BY_GIT.match(subject):
+    if BY_GIT.match(subject):
         return None
     match = CONVENTIONAL.match(subject)
     if not match:

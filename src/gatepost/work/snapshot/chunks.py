@@ -23,6 +23,8 @@ CHUNK = 256 * 1024
 
 
 class Chunk(NamedTuple):
+    """A piece of a large file, named by its SHA-256."""
+
     name: str
     size: int
 
@@ -32,6 +34,8 @@ class DamagedError(Exception):
 
 
 class LargeFiles:
+    """The large files of one store."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lists = folder / "lists"
@@ -40,14 +44,14 @@ class LargeFiles:
         self._lock = folder / "lock"
 
     def size(self, id: str) -> int | None:
-        """Returns None unless the whole file is here."""
+        """Return a file's size, or None unless all of the file is here."""
         chunks = self._list(id)
         if chunks and all(map(self._has, chunks)):
             return sum(chunk.size for chunk in chunks)
         return None
 
     def renew(self, id: str) -> bool:
-        """Count a file as saved just now, if all of it is here."""
+        """Count a file as saved just now, and return whether all of it is here."""
         with locked(self._lock, shared=True):
             if self.size(id) is None:
                 return False
@@ -109,7 +113,7 @@ class LargeFiles:
             return False
 
     def _list(self, id: str) -> list[Chunk]:
-        """Returns no chunks for a list that is missing or damaged."""
+        """Return a file's chunks, or none if its list is missing or damaged."""
         try:
             checksum, _, lines = (self._lists / id).read_bytes().partition(b"\n")
         except FileNotFoundError:

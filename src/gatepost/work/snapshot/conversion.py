@@ -1,33 +1,25 @@
-"""Telling whether git would store a large file as it is, without having git load the file to find out."""
+"""Telling whether git would store a large file as it is, without having git load the file."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from gatepost.git import Git
-from gatepost.work.snapshot.store import nul_separated, pieces_of
+from gatepost.git.attributes import attributes
+from gatepost.work.snapshot.store import pieces_of
 
 _REWRITING = ("filter", "ident", "working-tree-encoding", "crlf")
 _ABSENT = ("unspecified", "unset")
 _FALSE = ("false", "no", "off", "0", "")
 
 
-def attributes(git: Git, paths: Sequence[str], *names: str) -> dict[str, dict[str, str]]:
-    """Returns each path's value for each of these attributes."""
-    found: dict[str, dict[str, str]] = {path: {} for path in paths}
-    if paths:
-        fields = git.run(
-            "check-attr", "-z", "--stdin", *names, stdin=nul_separated(paths)
-        ).text.split("\0")
-        for path, name, value in zip(fields[:-1:3], fields[1::3], fields[2::3], strict=True):
-            found[path][name] = value
-    return found
-
-
 def is_on(settings: Mapping[str, str], name: str, *, default: bool) -> bool:
-    return settings[name].lower() not in _FALSE if name in settings else default
+    """Return whether one of git's settings is anything but false."""
+    if name not in settings:
+        return default
+    return settings[name].lower() not in _FALSE
 
 
 def stored_as_they_are(git: Git, paths: Sequence[str], settings: Mapping[str, str]) -> list[str]:
-    """Returns the files in which git is sure to convert nothing."""
+    """Return the files in which git is sure to convert nothing."""
     autocrlf = is_on(settings, "core.autocrlf", default=False)
     return [
         path
@@ -49,7 +41,7 @@ def _may_be_converted(file: str, values: Mapping[str, str], autocrlf: bool) -> b
 
 
 def _may_be_text_with_crlf(pieces: Iterable[bytes], git_guesses: bool) -> bool:
-    """Where git guesses, a NUL makes a file binary."""
+    """Return whether git may find line endings to convert. Where git guesses, a NUL means binary."""
     has_return = False
     for piece in pieces:
         if git_guesses and b"\0" in piece:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from gatepost.git.entries import TREE
 from gatepost.work.snapshot.store import ObjectStore
-from gatepost.work.snapshot.trees import TREE, stored_listing
+from gatepost.work.snapshot.trees import stored_listing
 
 
 def prune(
@@ -33,7 +34,10 @@ def prune(
 
 
 def _reached(store: ObjectStore, roots: Iterable[str]) -> tuple[set[str], set[str]]:
-    """Returns the trees and the blobs below some trees. A tree that only the repository has needs nothing of ours."""
+    """Return the trees and the blobs below some trees.
+
+    A tree that only the repository has needs nothing of ours, so it is not entered.
+    """
     trees = set(roots)
     blobs = set[str]()
     waiting = list(trees)

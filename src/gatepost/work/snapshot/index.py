@@ -1,20 +1,21 @@
 """Reading a checkout's index without ever locking it."""
 
-import os
-import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.work.snapshot.store import ObjectStore, nul_separated, records
-from gatepost.work.snapshot.trees import Listing, TreeEntry, Trees
-
-_OURS = "2"
+from gatepost.git import entries
+from gatepost.git.attributes import nul_separated
+from gatepost.git.changes import intended_additions
+from gatepost.work.snapshot.store import ObjectStore, nul_separated
+from gatepost.work.snapshot.trees import Listing, Trees
 
 
 class Index(Struct, frozen=True):
+    """A checkout's index, as trees."""
+
     tree: str  # what a commit would hold; of a conflict, our side
     # a tree that also has the paths which only the other side has, or which are yet to be added
     tracked: str
@@ -23,7 +24,10 @@ class Index(Struct, frozen=True):
 
 
 def copy_index(file: Path, folder: Path) -> str:
-    """The copy keeps the mtime, by which git tells what it has to read again. With no index, there is no copy."""
+    """Copy an index into a folder, and return the copy's path. With no index, there is no copy.
+
+    The copy keeps the mtime, by which git tells which files it has to read again.
+    """
     copy = folder / "index"
     copy.unlink(missing_ok=True)
     with suppress(FileNotFoundError):
@@ -32,31 +36,24 @@ def copy_index(file: Path, folder: Path) -> str:
 
 
 def read_index(store: ObjectStore, trees: Trees, file: Path) -> Index:
+    ours: Listing = {}
+    conflicts: Listing = {}
     with store.scratch() as scratch:
         git = store.git.using(GIT_INDEX_FILE=copy_index(file, scratch))
-        tagged = b"\0" + git.run("ls-files", "-z", "-t").stdout
-        sparse = frozenset(map(os.fsdecode, re.findall(rb"\0S ([^\0]+)", tagged)))
-        ours: Listing = {}
-        conflicts: Listing = {}
-        if b"\0M " in tagged:
-            for (mode, id, stage), path in records(git, "ls-files", "-z", "--unmerged"):
-                conflicts[path] = TreeEntry(mode, id)
-                if stage == _OURS:
-                    ours[path] = conflicts[path]
-            git.run(
-                "update-index", "-z", "--force-remove", "--stdin", stdin=nul_separated(conflicts)
-            )
+        flags = entries.index_flags(git)
+        if flags.has_conflicts:
+            for path, stages in entries.conflicts(git).items():
+                conflicts[path] = stages[max(stages)]
+                if entries.OURS in stages:
+                    ours[path] = stages[entries.OURS]
+            # Git writes no tree while the index has conflicts.
+            unmerged = nul_separated(conflicts)
+            git.run("update-index", "-z", "--force-remove", "--stdin", stdin=unmerged)
         settled = git.text("write-tree", "--missing-ok")
-        fields = git.fields(
-            "diff-index", "--cached", "-z", "--ita-visible-in-index", "--diff-filter=A", settled
-        )
-    intended = {
-        path: TreeEntry(*facts.split()[1:4:2])
-        for facts, path in zip(fields[::2], fields[1::2], strict=True)
-    }
+        intended = intended_additions(git, settled)
     return Index(
-        trees.edit(settled, ours),
-        trees.edit(settled, conflicts | ours | intended),
-        sparse,
-        bool(conflicts),
+        tree=trees.edit(settled, ours),
+        tracked=trees.edit(settled, conflicts | ours | intended),
+        sparse=flags.sparse,
+        conflicted=bool(conflicts),
     )

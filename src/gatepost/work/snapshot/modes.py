@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from gatepost.work.snapshot.trees import EXECUTABLE, FILE, SYMLINK, TREE
+from gatepost.git.entries import EXECUTABLE, FILE, SYMLINK, TREE
 
 
 class FileModes:

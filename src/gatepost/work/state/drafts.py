@@ -1,6 +1,5 @@
 """A plan's draft, and whether the person has accepted exactly that."""
 
-import codecs
 import os
 from pathlib import Path
 
@@ -9,38 +8,33 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.work.state.records import PlanReview, Work
 
 MAX_BYTES = 200_000
-_LARGEST_FILE = 5 * MAX_BYTES  # a line break can take four bytes
+_LARGEST_FILE = 3 * MAX_BYTES  # a line break can take two bytes
 _AGAIN = 'gatepost work plan "TEXT"'
 
 
 def tidy(text: str) -> str:
-    """The same again after it has been saved and read, or no acceptance could ever match the draft."""
-    content = (
-        text.replace("\ufeff", "")
-        .replace("\r\n", "\n")
-        .replace("\r", "\n")
-        .strip()
-        .encode(errors="backslashreplace")
-    )
+    """Return a plan's text in the form that saving and reading it does not change.
+
+    Otherwise no acceptance could ever match the draft.
+    """
+    plain = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").strip()
+    content = plain.encode(errors="backslashreplace")
     if len(content) > MAX_BYTES:
         raise _too_long()
     return content.decode()
 
 
 def read(file: Path) -> str:
-    """Empty where there is no such file."""
+    """Return the plan in a file, which is empty where there is no such file."""
     if not os.path.isfile(file):
         return ""
     if file.stat().st_size > _LARGEST_FILE:
         raise _too_long()
-    content = file.read_bytes()
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return tidy(content.decode("utf-16" if wide else "utf-8"))
+        return tidy(file.read_text("utf-8-sig"))
     except UnicodeDecodeError:
-        raise GatepostError(
-            "plan-unreadable", f"{file} is not saved as UTF-8.", _AGAIN, Exit.USAGE
-        ) from None
+        message = f"{file} is not saved as UTF-8."
+        raise GatepostError("plan-unreadable", message, _AGAIN, Exit.USAGE) from None
 
 
 def _too_long() -> GatepostError:
@@ -54,10 +48,14 @@ def text_of(work: Work) -> str:
 
 
 def is_accepted(work: Work) -> bool:
-    acceptance = work.plan.acceptance if work.plan else None
-    return acceptance is not None and acceptance.text == text_of(work)
+    """Return whether the person has accepted the work's draft as it now reads."""
+    if work.plan is None or work.plan.acceptance is None:
+        return False
+    return work.plan.acceptance.text == text_of(work)
 
 
 def review_of(work: Work | None, text: str) -> PlanReview | None:
-    review = work.plan.review if work and work.plan else None
-    return review if review and review.digest == digest(text) else None
+    """Return the review that a work has of exactly this plan."""
+    if work and work.plan and work.plan.review and work.plan.review.digest == digest(text):
+        return work.plan.review
+    return None

@@ -1,38 +1,32 @@
 """Reading the checkpoints of 0.1.0 and 0.2.0, which hold a Git LFS file as its pointer."""
 
-import re
-
+from gatepost.git.blobs import LONGEST_POINTER
+from gatepost.git.entries import Entry
 from gatepost.work.snapshot import Snapshots
-from gatepost.work.snapshot.trees import TreeChange, TreeEntry
-
-_POINTER = re.compile(
-    rb"version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\nsize \d+\n"
-)
-_POINTER_SIZES = range(120, 150)
+from gatepost.work.snapshot.trees import TreeChange
 
 
 def with_real_content(
     snapshots: Snapshots, changes: dict[str, TreeChange]
 ) -> dict[str, TreeChange]:
-    """Return the changes with the content in place of each pointer. What LFS has pruned becomes a lost object."""
+    """Return the changes with the content in place of each pointer."""
     store = snapshots.store
-    sizes = store.sizes(
-        {entry.id for change in changes.values() for entry in change if entry and entry.is_file}
-    )
+    files = {entry.id for change in changes.values() for entry in change if entry and entry.is_file}
+    small = {id for id, size in store.sizes(files).items() if size <= LONGEST_POINTER}
 
-    def real(entry: TreeEntry | None) -> TreeEntry | None:
-        if entry is None or sizes.get(entry.id) not in _POINTER_SIZES:
+    def real(entry: Entry | None) -> Entry | None:
+        if entry is None or entry.id not in small:
             return entry
-        pointer = _POINTER.fullmatch(b"".join(store.read(entry.id)))
-        if pointer is None:
+        file = store.lfs_file(entry.id)
+        if file is None:
             return entry
-        oid = pointer[1].decode()
-        file = snapshots.common / "lfs/objects" / oid[:2] / oid[2:4] / oid
-        return TreeEntry(
-            entry.mode, store.save(str(file)) if file.is_file() else oid[: len(entry.id)]
-        )
+        if not file.is_file():
+            # LFS has pruned the content. No object has this id, so the undo reports it as lost.
+            return Entry(entry.mode, file.name[: len(entry.id)])
+        return Entry(entry.mode, store.save(str(file)))
 
-    return {
-        path: TreeChange(real(change.before), real(change.after))
-        for path, change in changes.items()
-    }
+    with store.git.objects:
+        return {
+            path: TreeChange(real(change.before), real(change.after))
+            for path, change in changes.items()
+        }

@@ -9,7 +9,8 @@ from gatepost.git.move import disk
 from gatepost.git.move.disk import parents
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import gone
-from gatepost.work.snapshot.trees import TreeChange, TreeEntry
+from gatepost.git.entries import Entry
+from gatepost.work.snapshot.trees import TreeChange
 
 
 def outgoing(root: Path, changes: Mapping[str, TreeChange]) -> disk.Found:
@@ -49,7 +50,7 @@ def stage(
         (into / folder).chmod(modes[folder] | stat.S_IRWXU)  # only a writable folder can be moved
 
 
-def _write(snapshots: Snapshots, entry: TreeEntry, file: Path) -> None:
+def _write(snapshots: Snapshots, entry: Entry, file: Path) -> None:
     store = snapshots.store
     if not entry.is_file:
         file.symlink_to(os.fsdecode(b"".join(store.read(entry.id))))

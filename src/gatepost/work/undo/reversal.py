@@ -11,7 +11,8 @@ from gatepost.git.move import disk
 from gatepost.git.move.disk import parents
 from gatepost.ledger.clone.undo import Checkpoint
 from gatepost.work.snapshot import Snapshots
-from gatepost.work.snapshot.trees import GITLINK, TreeChange, TreeEntry
+from gatepost.git.entries import GITLINK, Entry
+from gatepost.work.snapshot.trees import TreeChange
 from gatepost.work.undo.pointers import with_real_content
 
 _LARGEST_MERGED = 4 * 1024 * 1024  # git holds the three versions in memory, several times over
@@ -42,7 +43,7 @@ def reverse(
         seen |= disk.file_at(snapshots.root, path)
     present = snapshots.read_disk(sorted(seen))
 
-    result: dict[str, TreeEntry | None] = dict(present)
+    result: dict[str, Entry | None] = dict(present)
     reversed_paths: dict[int, set[str]] = {}
     conflicts: set[str] = set()
     left: set[str] = set()
@@ -132,8 +133,8 @@ def _ignored_in(snapshots: Snapshots, tree: str, paths: Sequence[str]) -> set[st
 
 
 def _reversed(
-    snapshots: Snapshots, now: TreeEntry | None, change: TreeChange
-) -> tuple[TreeEntry | None, bool]:
+    snapshots: Snapshots, now: Entry | None, change: TreeChange
+) -> tuple[Entry | None, bool]:
     """Return what a path holds without a change, and whether all later changes to it are kept."""
     before, after = change
     if now in (before, after):
@@ -149,7 +150,7 @@ def _reversed(
         return before, False
     flipped = before.permissions ^ after.permissions
     permissions = (now.permissions & ~flipped) | (before.permissions & flipped)
-    return TreeEntry(f"{stat.S_IFREG | permissions:o}", merged), True
+    return Entry(f"{stat.S_IFREG | permissions:o}", merged), True
 
 
 def _merged(snapshots: Snapshots, now: str, after: str, before: str) -> str | None:

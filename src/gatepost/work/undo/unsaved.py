@@ -21,7 +21,8 @@ from gatepost.git.move.disk import parents
 from gatepost.ledger.clone.undo import Beyond, Checkpoint
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import batches
-from gatepost.work.snapshot.trees import GITLINK, TREE, Listing
+from gatepost.git.entries import GITLINK, TREE
+from gatepost.work.snapshot.trees import Listing
 from gatepost.work.undo.birth import birth_time
 
 _CLOCK_TICK = 0.02  # the seconds by which a file's times may lag behind the clock

@@ -16,6 +16,7 @@ from gatepost.core.digest import digest
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
 from gatepost.git.repository import worktrees
+from gatepost.git.status import status
 from gatepost.project.checks import Prepared
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot
@@ -30,26 +31,13 @@ _SIGNATURE = {
 
 
 def surplus(checkout: WorkCheckout, now: Snapshot, tree: str) -> Paths:
-    """Where the checkout holds something other than the tree. A snapshot does not look inside a submodule."""
+    """Return the paths at which the checkout holds something other than the tree."""
     changed = checkout.changed(tree, now.tree)
     if not (checkout.clone.root / ".gitmodules").exists():
         return changed
-    listing = (
-        "status",
-        "--porcelain=v2",
-        "-z",
-        "--no-renames",
-        "--untracked-files=normal",
-        "--ignore-submodules=none",
-    )
-    records = (
-        line.split(" ", 8)
-        for line in checkout.clone.git.fields("--no-optional-locks", *listing)
-        if line[0] == "1"
-    )
-    return changed | {
-        path for _, _, state, *_, path in records if state[0] == "S" and state[2:] != ".."
-    }
+    # A snapshot does not look inside a submodule.
+    reported = status(checkout.clone.git, "--untracked-files=normal", "--ignore-submodules=none")
+    return changed | {entry.path for entry in reported if entry.dirty_submodule}
 
 
 def obstacle(checkout: WorkCheckout) -> str:

@@ -12,7 +12,7 @@ from gatepost.git.move.disk import parents
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.index import Index
 from gatepost.work.snapshot.modes import FileModes
-from gatepost.work.snapshot.trees import TREE
+from gatepost.git.entries import TREE
 from gatepost.work.watch import stamps
 from gatepost.work.watch.monitor import EVERYTHING, outermost
 from gatepost.work.watch.queues import Subscription

@@ -1,11 +1,11 @@
 """The monitor for where there is no inotify: `git status` on a copy of the index, sped up by git's fsmonitor."""
 
-import os
-import re
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from gatepost.git.entries import index_flags
+from gatepost.git.status import status
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.index import Index, copy_index
 from gatepost.work.watch import stamps
@@ -20,6 +20,8 @@ _SETTINGS = (
 
 
 class StatusMonitor:
+    """A `Monitor` that asks git what differs from HEAD now, or did the last time."""
+
     def __init__(self, snapshots: Snapshots) -> None:
         self._original = snapshots.git_dir / "index"
         self._scratch = ExitStack()
@@ -34,19 +36,15 @@ class StatusMonitor:
 
     def touched(self) -> set[str]:
         earlier = self._reported
-        if (version := stamps.version(self._original)) != self._version:
-            self._copy_index()
+        version = stamps.version(self._original)
+        if version != self._version:
+            copy_index(self._original, self._folder)
+            self._hidden = set(index_flags(self._git).unwatched)
             self._version = version
-        # With optional locks, git keeps the fsmonitor's token and its cache of untracked files in the copy.
-        status = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
-        records = self._git.using(GIT_OPTIONAL_LOCKS="1").run(*status).text.split("\0")[:-1]
-        self._reported = self._hidden | {record[3:].removesuffix("/") for record in records}
+        # With optional locks, git keeps the fsmonitor's token and its untracked cache in the copy.
+        reported = status(self._git.using(GIT_OPTIONAL_LOCKS="1"), "--ignore-submodules=dirty")
+        self._reported = self._hidden | {entry.path for entry in reported}
         return earlier | self._reported
 
     def follow(self, paths: Sequence[str], index: Index) -> Sequence[str]:
         return paths
-
-    def _copy_index(self) -> None:
-        copy_index(self._original, self._folder)
-        tagged = b"\0" + self._git.run("ls-files", "-z", "-v").stdout
-        self._hidden = set(map(os.fsdecode, re.findall(rb"\0[Sa-z] ([^\0]+)", tagged)))
