@@ -28,8 +28,29 @@ from gatepost.work.guards.hooks import setup_problem, skipping_problem
 from gatepost.work.guards.known import known
 from gatepost.work.watch.stamps import git_directory
 
+# After these, a command is still on the branch that it began on.
+_KEEPING_THE_BRANCH = {
+    EffectKind.STAGE,
+    EffectKind.COMMIT,
+    EffectKind.WRITE,
+    EffectKind.EDIT,
+    EffectKind.DELETE,
+}
+_NOT_COMMITTING = {
+    "--abort",
+    "--quit",
+    "--skip",
+    "--no-commit",
+    "-n",
+    "--help",
+    "-h",
+    "--show-current-patch",
+}
+
 
 class GuardGate:
+    """Refuses a call that is sure to break a guard, and adds the header to a new source file."""
+
     def __init__(self, clone: Clone) -> None:
         self._clone = clone
         self._root = clone.root
@@ -41,63 +62,54 @@ class GuardGate:
         event = gate_input.event
         if gate_input.suspended:
             return None
-        if (
-            event.moment is EventKind.SESSION_START
-            and self._guards.drift
-            and (drift := setup_problem(self._git))
-        ):
-            return GateResult(rule=drift.code, notice=f"{drift.message} Run: {drift.next}")
-        if (
-            event.moment is not EventKind.BEFORE_CALL
-            or event.action is None
-            or gate_input.analysis is None
-        ):
+        if event.moment is EventKind.SESSION_START:
+            return self._warn_of_drift()
+        if event.moment is not EventKind.BEFORE_CALL:
+            return None
+        if event.action is None or gate_input.analysis is None:
             return None
         if event.action.tool is Tool.WRITE:
             return self._add_header(event.action)
-        problem = next(filter(None, self._problems(gate_input.analysis)), None)
-        return GateResult(rule=problem.code, refusal=problem) if problem else None
+        for problem in self._problems(gate_input.analysis):
+            if problem:
+                return GateResult(rule=problem.code, refusal=problem)
+        return None
 
     def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
         """The guards remember nothing."""
 
+    def _warn_of_drift(self) -> GateResult | None:
+        drift = setup_problem(self._git) if self._guards.drift else None
+        if drift is None:
+            return None
+        return GateResult(rule=drift.code, notice=f"{drift.message} Run: {drift.next}")
+
     def _problems(self, analysis: Analysis) -> Iterator[Problem | None]:
+        """Yield what each guard says of each part of a command, in order."""
+        changes = [effect for effect in analysis.effects if not effect.only_looks]
         exported: list[tuple[str, str]] = []
-        for at, part in enumerate(analysis.parts):
+        for position, part in enumerate(analysis.parts):
             program = os.path.basename(part.argv[0]) if part.argv else ""
+            variables = [*exported, *part.assignments]
             if program == "export":
-                exported += part.assignments
+                exported = variables
             elif part.git:
                 if self._guards.hooks:
-                    yield skipping_problem(part, [*exported, *part.assignments])
+                    yield skipping_problem(part, variables)
                 if _commits(part, part.git) and self._is_here(part.git.directory):
-                    earlier = {
-                        effect.kind
-                        for effect in analysis.effects
-                        if effect.part < at and not effect.only_looks
-                    }
+                    earlier = {effect.kind for effect in changes if effect.part < position}
                     yield from self._commit_problems(part, earlier)
-            elif program in ("gh", "glab") and any(
-                effect.part == at and not effect.only_looks for effect in analysis.effects
-            ):
-                yield self._forge_problem(program, part, dict([*exported, *part.assignments]))
+            elif program in ("gh", "glab") and any(effect.part == position for effect in changes):
+                yield self._forge_problem(program, part, dict(variables))
 
     def _commit_problems(
         self, part: CommandPart, earlier: set[EffectKind]
     ) -> Iterator[Problem | None]:
-        if (
-            earlier
-            <= {
-                EffectKind.STAGE,
-                EffectKind.COMMIT,
-                EffectKind.WRITE,
-                EffectKind.EDIT,
-                EffectKind.DELETE,
-            }
-            and self._guards.protected
-        ):
-            yield rules.branch_problem(self._guards, self._git.current_branch())
-        if (commit := read_commit(part)) is None:
+        """Yield what is sure of a commit, given what the `earlier` parts of its command do."""
+        if earlier <= _KEEPING_THE_BRANCH:
+            yield rules.branch_problem(self._guards, self._git)
+        commit = read_commit(part)
+        if commit is None:
             return
         if self._guards.drift:
             yield setup_problem(self._git)
@@ -116,14 +128,12 @@ class GuardGate:
         if not expected or part.argv[1:2] == ("auth",):
             return None
         # This process's tokens are those of whichever session started it.
-        own = {
-            name: value
-            for name, value in self._git.env.items()
-            if name not in known().forges[program].token_variables
-        }
-        return account_problem(program, expected, own | variables)
+        tokens = known().forges[program].token_variables
+        env = {name: value for name, value in self._git.env.items() if name not in tokens}
+        return account_problem(program, expected, env | variables)
 
     def _add_header(self, action: Action) -> GateResult | None:
+        """Rewrite the writing of a new source file, so that the file has its SPDX header."""
         if not self._guards.spdx or len(action.paths) != 1:
             return None
         file = Path(os.path.realpath(os.path.join(action.cwd, action.paths[0])))
@@ -131,7 +141,9 @@ class GuardGate:
             return None
         path = str(file.relative_to(self._root))
         header = header_for(self._guards, path, action.content)
-        content = with_header(path, action.content, header) if header else None
+        if header is None:
+            return None
+        content = with_header(path, action.content, header)
         if content is None or not self._git.attempt("check-ignore", "--quiet", f"./{path}").code:
             return None
         told = (
@@ -146,19 +158,10 @@ class GuardGate:
 
 
 def _commits(part: CommandPart, call: GitCall) -> bool:
-    """Whether it is sure to put a new commit on the current branch."""
+    """Return whether a git command is sure to put a new commit on the current branch."""
     if call.subcommand == "commit":
         return makes_a_commit(part)
     if call.subcommand == "merge":
         return "--no-ff" in call.arguments
-    stops = {
-        "--abort",
-        "--quit",
-        "--skip",
-        "--no-commit",
-        "-n",
-        "--help",
-        "-h",
-        "--show-current-patch",
-    }
-    return call.subcommand in ("cherry-pick", "revert", "am") and stops.isdisjoint(call.arguments)
+    replays = call.subcommand in ("cherry-pick", "revert", "am")
+    return replays and _NOT_COMMITTING.isdisjoint(call.arguments)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from gatepost.git import entries
 from gatepost.git.attributes import nul_separated
 from gatepost.git.changes import intended_additions
-from gatepost.work.snapshot.store import ObjectStore, nul_separated
+from gatepost.work.snapshot.store import ObjectStore
 from gatepost.work.snapshot.trees import Listing, Trees
 
 

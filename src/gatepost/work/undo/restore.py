@@ -5,11 +5,11 @@ import stat
 from collections.abc import Mapping
 from pathlib import Path
 
+from gatepost.git.entries import Entry
 from gatepost.git.move import disk
 from gatepost.git.move.disk import parents
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import gone
-from gatepost.git.entries import Entry
 from gatepost.work.snapshot.trees import TreeChange
 
 

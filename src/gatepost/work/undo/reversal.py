@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from gatepost.git.attributes import ignored
+from gatepost.git.entries import GITLINK, Entry
 from gatepost.git.move import disk
 from gatepost.git.move.disk import parents
 from gatepost.ledger.clone.undo import Checkpoint
 from gatepost.work.snapshot import Snapshots
-from gatepost.git.entries import GITLINK, Entry
 from gatepost.work.snapshot.trees import TreeChange
 from gatepost.work.undo.pointers import with_real_content
 

@@ -17,11 +17,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from gatepost.git.entries import GITLINK, TREE
 from gatepost.git.move.disk import parents
 from gatepost.ledger.clone.undo import Beyond, Checkpoint
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.store import batches
-from gatepost.git.entries import GITLINK, TREE
 from gatepost.work.snapshot.trees import Listing
 from gatepost.work.undo.birth import birth_time
 

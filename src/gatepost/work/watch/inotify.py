@@ -8,11 +8,11 @@ from inotify_simple import flags
 
 from gatepost.core.digest import digest
 from gatepost.git.attributes import ignored
+from gatepost.git.entries import TREE
 from gatepost.git.move.disk import parents
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.index import Index
 from gatepost.work.snapshot.modes import FileModes
-from gatepost.git.entries import TREE
 from gatepost.work.watch import stamps
 from gatepost.work.watch.monitor import EVERYTHING, outermost
 from gatepost.work.watch.queues import Subscription

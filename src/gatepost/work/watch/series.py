@@ -4,12 +4,12 @@ import os
 import time
 from collections.abc import Callable, Iterable
 
+from gatepost.git.entries import GITLINK
 from gatepost.git.move.disk import parents
 from gatepost.project.clone import Clone
 from gatepost.work.snapshot import Snapshot, Snapshots
 from gatepost.work.snapshot.deferred import DeferredFiles
 from gatepost.work.snapshot.modes import FileModes
-from gatepost.git.entries import GITLINK
 from gatepost.work.watch import stamps
 from gatepost.work.watch.monitor import EVERYTHING, Monitor, outermost
 from gatepost.work.watch.unfiltered import Unfiltered
