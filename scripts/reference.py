@@ -58,14 +58,16 @@ def commands(command, context):
 
 
 def cli():
-    known = {f"gatepost {it.name}": it for it in operations.everything()}
+    known = {f"gatepost {operation.name}": operation for operation in operations.everything()}
     yield CLI
     for command, context in commands(
         root, click.Context(root, info_name="gatepost", obj=Invocation())
     ):
         operation = known.get(context.command_path)
         arguments = [
-            it.make_metavar(context) for it in command.params if isinstance(it, click.Argument)
+            parameter.make_metavar(context)
+            for parameter in command.params
+            if isinstance(parameter, click.Argument)
         ]
         yield f"## `{' '.join([context.command_path, *arguments])}`\n"
         text, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
@@ -75,16 +77,16 @@ def cli():
             + "\n"
         )
         rows = [
-            (it.name.upper(), it.help)
-            for it in (operation.parameters if operation else ())
-            if it.positional and it.help
+            (parameter.name.upper(), parameter.help)
+            for parameter in (operation.parameters if operation else ())
+            if parameter.positional and parameter.help
         ]
         rows += [
             record
-            for it in command.params
-            if it.name != "json"
-            and isinstance(it, click.Option)
-            and (record := it.get_help_record(context))
+            for option in command.params
+            if option.name != "json"
+            and isinstance(option, click.Option)
+            and (record := option.get_help_record(context))
         ]
         if rows:
             yield "".join(f"- `{name}`: {' '.join(about.split())}\n" for name, about in rows)

@@ -9,7 +9,8 @@ from gatepost.core.error import Exit, GatepostError
 
 def policy(*texts):
     return load(
-        Layer("the file", it if isinstance(it, bytes) else it.encode(), "edit") for it in texts
+        Layer("the file", text if isinstance(text, bytes) else text.encode(), "edit")
+        for text in texts
     )
 
 

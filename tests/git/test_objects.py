@@ -18,9 +18,9 @@ def git(repo):
 
 def readers():
     return [
-        it
-        for it in psutil.Process().children()
-        if it.status() != "zombie" and "cat-file" in it.cmdline()
+        child
+        for child in psutil.Process().children()
+        if child.status() != "zombie" and "cat-file" in child.cmdline()
     ]
 
 
@@ -107,6 +107,7 @@ def test_a_partial_clones_remote_that_hangs_is_given_up_on(partial, monkeypatch)
         partial.using("remote.origin.uploadpack=exec sleep 600 #").blob("main", "README.md")
     wait_for(
         lambda: all(
-            it.info["cwd"] != str(partial.cwd.resolve()) for it in psutil.process_iter(["cwd"])
+            process.info["cwd"] != str(partial.cwd.resolve())
+            for process in psutil.process_iter(["cwd"])
         )
     )

@@ -22,9 +22,12 @@ def exported(path, goals, entries):
         "goals": len(goals),
         "entries": len(entries),
     }
-    rows = [{"entry": ENTRY | it, "subject": None} for it in entries]
+    rows = [{"entry": ENTRY | fields, "subject": None} for fields in entries]
     path.write_text(
-        "".join(f"{json.dumps(it)}\n" for it in [header, *(GOAL | it for it in goals), *rows])
+        "".join(
+            f"{json.dumps(line)}\n"
+            for line in [header, *(GOAL | fields for fields in goals), *rows]
+        )
     )
     return path
 

@@ -34,18 +34,20 @@ def added(goals):
 
 def test_a_superseded_occurrence_may_record_and_changes_nothing(goals):
     old = added(goals)
-    new = goals.change(old, lambda it: steps.enter(it, Step.PLAN))
+    new = goals.change(old, lambda goal: steps.enter(goal, Step.PLAN))
     with pytest.raises(Superseded):
-        goals.change(old, lambda it: replace(it, plan="late"), Noted("changed"))
+        goals.change(old, lambda goal: replace(goal, plan="late"), Noted("changed"))
     goals.record(old, Noted("late"))
     assert goals.get(1) == new
-    assert [(it.occurrence, it.fact) for it in goals.history(1)] == [(1, Noted("late"))]
+    assert [(entry.occurrence, entry.fact) for entry in goals.history(1)] == [(1, Noted("late"))]
 
 
 def test_a_change_and_its_history_are_one_transaction(goals):
     goal = added(goals)
     with pytest.raises(TypeError):
-        goals.change(goal, lambda it: steps.enter(it, Step.PLAN), Noted("first"), Noted(object()))
+        goals.change(
+            goal, lambda goal: steps.enter(goal, Step.PLAN), Noted("first"), Noted(object())
+        )
     assert goals.get(1) == goal
     assert goals.history(1) == []
 

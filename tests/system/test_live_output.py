@@ -30,8 +30,8 @@ def test_no_secret_streams_out_however_it_is_cut(repo):
         "MIIEv\\n",
     ]
     script = "".join(
-        f"printf '%b' '{it}'; sleep 0.02; "
-        for it in [*pieces, "-----END PRIVATE KEY-----\\nover\\n"]
+        f"printf '%b' '{piece}'; sleep 0.02; "
+        for piece in [*pieces, "-----END PRIVATE KEY-----\\nover\\n"]
     )
     repo.govern(
         f'[checks]\ntest = """{script.replace(chr(92), chr(92) * 2)}"""\n[workspace]\nconfine = false\n'

@@ -1,6 +1,11 @@
-"""Gatepost's own checkouts, where checks and agents run. The user's checkouts are never among them.
+"""Gatepost's own checkouts, where checks and agents run. The user's are never among them.
 
-They lie outside the repository, so that no tool finds the user's node_modules or config by looking upwards.
+They lie outside the repository, so that no tool finds the user's node_modules or config by looking
+upwards.
+
+Read `checkout` for how one is made and reset, and `preparation` for the steps from there to a
+check: `included`, `imports`, `scratch_repository` and `warm_start`. `inventory` saves what people
+and agents leave in one, and `drivers` confines git's filters there.
 """
 
 import itertools
@@ -19,19 +24,20 @@ from gatepost.system.locks import Lock
 
 
 class Checkouts:
+    """One clone's checkouts, for one caller's environment."""
+
     def __init__(self, clone: Clone, env: Mapping[str, str], sandbox: Sandbox) -> None:
         self._clone = clone
         self._env = env
         self.sandbox = sandbox
 
     def named(self, name: str) -> Checkout:
-        return Checkout(
-            self._clone, self._clone.places.checkouts / self._clone.key / name, self.sandbox
-        )
+        path = self._clone.places.checkouts / self._clone.key / name
+        return Checkout(self._clone, path, self.sandbox)
 
     @contextmanager
     def borrow(self, pool: str) -> Iterator[Checkout]:
-        """The first checkout of a pool that nobody is using."""
+        """Yield the first checkout of a pool that nobody is using."""
         for number in itertools.count(1):
             lock = Lock(self._clone.lock_file(f"{pool}-{number}"))
             if lock.acquire(wait=False):
@@ -42,7 +48,7 @@ class Checkouts:
             lock.release()
 
     def conditions(self) -> str:
-        """A digest of what a check would now get from this caller."""
+        """Return a digest of what a check would now get from this caller."""
         return conditions_of(self._clone, self._env, self.sandbox)
 
     def prepare(
@@ -65,5 +71,6 @@ class Checkouts:
 
     @contextmanager
     def clean(self, commit: str, policy: Policy, stop: Stop, work: str = "") -> Iterator[Prepared]:
+        """Yield a borrowed checkout that is prepared for a commit."""
         with self.borrow("trial") as checkout:
             yield self.prepare(checkout, commit, policy, stop, commit, work)

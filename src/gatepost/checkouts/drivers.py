@@ -22,7 +22,7 @@ _NOT_A_FILTERS = re.compile(
 
 
 def confined_git(clone: Clone, checkout: Path, sandbox: Sandbox) -> Git:
-    """Git for a checkout whose files nobody has judged yet."""
+    """Return git for a checkout whose files nobody has judged yet."""
     # Should the .git file vanish, git must not go on to reset some repository further up.
     git = Git(checkout, {**clone.git.env, "GIT_CEILING_DIRECTORIES": str(checkout.parent)})
     return git.overriding(partial(_overrides, clone, checkout, sandbox))
@@ -30,6 +30,7 @@ def confined_git(clone: Clone, checkout: Path, sandbox: Sandbox) -> Git:
 
 @contextmanager
 def _overrides(clone: Clone, checkout: Path, sandbox: Sandbox) -> Iterator[dict[str, str]]:
+    """Yield the variables for one git command, with the sandbox open for as long as it runs."""
     configuration = clone.configuration()
     env = clone.git.env
     settings = [
@@ -41,10 +42,8 @@ def _overrides(clone: Clone, checkout: Path, sandbox: Sandbox) -> Iterator[dict[
     if not commands.drivers(configuration):
         yield variables
         return
-    with sandbox.confine(process.shell('eval "$(cat <&9)"'), env, checkout, writes=True) as (
-        argv,
-        allowed,
-    ):
+    launcher = process.shell('eval "$(cat <&9)"')
+    with sandbox.confine(launcher, env, checkout, writes=True) as (argv, allowed):
         withheld = [f"-u{name}" for name in env if name not in allowed]
         added = [f"{name}={value}" for name, value in allowed.items() if value != env.get(name)]
         yield {**variables, commands.LAUNCHER: shlex.join(["env", *withheld, *added, *argv])}

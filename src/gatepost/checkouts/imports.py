@@ -1,4 +1,8 @@
-"""An editable install points Python at the user's checkout, so that tests elsewhere would pass on its code."""
+"""Making Python import a checkout's own code.
+
+An editable install points Python at the user's checkout, so that tests elsewhere would pass on the
+user's code.
+"""
 
 import os
 import re
@@ -6,82 +10,75 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+from gatepost.git.repository import linked_path
 from gatepost.project.clone import Clone
 
 _WORDS = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s'";&|]+)""")
 _FINDER_TARGETS = re.compile(r"'([\w.]+)': '([^']+)'")
+# The second is pyenv's.
+_SITES = ("lib/python3*/*-packages", "versions/*/lib/python3*/site-packages")
 
 
 def own_code_first(
     env: Mapping[str, str], clone: Clone, checkout: Path, commands: Iterable[str]
 ) -> dict[str, str]:
-    """Wherever Python would import from one of the user's checkouts, put the same place in ours ahead of it."""
+    """Return `env` with our checkout ahead of the user's, wherever Python would import from it."""
     roots = _user_checkouts(clone)
     given = [entry for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry]
-    programs = ("".join(word) for command in commands for word in _WORDS.findall(command))
-    folders = [
-        *env.get("PATH", "").split(os.pathsep),
-        *(os.path.dirname(word) for word in programs),
-    ]
+    places = list(given)
+    for prefix in _python_prefixes(env, clone, roots, commands):
+        places += _editable_places(prefix)
+    ours = []
+    for place in filter(os.path.isabs, places):
+        path = Path(os.path.realpath(place))
+        root = next((root for root in roots if path.is_relative_to(root)), None)
+        if root:
+            ours.append(str(checkout / path.relative_to(root)))
+    if not ours:
+        return dict(env)
+    return {**env, "PYTHONPATH": os.pathsep.join(dict.fromkeys([*ours, *given]))}
+
+
+def _python_prefixes(
+    env: Mapping[str, str], clone: Clone, roots: list[Path], commands: Iterable[str]
+) -> list[str]:
+    """Return the folders that may hold the Python installation which a command uses."""
+    words = ["".join(word) for command in commands for word in _WORDS.findall(command)]
+    folders = [*env.get("PATH", "").split(os.pathsep), *map(os.path.dirname, words)]
     prefixes = {os.path.dirname(folder) for folder in folders if os.path.isabs(folder)}
     prefixes |= {f"{root}/{name}" for root in roots for name in (".venv", "venv")}
     prefixes |= {env.get("VIRTUAL_ENV", ""), str(clone.places.home / ".local")}
-    ours = []
-    for place in [
-        *given,
-        *(place for prefix in sorted(prefixes) if prefix for place in _editable_places(prefix)),
-    ]:
-        path = Path(os.path.realpath(place) if os.path.isabs(place) else place)
-        if root := next((root for root in roots if path.is_relative_to(root)), None):
-            ours.append(str(checkout / path.relative_to(root)))
-    return (
-        {**env, "PYTHONPATH": os.pathsep.join(dict.fromkeys([*ours, *given]))}
-        if ours
-        else dict(env)
-    )
+    return sorted(prefixes - {""})
 
 
 def _user_checkouts(clone: Clone) -> list[Path]:
-    """The deepest first, since one checkout may lie inside another."""
-    linked = (
-        Path(os.fsdecode(file.read_bytes()).strip()).parent
-        for file in clone.common.glob("worktrees/*/gitdir")
-    )
-    main = [clone.common.parent] if clone.common.name == ".git" else []
-    theirs = {
-        root
-        for root in (clone.root, *main, *linked)
-        if not root.is_relative_to(clone.places.checkouts)
-    }
+    """Return the user's checkouts, the deepest first, since one may lie inside another."""
+    roots = {clone.root}
+    if clone.common.name == ".git":
+        roots.add(clone.common.parent)
+    for file in clone.common.glob("worktrees/*/gitdir"):
+        roots.add(Path(os.path.normpath(file.parent / linked_path(file))).parent)
+    theirs = [root for root in roots if not root.is_relative_to(clone.places.checkouts)]
     return sorted(theirs, reverse=True)
 
 
 @cache
 def _editable_places(prefix: str) -> list[str]:
-    # the second is pyenv's
-    libraries = (
-        "lib/python3*/*-packages",
-        "versions/*/lib/python3*/site-packages",
-    )
-    return [
-        place
-        for pattern in libraries
-        for site in Path(prefix).glob(pattern)
-        for place in _places_in(site)
-    ]
+    sites = [site for pattern in _SITES for site in Path(prefix).glob(pattern)]
+    return [place for site in sites for place in _places_in(site)]
 
 
 def _places_in(site: Path) -> Iterator[str]:
-    for name in os.listdir(site) if os.access(site, os.R_OK) else ():
+    """Yield the folders that a site's `.pth` files and setuptools' finders add to the path."""
+    if not os.access(site, os.R_OK):
+        return
+    for name in os.listdir(site):
         is_finder = "editable" in name and name.endswith(".py")
         if not (is_finder or name.endswith(".pth")) or not os.access(site / name, os.R_OK):
             continue
         text = os.fsdecode((site / name).read_bytes())
         if is_finder:
-            yield from (
-                os.path.dirname(path)
-                for module, path in _FINDER_TARGETS.findall(text)
-                if "." not in module
-            )
+            targets = _FINDER_TARGETS.findall(text)
+            yield from (os.path.dirname(path) for module, path in targets if "." not in module)
         else:
             yield from (line.strip() for line in text.splitlines() if os.path.isabs(line))

@@ -1,6 +1,5 @@
 """The person's ignored files, such as `.env`, that `.worktreeinclude` gives to Gatepost's checkouts."""
 
-import codecs
 import os
 import re
 import shutil
@@ -28,22 +27,22 @@ def copy_included(clone: Clone, destination: Path) -> tuple[str, ...]:
 
 
 def included_paths(clone: Clone) -> list[str]:
-    """The files to copy, relative to the person's checkout."""
-    # A branch may not choose which of the user's files it gets: the list is the target's, or the user's own.
-    listing = clone.git.blob(clone.target_ref(clone.policy.land.remote), INCLUDE_FILE)
-    is_own = listing is None and (clone.root / INCLUDE_FILE).is_file()
-    if is_own and clone.git.fields("ls-files", "-z", "--others", "--", INCLUDE_FILE):
-        listing = (clone.root / INCLUDE_FILE).read_bytes()
-    lines = (listing or b"").removeprefix(codecs.BOM_UTF8).splitlines()
-    patterns = [
-        os.fsdecode(line.rstrip()) for line in lines if line.strip() and not line.startswith(b"#")
-    ]
-    if not patterns:
+    """Return the files to copy, relative to the person's checkout."""
+    options = [f"--exclude={pattern}" for pattern in _patterns(clone)]
+    if not options:
         return []
-    named = clone.git.run(
-        "ls-files", "-z", "--others", "--ignored", *(f"--exclude={line}" for line in patterns)
-    )
-    ignored = clone.git.attempt("check-ignore", "-z", "--stdin", stdin=named.stdout).text.split(
-        "\0"
-    )[:-1]
+    named = clone.git.run("ls-files", "-z", "--others", "--ignored", *options)
+    ignored = clone.git.attempt("check-ignore", "-z", "--stdin", stdin=named.stdout).fields
     return [path for path in ignored if (clone.root / path).is_file()]
+
+
+def _patterns(clone: Clone) -> list[str]:
+    """Return the target's list, or else the user's untracked one. A branch may not choose."""
+    listing = clone.git.blob(clone.target_ref(clone.policy.land.remote), INCLUDE_FILE)
+    own = clone.root / INCLUDE_FILE
+    untracked = ("ls-files", "-z", "--others", "--", INCLUDE_FILE)
+    if listing is None and own.is_file() and clone.git.fields(*untracked):
+        listing = own.read_bytes()
+    text = (listing or b"").decode("utf-8-sig", errors="surrogateescape")
+    lines = [line.rstrip() for line in text.split("\n")]
+    return [line for line in lines if line and not line.startswith("#")]

@@ -61,9 +61,8 @@ def private_values(clone: Clone) -> list[PrivateValue]:
         file = clone.root / path
         if _INSTALLED.intersection(path.split("/")) or file.stat().st_size > _LARGEST_FILE:
             continue
-        for name, value in secrets_in(
-            PurePosixPath(path), file.read_text("utf-8-sig", errors="replace")
-        ):
+        text = file.read_text("utf-8-sig", errors="replace")
+        for name, value in secrets_in(PurePosixPath(path), text):
             kind = printable(f"{name} from {path} (which {INCLUDE_FILE} names)")
             found.setdefault(value, PrivateValue(kind, value))
     return list(found.values())

@@ -9,29 +9,27 @@ from gatepost.git.gitlinks import submodule_paths
 
 
 def make_ordinary(checkout: Checkout, start: str, leaving: Collection[str] = ()) -> list[Saved]:
-    """Set aside the .git of each repository that is new since the tree `start`, and is not a submodule.
+    """Set aside the .git of each repository that is new since the tree `start`, but for submodules.
 
     `leaving` are untracked paths that will not be committed, as `Checkout.untracked` gives them.
     """
     git = checkout.git
     submodules = submodule_paths(git, None)
-    added = git.fields(
-        "diff-index", "--cached", "--name-only", "-z", "--diff-filter=AT", start, "--"
-    )
-    if staged := [
-        path
-        for path in added
-        if path not in submodules and os.path.lexists(git.cwd / path / ".git")
-    ]:
+    options = ("--cached", "--name-only", "-z", "--diff-filter=AT")
+    added = set(git.fields("diff-index", *options, start, "--")) - submodules
+    staged = [path for path in added if os.path.lexists(git.cwd / path / ".git")]
+    if staged:
         git.run("update-index", "--force-remove", "--", *staged)
-    saved = []
-    while found := [path for path in _repositories(checkout, leaving) if path not in submodules]:
-        # which may uncover further ones
+    saved: list[Saved] = []
+    while True:  # setting one aside may uncover another inside it
+        found = [path for path in _repositories(checkout, leaving) if path not in submodules]
+        if not found:
+            return saved
         saved.append(set_aside(checkout, [f"{path}/.git" for path in found]))
-    return saved
 
 
 def _repositories(checkout: Checkout, leaving: Collection[str]) -> Iterator[str]:
+    """Yield the untracked repositories, which git lists as folders."""
     folders = tuple(path for path in leaving if path.endswith("/"))
     for path in checkout.git.fields("ls-files", "-z", "--others", "--exclude-standard"):
         if path.endswith("/") and not path.startswith(folders):

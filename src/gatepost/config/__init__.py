@@ -1,4 +1,9 @@
-"""The policy: every setting, with its default beside it."""
+"""The policy: every setting, with its meaning and its default.
+
+`Policy` lists the tables, and each module declares one or a few. Read `section` for how a table is
+declared, `layers` for how the files are read and merged, and `organisation` for the policy that an
+installed package adds.
+"""
 
 from msgspec import field
 
@@ -22,6 +27,8 @@ _OPTIONAL_ROLES = ("judge", "tester")  # these exist only when they are bound by
 
 
 class Policy(Section, frozen=True):
+    """All the settings, once the config files are merged."""
+
     checks: dict[str, Check] = field(default_factory=dict)
     workspace: WorkspaceSettings = WorkspaceSettings()
     roles: dict[str, Binding] = field(default_factory=dict)
@@ -43,10 +50,12 @@ class Policy(Section, frozen=True):
     remote: Remote = Remote()
 
     def binding(self, role: str) -> Binding | None:
-        """Who fills a role. A reviewer that nothing binds is a person; any other such role is vacant."""
-        binding = self.roles.get(role) or (
-            None if role in _OPTIONAL_ROLES else self.roles.get("default")
-        )
-        if binding is None:
-            return Binding(person=True) if role == "reviewer" else None
-        return None if binding.none else binding
+        """Return who fills a role, or None if it is vacant. An unbound reviewer is a person."""
+        binding = self.roles.get(role)
+        if binding is None and role not in _OPTIONAL_ROLES:
+            binding = self.roles.get("default")
+        if binding is None and role == "reviewer":
+            return Binding(person=True)
+        if binding is None or binding.none:
+            return None
+        return binding

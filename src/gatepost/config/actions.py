@@ -1,3 +1,5 @@
+"""The settings of the action gate."""
+
 import re
 from typing import Annotated
 
@@ -11,6 +13,8 @@ TYPED_RULE = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
 
 
 class Rules(Section, frozen=True):
+    """`[rules]`: the calls that a person has decided in advance."""
+
     allow: Annotated[
         tuple[str, ...],
         about("calls that run without a prompt, such as `just *` or `write(~/notes)`"),
@@ -30,10 +34,9 @@ class Rules(Section, frozen=True):
         for rule in (*self.allow, *self.ask, *self.deny, *self.high_consequence):
             if not rule.strip() or "\0" in rule:
                 raise ValueError("A rule cannot be empty, or hold a NUL character")
-            if (typed := TYPED_RULE.fullmatch(rule.strip())) and (
-                typed[1] not in SUBJECTS or not typed[2]
-            ):
-                forms = ", ".join(f"{it}(...)" for it in SUBJECTS)
+            typed = TYPED_RULE.fullmatch(rule.strip())
+            if typed and (typed[1] not in SUBJECTS or not typed[2]):
+                forms = ", ".join(f"{subject}(...)" for subject in SUBJECTS)
                 raise ValueError(
                     f"`{rule}` would never match. Write a command, such as `just *`, or one "
                     f"of {forms}"
@@ -41,6 +44,8 @@ class Rules(Section, frozen=True):
 
 
 class Actions(Section, frozen=True):
+    """`[actions]`: modes, prompts and the log of decisions."""
+
     mode: Annotated[Mode, about("the mode that a new session starts in")] = Mode.AUTO
     helpers: Annotated[
         dict[Mode, tuple[str, ...]], about("the kinds of helper that a mode may spawn")

@@ -1,3 +1,5 @@
+"""The settings of a project's checks, and of the checkouts that they run in."""
+
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -7,6 +9,8 @@ from gatepost.config.section import Seconds, Section, about
 
 
 class Check(Section, frozen=True):
+    """`[checks.NAME]`: a command that a change has to pass."""
+
     run: Annotated[str, Meta(min_length=1), about("by `sh -c`, at the root of the tree under test")]
     at: Annotated[tuple[Literal["commit", "land"], ...], about("the gates that run it")] = (
         "commit",
@@ -24,6 +28,8 @@ class Check(Section, frozen=True):
 
 
 class WorkspaceSettings(Section, frozen=True):
+    """`[workspace]`: how a checkout is prepared, and what its commands may reach."""
+
     setup: Annotated[str, about("prepares a checkout, once for each candidate")] = ""
     keep: Annotated[
         tuple[str, ...],

@@ -1,3 +1,5 @@
+"""The settings of what agents are told."""
+
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -8,6 +10,8 @@ Language = Literal["python", "typescript", "rust", "go", "java"]
 
 
 class Context(Section, frozen=True):
+    """`[context]`: the guidance, skills and memory that agents get."""
+
     enabled: Annotated[bool, about("give agents the context at all")] = True
     limit: Annotated[
         int, Meta(ge=1000), about("bytes for a live session; a host that takes less gets less")

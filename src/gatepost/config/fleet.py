@@ -1,9 +1,13 @@
+"""The settings of landing on several machines."""
+
 from typing import Annotated
 
 from gatepost.config.section import Seconds, Section, about
 
 
 class FleetSettings(Section, frozen=True):
+    """`[fleet]`: the database that the machines share."""
+
     database: Annotated[
         str,
         about("a PostgreSQL URL, or $NAME for the variable that holds one; absent: one machine"),

@@ -1,3 +1,5 @@
+"""The settings of the guards on an agent's commits."""
+
 import re
 from typing import Annotated
 
@@ -20,6 +22,8 @@ _USUAL_TYPES = (
 
 
 class Exempt(Section, frozen=True):
+    """`[guards.exempt]`: the files that a guard leaves alone."""
+
     secrets: Annotated[
         tuple[str, ...],
         about("gitignore patterns for the files that may hold credentials, at landing too"),
@@ -36,6 +40,8 @@ class Exempt(Section, frozen=True):
 
 
 class Guards(Section, frozen=True):
+    """`[guards]`: which guards are on, and what each asks for."""
+
     hooks: Annotated[bool, about("refuse a git command that skips the repository's hooks")] = True
     secrets: Annotated[bool, about("refuse a commit that adds a credential")] = True
     conventional: Annotated[bool, about("messages follow Conventional Commits")] = False

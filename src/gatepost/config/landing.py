@@ -1,3 +1,5 @@
+"""The settings of the landing gate."""
+
 from typing import Annotated, Literal
 
 from gatepost.config.patterns import require_valid
@@ -5,6 +7,8 @@ from gatepost.config.section import Count, Seconds, Section, about
 
 
 class Land(Section, frozen=True):
+    """`[land]`: where candidates go, how they are built, and their limits."""
+
     remote: Annotated[str, about("absent: nothing is pushed")] = ""
     via: Annotated[
         Literal["push", "branch"],
@@ -37,6 +41,8 @@ class Land(Section, frozen=True):
 
 
 class OnError(Section, frozen=True):
+    """`[on_error]`: who is asked what to do about a goal's error."""
+
     command: Annotated[str, about("handles a goal's error")] = ""
     role: Annotated[str, about("handles it, instead of a command")] = ""
     deadline: Annotated[Seconds, about("seconds after which the goal fails")] = 300

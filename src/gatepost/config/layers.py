@@ -20,12 +20,15 @@ MAX_NUMBER = 9_000_000_000
 
 
 class Layer(Struct, frozen=True):
+    """The content of one config file."""
+
     origin: str  # how a message names the file
     content: bytes
     repair: str  # the command that puts a mistake in it right
 
 
 def file_layer(path: Path) -> Layer:
+    """Read a config file. A missing one is empty."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -35,52 +38,68 @@ def file_layer(path: Path) -> Layer:
 
 
 def load(layers: Iterable[Layer]) -> Policy:
-    """Organisations come first. Later layers win by setting; a check or a role is replaced whole, and rules add up."""
+    """Merge the organisations' policies and then the layers into one.
+
+    Later layers win by setting. A check or a role is replaced whole, and rules add up.
+    """
+    shared = [file_layer(organisation.policy_file) for organisation in organisations()]
     merged: dict[str, dict[str, Any]] = {}
     policy = Policy()
-    for layer in (*(file_layer(it.policy_file) for it in organisations()), *layers):
+    for layer in (*shared, *layers):
         if not layer.content:
             continue
         for name, table in _tables(layer).items():
-            earlier = merged.get(name, {})
-            if name == "rules":
-                table = {key: [*earlier.get(key, ()), *patterns] for key, patterns in table.items()}
-            merged[name] = table if name == "on_error" else earlier | table
+            merged[name] = _merge(name, merged.get(name, {}), table)
         policy = _convert(merged, layer)
     return policy
 
 
+def _merge(name: str, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    if name == "on_error":  # its `command` and `role` exclude each other
+        return later
+    if name == "rules":
+        return earlier | {key: [*earlier.get(key, ()), *rules] for key, rules in later.items()}
+    return earlier | later
+
+
 def _tables(layer: Layer) -> dict[str, dict[str, Any]]:
+    """Return a layer's tables, once they are known to be valid by themselves."""
+    tables = _parse(layer)
+    checks = tables.get("checks")
+    if isinstance(checks, dict):
+        for name, check in checks.items():
+            if isinstance(check, str):  # the short form
+                checks[name] = {"run": check}
+    policy = _convert(tables, layer)
+    for role in policy.roles:
+        if role not in (*ROLES, policy.on_error.role):
+            raise _invalid(layer, f"There is no role `{role}`. {nearest(role, ROLES)}")
+    return {name: _usable(table, layer, name) for name, table in tables.items()}
+
+
+def _parse(layer: Layer) -> dict[str, Any]:
     if len(layer.content) > MAX_BYTES:
         raise _invalid(layer, "It is larger than 1 MB.")
     try:
-        tables = tomllib.loads(layer.content.decode("utf-8-sig"))
+        return tomllib.loads(layer.content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise _invalid(layer, "It is not saved as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise _invalid(layer, f"{error}.") from None
     except RecursionError:
         raise _invalid(layer, "It is nested too deeply.") from None
-    if isinstance(checks := tables.get("checks"), dict):
-        tables["checks"] = {
-            name: {"run": it} if isinstance(it, str) else it for name, it in checks.items()
-        }
-    policy = _convert(tables, layer)
-    for role in policy.roles.keys() - {*ROLES, policy.on_error.role}:
-        raise _invalid(layer, f"There is no role `{role}`. {nearest(role, ROLES)}")
-    return {name: _usable(table, layer, name) for name, table in tables.items()}
 
 
 def _usable(value: Any, layer: Layer, key: str) -> Any:
-    """A value as a command line or a timer can take it."""
+    """Return a value that a command line or a timer can take: no NUL, and no huge number."""
     match value:
         case dict():
             return {
-                _usable(name, layer, key): _usable(it, layer, f"{key}.{name}")
-                for name, it in value.items()
+                _usable(name, layer, key): _usable(item, layer, f"{key}.{name}")
+                for name, item in value.items()
             }
         case list():
-            return [_usable(it, layer, key) for it in value]
+            return [_usable(item, layer, key) for item in value]
         case str() if "\0" in value:
             raise _invalid(layer, f"`{key}` holds a NUL character.")
         case int() | float() if value > MAX_NUMBER:
@@ -96,6 +115,7 @@ def _convert(tables: dict[str, Any], layer: Layer) -> Policy:
 
 
 def _explain(complaint: str) -> str:
+    """Put msgspec's complaint in the terms of the config file."""
     problem, _, path = complaint.partition(" - at `$")
     path = path.rstrip("`").lstrip(".")
     where = f" in `{path.replace('[...]', '.*')}`" if path else ""

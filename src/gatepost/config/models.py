@@ -1,3 +1,5 @@
+"""The settings of the models that Gatepost calls itself."""
+
 from typing import Annotated
 
 from msgspec import Meta, field
@@ -9,6 +11,8 @@ HostModel = Annotated[str, Meta(pattern="^[^/ ]+/[^ ]+$")]  # PROVIDER/ID
 
 
 class Models(Section, frozen=True):
+    """`[models]`: limits on calls to a model, and each mode's model."""
+
     retries: Annotated[
         int, Meta(ge=0), about("of one request, after a rate limit, an outage or a broken stream")
     ] = 4
@@ -19,6 +23,8 @@ class Models(Section, frozen=True):
 
 
 class Vertex(Section, frozen=True):
+    """`[vertex]`: where Vertex AI is reached."""
+
     project: Annotated[str, about("absent: GOOGLE_CLOUD_PROJECT, or else the credentials' own")] = (
         ""
     )
@@ -32,6 +38,8 @@ class Vertex(Section, frozen=True):
 
 
 class Web(Section, frozen=True):
+    """`[web]`: the search and fetch tools."""
+
     enabled: Annotated[
         bool, about("offer search and fetch to bound models and to Pi, once the extra is installed")
     ] = True
@@ -41,6 +49,8 @@ class Web(Section, frozen=True):
 
 
 class JudgeSettings(Section, frozen=True):
+    """`[judge]`: the model that rates tool calls."""
+
     timeout: Annotated[
         Seconds,
         Meta(le=90),

@@ -1,9 +1,13 @@
+"""The settings of notifications."""
+
 from typing import Annotated
 
 from gatepost.config.section import Seconds, Section, about
 
 
 class Notify(Section, frozen=True):
+    """`[notify]`: how a person is told that something needs them."""
+
     command: Annotated[str, about("run by `sh -c` when something needs a person")] = ""
     webhook: Annotated[str, about("a URL to post that to, or $VARIABLE for one")] = ""
     timeout: Annotated[Seconds, about("seconds that the command or the webhook may take")] = 10

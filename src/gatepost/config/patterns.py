@@ -1,4 +1,4 @@
-"""Settings that select paths by gitignore patterns. The library is slow to import, so it waits until it is needed."""
+"""Settings that select paths by gitignore patterns."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -7,15 +7,19 @@ _PLAIN = r"!?[./]*[\w*][\w*/.-]*"
 
 
 def matching(patterns: Collection[str], paths: Iterable[str]) -> list[str]:
+    """Return the paths that the patterns select."""
     if not patterns:
         return []
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # slow to import
 
     return list(filter(GitIgnoreSpec.from_lines(patterns).match_file, paths))
 
 
 def require_valid(patterns: Iterable[str]) -> None:
-    """Git passes over a broken pattern. Here that would skip a check, or leave a path unprotected."""
+    """Raise ValueError for a broken pattern.
+
+    Git passes over one. Here that would skip a check, or leave a path unprotected.
+    """
     for pattern in patterns:
         try:
             if not re.fullmatch(_PLAIN, pattern):

@@ -1,3 +1,5 @@
+"""The settings of remote control."""
+
 from typing import Annotated
 
 from msgspec import Meta
@@ -9,6 +11,8 @@ _Hold = Annotated[float, Meta(ge=0, le=100)]
 
 
 class Remote(Section, frozen=True):
+    """`[remote]`: the relay, and how long pairing and answers may take."""
+
     relay: Annotated[
         str,
         about(

@@ -1,3 +1,5 @@
+"""The settings of a session's helpers."""
+
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
@@ -8,6 +10,8 @@ CountsAs = Literal["scout", "researcher", "verifier", "worker", "smart-worker", 
 
 
 class Staffing(Section, frozen=True):
+    """`[staffing]`: how many helpers a session may have, and what each counts as."""
+
     kinds: Annotated[
         dict[str, CountsAs],
         about(

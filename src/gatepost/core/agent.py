@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 
 class Brief(Struct, frozen=True, kw_only=True):
+    """What a role is asked to do, and what it may use."""
+
     role: str
     instructions: str
     # labelled data, never instructions; each value is encodable as JSON
@@ -27,11 +29,11 @@ class Brief(Struct, frozen=True, kw_only=True):
 
 
 class Verdict(Struct, frozen=True):
+    """The result of a role that judges."""
+
     verdict: Literal["pass", "fail"]
     notes: str = ""
-    redirect: Literal["plan", "implement"] | None = (
-        None  # with "fail", where the goal should go back to
-    )
+    redirect: Literal["plan", "implement"] | None = None  # with "fail", the step to go back to
 
 
 class Report(Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,6 +44,8 @@ class Report(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
+    """What an agent's run cost."""
+
     seconds: float = 0
     tokens: int = 0
     cost: float = 0  # in US dollars, where the host reports it
@@ -55,6 +59,8 @@ class Usage(Struct, frozen=True, omit_defaults=True):
 
 
 class Answer(Struct, Generic[T], frozen=True):
+    """A role's result, with who gave it and at what cost."""
+
     value: T
     by: str  # who really answered, such as "command", "host claude (claude-opus-4-5)" or "person"
     usage: Usage = Usage()
@@ -75,5 +81,7 @@ class PersonNeeded(Exception):
 
 
 class Agents(Protocol):
+    """Whatever runs the roles."""
+
     def run(self, brief: Brief, result: type[T], stop: Stop) -> Answer[T]:
         """Raises AgentFailed, PersonNeeded, or Stopped once `stop` is set. The role must be bound."""

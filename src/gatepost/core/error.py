@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class Exit(IntEnum):
+    """The exit statuses of the command line."""
+
     DONE = 0
     FAILED = 1
     USAGE = 2
@@ -35,7 +37,7 @@ class ErrorCode(StrEnum):
 
 
 class Problem(Struct, frozen=True):
-    """What went wrong and the way on, as it is stored and printed."""
+    """What went wrong and the command to run next, as it is stored and printed."""
 
     code: str
     message: str

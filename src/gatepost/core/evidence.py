@@ -1,9 +1,13 @@
+"""The result of a check, as both gates store it."""
+
 from enum import StrEnum
 
 from msgspec import Struct
 
 
 class Ending(StrEnum):
+    """Why a program is no longer running."""
+
     EXITED = "exited"
     STALLED = "stalled"
     TIMED_OUT = "timed-out"

@@ -1,3 +1,5 @@
+"""Small operations on files that several packages need."""
+
 import os
 import shutil
 import threading
@@ -7,7 +9,7 @@ Stamp = tuple[int, int, int] | None
 
 
 def stamp(path: Path | str) -> Stamp:
-    """Changes whenever the file does. None where there is no file."""
+    """Return a value that changes whenever a file does, or None where there is no file."""
     try:
         status = os.stat(path)
     except (FileNotFoundError, NotADirectoryError):

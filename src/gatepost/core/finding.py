@@ -1,9 +1,13 @@
+"""What `gatepost doctor` reports."""
+
 from enum import StrEnum
 
 from msgspec import Struct
 
 
 class Health(StrEnum):
+    """How serious a finding is."""
+
     OK = "ok"
     WARNING = "warning"
     FAULT = "fault"  # something that the user relies on does not hold

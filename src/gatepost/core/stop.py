@@ -1,3 +1,5 @@
+"""Asking work in another thread to end."""
+
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +23,7 @@ class Stop:
                     react()
 
     def check(self) -> None:
+        """Raise `Stopped` if the request has come."""
         if self.is_set:
             raise Stopped
 

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 
 class Progress(Struct, frozen=True):
+    """A report on something that is still under way."""
+
     subject: str  # a later report on the same subject replaces this one in a live view
     state: str
     detail: str = ""

@@ -1,3 +1,5 @@
+"""Small pieces of text for messages, and text that is safe to print or store."""
+
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,26 +8,30 @@ import msgspec
 
 
 def short(commit: str) -> str:
+    """Return a commit's id as messages show it."""
     return commit[:10]
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "2 files"."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
+    """Join names with commas, and count those past the first few."""
     every = list(names)
     shown = ", ".join(every[:most])
     return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
 
 
 def headline(text: str, most: int = 72) -> str:
+    """Return a text's first line, cut to a length."""
     line = text.strip().partition("\n")[0].strip()
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the likeliest of the known words, or all of them."""
+    """Return a sentence that offers the likeliest of the known words, or all of them."""
     from difflib import get_close_matches
 
     choices = sorted(known)
@@ -38,12 +44,15 @@ def edit_command(path: Path | str) -> str:
 
 
 def printable(text: str) -> str:
-    """Paths keep their undecodable bytes as surrogates, which neither JSON nor a terminal can carry."""
+    """Return text with its undecodable bytes as escapes.
+
+    A path keeps such bytes as surrogates, which neither JSON nor a terminal can carry.
+    """
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def to_json(value: object) -> bytes:
-    """JSON of a value that may name paths which are not UTF-8."""
+    """Return the JSON of a value that may name paths which are not UTF-8."""
     try:
         return msgspec.json.encode(value)
     except UnicodeEncodeError:

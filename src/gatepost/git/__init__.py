@@ -1,4 +1,13 @@
-"""The one place that runs git."""
+"""The one place that runs git, and that reads what it prints.
+
+`Git`, here, runs a command. `commands` keeps git's config from running a candidate's code. The rest
+is by subject:
+
+- commits and refs: `commits`, `refs`, `remote`, `kept`, `repository`, `hooks`
+- trees and how they differ: `entries`, `changes`, `patches`, `gitlinks`
+- what files hold: `objects`, `batch`, `blobs`, `search`
+- a checkout: `status`, `on_disk`, `large_files`, and `move`, which changes a person's own
+"""
 
 import os
 import re
@@ -51,7 +60,10 @@ _SMALL_MEMORY = (
     "core.packedGitWindowSize=8m",
     "core.packedGitLimit=64m",
 )
-_UNWRITABLE = r"(couldn't|unable to) write|No space left|quota exceeded|Read-only file system|Permission denied(?! \()"
+_UNWRITABLE = (
+    r"(couldn't|unable to) write|No space left|quota exceeded|Read-only file system"
+    r"|Permission denied(?! \()"
+)
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color")
 TIMEOUT = 600
 _OVERSLEPT = 1  # seconds
@@ -102,7 +114,7 @@ class _Child(subprocess.Popen[bytes]):
 
 
 def inheritable(env: Mapping[str, str]) -> dict[str, str]:
-    """The environment without the variables that tie git to one repository."""
+    """Return the environment without the variables that tie git to one repository."""
     return {
         key: value
         for key, value in env.items()
@@ -125,6 +137,7 @@ class Git:
         )
 
     def at(self, cwd: Path) -> "Git":
+        """Return the same git in another directory."""
         moved = Git(cwd, self.env)
         moved._variables = self._variables
         moved._settings = self._settings
@@ -132,13 +145,13 @@ class Git:
         return moved
 
     def overriding(self, overrides: Overrides) -> "Git":
-        """With environment variables that are worked out for each command, and that hold while it runs."""
+        """Return a git with variables that are worked out for each command, while it runs."""
         git = self.at(self.cwd)
         git._overrides = overrides
         return git
 
     def using(self, *settings: str, **variables: str) -> "Git":
-        """With further config settings and environment variables for each command."""
+        """Return a git with further config settings and environment variables."""
         git = self.at(self.cwd)
         git._variables = self._variables | variables
         git._settings = self._settings + settings
@@ -152,28 +165,24 @@ class Git:
         overrides: Mapping[str, str],
         hooks: bool = False,
     ) -> _Child:
-        settings = self._settings if hooks else (*self._settings, *_NO_HOOKS)
-        argv = [
-            "git",
-            "-C",
-            str(self.cwd),
-            *(word for pair in settings for word in ("-c", pair)),
-            *args,
-        ]
+        argv = ["git", "-C", str(self.cwd)]
+        for setting in self._settings if hooks else (*self._settings, *_NO_HOOKS):
+            argv += ["-c", setting]
+        argv += args
         env = {**self.env, **overrides, **self._variables}
         try:
-            # In its own session, an operation under way outlives Ctrl-C and leaves no lock file behind.
+            # In its own session, an operation under way outlives Ctrl-C and leaves no lock file.
             return _Child(
                 argv, env=env, stdin=stdin, stdout=PIPE, stderr=stderr, start_new_session=True
             )
         except FileNotFoundError:
-            raise GatepostError(
-                "no-git", "git is not on PATH. Install 2.39 or later.", "git --version"
-            ) from None
+            message = "git is not on PATH. Install 2.39 or later."
+            raise GatepostError("no-git", message, "git --version") from None
 
     def attempt(
         self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT
     ) -> Completed:
+        """Run a command, and return how it ended even if it failed."""
         with (
             nullcontext({}) if hooks else self._overrides() as overrides,
             self._start(args, PIPE if stdin else DEVNULL, PIPE, overrides, hooks) as child,
@@ -189,6 +198,7 @@ class Git:
     def run(
         self, *args: str, stdin: bytes = b"", hooks: bool = False, timeout: float = TIMEOUT
     ) -> Completed:
+        """Run a command, and raise if it fails."""
         done = self.attempt(*args, stdin=stdin, hooks=hooks, timeout=timeout)
         if done.code:
             raise _failure(args, done.stderr)
@@ -223,6 +233,7 @@ class Git:
                 )
 
     def text(self, *args: str) -> str:
+        """Run a command, and return its output without the last line break."""
         return self.run(*args).text
 
     def fields(self, *args: str) -> list[str]:
@@ -230,7 +241,7 @@ class Git:
         return self.run(*args).fields
 
     def resolve(self, revision: str) -> str | None:
-        """The commit that a revision names, if any."""
+        """Return the commit that a revision names, if any."""
         try:
             found = self.objects.read(f"{revision}^{{commit}}")
         except GatepostError as error:
@@ -248,28 +259,27 @@ class Git:
         )
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
-        return (
-            ancestor == descendant
-            or not self.attempt("merge-base", "--is-ancestor", ancestor, descendant).code
-        )
+        if ancestor == descendant:
+            return True
+        return self.attempt("merge-base", "--is-ancestor", ancestor, descendant).code == 0
 
     def blob(self, revision: str, path: str) -> bytes | None:
-        """A file as it is committed, or None where the revision or the file does not exist."""
+        """Return a file as it is committed, or None if the revision or the file is missing."""
         if path.startswith("../"):  # git would die of it
             return None
         found = self.objects.read(f"{revision}:{path}")
         return found.content if found and found.kind == "blob" else None
 
     def configuration(self) -> Configuration:
-        """Git's effective configuration. Section and variable names are in lower case."""
-        entries = (
-            entry.partition("\n")
-            for entry in self.attempt("config", "--list", "-z", hooks=True).text.split("\0")
-        )
-        return [(key, value if given else "true") for key, given, value in entries if key]
+        """Return git's effective configuration. Section and variable names are in lower case."""
+        configuration = []
+        for entry in self.attempt("config", "--list", "-z", hooks=True).fields:
+            key, has_value, value = entry.partition("\n")
+            configuration.append((key, value if has_value else "true"))
+        return configuration
 
     def settings(self) -> dict[str, str]:
-        """The last value of each key in the configuration."""
+        """Return the last value of each key in the configuration."""
         return dict(self.configuration())
 
     def current_branch(self) -> str | None:
@@ -278,10 +288,8 @@ class Git:
 
 def _failure(args: tuple[str, ...], stderr: str) -> GatepostError:
     message = f"`git {_verb(args)}` failed: {secrets.redact(stderr)}"
-    unwritable = re.search(_UNWRITABLE, stderr)
-    return GatepostError(
-        ErrorCode.GIT_FAILED, message, "gatepost doctor" if unwritable else "git status"
-    )
+    next_command = "gatepost doctor" if re.search(_UNWRITABLE, stderr) else "git status"
+    return GatepostError(ErrorCode.GIT_FAILED, message, next_command)
 
 
 def _verb(args: tuple[str, ...]) -> str:

@@ -55,7 +55,7 @@ def merge_drivers_failing(configuration: Configuration) -> list[Setting]:
 
 
 def drivers(configuration: Configuration) -> dict[str, str]:
-    """The filters and merge drivers that might run something from the tree."""
+    """Return the filters and merge drivers that might run something from the tree."""
     filters = {
         key: command
         for key, command in dict(configuration).items()
@@ -102,7 +102,7 @@ def _anchor(command: str, root: Path) -> str:
 
 
 def as_variables(settings: Configuration, env: Mapping[str, str]) -> dict[str, str]:
-    """The variables that give git these settings, after any that `env` gives it."""
+    """Return the variables that give git these settings, after any that `env` gives it."""
     count = int(env.get("GIT_CONFIG_COUNT") or 0)
     variables = {}
     for key, value in settings:
@@ -114,7 +114,7 @@ def as_variables(settings: Configuration, env: Mapping[str, str]) -> dict[str, s
 
 
 def as_file(settings: Configuration) -> str:
-    """The text of a config file that holds these settings."""
+    """Return the text of a config file that holds these settings."""
     lines = []
     for key, value in settings:
         section, _, name = key.rpartition(".")

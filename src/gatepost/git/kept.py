@@ -13,6 +13,8 @@ _PREFIX = "pack-gatepost-"
 
 
 class Kept(Struct, frozen=True):
+    """A kept commit, and the `.keep` file that protects its pack."""
+
     commit: str
     marker: Path
 

@@ -9,6 +9,7 @@ import subprocess
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from typing import IO
 
 from msgspec import Struct
 
@@ -17,7 +18,15 @@ from gatepost.core.error import ErrorCode, GatepostError
 _HEADER = re.compile(rb"([0-9a-f]+) ([a-z]+) (\d+)\n")
 
 
+def _unreadable(name: bytes) -> GatepostError:
+    shown = os.fsdecode(name)
+    next_command = f"git cat-file -p {shlex.quote(shown)}"
+    return GatepostError(ErrorCode.GIT_FAILED, f"git could not read {shown}", next_command)
+
+
 class Object(Struct, frozen=True):
+    """A git object, with its content if that was asked for."""
+
     id: str
     kind: str
     size: int
@@ -25,7 +34,10 @@ class Object(Struct, frozen=True):
 
 
 class Objects:
-    """Git is started at the first read, and ended when the last `with` block around this ends."""
+    """Answers questions about objects, one at a time.
+
+    Git is started at the first question, and ended when the last `with` block around this ends.
+    """
 
     def __init__(self, start: Callable[[], "subprocess.Popen[bytes]"], timeout: float) -> None:
         self._start = start
@@ -45,11 +57,11 @@ class Objects:
                 self._end()
 
     def read(self, name: str) -> Object | None:
-        """What a name stands for at this moment, if anything."""
+        """Return the object that a name stands for at this moment, if any."""
         return self._answer(b"contents", name)
 
     def size(self, name: str) -> int | None:
-        """The size in bytes of what a name stands for, if anything. The object is not read."""
+        """Return the size of the object that a name stands for, without reading the object."""
         found = self._answer(b"info", name)
         return found.size if found else None
 
@@ -64,39 +76,40 @@ class Objects:
                 raise
 
     def _ask(self, command: bytes, name: bytes) -> Object | None:
-        child = self._child = self._child or self._start()
+        output = self._send(b"%b %b\0" % (command, name))
+        line = output.readline()
+        # Git repeats a name that it does not find, line breaks and all.
+        if line[:-1] == name.partition(b"\n")[0]:
+            line = b"".join(output.readline() for _ in range(name.count(b"\n")))
+        if not line:
+            raise _unreadable(name)
+        header = _HEADER.fullmatch(line)
+        if not header:
+            return None
+        size = int(header[3])
+        content = b""
+        if command == b"contents":
+            content = output.read(size)
+            if not output.read(1):  # the line break that ends a whole answer
+                raise _unreadable(name)
+        return Object(header[1].decode(), header[2].decode(), size, content)
+
+    def _send(self, request: bytes) -> IO[bytes]:
+        """Send a request, and return git's output once there is something to read."""
+        if self._child is None:
+            self._child = self._start()
+        child = self._child
         assert child.stdin and child.stdout
         with suppress(BrokenPipeError):
-            child.stdin.write(b"%b %b\0" % (command, name))
+            child.stdin.write(request)
             child.stdin.flush()
         answering = select.poll()
         answering.register(child.stdout, select.POLLIN)
-        # in a partial clone, git may be waiting for the remote
+        # In a partial clone, git may be waiting for the remote.
         if not answering.poll(self._timeout * 1000):
             message = f"`git cat-file` did not finish in {self._timeout:g} seconds."
             raise GatepostError(ErrorCode.GIT_TIMEOUT, message, "git fetch")
-        line = child.stdout.readline()
-        # git repeats a name that it does not find, line breaks and all
-        if line[:-1] == name.partition(b"\n")[0]:
-            line = b"".join(child.stdout.readline() for _ in range(name.count(b"\n")))
-        header = _HEADER.fullmatch(line)
-        if header:
-            id = header[1].decode()
-            kind = header[2].decode()
-            size = int(header[3])
-            if command == b"info":
-                return Object(id, kind, size, b"")
-            content = child.stdout.read(size)
-            if child.stdout.read(1):  # the line break that ends a whole answer
-                return Object(id, kind, size, content)
-        elif line:
-            return None
-        shown = os.fsdecode(name)
-        raise GatepostError(
-            ErrorCode.GIT_FAILED,
-            f"git could not read {shown}",
-            f"git cat-file -p {shlex.quote(shown)}",
-        )
+        return child.stdout
 
     def _end(self) -> None:
         child = self._child

@@ -26,16 +26,14 @@ def clear_flags(git: Git) -> None:
 
 
 def is_beyond_reset(git: Git) -> bool:
-    """Whether a checkout has what `checkout --force` and `clean` both leave.
+    """Return whether a checkout has what `checkout --force` and `clean` both leave.
 
-    That is a repository begun in a tracked folder, or a tracked file or folder that its owner may no longer write.
+    That is a repository begun in a tracked folder, or a tracked file or folder that its owner may
+    no longer write.
     """
     paths = git.fields("ls-files", "-z")
-    folders = {
-        str(parent)
-        for folder in set(map(os.path.dirname, paths))
-        for parent in Path(folder, "file").parents
-    }
+    innermost = set(map(os.path.dirname, paths))
+    folders = {str(parent) for folder in innermost for parent in Path(folder, "file").parents}
     if any(os.path.lexists(f"{git.cwd}/{folder}/.git") for folder in folders - {"."}):
         return True
     return any(_is_locked(f"{git.cwd}/{path}") for path in (*folders, *paths))
@@ -49,16 +47,17 @@ def _is_locked(path: str) -> bool:
 
 
 def differing(git: Git, revision: str) -> list[str]:
-    """The tracked files whose bytes or mode are not those that a checkout of a commit or a tree would write."""
+    """Return the tracked files whose bytes or mode a checkout of the revision would not write."""
     reported = _reported(git, revision)
     unchanged = _as_checked_out(git, revision, reported)
     return [path for path in reported if path not in unchanged]
 
 
 def only_renormalised(git: Git, revision: str) -> set[str]:
-    """The files that git calls changed, although they are as a checkout wrote them.
+    """Return the files that git calls changed, although they are as a checkout wrote them.
 
-    That happens to a file that was committed before a rule for its line endings, its encoding or its filter.
+    That happens to a file that was committed before a rule for its line endings, its encoding or
+    its filter.
     """
     return _as_checked_out(git, revision, _reported(git, revision))
 
@@ -70,6 +69,7 @@ def _reported(git: Git, revision: str) -> list[str]:
 
 
 def _as_checked_out(git: Git, revision: str, paths: Sequence[str]) -> set[str]:
+    """Return those of the paths whose files equal what a checkout of the revision writes."""
     if not paths:
         return set()
     with tempfile.TemporaryDirectory(prefix="gatepost-") as scratch:

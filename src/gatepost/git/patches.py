@@ -28,6 +28,8 @@ _MARKS = {None: b"", Omission.BINARY: b"[binary]\n", Omission.TOO_LARGE: b"[left
 
 
 class Patch(Struct, frozen=True):
+    """One file's part of a diff."""
+
     change: Change
     text: bytes  # with an omission, only the header
     omission: Omission | None = None

@@ -38,17 +38,18 @@ class Prepared(Struct, frozen=True):
         stop: Stop,
         on_lines: Callable[[str], object] | None = None,
     ) -> tuple[process.ProcessOutcome, str]:
-        """Returns how the command ended, and its output as it may be kept. `on_lines` gets the lines so far."""
+        """Run a command, confined. Returns how it ended, and its redacted output.
+
+        `on_lines` gets the redacted lines so far.
+        """
         known = self.known_secrets
 
         def show(output: str) -> None:
             if on_lines:
                 on_lines(self.redact(secrets.settled_lines(output, known)))
 
-        with self.sandbox.confine(process.shell(command), self.env, self.path, writes=True) as (
-            argv,
-            env,
-        ):
+        confined = self.sandbox.confine(process.shell(command), self.env, self.path, writes=True)
+        with confined as (argv, env):
             outcome = process.run(
                 argv,
                 cwd=self.path,
@@ -64,6 +65,7 @@ class Prepared(Struct, frozen=True):
 def due(
     policy: Policy, at: Literal["commit", "land"], changed: Collection[str]
 ) -> dict[str, Check]:
+    """Return the checks that a gate runs for these changed paths."""
     return {
         name: check
         for name, check in policy.checks.items()
@@ -72,6 +74,7 @@ def due(
 
 
 def definition(policy: Policy, name: str) -> str:
+    """Return a digest of all in the policy that decides how a check runs."""
     return digest([policy.checks[name], policy.workspace])
 
 
@@ -83,7 +86,10 @@ def run_check(
     stop: Stop,
     on_lines: Callable[[str], object] | None = None,
 ) -> CheckResult:
-    """The caller vouches that the directory holds `tree`, and looks afterwards whether it still does."""
+    """Run one check.
+
+    The caller vouches that the directory holds `tree`, and looks afterwards whether it still does.
+    """
     check = policy.checks[name]
     outcome, output = prepared.run(check.run, check.timeout, stop, on_lines)
     return CheckResult(

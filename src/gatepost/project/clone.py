@@ -23,6 +23,8 @@ TARGET_SETTING = "gatepost.target"
 
 
 class Clone:
+    """A repository, seen from the checkout that the caller is in."""
+
     def __init__(self, git: Git, repository: Repository, places: Places) -> None:
         self.git = git.at(repository.root).overriding(self._overrides)
         self.root = repository.root
@@ -41,7 +43,7 @@ class Clone:
         return dict(self.configuration())
 
     def configuration(self) -> commands.Configuration:
-        """Git's configuration, read again when the clone's or the user's file has changed."""
+        """Return git's configuration, read again when the clone's or the user's file changes."""
         files = (self.common / "config", self.places.home / ".gitconfig")
         stamps = [file.stat().st_ctime_ns for file in files if file.exists()]
         if self._configured is None or self._configured[0] != stamps:
@@ -49,7 +51,10 @@ class Clone:
         return self._configured[1]
 
     def _overrides(self) -> AbstractContextManager[dict[str, str]]:
-        """The user's checkout may be on a candidate, and a merge driver cannot be confined there."""
+        """Return the variables that keep git from running a checkout's scripts.
+
+        The user's checkout may be on a candidate, and a merge driver cannot be confined there.
+        """
         configuration = self.configuration()
         settings = [
             *commands.switched_off(configuration),
@@ -73,12 +78,12 @@ class Clone:
 
     @property
     def key(self) -> str:
-        """Tells this clone from the user's others."""
+        """A name that tells this clone from the user's others."""
         return digest(bytes(self.common))[:12]
 
     @property
     def identity(self) -> str:
-        """Tells it from the clones on other machines too."""
+        """A name that tells this clone from those on other machines too."""
         return f"{os.uname().nodename}-{self.key[:6]}"
 
     @property
@@ -90,12 +95,12 @@ class Clone:
         return self.state / "locks" / name
 
     def repository_lock(self) -> AbstractContextManager[None]:
-        """For git work that must not overlap. It is never held across an agent or a check."""
+        """Lock out other git work of ours. Never hold this across an agent or a check."""
         return locked(self.lock_file("repository"))
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """Held by every process that is working the queue."""
+        """Mark this process as one that works the queue."""
         with (
             locked(self.lock_file("working"), shared=True),
             stopped.registered(self.lock_file("workers")),
@@ -122,7 +127,7 @@ class Clone:
         return replace(policy, land=replace(policy.land, remote=local.land.remote))
 
     def policy_notes(self) -> tuple[str, ...]:
-        """Says so if the policy file in the caller's checkout has an edit that is not in force."""
+        """Return a note if the caller's policy file has an edit that is not in force."""
         on_disk = file_layer(self.root / POLICY_FILE).content
         if not on_disk or on_disk in self._seen:
             return ()
@@ -135,23 +140,21 @@ class Clone:
         )
 
     def policy_at(self, revision: str, where: str = "") -> Policy:
-        pinned = Layer(
-            "The gatepost.toml that init pinned",
-            file_layer(self.pinned_file).content,
-            "gatepost init",
-        )
+        """Return the policy of a revision. `where` names the revision in an error."""
+        content = file_layer(self.pinned_file).content
+        pinned = Layer("The gatepost.toml that init pinned", content, "gatepost init")
         return self._layered(self._committed(revision, where) or pinned)
 
     def _committed(self, revision: str, where: str = "") -> Layer | None:
         content = self.git.blob(revision, POLICY_FILE)
         if content is None:
             return None
-        repair = (
-            f"git switch {self.target} && {edit_command(POLICY_FILE)} && git commit {POLICY_FILE}"
-        )
+        repair = [edit_command(POLICY_FILE), f"git commit {POLICY_FILE}"]
         if not revision.startswith("refs/heads/"):
-            repair = repair.replace(" && ", " && git pull && ", 1) + " && git push"
-        return Layer(f"{POLICY_FILE} {where or f'on {self.target}'}", content, repair)
+            repair = ["git pull", *repair, "git push"]
+        command = " && ".join([f"git switch {self.target}", *repair])
+        where = where or f"on {self.target}"
+        return Layer(f"{POLICY_FILE} {where}", content, command)
 
     def _layered(self, project: Layer) -> Policy:
         self._seen.add(project.content)

@@ -14,13 +14,12 @@ from msgspec import Struct
 
 from gatepost.config.patterns import matching
 from gatepost.git.blobs import is_large, sent_with
-from gatepost.git.changes import Change
+from gatepost.git.changes import Change, Version
 from gatepost.git.search import holds_text
 from gatepost.project.clone import Clone
 from gatepost.system import secrets
 
-_LONGEST_SECRET = 24_000  # characters: a private key with its headers
-_OVERLAP = 2 * _LONGEST_SECRET  # bytes, since UTF-16 has two for a character
+_OVERLAP = 2 * secrets.LONGEST  # bytes, since UTF-16 has two for a character
 _MOST_IN_A_FILE = 20
 
 # Every format is ASCII. Any other byte becomes a mark that is part of no word.
@@ -39,6 +38,8 @@ class PrivateValue(Struct, frozen=True):
 
 
 class Found(Struct, frozen=True):
+    """A secret that a change adds, and where."""
+
     kind: str
     path: str
     line: int
@@ -50,15 +51,38 @@ class _Sighting(Struct, frozen=True):
     digest: bytes  # the same wherever the secret is moved to
 
 
+class _Window(Struct, frozen=True):
+    """A piece of a file, which overlaps its neighbours.
+
+    A secret that starts from `start` up to `end` lies whole in `data`, as does the character
+    before it. Any other belongs to a neighbour.
+    """
+
+    data: bytes
+    start: int
+    end: int
+
+    def without_nuls(self) -> "_Window":
+        """Return the window with its UTF-16 as ASCII."""
+        start = self.start - self.data.count(0, 0, self.start)
+        end = self.end - self.data.count(0, 0, self.end)
+        return _Window(self.data.replace(b"\0", b""), start, end)
+
+
 # A landing scans a change when it is handed in, and again for each candidate. A large file is read only once.
 _clean: set[tuple[str, tuple[PrivateValue, ...]]] = set()
 
 
 class Scanner:
+    """Finds the secrets that changes add.
+
+    `exempt` has patterns of paths. One of the `values` that the commit `base` holds already is no
+    secret.
+    """
+
     def __init__(
         self, clone: Clone, exempt: Sequence[str], values: Collection[PrivateValue], base: str
     ) -> None:
-        """`exempt` has patterns of paths. One of the `values` that the commit `base` holds already is no secret."""
         self._git = clone.git
         self._lfs_store = clone.lfs_store
         self._exempt = exempt
@@ -68,44 +92,30 @@ class Scanner:
 
     def added_by(self, changes: Sequence[Change]) -> list[Found]:
         """Return the new secrets in the changed files, at most a few for each."""
-        olds = {
-            change.before.id for change in changes if change.before and not change.before.is_gitlink
-        }
-        news = dict.fromkeys(
-            change.after for change in changes if change.after and not change.after.is_gitlink
-        )
-        exempt = (
-            set(matching(self._exempt, {version.path for version in news}))
-            if self._exempt
-            else set()
-        )
+        old_blobs = {version.id for version in _with_content(change.before for change in changes)}
+        new_versions = _with_content(change.after for change in changes)
+        exempt = set(matching(self._exempt, {version.path for version in new_versions}))
 
         @cache
-        def earlier() -> set[bytes]:
-            return {sighting.digest for blob in olds for sighting in self._in_blob(blob)}
+        def old_secrets() -> set[bytes]:
+            return {sighting.digest for blob in old_blobs for sighting in self._in_blob(blob)}
 
         found: list[Found] = []
         with self._git.objects:
-            for version in news:
-                if version.id in olds or version.path in exempt:
+            for version in new_versions:
+                if version.id in old_blobs or version.path in exempt:
                     continue
-                added = (
-                    sighting
-                    for sighting in self._in_blob(version.id)
-                    if sighting.digest not in earlier()
-                )
-                found += (
-                    Found(new.kind, version.path, new.line)
-                    for new in islice(added, _MOST_IN_A_FILE)
-                )
+                sightings = self._in_blob(version.id)
+                added = (sighting for sighting in sightings if sighting.digest not in old_secrets())
+                for sighting in islice(added, _MOST_IN_A_FILE):
+                    found.append(Found(sighting.kind, version.path, sighting.line))
         return list(dict.fromkeys(found))
 
     def kinds_in(self, text: str) -> list[str]:
         """Return the kinds of secret in a text, such as a commit's message."""
         sightings = self._in_stream([text.encode(errors="surrogateescape")])
-        return list(
-            dict.fromkeys(sighting.kind for sighting in sightings if self._is_secret(sighting))
-        )
+        kinds = [sighting.kind for sighting in sightings if self._is_secret(sighting)]
+        return list(dict.fromkeys(kinds))
 
     def _in_blob(self, blob: str) -> Iterator[_Sighting]:
         if (blob, self._values) in _clean:
@@ -123,24 +133,22 @@ class Scanner:
         return value is None or not self._is_public(value)
 
     def _in_stream(self, chunks: Iterable[bytes]) -> Iterator[_Sighting]:
-        lines_before = 0
-        for window, start, end in _windows(chunks):
-            classes = window.translate(_AS_CLASSES)
-            readings = [(window, start, end, _LONG_ENOUGH in classes)]
-            if _UTF_16 in classes:  # without its NULs, it reads as ASCII
-                narrow_start, narrow_end = (
-                    offset - window.count(0, 0, offset) for offset in (start, end)
-                )
-                readings.append((window.replace(b"\0", b""), narrow_start, narrow_end, True))
-            for data, first, last, has_text in readings:
-                line = lines_before + 1
-                counted = first
-                for offset, kind, secret in sorted(self._matches(data, formats=has_text)):
-                    if first <= offset < last:
-                        line = line + data.count(b"\n", counted, offset)
-                        counted = offset
-                        yield _Sighting(kind, line, _digest(secret))
-            lines_before += window.count(b"\n", start, end)
+        """Yield the secrets in a file's pieces, read as ASCII and as UTF-16."""
+        first_line = 1
+        for window in _windows(chunks):
+            classes = window.data.translate(_AS_CLASSES)
+            yield from self._in_window(window, first_line, formats=_LONG_ENOUGH in classes)
+            if _UTF_16 in classes:
+                yield from self._in_window(window.without_nuls(), first_line, formats=True)
+            first_line += window.data.count(b"\n", window.start, window.end)
+
+    def _in_window(self, window: _Window, line: int, *, formats: bool) -> Iterator[_Sighting]:
+        counted = window.start
+        for offset, kind, secret in sorted(self._matches(window.data, formats=formats)):
+            if window.start <= offset < window.end:
+                line += window.data.count(b"\n", counted, offset)
+                counted = offset
+                yield _Sighting(kind, line, _digest(secret))
 
     def _matches(self, data: bytes, *, formats: bool) -> Iterator[tuple[int, str, str]]:
         """Yield the offset, the kind and the text of each secret."""
@@ -151,28 +159,28 @@ class Scanner:
             value = private.value.encode()
             if value not in data:
                 continue
-            for whole in re.finditer(
-                rb"(?<![A-Za-z0-9])%b(?![A-Za-z0-9])" % re.escape(value), data
-            ):
-                yield whole.start(), private.kind, private.value
+            as_a_word = rb"(?<![A-Za-z0-9])%b(?![A-Za-z0-9])" % re.escape(value)
+            for word in re.finditer(as_a_word, data):
+                yield word.start(), private.kind, private.value
 
 
-def _windows(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, int, int]]:
-    """Yield overlapping windows, each with the range of offsets that is its own.
+def _with_content(versions: Iterable[Version | None]) -> list[Version]:
+    """Return each version once, but for gitlinks."""
+    return [version for version in dict.fromkeys(versions) if version and not version.is_gitlink]
 
-    A secret that starts in that range lies whole in the window, and so does the character before it.
-    """
-    window = b""
+
+def _windows(chunks: Iterable[bytes]) -> Iterator[_Window]:
+    data = b""
     start = 0
     for chunk in chunks:
-        end = len(window) - _OVERLAP
+        end = len(data) - _OVERLAP
         if end > start + 2:
-            yield window, start, end
-            window = window[end - 2 :]
+            yield _Window(data, start, end)
+            data = data[end - 2 :]  # with the character before, which has two bytes in UTF-16
             start = 2
-        window += chunk
-    yield window, start, len(window)
+        data += chunk
+    yield _Window(data, start, len(data))
 
 
 def _digest(secret: str) -> bytes:
-    return hashlib.sha256("".join(secret[:_LONGEST_SECRET].split()).encode()).digest()
+    return hashlib.sha256("".join(secret[: secrets.LONGEST].split()).encode()).digest()

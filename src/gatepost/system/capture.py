@@ -11,6 +11,8 @@ from gatepost.system import secrets
 
 
 class Capture:
+    """The start and the end of one stream, `limit` bytes in all."""
+
     def __init__(self, limit: int, known_secrets: Iterable[str] = ()) -> None:
         self._limit = limit
         self._known = [_by_byte(value.encode(errors="surrogateescape")) for value in known_secrets]
@@ -30,6 +32,7 @@ class Capture:
             self._latest_size -= len(self._latest.popleft())
 
     def text(self) -> str:
+        """Return what is kept, with a line that says how much was left out."""
         start = bytes(self._start)
         end = b"".join(self._latest)
         if self.total <= self._limit:
@@ -42,7 +45,7 @@ class Capture:
         return head.decode(errors="replace") + gap + tail.decode(errors="replace")
 
     def _secret_around(self, data: bytes, cut: int) -> tuple[int, int]:
-        """Returns where the secret that a cut would divide begins and ends. With none, both are the cut."""
+        """Return the start and end of the secret that a cut would divide, or else the cut twice."""
         offset = max(0, cut - self._margin)
         nearby = _by_byte(data[offset : cut + self._margin])
         for start, end in secrets.extents(nearby, self._known):

@@ -16,6 +16,8 @@ _RUNTIMES = frozenset({"node", "bun", "deno"})
 
 
 class Process(Struct, frozen=True):
+    """A running process. Its `key` is never that of a later one with the same pid."""
+
     pid: int
     started: float  # by a clock that nobody can set
     argv: tuple[str, ...]
@@ -32,15 +34,16 @@ class Process(Struct, frozen=True):
 
     @property
     def is_ours(self) -> bool:
-        """It holds an agent or a check that Gatepost started."""
-        return any(it.endswith(f"/gatepost/system/{KEEPER.name}") for it in self.argv[1:2])
+        """Whether it is the keeper of an agent or a check that Gatepost started."""
+        return any(word.endswith(f"/gatepost/system/{KEEPER.name}") for word in self.argv[1:2])
 
     @property
     def is_shell(self) -> bool:
         return bool(self.argv) and os.path.basename(self.argv[0]).lstrip("-") in _SHELLS
 
     def runs(self, host: str) -> bool:
-        program, *words = [it for it in self.argv if not it.startswith("-")] or [""]
+        """Return whether the process is a host's program, even as a script under Node."""
+        program, *words = [word for word in self.argv if not word.startswith("-")] or [""]
         if os.path.basename(program) in _RUNTIMES and words:
             program = words[0]
         named = os.path.basename(program).lstrip(".").partition(".")[0] == host
@@ -48,7 +51,10 @@ class Process(Struct, frozen=True):
 
 
 def _started(process: psutil.Process) -> float:
-    return round(process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0), 2)
+    started = process.create_time()
+    if sys.platform == "linux":
+        started -= psutil.boot_time()
+    return round(started, 2)
 
 
 def _described(process: psutil.Process) -> Process:
@@ -59,7 +65,7 @@ def _described(process: psutil.Process) -> Process:
 
 
 def lineage(pid: int) -> tuple[Process, ...]:
-    """A process, then its parent and so on. Those that have just ended are left out."""
+    """Return a process, then its parent and so on. Those that have just ended are left out."""
     line: list[Process] = []
     with suppress(psutil.Error):
         while pid and len(line) < 256:
@@ -75,12 +81,16 @@ def _lineage_of(process: psutil.Process) -> tuple[Process, ...]:
 
 
 def behind(pid: int) -> tuple[Process, ...]:
-    """The lineage of whatever ran a hook or a server, past the shell that it may have used for that."""
+    """Return the lineage of whatever ran a hook or a server, past any `sh -c` that it used."""
+    if not pid:
+        return ()
     try:
-        line = _lineage_of(psutil.Process(psutil.Process(pid).ppid())) if pid else ()
+        line = _lineage_of(psutil.Process(psutil.Process(pid).ppid()))
     except psutil.Error:
         return ()
-    return line[1:] if line and line[0].is_shell and "-c" in line[0].argv[:3] else line
+    if line and line[0].is_shell and "-c" in line[0].argv[:3]:
+        return line[1:]
+    return line
 
 
 def is_running(key: str) -> bool:

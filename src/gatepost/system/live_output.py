@@ -12,6 +12,8 @@ from gatepost.system.locks import is_held, locked
 
 
 class RunningCheck(Struct, frozen=True):
+    """A check that has not ended, and its output so far."""
+
     check: str
     output: str  # its first and last lines, with secrets redacted
 
@@ -22,9 +24,10 @@ def _folder(state: Path) -> Path:
 
 @contextmanager
 def kept(state: Path, goal: str, check: str) -> Iterator[Callable[[str], None]]:
-    """Gives a function that replaces the output which is shown.
+    """Yield a function that replaces the output which is shown for a check.
 
-    The file's first line names the check, and its lock tells it from one that a killed process left.
+    The file's first line names the check, and its lock tells it from one that a killed process
+    left.
     """
     path = _folder(state) / f"{goal}.{os.urandom(4).hex()}"
     heading = " ".join(check.split()).encode() + b"\n"
@@ -45,21 +48,20 @@ def kept(state: Path, goal: str, check: str) -> Iterator[Callable[[str], None]]:
 
 
 def running(state: Path, goal: str) -> list[RunningCheck]:
+    """Return a goal's running checks, and remove what killed ones have left."""
     found = []
     for path in sorted(_folder(state).glob(f"{goal}.*")):
         with suppress(FileNotFoundError):
-            check, _, output = path.read_bytes().partition(b"\n")
+            check, _, output = path.read_bytes().decode(errors="replace").partition("\n")
             if check and is_held(path):
-                found.append(
-                    RunningCheck(check.decode(errors="replace"), output.decode(errors="replace"))
-                )
+                found.append(RunningCheck(check, output))
             elif check:
                 path.unlink(missing_ok=True)
     return found
 
 
 def mark(state: Path) -> object:
-    """Differs once a check has started, written or ended."""
+    """Return a value that differs once a check has started, written or ended."""
     try:
         return [(file.name, stamp(file)) for file in _folder(state).iterdir()]
     except FileNotFoundError:

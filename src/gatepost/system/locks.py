@@ -19,15 +19,16 @@ class Lock:
         return self._descriptor is not None
 
     def acquire(self, *, wait: bool, shared: bool = False) -> bool:
+        """Take the lock, and return whether it is now held."""
         if self.held:
             return True
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        operation = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+        if not wait:
+            operation |= fcntl.LOCK_NB
         descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
-            fcntl.flock(
-                descriptor,
-                (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB),
-            )
+            fcntl.flock(descriptor, operation)
             self._descriptor = descriptor
         except BlockingIOError:
             pass
@@ -46,6 +47,7 @@ class Lock:
 
 @contextmanager
 def locked(path: Path, *, shared: bool = False) -> Iterator[None]:
+    """Hold a lock for the block, waiting for it if need be."""
     lock = Lock(path)
     lock.acquire(wait=True, shared=shared)
     try:
@@ -55,7 +57,10 @@ def locked(path: Path, *, shared: bool = False) -> Iterator[None]:
 
 
 def is_held(path: Path, *, even_shared: bool = False) -> bool:
-    """By an exclusive holder, so that those who only look do not hinder each other; or else by any."""
+    """Return whether a lock has an exclusive holder, or with `even_shared` any holder.
+
+    The first looks with a shared lock, so that those who only look do not hinder each other.
+    """
     probe = Lock(path)
     try:
         return path.exists() and not probe.acquire(wait=False, shared=not even_shared)

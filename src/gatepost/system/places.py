@@ -7,6 +7,8 @@ from msgspec import Struct
 
 
 class Places(Struct, frozen=True):
+    """A user's home, and Gatepost's three folders for that user."""
+
     home: Path
     config: Path
     state: Path

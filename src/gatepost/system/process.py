@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import IO
@@ -25,9 +25,8 @@ KEPT_OUTPUT = 64 * 1024
 KEPT_STDOUT = 16 * 1024 * 1024
 _PR_SET_CHILD_SUBREAPER = 36
 _TICK = 0.1
-_LONGEST_TICK = (
-    1.0  # a longer gap between two looks at a program means that this process did not run
-)
+# A longer gap between two looks at a program means that this process did not run.
+_LONGEST_TICK = 1.0
 _READ_SIZE = 64 * 1024
 _LOUD = 1024 * 1024  # bytes of output, past which it is read in batches
 _BATCH_PAUSE = 0.002
@@ -35,6 +34,8 @@ _SHOWN_PER_SECOND = 32 * 1024
 
 
 class ProcessOutcome(Struct, frozen=True):
+    """How a program ended, and what it printed."""
+
     ending: Ending
     exit_code: int
     stdout: str
@@ -87,6 +88,42 @@ def shell(command: str) -> list[str]:
     return ["/bin/sh", "-c", command]
 
 
+class _Output:
+    """Reads a program's two streams."""
+
+    def __init__(self, stdout: IO[bytes], stderr: IO[bytes], known_secrets: list[str]) -> None:
+        self.stdout = Capture(KEPT_STDOUT, known_secrets)
+        self.both = Capture(KEPT_OUTPUT, known_secrets)
+        self._streams = selectors.DefaultSelector()
+        self._streams.register(stdout, selectors.EVENT_READ, [self.both, self.stdout])
+        self._streams.register(stderr, selectors.EVENT_READ, [self.both])
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._streams.get_map())
+
+    def read(self) -> int | None:
+        """Wait one tick for output. Returns how many bytes came, or None if nothing stirred."""
+        ready = self._streams.select(_TICK)
+        if not ready:
+            return None
+        size = 0
+        for key, _ in ready:
+            chunk = os.read(key.fd, _READ_SIZE)
+            if not chunk:
+                self._streams.unregister(key.fileobj)
+                continue
+            size += len(chunk)
+            for capture in key.data:
+                capture.add(chunk)
+        if self.both.total > _LOUD and size < _READ_SIZE // 4:
+            time.sleep(_BATCH_PAUSE)  # waking for each line would cost more than writing it did
+        return size
+
+    def close(self) -> None:
+        self._streams.close()
+
+
 def run(
     argv: Sequence[str],
     *,
@@ -100,18 +137,50 @@ def run(
 ) -> ProcessOutcome:
     """Run a program with stdin closed. However it ends, nothing that it started is left running.
 
-    `on_output` is given the output so far. No output is redacted here, but none is cut in the middle of a secret.
+    The keeper sees to that: it ends them all when its own stdin closes. `on_output` is given the
+    output so far. No output is redacted here, but none is cut in the middle of a secret.
     """
     stop = stop or Stop()
     stop.check()
-    clock = _Clock()
-    heard = 0.0
     known = [*known_secrets, *secrets.values_in(env)]
-    stdout = Capture(KEPT_STDOUT, known)
-    output = Capture(KEPT_OUTPUT, known)
-    showing = _Showing(output, on_output) if on_output else None
+    clock = _Clock()
+    last_output = 0.0
     ending = Ending.EXITED
-    keeper = subprocess.Popen(
+    keeper = _start_keeper(argv, cwd, env)
+    assert keeper.stdin and keeper.stdout and keeper.stderr
+    with (
+        keeper,
+        stop.reaction(keeper.stdin.close),
+        closing(_Output(keeper.stdout, keeper.stderr, known)) as output,
+    ):
+        showing = _Showing(output.both, on_output) if on_output else None
+        while output.is_open:
+            had_ended = keeper.poll() is not None
+            size = output.read()
+            now = clock.read()
+            if size:
+                last_output = now
+            if showing:
+                showing.update(now)
+            if had_ended and (size is None or now > timeout + _LONGEST_TICK):
+                break  # where there is no subreaper, a stray process may hold the pipes open
+            if ending is Ending.EXITED and keeper.poll() is None:
+                ending = _limit_passed(now, timeout, now - last_output, stall)
+                if ending is not Ending.EXITED:
+                    keeper.stdin.close()
+        keeper.wait()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(keeper.pid, signal.SIGKILL)
+    stop.check()
+    return ProcessOutcome(
+        ending, keeper.returncode, output.stdout.text(), output.both.text(), clock.read()
+    )
+
+
+def _start_keeper(
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str]
+) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
         ["/bin/sh", str(KEEPER), *argv],
         cwd=cwd,
         env=env,
@@ -121,44 +190,13 @@ def run(
         start_new_session=True,
         preexec_fn=_subreaper(),
     )
-    assert keeper.stdin and keeper.stdout and keeper.stderr
-    with (
-        keeper,
-        stop.reaction(keeper.stdin.close),
-        _reader(keeper.stdout, keeper.stderr) as streams,
-    ):
-        while streams.get_map():
-            ended = keeper.poll() is not None
-            ready = streams.select(_TICK)
-            now = clock.read()
-            earlier = output.total
-            for key, _ in ready:
-                if not (chunk := os.read(key.fd, _READ_SIZE)):
-                    streams.unregister(key.fileobj)
-                    continue
-                heard = now
-                output.add(chunk)
-                if key.fileobj is keeper.stdout:
-                    stdout.add(chunk)
-            if showing:
-                showing.update(now)
-            if output.total > _LOUD and output.total - earlier < _READ_SIZE // 4:
-                time.sleep(_BATCH_PAUSE)  # waking for each line would cost more than writing it did
-            if ended and (not ready or now > timeout + _LONGEST_TICK):
-                break  # where there is no subreaper, a stray process may hold the pipes open
-            if ending is Ending.EXITED and keeper.poll() is None:
-                ending = _limit_passed(now, timeout, now - heard, stall)
-                if ending is not Ending.EXITED:
-                    keeper.stdin.close()
-        keeper.wait()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(keeper.pid, signal.SIGKILL)
-    stop.check()
-    return ProcessOutcome(ending, keeper.returncode, stdout.text(), output.text(), clock.read())
 
 
 def succeeds(argv: Sequence[str], *, env: Mapping[str, str], timeout: float) -> bool:
-    """Try a program that starts nothing lasting. That needs no keeper, and so no costly copy of this process."""
+    """Return whether a program that starts nothing lasting exits with 0.
+
+    Such a program needs no keeper, and so no costly copy of this process.
+    """
     try:
         done = subprocess.run(
             argv,
@@ -200,18 +238,14 @@ def detach(argv: Sequence[str], *, env: Mapping[str, str]) -> None:
 def _limit_passed(running: float, timeout: float, silent: float, stall: float | None) -> Ending:
     if running > timeout:
         return Ending.TIMED_OUT
-    return Ending.STALLED if stall is not None and silent > stall else Ending.EXITED
-
-
-def _reader(*pipes: IO[bytes]) -> selectors.BaseSelector:
-    selector = selectors.DefaultSelector()
-    for pipe in pipes:
-        selector.register(pipe, selectors.EVENT_READ)
-    return selector
+    if stall is not None and silent > stall:
+        return Ending.STALLED
+    return Ending.EXITED
 
 
 @cache
 def _subreaper() -> Callable[[], object] | None:
+    """Return what makes a new process adopt its orphaned descendants, where the system has that."""
     if sys.platform != "linux":
         return None
     import ctypes

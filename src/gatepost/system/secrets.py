@@ -57,6 +57,7 @@ def _formats(kinds: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _possible(text: str) -> tuple[str, ...]:
+    """Return the kinds of credential whose sign is in the text."""
     return tuple(dict.fromkeys(kind for sign, kind in _SIGNS if sign in text))
 
 
@@ -66,14 +67,14 @@ def _places() -> re.Pattern[str]:
 
 
 def matches(text: str) -> Iterator[tuple[str, re.Match[str]]]:
-    """Each credential in a known format, with its kind."""
+    """Yield each credential in a known format, with its kind."""
     if kinds := _possible(text):
         for match in _formats(kinds).finditer(text):
             yield kinds[(match.lastindex or 1) - 1], match
 
 
 def find(text: str) -> Iterator[tuple[str, int]]:
-    """The kind and the offset of each credential in a known format."""
+    """Yield the kind and the offset of each credential in a known format."""
     return ((kind, match.start()) for kind, match in matches(text))
 
 
@@ -82,10 +83,12 @@ def is_secret_name(variable: str) -> bool:
 
 
 def values_in(env: Mapping[str, str]) -> list[str]:
+    """Return the values of the variables whose names say that they are secret."""
     return [value for name, value in env.items() if len(value) >= 8 and is_secret_name(name)]
 
 
 def redact(text: str, known: Iterable[str] = ()) -> str:
+    """Hide the `known` values, known formats, and what stands where a credential usually does."""
     if not text:
         return text
     for value in sorted(known, key=len, reverse=True):

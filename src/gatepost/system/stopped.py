@@ -24,6 +24,7 @@ def registered(folder: Path) -> Iterator[None]:
 
 
 def problems(folder: Path) -> list[Problem]:
+    """Return a problem for each other registered process that is stopped."""
     pids = {int(file.stem) for file in folder.glob("*.*") if file.stem.isdigit() and is_held(file)}
     return [_problem(pid) for pid in sorted(pids - {os.getpid()}) if _is_stopped(pid)]
 

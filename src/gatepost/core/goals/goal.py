@@ -1,3 +1,5 @@
+"""A goal and its parts, as the ledger stores them. The names of their fields cannot change."""
+
 from enum import StrEnum
 from typing import Literal
 
@@ -9,6 +11,8 @@ Strategy = Literal["rebase", "merge", "squash"]
 
 
 class Step(StrEnum):
+    """Where a goal is on its way to the target."""
+
     BACKLOG = "backlog"
     TODO = "todo"
     PLAN = "plan"
@@ -38,6 +42,8 @@ class StoredRecord(Struct, frozen=True, omit_defaults=True):
 
 
 class Candidate(StoredRecord, frozen=True):
+    """A commit that is offered for landing, and the base that it was built on."""
+
     base: str
     commit: str
     tree: str
@@ -46,6 +52,8 @@ class Candidate(StoredRecord, frozen=True):
 
 
 class Failure(StoredRecord, frozen=True):
+    """An error that stopped a goal, and where."""
+
     problem: Problem
     step: Step
     tip: str = ""  # the target at the time
@@ -68,6 +76,8 @@ class PublishIntent(StoredRecord, frozen=True):
 
 
 class LandingOutcome(StrEnum):
+    """How a goal's change stands to the target, once it is published."""
+
     OPEN = "open"
     EXACT = "landed exactly"
     NEWER_BASE = "merged on a newer base"
@@ -76,6 +86,8 @@ class LandingOutcome(StrEnum):
 
 
 class LandingResult(StoredRecord, frozen=True):
+    """What was published for a goal."""
+
     fate: LandingOutcome
     base: str
     commit: str
@@ -84,12 +96,16 @@ class LandingResult(StoredRecord, frozen=True):
 
 
 class Waiver(StoredRecord, frozen=True):
+    """A person's leave to land one commit although a check fails."""
+
     check: str
     commit: str
     reason: str
 
 
 class Goal(StoredRecord, frozen=True, kw_only=True):
+    """A change that is to land, written by a person or still to be written by an agent."""
+
     number: int = 0
     step: Step
     occurrence: int = 1

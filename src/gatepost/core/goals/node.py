@@ -1,3 +1,5 @@
+"""The machines of a fleet."""
+
 from enum import StrEnum
 
 from msgspec import Struct
@@ -15,6 +17,8 @@ class NodeRole(StrEnum):
 
 
 class Node(Struct, frozen=True):
+    """A worker of a fleet, as the ledger last saw it."""
+
     name: str
     capacity: int
     roles: list[str]

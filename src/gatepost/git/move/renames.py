@@ -8,9 +8,8 @@ import marshal
 import os
 import sys
 
-CHANGED = (
-    3  # the exit code when someone else was at work in the checkout, and a new plan may succeed
-)
+# The exit code when someone else was at work in the checkout, and a new plan may succeed.
+CHANGED = 3
 
 Mark = tuple[int, ...] | None
 # source, destination, and for a source in the checkout what it must still be
@@ -18,7 +17,7 @@ Rename = tuple[str, str, Mark]
 
 
 class Changed(Exception):
-    pass
+    """The checkout is no longer as the plan expects."""
 
 
 def mark_of(status: os.stat_result) -> Mark:

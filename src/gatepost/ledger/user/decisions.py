@@ -63,7 +63,10 @@ class DecisionTable:
         self._database.execute(
             "INSERT INTO days VALUES (?, ?, ?, ?) ON CONFLICT (day) DO UPDATE SET"
             " allowed = allowed + excluded.allowed, asked = asked + excluded.asked, denied = denied + excluded.denied",
-            [day_of(moment), *(ruling is it for it in (Ruling.ALLOW, Ruling.ASK, Ruling.DENY))],
+            [
+                day_of(moment),
+                *(ruling is counted for counted in (Ruling.ALLOW, Ruling.ASK, Ruling.DENY)),
+            ],
         )
 
     def newest(
@@ -96,7 +99,7 @@ class DecisionTable:
 
     def today(self) -> Day:
         today = day_of(time.time())
-        return next((it for it in self.days(1) if it.day == today), Day(today))
+        return next((day for day in self.days(1) if day.day == today), Day(today))
 
     def prune(self, before: float, keep: int) -> bool:
         """Takes a bounded bite, so that no decision waits long for it. True if it took any."""

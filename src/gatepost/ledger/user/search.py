@@ -30,13 +30,13 @@ class DecisionSearch:
         filters = [f"ruling:{ruling}"] * bool(ruling) + [f"session:{_token(session)}"] * bool(
             session
         )
-        phrases = ['text:"' + it.replace('"', '""') + '"' for it in words.split()]
+        phrases = ['text:"' + word.replace('"', '""') + '"' for word in words.split()]
         if not (filters or phrases):
             return self._entries(f"id < {below} ORDER BY id DESC LIMIT {most}")
         while self.catch_up():
             pass
         if not self._matching([*filters, *phrases], _PAST_EVERY_ID, 1):
-            phrases = [f"{it}*" for it in phrases]
+            phrases = [f"{phrase}*" for phrase in phrases]
         ids = self._matching([*filters, *phrases], below, most)
         return self._entries(f"id IN ({', '.join(map(str, ids))}) ORDER BY id DESC")
 
@@ -45,10 +45,10 @@ class DecisionSearch:
         with self._index.transaction():
             first, last = self._covered()
             entries = self._entries(f"id > {last} ORDER BY id LIMIT {_AT_ONCE}")
-            for it in entries:
-                text = " ".join((it.subject, it.reason, it.rule, it.stage, it.host))
+            for entry in entries:
+                text = " ".join((entry.subject, entry.reason, entry.rule, entry.stage, entry.host))
                 sql = "INSERT INTO words (rowid, text, ruling, session) VALUES (?, ?, ?, ?)"
-                self._index.execute(sql, [it.id, text, it.ruling, _token(it.session)])
+                self._index.execute(sql, [entry.id, text, entry.ruling, _token(entry.session)])
             if entries:
                 self._index.execute("DELETE FROM covered")
                 covered = (first or entries[0].id, entries[-1].id, entries[-1].at)

@@ -36,7 +36,7 @@ class SteeringTable:
         return self._where("session = ? AND pending ORDER BY id", session)
 
     def stopped(self, session: str) -> bool:
-        return any(it.kind is NoteKind.STOP for it in self.pending(session))
+        return any(note.kind is NoteKind.STOP for note in self.pending(session))
 
     def resume(self, session: str) -> None:
         with self._database.transaction():
@@ -46,7 +46,7 @@ class SteeringTable:
     def take(self, session: str, kind: NoteKind) -> list[Note]:
         """Each is taken once, however many events arrive together."""
         with self._database.transaction():
-            notes = [it for it in self.pending(session) if it.kind is kind]
+            notes = [note for note in self.pending(session) if note.kind is kind]
             self._database.execute(
                 "UPDATE notes SET pending = 0 WHERE session = ? AND kind = ?", [session, kind]
             )
