@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from gatepost.actions.rating.assess import assess
-from gatepost.shell import analyse
+from gatepost.shell.analysis import analyse
 from tests.support.workstation import Workstation
 
 HERE = Path(__file__).parent

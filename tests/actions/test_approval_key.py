@@ -7,7 +7,7 @@ from gatepost.actions.decision import Stage
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.effect import Hazard
 from gatepost.core.calls.mode import Mode
-from gatepost.shell import Surroundings, analyse
+from gatepost.shell.analysis import Surroundings, analyse
 from gatepost.system.places import Places
 
 ENV = {"HOME": "/nowhere/home"}

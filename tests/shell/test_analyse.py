@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.effect import EffectKind, GitCall
 from gatepost.core.calls.flat_effect import flatten
-from gatepost.shell import analyse, limits
+from gatepost.shell import limits
+from gatepost.shell.analysis import analyse
 from gatepost.shell.disk import Disk
+from gatepost.shell.sources import DISK
 
 
 @pytest.fixture(scope="module")
@@ -190,7 +192,7 @@ def test_a_heredoc_whose_delimiter_runs_into_a_substitution_is_unknown(workstati
 @given(st.lists(st.sampled_from(["", ".", "..", "src", "up", "away", "missing"]), max_size=6))
 def test_a_path_is_resolved_as_the_system_resolves_it(linked_folder, names):
     path = "/".join([str(linked_folder), *names])
-    assert Disk([]).resolve(path) == os.path.realpath(path)
+    assert Disk(DISK, []).resolve(path) == os.path.realpath(path)
 
 
 @given(

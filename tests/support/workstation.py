@@ -7,7 +7,7 @@ from pathlib import Path
 from gatepost.actions.rating.assess import assess
 from gatepost.actions.rating.workspace import Workspaces
 from gatepost.core.calls.action import Action, Tool
-from gatepost.shell import Surroundings, analyse
+from gatepost.shell.analysis import Surroundings, analyse
 from gatepost.system.places import Places
 
 COMMITTED = {

@@ -13,7 +13,7 @@ from gatepost.config import Policy
 from gatepost.core.calls.action import Action
 from gatepost.core.calls.effect import Analysis, Assessment
 from gatepost.core.calls.mode import Mode
-from gatepost.shell import Surroundings, analyse
+from gatepost.shell.analysis import Surroundings, analyse
 from gatepost.system.places import Places
 
 

@@ -7,6 +7,10 @@ from msgspec import Struct
 
 from gatepost.config.checks import Check
 from gatepost.onboarding.project import Project, Toolchain
+from gatepost.shell.knowledge.names import MAKEFILES
+from gatepost.shell.limits import Unreadable
+from gatepost.shell.taskfiles.make_syntax import targets_in
+from gatepost.shell.taskfiles.package import scripts_in
 
 # The names that projects give to their checks, and whether each is slow.
 _TASKS = {
@@ -32,7 +36,6 @@ _UNFIT = re.compile(r"no test specified|--watch(All)?(?![=\w])|--fix\b|--write\b
 
 
 class _Package(Struct, rename="camel"):
-    scripts: dict[str, str] = {}
     dependencies: dict[str, str] = {}
     dev_dependencies: dict[str, str] = {}
 
@@ -51,8 +54,10 @@ def node(project: Project) -> Toolchain | None:
     if "package.json" not in project.files:
         return None
     try:
-        package = msgspec.json.decode(project.read("package.json"), type=_Package)
-    except (msgspec.DecodeError, RecursionError) as error:
+        manifest = project.read("package.json")
+        scripts = scripts_in(manifest)
+        package = msgspec.json.decode(manifest, type=_Package)
+    except (Unreadable, msgspec.DecodeError) as error:
         return Toolchain(
             "node",
             {},
@@ -67,11 +72,11 @@ def node(project: Project) -> Toolchain | None:
     manager = setup.partition(" ")[0] or "npm"
     checks = _tasks(
         f"{manager} run",
-        {name for name, script in package.scripts.items() if not _UNFIT.search(script)},
+        {name for name, script in scripts.items() if not _UNFIT.search(script)},
     )
     if "test" in checks and manager != "bun":  # `bun test` is bun's own runner
         checks["test"] = Check(f"{manager} test")
-    if not checks and "build" in package.scripts:
+    if not checks and "build" in scripts:
         checks["build"] = Check(f"{manager} run build")
     used_by = r"\b(np[mx]|pnpm|yarn|bunx?|node|node_modules|make|just)\b"
     return Toolchain("node", checks, setup, ("node_modules",) if setup else (), used_by)
@@ -97,9 +102,8 @@ def go(project: Project) -> Toolchain | None:
 
 
 def make(project: Project) -> Toolchain | None:
-    makefile = project.read("GNUmakefile") or project.read("makefile") or project.read("Makefile")
-    heads = re.findall(r"^(\w[\w .-]*):(?!:?=)", makefile, re.MULTILINE)
-    targets = {target for head in heads for target in head.split()}
+    makefile = next(filter(None, map(project.read, MAKEFILES.words)), "")
+    targets = targets_in(makefile)
     # A makefile declares no dependencies, so its linters are often not installed.
     checks = _tasks("make", targets - {"lint", "typecheck", "type-check"})
     for name, target in (

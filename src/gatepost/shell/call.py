@@ -20,9 +20,11 @@ from gatepost.core.calls.effect import (
 from gatepost.core.text import headline
 from gatepost.shell import limits
 from gatepost.shell.arguments import Arguments
-from gatepost.shell.disk import Disk, read_text, within
+from gatepost.shell.disk import Disk, within
 from gatepost.shell.knowledge import UNDESCRIBED, ProgramKnowledge
 from gatepost.shell.limits import Unreadable
+from gatepost.shell.sources import FileSource
+from gatepost.shell.uses import Doubt, Place, ScriptRun, Use
 from gatepost.shell.value import (
     HOLE,
     NOTHING,
@@ -56,11 +58,14 @@ class ShellRunner(Protocol):
 
 
 class Trace:
-    def __init__(self, knowledge: ProgramKnowledge, downloads: Sequence[str]) -> None:
+    def __init__(
+        self, knowledge: ProgramKnowledge, source: FileSource, downloads: Sequence[str] = ()
+    ) -> None:
         self.knowledge = knowledge
-        self.disk = Disk(downloads)
+        self.disk = Disk(source, downloads)
         self.parts: list[CommandPart] = []
         self.effects: list[Effect] = []
+        self.uses: list[Use] = []
         self.steps = 0
 
     def step(self, state: ShellState) -> None:
@@ -175,6 +180,24 @@ class Call:
         )
         self.record(effect)
 
+    @property
+    def place(self) -> Place:
+        return Place(self.cwd, self.state.script)
+
+    def note(self, use: Use) -> None:
+        self.trace.uses.append(use)
+
+    def note_script(self, file: Value, by_shell: bool = False) -> None:
+        """Note that the file which a word names is run as code."""
+        if self.path(file):
+            self.note(ScriptRun(os.path.join(self.cwd, file.text), self.place, by_shell))
+        elif file.text:
+            self.doubt([file])
+
+    def doubt(self, words: Sequence[Value]) -> None:
+        """Note that any of these words may be run, in a way that is not followed."""
+        self.note(Doubt(tuple(words), self.place))
+
     def here(self, kind: EffectKind) -> None:
         """An effect on the working directory as a whole."""
         if not self.cwd:
@@ -223,7 +246,7 @@ class Call:
         elif path := self.path(value, follow and kind is not EffectKind.DELETE):
             if path.startswith(_STREAMS) and kind is not EffectKind.DELETE:
                 return ""
-            recursive = recursive and not os.path.isfile(path)
+            recursive = recursive and not self.disk.source.is_file(path)
             self._touch(
                 FileEffect(kind=kind, part=self.part, path=path, recursive=recursive, detail=detail)
             )
@@ -294,11 +317,7 @@ class Call:
 
     def write(self, value: Value, content: Value, append: bool = False) -> None:
         path = self.path(value)
-        before = (
-            self.disk.content(path)
-            if append and (path in self.disk.written or os.path.lexists(path))
-            else NOTHING
-        )
+        before = self.disk.content(path) if append and self.disk.exists(path) else NOTHING
         # The last step of `filter f > tmp && mv tmp f` puts back what was made from the file.
         rewrites = path in self.disk.read and any(
             content is it for it in self.disk.written.values()
@@ -313,13 +332,11 @@ class Call:
             self.exposes(content, "writing out")
 
     def load(self, value: Value) -> Value:
-        """Opens the file that a value is the content of."""
-        text = (
-            read_text(value.file)
-            if value.file and value.text == HOLE and self.state.where is Where.HERE
-            else None
-        )
-        if text is None or len(text) > limits.SCRIPT_BYTES or "\0" in text:
+        """Return a value with its text, if the value is the content of a file that can be read."""
+        if not value.file or value.text != HOLE or self.state.where is not Where.HERE:
+            return value
+        text = self.disk.source.text(value.file)
+        if text is None or HOLE in text:
             return value
         return Value(text, downloaded=value.downloaded, file=value.file)
 
@@ -346,6 +363,10 @@ class Call:
 
     def vouches_for(self, code: Value) -> bool:
         """Whether code can be looked into. If it cannot, that is recorded."""
+        if code.file:
+            self.note_script(Value(code.file))
+        if not code.exact:
+            self.doubt([Value(word.shown) for word in self.args])
         if code.downloaded:
             self.danger(Hazard.DOWNLOAD, f"what `{self.name}` is given comes from the network")
         elif not code.exact:

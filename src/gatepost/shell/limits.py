@@ -13,6 +13,7 @@ ARGUMENTS = 2_000  # of one command
 DEPTH = 12  # of wrappers, functions and scripts inside each other
 STATES = 6  # ways through the conditions that are kept apart
 WORDS = 256  # from one pair of braces, one glob or one merge of folders
+MAKE_REFERENCES = 50_000  # to variables and functions, in one run of make
 ENTRIES = 20_000  # that the globs of one call may look at
 
 

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from gatepost.shell.disk import nearest_with, read_text
+from gatepost.shell.disk import nearest_with
+from gatepost.shell.sources import read_text
 
 
 def git_directory(root: str) -> str:

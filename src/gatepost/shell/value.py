@@ -1,5 +1,6 @@
 """What is known of a word, a variable or a stream, and of the shell that holds them."""
 
+import shlex
 from collections.abc import Iterable, Mapping
 from enum import Enum
 
@@ -72,7 +73,15 @@ def derived(values: Iterable[Value]) -> Value:
 
 
 def either(values: list[Value]) -> Value:
-    return values[0] if all(it == values[0] for it in values) else derived(values)
+    """Return a value that may be any one of these."""
+    if all(value == values[0] for value in values):
+        return values[0]
+    return derived(values)
+
+
+def as_shell_text(words: Iterable[Value]) -> str:
+    """Return words as a command, in which each unknown stretch stays unknown."""
+    return " ".join('"$unknown"'.join(map(shlex.quote, word.text.split(HOLE))) for word in words)
 
 
 class Where(Enum):

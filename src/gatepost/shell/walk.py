@@ -15,6 +15,7 @@ from gatepost.shell.programs import builtins, dispatch
 from gatepost.shell.syntax import tree
 from gatepost.shell.syntax.parse import parse
 from gatepost.shell.syntax.tree import Node
+from gatepost.shell.uses import Place, Unread
 from gatepost.shell.value import (
     HOLE,
     NOTHING,
@@ -73,6 +74,7 @@ class Walker:
         try:
             outcome = self._leavable(parse(text), [state], stdin)
         except Unreadable as unreadable:
+            self.trace.uses.append(Unread(text, Place(state.cwd, state.script)))
             if not state.script or self.trace.steps > limits.STEPS:
                 raise
             Call(self, replace(state, depth=0), state.script).unknown(str(unreadable))

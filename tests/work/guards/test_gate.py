@@ -7,7 +7,7 @@ from gatepost.core.calls.gate import GateInput
 from gatepost.core.calls.mode import Mode
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Health
-from gatepost.shell import Surroundings, analyse
+from gatepost.shell.analysis import Surroundings, analyse
 from tests.support.repo import Repo
 from tests.work.guards.test_commit import TOKEN
 

@@ -37,8 +37,9 @@ from gatepost.core.calls.effect import (
 )
 from gatepost.core.error import GatepostError
 from gatepost.core.text import listed, printable
-from gatepost.shell.disk import nearest_with, read_text, within
+from gatepost.shell.disk import nearest_with, within
 from gatepost.shell.knowledge.names import Names
+from gatepost.shell.sources import read_text
 
 _SHARED_BRANCHES = Names("git.shared_branches")
 _REGISTRY_TOKEN = re.compile(r"(?i)(?:auth(?:Token)?|password)\s*[=:]\s*\"?\w")

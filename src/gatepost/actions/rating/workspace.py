@@ -12,8 +12,9 @@ from gatepost.actions.rating.paths import is_in, patterns
 from gatepost.core.data import PACKAGE
 from gatepost.git import Git
 from gatepost.project.clone import TARGET_SETTING
-from gatepost.shell.disk import nearest_with, read_text, within
+from gatepost.shell.disk import nearest_with, within
 from gatepost.shell.repository import common_directory, current_branch
+from gatepost.shell.sources import read_text
 from gatepost.system.places import Places
 
 _STATUS = (

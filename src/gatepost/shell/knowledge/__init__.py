@@ -39,7 +39,7 @@ VERDICTS = ("rehearses", *REFUSED, *WRAPPERS, *EVERYDAY)
 _VALUED = ("valued", "input", "output", "folder", "command", "code")
 _OPTIONS = (*_VALUED, "attached", "paired", "last")
 _SINGLE = ("default", "operands", "model", "prints", "style", "means")
-_KEYS = ("also", *_SINGLE, *_OPTIONS, *VERDICTS)
+_KEYS = ("also", "task_files", *_SINGLE, *_OPTIONS, *VERDICTS)
 STYLES = ("single-dash", "dashless", "options-first", "joins", "one-task")
 ROLES = ("text", "read", "tree", "write", "edit", "delete")
 
@@ -114,7 +114,9 @@ class Program:
         self.prints = table.get("prints", "")
         self.roles = table.get("operands", "").split()
         self.means = table.get("means", "").split()
+        self.task_files = table.get("task_files", "").split()
         self.styles = table.get("style", "").split()
+        self.has_subcommands = bool(children) and "options-first" not in self.styles
         self.options = {key: table.get(key, "").split() for key in _OPTIONS}
         self.syntax = Syntax(
             valued=frozenset(option for key in _VALUED for option in self.options[key]),
@@ -230,7 +232,7 @@ def _extended(table: Table, more: Table) -> Table:
 
 
 class ProgramKnowledge:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | None) -> None:
         self._folder = folder
         self._lock = threading.Lock()
         self._seen: list[tuple[str, int, int]] = []
@@ -239,6 +241,8 @@ class ProgramKnowledge:
 
     def refresh(self) -> None:
         """Takes up any change to the user's files."""
+        if self._folder is None:
+            return
         try:
             with os.scandir(self._folder) as entries:
                 files = [it for it in entries if it.name.endswith(".toml") and it.is_file()]

@@ -142,9 +142,12 @@ def include(call: Call, code: Value) -> Value:
     if not call.vouches_for(code):
         return UNKNOWN
     outer = call.state
-    output, state = call.shell.script(
-        code.text, replace(call.inner_state(), script=code.file or outer.script), call.stdin
-    )
+    inner = replace(call.inner_state(), script=code.file or outer.script)
+    if code.file:
+        inner = inner.setting("BASH_SOURCE", Value(code.file))
+    output, state = call.shell.script(code.text, inner, call.stdin)
+    if code.file:
+        state = state.setting("BASH_SOURCE", *variables.look_up("BASH_SOURCE", outer))
     call.state = replace(state, parent=outer.parent, script=outer.script, depth=outer.depth)
     return output
 

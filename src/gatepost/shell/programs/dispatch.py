@@ -1,4 +1,4 @@
-"""From a command's words to its effects: find the program, peel its wrappers, and apply what is known of it."""
+"""From a command's words to its effects: find the program, peel its wrappers, apply its table."""
 
 import os
 import re
@@ -19,7 +19,8 @@ from gatepost.shell.limits import Unreadable
 from gatepost.shell.programs import categories, scripts
 from gatepost.shell.programs.naming import run_named
 from gatepost.shell.programs.own import removes_gatepost
-from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, joined
+from gatepost.shell.uses import MayRun, TaskFile
+from gatepost.shell.value import HOLE, UNKNOWN, Value, Where, as_shell_text, joined
 
 Model = Callable[[Call, Arguments], Value | None]
 
@@ -29,6 +30,7 @@ _DECORATED = re.compile(
 )
 _PACKAGE = re.compile(r"(@?[^@=]+)(?:(?:@|==)[\w.^~-]+)?")
 _HELP = re.compile(r"--version|(?:[a-z][a-z-]*\n){0,2}--help")
+_REFUSALS = (EffectKind.UNKNOWN, EffectKind.DANGER)
 _URLS = ("http:", "https:", "git+", "github:")
 _FOLDERS = Names("programs.folders")
 _SYSTEM_FOLDERS = Names("programs.system_folders")
@@ -37,25 +39,30 @@ _LAUNCHERS = Names("programs.launchers")
 
 
 def describe(call: Call) -> None:
+    """Record the call's words and input in its part of the analysis."""
     stdin = call.stdin.text if call.stdin and call.stdin.exact else None
-    exact = all(it.exact for it in call.argv)
-    call.describe(argv=tuple(it.shown for it in call.argv), cwd=call.cwd, exact=exact, stdin=stdin)
+    exact = all(word.exact for word in call.argv)
+    shown = tuple(word.shown for word in call.argv)
+    call.describe(argv=shown, cwd=call.cwd, exact=exact, stdin=stdin)
 
 
 def run(call: Call) -> Value:
+    """Record what a command does, and return what is known of its output."""
     if len(call.argv) > limits.ARGUMENTS:
         raise Unreadable(f"a command with more than {limits.ARGUMENTS:,} arguments")
     describe(call)
+    if not call.cwd or call.state.where is not Where.HERE:
+        # Its files cannot be looked at from here, but they may well be the project's.
+        call.note(MayRun([as_shell_text(call.argv)], call.place))
     first = call.argv[0]
     call.name = os.path.basename(first.text)
     call.program = UNDESCRIBED
-    program = _find(call, call.name) if HOLE not in call.name else None
-    of_system = (
-        os.path.dirname(first.text) in _SYSTEM_FOLDERS and call.path(first) not in call.disk.written
-    )
-    if "/" in first.text and not (of_system or (program and _is_installed(call, first))):
-        call.name = first.shown
-        return scripts.execute(call, first, call.args)
+    program = _find(call, call.name)
+    if "/" in first.text:
+        if not (_is_of_system(call, first) or (program and _is_installed(call, first))):
+            call.name = first.shown
+            return scripts.execute(call, first, call.args)
+        call.note_script(first)
     if removes_gatepost(call.args):
         call.danger(Hazard.SETTINGS)
     if first.downloaded:
@@ -63,23 +70,30 @@ def run(call: Call) -> Value:
     elif program:
         return follow(call, program, call.args)
     elif _in_project(call, call.name):
-        run_named(call, [call.name, *(it.text for it in call.args[:3])])
-    elif not (first.exact and _HELP.fullmatch("\n".join(it.text for it in call.args))):
+        run_named(call, [call.name, *(word.text for word in call.args[:3])])
+    elif not (first.exact and _HELP.fullmatch("\n".join(word.text for word in call.args))):
         call.unknown(f"the program `{first.shown[:80]}`", whole_program=True)
+    call.doubt(call.argv)
     return call.output
 
 
+def _is_of_system(call: Call, word: Value) -> bool:
+    in_system_folder = os.path.dirname(word.text) in _SYSTEM_FOLDERS
+    return in_system_folder and call.path(word) not in call.disk.written
+
+
 def _find(call: Call, name: str) -> Program | None:
-    find = call.trace.knowledge.program
-    if " " in name:
+    """Return the known program that a name stands for, with or without a version or a prefix."""
+    if " " in name or HOLE in name:
         return None
-    return find(name) or (
-        find(plain["name"]) if (plain := _DECORATED.fullmatch(name[:80])) else None
-    )
+    if program := call.trace.knowledge.program(name):
+        return program
+    decorated = _DECORATED.fullmatch(name[:80])
+    return call.trace.knowledge.program(decorated["name"]) if decorated else None
 
 
 def _is_installed(call: Call, word: Value) -> bool:
-    """Whether a path names the well-known program, and not some script that shares its name."""
+    """Return whether a path names the well-known program, and not a script of that name."""
     path = call.path(word, follow=False)
     if path in call.disk.written or call.disk.is_downloaded(path):
         return False
@@ -94,44 +108,49 @@ def _is_installed(call: Call, word: Value) -> bool:
 
 
 def _in_project(call: Call, name: str) -> bool:
+    """Return whether the project's environment has a program, or will after this call's installs."""
     if name.replace("_", "-") in call.disk.installed:
         return True
+    if not name or HOLE in name:
+        return False
     folders = ["node_modules"] if name.startswith("@") else _PROJECT_FOLDERS.words
-    return bool(
-        name and HOLE not in name and nearest_with(call.cwd, *(f"{it}/{name}" for it in folders))
-    )
+    paths = [f"{folder}/{name}" for folder in folders]
+    return bool(nearest_with(call.cwd, *paths, source=call.disk.source))
 
 
 def follow(call: Call, program: Program, words: list[Value]) -> Value:
+    """Apply a program's table to its words: a subcommand's table, a wrapper's, or its own."""
     if program.means:
-        return follow(
-            call, _known(call, program.means[0]), [*map(Value, program.means[1:]), *words]
-        )
-    # a toolchain
-    words = (
-        words[1:] if program.name == "cargo" and joined(words[:1]).text.startswith("+") else words
-    )
+        name, *leading_words = program.means
+        return follow(call, _known(call, name), [*map(Value, leading_words), *words])
+    if program.name == "cargo" and words and words[0].text.startswith("+"):
+        words = words[1:]  # it names a toolchain
     if _asks_for_help(program, words):
         return UNKNOWN
     call.program = program
-    if program.children and "options-first" not in program.styles:
+    if program.has_subcommands:
         leading = Arguments(words, program.syntax, stop=0)
-        if (
-            leading.rest
-            and leading.rest[0].text in program.children
-            and not program.is_refused_by_option(leading)
-        ):
+        child = leading.rest[0].text if leading.rest else ""
+        if child in program.children and not program.is_refused_by_option(leading):
             categories.apply_options(call, leading)
-            return follow(
-                call, _known(call, f"{program.name} {leading.rest[0].text}"), leading.rest[1:]
-            )
+            return follow(call, _known(call, f"{program.name} {child}"), leading.rest[1:])
     for wrapper in WRAPPERS:
         for pattern in program.rules.get(wrapper, ()):
             leading = Arguments(words, program.syntax, stop=len(pattern.words))
             if leading.rest and pattern.matches(leading):
                 return _peel(call, wrapper, leading)
+    return _apply(call, program, words)
+
+
+def _apply(call: Call, program: Program, words: list[Value]) -> Value:
     arguments = program.parse(words)
+    effects_before = len(call.trace.effects)
     output = categories.apply(call, arguments)
+    for name in program.task_files:
+        call.note(TaskFile(os.path.join(call.cwd, name)))
+    is_refused = any(effect.kind in _REFUSALS for effect in call.trace.effects[effects_before:])
+    if is_refused and program.verdict(arguments)[0] in ("unknown", "privilege"):
+        call.doubt(words)
     if not program.model or program.matches("rehearses", arguments):
         return output
     return _model(program.model)(call, arguments) or output
@@ -146,17 +165,14 @@ def _known(call: Call, name: str) -> Program:
 def _asks_for_help(program: Program, words: list[Value]) -> bool:
     if not words or words[-1].text not in ("--help", "--version"):
         return False
+    if len(words) == 1:
+        return True
     # Where a program takes paths or a command, a late `--help` may be only one more operand.
-    has_subcommands = program.children and "options-first" not in program.styles
-    takes_operands = (
-        program.roles
-        or (program.model and not has_subcommands)
-        or any(it in program.rules for it in WRAPPERS)
-    )
-    subcommands = words[-1].text == "--help" and all(
-        re.fullmatch(r"[a-z][\w:-]*", it.text) for it in words[:-1]
-    )
-    return len(words) == 1 or (subcommands and not takes_operands)
+    is_wrapper = any(wrapper in program.rules for wrapper in WRAPPERS)
+    if program.roles or is_wrapper or (program.model and not program.has_subcommands):
+        return False
+    only_subcommands = all(re.fullmatch(r"[a-z][\w:-]*", word.text) for word in words[:-1])
+    return words[-1].text == "--help" and only_subcommands
 
 
 @cache
@@ -172,65 +188,73 @@ def _model(name: str) -> Model:
 
 
 def _peel(call: Call, wrapper: str, leading: Arguments) -> Value:
+    """Apply a wrapper's own options, and follow the command that it wraps."""
     program = call.program
     categories.apply_options(call, leading)
     verdict, _ = program.verdict(leading)
     if verdict in REFUSED and (verdict == "privilege" or program.is_refused_by_option(leading)):
         categories.refuse(call, verdict)
-    inner = leading.rest[1:] if leading.rest[0].text == "--" and leading.rest[1:] else leading.rest
-    if wrapper in ("wraps_container", "wraps_remote"):
-        where = Where.CONTAINER if wrapper == "wraps_container" else Where.REMOTE
-        if where is Where.REMOTE and call.stdin and not call.stdin.exact:
+    inner = leading.rest
+    if inner[0].text == "--" and len(inner) > 1:
+        inner = inner[1:]
+    if wrapper == "wraps_container":
+        call.network(EffectKind.LOCAL)
+        _move_to(call, Where.CONTAINER)
+    elif wrapper == "wraps_remote":
+        if call.stdin and not call.stdin.exact:
             call.network(EffectKind.SEND, leading.operand(-1).shown)
-        call.network(EffectKind.LOCAL if where is Where.CONTAINER else EffectKind.FETCH)
-        call.state = replace(
-            call.state,
-            cwd="/elsewhere",
-            where=Where.REMOTE if call.state.where is Where.REMOTE else where,
-        )
+        call.network(EffectKind.FETCH)
+        _move_to(call, Where.REMOTE)
+
     if "joins" in program.styles:
         return call.script(joined(inner, " "))
     if wrapper in ("wraps", "wraps_remote"):
         return call.become(inner)
-    return run_tool(call, inner) if wrapper != "wraps_package" else _run_package(call, inner)
+    if wrapper == "wraps_package":
+        return _run_package(call, inner)
+    return run_tool(call, inner)
+
+
+def _move_to(call: Call, where: Where) -> None:
+    if call.state.where is Where.REMOTE:
+        where = Where.REMOTE  # a container there is still on another machine
+    call.state = replace(call.state, cwd="/elsewhere", where=where)
 
 
 def _run_package(call: Call, argv: list[Value]) -> Value:
-    """A package that is downloaded first, unless the project has it."""
-    package = _PACKAGE.fullmatch(argv[0].text)
-    name = package[1] if package else argv[0].text
-    argv = [Value(name), *argv[1:]] if package else argv
-    if (
-        name.startswith((".", "/", *_URLS))
-        or name.endswith(".py")
-        or _find(call, name)
-        or _in_project(call, name)
-    ):
+    """Follow a package that is downloaded first, unless the project has it."""
+    if package := _PACKAGE.fullmatch(argv[0].text):
+        argv = [Value(package[1]), *argv[1:]]
+    name = argv[0].text
+    is_path = name.startswith((".", "/", *_URLS)) or name.endswith(".py")
+    if is_path or _find(call, name) or _in_project(call, name):
         return run_tool(call, argv)
-    if "/" in name and os.path.isfile(call.path(argv[0])):
+    if "/" in name and call.disk.source.is_file(call.path(argv[0])):
         return call.become(argv)
     call.unknown(f"the package `{argv[0].shown[:80]}`, which would be downloaded and run")
+    call.doubt(argv)
     return call.output
 
 
 def run_tool(call: Call, argv: list[Value]) -> Value:
-    """A command that a package manager or a container runs. One that the project's environment has is its own code."""
+    """Follow a command that a package manager or a container runs.
+
+    A program that is not known is taken for the project's own, since its environment has it.
+    """
     name = argv[0].text
     if name.startswith(_URLS):
         call.danger(Hazard.DOWNLOAD)
-    elif name.endswith(".py"):
+        return call.output
+    if name.endswith(".py"):
         return call.become([Value("python"), *argv])
-    elif name.startswith("@") and (program := call.trace.knowledge.program(name)):
-        return follow(call, program, argv[1:])
-    elif "/" in name or not argv[0].exact or _find(call, name):
+    if name.startswith("@") and (scoped := call.trace.knowledge.program(name)):
+        return follow(call, scoped, argv[1:])
+    if "/" in name or not argv[0].exact or _find(call, name):
         return call.become(argv)
-    else:
-        run_named(call, [it.text for it in argv[:4]])
-        if (
-            len(argv) > 1
-            and (program := _find(call, argv[1].text))
-            and program.name not in ("test", "help")
-        ):
-            # the first word may have been the value of an option that is not known
-            call.run(argv[1:])
+    run_named(call, [word.text for word in argv[:4]])
+    call.doubt(argv)
+    # The first word may have been the value of an option that is not known.
+    second = _find(call, argv[1].text) if len(argv) > 1 else None
+    if second and second.name not in ("test", "help"):
+        call.run(argv[1:])
     return call.output

@@ -11,8 +11,10 @@ from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs import builtins
+from gatepost.shell.programs.inline import follow_inline
 from gatepost.shell.programs.naming import aims_at_live_system, run_named
-from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Value, joined
+from gatepost.shell.programs.python import follow_python
+from gatepost.shell.value import NOTHING, UNKNOWN, Value, joined
 
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-S\s+)?)?(?:\S*/)?([a-z]+)")
 _LANGUAGES = {
@@ -24,85 +26,92 @@ _LANGUAGES = {
     ".ts": "node",
     ".rb": "ruby",
 }
-_SHELLS = Names("programs.shells")
+_FOLDERS = Names("programs.folders")
+SHELLS = Names("programs.shells")
 _SET_UP_TOOLS = Names("programs.set_up_tools")
 _LOCATE_PACKAGES = Names("programs.locate_packages")
-_SETTINGS = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]+\.env|\.envrc)$")
+SETTINGS_FILE = re.compile(r"(?:^|/)(?:\.env[\w.-]*|[\w.-]+\.env|\.envrc)$")
+
+
+def language_of(path: str, text: str) -> str:
+    """Return the interpreter that a file's first line or its ending names, or "" if neither does."""
+    if shebang := _SHEBANG.match(text):
+        return shebang[1]
+    return _LANGUAGES.get(os.path.splitext(path)[1], "")
 
 
 def look_into(
     call: Call, language: str, code: Value, arguments: list[Value], path: str = ""
 ) -> Value:
+    """Follow code in any language, and return what is known of its output."""
     code = call.load(code)
-    if language in _SHELLS:
+    if language in SHELLS:
         state = call.inner_state().inherited().setting("@", *arguments)
-        for name in ("0", "BASH_SOURCE") if path else ():
-            state = state.setting(name, Value(path))
+        if path:
+            state = state.setting("0", Value(path)).setting("BASH_SOURCE", Value(path))
         return call.script(code, state)
     if not call.vouches_for(code):
         return UNKNOWN
     outer = call.state
     call.state = replace(outer, script=code.file or outer.script)
     if language == "python":
-        from gatepost.shell.programs.python import follow_python
-
         follow_python(call, code.text, arguments)
     else:
-        from gatepost.shell.programs.inline import follow_inline
-
         follow_inline(call, code.text)
     call.state = outer
-    return (
-        replace(call.output, among=variables.LIBRARIES)
-        if not path and _LOCATE_PACKAGES.found_in(code.text)
-        else call.output
-    )
+    if not path and _LOCATE_PACKAGES.found_in(code.text):
+        return replace(call.output, among=variables.LIBRARIES)
+    return call.output
 
 
 def execute(call: Call, file: Value, arguments: list[Value], language: str = "") -> Value:
-    """Runs a file, by its interpreter or by itself."""
+    """Follow a file that is run, by the interpreter of `language` or by itself."""
     if file.content or file.text in ("-", "/dev/stdin"):
         return _from_stdin(call, language, file.content or call.stdin, arguments)
+    call.note_script(file, by_shell=language in SHELLS)
     path = call.path(file)
     if call.disk.is_downloaded(path) or file.downloaded:
         call.danger(Hazard.DOWNLOAD)
     elif path.endswith("/gatepost/hook.py"):
         call.danger(Hazard.OPERATOR)
-    elif not path:
-        _execute_among(call, file)
+    elif path:
+        return _execute_file(call, file, arguments, language)
     else:
-        code = call.load(call.disk.content(path))
-        if path not in call.disk.written or not code.exact:
-            run_named(
-                call,
-                [path, *_subcommand(arguments if "test" not in os.path.basename(path) else [])],
-            )
-            call.emit(EffectKind.READ, path)
-            call.emit(
-                EffectKind.RUN, path, detail=PathDetail.SCRIPT if code.exact else PathDetail.UNREAD
-            )
-        shebang = _SHEBANG.match(code.text)
-        language = language or (
-            shebang[1] if shebang else _LANGUAGES.get(os.path.splitext(path)[1], "sh")
-        )
-        if code.exact or (path in call.disk.written and not code.file):
-            return look_into(call, language, code, arguments, path)
-    return Value(HOLE)
+        _execute_among(call, file)
+        call.doubt(arguments)
+    return UNKNOWN
+
+
+def _execute_file(call: Call, file: Value, arguments: list[Value], language: str) -> Value:
+    path = call.path(file)
+    code = call.load(call.disk.content(path))
+    is_written_by_call = path in call.disk.written
+    if not (is_written_by_call and code.exact):
+        subcommand = [] if "test" in os.path.basename(path) else _subcommand(arguments)
+        run_named(call, [path, *subcommand])
+        call.emit(EffectKind.READ, path)
+        call.emit(EffectKind.RUN, path, PathDetail.SCRIPT if code.exact else PathDetail.UNREAD)
+    if code.exact or (is_written_by_call and not code.file):
+        language = language or language_of(path, code.text) or "sh"
+        # A script finds itself by the name that it was called by, even if that is a link.
+        return look_into(call, language, code, arguments, call.path(file, follow=False))
+    if os.path.basename(os.path.dirname(path)) in _FOLDERS and not call.disk.exists(path):
+        call.doubt(arguments)  # it is yet to be installed, and may be a wrapper
+    return UNKNOWN
 
 
 def _subcommand(arguments: list[Value]) -> list[str]:
-    return [
-        it.text
-        for it in arguments[:2]
-        if re.fullmatch(r"[a-z][\w:-]*", it.text) and it.text != "release"
-    ]
+    """Return the first arguments of a script, as far as they may name a task."""
+    words = [argument.text for argument in arguments[:2]]
+    return [word for word in words if re.fullmatch(r"[a-z][\w:-]*", word) and word != "release"]
 
 
 def _execute_among(call: Call, file: Value) -> None:
+    """Record a run of a file whose path is only partly known."""
     selections = call.selections(file)
     for selection in selections:
-        call.emit(EffectKind.RUN, selection.folder, detail=PathDetail.UNREAD)
-    if not selections or not any(it.names for it in selections):
+        call.emit(EffectKind.RUN, selection.folder, PathDetail.UNREAD)
+    if not any(selection.names for selection in selections):
         call.unknown(f"the program `{file.shown[:80]}`, which is known only when the command runs")
 
 
@@ -115,45 +124,42 @@ def _from_stdin(call: Call, language: str, code: Value | None, arguments: list[V
 
 
 def shell(call: Call, arguments: Arguments) -> Value:
+    """Follow sh, bash and their like into the text or the file that they are given."""
     words = arguments.operands
-    # it switches an option off, and more options may follow
-    if words and words[0].text.startswith("+"):
-        rest = words[2:] if words[0].text.endswith(("o", "O")) else words[1:]
-        return call.become(
-            [Value("sh"), *(Value(it) for it in ("-c", "-s") if arguments.has(it)), *rest]
-        )
+    first = arguments.operand(0)
+    if first.text.startswith("+"):  # it switches an option off, and more options may follow
+        rest = words[2:] if first.text.endswith(("o", "O")) else words[1:]
+        options = [Value(option) for option in ("-c", "-s") if arguments.has(option)]
+        return call.become([Value("sh"), *options, *rest])
     if arguments.has("-c") and words:
-        state = (
-            call.inner_state().inherited().setting("@", *words[2:]).setting("0", joined(words[1:2]))
-        )
-        return call.script(words[0], state)
+        state = call.inner_state().inherited().setting("@", *words[2:])
+        return call.script(first, state.setting("0", arguments.operand(1)))
     if not words or arguments.has("-s"):
         return _from_stdin(call, "sh", call.stdin, words)
-    if _is_from_path(call, words[0]):
+    if _is_from_path(call, first):
         call.exposes(call.run(words), "printing")
-    return execute(call, words[0], words[1:], "sh")
+    return execute(call, first, words[1:], "sh")
 
 
 def _is_from_path(call: Call, file: Value) -> bool:
-    """A shell looks along PATH for a script that is not in the current folder."""
+    """Return whether a shell would look along PATH for a script, since it is not in this folder."""
     path = call.path(file)
-    absent = not (
-        os.path.lexists(path) or path in call.disk.written or call.disk.is_downloaded(path)
-    )
-    return absent and re.fullmatch(r"\w[\w-]*", file.text) is not None
+    is_here = call.disk.exists(path) or call.disk.is_downloaded(path)
+    return not is_here and re.fullmatch(r"\w[\w-]*", file.text) is not None
 
 
 def source(call: Call, arguments: Arguments) -> Value:
+    """Follow `source FILE` in the present shell."""
     file = arguments.operand(0)
+    call.note_script(file, by_shell=True)
     path = call.path(file, follow=False)
     if file.content or path in call.disk.written or file.text == "/dev/stdin":
         return builtins.include(call, call.read(file))
     if call.disk.is_downloaded(path):
         call.danger(Hazard.DOWNLOAD)
-    elif _SETTINGS.search(file.text):
-        call.state = call.state.setting(variables.LOADED_SECRETS).exporting(
-            variables.LOADED_SECRETS
-        )
+    elif SETTINGS_FILE.search(file.text):
+        loaded = variables.LOADED_SECRETS
+        call.state = call.state.setting(loaded).exporting(loaded)
         if re.search("prod|live|staging", os.path.basename(file.text)):
             call.danger(Hazard.SECRET, f"loading {file.shown}")
     elif not _SET_UP_TOOLS.found_in("/" + file.text.lstrip("/")):
@@ -163,10 +169,13 @@ def source(call: Call, arguments: Arguments) -> Value:
         if _is_from_path(call, file) and not _SET_UP_TOOLS.found_in(f"/bin/{file.text}"):
             call.unknown(f"the script `{file.shown[:80]}`, which would be looked for along PATH")
         execute(call, file, [])
+    else:
+        call.doubt([file])  # it is taken to set up tools, and may do more
     return NOTHING
 
 
 def python(call: Call, arguments: Arguments) -> Value:
+    """Follow python into its one-liner, module or script."""
     words = arguments.operands
     if code := arguments.value("-c"):
         return look_into(call, "python", code, words)
@@ -174,10 +183,10 @@ def python(call: Call, arguments: Arguments) -> Value:
         return _module(call, module, words)
     if not words:
         return _from_stdin(call, "python", call.stdin, [])
-    if os.path.basename(words[0].text) in ("manage.py", "setup.py") and not call.disk.is_downloaded(
-        call.cwd
-    ):
-        return call.become([Value(os.path.basename(words[0].text)), *words[1:]])
+    name = os.path.basename(words[0].text)
+    if name in ("manage.py", "setup.py") and not call.disk.is_downloaded(call.cwd):
+        call.note_script(words[0])
+        return call.become([Value(name), *words[1:]])
     return execute(call, words[0], words[1:], "python")
 
 
@@ -186,37 +195,44 @@ def _module(call: Call, module: Value, words: list[Value]) -> Value:
     if name.startswith("gatepost."):
         call.danger(Hazard.OPERATOR)
         return UNKNOWN
+    # Python looks in the current folder first, even for a module that is installed.
+    stem = name.replace(".", "/")
+    file = Value(f"{stem}.py")
+    main = Value(f"{stem}/__main__.py")
+    call.note_script(file)
+    call.note_script(main)
     for known in (f"python-{name}", name, name.replace("_", "-")):
         if call.trace.knowledge.program(known) and known not in ("test", "install", "find", "file"):
             return call.become([Value(known), *words])
-    file = Value(name.replace(".", "/") + ".py")
-    if os.path.isfile(call.path(file)) or call.path(file) in call.disk.written:
+    if call.disk.is_file(call.path(file)):
         return execute(call, file, words, "python")
     run_named(call, [name, *_subcommand(words)])
+    if not call.disk.is_file(call.path(main)):
+        call.doubt(words)
     return call.output
 
 
 def interpreter(call: Call, arguments: Arguments) -> Value:
-    """node, ruby, perl, php and their like."""
+    """Follow node, ruby, perl, php and their like into their one-liner or script."""
+    name = call.program.name
     code = call.code(arguments)
     words = arguments.operands
-    if call.program.name == "node" and not code and arguments.has("-p", "--print"):
+    if name == "node" and (script := arguments.value("--run")):
+        return call.run([Value("npm"), Value("run"), script, *words])
+    if name == "node" and not code and arguments.has("-p", "--print"):
         code = words[:1]
         words = words[1:]
     if code:
-        for path in (
-            words
-            if call.program.name in ("perl", "ruby") and arguments.has("-n", "-p", "-i")
-            else ()
-        ):
-            call.read(path)
-            if arguments.has("-i"):
-                call.touch(EffectKind.EDIT, path)
+        if name in ("perl", "ruby") and arguments.has("-n", "-p", "-i"):
+            for path in words:
+                call.read(path)
+                if arguments.has("-i"):
+                    call.touch(EffectKind.EDIT, path)
         return look_into(call, call.name, joined(code, "\n"), words)
-    if arguments.has("--test") or (arguments.has("-S") and call.program.name in ("php", "lua")):
+    if arguments.has("--test") or (arguments.has("-S") and name in ("php", "lua")):
         call.here(EffectKind.RUN)
         return UNKNOWN
-    return _run_file(call, [it for it in words if it.text != "watch"])
+    return _run_file(call, [word for word in words if word.text != "watch"])
 
 
 def _run_file(call: Call, words: list[Value]) -> Value:
@@ -225,12 +241,13 @@ def _run_file(call: Call, words: list[Value]) -> Value:
     name = os.path.basename(words[0].text)
     installed = name in ("artisan", "console") or re.search(r"(?:^|/)\.?bin/", words[0].text)
     if installed and call.trace.knowledge.program(name):
+        call.note_script(words[0])
         return call.become([Value(name), *words[1:]])
     return execute(call, words[0], words[1:], call.name)
 
 
 def evaluates(call: Call, arguments: Arguments) -> Value:
-    """A framework's console, such as `manage.py shell -c` or `rails runner`: code with the database at hand."""
+    """Follow a framework's console, such as `rails runner`, which has the database at hand."""
     given = call.code(arguments) or arguments.operands[:1]
     language = "python" if call.program.name == "manage.py shell" else call.name
     if aims_at_live_system(call):

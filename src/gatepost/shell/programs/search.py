@@ -12,9 +12,9 @@ from gatepost.core.calls.effect import EffectKind, FileEffect
 from gatepost.shell import variables
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.disk import read_text
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.programs.text import are_settings
+from gatepost.shell.sources import read_text
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, Value, derived, joined
 from gatepost.shell.variables import ENVIRONMENT
 

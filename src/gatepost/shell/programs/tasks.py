@@ -1,8 +1,9 @@
-"""Task runners: what a package.json script or a recipe would run."""
+"""Task runners: follows the package scripts and the recipes that they would run."""
 
 import os
 import re
-import shlex
+from collections.abc import Iterable, Mapping
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -10,173 +11,288 @@ from msgspec.structs import replace
 from gatepost.core.calls.effect import EffectKind
 from gatepost.shell.arguments import Arguments
 from gatepost.shell.call import Call
-from gatepost.shell.disk import nearest_with
+from gatepost.shell.disk import MAGIC, nearest_with
 from gatepost.shell.knowledge import packaged
-from gatepost.shell.knowledge.names import Names
+from gatepost.shell.knowledge.names import INSPECTING, MAKEFILES, Names
+from gatepost.shell.limits import Unreadable
 from gatepost.shell.programs import dispatch
 from gatepost.shell.programs.naming import run_named
-from gatepost.shell.programs.scripts import look_into
-from gatepost.shell.value import HOLE, UNKNOWN, Value, joined
+from gatepost.shell.programs.scripts import SETTINGS_FILE, look_into
+from gatepost.shell.taskfiles import just, make_excerpt, package
+from gatepost.shell.taskfiles.make import Make
+from gatepost.shell.uses import EveryPackage, MayRun, Place, TaskFile
+from gatepost.shell.value import HOLE, UNKNOWN, Value, as_shell_text, joined
 
 _RUNS_SCRIPT = Names("tasks.runs_script")
 _NOT_PROGRAMS = Names("tasks.not_programs")
+_INSTALLS = Names("tasks.installs")
 _LIFECYCLE = Names("tasks.lifecycle")
-_MAKE_VARIABLE = re.compile(r"\$\$|\$[({]([^(){}]*)[)}]|\$[@<^*?]|\{\{\s*([^{}]*?)\s*\}\}")
-_RECIPE_FILES = {
-    "just": ("justfile", "Justfile", ".justfile"),
-    "make": ("GNUmakefile", "makefile", "Makefile"),
-}
+_EVERY_PACKAGE = Names("tasks.every_package")
+_SHORT_NAMES = {"t": "test", "tst": "test"}
 
 
-class _Manifest(msgspec.Struct, frozen=True):
-    scripts: dict[str, object] = {}  # some hold a list of comments
-
-
-def _text(call: Call, path: str) -> Value:
+def _content(call: Call, path: str) -> Value:
     return call.load(call.disk.content(path))
 
 
-def _run_from(call: Call, file: Value, folder: str, command: str) -> None:
+def _run_from(
+    call: Call, file: Value, folder: str, command: str, exported: Mapping[str, str] | None = None
+) -> None:
+    """Follow one command that a file of tasks holds."""
     state = replace(call.inner_state().inherited(), cwd=folder, script=file.file)
+    for name, text in (exported or {}).items():
+        state = state.setting(name, Value(text)).exporting(name)
     output = call.script(Value(command, downloaded=file.downloaded), state)
     if output.secret:
         call.unknown(f"a task that prints {output.secret}")
 
 
-def _scripts(call: Call) -> tuple[Value, str, dict[str, str]]:
-    here = call.disk.resolve(call.cwd) if call.cwd else ""
-    folder = (
-        here if f"{here}/package.json" in call.disk.written else nearest_with(here, "package.json")
-    )
-    file = _text(call, f"{folder}/package.json")
-    if not (file.exact or file.file):
-        call.unknown("the scripts of a package.json that this command rewrites")
-    try:
-        manifest = (
-            msgspec.json.decode(file.text, type=_Manifest)
-            if file.exact and file.text.strip()
-            else _Manifest()
-        )
-    except msgspec.DecodeError as error:
-        # some runners forgive what is wrong with it
-        call.unknown(f"the scripts in {folder}/package.json ({error})")
-        manifest = _Manifest()
-    return (
-        file,
-        folder,
-        {name: text for name, text in manifest.scripts.items() if isinstance(text, str)},
-    )
+class _Package:
+    """The package.json that a package manager would find."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._here = call.disk.resolve(call.cwd) if call.cwd else ""
+        self._folder = self._here
+        if f"{self._here}/package.json" not in call.disk.written:
+            self._folder = nearest_with(self._here, "package.json", source=call.disk.source)
+        self._path = f"{self._folder}/package.json"
+        self._file = _content(call, self._path)
+        self.scripts = self._read()
+
+    def _read(self) -> dict[str, str]:
+        if not (self._file.exact or self._file.file):
+            self._call.unknown("the scripts of a package.json that this command rewrites")
+        try:
+            return package.scripts_in(self._file.text) if self._file.exact else {}
+        except Unreadable as error:
+            # Some runners forgive what is wrong with the file.
+            self._call.unknown(f"the scripts in {self._path} ({error})")
+            self._call.note(MayRun(self._file.text.split('"'), Place(self._folder, self._path)))
+            return {}
+
+    def rewrite(self, settings: Iterable[str]) -> None:
+        """Take in the words of `npm pkg set scripts.NAME=COMMAND`."""
+        for setting in settings:
+            name, _, command = setting.removeprefix("scripts.").partition("=")
+            self.scripts[name] = command
+        manifest = msgspec.json.encode({"scripts": self.scripts})
+        self._call.disk.written[self._path] = Value(manifest.decode())
+
+    def run(self, names: list[str], arguments: Mapping[str, str] | None = None) -> None:
+        """Follow the scripts that have these names, each with the shell text of its arguments."""
+        excerpt = partial(package.excerpt, names)
+        self._call.note(TaskFile(self._path, excerpt))
+        if self._here != self._folder:  # a new file here would take its place
+            self._call.note(TaskFile(f"{self._here}/package.json", excerpt))
+        for name, command in package.selected(self.scripts, names).items():
+            command += (arguments or {}).get(name, "")
+            _run_from(self._call, self._file, self._folder, command)
 
 
 def package_script(call: Call, arguments: Arguments) -> Value | None:
+    """Follow npm, pnpm, yarn and bun into the scripts that they run."""
     words = arguments.operands
     if call.name == "bun" and (code := call.code(arguments)):
         return look_into(call, "bun", joined(code, "\n"), words)
-    if words[1:] and words[0].text == "workspace":
+    if _EVERY_PACKAGE.among([*arguments.flags, *arguments.texts[:1]]):
+        _note_every_package(call, arguments.texts)
+    if len(words) > 1 and words[0].text == "workspace":
         words = words[2:]
-    explicit = bool(words) and words[0].text in _RUNS_SCRIPT
-    words = words[1:] if explicit else words
+    says_run = bool(words) and words[0].text in _RUNS_SCRIPT
+    if says_run:
+        words = words[1:]
     if not words:
+        if call.name == "yarn" and not says_run and not arguments.has("-v"):
+            _Package(call).run(_LIFECYCLE.words)  # a bare `yarn` installs
         return None
-    file, folder, scripts = _scripts(call)
-    if words[0].text == "pkg" and any(it.startswith("scripts") for it in arguments.texts[2:]):
-        scripts |= dict(
-            it.removeprefix("scripts.").partition("=")[::2] for it in arguments.texts[2:]
-        )
-        call.disk.written[f"{folder}/package.json"] = Value(
-            msgspec.json.encode({"scripts": scripts}).decode()
-        )
-    name = {"t": "test", "tst": "test"}.get(words[0].text, words[0].text)
-    if not explicit and name in ("install", "i", "ci"):
-        names = _LIFECYCLE.words
-        extra = ""
+
+    manifest = _Package(call)
+    name = _SHORT_NAMES.get(words[0].text, words[0].text)
+    command = call.args[call.args.index(words[0]) :]
+    settings = arguments.texts[2:]
+    if name == "pkg" and any(setting.startswith("scripts") for setting in settings):
+        manifest.rewrite(settings)
+    if not says_run and name in _INSTALLS:
+        manifest.run(_LIFECYCLE.words)
+    elif HOLE in name:
+        call.note(MayRun(["run-s '*'"], call.place))
     else:
-        names = [f"pre{name}", name, f"post{name}"]
-        given = call.args[call.args.index(words[0]) + 1 :]
-        extra = "".join(
-            " " + (shlex.quote(it.text) if it.exact else '"$1"') for it in given if it.text != "--"
-        )
-    for each in (it for it in names if it in scripts):
-        _run_from(call, file, folder, scripts[each] + (extra if each == name else ""))
-    if name in scripts or call.name == "npm":
+        passed_on = as_shell_text(word for word in command[1:] if word.text != "--")
+        manifest.run(package.with_hooks(name), {name: f" {passed_on}".rstrip()})
+    if name in manifest.scripts or call.name == "npm":
         return UNKNOWN
+    return _run_instead_of_script(call, words, command)
+
+
+def _note_every_package(call: Call, words: list[str]) -> None:
+    names = [_SHORT_NAMES.get(word, word) for word in words if HOLE not in word]
+    if _INSTALLS.among(names):
+        names += _LIFECYCLE.words
+    call.note(EveryPackage(tuple(names)))
+
+
+def _run_instead_of_script(call: Call, operands: list[Value], command: list[Value]) -> Value | None:
+    """Follow the file or installed program that a runner turns to, as in `yarn prisma`."""
+    name = command[0].text
     if call.name == "bun" and re.search(r"\.[cm]?[jt]sx?$", name):
-        return call.run([Value("node"), *words])
-    # `yarn prisma ...` runs the installed program.
-    if (
-        call.trace.knowledge.program(name)
-        and name not in packaged("core")
-        and name not in _NOT_PROGRAMS
-    ):
-        return dispatch.run_tool(call, call.args[call.args.index(words[0]) :])
+        return call.run([Value("node"), *operands])
+    is_known = call.trace.knowledge.program(name) is not None
+    if is_known and name not in packaged("core") and name not in _NOT_PROGRAMS:
+        return dispatch.run_tool(call, command)
+    if name not in INSPECTING and name not in _INSTALLS:
+        call.doubt(command)
     return None
 
 
-def recipes(call: Call, arguments: Arguments) -> None:
-    """make and just."""
+def package_scripts(call: Call, arguments: Arguments) -> None:
+    """Follow `run-s` and its like, each of whose operands names scripts."""
+    names = [operand.replace(HOLE, "*").partition(" ")[0] for operand in arguments.texts]
+    _Package(call).run([hooked for name in names for hooked in package.with_hooks(name)])
+
+
+def _goals_and_overrides(arguments: Arguments) -> tuple[list[str], dict[str, str]]:
+    goals = []
+    overrides = {}
+    for operand in arguments.operands:
+        name, equals, text = operand.text.partition("=")
+        if equals:
+            overrides[name] = text.replace(HOLE, "${unknown}")
+        elif not (operand.number or name.isdigit()):  # as in `-j 4`
+            goals.append(name)
+    return goals, overrides
+
+
+def _up_to_first_present(call: Call, names: Iterable[str]) -> list[str]:
+    """Return the paths that a runner tries for its file. The last is the one that it reads."""
+    paths = []
+    for name in names:
+        paths.append(call.path(Value(name)))
+        if call.disk.is_file(paths[-1]):
+            break
+    return paths
+
+
+def _task_file(call: Call, path: str, named: Value | None = None) -> Value:
+    """Return a file of tasks, and record it if the file cannot be looked into."""
+    file = call.load(call.read(named)) if named else _content(call, path)
+    if file.exact:
+        return file
+    if file.downloaded or not file.file:
+        call.vouches_for(file)
+    elif call.disk.is_file(file.file):
+        _unknown_in(call, file.file, f"the tasks in {file.file}, which is too large or not text")
+    return file
+
+
+def _unknown_in(call: Call, path: str, description: str) -> None:
+    """Record what cannot be followed as the file's doing, since a committed file is trusted."""
+    outer = call.state
+    call.state = replace(outer, script=path)
+    call.unknown(description)
+    call.state = outer
+
+
+def just_recipes(call: Call, arguments: Arguments) -> None:
+    """Follow just into its recipes."""
     if not call.cwd:
         return
-    given = arguments.value("-f", "--file", "--makefile", "--justfile")
-    candidates = [
-        call.path(Value(it)) for it in _RECIPE_FILES["just" if call.name == "just" else "make"]
-    ]
-    path = next((it for it in candidates if it in call.disk.written or os.path.isfile(it)), "")
-    file = call.load(call.read(given)) if given else _text(call, path)
-    if not file.exact and (file.downloaded or (not file.file and (given or path))):
-        call.vouches_for(file)
-    text = file.text.replace("\\\n", " ")
-    settings = dict(re.findall(r"(?m)^(?:export )?(\w+)[ \t]*[:?]?=[ \t]*(.*)", text))
-    settings |= {
-        "MAKE": "make",
-        "RM": "rm -f",
-        "CURDIR": call.cwd,
-        "HOME": call.variable("HOME").text,
-    }
-    settings |= dict(it.split("=", 1) for it in arguments.texts if "=" in it)
-    rules = re.findall(r"(?m)^@?([\w.][^:=\n]*)::?(?!=)(.*)\n((?:[ \t]+.*\n?|#.*\n|\n)*)", text)
-    first = [heads.split()[0] for heads, _, _ in rules if not heads.startswith(".")][:1]
-    pending = [it for it in arguments.texts if "=" not in it] or first
-    for target in pending:
-        for _, needs, body in (it for it in rules if target in it[0].split()):
-            pending += [it for it in needs.partition("#")[0].split() if it not in pending]
-            for line in filter(None, (it.strip().lstrip("@-+") for it in body.splitlines())):
-                _run_from(call, file, call.cwd, _substituted(line, settings))
-    if "install" in pending and not rules:
+    named = arguments.value("-f", "--justfile")
+    path = call.path(named) if named else _up_to_first_present(call, call.program.task_files)[-1]
+    call.note(TaskFile(path))
+    file = _task_file(call, path, named)
+    for command in just.commands_for(file.text, *_goals_and_overrides(arguments)):
+        if command:
+            _run_from(call, file, call.cwd, command)
+
+
+class _MakeFiles:
+    """The makefiles of one run of make, as the call would find them."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self.opened: dict[str, Value] = {}
+
+    def open(self, path: str, named: Value | None = None) -> list[tuple[str, str]]:
+        file = _task_file(self._call, path, named)
+        if not file.exact:
+            return []
+        self.opened[path] = file
+        return [(path, file.text)]
+
+    def included(self, name: str) -> list[tuple[str, str]]:
+        names = [name]
+        if MAGIC.search(name):
+            pattern = os.path.normpath(os.path.join(self._call.cwd, name))
+            self._call.note(TaskFile(pattern, is_pattern=True))
+            names = self.glob(name)
+        found = []
+        for path in (self._call.path(Value(each)) for each in names):
+            self._call.note(TaskFile(path))
+            if not SETTINGS_FILE.search(path):  # its values must not show in a command
+                found += self.open(path)
+        return found
+
+    def glob(self, pattern: str) -> list[str]:
+        return self._call.disk.glob(pattern, self._call.cwd)
+
+
+def make_recipes(call: Call, arguments: Arguments) -> None:
+    """Follow make into the recipes of its goals and their prerequisites."""
+    if not call.cwd:
+        return
+    goals, overrides = _goals_and_overrides(arguments)
+    files = _MakeFiles(call)
+    make = Make(files, {"CURDIR": call.cwd} | overrides)
+    named = arguments.values("-f", "--file", "--makefile")
+    paths = [call.path(word) for word in named] or _up_to_first_present(call, MAKEFILES.words)
+    exported = {}
+    try:
+        opened = [file for word in named for file in files.open(call.path(word), word)]
+        for path, text in opened if named else files.open(paths[-1]):
+            make.read(path, text)
+        make.build(goals)
+        exported = make.environment()
+    except Unreadable as unreadable:
+        make.is_complete = False
+        _unknown_in(call, paths[-1], str(unreadable))
+    else:
+        if not make.is_complete:
+            _unknown_in(call, paths[-1], "targets or makefiles that are known only when make runs")
+    if any(HOLE in goal for goal in goals):
+        make.is_complete = False
+
+    _note_makefiles(call, make, paths, with_default_goal=not goals)
+    for command, written_in in make.commands.items():
+        # Whether a command is trusted depends on its file, so each file's share is followed.
+        for path in sorted(written_in):
+            _run_from(call, files.opened[path], call.cwd, command, exported)
+    if "install" in goals and not make.targets:
         call.unknown(f"where `{call.words}` installs to")
 
 
-def _substituted(line: str, settings: dict[str, str], depth: int = 0) -> str:
-    def value(match: re.Match[str]) -> str:
-        name = match[1] or match[2] or ""
-        if match[0] == "$$":
-            return "$"
-        if name in settings and depth < 3 and len(settings[name]) < 500:
-            return _substituted(settings[name].strip('"'), settings, depth + 1)
-        return (
-            f"$({name[6:]})"
-            if name.startswith("shell ")
-            else f"${{{name if name.isidentifier() else 'unknown'}}}"
-        )
-
-    return _MAKE_VARIABLE.sub(value, line)
+def _note_makefiles(call: Call, make: Make, paths: list[str], with_default_goal: bool) -> None:
+    call.note(MayRun(make.other_commands(), Place(call.cwd, paths[-1])))
+    if not make.is_complete:
+        call.note(TaskFile("*.mk", is_pattern=True))
+    for path in paths:
+        others = [text for other, text in make.texts.items() if other != path]
+        excerpt = partial(make_excerpt.excerpt, set(make.names_used), with_default_goal, others)
+        call.note(TaskFile(path, excerpt if make.is_complete else None))
 
 
 def commands(call: Call, arguments: Arguments) -> None:
-    """Programs such as `concurrently`, each of whose operands is a command."""
+    """Follow programs such as `concurrently`, each of whose operands is a command."""
     for operand in arguments.operands:
         call.script(Value(re.sub(r"^(npm|pnpm|yarn):", r"\1 run ", operand.text)))
 
 
 def named(call: Call, arguments: Arguments) -> None:
-    """`go run ./cmd/x` and the like: a compiled program of the project, judged by its name and first words."""
-    if arguments.operands and re.match(r"[\w-]+\.\w+/|https?:|npm:|jsr:", arguments.texts[0]):
-        call.unknown(f"the downloaded program `{arguments.operands[0].shown}`")
-    run_named(
-        call,
-        [
-            it
-            for it in arguments.texts[:3] + [it.text for it in arguments.values("--bin")]
-            if it[:1] != HOLE
-        ],
-    )
+    """Judge a program of the project by its name and first words, as in `go run ./cmd/x`."""
+    program = arguments.operand(0)
+    if re.match(r"[\w-]+\.\w+/|https?:|npm:|jsr:", program.text):
+        call.unknown(f"the downloaded program `{program.shown}`")
+    call.note_script(program)
+    names = arguments.texts[:3] + [value.text for value in arguments.values("--bin")]
+    run_named(call, [name for name in names if not name.startswith(HOLE)])
     call.here(EffectKind.RUN)

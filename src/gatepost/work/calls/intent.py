@@ -2,11 +2,9 @@
 
 import os
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from enum import IntEnum
-from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -22,6 +20,7 @@ from gatepost.core.calls.effect import (
     PathDetail,
 )
 from gatepost.core.calls.gate import SERVER
+from gatepost.shell.knowledge.names import INSPECTING
 from gatepost.work.calls.commit_command import makes_a_commit
 from gatepost.work.state.scope import CallExtent
 
@@ -119,7 +118,7 @@ def _inspects(analysis: Analysis, part: CommandPart) -> bool:
     words = {
         re.split(r":|\.(?:sh|bash|py|js)$", word.rpartition("/")[2])[0] for word in part.argv[:3]
     }
-    return bool(words & _inspecting()) or (
+    return INSPECTING.among(words) or (
         part.parent is not None and _inspects(analysis, analysis.parts[part.parent])
     )
 
@@ -152,11 +151,4 @@ def _sources(analysis: Analysis) -> tuple[str, ...]:
                 if effect.detail is PathDetail.MOVE or effect.path in read
             }
         )
-    )
-
-
-@cache
-def _inspecting() -> frozenset[str]:
-    return frozenset(
-        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["inspecting"]
     )

@@ -1,28 +1,25 @@
-"""The packaged knowledge of what paths, lines and programs mean."""
+"""The packaged knowledge of what paths and lines mean."""
 
 import re
-import tomllib
 from functools import cache
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
+from gatepost.core.data import load_data
 from gatepost.core.hosts.profile import profiles
 
 
 class DiffKnowledge(Struct, frozen=True, forbid_unknown_fields=True):
+    """Regular expressions for each kind of path, and for each kind of line."""
+
     paths: dict[str, list[str]]
     lines: dict[str, list[str]]
-    programs: dict[str, frozenset[str]]
-    runners: dict[str, list[str]]
 
 
 @cache
 def known() -> DiffKnowledge:
-    return msgspec.convert(
-        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), DiffKnowledge
-    )
+    return load_data("landing/verify/diff_analysis/knowledge.toml", DiffKnowledge)
 
 
 @cache
@@ -50,7 +47,7 @@ def is_a(kind: str, path: str) -> bool:
 
 
 def lines_of(kind: str, lines: list[str]) -> list[str]:
-    """The telling part of each line of that kind."""
+    """Return the part that tells its kind, of each line that is of the given kind."""
     if not lines:
         return []
     search = re.compile("|".join(known().lines[kind])).search

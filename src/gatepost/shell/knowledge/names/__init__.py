@@ -36,3 +36,7 @@ class Names:
     def found_in(self, text: str) -> str:
         """The first that occurs anywhere in the text. Empty if none does."""
         return found[0] if (found := self.pattern.search(text)) else ""
+
+
+INSPECTING = Names("tasks.inspecting")
+MAKEFILES = Names("tasks.makefiles")

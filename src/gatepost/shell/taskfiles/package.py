@@ -1,0 +1,45 @@
+"""The scripts of a package.json."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+import msgspec
+from msgspec import Struct
+
+from gatepost.shell.limits import Unreadable
+
+
+class _Manifest(Struct, frozen=True):
+    scripts: dict[str, object] = {}  # a list of strings often stands in for a comment
+
+
+def scripts_in(manifest: str) -> dict[str, str]:
+    """Return each script's command by its name. Raise `Unreadable` if the JSON is faulty."""
+    try:
+        scripts = msgspec.json.decode(manifest.strip() or "{}", type=_Manifest).scripts
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Unreadable(str(error)) from None
+    return {name: command for name, command in scripts.items() if isinstance(command, str)}
+
+
+def with_hooks(name: str) -> list[str]:
+    """Return the names of the scripts that run for one name, in order."""
+    return [f"pre{name}", name, f"post{name}"]
+
+
+def selected(scripts: dict[str, str], names: Iterable[str]) -> dict[str, str]:
+    """Return the scripts that have one of the names, which may be globs, in the names' order."""
+    return {
+        name: command
+        for wanted in names
+        for name, command in scripts.items()
+        if name == wanted or ("*" in wanted and fnmatchcase(name, wanted))
+    }
+
+
+def excerpt(names: Iterable[str], manifest: str) -> object:
+    """Return the part of a package.json that decides what the named scripts do."""
+    try:
+        return selected(scripts_in(manifest), names)
+    except Unreadable:
+        return manifest  # npm may read what we cannot, so all of it counts
