@@ -15,7 +15,6 @@ SNAPSHOTS = Path(__file__).with_name("snapshots")
 # Read on import, since each test gets an emptied environment.
 UPDATING = bool(os.environ.get("UPDATE_SNAPSHOTS"))
 VARYING = {
-    r"\S+(?= took the )": "NODE",
     r"\S+(?=/scratch/)": "TMP",
     r"\b\d{4}-\d\d-\d\d\b": "DATE",
     r"\b\d\d:\d\d:\d\d\b": "TIME",
