@@ -22,7 +22,7 @@ def doctor(repo, home):
 
 
 def faults(ran):
-    return [it for it in ran.json["findings"] if it["health"] == "fault"]
+    return [finding for finding in ran.json["findings"] if finding["health"] == "fault"]
 
 
 def test_drift_and_switched_off_hooks_are_faults_that_the_offered_command_repairs(
@@ -37,7 +37,7 @@ def test_drift_and_switched_off_hooks_are_faults_that_the_offered_command_repair
     repo.write({".claude/settings.local.json": '{"disableAllHooks": true, "model": "x"}'})
     repo.write({".gemini/settings.json": '{"hooksConfig": {"disabled": ["mine", "gatepost"]}}'})
     ran = doctor("--json", code=1)
-    assert [it["subject"] for it in faults(ran)] == ["claude", "claude", "pi", "gemini"]
+    assert [fault["subject"] for fault in faults(ran)] == ["claude", "claude", "pi", "gemini"]
     assert ran.json["error"]["next"] == "gatepost doctor --repair"
     assert doctor("--repair").stdout.count("reaches the daemon") == 3
     assert json.loads((repo.path / ".claude/settings.local.json").read_text()) == {"model": "x"}
@@ -55,8 +55,8 @@ def test_a_host_that_starts_and_runs_no_hook_is_a_fault(doctor, home):
 def test_a_broken_file_is_one_finding_and_the_rest_is_still_checked(doctor, home):
     Repo(home).write({".config/gatepost/config.toml": "[rules", ".codex/config.toml": ""})
     ran = doctor("--json", code=1)
-    assert [it["subject"] for it in faults(ran)] == ["policy"]
-    assert "gatepost install codex" in [it["next"] for it in ran.json["findings"]]
+    assert [fault["subject"] for fault in faults(ran)] == ["policy"]
+    assert "gatepost install codex" in [finding["next"] for finding in ran.json["findings"]]
 
 
 def test_a_folder_that_cannot_be_written_is_the_first_fault_and_the_rest_is_still_examined(
@@ -66,12 +66,12 @@ def test_a_folder_that_cannot_be_written_is_the_first_fault_and_the_rest_is_stil
     ran = doctor("--json", code=1)
     assert faults(ran)[0]["subject"] == "storage"
     assert ran.json["error"]["next"] == f"ls -ld {home}/.cache"
-    assert "policy" in [it["subject"] for it in ran.json["findings"]]
+    assert "policy" in [finding["subject"] for finding in ran.json["findings"]]
 
 
 def test_no_finding_sends_the_reader_back_to_the_doctor(doctor, home):
     (home / ".local").write_text("a file")
-    found = {it["subject"]: it["next"] for it in faults(doctor("--json", code=1))}
+    found = {fault["subject"]: fault["next"] for fault in faults(doctor("--json", code=1))}
     assert found["storage"]
     assert "daemon" in found
     assert "gatepost doctor" not in found.values()

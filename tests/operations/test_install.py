@@ -35,8 +35,10 @@ def app(home):
 
 
 def contents(home):
-    paths = (it for it in home.rglob("*") if ".local" not in it.parts)
-    return {str(it.relative_to(home)): it.read_bytes() if it.is_file() else None for it in paths}
+    paths = (path for path in home.rglob("*") if ".local" not in path.parts)
+    return {
+        str(path.relative_to(home)): path.read_bytes() if path.is_file() else None for path in paths
+    }
 
 
 def settings(name=".claude/settings.json"):
@@ -82,7 +84,7 @@ def test_install_is_idempotent_and_uninstall_gives_back_every_byte(app, home, fi
     codex = tomllib.loads(once[".codex/config.toml"].decode())
     assert codex["mcp_servers"].pop("gatepost")["args"][-1] == "mcp"
     assert codex == {"mcp_servers": {}} | tomllib.loads(files.get(".codex/config.toml", ""))
-    assert not any(it.changes for it in install(app, tuple(HOSTS)).hosts)
+    assert not any(host.changes for host in install(app, tuple(HOSTS)).hosts)
     assert contents(home) == once
     uninstall(app)
     assert contents(home) == before
@@ -147,7 +149,7 @@ def test_the_hooks_of_an_installation_that_has_moved_are_replaced(app, home):
         {".claude/settings.json": json.dumps({"hooks": {"Stop": [old, {"hooks": []}]}})}
     )
     install(app, ("claude",))
-    assert [len(it["hooks"]) for it in settings()["hooks"]["Stop"]] == [1, 0]
+    assert [len(entry["hooks"]) for entry in settings()["hooks"]["Stop"]] == [1, 0]
     assert "old place" not in json.dumps(settings())
 
 
@@ -175,7 +177,7 @@ def test_install_finds_the_hosts_and_says_what_is_left_to_do(home, tmp_path):
     Repo(tmp_path).write({"codex": "#!/bin/sh\n"})
     (home / "work").mkdir()
     assert "trust Gatepost's hooks" in gatepost("install", env=env).stdout
-    assert {it for it in contents(home) if it.endswith(".json")} == {
+    assert {name for name in contents(home) if name.endswith(".json")} == {
         ".codex/hooks.json",
         "work/settings.json",
         "work/.claude.json",

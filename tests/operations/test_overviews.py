@@ -28,7 +28,7 @@ def test_the_terminal_shows_what_the_console_does(landing_repo):
     assert "done 1\n  g1" in printed(landing_repo.repo, "board")
     assert "+content" in printed(landing_repo.repo, "diff", id="g2")
     assert printed(landing_repo.repo, "output", id="g2") == "test exited 1\n  Looked\n"
-    assert sum(it.landings for it in trends.trends(landing_repo.repo.app()).days) == 1
+    assert sum(day.landings for day in trends.trends(landing_repo.repo.app()).days) == 1
 
 
 def test_a_plan_that_changed_since_it_was_seen_is_not_accepted(repo):
@@ -44,7 +44,7 @@ def test_a_plan_that_changed_since_it_was_seen_is_not_accepted(repo):
 
 def test_the_log_is_searched_by_words_in_pages_and_follows_a_new_log(agent, repo):
     def subjects(*words, **options):
-        return [it.subject for it in verdicts.search(repo.app(), *words, **options).verdicts]
+        return [entry.subject for entry in verdicts.search(repo.app(), *words, **options).verdicts]
 
     for command in ("ls café", "git status", "git log"):
         agent.shell(command)
@@ -67,5 +67,5 @@ def test_every_result_has_a_view():
     for operation in operations.everything():
         load_views(operation.word)
         assert all(
-            show.dispatch(it) is not show.dispatch(object) for it in results_of(operation)
+            show.dispatch(kind) is not show.dispatch(object) for kind in results_of(operation)
         ), operation.name

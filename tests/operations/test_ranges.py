@@ -9,15 +9,15 @@ from gatepost.operators.caller import OPERATOR
 from gatepost.surfaces import mcp
 
 NUMBERS = {
-    f"{operation.name} {it.spelling}": (operation, it)
+    f"{operation.name} {parameter.spelling}": (operation, parameter)
     for operation in operations.everything()
-    for it in operation.parameters
-    if {int, float} & {it.type, *get_args(it.type)}
+    for parameter in operation.parameters
+    if {int, float} & {parameter.type, *get_args(parameter.type)}
 }
 
 
 def test_every_count_and_duration_states_its_range():
-    assert {it.name for _, it in NUMBERS.values() if it.range.least < 0} == {
+    assert {parameter.name for _, parameter in NUMBERS.values() if parameter.range.least < 0} == {
         "id",
         "occurrence",
         "priority",
@@ -51,7 +51,7 @@ def test_the_command_line_names_the_bound(repo):
 
 
 def test_a_tool_describes_its_range_and_refuses_what_is_outside(repo):
-    (tool,) = (it for it in mcp.listing() if it.name == "goal_list")
+    (tool,) = (tool for tool in mcp.listing() if tool.name == "goal_list")
     assert tool.input_schema["properties"]["limit"]["minimum"] == 0
     result = mcp.ToolCall("goal_list", {"limit": -1}, repo.path, repo.app().env).run()
     assert result.is_error

@@ -59,7 +59,8 @@ def test_suggestions_are_the_narrowest_rules_and_save_what_they_say(agent, repo)
     assert "saved 7 of 14 prompts" in shown
     configure(shown)
     assert {
-        it["subject"] for it in repo.gatepost("verdicts", "--replay", "--json").json["changes"]
+        change["subject"]
+        for change in repo.gatepost("verdicts", "--replay", "--json").json["changes"]
     } == set(saved)
     assert "No safe rule" in repo.gatepost("verdicts", "--suggest").stdout
 
@@ -69,7 +70,7 @@ def test_explain_gives_each_parts_answer_and_runs_and_logs_nothing(repo):
     assert explained["ruling"] == "ask"
     assert explained["stage"] == "danger"
     assert explained["rule"] == "history"
-    assert [it["decision"]["ruling"] for it in explained["parts"]] == ["allow", "ask"]
+    assert [part["decision"]["ruling"] for part in explained["parts"]] == ["allow", "ask"]
     assert repo.gatepost("explain", "touch made", "--mode", "plan").stdout.startswith(
         "deny  mode: plan\n"
     )

@@ -34,7 +34,9 @@ def installed(home):
 
 def test_the_examples_work_in_a_new_home_and_bash_then_completes_commands(installed, home):
     assert offered("goal ver", home) == ["verdict"]
-    assert all("_GATEPOST_COMPLETE" in (home / it).read_text() for it in (".gatepost.zsh", FISH))
+    assert all(
+        "_GATEPOST_COMPLETE" in (home / name).read_text() for name in (".gatepost.zsh", FISH)
+    )
 
 
 def test_bash_completes_files_and_branches(installed, repo, home):

@@ -81,11 +81,13 @@ def test_the_daemon_starts_on_demand_and_comes_back_after_a_stop_or_a_kill(allow
 def test_thirty_two_sessions_that_start_at_once_each_get_their_own_answers(repo):
     def session(number):
         commands = (f"touch allow{number}", f"touch deny{number}", f"touch ask{number}")
-        return [hook(shell_call(it, repo.path, session_id=f"s{number}")) for it in commands]
+        return [
+            hook(shell_call(command, repo.path, session_id=f"s{number}")) for command in commands
+        ]
 
     with ThreadPoolExecutor(32) as threads:
         for number, answers in enumerate(threads.map(session, range(32))):
-            assert [(it.code, ruling(it)) for it in answers] == [
+            assert [(answer.code, ruling(answer)) for answer in answers] == [
                 (0, "allow"),
                 (0, "deny"),
                 (0, "ask"),

@@ -29,9 +29,9 @@ def test_a_ticket_names_the_session_and_is_good_once_for_that_very_call(agent):
     agent.start()
     arguments = ticketed(agent, "mode", mode="manual", ticket="chosen by the model")
     assert served("mode", arguments | {"mode": "plan"})["error"]["code"] == "bad-ticket"
-    assert [(it["id"], it["mode"]) for it in served("mode", arguments)["sessions"]] == [
-        ("s1", "manual")
-    ]
+    assert [
+        (session["id"], session["mode"]) for session in served("mode", arguments)["sessions"]
+    ] == [("s1", "manual")]
     assert served("mode", arguments)["error"]["code"] == "bad-ticket"
 
 
@@ -67,8 +67,11 @@ def test_a_question_waits_at_the_broker_until_it_is_answered(agent, repo):
 
 
 def test_a_shim_lists_and_calls_the_same_tools(repo):
-    schemas = {it["name"]: it["inputSchema"] for it in repo.gatepost("mcp", "--list").json}
-    assert all(it["type"] == "object" and "ticket" in it["properties"] for it in schemas.values())
+    schemas = {tool["name"]: tool["inputSchema"] for tool in repo.gatepost("mcp", "--list").json}
+    assert all(
+        schema["type"] == "object" and "ticket" in schema["properties"]
+        for schema in schemas.values()
+    )
     assert not any(word in json.dumps(schemas) for word in ("$ref", '"null"'))
     assert schemas["mode"]["properties"]["mode"]["enum"] == ["auto", "manual", "plan", "unattended"]
     done = subprocess.run(
@@ -121,7 +124,7 @@ def client():
 def test_the_server_puts_questions_and_waiting_calls_to_the_person_in_its_own_hosts_dialog(
     agent, repo, client
 ):
-    assert {"ask", "count"} <= {it["name"] for it in client.request("tools/list", {})["tools"]}
+    assert {"ask", "count"} <= {tool["name"] for tool in client.request("tools/list", {})["tools"]}
     assert client.ask(agent, "b", question="Which?", choices=["a", "b"]) == '{"answer":"b"}'
     assert "gatepost asks answer 1" in client.ask(agent, None, question="Well?")
 
@@ -137,4 +140,4 @@ def test_the_server_puts_questions_and_waiting_calls_to_the_person_in_its_own_ho
     assert "allowed it" in client.ask(own, "yes, once", id=3)
     assert DANGEROUS in client.dialogs[-1]
     assert [own.shell(DANGEROUS).ruling for _ in range(2)] == ["allow", "deny"]
-    assert [it.id for it in asks.asks(repo.app()).asks] == [1, 2, 4]
+    assert [ask.id for ask in asks.asks(repo.app()).asks] == [1, 2, 4]

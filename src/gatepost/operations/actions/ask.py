@@ -1,3 +1,5 @@
+"""`gatepost ask`: an agent's question to the person, through a dialog or through `gatepost asks`."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -27,6 +29,8 @@ _YES = {
 
 
 class AskResult(Struct, frozen=True):
+    """What the person answered."""
+
     answer: str
 
 
@@ -52,10 +56,8 @@ def ask(
     Where there is no dialog it waits in `gatepost asks`. Carry on with other work, and call again with the same
     question for the answer.
     """
-    if (
-        bool(question.strip()) == (id is not None)
-        or len(question) + sum(map(len, choices)) > _LONGEST
-    ):
+    length = len(question) + sum(map(len, choices))
+    if bool(question.strip()) == (id is not None) or length > _LONGEST:
         message = f"Give either a question of at most {_LONGEST:,} characters, or the id of an ask."
         raise GatepostError("usage", message, "gatepost ask 'Which database?'", Exit.USAGE)
     with UserLedger(app.places) as ledger:
@@ -63,12 +65,10 @@ def ask(
         unattended = session and session.chosen is Mode.UNATTENDED
         person = None if unattended else app.terminal
         if not app.caller.operator and Devices(app.places).connected and not unattended:
-            person = None
+            person = None  # they are at a paired device, where the question goes instead
             wait = _LONGEST_WAIT
         if id is not None:
-            return _approval(
-                ledger, id, app, person if app.caller.operator or app.caller.attended else None
-            )
+            return _approval(ledger, id, app, person)
         known = secrets.values_in(app.env)
         asked = Ask(
             key=digest([question, choices]),
@@ -77,60 +77,63 @@ def ask(
             directory=str(app.cwd),
             subject=secrets.redact(question, known),
             question=True,
-            choices=tuple(secrets.redact(it, known) for it in choices),
+            choices=tuple(secrets.redact(choice, known) for choice in choices),
         )
-        return _words(app, Broker(ledger), asked, person, min(wait, _LONGEST_WAIT))
+        return _answer_to(app, Broker(ledger), asked, person, min(wait, _LONGEST_WAIT))
 
 
-def _words(app: App, broker: Broker, asked: Ask, person: Terminal | None, wait: float) -> AskResult:
-    if not (answer := broker.answer_to(asked)):
-        if person and (said := _put(person, asked)):
+def _answer_to(
+    app: App, broker: Broker, asked: Ask, person: Terminal | None, wait: float
+) -> AskResult:
+    """Return the answer on record, or else the dialog's. Failing both, file the question and wait."""
+    answer = broker.answer_to(asked)
+    if not answer:
+        said = _put(person, asked) if person else ""
+        if said:
             return AskResult(said)
         filed = broker.file(asked)
         notices.soon(app.policy.notify, asked.directory, app.env)
-        if not (answer := broker.wait(asked, wait)):
+        answer = broker.wait(asked, wait)
+        if not answer:
             raise _waiting(filed, f"gatepost asks answer {filed.id} TEXT")
     if answer.state is AskState.DENIED:
-        raise GatepostError(
-            "declined",
-            f"The person declined to answer. {answer.answer}".rstrip(),
-            "gatepost status",
-        )
+        message = f"The person declined to answer. {answer.answer}".rstrip()
+        raise GatepostError("declined", message, "gatepost status")
     return AskResult(answer.answer)
 
 
 def _put(person: Terminal, asked: Ask) -> str:
-    return (
-        person.choose(asked.subject, asked.choices) if asked.choices else person.ask(asked.subject)
-    )
+    if asked.choices:
+        return person.choose(asked.subject, asked.choices)
+    return person.ask(asked.subject)
 
 
 def _approval(ledger: UserLedger, id: int, app: App, person: Terminal | None) -> AskResult:
-    """The person is shown what the ledger holds, and none of the agent's words."""
+    """Put a waiting call to the person, as the ledger holds it and in none of the agent's words."""
     asked = ledger.asks.get(id)
     mine = asked and (app.caller.operator or asked.session == app.caller.session)
     if not asked or not mine or asked.question or asked.state is not AskState.OPEN:
-        raise GatepostError(
-            "no-ask", f"No call of this session waits as ask {id}.", "gatepost asks", Exit.USAGE
-        )
-    covers = f"A lasting yes covers {asked.covers}." if asked.covers else ""
-    question = "\n\n".join(
-        filter(
-            None,
-            [f"Gatepost: allow this in {asked.directory}?", asked.subject, asked.reason, covers],
-        )
-    )
-    said = person.choose(question, [_NO, *([_ONCE] if asked.each_time else _YES)]) if person else ""
+        message = f"No call of this session waits as ask {id}."
+        raise GatepostError("no-ask", message, "gatepost asks", Exit.USAGE)
+    said = ""
+    # An agent could answer the dialog of a server that it started itself.
+    if person and (app.caller.operator or app.caller.attended):
+        choices = [_NO, _ONCE] if asked.each_time else [_NO, *_YES]
+        said = person.choose(_question_about(asked), choices)
     if not said:
         raise _waiting(asked, f"gatepost asks allow {id}")
-    Broker(ledger).settle(
-        id, AskState.ALLOWED if said in _YES else AskState.DENIED, _YES.get(said, AnswerScope.ONCE)
-    )
-    return AskResult(
-        "The person allowed it. Make exactly the same call again."
-        if said in _YES
-        else "The person said no."
-    )
+    if said in _YES:
+        Broker(ledger).settle(id, AskState.ALLOWED, _YES[said])
+        return AskResult("The person allowed it. Make exactly the same call again.")
+    Broker(ledger).settle(id, AskState.DENIED, AnswerScope.ONCE)
+    return AskResult("The person said no.")
+
+
+def _question_about(asked: Ask) -> str:
+    paragraphs = [f"Gatepost: allow this in {asked.directory}?", asked.subject, asked.reason]
+    if asked.covers:
+        paragraphs.append(f"A lasting yes covers {asked.covers}.")
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def _waiting(asked: Ask, next: str) -> GatepostError:

@@ -1,3 +1,5 @@
+"""`gatepost asks`: the calls and questions that wait for the person, and the answers to them."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -13,12 +15,16 @@ Id = Annotated[int, "As `gatepost asks` lists it."]
 
 
 class Asks(Struct, frozen=True):
+    """The asks that wait, or the answers that are remembered."""
+
     asks: tuple[Ask, ...]
     remembered: bool
     finished: int = 0  # asks of roles that have finished, which are not listed
 
 
 class Settled(Struct, frozen=True):
+    """An ask as it stands after the person's answer."""
+
     ask: Ask
 
 
@@ -40,11 +46,9 @@ def asks(
             )
         waiting = ledger.asks.in_state(AskState.OPEN)
         orphaned = ledger.asks.in_state(AskState.ORPHANED)
-    return (
-        Asks((*waiting, *orphaned), remembered)
-        if finished
-        else Asks(tuple(waiting), remembered, len(orphaned))
-    )
+    if finished:
+        return Asks((*waiting, *orphaned), remembered)
+    return Asks(tuple(waiting), remembered, len(orphaned))
 
 
 @operation("asks allow", Who.OPERATOR, Changes.MORE)

@@ -1,3 +1,5 @@
+"""`gatepost count`: exact counts, which a model cannot make for itself."""
+
 import shlex
 from collections.abc import Iterable
 from functools import partial
@@ -13,6 +15,8 @@ _CHUNK = 1024 * 1024
 
 
 class Count(Struct, frozen=True):
+    """The size of a text."""
+
     lines: int  # a last line with no line break counts
     words: int  # runs of anything but white space
     characters: int  # Unicode code points, line breaks included
@@ -48,6 +52,7 @@ def count(
 
 
 def _counted(chunks: Iterable[str], size: int) -> Count:
+    """Count a text that comes in chunks. A word or a CRLF may lie across two of them."""
     lines = words = characters = 0
     last = "\n"
     for chunk in filter(None, chunks):

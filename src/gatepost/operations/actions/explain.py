@@ -1,3 +1,5 @@
+"""`gatepost explain`: the action gate's decision on a command that is not run."""
+
 import shlex
 from typing import Annotated
 
@@ -21,6 +23,8 @@ from gatepost.system import secrets
 
 
 class ExplainedPart(Struct, frozen=True):
+    """One simple command of a line, with its own decision and effects."""
+
     text: str
     inside: int | None  # the part that runs this one
     decision: Decision
@@ -28,6 +32,8 @@ class ExplainedPart(Struct, frozen=True):
 
 
 class Explanation(Struct, frozen=True):
+    """The decision on a whole command line, and on each of its parts."""
+
     command: str
     ruling: Ruling
     stage: Stage

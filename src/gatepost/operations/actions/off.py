@@ -1,3 +1,5 @@
+"""`gatepost off`: suspends the action and work gates."""
+
 import math
 import re
 import time
@@ -23,6 +25,8 @@ _SPAN = (
 
 
 class Suspension(Struct, frozen=True):
+    """Whether the gates are enforcing, and until when they are off."""
+
     enforcement: Enforcement
     until: int | None  # in seconds since the epoch
 
@@ -49,9 +53,7 @@ def off(
         ruling=Ruling.ALLOW,
         stage=Stage.OFF,
         rule="",
-        reason="An operator switched the gates off."
-        if seconds
-        else "An operator switched the gates back on.",
+        reason=f"An operator switched the gates {'off' if seconds else 'back on'}.",
     )
     # The ledger may be the very fault that this is the way out of.
     with suppress(GatepostError), UserLedger(app.places) as ledger:

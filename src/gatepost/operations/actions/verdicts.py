@@ -1,3 +1,5 @@
+"""`gatepost verdicts`: reads the action gate's log, and replays it under another policy."""
+
 from collections.abc import Callable
 from contextlib import closing
 from itertools import islice
@@ -25,26 +27,36 @@ _DAYS = 30
 
 
 class Verdicts(Struct, frozen=True):
+    """The latest decisions, with today's totals."""
+
     verdicts: tuple[LoggedDecision, ...]  # the oldest first
     today: Day
     why: bool
 
 
 class Matches(Struct, frozen=True):
+    """One page of the decisions that a search found."""
+
     verdicts: tuple[LoggedDecision, ...]  # the newest first
     before: int | None  # for the next page
 
 
 class Days(Struct, frozen=True):
+    """The totals of each day."""
+
     days: tuple[Day, ...]
 
 
 class Replay(Struct, frozen=True):
+    """The past calls that a policy would decide differently."""
+
     replayed: int
     changes: tuple[ChangedRuling, ...]
 
 
 class Suggestions(Struct, frozen=True):
+    """Rules that would have saved prompts."""
+
     prompts: int
     suggestions: tuple[RuleSuggestion, ...]
     file: str  # the user's config
@@ -89,8 +101,8 @@ def verdicts(
             _policies(app, policy),
         )
     if replay:
-        return Replay(sum(it.times for it in past), tuple(changes(past)))
-    prompts = sum(it.times for it in past if it.entry.ruling is Ruling.ASK)
+        return Replay(sum(call.times for call in past), tuple(changes(past)))
+    prompts = sum(call.times for call in past if call.entry.ruling is Ruling.ASK)
     return Suggestions(prompts, tuple(suggestions(past)), str(app.places.config_file))
 
 
@@ -120,19 +132,15 @@ def search(
 
 
 def _policies(app: App, draft: str) -> Callable[[str], Policy]:
+    """Return a function from a repository's root to the policy that its calls are replayed under."""
     if not draft:
         return lambda root: App(Path(root), app.env).policy
-    if not (app.cwd / draft).is_file():
-        raise GatepostError(
-            "no-file",
-            f"There is no file {app.cwd / draft}",
-            "gatepost verdicts --replay",
-            Exit.USAGE,
-        )
-    layers: list[Layer] = [file_layer(app.places.config_file), file_layer(app.cwd / draft)]
-    policy = load(
-        [*layers, file_layer(app.initialised_clone.override_file)]
-        if app.initialised_clone
-        else layers
-    )
+    file = app.cwd / draft
+    if not file.is_file():
+        message = f"There is no file {file}"
+        raise GatepostError("no-file", message, "gatepost verdicts --replay", Exit.USAGE)
+    layers: list[Layer] = [file_layer(app.places.config_file), file_layer(file)]
+    if app.initialised_clone:
+        layers.append(file_layer(app.initialised_clone.override_file))
+    policy = load(layers)
     return lambda _: policy

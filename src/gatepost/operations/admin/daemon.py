@@ -10,6 +10,8 @@ from gatepost.operations import Changes, Who, operation
 
 
 class DaemonStatus(Struct, frozen=True):
+    """Whether the daemon runs, for how long, and in how much memory."""
+
     running: bool
     log: str
     pid: int | None = None
@@ -18,6 +20,8 @@ class DaemonStatus(Struct, frozen=True):
 
 
 class DaemonStopped(Struct, frozen=True):
+    """Whether there was a daemon to stop."""
+
     stopped: bool
     pid: int | None
 

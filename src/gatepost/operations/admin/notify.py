@@ -1,3 +1,5 @@
+"""`gatepost notify`: tries the channels that notices go through."""
+
 from msgspec import Struct
 
 from gatepost.app import App
@@ -8,6 +10,8 @@ from gatepost.operators.notices import Notice, channels
 
 
 class Notified(Struct, frozen=True):
+    """The channels that the test notice went through."""
+
     through: list[str]
 
 

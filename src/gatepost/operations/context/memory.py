@@ -1,3 +1,5 @@
+"""`gatepost memory`: the person's review of the facts that agents are given."""
+
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -13,10 +15,14 @@ Ids = Annotated[tuple[str, ...], "As `gatepost memory` lists them."]
 
 
 class Memories(Struct, frozen=True):
+    """The facts that a listing found."""
+
     memories: tuple[Memory, ...]
 
 
 class MemoryChanged(Struct, frozen=True):
+    """The facts as they stand after a change."""
+
     memories: tuple[Memory, ...]
     to_commit: str  # the project's file, if that changed
 
@@ -31,10 +37,12 @@ def memory(
     """List what agents are told to remember, and review what they have proposed."""
     with store(app) as memories:
         found = [
-            it for it in memories.all() if search.casefold() in f"{it.id} {it.text}".casefold()
+            fact
+            for fact in memories.all()
+            if search.casefold() in f"{fact.id} {fact.text}".casefold()
         ]
     if archived or not search:
-        found = [it for it in found if (it.state is MemoryState.ARCHIVED) == archived]
+        found = [fact for fact in found if (fact.state is MemoryState.ARCHIVED) == archived]
     return Memories(tuple(found))
 
 
@@ -64,7 +72,7 @@ def archive(app: App, ids: Ids) -> MemoryChanged:
 
 
 def _changed(memories: MemoryStore, changed: Sequence[Memory]) -> MemoryChanged:
-    shared = any(it.filed and it.scope is MemoryScope.PROJECT for it in changed)
+    shared = any(fact.filed and fact.scope is MemoryScope.PROJECT for fact in changed)
     return MemoryChanged(
         tuple(changed), printable(str(memories.path(MemoryScope.PROJECT))) if shared else ""
     )

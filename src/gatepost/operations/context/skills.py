@@ -1,3 +1,5 @@
+"""`gatepost skills`: lists and imports skills."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +15,8 @@ from gatepost.operations import Changes, Who, operation
 
 
 class ListedSkill(Struct, frozen=True):
+    """A skill, and where it came from."""
+
     name: str
     provenance: SkillOrigin
     description: str
@@ -21,10 +25,14 @@ class ListedSkill(Struct, frozen=True):
 
 
 class Skills(Struct, frozen=True):
+    """The skills that agents are told of."""
+
     skills: tuple[ListedSkill, ...]
 
 
 class Added(Struct, frozen=True):
+    """A skill that was imported, and the folder of its copy."""
+
     name: str
     folder: str
 
@@ -34,8 +42,8 @@ def skills(app: App) -> Skills:
     """List the skills that agents are told of, and where each came from."""
     return Skills(
         tuple(
-            ListedSkill(it.name, it.provenance, it.description, it.file, it.source)
-            for it in sources(app).skills
+            ListedSkill(skill.name, skill.provenance, skill.description, skill.file, skill.source)
+            for skill in sources(app).skills
         )
     )
 

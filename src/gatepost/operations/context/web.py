@@ -10,6 +10,8 @@ from gatepost.operations import Changes, Range, Who, operation
 
 
 class Found(Struct, frozen=True):
+    """A page, or the results of a search, as text."""
+
     text: str
 
 

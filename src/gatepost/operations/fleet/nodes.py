@@ -1,3 +1,5 @@
+"""`gatepost nodes`: lists and drains a fleet's workers."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -11,6 +13,8 @@ from gatepost.operations import Changes, Who, operation
 
 
 class Nodes(Struct, frozen=True):
+    """Whether there is a fleet, and its workers."""
+
     fleet: bool
     nodes: list[Node]
 
@@ -19,23 +23,27 @@ class Nodes(Struct, frozen=True):
 def nodes(app: App) -> Nodes:
     """Show the fleet's workers: their capacity, their roles, and which one leads the train."""
     fleet = dispatch(app) if app.initialised_clone else None
-    return Nodes(fleet is not None, fleet.ledger.nodes() if fleet else [])
+    if fleet is None:
+        return Nodes(fleet=False, nodes=[])
+    return Nodes(fleet=True, nodes=fleet.ledger.nodes())
 
 
 @operation("nodes drain", Who.OPERATOR, Changes.MORE)
 def drain(app: App, name: Annotated[str, "The node."]) -> Nodes:
     """Have a worker finish what it has, take nothing new, and leave. One that is offline is forgotten."""
     ledger = required_dispatch(app).ledger
-    (ledger.drain if known_node(app, name).online else ledger.remove_node)(name)
+    if known_node(app, name).online:
+        ledger.drain(name)
+    else:
+        ledger.remove_node(name)
     return nodes(app)
 
 
 def known_node(app: App, name: str) -> Node:
+    """Return the node of that name, or refuse with the nearest name."""
     known = {node.name: node for node in required_dispatch(app).ledger.nodes()}
     if name not in known:
-        message = (
-            f"There is no node `{name}`. "
-            f"{nearest(name, known) if known else 'No worker is running.'}"
-        )
+        hint = nearest(name, known) if known else "No worker is running."
+        message = f"There is no node `{name}`. {hint}"
         raise GatepostError("no-such-node", message, "gatepost nodes", Exit.USAGE)
     return known[name]

@@ -1,3 +1,5 @@
+"""`gatepost audit`: checks the target's history against the signed statements."""
+
 from collections import Counter
 from typing import Annotated, Literal
 
@@ -18,6 +20,8 @@ Allowance = Literal["newer-base", "waived", "forced", "ungoverned"]
 
 
 class Audit(Struct, frozen=True):
+    """How each commit of a range reached the target."""
+
     target: str
     range: str
     commits: list[AuditedCommit]  # the newest first
@@ -50,7 +54,7 @@ def audit(
     """Show which commits on the target passed the gates. It needs only a clone."""
     clone = app.clone
     git = app.clone.git
-    extra = [PublicKey.given(it) for it in trust]
+    extra = [PublicKey.given(line) for line in trust]
     scope.require_whole_history(git)
     target = target or (clone.target if clone.initialised else likely_target(git)) or "main"
     chosen = remote or (clone.policy.land.remote if clone.initialised else "")
@@ -72,11 +76,12 @@ def audit(
         target=target,
         range=range or f"{short(span.start)}..{short(tip)}",
         commits=shown,
-        counts=dict(Counter(it.status.value for it in shown)),
+        counts=dict(Counter(commit.status.value for commit in shown)),
         allowed=allow,
         unreadable=len(blobs) - len(claims),
         error=_objection(
-            [it for it in shown if it.status not in (AuditStatus.GOVERNED, *allow)], bool(claims)
+            [commit for commit in shown if commit.status not in (AuditStatus.GOVERNED, *allow)],
+            bool(claims),
         ),
     )
 
@@ -86,7 +91,7 @@ def _objection(marks: list[AuditedCommit], any_statement: bool) -> Problem | Non
         return None
     message = (
         f"{counted(len(marks), 'commit')} did not land as judged: "
-        f"{listed((short(it.commit) for it in marks), 5)}"
+        f"{listed((short(commit.commit) for commit in marks), 5)}"
     )
     if not any_statement:
         push = f"git push origin '{STATEMENTS}*:{STATEMENTS}*'"

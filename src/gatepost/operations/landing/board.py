@@ -1,3 +1,5 @@
+"""`gatepost board`: the goals by step, and the train."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -12,12 +14,16 @@ from gatepost.system import live_output
 
 
 class Column(Struct, frozen=True):
+    """The goals in one step."""
+
     step: Step
     count: int
     goals: list[GoalSummary]  # the newest first
 
 
 class TrainRow(Struct, frozen=True):
+    """A goal whose candidate is on its way to the target."""
+
     id: str
     title: str
     step: Step
@@ -27,6 +33,8 @@ class TrainRow(Struct, frozen=True):
 
 
 class Board(Struct, frozen=True):
+    """The goals by step, and the train."""
+
     target: str
     columns: list[Column]
     train: list[TrainRow]  # the next to land first
@@ -41,21 +49,23 @@ def board(
     counts = ledger.counts()
     newest = {step: ledger.summaries([step], limit)[::-1] for step in counts}
     columns = [Column(step, counts.get(step, 0), newest.get(step, [])) for step in Step]
-    aboard = map(ledger.get, ledger.ready(GATES, app.clone.policy.land.window))
-    return Board(app.clone.target, columns, _coupled([_car(app, it) for it in aboard]))
+    in_train = map(ledger.get, ledger.ready(GATES, app.clone.policy.land.window))
+    return Board(
+        app.clone.target, columns, _in_landing_order([_train_row(app, goal) for goal in in_train])
+    )
 
 
-def _car(app: App, goal: Goal) -> TrainRow:
+def _train_row(app: App, goal: Goal) -> TrainRow:
     base, commit = (goal.candidate.base, goal.candidate.commit) if goal.candidate else ("", "")
-    checks = [it.check for it in live_output.running(app.clone.state, goal.id)]
+    checks = [running.check for running in live_output.running(app.clone.state, goal.id)]
     return TrainRow(goal.id, headline(goal.request), goal.step, base, commit, checks)
 
 
-def _coupled(cars: list[TrainRow]) -> list[TrainRow]:
-    """Each candidate is built on the one ahead of it."""
-    bases = {it.commit: it.base for it in cars if it.commit != it.base}
+def _in_landing_order(rows: list[TrainRow]) -> list[TrainRow]:
+    """Sort the rows so that each follows the candidate that it is built on."""
+    bases = {row.commit: row.base for row in rows if row.commit != row.base}
 
     def ahead(commit: str) -> int:
         return 1 + ahead(bases[commit]) if commit in bases else 0
 
-    return sorted(cars, key=lambda it: (not it.commit, ahead(it.base)))
+    return sorted(rows, key=lambda row: (not row.commit, ahead(row.base)))

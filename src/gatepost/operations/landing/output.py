@@ -1,3 +1,5 @@
+"""`gatepost output`: what a goal's checks have printed."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -11,6 +13,8 @@ from gatepost.system import live_output
 
 
 class Output(Struct, frozen=True):
+    """The checks of one goal, finished and running."""
+
     id: str
     finished: list[CheckResult]  # on the present candidate
     running: list[live_output.RunningCheck]  # on this machine
@@ -25,6 +29,8 @@ def output(app: App, id: Annotated[str, "The goal, such as g12."]) -> Output:
     commit = goal.candidate.commit if goal.candidate else ""
     facts = (entry.fact for entry in ledger.history(goal.number))
     latest = {
-        it.result.name: it.result for it in facts if isinstance(it, Checked) and it.commit == commit
+        fact.result.name: fact.result
+        for fact in facts
+        if isinstance(fact, Checked) and fact.commit == commit
     }
     return Output(goal.id, list(latest.values()), running)

@@ -1,4 +1,7 @@
+"""`gatepost trends`: figures for each day."""
+
 from datetime import date, datetime, time, timedelta
+from statistics import median
 from typing import Annotated
 
 from msgspec import Struct
@@ -13,6 +16,8 @@ from gatepost.operations import Changes, Range, Who, operation
 
 
 class Figures(Struct, frozen=True):
+    """One day's figures."""
+
     day: date
     landings: int
     waiting: float  # the median of the seconds from adding a goal to its landing
@@ -23,6 +28,8 @@ class Figures(Struct, frozen=True):
 
 
 class Trends(Struct, frozen=True):
+    """The figures of the latest days."""
+
     days: list[Figures]  # the oldest first
 
 
@@ -32,16 +39,16 @@ def trends(
 ) -> Trends:
     """Show each day's landings, waiting time, prompts saved and cost."""
     with UserLedger(app.places) as ledger:
-        calls = {it.day: it for it in ledger.decisions.days(days)}
+        calls = {counts.day: counts for counts in ledger.decisions.days(days)}
     store = goals(app).store if app.initialised_clone else None
     span = (date.today() - timedelta(back) for back in reversed(range(days)))
     return Trends([_figures(day, calls.get(day.isoformat(), Day("")), store) for day in span])
 
 
 def _figures(day: date, calls: Day, store: Store | None) -> Figures:
-    from statistics import median
-
-    start, end = (datetime.combine(it, time()).timestamp() for it in (day, day + timedelta(1)))
+    start, end = (
+        datetime.combine(bound, time()).timestamp() for bound in (day, day + timedelta(1))
+    )
     waits = overview.waits(store, start, end) if store else []
     tokens, cost = overview.spent(store, start, end) if store else (0, 0)
     return Figures(

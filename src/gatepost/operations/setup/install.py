@@ -1,3 +1,5 @@
+"""`gatepost install`: puts the hooks and the tools into the hosts' settings."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -14,12 +16,16 @@ from gatepost.operations import Changes, Who, operation
 
 
 class Installation(Struct, frozen=True):
+    """What was changed for one host, and what the person still has to do."""
+
     host: str
     changes: tuple[SettingsChange, ...]
     left_to_do: tuple[str, ...]
 
 
 class Installed(Struct, frozen=True):
+    """The hosts that have the action gate now."""
+
     hosts: tuple[Installation, ...]
     observing: bool
 
@@ -36,7 +42,7 @@ def install(
     It adds hooks, an MCP server and a /gatepost command to your user-level settings, and changes nothing else there.
     """
     chosen = [HOSTS[name] for name in dict.fromkeys(hosts)] or [
-        it for it in HOSTS.values() if it.is_present(app.env)
+        host for host in HOSTS.values() if host.is_present(app.env)
     ]
     if not chosen:
         message = (

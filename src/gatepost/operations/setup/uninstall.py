@@ -1,3 +1,5 @@
+"""`gatepost uninstall`: takes back what `install` did."""
+
 from typing import Annotated
 
 from msgspec import Struct
@@ -11,6 +13,8 @@ from gatepost.operations import Changes, Who, operation
 
 
 class Uninstalled(Struct, frozen=True):
+    """What was removed from each host's settings."""
+
     hosts: dict[str, tuple[SettingsChange, ...]]
     kept: str  # the folder with the log of decisions
 

@@ -1,3 +1,5 @@
+"""`gatepost undo`: lists a checkout's checkpoints, and takes calls back."""
+
 from typing import Annotated
 
 from gatepost.app import App

@@ -29,6 +29,8 @@ _CONFIG_VARIABLES = ("HOME", "XDG_CONFIG_HOME")
 
 
 class HookRequest(msgspec.Struct, frozen=True):
+    """What a hook sent: a host's name or a control word, and the host's payload."""
+
     verb: str
     client: str  # the path of the file that sent it
     origin: Origin
@@ -40,10 +42,14 @@ class HookRequest(msgspec.Struct, frozen=True):
         if not complete or b"\0" not in header:
             raise UnreadablePayload("the hook's request was cut short")
         verb, client, *pairs = os.fsdecode(header).split("\0")
-        return cls(verb, client, Origin(pid, dict(it.partition("=")[::2] for it in pairs)), payload)
+        return cls(
+            verb, client, Origin(pid, dict(pair.partition("=")[::2] for pair in pairs)), payload
+        )
 
 
 class HookResponder:
+    """Turns a request into an event for the gates, and their reply into the host's format."""
+
     def __init__(self, sessions: Sessions, env: Mapping[str, str], client: str) -> None:
         self.leaving = threading.Event()
         self._sessions = sessions
@@ -63,17 +69,20 @@ class HookResponder:
             return f"!{error}".encode(errors="replace")
 
     def _is_for_a_successor(self, request: HookRequest) -> bool:
+        """Tell whether the hook needs a new daemon: Gatepost was upgraded, or its config is
+        elsewhere.
+        """
         env = request.origin.variables
         if FOLDER_VARIABLE in env or not (request.verb in HOSTS or request.verb == "start"):
             return False
         configured_otherwise = any(
-            env.get(it, "") != self._env.get(it, "") for it in _CONFIG_VARIABLES
+            env.get(name, "") != self._env.get(name, "") for name in _CONFIG_VARIABLES
         )
         return configured_otherwise or installation(request.client) != self._installation
 
     def _reply(self, request: HookRequest) -> bytes:
         if request.verb in HOSTS:
-            return self._hear(HOSTS[request.verb], request.payload, request.origin)
+            return self._answer_host(HOSTS[request.verb], request.payload, request.origin)
         if request.verb == STATUS_LINE:
             return self._sessions.status(session_of(request.payload)).encode()
         if request.verb == "stop":
@@ -85,7 +94,7 @@ class HookResponder:
             RunningDaemon(os.getpid(), self._started, memory, tuple(self._probes))
         )
 
-    def _hear(self, host: Host, data: bytes, origin: Origin) -> bytes:
+    def _answer_host(self, host: Host, data: bytes, origin: Origin) -> bytes:
         payload = host.payload(data, origin)
         event = host.event(payload, origin)
         if event is None:

@@ -32,7 +32,10 @@ LOG_LIMIT = 1024 * 1024
 
 
 def serve(lock: int, client: str) -> None:
-    """`client` is the path of the hook_client.py that started it."""
+    """Answer hooks until it is time to leave.
+
+    `lock` is the open file that admits one daemon, and `client` the hook_client.py that started it.
+    """
     report_uncaught()
     of_one_session = {*VARIABLES, *project_variables()}
     env = {name: value for name, value in os.environ.items() if name not in of_one_session}
@@ -50,7 +53,7 @@ def serve(lock: int, client: str) -> None:
 
 
 class Server:
-    """Listens in the current directory."""
+    """Listens on the socket in the current directory, and gives each request a thread."""
 
     def __init__(self, responder: HookResponder) -> None:
         self.responder = responder
@@ -81,6 +84,7 @@ class Server:
         self._listener.close()
 
     def finish(self) -> None:
+        """Wait for the decisions that are under way, for as long as their hooks do."""
         deadline = time.monotonic() + hook_client.DEADLINE
         while self._waiting and time.monotonic() < deadline:
             time.sleep(0.01)
@@ -139,12 +143,15 @@ def _trim_log() -> None:
 
 
 def _package_stamp() -> int:
-    """A `git pull` in a clone may change any file, and looking at each call would cost too much."""
+    """Return a number that changes with any file of the package.
+
+    A `git pull` in a clone may change any of them, and looking at each call would cost too much.
+    """
     stamps = 0
     for directory, folders, files in os.walk(os.path.dirname(hook_client.__file__)):
-        folders[:] = (it for it in folders if it != "__pycache__")
+        folders[:] = (name for name in folders if name != "__pycache__")
         with suppress(OSError):
-            stamps += sum(os.stat(os.path.join(directory, it)).st_mtime_ns for it in files)
+            stamps += sum(os.stat(os.path.join(directory, name)).st_mtime_ns for name in files)
     return stamps
 
 

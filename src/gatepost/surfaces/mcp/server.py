@@ -60,15 +60,14 @@ class Dialog:
 
 
 def _answer_in(result: object) -> str:
-    accepted = (
-        result.content
-        if isinstance(result, types.ElicitResult) and result.action == "accept"
-        else None
-    )
-    return str((accepted or {}).get(_FIELD, ""))
+    if isinstance(result, types.ElicitResult) and result.action == "accept" and result.content:
+        return str(result.content.get(_FIELD, ""))
+    return ""
 
 
 class _Tools:
+    """Answers a client's requests to list and to call tools."""
+
     def __init__(self, cwd: Path, env: Mapping[str, str], operator: Operator) -> None:
         self._operator = operator
         self._cwd = cwd
@@ -79,8 +78,8 @@ class _Tools:
     async def list(self, context: Context, _: object) -> types.ListToolsResult:
         listed = listing(operator=self._operator is not None and self._operator().operator)
         tools = [
-            types.Tool(name=it.name, description=it.description, input_schema=it.input_schema)
-            for it in listed
+            types.Tool(name=tool.name, description=tool.description, input_schema=tool.input_schema)
+            for tool in listed
         ]
         return types.ListToolsResult(tools=tools)
 
@@ -90,7 +89,7 @@ class _Tools:
                 context, call, _answer_in((request.input_responses or {}).get(_FIELD))
             )
         meta: Mapping[str, object] = context.meta or {}
-        host_call = next((str(meta[it]) for it in _CALL_IDS if it in meta), "")
+        host_call = next((str(meta[key]) for key in _CALL_IDS if key in meta), "")
         call = ToolCall(
             request.name,
             request.arguments or {},
@@ -113,7 +112,11 @@ class _Tools:
         )
 
     async def _elicit(self, context: Context, call: ToolCall, question: Unanswered) -> Outcome:
-        """Since the protocol's revision of 2026-07-28 a server sends no requests, and the client calls again."""
+        """Put an operation's question to the person, and run the operation again with the answer.
+
+        Since the protocol's revision of 2026-07-28 a server sends no requests. It returns the form
+        instead, and the client calls again.
+        """
         if not context.session.can_send_request:
             self._interrupted[state := os.urandom(16).hex()] = call
             form = types.ElicitRequestFormParams(
@@ -145,7 +148,7 @@ def serve(cwd: Path, env: Mapping[str, str], operator: Operator) -> None:
     server = server_for(cwd, env, operator)
 
     async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(run)
