@@ -1,4 +1,9 @@
-"""The one layer that stores state. Each part of it has its own tables and its own schema version."""
+"""The tables that Gatepost stores its state in. Each part has its own schema version.
+
+`store` is what SQLite (`Database`, here) and PostgreSQL have in common, and applies the scripts in
+`schema/`. Then there are three ledgers: `clone` for a repository's goals and work, `user` for
+sessions and decisions, and `fleet` for what several machines share.
+"""
 
 import shlex
 import sqlite3
@@ -56,6 +61,12 @@ class Database(Store):
         except sqlite3.DatabaseError as error:
             self._fail(error)
 
+    def insert(self, sql: str, values: Sequence[Value]) -> int:
+        """Run an INSERT, and return the new row's id."""
+        with self.transaction():
+            self.execute(sql, values)
+            return int(self.value("SELECT last_insert_rowid()"))
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._lock:
@@ -83,6 +94,5 @@ class Database(Store):
 
     def corrupt(self, cause: Exception) -> GatepostError:
         message = f"The ledger {self.path} is corrupt: {cause}. Move it aside to start a new one."
-        return GatepostError(
-            "ledger-corrupt", message, shlex.join(["mv", self.label, f"{self.path}.corrupt"])
-        )
+        next_command = shlex.join(["mv", self.label, f"{self.path}.corrupt"])
+        return GatepostError("ledger-corrupt", message, next_command)

@@ -6,6 +6,7 @@ from gatepost.ledger.store import Store
 
 
 def of_user(store: Store) -> dict[str, object]:
+    """Return a value each for the open asks, the decisions and the sessions."""
     return {
         "asks": store.query(
             "SELECT id FROM asks WHERE state = 'open' AND expires > ?", [time.time()]
@@ -19,7 +20,10 @@ def of_user(store: Store) -> dict[str, object]:
 
 
 def of_goals(store: Store) -> object:
-    """A goal begins to wait with no line of history."""
+    """Return a value that changes when a goal starts or stops waiting.
+
+    Waiting writes no history row, so history alone would miss it.
+    """
     steps = "'plan', 'implement', 'quality', 'governance'"
     return store.query(
         f"SELECT COUNT(*), SUM(number) FROM goals WHERE step IN ({steps}) AND waiting = 1"
@@ -27,4 +31,5 @@ def of_goals(store: Store) -> object:
 
 
 def of_work(store: Store) -> object:
+    """Return a value that changes when any work's history grows."""
     return store.query("SELECT max(rowid) FROM work_history")

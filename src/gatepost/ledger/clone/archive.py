@@ -27,6 +27,8 @@ Line = tuple[int, bytes]
 
 
 class Header(Struct, frozen=True):
+    """The first line of an export."""
+
     format: str
     version: int
     goals: Annotated[int, Meta(ge=0)]
@@ -34,11 +36,14 @@ class Header(Struct, frozen=True):
 
 
 class Archive(Struct, frozen=True):
+    """What an export holds."""
+
     goals: list[Goal]
     rows: list[Row]
 
 
 def write(ledger: Goals, path: Path) -> tuple[int, int]:
+    """Export a ledger. Returns how many goals and history rows were written."""
     goals, rows = ledger.everything()
     lines = [Header(FORMAT, VERSION, len(goals), len(rows)), *goals, *rows]
     replace_file(path, b"".join(to_json(line) + b"\n" for line in lines), mode=0o600)
@@ -46,7 +51,7 @@ def write(ledger: Goals, path: Path) -> tuple[int, int]:
 
 
 def read(path: Path) -> Archive:
-    """What it returns, either store can hold and the gates can work on."""
+    """Read an export, and refuse anything that a store could not hold or the gates work on."""
     content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     lines = [(number, line) for number, line in enumerate(content.splitlines(), 1) if line.strip()]
     if not lines:
@@ -59,14 +64,12 @@ def read(path: Path) -> Archive:
             f"{header.version}"
         )
         raise GatepostError("ledger-unsupported", message, "uv tool upgrade gatepost", Exit.USAGE)
-    if len(records) != header.goals + header.entries:
-        raise _damaged(
-            path,
-            f"it should have {header.goals + header.entries:,} records, and has {len(records):,}",
-        )
-    archive = Archive(
-        _decoded(path, records[: header.goals], Goal), _decoded(path, records[header.goals :], Row)
-    )
+    expected = header.goals + header.entries
+    if len(records) != expected:
+        raise _damaged(path, f"it should have {expected:,} records, and has {len(records):,}")
+    goals = _decoded(path, records[: header.goals], Goal)
+    rows = _decoded(path, records[header.goals :], Row)
+    archive = Archive(goals, rows)
     for (number, _), flaw in zip(records, _flaws(archive), strict=True):
         if flaw:
             raise _damaged(path, f"line {number}: {flaw}")
@@ -85,7 +88,7 @@ def _decoded(path: Path, lines: list[Line], kind: type[T]) -> list[T]:
 
 
 def _flaws(archive: Archive) -> Iterator[str]:
-    """One for each record, which is empty if that is sound."""
+    """Yield what is wrong with each record in turn, or "" for a sound one."""
     known = {goal.number for goal in archive.goals}
     before = 0
     for goal in archive.goals:
@@ -128,9 +131,5 @@ def _flaw_of_row(row: Row, before: int, known: set[int]) -> str:
 
 
 def _damaged(path: Path, why: str) -> GatepostError:
-    return GatepostError(
-        "bad-export",
-        f"{path} is not a whole export: {why}",
-        "gatepost ledger export FILE",
-        Exit.USAGE,
-    )
+    message = f"{path} is not a whole export: {why}"
+    return GatepostError("bad-export", message, "gatepost ledger export FILE", Exit.USAGE)

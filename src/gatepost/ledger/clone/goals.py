@@ -1,7 +1,11 @@
-"""Goals and their history. A change of state and its history are one transaction, under the goal's fence."""
+"""Goals and their history.
+
+A change of state and its history are one transaction. Each is fenced: it is refused unless the goal
+is still in the occurrence that the caller saw.
+"""
 
 import time
-from collections.abc import Callable, Collection, Sequence, Sized
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
@@ -16,7 +20,7 @@ from gatepost.core.goals.goal import Goal, Step, goal_id
 from gatepost.core.goals.history import Fact, HistoryEntry, is_landing, usage_of
 from gatepost.core.text import headline, printable, to_json
 from gatepost.ledger import Value
-from gatepost.ledger.store import Store
+from gatepost.ledger.store import Store, placeholders
 
 _ALL = 2**62
 _ENTRY = "SELECT sequence, goal, occurrence, at, fact FROM history"
@@ -25,10 +29,12 @@ _QUEUE_ORDER = "ORDER BY priority DESC, number"
 
 
 class Superseded(Stopped):
-    """The goal has entered another occurrence, so that work begun under the old one may advance nothing."""
+    """The goal has entered another occurrence, so work begun under the old one may change nothing."""
 
 
 class GoalSummary(Struct, frozen=True):
+    """What a list shows of a goal, read without decoding the goal."""
+
     id: str
     step: str
     title: str
@@ -47,6 +53,8 @@ OnChange = Callable[["Goals", Goal | None, Goal], None]
 
 
 class Goals:
+    """The goals in a store, and their history."""
+
     def __init__(
         self,
         store: Store,
@@ -58,34 +66,34 @@ class Goals:
         self._guard = guard
 
     def fenced(self, guard: Callable[[], bool]) -> "Goals":
-        """The same ledger for the holder of a lease. Once the guard says no, it may record and change nothing."""
+        """Return the same ledger for a lease's holder, who changes no goal once `guard` says no."""
         return Goals(self.store, self._on_change, guard)
 
     def transaction(self) -> AbstractContextManager[None]:
         return self.store.transaction()
 
     def add(self, goal: Goal, *facts: Fact) -> Goal:
+        """Store a new goal, and return it with its number."""
         with self.transaction():
-            ((number,),) = self.store.query("SELECT COALESCE(MAX(number), 0) + 1 FROM goals")
-            self._insert(goal := replace(goal, number=number))
+            number = self.store.value("SELECT COALESCE(MAX(number), 0) + 1 FROM goals")
+            goal = replace(goal, number=number)
+            self._insert(goal)
             self._changed(None, goal, facts)
         return goal
 
     def _insert(self, goal: Goal) -> None:
         columns = {"number": goal.number, **_columns(goal)}
-        self.store.execute(
-            f"INSERT INTO goals ({', '.join(columns)}) VALUES ({_marks(columns)})",
-            [*columns.values()],
-        )
+        sql = f"INSERT INTO goals ({', '.join(columns)}) VALUES ({placeholders(columns)})"
+        self.store.execute(sql, [*columns.values()])
 
     def change(self, seen: Goal, edit: Callable[[Goal], Goal], *facts: Fact) -> Goal:
-        """Edit the goal as it now is, provided that it is still in the occurrence that the caller saw."""
+        """Edit the goal as it now is, if it is still in the occurrence that the caller saw."""
         with self.transaction():
-            goal = edit(old := self.current(seen))
+            old = self.current(seen)
+            goal = edit(old)
             columns = _columns(goal)
-            sql = (
-                f"UPDATE goals SET {', '.join(f'{name} = ?' for name in columns)} WHERE number = ?"
-            )
+            assignments = ", ".join(f"{name} = ?" for name in columns)
+            sql = f"UPDATE goals SET {assignments} WHERE number = ?"
             self.store.execute(sql, [*columns.values(), goal.number])
             self._changed(old, goal, facts)
         return goal
@@ -98,36 +106,25 @@ class Goals:
 
     def record(self, goal: Goal, fact: Fact, subject: str | None = None) -> None:
         """Append to history against the given occurrence, even one that has been superseded."""
-        # Numbered inside the transaction, entries appear in order, and a reader who follows them misses none.
+        # Numbered inside the transaction, entries appear in order, and a follower misses none.
         with self.transaction():
-            self._append(
-                Row(
-                    HistoryEntry(
-                        self.last_sequence() + 1, goal.number, goal.occurrence, time.time(), fact
-                    ),
-                    subject,
-                )
-            )
+            sequence = self.last_sequence() + 1
+            entry = HistoryEntry(sequence, goal.number, goal.occurrence, time.time(), fact)
+            self._append(Row(entry, subject))
 
     def _append(self, row: Row) -> None:
         entry = row.entry
-        usage = usage_of(row.entry.fact)
+        usage = usage_of(entry.fact)
         place = [entry.sequence, entry.goal, entry.occurrence, entry.at, row.subject]
-        values = [
-            *place,
-            usage.seconds,
-            usage.tokens,
-            usage.cost,
-            int(is_landing(entry.fact)),
-            _json(entry.fact),
-        ]
-        self.store.execute(f"INSERT INTO history VALUES ({_marks(values)})", values)
+        costs = [usage.seconds, usage.tokens, usage.cost]
+        values = [*place, *costs, int(is_landing(entry.fact)), _json(entry.fact)]
+        self.store.execute(f"INSERT INTO history VALUES ({placeholders(values)})", values)
 
     def everything(self) -> tuple[list[Goal], list[Row]]:
+        """Return all goals and all history, as of one moment."""
+        sql = "SELECT sequence, subject FROM history WHERE subject IS NOT NULL"
         with self.transaction():
-            subjects = dict(
-                self.store.query("SELECT sequence, subject FROM history WHERE subject IS NOT NULL")
-            )
+            subjects = dict(self.store.query(sql))
             rows = [Row(entry, subjects.get(entry.sequence)) for entry in self.since(0)]
             return self._select("number > 0 ORDER BY number"), rows
 
@@ -137,6 +134,7 @@ class Goals:
             raise GatepostError("ledger-not-empty", message, "gatepost goal list")
 
     def restore(self, goals: Sequence[Goal], rows: Sequence[Row]) -> None:
+        """Fill an empty ledger from an export."""
         with self.transaction():
             self.require_empty()
             for goal in goals:
@@ -152,6 +150,7 @@ class Goals:
         raise _unknown(goal_id(number))
 
     def named(self, name: str) -> Goal:
+        """Return the goal that a person names, as in `g12` or `12`."""
         digits = name.lower().removeprefix("g")
         if not (digits.isascii() and digits.isdigit() and len(digits) < 10):
             raise _unknown(name)
@@ -162,18 +161,17 @@ class Goals:
         return bool(self.store.query(sql, [seen.number, seen.occurrence])) and self._guard()
 
     def current(self, seen: Goal) -> Goal:
+        """Return the goal as it now is, or raise `Superseded`."""
         goal = self.get(seen.number)
         if goal.occurrence != seen.occurrence or not self._guard():
             raise Superseded
         return goal
 
     def ready(self, steps: Collection[Step], limit: int = _ALL) -> list[int]:
-        """The goals in these steps that wait for neither a person nor the error handler, most urgent first."""
-        sql = (
-            f"SELECT number FROM goals WHERE {_among(steps)} AND waiting = 0 AND failing = 0 "
-            f"{_QUEUE_ORDER} LIMIT ?"
-        )
-        return [number for (number,) in self.store.query(sql, [*steps, limit])]
+        """Return the goals that wait for neither a person nor the handler, most urgent first."""
+        condition = f"{_among(steps)} AND waiting = 0 AND failing = 0"
+        sql = f"SELECT number FROM goals WHERE {condition} {_QUEUE_ORDER} LIMIT ?"
+        return self.store.column(sql, [*steps, limit])
 
     def waiting(self, steps: Collection[Step], limit: int = _ALL) -> list[Goal]:
         return self._select(
@@ -186,13 +184,15 @@ class Goals:
         )
 
     def deciding(self) -> list[Goal]:
+        """Return the goals with an intent to publish that git has not answered."""
         return self._select("deciding = 1 ORDER BY number")
 
     def proposed(self) -> list[Goal]:
+        """Return the goals whose review branch is still open."""
         return self._select("fate = 'open' ORDER BY number")
 
     def decided_without_result(self, most: int) -> list[HistoryEntry]:
-        """The latest decisions to publish of the goals that have no result, and no decision in hand."""
+        """Return the latest intents to publish of the goals that now have no result and no intent."""
         unsettled = "goal IN (SELECT number FROM goals WHERE fate = '' AND deciding = 0)"
         return self._entries(
             f"{unsettled} AND fact LIKE ? ORDER BY sequence DESC LIMIT ?", [_DECIDED, most]
@@ -207,19 +207,15 @@ class Goals:
     def summaries(
         self, steps: Collection[Step], limit: int, before: int = _ALL
     ) -> list[GoalSummary]:
-        """The newest ones, oldest first."""
+        """Return the newest goals in these steps, the oldest of them first."""
         sql = (
-            f"SELECT number, step, title, waiting, fate FROM goals WHERE {_among(steps)} AND "
-            "number < ?"
+            "SELECT number, step, title, waiting, fate FROM goals"
+            f" WHERE {_among(steps)} AND number < ? ORDER BY number DESC LIMIT ?"
         )
-        rows = reversed(
-            self.store.query(
-                f"{sql} ORDER BY number DESC LIMIT ?", [*steps, before, max(0, min(limit, _ALL))]
-            )
-        )
+        rows = self.store.query(sql, [*steps, before, max(0, min(limit, _ALL))])
         return [
-            GoalSummary(goal_id(number), step, title, bool(waits), fate)
-            for number, step, title, waits, fate in rows
+            GoalSummary(goal_id(number), step, title, bool(waiting), outcome)
+            for number, step, title, waiting, outcome in reversed(rows)
         ]
 
     def counts(self) -> dict[Step, int]:
@@ -233,25 +229,21 @@ class Goals:
         return self._entries("sequence > ? ORDER BY sequence LIMIT ?", [sequence, most])
 
     def latest(self, subject: str) -> HistoryEntry | None:
-        return next(
-            iter(self._entries("subject = ? ORDER BY sequence DESC LIMIT 1", [subject])), None
-        )
+        """Return the last entry that was recorded under a subject."""
+        entries = self._entries("subject = ? ORDER BY sequence DESC LIMIT 1", [subject])
+        return next(iter(entries), None)
 
     def last_sequence(self) -> int:
-        return int(self.store.query("SELECT COALESCE(MAX(sequence), 0) FROM history")[0][0])
+        return int(self.store.value("SELECT COALESCE(MAX(sequence), 0) FROM history"))
 
     def spent(self, number: int) -> Usage:
-        sql = (
-            "SELECT SUM(seconds), CAST(SUM(tokens) AS BIGINT), SUM(cost) FROM history WHERE "
-            "goal = ?"
-        )
-        return Usage(*self.store.query(sql, [number])[0])
+        sums = "SUM(seconds), CAST(SUM(tokens) AS BIGINT), SUM(cost)"
+        (totals,) = self.store.query(f"SELECT {sums} FROM history WHERE goal = ?", [number])
+        return Usage(*totals)
 
     def _select(self, condition: str, values: Sequence[Value] = ()) -> list[Goal]:
-        return [
-            self._decode(body, Goal)
-            for (body,) in self.store.query(f"SELECT body FROM goals WHERE {condition}", values)
-        ]
+        bodies = self.store.column(f"SELECT body FROM goals WHERE {condition}", values)
+        return [self._decode(body, Goal) for body in bodies]
 
     def _entries(self, condition: str, values: Sequence[Value]) -> list[HistoryEntry]:
         rows = self.store.query(f"{_ENTRY} WHERE {condition}", values)
@@ -292,12 +284,8 @@ def _columns(goal: Goal) -> dict[str, Value]:
     }
 
 
-def _marks(values: Sized) -> str:
-    return ", ".join("?" * len(values))
-
-
 def _among(steps: Collection[Step]) -> str:
-    return f"step IN ({_marks(steps)})"
+    return f"step IN ({placeholders(steps)})"
 
 
 def _unknown(name: str) -> GatepostError:

@@ -4,27 +4,27 @@ from gatepost.ledger.store import Store
 
 
 def waiting(store: Store) -> int:
+    """Count the goals that wait for a person."""
     steps = "'todo', 'plan', 'implement', 'quality', 'governance', 'review'"
-    return int(
-        store.query(f"SELECT COUNT(*) FROM goals WHERE step IN ({steps}) AND waiting = 1")[0][0]
-    )
+    return int(store.value(f"SELECT COUNT(*) FROM goals WHERE step IN ({steps}) AND waiting = 1"))
 
 
 def failed(store: Store) -> int:
-    return int(store.query("SELECT COUNT(*) FROM goals WHERE step = 'failed'")[0][0])
+    return int(store.value("SELECT COUNT(*) FROM goals WHERE step = 'failed'"))
 
 
 def waits(store: Store, start: float, end: float) -> list[float]:
-    """For each landing in this span, the seconds since its goal was added."""
+    """Return, for each landing in this span, the seconds since its goal was added."""
     added = (
-        "SELECT first.at FROM history AS first WHERE first.goal = history.goal ORDER BY "
-        "first.sequence LIMIT 1"
+        "SELECT first.at FROM history AS first WHERE first.goal = history.goal"
+        " ORDER BY first.sequence LIMIT 1"
     )
     sql = f"SELECT at - ({added}) FROM history WHERE landed = 1 AND at >= ? AND at < ?"
-    return [seconds for (seconds,) in store.query(sql, [start, end])]
+    return store.column(sql, [start, end])
 
 
 def spent(store: Store, start: float, end: float) -> tuple[int, float]:
+    """Return the tokens and the dollars that agents used in this span."""
     sql = (
         "SELECT SUM(tokens), SUM(cost) FROM history WHERE (tokens > 0 OR cost > 0) AND at >= ? "
         "AND at < ?"

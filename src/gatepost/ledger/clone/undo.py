@@ -1,3 +1,5 @@
+"""The checkpoints from which a call can be undone."""
+
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.ledger import Database
+from gatepost.ledger.store import placeholders
 
 _FIELDS = (
     "at",
@@ -49,23 +52,20 @@ class Checkpoint(Struct, frozen=True, kw_only=True):
 
 
 class UndoLedger:
+    """The checkpoints of all of a clone's checkouts."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def add(self, checkout: Path, checkpoint: Checkpoint) -> int:
+        """Store a checkpoint, and return its id."""
         record = msgspec.to_builtins(checkpoint)
         # Unlike msgspec, json can carry the surrogates that stand for a path's undecodable bytes.
-        values = [
-            *(record[name] for name in _FIELDS),
-            *(json.dumps(record[name]) for name in _JSON_FIELDS),
-        ]
-        insert = (
-            f"INSERT INTO checkpoints (checkout, {', '.join(_COLUMNS)}) VALUES "
-            f"(?{', ?' * len(_COLUMNS)})"
-        )
-        with self._database.transaction():
-            self._database.execute(insert, [bytes(checkout), *values])
-            return int(self._database.query("SELECT last_insert_rowid()")[0][0])
+        record |= {name: json.dumps(record[name]) for name in _JSON_FIELDS}
+        values = [bytes(checkout), *(record[name] for name in _COLUMNS)]
+        columns = ", ".join(_COLUMNS)
+        sql = f"INSERT INTO checkpoints (checkout, {columns}) VALUES ({placeholders(values)})"
+        return self._database.insert(sql, values)
 
     def confirm(self, id: int) -> None:
         self._database.execute("UPDATE checkpoints SET unconfirmed = 0 WHERE id = ?", [id])
@@ -74,7 +74,7 @@ class UndoLedger:
         self._database.execute("DELETE FROM checkpoints WHERE id = ?", [id])
 
     def of(self, checkout: Path, since: float) -> list[Checkpoint]:
-        """Newest first."""
+        """Return a checkout's checkpoints since a time, the newest first."""
         select = (
             f"SELECT id, {', '.join(_COLUMNS)} FROM checkpoints WHERE checkout = ? AND at >= ? "
             "ORDER BY id DESC"
@@ -95,21 +95,17 @@ class UndoLedger:
         )
 
     def claim_expiry(self, now: float, interval: float) -> bool:
-        """True for one caller in each interval."""
+        """Return True to one caller in each interval, who is then to expire old checkpoints."""
+        recent = "SELECT 1 FROM expiries WHERE at BETWEEN ? AND ?"
         with self._database.transaction():
-            if self._database.query(
-                "SELECT 1 FROM expiries WHERE at BETWEEN ? AND ?", [now - interval, now]
-            ):
+            if self._database.query(recent, [now - interval, now]):
                 return False
             self._database.execute("DELETE FROM expiries")
             self._database.execute("INSERT INTO expiries VALUES (?)", [now])
         return True
 
     def expire(self, before: float) -> set[str]:
-        """Returns the trees that the remaining checkpoints of all checkouts need."""
+        """Remove the older checkpoints, and return the trees that the others need."""
         self._database.execute("DELETE FROM checkpoints WHERE at < ?", [before])
-        return {
-            tree
-            for row in self._database.query("SELECT before, after FROM checkpoints")
-            for tree in row
-        }
+        rows = self._database.query("SELECT before, after FROM checkpoints")
+        return {tree for trees in rows for tree in trees}

@@ -8,11 +8,14 @@ import msgspec
 
 from gatepost.core.text import printable
 from gatepost.ledger import Database, Value
+from gatepost.ledger.store import placeholders
 
 T = TypeVar("T")
 
 
 class Table(Generic[T]):
+    """A table of records of one type. Each of `columns` is one of their fields."""
+
     def __init__(self, database: Database, name: str, kind: type[T], *columns: str) -> None:
         self._database = database
         self._name = name
@@ -20,26 +23,20 @@ class Table(Generic[T]):
         self._columns = columns
 
     def put(self, record: T) -> T:
+        keys = [_stored(getattr(record, column)) for column in self._columns]
         # Unlike msgspec, json can carry the surrogates that stand for a path's undecodable bytes.
-        values = [
-            *(_stored(getattr(record, it)) for it in self._columns),
-            json.dumps(msgspec.to_builtins(record)),
-        ]
-        columns = ", ".join(self._columns)
-        marks = ", ".join("?" * len(values))
-        self._database.execute(
-            f"INSERT OR REPLACE INTO {self._name} ({columns}, record) VALUES ({marks})", values
-        )
+        values = [*keys, json.dumps(msgspec.to_builtins(record))]
+        columns = ", ".join((*self._columns, "record"))
+        sql = f"INSERT OR REPLACE INTO {self._name} ({columns}) VALUES ({placeholders(values)})"
+        self._database.execute(sql, values)
         return record
 
     def find(self, most: int = -1, /, **equal: Value) -> list[T]:
-        """The most recently written first."""
+        """Return the records whose columns have these values, the last written first."""
         where, values = _where(equal)
         sql = f"SELECT record FROM {self._name} WHERE {where} ORDER BY rowid DESC LIMIT ?"
-        return [
-            msgspec.convert(json.loads(it), self._kind)
-            for (it,) in self._database.query(sql, [*values, most])
-        ]
+        records = self._database.column(sql, [*values, most])
+        return [msgspec.convert(json.loads(record), self._kind) for record in records]
 
     def latest(self, **equal: Value) -> T | None:
         return next(iter(self.find(1, **equal)), None)
@@ -54,9 +51,8 @@ class Table(Generic[T]):
 
 
 def _where(equal: Mapping[str, Value]) -> tuple[str, list[Value]]:
-    return " AND ".join(f"{column} = ?" for column in equal) or "TRUE", [
-        _stored(it) for it in equal.values()
-    ]
+    condition = " AND ".join(f"{column} = ?" for column in equal)
+    return condition or "TRUE", [_stored(value) for value in equal.values()]
 
 
 def _stored(value: Value) -> Value:

@@ -20,7 +20,10 @@ _STRAY_AT = re.compile(r"\w+://[^/@]*(/[^?]*@|@[^/?]*@)")
 
 
 def _parsed(url: str) -> dict[str, str]:
-    """Nothing of a URL that is misread may be shown: any piece of it could be the password."""
+    """Return a URL's options.
+
+    The error shows nothing of a URL that is misread: any piece of it could be the password.
+    """
     with suppress(psycopg.Error, UnicodeError):
         if not _STRAY_AT.match(url):
             return {name: str(value) for name, value in conninfo_to_dict(url).items()}
@@ -34,6 +37,8 @@ def _parsed(url: str) -> dict[str, str]:
 
 
 class Postgres(Store):
+    """One connection, shared between threads, and made again after an outage."""
+
     def __init__(self, url: str, schema: str, *parts: str, lease: float) -> None:
         self.url = url
         self.schema = schema
@@ -73,7 +78,7 @@ class Postgres(Store):
         return self._connection
 
     def require_supported(self) -> None:
-        """Another node may have upgraded the schema since it was opened."""
+        """Raise if another node has upgraded the schema since it was opened."""
         for part in self._parts:
             self.pending_scripts(part)
 
@@ -111,9 +116,14 @@ class Postgres(Store):
                 self._in_transaction = False
 
     def _run(self, sql: str, values: Sequence[Value] = ()) -> psycopg.Cursor[Any]:
-        """Outside a transaction, a statement may be sent twice. All that changes state is inside one."""
+        """Run a statement, reconnecting if need be.
+
+        Outside a transaction, it may be sent twice. All that changes state is inside one.
+        """
         # psycopg would send an enum's name.
         plain = [str(value) if isinstance(value, StrEnum) else value for value in values]
+        if plain:
+            sql = sql.replace("?", "%s")
         with self._lock:
             while True:
                 was_connected = self._connection is not None
@@ -121,24 +131,23 @@ class Postgres(Store):
                     with self._translated():
                         if self._in_transaction and not was_connected:
                             raise psycopg.OperationalError("the connection was lost")
-                        return self.connection.execute(
-                            sql.replace("?", "%s") if plain else sql, plain or None
-                        )
+                        return self.connection.execute(sql, plain or None)
                 except Outage:
                     if self._in_transaction or not (self.waits_out_outages or was_connected):
                         raise
-                    time.sleep(0 if was_connected else RECONNECT_PAUSE)
+                    if not was_connected:
+                        time.sleep(RECONNECT_PAUSE)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
+        """Turn psycopg's errors into ours."""
         try:
             yield
         except psycopg.Error as error:
             cause = str(error).partition("\n")[0]
             message = f"{self.label} cannot be used: {cause}"
-            if isinstance(error, psycopg.OperationalError) or (
-                self._connection and self._connection.closed
-            ):
+            is_closed = self._connection is not None and self._connection.closed
+            if isinstance(error, psycopg.OperationalError) or is_closed:
                 self.close()
                 raise Outage("ledger-unavailable", message, "pg_isready") from error
             raise GatepostError("ledger-refused", message, "gatepost doctor") from error
@@ -149,18 +158,20 @@ class Postgres(Store):
         )
 
     def _has_versions(self) -> bool:
-        return bool(
-            self.query(
-                "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = 'versions'",
-                [self.schema],
-            )
-        )
+        sql = "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = 'versions'"
+        return bool(self.query(sql, [self.schema]))
 
     def _create(self, part: str) -> None:
-        from gatepost.ledger.fleet import queue
-
         with self.transaction():
             self.execute(f"SELECT pg_advisory_xact_lock(hashtext('{QUEUE_SCHEMA}'))")
-            queue.install(self)
+            if not self.query("SELECT 1 FROM pg_namespace WHERE nspname = ?", [QUEUE_SCHEMA]):
+                self._create_queue()
             self.execute(f"CREATE SCHEMA IF NOT EXISTS {self.schema}")
             self._migrate(part)
+
+    def _create_queue(self) -> None:
+        from pgqueuer.adapters.persistence.qb import QueryBuilderEnvironment  # slow to import
+
+        self.execute(f"CREATE SCHEMA {QUEUE_SCHEMA}; SET LOCAL search_path = {QUEUE_SCHEMA}")
+        self.execute(QueryBuilderEnvironment().build_install_query())
+        self.execute("SET LOCAL search_path TO DEFAULT")

@@ -2,29 +2,26 @@
 
 from datetime import UTC, datetime
 
-from pgqueuer.adapters.persistence.qb import QueryBuilderEnvironment
 from pgqueuer.db import SyncPsycopgDriver
 from pgqueuer.models import CancellationEvent
 from pgqueuer.queries import SyncQueries
 from pgqueuer.types import JobId
 
-from gatepost.ledger.fleet.postgres import QUEUE_SCHEMA, Postgres
-
-
-def install(store: Postgres) -> None:
-    if not store.query("SELECT 1 FROM pg_namespace WHERE nspname = ?", [QUEUE_SCHEMA]):
-        store.execute(f"CREATE SCHEMA {QUEUE_SCHEMA}; SET LOCAL search_path = {QUEUE_SCHEMA}")
-        store.execute(QueryBuilderEnvironment().build_install_query())
-        store.execute("SET LOCAL search_path TO DEFAULT")
+from gatepost.ledger.fleet.postgres import Postgres
 
 
 def enqueue(store: Postgres, entrypoint: str, payload: bytes, priority: int) -> int:
+    """Add a job, and return its id."""
     with store.transaction():
         return _queries(store).enqueue(entrypoint, payload, priority)[0]
 
 
 def cancel(store: Postgres, job: int) -> None:
-    """What `Queries.mark_job_as_cancelled` does, which PGQueuer offers only on an asynchronous connection."""
+    """Cancel a job, and tell the worker that has it.
+
+    This is `Queries.mark_job_as_cancelled`, which PGQueuer offers only on an asynchronous
+    connection.
+    """
     with store.transaction():
         queries = _queries(store)
         channel = queries.qbq.settings.channel

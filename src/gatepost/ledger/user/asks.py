@@ -13,6 +13,8 @@ NEVER = 1e18
 
 
 class AskState(StrEnum):
+    """Whether an ask has been answered, and how."""
+
     OPEN = "open"
     ORPHANED = "orphaned"  # its role has finished, so an answer can only serve a retry
     ALLOWED = "allowed"
@@ -22,12 +24,16 @@ class AskState(StrEnum):
 
 
 class AnswerScope(StrEnum):
+    """How long an answer holds."""
+
     ONCE = "once"
     SESSION = "session"
     ALWAYS = "always"
 
 
 class Ask(Struct, frozen=True, kw_only=True):
+    """A call or a question that is put to the person, with their answer once there is one."""
+
     id: int = 0
     key: str  # of exactly what an answer covers
     session: str
@@ -67,25 +73,26 @@ class Ask(Struct, frozen=True, kw_only=True):
 
 
 class AskTable:
+    """The asks that have not expired, and the dialogs that hosts are showing."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def add(self, ask: Ask) -> Ask:
         sql = "INSERT INTO asks (key, session, state, expires, ask) VALUES (?, ?, ?, ?, ?)"
-        with self._database.transaction():
-            self._database.execute(
-                sql, [ask.key, ask.session, ask.state, ask.expires, msgspec.json.encode(ask)]
-            )
-            return replace(ask, id=self._database.query("SELECT last_insert_rowid()")[0][0])
+        values = (ask.key, ask.session, ask.state, ask.expires, msgspec.json.encode(ask))
+        return replace(ask, id=self._database.insert(sql, values))
 
     def swap(self, old: Ask, new: Ask) -> bool:
-        """False when someone else changed it first."""
+        """Replace an ask. Returns False if someone else changed its state first."""
         sql = "UPDATE asks SET key = ?, state = ?, expires = ?, ask = ? WHERE id = ? AND state = ?"
         values = (new.key, new.state, new.expires, msgspec.json.encode(new), old.id, old.state)
         return self._database.execute(sql, values) == 1
 
     def get(self, id: int) -> Ask | None:
-        return next(iter(self._where("id = ?", id)), None) if abs(id) < 2**63 else None
+        if abs(id) >= 2**63:  # more than SQLite can be asked for
+            return None
+        return next(iter(self._where("id = ?", id)), None)
 
     def about(self, key: str, family: str = "") -> list[Ask]:
         return self._where("key IN (?, ?) AND +state != 'spent'", key, family)
@@ -95,7 +102,7 @@ class AskTable:
 
     def waiting(self, session: str) -> int:
         sql = "SELECT count(*) FROM asks WHERE state = 'open' AND session = ? AND expires > ?"
-        return int(self._database.query(sql, [session, time.time()])[0][0])
+        return int(self._database.value(sql, [session, time.time()]))
 
     def _where(self, condition: str, *values: Value) -> list[Ask]:
         sql = f"SELECT id, ask FROM asks WHERE {condition} AND expires > ? ORDER BY id"
@@ -103,7 +110,7 @@ class AskTable:
         return [replace(msgspec.json.decode(ask, type=Ask), id=id) for id, ask in rows]
 
     def show(self, session: str, key: str, ask: Ask | None) -> None:
-        """A host's dialog is putting this to the person. `ask` is what a yes would be remembered as."""
+        """Record that a host's dialog is open. `ask` is what a yes would be remembered as."""
         sql = "INSERT OR REPLACE INTO dialogs VALUES (?, ?, ?, ?)"
         self._database.execute(sql, [session, key, msgspec.json.encode(ask), time.time()])
 
@@ -112,12 +119,9 @@ class AskTable:
         return {key: msgspec.json.decode(ask, type=Ask | None) for key, ask in rows}
 
     def dismiss(self, session: str, key: str) -> bool:
-        return (
-            self._database.execute(
-                "DELETE FROM dialogs WHERE session = ? AND key = ?", [session, key]
-            )
-            == 1
-        )
+        """Record that a dialog has closed. Returns whether it was open."""
+        sql = "DELETE FROM dialogs WHERE session = ? AND key = ?"
+        return self._database.execute(sql, [session, key]) == 1
 
     def prune(self, before: float) -> None:
         self._database.execute("DELETE FROM asks WHERE expires < ?", [before])

@@ -21,6 +21,8 @@ def user_ledger_file(places: Places) -> Path:
 
 
 class UserLedger:
+    """The user's ledger, opened with the tables that a tool call needs."""
+
     def __init__(self, places: Places, *, durable: bool = True) -> None:
         self.database = Database(user_ledger_file(places), *_PARTS, durable=durable)
         self.sessions = SessionTable(self.database)
@@ -37,7 +39,7 @@ class UserLedger:
         self.database.close()
 
     def prune(self, days: int, decisions: int) -> bool:
-        """True if there may be more to remove."""
+        """Remove what is older than `days`. Returns whether there may be more to remove."""
         before = time.time() - days * 24 * 3600
         with self.database.transaction():
             self.sessions.prune(before)

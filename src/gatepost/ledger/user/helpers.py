@@ -1,4 +1,4 @@
-"""Helpers, their letters and the links between sessions are kept as long as decisions are."""
+"""Pruning helpers, their letters and the links between sessions, as decisions are pruned."""
 
 from gatepost.ledger import Database
 

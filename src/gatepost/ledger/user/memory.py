@@ -10,6 +10,8 @@ from gatepost.ledger import Database
 
 
 class StagedFact(Struct, frozen=True):
+    """Something that an agent asked to have remembered."""
+
     owner: str  # a clone's key, or empty for the user
     id: str
     text: str
@@ -19,6 +21,8 @@ class StagedFact(Struct, frozen=True):
 
 
 class Staging:
+    """The staged facts of the user and of every clone."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

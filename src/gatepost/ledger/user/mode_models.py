@@ -6,12 +6,16 @@ from gatepost.ledger import Database
 
 
 class ModelState(Struct, frozen=True):
+    """What is remembered of one session's model."""
+
     mode: str = ""  # as of the last event
     own: str = ""  # the model that a mode's model took the place of, to go back to
     noticed: str = ""  # the other model that the person has already been told of
 
 
 class ModeModelTable:
+    """Each session's `ModelState`."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -9,13 +9,8 @@ from gatepost.system.places import Places
 
 
 def claim(places: Places, keys: Iterable[str]) -> list[str]:
-    """Those of the keys that nobody has claimed before."""
-    with (
-        closing(Database(user_ledger_file(places), "notices", durable=False)) as database,
-        database.transaction(),
-    ):
-        return [
-            key
-            for key in keys
-            if database.execute("INSERT OR IGNORE INTO notices VALUES (?)", [key])
-        ]
+    """Claim the keys, and return those that nobody had claimed before."""
+    sql = "INSERT OR IGNORE INTO notices VALUES (?)"
+    database = Database(user_ledger_file(places), "notices", durable=False)
+    with closing(database), database.transaction():
+        return [key for key in keys if database.execute(sql, [key])]

@@ -12,11 +12,15 @@ _KEPT_SECONDS = 24 * 3600
 
 
 class Earlier(Struct, frozen=True):
+    """The request that first came with a key, and its reply once there is one."""
+
     request: str
     reply: bytes | None
 
 
 class Requests:
+    """The idempotency keys of the last day."""
+
     def __init__(self, places: Places) -> None:
         self._database = Database(user_ledger_file(places), "requests")
 
@@ -24,18 +28,15 @@ class Requests:
         self._database.close()
 
     def claim(self, key: str, request: str) -> Earlier | None:
-        """None if the key is new, and now the caller's."""
+        """Return the earlier request with this key. A new key becomes the caller's."""
+        now = time.time()
         with self._database.transaction():
-            self._database.execute(
-                "DELETE FROM requests WHERE at < ?", [time.time() - _KEPT_SECONDS]
-            )
-            for row in self._database.query(
-                "SELECT request, reply FROM requests WHERE key = ?", [key]
-            ):
-                return Earlier(*row)
-            self._database.execute(
-                "INSERT INTO requests VALUES (?, ?, ?, NULL)", [key, request, time.time()]
-            )
+            self._database.execute("DELETE FROM requests WHERE at < ?", [now - _KEPT_SECONDS])
+            rows = self._database.query("SELECT request, reply FROM requests WHERE key = ?", [key])
+            if rows:
+                return Earlier(*rows[0])
+            sql = "INSERT INTO requests VALUES (?, ?, ?, NULL)"
+            self._database.execute(sql, [key, request, now])
         return None
 
     def settle(self, key: str, reply: bytes) -> None:

@@ -1,20 +1,21 @@
-"""Searching the decisions. The index is a file of its own, and is filled by readers, so that no hook pays for it."""
+"""Searching the decisions.
 
-import msgspec
-from msgspec.structs import replace
+The index is a file of its own, and is filled by those who search, so that no hook pays for it.
+"""
 
 from gatepost.core.digest import digest
 from gatepost.ledger import Database
 from gatepost.ledger.user.database import UserLedger
-from gatepost.ledger.user.decisions import LoggedDecision
+from gatepost.ledger.user.decisions import LoggedDecision, decode_decisions
 from gatepost.system.places import Places
 
 _AT_ONCE = 5000
 _PAST_EVERY_ID = 2**62
-_decode = msgspec.json.Decoder(LoggedDecision).decode
 
 
 class DecisionSearch:
+    """The full-text index of the log of decisions."""
+
     def __init__(self, places: Places, ledger: UserLedger) -> None:
         self._log = ledger.database
         self._index = Database(places.state / "search.sqlite", "search", durable=False)
@@ -25,11 +26,16 @@ class DecisionSearch:
     def find(
         self, words: str, ruling: str, session: str, before: int | None, most: int
     ) -> list[LoggedDecision]:
-        """The newest first. Words match whole, or by their beginnings where that finds nothing."""
+        """Return the decisions that match, the newest first.
+
+        Words match whole, or by their beginnings where that finds nothing.
+        """
         below = before or _PAST_EVERY_ID
-        filters = [f"ruling:{ruling}"] * bool(ruling) + [f"session:{_token(session)}"] * bool(
-            session
-        )
+        filters = []
+        if ruling:
+            filters.append(f"ruling:{ruling}")
+        if session:
+            filters.append(f"session:{_token(session)}")
         phrases = ['text:"' + word.replace('"', '""') + '"' for word in words.split()]
         if not (filters or phrases):
             return self._entries(f"id < {below} ORDER BY id DESC LIMIT {most}")
@@ -56,12 +62,14 @@ class DecisionSearch:
         return len(entries) == _AT_ONCE
 
     def _covered(self) -> tuple[int, int]:
-        """It starts afresh when the log is another one, or when half of what it covers has been pruned."""
+        """Return the first and the last id in the index.
+
+        The index is emptied if the log is another one, or if half of what it covers was pruned.
+        """
+        sql = "SELECT (SELECT min(id) FROM decisions) FROM decisions WHERE id = ? AND at = ?"
         for first, last, at in self._index.query("SELECT first, last, at FROM covered"):
-            sql = "SELECT (SELECT min(id) FROM decisions) FROM decisions WHERE id = ? AND at = ?"
-            if any(
-                oldest - first <= last - oldest for (oldest,) in self._log.query(sql, [last, at])
-            ):
+            oldest = self._log.value(sql, [last, at])
+            if oldest is not None and oldest - first <= last - oldest:
                 return first, last
             self._index.execute("INSERT INTO words (words) VALUES ('delete-all')")
             self._index.execute("DELETE FROM covered")
@@ -71,11 +79,11 @@ class DecisionSearch:
         sql = (
             "SELECT rowid FROM words WHERE words MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"
         )
-        return [id for (id,) in self._index.query(sql, [" ".join(terms), below, most])]
+        return self._index.column(sql, [" ".join(terms), below, most])
 
     def _entries(self, condition: str) -> list[LoggedDecision]:
         rows = self._log.query(f"SELECT id, entry FROM decisions WHERE {condition}")
-        return [replace(_decode(entry), id=id) for id, entry in rows]
+        return decode_decisions(rows)
 
 
 def _token(session: str) -> str:

@@ -7,12 +7,18 @@ from gatepost.ledger import Database
 
 
 class FileOrigin(StrEnum):
+    """How a session came by a file."""
+
     MADE = "made"
     DOWNLOADED = "downloaded"
 
 
 class SessionFileTable:
-    """A row names a call while it waits for that call to end. Paths are bytes, since they need not be UTF-8."""
+    """One session's files.
+
+    A row names a call while it waits for that call to end. Paths are bytes, since they need not be
+    UTF-8.
+    """
 
     def __init__(self, database: Database, session: str) -> None:
         self._database = database
@@ -27,19 +33,14 @@ class SessionFileTable:
         self._database.execute(sql, [self._session, mark, os.fsencode(path)])
 
     def stamp(self, path: str) -> str:
+        """Return the stamp of a file that the session made, or "" for any other."""
         sql = "SELECT stamp FROM trails WHERE session = ? AND mark = ? AND path = ?"
-        return "".join(
-            it
-            for (it,) in self._database.query(
-                sql, [self._session, FileOrigin.MADE, os.fsencode(path)]
-            )
-        )
+        values = (self._session, FileOrigin.MADE, os.fsencode(path))
+        return self._database.value(sql, values) or ""
 
     def paths(self, mark: FileOrigin) -> list[str]:
-        rows = self._database.query(
-            "SELECT path FROM trails WHERE session = ? AND mark = ?", [self._session, mark]
-        )
-        return [os.fsdecode(path) for (path,) in rows]
+        sql = "SELECT path FROM trails WHERE session = ? AND mark = ?"
+        return [os.fsdecode(path) for path in self._database.column(sql, [self._session, mark])]
 
     def waiting_for(self, call: str) -> list[tuple[FileOrigin, str]]:
         sql = "SELECT mark, path FROM trails WHERE session = ? AND call = ?"

@@ -12,33 +12,36 @@ from gatepost.core.calls.gate import RoleLimits
 from gatepost.core.calls.mode import Mode
 from gatepost.core.digest import digest
 from gatepost.ledger import Database
+from gatepost.ledger.store import placeholders
 
 
 class Counts(Struct, frozen=True):
+    """How many of a session's calls were allowed, asked about and denied."""
+
     allowed: int = 0
     asked: int = 0
     denied: int = 0
 
 
 class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One conversation of an agent, as its hooks have shown it."""
+
     id: str
     host: str
     directory: str  # where the person is working, wherever the agent's shell has wandered
-    announced: bool = (
-        False  # the host has said where that is; until then it is wherever the last call ran
-    )
+    announced: bool = False  # the host has named the directory; until then it is the last call's
     process: str = ""  # of whatever runs its hooks
     seen: float = 0
     ended: bool = False
     role: str = ""  # set when Gatepost started its agent
-    run: str = ""  # and then a digest of its charter's token
+    run: str = ""  # and then a digest of the token that its limits lie under
     chosen: Mode = Mode.AUTO  # the mode outside planning
     planning: bool = False
     host_plans: bool = False
     counts: Counts = Counts()
     refusals: int = 0  # since the last request or change
     helpers: tuple[str, ...] = ()
-    visited: tuple[str, ...] = ()  # the checkouts whose gates have heard its calls
+    visited: tuple[str, ...] = ()  # the checkouts whose gates have seen its calls
 
     @property
     def mode(self) -> Mode:
@@ -49,6 +52,11 @@ _decode = msgspec.json.Decoder(Session).decode
 
 
 class SessionTable:
+    """The sessions, their hosts' processes, starting modes and roles' limits.
+
+    The limits lie in the table `charters`, under the token that Gatepost gave the role's agent.
+    """
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -72,27 +80,23 @@ class SessionTable:
         self._database.execute("INSERT OR REPLACE INTO hosts VALUES (?, ?)", [process, session])
 
     def hosted_by(self, processes: Sequence[str]) -> Session | None:
-        """The latest session of the first of these processes that is a host."""
-        marks = ", ".join("?" * len(processes))
-        found = dict(
-            self._database.query(
-                f"SELECT process, session FROM hosts WHERE process IN ({marks})", processes
-            )
-        )
-        return next((self.get(found[it]) for it in processes if it in found), None)
+        """Return the latest session of the first of these processes that is a host."""
+        sql = f"SELECT process, session FROM hosts WHERE process IN ({placeholders(processes)})"
+        sessions = dict(self._database.query(sql, processes))
+        for process in processes:
+            if process in sessions:
+                return self.get(sessions[process])
+        return None
 
     def starting_mode(self, directory: str) -> Mode | None:
-        return next(
-            (
-                mode
-                for above, mode in self.starting_modes()
-                if Path(directory).is_relative_to(above)
-            ),
-            None,
-        )
+        """Return the mode that was chosen for new sessions in a directory, or above it."""
+        for above, mode in self.starting_modes():
+            if Path(directory).is_relative_to(above):
+                return mode
+        return None
 
     def starting_modes(self) -> list[tuple[str, Mode]]:
-        """The deepest directory first."""
+        """Return each directory that has a starting mode, the deepest first."""
         rows = self._database.query(
             "SELECT directory, mode FROM starting_modes ORDER BY length(directory) DESC"
         )
@@ -107,7 +111,7 @@ class SessionTable:
             self._database.execute("DELETE FROM starting_modes WHERE directory = ?", [directory])
 
     def charter(self, token: str) -> RoleLimits | None:
-        """The charter of whoever presents this token. That it was presented is noted."""
+        """Return the limits of whoever presents this token, and note that it was presented."""
         rows = self._database.query(
             "SELECT charter, presented FROM charters WHERE token = ?", [token]
         )
@@ -116,26 +120,24 @@ class SessionTable:
         return msgspec.json.decode(rows[0][0], type=RoleLimits) if rows else None
 
     def was_presented(self, token: str) -> bool:
-        return bool(
-            self._database.query("SELECT 1 FROM charters WHERE token = ? AND presented", [token])
-        )
+        sql = "SELECT 1 FROM charters WHERE token = ? AND presented"
+        return bool(self._database.query(sql, [token]))
 
-    def grant(self, token: str, charter: RoleLimits) -> None:
+    def grant(self, token: str, limits: RoleLimits) -> None:
         sql = "INSERT INTO charters VALUES (?, ?, ?, 0)"
-        self._database.execute(sql, [token, msgspec.json.encode(charter), time.time()])
+        self._database.execute(sql, [token, msgspec.json.encode(limits), time.time()])
 
     def revoke(self, token: str) -> list[Session]:
-        """Ends the sessions that ran under it, and returns them."""
-        sql = (
-            "SELECT state FROM sessions WHERE seen >= (SELECT issued FROM charters WHERE token = ?)"
-        )
+        """Withdraw a token, end the sessions that ran under it, and return them."""
+        issued = "SELECT issued FROM charters WHERE token = ?"
+        sql = f"SELECT state FROM sessions WHERE seen >= ({issued})"
         with self._database.transaction():
-            recent = (_decode(state) for (state,) in self._database.query(sql, [token]))
+            recent = [_decode(state) for state in self._database.column(sql, [token])]
             self._database.execute("DELETE FROM charters WHERE token = ?", [token])
             return [
-                self.update(it, lambda it: replace(it, ended=True))
-                for it in recent
-                if it.run == digest(token)
+                self.update(session, lambda stored: replace(stored, ended=True))
+                for session in recent
+                if session.run == digest(token)
             ]
 
     def prune(self, before: float) -> None:

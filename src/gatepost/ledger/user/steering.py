@@ -9,6 +9,8 @@ from gatepost.ledger import Database, Value
 
 
 class NoteKind(StrEnum):
+    """Who a note is from, and what it is for."""
+
     MESSAGE = "message"  # pending until the agent has it
     STOP = "stop"  # pending for as long as it holds
     RESUME = "resume"
@@ -17,6 +19,8 @@ class NoteKind(StrEnum):
 
 
 class Note(Struct, frozen=True):
+    """One thing that was said to a session, or by it."""
+
     id: int
     at: float
     kind: NoteKind
@@ -25,6 +29,8 @@ class Note(Struct, frozen=True):
 
 
 class SteeringTable:
+    """The notes of all sessions."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -44,7 +50,9 @@ class SteeringTable:
                 self.add(session, NoteKind.RESUME)
 
     def take(self, session: str, kind: NoteKind) -> list[Note]:
-        """Each is taken once, however many events arrive together."""
+        """Return the pending notes of a kind. Each is taken once, however many events come
+        together.
+        """
         with self._database.transaction():
             notes = [note for note in self.pending(session) if note.kind is kind]
             self._database.execute(
@@ -53,10 +61,9 @@ class SteeringTable:
         return notes
 
     def since(self, session: str, after: int, most: int) -> list[Note]:
-        """The latest of them, oldest first."""
-        return self._where("session = ? AND id > ? ORDER BY id DESC LIMIT ?", session, after, most)[
-            ::-1
-        ]
+        """Return the latest notes after an id, oldest first."""
+        condition = "session = ? AND id > ? ORDER BY id DESC LIMIT ?"
+        return self._where(condition, session, after, most)[::-1]
 
     def prune(self, before: float) -> None:
         self._database.execute("DELETE FROM notes WHERE at < ?", [before])

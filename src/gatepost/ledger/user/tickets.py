@@ -15,6 +15,8 @@ _LIFETIME = 24 * 3600  # a dialog may stay open overnight
 
 
 class Bearer(Struct, frozen=True):
+    """Whose call a ticket was issued for."""
+
     session: str
     host: str
     helper: str
@@ -26,6 +28,8 @@ def _binding(tool: str, arguments: Mapping[str, object]) -> str:
 
 
 class TicketTable:
+    """The tickets that have not been used."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -36,7 +40,7 @@ class TicketTable:
         return token
 
     def redeem(self, tool: str, arguments: Mapping[str, object], call: str = "") -> Bearer | None:
-        """By the ticket among the arguments, or by the host's own id for the call."""
+        """Use up the ticket among the arguments, or the one for the host's id of the call."""
         token = str(arguments.get(PARAMETER))
         with self._database.transaction():
             rows = self._database.query(
