@@ -14,7 +14,11 @@ def test_a_count_does_not_depend_on_where_the_text_is_cut(chunks):
     )
 
 
-def test_a_file_is_counted_without_its_bom_and_a_binary_one_is_refused(repo):
-    repo.write({"a b.txt": "\ufeffun café\r\ndeux", "a.bin": b"\xff\xfe"})
+def test_a_file_is_counted_without_its_bom(repo):
+    repo.write({"a b.txt": "\ufeffun café\r\ndeux"})
     assert repo.gatepost("count", "a b.txt").stdout == "2 lines, 3 words, 13 characters, 17 bytes\n"
+
+
+def test_a_binary_file_is_refused(repo):
+    repo.write({"a.bin": b"\xff\xfe"})
     assert "not UTF-8" in repo.gatepost("count", "a.bin", code=2).stderr

@@ -42,20 +42,34 @@ def test_a_plan_that_changed_since_it_was_seen_is_not_accepted(repo):
     assert not plans.plans(repo.app()).plans
 
 
-def test_the_log_is_searched_by_words_in_pages_and_follows_a_new_log(agent, repo):
-    def subjects(*words, **options):
+@pytest.fixture
+def subjects(agent, repo):
+    """Logs four calls, and returns a function that searches for them."""
+
+    def search(*words, **options):
         return [entry.subject for entry in verdicts.search(repo.app(), *words, **options).verdicts]
 
     for command in ("ls café", "git status", "git log"):
         agent.shell(command)
     agent.other().shell("frobnicate")
+    return search
+
+
+def test_a_search_of_the_log_comes_in_pages(subjects, repo):
     assert subjects("git") == ["git log", "git status"]
     assert subjects("git", before=verdicts.search(repo.app(), "git", limit=1).before) == [
         "git status"
     ]
+
+
+def test_the_log_is_searched_by_words_session_or_ruling(subjects):
     assert subjects("CAFE ls") == ["ls café"]
     assert subjects("frob") == subjects(session="s2") == subjects(ruling="ask") == ["frobnicate"]
     assert subjects('" OR * NEAR( nothing') == []
+
+
+def test_a_search_follows_a_new_log(subjects, agent, repo):
+    assert subjects("café") == ["ls café"]
     with UserLedger(repo.app().places) as ledger:
         ledger.database.execute("DELETE FROM decisions")
     agent.shell("pwd")

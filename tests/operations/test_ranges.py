@@ -50,9 +50,12 @@ def test_the_command_line_names_the_bound(repo):
     )
 
 
-def test_a_tool_describes_its_range_and_refuses_what_is_outside(repo):
+def test_a_tool_describes_its_range():
     (tool,) = (tool for tool in mcp.listing() if tool.name == "goal_list")
     assert tool.input_schema["properties"]["limit"]["minimum"] == 0
+
+
+def test_a_tool_refuses_a_number_outside_its_range(repo):
     result = mcp.ToolCall("goal_list", {"limit": -1}, repo.path, repo.app().env).run()
     assert result.is_error
     assert "at least 0" in result.text

@@ -65,15 +65,22 @@ def test_suggestions_are_the_narrowest_rules_and_save_what_they_say(agent, repo)
     assert "No safe rule" in repo.gatepost("verdicts", "--suggest").stdout
 
 
-def test_explain_gives_each_parts_answer_and_runs_and_logs_nothing(repo):
+def test_explain_gives_each_parts_answer(repo):
     explained = repo.gatepost("explain", f"touch made && {DANGEROUS}", "--json").json
     assert explained["ruling"] == "ask"
     assert explained["stage"] == "danger"
     assert explained["rule"] == "history"
     assert [part["decision"]["ruling"] for part in explained["parts"]] == ["allow", "ask"]
+
+
+def test_explain_decides_in_the_mode_that_it_is_given(repo):
     assert repo.gatepost("explain", "touch made", "--mode", "plan").stdout.startswith(
         "deny  mode: plan\n"
     )
+
+
+def test_explain_leaves_no_trace(repo):
+    repo.gatepost("explain", f"touch made && {DANGEROUS}")
     assert not (repo.path / "made").exists()
     assert repo.gatepost("verdicts", "--json").json["verdicts"] == []
 

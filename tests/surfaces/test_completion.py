@@ -32,20 +32,26 @@ def installed(home):
     )
 
 
-def test_the_examples_work_in_a_new_home_and_bash_then_completes_commands(installed, home):
+def test_after_the_examples_bash_completes_commands(installed, home):
     assert offered("goal ver", home) == ["verdict"]
+
+
+def test_the_examples_write_the_scripts_for_the_other_shells(installed, home):
     assert all(
         "_GATEPOST_COMPLETE" in (home / name).read_text() for name in (".gatepost.zsh", FISH)
     )
 
 
-def test_bash_completes_files_and_branches(installed, repo, home):
-    repo.commit({"a": ""})
-    repo.git("branch", "fix-é")
+def test_bash_completes_files(installed, repo):
     assert (
         offered("work plan --file pl", repo.path)
         == offered("work adopt a", repo.path)
         == ["default"]
     )
+
+
+def test_bash_completes_branches(installed, repo, home):
+    repo.commit({"a": ""})
+    repo.git("branch", "fix-é")
     assert offered("land main f", repo.path) == ["fix-é"]
     assert offered("land f", home) == []

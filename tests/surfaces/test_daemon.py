@@ -65,16 +65,25 @@ def held_call(threads, repo, **options):
     return call
 
 
-def test_the_daemon_starts_on_demand_and_comes_back_after_a_stop_or_a_kill(allowed, home):
+def test_the_daemon_starts_on_demand_in_a_private_folder(allowed, home):
     assert gatepost("daemon", "status", "--json").json["running"] is False
     assert allowed()
-    first = gatepost("daemon", "status", "--json").json["pid"]
     assert (home / ".local/state/gatepost/daemon").stat().st_mode & 0o077 == 0
+
+
+def test_the_daemon_comes_back_after_a_stop(allowed):
+    assert allowed()
+    first = gatepost("daemon", "status", "--json").json["pid"]
     assert gatepost("daemon", "stop", "--json").json == {"stopped": True, "pid": first}
     assert gone(first)
     assert allowed()
-    os.kill(second := pid(), signal.SIGKILL)
-    wait_for(lambda: gone(second))
+
+
+def test_the_daemon_comes_back_after_a_kill(allowed):
+    assert allowed()
+    killed = pid()
+    os.kill(killed, signal.SIGKILL)
+    wait_for(lambda: gone(killed))
     assert allowed()
 
 

@@ -66,7 +66,7 @@ def test_a_question_waits_at_the_broker_until_it_is_answered(agent, repo):
     assert ask() == {"answer": "8080"}
 
 
-def test_a_shim_lists_and_calls_the_same_tools(repo):
+def test_a_shim_lists_the_tools_with_plain_schemas(repo):
     schemas = {tool["name"]: tool["inputSchema"] for tool in repo.gatepost("mcp", "--list").json}
     assert all(
         schema["type"] == "object" and "ticket" in schema["properties"]
@@ -74,6 +74,9 @@ def test_a_shim_lists_and_calls_the_same_tools(repo):
     )
     assert not any(word in json.dumps(schemas) for word in ("$ref", '"null"'))
     assert schemas["mode"]["properties"]["mode"]["enum"] == ["auto", "manual", "plan", "unattended"]
+
+
+def test_a_shim_calls_a_tool():
     done = subprocess.run(
         [PROGRAM, "mcp", "--call", "count"], input=b'{"text": "a b"}', capture_output=True
     )

@@ -8,6 +8,8 @@ from importlib.metadata import version
 
 import pytest
 
+from gatepost.actions import pipeline
+from gatepost.surfaces.web import replies
 from gatepost.system.crash_reports import KEPT, save_report
 from gatepost.system.diagnosis import diagnose
 from tests.support.cli import PROGRAM, gatepost
@@ -45,6 +47,19 @@ def test_a_tool_that_crashes_names_its_report(broken, home):
     answer = subprocess.check_output(argv, input=b'{"text": "a"}', env=broken)
     (report,) = reports(home)
     assert str(report) in json.loads(answer)["text"]
+
+
+def test_a_decision_that_crashes_is_a_denial_that_names_its_report(agent, home, monkeypatch):
+    monkeypatch.setattr(pipeline, "decide", lambda _: 1 / 0)
+    reply = agent.shell("ls")
+    assert reply.ruling == "deny"
+    assert str(reports(home)[0]) in reply.reason
+
+
+def test_a_request_to_the_api_that_crashes_names_its_report(home):
+    reply = replies.failure(ValueError("odd")).response()
+    assert reply.status_code == 500
+    assert str(reports(home)[0]) in reply.body.decode()
 
 
 def test_a_crash_shows_and_saves_no_secret(broken, home):
