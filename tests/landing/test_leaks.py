@@ -167,3 +167,28 @@ def test_a_secret_that_an_earlier_release_pinned_loses_its_ref(landing_repo, rep
     repo.gatepost(command, code=int(command == "run"))
     assert survives_gc(repo, commit)
     assert not refs_with(repo, commit)
+
+
+@pytest.fixture
+def included_password(landing_repo, repo):
+    landing_repo.govern(files={".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
+    repo.write({".env": f"DB_PASSWORD={PASSWORD}\n"})
+
+
+@pytest.mark.one_machine
+@pytest.mark.usefixtures("included_password")
+def test_an_included_secret_in_a_commit_message_stays_out_of_the_ledger(landing_repo, repo):
+    repo.git("switch", "--quiet", "--create", "feature")
+    repo.commit({"file": ""}, f"Connect with {PASSWORD}")
+    landing_repo.land("feature")
+    assert landing_repo.code() == "secret"
+    assert landing_repo.goal().request == "feature: Connect with [redacted]"
+    assert PASSWORD not in repo.gatepost("goal", "show", "g1", "--json").stdout
+
+
+@pytest.mark.one_machine
+@pytest.mark.usefixtures("included_password")
+def test_a_request_with_an_included_secret_is_refused(landing_repo, repo):
+    answer = repo.gatepost("goal", "add", f"Connect with {PASSWORD}", "--json", code=2)
+    assert answer.json["error"]["code"] == "secret"
+    assert PASSWORD not in answer.stdout

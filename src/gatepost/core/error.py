@@ -27,6 +27,7 @@ class ErrorCode(StrEnum):
     NO_REPOSITORY = "no-repository"
     OVERLAP = "overlap"
     PROVIDER_ERROR = "provider-error"
+    REVIEW_FAILED = "review-failed"
     SECRET = "secret"
     SNAPSHOT_GONE = "snapshot-gone"
     STALLED = "stalled"

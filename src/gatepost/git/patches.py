@@ -1,7 +1,8 @@
 """The diff between two commits, a file at a time, in memory that does not grow with the files."""
 
+import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import partial
 from typing import IO
@@ -14,6 +15,15 @@ from gatepost.git.changes import EXACT_RENAMES, RAW, Change, excluding, parse
 
 # --text, because an attribute in the caller's checkout could otherwise hide any file as binary.
 _PATCH = (*PLAIN_DIFF, "--patch", "--text", "--find-renames", "--submodule=short")
+_DIGESTED = (
+    "--no-commit-id",
+    "--patch",
+    "--text",
+    "-U0",
+    "--no-renames",
+    "--ignore-submodules=none",
+)
+_POSITIONS = (b"@@ ", b"index ")
 _HEADER = b"\ndiff --git "
 
 
@@ -126,3 +136,28 @@ def _quoted(path: str) -> str:
         f"\\{ord(letter):03o}" if letter < " " or letter in '"\\' else letter for letter in path
     )
     return path if escaped == path else f'"{escaped}"'
+
+
+def patch_digests(
+    git: Git, pairs: Sequence[tuple[str, str]], left_out: Sequence[str] = ()
+) -> list[str]:
+    """Digest the patch from the first commit of each pair to the second, but for some paths.
+
+    Line numbers do not count. Signed statements hold these digests, so what counts must not change.
+    """
+    if not pairs:
+        return []
+    # diff-tree copies a line that names no object to its output, which parts the patches.
+    mark = f"-{os.urandom(16).hex()}\n".encode()
+    request = b"".join(f"{new} {old}\n".encode() + mark for old, new in pairs)
+    command = ("diff-tree", "--stdin", *_DIGESTED, *PLAIN_DIFF, *excluding(left_out))
+    digests = []
+    lines = hashlib.sha256()
+    with git.reading(*command, stdin=request) as output:
+        for line in output:
+            if line == mark:
+                digests.append(lines.hexdigest())
+                lines = hashlib.sha256()
+            elif not line.startswith(_POSITIONS):
+                lines.update(line)
+    return digests

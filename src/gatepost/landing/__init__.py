@@ -1,1 +1,14 @@
-"""The landing gate: is this the very commit that passed its checks and review?"""
+"""The landing gate: is this the very commit that passed its checks and review?
+
+Each folder imports only from the rows above it, and `scripts/lint` holds that. Read them in this
+order, or start with `train/loop.py` to follow one landing.
+
+    context.py   what every part works with; beside it are the target, commits, roles and leaks
+    goals/       a goal's life: taking it in, its state machine, controls, errors and cleaning up
+    verify/      building a candidate, running its checks, and having it reviewed
+    attest/      signed statements of what landed, and their audit
+    author/      agents that write: a change from a request, or the resolution of a conflict
+    publish/     putting a judged commit on the target, or on a branch for review
+    train/       what is worked on now, and in which order candidates land, on one machine
+    fleet/       the same work, spread over many machines
+"""

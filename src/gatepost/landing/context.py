@@ -1,6 +1,8 @@
+"""What every part of the landing gate works with, and the commands that its errors suggest."""
+
+import shlex
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct
@@ -13,12 +15,12 @@ from gatepost.config.roles import Binding
 from gatepost.core.agent import Agents
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.evidence import CheckResult
-from gatepost.core.goals.goal import Candidate, Goal
+from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step
 from gatepost.core.stop import Stop
+from gatepost.landing import callers
 from gatepost.landing.target import Target
 from gatepost.ledger.clone.goals import Goals
 from gatepost.project.clone import Clone
-from gatepost.system.locks import is_held, locked
 
 
 class RemoteJob(Struct, frozen=True):
@@ -32,23 +34,26 @@ class RemoteJob(Struct, frozen=True):
 class Fleet(Protocol):
     """The other nodes, if there are any."""
 
-    spread: bool
+    spread: bool  # there are some
 
-    def checks_at_once(self, policy: Policy) -> int: ...
+    def checks_at_once(self, policy: Policy) -> int:
+        """Return how many candidates the train may have in their checks."""
 
     def share(self, context: "LandingContext", goal: Goal, candidate: Candidate) -> None:
-        """Put a commit where they can get it."""
+        """Put a commit where the other nodes can get it."""
 
     def obtain(self, context: "LandingContext", commit: str) -> bool:
-        """Whether a commit is here, once it has been fetched if need be."""
+        """Fetch a commit if need be, and return whether it is here."""
 
     def delegate(
-        self, context: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop
+        self, context: "LandingContext", goal: Goal, job: RemoteJob, stop: Stop
     ) -> Candidate | None:
-        """Have the errand's evidence put in the ledger, where the caller then finds it. Returns a reviewer's edit."""
+        """Have a node put the job's evidence in the ledger. Return a reviewer's edit, if any."""
 
 
 class SingleMachine:
+    """No other nodes: every job is left to the caller."""
+
     spread = False
 
     def checks_at_once(self, policy: Policy) -> int:
@@ -61,7 +66,7 @@ class SingleMachine:
         return context.clone.git.resolve(commit) is not None
 
     def delegate(
-        self, context: "LandingContext", goal: Goal, errand: RemoteJob, stop: Stop
+        self, context: "LandingContext", goal: Goal, job: RemoteJob, stop: Stop
     ) -> Candidate | None:
         return None
 
@@ -91,24 +96,23 @@ class LandingContext(Struct, frozen=True, kw_only=True):
         return self.checkouts.named(goal.id + self.checkout_suffix)
 
     def calling(self, conditions: str) -> AbstractContextManager[None]:
-        """Held by a process that will itself see to the goals which it hands in under these conditions."""
-        return locked(self._callers_lock(conditions), shared=True)
+        """Say that this process will see to the goals that it hands in under these conditions."""
+        return callers.present(self.clone, conditions)
 
-    def has_caller(self, conditions: str) -> bool:
-        return is_held(self._callers_lock(conditions), even_shared=True)
-
-    def _callers_lock(self, conditions: str) -> Path:
-        return self.clone.lock_file(f"callers-{conditions[:16]}")
+    def delivery_of(self, goal: Goal) -> Delivery:
+        return goal.delivery or Delivery(self.policy.land.via)
 
     def under(self, policy: Policy) -> "LandingContext":
+        """Return the context for another policy."""
         checkouts, agents = self.build_for_policy(policy)
         return replace(self, policy=policy, checkouts=checkouts, agents=agents)
 
     def fenced(self, guard: Callable[[], bool]) -> "LandingContext":
+        """Return a context whose changes to goals are refused once `guard` is false."""
         return replace(self, goals=self.goals.fenced(guard))
 
     def at(self, commit: str) -> "LandingContext":
-        """Under the policy that a commit on the target has."""
+        """Return the context for the policy that a commit on the target has."""
         policy = self.clone.policy_at(commit)
         return self if policy == self.policy else self.under(policy)
 
@@ -130,6 +134,7 @@ class LandingContext(Struct, frozen=True, kw_only=True):
             raise GatepostError("no-checks", message, next_command, Exit.USAGE)
 
     def require_budget(self, goal: Goal) -> None:
+        """Raise if the goal has used up its tokens or its seconds."""
         land = self.policy.land
         if not (land.max_tokens or land.max_seconds):
             return
@@ -148,3 +153,21 @@ class LandingContext(Struct, frozen=True, kw_only=True):
 
 def retry_command(goal: Goal) -> str:
     return f"gatepost goal retry {goal.id}"
+
+
+def reimplement_command(goal: Goal) -> str:
+    return f"gatepost goal move {goal.id} implement"
+
+
+def remake_command(goal: Goal, step: Step = Step.PLAN) -> str:
+    """Return the command that hands the branch in again, or has agents start again from a step."""
+    if goal.branch:
+        return f"gatepost land {shlex.quote(goal.branch)}"
+    return f"gatepost goal move {goal.id} {step}"
+
+
+def after_refusal_command(goal: Goal) -> str:
+    """Return the command for a change that a gate refused: a person reads why, an agent mends it."""
+    if goal.branch:
+        return f"gatepost goal show {goal.id}"
+    return reimplement_command(goal)

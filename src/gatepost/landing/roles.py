@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from gatepost.checkouts.checkout import Checkout
 from gatepost.core.agent import AgentFailed, Answer, Brief, Report
+from gatepost.core.data import load_text
 from gatepost.core.goals.goal import Goal
 from gatepost.core.goals.history import Noted, Reported
 from gatepost.core.stop import Stop
@@ -17,7 +18,7 @@ T = TypeVar("T")
 
 
 def packaged_instructions(role: str) -> str:
-    return (Path(__file__).with_name("instructions") / f"{role}.md").read_text("utf-8")
+    return load_text(f"landing/instructions/{role}.md")
 
 
 def ask(
@@ -32,6 +33,7 @@ def ask(
     writes: bool = False,
     instructions: str | None = None,
 ) -> Answer[T]:
+    """Run a role within the goal's budget, and return its answer. A failure's cost is recorded."""
     context.require_budget(goal)
     known = {**about(goal), **facts}
     brief = Brief(
@@ -58,12 +60,14 @@ def report(
     *,
     writes: bool = False,
 ) -> Report:
+    """Run a role that answers with a report, and record the report."""
     answer = ask(context, goal, role, Report, cwd, stop, facts, writes=writes)
     context.goals.record(goal, Reported(role, answer.by, answer.value.notes, answer.usage))
     return answer.value
 
 
 def about(goal: Goal) -> dict[str, object]:
+    """Return the facts that every role is told of a goal."""
     told = {
         "notes": goal.notes,
         "context": goal.context,
@@ -77,7 +81,10 @@ def about(goal: Goal) -> dict[str, object]:
 
 @contextmanager
 def from_base(checkout: Checkout, base: str, paths: Collection[str]) -> Iterator[None]:
-    """While a role runs, these files are the base's, so that a change cannot script its own agents."""
+    """Give the checkout the base's version of these files while a role runs.
+
+    Otherwise a change could script its own agents.
+    """
     if not paths:
         yield
         return

@@ -1,15 +1,18 @@
 """The branch that goals land on: reading its tip, and moving it by compare-and-swap."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
 
 from gatepost.core.error import ErrorCode, Exit, GatepostError, Outage
+from gatepost.core.goals.goal import Goal
 from gatepost.core.text import short
 from gatepost.git import TIMEOUT, Completed, Git
 from gatepost.git.move import move_checkout
 from gatepost.git.move.staging import CheckoutBusy
+from gatepost.git.remote import advertised_refs
 from gatepost.git.repository import find_repository, worktrees
 from gatepost.project.clone import Clone
 from gatepost.system import secrets
@@ -19,6 +22,8 @@ ANSWER_SECONDS = 60  # for a question. One comes before each transfer, which may
 
 
 class Target:
+    """The branch that goals land on: the remote's if there is a remote, or else this clone's."""
+
     def __init__(self, clone: Clone, remote: str) -> None:
         self.clone = clone
         self.git = clone.git
@@ -29,51 +34,46 @@ class Target:
         self.label = f"{remote}/{self.name}" if remote else self.name
 
     def last_seen(self) -> str:
-        """The tip, without asking the remote unless it was never fetched."""
+        """Return the tip, without asking the remote unless it was never fetched."""
         return self.git.resolve(self.clone.target_ref(self.remote)) or self.look()
 
     def look(self) -> str:
-        """The tip as it is now."""
+        """Return the tip as it is now, and fetch it if it is new."""
         if not self.remote:
-            if (seen := self.git.resolve(self.branch_ref)) is None:
-                message = f"The target {self.name} has no commit in this clone."
-                raise GatepostError(
-                    "no-target", message, "gatepost init --target BRANCH", Exit.USAGE
-                )
-            return seen
+            return self._local_tip()
         tip = self.remote_tip(self.branch_ref)
         if tip is None:
             message = f"{self.remote} has no branch {self.name} to land on."
-            raise GatepostError(
-                "no-target", message, f"git push {self.remote} {self.name}", Exit.USAGE
-            )
-        if tip == self._fetched or tip == self.git.resolve(self.clone.target_ref(self.remote)):
+            next_command = f"git push {self.remote} {self.name}"
+            raise GatepostError("no-target", message, next_command, Exit.USAGE)
+        tracking_ref = self.clone.target_ref(self.remote)
+        if tip == self._fetched or tip == self.git.resolve(tracking_ref):
             self._fetched = tip
             return tip
         with self.clone.repository_lock():
-            self.reach(
-                *FETCH,
-                "--",
-                self.remote,
-                f"+{self.branch_ref}:{self.clone.target_ref(self.remote)}",
-            )
+            self.reach(*FETCH, "--", self.remote, f"+{self.branch_ref}:{tracking_ref}")
         return self.last_seen()
 
-    def remote_tip(self, ref: str) -> str | None:
-        listing = self.reach("ls-remote", "--", self.remote, ref, timeout=ANSWER_SECONDS)
-        advertised = (line.split("\t") for line in listing.splitlines())
-        return next((commit for commit, name in advertised if name == ref), None)
+    def _local_tip(self) -> str:
+        tip = self.git.resolve(self.branch_ref)
+        if tip is None:
+            message = f"The target {self.name} has no commit in this clone."
+            raise GatepostError("no-target", message, "gatepost init --target BRANCH", Exit.USAGE)
+        return tip
 
-    def reach(self, *args: str, timeout: float = TIMEOUT) -> str:
+    def remote_tip(self, ref: str) -> str | None:
+        """Ask the remote where one of its refs is."""
+        listing = self.reach("ls-remote", "--", self.remote, ref, timeout=ANSWER_SECONDS)
+        return advertised_refs(listing).get(ref)
+
+    def reach(self, *args: str, timeout: float = TIMEOUT) -> Completed:
+        """Run a command that talks to the remote. Raise Outage if it fails."""
         done = contact(self.git, *args, timeout=timeout)
         if done.code:
             message = f"{self.remote} cannot be reached: {secrets.redact(done.stderr)}"
-            raise Outage(
-                "remote-unreachable",
-                message,
-                f"git fetch -- {shlex.quote(self.remote)} && gatepost run",
-            )
-        return done.text
+            next_command = f"git fetch -- {shlex.quote(self.remote)} && gatepost run"
+            raise Outage("remote-unreachable", message, next_command)
+        return done
 
     def advance(self, old: str, new: str, before: Callable[[], object] = lambda: None) -> bool:
         """Move the local branch, and the checkout that is on it. Returns False if the branch was not at `old`.
@@ -130,7 +130,10 @@ class Target:
         return None
 
     def _refuse_while_rebased(self) -> None:
-        """That checkout looks detached, and `git rebase --abort` there would take the landing back."""
+        """Refuse to move a branch that is being rebased.
+
+        Its checkout looks detached, and `git rebase --abort` there would take the landing back.
+        """
         common = self.clone.common
         for marker in (
             *common.glob("rebase-*/head-name"),
@@ -168,7 +171,14 @@ def contact(git: Git, *args: str, timeout: float = TIMEOUT) -> Completed:
 
 
 def race(target: Target, goal: str, base: str, tip: str) -> GatepostError:
+    """Return the error for a goal whose base is no longer the target's tip."""
     message = (
         f"{target.label} moved from {short(base)} to {short(tip)} while {goal} was judged on it."
     )
     return GatepostError("race", message, f"gatepost goal retry {goal}")
+
+
+def review_branch(clone: Clone, goal: Goal, users_branch: str) -> str:
+    """Return the name of the remote's branch on which a goal is proposed."""
+    name = users_branch or f"{goal.id}-{clone.key[:6]}"
+    return "gatepost/" + re.sub(r"[^\w.-]+", "-", name)

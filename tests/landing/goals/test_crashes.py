@@ -9,7 +9,7 @@ from gatepost.landing.train import entry
 pytestmark = pytest.mark.one_machine
 
 
-@pytest.mark.parametrize("step", ["examine", "check", "review", "landing"])
+@pytest.mark.parametrize("step", ["examine", "check", "review", "statement"])
 def test_an_exception_fails_its_goal_and_the_next_lands(landing_repo, repo, monkeypatch, step):
     landing_repo.govern()
     repo.branch("huge", {"huge": ""})

@@ -144,9 +144,10 @@ def test_several_processes_join_one_train_and_take_over_from_a_dead_owner(landin
     landing_repo.reach("review", 2)
     assert landing_repo.goal("g2").candidate.base == landing_repo.goal("g1").candidate.commit
     owner.kill()
-    landing_repo.reach("review", 4)
+    landing_repo.reach("review", 3)  # either may have caused the kill, so each now goes alone
     landing_repo.release("review")
     assert joiner.wait() == 0
+    assert len(landing_repo.log("reviewed")) == 4
     assert {"a", "b"} <= set(landing_repo.files)
 
 

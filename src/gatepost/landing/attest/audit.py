@@ -1,6 +1,7 @@
 """Marking each commit by what the statements prove about it. Only git's objects and signatures are believed."""
 
 import heapq
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
@@ -8,10 +9,11 @@ from enum import StrEnum
 from msgspec import Struct
 
 from gatepost.git import Git
+from gatepost.git.commits import Commit, commit_ids
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey
 from gatepost.landing.attest.merge_detection import (
-    CommitShape,
     History,
+    Reappearance,
     find_merged,
     first_parents,
     is_copy,
@@ -35,6 +37,8 @@ _rank = list(AuditStatus).index
 
 
 class AuditedCommit(Struct, frozen=True):
+    """What the audit says of one commit."""
+
     commit: str
     title: str
     status: AuditStatus
@@ -44,6 +48,8 @@ class AuditedCommit(Struct, frozen=True):
 
 
 class Trust(Struct, frozen=True):
+    """What an audit accepts, besides the keys that the history lists."""
+
     targets: Collection[str]  # the names that the target has had
     extra: Sequence[PublicKey] = ()  # trusted by the caller's own choice
     start: str = ""  # the commit that brought the first keys, where the audit starts after it
@@ -54,6 +60,8 @@ class _Rejected(Exception):
 
 
 class Auditor:
+    """Marks commits in two passes: those that landed as judged, then those merged on a newer base."""
+
     def __init__(
         self, git: Git, commits: History, claims: Iterable[UnverifiedStatement], trust: Trust
     ) -> None:
@@ -76,82 +84,87 @@ class Auditor:
         self._used: dict[str, Landing] = {}
 
     def marks(self, tips: Iterable[str]) -> dict[str, AuditedCommit]:
+        """Return the mark of every commit, by its id."""
         for commit in self._commits.values():
             if commit.id not in self._marks:
                 self._mark_exact(commit)
-        self._mark_newer_bases(
-            {commit.id: commit for tip in tips for commit in first_parents(self._commits, tip)}
-        )
+        mainline = {
+            commit.id: commit for tip in tips for commit in first_parents(self._commits, tip)
+        }
+        self._mark_newer_bases(mainline)
         return self._marks
 
-    def _mark_exact(self, commit: CommitShape) -> None:
+    def _mark_exact(self, commit: Commit) -> None:
         why = "no statement"
         for claim in self._by_tree.get(commit.tree, ()):
             landing = claim.landing
-            trees = landing.likeness.trees if landing.likeness else ()
-            if commit.id == landing.commit or is_copy(
-                self._commits, commit, landing.base, landing.commit, trees
-            ):
-                try:
-                    self._accept(claim, commit, landing.base)
-                except _Rejected as rejection:
-                    why = str(rejection)
-                else:
-                    self._used[commit.id] = landing
-                    return
-        self._marks[commit.id] = AuditedCommit(commit.id, commit.title, AuditStatus.UNGOVERNED, why)
+            if not self._is_what_was_judged(commit, landing):
+                continue
+            try:
+                self._accept(claim, commit, landing.base)
+            except _Rejected as rejection:
+                why = str(rejection)
+            else:
+                self._used[commit.id] = landing
+                return
+        self._mark_ungoverned(commit, why)
 
-    def _mark_newer_bases(self, spine: History) -> None:
-        """A statement accounts for one appearance of its change: the first."""
-        spent = {
-            (landing.base, landing.tree) for name, landing in self._used.items() if name in spine
-        }
-        waiting: dict[str, list[UnverifiedStatement]] = defaultdict(list)
-        for claim in self._claims:
-            if claim.landing.likeness and (claim.landing.base, claim.landing.tree) not in spent:
-                waiting[claim.landing.likeness.change].append(claim)
-        wanted = [
-            claim.landing.likeness
-            for group in waiting.values()
-            for claim in group
-            if claim.landing.likeness
-        ]
-        unexplained = [
-            commit
-            for commit in spine.values()
-            if self._marks[commit.id].status is AuditStatus.UNGOVERNED
-        ]
-        for change, commit, onto in reappearances(
-            self._git, self._commits, reversed(unexplained), wanted
-        ):
-            for claim in waiting[change]:
-                landing = claim.landing
-                if (landing.base, landing.tree) not in spent and self._is_first(
-                    landing, commit, onto
-                ):
-                    try:
-                        self._accept(claim, commit, onto, newer=True)
-                    except _Rejected as rejection:
-                        self._marks[commit.id] = AuditedCommit(
-                            commit.id, commit.title, AuditStatus.UNGOVERNED, str(rejection)
-                        )
-                    else:
-                        spent.add((landing.base, landing.tree))
-                        break
-
-    def _is_first(self, landing: Landing, commit: CommitShape, onto: str) -> bool:
-        if onto == landing.base or self._between(landing.base, onto) is None:
-            return False
-        if landing.base in self._commits:
+    def _is_what_was_judged(self, commit: Commit, landing: Landing) -> bool:
+        """Return whether a commit with the judged tree also came to that tree in the judged way."""
+        if commit.id == landing.commit:
             return True
-        return (
-            find_merged(self._git, commit.id, landing.base, landing.commit, landing.likeness).commit
-            == commit.id
+        trees = landing.likeness.trees if landing.likeness else ()
+        return is_copy(self._commits, commit, landing.base, landing.commit, trees)
+
+    def _mark_ungoverned(self, commit: Commit, why: str) -> None:
+        self._marks[commit.id] = AuditedCommit(
+            commit.id, _title(commit), AuditStatus.UNGOVERNED, why
         )
 
+    def _mark_newer_bases(self, mainline: History) -> None:
+        """Mark the judged changes that a forge put on a newer base.
+
+        A statement accounts for one appearance of its change: the first.
+        """
+        spent = {_judged(landing) for name, landing in self._used.items() if name in mainline}
+        waiting: dict[str, list[UnverifiedStatement]] = defaultdict(list)
+        wanted = []
+        for claim in self._claims:
+            fingerprint = claim.landing.likeness
+            if fingerprint and _judged(claim.landing) not in spent:
+                waiting[fingerprint.change].append(claim)
+                wanted.append(fingerprint)
+        unexplained = [
+            commit
+            for commit in reversed(mainline.values())
+            if self._marks[commit.id].status is AuditStatus.UNGOVERNED
+        ]
+        for found in reappearances(self._git, self._commits, unexplained, wanted):
+            for claim in waiting[found.change]:
+                if _judged(claim.landing) in spent or not self._is_first(claim.landing, found):
+                    continue
+                try:
+                    self._accept(claim, found.commit, found.onto, newer=True)
+                except _Rejected as rejection:
+                    self._mark_ungoverned(found.commit, str(rejection))
+                else:
+                    spent.add(_judged(claim.landing))
+                    break
+
+    def _is_first(self, landing: Landing, found: Reappearance) -> bool:
+        """Return whether this is the change's first appearance since the base that it was judged on."""
+        if found.onto == landing.base or self._between(landing.base, found.onto) is None:
+            return False
+        if landing.base in self._commits:  # all since then has been looked at, oldest first
+            return True
+        commit = found.commit.id
+        first = find_merged(self._git, commit, landing.base, landing.commit, landing.likeness)
+        return first.commit == commit
+
     def _accept(
-        self, claim: UnverifiedStatement, commit: CommitShape, onto: str, *, newer: bool = False
+        self, claim: UnverifiedStatement, commit: Commit, onto: str, *, newer: bool = False
     ) -> None:
+        """Mark the commits of onto..commit by a statement, or raise why it does not count."""
         landing = claim.landing
         covered = self._between(onto, commit.id)
         if not covered:
@@ -162,16 +175,16 @@ class Auditor:
         status = _status(landing)
         if status is AuditStatus.UNGOVERNED:
             raise _Rejected("its statement does not say that it passed both gates")
-        status = max(status, AuditStatus.NEWER_BASE, key=_rank) if newer else status
+        if newer:
+            status = max(status, AuditStatus.NEWER_BASE, key=_rank)
         detail = _detail(landing, newer)
         for member in covered:
             self._marks[member.id] = AuditedCommit(
-                member.id, member.title, status, detail, commit.id, key.id
+                member.id, _title(member), status, detail, commit.id, key.id
             )
 
-    def _signer(
-        self, claim: UnverifiedStatement, onto: str, covered: list[CommitShape]
-    ) -> PublicKey:
+    def _signer(self, claim: UnverifiedStatement, onto: str, covered: list[Commit]) -> PublicKey:
+        """Return the key that signed a statement, if it was trusted when the commits landed."""
         before_the_keys = onto not in self._commits and onto not in self._keys
         listed = self._keys.get(self._trust.start if before_the_keys else onto, {})
         key = claim.envelope.signer([*self._trust.extra, *listed.values()])
@@ -186,41 +199,43 @@ class Auditor:
             raise _Rejected(f"signed by a key that had been withdrawn: {key.id}")
         return key
 
-    def _withdrawn(self, key: PublicKey, onto: str, covered: list[CommitShape]) -> bool:
-        """Or a withdrawn key could name a base from its own time, and vouch for all that came since."""
+    def _withdrawn(self, key: PublicKey, onto: str, covered: list[Commit]) -> bool:
+        """Return whether the key was off the list at some commit between `onto` and the landing.
+
+        Otherwise a withdrawn key could name a base from its own time, and vouch for all since.
+        """
         if onto in self._commits:
             since = {onto}
             for commit in reversed(covered[1:]):
                 if since.intersection(commit.parents):
                     since.add(commit.id)
             return any(key.id not in self._keys.get(name, ()) for name in since)
-        path = self._git.text(
-            "rev-list", "--ancestry-path", f"{onto}..{covered[0].id}", "--"
-        ).split()[1:]
+        path = commit_ids(self._git, "--ancestry-path", f"{onto}..{covered[0].id}")[1:]
         lists = keys_at(self._git, path)
         before_any_list = onto not in self._keys
-        due = (
-            name for name in path if name in lists or name in self._commits or not before_any_list
-        )
-        return any(key.id not in lists.get(name, ()) for name in due)
+        if before_any_list:
+            path = [name for name in path if name in lists or name in self._commits]
+        return any(key.id not in lists.get(name, ()) for name in path)
 
-    def _between(self, base: str, tip: str) -> list[CommitShape] | None:
-        """The audited commits of base..tip, the newest first; None unless tip descends from base."""
-        if base not in self._commits or tip not in self._commits:
-            if not self._git.is_ancestor(base, tip):
-                return None
-            names = self._git.text("rev-list", "--topo-order", f"{base}..{tip}", "--").split()
-            return [self._commits[name] for name in names if name in self._commits]
-        return _walk(self._commits, self._position, base, tip)
+    def _between(self, base: str, tip: str) -> list[Commit] | None:
+        """Return the audited commits of base..tip, newest first. None unless tip descends from base."""
+        if base in self._commits and tip in self._commits:
+            return _walk(self._commits, self._position, base, tip)
+        if not self._git.is_ancestor(base, tip):
+            return None
+        names = commit_ids(self._git, "--topo-order", f"{base}..{tip}")
+        return [self._commits[name] for name in names if name in self._commits]
 
 
-def _walk(
-    commits: History, position: dict[str, int], base: str, tip: str
-) -> list[CommitShape] | None:
-    """Children come before parents, so a commit is known to be behind the base by the time it is reached."""
+def _walk(commits: History, position: dict[str, int], base: str, tip: str) -> list[Commit] | None:
+    """Do the work of `_between` in memory.
+
+    Children come before parents, so a commit is known to be behind the base by the time it is
+    reached.
+    """
     behind = {tip: False, base: True}
     queue = sorted((position[name], name) for name in behind)
-    found: list[CommitShape] = []
+    found: list[Commit] = []
     while not all(behind[name] for _, name in queue):
         commit = commits[heapq.heappop(queue)[1]]
         if not behind[commit.id]:
@@ -232,15 +247,26 @@ def _walk(
     return found if base == tip or any(base in commit.parents for commit in found) else None
 
 
+def _judged(landing: Landing) -> tuple[str, str]:
+    """Return what a statement is about. Several statements may be about the same."""
+    return landing.base, landing.tree
+
+
+def _title(commit: Commit) -> str:
+    return os.fsencode(commit.subject).decode(errors="replace")
+
+
 def _status(landing: Landing) -> AuditStatus:
+    """Return the best mark that a statement can give, if it is believed."""
     if landing.forced or landing.bypassed:
         return AuditStatus.FORCED
     reviewed = landing.verdict == "pass" or (landing.no_reviewer and landing.verdict == "none")
-    if not reviewed or not all(
-        check.passed or check.name in landing.waived for check in landing.checks
-    ):
+    checked = all(check.passed or check.name in landing.waived for check in landing.checks)
+    if not reviewed or not checked:
         return AuditStatus.UNGOVERNED
-    return AuditStatus.WAIVED if landing.waived else AuditStatus.GOVERNED
+    if landing.waived:
+        return AuditStatus.WAIVED
+    return AuditStatus.GOVERNED
 
 
 def _detail(landing: Landing, newer: bool) -> str:

@@ -1,175 +1,145 @@
 """Knowing a change again after a forge has merged, squashed or rebased it."""
 
-import hashlib
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 
 from msgspec import Struct
 
 from gatepost.core.digest import digest
 from gatepost.core.goals.goal import LandingOutcome
-from gatepost.git import PLAIN_DIFF, Git
+from gatepost.git import Git
 from gatepost.git.blobs import is_large
-from gatepost.git.changes import Change, compare_each, excluding
+from gatepost.git.changes import Change, compare_each
+from gatepost.git.commits import Commit, list_commits
+from gatepost.git.patches import patch_digests
 
 _BATCH = 250
-_POSITIONS = (b"@@ ", b"index ")
-_HUGE = 16 * 1024 * 1024
+_HUGE = 16 * 1024 * 1024  # signed statements depend on it
+
+History = dict[str, Commit]  # children before their parents
+Span = tuple[str, str]  # a base, and a commit that descends from it
 
 
-class CommitShape(Struct, frozen=True):
-    id: str
-    tree: str
-    parents: tuple[str, ...]
-    title: str
+class Fingerprint(Struct, frozen=True, omit_defaults=True, rename="camel"):
+    """What stays the same when a forge rewrites a candidate. It is part of a signed statement."""
 
-
-class Fingerprint(Struct, frozen=True):
     trees: tuple[str, ...]  # of the candidate's commits along their first parents, the newest first
     change: str  # a digest of the lines that it adds and removes, whatever their line numbers
+    # A huge file counts by its ids, since git would load it to find its lines. In a statement
+    # without this field, as 0.2.0 signed them, the lines of every file count.
+    huge_files_by_id: bool = False
 
 
 class Merged(Struct, frozen=True):
-    fate: LandingOutcome
+    """What became of a judged commit."""
+
+    outcome: LandingOutcome
     commit: str = ""  # where the change arrived on the target
 
 
-History = dict[str, CommitShape]  # children before their parents
+class Reappearance(Struct, frozen=True):
+    """A wanted change, found in the commits from `onto` to `commit`."""
+
+    change: str
+    commit: Commit
+    onto: str
 
 
 def history(git: Git, *revisions: str) -> History:
-    shape = ("--topo-order", "--no-commit-header", "--encoding=UTF-8", "--format=%H %T %P%x00%s")
-    commits = {}
-    for line in (
-        git.run("rev-list", *shape, *revisions, "--")
-        .stdout.decode(errors="replace")
-        .split("\n")[:-1]
-    ):
-        names, _, title = line.partition("\0")
-        name, tree, *parents = names.split()
-        commits[name] = CommitShape(name, tree, tuple(parents), title)
-    return commits
+    return {commit.id: commit for commit in list_commits(git, "--topo-order", *revisions)}
 
 
-def first_parents(commits: History, tip: str) -> Iterator[CommitShape]:
-    while commit := commits.get(tip):
+def first_parents(commits: History, tip: str) -> Iterator[Commit]:
+    """Yield the tip and its first parents, as far as `commits` has them."""
+    while tip in commits:
+        commit = commits[tip]
         yield commit
-        tip = commit.parents[0] if commit.parents else ""
+        if not commit.parents:
+            return
+        tip = commit.parents[0]
 
 
-def likeness(git: Git, base: str, commit: str) -> Fingerprint:
-    trees = tuple(it.tree for it in first_parents(history(git, f"{base}..{commit}"), commit))
-    return Fingerprint(trees, _digests(git, [(base, commit)])[0])
+def fingerprint_of(git: Git, base: str, commit: str) -> Fingerprint:
+    commits = first_parents(history(git, f"{base}..{commit}"), commit)
+    trees = tuple(ancestor.tree for ancestor in commits)
+    (change,) = _digests(git, [(base, commit)])
+    return Fingerprint(trees, change, huge_files_by_id=True)
 
 
 def find_merged(
     git: Git, tip: str, base: str, commit: str, known: Fingerprint | None = None
 ) -> Merged:
-    """What became of a judged commit. It is exact only if the target once stood at its tree, on its base."""
+    """Find a judged commit on the target. It is exact if the target had its tree, on its base."""
     commits = history(git, f"{base}..{tip}")
-    spine = list(first_parents(commits, tip))[::-1]
-    if not spine:
+    mainline = list(first_parents(commits, tip))[::-1]
+    if not mainline:
         return Merged(LandingOutcome.OPEN)
-    known = known or likeness(git, base, commit)
-    for it in spine:
-        if it.id == commit or (
-            it.tree in known.trees[:1] and is_copy(commits, it, base, commit, known.trees)
-        ):
-            return Merged(LandingOutcome.EXACT, it.id)
-    for _, it, _ in reappearances(git, commits, spine, [known]):
-        return Merged(LandingOutcome.NEWER_BASE, it.id)
+    known = known or fingerprint_of(git, base, commit)
+    for landed in mainline:
+        if landed.id == commit:
+            return Merged(LandingOutcome.EXACT, landed.id)
+        if landed.tree in known.trees[:1] and is_copy(commits, landed, base, commit, known.trees):
+            return Merged(LandingOutcome.EXACT, landed.id)
+    for found in reappearances(git, commits, mainline, [known]):
+        return Merged(LandingOutcome.NEWER_BASE, found.commit.id)
     if commit in commits:  # merged, with conflicts resolved on the way
-        return Merged(
-            LandingOutcome.NEWER_BASE, next(it.id for it in spine if git.is_ancestor(commit, it.id))
-        )
+        merge = next(landed for landed in mainline if git.is_ancestor(commit, landed.id))
+        return Merged(LandingOutcome.NEWER_BASE, merge.id)
     return Merged(LandingOutcome.OPEN)
 
 
-def is_copy(
-    commits: History, commit: CommitShape, base: str, judged: str, trees: Sequence[str]
-) -> bool:
-    """Whether a commit with the judged tree is the judged one squashed, merged or rebased on the same base."""
-    if commit.parents in ((base,), (base, judged)):
+def is_copy(commits: History, commit: Commit, base: str, judged: str, trees: Sequence[str]) -> bool:
+    """Return whether a commit with the judged tree is the judged one, rewritten on the same base."""
+    squashed_or_merged = commit.parents in ((base,), (base, judged))
+    if squashed_or_merged:
         return True
-    run = [it for _, it in zip(trees, first_parents(commits, commit.id), strict=False)]
-    linear = all(len(it.parents) == 1 for it in run)
-    return (
-        bool(run)
-        and linear
-        and run[-1].parents == (base,)
-        and [it.tree for it in run] == list(trees)
-    )
+    rebased = list(islice(first_parents(commits, commit.id), len(trees)))
+    if not rebased or any(len(copy.parents) != 1 for copy in rebased):
+        return False
+    return rebased[-1].parents == (base,) and [copy.tree for copy in rebased] == list(trees)
 
 
 def reappearances(
-    git: Git, commits: History, among: Iterable[CommitShape], wanted: Iterable[Fingerprint]
-) -> Iterator[tuple[str, CommitShape, str]]:
-    """Each wanted change that ends at one of the commits, with the commit that it was put on."""
-    changes = {(it.change, length) for it in wanted for length in (1, len(it.trees))}
+    git: Git, commits: History, among: Iterable[Commit], wanted: Collection[Fingerprint]
+) -> Iterator[Reappearance]:
+    """Yield each wanted change that ends at one of the commits, as one commit or as all its own."""
+    changes = {(known.change, length) for known in wanted for length in (1, len(known.trees))}
     lengths = {length for _, length in changes}
-    spans = [
-        (commit, length, first.parents[0])
-        for commit in among
-        for length, first in zip(
-            range(1, max(lengths, default=0) + 1), first_parents(commits, commit.id), strict=False
-        )
-        if length in lengths and first.parents
-    ]
-    for start in range(0, len(spans), _BATCH):
-        batch = spans[start : start + _BATCH]
-        digests = _digests(git, [(onto, commit.id) for commit, _, onto in batch])
-        for (commit, length, onto), change in zip(batch, digests, strict=True):
-            if (change, length) in changes:
-                yield change, commit, onto
+    runs = []
+    for commit in among:
+        ancestors = islice(first_parents(commits, commit.id), max(lengths, default=0))
+        for length, first in enumerate(ancestors, start=1):
+            if length in lengths and first.parents:
+                runs.append((commit, length, first.parents[0]))
+
+    ways = {known.huge_files_by_id for known in wanted}
+    for start in range(0, len(runs), _BATCH):
+        batch = runs[start : start + _BATCH]
+        spans = [(onto, commit.id) for commit, _, onto in batch]
+        digests = [_digests(git, spans, huge_files_by_id=way) for way in ways]
+        for (commit, length, onto), *of_run in zip(batch, *digests, strict=True):
+            for change in dict.fromkeys(of_run):
+                if (change, length) in changes:
+                    yield Reappearance(change, commit, onto)
 
 
-def _digests(git: Git, spans: Sequence[tuple[str, str]]) -> list[str]:
-    """Digest the lines that each span adds and removes. A huge file counts by its ids, since git would load it."""
+def _digests(git: Git, spans: Sequence[Span], *, huge_files_by_id: bool = True) -> list[str]:
+    """Return for each span the digest that `Fingerprint.change` would hold."""
+    if not huge_files_by_id:
+        return patch_digests(git, spans)
     with git.objects:
-        huge = [
-            [
-                change
-                for change in changes
-                if any(is_large(git, blob, _HUGE) for blob in change.blobs)
-            ]
-            for changes in compare_each(git, spans)
-        ]
-    ordinary = iter(
-        _line_digests(git, [span for span, changes in zip(spans, huge, strict=True) if not changes])
-    )
-    return [
-        _digest_apart(git, span, changes) if changes else next(ordinary)
-        for span, changes in zip(spans, huge, strict=True)
-    ]
+        huge = {
+            span: [change for change in changes if _is_huge(git, change)]
+            for span, changes in zip(spans, compare_each(git, spans), strict=True)
+        }
+    ordinary = [span for span in spans if not huge[span]]
+    digests = dict(zip(ordinary, patch_digests(git, ordinary), strict=True))
+    for span, changes in huge.items():
+        if changes:
+            of_the_rest = patch_digests(git, [span], [change.path for change in changes])
+            digests[span] = digest([of_the_rest, changes])
+    return [digests[span] for span in spans]
 
 
-def _digest_apart(git: Git, span: tuple[str, str], huge: list[Change]) -> str:
-    rest = _line_digests(git, [span], [change.path for change in huge])
-    return digest([rest, huge])
-
-
-def _line_digests(
-    git: Git, spans: Sequence[tuple[str, str]], left_out: Sequence[str] = ()
-) -> list[str]:
-    # diff-tree copies a line that names no object to its output, which parts the patches.
-    mark = f"-{os.urandom(16).hex()}\n".encode()
-    request = b"".join(f"{new} {old}\n".encode() + mark for old, new in spans)
-    shape = (
-        "--no-commit-id",
-        "--patch",
-        "--text",
-        "-U0",
-        "--no-renames",
-        "--ignore-submodules=none",
-        *PLAIN_DIFF,
-    )
-    digests = []
-    lines = hashlib.sha256()
-    with git.reading("diff-tree", "--stdin", *shape, *excluding(left_out), stdin=request) as output:
-        for line in output:
-            if line == mark:
-                digests.append(lines.hexdigest())
-                lines = hashlib.sha256()
-            elif not line.startswith(_POSITIONS):
-                lines.update(line)
-    return digests
+def _is_huge(git: Git, change: Change) -> bool:
+    return any(is_large(git, blob, _HUGE) for blob in change.blobs)

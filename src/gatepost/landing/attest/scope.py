@@ -10,11 +10,12 @@ from gatepost.project.clone import Clone
 
 
 class AuditScope(Struct, frozen=True):
+    """A range of commits, as `git rev-list` takes it."""
+
     tips: tuple[str, ...]
     stops: tuple[str, ...]  # each with its leading ^
-    start: str = (
-        ""  # the commit that brought the policy or the first keys, where no range was given
-    )
+    # the commit that brought the policy or the first keys, where no range was given
+    start: str = ""
 
 
 def require_whole_history(git: Git) -> None:
@@ -24,18 +25,20 @@ def require_whole_history(git: Git) -> None:
 
 
 def target_tip(clone: Clone, target: str, remote: str) -> str:
-    """The remote's branch, unless this clone lands on its own."""
+    """Return the tip of the remote's branch, unless this clone lands on its own."""
     refs = [f"refs/remotes/{remote}/{target}", f"refs/heads/{target}"]
     if clone.initialised and not clone.policy.land.remote:
         refs.reverse()
-    if tip := next(filter(None, map(clone.git.resolve, refs)), None):
-        return tip
-    raise GatepostError(
-        "no-target", f"There is no branch {target}", "gatepost audit --target BRANCH", Exit.USAGE
-    )
+    for ref in refs:
+        tip = clone.git.resolve(ref)
+        if tip:
+            return tip
+    message = f"There is no branch {target}"
+    raise GatepostError("no-target", message, "gatepost audit --target BRANCH", Exit.USAGE)
 
 
 def given(git: Git, revisions: str) -> AuditScope:
+    """Return the scope for a range that the user wrote."""
     done = git.attempt("rev-parse", "--revs-only", revisions, "--")
     names = [] if done.code or revisions.startswith("-") else done.text.split()
     tips = [git.resolve(name) for name in names if name[0] != "^"]
@@ -46,9 +49,13 @@ def given(git: Git, revisions: str) -> AuditScope:
 
 
 def since_the_policy(git: Git, target: str, tip: str) -> AuditScope:
-    """It starts after the oldest addition, so that removing the files and adding them again hides nothing."""
-    walk = ("rev-list", "--first-parent", "--reverse", tip, "--")
-    policy, keys = (git.text(*walk, path).partition("\n")[0] for path in (POLICY_FILE, KEYS_FILE))
+    """Return the scope from where the target first had a policy or keys.
+
+    It starts at the oldest addition, so that removing the files and adding them again hides
+    nothing.
+    """
+    policy = _first_to_have(git, tip, POLICY_FILE)
+    keys = _first_to_have(git, tip, KEYS_FILE)
     if not (policy or keys):
         message = (
             f"{target} has no {POLICY_FILE} and no {KEYS_FILE}, so there is nothing to audit "
@@ -60,5 +67,13 @@ def since_the_policy(git: Git, target: str, tip: str) -> AuditScope:
         )
         raise GatepostError("no-policy", message, way, Exit.USAGE)
     # The first keys may follow at once. Any later, and starting after them would hide what came between.
-    start = keys if not policy or (keys and git.resolve(f"{keys}^") == policy) else policy
+    start = policy or keys
+    if policy and keys and git.resolve(f"{keys}^") == policy:
+        start = keys
     return AuditScope((tip,), (f"^{start}",), start)
+
+
+def _first_to_have(git: Git, tip: str, path: str) -> str:
+    """Return the oldest commit along the first parents that touches a path, or an empty string."""
+    commits = git.run("rev-list", "--first-parent", tip, "--", path).lines
+    return commits[-1] if commits else ""

@@ -12,6 +12,8 @@ ObjectName = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40}(?:[0-9a-f]{24})?\Z")]
 
 
 class AttestedCheck(Struct, frozen=True):
+    """A check's result, with a digest in place of its command."""
+
     name: str
     definition: str
     passed: bool
@@ -22,6 +24,8 @@ class AttestedCheck(Struct, frozen=True):
 
 
 class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
+    """The statement's predicate: what was judged, under which policy, and with what result."""
+
     target: str
     base: ObjectName
     commit: ObjectName
@@ -42,11 +46,15 @@ class Landing(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 class Subject(Struct, frozen=True):
+    """The commit that a statement is about, in in-toto's terms."""
+
     name: str
     digest: dict[str, str]
 
 
 class Statement(Struct, frozen=True, rename="camel"):
+    """An in-toto statement, version 1."""
+
     type: Literal["https://in-toto.io/Statement/v1"] = field(name="_type")
     subject: tuple[Subject, ...]
     predicate_type: Literal["urn:gatepost:landing:v1"]

@@ -6,7 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.core.error import GatepostError
-from gatepost.git import Completed, Git
+from gatepost.git import Completed, Git, batch
+from gatepost.git.refs import refs
+from gatepost.git.remote import advertised_refs
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, PublicKey, listed_keys
 from gatepost.landing.attest.signing import STATEMENTS
@@ -32,35 +34,37 @@ class UnverifiedStatement(Struct, frozen=True):
 
 
 def local_statements(git: Git) -> set[str]:
-    return set(git.text("for-each-ref", "--format=%(objectname)", STATEMENTS).split())
+    """Return the blobs of the statements that this clone has refs for."""
+    return set(refs(git, STATEMENTS).values())
 
 
 def fetch(git: Git, remote: str, target: str) -> set[str]:
-    """Bring the remote's target and statements here. Writing a ref for each would take longer than the audit."""
-    listing = _reached(
-        git.attempt("ls-remote", "--", remote, f"{STATEMENTS}*", f"refs/heads/{target}"), remote
-    )
-    refs = {name: blob for blob, name in (line.split("\t") for line in listing.split("\n") if line)}
-    blobs = {blob for name, blob in refs.items() if name.startswith(STATEMENTS)}
+    """Bring the remote's target and statements here, and return the statements' blobs.
+
+    They get no refs, since writing one for each would take longer than the audit.
+    """
+    branch = f"refs/heads/{target}"
+    listing = git.attempt("ls-remote", "--", remote, f"{STATEMENTS}*", branch)
+    _require_success(listing, remote)
+    advertised = advertised_refs(listing)
+    blobs = {blob for name, blob in advertised.items() if name.startswith(STATEMENTS)}
     wanted = sorted(blobs - _small_blobs(git, blobs).keys())
-    if f"refs/heads/{target}" in refs:
-        wanted.append(f"+refs/heads/{target}:refs/remotes/{remote}/{target}")
+    if branch in advertised:
+        wanted.append(f"+{branch}:refs/remotes/{remote}/{target}")
     if wanted:
-        _reached(
-            git.attempt(*_FETCH, "--stdin", "--", remote, stdin="\n".join(wanted).encode()), remote
-        )
+        request = "\n".join(wanted).encode()
+        _require_success(git.attempt(*_FETCH, "--stdin", "--", remote, stdin=request), remote)
     return blobs
 
 
-def _reached(done: Completed, remote: str) -> str:
+def _require_success(done: Completed, remote: str) -> None:
     if done.code:
         message = f"The statements cannot be fetched from {remote}: {secrets.redact(done.stderr)}"
         raise GatepostError("fetch-failed", message, "gatepost audit --offline")
-    return done.text
 
 
 def claims(git: Git, blobs: Collection[str]) -> list[UnverifiedStatement]:
-    """Those of the objects that are statements."""
+    """Return those of the objects that are well-formed statements."""
     found = []
     for _, content in _contents(git, sorted(_small_blobs(git, blobs))):
         try:
@@ -75,30 +79,22 @@ def claims(git: Git, blobs: Collection[str]) -> list[UnverifiedStatement]:
 
 
 def keys_at(git: Git, commits: Iterable[str]) -> dict[str, dict[str, PublicKey]]:
-    """The listed keys, for each of the commits that has a list."""
+    """Return the listed keys, for each of the commits that has a list."""
     files = _small_blobs(git, [f"{commit}:{KEYS_FILE}" for commit in commits])
     lists = {blob: listed_keys(content) for blob, content in _contents(git, set(files.values()))}
     return {name.partition(":")[0]: lists[blob] for name, blob in files.items()}
 
 
 def _small_blobs(git: Git, names: Collection[str]) -> dict[str, str]:
-    answers = (line.split() for line in _ask(git, "--batch-check", names).decode().splitlines())
-    pairs = zip(names, answers, strict=True)
-    return {name: it[0] for name, it in pairs if it[1] == "blob" and int(it[2]) <= MAX_BYTES}
+    """Return the id of each name that stands for a blob of at most MAX_BYTES."""
+    return {
+        name: found.id
+        for name, found in batch.describe(git, names).items()
+        if found.kind == "blob" and found.size <= MAX_BYTES
+    }
 
 
 def _contents(git: Git, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
-    output = _ask(git, "--batch", blobs)
-    end = 0
-    for blob in blobs:
-        start = output.index(b"\n", end) + 1
-        end = start + int(output[end:start].split()[2]) + 1
-        yield blob, output[start : end - 1]
-
-
-def _ask(git: Git, mode: str, names: Collection[str]) -> bytes:
-    return (
-        git.run("cat-file", mode, "--buffer", stdin="\n".join(names).encode()).stdout
-        if names
-        else b""
-    )
+    names = list(blobs)
+    for blob, content in zip(names, batch.contents(git, names), strict=True):
+        yield blob, content or b""

@@ -130,8 +130,7 @@ class _Writing:
                 context.fleet.obtain(context, earlier.commit) and git.is_ancestor(earlier.base, tip)
             ):
                 continue
-            _, conflicts = merge(context, tip, earlier.commit)
-            if not conflicts:
+            if not merge(context, tip, earlier.commit).has_conflicts:
                 return earlier
             self.facts["earlier_diff"] = analyse_diff(
                 git, context.policy, earlier.base, earlier.commit

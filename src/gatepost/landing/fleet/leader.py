@@ -30,7 +30,7 @@ class Leader:
         try:
             train = Train(context, tasks)
             while self._stays(lease, train, stop):
-                hurry = train.advance(boarding=True)
+                hurry = train.advance(admitting=True)
                 if not tasks.collect(0 if hurry else POLL) and not hurry:
                     train.follow()
         finally:

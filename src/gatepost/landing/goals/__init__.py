@@ -1,1 +1,11 @@
-"""The life of a goal: taking it in, its state machine, the controls, errors and cleaning up."""
+"""The life of a goal.
+
+steps.py                   the state machine
+intake.py, submission.py   taking in a request, or a branch
+controls.py                what an operator can do to a goal
+errors.py, crashes.py      how a goal fails, and fails alone
+verdicts.py                which recorded verdict counts
+status.py, history_text.py where a goal is and what happened to it, in words
+pins.py, withheld.py       keeping a goal's commits
+clearing.py, leftovers.py  removing what a goal no longer needs
+"""

@@ -13,7 +13,7 @@ from gatepost.landing.context import LandingContext, retry_command
 
 @contextmanager
 def refilling(context: LandingContext, goal: Goal, checkout: Checkout) -> Iterator[None]:
-    """For a block that resets the checkout."""
+    """Save the checkout's changes, for a block that resets it."""
     _save(context, goal, checkout)
     with Inventory(checkout).generating():
         yield

@@ -15,18 +15,23 @@ from gatepost.ledger.clone.goals import Goals
 def redirect(
     goals: Goals, goal: Goal, step: Step | None, notes: str, who: str, via: Delivery | None = None
 ) -> Goal:
-    """Move a goal, or with no step retry it. A move sets its verdicts aside; a retry only one that said no."""
+    """Move a goal, or with no step retry it.
+
+    A move sets the goal's verdicts aside. A retry does so only after a verdict that said no.
+    """
     with goals.transaction():
         goal = goals.current(goal)
-        moved = steps.move(goal, step, notes) if step else steps.retry(goal, notes)
-        if step or (goal.failure and goal.failure.problem.code == "review-failed"):
+        if step:
+            moved = steps.move(goal, step, notes)
+            why = f"moved by {who}"
+        else:
+            moved = steps.retry(goal, notes)
+            why = f"retried by {who}"
+        was_rejected = goal.failure and goal.failure.problem.code == ErrorCode.REVIEW_FAILED
+        if step or was_rejected:
             moved = replace(moved, fresh_after=goals.last_sequence())
-        why = f"{'moved' if step else 'retried'} by {who}"
-        return goals.change(
-            goal,
-            lambda _: replace(moved, delivery=via or goal.delivery),
-            Entered(moved.step, why, notes),
-        )
+        moved = replace(moved, delivery=via or goal.delivery)
+        return goals.change(goal, lambda _: moved, Entered(moved.step, why, notes))
 
 
 def transfer(goals: Goals, goal: Goal, node: str) -> Goal:
@@ -44,6 +49,7 @@ def start_round(goals: Goals, goal: Goal, request: str) -> Goal:
 
 
 def give_verdict(goals: Goals, goal: Goal, verdict: Verdict, commit: str | None) -> Goal:
+    """Record a person's verdict. `commit` is the candidate that the person saw, if named."""
     with goals.transaction():
         goal = goals.current(goal)
         candidate = goal.candidate
@@ -75,6 +81,7 @@ def approve(goals: Goals, goal: Goal) -> Goal:
 
 
 def waive(goals: Goals, goal: Goal, check: str, reason: str) -> Goal:
+    """Let the present candidate through without a check that failed on it."""
     candidate = goal.candidate
     ran = (entry.fact for entry in goals.history(goal.number) if isinstance(entry.fact, Checked))
     failed = {
@@ -99,6 +106,7 @@ def waive(goals: Goals, goal: Goal, check: str, reason: str) -> Goal:
 
 
 def force_integration(goals: Goals, goal: Goal, commit: str, reason: str) -> Goal:
+    """Have one of the goal's commits published, whatever its checks and review said."""
     built = [
         entry.fact.candidate
         for entry in goals.history(goal.number)
@@ -125,4 +133,5 @@ def force_done(goals: Goals, goal: Goal, reason: str) -> Goal:
 
 
 def _names(prefix: str, candidate: Candidate) -> bool:
+    """Return whether a prefix of at least seven characters names the candidate's commit."""
     return len(prefix) >= 7 and candidate.commit.startswith(prefix.lower())

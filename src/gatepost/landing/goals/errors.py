@@ -22,6 +22,8 @@ OUTPUT_KEPT = 8000
 
 
 class Remedy(Struct, frozen=True):
+    """What the error handler answers."""
+
     action: Literal["retry", "move", "cancel", "fail"]
     step: Step | None = None
     notes: str = ""
@@ -30,55 +32,58 @@ class Remedy(Struct, frozen=True):
 def fail(
     context: LandingContext, goal: Goal, error: GatepostError, tip: str, output: str = ""
 ) -> None:
+    """Record a goal's error, and leave it to the error handler or else fail the goal."""
     if isinstance(error, Outage) and context.fleet.spread:
-        raise error
-    handler = context.policy.on_error
+        raise error  # a fleet waits it out
     problem = error.problem
     if isinstance(error, AgentFailed):
         output = error.output
-    elif refusal := explain(
-        context.checkouts.sandbox.mechanism,
-        output + problem.message,
-        context.clone.git.env.get("PATH"),
-    ):
-        problem = Problem(
-            problem.code, f"{problem.message}\n{refusal.message}", retry_command(goal)
-        )
-    # An error from below the gate knows how to look into its cause, but not how the goal goes on.
-    if "gatepost goal" not in problem.next and "gatepost land" not in problem.next:
-        problem = Problem(
-            problem.code, f"{problem.message}\nTo look into it: {problem.next}", retry_command(goal)
-        )
+    else:
+        problem = _with_confinement_advice(context, goal, problem, output)
+    problem = _with_command_for_goal(goal, problem)
+
+    handler = context.policy.on_error
     handled = bool(handler.command or handler.role) and goal.errors_handled < handler.limit
-    failure = Failure(
-        problem,
-        goal.step,
-        tip,
-        output[-OUTPUT_KEPT:],
-        time.time() + handler.deadline if handled else 0,
-    )
+    deadline = time.time() + handler.deadline if handled else 0
+    failure = Failure(problem, goal.step, tip, output[-OUTPUT_KEPT:], deadline)
+
+    def failing(current: Goal) -> Goal:
+        return replace(current, failure=failure, node="", assigned="")
+
     with context.goals.transaction():
-        goal = context.goals.change(
-            goal,
-            lambda current: replace(current, failure=failure, node="", assigned=""),
-            Erred(failure),
-        )
+        goal = context.goals.change(goal, failing, Erred(failure))
         if not handled:
             _give_up(context, goal)
 
 
+def _with_confinement_advice(
+    context: LandingContext, goal: Goal, problem: Problem, output: str
+) -> Problem:
+    """Add what the sandbox refused, if the output shows that it did."""
+    mechanism = context.checkouts.sandbox.mechanism
+    refusal = explain(mechanism, output + problem.message, context.clone.git.env.get("PATH"))
+    if not refusal:
+        return problem
+    return Problem(problem.code, f"{problem.message}\n{refusal.message}", retry_command(goal))
+
+
+def _with_command_for_goal(goal: Goal, problem: Problem) -> Problem:
+    """Make the next command one that takes the goal on. An error from git, say, knows of no goal."""
+    if "gatepost goal" in problem.next or "gatepost land" in problem.next:
+        return problem
+    message = f"{problem.message}\nTo look into it: {problem.next}"
+    return Problem(problem.code, message, retry_command(goal))
+
+
 def _give_up(context: LandingContext, goal: Goal, *why: Noted) -> None:
-    failed = Entered(Step.FAILED)
-    context.goals.change(
-        goal,
-        lambda current: replace(steps.enter(current, Step.FAILED), failure=current.failure),
-        *why,
-        failed,
-    )
+    def failed(current: Goal) -> Goal:
+        return replace(steps.enter(current, Step.FAILED), failure=current.failure)
+
+    context.goals.change(goal, failed, *why, Entered(Step.FAILED))
 
 
 def handle(context: LandingContext, goal: Goal, stop: Stop) -> None:
-    """The gate's agents must have the configured handler in the role `handler`."""
+    """Ask the error handler, and do as it says. The context must have it in the role `handler`."""
     try:
         with Attempts(context.clone, goal.number, "handler").making(goal):
             _apply(context, goal, _ask_handler(context, goal, stop))
@@ -131,20 +136,23 @@ def _ask_handler(context: LandingContext, goal: Goal, stop: Stop) -> Remedy:
 
 
 def _apply(context: LandingContext, goal: Goal, remedy: Remedy) -> None:
-    if remedy.action == "fail":
-        _give_up(context, goal)
-        return
-    step = (
-        Step.CANCELLED
-        if remedy.action == "cancel"
-        else remedy.step
-        if remedy.action == "move"
-        else None
-    )
-    if remedy.action == "move" and not (step and steps.is_back(goal, step)):
-        raise GatepostError("wrong-step", "It may only move a goal back.", retry_command(goal))
+    match remedy.action:
+        case "fail":
+            _give_up(context, goal)
+            return
+        case "retry":
+            step = None
+        case "cancel":
+            step = Step.CANCELLED
+        case "move":
+            step = remedy.step
+            if step is None or not steps.is_back(goal, step):
+                message = "It may only move a goal back."
+                raise GatepostError("wrong-step", message, retry_command(goal))
+
+    def counting(current: Goal) -> Goal:
+        return replace(current, errors_handled=current.errors_handled + 1)
+
     with context.goals.transaction():
-        goal = context.goals.change(
-            goal, lambda current: replace(current, errors_handled=current.errors_handled + 1)
-        )
+        goal = context.goals.change(goal, counting)
         redirect(context.goals, goal, step, remedy.notes, "the error handler")

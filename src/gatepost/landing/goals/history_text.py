@@ -25,55 +25,45 @@ from gatepost.core.text import counted, listed, short
 
 
 class HistoryLine(Struct, frozen=True):
+    """A fact in one line, and what there is to unfold beneath it."""
+
     text: str
     detail: str = ""
 
 
 def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
+    """Put a fact into words."""
     match fact:
         case Requested():
             return HistoryLine(f"round {fact.round} was requested", fact.request)
+        case Entered(why=""):
+            return HistoryLine(f"→ {fact.step}", fact.notes)
         case Entered():
-            return HistoryLine(
-                f"→ {fact.step}" + (f" ({fact.why})" if fact.why else ""), fact.notes
-            )
+            return HistoryLine(f"→ {fact.step} ({fact.why})", fact.notes)
         case Reported():
-            return HistoryLine(
-                f"the {fact.role} ({fact.by}) "
-                f"answered{_took(fact.usage.seconds, fact.usage.tokens)}",
-                fact.notes,
-            )
+            took = _took(fact.usage.seconds, fact.usage.tokens)
+            return HistoryLine(f"the {fact.role} ({fact.by}) answered{took}", fact.notes)
         case Built():
-            replacing = f", replacing {short(fact.replaces.commit)}" if fact.replaces else ""
-            built = (
-                f"candidate {short(fact.candidate.commit)} on "
-                f"{short(fact.candidate.base)}{replacing}"
-            )
-            return HistoryLine(built, "\n".join(fact.candidate.rewrites))
+            return _built(fact)
         case Checked():
             return _checked(fact)
-        case Waived():
-            return HistoryLine(
-                f"check {fact.waiver.check} waived for {short(fact.waiver.commit)}",
-                fact.waiver.reason,
-            )
+        case Waived(waiver=waiver):
+            text = f"check {waiver.check} waived for {short(waiver.commit)}"
+            return HistoryLine(text, waiver.reason)
         case Judged():
             took = _took(fact.usage.seconds, fact.usage.tokens)
-            return HistoryLine(
-                f"verdict on {short(fact.commit)}: {fact.verdict.verdict} ({fact.by}){took}",
-                fact.verdict.notes,
-            )
+            text = f"verdict on {short(fact.commit)}: {fact.verdict.verdict} ({fact.by}){took}"
+            return HistoryLine(text, fact.verdict.notes)
         case Decided():
             return _decided(fact)
         case Staged():
-            return HistoryLine(
-                f"statement signed for {short(fact.commit)}, ahead of its publication"
-            )
+            text = f"statement signed for {short(fact.commit)}, ahead of its publication"
+            return HistoryLine(text)
         case Published():
-            return HistoryLine(
-                outcome(fact.result) + (", after the goal had moved on" if fact.late else ""),
-                fact.result.url,
-            )
+            text = outcome(fact.result)
+            if fact.late:
+                text += ", after the goal had moved on"
+            return HistoryLine(text, fact.result.url)
         case Erred():
             return HistoryLine(f"error: {fact.failure.problem.code}", fact.failure.problem.message)
         case Noted():
@@ -85,21 +75,25 @@ def narrate(fact: Fact) -> HistoryLine:  # noqa: C901
 def outcome(result: LandingResult) -> str:
     if result.fate is LandingOutcome.OPEN:
         return f"open on {result.review_branch} as {short(result.commit)}"
-    return (
-        f"{result.fate}"
-        if result.fate is LandingOutcome.PRESENT
-        else f"{result.fate}: {short(result.commit)}"
-    )
+    if result.fate is LandingOutcome.PRESENT:
+        return str(result.fate)
+    return f"{result.fate}: {short(result.commit)}"
 
 
 def how_it_failed(result: CheckResult) -> str:
     if result.ending is not Ending.EXITED:
         return f"timed out after {result.seconds:.0f} s"
-    return (
-        f"exited {result.exit_code}"
-        if result.exit_code
-        else f"changed {listed(result.altered)} while it ran"
-    )
+    if result.exit_code:
+        return f"exited {result.exit_code}"
+    return f"changed {listed(result.altered)} while it ran"
+
+
+def _built(fact: Built) -> HistoryLine:
+    candidate = fact.candidate
+    text = f"candidate {short(candidate.commit)} on {short(candidate.base)}"
+    if fact.replaces:
+        text += f", replacing {short(fact.replaces.commit)}"
+    return HistoryLine(text, "\n".join(candidate.rewrites))
 
 
 def _checked(fact: Checked) -> HistoryLine:
@@ -115,19 +109,20 @@ def _checked(fact: Checked) -> HistoryLine:
 
 
 def _decided(fact: Decided) -> HistoryLine:
-    caveats = {
-        f"bypassing {listed(fact.bypassed)}": fact.bypassed,
-        "with no checks, as the policy allows": fact.unchecked,
-        "with no reviewer, as the policy allows": fact.unreviewed,
-    }
-    parts = (
-        f"decided to publish {short(fact.decision.candidate)}",
-        *(text for text, holds in caveats.items() if holds),
-    )
-    return HistoryLine(", ".join(parts), fact.reason)
+    text = f"decided to publish {short(fact.decision.candidate)}"
+    if fact.bypassed:
+        text += f", bypassing {listed(fact.bypassed)}"
+    if fact.unchecked:
+        text += ", with no checks, as the policy allows"
+    if fact.unreviewed:
+        text += ", with no reviewer, as the policy allows"
+    return HistoryLine(text, fact.reason)
 
 
 def _took(seconds: float, tokens: int) -> str:
-    return (f" in {seconds:.1f} s" if seconds else "") + (
-        f", {counted(tokens, 'token')}" if tokens else ""
-    )
+    text = ""
+    if seconds:
+        text += f" in {seconds:.1f} s"
+    if tokens:
+        text += f", {counted(tokens, 'token')}"
+    return text

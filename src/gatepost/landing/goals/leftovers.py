@@ -14,15 +14,16 @@ _POOLS = ("check", "review", "merge", "push", "trial")
 
 
 def remove_checkouts(context: LandingContext, *, dry_run: bool) -> Iterator[str]:
-    """Those of a pool that nobody is using, and those of goals that have ended."""
+    """Remove the unused checkouts of the pools, and those of ended goals. Yield their paths."""
     clone = context.clone
     for path in sorted((clone.places.checkouts / clone.key).glob("*")):
         owner = path.name.partition("-")[0]
-        if owner not in _POOLS and not _has_ended(
-            context, owner, holds_submodules=(path / ".gitmodules").exists()
-        ):
+        if owner in _POOLS:
+            lock = Lock(clone.lock_file(path.name))
+        elif _has_ended(context, owner, holds_submodules=(path / ".gitmodules").exists()):
+            lock = Lock(clone.lock_file(owner))
+        else:
             continue
-        lock = Lock(clone.lock_file(path.name if owner in _POOLS else owner))
         if lock.acquire(wait=False):
             try:
                 gone = dry_run or _remove(context, owner, context.checkouts.named(path.name))

@@ -9,7 +9,8 @@ from contextlib import suppress
 
 from gatepost.core.goals.goal import Candidate, Goal
 from gatepost.core.goals.history import Built, HistoryEntry
-from gatepost.landing.commits import list_commits
+from gatepost.git.commits import list_commits
+from gatepost.git.refs import refs
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.withheld import withhold
@@ -30,11 +31,9 @@ def pin(context: LandingContext, goal: Goal, candidate: Candidate) -> None:
         withhold(context.clone, goal, candidate.commit, context.target.last_seen())
 
 
-def pinned(context: LandingContext, *conditions: str) -> set[str]:
-    """Return the pinned commits. The conditions are options of `git for-each-ref`."""
-    return set(
-        context.clone.git.text("for-each-ref", "--format=%(objectname)", *conditions, PINS).split()
-    )
+def pinned(context: LandingContext, *options: str) -> set[str]:
+    """Return the pinned commits. Options of `git for-each-ref` narrow them down."""
+    return set(refs(context.clone.git, *options, PINS).values())
 
 
 def unpin(context: LandingContext, commits: set[str]) -> None:
@@ -60,7 +59,7 @@ def owners(goals: list[Goal], history: Iterable[HistoryEntry]) -> dict[str, list
 def unpin_secrets(context: LandingContext) -> None:
     """Take the refs away from commits with secrets, such as those that an earlier release pinned."""
     tip = context.target.last_seen()
-    commits = list_commits(context.clone, f"--glob={PINS}*", "--not", tip)
+    commits = list_commits(context.clone.git, f"--glob={PINS}*", "--not", tip)
     if not commits:
         return
     leaking = {leak.commit for leak in leaks_in(context, tip, commits)}
@@ -76,7 +75,7 @@ def unpin_secrets(context: LandingContext) -> None:
 
 
 def unpin_secrets_once(context: LandingContext) -> None:
-    """Do so at the first landing in a clone after an upgrade."""
+    """Run `unpin_secrets` at the first landing in a clone after an upgrade."""
     if not (context.clone.state / _SCANNED).exists():
         # Begun counts as done, so that a pin which crashes the scan holds up no landing. `gc` tries again.
         with suppress(Exception):

@@ -27,34 +27,46 @@ class GoalStatus(Struct, frozen=True):
     def exit(self) -> Exit:
         if self.step in (Step.FAILED, Step.CANCELLED):
             return Exit.FAILED
-        return Exit.WAITING if self.problem and self.result is None else Exit.DONE
+        if self.problem and self.result is None:
+            return Exit.WAITING
+        return Exit.DONE
 
 
 def status_of(goals: Goals, goal: Goal, notes: tuple[str, ...] = ()) -> GoalStatus:
-    problem = goal.failure.problem if goal.failure else goal.waiting
-    if earlier := unmet(goals, goal):
-        message = (
-            f"{goal.id} comes after {listed(f'{other.id} ({other.step})' for other in earlier)}."
-        )
-        problem = Problem("blocked", message, f"gatepost goal show {earlier[0].id}")
-    commit = goal.candidate.commit if goal.candidate else ""
-    output = goal.failure.output if goal.failure else ""
-    title = headline(goal.request)
     return GoalStatus(
-        goal.id,
-        goal.step,
-        goal.occurrence,
-        title,
-        goal.branch,
-        commit,
-        goal.result,
-        problem,
-        output,
-        notes,
+        id=goal.id,
+        step=goal.step,
+        occurrence=goal.occurrence,
+        title=headline(goal.request),
+        branch=goal.branch,
+        candidate=goal.candidate.commit if goal.candidate else "",
+        result=goal.result,
+        problem=_problem(goals, goal),
+        output=goal.failure.output if goal.failure else "",
+        notes=notes,
     )
 
 
+def _problem(goals: Goals, goal: Goal) -> Problem | None:
+    earlier = unmet(goals, goal)
+    if earlier:
+        names = listed(f"{other.id} ({other.step})" for other in earlier)
+        message = f"{goal.id} comes after {names}."
+        return Problem("blocked", message, f"gatepost goal show {earlier[0].id}")
+    if goal.failure:
+        return goal.failure.problem
+    return goal.waiting
+
+
 def unmet(goals: Goals, goal: Goal) -> list[Goal]:
-    """The goals that this one comes after, and that have not landed yet."""
-    earlier = map(goals.get, goal.after if goal.step is Step.TODO else ())
-    return [other for other in earlier if not steps.satisfies(other)]
+    """Return the goals that this one comes after, and that have not landed yet."""
+    if goal.step is not Step.TODO:
+        return []
+    return [other for other in map(goals.get, goal.after) if not steps.satisfies(other)]
+
+
+def landed_commit(goal: Goal) -> str | None:
+    """Return the commit as which the goal landed, if it has."""
+    if goal.result and steps.has_landed(goal):
+        return goal.result.commit
+    return None

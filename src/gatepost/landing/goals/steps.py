@@ -45,24 +45,26 @@ def enter(goal: Goal, step: Step, *, forced: bool = False) -> Goal:
 
 
 def again(goal: Goal) -> Goal:
-    """The same step, as it stands, in a new occurrence."""
+    """Begin a new occurrence of the same step, and keep all else."""
     return replace(goal, occurrence=goal.occurrence + 1, node="", assigned="")
 
 
 def move(goal: Goal, step: Step, notes: str = "") -> Goal:
-    """Send a goal to a step, or to the earlier one that makes what that step needs. No gate is skipped."""
+    """Send a goal to a step, or to the earlier one that makes what that step needs.
+
+    No gate is skipped.
+    """
     if step is Step.CANCELLED:
         return enter(goal, step)
     if step is Step.GOVERNANCE:
         step = Step.QUALITY
     if step not in _BY_CHOICE:
         ways = "`goal approve`, `goal force-done` and `goal cancel` end a goal"
-        raise GatepostError(
-            "wrong-step",
-            f"A goal cannot be moved to {step}: {ways}.",
-            f"gatepost goal show {goal.id}",
-        )
-    moved = replace(goal, notes=(*goal.notes, notes) if notes else goal.notes, result=None)
+        message = f"A goal cannot be moved to {step}: {ways}."
+        raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
+    moved = replace(goal, result=None)
+    if notes:
+        moved = replace(moved, notes=(*goal.notes, notes))
     if has_landed(goal):
         moved = replace(moved, source=None, candidate=None, branch="", submitted="")
     if step in (Step.TODO, Step.PLAN) and not moved.branch:
@@ -75,6 +77,7 @@ def move(goal: Goal, step: Step, notes: str = "") -> Goal:
 
 
 def retry(goal: Goal, notes: str = "") -> Goal:
+    """Send a failed goal back to the step in which it failed."""
     if goal.failure is None:
         message = f"{goal.id} has not failed: it is in {goal.step}."
         raise GatepostError("wrong-step", message, f"gatepost goal show {goal.id}")
@@ -91,7 +94,11 @@ def new_round(goal: Goal, request: str) -> Goal:
 
 
 def conclude(goal: Goal, result: LandingResult) -> Goal:
-    """After publication, a person looks at what an agent wrote, and at a request that is still open."""
+    """Enter the step that follows publication.
+
+    That is `review` if an agent wrote the change or its request is still open, and otherwise
+    `done`.
+    """
     if result.fate is LandingOutcome.OPEN:
         message = (
             f"{goal.id} passed, and waits on {result.review_branch} to be merged. {result.url}"
@@ -108,11 +115,17 @@ def conclude(goal: Goal, result: LandingResult) -> Goal:
     return replace(entered, result=result, waiting=waiting)
 
 
+def with_late_result(goal: Goal, late: LandingResult) -> Goal:
+    """Give a goal a result that came after it had moved on, so that no retry lands it again."""
+    same_commit = goal.candidate is not None and goal.candidate.commit == late.commit
+    if same_commit and late.fate is LandingOutcome.EXACT:
+        return replace(goal, result=late)
+    return goal
+
+
 def has_landed(goal: Goal) -> bool:
-    return goal.result is not None and goal.result.fate not in (
-        LandingOutcome.OPEN,
-        LandingOutcome.ATTESTED,
-    )
+    unlanded = (LandingOutcome.OPEN, LandingOutcome.ATTESTED)
+    return goal.result is not None and goal.result.fate not in unlanded
 
 
 def satisfies(goal: Goal) -> bool:
@@ -121,9 +134,9 @@ def satisfies(goal: Goal) -> bool:
 
 
 def is_back(goal: Goal, step: Step) -> bool:
-    return step in ORDER and ORDER.index(step) <= ORDER.index(
-        goal.failure.step if goal.failure else goal.step
-    )
+    """Return whether a step comes no later than the one that the goal is in, or failed in."""
+    reached = goal.failure.step if goal.failure else goal.step
+    return step in ORDER and ORDER.index(step) <= ORDER.index(reached)
 
 
 def is_running(goal: Goal) -> bool:

@@ -4,67 +4,54 @@ A push outlives the process that began it, and one that timed out may still be a
 has no outcome is compared with the remote's branches whenever they have been fetched.
 """
 
-import re
-
 from msgspec.structs import replace
 
 from gatepost.core.goals.goal import Delivery, Goal, LandingOutcome, LandingResult, PublishIntent
 from gatepost.core.goals.history import Decided, HistoryEntry, Noted, Published
 from gatepost.core.text import short
+from gatepost.landing.goals import steps
+from gatepost.landing.target import review_branch
 from gatepost.ledger.clone.goals import Goals
 from gatepost.project.clone import Clone
 
 _MOST = 100
 
 
-def review_branch(clone: Clone, goal: Goal, decision: PublishIntent) -> str:
-    return "gatepost/" + re.sub(r"[^\w.-]+", "-", decision.branch or f"{goal.id}-{clone.key[:6]}")
-
-
 def notice_late_arrivals(clone: Clone, goals: Goals, most: int = _MOST) -> None:
-    """Look for the commits of the latest such decisions. Each costs a run of git."""
+    """Look for the commits of the latest intents that have no outcome. Each costs a run of git."""
     for entry in goals.decided_without_result(most):
         assert isinstance(entry.fact, Decided)
-        decision = entry.fact.decision
-        if result := _arrival(clone, goals.get(entry.goal), decision):
-            _correct(goals, entry, decision, result)
+        intent = entry.fact.decision
+        result = _arrival(clone, goals.get(entry.goal), intent)
+        if result:
+            _correct(goals, entry, intent, result)
 
 
-def _arrival(clone: Clone, goal: Goal, decision: PublishIntent) -> LandingResult | None:
-    branches = f"refs/remotes/{decision.remote}/" if decision.remote else "refs/heads/"
-    if decision.delivery is Delivery.PUSH and clone.git.is_ancestor(
-        decision.candidate, branches + decision.target
-    ):
-        return LandingResult(LandingOutcome.EXACT, decision.base, decision.candidate)
-    branch = review_branch(clone, goal, decision)
-    if decision.delivery is Delivery.BRANCH and clone.git.is_ancestor(
-        decision.candidate, branches + branch
-    ):
-        return LandingResult(LandingOutcome.OPEN, decision.base, decision.candidate, branch)
+def _arrival(clone: Clone, goal: Goal, intent: PublishIntent) -> LandingResult | None:
+    """Return the intent's result, if the branches that this clone has fetched show one."""
+    branches = f"refs/remotes/{intent.remote}/" if intent.remote else "refs/heads/"
+    commit = intent.candidate
+    if intent.delivery is Delivery.PUSH and clone.git.is_ancestor(commit, branches + intent.target):
+        return LandingResult(LandingOutcome.EXACT, intent.base, commit)
+    branch = review_branch(clone, goal, intent.branch)
+    if intent.delivery is Delivery.BRANCH and clone.git.is_ancestor(commit, branches + branch):
+        return LandingResult(LandingOutcome.OPEN, intent.base, commit, branch)
     return None
 
 
 def _correct(
-    goals: Goals, decided: HistoryEntry, decision: PublishIntent, result: LandingResult
+    goals: Goals, decided: HistoryEntry, intent: PublishIntent, result: LandingResult
 ) -> None:
     with goals.transaction():
         goal = goals.get(decided.goal)
-        in_hand = goal.decision or (goal.occurrence == decision.occurrence and not goal.failure)
-        if in_hand or _is_recorded(goals, goal, result.commit):
+        still_landing = goal.occurrence == intent.occurrence and not goal.failure
+        if goal.decision or still_landing or _is_recorded(goals, goal, result.commit):
             return
-        deciding = replace(goal, occurrence=decision.occurrence)
-        goals.record(
-            deciding,
-            Noted(f"Correction: the push of {short(result.commit)} did arrive.", notable=True),
-        )
+        deciding = replace(goal, occurrence=intent.occurrence)
+        correction = f"Correction: the push of {short(result.commit)} did arrive."
+        goals.record(deciding, Noted(correction, notable=True))
         goals.record(deciding, Published(result, late=True))
-        goals.change(goal, lambda now: knowing(now, result))
-
-
-def knowing(goal: Goal, late: LandingResult) -> Goal:
-    """Return the goal with a result that came after it had moved on, which keeps a retry from landing it again."""
-    same = goal.candidate is not None and goal.candidate.commit == late.commit
-    return replace(goal, result=late) if same and late.fate is LandingOutcome.EXACT else goal
+        goals.change(goal, lambda current: steps.with_late_result(current, result))
 
 
 def _is_recorded(goals: Goals, goal: Goal, commit: str) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from gatepost.git import Completed
+from gatepost.git.remote import PUSH, pushed_refs
 from gatepost.landing.context import LandingContext
 from gatepost.landing.publish.lfs import upload_objects
 from gatepost.landing.publish.pre_push import Update, ask_hook
@@ -12,6 +14,8 @@ from gatepost.system import secrets
 
 
 class Pushed(Struct, frozen=True):
+    """How a push went, for each ref by its name on the remote."""
+
     complaint: str
     accepted: frozenset[str] = frozenset()
     # by the remote itself, as against a broken connection or a stale lease
@@ -28,11 +32,12 @@ def push(
     before: Callable[[], object],
     note: Callable[[str], object],
 ) -> Pushed:
-    """Push the new ref `statement`, and move the branch in `update` if it is where that expects it.
+    """Push the new ref `statement`, and move the branch in `update` if it is where that expects.
 
-    `before` is called ahead of each step, and may raise to prevent it. `note` gets a passing hook's words.
+    `before` is called ahead of each step, and may raise to prevent it. `note` gets the words of a
+    hook that passes.
     """
-    options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"]
+    options: list[str] = []
     refspecs = [f"{statement}:{statement}"]
     if update:
         answer = ask_hook(context, base, update, before)
@@ -41,19 +46,22 @@ def push(
         before()
         if answer.words:
             note(answer.words)
-        if failure := upload_objects(context.target, update.commit):
+        failure = upload_objects(context.target, update.commit)
+        if failure:
             return Pushed(failure)
         options.append(f"--force-with-lease={update.ref}:{update.expected}")
         refspecs.append(f"{update.commit}:{update.ref}")
     before()
-    done = contact(context.clone.git, "push", *options, "--", context.target.remote, *refspecs)
-    lines = [line.split("\t") for line in done.text.splitlines() if line.count("\t") == 2]
-    outcomes = [(flag, refs.partition(":")[2], summary) for flag, refs, summary in lines]
-    refusals = [f"{ref}: {summary}" for flag, ref, summary in outcomes if flag == "!"]
+    done = contact(context.clone.git, *PUSH, *options, "--", context.target.remote, *refspecs)
+    return _result_of(done)
+
+
+def _result_of(done: Completed) -> Pushed:
+    refs = pushed_refs(done)
+    refusals = [f"{ref.name}: {ref.summary}" for ref in refs if not ref.accepted]
     return Pushed(
-        secrets.redact("\n".join([*refusals, done.stderr]).strip()),
-        frozenset(ref for flag, ref, _ in outcomes if flag != "!"),
-        frozenset(ref for _, ref, summary in outcomes if summary.startswith("[remote rejected]")),
-        broken=done.code > 1
-        or any(summary.startswith("[remote failure]") for _, _, summary in outcomes),
+        complaint=secrets.redact("\n".join([*refusals, done.stderr]).strip()),
+        accepted=frozenset(ref.name for ref in refs if ref.accepted),
+        declined=frozenset(ref.name for ref in refs if ref.rejected_by_remote),
+        broken=done.code > 1 or any(ref.unanswered for ref in refs),
     )

@@ -1,1 +1,12 @@
-"""Scheduling: which goals are worked on now, and in which order their candidates land."""
+"""Scheduling: which goals are worked on now, and in which order their candidates land.
+
+Read `loop.py` first, which explains the train. Then:
+
+    entry.py       one goal on one base, and its way through the checks and the review
+    outcomes.py    what that can come to
+    candidates.py  which commit an entry is judged as
+    evidence.py    what the statement of a landing will say
+    stack.py       the train's rules, as pure functions
+    tasks.py       threads for the slow work
+    scheduler.py   runs the train and the agents' steps in one process
+"""

@@ -1,46 +1,44 @@
 """One goal in the train, on one exact base: its candidate, and what the gates made of it."""
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from gatepost.config import POLICY_FILE
 from gatepost.core.agent import PersonNeeded
-from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
 from gatepost.core.evidence import CheckResult
 from gatepost.core.goals.goal import Candidate, Delivery, Goal, Step
-from gatepost.core.goals.history import Built, Checked, Entered, Fact, Judged
+from gatepost.core.goals.history import Built, Checked, Entered, Judged
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
-from gatepost.landing.attest.statement import AttestedCheck, Landing
-from gatepost.landing.context import LandingContext, RemoteJob, retry_command
+from gatepost.landing.attest.statement import Landing
+from gatepost.landing.context import LandingContext, RemoteJob, remake_command
 from gatepost.landing.goals import steps
 from gatepost.landing.goals.crashes import Attempts, blaming
 from gatepost.landing.goals.pins import pin
 from gatepost.landing.goals.verdicts import PERSON, standing_verdict
 from gatepost.landing.leaks import Leak, leaks_of, refuse_leaks
-from gatepost.landing.publish.integration import delivery_of
+from gatepost.landing.train.candidates import build_key, candidate_for, is_fixed
+from gatepost.landing.train.evidence import Evidence, describe_landing, evidence_when_forced
+from gatepost.landing.train.outcomes import CheckFailed, Outcome, Passed, Rejected
 from gatepost.landing.train.stack import Phase
-from gatepost.landing.verify import run_checks
-from gatepost.landing.verify.build import AlreadyThere, Conflict, anew, build, strategy_of
+from gatepost.landing.verify.build import Conflict
 from gatepost.landing.verify.check_lock import CheckLock
 from gatepost.landing.verify.diff_analysis import DiffAnalysis, analyse_diff
 from gatepost.landing.verify.diff_analysis.init_files import without_init_files
 from gatepost.landing.verify.gitlinks import refuse_stray_gitlinks
 from gatepost.landing.verify.review import CandidateReview, Edited, verdict_needed
-from gatepost.project import checks
-
-
-class Passed(Struct, frozen=True):
-    """Nothing has said no. A person's verdict may still be due."""
-
-    judged: Judged | None
-
-
-Outcome = Passed | Judged | Checked | Edited | Conflict | AlreadyThere | GatepostError
+from gatepost.landing.verify.run_checks import CandidateChecks
 
 
 class TrainEntry:
+    """A goal that is being judged on one base. On another base, it is another entry.
+
+    The train calls `prepare`, `check`, `finish_checks`, `review` and `statement`, in that order,
+    until the entry has an outcome. In a fleet `check` and `review` ask another node, which makes
+    an entry of its own and calls `check_here` or `review_here`.
+    """
+
+    # Both are set by `examine`. An entry that could not be built has neither.
     candidate: Candidate
     analysis: DiffAnalysis
 
@@ -51,35 +49,34 @@ class TrainEntry:
         self.goal = goal  # as last written from here: its occurrence is the fence
         self.base = base
         self.phase = Phase.BUILT
-        self.outcome: Outcome | None = None  # a bare Judged or Checked is one that failed
+        self.outcome: Outcome | None = None
         self.results: list[CheckResult] = []
         self.stop = stop or Stop()
         self.needs_person = False
         self.attempts = train_attempts(context, goal.number)
         self._leaks: list[Leak] = []
-        self._is_suspect = bool(self.attempts.unfinished)
-        self._will_wait = False
+        self._may_crash = bool(self.attempts.unfinished)
+        self._will_wait_for_person = False
+
+    # What the train asks
 
     @property
     def top(self) -> str | None:
-        hopeful = self.outcome is None or isinstance(self.outcome, Passed)
-        lands = (
-            hopeful
-            and not self._will_wait
-            and delivery_of(self.context, self.goal) is Delivery.PUSH
-        )
-        return self.candidate.commit if lands else None
+        """The commit that the next entry is built on. None if this one will not move the target."""
+        if self.outcome is not None and not isinstance(self.outcome, Passed):
+            return None
+        if self._will_wait_for_person or self.context.delivery_of(self.goal) is not Delivery.PUSH:
+            return None
+        return self.candidate.commit
 
     @property
     def is_barrier(self) -> bool:
-        """Nothing is built behind a car that would change the policy, may crash Gatepost, or has no commit yet."""
-        resolving = isinstance(self.outcome, Conflict) and self.phase is Phase.LEAVING
-        return (
-            is_fixed(self.goal)
-            or self._is_suspect
-            or resolving
-            or bool(self.top and self.analysis.gate_changes)
-        )
+        """Whether nothing may be built behind this entry."""
+        being_resolved = isinstance(self.outcome, Conflict) and self.phase is Phase.LEAVING
+        if is_fixed(self.goal) or self._may_crash or being_resolved:
+            return True
+        # Whatever follows a change to the gates is judged under the changed gates.
+        return bool(self.top and self.analysis.gate_changes)
 
     @property
     def publishing(self) -> bool:
@@ -93,171 +90,142 @@ class TrainEntry:
         self.phase = Phase.JUDGED
         self.outcome = outcome
 
-    def board(self) -> None:
+    # The candidate
+
+    def prepare(self) -> None:
+        """Get the candidate ready for its checks, or conclude with the reason why it is not."""
         try:
             with blaming(self.goal):
                 self.attempts.begin(self.goal)
-                built = self._build()
-                if isinstance(built, Candidate):
-                    self._take(built)
-                else:
+                built = candidate_for(self.context, self.goal, self.base)
+                if not isinstance(built, Candidate):
                     self.conclude(built)
+                    return
+                self._record_candidate(built)
+                self.examine(built)
+                self._refuse_what_may_not_land()
+                if self.goal.forced:
+                    self.conclude(Passed(None))
+                else:
+                    self._see_whether_a_person_is_needed()
         except GatepostError as error:
             self.conclude(error)
 
-    def _build(self) -> Candidate | Conflict | AlreadyThere:
+    def _record_candidate(self, candidate: Candidate) -> None:
         context = self.context
         goal = self.goal
-        git = self.context.clone.git
-        if goal.target != context.target.name:
-            message = (
-                f"{goal.id} is for {goal.target}, and the target is now {context.target.name}."
-            )
-            raise GatepostError("inputs-changed", message, f"gatepost goal cancel {goal.id}")
-        if (
-            steps.has_landed(goal)
-            and goal.result
-            and git.is_ancestor(goal.result.commit, self.base)
-        ):
-            return AlreadyThere()
-        if is_fixed(goal):
-            fixed = goal.candidate if goal.forced else goal.source
-            assert fixed
-            if fixed.base != self.base and delivery_of(context, goal) is Delivery.PUSH:
-                message = (
-                    f"{context.target.label} is no longer at {short(fixed.base)}, the base of "
-                    f"{short(fixed.commit)}"
-                )
-                raise GatepostError("race", message, retry_command(goal))
-            context.fleet.obtain(context, fixed.commit)
-            return fixed
-        # The same change on the same base is the same commit, so that its verdict still stands.
-        earlier = context.goals.latest(self._recipe)
-        if (
-            earlier
-            and isinstance(earlier.fact, Built)
-            and context.fleet.obtain(context, earlier.fact.candidate.commit)
-        ):
-            return earlier.fact.candidate
-        if context.fleet.spread and goal.source:
-            context.fleet.obtain(context, goal.source.commit)
-        return build(context, goal, self.base)
-
-    @property
-    def _recipe(self) -> str:
-        return digest(
-            ["build", self.goal.source, self.base, strategy_of(self.goal, self.context.policy)]
-        )
-
-    def _take(self, candidate: Candidate) -> None:
-        context = self.context
-        goal = self.goal
-        if candidate != goal.candidate:
-            if goal.source is None or candidate.commit != goal.source.commit:
-                pin(context, goal, candidate)
-            with context.goals.transaction():
-                self._enter(Step.QUALITY, "the candidate was rebuilt", candidate=candidate)
-                context.goals.record(
-                    self.goal,
-                    Built(candidate, goal.candidate),
-                    None if is_fixed(goal) else self._recipe,
-                )
-        self.examine(candidate)
-        self._leaks = leaks_of(context, candidate)
-        if context.target.remote or not goal.forced:
-            refuse_leaks(context, goal, self._leaks)
-        refuse_stray_gitlinks(context, goal, candidate, self.analysis)
-        if POLICY_FILE in self.analysis.changed:
-            self._require_valid_policy()
-        reviewer = context.policy.binding("reviewer")
-        self.needs_person = not goal.forced and bool(
-            self.analysis.gate_changes or (reviewer and reviewer.person)
-        )
-        self._will_wait = (
-            self.needs_person and not context.attended and not self._verdict_of_person()
-        )
-        if goal.forced:
-            self.conclude(Passed(None))
-
-    def _require_valid_policy(self) -> None:
-        """A policy that cannot be read would stop every later landing, its own repair included."""
-        try:
-            self.context.clone.policy_at(
-                self.candidate.commit, f"in {short(self.candidate.commit)}"
-            )
-        except GatepostError as error:
-            raise GatepostError(
-                "bad-config", error.problem.message, anew(self.goal, "implement")
-            ) from error
+        if candidate == goal.candidate:
+            return
+        if goal.source is None or candidate.commit != goal.source.commit:
+            pin(context, goal, candidate)
+        key = None
+        if not is_fixed(goal):
+            key = build_key(context, goal, self.base)
+        with context.goals.transaction():
+            self._enter(Step.QUALITY, "the candidate was rebuilt", candidate=candidate)
+            context.goals.record(self.goal, Built(candidate, replaces=goal.candidate), key)
 
     def examine(self, candidate: Candidate) -> None:
-        context = self.context
-        analysis = analyse_diff(context.clone.git, context.policy, candidate.base, candidate.commit)
+        """Take the candidate as this entry's, and analyse its diff."""
+        clone = self.context.clone
+        analysis = analyse_diff(clone.git, self.context.policy, candidate.base, candidate.commit)
         gate_changes = without_init_files(
-            context.clone, candidate.base, candidate.commit, analysis.gate_changes
+            clone, candidate.base, candidate.commit, analysis.gate_changes
         )
         self.candidate = candidate
         self.analysis = replace(analysis, gate_changes=gate_changes)
 
-    def _verdict_of_person(self) -> Judged | None:
-        return standing_verdict(self.context.goals, self.goal, self.candidate, PERSON)
+    def _refuse_what_may_not_land(self) -> None:
+        context = self.context
+        goal = self.goal
+        self._leaks = leaks_of(context, self.candidate)
+        # A secret can be forced onto a local target, and never onto a remote.
+        if context.target.remote or not goal.forced:
+            refuse_leaks(context, goal, self._leaks)
+        refuse_stray_gitlinks(context, goal, self.candidate, self.analysis)
+        if POLICY_FILE in self.analysis.changed:
+            self._refuse_unreadable_policy()
 
-    def _enter(self, step: Step, why: str = "", **changes: object) -> None:
-        """Write the changes, in a new occurrence unless the goal is in that step already."""
-        entering = self.goal.step is not step
-        facts: list[Fact] = [Entered(step, why)] if entering else []
-        if entering or changes:
-            self.goal = self.context.goals.change(
-                self.goal,
-                lambda it: replace(steps.enter(it, step) if entering else it, **changes),
-                *facts,
-            )
+    def _refuse_unreadable_policy(self) -> None:
+        """Refuse a policy that cannot be read: it would stop every landing, its repair included."""
+        commit = self.candidate.commit
+        try:
+            self.context.clone.policy_at(commit, f"in {short(commit)}")
+        except GatepostError as error:
+            next_command = remake_command(self.goal, Step.IMPLEMENT)
+            raise GatepostError("bad-config", error.problem.message, next_command) from error
 
-    def quality(self, check_lock: CheckLock) -> run_checks.CandidateChecks:
-        return run_checks.CandidateChecks(
-            self.context, self.goal, self.candidate, check_lock, self.stop
-        )
+    def _see_whether_a_person_is_needed(self) -> None:
+        context = self.context
+        reviewer = context.policy.binding("reviewer")
+        person_reviews = reviewer is not None and reviewer.person
+        self.needs_person = bool(self.analysis.gate_changes or person_reviews)
+        if self.needs_person and not context.attended:
+            given = standing_verdict(context.goals, self.goal, self.candidate, PERSON)
+            self._will_wait_for_person = given is None
+
+    def restart_from(self, source: Candidate, why: str) -> None:
+        """Replace the goal's source commit, and send it back through the checks and the review."""
+        pin(self.context, self.goal, source)
+        self.context.fleet.share(self.context, self.goal, source)
+        self._enter(Step.QUALITY, why, source=source)
+
+    # The checks
 
     def check(self, check_lock: CheckLock) -> list[Checked]:
+        """Run the checks. In a fleet another node does, and `check_here` finds its results."""
         self.context.fleet.delegate(self.context, self.goal, RemoteJob(self.candidate), self.stop)
         return self.check_here(check_lock)
 
     def check_here(self, check_lock: CheckLock) -> list[Checked]:
-        return self.quality(check_lock).run(self.analysis.changed)
+        return self._checks(check_lock).run(self.analysis.changed)
 
-    def checked(self, done: list[Checked]) -> None:
-        self.results = [it.result for it in done]
+    def finish_checks(self, done: list[Checked]) -> None:
+        """Go on to the review, unless a check failed. The one that failed is the last."""
+        self.results = [checked.result for checked in done]
         if done and not done[-1].result.passed:
-            self.conclude(done[-1])
+            self.conclude(CheckFailed(done[-1]))
         else:
             self._enter(Step.GOVERNANCE)
             self.phase = Phase.CHECKED
 
+    def explain_failure(self, failure: CheckFailed, check_lock: CheckLock) -> GatepostError:
+        """Try the failed check on the base, and return the error that says how both went."""
+        return self._checks(check_lock).explain_failure(failure.checked, self.results)
+
+    def _checks(self, check_lock: CheckLock) -> CandidateChecks:
+        return CandidateChecks(self.context, self.goal, self.candidate, check_lock, self.stop)
+
+    # The review
+
     def review(self) -> Outcome:
+        """Get an agent's or a command's verdict. A person is asked only at the train's head."""
         reviewer = self.context.policy.binding("reviewer")
         if reviewer is None or reviewer.person:
             return Passed(None)
-        errand = RemoteJob(self.candidate, review=True, results=tuple(self.results))
-        edited = self.context.fleet.delegate(self.context, self.goal, errand, self.stop)
-        return Edited(edited) if edited else self.review_here()
+        job = RemoteJob(self.candidate, review=True, results=tuple(self.results))
+        edited = self.context.fleet.delegate(self.context, self.goal, job, self.stop)
+        if edited:
+            return Edited(edited)
+        return self.review_here()
 
     def review_here(self) -> Outcome:
         reviewer = self.context.policy.binding("reviewer")
         assert reviewer
         answer = self._review(self.context).by(reviewer)
-        return (
-            Passed(answer)
-            if isinstance(answer, Judged) and answer.verdict.verdict == "pass"
-            else answer
-        )
+        if isinstance(answer, Edited):
+            return answer
+        if answer.verdict.verdict == "pass":
+            return Passed(answer)
+        return Rejected(answer)
 
     def ask_person(self) -> Judged | None:
-        """With nobody there to ask, the goal waits for `goal verdict`."""
+        """Return a person's verdict. With nobody there, make the goal wait for `goal verdict`."""
         try:
             answer = self._review(self.context.with_role("reviewer", PERSON)).by(PERSON)
         except PersonNeeded:
             waiting = verdict_needed(self.context, self.goal, self.candidate, self.analysis)
-            self.context.goals.change(self.goal, lambda it: replace(it, waiting=waiting))
+            self.context.goals.change(self.goal, lambda goal: replace(goal, waiting=waiting))
             return None
         assert isinstance(answer, Judged)
         return answer
@@ -267,75 +235,32 @@ class TrainEntry:
             context, self.goal, self.candidate, self.analysis, self.results, self.stop
         )
 
-    def restart_from(self, source: Candidate, why: str) -> None:
-        """The change itself is now another, and both gates are still before it."""
-        pin(self.context, self.goal, source)
-        self.context.fleet.share(self.context, self.goal, source)
-        self._enter(Step.QUALITY, why, source=source)
+    # The record
 
-    def landing(self, judged: Judged | None, person: Judged | None) -> Landing:
-        """What the signed statement will say."""
-        policy = self.context.policy
-        candidate = self.candidate
+    def statement(self, review: Judged | None, person: Judged | None) -> Landing:
+        """Return what the signed statement will say."""
+        context = self.context
         goal = self.goal
-        reviewer = policy.binding("reviewer")
-        waived = run_checks.waived(goal, candidate)
-        results = self.results
-        bypassed = []
+        evidence = Evidence(self.results, review)
         if goal.forced:
-            due = checks.due(policy, "land", self.analysis.changed)
-            last = {
-                name: run_checks.last_result(self.context, goal, name, candidate.tree)
-                for name in due
-            }
-            results = [result for result in last.values() if result]
-            judged = (
-                standing_verdict(self.context.goals, goal, candidate, reviewer)
-                if reviewer
-                else None
+            evidence = evidence_when_forced(
+                context, goal, self.candidate, self.analysis, self._leaks
             )
-            bypassed = [
-                f"check {name}"
-                for name, it in last.items()
-                if not (it and it.passed) and name not in waived
-            ]
-            bypassed += (
-                ["review"] if reviewer and not (judged and judged.verdict.verdict == "pass") else []
+        return describe_landing(context, goal, self.candidate, self.analysis, evidence, person)
+
+    def _enter(self, step: Step, why: str = "", **changes: object) -> None:
+        """Write the changes, in a new occurrence unless the goal is in that step already."""
+        goals = self.context.goals
+        if self.goal.step is not step:
+            self.goal = goals.change(
+                self.goal,
+                lambda goal: replace(steps.enter(goal, step), **changes),
+                Entered(step, why),
             )
-            bypassed += (
-                ["a person's verdict on a change to the gates"]
-                if self.analysis.gate_changes
-                else []
-            )
-            bypassed += ["the scan for secrets"] if self._leaks else []
-        verdict = judged or person
-        mechanisms = {result.confinement for result in results} | (
-            {judged.confinement} if judged else set()
-        )
-        return Landing(
-            target=goal.target,
-            base=candidate.base,
-            commit=candidate.commit,
-            tree=candidate.tree,
-            policy=digest(policy),
-            checks=tuple(map(AttestedCheck.of, results)),
-            verdict=verdict.verdict.verdict if verdict else "none",
-            reviewer=verdict.by if verdict else "",
-            approver=person.by if person and self.analysis.gate_changes else "",
-            rewrites=candidate.rewrites,
-            waived=tuple(sorted(waived)),
-            bypassed=tuple(bypassed),
-            forced=bool(goal.forced),
-            no_reviewer=reviewer is None,
-            no_checks=self.context.lacks_checks,
-            confinement=mechanisms.pop() if len(mechanisms) == 1 else "none",
-        )
+        elif changes:
+            self.goal = goals.change(self.goal, lambda goal: replace(goal, **changes))
 
 
 def train_attempts(context: LandingContext, number: int) -> Attempts:
+    """Return the marks that count how often Gatepost died with this goal in the train."""
     return Attempts(context.clone, number, "train")
-
-
-def is_fixed(goal: Goal) -> bool:
-    """Whether the goal names its exact commit, so that nothing is built for it and it travels alone."""
-    return bool(goal.forced) or goal.delivery is Delivery.ATTEST

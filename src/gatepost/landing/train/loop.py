@@ -1,4 +1,33 @@
-"""The lease's owner stacks the waiting candidates, overlaps their gates, and publishes them in order."""
+"""The train: several goals are judged at once, and each lands as the very commit that was judged.
+
+Only a commit that passed on its exact base may land, and every landing moves the base. Judging one
+goal at a time would be right, but slow. So the train assumes that each goal will pass, builds the
+next on top of it, and runs their checks and reviews side by side. Only the first entry, the head,
+stands on the target itself, so only the head's outcome is acted on.
+
+An example. The target is at T, and the goals a, b and c wait.
+
+    1. They are built as T-A, T-A-B and T-A-B-C, and their checks start.
+    2. A check fails on B. That does not count yet, since A may be the cause. But b is no longer
+       expected to land, so C is dropped, and c is built again as T-A-C'.
+    3. A passes and is published. Now b is the head, and its failure counts: the check is tried on
+       A too, and b fails with both results.
+    4. C' is the head. Its base is the target, so it is published without being judged again.
+
+Had A failed, B and C' would have been dropped, and b and c judged afresh on T.
+
+The trade-offs:
+
+- A failure wastes the work on all that stands on it. So the window, the number of entries, halves
+  at each failure and grows by one at each landing.
+- Reviews cost money, so one starts only when the checks of all beneath it have passed.
+- Nothing is built behind a change to the gates, which decides how the next goal is judged.
+- A train keeps nothing but what it writes to the ledger. After a crash the next one builds its
+  entries again, and finds the results and verdicts that still stand.
+
+Slow work runs in threads (`tasks.py`). Every method of `Train` runs on the thread that calls
+`advance`, and so needs no lock.
+"""
 
 from collections import Counter
 from collections.abc import Callable
@@ -14,9 +43,8 @@ from gatepost.core.goals.goal import (
     Goal,
     LandingOutcome,
     LandingResult,
-    Step,
 )
-from gatepost.core.goals.history import Checked, Judged, Noted
+from gatepost.core.goals.history import Judged, Noted
 from gatepost.landing.author.conflicts import Resolution
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals import clearing, errors, steps
@@ -26,41 +54,40 @@ from gatepost.landing.publish import integration
 from gatepost.landing.publish.late_pushes import notice_late_arrivals
 from gatepost.landing.target import race
 from gatepost.landing.train import stack
-from gatepost.landing.train.entry import Passed, TrainEntry, is_fixed, train_attempts
+from gatepost.landing.train.candidates import is_fixed
+from gatepost.landing.train.entry import TrainEntry, train_attempts
+from gatepost.landing.train.outcomes import CheckFailed, Passed, Rejected
 from gatepost.landing.train.stack import Phase
 from gatepost.landing.train.tasks import Tasks
 from gatepost.landing.verify.build import AlreadyThere, Conflict
 from gatepost.landing.verify.check_lock import CheckLock
-from gatepost.landing.verify.review import Edited, rejection
+from gatepost.landing.verify.review import Edited, redirection, rejection
 
 T = TypeVar("T")
 MAX_REFRESHES = 3  # for a target that others keep moving
-MAX_REDIRECTS = 3
 
 
 class Train:
-    """It exists while the target's lease is held."""
+    """The entries for one target, the head first. It exists while the target's lease is held."""
 
     def __init__(
         self,
         context: LandingContext,
         tasks: Tasks,
-        may_board: Callable[[int], bool] = lambda number: True,
+        may_admit: Callable[[int], bool] = lambda number: True,
     ) -> None:
-        self.context = context
+        self.context = context  # under the policy of `tip`
         self.tasks = tasks
-        self._may_board = may_board
-        self.cars: list[TrainEntry] = []
+        self.entries: list[TrainEntry] = []
         self.tip = ""
+        self._may_admit = may_admit
         self._check_lock = CheckLock()
-        self._checking = 0  # stopped checks count too, until their processes are gone
+        self._checks_running = 0  # stopped checks count too, until their processes are gone
         self._resolving = False
-        self._cold = True
-        # the cars whose checks began after the last look at the target
-        self._unseen: set[TrainEntry] = set()
-        self._refreshes = Counter[int]()
-        self._unfollowed: Goal | None = None
-        self._look()
+        self._checked_since_look: set[TrainEntry] = set()
+        self._refreshes = Counter[int]()  # by goal
+        self._unfollowed: Goal | None = None  # the last to land, until the local branch has it
+        self._look_at_target()
         self._window = self.context.policy.land.window
         for goal in context.goals.deciding():
             integration.reconcile(self.context, goal, self.tip)
@@ -69,283 +96,305 @@ class Train:
 
     @property
     def idle(self) -> bool:
-        return not self.cars and not self._checking and not self._resolving
+        return not self.entries and not self._checks_running and not self._resolving
 
     @property
     def publishing(self) -> bool:
-        return bool(self.cars) and self.cars[0].publishing
+        return bool(self.entries) and self.entries[0].publishing
 
-    @property
-    def _may_check(self) -> bool:
-        return self._checking < self.context.fleet.checks_at_once(self.context.policy)
-
-    def advance(self, *, boarding: bool) -> bool:
-        """Start whatever can start. Returns whether there may be more to do at once."""
-        before = [(car, car.phase) for car in self.cars]
-        self._restack()
-        if self.cars:
+    def advance(self, *, admitting: bool) -> bool:
+        """Start whatever can start. Return whether there may be more to do at once."""
+        before = self._phases()
+        self._drop_stale_entries()
+        if self.entries:
             with suppress(Stopped):
-                self._serve(self.cars[0])
-        base = self._restack()
-        for car in list(stack.reviewable(self.cars)):
-            car.phase = Phase.REVIEWING
-            self._start(car, car.review, car.conclude)
-        for car in self.cars:
-            if car.phase is Phase.BUILT and self._may_check:
-                car.phase = Phase.CHECKING
-                self._unseen.add(car)
-                self._start_checks(car, partial(car.check, self._check_lock), car.checked)
-                if self._cold:
-                    self._cold = False
-                    self.tasks.start(self.context.warm, lambda _: None)
-        if boarding:
-            self._board(base)
-        return before != [(car, car.phase) for car in self.cars]
+                self._act_on_head(self.entries[0])
+        next_base = self._drop_stale_entries()
+        self._start_reviews()
+        self._start_due_checks()
+        if admitting and self._has_room():
+            self._admit_one(next_base)
+        return self._phases() != before
 
     def halt(self) -> None:
-        for car in self.cars:
-            car.stop.set()
-            car.attempts.end()
+        """Stop the work on every entry."""
+        for entry in self.entries:
+            entry.stop.set()
+            entry.attempts.end()
 
     def follow(self) -> None:
-        """The local branch follows the remote when the train has a moment, not after each push."""
+        """Bring the local branch up to the remote's. That is left for a pause, to save time."""
         goal = self._unfollowed
         self._unfollowed = None
-        if (
-            goal
-            and self.context.target.remote
-            and (obstacle := self.context.target.follow(self.tip))
-        ):
+        if goal is None or not self.context.target.remote:
+            return
+        obstacle = self.context.target.follow(self.tip)
+        if obstacle:
             self.context.goals.record(goal, Noted(obstacle, notable=True))
 
-    def _look(self) -> None:
-        self._stand_on(self.context.target.look())
+    def _phases(self) -> list[tuple[TrainEntry, Phase]]:
+        return [(entry, entry.phase) for entry in self.entries]
 
-    def _stand_on(self, tip: str, *, same_policy: bool = False) -> None:
-        self._unseen.clear()
+    # Keeping each entry on the right base
+
+    def _look_at_target(self) -> None:
+        self._move_to(self.context.target.look())
+
+    def _move_to(self, tip: str, *, same_policy: bool = False) -> None:
+        self._checked_since_look.clear()
         if tip != self.tip and not same_policy:
             self.context = self.context.at(tip)
         self.tip = tip
 
-    def _restack(self) -> str:
-        """Drop the cars whose goal has moved on or whose base will not be there. Returns the base for the next."""
-        for car in list(self.cars):
-            # A publication that is under way runs to its end, and is recorded whatever became of the goal.
-            if not car.publishing and not self.context.goals.is_current(car.goal):
-                self._drop(car)
-        if self.cars and is_fixed(self.cars[0].goal):
+    def _drop_stale_entries(self) -> str:
+        """Drop the entries whose goal has moved on or whose base will not land.
+
+        Return the base for the next entry.
+        """
+        for entry in list(self.entries):
+            # A publication runs to its end, and is recorded whatever became of the goal.
+            if not entry.publishing and not self.context.goals.is_current(entry.goal):
+                self._drop(entry)
+        if not self.entries or is_fixed(self.entries[0].goal):
             return self.tip
-        count, base = stack.sound(self.cars, self.tip)
-        alone = bool(self.cars) and self.cars[0].is_barrier
-        for car in self.cars[min(count, 1) if alone else count :]:
-            self._drop(car)
-        return base
+        kept, next_base = stack.sound(self.entries, self.tip)
+        if self.entries[0].is_barrier:
+            kept = min(kept, 1)
+        for entry in self.entries[kept:]:
+            self._drop(entry)
+        return next_base
 
-    def _drop(self, car: TrainEntry) -> None:
-        car.stop.set()
-        self._unseen.discard(car)
-        if car in self.cars:
-            self.cars.remove(car)
-            car.attempts.end()
+    def _drop(self, entry: TrainEntry) -> None:
+        """Take an entry out. If its goal still waits to land, it is admitted again."""
+        entry.stop.set()
+        self._checked_since_look.discard(entry)
+        if entry in self.entries:
+            self.entries.remove(entry)
+            entry.attempts.end()
 
-    def _board(self, base: str) -> None:
-        """One at a time, so that the first is in its checks while the next is built."""
-        if (
-            len(self.cars) >= self._window
-            or self._resolving
-            or any(car.is_barrier for car in self.cars)
-        ):
-            return
-        context = self.context
-        number = self._next_to_board()
+    def _resize_window(self, *, landed: bool) -> None:
+        self._window = stack.resized(self._window, self.context.policy.land.window, landed=landed)
+
+    # Admitting goals
+
+    def _has_room(self) -> bool:
+        if len(self.entries) >= self._window or self._resolving:
+            return False
+        return not any(entry.is_barrier for entry in self.entries)
+
+    def _admit_one(self, base: str) -> None:
+        """Add the next goal. One at a time, so that its checks run while the next is built."""
+        number = self._next_goal()
         if number is None:
             return
+        context = self.context
         goal = context.goals.get(number)
-        if goal.step not in GATES or goal.failure or goal.waiting or (is_fixed(goal) and self.cars):
+        if goal.step not in GATES or goal.failure or goal.waiting:
+            return
+        if is_fixed(goal) and self.entries:
             return
         if goal.delivery is Delivery.ATTEST and goal.source:
             context = context.at(goal.source.base)
-        car = TrainEntry(context, goal, base)
-        self.cars.append(car)
+        entry = TrainEntry(context, goal, base)
+        self.entries.append(entry)
         try:
-            car.board()
+            entry.prepare()
         except Stopped:
-            self._drop(car)
+            self._drop(entry)
 
-    def _next_to_board(self) -> int | None:
-        """A goal that was aboard when Gatepost was killed waits until no other is left."""
-        aboard = {car.goal.number for car in self.cars}
+    def _next_goal(self) -> int | None:
+        """Return the next goal's number. One on which Gatepost was killed goes last and alone."""
+        admitted = {entry.goal.number for entry in self.entries}
         suspects = []
         for number in self.context.goals.ready(GATES):
-            if number in aboard or not self._may_board(number):
+            if number in admitted or not self._may_admit(number):
                 continue
             if not train_attempts(self.context, number).unfinished:
                 return number
             suspects.append(number)
-        return suspects[0] if suspects and not aboard else None
+        if suspects and not admitted:
+            return suspects[0]
+        return None
+
+    # Starting slow work
+
+    def _start_reviews(self) -> None:
+        for entry in list(stack.reviewable(self.entries)):
+            entry.phase = Phase.REVIEWING
+            self._start(entry, entry.review, then=entry.conclude)
+
+    def _start_due_checks(self) -> None:
+        for entry in self.entries:
+            if entry.phase is Phase.BUILT and self._may_start_checks():
+                entry.phase = Phase.CHECKING
+                self._checked_since_look.add(entry)
+                check = partial(entry.check, self._check_lock)
+                self._start_checks(entry, check, then=entry.finish_checks)
+
+    def _may_start_checks(self) -> bool:
+        return self._checks_running < self.context.fleet.checks_at_once(self.context.policy)
+
+    def _start_checks(
+        self, entry: TrainEntry, work: Callable[[], T], then: Callable[[T], None]
+    ) -> None:
+        def ended() -> None:
+            self._checks_running -= 1
+
+        self._checks_running += 1
+        self._start(entry, work, then, ended)
 
     def _start(
         self,
-        car: TrainEntry,
+        entry: TrainEntry,
         work: Callable[[], T],
         then: Callable[[T], None],
         ended: Callable[[], None] = lambda: None,
     ) -> None:
+        """Run `work` in a thread, and pass its result to `then` if the entry is still wanted.
+
+        An error becomes the entry's outcome. `ended` is called in any case.
+        """
+
         def finished(result: T | GatepostError | Stopped) -> None:
             ended()
-            try:
-                if car not in self.cars or isinstance(result, Stopped):
-                    raise Stopped
-                car.conclude(result) if isinstance(result, GatepostError) else then(result)
-            except Stopped:
-                self._drop(car)
+            if entry not in self.entries or isinstance(result, Stopped):
+                self._drop(entry)
+            elif isinstance(result, GatepostError):
+                entry.conclude(result)
+            else:
+                try:
+                    then(result)
+                except Stopped:
+                    self._drop(entry)
 
-        self.tasks.start(partial(run_blaming, car.goal, work), finished)
+        self.tasks.start(partial(run_blaming, entry.goal, work), finished)
 
-    def _start_checks(
-        self, car: TrainEntry, work: Callable[[], T], then: Callable[[T], None]
-    ) -> None:
-        def ended() -> None:
-            self._checking -= 1
+    # Acting on the head's outcome
 
-        self._checking += 1
-        self._start(car, work, then, ended)
-
-    def _serve(self, head: TrainEntry) -> None:
-        """The head stands on the target itself, so its outcome counts."""
-        if head.phase is Phase.CHECKED and head in self._unseen and not is_fixed(head.goal):
-            self._last_look(head)
+    def _act_on_head(self, head: TrainEntry) -> None:
+        just_checked = head.phase is Phase.CHECKED and head in self._checked_since_look
+        if just_checked and not is_fixed(head.goal):
+            self._look_before_review(head)
         if head.phase is not Phase.JUDGED:
             return
-        match outcome := head.outcome:
+        outcome = head.outcome
+        assert outcome is not None
+        match outcome:
             case Passed():
-                self._try_to_publish(head, outcome.judged)
-            case Checked():
-                self._compare_with_base(head, outcome)
-            case Judged():
-                self._reject(head, outcome)
+                self._on_pass(head, outcome)
+            case CheckFailed():
+                self._on_failed_check(head, outcome)
+            case Rejected():
+                self._on_rejection(head, outcome.judged)
             case Edited():
-                self._replace(head, outcome.candidate, why="the reviewer edited it")
+                self._restart(head, outcome.candidate, why="the reviewer edited it")
             case Conflict():
-                self._resolve(head, outcome)
+                self._on_conflict(head, outcome)
             case AlreadyThere():
-                self._already_there(head)
-            case GatepostError() | None:
-                assert outcome
+                self._on_already_there(head)
+            case GatepostError():
                 self._fail(head, outcome)
             case _:
                 assert_never(outcome)
 
-    def _last_look(self, head: TrainEntry) -> None:
-        """Up to here a target that moves means a refresh. From here on it is a race."""
-        self._look()
-        if head.base != self.tip:
-            self._refreshes[head.goal.number] += 1
-            if self._refreshes[head.goal.number] > MAX_REFRESHES:
-                self._fail(head, race(self.context.target, head.goal.id, head.base, self.tip))
+    def _look_before_review(self, head: TrainEntry) -> None:
+        """See whether the target moved during the checks, so that the head is built again.
 
-    def _try_to_publish(self, head: TrainEntry, judged: Judged | None) -> None:
+        This is the last look. A move after it fails the goal as a race.
+        """
+        self._look_at_target()
+        if head.base == self.tip:
+            return
+        self._refreshes[head.goal.number] += 1
+        if self._refreshes[head.goal.number] > MAX_REFRESHES:
+            self._fail(head, race(self.context.target, head.goal.id, head.base, self.tip))
+
+    def _on_pass(self, head: TrainEntry, passed: Passed) -> None:
         try:
             with blaming(head.goal):
-                self._publish(head, judged)
+                self._publish_if_approved(head, passed.judged)
         except GatepostError as error:
             self._fail(head, error)
 
-    def _publish(self, head: TrainEntry, judged: Judged | None) -> None:
-        person = head.ask_person() if head.needs_person else None
-        if head.needs_person and person is None:
-            self._drop(head)
-        elif person and person.verdict.verdict == "fail":
-            self._reject(head, person)
-        else:
-            head.phase = Phase.LEAVING
-            work = partial(
-                integration.integrate,
-                head.context,
-                head.goal,
-                head.candidate,
-                head.landing(judged, person),
-            )
-            self._start(head, work, partial(self._published, head))
+    def _publish_if_approved(self, head: TrainEntry, review: Judged | None) -> None:
+        person = None
+        if head.needs_person:
+            person = head.ask_person()
+            if person is None:  # the goal now waits for one
+                self._drop(head)
+                return
+            if person.verdict.verdict == "fail":
+                self._on_rejection(head, person)
+                return
+        head.phase = Phase.LEAVING
+        statement = head.statement(review, person)
+        publish = partial(integration.integrate, head.context, head.goal, head.candidate, statement)
+        self._start(head, publish, then=partial(self._on_published, head))
 
-    def _published(self, head: TrainEntry, result: LandingResult) -> None:
+    def _on_published(self, head: TrainEntry, result: LandingResult) -> None:
         self._drop(head)
-        self._window = stack.resized(self._window, self.context.policy.land.window, landed=True)
+        self._resize_window(landed=True)
         if result.fate is LandingOutcome.EXACT:
-            self._stand_on(result.commit, same_policy=not head.analysis.gate_changes)
+            self._move_to(result.commit, same_policy=not head.analysis.gate_changes)
             self._unfollowed = head.goal
             for name in (head.goal.id, f"{head.goal.id}-conflict"):
                 clearing.remove(self.context, head.goal, self.context.checkouts.named(name))
 
-    def _compare_with_base(self, head: TrainEntry, failed: Checked) -> None:
-        if self._may_check:
+    def _on_failed_check(self, head: TrainEntry, failure: CheckFailed) -> None:
+        """Try the check on the base. The error that says how it went is the head's next outcome."""
+        if self._may_start_checks():
             head.phase = Phase.LEAVING
-            self._start_checks(
-                head,
-                partial(head.quality(self._check_lock).finding, failed, head.results),
-                head.conclude,
-            )
+            explain = partial(head.explain_failure, failure, self._check_lock)
+            self._start_checks(head, explain, then=head.conclude)
 
-    def _reject(self, head: TrainEntry, judged: Judged) -> None:
+    def _on_rejection(self, head: TrainEntry, judged: Judged) -> None:
         goals = self.context.goals
-        step = judged.verdict.redirect
-        earlier = (entry.fact for entry in goals.history(head.goal.number))
-        if (
-            step
-            and sum(isinstance(it, Judged) and bool(it.verdict.redirect) for it in earlier)
-            <= MAX_REDIRECTS
-        ):
-            self._leave_unlanded(head)
-            redirect(goals, head.goal, Step(step), judged.verdict.notes, "the reviewer")
-        else:
+        step = redirection(goals, head.goal, judged)
+        if step is None:
             self._fail(head, rejection(head.goal, judged))
+            return
+        self._drop(head)
+        self._resize_window(landed=False)
+        redirect(goals, head.goal, step, judged.verdict.notes, "the reviewer")
 
-    def _resolve(self, head: TrainEntry, conflict: Conflict) -> None:
+    def _on_conflict(self, head: TrainEntry, conflict: Conflict) -> None:
         def ended() -> None:
             self._resolving = False
 
         head.phase = Phase.LEAVING
         self._resolving = True
         resolution = Resolution(head.context, head.goal, head.base, conflict, head.stop)
-        self._start(
-            head,
-            resolution.build,
-            partial(self._replace, head, why="its conflicts were resolved"),
-            ended,
-        )
+        restart = partial(self._restart, head, why="its conflicts were resolved")
+        self._start(head, resolution.build, then=restart, ended=ended)
 
-    def _replace(self, head: TrainEntry, source: Candidate | AlreadyThere, why: str) -> None:
+    def _restart(self, head: TrainEntry, source: Candidate | AlreadyThere, why: str) -> None:
+        """Have the head's goal judged afresh, as a change that an agent has altered."""
         if isinstance(source, AlreadyThere):
             head.conclude(source)
-        else:
-            try:
-                with blaming(head.goal):
-                    head.restart_from(source, why)
-                self._drop(head)
-            except GatepostError as error:
-                head.conclude(error)
+            return
+        try:
+            with blaming(head.goal):
+                head.restart_from(source, why)
+            self._drop(head)
+        except GatepostError as error:
+            head.conclude(error)
 
-    def _already_there(self, head: TrainEntry) -> None:
+    def _on_already_there(self, head: TrainEntry) -> None:
         self._drop(head)
-        known = head.goal.result if steps.has_landed(head.goal) else None
-        integration.settle(
-            self.context.goals,
-            head.goal,
-            known or LandingResult(LandingOutcome.PRESENT, self.tip, self.tip),
-        )
+        result = LandingResult(LandingOutcome.PRESENT, self.tip, self.tip)
+        if head.goal.result and steps.has_landed(head.goal):
+            result = head.goal.result
+        integration.settle(self.context.goals, head.goal, result)
 
     def _fail(self, head: TrainEntry, error: GatepostError) -> None:
-        self._leave_unlanded(head)
+        """Record the error of the head's goal. Every failure in the train passes through here."""
+        self._drop(head)
+        self._resize_window(landed=False)
         goal = self.context.goals.get(head.goal.number)
         # A race has shown the target to be elsewhere, and a failed push may have been one.
         with suppress(GatepostError):
-            self._look()
-            if goal.decision and not self.context.clone.git.is_ancestor(
-                goal.decision.candidate, self.tip
-            ):
+            self._look_at_target()
+            intent = goal.decision
+            if intent and not self.context.clone.git.is_ancestor(intent.candidate, self.tip):
                 integration.withdraw(self.context.goals, goal)
         errors.fail(head.context, head.goal, error, self.tip, head.failed_output)
-
-    def _leave_unlanded(self, head: TrainEntry) -> None:
-        self._drop(head)
-        self._window = stack.resized(self._window, self.context.policy.land.window, landed=False)

@@ -12,6 +12,7 @@ from gatepost.core.error import GatepostError, Outage, Problem, Stopped
 from gatepost.core.goals.goal import AUTHORING, GATES, Goal, goal_id
 from gatepost.core.goals.history import HistoryEntry
 from gatepost.core.stop import Stop
+from gatepost.landing import callers
 from gatepost.landing.author import agent_steps
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals import steps
@@ -85,7 +86,7 @@ class Scheduler:
         for goal in failing:
             self._start(goal, agent_steps.handle)
         workable = self._start_authoring(authored, train_is_wanted=bool(queued))
-        hurry = self._drive_train(wanted=any(map(self._may_board, queued)))
+        hurry = self._drive_train(wanted=any(map(self._may_admit, queued)))
         self._tell()
         if not (queued or workable or failing or self._train or self._tasks):
             # Another process may have moved a goal between the questions above.
@@ -99,7 +100,7 @@ class Scheduler:
             self._wanted.update(numbers)
         return [number for number in numbers if number in self._wanted]
 
-    def _may_board(self, number: int) -> bool:
+    def _may_admit(self, number: int) -> bool:
         """Whether a goal's checks may run here, where they get this process's variables and included files.
 
         A goal that was handed in under other conditions is left to its own caller. Once that has gone, it is for
@@ -109,7 +110,7 @@ class Scheduler:
             return True
         theirs = self._goals.get(number).conditions
         return theirs == self._conditions or (
-            self._everything and not self._context.has_caller(theirs)
+            self._everything and not callers.is_present(self._context.clone, theirs)
         )
 
     def _any_running(self) -> bool:
@@ -128,9 +129,9 @@ class Scheduler:
             if not (wanted or self._goals.deciding()) or not self._lease.acquire(wait=False):
                 return False
             self._ours([goal.number for goal in self._goals.deciding()])
-            self._train = Train(self._context, self._tasks, self._may_board)
+            self._train = Train(self._context, self._tasks, self._may_admit)
         # Like callers' candidates ride along, but are no reason to stay: those processes take over.
-        hurry = self._train.advance(boarding=wanted)
+        hurry = self._train.advance(admitting=wanted)
         if self._train.idle and not hurry:
             self._train.follow()
             self._context = self._train.context

@@ -1,4 +1,4 @@
-"""The train's rules, as pure functions of where each car is."""
+"""The train's rules, as pure functions of where each entry is."""
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
@@ -6,6 +6,8 @@ from typing import Protocol, TypeVar
 
 
 class Phase(Enum):
+    """How far an entry has come."""
+
     BUILT = auto()
     CHECKING = auto()
     CHECKED = auto()
@@ -15,6 +17,8 @@ class Phase(Enum):
 
 
 class Stacked(Protocol):
+    """What the rules need to know of an entry."""
+
     phase: Phase
 
     @property
@@ -25,26 +29,33 @@ class Stacked(Protocol):
         """The commit that those behind are built on; None if this one is not expected to land."""
 
 
-C = TypeVar("C", bound=Stacked)
+Entry = TypeVar("Entry", bound=Stacked)
 
 
-def sound(cars: Sequence[Stacked], tip: str) -> tuple[int, str]:
-    """How many cars from the front stand on the base that they would land on, and the base for the next."""
-    for index, car in enumerate(cars):
-        if car.base != tip:
+def sound(entries: Sequence[Stacked], tip: str) -> tuple[int, str]:
+    """Return how many entries in a row stand on the right base, and the base for the next."""
+    for index, entry in enumerate(entries):
+        if entry.base != tip:
             return index, tip
-        tip = car.top or tip
-    return len(cars), tip
+        tip = entry.top or tip
+    return len(entries), tip
 
 
-def reviewable(cars: Sequence[C]) -> Iterator[C]:
-    """A review costs money, so it waits for the car's own checks and for those of all that it stands on."""
-    for car in cars:
-        if car.phase is Phase.CHECKED:
-            yield car
-        elif car.top and car.phase in (Phase.BUILT, Phase.CHECKING):
+def reviewable(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """Yield the entries whose review may start.
+
+    A review costs money, so it waits for the entry's own checks and for those of all that the
+    entry stands on.
+    """
+    for entry in entries:
+        if entry.phase is Phase.CHECKED:
+            yield entry
+        elif entry.top and entry.phase in (Phase.BUILT, Phase.CHECKING):
             return
 
 
 def resized(window: int, most: int, *, landed: bool) -> int:
-    return min(most, window + 1) if landed else max(1, min(window, most) // 2)
+    """Return the next window: one more after a landing, and half after a failure."""
+    if landed:
+        return min(most, window + 1)
+    return max(1, min(window, most) // 2)

@@ -8,14 +8,17 @@ from gatepost.config import Policy
 from gatepost.core.error import GatepostError
 from gatepost.core.goals.goal import Candidate, Goal, Strategy
 from gatepost.core.text import counted, short
-from gatepost.landing.commits import Commit, commits_between, make_commit, stand_in
-from gatepost.landing.context import LandingContext
+from gatepost.git.commits import Commit
+from gatepost.landing.commits import commits_between, make_commit, stand_in
+from gatepost.landing.context import LandingContext, remake_command
 from gatepost.landing.verify.merging import merge
 from gatepost.landing.verify.squash import squashed_message
 from gatepost.project.clone import Clone
 
 
 class Conflict(Struct, frozen=True):
+    """The change does not apply to the base without help."""
+
     ours: str  # the base, or for a merge a commit that stands in for it
     commits: list[Commit]  # what is to be applied to it
 
@@ -29,37 +32,43 @@ def strategy_of(goal: Goal, policy: Policy) -> Strategy:
 
 
 def build(context: LandingContext, goal: Goal, base: str) -> Candidate | Conflict | AlreadyThere:
+    """Put the goal's change on the base, by the goal's strategy. No checkout is touched."""
     clone = context.clone
-    policy = context.policy
     source = goal.source
-    strategy = strategy_of(goal, policy)
     assert source
+    strategy = strategy_of(goal, context.policy)
     fork = clone.git.attempt("merge-base", base, source.commit).text
     if fork == source.commit:
         return AlreadyThere()
     _require_descent(clone, goal, source, fork)
-    if fork == base and (strategy == "rebase" or _has_shape(clone, strategy, base, source.commit)):
-        return Candidate(base, source.commit, source.tree, source.rewrites)
     if fork != base:
         _require_unmoved_branch(clone, goal)
-    every = commits_between(clone, fork, source.commit)
-    landed = _landed_part(context, base, every)
-    commits = commits_between(clone, fork, source.commit, landed) if landed else every
+    elif strategy == "rebase" or _has_shape(clone, strategy, base, source.commit):
+        return Candidate(base, source.commit, source.tree, source.rewrites)
+
+    commits = commits_between(clone, fork, source.commit)
+    landed = _landed_part(context, base, commits)
+    if landed:
+        commits = commits_between(clone, fork, source.commit, landed)
     if not commits:
         return AlreadyThere()
     if strategy == "rebase":
         return _replay(context, goal, base, fork, commits)
-    ours = stand_in(clone, clone.git.tree_of(base), landed, fork) if landed else base
-    tree, conflicts = merge(context, ours, source.commit)
-    return (
-        Conflict(ours, commits) if conflicts else combine(clone, policy, goal, base, commits, tree)
-    )
+
+    ours = base
+    if landed:
+        ours = stand_in(clone, clone.git.tree_of(base), landed, fork)
+    merged = merge(context, ours, source.commit)
+    if merged.has_conflicts:
+        return Conflict(ours, commits)
+    return combine(clone, context.policy, goal, base, commits, merged.tree)
 
 
 def _landed_part(context: LandingContext, base: str, commits: list[Commit]) -> str | None:
-    """The last of the commits that the base has in rewritten form, as happens because a branch is never moved.
+    """Return the last of the commits that the base has in rewritten form.
 
-    Merging them in again would cancel out a later commit that undoes part of them.
+    That happens because the user's branch is never moved. Merging those commits in again would
+    cancel out a later commit that undoes part of them.
     """
     for commit in reversed(commits):
         built = (
@@ -73,7 +82,7 @@ def _landed_part(context: LandingContext, base: str, commits: list[Commit]) -> s
 def combine(
     clone: Clone, policy: Policy, goal: Goal, base: str, commits: list[Commit], tree: str
 ) -> Candidate | AlreadyThere:
-    """The merge commit or the squashed commit that has this tree."""
+    """Make the merge commit or the squashed commit that has this tree."""
     assert goal.source
     if tree == clone.git.tree_of(base):
         return AlreadyThere()
@@ -92,19 +101,19 @@ def combine(
 
 
 def rebased(source: Candidate, base: str, commit: str, tree: str) -> Candidate | AlreadyThere:
+    """Return the candidate for a rebase that ended at `commit`."""
+    if commit == base:
+        return AlreadyThere()
     rewrite = (
         f"Gatepost rebased {short(source.commit)} from {short(source.base)} onto {short(base)}"
     )
-    return (
-        AlreadyThere()
-        if commit == base
-        else Candidate(base, commit, tree, (*source.rewrites, rewrite))
-    )
+    return Candidate(base, commit, tree, (*source.rewrites, rewrite))
 
 
 def _has_shape(clone: Clone, strategy: Strategy, base: str, commit: str) -> bool:
-    first, *others = clone.git.text("rev-parse", f"{commit}^@").split()
-    return first == base and bool(others) == (strategy == "merge")
+    """Return whether a commit is already the merge, or the single commit, that is wanted."""
+    first_parent, *other_parents = commits_between(clone, base, commit)[-1].parents
+    return first_parent == base and bool(other_parents) == (strategy == "merge")
 
 
 def _require_descent(clone: Clone, goal: Goal, source: Candidate, fork: str) -> None:
@@ -112,64 +121,53 @@ def _require_descent(clone: Clone, goal: Goal, source: Candidate, fork: str) -> 
         raise GatepostError(
             "inputs-missing",
             f"The commits of {goal.id} are no longer in the repository.",
-            anew(goal),
+            remake_command(goal),
         )
     if not fork or not clone.git.is_ancestor(source.base, fork):
         message = (
             f"{goal.target} no longer contains {short(source.base)}, on which {goal.id} was made."
         )
-        raise GatepostError("target-rewritten", message, anew(goal))
+        raise GatepostError("target-rewritten", message, remake_command(goal))
 
 
 def _require_unmoved_branch(clone: Clone, goal: Goal) -> None:
-    if (
-        goal.branch
-        and goal.clone == clone.identity
-        and clone.git.resolve(f"refs/heads/{goal.branch}") not in (None, goal.submitted)
-    ):
+    if not goal.branch or goal.clone != clone.identity:
+        return
+    if clone.git.resolve(f"refs/heads/{goal.branch}") not in (None, goal.submitted):
         message = (
             f"{goal.branch} has moved from {short(goal.submitted)} since it was handed in, and "
             f"so has {goal.target}."
         )
-        raise GatepostError("branch-moved", message, anew(goal))
-
-
-def anew(goal: Goal, step: str = "plan") -> str:
-    """The command that has the change made again."""
-    return (
-        f"gatepost land {shlex.quote(goal.branch)}"
-        if goal.branch
-        else f"gatepost goal move {goal.id} {step}"
-    )
+        raise GatepostError("branch-moved", message, remake_command(goal))
 
 
 def _replay(
     context: LandingContext, goal: Goal, base: str, fork: str, commits: list[Commit]
 ) -> Candidate | Conflict | AlreadyThere:
-    """A rebase in the object store. Commits keep author and message; one that has become empty is dropped."""
+    """Rebase in the object store. A commit keeps its author and message, unless it is now empty."""
     assert goal.source
     clone = context.clone
-    policy = context.policy
     if any(len(commit.parents) != 1 for commit in commits):
         message = (
             f"{goal.target} has moved, and {goal.branch or goal.id} cannot be rebased because it "
             "contains merges."
         )
-        next_command = (
-            f"gatepost land --strategy merge {shlex.quote(goal.branch or goal.source.commit)}"
-        )
-        raise GatepostError("not-linear", message, next_command)
+        name = shlex.quote(goal.branch or goal.source.commit)
+        raise GatepostError("not-linear", message, f"gatepost land --strategy merge {name}")
     head = base
     head_tree = clone.git.tree_of(base)
     for commit in commits:
         (parent,) = commit.parents
-        forks_here = head == base and parent == fork
-        tree, conflicts = merge(
-            context, base if forks_here else stand_in(clone, head_tree, parent), commit.id
-        )
-        if conflicts:
+        ours = base
+        if head != base or parent != fork:
+            ours = stand_in(clone, head_tree, parent)
+        merged = merge(context, ours, commit.id)
+        if merged.has_conflicts:
             return Conflict(base, commits)
-        if tree != head_tree or commit.tree == clone.git.tree_of(parent):
-            head = make_commit(clone, policy, tree, [head], commit.message, commit.author)
-            head_tree = tree
+        became_empty = merged.tree == head_tree and commit.tree != clone.git.tree_of(parent)
+        if not became_empty:
+            head_tree = merged.tree
+            head = make_commit(
+                clone, context.policy, head_tree, [head], commit.message, commit.author
+            )
     return rebased(goal.source, base, head, head_tree)

@@ -1,4 +1,4 @@
-"""Governance: one verdict on the exact candidate. Gatepost adds no judgement of its own on the substance."""
+"""Getting one verdict on the exact candidate. Gatepost adds no judgement of its own."""
 
 from collections.abc import Sequence
 
@@ -10,20 +10,22 @@ from gatepost.config.roles import Binding
 from gatepost.core.agent import Answer, Verdict
 from gatepost.core.error import ErrorCode, GatepostError, Problem
 from gatepost.core.evidence import CheckResult
-from gatepost.core.goals.goal import Candidate, Goal
+from gatepost.core.goals.goal import Candidate, Goal, Step
 from gatepost.core.goals.history import Judged
 from gatepost.core.stop import Stop
 from gatepost.core.text import listed, short
 from gatepost.landing import roles
 from gatepost.landing.commits import make_commit
-from gatepost.landing.context import LandingContext, retry_command
+from gatepost.landing.context import LandingContext, after_refusal_command, retry_command
 from gatepost.landing.goals.pins import PINS, pin
 from gatepost.landing.goals.verdicts import standing_verdict, subject
 from gatepost.landing.verify.diff_analysis import DiffAnalysis
 from gatepost.landing.verify.run_checks import waived
+from gatepost.ledger.clone.goals import Goals
 
 SKILL_FILE = ".gatepost/skills/governance/SKILL.md"
 MAX_EDITS = 3
+MAX_REDIRECTS = 3
 _EDIT = "The reviewer's edit is"
 _OUTPUT_SHOWN = 4000
 
@@ -37,36 +39,40 @@ class Edited(Struct, frozen=True):
 def verdict_needed(
     context: LandingContext, goal: Goal, candidate: Candidate, analysis: DiffAnalysis
 ) -> Problem:
-    why = (
-        f"It changes the gates themselves: {listed(analysis.gate_changes)}."
-        if analysis.gate_changes
-        else ""
-    )
-    message = f"{goal.id} passed its checks, and waits for a person's verdict. {why}".strip()
+    """Return what a goal waits for when only a person can let it through."""
+    message = f"{goal.id} passed its checks, and waits for a person's verdict."
+    if analysis.gate_changes:
+        message += f" It changes the gates themselves: {listed(analysis.gate_changes)}."
+    reading = f"git diff {short(candidate.base)} {short(candidate.commit)}"
     remote = context.target.remote
-    fetch = (
-        f"git fetch {remote} {PINS}{candidate.commit} && "
-        if context.fleet.spread and remote
-        else ""
-    )
-    look = f"To read it: {fetch}git diff {short(candidate.base)} {short(candidate.commit)}"
+    if context.fleet.spread and remote:
+        reading = f"git fetch {remote} {PINS}{candidate.commit} && {reading}"
     command = f"gatepost goal verdict {goal.id} pass --candidate {short(candidate.commit)}"
-    return Problem(ErrorCode.VERDICT_NEEDED, f"{message} {look}", command)
+    return Problem(ErrorCode.VERDICT_NEEDED, f"{message} To read it: {reading}", command)
 
 
 def rejection(goal: Goal, judged: Judged) -> GatepostError:
+    """Return the goal's error for a verdict that says no."""
     message = (
         f"The reviewer ({judged.by}) said no to {short(judged.commit)}\n{judged.verdict.notes}"
-    ).strip()
-    next_command = (
-        f"gatepost goal show {goal.id}"
-        if goal.branch
-        else f"gatepost goal move {goal.id} implement"
     )
-    return GatepostError("review-failed", message, next_command)
+    return GatepostError(ErrorCode.REVIEW_FAILED, message.strip(), after_refusal_command(goal))
+
+
+def redirection(goals: Goals, goal: Goal, judged: Judged) -> Step | None:
+    """Return the step that a verdict sends the goal back to, unless that has happened too often."""
+    if not judged.verdict.redirect:
+        return None
+    facts = (entry.fact for entry in goals.history(goal.number))
+    redirects = [fact for fact in facts if isinstance(fact, Judged) and fact.verdict.redirect]
+    if len(redirects) > MAX_REDIRECTS:
+        return None
+    return Step(judged.verdict.redirect)
 
 
 class CandidateReview:
+    """The review of one commit, for one occurrence of a goal."""
+
     def __init__(
         self,
         context: LandingContext,
@@ -84,29 +90,32 @@ class CandidateReview:
         self.results = results
 
     def by(self, reviewer: Binding) -> Judged | Edited:
-        """The gate's agents must have `reviewer` in that role. Raises PersonNeeded if that is a person who is away."""
-        context = self.context
-        goal = self.goal
-        candidate = self.candidate
-        if judged := standing_verdict(context.goals, goal, candidate, reviewer):
-            return judged
+        """Return the reviewer's verdict, or its edit. The context must have it in that role.
+
+        Raises PersonNeeded if the reviewer is a person who is away.
+        """
+        standing = standing_verdict(self.context.goals, self.goal, self.candidate, reviewer)
+        if standing:
+            return standing
         if reviewer.person:
             return self._record(self._ask(None, None), reviewer)
+        return self._by_agent(reviewer)
+
+    def _by_agent(self, reviewer: Binding) -> Judged | Edited:
+        candidate = self.candidate
         # Only a project's own instructions can let a reviewer edit, or send a goal back.
-        skill = context.clone.git.blob(candidate.base, SKILL_FILE)
-        instructions = skill.decode("utf-8-sig", errors="replace") if skill else None
-        with context.checkouts.borrow("review") as checkout:
+        skill = self.context.clone.git.blob(candidate.base, SKILL_FILE) or b""
+        instructions = skill.decode("utf-8-sig", errors="replace") or None
+        tree = candidate.tree
+        with self.context.checkouts.borrow("review") as checkout:
             checkout.reset(candidate.commit)
             with roles.from_base(checkout, candidate.base, self.analysis.role_files):
                 answer = self._ask(checkout, instructions)
             if not instructions:
                 answer = replace(answer, value=replace(answer.value, redirect=None))
             could_write = instructions or answer.confinement == "none"
-            tree = (
-                checkout.tree()
-                if could_write and answer.value.verdict == "pass"
-                else candidate.tree
-            )
+            if could_write and answer.value.verdict == "pass":
+                tree = checkout.tree()
         if tree == candidate.tree:
             return self._record(answer, reviewer)
         self._record(answer, None)
@@ -158,31 +167,29 @@ class CandidateReview:
         )
 
     def _work(self) -> dict[str, object]:
+        """Return what live sessions recorded for the commits that were handed in."""
         goal = self.goal
-        return (
-            dict(self.context.work_behind(goal.source.base, goal.submitted))
-            if goal.source and goal.submitted
-            else {}
-        )
+        if not goal.source or not goal.submitted:
+            return {}
+        return dict(self.context.work_behind(goal.source.base, goal.submitted))
 
     def _record(self, answer: Answer[Verdict], reviewer: Binding | None) -> Judged:
-        """A verdict that comes late, or on files that were edited, goes into history and authorises nothing."""
+        """Put a verdict into history. With no reviewer, or if it comes late, it authorises nothing."""
         goals = self.context.goals
         candidate = self.candidate
         judged = Judged(
-            candidate.base,
-            candidate.commit,
-            answer.value,
-            answer.by,
-            answer.usage,
-            answer.confinement,
+            base=candidate.base,
+            commit=candidate.commit,
+            verdict=answer.value,
+            by=answer.by,
+            usage=answer.usage,
+            confinement=answer.confinement,
         )
         with goals.transaction():
-            goals.record(
-                self.goal,
-                judged,
-                subject(candidate, reviewer) if reviewer and goals.is_current(self.goal) else None,
-            )
+            key = None
+            if reviewer and goals.is_current(self.goal):
+                key = subject(candidate, reviewer)
+            goals.record(self.goal, judged, key)
         return judged
 
     def _edited(self, tree: str, *, allowed: bool) -> Edited:

@@ -1,4 +1,4 @@
-"""Quality: Gatepost itself runs the checks, in a clean checkout of the exact candidate."""
+"""Running the checks in a clean checkout of the exact candidate, or reusing a result that stands."""
 
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
@@ -15,7 +15,7 @@ from gatepost.core.goals.goal import Candidate, Goal
 from gatepost.core.goals.history import Checked, HistoryEntry
 from gatepost.core.stop import Stop
 from gatepost.core.text import short
-from gatepost.landing.context import LandingContext, retry_command
+from gatepost.landing.context import LandingContext, after_refusal_command, retry_command
 from gatepost.landing.goals.history_text import how_it_failed
 from gatepost.landing.verify.check_lock import CheckLock
 from gatepost.project import checks
@@ -23,15 +23,17 @@ from gatepost.system import live_output
 
 
 def waived(goal: Goal, candidate: Candidate) -> set[str]:
+    """Return the names of the checks that an operator has waived for this very commit."""
     return {waiver.check for waiver in goal.waivers if waiver.commit == candidate.commit}
 
 
 def _subject(policy: Policy, name: str, tree: str, conditions: str) -> str:
+    """Return the key under which the ledger remembers a check's result."""
     return digest(["check", name, checks.definition(policy, name), tree, conditions])
 
 
 def _runs_for(context: LandingContext, goal: Goal, name: str, tree: str) -> list[HistoryEntry]:
-    """The goal's own record of one check on one tree, oldest first."""
+    """Return the goal's own record of one check on one tree, oldest first."""
     wanted = name, tree, checks.definition(context.policy, name)
     return [
         entry
@@ -76,28 +78,19 @@ class CandidateChecks:
         """Run each check that is due, up to the first that fails."""
         self.context.require_checks()
         skipped = waived(self.goal, self.candidate)
-        done = self._run(
-            [
-                name
-                for name in checks.due(self.context.policy, "land", changed)
-                if name not in skipped
-            ]
-        )
+        due = checks.due(self.context.policy, "land", changed)
+        done = self._run([name for name in due if name not in skipped])
         if self.context.fleet.spread and done and not done[-1].result.passed:
-            # The leader may be another node, which could not try the base under this one's conditions.
+            # The leader may be another node, which could not try the base under these conditions.
             with suppress(GatepostError):
                 self._on_base([checked.result for checked in done])
         return done
 
-    def finding(self, failed: Checked, results: Sequence[CheckResult]) -> GatepostError:
-        """The error for a failed check, which is the last of `results`, once the base has been tried too."""
+    def explain_failure(self, failed: Checked, results: Sequence[CheckResult]) -> GatepostError:
+        """Try a failed check, the last of `results`, on the base, and return the goal's error."""
         goal = self.goal
         result = failed.result
-        next_command = (
-            f"gatepost goal show {goal.id}"
-            if goal.branch
-            else f"gatepost goal move {goal.id} implement"
-        )
+        next_command = after_refusal_command(goal)
         try:
             on_base = self._on_base(results)
         except GatepostError as error:
@@ -110,10 +103,8 @@ class CandidateChecks:
             else:
                 compared = "It fails on the base too"
                 next_command = f"gatepost goal waive {goal.id} {result.name} --reason '...'"
-        message = (
-            f"The check `{result.name}` {how_it_failed(result)}. {compared}, "
-            f"{short(self.candidate.base)}"
-        )
+        base = short(self.candidate.base)
+        message = f"The check `{result.name}` {how_it_failed(result)}. {compared}, {base}"
         if failed.crowded:
             message += (
                 "\nOther checks ran beside it. If they share a port or a database, mark it "
@@ -123,19 +114,24 @@ class CandidateChecks:
         return GatepostError(ErrorCode.CHECK_FAILED, message, next_command)
 
     def _on_base(self, results: Sequence[CheckResult]) -> CheckResult | None:
-        """The base's result for the last of `results`: under the same conditions, and after the same checks."""
+        """Return the base's result for the last of `results`.
+
+        It is observed under the same conditions and after the same checks, or not at all.
+        """
         *before, failed = results
         commit = self.candidate.base
         candidate = Candidate(commit, commit, self.context.clone.git.tree_of(commit))
         base = CandidateChecks(self.context, self.goal, candidate, self.check_lock, self.stop)
-        if entry := base._standing(failed.name, failed.conditions):
-            return base._reuse(entry).result
+        standing = base._standing(failed.name, failed.conditions)
+        if standing:
+            return base._reuse(standing).result
         if failed.conditions != base._conditions:
             return None
-        last = base._run([*(result.name for result in before if result.left_files), failed.name])[
-            -1
-        ].result
-        return last if last.name == failed.name else None
+        prerequisites = [result.name for result in before if result.left_files]
+        last = base._run([*prerequisites, failed.name])[-1].result
+        if last.name != failed.name:  # a prerequisite failed
+            return None
+        return last
 
     def _run(self, names: list[str]) -> list[Checked]:
         context = self.context
@@ -161,7 +157,10 @@ class CandidateChecks:
         return done
 
     def _reusable(self, names: list[str]) -> dict[str, HistoryEntry]:
-        """The results that spare a run. A check that left files runs again before a later one, which may use them."""
+        """Return the recorded results that spare a run, by the check's name.
+
+        A check that left files runs again before a later one, which may use them.
+        """
         found: dict[str, HistoryEntry] = {}
         for name in names:
             entry = self._own(name) or self._standing(name, self._conditions)
@@ -176,30 +175,28 @@ class CandidateChecks:
         return found
 
     def _own(self, name: str) -> HistoryEntry | None:
-        """The goal's result from elsewhere: from whoever handed it in, or in a fleet from the node that checked it."""
+        """Return the goal's result from its caller, or in a fleet from the node that checked it."""
         runs = _runs_for(self.context, self.goal, name, self.candidate.tree)
         if self._is_base or not runs or not self._stands(runs[-1]):
             return None
-        return (
-            runs[-1]
-            if self.context.fleet.spread
-            or _checked(runs[-1]).result.conditions == self.goal.conditions
-            else None
-        )
+        by_its_caller = _checked(runs[-1]).result.conditions == self.goal.conditions
+        if by_its_caller or self.context.fleet.spread:
+            return runs[-1]
+        return None
 
     def _standing(self, name: str, conditions: str) -> HistoryEntry | None:
-        """Any goal's last result for the same tree, definition and conditions."""
-        entry = self.context.goals.latest(
-            _subject(self.context.policy, name, self.candidate.tree, conditions)
-        )
-        return entry if entry and self._stands(entry) else None
+        """Return any goal's last result for the same tree, definition and conditions."""
+        key = _subject(self.context.policy, name, self.candidate.tree, conditions)
+        entry = self.context.goals.latest(key)
+        if entry and self._stands(entry):
+            return entry
+        return None
 
     def _stands(self, entry: HistoryEntry) -> bool:
-        """A pass stands for good. A failure stands for its own goal, until someone decides to try again."""
-        return _checked(entry).result.passed or (entry.goal, entry.occurrence) == (
-            self.goal.number,
-            self.goal.occurrence,
-        )
+        """Return whether a result still counts. A pass always does, and a failure until a retry."""
+        if _checked(entry).result.passed:
+            return True
+        return entry.goal == self.goal.number and entry.occurrence == self.goal.occurrence
 
     def _reuse(self, entry: HistoryEntry) -> Checked:
         checked = _checked(entry)
@@ -220,7 +217,7 @@ class CandidateChecks:
         is_followed = name != list(policy.checks)[-1]
         before = checkout.untracked_stamps() if is_followed else None
         with (
-            self.check_lock.take(alone=policy.checks[name].exclusive) as crowded,
+            self.check_lock.take(alone=policy.checks[name].exclusive) as run,
             live_output.kept(self.context.clone.state, self.goal.id, name) as on_lines,
         ):
             result = checks.run_check(policy, name, candidate.tree, prepared, self.stop, on_lines)
@@ -230,7 +227,7 @@ class CandidateChecks:
             conditions=self._conditions,
             left_files=is_followed and checkout.untracked_stamps() != before,
         )
-        checked = Checked(candidate.commit, result, of_base=self._is_base, crowded=crowded[0])
+        checked = Checked(candidate.commit, result, of_base=self._is_base, crowded=run.crowded)
         self.context.goals.record(
             self.goal, checked, _subject(policy, name, candidate.tree, self._conditions)
         )

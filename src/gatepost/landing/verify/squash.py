@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gatepost.landing.commits import Commit
+from gatepost.git.commits import Commit
 
 _CREDIT = re.compile(
     r"^([\w-]+-by):[ \t]*(.*<(.+)>)[ \t\r]*(?:\n|\Z)", re.IGNORECASE | re.MULTILINE
@@ -19,14 +19,14 @@ def squashed_message(commits: Sequence[Commit]) -> str:
     """
     credits: dict[tuple[str, str], str] = {}  # each line, by its role and the address in it
     for commit in commits:
-        name = commit.author["GIT_AUTHOR_NAME"]
-        address = commit.author["GIT_AUTHOR_EMAIL"]
+        name = commit.author.name
+        address = commit.author.email
         for role, person, email in [
             (_CO_AUTHOR, f"{name} <{address}>", address),
             *_CREDIT.findall(commit.message),
         ]:
             credits.setdefault((role.lower(), email.lower()), f"{role}: {person}")
-    del credits[_CO_AUTHOR.lower(), commits[0].author["GIT_AUTHOR_EMAIL"].lower()]
+    del credits[_CO_AUTHOR.lower(), commits[0].author.email.lower()]
 
     text = "\n\n".join(_CREDIT.sub("", commit.message).strip() for commit in commits)
     last_paragraph = text.rpartition("\n\n")[2]

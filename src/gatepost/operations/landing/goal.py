@@ -59,7 +59,7 @@ def add(
     ledger = goals(app)
     earlier = tuple(ledger.named(name).number for name in after)
     step = Step.BACKLOG if backlog else Step.TODO
-    request = intake.valid_request(text)
+    request = intake.valid_request(app.clone, text)
     return _changed(
         intake.add(
             ledger,
@@ -194,7 +194,9 @@ def round_(
             app,
             id,
             occurrence,
-            lambda ledger, it: controls.start_round(ledger, it, intake.valid_request(text)),
+            lambda ledger, it: controls.start_round(
+                ledger, it, intake.valid_request(app.clone, text)
+            ),
         )
     )
 

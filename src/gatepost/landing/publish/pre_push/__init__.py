@@ -38,7 +38,7 @@ class Answer(Struct, frozen=True):
 
 
 def ask_hook(
-    context: LandingContext, base: str, update: Update, before: Callable[[], object]
+    context: LandingContext, base: str, update: Update, before: Callable[[], object] = lambda: None
 ) -> Answer:
     """Run the hook, if there is one. Its files come from `base`, and all others from the update's commit.
 

@@ -1,0 +1,146 @@
+"""The effect of a publication: moving the target, pushing a review branch, or only a statement."""
+
+from gatepost.core.error import GatepostError, Outage
+from gatepost.core.goals.goal import Delivery, Goal, LandingOutcome, LandingResult, PublishIntent
+from gatepost.core.goals.history import Noted
+from gatepost.core.text import headline
+from gatepost.landing.attest.statement import Landing
+from gatepost.landing.context import LandingContext, retry_command
+from gatepost.landing.goals.pins import PINS
+from gatepost.landing.publish import forge
+from gatepost.landing.publish.pre_push import Update
+from gatepost.landing.publish.push import Pushed, push
+from gatepost.landing.target import race, review_branch
+
+
+class Publication:
+    """One intent that is being carried out.
+
+    The goal's occurrence is read again right before the effect starts, so that a cancelled goal
+    publishes nothing. An effect that is under way then runs to its end.
+    """
+
+    def __init__(
+        self, context: LandingContext, goal: Goal, intent: PublishIntent, statement_ref: str
+    ) -> None:
+        self._context = context
+        self._target = context.target
+        self._goal = goal
+        self._intent = intent
+        self._statement_ref = statement_ref
+
+    def deliver(self, landing: Landing) -> LandingResult:
+        match self._intent.delivery:
+            case Delivery.PUSH:
+                return self._move_target()
+            case Delivery.BRANCH:
+                return self._propose(landing)
+            case Delivery.ATTEST:
+                return self._send_statement()
+
+    def _move_target(self) -> LandingResult:
+        target = self._target
+        base = self._intent.base
+        commit = self._intent.candidate
+        pushed = None
+        if target.remote:
+            pushed = self._push(Update(target.branch_ref, commit, expected=base))
+            moved = target.branch_ref in pushed.accepted
+        else:
+            moved = target.advance(base, commit, before=self._require_current)
+        if not moved:
+            # A push can fail after it took effect, so only the target itself can say.
+            tip = target.look()
+            if pushed and tip == base:
+                raise self._not_pushed(pushed, target.branch_ref)
+            if not self._context.clone.git.is_ancestor(commit, tip):
+                raise race(target, self._goal.id, base, tip)
+        return LandingResult(LandingOutcome.EXACT, base, commit)
+
+    def _propose(self, landing: Landing) -> LandingResult:
+        clone = self._context.clone
+        intent = self._intent
+        if not self._target.remote:
+            message = "A review branch needs a remote. Set `[land] remote` in gatepost.toml."
+            raise GatepostError("no-remote", message, retry_command(self._goal))
+        branch = review_branch(clone, self._goal, intent.branch)
+        ref = f"refs/heads/{branch}"
+        # It may replace only a commit that this clone judged, never one that somebody added there.
+        expected = self._target.remote_tip(ref) or ""
+        if not clone.git.resolve(PINS + expected):
+            expected = ""
+        pushed = self._push(Update(ref, intent.candidate, expected))
+        if ref not in pushed.accepted:
+            raise self._not_pushed(pushed, ref)
+        url = self._open_request(branch, landing)
+        return LandingResult(LandingOutcome.OPEN, intent.base, intent.candidate, branch, url)
+
+    def _open_request(self, branch: str, landing: Landing) -> str:
+        """Return the request's address. Without one the branch is published all the same."""
+        target = self._target
+        title = headline(self._goal.request)
+        try:
+            url = forge.open_request(
+                target.git, target.remote, branch, target.name, title, _summary(landing)
+            )
+        except GatepostError as error:
+            self._note(error.problem.message)
+            return ""
+        return url or ""
+
+    def _send_statement(self) -> LandingResult:
+        if self._intent.remote:
+            pushed = self._push(None)
+            if self._statement_ref not in pushed.accepted:
+                raise self._not_pushed(pushed, self._statement_ref)
+        return LandingResult(LandingOutcome.ATTESTED, self._intent.base, self._intent.candidate)
+
+    def _push(self, update: Update | None) -> Pushed:
+        remote = self._intent.remote
+        statement = self._statement_ref
+        pushed = push(
+            self._context,
+            self._intent.base,
+            statement,
+            update,
+            before=self._require_current,
+            note=self._note,
+        )
+        if update and update.ref in pushed.accepted and statement not in pushed.accepted:
+            command = f"git push {remote} {statement}"
+            self._note(f"{remote} did not take the signed statement. To send it: {command}")
+        return pushed
+
+    def _not_pushed(self, pushed: Pushed, ref: str) -> GatepostError:
+        remote = self._target.remote
+        next_command = retry_command(self._goal)
+        if ref in pushed.declined:
+            if ref == self._target.branch_ref:
+                next_command += " --via branch"
+            message = f"{remote} rejected the push.\n{pushed.complaint}"
+            return GatepostError("push-rejected", message, next_command)
+        message = f"The push to {remote} failed.\n{pushed.complaint}"
+        if pushed.broken:
+            return Outage("push-failed", message, next_command)
+        return GatepostError("push-failed", message, next_command)
+
+    def _require_current(self) -> None:
+        self._context.goals.current(self._goal)
+
+    def _note(self, text: str) -> None:
+        self._context.goals.record(self._goal, Noted(text, notable=True))
+
+
+def _summary(landing: Landing) -> str:
+    """Return the text of the request."""
+    lines = [
+        f"Gatepost judged `{landing.commit}` on `{landing.base}`. The evidence holds for "
+        "that base alone.\n"
+    ]
+    for check in landing.checks:
+        lines.append(f"- Check `{check.name}`: {'passed' if check.passed else 'failed'}")
+    lines += [f"- Check `{name}`: waived" for name in landing.waived]
+    lines.append(f"- Verdict: {landing.verdict} ({landing.reviewer or 'no reviewer is bound'})")
+    lines += [f"- Bypassed: {what}" for what in landing.bypassed]
+    lines += [f"- {rewrite}" for rewrite in landing.rewrites]
+    return "\n".join(lines)
