@@ -131,15 +131,25 @@ def test_a_set_up_that_only_installs_hooks_stays_warm(repo, tmp_path):
     assert (bench.land({"notes": "2"}).path / "deps/runs").read_text() == "ran\n" * 2
 
 
-def test_a_crash_during_set_up_loses_no_hand_edit_and_spoils_no_later_checkout(repo):
+@pytest.fixture
+def crashed(repo):
+    """A bench whose checkout is as a kill during `setup` leaves it, with an edit by hand."""
     bench = Bench(repo, "mkdir -p deps")
     checkout = bench.checkout("reused")
     never_ended = scratch_repository(checkout, bench.prepare("reused", bench.tip))
     never_ended.__enter__()
     (checkout.path / "src/a").write_text("by hand")
+    yield bench
+    never_ended.__exit__(None, None, None)
 
-    saved = Inventory(checkout).save_the_rest()
+
+def test_a_crash_during_set_up_loses_no_hand_edit(crashed):
+    saved = Inventory(crashed.checkout("reused")).save_the_rest()
     assert (saved.folder / "files/src/a").read_text() == "by hand"
+
+
+def test_a_crash_during_set_up_spoils_no_later_checkout(crashed):
+    bench = crashed
     reused = bench.prepare("reused", bench.tip)
     assert contents(reused.path) == contents(bench.prepare("fresh", bench.tip).path)
 

@@ -10,9 +10,10 @@ from gatepost.core.error import GatepostError
 from gatepost.core.files import Stamp, remove_tree, stamp
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import short
-from gatepost.git import PLAIN_DIFF, Git, on_disk
+from gatepost.git import PLAIN_DIFF, Git
+from gatepost.git.checkout import on_disk
+from gatepost.git.checkout.large_files import settle_index, streaming
 from gatepost.git.gitlinks import GITMODULES, submodules
-from gatepost.git.large_files import settle_index, streaming
 from gatepost.git.repository import linked_path
 from gatepost.project.clone import Clone
 

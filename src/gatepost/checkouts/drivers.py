@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from gatepost.core.sandbox import Sandbox
-from gatepost.git import Git, commands
+from gatepost.git import Git
+from gatepost.git.config import commands
 from gatepost.project.clone import Clone
 from gatepost.system import process
 

@@ -214,7 +214,7 @@ def _copy(root: Path, paths: Collection[str], destination: Path) -> None:
 
 
 def _selects_a_commit(git: Git, revisions: Collection[str]) -> bool:
-    return bool(git.attempt("rev-list", "--max-count=1", *revisions, "--").stdout)
+    return bool(git.attempt("rev-list", "--max-count=1", *revisions, "--").lines)
 
 
 def _marks(files: Iterable[_File]) -> dict[bytes, Mark]:

@@ -19,7 +19,7 @@ from gatepost.checkouts.checkout import Checkout
 from gatepost.checkouts.drivers import share_filter_state
 from gatepost.core.files import remove_tree
 from gatepost.core.sandbox import SCRATCH_MARK
-from gatepost.git import commands
+from gatepost.git.config import commands
 from gatepost.git.gitlinks import named_submodules
 from gatepost.git.refs import write_refs
 from gatepost.project.checks import Prepared

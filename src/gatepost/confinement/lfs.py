@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.git.commands import as_file
+from gatepost.git.config.commands import as_file
 
 
 class LfsStore(Struct, frozen=True):

@@ -1,12 +1,13 @@
 """The one place that runs git, and that reads what it prints.
 
-`Git`, here, runs a command. `commands` keeps git's config from running a candidate's code. The rest
-is by subject:
+`Git`, here, runs a command. The rest is by subject:
 
-- commits and refs: `commits`, `refs`, `remote`, `kept`, `repository`, `hooks`
+- commits and refs: `commits`, `refs`, `remote`, `kept`, `repository`
 - trees and how they differ: `entries`, `changes`, `patches`, `gitlinks`
 - what files hold: `objects`, `batch`, `blobs`, `search`
-- a checkout: `status`, `on_disk`, `large_files`, and `move`, which changes a person's own
+- `config/`: hooks, attributes, and keeping git from running a candidate's code
+- `checkout/`: what is on the disk
+- `move/`: changing a person's own checkout, all or nothing
 """
 
 import os
@@ -25,7 +26,7 @@ from typing import IO
 from msgspec import Struct
 
 from gatepost.core.error import ErrorCode, GatepostError
-from gatepost.git.commands import Configuration
+from gatepost.git.config.commands import Configuration
 from gatepost.git.objects import Objects
 from gatepost.system import secrets
 
@@ -51,7 +52,7 @@ _FIXED = {
     "LANGUAGE": "en",
 }
 _SETTINGS = ("color.ui=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false")
-# A hook from git's config ignores the hooks directory. Git 2.54 can only disable one by its name: see `commands`.
+# A hook from git's config ignores the hooks directory. Git 2.54 can only disable one by its name: see `config/commands`.
 _EVENTS = ("post-checkout", "post-index-change", "pre-push", "reference-transaction")
 _NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in _EVENTS))
 # With these git streams a large file, and maps only a little of a pack at a time.

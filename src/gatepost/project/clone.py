@@ -13,7 +13,8 @@ from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError, Problem
 from gatepost.core.text import edit_command
-from gatepost.git import Git, commands
+from gatepost.git import Git
+from gatepost.git.config import commands
 from gatepost.git.repository import Repository
 from gatepost.system import stopped
 from gatepost.system.locks import is_held, locked

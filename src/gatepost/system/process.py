@@ -15,12 +15,13 @@ from typing import IO
 
 from msgspec import Struct
 
+from gatepost.core.data import PACKAGE
 from gatepost.core.evidence import Ending
 from gatepost.core.stop import Stop
 from gatepost.system import secrets
 from gatepost.system.capture import Capture
 
-KEEPER = Path(__file__).with_name("keeper.sh")
+KEEPER = PACKAGE / "system/keeper.sh"
 KEPT_OUTPUT = 64 * 1024
 KEPT_STDOUT = 16 * 1024 * 1024
 _PR_SET_CHILD_SUBREAPER = 36

@@ -23,7 +23,7 @@ from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.text import listed, printable, short
 from gatepost.git import Git
 from gatepost.git.changes import differences
-from gatepost.git.large_files import streaming
+from gatepost.git.checkout.large_files import streaming
 from gatepost.git.move.disk import Found
 from gatepost.git.move.obstacles import survey
 from gatepost.git.move.renames import mark

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from gatepost.core.error import GatepostError
 from gatepost.git import Git
-from gatepost.git.attributes import attributes, nul_separated
+from gatepost.git.config.attributes import attributes, nul_separated
 from gatepost.git.entries import EXECUTABLE, FILE, GITLINK, SYMLINK, TREE, Entry, index_entries
 from gatepost.work.snapshot import conversion
 from gatepost.work.snapshot.chunks import LARGE

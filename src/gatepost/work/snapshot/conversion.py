@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from gatepost.git import Git
-from gatepost.git.attributes import attributes
+from gatepost.git.config.attributes import attributes
 from gatepost.work.snapshot.store import pieces_of
 
 _REWRITING = ("filter", "ident", "working-tree-encoding", "crlf")

@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from gatepost.git import entries
-from gatepost.git.attributes import nul_separated
 from gatepost.git.changes import intended_additions
+from gatepost.git.config.attributes import nul_separated
 from gatepost.work.snapshot.store import ObjectStore
 from gatepost.work.snapshot.trees import Listing, Trees
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from gatepost.git.attributes import ignored
+from gatepost.git.config.attributes import ignored
 from gatepost.git.entries import GITLINK, Entry
 from gatepost.git.move import disk
 from gatepost.git.move.disk import parents

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from inotify_simple import flags
 
 from gatepost.core.digest import digest
-from gatepost.git.attributes import ignored
+from gatepost.git.config.attributes import ignored
 from gatepost.git.entries import TREE
 from gatepost.git.move.disk import parents
 from gatepost.work.snapshot import Snapshots

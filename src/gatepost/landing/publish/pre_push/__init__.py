@@ -16,7 +16,7 @@ from gatepost.checkouts.scratch_repository import scratch_repository
 from gatepost.core.evidence import Ending
 from gatepost.core.stop import Stop
 from gatepost.git import TIMEOUT
-from gatepost.git.commands import as_file
+from gatepost.git.config.commands import as_file
 from gatepost.landing.context import LandingContext
 from gatepost.landing.publish.pre_push.discovery import Hook, find_hook
 from gatepost.landing.publish.pre_push.files import copy_private_hooks, restore_hook_files

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from gatepost.git.hooks import configured_commands, is_executable_at
+from gatepost.git.config.hooks import configured_commands, is_executable_at
 from gatepost.project.clone import Clone
 
 NAME = "pre-push"

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gatepost.git import Git
-from gatepost.git.commands import is_true
+from gatepost.git.config.commands import is_true
 
 _HUGE = 100 * 1024 * 1024  # bytes; reading this much again costs about as much as the wait
 _CLOCK_LAG = 0.02  # seconds by which a file system's clock may be behind ours

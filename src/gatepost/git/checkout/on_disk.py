@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gatepost.git import Git
-from gatepost.git.attributes import nul_separated
+from gatepost.git.config.attributes import nul_separated
 from gatepost.git.entries import index_flags
 
 _READ_WRITE = stat.S_IRUSR | stat.S_IWUSR

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gatepost.git import Git
-from gatepost.git.commands import Configuration
+from gatepost.git.config.commands import Configuration
 from gatepost.git.entries import EXECUTABLE, SYMLINK, tree_entries
 
 

@@ -1,0 +1,1 @@
+"""What git is configured to do: its commands, hooks and attributes."""
