@@ -14,31 +14,41 @@ def policy(*texts):
     )
 
 
-def test_later_layers_win_setting_by_setting_and_rules_add_up():
-    first = '[land]\nwindow = 2\njobs = 3\n[rules]\ndeny = ["a"]\n[roles.reviewer]\nhost = "claude"'
-    merged = policy(
-        first, '[land]\njobs = 4\n[rules]\ndeny = ["b"]\n[roles.reviewer]\ncommand = "x"'
-    )
+def test_later_layers_win_setting_by_setting():
+    merged = policy("[land]\nwindow = 2\njobs = 3", "[land]\njobs = 4")
     assert merged.land.window == 2
     assert merged.land.jobs == 4
-    assert merged.rules.deny == ("a", "b")
+
+
+def test_the_rules_of_all_layers_add_up():
+    assert policy('[rules]\ndeny = ["a"]', '[rules]\ndeny = ["b"]').rules.deny == ("a", "b")
+
+
+def test_a_later_layer_replaces_a_role_whole():
+    merged = policy('[roles.reviewer]\nhost = "claude"', '[roles.reviewer]\ncommand = "x"')
     assert merged.binding("reviewer").command == "x"
     assert merged.binding("reviewer").host is None
+
+
+def test_a_misspelt_key_of_a_fallback_gets_a_suggestion():
+    with pytest.raises(GatepostError, match="Did you mean `command`"):
+        policy('[roles.reviewer]\ncommand = "x"\nfallbacks = [{ comand = "y" }]')
 
 
 def test_a_bom_and_crlf_read_like_a_clean_file():
     assert policy('\ufeff[checks]\r\ntest = "é"\r\n') == policy('[checks]\ntest = "é"\n')
 
 
-def test_roles_fall_to_the_default_and_a_reviewer_to_a_person():
+def test_of_the_unbound_roles_only_the_reviewer_falls_to_a_person():
     assert policy("").binding("reviewer").person
     assert policy("").binding("planner") is None
+
+
+def test_the_default_fills_a_role_that_is_neither_vacant_nor_optional():
     bound = policy('[roles.default]\ncommand = "x"\n[roles.planner]\nnone = true')
-    assert [bool(bound.binding(role)) for role in ("reviewer", "planner", "tester")] == [
-        True,
-        False,
-        False,
-    ]
+    assert bound.binding("reviewer").command == "x"
+    assert bound.binding("planner") is None
+    assert bound.binding("tester") is None
 
 
 @pytest.mark.parametrize(

@@ -52,12 +52,17 @@ def test_a_change_and_its_history_are_one_transaction(goals):
     assert goals.history(1) == []
 
 
-def test_corrupt_and_unsupported_are_different_errors(tmp_path):
+def test_a_ledger_of_a_newer_release_is_unsupported(tmp_path):
     Database(tmp_path / "ledger.sqlite", "goals").close()
     with sqlite3.connect(tmp_path / "ledger.sqlite") as connection:
         connection.execute("INSERT INTO versions VALUES ('goals', 99)")
+    with pytest.raises(GatepostError) as caught:
+        Database(tmp_path / "ledger.sqlite", "goals")
+    assert caught.value.code == "ledger-unsupported"
+
+
+def test_a_file_that_is_no_database_is_corrupt(tmp_path):
     (tmp_path / "junk.sqlite").write_bytes(b"junk" * 1000)
-    for name, code in (("ledger.sqlite", "ledger-unsupported"), ("junk.sqlite", "ledger-corrupt")):
-        with pytest.raises(GatepostError) as caught:
-            Database(tmp_path / name, "goals")
-        assert caught.value.code == code
+    with pytest.raises(GatepostError) as caught:
+        Database(tmp_path / "junk.sqlite", "goals")
+    assert caught.value.code == "ledger-corrupt"

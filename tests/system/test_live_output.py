@@ -6,17 +6,22 @@ from gatepost.project import checks
 from gatepost.system import live_output
 
 
-def test_a_transcript_is_the_latest_output_and_goes_with_its_check(tmp_path):
+def test_a_running_check_shows_its_latest_output(tmp_path):
     with live_output.kept(tmp_path, "g1", "test") as show:
         show("a longer line\n")
         mark = live_output.mark(tmp_path)
         show("the latest\n")
-        assert live_output.running(tmp_path, "g1") == [
-            live_output.RunningCheck("test", "the latest\n")
-        ]
+        latest = live_output.RunningCheck("test", "the latest\n")
+        assert live_output.running(tmp_path, "g1") == [latest]
         assert live_output.mark(tmp_path) != mark
+
+
+def test_the_output_goes_with_its_check_even_if_that_was_killed(tmp_path):
+    with live_output.kept(tmp_path, "g1", "test") as show:
+        show("a line\n")
     (tmp_path / "running/g1.left").write_text("test\nof a process that was killed\n")
-    assert live_output.running(tmp_path, "g1") == live_output.mark(tmp_path) == []
+    assert live_output.running(tmp_path, "g1") == []
+    assert live_output.mark(tmp_path) == []
 
 
 def test_no_secret_streams_out_however_it_is_cut(repo):

@@ -1,3 +1,5 @@
+"""The roles that agents fill, and the settings that say who fills each."""
+
 from typing import Annotated, Literal
 
 from gatepost.config.section import Section, about
@@ -11,6 +13,8 @@ Effort = Literal["low", "medium", "high", "max"]
 
 
 class Binding(Section, frozen=True):
+    """`[roles.NAME]`: the host, model, command or person that fills a role."""
+
     host: Annotated[
         HostName | None,
         about("an agent program, run headless"),
@@ -58,11 +62,15 @@ class Binding(Section, frozen=True):
 
     @property
     def kind(self) -> Literal["host", "model", "command", "person"]:
-        if self.host or self.model:
-            return "host" if self.host else "model"
-        return "command" if self.command else "person"
+        if self.host:
+            return "host"
+        if self.model:
+            return "model"
+        if self.command:
+            return "command"
+        return "person"
 
     @property
     def label(self) -> str:
-        """Such as "command", "host claude" or "model openai:gpt-5"."""
+        """A name for messages, such as "command", "host claude" or "model openai:gpt-5"."""
         return f"{self.kind} {self.host or self.model}".rstrip()

@@ -52,7 +52,8 @@ _FIXED = {
     "LANGUAGE": "en",
 }
 _SETTINGS = ("color.ui=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false")
-# A hook from git's config ignores the hooks directory. Git 2.54 can only disable one by its name: see `config/commands`.
+# A hook from git's config ignores the hooks directory. Git 2.54 can only disable one by its
+# name: see `config/commands`.
 _EVENTS = ("post-checkout", "post-index-change", "pre-push", "reference-transaction")
 _NO_HOOKS = (f"core.hooksPath={os.devnull}", *(f"hook.{event}.enabled=false" for event in _EVENTS))
 # With these git streams a large file, and maps only a little of a pack at a time.
