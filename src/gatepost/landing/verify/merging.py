@@ -1,8 +1,8 @@
 """Merging two commits in the object store."""
 
 from gatepost.core.stop import Stop
-from gatepost.git.commands import merge_drivers
 from gatepost.git.commits import Merge, merge_trees
+from gatepost.git.config.commands import merge_drivers
 from gatepost.landing.context import LandingContext
 
 
