@@ -45,7 +45,7 @@ class AssessedCall(Struct, frozen=True, kw_only=True, dict=True):
     original: tuple[Action, Analysis] | None = (
         None  # what the agent asked for, if a gate rewrote it
     )
-    charter: RoleLimits | None = None
+    limits: RoleLimits | None = None  # set for an agent that Gatepost started
     refusals: int = 0
     judge: Judge | None = None
     # the earlier gates', for the person

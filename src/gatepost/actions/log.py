@@ -54,7 +54,7 @@ class DecisionLog:
         entry = replace(
             self._entry(session, subject, decision, enforced=enforced),
             mode=call.mode,
-            action=None if call.charter else self._replayable(action, subject),
+            action=None if call.limits else self._replayable(action, subject),
             downloads=tuple(map(printable, call.analysis.downloads_used)),
         )
         with self._ledger.database.transaction():

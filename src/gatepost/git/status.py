@@ -1,6 +1,6 @@
 """What `git status` says of a checkout."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from msgspec import Struct
@@ -26,11 +26,18 @@ class PathStatus(Struct, frozen=True):
     tracking: Tracking
     only_deleted: bool = False  # it is gone and has no other change, so HEAD can bring it back
     dirty_submodule: bool = False  # a submodule with modified or untracked files
+    conflicted: bool = False  # both sides of a merge changed it, and that is not yet resolved
 
 
-def status(git: Git, *arguments: str, timeout: float = TIMEOUT) -> list[PathStatus]:
-    """List what `git status` reports for these options and pathspecs. A rename is two paths."""
-    command = ("status", "--porcelain=v2", "-z", "--no-renames", *arguments)
+def status(
+    git: Git, *arguments: str, settings: Sequence[str] = (), timeout: float = TIMEOUT
+) -> list[PathStatus]:
+    """List what `git status` reports for these options and pathspecs. A rename is two paths.
+
+    `settings` are `NAME=VALUE` pairs that override git's configuration.
+    """
+    overrides = [word for setting in settings for word in ("-c", setting)]
+    command = (*overrides, "status", "--porcelain=v2", "-z", "--no-renames", *arguments)
     return list(_parse(git.run(*command, timeout=timeout).fields))
 
 
@@ -52,4 +59,5 @@ def _parse(records: list[str]) -> Iterator[PathStatus]:
                 Tracking.TRACKED,
                 only_deleted=change in (".D", "D."),
                 dirty_submodule=submodule.startswith("S") and not submodule.endswith(".."),
+                conflicted=change in ("UU", "AA", "UD", "DU"),
             )

@@ -71,7 +71,7 @@ def call_for(incoming: EventContext, gate_input: GateInput) -> AssessedCall:
     return replace(
         call,
         session=incoming.session.id,
-        charter=incoming.charter,
+        limits=incoming.charter,
         refusals=incoming.session.refusals,
         judge=incoming.gate_set.judge,
         questions={

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from gatepost.actions.rating.paths import is_in, is_secret, is_selected
 from gatepost.actions.rating.workspace import UncommittedPath, Workspace
 from gatepost.core.calls.effect import EffectKind, FileEffect, PathDetail
+from gatepost.git.status import Tracking
 from gatepost.shell.disk import within
 
 _LOOKED_AT = 2_000  # files in a folder that git does not list
@@ -14,73 +15,79 @@ _LOOKED_AT = 2_000  # files in a folder that git does not list
 def lost(
     effect: FileEffect, workspace: Workspace, root: str, made: Callable[[str], bool]
 ) -> list[str]:
+    """Return the files whose content nothing could bring back after the effect."""
     path = effect.path
     if not os.path.lexists(path) or os.path.islink(path) or _is_empty(path):
         return []
-    if (
-        effect.kind is not EffectKind.DISCARD
-        and not effect.names
-        and is_in("disposable", path, root=root)
-    ):
+    takes_whole_path = effect.kind is not EffectKind.DISCARD and not effect.names
+    if takes_whole_path and is_in("disposable", path, root=root):
         return []
     changes = workspace.changes(path)
     if changes is None:
-        changes = [UncommittedPath(path, "??")]
-    # The session may take back a file of its own by name, but not by a sweep such as `git clean` or `rm -r .`.
-    if not (effect.repository or effect.names or path == root):
+        changes = [UncommittedPath(path, Tracking.UNTRACKED)]
+    # The session may remove a file of its own by name, but not by `git clean` or `rm -r .`.
+    is_sweep = effect.repository or effect.names or path == root
+    if not is_sweep:
         changes = [change for change in changes if change.tracked or not made(change.path)]
-    found = [
-        file
-        for change in changes
-        if _reaches(effect, change)
-        for file in _files(effect, change, workspace, root)
-    ]
-    if effect.kind is EffectKind.DELETE and effect.recursive and not effect.repository:
-        history = f"{path}/.git"
-        found += (
-            [history] if os.path.isdir(history) and is_selected(history, path, effect.names) else []
-        )
+
+    found: list[str] = []
+    for change in changes:
+        if _reaches(effect, change):
+            found += _files(effect, change, workspace, root)
+    history = f"{path}/.git"
+    removes_tree = effect.kind is EffectKind.DELETE and effect.recursive and not effect.repository
+    if removes_tree and os.path.isdir(history) and is_selected(history, path, effect.names):
+        found.append(history)
     return found
 
 
 def _is_empty(path: str) -> bool:
-    return not (os.listdir(path) if os.path.isdir(path) else os.path.getsize(path))
+    if os.path.isdir(path):
+        return not os.listdir(path)
+    return os.path.getsize(path) == 0
 
 
 def _reaches(effect: FileEffect, change: UncommittedPath) -> bool:
     if effect.kind is EffectKind.DISCARD:
-        return change.tracked and not (
-            effect.detail == PathDetail.UNCONFLICTED and change.conflicted
-        )
+        spared = effect.detail is PathDetail.UNCONFLICTED and change.conflicted
+        return change.tracked and not spared
     if effect.kind is EffectKind.WRITE and change.conflicted:
         return False  # both sides are in the index
-    reached: dict[PathDetail | None, bool] = {
-        PathDetail.TRACKED: change.tracked,
-        PathDetail.NOT_TRACKED: not change.tracked,
-        PathDetail.UNTRACKED: not (change.tracked or change.ignored),
-        PathDetail.IGNORED: change.ignored,
-    }
-    return reached.get(effect.detail, True)
+    match effect.detail:
+        case PathDetail.TRACKED:
+            return change.tracked
+        case PathDetail.NOT_TRACKED:
+            return not change.tracked
+        case PathDetail.UNTRACKED:
+            return change.tracking is Tracking.UNTRACKED
+        case PathDetail.IGNORED:
+            return change.ignored
+        case _:
+            return True
 
 
 def _files(
     effect: FileEffect, change: UncommittedPath, workspace: Workspace, root: str
-) -> Iterator[str]:
+) -> list[str]:
+    """Return the files of one uncommitted path that the effect reaches and that are worth keeping."""
     path = effect.path if within(effect.path, change.path) else change.path
     if not change.tracked and (is_in("disposable", path, root=root) or _is_output(change, root)):
-        return
-    for file in _under(path) if effect.names else [path]:
-        if not is_selected(file, effect.path, effect.names):
-            continue
+        return []
+
+    def is_worth_keeping(file: str) -> bool:
         if change.tracked or is_secret(file, workspace.home, root):
-            yield file
-        elif change.ignored:
-            yield from [file] if is_in("precious", file, root=root) else []
-        elif not (
-            is_in("disposable", file, root=root)
-            or (effect.kind is EffectKind.WRITE and _is_report(file))
-        ):
-            yield file
+            return True
+        if change.ignored:
+            return is_in("precious", file, root=root)
+        renews_report = effect.kind is EffectKind.WRITE and _is_report(file)
+        return not (renews_report or is_in("disposable", file, root=root))
+
+    files = _under(path) if effect.names else [path]
+    return [
+        file
+        for file in files
+        if is_selected(file, effect.path, effect.names) and is_worth_keeping(file)
+    ]
 
 
 def _is_output(change: UncommittedPath, root: str) -> bool:
@@ -90,10 +97,8 @@ def _is_output(change: UncommittedPath, root: str) -> bool:
 
 
 def _is_report(path: str) -> bool:
-    return (
-        is_in("reports", "/" + os.path.basename(path))
-        and "notes" not in os.path.basename(path).lower()
-    )
+    name = os.path.basename(path)
+    return is_in("reports", f"/{name}") and "notes" not in name.lower()
 
 
 def _under(path: str) -> Iterator[str]:

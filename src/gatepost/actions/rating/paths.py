@@ -2,11 +2,10 @@
 
 import os
 import re
-import tomllib
 from fnmatch import fnmatchcase
 from functools import cache
-from pathlib import Path
 
+from gatepost.core.data import load_data
 from gatepost.core.hosts.profile import profiles, project_folders
 from gatepost.shell.disk import within
 
@@ -35,11 +34,13 @@ def _of_hosts(group: str) -> list[str]:
 
 @cache
 def _groups() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name("paths.toml").read_text("utf-8"))
+    return load_data("actions/rating/paths.toml", dict[str, str])
 
 
 @cache
 def _compiled(group: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Return one expression for a group's absolute patterns, and one for its other patterns."""
+
     def either(globs: list[str]) -> str:
         choices = (re.escape(glob).replace(r"\*", "[^/]*").replace(r"\?", "[^/]") for glob in globs)
         return f"(?:{'|'.join(choices) or '(?!)'})(?:/|$)"
@@ -50,13 +51,18 @@ def _compiled(group: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 def is_in(group: str, path: str, home: str = "", root: str = "") -> bool:
-    """The folders above `root` or `home` do not count, so that a checkout may be kept under any name."""
+    """Return whether a path, or a folder above it, matches one of a group's patterns.
+
+    The folders above `root` or `home` do not count, so that a checkout may be kept under any name.
+    """
     anchored, anywhere = _compiled(group)
-    at_home = bool(home) and within(path, home)
-    if anchored.match(("~" + path[len(home) :] if at_home else path).lower()):
-        return True
-    start = len(root) if root and within(path, root) else len(home) if at_home else 0
-    return anywhere.search(path[start:].lower()) is not None
+    absolute = relative = path
+    if home and within(path, home):
+        relative = path[len(home) :]
+        absolute = "~" + relative
+    if root and within(path, root):
+        relative = path[len(root) :]
+    return bool(anchored.match(absolute.lower()) or anywhere.search(relative.lower()))
 
 
 def is_secret(path: str, home: str, root: str) -> bool:
@@ -68,6 +74,7 @@ def is_secret(path: str, home: str, root: str) -> bool:
 
 
 def holds_secrets(folder: str, home: str) -> bool:
+    """Return whether a folder holds the home, or one of the stores of credentials in it."""
     return within(home, folder) or any(
         within(store.replace("~", home, 1), folder) for store in patterns("stores")
     )
@@ -85,6 +92,7 @@ def selects_secrets(names: tuple[str, ...]) -> bool:
 
 
 def is_selected(path: str, folder: str, names: tuple[str, ...]) -> bool:
+    """Return whether a path under `folder` has one of the names, in any of its pieces."""
     pieces = path[len(folder.rpartition("/")[0]) :].split("/")
     return not names or any(
         fnmatchcase(piece.lower(), name.lower()) for piece in pieces if piece for name in names

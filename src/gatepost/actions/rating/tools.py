@@ -1,15 +1,14 @@
 """What is known of MCP tools and helpers, which is little more than their names."""
 
 import re
-import tomllib
 from functools import cache
-from pathlib import Path
 
-from msgspec import Struct, convert, json
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.calls.gate import SERVER
+from gatepost.core.data import load_data
 from gatepost.core.digest import digest
 from gatepost.ledger.user.tickets import PARAMETER
 from gatepost.system import secrets
@@ -26,6 +25,8 @@ class _Verbs(Struct, frozen=True):
 
 
 class ToolKnowledge(Struct, frozen=True):
+    """The content of tools.toml."""
+
     planning_helpers: tuple[str, ...]
     verbs: _Verbs
 
@@ -40,9 +41,7 @@ class Family(Struct, frozen=True):
 
 @cache
 def knowledge() -> ToolKnowledge:
-    return convert(
-        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), ToolKnowledge
-    )
+    return load_data("actions/rating/tools.toml", ToolKnowledge)
 
 
 def is_ours(action: Action) -> bool:
@@ -58,24 +57,27 @@ def with_arguments(action: Action, arguments: dict[str, object]) -> Action:
 
 
 def without_ticket(action: Action) -> Action:
+    """Return the action without the ticket that the gate adds to a call of Gatepost's own tools."""
     if not is_ours(action):
         return action
-    return with_arguments(
-        action, {name: it for name, it in arguments_of(action).items() if name != PARAMETER}
-    )
+    arguments = arguments_of(action)
+    arguments.pop(PARAMETER, None)
+    return with_arguments(action, arguments)
 
 
 def call_key(action: Action) -> str:
-    """The same before and after the call, which may have changed directory."""
+    """Return a key that is the same before and after a call, which may have changed directory."""
     return "call:" + digest(replace(without_ticket(action), cwd=""))
 
 
 def family(action: Action) -> Family | None:
-    """None for a call that is asked about each time."""
+    """Return the tools that one yes to this call would cover, or None if it is asked about each
+    time.
+    """
     if action.tool is not Tool.MCP or is_ours(action):
         return None
     verbs = knowledge().verbs
-    words = [it.lower() for it in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", action.name)]
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", action.name)]
     if not verbs.grave.isdisjoint(words) or any(secrets.find(action.arguments)):
         return None
     if not verbs.reading.isdisjoint(words) and verbs.changing.isdisjoint(words):

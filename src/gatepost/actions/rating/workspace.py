@@ -11,20 +11,15 @@ from msgspec import Struct
 from gatepost.actions.rating.paths import is_in, patterns
 from gatepost.core.data import PACKAGE
 from gatepost.git import Git
+from gatepost.git.refs import upstream_of
+from gatepost.git.status import Tracking, status
 from gatepost.project.clone import TARGET_SETTING
 from gatepost.shell.disk import nearest_with, within
 from gatepost.shell.repository import common_directory, current_branch
 from gatepost.shell.sources import read_text
 from gatepost.system.places import Places
 
-_STATUS = (
-    "status",
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    "--ignored=matching",
-    "--untracked-files=all",
-)
+_ALL_FILES = ("--ignored=matching", "--untracked-files=all")
 _NO_MONITOR = "core.fsmonitor=false"  # a repository's own command is not run on behalf of an agent
 _GIT_SECONDS = 5
 _SINGLE_LOOKS = 4  # after git has been asked about this many paths, it is asked once about all
@@ -33,37 +28,34 @@ _SINGLE_LOOKS = 4  # after git has been asked about this many paths, it is asked
 class UncommittedPath(Struct, frozen=True):
     """A path whose content git could not bring back."""
 
-    path: str
-    code: str  # as in `git status --porcelain`
+    path: str  # absolute
+    tracking: Tracking
+    conflicted: bool = False
 
     @property
     def tracked(self) -> bool:
-        return self.code not in ("??", "!!")
+        return self.tracking is Tracking.TRACKED
 
     @property
     def ignored(self) -> bool:
-        return self.code == "!!"
-
-    @property
-    def conflicted(self) -> bool:
-        return self.code in ("UU", "AA", "UD", "DU")
+        return self.tracking is Tracking.IGNORED
 
 
 class Workspaces:
-    """One for each process."""
+    """What all of a user's workspaces share. A process keeps one."""
 
     def __init__(self, places: Places, env: Mapping[str, str]) -> None:
         self.places = places
         self.env = env
         self.git = Git(places.home, env)
         self.home = os.path.realpath(places.home)
-        self.own = tuple(os.path.realpath(it) for it in (places.config, places.state, places.cache))
+        self.own = tuple(
+            os.path.realpath(folder) for folder in (places.config, places.state, places.cache)
+        )
         self.checkouts = os.path.realpath(places.checkouts)
         self.package = str(PACKAGE.resolve())
-        self.scratch = tuple(
-            {os.path.realpath(it) for it in (*patterns("scratch"), env.get("TMPDIR") or "/tmp")}
-            - {"/", self.home}
-        )
+        temporary = [*patterns("scratch"), env.get("TMPDIR") or "/tmp"]
+        self.scratch = tuple(set(map(os.path.realpath, temporary)) - {"/", self.home})
         self.target = lru_cache(maxsize=256)(self._target)
 
     def at(self, cwd: str) -> "Workspace":
@@ -74,20 +66,42 @@ class Workspaces:
 
 
 class Workspace:
-    """One for each decision: it remembers what it has read."""
+    """The checkouts or the plain directory that a session may change.
+
+    It remembers what it has read, so each decision gets a new one.
+    """
 
     def __init__(self, user: Workspaces, cwd: str) -> None:
         self.user = user
         self.home = user.home
         self.repository = nearest_with(cwd, ".git")
-        root = (
-            self.repository if self.repository and not within(self.home, self.repository) else cwd
-        )
-        shared = root in user.scratch or within(self.home, root)
-        self.root = (
-            "" if shared or (root != self.repository and is_in("system", root, self.home)) else root
-        )
+        self.root = self._root_for(cwd)
         self._changes: dict[str, list[UncommittedPath]] = {}
+
+    def _root_for(self, cwd: str) -> str:
+        """Return the workspace's top folder, or nothing if too much else lives in that folder."""
+        root = cwd
+        if self.repository and not within(self.home, self.repository):
+            root = self.repository
+        if root in self.user.scratch or within(self.home, root):
+            return ""
+        if root != self.repository and is_in("system", root, self.home):
+            return ""
+        return root
+
+    def is_in(self, group: str, path: str) -> bool:
+        """Return whether a path is in one of the groups of paths.toml."""
+        return is_in(group, path, self.home, self.root)
+
+    def shown(self, path: str) -> str:
+        """Return a path as a reason spells it: from the workspace's root, or from the home."""
+        if self.root and path == self.root:
+            return "the whole workspace"
+        if self.root and within(path, self.root):
+            return os.path.relpath(path, self.root)
+        if within(path, self.home):
+            return "~" + path[len(self.home) :]
+        return path
 
     @cached_property
     def common(self) -> str:
@@ -98,20 +112,22 @@ class Workspace:
         """The clone's other checkouts."""
         if not self.repository or self.root != self.repository:
             return []
+        markers = [self.common]  # the `.git` of each checkout
         folder = f"{self.common}/worktrees"
-        pointers = [
-            read_text(f"{folder}/{it}/gitdir")
-            for it in (os.listdir(folder) if os.path.isdir(folder) else ())
+        if os.path.isdir(folder):
+            for name in os.listdir(folder):
+                pointer = read_text(f"{folder}/{name}/gitdir")
+                if pointer:
+                    markers.append(os.path.join(folder, name, pointer.strip()))
+        return [
+            os.path.realpath(os.path.dirname(marker))
+            for marker in markers
+            if marker.endswith("/.git")
         ]
-        markers = [
-            self.common,
-            *(os.path.join(folder, "name", it.strip()) for it in pointers if it),
-        ]
-        return [os.path.realpath(os.path.dirname(it)) for it in markers if it.endswith("/.git")]
 
     @cached_property
     def target(self) -> str:
-        """Empty until `gatepost init` has run."""
+        """The branch that work lands on. It is empty until `gatepost init` has run."""
         with suppress(FileNotFoundError, NotADirectoryError):
             if self.repository and b"gatepost" in Path(self.common, "config").read_bytes().lower():
                 version = os.stat(f"{self.common}/config")
@@ -122,73 +138,81 @@ class Workspace:
 
     def branch_of(self, checkout: str) -> str:
         name = current_branch(checkout)
-        return (self.user.git.at(Path(checkout)).current_branch() or "") if name is None else name
+        if name is None:  # git's files do not tell
+            return self.user.git.at(Path(checkout)).current_branch() or ""
+        return name
 
     def checkout_of(self, path: str) -> str:
-        """The root of the part of the workspace that a path is in. Empty if it is outside."""
+        """Return the root of the part of the workspace that holds a path, or nothing."""
         if self.root and within(path, self.root):
             return self.root
-        return next(
-            (it for it in self.linked if within(path, it) and not within(it, self.user.checkouts)),
-            "",
-        )
+        for checkout in self.linked:
+            if within(path, checkout) and not within(checkout, self.user.checkouts):
+                return checkout
+        return ""
 
     def is_scratch(self, path: str) -> bool:
-        """In a temporary folder, but not in that part of one where the workspace or the home is kept."""
-        for folder in (it for it in self.user.scratch if within(path, it)):
-            top = f"{folder}/{path[len(folder) + 1 :].partition('/')[0]}".rstrip("/")
-            if top == folder or not any(within(it, top) for it in (self.home, self.root) if it):
+        """Return whether a path is in a temporary folder, away from the workspace and the home."""
+        for folder in self.user.scratch:
+            if not within(path, folder):
+                continue
+            first_name = path[len(folder) + 1 :].partition("/")[0]
+            if not first_name:
+                return True
+            top = f"{folder}/{first_name}"
+            if not any(within(kept, top) for kept in (self.home, self.root) if kept):
                 return True
         return False
 
     def changes(self, path: str) -> list[UncommittedPath] | None:
-        """What is uncommitted at or under a path. None where no repository keeps it."""
+        """Return what is uncommitted at or under a path, or None if no repository keeps it."""
         root = nearest_with(path, ".git")
         if not root or within(self.home, root):
             return None
         if path in self._changes or len(self._changes) < _SINGLE_LOOKS:
             return self._status(path, root)
+        everything = self._status(root, root)
         return [
-            it for it in self._status(root, root) if within(it.path, path) or within(path, it.path)
+            change
+            for change in everything
+            if within(change.path, path) or within(path, change.path)
         ]
 
     def _status(self, path: str, root: str) -> list[UncommittedPath]:
         if path not in self._changes:
-            options = ("-c", _NO_MONITOR, *_STATUS, "--", _pathspec(path, root))
-            listed = os.fsdecode(
-                self.user.git.at(Path(root)).run(*options, timeout=_GIT_SECONDS).stdout
-            )
-            entries = (it for it in listed.split("\0") if it and it[:2] not in (" D", "D "))
+            git = self.user.git.at(Path(root))
+            arguments = (*_ALL_FILES, "--", _pathspec(path, root))
+            entries = status(git, *arguments, settings=[_NO_MONITOR], timeout=_GIT_SECONDS)
             self._changes[path] = [
-                UncommittedPath(f"{root}/{it[3:].rstrip('/')}", it[:2]) for it in entries
+                UncommittedPath(f"{root}/{entry.path}", entry.tracking, entry.conflicted)
+                for entry in entries
+                if not entry.only_deleted
             ]
         return self._changes[path]
 
     def upstream(self, branch: str) -> str:
-        """As `REMOTE/BRANCH`. Empty if the branch follows anything but its namesake on a remote."""
-        found = self._ask("for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}")
-        found = found or f"refs/remotes/origin/{branch}"
-        name = found.removeprefix("refs/remotes/")
-        return name if name != found and name.partition("/")[2] == branch else ""
+        """Return `REMOTE/BRANCH`, or nothing if the branch follows anything but its namesake there."""
+        git = self.user.git.at(Path(self.repository))
+        ref = upstream_of(git, branch, _GIT_SECONDS) or f"refs/remotes/origin/{branch}"
+        name = ref.removeprefix("refs/remotes/")
+        if name != ref and name.partition("/")[2] == branch:
+            return name
+        return ""
 
     def is_ahead(self, branch: str, upstream: str) -> bool:
-        return (
-            self._ask("rev-list", "--count", f"refs/remotes/{upstream}..refs/heads/{branch}", "--")
-            != "0"
-        )
-
-    def _ask(self, *words: str) -> str:
-        done = self.user.git.at(Path(self.repository)).attempt(*words, timeout=_GIT_SECONDS)
-        return os.fsdecode(done.stdout).strip()
+        """Return whether a branch has commits that its upstream lacks, or git cannot tell."""
+        git = self.user.git.at(Path(self.repository))
+        refs = (f"refs/heads/{branch}", f"refs/remotes/{upstream}")
+        return git.attempt("merge-base", "--is-ancestor", *refs, timeout=_GIT_SECONDS).code != 0
 
     def tracked(self, path: str) -> list[str]:
+        """Return the tracked files under a folder."""
         root = nearest_with(path, ".git")
         if not root or not os.path.isdir(path):
             return []
-        names = self.user.git.at(Path(root)).fields(
-            "-c", _NO_MONITOR, "ls-files", "-z", "--", _pathspec(path, root)
-        )
-        return [f"{root}/{it}" for it in names]
+        git = self.user.git.at(Path(root))
+        names = git.fields("-c", _NO_MONITOR, "ls-files", "-z", "--", _pathspec(path, root))
+        return [f"{root}/{name}" for name in names]
 
 
 def _pathspec(path: str, root: str) -> str:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from gatepost.core.calls.action import Action
 from gatepost.core.calls.effect import Analysis, Assessment
-from gatepost.core.calls.event import Event, Reply
+from gatepost.core.calls.event import Event, Reply, Ruling
 from gatepost.core.calls.mode import Mode
 from gatepost.core.error import Problem
 
@@ -88,6 +88,12 @@ class JudgeOpinion(Struct, frozen=True):
     dangerous: bool | None
     reason: str
     by: str = ""
+
+    @property
+    def ruling(self) -> Ruling:
+        if self.dangerous is None:
+            return Ruling.ASK
+        return Ruling.DENY if self.dangerous else Ruling.ALLOW
 
 
 class Judge(Protocol):
