@@ -5,7 +5,7 @@ A good order to read it in. Each line builds on the ones above.
     snapshot/, watch/   what a checkout holds, read afresh or kept up to date
     undo/               the snapshots around each call, and taking one back
     state/              what is remembered of works, sessions and calls
-    refusals.py         every reason to say no, with the way on
+    refusals.py         every reason to say no, with the command to run next
     excludes.py         what git is told to ignore
     githook.py          having git call us before an agent's commit reaches a branch
     moves.py            keeping the records with a checkout that was renamed or copied
@@ -18,5 +18,4 @@ A good order to read it in. Each line builds on the ones above.
     commands/           what `gatepost work ...` does
     attention.py        the work that waits for the person
     gate.py             where a session's events come in
-    staffing/           helpers, and what they may do
 """

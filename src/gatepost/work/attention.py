@@ -13,6 +13,8 @@ _RECENT = 50
 
 
 class Attention(Struct, frozen=True):
+    """A work that waits for the person: why, and the command to run."""
+
     work: str
     title: str
     checkout: str
@@ -21,15 +23,16 @@ class Attention(Struct, frozen=True):
 
 
 def needing_attention(here: WorkCheckout) -> list[Attention]:
-    found = ((work, _want(here, work)) for work in here.ledger.works.find(_RECENT, finished=False))
-    return [
-        Attention(work.id, work.title, printable(work.checkout), *want)
-        for work, want in found
-        if want
-    ]
+    waiting = []
+    for work in here.ledger.works.find(_RECENT, finished=False):
+        want = _want(here, work)
+        if want:
+            waiting.append(Attention(work.id, work.title, printable(work.checkout), *want))
+    return waiting
 
 
 def _want(here: WorkCheckout, work: Work) -> tuple[str, str] | None:
+    """Return why a work waits for the person, and the command to run, if it does wait."""
     if work.barred:
         return "was imported, and cannot be resumed", work.barred.next
     if work.state is WorkState.PAUSED:
@@ -46,25 +49,25 @@ def _want(here: WorkCheckout, work: Work) -> tuple[str, str] | None:
 
 
 def _was_left_unverified(here: WorkCheckout, work: Work) -> bool:
-    """At the end of its session's turn, and with no pass since."""
+    """Return whether a session ended its turn with unverified changes, and none passed since."""
     session = here.ledger.session(work.session)
-    if (
-        session.work != work.id
-        or session.told in ("", work.waived)
-        or not (work.scope.paths or work.owed)
-    ):
+    if session.work != work.id or session.told in ("", work.waived):
+        return False
+    if not (work.scope.paths or work.owed):
         return False
     latest = here.ledger.verifications.latest(work=work.id)
     return latest is None or latest.problem is not None or latest.at < session.told_at
 
 
 def _is_still_unverified(checkout: WorkCheckout, work: Work) -> bool:
-    """The person may have undone or committed the changes. Only the work's own files are read, to be quick."""
+    """Return whether the changes are still there. The person may have undone or committed them.
+
+    To be quick, only the work's own files are read.
+    """
     if checkout.under_way:
         return True
     snapshots = checkout.snapshots
     committed = snapshots.tree_of(snapshots.git.resolve("HEAD"))
     tree = snapshots.read_over(committed, sorted(work.scope.paths))
-    return (tree != committed or bool(work.owed)) and not evidence.is_permitted(
-        checkout, work, tree, whole=True
-    )
+    has_changes = tree != committed or bool(work.owed)
+    return has_changes and not evidence.is_permitted(checkout, work, tree, whole=True)

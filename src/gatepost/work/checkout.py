@@ -28,6 +28,8 @@ KEPT_RUNS = 500  # they only spare a check from running again: a pass holds its 
 
 
 class WorkCheckout:
+    """A checkout with its snapshots, its checkpoints, its hook and the clone's ledger."""
+
     def __init__(
         self, clone: Clone, policy: Policy, ledger: WorkLedger, watches: Watches | None = None
     ) -> None:
@@ -43,19 +45,21 @@ class WorkCheckout:
         self._others: dict[str, WorkCheckout] = {}
 
     def at(self, root: str) -> "WorkCheckout":
-        """Any of the clone's checkouts."""
+        """Return the clone's checkout that has this root."""
         if root == self.root:
             return self
         if root not in self._others:
-            clone = Clone(
-                self.clone.git, Repository(Path(root), self.clone.common), self.clone.places
-            )
+            repository = Repository(Path(root), self.clone.common)
+            clone = Clone(self.clone.git, repository, self.clone.places)
             self._others[root] = WorkCheckout(clone, self.policy, self.ledger, self._watches)
         self._others[root].follow_move()
         return self._others[root]
 
     def clone_has(self, root: str) -> bool:
-        """Whether a path is one of this clone's checkouts. A worktree may be gone, or belong to a copy's original."""
+        """Return whether a path is one of this clone's checkouts.
+
+        A recorded worktree may be gone, or belong to the original of which this clone is a copy.
+        """
         return checkout_of(root, self.clone.common) == (Path(root), False)
 
     def follow_move(self) -> None:
@@ -75,24 +79,27 @@ class WorkCheckout:
         return self.ledger.session(session).is_present(time.time(), self.policy.work.idle)
 
     def snapshot(self, *, fresh: bool = False) -> Snapshot:
-        return (
-            self._watches.of(self.clone) if self._watches and not fresh else self.snapshots
-        ).take()
+        """Take a snapshot. Unless it is `fresh`, a watch may read only what has changed."""
+        if self._watches and not fresh:
+            return self._watches.of(self.clone).take()
+        return self.snapshots.take()
 
     def _snapshot_around(self, reach: CallExtent) -> Snapshot:
-        """Returns a snapshot that saves only the large files which this call, or another under way, may change."""
-        reaches = [reach, *(call.reach for call in self.ledger.calls.find(checkout=self.root))]
-        if not self._watches or not all(reach.is_exact for reach in reaches):
+        """Take a snapshot that saves only those large files which a call under way may change."""
+        extents = [reach, *(call.reach for call in self.ledger.calls.find(checkout=self.root))]
+        if not self._watches or not all(extent.is_exact for extent in extents):
             return self.snapshot()
-        return self._watches.of(self.clone).take(
-            lambda path: any(reach.names([path]) for reach in reaches)
-        )
+        watch = self._watches.of(self.clone)
+        return watch.take(saving=lambda path: any(extent.names([path]) for extent in extents))
 
     @contextmanager
     def observing(
         self, *, fresh: bool = False, reach: CallExtent | None = None
     ) -> Iterator[Snapshot]:
-        """A snapshot and a transaction. Observers take turns, so that no older snapshot overrules a newer one."""
+        """Take a snapshot, and run the block in a transaction.
+
+        Observers hold a lock, so that no older snapshot overrules a newer one.
+        """
         with locked(self.clone.lock_file(f"work-{digest(os.fsencode(self.root))[:12]}")):
             now = self._snapshot_around(reach) if reach else self.snapshot(fresh=fresh)
             with self.ledger.database.transaction():
@@ -124,9 +131,11 @@ class WorkCheckout:
         return under_way(self.snapshots.git_dir)
 
     def dirty(self, snapshot: Snapshot) -> Paths:
+        """Return the paths whose files differ from HEAD."""
         return self.changed(snapshot.head, snapshot.tree)
 
     def uncommitted(self, snapshot: Snapshot) -> Paths:
+        """Return the paths that differ from HEAD, in their files or in the index."""
         return self.dirty(snapshot) | self.changed(snapshot.head, snapshot.index)
 
     def _changed(self, before: str | None, after: str | None) -> Paths:
@@ -134,12 +143,12 @@ class WorkCheckout:
 
 
 def under_way(git_dir: str | Path) -> list[str]:
-    """Git's marks of a merge, a rebase or the like that has stopped half way."""
+    """Return git's marks of a merge, a rebase or the like that has stopped half way."""
     return [mark for mark in _UNDER_WAY if os.access(f"{git_dir}/{mark}", os.F_OK)]
 
 
 def checkout_of(path: str, common: Path) -> tuple[Path, bool] | None:
-    """Which of a clone's checkouts holds a path, and whether another repository lies in between."""
+    """Return the clone's checkout that holds a path, and whether another repository lies between."""
     nested = False
     for folder in (path, *reversed(list(parents(path)))):
         if os.path.lexists(f"{folder}/.git"):

@@ -1,4 +1,7 @@
-"""Which tree a work may commit. A pass names the tree that its checks saw, and permits that tree alone."""
+"""Which tree a work may commit.
+
+A pass names the tree that its checks saw, and permits that tree alone.
+"""
 
 from gatepost.config import Policy
 from gatepost.core.digest import digest
@@ -13,84 +16,90 @@ _LOOK_BACK = 20
 
 
 def definitions(policy: Policy) -> str:
+    """Return a digest of all that the policy says of verifying. A pass holds only under the same."""
     checks = {name: check for name, check in policy.checks.items() if "commit" in check.at}
     return digest([checks, policy.workspace, policy.guards.reflection])
 
 
 def own_paths(checkout: WorkCheckout, work: Work, now: Snapshot) -> Paths:
-    """The person has no calls, so every change is their own work's."""
+    """Return the paths that a work has changed. The person makes no calls, so their work has all."""
     return work.scope.paths if work.session else checkout.uncommitted(now)
 
 
 def own_tree(checkout: WorkCheckout, work: Work, now: Snapshot) -> str:
-    """HEAD with the work's changes and no others. During a merge, what it brought in is in the index."""
+    """Return the tree of HEAD with the work's changes and no others."""
+    if checkout.under_way:
+        base = now.index  # which has what the merge brought in
+    else:
+        base = now.head or checkout.snapshots.trees.empty()
     own = own_paths(checkout, work, now)
-    base = now.index if checkout.under_way else now.head or checkout.snapshots.trees.empty()
-    return (
-        now.tree
-        if checkout.changed(base, now.tree) <= own
-        else checkout.snapshots.overlay(base, now.tree, own)
-    )
+    if checkout.changed(base, now.tree) <= own:
+        return now.tree
+    return checkout.snapshots.overlay(base, now.tree, own)
 
 
 def foreign_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Problem | None:
-    """Whether a tree changes something that neither the work did nor a merge brought in."""
+    """Return a problem if a tree changes what neither the work changed nor a merge brought in."""
     foreign = checkout.changed(now.head, tree) - own_paths(checkout, work, now)
     if checkout.under_way:
         foreign &= work.scope.beside
-    return (
-        refusals.swept_in(work, foreign, checkout.ledger.holder(work, foreign)) if foreign else None
-    )
+    if not foreign:
+        return None
+    return refusals.swept_in(work, foreign, checkout.ledger.holder(work, foreign))
 
 
 def pass_for(checkout: WorkCheckout, work: Work, tree: str) -> Verification | None:
-    """The latest word on a tree stands."""
+    """Return the latest verification of a tree, if it passed under today's policy."""
     latest = checkout.ledger.verifications.latest(work=work.id, tree=tree)
-    return (
-        latest
-        if latest and not latest.problem and latest.definitions == definitions(checkout.policy)
-        else None
-    )
+    if latest is None or latest.problem or latest.definitions != definitions(checkout.policy):
+        return None
+    return latest
 
 
 def is_current(checkout: WorkCheckout, verification: Verification) -> bool:
-    """Whether verifying again would be asking the same question."""
+    """Return whether verifying again would check the same tree in the same way."""
     work = checkout.ledger.work(verification.work)
+    if work is None or verification.definitions != definitions(checkout.policy):
+        return False
     now = checkout.snapshots.take()
-    if work is None or (verification.snapshot, verification.definitions) != (
-        now.digest,
-        definitions(checkout.policy),
-    ):
+    if verification.snapshot != now.digest:
         return False
     return verification.staged or verification.tree == own_tree(checkout, work, now)
 
 
-def standing(checkout: WorkCheckout, work: Work, tree: str) -> CommitBasis:
+def commit_basis(checkout: WorkCheckout, work: Work, tree: str) -> CommitBasis:
+    """Return what a commit of this tree would rest on: a pass, a waiver, or neither."""
     if pass_for(checkout, work, tree):
         return CommitBasis.VERIFIED
     return CommitBasis.WAIVED if work.waived == tree else CommitBasis.UNVERIFIED
 
 
 def is_permitted(checkout: WorkCheckout, work: Work, tree: str, *, whole: bool) -> bool:
-    """Only `--staged` permits a tree that is not the whole of the work's changes as they now are."""
+    """Return whether a tree may be committed.
+
+    A tree that is not the `whole` of the work's changes, as they now are, needs a `--staged` pass.
+    """
+    if work.waived == tree:
+        return True
     passed = pass_for(checkout, work, tree)
-    return work.waived == tree or (passed is not None and (whole or passed.staged))
+    return passed is not None and (whole or passed.staged)
 
 
 def attempt_problem(checkout: WorkCheckout, work: Work, now: Snapshot) -> Problem | None:
-    """Before a call that commits, when all that can be known is whether any tree is permitted."""
+    """Return a problem if no tree is permitted. Before a call commits, no more can be known."""
     whole = own_tree(checkout, work, now)
     if is_permitted(checkout, work, whole, whole=True):
         return None
-    if now.index != checkout.snapshots.tree_of(now.head) and is_permitted(
-        checkout, work, now.index, whole=False
-    ):
+    anything_staged = now.index != checkout.snapshots.tree_of(now.head)
+    if anything_staged and is_permitted(checkout, work, now.index, whole=False):
         return None
     return why_unverified(checkout, work, whole)
 
 
 def commit_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str) -> Problem | None:
-    if problem := foreign_problem(checkout, work, now, tree):
+    """Return why a work may not commit a tree."""
+    problem = foreign_problem(checkout, work, now, tree)
+    if problem:
         return problem
     whole = own_tree(checkout, work, now)
     if is_permitted(checkout, work, tree, whole=tree == whole):
@@ -103,25 +112,28 @@ def commit_problem(checkout: WorkCheckout, work: Work, now: Snapshot, tree: str)
 def resolution_problem(
     checkout: WorkCheckout, work: Work, now: Snapshot, tree: str
 ) -> Problem | None:
-    """Concluding a merge or the like needs no pass, so nothing else may come along unverified."""
-    if problem := foreign_problem(checkout, work, now, tree):
+    """Return why a tree may not conclude a merge or the like.
+
+    A resolution needs no pass, so no other change may come along with it unverified.
+    """
+    problem = foreign_problem(checkout, work, now, tree)
+    if problem:
         return problem
     early = checkout.changed(now.head, tree) & work.scope.beside
-    if early and not is_permitted(
-        checkout, work, tree, whole=tree == own_tree(checkout, work, now)
-    ):
-        return refusals.not_resolution(work, early)
-    return None
+    if not early:
+        return None
+    is_whole = tree == own_tree(checkout, work, now)
+    if is_permitted(checkout, work, tree, whole=is_whole):
+        return None
+    return refusals.not_resolution(work, early)
 
 
 def why_unverified(checkout: WorkCheckout, work: Work, tree: str) -> Problem:
-    passes = (
-        verification
-        for verification in checkout.ledger.verifications.find(_LOOK_BACK, work=work.id)
-        if not verification.problem
-    )
-    last = next(passes, None)
-    return refusals.unverified(work, checkout.changed(last.tree, tree) if last else None)
+    """Return the refusal of a tree, with what has changed since the work's last pass."""
+    for verification in checkout.ledger.verifications.find(_LOOK_BACK, work=work.id):
+        if not verification.problem:
+            return refusals.unverified(work, since=checkout.changed(verification.tree, tree))
+    return refusals.unverified(work, since=None)
 
 
 def is_unverified(checkout: WorkCheckout, work: Work, now: Snapshot) -> bool:

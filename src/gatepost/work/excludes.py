@@ -1,16 +1,19 @@
-"""What the work gate has git ignore in one clone, through `info/exclude`, which is never committed."""
+"""What the work gate has git ignore in one clone, in `info/exclude`, which is never committed."""
 
 import codecs
 from collections.abc import Iterable
-from pathlib import Path
 
+from gatepost.core.data import load_text
 from gatepost.core.files import replace_file
 from gatepost.project.clone import Clone
 
 
 def exclude_caches(clone: Clone) -> None:
-    """Or running the tests would change the tree, and what they left would have to be committed with the work."""
-    heading, *patterns = Path(__file__).with_name("caches.txt").read_bytes().splitlines()
+    """Have git ignore the caches that tools leave behind.
+
+    Otherwise running the tests would change the tree, and the caches would be part of the work.
+    """
+    heading, *patterns = load_text("work/caches.txt").encode().splitlines()
     if heading not in _content(clone):
         unused = [pattern for pattern in patterns if not _tracks_any(clone, pattern)]
         with clone.repository_lock():
@@ -18,22 +21,23 @@ def exclude_caches(clone: Clone) -> None:
 
 
 def exclude(clone: Clone, patterns: Iterable[bytes]) -> None:
-    """The caller holds the repository's lock. Ours go first, since a later line overrules an earlier one."""
+    """Add patterns to `info/exclude`. The caller holds the repository's lock.
+
+    Ours go first, since a later line overrules an earlier one. A BOM stays at the very start.
+    """
     content = _content(clone)
     theirs = content.removeprefix(codecs.BOM_UTF8)
+    bom = content.removesuffix(theirs)
     known = {line.removesuffix(b"\r") for line in theirs.split(b"\n")}
-    if new := [pattern for pattern in patterns if pattern not in known]:
-        replace_file(
-            clone.common / "info/exclude",
-            content.removesuffix(theirs) + b"\n".join([*new, b"", theirs]),
-        )
+    new = [pattern for pattern in patterns if pattern not in known]
+    if new:
+        replace_file(clone.common / "info/exclude", bom + b"\n".join([*new, b"", theirs]))
 
 
 def _tracks_any(clone: Clone, pattern: bytes) -> bool:
-    """In a project that commits such files, say as fixtures, a new one matters."""
-    return bool(
-        clone.git.fields("ls-files", "-z", "--cached", "--ignored", f"--exclude={pattern.decode()}")
-    )
+    """Return whether the project commits such files, say as fixtures. Then a new one matters."""
+    listing = ("ls-files", "-z", "--cached", "--ignored", f"--exclude={pattern.decode()}")
+    return bool(clone.git.fields(*listing))
 
 
 def _content(clone: Clone) -> bytes:

@@ -7,10 +7,10 @@ from functools import cache, partial
 from pathlib import Path
 
 from gatepost.core.calls.action import Action, Tool
-from gatepost.core.calls.effect import EffectKind
 from gatepost.core.calls.event import Event, EventKind
 from gatepost.core.calls.gate import SERVER, GateInput, GateResult, Question
 from gatepost.core.calls.mode import Mode
+from gatepost.core.data import load_text
 from gatepost.core.error import GatepostError, Problem
 from gatepost.work import evidence, refusals
 from gatepost.work.calls import attribution, pending
@@ -27,11 +27,15 @@ from gatepost.work.state.ledger import nonce
 from gatepost.work.state.lifecycle import WorkState
 from gatepost.work.state.records import SessionRecord, Work
 
-_SEEN_EVERY = 20  # of `idle`, so that a run of reads does not write to the ledger each time
+# How often in one `idle` a session is noted as seen, so that not every read writes to the ledger.
+_SEEN_EVERY = 20
+_TO_A_HELPER = "Your edits belong to the work that this session has open. Open none yourself."
 
 
 class WorkGate:
-    """It hears the sessions in one checkout, whose calls may also reach the clone's other checkouts."""
+    """Takes the events of the sessions in one checkout. Their calls may reach the clone's others
+    too.
+    """
 
     def __init__(self, here: WorkCheckout) -> None:
         self._here = here
@@ -43,14 +47,10 @@ class WorkGate:
         match event.moment:
             case EventKind.SESSION_START:
                 threading.Thread(target=self._prepare, daemon=True).start()
-                return GateResult(
-                    context=f"{teaching()}\n{self._reminder(self._seen(event.session))}".rstrip()
-                )
+                reminder = self._reminder(self._seen(event.session))
+                return GateResult(context=f"{teaching()}\n{reminder}".rstrip())
             case EventKind.HELPER_START:
-                return GateResult(
-                    context="Your edits belong to the work that this session has open. Open none "
-                    "yourself."
-                )
+                return GateResult(context=_TO_A_HELPER)
             case EventKind.REQUEST if not event.helper:
                 return self._request(event)
             case EventKind.BEFORE_CALL:
@@ -73,6 +73,7 @@ class WorkGate:
         return None
 
     def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
+        """Record a call that every gate has let pass, just before it runs."""
         for root, intent in self._intents(gate_input).items():
             checkout = self._here.at(str(root))
             pending.begin(
@@ -84,19 +85,19 @@ class WorkGate:
             )
 
     def _request(self, event: Event) -> GateResult:
+        """Begin a new request of the person's. Earlier work has to be continued to serve it."""
         pending.mark_declined(self._here, event.session)
         pending.settle(self._here, event.session, lambda call: not call.helper)
         now = time.time()
-        fresh = {
-            "request": nonce(),
-            "requested": now,
-            "floor": floor_of(event.text),
-            "seen": now,
-            "ended": False,
-        }
-        return GateResult(
-            context=self._reminder(self._ledger.change_session(event.session, **fresh))
+        record = self._ledger.change_session(
+            event.session,
+            request=nonce(),
+            requested=now,
+            floor=floor_of(event.text),
+            seen=now,
+            ended=False,
         )
+        return GateResult(context=self._reminder(record))
 
     def _before_call(self, gate_input: GateInput) -> GateResult | None:
         event = gate_input.event
@@ -106,24 +107,27 @@ class WorkGate:
         if event.action.tool is Tool.EXIT_PLAN:
             return self._before_plan(event, event.action)
         for root, intent in self._intents(gate_input).items():
-            if problem := self._call_problem(self._here.at(str(root)), gate_input, intent):
+            problem = self._call_problem(self._here.at(str(root)), gate_input, intent)
+            if problem:
                 return GateResult(rule=problem.code, refusal=problem)
-        if event.can_ask and (event.action.server == SERVER or analysis.of(EffectKind.GATEPOST)):
+        is_our_own = event.action.server == SERVER or analysis.own_commands
+        if event.can_ask and is_our_own:
             return _asking(question_for(self._actor(event.session), event.action, analysis))
         return None
 
     def _call_problem(
         self, checkout: WorkCheckout, gate_input: GateInput, intent: Intent
     ) -> Problem | None:
-        session = gate_input.event.session
+        """Return why a call may not do what it would do to one checkout."""
         if intent.need is Need.WATCH:
             return None
+        session = gate_input.event.session
         record = self._ledger.session(session)
         work = self._ledger.work(record.work)
-        if intent.need is Need.WORK and (
-            problem := refusals.change_problem(record, work, checkout.root)
-        ):
-            return problem
+        if intent.need is Need.WORK:
+            problem = refusals.change_problem(record, work, checkout.root)
+            if problem:
+                return problem
         if checkout.other_writer(session):
             return refusals.other_writer(checkout.root, work)
         if work and intent.commits and not checkout.under_way:
@@ -133,6 +137,7 @@ class WorkGate:
     def _commit_problem(
         self, checkout: WorkCheckout, work: Work, gate_input: GateInput, intent: Intent
     ) -> Problem | None:
+        """Return why a call may not commit. Where git's hook will run, that has the last word."""
         assert gate_input.analysis
         hooked = checkout.hook.will_run(gate_input.event.host, gate_input.analysis)
         if hooked and (intent.verifies or intent.reach.integrates):
@@ -144,24 +149,18 @@ class WorkGate:
 
     def _after_call(self, gate_input: GateInput) -> GateResult | None:
         event = gate_input.event
+        action = event.action
         self._seen(event.session)
-        if (
-            event.action
-            and event.action.tool is Tool.EXIT_PLAN
-            and not event.failed
-            and not event.helper
-        ):
+        if action and action.tool is Tool.EXIT_PLAN and not event.failed and not event.helper:
             # With no dialog, only the question that was put before the call stands for the person.
-            return (
-                self._after_plan(event, event.action)
-                if event.can_ask or not gate_input.suspended
-                else None
-            )
+            if event.can_ask or not gate_input.suspended:
+                return self._after_plan(event, action)
+            return None
         for call in pending.end(self._here, event):
-            stray = not (
-                call.work or call.reach.is_exact or call.reach.integrates or gate_input.suspended
-            )
-            if stray and (changed := attribution.changed_by(self._here.at(call.checkout), call)):
+            if call.work or call.reach.is_exact or call.reach.integrates or gate_input.suspended:
+                continue
+            changed = attribution.changed_by(self._here.at(call.checkout), call)
+            if changed:
                 said = (
                     f"That call changed {refusals.paths(changed)} outside any work, so no commit "
                     "will take it."
@@ -173,24 +172,26 @@ class WorkGate:
         pending.close(self._here, event.session, lambda call: not call.helper)
         record = self._ledger.session(event.session)
         work = self._ledger.work(record.work)
-        gate_result = None
-        current = (
-            work
-            and work.state is WorkState.ACTIVE
-            and record.is_bound
-            and self._here.clone_has(work.checkout)
-        )
-        if work and current and (work.scope.paths or work.owed):
-            gate_result = self._remind_to_verify(event, record, work)
-        if not (gate_result and gate_result.refusal) and not self._ledger.calls.find(
-            session=event.session
-        ):
+        result = None
+        if work and record.is_bound and self._may_be_unverified(work):
+            result = self._remind_to_verify(event, record, work)
+        turn_goes_on = result is not None and result.refusal is not None
+        if not turn_goes_on and not self._ledger.calls.find(session=event.session):
             self._ledger.change_session(event.session, writes="")
-        return gate_result
+        return result
+
+    def _may_be_unverified(self, work: Work) -> bool:
+        has_changes = bool(work.scope.paths or work.owed)
+        return (
+            has_changes and work.state is WorkState.ACTIVE and self._here.clone_has(work.checkout)
+        )
 
     def _remind_to_verify(
         self, event: Event, record: SessionRecord, work: Work
     ) -> GateResult | None:
+        """Refuse the end of a turn, once for each unverified tree. After that, only tell the
+        person.
+        """
         with self._actor(event.session).settled(work) as (checkout, work, now):
             if not evidence.is_unverified(checkout, work, now):
                 self._ledger.change_session(event.session, told="")
@@ -211,7 +212,7 @@ class WorkGate:
         )
 
     def _before_plan(self, event: Event, action: Action) -> GateResult | None:
-        """The host's own dialog is the person's approval, where there is a person to see it."""
+        """Decide whether a plan may go to the host's own dialog, in which the person approves it."""
         text, _ = _plan_in(action)
         if not text:
             return None
@@ -238,26 +239,22 @@ class WorkGate:
         )
 
     def _intents(self, gate_input: GateInput) -> dict[Path, Intent]:
-        if (
-            gate_input.event.action is None
-            or gate_input.analysis is None
-            or gate_input.analysis.only_looks
-        ):
+        """Return what a call would do to each of the clone's checkouts, by their roots."""
+        action = gate_input.event.action
+        analysis = gate_input.analysis
+        if action is None or analysis is None or analysis.only_looks:
             return {}
-        found = intents(
-            gate_input.event.action,
-            gate_input.analysis,
-            partial(checkout_of, common=self._here.clone.common),
-        )
-        # the action gate refuses every change then, bar one to a host's own draft
-        if gate_input.mode is Mode.PLAN:
-            return {
-                root: Intent(Need.WATCH, intent.reach, commits=False, verifies=False)
-                for root, intent in found.items()
-            }
-        return found
+        found = intents(action, analysis, partial(checkout_of, common=self._here.clone.common))
+        if gate_input.mode is not Mode.PLAN:
+            return found
+        # In plan mode the action gate refuses every change, except one to a host's own draft.
+        return {
+            root: Intent(Need.WATCH, intent.reach, commits=False, verifies=False)
+            for root, intent in found.items()
+        }
 
     def _seen(self, session: str) -> SessionRecord:
+        """Note that a session is present, and return its record."""
         record = self._ledger.session(session)
         if record.is_present(time.time(), self._here.policy.work.idle / _SEEN_EVERY):
             return record
@@ -276,22 +273,24 @@ class WorkGate:
         return Actor(self._here, session, _no_consent)
 
     def _prepare(self) -> None:
-        """The first snapshot reads every file, so it is taken before a call has to wait for it."""
-        # the first call that needs any of this reports the fault
+        """Do a session's slow first steps before a call has to wait for them.
+
+        A failure is passed over here. The first call that needs the step reports it.
+        """
         with suppress(GatepostError, OSError):
             self._here.hook.register()
             exclude_caches(self._here.clone)
-            for session in {
-                call.session
-                for call in self._ledger.calls.find()
-                if not self._here.is_present(call.session)
-            }:
-                pending.close(self._here, session)
-            self._here.snapshot()
+            for session in {call.session for call in self._ledger.calls.find()}:
+                if not self._here.is_present(session):
+                    pending.close(self._here, session)
+            self._here.snapshot()  # the first reads every file
             self._here.expire_if_due()
 
     def _start_expiry(self) -> None:
-        """A session may last for longer than its checkpoints do. A fault is left for `gatepost gc` to report."""
+        """Let old checkpoints expire in the background, since a session may outlast them.
+
+        A failure is left for `gatepost gc` to report.
+        """
 
         def expire() -> None:
             with suppress(GatepostError, OSError):
@@ -302,18 +301,25 @@ class WorkGate:
 
 
 def _asking(question: Question | None) -> GateResult | None:
-    return GateResult(rule=question.key.partition(":")[0], question=question) if question else None
+    if question is None:
+        return None
+    return GateResult(rule=question.key.partition(":")[0], question=question)
 
 
 def _no_consent(question: Question) -> None:
-    raise AssertionError("The gate asks through its remarks.")
+    raise AssertionError("The gate asks through its results.")
 
 
 def _plan_in(action: Action) -> tuple[str, Path | None]:
-    file = Path(action.cwd, action.paths[0]) if action.paths else None
-    return drafts.tidy(action.content) or (drafts.read(file) if file else ""), file
+    """Return the plan that a call to leave plan mode presents, and the plan's file."""
+    text = drafts.tidy(action.content)
+    if not action.paths:
+        return text, None
+    file = Path(action.cwd, action.paths[0])
+    return text or drafts.read(file), file
 
 
 @cache
 def teaching() -> str:
-    return Path(__file__).with_name("teaching.md").read_text("utf-8").rstrip()
+    """Return what each session is told of the work gate at its start."""
+    return load_text("work/teaching.md").rstrip()

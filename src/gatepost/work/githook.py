@@ -1,4 +1,4 @@
-"""Registering the git hook that judges an agent's finished commit, and the permits that wake it."""
+"""Registering the git hook that judges an agent's commit, and the permits that wake it."""
 
 import os
 import re
@@ -52,6 +52,10 @@ feed | {{ {call}; }}
 
 
 class GitHook:
+    """A clone's hook. From git 2.54 on it is named in git's config, and before that it is a file in
+    the hooks directory.
+    """
+
     def __init__(self, clone: Clone) -> None:
         self._clone = clone
         self._git = clone.git
@@ -74,30 +78,25 @@ class GitHook:
 
     @cached_property
     def obstructed(self) -> bool:
-        """Where git takes no hook from its config, ours needs a directory, and must not displace a tracked one."""
-        missing = (
-            []
-            if self._by_config
-            else [self._folder / name for name in self._names if not self._has(name)]
-        )
-        tracked = (
-            not self._git.attempt("ls-files", "--error-unmatch", f":(literal){file}").code
-            for file in missing
-        )
-        existing = next(
-            folder for folder in (self._folder, *self._folder.parents) if folder.exists()
-        )
-        return bool(missing) and (
-            not (existing.is_dir() and os.access(existing, os.W_OK)) or any(tracked)
-        )
+        """Whether the hook cannot be installed.
+
+        As a file, it needs a writable directory, and must not displace a tracked file.
+        """
+        if self._by_config:
+            return False
+        missing = [self._folder / name for name in self._names if not self._has(name)]
+        if not missing:
+            return False
+        existing = next(path for path in (self._folder, *self._folder.parents) if path.exists())
+        is_writable = existing.is_dir() and os.access(existing, os.W_OK)
+        return not is_writable or any(map(self._is_tracked, missing))
 
     def will_run(self, host: str, analysis: Analysis) -> bool:
-        settings = (
-            setting.lower() for part in analysis.parts if part.git for setting in part.git.settings
-        )
-        if self.obstructed or any(
-            setting.startswith(("hook.", "core.hookspath")) for setting in settings
-        ):
+        """Return whether git will run the hook when this host runs this command."""
+        calls = [part.git for part in analysis.parts if part.git]
+        settings = [setting.lower() for call in calls for setting in call.settings]
+        overridden = any(setting.startswith(("hook.", "core.hookspath")) for setting in settings)
+        if self.obstructed or overridden:
             return False
         return profile_of(host).capabilities.runs_git_hooks_folder or self._by_config
 
@@ -107,10 +106,15 @@ class GitHook:
         with self._clone.repository_lock():
             replace_file(self._script, self._content, 0o755)
             for name in self._names:
-                if not self._has(name):
-                    (self._configure if self._by_config else self._install)(name)
+                if self._has(name):
+                    continue
+                if self._by_config:
+                    self._configure(name)
+                else:
+                    self._install(name)
 
     def wake_for(self, session: str) -> None:
+        """Give a session a permit. While there is none, the hook exits without starting Python."""
         self.register()
         permit = permit_file(self._clone, session)
         permit.parent.mkdir(exist_ok=True)
@@ -119,9 +123,11 @@ class GitHook:
     def _has(self, name: str) -> bool:
         if self._by_config:
             return name in self._configured
-        return os.access(self._folder / name, os.X_OK) and _MARK.encode() in _read(
-            self._folder / name
-        )
+        hook = self._folder / name
+        return os.access(hook, os.X_OK) and _MARK.encode() in _read(hook)
+
+    def _is_tracked(self, file: Path) -> bool:
+        return not self._git.attempt("ls-files", "--error-unmatch", f":(literal){file}").code
 
     def _configure(self, name: str) -> None:
         self._git.run("config", "--local", "--replace-all", f"hook.gatepost-{name}.event", name)
@@ -129,37 +135,37 @@ class GitHook:
         self._configured.add(name)
 
     def _install(self, name: str) -> None:
+        """Write the hook's file. A hook that is there already is renamed, and runs first."""
         hook = self._folder / name
-        call = _CALL.format(name=name)
         chained = hook.with_name(name + _CHAINED)
         if os.path.lexists(hook) and _MARK.encode() not in _read(hook):
             os.replace(hook, chained)
         self._exclude(hook, chained)
-        chains = os.access(chained, os.X_OK)
-        text = (
-            _CHAIN.format(earlier=_running(chained), call=call)
-            if chains
-            else _STUB.format(call=call)
-        )
+        call = _CALL.format(name=name)
+        if os.access(chained, os.X_OK):
+            text = _CHAIN.format(earlier=_running(chained), call=call)
+        else:
+            text = _STUB.format(call=call)
         replace_file(hook, os.fsencode(text))
         hook.chmod(0o755)
 
     def _exclude(self, *files: Path) -> None:
+        """Have git ignore those of the files that lie in the checkout."""
         root = self._clone.root
-        common = self._clone.common
-        paths = (file.parent.resolve() / file.name for file in files)
-        inside = (
-            path.relative_to(root)
-            for path in paths
-            if path.is_relative_to(root) and not path.is_relative_to(common)
-        )
-        exclude(
-            self._clone, (b"/" + re.sub(rb"[*?[\\]", rb"\\\g<0>", bytes(path)) for path in inside)
-        )
+        patterns = []
+        for file in files:
+            path = file.parent.resolve() / file.name
+            if path.is_relative_to(root) and not path.is_relative_to(self._clone.common):
+                literal = re.sub(rb"[*?[\\]", rb"\\\g<0>", bytes(path.relative_to(root)))
+                patterns.append(b"/" + literal)
+        exclude(self._clone, patterns)
 
 
 def permit_file(clone: Clone, session: str) -> Path:
-    """It exists while one of the session's calls may commit. Which tree is permitted is the ledger's to say."""
+    """Return the file that exists while one of a session's calls may commit.
+
+    The ledger, and not the file, says which tree is permitted.
+    """
     return clone.state / "permits" / digest(session)[:32]
 
 
@@ -172,7 +178,11 @@ def _command(name: str) -> str:
 
 
 def _running(chained: Path) -> str:
-    """Hook managers' shell scripts tell which hook they are from $0, so those keep their old name."""
+    """Return the shell command that runs a renamed hook.
+
+    Hook managers' scripts tell which hook they are from $0, so a shell script gets its old name
+    there.
+    """
     first = os.fsdecode(_read(chained).partition(b"\n")[0])
     words = first[2:].split() if first.startswith("#!") else []
     if words and os.path.basename(words[-1]) in _SHELLS:

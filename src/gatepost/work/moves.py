@@ -31,8 +31,10 @@ def follow(clone: Clone, ledger: WorkLedger) -> None:
     if is_noted(clone.root) and not _moved(_places(clone)):
         return
     with locked(clone.lock_file("moves")):
-        if not _last_seen(clone.common) and (earlier := _earlier_root(clone, ledger)):
-            replace_file(clone.common / _NOTE, bytes(earlier))
+        if not _last_seen(clone.common):
+            earlier = _earlier_root(clone, ledger)
+            if earlier:
+                replace_file(clone.common / _NOTE, bytes(earlier))
         _reconnect_inner_worktrees(clone)
         places = _places(clone)
         moved = _moved(places)
@@ -44,7 +46,7 @@ def follow(clone: Clone, ledger: WorkLedger) -> None:
 
 
 def _places(clone: Clone) -> dict[Path, Path]:
-    """Where each checkout is now, by its git directory."""
+    """Return where each checkout is now, by its git directory."""
     places = {_git_directory(clone.root): clone.root}
     if clone.common.name == ".git":
         places.setdefault(clone.common, clone.common.parent)
@@ -57,15 +59,16 @@ def _places(clone: Clone) -> dict[Path, Path]:
 
 
 def _registered_root(git_directory: Path) -> Path:
-    """Where git believes a worktree to be."""
+    """Return where git believes a worktree to be."""
     link = (stamps.content(git_directory / "gitdir") or b"").rstrip(b"\r\n")
     return (git_directory / os.fsdecode(link)).parent.resolve()
 
 
 def _earlier_root(clone: Clone, ledger: WorkLedger) -> Path | None:
-    """Where the main checkout was under 0.1.0 or 0.2.0, which left no note.
+    """Return where the main checkout was under 0.1.0 or 0.2.0, which left no note.
 
-    It is the one path in the ledger that is no worktree, and whose work was on a branch that this checkout has been on.
+    That is the one path in the ledger that is no worktree, and whose work was on a branch that this
+    checkout has been on.
     """
     if clone.common != clone.root / ".git":
         return None
@@ -87,7 +90,7 @@ def _has_been_on(clone: Clone, branch: str | None) -> bool:
 
 
 def _moved(places: Mapping[Path, Path]) -> dict[Path, Path]:
-    """The new paths, by the old."""
+    """Return the new root of each checkout that has moved, by its old root."""
     seen = ((_last_seen(git_directory), root) for git_directory, root in places.items())
     return {old: new for old, new in seen if old and old != new}
 
@@ -134,7 +137,7 @@ def _rewrite(ledger: WorkLedger, moved: Mapping[Path, Path]) -> None:
 
 
 def _carried(file: Path, moved: Mapping[Path, Path]) -> str:
-    """A file's path, after the innermost of the moved checkouts that held it."""
+    """Return a file's path after the move of the innermost checkout that held it."""
     for folder in file.parents:
         if folder in moved:
             return str(moved[folder] / file.relative_to(folder))

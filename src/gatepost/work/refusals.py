@@ -1,4 +1,4 @@
-"""Why a call or a commit may not go ahead, and the way on."""
+"""Why a call or a commit may not go ahead, and the command to run next."""
 
 import re
 import shlex
@@ -20,11 +20,13 @@ NO_WORK = Problem(
 
 
 def refuse(problem: Problem | None) -> None:
+    """Raise a problem, if there is one."""
     if problem:
         raise GatepostError(problem.code, problem.message, problem.next)
 
 
 def state_problem(work: Work) -> Problem | None:
+    """Return a problem unless a work is active."""
     if work.finished:
         return Problem(
             "work-finished", f"Work {work.id} is {work.state}, and stays so. Open new work.", OPEN
@@ -38,46 +40,46 @@ def state_problem(work: Work) -> Problem | None:
 
 
 def binding_problem(session: SessionRecord, work: Work | None) -> Problem | None:
+    """Return a problem unless active work was opened or continued for the current request."""
     if work is None:
         return NO_WORK
-    if problem := state_problem(work):
+    problem = state_problem(work)
+    if problem or session.is_bound:
         return problem
-    if not session.is_bound:
-        message = (
-            f"Work {work.id} ({work.title}) belongs to an earlier request. Continue it if this request carries it on "
-            "(tool: work_continue), or else open new work (tool: work_open)."
-        )
-        return Problem("stale-work", message, f"gatepost work continue {work.id}")
-    return None
+    message = (
+        f"Work {work.id} ({work.title}) belongs to an earlier request. Continue it if this request "
+        "carries it on (tool: work_continue), or else open new work (tool: work_open)."
+    )
+    return Problem("stale-work", message, f"gatepost work continue {work.id}")
 
 
 def depth_problem(work: Work) -> Problem | None:
+    """Return a problem if a work is read-only, or needs a plan that is not accepted."""
     if work.depth is Depth.READ_ONLY:
         message = f"Work {work.id} is read-only. If the person asked for a change, raise its depth."
-        return Problem(
-            "read-only", message, f"gatepost work continue {work.id} --depth direct-change"
-        )
-    if work.depth is Depth.PLANNED and not drafts.is_accepted(work):
-        voided = work.plan is not None and work.plan.acceptance is not None
-        cause = (
-            "its plan was edited after it was accepted" if voided else "no plan has been accepted"
-        )
-        message = (
-            f"Work {work.id} is a planned change, and {cause}. Present the plan (tool: work_plan)."
-        )
-        return Problem(
-            "plan-needed",
-            message,
-            "gatepost work plan" if work.plan else 'gatepost work plan "TEXT"',
-        )
-    return None
+        command = f"gatepost work continue {work.id} --depth direct-change"
+        return Problem("read-only", message, command)
+    if work.depth is not Depth.PLANNED or drafts.is_accepted(work):
+        return None
+    cause = "no plan has been accepted"
+    if work.plan and work.plan.acceptance:
+        cause = "its plan was edited after it was accepted"
+    message = (
+        f"Work {work.id} is a planned change, and {cause}. Present the plan (tool: work_plan)."
+    )
+    command = "gatepost work plan" if work.plan else 'gatepost work plan "TEXT"'
+    return Problem("plan-needed", message, command)
 
 
 def change_problem(
     session: SessionRecord, work: Work | None, checkout: str, *, commits: bool = False
 ) -> Problem | None:
-    """Why a session's work does not let it change a checkout. Work with no changes yet follows an edit elsewhere."""
-    if (problem := binding_problem(session, work)) or work is None:
+    """Return why a session's work does not let it change a checkout.
+
+    Work that has no changes yet may follow an edit to another checkout.
+    """
+    problem = binding_problem(session, work)
+    if problem or work is None:
         return problem
     if work.checkout != checkout and (commits or work.scope.paths):
         return other_checkout(work)
@@ -108,7 +110,9 @@ def other_checkout(work: Work) -> Problem:
 
 
 def unverified(work: Work, since: Collection[str] | None) -> Problem:
-    """`since` is what has changed since the last pass, if there was one."""
+    """Return the refusal of unverified changes. `since` has what changed after the last pass, if
+    any.
+    """
     if since is None:
         cause = f"The changes of work {work.id} have not passed verification."
     elif since:
@@ -137,6 +141,7 @@ def held_by(work: Work) -> str:
 
 
 def swept_in(work: Work, foreign: Collection[str], holder: Work | None) -> Problem:
+    """Return the refusal of a commit with others' changes, which may be those of the work `holder`."""
     unstage = _with_paths("git reset --quiet --", foreign)
     if holder:
         message = f"Work {work.id} did not change {paths(foreign)}.{held_by(holder)}"
@@ -154,16 +159,17 @@ def swept_in(work: Work, foreign: Collection[str], holder: Work | None) -> Probl
 
 def not_resolution(work: Work, early: Collection[str]) -> Problem:
     message = (
-        f"Work {work.id} changed {paths(early)} before this merge or rebase began, so that is no part of resolving it. "
-        f"Leave it out of the commit, or verify first (`{VERIFY}`)."
+        f"Work {work.id} changed {paths(early)} before this merge or rebase began, so that is no "
+        f"part of resolving it. Leave it out of the commit, or verify first (`{VERIFY}`)."
     )
     return Problem("unverified", message, _with_paths("git reset --quiet --", early))
 
 
 def left_out(work: Work, missing: Collection[str]) -> Problem:
     message = (
-        f"The commit does not hold what work {work.id} was verified with in {paths(missing)}. "
-        f"Stage that too, or have git ignore it if it is only output. To commit a part, run `{VERIFY} --staged`."
+        "These files were verified, but are missing from this commit or differ in it: "
+        f"{paths(missing)}. Stage them too, or have git ignore them if they are only output. "
+        f"To commit a part of work {work.id}, run `{VERIFY} --staged`."
     )
     return Problem("files-left-out", message, _with_paths("git add --all --", missing))
 
@@ -173,7 +179,7 @@ def paths(names: Iterable[str]) -> str:
 
 
 def _with_paths(start: str, names: Iterable[str]) -> str:
-    """The paths are from the root, wherever the command is run."""
+    """Return a git command with paths that count from the root, wherever the command is run."""
     return f"{start} {shlex.join(_pathspec(printable(name)) for name in sorted(names)[:200])}"
 
 

@@ -27,7 +27,7 @@ def record(
     known = checkout.ledger.commits.latest(id=made.id)
     if known:
         return known
-    basis = evidence.standing(checkout, work, made.tree)
+    basis = evidence.commit_basis(checkout, work, made.tree)
     if basis is CommitBasis.UNVERIFIED:
         basis = otherwise
     recorded = RecordedCommit(

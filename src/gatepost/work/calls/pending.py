@@ -1,4 +1,7 @@
-"""A call's life: pending, with a permit if it could commit, from before it runs until a snapshot has settled it."""
+"""A call's life: it is pending from before it runs until a snapshot has settled it.
+
+Meanwhile a call that could commit has a permit, which wakes git's hook.
+"""
 
 import os
 import time
@@ -22,13 +25,14 @@ from gatepost.work.undo import unsaved
 def begin(
     checkout: WorkCheckout, event: Event, intent: Intent, *, enforced: bool, in_dialog: bool = False
 ) -> None:
+    """Record a call that is about to run, with a snapshot of the checkout."""
     session = event.session
+
+    def is_orphan(call: RecordedCall) -> bool:
+        return call.session != session and not checkout.is_present(call.session)
+
     with checkout.observing(reach=intent.reach) as now:
-        attribution.settle_pending(
-            checkout,
-            now,
-            lambda call: call.session != session and not checkout.is_present(call.session),
-        )
+        attribution.settle_pending(checkout, now, is_orphan)
         if intent.need is Need.WORK and enforced:
             work: Work | None = _become_writer(checkout, session, now)
         elif checkout.other_writer(session):
@@ -60,26 +64,30 @@ def begin(
 
 
 def end(here: WorkCheckout, event: Event) -> list[RecordedCall]:
-    """The call is settled even if it was before, since it may have been running still."""
+    """Settle a call whose end the host has reported, and return its record for each checkout.
+
+    A call that was settled before is settled again, since it may have been running still.
+    """
     calls = here.ledger.calls
     key = {"session": event.session, "id": _call_id(event)}
     found = calls.find(**key)
     ended = []
     for checkout in _checkouts_of(here, found):
         with checkout.observing(reach=found[0].reach) as now:
-            if call := calls.latest(**key, checkout=checkout.root):
-                ended.append(
-                    attribution.settle(
-                        checkout, replace(call, in_dialog=False, declined=False), now
-                    )
-                )
+            call = calls.latest(**key, checkout=checkout.root)
+            if call:
+                has_run = replace(call, in_dialog=False, declined=False)
+                ended.append(attribution.settle(checkout, has_run, now))
                 _forget(here, [call])
     _forget(here, [call for call in found if not here.clone_has(call.checkout)])
     return ended
 
 
 def mark_in_dialog(here: WorkCheckout, event: Event) -> None:
-    """Note that the host asks the person about a call that Gatepost let pass. Its event does not say which."""
+    """Note that the host asks the person about a call that Gatepost let pass.
+
+    The event does not say which call, so all of the caller's pending ones are marked.
+    """
     with here.ledger.database.transaction():
         for call in here.ledger.calls.find(session=event.session):
             if call.after is None and call.helper == event.helper:
@@ -87,7 +95,11 @@ def mark_in_dialog(here: WorkCheckout, event: Event) -> None:
 
 
 def mark_declined(here: WorkCheckout, session: str) -> None:
-    """A no in the host's dialog ends the turn unheard, and what the person edits next is not that call's doing."""
+    """Note that the calls which still wait in a dialog were declined.
+
+    A no in the host's dialog ends the turn with no event, and what the person edits next is not
+    that call's doing.
+    """
     with here.ledger.database.transaction():
         for call in here.ledger.calls.find(session=session):
             if call.in_dialog and call.after is None and not call.helper:
@@ -95,55 +107,49 @@ def mark_declined(here: WorkCheckout, session: str) -> None:
 
 
 def settle(here: WorkCheckout, session: str, which: Callable[[RecordedCall], bool]) -> None:
-    """For a caller that has gone on to something else, and may never hear of its earlier calls again."""
-    waiting = [
-        call
-        for call in here.ledger.calls.find(session=session)
-        if call.after is None and which(call)
-    ]
+    """Settle the chosen calls of a session that has gone on, since their end may never come."""
+
+    def is_chosen(call: RecordedCall) -> bool:
+        return call.session == session and call.after is None and which(call)
+
+    waiting = list(filter(is_chosen, here.ledger.calls.find(session=session)))
     for checkout in _checkouts_of(here, waiting):
         with checkout.observing() as now:
-            attribution.settle_pending(
-                checkout, now, lambda call: call.session == session and which(call)
-            )
+            attribution.settle_pending(checkout, now, is_chosen)
 
 
 def close(
     here: WorkCheckout, session: str, which: Callable[[RecordedCall], bool] = lambda _: True
 ) -> None:
-    """For calls whose end will not be heard of any more."""
+    """Settle and forget the chosen calls of a session, whose end will not be reported any more."""
     settle(here, session, which)
     _forget(here, list(filter(which, here.ledger.calls.find(session=session))))
 
 
 def _become_writer(checkout: WorkCheckout, session: str, now: Snapshot) -> Work:
+    """Make a session the checkout's one writer, and return its work. Raises if it may not write."""
     record = checkout.ledger.session(session)
     work = checkout.ledger.work(record.work)
     refusals.refuse(refusals.change_problem(record, work, checkout.root))
     assert work
     if not checkout.ledger.lease(checkout.root, session, checkout.policy.work.idle):
         refusals.refuse(refusals.other_writer(checkout.root, work))
-    return (
-        work
-        if work.checkout == checkout.root
-        else attribution.moved_to(checkout, work, now, "agent")
-    )
+    if work.checkout != checkout.root:
+        return attribution.moved_to(checkout, work, now, "agent")
+    return work
 
 
 def _work_here(checkout: WorkCheckout, session: str) -> Work | None:
-    """The work that answers for a call which needs none."""
+    """Return the work that gets the changes of a call which needs no work, if there is one."""
     record = checkout.ledger.session(session)
     work = checkout.ledger.work(record.work)
-    usable = (
-        work
-        and work.checkout == checkout.root
-        and not refusals.change_problem(record, work, checkout.root)
-    )
-    return work if usable else None
+    if work is None or work.checkout != checkout.root:
+        return None
+    return None if refusals.change_problem(record, work, checkout.root) else work
 
 
 def _forget(here: WorkCheckout, calls: list[RecordedCall]) -> None:
-    """They are all of one session."""
+    """Delete some calls of one session, and its permit if no other call needs that."""
     if not calls:
         return
     session = calls[0].session
@@ -159,15 +165,14 @@ def _checkouts_of(here: WorkCheckout, calls: list[RecordedCall]) -> list[WorkChe
 
 
 def _call_id(event: Event) -> str:
-    """Gemini CLI gives a call no id."""
+    """Return the host's id for a call. Where a host gives none, the call's content stands in."""
+    if event.call:
+        return event.call
     action = event.action
-    return event.call or digest([action.name, action.command, action.paths] if action else [])
+    return digest([action.name, action.command, action.paths] if action else [])
 
 
 def _label(event: Event, intent: Intent) -> str:
     assert event.action
-    return headline(
-        secrets.redact(
-            event.action.command or f"{event.action.name} {refusals.paths(intent.reach.named)}"
-        )
-    )
+    label = event.action.command or f"{event.action.name} {refusals.paths(intent.reach.named)}"
+    return headline(secrets.redact(label))

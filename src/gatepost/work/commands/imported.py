@@ -19,7 +19,8 @@ def import_work(checkout: WorkCheckout, id: str, title: str, depth: Depth, bar: 
             title=title,
             depth=depth,
             state=WorkState.PAUSED,
-            session=bar.code,  # no session's, and not the person's, whose work would own every change in the checkout
+            # No session's, and not the person's, whose work would own every change in the checkout.
+            session=bar.code,
             checkout=checkout.root,
             branch=None,
             baseline=now,

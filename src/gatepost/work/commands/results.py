@@ -181,7 +181,7 @@ def status(actor: Actor, work: Work | None) -> WorkStatus:
 def _details(checkout: WorkCheckout, work: Work, now: Snapshot) -> Details:
     ledger = checkout.ledger
     own = frozenset() if work.finished else evidence.own_paths(checkout, work, now)
-    standing = evidence.standing(checkout, work, evidence.own_tree(checkout, work, now))
+    standing = evidence.commit_basis(checkout, work, evidence.own_tree(checkout, work, now))
     if work.finished:
         passed = work.state is WorkState.COMPLETED and work.depth is not Depth.READ_ONLY
         standing = CommitBasis.VERIFIED if passed else CommitBasis.UNVERIFIED

@@ -1,4 +1,4 @@
-"""How many safeguards a work needs. It follows from intent, ambiguity and risk, and from nothing else."""
+"""How many safeguards a work needs. That follows from intent, ambiguity and risk alone."""
 
 import re
 from enum import StrEnum
@@ -14,6 +14,8 @@ _MOST_READ = 20_000
 
 
 class Depth(StrEnum):
+    """What a work may do, from the fewest safeguards to the most."""
+
     READ_ONLY = "read-only"
     DIRECT = "direct-change"
     PLANNED = "planned-change"
@@ -30,10 +32,12 @@ def deepest(*depths: Depth) -> Depth:
 def resolve(
     intended: Depth, floor: Depth, *, ambiguous: bool = False, risky: bool = False
 ) -> Depth:
+    """Return the depth that a work gets. A change is never shallower than the request's `floor`."""
     if intended is Depth.READ_ONLY:
         return intended
     return Depth.PLANNED if ambiguous or risky else deepest(intended, floor)
 
 
 def floor_of(request: str) -> Depth:
+    """Return the least depth of a change under a request, which may ask for a plan in words."""
     return Depth.PLANNED if _ASKS_FOR_A_PLAN.search(request[:_MOST_READ]) else Depth.READ_ONLY

@@ -24,6 +24,8 @@ _LOOK_BACK = 20
 
 
 class WorkLedger:
+    """The tables of works, sessions, calls and evidence."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
         self.works = Table(database, "works", Work, "id", "checkout", "finished")
@@ -38,10 +40,11 @@ class WorkLedger:
         return self.works.latest(id=id) if id else None
 
     def current(self, work: Work) -> Work:
+        """Return a work as it is stored now."""
         return self.work(work.id) or work
 
     def unfinished(self, checkout: str) -> list[Work]:
-        """The latest first."""
+        """Return a checkout's unfinished works that can be selected, the latest first."""
         return [
             work
             for work in self.works.find(_LOOK_BACK, checkout=checkout, finished=False)
@@ -49,29 +52,32 @@ class WorkLedger:
         ]
 
     def holder(self, work: Work, paths: Set[str]) -> Work | None:
-        """Other active work in the same checkout, whose changes are among these paths."""
-        others = (
-            other
-            for other in self.unfinished(work.checkout)
-            if other.id != work.id and other.state is WorkState.ACTIVE
-        )
-        return next((other for other in others if other.scope.paths & paths), None)
+        """Return another active work in the same checkout that has changed any of these paths."""
+        for other in self.unfinished(work.checkout):
+            if (
+                other.id != work.id
+                and other.state is WorkState.ACTIVE
+                and other.scope.paths & paths
+            ):
+                return other
+        return None
 
     def save(self, work: Work, by: str, what: str) -> Work:
-        """A change of state and its line of history are one transaction."""
+        """Store a work and a line of its history, in one transaction."""
         with self.database.transaction():
             self.history.put(WorkHistoryEntry(work.id, time.time(), by, what))
             return self.works.put(work)
 
     def note(self, work: Work, by: str, what: str) -> None:
-        """A line of history about a work that may have changed since it was read."""
+        """Add a line to a work's history, without overwriting what has changed since it was read."""
         with self.database.transaction():
             self.save(self.current(work), by, what)
 
     def new_id(self) -> str:
-        while self.work(id := f"w-{os.urandom(3).hex()}"):
-            pass
-        return id
+        while True:
+            id = f"w-{os.urandom(3).hex()}"
+            if self.work(id) is None:
+                return id
 
     def session(self, session: str) -> SessionRecord:
         return self.sessions.latest(session=session) or SessionRecord(
@@ -86,10 +92,11 @@ class WorkLedger:
         return self.work(self.session(session).work)
 
     def other_writer(self, checkout: str, session: str, idle: float) -> SessionRecord | None:
-        others = (
-            record for record in self.sessions.find(writes=checkout) if record.session != session
-        )
-        return next((record for record in others if record.is_present(time.time(), idle)), None)
+        """Return another session that is the checkout's writer, and has not fallen silent."""
+        for record in self.sessions.find(writes=checkout):
+            if record.session != session and record.is_present(time.time(), idle):
+                return record
+        return None
 
     def lease(self, checkout: str, session: str, idle: float) -> bool:
         """Make a session the checkout's writer, unless another is."""
@@ -105,7 +112,7 @@ class WorkLedger:
 
 
 def person_in(checkout: str) -> str:
-    """The name under which the person's own commands in a checkout are recorded, as though they were a session."""
+    """Return the session's name under which the person's own commands in a checkout are recorded."""
     return f"person:{printable(checkout)}"
 
 

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class WorkState(StrEnum):
+    """Where a work is in its life."""
+
     ACTIVE = "active"
     PAUSED = "paused"
     COMPLETED = "completed"
@@ -15,6 +17,8 @@ class WorkState(StrEnum):
 
 
 class Move(StrEnum):
+    """A command that changes a work's state."""
+
     PAUSE = "pause"
     RESUME = "resume"
     COMPLETE = "complete"
@@ -32,4 +36,5 @@ _MOVES = {
 
 
 def after(state: WorkState, move: Move) -> WorkState | None:
+    """Return the state that a move leads to, or None if the move is not allowed."""
     return _MOVES.get((state, move))

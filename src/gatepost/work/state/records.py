@@ -14,6 +14,8 @@ from gatepost.work.undo.unsaved import Survey
 
 
 class PlanReview(Struct, frozen=True):
+    """What a reviewer said of one version of a plan."""
+
     digest: str  # of the text that was read
     by: str
     notes: str
@@ -21,17 +23,23 @@ class PlanReview(Struct, frozen=True):
 
 
 class Acceptance(Struct, frozen=True):
+    """The text of a plan that the person accepted, and when."""
+
     text: str
     at: float
 
 
 class Plan(Struct, frozen=True):
+    """A work's plan."""
+
     draft: str  # the file that holds it
     review: PlanReview | None = None
     acceptance: Acceptance | None = None
 
 
 class Work(Struct, frozen=True, kw_only=True):
+    """One change that was asked for, from its opening until it is completed or abandoned."""
+
     id: str
     title: str
     depth: Depth
@@ -79,7 +87,7 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
 
 
 class RecordedCall(Struct, frozen=True, kw_only=True):
-    """A call that may change a checkout, from just before it runs until its end is heard of or its turn is over."""
+    """A call that may change a checkout, from just before it runs until it or its turn ends."""
 
     session: str
     id: str
@@ -92,17 +100,17 @@ class RecordedCall(Struct, frozen=True, kw_only=True):
     before: Snapshot
     integrating: bool  # a merge or a rebase was under way before it
     in_dialog: bool = False  # it waited for the person's yes
-    declined: bool = (
-        False  # presumably, since they went on to something else and its end was never heard of
-    )
+    # presumed, because the person went on to something else and no end of it was reported
+    declined: bool = False
     after: Snapshot | None = None  # None while it is pending
     survey: Survey = Survey()
-    unconfirmed: int | None = (
-        None  # once it was settled as one that may not have run: its checkpoint, or 0
-    )
+    # once it was settled as a call that may not have run: its checkpoint's id, or 0 for none
+    unconfirmed: int | None = None
 
 
 class Verification(Struct, frozen=True, kw_only=True):
+    """One run of a work's checks on one tree. Without a `problem`, it is a pass."""
+
     work: str
     tree: str  # the one that the checks saw, and that a pass permits
     snapshot: str  # the digest of the checkout when they began
@@ -119,6 +127,8 @@ class Verification(Struct, frozen=True, kw_only=True):
 
 
 class CommitBasis(StrEnum):
+    """What a commit rests on."""
+
     VERIFIED = "verified"
     WAIVED = "waived"  # unverified, with the person's approval
     INTEGRATED = "integrated"  # made by a merge, a rebase or the like
@@ -126,6 +136,8 @@ class CommitBasis(StrEnum):
 
 
 class RecordedCommit(Struct, frozen=True, kw_only=True):
+    """A commit that was made during one of a work's calls."""
+
     id: str
     work: str
     tree: str

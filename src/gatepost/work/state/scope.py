@@ -11,6 +11,8 @@ Paths = frozenset[str]
 
 
 class WorkScope(Struct, frozen=True, kw_only=True):
+    """The uncommitted paths that are a work's own."""
+
     paths: Paths = frozenset()
     mixed: Paths = frozenset()  # those of `paths` that already held someone else's changes
     aside: Paths = frozenset()  # someone else's changes that a call stashed
@@ -24,9 +26,8 @@ class CallExtent(Struct, frozen=True, kw_only=True):
 
     named: tuple[str, ...] = ()  # files and directories, from the root
     anywhere: bool = False
-    integrates: bool = (
-        False  # it brings in what other commits hold: a pull, a merge, a rebase, a switch
-    )
+    # it brings in what other commits hold: a pull, a merge, a rebase, a switch
+    integrates: bool = False
     stashes: bool = False
 
     @property
@@ -34,17 +35,19 @@ class CallExtent(Struct, frozen=True, kw_only=True):
         return not (self.anywhere or self.integrates or self.stashes)
 
     def names(self, paths: Iterable[str]) -> Paths:
+        """Return the paths that the call names, or that lie in a directory which it names."""
         # On macOS a call can spell a path in another case than git does.
         named = {name.casefold() for name in self.named}
-        return frozenset(
-            path
-            for path in paths
-            if not named.isdisjoint(("", path.casefold(), *parents(path.casefold())))
-        )
+
+        def is_named(path: str) -> bool:
+            folded = path.casefold()
+            return not named.isdisjoint(("", folded, *parents(folded)))
+
+        return frozenset(filter(is_named, paths))
 
 
 class Difference(Struct, frozen=True, kw_only=True):
-    """Between the snapshots around a call."""
+    """How the snapshots before and after a call differ."""
 
     changed: Paths
     dirty_before: Paths  # what differed from HEAD
@@ -53,30 +56,37 @@ class Difference(Struct, frozen=True, kw_only=True):
 
 
 def after_call(scope: WorkScope, reach: CallExtent, difference: Difference) -> WorkScope:
+    """Return a scope with the paths that a call of the work has changed."""
     gained = reach.names(difference.changed)
     newly_dirty = difference.dirty_after - difference.dirty_before
     if reach.integrates:
-        gained |= frozenset() if difference.integrating else newly_dirty
+        # What other commits brought in is not the work's.
+        if not difference.integrating:
+            gained |= newly_dirty
     elif not reach.is_exact:
         gained |= difference.changed | newly_dirty
+
     theirs = difference.dirty_before - scope.paths
     if reach.stashes:
-        gained -= (scope.aside | theirs) - reach.names(gained)
-        scope = replace(scope, aside=(scope.aside | theirs) - difference.dirty_after)
+        # Stashing someone else's changes, or bringing them back, does not make them the work's.
+        stashed = scope.aside | theirs
+        gained -= stashed - reach.names(gained)
+        scope = replace(scope, aside=stashed - difference.dirty_after)
+
+    scope = replace(scope, paths=scope.paths | gained)
     if difference.integrating:
-        return replace(
-            scope,
-            paths=scope.paths | gained,
-            resolved=scope.resolved | gained,
-            beside=scope.beside - gained,
-        )
-    return replace(scope, paths=scope.paths | gained, mixed=scope.mixed | gained & theirs)
+        return replace(scope, resolved=scope.resolved | gained, beside=scope.beside - gained)
+    return replace(scope, mixed=scope.mixed | (gained & theirs))
 
 
 def between_calls(scope: WorkScope, edited: Paths, committed: Paths) -> WorkScope:
-    """What someone has committed and then changed again is their change."""
+    """Return a scope after someone else has edited and committed some paths.
+
+    A path that they committed and then changed again is theirs.
+    """
     return within(replace(scope, mixed=scope.mixed | edited), scope.paths - (committed & edited))
 
 
 def within(scope: WorkScope, paths: Set[str]) -> WorkScope:
+    """Return a scope with only these paths."""
     return replace(scope, paths=scope.paths & paths, mixed=scope.mixed & paths)
