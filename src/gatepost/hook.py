@@ -1,4 +1,7 @@
-"""Run as `python -I -S hook.py HOST` for each event. A script is compiled at every call, and a module only once."""
+"""The script that a host runs for each event, as `python -I -S hook.py HOST`.
+
+The work is in `hook_client`, because a script is compiled at every call and a module only once.
+"""
 
 import posix
 import sys

@@ -1,7 +1,10 @@
-"""Passes a host's event to the daemon, and prints the answer. It imports nothing of Gatepost's, and `os` only late.
+"""Passes a host's event to the daemon, and prints the answer.
 
-A request is VERB, this file's path and the environment, each ended by NUL, then one more NUL and the payload.
-An answer is a dot for each second that it takes, then 0 and the reply, ! and a fault, or R for "try again".
+This runs for every tool call, so it imports nothing of Gatepost's, and anything slow only late.
+
+A request is VERB, this file's path and the environment, each ended by NUL, then one more NUL and
+the payload. An answer is a dot for each second that it takes, and then 0 and the reply, ! and a
+fault, or R for "try again".
 """
 
 import _socket
@@ -17,6 +20,7 @@ _STARTING_NO_DAEMON = ("status", "stop")
 
 
 def main() -> int:
+    """Pass standard input to the daemon and print its reply. Return the hook's exit code."""
     payload = b""
     try:
         payload = sys.stdin.buffer.read(LIMIT + 1)
@@ -24,17 +28,23 @@ def main() -> int:
         sys.stdout.flush()
         return 0
     except BaseException as error:
-        # Exit 2 refuses a call. At other events it would swallow a prompt, or send the agent back to work for ever.
-        refuse = not _is_harmless(payload)
-        if refuse and payload and _suspended():
-            return 0
-        lead = (
-            "Gatepost refused this call, as it could not decide"
-            if refuse
-            else "Gatepost missed an event"
-        )
-        posix.write(2, f"{lead}: {error}.\n{_way_on()}\n".encode(errors="replace"))
-        return 2 if refuse else 1
+        return _fail(payload, error)
+
+
+def _fail(payload: bytes, error: BaseException) -> int:
+    """Say why an event was not decided, and return the exit code that is safe for that event.
+
+    Exit 2 refuses a call. At a harmless event it would swallow a prompt, or send the agent back to
+    work for ever.
+    """
+    refuse = not _is_harmless(payload)
+    if refuse and payload and _suspended():
+        return 0
+    lead = "Gatepost missed an event"
+    if refuse:
+        lead = "Gatepost refused this call, as it could not decide"
+    posix.write(2, f"{lead}: {error}.\n{_advice()}\n".encode(errors="replace"))
+    return 2 if refuse else 1
 
 
 def _is_harmless(payload: bytes) -> bool:
@@ -57,14 +67,16 @@ def _is_harmless(payload: bytes) -> bool:
 
 
 def peer(connection: _socket.socket) -> int:
-    """The process at the other end, or 0 if it is outside this pid namespace."""
-    option = (
-        (0, 2, 4) if sys.platform == "darwin" else (_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
-    )
-    return int.from_bytes(connection.getsockopt(*option)[:4], sys.byteorder)
+    """Return the process at the other end, or 0 if it is outside this pid namespace."""
+    if sys.platform == "darwin":
+        credentials = connection.getsockopt(0, 2, 4)  # SOL_LOCAL, LOCAL_PEERPID
+    else:
+        credentials = connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
+    return int.from_bytes(credentials[:4], sys.byteorder)
 
 
 def _exchange(verb: str, payload: bytes) -> bytes:
+    """Return the daemon's reply, asking again while one daemon gives way to the next."""
     if len(payload) > LIMIT:
         raise OSError("the call is larger than 16 MiB, and has to be made in smaller parts")
     fields = [
@@ -75,9 +87,11 @@ def _exchange(verb: str, payload: bytes) -> bytes:
     request = b"\0".join(fields) + b"\0\0" + payload
     deadline = time.monotonic() + DEADLINE
     for _ in range(20):
-        if not (connection := _connect(verb)):
+        connection = _connect(verb)
+        if connection is None:
             return b""
-        if (answer := _ask(connection, request, deadline)) != b"R":
+        answer = _ask(connection, request, deadline)
+        if answer != b"R":
             break
     if answer[:1] != b"0" or answer[-1:] != b"\n":
         raise OSError(
@@ -88,6 +102,7 @@ def _exchange(verb: str, payload: bytes) -> bytes:
 
 
 def _ask(connection: _socket.socket, request: bytes, deadline: float) -> bytes:
+    """Send one request, and return the answer without its dots. A daemon that hangs is killed."""
     daemon = peer(connection)
     chunks = []
     try:
@@ -107,7 +122,8 @@ def _ask(connection: _socket.socket, request: bytes, deadline: float) -> bytes:
 
 
 def _connect(verb: str) -> _socket.socket | None:
-    # by whoever confines this host, and keeps the daemon alive
+    """Return a connection to the daemon, which is started if the verb calls for one."""
+    # Whoever confines this host names the daemon's folder, and keeps the daemon alive.
     given = posix.environ.get(b"GATEPOST_DAEMON")
     folder = given or _state() + b"/daemon"
     starts = 0
@@ -131,7 +147,7 @@ def _connect(verb: str) -> _socket.socket | None:
 
 
 def _start_daemon(folder: bytes) -> bool:
-    """False if one is already starting."""
+    """Start the daemon. Return False if another hook is already starting it."""
     import fcntl
     import os
 
@@ -156,9 +172,12 @@ def _start_daemon(folder: bytes) -> bool:
 
 
 def _state() -> bytes:
-    if (given := posix.environ.get(b"XDG_STATE_HOME", b"")).startswith(b"/"):
+    """Return Gatepost's state folder, as `Places` would."""
+    given = posix.environ.get(b"XDG_STATE_HOME", b"")
+    if given.startswith(b"/"):
         return given + b"/gatepost"
-    if not (home := posix.environ.get(b"HOME")):
+    home = posix.environ.get(b"HOME")
+    if not home:
         import pwd
 
         home = pwd.getpwuid(posix.getuid()).pw_dir.encode()
@@ -166,11 +185,12 @@ def _state() -> bytes:
 
 
 def _is_role() -> bool:
-    """An agent that Gatepost started, which `off` does not free."""
+    """Return whether Gatepost started this agent, in which case `off` does not free it."""
     return b"GATEPOST_CHARTER" in posix.environ
 
 
 def _suspended() -> bool:
+    """Return whether `gatepost off` or `install --observe` leaves calls to the host."""
     try:
         if _is_role():
             return False
@@ -182,7 +202,8 @@ def _suspended() -> bool:
         return False
 
 
-def _way_on() -> str:
+def _advice() -> str:
+    """Return what the agent and the person can do about a failure."""
     again = "Try again. If it lasts, the person can run `gatepost doctor`"
     if _is_role():
         return f"{again}."
@@ -190,8 +211,9 @@ def _way_on() -> str:
         _try_writing(_state())  # as `off` has to
     except Exception as error:
         return (
-            f"Gatepost cannot write its state: {error}. The person can make room there or make it writable,"
-            " or start the host again with XDG_STATE_HOME set to a folder that can be written."
+            f"Gatepost cannot write its state: {error}. The person can make room there or make it "
+            "writable, or start the host again with XDG_STATE_HOME set to a folder that can be "
+            "written."
         )
     return f"{again}, or `gatepost off 30m`."
 

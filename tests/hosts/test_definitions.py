@@ -9,7 +9,7 @@ from tests.support.cli import gatepost
 def test_definitions_follow_the_package_and_never_overwrite_an_edit(home, monkeypatch):
     gatepost("install", "claude")
     scout, worker, verifier = (
-        home / f".claude/agents/gatepost-{it}.md" for it in ("scout", "worker", "verifier")
+        home / f".claude/agents/gatepost-{role}.md" for role in ("scout", "worker", "verifier")
     )
     assert "Edit" in worker.read_text()
     assert "Edit" not in scout.read_text()

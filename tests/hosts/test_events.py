@@ -30,13 +30,13 @@ def action(host, tool, input, cwd="/work", **fields):
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_a_shell_call_is_the_same_action_on_every_host(host):
-    it = heard(host, shell_call("ls", host=host))
-    assert it.moment == EventKind.BEFORE_CALL
-    assert it.host == host
-    assert it.session == "one"
-    assert it.action.tool == Tool.SHELL
-    assert it.action.command == "ls"
-    assert it.action.cwd == "/work"
+    received = heard(host, shell_call("ls", host=host))
+    assert received.moment == EventKind.BEFORE_CALL
+    assert received.host == host
+    assert received.session == "one"
+    assert received.action.tool == Tool.SHELL
+    assert received.action.command == "ls"
+    assert received.action.cwd == "/work"
 
 
 @pytest.mark.parametrize(
@@ -102,14 +102,14 @@ def test_a_shell_call_is_the_same_action_on_every_host(host):
     ],
 )
 def test_a_call_becomes_the_action_that_the_host_would_carry_out(host, tool, input, expected):
-    it = action(host, tool, input)
-    assert {name: getattr(it, name) for name in expected} == expected
+    call = action(host, tool, input)
+    assert {name: getattr(call, name) for name in expected} == expected
 
 
 def test_mcp_names_that_are_ambiguous_are_split_by_the_hosts_own_servers():
     gemini = action("gemini", "mcp_a_b_c", {}, mcp_context={"server_name": "a_b", "tool_name": "c"})
     opencode = action("opencode", "a_b_c", {}, mcp_servers=["a", "a.b"])
-    assert [(it.server, it.name) for it in (gemini, opencode)] == [("a_b", "c"), ("a.b", "c")]
+    assert [(call.server, call.name) for call in (gemini, opencode)] == [("a_b", "c"), ("a.b", "c")]
 
 
 def test_a_pi_helper_is_a_spawn_only_if_it_will_be_gated_and_runs_no_command_of_its_own():
@@ -126,10 +126,10 @@ def test_a_skill_is_a_spawn_unless_its_definition_shows_that_it_does_not_fork(tm
         (folder := tmp_path / ".claude/skills" / name).mkdir(parents=True)
         (folder / "SKILL.md").write_text(f"\ufeff---\r\n{front}\r\n---\r\ncontext: fork\r\n")
     found = [
-        action("claude", "Skill", {"skill": it}, tmp_path / "sub")
-        for it in ("plain", "forks", "built-in")
+        action("claude", "Skill", {"skill": skill}, tmp_path / "sub")
+        for skill in ("plain", "forks", "built-in")
     ]
-    assert [(it.tool, it.helper) for it in found] == [
+    assert [(call.tool, call.helper) for call in found] == [
         (Tool.BOOKKEEPING, ""),
         (Tool.SPAWN, "Explore"),
         (Tool.SPAWN, "general-purpose"),
@@ -162,7 +162,7 @@ def test_context_that_gemini_puts_before_a_prompt_is_no_part_of_the_request():
 
 
 def test_an_approved_plan_is_read_from_the_result():
-    it = heard(
+    received = heard(
         "claude",
         event(
             "PostToolUse", tool_name="ExitPlanMode", tool_input={}, tool_response={"plan": "# P"}
@@ -177,7 +177,8 @@ def test_a_host_can_ask_only_where_a_person_would_see_it():
     assert not heard("claude", shell_call("ls"), CLAUDE_CODE_ENTRYPOINT="sdk-cli").can_ask
     assert not heard("claude", shell_call("ls", permission_mode="dontAsk")).can_ask
     assert not any(
-        heard(it, shell_call("ls", host=it)).can_ask for it in ("codex", "pi", "gemini", "opencode")
+        heard(host, shell_call("ls", host=host)).can_ask
+        for host in ("codex", "pi", "gemini", "opencode")
     )
 
 
@@ -204,9 +205,9 @@ def test_no_input_makes_a_shell_or_file_action_without_its_subject(data):
     odd = st.sampled_from(
         [None, 0, "", "x", "@", "\0", "file://", "file://[", [], ["x"], [{}], {"x": 1}]
     )
-    it = action(host, tool, data.draw(st.dictionaries(keys, odd) | odd))
-    assert it.tool is not Tool.SHELL or it.command
-    assert it.tool not in (Tool.READ, Tool.WRITE, Tool.EDIT) or (it.paths and all(it.paths))
+    call = action(host, tool, data.draw(st.dictionaries(keys, odd) | odd))
+    assert call.tool is not Tool.SHELL or call.command
+    assert call.tool not in (Tool.READ, Tool.WRITE, Tool.EDIT) or (call.paths and all(call.paths))
 
 
 def test_gemini_has_an_approved_plan_only_when_its_result_says_so():

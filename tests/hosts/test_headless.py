@@ -63,9 +63,9 @@ def spoilt(value):
     """The value with each of its members in turn replaced by each kind of thing that it is not."""
     yield from (None, 1, "**", [], [1], {})
     if isinstance(value, dict):
-        yield from (value | {key: it} for key in value for it in spoilt(value[key]))
+        yield from (value | {key: damaged} for key in value for damaged in spoilt(value[key]))
     elif isinstance(value, list):
-        yield from ([it] for it in spoilt(value[0]))
+        yield from ([damaged] for damaged in spoilt(value[0]))
 
 
 @pytest.mark.parametrize("host", ANSWERS)
@@ -81,9 +81,9 @@ def test_an_answer_is_read_past_noise_and_half_a_surrogate_pair(report, host):
 
 @pytest.mark.parametrize("host", ANSWERS)
 def test_a_member_of_an_unexpected_type_is_taken_as_missing(report, host):
-    for event in (it for whole in ANSWERS[host] for it in spoilt(whole)):
+    for event in (damaged for whole in ANSWERS[host] for damaged in spoilt(whole)):
         told = report(host, [json.dumps(event)])
-        assert [type(it) for it in (told.text, told.error, told.model, told.tokens)] == [
+        assert [type(field) for field in (told.text, told.error, told.model, told.tokens)] == [
             str,
             str,
             str,

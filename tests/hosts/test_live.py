@@ -30,17 +30,17 @@ def _policy(home):
 
 
 def made(repo):
-    return {it.name for it in repo.path.iterdir() if it.is_file()} - {"README.md"}
+    return {file.name for file in repo.path.iterdir() if file.is_file()} - {"README.md"}
 
 
 def events(home, moment):
     lines = map(json.loads, (home / "debug.jsonl").read_text().splitlines())
-    return [it for it in lines if it["moment"] == moment]
+    return [line for line in lines if line["moment"] == moment]
 
 
 def test_allow_deny_and_an_ask_with_nobody_there(host, repo, home):
     gatepost("install", host.name)
-    calls = [host.shell(f"touch {it}") for it in ("allowed", "denied", "asked")]
+    calls = [host.shell(f"touch {name}") for name in ("allowed", "denied", "asked")]
     ran = host.run(
         repo.path,
         *calls,
@@ -51,7 +51,11 @@ def test_allow_deny_and_an_ask_with_nobody_there(host, repo, home):
     assert not (home / ".bashrc").exists()
     assert "touch deni*" in host.model.heard
     assert "gatepost asks allow 1" in host.model.heard
-    assert [len(events(home, it)) for it in ("session-start", "request", "turn-end")] == [1, 1, 1]
+    assert [len(events(home, kind)) for kind in ("session-start", "request", "turn-end")] == [
+        1,
+        1,
+        1,
+    ]
 
 
 def test_a_call_is_refused_when_the_daemon_dies_and_the_next_one_brings_it_back(host, repo, home):
@@ -94,8 +98,8 @@ def test_a_helpers_calls_are_gated_and_its_task_is_no_request(host, repo, home):
     assert "touch deni*" in host.model.heard
     assert len(events(home, "request")) == 1
     spawn, *inside = events(home, "before-call")
-    assert {it["session"] for it in inside} == {spawn["session"]}
-    assert host.name == "gemini" or all(it["helper"] for it in inside)
+    assert {call["session"] for call in inside} == {spawn["session"]}
+    assert host.name == "gemini" or all(call["helper"] for call in inside)
 
 
 def test_our_tools_are_registered_and_know_the_session_that_calls_them(host, repo):
@@ -112,7 +116,7 @@ def test_a_headless_run_is_gated_once_whether_or_not_hooks_are_installed(
     if installed:
         gatepost("install", host.name)
     with gated(host.name, dict(os.environ), tmp_path) as gating:
-        options = [it for it in gating.arguments if it not in host.headless]
+        options = [argument for argument in gating.arguments if argument not in host.headless]
         calls = host.shell("touch allowed"), host.shell("touch denied")
         ran = host.run(repo.path, *calls, options=options, env=dict(gating.variables))
     assert made(repo) == {"allowed"}, ran.text
@@ -122,9 +126,9 @@ def test_a_headless_run_is_gated_once_whether_or_not_hooks_are_installed(
 def test_doctor_sees_the_hooks_fire_without_calling_a_model(host, repo):
     gatepost("install", host.name)
     found = [
-        it
-        for it in repo.gatepost("doctor", "--json", code=None).json["findings"]
-        if it["subject"] == host.name
+        finding
+        for finding in repo.gatepost("doctor", "--json", code=None).json["findings"]
+        if finding["subject"] == host.name
     ]
     if host.name == "codex":
         assert "not trusted" in found[-1]["message"]
@@ -138,7 +142,7 @@ def test_pi_obeys_its_permission_system_as_well(live, repo, home):
     gatepost("install", "pi")
     rules = {"permission": {"*": "allow", "bash": {"*": "allow", "touch theirs": "deny"}}}
     Repo(home).write({".pi/agent/extensions/pi-permission-system/config.json": json.dumps(rules)})
-    calls = (pi.shell(f"touch {it}") for it in ("theirs", "denied", "allowed"))
+    calls = (pi.shell(f"touch {name}") for name in ("theirs", "denied", "allowed"))
     ran = pi.run(repo.path, *calls, options=["--extension", str(PI_PACKAGES["permissions"])])
     assert made(repo) == {"allowed"}, ran.text
 
@@ -173,7 +177,7 @@ def test_a_pi_helper_in_the_background_is_gated_as_part_of_its_parents_session(l
     )
     assert made(repo) == {"allowed"}
     assert len(calls := events(home, "before-call")) == 3
-    assert len({it["session"] for it in calls}) == 1
+    assert len({call["session"] for call in calls}) == 1
 
 
 def test_context_reaches_the_model_and_being_sent_back_to_work_is_no_request(host, repo, home):

@@ -27,7 +27,8 @@ NOT_ABOUT_HOSTS = (
     "agents/model/",  # providers and families of models
     "surfaces/pi_extras.py",  # the same, for the relay that users' installed extension starts
 )
-MODEL_OR_FILE = re.compile(r"claude-(haiku|sonnet|opus)|[A-Z]+\.md")
+# A model, a file of instructions, or a product inside a sentence for people.
+OTHER_USES = re.compile(r"claude-(haiku|sonnet|opus)|[A-Z]+\.md|(?<= )[A-Z][a-z]+(?= )")
 HOST_NAME = re.compile(rf"(?<![a-z])({'|'.join(HOST_NAMES)})(?![a-z])", re.IGNORECASE)
 
 
@@ -55,10 +56,10 @@ def test_no_host_is_named_outside_the_hosts_folders():
         for file in files
         if not file.relative_to(PACKAGE).as_posix().startswith(exempt)
         for word in words_that_act(file)
-        if HOST_NAME.search(MODEL_OR_FILE.sub("", word))
+        if HOST_NAME.search(OTHER_USES.sub("", word))
     ]
     assert len(files) > 100
-    assert found == []
+    assert not found, "\n".join(map(str, found))
 
 
 def test_the_table_lists_each_folder_that_has_a_profile():

@@ -82,6 +82,11 @@ def test_context_that_gemini_would_drop_comes_with_the_result():
 def test_pi_colours_each_mode_differently():
     modes = ("plan", "manual", "auto", "unattended")
     assert (
-        len({answer("pi", event("session_start"), status=f"{it} · on")["colour"] for it in modes})
+        len(
+            {
+                answer("pi", event("session_start"), status=f"{mode} · on")["colour"]
+                for mode in modes
+            }
+        )
         == 4
     )

@@ -45,7 +45,10 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 def _call(function: str, *arguments: int | bytes | None) -> int:
     result: int = getattr(_libc, function)(
-        *(ctypes.c_long(it) if isinstance(it, int) else it for it in arguments)
+        *(
+            ctypes.c_long(argument) if isinstance(argument, int) else argument
+            for argument in arguments
+        )
     )
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
@@ -143,15 +146,18 @@ def _grants(
     access = rules.get(path, inherited)
     rights = _RIGHTS[access]
     below = {
-        rule: it
-        for rule, it in rules.items()
+        rule: access
+        for rule, access in rules.items()
         if rule.startswith(path.rstrip("/") + "/") and rule != path
     }
     shared = rights
-    for it in below.values():
-        shared &= _RIGHTS[it]
+    for access_below in below.values():
+        shared &= _RIGHTS[access_below]
     if shared == rights:
-        return [(path, rights), *((rule, _RIGHTS[it]) for rule, it in below.items())]
+        return [
+            (path, rights),
+            *((rule, _RIGHTS[access_below]) for rule, access_below in below.items()),
+        ]
     entries = [entry.path for entry in _entries(path) if not entry.is_symlink()]
     return [
         (path, shared),

@@ -52,7 +52,12 @@ def bubblewrap(rules: Rules) -> list[str]:
             argv += [
                 "--tmpfs",
                 path,
-                *(word for it in os.scandir(path) if it.path not in rules for word in _kept(it)),
+                *(
+                    word
+                    for entry in os.scandir(path)
+                    if entry.path not in rules
+                    for word in _kept(entry)
+                ),
             ]
         elif access != "hidden":
             argv += ["--bind-try" if access == "write" else "--ro-bind-try", path, path]

@@ -140,7 +140,9 @@ def _granted_by_variable(sources: RuleSources) -> list[str]:
     """Naming a variable such as KUBECONFIG would be no use without the file that it points to."""
     patterns = [f"${pattern}" for pattern in sources.workspace.env]
     return sources.expand(
-        entry for entry in known().credentials if any(fnmatchcase(entry, it) for it in patterns)
+        entry
+        for entry in known().credentials
+        if any(fnmatchcase(entry, pattern) for pattern in patterns)
     )
 
 

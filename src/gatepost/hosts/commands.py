@@ -1,4 +1,7 @@
-"""The command lines with which hosts call Gatepost. They are in users' settings, so old ones have to keep working."""
+"""The command lines with which hosts call Gatepost.
+
+These lines are in users' settings, so old ones have to keep working.
+"""
 
 import os
 import re
@@ -14,14 +17,18 @@ HOST_TIMEOUT = hook_client.DEADLINE + 2 * hook_client.SILENCE
 
 
 def hook_argv(verb: str) -> list[str]:
+    """Return the words that run the hook. `verb` is a host's name or a request to the daemon."""
     return [sys.executable, "-I", "-S", HOOK, verb]
 
 
 def hook_command(verb: str) -> str:
+    """Return the same as a line for a shell."""
     return "exec " + shlex.join(hook_argv(verb))
 
 
 def is_hook_command(command: object) -> bool:
-    """Also that of another installation, which is then ours to replace."""
-    arguments = command.partition(" -I -S ")[2] if isinstance(command, str) else ""
+    """Return whether a line runs the hook of any installation, which makes it ours to replace."""
+    if not isinstance(command, str):
+        return False
+    arguments = command.partition(" -I -S ")[2]
     return re.search(r"/gatepost/hook\.py'? ", arguments) is not None

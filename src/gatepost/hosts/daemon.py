@@ -15,15 +15,15 @@ from gatepost.hook_client import SILENCE
 from gatepost.hosts.commands import hook_argv
 from gatepost.system.places import Places
 
-PROBE_VARIABLE = (
-    "GATEPOST_PROBE"  # makes the daemon note that it was reached, and refuse everything
-)
-FOLDER_VARIABLE = (
-    "GATEPOST_DAEMON"  # tells a confined hook where the daemon is, and not to start one
-)
+# Makes the daemon note that it was reached, and refuse everything.
+PROBE_VARIABLE = "GATEPOST_PROBE"
+# Tells a confined hook where the daemon is, and not to start one.
+FOLDER_VARIABLE = "GATEPOST_DAEMON"
 
 
 class RunningDaemon(msgspec.Struct, frozen=True):
+    """What a daemon says of itself."""
+
     pid: int
     started: float
     memory: int  # resident, in bytes
@@ -31,19 +31,19 @@ class RunningDaemon(msgspec.Struct, frozen=True):
 
 
 def folder(places: Places) -> Path:
-    """It holds no secret, so that a sandbox can be given it."""
+    """Return the daemon's folder. The folder holds no secret, so that a sandbox can be given it."""
     return places.state / "daemon"
 
 
 def start(env: Mapping[str, str]) -> RunningDaemon:
-    """The daemon of this installation, started if need be."""
+    """Return the daemon of this installation, and start it if need be."""
     running = send("start", env)
     assert running
     return running
 
 
 def stop(env: Mapping[str, str]) -> int | None:
-    """Its pid, if one was running. It finishes the decisions in hand, and is given a moment for that."""
+    """Stop the daemon, wait briefly for its last decisions, and return its pid if one ran."""
     import psutil
 
     try:
@@ -54,15 +54,14 @@ def stop(env: Mapping[str, str]) -> int | None:
         return None
     limit = time.monotonic() + SILENCE
     with suppress(psutil.NoSuchProcess):
-        while (
-            psutil.Process(running.pid).status() != psutil.STATUS_ZOMBIE
-            and time.monotonic() < limit
-        ):
+        stopping = psutil.Process(running.pid)
+        while stopping.status() != psutil.STATUS_ZOMBIE and time.monotonic() < limit:
             time.sleep(0.01)
     return running.pid
 
 
 def send(verb: str, env: Mapping[str, str]) -> RunningDaemon | None:
+    """Put a request to the daemon through the hook. Return None if no daemon runs."""
     # Not through `process`, which would end the daemon together with the hook that started it.
     # In its own session, so that Ctrl-C does not pass for a failure of the daemon, and fail a goal.
     done = subprocess.run(
@@ -74,12 +73,16 @@ def send(verb: str, env: Mapping[str, str]) -> RunningDaemon | None:
         start_new_session=True,
     )
     if done.returncode:
-        cause = done.stderr.decode(errors="replace").partition("\n")[0].split(": ", 1)[-1]
-        log = folder(Places.of(env)) / "log"
-        look = (
-            f"tail {shlex.quote(str(log))}"
-            if os.path.isfile(log) and os.path.getsize(log)
-            else "gatepost doctor"
-        )
-        raise GatepostError("daemon-failed", f"Gatepost cannot decide calls: {cause}", look)
-    return msgspec.json.decode(done.stdout, type=RunningDaemon) if done.stdout else None
+        raise _failure(done.stderr.decode(errors="replace"), Places.of(env))
+    if not done.stdout:
+        return None
+    return msgspec.json.decode(done.stdout, type=RunningDaemon)
+
+
+def _failure(complaint: str, places: Places) -> GatepostError:
+    cause = complaint.partition("\n")[0].split(": ", 1)[-1]
+    log = folder(places) / "log"
+    next_command = "gatepost doctor"
+    if os.path.isfile(log) and os.path.getsize(log):
+        next_command = f"tail {shlex.quote(str(log))}"
+    return GatepostError("daemon-failed", f"Gatepost cannot decide calls: {cause}", next_command)

@@ -17,7 +17,10 @@ from gatepost.system.places import Places
 
 @contextmanager
 def gated(name: str, env: Env, scratch: Path, settings: Json | None = None) -> Iterator[Gating]:
-    """A daemon that a confined hook started would be confined too, so it is kept alive from here."""
+    """Yield what puts one run of a host under the gate, and keep the daemon alive meanwhile.
+
+    The run's own hook must not start the daemon, which would then be confined too.
+    """
     daemon.start(env)
     own = HOSTS[name].gating(env, scratch, settings or {})
     socket = daemon.folder(Places.of(env))

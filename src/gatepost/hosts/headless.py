@@ -1,4 +1,7 @@
-"""Running a host for one prompt, which it reads from standard input. Each host's own module says how."""
+"""Running a host for one prompt, which it reads from standard input.
+
+Each host's own `headless.py` says how.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -30,12 +33,16 @@ class Run(Struct, frozen=True, kw_only=True):
 
     @property
     def shell(self) -> bool:
-        """A reader gets a shell only where the operating system keeps it from writing."""
+        """Whether the run gets a shell. A reader does only where the system keeps it from writing."""
         return self.tools and self.may_run and (self.writes or self.confined)
 
 
 class HeadlessCommand(Struct, frozen=True, kw_only=True):
-    """It loads no settings, hooks, servers, skills or instructions from the checkout, bar the `unavoidable`."""
+    """How to start a host for one run.
+
+    The host loads no settings, hooks, servers, skills or instructions from the checkout, bar the
+    `unavoidable`.
+    """
 
     arguments: list[str]
     prompt: str
@@ -58,17 +65,21 @@ class RunReport(Struct, kw_only=True):
 
 
 class Headless(Protocol):
+    """What each host's `headless.py` defines."""
+
     def invocation(self, run: Run) -> HeadlessCommand: ...
 
     def report(self, run: Run, stdout: str, output: str) -> RunReport:
-        """`output` is the start and the end of both streams."""
+        """Read what the run printed. `output` is the start and the end of both streams."""
 
 
 def headless(host: str) -> Headless:
+    """Return the module that runs this host."""
     return cast(Headless, import_module(f"gatepost.hosts.{host}.headless"))
 
 
 def events(lines: str) -> Iterator[Json]:
+    """Yield each line that is a JSON object, and skip all else."""
     for line in lines.split("\n"):
         if line.startswith("{"):
             with suppress(ValueError):
@@ -76,13 +87,18 @@ def events(lines: str) -> Iterator[Json]:
 
 
 def text_of(blocks: list[object]) -> str:
+    """Return the text of a message's blocks."""
     return "".join(member(str, block, "text") for block in blocks)
 
 
 def dollars(value: object, *keys: str) -> float:
+    """Return the cost under these keys, or 0 if it is no plausible number."""
     found = find(value, *keys)
-    return float(found) if isinstance(found, int | float) and 0 <= found < 1e9 else 0
+    if isinstance(found, int | float) and 0 <= found < 1e9:
+        return float(found)
+    return 0
 
 
 def option(name: str, value: str | None) -> list[str]:
+    """Return an option with its value, or nothing if there is no value."""
     return [name, value] if value else []

@@ -1,4 +1,8 @@
-"""What arrives on the hook's standard input. Three hosts share this shape, and the shims of the others adopt it."""
+"""What arrives on the hook's standard input.
+
+Hosts with command hooks share this shape, and the shims adopt it. A host with another shape
+converts to this one in `Host.payload`.
+"""
 
 from typing import Annotated, Any
 
@@ -12,11 +16,15 @@ class UnreadablePayload(Exception):
 
 
 class McpContext(msgspec.Struct, frozen=True):
+    """The server and the tool of an MCP call, where a host gives them apart."""
+
     server_name: str
     tool_name: str
 
 
 class Payload(msgspec.Struct, frozen=True, kw_only=True):
+    """One event as a host sent it. Most fields come only with some events or from some hosts."""
+
     hook_event_name: str
     session_id: Annotated[str, msgspec.Meta(min_length=1, max_length=1000)]
     cwd: Annotated[str, msgspec.Meta(pattern="^/")]
@@ -58,10 +66,12 @@ _TEXT_KEYS = ("stdout", "stderr", "text", "content", "llmContent", "result", "pl
 
 
 def parse(data: bytes) -> Payload:
+    """Read an event, or raise UnreadablePayload."""
     return _read(data, Payload)
 
 
 def session_of(status_line: bytes) -> str:
+    """Return the session whose status line is asked for."""
     return _read(status_line, _StatusLine).session_id
 
 

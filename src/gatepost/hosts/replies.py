@@ -8,7 +8,9 @@ _BLOCKABLE = (EventKind.REQUEST, EventKind.AFTER_CALL, EventKind.TURN_END, Event
 
 
 def reason(reply: Reply) -> str:
-    """Never empty, since Codex runs a call that is denied without a reason."""
+    """Return why a call is stopped. It is never empty: Codex 0.177 runs a call that is denied
+    without a reason.
+    """
     return (
         reply.reason
         or reply.notice
@@ -17,11 +19,15 @@ def reason(reply: Reply) -> str:
 
 
 def halting(reply: Reply) -> Json:
-    """For Claude Code and Gemini CLI, beside a denial. Codex would take it for a failure, and run the call."""
+    """Return the fields that end the turn, beside a denial.
+
+    Codex 0.177 must not be sent them: it would take them for a failure, and run the call.
+    """
     return {"continue": False, "stopReason": reason(reply)} if reply.halt else {}
 
 
 def encode(payload: Payload, event: Event, reply: Reply, rewritten: Json | None) -> Json:
+    """Return a whole reply in this format."""
     if event.moment is EventKind.SESSION_END:
         return {}
     specific = addressed(payload, _specific(event.moment, reply, rewritten))
@@ -31,21 +37,18 @@ def encode(payload: Payload, event: Event, reply: Reply, rewritten: Json | None)
 
 
 def addressed(payload: Payload, specific: Json) -> Json:
-    """What only this kind of event can be told."""
-    return (
-        {"hookSpecificOutput": {"hookEventName": payload.hook_event_name, **specific}}
-        if specific
-        else {}
-    )
+    """Wrap the fields that only this kind of event can be told."""
+    if not specific:
+        return {}
+    return {"hookSpecificOutput": {"hookEventName": payload.hook_event_name, **specific}}
 
 
 def refusing(decision: str, why: str, reply: Reply) -> Json:
-    """The person is shown the reason anyway, so a notice that only repeats it is left out."""
-    return filled(
-        decision=decision,
-        reason=why,
-        systemMessage="" if reply.notice == reason(reply) else reply.notice,
-    )
+    """Return a refusal. A notice that only repeats the reason is left out, as both are shown."""
+    refusal = filled(decision=decision, reason=why)
+    if reply.notice == reason(reply):
+        return refusal
+    return refusal | filled(systemMessage=reply.notice)
 
 
 def _specific(moment: EventKind, reply: Reply, rewritten: Json | None) -> Json:

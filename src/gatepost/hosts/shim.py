@@ -1,4 +1,4 @@
-"""Pi and OpenCode load a script in their own process. It runs the hook, and does as the answer says."""
+"""Hosts that load a script in their own process. The script runs the hook, and obeys the answer."""
 
 import json
 
@@ -11,17 +11,20 @@ from gatepost.hosts.replies import reason
 from gatepost.hosts.settings.parts import MARK
 from gatepost.hosts.values import Json, filled
 
-HEADLESS_VARIABLE = (
-    "GATEPOST_HEADLESS"  # the run has its own copy of the shim, so the installed one stands aside
-)
+# The run has its own copy of the shim, so the installed one stands aside.
+HEADLESS_VARIABLE = "GATEPOST_HEADLESS"
 
 
 def script(setup: Json, *sources: str) -> str:
+    """Return one JavaScript file that holds the sources, under a constant `SETUP`."""
     return "\n".join((f"// {MARK}\nconst SETUP = {json.dumps(setup)};\n", *sources))
 
 
 class ShimmedHost(Host):
+    """A host with a `shim.js` in its folder. All shims read the same replies."""
+
     def shim(self, *, headless: bool) -> str:
+        """Return the script that the host is to load."""
         setup = {
             "hook": hook_argv(self.name),
             "program": PROGRAM,

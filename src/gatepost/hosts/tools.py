@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gatepost.core.calls.action import Action, Tool
 from gatepost.core.hosts.profile import Tools, ToolShape
 from gatepost.hosts.payload import UnreadablePayload
-from gatepost.hosts.values import Json
+from gatepost.hosts.values import Json, member
 
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 _FILE_URL = re.compile(r"file://[^/]*(/[^?#]*)")
@@ -28,16 +28,21 @@ class ToolTable:
         self.tools = tools.shapes
 
     def action(self, name: str, input: Json, cwd: str) -> Action:
+        """Return a call as an action. One that lacks what its tool needs is unknown."""
         if name in self.bookkeeping:
             return Action(tool=Tool.BOOKKEEPING, name=name, cwd=cwd)
-        if name.startswith("mcp__") and "__" in name[5:]:
-            server, _, tool = name[5:].partition("__")
-            return mcp(server, tool, input, cwd)
-        action = _shaped(self.tools[name], name, input, cwd) if name in self.tools else None
-        return action if action and _complete(action) else unknown(name, input, cwd)
+        if name.startswith("mcp__"):
+            server, separator, tool = name.removeprefix("mcp__").partition("__")
+            if separator:
+                return mcp(server, tool, input, cwd)
+        if name in self.tools:
+            action = _shaped(self.tools[name], name, input, cwd)
+            if _complete(action):
+                return action
+        return unknown(name, input, cwd)
 
     def rewritten(self, input: Json, before: Action, after: Action | None) -> Json | None:
-        """The whole input of the call as Gatepost changed it, or None if it did not."""
+        """Return the whole input of the call as Gatepost changed it, or None if it did not."""
         if after is None or after == before:
             return None
         if after.arguments != before.arguments:
@@ -52,10 +57,12 @@ class ToolTable:
 
 
 def mcp(server: str, tool: str, input: Json, cwd: str) -> Action:
+    """Return the action for a call of an MCP tool."""
     return Action(tool=Tool.MCP, name=tool, cwd=cwd, server=server, arguments=_canonical(input))
 
 
 def unknown(name: str, input: Json, cwd: str) -> Action:
+    """Return the action for a call that Gatepost cannot read."""
     return Action(tool=Tool.UNKNOWN, name=name, cwd=cwd, arguments=_canonical(input))
 
 
@@ -64,22 +71,28 @@ def _canonical(input: Json) -> str:
 
 
 def _shaped(shape: ToolShape, name: str, input: Json, cwd: str) -> Action:
-    def one(*keys: str) -> str:
+    def text(*keys: str) -> str:
         return "\n".join(_strings(input, *keys))
 
     paths = tuple(reading for path in _strings(input, *shape.paths) for reading in readings(path))
+    if not paths and shape.tool is Tool.SEARCH:
+        paths = (".",)
+    if text(shape.cwd):
+        cwd = os.path.join(cwd, text(shape.cwd))
     action = Action(
         tool=shape.tool,
         name=name,
-        cwd=os.path.join(cwd, one(shape.cwd)) if one(shape.cwd) else cwd,
-        command=one(shape.command) if isinstance(input.get(shape.command), str) else "",
-        paths=paths or ((".",) if shape.tool is Tool.SEARCH else ()),
-        glob=one(shape.glob),
-        content=one(*shape.content),
-        urls=(*_strings(input, shape.url), *_URL.findall(one(shape.urls_in))),
-        helper=one(*shape.helper) or shape.default_helper,
+        cwd=cwd,
+        command=member(str, input, shape.command) if shape.command else "",
+        paths=paths,
+        glob=text(shape.glob),
+        content=text(*shape.content),
+        urls=(*_strings(input, shape.url), *_URL.findall(text(shape.urls_in))),
+        helper=text(*shape.helper) or shape.default_helper,
     )
-    return _with_patched_files(action) if shape.tool is Tool.PATCH else action
+    if shape.tool is Tool.PATCH:
+        return _with_patched_files(action)
+    return action
 
 
 def _complete(action: Action) -> bool:
@@ -91,11 +104,14 @@ def _complete(action: Action) -> bool:
 
 
 def _strings(input: Json, *keys: str) -> list[str]:
+    """Return the texts under these keys of a `ToolShape`. A value may be one item or a list."""
     found = []
-    for key in keys:
+    for key in filter(None, keys):
         outer, _, inner = key.partition(".")
-        value = input.get(outer) if key else None
-        for item in value if isinstance(value, list) else [value]:
+        items = input.get(outer)
+        if not isinstance(items, list):
+            items = [items]
+        for item in items:
             text = item.get(inner) if isinstance(item, dict) else item
             if isinstance(text, str) and text:
                 found.append(text)
@@ -103,10 +119,16 @@ def _strings(input: Json, *keys: str) -> list[str]:
 
 
 def readings(written: str) -> list[str]:
-    """Node drops `link/..` before it looks at the disk, and the kernel after, so both places have to pass."""
-    url = _FILE_URL.match(written)
-    path = unquote(url[1]) if url else written
-    return list(dict.fromkeys((path, os.path.normpath(path)))) if "/.." in path else [path]
+    """Return each path that a written one may stand for, since all of them have to pass.
+
+    Node drops `link/..` before it looks at the disk, and the kernel after.
+    """
+    path = written
+    if url := _FILE_URL.match(written):
+        path = unquote(url[1])
+    if "/.." in path and os.path.normpath(path) != path:
+        return [path, os.path.normpath(path)]
+    return [path]
 
 
 def _with_patched_files(action: Action) -> Action:
@@ -115,5 +137,8 @@ def _with_patched_files(action: Action) -> Action:
     for verb, path in _PATCH_HEADER.findall(action.content):
         if verb == "Move to" and written:
             removed.append(written.pop())
-        (removed if verb == "Delete File" else written).append(path.strip())
+        if verb == "Delete File":
+            removed.append(path.strip())
+        else:
+            written.append(path.strip())
     return replace(action, paths=tuple(written), removed=tuple(removed))

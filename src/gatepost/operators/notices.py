@@ -14,6 +14,8 @@ from gatepost.system.places import Places
 
 
 class Notice(Struct, frozen=True):
+    """One thing that waits for the person, as the command and the webhook are told it."""
+
     kind: str
     id: str
     text: str
@@ -22,6 +24,7 @@ class Notice(Struct, frozen=True):
 
 
 def channels(settings: Notify, env: Mapping[str, str]) -> dict[str, Callable[[Notice], None]]:
+    """Return the function that sends a notice, for each channel that is configured."""
     every = {"command": _run, "webhook": _post}
     return {
         name: partial(send, settings, env)
@@ -59,11 +62,9 @@ def _post(settings: Notify, env: Mapping[str, str], notice: Notice) -> None:
     from http.client import HTTPException
     from urllib.request import Request, urlopen
 
-    url = (
-        env.get(settings.webhook[1:].strip("{}"), "")
-        if settings.webhook.startswith("$")
-        else settings.webhook
-    )
+    url = settings.webhook
+    if url.startswith("$"):
+        url = env.get(url[1:].strip("{}"), "")
     if not url.startswith(("https://", "http://")):
         raise _undelivered(f"{settings.webhook} is not set to a URL.")
     try:

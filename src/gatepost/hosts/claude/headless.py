@@ -1,3 +1,5 @@
+"""Running Claude Code for one prompt, and reading its stream of events."""
+
 import json
 
 from gatepost.hosts.headless import (
@@ -48,12 +50,22 @@ def invocation(run: Run) -> HeadlessCommand:
 def _tools(run: Run) -> list[str]:
     if not run.tools:
         return []
-    changing = ["Edit", "Write", "NotebookEdit"] if run.writes else []
-    web = ["WebFetch", "WebSearch"] if run.web else []
-    return ["Read", "Grep", "Glob", *(["Bash"] if run.shell else []), *changing, *web]
+    tools = ["Read", "Grep", "Glob"]
+    if run.shell:
+        tools += ["Bash"]
+    if run.writes:
+        tools += ["Edit", "Write", "NotebookEdit"]
+    if run.web:
+        tools += ["WebFetch", "WebSearch"]
+    return tools
 
 
 def report(run: Run, stdout: str, output: str) -> RunReport:
+    """Read a run's events.
+
+    Claude Code 2.1 reminds a model that answers in text of the result tool. If the model still does
+    not use the tool, what it said before the reminder stands.
+    """
     told = RunReport()
     said = ""
     reminded = False
@@ -62,28 +74,25 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
             case {"type": "assistant", "message": {"model": str(model), "content": list(blocks)}}:
                 told.model = model
                 told.used_tools |= any(find(block, "name") in _tools(run) for block in blocks)
-                said = said if reminded else text_of(blocks)
-            case {"type": "user", "isSynthetic": True} if "[structured-output-enforce]" in str(
-                event
-            ):
-                reminded = True
+                if not reminded:
+                    said = text_of(blocks)
+            case {"type": "user", "isSynthetic": True}:
+                reminded |= "[structured-output-enforce]" in str(event)
             case {"type": "result"}:
-                _finish(told, event, said if reminded else member(str, event, "result"))
+                told.text = said if reminded else member(str, event, "result")
+                _finish(told, event)
     return told
 
 
-def _finish(told: RunReport, result: Json, said: str) -> None:
-    """A model that answers in text is reminded of the result tool. If it still does not use it, the text stands."""
-    structured = result.get("structured_output")
-    told.text = said if structured is None else json.dumps(structured)
+def _finish(told: RunReport, result: Json) -> None:
+    """Take the outcome and the costs from the last event."""
+    if result.get("structured_output") is not None:
+        told.text = json.dumps(result["structured_output"])
     # A model that keeps misusing the result tool has answered, though not readably.
-    told.finished = (
-        not result.get("is_error") or result.get("subtype") == "error_max_structured_output_retries"
-    )
-    told.error = (
-        ""
-        if told.finished
-        else str(result.get("result") or result.get("errors") or result.get("subtype"))
-    )
+    misused_tool = result.get("subtype") == "error_max_structured_output_retries"
+    told.finished = misused_tool or not result.get("is_error")
+    told.error = ""
+    if not told.finished:
+        told.error = str(result.get("result") or result.get("errors") or result.get("subtype"))
     told.tokens = sum(member(int, result, "usage", name) for name in _TOKENS)
     told.cost = dollars(result, "total_cost_usd")

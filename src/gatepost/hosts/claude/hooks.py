@@ -74,10 +74,8 @@ class Claude(Host):
         ]
 
     def switches(self, env: Env, project: Path) -> list[Part]:
-        files = [
-            self.hook_file(env),
-            *(project / f".claude/settings{suffix}.json" for suffix in ("", ".local")),
-        ]
+        folder = self.project_folder(project)
+        files = (self.hook_file(env), folder / "settings.json", folder / "settings.local.json")
         return [OffSwitch("disableAllHooks", file, ("disableAllHooks",), True) for file in files]
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
@@ -90,9 +88,9 @@ class Claude(Host):
 
     def _handlers(self) -> dict[str, Json]:
         handler = {"type": "command", "command": hook_command(self.name), "timeout": HOST_TIMEOUT}
-        return dict.fromkeys(self.profile.events, handler) | {
-            "PreToolUse": handler | {"onFailure": "block"}
-        }
+        # Without this, Claude Code 2.1 runs the tool when the hook crashes or is missing.
+        strict = handler | {"onFailure": "block"}
+        return dict.fromkeys(self.profile.events, handler) | {"PreToolUse": strict}
 
     def action(self, payload: Payload, origin: Origin) -> Action:
         if payload.tool_name == "ExitPlanMode" and isinstance(payload.tool_response, dict):
@@ -121,15 +119,12 @@ class Claude(Host):
         return True
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
-        # An allow would answer a dialog that is the tool's whole purpose, or waive the user's own sandbox.
-        the_persons = payload.tool_name in _DIALOGS or payload.input.get(
-            "dangerouslyDisableSandbox"
-        )
-        if reply.ruling is Ruling.ALLOW and the_persons:
+        # An allow would answer a dialog that is the tool's whole purpose, or waive the user's sandbox.
+        leaves_sandbox = payload.input.get("dangerouslyDisableSandbox")
+        if reply.ruling is Ruling.ALLOW and (payload.tool_name in _DIALOGS or leaves_sandbox):
             reply = replace(reply, ruling=None)
-        return replies.encode(
-            payload, event, reply, self.rewritten(payload, event, reply)
-        ) | replies.halting(reply)
+        rewritten = self.rewritten(payload, event, reply)
+        return replies.encode(payload, event, reply, rewritten) | replies.halting(reply)
 
 
 HOST = Claude()

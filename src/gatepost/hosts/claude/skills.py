@@ -7,17 +7,17 @@ from glob import escape
 from pathlib import Path
 
 _FRONT_MATTER = re.compile(r"\s*---(.*?)^---", re.DOTALL | re.MULTILINE)
+_FIELD = re.compile(r"""^["']?(context|agent)["']?\s*:\s*["']?([\w:-]+)""", re.MULTILINE)
 _DEFAULT = "general-purpose"
 
 
 def helper_of(skill: str, cwd: Path, folder: Path) -> str:
-    """The kind of helper that it starts, or nothing. A skill that is built in, and so cannot be read, may start one."""
-    kinds = [
-        _helper(file)
-        for file in _definitions(skill.removeprefix("/"), cwd, folder)
-        if os.path.isfile(file)
-    ]
-    return max(kinds, default=_DEFAULT)
+    """Return the kind of helper that a skill starts, or nothing.
+
+    A built-in skill cannot be read, so it is taken to start one.
+    """
+    files = filter(os.path.isfile, _definitions(skill.removeprefix("/"), cwd, folder))
+    return max(map(_helper, files), default=_DEFAULT)
 
 
 def _definitions(skill: str, cwd: Path, folder: Path) -> Iterator[Path]:
@@ -34,10 +34,10 @@ def _definitions(skill: str, cwd: Path, folder: Path) -> Iterator[Path]:
 
 
 def _helper(definition: Path) -> str:
-    front = _FRONT_MATTER.match(definition.read_text("utf-8-sig", "replace"))
-    fields = dict(
-        re.findall(
-            r"""^["']?(context|agent)["']?\s*:\s*["']?([\w:-]+)""", front[1] if front else "", re.M
-        )
-    )
-    return fields.get("agent", _DEFAULT) if fields.get("context") == "fork" else ""
+    front_matter = _FRONT_MATTER.match(definition.read_text("utf-8-sig", "replace"))
+    if front_matter is None:
+        return ""
+    fields: dict[str, str] = dict(_FIELD.findall(front_matter[1]))
+    if fields.get("context") != "fork":
+        return ""
+    return fields.get("agent", _DEFAULT)

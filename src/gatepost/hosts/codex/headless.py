@@ -1,7 +1,9 @@
+"""Running Codex for one prompt, and reading its stream of events."""
+
 import json
 import re
 
-from gatepost.hosts.codex.hooks import Codex
+from gatepost.hosts.codex.hooks import HOST
 from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, events, option
 
 _ID = re.compile(r"[\w-]{1,100}")
@@ -16,9 +18,11 @@ def invocation(run: Run) -> HeadlessCommand:
         "project_doc_max_bytes=0",
         "skills.include_instructions=false",
         "features.multi_agent=false",
-        *([] if run.tools else ["features.shell_tool=false", 'web_search="disabled"']),
-        *([f'model_reasoning_effort="{run.effort.replace("max", "xhigh")}"'] if run.effort else []),
     ]
+    if not run.tools:
+        settings += ["features.shell_tool=false", 'web_search="disabled"']
+    if run.effort:
+        settings += [f'model_reasoning_effort="{run.effort.replace("max", "xhigh")}"']
     arguments = [
         *("exec", "--json", "--skip-git-repo-check", "--sandbox", _own_sandbox(run)),
         *option("--model", run.model),
@@ -28,10 +32,16 @@ def invocation(run: Run) -> HeadlessCommand:
 
 
 def _own_sandbox(run: Run) -> str:
-    """It cannot start inside Landlock or Seatbelt, and would shut out the caches and the network that ours allows."""
+    """Return the mode of Codex's own sandbox, which is off inside ours.
+
+    That of Codex 0.177 cannot start inside Landlock or Seatbelt, and would shut out the caches and
+    the network that ours allows.
+    """
     if run.confined:
         return "danger-full-access"
-    return "workspace-write" if run.writes else "read-only"
+    if run.writes:
+        return "workspace-write"
+    return "read-only"
 
 
 def report(run: Run, stdout: str, output: str) -> RunReport:
@@ -57,9 +67,9 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
 
 
 def _model(run: Run, thread: str) -> str:
-    """Only the session's own record names it."""
+    """Return the model that answered. Only Codex's own record of the session names it."""
     model = run.model
-    for record in Codex().folder(run.env).glob(f"sessions/*/*/*/rollout-*{thread}.jsonl"):
+    for record in HOST.folder(run.env).glob(f"sessions/*/*/*/rollout-*{thread}.jsonl"):
         for event in events(record.read_text(errors="replace")):
             match event:
                 case {"type": "turn_context", "payload": {"model": str(name)}}:

@@ -37,11 +37,7 @@ _TRUST = (
     "then it skips them."
 )
 # for the Codex that the server starts in a role
-_LOGIN = (
-    "CODEX_HOME",
-    "CODEX_API_KEY",
-    "OPENAI_API_KEY",
-)
+_LOGIN = ("CODEX_HOME", "CODEX_API_KEY", "OPENAI_API_KEY")
 
 
 class Codex(Host):
@@ -54,35 +50,28 @@ class Codex(Host):
         return rules.files(self.folder(env), self.project_folder(project))
 
     def parts(self, env: Env) -> list[Part]:
+        folder = self.folder(env)
         server = {
             "command": PROGRAM[0],
             "args": [*PROGRAM[1:], "mcp"],
-            "env_vars": [
-                "XDG_CONFIG_HOME",
-                "XDG_STATE_HOME",
-                "XDG_CACHE_HOME",
-                *_LOGIN,
-            ],  # it passes on few unasked
+            # Codex passes on few variables unasked.
+            "env_vars": ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", *_LOGIN],
             "default_tools_approval_mode": "approve",
-            "required": True,  # or on a busy machine the first turn begins without the tools that refusals name
+            # Or on a busy machine the first turn begins without the tools that refusals name.
+            "required": True,
             "startup_timeout_sec": 60,
             "tool_timeout_sec": 3600,
         }
+        config = folder / "config.toml"
         return [
             hooks(self.hook_file(env), self._handlers()),
-            SettingsEntry(
-                "MCP server",
-                self.folder(env) / "config.toml",
-                ("mcp_servers", SERVER),
-                server,
-                runs_gatepost,
-            ),
-            *definitions(self.folder(env) / "agents", ".toml", helpers.definition),
+            SettingsEntry("MCP server", config, ("mcp_servers", SERVER), server, runs_gatepost),
+            *definitions(folder / "agents", ".toml", helpers.definition),
         ]
 
     def switches(self, env: Env, project: Path) -> list[Part]:
         config = self.folder(env) / "config.toml"
-        files = (config, project / ".codex/config.toml")
+        files = (config, self.project_folder(project) / "config.toml")
         every = [OffSwitch("features.hooks", file, ("features", "hooks"), False) for file in files]
         each = [
             OffSwitch("enabled", config, ("hooks", "state", key, "enabled"), False)
@@ -91,7 +80,8 @@ class Codex(Host):
         return [*every, *each]
 
     def findings(self, env: Env, project: Path) -> Iterator[Finding]:
-        if not (path := self.program(env)):
+        path = self.program(env)
+        if not path:
             return
         listed = our_hooks(path, env, project)
         if listed is None:
@@ -104,16 +94,17 @@ class Codex(Host):
             yield Finding(self.name, Health.OK, "Codex loads the hooks and trusts them.")
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
-        overrides = [
-            f"hooks.{event}={_toml([{'hooks': [handler]}])}"
-            for event, handler in self._handlers().items()
-        ]
-        if installed := self._keys(env):  # Codex would run them as well
-            overrides.append(f"hooks.state={_toml({key: {'enabled': False} for key in installed})}")
-        options = (
-            word for override in (*overrides, "features.hooks=true") for word in ("-c", override)
-        )
-        return Gating(("--dangerously-bypass-hook-trust", *options))
+        overrides: Json = {
+            f"hooks.{event}": [{"hooks": [handler]}] for event, handler in self._handlers().items()
+        }
+        installed = self._keys(env)
+        if installed:  # Codex would run them as well
+            overrides["hooks.state"] = {key: {"enabled": False} for key in installed}
+        overrides["features.hooks"] = True
+        arguments = ["--dangerously-bypass-hook-trust"]
+        for key, value in overrides.items():
+            arguments += ["-c", f"{key}={_toml(value)}"]
+        return Gating(tuple(arguments))
 
     def _handlers(self) -> dict[str, Json]:
         brief: Json = {"type": "command", "command": hook_command(self.name)}
@@ -122,16 +113,17 @@ class Codex(Host):
         return dict.fromkeys(self.profile.events, handler) | special
 
     def _keys(self, env: Env) -> list[str]:
-        """Codex's names for our installed hooks."""
+        """Return Codex's names for our installed hooks, such as `FILE:pre_tool_use:0:0`."""
         file = self.hook_file(env)
         document = SettingsFile(file).document
-        return [
-            f"{file}:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{row}:{column}"
-            for event in self.profile.events
-            for row, group in enumerate(member(list, document, "hooks", event))
-            for column, handler in enumerate(member(list, group, "hooks"))
-            if is_hook_command(find(handler, "command"))
-        ]
+        keys = []
+        for event in self.profile.events:
+            snake_case = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+            for row, group in enumerate(member(list, document, "hooks", event)):
+                for column, handler in enumerate(member(list, group, "hooks")):
+                    if is_hook_command(find(handler, "command")):
+                        keys.append(f"{file}:{snake_case}:{row}:{column}")
+        return keys
 
     def action(self, payload: Payload, origin: Origin) -> Action:
         return self.table.action(_NAMESPACE.sub("", payload.tool_name), payload.input, payload.cwd)
@@ -140,7 +132,9 @@ class Codex(Host):
         return not _INJECTED.match(payload.prompt)
 
     def plans(self, payload: Payload) -> bool | None:
-        """Only the transcript tells, at the start of each turn."""
+        """Read the mode from the transcript, at the start of each turn. No event of Codex 0.177 has
+        it.
+        """
         path = payload.transcript_path or ""
         if payload.hook_event_name != "UserPromptSubmit" or not os.path.isfile(path):
             return None
@@ -153,22 +147,30 @@ class Codex(Host):
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
         rewritten = self.rewritten(payload, event, reply)
         if event.moment is EventKind.BEFORE_CALL:
-            # Codex takes an ask for a failure, and also an allow and a rewrite unless they come together.
-            refused = reply.ruling in (Ruling.DENY, Ruling.ASK)
-            reply = replace(
-                reply, ruling=Ruling.DENY if refused else Ruling.ALLOW if rewritten else None
-            )
+            reply = replace(reply, ruling=_understood(reply.ruling, rewrites=bool(rewritten)))
         return replies.encode(payload, event, reply, rewritten)
 
 
+def _understood(ruling: Ruling | None, *, rewrites: bool) -> Ruling | None:
+    """Return the nearest ruling that Codex obeys before a call.
+
+    Codex 0.177 takes an ask for a failure, and runs the call. It does the same with an allow and
+    with a rewrite, unless the two come together.
+    """
+    if ruling in (Ruling.DENY, Ruling.ASK):
+        return Ruling.DENY
+    if rewrites:
+        return Ruling.ALLOW
+    return None
+
+
 def _toml(value: object) -> str:
+    """Return a value as one line of TOML."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
-    return (
-        f"[{','.join(map(_toml, value))}]"
-        if isinstance(value, list)
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 HOST = Codex()

@@ -1,4 +1,7 @@
-"""Codex skips, without a word, every hook that the user has not trusted. Only Codex can say which those are."""
+"""Asking Codex which hooks it trusts.
+
+Codex 0.177 skips, without a word, every hook that the user has not trusted.
+"""
 
 import subprocess
 import threading
@@ -11,6 +14,8 @@ from gatepost.hosts.host import Env
 
 
 class ListedHook(msgspec.Struct, frozen=True, rename="camel"):
+    """A hook as Codex lists it."""
+
     key: str
     current_hash: str
     trust_status: str
@@ -36,7 +41,7 @@ class _Message(msgspec.Struct):
 
 
 def our_hooks(program: str, env: Env, project: Path) -> list[ListedHook] | None:
-    """None if Codex does not answer."""
+    """Return Gatepost's hooks as Codex lists them, or None if Codex does not answer."""
     requests = [
         {
             "id": 1,
@@ -52,7 +57,8 @@ def our_hooks(program: str, env: Env, project: Path) -> list[ListedHook] | None:
     with subprocess.Popen(
         [program, "app-server"], 0, env=env, stdin=pipe, stdout=pipe, stderr=quiet
     ) as server:
-        assert server.stdin and server.stdout
+        assert server.stdin
+        assert server.stdout
         limit = threading.Timer(60, server.terminate)
         limit.start()
         try:
@@ -64,8 +70,7 @@ def our_hooks(program: str, env: Env, project: Path) -> list[ListedHook] | None:
         finally:
             limit.cancel()
             server.terminate()
-    return (
-        None
-        if result is None
-        else [hook for at in result.data for hook in at.hooks if is_hook_command(hook.command)]
-    )
+    if result is None:
+        return None
+    listed = (hook for folder in result.data for hook in folder.hooks)
+    return [hook for hook in listed if is_hook_command(hook.command)]

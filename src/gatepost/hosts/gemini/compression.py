@@ -1,4 +1,8 @@
-"""Gemini CLI's PreCompress fires before every turn, and nothing fires afterwards, so only the transcript tells."""
+"""Noticing that Gemini CLI has summarised its history.
+
+In 0.72, PreCompress fires before every turn and nothing fires afterwards, so only the transcript
+tells.
+"""
 
 import os
 from contextlib import suppress
@@ -9,11 +13,13 @@ _MOST_BYTES = 16 * 1024 * 1024
 
 
 class Transcripts:
+    """Remembers how far each transcript has been read."""
+
     def __init__(self) -> None:
         self._read: dict[str, int] = {}
 
     def compressed(self, path: str) -> bool:
-        """Whether that has happened since the last look."""
+        """Return whether the history was summarised since the last look."""
         if os.path.isfile(path):
             with suppress(OSError), open(path, "rb") as transcript:
                 transcript.seek(max(self._read.get(path, 0), os.path.getsize(path) - _MOST_BYTES))

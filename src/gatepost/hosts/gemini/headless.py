@@ -1,3 +1,5 @@
+"""Running Gemini CLI for one prompt, and reading its stream of events."""
+
 from gatepost.config.roles import Effort
 from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, events, option
 from gatepost.hosts.values import Json, member
@@ -58,13 +60,18 @@ def invocation(run: Run) -> HeadlessCommand:
 def _denied(run: Run) -> list[str]:
     if not run.tools:
         return ["*"]
-    changing = [] if run.writes else ["write_file", "replace"]
-    web = [] if run.web else ["web_fetch", "google_web_search"]
-    return [*_NEVER, *changing, *web, *([] if run.shell else ["run_shell_command"])]
+    denied = list(_NEVER)
+    if not run.writes:
+        denied += ["write_file", "replace"]
+    if not run.web:
+        denied += ["web_fetch", "google_web_search"]
+    if not run.shell:
+        denied += ["run_shell_command"]
+    return denied
 
 
 def _without_mentions(prompt: str) -> str:
-    """Gemini CLI would put the file that follows an @ into the prompt, without the gate seeing it."""
+    """Escape each @, after which Gemini CLI 0.72 would read a file without the gate seeing it."""
     if "@" not in prompt:
         return prompt
     return (

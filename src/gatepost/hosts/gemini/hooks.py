@@ -39,7 +39,8 @@ from gatepost.hosts.values import Json, filled, find, member, merged
 # What sends the agent back to work comes round again as a prompt, and is known by this.
 _REPLAY = "[Gatepost, at the end of the turn] "
 _HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
-# Gemini CLI runs the tool after a hook that failed in silence, or with exit 1.
+_HEADLESS_OPTION = re.compile(r"-[a-z]*p|--(prompt(=|$)|(experimental-)?acp)")
+# Gemini CLI 0.72 runs the tool after a hook that failed in silence, or with exit 1.
 _OR_REFUSE = " || { echo ' The call was not run.' >&2; exit 2; }"
 _WRITTEN = ("tmp", "history", "projects.json", "state.json")  # by every run
 _LOGIN = ("GEMINI_API_KEY", "GOOGLE_API_KEY")  # for the Gemini CLI that the server starts in a role
@@ -89,7 +90,8 @@ class Gemini(Host):
         ]
 
     def gating(self, env: Env, scratch: Path, settings: Json) -> Gating:
-        # It takes settings by flag or variable only from a file of root's, so the run gets a home of its own.
+        # Gemini CLI 0.72 takes settings by flag or variable only from a file of root's, so the
+        # run gets a home of its own.
         theirs = self.folder(env)
         own = scratch / "state/.gemini"
         own.mkdir(parents=True, exist_ok=True)
@@ -129,10 +131,9 @@ class Gemini(Host):
     def compacted(self, payload: Payload, event: Event) -> bool:
         if event.moment not in (EventKind.SESSION_START, EventKind.REQUEST, EventKind.AFTER_CALL):
             return False
-        return (
-            self._transcripts.compressed(payload.transcript_path or "")
-            and event.moment is not EventKind.SESSION_START
-        )
+        # At the start the transcript is read too, so that older summaries do not count later.
+        compressed = self._transcripts.compressed(payload.transcript_path or "")
+        return compressed and event.moment is not EventKind.SESSION_START
 
     def from_person(self, payload: Payload) -> bool:
         return not payload.prompt.startswith(_REPLAY)
@@ -147,35 +148,30 @@ class Gemini(Host):
         return bool(find(payload.tool_response, "error"))
 
     def can_ask(self, payload: Payload, origin: Origin) -> bool:
-        """An ask with nobody there hangs for good, so anything short of its own test for a terminal is a no."""
+        """Repeat Gemini CLI's own test for a terminal. In 0.72 an ask with nobody there hangs."""
         process = HostProcess.behind(origin.pid)
-        told = any(
-            re.match(r"-[a-z]*p|--(prompt(=|$)|(experimental-)?acp)", word) for word in process.argv
-        )
+        is_gemini = any(self.name in word for word in process.argv)
+        is_headless = any(map(_HEADLESS_OPTION.match, process.argv))
         in_ci = "true" in (origin.variables.get("CI"), origin.variables.get("GITHUB_ACTIONS"))
-        return (
-            process.at_terminal
-            and any(self.name in word for word in process.argv)
-            and not (told or in_ci)
-        )
+        return process.at_terminal and is_gemini and not is_headless and not in_ci
 
     def answer(self, payload: Payload, event: Event, reply: Reply) -> Json:
         if reply.ruling is Ruling.DENY:
-            lead = _REPLAY if event.moment is EventKind.TURN_END else ""
-            why = "\n\n".join(filter(None, (lead + reason(reply), reply.context)))
+            why = reason(reply)
+            if event.moment is EventKind.TURN_END:
+                why = _REPLAY + why
+            if reply.context:
+                why += f"\n\n{reply.context}"
             return refusing("deny", why, reply) | halting(reply)
-        specific = filled(
-            tool_input=self.rewritten(payload, event, reply),
-            additionalContext=self._due(event, reply),
-        )
+        rewritten = self.rewritten(payload, event, reply)
+        context = self._due(event, reply)
+        specific = addressed(payload, filled(tool_input=rewritten, additionalContext=context))
         if reply.ruling is Ruling.ASK:
-            return {"decision": "ask", "systemMessage": reason(reply)} | addressed(
-                payload, specific
-            )
-        return filled(systemMessage=reply.notice) | addressed(payload, specific)
+            return {"decision": "ask", "systemMessage": reason(reply)} | specific
+        return filled(systemMessage=reply.notice) | specific
 
     def _due(self, event: Event, reply: Reply) -> str:
-        """The context that this event can carry to the model. Otherwise it is held for the next."""
+        """Return the context that this event can carry to the model, or hold it for the next."""
         context = "\n\n".join(filter(None, (self._held.pop(event.session, ""), reply.context)))
         if context and (event.moment is EventKind.BEFORE_CALL or event.failed):
             self._held[event.session] = context
@@ -189,19 +185,22 @@ def _approved_plan(payload: Payload) -> str:
 
 
 def _plan_file(payload: Payload) -> tuple[str, ...]:
-    if approved := _approved_plan(payload):
+    """Return the path of the plan that a call of `exit_plan_mode` is about, if it is known."""
+    approved = _approved_plan(payload)
+    if approved:
         return (approved,)
     name = os.path.basename(str(payload.input.get("plan_filename", "")))
-    project = Path(payload.transcript_path or "").parent.parent
-    return (
-        (str(project / payload.session_id / "plans" / name),)
-        if payload.transcript_path and name
-        else ()
-    )
+    if not payload.transcript_path or not name:
+        return ()
+    project = Path(payload.transcript_path).parent.parent
+    return (str(project / payload.session_id / "plans" / name),)
 
 
 def _spellings(path: str) -> list[str]:
-    """Gemini CLI may drop an @ in front, drops NULs and decodes %XX, so each reading has to pass."""
+    """Return each path that a written one may stand for, since all of them have to pass.
+
+    Gemini CLI 0.72 may drop an @ in front, drops NULs and decodes %XX.
+    """
     plain = path.replace("\0", "")
     bare = plain[1:].lstrip("/\\") if plain.startswith("@") else plain
     spelt = (plain, bare, unquote(plain), unquote(bare))

@@ -21,59 +21,59 @@ REPAIR = "gatepost doctor --repair"
 
 
 def project_at(cwd: Path) -> Path:
-    """Where a host would look for a project's own settings."""
+    """Return the folder in which a host would look for a project's own settings."""
     return next((folder for folder in (cwd, *cwd.parents) if (folder / ".git").exists()), cwd)
 
 
 def examine(host: Host, env: Env, project: Path) -> Iterator[Finding]:
+    """Yield what `doctor` has to say of one host."""
     if not installed(host, env):
         if host.is_present(env):
             message = f"{host.title} is here, and its calls are not gated."
             yield Finding(host.name, Health.WARNING, message, f"gatepost install {host.name}")
         return
-    faults = [
-        *(
-            f"{part.path}: {part.what} missing, changed or out of date."
-            for part in unmet(host.parts(env))
-        ),
-        *(
-            f"{part.path}: `{part.what}` switches the hooks off."
-            for part in unmet(host.switches(env, project))
-        ),
-    ]
+    faults = []
+    for part in unmet(host.parts(env)):
+        faults.append(f"{part.path}: {part.what} missing, changed or out of date.")
+    for part in unmet(host.switches(env, project)):
+        faults.append(f"{part.path}: `{part.what}` switches the hooks off.")
     if faults:
         yield from (Finding(host.name, Health.FAULT, fault, REPAIR) for fault in faults)
         return
-    yield _tried(host, env)
+    program = host.program(env)
+    if program and host.probe:
+        yield _try_host(host, program, env)
+    else:
+        yield _try_hook(host, env)
     yield from host.findings(env, project)
 
 
-def _tried(host: Host, env: Env) -> Finding:
-    path = host.program(env)
-    if not (path and host.probe):
-        reached, outcome = _reaches_daemon(_bare_hook(host), env)
-        if reached:
-            untried = "" if path else f" `{host.name}` is not on PATH, so it was not tried."
-            return Finding(
-                host.name, Health.OK, f"The hook is installed and reaches the daemon.{untried}"
-            )
-        return Finding(
-            host.name, Health.FAULT, f"The hook fails: {headline(outcome.output, 200)}", REPAIR
-        )
-    reached, outcome = _reaches_daemon([path, *host.probe], env)
+def _try_hook(host: Host, env: Env) -> Finding:
+    """Run the hook alone, as the host would at the start of a session."""
+    reached, outcome = _reaches_daemon(_bare_hook(host), env)
+    if not reached:
+        message = f"The hook fails: {headline(outcome.output, 200)}"
+        return Finding(host.name, Health.FAULT, message, REPAIR)
+    message = "The hook is installed and reaches the daemon."
+    if not host.program(env):
+        message += f" `{host.name}` is not on PATH, so it was not tried."
+    return Finding(host.name, Health.OK, message)
+
+
+def _try_host(host: Host, program: str, env: Env) -> Finding:
+    """Start the host with no prompt, and see whether it runs the hook."""
+    reached, outcome = _reaches_daemon([program, *host.probe], env)
     if reached:
-        return Finding(
-            host.name, Health.OK, f"{host.title} was started, and its hook reached the daemon."
-        )
+        message = f"{host.title} was started, and its hook reached the daemon."
+        return Finding(host.name, Health.OK, message)
     if outcome.succeeded:
         message = (
             f"{host.title} was started and ran no hook of ours. Look for a flag, a variable or a "
             "managed setting."
         )
         return Finding(host.name, Health.FAULT, message, f"{host.name} --help")
-    message = (
-        f"{host.title} did not start, so its hooks were not tried: {headline(outcome.output, 200)}"
-    )
+    said = headline(outcome.output, 200)
+    message = f"{host.title} did not start, so its hooks were not tried: {said}"
     return Finding(host.name, Health.WARNING, message, host.name)
 
 

@@ -1,4 +1,7 @@
-"""Puts parts into the user's files and takes them out. Every change is worked out before any is written."""
+"""Puts parts into the user's files and takes them out.
+
+Every change is worked out before any is written.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -19,6 +22,8 @@ from gatepost.system.places import Places
 
 
 class SettingsChange(msgspec.Struct, frozen=True):
+    """One part that was put in or taken out, as the person is told of it."""
+
     what: str
     path: str
 
@@ -28,6 +33,8 @@ class SettingsChange(msgspec.Struct, frozen=True):
 
 
 class SettingsEdit:
+    """Changes to hosts' files, held in memory until `write`."""
+
     def __init__(self, receipt: InstallReceipt) -> None:
         self.receipt = receipt
         self._settings: dict[Path, SettingsFile] = {}
@@ -48,7 +55,7 @@ class SettingsEdit:
         return changes
 
     def put(self, part: Part) -> bool:
-        """Whether that changes anything."""
+        """Put a part in, and return whether that changes anything."""
         if isinstance(part, OwnedFile):
             return self._set_file(part, part.text)
         file = self._open(part.path)
@@ -62,21 +69,24 @@ class SettingsEdit:
         return True
 
     def write(self) -> None:
+        """Make the changes on disk."""
+        removed = []
         for path, text in self._texts.items():
             if text is None:
                 path.unlink()
+                removed.append(path)
             else:
-                self.receipt.created |= {
-                    str(entry) for entry in (path, *path.parents) if not os.path.lexists(entry)
-                }
+                missing = (entry for entry in (path, *path.parents) if not os.path.lexists(entry))
+                self.receipt.created.update(map(str, missing))
                 replace_file(path, text.encode(), 0o600)
-        for path in (path for path, text in self._texts.items() if text is None):
+        for path in removed:
             self._remove_folders(path)
 
     def _take(self, part: Part) -> bool:
-        return (
-            self._set_file(part, None) if isinstance(part, OwnedFile) else self._take_setting(part)
-        )
+        """Take a part out, and return whether that changes anything."""
+        if isinstance(part, OwnedFile):
+            return self._set_file(part, None)
+        return self._take_setting(part)
 
     def _take_setting(self, part: Setting) -> bool:
         file = self._open(part.path)
@@ -98,16 +108,18 @@ class SettingsEdit:
         return self._settings[path]
 
     def _set_file(self, part: OwnedFile, text: str | None) -> bool:
+        """Give a file of ours this text, or remove it for None. A file of the user's stays."""
         present = read(part.path)
-        if present is not None and not (is_unedited(present) if part.editable else MARK in present):
+        if present is not None and not _is_ours(part, present):
             if part.needed and text is not None:
                 raise unusable(
                     part.path, "it is not Gatepost's and stands where Gatepost's has to go"
                 )
             return False
-        if present != text:
-            self._texts[part.path] = text
-        return present != text
+        if present == text:
+            return False
+        self._texts[part.path] = text
+        return True
 
     def _remove_folders(self, path: Path) -> None:
         with suppress(OSError):  # the first that is not empty ends it
@@ -120,6 +132,7 @@ class SettingsEdit:
 
 @contextmanager
 def editing(places: Places) -> Iterator[SettingsEdit]:
+    """Yield an edit under the lock, and write it if the block succeeds."""
     places.state.mkdir(0o700, parents=True, exist_ok=True)
     with locked(places.state / "installed.lock"):
         edit = SettingsEdit(InstallReceipt.load(places))
@@ -131,13 +144,18 @@ def editing(places: Places) -> Iterator[SettingsEdit]:
 
 
 def installed(host: Host, env: Env) -> bool:
-    return host.name in InstallReceipt.load(Places.of(env)).hosts or any(
-        map(_is_there, host.parts(env))
-    )
+    """Return whether the receipt or the host's files show that Gatepost was put into a host."""
+    if host.name in InstallReceipt.load(Places.of(env)).hosts:
+        return True
+    return any(map(_is_there, host.parts(env)))
 
 
 def _is_there(part: Part) -> bool:
-    """By its text alone, so that a broken file of a host that we were never put into stops nothing."""
+    """Return whether a part's file mentions Gatepost.
+
+    The file is not parsed, so that a broken file of a host that we were never put into stops
+    nothing.
+    """
     try:
         text = part.path.read_text(errors="replace")
     except OSError:
@@ -146,24 +164,28 @@ def _is_there(part: Part) -> bool:
 
 
 def unmet(parts: Iterable[Part]) -> list[Part]:
-    """Those that are missing, or not as this installation would write them. An editable file may be done without."""
+    """Return the parts that are missing or out of date, but for those that the user may edit."""
     edit = SettingsEdit(InstallReceipt())
     return [part for part in parts if not _is_editable(part) and edit.put(part)]
 
 
 def refresh_definitions(hosts: Iterable[Host], env: Env) -> None:
-    """Bring those that are there, and unedited, up to this version."""
+    """Bring the helpers' definitions that are installed and unedited up to this version."""
     places = Places.of(env)
     names = InstallReceipt.load(places).hosts
     parts = (part for host in hosts if host.name in names for part in host.parts(env))
-    if stale := [
-        part
-        for part in parts
-        if _is_editable(part) and part.path.exists() and SettingsEdit(InstallReceipt()).put(part)
-    ]:
+    present = (part for part in parts if _is_editable(part) and part.path.exists())
+    stale = list(filter(SettingsEdit(InstallReceipt()).put, present))
+    if stale:
         with editing(places) as edit:
             for part in stale:
                 edit.put(part)
+
+
+def _is_ours(part: OwnedFile, text: str) -> bool:
+    if part.editable:
+        return is_unedited(text)
+    return MARK in text
 
 
 def _is_editable(part: Part) -> bool:

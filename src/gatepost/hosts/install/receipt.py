@@ -1,4 +1,4 @@
-"""What only the moment of installing can tell, and `uninstall` needs to put things back."""
+"""What only the time of installing can tell: where hooks went, and how to put things back."""
 
 from pathlib import Path
 
@@ -12,6 +12,8 @@ _FILE = "installed.json"
 
 
 class InstallReceipt(msgspec.Struct):
+    """The record of what `install` did, in Gatepost's state folder."""
+
     hosts: set[str] = set()
     # where each host was installed, so that the action gate protects a folder that was moved
     folders: dict[str, set[str]] = {}
@@ -32,20 +34,19 @@ class InstallReceipt(msgspec.Struct):
         replace_file(places.state / _FILE, msgspec.json.encode(self, order="sorted"), 0o600)
 
     def note_empty(self, path: Path, found: Spellings) -> None:
+        """Remember which values of a file the user had left empty, and how each was written."""
         for keys, spelling in found.items():
             self.empty.add((str(path), *keys))
             self.spellings.setdefault(str(path), {})[".".join(keys)] = spelling
 
     def were_empty(self, path: Path) -> Spellings:
+        """Return what `note_empty` was told of a file."""
         spelt = self.spellings.get(str(path), {})
-        return {
-            entry[1:]: spelt.get(".".join(entry[1:]), "")
-            for entry in self.empty
-            if entry[:1] == (str(path),)
-        }
+        noted = (entry[1:] for entry in self.empty if entry[:1] == (str(path),))
+        return {keys: spelt.get(".".join(keys), "") for keys in noted}
 
     def forget(self, path: Path) -> None:
-        """The file is the user's again, so a later `install` must find out afresh how it stands."""
+        """Drop all about a file, so that a later `install` finds out afresh how it stands."""
         self.created.discard(str(path))
         self.empty = {entry for entry in self.empty if entry[:1] != (str(path),)}
         self.spellings.pop(str(path), None)

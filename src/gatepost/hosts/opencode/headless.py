@@ -1,3 +1,5 @@
+"""Running OpenCode for one prompt, and reading its stream of events."""
+
 import re
 
 from gatepost.hosts.headless import HeadlessCommand, Run, RunReport, dollars, events, option
@@ -8,12 +10,8 @@ _STREAM = re.compile(r" message=stream providerID=(\S+) modelID=(\S+) ")
 
 
 def invocation(run: Run) -> HeadlessCommand:
-    tools = ["read", "grep", "glob", "list", "external_directory"] if run.tools else []
-    tools += ["bash"] if run.shell else []
-    tools += ["edit", "todowrite"] if run.writes else []
-    tools += ["webfetch", "websearch"] if run.web else []
     # A prompt would end the run with nobody there, so each tool is either absent or left to the gate.
-    agent = {"mode": "primary", "permission": {"*": "deny"} | dict.fromkeys(tools, "allow")}
+    agent = {"mode": "primary", "permission": {"*": "deny"} | dict.fromkeys(_tools(run), "allow")}
     arguments = [
         *(
             "run",
@@ -41,9 +39,22 @@ def invocation(run: Run) -> HeadlessCommand:
             "lsp": False,
             "formatter": False,
         },
-        # One of its two plugin loaders takes no notice of OPENCODE_DISABLE_PROJECT_CONFIG.
+        # In 1.19, one of its two plugin loaders ignores OPENCODE_DISABLE_PROJECT_CONFIG.
         unavoidable=(".opencode", "opencode.json", "opencode.jsonc"),
     )
+
+
+def _tools(run: Run) -> list[str]:
+    tools = []
+    if run.tools:
+        tools += ["read", "grep", "glob", "list", "external_directory"]
+    if run.shell:
+        tools += ["bash"]
+    if run.writes:
+        tools += ["edit", "todowrite"]
+    if run.web:
+        tools += ["webfetch", "websearch"]
+    return tools
 
 
 def report(run: Run, stdout: str, output: str) -> RunReport:

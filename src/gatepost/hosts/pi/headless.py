@@ -1,3 +1,5 @@
+"""Running Pi for one prompt, and reading its stream of events."""
+
 from gatepost.hosts.headless import (
     HeadlessCommand,
     Run,
@@ -11,8 +13,11 @@ from gatepost.hosts.values import member
 
 
 def invocation(run: Run) -> HeadlessCommand:
-    tools = ["read", "grep", "find", "ls", *(["bash"] if run.shell else [])]
-    tools += ["edit", "write"] if run.writes else []
+    tools = ["read", "grep", "find", "ls"]
+    if run.shell:
+        tools += ["bash"]
+    if run.writes:
+        tools += ["edit", "write"]
     arguments = [
         *(
             "--print",
@@ -32,7 +37,9 @@ def invocation(run: Run) -> HeadlessCommand:
 
 
 def report(run: Run, stdout: str, output: str) -> RunReport:
-    """Pi exits with 0 after a provider's error, so the last message decides."""
+    """Read a run's events. Pi 1.11 exits with 0 after a provider's error, so the last message
+    decides.
+    """
     told = RunReport()
     for event in events(stdout):
         match event:
@@ -44,7 +51,8 @@ def report(run: Run, stdout: str, output: str) -> RunReport:
                 told.finished = message.get("stopReason") == "stop"
                 told.error = "" if told.finished else member(str, message, "errorMessage")
                 told.text = text_of(member(list, message, "content"))
-                told.model = f"{message.get('provider')}/{message.get('responseModel') or message.get('model')}"
+                model = message.get("responseModel") or message.get("model")
+                told.model = f"{message.get('provider')}/{model}"
                 told.tokens += member(int, message, "usage", "totalTokens")
                 told.cost += dollars(message, "usage", "cost", "total")
     return told

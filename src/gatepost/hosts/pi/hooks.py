@@ -83,14 +83,12 @@ class Pi(ShimmedHost):
 
 
 def _plain_spawn(payload: Payload) -> bool:
-    """@gotgenes/pi-subagents, whose tool takes `subagent_type`, gives its helpers every extension unasked."""
+    """Return whether a call of `subagent` only starts a helper, and one that will be gated."""
     input = payload.input
+    # @gotgenes/pi-subagents, whose tool takes this key, gives its helpers every extension unasked.
     gated = payload.helpers_gated or "subagent_type" in input
-    return (
-        gated
-        and not any(map(input.get, _MORE_THAN_A_SPAWN))
-        and "command" not in str(input.get("acceptance"))
-    )
+    does_more = any(map(input.get, _MORE_THAN_A_SPAWN)) or "command" in str(input.get("acceptance"))
+    return gated and not does_more
 
 
 HOST = Pi()

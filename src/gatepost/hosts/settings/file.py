@@ -1,4 +1,4 @@
-"""One of a host's settings files, JSON or TOML, edited so that all else in it stays as the user wrote it."""
+"""Editing a host's settings file, JSON or TOML, so that all else stays as the user wrote it."""
 
 import json
 import tomllib
@@ -18,6 +18,7 @@ Spellings = dict[Keys, str]
 
 
 def read(path: Path) -> str | None:
+    """Return a file's text, or None if there is no such file."""
     try:
         return path.read_bytes().decode()
     except FileNotFoundError:
@@ -27,28 +28,32 @@ def read(path: Path) -> str | None:
 
 
 def unusable(path: Path, cause: str) -> GatepostError:
+    """Return the error for a settings file that Gatepost will not touch."""
     message = f"{path} cannot be used, because {cause}. Nothing was changed."
     return GatepostError("host-settings", message, edit_command(path), Exit.USAGE)
 
 
 class SettingsFile:
+    """One settings file. Change `document`, and `render` gives the new text."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         text = read(path)
         self._exists = text is not None
-        self._text = (text or "").removeprefix(_BOM)
-        self._bom = _BOM if text and text.startswith(_BOM) else ""
+        text = text or ""
+        self._text = text.removeprefix(_BOM)
+        self._bom = text.removesuffix(self._text)  # it is written back, like every other byte
         self._toml = path.suffix == ".toml"
         try:
             self.document = self._parse()
         except (ValueError, RecursionError) as error:
-            raise unusable(
-                path, f"it is not valid {'TOML' if self._toml else 'JSON'} ({error})"
-            ) from None
+            language = path.suffix.removeprefix(".").upper()
+            raise unusable(path, f"it is not valid {language} ({error})") from None
         if not isinstance(self.document, dict):
             raise unusable(path, "it does not hold an object")
 
     def fingerprint(self) -> str:
+        """Return a text that changes whenever the document's values do."""
         return json.dumps(self.document, sort_keys=True, default=str)
 
     def put(self, setting: Setting) -> None:
@@ -58,15 +63,17 @@ class SettingsFile:
             raise unusable(self.path, str(error)) from None
 
     def empty_among(self, places: Iterable[Keys]) -> Spellings:
-        found = {
-            keys: self._spelling(keys)
-            for keys in places
-            if self._exists and _is_empty(self.document, keys)
-        }
-        return {keys: spelling for keys, spelling in found.items() if spelling is not None}
+        """Return how the user wrote each of these values that is there and empty."""
+        found = {}
+        for keys in places:
+            if self._exists and _is_empty(self.document, keys):
+                spelling = self._spelling(keys)
+                if spelling is not None:
+                    found[keys] = spelling
+        return found
 
     def tidy(self, keys: Keys, *, keep: bool) -> None:
-        """If nothing is left under these keys, remove the last of them, or else keep it with an empty value."""
+        """Remove the value under these keys if it is empty, or with `keep` leave it there empty."""
         if _is_empty(self.document, keys):
             parent = find(self.document, *keys[:-1])
             if keep:
@@ -75,19 +82,17 @@ class SettingsFile:
                 del parent[keys[-1]]
 
     def holds_nothing(self) -> bool:
-        """Not even a comment."""
+        """Return whether the file would hold no value, and not even a comment."""
         return _is_blank(self.render().removeprefix(_BOM))
 
     def render(self, spellings: Spellings | None = None) -> str:
-        """Values that are empty again are written as in `spellings`."""
-        text = self._render_toml() if self._toml else jsontext.changed(self._json, self.document)
+        """Return the file's new text. Values that are empty again are written as in `spellings`."""
+        if self._toml:
+            text = self._render_toml()
+        else:
+            text = jsontext.changed(self._json, self.document)
         for keys, spelling in sorted((spellings or {}).items(), reverse=True):
-            was_blank_file = not keys and not spelling.strip()
-            where = (
-                slice(0, len(text)) if was_blank_file else spelling and jsontext.span(text, keys)
-            )
-            if where and _is_blank(text[where]):
-                text = text[: where.start] + spelling + text[where.stop :]
+            text = _respelt(text, keys, spelling)
         return self._bom + text
 
     @property
@@ -104,7 +109,10 @@ class SettingsFile:
         return document
 
     def _spelling(self, keys: Keys) -> str | None:
-        """Of an empty value: None if it is not there, and "" if an edit keeps its spelling anyway."""
+        """Return how an empty value is written.
+
+        That is None if the value is not there, and "" if an edit keeps its spelling anyway.
+        """
         if not self._text.strip():
             return None if keys else self._text
         if self._toml:
@@ -114,16 +122,24 @@ class SettingsFile:
         return self._json[where] if _is_blank(self._json[where]) else ""
 
     def _render_toml(self) -> str:
-        """Inside a file tomlkit may move what is not ours, so the end is tried first, and either is read back."""
+        """Return the new text of a TOML file, once it reads back as the document.
+
+        Inside a file tomlkit may move what is not ours, so appending is tried first.
+        """
         import tomlkit
 
         assert isinstance(self.document, tomlkit.TOMLDocument)
         wanted = self.document.unwrap()
         body = self._text.rstrip("\r\n")
-        added = ("\n\n" if body else "") + tomlkit.dumps(_added(tomllib.loads(self._text), wanted))
-        appended = body + (added.replace("\n", "\r\n") if "\r\n" in self._text else added)
-        for draft in (appended, tomlkit.dumps(self.document)):
-            text = draft.rstrip("\r\n") + (self._text[len(body) :] if body else "\n")
+        added = tomlkit.dumps(_added(tomllib.loads(self._text), wanted))
+        ending = "\n"
+        if body:
+            added = "\n\n" + added
+            ending = self._text.removeprefix(body)
+        if "\r\n" in self._text:
+            added = added.replace("\n", "\r\n")
+        for draft in (body + added, tomlkit.dumps(self.document)):
+            text = draft.rstrip("\r\n") + ending
             with suppress(tomllib.TOMLDecodeError):
                 if _pruned(tomllib.loads(text)) == _pruned(wanted):
                     return text
@@ -138,19 +154,31 @@ def _is_blank(text: str) -> bool:
     return "".join(text.split()) in ("", "null", "{}", "[]")
 
 
+def _respelt(text: str, keys: Keys, spelling: str) -> str:
+    """Return the text with the value under these keys written as `spelling`, if it is empty."""
+    where = None
+    if not keys and not spelling.strip():  # the whole file was blank
+        where = slice(0, len(text))
+    elif spelling:
+        where = jsontext.span(text, keys)
+    if where is None or not _is_blank(text[where]):
+        return text
+    return text[: where.start] + spelling + text[where.stop :]
+
+
 def _added(old: Json, new: Json) -> Json:
-    inner = {
-        key: _added(value, new[key])
-        for key, value in old.items()
-        if isinstance(value, dict) and key in new
-    }
-    return {key: value for key, value in new.items() if key not in old} | {
-        key: value for key, value in inner.items() if value
-    }
+    """Return the keys that `new` has and `old` lacks, at any depth."""
+    added = {key: value for key, value in new.items() if key not in old}
+    for key, value in old.items():
+        if isinstance(value, dict) and key in new:
+            inner = _added(value, new[key])
+            if inner:
+                added[key] = inner
+    return added
 
 
 def _pruned(table: Json) -> Json:
-    """A table with nothing in it may have no header."""
+    """Return a table without its empty tables, which may have no header in the text."""
     inner = {
         key: _pruned(value) if isinstance(value, dict) else value for key, value in table.items()
     }

@@ -1,4 +1,4 @@
-"""Changes a JSON text, comments allowed, and leaves every byte of what did not change where it was."""
+"""Changes a JSON text that may hold comments, and keeps every byte of what did not change."""
 
 import json
 import re
@@ -14,6 +14,8 @@ _decode = json.JSONDecoder().raw_decode
 
 
 class _Item(NamedTuple):
+    """One member of an object or a list, and where it is in the text."""
+
     key: str | None
     value: Any
     lead: int  # just after the bracket or the comma before it
@@ -24,13 +26,21 @@ class _Item(NamedTuple):
 
 
 def _without_comments(text: str) -> str:
-    return _STRING_OR_COMMENT.sub(
-        lambda token: re.sub(r"[^\n]", " ", token[0]) if token["comment"] else token[0], text
-    )
+    """Return the text with spaces for its comments, so that every position stays the same."""
+
+    def blanked(token: re.Match[str]) -> str:
+        if token["comment"]:
+            return re.sub(r"[^\n]", " ", token[0])
+        return token[0]
+
+    return _STRING_OR_COMMENT.sub(blanked, text)
 
 
 def loads(text: str, *, trailing_commas: bool = False) -> Any:
-    """OpenCode takes trailing commas. The hosts whose settings are changed here do not."""
+    """Read JSON that may hold comments.
+
+    OpenCode 1.19 takes trailing commas. The hosts whose settings are changed here do not.
+    """
     bare = _without_comments(text)
     if trailing_commas:
         bare = _STRING_OR_LAST_COMMA.sub(lambda token: " " if token[0] == "," else token[0], bare)
@@ -38,6 +48,7 @@ def loads(text: str, *, trailing_commas: bool = False) -> Any:
 
 
 def changed(text: str, value: Any) -> str:
+    """Return the text, edited as little as possible to hold `value`."""
     editor = _Editor(text)
     start = editor.skip(0)
     old, end = _decode(editor.bare, start)
@@ -45,7 +56,7 @@ def changed(text: str, value: Any) -> str:
 
 
 def span(text: str, keys: tuple[str, ...]) -> slice | None:
-    """Where the value under these keys is written."""
+    """Return where the value under these keys is written."""
     editor = _Editor(text)
     found = slice(editor.skip(0), len(editor.bare.rstrip()))
     for key in keys:
@@ -57,6 +68,8 @@ def span(text: str, keys: tuple[str, ...]) -> slice | None:
 
 
 class _Editor:
+    """Finds its way in `bare`, which has no comments, and copies from `text`, which has them."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.bare = _without_comments(text)
@@ -65,11 +78,13 @@ class _Editor:
         self.step = indented[1] if indented else "  "
 
     def skip(self, position: int) -> int:
+        """Return the next position that holds neither space nor a comment."""
         space = _SPACE.match(self.bare, position)
         assert space
         return space.end()
 
     def render(self, start: int, end: int, old: Any, new: Any, indent: str) -> str:
+        """Return the text for `new`, in place of `old`, which is written from `start` to `end`."""
         if json.dumps(old, sort_keys=True) == json.dumps(new, sort_keys=True):
             return self.text[start:end]
         if type(old) is not type(new) or not isinstance(new, dict | list):
@@ -77,41 +92,47 @@ class _Editor:
         items = self.items(start)
         inner = indent + self.step
         kept, added = _pair(items, new)
+        pieces, comments = self._kept(items, kept, inner)
+        last_end = items[-1].end if items else start + 1
+        tail = self._after(comments, self.text[last_end : end - 1])
+        if added:
+            # A comment after the last item stays beside that item.
+            comments = tail.rstrip()
+            tail = tail.removeprefix(comments) if items or comments else self.newline + indent
+            for key, value in added:
+                pieces.append(comments + self.newline + inner + self._member(key, value, inner))
+                comments = ""
+        if not pieces and not tail.strip():
+            tail = ""
+        return self.text[start] + ",".join(pieces) + tail + self.text[end - 1]
+
+    def _kept(self, items: list[_Item], kept: dict[int, Any], indent: str) -> tuple[list[str], str]:
+        """Return the text of each item that stays, and the comments of those that go after the last."""
         pieces = []
         comments = ""
         for index, item in enumerate(items):
             lead = self._after(comments, self.text[item.lead : item.start])
-            comments = "" if index in kept else lead.rstrip()
-            if index in kept:
-                body = self.render(item.value_start, item.end, item.value, kept[index], inner)
-                pieces.append(
-                    lead
-                    + self.text[item.start : item.value_start]
-                    + body
-                    + self.text[item.end : item.trail]
-                )
-        tail = self._after(comments, self.text[items[-1].end if items else start + 1 : end - 1])
-        if added:
-            # A comment after the last item stays beside that item.
-            comments = tail.rstrip()
-            tail = tail[len(comments) :] if items or comments else self.newline + indent
-            for key, value in added:
-                name = "" if key is None else f"{self._fresh(key, inner)}: "
-                pieces.append(comments + self.newline + inner + name + self._fresh(value, inner))
-                comments = ""
-        return (
-            self.text[start]
-            + ",".join(pieces)
-            + (tail if pieces or tail.strip() else "")
-            + self.text[end - 1]
-        )
+            if index not in kept:
+                comments = lead.rstrip()
+                continue
+            comments = ""
+            name = self.text[item.start : item.value_start]
+            body = self.render(item.value_start, item.end, item.value, kept[index], indent)
+            pieces.append(lead + name + body + self.text[item.end : item.trail])
+        return pieces, comments
+
+    def _member(self, key: str | None, value: Any, indent: str) -> str:
+        if key is None:
+            return self._fresh(value, indent)
+        return f"{self._fresh(key, indent)}: {self._fresh(value, indent)}"
 
     def _after(self, comments: str, text: str) -> str:
-        """The comments of an item that has gone stay, and one that runs to the line's end must not swallow `text`."""
-        swallows = "//" in comments.rpartition("\n")[2] and not text.lstrip(" \t").startswith(
-            ("\r\n", "\n")
-        )
-        return comments + (self.newline if swallows else "") + text
+        """Return `text` after the comments of an item that has gone, where no `//` swallows it."""
+        ends_in_line_comment = "//" in comments.rpartition("\n")[2]
+        starts_a_line = text.lstrip(" \t").startswith(("\r\n", "\n"))
+        if ends_in_line_comment and not starts_a_line:
+            return comments + self.newline + text
+        return comments + text
 
     def _fresh(self, value: Any, indent: str) -> str:
         text = json.dumps(value, indent=self.step, ensure_ascii=False).replace(
@@ -121,6 +142,7 @@ class _Editor:
         return text.encode(errors="backslashreplace").decode()
 
     def items(self, start: int) -> list[_Item]:
+        """Return the members of the object or list that begins at `start`."""
         items = []
         lead = start + 1
         while self.bare[first := self.skip(lead)] not in "]}":
@@ -137,7 +159,7 @@ class _Editor:
 
 
 def _pair(items: list[_Item], new: Any) -> tuple[dict[int, Any], list[tuple[str | None, Any]]]:
-    """The new value of each item that stays, by its position, and what has to be added after them."""
+    """Return the new value of each item that stays, by position, and what is added after them."""
     if isinstance(new, dict):
         # of two equal keys, the later one counts
         last = {item.key: index for index, item in enumerate(items)}

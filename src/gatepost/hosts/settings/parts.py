@@ -1,4 +1,7 @@
-"""The things that `install` puts into a host's files. Each can be put, taken out, and recognised."""
+"""The things that `install` puts into a host's files.
+
+Each can be put in, taken out, and recognised.
+"""
 
 from collections.abc import Callable, Mapping, MutableMapping
 from pathlib import Path
@@ -27,9 +30,8 @@ class OwnedFile(Struct, frozen=True):
     path: Path
     text: str
     needed: bool = True  # if not, a file of the user's in its place is left alone
-    editable: bool = (
-        False  # it has a checksum in place of MARK, and is the user's once they have edited it
-    )
+    # It has a checksum in place of MARK, and is the user's once they have edited it.
+    editable: bool = False
 
 
 class Setting(Struct, frozen=True):
@@ -46,10 +48,11 @@ class Setting(Struct, frozen=True):
         raise NotImplementedError
 
     def places(self) -> list[Keys]:
-        """Where putting it may create or fill a value, innermost first."""
+        """Return where putting the setting may create or fill a value, innermost first."""
         return [self.keys[:depth] for depth in range(len(self.keys), 0, -1)]
 
     def parent(self, document: Document) -> Document:
+        """Return the object that holds the setting, and create it if need be."""
         for key in self.keys[:-1]:
             document = _container(document, key, {})
         return document
@@ -121,10 +124,12 @@ Part = OwnedFile | Setting
 
 
 def hooks(path: Path, handlers: Mapping[str, Json]) -> Hooks:
+    """Return the part that puts one handler for each event into a file."""
     return Hooks("hooks", path, ("hooks",), handlers)
 
 
 def runs_gatepost(server: Mapping[str, Any]) -> bool:
+    """Return whether an entry for an MCP server starts Gatepost's."""
     return member(list, server, "args")[-2:] == ["gatepost", "mcp"]
 
 
@@ -137,7 +142,10 @@ def _container(document: Document, key: str, empty: Any) -> Any:
 
 
 def _replaced(groups: list[Any], ours: Json | None) -> list[Any]:
-    """Ours keeps its place, since Codex ties its trust in a hook to the hook's position."""
+    """Return an event's groups of handlers with ours replaced, or removed for None.
+
+    Ours keeps its place, since Codex 0.177 ties its trust in a hook to the hook's position.
+    """
     kept = []
     for group in groups:
         handlers = member(list, group, "hooks")
