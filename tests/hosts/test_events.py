@@ -168,7 +168,9 @@ def test_an_approved_plan_is_read_from_the_result():
             "PostToolUse", tool_name="ExitPlanMode", tool_input={}, tool_response={"plan": "# P"}
         ),
     )
-    assert (it.action.tool, it.action.content, it.failed) == (Tool.EXIT_PLAN, "# P", False)
+    assert received.action.tool is Tool.EXIT_PLAN
+    assert received.action.content == "# P"
+    assert received.failed is False
 
 
 def test_a_host_can_ask_only_where_a_person_would_see_it():

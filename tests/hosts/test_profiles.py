@@ -28,7 +28,7 @@ NOT_ABOUT_HOSTS = (
     "surfaces/pi_extras.py",  # the same, for the relay that users' installed extension starts
 )
 # A model, a file of instructions, or a product inside a sentence for people.
-OTHER_USES = re.compile(r"claude-(haiku|sonnet|opus)|[A-Z]+\.md|(?<= )[A-Z][a-z]+(?= )")
+OTHER_USES = re.compile(r"claude-(haiku|sonnet|opus)|[A-Z]+\.md|(?<= )[A-Z][a-z]+(?=[ ,])")
 HOST_NAME = re.compile(rf"(?<![a-z])({'|'.join(HOST_NAMES)})(?![a-z])", re.IGNORECASE)
 
 
@@ -113,6 +113,7 @@ def test_an_unknown_event_is_refused_when_it_cannot_be_decided(name, payload):
 
 NEWCOMER_PROFILE = """
 title = "Newcomer"
+program = "new-agent"
 events = { started = "session-start", beforeShell = "before-call" }
 tools.shapes.sh = { tool = "shell", command = "line" }
 
@@ -159,7 +160,8 @@ def test_one_folder_and_one_line_add_a_host(home, repo, tmp_path):
     table = package / "core/hosts/names.py"
     table.write_text(table.read_text().replace('    "pi",\n', '    "pi",\n    "newcomer",\n'))
     python = _python_with(package.parent, tmp_path / "venv")
-    env = {"HOME": str(home), "PATH": "/usr/bin:/bin", "NEWCOMER_HOME": str(home / "moved")}
+    env = {"HOME": str(home), "PATH": f"{python.parent}:/usr/bin:/bin"}
+    env["NEWCOMER_HOME"] = str(home / "moved")
 
     def run(*argv):
         return subprocess.run(argv, env=env, cwd=repo.path, capture_output=True, check=True)
@@ -169,7 +171,8 @@ def test_one_folder_and_one_line_add_a_host(home, repo, tmp_path):
         answer = run("sh", "-c", 'printf %s "$0" | sh ~/moved/hooks.sh', call)
         return json.loads(answer.stdout)["permission"]
 
-    run(python, "-m", "gatepost", "install", "newcomer")
+    (python.parent / "new-agent").touch(0o755)
+    run(python, "-m", "gatepost", "install")
     assert permission("ls") == "allow"
     (home / ".config/gatepost").mkdir(parents=True, exist_ok=True)
     (home / ".config/gatepost/config.toml").write_text('[rules]\nallow = ["write(~/moved)"]\n')

@@ -13,6 +13,7 @@ from gatepost.config.roles import Binding
 from gatepost.core.agent import Brief, Report
 from gatepost.core.error import GatepostError
 from gatepost.core.finding import Finding, Health
+from gatepost.core.hosts.profile import program_of
 from gatepost.core.stop import Stop
 from gatepost.core.text import edit_command, headline, listed
 from gatepost.system import process
@@ -55,7 +56,7 @@ def _try(roster: Roster, binding: Binding, root: Path) -> tuple[Health, str, str
 def _next_command(roster: Roster, binding: Binding, error: GatepostError) -> str:
     if error.problem.next != "gatepost doctor":
         return error.problem.next
-    if binding.host and shutil.which(binding.host, path=roster.env.get("PATH", "")):
+    if binding.host and shutil.which(program_of(binding.host), path=roster.env.get("PATH", "")):
         # Starting a host is how one logs in to it, or sees what else it lacks.
         return binding.host
     return _EDIT

@@ -16,6 +16,7 @@ from gatepost.core.agent import Answer, T, Usage
 from gatepost.core.calls.gate import RoleGates, RoleLimits
 from gatepost.core.calls.origin import CHARTER_VARIABLE
 from gatepost.core.error import ErrorCode
+from gatepost.core.hosts.profile import program_of
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.text import headline
 from gatepost.hosts.gating import gated
@@ -33,8 +34,9 @@ class HostBackend(Struct, frozen=True):
     hooks_fired: Callable[[str], bool]  # whether any hook has presented this token to the gate
 
     def run(self, job: AgentJob, result: type[T]) -> Answer[T]:
-        if not shutil.which(self.name, path=job.env.get("PATH")):
-            what = f"cannot start: `{self.name}` is not on PATH"
+        program = program_of(self.name)
+        if not shutil.which(program, path=job.env.get("PATH")):
+            what = f"cannot start: `{program}` is not on PATH"
             raise job.failure(ErrorCode.PROVIDER_ERROR, what)
         host = headless(self.name)
         with brief_folder(self.briefs) as folder:
@@ -71,7 +73,7 @@ class HostBackend(Struct, frozen=True):
             ) as role_gate,
             gated(self.name, job.env, folder, settings=invocation.settings) as gate,
         ):
-            argv = [*from_file, self.name, *invocation.arguments, *gate.arguments]
+            argv = [*from_file, program_of(self.name), *invocation.arguments, *gate.arguments]
             variables = {**invocation.variables, **gate.variables, **role_gate.variables}
             sandbox = self.sandbox(HostPaths(self.name, gate.readable, (state,), hidden))
             return launch(replace(job, sandbox=sandbox), argv, variables), self.hooks_fired(

@@ -14,7 +14,7 @@ from gatepost.core.calls.event import Event, EventKind, Reply
 from gatepost.core.calls.origin import Origin
 from gatepost.core.data import load_text
 from gatepost.core.finding import Finding
-from gatepost.core.hosts.profile import HostProfile, profile_of
+from gatepost.core.hosts.profile import HostProfile, profile_of, program_of
 from gatepost.hosts.payload import Payload, UnreadablePayload, parse
 from gatepost.hosts.rules import RuleFile
 from gatepost.hosts.settings.parts import Part
@@ -57,7 +57,7 @@ class Host(ABC):
 
     def program(self, env: Env) -> str | None:
         """Return the path of the host's program, if it is on PATH."""
-        return shutil.which(self.name, path=env.get("PATH", ""))
+        return shutil.which(program_of(self.name), path=env.get("PATH", ""))
 
     def folder(self, env: Env) -> Path:
         """Return the folder of the user's settings."""

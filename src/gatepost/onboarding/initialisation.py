@@ -13,6 +13,7 @@ from gatepost.config.layers import Layer, file_layer, load
 from gatepost.core.error import ErrorCode, Exit, GatepostError
 from gatepost.core.files import replace_file
 from gatepost.core.hosts.names import HOST_NAMES
+from gatepost.core.hosts.profile import program_of
 from gatepost.core.terminal import Terminal
 from gatepost.core.text import listed, nearest
 from gatepost.git.refs import branches, likely_target
@@ -119,7 +120,8 @@ class Initialisation:
         return next((blob for blob in blobs if blob is not None), None)
 
     def _draft(self, commands: Sequence[str], remote: str, *, bound: bool) -> bytes:
-        hosts = (host for host in HOST_NAMES if shutil.which(host, path=self._git.env.get("PATH")))
+        search_path = self._git.env.get("PATH")
+        hosts = (host for host in HOST_NAMES if shutil.which(program_of(host), path=search_path))
         host = "" if bound else next(hosts, "")
         guards = followed(self._git, self._target)
         proposal = propose(self._git, commands)

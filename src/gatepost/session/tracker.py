@@ -13,6 +13,7 @@ from gatepost.core.calls.mode import Mode
 from gatepost.core.calls.origin import CHARTER_VARIABLE, Origin
 from gatepost.core.digest import digest
 from gatepost.core.error import GatepostError
+from gatepost.core.hosts.profile import program_of
 from gatepost.ledger.user.sessions import Session, SessionTable
 from gatepost.system.lineage import Process, behind, is_running
 
@@ -112,7 +113,7 @@ class Tracker:
 
         A host that goes by another name is told from those by its age: it read our hooks when it started.
         """
-        if process.runs(event.host):
+        if process.runs(program_of(event.host)):
             return True
         announces = event.moment is EventKind.SESSION_START and not process.is_shell
         return announces and self._switches.installed_before(process.started_at)

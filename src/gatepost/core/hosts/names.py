@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-# `init` binds the roles to the first of these that is on PATH. A name is also the host's program.
+# `init` binds the roles to the first of these that is on PATH.
 HostName = Literal[
     "claude",
     "codex",

@@ -155,6 +155,7 @@ class HostProfile(_Table, frozen=True):
     """All that is known of one host as data. What needs code is in its `Host` class."""
 
     title: str = ""
+    program: str = ""  # the command that starts it, unless that is its name
     events: dict[str, EventKind] = {}  # by the host's name for the event
     folders: Folders = Folders()
     paths: PathPatterns = PathPatterns()
@@ -175,6 +176,11 @@ def profile_of(name: str) -> HostProfile:
     if name not in HOST_NAMES:
         return HostProfile()
     return load_data(f"hosts/{name}/host.toml", HostProfile)
+
+
+def program_of(name: str) -> str:
+    """Return the command that starts a host."""
+    return profile_of(name).program or name
 
 
 def profiles() -> list[HostProfile]:

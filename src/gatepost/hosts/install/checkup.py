@@ -9,6 +9,7 @@ import msgspec
 
 from gatepost.core.calls.event import EventKind
 from gatepost.core.finding import Finding, Health
+from gatepost.core.hosts.profile import program_of
 from gatepost.core.text import headline
 from gatepost.hosts import daemon
 from gatepost.hosts.commands import hook_command
@@ -56,7 +57,7 @@ def _try_hook(host: Host, env: Env) -> Finding:
         return Finding(host.name, Health.FAULT, message, REPAIR)
     message = "The hook is installed and reaches the daemon."
     if not host.program(env):
-        message += f" `{host.name}` is not on PATH, so it was not tried."
+        message += f" `{program_of(host.name)}` is not on PATH, so it was not tried."
     return Finding(host.name, Health.OK, message)
 
 
@@ -71,10 +72,10 @@ def _try_host(host: Host, program: str, env: Env) -> Finding:
             f"{host.title} was started and ran no hook of ours. Look for a flag, a variable or a "
             "managed setting."
         )
-        return Finding(host.name, Health.FAULT, message, f"{host.name} --help")
+        return Finding(host.name, Health.FAULT, message, f"{program_of(host.name)} --help")
     said = headline(outcome.output, 200)
     message = f"{host.title} did not start, so its hooks were not tried: {said}"
-    return Finding(host.name, Health.WARNING, message, host.name)
+    return Finding(host.name, Health.WARNING, message, program_of(host.name))
 
 
 def _bare_hook(host: Host) -> list[str]:

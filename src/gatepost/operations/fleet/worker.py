@@ -11,6 +11,7 @@ from gatepost.app.notify import notifying
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.node import NodeRole
+from gatepost.core.hosts.profile import program_of
 from gatepost.core.terminal import Progress
 from gatepost.core.text import counted
 from gatepost.operations import Changes, Range, Who, operation
@@ -109,7 +110,7 @@ def _fillable(app: App) -> list[NodeRole]:
     def is_here(role: str) -> bool:
         binding = app.policy.binding(role)
         return not (binding and binding.host) or bool(
-            shutil.which(binding.host, path=app.env.get("PATH"))
+            shutil.which(program_of(binding.host), path=app.env.get("PATH"))
         )
 
     return [role for role in NodeRole if all(map(is_here, _AGENTS.get(role, ())))]
