@@ -154,8 +154,10 @@ def test_a_crash_during_set_up_spoils_no_later_checkout(crashed):
     assert contents(reused.path) == contents(bench.prepare("fresh", bench.tip).path)
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root reads every folder")
-def test_a_new_folder_that_cannot_be_read_is_not_given_up(repo):
+def test_a_new_folder_that_cannot_be_read_is_not_given_up(repo, tmp_path):
+    (tmp_path / "closed").touch(mode=0)
+    if os.access(tmp_path / "closed", os.R_OK):
+        pytest.skip("this user reads everything")
     bench = Bench(repo, "mkdir -p deps")
     inventory = Inventory(bench.checkout("reused"))
     with inventory.generating():
