@@ -103,6 +103,12 @@ def test_a_hook_behind_a_link_is_protected(home, repo, link):
     assert ruling(hook(write_call(home / ".claude/settings.json", repo))) == "deny"
 
 
+def test_a_folder_above_an_installed_hook_cannot_be_deleted(home, repo):
+    allow_writes(os.environ, home)
+    gatepost("install", "opencode")
+    assert ruling(hook(shell_call("rm -r ~/.config", repo.path))) == "deny"
+
+
 def test_a_login_in_a_moved_folder_is_a_secret(home, repo):
     call = shell_call("cat ~/moved/auth.json", repo.path)
     assert ruling(hook(call)) == "allow"

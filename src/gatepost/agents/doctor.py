@@ -58,7 +58,7 @@ def _next_command(roster: Roster, binding: Binding, error: GatepostError) -> str
         return error.problem.next
     if binding.host and shutil.which(program_of(binding.host), path=roster.env.get("PATH", "")):
         # Starting a host is how one logs in to it, or sees what else it lacks.
-        return binding.host
+        return program_of(binding.host)
     return _EDIT
 
 

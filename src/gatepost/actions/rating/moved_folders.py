@@ -37,13 +37,15 @@ class MovedFolders:
         ]
 
     def has_hook_below(self, folder: str) -> bool:
-        """Return whether a hook file that is not at its usual place lies below a folder."""
-        for real, usual in self._moves:
-            for hook_file in self._usual_hook_files:
-                moved = real + hook_file.removeprefix(usual)
-                if within(hook_file, usual) and within(moved, folder) and os.path.exists(moved):
-                    return True
-        return False
+        """Return whether the file that holds some host's hook lies below a folder, moved or not."""
+        moved = [
+            real + hook_file.removeprefix(usual)
+            for real, usual in self._moves
+            for hook_file in self._usual_hook_files
+            if within(hook_file, usual)
+        ]
+        every = (*self._usual_hook_files, *moved)
+        return any(within(hook_file, folder) and os.path.exists(hook_file) for hook_file in every)
 
     @cached_property
     def _home(self) -> str:
