@@ -8,21 +8,20 @@ from functools import lru_cache
 from gatepost.config import Policy
 from gatepost.core.error import GatepostError
 from gatepost.git.commits import Author, Commit, list_commits
+from gatepost.git.config.commands import is_true
 from gatepost.project.clone import Clone
-
-OLDEST_FIRST = ("--reverse", "--topo-order")
 
 
 # A branch is listed when it is handed in, and again for each base that it is built on.
 @lru_cache(maxsize=256)
 def commits_between(clone: Clone, base: str, head: str, *without: str) -> list[Commit]:
     """Return the commits of base..head, oldest first. The answer is cached, so pass only ids."""
-    return list_commits(clone.git, *OLDEST_FIRST, head, "--not", base, *without)
+    return list_commits(clone.git, "--reverse", "--topo-order", head, "--not", base, *without)
 
 
 def signs(clone: Clone) -> bool:
     """Return whether the user's git signs commits."""
-    return clone.settings.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
+    return is_true(clone.settings.get("commit.gpgsign", "false"))
 
 
 def make_commit(

@@ -10,7 +10,7 @@ from gatepost.checkouts.checkout import Checkout
 from gatepost.core.agent import AgentFailed, Answer, Brief, Report
 from gatepost.core.data import load_text
 from gatepost.core.goals.goal import Goal
-from gatepost.core.goals.history import Noted, Reported
+from gatepost.core.goals.history import Erred, Noted, Reported
 from gatepost.core.stop import Stop
 from gatepost.landing.context import LandingContext
 
@@ -68,15 +68,23 @@ def report(
 
 def about(goal: Goal) -> dict[str, object]:
     """Return the facts that every role is told of a goal."""
-    told = {
+    facts: dict[str, object] = {"id": goal.id, "goal": goal.request, "target": goal.target}
+    optional = {
         "notes": goal.notes,
         "context": goal.context,
         "plan": goal.plan,
         "implementation": goal.handoff,
     }
-    return {"id": goal.id, "goal": goal.request, "target": goal.target} | {
-        name: value for name, value in told.items() if value
-    }
+    return facts | {name: value for name, value in optional.items() if value}
+
+
+def last_error(context: LandingContext, goal: Goal) -> dict[str, object]:
+    """Return the goal's latest error as a fact for a brief, or no fact if it has had none."""
+    for entry in reversed(context.goals.history(goal.number)):
+        if isinstance(entry.fact, Erred):
+            failure = entry.fact.failure
+            return {"last_error": f"{failure.problem.message}\n{failure.output}".strip()}
+    return {}
 
 
 @contextmanager

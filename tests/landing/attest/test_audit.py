@@ -11,6 +11,7 @@ import yaml
 
 from gatepost.landing.attest.envelope import Envelope
 from gatepost.landing.attest.keys import KEYS_FILE, SigningKey
+from gatepost.landing.attest.merge_detection import Fingerprint
 from gatepost.landing.attest.signing import STATEMENTS, record, sign
 from gatepost.landing.attest.statement import AttestedCheck
 from gatepost.operations.landing.audit import audit
@@ -18,6 +19,8 @@ from gatepost.system.places import Places
 from tests.support.statements import landing
 
 LINES = "".join(f"line {number}\n" for number in range(20))
+# What that release's own code gave for the change with a huge file below.
+DIGEST_BY_0_2_0 = "1415635d9497df189fcb65dd4fe2c91b7c8e3574c9ebc76c5dfa3d8f542f4639"
 
 
 @pytest.fixture
@@ -251,6 +254,21 @@ def test_a_forge_may_rewrite_the_commit_and_a_newer_base_is_never_called_exact(
     expected = ["newer-base" if moved else "governed"] * commits
     assert standings(stranger) == ["governed"] * moved + expected
     assert standings(stranger, f"{before}..main") == expected
+
+
+@pytest.mark.parametrize("signed_by", ["0.2.0", "this release"])
+def test_a_statement_for_a_huge_file_is_known_on_a_newer_base(repo, ours, signed_by):
+    base = repo.tip()
+    change = {"huge": "x" * 17 * 1024 * 1024, "code": "one\n"}
+    judged = landing(repo, base, repo.branch("review", change))
+    if signed_by == "0.2.0":
+        as_signed = Fingerprint((judged.tree,), DIGEST_BY_0_2_0)
+        store(repo, sign(msgspec.structs.replace(judged, likeness=as_signed), ours))
+    else:
+        record(repo.app().clone, judged, for_forge=True)
+    land(repo, ours, {"other": ""})
+    repo.commit(change)
+    assert standings(repo) == ["governed", "newer-base"]
 
 
 @pytest.mark.parametrize("span", ["", "main~1..main"])

@@ -71,6 +71,31 @@ def test_a_secret_is_not_handed_to_the_fleet(site):
     assert not site.remote.git("for-each-ref", "refs/gatepost")
 
 
+SCAN = "#!/bin/sh\nif grep -rs internal-host -- *; then exit 1; fi\n"
+
+
+def test_the_pre_push_hook_judges_a_commit_before_the_fleet_sends_it(site):
+    Fleet(site, "")
+    site.repo.write({".git/hooks/pre-push": SCAN})
+    site.repo.branch("bad", {"config": "internal-host"})
+    good = site.repo.branch("good", {"config": "example.com"})
+    error = site.repo.gatepost("land", "bad", "--json", code=1).json["error"]
+    site.repo.gatepost("goal", "submit", "good")
+    assert error["code"] == "push-failed"
+    assert "config:internal-host" in error["message"]
+    assert site.remote.git("for-each-ref", "--format=%(objectname)", "refs/gatepost") == good
+
+
+def test_an_agents_commit_that_the_hook_refuses_stays_on_its_node(site):
+    fleet = Fleet(site, "a", implementer="echo internal-host > config")
+    fleet.clones["a"].write({".git/hooks/pre-push": SCAN})
+    fleet.start("a")
+    fleet.add()
+    fleet.reaches(Step.FAILED)
+    assert site.code() == "push-failed"
+    assert not site.remote.git("for-each-ref", "refs/gatepost")
+
+
 def test_a_frozen_workers_step_goes_to_another_and_its_result_advances_nothing(site):
     fleet = Fleet(
         site,

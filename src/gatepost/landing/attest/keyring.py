@@ -15,18 +15,22 @@ def trusted_keys(clone: Clone) -> dict[str, PublicKey]:
 
 
 def key_change(clone: Clone, tip: str, key: PublicKey, *, trust: bool) -> str:
-    """A commit on the tip that adds or removes a key. Asking again gives the same commit, and so the same goal."""
+    """Return a commit on the tip that adds or removes a key.
+
+    Asking again gives the same commit, and so the same goal.
+    """
     content = clone.git.blob(tip, KEYS_FILE)
     _require_sensible(clone, content, key, trust)
     lines = (content or b"").decode("utf-8-sig", errors="replace").splitlines()
-    lines = [line for line in lines if key.id not in listed_keys(line.encode())] + [
-        key.line
-    ] * trust
+    lines = [line for line in lines if key.id not in listed_keys(line.encode())]
+    if trust:
+        lines.append(key.line)
     ref = f"refs/gatepost/keys/{digest([tip, lines])[:16]}"
-    if not (commit := clone.git.resolve(ref)):
+    commit = clone.git.resolve(ref)
+    if commit is None:
         tree = _tree_with(clone, tip, "\n".join([*lines, ""]).encode())
-        message = f"chore: {'trust' if trust else 'withdraw'} the key {key.id}"
-        commit = make_commit(clone, clone.policy, tree, [tip], message)
+        verb = "trust" if trust else "withdraw"
+        commit = make_commit(clone, clone.policy, tree, [tip], f"chore: {verb} the key {key.id}")
         clone.git.run("update-ref", ref, commit)
     return commit
 

@@ -27,24 +27,29 @@ _LINE = r"(?:ssh-ed25519\s++)?(AAAAC3NzaC1lZDI1NTE5AAAAI[A-P][A-Za-z0-9+/]{42})(
 
 
 class PublicKey(Struct, frozen=True):
+    """A key that can verify statements."""
+
     raw: bytes
     comment: str = ""
 
     @classmethod
     def parse(cls, line: str) -> "PublicKey | None":
         match = re.fullmatch(_LINE, line.strip())
-        return (
-            cls(base64.b64decode(match[1]).removeprefix(_WIRE_PREFIX), match[2] or "")
-            if match
-            else None
-        )
+        if match is None:
+            return None
+        return cls(base64.b64decode(match[1]).removeprefix(_WIRE_PREFIX), match[2] or "")
 
     @classmethod
     def given(cls, line: str) -> "PublicKey":
-        if key := cls.parse(line):
-            return key
-        message = "That is not a public key. Give the line that `gatepost key` prints, in quotes: ssh-ed25519 AAAA…"
-        raise GatepostError("bad-key", message, "gatepost key", Exit.USAGE)
+        """Parse a key that the user typed."""
+        key = cls.parse(line)
+        if key is None:
+            message = (
+                "That is not a public key. Give the line that `gatepost key` prints, in quotes: "
+                "ssh-ed25519 AAAA…"
+            )
+            raise GatepostError("bad-key", message, "gatepost key", Exit.USAGE)
+        return key
 
     @property
     def id(self) -> str:
@@ -52,13 +57,8 @@ class PublicKey(Struct, frozen=True):
 
     @property
     def line(self) -> str:
-        return " ".join(
-            [
-                "ssh-ed25519",
-                base64.b64encode(_WIRE_PREFIX + self.raw).decode(),
-                *self.comment.split(),
-            ]
-        )
+        encoded = base64.b64encode(_WIRE_PREFIX + self.raw).decode()
+        return " ".join(["ssh-ed25519", encoded, *self.comment.split()])
 
     def signed(self, message: bytes, signature: bytes) -> bool:
         from cryptography.exceptions import InvalidSignature
@@ -73,13 +73,12 @@ class PublicKey(Struct, frozen=True):
 
 @lru_cache
 def _fingerprint(raw: bytes) -> str:
-    return "SHA256:" + base64.b64encode(
-        hashlib.sha256(_WIRE_PREFIX + raw).digest()
-    ).decode().rstrip("=")
+    hashed = hashlib.sha256(_WIRE_PREFIX + raw).digest()
+    return "SHA256:" + base64.b64encode(hashed).decode().rstrip("=")
 
 
 def listed_keys(content: bytes) -> dict[str, PublicKey]:
-    """A line that is no key trusts nobody, and does not spoil the others."""
+    """Return a list's keys by their ids. A line that is no key is passed over."""
     keys = map(PublicKey.parse, content.decode("utf-8-sig", errors="replace").splitlines())
     return {key.id: key for key in keys if key}
 

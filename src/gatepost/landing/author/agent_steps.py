@@ -18,6 +18,7 @@ def author_attempts(context: LandingContext, goal: Goal) -> Attempts:
 
 
 def author(context: LandingContext, goal: Goal, stop: Stop) -> None:
+    """Do a goal's present step of authoring, and record how it ended."""
     try:
         with author_attempts(context, goal).making(goal):
             tip = context.target.look()
@@ -35,11 +36,11 @@ def author(context: LandingContext, goal: Goal, stop: Stop) -> None:
 
 
 def handle(context: LandingContext, goal: Goal, stop: Stop) -> None:
+    """Pass a goal's error to the handler that `[on_error]` names."""
     context = context.at(context.target.last_seen())
     on_error = context.policy.on_error
-    binding = (
-        Binding(command=on_error.command)
-        if on_error.command
-        else context.policy.binding(on_error.role)
-    )
-    errors.handle(context.with_role("handler", binding or Binding(none=True)), goal, stop)
+    if on_error.command:
+        handler = Binding(command=on_error.command)
+    else:
+        handler = context.policy.binding(on_error.role) or Binding(none=True)
+    errors.handle(context.with_role("handler", handler), goal, stop)

@@ -12,9 +12,9 @@ from gatepost.core.stop import Stop
 from gatepost.core.text import listed, short
 from gatepost.git import Completed
 from gatepost.landing import roles
-from gatepost.landing.author.authoring import base_scripts
+from gatepost.landing.author.writing import base_scripts
 from gatepost.landing.commits import signing, signs
-from gatepost.landing.context import LandingContext, retry_command
+from gatepost.landing.context import LandingContext, reimplement_command, retry_command
 from gatepost.landing.goals import clearing
 from gatepost.landing.target import race
 from gatepost.landing.verify.build import AlreadyThere, Conflict, combine, rebased, strategy_of
@@ -32,6 +32,8 @@ _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
 
 class Resolution:
+    """One rebase or merge in a checkout, which stops at each conflict for the resolver."""
+
     def __init__(
         self, context: LandingContext, goal: Goal, base: str, conflict: Conflict, stop: Stop
     ) -> None:
@@ -47,11 +49,10 @@ class Resolution:
         self.resolved: list[str] = []
 
     def build(self) -> Candidate | AlreadyThere:
-        built = (
-            self._rebase()
-            if strategy_of(self.goal, self.context.policy) == "rebase"
-            else self._merge()
-        )
+        if strategy_of(self.goal, self.context.policy) == "rebase":
+            built = self._rebase()
+        else:
+            built = self._merge()
         if isinstance(built, Candidate) and self.resolved:
             rewrite = f"The resolver settled conflicts in {listed(dict.fromkeys(self.resolved))}"
             return replace(built, rewrites=(*built.rewrites, rewrite))
@@ -62,19 +63,19 @@ class Resolution:
         # Against the base itself, git also leaves out the commits whose patch is there already.
         start = self.conflict.commits[0].parents[0]
         upstream = self.base if self.context.clone.git.is_ancestor(start, self.base) else start
-        done = self._hold("rebase", "--merge", "--no-fork-point", "--onto", self.base, upstream)
+        done = self._run_git("rebase", "--merge", "--no-fork-point", "--onto", self.base, upstream)
         while done.code:
             self._resolve(done)
-            done = self._hold("rebase", "--continue")
+            done = self._run_git("rebase", "--continue")
         head = self.checkout.git.text("rev-parse", "HEAD")
         return rebased(self.source, self.base, head, self.context.clone.git.tree_of(head))
 
     def _merge(self) -> Candidate | AlreadyThere:
         self._reset(self.conflict.ours)
-        done = self._hold("merge", "--no-commit", "--no-ff", self.source.commit)
+        done = self._run_git("merge", "--no-commit", "--no-ff", self.source.commit)
         if done.code:
             self._resolve(done)
-        self._prove_tip()
+        self._require_same_tip()
         return combine(
             self.context.clone,
             self.context.policy,
@@ -88,21 +89,23 @@ class Resolution:
         with clearing.refilling(self.context, self.goal, self.checkout):
             self.checkout.reset(commit)
 
-    def _hold(self, *args: str) -> Completed:
-        self._prove_tip()
+    def _run_git(self, *args: str) -> Completed:
+        self._require_same_tip()
         clone = self.context.clone
         land = self.context.policy.land
+        timeout = land.sign_timeout if signs(clone) else land.timeout
         with self.inventory.generating(), clone.repository_lock(), signing(clone):
-            return self.checkout.git.attempt(
-                *_PLAINLY, *args, timeout=land.sign_timeout if signs(clone) else land.timeout
-            )
+            return self.checkout.git.attempt(*_PLAINLY, *args, timeout=timeout)
 
-    def _prove_tip(self) -> None:
+    def _require_same_tip(self) -> None:
+        """Raise if the goal or the target has moved on, so that no more is spent on this attempt."""
         self.context.goals.current(self.goal)
-        if (tip := self.context.target.look()) != self.base:
+        tip = self.context.target.look()
+        if tip != self.base:
             raise race(self.context.target, self.goal.id, self.base, tip)
 
     def _resolve(self, stopped: Completed) -> None:
+        """Have the resolver settle the conflicts at which git stopped, and stage the result."""
         context = self.context
         goal = self.goal
         checkout = self.checkout
@@ -146,11 +149,10 @@ class Resolution:
         target = self.context.target.label
         message = (
             f"{goal.branch or goal.id} conflicts with {target} at {short(self.base)} in "
-            f"{listed(paths)}. {why}"
+            f"{listed(paths)}. {why} The attempt is kept in {self.checkout.path}"
         )
-        branch = shlex.quote(goal.branch)
-        by_hand = f"git rebase {shlex.quote(target)} {branch} && gatepost land {branch}"
-        next_command = by_hand if goal.branch else f"gatepost goal move {goal.id} implement"
-        return GatepostError(
-            "conflict", f"{message} The attempt is kept in {self.checkout.path}", next_command
-        )
+        next_command = reimplement_command(goal)
+        if goal.branch:
+            branch = shlex.quote(goal.branch)
+            next_command = f"git rebase {shlex.quote(target)} {branch} && gatepost land {branch}"
+        return GatepostError("conflict", message, next_command)

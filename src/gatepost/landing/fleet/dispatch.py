@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Struct
 
 from gatepost.core.digest import digest
-from gatepost.core.goals.goal import AUTHORING, GATES, Goal, Step
+from gatepost.core.goals.goal import GATES, Goal, Step
 from gatepost.core.goals.node import NodeRole
 from gatepost.core.text import to_json
 from gatepost.landing.context import RemoteJob
@@ -19,7 +19,11 @@ _URGENT = 10 * MAX_PRIORITY  # finishing a goal comes before starting one
 
 
 class FleetJob(Struct, frozen=True, omit_defaults=True):
-    """With no goal, it calls for a leader. With neither `errand` nor `tidy`, it is the goal's present step."""
+    """A job in the queue.
+
+    With no goal, it calls for a leader. With neither `errand` nor `tidy`, it is the goal's present
+    step.
+    """
 
     role: NodeRole = msgspec.field(name="duty")
     goal: int = 0
@@ -35,11 +39,13 @@ class FleetJob(Struct, frozen=True, omit_defaults=True):
 
 
 class Dispatch:
+    """Puts jobs into the fleet's queue, and takes out those that are no longer wanted."""
+
     def __init__(self, ledger: FleetLedger) -> None:
         self.ledger = ledger
 
     def entrypoint(self, role: NodeRole) -> str:
-        """Repositories share the queue, and each has its own entry points in it."""
+        """Return the name of a role's jobs. Repositories share the queue, so it names this one."""
         return f"{self.ledger.store.schema}/{role}"
 
     def node_entrypoint(self, node: str) -> str:
@@ -54,9 +60,11 @@ class Dispatch:
         )
 
     def cancel(self, jobs: list[int]) -> None:
-        for job in jobs:
-            from gatepost.ledger.fleet import queue
+        if not jobs:
+            return
+        from gatepost.ledger.fleet import queue  # loads PGQueuer, which reading goals does without
 
+        for job in jobs:
             queue.cancel(self.ledger.store, job)
 
     def stranded(self) -> list[FleetJob]:
@@ -67,6 +75,7 @@ class Dispatch:
         ]
 
     def changed(self, goals: Goals, old: Goal | None, new: Goal) -> None:
+        """Replace a goal's jobs after it has changed, and queue the goals that waited for it."""
         if old is None and new.step in SETTLED:
             return  # imported, with nothing left to do
         if old is None or _situation(old) != _situation(new):
@@ -82,18 +91,15 @@ class Dispatch:
     def _call_for(self, goals: Goals, goal: Goal) -> None:
         if goal.step in SETTLED:
             self.send_tidying(goal)
-        elif goal.waiting or goal.step not in (*AUTHORING, *GATES):
+        elif not steps.is_running(goal):
             return
         elif goal.step in GATES and not goal.failure:
             self.wake_train()
         elif unmet(goals, goal):
             self.ledger.add_step(goal.number, None)
         else:
-            writing = NodeRole.IMPLEMENTER if goal.step is Step.IMPLEMENT else NodeRole.PLANNER
-            job = FleetJob(
-                NodeRole.HANDLER if goal.failure else writing, goal.number, goal.occurrence
-            )
-            # the further step goes first
+            job = FleetJob(_role_for(goal), goal.number, goal.occurrence)
+            # Among goals of one priority, the further step goes first.
             priority = len(steps.ORDER) * goal.priority + steps.ORDER.index(goal.step)
             self.ledger.add_step(goal.number, self.send(job, priority, goal.assigned))
 
@@ -101,10 +107,19 @@ class Dispatch:
         self.send(FleetJob(NodeRole.TRAIN, goal.number, goal.occurrence, tidy=True))
 
     def wake_train(self) -> None:
-        """A leader sees every goal that waits: it gives up the lease only in a transaction that finds none."""
+        """Call for a leader, unless there is one. That one will see every goal that waits."""
         if not self.ledger.leader():
             self.send(FleetJob(NodeRole.TRAIN))
 
 
+def _role_for(goal: Goal) -> NodeRole:
+    if goal.failure:
+        return NodeRole.HANDLER
+    if goal.step is Step.IMPLEMENT:
+        return NodeRole.IMPLEMENTER
+    return NodeRole.PLANNER
+
+
 def _situation(goal: Goal) -> tuple[int, bool, bool]:
+    """Return the parts of a goal that decide which job it needs."""
     return goal.occurrence, goal.waiting is None, goal.failure is None

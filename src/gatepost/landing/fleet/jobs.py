@@ -26,6 +26,8 @@ from gatepost.system.locks import Lock
 
 
 class Jobs:
+    """Does the jobs of one worker, each on the thread that calls `do`."""
+
     def __init__(self, context: LandingContext, peers: Peers) -> None:
         self.context = context
         self.peers = peers
@@ -45,35 +47,25 @@ class Jobs:
             if job.tidy:
                 self.peers.tidy(self.context, goal)
             elif job.errand:
-                self._run_errand(job, job.errand, goal, stop)
+                self._run_remote_job(job, job.errand, goal, stop)
             else:
                 self._take_step(job, goal, stop)
 
     def _take_step(self, job: FleetJob, seen: Goal, stop: Stop) -> None:
         context = self.context
-        goals = self.context.goals
         # With the remote away there is nothing to claim yet, and so nothing to fence off.
         context.target.look()
-        with goals.transaction():
-            goal = goals.current(seen)
-            if goal.waiting or (job.role is NodeRole.HANDLER) != bool(goal.failure):
-                return
-            if goal.node:
-                # A second delivery: whoever had it fell silent. The new occurrence fences them off, and is queued.
-                goals.change(
-                    goal, steps.again, Entered(goal.step, f"{goal.node} did not finish it")
-                )
-                return
-            goal = goals.change(
-                goal,
-                lambda current: replace(current, node=context.node),
-                Noted(f"{context.node} took the step"),
-            )
+        goal = self._claim_step(job, seen)
+        if goal is None:
+            return
         lock = Lock(context.clone.lock_file(goal.id))
         if not lock.acquire(wait=False):
             context = replace(context, checkout_suffix=f"-{goal.occurrence}")
         try:
-            (agent_steps.handle if goal.failure else agent_steps.author)(context, goal, stop)
+            if goal.failure:
+                agent_steps.handle(context, goal, stop)
+            else:
+                agent_steps.author(context, goal, stop)
             # The next step may be another node's. Commits inside a submodule may exist nowhere else.
             checkout = context.checkout_of(goal)
             if not (checkout.path / ".gitmodules").exists():
@@ -81,50 +73,71 @@ class Jobs:
         finally:
             lock.release()
 
-    def _run_errand(self, job: FleetJob, errand: RemoteJob, goal: Goal, stop: Stop) -> None:
+    def _claim_step(self, job: FleetJob, seen: Goal) -> Goal | None:
+        """Mark the goal's step as this node's, and return the goal. None if it is not to be done."""
+        goals = self.context.goals
+        node = self.context.node
+        with goals.transaction():
+            goal = goals.current(seen)
+            is_for_handler = job.role is NodeRole.HANDLER
+            if goal.waiting or is_for_handler != bool(goal.failure):
+                return None
+            if goal.node:
+                # A second delivery: whoever had it fell silent. A new occurrence fences them off.
+                goals.change(
+                    goal, steps.again, Entered(goal.step, f"{goal.node} did not finish it")
+                )
+                return None
+            taken = Noted(f"{node} took the step")
+            return goals.change(goal, lambda current: replace(current, node=node), taken)
+
+    def _run_remote_job(self, job: FleetJob, wanted: RemoteJob, goal: Goal, stop: Stop) -> None:
+        """Run checks or a review for the train's leader, and post the answer."""
         claim = self.ledger.take(job.claim, self.context.node)
         if claim is None:
             return
+        context = self.context.fenced(partial(self.ledger.holds, claim))
         try:
-            with Attempts(self.context.clone, goal.number, "errand").making(goal):
-                returned = self._judge(
-                    self.context.fenced(partial(self.ledger.holds, claim)), errand, goal, stop
-                )
+            with Attempts(context.clone, goal.number, "errand").making(goal):
+                returned = self._judge(context, wanted, goal, stop)
         except Outage:
             raise
+        except AgentFailed as failure:
+            returned = Returned(failure.problem, failure.output)
         except GatepostError as error:
-            returned = Returned(
-                error.problem, error.output if isinstance(error, AgentFailed) else ""
-            )
+            returned = Returned(error.problem)
         self.ledger.answer(claim, to_json(returned).decode())
 
     def _judge(
-        self, context: LandingContext, errand: RemoteJob, goal: Goal, stop: Stop
+        self, context: LandingContext, wanted: RemoteJob, goal: Goal, stop: Stop
     ) -> Returned:
-        self.peers.obtain(context, errand.candidate.commit)
-        if goal.submitted and errand.review:
+        candidate = wanted.candidate
+        self.peers.obtain(context, candidate.commit)
+        if goal.submitted and wanted.review:
             self.peers.obtain(context, goal.submitted)
         # The base has the target's policy: nothing is stacked on a candidate that changes it.
-        car = TrainEntry(context.at(errand.candidate.base), goal, errand.candidate.base, stop)
-        car.examine(errand.candidate)
-        context.goals.record(
-            goal, Noted(f"{context.node} took the {'review' if errand.review else 'checks'}")
-        )
-        if not errand.review:
-            car.check_here(self._check_lock)
+        entry = TrainEntry(context.at(candidate.base), goal, candidate.base, stop)
+        entry.examine(candidate)
+        if not wanted.review:
+            context.goals.record(goal, Noted(f"{context.node} took the checks"))
+            entry.check_here(self._check_lock)
             return Returned()
-        car.results = list(errand.results)
-        if not isinstance(outcome := car.review_here(), Edited):
+        context.goals.record(goal, Noted(f"{context.node} took the review"))
+        entry.results = list(wanted.results)
+        outcome = entry.review_here()
+        if not isinstance(outcome, Edited):
             return Returned()
         self.peers.share(context, goal, outcome.candidate)
         return Returned(edited=outcome.candidate)
 
     def is_moot(self, job: FleetJob) -> bool:
-        """A cancellation that was sent while this node was cut off is not sent again."""
+        """Return whether a job's goal has moved on. A node that was cut off missed the
+        cancellation.
+        """
         return bool(job.goal) and self.context.goals.get(job.goal).occurrence != job.occurrence
 
     def reclaim_transfers(self) -> None:
-        """A goal that was transferred to a node goes back to all of them when that node is gone."""
+        """Offer to all nodes the goals that were transferred to a node which is gone."""
         goals = self.context.goals
         for job in self.peers.dispatch.stranded():
             with goals.transaction():

@@ -12,6 +12,8 @@ from gatepost.ledger.fleet.nodes import Claim
 
 
 class Leader:
+    """This node's part in leading: taking the lease, renewing it, and giving it up."""
+
     def __init__(self, context: LandingContext, dispatch: Dispatch) -> None:
         self._context = context
         self._dispatch = dispatch
@@ -20,8 +22,11 @@ class Leader:
         self._resigning = False
 
     def lead(self, stop: Stop) -> None:
-        """Until no goal waits, unless another node has the lease."""
-        if not self._has_work() or (lease := self._ledger.take_lease(self._context.node)) is None:
+        """Run the train until no goal waits, unless another node has the lease."""
+        if not self._has_work():
+            return
+        lease = self._ledger.take_lease(self._context.node)
+        if lease is None:
             return
         self._lease = lease
         context = self._context.fenced(partial(self._ledger.holds, lease))
@@ -30,11 +35,12 @@ class Leader:
         try:
             train = Train(context, tasks)
             while self._stays(lease, train, stop):
-                hurry = train.advance(admitting=True)
-                if not tasks.collect(0 if hurry else POLL) and not hurry:
+                if train.advance(admitting=True):
+                    tasks.collect(wait=0)
+                elif not tasks.collect(wait=POLL):
                     train.follow()
         finally:
-            # The lease goes first, so that the errands which are out are left for the next leader.
+            # The lease goes first, so that the jobs which are out are left for the next leader.
             self._lease = None
             try:
                 self._ledger.release(lease)
@@ -45,7 +51,8 @@ class Leader:
         self.call_for_one()
 
     def renew(self) -> None:
-        if lease := self._lease:
+        lease = self._lease  # which the leading thread may clear at any moment
+        if lease:
             self._ledger.renew(lease)
 
     def resign(self) -> None:
@@ -53,11 +60,14 @@ class Leader:
         self._resigning = True
 
     def call_for_one(self) -> None:
-        """For when the lease has lapsed with goals still waiting."""
+        """Queue a job to lead, if goals are waiting. That is needed when a lease has lapsed."""
         if self._has_work():
             self._dispatch.wake_train()
 
     def _stays(self, lease: Claim, train: Train, stop: Stop) -> bool:
+        """Return whether to go on leading. The lease is released only in a transaction that finds
+        no goal.
+        """
         if (
             stop.is_set
             or (self._resigning and not train.publishing)

@@ -29,6 +29,8 @@ _UNDERSTOOD = re.compile(
 
 
 class ReconnectingDriver(AsyncpgDriver):
+    """Repeats a call on a new connection until it succeeds, or until `given_up` is set."""
+
     def __init__(self, store: Postgres) -> None:
         super().__init__(None)
         self._store = store

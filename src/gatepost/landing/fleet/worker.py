@@ -65,6 +65,8 @@ class _Intake(QueueManager):
 
 
 class Worker:
+    """One node of a fleet. Its event loop takes jobs and sends heartbeats, and threads do the jobs."""
+
     def __init__(
         self,
         context: LandingContext,

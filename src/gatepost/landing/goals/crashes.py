@@ -45,6 +45,7 @@ class Attempts:
 
     @property
     def unfinished(self) -> int:
+        """The number of times in a row that Gatepost died during this work."""
         try:
             return self._file.stat().st_size
         except FileNotFoundError:
@@ -67,6 +68,7 @@ class Attempts:
 
     @contextmanager
     def making(self, goal: Goal) -> Iterator[None]:
+        """Keep a mark for the length of a block, and blame the goal for an exception in it."""
         try:
             with blaming(goal):
                 self.begin(goal)

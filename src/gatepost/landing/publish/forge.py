@@ -26,17 +26,17 @@ class _Request(Struct):
 
 
 class _Forge(Struct, frozen=True):
+    """A project on a forge, and the program through which its API is reached."""
+
     program: Literal["gh", "glab"]
     host: str
     project: str
 
     @property
     def root(self) -> str:
-        return (
-            f"repos/{self.project}"
-            if self.program == "gh"
-            else f"projects/{quote(self.project, safe='')}"
-        )
+        if self.program == "gh":
+            return f"repos/{self.project}"
+        return f"projects/{quote(self.project, safe='')}"
 
     def api(
         self, git: Git, path: str, *options: str, timeout: float = 60
@@ -59,25 +59,29 @@ class _Forge(Struct, frozen=True):
 
 
 def _forge(git: Git, remote: str) -> _Forge | None:
+    """Return the remote's forge, if it is GitHub or GitLab and its program is installed."""
     url = git.attempt("config", "--get", f"remote.{remote}.url").text
-    parts = urlsplit(url if "://" in url else re.sub(r"^([^/:]+):/?", r"ssh://\1/", url))
-    host = parts.hostname or ""
+    if "://" not in url:  # as in git@example.com:project
+        url = re.sub(r"^([^/:]+):/?", r"ssh://\1/", url)
+    parts = urlsplit(url)
+    host = parts.hostname
+    if not host:
+        return None
     project = parts.path.strip("/").removesuffix(".git")
-    programs: dict[Literal["gh", "glab"], bool] = {
-        "gh": "github" in host or host == git.env.get("GH_HOST"),
-        "glab": "gitlab" in host or host == git.env.get("GITLAB_HOST", "").rpartition("://")[2],
-    }
-    usable = (
-        name
-        for name, fits in programs.items()
-        if host and fits and shutil.which(name, path=git.env.get("PATH"))
-    )
-    return next((_Forge(name, host, project) for name in usable), None)
+    path = git.env.get("PATH")
+    is_github = "github" in host or host == git.env.get("GH_HOST")
+    if is_github and shutil.which("gh", path=path):
+        return _Forge("gh", host, project)
+    is_gitlab = "gitlab" in host or host == git.env.get("GITLAB_HOST", "").rpartition("://")[2]
+    if is_gitlab and shutil.which("glab", path=path):
+        return _Forge("glab", host, project)
+    return None
 
 
 def is_protected(git: Git, remote: str, target: str) -> bool | None:
-    """None where it cannot be told."""
-    if not (forge := _forge(git, remote)):
+    """Return whether the forge protects the target. None where that cannot be told."""
+    forge = _forge(git, remote)
+    if forge is None:
         return None
     folder = "branches" if forge.program == "gh" else "repository/branches"
     answer = forge.api(git, f"{folder}/{quote(target, safe='')}", timeout=10)
@@ -90,8 +94,12 @@ def is_protected(git: Git, remote: str, target: str) -> bool | None:
 def open_request(
     git: Git, remote: str, branch: str, target: str, title: str, body: str
 ) -> str | None:
-    """The address of the branch's open request, made if need be. None where neither gh nor glab serves the remote."""
-    if not (forge := _forge(git, remote)):
+    """Return the address of the branch's open request, which is made if need be.
+
+    None where neither gh nor glab serves the remote.
+    """
+    forge = _forge(git, remote)
+    if forge is None:
         return None
     title = secrets.redact(title)[:250]
     body = secrets.redact(body).encode()[:MAX_BODY].decode(errors="ignore")

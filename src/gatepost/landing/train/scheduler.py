@@ -1,4 +1,7 @@
-"""Works the queue. Any number of processes may do so at once: they meet only in the ledger and in kernel locks."""
+"""Working the queue on one machine.
+
+Any number of processes may do so at once: they meet only in the ledger and in kernel locks.
+"""
 
 import time
 from collections.abc import Callable, Collection
@@ -26,13 +29,15 @@ _ACTIVE = (*AUTHORING, *GATES)
 
 
 class Scheduler:
+    """Starts the agents' steps, and runs the train whenever it gets the target's lease."""
+
     def __init__(
         self,
         context: LandingContext,
         wanted: Collection[int] | None,
         on_entry: Callable[[HistoryEntry], None],
     ) -> None:
-        """Runs until the wanted goals have landed or stopped; with None, until the queue is empty."""
+        """`wanted` has the goals to see to the end. With None, it is all of them."""
         self._context = context
         self._goals = context.goals
         self._on_entry = on_entry
@@ -42,25 +47,31 @@ class Scheduler:
         self._lease = Lock(context.clone.lock_file(f"target-{digest(context.target.name)[:16]}"))
         self._train: Train | None = None
         self._working: dict[int, tuple[Goal, Stop]] = {}
-        self._told = self._goals.last_sequence()
+        self._reported = self._goals.last_sequence()
         self._conditions = context.checkouts.conditions()
 
     def run(self, *, wake: bool) -> list[int]:
-        """Returns the goals that it saw to. With `wake`, those that wait for a person are looked at again."""
-        unpin_secrets_once(self._context)
+        """Work until the wanted goals have landed or stopped, and return their numbers.
+
+        With `wake`, those that wait for a person are looked at again.
+        """
+        context = self._context
+        unpin_secrets_once(context)
         if wake:
             self._wake()
+        go_on = self._watch if context.fleet.spread else self._work_once
         try:
             with (
-                self._context.clone.working(),
-                self._context.calling(self._conditions),
-                self._context.clone.git.objects,
+                context.clone.working(),
+                context.calling(self._conditions),
+                context.clone.git.objects,
             ):
-                while self._watch() if self._context.fleet.spread else self._turn():
+                while go_on():
                     pass
         except KeyboardInterrupt:
             self._halt()
-            self._hold_back()
+            if not self._everything:
+                self._suspend_wanted()
             raise
         finally:
             self._halt()
@@ -68,7 +79,7 @@ class Scheduler:
         return sorted(self._wanted)
 
     def _watch(self) -> bool:
-        """In a fleet the workers do it all."""
+        """Wait a moment while a fleet's workers do it all. Return whether a goal is still running."""
         running = True
         with suppress(Outage):  # they wait for the database too
             running = self._any_running()
@@ -76,42 +87,46 @@ class Scheduler:
             time.sleep(POLL)
         return running
 
-    def _turn(self) -> bool:
+    def _work_once(self) -> bool:
+        """Start what can start, and act on what has finished. Return whether there is more to do."""
         queued = self._ours(self._goals.ready(GATES))
-        authored = self._ours(self._goals.ready(AUTHORING))
+        to_author = self._ours(self._goals.ready(AUTHORING))
         failing = [goal for goal in self._goals.failing(_ACTIVE) if self._ours([goal.number])]
         for goal, stop in self._working.values():
             if not self._goals.is_current(goal):
                 stop.set()
         for goal in failing:
             self._start(goal, agent_steps.handle)
-        workable = self._start_authoring(authored, train_is_wanted=bool(queued))
-        hurry = self._drive_train(wanted=any(map(self._may_admit, queued)))
-        self._tell()
+        workable = self._start_authoring(to_author, train_is_wanted=bool(queued))
+        progressed = self._drive_train(wanted=any(map(self._may_admit, queued)))
+        self._report_history()
         if not (queued or workable or failing or self._train or self._tasks):
             # Another process may have moved a goal between the questions above.
             return self._any_running()
-        if not self._tasks.collect(0 if hurry else POLL) and not hurry and self._train:
+        if progressed:
+            self._tasks.collect(wait=0)
+        elif not self._tasks.collect(wait=POLL) and self._train:
             self._train.follow()
         return True
 
     def _ours(self, numbers: list[int]) -> list[int]:
+        """Return those of the goals that this process sees to."""
         if self._everything:
             self._wanted.update(numbers)
         return [number for number in numbers if number in self._wanted]
 
     def _may_admit(self, number: int) -> bool:
-        """Whether a goal's checks may run here, where they get this process's variables and included files.
+        """Return whether a goal's checks may run here, with this process's variables and files.
 
-        A goal that was handed in under other conditions is left to its own caller. Once that has gone, it is for
-        whoever works the whole queue.
+        A goal that was handed in under other conditions is left to its own caller. Once that has
+        gone, the goal is for whoever works the whole queue.
         """
         if number in self._wanted and not self._everything:
             return True
-        theirs = self._goals.get(number).conditions
-        return theirs == self._conditions or (
-            self._everything and not callers.is_present(self._context.clone, theirs)
-        )
+        conditions = self._goals.get(number).conditions
+        if conditions == self._conditions:
+            return True
+        return self._everything and not callers.is_present(self._context.clone, conditions)
 
     def _any_running(self) -> bool:
         goals = self._goals
@@ -121,42 +136,47 @@ class Scheduler:
                 [goal.number for goal in (*goals.failing(_ACTIVE), *goals.deciding())]
             )
             running = bool(busy) or any(not unmet(goals, goal) for goal in ready)
-        self._tell()
+        self._report_history()
         return running
 
     def _drive_train(self, *, wanted: bool) -> bool:
+        """Advance the train, if this process has or can get the lease. Return whether it moved."""
         if self._train is None:
             if not (wanted or self._goals.deciding()) or not self._lease.acquire(wait=False):
                 return False
             self._ours([goal.number for goal in self._goals.deciding()])
             self._train = Train(self._context, self._tasks, self._may_admit)
-        # Like callers' candidates ride along, but are no reason to stay: those processes take over.
-        hurry = self._train.advance(admitting=wanted)
-        if self._train.idle and not hurry:
+        # Other callers' goals are admitted too, but are no reason to stay: those callers take over.
+        progressed = self._train.advance(admitting=wanted)
+        if self._train.idle and not progressed:
             self._train.follow()
             self._context = self._train.context
             self._train = None
             self._lease.release()
-        return hurry
+        return progressed
 
     def _start_authoring(self, numbers: list[int], *, train_is_wanted: bool) -> bool:
-        """Returns whether any of these goals can be worked on, here or elsewhere."""
+        """Start agents on these goals. Return whether any can be worked on, here or elsewhere."""
         workable = False
         for number in numbers:
             if len(self._working) >= self._context.policy.land.agents:
                 return True
             goal = self._goals.get(number)
-            if goal.step in AUTHORING and not (
-                goal.waiting or goal.failure or unmet(self._goals, goal)
+            if (
+                goal.step not in AUTHORING
+                or goal.waiting
+                or goal.failure
+                or unmet(self._goals, goal)
             ):
-                workable = True
-                # of killing Gatepost, so it goes alone
-                suspect = agent_steps.author_attempts(self._context, goal).unfinished
-                if not (suspect and (train_is_wanted or self._working)):
-                    self._start(goal, agent_steps.author)
+                continue
+            workable = True
+            must_go_alone = agent_steps.author_attempts(self._context, goal).unfinished
+            if not (must_go_alone and (train_is_wanted or self._working)):
+                self._start(goal, agent_steps.author)
         return workable
 
     def _start(self, goal: Goal, work: Callable[[LandingContext, Goal, Stop], None]) -> None:
+        """Start a step outside the train, unless some process is at it or the goal has changed."""
         lock = Lock(self._context.clone.lock_file(goal.id))
         if goal.number in self._working or not lock.acquire(wait=False):
             return
@@ -174,14 +194,14 @@ class Scheduler:
         self._working[goal.number] = goal, stop
         self._tasks.start(partial(work, self._context, goal, stop), finished)
 
-    def _tell(self) -> None:
-        for entry in self._goals.since(self._told):
-            self._told = entry.sequence
+    def _report_history(self) -> None:
+        for entry in self._goals.since(self._reported):
+            self._reported = entry.sequence
             if self._everything or entry.goal in self._wanted:
                 self._on_entry(entry)
 
     def _wake(self) -> None:
-        """A goal that waits is tried again: there may be a terminal now, or its base may have moved."""
+        """Try the waiting goals again: there may be a terminal now, or their base may have moved."""
         for goal in self._goals.waiting(_ACTIVE):
             if self._ours([goal.number]):
                 with suppress(Stopped):
@@ -194,14 +214,17 @@ class Scheduler:
             stop.set()
         self._tasks.join()
 
-    def _hold_back(self) -> None:
-        """What a person interrupted must not land on the next passing train."""
-        for number in () if self._everything else self._wanted:
-            waiting = Problem(
-                "interrupted", f"The landing of {goal_id(number)} was interrupted.", "gatepost run"
-            )
-            with self._goals.transaction():
-                goal = self._goals.get(number)
-                if steps.is_running(goal) and not goal.failure:
-                    held = replace(steps.again(goal), waiting=waiting)
-                    self._goals.change(goal, lambda _: held)  # noqa: B023
+    def _suspend_wanted(self) -> None:
+        """Make the wanted goals wait, so that no other train lands what a person interrupted."""
+        for number in self._wanted:
+            self._suspend(number)
+
+    def _suspend(self, number: int) -> None:
+        message = f"The landing of {goal_id(number)} was interrupted."
+        waiting = Problem("interrupted", message, "gatepost run")
+        with self._goals.transaction():
+            goal = self._goals.get(number)
+            if steps.is_running(goal) and not goal.failure:
+                self._goals.change(
+                    goal, lambda current: replace(steps.again(current), waiting=waiting)
+                )

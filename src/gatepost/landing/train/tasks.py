@@ -15,6 +15,8 @@ _PATIENCE = 10
 
 
 class Tasks:
+    """The threads that are running. True while there are any."""
+
     def __init__(self) -> None:
         self._finished: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._threads: set[threading.Thread] = set()
@@ -25,6 +27,8 @@ class Tasks:
     def start(
         self, work: Callable[[], T], then: Callable[[T | GatepostError | Stopped], None]
     ) -> None:
+        """Run `work` in a thread. `collect` passes its result, or its expected error, to `then`."""
+
         def finish(result: T | BaseException) -> None:
             self._threads.discard(thread)
             if isinstance(result, BaseException) and not isinstance(

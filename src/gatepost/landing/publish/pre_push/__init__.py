@@ -33,6 +33,8 @@ class Update(Struct, frozen=True):
 
 
 class Answer(Struct, frozen=True):
+    """What the hook said to an update."""
+
     passed: bool
     words: str = ""  # what to show the user, redacted
 

@@ -14,6 +14,8 @@ _HUSKY_LAUNCHERS = "_"
 
 
 class Hook(Struct, frozen=True):
+    """Where a clone's pre-push hook is."""
+
     folder: Path  # the hooks directory, relative to a checkout unless it lies outside the clone
     source: Path  # where the user has that directory
     home: Path  # the user's checkout that holds the hook's untracked files
@@ -30,7 +32,7 @@ class Hook(Struct, frozen=True):
 
 
 def find_hook(clone: Clone, base: str) -> Hook | None:
-    """None if there is no hook. In a repository that has never had one, that costs no process."""
+    """Return the hook, if there is one. Where there has never been one, this starts no process."""
     configured = configured_commands(clone.git, clone.configuration(), NAME)
     # Ignored launchers are often only in the main checkout, where the project was set up.
     homes = [clone.root, *([clone.common.parent] if clone.common.name == ".git" else [])]

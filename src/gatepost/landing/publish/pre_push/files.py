@@ -6,7 +6,7 @@ Hooks find both their helpers and the project relative to themselves, so these f
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 from gatepost.checkouts.checkout import Checkout
@@ -44,7 +44,8 @@ def restore_hook_files(checkout: Checkout, hook: Hook, base: str, commit: str) -
         if re.search("hook|husky", str(hook.scripts), re.IGNORECASE):
             paths.append(hook.scripts)
     _restore(checkout, hook, base, commit, [*_MANAGERS, *(f":(literal){path}" for path in paths)])
-    if delegates := [f":(literal){path}" for path in _delegates(hook, checkout.path)]:
+    delegates = [f":(literal){path}" for path in _delegates(hook, checkout.path)]
+    if delegates:
         _restore(checkout, hook, base, commit, delegates)
 
 
@@ -53,35 +54,35 @@ def _scripts_in(command: str) -> list[Path]:
     return [path for path in paths if path.parts and path.parts[0] not in ("/", "..", ".git")]
 
 
-def _delegates(hook: Hook, checkout: Path) -> Iterator[Path]:
-    """The files that the hook is a link to, and the scripts named after it that it runs."""
-    file, top = (
-        (hook.source / NAME, hook.home)
-        if hook.folder == PRIVATE
-        else (checkout / hook.file, checkout)
-    )
-    if target := linked_file(file, top):
-        yield target
-    elif file.is_file():
-        yield from (
-            path for path in _scripts_in(file.read_text(errors="replace")) if NAME in path.name
-        )
+def _delegates(hook: Hook, checkout: Path) -> list[Path]:
+    """Return the file that the hook is a link to, or the scripts named after it that it runs."""
+    if hook.folder == PRIVATE:
+        file = hook.source / NAME
+        target = linked_file(file, hook.home)
+    else:
+        file = checkout / hook.file
+        target = linked_file(file, checkout)
+    if target:
+        return [target]
+    if not file.is_file():
+        return []
+    scripts = _scripts_in(file.read_text("utf-8-sig", errors="replace"))
+    return [script for script in scripts if NAME in script.name]
 
 
 def _restore(
     checkout: Checkout, hook: Hook, base: str, commit: str, pathspecs: Collection[str]
 ) -> None:
+    """Put back the base's version of the matching files, and add the user's untracked ones."""
     git = checkout.git
-    if changed := git.fields(
-        "diff-tree", "-r", "-z", "--name-only", base, commit, "--", *pathspecs
-    ):
+    changed = git.fields("diff-tree", "-r", "-z", "--name-only", base, commit, "--", *pathspecs)
+    if changed:
         git.run("--literal-pathspecs", "restore", f"--source={base}", "--worktree", "--", *changed)
-    in_base = git.fields("ls-files", "-z", f"--with-tree={base}", "--", *pathspecs)
-    for path in checkout.clone.git.at(hook.home).fields(
-        "ls-files", "-z", "--others", "--", *pathspecs
-    ):
+    tracked = git.fields("ls-files", "-z", f"--with-tree={base}", "--", *pathspecs)
+    users_git = checkout.clone.git.at(hook.home)
+    for path in users_git.fields("ls-files", "-z", "--others", "--", *pathspecs):
         in_candidate_only = path in changed and git.blob(base, path) is None
-        if (path not in in_base or in_candidate_only) and not path.endswith("/"):
+        if (path not in tracked or in_candidate_only) and not path.endswith("/"):
             _copy(hook.home / path, checkout.path, path)
 
 
@@ -105,7 +106,8 @@ def copy_private_hooks(hook: Hook, checkout: Path) -> None:
     for folder, folders, files in os.walk(hook.source):
         for entry in (Path(folder, name) for name in folders + files):
             copy = checkout / PRIVATE / entry.relative_to(hook.source)
-            if target := linked_file(entry, hook.home):
+            target = linked_file(entry, hook.home)
+            if target:
                 copy.symlink_to(checkout / target)
             elif entry.is_symlink():
                 copy.symlink_to(entry.resolve())
