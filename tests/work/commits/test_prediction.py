@@ -13,7 +13,7 @@ def test_a_commit_is_played_on_a_copy_of_the_index(verified):
         f"git add new.py && {COMMIT} -m Fix new.py",
         f"git add . && {COMMIT} --amend -om Fix",
     ):
-        assert refused(verified.try_shell(partial), "does not hold").denied
+        assert refused(verified.try_shell(partial), "missing from this commit").denied
     assert verified.repo.git("diff", "--cached") == ""
     verified.shell(f"git add -Av && {COMMIT} -m Fix")
 
