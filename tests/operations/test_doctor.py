@@ -37,7 +37,7 @@ def test_drift_and_switched_off_hooks_are_faults_that_the_offered_command_repair
     repo.write({".claude/settings.local.json": '{"disableAllHooks": true, "model": "x"}'})
     repo.write({".gemini/settings.json": '{"hooksConfig": {"disabled": ["mine", "gatepost"]}}'})
     ran = doctor("--json", code=1)
-    assert [fault["subject"] for fault in faults(ran)] == ["claude", "claude", "pi", "gemini"]
+    assert [fault["subject"] for fault in faults(ran)] == ["claude", "claude", "gemini", "pi"]
     assert ran.json["error"]["next"] == "gatepost doctor --repair"
     assert doctor("--repair").stdout.count("reaches the daemon") == 3
     assert json.loads((repo.path / ".claude/settings.local.json").read_text()) == {"model": "x"}
