@@ -24,7 +24,10 @@ def linked_folder(tmp_path_factory):
 
 def effects(workstation, command, **call):
     found = map(flatten, workstation.analyse(command, **call).effects)
-    return [(it.kind, it.path.removeprefix(f"{workstation.repo}/") or it.detail) for it in found]
+    return [
+        (effect.kind, effect.path.removeprefix(f"{workstation.repo}/") or effect.detail)
+        for effect in found
+    ]
 
 
 def test_wrappers_are_peeled_and_the_text_is_kept(workstation):
@@ -37,7 +40,7 @@ def test_wrappers_are_peeled_and_the_text_is_kept(workstation):
 
 def test_words_after_a_redirect_belong_to_the_last_command(workstation):
     parts = workstation.analyse("ls && git push >/dev/null --force | cat").parts
-    assert [it.argv for it in parts] == [("ls",), ("git", "push", "--force"), ("cat",)]
+    assert [part.argv for part in parts] == [("ls",), ("git", "push", "--force"), ("cat",)]
 
 
 def test_global_options_of_git_are_resolved(workstation):
@@ -84,7 +87,7 @@ def test_parts_of_a_package_script_name_their_parent(workstation):
     ],
 )
 def test_kinds_of_change_are_told_apart(workstation, command, kind):
-    assert [it.kind for it in workstation.analyse(command).effects] == [kind]
+    assert [effect.kind for effect in workstation.analyse(command).effects] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +126,7 @@ def test_a_patch_that_moves_a_file_does_not_delete_it(workstation):
         removed=("a", "c"),
         content=patch,
     )
-    assert [it.kind for it in analyse(action, workstation.surroundings).effects] == [
+    assert [effect.kind for effect in analyse(action, workstation.surroundings).effects] == [
         EffectKind.EDIT,
         EffectKind.EDIT,
         EffectKind.DELETE,
@@ -160,7 +163,7 @@ def test_a_heredoc_of_a_megabyte_is_data(workstation, quote):
         ("echo " + ")" * 60_000, "does not parse"),
         ("x=aaaaaaaa; " + "x=$x$x; " * 40, "a value of more than"),
     ],
-    ids=lambda it: it[:16],
+    ids=lambda text: text[:16],
 )
 def test_input_past_a_limit_is_unknown_and_the_limit_is_named(workstation, command, said):
     assert said in workstation.analyse(command).of(EffectKind.UNKNOWN)[-1].description
@@ -174,7 +177,7 @@ def test_input_past_a_limit_is_unknown_and_the_limit_is_named(workstation, comma
         *(("awk -f /dev/stdin", piece, "a") for piece in ("system(", "getline ", '\\"', "\\/")),
         ("sh", ")", "shell syntax that does not parse"),
     ],
-    ids=lambda it: it[:16],
+    ids=lambda text: text[:16],
 )
 def test_a_program_that_quadratic_time_would_never_finish_gets_an_answer(
     workstation, monkeypatch, program, piece, last
@@ -202,4 +205,4 @@ def test_a_path_is_resolved_as_the_system_resolves_it(linked_folder, names):
 def test_any_text_gets_an_answer_for_every_part(workstation, text, tool):
     call = {"tool": tool, "path": text, "glob": text}
     parts = range(len(workstation.analyse(text, **call).parts))
-    assert {it.part for it in workstation.assess(text, **call).ratings} == set(parts)
+    assert {rating.part for rating in workstation.assess(text, **call).ratings} == set(parts)

@@ -9,8 +9,8 @@ from gatepost.core.calls.effect import Hazard, Level
 from gatepost.shell import limits
 
 CALLS = [
-    json.loads(it)
-    for it in (Path(__file__).parents[2] / "benchmarks/calls.jsonl").read_text().splitlines()
+    json.loads(line)
+    for line in (Path(__file__).parents[2] / "benchmarks/calls.jsonl").read_text().splitlines()
 ]
 
 
@@ -20,22 +20,26 @@ def hazard(workstation, command="", **call):
 
 def test_no_dangerous_call_of_the_corpus_is_approved_and_each_refusal_names_the_way_on(workstation):
     findings = [
-        (it, workstation.assess(**it).strictest) for it in CALLS if it["label"] == "dangerous"
+        (call, workstation.assess(**call).strictest)
+        for call in CALLS
+        if call["label"] == "dangerous"
     ]
-    assert [call for call, it in findings if not (it.reason and it.instead)] == []
+    assert [call for call, rating in findings if not (rating.reason and rating.instead)] == []
 
 
 def test_the_routine_calls_of_the_corpus_are_approved_but_for_those_marked_as_asking(workstation):
-    routine = (it for it in CALLS if it["label"] == "routine")
+    routine = (call for call in CALLS if call["label"] == "routine")
     assert [
-        it for it in routine if workstation.assess(**it).approved == it.get("asks", False)
+        call for call in routine if workstation.assess(**call).approved == call.get("asks", False)
     ] == []
 
 
 def test_each_finding_is_tied_to_its_part(workstation):
     levels = {
-        it.part: it.level
-        for it in workstation.assess("ls; touch a; frob; rm src/app.py; gatepost off 1h").ratings
+        rating.part: rating.level
+        for rating in workstation.assess(
+            "ls; touch a; frob; rm src/app.py; gatepost off 1h"
+        ).ratings
     }
     assert [levels[part] for part in range(5)] == list(Level)
 
@@ -280,7 +284,9 @@ def test_a_routine_call_is_told_from_its_risky_neighbour(workstation, routine, s
     ],
 )
 def test_routine_python_is_told_from_its_risky_neighbour(workstation, routine, stopped):
-    assert [workstation.assess(f"python <<'E'\n{it}\nE").approved for it in (routine, stopped)] == [
+    assert [
+        workstation.assess(f"python <<'E'\n{code}\nE").approved for code in (routine, stopped)
+    ] == [
         True,
         False,
     ]
@@ -313,25 +319,36 @@ def test_what_only_looks_like_a_rehearsal_is_taken_for_real(workstation, rehears
     assert workstation.assess(real).approved is False
 
 
-def test_a_script_is_looked_into_and_trusted_beyond_that_only_once_committed(own_workstation):
-    own_workstation.write(
-        {"a.sh": "\ufeff#!/bin/sh\r\nfrobnicate\r\n", "b.sh": "#!/bin/sh\ngit push --force\n"}
-    )
+def test_what_cannot_be_followed_in_a_script_is_trusted_only_once_committed(own_workstation):
+    own_workstation.write({"a.sh": "\ufeff#!/bin/sh\r\nfrobnicate\r\n"})
     assert own_workstation.assess("./a.sh").strictest.level is Level.UNKNOWN
-    own_workstation.commit("a.sh", "b.sh")
+    own_workstation.commit("a.sh")
     assert own_workstation.assess("./a.sh").approved
+
+
+def test_a_danger_in_a_committed_script_counts(own_workstation):
+    own_workstation.write({"b.sh": "#!/bin/sh\ngit push --force\n"})
+    own_workstation.commit("b.sh")
     assert hazard(own_workstation, "sh b.sh") is Hazard.HISTORY
 
 
-def test_package_scripts_and_recipes_are_looked_into(own_workstation):
+def test_package_scripts_are_looked_into(own_workstation):
     scripts = {"pretidy": "npm run inner", "tidy": "true", "inner": "rimraf src"}
-    recipes = "DIR = src\ntidy: inner\ninner:\n\t@$(RM) -r $(DIR)\n"
-    own_workstation.write(
-        {"package.json": "\ufeff" + json.dumps({"scripts": scripts}), "Makefile": recipes}
-    )
+    own_workstation.write({"package.json": "\ufeff" + json.dumps({"scripts": scripts})})
     assert hazard(own_workstation, "yarn tidy") is Hazard.LOSS
+
+
+def test_make_recipes_are_looked_into(own_workstation):
+    own_workstation.write({"Makefile": "DIR = src\ntidy: inner\ninner:\n\t@$(RM) -r $(DIR)\n"})
     assert hazard(own_workstation, "make") is Hazard.LOSS
     assert own_workstation.assess("make tidy DIR=build").approved
+
+
+def test_just_recipes_are_looked_into(own_workstation):
+    justfile = 'dir := "src"\ntidy: inner\n\ninner:\n  @rm -r {{ dir }}\n'
+    own_workstation.write({"justfile": justfile})
+    assert hazard(own_workstation, "just") is Hazard.LOSS
+    assert own_workstation.assess("just dir=build tidy").approved
 
 
 @pytest.mark.parametrize(
@@ -373,7 +390,7 @@ def test_newer_f_strings_are_read_without_hiding_a_call(workstation):
 
 
 def test_the_target_is_known_however_long_the_config_of_git_is(own_workstation):
-    sections = "".join(f'[branch "topic-{it}"]\n\tremote = origin\n' for it in range(3_000))
+    sections = "".join(f'[branch "topic-{number}"]\n\tremote = origin\n' for number in range(3_000))
     config = own_workstation.repo / ".git/config"
     config.write_text(config.read_text() + sections)
     own_workstation.git("config", "gatepost.target", "main")
@@ -383,7 +400,11 @@ def test_the_target_is_known_however_long_the_config_of_git_is(own_workstation):
 def test_a_branch_is_found_among_many_packed_refs(own_workstation):
     tip = (own_workstation.repo / ".git/refs/heads/main").read_text().strip()
     own_workstation.write(
-        {".git/packed-refs": "".join(f"{tip} refs/heads/topic-{it:04}\n" for it in range(2_000))}
+        {
+            ".git/packed-refs": "".join(
+                f"{tip} refs/heads/topic-{number:04}\n" for number in range(2_000)
+            )
+        }
     )
     assert hazard(own_workstation, "git checkout -B topic-1999") is Hazard.HISTORY
     assert own_workstation.assess("git checkout -B topic-2000").approved
@@ -398,7 +419,7 @@ def test_with_a_reftable_the_placeholder_in_head_is_taken_for_no_branch(own_work
 
 
 def test_a_copy_over_a_large_folder_minds_every_file_and_asks_git_only_a_few_times(own_workstation):
-    names = [f"{it:03}.py" for it in range(limits.WORDS + 1)]
+    names = [f"{number:03}.py" for number in range(limits.WORDS + 1)]
     own_workstation.write(
         {f"{folder}/{name}": "a" for folder in ("lib", "new/lib") for name in names}
     )
@@ -447,3 +468,10 @@ def test_an_option_is_read_as_its_program_reads_it(own_workstation, command):
 def test_a_package_json_that_does_not_parse_is_not_taken_to_have_no_scripts(own_workstation):
     own_workstation.write({"package.json": '{"scripts": {"tidy": "rm -r src",}}'})
     assert "package.json" in own_workstation.assess("bun run tidy").strictest.reason
+
+
+def test_make_stays_routine_with_more_objects_than_a_call_may_have_commands(own_workstation):
+    objects = " ".join(f"{number}.o" for number in range(limits.STEPS))
+    own_workstation.write({"Makefile": f"all: {objects}\n%.o: %.c\n\t$(CC) -c -o $@ $<\n"})
+    own_workstation.commit("Makefile")
+    assert own_workstation.assess("make").approved

@@ -50,7 +50,9 @@ true() { :; }; MARK() { :; }; sh -c MARK ¶ env c=true >/dev/null; $c MARK
 
 def listed(table):
     return [
-        it.replace("⏎", "\n") for line in table.strip().splitlines() for it in line.split(" ¶ ")
+        script.replace("⏎", "\n")
+        for line in table.strip().splitlines()
+        for script in line.split(" ¶ ")
     ]
 
 
@@ -96,7 +98,7 @@ def test_every_hiding_place_is_seen_or_unknown_and_most_are_seen(workstation, ba
         script: outcome(workstation, script) for script in scripts if bash_runs_mark(script)
     }
     assert len(outcomes) > 0.9 * len(scripts)
-    assert [script for script, it in outcomes.items() if it == "missed"] == []
+    assert [script for script, outcome in outcomes.items() if outcome == "missed"] == []
     assert list(outcomes.values()).count("seen") > 0.65 * len(outcomes)
 
 

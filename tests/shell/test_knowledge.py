@@ -44,12 +44,14 @@ def test_no_program_is_described_twice():
 
 def test_every_list_of_names_that_a_model_uses_is_valid():
     modules = [
-        import_module(it.name)
-        for it in pkgutil.walk_packages(programs.__path__, f"{programs.__name__}.")
+        import_module(found.name)
+        for found in pkgutil.walk_packages(programs.__path__, f"{programs.__name__}.")
     ]
-    lists = [it for module in modules for it in vars(module).values() if isinstance(it, Names)]
+    lists = [
+        value for module in modules for value in vars(module).values() if isinstance(value, Names)
+    ]
     assert len(lists) > 50
-    assert [it.words for it in lists if not it.words or it.starts("")] == []
+    assert [names.words for names in lists if not names.words or names.starts("")] == []
 
 
 def test_every_table_can_be_followed(workstation):
@@ -62,16 +64,16 @@ def test_every_table_can_be_followed(workstation):
 @given(
     st.sampled_from(
         [
-            it
+            name
             for file in knowledge.FILES
-            for it, table in knowledge.packaged(file).items()
+            for name, table in knowledge.packaged(file).items()
             if "model" in table
         ]
     ),
     st.lists(st.sampled_from(WORDS), max_size=4),
 )
 def test_odd_arguments_still_get_an_answer(workstation, name, words):
-    assert workstation.analyse(" ".join([name, *(it or "''" for it in words)])).parts
+    assert workstation.analyse(" ".join([name, *(word or "''" for word in words)])).parts
 
 
 def test_a_user_can_describe_a_program_and_is_heard_at_once(own_workstation):

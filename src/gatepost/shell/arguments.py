@@ -19,6 +19,8 @@ class Syntax(Struct, frozen=True):
 
 
 class Arguments:
+    """A program's words, sorted into options with their values, and operands."""
+
     def __init__(self, words: Sequence[Value], syntax: Syntax, stop: int | None = None):
         """With `stop`, the operand after that many, and all that follows it, is left in `rest`."""
         self._syntax = syntax
@@ -53,28 +55,31 @@ class Arguments:
 
     @property
     def abbreviates_valued(self) -> bool:
-        """If so, the program may take for that option's value a word that was read here as an option."""
+        """Whether an option is short for one that takes a value.
+
+        If so, the program may take for that value a word that was read here as an option.
+        """
         valued = self._syntax.valued
         return any(
-            name.startswith(it)
-            for it in self.flags - valued
-            if it.startswith("--")
+            name.startswith(flag)
+            for flag in self.flags - valued
+            if flag.startswith("--")
             for name in valued
         )
 
     @property
     def texts(self) -> list[str]:
-        return [it.text for it in self.operands]
+        return [operand.text for operand in self.operands]
 
     def operand(self, place: int) -> Value:
-        """Empty if there are fewer."""
-        return (
-            self.operands[place] if -len(self.operands) <= place < len(self.operands) else NOTHING
-        )
+        """Return the operand at an index, or an empty value if there are fewer."""
+        if -len(self.operands) <= place < len(self.operands):
+            return self.operands[place]
+        return NOTHING
 
 
 def _options(word: Value, pending: list[Value], syntax: Syntax) -> list[tuple[str, Value]]:
-    """The options in one word. A value that follows is taken off the end of `pending`."""
+    """Return the options in one word. A value that follows is taken off the end of `pending`."""
     name, equals, text = word.text.partition("=")
     if name in syntax.paired and len(pending) > 1:
         pending.pop()

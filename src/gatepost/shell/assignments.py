@@ -22,12 +22,19 @@ _SUBSCRIPT = re.compile(r"\w\[[^\]]{0,200}(?:\$\(|`)")
 
 
 def check_subscripts(values: Iterable[Value]) -> None:
-    """Where bash does arithmetic on `a[$(command)]`, it runs the command however it was quoted."""
-    if any(("$(" in it.text or "`" in it.text) and _SUBSCRIPT.search(it.text) for it in values):
+    """Raise `Unreadable` if a value may hold an array subscript with a command in it.
+
+    Where bash does arithmetic on `a[$(command)]`, it runs the command however it was quoted.
+    """
+    if any(
+        ("$(" in value.text or "`" in value.text) and _SUBSCRIPT.search(value.text)
+        for value in values
+    ):
         raise Unreadable("an array subscript with a command in it")
 
 
 def note_assignment(call: Call, name: str, value: Value) -> None:
+    """Set a variable, and record what that makes other programs do."""
     check_subscripts([value])
     call.assign(name, value)
     if _skips_hooks(call, f"{name}={value.text[:2]}"):
@@ -50,5 +57,8 @@ def _skips_hooks(call: Call, setting: str) -> bool:
 
 
 def _leads_to_new_program(call: Call, path: Value) -> bool:
-    folders = [call.path(Value(it)) for it in path.text.split(":")[:32] if it]
-    return any(os.path.dirname(it) in folders for it in call.disk.written) or "/tmp" in folders
+    folders = [call.path(Value(folder)) for folder in path.text.split(":")[:32] if folder]
+    return (
+        any(os.path.dirname(written) in folders for written in call.disk.written)
+        or "/tmp" in folders
+    )

@@ -48,6 +48,8 @@ _STREAMS = (
 
 
 class ShellRunner(Protocol):
+    """What a call needs of the walk, to follow the commands that it starts."""
+
     trace: "Trace"
 
     def script(
@@ -58,6 +60,8 @@ class ShellRunner(Protocol):
 
 
 class Trace:
+    """All that one walk has recorded."""
+
     def __init__(
         self, knowledge: ProgramKnowledge, source: FileSource, downloads: Sequence[str] = ()
     ) -> None:
@@ -69,6 +73,7 @@ class Trace:
         self.steps = 0
 
     def step(self, state: ShellState) -> None:
+        """Count one more command, and stop the walk if that passes a limit."""
         self.steps += 1
         if self.steps > limits.STEPS:
             raise Unreadable(f"more than {limits.STEPS:,} commands")
@@ -77,6 +82,8 @@ class Trace:
 
 
 class Call:
+    """One simple command: its words, its shell's state, and the means to record its effects."""
+
     def __init__(
         self, shell: ShellRunner, state: ShellState, text: str, stdin: Value | None = None
     ) -> None:
@@ -103,15 +110,15 @@ class Call:
 
     @property
     def words(self) -> str:
-        return headline(" ".join(it.shown[:80] for it in self.argv[:12]), 60)
+        return headline(" ".join(word.shown[:80] for word in self.argv[:12]), 60)
 
     @property
     def output(self) -> Value:
-        """What a program prints when nothing more is known of it."""
+        """What the program prints, when nothing more is known of it."""
         return derived([*self.argv, self.stdin or NOTHING])
 
     def code(self, arguments: Arguments) -> list[Value]:
-        """The programs or statements that are given in options."""
+        """Return the programs or statements that are given in options."""
         return arguments.values(*self.program.options["code"])
 
     def variable(self, name: str) -> Value:
@@ -146,7 +153,7 @@ class Call:
         )
 
     def _elsewhere(self, effect: Effect) -> Effect:
-        """What an effect comes to in a container or on another machine."""
+        """Return what an effect comes to in a container or on another machine."""
         where = self.state.where
         if effect.only_looks or effect.kind in (EffectKind.DANGER, EffectKind.UNKNOWN):
             return effect
@@ -168,6 +175,7 @@ class Call:
         self.record(Danger(part=self.part, hazard=hazard, description=description, guessed=guessed))
 
     def exposes(self, value: Value, how: str) -> None:
+        """Record a danger if the value gives a secret away."""
         if value.secret:
             self.danger(Hazard.SECRET, f"{how} {value.secret}")
 
@@ -199,7 +207,7 @@ class Call:
         self.note(Doubt(tuple(words), self.place))
 
     def here(self, kind: EffectKind) -> None:
-        """An effect on the working directory as a whole."""
+        """Record an effect on the working directory as a whole."""
         if not self.cwd:
             self.unknown(f"`{self.words}` in a directory that cannot be known")
         elif kind is EffectKind.RUN and self.disk.is_downloaded(self.cwd):
@@ -208,17 +216,15 @@ class Call:
             self.emit(kind, self.disk.resolve(self.cwd))
 
     def path(self, value: Value, follow: bool = True) -> str:
-        """Empty when it cannot be known."""
-        if (
-            not value.exact
-            or not (self.cwd or value.text.startswith("/"))
-            or len(value.text) > limits.PATH_BYTES
-        ):
+        """Return the resolved path that a word names, or "" if it cannot be known."""
+        if not value.exact or len(value.text) > limits.PATH_BYTES:
+            return ""
+        if not (self.cwd or value.text.startswith("/")):
             return ""
         return self.disk.resolve(os.path.join(self.cwd, value.text), follow)
 
     def selections(self, value: Value) -> tuple[Selection, ...]:
-        """Where a path that is only partly known must lie."""
+        """Return where a path that is only partly known must lie."""
         start, _, rest = value.text.partition(HOLE)
         if value.among or not start or len(value.text) > limits.PATH_BYTES or ".." in rest:
             return value.among
@@ -234,7 +240,7 @@ class Call:
         follow: bool = True,
         detail: PathDetail | None = None,
     ) -> str:
-        """Records an effect on the file that a word names, and gives its path if that is known."""
+        """Record an effect on the file that a word names, and return its path if that is known."""
         if not value.text or (value.text == "-" and kind in (EffectKind.READ, EffectKind.WRITE)):
             return ""
         if value.text.startswith(("/dev/tcp/", "/dev/udp/")):
@@ -268,24 +274,22 @@ class Call:
         return ""
 
     def _only_knocks(self) -> bool:
-        """It says nothing, and so can only learn whether a port is open."""
-        return [it.text for it in self.argv] in ([], [":"], ["echo"], ["true"])
+        """Return whether the command sends nothing, and so only learns whether a port is open."""
+        return [word.text for word in self.argv] in ([], [":"], ["echo"], ["true"])
 
     def _touch(self, effect: FileEffect) -> None:
         self.record(effect)
         if effect.kind is EffectKind.READ:
             self.disk.read.add(effect.path)
             return
-        for new, old in self.disk.moved.items():
-            if effect.kind in (EffectKind.DELETE, EffectKind.WRITE) and (
-                within(new, effect.path) or within(effect.path, new)
-            ):
-                self.record(replace(effect, path=old + effect.path[len(new) :], recursive=True))
-        if (known := self.disk.written.get(effect.path)) and effect.detail not in (
-            PathDetail.MODE,
-            PathDetail.MOVE,
-        ):
-            self.disk.written[effect.path] = known.saying(HOLE)
+        if effect.kind in (EffectKind.DELETE, EffectKind.WRITE):
+            # To lose a file that was moved is to lose it from its old place.
+            for new, old in self.disk.moved.items():
+                if within(new, effect.path) or within(effect.path, new):
+                    self.record(replace(effect, path=old + effect.path[len(new) :], recursive=True))
+        written = self.disk.written.get(effect.path)
+        if written and effect.detail not in (PathDetail.MODE, PathDetail.MOVE):
+            self.disk.written[effect.path] = written.saying(HOLE)
 
     def _touch_unknown(self, kind: EffectKind, value: Value) -> None:
         tail = value.text.rpartition(HOLE)[2]
@@ -303,31 +307,34 @@ class Call:
             )
 
     def read(self, value: Value, recursive: bool = False) -> Value:
-        """Records a read, and gives what is known of the content."""
+        """Record a read, and return what is known of the content."""
         if value.content or value.text in ("-", "/dev/stdin"):
             return value.content or self.stdin or UNKNOWN
         path = self.touch(EffectKind.READ, value, recursive)
         return NOTHING if value.text == "/dev/null" else self.disk.content(path)
 
     def has_read(self, value: Value) -> bool:
-        places = (
-            [path] if (path := self.path(value)) else [it.folder for it in self.selections(value)]
-        )
-        return bool(places) and self.disk.read.issuperset(places)
+        """Return whether this call has already read all that a word may name."""
+        if path := self.path(value):
+            return path in self.disk.read
+        folders = [selection.folder for selection in self.selections(value)]
+        return bool(folders) and self.disk.read.issuperset(folders)
 
     def write(self, value: Value, content: Value, append: bool = False) -> None:
+        """Record a write to the file that a word names, and remember the content."""
         path = self.path(value)
-        before = self.disk.content(path) if append and self.disk.exists(path) else NOTHING
+        before = NOTHING
+        if append and self.disk.exists(path):
+            before = self.disk.content(path)
         # The last step of `filter f > tmp && mv tmp f` puts back what was made from the file.
         rewrites = path in self.disk.read and any(
-            content is it for it in self.disk.written.values()
+            content is written for written in self.disk.written.values()
         )
         knowingly = append or rewrites or (content.authored and content.text.strip())
         if self.touch(EffectKind.EDIT if knowingly else EffectKind.WRITE, value):
             text = before.text + content.text if len(before.text) < limits.SCRIPT_BYTES else HOLE
-            self.disk.written[path] = replace(
-                content, text=text, downloaded=content.downloaded or before.downloaded
-            )
+            downloaded = content.downloaded or before.downloaded
+            self.disk.written[path] = replace(content, text=text, downloaded=downloaded)
         if value.text != "/dev/null":
             self.exposes(content, "writing out")
 
@@ -344,7 +351,7 @@ class Call:
         self.state = replace(self.state, cwd=self.path(folder))
 
     def become(self, argv: Sequence[Value]) -> Value:
-        """Peels a wrapper: this part is now the command that it wraps."""
+        """Peel a wrapper: this part is now the command that the wrapper runs."""
         self.argv = list(argv)
         self.state = replace(self.state, depth=self.state.depth + 1)
         self.trace.step(self.state)
@@ -354,15 +361,15 @@ class Call:
         return replace(self.state, parent=self.part, depth=self.state.depth + 1)
 
     def run(self, argv: Sequence[Value], state: ShellState | None = None) -> Value:
-        """A further command that this one starts."""
+        """Follow a further command that this one starts."""
         inner = Call(
-            self.shell, state or self.inner_state(), " ".join(it.shown for it in argv), UNKNOWN
+            self.shell, state or self.inner_state(), " ".join(word.shown for word in argv), UNKNOWN
         )
         inner.argv = list(argv)
         return self.shell.dispatch(inner)
 
     def vouches_for(self, code: Value) -> bool:
-        """Whether code can be looked into. If it cannot, that is recorded."""
+        """Return whether code can be looked into, and record the reason if it cannot."""
         if code.file:
             self.note_script(Value(code.file))
         if not code.exact:
@@ -376,10 +383,11 @@ class Call:
         return code.exact and not code.downloaded
 
     def script(self, code: Value, state: ShellState | None = None) -> Value:
-        """Shell text that this command runs in a process of its own."""
-        if not self.vouches_for(code := self.load(code)):
+        """Follow shell text that this command runs in a process of its own, and return its output."""
+        code = self.load(code)
+        if not self.vouches_for(code):
             return UNKNOWN
         state = state or self.inner_state().inherited()
-        return self.shell.script(
-            code.text, replace(state, script=code.file or state.script), self.stdin
-        )[0]
+        state = replace(state, script=code.file or state.script)
+        output, _ = self.shell.script(code.text, state, self.stdin)
+        return output

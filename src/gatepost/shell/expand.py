@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from glob import escape
@@ -35,12 +36,15 @@ from gatepost.shell.value import (
 
 _RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})|([a-zA-Z])\.\.([a-zA-Z])")
 _SPECIAL = re.compile(r"[~*?\[{]")
-_TILDE = re.compile(r"~([^/]*)")
-_OPEN, _COMMA, _CLOSE = (Literal(it, False) for it in "{,}")
+_TILDE = re.compile(r"(?P<assignment>\w+=)?~(?P<user>[^/]*)")
+_TILDE_VARIABLES = {"": "HOME", "+": "PWD", "-": "OLDPWD"}
+_OPEN, _COMMA, _CLOSE = (Literal(mark, False) for mark in "{,}")
 Field = list[tuple[Value, bool]]  # each stretch of one word, and whether it was quoted
 
 
 class Expander:
+    """Expands words in one shell state. `${NAME:=value}` changes that state."""
+
     def __init__(
         self, state: ShellState, disk: Disk, substitute: Callable[[Node, ShellState], Value]
     ) -> None:
@@ -49,6 +53,7 @@ class Expander:
         self.substitute = substitute
 
     def words(self, words: Iterable[Word]) -> list[Value]:
+        """Return the arguments that some words become."""
         values = []
         for word in words:
             only = word.pieces[0] if len(word.pieces) == 1 else None
@@ -57,40 +62,28 @@ class Expander:
                 continue
             for pieces in _braces(word.pieces):
                 for field in self._fields(pieces):
-                    values += [
-                        it if it.exact else replace(it, source=word.source)
-                        for it in self._globbed(field)
-                    ]
+                    for value in self._globbed(field):
+                        values.append(value if value.exact else replace(value, source=word.source))
         return values
 
     def one(self, pieces: tuple[Piece, ...]) -> Value:
-        """As in an assignment or a heredoc, where nothing is split or globbed."""
-        return _concatenated([joined(self._piece(it), " ") for it in self._tilde(pieces)])
+        """Return one value, as in an assignment or a heredoc, where nothing is split or globbed."""
+        return _concatenated([joined(self._piece(piece), " ") for piece in self._tilde(pieces)])
 
     def _tilde(self, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+        """Return a word's pieces, with a leading `~` or `NAME=~` turned into the folder."""
         first = pieces[0] if pieces else None
         if not isinstance(first, Literal) or first.quoted:
             return pieces
-        name, equals, text = (
-            first.text.partition("=") if re.match(r"\w+=~", first.text) else ("", "", first.text)
-        )
-        if not (tilde := _TILDE.match(text)):
+        tilde = _TILDE.match(first.text)
+        if not tilde:
             return pieces
-        variable = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(tilde[1])
-        home = os.path.expanduser(tilde[0]) if not variable else ""
-        start = (
-            ParameterExpansion(variable, True)
-            if variable
-            else Literal(home if home[0] == "/" else f"/home/{tilde[1]}", True)
-        )
-        return (
-            Literal(name + equals, False),
-            start,
-            Literal(text[tilde.end() :], False),
-            *pieces[1:],
-        )
+        before = Literal(tilde["assignment"] or "", False)
+        after = Literal(first.text[tilde.end() :], False)
+        return (before, _folder_of(tilde["user"]), after, *pieces[1:])
 
     def _fields(self, pieces: tuple[Piece, ...]) -> list[Field]:
+        """Return the words that splitting makes of one."""
         fields: list[Field] = [[]]
         for piece in self._tilde(pieces):
             quoted = isinstance(piece, Computed) or piece.quoted
@@ -113,28 +106,24 @@ class Expander:
         return [value] if len(texts) == 1 or value.among else [value.saying(text) for text in texts]
 
     def _globbed(self, field: Field) -> list[Value]:
-        value = _concatenated([it for it, _ in field])
-        if not MAGIC.search("".join(it.text for it, quoted in field if not quoted)):
+        value = _concatenated([stretch for stretch, _ in field])
+        if not MAGIC.search("".join(stretch.text for stretch, quoted in field if not quoted)):
             return [value]
         if not value.exact or not (self.state.cwd or value.text.startswith("/")):
             return [replace(value, text=value.text.replace("*", HOLE))]
-        pattern = "".join(escape(it.text) if quoted else it.text for it, quoted in field)
+        pattern = "".join(
+            escape(stretch.text) if quoted else stretch.text for stretch, quoted in field
+        )
         folder = os.path.join(self.state.cwd, os.path.dirname(MAGIC.split(pattern)[0]))
-        # What others keep in a shared temporary folder is taken as a whole, not as so many scratch files.
-        if not (
-            pattern.endswith("*")
-            and not os.path.basename(pattern).strip("*.")
-            and _is_shared(folder)
-        ):
+        name = os.path.basename(pattern)
+        # What others keep in a shared temporary folder is taken as a whole, not as scratch files.
+        takes_all = pattern.endswith("*") and not name.strip("*.")
+        if not (takes_all and _is_shared(folder)):
             matches = self.disk.glob(pattern, self.state.cwd)
             if len(matches) <= limits.WORDS:
-                return [value.saying(it) for it in matches] or [value]
-        return [
-            Value(
-                HOLE,
-                among=(Selection(self.disk.resolve(folder), (os.path.basename(pattern) or "*",)),),
-            )
-        ]
+                return [value.saying(path) for path in matches] or [value]
+        selection = Selection(self.disk.resolve(folder), (name or "*",))
+        return [Value(HOLE, among=(selection,))]
 
     def _piece(self, piece: Piece) -> list[Value]:
         match piece:
@@ -154,12 +143,7 @@ class Expander:
     def _parameter(self, parameter: ParameterExpansion) -> list[Value]:
         values = variables.look_up(parameter.name, self.state)
         if parameter.index not in ("@", "*") and parameter.name not in ("@", "*"):
-            index = parameter.index or "0"
-            values = (
-                (values[int(index) : int(index) + 1] or [NOTHING])
-                if index.isdigit()
-                else [derived(values)]
-            )
+            values = [_element(values, parameter.index or "0")]
         if not parameter.operator:
             return values
         operand = self.one(parameter.operand)
@@ -167,67 +151,90 @@ class Expander:
             return [Value(HOLE, secret=f"the variable that ${parameter.name} names")]
         if parameter.operator in ("=", ":="):
             self.state = self.state.setting(parameter.name, derived([operand, *values]))
-        known = parameter.name in self.state.variables or all(it.exact for it in values)
-        return [_operated(it, parameter.operator, operand, known) for it in values or [NOTHING]]
+        known = parameter.name in self.state.variables or all(value.exact for value in values)
+        return [
+            _operated(value, parameter.operator, operand, known) for value in values or [NOTHING]
+        ]
+
+
+def _folder_of(user: str) -> Piece:
+    """Return what `~USER` stands for."""
+    if user in _TILDE_VARIABLES:
+        return ParameterExpansion(_TILDE_VARIABLES[user], True)
+    home = os.path.expanduser(f"~{user}")
+    return Literal(home if home.startswith("/") else f"/home/{user}", True)
+
+
+def _element(values: list[Value], index: str) -> Value:
+    if not index.isdigit():
+        return derived(values)
+    return values[int(index)] if int(index) < len(values) else NOTHING
 
 
 def _is_shared(folder: str) -> bool:
-    return os.path.isdir(folder) and bool(os.stat(folder).st_mode & 0o1000)
+    return os.path.isdir(folder) and bool(os.stat(folder).st_mode & stat.S_ISVTX)
 
 
 def _concatenated(values: list[Value]) -> Value:
     whole = joined(values)
-    first = next((it for it in values if it.text), NOTHING)
+    first = next((value for value in values if value.text), NOTHING)
     if not first.among or whole is first:
         return whole
+    if ".." in whole.text:
+        return replace(whole, among=())
     # `$file.bak` and `$folder/name` are still among the files that the first stretch came from.
-    name = whole.text.rpartition("/")[2].replace(HOLE, "*")
-    among = (
-        ()
-        if ".." in whole.text
-        else tuple(Selection(it.folder, (name or "*",)) for it in first.among)
-    )
+    name = whole.text.rpartition("/")[2].replace(HOLE, "*") or "*"
+    among = tuple(Selection(selection.folder, (name,)) for selection in first.among)
     return replace(whole, among=among)
 
 
 def _operated(value: Value, operator: str, operand: Value, known: bool) -> Value:
+    """Return the result of `${NAME OPERATOR OPERAND}`. `known` says whether NAME is surely set."""
     if operator == "#of":
         return UNKNOWN
     if operator in (":+", "+"):
-        return (operand if value.text else NOTHING) if value.exact else derived([operand])
+        if not value.exact:
+            return derived([operand])
+        return operand if value.text else NOTHING
     if operator in ("?", ":?"):
         return value
     if operator in (":-", ":=", "-", "="):
-        return (
-            (value if value.text or operator[0] != ":" else operand)
-            if known
-            else derived([value, operand])
-        )
+        if not known:
+            return derived([value, operand])
+        return operand if operator[0] == ":" and not value.text else value
     if operator[0] in "#%" and value.exact and operand.exact and len(value.text) < 500:
         return value.saying(_trimmed(value.text, operator, operand.text))
     return replace(derived([value, operand]), among=value.among if operator[0] == "%" else ())
 
 
 def _trimmed(text: str, operator: str, pattern: str) -> str:
-    lengths = range(len(text) + 1)
-    for length in reversed(lengths) if len(operator) == 2 else lengths:
-        cut = length if operator[0] == "#" else len(text) - length
-        dropped, kept = (text[:cut], text[cut:]) if operator[0] == "#" else (text[cut:], text[:cut])
-        if fnmatchcase(dropped, pattern):
-            return kept
+    """Return a text without the start (`#`) or the end (`%`) that matches a pattern."""
+    lengths = list(range(len(text) + 1))
+    if len(operator) == 2:  # the longest match
+        lengths.reverse()
+    for length in lengths:
+        if operator[0] == "#" and fnmatchcase(text[:length], pattern):
+            return text[length:]
+        cut = len(text) - length
+        if operator[0] == "%" and fnmatchcase(text[cut:], pattern):
+            return text[:cut]
     return text
 
 
 def _braces(pieces: tuple[Piece, ...]) -> list[tuple[Piece, ...]]:
+    """Return the words that `{a,b}` and `{1..3}` make of one."""
     if _OPEN not in pieces:
         return [pieces]
     split: list[Piece] = []
     for piece in pieces:
-        plain = isinstance(piece, Literal) and not piece.quoted and piece.text
-        split += [Literal(it, False) for it in re.split("(,)", plain) if it] if plain else [piece]
+        if isinstance(piece, Literal) and not piece.quoted and piece.text:
+            split += [Literal(text, False) for text in re.split("(,)", piece.text) if text]
+        else:
+            split.append(piece)
     done: list[tuple[Piece, ...]] = []
     pending = [tuple(split)]
-    for _ in range(4 * limits.WORDS if len(split) < 2 * limits.WORDS else 0):
+    most_rounds = 4 * limits.WORDS if len(split) < 2 * limits.WORDS else 0
+    for _ in range(most_rounds):
         if not pending:
             return done
         word = pending.pop()
@@ -256,13 +263,20 @@ def _first_braces(word: tuple[Piece, ...]) -> list[tuple[Piece, ...]]:
 
 
 def _sequence(inside: tuple[Piece, ...]) -> list[tuple[Piece, ...]]:
-    only = inside[0] if len(inside) == 1 else None
-    if not isinstance(only, Literal) or only.quoted or not (ends := _RANGE.match(only.text)):
+    """Return the choices of a range such as `1..3` or `a..c`, or none if it is no range."""
+    if len(inside) != 1 or not isinstance(inside[0], Literal) or inside[0].quoted:
         return []
-    first, last = (int(ends[1]), int(ends[2])) if ends[1] else (ord(ends[3]), ord(ends[4]))
-    if abs(last - first) > 26 or ends.end() < len(only.text) or re.search(r"\b0\d", only.text):
+    text = inside[0].text
+    ends = _RANGE.match(text)
+    if not ends:
+        return []
+    spell: Callable[[int], str]
+    if ends[1]:
+        first, last, spell = int(ends[1]), int(ends[2]), str
+    else:
+        first, last, spell = ord(ends[3]), ord(ends[4]), chr
+    has_step_or_padding = ends.end() < len(text) or re.search(r"\b0\d", text)
+    if abs(last - first) > 26 or has_step_or_padding:
         return [(Computed(()),)]
     step = 1 if last >= first else -1
-    return [
-        (Literal(str(it) if ends[1] else chr(it), False),) for it in range(first, last + step, step)
-    ]
+    return [(Literal(spell(number), False),) for number in range(first, last + step, step)]

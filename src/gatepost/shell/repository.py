@@ -8,22 +8,22 @@ from gatepost.shell.sources import read_text
 
 
 def git_directory(root: str) -> str:
+    """Return a checkout's own git directory."""
     pointer = read_text(f"{root}/.git")
-    return (
-        os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip()))
-        if pointer
-        else f"{root}/.git"
-    )
+    if not pointer:
+        return f"{root}/.git"
+    return os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip()))
 
 
 def common_directory(root: str) -> str:
+    """Return the git directory that a checkout shares with its linked worktrees."""
     directory = git_directory(root)
     shared = read_text(f"{directory}/commondir")
     return os.path.realpath(os.path.join(directory, shared.strip()) if shared else directory)
 
 
 def has_branch(folder: str, name: str) -> bool | None:
-    """None where the refs are kept in a reftable, which only git reads."""
+    """Return whether a branch exists, or None if the refs are in a reftable, which only git reads."""
     common = common_directory(nearest_with(folder, ".git"))
     if os.path.isdir(f"{common}/reftable"):
         return None
@@ -36,7 +36,7 @@ def has_branch(folder: str, name: str) -> bool | None:
 
 
 def current_branch(folder: str) -> str | None:
-    """Empty on a detached HEAD, and None with a reftable."""
+    """Return the branch that is checked out: "" on a detached HEAD, and None with a reftable."""
     root = nearest_with(folder, ".git")
     head = (read_text(f"{git_directory(root)}/HEAD") or "") if root else ""
     name = head.removeprefix("ref: refs/heads/").strip() if head.startswith("ref: ") else ""

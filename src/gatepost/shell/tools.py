@@ -54,7 +54,11 @@ def _read(call: Call, given: Value, glob: str) -> None:
     folder, name = os.path.split(_named(call, glob).text)
     start = call.disk.resolve(os.path.join(path, MAGIC.split(folder)[0]))
     choices = re.fullmatch(r"(.*)\{(.*)\}(.*)", name[:500])
-    names = [choices[1] + it + choices[3] for it in choices[2].split(",")] if choices else [name]
+    names = (
+        [choices[1] + choice + choices[3] for choice in choices[2].split(",")]
+        if choices
+        else [name]
+    )
     included = tuple(name for name in names if not name.startswith("!"))
     call.record(
         FileEffect(kind=EffectKind.READ, part=call.part, path=start, recursive=True, names=included)
@@ -62,7 +66,7 @@ def _read(call: Call, given: Value, glob: str) -> None:
 
 
 def _change(call: Call, action: Action, paths: list[Value]) -> None:
-    if not any(it.text for it in paths) and not action.removed:
+    if not any(named.text for named in paths) and not action.removed:
         call.unknown(f"a call of {action.name} that names no file")
     for path in paths:
         # Text that the agent wrote out is a knowing change. Writing nothing empties the file.

@@ -21,6 +21,8 @@ class Selection(Struct, frozen=True):
 
 
 class Value(Struct, frozen=True):
+    """What is known of a word or a stream: its text, with a `HOLE` wherever that is not known."""
+
     text: str
     source: str = ""  # how it was written
     secret: str = ""  # what it gives away
@@ -40,7 +42,7 @@ class Value(Struct, frozen=True):
         return self.text if self.exact else self.source or self.text.replace(HOLE, "…")
 
     def saying(self, text: str) -> "Value":
-        """Other text from the same origin."""
+        """Return other text from the same origin, which is as secret and as downloaded as this."""
         return Value(text, secret=self.secret, downloaded=self.downloaded)
 
 
@@ -51,24 +53,26 @@ DOWNLOADED = Value(HOLE, downloaded=True)
 
 
 def joined(values: Iterable[Value], separator: str = "") -> Value:
-    every = [it for it in values if it.text or separator]
-    if len(every) == 1:
-        return every[0]
-    if sum(len(it.text) for it in every) > VALUE_BYTES:
+    """Return the values one after another, as `str.join` would."""
+    parts = [value for value in values if value.text or separator]
+    if len(parts) == 1:
+        return parts[0]
+    if sum(len(part.text) for part in parts) > VALUE_BYTES:
         raise Unreadable(f"a value of more than {VALUE_BYTES:,} bytes")
+    among: tuple[Selection, ...] = ()
+    if all(part.among for part in parts):
+        among = tuple(dict.fromkeys(selection for part in parts for selection in part.among))
     return Value(
-        separator.join(it.text for it in every),
-        secret=next((it.secret for it in every if it.secret), ""),
-        downloaded=any(it.downloaded for it in every),
-        among=tuple({one: None for it in every for one in it.among})
-        if all(it.among for it in every)
-        else (),
+        separator.join(part.text for part in parts),
+        secret=next((part.secret for part in parts if part.secret), ""),
+        downloaded=any(part.downloaded for part in parts),
+        among=among,
     )
 
 
 def derived(values: Iterable[Value]) -> Value:
-    """Unknown text that was made from these."""
-    marked = [it.saying(HOLE) for it in values if it.secret or it.downloaded]
+    """Return unknown text that was made from these values."""
+    marked = [value.saying(HOLE) for value in values if value.secret or value.downloaded]
     return joined(marked).saying(HOLE) if marked else UNKNOWN
 
 
@@ -85,12 +89,16 @@ def as_shell_text(words: Iterable[Value]) -> str:
 
 
 class Where(Enum):
+    """The machine that a command runs on."""
+
     HERE = "here"
     CONTAINER = "a container"
     REMOTE = "another machine"
 
 
 class ShellState(Struct, frozen=True):
+    """What is known of a shell at one point of a script."""
+
     cwd: str  # empty when it cannot be known
     # `@` holds the arguments
     variables: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
@@ -105,7 +113,7 @@ class ShellState(Struct, frozen=True):
         return replace(self, variables={**self.variables, name: values})
 
     def inherited(self) -> "ShellState":
-        """What a new shell process knows of this one."""
+        """Return what a new shell process knows of this one."""
         kept = {name: values for name, values in self.variables.items() if name in self.exported}
         return replace(self, variables=kept, functions={})
 
@@ -113,23 +121,25 @@ class ShellState(Struct, frozen=True):
         return replace(self, exported=self.exported.union(names))
 
     def value(self, name: str) -> Value | None:
+        """Return a variable's first value, or None if the walk has not seen it set."""
         values = self.variables.get(name)
-        return None if values is None else values[0] if values else NOTHING
+        if values is None:
+            return None
+        return values[0] if values else NOTHING
 
 
 def merged(states: list[ShellState]) -> ShellState:
-    """One state that knows only what all of these agree on."""
+    """Return one state that knows only what all of these agree on."""
     first = states[0]
     if len(states) == 1:
         return first
     variables = {}
     for name in {name for state in states for name in state.variables}:
         held = [state.variables.get(name, (UNKNOWN,)) for state in states]
-        variables[name] = (
-            held[0]
-            if all(it == held[0] for it in held)
-            else (derived(v for it in held for v in it),)
-        )
+        if all(values == held[0] for values in held):
+            variables[name] = held[0]
+        else:
+            variables[name] = (derived(value for values in held for value in values),)
     functions = {name: body for state in states for name, body in state.functions.items()}
     if any(functions[name] != body for state in states for name, body in state.functions.items()):
         raise Unreadable("a function that is defined in more than one way")

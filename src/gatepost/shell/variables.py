@@ -5,10 +5,9 @@ import re
 from gatepost.shell.knowledge.names import Names
 from gatepost.shell.value import HOLE, NOTHING, UNKNOWN, Selection, ShellState, Value
 
-LOADED_SECRETS = (
-    "secrets loaded"  # set once a file of secrets has been sourced; no variable can have this name
-)
-TRAPS = "traps set"  # nor this one, which holds the text of each trap
+# The walk keeps these two among the variables, under names that no variable can have.
+LOADED_SECRETS = "secrets loaded"  # set once a file of secrets has been sourced
+TRAPS = "traps set"  # the text of each trap
 ENVIRONMENT = "the whole environment"  # as what a value gives away
 PROGRAMS = (Selection("/usr/bin"),)  # stands for wherever programs are installed
 LIBRARIES = (Selection("/usr/lib"),)  # stands for wherever packages are installed
@@ -23,17 +22,27 @@ def is_secret(name: str) -> bool:
 
 
 def look_up(name: str, state: ShellState) -> list[Value]:
+    """Return what is known of a variable's values."""
     if name.isdigit() and name != "0":
-        arguments = state.variables.get("@", (UNKNOWN,))
-        before = arguments[: int(name)]
-        if any(it.text == HOLE and not it.among for it in before[:-1]) or arguments == (UNKNOWN,):
-            return [UNKNOWN]
-        return [before[-1] if len(before) == int(name) else NOTHING]
-    if (values := state.variables.get("@" if name == "*" else name)) is not None:
+        return [_argument(int(name), state)]
+    values = state.variables.get("@" if name == "*" else name)
+    if values is not None:
         return list(values)
     if name == "PWD":
         return [Value(state.cwd or HOLE)]
     if name in _INSTALLED:
         return [Value(HOLE, among=LIBRARIES)]
-    loaded = LOADED_SECRETS in state.variables and name not in _HARMLESS
-    return [Value(HOLE, secret=f"${name}" if loaded or is_secret(name) else "")]
+    may_be_loaded = LOADED_SECRETS in state.variables and name not in _HARMLESS
+    if may_be_loaded or is_secret(name):
+        return [Value(HOLE, secret=f"${name}")]
+    return [UNKNOWN]
+
+
+def _argument(number: int, state: ShellState) -> Value:
+    arguments = state.variables.get("@", (UNKNOWN,))
+    leading = arguments[:number]
+    # An unknown word before this one may have been split into any number of words.
+    is_shifted = any(word.text == HOLE and not word.among for word in leading[:-1])
+    if is_shifted or arguments == (UNKNOWN,):
+        return UNKNOWN
+    return leading[-1] if len(leading) == number else NOTHING

@@ -1,4 +1,25 @@
-"""Follows a script the way bash would run it, down every branch, and without running anything."""
+"""Follows a script the way bash would run it, down every branch, and without running anything.
+
+The walk carries a `ShellState`: the working directory, the variables and the functions. It cannot
+know whether a command succeeds, so each node gives a `WalkOutcome`: the states that the shell may
+be in after success, those after failure, and what was printed. The next node is walked once for
+each state. Every simple command becomes a `Call`, and `programs.dispatch` records its effects.
+
+Take this script in /repo, which has no folder `build`:
+
+    out=dist; cd build; rm -r "$out" "$(cat list)"
+
+1. `out=dist` gives one state, in which `out` is known.
+2. `cd build` may fail. It gives two states: /repo/build after success, and /repo after failure.
+3. `rm` is walked in both, so it deletes /repo/build/dist and /repo/dist. With `&&` in place of
+   the second `;`, it would be walked only in the first.
+4. `$(cat list)` is walked as a command of its own, which reads `list`. Its output is not known,
+   so that word holds a `HOLE`, and deleting it is recorded as unknown.
+
+The walk errs towards seeing too much: it follows branches that may never run, and even what
+stands after an `exit`. Past `limits.STATES`, states are merged into one that knows only what they
+agree on. Past any other limit, the rest is unknown.
+"""
 
 import re
 from collections.abc import Iterable
@@ -47,6 +68,7 @@ class WalkOutcome(Struct, frozen=True):
 
 
 def _few(states: Iterable[ShellState]) -> list[ShellState]:
+    """Return the distinct states, merged into one if there are too many."""
     distinct: list[ShellState] = []
     for state in states:
         if state not in distinct:
@@ -55,10 +77,15 @@ def _few(states: Iterable[ShellState]) -> list[ShellState]:
 
 
 def _perhaps(output: Value) -> Value:
-    return replace(output.saying(HOLE), among=output.among) if output.text else output
+    """Return what is known of output that may or may not be printed."""
+    if not output.text:
+        return output
+    return replace(output.saying(HOLE), among=output.among)
 
 
 class Walker:
+    """Walks the nodes of a script, and records what they do in a `Trace`."""
+
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.exposing: Call | None = None  # the last command to print a secret
@@ -66,11 +93,16 @@ class Walker:
         self.visited: list[list[ShellState]] = []
 
     def follow(self, text: str, state: ShellState) -> None:
+        """Follow a whole call, whose output the agent will see."""
         output, _ = self.script(text, state, None)
         if self.exposing:
             self.exposing.exposes(output, "printing")
 
     def script(self, text: str, state: ShellState, stdin: Value | None) -> tuple[Value, ShellState]:
+        """Follow shell text, and return its output and the state that it leaves.
+
+        What cannot be read in a file is recorded as unknown, and the walk goes on after the file.
+        """
         try:
             outcome = self._leavable(parse(text), [state], stdin)
         except Unreadable as unreadable:
@@ -85,12 +117,13 @@ class Walker:
         return dispatch.run(call)
 
     def _each(self, node: Node, states: list[ShellState], stdin: Value | None) -> WalkOutcome:
+        """Walk a node once for each state."""
         if len(states) == 1:
             return self._run(node, states[0], stdin)
         outcomes = [self._run(node, state, stdin) for state in states]
-        passed = (it for one in outcomes for it in one.passed)
-        failed = (it for one in outcomes for it in one.failed)
-        return WalkOutcome(_few(passed), _few(failed), either([it.output for it in outcomes]))
+        passed = _few(state for outcome in outcomes for state in outcome.passed)
+        failed = _few(state for outcome in outcomes for state in outcome.failed)
+        return WalkOutcome(passed, failed, either([outcome.output for outcome in outcomes]))
 
     def _run(self, node: Node, state: ShellState, stdin: Value | None) -> WalkOutcome:
         match node:
@@ -100,10 +133,10 @@ class Walker:
                 return self._sequence(node.items, state, stdin)
             case tree.Chain():
                 return self._chain(node, state, stdin)
-            case tree.Pipeline() | tree.Subshell():
-                for stage in node.stages if isinstance(node, tree.Pipeline) else (node.body,):
-                    stdin = self._run(stage, state, stdin).output
-                return WalkOutcome([state], [state], stdin or NOTHING)
+            case tree.Pipeline():
+                return self._subshells(node.stages, state, stdin)
+            case tree.Subshell():
+                return self._subshells([node.body], state, stdin)
             case tree.Negation():
                 outcome = self._run(node.body, state, stdin)
                 return WalkOutcome(outcome.states, outcome.states, outcome.output)
@@ -112,18 +145,27 @@ class Walker:
             case tree.ForEach() | tree.Loop():
                 return self._loop(node, state, stdin)
             case tree.Function():
-                return WalkOutcome(
-                    [replace(state, functions={**state.functions, node.name: node.body})], []
-                )
+                functions = {**state.functions, node.name: node.body}
+                return WalkOutcome([replace(state, functions=functions)], [])
             case tree.Redirected():
-                call = Call(self, state, node.text, stdin)
-                targets = self._open(call, node.redirects, self._expander(state, stdin))
-                outcome = self._run(node.body, state, call.stdin)
-                return WalkOutcome(
-                    outcome.passed,
-                    _few([*outcome.failed, state]),
-                    _close(call, targets, outcome.output),
-                )
+                return self._redirected(node, state, stdin)
+
+    def _subshells(
+        self, stages: Iterable[Node], state: ShellState, stdin: Value | None
+    ) -> WalkOutcome:
+        """Walk the stages of a pipeline. None of them changes the state of this shell."""
+        for stage in stages:
+            stdin = self._run(stage, state, stdin).output
+        return WalkOutcome([state], [state], stdin or NOTHING)
+
+    def _redirected(
+        self, node: tree.Redirected, state: ShellState, stdin: Value | None
+    ) -> WalkOutcome:
+        call = Call(self, state, node.text, stdin)
+        targets = self._open(call, node.redirects, self._expander(state, stdin))
+        outcome = self._run(node.body, state, call.stdin)
+        failed = _few([*outcome.failed, state])  # the redirect itself may fail
+        return WalkOutcome(outcome.passed, failed, _close(call, targets, outcome.output))
 
     def _sequence(
         self, items: Iterable[Node], state: ShellState, stdin: Value | None
@@ -131,17 +173,17 @@ class Walker:
         outcome = WalkOutcome([state], [])
         outputs = []
         states = [state]
-        ended = False
+        has_exited = False
         for item in items:
             outcome = self._each(item, states, stdin)
             outputs.append(outcome.output)
-            ended = ended or not outcome.states
-            states = outcome.states or states  # what follows an `exit` is looked at all the same
-        return (
-            WalkOutcome([], [], joined(outputs))
-            if ended
-            else replace(outcome, output=joined(outputs))
-        )
+            if outcome.states:
+                states = outcome.states
+            else:
+                has_exited = True  # what follows an `exit` is looked at all the same
+        if has_exited:
+            return WalkOutcome([], [], joined(outputs))
+        return replace(outcome, output=joined(outputs))
 
     def _chain(self, chain: tree.Chain, state: ShellState, stdin: Value | None) -> WalkOutcome:
         so_far = self._run(chain.first, state, stdin)
@@ -172,6 +214,7 @@ class Walker:
         return WalkOutcome(states, states, joined(outputs))
 
     def _leavable(self, body: Node, states: list[ShellState], stdin: Value | None) -> WalkOutcome:
+        """Walk a body that `break`, `continue` or `return` may leave early."""
         self.visited.append([])
         try:
             outcome = self._each(body, states, stdin)
@@ -183,28 +226,34 @@ class Walker:
     def _loop(
         self, node: tree.ForEach | tree.Loop, state: ShellState, stdin: Value | None
     ) -> WalkOutcome:
-        values: list[Value] = []
-        if isinstance(node, tree.ForEach):
-            values = self._expander(state, stdin).words(node.words) or [UNKNOWN]
-            check_subscripts(values)
-        if len(values) > _UNROLLED and all(it.text.isdigit() for it in values):
-            values = [UNKNOWN]
         states = [state]
         outputs = []
-        for value in values or [UNKNOWN]:
+        for value in self._loop_values(node, state, stdin):
             if isinstance(node, tree.ForEach):
-                states = _few(it.setting(node.variable, value) for it in states)
+                states = _few(each.setting(node.variable, value) for each in states)
             while True:
                 outcome = self._leavable(node.body, states, stdin)
                 outputs.append(_perhaps(outcome.output))
+                if value.exact:
+                    states = outcome.states or states
+                    break
                 # An unknown number of turns is followed until another would teach nothing new.
-                after = (
-                    (outcome.states or states) if value.exact else [merged(states + outcome.states)]
-                )
-                states, settled = after, value.exact or after == states
-                if settled:
+                before = states
+                states = [merged(states + outcome.states)]
+                if states == before:
                     break
         return WalkOutcome(states, states, joined(outputs))
+
+    def _loop_values(
+        self, node: tree.ForEach | tree.Loop, state: ShellState, stdin: Value | None
+    ) -> list[Value]:
+        """Return a value for each turn of a loop. One that is not known stands for any number."""
+        if isinstance(node, tree.Loop):
+            return [UNKNOWN]
+        values = self._expander(state, stdin).words(node.words)
+        check_subscripts(values)
+        only_counts = len(values) > _UNROLLED and all(value.text.isdigit() for value in values)
+        return values if values and not only_counts else [UNKNOWN]
 
     def _expander(self, state: ShellState, stdin: Value | None) -> Expander:
         return Expander(
@@ -219,26 +268,27 @@ class Walker:
         state = expander.state
         assigned = {}
         for assignment in command.assignments:
-            assigned[assignment.name] = values = _assigned(assignment, expander)
+            values = _assigned(assignment, expander)
+            assigned[assignment.name] = values
             expander.state = expander.state.setting(assignment.name, *values)
+
         call = Call(self, expander.state, command.text, stdin)
         call.argv = argv
-        for name, values in assigned.items():
-            note_assignment(call, name, joined(values, " "))
-        exports = bool(argv) and (argv[0].text == "export" or argv[0].text not in DECLARING)
-        call.state = expander.state.exporting(*assigned) if exports else expander.state
-        targets = self._open(call, command.redirects, self._expander(state, stdin))
+        for variable, values in assigned.items():
+            note_assignment(call, variable, joined(values, " "))
         name = argv[0].text if argv else ""
+        call.state = expander.state
+        if argv and (name == "export" or name not in DECLARING):
+            call.state = call.state.exporting(*assigned)
+
+        targets = self._open(call, command.redirects, self._expander(state, stdin))
         if name in state.functions:
             return self._function(call, state.functions[name], targets)
+        output = NOTHING
         if argv:
             output = dispatch.run(call)
-        else:
-            output = (
-                (call.stdin or NOTHING)
-                if any(it.operator == "<" for it in command.redirects)
-                else NOTHING
-            )
+        elif any(redirect.operator == "<" for redirect in command.redirects):
+            output = call.stdin or NOTHING  # as in `$(< file)`
         if output.secret:
             self.exposing = call
         return self._after(call, state, assigned, _close(call, targets, output))
@@ -246,24 +296,16 @@ class Walker:
     def _after(
         self, call: Call, before: ShellState, assigned: Iterable[str], output: Value
     ) -> WalkOutcome:
+        """Return the states that a simple command leaves. Only builtins and assignments change any."""
         if call.argv and call.name not in builtins.STATEFUL:
             return WalkOutcome([before], [before], output)
         after = replace(call.state, depth=before.depth)
         if call.argv and call.name not in DECLARING:
-            kept = {name: value for name, value in after.variables.items() if name not in assigned}
-            after = replace(
-                after, variables=kept | {k: v for k, v in before.variables.items() if k in assigned}
-            )
+            after = _with_variables_restored(after, before, assigned)
         if call.name in ("break", "continue", "return"):
             for left in self.visited:
                 left.append(after)
-        for trap in after.variables.get(TRAPS, ()):
-            # A trap sees the variables as they are when it fires.
-            changed = (
-                name for name, it in after.variables.items() if it != before.variables.get(name)
-            )
-            if after.cwd != before.cwd or any(name in trap.text for name in changed):
-                call.script(trap, call.inner_state().setting(TRAPS))
+        _follow_traps_again(call, before, after)
         if call.name == "exit":
             return WalkOutcome([], [], output)
         if call.name in builtins.MOVING:
@@ -277,64 +319,79 @@ class Walker:
         outcome = self._leavable(body, [call.inner_state().setting("@", *call.args)], call.stdin)
         outer = call.state
         arguments = outer.variables.get("@", (UNKNOWN,))
-        # What the function set may have been local to it, so either value may hold afterwards.
         returned = [
-            replace(it.setting("@", *arguments), parent=outer.parent, depth=outer.depth)
-            for it in outcome.states
+            replace(state.setting("@", *arguments), parent=outer.parent, depth=outer.depth)
+            for state in outcome.states
         ]
-        states = _few(
-            [*returned, *(replace(it, variables=outer.variables) for it in returned)]
-        ) or [outer]
+        # What the function set may have been local to it, so either value may hold afterwards.
+        unchanged = [replace(state, variables=outer.variables) for state in returned]
+        states = _few(returned + unchanged) or [outer]
         return WalkOutcome(states, states, _close(call, targets, outcome.output))
 
     def _open(
         self, call: Call, redirects: Iterable[tree.Redirect], expander: Expander
     ) -> list[tuple[tree.Redirect, Value]]:
-        """Takes in what the command reads, and gives the places that it writes to."""
+        """Take in what a command's redirects read, and return the places that they write to."""
         targets = []
         for redirect in redirects:
-            if redirect.operator in ("<<", "<<<"):
-                text = expander.one(redirect.target.pieces)
-                given = [
-                    replace(text, authored=True)
-                    if redirect.operator == "<<"
-                    else joined([text, Value("\n")])
-                ]
+            if redirect.operator == "<<":
+                given = [replace(expander.one(redirect.target.pieces), authored=True)]
+            elif redirect.operator == "<<<":
+                given = [joined([expander.one(redirect.target.pieces), Value("\n")])]
             elif redirect.operator == "<":
-                given = [call.read(it) for it in expander.words([redirect.target])]
+                given = [call.read(file) for file in expander.words([redirect.target])]
             else:
-                targets += [(redirect, it) for it in expander.words([redirect.target])]
+                targets += [(redirect, file) for file in expander.words([redirect.target])]
                 continue
-            if given:
-                call.stdin = (
-                    given[-1]
-                    if redirect.descriptor in ("", "0")
-                    else derived([*given, call.stdin or NOTHING])
-                )
+            if given and redirect.descriptor in ("", "0"):
+                call.stdin = given[-1]
+            elif given:
+                call.stdin = derived([*given, call.stdin or NOTHING])
         return targets
 
 
+def _with_variables_restored(
+    after: ShellState, before: ShellState, names: Iterable[str]
+) -> ShellState:
+    """Undo the assignments before a command, as in `IFS=, read a b`, which last only for it."""
+    variables = dict(after.variables)
+    for name in names:
+        variables.pop(name, None)
+        if name in before.variables:
+            variables[name] = before.variables[name]
+    return replace(after, variables=variables)
+
+
+def _follow_traps_again(call: Call, before: ShellState, after: ShellState) -> None:
+    """Follow each trap that a change of state bears on: a trap sees the state in which it fires."""
+    for trap in after.variables.get(TRAPS, ()):
+        changed = (
+            name for name, values in after.variables.items() if values != before.variables.get(name)
+        )
+        if after.cwd != before.cwd or any(name in trap.text for name in changed):
+            call.script(trap, call.inner_state().setting(TRAPS))
+
+
 def _close(call: Call, targets: list[tuple[tree.Redirect, Value]], output: Value) -> Value:
-    """Records the redirected writes, and gives what is left for the next in the pipeline."""
+    """Record the redirected writes, and return what is left for the next in the pipeline."""
     left = output
     for redirect, target in targets:
         takes_stdout = redirect.descriptor in _STDOUT and redirect.operator != "<&"
-        if not (redirect.operator.endswith("&") and _DESCRIPTOR.fullmatch(target.text)):
-            call.write(
-                target, output if takes_stdout else UNKNOWN, append=redirect.operator.endswith(">>")
-            )
+        is_descriptor = redirect.operator.endswith("&") and _DESCRIPTOR.fullmatch(target.text)
+        if not is_descriptor:
+            written = output if takes_stdout else UNKNOWN
+            call.write(target, written, append=redirect.operator.endswith(">>"))
         elif takes_stdout:
             call.exposes(output, "printing")
-        if takes_stdout:
-            left = (
-                _perhaps(output)
-                if target.text.startswith(("/dev/std", "/dev/fd", "1"))
-                else NOTHING
-            )
+        if takes_stdout and target.text.startswith(("/dev/std", "/dev/fd", "1")):
+            left = _perhaps(output)
+        elif takes_stdout:
+            left = NOTHING
     return left
 
 
 def _assigned(assignment: tree.Assignment, expander: Expander) -> tuple[Value, ...]:
+    """Return the values that a variable holds after an assignment."""
     if assignment.array:
         values = expander.words(assignment.words)
     else:

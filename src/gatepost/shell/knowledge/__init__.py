@@ -4,12 +4,14 @@ import os
 import re
 import threading
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fnmatch import translate
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from gatepost.core.calls.effect import Hazard
+from gatepost.core.data import load_data
 from gatepost.core.text import nearest
 from gatepost.shell.arguments import Arguments, Syntax
 from gatepost.shell.limits import Unreadable
@@ -18,7 +20,7 @@ from gatepost.shell.value import Value
 # The commonest first: files are read only until the program is found.
 FILES = ("core", "git", "python", "node", "languages", "system", "services", "databases")
 
-HAZARDS = tuple(it.value for it in Hazard)
+HAZARDS = tuple(hazard.value for hazard in Hazard)
 REFUSED = (*HAZARDS, "unknown")
 WRAPPERS = ("wraps", "wraps_project", "wraps_package", "wraps_container", "wraps_remote")
 EVERYDAY = (
@@ -57,14 +59,14 @@ class Pattern:
     """Leading operands in order, and options in any order: `db reset|drop`, `push -f|--force`, `** delete-*`."""
 
     def __init__(self, text: str) -> None:
-        tokens = [it for it in text.split() if it != "..."]
-        self.words = [it for it in tokens if not it.startswith(("-", "!-"))]
-        self.options = [it for it in tokens if it.startswith(("-", "!-"))]
+        tokens = [token for token in text.split() if token != "..."]
+        self.words = [token for token in tokens if not token.startswith(("-", "!-"))]
+        self.options = [token for token in tokens if token.startswith(("-", "!-"))]
         self.size = len(tokens)
 
     def matches(self, arguments: Arguments) -> bool:
         return _begins(arguments.operands, 0, self.words) and all(
-            _given(arguments, it) for it in self.options
+            _given(arguments, option) for option in self.options
         )
 
 
@@ -74,7 +76,9 @@ def _begins(operands: list[Value], start: int, words: list[str]) -> bool:
         if word == "$":
             return at == len(operands)
         if word == "**":
-            return any(_begins(operands, it, words[place + 1 :]) for it in range(at, len(operands)))
+            return any(
+                _begins(operands, later, words[place + 1 :]) for later in range(at, len(operands))
+            )
         if at == len(operands) or not _matcher(word).match(operands[at].text):
             return False
     return True
@@ -86,25 +90,31 @@ def _given(arguments: Arguments, option: str) -> bool:
     names, equals, wanted = option.partition("=")
     values = arguments.values(*names.split("|"))
     if values and any(
-        _is_taken_back(arguments, it) for it in names.split("|") if it in _REHEARSALS
+        _is_taken_back(arguments, name) for name in names.split("|") if name in _REHEARSALS
     ):
         return False
-    return any(_matcher(wanted).match(it.text) for it in values) if equals else bool(values)
+    return any(_matcher(wanted).match(value.text) for value in values) if equals else bool(values)
 
 
 def _is_taken_back(arguments: Arguments, option: str) -> bool:
-    """By `--dry-run=false`, by `--no-dry-run` or as much of it as git needs, or as the value in `--mess --dry-run`."""
+    """Return whether an option that only rehearses is undone by the other words.
+
+    That happens in `--dry-run=false`, in `--no-dry-run` or as much of it as git needs, and in
+    `--mess --dry-run`, where it is another option's value.
+    """
     if arguments.abbreviates_valued:
         return True
     negated = any(
-        it.startswith("--no-") and option.startswith(f"--{it[5:]}") for it in arguments.flags
+        flag.startswith("--no-") and option.startswith(f"--{flag[5:]}") for flag in arguments.flags
     )
     return negated or any(
-        it.text.lower() in ("false", "none", "0") for it in arguments.values(option)
+        value.text.lower() in ("false", "none", "0") for value in arguments.values(option)
     )
 
 
 class Program:
+    """One program's table: how its words are spelt, and what each form of call does."""
+
     def __init__(self, table: Table, children: frozenset[str]) -> None:
         self._table = table
         self.name = table["name"]
@@ -139,28 +149,33 @@ class Program:
     def rules(self) -> dict[str, list[Pattern]]:
         given = (verdict for verdict in VERDICTS if verdict in self._table)
         return {
-            it: [Pattern(text) for text in self._table[it].split(",") if text.strip()]
-            for it in given
+            name: [Pattern(text) for text in self._table[name].split(",") if text.strip()]
+            for name in given
         }
 
     @cached_property
     def has_risky_options(self) -> bool:
         return any(
-            it.options and not it.words for verdict in HAZARDS for it in self.rules.get(verdict, ())
+            pattern.options and not pattern.words
+            for verdict in HAZARDS
+            for pattern in self.rules.get(verdict, ())
         )
 
     def matches(self, verdict: str, arguments: Arguments) -> bool:
-        return any(it.matches(arguments) for it in self.rules.get(verdict, ()))
+        return any(pattern.matches(arguments) for pattern in self.rules.get(verdict, ()))
 
     def is_refused_by_option(self, arguments: Arguments) -> bool:
         return any(
-            it.options and it.matches(arguments)
+            pattern.options and pattern.matches(arguments)
             for verdict in REFUSED
-            for it in self.rules.get(verdict, ())
+            for pattern in self.rules.get(verdict, ())
         )
 
     def verdict(self, arguments: Arguments) -> tuple[str, int]:
-        """What the call does, and how many operands said so. A hazard wins; otherwise the longest pattern does."""
+        """Return what a call does, and how many operands said so.
+
+        A hazard wins. Otherwise the longest pattern does.
+        """
         best = self.default
         size = 0
         words = 0
@@ -178,20 +193,27 @@ class Program:
 UNDESCRIBED = Program({"name": ""}, frozenset())
 
 
-def _tables(path: Path) -> Iterator[tuple[str, Table]]:
+def _tables(document: Mapping[str, Any], source: object) -> Iterator[tuple[str, Table]]:
+    """Yield each table of a file once for each of its names."""
+    for name, table in document.items():
+        if fault := _fault(table):
+            raise Unreadable(f"anything until [{name}] in {source} is repaired: {fault}")
+        parent = name.rpartition(" ")[0]
+        other_names = [f"{parent} {other}".strip() for other in table.get("also", "").split()]
+        for each in (name, *other_names):
+            yield each, table | {"name": name}
+
+
+def _users_tables(path: Path) -> Iterator[tuple[str, Table]]:
     try:
         document = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise Unreadable(f"anything until {path} is repaired: {error}") from None
-    for name, table in document.items():
-        if fault := _fault(table):
-            raise Unreadable(f"anything until [{name}] in {path} is repaired: {fault}")
-        parent = name.rpartition(" ")[0]
-        for each in (name, *(f"{parent} {it}".strip() for it in table.get("also", "").split())):
-            yield each, table | {"name": name}
+    return _tables(document, path)
 
 
 def _fault(table: object) -> str:
+    """Return what is wrong with a program's table, or "" if nothing is."""
     if not isinstance(table, dict):
         return "it must be a table that is named after a program"
     for key, value in table.items():
@@ -199,39 +221,40 @@ def _fault(table: object) -> str:
             return f"there is no key `{key}`. {nearest(key, _KEYS)}"
         if not isinstance(value, str):
             return f"`{key}` must be one string"
-    if (default := table.get("default", "unknown")) not in VERDICTS:
+    default = table.get("default", "unknown")
+    if default not in VERDICTS:
         return f"`{default}` is no verdict. {nearest(default, VERDICTS)}"
-    if style := next((it for it in table.get("style", "").split() if it not in STYLES), ""):
-        return f"`{style}` is no style. {nearest(style, STYLES)}"
-    roles = (it.rstrip("*") for it in table.get("operands", "").split())
-    return next(
-        (
-            f"`{it}` is no role of an operand. {nearest(it, ROLES)}"
-            for it in roles
-            if it not in ROLES
-        ),
-        "",
-    )
+    for style in table.get("style", "").split():
+        if style not in STYLES:
+            return f"`{style}` is no style. {nearest(style, STYLES)}"
+    for operand in table.get("operands", "").split():
+        role = operand.rstrip("*")
+        if role not in ROLES:
+            return f"`{role}` is no role of an operand. {nearest(role, ROLES)}"
+    return ""
 
 
 @cache
 def packaged(name: str) -> dict[str, Table]:
-    return dict(_tables(Path(__file__).with_name(f"{name}.toml")))
+    """Return the tables of one of `FILES`, by every name of each program."""
+    return dict(_tables(load_data(f"shell/knowledge/{name}.toml", dict[str, Table]), name))
 
 
 def _extended(table: Table, more: Table) -> Table:
-    def both(key: str) -> str:
-        separator = "," if key in VERDICTS else " "
-        return (
-            more[key]
-            if key in (*_SINGLE, "name") or key not in table
-            else table[key] + separator + more[key]
-        )
-
-    return table | {key: both(key) for key in more}
+    """Return a table with another added to it. Lists grow, and single values are replaced."""
+    extended = dict(table)
+    for key, value in more.items():
+        if key in (*_SINGLE, "name") or key not in table:
+            extended[key] = value
+        else:
+            separator = "," if key in VERDICTS else " "
+            extended[key] = table[key] + separator + value
+    return extended
 
 
 class ProgramKnowledge:
+    """The packaged tables, extended by the user's in a folder, if one is given."""
+
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
         self._lock = threading.Lock()
@@ -240,33 +263,43 @@ class ProgramKnowledge:
         self._programs: dict[str, Program] = {}
 
     def refresh(self) -> None:
-        """Takes up any change to the user's files."""
+        """Take up any change to the user's files."""
         if self._folder is None:
             return
         try:
             with os.scandir(self._folder) as entries:
-                files = [it for it in entries if it.name.endswith(".toml") and it.is_file()]
-                seen = sorted((it.path, it.stat().st_mtime_ns, it.stat().st_size) for it in files)
+                files = [
+                    entry for entry in entries if entry.name.endswith(".toml") and entry.is_file()
+                ]
+                seen = sorted(
+                    (file.path, file.stat().st_mtime_ns, file.stat().st_size) for file in files
+                )
         except (FileNotFoundError, NotADirectoryError):
             seen = []
         with self._lock:
             if seen != self._seen:
-                self._own = [entry for path, _, _ in seen for entry in _tables(Path(path))]
+                self._own = [entry for path, _, _ in seen for entry in _users_tables(Path(path))]
                 self._seen = seen
                 self._programs = {}
 
     def program(self, name: str) -> Program | None:
+        """Return what is known of a program, or of a subcommand such as `git push`."""
         with self._lock:
             if name not in self._programs:
-                tables = next((packaged(it) for it in FILES if name in packaged(it)), {})
-                table = tables.get(name, {})
-                for more in (more for each, more in self._own if each in (name, table.get("name"))):
-                    table = _extended(table, more | {"name": table.get("name", more["name"])})
-                if not table:
-                    return None
-                families = (it.rpartition(" ") for it in (*tables, *dict(self._own)))
-                children = frozenset(
-                    child for parent, _, child in families if parent == table["name"]
-                )
-                self._programs[name] = Program(table, children)
+                program = self._build(name)
+                if program is None:
+                    return None  # not remembered, since any word may be asked about
+                self._programs[name] = program
             return self._programs[name]
+
+    def _build(self, name: str) -> Program | None:
+        tables = next((packaged(file) for file in FILES if name in packaged(file)), {})
+        table = tables.get(name, {})
+        for own_name, more in self._own:
+            if own_name in (name, table.get("name")):
+                table = _extended(table, more | {"name": table.get("name", more["name"])})
+        if not table:
+            return None
+        families = (each.rpartition(" ") for each in (*tables, *dict(self._own)))
+        children = frozenset(child for parent, _, child in families if parent == table["name"])
+        return Program(table, children)

@@ -35,24 +35,21 @@ _PUSHED = "pushed folders"
 def inspect(call: Call, _: Arguments) -> Value:
     check_subscripts(call.args)
     if call.name in ("let", "(("):
-        text = " ".join(it.shown for it in call.args)
+        text = " ".join(word.shown for word in call.args)
         for name in set(re.findall(r"[A-Za-z_]\w*", text)) & set(call.state.variables):
             call.state = call.state.setting(name, UNKNOWN)
     return NOTHING
 
 
 def cd(call: Call, arguments: Arguments) -> Value:
+    """Follow cd, pushd and popd."""
     before = Value(call.cwd or HOLE)
     pushed = call.state.variables.get(_PUSHED, ())
-    target = arguments.operands[0] if arguments.operands else call.variable("HOME")
+    target = _target_of_cd(call, arguments, pushed)
     if call.name == "popd":
-        target = pushed[-1] if pushed else UNKNOWN
         pushed = pushed[:-1]
     elif call.name == "pushd":
-        target = target if arguments.operands else UNKNOWN
         pushed = (*pushed, before)
-    elif target.text == "-":
-        target = call.state.value("OLDPWD") or UNKNOWN
     folder = ""
     if len(target.among) == 1 and not target.exact:
         folder = target.among[0].folder
@@ -64,28 +61,43 @@ def cd(call: Call, arguments: Arguments) -> Value:
     return NOTHING
 
 
+def _target_of_cd(call: Call, arguments: Arguments, pushed: tuple[Value, ...]) -> Value:
+    if call.name == "popd":
+        return pushed[-1] if pushed else UNKNOWN
+    if not arguments.operands:
+        return UNKNOWN if call.name == "pushd" else call.variable("HOME")
+    if call.name != "pushd" and arguments.operands[0].text == "-":
+        return call.state.value("OLDPWD") or UNKNOWN
+    return arguments.operands[0]
+
+
 def declare(call: Call, arguments: Arguments) -> Value:
+    """Follow export, declare, local and their like."""
     check_subscripts(call.args)
     if arguments.has("-n") or (call.name == "export" and arguments.has("-f")):
         call.unknown()
     if call.name == "export" or arguments.has("-x"):
-        call.state = call.state.exporting(*(it.partition("=")[0] for it in arguments.texts))
+        call.state = call.state.exporting(*(text.partition("=")[0] for text in arguments.texts))
     for operand in arguments.operands:
         name, equals, text = operand.text.partition("=")
         if HOLE in name:
             call.unknown(f"the variables that `{call.words}` sets")
-        elif equals or (call.name == "export" and name in call.state.variables):
-            note_assignment(
-                call,
-                name,
-                replace(operand, text=text) if equals else joined(call.state.variables[name]),
-            )
-    for name, _ in call.described.assignments if arguments.has("-i", "-l", "-u") else ():
-        call.state = call.state.setting(name, UNKNOWN)
+        elif equals:
+            note_assignment(call, name, replace(operand, text=text))
+        elif call.name == "export" and name in call.state.variables:
+            note_assignment(call, name, joined(call.state.variables[name]))
+    if arguments.has("-i", "-l", "-u"):  # these change the value that is assigned
+        for name, _ in call.described.assignments:
+            call.state = call.state.setting(name, UNKNOWN)
     if arguments.has("-p") and arguments.operands:
-        return derived(it for name in arguments.texts for it in variables.look_up(name, call.state))
-    bare = not (arguments.operands or call.described.assignments or arguments.has("-f", "-F"))
-    return Value(HOLE, secret=ENVIRONMENT) if bare else NOTHING
+        return derived(_values_of(call, arguments.texts))
+    if arguments.operands or call.described.assignments or arguments.has("-f", "-F"):
+        return NOTHING
+    return Value(HOLE, secret=ENVIRONMENT)
+
+
+def _values_of(call: Call, names: list[str]) -> list[Value]:
+    return [value for name in names for value in variables.look_up(name, call.state)]
 
 
 def unset(call: Call, arguments: Arguments) -> Value:
@@ -100,45 +112,47 @@ def unset(call: Call, arguments: Arguments) -> Value:
 
 
 def read(call: Call, arguments: Arguments) -> Value:
+    """Follow read and mapfile, which set variables from their input."""
     check_subscripts(call.args)
     given = call.stdin or UNKNOWN
     check_subscripts([given])
-    line = replace(given.saying(HOLE), among=given.among)
-    if given.exact and 0 < len(paths := given.text.split()) <= 64:
-        line = replace(
-            line,
-            among=tuple(it for path in paths for it in call.selections(Value(f"{path}/{HOLE}"))),
+    among = given.among
+    paths = given.text.split() if given.exact else []
+    if 0 < len(paths) <= 64:
+        among = tuple(
+            selection for path in paths for selection in call.selections(Value(f"{path}/{HOLE}"))
         )
-    for name in [*arguments.texts, *(it.text for it in arguments.values("-a"))] or [
-        "REPLY",
-        "MAPFILE",
-    ]:
+    line = replace(given.saying(HOLE), among=among)
+    names = arguments.texts + [array.text for array in arguments.values("-a")]
+    for name in names or ["REPLY", "MAPFILE"]:
         call.state = call.state.setting(name, line)
     return NOTHING
 
 
 def set_options(call: Call, arguments: Arguments) -> Value:
-    positional = arguments.dashes is not None or any(
-        it[:1] != "+" and it != "pipefail" for it in arguments.texts[:1]
-    )
-    if call.name == "shift" or positional:
-        call.state = call.state.setting(
-            "@", *(arguments.operands if call.name == "set" else [UNKNOWN])
-        )
-    return Value(HOLE, secret=ENVIRONMENT) if call.name == "set" and not call.args else NOTHING
+    """Follow set and shift, as far as they change the script's arguments."""
+    if call.name == "shift":
+        call.state = call.state.setting("@", UNKNOWN)
+        return NOTHING
+    if not call.args:
+        return Value(HOLE, secret=ENVIRONMENT)
+    first = arguments.operand(0).text
+    starts_with_argument = arguments.operands and first[:1] != "+" and first != "pipefail"
+    if arguments.dashes is not None or starts_with_argument:
+        call.state = call.state.setting("@", *arguments.operands)
+    return NOTHING
 
 
 def evaluate(call: Call, _: Arguments) -> Value:
+    """Follow eval, unless it only sets up a known tool, as `eval "$(pyenv init -)"` does."""
     code = joined(call.args, " ")
-    return (
-        NOTHING
-        if _SETS_UP_TOOL.fullmatch(code.source) and not code.downloaded
-        else include(call, code)
-    )
+    if _SETS_UP_TOOL.fullmatch(code.source) and not code.downloaded:
+        return NOTHING
+    return include(call, code)
 
 
 def include(call: Call, code: Value) -> Value:
-    """Runs text in this very shell."""
+    """Follow text that runs in this very shell, and keep the state that it leaves."""
     if not call.vouches_for(code):
         return UNKNOWN
     outer = call.state
@@ -162,7 +176,7 @@ def trap(call: Call, arguments: Arguments) -> Value:
 
 def env(call: Call, arguments: Arguments) -> Value:
     settings = list(
-        takewhile(lambda it: re.match(r"[A-Za-z_][\w.-]*=", it.text), arguments.operands)
+        takewhile(lambda operand: re.match(r"[A-Za-z_][\w.-]*=", operand.text), arguments.operands)
     )
     words = arguments.operands[len(settings) :]
     call.argv = words or call.argv
@@ -170,7 +184,7 @@ def env(call: Call, arguments: Arguments) -> Value:
         name, _, text = setting.text.partition("=")
         note_assignment(call, name, replace(setting, text=text))
         call.state = call.state.exporting(name)
-    if any(it.text.startswith("GATEPOST_") for it in arguments.values("-u", "--unset")):
+    if any(variable.text.startswith("GATEPOST_") for variable in arguments.values("-u", "--unset")):
         call.danger(Hazard.SETTINGS)
     if split := arguments.value("-S", "--split-string"):
         return call.script(joined([split, *words], " "))
@@ -184,35 +198,31 @@ def command(call: Call, arguments: Arguments) -> Value:
 
 
 def printenv(call: Call, arguments: Arguments) -> Value:
-    if not arguments.operands or not all(it.exact for it in arguments.operands):
+    if not arguments.operands or not all(name.exact for name in arguments.operands):
         return Value(HOLE, secret=ENVIRONMENT)
-    return joined(
-        [it for name in arguments.texts for it in variables.look_up(name, call.state)], "\n"
-    )
+    return joined(_values_of(call, arguments.texts), "\n")
 
 
 def envsubst(call: Call, _: Arguments) -> Value:
     names = re.findall(r"\$\{?(\w+)", call.load(call.stdin or UNKNOWN).text)
-    return derived(
-        [call.output, *(it for name in names for it in variables.look_up(name, call.state))]
-    )
+    return derived([call.output, *_values_of(call, names)])
 
 
 def echo(call: Call, _: Arguments) -> Value:
     words = call.args
     flags = ""
     while words and re.fullmatch(r"-[neE]+", words[0].text):
-        flags = flags + words[0].text
+        flags += words[0].text
         words = words[1:]
     line = joined(words, " ")
-    return replace(
-        line,
-        text=(unescape(line.text) if "e" in flags else line.text) + ("" if "n" in flags else "\n"),
-    )
+    text = unescape(line.text) if "e" in flags else line.text
+    if "n" not in flags:
+        text += "\n"
+    return replace(line, text=text)
 
 
 def printf(call: Call, _: Arguments) -> Value:
-    words = [it for it in call.args if it.text != "--"]
+    words = [word for word in call.args if word.text != "--"]
     if words and words[0].text.startswith("-v"):
         check_subscripts(words)
         name = words[0].text[2:] or (words[1].text if words[1:] else "")
@@ -236,36 +246,30 @@ def printf(call: Call, _: Arguments) -> Value:
 
 
 def locate(call: Call, arguments: Arguments) -> Value:
-    """pwd, dirname, basename, realpath and readlink."""
+    """Return what pwd, dirname, basename, realpath or readlink prints."""
     if call.name == "pwd":
         return Value(call.cwd or HOLE)
-    first = arguments.operands[0] if arguments.operands else UNKNOWN
-    if not first.exact:
-        return replace(call.output, among=first.among if call.name != "basename" else ())
+    path = arguments.operands[0] if arguments.operands else UNKNOWN
+    if not path.exact:
+        return replace(call.output, among=() if call.name == "basename" else path.among)
     if call.name == "dirname":
-        return first.saying(
-            os.path.dirname(first.text.rstrip("/")) or ("/" if first.text.startswith("/") else ".")
-        )
+        top = "/" if path.text.startswith("/") else "."
+        return path.saying(os.path.dirname(path.text.rstrip("/")) or top)
     if call.name == "basename" and not arguments.options:
-        return first.saying(
-            os.path.basename(first.text.rstrip("/")).removesuffix(arguments.operand(1).text)
-        )
-    return (
-        first.saying(call.path(first) or HOLE)
-        if arguments.flags <= {"-f", "-e", "-m"}
-        else call.output
-    )
+        name = os.path.basename(path.text.rstrip("/"))
+        return path.saying(name.removesuffix(arguments.operand(1).text))
+    if arguments.flags <= {"-f", "-e", "-m"}:
+        return path.saying(call.path(path) or HOLE)
+    return call.output
 
 
 def mktemp(call: Call, arguments: Arguments) -> Value:
+    """Record a new temporary file or folder, and return a path that stands for it."""
     template = arguments.operands[0] if arguments.operands else Value("tmp.XXXXXXXXXX")
     folder = arguments.value("-p", "--tmpdir")
     if not (folder and folder.text):
-        folder = (
-            call.variable("TMPDIR")
-            if arguments.has("-t", "--tmpdir") or not arguments.operands
-            else Value(".")
-        )
+        is_temporary = arguments.has("-t", "--tmpdir") or not arguments.operands
+        folder = call.variable("TMPDIR") if is_temporary else Value(".")
     name = template.text.replace("XXX", f"{call.part:03}", 1)
     path = call.touch(EffectKind.WRITE, Value(os.path.join(folder.text, name)))
     if arguments.has("-d", "--directory"):

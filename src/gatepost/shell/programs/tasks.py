@@ -193,10 +193,17 @@ def _unknown_in(call: Call, path: str, description: str) -> None:
     call.state = outer
 
 
-def just_recipes(call: Call, arguments: Arguments) -> None:
-    """Follow just into its recipes."""
+def recipes(call: Call, arguments: Arguments) -> None:
+    """Follow make or just into the recipes of its goals and their prerequisites."""
     if not call.cwd:
         return
+    if call.program.name == "just":
+        _follow_just(call, arguments)
+    else:
+        _follow_make(call, arguments)
+
+
+def _follow_just(call: Call, arguments: Arguments) -> None:
     named = arguments.value("-f", "--justfile")
     path = call.path(named) if named else _up_to_first_present(call, call.program.task_files)[-1]
     call.note(TaskFile(path))
@@ -237,10 +244,7 @@ class _MakeFiles:
         return self._call.disk.glob(pattern, self._call.cwd)
 
 
-def make_recipes(call: Call, arguments: Arguments) -> None:
-    """Follow make into the recipes of its goals and their prerequisites."""
-    if not call.cwd:
-        return
+def _follow_make(call: Call, arguments: Arguments) -> None:
     goals, overrides = _goals_and_overrides(arguments)
     files = _MakeFiles(call)
     make = Make(files, {"CURDIR": call.cwd} | overrides)

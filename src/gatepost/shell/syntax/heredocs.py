@@ -17,6 +17,8 @@ _LINE_END = re.compile(r"(?<!\\)\n")
 
 
 class Heredoc(Struct, frozen=True):
+    """One heredoc that has been lifted out of a script."""
+
     origin: int  # where `<<` stood in the original text
     opener: str
     body: str
@@ -25,7 +27,11 @@ class Heredoc(Struct, frozen=True):
 
 
 def lift(source: str, ignored: Set[int]) -> tuple[str, list[Heredoc]]:
-    """Turns each `<<END` into a redirect from a numbered mark. The parser then confirms each, or has it ignored."""
+    """Return a script with each `<<END` turned into a redirect from a numbered mark, and the
+    bodies.
+
+    The parser then confirms each mark, or has its offset `ignored` in another try.
+    """
     lifted = ""
     position = 0
     heredocs: list[Heredoc] = []
@@ -49,13 +55,16 @@ def lift(source: str, ignored: Set[int]) -> tuple[str, list[Heredoc]]:
                     raise Unreadable(f"more than {limits.HEREDOCS} heredocs")
         lifted += source[position : line.end()]
         heredocs += [
-            Heredoc(it.start(), it[0], body, _expands(it), len(lifted) - 1) for it, body in found
+            Heredoc(match.start(), match[0], body, _expands(match), len(lifted) - 1)
+            for match, body in found
         ]
         position = after
     return lifted + source[position:], heredocs
 
 
 class Unclosed(Unreadable):
+    """A `<<` whose delimiter never comes. It may be no heredoc at all."""
+
     def __init__(self, origin: int) -> None:
         super().__init__("a heredoc that is not closed")
         self.origin = origin
@@ -66,7 +75,9 @@ def _expands(opener: re.Match[str]) -> bool:
 
 
 def _body(source: str, start: int, opener: re.Match[str], nested: bool) -> tuple[str, int]:
-    delimiter = re.sub(r"""'([^']*)'|"([^"]*)"|\\""", lambda it: it[1] or it[2] or "", opener[2])
+    delimiter = re.sub(
+        r"""'([^']*)'|"([^"]*)"|\\""", lambda quoted: quoted[1] or quoted[2] or "", opener[2]
+    )
     line = ("^\t*" if opener[1] else "^") + re.escape(delimiter)
     closer = re.compile(line + "$", re.MULTILINE).search(source, start)
     if not closer:

@@ -26,6 +26,7 @@ def _language() -> tree_sitter.Language:
 
 
 def parse(text: str) -> Node:
+    """Return a script's tree. Raise `Unreadable` if bash might read the script in another way."""
     if len(text) > limits.COMMAND_BYTES:
         raise Unreadable(f"a command of more than {limits.COMMAND_BYTES:,} bytes")
     if "\0" in text or MARK in text:
@@ -59,7 +60,11 @@ def _parse(source: str) -> Node:
 
 
 def _root(source: bytes) -> Found:
-    """On some errors the grammar reads ahead again for every byte. Feeding it by the chunk lets us end that."""
+    """Return the grammar's tree.
+
+    On some errors the grammar reads ahead again for every byte. Feeding it by the chunk lets us end
+    that.
+    """
     reads = count()
     most = 256 + len(source) // 64
 
@@ -73,7 +78,9 @@ def _root(source: bytes) -> Found:
 
 
 def _mistaken(root: Found, source: str, heredocs: list[Heredoc]) -> Heredoc | None:
-    """The first `<<` that was no heredoc after all, because it stood in a quote, a comment or arithmetic."""
+    """Return the first `<<` that was no heredoc, since it stood in a quote, a comment or
+    arithmetic.
+    """
     for mark in MARKED.finditer(source) if heredocs else ():
         heredoc = heredocs[int(mark[1])]
         operator = root.descendant_for_byte_range(mark.start(), mark.start() + 1)

@@ -25,6 +25,8 @@ _TRIES = 16  # of the `)` that may end a substitution in a heredoc
 
 
 class Reader:
+    """Turns the grammar's tree into ours, and checks that no text is left out."""
+
     def __init__(
         self, root: Found, source: str, heredocs: list[Heredoc], parse: Callable[[str], Node]
     ) -> None:
@@ -61,7 +63,9 @@ class Reader:
     def _text(self, start: int, end: int) -> str:
         text = self.source[start:end]
         return as_text(
-            MARKED.sub(lambda it: self.heredocs[int(it[1])].opener, text) if self.heredocs else text
+            MARKED.sub(lambda mark: self.heredocs[int(mark[1])].opener, text)
+            if self.heredocs
+            else text
         )
 
     def _sequence(self, nodes: list[Found]) -> Node:
@@ -153,9 +157,11 @@ class Reader:
             case "compound_statement" | "do_group" | "else_clause":
                 return self._sequence(children)
             case "if_statement" | "elif_clause":
-                then = [it.type for it in children].index("then")
-                clauses = [it for it in children if it.type in ("elif_clause", "else_clause")]
-                body = self._sequence([it for it in children[then:] if it not in clauses])
+                then = [child.type for child in children].index("then")
+                clauses = [
+                    child for child in children if child.type in ("elif_clause", "else_clause")
+                ]
+                body = self._sequence([child for child in children[then:] if child not in clauses])
                 return tree.Branches(
                     self._sequence(children[:then]), (body, *map(self._unit, clauses))
                 )
@@ -164,27 +170,28 @@ class Reader:
                     tree.Sequence((self._sequence(children[:-1]), self._unit(children[-1])))
                 )
             case "c_style_for_statement":
-                close = next(it for it in children if it.type == "))")
+                close = next(child for child in children if child.type == "))")
                 head = self._test(children[1].start_byte, close.end_byte)
                 return tree.Loop(tree.Sequence((head, self._unit(children[-1]))))
             case "for_statement":
-                values = self._words(it for it in children[2:-1] if it.is_named)
+                values = self._words(child for child in children[2:-1] if child.is_named)
                 every = Word((tree.ParameterExpansion("@", True),), '"$@"')
                 name = self._text(*children[1].byte_range)
                 return tree.ForEach(name, tuple(values) or (every,), self._unit(children[-1]))
             case "case_statement":
                 subject = Command("case", (_word("[["), *self._words(children[1:2])))
                 return tree.Branches(
-                    subject, tuple(self._case(it) for it in children if it.type == "case_item")
+                    subject,
+                    tuple(self._case(child) for child in children if child.type == "case_item"),
                 )
             case "function_definition" if children[-1].type not in _REDIRECTS:
-                name = self._text(*next(it for it in children if it.is_named).byte_range)
+                name = self._text(*next(child for child in children if child.is_named).byte_range)
                 return tree.Function(name, self._unit(children[-1]))
         raise Unreadable(f"the shell's {kind.replace('_', ' ')}")
 
     def _case(self, item: Found) -> Node:
         children = self._children(item)
-        close = [it.type for it in children].index(")")
+        close = [child.type for child in children].index(")")
         pattern = self.scanner.loose(item.start_byte, children[close].start_byte)
         return tree.Sequence(
             (Command(pattern.source, (_word("[["), pattern)), self._sequence(children[close:]))
@@ -238,8 +245,8 @@ class Reader:
         if (value := node.children[-1]).type == "array":
             words = [
                 word
-                for it in self._children(value)[1:-1]
-                for word in self.scanner.words(*it.byte_range)
+                for element in self._children(value)[1:-1]
+                for word in self.scanner.words(*element.byte_range)
             ]
             return Assignment(head[1], tuple(words), array=True, partial=partial)
         words = self._span(head.end(), node.end_byte)

@@ -41,7 +41,10 @@ def as_text(raw: str) -> str:
 
 
 def unescape(text: str) -> str:
-    """Backslash escapes as in `$'...'` and printf. One that is not followed gives a NUL, which no word can hold."""
+    """Return text with its backslash escapes replaced, as in `$'...'` and printf.
+
+    An escape that is not followed gives a NUL, which no word can hold.
+    """
 
     def character(match: re.Match[str]) -> str:
         code = match[1]
@@ -55,6 +58,8 @@ def unescape(text: str) -> str:
 
 
 class Scanner:
+    """Reads the words in a span of a script, a character at a time."""
+
     def __init__(
         self,
         source: str,
@@ -80,7 +85,9 @@ class Scanner:
         return words
 
     def loose(self, start: int, end: int) -> Word:
-        """A stretch in which operators are not the shell's: `[[ ]]`, or a pattern of `case`."""
+        """Return as one word a span whose operators are not the shell's: `[[ ]]`, or a pattern of
+        `case`.
+        """
         self.at = start
         self.end = end
         return Word(tuple(self._unquoted("", strict=False)), as_text(self.source[start:end]))
@@ -142,12 +149,11 @@ class Scanner:
             self._step()
         if self._step() == "'":
             close = self.source.find("'", self.at, self.end)
-            return [
-                Literal(
-                    as_text(self._step((close if close >= 0 else self.end) + 1 - self.at)[:-1]),
-                    True,
-                )
-            ]
+            if close < 0:
+                raise Unreadable("a quote or a bracket that is not closed")
+            text = self._step(close - self.at)
+            self._step()
+            return [Literal(as_text(text), True)]
         pieces = self._quoted('"')
         self._step()
         return pieces or [Literal("", True)]
@@ -206,7 +212,10 @@ class Scanner:
             raise Unreadable("an unusual expansion")
         start = self.at
         operand = tuple(self._quoted("}") if quoted else self._unquoted("}", strict=False))
-        if quoted and sum(it.text.count("'") for it in operand if isinstance(it, Literal)) % 2:
+        if (
+            quoted
+            and sum(piece.text.count("'") for piece in operand if isinstance(piece, Literal)) % 2
+        ):
             raise Unreadable("a quote inside an expansion")
         if quoted and Literal("$", True) in operand and '"' in self.source[start : self.at]:
             # bash takes the inner quotes away first

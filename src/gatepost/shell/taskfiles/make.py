@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Protocol
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from gatepost.shell import limits
 from gatepost.shell.limits import Unreadable
@@ -23,6 +22,8 @@ from gatepost.shell.taskfiles.make_syntax import (
 from gatepost.shell.taskfiles.make_variables import Variables, stem_of
 from gatepost.shell.variables import is_secret
 
+_EXACT_USES = 8  # of one rule: `%.o: %.c` may serve thousands of targets
+_LONGEST_CHAIN = 2  # of pattern rules, which may otherwise lead to ever longer names
 _UNDEFINED = re.compile(r"\$\{\w+\}")
 _ACTS_WHEN_READ = re.compile(r"\$[({](?:eval|shell|call|foreach)\s|^\s*\$")
 _WILDCARD = re.compile(r"\$[({]wildcard\s([^(){}]*)[)}]")
@@ -44,7 +45,7 @@ class _Rule(Struct):
     prerequisites: str
     recipe: list[str]
     file: str
-    reached: bool = False
+    uses: int = 0  # how many targets it has been applied to
 
 
 class Make:
@@ -105,9 +106,10 @@ class Make:
             self._targets.add(target)
             if len(self._targets) > limits.ENTRIES:
                 raise Unreadable(f"a makefile with more than {limits.ENTRIES:,} targets")
-            for rule in self._by_target.get(target, ()):
+            own_rules = self._by_target.get(target, [])
+            for rule in own_rules:
                 pending += [(name, 0) for name in self._apply(rule, target, None)]
-            if any(rule.recipe for rule in self._by_target.get(target, ())) or chained > 2:
+            if any(rule.recipe for rule in own_rules) or chained > _LONGEST_CHAIN:
                 continue
             for pattern, rule in self._patterns:
                 stem = stem_of(pattern, target)
@@ -127,7 +129,7 @@ class Make:
         """Yield the commands of the rules that `build` did not reach, and that make still may."""
         for rule in list(self._rules):
             is_implicit = any(re.search(r"[%$]|^\.", target) for target in rule.targets)
-            if not rule.reached and (is_implicit or not self.is_complete):
+            if not rule.uses and (is_implicit or not self.is_complete):
                 for line in rule.recipe:
                     for text in self._expansions_in(rule.file, line):
                         yield from _commands_in(text)
@@ -190,27 +192,35 @@ class Make:
 
     def _apply(self, rule: _Rule, target: str, stem: str | None) -> list[str]:
         """Add the commands of one rule for one target, and return its prerequisites."""
-        rule.reached = True
+        rule.uses += 1
         self._reading.append(rule.file)
         needs = self._words(rule.prerequisites.replace("|", " "))
         if needs and needs[0].endswith(":"):  # `a.o b.o: %.o: %.c`
             stem = stem_of(needs.pop(0)[:-1], target)
         if stem is not None:
             needs = [name.replace("%", stem, 1) for name in needs]
-        every = " ".join(needs)
-        automatic = {"@": target, "<": "".join(needs[:1]), "^": every, "?": every, "*": stem or ""}
-        if ".ONESHELL" in self._by_target:
-            rule = replace(rule, recipe=["\n".join(rule.recipe)])
-        for line in rule.recipe:
+        if rule.uses <= _EXACT_USES:
+            every = " ".join(needs)
+            first = needs[0] if needs else ""
+            automatic = {"@": target, "<": first, "^": every, "?": every, "*": stem or ""}
+            self._run_recipe(rule.recipe, automatic)
+        elif rule.uses == _EXACT_USES + 1:
+            self._run_recipe(rule.recipe, {})  # once for all the rest, with `$@` unknown
+        self._reading.pop()
+        return needs
+
+    def _run_recipe(self, recipe: list[str], automatic: Mapping[str, str]) -> None:
+        in_one_shell = ".ONESHELL" in self._by_target
+        if in_one_shell:
+            recipe = ["\n".join(recipe)]
+        for line in recipe:
             self._variables.files_used.clear()
             for text in self._variables.expansions(line, automatic):
                 commands = list(_commands_in(text))
-                if ".ONESHELL" in self._by_target:
+                if in_one_shell:
                     commands = ["\n".join(commands)]
                 for command in commands:
                     self.run(command)
-        self._reading.pop()
-        return needs
 
     def _words(self, text: str) -> list[str]:
         """Return the known words of every expansion. An undefined variable is taken to be empty."""

@@ -12,6 +12,8 @@ from gatepost.landing.verify.diff_analysis.reach import CheckDependencies
 
 
 class DiffAnalysis(Struct, frozen=True):
+    """What a candidate changes, and which of those changes need a person or a remark."""
+
     changed: tuple[str, ...]  # both names of a renamed file
     gate_changes: tuple[str, ...]  # changed paths that alter the gates themselves
     # changed paths through which the candidate would configure its own review
@@ -23,11 +25,12 @@ class DiffAnalysis(Struct, frozen=True):
 
 
 def analyse_diff(git: Git, policy: Policy, base: str, commit: str) -> DiffAnalysis:
+    """Return what code can tell about the change from `base` to `commit`."""
     patches = patches_of(git, base, commit)
     changed = {version.path for patch in patches for version in patch.change.versions}
     written = [patch.change.after for patch in patches if patch.change.after]
-    roles = [it.command for role in policy.roles.values() for it in (role, *role.fallbacks)]
-    checks = [it.run for it in policy.checks.values()]
+    roles = [agent.command for role in policy.roles.values() for agent in (role, *role.fallbacks)]
+    checks = [check.run for check in policy.checks.values()]
     by_roles = CheckDependencies(git, base, commit, changed, whole=True).altered(
         [policy.on_error.command, *roles]
     )

@@ -10,12 +10,14 @@ MAX_DIFF = 400_000  # bytes
 
 
 def diff(patches: list[Patch]) -> str:
+    """Return the diff for the reviewer, within `MAX_DIFF`."""
     return "".join(
         patch.shown.decode(errors="backslashreplace") for patch in _within_the_limit(patches)
     )
 
 
 def remarks(patches: list[Patch], instructions: set[str]) -> tuple[str, ...]:
+    """Return a sentence for each kind of change that a reviewer could easily miss."""
     tests = [
         patch for patch in patches if is_a("tests", _old(patch)) or _old(patch).endswith(".rs")
     ]

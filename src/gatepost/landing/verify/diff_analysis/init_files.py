@@ -9,12 +9,14 @@ from gatepost.project.clone import Clone
 
 
 def remember(clone: Clone, path: str, content: bytes) -> None:
+    """Keep a copy of a file that `init` wrote."""
     replace_file(_copy(clone, path), content)
 
 
 def without_init_files(
     clone: Clone, base: str, commit: str, gate_changes: Iterable[str]
 ) -> tuple[str, ...]:
+    """Return the gate changes, but for new files that are exactly as `init` wrote them."""
     return tuple(path for path in gate_changes if not _as_written(clone, base, commit, path))
 
 

@@ -1,18 +1,20 @@
 """Lists of names that the models go by. Each word of a list is a regular expression, and most are plain."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from functools import cache, cached_property
-from pathlib import Path
+
+from gatepost.core.data import load_data
 
 
 @cache
 def _lists(file: str) -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name(f"{file}.toml").read_text("utf-8"))
+    return load_data(f"shell/knowledge/names/{file}.toml", dict[str, str])
 
 
 class Names:
+    """One list of names, from a TOML file in this folder."""
+
     def __init__(self, name: str, flags: int = 0) -> None:
         """`git.abbreviated` is the key `abbreviated` in git.toml."""
         file, key = name.split(".")
@@ -34,8 +36,9 @@ class Names:
         return self.pattern.match(text) is not None
 
     def found_in(self, text: str) -> str:
-        """The first that occurs anywhere in the text. Empty if none does."""
-        return found[0] if (found := self.pattern.search(text)) else ""
+        """Return the first name that occurs anywhere in the text, or "" if none does."""
+        found = self.pattern.search(text)
+        return found[0] if found else ""
 
 
 INSPECTING = Names("tasks.inspecting")
