@@ -6,7 +6,7 @@ import pytest
 
 from gatepost.git import Git, batch, commits, entries, refs, remote
 from gatepost.git.changes import intended_additions
-from gatepost.git.status import PathStatus, Tracking, status
+from gatepost.git.checkout.status import PathStatus, Tracking, status
 
 ODD = "a é\tb\nc"
 

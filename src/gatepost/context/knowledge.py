@@ -1,11 +1,10 @@
 """What is known of projects and languages. knowledge.toml says what each key means."""
 
-import tomllib
 from functools import cache
-from pathlib import Path
 
-from msgspec import Struct, convert
+from msgspec import Struct
 
+from gatepost.core.data import load_data
 from gatepost.core.hosts.names import INSTRUCTION_FILES
 from gatepost.core.hosts.profile import profiles
 
@@ -34,6 +33,4 @@ class ContextKnowledge(Struct, frozen=True):
 
 @cache
 def knowledge() -> ContextKnowledge:
-    return convert(
-        tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), ContextKnowledge
-    )
+    return load_data("context/knowledge.toml", ContextKnowledge)

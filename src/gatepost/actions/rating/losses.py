@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from gatepost.actions.rating.paths import is_in, is_secret, is_selected
 from gatepost.actions.rating.workspace import UncommittedPath, Workspace
 from gatepost.core.calls.effect import EffectKind, FileEffect, PathDetail
-from gatepost.git.status import Tracking
+from gatepost.git.checkout.status import Tracking
 from gatepost.shell.disk import within
 
 _LOOKED_AT = 2_000  # files in a folder that git does not list

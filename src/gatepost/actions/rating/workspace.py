@@ -11,8 +11,8 @@ from msgspec import Struct
 from gatepost.actions.rating.paths import is_in, patterns
 from gatepost.core.data import PACKAGE
 from gatepost.git import Git
+from gatepost.git.checkout.status import Tracking, status
 from gatepost.git.refs import upstream_of
-from gatepost.git.status import Tracking, status
 from gatepost.project.clone import TARGET_SETTING
 from gatepost.shell.disk import nearest_with, within
 from gatepost.shell.repository import common_directory, current_branch

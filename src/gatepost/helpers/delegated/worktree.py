@@ -16,6 +16,7 @@ from gatepost.git.changes import differences
 from gatepost.git.entries import is_gitlink
 from gatepost.git.move import move_files
 from gatepost.git.move.disk import file_at
+from gatepost.git.refs import dated_refs
 from gatepost.project.clone import Clone
 
 PINS = "refs/gatepost/helpers/"
@@ -138,13 +139,15 @@ class HelperWorktree:
 
 
 def release_pins(git: Git, days: float, *, dry_run: bool) -> int:
-    """Unpin the changes that were accepted long enough ago. Any others exist nowhere else, and stay."""
-    listing = git.text("for-each-ref", "--format=%(refname) %(committerdate:unix) %(subject)", PINS)
-    pins = (line.split(" ", 2) for line in listing.splitlines())
+    """Unpin the changes that were accepted long enough ago, and return how many.
+
+    Any others exist nowhere else, and stay.
+    """
+    before = time.time() - days * 86400
     spent = [
-        ref
-        for ref, at, *subject in pins
-        if subject == [_ACCEPTED] and int(at) < time.time() - days * 86400
+        pin.name
+        for pin in dated_refs(git, PINS)
+        if pin.subject == _ACCEPTED and pin.committed_at < before
     ]
     if not dry_run:
         git.run("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in spent).encode())

@@ -10,8 +10,8 @@ from gatepost.core.error import Exit, GatepostError
 from gatepost.core.goals.goal import GATES, Candidate, Delivery, Goal, Step, Strategy
 from gatepost.core.goals.history import Entered
 from gatepost.core.text import nearest, printable, short
+from gatepost.git.checkout.status import status
 from gatepost.git.refs import branches
-from gatepost.git.status import status
 from gatepost.landing.commits import commits_between
 from gatepost.landing.context import LandingContext
 from gatepost.landing.goals import steps

@@ -15,8 +15,8 @@ from gatepost.checkouts.imports import own_code_first
 from gatepost.core.digest import digest
 from gatepost.core.sandbox import Sandbox
 from gatepost.core.stop import Stop
+from gatepost.git.checkout.status import status
 from gatepost.git.repository import worktrees
-from gatepost.git.status import status
 from gatepost.project.checks import Prepared
 from gatepost.work.checkout import WorkCheckout
 from gatepost.work.snapshot import Snapshot

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from gatepost.git.checkout.status import status
 from gatepost.git.entries import index_flags
-from gatepost.git.status import status
 from gatepost.work.snapshot import Snapshots
 from gatepost.work.snapshot.index import Index, copy_index
 from gatepost.work.watch import stamps
