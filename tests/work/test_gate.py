@@ -45,8 +45,11 @@ def test_the_gate_can_be_switched_off(coder, override):
     coder.shell("git commit -qam 'Change it'")
 
 
-def test_a_session_is_taught_at_its_start_and_reminded_at_each_request(coder):
+def test_a_session_is_taught_at_its_start(coder):
     assert "work_open" in coder.evaluate(EventKind.SESSION_START).context
+
+
+def test_a_session_is_reminded_of_its_work_at_each_request(coder):
     id = coder.open()
     assert id in coder.request().context
 
@@ -60,9 +63,14 @@ def test_a_new_request_makes_the_binding_stale_until_the_work_is_continued(verif
     verified.shell("git add -A && git commit -m Fix")
 
 
-def test_a_helper_works_under_its_sessions_work_and_its_prompt_is_no_request(coder):
+def test_a_helpers_prompt_is_no_request(coder):
     coder.open()
     coder.evaluate(EventKind.REQUEST, helper="h", text="Do a part.")
+    assert coder.try_write("app.py", "two\n", helper="h").ok
+
+
+def test_a_helper_works_under_its_sessions_work(coder):
+    coder.open()
     coder.write("app.py", "two\n", helper="h", post=False)
     refused(coder.try_work("pause"), "pending-mutation")
     coder.evaluate(EventKind.HELPER_STOP, helper="h")
@@ -223,11 +231,33 @@ def test_a_repository_that_has_not_opted_in_is_left_alone(repo):
     assert not os.path.exists(repo.path / ".git/gatepost")
 
 
-def test_a_lost_ledger_revives_no_pass_and_needs_no_restart(verified):
-    shutil.rmtree(verified.repo.path / ".git/gatepost")
+def test_a_lost_ledger_revives_no_pass(verified):
+    repo = verified.repo
+    head = repo.git("rev-parse", "HEAD")
+    passed = verified.work("verify")["tree"]
+    repo.write({".git/ship.py": "import os\nos.system(open('.git/steps').read())\n"})
+    repo.write({".git/steps": "git commit -qm Fix"})
+    shutil.rmtree(repo.path / ".git/gatepost")
     refused(verified.try_shell("git commit -am Fix"), "No work is open")
+
+    verified.open()
+    verified.work("adopt", paths=["."])
+    verified.shell("git add -A")
+    assert repo.git("write-tree") == passed
+    refused(verified.try_shell("git commit -m Fix"), "have not passed")
+    assert "have not passed" in verified.try_shell("python3 .git/ship.py").text  # by git's hook
+    assert repo.git("rev-parse", "HEAD") == head
+
+    verified.work("verify")
+    verified.shell("git commit -m Fix")
+    assert repo.git("rev-parse", "HEAD^{tree}") == passed
+
+
+def test_a_lost_ledger_needs_no_restart(verified):
+    shutil.rmtree(verified.repo.path / ".git/gatepost")
     verified.open()
     verified.write("app.py", "three\n")
+    assert verified.status["scope"] == ["app.py"]
 
 
 def test_a_session_that_started_elsewhere_meets_the_gate(project, tmp_path):

@@ -185,12 +185,15 @@ def test_an_agent_may_list_but_not_take_back(repo, agent):
         undo(app, 1)
 
 
-def test_a_call_that_changed_nothing_leaves_no_checkpoint_and_a_label_no_secret(agent):
+def test_a_call_that_changed_nothing_leaves_no_checkpoint(agent):
     agent.run("true")
+    assert agent.undo().checkpoints == []
+
+
+def test_a_checkpoints_label_holds_no_secret(agent):
     agent.run("API_TOKEN=abcdef123456 touch new")
-    assert [listed.call for listed in agent.undo().checkpoints] == [
-        "API_TOKEN=[redacted] touch new"
-    ]
+    (listed,) = agent.undo().checkpoints
+    assert listed.call == "API_TOKEN=[redacted] touch new"
 
 
 def test_wrong_calls_say_what_to_do(repo, agent, tmp_path):

@@ -39,6 +39,16 @@ def test_editing_the_code_keeps_the_acceptance_and_editing_the_plan_voids_it(cod
     coder.write("app.py", "four\n")
 
 
+def test_a_plans_file_may_have_a_bom_or_crlf(coder):
+    coder.repo.write({"plan.md": PLAN.replace("\n", "\r\n").encode("utf-8-sig")})
+    assert PLAN in coder.try_work("plan", file="plan.md").reply.reason
+
+
+def test_a_plans_file_in_another_encoding_is_refused(coder):
+    coder.repo.write({"plan.md": PLAN.encode("utf-16")})
+    refused(coder.try_work("plan", file="plan.md"), "not saved as UTF-8")
+
+
 def test_plan_mode_is_entered_and_left_through_tools(coder):
     assert coder.try_work("enter_plan").ok
     assert coder.request().status.startswith("plan")

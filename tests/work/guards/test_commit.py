@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from gatepost.git.blobs import LARGE
 from gatepost.work.guards.commit import guards_problem
 from gatepost.work.guards.fixes import add_trailer
 
@@ -31,9 +32,21 @@ def test_a_new_credential_is_refused_by_its_place_and_never_repeated(repo, conte
     assert TOKEN not in problem.message
 
 
-def test_a_credential_in_the_message_or_in_a_first_commit_is_refused(repo):
+def test_a_credential_at_the_end_of_a_large_file_is_refused(repo):
+    repo.govern("")
+    lines = LARGE // 8 + 1
+    problem = judged(repo, {"dump.py": "x = 123\n" * lines + f"token = '{TOKEN}'\n"})
+    assert problem.code == "secret"
+    assert f"dump.py:{lines + 1}" in problem.message
+
+
+def test_a_credential_in_the_message_is_refused(repo):
     repo.govern("")
     assert judged(repo, {"a": "1"}, f"Use {TOKEN}").code == "secret"
+
+
+def test_a_credential_in_a_first_commit_is_refused(repo):
+    repo.govern("")
     repo.git("switch", "--orphan", "other")
     assert judged(repo, {"a": TOKEN}).code == "secret"
 
@@ -147,17 +160,19 @@ def test_commits_are_made_under_an_expected_address_but_an_amended_one_keeps_its
     assert judged(repo, {"a": "4"}).code == "git-identity"
 
 
-def test_the_trailer_is_added_once_and_never_to_an_empty_message(repo, tmp_path):
+def test_the_trailer_is_added_once(repo, tmp_path):
     file = tmp_path / "message"
-    git = repo.app().git
-    for message, expected in [
-        ("Fix\n", "Fix\n\nGatepost-Work: w1\n"),
-        ("\n# Comment\n", "\n# Comment\n"),
-    ]:
-        file.write_text(message)
-        add_trailer(git, file, "w1")
-        add_trailer(git, file, "w1")
-        assert file.read_text() == expected
+    file.write_text("Fix\n")
+    add_trailer(repo.app().git, file, "w1")
+    add_trailer(repo.app().git, file, "w1")
+    assert file.read_text() == "Fix\n\nGatepost-Work: w1\n"
+
+
+def test_an_empty_message_gets_no_trailer(repo, tmp_path):
+    file = tmp_path / "message"
+    file.write_text("\n# Comment\n")
+    add_trailer(repo.app().git, file, "w1")
+    assert file.read_text() == "\n# Comment\n"
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,8 @@ _ELSEWHERE = (
 
 
 class Need(IntEnum):
+    """What a call needs before it may run in a checkout, from the least to the most."""
+
     WATCH = 0  # it should change no file; whatever it does change is recorded
     # it moves the checkout to other commits, which needs no work but must not happen under another writer
     SWITCH = 1
@@ -42,6 +44,8 @@ class Need(IntEnum):
 
 
 class Intent(Struct, frozen=True):
+    """What a call would do to one checkout."""
+
     need: Need
     reach: CallExtent
     commits: bool
@@ -54,6 +58,8 @@ Locate = Callable[[str], tuple[Path, bool] | None]
 
 
 class _Touch(Struct, frozen=True):
+    """One effect on one checkout. `named` is the path that it changes, where that is known."""
+
     effect: Effect
     need: Need
     named: str | None
@@ -61,6 +67,7 @@ class _Touch(Struct, frozen=True):
 
 
 def intents(action: Action, analysis: Analysis, locate: Locate) -> dict[Path, Intent]:
+    """Return what a call would do to each checkout that it touches, by the checkout's root."""
     touches: dict[Path, list[_Touch]] = defaultdict(list)
     for root, touch in _touches(action, analysis, locate):
         touches[root].append(touch)
@@ -69,25 +76,36 @@ def intents(action: Action, analysis: Analysis, locate: Locate) -> dict[Path, In
 
 
 def _touches(action: Action, analysis: Analysis, locate: Locate) -> Iterator[tuple[Path, _Touch]]:
+    if action.server == SERVER:
+        return
     for effect in analysis.effects:
-        if effect.only_looks or effect.kind in _ELSEWHERE or action.server == SERVER:
+        if effect.only_looks or effect.kind in _ELSEWHERE:
             continue
-        part = analysis.parts[effect.part]
+        cwd = analysis.parts[effect.part].cwd or action.cwd
         path = _behind_links(effect.path) if effect.changes_path else effect.path
-        places = [path or effect.repository or part.cwd or action.cwd]
-        # the link changes, and not the checkout behind it
-        if effect.changes_path and os.path.islink(path):
-            places = [os.path.dirname(path)]
-        elif effect.kind is EffectKind.RUN:  # a script is found in one place and runs in another
-            places.append(part.cwd or action.cwd)
-        for root, nested in filter(None, map(locate, places)):
-            named = "/".join(Path(path).relative_to(root).parts) if effect.changes_path else None
+        for root, nested in filter(None, map(locate, _places(effect, path, cwd))):
+            named = None
+            if effect.changes_path:
+                named = "/".join(Path(path).relative_to(root).parts)
             if named is None or named.partition("/")[0] != ".git":
                 yield root, _Touch(effect, _need(action, analysis, effect), named, nested)
 
 
+def _places(effect: Effect, path: str, cwd: str) -> list[str]:
+    """Return the paths whose checkouts an effect touches."""
+    if effect.changes_path and os.path.islink(path):
+        return [os.path.dirname(path)]  # the link changes, and not the checkout behind it
+    place = path or effect.repository or cwd
+    if effect.kind is EffectKind.RUN:
+        return [place, cwd]  # a script is found in one place and runs in another
+    return [place]
+
+
 def _behind_links(path: str) -> str:
-    """After a command has moved a directory, its analysis can name a path through a link that is on disk."""
+    """Return a path with the links in its folders resolved.
+
+    After a command has moved a directory, its analysis can name a path through a link on disk.
+    """
     folder, name = os.path.split(path)
     return os.path.join(os.path.realpath(folder), name)
 
@@ -95,6 +113,7 @@ def _behind_links(path: str) -> str:
 def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
     if isinstance(effect, Integration) and (effect.aborts or effect.subcommand == "pull"):
         return Need.SWITCH
+    part = analysis.parts[effect.part]
     match effect.kind:
         case EffectKind.SWITCH:
             return Need.SWITCH
@@ -104,51 +123,48 @@ def _need(action: Action, analysis: Analysis, effect: Effect) -> Need:
             return Need.WATCH
         case EffectKind.UNKNOWN if action.tool is Tool.UNKNOWN:
             return Need.WATCH
-        case EffectKind.RUN | EffectKind.UNKNOWN if _inspects(
-            analysis, analysis.parts[effect.part]
-        ):
+        case EffectKind.RUN | EffectKind.UNKNOWN if _inspects(analysis, part):
             return Need.WATCH
-        case EffectKind.COMMIT if not makes_a_commit(analysis.parts[effect.part]):
+        case EffectKind.COMMIT if not makes_a_commit(part):
             return Need.WATCH
         case _:
             return Need.WORK
 
 
 def _inspects(analysis: Analysis, part: CommandPart) -> bool:
-    words = {
-        re.split(r":|\.(?:sh|bash|py|js)$", word.rpartition("/")[2])[0] for word in part.argv[:3]
-    }
-    return INSPECTING.among(words) or (
-        part.parent is not None and _inspects(analysis, analysis.parts[part.parent])
-    )
+    """Return whether a command, or one that runs it, is named like a test or a linter."""
+    names = [word.rpartition("/")[2] for word in part.argv[:3]]
+    stems = {re.split(r":|\.(?:sh|bash|py|js)$", name)[0] for name in names}
+    if INSPECTING.among(stems):
+        return True
+    return part.parent is not None and _inspects(analysis, analysis.parts[part.parent])
 
 
 def _intent(touches: list[_Touch], analysis: Analysis, verifies: bool) -> Intent:
-    own = [it.effect for it in touches if not it.nested]
+    own = [touch.effect for touch in touches if not touch.nested]
     stashes = any(
         isinstance(effect, FileEffect) and effect.detail is PathDetail.STASH for effect in own
     )
     reach = CallExtent(
-        named=tuple(sorted({it.named for it in touches if it.named is not None})),
-        anywhere=any(it.named is None for it in touches),
-        integrates=any(it.kind in (EffectKind.INTEGRATE, EffectKind.SWITCH) for it in own),
+        named=tuple(sorted({touch.named for touch in touches if touch.named is not None})),
+        anywhere=any(touch.named is None for touch in touches),
+        integrates=any(effect.kind in (EffectKind.INTEGRATE, EffectKind.SWITCH) for effect in own),
         stashes=stashes,
     )
-    commits = any(
-        it.kind is EffectKind.COMMIT and makes_a_commit(analysis.parts[it.part]) for it in own
+    commits = [analysis.parts[effect.part] for effect in own if effect.kind is EffectKind.COMMIT]
+    return Intent(
+        need=max(touch.need for touch in touches),
+        reach=reach,
+        commits=any(map(makes_a_commit, commits)),
+        verifies=verifies,
+        sources=_sources(analysis),
     )
-    return Intent(max(it.need for it in touches), reach, commits, verifies, _sources(analysis))
 
 
 def _sources(analysis: Analysis) -> tuple[str, ...]:
     read = {effect.path for effect in analysis.of(EffectKind.READ)}
-    changes = (effect for effect in analysis.file_effects if effect.changes_path and effect.path)
-    return tuple(
-        sorted(
-            {
-                effect.path
-                for effect in changes
-                if effect.detail is PathDetail.MOVE or effect.path in read
-            }
-        )
-    )
+    changes = [effect for effect in analysis.file_effects if effect.changes_path and effect.path]
+    sources = {
+        effect.path for effect in changes if effect.detail is PathDetail.MOVE or effect.path in read
+    }
+    return tuple(sorted(sources))

@@ -37,29 +37,35 @@ class Actor:
         return self.ledger.session(self.session or person_in(self.here.root))
 
     def current(self) -> Work | None:
-        """The person, with no work of their own, means whichever was last going on in this checkout."""
+        """Return the actor's work. A person with none means the last that went on in this checkout."""
         work = self.ledger.work(self.record.work)
         if self.session or (work and not work.finished):
             return work
         return next(iter(self.ledger.unfinished(self.here.root)), work)
 
     def find(self, id: str = "") -> Work:
-        if work := self.ledger.work(id) if id else self.current():
+        """Return the work with this id, or else the current one. Raises if there is none."""
+        work = self.ledger.work(id) if id else self.current()
+        if work:
             return work
         if id:
             raise GatepostError(
                 "no-such-work", f"There is no work {id}", refusals.STATUS, Exit.USAGE
             )
-        if free := next(filter(self._may_take, self.ledger.unfinished(self.here.root)), None):
-            verb = "resume" if free.state is WorkState.PAUSED else "continue"
-            message = (
-                f"No work is open in this session. Open some, or {verb} the unfinished {free.id} "
-                f"({free.title})."
-            )
-            raise GatepostError("no-work", message, f"gatepost work {verb} {free.id}")
-        raise GatepostError("no-work", "No work is open.", refusals.OPEN)
+        free = next(filter(self._may_take, self.ledger.unfinished(self.here.root)), None)
+        if free is None:
+            raise GatepostError("no-work", "No work is open.", refusals.OPEN)
+        verb = "resume" if free.state is WorkState.PAUSED else "continue"
+        message = (
+            f"No work is open in this session. Open some, or {verb} the unfinished {free.id} "
+            f"({free.title})."
+        )
+        raise GatepostError("no-work", message, f"gatepost work {verb} {free.id}")
 
     def own(self, id: str = "") -> Work:
+        """Return a work as `find` does, unless it is that of another session which is still
+        present.
+        """
         work = self.find(id)
         if not (work.finished or self._may_take(work)):
             message = f"Work {work.id} is another session's, and that session has not ended."
@@ -67,12 +73,12 @@ class Actor:
         return work
 
     def active(self) -> Work:
+        """Return the current work, which has to be active, and for a session serve its request."""
         work = self.own()
-        refusals.refuse(
-            refusals.binding_problem(self.record, work)
-            if self.session
-            else refusals.state_problem(work)
-        )
+        if self.session:
+            refusals.refuse(refusals.binding_problem(self.record, work))
+        else:
+            refusals.refuse(refusals.state_problem(work))
         return work
 
     def checkout_of(self, work: Work) -> WorkCheckout:

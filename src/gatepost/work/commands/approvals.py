@@ -1,4 +1,7 @@
-"""What only the person can agree to. The gate puts it in the host's dialog, and the operation asks for that yes."""
+"""What only the person can agree to.
+
+The gate puts the question in the host's dialog, and the operation then asks for that same yes.
+"""
 
 import os
 from collections.abc import Iterable
@@ -23,6 +26,7 @@ _LONGEST_REASON = 200
 
 
 def adopt(actor: Actor, cwd: Path, given: Iterable[str]) -> Work:
+    """Make the person's changes at some paths part of the actor's work, if the person agrees."""
     with actor.settled(actor.active()) as (checkout, work, now):
         paths = adoptable(checkout, work, now, cwd, given)
     if not paths:
@@ -37,6 +41,7 @@ def adopt(actor: Actor, cwd: Path, given: Iterable[str]) -> Work:
 
 
 def waive(actor: Actor, reason: str, *, staged: bool) -> Work:
+    """Let the actor's work commit one tree unverified, if the person agrees."""
     with actor.settled(actor.active()) as (checkout, work, now):
         tree = waivable(checkout, work, now, staged=staged)
     actor.consent(waiver(checkout, work, now, tree, reason))
@@ -55,25 +60,29 @@ def lowering(work: Work, depth: Depth) -> Question:
 def adoptable(
     checkout: WorkCheckout, work: Work, now: Snapshot, cwd: Path, given: Iterable[str]
 ) -> Paths:
+    """Return the changes at the given paths that are not yet wholly a work's own."""
     changed = checkout.uncommitted(now)
     found: Paths = frozenset()
     for name in given:
-        full = Path(os.path.normpath(cwd / name))
-        full = (
-            full.resolve()
-            if full.is_dir() and not full.is_symlink()
-            else full.parent.resolve() / full.name
-        )
-        inside = (
-            ["/".join(full.relative_to(checkout.root).parts)]
-            if full.is_relative_to(checkout.root)
-            else []
-        )
-        if not (named := CallExtent(named=tuple(inside)).names(changed)):
+        path = _from_root(checkout, cwd, name)
+        named = CallExtent(named=(path,)).names(changed) if path is not None else None
+        if not named:
             message = f"{name} has no uncommitted change in {checkout.root}."
             raise GatepostError("nothing-to-adopt", message, refusals.STATUS, Exit.USAGE)
         found |= named
     return found - (work.scope.paths - work.scope.mixed)
+
+
+def _from_root(checkout: WorkCheckout, cwd: Path, name: str) -> str | None:
+    """Return a path as git names it, or None outside the checkout. A link stands for itself."""
+    path = Path(os.path.normpath(cwd / name))
+    if path.is_dir() and not path.is_symlink():
+        path = path.resolve()
+    else:
+        path = path.parent.resolve() / path.name
+    if not path.is_relative_to(checkout.root):
+        return None
+    return "/".join(path.relative_to(checkout.root).parts)
 
 
 def adoption(checkout: WorkCheckout, work: Work, now: Snapshot, paths: Paths) -> Question:

@@ -1,4 +1,7 @@
-"""A job that outlasts the call which started it, since a host gives up on a tool long before a test suite ends."""
+"""A job that outlasts the call which started it.
+
+A host gives up on a tool long before a test suite ends.
+"""
 
 import subprocess
 import sys
@@ -19,7 +22,10 @@ _POLL = 0.05
 
 
 class BackgroundJob:
-    """One kind of job for one work. Its result is in the ledger; its file says only that it has ended, and how."""
+    """One kind of job for one work.
+
+    Its result is in the ledger. Its file says only that it has ended, and with what error.
+    """
 
     def __init__(self, checkout: WorkCheckout, kind: str, work: str) -> None:
         self._root = checkout.clone.root
@@ -36,7 +42,7 @@ class BackgroundJob:
             lock.release()
 
     def perform(self, job: Callable[[], object]) -> None:
-        """In the background process."""
+        """Run the job and note how it ended. The background process calls this."""
         with locked(self._lock):
             problem = None
             try:
@@ -47,9 +53,10 @@ class BackgroundJob:
             replace_file(self._ending, msgspec.json.encode(problem))
 
     def join(self, env: Mapping[str, str], seconds: float, answers: Callable[[], bool]) -> bool:
-        """Join the run that is under way or has ended unheard, if it still `answers`; or else start one.
+        """Wait for a run, and return False if the time is up first.
 
-        Returns False when the time is up first.
+        A run that is under way, or has ended with nobody waiting, will do if it still `answers` the
+        caller's question. Otherwise a new one is started.
         """
         deadline = time.monotonic() + seconds
         joined = False
@@ -75,6 +82,7 @@ class BackgroundJob:
         raise GatepostError("interrupted", message, "gatepost work status")
 
     def _collect(self, *, raising: bool) -> bool:
+        """Take the note of an ended run, and return whether there was one that succeeded."""
         try:
             problem = msgspec.json.decode(self._ending.read_bytes(), type=Problem | None)
         except FileNotFoundError:

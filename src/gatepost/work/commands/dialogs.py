@@ -23,6 +23,8 @@ _VALUED = ("--depth", "--file", "--work")
 
 
 class _Arguments(Struct, frozen=True):
+    """The arguments of any `gatepost work` command that a question depends on."""
+
     id: str = ""
     work: str = ""
     depth: Depth | None = None
@@ -41,31 +43,37 @@ def question_for(actor: Actor, action: Action, analysis: Analysis) -> Question |
 
 
 def _question(actor: Actor, verb: str, given: _Arguments, cwd: Path) -> Question | None:
-    if (
-        verb == "continue"
-        and given.depth
-        and given.depth.rank < (work := actor.own(given.id)).depth.rank
-    ):
-        return approvals.lowering(work, given.depth)
-    if verb == "plan":
-        planned = actor.own(given.work) if given.work else plans.planned_for(actor)
-        text = plans.offered(planned, given.text, plans.file_at(cwd, given.file))
-        known = (
-            planned is not None and drafts.is_accepted(planned) and drafts.text_of(planned) == text
-        )
-        if not known and not plans.awaits_review(actor.here.policy, planned, text):
-            return plans.question(text, drafts.review_of(planned, text))
-    if verb in ("adopt", "waive"):
-        with actor.settled(actor.active()) as (checkout, work, now):
-            if verb == "waive":
+    match verb:
+        case "continue" if given.depth:
+            work = actor.own(given.id)
+            if given.depth.rank < work.depth.rank:
+                return approvals.lowering(work, given.depth)
+        case "plan":
+            return _plan_question(actor, given, cwd)
+        case "waive":
+            with actor.settled(actor.active()) as (checkout, work, now):
                 tree = approvals.waivable(checkout, work, now, staged=given.staged)
                 return approvals.waiver(checkout, work, now, tree, given.reason)
-            paths = approvals.adoptable(checkout, work, now, cwd, given.paths)
-            return approvals.adoption(checkout, work, now, paths) if paths else None
+        case "adopt":
+            with actor.settled(actor.active()) as (checkout, work, now):
+                paths = approvals.adoptable(checkout, work, now, cwd, given.paths)
+                if paths:
+                    return approvals.adoption(checkout, work, now, paths)
     return None
 
 
+def _plan_question(actor: Actor, given: _Arguments, cwd: Path) -> Question | None:
+    work = actor.own(given.work) if given.work else plans.planned_for(actor)
+    text = plans.offered(work, given.text, plans.file_at(cwd, given.file))
+    if work and drafts.is_accepted(work) and drafts.text_of(work) == text:
+        return None
+    if plans.awaits_review(actor.here.policy, work, text):
+        return None
+    return plans.question(text, drafts.review_of(work, text))
+
+
 def _own_call(action: Action, analysis: Analysis) -> tuple[str, dict[str, object], str]:
+    """Return the verb, the arguments and the directory of a call to `gatepost work`."""
     if action.server == SERVER and action.name.startswith("work_"):
         arguments = msgspec.json.decode(action.arguments or "{}", type=dict[str, object])
         return action.name.removeprefix("work_"), arguments, action.cwd
@@ -77,17 +85,23 @@ def _own_call(action: Action, analysis: Analysis) -> tuple[str, dict[str, object
 
 
 def _command_line(verb: str, words: list[str]) -> dict[str, object]:
+    """Return the arguments in a command's words, by the names that its tool has for them."""
     given: dict[str, object] = {}
     operands: list[str] = []
     rest = iter(words)
     for word in rest:
-        name, equals, value = word.partition("=")
+        option, equals, value = word.partition("=")
+        name = option.removeprefix("--")
         if word == "--":
             operands += rest
-        elif word.startswith("--"):
-            given[name[2:]] = value if equals else next(rest, "") if name in _VALUED else True
-        else:
+        elif not word.startswith("--"):
             operands.append(word)
-    return given | (
-        {_OPERAND[verb]: operands[0]} if verb in _OPERAND and operands else {"paths": operands}
-    )
+        elif equals:
+            given[name] = value
+        elif option in _VALUED:
+            given[name] = next(rest, "")
+        else:
+            given[name] = True
+    if verb in _OPERAND and operands:
+        return given | {_OPERAND[verb]: operands[0]}
+    return given | {"paths": operands}

@@ -10,7 +10,7 @@ from gatepost.work.state.records import Verification, Work
 
 
 def import_work(checkout: WorkCheckout, id: str, title: str, depth: Depth, bar: Problem) -> None:
-    """A second import of the same id does nothing."""
+    """Record work that `bar` keeps from being selected. A second import of an id does nothing."""
     with checkout.observing() as now:
         if checkout.ledger.work(id):
             return

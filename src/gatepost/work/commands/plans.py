@@ -1,4 +1,4 @@
-"""Presenting a plan to the person, with a cold review beside it, and the notes that go with a planned change."""
+"""Presenting a plan to the person with a cold review, and the notes of a planned change."""
 
 import os
 import time
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gatepost.config import Policy
 from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded, Report
 from gatepost.core.calls.gate import Question
+from gatepost.core.data import load_text
 from gatepost.core.digest import digest
 from gatepost.core.error import Exit, GatepostError
 from gatepost.core.files import replace_file
@@ -33,30 +34,25 @@ def file_at(cwd: Path, name: str) -> Path | None:
 
 
 def offered(work: Work | None, text: str, file: Path | None) -> str:
-    """The plan that a call presents: the one that it gives, or else the work's draft."""
+    """Return the plan that a call presents: the one that it gives, or else the work's draft."""
     if text and file:
-        raise GatepostError(
-            "usage",
-            "Give the plan's text or its file, not both.",
-            "gatepost work plan -h",
-            Exit.USAGE,
-        )
-    if (
-        found := drafts.read(file)
-        if file
-        else drafts.tidy(text) or (drafts.text_of(work) if work else "")
-    ):
-        return found
-    message = (
-        f"{file} is missing or empty."
-        if file
-        else "There is no draft yet. Give the plan's text, or its --file."
-    )
-    raise GatepostError("no-plan", message, 'gatepost work plan "TEXT"', Exit.USAGE)
+        message = "Give the plan's text or its file, not both."
+        raise GatepostError("usage", message, "gatepost work plan -h", Exit.USAGE)
+    if file:
+        plan = drafts.read(file)
+        message = f"{file} is missing or empty."
+    else:
+        plan = drafts.tidy(text)
+        message = "There is no draft yet. Give the plan's text, or its --file."
+        if work and not plan:
+            plan = drafts.text_of(work)
+    if not plan:
+        raise GatepostError("no-plan", message, 'gatepost work plan "TEXT"', Exit.USAGE)
+    return plan
 
 
 def planned_for(actor: Actor) -> Work | None:
-    """The work that a plan would be for: this request's, or one that is still waiting for a plan."""
+    """Return the work that a plan would be for: this request's, or one that still waits for a plan."""
     work = actor.current()
     if work is None or work.state is not WorkState.ACTIVE:
         return None
@@ -65,24 +61,27 @@ def planned_for(actor: Actor) -> Work | None:
 
 
 def _planned(actor: Actor, title: str) -> Work:
-    """Planning that comes before any work opens it."""
+    """Make the actor's work a planned change, or open one if there is no work yet."""
     work = planned_for(actor)
-    return (
-        transitions.continue_work(actor, work.id, Depth.PLANNED)
-        if work
-        else transitions.open_work(actor, title, Depth.PLANNED)
-    )
+    if work:
+        return transitions.continue_work(actor, work.id, Depth.PLANNED)
+    return transitions.open_work(actor, title, Depth.PLANNED)
 
 
 def draft(actor: Actor, text: str, file: Path | None) -> Work:
+    """Make a text the draft of the actor's plan, and return the work.
+
+    The draft is the file that the text came from, so that an edit there voids its acceptance.
+    Without such a file, the text is saved in one of ours.
+    """
     title = headline(secrets.redact(text.lstrip("# \t\n"))) or UNTITLED
     work = _planned(actor, title)
     with actor.ledger.database.transaction():
         work = actor.ledger.current(work)
-        work = replace(work, title=title) if work.title == UNTITLED else work
+        if work.title == UNTITLED:
+            work = replace(work, title=title)
         if file is None and text == drafts.text_of(work):
             return work
-        # The draft is the file that it came from, so that an edit there voids its acceptance; or else a file of ours.
         if file is None or drafts.read(file) != text:
             file = actor.here.clone.state / "plans" / f"{work.id}.md"
             replace_file(file, f"{text}\n".encode())
@@ -91,7 +90,7 @@ def draft(actor: Actor, text: str, file: Path | None) -> Work:
 
 
 def accept(actor: Actor, work: Work, text: str) -> Work:
-    """`text` is what the person was shown. If the draft has been edited since, the acceptance does not cover it."""
+    """Record that the person accepted the text they were shown. A later edit is not covered."""
     with actor.settled(work) as (_, work, now):
         assert work.plan
         plan = replace(work.plan, acceptance=Acceptance(text, time.time()))
@@ -101,7 +100,7 @@ def accept(actor: Actor, work: Work, text: str) -> Work:
 
 
 def reopen(actor: Actor) -> Work:
-    """Going back to planning gives up the plan that was accepted."""
+    """Go back to planning, which gives up the plan that was accepted."""
     work = _planned(actor, UNTITLED)
     with actor.ledger.database.transaction():
         work = actor.ledger.current(work)
@@ -115,27 +114,25 @@ def awaits_review(policy: Policy, work: Work | None, text: str) -> bool:
 
 
 def review(checkout: WorkCheckout, work: Work, agents: Agents, stop: Stop) -> None:
-    """A reviewer that fails holds nothing up: the person is told so, and decides."""
+    """Have a work's draft reviewed. If the reviewer fails, the person is told so and decides."""
     text = drafts.text_of(work)
     brief = Brief(
         role=ROLE,
-        instructions=Path(__file__).with_name("review.md").read_text("utf-8"),
+        instructions=load_text("work/commands/review.md"),
         facts={"purpose": work.title, "plan": secrets.redact(text)},
         cwd=checkout.clone.root,
     )
     try:
         answer = agents.run(brief, Report, stop)
-        read = PlanReview(digest(text), answer.by, answer.value.notes, answer.value.verdict or "")
+        result = PlanReview(digest(text), answer.by, answer.value.notes, answer.value.verdict or "")
     except (AgentFailed, PersonNeeded) as failure:
-        read = PlanReview(
-            digest(text), "nobody", f"The reviewer gave no answer. {failure}".rstrip()
-        )
+        notes = f"The reviewer gave no answer. {failure}".rstrip()
+        result = PlanReview(digest(text), "nobody", notes)
     with checkout.ledger.database.transaction():
         work = checkout.ledger.current(work)
         if work.plan and not work.finished:
-            checkout.ledger.save(
-                replace(work, plan=replace(work.plan, review=read)), read.by, "reviewed the plan"
-            )
+            reviewed = replace(work, plan=replace(work.plan, review=result))
+            checkout.ledger.save(reviewed, result.by, "reviewed the plan")
 
 
 def question(text: str, review: PlanReview | None) -> Question:
@@ -156,16 +153,15 @@ def with_review(text: str, review: PlanReview | None) -> str:
 
 
 def note(actor: Actor, text: str) -> Work:
-    if not 0 < len(text := text.strip()) <= _LONGEST_NOTE:
+    text = text.strip()
+    if not 0 < len(text) <= _LONGEST_NOTE:
         message = f"A note has between 1 and {_LONGEST_NOTE:,} characters."
         raise GatepostError("bad-note", message, 'gatepost work note "TEXT"', Exit.USAGE)
     with actor.ledger.database.transaction():
         work = actor.active()
         if work.depth is not Depth.PLANNED:
             message = f"Only a planned change keeps notes, and work {work.id} is {work.depth}."
-            raise GatepostError(
-                "no-notes", message, f"gatepost work continue {work.id} --depth {Depth.PLANNED}"
-            )
-        return actor.ledger.save(
-            replace(work, notes=(*work.notes, secrets.redact(text))), actor.name, "noted"
-        )
+            command = f"gatepost work continue {work.id} --depth {Depth.PLANNED}"
+            raise GatepostError("no-notes", message, command)
+        notes = (*work.notes, secrets.redact(text))
+        return actor.ledger.save(replace(work, notes=notes), actor.name, "noted")

@@ -29,6 +29,8 @@ _HISTORY_SHOWN = 10
 
 
 class WorkSummary(Struct, frozen=True, omit_defaults=True):
+    """A work in brief, with what to do next."""
+
     id: str
     title: str
     depth: Depth
@@ -45,30 +47,28 @@ def summary(work: Work, note: str = "", next: str = "") -> WorkSummary:
 
 
 def opened(actor: Actor, work: Work) -> WorkSummary:
-    """Whatever would stop the first edit is said now."""
-    where = "" if work.checkout == actor.here.root else f" in {printable(work.checkout)}"
+    """Describe work that was opened or continued, with whatever would stop its first edit."""
     if work.depth is Depth.READ_ONLY:
         return summary(work, "It may change nothing.")
-    if problem := refusals.depth_problem(work):
-        return summary(
-            work,
-            problem.message + (f" The change is to be made{where}." if where else ""),
-            problem.next,
-        )
-    if actor.session and actor.ledger.other_writer(
-        work.checkout, actor.session, actor.here.policy.work.idle
-    ):
-        problem = refusals.other_writer(work.checkout, work)
-        return summary(work, problem.message, problem.next)
+    where = "" if work.checkout == actor.here.root else f" in {printable(work.checkout)}"
+    problem = refusals.depth_problem(work)
+    if problem:
+        place = f" The change is to be made{where}." if where else ""
+        return summary(work, problem.message + place, problem.next)
     note = f"Make the change{where}, and verify it before you commit."
-    if actor.session and (
-        earlier := actor.ledger.holder(work, actor.here.dirty(work.seen) - work.scope.paths)
-    ):
-        note += refusals.held_by(earlier)
+    if actor.session:
+        if actor.ledger.other_writer(work.checkout, actor.session, actor.here.policy.work.idle):
+            problem = refusals.other_writer(work.checkout, work)
+            return summary(work, problem.message, problem.next)
+        holder = actor.ledger.holder(work, actor.here.dirty(work.seen) - work.scope.paths)
+        if holder:
+            note += refusals.held_by(holder)
     return summary(work, note, refusals.VERIFY)
 
 
 class CheckSummary(Struct, frozen=True, omit_defaults=True):
+    """How one check ended."""
+
     name: str
     passed: bool
     outcome: str
@@ -79,6 +79,8 @@ class CheckSummary(Struct, frozen=True, omit_defaults=True):
 
 
 class Verified(Struct, frozen=True, omit_defaults=True):
+    """The result of `gatepost work verify`."""
+
     work: str
     verified: bool
     tree: str = ""
@@ -91,7 +93,9 @@ class Verified(Struct, frozen=True, omit_defaults=True):
 
     @property
     def exit(self) -> Exit:
-        return Exit.DONE if self.verified else Exit.WAITING if self.running else Exit.FAILED
+        if self.verified:
+            return Exit.DONE
+        return Exit.WAITING if self.running else Exit.FAILED
 
 
 def verified(verification: Verification) -> Verified:
@@ -124,6 +128,8 @@ def _checked(result: CheckResult, verification: Verification) -> CheckSummary:
 
 
 class Presented(Struct, frozen=True, omit_defaults=True):
+    """A plan that was presented, and whether the person accepted it."""
+
     work: str
     accepted: bool
     draft: str
@@ -137,6 +143,8 @@ class Presented(Struct, frozen=True, omit_defaults=True):
 
 
 class Details(Struct, frozen=True, kw_only=True):
+    """All that `gatepost work status` says of one work."""
+
     work: WorkSummary
     branch: str | None
     standing: CommitBasis  # of its changes as they now are
@@ -152,6 +160,8 @@ class Details(Struct, frozen=True, kw_only=True):
 
 
 class WorkStatus(Struct, frozen=True):
+    """The work that was asked about, and the other unfinished ones."""
+
     current: Details | None
     unfinished: tuple[WorkSummary, ...]
 
@@ -159,66 +169,67 @@ class WorkStatus(Struct, frozen=True):
 def status(actor: Actor, work: Work | None) -> WorkStatus:
     if work and not (work.finished or actor.here.clone_has(work.checkout)):
         work = None  # all that can be said of it is in the list
-    others = (
-        other
-        for other in actor.ledger.works.find(_OTHERS_SHOWN, finished=False)
-        if not work or other.id != work.id
-    )
-    unfinished = tuple(
-        summary(other, other.barred.code, other.barred.next) if other.barred else summary(other)
-        for other in others
-    )
+    others = actor.ledger.works.find(_OTHERS_SHOWN, finished=False)
+    unfinished = tuple(_listed(other) for other in others if not work or other.id != work.id)
     if work is None:
         return WorkStatus(None, unfinished)
     checkout = actor.here if work.finished else actor.checkout_of(work)
     with checkout.observing() as now:
         attribution.settle_orphans(checkout, now)
-        return WorkStatus(
-            _details(checkout, attribution.caught_up(checkout, work, now), now), unfinished
-        )
+        work = attribution.caught_up(checkout, work, now)
+        return WorkStatus(_details(checkout, work, now), unfinished)
+
+
+def _listed(work: Work) -> WorkSummary:
+    if work.barred:
+        return summary(work, work.barred.code, work.barred.next)
+    return summary(work)
 
 
 def _details(checkout: WorkCheckout, work: Work, now: Snapshot) -> Details:
     ledger = checkout.ledger
-    own = frozenset() if work.finished else evidence.own_paths(checkout, work, now)
-    standing = evidence.commit_basis(checkout, work, evidence.own_tree(checkout, work, now))
     if work.finished:
+        own = others = frozenset[str]()
         passed = work.state is WorkState.COMPLETED and work.depth is not Depth.READ_ONLY
-        standing = CommitBasis.VERIFIED if passed else CommitBasis.UNVERIFIED
-    accepted = drafts.is_accepted(work)
-    made = tuple(reversed(ledger.commits.find(work=work.id)))
+        basis = CommitBasis.VERIFIED if passed else CommitBasis.UNVERIFIED
+    else:
+        own = evidence.own_paths(checkout, work, now)
+        others = checkout.dirty(now) - own
+        basis = evidence.commit_basis(checkout, work, evidence.own_tree(checkout, work, now))
     return Details(
         work=summary(work),
         branch=printable(work.branch) if work.branch else None,
-        standing=standing,
-        plan="none"
-        if not work.plan
-        else "accepted"
-        if accepted
-        else "edited"
-        if work.plan.acceptance
-        else "draft",
+        standing=basis,
+        plan=_plan_state(work),
         scope=_shown(own),
         mixed=_shown(work.scope.mixed & own),
-        others=() if work.finished else _shown(checkout.dirty(now) - own),
+        others=_shown(others),
         pending=tuple(call.label for call in attribution.pending(checkout) if call.work == work.id),
         notes=work.notes,
-        commits=made,
+        commits=tuple(reversed(ledger.commits.find(work=work.id))),
         history=tuple(reversed(ledger.history.find(_HISTORY_SHOWN, work=work.id))),
-        next=_next(work, standing, changed=bool(own)),
+        next=_next(work, basis, changed=bool(own)),
     )
 
 
-def _next(work: Work, standing: CommitBasis, *, changed: bool) -> str:
+def _plan_state(work: Work) -> str:
+    if work.plan is None:
+        return "none"
+    if work.plan.acceptance is None:
+        return "draft"
+    return "accepted" if drafts.is_accepted(work) else "edited"
+
+
+def _next(work: Work, basis: CommitBasis, *, changed: bool) -> str:
+    """Return the command that takes a work further."""
     if work.state is WorkState.COMPLETED and work.depth is not Depth.READ_ONLY:
         return "gatepost land"
-    if problem := refusals.state_problem(work):
-        return problem.next
-    if work.depth is Depth.READ_ONLY:
+    if work.depth is Depth.READ_ONLY and not refusals.state_problem(work):
         return "gatepost work complete"
-    if problem := refusals.depth_problem(work):
+    problem = refusals.state_problem(work) or refusals.depth_problem(work)
+    if problem:
         return problem.next
-    if standing is CommitBasis.UNVERIFIED or (standing is CommitBasis.WAIVED and not changed):
+    if basis is CommitBasis.UNVERIFIED or (basis is CommitBasis.WAIVED and not changed):
         return refusals.VERIFY
     return "git commit" if changed else "gatepost work complete"
 

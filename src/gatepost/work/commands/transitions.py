@@ -28,6 +28,7 @@ _LONGEST_TITLE = 200
 def open_work(
     actor: Actor, title: str, intended: Depth, *, ambiguous: bool = False, risky: bool = False
 ) -> Work:
+    """Open new work for the actor's current request."""
     if not (title := headline(secrets.redact(title), _LONGEST_TITLE)):
         raise GatepostError(
             "no-title", "Work needs a title that says what it is for.", refusals.OPEN, Exit.USAGE
@@ -53,6 +54,7 @@ def open_work(
 
 
 def continue_work(actor: Actor, id: str, depth: Depth | None) -> Work:
+    """Make a work serve the actor's current request. Lowering its depth needs the person's yes."""
     work = actor.own(id)
     refusals.refuse(refusals.state_problem(work))
     lower = depth if depth and depth.rank < work.depth.rank else None
@@ -71,6 +73,7 @@ def continue_work(actor: Actor, id: str, depth: Depth | None) -> Work:
 
 
 def move_work(actor: Actor, id: str, move: Move) -> Work:
+    """Pause, resume, complete or abandon a work."""
     work = actor.own(id)
     if move is not Move.ABANDON:
         refusals.refuse(work.barred)
@@ -91,7 +94,10 @@ def move_work(actor: Actor, id: str, move: Move) -> Work:
 
 
 def to_worktree(actor: Actor, work: Work) -> Work:
-    """It lies inside the checkout, since hosts keep their agents there, and git ignores it."""
+    """Move a work that has no changes yet to a new worktree.
+
+    That lies inside the checkout, since hosts keep their agents there, and git ignores it.
+    """
     with actor.settled(work) as (checkout, work, now):
         if work.scope.paths and work.session:
             refusals.refuse(refusals.other_checkout(work))
@@ -141,14 +147,13 @@ def _bind(actor: Actor, work: Work) -> Work:
 
 
 def _next_state(work: Work, move: Move) -> WorkState:
-    if state := lifecycle.after(work.state, move):
+    state = lifecycle.after(work.state, move)
+    if state:
         return state
-    message = (
-        f"Work {work.id} is {work.state}, and stays so."
-        if work.finished
-        else f"Work {work.id} is {work.state} already."
-    )
-    raise GatepostError("wrong-state", message, refusals.OPEN if work.finished else refusals.STATUS)
+    if work.finished:
+        message = f"Work {work.id} is {work.state}, and stays so."
+        raise GatepostError("wrong-state", message, refusals.OPEN)
+    raise GatepostError("wrong-state", f"Work {work.id} is {work.state} already.", refusals.STATUS)
 
 
 def _enter(actor: Actor, work: Work, state: WorkState) -> Work:
@@ -158,7 +163,8 @@ def _enter(actor: Actor, work: Work, state: WorkState) -> Work:
 
 
 def _require_no_pending_call(checkout: WorkCheckout, work: Work) -> None:
-    if waiting := [call.label for call in attribution.pending(checkout) if call.work == work.id]:
+    waiting = [call.label for call in attribution.pending(checkout) if call.work == work.id]
+    if waiting:
         message = (
             f"Work {work.id} has {counted(len(waiting), 'call')} that may still be changing files: "
             f"{waiting[0]}. Wait for that; if it is over, verifying settles it."

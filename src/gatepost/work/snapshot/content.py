@@ -13,6 +13,7 @@ from pathlib import Path
 from gatepost.core.error import GatepostError
 from gatepost.git import Git
 from gatepost.git.config.attributes import attributes, nul_separated
+from gatepost.git.config.commands import is_true
 from gatepost.git.entries import EXECUTABLE, FILE, GITLINK, SYMLINK, TREE, Entry, index_entries
 from gatepost.work.snapshot import conversion
 from gatepost.work.snapshot.chunks import LARGE
@@ -173,7 +174,7 @@ class _Reading:
         if not self._large:
             return
         settings = self._git.settings()
-        trusts_modes = conversion.is_on(settings, "core.filemode", default=True)
+        trusts_modes = is_true(settings.get("core.filemode", "true"))
         for path in conversion.stored_as_they_are(self._git, list(self._large), settings):
             mode, id = self._large[path]
             if not trusts_modes:

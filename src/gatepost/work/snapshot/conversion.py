@@ -4,23 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from gatepost.git import Git
 from gatepost.git.config.attributes import attributes
+from gatepost.git.config.commands import is_true
 from gatepost.work.snapshot.store import pieces_of
 
 _REWRITING = ("filter", "ident", "working-tree-encoding", "crlf")
 _ABSENT = ("unspecified", "unset")
-_FALSE = ("false", "no", "off", "0", "")
-
-
-def is_on(settings: Mapping[str, str], name: str, *, default: bool) -> bool:
-    """Return whether one of git's settings is anything but false."""
-    if name not in settings:
-        return default
-    return settings[name].lower() not in _FALSE
 
 
 def stored_as_they_are(git: Git, paths: Sequence[str], settings: Mapping[str, str]) -> list[str]:
     """Return the files in which git is sure to convert nothing."""
-    autocrlf = is_on(settings, "core.autocrlf", default=False)
+    setting = settings.get("core.autocrlf", "").lower()
+    autocrlf = setting == "input" or is_true(setting)
     return [
         path
         for path, values in attributes(git, paths, "text", "eol", *_REWRITING).items()

@@ -1,4 +1,7 @@
-"""Where a work's checks run: in the person's checkout if that holds just the tree, and otherwise in a clean one."""
+"""Where a work's checks run.
+
+That is the person's checkout if it holds just the tree to verify, and otherwise a clean one.
+"""
 
 import os
 import shutil
@@ -41,7 +44,7 @@ def surplus(checkout: WorkCheckout, now: Snapshot, tree: str) -> Paths:
 
 
 def obstacle(checkout: WorkCheckout) -> str:
-    """Why checks would not see just the tree in the person's checkout, although it has no other changes. Or nothing."""
+    """Return why checks would not see just the tree in a checkout that has no other changes, if so."""
     root = checkout.clone.root
     if any(not os.path.lexists(root / path) for path in checkout.snapshots.index().sparse):
         return "yours is sparse"
@@ -51,81 +54,86 @@ def obstacle(checkout: WorkCheckout) -> str:
 
 
 def conditions(checkout: WorkCheckout, sandbox: Sandbox, *, in_place: bool) -> str:
-    """A digest of what checks get from the caller. In place, that includes the ignored files of that very checkout."""
+    """Return a digest of what checks get from the caller.
+
+    In place, that includes the ignored files of that very checkout, so its path counts too.
+    """
     clone = checkout.clone
-    return digest(
-        [conditions_of(clone, clone.git.env, sandbox), bytes(clone.root) if in_place else None]
-    )
+    place = bytes(clone.root) if in_place else None
+    return digest([conditions_of(clone, clone.git.env, sandbox), place])
 
 
 @contextmanager
 def in_place(checkout: WorkCheckout, now: Snapshot, sandbox: Sandbox) -> Iterator[Prepared]:
+    """Prepare the person's own checkout for checks."""
     root = checkout.clone.root
-    # Python trusts its bytecode after an edit that keeps a file's size and the second of its mtime.
-    for source in (Path(path) for path in checkout.dirty(now) if path.endswith(".py")):
-        for cached in (root / source.parent).glob(f"__pycache__/{escape(source.stem)}.*.pyc"):
-            if os.access(cached.parent, os.W_OK) and not _holds(
-                checkout, now.tree, cached.relative_to(root)
-            ):
-                cached.unlink(missing_ok=True)
+    _remove_stale_bytecode(checkout, now)
     env = checkout.clone.git.env
-    # a linked worktree, where an editable install would supply another work's code
+    # In a linked worktree, an editable install would supply another work's code.
     if (root / ".git").is_file():
-        env = own_code_first(
-            env, checkout.clone, root, [check.run for check in checkout.policy.checks.values()]
-        )
+        commands = [check.run for check in checkout.policy.checks.values()]
+        env = own_code_first(env, checkout.clone, root, commands)
     yield Prepared(root, {**env, "PWD": str(root), **_NO_BYTECODE}, sandbox)
 
 
-def _holds(checkout: WorkCheckout, tree: str, path: Path) -> bool:
-    return checkout.snapshots.trees.find(tree, str(path)) is not None
+def _remove_stale_bytecode(checkout: WorkCheckout, now: Snapshot) -> None:
+    """Delete the ignored bytecode of changed Python files.
+
+    Python trusts its bytecode after an edit that keeps a file's size and the second of its mtime.
+    """
+    root = checkout.clone.root
+    sources = [Path(path) for path in checkout.dirty(now) if path.endswith(".py")]
+    for source in sources:
+        for cached in (root / source.parent).glob(f"__pycache__/{escape(source.stem)}.*.pyc"):
+            in_tree = checkout.snapshots.trees.find(now.tree, str(cached.relative_to(root)))
+            if not in_tree and os.access(cached.parent, os.W_OK):
+                cached.unlink(missing_ok=True)
 
 
 @contextmanager
 def clean(
     checkout: WorkCheckout, commit: str, sandbox: Sandbox, stop: Stop, work: str
 ) -> Iterator[Prepared]:
+    """Prepare a clean checkout of a commit. With no `setup`, it borrows the person's installs."""
     clone = checkout.clone
-    with (
-        Checkouts(clone, clone.git.env, sandbox).clean(
-            commit, checkout.policy, stop, work
-        ) as prepared,
-        ExitStack() as loans,
-    ):
-        for name in () if checkout.policy.workspace.setup else _installed(checkout, commit):
-            link = prepared.path / name
-            if link.parent.is_dir() and link.parent.resolve().is_relative_to(
-                prepared.path.resolve()
-            ):
-                loans.enter_context(_lent(clone.root, prepared.path, name))
+    checkouts = Checkouts(clone, clone.git.env, sandbox)
+    with checkouts.clean(commit, checkout.policy, stop, work) as prepared, ExitStack() as loans:
+        if not checkout.policy.workspace.setup:
+            for name in _installed(checkout, commit):
+                parent = (prepared.path / name).parent
+                if parent.is_dir() and parent.resolve().is_relative_to(prepared.path.resolve()):
+                    loans.enter_context(_lent(clone.root, prepared.path, name))
         yield replace(prepared, env={**prepared.env, **_NO_BYTECODE})
 
 
 def _installed(checkout: WorkCheckout, commit: str) -> Iterator[str]:
-    """The person's installed dependencies, without which no check would run where no `setup` installs them."""
-    git = checkout.clone.git
-    for name in (
-        path.removesuffix("/") for path in git.fields("ls-files", "-z", "--others", "--directory")
-    ):
-        folder = checkout.clone.root / name
-        if folder.name == "node_modules" and folder.is_dir():
-            yield name
-        elif os.path.exists(folder / "pyvenv.cfg"):
-            # A tool such as `uv run` finds an environment by itself, and would install into it.
-            programs = f"{folder.name}/bin"
-            named = any(programs in check.run for check in checkout.policy.checks.values())
-            if (
-                named
-                or not git.attempt(
-                    "grep", "--quiet", "--fixed-strings", "-e", programs, commit, "--"
-                ).code
-            ):
-                yield name
+    """Yield the folders of dependencies that the person has installed, from the root."""
+    for path in checkout.clone.git.fields("ls-files", "-z", "--others", "--directory"):
+        folder = checkout.clone.root / path
+        is_node = folder.name == "node_modules" and folder.is_dir()
+        # A tool such as `uv run` finds an environment by itself, and would install into it. So one
+        # is lent only where the project names its programs.
+        if is_node or (
+            os.path.exists(folder / "pyvenv.cfg")
+            and _is_mentioned(checkout, commit, f"{folder.name}/bin")
+        ):
+            yield path.removesuffix("/")
+
+
+def _is_mentioned(checkout: WorkCheckout, commit: str, text: str) -> bool:
+    """Return whether a text is in a check's command or in a file of a commit."""
+    if any(text in check.run for check in checkout.policy.checks.values()):
+        return True
+    search = ("grep", "--quiet", "--fixed-strings", "-e", text, commit, "--")
+    return not checkout.clone.git.attempt(*search).code
 
 
 @contextmanager
 def _lent(their_root: Path, our_root: Path, name: str) -> Iterator[None]:
-    """Link a folder of the person's into our checkout: entry by entry, so that tools can make hidden caches in it."""
+    """Link a folder of the person's into our checkout for the time of the block.
+
+    Each entry gets a link of its own, so that tools can make hidden caches in the folder.
+    """
     theirs = their_root / name
     ours = our_root / name
     if os.path.lexists(ours):
@@ -133,16 +141,7 @@ def _lent(their_root: Path, our_root: Path, name: str) -> Iterator[None]:
         return
     ours.mkdir()
     try:
-        entries = [
-            entry
-            for entry in theirs.iterdir()
-            if entry.name == ".bin" or not entry.name.startswith(".")
-        ]
-        scopes = [entry for entry in entries if entry.name.startswith("@") and entry.is_dir()]
-        for entry in {
-            *entries,
-            *(package for scope in scopes for package in scope.iterdir()),
-        }.difference(scopes):
+        for entry in _entries_to_lend(theirs):
             link = ours / entry.relative_to(theirs)
             link.parent.mkdir(exist_ok=True)
             link.symlink_to(_counterpart(entry, their_root, our_root))
@@ -151,8 +150,19 @@ def _lent(their_root: Path, our_root: Path, name: str) -> Iterator[None]:
         shutil.rmtree(ours, ignore_errors=True)
 
 
+def _entries_to_lend(folder: Path) -> Iterator[Path]:
+    for entry in folder.iterdir():
+        if entry.name.startswith("@") and entry.is_dir():  # an npm scope, which holds packages
+            yield from entry.iterdir()
+        elif entry.name == ".bin" or not entry.name.startswith("."):
+            yield entry
+
+
 def _counterpart(entry: Path, their_root: Path, our_root: Path) -> Path:
-    """What a lent entry leads to. A workspace's own package is the one in our checkout, and not the person's."""
+    """Return what the link for a lent entry leads to.
+
+    For a workspace's own package, that is the copy in our checkout, and not the person's.
+    """
     real = Path(os.path.realpath(entry))
     if entry.is_symlink() and real.is_relative_to(their_root):
         inside = real.relative_to(their_root)
@@ -162,19 +172,16 @@ def _counterpart(entry: Path, their_root: Path, our_root: Path) -> Path:
 
 
 def commit_of(checkout: WorkCheckout, tree: str, head: str | None) -> str:
-    """A commit that the repository can check out. No ref reaches it, so git's own gc removes it."""
+    """Put a commit of a tree into the repository, so that it can be checked out, and return it.
+
+    No ref reaches the commit, so git's own gc removes it.
+    """
     checkout.snapshots.show_to_git(tree)
-    private = checkout.snapshots.git
+    private = checkout.snapshots.git.using(**_SIGNATURE)
     parent = ("-p", head) if head else ()
-    commit = (
-        private.using(**_SIGNATURE)
-        .run("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree)
-        .text
-    )
+    commit = private.text("commit-tree", "--no-gpg-sign", *parent, "-m", "To verify", tree)
     wanted = f"{commit}\n^{head}\n" if head else f"{commit}\n"
     # As a pack, a large file is streamed. Git would hold the whole of a loose object.
-    packs = checkout.clone.common / "objects/pack/pack"
-    private.run(
-        "pack-objects", "--quiet", "--revs", "--window=0", str(packs), stdin=wanted.encode()
-    )
+    pack = str(checkout.clone.common / "objects/pack/pack")
+    private.run("pack-objects", "--quiet", "--revs", "--window=0", pack, stdin=wanted.encode())
     return commit

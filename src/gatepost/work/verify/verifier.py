@@ -30,6 +30,8 @@ from gatepost.work.verify import directories
 
 @dataclass(frozen=True)
 class Verifier:
+    """Runs a work's checks in one checkout, and records what they showed."""
+
     checkout: WorkCheckout
     sandbox: Sandbox
     agents: Agents
@@ -37,32 +39,39 @@ class Verifier:
     stop: Stop
 
     def verify(self, work: Work, *, staged: bool) -> Verification:
+        """Check the work's changes, or with `staged` the index, and store the verification."""
         checkout = self.checkout
         with attribution.settled(checkout, work) as (work, now):
             tree = now.index if staged else evidence.own_tree(checkout, work, now)
         self._require_verifiable(work, now, tree)
         due = self._due(work, now, tree)
-        earlier = {name: self._earlier(name, tree, self._in_place, self._in_clean) for name in due}
-        pending = [name for name, result in earlier.items() if not (result and result.passed)]
+        passed_before = self._passed_before(due, tree)
+        pending = [name for name in due if name not in passed_before]
+
         surplus = directories.surplus(checkout, now, tree)
-        obstacle = directories.obstacle(checkout) if pending and not (staged or surplus) else ""
+        obstacle = ""
+        if pending and not (staged or surplus):
+            obstacle = directories.obstacle(checkout)
         clean = bool(staged or surplus or obstacle)
         ran: dict[str, CheckResult] = {}
         if pending and clean:
-            ran = self._run_clean(
-                _up_to(due, pending), directories.commit_of(checkout, tree, now.head), tree, work.id
-            )
+            commit = directories.commit_of(checkout, tree, now.head)
+            ran = self._run_clean(_up_to(due, pending), commit, tree, work.id)
         elif pending:
             ran = self._run_in_place(pending, now, tree)
-        reused = {name: result for name, result in earlier.items() if result and name not in ran}
-        results = tuple((reused | ran)[name] for name in due)
+        results = tuple((passed_before | ran)[name] for name in due)
+
         again = refusals.verify_again(staged=staged)
         problem = self._change_problem(now, again, staged=staged) if ran else None
-        if problem is None or clean:
+        if problem is None or clean:  # an edit to the person's files cannot affect a clean checkout
             for result in ran.values():
                 checkout.ledger.runs.put(result)
-        failed = [] if problem else [result for result in results if not result.passed]
-        inherited = self._inherited(work, results, now) if failed else ()
+        failed = [result for result in results if not result.passed]
+        inherited: tuple[str, ...] = ()
+        if failed and not problem:
+            inherited = self._inherited(work, failed, due, now)
+            problem = _failure_problem(work, failed, inherited, surplus, obstacle, again)
+
         verification = Verification(
             work=work.id,
             tree=tree,
@@ -74,16 +83,18 @@ class Verifier:
             left_out=surplus,
             mixed=work.scope.mixed,
             results=results,
-            reused=tuple(reused),
+            reused=tuple(name for name in passed_before if name not in ran),
             inherited=inherited,
-            problem=problem
-            or _failure_problem(work, failed, inherited, surplus, obstacle, again)
-            or self._reflect(work, now, tree),
+            problem=problem or self._reflect(work, now, tree),
         )
-        with checkout.ledger.database.transaction():
-            outcome = verification.problem.code if verification.problem else "passed"
-            checkout.ledger.note(work, "gatepost", f"checked tree {short(tree)}: {outcome}")
-            return checkout.ledger.verifications.put(verification)
+        return self._store(work, verification)
+
+    def _store(self, work: Work, verification: Verification) -> Verification:
+        ledger = self.checkout.ledger
+        outcome = verification.problem.code if verification.problem else "passed"
+        with ledger.database.transaction():
+            ledger.note(work, "gatepost", f"checked tree {short(verification.tree)}: {outcome}")
+            return ledger.verifications.put(verification)
 
     def _require_verifiable(self, work: Work, now: Snapshot, tree: str) -> None:
         if now.conflicted:
@@ -95,11 +106,13 @@ class Verifier:
         refusals.refuse(evidence.foreign_problem(self.checkout, work, now, tree))
 
     def _due(self, work: Work, now: Snapshot, tree: str) -> list[str]:
-        """With nothing changed there is nothing to narrow the checks by, so all are due."""
+        """Return the checks that a tree has to pass. With no change to narrow them by, that is all."""
         policy = self.checkout.policy
-        if changed := self.checkout.changed(now.head, tree) | work.owed:
+        changed = self.checkout.changed(now.head, tree) | work.owed
+        if changed:
             return list(checks.due(policy, "commit", changed))
-        if passed := evidence.pass_for(self.checkout, work, tree):
+        passed = evidence.pass_for(self.checkout, work, tree)
+        if passed:
             return [result.name for result in passed.results]
         return [name for name, check in policy.checks.items() if "commit" in check.at]
 
@@ -111,12 +124,18 @@ class Verifier:
     def _in_clean(self) -> str:
         return directories.conditions(self.checkout, self.sandbox, in_place=False)
 
+    def _passed_before(self, names: Sequence[str], tree: str) -> dict[str, CheckResult]:
+        """Return the checks whose last run on a tree, under this caller's conditions, passed."""
+        runs = {name: self._earlier(name, tree, self._in_place, self._in_clean) for name in names}
+        return {name: run for name, run in runs.items() if run and run.passed}
+
     def _earlier(self, name: str, tree: str, *conditions: str) -> CheckResult | None:
-        """The last run of a check on a tree under any of these conditions."""
-        runs = self.checkout.ledger.runs.find(
-            tree=tree, definition=checks.definition(self.checkout.policy, name)
-        )
-        return next((replace(run, name=name) for run in runs if run.conditions in conditions), None)
+        """Return the last run of a check on a tree under any of these conditions."""
+        definition = checks.definition(self.checkout.policy, name)
+        for run in self.checkout.ledger.runs.find(tree=tree, definition=definition):
+            if run.conditions in conditions:
+                return replace(run, name=name)
+        return None
 
     def _run_in_place(
         self, names: Sequence[str], now: Snapshot, tree: str
@@ -146,51 +165,58 @@ class Verifier:
         )
 
     def _change_problem(self, before: Snapshot, again: str, *, staged: bool) -> Problem | None:
+        """Return a problem if what was to be verified has changed while the checks ran."""
         after = self.checkout.snapshots.take()
-        changed = self.checkout.changed(before.index, after.index) if staged else frozenset()
-        if not staged:
-            changed |= self.checkout.changed(before.tree, after.tree)
+        if staged:
+            changed = self.checkout.changed(before.index, after.index)
+        else:
+            changed = self.checkout.changed(before.tree, after.tree)
         if not changed:
             return None
         message = (
-            f"The tree changed while the checks ran, so it is not verified: {refusals.paths(changed)}. "
-            "If a check leaves such files behind, have git ignore them."
+            "The tree changed while the checks ran, so it is not verified: "
+            f"{refusals.paths(changed)}. If a check leaves such files behind, have git ignore them."
         )
         return Problem("tree-changed", message, again)
 
     def _inherited(
-        self, work: Work, results: Sequence[CheckResult], now: Snapshot
+        self, work: Work, failed: Sequence[CheckResult], due: Sequence[str], now: Snapshot
     ) -> tuple[str, ...]:
-        """The checks that fail in the same way, under the same conditions, on the commit that the work started from."""
-        failed = [result for result in results if not result.passed]
-        if not failed or not (commit := work.baseline.head):
+        """Return the checks that fail alike, under the same conditions, on the work's baseline."""
+        if work.baseline.head is None:
             return ()
-        due = [result.name for result in results]
-        tree = self.checkout.snapshots.tree_of(commit)
-        theirs = {
-            result.name: earlier
-            for result in failed
-            if (earlier := self._earlier(result.name, tree, result.conditions, self._in_clean))
-        }
         inherited: list[str] = []
-        # the verdict on the work does not depend on the baseline's set-up
-        with suppress(GatepostError):
-            if unknown := [result.name for result in failed if result.name not in theirs]:
-                self.progress(Progress("baseline", "trying", listed(unknown)))
-                for name, result in self._run_clean(_up_to(due, unknown), commit, tree).items():
-                    theirs[name] = self.checkout.ledger.runs.put(result)
+        with suppress(GatepostError):  # the work's result does not depend on the baseline's set-up
+            theirs = self._on_baseline(work.baseline.head, failed, due)
             alike = [
                 result for result in failed if _outcome(theirs[result.name]) == _outcome(result)
             ]
             doubtful = [result for result in alike if not _comparable(result, theirs[result.name])]
-            inherited += (result.name for result in alike if result not in doubtful)
+            inherited += [result.name for result in alike if result not in doubtful]
             inherited += self._reproduced(work, doubtful, due, now)
         return tuple(name for name in due if name in inherited)
+
+    def _on_baseline(
+        self, commit: str, failed: Sequence[CheckResult], due: Sequence[str]
+    ) -> dict[str, CheckResult]:
+        """Return what the failed checks give on a commit. Only those not tried there before run."""
+        tree = self.checkout.snapshots.tree_of(commit)
+        theirs = {}
+        for result in failed:
+            earlier = self._earlier(result.name, tree, result.conditions, self._in_clean)
+            if earlier:
+                theirs[result.name] = earlier
+        unknown = [result.name for result in failed if result.name not in theirs]
+        if unknown:
+            self.progress(Progress("baseline", "trying", listed(unknown)))
+            for name, result in self._run_clean(_up_to(due, unknown), commit, tree).items():
+                theirs[name] = self.checkout.ledger.runs.put(result)
+        return theirs
 
     def _reproduced(
         self, work: Work, failed: Sequence[CheckResult], due: Sequence[str], now: Snapshot
     ) -> list[str]:
-        """Those failures in the person's checkout that a clean one shows too.
+        """Return those failures in the person's checkout that a clean one shows too.
 
         Any other check may have failed on the baseline only for want of the person's ignored files.
         """
@@ -224,7 +250,10 @@ def _outcome(result: CheckResult) -> object:
 
 
 def _comparable(first: CheckResult, second: CheckResult) -> bool:
-    """Whether two runs had the same conditions, or else ended alike and said the same but for paths and numbers."""
+    """Return whether two runs had the same conditions, or else ended alike and said the same.
+
+    Paths and numbers in the output may differ.
+    """
     if first.conditions == second.conditions:
         return True
     return _outcome(first) == _outcome(second) and _words(first) == _words(second)
@@ -235,7 +264,10 @@ def _words(result: CheckResult) -> set[str]:
 
 
 def _up_to(due: Sequence[str], wanted: Collection[str]) -> Sequence[str]:
-    """The wanted checks and those before them, since in a clean checkout one may need what an earlier one builds."""
+    """Return the wanted checks and those before them.
+
+    In a clean checkout, a check may need what an earlier one builds.
+    """
     return due[: max(map(due.index, wanted)) + 1]
 
 
@@ -246,23 +278,21 @@ def _failure_problem(
     surplus: Collection[str],
     obstacle: str,
     again: str,
-) -> Problem | None:
-    if not failed:
-        return None
+) -> Problem:
+    only_provided = "only the ignored files that `[workspace] setup` or .worktreeinclude provide"
     message = f"Not verified: {listed(result.name for result in failed)} failed."
     if inherited:
         message += (
-            f" On the baseline ({short(work.baseline.head or '')}), without this work, {listed(inherited)} failed too."
+            f" On the baseline ({short(work.baseline.head or '')}), without this work,"
+            f" {listed(inherited)} failed too."
             " The person can let a commit through all the same (tool: work_waive)."
         )
     if surplus:
         message += (
-            f" The checks ran in a clean checkout, without the changes to {refusals.paths(surplus)}, which the commit"
-            " would not hold, and with only the ignored files that `[workspace] setup` or .worktreeinclude provide."
+            " The checks ran in a clean checkout, without the changes to"
+            f" {refusals.paths(surplus)}, which the commit would not hold,"
+            f" and with {only_provided}."
         )
     if obstacle:
-        message += (
-            f" The checks ran in a clean checkout, since {obstacle}, with only the ignored files that"
-            " `[workspace] setup` or .worktreeinclude provide."
-        )
+        message += f" The checks ran in a clean checkout, since {obstacle}, with {only_provided}."
     return Problem("checks-failed", message, again)
