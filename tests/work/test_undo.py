@@ -263,9 +263,13 @@ def test_undoing_everything_since_a_call_restores_what_it_found_and_can_be_undon
     hands = Hands(repo.path)
     found = {}
     with closing(Agent(repo)) as agent:
+        snapshots = [agent.snapshots.take()]
         for batch in [*calls, [("write", "last", b"")]]:
             found[len(agent.checkpoints.all()) + 1] = on_disk(repo.path)
-            agent.call("edits", lambda batch=batch: [hands.do(*step) for step in batch])
+            for step in batch:
+                hands.do(*step)
+            snapshots.append(agent.snapshots.take())
+            agent.checkpoints.record(*snapshots[-2:], session="s", work="w", call="edits")
         id = choice % len(found) + 1
         final = on_disk(repo.path)
         undone = agent.undo(id, since=True)

@@ -1,7 +1,5 @@
 """Listing, reading and merging commits, without a checkout."""
 
-import os
-
 from msgspec import Struct
 
 from gatepost.core.error import ErrorCode, GatepostError
@@ -70,13 +68,6 @@ def _commit(fields: list[str]) -> Commit:
     author = Author(*people[:3])
     committer = Author(*people[3:])
     return Commit(commit, tree, tuple(parents.split()), author, committer, subject, message)
-
-
-def header_and_message(git: Git, commit: str) -> tuple[str, str]:
-    """Return the two parts of a commit object, as git stores them."""
-    stored = os.fsdecode(git.run("cat-file", "commit", commit).stdout)
-    header, _, message = stored.removesuffix("\n").partition("\n\n")
-    return header, message
 
 
 def merge_trees(git: Git, ours: str, theirs: str) -> Merge:

@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gatepost.core.files import replace_file
+from gatepost.git.repository import linked_path
 from gatepost.ledger.clone.undo import UndoLedger
 from gatepost.project.clone import Clone
 from gatepost.system.locks import locked
@@ -60,8 +61,11 @@ def _places(clone: Clone) -> dict[Path, Path]:
 
 def _registered_root(git_directory: Path) -> Path:
     """Return where git believes a worktree to be."""
-    link = (stamps.content(git_directory / "gitdir") or b"").rstrip(b"\r\n")
-    return (git_directory / os.fsdecode(link)).parent.resolve()
+    try:
+        link = linked_path(git_directory / "gitdir")
+    except OSError:
+        link = ""
+    return (git_directory / link).parent.resolve()
 
 
 def _earlier_root(clone: Clone, ledger: WorkLedger) -> Path | None:

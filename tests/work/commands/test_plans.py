@@ -29,14 +29,18 @@ def test_a_planned_change_waits_for_the_persons_yes_to_its_plan(coder):
     coder.write("app.py", "two\n")
 
 
-def test_editing_the_code_keeps_the_acceptance_and_editing_the_plan_voids_it(coder):
-    draft = Path(coder.work("plan", text=PLAN)["draft"])
+def test_editing_the_code_keeps_the_acceptance(coder):
+    coder.work("plan", text=PLAN)
     coder.write("app.py", "two\n")
-    coder.write("app.py", "three\n")
+    assert coder.try_write("app.py", "three\n").ok
+
+
+def test_editing_the_plan_voids_the_acceptance(coder):
+    draft = Path(coder.work("plan", text=PLAN)["draft"])
     draft.write_text(PLAN + "\n2. And more.")
-    refused(coder.try_write("app.py", "four\n"), "edited after it was accepted")
+    refused(coder.try_write("app.py", "two\n"), "edited after it was accepted")
     assert "And more" in coder.try_work("plan").reply.reason
-    coder.write("app.py", "four\n")
+    coder.write("app.py", "two\n")
 
 
 def test_a_plans_file_may_have_a_bom_or_crlf(coder):

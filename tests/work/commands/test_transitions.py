@@ -32,15 +32,26 @@ def test_a_session_cannot_take_anothers_work_until_that_one_has_ended(coder):
     refused(coder.try_write("app.py", "two\n"), "No work is open")
 
 
-def test_paused_work_changes_nothing_and_finished_work_never_returns(coder):
+def test_paused_work_changes_nothing(coder):
     id = coder.open()
     coder.work("pause")
     refused(coder.try_write("app.py", "two\n"), f"gatepost work resume {id}")
     coder.work("resume")
     coder.write("app.py", "two\n")
+
+
+def test_finished_work_never_returns(coder):
+    id = coder.open()
     coder.work("abandon")
     for verb in ("resume", "continue", "pause", "complete", "verify"):
         refused(coder.try_work(verb, id=id), "abandoned")
+
+
+def test_each_change_of_state_is_in_the_history(coder):
+    coder.open()
+    for verb in ("pause", "resume", "abandon"):
+        coder.work(verb)
+    refused(coder.try_work("resume"), "abandoned")
     assert [entry["what"] for entry in coder.status["history"]] == [
         "opened as direct-change",
         "made it paused",

@@ -22,6 +22,7 @@ from pathlib import Path
 from gatepost.core.error import ErrorCode, GatepostError
 from gatepost.core.text import listed, printable, short
 from gatepost.git import Git
+from gatepost.git.blobs import UNCOMPRESSED
 from gatepost.git.changes import differences
 from gatepost.git.checkout.large_files import streaming
 from gatepost.git.move.disk import Found
@@ -34,7 +35,6 @@ _PAUSES = (
     0.05,
     0.3,
 )
-_HASHING_ONLY = "pack.compression=0"  # git compresses a big file even when it only compares it
 _IN_CHECKOUT = 'cd "$GATEPOST_CHECKOUT" && export GIT_WORK_TREE="$GATEPOST_CHECKOUT" || exit; '
 
 
@@ -82,13 +82,13 @@ def _move_checkout(
             last=("git", "update-ref", "-m", "gatepost: land", branch_ref, new, old),
         )
     # A rename alters what the index has noted of a file. Should this fail, the person's next `git status` does it.
-    git.using(_HASHING_ONLY).attempt("update-index", "-q", "--ignore-submodules", "--refresh")
+    git.using(UNCOMPRESSED).attempt("update-index", "-q", "--ignore-submodules", "--refresh")
 
 
 def _stage(git: Git, staging: Staging, index: Path, old: str, new: str) -> Found:
     """Write the new files and the new index aside. Returns what they displace."""
     settings = git.settings()
-    git = git.using(_HASHING_ONLY)
+    git = git.using(UNCOMPRESSED)
     found = survey(
         git, differences(git, old, new), ignore_case=settings.get("core.ignorecase") == "true"
     )

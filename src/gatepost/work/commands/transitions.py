@@ -29,7 +29,8 @@ def open_work(
     actor: Actor, title: str, intended: Depth, *, ambiguous: bool = False, risky: bool = False
 ) -> Work:
     """Open new work for the actor's current request."""
-    if not (title := headline(secrets.redact(title), _LONGEST_TITLE)):
+    title = headline(secrets.redact(title), _LONGEST_TITLE)
+    if not title:
         raise GatepostError(
             "no-title", "Work needs a title that says what it is for.", refusals.OPEN, Exit.USAGE
         )
@@ -173,9 +174,8 @@ def _require_no_pending_call(checkout: WorkCheckout, work: Work) -> None:
 
 
 def _require_pass(checkout: WorkCheckout, work: Work, now: Snapshot) -> None:
-    if now.conflicted or not evidence.pass_for(
-        checkout, work, evidence.own_tree(checkout, work, now)
-    ):
+    tree = evidence.own_tree(checkout, work, now)
+    if now.conflicted or not evidence.pass_for(checkout, work, tree):
         message = (
             f"Work {work.id} is not verified as it now stands, and only verified work can be "
             "completed."

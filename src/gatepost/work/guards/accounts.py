@@ -12,10 +12,14 @@ from gatepost.work.guards.known import Forge, known
 
 
 class _Login(Struct, frozen=True):
+    """What a config file says of one host."""
+
     user: str | int | None = None
 
 
 class _GlabConfig(Struct, frozen=True):
+    """The part of glab's config file that holds its logins."""
+
     hosts: dict[str, _Login | None] | None = None
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from gatepost.git.repository import linked_path
 from gatepost.system.places import Places
 
 _SYMBOLIC = b"ref: "
@@ -35,11 +36,12 @@ def version(file: str | Path) -> object:
 
 
 def git_directory(checkout: str | Path) -> str:
-    """Return a checkout's own git directory. In a worktree or a submodule, `.git` is a file that
-    names it.
-    """
-    pointer = content(f"{checkout}/.git") or b".git"
-    return os.path.join(checkout, os.fsdecode(pointer.removeprefix(b"gitdir: ").rstrip(b"\r\n")))
+    """Return a checkout's own git directory. In a worktree or a submodule, `.git` names it."""
+    dot_git = os.path.join(checkout, ".git")
+    try:
+        return os.path.join(checkout, linked_path(Path(dot_git)))
+    except OSError:  # it is the directory itself, or missing
+        return dot_git
 
 
 def head(checkout: Path) -> object:
