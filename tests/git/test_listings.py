@@ -35,7 +35,7 @@ def test_status_tells_tracked_untracked_and_ignored_paths_apart(repo, git):
 
 
 def test_status_names_a_path_with_a_conflict(git, conflicted):
-    assert status(git) == [PathStatus(ODD, Tracking.TRACKED)]
+    assert status(git) == [PathStatus(ODD, Tracking.TRACKED, conflicted=True)]
 
 
 def test_status_says_that_a_submodule_has_files_of_its_own(repo, git):
