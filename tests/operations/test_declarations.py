@@ -1,13 +1,15 @@
 """The action gate treats Gatepost's own commands and tools as they declare."""
 
+import importlib
+import pkgutil
+
 import pytest
 
 from gatepost import operations
 from gatepost.core.calls import own_commands
 from gatepost.core.calls.gate import SERVER
-from gatepost.core.data import PACKAGE, load_text
+from gatepost.core.data import load_text
 from gatepost.operations import Changes, Who
-from gatepost.operations.table import WORDS
 from gatepost.surfaces.cli.declarations import own_commands_toml
 
 
@@ -15,10 +17,10 @@ def test_the_gates_table_is_what_the_commands_declare():
     assert load_text(own_commands.FILE).strip() == own_commands_toml().strip()
 
 
-def test_every_module_of_operations_has_its_word_in_the_table():
-    folder = PACKAGE / "operations"
-    modules = {f"{path.parent.name}.{path.stem}" for path in folder.glob("*/[!_]*.py")}
-    assert modules == {word.module for word in WORDS.values() if word.module}
+def test_the_table_of_words_reaches_every_operation():
+    for module in pkgutil.walk_packages(operations.__path__, "gatepost.operations."):
+        importlib.import_module(module.name)
+    assert {operation.name for operation in operations.everything()} == set(operations._declared)
 
 
 @pytest.mark.parametrize(
