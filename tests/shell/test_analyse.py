@@ -206,3 +206,8 @@ def test_any_text_gets_an_answer_for_every_part(workstation, text, tool):
     call = {"tool": tool, "path": text, "glob": text}
     parts = range(len(workstation.analyse(text, **call).parts))
     assert {rating.part for rating in workstation.assess(text, **call).ratings} == set(parts)
+
+
+def test_make_in_a_fresh_clone_is_one_danger(workstation):
+    analysis = workstation.analyse("git clone https://example.com/r /tmp/r && cd /tmp/r && make")
+    assert len(analysis.of(EffectKind.DANGER)) == 1

@@ -176,11 +176,11 @@ def _up_to_first_present(call: Call, names: Iterable[str]) -> list[str]:
 def _task_file(call: Call, path: str, named: Value | None = None) -> Value:
     """Return a file of tasks, and record it if the file cannot be looked into."""
     file = call.load(call.read(named)) if named else _content(call, path)
-    if file.exact:
+    if file.exact or not (named or call.disk.is_file(path)):
         return file
     if file.downloaded or not file.file:
         call.vouches_for(file)
-    elif call.disk.is_file(file.file):
+    elif call.disk.is_file(path):
         _unknown_in(call, file.file, f"the tasks in {file.file}, which is too large or not text")
     return file
 

@@ -36,6 +36,8 @@ class MakeActions(Protocol):
 
 
 class _Definition(Struct, frozen=True):
+    """One value that a variable is given, before expansion."""
+
     text: str
     file: str = ""
 

@@ -10,6 +10,8 @@ from gatepost.shell.limits import Unreadable
 
 
 class _Manifest(Struct, frozen=True):
+    """The part of a package.json that is read."""
+
     scripts: dict[str, object] = {}  # a list of strings often stands in for a comment
 
 
