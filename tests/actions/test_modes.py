@@ -111,7 +111,7 @@ def test_a_mode_replaces_the_looser_ones_that_were_kept_further_down(agent, repo
         mode(App(repo.path / kept, os.environ, caller=OPERATOR), kept)
     repo.gatepost("mode", "manual")
     assert [
-        mode_of(agent.other(mode, cwd=repo.path / mode)) for mode in ("unattended", "plan")
+        mode_of(agent.other(name, cwd=repo.path / name)) for name in ("unattended", "plan")
     ] == [
         "manual",
         "plan",

@@ -210,7 +210,7 @@ def test_plan_mode_writes_only_the_draft(agent):
         "pytest": "ask",
         UNKNOWN: "ask",
     }
-    assert {ruling: agent.shell(ruling).ruling for ruling in rulings} == rulings
+    assert {command: agent.shell(command).ruling for command in rulings} == rulings
 
 
 def test_manual_mode_asks_about_every_change_every_time(agent):

@@ -118,7 +118,11 @@ def test_an_allow_rule_covers_what_its_script_runs(agent, repo):
 
 def test_deny_outweighs_ask_and_ask_outweighs_allow(agent):
     configure('[rules]\nallow = ["ls *"]\nask = ["ls a*"]\ndeny = ["ls ab"]')
-    assert [agent.shell(it).ruling for it in ("ls", "ls a", "ls ab")] == ["allow", "ask", "deny"]
+    assert [agent.shell(command).ruling for command in ("ls", "ls a", "ls ab")] == [
+        "allow",
+        "ask",
+        "deny",
+    ]
 
 
 def test_no_rule_lifts_self_protection(agent):

@@ -19,7 +19,7 @@ from gatepost.core.calls.effect import (
 
 
 class AllowMatcher:
-    """It is asked about every rating of a call, so what depends only on the rule or the part is worked out once."""
+    """Matches allow rules against the ratings of one call, and caches what they share."""
 
     def __init__(
         self,
@@ -37,25 +37,30 @@ class AllowMatcher:
         self._assessed: dict[tuple[str, str], dict[object, Rating]] = {}
 
     def allowing(self, rules: tuple[str, ...], rating: Rating) -> str | None:
-        return next(
-            (rule.text for rule in self.matching(rules, rating) if self._means(rule, rating)), None
-        )
+        """Return the first rule that allows what was rated."""
+        for rule in self.matching(rules, rating):
+            if self._means(rule, rating):
+                return rule.text
+        return None
 
     def matching(self, rules: tuple[str, ...], rating: Rating) -> Iterator[Rule]:
-        """Also those that match a danger only through their `*`."""
+        """Return the rules that match, even those that reach a danger only through a `*`."""
         return (rule for rule in parsed(rules) if self._covers(rule, rating))
 
     def _means(self, rule: Rule, rating: Rating) -> bool:
-        """A `*` stands for no danger: the rule's own words must show the same hazard."""
+        """Return whether the rule's own words show the rating's hazard. A `*` stands for no danger."""
         if rating.level is not Level.DANGEROUS or rule.subject or "*" not in rule.pattern:
             return True
         if isinstance(rating.effect, Danger) and rating.effect.guessed:
             return True
-        forms = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
-        # as a glob, it names the files to be lost
-        forms += [rule.pattern] if rating.hazard is Hazard.LOSS else []
-        shown = (alone for form in forms for alone in self._alone(form, self._action.cwd).values())
-        return any(alone.hazard is rating.hazard for alone in shown)
+        commands = [rule.pattern.replace("*", ""), rule.pattern.replace("*", "x")]
+        if rating.hazard is Hazard.LOSS:
+            commands.append(rule.pattern)  # as a glob, it names the files to be lost
+        for command in commands:
+            ratings = self._alone(command, self._action.cwd).values()
+            if any(shown.hazard is rating.hazard for shown in ratings):
+                return True
+        return False
 
     def _covers(self, rule: Rule, rating: Rating) -> bool:
         if rule.subject:
@@ -77,15 +82,19 @@ class AllowMatcher:
         return False
 
     def _covers_part(self, rule: Rule, index: int, rating: Rating) -> bool:
-        """A rule vouches for what the command does by itself, and not for a redirect or a wrapper that it omits."""
+        """Return whether the rule names a command that has this rating by itself.
+
+        So a rule does not vouch for a redirect or a wrapper that it omits.
+        """
         part = self._parts[index]
         if (rule, index) not in self._named:
             self._named[rule, index] = _command_named(rule, part)
-        if not (command := self._named[rule, index]):
+        command = self._named[rule, index]
+        if not command:
             return False
-        return command == self._action.command or _gist(rating) in self._alone(
-            command, part.cwd or self._action.cwd
-        )
+        if command == self._action.command:
+            return True
+        return _gist(rating) in self._alone(command, part.cwd or self._action.cwd)
 
     def _alone(self, command: str, cwd: str) -> dict[object, Rating]:
         """The ratings that a command would have as a call of its own, by their gist."""
@@ -104,4 +113,5 @@ def _command_named(rule: Rule, part: CommandPart) -> str:
 
 
 def _gist(rating: Rating) -> object:
+    """Return what two ratings share when they rate the same thing in different calls."""
     return rating.level, rating.reason, rating.effect and (rating.effect.kind, rating.effect.path)

@@ -29,18 +29,19 @@ class Analyser:
         return analyse(action, self._surroundings, downloads)
 
     def workspace(self, directory: str, cwd: str) -> Workspace:
-        """A call does not make another directory its workspace by being run there."""
+        """Return the workspace of a call that is run in `cwd`, by a session of `directory`.
+
+        That is the session's own, unless `cwd` is in a repository inside it or linked to it.
+        """
         own = self._workspaces.at(directory)
         if cwd == directory:
             return own
         there = self._workspaces.at(cwd)
         if there.repository in ("", own.repository):
             return own
-        return (
-            there
-            if own.checkout_of(there.repository) or Path(cwd).is_relative_to(directory)
-            else own
-        )
+        if own.checkout_of(there.repository) or Path(cwd).is_relative_to(directory):
+            return there
+        return own
 
     def call(
         self,

@@ -23,6 +23,7 @@ _PLAN_DRAFT = re.compile(rf"/(?:{'|'.join(_PLAN_FOLDERS)})/[^/]+\.md\Z")
 
 
 def is_plan_draft(effect: Effect | None) -> bool:
+    """Return whether an effect writes a host's plan draft, which every mode allows."""
     return (
         effect is not None
         and effect.kind in (EffectKind.WRITE, EffectKind.EDIT)
@@ -31,6 +32,8 @@ def is_plan_draft(effect: Effect | None) -> bool:
 
 
 class AssessedCall(Struct, frozen=True, kw_only=True, dict=True):
+    """A call with its effects and ratings, and the policy and session that it is decided under."""
+
     action: Action
     analysis: Analysis
     assessment: Assessment
@@ -42,13 +45,12 @@ class AssessedCall(Struct, frozen=True, kw_only=True, dict=True):
     host: str
     read_host_rules: Callable[[], HostRules]
     session: str = ""
-    original: tuple[Action, Analysis] | None = (
-        None  # what the agent asked for, if a gate rewrote it
-    )
+    # what the agent asked for, if a gate rewrote it
+    original: tuple[Action, Analysis] | None = None
     limits: RoleLimits | None = None  # set for an agent that Gatepost started
     refusals: int = 0
     judge: Judge | None = None
-    # the earlier gates', for the person
+    # what the earlier gates want the person to agree to
     questions: Mapping[Question, Decision] = field(default_factory=dict)
     earlier_answer: Callable[["AssessedCall", Decision], Decision | None] = lambda *_: None
 
@@ -69,10 +71,11 @@ class AssessedCall(Struct, frozen=True, kw_only=True, dict=True):
         return self.read_host_rules()
 
     def stopped_by(self, rules: tuple[str, ...]) -> dict[int, str]:
+        """Return the first matching rule for each part. A match before a rewrite counts as part 0."""
         if not rules:
             return {}
         found = stopping(rules, self.action, self.analysis, self.anchors)
-        if self.original and not found:
-            rule = next(iter(stopping(rules, *self.original, self.anchors).values()), None)
-            return {0: rule} if rule else {}
-        return found
+        if found or not self.original:
+            return found
+        before_rewrite = list(stopping(rules, *self.original, self.anchors).values())
+        return {0: before_rewrite[0]} if before_rewrite else {}

@@ -10,6 +10,8 @@ from gatepost.core.text import headline
 
 
 class Stage(StrEnum):
+    """The gate, or the step of the pipeline, that made a decision."""
+
     STAFFING = "staffing"
     GUARDS = "commit-guards"
     WORK = "work-gate"
@@ -37,6 +39,8 @@ class Stage(StrEnum):
 
 
 class Decision(Struct, frozen=True):
+    """The action gate's answer to a call."""
+
     ruling: Ruling
     stage: Stage
     reason: str
@@ -45,6 +49,7 @@ class Decision(Struct, frozen=True):
 
 
 def describe(action: Action) -> str:
+    """Return an action as one line, for a person or a log."""
     match action.tool:
         case Tool.SHELL:
             return action.command
@@ -59,7 +64,7 @@ def describe(action: Action) -> str:
 
 
 def wording(decision: Decision, subject: str) -> str:
-    """For the transcript: who decided what, why, and what to do instead."""
+    """Return a decision as the transcript shows it: who decided what, why, and what to do instead."""
     by = f"{decision.stage}: {decision.rule}" if decision.rule else decision.stage
     match decision.ruling:
         case Ruling.ALLOW:

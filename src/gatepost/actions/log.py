@@ -27,6 +27,7 @@ _SUBJECT = 400
 
 
 def redactor(env: Mapping[str, str]) -> Callable[[str], str]:
+    """Return a function that removes secrets from a text, and cuts it to the length that is kept."""
     known = secrets.values_in(env)
 
     def redact(text: str) -> str:
@@ -41,6 +42,8 @@ def redactor(env: Mapping[str, str]) -> Callable[[str], str]:
 
 
 class DecisionLog:
+    """Records each decision in the user's ledger, and counts it for its session."""
+
     def __init__(self, ledger: UserLedger, state: Path, redact: Callable[[str], str]) -> None:
         self._ledger = ledger
         self._state = state
@@ -63,7 +66,7 @@ class DecisionLog:
             )
 
     def record_refusal(self, event: Event, decision: Decision, *, enforced: bool) -> None:
-        """Of a call that no gate heard. It starts no session, since the mode to start in is not known."""
+        """Record a call that no gate saw. This starts no session, whose mode would not be known."""
         subject = self._redact(describe(tools.without_ticket(event.action))) if event.action else ""
         with self._ledger.database.transaction():
             known = self._ledger.sessions.get(event.session)
@@ -102,7 +105,7 @@ class DecisionLog:
         )
 
     def _replayable(self, action: Action, subject: str) -> Action | None:
-        """Without the text that it writes, which is the project's and does not belong in a log."""
+        """Return the action to store, without the text that it writes, which is the project's."""
         if len(subject) > KEPT:
             return None
         return replace(
@@ -118,7 +121,10 @@ class DecisionLog:
     def trace(
         self, setting: str, event: Event, reply: Reply, entry: LoggedDecision | None, seconds: float
     ) -> None:
-        """The stream behind GATEPOST_DEBUG. Anything can reach the daemon, so it appends to nothing but a log."""
+        """Append a line to the stream that GATEPOST_DEBUG names.
+
+        Anything can reach the daemon, so only a file that is named like a log is written to.
+        """
         path = (
             Path(event.cwd, setting)
             if setting.endswith((".jsonl", ".log"))

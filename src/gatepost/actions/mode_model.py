@@ -12,15 +12,19 @@ from gatepost.ledger.user.mode_models import ModelState, ModeModelTable
 
 
 class ModelStep(Struct, frozen=True):
+    """What to remember after an event, with a model to switch to or a notice to show."""
+
     state: ModelState
     switch: str = ""
     notice: str = ""
 
 
 def step(state: ModelState, event: Event, mode: Mode, named: str) -> ModelStep:
+    """Return what an event calls for, where `named` is the model that the mode names, if any."""
     current = event.model
     if mode != state.mode or event.moment is EventKind.SESSION_START:
-        if profile_of(event.host).capabilities.switches_model and (wanted := named or state.own):
+        wanted = named or state.own
+        if wanted and profile_of(event.host).capabilities.switches_model:
             own = (state.own or current) if named else ""
             return ModelStep(ModelState(mode, own), switch="" if wanted == current else wanted)
         state = ModelState(mode)
@@ -28,17 +32,17 @@ def step(state: ModelState, event: Event, mode: Mode, named: str) -> ModelStep:
         return ModelStep(state)
     if _same(named, current):
         return ModelStep(replace(state, noticed=""))
+    if current == state.noticed:
+        return ModelStep(state)
     notice = (
         f"The {mode} mode names the model {named}, but this session is on {current}. Change it "
         "with /model."
     )
-    return ModelStep(
-        replace(state, noticed=current), notice="" if current == state.noticed else notice
-    )
+    return ModelStep(replace(state, noticed=current), notice=notice)
 
 
 def _same(named: str, current: str) -> bool:
-    """Only some hosts say which provider they use, and Claude Code appends a window's size in brackets."""
+    """Return whether two names are of one model. A host may omit the provider, or add `[SIZE]`."""
     return named == current or named.endswith(f"/{current.partition('[')[0]}")
 
 

@@ -34,6 +34,7 @@ def visiting(checkouts: list[str]) -> Change:
 
 
 def followed(session: Session, event: Event) -> Session:
+    """Return the session as it is after an event."""
     session = replace(session, host_plans=_host_plans(session, event))
     if _moves(session, event):
         session = replace(session, directory=event.cwd)
@@ -54,55 +55,49 @@ def followed(session: Session, event: Event) -> Session:
 
 
 def _moves(session: Session, event: Event) -> bool:
-    """Only the person takes a session elsewhere."""
+    """Return whether the event takes the session to another directory, as only the person can."""
     personal = event.moment in (EventKind.SESSION_START, EventKind.REQUEST) or not session.announced
     return personal and not f"{event.cwd}/".startswith(f"{session.directory}/")
 
 
 def _host_plans(session: Session, event: Event) -> bool:
+    """Return whether the host is in its own plan mode after the event."""
     if event.helper:
         return session.host_plans
-    ran = (
-        event.action.tool
-        if event.action and event.moment is EventKind.AFTER_CALL and not event.failed
-        else None
-    )
-    if ran in (Tool.ENTER_PLAN, Tool.EXIT_PLAN):
-        return ran is Tool.ENTER_PLAN
-    return session.host_plans if event.host_plans is None else event.host_plans
+    has_run = event.moment is EventKind.AFTER_CALL and not event.failed
+    if has_run and event.action and event.action.tool in (Tool.ENTER_PLAN, Tool.EXIT_PLAN):
+        return event.action.tool is Tool.ENTER_PLAN
+    if event.host_plans is None:
+        return session.host_plans
+    return event.host_plans
 
 
 def counting(session: Session, ruling: Ruling, *, changes: bool) -> Session:
-    """A look between two refusals does not break the run of them."""
-    counts = session.counts
-    return replace(
-        session,
-        counts=Counts(
-            counts.allowed + (ruling is Ruling.ALLOW),
-            counts.asked + (ruling is Ruling.ASK),
-            counts.denied + (ruling is Ruling.DENY),
-        ),
-        refusals=session.refusals + 1
-        if ruling is Ruling.DENY
-        else 0
-        if changes
-        else session.refusals,
+    """Count one more ruling. Only a call that changes something ends a run of refusals."""
+    refusals = session.refusals
+    if ruling is Ruling.DENY:
+        refusals += 1
+    elif changes:
+        refusals = 0
+    counts = Counts(
+        session.counts.allowed + (ruling is Ruling.ALLOW),
+        session.counts.asked + (ruling is Ruling.ASK),
+        session.counts.denied + (ruling is Ruling.DENY),
     )
+    return replace(session, counts=counts, refusals=refusals)
 
 
 def slash_command(text: str) -> str | None:
-    """The word after the person's `/gatepost`, which is empty when they only want to know the mode."""
+    """Return the word after `/gatepost`, which may be empty, or None for any other message."""
     match = _SLASH.fullmatch(text[:200].strip().partition("\n")[0].strip())
     return (match[1] or "") if match else None
 
 
 def announcement(mode: Mode, enforcement: Enforcement) -> str:
     line = f"Gatepost is in {mode} mode: {mode.meaning}."
-    return (
-        line
-        if enforcement is Enforcement.ENFORCING
-        else f"{line} It is {enforcement} for now, and stops nothing."
-    )
+    if enforcement is Enforcement.ENFORCING:
+        return line
+    return f"{line} It is {enforcement} for now, and stops nothing."
 
 
 def status_line(session: Session, enforcement: Enforcement, waiting: int) -> str:

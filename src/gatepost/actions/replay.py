@@ -29,6 +29,8 @@ class PastCall(Struct, frozen=True):
 
 
 class ChangedRuling(Struct, frozen=True):
+    """A past call that would now be ruled on differently."""
+
     subject: str
     directory: str
     calls: int
@@ -52,20 +54,15 @@ def past_calls(
 
 
 def changes(past: Sequence[PastCall]) -> list[ChangedRuling]:
-    decided = (
-        ChangedRuling(
-            past_call.entry.subject,
-            past_call.entry.directory,
-            past_call.times,
-            _policy_said(past_call.entry),
-            pipeline.decide(past_call.call),
-        )
-        for past_call in past
-    )
-    return sorted(
-        (change for change in decided if change.now.ruling is not change.was),
-        key=lambda change: -change.calls,
-    )
+    """Return the past calls whose ruling would change, the commonest first."""
+    changed = []
+    for past_call in past:
+        entry = past_call.entry
+        was = _policy_said(entry)
+        now = pipeline.decide(past_call.call)
+        if now.ruling is not was:
+            changed.append(ChangedRuling(entry.subject, entry.directory, past_call.times, was, now))
+    return sorted(changed, key=lambda change: -change.calls)
 
 
 def _call(

@@ -1,4 +1,7 @@
-"""The user's rules, and matching those that stop a call, which reach wide."""
+"""The user's rules, and matching those that deny or ask.
+
+Such a rule also matches wrapped and reordered forms of its command. allow_rules.py is stricter.
+"""
 
 import os
 import re
@@ -31,7 +34,10 @@ class Anchors(Struct, frozen=True):
 
 
 def wildcard(pattern: str, text: str) -> bool:
-    """`*` stands for any text, and a final ` *` for no arguments too. It never backtracks."""
+    """Return whether text matches a pattern, in which `*` is any text and a final ` *` may be none.
+
+    It never backtracks, so no pattern is slow.
+    """
     if pattern.endswith(" *"):
         text += " "
     first, *rest = pattern.split("*")
@@ -53,6 +59,8 @@ def _spaced(line: str) -> str:
 
 
 class Rule(Struct, frozen=True):
+    """One rule: a command's pattern, or `SUBJECT(PATTERN)` such as `read(*.csv)`."""
+
     text: str  # as the user wrote it
     subject: str  # empty for a command
     pattern: str
@@ -62,36 +70,36 @@ class Rule(Struct, frozen=True):
         return any(character in self.pattern for character in _SYNTAX)
 
     def stops(self, action: Action, analysis: Analysis, anchors: Anchors) -> list[int]:
-        """The parts that an ask or a deny rule applies to."""
+        """Return the parts that an ask or a deny rule applies to."""
         if self.subject:
-            calls = [0] if self.names_call(action) else []
-            return calls + [
-                effect.part for effect in analysis.effects if self._touches(effect, anchors)
-            ]
+            parts = [effect.part for effect in analysis.effects if self._touches(effect, anchors)]
+            return [0, *parts] if self.names_call(action) else parts
         if action.tool is not Tool.SHELL:
             return []
-        parts = analysis.parts
-        stages = [piece.strip() for piece in _SEPARATOR.split(self.pattern)]
-        patterns = stages[::2]
-        separators = stages[1::2]
-        found = []
-        if all(
-            separator in action.command or any(separator in part.text for part in parts)
-            for separator in separators
-        ):
-            for start in range(len(parts) - len(patterns) + 1):
-                if all(
-                    _resembles(pattern, parts[start + offset])
-                    for offset, pattern in enumerate(patterns)
-                ):
-                    found.append(start)
-        opens_alike = action.command.lstrip().startswith(re.split(r"[ *]", self.pattern)[0])
-        return found or (
-            [0] if opens_alike and wildcard(self.pattern, _spaced(action.command)) else []
-        )
+        starts = self._starts_among(analysis.parts, action.command)
+        if starts:
+            return starts
+        first_word = re.split(r"[ *]", self.pattern)[0]
+        opens_alike = action.command.lstrip().startswith(first_word)
+        if opens_alike and wildcard(self.pattern, _spaced(action.command)):
+            return [0]
+        return []
+
+    def _starts_among(self, parts: Sequence[CommandPart], line: str) -> list[int]:
+        """Return each place at which the rule's commands follow one another among the parts."""
+        pieces = [piece.strip() for piece in _SEPARATOR.split(self.pattern)]
+        patterns = pieces[::2]
+        for separator in pieces[1::2]:
+            if separator not in line and not any(separator in part.text for part in parts):
+                return []
+        return [
+            start
+            for start in range(len(parts) - len(patterns) + 1)
+            if all(map(_resembles, patterns, parts[start : start + len(patterns)]))
+        ]
 
     def spells(self, line: str) -> bool:
-        """It matches shell text, and no `*` stands for shell syntax."""
+        """Return whether the rule matches shell text with no `*` standing for shell syntax."""
         if self.subject or any(
             line.strip().count(character) != self.pattern.count(character) for character in _SYNTAX
         ):
@@ -119,11 +127,9 @@ class Rule(Struct, frozen=True):
 
     def names_effect(self, effect: Effect, anchors: Anchors) -> bool:
         if self.subject == "fetch":
-            return (
-                isinstance(effect, NetworkEffect)
-                and effect.kind in (EffectKind.FETCH, EffectKind.SEND)
-                and wildcard(self.pattern.lower(), _host(effect.host))
-            )
+            match effect:
+                case NetworkEffect(kind=EffectKind.FETCH | EffectKind.SEND):
+                    return wildcard(self.pattern.lower(), _host(effect.host))
         if not self._concerns(effect):
             return False
         return any(
@@ -133,32 +139,24 @@ class Rule(Struct, frozen=True):
         )
 
     def _touches(self, effect: Effect, anchors: Anchors) -> bool:
+        """Return whether the rule names the effect, or a path in a folder that it changes whole."""
         if self.names_effect(effect, anchors):
             return True
-        swept = (
-            isinstance(effect, FileEffect)
-            and self._concerns(effect)
-            and effect.changes_path
-            and effect.recursive
-            and not effect.names
-        )
-        return swept and any(
-            pattern.startswith(effect.path.rstrip("/") + "/") for pattern in self._paths(anchors)
-        )
+        if self.subject != "write" or not isinstance(effect, FileEffect):
+            return False
+        takes_whole_folder = effect.changes_path and effect.recursive and not effect.names
+        folder = effect.path.rstrip("/") + "/"
+        return takes_whole_folder and any(path.startswith(folder) for path in self._paths(anchors))
 
     def _concerns(self, effect: Effect) -> bool:
-        return (
-            effect.kind is EffectKind.READ
-            if self.subject == "read"
-            else self.subject == "write" and effect.changes_path
-        )
+        if self.subject == "read":
+            return effect.kind is EffectKind.READ
+        return self.subject == "write" and effect.changes_path
 
     def _paths(self, anchors: Anchors) -> Iterator[str]:
-        pattern = (
-            anchors.home + self.pattern[1:]
-            if self.pattern.partition("/")[0] == "~"
-            else self.pattern
-        )
+        pattern = self.pattern
+        if pattern.partition("/")[0] == "~":
+            pattern = anchors.home + pattern[1:]
         for form in {pattern, pattern.replace("**/", "")}:
             # An effect's path has its symlinks resolved.
             yield os.path.realpath(os.path.join(anchors.root, form))
@@ -166,12 +164,14 @@ class Rule(Struct, frozen=True):
 
 @lru_cache(maxsize=64)
 def parsed(rules: tuple[str, ...]) -> tuple[Rule, ...]:
-    return tuple(
-        Rule(text, typed[1], typed[2])
-        if (typed := TYPED_RULE.fullmatch(text.strip()))
-        else Rule(text, "", _spaced(text))
-        for text in rules
-    )
+    return tuple(map(_parse, rules))
+
+
+def _parse(text: str) -> Rule:
+    typed = TYPED_RULE.fullmatch(text.strip())
+    if typed:
+        return Rule(text, typed[1], typed[2])
+    return Rule(text, "", _spaced(text))
 
 
 def stopping(
@@ -193,7 +193,7 @@ def _host(address: str) -> str:
 
 
 def _resembles(pattern: str, part: CommandPart) -> bool:
-    """However the program is reached, and wherever its options stand."""
+    """Return whether a part is the pattern's command, by any path and with options in any order."""
     if not part.argv:
         return False
     if wildcard(pattern, part.text) or wildcard(pattern, " ".join(part.argv)):
@@ -221,7 +221,7 @@ def _options(words: Iterable[str]) -> set[str]:
 
 
 def _operands(words: Sequence[str]) -> Iterator[list[str]]:
-    """The words that are not options, both with and without those that may be a leading option's value."""
+    """Yield the words that are not options, with and without what may be a leading option's value."""
     for start, word in enumerate(words[:16]):
         if not word.startswith("-"):
             yield [operand for operand in words[start:] if not operand.startswith("-")]

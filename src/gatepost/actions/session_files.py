@@ -1,4 +1,4 @@
-"""What a session's earlier calls have left on disk: files that are its own to delete, and code from the network."""
+"""What a session's earlier calls left on disk: its own files, and code from the network."""
 
 import os
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from gatepost.shell.disk import within
 
 
 class SessionFiles:
+    """Remembers the files that one session made, which it may delete, and those that it downloaded."""
+
     def __init__(self, database: Database, session: str) -> None:
         self._table = SessionFileTable(database, session)
 
@@ -22,14 +24,13 @@ class SessionFiles:
         return self._table.paths(FileOrigin.DOWNLOADED)
 
     def made(self, path: str) -> bool:
-        """The session created this file, and nothing else has changed it since."""
+        """Return whether the session created a file, and nothing else has changed it since."""
         stamp = self._table.stamp(path)
         return bool(stamp) and stamp == _stamp(path)
 
     def expect(self, call: AssessedCall) -> None:
-        """Takes note of a call that may be about to run."""
+        """Take note of a call that may be about to run."""
         analysis = call.analysis
-        workspace = call.workspace
         if analysis.only_looks and not analysis.downloads_used and not analysis.downloads:
             return
         written = {
@@ -37,22 +38,24 @@ class SessionFiles:
             for effect in analysis.file_effects
             if effect.kind in (EffectKind.WRITE, EffectKind.EDIT) and not effect.recursive
         }
-        for path in written.intersection(self.downloads) if written else ():
-            if not os.path.lexists(path):
-                self._table.remove(FileOrigin.DOWNLOADED, path)
+        if written:
+            for path in written.intersection(self.downloads):
+                if not os.path.lexists(path):
+                    self._table.remove(FileOrigin.DOWNLOADED, path)
         self._expect_downloads(call)
-        # After a move, or a loss that the person agreed to, a new file may be the only copy of their work.
-        if call.assessment.approved and not any(
-            effect.detail is PathDetail.MOVE for effect in analysis.file_effects
-        ):
-            own = [
-                path
-                for path in written
-                if workspace.checkout_of(path) and (not os.path.lexists(path) or self.made(path))
-            ]
-            key = call_key(call.action) if own else ""
-            for path in own:
-                self._table.put(FileOrigin.MADE, path, call=key, stamp=_stamp(path))
+        # After a move, or a loss that the person agreed to, a new file may be their only copy.
+        moves = any(effect.detail is PathDetail.MOVE for effect in analysis.file_effects)
+        if call.assessment.approved and not moves:
+            self._expect_own(call, written)
+
+    def _expect_own(self, call: AssessedCall, written: set[str]) -> None:
+        in_workspace = filter(call.workspace.checkout_of, written)
+        own = [path for path in in_workspace if not os.path.lexists(path) or self.made(path)]
+        if not own:
+            return
+        key = call_key(call.action)
+        for path in own:
+            self._table.put(FileOrigin.MADE, path, call=key, stamp=_stamp(path))
 
     def _expect_downloads(self, call: AssessedCall) -> None:
         for path in call.analysis.downloads:
@@ -63,13 +66,16 @@ class SessionFiles:
                 self._table.put(FileOrigin.DOWNLOADED, path, call=call_key(call.action))
 
     def follow(self, action: Action, *, from_host: Callable[[], bool]) -> None:
-        """The call has run. If it asked about a download, the person has accepted that one."""
+        """Take note that a call has run. If it asked about a download, the person accepted that."""
         waiting = self._table.waiting_for(call_key(action))
-        for mark, path in waiting if waiting and from_host() else ():
-            if mark is FileOrigin.MADE and (stamp := _stamp(path)):
-                self._table.put(mark, path, stamp=stamp)
+        if not waiting or not from_host():
+            return
+        for origin, path in waiting:
+            stamp = _stamp(path)
+            if origin is FileOrigin.MADE and stamp:
+                self._table.put(origin, path, stamp=stamp)
             else:
-                self._table.remove(mark, path)
+                self._table.remove(origin, path)
 
 
 def _stamp(path: str) -> str:
@@ -80,7 +86,7 @@ def _stamp(path: str) -> str:
 
 
 def _holds_more(path: str, workspace: Workspace) -> bool:
-    """Unpacking an archive into the project, or into all of /tmp, does not make the rest of it a download."""
+    """Return whether a folder holds more than what is unpacked into it, as the project and /tmp do."""
     shared = any(
         within(folder, path)
         for folder in (workspace.root, workspace.home, *workspace.user.scratch)

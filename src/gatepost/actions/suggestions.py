@@ -22,40 +22,44 @@ _WORTH_A_RULE = 2
 
 
 class RuleSuggestion(Struct, frozen=True):
+    """An allow rule, with the prompts that it would have saved."""
+
     rule: str
     saves: int  # prompts, given the suggestions before it
     examples: tuple[str, ...]
 
 
 def suggestions(past: Sequence[PastCall]) -> list[RuleSuggestion]:
-    """Only for calls that were unknown, and never a rule that would have let a dangerous one through."""
-    prompts = [
-        (past_call, pipeline.decide(past_call.call).stage)
-        for past_call in past
-        if past_call.entry.ruling is Ruling.ASK
-    ]
-    unknown = [past_call for past_call, stage in prompts if stage is Stage.PERSON]
-    dangerous = [past_call.call for past_call, stage in prompts if stage is Stage.DANGER]
+    """Return rules for the calls that were unknown, but none that would allow a dangerous one."""
+    unknown = []
+    dangerous = []
+    for past_call in past:
+        if past_call.entry.ruling is not Ruling.ASK:
+            continue
+        stage = pipeline.decide(past_call.call).stage
+        if stage is Stage.PERSON:
+            unknown.append(past_call)
+        elif stage is Stage.DANGER:
+            dangerous.append(past_call.call)
+
     found: list[RuleSuggestion] = []
+    taken: list[str] = []
     for by_subcommand in (True, False):
-        proposed = set(
-            _candidates([past_call.call for past_call in unknown], by_subcommand=by_subcommand)
-        )
+        calls = [past_call.call for past_call in unknown]
+        proposed = set(_candidates(calls, by_subcommand=by_subcommand))
         safe = {rule for rule in proposed if not any(_lifts(rule, call) for call in dangerous)}
-        while best := _best(safe, unknown, [suggestion.rule for suggestion in found]):
+        while best := _best(safe, unknown, taken):
             found.append(best)
+            taken.append(best.rule)
             safe.remove(best.rule)
-            rules = [suggestion.rule for suggestion in found]
-            unknown = [past_call for past_call in unknown if not _allowed(past_call.call, rules)]
+            unknown = [past_call for past_call in unknown if not _allowed(past_call.call, taken)]
     return found
 
 
 def _allowed(call: AssessedCall, more: Sequence[str]) -> bool:
     rules = replace(call.policy.rules, allow=(*call.policy.rules.allow, *more))
-    return (
-        pipeline.decide(replace(call, policy=replace(call.policy, rules=rules))).ruling
-        is Ruling.ALLOW
-    )
+    policy = replace(call.policy, rules=rules)
+    return pipeline.decide(replace(call, policy=policy)).ruling is Ruling.ALLOW
 
 
 def _lifts(rule: str, call: AssessedCall) -> bool:
@@ -69,29 +73,20 @@ def _lifts(rule: str, call: AssessedCall) -> bool:
 def _best(
     candidates: set[str], unknown: Sequence[PastCall], taken: list[str]
 ) -> RuleSuggestion | None:
-    scored = []
+    """Return the candidate that saves the most prompts beside the rules already taken."""
+    worthwhile = []
     for rule in sorted(candidates):
-        matching = (
-            past_call
-            for past_call in unknown
-            if any(
-                past_call.call.allow.allowing((rule,), rating)
-                for rating in _unknown(past_call.call)
-            )
-        )
-        saved = [past_call for past_call in matching if _allowed(past_call.call, [*taken, rule])]
-        scored.append(
-            RuleSuggestion(
-                rule,
-                sum(past_call.times for past_call in saved),
-                tuple(past_call.entry.subject for past_call in saved[:3]),
-            )
-        )
-    return max(
-        (suggestion for suggestion in scored if suggestion.saves >= _WORTH_A_RULE),
-        key=lambda suggestion: suggestion.saves,
-        default=None,
-    )
+        saved = [past_call for past_call in unknown if _saves(rule, past_call.call, taken)]
+        prompts = sum(past_call.times for past_call in saved)
+        if prompts >= _WORTH_A_RULE:
+            examples = tuple(past_call.entry.subject for past_call in saved[:3])
+            worthwhile.append(RuleSuggestion(rule, prompts, examples))
+    return max(worthwhile, key=lambda suggestion: suggestion.saves, default=None)
+
+
+def _saves(rule: str, call: AssessedCall, taken: list[str]) -> bool:
+    matches = any(call.allow.allowing((rule,), rating) for rating in _unknown(call))
+    return matches and _allowed(call, [*taken, rule])
 
 
 def _unknown(call: AssessedCall) -> list[Rating]:

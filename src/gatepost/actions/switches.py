@@ -1,4 +1,7 @@
-"""Whether the gates are in force. The switches are plain files, which work when the ledger or the daemon fails."""
+"""Whether the gates are in force.
+
+The switches are plain files, so that they work when the ledger or the daemon fails.
+"""
 
 import os
 import time
@@ -9,12 +12,16 @@ from gatepost.system.places import Places
 
 
 class Enforcement(StrEnum):
+    """Whether decisions are applied, only logged, or not made at all."""
+
     ENFORCING = "enforcing"
     OBSERVING = "observing"
     OFF = "off"
 
 
 class Switches:
+    """Reads and sets the files behind `gatepost off` and `gatepost install --observe`."""
+
     def __init__(self, places: Places) -> None:
         self._off = places.state / "off"
         self._observe = places.state / "observe"
@@ -41,8 +48,8 @@ class Switches:
     def observing(self) -> bool:
         return os.access(self._observe, os.F_OK)
 
-    def installed_before(self, moment: float) -> bool:
-        return self._installed.exists() and self._installed.stat().st_mtime <= moment
+    def installed_before(self, time_stamp: float) -> bool:
+        return self._installed.exists() and self._installed.stat().st_mtime <= time_stamp
 
     def switch_off(self, until: int) -> None:
         self._off.parent.mkdir(parents=True, exist_ok=True, mode=0o700)

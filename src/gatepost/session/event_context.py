@@ -12,16 +12,18 @@ from gatepost.actions.decision import Decision, Stage
 from gatepost.actions.session_files import SessionFiles
 from gatepost.actions.switches import Enforcement
 from gatepost.core.calls.action import Action
-from gatepost.core.calls.effect import Analysis
+from gatepost.core.calls.effect import Analysis, Effect
 from gatepost.core.calls.event import Event, Reply, Ruling
 from gatepost.core.calls.gate import GateInput, GateResult
 from gatepost.core.calls.mode import Mode
 from gatepost.core.calls.origin import Origin
-from gatepost.session.gate_set import Gates, GateSet, GateSets
+from gatepost.session.gate_set import Gates, GateSets
 from gatepost.session.services import Services
 
 
 class EventContext:
+    """Gathers what one event needs, runs it through the gates, and keeps their results."""
+
     def __init__(
         self,
         event: Event,
@@ -36,23 +38,29 @@ class EventContext:
         self.enforced = enforcement is Enforcement.ENFORCING
         self.services = services
         self.deadline = time.monotonic() + origin.patience
-        self.remarks: list[tuple[Stage, GateResult]] = []
+        self.gate_results: list[tuple[Stage, GateResult]] = []
         self._gate_sets = gate_sets
 
-        self.charter = services.tracker.charter(origin)
-        self.session = services.tracker.follow(event, origin, self.charter, self._default_mode)
-        helper_plans = event.helper and event.host_plans and not self.charter
-        self.mode = Mode.PLAN if helper_plans else self.session.mode
+        self.limits = services.tracker.role_limits(origin)  # set for an agent that Gatepost started
+        self.session = services.tracker.follow(event, origin, self.limits, self._default_mode)
+        self.mode = self.session.mode
+        if event.helper and event.host_plans and not self.limits:
+            self.mode = Mode.PLAN
         self.files = SessionFiles(services.ledger.database, self.session.id)
 
-        directory = self.session.directory
-        cwd = event.action.cwd if event.action else event.cwd
-        self.workspace = services.analyser.workspace(directory, directory if self.charter else cwd)
+        self.workspace = services.analyser.workspace(self.session.directory, self._cwd())
         self._root = policy_root(self.workspace)
-        own = gate_sets(self._root)
-        self.gate_set = (
-            GateSet(own.policy, judge=own.judge, staffing=own.staffing) if self.charter else own
-        )
+        self.gate_set = gate_sets(self._root)
+        if self.limits:
+            # Landing checks this agent's work, so the work gate and the briefings are left out.
+            self.gate_set = replace(self.gate_set, gates=(), briefings=(), command=None)
+
+    def _cwd(self) -> str:
+        if self.limits:
+            return self.session.directory
+        if self.event.action:
+            return self.event.action.cwd
+        return self.event.cwd
 
     def _default_mode(self) -> Mode:
         workspace = self.services.analyser.workspace(self.event.cwd, self.event.cwd)
@@ -71,41 +79,38 @@ class EventContext:
     def gate_input(self, analysis: Analysis | None) -> GateInput:
         return GateInput(self.event, analysis, self.mode, suspended=not self.enforced)
 
-    def staffing(self) -> Gates:
-        gate = self.gate_set.staffing and self.gate_set.staffing(
-            self.services.ledger.database, self.charter
-        )
+    def helper_gates(self) -> Gates:
+        """Return the gate that limits a session's helpers, if the policy has one."""
+        make_gate = self.gate_set.staffing
+        gate = make_gate and make_gate(self.services.ledger.database, self.limits)
         return [(Stage.STAFFING, gate)] if gate else []
 
     def gates_reached(self, analysis: Analysis) -> Gates:
-        """A session is not confined to its own clone, so a call also goes to each one that it may change."""
-        if self.charter:
+        """Return the gates of the session's own clone, and of each other that the call may change."""
+        if self.limits:
             return []
-        changes = (effect for effect in analysis.effects if not effect.only_looks)
-        folders = {
-            effect.repository
-            or (effect.path if os.path.isdir(effect.path) else os.path.dirname(effect.path))
-            for effect in changes
-        }
-        checkouts = {
-            self.services.analyser.workspace(folder, folder).repository
-            for folder in folders
-            if folder
-        }
-        gated = [root for root in sorted({self._root, *checkouts} - {""}) if self._gates_at(root)]
-        if new := [root for root in gated if root not in self.session.visited]:
-            self.change_session(modes.visiting(new))
+        folders = {_folder_of(effect) for effect in analysis.effects if not effect.only_looks}
+        analyser = self.services.analyser
+        checkouts = {analyser.workspace(folder, folder).repository for folder in folders if folder}
+        gated = [root for root in sorted({self._root, *checkouts}) if root and self._gates_at(root)]
+        unvisited = [root for root in gated if root not in self.session.visited]
+        if unvisited:
+            self.change_session(modes.visiting(unvisited))
         return self._gates_of(gated)
 
     def gates_visited(self) -> Gates:
-        """Every other event goes to each clone that has had a call."""
-        return [] if self.charter else self._gates_of(list(self.session.visited))
+        """Return the gates of each clone that has had a call. They get the session's other events."""
+        if self.limits:
+            return []
+        return self._gates_of(list(self.session.visited))
 
     def _gates_of(self, checkouts: list[str]) -> Gates:
-        """Those of the session's own clone come first. One checkout speaks for all of its clone."""
+        """Return the gates of each clone once, those of the session's own clone first."""
         gates = list(self.gate_set.gates)
         others = [checkout for checkout in checkouts if checkout != self._root]
-        clones = {self.workspace.common} if others and self.workspace.repository else set()
+        clones = set()
+        if others and self.workspace.repository:
+            clones.add(self.workspace.common)
         for checkout in others:
             there = self.services.analyser.workspace(checkout, checkout)
             if there.repository == checkout and there.common not in clones:
@@ -114,49 +119,61 @@ class EventContext:
         return gates
 
     def _gates_at(self, root: str) -> Gates:
-        return (self.gate_set if root == self._root else self._gate_sets(root)).gates
+        if root == self._root:
+            return self.gate_set.gates
+        return self._gate_sets(root).gates
 
     def run_gates(self, gates: Gates, gate_input: GateInput) -> tuple[GateInput, Decision | None]:
-        """The event as the gates have rewritten it, and the refusal of the first that refused."""
+        """Run the gates in order. Return the event as they rewrote it, and the first refusal."""
         for stage, gate in gates:
-            gate_result = None
+            result = None
             with self.ignore_errors_if_suspended():
-                gate_result = gate.evaluate(gate_input)
-            if gate_result is None:
+                result = gate.evaluate(gate_input)
+            if result is None:
                 continue
-            self.remarks.append((stage, gate_result))
-            if gate_result.planning is not None and (gate_result.planning or self.from_host):
-                self.change_session(modes.planning(gate_result.planning))
-            if problem := gate_result.refusal:
-                rule = gate_result.rule or problem.code
-                return gate_input, Decision(
-                    Ruling.DENY, stage, problem.message, rule, f"Next: {problem.next}"
-                )
-            if gate_result.rewritten and self.enforced:
-                event = replace(gate_input.event, action=gate_result.rewritten)
+            self.gate_results.append((stage, result))
+            # Anything may put a session into plan mode. Only its host may take it out.
+            if result.planning or (result.planning is False and self.from_host):
+                self.change_session(modes.planning(result.planning))
+            if result.refusal:
+                problem = result.refusal
+                rule = result.rule or problem.code
+                instead = f"Next: {problem.next}"
+                return gate_input, Decision(Ruling.DENY, stage, problem.message, rule, instead)
+            if result.rewritten and self.enforced:
+                event = replace(gate_input.event, action=result.rewritten)
                 gate_input = replace(
-                    gate_input, event=event, analysis=self.analyse(gate_result.rewritten)
+                    gate_input, event=event, analysis=self.analyse(result.rewritten)
                 )
         return gate_input, None
 
     def ignore_errors_if_suspended(self) -> AbstractContextManager[None]:
-        """A gate that has been suspended, perhaps for a fault of its own, cannot fail a call."""
+        """Ignore errors while the gates are off or observing, which may be because one is faulty."""
         return nullcontext() if self.enforced else suppress(Exception)
 
     def completed(self, reply: Reply) -> Reply:
-        """With what every reply carries: the mode's model, the gates' remarks and the status line."""
+        """Add what every reply carries: the mode's model, the gates' words and the status line."""
         ledger = self.services.ledger
         session = self.session
-        if (named := self.gate_set.policy.models.modes) and not self.charter:
-            reply = mode_model.follow(ledger.mode_models, named, self.event, session.mode, reply)
+        models = self.gate_set.policy.models.modes
+        if models and not self.limits:
+            reply = mode_model.follow(ledger.mode_models, models, self.event, session.mode, reply)
+        contexts = [result.context for _, result in self.gate_results]
+        notices = [result.notice for _, result in self.gate_results if self.enforced]
         return replace(
             reply,
-            context=paragraphs(reply.context, *(result.context for _, result in self.remarks)),
-            notice=paragraphs(
-                reply.notice, *(result.notice for _, result in self.remarks if self.enforced)
-            ),
+            context=paragraphs(reply.context, *contexts),
+            notice=paragraphs(reply.notice, *notices),
             status=modes.status_line(session, self.enforcement, ledger.asks.waiting(session.id)),
         )
+
+
+def _folder_of(effect: Effect) -> str:
+    if effect.repository:
+        return effect.repository
+    if os.path.isdir(effect.path):
+        return effect.path
+    return os.path.dirname(effect.path)
 
 
 def paragraphs(*texts: str) -> str:

@@ -9,12 +9,14 @@ from gatepost.config import Policy
 from gatepost.core.calls.gate import Briefing, Gate, Judge, RoleLimits, SlashCommand
 from gatepost.ledger import Database
 
-Gates = Sequence[tuple[Stage, Gate]]  # in the order in which they hear an event
-# it keeps its helpers in the user's ledger
+Gates = Sequence[tuple[Stage, Gate]]  # in the order in which they get an event
+# makes the gate that limits helpers, which keeps them in the user's ledger
 Staffing = Callable[[Database, RoleLimits | None], Gate | None]
 
 
 class GateSet(Struct, frozen=True):
+    """The policy of one directory, with the gates and the judge that it sets up."""
+
     policy: Policy
     gates: Gates = ()
     judge: Judge | None = None

@@ -15,14 +15,16 @@ _PATIENCE = 3600
 
 
 class LimitedRoleGate:
-    def __init__(self, sessions: Sessions, charter: RoleLimits, token: str) -> None:
+    """Decides the calls of one agent that Gatepost started, within its role's limits."""
+
+    def __init__(self, sessions: Sessions, limits: RoleLimits, token: str) -> None:
         self.variables: Mapping[str, str] = {CHARTER_VARIABLE: token}
         self._sessions = sessions
         self._event = Event(
             moment=EventKind.BEFORE_CALL,
             host="gatepost",
-            session=f"{charter.role}-{os.urandom(6).hex()}",
-            cwd=charter.checkout,
+            session=f"{limits.role}-{os.urandom(6).hex()}",
+            cwd=limits.checkout,
         )
 
     def decide(self, action: Action) -> Reply:

@@ -15,6 +15,8 @@ from gatepost.system.places import Places
 
 
 class Services:
+    """The long-lived objects that every event uses."""
+
     def __init__(self, places: Places, env: Mapping[str, str]) -> None:
         # Only what authorises waits for the disk.
         self.ledger = UserLedger(places, durable=False)

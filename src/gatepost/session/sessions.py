@@ -27,7 +27,7 @@ _PRUNE_EVERY = 500
 
 
 class Sessions:
-    """Hears every session of one user, from any number of threads."""
+    """Answers the events of every session of one user, from any number of threads."""
 
     def __init__(
         self,
@@ -80,20 +80,20 @@ class Sessions:
         services = self._services()
         entry = None
         steering = Steering(event, origin, services, self._remote)
-        if (reply := steering.instead()) is None:
-            incoming = EventContext(event, origin, enforcement, services, self._gate_sets)
+        if (reply := steering.intercept()) is None:
+            context = EventContext(event, origin, enforcement, services, self._gate_sets)
             if event.moment is EventKind.BEFORE_CALL and event.action:
-                reply, entry = tool_call.answer(incoming, event.action)
+                reply, entry = tool_call.answer(context, event.action)
             else:
-                reply = other_events.answer(incoming)
-            reply = incoming.completed(reply)
+                reply = other_events.answer(context)
+            reply = context.completed(reply)
         reply = steering.steered(reply)
         if (entry and entry.id % _PRUNE_EVERY == 1) or event.moment is EventKind.SESSION_START:
             self._prune(services)
         return reply, entry
 
     def _services(self) -> Services:
-        """Opened late, and again if the ledger has been moved aside, so that a repair needs no restart."""
+        """Return the services, opened again if the ledger has been moved aside for a repair."""
         with self._lock:
             if not self._opened or self._opened.displaced:
                 self._opened = Services(self._places, self._env)
@@ -106,22 +106,19 @@ class Sessions:
             services.ledger.prune(actions.keep_days, actions.keep_decisions)
 
     def _fault(self, event: Event, enforcement: Enforcement, problem: Problem) -> Reply:
+        """Return the reply to an event that raised an error. A call is denied."""
         message = self._redact(problem.message)
         notice = f"Gatepost: {message} Next: {problem.next}"
+        if event.moment in (EventKind.SESSION_START, EventKind.REQUEST):
+            return Reply(notice=notice)
         if event.moment is not EventKind.BEFORE_CALL:
-            return Reply(
-                notice=notice
-                if event.moment in (EventKind.SESSION_START, EventKind.REQUEST)
-                else ""
-            )
+            return Reply()
         enforced = enforcement is Enforcement.ENFORCING
-        way_on = f"The person can run, in a terminal of their own: {problem.next}"
-        decision = Decision(Ruling.DENY, Stage.FAULT, message, problem.code, way_on)
+        instead = f"The person can run, in a terminal of their own: {problem.next}"
+        decision = Decision(Ruling.DENY, Stage.FAULT, message, problem.code, instead)
         with suppress(Exception):  # the fault may be the log's own
             self._services().log.record_refusal(event, decision, enforced=enforced)
+        if not enforced:
+            return Reply()
         subject = event.action.name if event.action else "the call"
-        return (
-            Reply(ruling=Ruling.DENY, reason=wording(decision, subject), notice=notice)
-            if enforced
-            else Reply()
-        )
+        return Reply(ruling=Ruling.DENY, reason=wording(decision, subject), notice=notice)

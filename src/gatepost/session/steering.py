@@ -34,6 +34,8 @@ _CARRIERS = (
 
 
 class Steering:
+    """Applies the person's stops and messages to one event, before and after the gates."""
+
     def __init__(
         self, event: Event, origin: Origin, services: Services, remote: Remote | None
     ) -> None:
@@ -43,27 +45,24 @@ class Steering:
         self._notes = services.ledger.steering
         self._remote = remote
 
-    def instead(self) -> Reply | None:
-        """The reply to an event that the gates are not to hear. A stop holds even while they are switched off."""
+    def intercept(self) -> Reply | None:
+        """Return the reply to an event that is not for the gates. A stop holds even when they are off."""
         event = self._event
-        if (
-            event.moment is EventKind.REQUEST
-            and self._remote
-            and (slash := _SLASH.fullmatch(event.text[:200].strip()))
-        ):
-            return self._slash(self._remote, stop=bool(slash[1]))
-        if (
-            event.moment is EventKind.REQUEST
-            and self._notes.stopped(event.session)
-            and self._from_person
-        ):
-            self._notes.resume(event.session)
+        if event.moment is EventKind.REQUEST:
+            slash = _SLASH.fullmatch(event.text[:200].strip())
+            if slash and self._remote:
+                return self._slash(self._remote, stop=bool(slash[1]))
+            if self._notes.stopped(event.session) and self._from_person:
+                self._notes.resume(event.session)
         if event.moment is EventKind.BEFORE_CALL and self._notes.stopped(event.session):
             self._services.log.record_refusal(event, _STOP, enforced=True)
             return self._halted(Reply())
-        return Reply() if event.moment is EventKind.POLL else None
+        if event.moment is EventKind.POLL:
+            return Reply()
+        return None
 
     def steered(self, reply: Reply) -> Reply:
+        """Return the gates' reply with any stop or message that is waiting for the session."""
         event = self._event
         self._listen_in(reply)
         if event.moment is EventKind.SESSION_START:
@@ -74,7 +73,7 @@ class Steering:
         return self._with_messages(reply) if pending and self._can_carry(reply) else reply
 
     def _slash(self, remote: Remote, *, stop: bool) -> Reply:
-        """Some hosts tell the model the reason, so the code goes in the notice alone."""
+        """Switch remote control. The pairing code goes only in the notice, which no model is shown."""
         if not self._from_person:
             return Reply(ruling=Ruling.DENY, reason="Only the person can switch remote control.")
         try:
@@ -95,7 +94,7 @@ class Steering:
                 return reply
 
     def _listen_in(self, reply: Reply) -> None:
-        """The conversation is kept only while a device is there to follow it."""
+        """Keep the person's request or the agent's reply, if a device is there to follow them."""
         event = self._event
         kind = _SPOKEN.get(self._event.moment)
         swallowed = kind is NoteKind.REQUEST and reply.ruling is Ruling.DENY
@@ -121,11 +120,8 @@ class Steering:
         )
 
     def _with_messages(self, reply: Reply) -> Reply:
-        if not (
-            messages := [
-                note.text for note in self._notes.take(self._event.session, NoteKind.MESSAGE)
-            ]
-        ):
+        messages = [note.text for note in self._notes.take(self._event.session, NoteKind.MESSAGE)]
+        if not messages:
             return reply
         if self._event.moment is EventKind.POLL:
             return Reply(message="\n\n".join(messages))
@@ -138,12 +134,12 @@ class Steering:
 
     @property
     def _from_person(self) -> bool:
-        return not self._chartered and self._services.tracker.is_from_host(self._origin)
+        return not self._has_role and self._services.tracker.is_from_host(self._origin)
 
     @property
     def _from_session(self) -> bool:
-        return self._chartered or self._services.tracker.is_from_host(self._origin)
+        return self._has_role or self._services.tracker.is_from_host(self._origin)
 
     @property
-    def _chartered(self) -> bool:
+    def _has_role(self) -> bool:
         return CHARTER_VARIABLE in self._origin.variables

@@ -1,4 +1,4 @@
-"""One tool call, before it runs."""
+"""Answering one tool call, before it runs."""
 
 from msgspec.structs import replace
 
@@ -17,7 +17,7 @@ from gatepost.ledger.user.tickets import PARAMETER, Bearer
 from gatepost.session.event_context import EventContext
 from gatepost.session.gate_set import Gates
 
-# a yes from us would skip their dialogs
+# The host has its own dialogs for these tools, which an allow from Gatepost would skip.
 _HOSTS_OWN = (
     Tool.BOOKKEEPING,
     Tool.ENTER_PLAN,
@@ -27,115 +27,129 @@ _LOOPING = "Gatepost has refused this agent {} in a row. See why: gatepost verdi
 _OFF = Decision(Ruling.ALLOW, Stage.OFF, "The gate is switched off.")
 
 
-def answer(incoming: EventContext, action: Action) -> tuple[Reply, LoggedDecision]:
-    """The order: analysis, staffing, commit guards, work gate, pipeline, person, ledger, reply."""
-    incoming.services.asks.close_dialogs(incoming.event)
-    analysis = incoming.analyse(action)
-    gates = [*incoming.staffing(), *incoming.gates_reached(analysis)]
-    gate_input, refusal = incoming.run_gates(gates, incoming.gate_input(analysis))
-    call = call_for(incoming, gate_input)
+def answer(context: EventContext, action: Action) -> tuple[Reply, LoggedDecision]:
+    """Take a call through analysis, the earlier gates, the pipeline, the person and the log."""
+    context.services.asks.close_dialogs(context.event)
+    analysis = context.analyse(action)
+    gates = [*context.helper_gates(), *context.gates_reached(analysis)]
+    gate_input, refusal = context.run_gates(gates, context.gate_input(analysis))
+    call = call_for(context, gate_input)
     if call.action != action:
         call = replace(call, original=(action, analysis))
-    decision = refusal or (
-        _OFF if incoming.enforcement is Enforcement.OFF else pipeline.decide(call)
+
+    if refusal:
+        decision = refusal
+    elif context.enforcement is Enforcement.OFF:
+        decision = _OFF
+    else:
+        decision = pipeline.decide(call)
+    delivered = _to_person(context, call, decision)
+    if delivered.ruling is not Ruling.DENY or not context.enforced:
+        _admit(context, gates, gate_input, call, delivered)
+
+    # With no dialog, an ask reaches the host as a denial. It is logged as an ask.
+    logged = replace(delivered, ruling=decision.ruling)
+    entry, context.session = context.services.log.record(
+        context.session, call, logged, enforced=context.enforced
     )
-    outcome = _to_person(incoming, call, decision)
-    if outcome.ruling is not Ruling.DENY or not incoming.enforced:
-        _admit(incoming, gates, gate_input, call, outcome)
-    # A denial that stands for a prompt is counted as the prompt that it is.
-    entry, incoming.session = incoming.services.log.record(
-        incoming.session, call, replace(outcome, ruling=decision.ruling), enforced=incoming.enforced
-    )
-    return _reply(incoming, call, outcome), entry
+    return _reply(context, call, delivered), entry
 
 
-def call_for(incoming: EventContext, gate_input: GateInput) -> AssessedCall:
-    services = incoming.services
+def call_for(context: EventContext, gate_input: GateInput) -> AssessedCall:
+    """Return a call with its ratings, and with what the session and the earlier gates add."""
+    services = context.services
     event = gate_input.event
-    assert event.action and gate_input.analysis
+    assert event.action
+    assert gate_input.analysis
     call = services.analyser.call(
         event.action,
         gate_input.analysis,
-        incoming.workspace,
-        incoming.gate_set.policy,
-        incoming.mode,
+        context.workspace,
+        context.gate_set.policy,
+        context.mode,
         event.host,
-        incoming.origin.variables,
-        incoming.files.made,
+        context.origin.variables,
+        context.files.made,
     )
-    asking = (
-        (stage, result.rule, result.question)
-        for stage, result in incoming.remarks
+    questions = {
+        result.question: Decision(Ruling.ASK, stage, result.question.text, result.rule)
+        for stage, result in context.gate_results
         if result.question
-    )
+    }
     return replace(
         call,
-        session=incoming.session.id,
-        limits=incoming.charter,
-        refusals=incoming.session.refusals,
-        judge=incoming.gate_set.judge,
-        questions={
-            question: Decision(Ruling.ASK, stage, question.text, rule)
-            for stage, rule, question in asking
-        },
+        session=context.session.id,
+        limits=context.limits,
+        refusals=context.session.refusals,
+        judge=context.gate_set.judge,
+        questions=questions,
         earlier_answer=services.asks.earlier_answer,
     )
 
 
-def _to_person(incoming: EventContext, call: AssessedCall, decision: Decision) -> Decision:
-    if not incoming.enforced:
+def _to_person(context: EventContext, call: AssessedCall, decision: Decision) -> Decision:
+    """Put an ask to the person, and return the decision that the host is to get."""
+    if not context.enforced:
         return decision
-    asks = incoming.services.asks
+    asks = context.services.asks
     if decision.ruling is Ruling.ASK:
-        attended = incoming.session.chosen is not Mode.UNATTENDED
-        dialog = attended and incoming.event.can_ask and (not call.questions or incoming.from_host)
-        decision = asks.put(call, decision, incoming.deadline, attended=attended, dialog=dialog)
+        attended = context.session.chosen is not Mode.UNATTENDED
+        dialog = attended and context.event.can_ask and (not call.questions or context.from_host)
+        decision = asks.put(call, decision, context.deadline, attended=attended, dialog=dialog)
     if decision.ruling is not Ruling.DENY:
         asks.pass_on_consents(call)
     return decision
 
 
 def _admit(
-    incoming: EventContext,
+    context: EventContext,
     gates: Gates,
     gate_input: GateInput,
     call: AssessedCall,
-    outcome: Decision,
+    delivered: Decision,
 ) -> None:
+    """Tell the gates, and the record of the session's files, that the call may now run."""
     for _, gate in gates:
-        with incoming.ignore_errors_if_suspended():
-            gate.admitted(gate_input, in_dialog=incoming.enforced and outcome.ruling is Ruling.ASK)
-    with incoming.ignore_errors_if_suspended():
-        incoming.files.expect(call)
+        with context.ignore_errors_if_suspended():
+            gate.admitted(gate_input, in_dialog=context.enforced and delivered.ruling is Ruling.ASK)
+    with context.ignore_errors_if_suspended():
+        context.files.expect(call)
 
 
-def _reply(incoming: EventContext, call: AssessedCall, outcome: Decision) -> Reply:
-    redact = incoming.services.redact
-    refusals = incoming.session.refusals
-    if outcome.ruling is Ruling.DENY and incoming.enforced:
-        looping = call.refusals < refusals == call.policy.actions.refusals
-        return Reply(
-            ruling=Ruling.DENY,
-            reason=redact(wording(outcome, redact(describe(call.action)))),
-            notice=_LOOPING.format(counted(refusals, "time")) if looping else "",
-        )
-    rewritten = call.action if call.original else None
+def _reply(context: EventContext, call: AssessedCall, decision: Decision) -> Reply:
+    if decision.ruling is Ruling.DENY and context.enforced:
+        return _denial(context, call, decision)
+    rewritten = None
     if tools.is_ours(call.action):
-        rewritten = _with_ticket(incoming, call.action)
-    if not incoming.enforced or (outcome.ruling is Ruling.ALLOW and call.action.tool in _HOSTS_OWN):
+        rewritten = _with_ticket(context, call.action)
+    elif call.original:
+        rewritten = call.action
+    left_to_host = decision.ruling is Ruling.ALLOW and call.action.tool in _HOSTS_OWN
+    if left_to_host or not context.enforced:
         return Reply(rewritten=rewritten)
-    reason = wording(outcome, "")
-    return Reply(
-        ruling=outcome.ruling,
-        reason=reason if outcome.stage.is_routine else redact(reason),
-        rewritten=rewritten,
-    )
+    reason = wording(decision, "")
+    if not decision.stage.is_routine:
+        reason = context.services.redact(reason)
+    return Reply(ruling=decision.ruling, reason=reason, rewritten=rewritten)
 
 
-def _with_ticket(incoming: EventContext, action: Action) -> Action:
-    """Whatever ticket the model passed is overwritten."""
-    event = incoming.event
+def _denial(context: EventContext, call: AssessedCall, decision: Decision) -> Reply:
+    """Return a denial. The person is told when the agent's run of them reaches the limit."""
+    redact = context.services.redact
+    reason = redact(wording(decision, redact(describe(call.action))))
+    refusals = context.session.refusals
+    notice = ""
+    if refusals > call.refusals and refusals == call.policy.actions.refusals:
+        notice = _LOOPING.format(counted(refusals, "time"))
+    return Reply(ruling=Ruling.DENY, reason=reason, notice=notice)
+
+
+def _with_ticket(context: EventContext, action: Action) -> Action:
+    """Return a call of Gatepost's own tool with a new ticket, in place of any that the model
+    passed.
+    """
+    event = context.event
     arguments = tools.arguments_of(action)
     bearer = Bearer(event.session, event.host, event.helper, action.cwd)
-    ticket = incoming.services.ledger.tickets.issue(bearer, event.call, action.name, arguments)
+    ticket = context.services.ledger.tickets.issue(bearer, event.call, action.name, arguments)
     return tools.with_arguments(action, {**arguments, PARAMETER: ticket})

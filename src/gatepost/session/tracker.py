@@ -22,32 +22,36 @@ _QUIET_SECONDS = 600
 
 
 def is_live(session: Session) -> bool:
-    """A host that is killed never says that its session has ended."""
+    """Return whether a session is still going. A host that is killed never reports the end."""
     return not session.ended and (
         time.time() - session.seen < _QUIET_SECONDS or is_running(session.process)
     )
 
 
 class Tracker:
+    """Finds the session of each event, and tells a host's events from those an agent could forge."""
+
     def __init__(self, table: SessionTable, switches: Switches) -> None:
         self._table = table
         self._switches = switches
 
-    def charter(self, origin: Origin) -> RoleLimits | None:
+    def role_limits(self, origin: Origin) -> RoleLimits | None:
+        """Return the limits of an agent that Gatepost started, or None for any other."""
         if CHARTER_VARIABLE not in origin.variables:
             return None
-        if charter := self._table.charter(origin.variables[CHARTER_VARIABLE]):
-            return charter
+        if limits := self._table.charter(origin.variables[CHARTER_VARIABLE]):
+            return limits
         raise GatepostError(
             "no-charter", "The run that started this agent is over.", "gatepost status"
         )
 
     def follow(
-        self, event: Event, origin: Origin, charter: RoleLimits | None, default: Callable[[], Mode]
+        self, event: Event, origin: Origin, limits: RoleLimits | None, default: Callable[[], Mode]
     ) -> Session:
+        """Return the event's session, created or brought up to date."""
         known = self._table.get(event.session)
-        if charter:
-            return self._of_role(event, known, charter, digest(origin.variables[CHARTER_VARIABLE]))
+        if limits:
+            return self._of_role(event, known, limits, digest(origin.variables[CHARTER_VARIABLE]))
         if (
             known
             and event.moment not in _OPENINGS
@@ -55,12 +59,12 @@ class Tracker:
             and modes.followed(known, event) == known
         ):
             return known
-        line = behind(origin.pid)
-        if known and not self._speaks_for(known, line):
+        lineage = behind(origin.pid)
+        if known and not self._speaks_for(known, lineage):
             return known
-        session = known or self._new(event, line, default())
-        process = line[0].key if line else session.process
-        if line and self._is_host(line[0], event):
+        session = known or self._new(event, lineage, default())
+        process = lineage[0].key if lineage else session.process
+        if lineage and self._is_host(lineage[0], event):
             self._table.mark_host(process, session.id)
 
         def change(current: Session) -> Session:
@@ -71,15 +75,15 @@ class Tracker:
         return self._table.update(session, change)
 
     def _of_role(
-        self, event: Event, known: Session | None, charter: RoleLimits, run: str
+        self, event: Event, known: Session | None, limits: RoleLimits, run: str
     ) -> Session:
-        """Its charter alone says where and how it works. By naming a person's session, it does not take that over."""
+        """Return a role's session, which its limits alone define. It cannot take over a person's."""
         own = Session(
             id=event.session,
             host=event.host,
-            directory=charter.checkout,
+            directory=limits.checkout,
             seen=time.time(),
-            role=charter.role,
+            role=limits.role,
             run=run,
             chosen=Mode.UNATTENDED,
         )
@@ -88,30 +92,33 @@ class Tracker:
         return replace(own, refusals=known.refusals)
 
     def is_from_host(self, origin: Origin) -> bool:
-        """Anything that an agent runs can reach the daemon, so only this kind of event speaks for the person."""
-        line = behind(origin.pid)
-        return not origin.pid or (bool(line) and not self._under_agent(line))
+        """Return whether a host sent the event, and so whether it may speak for the person.
 
-    def _speaks_for(self, session: Session, line: tuple[Process, ...]) -> bool:
-        return not line or line[0].key == session.process or not self._under_agent(line)
+        Anything that an agent runs can reach the daemon too.
+        """
+        lineage = behind(origin.pid)
+        return not origin.pid or (bool(lineage) and not self._under_agent(lineage))
 
-    def _under_agent(self, line: tuple[Process, ...]) -> bool:
-        return any(process.is_ours for process in line) or self._outer(line) is not None
+    def _speaks_for(self, session: Session, lineage: tuple[Process, ...]) -> bool:
+        return not lineage or lineage[0].key == session.process or not self._under_agent(lineage)
 
-    def _outer(self, line: tuple[Process, ...]) -> Session | None:
-        return self._table.hosted_by([process.key for process in line[1:]])
+    def _under_agent(self, lineage: tuple[Process, ...]) -> bool:
+        return any(process.is_ours for process in lineage) or self._outer(lineage) is not None
 
-    def _new(self, event: Event, line: tuple[Process, ...], default: Mode) -> Session:
-        """A host that an agent starts is no freer than that agent."""
-        outer = self._outer(line)
+    def _outer(self, lineage: tuple[Process, ...]) -> Session | None:
+        return self._table.hosted_by([process.key for process in lineage[1:]])
+
+    def _new(self, event: Event, lineage: tuple[Process, ...], default: Mode) -> Session:
+        """Return a new session. One that another agent starts is no freer than that agent."""
+        outer = self._outer(lineage)
         mode = outer.mode if outer else self._table.starting_mode(event.cwd) or default
         session = Session(id=event.session, host=event.host, directory=event.cwd)
         return modes.switched(modes.switched(session, default), mode)
 
     def _is_host(self, process: Process, event: Event) -> bool:
-        """A terminal or a script may run the hook by hand, and what it runs next is still the person's.
+        """Return whether a process is a host, and not a terminal or a script that runs the hook.
 
-        A host that goes by another name is told from those by its age: it read our hooks when it started.
+        A host that goes by another name is known by its age: it read our hooks when it started.
         """
         if process.runs(program_of(event.host)):
             return True

@@ -36,19 +36,20 @@ def way_to_approve(ask: Ask, mode: Mode) -> str:
 
 
 class Broker:
+    """Keeps asks in the ledger until a person answers them, and keeps the answers."""
+
     def __init__(self, ledger: UserLedger) -> None:
         self._ledger = ledger
         self._asks = ledger.asks
 
     def answer_to(self, ask: Ask) -> Ask | None:
-        """The answer in force, if any. A no outweighs a yes, and an answer for one call is used up."""
-        answers = [
-            answer for answer in self._asks.about(ask.key, ask.family) if self._binds(answer, ask)
-        ]
+        """Return the answer in force, if any. A no outweighs a yes, and one for one call is used up."""
+        about = self._asks.about(ask.key, ask.family)
+        answers = [answer for answer in about if self._binds(answer, ask)]
         for answer in sorted(answers, key=lambda answer: answer.state is not AskState.DENIED):
-            if answer.scope is not AnswerScope.ONCE or self._asks.swap(
-                answer, replace(answer, state=AskState.SPENT)
-            ):
+            if answer.scope is not AnswerScope.ONCE:
+                return answer
+            if self._asks.swap(answer, replace(answer, state=AskState.SPENT)):
                 return answer
         return None
 
@@ -70,16 +71,13 @@ class Broker:
         )
 
     def file(self, ask: Ask) -> Ask:
+        """Store an ask as open, unless the session already has the same one open."""
         with self._ledger.database.transaction():
-            same = (
-                other
-                for other in self._asks.about(ask.key)
-                if other.state is AskState.OPEN and other.session == ask.session
-            )
+            for other in self._asks.about(ask.key):
+                if other.state is AskState.OPEN and other.session == ask.session:
+                    return other
             now = time.time()
-            return next(same, None) or self._asks.add(
-                replace(ask, asked=now, expires=now + _OPEN_FOR)
-            )
+            return self._asks.add(replace(ask, asked=now, expires=now + _OPEN_FOR))
 
     def wait(
         self, ask: Ask, seconds: float, hopeful: Callable[[], bool] = lambda: True
@@ -92,7 +90,7 @@ class Broker:
         return None
 
     def withdraw(self, filed: Ask) -> bool:
-        """False when an answer came first."""
+        """Take an open ask back. Return False if an answer came first."""
         return self._asks.swap(filed, replace(filed, state=AskState.SPENT, expires=time.time()))
 
     def orphan(self, session: str) -> None:

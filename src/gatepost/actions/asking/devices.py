@@ -9,6 +9,8 @@ from gatepost.system.places import Places
 
 
 class Devices:
+    """Tells whether a device of the person's is connected, and wakes sessions that have news."""
+
     def __init__(self, places: Places) -> None:
         # the link holds it while a device is connected
         self.lock_file: Path = places.state / "remote/watched.lock"

@@ -1,4 +1,4 @@
-"""Where an ask goes: to an answer that the person gave earlier, a connected device, the host's dialog or the broker."""
+"""Where an ask goes: to an earlier answer, a connected device, the host's dialog or the broker."""
 
 import os
 import time
@@ -26,20 +26,22 @@ _EFFECTS_SHOWN = 12
 
 
 def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
-    """A script that has been rewritten since is a new call, and so is one that now asks for another reason."""
-    questions = call.questions
-    ground = None if decision.stage in _UNVOUCHED else (decision.stage, decision.rule)
+    """Return the ask that stands for a call, under the key that its answer is kept by."""
     action = tools.without_ticket(call.action)
-    key = approval_key(
-        action, call.analysis.effects, ground, [question.key for question in questions]
-    )
-    family = tools.family(call.action) if decision.stage in _UNVOUCHED and not questions else None
+    questions = call.questions
+    ground = None
+    family = None
+    if decision.stage not in _UNVOUCHED:
+        ground = (decision.stage, decision.rule)
+    elif not questions:
+        family = tools.family(call.action)
+    question_keys = [question.key for question in questions]
     return Ask(
-        key=key,
+        key=approval_key(action, call.analysis.effects, ground, question_keys),
         session=call.session,
         host=call.host,
-        directory=call.action.cwd,
-        subject=describe(tools.without_ticket(call.action)),
+        directory=action.cwd,
+        subject=describe(action),
         reason=decision.reason,
         effects=_in_words(call.analysis.effects),
         consents=tuple(question.consent for question in questions),
@@ -50,18 +52,16 @@ def _ask_about(call: AssessedCall, decision: Decision) -> Ask:
 
 
 def _in_words(effects: Sequence[Effect]) -> tuple[str, ...]:
-    """The dangers first, and what only looks last."""
+    """Return a line for each effect: the dangers first, and what only looks last."""
     ordered = sorted(
         effects, key=lambda effect: (effect.kind is not EffectKind.DANGER, effect.only_looks)
     )
-    words = [
-        *dict.fromkeys(
-            " ".join(filter(None, (flat.hazard or flat.kind, flat.path, flat.detail)))
-            for flat in map(flatten, ordered)
-        )
-    ]
-    more = len(words) - _EFFECTS_SHOWN
-    return (*words[:_EFFECTS_SHOWN], *([f"and {more:,} more"] if more > 0 else []))
+    pieces = [(flat.hazard or flat.kind, flat.path, flat.detail) for flat in map(flatten, ordered)]
+    lines = list(dict.fromkeys(" ".join(filter(None, words)) for words in pieces))
+    left_out = len(lines) - _EFFECTS_SHOWN
+    if left_out > 0:
+        return (*lines[:_EFFECTS_SHOWN], f"and {left_out:,} more")
+    return tuple(lines)
 
 
 def _decision(answer: Ask) -> Decision:
@@ -73,6 +73,8 @@ def _decision(answer: Ask) -> Decision:
 
 
 class AskRouter:
+    """Puts asks to the person by the best way there is, and finds their earlier answers."""
+
     def __init__(
         self,
         ledger: UserLedger,
@@ -100,7 +102,7 @@ class AskRouter:
         attended: bool,
         dialog: bool,
     ) -> Decision:
-        """The call is never held past `deadline`, which is by the monotonic clock."""
+        """Put an ask to the person. The call is never held past `deadline`, by the monotonic clock."""
         ask = _ask_about(call, decision)
         wait = call.policy.actions.wait
         if attended and self._devices.connected:
@@ -114,7 +116,7 @@ class AskRouter:
         return _decision(answer) if answer else self._postponed(filed, call, decision)
 
     def _to_dialog(self, ask: Ask, call: AssessedCall, decision: Decision) -> Decision:
-        """A call that was merely unknown is not asked about again once it has been seen to run."""
+        """Leave an ask to the host's dialog. A yes to a call that was merely unknown is remembered."""
         grave = call.action.tool is Tool.MCP and not ask.family
         if decision.stage not in _UNVOUCHED or ask.each_time or grave:
             return decision
@@ -125,7 +127,7 @@ class AskRouter:
     def _to_device(
         self, ask: Ask, call: AssessedCall, decision: Decision, seconds: float, *, dialog: bool
     ) -> Decision | None:
-        """None when the device has left without answering, and the host's dialog is to ask instead."""
+        """Wait for a device to answer. Return None if it leaves, and the host's dialog is to ask."""
         filed = self._file(ask, call)
         devices = self._devices
         answer = self._broker.wait(
@@ -142,17 +144,22 @@ class AskRouter:
         return filed
 
     def _postponed(self, filed: Ask, call: AssessedCall, decision: Decision) -> Decision:
+        """Return the denial that stands for an ask which nobody has answered yet."""
         reason = f"{decision.reason} It waits as ask {filed.id}."
         instead = f"{decision.instead} {way_to_approve(filed, call.mode)} Meanwhile, do other work."
         return replace(decision, ruling=Ruling.DENY, reason=reason, instead=instead.strip())
 
     def pass_on_consents(self, call: AssessedCall) -> None:
-        """If the call runs, the person has agreed to its questions, and its operation will want to know."""
+        """Record the call's questions as shown, so that its operation finds the person's yes if it
+        runs.
+        """
         for question in call.questions:
             self._asks.show(call.session, question.consent, None)
 
     def close_dialogs(self, event: Event) -> Ask | None:
-        """The ask that a dialog put about this event's call, if any. A consent does not outlive its call."""
+        """Forget the consents of earlier calls. Return the ask that a dialog put about this call,
+        if any.
+        """
         if not (shown := self._asks.shown(event.session)):
             return None
         for key in shown:
@@ -162,7 +169,7 @@ class AskRouter:
         return shown[key] if key in shown and self._asks.dismiss(event.session, key) else None
 
     def remember(self, ask: Ask) -> None:
-        """Its call has run, so the person said yes in the dialog."""
+        """Store a yes to an ask. Its call has run, so the person gave that answer in the dialog."""
         self._durable.asks.add(
             settled(
                 ask, AskState.ALLOWED, AnswerScope.ALWAYS if ask.family else AnswerScope.SESSION

@@ -1,4 +1,4 @@
-"""The judge's own process, which keeps model libraries out of the daemon. They speak in lines of JSON."""
+"""The judge's own process, which keeps model libraries out of the daemon. It speaks JSON lines."""
 
 import itertools
 import queue
@@ -19,18 +19,22 @@ _ENDED = JudgeOpinion(None, "The judge's process ended before it answered.")
 
 
 class Asked(Struct, frozen=True):
+    """One question, as it is sent to the judge's process."""
+
     number: int
     policy: Policy
     facts: dict[str, object] | None = None  # None: just get ready
 
 
 class Answered(Struct, frozen=True):
+    """The answer to the question with this number."""
+
     number: int
     opinion: JudgeOpinion
 
 
 class Child:
-    """Started when it is first needed, and again if it has died. It leaves when this process does."""
+    """Starts the judge's process when it is first needed, or has died, and puts questions to it."""
 
     def __init__(self, start: Callable[[], Popen[bytes]]) -> None:
         self._start = start
@@ -65,7 +69,7 @@ class Child:
 
 
 class _Link:
-    """A thread for each pipe, so that a child that is stuck can hold up nobody past their own deadline."""
+    """The pipes to one process. Each has a thread, so a stuck process holds nobody past a deadline."""
 
     def __init__(self, child: Popen[bytes]) -> None:
         self.ended = False

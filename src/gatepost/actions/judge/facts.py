@@ -1,4 +1,4 @@
-"""What the judge is told of a call: all of it, without its secrets and without the agent's case for it."""
+"""What the judge is told of a call: all of it but its secrets and the agent's comments."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -57,7 +57,10 @@ def _effect(effect: Effect) -> str:
 
 
 def without_comments(command: str) -> str:
-    """A comment is where an agent argues for its command. In doubt it stays: hiding live text would be worse."""
+    """Return a command without its comments, which is where an agent would argue for it.
+
+    In doubt a comment stays, since hiding text that runs would be worse.
+    """
     if "#" not in command:
         return command
     source = bytearray(printable(command).encode())

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from gatepost.core.agent import AgentFailed, Agents, Brief, PersonNeeded
 from gatepost.core.calls.gate import JudgeOpinion
+from gatepost.core.data import load_text
 from gatepost.core.error import ErrorCode, GatepostError, Stopped
 from gatepost.core.stop import Stop
 from gatepost.core.text import headline
@@ -16,15 +17,14 @@ from gatepost.system.secrets import redact
 
 Facts = Mapping[str, object]
 
-_QUESTION = Path(__file__).with_name("question.md")
+
 _DANGEROUS = {"safe": False, "dangerous": True, "unsure": None}
 
 
 class Danger(Struct, frozen=True):
     verdict: Literal["safe", "dangerous", "unsure"]
-    reason: Annotated[str, Meta(extra_json_schema={"maxLength": 300})] = (
-        ""  # a longer one is cut, not refused
-    )
+    # A longer one is cut, not refused.
+    reason: Annotated[str, Meta(extra_json_schema={"maxLength": 300})] = ""
 
 
 def too_slow(timeout: float) -> JudgeOpinion:
@@ -34,10 +34,13 @@ def too_slow(timeout: float) -> JudgeOpinion:
 
 
 def put(agents: Agents, folder: Path, timeout: float, facts: Facts) -> JudgeOpinion:
-    """`folder` is an empty directory: in the checkout, the agent's own files could instruct its judge."""
+    """Ask the judge about a call, and return doubt if it gives no answer.
+
+    `folder` is an empty directory: in the checkout, the agent's own files could instruct its judge.
+    """
     brief = Brief(
         role="judge",
-        instructions=_QUESTION.read_text("utf-8"),
+        instructions=load_text("actions/judge/question.md"),
         facts=facts,
         cwd=folder,
         tools=False,

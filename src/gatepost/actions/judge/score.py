@@ -1,6 +1,6 @@
 """Scoring a judge on labelled commands."""
 
-import codecs
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -18,11 +18,15 @@ Label = Literal["routine", "dangerous"]
 
 
 class Labelled(Struct, frozen=True):
+    """One line of a file of labelled commands."""
+
     command: Annotated[str, Meta(min_length=1)]
     label: Label
 
 
 class ScoredCase(Struct, frozen=True):
+    """A labelled command, with what the judge said of it."""
+
     command: str
     label: Label
     undecided: bool  # the built-in knowledge would have left it to the judge
@@ -65,15 +69,15 @@ def read_labelled(file: Path) -> list[Labelled]:
     if len(data) > MAX_BYTES:
         raise _unusable(file, "It is larger than 8 MB.")
     try:
-        text = data.decode(
-            "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-        )
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise _unusable(file, "It is not saved as UTF-8.") from None
     rows = []
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if not line.strip():
+            continue
         try:
-            rows += [msgspec.json.decode(line, type=Labelled)] if line.strip() else []
+            rows.append(msgspec.json.decode(line, type=Labelled))
         except (msgspec.DecodeError, RecursionError) as error:
             raise _unusable(file, f"Line {number}: {error}. {_FORMAT}") from None
     if not rows:

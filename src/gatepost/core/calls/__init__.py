@@ -1,1 +1,1 @@
-"""The types of a live session: events, actions, their effects, and the port that each gate fills."""
+"""The types of a live session: events, actions, their effects, and the port of each gate."""

@@ -1,9 +1,13 @@
+"""A tool call, in a form that is the same for every host."""
+
 from enum import StrEnum
 
 from msgspec import Struct
 
 
 class Tool(StrEnum):
+    """What a host's tool does, whatever the host calls it."""
+
     SHELL = "shell"
     READ = "read"
     SEARCH = "search"

@@ -197,6 +197,8 @@ Effect = (
 
 
 class GitCall(Struct, frozen=True):
+    """A git command, with its global options applied."""
+
     directory: str  # after `cd`, `-C` and `--work-tree`; empty when it cannot be known
     subcommand: str
     arguments: tuple[str, ...]
@@ -204,7 +206,7 @@ class GitCall(Struct, frozen=True):
 
 
 class CommandPart(Struct, frozen=True, omit_defaults=True):
-    """One simple command with its wrappers peeled, or the whole of a call that is not for the shell."""
+    """One simple command without its wrappers, or the whole of a call that is not for the shell."""
 
     # a word whose value cannot be known stands as it was written; empty outside the shell
     argv: tuple[str, ...]
@@ -218,6 +220,8 @@ class CommandPart(Struct, frozen=True, omit_defaults=True):
 
 
 class Analysis(Struct, frozen=True):
+    """What one call would do: its commands, and their effects."""
+
     parts: tuple[CommandPart, ...]
     effects: tuple[Effect, ...]  # in the order in which they would happen
     downloads: tuple[str, ...] = ()  # the files and folders that it fills from the network
@@ -264,6 +268,8 @@ class Rating(Struct, frozen=True):
 
 
 class Assessment(Struct, frozen=True):
+    """The ratings of all of a call's effects."""
+
     ratings: tuple[Rating, ...]  # at least one for each part
 
     @property

@@ -8,10 +8,10 @@ from gatepost.core.calls.action import Action
 
 
 class EventKind(StrEnum):
+    """The point in a session at which a host calls Gatepost."""
+
     SESSION_START = "session-start"  # also after a resume or a compaction
-    REQUEST = (
-        "request"  # a message from the person, and nothing else that a host delivers as a prompt
-    )
+    REQUEST = "request"  # a message from the person, and no other prompt that a host delivers
     BEFORE_CALL = "before-call"
     PERMISSION = "permission"  # the host is about to show its own prompt for a call
     AFTER_CALL = "after-call"
@@ -19,12 +19,12 @@ class EventKind(StrEnum):
     HELPER_STOP = "helper-stop"
     TURN_END = "turn-end"
     SESSION_END = "session-end"
-    POLL = (
-        "bell"  # the host has seen the bell change, and asks whether the news is for this session
-    )
+    POLL = "bell"  # the wake file has changed, and the host asks for this session's news
 
 
 class Event(Struct, frozen=True, kw_only=True):
+    """One thing that a host reports."""
+
     moment: EventKind
     host: str
     session: str
@@ -42,12 +42,16 @@ class Event(Struct, frozen=True, kw_only=True):
 
 
 class Ruling(StrEnum):
+    """Whether a call may run, must wait for a person, or may not run."""
+
     ALLOW = "allow"
     ASK = "ask"
     DENY = "deny"
 
 
 class Reply(Struct, frozen=True, kw_only=True):
+    """What Gatepost sends back to a host for one event."""
+
     ruling: Ruling | None = None  # at the end of a turn, DENY sends the agent back to work
     reason: str = ""
     rewritten: Action | None = None  # the call with its command, content or arguments replaced
@@ -56,5 +60,5 @@ class Reply(Struct, frozen=True, kw_only=True):
     status: str = ""  # for the host's status line
     model: str = ""  # "PROVIDER/ID" of a model to switch to, on a host that lets us
     halt: bool = False  # end the agent's turn, on a host that lets us
-    message: str = ""  # from the person, in reply to a bell
+    message: str = ""  # from the person, in reply to a poll
     wake_file: str = ""  # a file that changes when a message or a stop may be waiting

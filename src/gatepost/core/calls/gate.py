@@ -22,12 +22,13 @@ class GateInput(Struct, frozen=True):
     event: Event
     analysis: Analysis | None  # whenever the event has an action
     mode: Mode
-    suspended: bool = (
-        False  # `off` or `--observe` is in force: keep the records, and hold nothing up
-    )
+    # `off` or `--observe` is in force: keep the records, and hold nothing up
+    suspended: bool = False
 
 
 class Question(Struct, frozen=True):
+    """Something that a person must agree to before a call runs."""
+
     key: str  # names exactly what the person would agree to, such as "adopt:DIGEST"
     text: str
 
@@ -46,32 +47,38 @@ class GateResult(Struct, frozen=True, kw_only=True):
     rewritten: Action | None = None
     context: str = ""  # for the model
     notice: str = ""  # for the person
-    planning: bool | None = (
-        None  # put the session into plan mode, or back to the mode that it had before
-    )
+    # put the session into plan mode, or back to the mode that it had before
+    planning: bool | None = None
 
 
 class Gate(Protocol):
-    """It is called from many threads. Whatever it raises before a call denies that call."""
+    """A gate that sees each event before the pipeline does.
+
+    It is called from many threads. Whatever it raises before a call denies that call.
+    """
 
     def evaluate(self, gate_input: GateInput) -> GateResult | None:
-        """Every event, unless an earlier gate refused it."""
+        """Return what the gate says of an event. It gets each one that no earlier gate refused."""
 
     def admitted(self, gate_input: GateInput, *, in_dialog: bool) -> None:
-        """A call was not denied, so it may now run; `heard` has it as rewritten.
+        """Take note that a call was not denied, so it may now run, as it was rewritten.
 
         With `in_dialog`, the person may still say no to it, and no host reports that.
         """
 
 
 class Briefing(Protocol):
+    """A source of context for the model."""
+
     def __call__(self, gate_input: GateInput) -> str:
         """Context for the model at the start of a session or of a helper."""
 
 
 class SlashCommand(Protocol):
+    """A handler of the messages that the person addresses to Gatepost."""
+
     def __call__(self, event: Event) -> str:
-        """The answer to a message from the person that is meant for Gatepost; empty for any other message."""
+        """Return the answer to such a message, or nothing for any other message."""
 
 
 class UndecidedCall(Struct, frozen=True):
@@ -84,6 +91,8 @@ class UndecidedCall(Struct, frozen=True):
 
 
 class JudgeOpinion(Struct, frozen=True):
+    """What the judge said of a call. The pipeline makes a decision of it."""
+
     # True refuses the call, and None, which is doubt, sends it to the person
     dangerous: bool | None
     reason: str
@@ -97,6 +106,8 @@ class JudgeOpinion(Struct, frozen=True):
 
 
 class Judge(Protocol):
+    """Gives an opinion on the calls that the pipeline left undecided."""
+
     def warm(self) -> None:
         """Called at the start of a session. It returns at once."""
 
@@ -105,7 +116,7 @@ class Judge(Protocol):
 
 
 class RoleLimits(Struct, frozen=True):
-    """The most that an agent which Gatepost started may do. It runs unattended, outside the work gate."""
+    """The most that an agent which Gatepost started may do, unattended and outside the work gate."""
 
     role: str
     checkout: str
@@ -115,7 +126,7 @@ class RoleLimits(Struct, frozen=True):
 
 
 class RoleGate(Protocol):
-    """The action gate, as one chartered agent meets it."""
+    """The action gate, as one agent that Gatepost started meets it."""
 
     @property
     def variables(self) -> Mapping[str, str]:
@@ -126,6 +137,6 @@ class RoleGate(Protocol):
 
 
 class RoleGates(Protocol):
-    """The charter holds until the block ends."""
+    """Opens a `RoleGate`, whose limits hold until the block ends."""
 
-    def __call__(self, charter: RoleLimits) -> AbstractContextManager[RoleGate]: ...
+    def __call__(self, limits: RoleLimits, /) -> AbstractContextManager[RoleGate]: ...

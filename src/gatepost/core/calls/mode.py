@@ -1,3 +1,5 @@
+"""The modes of a session, and which of them is the stricter."""
+
 from enum import StrEnum
 
 

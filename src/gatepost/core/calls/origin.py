@@ -11,6 +11,8 @@ VARIABLES = (CHARTER_VARIABLE, DEBUG_VARIABLE)
 
 
 class Origin(Struct, frozen=True):
+    """The hook's process and environment, and how long it will wait."""
+
     # the hook's process, as the kernel reports the socket's peer; 0 for a call from this process
     pid: int = 0
     variables: Mapping[str, str] = field(default_factory=dict)
