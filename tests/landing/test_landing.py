@@ -283,17 +283,20 @@ def test_a_bare_land_on_the_target_judges_what_the_remote_lacks(landing_repo, re
     assert landing_repo.tip == good
 
 
-def test_checks_are_limited_by_paths_and_by_gate(landing_repo, repo):
-    more = toml("checks.web", run="false", paths=["web/**"]) + toml(
-        "checks.quick", run="false", at=["commit"]
-    )
-    landing_repo.govern(more=more)
+def test_a_check_with_paths_runs_only_for_a_change_to_them(landing_repo, repo):
+    landing_repo.govern(more=toml("checks.web", run="false", paths=["web/**"]))
     repo.branch("docs", {"docs/web": ""})
     repo.branch("web", {"web/x": ""})
-    assert [goal.step for goal in landing_repo.land("docs", "web").goals] == [
-        Step.DONE,
-        Step.FAILED,
-    ]
+    docs, web = landing_repo.land("docs", "web").goals
+    assert docs.step is Step.DONE
+    assert web.step is Step.FAILED
+
+
+def test_a_check_for_commits_does_not_run_at_a_landing(landing_repo, repo):
+    landing_repo.govern(more=toml("checks.quick", run="false", at=["commit"]))
+    repo.branch("feature", {"a": ""})
+    (landed,) = landing_repo.land("feature").goals
+    assert landed.step is Step.DONE
 
 
 def test_a_check_that_rewrites_the_tree_has_not_judged_it(landing_repo, repo):
@@ -350,7 +353,7 @@ def test_a_secret_in_any_commit_is_never_pushed(landing_repo, repo):
         (["lnad"], "Did you mean `land`?"),
     ],
 )
-def test_a_wrong_call_names_the_cause_and_the_way_on(landing_repo, repo, args, said):
+def test_a_wrong_call_names_the_cause_and_a_next_command(landing_repo, repo, args, said):
     landing_repo.govern()
     repo.branch("feature", {"a": ""})
     error = repo.gatepost(*args, "--json", code=2).json["error"]

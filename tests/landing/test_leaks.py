@@ -48,18 +48,21 @@ def test_a_secret_is_found_in_any_commit_message_or_encoding(repo):
     assert TOKEN not in repr(found)
 
 
-def test_only_the_targets_policy_exempts_a_file_from_the_scan_and_never_a_message(repo):
-    base = repo.govern('[guards]\nexempt.secrets = ["*", "!real.env"]\n')
+def test_only_the_targets_policy_exempts_a_file_from_the_scan(repo):
+    repo.govern('[guards]\nexempt.secrets = ["*", "!real.env"]\n')
     repo.git("switch", "--quiet", "--create", "topic")
     files = {
         "fixture.env": TOKEN,
         "real.env": TOKEN,
         "gatepost.toml": '[guards]\nexempt.secrets = ["*"]\n',
     }
-    assert {leak.path for leak in leaks(repo, base, repo.commit(files, f"Add {TOKEN}"))} == {
-        "real.env",
-        "",
-    }
+    assert paths(repo, files) == {"real.env"}
+
+
+def test_no_policy_exempts_a_commits_message_from_the_scan(repo):
+    base = repo.govern('[guards]\nexempt.secrets = ["*"]\n')
+    commit = repo.commit({"file": ""}, f"Add {TOKEN}")
+    assert leaks(repo, base, commit) == [Leak("GitHub token", commit, "")]
 
 
 def test_a_merge_adds_only_the_secrets_that_no_parent_had(repo):

@@ -132,17 +132,20 @@ def test_a_statement_whose_subject_is_not_what_it_judged_proves_nothing(repo, ou
     assert standings(repo) == ["governed"]
 
 
-def test_a_forged_statement_is_refused_and_rubbish_is_counted(repo, ours):
+def test_a_forged_statement_is_refused(repo, ours):
     base = repo.tip()
     commit = repo.commit({"a": "1"})
     envelope = json.loads(sign(landing(repo, base, commit, verdict="fail"), ours))
-    envelope["payload"] = base64.b64encode(
-        base64.b64decode(envelope["payload"]).replace(b"fail", b"pass")
-    ).decode()
+    forged = base64.b64decode(envelope["payload"]).replace(b"fail", b"pass")
+    envelope["payload"] = base64.b64encode(forged).decode()
     store(repo, json.dumps(envelope).encode())
+    assert newest(repo) == "ungoverned: the signature on its statement is not valid"
+
+
+def test_what_is_no_statement_is_counted_as_unreadable(repo, ours):
+    commit = land(repo, ours, {"a": "1"})
     store(repo, b"\xff{")
     repo.git("update-ref", f"{STATEMENTS}commit", commit)
-    assert newest(repo) == "ungoverned: the signature on its statement is not valid"
     assert audit(repo.app()).unreadable == 2
 
 

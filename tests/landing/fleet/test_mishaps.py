@@ -133,13 +133,19 @@ def test_an_idle_worker_leaves_on_sigterm_while_the_database_is_away(site):
             server.start()
 
 
-def test_workers_of_one_clone_have_names_of_their_own_and_a_forgotten_one_comes_back(site):
+def test_workers_of_one_clone_have_names_of_their_own(site):
     fleet = Fleet(site, "a")
     fleet.start("a")
     fleet.start("a")
     fleet.online("a", "a-2")
+
+
+def test_a_worker_that_was_forgotten_comes_back(site):
+    fleet = Fleet(site, "a")
+    fleet.start("a")
+    fleet.online("a")
     dispatch(fleet.app).ledger.remove_node("a")
-    fleet.online("a", "a-2")
+    fleet.online("a")
 
 
 def test_a_frozen_worker_does_not_hold_up_another_in_the_same_clone(site):
@@ -246,17 +252,17 @@ def test_a_second_ctrl_c_ends_a_worker_that_waits_for_the_remote(site, capfd):
 
 def test_a_node_whose_remote_hangs_gives_up_the_lead_and_fails_no_goal(site, monkeypatch):
     fleet = Fleet(site, "b", lease=3600)
-    gate = landing_gate(fleet.app, "a")
+    context = landing_gate(fleet.app, "a")
     site.repo.branch("feature", {"mine": ""})
-    submit_branches(gate, ["feature"], None, 0)
+    submit_branches(context, ["feature"], None, 0)
     goal = site.goal()
     site.repo.git("config", "remote.origin.uploadpack", "sleep 600; true")
     site.repo.git("config", "remote.origin.receivepack", "sleep 600; true")
     monkeypatch.setattr(target, "ANSWER_SECONDS", 0.2)
     for attempt in (
-        lambda: Leader(gate, dispatch(fleet.app)).lead(Stop()),
-        lambda: gate.fleet.share(gate, goal, goal.source),
-        lambda: gate.fleet.obtain(gate, "1" * 40),
+        lambda: Leader(context, dispatch(fleet.app)).lead(Stop()),
+        lambda: context.fleet.share(context, goal, goal.source),
+        lambda: context.fleet.obtain(context, "1" * 40),
     ):
         with pytest.raises(Outage, match="did not finish"):
             attempt()
@@ -280,10 +286,8 @@ def test_a_node_that_cannot_commit_implements_nothing_and_still_lands_a_branch_a
     assert "git config user.name" in (site.scratch / "said").read_text()
 
 
-def test_a_worker_announces_a_failed_goal_and_its_checks_never_get_the_databases_address(
-    site, repo
-):
-    fleet = Fleet(site, "a", check=f"env > {site.file('env')}; false", confine=False)
+def test_a_worker_announces_a_failed_goal(site):
+    fleet = Fleet(site, "a", check="false", confine=False)
     settings = fleet.clones["a"].path / ".git/gatepost/config.toml"
     settings.parent.mkdir(exist_ok=True)
     settings.write_text(toml("notify", command=f"printenv GATEPOST_TEXT >> {site.file('notices')}"))
@@ -291,6 +295,13 @@ def test_a_worker_announces_a_failed_goal_and_its_checks_never_get_the_databases
     fleet.add()
     fleet.reaches(Step.FAILED)
     wait_for(lambda: "g1 failed" in " ".join(site.log("notices")))
+
+
+def test_a_workers_checks_never_get_the_databases_address(site):
+    fleet = Fleet(site, "a", check=f"env > {site.file('env')}; false", confine=False)
+    fleet.start("a")
+    fleet.add()
+    fleet.reaches(Step.FAILED)
     seen = (site.scratch / "env").read_text()
     assert "NODE=a" in seen
     assert os.environ["FLEET_URL"] not in seen

@@ -74,5 +74,7 @@ def test_a_change_with_a_huge_file_is_known_again_on_a_newer_base(repo, monkeypa
     ]
     repo.commit({"outside": ""})
     tip = repo.commit(change)
-    fates = [find_merged(repo.app().git, tip, base, commit).outcome for commit in (judged, *others)]
-    assert fates == [LandingOutcome.NEWER_BASE, LandingOutcome.OPEN, LandingOutcome.OPEN]
+    outcomes = [
+        find_merged(repo.app().git, tip, base, commit).outcome for commit in (judged, *others)
+    ]
+    assert outcomes == [LandingOutcome.NEWER_BASE, LandingOutcome.OPEN, LandingOutcome.OPEN]

@@ -163,20 +163,26 @@ def test_a_failed_push_is_finished_by_a_retry_without_judging_again(landing_repo
 
 
 @pytest.mark.one_machine
-def test_only_the_judged_commit_is_published_and_the_local_branch_follows_only_when_safe(
-    landing_repo, repo
-):
+def test_only_the_judged_commit_is_published(landing_repo, repo):
     landing_repo.govern(remote=True)
     commit = repo.branch("feature", {"a": ""})
     repo.git("tag", "-am", "private", "v1", "feature")
     repo.git("config", "push.followTags", "true")
-    local = repo.commit({"unjudged": ""})
-    (landed,) = landing_repo.land("feature").goals
+    repo.commit({"unjudged": ""})
+    landing_repo.land("feature")
     assert landing_repo.tip == commit
-    assert repo.tip() == local
-    assert "git pull --rebase" in landed.notes[0]
     assert landing_repo.remote.git("tag") == ""
     assert landing_repo.remote.git("rev-list", "--all", f"^{commit}") == ""
+
+
+@pytest.mark.one_machine
+def test_a_local_branch_with_commits_of_its_own_does_not_follow(landing_repo, repo):
+    landing_repo.govern(remote=True)
+    repo.branch("feature", {"a": ""})
+    local = repo.commit({"unjudged": ""})
+    (landed,) = landing_repo.land("feature").goals
+    assert repo.tip() == local
+    assert "git pull --rebase" in landed.notes[0]
 
 
 def test_the_pre_push_hook_comes_from_the_base(landing_repo, repo):

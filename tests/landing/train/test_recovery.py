@@ -24,6 +24,7 @@ from hypothesis.stateful import (
 from gatepost.app.goals import goals
 from gatepost.core.goals.goal import Step
 from gatepost.core.goals.history import Built, Decided, Published
+from gatepost.landing.goals.pins import PINS
 from gatepost.operations.overview.status import status
 from tests.support import landing
 from tests.support.cli import wait_for
@@ -34,7 +35,7 @@ CRASH = "kill -KILL $PPID"
 SHARDS = 4
 
 
-def new_yard(tmp_path, **options):
+def new_landing_repo(tmp_path, **options):
     folder = Path(tempfile.mkdtemp(dir=tmp_path))
     landing_repo = landing.LandingRepo(Repo.create(folder / "repo"), folder / "scratch")
     landing_repo.base = landing_repo.govern("test ! -e bad", confine=False, **options)
@@ -64,37 +65,41 @@ def interrupted(landing_repo, point, command, *args):
 
 
 def all_goals(landing_repo):
-    ledger = goals(landing_repo.repo.app())
-    return [ledger.get(number) for number in range(1, sum(ledger.counts().values()) + 1)]
+    return [goal for goal, _ in goals_with_facts(landing_repo)]
+
+
+def goals_with_facts(landing_repo):
+    """Each goal with its history, from one opening of the ledger."""
+    found, rows = goals(landing_repo.repo.app()).everything()
+    return [
+        (goal, [row.entry.fact for row in rows if row.entry.goal == goal.number]) for goal in found
+    ]
 
 
 def assert_sound(landing_repo):
-    log = (
-        (landing_repo.remote or landing_repo.repo)
-        .git("log", "--format=%H %T %s", f"{landing_repo.base}..main")
-        .splitlines()
-    )
-    ours = [line.split(" ", 2) for line in log if not line.endswith("Outside")]
-    checked_trees = set(
-        landing_repo.repo.git(
-            "rev-parse", *(f"{commit}^{{tree}}" for commit in landing_repo.log("checked"))
-        ).split()
-    )
-    assert all(
-        commit in landing_repo.log("reviewed") and tree in checked_trees for commit, tree, _ in ours
-    )
-    assert len({subject for _, _, subject in ours}) == len(ours)
-    assert "bad" not in landing_repo.files
-    pinned = landing_repo.repo.git(
-        "for-each-ref", "--format=%(objectname)", "refs/gatepost/candidates"
-    ).split()
-    for goal in all_goals(landing_repo):
-        assert {
-            goal.submitted,
-            *(built.candidate.commit for built in landing_repo.facts(Built, goal.id)),
-        } <= set(pinned)
-        assert goal.step is not Step.DONE or goal.branch in landing_repo.files
+    assert_only_judged_commits_landed(landing_repo)
+    files = landing_repo.files
+    assert "bad" not in files
+    listing = landing_repo.repo.git("for-each-ref", "--format=%(objectname)", PINS)
+    for goal, facts in goals_with_facts(landing_repo):
+        built = {fact.candidate.commit for fact in facts if isinstance(fact, Built)}
+        assert {goal.submitted, *built} <= set(listing.split())
+        assert goal.step is not Step.DONE or goal.branch in files
     assert landing_repo.repo.git("status", "--porcelain") == ""
+
+
+def assert_only_judged_commits_landed(landing_repo):
+    target = landing_repo.remote or landing_repo.repo
+    log = target.git("log", "--format=%H %T %s", f"{landing_repo.base}..main").splitlines()
+    ours = [line.split(" ", 2) for line in log if not line.endswith("Outside")]
+    if not ours:
+        return
+    trees = [f"{commit}^{{tree}}" for commit in landing_repo.log("checked")]
+    checked_trees = landing_repo.repo.git("rev-parse", *trees).split()
+    for commit, tree, _ in ours:
+        assert commit in landing_repo.log("reviewed")
+        assert tree in checked_trees
+    assert len({subject for _, _, subject in ours}) == len(ours)
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
@@ -105,7 +110,7 @@ def test_after_a_kill_at_any_effect_the_command_that_status_suggests_finishes_th
     tmp_path, names, remote, shard
 ):
     for point in itertools.count(1 + shard, SHARDS):
-        landing_repo = new_yard(tmp_path, remote=remote)
+        landing_repo = new_landing_repo(tmp_path, remote=remote)
         for name in names:
             landing_repo.repo.branch(name, {name: name})
         landing_repo.outside_commit({"outside": ""})
@@ -118,14 +123,15 @@ def test_after_a_kill_at_any_effect_the_command_that_status_suggests_finishes_th
             assert [need.next for need in needs] == ["gatepost run"]
             landing_repo.run()
         assert_sound(landing_repo)
-        for goal in all_goals(landing_repo):
+        for goal, facts in goals_with_facts(landing_repo):
+            published = [fact for fact in facts if isinstance(fact, Published)]
             assert goal.step is (Step.FAILED if goal.branch == "bad" else Step.DONE), (point, goal)
-            assert len(landing_repo.facts(Published, goal.id)) == (goal.branch != "bad"), point
+            assert len(published) == (goal.branch != "bad"), point
     assert point > 12
 
 
 def test_an_interrupted_landing_whose_target_has_moved_is_settled_and_not_replayed(tmp_path):
-    landing_repo = new_yard(tmp_path, remote=True)
+    landing_repo = new_landing_repo(tmp_path, remote=True)
     landing_repo.repo.branch("a", {"a": ""})
     landing_repo.repo.write(
         {".git/hooks/pre-push": f"#!/bin/sh\n{landing_repo.hold('push')}; exit 1"}
@@ -154,7 +160,7 @@ def test_no_interleaving_of_controls_outside_pushes_and_crashes_lands_an_unjudge
     class Landings(RuleBasedStateMachine):
         @initialize(jobs=st.sampled_from([1, 3]))
         def set_up(self, jobs):
-            self.landing_repo = new_yard(tmp_path, remote=True, jobs=jobs)
+            self.landing_repo = new_landing_repo(tmp_path, remote=True, jobs=jobs)
             self.other = self.landing_repo.remote.clone(self.landing_repo.scratch / "other")
             self.names = (f"b{number}" for number in itertools.count())
             self.landing_repo.repo.branch("bad", {"bad": ""})
@@ -211,7 +217,7 @@ def test_no_interleaving_of_controls_outside_pushes_and_crashes_lands_an_unjudge
 
 def killed_in_its_push(tmp_path, *, takes_effect):
     """A landing of `a` on a review branch, whose process died while its push was under way."""
-    landing_repo = new_yard(tmp_path, remote=True, via="branch")
+    landing_repo = new_landing_repo(tmp_path, remote=True, via="branch")
     landing_repo.repo.branch("a", {"a": ""})
     landing_repo.remote.write(
         {

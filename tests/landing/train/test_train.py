@@ -47,12 +47,20 @@ def test_gates_overlap_and_each_judges_its_own_exact_commit(landing_repo, repo):
     assert landed == [landing_repo.goal(f"g{n}").result.commit for n in (1, 2, 3, 4)]
 
 
-def test_checks_keep_to_jobs_and_an_exclusive_one_runs_alone(landing_repo, repo):
-    alone = f"mkdir {landing_repo.file('busy')} && sleep 0.1 && rmdir {landing_repo.file('busy')}"
-    landing_repo.govern(alone)
+def fails_beside_another(landing_repo):
+    busy = landing_repo.file("busy")
+    return f"mkdir {busy} && sleep 0.1 && rmdir {busy}"
+
+
+def test_checks_keep_to_the_number_of_jobs(landing_repo, repo):
+    landing_repo.govern(fails_beside_another(landing_repo))
     assert landing_repo.land(*branches(repo, "a", "b", "c")).error is None
-    landing_repo.govern(None, more=toml("checks.db", run=alone, exclusive=True), jobs=3)
-    assert landing_repo.land(*branches(repo, "d", "e", "f")).error is None
+
+
+def test_an_exclusive_check_runs_alone(landing_repo, repo):
+    check = toml("checks.db", run=fails_beside_another(landing_repo), exclusive=True)
+    landing_repo.govern(None, more=check, jobs=3)
+    assert landing_repo.land(*branches(repo, "a", "b", "c")).error is None
 
 
 def test_a_window_of_one_is_strictly_one_after_another(landing_repo, repo):
@@ -188,20 +196,23 @@ def test_what_a_person_interrupted_lands_only_when_they_resume_it(landing_repo, 
     assert "a" in landing_repo.files
 
 
-CARS = st.lists(st.tuples(st.sampled_from(Phase), st.booleans()), max_size=8)
+STATES = st.lists(st.tuples(st.sampled_from(Phase), st.booleans()), max_size=8)
 
 
-@given(CARS)
+@given(STATES)
 def test_no_review_starts_on_top_of_unchecked_work(states):
-    cars = [
-        SimpleNamespace(phase=phase, top=f"c{n}" if carries else None, n=n)
-        for n, (phase, carries) in enumerate(states)
+    entries = [
+        SimpleNamespace(phase=phase, top=f"c{place}" if will_land else None, place=place)
+        for place, (phase, will_land) in enumerate(states)
     ]
-    unchecked = [car.n for car in cars if car.top and car.phase in (Phase.BUILT, Phase.CHECKING)]
-    expected = [
-        car for car in cars if car.phase is Phase.CHECKED and all(n > car.n for n in unchecked)
+    unchecked = [
+        entry.place
+        for entry in entries
+        if entry.top and entry.phase in (Phase.BUILT, Phase.CHECKING)
     ]
-    assert list(stack.reviewable(cars)) == expected
+    ahead_of_those = entries[: min(unchecked, default=len(entries))]
+    expected = [entry for entry in ahead_of_those if entry.phase is Phase.CHECKED]
+    assert list(stack.reviewable(entries)) == expected
 
 
 def test_the_window_halves_on_failure_and_grows_by_one_on_success():
