@@ -140,14 +140,17 @@ def test_a_leader_that_wakes_without_the_lease_starts_no_push(site):
     fleet = Fleet(
         site,
         "ab",
+        reviewer=f"{site.hold('review')}; {PASS}",
         lease=3,
         workspace={"setup": f"case $NODE$PWD in a*/push-*) {site.hold('setup')};; esac"},
     )
+    fleet.start("a")
+    fleet.add()
+    site.reach("review")  # the candidate has been shared, so the hooks see only its publication
     hook = f"#!/bin/sh\ngrep -q heads/main && echo $NODE >> {site.file('pushes')}; true"
     fleet.clones["a"].write({".git/hooks/pre-push": hook})
     fleet.clones["b"].write({".git/hooks/pre-push": f"#!/bin/sh\n{site.hold('push')}"})
-    fleet.start("a")
-    fleet.add()
+    site.release("review")
     site.reach("setup")
     fleet.freeze("a")
     site.release("setup")
