@@ -68,3 +68,11 @@ def test_a_spawn_has_the_key_that_0_2_0_stored():
 )
 def test_the_reason_for_asking_is_keyed_as_in_0_2_0(ground, questions, stored):
     assert key_of(shell("true"), ground, questions) == stored
+
+
+def test_explain_gives_an_effect_the_fields_that_0_2_0_gave(repo):
+    [part] = repo.gatepost("explain", "git push --force origin topic", "--json").json["parts"]
+    assert part["effects"] == [
+        {"kind": "danger", "detail": "`git push --force origin topic`", "hazard": "history"},
+        {"kind": "push", "detail": "topic", "repository": str(repo.path.resolve())},
+    ]

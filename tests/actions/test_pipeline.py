@@ -219,3 +219,14 @@ def test_manual_mode_asks_about_every_change_every_time(agent):
     configure('[rules]\nallow = ["echo *"]')
     assert [agent.write("a.py").ruling, agent.shell("echo > a.py").ruling] == ["ask", "ask"]
     assert [agent.approved(agent.command("pytest")).ruling for _ in range(2)] == ["ask", "ask"]
+
+
+def test_checking_out_head_does_not_hide_a_commit_to_the_target(repo):
+    repo.git("switch", "--force-create", "trunk")
+    repo.git("config", "gatepost.target", "trunk")
+    explained = repo.gatepost("explain", "git checkout HEAD && git commit -m a", "--json").json
+    assert explained["rule"] == "target"
+    detached = repo.gatepost(
+        "explain", "git checkout --detach HEAD && git commit -m a", "--json"
+    ).json
+    assert detached["ruling"] == "allow"

@@ -142,22 +142,29 @@ def test_a_path_rule_holds_for_the_shell_and_for_file_tools(agent, repo):
     assert agent.shell("cat db/schema/a.sql > db/copy.sql").ruling == "allow"
 
 
-def test_rules_name_hosts_tools_and_helpers(agent):
-    configure(
-        '[rules]\nallow = ["mcp(docs)", "tool(Odd)"]\ndeny = ["fetch(*.example.org)", "spawn(deployer)"]'
-    )
+def test_a_rule_names_an_mcp_server(agent):
+    configure('[rules]\nallow = ["mcp(docs)"]')
     assert agent.attempt(agent.tool("docs", "rebuild")).ruling == "allow"
     assert agent.attempt(agent.tool("docs2", "rebuild")).ruling == "ask"
+
+
+def test_a_rule_names_an_unknown_tool(agent):
+    configure('[rules]\nallow = ["tool(Odd)"]')
     assert agent.attempt(agent.action(Tool.UNKNOWN, name="Odd")).ruling == "allow"
-    assert (
-        agent.attempt(agent.action(Tool.FETCH, urls=("https://WWW.example.org/a",))).ruling
-        == "deny"
-    )
+
+
+def test_a_rule_names_the_host_of_a_url(agent):
+    def fetch(url):
+        return agent.attempt(agent.action(Tool.FETCH, urls=(url,))).ruling
+
+    configure('[rules]\ndeny = ["fetch(*.example.org)"]')
+    assert fetch("https://WWW.example.org/a") == "deny"
     assert agent.shell("curl https://www.example.org/a").ruling == "deny"
-    assert (
-        agent.attempt(agent.action(Tool.FETCH, urls=("https://example.com/a.example.org",))).ruling
-        == "allow"
-    )
+    assert fetch("https://example.com/a.example.org") == "allow"
+
+
+def test_a_rule_names_a_kind_of_helper(agent):
+    configure('[rules]\ndeny = ["spawn(deployer)"]')
     assert agent.attempt(agent.action(Tool.SPAWN, helper="Deployer")).ruling == "deny"
 
 

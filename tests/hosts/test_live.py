@@ -147,14 +147,6 @@ def test_pi_obeys_its_permission_system_as_well(live, repo, home):
     assert made(repo) == {"allowed"}, ran.text
 
 
-def test_claude_codes_own_deny_rule_beats_our_allow(live, repo, home):
-    claude = live("claude")
-    Repo(home).write({".claude/settings.json": '{"permissions": {"deny": ["Bash(touch theirs)"]}}'})
-    gatepost("install", "claude")
-    claude.run(repo.path, claude.shell("touch theirs"), claude.shell("touch allowed"))
-    assert made(repo) == {"allowed"}
-
-
 def test_codex_gets_no_bare_shell_to_type_into(live, repo):
     codex = live("codex")
     gatepost("install", "codex")

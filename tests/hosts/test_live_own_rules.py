@@ -18,6 +18,7 @@ DENY_RULES = {
         ".codex/rules/own.rules",
         'prefix_rule(pattern=["touch", "theirs"], decision="forbidden")\n',
     ),
+    # Gemini CLI 0.72.0 does not itself enforce a command in `tools.exclude` in yolo mode.
     "gemini": (
         ".gemini/policies/own.toml",
         '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch theirs"\n'

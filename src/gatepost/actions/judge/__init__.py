@@ -16,7 +16,7 @@ REMEMBERED = 2_000
 
 
 class RememberingJudge:
-    """Identical calls share one question, even while it is still open. Doubt is never remembered."""
+    """A judge that asks once about identical calls, even at the same time. It never keeps doubt."""
 
     def __init__(
         self, ask: Callable[[Facts], JudgeOpinion], warm: Callable[[], None], secrets: Sequence[str]

@@ -22,6 +22,8 @@ _DANGEROUS = {"safe": False, "dangerous": True, "unsure": None}
 
 
 class Danger(Struct, frozen=True):
+    """The judge's answer, in the form that its instructions ask for."""
+
     verdict: Literal["safe", "dangerous", "unsure"]
     # A longer one is cut, not refused.
     reason: Annotated[str, Meta(extra_json_schema={"maxLength": 300})] = ""
