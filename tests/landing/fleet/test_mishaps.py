@@ -20,7 +20,7 @@ from gatepost.landing.goals.submission import submit_branches
 from gatepost.ledger.clone.goals import Goals
 from tests.support.cli import wait_for
 from tests.support.fleet import OWN_FILE, Fleet
-from tests.support.landing import toml
+from tests.support.landing import PASS, toml
 from tests.support.postgres import running_server
 
 pytestmark = pytest.mark.live
@@ -196,12 +196,13 @@ def test_a_clone_that_lacks_a_candidate_shows_its_diff(site):
 
 
 def test_a_leader_frozen_with_its_push_lands_nothing_twice(site):
-    fleet = Fleet(site, "ab", implementer='echo "$(basename "$PWD")" >> list', lease=3)
-    fleet.clones["a"].write(
-        {".git/hooks/pre-push": f"#!/bin/sh\ngrep -q heads/main || exit 0\n{site.hold('push')}"}
-    )
+    implementer = 'echo "$(basename "$PWD")" >> list'
+    fleet = Fleet(site, "ab", implementer, reviewer=f"{site.hold('review')}; {PASS}", lease=3)
     leader = fleet.start("a")
     fleet.add()
+    site.reach("review")  # the candidate has been shared, so the hook sees only its publication
+    fleet.clones["a"].write({".git/hooks/pre-push": f"#!/bin/sh\n{site.hold('push')}"})
+    site.release("review")
     site.reach("push")
     fleet.freeze("a")
     fleet.start("b")

@@ -1,5 +1,6 @@
 """The target moves by compare-and-swap, and the user's checkout is never hurt."""
 
+import os
 import shutil
 
 import pytest
@@ -197,17 +198,21 @@ def test_the_pre_push_hook_comes_from_the_base(landing_repo, repo):
     repo.git("config", "core.hooksPath", "hooks")
     landing_repo.land()
     assert landing_repo.tip == commit
-    assert landing_repo.log("hook") == ["base"]
+    pushes = 2 if "GATEPOST_DATABASE" in os.environ else 1  # a fleet first passes the commit on
+    assert landing_repo.log("hook") == ["base"] * pushes
 
 
 def test_a_cancel_just_before_the_push_publishes_nothing(landing_repo, repo):
     base = landing_repo.govern(
+        reviewer=f"{landing_repo.hold('review')}; {PASS}",
         remote=True,
         workspace={"setup": f"case $PWD in */push-*) {landing_repo.hold('setup')};; esac"},
     )
-    repo.write({".git/hooks/pre-push": "#!/bin/sh\n"})
     repo.branch("feature", {"a": ""})
     landing = landing_repo.start("land", "feature")
+    landing_repo.reach("review")  # a fleet has passed the commit on, so only publication is left
+    repo.write({".git/hooks/pre-push": "#!/bin/sh\n"})
+    landing_repo.release("review")
     landing_repo.reach("setup")
     assert landing_repo.facts(Staged)
     repo.gatepost("goal", "cancel", "g1")
