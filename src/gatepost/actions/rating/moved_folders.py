@@ -67,15 +67,31 @@ class MovedFolders:
         folders = profile_of(host).folders
         for folder in {folders.settings, folders.data}:
             usual = self._at_home(folder.usual)
-            moving = (env for env in self._environments if env.get(folder.variable))
-            places = {usual, *(str(folder.path(env, self._cwd)) for env in moving)}
+            places = {usual}
+            for env in self._environments:
+                if env.get(folder.variable):
+                    places.add(str(folder.path(env, self._cwd)))
             if folder == folders.settings:
                 places |= receipt.folders.get(host, set())
             for place in places:
-                yield os.path.realpath(place), usual
+                yield self._real(place), usual
                 hook_file = f"{place}/{folders.hook_file}"
-                if os.path.islink(hook_file):  # as into a repository of dotfiles
+                if _is_link(hook_file):  # as into a repository of dotfiles
                     yield os.path.realpath(hook_file), f"{usual}/{folders.hook_file}"
+
+    def _real(self, path: str) -> str:
+        """Return a path's real form. Most decisions come here, so the home is not resolved again."""
+        above = path
+        while above != self._home:
+            above, _, name = above.rpartition("/")
+            if name in ("", ".", "..") or _is_link(f"{above}/{name}"):
+                return os.path.realpath(path)
+        return path
 
     def _at_home(self, path: str) -> str:
         return path.replace("~", self._home, 1)
+
+
+def _is_link(path: str) -> bool:
+    # Most of these paths do not exist, and `access` finds that out without raising an error.
+    return os.access(path, os.F_OK, follow_symlinks=False) and os.path.islink(path)

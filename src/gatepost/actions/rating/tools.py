@@ -19,6 +19,8 @@ _DESTRUCTIVE_SQL = re.compile(
 
 
 class _Verbs(Struct, frozen=True):
+    """The words in an MCP tool's name that tell what it does."""
+
     reading: frozenset[str]
     changing: frozenset[str]
     grave: frozenset[str]
