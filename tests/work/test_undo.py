@@ -15,6 +15,7 @@ from gatepost.operations.admin.gc import gc
 from gatepost.operations.work.undo import undo
 from gatepost.operators.caller import Caller
 from gatepost.work.snapshot import Snapshots
+from gatepost.work.snapshot.chunks import LARGE
 from gatepost.work.undo import DAY, Checkpoints
 from tests.support.repo import Repo
 from tests.work.test_watch import Hands, paths
@@ -299,3 +300,17 @@ def test_gc_expires_checkpoints_whenever_it_runs_and_spares_what_unfinished_work
         seen = here.ledger.work_of("one").seen.tree
         assert "app.py" in here.snapshots.git.fields("ls-tree", "-z", "--name-only", seen)
         assert here.snapshots.git.blob(here.snapshots.take().tree, "app.py") == b"second\n"
+
+
+@pytest.mark.live
+def test_a_file_shared_with_git_lfs_outlasts_its_pruning(repo, agent):
+    weights = b"\0weights" * LARGE
+    repo.git("lfs", "install", "--local")
+    repo.git("lfs", "track", "*.bin")
+    repo.write({"model.bin": weights})
+    agent.run("rm model.bin")
+    (chunk,) = (agent.snapshots.store.folder / "large/chunks").iterdir()
+    assert chunk.stat().st_nlink == 2
+    shutil.rmtree(repo.path / ".git/lfs/objects")
+    agent.undo(1)
+    assert (repo.path / "model.bin").read_bytes() == weights

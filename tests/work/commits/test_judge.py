@@ -145,7 +145,7 @@ def test_where_the_hook_has_no_room_a_commit_is_judged_before_it_is_made(coder, 
     repo.write({"notes.txt": "the person's\n"})
     for command, cause in {
         "git add -A && git commit -m Fix": "did not change notes.txt",
-        "git commit -m Fix app.py": "verified with in new.py",
+        "git commit -m Fix app.py": "differ in it: new.py",
         "echo late >> app.py && git commit -am Fix": "does too much",
     }.items():
         assert refused(coder.try_shell(command), cause).denied
